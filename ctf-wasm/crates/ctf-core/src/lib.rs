@@ -1,0 +1,38 @@
+//! The Common Trace Format decoder, with no standard library, allocator or dependency.
+//!
+//! Metadata is compiled elsewhere into a flat [`Program`]. Decoding then has three steps:
+//!
+//! 1. [`Program::read_packet`] reads a packet's header and context.
+//! 2. [`Program::scan`] finds the boundary, class and time of each event in a [`Window`] of that
+//!    packet, and fills the caller's batch of [`Record`]s. It stops at the end of the window and
+//!    resumes from a [`Cursor`], which only ever moves past whole events.
+//! 3. [`Program::visit_event`] hands the fields of one event to a [`Visitor`], when they are wanted.
+//!
+//! The only working memory is a slice of [`Program::slots`] words that the caller lends.
+#![no_std]
+
+mod bits;
+mod clock;
+mod fault;
+mod float;
+pub mod limits;
+mod machine;
+mod packet;
+#[doc(hidden)]
+pub mod program;
+mod scan;
+mod units;
+mod visit;
+mod wide;
+mod window;
+
+pub use bits::ByteOrder;
+pub use clock::Clock;
+pub use fault::{Fault, FaultKind, Halt};
+pub use packet::{MAGIC, Packet, Reading, Role};
+pub use program::{FieldId, Program};
+pub use scan::{Cursor, Record, Stop, TimeGuard};
+pub use units::{Bits, Cycles, Nanos};
+pub use visit::{Place, Visitor};
+pub use wide::WideInteger;
+pub use window::Window;

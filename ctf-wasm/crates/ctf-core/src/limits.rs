@@ -1,0 +1,24 @@
+//! Every limit on input, for all the crates. Each is far above what real traces need.
+
+/// Bytes of metadata.
+pub const METADATA_BYTES: u64 = 64 << 20;
+/// Levels of types inside types.
+pub const NESTING: usize = 100;
+/// Fields of a trace once every alias is expanded.
+pub const EXPANDED_FIELDS: usize = 2_000_000;
+/// Alignment of a field, in bits.
+pub const ALIGNMENT_BITS: u64 = 1 << 31;
+/// Width of an integer or a floating-point number, in bits.
+pub const NUMBER_BITS: u32 = 1 << 16;
+/// Width of a floating-point exponent, in bits.
+pub const EXPONENT_BITS: u32 = 64;
+/// Array elements in one event that occupy no bits.
+pub const EMPTY_ELEMENTS: u32 = 1 << 16;
+/// Bytes of one event, or of a packet's header and context.
+pub const EVENT_BYTES: u64 = 64 << 20;
+/// Bytes of a packet that must be held whole: from a link, checksummed, or once decompressed.
+pub const HELD_PACKET_BYTES: u64 = 256 << 20;
+/// Streams that one file or one capture may hold.
+pub const STREAMS_PER_SOURCE: usize = 4096;
+/// Problems listed for one metadata file. The rest are counted.
+pub const DIAGNOSTICS: usize = 1000;

@@ -1,0 +1,176 @@
+//! Packet headers and contexts.
+
+use crate::machine::{Machine, Roles};
+use crate::{Bits, Cursor, Cycles, Fault, FaultKind, Halt, Program, TimeGuard, Window};
+
+/// The number that starts a packet, where the metadata declares one.
+pub const MAGIC: u32 = 0xC1FC_1FC1;
+
+/// What a field means to the decoder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Role {
+    /// Holds [`MAGIC`].
+    Magic,
+    /// Sixteen bytes that name the metadata.
+    Uuid,
+    /// Selects the stream class.
+    StreamClassId,
+    /// Tells streams of one class apart.
+    StreamId,
+    /// The processor that wrote the packet.
+    Cpu,
+    /// The packet's size with its padding.
+    TotalSize,
+    /// The packet's size without its padding.
+    ContentSize,
+    /// Updates the stream's clock.
+    Timestamp,
+    /// The clock at the end of the packet.
+    EndTimestamp,
+    /// A running count of the events that the tracer dropped.
+    DiscardedEvents,
+    /// A running count of the stream's packets.
+    SequenceNumber,
+    /// How many bits of the sequence number count.
+    SequenceBits,
+    /// How the content is compressed.
+    CompressionScheme,
+    /// How the content is encrypted.
+    EncryptionScheme,
+    /// Which digest the checksum is.
+    ChecksumScheme,
+    /// The first bytes of the content's digest.
+    Checksum,
+    /// The CRC-32 of the packet's bytes before it.
+    HeaderCrc,
+    /// Selects the event class.
+    EventClassId,
+}
+
+const ROLES: usize = Role::EventClassId as usize + 1;
+
+/// The field that had a role. For one made of bytes, only the position is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reading {
+    /// Its value.
+    pub value: u64,
+    /// Its width.
+    pub bits: u32,
+    /// Its first bit, from the start of the packet.
+    pub position: u32,
+}
+
+/// A packet's header and context, decoded and checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Packet {
+    /// The index of its stream class.
+    pub stream: u32,
+    /// The size of its header and context.
+    pub head: Bits,
+    /// Its size without and with padding. A packet with no size is the whole of its stream.
+    pub size: Option<(Bits, u64)>,
+    present: u32,
+    readings: [Reading; ROLES],
+}
+
+impl Roles for Packet {
+    #[inline]
+    fn take(&mut self, role: Role, mut reading: Reading) {
+        // A narrow timestamp after a wider one refines it.
+        if let Some(wider) = self.get(role).filter(|_| role == Role::Timestamp) {
+            reading.value = Cycles(wider.value).advanced_to(reading.value, reading.bits).0;
+            reading.bits = reading.bits.max(wider.bits);
+        }
+        self.present |= 1 << role as u32;
+        self.readings[role as usize] = reading;
+    }
+}
+
+impl Packet {
+    /// The last field that had this role.
+    #[inline]
+    pub fn get(&self, role: Role) -> Option<Reading> {
+        (self.present >> role as u32 & 1 == 1).then_some(self.readings[role as usize])
+    }
+
+    /// The value of the last field that had this role.
+    #[inline]
+    pub fn value(&self, role: Role) -> Option<u64> {
+        self.get(role).map(|reading| reading.value)
+    }
+
+    /// `clock` as updated by the field with this role, if there is one.
+    #[inline]
+    pub fn time(&self, role: Role, clock: Cycles) -> Option<Cycles> {
+        self.get(role).map(|reading| clock.advanced_to(reading.value, reading.bits))
+    }
+
+    /// The UUID that the packet carries. `bytes` starts with the packet.
+    pub fn uuid<'a>(&self, bytes: &'a [u8]) -> Option<&'a [u8; 16]> {
+        bytes.get(self.get(Role::Uuid)?.position as usize / 8..)?.first_chunk()
+    }
+
+    /// Sets `size` from the fields, and checks it.
+    fn measure(&mut self, in_bytes: bool) -> Result<(), FaultKind> {
+        let size = |role| self.value(role).map(if in_bytes { Bits::from_bytes } else { Bits });
+        let (content, total) = match (size(Role::ContentSize), size(Role::TotalSize)) {
+            (None, None) => return Ok(()),
+            (_, Some(total)) if total.0 % 8 != 0 => return Err(FaultKind::FractionalPacket(total)),
+            (Some(content), Some(total)) => (content, total),
+            (Some(only), None) | (None, Some(only)) => (only, only),
+        };
+        if content > total {
+            return Err(FaultKind::ContentExceedsPacket { content, total });
+        }
+        if content < self.head {
+            return Err(FaultKind::ContentBelowHead { content, head: self.head });
+        }
+        self.size = Some((content.min(Bits::UNBOUNDED), total.min(Bits::UNBOUNDED).ceil_bytes()));
+        Ok(())
+    }
+}
+
+impl Program<'_> {
+    /// Reads the packet that `bytes` starts with, and checks its magic number, class and sizes.
+    pub fn read_packet(&self, bytes: &[u8], slots: &mut [u64]) -> Result<Packet, Halt> {
+        let invalid = |kind| Halt::Fault(Fault::at(Bits(0), kind));
+        let halt = |fault: Fault| fault.into_halt(Bits(0), Bits::UNBOUNDED);
+        let mut machine = Machine::new(self, Window::new(bytes, 0), Bits::UNBOUNDED, slots);
+        let mut packet = Packet::default();
+
+        let header = machine.run(self.packet_header, 0, &mut (), &mut packet);
+        if let Some(found) = packet.value(Role::Magic).filter(|&found| found as u32 != MAGIC) {
+            return Err(invalid(FaultKind::WrongMagic(found)));
+        }
+        let position = header.map_err(halt)?;
+
+        let id = packet.value(Role::StreamClassId);
+        let row = match id {
+            None if !self.stream_ids.is_empty() => Ok(0),
+            _ => self.stream_ids.binary_search_by_key(&id, |&(id, _)| Some(id)),
+        };
+        let row = row.map_err(|_| invalid(FaultKind::UnknownStreamClass(id.unwrap_or(0))))?;
+        packet.stream = self.stream_ids[row].1;
+
+        let context = self.streams[packet.stream as usize].packet_context;
+        packet.head = Bits(machine.run(context, position, &mut (), &mut packet).map_err(halt)?);
+        packet.measure(self.sizes_in_bytes).map_err(invalid)?;
+        Ok(packet)
+    }
+
+    /// A cursor at the first event of `packet`. `clock` is the stream's clock before the packet.
+    /// For a packet with no size, set [`Cursor::end`] once the end of the stream is known.
+    #[inline]
+    pub fn cursor(&self, packet: &Packet, clock: Cycles) -> Cursor {
+        Cursor {
+            stream: packet.stream,
+            position: packet.head,
+            end: packet.size.map_or(Bits::UNBOUNDED, |(content, _)| content),
+            end_is_exact: packet.get(Role::ContentSize).is_some() && !self.sizes_in_bytes,
+            clock: packet.time(Role::Timestamp, clock).unwrap_or(clock),
+            guard: TimeGuard::OFF,
+            tag: 0,
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! Finding the boundary, class and time of each event.
+
+use crate::bits::{self, mask};
+use crate::machine::{Machine, Roles};
+use crate::program::{Body, Entry, QuickHeader, Scalar, Stream};
+use crate::{Bits, Cycles, Fault, FaultKind, Halt, Program, Reading, Role, Window};
+
+/// An event that a scan found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    /// Where the previous event ended: this one's alignment padding is its own.
+    pub position: Bits,
+    /// The stream's clock after the event's header.
+    pub cycles: Cycles,
+    /// The index of its event class.
+    pub class: u32,
+    /// The [`Cursor::tag`] that it was found with.
+    pub tag: u32,
+}
+
+/// A place between two events of a packet. Save a copy to come back to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cursor {
+    /// The index of the stream class.
+    pub stream: u32,
+    /// The start of the next event.
+    pub position: Bits,
+    /// The end of the packet's content.
+    pub end: Bits,
+    /// False if `end` is only known to the byte, so that up to seven bits before it may be padding.
+    pub end_is_exact: bool,
+    /// The stream's clock.
+    pub clock: Cycles,
+    /// The times that pass without question.
+    pub guard: TimeGuard,
+    /// Copied into each record, so that a batch can hold events of several packets.
+    pub tag: u32,
+}
+
+/// Damaged bytes often decode as events, but seldom with believable times. A scan stops before an
+/// event outside these bounds, so that its caller can look closer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TimeGuard {
+    /// The longest step from one event to the next. A step back counts as a very long one.
+    pub longest_step: u64,
+    /// The latest time.
+    pub latest: Cycles,
+}
+
+impl TimeGuard {
+    /// Lets every event pass.
+    pub const OFF: Self = Self { longest_step: u64::MAX, latest: Cycles(u64::MAX) };
+
+    #[inline(always)]
+    fn allows(&self, from: Cycles, to: Cycles) -> bool {
+        to.0.wrapping_sub(from.0) <= self.longest_step && to <= self.latest
+    }
+}
+
+/// Why a scan returned. The cursor is after the last record, and before whatever stopped it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// There is no room for another record.
+    BatchFull,
+    /// The packet has no more events.
+    End,
+    /// The next event has this time, which the [`TimeGuard`] does not allow.
+    Suspect(Cycles),
+    /// The next event is not whole in the window, or is wrong.
+    Halt(Halt),
+}
+
+struct HeaderRoles {
+    id: u64,
+    clock: Cycles,
+}
+
+impl Roles for HeaderRoles {
+    #[inline(always)]
+    fn take(&mut self, role: Role, reading: Reading) {
+        match role {
+            Role::EventClassId => self.id = reading.value,
+            Role::Timestamp => self.clock = self.clock.advanced_to(reading.value, reading.bits),
+            _ => {}
+        }
+    }
+}
+
+/// The event classes of one stream class, by id.
+#[derive(Clone, Copy)]
+struct Classes<'a> {
+    dense: &'a [Entry],
+    sparse: &'a [Entry],
+}
+
+impl<'a> Classes<'a> {
+    #[inline(always)]
+    fn get(&self, id: u64) -> Option<&'a Entry> {
+        if id < self.dense.len() as u64 {
+            return Some(&self.dense[id as usize]);
+        }
+        self.sparse.binary_search_by_key(&id, |entry| entry.id).ok().map(|row| &self.sparse[row])
+    }
+}
+
+impl Program<'_> {
+    /// Fills `batch` with the whole events that follow `cursor` in `window`, and moves the cursor
+    /// past them. Returns their number. The window must not start after the cursor.
+    pub fn scan(
+        &self,
+        cursor: &mut Cursor,
+        window: Window<'_>,
+        slots: &mut [u64],
+        batch: &mut [Record],
+    ) -> (usize, Stop) {
+        let stream = &self.streams[cursor.stream as usize];
+        let mut count = 0;
+        loop {
+            if let Some(header) = &stream.quick_header {
+                count +=
+                    self.scan_quick(stream, header, cursor, window, slots, &mut batch[count..]);
+            }
+            if cursor.position >= cursor.end {
+                return (count, Stop::End);
+            }
+            let Some(record) = batch.get_mut(count) else {
+                return (count, Stop::BatchFull);
+            };
+            match self.scan_one(stream, cursor, window, slots) {
+                Ok(found) => *record = found,
+                Err(stop) => return (count, stop),
+            }
+            count += 1;
+        }
+    }
+
+    /// The distance in bits between the places where an event of this stream class can start.
+    pub fn event_alignment(&self, stream: u32) -> Bits {
+        Bits(u64::from(self.streams[stream as usize].event_align.0) + 1)
+    }
+
+    fn classes(&self, stream: &Stream) -> Classes<'_> {
+        Classes { dense: stream.dense.of(self.entries), sparse: stream.sparse.of(self.entries) }
+    }
+
+    /// The hot loop. It leaves anything unusual to [`Program::scan_one`].
+    #[inline(never)]
+    fn scan_quick(
+        &self,
+        stream: &Stream,
+        header: &QuickHeader,
+        cursor: &mut Cursor,
+        window: Window<'_>,
+        slots: &mut [u64],
+        batch: &mut [Record],
+    ) -> usize {
+        let Cursor { mut position, mut clock, guard, tag, .. } = *cursor;
+        let (header, classes) = (*header, self.classes(stream));
+        let limit = cursor.end.min(window.end()).0;
+        let clock_mask = mask(header.timestamp.bits);
+        let read = |scalar: &Scalar, start: u64, default| match scalar.bits {
+            0 => default,
+            bits => {
+                let at = start - window.start + u64::from(scalar.offset);
+                bits::read(window.bytes, at, bits, scalar.order)
+            }
+        };
+        let mut count = 0;
+        for record in batch {
+            let start = header.align.apply(position.0);
+            let tail = header.tail_align.apply(start + u64::from(header.lead_bits));
+            let body = tail + u64::from(header.tail_bits);
+            if body > limit {
+                break;
+            }
+            let Some(entry) = classes.get(read(&header.id, start, stream.default_id)) else {
+                break;
+            };
+            let end = match entry.body {
+                Body::Fixed { align, bits } => align.apply(body) + u64::from(bits),
+                Body::Variable => self.skip_body(entry.class, body, window, limit, slots),
+                Body::General | Body::Undeclared => break,
+            };
+            let step = read(&header.timestamp, tail, 0).wrapping_sub(clock.0) & clock_mask;
+            let cycles = Cycles(clock.0.wrapping_add(step));
+            if end > limit || end == position.0 || !guard.allows(clock, cycles) {
+                break;
+            }
+            *record = Record { position, cycles, class: entry.class, tag };
+            (position, clock) = (Bits(end), cycles);
+            count += 1;
+        }
+        (cursor.position, cursor.clock) = (position, clock);
+        count
+    }
+
+    /// The end of a body, or a position beyond any limit if it has a fault.
+    #[inline(never)]
+    fn skip_body(
+        &self,
+        class: u32,
+        position: u64,
+        window: Window<'_>,
+        limit: u64,
+        slots: &mut [u64],
+    ) -> u64 {
+        Machine::new(self, window, Bits(limit), slots)
+            .run(self.bodies[class as usize], position, &mut (), &mut ())
+            .unwrap_or(u64::MAX)
+    }
+
+    fn scan_one(
+        &self,
+        stream: &Stream,
+        cursor: &mut Cursor,
+        window: Window<'_>,
+        slots: &mut [u64],
+    ) -> Result<Record, Stop> {
+        let (record, end) =
+            self.measure(stream, cursor, window, slots).map_err(|fault| {
+                match fault.into_halt(cursor.position, cursor.end) {
+                    Halt::Fault(_) if is_padding(stream, cursor) => Stop::End,
+                    halt => Stop::Halt(halt),
+                }
+            })?;
+        if !cursor.guard.allows(cursor.clock, record.cycles) {
+            return Err(Stop::Suspect(record.cycles));
+        }
+        (cursor.position, cursor.clock) = (end, record.cycles);
+        Ok(record)
+    }
+
+    /// The event at `cursor`, and its end.
+    fn measure(
+        &self,
+        stream: &Stream,
+        cursor: &Cursor,
+        window: Window<'_>,
+        slots: &mut [u64],
+    ) -> Result<(Record, Bits), Fault> {
+        let Cursor { position, tag, .. } = *cursor;
+        if position >= window.end() {
+            return Err(Fault::at(position, FaultKind::PastEnd(Bits(position.0 + 1))));
+        }
+        let mut machine = Machine::new(self, window, cursor.end, slots);
+        let mut header = HeaderRoles { id: stream.default_id, clock: cursor.clock };
+        let body = machine.run(stream.event_header, position.0, &mut (), &mut header)?;
+        let entry = self.classes(stream).get(header.id);
+        let Some(&Entry { class, .. }) = entry.filter(|entry| entry.body != Body::Undeclared)
+        else {
+            return Err(Fault::at(position, FaultKind::UnknownEventClass(header.id)));
+        };
+        let in_class = |fault| Fault { class: Some(class), ..fault };
+        let end =
+            machine.run(self.bodies[class as usize], body, &mut (), &mut ()).map_err(in_class)?;
+        if end == position.0 {
+            return Err(in_class(Fault::at(position, FaultKind::EmptyEvent)));
+        }
+        Ok((Record { position, cycles: header.clock, class, tag }, Bits(end)))
+    }
+}
+
+/// Whether all that is left only rounds the content up to a byte, or to the next event's alignment.
+fn is_padding(stream: &Stream, cursor: &Cursor) -> bool {
+    (!cursor.end_is_exact && cursor.end.0 - cursor.position.0 < 8)
+        || stream.event_align.apply(cursor.position.0) == cursor.end.0
+}

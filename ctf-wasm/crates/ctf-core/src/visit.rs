@@ -1,0 +1,97 @@
+//! Reading the fields of an event or a packet.
+
+use crate::machine::Machine;
+use crate::{Bits, Fault, FieldId, Program, Record, WideInteger, Window};
+
+/// Which field a value belongs to, and where it starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The field.
+    pub field: FieldId,
+    /// Its first bit.
+    pub position: Bits,
+}
+
+/// Receives fields in the order of the stream. Every method does nothing by default.
+///
+/// Structures and unions have no calls of their own: their shape is fixed, so the metadata tells it.
+#[allow(unused_variables)]
+pub trait Visitor {
+    /// Lets the decoder skip whole runs and arrays.
+    #[doc(hidden)]
+    const WANTS_FIELDS: bool = true;
+
+    /// An unsigned integer, enumeration, bit array or bit map that fits 64 bits.
+    fn unsigned(&mut self, place: Place, value: u64) {}
+    /// A signed integer or enumeration that fits 64 bits.
+    fn signed(&mut self, place: Place, value: i64) {}
+    /// An integer whose value does not fit 64 bits.
+    fn wide(&mut self, place: Place, value: WideInteger<'_>) {}
+    /// A boolean.
+    fn boolean(&mut self, place: Place, value: bool) {}
+    /// A floating-point number, as the nearest double.
+    fn float(&mut self, place: Place, value: f64) {}
+    /// A blob, or a string as encoded. A string of a given length includes what follows its NUL.
+    fn bytes(&mut self, place: Place, value: &[u8]) {}
+    /// A null, a structure with no members, or an optional that is absent.
+    fn empty(&mut self, place: Place) {}
+    /// Starts an array.
+    fn array(&mut self, place: Place, length: u64) {}
+    /// Starts an element of the array `field`.
+    fn element(&mut self, field: FieldId, index: u64) {}
+    /// Starts the selected option of a variant, or an optional that is present.
+    fn option(&mut self, place: Place, index: u32) {}
+    /// Ends an array, variant or optional.
+    fn leave(&mut self, field: FieldId) {}
+}
+
+/// Skips every field.
+impl Visitor for () {
+    const WANTS_FIELDS: bool = false;
+}
+
+impl Program<'_> {
+    /// Visits the header and the context of a packet of the stream class `stream`. `bytes` starts
+    /// with the packet.
+    pub fn visit_packet(
+        &self,
+        stream: u32,
+        bytes: &[u8],
+        slots: &mut [u64],
+        header: &mut impl Visitor,
+        context: &mut impl Visitor,
+    ) -> Result<(), Fault> {
+        let window = Window::new(bytes, 0);
+        let mut machine = Machine::new(self, window, window.end(), slots);
+        let position = machine.run(self.packet_header, 0, header, &mut ())?;
+        machine.run(self.streams[stream as usize].packet_context, position, context, &mut ())?;
+        Ok(())
+    }
+
+    /// Visits an event that a scan found: its header, then its contexts and payload. Returns the
+    /// position of its end.
+    ///
+    /// Where [`Program::needs_packet_slots`] holds, `slots` must have last served this event's packet.
+    #[inline]
+    pub fn visit_event(
+        &self,
+        stream: u32,
+        record: &Record,
+        window: Window<'_>,
+        slots: &mut [u64],
+        header: &mut impl Visitor,
+        body: &mut impl Visitor,
+    ) -> Result<Bits, Fault> {
+        let mut machine = Machine::new(self, window, window.end(), slots);
+        let first = self.streams[stream as usize].event_header;
+        let position = machine.run(first, record.position.0, header, &mut ())?;
+        machine.run(self.bodies[record.class as usize], position, body, &mut ()).map(Bits)
+    }
+
+    /// Whether events of this stream class take lengths or selectors from their packet's header or
+    /// context. [`Program::read_packet`] and [`Program::visit_packet`] put those in the slots.
+    #[inline]
+    pub fn needs_packet_slots(&self, stream: u32) -> bool {
+        self.streams[stream as usize].needs_packet_slots
+    }
+}
