@@ -1,0 +1,118 @@
+//! Problems in metadata, with their places.
+
+use crate::Printable;
+use ctf_core::limits;
+use std::collections::BTreeSet;
+
+/// How much a problem matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Worth knowing, but nothing is wrong with the trace.
+    Warning,
+    /// Against the format's rules, but with one plain meaning. Only a strict check fails on it.
+    Violation,
+    /// Something could not be read.
+    Error,
+}
+
+/// A place in the metadata's text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// From 1.
+    pub line: usize,
+    /// In characters, from 1.
+    pub column: usize,
+    /// The line, shortened if it is long, and a second line that points at the column.
+    pub excerpt: String,
+}
+
+/// A problem in metadata.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// How much it matters.
+    pub severity: Severity,
+    /// What is wrong. It holds no control characters.
+    pub message: String,
+    /// Where, unless it concerns the file as a whole.
+    pub position: Option<Position>,
+}
+
+/// Proof that a failure is in the report, so that its consequences need not be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reported(());
+
+pub(crate) type Outcome<T> = Result<T, Reported>;
+
+/// A byte offset in the text, or `None` for the whole file.
+pub(crate) type At = Option<usize>;
+
+/// Collects problems. A type that is used many times is blamed once.
+#[derive(Default)]
+pub(crate) struct Report {
+    listed: BTreeSet<(At, Severity, String)>,
+    unlisted: Option<(usize, Severity)>,
+}
+
+impl Report {
+    pub fn add(&mut self, severity: Severity, at: At, message: impl Into<String>) {
+        if self.listed.len() < limits::DIAGNOSTICS {
+            self.listed.insert((at, severity, message.into()));
+        } else {
+            let (count, worst) = self.unlisted.unwrap_or((0, severity));
+            self.unlisted = Some((count + 1, worst.max(severity)));
+        }
+    }
+
+    pub fn warning(&mut self, at: At, message: impl Into<String>) {
+        self.add(Severity::Warning, at, message);
+    }
+
+    pub fn violation(&mut self, at: At, message: impl Into<String>) {
+        self.add(Severity::Violation, at, message);
+    }
+
+    pub fn error(&mut self, at: At, message: impl Into<String>) -> Reported {
+        self.add(Severity::Error, at, message);
+        Reported(())
+    }
+
+    /// Turns offsets into lines and columns, in one pass over the text.
+    pub fn locate(self, text: &str) -> Vec<Diagnostic> {
+        let (mut passed, mut line, mut column) = (0, 1, 1);
+        let mut position = |offset: usize| {
+            for character in text[passed..offset].chars() {
+                (line, column) = if character == '\n' { (line + 1, 1) } else { (line, column + 1) };
+            }
+            passed = offset;
+            Position { line, column, excerpt: excerpt(text, offset, line) }
+        };
+        let unlisted = self
+            .unlisted
+            .map(|(count, worst)| (None, worst, format!("{count} more problems are not listed")));
+        let problems = self.listed.into_iter().chain(unlisted);
+        let diagnostic = |(at, severity, message): (At, Severity, String)| Diagnostic {
+            severity,
+            message: Printable(&message).to_string(),
+            position: at.map(&mut position),
+        };
+        problems.map(diagnostic).collect()
+    }
+}
+
+fn excerpt(text: &str, offset: usize, line: usize) -> String {
+    const CONTEXT: usize = 80;
+    fn side(characters: impl Iterator<Item = char>) -> Vec<char> {
+        let shown = |character: char| if character.is_control() { ' ' } else { character };
+        let mut side: Vec<_> =
+            characters.take_while(|&next| next != '\n').take(CONTEXT + 1).map(shown).collect();
+        if let Some(last) = side.get_mut(CONTEXT) {
+            *last = '…';
+        }
+        side
+    }
+    let (before, after) = (side(text[..offset].chars().rev()), side(text[offset..].chars()));
+    let source: String = before.iter().rev().chain(&after).collect();
+    let number = format!("{line:>5}");
+    let (margin, indent) = (" ".repeat(number.len()), " ".repeat(before.len()));
+    format!("{number} | {}\n{margin} | {indent}^", source.trim_end())
+}

@@ -1,0 +1,203 @@
+//! Giving each use of a type a field of its own.
+
+use super::{Lowering, Member, Reference, Type};
+use crate::diagnostic::Outcome;
+use crate::{Choice, Field, Kind, Length, Location, Meaning, Range, Scope};
+use ctf_core::FieldId;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+impl Lowering<'_> {
+    pub(super) fn expand_root(&mut self, scope: Scope, class: &Rc<Type>) -> Outcome<()> {
+        self.roots[scope as usize] = Some(FieldId(self.metadata.fields.len() as u32));
+        self.expand(scope, &Member::unnamed(class.clone())).map(drop)
+    }
+
+    fn expand(&mut self, scope: Scope, member: &Member) -> Outcome<FieldId> {
+        self.spend(member.at, 1)?;
+        let id = FieldId(self.metadata.fields.len() as u32);
+        let (class, parent) = (&member.class, self.open.last().map(|(parent, _)| *parent));
+        self.metadata.fields.push(Field {
+            name: member.name.clone(),
+            spelling: member.spelling.clone(),
+            kind: Kind::Null,
+            alignment: class.alignment,
+            roles: class.roles.clone(),
+            bookkeeping: !class.roles.is_empty(),
+            clock: class.clock.clone(),
+            scope,
+            parent,
+            extent: 1,
+            declared_at: member.at,
+        });
+        if let Some(parent) = parent {
+            self.members.insert((parent, member.spelling.clone()), id);
+            self.members.entry((parent, member.name.clone())).or_insert(id);
+        }
+        self.open.push((id, class.clone()));
+        self.metadata[id].kind = self.expand_kind(scope, &class.kind)?;
+        self.metadata[id].extent = self.metadata.fields.len() as u32 - id.0;
+        self.open.pop();
+        Ok(id)
+    }
+
+    fn expand_kind(&mut self, scope: Scope, kind: &Kind<Member, Reference>) -> Outcome<Kind> {
+        Ok(match kind {
+            Kind::Null => Kind::Null,
+            Kind::Integer(integer) => Kind::Integer(integer.clone()),
+            &Kind::Float { layout, exponent_bits } => Kind::Float { layout, exponent_bits },
+            Kind::Text { encoding, length } => Kind::Text {
+                encoding: *encoding,
+                length: length.as_ref().map(|length| self.length(scope, length)).transpose()?,
+            },
+            Kind::Blob(length) => Kind::Blob(self.length(scope, length)?),
+            Kind::Structure(members) => Kind::Structure(self.expand_all(scope, members)?),
+            Kind::Union(views) => Kind::Union(self.expand_all(scope, views)?),
+            Kind::Array { length, element } => Kind::Array {
+                length: self.length(scope, length)?,
+                element: self.expand(scope, element)?,
+            },
+            Kind::Optional { selector, present } => {
+                let location = self.locate(selector)?;
+                let ranges = self.presence(selector, &location, &present.ranges)?;
+                let present = Choice { field: self.expand(scope, &present.field)?, ranges };
+                Kind::Optional { selector: location, present }
+            }
+            Kind::Variant { selector, options } => {
+                let location = self.locate(selector)?;
+                let ranges = self.selections(selector, &location, options)?;
+                let choice = |(option, ranges): (&Choice<Member>, _)| {
+                    Ok(Choice { field: self.expand(scope, &option.field)?, ranges })
+                };
+                let options = options.iter().zip(ranges).map(choice).collect::<Outcome<_>>()?;
+                Kind::Variant { selector: location, options }
+            }
+        })
+    }
+
+    fn expand_all(&mut self, scope: Scope, members: &[Member]) -> Outcome<Vec<FieldId>> {
+        members.iter().map(|member| self.expand(scope, member)).collect()
+    }
+
+    fn length(&mut self, scope: Scope, length: &Length<Member, Reference>) -> Outcome<Length> {
+        Ok(match length {
+            Length::Fixed(length) => Length::Fixed(*length),
+            Length::Prefix(prefix) => Length::Prefix(self.expand(scope, prefix)?),
+            Length::Field(reference) => {
+                let location = self.locate(reference)?;
+                if self
+                    .target_integers(&location)
+                    .any(|integer| integer.signed || !is_number(&integer.meaning))
+                {
+                    self.report.violation(reference.at, "a length must be an unsigned integer");
+                }
+                Length::Field(location)
+            }
+        })
+    }
+
+    /// The values of the selector for which an optional is present.
+    fn presence(
+        &mut self,
+        selector: &Reference,
+        location: &Location,
+        ranges: &[Range],
+    ) -> Outcome<Vec<Range>> {
+        let is_boolean = |integer: &crate::Integer| matches!(integer.meaning, Meaning::Boolean);
+        if self.target_integers(location).all(is_boolean) {
+            if !ranges.is_empty() {
+                self.report.violation(selector.at, "a boolean selector takes no ranges");
+            }
+            return Ok(vec![1..=u64::MAX.into()]);
+        }
+        if ranges.is_empty() {
+            return Err(self
+                .report
+                .error(selector.at, "a selector that is not a boolean needs ranges"));
+        }
+        self.check_selector(selector, location, ranges.iter())?;
+        Ok(ranges.to_vec())
+    }
+
+    /// The values of the selector that choose each option of a variant.
+    fn selections(
+        &mut self,
+        selector: &Reference,
+        location: &Location,
+        options: &[Choice<Member>],
+    ) -> Outcome<Vec<Vec<Range>>> {
+        if options.iter().all(|option| option.ranges.is_empty()) {
+            return self.selections_by_label(selector, location, options);
+        }
+        self.check_selector(selector, location, options.iter().flat_map(|option| &option.ranges))?;
+        Ok(options.iter().map(|option| option.ranges.clone()).collect())
+    }
+
+    fn check_selector<'a>(
+        &mut self,
+        selector: &Reference,
+        location: &Location,
+        ranges: impl Iterator<Item = &'a Range> + Clone,
+    ) -> Outcome<()> {
+        self.spend(selector.at, ranges.clone().count())?;
+        let signed = self.target_integers(location).any(|integer| integer.signed);
+        if !self
+            .target_integers(location)
+            .all(|integer| integer.signed == signed && is_number(&integer.meaning))
+        {
+            self.report.violation(
+                selector.at,
+                "the selector must be an integer, and always of one signedness",
+            );
+        }
+        let (lowest, highest) =
+            if signed { (i64::MIN.into(), i64::MAX.into()) } else { (0, u64::MAX.into()) };
+        if ranges.into_iter().any(|range| *range.start() < lowest || *range.end() > highest) {
+            self.report.violation(selector.at, "a range is beyond what the selector can hold");
+        }
+        Ok(())
+    }
+
+    fn selections_by_label(
+        &mut self,
+        selector: &Reference,
+        location: &Location,
+        options: &[Choice<Member>],
+    ) -> Outcome<Vec<Vec<Range>>> {
+        let meaning = self.target_integers(location).next().map(|integer| integer.meaning.clone());
+        let (Some(Meaning::Enumeration(mappings)), [_]) = (meaning, &location.targets[..]) else {
+            return Err(self
+                .report
+                .error(selector.at, "a variant's tag must be one enumeration field"));
+        };
+        self.spend(selector.at, mappings.all().iter().map(|mapping| mapping.ranges.len()).sum())?;
+        let by_label: HashMap<_, _> =
+            mappings.all().iter().map(|mapping| (&*mapping.label, &mapping.ranges)).collect();
+        let ranges = |option: &Choice<Member>| {
+            let Member { spelling, name, .. } = &option.field;
+            let escaped = || by_label.get(&*format!("_{name}"));
+            let found =
+                by_label.get(&**spelling).or_else(|| by_label.get(&**name)).or_else(escaped);
+            found.map_or(Vec::new(), |ranges| ranges.to_vec())
+        };
+        let selections: Vec<_> = options.iter().map(ranges).collect();
+        if selections.iter().all(Vec::is_empty) {
+            self.report.violation(
+                selector.at,
+                "no option of the variant is named after a label of its tag",
+            );
+        }
+        Ok(selections)
+    }
+
+    fn target_integers<'a>(
+        &'a self,
+        location: &'a Location,
+    ) -> impl Iterator<Item = &'a crate::Integer> {
+        location.targets.iter().filter_map(|&target| self.metadata[target].kind.integer())
+    }
+}
+
+fn is_number(meaning: &Meaning) -> bool {
+    matches!(meaning, Meaning::Number | Meaning::Character | Meaning::Enumeration(_))
+}

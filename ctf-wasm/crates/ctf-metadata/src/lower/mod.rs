@@ -1,0 +1,166 @@
+//! From the types that a front end declares to the model.
+
+mod declared;
+mod expand;
+mod locate;
+mod validate;
+
+pub(crate) use declared::{Member, Origin, Reference, Type, checked_alignment, checked_width};
+
+use crate::diagnostic::{At, Outcome, Report};
+use crate::{Dialect, EventClass, Metadata, Scope, StreamClass};
+use ctf_core::{FieldId, limits};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// The type of a scope, if it has one.
+pub(crate) type Root = Option<Rc<Type>>;
+
+/// Builds a model class by class. A class with an error is left out, and the rest still serve.
+pub(crate) struct Lowering<'r> {
+    pub metadata: Metadata,
+    pub report: &'r mut Report,
+    /// The roots that the scope being expanded can refer to, indexed by [`Scope`].
+    roots: [Option<FieldId>; 6],
+    /// The fields being expanded, from the root inwards.
+    open: Vec<(FieldId, Rc<Type>)>,
+    /// Members by their parent and their spelling or name.
+    members: HashMap<(FieldId, Arc<str>), FieldId>,
+    /// Fields expanded and searched so far, since aliases can nest to an exponential size.
+    work: usize,
+    /// `None` for a stream class with an error.
+    streams: HashMap<u64, Option<usize>>,
+    event_ids: HashSet<(usize, u64)>,
+    /// Where each stream class and each event class is declared.
+    stream_places: Vec<At>,
+    event_places: Vec<At>,
+}
+
+impl<'r> Lowering<'r> {
+    pub fn new(dialect: Dialect, report: &'r mut Report) -> Self {
+        let metadata = Metadata {
+            dialect,
+            uuid: None,
+            native_order: None,
+            sizes_in_bytes: Some(false),
+            environment: Vec::new(),
+            clocks: Vec::new(),
+            packet_header: None,
+            streams: Vec::new(),
+            events: Vec::new(),
+            callsites: Vec::new(),
+            fields: Vec::new(),
+        };
+        Self {
+            metadata,
+            report,
+            roots: [None; 6],
+            open: Vec::new(),
+            members: HashMap::new(),
+            work: 0,
+            streams: HashMap::new(),
+            event_ids: HashSet::new(),
+            stream_places: Vec::new(),
+            event_places: Vec::new(),
+        }
+    }
+
+    pub fn packet_header(&mut self, header: Root) -> Outcome<()> {
+        [self.metadata.packet_header] = self.scopes([(Scope::PacketHeader, header)])?;
+        Ok(())
+    }
+
+    /// Adds a stream class with its packet context, event header and common context, and returns
+    /// its index. Given an error instead, it only keeps the class's events from being blamed.
+    pub fn stream(&mut self, at: At, id: u64, roots: Outcome<[Root; 3]>) -> Outcome<usize> {
+        if self.streams.contains_key(&id) {
+            return Err(self.report.error(at, format!("a second stream class has the id {id}")));
+        }
+        self.streams.insert(id, None);
+        let [packet_context, event_header, common_context] = roots?;
+        let [packet_context, event_header, common_context] = self.scopes([
+            (Scope::PacketContext, packet_context),
+            (Scope::EventHeader, event_header),
+            (Scope::CommonContext, common_context),
+        ])?;
+        let index = self.metadata.streams.len();
+        let class = StreamClass { id, clock: None, packet_context, event_header, common_context };
+        self.metadata.streams.push(class);
+        self.streams.insert(id, Some(index));
+        self.stream_places.push(at);
+        Ok(index)
+    }
+
+    /// The id of the stream class, if exactly one was declared.
+    pub fn only_stream_id(&self) -> Option<u64> {
+        self.streams.keys().next().copied().filter(|_| self.streams.len() == 1)
+    }
+
+    /// Adds an event class with its specific context and payload, unless it has an error.
+    pub fn event(&mut self, at: At, stream_id: u64, class: EventClass, roots: [Root; 2]) {
+        let Some(&stream) = self.streams.get(&stream_id) else {
+            self.report.error(at, format!("no stream class has the id {stream_id}"));
+            return;
+        };
+        let Some(stream) = stream else { return };
+        if !self.event_ids.insert((stream, class.id)) {
+            let id = class.id;
+            self.report.error(at, format!("a second event class of its stream has the id {id}"));
+            return;
+        }
+        let StreamClass { packet_context, event_header, common_context, .. } =
+            self.metadata.streams[stream];
+        self.roots[1..4].copy_from_slice(&[packet_context, event_header, common_context]);
+        let [context, payload] = roots;
+        // Each class is compiled with its own copy of the common context.
+        let lowered = self
+            .spend(at, common_context.map_or(0, |root| self.metadata[root].extent as usize))
+            .and_then(|()| {
+                self.scopes([(Scope::SpecificContext, context), (Scope::Payload, payload)])
+            });
+        if let Ok([specific_context, payload]) = lowered {
+            self.metadata.events.push(EventClass { stream, specific_context, payload, ..class });
+            self.event_places.push(at);
+        }
+    }
+
+    /// Checks what can only be checked once the front end has assigned the roles.
+    pub fn finish(mut self) -> Metadata {
+        self.validate();
+        self.metadata
+    }
+
+    /// Expands consecutive scopes. If one has an error, none of their fields is kept.
+    fn scopes<const N: usize>(
+        &mut self,
+        scopes: [(Scope, Root); N],
+    ) -> Outcome<[Option<FieldId>; N]> {
+        let (first_scope, first_field) = (scopes[0].0 as usize, self.metadata.fields.len());
+        self.roots[first_scope..].fill(None);
+        let expanded = scopes.iter().try_for_each(|(scope, root)| {
+            root.as_ref().map_or(Ok(()), |root| self.expand_root(*scope, root))
+        });
+        if expanded.is_err() {
+            self.open.clear();
+            for field in self.metadata.fields.drain(first_field..) {
+                if let Some(parent) = field.parent {
+                    self.members.remove(&(parent, field.spelling));
+                    self.members.remove(&(parent, field.name));
+                }
+            }
+        }
+        expanded.map(|()| std::array::from_fn(|index| self.roots[first_scope + index]))
+    }
+
+    fn spend(&mut self, at: At, work: usize) -> Outcome<()> {
+        const LIMIT: usize = limits::EXPANDED_FIELDS;
+        let first_excess = self.work <= LIMIT;
+        self.work = self.work.saturating_add(work);
+        if self.work <= LIMIT {
+            return Ok(());
+        }
+        let message = format!("the types expand to more than the limit of {LIMIT} fields");
+        Err(self.report.error(at.filter(|_| first_excess), message))
+    }
+}

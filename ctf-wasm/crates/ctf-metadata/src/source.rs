@@ -1,0 +1,155 @@
+//! From the bytes of a metadata file to its text.
+
+use crate::diagnostic::{Outcome, Report};
+use ctf_core::limits;
+use std::borrow::Cow;
+use uuid::Uuid;
+
+const PACKET_MAGIC: u32 = 0x75D1_1D57;
+
+mod header {
+    pub const UUID: usize = 4;
+    pub const CONTENT_BITS: usize = 24;
+    pub const PACKET_BITS: usize = 28;
+    pub const SCHEMES: usize = 32;
+    pub const VERSION: usize = 35;
+    /// Before CTF 1.8 the header could end where the version now starts.
+    pub const DRAFT_SIZE: usize = VERSION;
+    pub const CTF1_SIZE: usize = 37;
+    pub const CTF2_SIZE: usize = 44;
+}
+
+/// Metadata as text.
+pub(crate) struct Source {
+    pub text: String,
+    pub packets: Option<Packaging>,
+}
+
+/// What the first metadata packet says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Packaging {
+    pub uuid: Uuid,
+    pub version: Option<(u8, u8)>,
+}
+
+pub(crate) fn unwrap(bytes: &[u8], report: &mut Report) -> Outcome<Source> {
+    if bytes.len() as u64 > limits::METADATA_BYTES {
+        let limit = limits::METADATA_BYTES >> 20;
+        return Err(report.error(None, format!("the metadata is over the limit of {limit} MiB")));
+    }
+    let (content, packets) = match word_reader(bytes) {
+        Some(_) => join_packets(bytes, report).map(|(text, first)| (text.into(), Some(first)))?,
+        None => (Cow::from(bytes), None),
+    };
+    let mut text = decode(&content, report);
+    text.truncate(text.trim_end_matches('\0').len());
+    if text.trim().is_empty() {
+        return Err(report.error(None, "the metadata is empty"));
+    }
+    Ok(Source { text, packets })
+}
+
+/// How to read the words of the packet that `bytes` starts with, if it does start with one.
+fn word_reader(bytes: &[u8]) -> Option<fn([u8; 4]) -> u32> {
+    let magic = *bytes.first_chunk()?;
+    [u32::from_le_bytes, u32::from_be_bytes].into_iter().find(|read| read(magic) == PACKET_MAGIC)
+}
+
+fn join_packets(bytes: &[u8], report: &mut Report) -> Outcome<(Vec<u8>, Packaging)> {
+    let mut text = Vec::new();
+    let (mut offset, mut first) = (0, None);
+    while offset < bytes.len() {
+        let rest = &bytes[offset..];
+        let place = |problem: &str| format!("the metadata packet at byte {offset} {problem}");
+        let packet = match Packet::read(rest, first) {
+            Ok(packet) => packet,
+            Err(_) if first.is_some() && rest.iter().all(|&byte| b"\0\r\n ".contains(&byte)) => {
+                break;
+            }
+            Err(problem) => {
+                let reported = report.error(None, place(&problem));
+                return first.map(|first| (text, first)).ok_or(reported);
+            }
+        };
+        if *first.get_or_insert(packet.packaging) != packet.packaging {
+            report.violation(None, place("differs from the first in its UUID or version"));
+        }
+        text.extend_from_slice(&rest[packet.start..packet.end.min(rest.len())]);
+        if packet.end > rest.len() {
+            report.error(None, place("is cut short"));
+        } else if packet.size > rest.len() {
+            report.violation(None, place("is cut short, in its padding"));
+        }
+        offset += packet.size;
+    }
+    first.map(|first| (text, first)).ok_or_else(|| report.error(None, "the metadata is empty"))
+}
+
+/// The text of a metadata packet lies between `start` and `end`.
+struct Packet {
+    packaging: Packaging,
+    start: usize,
+    end: usize,
+    size: usize,
+}
+
+impl Packet {
+    fn read(bytes: &[u8], first: Option<Packaging>) -> Result<Self, String> {
+        let Some(head) = bytes.first_chunk::<{ header::CTF1_SIZE }>() else {
+            return Err("is cut short, in its header".into());
+        };
+        let word = word_reader(head).ok_or("does not start with the magic number")?;
+        let word = |at: usize| word(std::array::from_fn(|index| head[at + index])) as usize;
+        let (start, version) = match (head[header::VERSION], head[header::VERSION + 1]) {
+            _ if first.is_some_and(|first| first.version.is_none()) => (header::DRAFT_SIZE, None),
+            version @ ((1, ..=8) | (0, 1)) => (header::CTF1_SIZE, Some(version)),
+            version @ (2, 0) => (header::CTF2_SIZE, Some(version)),
+            (major @ ..b'\t', minor) => {
+                return Err(format!("has the unknown version {major}.{minor}"));
+            }
+            _ => (header::DRAFT_SIZE, None),
+        };
+        let (content, size) = (word(header::CONTENT_BITS), word(header::PACKET_BITS));
+        if content % 8 != 0 || size % 8 != 0 || content > size || content < start * 8 {
+            return Err(format!("has impossible sizes: {content} bits of content in {size}"));
+        }
+        let mut schemes =
+            ["compressed", "encrypted", "checksummed"].iter().zip(&head[header::SCHEMES..]);
+        if let Some((what, scheme)) = schemes.find(|(_, scheme)| **scheme != 0) {
+            return Err(format!(
+                "is {what} (scheme {scheme}), which is only supported for data packets"
+            ));
+        }
+        let uuid = Uuid::from_bytes(std::array::from_fn(|index| head[header::UUID + index]));
+        // The first writers left the header out of the content size: text then goes on in the padding.
+        let beyond = bytes
+            .get(content / 8..content / 8 + start)
+            .filter(|_| version.is_none() && content + 8 * start <= size);
+        let uncounted = beyond.filter(|text| {
+            text.iter().all(|&byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+        });
+        let end = content / 8 + uncounted.map_or(0, <[u8]>::len);
+        Ok(Self { packaging: Packaging { uuid, version }, start, end, size: size / 8 })
+    }
+}
+
+/// UTF-8, or the UTF-16 that Windows shells write. Either may start with a byte order mark.
+fn decode(bytes: &[u8], report: &mut Report) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(
+            &bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>(),
+        )
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..0x80, 0, 1..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..0x80, 0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+            if let Err(invalid) = std::str::from_utf8(rest) {
+                report.warning(Some(invalid.valid_up_to()), "the text is not valid UTF-8");
+            }
+            String::from_utf8_lossy(rest).into_owned()
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The front end for TSDL, the language of CTF 1.8 and of the draft before it.
+
+mod attributes;
+mod blocks;
+mod compounds;
+mod grammar;
+mod notes;
+mod roles;
+mod scalars;
+mod scopes;
+mod syntax;
+mod tokens;
+
+use crate::diagnostic::{Outcome, Report};
+use crate::lower::Lowering;
+use crate::source::Source;
+use crate::{Dialect, Metadata};
+use blocks::{Blocks, Trace};
+use ctf_core::Role;
+use notes::Notes;
+use scopes::Resolver;
+
+pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
+    let mut notes = Notes { text: &source.text, report, draft_spellings: Vec::new() };
+    let statements = grammar::parse(&mut notes);
+    let mut resolver = Resolver::new(notes);
+    let mut blocks = Blocks::read(&statements, &mut resolver);
+    let Resolver { mut notes, clock_uses, .. } = resolver;
+    for (at, name) in clock_uses.iter().filter(|(_, name)| !blocks.clock_names.contains(name)) {
+        notes
+            .violation(at, format!("no clock is named `{name}`; it is taken to count nanoseconds"));
+    }
+    let Notes { report, mut draft_spellings, .. } = notes;
+    let trace = blocks.trace.take();
+    let trace =
+        trace.unwrap_or_else(|| Err(report.error(None, "the metadata has no `trace` block")))?;
+
+    let mut lowering = Lowering::new(Dialect::Ctf1, report);
+    lower(&trace, blocks, &mut lowering)?;
+    let Lowering { metadata, report, .. } = &mut lowering;
+    let uuid_field = metadata.with_role(metadata.packet_header, Role::Uuid).map(|id| &metadata[id]);
+    if let Some(field) = uuid_field.filter(|field| &*field.name == "trace_uuid") {
+        draft_spellings.push((field.declared_at, "`trace_uuid` is `uuid`"));
+    }
+
+    let is_older = matches!(trace.version, (Some(0), _) | (Some(1), Some(..8)));
+    if !has_signature(source) && (is_older || !draft_spellings.is_empty()) {
+        (metadata.dialect, metadata.sizes_in_bytes) = (Dialect::Draft, None);
+    } else {
+        for (at, instead) in draft_spellings {
+            report.violation(at, format!("in CTF 1.8, {instead}"));
+        }
+        if trace.version != (Some(1), Some(8)) {
+            report.violation(trace.at, "a CTF 1.8 trace must have `major = 1` and `minor = 8`");
+        }
+    }
+    if trace.order.is_none() {
+        let message = "the trace needs a `byte_order`";
+        if metadata.with_role(metadata.packet_header, Role::Magic).is_none() {
+            return Err(report.error(trace.at, message));
+        } else if metadata.dialect == Dialect::Ctf1 {
+            report.violation(trace.at, format!("{message}; that of the magic number is used"));
+        }
+    }
+    if let (Some(packets), Some(uuid)) = (source.packets, trace.uuid)
+        && packets.uuid != uuid
+    {
+        report.violation(
+            trace.at,
+            format!("the metadata packets carry another UUID, {}", packets.uuid),
+        );
+    }
+    Ok(lowering.finish())
+}
+
+fn has_signature(source: &Source) -> bool {
+    let comment = source.text.trim_start().strip_prefix("/*").unwrap_or_default();
+    comment.trim_start().starts_with("CTF 1.8")
+        || source.packets.is_some_and(|packets| packets.version == Some((1, 8)))
+}
+
+fn lower(trace: &Trace, blocks: Blocks, lowering: &mut Lowering<'_>) -> Outcome<()> {
+    let metadata = &mut lowering.metadata;
+    (metadata.uuid, metadata.native_order) = (trace.uuid, trace.order);
+    metadata.environment = blocks.environment.unwrap_or_default();
+    (metadata.clocks, metadata.callsites) = (blocks.clocks, blocks.callsites);
+    lowering.packet_header(trace.packet_header.clone())?;
+    if blocks.streams.is_empty() {
+        lowering.stream(trace.at, 0, Ok(Default::default()))?;
+    }
+    for (at, id, roots) in blocks.streams {
+        // The other stream classes serve without one that has an error.
+        lowering.stream(at, id, roots).ok();
+    }
+    for event in blocks.events {
+        let stream_id = event.stream_id.or(lowering.only_stream_id()).unwrap_or(0);
+        lowering.event(event.at, stream_id, event.class, event.roots);
+    }
+    roles::assign(lowering);
+    Ok(())
+}

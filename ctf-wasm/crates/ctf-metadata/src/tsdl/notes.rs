@@ -1,0 +1,34 @@
+//! Reporting problems at slices of the text.
+
+use crate::diagnostic::{At, Report, Reported};
+use nom::Offset;
+
+pub(super) struct Notes<'a, 'r> {
+    pub text: &'a str,
+    pub report: &'r mut Report,
+    /// Spellings of the draft. They are violations if the text turns out to be CTF 1.8.
+    pub draft_spellings: Vec<(At, &'static str)>,
+}
+
+impl Notes<'_, '_> {
+    pub fn at(&self, slice: &str) -> At {
+        Some(self.text.offset(slice))
+    }
+
+    pub fn warning(&mut self, at: &str, message: impl Into<String>) {
+        self.report.warning(self.at(at), message);
+    }
+
+    pub fn violation(&mut self, at: &str, message: impl Into<String>) {
+        self.report.violation(self.at(at), message);
+    }
+
+    pub fn error(&mut self, at: &str, message: impl Into<String>) -> Reported {
+        self.report.error(self.at(at), message)
+    }
+
+    /// `instead` says what CTF 1.8 wants.
+    pub fn draft_spelling(&mut self, at: &str, instead: &'static str) {
+        self.draft_spellings.push((self.at(at), instead));
+    }
+}

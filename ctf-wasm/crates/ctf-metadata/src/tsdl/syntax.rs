@@ -1,0 +1,142 @@
+//! The syntax tree of TSDL. Every `&str` in it is a slice of the text, and so also marks a place.
+
+use crate::diagnostic::Reported;
+
+/// A block, a structure's body and an attribute list all hold statements. Which of them may stand
+/// where is for the later steps to say.
+pub(super) enum Statement<'a> {
+    /// `event { ... }` and the like.
+    Block { keyword: &'a str, body: Vec<Statement<'a>> },
+    /// `key = value`
+    Assign { key: Path<'a>, value: Value<'a> },
+    /// `key := type`
+    Bind { key: Path<'a>, specifier: Specifier<'a> },
+    /// `typealias target := name`
+    Alias { target: (Specifier<'a>, Declarator<'a>), name: (Words<'a>, Declarator<'a>) },
+    /// `typedef type names`
+    Typedef(Specifier<'a>, Vec<Declarator<'a>>),
+    /// Members, or with no declarator a named structure, variant or enumeration.
+    Declare(Specifier<'a>, Vec<Declarator<'a>>),
+    /// A statement with a syntax error. It holds the statement's first word.
+    Broken(&'a str, Reported),
+}
+
+/// Names joined by dots. Never empty.
+pub(super) type Path<'a> = Vec<&'a str>;
+
+/// The name of a type, such as `unsigned long`. Never empty.
+pub(super) type Words<'a> = Vec<&'a str>;
+
+pub(super) struct Value<'a> {
+    pub at: &'a str,
+    pub literal: Literal<'a>,
+}
+
+pub(super) enum Literal<'a> {
+    Integer(i128),
+    Text(String),
+    Path(Path<'a>),
+}
+
+pub(super) struct Specifier<'a> {
+    pub at: &'a str,
+    pub form: Form<'a>,
+}
+
+pub(super) enum Form<'a> {
+    Named(Words<'a>),
+    Integer(Vec<Statement<'a>>),
+    Float(Vec<Statement<'a>>),
+    String(Vec<Statement<'a>>),
+    Struct {
+        name: Option<&'a str>,
+        body: Option<Vec<Statement<'a>>>,
+        alignment: Option<Value<'a>>,
+    },
+    Variant {
+        name: Option<&'a str>,
+        tag: Option<Path<'a>>,
+        body: Option<Vec<Statement<'a>>>,
+    },
+    Enum {
+        name: Option<&'a str>,
+        container: Option<Box<Specifier<'a>>>,
+        body: Option<Vec<Enumerator<'a>>>,
+    },
+}
+
+pub(super) struct Enumerator<'a> {
+    pub at: &'a str,
+    pub label: String,
+    pub values: Option<(Value<'a>, Option<Value<'a>>)>,
+}
+
+#[derive(Default)]
+pub(super) struct Declarator<'a> {
+    pub at: &'a str,
+    pub pointers: usize,
+    pub name: Option<&'a str>,
+    /// From the outermost array inwards.
+    pub dimensions: Vec<Dimension<'a>>,
+    /// The width of a C bit-field.
+    pub width: Option<Value<'a>>,
+}
+
+pub(super) enum Dimension<'a> {
+    /// A number, the path of a field, or the one-word name of a type.
+    Value(Value<'a>),
+    Type(Specifier<'a>),
+}
+
+impl<'a> Statement<'a> {
+    /// Its start, or near it.
+    pub fn at(&self) -> &'a str {
+        match self {
+            Self::Block { keyword: at, .. } | Self::Broken(at, _) => at,
+            Self::Assign { key, .. } | Self::Bind { key, .. } => key[0],
+            Self::Alias { target: (specifier, _), .. }
+            | Self::Typedef(specifier, _)
+            | Self::Declare(specifier, _) => specifier.at,
+        }
+    }
+}
+
+/// The keywords that C builds type names from.
+pub(super) fn is_type_keyword(word: &str) -> bool {
+    const WORDS: [&str; 13] = [
+        "const",
+        "char",
+        "double",
+        "float",
+        "int",
+        "long",
+        "short",
+        "signed",
+        "unsigned",
+        "void",
+        "_Bool",
+        "_Complex",
+        "_Imaginary",
+    ];
+    WORDS.contains(&word)
+}
+
+pub(super) fn is_block_keyword(word: &str) -> bool {
+    ["trace", "stream", "event", "env", "clock", "callsite"].contains(&word)
+}
+
+/// The keywords that cannot be part of a type's name.
+pub(super) fn is_reserved(word: &str) -> bool {
+    const WORDS: [&str; 9] = [
+        "align",
+        "enum",
+        "floating_point",
+        "integer",
+        "string",
+        "struct",
+        "typealias",
+        "typedef",
+        "variant",
+    ];
+    WORDS.contains(&word) || is_block_keyword(word)
+}
