@@ -1,0 +1,214 @@
+//! Events that a scan found, and views of them.
+
+use super::buffers::Buffer;
+use crate::Schema;
+use ctf_core::{Cycles, Nanos, Program, Record, Visitor, Window};
+use ctf_metadata::{EventClass, Metadata};
+use std::cell::RefCell;
+use std::ops::Range;
+
+/// A packet that has events in a batch.
+#[derive(Debug)]
+struct Segment {
+    offset: u64,
+    stream: u32,
+    /// Its header and context, in [`Batch::heads`].
+    head: Range<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Batch {
+    records: Vec<Record>,
+    pub count: usize,
+    segments: Vec<Segment>,
+    /// Copied, because a large packet's start leaves the window before its last events enter.
+    heads: Vec<u8>,
+    /// Slots for visitors, and the offset of the packet whose header they last served.
+    slots: RefCell<(Vec<u64>, Option<u64>)>,
+}
+
+impl Batch {
+    pub fn new(schema: &Schema, capacity: usize) -> Self {
+        let (records, slots) =
+            (vec![Record::default(); capacity], RefCell::new((schema.slots(), None)));
+        Self { records, count: 0, segments: Vec::new(), heads: Vec::new(), slots }
+    }
+
+    pub fn clear(&mut self) {
+        self.count = 0;
+        self.segments.clear();
+        self.heads.clear();
+    }
+
+    /// The tag for records of the packet at `offset`.
+    #[inline]
+    pub fn tag(&mut self, offset: u64, stream: u32, head: &[u8]) -> u32 {
+        if self.count == 0 {
+            self.clear();
+        }
+        if self.segments.last().is_none_or(|last| last.offset != offset) {
+            self.segments.push(Segment {
+                offset,
+                stream,
+                head: self.heads.len()..self.heads.len() + head.len(),
+            });
+            self.heads.extend_from_slice(head);
+        }
+        self.segments.len() as u32 - 1
+    }
+
+    pub fn last(&self) -> &Record {
+        &self.records[self.count - 1]
+    }
+
+    pub fn free(&mut self) -> &mut [Record] {
+        &mut self.records[self.count..]
+    }
+
+    pub fn events<'a>(&'a self, schema: &'a Schema, buffer: &'a Buffer) -> Events<'a> {
+        Events {
+            schema,
+            program: schema.program(),
+            batch: self,
+            buffer,
+            records: &self.records[..self.count],
+        }
+    }
+}
+
+/// Consecutive events of one file. Their fields are read on demand.
+#[derive(Clone, Copy, Debug)]
+pub struct Events<'a> {
+    schema: &'a Schema,
+    program: Program<'a>,
+    batch: &'a Batch,
+    buffer: &'a Buffer,
+    records: &'a [Record],
+}
+
+impl<'a> Events<'a> {
+    /// What describes them.
+    pub fn schema(&self) -> &'a Schema {
+        self.schema
+    }
+
+    /// The class and the cycles of each.
+    #[inline]
+    pub fn records(&self) -> &'a [Record] {
+        self.records
+    }
+
+    /// The earliest and the latest of their times.
+    pub fn time_range(&self) -> Option<(Nanos, Nanos)> {
+        let join = |a: (Nanos, Nanos), b: (Nanos, Nanos)| (a.0.min(b.0), a.1.max(b.1));
+        // Usually one clock times them all, and only two times need converting.
+        let (first, others) = self.batch.segments.split_first()?;
+        if others.iter().any(|other| other.stream != first.stream) {
+            return self
+                .iter()
+                .filter_map(|event| event.time())
+                .map(|time| (time, time))
+                .reduce(join);
+        }
+        let cycles = || self.records.iter().map(|record| record.cycles);
+        self.schema
+            .nanos(first.stream, cycles().min()?)
+            .zip(self.schema.nanos(first.stream, cycles().max()?))
+    }
+
+    /// Some of them.
+    #[inline]
+    pub fn slice(self, range: Range<usize>) -> Self {
+        Self { records: &self.records[range], ..self }
+    }
+
+    /// The event at `index`.
+    #[inline]
+    pub fn get(&self, index: usize) -> Event<'_> {
+        let record = &self.records[index];
+        Event { events: self, record, segment: &self.batch.segments[record.tag as usize] }
+    }
+
+    /// Each event, in order.
+    #[inline]
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Event<'_>> + ExactSizeIterator {
+        (0..self.records.len()).map(|index| self.get(index))
+    }
+}
+
+/// One event.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    events: &'a Events<'a>,
+    record: &'a Record,
+    segment: &'a Segment,
+}
+
+impl<'a> Event<'a> {
+    /// The model of its trace.
+    #[inline]
+    pub fn metadata(&self) -> &'a Metadata {
+        self.events.schema.metadata()
+    }
+
+    /// The index of its class.
+    #[inline]
+    pub fn class_index(&self) -> usize {
+        self.record.class as usize
+    }
+
+    /// Its class.
+    #[inline]
+    pub fn class(&self) -> &'a EventClass {
+        &self.metadata().events[self.class_index()]
+    }
+
+    /// The value of its stream's clock, if there is one.
+    #[inline]
+    pub fn cycles(&self) -> Option<Cycles> {
+        self.events.schema.streams[self.segment.stream as usize].clock.map(|_| self.record.cycles)
+    }
+
+    /// Its time, if its stream has a clock.
+    #[inline]
+    pub fn time(&self) -> Option<Nanos> {
+        self.events.schema.nanos(self.segment.stream, self.record.cycles)
+    }
+
+    /// The offset in the file of its packet.
+    #[inline]
+    pub fn packet_offset(&self) -> u64 {
+        self.segment.offset
+    }
+
+    /// The offset in the file of the byte that it starts in.
+    pub fn offset(&self) -> u64 {
+        self.segment.offset + self.record.position.floor_bytes()
+    }
+
+    /// Visits the header and the context of its packet.
+    pub fn visit_packet(&self, header: &mut impl Visitor, context: &mut impl Visitor) {
+        let (slots, served) = &mut *self.events.batch.slots.borrow_mut();
+        let head = &self.events.batch.heads[self.segment.head.clone()];
+        let visited =
+            self.events.program.visit_packet(self.segment.stream, head, slots, header, context);
+        debug_assert_eq!(visited, Ok(()), "the packet was read before");
+        *served = Some(self.segment.offset);
+    }
+
+    /// Visits its header, and then its contexts and payload.
+    #[inline]
+    pub fn visit(&self, header: &mut impl Visitor, body: &mut impl Visitor) {
+        let Self { events: Events { program, batch, buffer, .. }, record, segment } = self;
+        if program.needs_packet_slots(segment.stream)
+            && batch.slots.borrow().1 != Some(segment.offset)
+        {
+            self.visit_packet(&mut (), &mut ());
+        }
+        let start = record.position.floor_bytes();
+        let window = Window::new(buffer.at(segment.offset + start), start);
+        let slots = &mut batch.slots.borrow_mut().0;
+        let visited = program.visit_event(segment.stream, record, window, slots, header, body);
+        debug_assert!(visited.is_ok(), "the event was scanned before");
+    }
+}

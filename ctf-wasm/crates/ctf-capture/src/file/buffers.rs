@@ -1,0 +1,85 @@
+//! The parts of a file that are in memory.
+
+use crate::source::{Need, Source};
+
+/// The least that is read to look at a far place.
+const SMALLEST_PROBE: usize = 4 << 10;
+
+#[derive(Debug, Default)]
+pub(crate) struct Buffer {
+    pub offset: u64,
+    length: usize,
+    bytes: Vec<u8>,
+}
+
+impl Buffer {
+    #[inline]
+    pub fn at(&self, offset: u64) -> &[u8] {
+        let skipped =
+            offset.checked_sub(self.offset).filter(|&skipped| skipped < self.length as u64);
+        skipped.map_or(&[], |skipped| &self.bytes[skipped as usize..self.length])
+    }
+}
+
+/// Events are read from `main`. Looking ahead and searching use `probe`, and so leave it alone.
+#[derive(Debug)]
+pub(crate) struct Buffers {
+    pub main: Buffer,
+    probe: Buffer,
+    size: u64,
+    window: usize,
+    /// The read that was asked for, and whether it is for `main`.
+    pending: Option<(Need, bool)>,
+}
+
+impl Buffers {
+    /// For a file of `size` bytes, to be read about `window` at a time.
+    pub fn new(size: u64, window: usize) -> Self {
+        Self { main: Buffer::default(), probe: Buffer::default(), size, window, pending: None }
+    }
+
+    pub fn ask_main(&mut self, need: Need) -> Need {
+        self.ask(need, self.window, true)
+    }
+
+    /// A probe that goes on from the last is a search, and gets a full window.
+    pub fn ask_probe(&mut self, need: Need) -> Need {
+        let last = self.probe.offset..=self.probe.offset + self.probe.length as u64;
+        let is_search = self.probe.length > 0 && last.contains(&need.offset);
+        let usual = if is_search { self.window } else { self.window.min(SMALLEST_PROBE) };
+        // A search needs as much again at its next byte.
+        self.ask(need, usual.max(2 * need.length), false)
+    }
+
+    fn ask(&mut self, Need { offset, length }: Need, usual: usize, is_main: bool) -> Need {
+        let need = Need {
+            offset,
+            length: self.size.saturating_sub(offset).min(length.max(usual) as u64) as usize,
+        };
+        self.pending = Some((need, is_main));
+        need
+    }
+
+    /// Returns false if `read` gave fewer bytes than the file was said to have.
+    pub fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> usize) -> bool {
+        let Some((Need { offset, length }, is_main)) = self.pending.take() else { return true };
+        let buffer = if is_main { &mut self.main } else { &mut self.probe };
+        if buffer.bytes.len() < length {
+            buffer.bytes = vec![0; length];
+        }
+        (buffer.offset, buffer.length) = (offset, read(&mut buffer.bytes[..length]).min(length));
+        buffer.length == length
+    }
+}
+
+impl Source for Buffers {
+    #[inline]
+    fn end(&self) -> Option<u64> {
+        Some(self.size)
+    }
+
+    #[inline]
+    fn at(&self, offset: u64) -> &[u8] {
+        std::cmp::max_by_key(self.probe.at(offset), self.main.at(offset), |bytes| bytes.len())
+    }
+}

@@ -1,0 +1,243 @@
+//! Scanning one packet of a file, up to its end or its damage.
+
+use super::batch::Batch;
+use super::buffers::Buffers;
+use crate::finder::Extent;
+use crate::resync::{Context, Decision, Resync};
+use crate::source::{Need, Source};
+use crate::survey::fill_length;
+use crate::trial::{Trial, Verdict, packet_guard};
+use crate::{Cause, NoticeKind, Schema};
+use ctf_core::{
+    Bits, Cursor, Cycles, Fault, FaultKind, Halt, Nanos, Packet, Stop, TimeGuard, Window,
+};
+
+/// An event out of time that starts with this many zeros is unwritten memory.
+const BLANK_BYTES: u64 = 32;
+
+pub(super) enum Progress {
+    More,
+    BatchFull,
+    Notice(u64, NoticeKind),
+    Finished,
+    /// The rest of the packet, from this offset, is lost.
+    Damaged(u64, Cause),
+}
+
+pub(super) struct OpenPacket {
+    pub account: usize,
+    extent: Extent,
+    head: Vec<u8>,
+    cursor: Cursor,
+    slots: Vec<u64>,
+    /// Bytes that the packet lacks, and whether any of them are content.
+    missing: (u64, bool),
+    /// Events so far in the whole file.
+    events: u64,
+    /// A look at the rest of the packet, to judge an event that has this strange time.
+    doubt: Option<(Trial, Cycles)>,
+    /// For a packet with no size, where there is no next packet to resume at.
+    resync: Option<Resync>,
+}
+
+impl OpenPacket {
+    pub fn new(schema: &Schema) -> Self {
+        Self {
+            account: 0,
+            extent: Extent { offset: 0, length: 0, is_overlapped: false },
+            head: Vec::new(),
+            cursor: schema.program().cursor(&Packet::default(), Cycles(0)),
+            slots: schema.slots(),
+            missing: (0, false),
+            events: 0,
+            doubt: None,
+            resync: None,
+        }
+    }
+
+    #[inline]
+    pub fn start(
+        &mut self,
+        schema: &Schema,
+        packet: &Packet,
+        extent: Extent,
+        head: &[u8],
+        account: usize,
+        clock: Cycles,
+    ) {
+        let program = schema.program();
+        (self.account, self.extent, self.cursor) = (account, extent, program.cursor(packet, clock));
+        self.head.clear();
+        self.head.extend_from_slice(head);
+        if program.needs_packet_slots(packet.stream) {
+            program.read_packet(head, &mut self.slots).ok();
+        }
+        let present = Bits::from_bytes(extent.length);
+        self.missing = packet
+            .size
+            .map_or((0, false), |(content, size)| (size - extent.length, present < content));
+        self.cursor.end = self.cursor.end.min(present);
+        self.cursor.guard = packet_guard(packet, self.cursor.clock);
+        if packet.size.is_none() {
+            self.cursor.end_is_exact = false;
+            self.resync = Some(Resync::new(schema, &self.cursor));
+        }
+    }
+
+    pub fn clock(&self) -> Cycles {
+        self.cursor.clock
+    }
+
+    pub fn time(&self, schema: &Schema) -> Option<Nanos> {
+        schema.nanos(self.cursor.stream, self.cursor.clock)
+    }
+
+    #[inline]
+    pub fn advance(
+        &mut self,
+        schema: &Schema,
+        buffers: &mut Buffers,
+        batch: &mut Batch,
+    ) -> Result<Progress, Need> {
+        if self.doubt.is_some() {
+            return self.judge(schema, buffers).map_err(|need| buffers.ask_probe(need));
+        }
+        if self.resync.is_some() {
+            return self.advance_unsized(schema, buffers, batch);
+        }
+        let stop = self.scan(schema, buffers, batch, usize::MAX);
+        Ok(match stop {
+            Stop::BatchFull => Progress::BatchFull,
+            Stop::Halt(Halt::NeedMore(end)) => return Err(self.ask_up_to(end, buffers)),
+            Stop::End if self.missing.0 == 0 => Progress::Finished,
+            Stop::End if self.missing.1 => self.damaged(Cause::PacketCut(self.missing.0)),
+            Stop::End => Progress::Damaged(
+                self.extent.offset + self.extent.length,
+                Cause::PacketCut(self.missing.0),
+            ),
+            Stop::Halt(Halt::Fault(fault)) => self.damaged(self.bad_event(fault)),
+            Stop::Suspect(_) if self.extent.is_overlapped && self.missing.1 => {
+                self.damaged(Cause::PacketCut(self.missing.0))
+            }
+            Stop::Suspect(time) => {
+                let cursor = Cursor { guard: TimeGuard::OFF, ..self.cursor };
+                let trial = Trial {
+                    offset: self.extent.offset,
+                    cursor,
+                    slots: self.slots.clone(),
+                    events: 0,
+                };
+                self.doubt = Some((trial, time));
+                Progress::More
+            }
+        })
+    }
+
+    /// Adds at most `most` events to the batch.
+    #[inline]
+    fn scan(&mut self, schema: &Schema, buffers: &Buffers, batch: &mut Batch, most: usize) -> Stop {
+        let start = self.cursor.position.floor_bytes();
+        let window = Window::new(buffers.main.at(self.extent.offset + start), start);
+        self.cursor.tag = batch.tag(self.extent.offset, self.cursor.stream, &self.head);
+        let records = batch.free();
+        let room = records.len().min(most);
+        let (count, stop) =
+            schema.program().scan(&mut self.cursor, window, &mut self.slots, &mut records[..room]);
+        batch.count += count;
+        self.events += count as u64;
+        stop
+    }
+
+    fn offset(&self) -> u64 {
+        self.extent.offset + self.cursor.position.floor_bytes()
+    }
+
+    fn ask_up_to(&self, end: Bits, buffers: &mut Buffers) -> Need {
+        let insufficient = buffers.main.at(self.offset()).len();
+        buffers.ask_main(Need::up_to(
+            self.extent.offset + end.ceil_bytes(),
+            self.offset(),
+            insufficient,
+        ))
+    }
+
+    fn damaged(&self, cause: Cause) -> Progress {
+        Progress::Damaged(self.offset().min(self.extent.offset + self.extent.length), cause)
+    }
+
+    fn bad_event(&self, fault: Fault) -> Cause {
+        Cause::BadEvent { packet: self.extent.offset, number: self.events + 1, fault }
+    }
+
+    /// Tracers do write events outside their packet's times. If the rest of the packet decodes,
+    /// that is all that happened; if not, the damage starts at the strange event.
+    #[cold]
+    fn judge(&mut self, schema: &Schema, buffers: &Buffers) -> Result<Progress, Need> {
+        let (offset, rest) =
+            (self.offset(), self.cursor.end.ceil_bytes() - self.cursor.position.floor_bytes());
+        let Some((trial, time)) = &mut self.doubt else { return Ok(Progress::More) };
+        let blank = rest.min(BLANK_BYTES) as usize;
+        let is_blank = trial.events == 0 && fill_length(buffers.get(offset, blank)?) >= blank;
+        let is_sound = !is_blank
+            && match trial.run(&schema.program(), buffers, u64::MAX)? {
+                Verdict::Fault(Fault { kind: FaultKind::PastEnd(_), .. }) => self.missing.1,
+                verdict => verdict == Verdict::Sound,
+            };
+        let step_back = self.cursor.clock.0.checked_sub(time.0);
+        (self.doubt, self.cursor.guard) = (None, TimeGuard::OFF);
+        let is_first = self.cursor.position.ceil_bytes() == self.head.len() as u64;
+        Ok(match step_back {
+            _ if !is_sound => self.damaged(Cause::Implausible),
+            // barectf stamps an event before it opens the packet that the event goes into.
+            Some(cycles @ 1..) if !is_first => {
+                Progress::Notice(offset, NoticeKind::ClockStepsBack { cycles, wraps: false })
+            }
+            _ => Progress::More,
+        })
+    }
+
+    /// An event is only passed on once the next has been seen, since it may turn out to be torn.
+    fn advance_unsized(
+        &mut self,
+        schema: &Schema,
+        buffers: &mut Buffers,
+        batch: &mut Batch,
+    ) -> Result<Progress, Need> {
+        let Some(resync) = &mut self.resync else { return Ok(Progress::More) };
+        let context = Context {
+            schema,
+            offset: self.extent.offset,
+            events: self.events,
+            slots: &mut self.slots,
+        };
+        let trusted = match resync
+            .decide(context, &mut self.cursor, buffers)
+            .map_err(|need| buffers.ask_probe(need))?
+        {
+            Decision::Report(offset, kind) => return Ok(Progress::Notice(offset, kind)),
+            Decision::Trust(count) => Some(count),
+            Decision::Scan => None,
+        };
+        let (before, first) = (self.cursor, batch.count);
+        let stop = self.scan(schema, buffers, batch, trusted.unwrap_or(usize::MAX));
+        let count = batch.count - first;
+        if trusted.is_none() && stop != Stop::End && count > 0 {
+            batch.count -= 1;
+            self.events -= 1;
+            self.cursor.position = batch.free()[0].position;
+            self.cursor.clock = if count > 1 { batch.last().cycles } else { before.clock };
+        }
+        let Some(resync) = &mut self.resync else { return Ok(Progress::More) };
+        resync.passed(batch.count - first);
+        Ok(match stop {
+            Stop::End if trusted.is_none() => Progress::Finished,
+            _ if trusted == Some(count) => Progress::More,
+            Stop::BatchFull => Progress::BatchFull,
+            Stop::Halt(Halt::NeedMore(end)) => return Err(self.ask_up_to(end, buffers)),
+            _ => {
+                resync.doubt();
+                Progress::More
+            }
+        })
+    }
+}

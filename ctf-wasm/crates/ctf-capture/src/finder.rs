@@ -1,0 +1,363 @@
+//! Finding packets among other bytes.
+//!
+//! A packet is taken on trust where one is expected and the next follows it. Anywhere else, a
+//! magic number is too weak: the header must be valid, and the events after it must decode.
+
+use crate::source::{Need, Source};
+use crate::survey::Survey;
+use crate::trial::{LOOKAHEAD, Trial, Verdict, content_bytes, packet_guard};
+use crate::{Cause, Gap, Schema};
+use ctf_core::{Cycles, Packet, Role};
+
+pub(crate) enum Piece {
+    /// The packet's header and context are in [`Finder::packet`].
+    Packet(Extent),
+    Gap(u64, Gap),
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    pub offset: u64,
+    /// Less than the packet's size if it is cut short.
+    pub length: u64,
+    /// Whether another packet starts inside it, so that bytes may be missing anywhere in it.
+    pub is_overlapped: bool,
+}
+
+enum State {
+    /// A packet should start at the offset.
+    Expecting,
+    /// The packet at the offset has a valid header, which was read while checking the one before.
+    Anticipated,
+    /// Where does it end?
+    Measuring(Inspection),
+    /// What starts at the survey's start is no packet. One does start at `certain`.
+    Searching {
+        survey: Survey,
+        from: u64,
+        cause: Cause,
+        certain: Option<u64>,
+    },
+    Finished,
+}
+
+#[derive(Default)]
+struct Inspection {
+    /// Whether a valid header, or the end of the data, is right after the packet.
+    is_followed: Option<bool>,
+    /// No other packet starts inside it before this offset.
+    searched: u64,
+    /// One does start here, but may be only the payload of an event.
+    embedded: Option<(u64, Option<Trial>)>,
+}
+
+pub(crate) struct Finder {
+    state: State,
+    offset: u64,
+    pub packet: Packet,
+    successor: Packet,
+    slots: Vec<u64>,
+    /// A header that claims a larger packet is not believed.
+    largest: u64,
+}
+
+impl Finder {
+    pub fn new(schema: &Schema, largest: u64) -> Self {
+        let (packet, successor) = Default::default();
+        Self {
+            state: State::Expecting,
+            offset: 0,
+            packet,
+            successor,
+            slots: schema.slots(),
+            largest,
+        }
+    }
+
+    /// No byte before this offset will be looked at again.
+    pub fn settled(&self) -> u64 {
+        if let State::Searching { survey, .. } = &self.state { survey.next } else { self.offset }
+    }
+
+    /// The end of the packet that waits to see what follows it.
+    pub fn awaited_end(&self) -> Option<u64> {
+        let (_, size) = self.packet.size.filter(|_| matches!(self.state, State::Measuring(_)))?;
+        Some(self.offset + size)
+    }
+
+    /// Gives up the last packet from `start` on. Its size may be what is wrong with it, so the
+    /// search for the next starts inside it.
+    pub fn abandon(&mut self, schema: &Schema, start: u64, cause: Cause) {
+        let certain = matches!(self.state, State::Anticipated).then_some(self.offset);
+        let from = if schema.magic.is_some() { (start + 1).min(self.offset) } else { self.offset };
+        self.state = State::Searching { survey: Survey::new(start), from, cause, certain };
+    }
+
+    pub fn next(&mut self, schema: &Schema, source: &impl Source) -> Result<Piece, Need> {
+        loop {
+            match self.state {
+                State::Finished => return Ok(Piece::End),
+                State::Expecting if source.end().is_some_and(|end| self.offset >= end) => {
+                    return Ok(Piece::End);
+                }
+                State::Expecting => {
+                    source.get(self.offset, 1)?;
+                    self.state = match self.header(schema, source, self.offset)? {
+                        Ok(packet) => {
+                            self.packet = packet;
+                            State::Measuring(Inspection::default())
+                        }
+                        Err(cause) => {
+                            let survey = Survey::new(self.offset);
+                            State::Searching { survey, from: self.offset + 1, cause, certain: None }
+                        }
+                    };
+                }
+                State::Anticipated => {
+                    self.packet = self.successor;
+                    self.state = State::Measuring(Inspection::default());
+                }
+                State::Measuring(ref mut inspection) => {
+                    let mut inspection = std::mem::take(inspection);
+                    let measured = self.measure(schema, source, &mut inspection);
+                    if measured.is_err() {
+                        self.state = State::Measuring(inspection);
+                    }
+                    return measured.map(Piece::Packet);
+                }
+                State::Searching { .. } => return self.skip(schema, source),
+            }
+        }
+    }
+
+    #[inline]
+    fn header(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        offset: u64,
+    ) -> Result<Result<Packet, Cause>, Need> {
+        Ok(match source.packet(&schema.program(), offset, &mut self.slots)? {
+            Ok(Packet { size: Some((_, size)), .. }) if size > self.largest => {
+                Err(Cause::Limit("a packet's size"))
+            }
+            found => found.map_err(Cause::NoPacket),
+        })
+    }
+
+    fn measure(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        inspection: &mut Inspection,
+    ) -> Result<Extent, Need> {
+        let offset = self.offset;
+        let Some((content, size)) = self.packet.size else {
+            self.state = State::Finished;
+            let length = source.end().map_or(u64::MAX, |end| end - offset);
+            return Ok(Extent { offset, length, is_overlapped: false });
+        };
+        let claimed_end = offset + size;
+        let end = source.end().map_or(claimed_end, |end| end.min(claimed_end));
+        let is_followed = inspection
+            .is_followed
+            .map_or_else(|| self.check_successor(schema, source, claimed_end), Ok);
+        inspection.is_followed = is_followed.ok().filter(|_| source.end() != Some(claimed_end));
+        let first = match is_followed {
+            // A size that grew by whole packets would hide them as padding.
+            Ok(true)
+                if schema.magic.is_some()
+                    && size - content.ceil_bytes() >= self.packet.head.ceil_bytes() =>
+            {
+                offset + content.ceil_bytes()
+            }
+            Ok(true) => end,
+            Ok(false) => offset + 1,
+            // A link cannot skip ahead, and a wrong size must not keep it waiting.
+            Err(_) if source.end().is_none() && schema.magic.is_some() => offset + 1,
+            Err(need) => return Err(need),
+        };
+        inspection.searched = inspection.searched.max(first);
+        let inner = self.inner_packet(schema, source, inspection, end)?;
+        if inner.is_none() {
+            is_followed?;
+        }
+        self.offset = inner.unwrap_or(end);
+        let is_anticipated = inner.is_none() && inspection.is_followed == Some(true);
+        self.state = if is_anticipated { State::Anticipated } else { State::Expecting };
+        Ok(Extent { offset, length: self.offset - offset, is_overlapped: inner.is_some() })
+    }
+
+    fn check_successor(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        offset: u64,
+    ) -> Result<bool, Need> {
+        if let Some(end) = source.end().filter(|&end| end <= offset) {
+            return Ok(end == offset);
+        }
+        Ok(self.header(schema, source, offset)?.map(|packet| self.successor = packet).is_ok())
+    }
+
+    /// The start of a packet before `end` that shows the current one to be cut short.
+    fn inner_packet(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        inspection: &mut Inspection,
+        end: u64,
+    ) -> Result<Option<u64>, Need> {
+        let content_end = self.offset + content_bytes(&self.packet);
+        loop {
+            if let Some((inner, trial)) = &mut inspection.embedded {
+                if !self.decodes_in_time(schema, source, trial)? {
+                    return Ok(Some(*inner));
+                }
+                (inspection.embedded, inspection.searched) = (None, content_end);
+            }
+            let Some(inner) = self.search(schema, source, &mut inspection.searched, end)? else {
+                return Ok(None);
+            };
+            let start = inspection.searched;
+            let is_stale = start >= content_end && is_older(&inner, &self.packet);
+            if is_stale {
+                inspection.searched += 1;
+            } else if start.saturating_add(content_bytes(&inner)) <= content_end {
+                inspection.embedded = Some((start, None));
+            } else {
+                return Ok(Some(start));
+            }
+        }
+    }
+
+    /// Whether the whole of the current packet decodes, with believable times.
+    fn decodes_in_time(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        trial: &mut Option<Trial>,
+    ) -> Result<bool, Need> {
+        let trial = match trial {
+            Some(trial) => trial,
+            None => {
+                // Reading other headers has overwritten this one's slots.
+                self.header(schema, source, self.offset)?.ok();
+                let mut started = self.trial(schema, self.offset, &self.packet);
+                started.cursor.guard = packet_guard(&self.packet, started.cursor.clock);
+                trial.insert(started)
+            }
+        };
+        Ok(trial.run(&schema.program(), source, u64::MAX)? == Verdict::Sound
+            && trial.cursor.position >= trial.cursor.end)
+    }
+
+    fn trial(&self, schema: &Schema, offset: u64, packet: &Packet) -> Trial {
+        Trial {
+            offset,
+            cursor: schema.program().cursor(packet, Cycles(0)),
+            slots: self.slots.clone(),
+            events: 0,
+        }
+    }
+
+    fn skip(&mut self, schema: &Schema, source: &impl Source) -> Result<Piece, Need> {
+        let State::Searching { mut survey, mut from, certain, .. } = self.state else {
+            unreachable!()
+        };
+        let limit = certain.or(source.end()).unwrap_or(u64::MAX);
+        // The survey keeps up with the search, so that no byte is read twice.
+        let progress = survey.extend_to(from.min(limit), source).and_then(|_| {
+            let found = self.search(schema, source, &mut from, limit);
+            let content = survey.extend_to(from.min(limit), source)?;
+            found.map(|_| content)
+        });
+        let State::Searching { cause, .. } = std::mem::replace(&mut self.state, State::Expecting)
+        else {
+            unreachable!()
+        };
+        let content = progress.inspect_err(|_| {
+            self.state = State::Searching { survey, from, cause: cause.clone(), certain }
+        })?;
+        self.offset = from.min(limit);
+        let is_last = source.end() == Some(self.offset);
+        Ok(Piece::Gap(
+            survey.start,
+            Gap { length: self.offset - survey.start, content, is_last, cause },
+        ))
+    }
+
+    /// Moves `from` to the next convincing packet that starts before `limit`, or else to `limit`.
+    fn search(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        from: &mut u64,
+        limit: u64,
+    ) -> Result<Option<Packet>, Need> {
+        while *from < limit {
+            if let Some(magic) = &schema.magic {
+                let overlap = magic.needle().len() - 1;
+                let bytes = source.get(*from, overlap + 1)?;
+                let bytes = &bytes[..(limit - *from)
+                    .saturating_add(overlap as u64)
+                    .min(bytes.len() as u64) as usize];
+                let Some(found) = magic.find(bytes) else {
+                    *from = if bytes.len() > overlap {
+                        *from + (bytes.len() - overlap) as u64
+                    } else {
+                        limit
+                    };
+                    continue;
+                };
+                *from += found as u64;
+            }
+            if let Some(packet) = self.confirm(schema, source, *from)? {
+                return Ok(Some(packet));
+            }
+            *from += 1;
+        }
+        Ok(None)
+    }
+
+    fn confirm(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        offset: u64,
+    ) -> Result<Option<Packet>, Need> {
+        let Ok(packet) = self.header(schema, source, offset)? else { return Ok(None) };
+        let horizon = offset + packet.head.ceil_bytes() + LOOKAHEAD as u64;
+        // A trial starts again after a need, so all that it reads must be in one piece.
+        let whole =
+            |need: Need| Need { offset, length: (need.offset - offset) as usize + need.length };
+        let mut trial = self.trial(schema, offset, &packet);
+        if schema.magic.is_none() {
+            trial.cursor.guard = packet_guard(&packet, trial.cursor.clock);
+        }
+        if trial.run(&schema.program(), source, horizon).map_err(whole)? != Verdict::Sound {
+            return Ok(None);
+        }
+        if schema.magic.is_some() {
+            return Ok(Some(packet));
+        }
+        // With no magic number, it takes events, and a next packet where this one says that it ends.
+        let is_convincing = match packet.size.map(|(_, size)| offset + size) {
+            _ if trial.events == 0 => false,
+            Some(end) if source.end().is_some_and(|last| last <= end) => source.end() == Some(end),
+            Some(end) if end < horizon => self.header(schema, source, end).map_err(whole)?.is_ok(),
+            _ => trial.events >= 16,
+        };
+        Ok(is_convincing.then_some(packet))
+    }
+}
+
+/// Padding can hold what the tracer's buffer held before.
+fn is_older(packet: &Packet, than: &Packet) -> bool {
+    let is_wide = packet.get(Role::Timestamp).is_some_and(|reading| reading.bits >= 48);
+    is_wide
+        && packet.stream == than.stream
+        && packet.value(Role::StreamId) == than.value(Role::StreamId)
+        && packet.value(Role::Timestamp) < than.value(Role::Timestamp)
+}

@@ -1,0 +1,114 @@
+//! What each stream carries from one packet to the next: its clock and its counters.
+
+use crate::NoticeKind;
+use ctf_core::{Cycles, Packet, Role, limits};
+use std::collections::HashMap;
+
+/// Tells apart the streams that share a file or a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StreamKey {
+    /// The index of the stream class.
+    pub class: u32,
+    /// The stream's id or, if it has none, its processor's.
+    pub instance: Option<u64>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Account {
+    pub key: StreamKey,
+    pub clock: Cycles,
+    discarded: Option<u64>,
+    sequence: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Ledger {
+    pub accounts: Vec<Account>,
+    indexes: HashMap<StreamKey, usize>,
+    latest: usize,
+}
+
+impl Ledger {
+    /// A stream's clock after its last packet.
+    #[inline]
+    pub fn clock(&self, key: StreamKey) -> Cycles {
+        let latest = self.accounts.get(self.latest).filter(|account| account.key == key);
+        let account = latest.or_else(|| Some(&self.accounts[*self.indexes.get(&key)?]));
+        account.map_or(Cycles(0), |account| account.clock)
+    }
+
+    /// The index of the account for this key, unless that would be one too many.
+    #[inline]
+    pub fn open(&mut self, key: StreamKey) -> Option<usize> {
+        if self.accounts.get(self.latest).is_none_or(|account| account.key != key) {
+            if self.accounts.len() >= limits::STREAMS_PER_SOURCE && !self.indexes.contains_key(&key)
+            {
+                return None;
+            }
+            self.latest = *self.indexes.entry(key).or_insert_with(|| {
+                self.accounts.push(Account {
+                    key,
+                    clock: Cycles(0),
+                    discarded: None,
+                    sequence: None,
+                });
+                self.accounts.len() - 1
+            });
+        }
+        Some(self.latest)
+    }
+}
+
+impl Account {
+    /// Compares a packet's counters with the last one's.
+    #[inline]
+    pub fn count(&mut self, packet: &Packet, mut notify: impl FnMut(NoticeKind)) {
+        let rewinds =
+            packet.time(Role::Timestamp, self.clock).is_some_and(|start| start < self.clock);
+        // A narrow counter may well advance by over half its range; a wide one has gone back.
+        let advance = |from: u64, to: u64, bits: u32| {
+            let mask = u64::MAX >> (64 - bits.clamp(1, 64));
+            Some(to.wrapping_sub(from) & mask)
+                .filter(|&step| !(to < from && (rewinds || (bits >= 32 && step > mask / 2))))
+        };
+        let mut restarted = false;
+        let sequence = packet.get(Role::SequenceNumber);
+        if let Some(now) = sequence {
+            let bits = packet
+                .value(Role::SequenceBits)
+                .filter(|&bits| bits > 0)
+                .map_or(now.bits, |bits| bits.min(now.bits.into()) as u32);
+            match self.sequence.replace(now.value).map(|last| advance(last, now.value, bits)) {
+                None | Some(Some(1)) => {}
+                // Some tracers declare the counter and leave it at zero.
+                Some(Some(0)) if now.value == 0 && !rewinds => {}
+                Some(None | Some(0)) => restarted = true,
+                Some(Some(step)) => notify(NoticeKind::LostPackets(step - 1)),
+            }
+        }
+        if let Some(now) = packet.get(Role::DiscardedEvents) {
+            // What a stream lost before the first packet at hand is not this data's loss.
+            let start =
+                if sequence.is_some_and(|reading| reading.value > 0) { now.value } else { 0 };
+            match advance(self.discarded.replace(now.value).unwrap_or(start), now.value, now.bits) {
+                Some(0) => {}
+                Some(lost) if !restarted => notify(NoticeKind::LostEvents(lost)),
+                _ => restarted = true,
+            }
+        }
+        if restarted {
+            notify(NoticeKind::Restart);
+        }
+    }
+
+    /// Sets the clock after a packet whose last event was at `last`. The packet's end can bridge a
+    /// wrap that the next packet's narrow start would hide.
+    #[inline]
+    pub fn close(&mut self, packet: &Packet, last: Cycles) {
+        let is_needed = packet.get(Role::Timestamp).is_none_or(|start| start.bits < 64);
+        let end = packet
+            .time(Role::EndTimestamp, last)
+            .filter(|_| is_needed && packet.value(Role::EndTimestamp) != Some(0));
+        self.clock = end.map_or(last, |end| end.max(last));
+    }
+}

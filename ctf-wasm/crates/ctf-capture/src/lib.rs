@@ -1,0 +1,24 @@
+//! From the bytes of a file or a link to packets, events and gaps. It does no I/O.
+//!
+//! Damage is a value here: a [`Notice`] with a place, a size and a cause flows beside the events,
+//! and decoding goes on after it. Files and links share one packet finder, and differ in policy.
+//! [`Capture`] rejects a bad packet, and [`StreamReader`] keeps its good start.
+
+mod file;
+mod finder;
+mod ledger;
+mod link;
+mod notice;
+mod resync;
+mod schema;
+mod source;
+mod survey;
+mod trial;
+
+pub use file::{Event, Events, Settling, Step, StreamReader};
+pub use ledger::StreamKey;
+pub use link::{Capture, Output};
+pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
+pub use schema::Schema;
+pub use source::Need;
+pub use survey::Content;

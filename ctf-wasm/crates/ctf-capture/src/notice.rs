@@ -1,0 +1,251 @@
+//! What there is to say about a stream besides its events.
+
+use crate::Content;
+use ctf_core::{Fault, FaultKind, MAGIC, Nanos, limits};
+use ctf_metadata::{Metadata, Printable, Severity, Uuid};
+
+/// Something that happened at a place in a stream.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notice {
+    /// In bytes from the start of the file or the capture.
+    pub offset: u64,
+    /// The stream's time there, where it is known.
+    pub time: Option<Nanos>,
+    /// What happened.
+    pub kind: NoticeKind,
+}
+
+/// What a [`Notice`] is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NoticeKind {
+    /// Bytes were skipped, or are missing.
+    Gap(Gap),
+    /// The tracer says that it dropped this many events.
+    LostEvents(u64),
+    /// This many packets are missing from the sequence.
+    LostPackets(u64),
+    /// A running counter went back.
+    Restart,
+    /// A timestamp is this many cycles before the last. If `wraps`, it is too narrow to say so.
+    ClockStepsBack {
+        /// The size of the step back.
+        cycles: u64,
+        /// Whether it was read as a step forwards, of almost a whole period.
+        wraps: bool,
+    },
+    /// Packets carry this UUID, which is not the metadata's. They are decoded all the same.
+    ForeignUuid(Uuid),
+}
+
+/// Bytes that gave no events.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    /// Their number.
+    pub length: u64,
+    /// What they look like.
+    pub content: Content,
+    /// Whether nothing follows them.
+    pub is_last: bool,
+    /// Why they were skipped.
+    pub cause: Cause,
+}
+
+/// The reason for a [`Gap`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// No packet starts here.
+    NoPacket(Fault),
+    /// An event does not decode.
+    BadEvent {
+        /// The offset of its packet.
+        packet: u64,
+        /// Its number in the file or, on a link, in its packet. From 1.
+        number: u64,
+        /// What is wrong.
+        fault: Fault,
+    },
+    /// The bytes decode, but their times or what follows them show that they are no events.
+    Implausible,
+    /// The packet lacks this many bytes: the data ends, or another packet starts.
+    PacketCut(u64),
+    /// The packet carries this UUID, which is not the metadata's.
+    ForeignUuid(Uuid),
+    /// A limit was passed.
+    Limit(&'static str),
+}
+
+impl Notice {
+    /// [`Severity::Error`] if something could not be read.
+    pub fn severity(&self) -> Severity {
+        match &self.kind {
+            NoticeKind::Gap(_) if self.is_other_file() => Severity::Warning,
+            NoticeKind::Gap(gap) if gap.is_unused_tail() => Severity::Violation,
+            NoticeKind::ClockStepsBack { wraps: false, .. } => Severity::Violation,
+            NoticeKind::Gap(_) | NoticeKind::ForeignUuid(_) => Severity::Error,
+            _ => Severity::Warning,
+        }
+    }
+
+    /// Whether the whole file is something other than a stream.
+    pub fn is_other_file(&self) -> bool {
+        self.offset == 0
+            && matches!(
+                self.kind,
+                NoticeKind::Gap(Gap { content: Content::Text, is_last: true, .. })
+            )
+    }
+
+    /// In words, without its offset.
+    pub fn describe(&self, metadata: &Metadata) -> String {
+        match &self.kind {
+            NoticeKind::Gap(_) if self.is_other_file() => {
+                "this is text, not a stream of this trace; skipped".into()
+            }
+            NoticeKind::Gap(gap) => gap.describe(self.offset, metadata),
+            NoticeKind::LostEvents(count) => {
+                format!("the tracer discarded {}", counted(*count, "event"))
+            }
+            NoticeKind::LostPackets(count) => {
+                format!("the sequence numbers skip {}", counted(*count, "packet"))
+            }
+            NoticeKind::Restart => {
+                "a packet counter goes back: the target restarted, or a packet is repeated".into()
+            }
+            NoticeKind::ClockStepsBack { cycles, wraps } => {
+                let reading = if *wraps {
+                    "; as it is too narrow to go back, it is read as a wrap"
+                } else {
+                    ""
+                };
+                format!("a timestamp is {} before the last{reading}", counted(*cycles, "cycle"))
+            }
+            NoticeKind::ForeignUuid(found) => {
+                foreign_uuid(found, metadata) + "; the events may be misread"
+            }
+        }
+    }
+}
+
+impl Gap {
+    /// Whether this is only the unwritten end of a buffer or a file.
+    pub fn is_unused_tail(&self) -> bool {
+        self.is_last
+            && self.length > 0
+            && matches!(self.content, Content::Zeros | Content::Erased)
+            && !matches!(self.cause, Cause::PacketCut(_) | Cause::BadEvent { .. })
+    }
+
+    fn describe(&self, offset: u64, metadata: &Metadata) -> String {
+        let bytes = counted(self.length, "byte");
+        let skipped = match self.content {
+            Content::Zeros => format!("{bytes} of zeros"),
+            Content::Erased => format!("{bytes} of erased flash (0xFF)"),
+            Content::Text => format!("{bytes} of text"),
+            Content::Binary => bytes,
+        };
+        let cause = self.cause.describe(metadata);
+        match self.length {
+            0 => cause,
+            _ if self.is_unused_tail() => format!("the data ends in {skipped}, which are ignored"),
+            _ if offset == 0 && self.is_last => {
+                format!("the metadata does not match any of these {skipped}: {cause}")
+            }
+            _ if self.content == Content::Text
+                && matches!(self.cause, Cause::NoPacket(_) | Cause::Implausible) =>
+            {
+                format!("skipped {skipped}")
+            }
+            _ => format!("skipped {skipped}: {cause}"),
+        }
+    }
+}
+
+impl Cause {
+    /// In words.
+    pub fn describe(&self, metadata: &Metadata) -> String {
+        match self {
+            Self::NoPacket(Fault { kind: FaultKind::PastEnd(_), .. }) => {
+                "the data ends inside a packet's header".into()
+            }
+            Self::NoPacket(fault) => {
+                format!("no packet starts here: {}", describe_fault(fault, None, metadata))
+            }
+            Self::BadEvent { packet, number, fault } => {
+                let name =
+                    fault.class.and_then(|class| metadata.events[class as usize].name.as_deref());
+                let name = name.map_or(String::new(), |name| format!(" (`{}`)", Printable(name)));
+                format!("event {number}{name}: {}", describe_fault(fault, Some(*packet), metadata))
+            }
+            Self::Implausible => "they are not events that fit those around them".into(),
+            Self::PacketCut(missing) => {
+                format!("the packet is cut short by {}", counted(*missing, "byte"))
+            }
+            Self::ForeignUuid(found) => foreign_uuid(found, metadata),
+            Self::Limit(what) => format!("over the limit on {what}"),
+        }
+    }
+}
+
+fn describe_fault(fault: &Fault, packet: Option<u64>, metadata: &Metadata) -> String {
+    let place = packet.map_or(String::new(), |packet| {
+        format!(" at byte {}", packet + fault.position.floor_bytes())
+    });
+    let subject = fault
+        .field
+        .map_or("it".into(), |id| format!("field `{}`{place}", Printable(&metadata.path(id))));
+    match fault.kind {
+        FaultKind::PastEnd(_) => format!("{subject} runs past the end of the data"),
+        FaultKind::NoOption(value) => {
+            format!("{subject} has no option for the selector's value {}", value as i64)
+        }
+        FaultKind::UnevenUnion => format!("{subject} has views of different sizes"),
+        FaultKind::TooManyEmptyElements => format!(
+            "{subject} has over the limit of {} elements of no size",
+            limits::EMPTY_ELEMENTS
+        ),
+        FaultKind::NumberTooLong => {
+            format!("{subject} is over the limit of {} bits", limits::NUMBER_BITS)
+        }
+        FaultKind::TooLarge => {
+            format!("{subject} ends beyond the limit of {} MiB", limits::EVENT_BYTES >> 20)
+        }
+        FaultKind::EmptyEvent => "it occupies no bits".into(),
+        FaultKind::UnknownEventClass(id) => {
+            format!("the metadata has no event with the id {id} ({id:#x})")
+        }
+        FaultKind::UnknownStreamClass(id) => format!("the metadata has no stream with the id {id}"),
+        FaultKind::WrongMagic(found) if found == u64::from(MAGIC.swap_bytes()) => {
+            "the magic number is in the other byte order than the metadata says".into()
+        }
+        FaultKind::WrongMagic(found) => {
+            format!("the magic number is {found:#010X}, not {MAGIC:#010X}")
+        }
+        FaultKind::FractionalPacket(size) => {
+            format!("a packet size of {} bits is not whole bytes", size.0)
+        }
+        FaultKind::ContentExceedsPacket { content, total } => {
+            format!("a content size of {} bits exceeds the packet size of {}", content.0, total.0)
+        }
+        FaultKind::ContentBelowHead { content, head } => {
+            format!(
+                "a size of {} bits is less than the {} of the packet's header and context",
+                content.0, head.0
+            )
+        }
+        _ => format!("{subject} does not decode"),
+    }
+}
+
+fn foreign_uuid(found: &Uuid, metadata: &Metadata) -> String {
+    let expected = metadata.uuid.unwrap_or_default();
+    format!(
+        "the packet has the UUID {found} and the metadata has {expected}, so they are from different builds"
+    )
+}
+
+/// `1 event`, `2 events`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

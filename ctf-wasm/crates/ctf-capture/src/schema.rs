@@ -1,0 +1,99 @@
+//! Metadata made ready for decoding.
+
+use ctf_core::{ByteOrder, Clock, Cycles, MAGIC, Nanos, Program, Role};
+use ctf_metadata::{Compiled, Fusion, Metadata};
+use memchr::memmem;
+
+/// A model, its program, and what follows from them about finding packets and events.
+#[derive(Debug)]
+pub struct Schema {
+    metadata: Metadata,
+    compiled: Compiled,
+    /// The bytes that every packet starts with.
+    pub(crate) magic: Option<memmem::Finder<'static>>,
+    pub(crate) streams: Vec<StreamFacts>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StreamFacts {
+    pub clock: Option<Clock>,
+    /// The width of the narrowest timestamp in the event header.
+    pub timestamp_bits: Option<u32>,
+    /// How unlikely it is, in bits, that stray bytes hold the id of an event class.
+    pub id_rarity: f32,
+}
+
+impl Schema {
+    /// Compiles `metadata`.
+    pub fn new(metadata: Metadata) -> Self {
+        Self::with_fusion(metadata, Fusion::On)
+    }
+
+    #[doc(hidden)]
+    pub fn with_fusion(metadata: Metadata, fusion: Fusion) -> Self {
+        let mut classes = vec![0_u32; metadata.streams.len()];
+        metadata.events.iter().for_each(|event| classes[event.stream] += 1);
+        let facts = |(stream, classes): (&ctf_metadata::StreamClass, u32)| {
+            let narrowest = |role| {
+                let fields = metadata.subtree(stream.event_header).map(|id| &metadata[id]);
+                let integers = fields
+                    .filter(|field| field.roles.contains(&role))
+                    .filter_map(|field| field.kind.integer());
+                integers.map(|integer| integer.layout.map_or(7, |layout| layout.bits.min(64))).min()
+            };
+            StreamFacts {
+                clock: stream.clock.map(|clock| metadata.clocks[clock].clock()),
+                timestamp_bits: narrowest(Role::Timestamp),
+                id_rarity: narrowest(Role::EventClassId)
+                    .map_or(0.0, |bits| (bits as f32 - (classes as f32).log2()).max(0.0)),
+            }
+        };
+        Self {
+            streams: metadata.streams.iter().zip(classes).map(facts).collect(),
+            magic: magic_order(&metadata)
+                .map(|order| memmem::Finder::new(&magic_bytes(order)).into_owned()),
+            compiled: Compiled::new(&metadata, fusion),
+            metadata,
+        }
+    }
+
+    /// The model.
+    #[inline]
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// The program.
+    #[inline]
+    pub fn program(&self) -> Program<'_> {
+        self.compiled.program()
+    }
+
+    /// The time at `cycles` in a stream of this class, if it has a clock.
+    #[inline]
+    pub fn nanos(&self, stream: u32, cycles: Cycles) -> Option<Nanos> {
+        self.streams[stream as usize].clock.map(|clock| clock.nanos(cycles))
+    }
+
+    pub(crate) fn slots(&self) -> Vec<u64> {
+        vec![0; self.program().slots]
+    }
+}
+
+pub(crate) fn magic_bytes(order: ByteOrder) -> [u8; 4] {
+    match order {
+        ByteOrder::Little => MAGIC.to_le_bytes(),
+        ByteOrder::Big => MAGIC.to_be_bytes(),
+    }
+}
+
+/// The byte order of the magic number, if packets start with one.
+fn magic_order(metadata: &Metadata) -> Option<ByteOrder> {
+    let mut fields = metadata.subtree(metadata.packet_header).map(|id| &metadata[id]);
+    let first = fields
+        .find(|field| field.extent == 1)
+        .filter(|field| field.roles.contains(&Role::Magic))?;
+    let layout =
+        first.kind.integer()?.layout.filter(|layout| layout.bits == 32 && !layout.reversed)?;
+    Some(layout.order.or(metadata.native_order).unwrap_or(ByteOrder::Little))
+}

@@ -1,0 +1,60 @@
+//! Bytes that are only partly at hand.
+//!
+//! Work that lacks bytes fails with a [`Need`], and is called again once they are there. What it
+//! concludes never depends on how many more than it needs are at hand.
+
+use ctf_core::{Bits, Fault, FaultKind, Halt, Packet, Program};
+
+/// A range of bytes that must be at hand, in one piece, for work to go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Need {
+    /// Its start.
+    pub offset: u64,
+    /// Its length.
+    pub length: usize,
+}
+
+impl Need {
+    /// Up to `end`. Asking for twice what was not enough keeps a long event from being read often.
+    pub(crate) fn up_to(end: u64, offset: u64, insufficient: usize) -> Self {
+        Self { offset, length: ((end - offset) as usize).max(insufficient * 2) }
+    }
+}
+
+pub(crate) trait Source {
+    /// The total length, once it is known.
+    fn end(&self) -> Option<u64>;
+
+    /// The bytes at hand from `offset` on.
+    fn at(&self, offset: u64) -> &[u8];
+
+    /// At least `length` bytes from `offset`, or all that there are.
+    fn get(&self, offset: u64, length: usize) -> Result<&[u8], Need> {
+        let bytes = self.at(offset);
+        let reaches_end = self.end().is_some_and(|end| offset + bytes.len() as u64 >= end);
+        if bytes.len() >= length || reaches_end { Ok(bytes) } else { Err(Need { offset, length }) }
+    }
+
+    /// The header and context of a packet at `offset`.
+    #[inline]
+    fn packet(
+        &self,
+        program: &Program<'_>,
+        offset: u64,
+        slots: &mut [u64],
+    ) -> Result<Result<Packet, Fault>, Need> {
+        let bytes = self.at(offset);
+        match program.read_packet(bytes, slots) {
+            Ok(packet) => Ok(Ok(packet)),
+            Err(Halt::Fault(fault)) => Ok(Err(fault)),
+            Err(Halt::NeedMore(bits))
+                if self.end().is_some_and(|end| offset + bits.ceil_bytes() > end) =>
+            {
+                Ok(Err(Fault::at(Bits(0), FaultKind::PastEnd(bits))))
+            }
+            Err(Halt::NeedMore(bits)) => {
+                Err(Need::up_to(offset + bits.ceil_bytes(), offset, bytes.len()))
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Scanning a packet only to learn whether it decodes.
+
+use crate::source::{Need, Source};
+use ctf_core::{
+    Bits, Cursor, Cycles, Fault, Halt, Packet, Program, Record, Role, Stop, TimeGuard, Window,
+};
+
+/// How far to look ahead before believing in a packet or a run of events, in bytes.
+pub(crate) const LOOKAHEAD: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// Every event decodes, as far as there are bytes.
+    Sound,
+    Suspect,
+    Fault(Fault),
+}
+
+#[derive(Debug)]
+pub(crate) struct Trial {
+    /// Where the packet starts.
+    pub offset: u64,
+    pub cursor: Cursor,
+    pub slots: Vec<u64>,
+    pub events: u64,
+}
+
+impl Trial {
+    /// Scans on, up to the offset `limit` at most. After a [`Need`] it resumes where it was.
+    pub fn run(
+        &mut self,
+        program: &Program<'_>,
+        source: &impl Source,
+        limit: u64,
+    ) -> Result<Verdict, Need> {
+        let limit = source.end().map_or(limit, |end| end.min(limit));
+        let mut records = [Record::default(); 64];
+        loop {
+            let start = self.cursor.position.floor_bytes();
+            let bytes = source.at(self.offset + start);
+            let allowed =
+                limit.saturating_sub(self.offset + start).min(bytes.len() as u64) as usize;
+            let window = Window::new(&bytes[..allowed], start);
+            let (count, stop) =
+                program.scan(&mut self.cursor, window, &mut self.slots, &mut records);
+            self.events += count as u64;
+            return Ok(match stop {
+                Stop::BatchFull => continue,
+                Stop::End => Verdict::Sound,
+                Stop::Suspect(_) => Verdict::Suspect,
+                Stop::Halt(Halt::Fault(fault)) => Verdict::Fault(fault),
+                Stop::Halt(Halt::NeedMore(end)) if self.offset + end.ceil_bytes() > limit => {
+                    Verdict::Sound
+                }
+                Stop::Halt(Halt::NeedMore(_)) if count > 0 => continue,
+                Stop::Halt(Halt::NeedMore(end)) => {
+                    return Err(Need::up_to(
+                        self.offset + end.ceil_bytes(),
+                        self.offset + start,
+                        allowed,
+                    ));
+                }
+            });
+        }
+    }
+}
+
+/// Lets time run forwards, up to the packet's end if that looks right: a crash leaves it at zero.
+pub(crate) fn packet_guard(packet: &Packet, start: Cycles) -> TimeGuard {
+    let end = packet
+        .time(Role::EndTimestamp, start)
+        .filter(|&end| end >= start && packet.value(Role::EndTimestamp) != Some(0));
+    TimeGuard { longest_step: u64::MAX / 2, latest: end.unwrap_or(TimeGuard::OFF.latest) }
+}
+
+/// The size of a packet's content, in bytes. One with no size has no end.
+pub(crate) fn content_bytes(packet: &Packet) -> u64 {
+    packet.size.map_or(Bits::UNBOUNDED, |(content, _)| content).ceil_bytes()
+}
