@@ -1,0 +1,100 @@
+//! The command line.
+
+use crate::{Failure, Reporter};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use ctf_trace::fs;
+use std::path::PathBuf;
+
+/// Reads traces in the Common Trace Format.
+///
+/// The exit status is 0 if all was read, 1 if something could not be, and 2 for wrong usage.
+#[derive(Parser)]
+#[command(name = "ctf", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the events, merged by time
+    Print(Print),
+    /// Show the dialect, clocks, streams, time range, counts per class and losses
+    Info {
+        #[command(flatten)]
+        input: Input,
+        /// Write one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Check the metadata and every field of every event, strictly
+    Check {
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Print the metadata
+    Metadata {
+        /// A trace's folder, or a metadata file
+        trace: PathBuf,
+        /// The form to print it in
+        #[arg(long, value_enum, default_value = "text")]
+        to: MetadataForm,
+    },
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// A folder, searched for traces at any depth; a metadata file; or, with --metadata, a stream file
+    #[arg(value_name = "TRACE", required = true)]
+    traces: Vec<PathBuf>,
+    /// The metadata for raw stream files
+    #[arg(long, value_name = "FILE")]
+    metadata: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Print {
+    #[command(flatten)]
+    pub input: Input,
+    /// What each line holds
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+    /// Show times as clock cycles
+    #[arg(long, help_heading = "Text")]
+    pub clock_cycles: bool,
+    /// Show times as seconds from the clock's origin
+    #[arg(long, help_heading = "Text")]
+    pub clock_seconds: bool,
+    /// Show the date with each time
+    #[arg(long, help_heading = "Text")]
+    pub clock_date: bool,
+    /// Show times in UTC instead of the local zone
+    #[arg(long, help_heading = "Text")]
+    pub clock_gmt: bool,
+    /// Leave out the time since the previous event
+    #[arg(long, help_heading = "Text")]
+    pub no_delta: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    /// What Babeltrace 2 prints
+    Text,
+    /// A JSON object with exact values
+    Jsonl,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum MetadataForm {
+    /// As it was written, out of its packets
+    Text,
+}
+
+impl Input {
+    /// Opens the traces, and reports what is wrong with their metadata.
+    pub fn open(&self, reporter: &mut Reporter) -> Result<fs::Traces, Failure> {
+        let traces = fs::open(&self.traces, self.metadata.as_deref())?;
+        traces.set.problems.iter().for_each(|problem| reporter.report(problem));
+        Ok(traces)
+    }
+}

@@ -1,0 +1,143 @@
+//! `ctf info`
+
+use crate::arguments::Input;
+use crate::{Failure, Reporter};
+use ctf_metadata::Printable;
+use ctf_trace::{ClassSummary, Item, Nanos, Order, StreamSummary, Summary, TraceSummary, fs};
+use std::io::{self, Write};
+
+pub fn run(
+    input: &Input,
+    json: bool,
+    reporter: &mut Reporter,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
+    let traces = input.open(reporter)?;
+    let mut summary = Summary::new(&traces.set);
+    let mut reader = fs::Reader::new(traces, Order::Streams);
+    while let Some(item) = reader.next_item() {
+        summary.add(&item);
+        if let Item::Problem(_, problem) = item {
+            reporter.report(problem);
+        }
+    }
+    summary.count_packets(reader.job());
+    reporter.flush();
+    if json {
+        serde_json::to_writer_pretty(&mut *out, &summary).map_err(io::Error::from)?;
+        writeln!(out)?;
+    } else if !summary.traces.is_empty() {
+        write_text(&summary, out)?;
+    }
+    Ok(())
+}
+
+fn write_text(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
+    for trace in &summary.traces {
+        write_trace(trace, out)?;
+    }
+    writeln!(out, "Events    {}", summary.events)?;
+    if let (Some(begin), Some(end)) = (summary.begin_ns, summary.end_ns) {
+        writeln!(
+            out,
+            "Time      {} to {} ({} s)",
+            seconds(begin),
+            seconds(end),
+            seconds(end - begin)
+        )?;
+    }
+    writeln!(out, "Losses    {}", summary.losses)
+}
+
+fn write_trace(trace: &TraceSummary, out: &mut impl Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "Trace     {}",
+        Printable(if trace.path.is_empty() { "." } else { &trace.path })
+    )?;
+    writeln!(out, "Dialect   {}", trace.dialect)?;
+    if let Some(uuid) = &trace.uuid {
+        writeln!(out, "UUID      {uuid}")?;
+    }
+    for clock in &trace.clocks {
+        let (name, offset) = (Printable(&clock.name), seconds(clock.offset_ns));
+        writeln!(out, "Clock     {name}, {} Hz, cycle 0 at {offset} s", clock.frequency)?;
+    }
+    for (index, (key, value)) in trace.environment.iter().enumerate() {
+        writeln!(
+            out,
+            "{:10}{} = {}",
+            if index == 0 { "Env" } else { "" },
+            Printable(key),
+            Printable(value)
+        )?;
+    }
+    let time = |time: Option<i128>| time.map_or("-".into(), seconds);
+    let stream = |stream: &StreamSummary| {
+        let [bytes, packets, events] =
+            [stream.bytes, stream.packets, stream.events].map(|count| count.to_string());
+        [
+            stream.name.clone(),
+            bytes,
+            packets,
+            events,
+            time(stream.begin_ns),
+            time(stream.end_ns),
+            stream.losses.to_string(),
+        ]
+    };
+    write_table(
+        ["Stream", "Bytes", "Packets", "Events", "First", "Last", "Losses"],
+        1..6,
+        trace.streams.iter().map(stream),
+        out,
+    )?;
+
+    let mut classes: Vec<_> = trace.classes.iter().filter(|class| class.events > 0).collect();
+    classes.sort_by_key(|class| std::cmp::Reverse(class.events));
+    let class = |class: &&ClassSummary| {
+        [
+            class.name.clone().unwrap_or("<unknown>".into()),
+            class.id.to_string(),
+            class.events.to_string(),
+        ]
+    };
+    write_table(["Class", "Id", "Events"], 1..3, classes.iter().map(class), out)?;
+    if let unused @ 1.. = trace.classes.len() - classes.len() {
+        writeln!(out, "({unused} with no events)")?;
+    }
+    writeln!(out)
+}
+
+/// The columns in `numeric` align to the right.
+fn write_table<const N: usize>(
+    titles: [&str; N],
+    numeric: std::ops::Range<usize>,
+    rows: impl Iterator<Item = [String; N]>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let rows = rows.map(|row| row.map(|cell| Printable(&cell).to_string()));
+    let rows: Vec<_> = std::iter::once(titles.map(str::to_owned)).chain(rows).collect();
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).fold(0, usize::max).min(80)
+    });
+    writeln!(out)?;
+    for row in &rows {
+        let cell = |column: usize| {
+            let (text, width) = (&row[column], widths[column]);
+            if numeric.contains(&column) {
+                format!("{text:>width$}")
+            } else {
+                format!("{text:width$}")
+            }
+        };
+        writeln!(out, "{}", (0..N).map(cell).collect::<Vec<_>>().join("  ").trim_end())?;
+    }
+    Ok(())
+}
+
+fn seconds(nanos: i128) -> String {
+    let mut text = Vec::new();
+    ctf_write::write_seconds(Nanos(nanos), &mut text);
+    String::from_utf8_lossy(&text).into_owned()
+}

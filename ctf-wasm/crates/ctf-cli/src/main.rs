@@ -1,0 +1,55 @@
+//! The `ctf` program.
+
+mod arguments;
+mod check;
+mod info;
+mod metadata;
+mod print;
+mod reporter;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use ctf_trace::Problem;
+use reporter::Reporter;
+use std::io;
+use std::process::ExitCode;
+
+/// What ends a command early.
+enum Failure {
+    Input(Box<Problem>),
+    Output(io::Error),
+}
+
+impl From<Box<Problem>> for Failure {
+    fn from(problem: Box<Problem>) -> Self {
+        Self::Input(problem)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    let mut reporter = Reporter::new(matches!(command, Command::Check { .. }));
+    let out = &mut io::stdout().lock();
+    let outcome = match command {
+        Command::Print(print) => print::run(&print, &mut reporter, out),
+        Command::Info { input, json } => info::run(&input, json, &mut reporter, out),
+        Command::Check { input } => check::run(&input, &mut reporter, out),
+        Command::Metadata { trace, to } => metadata::run(&trace, to, &mut reporter, out),
+    };
+    match outcome {
+        Ok(()) => {}
+        Err(Failure::Input(problem)) => reporter.report(&problem),
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            return ExitCode::SUCCESS;
+        }
+        Err(Failure::Output(error)) => reporter.fail(&format!("cannot write the output: {error}")),
+    }
+    reporter.flush();
+    ExitCode::from(u8::from(reporter.errors > 0))
+}

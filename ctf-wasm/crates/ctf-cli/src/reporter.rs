@@ -1,0 +1,73 @@
+//! Warnings and errors on standard error.
+
+use ctf_trace::{Loss, Problem, ProblemKind, Severity};
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+/// Beyond this many problems of one kind, the rest are only counted.
+const LISTED_PER_KIND: u64 = 20;
+
+pub struct Reporter {
+    /// Whether a violation is an error.
+    is_strict: bool,
+    pub errors: u64,
+    pub warnings: u64,
+    /// For each label and kind: how many there were, and the loss of those not listed.
+    tallies: BTreeMap<(&'static str, ProblemKind), (u64, Loss)>,
+}
+
+impl Reporter {
+    pub fn new(is_strict: bool) -> Self {
+        Self { is_strict, errors: 0, warnings: 0, tallies: BTreeMap::new() }
+    }
+
+    pub fn report(&mut self, problem: &Problem) {
+        let is_error =
+            problem.severity >= if self.is_strict { Severity::Violation } else { Severity::Error };
+        let (label, total) =
+            if is_error { ("error", &mut self.errors) } else { ("warning", &mut self.warnings) };
+        *total += 1;
+        // Whoever checks metadata wants the whole list, and that has a limit of its own.
+        if self.is_strict && problem.kind == ProblemKind::Metadata {
+            return say(label, problem);
+        }
+        let (count, unlisted) = self.tallies.entry((label, problem.kind)).or_default();
+        *count += 1;
+        if *count <= LISTED_PER_KIND { say(label, problem) } else { *unlisted += problem.loss }
+    }
+
+    pub fn fail(&mut self, message: &str) {
+        self.errors += 1;
+        say("error", message);
+    }
+
+    /// Says how many problems were not listed.
+    pub fn flush(&mut self) {
+        for ((label, kind), (count, loss)) in std::mem::take(&mut self.tallies) {
+            if let Some(more @ 1..) = count.checked_sub(LISTED_PER_KIND) {
+                let cost =
+                    if loss == Loss::default() { String::new() } else { format!(": {loss}") };
+                say(label, format!("{more} more like those above, about {}{cost}", subject(kind)));
+            }
+        }
+    }
+}
+
+fn subject(kind: ProblemKind) -> &'static str {
+    match kind {
+        ProblemKind::Metadata => "the metadata",
+        ProblemKind::Gap => "damaged places",
+        ProblemKind::LostEvents => "discarded events",
+        ProblemKind::LostPackets => "missing packets",
+        ProblemKind::Restart => "counters that go back",
+        ProblemKind::Clock => "timestamps that go back",
+        ProblemKind::Uuid => "UUIDs",
+        ProblemKind::Field => "fields",
+        _ => "files",
+    }
+}
+
+fn say(label: &str, message: impl std::fmt::Display) {
+    // With standard error closed, the exit status still tells.
+    io::stderr().write_all(format!("{label}: {message}\n").as_bytes()).ok();
+}

@@ -1,0 +1,77 @@
+//! Finding the traces in a list of files.
+
+use std::collections::BTreeMap;
+
+/// What a metadata file can be called, in order of preference. Editors on Windows add `.txt`.
+pub(crate) const METADATA_NAMES: [&str; 2] = ["metadata", "metadata.txt"];
+
+/// A file that may be part of a trace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileInfo {
+    /// As messages should show it, with `/` between folders.
+    pub path: String,
+    /// In bytes.
+    pub size: u64,
+}
+
+impl FileInfo {
+    /// The path without the name.
+    pub fn folder(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    /// The last part of the path.
+    pub fn name(&self) -> &str {
+        self.path.rsplit_once('/').map_or(&self.path, |(_, name)| name)
+    }
+}
+
+/// The files of one trace, as indexes in a list of [`FileInfo`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TraceFiles {
+    /// The metadata.
+    pub metadata: usize,
+    /// The data streams.
+    pub streams: Vec<usize>,
+}
+
+/// A trace is a folder with a metadata file. Every other file in it is a stream, unless it is hidden.
+pub fn discover(files: &[FileInfo]) -> Vec<TraceFiles> {
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for (index, file) in files.iter().enumerate().filter(|(_, file)| !file.name().starts_with('.'))
+    {
+        folders.entry(file.folder()).or_default().push(index);
+    }
+    let trace = |mut streams: Vec<usize>| {
+        let named =
+            |name: &&str| streams.iter().copied().find(|&index| files[index].name() == *name);
+        let metadata = METADATA_NAMES.iter().find_map(named)?;
+        streams.retain(|&index| !METADATA_NAMES.contains(&files[index].name()));
+        Some(TraceFiles { metadata, streams })
+    };
+    folders.into_values().filter_map(trace).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_traces_at_any_depth() {
+        let paths = [
+            "a/b/cpu0",
+            "a/b/metadata",
+            "a/b/.DS_Store",
+            "a/b/index/cpu0.idx",
+            "a/notes",
+            "metadata.txt",
+            "s",
+        ];
+        let files = paths.map(|path| FileInfo { path: path.into(), size: 1 });
+        let expected = [
+            TraceFiles { metadata: 5, streams: vec![6] },
+            TraceFiles { metadata: 1, streams: vec![0] },
+        ];
+        assert_eq!(discover(&files), expected);
+    }
+}

@@ -1,0 +1,30 @@
+//! Work that leaves reading to its caller.
+
+/// A range of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// The index of the file in the list that the traces were opened with.
+    pub file: usize,
+    /// The start of the range.
+    pub offset: u64,
+    /// Its length. It lies within the size that the file was listed with.
+    pub length: usize,
+}
+
+/// Work that asks for bytes with a [`Request`].
+pub trait Job {
+    /// Answers the last request. `read` must fill the whole buffer, or say why it cannot; the job
+    /// then reports that, and goes on without the file.
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>);
+}
+
+/// Adapts the `read` of [`Job::fill`] to a decoder's, and keeps its error in `failure`.
+pub(crate) fn counting<'a>(
+    read: impl FnOnce(&mut [u8]) -> Result<(), String> + 'a,
+    failure: &'a mut Option<String>,
+) -> impl FnOnce(&mut [u8]) -> usize + 'a {
+    move |buffer| {
+        *failure = read(buffer).err();
+        if failure.is_none() { buffer.len() } else { 0 }
+    }
+}

@@ -1,0 +1,154 @@
+//! Reading the metadata of some traces.
+
+use crate::job::counting;
+use crate::{FileInfo, Job, Problem, Request, TraceFiles};
+use ctf_capture::{Schema, Settling};
+use ctf_core::limits;
+use std::sync::Arc;
+
+/// Traces whose metadata has been read.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct TraceSet {
+    /// The files that they were opened from.
+    pub files: Vec<FileInfo>,
+    /// Those whose metadata can be used.
+    pub traces: Vec<Trace>,
+    /// Their stream files, by name and then by trace. Events of the same time come in this order.
+    pub streams: Vec<Stream>,
+    /// What is wrong with the metadata.
+    pub problems: Vec<Problem>,
+}
+
+/// One trace.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The index of its metadata file.
+    pub metadata_file: usize,
+    /// Its metadata as text.
+    pub text: String,
+    /// Its metadata, ready for decoding.
+    pub schema: Arc<Schema>,
+}
+
+/// One stream file.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Stream {
+    /// The index of its trace.
+    pub trace: usize,
+    /// The index of the file.
+    pub file: usize,
+}
+
+impl TraceSet {
+    /// The file of the stream with this index.
+    pub fn stream_file(&self, stream: usize) -> &FileInfo {
+        &self.files[self.streams[stream].file]
+    }
+}
+
+enum Phase {
+    Metadata,
+    /// The metadata leaves something to the data, and this stream file is being looked at.
+    Settling {
+        text: String,
+        settling: Box<Settling>,
+        file: usize,
+    },
+}
+
+/// The job of opening traces.
+pub struct Opening {
+    set: TraceSet,
+    /// Those still to open. The last is in hand.
+    waiting: Vec<TraceFiles>,
+    phase: Phase,
+}
+
+impl Opening {
+    /// Starts on `traces`, which are made of `files`.
+    pub fn new(files: Vec<FileInfo>, mut traces: Vec<TraceFiles>) -> Self {
+        traces.reverse();
+        Self {
+            set: TraceSet { files, ..TraceSet::default() },
+            waiting: traces,
+            phase: Phase::Metadata,
+        }
+    }
+
+    /// The next range to read, until there is none.
+    pub fn request(&mut self) -> Option<Request> {
+        if let Phase::Settling { settling, file, .. } = &mut self.phase {
+            if let Some(need) = settling.need() {
+                return Some(Request { file: *file, offset: need.offset, length: need.length });
+            }
+            self.add_trace();
+        }
+        let file = self.waiting.last()?.metadata;
+        Some(Request { file, offset: 0, length: self.metadata_length(file) })
+    }
+
+    /// The traces that could be opened, and the problems of all.
+    pub fn finish(mut self) -> TraceSet {
+        let TraceSet { files, streams, .. } = &mut self.set;
+        streams.sort_by_key(|stream| files[stream.file].name());
+        self.set
+    }
+
+    /// One byte over the limit is enough to have it refused.
+    fn metadata_length(&self, file: usize) -> usize {
+        self.set.files[file].size.min(limits::METADATA_BYTES + 1) as usize
+    }
+
+    fn add_trace(&mut self) {
+        let phase = std::mem::replace(&mut self.phase, Phase::Metadata);
+        let (Phase::Settling { text, settling, .. }, Some(files)) = (phase, self.waiting.pop())
+        else {
+            return;
+        };
+        let trace = self.set.traces.len();
+        self.set.streams.extend(files.streams.iter().map(|&file| Stream { trace, file }));
+        self.set.traces.push(Trace {
+            metadata_file: files.metadata,
+            text,
+            schema: Arc::new(settling.finish()),
+        });
+    }
+
+    fn read_metadata(
+        &mut self,
+        read: impl FnOnce(&mut [u8]) -> Result<(), String>,
+    ) -> Option<Phase> {
+        let trace = self.waiting.last()?;
+        let mut bytes = vec![0; self.metadata_length(trace.metadata)];
+        let TraceSet { files, problems, .. } = &mut self.set;
+        let path = &files[trace.metadata].path;
+        read(&mut bytes).map_err(|cause| problems.push(Problem::unreadable(path, &cause))).ok()?;
+        let parsed = ctf_metadata::parse(&bytes);
+        problems
+            .extend(parsed.diagnostics.into_iter().map(|found| Problem::in_metadata(path, found)));
+        let largest = trace.streams.iter().copied().max_by_key(|&file| files[file].size);
+        let settling =
+            Box::new(Settling::new(parsed.metadata?, largest.map_or(0, |file| files[file].size)));
+        Some(Phase::Settling {
+            text: parsed.text,
+            settling,
+            file: largest.unwrap_or(trace.metadata),
+        })
+    }
+}
+
+impl Job for Opening {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        match &mut self.phase {
+            // A stream that cannot be read is reported when its events are.
+            Phase::Settling { settling, .. } => settling.fill(counting(read, &mut None)),
+            Phase::Metadata => match self.read_metadata(read) {
+                Some(phase) => self.phase = phase,
+                None => drop(self.waiting.pop()),
+            },
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Warnings and errors, from metadata and from streams.
+
+use ctf_capture::{Notice, NoticeKind};
+use ctf_core::Nanos;
+use ctf_metadata::{Diagnostic, Metadata, Position, Printable, Severity};
+use serde::Serialize;
+use std::{fmt, ops};
+
+/// Something that a user should be told. It displays as the file, the place and the cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// How much it matters.
+    pub severity: Severity,
+    /// What it is about.
+    pub kind: ProblemKind,
+    /// The path of the file.
+    pub file: String,
+    /// In a stream, the byte offset.
+    pub offset: Option<u64>,
+    /// In a stream, the time there if it is known.
+    pub time: Option<Nanos>,
+    /// In metadata, the line and column.
+    pub position: Option<Position>,
+    /// The cause.
+    pub message: String,
+    /// What it cost.
+    pub loss: Loss,
+}
+
+/// What a [`Problem`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ProblemKind {
+    /// The metadata's text.
+    Metadata,
+    /// A file that cannot be read, or is no stream.
+    File,
+    /// Bytes that were skipped.
+    Gap,
+    /// Events that the tracer dropped.
+    LostEvents,
+    /// Packets missing from the sequence.
+    LostPackets,
+    /// A counter that goes back.
+    Restart,
+    /// A timestamp that goes back.
+    Clock,
+    /// Packets of other metadata.
+    Uuid,
+    /// A field that breaks a rule of the format.
+    Field,
+}
+
+/// What is missing from a trace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Loss {
+    /// Events that the tracer says it dropped.
+    pub lost_events: u64,
+    /// Packets missing from the sequence.
+    pub lost_packets: u64,
+    /// Bytes that did not decode.
+    pub skipped_bytes: u64,
+}
+
+impl ops::AddAssign for Loss {
+    fn add_assign(&mut self, more: Self) {
+        self.lost_events = self.lost_events.saturating_add(more.lost_events);
+        self.lost_packets = self.lost_packets.saturating_add(more.lost_packets);
+        self.skipped_bytes = self.skipped_bytes.saturating_add(more.skipped_bytes);
+    }
+}
+
+/// The counts that are not zero, or `none`.
+impl fmt::Display for Loss {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = [
+            (self.lost_events, "event", "discarded by the tracer"),
+            (self.lost_packets, "packet", "missing"),
+            (self.skipped_bytes, "byte", "skipped"),
+        ];
+        let parts: Vec<_> = (counts.iter().filter(|(count, ..)| *count > 0))
+            .map(|(count, noun, fate)| format!("{} {fate}", ctf_capture::counted(*count, noun)))
+            .collect();
+        out.write_str(&if parts.is_empty() { "none".into() } else { parts.join(", ") })
+    }
+}
+
+impl Problem {
+    pub(crate) fn new(severity: Severity, kind: ProblemKind, file: &str, message: String) -> Self {
+        Self {
+            severity,
+            kind,
+            file: file.to_owned(),
+            offset: None,
+            time: None,
+            position: None,
+            message,
+            loss: Loss::default(),
+        }
+    }
+
+    pub(crate) fn unreadable(file: &str, cause: &str) -> Self {
+        Self::new(
+            Severity::Error,
+            ProblemKind::File,
+            file,
+            format!("cannot be read: {}", Printable(cause)),
+        )
+    }
+
+    /// A problem in the metadata at the path `file`.
+    pub fn in_metadata(file: &str, Diagnostic { severity, message, position }: Diagnostic) -> Self {
+        Self { position, ..Self::new(severity, ProblemKind::Metadata, file, message) }
+    }
+
+    /// A problem in the stream at the path `file`.
+    pub fn in_stream(file: &str, notice: &Notice, metadata: &Metadata) -> Self {
+        let none = Loss::default();
+        let (kind, loss) = match notice.kind {
+            NoticeKind::Gap(_) if notice.is_other_file() => (ProblemKind::File, none),
+            NoticeKind::Gap(ref gap) if gap.is_unused_tail() => (ProblemKind::Gap, none),
+            NoticeKind::Gap(ref gap) => {
+                (ProblemKind::Gap, Loss { skipped_bytes: gap.length, ..none })
+            }
+            NoticeKind::LostEvents(lost_events) => {
+                (ProblemKind::LostEvents, Loss { lost_events, ..none })
+            }
+            NoticeKind::LostPackets(lost_packets) => {
+                (ProblemKind::LostPackets, Loss { lost_packets, ..none })
+            }
+            NoticeKind::Restart => (ProblemKind::Restart, none),
+            NoticeKind::ClockStepsBack { .. } => (ProblemKind::Clock, none),
+            NoticeKind::ForeignUuid(_) => (ProblemKind::Uuid, none),
+            _ => (ProblemKind::File, none),
+        };
+        let offset = Some(notice.offset).filter(|_| kind != ProblemKind::File);
+        Self {
+            offset,
+            time: notice.time,
+            loss,
+            ..Self::new(notice.severity(), kind, file, notice.describe(metadata))
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (file, message) = (Printable(&self.file), &self.message);
+        match (&self.position, self.offset) {
+            (Some(at), _) => {
+                write!(out, "{file}:{}:{}: {message}\n{}", at.line, at.column, at.excerpt)
+            }
+            (None, Some(offset)) => write!(out, "{file}: byte {offset}: {message}"),
+            (None, None) => write!(out, "{file}: {message}"),
+        }
+    }
+}
+
+impl std::error::Error for Problem {}

@@ -1,0 +1,172 @@
+//! Writing the fields of events into a template.
+
+use crate::number::Number;
+use crate::template::{Punctuation, Template};
+use ctf_core::{FieldId, Place, Visitor, WideInteger};
+use ctf_metadata::{Integer, Kind, Mapping, Metadata};
+use ctf_trace::{Event, TraceSet};
+use std::marker::PhantomData;
+
+/// How a format writes values.
+pub(crate) trait Style: Punctuation {
+    /// For an enumeration or a bit map, `labels` has its mappings and the indexes of those that apply.
+    fn integer(
+        class: &Integer,
+        number: Number<'_>,
+        labels: Option<(&[Mapping], &[u32])>,
+        out: &mut Vec<u8>,
+    );
+    fn float(value: f64, out: &mut Vec<u8>);
+    /// `text` claims to be UTF-8.
+    fn string(text: &[u8], out: &mut Vec<u8>);
+    fn blob(bytes: &[u8], out: &mut Vec<u8>);
+    /// What precedes an element.
+    fn element(index: u64, out: &mut Vec<u8>);
+}
+
+/// Writes the contexts and payloads of the events of a set of traces.
+pub(crate) struct Fields<S> {
+    templates: Vec<Template>,
+    /// For each stream: its trace, the offset of its last packet, and that packet's context as text.
+    streams: Vec<(usize, Option<u64>, Vec<u8>)>,
+    labels: Vec<u32>,
+    style: PhantomData<S>,
+}
+
+impl<S: Style> Fields<S> {
+    pub fn new(set: &TraceSet) -> Self {
+        Self {
+            templates: set
+                .traces
+                .iter()
+                .map(|trace| Template::new::<S>(trace.schema.metadata()))
+                .collect(),
+            streams: set.streams.iter().map(|stream| (stream.trace, None, Vec::new())).collect(),
+            labels: Vec::new(),
+            style: PhantomData,
+        }
+    }
+
+    pub fn trace_of(&self, stream: usize) -> usize {
+        self.streams[stream].0
+    }
+
+    #[inline]
+    pub fn write(&mut self, stream: usize, event: &Event<'_>, out: &mut Vec<u8>) {
+        let (trace, packet, context) = &mut self.streams[stream];
+        let (metadata, template, labels) =
+            (event.metadata(), &self.templates[*trace], &mut self.labels);
+        if packet.replace(event.packet_offset()) != Some(event.packet_offset()) {
+            context.clear();
+            event.visit_packet(
+                &mut (),
+                &mut Writer { metadata, template, labels, out: context, style: self.style },
+            );
+        }
+        out.extend_from_slice(context);
+        event.visit(&mut (), &mut Writer { metadata, template, labels, out, style: self.style });
+    }
+}
+
+struct Writer<'a, S> {
+    metadata: &'a Metadata,
+    template: &'a Template,
+    labels: &'a mut Vec<u32>,
+    out: &'a mut Vec<u8>,
+    style: PhantomData<S>,
+}
+
+impl<S: Style> Writer<'_, S> {
+    #[inline(always)]
+    fn value(&mut self, field: FieldId, write: impl FnOnce(&Kind, &mut Vec<u32>, &mut Vec<u8>)) {
+        let piece = self.template.piece(field);
+        if piece.is_shown {
+            self.out.extend_from_slice(&piece.before);
+            write(&self.metadata[field].kind, self.labels, self.out);
+            if !piece.after.is_empty() {
+                self.out.extend_from_slice(&piece.after);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn integer(&mut self, place: Place, number: Number<'_>) {
+        self.value(place.field, |kind, found, out| {
+            let Kind::Integer(class) = kind else { return };
+            let mappings = class.meaning.labels(|| number.value(), number.words(), found);
+            S::integer(class, number, mappings.map(|mappings| (mappings, &found[..])), out);
+        });
+    }
+
+    fn open(&mut self, field: FieldId, bracket: &str) {
+        let piece = self.template.piece(field);
+        if piece.is_shown {
+            self.out.extend_from_slice(&piece.before);
+            self.out.extend_from_slice(bracket.as_bytes());
+        }
+    }
+}
+
+impl<S: Style> Visitor for Writer<'_, S> {
+    fn unsigned(&mut self, place: Place, value: u64) {
+        self.integer(place, Number::Unsigned(value));
+    }
+
+    fn signed(&mut self, place: Place, value: i64) {
+        self.integer(place, Number::Signed(value));
+    }
+
+    fn wide(&mut self, place: Place, value: WideInteger<'_>) {
+        self.integer(place, Number::Wide(value));
+    }
+
+    fn boolean(&mut self, place: Place, value: bool) {
+        self.value(place.field, |_, _, out| {
+            out.extend(if value { "true" } else { "false" }.bytes())
+        });
+    }
+
+    fn float(&mut self, place: Place, value: f64) {
+        self.value(place.field, |_, _, out| S::float(value, out));
+    }
+
+    fn bytes(&mut self, place: Place, value: &[u8]) {
+        self.value(place.field, |kind, _, out| match kind {
+            Kind::Text { encoding, .. } => S::string(&encoding.decode(value), out),
+            _ => S::blob(value, out),
+        });
+    }
+
+    fn empty(&mut self, place: Place) {
+        self.value(place.field, |kind, _, out| {
+            out.extend(
+                if matches!(kind, Kind::Structure(_)) { S::EMPTY_STRUCTURE } else { S::ABSENT }
+                    .bytes(),
+            );
+        });
+    }
+
+    fn array(&mut self, place: Place, _: u64) {
+        self.open(place.field, S::ARRAY[0]);
+    }
+
+    fn element(&mut self, field: FieldId, index: u64) {
+        if self.template.piece(field).is_shown {
+            S::element(index, self.out);
+        }
+    }
+
+    fn option(&mut self, place: Place, _: u32) {
+        self.open(place.field, S::OPTION[0]);
+    }
+
+    fn leave(&mut self, field: FieldId) {
+        let piece = self.template.piece(field);
+        if piece.is_shown {
+            let is_array = matches!(self.metadata[field].kind, Kind::Array { .. });
+            self.out
+                .extend_from_slice(if is_array { S::ARRAY[1] } else { S::OPTION[1] }.as_bytes());
+            self.out.extend_from_slice(&piece.after);
+        }
+    }
+}

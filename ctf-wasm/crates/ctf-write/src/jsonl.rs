@@ -1,0 +1,157 @@
+//! One JSON object a line.
+
+use crate::LineFormat;
+use crate::fields::{Fields, Style};
+use crate::number::{Number, decimal, hex_byte};
+use crate::template::Punctuation;
+use ctf_metadata::{EventClass, Field, Integer, Mapping, Scope};
+use ctf_trace::{Events, TraceSet};
+
+/// Writes each event as a JSON object, with every value exact.
+pub struct JsonLines {
+    fields: Fields<Json>,
+    /// The `stream` member for each stream.
+    streams: Vec<Vec<u8>>,
+    /// The `id` and `name` members for each class of each trace.
+    classes: Vec<Vec<Vec<u8>>>,
+}
+
+impl JsonLines {
+    /// For the events of `set`.
+    pub fn new(set: &TraceSet) -> Self {
+        let stream = |stream| {
+            let mut text = b"\"stream\":".to_vec();
+            Json::string(set.stream_file(stream).name().as_bytes(), &mut text);
+            text
+        };
+        let class = |class: &EventClass| {
+            let mut text = format!(",\"id\":{}", class.id).into_bytes();
+            if let Some(name) = &class.name {
+                text.extend(b",\"name\":");
+                Json::string(name.as_bytes(), &mut text);
+            }
+            text
+        };
+        Self {
+            fields: Fields::new(set),
+            streams: (0..set.streams.len()).map(stream).collect(),
+            classes: set
+                .traces
+                .iter()
+                .map(|trace| trace.schema.metadata().events.iter().map(class).collect())
+                .collect(),
+        }
+    }
+}
+
+impl LineFormat for JsonLines {
+    fn write(&mut self, stream: usize, events: &Events<'_>, out: &mut Vec<u8>) {
+        let classes = &self.classes[self.fields.trace_of(stream)];
+        for event in events.iter() {
+            out.push(b'{');
+            if let (Some(time), Some(cycles)) = (event.time(), event.cycles()) {
+                out.extend_from_slice(b"\"time_ns\":");
+                // Digits of 128 bits take several times as long.
+                match i64::try_from(time.0) {
+                    Ok(narrow) => decimal(narrow, out),
+                    Err(_) => decimal(time.0, out),
+                }
+                out.extend_from_slice(b",\"cycles\":");
+                decimal(cycles.0, out);
+                out.push(b',');
+            }
+            out.extend_from_slice(&self.streams[stream]);
+            out.extend_from_slice(&classes[event.class_index()]);
+            self.fields.write(stream, &event, out);
+            out.extend_from_slice(b"}\n");
+        }
+    }
+}
+
+struct Json;
+
+impl Punctuation for Json {
+    const STRUCTURE: [&str; 3] = ["{", ",", "}"];
+    const ARRAY: [&str; 2] = ["[", "]"];
+    const OPTION: [&str; 2] = ["", ""];
+    const EMPTY_STRUCTURE: &str = "{}";
+    const ABSENT: &str = "null";
+
+    fn hides(field: &Field) -> bool {
+        field.bookkeeping
+    }
+
+    fn scope(scope: Scope, _: bool, out: &mut Vec<u8>) {
+        out.push(b',');
+        Self::member_name(scope.name(), out);
+    }
+
+    fn member_name(name: &str, out: &mut Vec<u8>) {
+        Self::string(name.as_bytes(), out);
+        out.push(b':');
+    }
+}
+
+impl Style for Json {
+    #[inline(always)]
+    fn integer(
+        _: &Integer,
+        number: Number<'_>,
+        labels: Option<(&[Mapping], &[u32])>,
+        out: &mut Vec<u8>,
+    ) {
+        let Some((mappings, found)) = labels else { return number.write_decimal(out) };
+        out.extend_from_slice(b"{\"value\":");
+        number.write_decimal(out);
+        out.extend_from_slice(b",\"labels\":[");
+        for (&mapping, index) in found.iter().zip(0..) {
+            Self::element(index, out);
+            Self::string(mappings[mapping as usize].label.as_bytes(), out);
+        }
+        out.extend_from_slice(b"]}");
+    }
+
+    fn float(value: f64, out: &mut Vec<u8>) {
+        let mut buffer = zmij::Buffer::new();
+        let text = match value {
+            f64::INFINITY => "\"Infinity\"",
+            f64::NEG_INFINITY => "\"-Infinity\"",
+            _ if value.is_nan() => "\"NaN\"",
+            _ => buffer.format_finite(value),
+        };
+        out.extend_from_slice(text.as_bytes());
+    }
+
+    fn string(text: &[u8], out: &mut Vec<u8>) {
+        out.push(b'"');
+        if text.iter().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\')) {
+            out.extend_from_slice(text);
+        } else {
+            for character in String::from_utf8_lossy(text).chars() {
+                match character {
+                    '"' | '\\' | '\n' | '\r' | '\t' => {
+                        out.extend(character.escape_default().map(|ascii| ascii as u8))
+                    }
+                    _ if character.is_control() => {
+                        out.extend(b"\\u00".iter().chain(&hex_byte(character as u8)))
+                    }
+                    _ => out.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+                }
+            }
+        }
+        out.push(b'"');
+    }
+
+    fn blob(bytes: &[u8], out: &mut Vec<u8>) {
+        out.push(b'"');
+        out.extend(bytes.iter().flat_map(|&byte| hex_byte(byte)));
+        out.push(b'"');
+    }
+
+    #[inline]
+    fn element(index: u64, out: &mut Vec<u8>) {
+        if index > 0 {
+            out.push(b',');
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Output formats for the events of Common Trace Format traces.
+
+mod fields;
+mod jsonl;
+mod number;
+mod template;
+mod text;
+
+pub use jsonl::JsonLines;
+pub use text::{Text, TextOptions, TimeStyle, write_seconds};
+
+use ctf_trace::Events;
+
+/// A format with one event a line.
+pub trait LineFormat {
+    /// Appends a line to `out` for each of `events`, which are of the stream with this index.
+    fn write(&mut self, stream: usize, events: &Events<'_>, out: &mut Vec<u8>);
+}

@@ -1,0 +1,106 @@
+//! The text around fields, worked out once for each class.
+//!
+//! Names and punctuation do not vary, so all that stands between two values is joined into one
+//! piece. Structures then need no work of their own when an event is written.
+
+use ctf_core::FieldId;
+use ctf_metadata::{Field, Kind, Metadata, Scope};
+
+/// How a format writes what is not a value.
+pub(crate) trait Punctuation {
+    /// What starts a structure, stands between its members, and ends it.
+    const STRUCTURE: [&str; 3];
+    /// What starts and ends an array.
+    const ARRAY: [&str; 2];
+    /// What starts and ends the selected option of a variant or an optional.
+    const OPTION: [&str; 2];
+    const EMPTY_STRUCTURE: &str;
+    const ABSENT: &str;
+
+    /// Whether a member is left out.
+    fn hides(field: &Field) -> bool;
+    /// What precedes a scope. `is_first` says that the event shows none before it.
+    fn scope(scope: Scope, is_first: bool, out: &mut Vec<u8>);
+    fn member_name(name: &str, out: &mut Vec<u8>);
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Piece {
+    pub is_shown: bool,
+    pub before: Box<[u8]>,
+    pub after: Vec<u8>,
+}
+
+/// The pieces of all the fields of one trace.
+pub(crate) struct Template(Vec<Piece>);
+
+impl Template {
+    pub fn new<P: Punctuation>(metadata: &Metadata) -> Self {
+        let shown = &metadata.shown_fields(P::hides);
+        let mut builder =
+            Builder { metadata, shown, pieces: vec![Piece::default(); metadata.fields.len()] };
+        let mut scopes = |roots: [Option<FieldId>; 2], mut is_first: bool| {
+            for root in roots.into_iter().flatten().filter(|&root| shown[root.0 as usize]) {
+                let mut text = Vec::new();
+                P::scope(metadata[root].scope, std::mem::take(&mut is_first), &mut text);
+                builder.body::<P>(root, text);
+            }
+            is_first
+        };
+        let is_bare: Vec<_> = metadata
+            .streams
+            .iter()
+            .map(|class| scopes([class.packet_context, class.common_context], true))
+            .collect();
+        for class in &metadata.events {
+            scopes([class.specific_context, class.payload], is_bare[class.stream]);
+        }
+        Self(builder.pieces)
+    }
+
+    #[inline]
+    pub fn piece(&self, field: FieldId) -> &Piece {
+        &self.0[field.0 as usize]
+    }
+}
+
+struct Builder<'a> {
+    metadata: &'a Metadata,
+    shown: &'a [bool],
+    pieces: Vec<Piece>,
+}
+
+impl Builder<'_> {
+    /// A scope, an element or an option: what is written as a whole each time it occurs.
+    fn body<P: Punctuation>(&mut self, root: FieldId, mut text: Vec<u8>) {
+        let last = self.field::<P>(root, &mut text);
+        self.pieces[last.0 as usize].after = text;
+    }
+
+    /// `text` is what no piece has taken yet. Returns the last field that has a piece.
+    fn field<P: Punctuation>(&mut self, id: FieldId, text: &mut Vec<u8>) -> FieldId {
+        let (metadata, shown) = (self.metadata, self.shown);
+        match &metadata[id].kind {
+            Kind::Structure(members) | Kind::Union(members) if !members.is_empty() => {
+                let [open, separator, close] = P::STRUCTURE;
+                let mut last = id;
+                for &member in members.iter().filter(|&&member| shown[member.0 as usize]) {
+                    text.extend(if last == id { open } else { separator }.bytes());
+                    P::member_name(&metadata[member].name, text);
+                    last = self.field::<P>(member, text);
+                }
+                text.extend(close.bytes());
+                return last;
+            }
+            Kind::Array { element, .. } => self.body::<P>(*element, Vec::new()),
+            Kind::Optional { present, .. } => self.body::<P>(present.field, Vec::new()),
+            Kind::Variant { options, .. } => {
+                options.iter().for_each(|option| self.body::<P>(option.field, Vec::new()))
+            }
+            _ => {}
+        }
+        self.pieces[id.0 as usize] =
+            Piece { is_shown: true, before: std::mem::take(text).into(), after: Vec::new() };
+        id
+    }
+}

@@ -1,0 +1,105 @@
+//! The time and the delta that start a line.
+
+use super::TextOptions;
+use crate::number::{decimal, padded};
+use ctf_trace::{Event, Nanos};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use std::ops::Range;
+
+const SECOND: i128 = Nanos::PER_SECOND as i128;
+
+/// How to write a time.
+#[derive(Clone, Debug)]
+pub enum TimeStyle {
+    /// As a clock on the wall shows it. A time before 1970 or after 9999 is written in seconds.
+    Wall {
+        /// Where the wall is.
+        zone: TimeZone,
+        /// Whether to include the date.
+        date: bool,
+    },
+    /// Seconds from the clock's origin.
+    Seconds,
+    /// The value of the clock.
+    Cycles,
+}
+
+pub(super) struct Times {
+    options: TextOptions,
+    /// The time of the line before, in the unit that is shown.
+    last: Option<i128>,
+    /// The second that `prefix` is the text of. Most events share theirs with the one before.
+    second: Range<i128>,
+    prefix: Vec<u8>,
+}
+
+impl Times {
+    pub fn new(options: TextOptions) -> Self {
+        Self { options, last: None, second: 0..0, prefix: Vec::new() }
+    }
+
+    #[inline]
+    pub fn write(&mut self, event: &Event<'_>, out: &mut Vec<u8>) {
+        let (Some(time), Some(cycles)) = (event.time(), event.cycles()) else { return };
+        let in_cycles = matches!(self.options.time, TimeStyle::Cycles);
+        out.push(b'[');
+        if in_cycles {
+            padded(cycles.0, 20, out)
+        } else {
+            self.write_time(time, out)
+        }
+        out.extend_from_slice(b"] ");
+        if self.options.delta {
+            let now = if in_cycles { cycles.0.into() } else { time.0 };
+            let delta = self.last.replace(now).map(|last| now - last);
+            out.extend_from_slice(if delta.is_some_and(i128::is_negative) { b"(-" } else { b"(+" });
+            match (delta, in_cycles) {
+                (None, true) => out.extend_from_slice(b"????????????"),
+                (None, false) => out.extend_from_slice(b"?.?????????"),
+                (Some(delta), true) => padded(delta.unsigned_abs() as u64, 12, out),
+                (Some(delta), false) => write_seconds(Nanos(delta.abs()), out),
+            }
+            out.extend_from_slice(b") ");
+        }
+    }
+
+    fn write_time(&mut self, time: Nanos, out: &mut Vec<u8>) {
+        if time.0 < 0 {
+            return write_seconds(time, out);
+        }
+        if !self.second.contains(&time.0) {
+            let second = time.0 / SECOND;
+            self.second = second * SECOND..(second + 1) * SECOND;
+            let instant =
+                i64::try_from(second).ok().and_then(|second| Timestamp::from_second(second).ok());
+            let text = match (&self.options.time, instant) {
+                (TimeStyle::Wall { zone, date }, Some(instant)) => zone
+                    .to_datetime(instant)
+                    .strftime(if *date { "%Y-%m-%d %H:%M:%S." } else { "%H:%M:%S." })
+                    .to_string(),
+                _ => format!("{second}."),
+            };
+            self.prefix = text.into_bytes();
+        }
+        out.extend_from_slice(&self.prefix);
+        padded((time.0 - self.second.start) as u64, 9, out);
+    }
+}
+
+/// Appends `time` in seconds, with nine decimals.
+#[inline]
+pub fn write_seconds(time: Nanos, out: &mut Vec<u8>) {
+    if time.0 < 0 {
+        out.push(b'-');
+    }
+    let fraction = if let Ok(narrow) = u64::try_from(time.0.unsigned_abs()) {
+        decimal(narrow / Nanos::PER_SECOND, out);
+        narrow % Nanos::PER_SECOND
+    } else {
+        decimal((time.0 / SECOND).abs(), out);
+        (time.0 % SECOND).unsigned_abs() as u64
+    };
+    out.push(b'.');
+    padded(fraction, 9, out);
+}

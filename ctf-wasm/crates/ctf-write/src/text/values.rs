@@ -1,0 +1,202 @@
+//! Field values as Babeltrace 2 prints them.
+
+use crate::fields::Style;
+use crate::number::{Number, decimal, hex_byte};
+use crate::template::Punctuation;
+use ctf_metadata::{Field, Integer, Mapping, Meaning, Printable, Scope};
+
+pub(super) struct Pretty;
+
+impl Punctuation for Pretty {
+    const STRUCTURE: [&str; 3] = ["{ ", ", ", " }"];
+    const ARRAY: [&str; 2] = ["[", " ]"];
+    const OPTION: [&str; 2] = ["{ ", " }"];
+    const EMPTY_STRUCTURE: &str = "{ }";
+    const ABSENT: &str = "<none>";
+
+    /// Babeltrace counts every field that is mapped to a clock as the decoder's own.
+    fn hides(field: &Field) -> bool {
+        field.bookkeeping || field.clock.is_some()
+    }
+
+    fn scope(_: Scope, is_first: bool, out: &mut Vec<u8>) {
+        out.extend(if is_first { "" } else { ", " }.bytes());
+    }
+
+    fn member_name(name: &str, out: &mut Vec<u8>) {
+        out.extend(format!("{} = ", Printable(name)).bytes());
+    }
+}
+
+impl Style for Pretty {
+    #[inline(always)]
+    fn integer(
+        class: &Integer,
+        number: Number<'_>,
+        labels: Option<(&[Mapping], &[u32])>,
+        out: &mut Vec<u8>,
+    ) {
+        match labels {
+            None if class.base == 10 => number.write_decimal(out),
+            None => in_base(class, number, out),
+            Some((mappings, found)) => labelled(class, number, mappings, found, out),
+        }
+    }
+
+    /// C's `%g`: six significant digits, with an exponent if the number is very large or small.
+    fn float(value: f64, out: &mut Vec<u8>) {
+        out.extend(value.is_sign_negative().then_some(b'-'));
+        if !value.is_finite() {
+            return out.extend(if value.is_nan() { b"nan" } else { b"inf" });
+        }
+        let scientific = format!("{:.5e}", value.abs());
+        let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
+        let (digits, exponent) =
+            (mantissa.replace('.', ""), exponent.parse::<i32>().unwrap_or_default());
+        let (whole, fraction, suffix) = match exponent {
+            0..6 => (
+                &digits[..=exponent as usize],
+                digits[exponent as usize + 1..].to_owned(),
+                String::new(),
+            ),
+            -4..0 => ("0", "0".repeat(-exponent as usize - 1) + &digits, String::new()),
+            _ => (&digits[..1], digits[1..].to_owned(), format!("e{exponent:+03}")),
+        };
+        let fraction = fraction.trim_end_matches('0');
+        out.extend(
+            [whole, if fraction.is_empty() { "" } else { "." }, fraction, &suffix].concat().bytes(),
+        );
+    }
+
+    fn string(text: &[u8], out: &mut Vec<u8>) {
+        out.push(b'"');
+        if text
+            .iter()
+            .all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\'' | b'?' | b'\\'))
+        {
+            out.extend_from_slice(text);
+        } else {
+            escape(text, out);
+        }
+        out.push(b'"');
+    }
+
+    fn blob(bytes: &[u8], out: &mut Vec<u8>) {
+        out.extend_from_slice(b"{ ");
+        out.extend(bytes.iter().flat_map(|&byte| hex_byte(byte).into_iter().chain(*b" ")));
+        out.push(b'}');
+    }
+
+    #[inline]
+    fn element(index: u64, out: &mut Vec<u8>) {
+        out.extend_from_slice(if index == 0 { b" [" } else { b", [" });
+        decimal(index, out);
+        out.extend_from_slice(b"] = ");
+    }
+}
+
+fn in_base(class: &Integer, number: Number<'_>, out: &mut Vec<u8>) {
+    let bits = match (class.layout, number) {
+        (Some(layout), _) => layout.bits,
+        (None, Number::Wide(wide)) => wide.bits(),
+        (None, _) => 64,
+    };
+    let (prefix, digit_bits, fewest) = match class.base {
+        2 => ("0b", 1, bits as usize),
+        8 => ("0", 3, 1),
+        16 => ("0x", 4, 1),
+        _ => return number.write_decimal(out),
+    };
+    out.extend_from_slice(prefix.as_bytes());
+    number.write_digits(bits, digit_bits, fewest, out);
+}
+
+fn labelled(
+    class: &Integer,
+    number: Number<'_>,
+    mappings: &[Mapping],
+    found: &[u32],
+    out: &mut Vec<u8>,
+) {
+    let label = |&index: &u32| mappings[index as usize].label.as_bytes();
+    let list = |out: &mut Vec<u8>| {
+        let mut labels: Vec<_> = found.iter().map(label).collect();
+        labels.sort_unstable();
+        for (index, label) in labels.into_iter().enumerate() {
+            out.extend_from_slice(if index == 0 { b"{ " } else { b", " });
+            Pretty::string(label, out);
+        }
+        out.extend_from_slice(b" }");
+    };
+    if let Meaning::BitMap(_) = class.meaning {
+        in_base(class, number, out);
+        if !found.is_empty() {
+            out.push(b' ');
+            list(out);
+        }
+        return;
+    }
+    out.extend_from_slice(b"( ");
+    match found {
+        [] => out.extend_from_slice(b"<unknown>"),
+        [only] => Pretty::string(label(only), out),
+        _ => list(out),
+    }
+    out.extend_from_slice(b" : container = ");
+    in_base(class, number, out);
+    out.extend_from_slice(b" )");
+}
+
+/// As C escapes. Unlike Babeltrace it also escapes the C1 controls, which terminals obey.
+#[cold]
+fn escape(text: &[u8], out: &mut Vec<u8>) {
+    const NAMED: [&[u8; 12]; 2] = [b"\\'\"?\x07\x08\x1b\x0c\n\r\t\x0b", b"\\'\"?abefnrtv"];
+    let hex = |byte: u8, out: &mut Vec<u8>| out.extend(b"\\x".iter().chain(&hex_byte(byte)));
+    for chunk in text.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            let mut buffer = [0; 4];
+            let bytes = character.encode_utf8(&mut buffer).as_bytes();
+            match NAMED[0].iter().position(|&special| special == bytes[0]) {
+                Some(index) => out.extend([b'\\', NAMED[1][index]]),
+                None if character.is_control() => bytes.iter().for_each(|&byte| hex(byte, out)),
+                None => out.extend_from_slice(bytes),
+            }
+        }
+        out.extend_from_slice(chunk.invalid());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(write: impl FnOnce(&mut Vec<u8>)) -> String {
+        let mut out = Vec::new();
+        write(&mut out);
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn floats_read_like_printf() {
+        let cases = [
+            (0.0, "0"),
+            (-0.0, "-0"),
+            (1.5, "1.5"),
+            (100_000.0, "100000"),
+            (999_999.5, "1e+06"),
+            (0.000_123_456_78, "0.000123457"),
+            (0.000_01, "1e-05"),
+            (-1.25e300, "-1.25e+300"),
+            (f64::NEG_INFINITY, "-inf"),
+        ];
+        for (value, text) in cases {
+            assert_eq!(written(|out| Pretty::float(value, out)), text);
+        }
+    }
+
+    #[test]
+    fn strings_cannot_control_a_terminal() {
+        let text = written(|out| Pretty::string(b"\x1b[2J\xc2\x9b\x01\"\xc3\xa9\n", out));
+        assert_eq!(text, r#""\e[2J\xc2\x9b\x01\"é\n""#);
+    }
+}
