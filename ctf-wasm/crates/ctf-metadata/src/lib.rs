@@ -22,9 +22,12 @@ use diagnostic::Report;
 
 /// What came of reading a metadata file.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Parsed {
     /// The metadata as text, out of its packets.
     pub text: String,
+    /// Whether the file held it in packets.
+    pub is_packetized: bool,
     /// All that could be understood, or `None` if no stream can be read with it.
     pub metadata: Option<Metadata>,
     /// The problems, in the order of the text.
@@ -36,6 +39,7 @@ pub fn parse(bytes: &[u8]) -> Parsed {
     let mut report = Report::default();
     let source = source::unwrap(bytes, &mut report);
     let metadata = source.as_ref().ok().and_then(|source| tsdl::read(source, &mut report).ok());
+    let is_packetized = source.as_ref().is_ok_and(|source| source.packets.is_some());
     let text = source.map(|source| source.text).unwrap_or_default();
-    Parsed { diagnostics: report.locate(&text), text, metadata }
+    Parsed { diagnostics: report.locate(&text), text, is_packetized, metadata }
 }

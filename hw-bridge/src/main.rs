@@ -1,0 +1,42 @@
+//! The `hw-bridge` program.
+
+mod capture;
+mod link;
+mod simulate;
+
+use clap::Parser;
+use std::fmt::Display;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// Captures Common Trace Format packets from hardware into standard trace directories.
+///
+/// The exit status is 0 if the capture ended as asked, 1 if it failed or accepted nothing, and 2
+/// for wrong usage.
+#[derive(Parser)]
+#[command(name = "hw-bridge", version)]
+enum Command {
+    /// Find the packets among a link's bytes, validate them, and write a trace
+    Capture(capture::Arguments),
+    /// Play a small RTOS with a trace unit, on a pseudo-terminal or into a file
+    Simulate(simulate::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Capture(arguments) => capture::run(&arguments),
+        Command::Simulate(arguments) => simulate::run(&arguments),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            say(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// A line on standard error. A capture must outlive the terminal that it was started from.
+fn say(line: impl Display) {
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).ok();
+}

@@ -1,0 +1,112 @@
+//! A trace unit: it packs the events of one processor as `metadata.tsdl` says.
+
+pub const METADATA: &str = include_str!("metadata.tsdl");
+pub const CYCLES_PER_SECOND: u64 = 48_000_000;
+
+const UUID: u128 = 0x7c1f3b0e_52d4_4a86_9e3b_d20a6f4c8b15;
+const PACKET_BYTES: usize = 512;
+const HEAD_BYTES: usize = 51;
+const EVENT_HEADER_BYTES: usize = 5;
+
+#[derive(Clone, Copy)]
+pub struct Thread {
+    pub address: u32,
+    pub name: &'static str,
+}
+
+pub enum Event<'a> {
+    SwitchedIn(Thread),
+    SwitchedOut(Thread),
+    Ready(Thread),
+    IsrEnter(u8),
+    IsrExit(u8),
+    Sample { channel: u8, millivolts: i16 },
+    Motor { state: u8, duty: f32 },
+    Frame(&'a [u8]),
+    Log(&'a str),
+}
+
+impl Event<'_> {
+    /// Its id and its payload.
+    fn encode(&self) -> (u8, Vec<u8>) {
+        let thread = |thread: &Thread| {
+            let name = thread.name.bytes().chain([0; 8]).take(8);
+            thread.address.to_le_bytes().into_iter().chain(name).collect()
+        };
+        match *self {
+            Self::SwitchedIn(ref which) => (1, thread(which)),
+            Self::SwitchedOut(ref which) => (2, thread(which)),
+            Self::Ready(ref which) => (3, thread(which)),
+            Self::IsrEnter(irq) => (4, vec![irq]),
+            Self::IsrExit(irq) => (5, vec![irq]),
+            Self::Sample { channel, millivolts } => {
+                (6, (millivolts << 4 | i16::from(channel)).to_le_bytes().into())
+            }
+            Self::Motor { state, duty } => (7, [&[state][..], &duty.to_le_bytes()].concat()),
+            Self::Frame(data) => (8, [&[data.len() as u8], data].concat()),
+            Self::Log(message) => (9, [message.as_bytes(), &[0]].concat()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Unit {
+    cpu: u8,
+    /// The events of the open packet, and the times of its first and its last.
+    events: Vec<u8>,
+    begin: u64,
+    end: u64,
+    sequence: u32,
+    discarded: u32,
+    /// Closed packets that the link has yet to take.
+    pub output: Vec<u8>,
+}
+
+impl Unit {
+    pub fn new(cpu: u8) -> Self {
+        Self { cpu, ..Self::default() }
+    }
+
+    pub fn record(&mut self, cycles: u64, event: &Event<'_>) {
+        let (id, payload) = event.encode();
+        if HEAD_BYTES + self.events.len() + EVENT_HEADER_BYTES + payload.len() > PACKET_BYTES {
+            self.close_packet();
+        }
+        if self.events.is_empty() {
+            self.begin = cycles;
+        }
+        self.end = cycles;
+        self.events.push(id);
+        self.events.extend((cycles as u32).to_le_bytes().into_iter().chain(payload));
+    }
+
+    /// Counts events that there was no room for.
+    pub fn discard(&mut self, count: u32) {
+        self.discarded = self.discarded.wrapping_add(count);
+    }
+
+    pub fn close_packet(&mut self) {
+        if self.events.is_empty() {
+            return;
+        }
+        let bits = |bytes: usize| (bytes as u16 * 8).to_le_bytes();
+        let parts: [&[u8]; 11] = [
+            &ctf_core::MAGIC.to_le_bytes(),
+            &UUID.to_be_bytes(),
+            &[0, self.cpu],
+            &bits(PACKET_BYTES),
+            &bits(HEAD_BYTES + self.events.len()),
+            &self.begin.to_le_bytes(),
+            &self.end.to_le_bytes(),
+            &self.sequence.to_le_bytes(),
+            &self.discarded.to_le_bytes(),
+            &[self.cpu],
+            &self.events,
+        ];
+        let mut packet = parts.concat();
+        packet.resize(PACKET_BYTES, 0);
+        self.output.extend(packet);
+        self.events.clear();
+        self.sequence = self.sequence.wrapping_add(1);
+    }
+}
