@@ -19,7 +19,7 @@ const TIMELESS: Nanos = Nanos(i128::MIN);
 pub enum Order {
     /// By the latest time that their stream has reached, then by stream, then by position.
     Time,
-    /// Each stream in turn, which is faster.
+    /// Each stream in turn, which is faster. A batch may hold packets and no events.
     Streams,
 }
 
@@ -140,7 +140,7 @@ impl Reader {
         }
     }
 
-    /// One step of a hungry stream. It returns `None` once the stream is ready or finished.
+    /// One step of a hungry stream. It returns `None` if there is nothing for the caller.
     fn feed(&mut self, stream: usize) -> Option<Step> {
         let (place, file) = (self.set.streams[stream], self.set.stream_file(stream));
         let (schema, lane) = (&self.set.traces[place.trace].schema, &mut self.lanes[stream]);
@@ -169,13 +169,14 @@ impl Reader {
             }
             StreamStep::Events => {
                 let events = reader.events();
-                let (first, count) = (events.get(0), events.records().len());
-                lane.progress = first.offset();
+                let first = events.iter().next();
+                lane.progress = first.map_or(lane.progress, |first| first.offset());
                 if self.order == Order::Streams {
-                    self.current = (stream, Current::Events(0..count));
+                    self.current = (stream, Current::Events(0..events.records().len()));
                     return Some(Step::Item);
                 }
-                (lane.next, lane.reached) = (0, lane.reached.max(first.time().unwrap_or(TIMELESS)));
+                (lane.next, lane.reached) =
+                    (0, lane.reached.max(first?.time().unwrap_or(TIMELESS)));
                 self.ready.push(Reverse((lane.reached, stream)));
             }
             StreamStep::End => {

@@ -1,5 +1,6 @@
 //! Events that a scan found, and views of them.
 
+use super::ClassOrder;
 use super::buffers::Buffer;
 use crate::Schema;
 use ctf_core::{Cycles, Nanos, Program, Record, Visitor, Window};
@@ -7,13 +8,14 @@ use ctf_metadata::{EventClass, Metadata};
 use std::cell::RefCell;
 use std::ops::Range;
 
-/// A packet that has events in a batch.
+/// A packet that starts in a batch, or has events in it.
 #[derive(Debug)]
 struct Segment {
     offset: u64,
     stream: u32,
     /// Its header and context, in [`Batch::heads`].
     head: Range<usize>,
+    starts_here: bool,
 }
 
 #[derive(Debug)]
@@ -40,19 +42,22 @@ impl Batch {
         self.heads.clear();
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.count == 0 && !self.segments.iter().any(|segment| segment.starts_here)
+    }
+
+    #[inline]
+    pub fn add_packet(&mut self, offset: u64, stream: u32, head: &[u8], starts_here: bool) {
+        let place = self.heads.len()..self.heads.len() + head.len();
+        self.segments.push(Segment { offset, stream, head: place, starts_here });
+        self.heads.extend_from_slice(head);
+    }
+
     /// The tag for records of the packet at `offset`.
     #[inline]
     pub fn tag(&mut self, offset: u64, stream: u32, head: &[u8]) -> u32 {
-        if self.count == 0 {
-            self.clear();
-        }
         if self.segments.last().is_none_or(|last| last.offset != offset) {
-            self.segments.push(Segment {
-                offset,
-                stream,
-                head: self.heads.len()..self.heads.len() + head.len(),
-            });
-            self.heads.extend_from_slice(head);
+            self.add_packet(offset, stream, head, false);
         }
         self.segments.len() as u32 - 1
     }
@@ -122,6 +127,34 @@ impl<'a> Events<'a> {
         Self { records: &self.records[range], ..self }
     }
 
+    /// Visits the header and the context of each packet that starts in the batch that they are
+    /// from, even one with no events.
+    pub fn visit_packets(&self, header: &mut impl Visitor, context: &mut impl Visitor) {
+        for segment in self.batch.segments.iter().filter(|segment| segment.starts_here) {
+            self.visit_packet(segment, header, context);
+        }
+    }
+
+    fn visit_packet(
+        &self,
+        segment: &Segment,
+        header: &mut impl Visitor,
+        context: &mut impl Visitor,
+    ) {
+        let (slots, served) = &mut *self.batch.slots.borrow_mut();
+        let head = &self.batch.heads[segment.head.clone()];
+        let visited = self.program.visit_packet(segment.stream, head, slots, header, context);
+        debug_assert_eq!(visited, Ok(()), "the packet was read before");
+        *served = Some(segment.offset);
+    }
+
+    /// Each event, with those of one class together. Where order does not matter this is faster,
+    /// since the processor can predict the path through each event. `order` is scratch space.
+    #[inline]
+    pub fn by_class<'s>(&'s self, order: &'s mut ClassOrder) -> impl Iterator<Item = Event<'s>> {
+        order.sort(self.records).iter().map(|&index| self.get(index.into()))
+    }
+
     /// The event at `index`.
     #[inline]
     pub fn get(&self, index: usize) -> Event<'_> {
@@ -188,12 +221,7 @@ impl<'a> Event<'a> {
 
     /// Visits the header and the context of its packet.
     pub fn visit_packet(&self, header: &mut impl Visitor, context: &mut impl Visitor) {
-        let (slots, served) = &mut *self.events.batch.slots.borrow_mut();
-        let head = &self.events.batch.heads[self.segment.head.clone()];
-        let visited =
-            self.events.program.visit_packet(self.segment.stream, head, slots, header, context);
-        debug_assert_eq!(visited, Ok(()), "the packet was read before");
-        *served = Some(self.segment.offset);
+        self.events.visit_packet(self.segment, header, context);
     }
 
     /// Visits its header, and then its contexts and payload.

@@ -2,10 +2,12 @@
 
 mod batch;
 mod buffers;
+mod class_order;
 mod open_packet;
 mod settling;
 
 pub use batch::{Event, Events};
+pub use class_order::ClassOrder;
 pub use settling::Settling;
 
 use crate::finder::{Extent, Finder, Piece};
@@ -31,7 +33,8 @@ const MOST_RECORDS: usize = 2048;
 pub enum Step {
     /// Read this range with [`StreamReader::fill`].
     Read(Need),
-    /// [`StreamReader::events`] has the next events, until the next step.
+    /// [`StreamReader::events`] has the next events, until the next step. There are none if only
+    /// packets started.
     Events,
     /// Something to report, between the events before it and those after.
     Notice(Notice),
@@ -99,13 +102,14 @@ impl StreamReader {
         while self.notices.is_empty() && !self.is_broken {
             match self.advance() {
                 Ok(true) => {}
-                Err(need) if self.batch.count == 0 => return Step::Read(need),
+                Err(need) if self.batch.is_empty() => return Step::Read(need),
                 Ok(false) | Err(_) => break,
             }
         }
-        match self.batch.count {
-            0 => self.notices.pop_front().map_or(Step::End, Step::Notice),
-            _ => Step::Events,
+        if self.batch.is_empty() {
+            self.notices.pop_front().map_or(Step::End, Step::Notice)
+        } else {
+            Step::Events
         }
     }
 
@@ -155,6 +159,7 @@ impl StreamReader {
             account,
             self.ledger.accounts[account].clock,
         );
+        self.batch.add_packet(offset, packet.stream, head, true);
         (self.is_open, self.packets) = (true, self.packets + 1);
 
         let mut notify = |kind| {
