@@ -1,6 +1,6 @@
 //! Adds up every integer field of a trace, packets' included, through the public reading API.
 
-use ctf_trace::{ClassOrder, Item, Order, Place, Visitor, fs};
+use ctf_trace::{ClassGroups, Item, Order, Place, Visitor, fs};
 use std::error::Error;
 
 #[derive(Default)]
@@ -20,15 +20,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let paths: Vec<_> = std::env::args_os().skip(1).collect();
     let mut reader = fs::Reader::new(fs::open(&paths, None)?, Order::Streams);
     let (mut count, mut headers, mut bodies) = (0, Sum::default(), Sum::default());
-    let mut order = ClassOrder::default();
+    let mut groups = ClassGroups::default();
     while let Some(item) = reader.next_item() {
         match item {
             Item::Events(_, events) => {
                 count += events.records().len();
                 events.visit_packets(&mut headers, &mut bodies);
-                events
-                    .by_class(&mut order)
-                    .for_each(|event| event.visit(&mut headers, &mut bodies));
+                events.visit_columns(&mut groups, &mut headers, &mut bodies);
             }
             Item::Problem(_, problem) => return Err(problem.to_string().into()),
         }

@@ -15,7 +15,7 @@ mod source;
 mod survey;
 mod trial;
 
-pub use file::{ClassOrder, Event, Events, Settling, Step, StreamReader};
+pub use file::{ClassGroups, Event, Events, Settling, Step, StreamReader};
 pub use ledger::StreamKey;
 pub use link::{Capture, Output};
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};

@@ -31,13 +31,15 @@ pub(crate) fn read(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
             ByteOrder::Little => (u64::from_le_bytes(word) << (64 - skip - bits)) >> (64 - bits),
             ByteOrder::Big => (u64::from_be_bytes(word) << skip) >> (64 - bits),
         },
-        _ => read_padded(bytes.get(first..).unwrap_or_default(), skip, bits, order),
+        _ => read_padded(bytes, at, bits, order),
     }
 }
 
 /// For a field that spans nine bytes, or lies within eight of the end.
+#[cold]
 #[inline(never)]
-fn read_padded(bytes: &[u8], skip: u32, bits: u32, order: ByteOrder) -> u64 {
+pub(crate) fn read_padded(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
+    let (bytes, skip) = (bytes.get((at / 8) as usize..).unwrap_or_default(), (at % 8) as u32);
     let mut word = [0; 16];
     word.iter_mut().zip(bytes).take(9).for_each(|(to, from)| *to = *from);
     match order {

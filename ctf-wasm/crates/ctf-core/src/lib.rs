@@ -7,19 +7,23 @@
 //!    packet, and fills the caller's batch of [`Record`]s. It stops at the end of the window and
 //!    resumes from a [`Cursor`], which only ever moves past whole events.
 //! 3. [`Program::visit_event`] hands the fields of one event to a [`Visitor`], when they are wanted.
+//!    [`Program::visit_columns`] is faster for many events, where order does not matter.
 //!
 //! The only working memory is a slice of [`Program::slots`] words that the caller lends.
 #![no_std]
 
 mod bits;
 mod clock;
+mod columns;
 mod fault;
 mod float;
+mod lanes;
 pub mod limits;
 mod machine;
 mod packet;
 #[doc(hidden)]
 pub mod program;
+mod quick;
 mod scan;
 mod units;
 mod visit;
@@ -29,6 +33,7 @@ mod window;
 pub use bits::ByteOrder;
 pub use clock::Clock;
 pub use fault::{Fault, FaultKind, Halt};
+pub use lanes::Lane;
 pub use packet::{MAGIC, Packet, Reading, Role};
 pub use program::{FieldId, Program};
 pub use scan::{Cursor, Record, Stop, TimeGuard};

@@ -176,7 +176,7 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    fn visit(&self, field: &Field, position: u64, visitor: &mut impl Visitor) {
+    pub fn visit(&self, field: &Field, position: u64, visitor: &mut impl Visitor) {
         let place = Place { field: field.id, position: Bits(position) };
         let (bytes, at, scalar) = (self.window.bytes, position - self.window.start, &field.scalar);
         let word = || bits::read(bytes, at, scalar.bits, scalar.order);

@@ -261,14 +261,27 @@ pub struct Stream {
 /// with a compact and an extended form, it is the compact one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct QuickHeader {
+    /// The lowest and the highest id that has this form.
+    pub ids: (u64, u64),
+    /// Of both the id and the timestamp.
+    pub order: ByteOrder,
     pub align: Align,
     /// From the header's start. Of no bits if there is none.
     pub id: Scalar,
     pub lead_bits: u32,
+    pub lead_fields: Rows,
     pub tail_align: Align,
     /// From the tail's start. Of no bits if there is none.
     pub timestamp: Scalar,
     pub tail_bits: u32,
+    pub tail_fields: Rows,
+}
+
+impl QuickHeader {
+    #[inline(always)]
+    pub const fn serves(&self, id: u64) -> bool {
+        self.ids.0 <= id && id <= self.ids.1
+    }
 }
 
 /// What an event id stands for.
@@ -276,6 +289,8 @@ pub struct QuickHeader {
 pub struct Entry {
     pub id: u64,
     pub class: u32,
+    /// From the aligned start of a [`QuickHeader`] to the event's end, or zero if that varies.
+    pub size: u32,
     pub body: Body,
 }
 

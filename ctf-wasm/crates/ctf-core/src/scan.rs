@@ -1,8 +1,7 @@
 //! Finding the boundary, class and time of each event.
 
-use crate::bits::{self, mask};
 use crate::machine::{Machine, Roles};
-use crate::program::{Body, Entry, QuickHeader, Scalar, Stream};
+use crate::program::{Body, Entry, Stream};
 use crate::{Bits, Cycles, Fault, FaultKind, Halt, Program, Reading, Role, Window};
 
 /// An event that a scan found.
@@ -52,7 +51,7 @@ impl TimeGuard {
     pub const OFF: Self = Self { longest_step: u64::MAX, latest: Cycles(u64::MAX) };
 
     #[inline(always)]
-    fn allows(&self, from: Cycles, to: Cycles) -> bool {
+    pub(crate) fn allows(&self, from: Cycles, to: Cycles) -> bool {
         to.0.wrapping_sub(from.0) <= self.longest_step && to <= self.latest
     }
 }
@@ -86,23 +85,6 @@ impl Roles for HeaderRoles {
     }
 }
 
-/// The event classes of one stream class, by id.
-#[derive(Clone, Copy)]
-struct Classes<'a> {
-    dense: &'a [Entry],
-    sparse: &'a [Entry],
-}
-
-impl<'a> Classes<'a> {
-    #[inline(always)]
-    fn get(&self, id: u64) -> Option<&'a Entry> {
-        if id < self.dense.len() as u64 {
-            return Some(&self.dense[id as usize]);
-        }
-        self.sparse.binary_search_by_key(&id, |entry| entry.id).ok().map(|row| &self.sparse[row])
-    }
-}
-
 impl Program<'_> {
     /// Fills `batch` with the whole events that follow `cursor` in `window`, and moves the cursor
     /// past them. Returns their number. The window must not start after the cursor.
@@ -116,10 +98,7 @@ impl Program<'_> {
         let stream = &self.streams[cursor.stream as usize];
         let mut count = 0;
         loop {
-            if let Some(header) = &stream.quick_header {
-                count +=
-                    self.scan_quick(stream, header, cursor, window, slots, &mut batch[count..]);
-            }
+            count += self.scan_quick(stream, cursor, window, slots, &mut batch[count..]);
             if cursor.position >= cursor.end {
                 return (count, Stop::End);
             }
@@ -139,74 +118,13 @@ impl Program<'_> {
         Bits(u64::from(self.streams[stream as usize].event_align.0) + 1)
     }
 
-    fn classes(&self, stream: &Stream) -> Classes<'_> {
-        Classes { dense: stream.dense.of(self.entries), sparse: stream.sparse.of(self.entries) }
-    }
-
-    /// The hot loop. It leaves anything unusual to [`Program::scan_one`].
-    #[inline(never)]
-    fn scan_quick(
-        &self,
-        stream: &Stream,
-        header: &QuickHeader,
-        cursor: &mut Cursor,
-        window: Window<'_>,
-        slots: &mut [u64],
-        batch: &mut [Record],
-    ) -> usize {
-        let Cursor { mut position, mut clock, guard, tag, .. } = *cursor;
-        let (header, classes) = (*header, self.classes(stream));
-        let limit = cursor.end.min(window.end()).0;
-        let clock_mask = mask(header.timestamp.bits);
-        let read = |scalar: &Scalar, start: u64, default| match scalar.bits {
-            0 => default,
-            bits => {
-                let at = start - window.start + u64::from(scalar.offset);
-                bits::read(window.bytes, at, bits, scalar.order)
-            }
-        };
-        let mut count = 0;
-        for record in batch {
-            let start = header.align.apply(position.0);
-            let tail = header.tail_align.apply(start + u64::from(header.lead_bits));
-            let body = tail + u64::from(header.tail_bits);
-            if body > limit {
-                break;
-            }
-            let Some(entry) = classes.get(read(&header.id, start, stream.default_id)) else {
-                break;
-            };
-            let end = match entry.body {
-                Body::Fixed { align, bits } => align.apply(body) + u64::from(bits),
-                Body::Variable => self.skip_body(entry.class, body, window, limit, slots),
-                Body::General | Body::Undeclared => break,
-            };
-            let step = read(&header.timestamp, tail, 0).wrapping_sub(clock.0) & clock_mask;
-            let cycles = Cycles(clock.0.wrapping_add(step));
-            if end > limit || end == position.0 || !guard.allows(clock, cycles) {
-                break;
-            }
-            *record = Record { position, cycles, class: entry.class, tag };
-            (position, clock) = (Bits(end), cycles);
-            count += 1;
+    #[inline(always)]
+    pub(crate) fn entry(&self, stream: &Stream, id: u64) -> Option<&Entry> {
+        let (dense, sparse) = (stream.dense.of(self.entries), stream.sparse.of(self.entries));
+        if id < dense.len() as u64 {
+            return Some(&dense[id as usize]);
         }
-        (cursor.position, cursor.clock) = (position, clock);
-        count
-    }
-
-    /// The end of a body, or a position beyond any limit if it has a fault.
-    #[inline(never)]
-    fn skip_body(
-        &self,
-        class: u32,
-        position: u64,
-        window: Window<'_>,
-        limit: u64,
-        slots: &mut [u64],
-    ) -> u64 {
-        Machine::new(self, window, Bits(limit), slots)
-            .run(self.bodies[class as usize], position, &mut (), &mut ())
-            .unwrap_or(u64::MAX)
+        sparse.binary_search_by_key(&id, |entry| entry.id).ok().map(|row| &sparse[row])
     }
 
     fn scan_one(
@@ -245,7 +163,7 @@ impl Program<'_> {
         let mut machine = Machine::new(self, window, cursor.end, slots);
         let mut header = HeaderRoles { id: stream.default_id, clock: cursor.clock };
         let body = machine.run(stream.event_header, position.0, &mut (), &mut header)?;
-        let entry = self.classes(stream).get(header.id);
+        let entry = self.entry(stream, header.id);
         let Some(&Entry { class, .. }) = entry.filter(|entry| entry.body != Body::Undeclared)
         else {
             return Err(Fault::at(position, FaultKind::UnknownEventClass(header.id)));

@@ -15,7 +15,7 @@ mod reader;
 mod summary;
 
 pub use check::Checker;
-pub use ctf_capture::{ClassOrder, Event, Events, Schema};
+pub use ctf_capture::{ClassGroups, Event, Events, Schema};
 pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};
 pub use ctf_metadata::{Metadata, Severity};
 pub use discover::{FileInfo, TraceFiles, discover};

@@ -1,9 +1,9 @@
 //! Events that a scan found, and views of them.
 
-use super::ClassOrder;
+use super::ClassGroups;
 use super::buffers::Buffer;
 use crate::Schema;
-use ctf_core::{Cycles, Nanos, Program, Record, Visitor, Window};
+use ctf_core::{Cycles, Lane, Nanos, Program, Record, Visitor, Window};
 use ctf_metadata::{EventClass, Metadata};
 use std::cell::RefCell;
 use std::ops::Range;
@@ -148,11 +148,31 @@ impl<'a> Events<'a> {
         *served = Some(segment.offset);
     }
 
-    /// Each event, with those of one class together. Where order does not matter this is faster,
-    /// since the processor can predict the path through each event. `order` is scratch space.
-    #[inline]
-    pub fn by_class<'s>(&'s self, order: &'s mut ClassOrder) -> impl Iterator<Item = Event<'s>> {
-        order.sort(self.records).iter().map(|&index| self.get(index.into()))
+    /// Visits the values of all the events, in no particular order, and without announcing arrays
+    /// and options. This is several times as fast as visiting each. `groups` is scratch space.
+    pub fn visit_columns(
+        &self,
+        groups: &mut ClassGroups,
+        header: &mut impl Visitor,
+        body: &mut impl Visitor,
+    ) {
+        let Self { schema, program, batch, buffer, records } = *self;
+        let mut visit = |class: u32, lanes: &mut [Lane]| {
+            let classes = (schema.metadata().events[class as usize].stream as u32, class);
+            let slots = &mut batch.slots.borrow_mut().0;
+            program.visit_columns(classes, lanes, buffer.padded(), slots, header, body);
+        };
+        let lane = |record: &Record| {
+            let packet = batch.segments[record.tag as usize].offset.wrapping_sub(buffer.offset);
+            (record.class, Lane::new(packet as i64, record.position))
+        };
+        if !batch.segments.iter().any(|segment| program.needs_packet_slots(segment.stream)) {
+            return groups.gather(records.iter().map(lane), &mut visit);
+        }
+        for records in records.chunk_by(|a, b| a.tag == b.tag) {
+            self.visit_packet(&batch.segments[records[0].tag as usize], &mut (), &mut ());
+            groups.gather(records.iter().map(lane), &mut visit);
+        }
     }
 
     /// The event at `index`.

@@ -4,20 +4,33 @@ use crate::source::{Need, Source};
 
 /// The least that is read to look at a far place.
 const SMALLEST_PROBE: usize = 4 << 10;
+/// Lets the last field be read as a whole word.
+const PADDING: usize = 8;
+/// Data sits in a cache line as it does in the file. On some AMD processors the kernel otherwise
+/// copies it ten times as slowly.
+const CACHE_LINE: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Buffer {
     pub offset: u64,
     length: usize,
+    /// Where in `bytes` the data starts.
+    lead: usize,
     bytes: Vec<u8>,
 }
 
 impl Buffer {
+    /// Its bytes, and some more that mean nothing.
+    #[inline]
+    pub fn padded(&self) -> &[u8] {
+        &self.bytes[self.lead..]
+    }
+
     #[inline]
     pub fn at(&self, offset: u64) -> &[u8] {
         let skipped =
             offset.checked_sub(self.offset).filter(|&skipped| skipped < self.length as u64);
-        skipped.map_or(&[], |skipped| &self.bytes[skipped as usize..self.length])
+        skipped.map_or(&[], |skipped| &self.padded()[skipped as usize..self.length])
     }
 }
 
@@ -64,10 +77,12 @@ impl Buffers {
     pub fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> usize) -> bool {
         let Some((Need { offset, length }, is_main)) = self.pending.take() else { return true };
         let buffer = if is_main { &mut self.main } else { &mut self.probe };
-        if buffer.bytes.len() < length {
-            buffer.bytes = vec![0; length];
+        if buffer.bytes.len() < CACHE_LINE + length + PADDING {
+            buffer.bytes = vec![0; CACHE_LINE + length + PADDING];
         }
-        (buffer.offset, buffer.length) = (offset, read(&mut buffer.bytes[..length]).min(length));
+        buffer.lead = (offset as usize).wrapping_sub(buffer.bytes.as_ptr().addr()) % CACHE_LINE;
+        let place = &mut buffer.bytes[buffer.lead..][..length];
+        (buffer.offset, buffer.length) = (offset, read(place).min(length));
         buffer.length == length
     }
 }

@@ -2,12 +2,12 @@
 
 mod batch;
 mod buffers;
-mod class_order;
+mod class_groups;
 mod open_packet;
 mod settling;
 
 pub use batch::{Event, Events};
-pub use class_order::ClassOrder;
+pub use class_groups::ClassGroups;
 pub use settling::Settling;
 
 use crate::finder::{Extent, Finder, Piece};

@@ -135,14 +135,15 @@ impl Compiler<'_> {
                 Some((align, bits)) => Body::Fixed { align, bits },
                 None => Body::Variable,
             };
-            entries.push(Entry { id: event.id, class: class as u32, body });
+            let size = quick.and_then(|quick| shortcuts::whole_size(&quick, body)).unwrap_or(0);
+            entries.push(Entry { id: event.id, class: class as u32, size, body });
         }
         let default_id = if let [only] = entries[..] { only.id } else { 0 };
         let (dense, sparse) = self.code.add_entries(entries);
         self.code.streams.push(Stream {
             packet_context,
             event_header,
-            quick_header: quick.map(|quick| quick.header),
+            quick_header: quick,
             event_align: Align(alignment.unwrap_or(1) as u32 - 1),
             dense,
             sparse,
@@ -178,7 +179,12 @@ impl Compiled {
         let start = self.entries.len();
         for entry in dense {
             let holes = (self.entries.len() - start) as u64..entry.id;
-            self.entries.extend(holes.map(|id| Entry { id, class: 0, body: Body::Undeclared }));
+            self.entries.extend(holes.map(|id| Entry {
+                id,
+                class: 0,
+                size: 0,
+                body: Body::Undeclared,
+            }));
             self.entries.push(*entry);
         }
         let middle = self.entries.len() as u32;

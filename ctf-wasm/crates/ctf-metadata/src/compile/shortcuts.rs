@@ -1,28 +1,25 @@
 //! Recognising, in compiled instructions, the shapes that the scan has faster ways for.
 
 use super::Compiled;
-use ctf_core::program::{Align, Case, Length, Op, QuickHeader, Rows, Scalar, Stride, Target};
+use ctf_core::program::{Align, Body, Case, Length, Op, QuickHeader, Rows, Scalar, Stride, Target};
 use ctf_core::{ByteOrder, Role};
 use std::ops::Range;
 
 const ABSENT: Scalar = Scalar { offset: 0, bits: 0, order: ByteOrder::Little, reversed: false };
 
-/// A quick header, and the ids that it is right for.
-pub(super) struct Quick {
-    pub header: QuickHeader,
-    ids: (u64, u64),
-}
-
-impl Quick {
-    pub fn serves(&self, id: u64) -> bool {
-        (self.ids.0..=self.ids.1).contains(&id)
-    }
+/// See [`Entry::size`](ctf_core::program::Entry::size).
+pub(super) fn whole_size(header: &QuickHeader, body: Body) -> Option<u32> {
+    let Body::Fixed { align, bits } = body else { return None };
+    let lead = header.tail_align.apply(header.lead_bits.into());
+    let size = align.apply(lead + u64::from(header.tail_bits)) + u64::from(bits);
+    size.try_into().ok().filter(|_| header.tail_align.0.max(align.0) <= header.align.0)
 }
 
 /// A run whose only roles are an id and a timestamp.
 struct Part {
     align: Align,
     bits: u32,
+    fields: Rows,
     id: Scalar,
     timestamp: Scalar,
 }
@@ -52,7 +49,7 @@ impl Compiled {
     }
 
     /// For the event header that is the last stretch compiled, and starts at `first`.
-    pub(super) fn quick_header(&self, first: u32) -> Option<Quick> {
+    pub(super) fn quick_header(&self, first: u32) -> Option<QuickHeader> {
         let every_id = (0, u64::MAX);
         let (lead, tail, ids) = match self.ops[first as usize..] {
             [Op::End] => (self.part(None)?, None, every_id),
@@ -68,21 +65,25 @@ impl Compiled {
             }
             _ => return None,
         };
-        let header = match tail {
-            Some(tail) if lead.timestamp == ABSENT => (lead.bits, tail),
+        let (lead_bits, lead_fields, tail) = match tail {
+            Some(tail) if lead.timestamp == ABSENT => (lead.bits, lead.fields, tail),
             Some(_) => return None,
-            None => (0, Part { align: Align::NONE, ..lead }),
+            None => (0, Rows::default(), Part { align: Align::NONE, ..lead }),
         };
-        let (lead_bits, Part { align: tail_align, bits: tail_bits, timestamp, .. }) = header;
-        let header = QuickHeader {
+        let (id, timestamp) = (lead.id, tail.timestamp);
+        let order = if id == ABSENT { timestamp.order } else { id.order };
+        (timestamp == ABSENT || timestamp.order == order).then_some(QuickHeader {
+            ids,
+            order,
             align: lead.align,
-            id: lead.id,
+            id,
             lead_bits,
-            tail_align,
+            lead_fields,
+            tail_align: tail.align,
             timestamp,
-            tail_bits,
-        };
-        Some(Quick { header, ids })
+            tail_bits: tail.bits,
+            tail_fields: tail.fields,
+        })
     }
 
     /// Among the options that end the header with one run and no new id, that of the most ids.
@@ -97,9 +98,15 @@ impl Compiled {
     }
 
     fn part(&self, op: Option<Op>) -> Option<Part> {
-        let mut part = Part { align: Align::NONE, bits: 0, id: ABSENT, timestamp: ABSENT };
+        let mut part = Part {
+            align: Align::NONE,
+            bits: 0,
+            fields: Rows::default(),
+            id: ABSENT,
+            timestamp: ABSENT,
+        };
         let Some(op) = op else { return Some(part) };
-        let Op::Run { align, bits, saves, .. } = op else { return None };
+        let Op::Run { align, bits, fields, saves } = op else { return None };
         for save in saves.of(&self.saves) {
             let scalar = match save.target {
                 Target::Role(Role::EventClassId) if !save.signed => &mut part.id,
@@ -111,6 +118,6 @@ impl Compiled {
                 return None;
             }
         }
-        Some(Part { align, bits, ..part })
+        Some(Part { align, bits, fields, ..part })
     }
 }
