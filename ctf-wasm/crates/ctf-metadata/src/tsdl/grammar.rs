@@ -154,7 +154,7 @@ impl<'a> Grammar<'a, '_, '_> {
         let (rest, _) = expect("`:=`", symbol(":="))(rest)?;
         let name = (expect("the name of the alias", many1(word)), |input| self.declarator(input));
         let (rest, name) = { name }.parse(rest)?;
-        Ok((rest, Statement::Alias { target: (specifier, declarator), name }))
+        Ok((rest, Statement::Alias { target: (specifier, declarator), name: Box::new(name) }))
     }
 
     fn declaration(

@@ -96,7 +96,7 @@ impl<'a> Resolver<'a, '_> {
         let order = attributes.vital("byte_order", BYTE_ORDER, &mut self.notes).flatten();
         attributes.finish(&mut self.notes)?;
         let layout = Layout { bits: bits?, order, reversed: false, unit: None };
-        Ok((layout, alignment.unwrap_or(Ok(if layout.bits % 8 == 0 { 8 } else { 1 }))?))
+        Ok((layout, alignment.unwrap_or(Ok(if layout.bits.is_multiple_of(8) { 8 } else { 1 }))?))
     }
 
     pub fn enumeration(

@@ -76,7 +76,8 @@ impl<'a, 'r> Resolver<'a, 'r> {
     /// Runs a statement that only gives types names. Any other is an error here.
     pub fn declare_types(&mut self, statement: &Statement<'a>) -> Outcome<()> {
         match statement {
-            Statement::Alias { target: (specifier, target), name: (words, declarator) } => {
+            Statement::Alias { target: (specifier, target), name } => {
+                let (words, declarator) = &**name;
                 let class = self
                     .base_type(specifier, target)
                     .and_then(|base| self.with_dimensions(base, target));

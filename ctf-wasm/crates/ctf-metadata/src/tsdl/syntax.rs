@@ -12,7 +12,7 @@ pub(super) enum Statement<'a> {
     /// `key := type`
     Bind { key: Path<'a>, specifier: Specifier<'a> },
     /// `typealias target := name`
-    Alias { target: (Specifier<'a>, Declarator<'a>), name: (Words<'a>, Declarator<'a>) },
+    Alias { target: (Specifier<'a>, Declarator<'a>), name: Box<(Words<'a>, Declarator<'a>)> },
     /// `typedef type names`
     Typedef(Specifier<'a>, Vec<Declarator<'a>>),
     /// Members, or with no declarator a named structure, variant or enumeration.

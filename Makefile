@@ -1,0 +1,84 @@
+# Every target does its own set-up, inside the checkout where it can.
+
+# The public test traces, the workloads and the firmware. Only `bench` and `check-shared` need them.
+SHARED ?= ../shared
+BENCH_EVENTS ?= 10000000
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BIN := $(TARGET)/release
+WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
+DEMO := $(TARGET)/demo
+BARE_TARGET := thumbv7em-none-eabihf
+BARE_STD := $(shell rustc --print sysroot)/lib/rustlib/$(BARE_TARGET)
+PYTHON_TOOLS := .tools/python
+NO_ALLOC := --manifest-path tests/no-alloc/Cargo.toml
+NO_ALLOC_BUILD := $(NO_ALLOC) --locked --target $(BARE_TARGET) --target-dir $(TARGET)
+
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+.PHONY: build programs demo test test-rust test-no-alloc lint bench check-shared linker
+
+include web.mk
+
+build: programs web-build
+
+programs: linker
+	cargo build --locked --release --package ctf-cli --package hw-bridge
+
+demo: programs $(VIEWER)
+	rm -rf $(DEMO)
+	mkdir -p $(DEMO)
+	$(BIN)/hw-bridge simulate --metadata $(DEMO)/metadata --duration 10s --fast | { \
+		read -r port && \
+		$(BIN)/hw-bridge capture --serial "$$port" --metadata $(DEMO)/metadata -o $(DEMO)/trace; }
+	$(SERVE_TRACE) $(DEMO)/trace
+
+test: test-no-alloc test-rust web-test
+
+test-rust: linker
+	cargo test --locked --workspace --exclude ctf-wasm
+
+# It fails as soon as anything in the decoder's core uses `alloc` or `std`.
+test-no-alloc: | $(BARE_STD)
+	cargo build $(NO_ALLOC_BUILD) --release
+
+lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
+	cargo fmt --all --check
+	cargo fmt $(NO_ALLOC) --check
+	cargo clippy --locked --workspace --exclude ctf-wasm --all-targets -- --deny warnings
+	cargo clippy $(NO_ALLOC_BUILD) -- --deny warnings
+	$(PYTHON_TOOLS)/bin/ruff format --check tests
+	$(PYTHON_TOOLS)/bin/ruff check tests
+	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench
+	$(PYTHON_TOOLS)/bin/shellcheck .ci/run
+
+bench: programs $(WORKLOADS)/hand-loop
+	cargo build --locked --release --package ctf-tests
+	python3 tests/bench/run.py $(WORKLOADS) $(BIN)
+
+check-shared: programs $(VIEWER) | $(SHARED)/conformance
+	$(SHARED)/conformance --ctf $(BIN)/ctf \
+		'dialects/ctf18|^(barectf|tracecompass|babeltrace)/\S+ 1.8 (read|clean)'
+	SHARED=$(SHARED) BIN=$(BIN) python3 -m unittest discover --verbose tests/rigs
+
+linker:
+	@command -v cc >/dev/null || { \
+		echo 'Rust needs a C linker. Install one as root (Debian: apt-get install gcc).' >&2; exit 1; }
+
+$(BARE_STD):
+	rustup target add $(BARE_TARGET)
+
+$(PYTHON_TOOLS)/installed: tests/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+$(WORKLOADS)/hand-loop: | $(SHARED)/conformance
+	@for tool in gcc lttng babeltrace2 /usr/bin/time; do command -v $$tool >/dev/null || { \
+		echo "The benchmarks need $$tool. Install their tools as root (Debian: apt-get install" \
+			'gcc python3-venv lttng-tools liblttng-ust-dev babeltrace2 time).' >&2; exit 1; }; done
+	sh $(SHARED)/workloads/make-workloads.sh $(@D) $(BENCH_EVENTS)
+	gcc -O2 -o $@ $(SHARED)/workloads/hand-loop.c
+
+$(SHARED)/conformance:
+	@echo 'The shared test material is not in $(SHARED). Set SHARED to its folder.' >&2; exit 1

@@ -1,0 +1,130 @@
+//! The `ctf` program, as a user runs it.
+
+use serde_json::Value;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use tempfile::TempDir;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures");
+
+const METADATA: &str = r#"/* CTF 1.8 */
+typealias integer { size = 8; } := u8;
+trace { major = 1; minor = 8; byte_order = le; };
+clock { name = c; freq = 2; offset_s = 86400; };
+stream { event.header := struct { u8 id; integer { size = 8; map = clock.c.value; } timestamp; }; };
+event { id = 1; name = tx; fields := struct { integer { size = 8; base = hex; } to; string text; }; };
+"#;
+const STREAM: &[u8] = b"\x01\x01\xabhi\0\x01\x04\x02\x1b[2J\0";
+
+struct Outcome {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+fn command(folder: impl AsRef<Path>, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ctf"));
+    command.current_dir(folder).args(arguments.split(' ')).env("TZ", "EST5");
+    command
+}
+
+fn ctf(folder: impl AsRef<Path>, arguments: &str) -> Outcome {
+    let output = command(folder, arguments).output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    Outcome { status: output.status.code().unwrap(), out, err }
+}
+
+/// A folder that holds the trace `t`.
+fn trace(metadata: &str, stream: &[u8]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::create_dir(folder.path().join("t")).unwrap();
+    fs::write(folder.path().join("t/metadata"), metadata).unwrap();
+    fs::write(folder.path().join("t/stream"), stream).unwrap();
+    folder
+}
+
+#[test]
+fn text_follows_the_zone_and_the_clock_options() {
+    let folder = trace(METADATA, STREAM);
+    let expected = "[19:00:00.500000000] (+?.?????????) tx: { to = 0xAB, text = \"hi\" }\n\
+                    [19:00:02.000000000] (+1.500000000) tx: { to = 0x2, text = \"\\e[2J\" }\n";
+    assert_eq!(ctf(&folder, "print t").out, expected);
+    for (options, start) in [
+        ("--clock-gmt --clock-date", "[1970-01-02 00:00:00.500000000] (+"),
+        ("--clock-seconds --no-delta", "[86400.500000000] tx:"),
+        ("--clock-cycles", "[00000000000000000001] (+"),
+    ] {
+        let out = ctf(&folder, &format!("print t {options}")).out;
+        assert!(out.starts_with(start), "{out}");
+    }
+}
+
+#[test]
+fn a_trace_is_its_folder_its_metadata_or_a_raw_stream() {
+    let folder = trace(METADATA, STREAM);
+    let first = r#"{"time_ns":86400500000000,"cycles":1,"stream":"stream","id":1,"name":"tx","payload":{"to":171,"text":"hi"}}"#;
+    for trace in [".", "t/metadata", "t/stream --metadata t/metadata"] {
+        let outcome = ctf(&folder, &format!("print --format jsonl {trace}"));
+        assert_eq!((outcome.status, outcome.out.lines().next()), (0, Some(first)));
+    }
+    assert_eq!(ctf(&folder, "metadata t").out, METADATA);
+}
+
+#[test]
+fn info_and_check_count_what_print_prints() {
+    let printed = ctf(FIXTURES, "print ctf1/rtos").out;
+    let (events, switches) = (printed.lines().count(), printed.matches("switched_in:").count());
+    let info: Value = serde_json::from_str(&ctf(FIXTURES, "info --json ctf1/rtos").out).unwrap();
+    assert_eq!(info["events"], events);
+    let classes = info["traces"][0]["classes"].as_array().unwrap();
+    let class = classes.iter().find(|class| class["name"] == "thread_switched_in").unwrap();
+    assert_eq!(class["events"], switches);
+    let verdict = format!("{events} events in 2 streams: 0 errors, 0 warnings\n");
+    assert_eq!(ctf(FIXTURES, "check ctf1/rtos").out, verdict);
+}
+
+#[test]
+fn a_stream_error_follows_all_that_came_before_it() {
+    let folder = trace(METADATA, &STREAM[..STREAM.len() - 1]);
+    let outcome = ctf(&folder, "print t");
+    assert_eq!((outcome.status, outcome.out.lines().count()), (1, 1));
+    for part in ["error: t/stream: byte 6:", "event 2 (`tx`)", "field `payload.text`"] {
+        assert!(outcome.err.contains(part), "{}", outcome.err);
+    }
+}
+
+#[test]
+fn check_refuses_what_print_forgives() {
+    let folder = trace(&METADATA.replace("clock.c.value", "clock.other.value"), STREAM);
+    let (print, check) = (ctf(&folder, "print t"), ctf(&folder, "check t"));
+    assert_eq!((print.status, print.out.lines().count(), check.status), (0, 2, 1));
+    assert!(print.err.starts_with("warning: t/metadata:5:"), "{}", print.err);
+    assert!(check.err.starts_with("error: t/metadata:5:"), "{}", check.err);
+}
+
+#[test]
+fn what_is_no_trace_gets_advice() {
+    let folder = trace(METADATA, STREAM);
+    fs::remove_file(folder.path().join("t/metadata")).unwrap();
+    for (arguments, status, part) in [
+        ("print t", 1, "no file named `metadata`"),
+        ("print t/stream", 1, "add --metadata FILE"),
+        ("info absent", 1, "absent: cannot be read"),
+        ("print t --format xml", 2, "jsonl"),
+    ] {
+        let outcome = ctf(&folder, arguments);
+        assert!(outcome.status == status && outcome.err.contains(part), "{}", outcome.err);
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let events = (0..50_000).flat_map(|index| [1, index as u8, 7, b'x', 0]);
+    let folder = trace(METADATA, &events.collect::<Vec<_>>());
+    let mut command = command(&folder, "print t");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}

@@ -1,0 +1,94 @@
+"""Runs the decoder beside its peers on the recorded workloads, and prints the ratios.
+
+It fails if a decoder's result is wrong, and never because of a time.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+# Each workload, and the mode of the hand-written loop for it.
+WORKLOADS = {"lttng-mixed": "lttng", "barectf-fixed": "fixed", "barectf-bits": "bits"}
+ROUNDS = 3
+
+Command = list[str | Path]
+
+
+@dataclass
+class Run:
+    cpu_seconds: float
+    peak_mib: float
+    output: str
+
+    def result(self) -> tuple[int, int]:
+        """The number of events and their sum."""
+        found = re.match(r"(\d+) events, sum (\d+)", self.output)
+        if not found:
+            sys.exit(f"no sum in this output: {self.output!r}")
+        return int(found[1]), int(found[2])
+
+
+def run(command: Command) -> Run:
+    # A child of this process would start with this process's memory as its peak.
+    timed = ["/usr/bin/time", "--format", "%M", *command]
+    with subprocess.Popen(timed, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
+        assert child.stdout
+        output = child.stdout.read().decode()
+        _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"{command[0]} failed:\n{output}")
+    return Run(usage.ru_utime + usage.ru_stime, int(output.split()[-1]) / 1024, output)
+
+
+def best_of_rounds(commands: list[Command]) -> list[Run]:
+    """The commands take turns, so that a busy moment slows all of them alike."""
+    rounds = [[run(command) for command in commands] for _ in range(ROUNDS)]
+    return [min(runs, key=lambda run: run.cpu_seconds) for runs in zip(*rounds, strict=True)]
+
+
+def measure(trace: Path, mode: str, programs: Path) -> list[str]:
+    streams = [path for path in trace.iterdir() if path.is_file() and path.name != "metadata"]
+    ours, hand, peer = best_of_rounds(
+        [
+            [programs / "sum-integers", trace],
+            [trace.parent / "hand-loop", mode, *streams],
+            ["babeltrace2", "-o", "dummy", trace],
+        ]
+    )
+    if ours.result() != hand.result():
+        sys.exit(f"{trace.name}: got {ours.result()}, and the hand loop {hand.result()}")
+    return [
+        trace.name,
+        f"{ours.result()[0] / ours.cpu_seconds / 1e6:.1f}",
+        f"{peer.cpu_seconds / ours.cpu_seconds:.1f}x",
+        f"{ours.cpu_seconds / hand.cpu_seconds:.1f}x",
+        f"{ours.peak_mib:.1f} MiB ({ours.peak_mib / peer.peak_mib:.2f}x)",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", type=Path, help="the folder that they were recorded in")
+    parser.add_argument("programs", type=Path, help="the folder of the release builds")
+    arguments = parser.parse_args()
+    titles = [
+        "Sum every integer",
+        "M events/s",
+        "Speed / babeltrace2",
+        "Time / hand loop",
+        "Memory (/ babeltrace2)",
+    ]
+    print("| " + " | ".join(titles) + " |")
+    for name, mode in WORKLOADS.items():
+        row = measure(arguments.workloads / name, mode, arguments.programs)
+        cells = (cell.ljust(len(title)) for cell, title in zip(row, titles, strict=True))
+        print("| " + " | ".join(cells) + " |", flush=True)
+    print(f"Each sum equals the hand loop's. CPU times are the best of {ROUNDS} rounds.")
+
+
+if __name__ == "__main__":
+    main()

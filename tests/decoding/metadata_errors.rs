@@ -1,0 +1,47 @@
+//! What wrong TSDL is told.
+
+use crate::harness::{decode, tsdl};
+use ctf_trace::Severity;
+
+#[test]
+fn an_error_shows_its_file_line_column_and_text() {
+    let metadata = tsdl("byte_order = le;", "event {\n  fields := struct { u9 x; };\n};");
+    let [message] = &decode(&metadata, &[]).messages()[..] else { panic!() };
+    let lines: Vec<_> = message.lines().collect();
+    assert!(lines[0].starts_with("metadata:3:22: ") && lines[0].contains("`u9`"), "{message}");
+    assert_eq!(
+        lines[1..],
+        ["    3 |   fields := struct { u9 x; };", "      |                      ^"]
+    );
+}
+
+#[test]
+fn every_fault_is_found_in_one_run_and_sound_classes_still_decode() {
+    let metadata = tsdl(
+        "byte_order = le;",
+        "stream { event.header := struct { u8 id; }; };
+        event { id = 0; name = a; fields := struct { integer { size = 8; align = 3; } x; }; };
+        event { id = 1; name = b; fields := struct { u8 items[missing]; }; };
+        event { id = 2; name = c; fields := struct { u8 x u8 y = ; }; };
+        event { id = 3; name = d; fields := struct { u8 x; }; };
+        event { id = 3; name = e; };",
+    );
+    let decoded = decode(&metadata, &[3, 42]);
+    let errors = decoded.problems.iter().filter(|problem| problem.severity == Severity::Error);
+    let lines: Vec<_> = errors.map(|problem| problem.position.as_ref().unwrap().line).collect();
+    assert_eq!(lines, [3, 4, 5, 7], "{:#?}", decoded.messages());
+    assert_eq!(decoded.payloads(), [r#"{"x":42}"#]);
+}
+
+#[test]
+fn types_that_would_exhaust_the_machine_are_refused() {
+    let deep =
+        format!("typedef {} u8 x; {} t;", "struct {".repeat(9999), "} x;".repeat(9998) + "}");
+    let double = |level| format!("typedef struct {{ t{level} a; t{level} b; }} t{};", level + 1);
+    let doubling: String = (0..40).map(double).collect();
+    let huge = format!("typedef u8 t0; {doubling} event {{ name = e; fields := t40; }};");
+    for declarations in [deep, huge] {
+        let problems = ctf_metadata::parse(tsdl("byte_order = le;", &declarations).as_bytes());
+        assert!(problems.diagnostics.iter().any(|problem| problem.message.contains("limit")));
+    }
+}
