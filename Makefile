@@ -57,8 +57,7 @@ bench: programs $(WORKLOADS)/hand-loop
 	python3 tests/bench/run.py $(WORKLOADS) $(BIN)
 
 check-shared: programs $(VIEWER) | $(SHARED)/conformance
-	$(SHARED)/conformance --ctf $(BIN)/ctf \
-		'dialects/ctf18|^(barectf|tracecompass|babeltrace)/\S+ 1.8 (read|clean)'
+	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv
 	SHARED=$(SHARED) BIN=$(BIN) python3 -m unittest discover --verbose tests/rigs
 
 linker:

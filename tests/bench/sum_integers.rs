@@ -1,6 +1,6 @@
 //! Adds up every integer field of a trace, packets' included, through the public reading API.
 
-use ctf_trace::{ClassGroups, Item, Order, Place, Visitor, fs};
+use ctf_trace::{ClassGroups, Item, Options, Order, Place, Visitor, fs};
 use std::error::Error;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ impl Visitor for Sum {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let paths: Vec<_> = std::env::args_os().skip(1).collect();
-    let mut reader = fs::Reader::new(fs::open(&paths, None)?, Order::Streams);
+    let mut reader = fs::Reader::new(fs::open(&paths, Options::default())?, Order::Streams);
     let (mut count, mut headers, mut bodies) = (0, Sum::default(), Sum::default());
     let mut groups = ClassGroups::default();
     while let Some(item) = reader.next_item() {

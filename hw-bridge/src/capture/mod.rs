@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use ctf_capture::Schema;
 use ctf_core::Role;
-use ctf_metadata::Severity;
+use ctf_metadata::{Dialect, Severity};
 use directory::Directory;
 use report::Ending;
 use session::Session;
@@ -28,6 +28,12 @@ pub struct Arguments {
     /// The metadata that describes the packets
     #[arg(long, value_name = "FILE")]
     metadata: PathBuf,
+    /// Read it as this, whatever it looks like: draft, ctf1, prop or ctf2
+    #[arg(long, value_name = "NAME")]
+    dialect: Option<Dialect>,
+    /// The AES key with which to validate the events of encrypted packets
+    #[arg(long, value_name = "FILE")]
+    key_file: Option<PathBuf>,
     /// The trace directory to create
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -42,7 +48,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (schema, metadata) = read_metadata(&arguments.metadata)?;
+    let (schema, metadata) = read_metadata(&arguments.metadata, arguments.dialect)?;
+    let key = arguments.key_file.as_deref().map(ctf_trace::fs::read_key).transpose()?;
     Directory::check(&arguments.output, arguments.force)?;
     let link = arguments.link.open()?;
     let interrupted = Arc::new(AtomicBool::new(false));
@@ -53,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let directory = Directory::create(&arguments.output, &metadata)?;
     let hint = if link.can_wait() { "" } else { "; Ctrl-C ends it" };
     say(format_args!("Capturing from {} into {}{hint}", link.name(), arguments.output.display()));
-    let mut session = Session::new(Arc::new(schema), directory, link.name());
+    let mut session = Session::new(Arc::new(schema.with_key(key)), directory, link.name());
     let ending = pump(&Pump::start(link), &mut session, arguments.duration, &interrupted);
     session.finish(ending)
 }
@@ -98,9 +105,9 @@ fn pump(
 }
 
 /// Returns the schema, and the bytes to write as the trace's metadata.
-fn read_metadata(path: &Path) -> Result<(Schema, Vec<u8>)> {
+fn read_metadata(path: &Path, dialect: Option<Dialect>) -> Result<(Schema, Vec<u8>)> {
     let path = &ctf_trace::fs::find_metadata(path)?;
-    let (parsed, problems) = ctf_trace::fs::read_metadata(path)?;
+    let (parsed, problems) = ctf_trace::fs::read_metadata(path, dialect)?;
     for problem in &problems {
         say(format_args!(
             "{}: {problem}",

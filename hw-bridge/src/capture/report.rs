@@ -1,6 +1,6 @@
 //! The account of a capture: `report.json`, and the summary for the terminal.
 
-use ctf_capture::{Cause, Content, Gap, counted};
+use ctf_capture::{Cause, Content, Gap, PackingFault, counted};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -50,6 +50,8 @@ impl Report {
             Cause::PacketCut(_) => "cut-packet",
             Cause::ForeignUuid(_) => "other-uuid",
             Cause::BadEvent { .. } => "bad-event",
+            Cause::HeaderCrc | Cause::Packing(PackingFault::Checksum(_)) => "bad-checksum",
+            Cause::Packing(_) => "bad-content",
             Cause::Limit(_) => "over-limit",
             _ => "no-packet",
         };

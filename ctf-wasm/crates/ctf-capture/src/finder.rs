@@ -3,6 +3,7 @@
 //! A packet is taken on trust where one is expected and the next follows it. Anywhere else, a
 //! magic number is too weak: the header must be valid, and the events after it must decode.
 
+use crate::packing::{Packing, header_is_intact};
 use crate::source::{Need, Source};
 use crate::survey::Survey;
 use crate::trial::{LOOKAHEAD, Trial, Verdict, content_bytes, packet_guard};
@@ -142,6 +143,7 @@ impl Finder {
             Ok(Packet { size: Some((_, size)), .. }) if size > self.largest => {
                 Err(Cause::Limit("a packet's size"))
             }
+            Ok(packet) if !header_is_intact(&packet, source.at(offset)) => Err(Cause::HeaderCrc),
             found => found.map_err(Cause::NoPacket),
         })
     }
@@ -241,6 +243,7 @@ impl Finder {
     ) -> Result<bool, Need> {
         let trial = match trial {
             Some(trial) => trial,
+            None if Packing::hides_events(&self.packet) => return Ok(false),
             None => {
                 // Reading other headers has overwritten this one's slots.
                 self.header(schema, source, self.offset)?.ok();
@@ -336,7 +339,10 @@ impl Finder {
         if schema.magic.is_none() {
             trial.cursor.guard = packet_guard(&packet, trial.cursor.clock);
         }
-        if trial.run(&schema.program(), source, horizon).map_err(whole)? != Verdict::Sound {
+        let is_packed = Packing::hides_events(&packet);
+        if !is_packed
+            && trial.run(&schema.program(), source, horizon).map_err(whole)? != Verdict::Sound
+        {
             return Ok(None);
         }
         if schema.magic.is_some() {
@@ -344,7 +350,7 @@ impl Finder {
         }
         // With no magic number, it takes events, and a next packet where this one says that it ends.
         let is_convincing = match packet.size.map(|(_, size)| offset + size) {
-            _ if trial.events == 0 => false,
+            _ if trial.events == 0 && !is_packed => false,
             Some(end) if source.end().is_some_and(|last| last <= end) => source.end() == Some(end),
             Some(end) if end < horizon => self.header(schema, source, end).map_err(whole)?.is_ok(),
             _ => trial.events >= 16,

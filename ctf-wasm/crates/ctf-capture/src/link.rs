@@ -2,9 +2,10 @@
 
 use crate::finder::{Extent, Finder, Piece};
 use crate::ledger::Ledger;
+use crate::packing::Packing;
 use crate::source::Source;
-use crate::trial::{Trial, Verdict};
-use crate::{Cause, Notice, NoticeKind, Schema, StreamKey};
+use crate::trial::{Trial, Verdict, content_bytes};
+use crate::{Cause, Notice, NoticeKind, PackingFault, Schema, StreamKey};
 use ctf_core::{Packet, Role, limits};
 use ctf_metadata::Uuid;
 use std::collections::VecDeque;
@@ -61,6 +62,8 @@ pub struct Capture {
     finder: Finder,
     ledger: Ledger,
     slots: Vec<u64>,
+    /// The last packet that had to be unpacked.
+    plain: Vec<u8>,
     /// Bytes before this offset have come out.
     passed: u64,
     is_idle: bool,
@@ -75,6 +78,7 @@ impl Capture {
             finder: Finder::new(&schema, limits::HELD_PACKET_BYTES),
             ledger: Ledger::default(),
             slots: schema.slots(),
+            plain: Vec::new(),
             passed: 0,
             is_idle: false,
             notices: VecDeque::new(),
@@ -167,10 +171,22 @@ impl Capture {
         let instance = packet.value(Role::StreamId).or(packet.value(Role::Cpu));
         let key = StreamKey { class: packet.stream, instance };
         let cursor = program.cursor(packet, self.ledger.clock(key));
-        let mut trial = Trial { offset, cursor, slots: std::mem::take(&mut self.slots), events: 0 };
-        let verdict = trial.run(&program, &self.queue, u64::MAX);
-        self.slots = trial.slots;
-        if let Ok(Verdict::Fault(fault)) = verdict {
+        let mut trial = Trial { offset: 0, cursor, slots: self.slots.clone(), events: 0 };
+        let mut bytes = self.queue.at(offset);
+        if let Some(packing) = Packing::of(packet) {
+            bytes = &bytes[..content_bytes(packet) as usize];
+            packing.verify(packet, bytes, &self.schema).map_err(Cause::Packing)?;
+            if Packing::hides_events(packet) {
+                let key = self.schema.key.as_ref();
+                match packing.unpack(bytes, false, key, &mut trial.cursor, &mut self.plain) {
+                    // Whoever captures need not be trusted with the key.
+                    Err(PackingFault::NoKey) => trial.cursor.end = trial.cursor.position,
+                    unpacked => unpacked.map_err(Cause::Packing)?,
+                }
+                bytes = &self.plain;
+            }
+        }
+        if let Ok(Verdict::Fault(fault)) = trial.run(&program, &bytes, u64::MAX) {
             return Err(Cause::BadEvent { packet: offset, number: trial.events + 1, fault });
         }
         let account = self.ledger.open(key).ok_or(Cause::Limit("the number of streams"))?;

@@ -1,6 +1,6 @@
 //! What there is to say about a stream besides its events.
 
-use crate::Content;
+use crate::{Content, PackingFault};
 use ctf_core::{Fault, FaultKind, MAGIC, Nanos, limits};
 use ctf_metadata::{Metadata, Printable, Severity, Uuid};
 
@@ -72,6 +72,10 @@ pub enum Cause {
     PacketCut(u64),
     /// The packet carries this UUID, which is not the metadata's.
     ForeignUuid(Uuid),
+    /// The packet's header and context do not match their CRC.
+    HeaderCrc,
+    /// The packet's content cannot be verified, decrypted or decompressed.
+    Packing(PackingFault),
     /// A limit was passed.
     Limit(&'static str),
 }
@@ -134,7 +138,10 @@ impl Gap {
         self.is_last
             && self.length > 0
             && matches!(self.content, Content::Zeros | Content::Erased)
-            && !matches!(self.cause, Cause::PacketCut(_) | Cause::BadEvent { .. })
+            && !matches!(
+                self.cause,
+                Cause::PacketCut(_) | Cause::BadEvent { .. } | Cause::Packing(_)
+            )
     }
 
     fn describe(&self, offset: u64, metadata: &Metadata) -> String {
@@ -183,6 +190,8 @@ impl Cause {
                 format!("the packet is cut short by {}", counted(*missing, "byte"))
             }
             Self::ForeignUuid(found) => foreign_uuid(found, metadata),
+            Self::HeaderCrc => "the packet's header does not match its `header_crc32`".into(),
+            Self::Packing(fault) => fault.to_string(),
             Self::Limit(what) => format!("over the limit on {what}"),
         }
     }

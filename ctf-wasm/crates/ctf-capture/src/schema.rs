@@ -1,5 +1,6 @@
 //! Metadata made ready for decoding.
 
+use crate::Key;
 use ctf_core::{ByteOrder, Clock, Cycles, MAGIC, Nanos, Program, Role};
 use ctf_metadata::{Compiled, Fusion, Metadata};
 use memchr::memmem;
@@ -12,6 +13,7 @@ pub struct Schema {
     /// The bytes that every packet starts with.
     pub(crate) magic: Option<memmem::Finder<'static>>,
     pub(crate) streams: Vec<StreamFacts>,
+    pub(crate) key: Option<Key>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +23,8 @@ pub(crate) struct StreamFacts {
     pub timestamp_bits: Option<u32>,
     /// How unlikely it is, in bits, that stray bytes hold the id of an event class.
     pub id_rarity: f32,
+    /// The length of the packet's checksum, if that is an array.
+    pub checksum_bytes: usize,
 }
 
 impl Schema {
@@ -41,7 +45,10 @@ impl Schema {
                     .filter_map(|field| field.kind.integer());
                 integers.map(|integer| integer.layout.map_or(7, |layout| layout.bits.min(64))).min()
             };
+            let checksum = metadata.with_role(stream.packet_context, Role::Checksum);
             StreamFacts {
+                checksum_bytes: checksum.and_then(|id| metadata.byte_count(id)).unwrap_or(0).min(64)
+                    as usize,
                 clock: stream.clock.map(|clock| metadata.clocks[clock].clock()),
                 timestamp_bits: narrowest(Role::Timestamp),
                 id_rarity: narrowest(Role::EventClassId)
@@ -54,7 +61,14 @@ impl Schema {
                 .map(|order| memmem::Finder::new(&magic_bytes(order)).into_owned()),
             compiled: Compiled::new(&metadata, fusion),
             metadata,
+            key: None,
         }
+    }
+
+    /// Sets the key for packets that are encrypted.
+    #[must_use]
+    pub fn with_key(self, key: Option<Key>) -> Self {
+        Self { key, ..self }
     }
 
     /// The model.

@@ -58,3 +58,14 @@ pub(crate) trait Source {
         }
     }
 }
+
+/// The whole of something that starts at offset zero.
+impl Source for &[u8] {
+    fn end(&self) -> Option<u64> {
+        Some(self.len() as u64)
+    }
+
+    fn at(&self, offset: u64) -> &[u8] {
+        usize::try_from(offset).ok().and_then(|offset| self[..].get(offset..)).unwrap_or_default()
+    }
+}

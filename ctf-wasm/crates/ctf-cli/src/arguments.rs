@@ -2,7 +2,7 @@
 
 use crate::{Failure, Reporter};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use ctf_trace::fs;
+use ctf_trace::{Dialect, Options, fs};
 use std::path::PathBuf;
 
 /// Reads traces in the Common Trace Format.
@@ -39,6 +39,8 @@ pub enum Command {
         /// The form to print it in
         #[arg(long, value_enum, default_value = "text")]
         to: MetadataForm,
+        #[command(flatten)]
+        reading: Reading,
     },
 }
 
@@ -50,6 +52,18 @@ pub struct Input {
     /// The metadata for raw stream files
     #[arg(long, value_name = "FILE")]
     metadata: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+    /// The AES key for encrypted packets, as bytes or in hexadecimal
+    #[arg(long, value_name = "FILE")]
+    key_file: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// Read the metadata as this, whatever it looks like: draft, ctf1, prop or ctf2
+    #[arg(long, value_name = "NAME")]
+    pub dialect: Option<Dialect>,
 }
 
 #[derive(Args)]
@@ -93,7 +107,13 @@ pub enum MetadataForm {
 impl Input {
     /// Opens the traces, and reports what is wrong with their metadata.
     pub fn open(&self, reporter: &mut Reporter) -> Result<fs::Traces, Failure> {
-        let traces = fs::open(&self.traces, self.metadata.as_deref())?;
+        let mut options = Options::default();
+        options.dialect = self.reading.dialect;
+        options.key = self.key_file.as_deref().map(fs::read_key).transpose()?;
+        let traces = match &self.metadata {
+            Some(metadata) => fs::open_streams(&self.traces, metadata, options)?,
+            None => fs::open(&self.traces, options)?,
+        };
         traces.set.problems.iter().for_each(|problem| reporter.report(problem));
         Ok(traces)
     }

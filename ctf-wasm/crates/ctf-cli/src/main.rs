@@ -40,7 +40,9 @@ fn main() -> ExitCode {
         Command::Print(print) => print::run(&print, &mut reporter, out),
         Command::Info { input, json } => info::run(&input, json, &mut reporter, out),
         Command::Check { input } => check::run(&input, &mut reporter, out),
-        Command::Metadata { trace, to } => metadata::run(&trace, to, &mut reporter, out),
+        Command::Metadata { trace, to, reading } => {
+            metadata::run(&trace, to, reading.dialect, &mut reporter, out)
+        }
     };
     match outcome {
         Ok(()) => {}

@@ -6,6 +6,8 @@ pub const METADATA_BYTES: u64 = 64 << 20;
 pub const NESTING: usize = 100;
 /// Fields of a trace once every alias is expanded.
 pub const EXPANDED_FIELDS: usize = 2_000_000;
+/// Values in JSON metadata.
+pub const JSON_VALUES: usize = 8_000_000;
 /// Alignment of a field, in bits.
 pub const ALIGNMENT_BITS: u64 = 1 << 31;
 /// Width of an integer or a floating-point number, in bits.

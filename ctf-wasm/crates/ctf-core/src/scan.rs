@@ -9,7 +9,7 @@ use crate::{Bits, Cycles, Fault, FaultKind, Halt, Program, Reading, Role, Window
 pub struct Record {
     /// Where the previous event ended: this one's alignment padding is its own.
     pub position: Bits,
-    /// The stream's clock after the event's header.
+    /// The stream's clock after the event.
     pub cycles: Cycles,
     /// The index of its event class.
     pub class: u32,
@@ -69,12 +69,12 @@ pub enum Stop {
     Halt(Halt),
 }
 
-struct HeaderRoles {
+struct EventRoles {
     id: u64,
     clock: Cycles,
 }
 
-impl Roles for HeaderRoles {
+impl Roles for EventRoles {
     #[inline(always)]
     fn take(&mut self, role: Role, reading: Reading) {
         match role {
@@ -161,20 +161,21 @@ impl Program<'_> {
             return Err(Fault::at(position, FaultKind::PastEnd(Bits(position.0 + 1))));
         }
         let mut machine = Machine::new(self, window, cursor.end, slots);
-        let mut header = HeaderRoles { id: stream.default_id, clock: cursor.clock };
-        let body = machine.run(stream.event_header, position.0, &mut (), &mut header)?;
-        let entry = self.entry(stream, header.id);
+        let mut roles = EventRoles { id: stream.default_id, clock: cursor.clock };
+        let body = machine.run(stream.event_header, position.0, &mut (), &mut roles)?;
+        let entry = self.entry(stream, roles.id);
         let Some(&Entry { class, .. }) = entry.filter(|entry| entry.body != Body::Undeclared)
         else {
-            return Err(Fault::at(position, FaultKind::UnknownEventClass(header.id)));
+            return Err(Fault::at(position, FaultKind::UnknownEventClass(roles.id)));
         };
         let in_class = |fault| Fault { class: Some(class), ..fault };
-        let end =
-            machine.run(self.bodies[class as usize], body, &mut (), &mut ()).map_err(in_class)?;
+        let end = machine
+            .run(self.bodies[class as usize], body, &mut (), &mut roles)
+            .map_err(in_class)?;
         if end == position.0 {
             return Err(in_class(Fault::at(position, FaultKind::EmptyEvent)));
         }
-        Ok((Record { position, cycles: header.clock, class, tag }, Bits(end)))
+        Ok((Record { position, cycles: roles.clock, class, tag }, Bits(end)))
     }
 }
 

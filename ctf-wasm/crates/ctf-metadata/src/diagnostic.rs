@@ -51,6 +51,7 @@ pub(crate) type At = Option<usize>;
 pub(crate) struct Report {
     listed: BTreeSet<(At, Severity, String)>,
     unlisted: Option<(usize, Severity)>,
+    is_forgiving: bool,
 }
 
 impl Report {
@@ -72,8 +73,20 @@ impl Report {
     }
 
     pub fn error(&mut self, at: At, message: impl Into<String>) -> Reported {
-        self.add(Severity::Error, at, message);
+        self.add(
+            if self.is_forgiving { Severity::Violation } else { Severity::Error },
+            at,
+            message,
+        );
         Reported(())
+    }
+
+    /// Reads something that decoding can do without, so that its errors are only violations.
+    pub fn forgiving<T>(&mut self, read: impl FnOnce(&mut Self) -> Outcome<T>) -> Option<T> {
+        let before = std::mem::replace(&mut self.is_forgiving, true);
+        let outcome = read(self);
+        self.is_forgiving = before;
+        outcome.ok()
     }
 
     /// Turns offsets into lines and columns, in one pass over the text.

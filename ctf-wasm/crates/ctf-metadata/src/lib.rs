@@ -5,10 +5,13 @@
 //! resolves what refers to what. Nothing after that depends on the dialect.
 
 mod compile;
+mod ctf2;
 mod diagnostic;
+mod json;
 mod lower;
 mod model;
 mod printable;
+mod proposal;
 mod source;
 mod tsdl;
 
@@ -18,7 +21,8 @@ pub use model::*;
 pub use printable::Printable;
 pub use uuid::Uuid;
 
-use diagnostic::Report;
+use diagnostic::{Outcome, Report};
+use source::Source;
 
 /// What came of reading a metadata file.
 #[derive(Debug)]
@@ -36,10 +40,33 @@ pub struct Parsed {
 
 /// Reads a metadata file. It goes on after a problem wherever the rest still has a meaning.
 pub fn parse(bytes: &[u8]) -> Parsed {
+    parse_as(bytes, None)
+}
+
+/// Like [`parse`], in this dialect rather than the one that the text looks like.
+pub fn parse_as(bytes: &[u8], dialect: Option<Dialect>) -> Parsed {
     let mut report = Report::default();
     let source = source::unwrap(bytes, &mut report);
-    let metadata = source.as_ref().ok().and_then(|source| tsdl::read(source, &mut report).ok());
+    let metadata = source.as_ref().ok().and_then(|source| read(source, dialect, &mut report).ok());
     let is_packetized = source.as_ref().is_ok_and(|source| source.packets.is_some());
     let text = source.map(|source| source.text).unwrap_or_default();
     Parsed { diagnostics: report.locate(&text), text, is_packetized, metadata }
+}
+
+fn read(source: &Source, dialect: Option<Dialect>, report: &mut Report) -> Outcome<Metadata> {
+    match dialect.or_else(|| json_dialect(&source.text)) {
+        Some(Dialect::Ctf2) => ctf2::read(source, report),
+        Some(Dialect::Proposal) => proposal::read(source, report),
+        dialect => tsdl::read(source, dialect, report),
+    }
+}
+
+/// TSDL cannot start as either form of JSON does.
+fn json_dialect(text: &str) -> Option<Dialect> {
+    let text = text.trim_start();
+    match text.strip_prefix('[') {
+        Some(items) if items.trim_start().starts_with('{') => Some(Dialect::Ctf2),
+        Some(_) => Some(Dialect::Proposal),
+        None => text.starts_with([ctf2::RECORD_SEPARATOR, '{']).then_some(Dialect::Ctf2),
+    }
 }

@@ -15,12 +15,12 @@ mod reader;
 mod summary;
 
 pub use check::Checker;
-pub use ctf_capture::{ClassGroups, Event, Events, Schema};
+pub use ctf_capture::{ClassGroups, Event, Events, Key, Schema};
 pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};
-pub use ctf_metadata::{Metadata, Severity};
+pub use ctf_metadata::{Dialect, Metadata, Severity};
 pub use discover::{FileInfo, TraceFiles, discover};
 pub use job::{Job, Request};
-pub use open::{Opening, Stream, Trace, TraceSet};
+pub use open::{Opening, Options, Stream, Trace, TraceSet};
 pub use problem::{Loss, Problem, ProblemKind};
 pub use reader::{Item, Order, Reader, Step};
 pub use summary::{ClassSummary, ClockSummary, StreamSummary, Summary, TraceSummary};

@@ -1,7 +1,7 @@
 //! Reading the metadata of some traces.
 
 use crate::job::counting;
-use crate::{FileInfo, Job, Problem, Request, TraceFiles};
+use crate::{Dialect, FileInfo, Job, Key, Problem, Request, TraceFiles};
 use ctf_capture::{Schema, Settling};
 use ctf_core::limits;
 use std::sync::Arc;
@@ -49,6 +49,16 @@ impl TraceSet {
     }
 }
 
+/// What a trace cannot say about itself.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Reads the metadata in this dialect, rather than the one that it looks like.
+    pub dialect: Option<Dialect>,
+    /// For packets that are encrypted.
+    pub key: Option<Key>,
+}
+
 enum Phase {
     Metadata,
     /// The metadata leaves something to the data, and this stream file is being looked at.
@@ -65,6 +75,7 @@ pub struct Opening {
     /// Those still to open. The last is in hand.
     waiting: Vec<TraceFiles>,
     phase: Phase,
+    options: Options,
 }
 
 impl Opening {
@@ -75,7 +86,14 @@ impl Opening {
             set: TraceSet { files, ..TraceSet::default() },
             waiting: traces,
             phase: Phase::Metadata,
+            options: Options::default(),
         }
+    }
+
+    /// Sets the options, before the first request.
+    #[must_use]
+    pub fn with_options(self, options: Options) -> Self {
+        Self { options, ..self }
     }
 
     /// The next range to read, until there is none.
@@ -113,7 +131,7 @@ impl Opening {
         self.set.traces.push(Trace {
             metadata_file: files.metadata,
             text,
-            schema: Arc::new(settling.finish()),
+            schema: Arc::new(settling.finish().with_key(self.options.key.clone())),
         });
     }
 
@@ -126,7 +144,7 @@ impl Opening {
         let TraceSet { files, problems, .. } = &mut self.set;
         let path = &files[trace.metadata].path;
         read(&mut bytes).map_err(|cause| problems.push(Problem::unreadable(path, &cause))).ok()?;
-        let parsed = ctf_metadata::parse(&bytes);
+        let parsed = ctf_metadata::parse_as(&bytes, self.options.dialect);
         problems
             .extend(parsed.diagnostics.into_iter().map(|found| Problem::in_metadata(path, found)));
         let largest = trace.streams.iter().copied().max_by_key(|&file| files[file].size);

@@ -98,11 +98,11 @@ impl<S: Style> Writer<'_, S> {
         });
     }
 
-    fn open(&mut self, field: FieldId, bracket: &str) {
+    fn open(&mut self, field: FieldId) {
         let piece = self.template.piece(field);
         if piece.is_shown {
             self.out.extend_from_slice(&piece.before);
-            self.out.extend_from_slice(bracket.as_bytes());
+            self.out.extend_from_slice(piece.brackets[0].as_bytes());
         }
     }
 }
@@ -147,7 +147,7 @@ impl<S: Style> Visitor for Writer<'_, S> {
     }
 
     fn array(&mut self, place: Place, _: u64) {
-        self.open(place.field, S::ARRAY[0]);
+        self.open(place.field);
     }
 
     fn element(&mut self, field: FieldId, index: u64) {
@@ -157,15 +157,13 @@ impl<S: Style> Visitor for Writer<'_, S> {
     }
 
     fn option(&mut self, place: Place, _: u32) {
-        self.open(place.field, S::OPTION[0]);
+        self.open(place.field);
     }
 
     fn leave(&mut self, field: FieldId) {
         let piece = self.template.piece(field);
         if piece.is_shown {
-            let is_array = matches!(self.metadata[field].kind, Kind::Array { .. });
-            self.out
-                .extend_from_slice(if is_array { S::ARRAY[1] } else { S::OPTION[1] }.as_bytes());
+            self.out.extend_from_slice(piece.brackets[1].as_bytes());
             self.out.extend_from_slice(&piece.after);
         }
     }

@@ -27,6 +27,8 @@ pub(crate) trait Punctuation {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Piece {
     pub is_shown: bool,
+    /// What starts and ends an array or a selected option.
+    pub brackets: [&'static str; 2],
     pub before: Box<[u8]>,
     pub after: Vec<u8>,
 }
@@ -99,8 +101,22 @@ impl Builder<'_> {
             }
             _ => {}
         }
-        self.pieces[id.0 as usize] =
-            Piece { is_shown: true, before: std::mem::take(text).into(), after: Vec::new() };
+        let brackets = match &metadata[id].kind {
+            Kind::Array { .. } => P::ARRAY,
+            // An optional of an optional has one value, or none.
+            Kind::Optional { present, .. }
+                if matches!(metadata[present.field].kind, Kind::Optional { .. }) =>
+            {
+                ["", ""]
+            }
+            _ => P::OPTION,
+        };
+        self.pieces[id.0 as usize] = Piece {
+            is_shown: true,
+            brackets,
+            before: std::mem::take(text).into(),
+            after: Vec::new(),
+        };
         id
     }
 }

@@ -22,6 +22,8 @@ struct Segment {
 pub(crate) struct Batch {
     records: Vec<Record>,
     pub count: usize,
+    /// Whether its events are of one packet that was unpacked.
+    pub is_unpacked: bool,
     segments: Vec<Segment>,
     /// Copied, because a large packet's start leaves the window before its last events enter.
     heads: Vec<u8>,
@@ -33,7 +35,14 @@ impl Batch {
     pub fn new(schema: &Schema, capacity: usize) -> Self {
         let (records, slots) =
             (vec![Record::default(); capacity], RefCell::new((schema.slots(), None)));
-        Self { records, count: 0, segments: Vec::new(), heads: Vec::new(), slots }
+        Self {
+            records,
+            count: 0,
+            is_unpacked: false,
+            segments: Vec::new(),
+            heads: Vec::new(),
+            slots,
+        }
     }
 
     pub fn clear(&mut self) {

@@ -20,6 +20,13 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
+    /// Takes what `write` puts in a vector for the bytes from `offset`.
+    pub fn replace<T>(&mut self, offset: u64, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+        let result = write(&mut self.bytes);
+        (self.offset, self.length, self.lead) = (offset, self.bytes.len(), 0);
+        result
+    }
+
     /// Its bytes, and some more that mean nothing.
     #[inline]
     pub fn padded(&self) -> &[u8] {
@@ -38,7 +45,9 @@ impl Buffer {
 #[derive(Debug)]
 pub(crate) struct Buffers {
     pub main: Buffer,
-    probe: Buffer,
+    pub probe: Buffer,
+    /// A packet that was decrypted or decompressed, as if it stood in the file like that.
+    pub unpacked: Buffer,
     size: u64,
     window: usize,
     /// The read that was asked for, and whether it is for `main`.
@@ -48,7 +57,14 @@ pub(crate) struct Buffers {
 impl Buffers {
     /// For a file of `size` bytes, to be read about `window` at a time.
     pub fn new(size: u64, window: usize) -> Self {
-        Self { main: Buffer::default(), probe: Buffer::default(), size, window, pending: None }
+        let (main, probe, unpacked) = Default::default();
+        Self { main, probe, unpacked, size, window, pending: None }
+    }
+
+    /// The buffer that events are read from.
+    #[inline]
+    pub fn of_events(&self, is_unpacked: bool) -> &Buffer {
+        if is_unpacked { &self.unpacked } else { &self.main }
     }
 
     pub fn ask_main(&mut self, need: Need) -> Need {

@@ -13,11 +13,13 @@ pub use settling::Settling;
 use crate::finder::{Extent, Finder, Piece};
 use crate::ledger::Ledger;
 use crate::link::foreign_uuid;
+use crate::packing::Packing;
 use crate::source::{Need, Source};
+use crate::trial::content_bytes;
 use crate::{Cause, Notice, NoticeKind, Schema, StreamKey};
 use batch::Batch;
 use buffers::Buffers;
-use ctf_core::Role;
+use ctf_core::{Role, limits};
 use ctf_metadata::Uuid;
 use open_packet::{OpenPacket, Progress};
 use std::collections::VecDeque;
@@ -88,7 +90,7 @@ impl StreamReader {
     /// The events of the last [`Step::Events`].
     #[inline]
     pub fn events(&self) -> Events<'_> {
-        self.batch.events(&self.schema, &self.buffers.main)
+        self.batch.events(&self.schema, self.buffers.of_events(self.batch.is_unpacked))
     }
 
     /// The number of packets so far. A stream with no packets counts as one.
@@ -119,6 +121,10 @@ impl StreamReader {
             return self.scan();
         }
         if let Some(extent) = self.found {
+            let is_apart = self.batch.is_unpacked || Packing::hides_events(&self.finder.packet);
+            if is_apart && !self.batch.is_empty() {
+                return Ok(false);
+            }
             return self.enter(extent).map(|()| true);
         }
         match self
@@ -141,6 +147,13 @@ impl StreamReader {
     fn enter(&mut self, extent: Extent) -> Result<(), Need> {
         let (packet, offset) = (&self.finder.packet, extent.offset);
         let length = packet.head.ceil_bytes() as usize;
+        let packing = Packing::of(packet);
+        let stored = packing.map_or(0, |_| content_bytes(packet).min(extent.length));
+        if (1..=limits::HELD_PACKET_BYTES).contains(&stored)
+            && self.buffers.main.at(offset).len() < stored as usize
+        {
+            return Err(self.buffers.ask_main(Need { offset, length: stored as usize }));
+        }
         let head = match self.buffers.get(offset, length) {
             Ok(bytes) => &bytes[..length],
             Err(need) => return Err(self.buffers.ask_main(need)),
@@ -171,6 +184,10 @@ impl StreamReader {
             notify(NoticeKind::ForeignUuid(found));
         }
         self.foreign_uuid = foreign;
+        if let Some(packing) = packing {
+            self.open.unpack(&self.schema, packet, packing, &mut self.buffers);
+        }
+        self.batch.is_unpacked = self.open.is_unpacked;
         Ok(())
     }
 

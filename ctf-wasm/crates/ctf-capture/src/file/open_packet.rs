@@ -3,13 +3,14 @@
 use super::batch::Batch;
 use super::buffers::Buffers;
 use crate::finder::Extent;
+use crate::packing::Packing;
 use crate::resync::{Context, Decision, Resync};
 use crate::source::{Need, Source};
 use crate::survey::fill_length;
 use crate::trial::{Trial, Verdict, packet_guard};
-use crate::{Cause, NoticeKind, Schema};
+use crate::{Cause, NoticeKind, PackingFault, Schema};
 use ctf_core::{
-    Bits, Cursor, Cycles, Fault, FaultKind, Halt, Nanos, Packet, Stop, TimeGuard, Window,
+    Bits, Cursor, Cycles, Fault, FaultKind, Halt, Nanos, Packet, Stop, TimeGuard, Window, limits,
 };
 
 /// An event out of time that starts with this many zeros is unwritten memory.
@@ -38,6 +39,11 @@ pub(super) struct OpenPacket {
     doubt: Option<(Trial, Cycles)>,
     /// For a packet with no size, where there is no next packet to resume at.
     resync: Option<Resync>,
+    pub is_unpacked: bool,
+    /// Why none of its events can be had.
+    refusal: Option<Cause>,
+    /// Whether a packet of this file has decoded after being decrypted.
+    is_key_proven: bool,
 }
 
 impl OpenPacket {
@@ -52,6 +58,9 @@ impl OpenPacket {
             events: 0,
             doubt: None,
             resync: None,
+            is_unpacked: false,
+            refusal: None,
+            is_key_proven: false,
         }
     }
 
@@ -67,6 +76,7 @@ impl OpenPacket {
     ) {
         let program = schema.program();
         (self.account, self.extent, self.cursor) = (account, extent, program.cursor(packet, clock));
+        self.is_unpacked = false;
         self.head.clear();
         self.head.extend_from_slice(head);
         if program.needs_packet_slots(packet.stream) {
@@ -84,6 +94,60 @@ impl OpenPacket {
         }
     }
 
+    /// Verifies, decrypts and decompresses the packet that was just started, which is in memory.
+    #[cold]
+    pub fn unpack(
+        &mut self,
+        schema: &Schema,
+        packet: &Packet,
+        packing: Packing,
+        buffers: &mut Buffers,
+    ) {
+        let (missing, is_cut) = self.missing;
+        self.refusal = match self.try_unpack(schema, packet, packing, buffers) {
+            // With bytes missing somewhere inside, what its checksum would have caught would pass.
+            _ if is_cut && self.extent.is_overlapped => Some(Cause::PacketCut(missing)),
+            unpacked => unpacked.err().map(Cause::Packing),
+        };
+    }
+
+    fn try_unpack(
+        &mut self,
+        schema: &Schema,
+        packet: &Packet,
+        packing: Packing,
+        Buffers { main, unpacked, .. }: &mut Buffers,
+    ) -> Result<(), PackingFault> {
+        let (offset, is_cut) = (self.extent.offset, self.missing.1);
+        let stored =
+            Some(self.cursor.end.ceil_bytes()).filter(|&bytes| bytes <= limits::HELD_PACKET_BYTES);
+        let bytes = stored.and_then(|stored| main.at(offset).get(..stored as usize));
+        let bytes = bytes.ok_or(PackingFault::TooLarge)?;
+        if !is_cut {
+            packing.verify(packet, bytes, schema)?;
+        }
+        if !Packing::hides_events(packet) {
+            return Ok(());
+        }
+        (self.is_unpacked, self.resync, self.cursor.guard) = (true, None, TimeGuard::OFF);
+        let (key, cursor) = (schema.key.as_ref(), &mut self.cursor);
+        let outcome =
+            unpacked.replace(offset, |plain| packing.unpack(bytes, is_cut, key, cursor, plain));
+        if !packing.is_encrypted() || self.is_key_proven {
+            return outcome;
+        }
+        let mut trial =
+            Trial { offset: 0, cursor: self.cursor, slots: self.slots.clone(), events: 0 };
+        trial.cursor.guard.latest = packet_guard(packet, self.cursor.clock).latest;
+        match outcome.map(|()| trial.run(&schema.program(), &unpacked.at(offset), u64::MAX)) {
+            Ok(Ok(Verdict::Sound)) => self.is_key_proven = trial.events > 0,
+            Ok(Ok(Verdict::Fault(Fault { kind: FaultKind::PastEnd(_), .. }))) if is_cut => {}
+            Ok(_) | Err(PackingFault::Compression(..)) => return Err(PackingFault::WrongKey),
+            Err(fault) => return Err(fault),
+        }
+        Ok(())
+    }
+
     pub fn clock(&self) -> Cycles {
         self.cursor.clock
     }
@@ -99,6 +163,14 @@ impl OpenPacket {
         buffers: &mut Buffers,
         batch: &mut Batch,
     ) -> Result<Progress, Need> {
+        if self.refusal.is_some() {
+            self.resync = None;
+            let start = self.extent.offset + self.head.len() as u64;
+            return Ok(self
+                .refusal
+                .take()
+                .map_or(Progress::More, |cause| Progress::Damaged(start, cause)));
+        }
         if self.doubt.is_some() {
             return self.judge(schema, buffers).map_err(|need| buffers.ask_probe(need));
         }
@@ -137,7 +209,8 @@ impl OpenPacket {
     #[inline]
     fn scan(&mut self, schema: &Schema, buffers: &Buffers, batch: &mut Batch, most: usize) -> Stop {
         let start = self.cursor.position.floor_bytes();
-        let window = Window::new(buffers.main.at(self.extent.offset + start), start);
+        let window =
+            Window::new(buffers.of_events(self.is_unpacked).at(self.extent.offset + start), start);
         self.cursor.tag = batch.tag(self.extent.offset, self.cursor.stream, &self.head);
         let records = batch.free();
         let room = records.len().min(most);
@@ -162,7 +235,13 @@ impl OpenPacket {
     }
 
     fn damaged(&self, cause: Cause) -> Progress {
-        Progress::Damaged(self.offset().min(self.extent.offset + self.extent.length), cause)
+        // A place in unpacked content is no place in the file.
+        let offset = if self.is_unpacked {
+            self.extent.offset + self.head.len() as u64
+        } else {
+            self.offset()
+        };
+        Progress::Damaged(offset.min(self.extent.offset + self.extent.length), cause)
     }
 
     fn bad_event(&self, fault: Fault) -> Cause {

@@ -168,9 +168,11 @@ impl Compiler<'_> {
         let length = self.length(length, alignment);
         self.close_run();
         let before = self.known;
+        // A stride only holds from a first element that needs no padding.
+        let has_stride = self.fused && self.metadata[id].alignment >= alignment;
         let is_plain =
             self.slots.written_by(element).is_empty() && self.metadata[element].roles.is_empty();
-        let stride = if let Some(layout) = self.layout(element).filter(|_| self.fused && is_plain) {
+        let stride = if let Some(layout) = self.layout(element).filter(|_| has_stride && is_plain) {
             let stride = Stride {
                 padded: layout.bits.next_multiple_of(alignment as u32),
                 bits: layout.bits,
@@ -186,7 +188,7 @@ impl Compiler<'_> {
             });
             Some(stride)
         } else {
-            self.array_loop(id, length, element)
+            self.array_loop(id, length, element, has_stride)
         };
         self.known = match (stride, length) {
             (Some(stride), program::Length::Fixed(length)) => before.plus(stride.total(length)),
@@ -201,6 +203,7 @@ impl Compiler<'_> {
         id: FieldId,
         length: program::Length,
         element: FieldId,
+        may_have_stride: bool,
     ) -> Option<Stride> {
         let (counter, start) = (self.slots.take(3), self.push(Op::End));
         self.known = Known::NOTHING;
@@ -211,7 +214,7 @@ impl Compiler<'_> {
         let size = self
             .code
             .fixed_size(start + 1..last)
-            .filter(|&(_, bits)| self.fused && bits > 0 && !has_roles);
+            .filter(|&(_, bits)| may_have_stride && bits > 0 && !has_roles);
         let stride = size.and_then(|(align, bits)| {
             Some(Stride { padded: align.apply(bits.into()).try_into().ok()?, bits })
         });

@@ -7,7 +7,7 @@ mod slots;
 
 use crate::{Metadata, Scope};
 use ctf_core::program::{Align, Body, Case, Entry, Field, Op, Rows, Save, Stream};
-use ctf_core::{FieldId, Program};
+use ctf_core::{FieldId, Program, Role};
 use runs::{Known, Run};
 use slots::Slots;
 
@@ -129,7 +129,8 @@ impl Compiler<'_> {
             alignment = Some(leading.min(alignment.unwrap_or(leading)));
 
             let is_quick = quick.as_ref().is_some_and(|quick| quick.serves(event.id))
-                && !self.depends_on(&roots, |scope| scope == Scope::EventHeader);
+                && !self.depends_on(&roots, |scope| scope == Scope::EventHeader)
+                && roots.iter().all(|&root| metadata.with_role(root, Role::Timestamp).is_none());
             let body = match self.code.fixed_size(first..self.code.ops.len() as u32 - 1) {
                 _ if !is_quick => Body::General,
                 Some((align, bits)) => Body::Fixed { align, bits },

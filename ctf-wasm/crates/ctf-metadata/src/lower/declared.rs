@@ -1,10 +1,15 @@
 //! Types as a front end declares them: shared between their uses, with references still by name.
 
 use crate::diagnostic::{At, Outcome, Report};
-use crate::{Kind, Length, Scope};
+use crate::{Annotations, Kind, Length, Scope};
 use ctf_core::{Role, limits};
+use std::collections::HashSet;
+use std::num::NonZeroU64;
 use std::rc::Rc;
 use std::sync::Arc;
+
+/// A kind of type, and the least alignment that it asks for.
+pub(crate) type Declared = Outcome<(Kind<Member, Reference>, u64)>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Type {
@@ -13,6 +18,7 @@ pub(crate) struct Type {
     pub alignment: u64,
     pub roles: Vec<Role>,
     pub clock: Option<Arc<str>>,
+    pub annotations: Option<Arc<Annotations>>,
     pub at: At,
     depth: usize,
 }
@@ -22,6 +28,7 @@ pub(crate) struct Member {
     pub name: Arc<str>,
     pub spelling: Arc<str>,
     pub class: Rc<Type>,
+    pub attributes: Option<Arc<str>>,
     pub at: At,
 }
 
@@ -41,12 +48,16 @@ pub(crate) enum Origin {
     Structure(At),
     /// The nearest enclosing structure, or else earlier scope, in which the path leads somewhere.
     Nearest,
+    /// The nearest enclosing structure in which the path leads somewhere.
+    Enclosing,
+    /// The enclosing structure that is this many levels outside the innermost.
+    Ancestor(usize),
 }
 
 impl Member {
     pub fn new(name: &str, class: Rc<Type>, at: At) -> Self {
         let name = Arc::<str>::from(name);
-        Self { spelling: name.clone(), name, class, at }
+        Self { spelling: name.clone(), name, class, attributes: None, at }
     }
 
     pub fn unnamed(class: Rc<Type>) -> Self {
@@ -88,7 +99,7 @@ impl Type {
             let limit = limits::NESTING;
             return Err(report.error(at, format!("types nest beyond the limit of {limit} levels")));
         }
-        Ok(Self { kind, alignment, roles: Vec::new(), clock: None, at, depth })
+        Ok(Self { kind, alignment, roles: Vec::new(), clock: None, annotations: None, at, depth })
     }
 }
 
@@ -108,5 +119,38 @@ pub(crate) fn checked_width(bits: i128, at: At, report: &mut Report) -> Outcome<
     match u32::try_from(bits) {
         Ok(bits @ 1..=LIMIT) => Ok(bits),
         _ => Err(report.error(at, format!("a size must be from 1 to {LIMIT} bits, not {bits}"))),
+    }
+}
+
+pub(crate) fn checked_frequency(hertz: i128, at: At, report: &mut Report) -> Outcome<NonZeroU64> {
+    let frequency = u64::try_from(hertz).ok().and_then(NonZeroU64::new);
+    frequency.ok_or_else(|| {
+        report.error(at, format!("a frequency must be from 1 to 2^64 - 1, not {hertz}"))
+    })
+}
+
+pub(crate) fn checked_offset(offset: i128, at: At, report: &mut Report) -> Outcome<i128> {
+    let fits = (i64::MIN.into()..=u64::MAX.into()).contains(&offset);
+    fits.then_some(offset).ok_or_else(|| report.error(at, "a clock's offset must fit 64 bits"))
+}
+
+/// The width of the exponent in the IEEE 754 binary interchange format of `bits` bits.
+pub(crate) fn binary_exponent_bits(bits: u32, at: At, report: &mut Report) -> Outcome<u8> {
+    match bits {
+        16 => Ok(5),
+        32 => Ok(8),
+        64 => Ok(11),
+        128.. if bits.is_multiple_of(32) => Ok((4.0 * f64::from(bits).log2()).round() as u8 - 13),
+        _ => {
+            let sizes = "16, 32 or 64 bits, or a multiple of 32 from 128 up";
+            Err(report.error(at, format!("a floating-point number must have {sizes}, not {bits}")))
+        }
+    }
+}
+
+pub(crate) fn check_unique<'m>(members: impl IntoIterator<Item = &'m Member>, report: &mut Report) {
+    let mut names = HashSet::new();
+    for member in members.into_iter().filter(|member| !names.insert(&member.name)) {
+        report.violation(member.at, format!("a second field here is named `{}`", member.name));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Lowering, Member, Reference, Type};
 use crate::diagnostic::Outcome;
-use crate::{Choice, Field, Kind, Length, Location, Meaning, Range, Scope};
+use crate::{Choice, Dialect, Field, Kind, Length, Location, Meaning, Range, Scope};
 use ctf_core::FieldId;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -25,6 +25,8 @@ impl Lowering<'_> {
             roles: class.roles.clone(),
             bookkeeping: !class.roles.is_empty(),
             clock: class.clock.clone(),
+            annotations: class.annotations.clone(),
+            member_attributes: member.attributes.clone(),
             scope,
             parent,
             extent: 1,
@@ -181,7 +183,12 @@ impl Lowering<'_> {
             found.map_or(Vec::new(), |ranges| ranges.to_vec())
         };
         let selections: Vec<_> = options.iter().map(ranges).collect();
-        if selections.iter().all(Vec::is_empty) {
+        if self.metadata.dialect == Dialect::Proposal {
+            for (option, _) in options.iter().zip(&selections).filter(|(_, set)| set.is_empty()) {
+                self.report
+                    .violation(option.field.at, "no label of the tag has this choice's name");
+            }
+        } else if selections.iter().all(Vec::is_empty) {
             self.report.violation(
                 selector.at,
                 "no option of the variant is named after a label of its tag",

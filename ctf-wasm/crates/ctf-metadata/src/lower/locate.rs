@@ -2,7 +2,7 @@
 
 use super::{Lowering, Origin, Reference};
 use crate::diagnostic::Outcome;
-use crate::{Kind, Location};
+use crate::{Dialect, Kind, Location};
 use ctf_core::FieldId;
 use std::sync::Arc;
 
@@ -68,6 +68,8 @@ impl Lowering<'_> {
             Origin::Structure(at) => {
                 enclosing.filter(|(_, class)| class.at == at).map(|(id, _)| *id).take(1).collect()
             }
+            Origin::Enclosing => enclosing.map(|(id, _)| *id).collect(),
+            Origin::Ancestor(levels) => enclosing.map(|(id, _)| *id).skip(levels).take(1).collect(),
             Origin::Nearest => {
                 let earlier = self.roots.iter().rev().flatten().skip(1);
                 enclosing.map(|(id, _)| id).chain(earlier).copied().collect()
@@ -112,15 +114,18 @@ impl Lowering<'_> {
                 self.follow(present.field, path, search)
             }
             Kind::Variant { options, .. } => {
-                let found = search.targets.len();
-                let in_all =
-                    options.iter().try_for_each(|option| self.follow(option.field, path, search));
-                // TSDL may also name one option.
-                in_all.or_else(|failure| {
-                    search.targets.truncate(found);
-                    search.may_be_absent = true;
-                    by_name(search).map_err(|_| failure)
-                })
+                let (found, mut failure) = (search.targets.len(), None);
+                for option in options {
+                    failure = failure.or(self.follow(option.field, path, search).err());
+                }
+                let Some(failure) = failure else { return Ok(()) };
+                search.may_be_absent = true;
+                if let Dialect::Ctf2 | Dialect::Proposal = self.metadata.dialect {
+                    return if search.targets.len() > found { Ok(()) } else { Err(failure) };
+                }
+                // TSDL may name one option instead.
+                search.targets.truncate(found);
+                by_name(search).map_err(|_| failure)
             }
             _ => Err(DeadEnd::NotAnInteger),
         }

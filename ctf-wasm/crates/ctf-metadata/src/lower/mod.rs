@@ -1,15 +1,17 @@
 //! From the types that a front end declares to the model.
 
+mod aliases;
 mod declared;
 mod expand;
 mod locate;
 mod validate;
 
-pub(crate) use declared::{Member, Origin, Reference, Type, checked_alignment, checked_width};
+pub(crate) use aliases::Aliases;
+pub(crate) use declared::*;
 
 use crate::diagnostic::{At, Outcome, Report};
-use crate::{Dialect, EventClass, Metadata, Scope, StreamClass};
-use ctf_core::{FieldId, limits};
+use crate::{Annotations, Dialect, EventClass, Field, Kind, Metadata, Scope, StreamClass};
+use ctf_core::{FieldId, Role, limits};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -50,6 +52,7 @@ impl<'r> Lowering<'r> {
             streams: Vec::new(),
             events: Vec::new(),
             callsites: Vec::new(),
+            annotations: Annotations::default(),
             fields: Vec::new(),
         };
         Self {
@@ -85,7 +88,13 @@ impl<'r> Lowering<'r> {
             (Scope::CommonContext, common_context),
         ])?;
         let index = self.metadata.streams.len();
-        let class = StreamClass { id, clock: None, packet_context, event_header, common_context };
+        let class = StreamClass {
+            id,
+            packet_context,
+            event_header,
+            common_context,
+            ..StreamClass::default()
+        };
         self.metadata.streams.push(class);
         self.streams.insert(id, Some(index));
         self.stream_places.push(at);
@@ -122,6 +131,18 @@ impl<'r> Lowering<'r> {
         if let Ok([specific_context, payload]) = lowered {
             self.metadata.events.push(EventClass { stream, specific_context, payload, ..class });
             self.event_places.push(at);
+        }
+    }
+
+    /// For dialects that declare roles: adds those that they have no way to.
+    pub fn add_roles_by_name(&mut self) {
+        let in_context = |field: &&mut Field| field.scope == Scope::PacketContext;
+        for field in self.metadata.fields.iter_mut().filter(in_context) {
+            match (&*field.name, &field.kind) {
+                ("cpu_id", Kind::Integer(_)) => field.roles.push(Role::Cpu),
+                ("header_crc32", Kind::Integer(_)) => field.roles.push(Role::HeaderCrc),
+                _ => {}
+            }
         }
     }
 

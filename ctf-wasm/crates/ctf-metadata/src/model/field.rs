@@ -1,6 +1,6 @@
 //! Fields and their classes.
 
-use super::{Mapping, Mappings, Range};
+use super::{Annotations, Mapping, Mappings, Range};
 use ctf_core::{ByteOrder, FieldId, Role};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -54,6 +54,10 @@ pub struct Field {
     pub bookkeeping: bool,
     /// The name of the clock that it is a reading of, where the field itself says so.
     pub clock: Option<Arc<str>>,
+    /// What the metadata says about its class.
+    pub annotations: Option<Arc<Annotations>>,
+    /// Its own attributes as a member or an option, as the text of a JSON object.
+    pub member_attributes: Option<Arc<str>>,
     /// The part of the packet or event that it is in.
     pub scope: Scope,
     /// The field that holds it.

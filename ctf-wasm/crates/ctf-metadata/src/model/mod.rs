@@ -1,8 +1,12 @@
 //! The one model of all dialects, in the terms of CTF 2.
 
+mod annotations;
+mod dialect;
 mod field;
 mod mappings;
 
+pub use annotations::Annotations;
+pub use dialect::Dialect;
 pub use field::*;
 pub use mappings::{Mapping, Mappings, Range};
 
@@ -10,25 +14,6 @@ use ctf_core::{ByteOrder, Clock, FieldId, Role};
 use std::num::NonZeroU64;
 use std::{fmt, ops};
 use uuid::Uuid;
-
-/// The text that a trace's metadata follows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Dialect {
-    /// TSDL from before CTF 1.8.
-    Draft,
-    /// CTF 1.8.
-    Ctf1,
-}
-
-impl fmt::Display for Dialect {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Draft => "pre-1.7 draft",
-            Self::Ctf1 => "CTF 1.8",
-        })
-    }
-}
 
 /// All that a trace's metadata declares. Classes are known by their indexes in these lists.
 #[derive(Clone, Debug)]
@@ -54,6 +39,8 @@ pub struct Metadata {
     pub events: Vec<EventClass>,
     /// Where in the target's source events come from.
     pub callsites: Vec<Callsite>,
+    /// What else the metadata says about the trace.
+    pub annotations: Annotations,
     /// Every use of a type is a field of its own. A field's descendants directly follow it.
     pub fields: Vec<Field>,
 }
@@ -94,8 +81,12 @@ pub struct ClockClass {
     pub offset_cycles: i128,
     /// Its random error, in cycles.
     pub precision: u64,
+    /// Its systematic error, in cycles.
+    pub accuracy: Option<u64>,
     /// What it counts from, if that is known beyond this trace.
     pub origin: Option<String>,
+    /// What else the metadata says about it.
+    pub annotations: Annotations,
 }
 
 impl ClockClass {
@@ -112,7 +103,9 @@ impl ClockClass {
             offset_seconds: 0,
             offset_cycles: 0,
             precision: 0,
+            accuracy: None,
             origin: None,
+            annotations: Annotations::default(),
         }
     }
 
@@ -136,6 +129,8 @@ pub struct StreamClass {
     pub event_header: Option<FieldId>,
     /// What follows every event's header.
     pub common_context: Option<FieldId>,
+    /// What else the metadata says about it.
+    pub annotations: Annotations,
 }
 
 /// A kind of event.
@@ -156,6 +151,8 @@ pub struct EventClass {
     pub specific_context: Option<FieldId>,
     /// What ends the event.
     pub payload: Option<FieldId>,
+    /// What else the metadata says about it.
+    pub annotations: Annotations,
 }
 
 /// A place in the target's source that emits an event.

@@ -20,7 +20,12 @@ use ctf_core::Role;
 use notes::Notes;
 use scopes::Resolver;
 
-pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
+/// With no `dialect`, the text decides between the two.
+pub(crate) fn read(
+    source: &Source,
+    dialect: Option<Dialect>,
+    report: &mut Report,
+) -> Outcome<Metadata> {
     let mut notes = Notes { text: &source.text, report, draft_spellings: Vec::new() };
     let statements = grammar::parse(&mut notes);
     let mut resolver = Resolver::new(notes);
@@ -44,7 +49,8 @@ pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
     }
 
     let is_older = matches!(trace.version, (Some(0), _) | (Some(1), Some(..8)));
-    if !has_signature(source) && (is_older || !draft_spellings.is_empty()) {
+    let looks_older = !has_signature(source) && (is_older || !draft_spellings.is_empty());
+    if dialect.map_or(looks_older, |dialect| dialect == Dialect::Draft) {
         (metadata.dialect, metadata.sizes_in_bytes) = (Dialect::Draft, None);
     } else {
         for (at, instead) in draft_spellings {

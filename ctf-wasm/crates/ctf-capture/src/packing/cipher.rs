@@ -1,0 +1,100 @@
+//! AES in counter mode.
+
+use super::PackingFault;
+use aes::cipher::{KeyIvInit, StreamCipher};
+use aes::{Aes128, Aes192, Aes256};
+use ctr::Ctr128BE;
+use std::borrow::Cow;
+use std::fmt;
+
+const BLOCK: usize = 16;
+
+/// An AES key of 128, 192 or 256 bits.
+#[derive(Clone)]
+pub struct Key(Box<[u8]>);
+
+impl Key {
+    /// From what a key file holds: the key's bytes, or their hexadecimal digits.
+    pub fn parse(bytes: &[u8]) -> Result<Self, &'static str> {
+        let is_key = |bytes: &Vec<u8>| [16, 24, 32].contains(&bytes.len());
+        let key = from_hex(bytes).filter(is_key).or_else(|| Some(bytes.to_vec()).filter(is_key));
+        key.map(|key| Self(key.into()))
+            .ok_or("an AES key must be 16, 24 or 32 bytes, or twice as many hexadecimal digits")
+    }
+}
+
+/// Keeps the key out of logs.
+impl fmt::Debug for Key {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Key({} bits)", self.0.len() * 8)
+    }
+}
+
+/// Passes over white space, a byte order mark, and the zeros of UTF-16.
+fn from_hex(text: &[u8]) -> Option<Vec<u8>> {
+    let marks: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
+    let text = marks.iter().find_map(|mark| text.strip_prefix(*mark)).unwrap_or(text);
+    let digits: Vec<_> =
+        text.iter().filter(|byte| **byte != 0 && !byte.is_ascii_whitespace()).collect();
+    let (pairs, []) = digits.strip_prefix(&[&b'0', &b'x']).unwrap_or(&digits).as_chunks() else {
+        return None;
+    };
+    let value = |digit: &u8| char::from(*digit).to_digit(16);
+    pairs.iter().map(|[high, low]| Some((value(high)? << 4 | value(low)?) as u8)).collect()
+}
+
+/// The first block of `stored` is the counter's first value.
+pub(super) fn decrypt<'a>(
+    scheme: u64,
+    key: Option<&Key>,
+    stored: &'a [u8],
+) -> Result<Cow<'a, [u8]>, PackingFault> {
+    fn apply<C: KeyIvInit + StreamCipher>(
+        key: &[u8],
+        counter: &[u8],
+        content: &mut [u8],
+    ) -> Option<()> {
+        C::new_from_slices(key, counter).ok()?.try_apply_keystream(content).ok()
+    }
+    let Key(key) = match scheme {
+        0 => return Ok(stored.into()),
+        1 => key.ok_or(PackingFault::NoKey)?,
+        _ => return Err(PackingFault::UnknownScheme("encryption", scheme)),
+    };
+    let Some((counter, content)) = stored.split_at_checked(BLOCK) else {
+        return Ok(Cow::default());
+    };
+    let mut content = content.to_vec();
+    let applied = match key.len() {
+        16 => apply::<Ctr128BE<Aes128>>(key, counter, &mut content),
+        24 => apply::<Ctr128BE<Aes192>>(key, counter, &mut content),
+        _ => apply::<Ctr128BE<Aes256>>(key, counter, &mut content),
+    };
+    applied.map(|()| content.into()).ok_or(PackingFault::WrongKey)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_its_bytes_or_their_digits_however_they_are_saved() {
+        let bytes: Vec<u8> = (0xf0..=0xff).collect();
+        let digits: String = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
+        let utf16 =
+            format!("\u{feff}{digits}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for saved in [bytes.clone(), format!("0x{digits}\n").into(), digits.into(), utf16] {
+            assert_eq!(*Key::parse(&saved).unwrap().0, bytes);
+        }
+        assert!(Key::parse(b"correct horse").is_err());
+    }
+
+    /// The first block of example F.5.1 in NIST SP 800-38A.
+    #[test]
+    fn decrypts_the_standards_example() {
+        let key = Key::parse(b"2b7e151628aed2a6abf7158809cf4f3c").unwrap();
+        let stored = from_hex(b"f0f1f2f3f4f5f6f7f8f9fafbfcfdfeff 874d6191b620e3261bef6864990db6ce");
+        let plain = decrypt(1, Some(&key), &stored.unwrap()).unwrap().to_vec();
+        assert_eq!(Some(plain), from_hex(b"6bc1bee22e409f96e93d7e117393172a"));
+    }
+}

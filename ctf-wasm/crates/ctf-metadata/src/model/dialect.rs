@@ -1,0 +1,57 @@
+//! The texts that metadata can follow.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// The text that a trace's metadata follows. It displays as a title, and parses from its [name].
+///
+/// [name]: Dialect::name
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// TSDL from before CTF 1.8.
+    Draft,
+    /// CTF 1.8.
+    Ctf1,
+    /// CTF2-PROP-1.0, the first proposal for CTF 2.
+    Proposal,
+    /// CTF 2.
+    Ctf2,
+}
+
+impl Dialect {
+    /// Every dialect, from the oldest.
+    pub const ALL: &[Self] = &[Self::Draft, Self::Ctf1, Self::Proposal, Self::Ctf2];
+
+    /// What options call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Draft => "draft",
+            Self::Ctf1 => "ctf1",
+            Self::Proposal => "prop",
+            Self::Ctf2 => "ctf2",
+        }
+    }
+}
+
+impl fmt::Display for Dialect {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Draft => "pre-1.7 draft",
+            Self::Ctf1 => "CTF 1.8",
+            Self::Proposal => "CTF2-PROP-1.0",
+            Self::Ctf2 => "CTF 2",
+        })
+    }
+}
+
+impl FromStr for Dialect {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|dialect| dialect.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|dialect| dialect.name()).collect();
+            format!("the dialects are {}", names.join(", "))
+        })
+    }
+}
