@@ -1,0 +1,58 @@
+// Builds dist/package from the TypeScript here and the generated bindings.
+
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const here = fileURLToPath(new URL('.', import.meta.url));
+const root = join(here, '../..');
+const esm = join(root, 'dist/package');
+const cjs = join(esm, 'cjs');
+const declarations = join(root, 'dist/declarations');
+
+/** The modules that the entry points' declarations refer to. */
+const DECLARED = [
+  'index',
+  'api',
+  'trace-error',
+  'unstable',
+  'queries',
+  'problem',
+  'directory-handle',
+];
+
+function bundle(names, options) {
+  const entryPoints = names.map((name) => join(here, `${name}.ts`));
+  const common = { bundle: true, target: 'es2022', platform: 'node', absWorkingDir: root };
+  return build({ entryPoints, ...common, ...options });
+}
+
+rmSync(esm, { recursive: true, force: true });
+mkdirSync(cjs, { recursive: true });
+
+await bundle(['index', 'node', 'unstable'], { format: 'esm', outdir: esm });
+await bundle(['node', 'unstable'], {
+  format: 'cjs',
+  outdir: cjs,
+  // Both formats load the one ctf.wasm, which is a folder up from here.
+  define: { 'import.meta.url': 'packageUrl' },
+  banner: {
+    js: `'use strict';\nconst packageUrl = new URL('..', require('node:url').pathToFileURL(__filename));`,
+  },
+});
+writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs" }\n');
+
+execFileSync(
+  join(root, 'node_modules/.bin/tsc'),
+  ['--project', here, '--declaration', '--emitDeclarationOnly', '--outDir', declarations],
+  { stdio: 'inherit' },
+);
+for (const name of DECLARED.map((module) => `${module}.d.ts`)) {
+  for (const folder of [esm, cjs]) copyFileSync(join(declarations, name), join(folder, name));
+}
+rmSync(declarations, { recursive: true });
+
+// Last, because make takes this file for the whole package.
+copyFileSync(join(here, 'generated/bindings_bg.wasm'), join(esm, 'ctf.wasm'));

@@ -1,0 +1,89 @@
+// The opened traces in WebAssembly memory, and the jobs that run on them.
+
+import type { Problem } from './api.js';
+import { type Census, type Cursor, Opener, type Traces } from './generated/bindings.js';
+import { answer, type Job } from './job.js';
+import { fileProblem } from './problem.js';
+import type { ClassShape } from './shape.js';
+import type { Listing, SourceFile } from './source.js';
+import { TraceError } from './trace-error.js';
+
+/** As `src/traces.rs` writes it. */
+interface Contents {
+  readonly traces: readonly { metadataFile: number; dialect: string }[];
+  readonly streams: readonly { name: string; trace: number; file: number }[];
+  readonly problems: readonly Problem[];
+}
+
+const NO_METADATA = "there is no file named `metadata`; open the whole of a trace's folder";
+
+export class Decoder {
+  readonly files: readonly SourceFile[];
+  readonly contents: Contents;
+  #traces: Traces | undefined;
+  readonly #jobs = new Set<Job>();
+
+  static async open(listing: Listing): Promise<Decoder> {
+    // The order settles ties between traces, and directories are listed in no fixed order.
+    const files = listing.files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+    const sizes = Float64Array.from(files, (file) => file.size);
+    const opener = new Opener(
+      files.map((file) => file.path),
+      sizes,
+    );
+    for (let request = opener.request(); request; request = opener.request()) {
+      opener.fill(await answer(request, files));
+    }
+    const decoder = new Decoder(opener.finish(), files, listing.problems);
+    const { traces, problems } = decoder.contents;
+    if (traces.length > 0) return decoder;
+    decoder.close();
+    const error = problems.find((problem) => problem.severity === 'error');
+    throw error
+      ? new TraceError(error, problems)
+      : new TraceError(fileProblem(listing.name, NO_METADATA));
+  }
+
+  private constructor(traces: Traces, files: readonly SourceFile[], problems: readonly Problem[]) {
+    const contents: Contents = traces.contents();
+    this.#traces = traces;
+    this.files = files;
+    this.contents = { ...contents, problems: [...contents.problems, ...problems] };
+  }
+
+  /** Throws once the trace is closed. */
+  assertOpen(): Traces {
+    if (!this.#traces) throw new Error('the trace is closed');
+    return this.#traces;
+  }
+
+  shape(trace: number, eventClass: number): ClassShape {
+    return this.assertOpen().shape(trace, eventClass);
+  }
+
+  start<Started extends Cursor | Census>(start: (traces: Traces) => Started): Started {
+    const job = start(this.assertOpen());
+    this.#jobs.add(job);
+    return job;
+  }
+
+  /** Reads what the job's last step asked for. */
+  async feed(job: Job): Promise<void> {
+    this.assertOpen();
+    const request = job.request();
+    if (!request) return;
+    const bytes = await answer(request, this.files);
+    this.assertOpen();
+    job.fill(bytes);
+  }
+
+  stop(job: Job): void {
+    if (this.#jobs.delete(job)) job.free();
+  }
+
+  close(): void {
+    for (const job of this.#jobs) this.stop(job);
+    this.#traces?.free();
+    this.#traces = undefined;
+  }
+}

@@ -1,0 +1,33 @@
+import type { DirectoryHandleLike, FileLike, Problem } from './api.js';
+import { unreadable } from './problem.js';
+
+export interface DirectoryListing {
+  readonly files: [path: string, file: FileLike][];
+  /** What could not be listed. */
+  readonly problems: Problem[];
+}
+
+export function isDirectoryHandle(value: object): value is DirectoryHandleLike {
+  const handle = value as Partial<DirectoryHandleLike>;
+  return handle.kind === 'directory' && typeof handle.values === 'function';
+}
+
+/** The visible files under a directory, at any depth. Their paths start with its name. */
+export async function listDirectory(root: DirectoryHandleLike): Promise<DirectoryListing> {
+  const listing: DirectoryListing = { files: [], problems: [] };
+  async function add(handle: object, path: string): Promise<void> {
+    try {
+      if (isDirectoryHandle(handle)) {
+        for await (const entry of handle.values()) {
+          if (!entry.name.startsWith('.')) await add(entry, `${path}/${entry.name}`);
+        }
+      } else {
+        listing.files.push([path, await (handle as FileSystemFileHandle).getFile()]);
+      }
+    } catch (cause) {
+      listing.problems.push(unreadable(path, cause));
+    }
+  }
+  await add(root, root.name);
+  return listing;
+}

@@ -1,0 +1,8 @@
+/** An option that was ignored would give wrong results in silence. */
+export function rejectUnknownOptions(options: object, known: readonly string[]): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value !== undefined && !known.includes(name)) {
+      throw new TypeError(`unknown option \`${name}\`; expected ${known.join(', ')}`);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+// How an event class lies on a tape, as `src/shape.rs` writes it.
+
+export type Form = 'number' | 'unsigned' | 'signed' | 'wide';
+
+export interface IntegerShape {
+  readonly kind: 'integer';
+  readonly form: Form;
+  /** Absent for a variable length. */
+  readonly bits?: number;
+  readonly base: number;
+  readonly labelSet?: number;
+}
+
+export type Shape =
+  | { readonly kind: 'null' | 'boolean' | 'float' | 'text' | 'blob' }
+  | IntegerShape
+  | { readonly kind: 'structure'; readonly members: readonly [string, Shape][] }
+  | { readonly kind: 'array'; readonly element: Shape }
+  | { readonly kind: 'choice'; readonly options: readonly Shape[] };
+
+export type LabelSets = readonly (readonly string[])[];
+
+export interface ClassShape {
+  readonly id: bigint;
+  readonly name?: string;
+  readonly packetContext?: Shape;
+  readonly streamContext?: Shape;
+  readonly eventContext?: Shape;
+  readonly payload?: Shape;
+  readonly labelSets: LabelSets;
+}

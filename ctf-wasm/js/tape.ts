@@ -1,0 +1,85 @@
+// Reads the words of a tape. `src/tape.rs` writes them, and describes their order.
+
+import type { Cursor } from './generated/bindings.js';
+import type { Form } from './shape.js';
+
+/** Takes one field off a tape. */
+export type Read<Result> = (tape: Tape) => Result;
+
+export class Tape {
+  readonly #unsigned: BigUint64Array;
+  readonly #signed: BigInt64Array;
+  readonly #numbers: Float64Array;
+  readonly #text: string;
+  readonly #blobs: Uint8Array;
+  #nextWord = 0;
+  #nextCharacter = 0;
+  #nextByte = 0;
+
+  /** Copies what the cursor's last step wrote. */
+  constructor(cursor: Cursor) {
+    this.#unsigned = cursor.words();
+    this.#signed = new BigInt64Array(this.#unsigned.buffer);
+    this.#numbers = new Float64Array(this.#unsigned.buffer);
+    this.#text = cursor.text();
+    this.#blobs = cursor.blobs();
+  }
+
+  get isAtEnd(): boolean {
+    return this.#nextWord >= this.#numbers.length;
+  }
+
+  number(): number {
+    return this.#numbers[this.#nextWord++] as number;
+  }
+
+  unsigned(): bigint {
+    return this.#unsigned[this.#nextWord++] as bigint;
+  }
+
+  signed(): bigint {
+    return this.#signed[this.#nextWord++] as bigint;
+  }
+
+  /** An integer of `words` words, from the least significant. */
+  wide(words: number): bigint {
+    const first = this.#nextWord;
+    this.#nextWord += words;
+    let value = this.#signed[this.#nextWord - 1] as bigint;
+    for (let index = this.#nextWord - 2; index >= first; index--) {
+      value = (value << 64n) | (this.#unsigned[index] as bigint);
+    }
+    return value;
+  }
+
+  labels(all: readonly string[]): string[] {
+    const labels = [];
+    for (let left = this.number(); left > 0; left--) labels.push(all[this.number()] as string);
+    return labels;
+  }
+
+  text(): string {
+    const start = this.#nextCharacter;
+    this.#nextCharacter += this.number();
+    return this.#text.slice(start, this.#nextCharacter);
+  }
+
+  blob(): Uint8Array {
+    const start = this.#nextByte;
+    this.#nextByte += this.number();
+    return this.#blobs.slice(start, this.#nextByte);
+  }
+}
+
+export const READ_INTEGER: Record<Form, Read<number | bigint>> = {
+  number: (tape) => tape.number(),
+  unsigned: (tape) => tape.unsigned(),
+  signed: (tape) => tape.signed(),
+  wide: (tape) => tape.wide(tape.number()),
+};
+
+/** Reads the selected option of a variant, or an optional. */
+export function readChoice<Result>(options: Read<Result>[], absent: Result): Read<Result> {
+  const reads = [() => absent, ...options];
+  return (tape) => (reads[tape.number()] as Read<Result>)(tape);
+}

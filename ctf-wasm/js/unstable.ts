@@ -1,0 +1,6 @@
+// For the viewer. Any release may change it.
+
+export { listDirectory } from './directory-handle.js';
+export { fileProblem, messageOf, placeOf, unreadable } from './problem.js';
+export type { FieldText, Queries, Row, RowCursor, Totals } from './queries.js';
+export { queriesOf } from './queries.js';

@@ -1,0 +1,82 @@
+//! Which fields go on a tape, and in what form.
+
+use ctf_metadata::{Field, Integer, Kind, Length, Meaning, Metadata};
+use ctf_trace::FieldId;
+use serde::Serialize;
+
+/// The widest integer that a double holds exactly.
+const DOUBLE_BITS: u32 = 53;
+
+/// How an integer is written. It follows from the declaration, never from the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Form {
+    /// A double.
+    Number,
+    /// A word.
+    Unsigned,
+    /// A word, in two's complement.
+    Signed,
+    /// A count of words, and then the words in two's complement from the least significant.
+    Wide,
+}
+
+impl Form {
+    pub fn of(integer: &Integer) -> Self {
+        match integer.layout.map(|layout| layout.bits) {
+            Some(..=DOUBLE_BITS) => Self::Number,
+            Some(..=64) if integer.signed => Self::Signed,
+            Some(..=64) => Self::Unsigned,
+            _ => Self::Wide,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FieldPlan {
+    pub is_shown: bool,
+    pub form: Form,
+    pub has_labels: bool,
+    /// The values that JavaScript makes for it: itself, and the structures that start with it.
+    pub values: u8,
+}
+
+/// The plans of all the fields of one trace.
+pub(crate) struct Plan(Vec<FieldPlan>);
+
+impl Plan {
+    pub fn new(metadata: &Metadata) -> Self {
+        let plan = |(field, is_shown): (&Field, bool)| FieldPlan {
+            is_shown,
+            form: field.kind.integer().map_or(Form::Number, Form::of),
+            has_labels: field.kind.integer().is_some_and(|integer| {
+                matches!(integer.meaning, Meaning::Enumeration(_) | Meaning::BitMap(_))
+            }),
+            values: 1,
+        };
+        let shown = metadata.shown_fields(|field| field.bookkeeping);
+        let mut plans: Vec<_> = metadata.fields.iter().zip(shown).map(plan).collect();
+        for (index, field) in metadata.fields.iter().enumerate() {
+            match &field.kind {
+                Kind::Structure(members) | Kind::Union(members) => {
+                    if let Some(first) = members.first() {
+                        plans[first.0 as usize].values = plans[index].values.saturating_add(1);
+                    }
+                }
+                Kind::Text { length: Some(Length::Prefix(prefix)), .. }
+                | Kind::Blob(Length::Prefix(prefix))
+                | Kind::Array { length: Length::Prefix(prefix), .. } => {
+                    plans[prefix.0 as usize].is_shown = false;
+                }
+                _ => {}
+            }
+        }
+        Self(plans)
+    }
+
+    /// The plan of a field, unless it is left out.
+    #[inline]
+    pub fn shown(&self, field: FieldId) -> Option<FieldPlan> {
+        Some(self.0[field.0 as usize]).filter(|plan| plan.is_shown)
+    }
+}

@@ -1,0 +1,221 @@
+//! Events as a flat list of 64-bit words, which `js/tape.ts` reads back.
+//!
+//! An event is its stream, its class, its time (wide; of no words without a clock), its cycles if
+//! it has a time, its [`Extent`], and its fields in the order of the stream:
+//!
+//! | Field | Words |
+//! |---|---|
+//! | integer | as its [`Form`] says; then, if it has labels, their count and their indexes |
+//! | boolean, float | the value |
+//! | string, blob | its length in the tape's text (UTF-16 units) or blobs (bytes) |
+//! | array | its length, then the elements |
+//! | variant, optional | 0 if absent, or else 1 more than the index of the option, then the option |
+//! | structure, union, null | none of its own |
+//!
+//! Every word is a double, except cycles and integers of another form.
+
+use crate::plan::{FieldPlan, Form, Plan};
+use ctf_metadata::{Kind, Metadata};
+use ctf_trace::{Event, FieldId, Place, Visitor, WideInteger};
+use std::collections::BTreeMap;
+
+/// A tape takes no more events once it has this many values. Its objects then die young.
+const TAPE_VALUES: usize = 1 << 14;
+/// One event can have 2^29 one-bit elements, which no JavaScript heap holds.
+pub(crate) const EVENT_VALUES: usize = 1 << 23;
+/// Bytes of a string or a blob that count as one value.
+const VALUE_BYTES: usize = 16;
+
+/// Which of an event's fields are on the tape.
+#[derive(Clone, Copy)]
+enum Extent {
+    Nothing,
+    /// The packet's context is that of the stream's last event on this tape.
+    Body,
+    PacketAndBody,
+}
+
+#[derive(Default)]
+pub(crate) struct Tape {
+    pub words: Vec<u64>,
+    pub text: String,
+    pub blobs: Vec<u8>,
+    values: usize,
+    /// For each stream, the offset of the last packet whose context was written.
+    packets: BTreeMap<usize, u64>,
+    labels: Vec<u32>,
+}
+
+impl Tape {
+    pub fn clear(&mut self) {
+        self.truncate([0; 3]);
+        self.values = 0;
+        self.packets.clear();
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.values >= TAPE_VALUES
+    }
+
+    /// Returns false if the event has too many values. It is then written without its fields, and
+    /// the tape is full.
+    pub fn write(&mut self, stream: usize, event: &Event<'_>, plan: &Plan) -> bool {
+        self.number(stream as f64);
+        self.number(event.class_index() as f64);
+        match event.time().zip(event.cycles()) {
+            Some((time, cycles)) => {
+                self.wide(time.0);
+                self.words.push(cycles.0);
+            }
+            None => self.number(0.0),
+        }
+        self.values += 1;
+        let start = [self.words.len(), self.text.len(), self.blobs.len()];
+        let limit = self.values + EVENT_VALUES;
+        let is_new_packet =
+            self.packets.insert(stream, event.packet_offset()) != Some(event.packet_offset());
+        self.extent(if is_new_packet { Extent::PacketAndBody } else { Extent::Body });
+        let mut writer = Writer { tape: self, metadata: event.metadata(), plan, limit };
+        if is_new_packet {
+            event.visit_packet(&mut (), &mut writer);
+        }
+        event.visit(&mut (), &mut writer);
+        if self.values > limit {
+            self.truncate(start);
+            self.extent(Extent::Nothing);
+        }
+        self.values <= limit
+    }
+
+    fn truncate(&mut self, [words, text, blobs]: [usize; 3]) {
+        self.words.truncate(words);
+        self.text.truncate(text);
+        self.blobs.truncate(blobs);
+    }
+
+    fn extent(&mut self, extent: Extent) {
+        self.number((extent as u8).into());
+    }
+
+    #[inline]
+    fn number(&mut self, value: f64) {
+        self.words.push(value.to_bits());
+    }
+
+    fn wide(&mut self, value: i128) {
+        let words = [value as u64, (value >> 64) as u64];
+        self.wide_words(&words[..if i64::try_from(value).is_ok() { 1 } else { 2 }]);
+    }
+
+    fn wide_words(&mut self, words: &[u64]) {
+        self.number(words.len() as f64);
+        self.words.extend_from_slice(words);
+    }
+}
+
+struct Writer<'a> {
+    tape: &'a mut Tape,
+    metadata: &'a Metadata,
+    plan: &'a Plan,
+    limit: usize,
+}
+
+impl Writer<'_> {
+    /// Counts a field in, with `more` values than usual. Gives its plan if it is to be written.
+    #[inline]
+    fn admit(&mut self, field: FieldId, more: usize) -> Option<FieldPlan> {
+        let plan = self.plan.shown(field)?;
+        self.tape.values = self.tape.values.saturating_add(usize::from(plan.values) + more);
+        (self.tape.values <= self.limit).then_some(plan)
+    }
+
+    #[inline]
+    fn number(&mut self, place: Place, value: f64) {
+        if self.admit(place.field, 0).is_some() {
+            self.tape.number(value);
+        }
+    }
+
+    #[inline]
+    fn integer(&mut self, place: Place, value: i128) {
+        let Some(plan) = self.admit(place.field, 0) else { return };
+        match plan.form {
+            Form::Number => self.tape.number(value as i64 as f64),
+            Form::Unsigned | Form::Signed => self.tape.words.push(value as u64),
+            Form::Wide => self.tape.wide(value),
+        }
+        if plan.has_labels {
+            self.labels(place.field, Some(value), &[value as u64]);
+        }
+    }
+
+    fn labels(&mut self, field: FieldId, value: Option<i128>, words: &[u64]) {
+        let Some(integer) = self.metadata[field].kind.integer() else { return };
+        let tape = &mut *self.tape;
+        integer.meaning.labels(|| value, words.iter().copied(), &mut tape.labels);
+        tape.number(tape.labels.len() as f64);
+        tape.words.extend(tape.labels.iter().map(|&index| f64::from(index).to_bits()));
+        tape.values += 1 + tape.labels.len();
+    }
+}
+
+impl Visitor for Writer<'_> {
+    fn unsigned(&mut self, place: Place, value: u64) {
+        self.integer(place, value.into());
+    }
+
+    fn signed(&mut self, place: Place, value: i64) {
+        self.integer(place, value.into());
+    }
+
+    fn wide(&mut self, place: Place, value: WideInteger<'_>) {
+        let Some(plan) = self.admit(place.field, value.bits() as usize / 64) else { return };
+        let sign = if value.is_negative() { u64::MAX } else { 0 };
+        let words: Vec<_> = value.words().chain([sign]).collect();
+        self.tape.wide_words(&words);
+        if plan.has_labels {
+            let low = i128::from(words[1]) << 64 | i128::from(words[0]);
+            let fits = (low >> 127) as u64 == sign && words[2..].iter().all(|&word| word == sign);
+            self.labels(place.field, fits.then_some(low), &words[..words.len() - 1]);
+        }
+    }
+
+    fn boolean(&mut self, place: Place, value: bool) {
+        self.number(place, value.into());
+    }
+
+    fn float(&mut self, place: Place, value: f64) {
+        self.number(place, value);
+    }
+
+    fn bytes(&mut self, place: Place, value: &[u8]) {
+        if self.admit(place.field, value.len() / VALUE_BYTES).is_none() {
+            return;
+        }
+        let length = if let Kind::Text { encoding, .. } = self.metadata[place.field].kind {
+            let decoded = encoding.decode(value);
+            let text = String::from_utf8_lossy(&decoded);
+            self.tape.text.push_str(&text);
+            if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
+        } else {
+            self.tape.blobs.extend_from_slice(value);
+            value.len()
+        };
+        self.tape.number(length as f64);
+    }
+
+    fn empty(&mut self, place: Place) {
+        match self.metadata[place.field].kind {
+            Kind::Optional { .. } | Kind::Variant { .. } => self.number(place, 0.0),
+            _ => _ = self.admit(place.field, 0),
+        }
+    }
+
+    fn array(&mut self, place: Place, length: u64) {
+        self.number(place, length as f64);
+    }
+
+    fn option(&mut self, place: Place, index: u32) {
+        self.number(place, f64::from(index) + 1.0);
+    }
+}

@@ -1,0 +1,87 @@
+import assert from 'node:assert/strict';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { get } from 'node:http';
+import { join } from 'node:path';
+import { after, test } from 'node:test';
+import { ROOT, TICK_METADATA, tickStream, ticks, writeFolder } from '../npm/traces.mjs';
+import { launch, Viewer } from './viewer.mjs';
+
+const SERVE = join(ROOT, 'www/serve.mjs');
+const folder = writeFolder({ ...ticks(3), '.private': 'hidden', 'other/notes': 'no trace' }, 'run');
+const server = spawn(process.execPath, [SERVE, folder], { stdio: ['ignore', 'pipe', 'inherit'] });
+process.on('exit', () => server.kill());
+const [announcement] = await Promise.race([once(server.stdout, 'data'), once(server, 'exit')]);
+const [url] = /http:\/\/127\.0\.0\.1:\d+\//.exec(announcement);
+const browser = await launch();
+after(() => {
+  server.kill();
+  return browser.close();
+});
+
+async function statusOf(path, headers) {
+  const [response] = await once(get(url, { path, headers }), 'response');
+  return response.resume().statusCode;
+}
+
+test('the served page has the trace open', async () => {
+  const viewer = await Viewer.open(browser, { url });
+  assert.equal(await viewer.eventCount(), 600);
+  await viewer.goTo(600);
+  assert.equal((await viewer.row(600)).payload, 'count=599');
+  assert.deepEqual(viewer.errors, []);
+});
+
+test("the server gives out only the trace's files, under its own name", async () => {
+  const { files } = await (await fetch(`${url}trace.json`)).json();
+  assert.deepEqual(
+    files.map((file) => file.path),
+    ['run/even', 'run/metadata', 'run/odd'],
+  );
+  assert.equal(await statusOf('/files/0', { range: 'bytes=0-3' }), 206);
+  assert.equal(await statusOf('/files/0', { range: 'bytes=0-99999' }), 416);
+  assert.equal(await statusOf('/files/../.private'), 404);
+  assert.equal(await statusOf('/trace.json', { host: 'elsewhere.invalid' }), 403);
+});
+
+test('the server refuses a folder with no trace', () => {
+  const { status, stderr } = spawnSync(process.execPath, [SERVE, writeFolder({})]);
+  assert.equal(status, 1);
+  assert.match(String(stderr), /^error: .*no file named `metadata`/);
+});
+
+test('a browser without directory handles takes a drop of many files', async () => {
+  const viewer = await Viewer.open(browser, { url });
+  await viewer.page.evaluate(() => delete DataTransferItem.prototype.getAsFileSystemHandle);
+  const streams = Array.from({ length: 150 }, (_, index) => [`s${index}`, tickStream(1)]);
+  await viewer.drop(
+    writeFolder({ metadata: TICK_METADATA, ...Object.fromEntries(streams) }, 'many'),
+  );
+  await viewer.page.getByRole('heading', { name: 'many' }).waitFor();
+  assert.equal(await viewer.eventCount(), 15_000);
+});
+
+test('the package loads as a plain module, with its decoder beside it', async () => {
+  const page = await browser.newPage();
+  await page.route(`${url}package/*`, (route) => {
+    const path = new URL(route.request().url()).pathname;
+    if (path.endsWith('/')) return route.fulfill({ contentType: 'text/html', body: '' });
+    const contentType = path.endsWith('.js') ? 'text/javascript' : 'application/wasm';
+    return route.fulfill({ contentType, body: readFileSync(join(ROOT, 'dist', path)) });
+  });
+  await page.goto(`${url}package/`);
+  const payload = await page.evaluate(
+    async ([metadata, stream]) => {
+      const { openTrace } = await import('./index.js');
+      const directory = await navigator.storage.getDirectory();
+      for (const [name, bytes] of Object.entries({ metadata, stream: Uint8Array.from(stream) })) {
+        const handle = await directory.getFileHandle(name, { create: true });
+        await new Blob([bytes]).stream().pipeTo(await handle.createWritable());
+      }
+      return (await (await openTrace(directory)).events().next()).value.payload;
+    },
+    [TICK_METADATA, [...tickStream(1, { first: 42 })]],
+  );
+  assert.deepEqual(payload, { count: 42 });
+});

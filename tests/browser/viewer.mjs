@@ -1,0 +1,69 @@
+// Drives dist/viewer.html in Chromium, as its user would.
+
+import { resolve } from 'node:path';
+import { chromium } from 'playwright-core';
+import { CHROMIUM } from './chromium.mjs';
+
+export const VIEWER_URL = new URL('../../dist/viewer.html', import.meta.url).href;
+
+export function launch() {
+  return chromium.launch({ executablePath: CHROMIUM });
+}
+
+export class Viewer {
+  /** Uncaught errors and errors on the console, which include breaches of the content policy. */
+  errors = [];
+  requests = [];
+
+  static async open(browser, { url = VIEWER_URL, ...options } = {}) {
+    const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, ...options });
+    const viewer = new Viewer(page);
+    await page.goto(url);
+    return viewer;
+  }
+
+  constructor(page) {
+    this.page = page;
+    page.on('pageerror', (error) => this.errors.push(error.message));
+    page.on('console', (line) => line.type() === 'error' && this.errors.push(line.text()));
+    page.on('request', (request) => this.requests.push(request.url()));
+  }
+
+  async drop(...paths) {
+    const session = await this.page.context().newCDPSession(this.page);
+    const data = { items: [], files: paths.map((path) => resolve(path)), dragOperationsMask: 1 };
+    for (const type of ['dragEnter', 'dragOver', 'drop']) {
+      await session.send('Input.dispatchDragEvent', { type, x: 400, y: 300, data });
+    }
+  }
+
+  /** Waits until the trace has been counted. Throws what the page says if it cannot be opened. */
+  async eventCount() {
+    const outcome = this.page.locator('[role=status][aria-busy=false], [role=alert]');
+    const text = await outcome.innerText();
+    const [, count] = /^([\d,]+) events? /.exec(text) ?? [];
+    if (!count) throw new Error(text);
+    return Number(count.replaceAll(',', ''));
+  }
+
+  /** Selects an event by its number, from 1. */
+  async goTo(number) {
+    await this.page.getByLabel('Go to event').fill(String(number));
+    await this.page.keyboard.press('Enter');
+  }
+
+  /** Waits until the event with this number is in view, and gives what its row says. */
+  row(number) {
+    return this.page.locator(`#event-${number}[aria-busy=false]`).evaluate((row) => {
+      const cell = (name) => row.querySelector(`.${name}`).textContent;
+      const columns = ['time', 'stream', 'name', 'payload', 'context'];
+      return Object.fromEntries(columns.map((name) => [name, cell(name)]));
+    });
+  }
+
+  /** The numbers of the rows that exist. */
+  async rowNumbers() {
+    const numbers = await this.page.locator('tbody .number').allTextContents();
+    return numbers.map((number) => Number(number.replaceAll(',', '')));
+  }
+}

@@ -1,0 +1,5 @@
+// Prints the settings that make wasm-bindgen's test runner use our Chromium.
+
+import { CHROMIUM } from './chromium.mjs';
+
+console.log(JSON.stringify({ 'goog:chromeOptions': { binary: CHROMIUM } }));

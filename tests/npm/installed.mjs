@@ -1,0 +1,29 @@
+// The package as its users get it: the tarball, installed outside the checkout.
+
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { ROOT, writeFolder } from './traces.mjs';
+
+const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+const tarball = join(ROOT, `dist/ctf-wasm-${version}.tgz`);
+
+export const PROJECT = writeFolder({
+  'package.json': '{ "private": true }',
+  'entries.mjs': "export * from 'ctf-wasm'; export * from 'ctf-wasm/unstable';",
+});
+execFileSync('npm', ['install', '--offline', '--no-audit', '--no-fund', tarball], { cwd: PROJECT });
+
+export const { openTrace, TraceError, queriesOf } = await import(
+  pathToFileURL(join(PROJECT, 'entries.mjs'))
+);
+
+/** All the events of a source, and its problems. */
+export async function readAll(source) {
+  const trace = await openTrace(source);
+  const events = [];
+  for await (const event of trace.events()) events.push(event);
+  trace.close();
+  return { events, problems: trace.problems };
+}

@@ -1,0 +1,88 @@
+# The WebAssembly bindings, the npm package and the viewer. Every target does its own set-up.
+
+CHROMIUM ?= $(firstword $(foreach name,chromium chromium-browser google-chrome,$(shell command -v $(name))))
+CHROMEDRIVER ?= $(shell command -v chromedriver)
+export CHROMIUM
+
+# Serves the viewer with a trace open: `$(SERVE_TRACE) DIR [PORT]`. It needs $(VIEWER).
+SERVE_TRACE := node www/serve.mjs
+VIEWER := dist/viewer.html
+NPM_TARBALL := dist/ctf-wasm-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' package.json).tgz
+
+WASM_TARGET := wasm32-unknown-unknown
+WASM_CARGO_FLAGS := --locked --package ctf-wasm --target $(WASM_TARGET)
+WASM_STD := $(shell rustc --print sysroot)/lib/rustlib/$(WASM_TARGET)
+WASM_BUILT := $(or $(CARGO_TARGET_DIR),target)/$(WASM_TARGET)/wasm/ctf_wasm.wasm
+BINDGEN_VERSION := $(shell sed -n '/^name = "wasm-bindgen"$$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
+BINDGEN_ROOT := .tools/wasm-bindgen-$(BINDGEN_VERSION)
+BINDGEN := $(BINDGEN_ROOT)/bin/wasm-bindgen
+WASM_BOUND := ctf-wasm/js/generated/bindings_bg.wasm
+NODE_MODULES := node_modules/.package-lock.json
+NPM_PACKAGE := dist/package/ctf.wasm
+
+WASM_TEST := CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER='$(CURDIR)/$(BINDGEN)-test-runner' \
+	cargo test $(WASM_CARGO_FLAGS) --tests
+
+.PHONY: web-build web-package web-test web-test-wasm web-test-npm web-test-browser web-lint
+
+web-build: $(VIEWER) $(NPM_TARBALL)
+
+web-package: $(NPM_PACKAGE)
+
+web-test: web-test-wasm web-test-npm web-test-browser
+
+web-test-wasm: $(BINDGEN) | $(WASM_STD)
+	$(WASM_TEST)
+
+web-test-npm: $(NPM_TARBALL) $(VIEWER)
+	node --test tests/npm/*.test.mjs
+
+web-test-browser: $(VIEWER)
+ifneq ($(and $(shell command -v '$(CHROMIUM)'),$(shell command -v '$(CHROMEDRIVER)')),)
+	node tests/browser/webdriver.mjs > dist/webdriver.json
+	WASM_BINDGEN_USE_BROWSER=1 CHROMEDRIVER='$(CHROMEDRIVER)' \
+		WASM_BINDGEN_TEST_WEBDRIVER_JSON='$(CURDIR)/dist/webdriver.json' $(WASM_TEST)
+	node --test --test-concurrency=1 tests/browser/*.test.mjs
+else
+	@echo '*** $(if $(filter true,$(CI)),FAILED,SKIPPED): the browser tests need Chromium and chromedriver.' \
+		'Install them as root (Debian: apt-get install chromium chromium-driver),' \
+		'or set CHROMIUM and CHROMEDRIVER to their paths. ***' >&2
+	@test '$(CI)' != true
+endif
+
+web-lint: $(NPM_PACKAGE) | $(WASM_STD)
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc --project ctf-wasm/js --noEmit
+	node_modules/.bin/tsc --project www
+	cargo clippy $(WASM_CARGO_FLAGS) --all-targets -- --deny warnings
+
+$(WASM_STD):
+	rustup target add $(WASM_TARGET)
+
+# Unoptimised, it builds in a fraction of the time and is still fast enough.
+$(BINDGEN):
+	cargo install wasm-bindgen-cli --version $(BINDGEN_VERSION) --root $(BINDGEN_ROOT) \
+		--debug --config profile.dev.debug=false
+
+# Without --ignore-scripts, the package's `prepare` would call make again.
+$(NODE_MODULES): package-lock.json
+	npm ci --ignore-scripts
+	touch $@
+
+$(WASM_BUILT): Cargo.toml Cargo.lock $(shell find ctf-wasm -name '*.rs' -path '*/src/*' -o -name Cargo.toml) | $(WASM_STD)
+	cargo build $(WASM_CARGO_FLAGS) --profile wasm
+	touch $@
+
+$(WASM_BOUND): $(WASM_BUILT) $(BINDGEN)
+	$(BINDGEN) $< --out-dir $(@D) --out-name bindings --target web --omit-default-module-path \
+		--remove-name-section --remove-producers-section
+
+$(NPM_PACKAGE): $(WASM_BOUND) $(NODE_MODULES) package.json tsconfig.base.json \
+		$(shell find ctf-wasm/js -name generated -prune -o -type f -print)
+	node ctf-wasm/js/build.mjs
+
+$(NPM_TARBALL): $(NPM_PACKAGE) docs/javascript.md $(wildcard README.md LICENSE*)
+	npm pack --ignore-scripts --loglevel warn --pack-destination $(@D)
+
+$(VIEWER): $(NPM_PACKAGE) www/build.mjs www/tsconfig.json $(shell find www/src -type f)
+	node www/build.mjs

@@ -1,0 +1,49 @@
+// Builds dist/viewer.html: the page, its worker and the decoder in one file.
+
+import { createHash } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const local = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+async function bundle(entry, options) {
+  const { outputFiles } = await build({
+    entryPoints: [local(entry)],
+    bundle: true,
+    minify: true,
+    // A page on file:// cannot start a module worker.
+    format: 'iife',
+    target: 'es2022',
+    write: false,
+    ...options,
+  });
+  return outputFiles[0].text;
+}
+
+const hash = (text) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
+
+const worker = await bundle('src/worker/main.ts', {
+  loader: { '.wasm': 'binary' },
+  // The worker passes the decoder's bytes, so the package never looks for its own address.
+  define: { 'import.meta.url': 'undefined' },
+});
+const script = await bundle('src/main.tsx', { define: { WORKER_SOURCE: JSON.stringify(worker) } });
+const style = await bundle('src/style.css');
+const policy = [
+  "default-src 'none'",
+  `script-src ${hash(script)} 'wasm-unsafe-eval'`,
+  `style-src ${hash(style)}`,
+  'worker-src blob:',
+  'img-src data:',
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+].join('; ');
+
+const parts = { policy, style, script };
+const template = readFileSync(local('src/index.html'), 'utf8');
+writeFileSync(
+  local('../dist/viewer.html'),
+  template.replace(/\{\{(\w+)\}\}/g, (_, name) => parts[name]),
+);

@@ -1,0 +1,62 @@
+// Lists what was dropped. Chromium's older entries fail on file://, and other browsers have no
+// handles, so both ways are needed.
+
+import { listDirectory, unreadable } from 'ctf-wasm/unstable';
+import type { Input } from './input.js';
+
+type Listed = Omit<Input, 'name'>;
+
+interface DroppedItem extends DataTransferItem {
+  getAsFileSystemHandle?(): Promise<FileSystemHandle | null>;
+}
+
+/** Must be called during the drop event: the items are gone after it. */
+export async function droppedInput(transfer: DataTransfer): Promise<Input> {
+  const items = [...transfer.items].filter((item) => item.kind === 'file');
+  const names = [...transfer.files].map((file) => file.name);
+  const listed = merge(await Promise.all(items.map(listItem)));
+  return { name: names.length > 3 ? `${names.length} items` : names.join(', '), ...listed };
+}
+
+async function listItem(item: DroppedItem): Promise<Listed> {
+  const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+  if (!entry?.isDirectory) return { files: file ? [[file.name, file]] : [], problems: [] };
+  const handle = await item.getAsFileSystemHandle?.().catch(() => null);
+  return handle ? listDirectory(handle as FileSystemDirectoryHandle) : listEntry(entry);
+}
+
+async function listEntry(entry: FileSystemEntry): Promise<Listed> {
+  const path = entry.fullPath.replace(/^\//, '');
+  try {
+    if (entry.isDirectory) {
+      const children = await childrenOf(entry as FileSystemDirectoryEntry);
+      const visible = children.filter((child) => !child.name.startsWith('.'));
+      return merge(await Promise.all(visible.map(listEntry)));
+    }
+    const file = await new Promise<File>((resolve, reject) =>
+      (entry as FileSystemFileEntry).file(resolve, reject),
+    );
+    return { files: [[path, file]], problems: [] };
+  } catch (cause) {
+    return { files: [], problems: [unreadable(path, cause)] };
+  }
+}
+
+async function childrenOf(directory: FileSystemDirectoryEntry): Promise<FileSystemEntry[]> {
+  const reader = directory.createReader();
+  const children = [];
+  for (;;) {
+    const some = await new Promise<FileSystemEntry[]>((resolve, reject) =>
+      reader.readEntries(resolve, reject),
+    );
+    if (some.length === 0) return children;
+    children.push(...some);
+  }
+}
+
+function merge(parts: readonly Listed[]): Listed {
+  return {
+    files: parts.flatMap((part) => part.files),
+    problems: parts.flatMap((part) => part.problems),
+  };
+}
