@@ -35,14 +35,14 @@ web-test-wasm: $(BINDGEN) | $(WASM_STD)
 	$(WASM_TEST)
 
 web-test-npm: $(NPM_TARBALL) $(VIEWER)
-	node --test tests/npm/*.test.mjs
+	node --test --test-reporter=spec tests/npm/*.test.mjs
 
 web-test-browser: $(VIEWER)
 ifneq ($(and $(shell command -v '$(CHROMIUM)'),$(shell command -v '$(CHROMEDRIVER)')),)
 	node tests/browser/webdriver.mjs > dist/webdriver.json
 	WASM_BINDGEN_USE_BROWSER=1 CHROMEDRIVER='$(CHROMEDRIVER)' \
 		WASM_BINDGEN_TEST_WEBDRIVER_JSON='$(CURDIR)/dist/webdriver.json' $(WASM_TEST)
-	node --test --test-concurrency=1 tests/browser/*.test.mjs
+	node --test --test-reporter=spec --test-concurrency=1 tests/browser/*.test.mjs
 else
 	@echo '*** $(if $(filter true,$(CI)),FAILED,SKIPPED): the browser tests need Chromium and chromedriver.' \
 		'Install them as root (Debian: apt-get install chromium chromium-driver),' \

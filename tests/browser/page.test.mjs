@@ -52,9 +52,7 @@ pageTest('a dropped folder shows its events, decoded in a worker', async (viewer
 });
 
 pageTest('a folder can be picked', async (viewer, page) => {
-  const chooser = page.waitForEvent('filechooser');
-  await page.getByRole('button', { name: 'Open folder…' }).click();
-  await (await chooser).setFiles(RTOS);
+  await viewer.pick(RTOS);
   await viewer.row(1);
   assert.match(await page.locator('tbody').innerText(), /thread_id=0x[\da-f]+ name="\w+"/);
 });
@@ -117,7 +115,7 @@ pageTest('a flood of problems is counted, not listed', async (viewer, page) => {
 pageTest('what cannot be opened is explained, and the next drop works', async (viewer, page) => {
   const alert = (hasText) => page.getByRole('alert').filter({ hasText });
   await viewer.drop(writeFolder(BAD_METADATA));
-  assert.match(await alert('trace/metadata:6:43').locator('pre').innerText(), /u17 level;.*\n.*\^/);
+  assert.match(await alert('trace/metadata:7:29').locator('pre').innerText(), /u17 magic;.*\n.*\^/);
   await viewer.drop(writeFolder({ 'notes.txt': 'hello' }));
   await alert('no file named `metadata`').waitFor();
   await viewer.drop(writeFolder(ticks(1)));
@@ -134,7 +132,7 @@ pageTest('text from a trace is never markup', async (viewer, page) => {
   const markup = '<img src=x onerror=alert(1)>';
   const { metadata, stream } = oneEvent('string note;', text(markup));
   const files = { metadata: metadata.replace('sample', `"${markup}"`), [markup]: stream };
-  await viewer.drop(writeFolder(files, markup));
+  await viewer.pick(writeFolder(files, markup));
   const row = await viewer.row(1);
   assert.deepEqual([row.stream, row.name, row.payload], [markup, markup, `note="${markup}"`]);
   assert.equal(await page.locator('img').count(), 0);

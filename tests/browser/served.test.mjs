@@ -51,10 +51,9 @@ test('the server refuses a folder with no trace', () => {
   assert.match(String(stderr), /^error: .*no file named `metadata`/);
 });
 
-test('a browser without directory handles takes a drop of many files', async () => {
+test('the served page takes a drop of many files, whatever their names', async () => {
   const viewer = await Viewer.open(browser, { url });
-  await viewer.page.evaluate(() => delete DataTransferItem.prototype.getAsFileSystemHandle);
-  const streams = Array.from({ length: 150 }, (_, index) => [`s${index}`, tickStream(1)]);
+  const streams = Array.from({ length: 150 }, (_, index) => [`cpu:${index}`, tickStream(1)]);
   await viewer.drop(
     writeFolder({ metadata: TICK_METADATA, ...Object.fromEntries(streams) }, 'many'),
   );

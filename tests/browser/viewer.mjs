@@ -37,6 +37,12 @@ export class Viewer {
     }
   }
 
+  async pick(folder) {
+    const chooser = this.page.waitForEvent('filechooser');
+    await this.page.getByRole('button', { name: 'Open folder…' }).click();
+    await (await chooser).setFiles(folder);
+  }
+
   /** Waits until the trace has been counted. Throws what the page says if it cannot be opened. */
   async eventCount() {
     const outcome = this.page.locator('[role=status][aria-busy=false], [role=alert]');

@@ -13,7 +13,9 @@ export const PROJECT = writeFolder({
   'package.json': '{ "private": true }',
   'entries.mjs': "export * from 'ctf-wasm'; export * from 'ctf-wasm/unstable';",
 });
-execFileSync('npm', ['install', '--offline', '--no-audit', '--no-fund', tarball], { cwd: PROJECT });
+execFileSync('npm', ['install', '--offline', '--no-audit', '--loglevel=error', tarball], {
+  cwd: PROJECT,
+});
 
 export const { openTrace, TraceError, queriesOf } = await import(
   pathToFileURL(join(PROJECT, 'entries.mjs'))

@@ -41,7 +41,7 @@ test('a bundle says that it lacks the decoder, and then takes its bytes', () => 
     await openTrace(process.argv[2]).catch((error) => console.log(error.message));
     const trace = await openTrace(process.argv[2], { wasm });
     console.log((await trace.events().next()).value.name);`;
-  const flags = '--bundle --platform=node --format=esm --loader:.wasm=binary --log-level=warning';
+  const flags = '--bundle --platform=node --target=node20 --format=esm --loader:.wasm=binary';
   const esbuild = join(ROOT, 'node_modules/.bin/esbuild');
   const bundle = run({ 'entry.mjs': script }, esbuild, 'entry.mjs', ...flags.split(' '));
   const output = run({ 'bundle.mjs': bundle }, process.execPath, 'bundle.mjs', TRACE);

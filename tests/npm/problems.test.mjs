@@ -23,8 +23,8 @@ test('bad metadata is an error with its file, line and column', async () => {
   const folder = writeFolder(BAD_METADATA);
   await assert.rejects(openTrace(folder), (error) => {
     assert.ok(error instanceof TraceError);
-    assert.deepEqual([error.file, error.line, error.column], [join(folder, 'metadata'), 6, 43]);
-    assert.match(error.message, /metadata:6:43: .*u17.*\n.*u17 level;.*\n.*\^$/);
+    assert.deepEqual([error.file, error.line, error.column], [join(folder, 'metadata'), 7, 29]);
+    assert.match(error.message, /metadata:7:29: .*u17.*\n.*u17 magic;.*\n.*\^$/);
     return true;
   });
 });

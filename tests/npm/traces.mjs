@@ -76,8 +76,11 @@ export function damagedTicks() {
   return { metadata: TICK_METADATA, stream: stream.fill(0x55, PACKET_BYTES, PACKET_BYTES + 4) };
 }
 
-/** It has an undeclared type at line 6, column 43. */
-export const BAD_METADATA = oneEvent('u17 level;', integer(1, 4));
+/** It has an undeclared type at line 7, column 29. */
+export const BAD_METADATA = {
+  metadata: TICK_METADATA.replace('u32 magic', 'u17 magic'),
+  stream: tickStream(1),
+};
 
 const scratch = mkdtempSync(join(tmpdir(), 'ctf-wasm-test-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));

@@ -1,5 +1,4 @@
-// Lists what was dropped. Chromium's older entries fail on file://, and other browsers have no
-// handles, so both ways are needed.
+// Lists what was dropped.
 
 import { listDirectory, unreadable } from 'ctf-wasm/unstable';
 import type { Input } from './input.js';
@@ -21,7 +20,9 @@ export async function droppedInput(transfer: DataTransfer): Promise<Input> {
 async function listItem(item: DroppedItem): Promise<Listed> {
   const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
   if (!entry?.isDirectory) return { files: file ? [[file.name, file]] : [], problems: [] };
-  const handle = await item.getAsFileSystemHandle?.().catch(() => null);
+  // Chromium's entries fail on file://. Its handles work, but leave out names that Windows forbids.
+  const needsHandle = location.protocol === 'file:';
+  const handle = needsHandle && (await item.getAsFileSystemHandle?.().catch(() => null));
   return handle ? listDirectory(handle as FileSystemDirectoryHandle) : listEntry(entry);
 }
 

@@ -1,0 +1,79 @@
+//! Plays the part of the JavaScript that drives the bindings.
+
+use ctf_metadata::Kind;
+use ctf_trace::{FileInfo, Job, Opening, Schema, discover};
+use ctf_wasm::{Cursor, Opener, ReadRequest, Status, Traces};
+use js_sys::{Reflect, Uint8Array};
+use std::sync::Arc;
+use wasm_bindgen::JsValue;
+
+/// Names and contents.
+pub struct Files<'a>(pub &'a [(&'a str, &'a [u8])]);
+
+impl Files<'_> {
+    pub fn open(&self) -> Traces {
+        let sizes: Vec<_> = self.0.iter().map(|(_, bytes)| bytes.len() as f64).collect();
+        let mut opener = Opener::new(self.0.iter().map(|&(name, _)| name.into()).collect(), &sizes);
+        while let request @ Some(_) = opener.request() {
+            opener.fill(&self.answer(request));
+        }
+        opener.finish()
+    }
+
+    /// Opens the one trace, with `change` applied to the name and the class of each field.
+    pub fn open_changed(&self, change: impl Fn(&str, &mut Kind)) -> Traces {
+        let info = |&(name, bytes): &(&str, &[u8])| FileInfo {
+            path: name.into(),
+            size: bytes.len() as u64,
+        };
+        let files: Vec<_> = self.0.iter().map(info).collect();
+        let mut opening = Opening::new(files.clone(), discover(&files));
+        while let Some(request) = opening.request() {
+            opening.fill(|buffer| {
+                buffer.copy_from_slice(self.range(request.into()));
+                Ok(())
+            });
+        }
+        let mut set = opening.finish();
+        let mut metadata = set.traces[0].schema.metadata().clone();
+        metadata.fields.iter_mut().for_each(|field| change(&field.name, &mut field.kind));
+        set.traces[0].schema = Arc::new(Schema::new(metadata));
+        set.into()
+    }
+
+    pub fn answer(&self, request: Option<ReadRequest>) -> JsValue {
+        Uint8Array::from(self.range(request.expect("a job that waits has a request"))).into()
+    }
+
+    /// Steps until the cursor has something other than a request.
+    pub fn advance(&self, cursor: &mut Cursor, first: f64, end: f64) {
+        while cursor.step(first, end) == Status::Read {
+            let bytes = self.answer(cursor.request());
+            cursor.fill(&bytes);
+        }
+    }
+
+    fn range(&self, ReadRequest { file, offset, length }: ReadRequest) -> &[u8] {
+        &self.0[file].1[offset as usize..][..length]
+    }
+}
+
+/// Metadata for events with no header, whose payload is declared by `fields`.
+pub fn one_class(fields: &str) -> Vec<u8> {
+    let text = format!(
+        "/* CTF 1.8 */ typealias integer {{ size = 8; }} := u8;
+         trace {{ major = 1; minor = 8; byte_order = le; }};
+         event {{ name = sample; fields := struct {{ {fields} }}; }};"
+    );
+    text.into_bytes()
+}
+
+/// The cursor's tape, with every word read as a double.
+pub fn doubles(cursor: &Cursor) -> Vec<f64> {
+    cursor.words().to_vec().into_iter().map(f64::from_bits).collect()
+}
+
+/// The property at a dotted path.
+pub fn get(root: &JsValue, path: &str) -> JsValue {
+    path.split('.').fold(root.clone(), |value, key| Reflect::get(&value, &key.into()).unwrap())
+}
