@@ -34,14 +34,14 @@ web-test: web-test-wasm web-test-npm web-test-browser
 web-test-wasm: $(BINDGEN) | $(WASM_STD)
 	$(WASM_TEST)
 
-web-test-npm: $(NPM_TARBALL) $(VIEWER)
+web-test-npm: $(NPM_TARBALL)
 	node --test --test-reporter=spec tests/npm/*.test.mjs
 
-web-test-browser: $(VIEWER)
+web-test-browser: $(VIEWER) $(BINDGEN)
 ifneq ($(and $(shell command -v '$(CHROMIUM)'),$(shell command -v '$(CHROMEDRIVER)')),)
-	node tests/browser/webdriver.mjs > dist/webdriver.json
+	node tests/browser/webdriver.mjs > .tools/webdriver.json
 	WASM_BINDGEN_USE_BROWSER=1 CHROMEDRIVER='$(CHROMEDRIVER)' \
-		WASM_BINDGEN_TEST_WEBDRIVER_JSON='$(CURDIR)/dist/webdriver.json' $(WASM_TEST)
+		WASM_BINDGEN_TEST_WEBDRIVER_JSON='$(CURDIR)/.tools/webdriver.json' $(WASM_TEST)
 	node --test --test-reporter=spec --test-concurrency=1 tests/browser/*.test.mjs
 else
 	@echo '*** $(if $(filter true,$(CI)),FAILED,SKIPPED): the browser tests need Chromium and chromedriver.' \
@@ -54,13 +54,14 @@ web-lint: $(NPM_PACKAGE) | $(WASM_STD)
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc --project ctf-wasm/js --noEmit
 	node_modules/.bin/tsc --project www
+	@cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 	cargo clippy $(WASM_CARGO_FLAGS) --all-targets -- --deny warnings
 
 $(WASM_STD):
 	rustup target add $(WASM_TARGET)
 
 # Unoptimised, it builds in a fraction of the time and is still fast enough.
-$(BINDGEN):
+$(BINDGEN): | linker
 	cargo install wasm-bindgen-cli --version $(BINDGEN_VERSION) --root $(BINDGEN_ROOT) \
 		--debug --config profile.dev.debug=false
 
@@ -69,7 +70,8 @@ $(NODE_MODULES): package-lock.json
 	npm ci --ignore-scripts
 	touch $@
 
-$(WASM_BUILT): Cargo.toml Cargo.lock $(shell find ctf-wasm -name '*.rs' -path '*/src/*' -o -name Cargo.toml) | $(WASM_STD)
+$(WASM_BUILT): Cargo.toml Cargo.lock $(shell find ctf-wasm -name '*.rs' -path '*/src/*' -o -name Cargo.toml) \
+		| $(WASM_STD) linker
 	cargo build $(WASM_CARGO_FLAGS) --profile wasm
 	touch $@
 

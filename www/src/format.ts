@@ -37,6 +37,6 @@ export function formatLosses({ lostEvents, lostPackets, skippedBytes }: Losses):
 /** Each unit is a thousand of the one before. */
 function scaled(value: number, units: readonly string[]): string {
   const step = Math.min(Math.floor(Math.log10(Math.max(value, 1)) / 3), units.length - 1);
-  const digits = (value / 1000 ** step).toLocaleString('en-US', { maximumSignificantDigits: 4 });
+  const digits = (value / 1000 ** step).toLocaleString('en-US', { maximumSignificantDigits: 3 });
   return `${digits} ${units[step]}`;
 }
