@@ -51,6 +51,10 @@ export class Decoder {
     this.contents = { ...contents, problems: [...contents.problems, ...problems] };
   }
 
+  get isOpen(): boolean {
+    return this.#traces !== undefined;
+  }
+
   /** Throws once the trace is closed. */
   assertOpen(): Traces {
     if (!this.#traces) throw new Error('the trace is closed');

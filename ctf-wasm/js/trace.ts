@@ -6,6 +6,7 @@ import { readFieldTexts } from './field-text.js';
 import { rejectUnknownOptions } from './options.js';
 import { ProblemLog } from './problem-log.js';
 import { QUERIES, type Queries } from './queries.js';
+import { Unbatched } from './unbatched.js';
 import { readFields } from './values.js';
 
 export class OpenedTrace implements Trace {
@@ -21,18 +22,20 @@ export class OpenedTrace implements Trace {
     return this.#log.problems;
   }
 
-  async *events(options: EventOptions = {}): AsyncIterableIterator<TraceEvent> {
+  events(options: EventOptions = {}): AsyncIterableIterator<TraceEvent> {
     rejectUnknownOptions(options, ['onProblem']);
+    return new Unbatched(this.#batches(options), () => this.#decoder.isOpen);
+  }
+
+  async *#batches({ onProblem }: EventOptions): AsyncGenerator<TraceEvent[], void> {
     const cursor = new EventCursor(this.#decoder, readFields);
     try {
       while (!cursor.isDone) {
-        for (const event of await cursor.read(0, Infinity)) {
-          this.#decoder.assertOpen();
-          yield event;
-        }
+        yield await cursor.read(0, Infinity);
+        this.#decoder.assertOpen();
         if (cursor.problem) {
           this.#log.add(cursor.problem);
-          options.onProblem?.(cursor.problem);
+          onProblem?.(cursor.problem);
         }
       }
     } finally {

@@ -80,6 +80,13 @@ test('passes over one trace do not disturb each other', async () => {
   assert.equal(count, 20_000);
 });
 
+test('calls of next() that overlap are answered in order', async () => {
+  const events = (await openTrace(ticks(50))).events();
+  const results = await Promise.all(Array.from({ length: 10_001 }, () => events.next()));
+  assert.equal(results.pop().done, true);
+  assert.ok(results.every(({ value }, count) => value.payload.count === count));
+});
+
 test('refuses what is no source', async () => {
   for (const source of [undefined, 7, ['path'], new Uint8Array(4), new Date(), { metadata: 7 }]) {
     await assert.rejects(openTrace(source), { name: 'TypeError', message: /a source is|expected/ });
