@@ -1,5 +1,6 @@
 //! Decodes traces in memory in every way that there is, and holds the ways equal.
 
+use ctf_capture::{Capture, Output};
 use ctf_metadata::Fusion;
 use ctf_trace::{
     ClassGroups, FileInfo, Item, Job, Loss, Opening, Order, Place, Problem, Reader, Request,
@@ -27,6 +28,15 @@ impl Decoded {
         let key = format!("\"{key}\":");
         let rests = self.events.iter().map(|line| line.split_once(&key).unwrap().1);
         rests.map(|rest| rest.split([',', '}']).next().unwrap().parse().unwrap()).collect()
+    }
+
+    /// The cycles, the class id and the payload of each event.
+    pub fn summaries(&self) -> Vec<(u64, u64, String)> {
+        let numbers = self.numbers("cycles").into_iter().zip(self.numbers("id"));
+        let summary = |((cycles, id), payload): ((i128, i128), &str)| {
+            (cycles as u64, id as u64, payload.into())
+        };
+        numbers.zip(self.payloads()).map(summary).collect()
     }
 
     pub fn messages(&self) -> Vec<String> {
@@ -122,6 +132,29 @@ impl<'a> Trace<'a> {
 #[track_caller]
 pub fn decode(metadata: &(impl AsRef<[u8]> + ?Sized), stream: &[u8]) -> Decoded {
     Trace::new(metadata, &[stream]).decode()
+}
+
+/// The packets that a link accepts, when its bytes arrive in these pieces.
+pub fn capture<'a>(set: &TraceSet, pieces: impl IntoIterator<Item = &'a [u8]>) -> Vec<Vec<u8>> {
+    let mut link = Capture::new(set.traces[0].schema.clone());
+    let (mut packets, mut sent, mut passed) = (Vec::new(), Vec::new(), Vec::new());
+    for piece in pieces.into_iter().map(Some).chain([None]) {
+        match piece {
+            Some(bytes) => link.push(bytes),
+            None => link.end(),
+        }
+        sent.extend_from_slice(piece.unwrap_or_default());
+        while let Some(output) = link.next_output() {
+            if let Output::Packet { bytes, .. } | Output::Rejected(bytes) = output {
+                passed.extend_from_slice(bytes);
+            }
+            if let Output::Packet { bytes, .. } = output {
+                packets.push(bytes.to_vec());
+            }
+        }
+    }
+    assert!(passed == sent, "each byte must come out once");
+    packets
 }
 
 /// CTF 1.8 metadata of one line, with `u8` to `u64`, and then `declarations` from line 2.

@@ -1,6 +1,6 @@
 //! Finding packets among other bytes.
 //!
-//! A packet is taken on trust where one is expected and the next follows it. Anywhere else, a
+//! A valid header is enough where a packet is expected. Anywhere else, a
 //! magic number is too weak: the header must be valid, and the events after it must decode.
 
 use crate::packing::{Packing, header_is_intact};
@@ -8,7 +8,10 @@ use crate::source::{Need, Source};
 use crate::survey::Survey;
 use crate::trial::{LOOKAHEAD, Trial, Verdict, content_bytes, packet_guard};
 use crate::{Cause, Gap, Schema};
-use ctf_core::{Cycles, Packet, Role};
+use ctf_core::{Cycles, Packet, Role, limits};
+
+/// Larger packets would have to be read twice, and seldom come over links that lose bytes.
+const SEARCHED_IN_FILES: u64 = 64 << 10;
 
 pub(crate) enum Piece {
     /// The packet's header and context are in [`Finder::packet`].
@@ -61,10 +64,20 @@ pub(crate) struct Finder {
     slots: Vec<u64>,
     /// A header that claims a larger packet is not believed.
     largest: u64,
+    /// A packet up to this size is searched for others even if the next follows it.
+    searched_size: u64,
 }
 
 impl Finder {
-    pub fn new(schema: &Schema, largest: u64) -> Self {
+    pub fn for_file(schema: &Schema) -> Self {
+        Self::new(schema, u64::MAX, SEARCHED_IN_FILES)
+    }
+
+    pub fn for_link(schema: &Schema) -> Self {
+        Self::new(schema, limits::HELD_PACKET_BYTES, u64::MAX)
+    }
+
+    fn new(schema: &Schema, largest: u64, searched_size: u64) -> Self {
         let (packet, successor) = Default::default();
         Self {
             state: State::Expecting,
@@ -73,6 +86,7 @@ impl Finder {
             successor,
             slots: schema.slots(),
             largest,
+            searched_size,
         }
     }
 
@@ -167,6 +181,8 @@ impl Finder {
             .map_or_else(|| self.check_successor(schema, source, claimed_end), Ok);
         inspection.is_followed = is_followed.ok().filter(|_| source.end() != Some(claimed_end));
         let first = match is_followed {
+            // Lost bytes can make it end just where a later packet starts.
+            Ok(true) if schema.magic.is_some() && size <= self.searched_size => offset + 1,
             // A size that grew by whole packets would hide them as padding.
             Ok(true)
                 if schema.magic.is_some()
@@ -223,7 +239,9 @@ impl Finder {
                 return Ok(None);
             };
             let start = inspection.searched;
-            let is_stale = start >= content_end && is_older(&inner, &self.packet);
+            let is_enclosed =
+                inspection.is_followed == Some(true) || start + content_bytes(&inner) <= end;
+            let is_stale = start >= content_end && is_enclosed && is_older(&inner, &self.packet);
             if is_stale {
                 inspection.searched += 1;
             } else if start.saturating_add(content_bytes(&inner)) <= content_end {

@@ -6,7 +6,7 @@ use crate::packing::Packing;
 use crate::source::Source;
 use crate::trial::{Trial, Verdict, content_bytes};
 use crate::{Cause, Notice, NoticeKind, PackingFault, Schema, StreamKey};
-use ctf_core::{Packet, Role, limits};
+use ctf_core::{Packet, Role};
 use ctf_metadata::Uuid;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -75,7 +75,7 @@ impl Capture {
     pub fn new(schema: Arc<Schema>) -> Self {
         Self {
             queue: Queue::default(),
-            finder: Finder::new(&schema, limits::HELD_PACKET_BYTES),
+            finder: Finder::for_link(&schema),
             ledger: Ledger::default(),
             slots: schema.slots(),
             plain: Vec::new(),

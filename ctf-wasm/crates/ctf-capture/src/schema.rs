@@ -21,8 +21,8 @@ pub(crate) struct StreamFacts {
     pub clock: Option<Clock>,
     /// The width of the narrowest timestamp in the event header.
     pub timestamp_bits: Option<u32>,
-    /// How unlikely it is, in bits, that stray bytes hold the id of an event class.
-    pub id_rarity: f32,
+    /// The number of its event classes.
+    pub classes: u32,
     /// The length of the packet's checksum, if that is an array.
     pub checksum_bytes: usize,
 }
@@ -51,8 +51,7 @@ impl Schema {
                     as usize,
                 clock: stream.clock.map(|clock| metadata.clocks[clock].clock()),
                 timestamp_bits: narrowest(Role::Timestamp),
-                id_rarity: narrowest(Role::EventClassId)
-                    .map_or(0.0, |bits| (bits as f32 - (classes as f32).log2()).max(0.0)),
+                classes,
             }
         };
         Self {

@@ -72,7 +72,7 @@ impl Survey {
         true
     }
 
-    fn content(&self) -> Content {
+    pub fn content(&self) -> Content {
         match *self {
             _ if self.next == self.start => Content::Text,
             Self { zeros: true, .. } => Content::Zeros,

@@ -36,7 +36,7 @@ pub use fault::{Fault, FaultKind, Halt};
 pub use lanes::Lane;
 pub use packet::{MAGIC, Packet, Reading, Role};
 pub use program::{FieldId, Program};
-pub use scan::{Cursor, Record, Stop, TimeGuard};
+pub use scan::{Cursor, EventHeader, Record, Stop, TimeGuard};
 pub use units::{Bits, Cycles, Nanos};
 pub use visit::{Place, Visitor};
 pub use wide::WideInteger;

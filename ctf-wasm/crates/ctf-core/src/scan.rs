@@ -69,6 +69,32 @@ pub enum Stop {
     Halt(Halt),
 }
 
+/// What the header of an event says, whether or not its id is declared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct EventHeader {
+    /// The position after it.
+    pub end: Bits,
+    /// The width of the field that gave the id.
+    pub id_bits: u32,
+    /// The low bits of the clock.
+    pub timestamp: u64,
+    /// Their number, which is zero if there is no timestamp.
+    pub timestamp_bits: u32,
+}
+
+impl Roles for EventHeader {
+    fn take(&mut self, role: Role, Reading { value, bits, .. }: Reading) {
+        match role {
+            Role::EventClassId => self.id_bits = bits,
+            Role::Timestamp => {
+                self.timestamp = Cycles(self.timestamp).advanced_to(value, bits).0;
+                self.timestamp_bits = self.timestamp_bits.max(bits).min(64);
+            }
+            _ => {}
+        }
+    }
+}
+
 struct EventRoles {
     id: u64,
     clock: Cycles,
@@ -111,6 +137,22 @@ impl Program<'_> {
             }
             count += 1;
         }
+    }
+
+    /// Reads only the header of an event of this stream class, if `window` has one at `position`.
+    pub fn read_event_header(
+        &self,
+        stream: u32,
+        position: Bits,
+        window: Window<'_>,
+        slots: &mut [u64],
+    ) -> Option<EventHeader> {
+        let (first, mut header) =
+            (self.streams[stream as usize].event_header, EventHeader::default());
+        let end = Machine::new(self, window, window.end(), slots)
+            .run(first, position.0, &mut (), &mut header)
+            .ok()?;
+        Some(EventHeader { end: Bits(end), ..header })
     }
 
     /// The distance in bits between the places where an event of this stream class can start.

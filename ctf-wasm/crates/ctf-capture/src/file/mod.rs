@@ -67,7 +67,7 @@ impl StreamReader {
     pub fn new(schema: Arc<Schema>, size: u64, window: usize) -> Self {
         Self {
             buffers: Buffers::new(size, window),
-            finder: Finder::new(&schema, u64::MAX),
+            finder: Finder::for_file(&schema),
             ledger: Ledger::default(),
             batch: Batch::new(&schema, (window / WINDOW_PER_RECORD).clamp(2, MOST_RECORDS)),
             found: None,

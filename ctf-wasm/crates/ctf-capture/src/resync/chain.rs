@@ -1,14 +1,18 @@
 //! Events read one after another from a place that may not be the start of one.
 
 use super::Context;
-use super::evidence::Scale;
+use super::scale::Scale;
 use crate::source::{Need, Source};
 use crate::survey::{fill_length, is_text};
 use crate::trial::LOOKAHEAD;
-use ctf_core::{Bits, Cursor, Cycles, Fault, FaultKind, Halt, Record, Stop, TimeGuard, Window};
+use ctf_core::{Bits, Cursor, Cycles, Halt, Record, Stop, TimeGuard, Window};
 
-/// So many printable bytes in a row, from an event's header on, suggest a console's text.
+/// A chain has this many events however long they are, and no more than that many.
+const FEWEST_EVENTS: usize = 2;
+const MOST_EVENTS: usize = 64;
+/// So many printable bytes in a row, from one of an event's first bytes, suggest a console's text.
 const TEXT_BYTES: usize = 16;
+const TEXT_STARTS: usize = 4;
 /// Fill is not measured beyond this, which is enough to be sure of it.
 const CERTAIN_FILL: usize = 256;
 
@@ -17,6 +21,7 @@ const CERTAIN_FILL: usize = 256;
 pub(super) struct Link {
     pub start: Bits,
     pub end: Bits,
+    pub class: u32,
     pub time: Cycles,
     /// From the time before. A step back counts as a very long one.
     pub step: u64,
@@ -29,23 +34,8 @@ pub(super) enum Ending {
     Open,
     /// With the stream.
     Clean,
-    /// In zeros or erased flash.
-    Fill,
-    Text,
-    Fault(Fault),
-}
-
-impl Ending {
-    /// Whether the data simply stops: in fill, or in the middle of an event.
-    pub fn is_natural(self, stream_end: Bits) -> bool {
-        match self {
-            Self::Fault(Fault { kind: FaultKind::PastEnd(end), position, .. }) => {
-                end > stream_end
-                    && stream_end.0.saturating_sub(position.0) < 8 * CERTAIN_FILL as u64
-            }
-            ending => matches!(ending, Self::Clean | Self::Fill),
-        }
-    }
+    /// In a fault, fill or text.
+    Broken,
 }
 
 #[derive(Clone, Debug)]
@@ -54,22 +44,13 @@ pub(super) struct Chain {
     pub ending: Ending,
 }
 
-/// How far to follow a chain.
-#[derive(Clone, Copy)]
-pub(super) struct Reach {
-    pub most: usize,
-    /// This many events are read however long they are.
-    pub fewest: usize,
-    /// Whether the cursor's clock comes from an event, so that the first step means something.
-    pub has_past: bool,
-}
-
 impl Chain {
+    /// `has_past` says that the cursor's clock comes from an event, so that the first step counts.
     pub fn follow(
         context: &mut Context<'_>,
         scale: &Scale,
         from: &Cursor,
-        reach: Reach,
+        has_past: bool,
         source: &impl Source,
     ) -> Result<Self, Need> {
         let (program, first_byte) = (context.schema.program(), from.position.floor_bytes());
@@ -78,7 +59,7 @@ impl Chain {
         let mut cursor = Cursor { guard: TimeGuard::OFF, ..*from };
         let mut links: Vec<Link> = Vec::new();
         let ending = loop {
-            let is_required = links.len() < reach.fewest;
+            let is_required = links.len() < FEWEST_EVENTS;
             let visible = if is_required { bytes } else { &bytes[..bytes.len().min(LOOKAHEAD)] };
             let (before, mut record) = (cursor, [Record::default()]);
             let (count, stop) = program.scan(
@@ -105,12 +86,7 @@ impl Chain {
                         bytes.len(),
                     ));
                 }
-                Stop::Halt(Halt::Fault(_))
-                    if fill == CERTAIN_FILL || (fill > 1 && reaches_end(fill)) =>
-                {
-                    break Ending::Fill;
-                }
-                Stop::Halt(Halt::Fault(fault)) => break Ending::Fault(fault),
+                Stop::Halt(Halt::Fault(_)) => break Ending::Broken,
                 Stop::End => break Ending::Clean,
                 _ => break Ending::Open,
             }
@@ -119,22 +95,25 @@ impl Chain {
             if fill >= length.min(CERTAIN_FILL)
                 && scale.is_blank(step, length, fill, reaches_end(fill))
             {
-                break Ending::Fill;
+                break Ending::Broken;
             }
-            let looks_like_text =
-                rest.len() >= TEXT_BYTES && rest[..TEXT_BYTES].iter().all(|&byte| is_text(byte));
+            let looks_like_text = rest
+                .windows(TEXT_BYTES)
+                .take(TEXT_STARTS)
+                .any(|run| run.iter().all(|&byte| is_text(byte)));
             links.push(Link {
                 start: before.position,
                 end: cursor.position,
+                class: record[0].class,
                 time: cursor.clock,
                 step,
                 looks_like_text,
             });
-            if links.len() == reach.most {
+            if links.len() == MOST_EVENTS {
                 break Ending::Open;
             }
         };
-        Ok(Self { links, ending }.without_text(scale, reach.has_past))
+        Ok(Self { links, ending }.without_text(scale, has_past))
     }
 
     /// Text can decode as events and end just where a true one starts. Its times give it away.
@@ -142,9 +121,7 @@ impl Chain {
         let is_out_of_time = |index: usize| {
             let texts = self.links[index..].iter().take_while(|link| link.looks_like_text).count();
             let Some(detour) = self.links.get(index..=index + texts) else {
-                return self.ending != Ending::Open
-                    && self.ending != Ending::Clean
-                    && scale.is_long(self.links[index].step);
+                return self.ending == Ending::Broken && scale.is_long(self.links[index].step);
             };
             match index > 0 || has_past {
                 true => scale.spans_period(detour.iter().map(|link| link.step)),
@@ -154,7 +131,7 @@ impl Chain {
         let mut texts = (0..self.links.len()).filter(|&index| self.links[index].looks_like_text);
         if let Some(first) = texts.find(|&index| scale.has_time() && is_out_of_time(index)) {
             self.links.truncate(first);
-            self.ending = Ending::Text;
+            self.ending = Ending::Broken;
         }
         self
     }

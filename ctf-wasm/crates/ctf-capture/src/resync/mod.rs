@@ -2,25 +2,32 @@
 //!
 //! The scan runs freely until an event fails or its time is strange. The events from there are
 //! then read ahead as a chain. If the chain holds, nothing was wrong: an undamaged stream never
-//! loses an event. If it breaks, each following offset is tried until the ids and times of a chain
-//! are convincing.
+//! loses an event. If it breaks, every offset around the break is tried, and the reading that best
+//! fits the stream's habits is taken.
 
 mod chain;
-mod evidence;
-mod search;
+mod choice;
+mod habits;
+mod path;
+mod region;
+mod repair;
+mod scale;
+mod torn;
 
 use crate::source::{Need, Source};
+use crate::trial::LOOKAHEAD;
 use crate::{NoticeKind, Schema};
-use chain::{Chain, Ending, Link, Reach};
-use ctf_core::{Bits, Cursor, TimeGuard};
-use evidence::Scale;
-use search::Search;
+use chain::{Chain, Ending, Link};
+use ctf_core::{Bits, Cursor, TimeGuard, Window};
+use habits::Habits;
+use repair::{Repair, Verdict};
+use scale::Scale;
 use std::collections::VecDeque;
 
-/// The events read ahead of a doubt.
-const CHAIN_EVENTS: usize = 64;
 /// Stray bytes may decode as this many events before they fail, so the end of a chain proves nothing.
 const UNVERIFIED: usize = 8;
+/// Once this many events are learnt from, only damage is worth learning more for.
+const ENOUGH_LEARNT: u32 = 2000;
 
 /// The stream being read.
 pub(crate) struct Context<'a> {
@@ -42,7 +49,7 @@ pub(crate) enum Decision {
 
 enum Task {
     Review,
-    Search(Box<Search>),
+    Repair(Box<Repair>),
     Trust(usize),
     Report(u64, NoticeKind),
     Jump(Bits),
@@ -53,14 +60,14 @@ pub(crate) struct Resync {
     tasks: VecDeque<Task>,
     /// Whether an event has been passed on, so that the cursor's clock means something.
     has_past: bool,
-    /// Whether the next event was vouched for by a search.
-    is_resumed: bool,
+    habits: Habits,
 }
 
 impl Resync {
     pub fn new(schema: &Schema, cursor: &Cursor) -> Self {
-        let scale = Scale::new(&schema.streams[cursor.stream as usize]);
-        Self { scale, tasks: [Task::Review].into(), has_past: false, is_resumed: false }
+        let facts = &schema.streams[cursor.stream as usize];
+        let (scale, habits) = (Scale::new(facts), Habits::new(facts.classes));
+        Self { scale, tasks: [Task::Review].into(), has_past: false, habits }
     }
 
     pub fn doubt(&mut self) {
@@ -91,21 +98,25 @@ impl Resync {
                 }
                 Some(&mut Task::Trust(count @ 1..)) => return Ok(Decision::Trust(count)),
                 Some(Task::Review) => self.review(&mut context, cursor, source)?,
-                Some(Task::Search(search)) => {
-                    let repair = search.run(&mut context, &self.scale, source)?;
-                    let (offset, gap) = repair.gap;
-                    self.trust(&context, &repair.kept);
-                    self.tasks.extend([
-                        Task::Report(offset, NoticeKind::Gap(gap)),
-                        Task::Jump(repair.resume),
-                        Task::Review,
-                    ]);
+                Some(Task::Repair(repair)) => {
+                    let mut verdicts = Vec::new();
+                    let is_passed = repair.advance(
+                        &mut context,
+                        cursor,
+                        &mut self.habits,
+                        source,
+                        &mut verdicts,
+                    )?;
+                    let repair = self.tasks.pop_front();
+                    self.plan(&context, verdicts);
+                    self.tasks.extend(if is_passed { Some(Task::Review) } else { repair });
+                    continue;
                 }
                 Some(_) => {}
             }
             match self.tasks.pop_front() {
                 Some(Task::Report(offset, kind)) => return Ok(Decision::Report(offset, kind)),
-                Some(Task::Jump(position)) => (cursor.position, self.is_resumed) = (position, true),
+                Some(Task::Jump(position)) => cursor.position = position,
                 _ => {}
             }
         }
@@ -117,43 +128,93 @@ impl Resync {
         cursor: &Cursor,
         source: &impl Source,
     ) -> Result<(), Need> {
-        let reach = Reach { most: CHAIN_EVENTS, fewest: 2, has_past: self.has_past };
-        let chain = Chain::follow(context, &self.scale, cursor, reach, source)?;
-        let links = &chain.links[..];
-        match chain.ending {
-            Ending::Open => {
-                self.trust(context, &links[..links.len().saturating_sub(UNVERIFIED).max(1)])
-            }
-            Ending::Clean => self.trust(context, links),
-            _ => {
-                let search = Search::new(chain, *cursor, self.has_past, &self.scale)
-                    .resumed(self.is_resumed);
-                self.tasks.push_back(Task::Search(Box::new(search)));
-            }
+        let Chain { links, ending } =
+            Chain::follow(context, &self.scale, cursor, self.has_past, source)?;
+        let (verified, end) = (
+            links.len().saturating_sub(UNVERIFIED),
+            links.last().map_or(cursor.position, |last| last.end),
+        );
+        let count = match ending {
+            Ending::Open => verified.max(1),
+            Ending::Clean => links.len(),
+            // The repair must have the break in its first region.
+            Ending::Broken => verified
+                .max(links.partition_point(|link| end.0 - link.start.0 > 4 * LOOKAHEAD as u64)),
+        };
+        let trusted = &links[..count];
+        let step =
+            |(index, link): (usize, &Link)| Some(link.step).filter(|_| self.has_past || index > 0);
+        let steps: Vec<_> = trusted.iter().enumerate().map(step).collect();
+        if self.habits.events < ENOUGH_LEARNT {
+            trusted
+                .iter()
+                .zip(&steps)
+                .for_each(|(link, &step)| self.learn(context, cursor, link, step, source));
         }
-        self.is_resumed = false;
+        self.plan(
+            context,
+            trusted.iter().zip(&steps).map(|(link, &step)| Verdict::Event(link.start, step)),
+        );
+        let forwards =
+            steps.into_iter().flatten().filter(|&step| self.scale.step_back(step).is_none());
+        // A few events say little of the pace, and so can only slow it.
+        let earlier = self.scale.pace.filter(|_| count < UNVERIFIED);
+        self.scale.pace = forwards.chain(earlier).max().or(self.scale.pace);
+        if ending == Ending::Broken {
+            let position = trusted.last().map_or(cursor.position, |last| last.end);
+            let clock =
+                trusted.last().map(|last| last.time).or(self.has_past.then_some(cursor.clock));
+            let repair = Repair::new(position, clock, end, context.events + count as u64);
+            self.tasks.push_back(Task::Repair(Box::new(repair)));
+        }
         Ok(())
     }
 
-    /// Plans to pass `links` on, with a warning before each whose time steps back.
-    fn trust(&mut self, context: &Context<'_>, links: &[Link]) {
-        let stepped = links.iter().enumerate().skip(usize::from(!self.has_past));
-        let mut planned = 0;
-        for (index, link) in stepped.clone() {
-            if let Some((cycles, wraps)) = self.scale.step_back(link.step) {
-                let offset = context.offset + link.start.floor_bytes();
-                self.tasks.extend([
-                    Task::Trust(index - planned),
-                    Task::Report(offset, NoticeKind::ClockStepsBack { cycles, wraps }),
-                ]);
-                planned = index;
+    fn learn(
+        &mut self,
+        context: &mut Context<'_>,
+        cursor: &Cursor,
+        link: &Link,
+        step: Option<u64>,
+        source: &impl Source,
+    ) {
+        let first = link.start.floor_bytes();
+        let window = Window::new(source.at(context.offset + first), first);
+        let header = context.schema.program().read_event_header(
+            cursor.stream,
+            link.start,
+            window,
+            context.slots,
+        );
+        if let Some(header) = header {
+            self.habits.learn(
+                link.class,
+                step,
+                ((header.end.0 % 8) as u8, window.between(header.end, link.end)),
+            );
+        }
+    }
+
+    /// Plans to pass events on, with a warning before each whose time steps back.
+    fn plan(&mut self, context: &Context<'_>, verdicts: impl IntoIterator<Item = Verdict>) {
+        for verdict in verdicts {
+            let (start, step) = match verdict {
+                Verdict::Event(start, step) => (start, step),
+                Verdict::Gap(offset, gap, resume) => {
+                    self.tasks
+                        .extend([Task::Report(offset, NoticeKind::Gap(gap)), Task::Jump(resume)]);
+                    continue;
+                }
+            };
+            if let Some((cycles, wraps)) = step.and_then(|step| self.scale.step_back(step)) {
+                let offset = context.offset + start.floor_bytes();
+                self.tasks
+                    .push_back(Task::Report(offset, NoticeKind::ClockStepsBack { cycles, wraps }));
+            }
+            match self.tasks.back_mut() {
+                Some(Task::Trust(count)) => *count += 1,
+                _ => self.tasks.push_back(Task::Trust(1)),
             }
         }
-        self.tasks.push_back(Task::Trust(links.len() - planned));
-        let forwards =
-            stepped.map(|(_, link)| link.step).filter(|&step| self.scale.step_back(step).is_none());
-        // A few events say little of the pace, and so can only slow it.
-        let earlier = self.scale.pace.filter(|_| links.len() < UNVERIFIED);
-        self.scale.pace = forwards.chain(earlier).max().or(self.scale.pace);
     }
 }

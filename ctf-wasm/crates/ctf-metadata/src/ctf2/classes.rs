@@ -47,7 +47,7 @@ impl Reader<'_> {
         };
         let report = &mut *self.lowering.report;
         let has_roles = name.ends_with("-unsigned-integer") || name == "static-length-blob";
-        let roles = has_roles.then(|| roles::read(&mut object, report)).unwrap_or_default();
+        let roles = if has_roles { roles::read(&mut object, report) } else { Vec::new() };
         let media_type =
             name.ends_with("-blob").then(|| object.text("media-type", report)).flatten();
         let attributes = finish(object, report)?;

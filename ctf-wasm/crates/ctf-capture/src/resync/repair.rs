@@ -1,0 +1,134 @@
+//! Deciding, a region at a time, which bytes around damage are events.
+
+use super::Context;
+use super::choice::choose;
+use super::habits::Habits;
+use super::path::Start;
+use super::region::Region;
+use crate::source::{Need, Source};
+use crate::survey::{Survey, fill_length};
+use crate::trial::LOOKAHEAD;
+use crate::{Cause, Content, Gap};
+use ctf_core::{Bits, Cursor, Cycles, Stop};
+
+/// What starts in the last of a region's bytes is decided with the next, which shows what follows.
+const MARGIN: usize = LOOKAHEAD / 4;
+
+/// What becomes of the next bytes.
+pub(super) enum Verdict {
+    /// An event, and the step to its time.
+    Event(Bits, Option<u64>),
+    /// A gap at this offset, after which events resume at this position.
+    Gap(u64, Gap, Bits),
+}
+
+pub(super) struct Repair {
+    start: Start,
+    /// Where reading from `start` fails.
+    broken: Bits,
+    gap: Option<(Survey, Cause)>,
+    /// Events in the stream so far.
+    events: u64,
+}
+
+impl Repair {
+    pub fn new(position: Bits, clock: Option<Cycles>, broken: Bits, events: u64) -> Self {
+        Self { start: Start { position, clock, is_in_gap: false }, broken, gap: None, events }
+    }
+
+    /// Decides on one region. Returns whether the damage is passed.
+    pub fn advance(
+        &mut self,
+        context: &mut Context<'_>,
+        cursor: &Cursor,
+        habits: &mut Habits,
+        source: &impl Source,
+        verdicts: &mut Vec<Verdict>,
+    ) -> Result<bool, Need> {
+        let first = self.start.position.floor_bytes();
+        let length = (cursor.end.ceil_bytes() - first).min(LOOKAHEAD as u64) as usize;
+        let bytes = source.get(context.offset + first, length)?;
+        let bytes = &bytes[..length.min(bytes.len())];
+        let horizon = Bits::from_bytes(first + (LOOKAHEAD - MARGIN) as u64);
+        if self.gap.is_some() && fill_length(bytes) == LOOKAHEAD {
+            return self.extend_gap(context, horizon, source).map(|()| false);
+        }
+        let region =
+            Region::new(context, Cursor { position: self.start.position, ..*cursor }, bytes);
+        let horizon = if region.is_last() { region.end() } else { horizon };
+        let (events, is_open) = choose(context, &region, habits, self.start, self.broken);
+
+        for event in events.iter().take_while(|event| event.start < horizon) {
+            if self.gap.is_some()
+                || self.start.position.0.next_multiple_of(region.stride) < event.start.0
+            {
+                self.close_gap(context, &region, event.start, source, verdicts)?;
+            }
+            verdicts.push(Verdict::Event(
+                self.start.position,
+                self.start.clock.map(|clock| event.step(clock)),
+            ));
+            let clock = Some(event.time(self.start.clock.unwrap_or_default()));
+            (self.start, self.events) =
+                (Start { position: event.end, clock, is_in_gap: false }, self.events + 1);
+        }
+        let goes_on = is_open || events.last().is_some_and(|last| last.start >= horizon);
+        if goes_on && self.gap.is_none() && self.start.position > self.broken {
+            return Ok(true);
+        }
+        if region.is_last() {
+            if self.gap.is_some() || region.scan(context, self.start.position) != Err(Stop::End) {
+                self.close_gap(context, &region, region.end(), source, verdicts)?;
+            }
+            return Ok(true);
+        }
+        if self.start.position < horizon {
+            self.open_gap(context, &region);
+            self.extend_gap(context, horizon, source)?;
+        }
+        Ok(false)
+    }
+
+    fn open_gap(&mut self, context: &mut Context<'_>, region: &Region<'_>) {
+        let (position, packet, number) = (self.start.position, context.offset, self.events + 1);
+        self.gap.get_or_insert_with(|| {
+            let bad_event = |fault| Cause::BadEvent { packet, number, fault };
+            let cause = region.fault(context, position).map_or(Cause::Implausible, bad_event);
+            (Survey::new(packet + position.floor_bytes()), cause)
+        });
+    }
+
+    fn extend_gap(
+        &mut self,
+        context: &Context<'_>,
+        end: Bits,
+        source: &impl Source,
+    ) -> Result<(), Need> {
+        if let Some((survey, _)) = &mut self.gap {
+            survey.extend_to(context.offset + end.ceil_bytes(), source)?;
+        }
+        self.start = Start { position: end, is_in_gap: true, ..self.start };
+        Ok(())
+    }
+
+    fn close_gap(
+        &mut self,
+        context: &mut Context<'_>,
+        region: &Region<'_>,
+        end: Bits,
+        source: &impl Source,
+        verdicts: &mut Vec<Verdict>,
+    ) -> Result<(), Need> {
+        self.open_gap(context, region);
+        self.extend_gap(context, end, source)?;
+        if let Some((survey, cause)) = self.gap.take() {
+            let (length, content) = (survey.next - survey.start, survey.content());
+            // Text and fill are their own explanation.
+            let cause =
+                if content == Content::Binary || length < 4 { cause } else { Cause::Implausible };
+            let is_last = region.is_last() && end == region.end();
+            verdicts.push(Verdict::Gap(survey.start, Gap { length, content, is_last, cause }, end));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,42 @@
+//! Telling whether text was put between two events, or inside one.
+
+use super::region::{Region, TEXT_RUN};
+use std::ops::Range;
+
+/// Which of its neighbours a gap has torn.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Torn {
+    pub before: bool,
+    pub after: bool,
+}
+
+/// `gap` is the bytes between two events.
+pub(super) fn judge(region: &Region<'_>, gap: Range<usize>) -> Torn {
+    let Some(text) = inserted_text(region, &gap) else { return Torn::default() };
+    // An event with text inside it leaves as many bytes in the gap as it takes from the text.
+    let (lead, tail) = (text.start.saturating_sub(gap.start), gap.end.saturating_sub(text.end));
+    let ends_line = |end: usize| region.bytes[end - 1] == b'\n';
+    Torn {
+        before: tail > 0 && text.start + tail <= gap.start,
+        after: text.end > gap.end
+            && (ends_line(text.end) || (lead > 0 && text.end >= gap.end + lead)),
+    }
+}
+
+/// The longest text that a gap has any of. If a line ends near its end, it ends there.
+fn inserted_text(region: &Region<'_>, gap: &Range<usize>) -> Option<Range<usize>> {
+    let inside = gap.clone().max_by_key(|&index| region.text_length(index).min(gap.end - index))?;
+    let start = (0..inside)
+        .rev()
+        .take_while(|&index| region.text_length(index) > 0)
+        .last()
+        .unwrap_or(inside);
+    let end = inside + region.text_length(inside);
+    if end.min(gap.end) - inside < TEXT_RUN.min(gap.len()) || end - start < TEXT_RUN {
+        return None;
+    }
+    let line_ends = (inside + 1..=end).filter(|&end| region.bytes[end - 1] == b'\n');
+    let nearest = line_ends.min_by_key(|end| end.abs_diff(gap.end));
+    let line_end = nearest.filter(|&line_end| line_end >= gap.end || end - line_end < TEXT_RUN);
+    Some(start..line_end.unwrap_or(end))
+}
