@@ -47,9 +47,9 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	cargo fmt $(NO_ALLOC) --check
 	cargo clippy --locked --workspace --exclude ctf-wasm --all-targets -- --deny warnings
 	cargo clippy $(NO_ALLOC_BUILD) -- --deny warnings
-	$(PYTHON_TOOLS)/bin/ruff format --check tests
-	$(PYTHON_TOOLS)/bin/ruff check tests
-	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench
+	$(PYTHON_TOOLS)/bin/ruff format --check tests fixtures
+	$(PYTHON_TOOLS)/bin/ruff check tests fixtures
+	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench fixtures
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run
 
 bench: programs $(WORKLOADS)/hand-loop

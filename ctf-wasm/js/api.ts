@@ -34,6 +34,10 @@ export type TraceSource =
   string | Iterable<FileLike> | DirectoryHandleLike | Readonly<Record<string, FileContents>>;
 
 export interface OpenOptions {
+  /** Reads the metadata as this, whatever it looks like. */
+  readonly dialect?: 'draft' | 'ctf1' | 'prop' | 'ctf2';
+  /** The AES key for encrypted packets: its bytes, or their hexadecimal digits. */
+  readonly key?: Uint8Array | string;
   /** The bytes of `ctf-wasm/ctf.wasm`, for hosts that cannot load it from beside the script. */
   readonly wasm?: Uint8Array | ArrayBuffer;
 }

@@ -1,6 +1,6 @@
 // The opened traces in WebAssembly memory, and the jobs that run on them.
 
-import type { Problem } from './api.js';
+import type { OpenOptions, Problem } from './api.js';
 import { type Census, type Cursor, Opener, type Traces } from './generated/bindings.js';
 import { answer, type Job } from './job.js';
 import { fileProblem } from './problem.js';
@@ -23,14 +23,14 @@ export class Decoder {
   #traces: Traces | undefined;
   readonly #jobs = new Set<Job>();
 
-  static async open(listing: Listing): Promise<Decoder> {
+  static async open(listing: Listing, { dialect, key }: OpenOptions): Promise<Decoder> {
     // The order settles ties between traces, and directories are listed in no fixed order.
     const files = listing.files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
     const sizes = Float64Array.from(files, (file) => file.size);
     const opener = new Opener(
       files.map((file) => file.path),
       sizes,
-    );
+    ).configure(dialect, typeof key === 'string' ? new TextEncoder().encode(key) : key);
     for (let request = opener.request(); request; request = opener.request()) {
       opener.fill(await answer(request, files));
     }

@@ -14,7 +14,7 @@ export interface Host {
 let loading: Promise<unknown> | undefined;
 
 export async function open(host: Host, source: TraceSource, options: OpenOptions): Promise<Trace> {
-  rejectUnknownOptions(options, ['wasm']);
+  rejectUnknownOptions(options, ['dialect', 'key', 'wasm']);
   const listing = await (typeof source === 'string' ? host.listPath(source) : listSource(source));
   loading ??= instantiate({ module_or_path: options.wasm ?? host.loadWasm() }).catch((cause) => {
     loading = undefined;
@@ -23,5 +23,5 @@ export async function open(host: Host, source: TraceSource, options: OpenOptions
     });
   });
   await loading;
-  return new OpenedTrace(await Decoder.open(listing));
+  return new OpenedTrace(await Decoder.open(listing, options));
 }

@@ -4,7 +4,8 @@ use crate::exchange::{self, ProblemRecord, ReadRequest, to_js};
 use crate::plan::Plan;
 use crate::shape::ClassShape;
 use crate::{Census, Cursor};
-use ctf_trace::{FileInfo, Opening, TraceSet, discover};
+use ctf_trace::{FileInfo, Key, Opening, Options, TraceSet, discover};
+use js_sys::TypeError;
 use serde::Serialize;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -23,6 +24,17 @@ impl Opener {
         let files: Vec<_> = paths.into_iter().zip(sizes).map(file).collect();
         let traces = discover(&files);
         Self(Opening::new(files, traces))
+    }
+
+    /// Names the dialect and gives the key, before the first request.
+    pub fn configure(self, dialect: Option<String>, key: Option<Vec<u8>>) -> Result<Self, JsValue> {
+        let mut options = Options::default();
+        options.dialect = dialect
+            .map(|name| name.parse())
+            .transpose()
+            .map_err(|cause: String| TypeError::new(&cause))?;
+        options.key = key.map(|bytes| Key::parse(&bytes)).transpose().map_err(TypeError::new)?;
+        Ok(Self(self.0.with_options(options)))
     }
 
     /// The next range to read, until there is none.

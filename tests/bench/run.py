@@ -6,6 +6,7 @@ It fails if a decoder's result is wrong, and never because of a time.
 import argparse
 import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -50,22 +51,37 @@ def best_of_rounds(commands: list[Command]) -> list[Run]:
     return [min(runs, key=lambda run: run.cpu_seconds) for runs in zip(*rounds, strict=True)]
 
 
+def under_ctf2(trace: Path, streams: list[Path], programs: Path) -> Path:
+    """The same stream files, with their metadata as CTF 2."""
+    twin = trace.with_name(trace.name + "-ctf2")
+    shutil.rmtree(twin, ignore_errors=True)
+    twin.mkdir()
+    metadata = subprocess.check_output([programs / "ctf", "metadata", trace, "--to", "ctf2"])
+    (twin / "metadata").write_bytes(metadata)
+    for stream in streams:
+        (twin / stream.name).hardlink_to(stream)
+    return twin
+
+
 def measure(trace: Path, mode: str, programs: Path) -> list[str]:
     streams = [path for path in trace.iterdir() if path.is_file() and path.name != "metadata"]
-    ours, hand, peer = best_of_rounds(
+    ours, ctf2, hand, peer = best_of_rounds(
         [
             [programs / "sum-integers", trace],
+            [programs / "sum-integers", under_ctf2(trace, streams, programs)],
             [trace.parent / "hand-loop", mode, *streams],
             ["babeltrace2", "-o", "dummy", trace],
         ]
     )
-    if ours.result() != hand.result():
-        sys.exit(f"{trace.name}: got {ours.result()}, and the hand loop {hand.result()}")
+    for result in (ours.result(), ctf2.result()):
+        if result != hand.result():
+            sys.exit(f"{trace.name}: got {result}, and the hand loop {hand.result()}")
     return [
         trace.name,
         f"{ours.result()[0] / ours.cpu_seconds / 1e6:.1f}",
         f"{peer.cpu_seconds / ours.cpu_seconds:.1f}x",
         f"{ours.cpu_seconds / hand.cpu_seconds:.1f}x",
+        f"{ctf2.cpu_seconds / ours.cpu_seconds:.2f}x",
         f"{ours.peak_mib:.1f} MiB ({ours.peak_mib / peer.peak_mib:.2f}x)",
     ]
 
@@ -80,6 +96,7 @@ def main() -> None:
         "M events/s",
         "Speed / babeltrace2",
         "Time / hand loop",
+        "Time as CTF 2 / 1.8",
         "Memory (/ babeltrace2)",
     ]
     print("| " + " | ".join(titles) + " |")

@@ -3,8 +3,8 @@
 use ctf_capture::{Capture, Output};
 use ctf_metadata::Fusion;
 use ctf_trace::{
-    ClassGroups, FileInfo, Item, Job, Loss, Opening, Order, Place, Problem, Reader, Request,
-    Schema, Step, TraceFiles, TraceSet, Visitor, WideInteger,
+    ClassGroups, FileInfo, Item, Job, Loss, Opening, Options, Order, Place, Problem, Reader,
+    Request, Schema, Step, TraceFiles, TraceSet, Visitor, WideInteger,
 };
 use ctf_write::{JsonLines, LineFormat};
 use std::sync::Arc;
@@ -56,11 +56,11 @@ impl Decoded {
 }
 
 /// The files `metadata`, `stream0`, `stream1` and so on.
-pub struct Trace<'a>(Vec<&'a [u8]>);
+pub struct Trace<'a>(Vec<&'a [u8]>, pub Options);
 
 impl<'a> Trace<'a> {
     pub fn new(metadata: &'a (impl AsRef<[u8]> + ?Sized), streams: &[&'a [u8]]) -> Self {
-        Self([&[metadata.as_ref()], streams].concat())
+        Self([&[metadata.as_ref()], streams].concat(), Options::default())
     }
 
     pub fn open(&self, fusion: Fusion) -> TraceSet {
@@ -68,13 +68,15 @@ impl<'a> Trace<'a> {
         let names = ["metadata".to_owned()].into_iter().chain(names);
         let info = |(path, bytes): (String, &&[u8])| FileInfo { path, size: bytes.len() as u64 };
         let traces = vec![TraceFiles { metadata: 0, streams: (1..self.0.len()).collect() }];
-        let mut opening = Opening::new(names.zip(&self.0).map(info).collect(), traces);
+        let mut opening = Opening::new(names.zip(&self.0).map(info).collect(), traces)
+            .with_options(self.1.clone());
         while let Some(request) = opening.request() {
             self.answer(&mut opening, request);
         }
         let mut set = opening.finish();
         for trace in &mut set.traces {
-            trace.schema = Arc::new(Schema::with_fusion(trace.schema.metadata().clone(), fusion));
+            let schema = Schema::with_fusion(trace.schema.metadata().clone(), fusion);
+            trace.schema = Arc::new(schema.with_key(self.1.key.clone()));
         }
         set
     }
@@ -163,6 +165,15 @@ pub fn tsdl(trace_settings: &str, declarations: &str) -> String {
     let aliases = [8, 16, 32, 64].map(alias).concat();
     format!(
         "/* CTF 1.8 */ {aliases} trace {{ major = 1; minor = 8; {trace_settings} }};\n{declarations}"
+    )
+}
+
+/// The metadata and the stream of a fixture.
+pub fn fixture(name: &str) -> (String, Vec<u8>) {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures").join(name);
+    (
+        std::fs::read_to_string(folder.join("metadata")).unwrap(),
+        std::fs::read(folder.join("stream")).unwrap(),
     )
 }
 

@@ -2,9 +2,12 @@
 
 mod damaged_events;
 mod damaged_packets;
+mod dialects;
 mod harness;
+mod json_errors;
 mod metadata_errors;
 mod packets;
+mod packing;
 mod random;
 mod round_trips;
 mod tsdl;

@@ -23,6 +23,21 @@ fn the_fused_and_the_plain_decoder_give_what_was_encoded() {
 }
 
 #[test]
+fn metadata_written_as_ctf2_describes_the_same_bytes() {
+    for_seeds(200, |rng| {
+        let dialect = DIALECTS[rng.usize(..2)];
+        let layout = Layout::draw(rng, dialect);
+        let model = ctf_metadata::parse(layout.metadata().as_bytes()).metadata.unwrap();
+        let (written, stream) =
+            (ctf_metadata::to_ctf2(&model).unwrap(), Stream::draw(rng, &layout, 3));
+        assert_eq!(
+            Trace::new(&written, &[&stream.bytes]).decode().clean().summaries(),
+            stream.events
+        );
+    });
+}
+
+#[test]
 fn every_size_of_read_gives_the_same() {
     for_seeds(30, |rng| {
         let dialect = DIALECTS[rng.usize(..3)];

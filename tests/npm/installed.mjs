@@ -22,8 +22,8 @@ export const { openTrace, TraceError, queriesOf } = await import(
 );
 
 /** All the events of a source, and its problems. */
-export async function readAll(source) {
-  const trace = await openTrace(source);
+export async function readAll(source, options) {
+  const trace = await openTrace(source, options);
   const events = [];
   for await (const event of trace.events()) events.push(event);
   trace.close();

@@ -106,7 +106,8 @@ impl Finder {
     pub fn abandon(&mut self, schema: &Schema, start: u64, cause: Cause) {
         let certain = matches!(self.state, State::Anticipated).then_some(self.offset);
         let from = if schema.magic.is_some() { (start + 1).min(self.offset) } else { self.offset };
-        self.state = State::Searching { survey: Survey::new(start), from, cause, certain };
+        self.state =
+            State::Searching { survey: Survey::new(start), from: from.max(start), cause, certain };
     }
 
     pub fn next(&mut self, schema: &Schema, source: &impl Source) -> Result<Piece, Need> {

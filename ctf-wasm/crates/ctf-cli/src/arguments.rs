@@ -102,6 +102,8 @@ pub enum Format {
 pub enum MetadataForm {
     /// As it was written, out of its packets
     Text,
+    /// As CTF 2, for the same stream files
+    Ctf2,
 }
 
 impl Input {

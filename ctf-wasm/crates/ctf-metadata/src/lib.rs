@@ -16,6 +16,7 @@ mod source;
 mod tsdl;
 
 pub use compile::{Compiled, Fusion};
+pub use ctf2::{Indescribable, to_ctf2};
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use model::*;
 pub use printable::Printable;

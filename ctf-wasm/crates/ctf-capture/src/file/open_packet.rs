@@ -42,8 +42,8 @@ pub(super) struct OpenPacket {
     pub is_unpacked: bool,
     /// Why none of its events can be had.
     refusal: Option<Cause>,
-    /// Whether a packet of this file has decoded after being decrypted.
-    is_key_proven: bool,
+    /// Whether the key is right, once a packet of this file has shown that.
+    is_key_right: Option<bool>,
 }
 
 impl OpenPacket {
@@ -60,7 +60,7 @@ impl OpenPacket {
             resync: None,
             is_unpacked: false,
             refusal: None,
-            is_key_proven: false,
+            is_key_right: None,
         }
     }
 
@@ -133,16 +133,22 @@ impl OpenPacket {
         let (key, cursor) = (schema.key.as_ref(), &mut self.cursor);
         let outcome =
             unpacked.replace(offset, |plain| packing.unpack(bytes, is_cut, key, cursor, plain));
-        if !packing.is_encrypted() || self.is_key_proven {
-            return outcome;
+        match self.is_key_right {
+            Some(false) if packing.is_encrypted() => return Err(PackingFault::WrongKey),
+            None if packing.is_encrypted() => {}
+            _ => return outcome,
         }
         let mut trial =
             Trial { offset: 0, cursor: self.cursor, slots: self.slots.clone(), events: 0 };
         trial.cursor.guard.latest = packet_guard(packet, self.cursor.clock).latest;
         match outcome.map(|()| trial.run(&schema.program(), &unpacked.at(offset), u64::MAX)) {
-            Ok(Ok(Verdict::Sound)) => self.is_key_proven = trial.events > 0,
+            Ok(Ok(Verdict::Sound)) => self.is_key_right = (trial.events > 0).then_some(true),
             Ok(Ok(Verdict::Fault(Fault { kind: FaultKind::PastEnd(_), .. }))) if is_cut => {}
-            Ok(_) | Err(PackingFault::Compression(..)) => return Err(PackingFault::WrongKey),
+            Ok(_) | Err(PackingFault::Compression(..)) => {
+                // Only a checksum rules out damage as the cause.
+                self.is_key_right = (packing.has_checksum() && !is_cut).then_some(false);
+                return Err(PackingFault::WrongKey);
+            }
             Err(fault) => return Err(fault),
         }
         Ok(())
@@ -165,7 +171,7 @@ impl OpenPacket {
     ) -> Result<Progress, Need> {
         if self.refusal.is_some() {
             self.resync = None;
-            let start = self.extent.offset + self.head.len() as u64;
+            let start = self.extent.offset + self.extent.length.min(self.head.len() as u64);
             return Ok(self
                 .refusal
                 .take()

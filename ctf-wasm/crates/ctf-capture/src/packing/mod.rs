@@ -80,6 +80,10 @@ impl Packing {
         Self::of(packet).is_some_and(|packing| packing.compression != 0 || packing.is_encrypted())
     }
 
+    pub fn has_checksum(&self) -> bool {
+        self.checksum != 0
+    }
+
     pub fn is_encrypted(&self) -> bool {
         self.encryption != 0
     }

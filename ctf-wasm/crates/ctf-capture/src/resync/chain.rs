@@ -5,7 +5,7 @@ use super::scale::Scale;
 use crate::source::{Need, Source};
 use crate::survey::{fill_length, is_text};
 use crate::trial::LOOKAHEAD;
-use ctf_core::{Bits, Cursor, Cycles, Halt, Record, Stop, TimeGuard, Window};
+use ctf_core::{Bits, Cursor, Cycles, Fault, FaultKind, Halt, Record, Stop, TimeGuard, Window};
 
 /// A chain has this many events however long they are, and no more than that many.
 const FEWEST_EVENTS: usize = 2;
@@ -34,7 +34,11 @@ pub(super) enum Ending {
     Open,
     /// With the stream.
     Clean,
-    /// In a fault, fill or text.
+    /// With the stream, in the middle of an event.
+    Cut,
+    /// In zeros or erased flash.
+    Fill,
+    /// In a fault or text.
     Broken,
 }
 
@@ -86,6 +90,14 @@ impl Chain {
                         bytes.len(),
                     ));
                 }
+                Stop::Halt(Halt::Fault(Fault { kind: FaultKind::PastEnd(_), .. }))
+                    if reaches_end(rest.len()) =>
+                {
+                    break Ending::Cut;
+                }
+                Stop::Halt(Halt::Fault(_)) if fill == CERTAIN_FILL || reaches_end(fill) => {
+                    break Ending::Fill;
+                }
                 Stop::Halt(Halt::Fault(_)) => break Ending::Broken,
                 Stop::End => break Ending::Clean,
                 _ => break Ending::Open,
@@ -95,7 +107,7 @@ impl Chain {
             if fill >= length.min(CERTAIN_FILL)
                 && scale.is_blank(step, length, fill, reaches_end(fill))
             {
-                break Ending::Broken;
+                break Ending::Fill;
             }
             let looks_like_text = rest
                 .windows(TEXT_BYTES)

@@ -76,7 +76,15 @@ fn whole_events(
                 ..region.index(after.map_or(region.end(), |after| after.start));
             let is_explained =
                 region.text_length(gap.start) >= gap.len().max(1) || region.is_fill(gap.start);
-            let torn = if is_joined { torn::Torn::default() } else { torn::judge(region, gap) };
+            let torn = if is_joined {
+                torn::Torn::default()
+            } else {
+                torn::judge(
+                    region,
+                    before.map_or(gap.start, |before| region.index(before.start)),
+                    gap,
+                )
+            };
             (is_joined, is_explained, torn)
         })
         .collect();
@@ -86,11 +94,19 @@ fn whole_events(
             [seams[index], seams[index + 1]];
         // Where the metadata is another firmware's, headers are found but nothing joins them.
         let is_anchored = was_joined || was_explained || is_joined || is_explained;
+        // With no time before it to agree with, an event amid stray bytes needs one after it.
+        let is_alone = clock.is_none()
+            && !was_explained
+            && event.start.0 > start.position.0.next_multiple_of(region.stride)
+            && !(is_joined && path.get(index + 1).is_some_and(|next| next.class.is_some()));
         // A torn timestamp can lie outside its neighbours', and would be read as a wrap of the clock.
         let is_detour = clock.zip(path.get(index + 1)).is_some_and(|(clock, next)| {
             !was_joined && is_joined && event.step(clock) > next.step(clock)
         });
-        if event.class.is_some() && is_anchored && !(is_detour || earlier.after || later.before) {
+        if event.class.is_some()
+            && is_anchored
+            && !(is_alone || is_detour || earlier.after || later.before)
+        {
             clock = Some(event.time(clock.unwrap_or_default()));
             events.push(*event);
         }

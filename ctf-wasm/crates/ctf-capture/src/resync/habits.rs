@@ -13,6 +13,9 @@ const MOST_SHAPES: usize = 128;
 /// How often a payload is unlike any before it, and how often time steps back.
 const NOVEL: f32 = 1.0 / 256.0;
 const BACKWARDS: f32 = 1.0 / 512.0;
+/// How often an event has the class of the one before, or its step to within one part in `PERIODIC`.
+const REPEATS: f32 = 0.125;
+const PERIODIC: u64 = 256;
 /// Steps are told apart by their number of binary digits.
 const SIZES: usize = 65;
 
@@ -96,9 +99,24 @@ impl Habits {
         }
     }
 
+    /// The evidence in an event that is like the one before, while nothing is learnt of its class.
+    pub fn for_repeat(&self, event: &Candidate, previous: &Candidate, region: &Region<'_>) -> f32 {
+        if event.class != previous.class
+            || event.class.is_none_or(|class| self.classes.contains_key(&class))
+        {
+            return 0.0;
+        }
+        let pairs = region.payload(event).1.zip(region.payload(previous).1).take(PAYLOAD_BYTES);
+        let for_byte = |(index, earlier): (usize, usize)| {
+            let is_same = region.bytes[index] == region.bytes[earlier];
+            (0.5 + if is_same { 0.5 / region.chance(index) } else { 0.0 }).log2()
+        };
+        (REPEATS.log2() + pairs.map(for_byte).sum::<f32>()).max(0.0)
+    }
+
     pub fn steps(&self) -> Steps {
         let total: f32 = self.steps.iter().sum();
-        let trust = total / (total + 2.0) * 0.98;
+        let trust = total / (total + 8.0) * 0.9;
         let usual = self.steps.map(|count| trust * count / total.max(1.0));
         // A gap can hide many events.
         let widened = |size: usize| (0..6).map(|more| usual[size.saturating_sub(more)] / 6.0).sum();
@@ -123,16 +141,25 @@ pub(super) struct Steps {
 
 impl Steps {
     /// The binary logarithm of the chance of this very step in a timestamp of `bits` bits.
-    pub fn likelihood(&self, step: u64, bits: u32, is_across_gap: bool) -> f32 {
+    pub fn likelihood(
+        &self,
+        step: u64,
+        previous: Option<u64>,
+        bits: u32,
+        is_across_gap: bool,
+    ) -> f32 {
         let chance = |step: u64| {
             let (size, usual) = (size_of(step), &self.usual[usize::from(is_across_gap)]);
-            let any = self.unusual.max(if is_across_gap { 0.1 } else { 0.0 }) / (bits + 1) as f32;
+            let any = self.unusual / (bits + 1) as f32;
             (usual[size] + any) / (1_u64 << size.saturating_sub(1)) as f32
         };
         let back = step.wrapping_neg() & u64::MAX >> (64 - bits);
         // After a gap, the target may have restarted.
         let restart = if is_across_gap { 0.02 / (bits as f32).exp2() } else { 0.0 };
-        (chance(step) + BACKWARDS * chance(back) + restart).log2()
+        let repeated = previous.filter(|&previous| step.abs_diff(previous) <= previous / PERIODIC);
+        let repeated =
+            repeated.map_or(0.0, |previous| REPEATS / (2 * (previous / PERIODIC) + 1) as f32);
+        (chance(step) + BACKWARDS * chance(back) + restart + repeated).log2()
     }
 }
 

@@ -130,27 +130,28 @@ impl Resync {
     ) -> Result<(), Need> {
         let Chain { links, ending } =
             Chain::follow(context, &self.scale, cursor, self.has_past, source)?;
-        let (verified, end) = (
-            links.len().saturating_sub(UNVERIFIED),
-            links.last().map_or(cursor.position, |last| last.end),
-        );
+        let end = links.last().map_or(cursor.position, |last| last.end);
+        // A repair must have the break in its first region.
+        let distant = links.partition_point(|link| end.0 - link.start.0 > 4 * LOOKAHEAD as u64);
+        let but_last = |count| links.len().saturating_sub(count);
         let count = match ending {
-            Ending::Open => verified.max(1),
-            Ending::Clean => links.len(),
-            // The repair must have the break in its first region.
-            Ending::Broken => verified
-                .max(links.partition_point(|link| end.0 - link.start.0 > 4 * LOOKAHEAD as u64)),
+            Ending::Open => but_last(UNVERIFIED).max(1),
+            Ending::Clean | Ending::Cut => links.len(),
+            Ending::Fill => but_last(1).max(distant),
+            Ending::Broken => but_last(UNVERIFIED).max(distant),
         };
         let trusted = &links[..count];
         let step =
             |(index, link): (usize, &Link)| Some(link.step).filter(|_| self.has_past || index > 0);
-        let steps: Vec<_> = trusted.iter().enumerate().map(step).collect();
+        let mut steps: Vec<_> = links.iter().enumerate().map(step).collect();
         if self.habits.events < ENOUGH_LEARNT {
-            trusted
-                .iter()
-                .zip(&steps)
-                .for_each(|(link, &step)| self.learn(context, cursor, link, step, source));
+            // Where damage comes early, the events just before it are all there is to learn from.
+            let teachers = if ending == Ending::Broken { count.max(but_last(2)) } else { count };
+            for (link, &step) in links[..teachers].iter().zip(&steps) {
+                self.learn(context, cursor, link, step, source);
+            }
         }
+        steps.truncate(count);
         self.plan(
             context,
             trusted.iter().zip(&steps).map(|(link, &step)| Verdict::Event(link.start, step)),
@@ -160,7 +161,7 @@ impl Resync {
         // A few events say little of the pace, and so can only slow it.
         let earlier = self.scale.pace.filter(|_| count < UNVERIFIED);
         self.scale.pace = forwards.chain(earlier).max().or(self.scale.pace);
-        if ending == Ending::Broken {
+        if !matches!(ending, Ending::Open | Ending::Clean) {
             let position = trusted.last().map_or(cursor.position, |last| last.end);
             let clock =
                 trusted.last().map(|last| last.time).or(self.has_past.then_some(cursor.clock));

@@ -15,6 +15,9 @@ const UNDECLARED: f32 = 5.0;
 /// What it costs for a gap to start inside an event, and more where fill could be the event's own.
 const TORN: f32 = 4.0;
 const TORN_BY_FILL: f32 = 7.0;
+/// The most that a timestamp counts for. A repeated one may be a constant that is misread as one.
+const MOST_FOR_TIME: f32 = 20.0;
+const SAME_TIME: f32 = 0.0;
 /// Where nothing else tells, an event that follows another is one.
 const FOLLOWING: f32 = 1.0;
 
@@ -33,6 +36,8 @@ struct Reading {
     evidence: f32,
     end: Bits,
     clock: Option<Cycles>,
+    /// The step to that time.
+    step: Option<u64>,
     /// What it costs to go on with a gap.
     gap_cost: f32,
     is_in_gap: bool,
@@ -64,6 +69,7 @@ pub(super) fn best(
         evidence: 0.0,
         end: start.position,
         clock: start.clock,
+        step: None,
         gap_cost,
         is_in_gap: start.is_in_gap,
         last: None,
@@ -86,15 +92,24 @@ pub(super) fn best(
         let for_time =
             |reading: &Reading, is_across_gap| match (reading.clock, event.header.timestamp_bits) {
                 (Some(clock), bits @ 1..) => {
-                    event.time_surprise + steps.likelihood(event.step(clock), bits, is_across_gap)
+                    let step = event.step(clock);
+                    let evidence = event.time_surprise
+                        + steps.likelihood(step, reading.step, bits, is_across_gap);
+                    evidence.min(if step == 0 { SAME_TIME } else { MOST_FOR_TIME })
                 }
                 _ => 0.0,
             };
         let adjacent = ahead.get(&event.start.0).into_iter().flatten().map(|&before| {
             let reading = &readings[before];
             let is_gap = reading.is_in_gap;
-            let evidence =
-                if is_gap { after_gap(reading, event.start) } else { reading.evidence + FOLLOWING };
+            let evidence = if is_gap {
+                after_gap(reading, event.start)
+            } else {
+                let previous = reading.last.map(|(index, _)| &candidates[index]);
+                reading.evidence
+                    + FOLLOWING
+                    + previous.map_or(0.0, |previous| habits.for_repeat(event, previous, region))
+            };
             (evidence + for_time(reading, is_gap), before)
         });
         let resumed = beam.iter().filter(|_| event.class.is_some()).map(|&before| {
@@ -105,6 +120,7 @@ pub(super) fn best(
             continue;
         };
         let clock = Some(event.time(readings[before].clock.unwrap_or_default()));
+        let step = readings[before].clock.map(|clock| event.step(clock));
         let is_timely =
             event.header.timestamp_bits == 0 || for_time(&readings[before], false) > UNDECLARED;
         let mut add = |evidence, end: Bits, gap_cost, is_in_gap| {
@@ -113,6 +129,7 @@ pub(super) fn best(
                 evidence,
                 end,
                 clock,
+                step,
                 gap_cost,
                 is_in_gap,
                 last: Some((index, before)),
@@ -125,7 +142,8 @@ pub(super) fn best(
             continue;
         };
         let weight = habits.weigh(class, event, region);
-        add(evidence + weight.whole, event.end, cost_at(event.end), false);
+        let gap_cost = if event.is_cut { 0.0 } else { cost_at(event.end) };
+        add(evidence + weight.whole, event.end, gap_cost, event.is_cut);
         let tear = Bits(event.header.end.0 + 8 * weight.start_bytes);
         if tear < event.end {
             let cost = if region.is_fill(region.index(tear)) { TORN_BY_FILL } else { TORN };

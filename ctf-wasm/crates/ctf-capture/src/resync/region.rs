@@ -2,7 +2,9 @@
 
 use super::Context;
 use crate::survey::is_text;
-use ctf_core::{Bits, Cursor, Cycles, EventHeader, Fault, Halt, Record, Stop, TimeGuard, Window};
+use ctf_core::{
+    Bits, Cursor, Cycles, EventHeader, Fault, FaultKind, Halt, Record, Stop, TimeGuard, Window,
+};
 use std::ops::Range;
 
 /// Runs of this length are taken for what they look like.
@@ -21,6 +23,8 @@ pub(super) struct Candidate {
     /// `None` if it is only the start of an event, as when the id is not declared.
     pub class: Option<u32>,
     pub end: Bits,
+    /// Whether the stream ends inside it.
+    pub is_cut: bool,
     /// How unlikely damage is to hold its id, and its timestamp, in bits.
     pub id_surprise: f32,
     pub time_surprise: f32,
@@ -140,7 +144,14 @@ impl<'a> Region<'a> {
             if usize::from(self.runs[self.index(start)][1]) > LEADING_FILL && !is_end[place] {
                 continue;
             }
-            let event = self.scan(context, start).ok();
+            let scanned = self.scan(context, start);
+            let cut = match scanned {
+                Err(Stop::Halt(Halt::Fault(Fault {
+                    kind: FaultKind::PastEnd(_), class, ..
+                }))) if is_end[place] && self.is_last() => class,
+                _ => None,
+            };
+            let event = scanned.ok().or(cut.map(|class| (class, self.end())));
             if event.is_none() && !is_end[place] {
                 continue;
             }
@@ -162,6 +173,7 @@ impl<'a> Region<'a> {
                 header,
                 class: event.map(|(class, _)| class),
                 end: event.map_or(header.end, |(_, end)| end),
+                is_cut: cut.is_some(),
                 id_surprise: for_bits(header.id_bits),
                 time_surprise: for_bits(header.timestamp_bits),
             });

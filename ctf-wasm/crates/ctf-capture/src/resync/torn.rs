@@ -3,6 +3,8 @@
 use super::region::{Region, TEXT_RUN};
 use std::ops::Range;
 
+const SHORTEST_LINE: usize = 4;
+
 /// Which of its neighbours a gap has torn.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Torn {
@@ -10,8 +12,22 @@ pub(super) struct Torn {
     pub after: bool,
 }
 
-/// `gap` is the bytes between two events.
-pub(super) fn judge(region: &Region<'_>, gap: Range<usize>) -> Torn {
+/// `gap` is the bytes between two events, of which the first starts at `before`.
+pub(super) fn judge(region: &Region<'_>, before: usize, gap: Range<usize>) -> Torn {
+    // A line inside an event pushes as many of the event's own bytes into the gap.
+    let is_line = |start: usize| {
+        region.text_length(start) >= gap.len() && region.bytes[start + gap.len() - 1] == b'\n'
+    };
+    let is_own_string =
+        |start: usize| start + gap.len() + 1 == gap.start && region.bytes[gap.start - 1] == 0;
+    let is_inserted = |start| is_line(start) && !is_own_string(start);
+    if gap.len() >= SHORTEST_LINE && !is_line(gap.start) {
+        let torn =
+            Torn { before: (before..gap.start).any(is_inserted), after: gap.clone().any(is_line) };
+        if torn.before || torn.after {
+            return torn;
+        }
+    }
     let Some(text) = inserted_text(region, &gap) else { return Torn::default() };
     // An event with text inside it leaves as many bytes in the gap as it takes from the text.
     let (lead, tail) = (text.start.saturating_sub(gap.start), gap.end.saturating_sub(text.end));

@@ -6,6 +6,9 @@ mod fragments;
 mod properties;
 mod roles;
 mod scalars;
+mod write;
+
+pub use write::{Indescribable, to_ctf2};
 
 use crate::diagnostic::{Outcome, Report};
 use crate::json::{Node, Parser, Value};

@@ -5,7 +5,7 @@ use crate::json::{Node, Object, Value, each};
 use crate::lower::{Origin, Reference, checked_alignment};
 use crate::{Annotations, Range, Scope};
 
-const ORIGINS: [(&str, Scope); 6] = [
+pub(super) const ORIGINS: [(&str, Scope); 6] = [
     ("packet-header", Scope::PacketHeader),
     ("packet-context", Scope::PacketContext),
     ("event-record-header", Scope::EventHeader),

@@ -7,7 +7,7 @@ use crate::{Field, Kind, Scope};
 use ctf_core::{FieldId, Role};
 use std::collections::HashSet;
 
-const NAMES: [(&str, Role); 11] = [
+pub(super) const NAMES: [(&str, Role); 11] = [
     ("packet-magic-number", Role::Magic),
     ("metadata-stream-uuid", Role::Uuid),
     ("data-stream-class-id", Role::StreamClassId),

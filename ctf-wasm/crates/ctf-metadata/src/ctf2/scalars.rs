@@ -8,7 +8,7 @@ use crate::{Encoding, Integer, Kind, Layout, Length, Mappings, Meaning, Range};
 use ctf_core::ByteOrder::{Big, Little};
 use std::sync::Arc;
 
-const ENCODINGS: [(&str, Encoding); 5] = [
+pub(super) const ENCODINGS: [(&str, Encoding); 5] = [
     ("utf-8", Encoding::Utf8),
     ("utf-16be", Encoding::Utf16(Big)),
     ("utf-16le", Encoding::Utf16(Little)),

@@ -1,0 +1,101 @@
+//! The model as CTF 2 metadata, for the same stream bytes.
+
+mod classes;
+mod text;
+
+use crate::{ClockClass, Metadata, Printable, Setting};
+use classes::Classes;
+use ctf_core::{FieldId, Role};
+use std::fmt::{self, Display};
+use text::{Object, list, quoted};
+
+/// A field whose bytes CTF 2 cannot describe.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Indescribable {
+    field: String,
+    what: &'static str,
+}
+
+impl Display for Indescribable {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "field `{}`: CTF 2 has no {}", Printable(&self.field), self.what)
+    }
+}
+
+impl std::error::Error for Indescribable {}
+
+/// Describes the streams of `metadata` in CTF 2.
+pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
+    let root = |root: Option<FieldId>| root.map(|root| Classes(metadata).root(root)).transpose();
+    let size = metadata.fields.iter().position(|field| {
+        field.roles.iter().any(|role| matches!(role, Role::TotalSize | Role::ContentSize))
+    });
+    if let Some(size) = size.filter(|_| metadata.sizes_in_bytes != Some(false)) {
+        return Err(Indescribable {
+            field: metadata.path(FieldId(size as u32)),
+            what: "sizes in bytes",
+        });
+    }
+    let environment =
+        metadata.environment.iter().fold(Object::default(), |object, (name, value)| match value {
+            Setting::Integer(number) => object.with(name, number),
+            Setting::Text(text) => object.text(name, Some(text)),
+        });
+    let mut fragments = vec![
+        Object::typed("preamble")
+            .with("version", 2)
+            .maybe("uuid", metadata.uuid.map(|uuid| list(uuid.into_bytes()))),
+        Object::typed("trace-class")
+            .annotated(&metadata.annotations, None, None)
+            .with("environment", environment)
+            .maybe("packet-header-field-class", root(metadata.packet_header)?),
+    ];
+    fragments.extend(metadata.clocks.iter().map(clock));
+    for stream in &metadata.streams {
+        fragments.push(
+            Object::typed("data-stream-class")
+                .with("id", stream.id)
+                .annotated(&stream.annotations, None, None)
+                .text(
+                    "default-clock-class-id",
+                    stream.clock.map(|clock| &*metadata.clocks[clock].name),
+                )
+                .maybe("packet-context-field-class", root(stream.packet_context)?)
+                .maybe("event-record-header-field-class", root(stream.event_header)?)
+                .maybe("event-record-common-context-field-class", root(stream.common_context)?),
+        );
+    }
+    for event in &metadata.events {
+        fragments.push(
+            Object::typed("event-record-class")
+                .with("id", event.id)
+                .with("data-stream-class-id", metadata.streams[event.stream].id)
+                .annotated(&event.annotations, event.name.as_deref(), None)
+                .maybe("specific-context-field-class", root(event.specific_context)?)
+                .maybe("payload-field-class", root(event.payload)?),
+        );
+    }
+    Ok(fragments.iter().map(|fragment| format!("\x1e{fragment}\n")).collect())
+}
+
+fn clock(clock: &ClockClass) -> Object {
+    let hertz = i128::from(clock.frequency.get());
+    let offset = Object::default()
+        .with("seconds", clock.offset_seconds + clock.offset_cycles.div_euclid(hertz))
+        .with("cycles", clock.offset_cycles.rem_euclid(hertz));
+    let origin = clock.origin.as_ref().map(|origin| match origin.rsplit_once('/') {
+        Some((name, uid)) => {
+            Object::default().text("name", Some(name)).text("uid", Some(uid)).to_string()
+        }
+        None => quoted(origin),
+    });
+    Object::typed("clock-class")
+        .text("id", Some(&clock.name))
+        .annotated(&clock.annotations, Some(&clock.name), clock.uid.as_deref())
+        .text("description", clock.description.as_deref())
+        .with("frequency", hertz)
+        .maybe("origin", origin)
+        .with("offset-from-origin", offset)
+        .with("precision", clock.precision)
+        .maybe("accuracy", clock.accuracy)
+}
