@@ -14,7 +14,7 @@ from pathlib import Path
 
 # Each workload, and the mode of the hand-written loop for it.
 WORKLOADS = {"lttng-mixed": "lttng", "barectf-fixed": "fixed", "barectf-bits": "bits"}
-ROUNDS = 3
+ROUNDS = 5
 
 Command = list[str | Path]
 
