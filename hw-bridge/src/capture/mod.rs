@@ -51,17 +51,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (schema, metadata) = read_metadata(&arguments.metadata, arguments.dialect)?;
     let key = arguments.key_file.as_deref().map(ctf_trace::fs::read_key).transpose()?;
     Directory::check(&arguments.output, arguments.force)?;
-    let link = arguments.link.open()?;
     let interrupted = Arc::new(AtomicBool::new(false));
     let flag = interrupted.clone();
     ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed))
         .context("cannot catch Ctrl-C")?;
 
+    let (pump, facts) = Pump::start(&arguments.link, &interrupted)?;
     let directory = Directory::create(&arguments.output, &metadata)?;
-    let hint = if link.can_wait() { "" } else { "; Ctrl-C ends it" };
-    say(format_args!("Capturing from {} into {}{hint}", link.name(), arguments.output.display()));
-    let mut session = Session::new(Arc::new(schema.with_key(key)), directory, link.name());
-    let ending = pump(&Pump::start(link), &mut session, arguments.duration, &interrupted);
+    let hint = if !facts.is_live { "" } else { "; Ctrl-C ends it" };
+    say(format_args!(
+        "Capturing from {} into {}{hint}",
+        facts.name.clone(),
+        arguments.output.display()
+    ));
+    let mut session = Session::new(Arc::new(schema.with_key(key)), directory, facts.name.clone());
+    let ending = self::pump(&pump, &mut session, arguments.duration, &interrupted);
     session.finish(ending)
 }
 
@@ -84,10 +88,14 @@ fn pump(
             asked.inspect(|_| pump.stop());
         }
         match pump.next(TICK) {
-            Arrival::Bytes(buffer, count) => {
+            Arrival::Bytes(buffer, count, _) => {
                 session.receive(&buffer[..count])?;
                 pump.recycle(buffer);
             }
+            Arrival::Framing(_)
+            | Arrival::Overruns(_)
+            | Arrival::Unplugged(_)
+            | Arrival::Reconnected => {}
             Arrival::Dropped(count) => session.count_dropped(count),
             Arrival::Silence if asked.is_none() => session.idle()?,
             Arrival::Silence | Arrival::End => return Ok(asked.unwrap_or(Ending::EndOfInput)),

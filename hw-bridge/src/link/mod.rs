@@ -4,7 +4,7 @@ mod file;
 mod pump;
 mod serial;
 
-pub use pump::{Arrival, Pump};
+pub use pump::{Arrival, Facts, Pump};
 
 use anyhow::Result;
 use clap::Args;
