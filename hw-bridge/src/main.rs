@@ -17,15 +17,18 @@ use std::process::ExitCode;
 #[command(name = "hw-bridge", version)]
 enum Command {
     /// Find the packets among a link's bytes, validate them, and write a trace
-    Capture(capture::Arguments),
+    Capture(Box<capture::Arguments>),
     /// Play a small RTOS with a trace unit, on a pseudo-terminal or into a file
     Simulate(simulate::Arguments),
+    #[command(name = capture::guard::COMMAND, hide = true)]
+    Guard,
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Capture(arguments) => capture::run(&arguments),
         Command::Simulate(arguments) => simulate::run(&arguments),
+        Command::Guard => capture::guard::run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

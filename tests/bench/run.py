@@ -4,11 +4,14 @@ It fails if a decoder's result is wrong, and never because of a time.
 """
 
 import argparse
+import filecmp
 import os
 import re
 import shutil
 import subprocess
 import sys
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +24,7 @@ Command = list[str | Path]
 
 @dataclass
 class Run:
+    seconds: float
     cpu_seconds: float
     peak_mib: float
     output: str
@@ -33,16 +37,18 @@ class Run:
         return int(found[1]), int(found[2])
 
 
-def run(command: Command) -> Run:
+def run(command: Command, status: int = 0) -> Run:
     # A child of this process would start with this process's memory as its peak.
     timed = ["/usr/bin/time", "--format", "%M", *command]
+    started = time.perf_counter()
     with subprocess.Popen(timed, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
         assert child.stdout
         output = child.stdout.read().decode()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
+        _, ended, usage = os.wait4(child.pid, 0)
+    if os.waitstatus_to_exitcode(ended) != status:
         sys.exit(f"{command[0]} failed:\n{output}")
-    return Run(usage.ru_utime + usage.ru_stime, int(output.split()[-1]) / 1024, output)
+    seconds = time.perf_counter() - started
+    return Run(seconds, usage.ru_utime + usage.ru_stime, int(output.split()[-1]) / 1024, output)
 
 
 def best_of_rounds(commands: list[Command]) -> list[Run]:
@@ -86,6 +92,41 @@ def measure(trace: Path, mode: str, programs: Path) -> list[str]:
     ]
 
 
+def measure_bridge(trace: Path, programs: Path) -> list[list[str]]:
+    """Wall times, since the bridge reads and validates on two threads."""
+    stream, scratch = trace / "stream", trace.with_name("scratch")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir()
+    noise, copy, captured = scratch / "noise", scratch / "copy", scratch / "trace"
+    with noise.open("wb") as file:
+        while (missing := stream.stat().st_size - file.tell()) > 0:
+            file.write(os.urandom(min(missing, 1 << 20)))
+    bridge: Command = [programs / "hw-bridge", "capture", "--metadata", trace / "metadata"]
+    rounds = []
+    for _ in range(ROUNDS):
+        peer = run(["cp", "--reflink=never", stream, copy])
+        copy.unlink()
+        valid = run([*bridge, "--file", stream, "-o", captured])
+        if not filecmp.cmp(stream, captured / "stream_0", shallow=False):
+            sys.exit("the capture differs from its input")
+        shutil.rmtree(captured)
+        rounds.append([peer, valid, run([*bridge, "--file", noise, "-o", captured], status=1)])
+        shutil.rmtree(captured)
+    shutil.rmtree(scratch)
+    peer, *ours = (min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True))
+    return [
+        [name, f"{best.seconds / peer.seconds:.1f}x", f"{best.peak_mib:.1f} MiB"]
+        for name, best in zip([trace.name, "random bytes"], ours, strict=True)
+    ]
+
+
+def print_table(titles: list[str], rows: Iterable[list[str]]) -> None:
+    print("\n| " + " | ".join(titles) + " |")
+    for row in rows:
+        cells = (cell.ljust(len(title)) for cell, title in zip(row, titles, strict=True))
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", type=Path, help="the folder that they were recorded in")
@@ -99,12 +140,13 @@ def main() -> None:
         "Time as CTF 2 / 1.8",
         "Memory (/ babeltrace2)",
     ]
-    print("| " + " | ".join(titles) + " |")
-    for name, mode in WORKLOADS.items():
-        row = measure(arguments.workloads / name, mode, arguments.programs)
-        cells = (cell.ljust(len(title)) for cell, title in zip(row, titles, strict=True))
-        print("| " + " | ".join(cells) + " |", flush=True)
-    print(f"Each sum equals the hand loop's. CPU times are the best of {ROUNDS} rounds.")
+    workloads, programs = arguments.workloads, arguments.programs
+    print_table(
+        titles, (measure(workloads / name, mode, programs) for name, mode in WORKLOADS.items())
+    )
+    titles = ["hw-bridge capture --file", "Time / cp", "Memory  "]
+    print_table(titles, measure_bridge(workloads / "barectf-fixed", programs))
+    print(f"\nEach sum equals the hand loop's. Times are the best of {ROUNDS} rounds.")
 
 
 if __name__ == "__main__":

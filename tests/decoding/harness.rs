@@ -138,23 +138,21 @@ pub fn decode(metadata: &(impl AsRef<[u8]> + ?Sized), stream: &[u8]) -> Decoded 
 
 /// The packets that a link accepts, when its bytes arrive in these pieces.
 pub fn capture<'a>(set: &TraceSet, pieces: impl IntoIterator<Item = &'a [u8]>) -> Vec<Vec<u8>> {
-    let mut link = Capture::new(set.traces[0].schema.clone());
+    let mut link = Capture::new(set.traces[0].schema.metadata().clone(), "").unwrap();
     let (mut packets, mut sent, mut passed) = (Vec::new(), Vec::new(), Vec::new());
-    for piece in pieces.into_iter().map(Some).chain([None]) {
-        match piece {
-            Some(bytes) => link.push(bytes),
-            None => link.end(),
+    let mut take = |output: Output<'_>| match output {
+        Output::Accepted(accepted) => {
+            passed.extend_from_slice(accepted.bytes);
+            packets.push(accepted.bytes.to_vec());
         }
-        sent.extend_from_slice(piece.unwrap_or_default());
-        while let Some(output) = link.next_output() {
-            if let Output::Packet { bytes, .. } | Output::Rejected(bytes) = output {
-                passed.extend_from_slice(bytes);
-            }
-            if let Output::Packet { bytes, .. } = output {
-                packets.push(bytes.to_vec());
-            }
-        }
+        Output::Rejected(bytes) => passed.extend_from_slice(bytes),
+        _ => {}
+    };
+    for piece in pieces {
+        sent.extend_from_slice(piece);
+        link.push(piece, &mut take);
     }
+    link.end(&mut take);
     assert!(passed == sent, "each byte must come out once");
     packets
 }

@@ -3,8 +3,10 @@
 mod damaged_events;
 mod damaged_packets;
 mod dialects;
+mod faulty_link;
 mod harness;
 mod json_errors;
+mod live_link;
 mod metadata_errors;
 mod packets;
 mod packing;

@@ -12,7 +12,8 @@ const TRACE = writeFolder(ticks(1));
 function run(files, program, ...args) {
   for (const [name, contents] of Object.entries(files))
     writeFileSync(join(PROJECT, name), contents);
-  const { status, stdout, stderr } = spawnSync(program, args, { cwd: PROJECT, encoding: 'utf8' });
+  const options = { cwd: PROJECT, encoding: 'utf8', maxBuffer: 1 << 24 };
+  const { status, stdout, stderr } = spawnSync(program, args, options);
   assert.deepEqual([status, stderr], [0, ''], stdout);
   return stdout;
 }

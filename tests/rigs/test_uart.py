@@ -57,7 +57,7 @@ class Uart(unittest.TestCase):
     def test_the_stream_is_exactly_the_packets_that_were_sent(self):
         report = json.loads((self.trace / ".hw-bridge/report.json").read_text())
         self.assertEqual((report["packets"], report["received_bytes"]), (PACKETS, len(self.raw)))
-        (stream,) = (self.trace / entry["file"] for entry in report["streams"])
+        (stream,) = (self.trace / entry["file"] for entry in report["traces"][0]["streams"])
         size = stream.stat().st_size // PACKETS
         sent, start = [], self.raw.find(MAGIC)
         while start >= 0:

@@ -1,7 +1,6 @@
-//! The trace directory that a capture writes.
+//! One trace directory.
 //!
-//! Readers take every visible file for a stream, so all else goes under `.hw-bridge`. A stream file
-//! only ever grows by whole packets.
+//! Readers take every visible file for a stream, so all else goes under `.hw-bridge`.
 
 use anyhow::{Context, Result, bail, ensure};
 use std::fs::{self, File};
@@ -9,45 +8,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const PRIVATE: &str = ".hw-bridge";
-const REPORT: &str = "report.json";
-const REJECTED: &str = "rejected.bin";
-const STREAM_PREFIX: &str = "stream_";
-/// Packets wait in memory until there are this many bytes of them, or until a flush.
-const PENDING_BYTES: usize = 256 << 10;
-/// Rejected bytes beyond this many are only counted.
-const KEPT_REJECTED_BYTES: usize = 1 << 20;
+pub const STREAM_PREFIX: &str = "stream_";
 
-/// A file that is only open while it is written, since a capture can have thousands.
-struct Appender {
-    path: PathBuf,
-    pending: Vec<u8>,
-}
-
-impl Appender {
-    fn flush(&mut self) -> Result<()> {
-        if self.pending.is_empty() {
-            return Ok(());
-        }
-        let append = || {
-            let mut file = File::options().create(true).append(true).open(&self.path)?;
-            let whole = file.metadata()?.len();
-            file.write_all(&self.pending).inspect_err(|_| drop(file.set_len(whole)))
-        };
-        let appended = append().with_context(|| {
-            format!("cannot write {}; it keeps its whole packets", self.path.display())
-        });
-        self.pending.clear();
-        appended
-    }
-}
-
-pub struct Directory {
-    path: PathBuf,
-    streams: Vec<Appender>,
-    pending_bytes: usize,
-    rejected: Appender,
-    rejected_room: usize,
-}
+#[derive(Clone)]
+pub struct Directory(PathBuf);
 
 impl Directory {
     /// Fails if a capture into `path` would replace anything that it may not.
@@ -73,79 +37,72 @@ impl Directory {
         Ok(())
     }
 
-    /// Creates the directory with its metadata. Of an earlier capture, it removes what that wrote.
-    pub fn create(path: &Path, metadata: &[u8]) -> Result<Self> {
+    /// Of an earlier capture there, it removes what that wrote.
+    pub fn create(path: &Path) -> Result<Self> {
         let private = path.join(PRIVATE);
         let prepare = || {
             if private.is_dir() {
                 for entry in fs::read_dir(path)? {
-                    let entry = entry?;
-                    if entry.file_name().as_encoded_bytes().starts_with(STREAM_PREFIX.as_bytes()) {
-                        fs::remove_file(entry.path())?;
+                    let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
+                    if name == "metadata"
+                        || name.as_encoded_bytes().starts_with(STREAM_PREFIX.as_bytes())
+                    {
+                        fs::remove_file(path)?;
                     }
                 }
                 fs::remove_dir_all(&private)?;
             }
-            fs::create_dir_all(&private)?;
-            fs::write(path.join("metadata"), metadata)
+            fs::create_dir_all(&private)
         };
         prepare()
             .with_context(|| format!("cannot create the trace directory {}", path.display()))?;
-        let rejected = Appender { path: private.join(REJECTED), pending: Vec::new() };
-        Ok(Self {
-            path: path.to_owned(),
-            streams: Vec::new(),
-            pending_bytes: 0,
-            rejected,
-            rejected_room: KEPT_REJECTED_BYTES,
-        })
+        Ok(Self(path.to_owned()))
+    }
+
+    /// Creates the first of `DIR-2`, `DIR-3` and so on, from `DIR-number`, that may be written.
+    pub fn create_sibling(&self, number: &mut u64, force: bool) -> Result<Self> {
+        let base = if self.0.file_name().is_some() {
+            self.0.components().collect()
+        } else {
+            self.0.canonicalize()?
+        };
+        loop {
+            let mut path = base.clone().into_os_string();
+            path.push(format!("-{number}"));
+            *number += 1;
+            if Self::check(path.as_ref(), force).is_ok() || !Path::new(&path).exists() {
+                return Self::create(path.as_ref());
+            }
+        }
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.0
     }
 
-    pub fn rejected_path(&self) -> &Path {
-        &self.rejected.path
+    pub fn private(&self, name: &str) -> PathBuf {
+        self.0.join(PRIVATE).join(name)
     }
 
-    /// Adds a stream, whose index is the number of those before it, and returns its file's name.
-    pub fn add_stream(&mut self, class_id: u64, instance: Option<u64>) -> String {
-        let name = format!(
-            "{STREAM_PREFIX}{class_id}{}",
-            instance.map_or(String::new(), |id| format!("_{id}"))
-        );
-        self.streams.push(Appender { path: self.path.join(&name), pending: Vec::new() });
-        name
+    /// Writes a file so that a reader sees all of the old one or all of the new.
+    pub fn replace(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        let draft = self.private("draft");
+        let written = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path));
+        written
+            .inspect_err(|_| drop(fs::remove_file(&draft)))
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 
-    pub fn write_packet(&mut self, stream: usize, packet: &[u8]) -> Result<()> {
-        self.streams[stream].pending.extend_from_slice(packet);
-        self.pending_bytes += packet.len();
-        if self.pending_bytes >= PENDING_BYTES { self.flush() } else { Ok(()) }
-    }
-
-    pub fn keep_rejected(&mut self, bytes: &[u8]) {
-        let kept = &bytes[..bytes.len().min(self.rejected_room)];
-        self.rejected_room -= kept.len();
-        self.rejected.pending.extend_from_slice(kept);
-    }
-
-    pub fn flush(&mut self) -> Result<()> {
-        self.pending_bytes = 0;
-        self.streams.iter_mut().chain([&mut self.rejected]).try_for_each(Appender::flush)
-    }
-
-    pub fn write_report(&self, report: &impl serde::Serialize) -> Result<()> {
-        let path = self.path.join(PRIVATE).join(REPORT);
-        let text = serde_json::to_string_pretty(report)? + "\n";
-        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
+    /// Adds to a private file. The capture matters more than these, so it goes on without them.
+    pub fn append(&self, name: &str, bytes: &[u8]) {
+        let file = File::options().create(true).append(true).open(self.private(name));
+        file.and_then(|mut file| file.write_all(bytes)).ok();
     }
 
     /// Removes a directory that nothing was captured into, so that the same command can be tried again.
-    pub fn remove(self) {
-        fs::remove_file(self.path.join("metadata")).ok();
-        fs::remove_dir_all(self.path.join(PRIVATE)).ok();
-        fs::remove_dir(&self.path).ok();
+    pub fn remove(&self) {
+        fs::remove_file(self.0.join("metadata")).ok();
+        fs::remove_dir_all(self.0.join(PRIVATE)).ok();
+        fs::remove_dir(&self.0).ok();
     }
 }

@@ -1,173 +1,198 @@
-//! One capture: from received bytes to files, messages and counts.
+//! One capture: the way of its bytes from the link to the keeper, and its end.
 
-use super::directory::Directory;
-use super::report::{Ending, Report, StreamReport};
-use crate::say;
-use anyhow::{Result, bail};
-use ctf_capture::{
-    Capture, Cause, Content, Gap, Notice, NoticeKind, Output, Schema, StreamKey, counted,
-};
-use ctf_core::Role;
-use std::collections::HashMap;
-use std::sync::Arc;
+use super::keeper::{Keeper, REJECTED};
+use super::recording::{Mark, Recorder, Replay};
+use super::report::{Count, Ending};
+use super::{Arguments, advice};
+use crate::link::Facts;
+use anyhow::{Result, bail, ensure};
+use ctf_capture::{Capture, Deframer, counted, diagnose};
 
-/// Beyond this many warnings, the rest are only counted in the summary.
-const LISTED_WARNINGS: u64 = 20;
+/// The first bytes are kept, to find out why none are valid.
+const SAMPLE_BYTES: usize = 256 << 10;
+const REPORT: &str = "report.json";
+/// A file that is deleted at the end, so that a full disk still has room for the report.
+const RESERVE: (&str, usize) = ("reserve", 32 << 10);
 
-pub struct Session {
-    schema: Arc<Schema>,
-    capture: Capture,
-    directory: Directory,
-    streams: HashMap<StreamKey, usize>,
-    report: Report,
-    warnings: u64,
-    /// It best explains a capture that accepts nothing.
-    largest_gap: Option<Gap>,
+pub struct Session<'a> {
+    arguments: &'a Arguments,
+    pub facts: Facts,
+    recorder: Option<Recorder>,
+    replay: Option<Replay>,
+    deframer: Deframer,
+    pub capture: Capture,
+    pub keeper: Keeper,
+    sample: Vec<u8>,
+    /// Whether a silence has been marked, with no bytes since.
+    is_silent: bool,
 }
 
-impl Session {
-    pub fn new(schema: Arc<Schema>, directory: Directory, link: String) -> Self {
-        let metadata = schema.metadata();
-        let counter = |role| {
-            metadata
-                .streams
-                .iter()
-                .all(|stream| metadata.with_role(stream.packet_context, role).is_some())
-                .then_some(0)
-        };
-        let report = Report {
-            link,
-            lost_events: counter(Role::DiscardedEvents),
-            lost_packets: counter(Role::SequenceNumber),
-            ..Report::default()
-        };
+impl<'a> Session<'a> {
+    pub fn new(
+        arguments: &'a Arguments,
+        facts: Facts,
+        recorder: Option<Recorder>,
+        capture: Capture,
+        keeper: Keeper,
+    ) -> Self {
+        keeper.directory.append(RESERVE.0, &vec![0; RESERVE.1]);
         Self {
-            capture: Capture::new(schema.clone()),
-            schema,
-            directory,
-            streams: HashMap::new(),
-            report,
-            warnings: 0,
-            largest_gap: None,
+            arguments,
+            replay: facts.file.as_deref().and_then(Replay::open),
+            facts,
+            recorder,
+            deframer: Deframer::new(&arguments.framing),
+            capture,
+            keeper,
+            sample: Vec::new(),
+            is_silent: false,
         }
     }
 
-    pub fn has_received(&self) -> bool {
-        self.report.received_bytes > 0
+    pub fn receive(&mut self, mut bytes: &[u8]) {
+        while let Some((before, mark)) = self.replay.as_mut().map(|replay| replay.split(&mut bytes))
+        {
+            self.push(before);
+            let Some(mark) = mark else { return };
+            self.mark(mark);
+        }
+        self.push(bytes);
     }
 
-    pub fn receive(&mut self, bytes: &[u8]) -> Result<()> {
-        self.report.received_bytes += bytes.len() as u64;
-        self.capture.push(bytes);
-        self.drain()
+    fn push(&mut self, bytes: &[u8]) {
+        self.is_silent &= bytes.is_empty();
+        if let Some(recorder) = &mut self.recorder {
+            self.keeper.check(recorder.bytes(bytes));
+        }
+        self.sample.extend_from_slice(&bytes[..bytes.len().min(SAMPLE_BYTES - self.sample.len())]);
+        let content = self.deframer.push(bytes);
+        let report = &mut self.keeper.report;
+        report.received_bytes += bytes.len() as u64;
+        // A frame can be let go only in a later push, so the framing's share can shrink.
+        report.framing_bytes = report.framing_bytes + bytes.len() as u64 - content.len() as u64;
+        self.capture.push(content, &mut |output| self.keeper.take(output));
     }
 
-    pub fn count_dropped(&mut self, bytes: u64) {
-        self.report.received_bytes += bytes;
-        self.report.dropped_bytes += bytes;
+    pub fn mark(&mut self, mark: Mark) {
+        if matches!(mark, Mark::Silence(_)) && std::mem::replace(&mut self.is_silent, true) {
+            return;
+        }
+        if let Some(recorder) = &mut self.recorder {
+            self.keeper.check(recorder.mark(mark));
+        }
+        let sink = &mut |output: ctf_capture::Output<'_>| self.keeper.take(output);
+        match mark {
+            Mark::Time(time) => self.capture.mark(time, false, sink),
+            Mark::Silence(time) => self.capture.mark(time, true, sink),
+            Mark::Cut => {
+                self.deframer.reset();
+                self.capture.cut(sink);
+            }
+        }
     }
 
-    pub fn idle(&mut self) -> Result<()> {
-        self.capture.idle();
-        self.drain()
+    /// Counts bytes that were received and never reach the validation.
+    pub fn set_aside(&mut self, cause: Option<&'static str>, bytes: u64) {
+        let report = &mut self.keeper.report;
+        report.received_bytes += bytes;
+        match cause {
+            Some(cause) => report.reject(cause, bytes),
+            None => report.framing_bytes += bytes,
+        }
     }
 
-    pub fn flush(&mut self) -> Result<()> {
-        self.directory.flush()
+    pub fn flush(&mut self) {
+        if let Some(recorder) = &mut self.recorder {
+            self.keeper.check(recorder.flush());
+        }
+        self.keeper.flush();
+    }
+
+    /// The likely reason why nothing valid has come.
+    pub fn advice(&self) -> String {
+        let settled = self.capture.schema().map(|schema| schema.metadata());
+        let metadata = settled.or(self.keeper.metadata.as_ref());
+        let diagnosis = diagnose(metadata, &self.arguments.framing, &self.sample);
+        advice::for_diagnosis(&diagnosis, metadata, self.facts.bytes_per_second.is_some())
+    }
+
+    pub fn has_bytes(&self) -> bool {
+        !self.sample.is_empty()
+    }
+
+    pub fn write_report(&mut self) -> Result<()> {
+        let Keeper { report, store, directory, .. } = &mut self.keeper;
+        (report.traces, report.forgotten) = (store.report(), store.forgotten);
+        report.framing_faults = self.deframer.faults();
+        let decided = report.accepted_bytes
+            + report.framing_bytes
+            + report.metadata_bytes
+            + report.rejected();
+        report.pending_bytes = report.received_bytes.saturating_sub(decided);
+        let text = serde_json::to_string_pretty(report)? + "\n";
+        directory.replace(&directory.private(REPORT), text.as_bytes())
     }
 
     /// Writes what is left and the report, and prints the summary. Fails if the capture did.
     pub fn finish(mut self, ending: Result<Ending>) -> Result<()> {
-        self.capture.end();
-        let ending =
-            ending.and_then(|ending| self.drain().and_then(|()| self.flush()).map(|()| ending));
-        if !self.has_received() {
-            self.directory.remove();
+        self.keeper.leaves_early =
+            matches!(ending, Ok(Ending::Duration | Ending::MaxSize | Ending::Interrupted));
+        self.capture.end(&mut |output| self.keeper.take(output));
+        self.flush();
+        let finished = self.keeper.store.finish();
+        self.keeper.console.finish();
+        let ending = self.keeper.failure.take().map_or(finished, Err).and(ending);
+        if !self.has_bytes() {
+            self.keeper.directory.remove();
+            let advice = self.advice();
+            self.recorder.map(Recorder::remove);
             ending?;
+            bail!("nothing arrived from {}. {advice}", self.facts.name);
+        }
+        self.close_accounts(*ending.as_ref().unwrap_or(&Ending::Failed));
+        let written = self.write_report();
+        crate::say(&self.keeper.report);
+        let ending = written.and(ending)?;
+        let Keeper { report, directory, is_full, .. } = &self.keeper;
+        if report.packets + report.events == 0 {
+            ensure!(!is_full, "the first packet is larger than --max-size");
+            let (bytes, kept) =
+                (counted(report.received_bytes, "byte"), directory.private(REJECTED));
             bail!(
-                "nothing arrived from {}. Is the target running, and is tracing turned on?",
-                self.report.link
+                "nothing valid is among the {bytes} received. {}\nThe first of them are in {}",
+                self.advice(),
+                kept.display()
             );
         }
-        self.report.ending = Some(*ending.as_ref().unwrap_or(&Ending::Failed));
-        let written = self.directory.write_report(&self.report);
-        if let Some(more @ 1..) = self.warnings.checked_sub(LISTED_WARNINGS) {
-            say(format_args!("warning: {more} more like those above"));
+        let directories: Vec<_> =
+            report.traces.iter().map(|trace| &*trace.directory).take(4).collect();
+        crate::say(format_args!("Read it with: ctf print {}", directories.join("; ctf print ")));
+        self.judge_strictly(ending)
+    }
+
+    fn close_accounts(&mut self, ending: Ending) {
+        let Keeper { report, store, directory, is_full, .. } = &mut self.keeper;
+        std::fs::remove_file(directory.private(RESERVE.0)).ok();
+        report.ending =
+            Some(if *is_full && ending != Ending::Failed { Ending::MaxSize } else { ending });
+        if ending == Ending::Failed {
+            let streams = store.report().into_iter().flat_map(|trace| trace.streams);
+            let kept: Count = streams.map(|stream| stream.count).chain([store.forgotten]).sum();
+            report.reject("not-written", report.accepted_bytes.saturating_sub(kept.bytes));
+            report.set_accepted(Count { bytes: kept.bytes.min(report.accepted_bytes), ..kept });
         }
-        say(&self.report);
-        ending.and(written)?;
-        if let Some(gap) = self.largest_gap.as_ref().filter(|_| self.report.packets == 0) {
-            let (bytes, kept) = (
-                counted(self.report.received_bytes, "byte"),
-                self.directory.rejected_path().display(),
-            );
-            bail!(
-                "no valid packet is among the {bytes} received. {} The first of them are in {kept}",
-                advice(gap)
-            );
-        }
-        say(format_args!("Read it with: ctf print {}", self.directory.path().display()));
+    }
+
+    fn judge_strictly(&self, ending: Ending) -> Result<()> {
+        let mut faults = self.keeper.report.faults();
+        let was_to_go_on = self.facts.is_live && self.arguments.duration.is_some();
+        faults.extend(match ending {
+            Ending::IdleTimeout => Some("the target fell silent".into()),
+            Ending::Disconnected => Some("the link closed".into()),
+            Ending::EndOfInput if was_to_go_on => Some("the input ended before --duration".into()),
+            _ => None,
+        });
+        ensure!(!self.arguments.strict || faults.is_empty(), "--strict: {}", faults.join(", "));
         Ok(())
-    }
-
-    fn drain(&mut self) -> Result<()> {
-        while let Some(output) = self.capture.next_output() {
-            match output {
-                Output::Packet { stream, bytes, events } => {
-                    let report = &mut self.report;
-                    let index = *self.streams.entry(stream).or_insert_with(|| {
-                        let class_id = self.schema.metadata().streams[stream.class as usize].id;
-                        let file = self.directory.add_stream(class_id, stream.instance);
-                        report.streams.push(StreamReport { file, ..StreamReport::default() });
-                        report.streams.len() - 1
-                    });
-                    let (stream, size) = (&mut report.streams[index], bytes.len() as u64);
-                    (stream.packets, stream.events, stream.bytes) =
-                        (stream.packets + 1, stream.events + events, stream.bytes + size);
-                    (report.packets, report.events, report.accepted_bytes) =
-                        (report.packets + 1, report.events + events, report.accepted_bytes + size);
-                    self.directory.write_packet(index, bytes)?;
-                }
-                Output::Rejected(bytes) => self.directory.keep_rejected(bytes),
-                Output::Notice(notice) => self.notice(notice),
-            }
-        }
-        Ok(())
-    }
-
-    fn notice(&mut self, notice: Notice) {
-        self.warnings += 1;
-        if self.warnings <= LISTED_WARNINGS {
-            say(format_args!(
-                "warning: byte {}: {}",
-                notice.offset,
-                notice.describe(self.schema.metadata())
-            ));
-        }
-        let add = |total: &mut Option<u64>, count: u64| {
-            *total = Some(total.unwrap_or(0).saturating_add(count))
-        };
-        match notice.kind {
-            NoticeKind::LostEvents(count) => add(&mut self.report.lost_events, count),
-            NoticeKind::LostPackets(count) => add(&mut self.report.lost_packets, count),
-            NoticeKind::Restart => self.report.restarts += 1,
-            NoticeKind::Gap(gap) => {
-                self.report.count_gap(&gap);
-                if self.largest_gap.as_ref().is_none_or(|largest| largest.length < gap.length) {
-                    self.largest_gap = Some(gap);
-                }
-            }
-            _ => {}
-        }
-    }
-}
-
-fn advice(gap: &Gap) -> &'static str {
-    match (&gap.cause, gap.content) {
-        (Cause::ForeignUuid(_) | Cause::BadEvent { .. }, _) => {
-            "Use the metadata that was generated with this firmware."
-        }
-        (_, Content::Text) => "They are text: is this the console's port rather than the trace's?",
-        _ => "Check the link's speed, and that the metadata is this firmware's.",
     }
 }

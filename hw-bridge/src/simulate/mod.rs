@@ -1,5 +1,6 @@
 //! `hw-bridge simulate`
 
+mod faults;
 mod firmware;
 #[cfg(unix)]
 mod pty;
@@ -7,17 +8,25 @@ mod unit;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use faults::{Fault, Injector};
 use firmware::{BANNER, Firmware, TICK};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 #[derive(Args)]
 pub struct Arguments {
     /// Where to write the board's metadata
-    #[arg(long, value_name = "FILE")]
-    metadata: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "send_metadata")]
+    metadata: Option<PathBuf>,
+    /// Send the metadata in the stream after each start
+    #[arg(long)]
+    send_metadata: bool,
+    /// Serve one client on this loopback port, or on any if 0, instead of a pseudo-terminal
+    #[arg(long, value_name = "PORT", conflicts_with = "file")]
+    listen: Option<u16>,
     /// Write to this file, or - for standard output, instead of a pseudo-terminal
     #[arg(long, value_name = "PATH", requires = "duration")]
     file: Option<PathBuf>,
@@ -27,61 +36,109 @@ pub struct Arguments {
     /// Run as fast as the bytes are taken, rather than in real time. A file always is
     #[arg(long)]
     fast: bool,
+    /// Faults to suffer at random
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    faults: Vec<Fault>,
+    /// On average, one packet in this many has a fault
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
+    fault_spacing: u32,
     /// The same seed gives the same bytes
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let metadata = arguments.metadata.display();
-    let is_other = std::fs::read(&arguments.metadata)
-        .is_ok_and(|old| !old.is_empty() && old != unit::METADATA.as_bytes());
-    anyhow::ensure!(
-        !is_other,
-        "{metadata} already exists; --metadata names the file to write the simulated board's to"
-    );
-    std::fs::write(&arguments.metadata, unit::METADATA)
-        .with_context(|| format!("cannot write {metadata}"))?;
+    arguments.metadata.as_deref().map(write_metadata).transpose()?;
+    let metadata =
+        arguments.metadata.as_ref().map(|path| format!(" --metadata {}", path.display()));
+    let announce = |option: &str, address: &str| {
+        // The address alone goes to standard output, for scripts.
+        let metadata = metadata.as_deref().unwrap_or_default();
+        crate::say(format_args!(
+            "Capture it with: hw-bridge capture {option} {address}{metadata} -o DIR"
+        ));
+        writeln!(io::stdout(), "{address}")
+    };
     let mut out: Box<dyn Write> = match &arguments.file {
         Some(path) if path.as_os_str() == "-" => Box::new(BufWriter::new(io::stdout().lock())),
         Some(path) => Box::new(BufWriter::new(
             File::create(path).with_context(|| format!("cannot create {}", path.display()))?,
         )),
-        None => open_pty(&metadata.to_string())?,
+        None => match arguments.listen {
+            Some(port) => {
+                let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+                    .with_context(|| format!("cannot listen on port {port}"))?;
+                announce("--tcp", &listener.local_addr()?.to_string())?;
+                Box::new(listener.accept()?.0)
+            }
+            None => {
+                let (pty, path) = open_pty()?;
+                announce("--serial", &path)?;
+                pty
+            }
+        },
     };
     match play(arguments, &mut out) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset
+            ) =>
+        {
+            Ok(())
+        }
         played => played.context("cannot send the trace"),
     }
 }
 
+fn write_metadata(path: &Path) -> Result<()> {
+    let is_other =
+        std::fs::read(path).is_ok_and(|old| !old.is_empty() && old != unit::METADATA.as_bytes());
+    let shown = path.display();
+    anyhow::ensure!(
+        !is_other,
+        "{shown} already exists; --metadata names the file to write the simulated board's to"
+    );
+    std::fs::write(path, unit::METADATA).with_context(|| format!("cannot write {shown}"))
+}
+
 fn play(arguments: &Arguments, out: &mut impl Write) -> io::Result<()> {
-    let (mut firmware, started) = (Firmware::new(arguments.seed), Instant::now());
-    let mut elapsed = TICK;
-    out.write_all(BANNER.as_bytes())?;
-    while arguments.duration.is_none_or(|duration| elapsed < duration) {
-        if !arguments.fast && arguments.file.is_none() {
-            std::thread::sleep(elapsed.saturating_sub(started.elapsed()));
+    let mut injector = Injector::new(arguments.seed, &arguments.faults, arguments.fault_spacing);
+    let (started, mut elapsed) = (Instant::now(), Duration::ZERO);
+    'lives: for life in 0.. {
+        let mut firmware = Firmware::new(arguments.seed.wrapping_add(life));
+        out.write_all(BANNER.as_bytes())?;
+        if arguments.send_metadata {
+            out.write_all(&unit::metadata_packets())?;
         }
-        out.write_all(&firmware.tick())?;
-        elapsed += TICK;
+        loop {
+            elapsed += TICK;
+            if arguments.duration.is_some_and(|duration| elapsed >= duration) {
+                out.write_all(&firmware.halt())?;
+                break 'lives;
+            }
+            if !arguments.fast && arguments.file.is_none() {
+                std::thread::sleep(elapsed.saturating_sub(started.elapsed()));
+            }
+            for mut packet in firmware.tick().chunks(unit::PACKET_BYTES).map(<[u8]>::to_vec) {
+                let fault = injector.apply(&mut packet);
+                out.write_all(&packet)?;
+                if fault == Some(Fault::Restart) {
+                    continue 'lives;
+                }
+            }
+        }
     }
-    out.write_all(&firmware.halt())?;
     out.flush()
 }
 
-/// The path alone goes to standard output, for scripts.
 #[cfg(unix)]
-fn open_pty(metadata: &str) -> Result<Box<dyn Write>> {
+fn open_pty() -> Result<(Box<dyn Write>, String)> {
     let (pty, path) = pty::Pty::open()?;
-    writeln!(io::stdout(), "{path}")?;
-    crate::say(format_args!(
-        "Capture it with: hw-bridge capture --serial {path} --metadata {metadata} -o DIR"
-    ));
-    Ok(Box::new(pty))
+    Ok((Box::new(pty), path))
 }
 
 #[cfg(not(unix))]
-fn open_pty(_: &str) -> Result<Box<dyn Write>> {
-    anyhow::bail!("this system has no pseudo-terminals; use --file")
+fn open_pty() -> Result<(Box<dyn Write>, String)> {
+    anyhow::bail!("this system has no pseudo-terminals; use --listen or --file")
 }

@@ -4,9 +4,31 @@ pub const METADATA: &str = include_str!("metadata.tsdl");
 pub const CYCLES_PER_SECOND: u64 = 48_000_000;
 
 const UUID: u128 = 0x7c1f3b0e_52d4_4a86_9e3b_d20a6f4c8b15;
-const PACKET_BYTES: usize = 512;
+pub const PACKET_BYTES: usize = 512;
 const HEAD_BYTES: usize = 51;
 const EVENT_HEADER_BYTES: usize = 5;
+
+/// The metadata, in packets of the size of the others.
+pub fn metadata_packets() -> Vec<u8> {
+    const HEADER_BYTES: usize = 37;
+    let packet = |text: &[u8]| {
+        let bits = ((HEADER_BYTES + text.len()) as u32 * 8).to_le_bytes();
+        let (magic, checksum, schemes, version) =
+            (ctf_metadata::METADATA_MAGIC, [0; 4], [0; 3], [1, 8]);
+        [
+            &magic.to_le_bytes()[..],
+            &UUID.to_be_bytes(),
+            &checksum,
+            &bits,
+            &bits,
+            &schemes,
+            &version,
+            text,
+        ]
+        .concat()
+    };
+    METADATA.as_bytes().chunks(PACKET_BYTES - HEADER_BYTES).flat_map(packet).collect()
+}
 
 #[derive(Clone, Copy)]
 pub struct Thread {

@@ -27,6 +27,8 @@ pub(crate) struct Extent {
     pub length: u64,
     /// Whether another packet starts inside it, so that bytes may be missing anywhere in it.
     pub is_overlapped: bool,
+    /// Whether the next packet, or the end of the data, is right after it.
+    pub is_followed: bool,
 }
 
 enum State {
@@ -66,6 +68,8 @@ pub(crate) struct Finder {
     largest: u64,
     /// A packet up to this size is searched for others even if the next follows it.
     searched_size: u64,
+    /// Whether the caller decodes each packet whole, so that a header is enough to end a gap.
+    is_validated_later: bool,
 }
 
 impl Finder {
@@ -73,8 +77,20 @@ impl Finder {
         Self::new(schema, u64::MAX, SEARCHED_IN_FILES)
     }
 
-    pub fn for_link(schema: &Schema) -> Self {
-        Self::new(schema, limits::HELD_PACKET_BYTES, u64::MAX)
+    pub fn for_link(schema: &Schema, offset: u64) -> Self {
+        Self {
+            offset,
+            is_validated_later: true,
+            ..Self::new(schema, limits::HELD_PACKET_BYTES, u64::MAX)
+        }
+    }
+
+    /// Goes on with metadata that has more classes.
+    pub fn adopt(&mut self, schema: &Schema) {
+        self.slots = schema.slots();
+        if let State::Measuring(inspection) = &mut self.state {
+            *inspection = Inspection::default();
+        }
     }
 
     fn new(schema: &Schema, largest: u64, searched_size: u64) -> Self {
@@ -87,6 +103,7 @@ impl Finder {
             slots: schema.slots(),
             largest,
             searched_size,
+            is_validated_later: false,
         }
     }
 
@@ -173,7 +190,7 @@ impl Finder {
         let Some((content, size)) = self.packet.size else {
             self.state = State::Finished;
             let length = source.end().map_or(u64::MAX, |end| end - offset);
-            return Ok(Extent { offset, length, is_overlapped: false });
+            return Ok(Extent { offset, length, is_overlapped: false, is_followed: false });
         };
         let claimed_end = offset + size;
         let end = source.end().map_or(claimed_end, |end| end.min(claimed_end));
@@ -205,7 +222,12 @@ impl Finder {
         self.offset = inner.unwrap_or(end);
         let is_anticipated = inner.is_none() && inspection.is_followed == Some(true);
         self.state = if is_anticipated { State::Anticipated } else { State::Expecting };
-        Ok(Extent { offset, length: self.offset - offset, is_overlapped: inner.is_some() })
+        Ok(Extent {
+            offset,
+            length: self.offset - offset,
+            is_overlapped: inner.is_some(),
+            is_followed: is_followed == Ok(true),
+        })
     }
 
     fn check_successor(
@@ -236,13 +258,19 @@ impl Finder {
                 }
                 (inspection.embedded, inspection.searched) = (None, content_end);
             }
-            let Some(inner) = self.search(schema, source, &mut inspection.searched, end)? else {
+            let Some(inner) = self.search(schema, source, &mut inspection.searched, end, false)?
+            else {
                 return Ok(None);
             };
             let start = inspection.searched;
-            let is_enclosed =
-                inspection.is_followed == Some(true) || start + content_bytes(&inner) <= end;
-            let is_stale = start >= content_end && is_enclosed && is_older(&inner, &self.packet);
+            let is_stale = start >= content_end
+                && is_older(&inner, &self.packet)
+                && self.is_left_over(
+                    schema,
+                    source,
+                    start + inner.size.map_or(0, |(_, size)| size),
+                    end,
+                )?;
             if is_stale {
                 inspection.searched += 1;
             } else if start.saturating_add(content_bytes(&inner)) <= content_end {
@@ -251,6 +279,21 @@ impl Finder {
                 return Ok(Some(start));
             }
         }
+    }
+
+    /// Whether an older packet in the padding, which ends at `inner_end`, is what the tracer's buffer
+    /// held before. If not, the current packet was cut short by a restart.
+    fn is_left_over(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        inner_end: u64,
+        end: u64,
+    ) -> Result<bool, Need> {
+        let mut starts_packet = |offset| {
+            Ok(source.end() == Some(offset) || self.header(schema, source, offset)?.is_ok())
+        };
+        Ok(starts_packet(end)? || (inner_end <= end && !starts_packet(inner_end)?))
     }
 
     /// Whether the whole of the current packet decodes, with believable times.
@@ -291,7 +334,7 @@ impl Finder {
         let limit = certain.or(source.end()).unwrap_or(u64::MAX);
         // The survey keeps up with the search, so that no byte is read twice.
         let progress = survey.extend_to(from.min(limit), source).and_then(|_| {
-            let found = self.search(schema, source, &mut from, limit);
+            let found = self.search(schema, source, &mut from, limit, self.is_validated_later);
             let content = survey.extend_to(from.min(limit), source)?;
             found.map(|_| content)
         });
@@ -317,6 +360,7 @@ impl Finder {
         source: &impl Source,
         from: &mut u64,
         limit: u64,
+        trusts_header: bool,
     ) -> Result<Option<Packet>, Need> {
         while *from < limit {
             if let Some(magic) = &schema.magic {
@@ -335,7 +379,11 @@ impl Finder {
                 };
                 *from += found as u64;
             }
-            if let Some(packet) = self.confirm(schema, source, *from)? {
+            let found = match trusts_header && schema.magic.is_some() {
+                true => self.header(schema, source, *from)?.ok(),
+                false => self.confirm(schema, source, *from)?,
+            };
+            if let Some(packet) = found {
                 return Ok(Some(packet));
             }
             *from += 1;
@@ -378,7 +426,6 @@ impl Finder {
     }
 }
 
-/// Padding can hold what the tracer's buffer held before.
 fn is_older(packet: &Packet, than: &Packet) -> bool {
     let is_wide = packet.get(Role::Timestamp).is_some_and(|reading| reading.bits >= 48);
     is_wide

@@ -13,6 +13,15 @@ pub struct StreamKey {
     pub instance: Option<u64>,
 }
 
+impl StreamKey {
+    pub(crate) fn on_link(packet: &Packet) -> Self {
+        Self {
+            class: packet.stream,
+            instance: packet.value(Role::StreamId).or(packet.value(Role::Cpu)),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Account {
     pub key: StreamKey,
@@ -74,10 +83,7 @@ impl Account {
         let mut restarted = false;
         let sequence = packet.get(Role::SequenceNumber);
         if let Some(now) = sequence {
-            let bits = packet
-                .value(Role::SequenceBits)
-                .filter(|&bits| bits > 0)
-                .map_or(now.bits, |bits| bits.min(now.bits.into()) as u32);
+            let bits = packet.sequence_bits();
             match self.sequence.replace(now.value).map(|last| advance(last, now.value, bits)) {
                 None | Some(Some(1)) => {}
                 // Some tracers declare the counter and leave it at zero.

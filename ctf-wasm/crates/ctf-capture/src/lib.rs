@@ -6,6 +6,7 @@
 
 mod file;
 mod finder;
+mod framing;
 mod ledger;
 mod link;
 mod notice;
@@ -17,8 +18,9 @@ mod survey;
 mod trial;
 
 pub use file::{ClassGroups, Event, Events, Settling, Step, StreamReader};
+pub use framing::{Deframer, Framing};
 pub use ledger::StreamKey;
-pub use link::{Capture, Output};
+pub use link::{Accepted, Capture, Diagnosis, Ordered, Output, Reorderer, diagnose};
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
 pub use packing::{Key, PackingFault};
 pub use schema::Schema;

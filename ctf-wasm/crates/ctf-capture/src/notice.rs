@@ -34,6 +34,8 @@ pub enum NoticeKind {
         /// Whether it was read as a step forwards, of almost a whole period.
         wraps: bool,
     },
+    /// A silence was long enough for a narrow clock to wrap this many more times than it shows.
+    HiddenWraps(u64),
     /// Packets carry this UUID, which is not the metadata's. They are decoded all the same.
     ForeignUuid(Uuid),
 }
@@ -76,6 +78,12 @@ pub enum Cause {
     HeaderCrc,
     /// The packet's content cannot be verified, decrypted or decompressed.
     Packing(PackingFault),
+    /// The link lost bytes inside the packet.
+    LinkLoss,
+    /// The packet is the last one of its stream again.
+    Repeated,
+    /// No metadata has come.
+    NoMetadata,
     /// A limit was passed.
     Limit(&'static str),
 }
@@ -125,6 +133,12 @@ impl Notice {
                 };
                 format!("a timestamp is {} before the last{reading}", counted(*cycles, "cycle"))
             }
+            NoticeKind::HiddenWraps(count) => {
+                format!(
+                    "a silence hid about {} of the clock, so later times are too early",
+                    counted(*count, "wrap")
+                )
+            }
             NoticeKind::ForeignUuid(found) => {
                 foreign_uuid(found, metadata) + "; the events may be misread"
             }
@@ -133,6 +147,16 @@ impl Notice {
 }
 
 impl Gap {
+    /// Whether the data ends inside a packet or an event.
+    pub fn is_cut_short(&self) -> bool {
+        let runs_out = |fault: &Fault| matches!(fault.kind, FaultKind::PastEnd(_));
+        self.is_last
+            && match &self.cause {
+                Cause::BadEvent { fault, .. } | Cause::NoPacket(fault) => runs_out(fault),
+                cause => matches!(cause, Cause::PacketCut(_)),
+            }
+    }
+
     /// Whether this is only the unwritten end of a buffer or a file.
     pub fn is_unused_tail(&self) -> bool {
         self.is_last
@@ -192,6 +216,9 @@ impl Cause {
             Self::ForeignUuid(found) => foreign_uuid(found, metadata),
             Self::HeaderCrc => "the packet's header does not match its `header_crc32`".into(),
             Self::Packing(fault) => fault.to_string(),
+            Self::LinkLoss => "the link lost bytes inside the packet".into(),
+            Self::Repeated => "the packet is a repeat of the last".into(),
+            Self::NoMetadata => "no metadata has come".into(),
             Self::Limit(what) => format!("over the limit on {what}"),
         }
     }

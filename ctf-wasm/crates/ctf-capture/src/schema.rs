@@ -1,8 +1,8 @@
 //! Metadata made ready for decoding.
 
 use crate::Key;
-use ctf_core::{ByteOrder, Clock, Cycles, MAGIC, Nanos, Program, Role};
-use ctf_metadata::{Compiled, Fusion, Metadata};
+use ctf_core::{ByteOrder, Clock, Cycles, MAGIC, Nanos, Packet, Program, Role};
+use ctf_metadata::{Compiled, Fusion, Metadata, Uuid};
 use memchr::memmem;
 
 /// A model, its program, and what follows from them about finding packets and events.
@@ -86,6 +86,12 @@ impl Schema {
     #[inline]
     pub fn nanos(&self, stream: u32, cycles: Cycles) -> Option<Nanos> {
         self.streams[stream as usize].clock.map(|clock| clock.nanos(cycles))
+    }
+
+    /// The UUID of the packet that `bytes` starts with, if the metadata has another.
+    pub(crate) fn foreign_uuid(&self, packet: &Packet, bytes: &[u8]) -> Option<Uuid> {
+        let (expected, found) = (self.metadata.uuid?, Uuid::from_bytes(*packet.uuid(bytes)?));
+        (found != expected).then_some(found)
     }
 
     pub(crate) fn slots(&self) -> Vec<u64> {

@@ -26,6 +26,13 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
+    /// The time of the next event in `bytes`, which start with the packet.
+    pub fn first_time(&mut self, program: &Program<'_>, bytes: &[u8]) -> Cycles {
+        let mut cursor = self.cursor;
+        program.scan(&mut cursor, Window::new(bytes, 0), &mut self.slots, &mut [Record::default()]);
+        cursor.clock
+    }
+
     /// Scans on, up to the offset `limit` at most. After a [`Need`] it resumes where it was.
     pub fn run(
         &mut self,

@@ -106,6 +106,15 @@ impl Packet {
         self.get(role).map(|reading| clock.advanced_to(reading.value, reading.bits))
     }
 
+    /// How many bits of its sequence number count.
+    #[inline]
+    pub fn sequence_bits(&self) -> u32 {
+        let width = self.get(Role::SequenceNumber).map_or(0, |number| number.bits);
+        self.value(Role::SequenceBits)
+            .filter(|&bits| bits > 0)
+            .map_or(width, |bits| bits.min(width.into()) as u32)
+    }
+
     /// The UUID that the packet carries. `bytes` starts with the packet.
     pub fn uuid<'a>(&self, bytes: &'a [u8]) -> Option<&'a [u8; 16]> {
         bytes.get(self.get(Role::Uuid)?.position as usize / 8..)?.first_chunk()

@@ -20,6 +20,7 @@ pub use ctf2::{Indescribable, to_ctf2};
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use model::*;
 pub use printable::Printable;
+pub use source::{METADATA_MAGIC, MetadataPacket};
 pub use uuid::Uuid;
 
 use diagnostic::{Outcome, Report};

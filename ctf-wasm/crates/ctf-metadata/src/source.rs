@@ -3,9 +3,11 @@
 use crate::diagnostic::{Outcome, Report};
 use ctf_core::limits;
 use std::borrow::Cow;
+use std::ops::Range;
 use uuid::Uuid;
 
-const PACKET_MAGIC: u32 = 0x75D1_1D57;
+/// The number that starts a metadata packet.
+pub const METADATA_MAGIC: u32 = 0x75D1_1D57;
 
 mod header {
     pub const UUID: usize = 4;
@@ -52,7 +54,7 @@ pub(crate) fn unwrap(bytes: &[u8], report: &mut Report) -> Outcome<Source> {
 /// How to read the words of the packet that `bytes` starts with, if it does start with one.
 fn word_reader(bytes: &[u8]) -> Option<fn([u8; 4]) -> u32> {
     let magic = *bytes.first_chunk()?;
-    [u32::from_le_bytes, u32::from_be_bytes].into_iter().find(|read| read(magic) == PACKET_MAGIC)
+    [u32::from_le_bytes, u32::from_be_bytes].into_iter().find(|read| read(magic) == METADATA_MAGIC)
 }
 
 fn join_packets(bytes: &[u8], report: &mut Report) -> Outcome<(Vec<u8>, Packaging)> {
@@ -83,6 +85,30 @@ fn join_packets(bytes: &[u8], report: &mut Report) -> Outcome<(Vec<u8>, Packagin
         offset += packet.size;
     }
     first.map(|first| (text, first)).ok_or_else(|| report.error(None, "the metadata is empty"))
+}
+
+/// A metadata packet among other bytes.
+#[derive(Clone, Debug)]
+pub struct MetadataPacket {
+    /// Where its text is.
+    pub text: Range<usize>,
+    /// In bytes, with its padding.
+    pub size: usize,
+}
+
+impl MetadataPacket {
+    /// The bytes that it takes to recognise one.
+    pub const HEADER_BYTES: usize = header::CTF1_SIZE;
+
+    /// The packet that `bytes` starts with, if its header is valid and what there is of it is text.
+    pub fn in_stream(bytes: &[u8]) -> Option<Self> {
+        let Packet { start, end, size, .. } = Packet::read(bytes, None).ok()?;
+        let is_text = |byte: &u8| *byte >= b' ' || b"\t\n\r\x1e".contains(byte);
+        let text = bytes.get(start..end.min(bytes.len())).unwrap_or_default();
+        // C strings are sent with their terminator.
+        let length = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        text[..length].iter().all(is_text).then_some(Self { text: start..start + length, size })
+    }
 }
 
 /// The text of a metadata packet lies between `start` and `end`.

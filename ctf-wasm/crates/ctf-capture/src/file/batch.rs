@@ -71,10 +71,6 @@ impl Batch {
         self.segments.len() as u32 - 1
     }
 
-    pub fn last(&self) -> &Record {
-        &self.records[self.count - 1]
-    }
-
     pub fn free(&mut self) -> &mut [Record] {
         &mut self.records[self.count..]
     }

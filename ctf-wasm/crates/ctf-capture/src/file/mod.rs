@@ -12,7 +12,6 @@ pub use settling::Settling;
 
 use crate::finder::{Extent, Finder, Piece};
 use crate::ledger::Ledger;
-use crate::link::foreign_uuid;
 use crate::packing::Packing;
 use crate::source::{Need, Source};
 use crate::trial::content_bytes;
@@ -179,7 +178,7 @@ impl StreamReader {
             self.notices.push_back(Notice { offset, time: self.open.time(&self.schema), kind })
         };
         self.ledger.accounts[account].count(packet, &mut notify);
-        let foreign = foreign_uuid(&self.schema, packet, head);
+        let foreign = self.schema.foreign_uuid(packet, head);
         if let Some(found) = foreign.filter(|_| foreign != self.foreign_uuid) {
             notify(NoticeKind::ForeignUuid(found));
         }

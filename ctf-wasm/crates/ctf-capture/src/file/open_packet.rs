@@ -4,7 +4,7 @@ use super::batch::Batch;
 use super::buffers::Buffers;
 use crate::finder::Extent;
 use crate::packing::Packing;
-use crate::resync::{Context, Decision, Resync};
+use crate::resync::{Context, Decision, Resync, hold_back_last};
 use crate::source::{Need, Source};
 use crate::survey::fill_length;
 use crate::trial::{Trial, Verdict, packet_guard};
@@ -50,7 +50,7 @@ impl OpenPacket {
     pub fn new(schema: &Schema) -> Self {
         Self {
             account: 0,
-            extent: Extent { offset: 0, length: 0, is_overlapped: false },
+            extent: Extent { offset: 0, length: 0, is_overlapped: false, is_followed: false },
             head: Vec::new(),
             cursor: schema.program().cursor(&Packet::default(), Cycles(0)),
             slots: schema.slots(),
@@ -306,11 +306,10 @@ impl OpenPacket {
         let (before, first) = (self.cursor, batch.count);
         let stop = self.scan(schema, buffers, batch, trusted.unwrap_or(usize::MAX));
         let count = batch.count - first;
-        if trusted.is_none() && stop != Stop::End && count > 0 {
-            batch.count -= 1;
-            self.events -= 1;
-            self.cursor.position = batch.free()[0].position;
-            self.cursor.clock = if count > 1 { batch.last().cycles } else { before.clock };
+        if trusted.is_none() && stop != Stop::End {
+            batch.count = first;
+            let kept = hold_back_last(&mut self.cursor, before.clock, &batch.free()[..count]);
+            (batch.count, self.events) = (first + kept, self.events - (count - kept) as u64);
         }
         let Some(resync) = &mut self.resync else { return Ok(Progress::More) };
         resync.passed(batch.count - first);

@@ -25,12 +25,18 @@ pub struct Settling {
     buffers: Buffers,
     /// Sizes as bits, then as bytes.
     chains: Vec<Chain>,
+    is_sure: bool,
 }
 
 impl Settling {
     /// Starts on a stream file of `size` bytes.
     pub fn new(metadata: Metadata, size: u64) -> Self {
-        Self { metadata, buffers: Buffers::new(size, LOOKAHEAD), chains: Vec::new() }
+        Self {
+            metadata,
+            buffers: Buffers::new(size, LOOKAHEAD),
+            chains: Vec::new(),
+            is_sure: false,
+        }
     }
 
     /// Lends `read` a buffer for the range that [`Settling::need`] gave.
@@ -43,6 +49,11 @@ impl Settling {
     /// The next range to read, until there is none.
     pub fn need(&mut self) -> Option<Need> {
         self.settle().err().map(|need| self.buffers.ask_main(need))
+    }
+
+    /// Whether the stream showed what was open, rather than its being guessed.
+    pub fn is_sure(&self) -> bool {
+        self.is_sure
     }
 
     /// The schema, with whatever was learnt.
@@ -65,6 +76,7 @@ impl Settling {
                 .native_order
                 .get_or_insert(first.map_or(ByteOrder::Little, |(_, order)| order));
             if self.metadata.sizes_in_bytes.is_some() {
+                self.is_sure = first.is_some();
                 return Ok(());
             }
             for in_bytes in [false, true] {
@@ -82,6 +94,7 @@ impl Settling {
         }
         // Where bits are right, bytes can chain too, by skipping seven packets in eight.
         self.metadata.sizes_in_bytes = Some(lengths[1] > lengths[0]);
+        self.is_sure = lengths[0] != lengths[1] && self.chains.iter().any(|chain| chain.length > 0);
         Ok(())
     }
 }

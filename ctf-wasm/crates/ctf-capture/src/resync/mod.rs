@@ -18,7 +18,7 @@ use crate::source::{Need, Source};
 use crate::trial::LOOKAHEAD;
 use crate::{NoticeKind, Schema};
 use chain::{Chain, Ending, Link};
-use ctf_core::{Bits, Cursor, TimeGuard, Window};
+use ctf_core::{Bits, Cursor, Cycles, Record, TimeGuard, Window};
 use habits::Habits;
 use repair::{Repair, Verdict};
 use scale::Scale;
@@ -55,6 +55,15 @@ enum Task {
     Jump(Bits),
 }
 
+/// Moves `cursor` back before the last of `records`, which may yet prove torn, and returns the
+/// number of the others. `clock` is the time before them all.
+pub(crate) fn hold_back_last(cursor: &mut Cursor, clock: Cycles, records: &[Record]) -> usize {
+    let Some((last, others)) = records.split_last() else { return 0 };
+    (cursor.position, cursor.clock) =
+        (last.position, others.last().map_or(clock, |record| record.cycles));
+    others.len()
+}
+
 pub(crate) struct Resync {
     scale: Scale,
     tasks: VecDeque<Task>,
@@ -68,6 +77,12 @@ impl Resync {
         let facts = &schema.streams[cursor.stream as usize];
         let (scale, habits) = (Scale::new(facts), Habits::new(facts.classes));
         Self { scale, tasks: [Task::Review].into(), has_past: false, habits }
+    }
+
+    /// Drops what was planned, to read on from the end of an event or of a gap.
+    pub fn start_again(&mut self, has_past: bool) {
+        self.has_past = has_past;
+        self.doubt();
     }
 
     pub fn doubt(&mut self) {

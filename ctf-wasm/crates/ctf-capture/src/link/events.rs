@@ -1,0 +1,308 @@
+//! Taking whole events from a link whose stream has no packets.
+//!
+//! The pending bytes are read as if the stream ended with them. All is then passed on but the last
+//! gap, which may yet turn out to be the start of events.
+
+use super::output::{Accepted, Output, Sink};
+use super::queue::Queue;
+use super::timeline::{Moment, Passage, Timeline};
+use crate::finder::{Finder, Piece};
+use crate::resync::{Context, Decision, Resync, hold_back_last};
+use crate::source::Source;
+use crate::{Content, Gap, Notice, NoticeKind, Schema, StreamKey};
+use ctf_core::{Bits, Cursor, Cycles, Halt, Record, Stop, Window, limits};
+
+/// Pending bytes are read once there are this many, whatever the time.
+const BATCH_BYTES: u64 = 64 << 10;
+/// How much of a last gap is read again with the bytes that follow.
+const UNSETTLED_BYTES: u64 = 1 << 10;
+/// Events are passed on in pieces of about this size.
+const PIECE_BYTES: u64 = 4 << 10;
+
+/// How sure it is that no more bytes are about to come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Pause {
+    None,
+    /// Some time has passed.
+    Moment,
+    Silence,
+    /// What comes next does not go on from these bytes.
+    Break,
+}
+
+enum Found {
+    /// An event, with the offset of its end.
+    Event(u64, Cycles),
+    Notice(u64, NoticeKind),
+}
+
+pub(super) struct Events {
+    /// Finds the header and the context that the stream starts with, if it has any.
+    finder: Finder,
+    stream: Option<Stream>,
+}
+
+struct Stream {
+    key: StreamKey,
+    head: Vec<u8>,
+    slots: Vec<u64>,
+    resync: Resync,
+    cursor: Cursor,
+    timeline: Timeline,
+    events: u64,
+    batch: u64,
+    /// A gap that has been passed on in part.
+    gap: Option<(u64, Gap)>,
+}
+
+impl Events {
+    pub fn new(schema: &Schema, start: u64) -> Self {
+        Self { finder: Finder::for_link(schema, start), stream: None }
+    }
+
+    /// Whether events can be taken out of the stream without moving others off their alignment.
+    pub fn suit(schema: &Schema) -> bool {
+        let metadata = schema.metadata();
+        metadata.fields.iter().all(|field| field.alignment <= 8)
+            && (0..metadata.streams.len())
+                .all(|stream| schema.program().event_alignment(stream as u32) == Bits(8))
+    }
+
+    pub fn grow(&mut self, schema: &Schema) {
+        self.finder.adopt(schema);
+        self.stream.iter_mut().for_each(|stream| stream.slots.resize(schema.program().slots, 0));
+    }
+
+    pub fn drain(&mut self, schema: &Schema, queue: &mut Queue, pause: Pause, sink: Sink<'_>) {
+        if self.stream.is_none() {
+            self.stream = self.start(schema, queue, sink);
+        }
+        let Some(stream) = &mut self.stream else { return };
+        while queue.received() - queue.passed >= stream.batch {
+            let before = queue.passed;
+            stream.settle(schema, queue, before + stream.batch, Pause::None, sink);
+            // One event may be larger than a batch.
+            stream.batch = if queue.passed > before { BATCH_BYTES } else { 2 * stream.batch };
+        }
+        if pause > Pause::None {
+            stream.settle(schema, queue, queue.received(), pause, sink);
+        }
+    }
+
+    fn start(&mut self, schema: &Schema, queue: &mut Queue, sink: Sink<'_>) -> Option<Stream> {
+        let offset = loop {
+            let piece = self.finder.next(schema, queue).ok();
+            if self.finder.settled() > queue.passed {
+                sink(Output::Rejected(queue.pass(self.finder.settled())));
+            }
+            match piece? {
+                Piece::Packet(extent) => break extent.offset,
+                Piece::Gap(offset, gap) => {
+                    sink(Output::Notice(Notice { offset, time: None, kind: NoticeKind::Gap(gap) }))
+                }
+                Piece::End => return None,
+            }
+        };
+        let (program, packet, mut slots) = (schema.program(), &self.finder.packet, schema.slots());
+        let head = queue.pass(offset + packet.head.ceil_bytes()).to_vec();
+        program.read_packet(&head, &mut slots).ok();
+        let (key, cursor) =
+            (StreamKey { class: packet.stream, instance: None }, program.cursor(packet, Cycles(0)));
+        if !head.is_empty() {
+            let (cycles, arrived) = (cursor.clock, None);
+            sink(Output::Accepted(Accepted {
+                stream: key,
+                bytes: &head,
+                is_packet: false,
+                events: 0,
+                cycles,
+                arrived,
+            }));
+        }
+        let (resync, timeline) = (Resync::new(schema, &cursor), Timeline::default());
+        Some(Stream {
+            key,
+            head,
+            slots,
+            resync,
+            cursor,
+            timeline,
+            events: 0,
+            batch: BATCH_BYTES,
+            gap: None,
+        })
+    }
+}
+
+impl Stream {
+    /// Passes on what is sure of the bytes up to `end`.
+    fn settle(
+        &mut self,
+        schema: &Schema,
+        queue: &mut Queue,
+        end: u64,
+        pause: Pause,
+        sink: Sink<'_>,
+    ) {
+        let final_end = queue.end.replace(end);
+        let mut found = self.read(schema, queue, end);
+        queue.end = final_end;
+        let last_gap = found
+            .pop_if(|last| matches!(last, Found::Notice(_, NoticeKind::Gap(gap)) if gap.is_last));
+        // Only what follows an event shows whether it is torn.
+        let is_held = pause < Pause::Silence && last_gap.as_ref().is_none_or(is_cut_short);
+        let held = found.pop_if(|last| is_held && matches!(last, Found::Event(..)));
+        self.pass(schema, queue, found, sink);
+        if let (Some(Found::Notice(offset, NoticeKind::Gap(mut gap))), None) = (last_gap, held) {
+            let ends_line =
+                gap.content == Content::Text && queue.at(end - 1).first() == Some(&b'\n');
+            let unsettled = match pause {
+                Pause::Break => 0,
+                Pause::Silence if ends_line => 0,
+                _ if gap.is_cut_short() && gap.length < limits::EVENT_BYTES => gap.length,
+                _ => UNSETTLED_BYTES,
+            };
+            gap.length = gap.length.saturating_sub(unsettled);
+            self.reject(queue, offset, gap, sink);
+        }
+        if pause == Pause::Break {
+            self.close_gap(queue.end.is_some(), sink);
+        }
+    }
+
+    fn read(&mut self, schema: &Schema, queue: &Queue, end: u64) -> Vec<Found> {
+        let (program, mut found, mut records) =
+            (schema.program(), Vec::new(), [Record::default(); 256]);
+        let (position, end) = (Bits::from_bytes(queue.passed), Bits::from_bytes(end));
+        let mut cursor = Cursor { position, end, end_is_exact: false, ..self.cursor };
+        self.resync.start_again(self.events > 0);
+        loop {
+            let events = self.events + found.len() as u64;
+            let context = Context { schema, offset: 0, events, slots: &mut self.slots };
+            let trusted = match self.resync.decide(context, &mut cursor, queue) {
+                Ok(Decision::Report(offset, kind)) => {
+                    found.push(Found::Notice(offset, kind));
+                    continue;
+                }
+                Ok(Decision::Trust(count)) => Some(count.min(records.len())),
+                Ok(Decision::Scan) => None,
+                Err(_) => return found,
+            };
+            let (before, first) = (cursor, cursor.position.floor_bytes());
+            let (window, room) =
+                (Window::new(queue.at(first), first), &mut records[..trusted.unwrap_or(256)]);
+            let (mut count, stop) = program.scan(&mut cursor, window, &mut self.slots, room);
+            if trusted.is_none() && stop != Stop::End {
+                count = hold_back_last(&mut cursor, before.clock, &records[..count]);
+            }
+            let ends =
+                records[..count].iter().skip(1).map(|next| next.position).chain([cursor.position]);
+            found.extend(
+                records[..count]
+                    .iter()
+                    .zip(ends)
+                    .map(|(event, end)| Found::Event(end.ceil_bytes(), event.cycles)),
+            );
+            self.resync.passed(count);
+            match stop {
+                Stop::End | Stop::Halt(Halt::NeedMore(_)) if trusted.is_none() => return found,
+                Stop::BatchFull => {}
+                _ if trusted == Some(count) => {}
+                _ => self.resync.doubt(),
+            }
+        }
+    }
+
+    fn pass(&mut self, schema: &Schema, queue: &mut Queue, found: Vec<Found>, sink: Sink<'_>) {
+        let facts = schema.streams[self.key.class as usize];
+        let (bits, hertz) =
+            (facts.timestamp_bits.unwrap_or(0), facts.clock.map_or(1, |clock| clock.frequency()));
+        // The end and the number of the events that are yet to come out.
+        let mut piece = (queue.passed, 0);
+        let mut remark = None;
+        for item in found {
+            let (end, cycles) = match item {
+                Found::Event(end, cycles) => (end, cycles),
+                Found::Notice(offset, NoticeKind::Gap(gap)) => {
+                    self.flush(queue, &mut piece, sink);
+                    self.reject(queue, offset, gap, sink);
+                    piece.0 = queue.passed;
+                    continue;
+                }
+                Found::Notice(offset, kind) => {
+                    remark = Some(Notice { offset, time: None, kind });
+                    continue;
+                }
+            };
+            // After a restart, the wraps that the reading counted no longer apply.
+            let moment = |clock: Cycles| Moment {
+                cycles: clock.advanced_to(cycles.0, bits),
+                bits,
+                arrived: queue.arrival(end),
+            };
+            let [next, first] = [self.cursor.clock, Cycles(0)].map(moment);
+            let passage = self.timeline.passage(next, hertz, self.gap.is_some());
+            self.close_gap(false, sink);
+            if passage == Passage::Restart {
+                self.flush(queue, &mut piece, sink);
+                sink(Output::Restart);
+                sink(Output::Head(self.key, &self.head));
+                (self.timeline, remark) = (Timeline::default(), None);
+            } else if let Passage::HiddenWraps(count) = passage {
+                remark = Some(Notice {
+                    offset: piece.0,
+                    time: None,
+                    kind: NoticeKind::HiddenWraps(count),
+                });
+            }
+            remark.take().into_iter().for_each(|notice| sink(Output::Notice(notice)));
+            let moment = if passage == Passage::Restart { first } else { next };
+            self.timeline.advance(moment);
+            (self.cursor.clock, piece) = (moment.cycles, (end, piece.1 + 1));
+            if end - queue.passed >= PIECE_BYTES {
+                self.flush(queue, &mut piece, sink);
+            }
+        }
+        self.flush(queue, &mut piece, sink);
+    }
+
+    fn flush(&mut self, queue: &mut Queue, (end, count): &mut (u64, u64), sink: Sink<'_>) {
+        if let events @ 1.. = std::mem::take(count) {
+            let (cycles, arrived) = (self.cursor.clock, queue.arrival(*end));
+            sink(Output::Accepted(Accepted {
+                stream: self.key,
+                bytes: queue.pass(*end),
+                is_packet: false,
+                events,
+                cycles,
+                arrived,
+            }));
+            self.events += events;
+        }
+    }
+
+    fn reject(&mut self, queue: &mut Queue, offset: u64, gap: Gap, sink: Sink<'_>) {
+        let (start, end) = (queue.passed, offset + gap.length);
+        if end <= start {
+            return;
+        }
+        sink(Output::Rejected(queue.pass(end)));
+        let (_, whole) = self.gap.get_or_insert((start, Gap { length: 0, ..gap.clone() }));
+        whole.length += end - start;
+        whole.content = if whole.content == gap.content { gap.content } else { Content::Binary };
+    }
+
+    fn close_gap(&mut self, is_last: bool, sink: Sink<'_>) {
+        if let Some((offset, gap)) = self.gap.take() {
+            sink(Output::Notice(Notice {
+                offset,
+                time: None,
+                kind: NoticeKind::Gap(Gap { is_last, ..gap }),
+            }));
+        }
+    }
+}
+
+fn is_cut_short(found: &Found) -> bool {
+    matches!(found, Found::Notice(_, NoticeKind::Gap(gap)) if gap.is_cut_short())
+}

@@ -1,0 +1,157 @@
+//! From the bytes of a link to valid packets.
+//!
+//! Silences, arrival times and the link's own losses are inputs like the bytes, so the same calls
+//! always give the same outputs.
+
+mod diagnosis;
+mod events;
+mod in_band;
+mod output;
+mod packets;
+mod queue;
+mod reorder;
+mod stage;
+mod succession;
+mod timeline;
+
+pub use diagnosis::{Diagnosis, diagnose};
+pub use output::{Accepted, Output};
+pub use reorder::{Ordered, Reorderer};
+
+use crate::{Key, Schema};
+use ctf_metadata::{Metadata, Severity};
+use events::Pause;
+use in_band::{Assembly, Part, Splitter};
+use output::Sink;
+use stage::Stage;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A whole packet waits no longer than this to see what follows it, even if bytes still trickle in.
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
+
+/// Turns the bytes of a link into packets, or into whole events where there are none.
+pub struct Capture {
+    splitter: Splitter,
+    assembly: Assembly,
+    stage: Stage,
+    /// A recent mark: the bytes received by then, and its time.
+    waiting: (u64, Duration),
+}
+
+impl Default for Capture {
+    /// For a device that sends its metadata.
+    fn default() -> Self {
+        Self {
+            splitter: Splitter::new(),
+            assembly: Assembly::default(),
+            stage: Stage::new(),
+            waiting: Default::default(),
+        }
+    }
+}
+
+impl Capture {
+    /// For a device whose metadata is `text`, which gave `metadata`.
+    ///
+    /// It fails where events have no packets and align to more or less than a byte: they could not
+    /// be written without the stray bytes between them.
+    pub fn new(metadata: Metadata, text: &str) -> Option<Self> {
+        let mut capture = Self { assembly: Assembly::new(text.as_bytes()), ..Self::default() };
+        Stage::can_read(&metadata).then(|| capture.stage.replace(metadata))?;
+        Some(capture)
+    }
+
+    /// Sets the key with which the events of encrypted packets are validated.
+    #[must_use]
+    pub fn with_key(mut self, key: Option<Key>) -> Self {
+        self.stage.key = key;
+        self
+    }
+
+    /// Sets whether a packet is accepted although its events do not decode.
+    #[must_use]
+    pub fn keeping_undecodable(mut self, keeps: bool) -> Self {
+        self.stage.keeps_undecodable = keeps;
+        self
+    }
+
+    /// What packets are validated with, once that is known.
+    pub fn schema(&self) -> Option<&Arc<Schema>> {
+        self.stage.schema()
+    }
+
+    /// Takes the next bytes.
+    pub fn push(&mut self, bytes: &[u8], sink: &mut dyn FnMut(Output<'_>)) {
+        let Self { splitter, assembly, stage, .. } = self;
+        splitter.push(bytes, &mut |part| match part {
+            Part::Data([]) => {}
+            Part::Data(bytes) => {
+                adopt(assembly, stage, sink);
+                stage.queue.push(bytes);
+                stage.drain(Pause::None, 0, sink);
+            }
+            Part::Metadata(size, text) => {
+                assembly.add(text);
+                sink(Output::MetadataPacket(size as u64));
+            }
+        });
+    }
+
+    /// Tells the host's time, and whether the link has fallen silent. On a live link, call it about
+    /// ten times a second, and before the first bytes after a silence.
+    pub fn mark(&mut self, time: Duration, is_silent: bool, sink: &mut dyn FnMut(Output<'_>)) {
+        if is_silent {
+            self.release(true, sink);
+        }
+        let received = self.stage.queue.received();
+        let is_due = time.saturating_sub(self.waiting.1) >= LONGEST_WAIT;
+        let overdue =
+            if is_due { std::mem::replace(&mut self.waiting, (received, time)).0 } else { 0 };
+        let (pause, overdue) =
+            if is_silent { (Pause::Silence, received) } else { (Pause::Moment, overdue) };
+        self.stage.drain(pause, overdue, sink);
+        self.stage.queue.mark(time);
+    }
+
+    /// Says that the link has lost bytes here.
+    pub fn cut(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
+        self.release(false, sink);
+        self.stage.drain(Pause::Break, self.stage.queue.received(), sink);
+    }
+
+    /// Says that no more bytes will come.
+    pub fn end(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
+        self.release(false, sink);
+        self.stage.queue.end = Some(self.stage.queue.received());
+        self.stage.drain(Pause::Break, 0, sink);
+    }
+
+    fn release(&mut self, may_wait: bool, sink: Sink<'_>) {
+        adopt(&mut self.assembly, &mut self.stage, sink);
+        self.stage.queue.push(&self.splitter.release(may_wait));
+    }
+}
+
+/// Puts to use the metadata that has come, if it is whole.
+fn adopt(assembly: &mut Assembly, stage: &mut Stage, sink: Sink<'_>) {
+    let Some(text) = assembly.news().map(<[u8]>::to_vec) else { return };
+    let parsed = ctf_metadata::parse(&text);
+    let is_sound = parsed.diagnostics.iter().all(|found| found.severity < Severity::Error);
+    let is_usable =
+        |metadata: &Metadata| is_sound && !metadata.events.is_empty() && Stage::can_read(metadata);
+    let Some(metadata) = parsed.metadata.filter(is_usable) else { return };
+    let schema = Arc::new(Schema::new(metadata.clone()));
+    if text.starts_with(&assembly.known) {
+        stage.grow(metadata);
+    } else {
+        // Other metadata is other firmware's.
+        stage.queue.end = Some(stage.queue.received());
+        stage.drain(Pause::Break, 0, sink);
+        stage.queue.end = None;
+        stage.replace(metadata);
+        sink(Output::Restart);
+    }
+    sink(Output::Metadata(&parsed.text, &schema));
+    assembly.known = text;
+}

@@ -1,0 +1,136 @@
+//! The bytes that are not metadata, and what is done with them as far as the metadata is known.
+
+use super::events::{Events, Pause};
+use super::output::{Output, Sink};
+use super::packets::{Packets, are_sized};
+use super::queue::Queue;
+use crate::source::Source;
+use crate::{Cause, Content, Gap, Key, Notice, NoticeKind, Schema, Settling};
+use ctf_metadata::Metadata;
+use std::sync::Arc;
+
+/// Bytes are kept for metadata that has yet to come, up to this many.
+const KEPT_FOR_METADATA: u64 = 16 << 20;
+/// By this many bytes, what the metadata leaves open is settled.
+const SETTLED_BY: u64 = 1 << 20;
+
+enum Reader {
+    NoMetadata,
+    /// The metadata leaves the byte order or the unit of sizes to the data.
+    Unsettled(Box<Metadata>),
+    Packets(Arc<Schema>, Box<Packets>),
+    Events(Arc<Schema>, Box<Events>),
+}
+
+pub(super) struct Stage {
+    pub queue: Queue,
+    reader: Reader,
+    pub key: Option<Key>,
+    pub keeps_undecodable: bool,
+}
+
+impl Stage {
+    pub fn new() -> Self {
+        Self {
+            queue: Queue::default(),
+            reader: Reader::NoMetadata,
+            key: None,
+            keeps_undecodable: false,
+        }
+    }
+
+    pub fn schema(&self) -> Option<&Arc<Schema>> {
+        match &self.reader {
+            Reader::Packets(schema, _) | Reader::Events(schema, _) => Some(schema),
+            _ => None,
+        }
+    }
+
+    pub fn can_read(metadata: &Metadata) -> bool {
+        let schema = Schema::new(metadata.clone());
+        are_sized(&schema) || Events::suit(&schema)
+    }
+
+    /// Starts over with this metadata, at the first byte that has not come out.
+    pub fn replace(&mut self, metadata: Metadata) {
+        self.reader = Reader::Unsettled(Box::new(metadata));
+    }
+
+    /// Goes on with metadata that has more classes.
+    pub fn grow(&mut self, mut metadata: Metadata) {
+        if let Some(settled) = self.schema().map(|schema| schema.metadata()) {
+            (metadata.native_order, metadata.sizes_in_bytes) =
+                (settled.native_order, settled.sizes_in_bytes);
+        }
+        let grown = Arc::new(Schema::new(metadata.clone()).with_key(self.key.clone()));
+        match &mut self.reader {
+            Reader::Packets(schema, packets) => {
+                packets.grow(&grown);
+                *schema = grown;
+            }
+            Reader::Events(schema, events) if !are_sized(&grown) => {
+                events.grow(&grown);
+                *schema = grown;
+            }
+            _ => self.replace(metadata),
+        }
+    }
+
+    /// A packet that ends by the offset `overdue` waits for nothing after it.
+    pub fn drain(&mut self, pause: Pause, overdue: u64, sink: Sink<'_>) {
+        self.settle(pause);
+        let queue = &mut self.queue;
+        match &mut self.reader {
+            Reader::Packets(schema, packets) => {
+                packets.drain(schema, queue, overdue, sink);
+                if pause == Pause::Break {
+                    packets.cut(queue);
+                }
+            }
+            Reader::Events(schema, events) => events.drain(schema, queue, pause, sink),
+            Reader::Unsettled(_) => {}
+            Reader::NoMetadata => {
+                let kept = if queue.end.is_some() { 0 } else { KEPT_FOR_METADATA };
+                let (offset, end) = (queue.passed, queue.received().saturating_sub(kept));
+                if end > offset {
+                    sink(Output::Rejected(queue.pass(end)));
+                    let gap = Gap {
+                        length: end - offset,
+                        content: Content::Binary,
+                        is_last: kept == 0,
+                        cause: Cause::NoMetadata,
+                    };
+                    sink(Output::Notice(Notice { offset, time: None, kind: NoticeKind::Gap(gap) }));
+                }
+            }
+        }
+    }
+
+    fn settle(&mut self, pause: Pause) {
+        let Reader::Unsettled(metadata) = &self.reader else { return };
+        let (start, pending) = (self.queue.passed, self.queue.at(self.queue.passed));
+        let pending = &pending[..pending.len().min(SETTLED_BY as usize)];
+        let is_due = self.queue.end.is_some() || pending.len() as u64 == SETTLED_BY;
+        let is_open = metadata.native_order.is_none() || metadata.sizes_in_bytes.is_none();
+        if is_open && !is_due && pause == Pause::None {
+            return;
+        }
+        let mut settling = Settling::new((**metadata).clone(), pending.len() as u64);
+        while let Some(need) = settling.need() {
+            settling.fill(|buffer| {
+                buffer.copy_from_slice(
+                    &pending[need.offset.min(pending.len() as u64) as usize..][..need.length],
+                );
+                buffer.len()
+            });
+        }
+        let is_sure = settling.is_sure();
+        let schema = Arc::new(settling.finish().with_key(self.key.clone()));
+        if !are_sized(&schema) && (metadata.native_order.is_some() || is_due) {
+            self.reader = Reader::Events(schema.clone(), Box::new(Events::new(&schema, start)));
+        } else if !is_open || is_sure || is_due {
+            let packets = Packets::new(&schema, start, self.keeps_undecodable);
+            self.reader = Reader::Packets(schema, Box::new(packets));
+        }
+    }
+}

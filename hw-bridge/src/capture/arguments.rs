@@ -1,0 +1,65 @@
+//! The options of `hw-bridge capture`.
+
+use crate::link;
+use bytesize::ByteSize;
+use clap::Args;
+use ctf_capture::Framing;
+use ctf_metadata::Dialect;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Args)]
+#[group(id = "capture")]
+pub struct Arguments {
+    /// The metadata that describes the packets, unless the device sends it
+    #[arg(long, value_name = "FILE")]
+    pub metadata: Option<PathBuf>,
+    /// Read it as this, whatever it looks like: draft, ctf1, prop or ctf2
+    #[arg(long, value_name = "NAME", requires = "metadata")]
+    pub dialect: Option<Dialect>,
+    /// The AES key with which to validate the events of encrypted packets
+    #[arg(long, value_name = "FILE")]
+    pub key_file: Option<PathBuf>,
+    /// Framings to take off, the outermost first: raw, cobs, slip, itm[:PORT], tpiu[:ID]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub framing: Vec<Framing>,
+    /// Keep packets with a valid header even if their events do not decode
+    #[arg(long)]
+    pub keep_undecodable: bool,
+    /// Exit with 1 on any loss, restart or early end
+    #[arg(long)]
+    pub strict: bool,
+
+    /// The trace directory to create
+    #[arg(short, long, value_name = "DIR", help_heading = "Output")]
+    pub output: PathBuf,
+    /// Replace an earlier capture or recording
+    #[arg(long, help_heading = "Output")]
+    pub force: bool,
+    /// Keep the raw bytes too, for --file to replay
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub record: Option<PathBuf>,
+    /// Be a flight recorder: keep only the newest packets, up to this size
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Output")]
+    pub keep_last: Option<u64>,
+
+    /// Stop after this long, such as 30s or 2h
+    #[arg(long, value_name = "D", value_parser = humantime::parse_duration, help_heading = "Ending")]
+    pub duration: Option<Duration>,
+    /// Stop before the streams pass this size, such as 500MB or 2GiB
+    #[arg(long, value_name = "SIZE", value_parser = size, conflicts_with = "keep_last", help_heading = "Ending")]
+    pub max_size: Option<u64>,
+    /// Stop when nothing valid has come for this long
+    #[arg(long, value_name = "D", value_parser = humantime::parse_duration, help_heading = "Ending")]
+    pub idle_timeout: Option<Duration>,
+
+    #[command(flatten)]
+    pub link: link::Arguments,
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    let bytes = text.parse().ok().map(|size: ByteSize| size.as_u64());
+    bytes
+        .filter(|&bytes| bytes > 0)
+        .ok_or("a size is a number above 0, with a unit such as kB, MB or GiB")
+}

@@ -1,0 +1,197 @@
+//! What is done with each output of the validation: files, messages and counts.
+
+use super::console::Console;
+use super::directory::Directory;
+use super::report::{Count, Report, cause_of};
+use super::store::Store;
+use super::{Arguments, advice};
+use anyhow::Result;
+use ctf_capture::{Accepted, Cause, Content, Gap, Notice, NoticeKind, Output, StreamKey};
+use ctf_core::Role;
+use ctf_metadata::Metadata;
+
+pub const REJECTED: &str = "rejected.bin";
+/// Rejected bytes beyond this many are only counted.
+const KEPT_REJECTED_BYTES: usize = 1 << 20;
+
+pub struct Keeper {
+    pub directory: Directory,
+    pub store: Store,
+    pub report: Report,
+    pub console: Console,
+    pub metadata: Option<Metadata>,
+    /// The first failure to write. Nothing is written after it.
+    pub failure: Option<anyhow::Error>,
+    pub is_full: bool,
+    /// Whether a capture can begin, and whether it is ending, in the middle of a packet.
+    joins_late: bool,
+    pub leaves_early: bool,
+    max_size: u64,
+    keeps_undecodable: bool,
+    has_shown_packet: bool,
+    /// What must start the stream of the next trace.
+    head: Option<(StreamKey, Vec<u8>)>,
+    rejected: Vec<u8>,
+    rejected_room: usize,
+}
+
+impl Keeper {
+    pub fn new(
+        directory: Directory,
+        arguments: &Arguments,
+        link: String,
+        joins_late: bool,
+    ) -> Self {
+        Self {
+            store: Store::new(directory.clone(), arguments),
+            directory,
+            report: Report { link, ..Report::default() },
+            console: Console::new(),
+            metadata: None,
+            failure: None,
+            is_full: false,
+            joins_late,
+            leaves_early: false,
+            max_size: arguments.max_size.unwrap_or(u64::MAX),
+            keeps_undecodable: arguments.keep_undecodable,
+            has_shown_packet: false,
+            head: None,
+            rejected: Vec::new(),
+            rejected_room: KEPT_REJECTED_BYTES,
+        }
+    }
+
+    pub fn set_metadata(&mut self, bytes: Vec<u8>, metadata: Metadata) {
+        let counter = |role, so_far: Option<u64>| {
+            let has = |root| metadata.with_role(root, role).is_some();
+            let is_counted = metadata
+                .streams
+                .iter()
+                .all(|stream| has(stream.packet_context) || has(metadata.packet_header));
+            so_far.or(is_counted.then_some(0))
+        };
+        self.report.lost_events = counter(Role::DiscardedEvents, self.report.lost_events);
+        self.report.lost_packets = counter(Role::SequenceNumber, self.report.lost_packets);
+        let written = self.store.set_metadata(bytes, &metadata);
+        self.check(written);
+        self.metadata = Some(metadata);
+    }
+
+    pub fn take(&mut self, output: Output<'_>) {
+        match output {
+            Output::Accepted(accepted) => self.accept(&accepted),
+            Output::Rejected(bytes) => {
+                let kept = &bytes[..bytes.len().min(self.rejected_room)];
+                self.rejected_room -= kept.len();
+                self.rejected.extend_from_slice(kept);
+                self.console.show_text(bytes);
+            }
+            Output::MetadataPacket(size) => self.report.metadata_bytes += size,
+            Output::Metadata(text, schema) => {
+                self.set_metadata(text.into(), schema.metadata().clone())
+            }
+            Output::Undecodable(packet, cause) => {
+                self.report.undecodable_packets += u64::from(self.keeps_undecodable);
+                if let (false, Some(metadata)) =
+                    (std::mem::replace(&mut self.has_shown_packet, true), &self.metadata)
+                {
+                    self.console.say(format_args!(
+                        "warning: {}",
+                        advice::for_undecodable(packet, cause, metadata)
+                    ));
+                }
+            }
+            Output::Restart => self.report.restarts += u64::from(self.store.restart()),
+            Output::Head(stream, bytes) => self.head = Some((stream, bytes.to_vec())),
+            Output::Notice(notice) => self.notice(&notice),
+            _ => {}
+        }
+    }
+
+    pub fn flush(&mut self) {
+        if !self.rejected.is_empty() {
+            self.directory.append(REJECTED, &std::mem::take(&mut self.rejected));
+        }
+        if self.failure.is_none() {
+            self.failure = self.store.flush().err();
+        }
+    }
+
+    pub fn check(&mut self, outcome: Result<()>) {
+        self.failure = self.failure.take().or(outcome.err());
+    }
+
+    fn accept(&mut self, accepted: &Accepted<'_>) {
+        let count = Count {
+            packets: accepted.is_packet.into(),
+            events: accepted.events,
+            bytes: accepted.bytes.len() as u64,
+        };
+        self.is_full |= self.report.accepted_bytes + count.bytes > self.max_size;
+        if self.is_full {
+            return self.report.reject("over-max-size", count.bytes);
+        }
+        self.report.set_accepted([self.report.accepted(), count].into_iter().sum());
+        self.console.end_text();
+        if self.failure.is_none() {
+            self.failure = self.write(accepted, count).err();
+        }
+    }
+
+    fn write(&mut self, accepted: &Accepted<'_>, count: Count) -> Result<()> {
+        if let Some(next) = self.store.open_next()? {
+            self.console.warn(|| {
+                format!("the target restarted; the trace goes on in {}", next.path().display())
+            });
+        }
+        if let Some((stream, head)) = self.head.take() {
+            self.store.write(
+                stream,
+                &head,
+                Count { bytes: head.len() as u64, ..Count::default() },
+            )?;
+        }
+        self.store.write(accepted.stream, accepted.bytes, count)?;
+        self.store.note_arrival(accepted);
+        Ok(())
+    }
+
+    fn notice(&mut self, notice: &Notice) {
+        let add = |total: &mut Option<u64>, count: u64| {
+            *total = Some(total.unwrap_or(0).saturating_add(count))
+        };
+        match &notice.kind {
+            NoticeKind::LostEvents(count) => add(&mut self.report.lost_events, *count),
+            NoticeKind::LostPackets(count) => add(&mut self.report.lost_packets, *count),
+            NoticeKind::HiddenWraps(count) => self.report.hidden_wraps += count,
+            NoticeKind::Gap(gap) => {
+                self.report.reject(cause_of(gap), gap.length);
+                if self.is_harmless(gap) {
+                    return;
+                }
+                self.report.damaged_bytes += gap.length;
+            }
+            _ => {}
+        }
+        if let Some(metadata) = &self.metadata {
+            self.console.warn(|| format!("byte {}: {}", notice.offset, notice.describe(metadata)));
+        }
+    }
+
+    /// Whether no event was lost in it that the capture could have had.
+    fn is_harmless(&self, gap: &Gap) -> bool {
+        let is_first = self.report.accepted_bytes == 0;
+        gap.content == Content::Text
+            || gap.is_unused_tail()
+            || gap.cause == Cause::Repeated
+            || (self.joins_late
+                && is_first
+                && matches!(
+                    gap.cause,
+                    Cause::NoPacket(_)
+                        | Cause::BadEvent { packet: 0, number: 1, .. }
+                        | Cause::Implausible
+                ))
+            || (self.leaves_early && gap.is_cut_short())
+    }
+}

@@ -1,0 +1,221 @@
+//! Feeding a session from its link, and all that goes by the clock.
+
+use super::Arguments;
+use super::recording::Mark;
+use super::report::Ending;
+use super::session::Session;
+use crate::link::{Arrival, Pump};
+use anyhow::{Context, Result};
+use ctf_capture::{Ordered, Reorderer, counted};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant, SystemTime};
+
+/// After this long with no bytes, the link is silent. Packets also reach the disk this often.
+const TICK: Duration = Duration::from_millis(100);
+const SECOND: Duration = Duration::from_secs(1);
+/// How long to wait for something valid before saying why none may have come.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// A UART that is this busy leaves the target no slack.
+const SATURATED: f64 = 0.9;
+
+pub struct Watch<'a, 's> {
+    pump: &'a Pump,
+    session: &'a mut Session<'s>,
+    arguments: &'a Arguments,
+    reorderer: Option<Reorderer>,
+    /// The start, by the steady clock and since 1970.
+    started: (Instant, Duration),
+    marked: Instant,
+    flushed: Instant,
+    /// The last second that was looked back on, and the bytes received by then.
+    reviewed: (Instant, u64),
+    /// The last time that anything valid came, and the valid bytes by then.
+    alive: (Instant, u64),
+    /// Whether advice has been given, and whether any bytes had come by then.
+    advised: Option<bool>,
+}
+
+impl<'a, 's> Watch<'a, 's> {
+    pub fn new(pump: &'a Pump, session: &'a mut Session<'s>, arguments: &'a Arguments) -> Self {
+        let now = Instant::now();
+        let mut watch = Self {
+            pump,
+            reorderer: session.facts.reorders.then(Reorderer::default),
+            session,
+            arguments,
+            started: (now, SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
+            marked: now,
+            flushed: now,
+            reviewed: (now, 0),
+            alive: (now, 0),
+            advised: None,
+        };
+        watch.mark(Mark::Time, now);
+        watch
+    }
+
+    /// Runs until the capture ends, and says why it did.
+    pub fn run(mut self, interrupted: &AtomicBool) -> Result<Ending> {
+        let mut asked = None;
+        let ending = loop {
+            if asked.is_none() {
+                asked = self.reason_to_end(interrupted).inspect(|_| self.pump.stop());
+            }
+            match self.pump.next(if asked.is_some() { 20 * TICK } else { TICK }) {
+                Arrival::Bytes(buffer, count, when) => {
+                    self.receive(&buffer[..count], when);
+                    self.pump.recycle(buffer);
+                }
+                Arrival::Framing(count) => self.session.set_aside(None, count),
+                Arrival::Overruns(count) => {
+                    self.session.keeper.report.overruns += count;
+                    self.warn("the device's buffer overran, so bytes were lost before the link");
+                }
+                Arrival::Dropped(count) => {
+                    self.session.set_aside(Some("host-too-slow"), count);
+                    self.session.keeper.report.damaged_bytes += count;
+                    self.session.mark(Mark::Cut);
+                    self.warn(&format!(
+                        "this machine fell behind, and dropped {}",
+                        counted(count, "byte")
+                    ));
+                }
+                Arrival::Unplugged(cause) => {
+                    self.session.keeper.report.unplugs += 1;
+                    self.session.mark(Mark::Cut);
+                    self.warn(&format!("the link is gone ({cause}); waiting for it to come back"));
+                }
+                Arrival::Reconnected => self.session.keeper.console.say("The link is back"),
+                Arrival::Silence if asked.is_none() => {
+                    self.reorder(|reorderer, _, sink| reorderer.release_all(sink));
+                    self.mark(Mark::Silence, Instant::now());
+                }
+                Arrival::Silence | Arrival::End => break Ok(asked.unwrap_or(Ending::EndOfInput)),
+                Arrival::Disconnected(error) if self.session.has_bytes() => {
+                    self.session
+                        .keeper
+                        .console
+                        .say(format_args!("warning: the link closed: {error}"));
+                    break Ok(asked.unwrap_or(Ending::Disconnected));
+                }
+                Arrival::Disconnected(error) => {
+                    break Err(error).context("cannot read from the link");
+                }
+            }
+            self.keep_time();
+        };
+        self.reorder(|reorderer, _, sink| reorderer.release_all(sink));
+        ending
+    }
+
+    fn reason_to_end(&self, interrupted: &AtomicBool) -> Option<Ending> {
+        let has_passed = |limit: Option<Duration>, since: Instant| {
+            limit.is_some_and(|limit| since.elapsed() >= limit)
+        };
+        let reasons = [
+            (self.session.keeper.failure.is_some(), Ending::Failed),
+            (interrupted.load(Ordering::Relaxed), Ending::Interrupted),
+            (self.session.keeper.is_full, Ending::MaxSize),
+            (has_passed(self.arguments.duration, self.started.0), Ending::Duration),
+            (has_passed(self.arguments.idle_timeout, self.alive.0), Ending::IdleTimeout),
+        ];
+        reasons.into_iter().find_map(|(holds, ending)| holds.then_some(ending))
+    }
+
+    fn receive(&mut self, bytes: &[u8], when: Instant) {
+        if when >= self.marked + TICK {
+            self.mark(Mark::Time, when);
+        }
+        let now = self.host_time(when);
+        let is_ordered = self.reorder(|reorderer, schema, sink| {
+            reorderer.push(schema, bytes, now, sink);
+            reorderer.release_overdue(now, sink);
+        });
+        if !is_ordered {
+            self.session.receive(bytes);
+        }
+    }
+
+    /// Returns false if packets are not being reordered.
+    fn reorder(
+        &mut self,
+        work: impl FnOnce(&mut Reorderer, &ctf_capture::Schema, &mut dyn FnMut(Ordered<'_>)),
+    ) -> bool {
+        let (Some(reorderer), Some(schema)) =
+            (&mut self.reorderer, self.session.capture.schema().cloned())
+        else {
+            return false;
+        };
+        work(reorderer, &schema, &mut |ordered| match ordered {
+            Ordered::Bytes(bytes) => self.session.receive(bytes),
+            Ordered::Late(bytes) => self.session.set_aside(Some("late"), bytes.len() as u64),
+        });
+        true
+    }
+
+    fn mark(&mut self, kind: fn(Duration) -> Mark, when: Instant) {
+        let mark = kind(self.host_time(when));
+        if self.session.facts.is_live {
+            self.session.mark(mark);
+        }
+        // The first bytes after a silence get a time of their own.
+        if matches!(mark, Mark::Time(_)) {
+            self.marked = when;
+        }
+    }
+
+    fn host_time(&self, when: Instant) -> Duration {
+        self.started.1 + when.saturating_duration_since(self.started.0)
+    }
+
+    fn warn(&mut self, message: &str) {
+        self.session.keeper.console.warn(|| message.into());
+    }
+
+    fn keep_time(&mut self) {
+        let (now, report) = (Instant::now(), &self.session.keeper.report);
+        if report.accepted_bytes + report.metadata_bytes > self.alive.1 {
+            self.alive = (now, report.accepted_bytes + report.metadata_bytes);
+        }
+        if now >= self.flushed + TICK {
+            self.flushed = now;
+            self.session.flush();
+        }
+        if now >= self.reviewed.0 + SECOND {
+            self.review(now);
+        }
+    }
+
+    fn review(&mut self, now: Instant) {
+        let (elapsed, has_bytes) = (now - self.started.0, self.session.has_bytes());
+        let keeper = &mut self.session.keeper;
+        let carried = keeper.report.received_bytes - keeper.report.framing_bytes;
+        let rate =
+            carried.saturating_sub(self.reviewed.1) as f64 / (now - self.reviewed.0).as_secs_f64();
+        self.reviewed = (now, carried);
+        keeper.console.status(elapsed, rate, &keeper.report);
+        // A USB serial port ignores its baud rate, and can far exceed it.
+        let load = self.session.facts.bytes_per_second.map_or(0.0, |most| rate / most);
+        if (SATURATED..2.0 - SATURATED).contains(&load)
+            && !std::mem::replace(&mut keeper.report.saturated, true)
+        {
+            keeper.console.say("warning: the link is saturated, so the target is probably dropping events; raise --baud, or trace less");
+        }
+        if now >= self.alive.0 + SECOND {
+            self.pump.start_again();
+        }
+        let is_barren = keeper.report.accepted_bytes == 0 && elapsed >= PATIENCE;
+        if is_barren
+            && self.session.facts.is_live
+            && self.advised.replace(has_bytes) != Some(has_bytes)
+        {
+            let advice = self.session.advice();
+            self.session
+                .keeper
+                .console
+                .say(format_args!("warning: nothing valid has come yet. {advice}"));
+        }
+        // The streams' own writes will tell of a full disk.
+        self.session.write_report().ok();
+    }
+}
