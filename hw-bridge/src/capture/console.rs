@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 const BURST: u32 = 20;
 const REFILL: Duration = Duration::from_secs(1);
 /// Stray bytes often hold a shorter line.
-const SHORTEST_LINE: usize = 4;
+const SHORTEST_AFTER_NOISE: usize = 24;
 const LONGEST_LINE: usize = 200;
 const PLAIN_STATUS: Duration = Duration::from_secs(10);
 
@@ -40,7 +40,7 @@ pub struct Console {
     status_at: Instant,
     warnings: Throttle,
     texts: Throttle,
-    /// The text since the last line or stray byte, and whether a stray byte came just before it.
+    /// The text since the last line or stray byte, and whether noise has come since a long line.
     line: (Vec<u8>, bool),
 }
 
@@ -86,9 +86,8 @@ impl Console {
                 piece[piece.len() - length..].iter().take(LONGEST_LINE.saturating_sub(line.len())),
             );
             if end.is_some() {
-                let shortest =
-                    if std::mem::take(follows_noise) { 4 * SHORTEST_LINE } else { SHORTEST_LINE };
-                if line.len() >= shortest && self.texts.allows() {
+                *follows_noise &= line.len() < SHORTEST_AFTER_NOISE;
+                if !*follows_noise && line.len() > 1 && self.texts.allows() {
                     let text = without_colours(&String::from_utf8_lossy(line));
                     self.say(format_args!("target: {}", Printable(text.trim_end())));
                 }

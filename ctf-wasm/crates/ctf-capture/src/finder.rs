@@ -9,6 +9,7 @@ use crate::survey::Survey;
 use crate::trial::{LOOKAHEAD, Trial, Verdict, content_bytes, packet_guard};
 use crate::{Cause, Gap, Schema};
 use ctf_core::{Cycles, Packet, Role, limits};
+use std::ops::Range;
 
 /// Larger packets would have to be read twice, and seldom come over links that lose bytes.
 const SEARCHED_IN_FILES: u64 = 64 << 10;
@@ -55,7 +56,7 @@ struct Inspection {
     /// No other packet starts inside it before this offset.
     searched: u64,
     /// One does start here, but may be only the payload of an event.
-    embedded: Option<(u64, Option<Trial>)>,
+    embedded: Option<(Range<u64>, Option<Trial>)>,
 }
 
 pub(crate) struct Finder {
@@ -253,8 +254,10 @@ impl Finder {
         let content_end = self.offset + content_bytes(&self.packet);
         loop {
             if let Some((inner, trial)) = &mut inspection.embedded {
-                if !self.decodes_in_time(schema, source, trial)? {
-                    return Ok(Some(*inner));
+                if !(self.decodes_in_time(schema, source, trial)?
+                    && self.encloses(schema, source, inner.end, end)?)
+                {
+                    return Ok(Some(inner.start));
                 }
                 (inspection.embedded, inspection.searched) = (None, content_end);
             }
@@ -263,27 +266,24 @@ impl Finder {
                 return Ok(None);
             };
             let start = inspection.searched;
+            let inner_end = start + inner.size.map_or(0, |(_, size)| size);
+            // Padding can hold what the tracer's buffer held before.
             let is_stale = start >= content_end
                 && is_older(&inner, &self.packet)
-                && self.is_left_over(
-                    schema,
-                    source,
-                    start + inner.size.map_or(0, |(_, size)| size),
-                    end,
-                )?;
+                && self.encloses(schema, source, inner_end, end)?;
             if is_stale {
                 inspection.searched += 1;
             } else if start.saturating_add(content_bytes(&inner)) <= content_end {
-                inspection.embedded = Some((start, None));
+                inspection.embedded = Some((start..inner_end, None));
             } else {
                 return Ok(Some(start));
             }
         }
     }
 
-    /// Whether an older packet in the padding, which ends at `inner_end`, is what the tracer's buffer
-    /// held before. If not, the current packet was cut short by a restart.
-    fn is_left_over(
+    /// Whether a packet that ends at `inner_end` is only part of the current one, which ends at `end`.
+    /// If not, the current packet was cut short, and the inner one leads on to the next.
+    fn encloses(
         &mut self,
         schema: &Schema,
         source: &impl Source,

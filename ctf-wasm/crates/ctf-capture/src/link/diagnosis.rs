@@ -8,6 +8,9 @@ use ctf_core::ByteOrder;
 use ctf_metadata::Metadata;
 use memchr::memmem;
 
+/// Each other framing is tried on this many bytes.
+const TRIED_BYTES: usize = 32 << 10;
+
 /// The likely reason why a link's bytes give no packet.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -48,9 +51,10 @@ pub fn diagnose(metadata: Option<&Metadata>, framings: &[Framing], sample: &[u8]
         single.map(|framing| vec![framing]).chain(ports().map(|port| vec![Framing::Tpiu(1), port]));
     let mut others = chains
         .filter(|chain| chain != framings && !(framings.is_empty() && chain == &[Framing::Raw]));
-    if let Some(chain) =
-        others.find(|chain| attempt(metadata, Deframer::new(chain).push(sample)).is_ok())
-    {
+    if let Some(chain) = others.find(|chain| {
+        attempt(metadata, Deframer::new(chain).push(&sample[..sample.len().min(TRIED_BYTES)]))
+            .is_ok()
+    }) {
         return Diagnosis::Framing(chain);
     }
     let Some(metadata) = metadata else { return Diagnosis::NoMetadata };
