@@ -169,6 +169,20 @@ fn events_with_no_packets_are_kept_whole_among_text() {
 }
 
 #[test]
+fn text_that_would_decode_is_no_event_wherever_a_silence_splits_it() {
+    let banner = b"*** Booting Boards Before Breakfast, build 4.1.0-rc2 ***\r\n";
+    let more = "event { id = 0x42; name = b; fields := struct { u32 x; }; };
+        event { id = 0x61; name = c; }; event { id = 0x20; name = d; fields := struct { u8 y[20]; }; };";
+    for split in 0..banner.len() {
+        let mut link = Link::new(&tsdl("byte_order = le;", &format!("{EVENTS} {more}")));
+        link.send(0, &banner[..split]);
+        link.send(200, &banner[split..]);
+        link.send(400, &events(0..20));
+        assert_eq!(link.kept.trace, events(0..20), "split at {split}");
+    }
+}
+
+#[test]
 fn arrival_times_tell_a_wrap_from_a_reboot_and_show_hidden_wraps() {
     let mut link = Link::new(&tsdl("byte_order = le;", EVENTS));
     for tenth in 0..60 {

@@ -9,6 +9,7 @@ use super::timeline::{Moment, Passage, Timeline};
 use crate::finder::{Finder, Piece};
 use crate::resync::{Context, Decision, Resync, hold_back_last};
 use crate::source::Source;
+use crate::survey::is_text;
 use crate::{Content, Gap, Notice, NoticeKind, Schema, StreamKey};
 use ctf_core::{Bits, Cursor, Cycles, Halt, Record, Stop, Window, limits};
 
@@ -16,6 +17,7 @@ use ctf_core::{Bits, Cursor, Cycles, Halt, Record, Stop, Window, limits};
 const BATCH_BYTES: u64 = 64 << 10;
 /// How much of a last gap is read again with the bytes that follow.
 const UNSETTLED_BYTES: u64 = 1 << 10;
+const SHORT_TEXT: usize = 16;
 /// Events are passed on in pieces of about this size.
 const PIECE_BYTES: u64 = 4 << 10;
 
@@ -144,6 +146,12 @@ impl Stream {
         pause: Pause,
         sink: Sink<'_>,
     ) {
+        // The start of a line is too short to be told from an event.
+        let pending = &queue.at(queue.passed)[..(end - queue.passed) as usize];
+        let is_short_text = pending.len() < SHORT_TEXT && pending.iter().all(|&byte| is_text(byte));
+        if is_short_text && pause < Pause::Break && (self.events == 0 || self.gap.is_some()) {
+            return;
+        }
         let final_end = queue.end.replace(end);
         let mut found = self.read(schema, queue, end);
         queue.end = final_end;

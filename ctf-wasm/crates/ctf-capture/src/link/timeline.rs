@@ -68,7 +68,8 @@ impl Timeline {
         let is_too_soon = seconds(step) > 1.1 * silence + DELAY;
         let could_have_booted = follows_gap || seconds(now) <= silence + DELAY;
         let unexplained = (silence - seconds(step)) / seconds(period);
-        let misses_wraps = (unexplained - unexplained.round()).abs() * seconds(period) > DELAY;
+        let fits_no_wrap =
+            (unexplained - unexplained.round()).abs() * seconds(period) > DELAY / 2.0;
         if is_far_back
             && could_have_booted
             && is_too_soon
@@ -76,7 +77,8 @@ impl Timeline {
         {
             return Passage::Restart;
         }
-        if is_far_back && follows_gap && is_outlier && misses_wraps {
+        // After a banner, it is the wrap that must be borne out.
+        if is_far_back && follows_gap && is_outlier && fits_no_wrap {
             return Passage::Restart;
         }
         match unexplained + (DELAY / seconds(period)).min(0.5) {

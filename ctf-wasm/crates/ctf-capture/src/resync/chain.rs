@@ -11,7 +11,7 @@ use ctf_core::{Bits, Cursor, Cycles, Fault, FaultKind, Halt, Record, Stop, TimeG
 const FEWEST_EVENTS: usize = 2;
 const MOST_EVENTS: usize = 64;
 /// So many printable bytes in a row, from one of an event's first bytes, suggest a console's text.
-const TEXT_BYTES: usize = 16;
+pub(super) const TEXT_BYTES: usize = 16;
 const TEXT_STARTS: usize = 4;
 /// Fill is not measured beyond this, which is enough to be sure of it.
 const CERTAIN_FILL: usize = 256;
@@ -133,7 +133,7 @@ impl Chain {
         let is_out_of_time = |index: usize| {
             let texts = self.links[index..].iter().take_while(|link| link.looks_like_text).count();
             let Some(detour) = self.links.get(index..=index + texts) else {
-                return self.ending == Ending::Broken && scale.is_long(self.links[index].step);
+                return self.ending != Ending::Open && scale.is_long(self.links[index].step);
             };
             match index > 0 || has_past {
                 true => scale.spans_period(detour.iter().map(|link| link.step)),

@@ -1,5 +1,6 @@
 //! Choosing the whole events of a region.
 
+use super::chain::TEXT_BYTES;
 use super::habits::Habits;
 use super::path::{self, Start};
 use super::region::{Candidate, Region};
@@ -99,13 +100,18 @@ fn whole_events(
             && !was_explained
             && event.start.0 > start.position.0.next_multiple_of(region.stride)
             && !(is_joined && path.get(index + 1).is_some_and(|next| next.class.is_some()));
+        // Text can decode as events up to the very end, but not with believable times.
+        let (first, bits) = (region.index(event.start), event.header.timestamp_bits);
+        let is_text = bits >= 16
+            && region.text_length(first) >= TEXT_BYTES.max(region.index(event.end) - first)
+            && event.step(clock.unwrap_or_default()) >> (bits - 8) > 0;
         // A torn timestamp can lie outside its neighbours', and would be read as a wrap of the clock.
         let is_detour = clock.zip(path.get(index + 1)).is_some_and(|(clock, next)| {
             !was_joined && is_joined && event.step(clock) > next.step(clock)
         });
         if event.class.is_some()
             && is_anchored
-            && !(is_alone || is_detour || earlier.after || later.before)
+            && !(is_alone || is_text || is_detour || earlier.after || later.before)
         {
             clock = Some(event.time(clock.unwrap_or_default()));
             events.push(*event);
