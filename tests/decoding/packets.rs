@@ -86,3 +86,12 @@ fn a_bad_event_is_named_and_costs_only_the_rest_of_its_packet() {
                     field `payload.data` at byte 12 runs past the end of the data";
     assert_eq!(decoded.messages(), [expected]);
 }
+
+#[test]
+fn packets_that_are_all_cut_short_keep_their_starts() {
+    let metadata =
+        small_packets().replace("u8 x;", "enum : u8 { a } x; variant <x> { struct {} a; } v;");
+    let packet = |n: u8| format!("{MAGIC} 90 90 0{n} 00 {n}1 00 {n}2 00 {n}3 00");
+    let decoded = decode(&metadata, &hex(&[0, 1, 2].map(packet).concat()));
+    assert_eq!(decoded.numbers("cycles"), [0x01, 0x02, 0x03, 0x11, 0x12, 0x13, 0x21, 0x22, 0x23]);
+}

@@ -3,12 +3,15 @@
 //! A valid header is enough where a packet is expected. Anywhere else, a
 //! magic number is too weak: the header must be valid, and the events after it must decode.
 
+mod search;
+
 use crate::packing::{Packing, header_is_intact};
 use crate::source::{Need, Source};
 use crate::survey::Survey;
-use crate::trial::{LOOKAHEAD, Trial, Verdict, content_bytes, packet_guard};
+use crate::trial::{Trial, Verdict, content_bytes, packet_guard};
 use crate::{Cause, Gap, Schema};
 use ctf_core::{Cycles, Packet, Role, limits};
+use search::Proof;
 use std::ops::Range;
 
 /// Larger packets would have to be read twice, and seldom come over links that lose bytes.
@@ -69,8 +72,8 @@ pub(crate) struct Finder {
     largest: u64,
     /// A packet up to this size is searched for others even if the next follows it.
     searched_size: u64,
-    /// Whether the caller decodes each packet whole, so that a header is enough to end a gap.
-    is_validated_later: bool,
+    /// What it takes to end a gap.
+    proof: Proof,
 }
 
 impl Finder {
@@ -81,7 +84,7 @@ impl Finder {
     pub fn for_link(schema: &Schema, offset: u64) -> Self {
         Self {
             offset,
-            is_validated_later: true,
+            proof: Proof::Header,
             ..Self::new(schema, limits::HELD_PACKET_BYTES, u64::MAX)
         }
     }
@@ -104,7 +107,7 @@ impl Finder {
             slots: schema.slots(),
             largest,
             searched_size,
-            is_validated_later: false,
+            proof: Proof::GoodStart,
         }
     }
 
@@ -252,6 +255,8 @@ impl Finder {
         end: u64,
     ) -> Result<Option<u64>, Need> {
         let content_end = self.offset + content_bytes(&self.packet);
+        let is_doubtful = self.proof == Proof::GoodStart && inspection.is_followed == Some(false);
+        let proof = if is_doubtful { Proof::GoodStart } else { Proof::Events };
         loop {
             if let Some((inner, trial)) = &mut inspection.embedded {
                 if !(self.decodes_in_time(schema, source, trial)?
@@ -261,7 +266,7 @@ impl Finder {
                 }
                 (inspection.embedded, inspection.searched) = (None, content_end);
             }
-            let Some(inner) = self.search(schema, source, &mut inspection.searched, end, false)?
+            let Some(inner) = self.search(schema, source, &mut inspection.searched, end, proof)?
             else {
                 return Ok(None);
             };
@@ -334,7 +339,7 @@ impl Finder {
         let limit = certain.or(source.end()).unwrap_or(u64::MAX);
         // The survey keeps up with the search, so that no byte is read twice.
         let progress = survey.extend_to(from.min(limit), source).and_then(|_| {
-            let found = self.search(schema, source, &mut from, limit, self.is_validated_later);
+            let found = self.search(schema, source, &mut from, limit, self.proof);
             let content = survey.extend_to(from.min(limit), source)?;
             found.map(|_| content)
         });
@@ -351,78 +356,6 @@ impl Finder {
             survey.start,
             Gap { length: self.offset - survey.start, content, is_last, cause },
         ))
-    }
-
-    /// Moves `from` to the next convincing packet that starts before `limit`, or else to `limit`.
-    fn search(
-        &mut self,
-        schema: &Schema,
-        source: &impl Source,
-        from: &mut u64,
-        limit: u64,
-        trusts_header: bool,
-    ) -> Result<Option<Packet>, Need> {
-        while *from < limit {
-            if let Some(magic) = &schema.magic {
-                let overlap = magic.needle().len() - 1;
-                let bytes = source.get(*from, overlap + 1)?;
-                let bytes = &bytes[..(limit - *from)
-                    .saturating_add(overlap as u64)
-                    .min(bytes.len() as u64) as usize];
-                let Some(found) = magic.find(bytes) else {
-                    *from = if bytes.len() > overlap {
-                        *from + (bytes.len() - overlap) as u64
-                    } else {
-                        limit
-                    };
-                    continue;
-                };
-                *from += found as u64;
-            }
-            let found = match trusts_header && schema.magic.is_some() {
-                true => self.header(schema, source, *from)?.ok(),
-                false => self.confirm(schema, source, *from)?,
-            };
-            if let Some(packet) = found {
-                return Ok(Some(packet));
-            }
-            *from += 1;
-        }
-        Ok(None)
-    }
-
-    fn confirm(
-        &mut self,
-        schema: &Schema,
-        source: &impl Source,
-        offset: u64,
-    ) -> Result<Option<Packet>, Need> {
-        let Ok(packet) = self.header(schema, source, offset)? else { return Ok(None) };
-        let horizon = offset + packet.head.ceil_bytes() + LOOKAHEAD as u64;
-        // A trial starts again after a need, so all that it reads must be in one piece.
-        let whole =
-            |need: Need| Need { offset, length: (need.offset - offset) as usize + need.length };
-        let mut trial = self.trial(schema, offset, &packet);
-        if schema.magic.is_none() {
-            trial.cursor.guard = packet_guard(&packet, trial.cursor.clock);
-        }
-        let is_packed = Packing::hides_events(&packet);
-        if !is_packed
-            && trial.run(&schema.program(), source, horizon).map_err(whole)? != Verdict::Sound
-        {
-            return Ok(None);
-        }
-        if schema.magic.is_some() {
-            return Ok(Some(packet));
-        }
-        // With no magic number, it takes events, and a next packet where this one says that it ends.
-        let is_convincing = match packet.size.map(|(_, size)| offset + size) {
-            _ if trial.events == 0 && !is_packed => false,
-            Some(end) if source.end().is_some_and(|last| last <= end) => source.end() == Some(end),
-            Some(end) if end < horizon => self.header(schema, source, end).map_err(whole)?.is_ok(),
-            _ => trial.events >= 16,
-        };
-        Ok(is_convincing.then_some(packet))
     }
 }
 
