@@ -2,6 +2,7 @@
 
 mod capture;
 mod link;
+mod list;
 mod simulate;
 
 use clap::Parser;
@@ -16,6 +17,8 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "hw-bridge", version)]
 enum Command {
+    /// Show the USB devices and serial ports, with the command line for each
+    List,
     /// Find the packets among a link's bytes, validate them, and write a trace
     Capture(capture::Arguments),
     /// Play a small RTOS with a trace unit, on a pseudo-terminal or into a file
@@ -24,6 +27,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::List => list::run(),
         Command::Capture(arguments) => capture::run(&arguments),
         Command::Simulate(arguments) => simulate::run(&arguments),
     };

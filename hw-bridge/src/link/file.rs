@@ -1,44 +1,99 @@
 //! A file, a pipe or standard input.
 
-use super::{Link, Reading};
-use anyhow::{Context, Result, ensure};
+use super::{Connection, Facts, Failure, Queue, Queueing, Reading, Source, unless_silent};
+use anyhow::anyhow;
+use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-pub struct File {
-    name: String,
-    input: Box<dyn Read + Send>,
+pub struct Input(pub PathBuf);
+
+impl Input {
+    fn is_standard_input(&self) -> bool {
+        self.0 == Path::new("-")
+    }
+
+    fn is_stored(&self) -> bool {
+        if self.is_standard_input() { Path::new("/dev/stdin") } else { &self.0 }.is_file()
+    }
 }
 
-impl File {
-    pub fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
-            return Ok(Self { name: "standard input".into(), input: Box::new(io::stdin()) });
+impl Source for Input {
+    fn connect(&mut self) -> Result<Box<dyn Connection>, Failure> {
+        if self.is_standard_input() {
+            return Ok(Box::new(Opened::Ready(Box::new(io::stdin()))));
         }
-        let name = path.display().to_string();
-        ensure!(!path.is_dir(), "{name} is a folder; --file takes one file of raw bytes");
-        let file = std::fs::File::open(path).with_context(|| format!("cannot open {name}"))?;
-        Ok(Self { name, input: Box::new(file) })
+        let name = self.0.display();
+        let failure = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => Failure::Absent(anyhow!("cannot open {name}: {error}")),
+            _ => Failure::Unusable(anyhow!("cannot open {name}: {error}")),
+        };
+        let kind = self.0.metadata().map_err(failure)?;
+        if kind.is_dir() {
+            return Err(anyhow!("{name} is a folder; --file takes one file of raw bytes").into());
+        }
+        Ok(Box::new(match kind.is_file() {
+            true => Opened::Ready(Box::new(File::open(&self.0).map_err(failure)?)),
+            false => Opened::Later(self.0.clone()),
+        }))
+    }
+
+    fn facts(&self) -> Facts {
+        let is_live = !self.is_stored();
+        let (name, file) = match self.is_standard_input() {
+            true => ("standard input".into(), None),
+            false => (self.0.display().to_string(), (!is_live).then(|| self.0.clone())),
+        };
+        Facts { name, is_live, file, ..Facts::default() }
+    }
+
+    fn queueing(&self) -> Queueing {
+        Queueing::Stored
+    }
+
+    fn comes_back(&self) -> bool {
+        false
+    }
+
+    /// A read from a silent pipe cannot be cut short, and there is nothing to clean up after it.
+    fn closing_time(&self) -> Duration {
+        Duration::from_millis(if self.is_stored() { 10_000 } else { 200 })
     }
 }
 
-impl Link for File {
-    fn name(&self) -> String {
-        self.name.clone()
+enum Opened {
+    Ready(Box<dyn Read + Send>),
+    /// Opening a named pipe waits for its writer, which must not keep Ctrl-C from working.
+    Later(PathBuf),
+}
+
+impl Connection for Opened {
+    fn read(&mut self, queue: &Queue) -> io::Result<Reading> {
+        let input = match self {
+            Self::Ready(input) => input,
+            Self::Later(path) => {
+                *self = Self::Ready(Box::new(File::open(path)?));
+                return Ok(Reading::Nothing);
+            }
+        };
+        let mut buffer = queue.spare();
+        match unless_silent(input.read(&mut buffer))? {
+            Some(0) => Ok(Reading::End),
+            Some(count) => {
+                queue.push_buffer(buffer, count);
+                Ok(Reading::Bytes)
+            }
+            None => {
+                // Only a pipe that was left non-blocking gets here.
+                queue.recycle(buffer);
+                std::thread::sleep(Duration::from_millis(1));
+                Ok(Reading::Nothing)
+            }
+        }
     }
 
-    fn read_size(&self) -> usize {
-        256 << 10
-    }
-
-    fn can_wait(&self) -> bool {
-        true
-    }
-
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<Reading> {
-        Ok(match self.input.read(buffer)? {
-            0 => Reading::End,
-            count => Reading::Bytes(count),
-        })
+    fn needs_draining(&self) -> bool {
+        false
     }
 }

@@ -1,15 +1,13 @@
-//! The thread that does nothing but read, so that parsing and the disk never hold up a link.
+//! What a capture sees of its link: a queue of arrivals, which another thread fills.
 
-use super::{Link, Reading};
+use super::queue::Queue;
+use super::reader::{Reader, Requests};
+use super::{Arguments, waiting};
+use anyhow::Context;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender, TrySendError};
 use std::time::{Duration, Instant};
-
-/// Enough to ride out a disk that stalls. A link that can wait needs only enough to overlap work.
-const QUEUE_BYTES: usize = 32 << 20;
-const WAITING_QUEUE_BUFFERS: usize = 4;
 
 /// What the link has for the capture, in the order that it happened.
 pub enum Arrival {
@@ -45,95 +43,68 @@ pub struct Facts {
 }
 
 pub struct Pump {
-    arrivals: Receiver<Arrival>,
-    spare: Sender<Vec<u8>>,
-    stop: Arc<AtomicBool>,
+    queue: Arc<Queue>,
+    requests: Arc<Requests>,
+    /// After this long without a sign of life, a reader that was told to stop is left behind.
+    closing_time: Duration,
 }
 
 impl Pump {
     /// Opens the link, waiting for it if asked to and until `interrupted`, and starts reading.
-    pub fn start(
-        arguments: &super::Arguments,
-        _interrupted: &AtomicBool,
-    ) -> anyhow::Result<(Self, Facts)> {
-        let link = arguments.open()?;
-        let file = arguments.choice.file.clone().filter(|path| path.is_file());
-        let facts = Facts { name: link.name(), is_live: file.is_none(), file, ..Facts::default() };
-        let depth =
-            if link.can_wait() { WAITING_QUEUE_BUFFERS } else { QUEUE_BYTES / link.read_size() };
-        let ((queue, arrivals), (spare, spares)) = (mpsc::sync_channel(depth), mpsc::channel());
-        let stop = Arc::new(AtomicBool::new(false));
-        let stopped = stop.clone();
-        std::thread::spawn(move || read_all(link, &queue, &spares, &stopped));
-        Ok((Self { arrivals, spare, stop }, facts))
+    pub fn start(arguments: &Arguments, interrupted: &AtomicBool) -> anyhow::Result<(Self, Facts)> {
+        let mut source = arguments.source()?;
+        let connection = match source.listens() {
+            true => None,
+            false => Some(waiting::first_connection(&mut *source, arguments.wait, interrupted)?),
+        };
+        let (facts, closing_time) = (source.facts(), source.closing_time());
+        let queue = Arc::new(Queue::new(source.queueing()));
+        let requests = Arc::new(Requests::default());
+        let reader = Reader {
+            source,
+            commands: arguments.commands.clone(),
+            wait: arguments.wait,
+            queue: queue.clone(),
+            requests: requests.clone(),
+        };
+        std::thread::Builder::new()
+            .name("link".into())
+            .spawn(move || reader.run(connection))
+            .context("cannot start the link's thread")?;
+        Ok((Self { queue, requests, closing_time }, facts))
     }
 
     /// Sends the start bytes again, if there are any and they are safe to repeat.
-    pub fn start_again(&self) {}
+    pub fn start_again(&self) {
+        self.requests.start_again.store(true, Ordering::Relaxed);
+    }
 
-    /// The next arrival, or silence after `patience`.
+    /// The next arrival, or silence after `patience`. After `stop` there is no more silence.
     pub fn next(&self, patience: Duration) -> Arrival {
-        match self.arrivals.recv_timeout(patience) {
-            Ok(arrival) => arrival,
-            Err(RecvTimeoutError::Timeout) => Arrival::Silence,
-            Err(RecvTimeoutError::Disconnected) => Arrival::End,
+        match self.requests.stop.load(Ordering::Relaxed) {
+            false => self.queue.take(patience).unwrap_or(Arrival::Silence),
+            true => self.queue.take(self.closing_time).unwrap_or_else(|| {
+                self.queue.end();
+                Arrival::End
+            }),
         }
     }
 
     /// Hands a buffer back for another read.
     pub fn recycle(&self, buffer: Vec<u8>) {
-        self.spare.send(buffer).ok();
+        self.queue.recycle(buffer);
     }
 
     /// Ends the reading. What was already received still arrives.
     pub fn stop(&self) {
-        self.stop.store(true, Ordering::Relaxed);
+        self.requests.stop.store(true, Ordering::Relaxed);
     }
 }
 
-/// Returns when the link ends, when told to stop, or when no one listens any more.
-fn read_all(
-    mut link: Box<dyn Link>,
-    queue: &SyncSender<Arrival>,
-    spares: &Receiver<Vec<u8>>,
-    stop: &AtomicBool,
-) -> Option<()> {
-    let mut dropped = 0;
-    let last = loop {
-        if stop.load(Ordering::Relaxed) {
-            break Arrival::End;
-        }
-        let mut buffer = spares.try_recv().unwrap_or_else(|_| vec![0; link.read_size()]);
-        let count = loop {
-            match link.read(&mut buffer) {
-                Ok(Reading::Bytes(0)) if !stop.load(Ordering::Relaxed) => {}
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                other => break other,
-            }
-        };
-        match count {
-            Ok(Reading::End) => break Arrival::End,
-            Err(error) => break Arrival::Disconnected(error),
-            Ok(Reading::Bytes(count)) if link.can_wait() => {
-                queue.send(Arrival::Bytes(buffer, count, Instant::now())).ok()?
-            }
-            Ok(Reading::Bytes(count)) => {
-                if dropped > 0 && queue.try_send(Arrival::Dropped(dropped)).is_ok() {
-                    dropped = 0;
-                }
-                if dropped > 0
-                    || matches!(
-                        queue.try_send(Arrival::Bytes(buffer, count, Instant::now())),
-                        Err(TrySendError::Full(_))
-                    )
-                {
-                    dropped += count as u64;
-                }
-            }
-        }
-    };
-    if dropped > 0 {
-        queue.send(Arrival::Dropped(dropped)).ok()?;
+impl Drop for Pump {
+    /// Waits for the stop bytes to be sent and for the device to be handed back.
+    fn drop(&mut self) {
+        self.stop();
+        while !matches!(self.next(Duration::ZERO), Arrival::End) {}
     }
-    queue.send(last).ok()
 }

@@ -1,74 +1,241 @@
 //! A serial port.
 
-use super::{Link, Reading};
-use anyhow::{Result, anyhow};
-use serialport::{ErrorKind, SerialPort};
-use std::io;
+use super::identity::{Identity, Known, port_name};
+use super::{Connection, Facts, Failure, Queue, Queueing, READ_PATIENCE, Reading, Source};
+use anyhow::anyhow;
+use clap::{Args, ValueEnum};
+use ctf_metadata::Printable;
+use serialport::{ClearBuffer, ErrorKind, FlowControl, SerialPort, SerialPortType};
+use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
 
-const READ_TIMEOUT: Duration = Duration::from_millis(50);
+const DEFAULT_BAUD: u32 = 115_200;
+/// A start bit, eight data bits and a stop bit.
+const BITS_PER_BYTE: f64 = 10.0;
 
-pub struct Serial {
-    name: String,
-    port: Box<dyn SerialPort>,
+/// The settings of a serial port, or of an FTDI chip that is driven as one.
+#[derive(Args, Clone, Copy, Default, PartialEq, Eq)]
+#[group(id = "uart", multiple = true, conflicts_with_all = ["tcp", "listen", "udp", "file"])]
+pub struct Uart {
+    /// The UART's speed [default: 115200]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(super) baud: Option<u32>,
+    /// The UART's flow control [default: none]
+    #[arg(long, value_name = "KIND")]
+    pub(super) flow: Option<Flow>,
+    /// The DTR line. Much firmware is silent without it [default: on]
+    #[arg(long, value_name = "LEVEL")]
+    pub(super) dtr: Option<Level>,
+    /// The RTS line [default: on]
+    #[arg(long, value_name = "LEVEL")]
+    pub(super) rts: Option<Level>,
+}
+
+/// XON/XOFF is left out because it would take those two bytes out of the trace.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Flow {
+    None,
+    RtsCts,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Level {
+    On,
+    Off,
+}
+
+impl Uart {
+    pub(super) fn baud(&self) -> u32 {
+        self.baud.unwrap_or(DEFAULT_BAUD)
+    }
+
+    pub(super) fn has_flow_control(&self) -> bool {
+        self.flow == Some(Flow::RtsCts)
+    }
+
+    pub(super) fn dtr(&self) -> bool {
+        self.dtr != Some(Level::Off)
+    }
+
+    pub(super) fn rts(&self) -> bool {
+        self.rts != Some(Level::Off)
+    }
+
+    pub(super) fn facts(&self, device: &str) -> Facts {
+        Facts {
+            name: format!("{device} at {} baud", self.baud()),
+            is_live: true,
+            bytes_per_second: Some(f64::from(self.baud()) / BITS_PER_BYTE),
+            ..Facts::default()
+        }
+    }
+}
+
+/// A port that the system knows of.
+pub struct Port {
+    pub path: String,
+    /// Its USB ids and names, safe to print. Empty if it is not on USB.
+    pub description: String,
+    identity: Option<Identity>,
+}
+
+pub fn ports() -> Vec<Port> {
+    // The library panics without this folder, which some containers lack.
+    if cfg!(target_os = "linux") && !Path::new("/sys/class/tty").is_dir() {
+        return Vec::new();
+    }
+    let mut ports: Vec<_> = serialport::available_ports().unwrap_or_default();
+    // macOS lists each port twice, and this form is meant for incoming calls.
+    ports.retain(|port| !port.port_name.starts_with("/dev/tty."));
+    ports.sort_by(|one, other| one.port_name.cmp(&other.port_name));
+    let described = ports.into_iter().map(|port| {
+        let SerialPortType::UsbPort(usb) = port.port_type else {
+            return Port { path: port.port_name, description: String::new(), identity: None };
+        };
+        let ids = Some(format!("{:04x}:{:04x}", usb.vid, usb.pid));
+        let serial = usb.serial_number.as_ref().map(|serial| format!("(serial {serial})"));
+        let words: Vec<_> =
+            [ids, usb.manufacturer, usb.product, serial].into_iter().flatten().collect();
+        let identity = Identity {
+            vendor: usb.vid,
+            product: usb.pid,
+            serial: usb.serial_number,
+            interface: usb.interface,
+            port: usb
+                .location
+                .map_or_else(String::new, |at| port_name(at.bus_id(), at.port_chain())),
+        };
+        let description = Printable(&words.join(" ")).to_string();
+        Port { path: port.port_name, description, identity: Some(identity) }
+    });
+    described.collect()
+}
+
+pub(super) struct Serial {
+    path: String,
+    uart: Uart,
+    /// A USB port's name can change at a replug, and its old name can go to another device.
+    known: Option<Known>,
+    is_pty: bool,
 }
 
 impl Serial {
-    pub fn open(path: &str, baud: u32) -> Result<Self> {
-        // Firmware on a USB serial port often stays silent until DTR says that someone listens.
-        let settings = serialport::new(path, baud).timeout(READ_TIMEOUT).dtr_on_open(true);
+    pub fn new(path: &str, uart: Uart) -> Self {
+        Self { path: path.into(), uart, known: None, is_pty: false }
+    }
+
+    fn open(&self, path: &str) -> serialport::Result<Box<dyn SerialPort>> {
+        let Self { uart, is_pty, .. } = self;
         // macOS refuses to set a speed on a pseudo-terminal.
-        let opened = settings.clone().open().or_else(|error| match cfg!(target_os = "macos") {
-            true => settings.baud_rate(0).open().map_err(|_| error),
-            false => Err(error),
-        });
-        let port = opened.map_err(|error| {
-            anyhow!("cannot open the serial port {path}: {}", advice(path, &error))
-        })?;
-        Ok(Self { name: format!("{path} at {baud} baud"), port })
-    }
-}
-
-fn advice(path: &str, error: &serialport::Error) -> String {
-    let ports: Vec<_> = serialport::available_ports()
-        .unwrap_or_default()
-        .into_iter()
-        .map(|port| port.port_name)
-        .collect();
-    let exists =
-        Path::new(path).exists() || ports.iter().any(|port| port.eq_ignore_ascii_case(path));
-    match error.kind() {
-        _ if !exists && ports.is_empty() => "it does not exist, and no other is connected. Check the cable and the board's power".into(),
-        _ if !exists => format!("it does not exist. Check the cable, or use one of: {}", ports.join(", ")),
-        _ if Path::new(path).is_file() => "it is an ordinary file. Use --file for it".into(),
-        ErrorKind::Io(io::ErrorKind::PermissionDenied) => {
-            "permission denied. Join the group that owns it (`sudo usermod -aG dialout $USER` on Debian), then log in again".into()
+        let baud = if *is_pty && cfg!(target_os = "macos") { 0 } else { uart.baud() };
+        let flow = if uart.has_flow_control() { FlowControl::Hardware } else { FlowControl::None };
+        let settings = serialport::new(path, baud).timeout(READ_PATIENCE).flow_control(flow);
+        let mut port = settings.dtr_on_open(uart.dtr()).open()?;
+        // Many ports have no such lines, which matters only to someone who asked for a level.
+        if uart.dtr.is_some() && !is_pty {
+            port.write_data_terminal_ready(uart.dtr())?;
         }
-        ErrorKind::NoDevice => format!("{error}. If a terminal or another capture has it open, close that first"),
-        _ => error.to_string(),
+        if !uart.has_flow_control() && !is_pty {
+            port.write_request_to_send(uart.rts())
+                .or_else(|error| uart.rts.map_or(Ok(()), |_| Err(error)))?;
+        }
+        Ok(port)
     }
 }
 
-impl Link for Serial {
-    fn name(&self) -> String {
-        self.name.clone()
+impl Source for Serial {
+    fn connect(&mut self) -> Result<Box<dyn Connection>, Failure> {
+        let ports = ports();
+        let on_usb = || ports.iter().filter_map(|port| Some((&port.path, port.identity.as_ref()?)));
+        let identities = || on_usb().map(|(_, identity)| identity);
+        let path = match &self.known {
+            None => &self.path,
+            Some(known) => {
+                let found = known.find(identities()).and_then(|index| on_usb().nth(index));
+                let absent = || anyhow!("the device that was {} has not come back", self.path);
+                found.ok_or_else(|| Failure::Absent(absent()))?.0
+            }
+        };
+        let target = match std::fs::canonicalize(path) {
+            Ok(target) if cfg!(unix) => target.to_string_lossy().into_owned(),
+            _ => path.clone(),
+        };
+        self.is_pty = target.starts_with("/dev/pts/") || target.starts_with("/dev/ttys");
+        let port = self.open(path).map_err(|error| explain(path, &ports, &error))?;
+        let listed = on_usb().find(|(path, _)| path.eq_ignore_ascii_case(&target));
+        self.known = listed.map(|(_, identity)| Known::new(identity, identities()));
+        Ok(Box::new(Opened { port, buffer: vec![0; 64 << 10] }))
     }
 
-    fn read_size(&self) -> usize {
-        4 << 10
+    fn facts(&self) -> Facts {
+        self.uart.facts(&self.path)
     }
 
-    fn can_wait(&self) -> bool {
-        false
+    fn queueing(&self) -> Queueing {
+        if self.is_pty || self.uart.has_flow_control() { Queueing::Waits } else { Queueing::Drops }
     }
 
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<Reading> {
-        match self.port.read(buffer) {
-            Ok(0) => Err(io::ErrorKind::BrokenPipe.into()),
-            Ok(count) => Ok(Reading::Bytes(count)),
-            Err(error) if error.kind() == io::ErrorKind::TimedOut => Ok(Reading::Bytes(0)),
+    /// A pseudo-terminal's name goes to the next terminal that anyone opens.
+    fn comes_back(&self) -> bool {
+        !self.is_pty
+    }
+}
+
+fn explain(path: &str, ports: &[Port], error: &serialport::Error) -> Failure {
+    let failed = |why: &str| anyhow!("cannot open the serial port {path}: {why}");
+    let names: Vec<_> = ports.iter().map(|port| port.path.as_str()).collect();
+    let is_listed = || names.iter().any(|name| name.eq_ignore_ascii_case(path));
+    if !(Path::new(path).exists() || cfg!(windows) && is_listed()) {
+        return Failure::Absent(failed(&match names.is_empty() {
+            true => "it does not exist, and no other is connected. Check the cable and the board's power".into(),
+            false => format!("it does not exist. Check the cable, or use one of: {}", names.join(", ")),
+        }));
+    }
+    Failure::Unusable(match error.kind() {
+        _ if Path::new(path).is_file() => failed("it is an ordinary file. Use --file for it"),
+        ErrorKind::Io(io::ErrorKind::PermissionDenied) => failed(
+            "permission denied. Join the group that owns it (`sudo usermod -aG dialout $USER` on Debian), then log in again",
+        ),
+        ErrorKind::NoDevice => {
+            failed("it is busy. Close the terminal, debugger or other capture that has it open")
+        }
+        _ => failed(&error.to_string()),
+    })
+}
+
+struct Opened {
+    port: Box<dyn SerialPort>,
+    buffer: Vec<u8>,
+}
+
+impl Connection for Opened {
+    fn read(&mut self, queue: &Queue) -> io::Result<Reading> {
+        let hung_up = || io::Error::new(io::ErrorKind::BrokenPipe, "the port hung up");
+        match super::unless_silent(self.port.read(&mut self.buffer)) {
+            Ok(None) => Ok(Reading::Nothing),
+            Ok(Some(0)) => Err(hung_up()),
+            Ok(Some(count)) => {
+                queue.push(&self.buffer[..count]);
+                Ok(Reading::Bytes)
+            }
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(hung_up()),
             Err(error) => Err(error),
+        }
+    }
+
+    fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.port.write_all(bytes)
+    }
+
+    /// Closing waits for unsent bytes, for half a minute if flow control holds them back.
+    fn close(&mut self, _queue: &Queue) {
+        let started = std::time::Instant::now();
+        while self.port.bytes_to_write().is_ok_and(|count| count > 0) {
+            if started.elapsed() >= super::SEND_PATIENCE {
+                self.port.clear(ClearBuffer::Output).ok();
+                return;
+            }
+            std::thread::sleep(READ_PATIENCE);
         }
     }
 }

@@ -1,0 +1,287 @@
+//! The bounded queue between the reader and the capture.
+
+use super::Arrival;
+use std::collections::VecDeque;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// The size of the buffers that go round between a file's reader and the capture.
+pub const BUFFER_BYTES: usize = 256 << 10;
+/// Enough to ride out a disk that stalls.
+const LIVE_BYTES: usize = 32 << 20;
+/// Enough to overlap reading with parsing, and little enough to stay in the processor's cache.
+const STORED_BYTES: usize = 4 * (BUFFER_BYTES + ENTRY_BYTES);
+/// What an entry costs beside its bytes: its place in the queue, and the allocator's overhead.
+const ENTRY_BYTES: usize = 128;
+/// Small reads share an entry, but only while they are close enough to share its time too.
+const JOINED_BYTES: usize = 64 << 10;
+const JOINED_TIME: Duration = Duration::from_millis(10);
+
+/// How a link's bytes are queued.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Queueing {
+    /// A file or a pipe: it waits, and needs little room.
+    Stored,
+    /// The sender is held up while the queue is full.
+    Waits,
+    /// The sender cannot be held up, so what does not fit is dropped and counted.
+    Drops,
+    /// Likewise, and each read stays an arrival of its own.
+    Datagrams,
+}
+
+pub struct Queue {
+    queueing: Queueing,
+    limit: usize,
+    state: Mutex<State>,
+    has_arrival: Condvar,
+    has_room: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    arrivals: VecDeque<Arrival>,
+    memory: usize,
+    spares: Vec<Vec<u8>>,
+    /// These three follow the last entry. As plain counts they need no room.
+    dropped: u64,
+    overruns: u64,
+    framing: u64,
+    has_ended: bool,
+}
+
+impl Queue {
+    pub fn new(queueing: Queueing) -> Self {
+        let limit = if queueing == Queueing::Stored { STORED_BYTES } else { LIVE_BYTES };
+        let (has_arrival, has_room) = (Condvar::new(), Condvar::new());
+        Self { queueing, limit, state: Mutex::default(), has_arrival, has_room }
+    }
+
+    /// Queues a copy.
+    pub fn push(&self, bytes: &[u8]) {
+        if bytes.is_empty() {
+            return;
+        }
+        let now = Instant::now();
+        let mut state = match self.queueing {
+            Queueing::Stored | Queueing::Waits => self.lock_with_room(),
+            Queueing::Drops | Queueing::Datagrams => self.lock(),
+        };
+        if state.memory >= self.limit {
+            state.dropped += bytes.len() as u64;
+        } else if self.queueing == Queueing::Datagrams || !state.join(bytes, now) {
+            state.append(Arrival::Bytes(bytes.to_vec(), bytes.len(), now));
+        }
+        self.has_arrival.notify_one();
+    }
+
+    /// A buffer of `BUFFER_BYTES` for `push_buffer`.
+    pub fn spare(&self) -> Vec<u8> {
+        let spare = self.lock().spares.pop();
+        spare.unwrap_or_else(|| vec![0; BUFFER_BYTES])
+    }
+
+    /// Queues the buffer itself, unless most of it would be wasted.
+    pub fn push_buffer(&self, buffer: Vec<u8>, count: usize) {
+        if count < buffer.len() / 4 {
+            self.push(&buffer[..count]);
+            self.recycle(buffer);
+        } else {
+            self.announce(Arrival::Bytes(buffer, count, Instant::now()));
+        }
+    }
+
+    pub fn recycle(&self, buffer: Vec<u8>) {
+        if self.queueing == Queueing::Stored && buffer.len() == BUFFER_BYTES {
+            self.lock().spares.push(buffer);
+        }
+    }
+
+    /// Queues what must not be dropped.
+    pub fn announce(&self, arrival: Arrival) {
+        self.lock_with_room().append(arrival);
+        self.has_arrival.notify_one();
+    }
+
+    /// It arrives with whatever comes next: an idle chip's status bytes must not hide a silence.
+    pub fn count_framing(&self, bytes: u64) {
+        self.lock().framing += bytes;
+    }
+
+    pub fn count_overrun(&self) {
+        self.lock().overruns += 1;
+        self.has_arrival.notify_one();
+    }
+
+    /// `End` follows what is queued.
+    pub fn end(&self) {
+        let mut state = self.lock();
+        state.append_counts();
+        state.has_ended = true;
+        self.has_arrival.notify_one();
+    }
+
+    /// `None` if nothing arrives in time.
+    pub fn take(&self, patience: Duration) -> Option<Arrival> {
+        let is_idle =
+            |state: &mut State| state.arrivals.is_empty() && !state.has_loss() && !state.has_ended;
+        let waited = self.has_arrival.wait_timeout_while(self.lock(), patience, is_idle);
+        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        if state.arrivals.is_empty() && state.has_loss() {
+            state.append_counts();
+        }
+        let Some(arrival) = state.arrivals.pop_front() else {
+            return state.has_ended.then_some(Arrival::End);
+        };
+        state.memory -= memory(&arrival);
+        drop(state);
+        self.has_room.notify_one();
+        Some(arrival)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn lock_with_room(&self) -> MutexGuard<'_, State> {
+        let waited = self.has_room.wait_while(self.lock(), |state| state.memory >= self.limit);
+        waited.unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn has_loss(&self) -> bool {
+        self.dropped > 0 || self.overruns > 0
+    }
+
+    /// Adds the bytes to the last entry, if they belong there.
+    fn join(&mut self, bytes: &[u8], now: Instant) -> bool {
+        let follows_loss = self.has_loss();
+        let Some(Arrival::Bytes(buffer, count, time)) = self.arrivals.back_mut() else {
+            return false;
+        };
+        if follows_loss || buffer.len() + bytes.len() > JOINED_BYTES || now - *time > JOINED_TIME {
+            return false;
+        }
+        self.memory -= buffer.capacity();
+        buffer.extend_from_slice(bytes);
+        self.memory += buffer.capacity();
+        *count = buffer.len();
+        true
+    }
+
+    fn append(&mut self, arrival: Arrival) {
+        self.append_counts();
+        self.memory += memory(&arrival);
+        self.arrivals.push_back(arrival);
+    }
+
+    fn append_counts(&mut self) {
+        for (count, arrival) in [
+            (&mut self.framing, Arrival::Framing as fn(u64) -> Arrival),
+            (&mut self.dropped, Arrival::Dropped),
+            (&mut self.overruns, Arrival::Overruns),
+        ] {
+            if *count > 0 {
+                self.memory += ENTRY_BYTES;
+                self.arrivals.push_back(arrival(std::mem::take(count)));
+            }
+        }
+    }
+}
+
+fn memory(arrival: &Arrival) -> usize {
+    match arrival {
+        Arrival::Bytes(buffer, ..) => ENTRY_BYTES + buffer.capacity(),
+        _ => ENTRY_BYTES,
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+
+    /// Everything in a queue, with neighbouring bytes joined.
+    #[derive(Debug, Default, PartialEq, Eq)]
+    pub struct Contents {
+        pub bytes: Vec<u8>,
+        pub framing: u64,
+        /// How many bytes came before each, and its count.
+        pub overruns: Vec<(usize, u64)>,
+        pub dropped: Vec<(usize, u64)>,
+    }
+
+    impl Contents {
+        pub fn of(queue: &Queue) -> Self {
+            let mut contents = Self::default();
+            loop {
+                let place = contents.bytes.len();
+                match queue.take(Duration::MAX) {
+                    Some(Arrival::Bytes(bytes, count, _)) => contents.bytes.extend(&bytes[..count]),
+                    Some(Arrival::Framing(count)) => contents.framing += count,
+                    Some(Arrival::Overruns(count)) => contents.overruns.push((place, count)),
+                    Some(Arrival::Dropped(count)) => contents.dropped.push((place, count)),
+                    _ => return contents,
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn what_does_not_fit_is_counted_where_it_was_dropped() {
+        let queue = Queue::new(Queueing::Drops);
+        let (read, reads) = (vec![1; 1 << 20], 40);
+        (0..reads).for_each(|_| queue.push(&read));
+        assert!(queue.lock().memory <= LIVE_BYTES + 2 * read.len());
+        queue.take(Duration::ZERO);
+        queue.push(&[2]);
+        queue.end();
+        let Contents { bytes, dropped, .. } = Contents::of(&queue);
+        let kept = bytes.len() - 1;
+        assert_eq!(dropped, [(kept, ((reads - 1) * read.len() - kept) as u64)]);
+        assert_eq!(bytes[kept], 2);
+    }
+
+    #[test]
+    fn tiny_reads_do_not_use_up_the_room() {
+        let queue = Queue::new(Queueing::Drops);
+        let sent: Vec<_> = (0..2 * LIVE_BYTES / ENTRY_BYTES).map(|index| index as u8).collect();
+        sent.chunks(1).for_each(|byte| queue.push(byte));
+        queue.end();
+        assert!(Contents::of(&queue) == Contents { bytes: sent, ..Contents::default() });
+    }
+
+    #[test]
+    fn a_link_that_can_wait_loses_nothing() {
+        let queue = Queue::new(Queueing::Stored);
+        let sent: Vec<_> = (0..4 * STORED_BYTES).map(|index| (index % 251) as u8).collect();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                for read in sent.chunks(1000) {
+                    queue.push(read);
+                    assert!(queue.lock().memory <= STORED_BYTES + 2 * JOINED_BYTES);
+                }
+                queue.end();
+            });
+            assert!(Contents::of(&queue).bytes == sent);
+        });
+    }
+
+    #[test]
+    fn datagrams_stay_apart() {
+        let queue = Queue::new(Queueing::Datagrams);
+        queue.push(b"one");
+        queue.push(b"three");
+        assert!(matches!(queue.take(Duration::ZERO), Some(Arrival::Bytes(_, 3, _))));
+        assert!(matches!(queue.take(Duration::ZERO), Some(Arrival::Bytes(_, 5, _))));
+    }
+
+    #[test]
+    fn status_bytes_alone_are_a_silence_but_are_counted_in_the_end() {
+        let queue = Queue::new(Queueing::Drops);
+        queue.count_framing(2);
+        assert!(queue.take(Duration::ZERO).is_none());
+        queue.end();
+        assert_eq!(Contents::of(&queue).framing, 2);
+    }
+}

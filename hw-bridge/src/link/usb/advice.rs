@@ -1,0 +1,45 @@
+//! What to do when USB fails.
+
+use super::devices::Device;
+use crate::link::Failure;
+use anyhow::anyhow;
+use rusb::Error;
+
+pub fn no_usb(error: Error) -> anyhow::Error {
+    anyhow!(
+        "this machine has no USB that programs can reach (libusb: {error}). In a container, pass \
+         /dev/bus/usb in; in a virtual machine or WSL, attach the device to it"
+    )
+}
+
+pub fn cannot_open(device: &Device, error: Error) -> Failure {
+    let failed = |why: &str| anyhow!("cannot open {device}: {why}");
+    Failure::Unusable(match error {
+        Error::NoDevice => return Failure::Absent(failed("it is gone")),
+        Error::Access if cfg!(target_os = "linux") => failed(&udev_rule(device)),
+        Error::Access | Error::Busy => {
+            failed("it is busy. Close the debugger, other capture or other program that uses it")
+        }
+        Error::NotSupported | Error::NotFound if cfg!(windows) => {
+            failed("it needs the WinUSB driver. Bind that to its interface, with Zadig for one")
+        }
+        Error::NoMem if cfg!(target_os = "linux") => failed(
+            "the kernel has no room for more transfers. Raise /sys/module/usbcore/parameters/usbfs_memory_mb",
+        ),
+        Error::Pipe => failed("it refused a request. Is --bridge right for it?"),
+        other => failed(&other.to_string()),
+    })
+}
+
+/// `uaccess` covers whoever sits at the machine, and the group those who log in from afar.
+fn udev_rule(device: &Device) -> String {
+    let (vendor, product) = (device.identity.vendor, device.identity.product);
+    format!(
+        "permission denied. Add this udev rule, then plug the device in again:\n  \
+         echo 'SUBSYSTEM==\"usb\", ATTR{{idVendor}}==\"{vendor:04x}\", \
+         ATTR{{idProduct}}==\"{product:04x}\", MODE=\"0660\", GROUP=\"plugdev\", TAG+=\"uaccess\"' \
+         | sudo tee -a /etc/udev/rules.d/70-hw-bridge.rules\n  \
+         sudo udevadm control --reload\n\
+         Over SSH, you must also be in the group plugdev"
+    )
+}

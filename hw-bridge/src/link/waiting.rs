@@ -1,0 +1,77 @@
+//! Trying a source until it connects.
+
+use super::{Connection, Failure, Source};
+use crate::say;
+use anyhow::{Result, bail};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// Whether to wait, and if so for how long at most.
+pub type Wait = Option<Option<Duration>>;
+
+/// Windows has no hotplug events in libusb, and serial ports have none anywhere.
+const RETRY: Duration = Duration::from_millis(200);
+/// A new device is unusable until udev has set its permissions and drivers have looked at it.
+const SETTLING: Duration = Duration::from_secs(3);
+
+pub fn first_connection(
+    source: &mut dyn Source,
+    wait: Wait,
+    interrupted: &AtomicBool,
+) -> Result<Box<dyn Connection>> {
+    let deadline = match (source.connect(), wait) {
+        (Ok(connection), _) => return Ok(connection),
+        (Err(Failure::Absent(error)), Some(deadline)) => {
+            say(format_args!("Waiting, because {error:#}"));
+            deadline
+        }
+        (Err(Failure::Unusable(_)), Some(deadline)) => deadline,
+        (Err(Failure::Absent(error) | Failure::Unusable(error)), None) => return Err(error),
+    };
+    match retry(source, deadline, interrupted, Err)? {
+        Some(connection) => Ok(connection),
+        None => bail!("interrupted while waiting for the link"),
+    }
+}
+
+/// `None` if stopped. A capture that is under way outlasts a device that is unusable for a while.
+pub fn next_connection(
+    source: &mut dyn Source,
+    wait: Wait,
+    stop: &AtomicBool,
+) -> Result<Option<Box<dyn Connection>>> {
+    let mut has_warned = false;
+    retry(source, wait.flatten(), stop, |error| {
+        if !std::mem::replace(&mut has_warned, true) {
+            say(format_args!("warning: {error:#}"));
+        }
+        Ok(())
+    })
+}
+
+fn retry(
+    source: &mut dyn Source,
+    deadline: Option<Duration>,
+    stop: &AtomicBool,
+    mut stays_unusable: impl FnMut(anyhow::Error) -> Result<()>,
+) -> Result<Option<Box<dyn Connection>>> {
+    let (started, mut last_absent) = (Instant::now(), Instant::now());
+    loop {
+        // The pause comes first: a device that was just pulled is still listed for a moment.
+        std::thread::sleep(RETRY);
+        if stop.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        match (source.connect(), deadline.filter(|&deadline| started.elapsed() >= deadline)) {
+            (Ok(connection), _) => return Ok(Some(connection)),
+            (Err(Failure::Absent(error) | Failure::Unusable(error)), Some(deadline)) => {
+                bail!("gave up after {}: {error:#}", humantime::format_duration(deadline))
+            }
+            (Err(Failure::Absent(_)), None) => last_absent = Instant::now(),
+            (Err(Failure::Unusable(error)), None) if last_absent.elapsed() >= SETTLING => {
+                stays_unusable(error)?;
+            }
+            (Err(Failure::Unusable(_)), None) => {}
+        }
+    }
+}
