@@ -15,7 +15,7 @@ FIRMWARE = Path(os.environ["SHARED"], "cortex-m3")
 MAGIC = (0xC1FC1FC1).to_bytes(4, "little")
 PACKET, PACKETS, EVENTS = 512, 167, 3002
 COMPILE = """-mcpu=cortex-m3 -mthumb -O2 -ffreestanding -nostdlib -Tlink.ld -I. -o firmware.elf
-    main.c barectf.c string.c -lgcc""".split()
+    main.c barectf.c string.c -lgcc"""
 # All that barectf's code needs of a C library.
 STRING_H = """#include <stddef.h>
 void *memcpy(void *to, const void *from, size_t count);
@@ -44,7 +44,7 @@ def build(folder):
         [TOOLS / "python/bin/barectf", "generate", "config.yaml"], cwd=folder, check=True
     )
     compiler = ROOT / "usr/bin/arm-none-eabi-gcc"
-    subprocess.run([compiler, *COMPILE], cwd=folder, env=ENVIRONMENT, check=True)
+    subprocess.run([compiler, *COMPILE.split()], cwd=folder, env=ENVIRONMENT, check=True)
 
 
 class CortexM3(unittest.TestCase):
@@ -52,9 +52,9 @@ class CortexM3(unittest.TestCase):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         build(folder)
         machine = """-M mps2-an385 -kernel firmware.elf -S -monitor stdio
-            -chardev pty,id=uart,logfile=sent -serial chardev:uart""".split()
+            -chardev pty,id=uart,logfile=sent -serial chardev:uart"""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-        board = self.enterContext(qemu("arm", *machine, cwd=folder, **pipes))
+        board = self.enterContext(qemu("arm", *machine.split(), cwd=folder, **pipes))
         port = next(filter(None, (re.search(rb"/dev/pts/\d+", line) for line in board.stdout)))[0]
 
         link = ["--serial", port, "--metadata", "metadata", "-o", "trace"]

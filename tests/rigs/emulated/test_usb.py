@@ -20,8 +20,8 @@ class Usb(unittest.TestCase):
     def setUpClass(cls):
         folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.guest = cls.enterClassContext(boot(folder))
-        simulate = "simulate --metadata metadata --file raw --duration 30s".split()
-        subprocess.run([BIN / "hw-bridge", *simulate], cwd=cls.guest.share, check=True)
+        simulate = "simulate --metadata metadata --file raw --duration 30s"
+        subprocess.run([BIN / "hw-bridge", *simulate.split()], cwd=cls.guest.share, check=True)
         cls.raw = (cls.guest.share / "raw").read_bytes()
         cls.first = cls.raw.index(MAGIC)
         cls.packets = [cls.raw[at : at + PACKET] for at in range(cls.first, len(cls.raw), PACKET)]
