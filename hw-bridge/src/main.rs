@@ -20,9 +20,11 @@ enum Command {
     /// Show the USB devices and serial ports, with the command line for each
     List,
     /// Find the packets among a link's bytes, validate them, and write a trace
-    Capture(capture::Arguments),
+    Capture(Box<capture::Arguments>),
     /// Play a small RTOS with a trace unit, on a pseudo-terminal or into a file
     Simulate(simulate::Arguments),
+    #[command(name = capture::guard::COMMAND, hide = true)]
+    Guard,
 }
 
 fn main() -> ExitCode {
@@ -30,6 +32,7 @@ fn main() -> ExitCode {
         Command::List => list::run(),
         Command::Capture(arguments) => capture::run(&arguments),
         Command::Simulate(arguments) => simulate::run(&arguments),
+        Command::Guard => capture::guard::run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
