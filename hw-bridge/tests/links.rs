@@ -194,15 +194,32 @@ fn with_wait_a_tcp_server_is_dialled_again_and_gets_the_start_bytes_again() {
 }
 
 #[test]
-fn the_stop_bytes_are_sent_last_and_only_once() {
+fn a_j_link_gets_its_channel_only_once_however_long_it_is_silent() {
+    const CHANNEL: &str = "$$SEGGER_TELNET_ConfigStr=RTTCh;1$$";
     let (bench, (server, address)) = (Bench::new(), server());
-    let bridge = bench.capture(&format!("--tcp {address} --send-start go --send-stop halt"));
+    let bridge = bench.capture(&format!("--tcp {address} --send-start {CHANNEL}"));
+    let (mut probe, mut heard) = (accept(&server), String::new());
+    probe.write_all(b"SEGGER J-Link - Real time terminal output\r\nProcess: JLinkExe\r\n").unwrap();
+    bridge.await_saying("nothing valid");
+    probe.write_all(&bench.packets.concat()).unwrap();
+    bench.await_captured(&bench.packets);
+    bench.assert_complete(bridge.stop());
+    probe.read_to_string(&mut heard).unwrap();
+    assert_eq!(heard, CHANNEL);
+}
+
+#[test]
+fn start_bytes_are_repeated_if_asked_and_the_stop_bytes_come_last() {
+    let (bench, (server, address)) = (Bench::new(), server());
+    let bridge =
+        bench.capture(&format!("--tcp {address} --send-start go --repeat-start --send-stop halt"));
     let (mut board, mut heard) = (accept(&server), String::new());
+    hear(&mut board, b"gogo");
     board.write_all(&bench.packets.concat()).unwrap();
     bench.await_captured(&bench.packets);
     bench.assert_complete(bridge.stop());
     board.read_to_string(&mut heard).unwrap();
-    assert_eq!(heard, "gohalt");
+    assert_eq!(heard.trim_start_matches("go"), "halt");
 }
 
 #[test]
@@ -255,10 +272,11 @@ fn udp_datagrams_of_any_size_are_captured() {
 }
 
 #[test]
-fn zephyr_s_uart_commands_end_in_one_carriage_return() {
+fn zephyr_is_enabled_until_it_answers_and_disabled_at_the_end() {
     let (bench, (mut board, _port, path)) = (Bench::new(), pty());
     let bridge = bench.capture(&format!("--serial {path} --baud 1234567 --preset zephyr"));
-    assert_eq!(hear(&mut board, b"\r"), b"enable\r");
+    // The board misses the first, as if it were booting.
+    assert_eq!([(); 2].map(|()| hear(&mut board, b"\r")), [b"enable\r"; 2]);
     board.write_all(&bench.packets.concat()).unwrap();
     bench.await_captured(&bench.packets);
     bridge.interrupt();

@@ -11,6 +11,7 @@ pub type Wait = Option<Option<Duration>>;
 
 /// Windows has no hotplug events in libusb, and serial ports have none anywhere.
 const RETRY: Duration = Duration::from_millis(200);
+const LISTENER_RETRY: Duration = Duration::from_millis(10);
 /// A new device is unusable until udev has set its permissions and drivers have looked at it.
 const SETTLING: Duration = Duration::from_secs(3);
 
@@ -58,9 +59,10 @@ fn retry(
     let (started, mut last_absent) = (Instant::now(), Instant::now());
     loop {
         // The pause comes first: a device that was just pulled is still listed for a moment.
-        std::thread::sleep(RETRY);
+        std::thread::sleep(if source.listens() { LISTENER_RETRY } else { RETRY });
         if stop.load(Ordering::Relaxed) {
-            return Ok(None);
+            // The system may already have taken a connection, and received its bytes.
+            return Ok(if source.listens() { source.connect().ok() } else { None });
         }
         match (source.connect(), deadline.filter(|&deadline| started.elapsed() >= deadline)) {
             (Ok(connection), _) => return Ok(Some(connection)),

@@ -117,6 +117,11 @@ class VendorBulk(Gadget):
     def send(self, data):
         self.write("/ffs/ep1", data)
 
+    def trickle(self, data):
+        (self.guest.share / "sent").write_bytes(data)
+        one = "dd of=/ffs/ep1 bs=512 count=1 status=none"
+        self.guest.run(f"for _ in $(seq {len(data) // 512}); do {one}; usleep 5000; done <sent")
+
     def send_and_unplug(self, data):
         self.write("/ffs/ep1", data, then=f"echo >{GADGET}/UDC")
         self.unplug()

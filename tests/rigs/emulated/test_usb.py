@@ -1,5 +1,6 @@
 """The real program on a real USB stack: every byte, also across an unplug in mid-packet."""
 
+import json
 import subprocess
 import tempfile
 import unittest
@@ -11,6 +12,7 @@ from guest import boot
 
 MAGIC = (0xC1FC1FC1).to_bytes(4, "little")
 PACKET, INSTANCE_OFFSET = 512, 21
+TORN_BYTES = 200
 CAPTURE = "hw-bridge capture --metadata metadata"
 COMMANDS = "--send-start go. --send-stop halt."
 
@@ -69,7 +71,7 @@ class Usb(unittest.TestCase):
         torn = len(self.packets) // 2
         before, after = self.packets[:torn], self.packets[torn + 1 :]
         self.await_commands(board, b"go.")
-        board.send(self.raw[: self.first + torn * PACKET + 200])
+        board.send(self.raw[: self.first + torn * PACKET + TORN_BYTES])
         self.await_packets(before)
         board.unplug()
         board.plug()
@@ -79,6 +81,11 @@ class Usb(unittest.TestCase):
         self.stop()
         self.await_commands(board, b"go.go.halt.")
         self.assertTrue(self.has_captured(before + after))
+        report = json.loads(read(self.guest.share / "out/.hw-bridge/report.json"))
+        carried = report["received_bytes"] - report["framing_bytes"]
+        self.assertEqual(carried, len(self.raw) - PACKET + TORN_BYTES)
+        self.assertEqual((report["unplugs"], report["lost_packets"]), (1, 1))
+        return report
 
     def test_vendor_bulk_is_waited_for_and_survives_a_replug(self):
         board = self.board(VendorBulk)
@@ -94,7 +101,8 @@ class Usb(unittest.TestCase):
         self.start(f"--usb {board.selector} --baud 3000000 {COMMANDS}")
         self.await_commands(board, b"go.")
         self.guest.run("! ls /dev/ttyUSB*")
-        self.capture_across_a_replug(board)
+        report = self.capture_across_a_replug(board)
+        self.assertGreaterEqual(report["framing_bytes"], report["accepted_bytes"] * 2 // 62)
         self.guest.run("ls /dev/ttyUSB*")
 
     def test_an_ftdi_as_a_serial_port_survives_a_replug(self):
@@ -127,6 +135,17 @@ class Usb(unittest.TestCase):
         self.stop()
         wait_until(lambda: board.heard().endswith(b"disable"), board.heard)
         self.assertRegex(board.heard(), rb"\A(enable)+disable\Z")
+
+    def test_a_trickle_and_a_flood_both_arrive_whole(self):
+        """In a trickle, transfers are cut short while data goes on arriving."""
+        board = self.board(VendorBulk)
+        board.plug()
+        self.start(f"--usb {COMMANDS}")
+        self.await_commands(board, b"go.")
+        board.trickle(b"".join(self.packets[:150]))
+        board.send(b"".join(self.packets[150:]))
+        self.stop()
+        self.assertTrue(self.has_captured(self.packets), self.said())
 
     def test_data_in_the_transfers_that_an_unplug_fails_is_kept(self):
         board = self.board(VendorBulk)
