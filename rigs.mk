@@ -2,21 +2,26 @@
 
 RIGS := tests/rigs/emulated
 RIG_TOOLS := .tools/rigs
-OTHER_TARGETS := aarch64-apple-darwin x86_64-pc-windows-msvc
+MACOS := aarch64-apple-darwin
+WINDOWS := x86_64-pc-windows-gnu
+CHECK_BRIDGE := cargo clippy --locked --package hw-bridge
 TARGET_STDS := $(shell rustc --print sysroot)/lib/rustlib
 
-.PHONY: check-rigs check-targets $(OTHER_TARGETS:%=check-%)
+.PHONY: check-rigs check-targets
 
 check-rigs: programs $(RIG_TOOLS)/unpacked $(RIG_TOOLS)/python/installed
 	SHARED=$(SHARED) BIN=$(BIN) RIG_TOOLS=$(RIG_TOOLS) python3 -m unittest discover --verbose $(RIGS)
 
-check-targets: $(OTHER_TARGETS:%=check-%)
+# libusb's C needs Apple's SDK, so for macOS its build script is left out and only Rust is checked.
+check-targets: | $(TARGET_STDS)/$(MACOS) $(TARGET_STDS)/$(WINDOWS)
+	@command -v x86_64-w64-mingw32-gcc >/dev/null || { echo 'libusb for Windows needs MinGW.' \
+		'Install it as root (Debian: apt-get install gcc-mingw-w64-x86-64-win32).' >&2; exit 1; }
+	$(CHECK_BRIDGE) --target $(WINDOWS) -- --deny warnings
+	$(CHECK_BRIDGE) --target $(MACOS) --config 'target.$(MACOS)."usb-1.0".rustc-link-lib=[]' \
+		-- --deny warnings
 
-# All of the Rust is checked. libusb's C needs each system's SDK, so its build script is left out.
-$(OTHER_TARGETS:%=check-%): check-%:
-	test -d $(TARGET_STDS)/$* || rustup target add $*
-	cargo clippy --locked --package hw-bridge --target $* \
-		--config 'target.$*."usb-1.0".rustc-link-lib=[]' -- --deny warnings
+$(TARGET_STDS)/$(MACOS) $(TARGET_STDS)/$(WINDOWS):
+	rustup target add $(@F)
 
 $(RIG_TOOLS)/unpacked: $(RIGS)/unpack-tools.sh
 	@command -v apt-get >/dev/null || { echo 'The rigs need Debian 12 on x86-64.' >&2; exit 1; }
