@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 BIN = Path(os.environ["BIN"]).resolve()
+SHARED = Path(os.environ["SHARED"]).resolve()
 TOOLS = Path(os.environ["RIG_TOOLS"]).resolve()
 ROOT = TOOLS / "root"
 LIBRARIES = [ROOT / "usr/lib/x86_64-linux-gnu", ROOT / "lib/x86_64-linux-gnu"]

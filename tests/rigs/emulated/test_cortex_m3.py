@@ -1,7 +1,6 @@
 """barectf firmware, built here, captured over the UART of an emulated Cortex-M3."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -9,9 +8,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from bench import BIN, ENVIRONMENT, PATIENCE, ROOT, TOOLS, qemu, read, running, wait_until
+from bench import BIN, ENVIRONMENT, PATIENCE, ROOT, SHARED, TOOLS, qemu, read, running, wait_until
 
-FIRMWARE = Path(os.environ["SHARED"], "cortex-m3")
+FIRMWARE = SHARED / "cortex-m3"
 MAGIC = (0xC1FC1FC1).to_bytes(4, "little")
 PACKET, PACKETS, EVENTS = 512, 167, 3002
 COMPILE = """-mcpu=cortex-m3 -mthumb -O2 -ffreestanding -nostdlib -Tlink.ld -I. -o firmware.elf

@@ -2,18 +2,19 @@
 
 import json
 import subprocess
+import tarfile
 import tempfile
 import unittest
 from pathlib import Path
 
-from bench import BIN, read, wait_until
+from bench import BIN, SHARED, read, wait_until
 from boards import Acm, Ftdi, VendorBulk
 from guest import boot
 
 MAGIC = (0xC1FC1FC1).to_bytes(4, "little")
 PACKET, INSTANCE_OFFSET = 512, 21
 TORN_BYTES = 200
-CAPTURE = "hw-bridge capture --metadata metadata"
+ZEPHYR = "corpus/zephyr-captures/trace_sample1-trimmed/trace"
 COMMANDS = "--send-start go. --send-stop halt."
 
 
@@ -33,9 +34,9 @@ class Usb(unittest.TestCase):
         self.addCleanup(board.remove)
         return board
 
-    def start(self, link):
+    def start(self, link, metadata="metadata"):
         self.guest.run("rm -rf out said")
-        self.guest.run(f"{CAPTURE} -o out {link} 2>said & bridge=$!")
+        self.guest.run(f"hw-bridge capture --metadata {metadata} -o out {link} 2>said & bridge=$!")
         self.addCleanup(
             self.guest.attempt, '[ -z "$bridge" ] || { kill -9 $bridge; wait $bridge; }'
         )
@@ -49,7 +50,8 @@ class Usb(unittest.TestCase):
         return read(self.guest.share / "said").decode(errors="replace")
 
     def refusal(self, link, command="{}"):
-        status, said = self.guest.attempt(command.format(f"{CAPTURE} -o /dev/shm/out {link}"))
+        capture = f"hw-bridge capture --metadata metadata -o /dev/out {link}"
+        status, said = self.guest.attempt(command.format(capture))
         self.assertEqual(status, 1, said)
         return said
 
@@ -126,22 +128,46 @@ class Usb(unittest.TestCase):
     def test_data_in_a_transfer_that_never_ends_arrives(self):
         board = self.board(VendorBulk)
         board.plug()
-        self.start("--usb --preset zephyr")
-        wait_until(board.heard, self.said)
+        self.start(f"--usb {COMMANDS}")
+        self.await_commands(board, b"go.")
         # Whole USB packets, too few to fill a transfer.
         for count in 3, 6:
             board.send(b"".join(self.packets[count - 3 : count]))
             self.await_packets(self.packets[:count])
         self.stop()
-        wait_until(lambda: board.heard().endswith(b"disable"), board.heard)
-        self.assertRegex(board.heard(), rb"\A(enable)+disable\Z")
+
+    def capture_zephyr(self, board, link, terminator):
+        """The board replays what a real one sent."""
+        with tarfile.open(SHARED / "corpus/corpus.tar.xz") as corpus:
+            metadata = corpus.extractfile(f"{ZEPHYR}/metadata").read()
+            events = corpus.extractfile(f"{ZEPHYR}/mytrace.ctf").read()
+        (self.guest.share / "zephyr").write_bytes(metadata)
+        self.start(f"{link} --preset zephyr", metadata="zephyr")
+        wait_until(board.heard, self.said)
+        board.send(events)
+        streams = self.guest.share / "out"
+        wait_until(lambda: list(map(read, streams.glob("stream*"))) == [events], self.said)
+        self.stop()
+        wait_until(lambda: board.heard().endswith(b"disable" + terminator), board.heard)
+        self.assertRegex(board.heard(), rb"\A(enable%b)+disable%b\Z" % (terminator, terminator))
+
+    def test_zephyr_over_usb_gets_bare_commands(self):
+        board = self.board(VendorBulk)
+        board.plug()
+        self.capture_zephyr(board, "--usb", b"")
+
+    def test_zephyr_over_a_serial_port_gets_terminated_commands(self):
+        board = self.board(Acm)
+        board.plug()
+        self.guest.wait_for("ls /dev/ttyACM0")
+        self.capture_zephyr(board, "--serial /dev/ttyACM0 --baud 115200", b"\r")
 
     def test_a_trickle_and_a_flood_both_arrive_whole(self):
-        """In a trickle, transfers are cut short while data goes on arriving."""
         board = self.board(VendorBulk)
         board.plug()
         self.start(f"--usb {COMMANDS}")
         self.await_commands(board, b"go.")
+        # Transfers are now cut short while data goes on arriving.
         board.trickle(b"".join(self.packets[:150]))
         board.send(b"".join(self.packets[150:]))
         self.stop()
