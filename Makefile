@@ -1,6 +1,6 @@
 # Every target does its own set-up, inside the checkout where it can.
 
-# The public test traces, the workloads and the firmware. Only `bench` and `check-shared` need them.
+# The public test traces, the workloads and the firmware. Only `bench` and `check-*` need them.
 SHARED ?= ../shared
 BENCH_EVENTS ?= 10000000
 
@@ -18,7 +18,7 @@ NO_ALLOC_BUILD := $(NO_ALLOC) --locked --target $(BARE_TARGET) --target-dir $(TA
 .DELETE_ON_ERROR:
 .PHONY: build programs demo test test-rust test-no-alloc lint bench check-shared linker
 
-include web.mk
+include web.mk rigs.mk
 
 build: programs web-build
 
@@ -50,7 +50,7 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(PYTHON_TOOLS)/bin/ruff format --check tests fixtures
 	$(PYTHON_TOOLS)/bin/ruff check tests fixtures
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench fixtures
-	$(PYTHON_TOOLS)/bin/shellcheck .ci/run
+	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
 
 bench: programs $(WORKLOADS)/hand-loop
 	cargo build --locked --release --package ctf-tests

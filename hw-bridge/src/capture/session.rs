@@ -145,7 +145,9 @@ impl<'a> Session<'a> {
         if !self.has_bytes() {
             self.keeper.directory.remove();
             let advice = self.advice();
-            self.recorder.map(Recorder::remove);
+            if let Some(recorder) = self.recorder {
+                recorder.remove();
+            }
             ending?;
             bail!("nothing arrived from {}. {advice}", self.facts.name);
         }
