@@ -22,12 +22,13 @@ impl StreamKey {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Account {
     pub key: StreamKey,
     pub clock: Cycles,
     discarded: Option<u64>,
     sequence: Option<u64>,
+    starts_late: bool,
 }
 
 #[derive(Debug, Default)]
@@ -35,9 +36,16 @@ pub(crate) struct Ledger {
     pub accounts: Vec<Account>,
     indexes: HashMap<StreamKey, usize>,
     latest: usize,
+    /// Whether packets before its first were passed over.
+    pub starts_late: bool,
 }
 
 impl Ledger {
+    pub fn resumed(accounts: &[Account], starts_late: bool) -> Self {
+        let indexes = accounts.iter().map(|account| account.key).zip(0..).collect();
+        Self { accounts: accounts.to_vec(), indexes, latest: 0, starts_late }
+    }
+
     /// A stream's clock after its last packet.
     #[inline]
     pub fn clock(&self, key: StreamKey) -> Cycles {
@@ -60,6 +68,7 @@ impl Ledger {
                     clock: Cycles(0),
                     discarded: None,
                     sequence: None,
+                    starts_late: self.starts_late,
                 });
                 self.accounts.len() - 1
             });
@@ -94,8 +103,8 @@ impl Account {
         }
         if let Some(now) = packet.get(Role::DiscardedEvents) {
             // What a stream lost before the first packet at hand is not this data's loss.
-            let start =
-                if sequence.is_some_and(|reading| reading.value > 0) { now.value } else { 0 };
+            let is_late = self.starts_late || sequence.is_some_and(|reading| reading.value > 0);
+            let start = if is_late { now.value } else { 0 };
             match advance(self.discarded.replace(now.value).unwrap_or(start), now.value, now.bits) {
                 Some(0) => {}
                 Some(lost) if !restarted => notify(NoticeKind::LostEvents(lost)),

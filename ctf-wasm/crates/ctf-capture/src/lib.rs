@@ -17,7 +17,9 @@ mod source;
 mod survey;
 mod trial;
 
-pub use file::{ClassGroups, Event, Events, Settling, Step, StreamReader};
+pub use file::{
+    Bookmark, ClassGroups, Event, Events, Landmark, LiveReader, Scout, Settling, Step, StreamReader,
+};
 pub use framing::{Deframer, Framing};
 pub use ledger::StreamKey;
 pub use link::{Accepted, Capture, Diagnosis, Ordered, Output, Reorderer, diagnose};

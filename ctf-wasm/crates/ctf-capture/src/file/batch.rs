@@ -3,7 +3,7 @@
 use super::ClassGroups;
 use super::buffers::Buffer;
 use crate::Schema;
-use ctf_core::{Cycles, Lane, Nanos, Program, Record, Visitor, Window};
+use ctf_core::{Bits, Cycles, Lane, Nanos, Program, Record, Visitor, Window};
 use ctf_metadata::{EventClass, Metadata};
 use std::cell::RefCell;
 use std::ops::Range;
@@ -120,10 +120,25 @@ impl<'a> Events<'a> {
                 .map(|time| (time, time))
                 .reduce(join);
         }
-        let cycles = || self.records.iter().map(|record| record.cycles);
-        self.schema
-            .nanos(first.stream, cycles().min()?)
-            .zip(self.schema.nanos(first.stream, cycles().max()?))
+        let (earliest, latest) = if self.records.is_sorted_by_key(|record| record.cycles) {
+            (self.records.first()?.cycles, self.records.last()?.cycles)
+        } else {
+            let cycles = || self.records.iter().map(|record| record.cycles);
+            (cycles().min()?, cycles().max()?)
+        };
+        self.schema.nanos(first.stream, earliest).zip(self.schema.nanos(first.stream, latest))
+    }
+
+    /// Whether one clock times them all, and never steps back.
+    pub fn are_in_order(&self) -> bool {
+        self.batch.segments.is_sorted_by(|a, b| a.stream == b.stream)
+            && self.records.is_sorted_by_key(|record| record.cycles)
+    }
+
+    /// The events with these records, which are copies of some of theirs.
+    #[inline]
+    pub fn with_records(self, records: &'a [Record]) -> Self {
+        Self { records, ..self }
     }
 
     /// Some of them.
@@ -237,6 +252,12 @@ impl<'a> Event<'a> {
     #[inline]
     pub fn packet_offset(&self) -> u64 {
         self.segment.offset
+    }
+
+    /// Its place in its packet.
+    #[inline]
+    pub fn position(&self) -> Bits {
+        self.record.position
     }
 
     /// The offset in the file of the byte that it starts in.

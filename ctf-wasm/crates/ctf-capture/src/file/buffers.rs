@@ -4,6 +4,8 @@ use crate::source::{Need, Source};
 
 /// The least that is read to look at a far place.
 const SMALLEST_PROBE: usize = 4 << 10;
+/// The first read at a new place. Each that follows on is twice as long, up to the window.
+const FIRST_READ: usize = 64 << 10;
 /// Lets the last field be read as a whole word.
 const PADDING: usize = 8;
 /// Data sits in a cache line as it does in the file. On some AMD processors the kernel otherwise
@@ -33,6 +35,14 @@ impl Buffer {
         &self.bytes[self.lead..]
     }
 
+    /// Whether a read at `offset` would go on from its bytes.
+    fn leads_to(&self, offset: u64, slack: usize) -> bool {
+        self.length > 0
+            && offset
+                .checked_sub(self.offset)
+                .is_some_and(|ahead| ahead <= self.length.saturating_add(slack) as u64)
+    }
+
     #[inline]
     pub fn at(&self, offset: u64) -> &[u8] {
         let skipped =
@@ -48,7 +58,9 @@ pub(crate) struct Buffers {
     pub probe: Buffer,
     /// A packet that was decrypted or decompressed, as if it stood in the file like that.
     pub unpacked: Buffer,
-    size: u64,
+    pub size: u64,
+    /// Whether the last byte has been read, so that what was concluded may depend on the size.
+    pub has_reached_end: bool,
     window: usize,
     /// The read that was asked for, and whether it is for `main`.
     pending: Option<(Need, bool)>,
@@ -58,7 +70,7 @@ impl Buffers {
     /// For a file of `size` bytes, to be read about `window` at a time.
     pub fn new(size: u64, window: usize) -> Self {
         let (main, probe, unpacked) = Default::default();
-        Self { main, probe, unpacked, size, window, pending: None }
+        Self { main, probe, unpacked, size, has_reached_end: false, window, pending: None }
     }
 
     /// The buffer that events are read from.
@@ -68,14 +80,16 @@ impl Buffers {
     }
 
     pub fn ask_main(&mut self, need: Need) -> Need {
-        self.ask(need, self.window, true)
+        let follows_on = self.main.leads_to(need.offset, self.window);
+        let usual = if follows_on { 2 * self.main.length } else { 0 };
+        self.ask(need, usual.max(FIRST_READ).min(self.window), true)
     }
 
-    /// A probe that goes on from the last is a search, and gets a full window.
+    /// A probe that goes on from the last is a search, and grows to a full window.
     pub fn ask_probe(&mut self, need: Need) -> Need {
-        let last = self.probe.offset..=self.probe.offset + self.probe.length as u64;
-        let is_search = self.probe.length > 0 && last.contains(&need.offset);
-        let usual = if is_search { self.window } else { self.window.min(SMALLEST_PROBE) };
+        let is_search = self.probe.leads_to(need.offset, 0);
+        let usual = if is_search { 4 * self.probe.length } else { 0 };
+        let usual = usual.max(SMALLEST_PROBE).min(self.window);
         // A search needs as much again at its next byte.
         self.ask(need, usual.max(2 * need.length), false)
     }
@@ -99,6 +113,7 @@ impl Buffers {
         buffer.lead = (offset as usize).wrapping_sub(buffer.bytes.as_ptr().addr()) % CACHE_LINE;
         let place = &mut buffer.bytes[buffer.lead..][..length];
         (buffer.offset, buffer.length) = (offset, read(place).min(length));
+        self.has_reached_end |= offset + length as u64 >= self.size;
         buffer.length == length
     }
 }

@@ -1,13 +1,19 @@
 //! Reading a stream file, and keeping all that is intact in it.
 
 mod batch;
+mod bookmark;
 mod buffers;
 mod class_groups;
+mod live;
 mod open_packet;
+mod scout;
 mod settling;
 
 pub use batch::{Event, Events};
+pub use bookmark::Bookmark;
 pub use class_groups::ClassGroups;
+pub use live::LiveReader;
+pub use scout::{Landmark, Scout};
 pub use settling::Settling;
 
 use crate::finder::{Extent, Finder, Piece};
@@ -17,6 +23,7 @@ use crate::source::{Need, Source};
 use crate::trial::content_bytes;
 use crate::{Cause, Notice, NoticeKind, Schema, StreamKey};
 use batch::Batch;
+use bookmark::Reentry;
 use buffers::Buffers;
 use ctf_core::{Role, limits};
 use ctf_metadata::Uuid;
@@ -43,7 +50,7 @@ pub enum Step {
     End,
 }
 
-/// Reads one file from start to end, a bounded piece of work at a time.
+/// Reads one file from its start or a [`Bookmark`], a bounded piece of work at a time.
 pub struct StreamReader {
     schema: Arc<Schema>,
     buffers: Buffers,
@@ -52,6 +59,7 @@ pub struct StreamReader {
     batch: Batch,
     /// A packet that was found, and whose header is yet to be copied.
     found: Option<Extent>,
+    reentry: Option<Reentry>,
     open: OpenPacket,
     is_open: bool,
     notices: VecDeque<Notice>,
@@ -66,10 +74,11 @@ impl StreamReader {
     pub fn new(schema: Arc<Schema>, size: u64, window: usize) -> Self {
         Self {
             buffers: Buffers::new(size, window),
-            finder: Finder::for_file(&schema),
+            finder: Finder::for_file(&schema, 0),
             ledger: Ledger::default(),
             batch: Batch::new(&schema, (window / WINDOW_PER_RECORD).clamp(2, MOST_RECORDS)),
             found: None,
+            reentry: None,
             open: OpenPacket::new(&schema),
             is_open: false,
             notices: VecDeque::new(),
@@ -126,6 +135,12 @@ impl StreamReader {
             }
             return self.enter(extent).map(|()| true);
         }
+        if let Some(Reentry { extent, .. }) = self.reentry {
+            let found = self.finder.return_to(&self.schema, &self.buffers, extent);
+            self.found = found.map_err(|need| self.buffers.ask_probe(need))?;
+            self.reentry.take_if(|_| self.found.is_none());
+            return Ok(true);
+        }
         match self
             .finder
             .next(&self.schema, &self.buffers)
@@ -171,20 +186,25 @@ impl StreamReader {
             account,
             self.ledger.accounts[account].clock,
         );
-        self.batch.add_packet(offset, packet.stream, head, true);
-        (self.is_open, self.packets) = (true, self.packets + 1);
-
-        let mut notify = |kind| {
-            self.notices.push_back(Notice { offset, time: self.open.time(&self.schema), kind })
-        };
-        self.ledger.accounts[account].count(packet, &mut notify);
-        let foreign = self.schema.foreign_uuid(packet, head);
-        if let Some(found) = foreign.filter(|_| foreign != self.foreign_uuid) {
-            notify(NoticeKind::ForeignUuid(found));
+        self.is_open = true;
+        if self.reentry.is_none() {
+            self.batch.add_packet(offset, packet.stream, head, true);
+            self.packets += 1;
+            let mut notify = |kind| {
+                self.notices.push_back(Notice { offset, time: self.open.time(&self.schema), kind })
+            };
+            self.ledger.accounts[account].count(packet, &mut notify);
+            let foreign = self.schema.foreign_uuid(packet, head);
+            if let Some(found) = foreign.filter(|_| foreign != self.foreign_uuid) {
+                notify(NoticeKind::ForeignUuid(found));
+            }
+            self.foreign_uuid = foreign;
         }
-        self.foreign_uuid = foreign;
         if let Some(packing) = packing {
             self.open.unpack(&self.schema, packet, packing, &mut self.buffers);
+        }
+        if self.reentry.is_some() {
+            self.reentry.take().into_iter().for_each(|place| self.open.move_to(place));
         }
         self.batch.is_unpacked = self.open.is_unpacked;
         Ok(())

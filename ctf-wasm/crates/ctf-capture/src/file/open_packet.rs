@@ -1,6 +1,7 @@
 //! Scanning one packet of a file, up to its end or its damage.
 
 use super::batch::Batch;
+use super::bookmark::Reentry;
 use super::buffers::Buffers;
 use crate::finder::Extent;
 use crate::packing::Packing;
@@ -27,14 +28,14 @@ pub(super) enum Progress {
 
 pub(super) struct OpenPacket {
     pub account: usize,
-    extent: Extent,
+    pub extent: Extent,
     head: Vec<u8>,
-    cursor: Cursor,
+    pub cursor: Cursor,
     slots: Vec<u64>,
     /// Bytes that the packet lacks, and whether any of them are content.
     missing: (u64, bool),
     /// Events so far in the whole file.
-    events: u64,
+    pub events: u64,
     /// A look at the rest of the packet, to judge an event that has this strange time.
     doubt: Option<(Trial, Cycles)>,
     /// For a packet with no size, where there is no next packet to resume at.
@@ -43,7 +44,7 @@ pub(super) struct OpenPacket {
     /// Why none of its events can be had.
     refusal: Option<Cause>,
     /// Whether the key is right, once a packet of this file has shown that.
-    is_key_right: Option<bool>,
+    pub is_key_right: Option<bool>,
 }
 
 impl OpenPacket {
@@ -91,6 +92,24 @@ impl OpenPacket {
         if packet.size.is_none() {
             self.cursor.end_is_exact = false;
             self.resync = Some(Resync::new(schema, &self.cursor));
+        }
+    }
+
+    /// Goes to a place in the packet that was just started.
+    pub fn move_to(&mut self, Reentry { cursor, resync, .. }: Reentry) {
+        let Cursor { position, clock, guard, .. } = cursor;
+        // A file that was rewritten since may have another packet here.
+        let position = position.min(self.cursor.end).max(self.cursor.position);
+        self.cursor = Cursor { position, clock, guard, ..self.cursor };
+        self.resync = resync.filter(|_| self.resync.is_some()).map(|resync| *resync);
+    }
+
+    /// A copy of what the cursor does not tell, or `None` in the middle of judging some bytes.
+    pub fn resync_at_rest(&self) -> Option<Option<Box<Resync>>> {
+        match &self.resync {
+            _ if self.doubt.is_some() || self.refusal.is_some() => None,
+            Some(resync) => resync.is_at_rest().then(|| Some(Box::new(resync.clone()))),
+            None => Some(None),
         }
     }
 

@@ -40,6 +40,8 @@ enum State {
     Expecting,
     /// The packet at the offset has a valid header, which was read while checking the one before.
     Anticipated,
+    /// The same, but the header has to be read again.
+    Promised,
     /// Where does it end?
     Measuring(Inspection),
     /// What starts at the survey's start is no packet. One does start at `certain`.
@@ -77,8 +79,8 @@ pub(crate) struct Finder {
 }
 
 impl Finder {
-    pub fn for_file(schema: &Schema) -> Self {
-        Self::new(schema, u64::MAX, SEARCHED_IN_FILES)
+    pub fn for_file(schema: &Schema, offset: u64) -> Self {
+        Self { offset, ..Self::new(schema, u64::MAX, SEARCHED_IN_FILES) }
     }
 
     pub fn for_link(schema: &Schema, offset: u64) -> Self {
@@ -116,6 +118,43 @@ impl Finder {
         if let State::Searching { survey, .. } = &self.state { survey.next } else { self.offset }
     }
 
+    /// Where the next packet should start, unless that is being searched for.
+    pub fn expected(&self) -> Option<u64> {
+        (!matches!(self.state, State::Searching { .. } | State::Finished)).then_some(self.offset)
+    }
+
+    /// Takes up the state that it had after finding `extent`, if that packet is still there.
+    pub fn return_to(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        mut extent: Extent,
+    ) -> Result<Option<Extent>, Need> {
+        let Ok(packet) = self.header(schema, source, extent.offset)? else { return Ok(None) };
+        let rest = source.end().unwrap_or(u64::MAX) - extent.offset;
+        extent.length = packet.size.map_or(rest, |(_, size)| extent.length.min(size).min(rest));
+        self.state = match extent {
+            _ if packet.size.is_none() => State::Finished,
+            Extent { is_followed: true, is_overlapped: false, length, .. } if length < rest => {
+                State::Promised
+            }
+            _ => State::Expecting,
+        };
+        (self.packet, self.offset) = (packet, extent.offset + extent.length);
+        Ok(Some(extent))
+    }
+
+    /// Moves `from` to the next packet before `limit` whose events decode, if there is one.
+    pub fn find(
+        &mut self,
+        schema: &Schema,
+        source: &impl Source,
+        from: &mut u64,
+        limit: u64,
+    ) -> Result<bool, Need> {
+        Ok(self.search(schema, source, from, limit, Proof::Events)?.is_some())
+    }
+
     /// The end of the packet that waits to see what follows it.
     pub fn awaited_end(&self) -> Option<u64> {
         let (_, size) = self.packet.size.filter(|_| matches!(self.state, State::Measuring(_)))?;
@@ -125,7 +164,8 @@ impl Finder {
     /// Gives up the last packet from `start` on. Its size may be what is wrong with it, so the
     /// search for the next starts inside it.
     pub fn abandon(&mut self, schema: &Schema, start: u64, cause: Cause) {
-        let certain = matches!(self.state, State::Anticipated).then_some(self.offset);
+        let certain =
+            matches!(self.state, State::Anticipated | State::Promised).then_some(self.offset);
         let from = if schema.magic.is_some() { (start + 1).min(self.offset) } else { self.offset };
         self.state =
             State::Searching { survey: Survey::new(start), from: from.max(start), cause, certain };
@@ -138,7 +178,7 @@ impl Finder {
                 State::Expecting if source.end().is_some_and(|end| self.offset >= end) => {
                     return Ok(Piece::End);
                 }
-                State::Expecting => {
+                State::Expecting | State::Promised => {
                     source.get(self.offset, 1)?;
                     self.state = match self.header(schema, source, self.offset)? {
                         Ok(packet) => {

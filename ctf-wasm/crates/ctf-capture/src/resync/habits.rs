@@ -5,6 +5,7 @@
 
 use super::region::{Candidate, Region};
 use std::collections::HashMap;
+use std::mem;
 
 /// The first bytes of a payload are enough to know its class by.
 const PAYLOAD_BYTES: usize = 48;
@@ -27,6 +28,7 @@ struct Place {
     distinct: u8,
 }
 
+#[derive(Clone)]
 pub(super) struct Habits {
     pub events: u32,
     declared_classes: f32,
@@ -46,6 +48,12 @@ impl Habits {
             steps: [0.0; SIZES],
             payloads,
         }
+    }
+
+    /// About its size in memory.
+    pub fn bytes(&self) -> usize {
+        let places: usize = self.payloads.values().map(Vec::capacity).sum();
+        mem::size_of::<Self>() + places * mem::size_of::<Place>() + self.classes.capacity() * 48
     }
 
     pub fn learn(&mut self, class: u32, step: Option<u64>, (phase, payload): (u8, &[u8])) {

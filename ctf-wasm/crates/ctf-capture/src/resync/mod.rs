@@ -23,6 +23,7 @@ use habits::Habits;
 use repair::{Repair, Verdict};
 use scale::Scale;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 /// Stray bytes may decode as this many events before they fail, so the end of a chain proves nothing.
 const UNVERIFIED: usize = 8;
@@ -47,6 +48,7 @@ pub(crate) enum Decision {
     Report(u64, NoticeKind),
 }
 
+#[derive(Clone)]
 enum Task {
     Review,
     Repair(Box<Repair>),
@@ -64,18 +66,20 @@ pub(crate) fn hold_back_last(cursor: &mut Cursor, clock: Cycles, records: &[Reco
     others.len()
 }
 
+#[derive(Clone)]
 pub(crate) struct Resync {
     scale: Scale,
     tasks: VecDeque<Task>,
     /// Whether an event has been passed on, so that the cursor's clock means something.
     has_past: bool,
-    habits: Habits,
+    /// Shared with bookmarks, since it is large and soon stops changing.
+    habits: Arc<Habits>,
 }
 
 impl Resync {
     pub fn new(schema: &Schema, cursor: &Cursor) -> Self {
         let facts = &schema.streams[cursor.stream as usize];
-        let (scale, habits) = (Scale::new(facts), Habits::new(facts.classes));
+        let (scale, habits) = (Scale::new(facts), Arc::new(Habits::new(facts.classes)));
         Self { scale, tasks: [Task::Review].into(), has_past: false, habits }
     }
 
@@ -83,6 +87,19 @@ impl Resync {
     pub fn start_again(&mut self, has_past: bool) {
         self.has_past = has_past;
         self.doubt();
+    }
+
+    /// Whether it has nothing to repair or report.
+    pub fn is_at_rest(&self) -> bool {
+        self.tasks.iter().all(|task| matches!(task, Task::Review | Task::Trust(_)))
+    }
+
+    /// Its size in memory, without what it shares with `other`.
+    pub fn bytes_beside(&self, other: Option<&Self>) -> usize {
+        let is_shared = other.is_some_and(|other| Arc::ptr_eq(&self.habits, &other.habits));
+        size_of::<Self>()
+            + self.tasks.len() * size_of::<Task>()
+            + if is_shared { 0 } else { self.habits.bytes() }
     }
 
     pub fn doubt(&mut self) {
@@ -118,7 +135,7 @@ impl Resync {
                     let is_passed = repair.advance(
                         &mut context,
                         cursor,
-                        &mut self.habits,
+                        Arc::make_mut(&mut self.habits),
                         source,
                         &mut verdicts,
                     )?;
@@ -203,7 +220,7 @@ impl Resync {
             context.slots,
         );
         if let Some(header) = header {
-            self.habits.learn(
+            Arc::make_mut(&mut self.habits).learn(
                 link.class,
                 step,
                 ((header.end.0 % 8) as u8, window.between(header.end, link.end)),

@@ -22,6 +22,7 @@ pub(super) enum Verdict {
     Gap(u64, Gap, Bits),
 }
 
+#[derive(Clone)]
 pub(super) struct Repair {
     start: Start,
     /// Where reading from `start` fails.
