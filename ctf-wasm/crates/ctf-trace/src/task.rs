@@ -1,0 +1,70 @@
+//! Writing a job as an `async fn`, where speed matters less than clarity. No runtime is involved:
+//! the function stops at each request, and its caller polls it again once that is answered.
+
+use crate::{Job, Request};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
+
+/// Bytes, or why there are none.
+pub(crate) type Answer = Result<Vec<u8>, String>;
+
+struct Exchange<Ask> {
+    ask: Option<Ask>,
+    answer: Option<Answer>,
+}
+
+/// Where the function of a [`Task`] asks.
+pub(crate) struct Port<Ask = Request>(Arc<Mutex<Exchange<Ask>>>);
+
+impl<Ask> Port<Ask> {
+    pub async fn ask(&self, ask: Ask) -> Answer {
+        self.exchange().ask = Some(ask);
+        std::future::poll_fn(|_| self.exchange().answer.take().map_or(Poll::Pending, Poll::Ready))
+            .await
+    }
+
+    fn exchange(&self) -> MutexGuard<'_, Exchange<Ask>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) struct Task<Output, Ask = Request> {
+    function: Pin<Box<dyn Future<Output = Output> + Send>>,
+    port: Port<Ask>,
+}
+
+impl<Output, Ask: Clone> Task<Output, Ask> {
+    pub fn new<F>(start: impl FnOnce(Port<Ask>) -> F) -> Self
+    where
+        F: Future<Output = Output> + Send + 'static,
+    {
+        let port = Port(Arc::new(Mutex::new(Exchange { ask: None, answer: None })));
+        Self { function: Box::pin(start(Port(port.0.clone()))), port }
+    }
+
+    /// Works until the function ends, after which it must not be called, or until it asks.
+    pub fn poll(&mut self) -> Result<Output, Ask> {
+        match self.function.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(output) => Ok(output),
+            Poll::Pending => Err(self.port.exchange().ask.clone().expect("only a port waits")),
+        }
+    }
+
+    /// Answers what the last poll asked.
+    pub fn answer(&mut self, answer: impl FnOnce(Ask) -> Answer) {
+        let mut exchange = self.port.exchange();
+        if let Some(ask) = exchange.ask.take() {
+            exchange.answer = Some(answer(ask));
+        }
+    }
+}
+
+impl<Output> Job for Task<Output> {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        self.answer(|request| {
+            let mut bytes = vec![0; request.length];
+            read(&mut bytes).map(|()| bytes)
+        });
+    }
+}
