@@ -6,7 +6,7 @@
 use crate::lanes::{InStep, Lane, Lanes};
 use crate::machine::Machine;
 use crate::program::{Align, Field, Kind, Length, Op, QuickHeader, Rows, Save, Target};
-use crate::{ByteOrder, Place, Program, Visitor, WideInteger, Window, bits};
+use crate::{ByteOrder, FieldId, Place, Program, Visitor, WideInteger, Window, bits};
 
 impl Program<'_> {
     /// Visits the values of events of one class, in no particular order. Arrays and options are
@@ -186,6 +186,9 @@ impl Columns<'_> {
         lanes: impl Iterator<Item = Lane>,
         to: &mut impl Visitor,
     ) {
+        if !to.wants(field.id) {
+            return;
+        }
         let offset = ahead + u64::from(field.scalar.offset);
         let column = Column { bytes: self.bytes, field, offset, step };
         match (field.kind, field.scalar.order) {
@@ -264,6 +267,10 @@ struct Values<'a, V>(&'a mut V);
 impl<V: Visitor> Visitor for Values<'_, V> {
     const WANTS_FIELDS: bool = V::WANTS_FIELDS;
 
+    #[inline(always)]
+    fn wants(&self, field: FieldId) -> bool {
+        self.0.wants(field)
+    }
     #[inline(always)]
     fn unsigned(&mut self, place: Place, value: u64) {
         self.0.unsigned(place, value);

@@ -24,3 +24,9 @@ pub const HELD_PACKET_BYTES: u64 = 256 << 20;
 pub const STREAMS_PER_SOURCE: usize = 4096;
 /// Problems listed for one metadata file. The rest are counted.
 pub const DIAGNOSTICS: usize = 1000;
+/// Bytes of a filter's expression.
+pub const FILTER_BYTES: usize = 64 << 10;
+/// Levels of parentheses and negations in a filter.
+pub const FILTER_DEPTH: usize = 100;
+/// Checks that a filter compiles to, over all the classes and fields that its terms apply to.
+pub const FILTER_CHECKS: usize = 4_000_000;

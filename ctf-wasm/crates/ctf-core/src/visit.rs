@@ -21,6 +21,12 @@ pub trait Visitor {
     #[doc(hidden)]
     const WANTS_FIELDS: bool = true;
 
+    /// Whether it has any use for this field. If not, reading by column may leave the field out.
+    #[inline(always)]
+    fn wants(&self, field: FieldId) -> bool {
+        true
+    }
+
     /// An unsigned integer, enumeration, bit array or bit map that fits 64 bits.
     fn unsigned(&mut self, place: Place, value: u64) {}
     /// A signed integer or enumeration that fits 64 bits.

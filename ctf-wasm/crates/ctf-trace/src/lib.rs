@@ -6,6 +6,7 @@
 
 mod check;
 mod discover;
+mod filter;
 #[cfg(feature = "fs")]
 pub mod fs;
 mod job;
@@ -19,6 +20,7 @@ pub use ctf_capture::{ClassGroups, Event, Events, Key, Schema};
 pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};
 pub use ctf_metadata::{Dialect, Metadata, Severity};
 pub use discover::{FileInfo, TraceFiles, discover};
+pub use filter::{Filter, FilterError, Probe, Sieve, Verdict, field_path};
 pub use job::{Job, Request};
 pub use open::{Opening, Options, Stream, Trace, TraceSet};
 pub use problem::{Loss, Problem, ProblemKind};

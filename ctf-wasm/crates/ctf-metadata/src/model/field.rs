@@ -247,36 +247,47 @@ impl Encoding {
     /// A string up to its first NUL, in UTF-8. Bytes that already claim to be UTF-8 are not checked.
     #[inline]
     pub fn decode(self, bytes: &[u8]) -> Cow<'_, [u8]> {
-        let text: String = match self {
-            Self::Utf8 => return bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())].into(),
+        if self == Self::Utf8 {
+            return before_nul(bytes).into();
+        }
+        let mut text = String::new();
+        self.text(bytes, &mut text);
+        text.into_bytes().into()
+    }
+
+    /// A string up to its first NUL, with U+FFFD for what is not valid. It is put in `buffer` unless
+    /// `bytes` already hold it.
+    #[inline]
+    pub fn text<'a>(self, bytes: &'a [u8], buffer: &'a mut String) -> &'a str {
+        const INVALID: char = char::REPLACEMENT_CHARACTER;
+        buffer.clear();
+        match self {
+            Self::Utf8 => {
+                let bytes = before_nul(bytes);
+                if let Ok(text) = str::from_utf8(bytes) {
+                    return text;
+                }
+                for chunk in bytes.utf8_chunks() {
+                    buffer.push_str(chunk.valid());
+                    buffer.extend(chunk.invalid().first().map(|_| INVALID));
+                }
+            }
             Self::Utf16(order) => {
                 let read =
                     if order == ByteOrder::Big { u16::from_be_bytes } else { u16::from_le_bytes };
-                let units = bytes
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|&unit| read(unit))
-                    .take_while(|&unit| unit != 0);
-                char::decode_utf16(units)
-                    .map(|found| found.unwrap_or(char::REPLACEMENT_CHARACTER))
-                    .collect()
+                let units = bytes.as_chunks().0.iter().map(|&unit| read(unit));
+                let characters = char::decode_utf16(units.take_while(|&unit| unit != 0));
+                buffer.extend(characters.map(|found| found.unwrap_or(INVALID)));
             }
             Self::Utf32(order) => {
                 let read =
                     if order == ByteOrder::Big { u32::from_be_bytes } else { u32::from_le_bytes };
-                let units = bytes
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|&unit| read(unit))
-                    .take_while(|&unit| unit != 0);
-                units
-                    .map(|unit| char::from_u32(unit).unwrap_or(char::REPLACEMENT_CHARACTER))
-                    .collect()
+                let units = bytes.as_chunks().0.iter().map(|&unit| read(unit));
+                let units = units.take_while(|&unit| unit != 0);
+                buffer.extend(units.map(|unit| char::from_u32(unit).unwrap_or(INVALID)));
             }
-        };
-        text.into_bytes().into()
+        }
+        buffer
     }
 
     /// The bytes in a code unit.
@@ -287,4 +298,9 @@ impl Encoding {
             Self::Utf32(_) => 4,
         }
     }
+}
+
+#[inline]
+fn before_nul(bytes: &[u8]) -> &[u8] {
+    &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
 }

@@ -1,0 +1,253 @@
+//! From a syntax tree to a plan. Each term becomes a node for every class, in the catalog's order.
+
+use super::advice;
+use super::catalog::{Catalog, Class, Resolved, Shape};
+use super::check::Check;
+use super::error::Mistake;
+use super::literal::Literal;
+use super::number::Number;
+use super::parse::{Comparison, Expression};
+use super::path::{Path, SCOPES};
+use super::plan::{Leaf, Node, Plan, TracePlan};
+use super::source::{Own, Selection, Source};
+use super::tokens::{Kind, Token};
+use super::value::Value;
+use super::watch::{Task, Watch, Watches};
+use crate::{FieldId, TraceSet};
+use ctf_core::limits;
+use ctf_metadata::Scope;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// Returns the warnings too.
+pub(super) fn compile(
+    expression: &Expression<'_>,
+    set: &TraceSet,
+) -> Result<(Plan, Vec<Mistake>), Mistake> {
+    let catalog = &Catalog::new(set);
+    let watches = set.traces.iter().map(|_| Vec::new()).collect();
+    let mut compiler = Compiler { catalog, watches, slots: 0, checks: 0, warnings: Vec::new() };
+    let nodes = catalog.by_trace(compiler.expression(expression)?);
+    let traces = nodes.into_iter().zip(compiler.watches);
+    let traces =
+        traces.map(|(nodes, watches)| TracePlan::new(nodes, Watches::new(watches))).collect();
+    Ok((Plan { traces, origins: catalog.origins(), slots: compiler.slots }, compiler.warnings))
+}
+
+struct Compiler<'a> {
+    catalog: &'a Catalog<'a>,
+    /// For each trace.
+    watches: Vec<Vec<Watch>>,
+    /// Each term takes two: one for the fields of a stream class, and one for those of an event
+    /// class, which can hide them.
+    slots: u32,
+    checks: usize,
+    warnings: Vec<Mistake>,
+}
+
+impl<'a> Compiler<'a> {
+    fn expression(&mut self, expression: &Expression<'_>) -> Result<Vec<Node>, Mistake> {
+        let (nodes, token) = match expression {
+            Expression::All(parts) => return self.join(false, parts),
+            Expression::Any(parts) => return self.join(true, parts),
+            Expression::Not(inner) => {
+                return Ok(self.expression(inner)?.into_iter().map(Node::negated).collect());
+            }
+            Expression::Comparison(comparison) => (self.comparison(comparison)?, &comparison.left),
+            Expression::Search(token) => (self.search(token), token),
+        };
+        self.slots += 2;
+        self.checks += nodes.iter().filter(|node| !matches!(node, Node::Constant(_))).count();
+        if self.checks > limits::FILTER_CHECKS {
+            let message = format!(
+                "from here on, the filter is over the limit of {} checks",
+                limits::FILTER_CHECKS
+            );
+            return Err(Mistake::new(&token.span, message));
+        }
+        Ok(nodes)
+    }
+
+    fn join(&mut self, decisive: bool, parts: &[Expression<'_>]) -> Result<Vec<Node>, Mistake> {
+        let mut nodes: Vec<_> = self.catalog.classes().map(|_| Node::Constant(!decisive)).collect();
+        for part in parts {
+            nodes
+                .iter_mut()
+                .zip(self.expression(part)?)
+                .for_each(|(node, part)| node.join(decisive, part));
+        }
+        Ok(nodes)
+    }
+
+    fn search(&mut self, token: &Token<'_>) -> Vec<Node> {
+        let (catalog, mut literal, mut known) =
+            (self.catalog, Literal::search(token), HashMap::new());
+        let node = |class: Class<'a>| {
+            if class.class.name.as_deref().is_some_and(|name| literal.names(name)) {
+                return Node::Constant(true);
+            }
+            let mut node = Node::Constant(false);
+            // The packet comes first, because it costs nothing for each event.
+            for root in SCOPES.into_iter().rev().filter_map(|scope| class.root(scope)) {
+                let part = known.entry((class.trace, root)).or_insert_with(|| {
+                    let fields = class.metadata.subtree(Some(root));
+                    let fields = fields.filter(|&id| catalog.is_shown(class.trace, id)).collect();
+                    let scope = class.metadata[root].scope;
+                    let whole = Selection { scope, fields, indexes: Vec::new(), is_repeated: true };
+                    self.watch(class, &whole, &mut literal)
+                });
+                node.join(true, part.clone());
+            }
+            node
+        };
+        catalog.classes().map(node).collect()
+    }
+
+    /// Decides which sides are fields.
+    fn comparison(&mut self, comparison: &Comparison<'_>) -> Result<Vec<Node>, Mistake> {
+        let mirrored = comparison.mirrored();
+        match (self.field(&comparison.left), self.field(&comparison.right)) {
+            (Some(left), Some(right)) if !comparison.operator.is_glob() => {
+                if self.is_value_of(&comparison.right, &left) {
+                    self.against_literal(comparison, left)
+                } else if self.is_value_of(&comparison.left, &right) {
+                    self.against_literal(&mirrored, right)
+                } else {
+                    self.against_field(comparison, left, right)
+                }
+            }
+            (Some(left), _) => self.against_literal(comparison, left),
+            // On the left, any other word is more likely a misspelt field than text.
+            (None, Some(right))
+                if is_literal(&comparison.left) || self.is_value_of(&comparison.left, &right) =>
+            {
+                self.against_literal(&mirrored, right)
+            }
+            (None, _) => Err(
+                match [&comparison.left, &comparison.right]
+                    .into_iter()
+                    .find(|side| !is_literal(side))
+                {
+                    Some(word) => advice::unknown_field(self.catalog, word),
+                    None => advice::no_field(self.catalog, comparison),
+                },
+            ),
+        }
+    }
+
+    fn field(&self, token: &Token<'_>) -> Option<Resolved<'a>> {
+        let is_path = token.kind == Kind::Word && Number::parse(token.text).is_none();
+        self.catalog.resolve(&Path::parse(token.text).filter(|_| is_path)?)
+    }
+
+    /// Whether `word` is one of the field's labels, or the name of an event, a stream or a trace.
+    fn is_value_of(&self, word: &Token<'_>, field: &Resolved<'a>) -> bool {
+        let labels = field.shapes.iter().flat_map(|shape| shape.labels());
+        labels.chain(self.catalog.texts(field.own)).any(|value| value == word.text)
+    }
+
+    fn against_literal(
+        &mut self,
+        comparison: &Comparison<'_>,
+        field: Resolved<'a>,
+    ) -> Result<Vec<Node>, Mistake> {
+        let catalog = self.catalog;
+        if comparison.right.kind == Kind::Word && comparison.right.text.contains('`') {
+            return Err(advice::unknown_field(catalog, &comparison.right));
+        }
+        let mut literal = Literal::new(comparison.operator, &comparison.right);
+        if !field.shapes.iter().any(|&shape| literal.check(shape).is_some()) {
+            return Err(advice::mismatch(catalog, comparison, &field, &literal));
+        }
+        self.warnings.extend(advice::unknown_name(catalog, comparison, &field, &literal));
+        let own_check = field.own.and_then(|own| literal.check(Shape::of_own(own))).map(Arc::new);
+        let mut known = HashMap::<(usize, FieldId), Node>::new();
+        let node = |(class, source): (Class<'a>, Option<Source>)| match (source, &own_check) {
+            (Some(Source::Fields(selection)), _) => {
+                let watch = || self.watch(class, &selection, &mut literal);
+                known.entry((class.trace, selection.fields[0])).or_insert_with(watch).clone()
+            }
+            (Some(Source::Own(own)), Some(check)) => self.own(class, own, check),
+            _ => Node::Constant(false),
+        };
+        Ok(catalog.classes().zip(field.sources).map(node).collect())
+    }
+
+    fn own(&self, class: Class<'a>, own: Own, check: &Arc<Check>) -> Node {
+        let constant = |value| Node::Constant(check.passes(value, &mut String::new()));
+        match own {
+            Own::Name => constant(Value::Text(class.class.name.as_deref().unwrap_or_default())),
+            Own::Id => constant(Value::Number(&Number::Integer(class.class.id.into()))),
+            Own::Trace => constant(Value::Text(self.catalog.folder(class.trace))),
+            Own::Stream => Node::Leaf(Leaf::Stream(check.clone())),
+            Own::Cycles | Own::Time => Node::Leaf(Leaf::Clock(own, check.clone())),
+        }
+    }
+
+    /// Has the term in hand look at those of the selected fields that can pass.
+    fn watch(&mut self, class: Class<'a>, selection: &Selection, literal: &mut Literal) -> Node {
+        let slot = self.slots + u32::from(selection.scope >= Scope::SpecificContext);
+        let watches = &mut self.watches[class.trace];
+        let before = watches.len();
+        watches.extend(selection.fields.iter().filter_map(|&field| {
+            let check = literal.check_or_lack(Shape::of(class.metadata, field))?;
+            Some(Watch { field, slot, task: Task::Check(check) })
+        }));
+        if watches.len() == before {
+            return Node::Constant(false);
+        }
+        let element =
+            |&(field, index): &(FieldId, u64)| Watch { field, slot, task: Task::Element(index) };
+        watches.extend(selection.indexes.iter().map(element));
+        self.checks += watches.len() - before;
+        Node::Leaf(if selection.scope == Scope::PacketContext {
+            Leaf::Packet(slot)
+        } else {
+            Leaf::Body(slot)
+        })
+    }
+
+    fn against_field(
+        &self,
+        comparison: &Comparison<'_>,
+        left: Resolved<'a>,
+        right: Resolved<'a>,
+    ) -> Result<Vec<Node>, Mistake> {
+        let (mut nodes, mut unlike) = (Vec::new(), None);
+        let Comparison { operator, .. } = *comparison;
+        for (class, sides) in
+            self.catalog.classes().zip(left.sources.into_iter().zip(right.sources))
+        {
+            let (Some(left), Some(right)) = sides else {
+                nodes.push(Node::Constant(false));
+                continue;
+            };
+            let shapes = [class.shapes(&left), class.shapes(&right)];
+            let both = |test: fn(Shape<'a>) -> bool| {
+                shapes.iter().all(|side| side.iter().copied().any(test))
+            };
+            let pair = |pair| Node::Leaf(Leaf::Pair(Box::new(pair)));
+            nodes.push(match (left.is_repeated(), right.is_repeated()) {
+                _ if !both(Shape::is_number) && !both(Shape::is_text) => {
+                    unlike = Some([shapes[0][0], shapes[1][0]]);
+                    Node::Constant(false)
+                }
+                (false, _) => pair((left, operator, right)),
+                (true, false) => pair((right, operator.mirrored(), left)),
+                (true, true) => return Err(advice::two_arrays(comparison)),
+            });
+        }
+        match !nodes.is_empty() && nodes.iter().all(|node| matches!(node, Node::Constant(_))) {
+            true => Err(advice::unlike_fields(comparison, left.shapes[0], unlike)),
+            false => Ok(nodes),
+        }
+    }
+}
+
+/// Whether it is a value, whatever it is compared with.
+fn is_literal(token: &Token<'_>) -> bool {
+    token.kind == Kind::Quoted
+        || Number::parse(token.text).is_some()
+        || token.text.parse::<f64>().is_ok()
+        || token.text.to_ascii_lowercase().parse::<bool>().is_ok()
+}

@@ -1,0 +1,72 @@
+//! Mistakes in an expression, and how they are shown.
+
+use ctf_metadata::Printable;
+use std::fmt;
+use std::ops::Range;
+
+/// Characters of a long expression that are shown on each side of a mistake's start.
+const CONTEXT: usize = 100;
+
+/// Bytes of the expression.
+pub(super) type Span = Range<usize>;
+
+/// A mistake in a filter's expression.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FilterError {
+    /// What is wrong.
+    pub message: String,
+    /// Where it starts, in characters from 1.
+    pub column: usize,
+    /// The characters that it covers. It is zero where something is missing.
+    pub length: usize,
+    /// What to put in the place of those characters.
+    pub suggestion: Option<String>,
+    /// The expression, and a line of carets under the mistake.
+    pub excerpt: String,
+}
+
+impl fmt::Display for FilterError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}\n{}", self.message, self.excerpt)?;
+        self.suggestion.iter().try_for_each(|text| write!(out, "\ndid you mean `{text}`?"))
+    }
+}
+
+impl std::error::Error for FilterError {}
+
+/// A [`FilterError`] before it is set against the expression.
+#[derive(Debug)]
+pub(super) struct Mistake {
+    span: Span,
+    message: String,
+    suggestion: Option<String>,
+}
+
+impl Mistake {
+    pub fn new(span: &Span, message: impl Into<String>) -> Self {
+        Self { span: span.clone(), message: message.into(), suggestion: None }
+    }
+
+    pub fn suggest(self, suggestion: Option<impl Into<String>>) -> Self {
+        Self { suggestion: suggestion.map(Into::into), ..self }
+    }
+
+    pub fn locate(self, text: &str) -> FilterError {
+        let before = text[..self.span.start].chars().count();
+        let length = text[self.span].chars().count();
+        let skipped = before.saturating_sub(CONTEXT);
+        let shown = text.chars().skip(skipped).take(before - skipped + CONTEXT);
+        // One character for each, so that the carets stay in line.
+        let shown: String =
+            shown.map(|found| if found.is_control() { ' ' } else { found }).collect();
+        let (indent, carets) = (" ".repeat(before - skipped), "^".repeat(length.clamp(1, CONTEXT)));
+        FilterError {
+            message: Printable(&self.message).to_string(),
+            column: before + 1,
+            length,
+            suggestion: self.suggestion.map(|text| Printable(&text).to_string()),
+            excerpt: format!("  {shown}\n  {indent}{carets}"),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! A filter, compiled for each event class.
+
+use super::check::Check;
+use super::source::{Origin, Own, Source};
+use super::tokens::Operator;
+use super::value::Value;
+use super::watch::Watches;
+use std::sync::Arc;
+
+/// Whether the events of a class match a filter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// None does.
+    Never,
+    /// That depends on the event.
+    Depends,
+    /// All do.
+    Always,
+}
+
+impl From<bool> for Verdict {
+    fn from(matches: bool) -> Self {
+        if matches { Self::Always } else { Self::Never }
+    }
+}
+
+/// What is left of an expression once the class is known.
+#[derive(Clone, Debug)]
+pub(super) enum Node {
+    Constant(bool),
+    Not(Box<Self>),
+    /// The first part with this outcome decides: `true` for `or`, and `false` for `and`.
+    Join(bool, Vec<Self>),
+    Leaf(Leaf),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Leaf {
+    /// A field of the event passed the check of this slot.
+    Body(u32),
+    /// A field of the packet's context did.
+    Packet(u32),
+    /// The name of the stream's file passes.
+    Stream(Arc<Check>),
+    /// The time or the cycles pass.
+    Clock(Own, Arc<Check>),
+    /// Two fields compare so. The first has one value at most.
+    Pair(Box<(Source, Operator, Source)>),
+}
+
+impl Node {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Constant(value) => Self::Constant(!value),
+            Self::Not(inner) => *inner,
+            other => Self::Not(other.into()),
+        }
+    }
+
+    /// Adds a part with `or` if `decisive` is true, and else with `and`.
+    pub fn join(&mut self, decisive: bool, part: Self) {
+        *self = match (std::mem::replace(self, Self::Constant(decisive)), part) {
+            (Self::Constant(value), other) | (other, Self::Constant(value)) => {
+                if value == decisive { Self::Constant(value) } else { other }
+            }
+            (Self::Join(same, mut parts), part) if same == decisive => {
+                parts.push(part);
+                Self::Join(decisive, parts)
+            }
+            (first, second) => Self::Join(decisive, vec![first, second]),
+        };
+    }
+
+    /// Asks about as few leaves as it can, from the left.
+    pub fn judge(&self, ask: &mut impl FnMut(&Leaf) -> Verdict) -> Verdict {
+        match self {
+            Self::Constant(value) => (*value).into(),
+            Self::Leaf(leaf) => ask(leaf),
+            Self::Not(inner) => match inner.judge(ask) {
+                Verdict::Depends => Verdict::Depends,
+                known => (known == Verdict::Never).into(),
+            },
+            Self::Join(decisive, parts) => {
+                let mut verdict = Verdict::from(!decisive);
+                for part in parts {
+                    match part.judge(ask) {
+                        Verdict::Depends => verdict = Verdict::Depends,
+                        known if known == (*decisive).into() => return known,
+                        _ => {}
+                    }
+                }
+                verdict
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub traces: Vec<TracePlan>,
+    pub origins: Vec<Origin>,
+    pub slots: u32,
+}
+
+#[derive(Debug)]
+pub(super) struct TracePlan {
+    /// For each class.
+    pub nodes: Vec<Node>,
+    /// For each class: from the class alone, and also knowing that no [`Leaf::Body`] holds.
+    pub verdicts: Vec<[Verdict; 2]>,
+    pub watches: Watches,
+    pub asks_body: bool,
+    asks_stream: bool,
+}
+
+impl TracePlan {
+    pub fn new(nodes: Vec<Node>, watches: Watches) -> Self {
+        let (mut asks_body, mut asks_stream) = (false, false);
+        let verdicts = |node: &Node| {
+            // With nothing known, every leaf is asked about.
+            let alone = node.judge(&mut |leaf| {
+                asks_body |= matches!(leaf, Leaf::Body(_));
+                asks_stream |= matches!(leaf, Leaf::Stream(_));
+                Verdict::Depends
+            });
+            let unwatched = node.judge(&mut |leaf| match leaf {
+                Leaf::Body(_) => Verdict::Never,
+                _ => Verdict::Depends,
+            });
+            [alone, unwatched]
+        };
+        let verdicts = nodes.iter().map(verdicts).collect();
+        Self { nodes, verdicts, watches, asks_body, asks_stream }
+    }
+
+    #[inline]
+    pub fn verdict(&self, origin: &Origin, class: usize) -> Verdict {
+        if !self.asks_stream {
+            return self.verdicts[class][0];
+        }
+        self.nodes[class].judge(&mut |leaf| match leaf {
+            Leaf::Stream(check) => {
+                check.passes(Value::Text(&origin.file_name), &mut String::new()).into()
+            }
+            _ => Verdict::Depends,
+        })
+    }
+}
+
+impl Plan {
+    #[inline]
+    pub fn verdict(&self, stream: usize, class: usize) -> Verdict {
+        let origin = &self.origins[stream];
+        self.traces[origin.trace].verdict(origin, class)
+    }
+}

@@ -1,0 +1,59 @@
+//! Reading one numeric field of events, for plots.
+
+use super::advice;
+use super::catalog::{Catalog, Class, Shape};
+use super::error::{FilterError, Mistake};
+use super::path::Path;
+use super::source::{Origin, Source};
+use super::tokens::{Kind, Token};
+use super::value::Value;
+use crate::{Event, TraceSet};
+use std::sync::Arc;
+
+/// A numeric field, named as a [`Filter`](super::Filter) would name it.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    /// For each class of each trace.
+    sources: Arc<[Vec<Option<Source>>]>,
+    origins: Arc<[Origin]>,
+}
+
+impl Probe {
+    /// Finds `path` in the classes of `set` where it is an integer, an enumeration, a boolean or a
+    /// floating-point number.
+    pub fn new(path: &str, set: &TraceSet) -> Result<Self, FilterError> {
+        let path = path.trim();
+        let word = Token { kind: Kind::Word, text: path, span: 0..path.len() };
+        Self::resolve(&word, &Catalog::new(set)).map_err(|mistake| mistake.locate(path))
+    }
+
+    fn resolve(word: &Token<'_>, catalog: &Catalog<'_>) -> Result<Self, Mistake> {
+        let field = Path::parse(word.text).and_then(|path| catalog.resolve(&path));
+        let field = field.ok_or_else(|| advice::unknown_field(catalog, word))?;
+        if !field.shapes.iter().any(|shape| shape.is_number()) {
+            return Err(advice::not_a_value(word, field.shapes[0], "cannot be read as a number"));
+        }
+        let numeric = |(class, source): (Class<'_>, Option<Source>)| {
+            source.filter(|source| class.shapes(source).into_iter().any(Shape::is_number))
+        };
+        let sources = catalog.classes().zip(field.sources).map(numeric).collect();
+        Ok(Self { sources: catalog.by_trace(sources).into(), origins: catalog.origins().into() })
+    }
+
+    /// Whether events of this class can have it, in the stream with this index.
+    pub fn is_in(&self, stream: usize, class: usize) -> bool {
+        self.sources[self.origins[stream].trace][class].is_some()
+    }
+
+    /// Gives `take` each of its values in `event`, as the nearest double.
+    pub fn read(&self, stream: usize, event: &Event<'_>, take: &mut impl FnMut(f64)) {
+        let origin = &self.origins[stream];
+        if let Some(source) = &self.sources[origin.trace][event.class_index()] {
+            source.read(origin, event, &mut String::new(), &mut |value| {
+                if let Value::Number(number) = value {
+                    take(number.to_double());
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What a path stands for in one event class, and reading it.
+
+use super::number::Number;
+use super::path::{Path, Step};
+use super::value::{Feeder, Gate, Sink, Value};
+use crate::{Event, FieldId, Place};
+use ctf_metadata::Scope;
+use std::sync::Arc;
+
+/// What every event has without a field for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Own {
+    Name,
+    Id,
+    Stream,
+    Trace,
+    Cycles,
+    Time,
+}
+
+impl Own {
+    pub const PREFIX: &str = "event";
+    pub const ALL: [(&str, Self); 6] = [
+        ("name", Self::Name),
+        ("id", Self::Id),
+        ("stream", Self::Stream),
+        ("trace", Self::Trace),
+        ("cycles", Self::Cycles),
+        ("time_ns", Self::Time),
+    ];
+
+    /// What `path` may name, and whether it does so even if a field has that name.
+    pub fn named(path: &Path) -> Option<(Self, bool)> {
+        let (name, has_prefix) = match &path.0[..] {
+            [Step::Name(name)] => (name, false),
+            [Step::Name(prefix), Step::Name(name)] if prefix == Self::PREFIX => (name, true),
+            _ => return None,
+        };
+        let (_, own) = Self::ALL.into_iter().find(|(known, _)| known == name)?;
+        Some((own, has_prefix || own == Self::Name))
+    }
+}
+
+/// The fields that a path leads to in one scope. There are several if it goes through a variant.
+#[derive(Debug)]
+pub(super) struct Selection {
+    pub scope: Scope,
+    /// Sorted.
+    pub fields: Vec<FieldId>,
+    /// The arrays of which only one element counts, sorted.
+    pub indexes: Vec<(FieldId, u64)>,
+    /// Whether an event can have more than one value.
+    pub is_repeated: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Source {
+    Own(Own),
+    Fields(Arc<Selection>),
+}
+
+/// The stream that an event is in.
+#[derive(Debug)]
+pub(super) struct Origin {
+    pub trace: usize,
+    pub file_name: String,
+    pub folder: Arc<str>,
+}
+
+impl Source {
+    pub fn is_repeated(&self) -> bool {
+        matches!(self, Self::Fields(selection) if selection.is_repeated)
+    }
+
+    /// Gives `take` each of its values in `event`.
+    pub fn read(
+        &self,
+        origin: &Origin,
+        event: &Event<'_>,
+        buffer: &mut String,
+        take: &mut dyn FnMut(Value<'_>),
+    ) {
+        let integer = match self {
+            Self::Own(Own::Name) => {
+                return event.class().name.iter().for_each(|name| take(Value::Text(name)));
+            }
+            Self::Own(Own::Stream) => return take(Value::Text(&origin.file_name)),
+            Self::Own(Own::Trace) => return take(Value::Text(&origin.folder)),
+            Self::Own(Own::Id) => Some(event.class().id.into()),
+            Self::Own(Own::Cycles) => event.cycles().map(|cycles| cycles.0.into()),
+            Self::Own(Own::Time) => event.time().map(|time| time.0),
+            Self::Fields(selection) => {
+                let sink = Picker { selection, gate: Gate::default(), take };
+                let feeder = &mut Feeder { metadata: event.metadata(), buffer, sink };
+                return match selection.scope {
+                    Scope::PacketContext => event.visit_packet(&mut (), feeder),
+                    _ => event.visit(&mut (), feeder),
+                };
+            }
+        };
+        if let Some(integer) = integer {
+            take(Value::Number(&Number::Integer(integer)));
+        }
+    }
+}
+
+struct Picker<'a> {
+    selection: &'a Selection,
+    gate: Gate,
+    take: &'a mut dyn FnMut(Value<'_>),
+}
+
+impl Sink for Picker<'_> {
+    #[inline]
+    fn wants(&self, field: FieldId) -> bool {
+        self.selection.fields.binary_search(&field).is_ok() && self.gate.is_open()
+    }
+
+    fn take(&mut self, _: Place, value: Value<'_>) {
+        (self.take)(value);
+    }
+
+    fn enter(&mut self, array: FieldId, index: Option<u64>) {
+        let indexes = &self.selection.indexes;
+        if let Ok(row) = indexes.binary_search_by_key(&array, |&(array, _)| array) {
+            self.gate.enter(array, index, indexes[row].1);
+        }
+    }
+}

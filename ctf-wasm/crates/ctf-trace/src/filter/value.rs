@@ -1,0 +1,123 @@
+//! The values of fields, as a filter sees them.
+
+use super::number::Number;
+use crate::{FieldId, Metadata, Place, Visitor, WideInteger};
+use ctf_metadata::Kind;
+use std::cmp::Ordering;
+
+/// A boolean is 0 or 1, and a blob is its hexadecimal digits.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Value<'a> {
+    Number(&'a Number),
+    Text(&'a str),
+}
+
+impl Value<'_> {
+    /// `None` if one is a number and the other is text.
+    pub fn compare(self, other: Self) -> Option<Option<Ordering>> {
+        match (self, other) {
+            (Self::Number(left), Self::Number(right)) => Some(left.compare(right)),
+            (Self::Text(left), Self::Text(right)) => Some(Some(left.cmp(right))),
+            _ => None,
+        }
+    }
+}
+
+/// Takes the values of some fields.
+pub(super) trait Sink {
+    fn wants(&self, field: FieldId) -> bool;
+    fn take(&mut self, place: Place, value: Value<'_>);
+    /// An element of `array` starts. With no index, the array ends.
+    fn enter(&mut self, array: FieldId, index: Option<u64>);
+}
+
+/// Hands a sink the values that it wants.
+pub(super) struct Feeder<'a, S> {
+    pub metadata: &'a Metadata,
+    /// For text that is not in the stream as it is compared.
+    pub buffer: &'a mut String,
+    pub sink: S,
+}
+
+impl<S: Sink> Feeder<'_, S> {
+    #[inline(always)]
+    fn number(&mut self, place: Place, number: impl FnOnce() -> Number) {
+        if self.sink.wants(place.field) {
+            self.sink.take(place, Value::Number(&number()));
+        }
+    }
+}
+
+impl<S: Sink> Visitor for Feeder<'_, S> {
+    #[inline(always)]
+    fn wants(&self, field: FieldId) -> bool {
+        self.sink.wants(field)
+    }
+
+    #[inline(always)]
+    fn unsigned(&mut self, place: Place, value: u64) {
+        self.number(place, || Number::Integer(value.into()));
+    }
+
+    #[inline(always)]
+    fn signed(&mut self, place: Place, value: i64) {
+        self.number(place, || Number::Integer(value.into()));
+    }
+
+    fn wide(&mut self, place: Place, value: WideInteger<'_>) {
+        self.number(place, || Number::from_wide(&value));
+    }
+
+    fn boolean(&mut self, place: Place, value: bool) {
+        self.unsigned(place, value.into());
+    }
+
+    fn float(&mut self, place: Place, value: f64) {
+        self.number(place, || Number::Float(value));
+    }
+
+    #[inline]
+    fn bytes(&mut self, place: Place, value: &[u8]) {
+        if self.sink.wants(place.field) {
+            let text = match self.metadata[place.field].kind {
+                Kind::Text { encoding, .. } => encoding.text(value, self.buffer),
+                _ => hexadecimal(value, self.buffer),
+            };
+            self.sink.take(place, Value::Text(text));
+        }
+    }
+
+    #[inline]
+    fn element(&mut self, field: FieldId, index: u64) {
+        self.sink.enter(field, Some(index));
+    }
+
+    #[inline]
+    fn leave(&mut self, field: FieldId) {
+        self.sink.enter(field, None);
+    }
+}
+
+fn hexadecimal<'a>(bytes: &[u8], buffer: &'a mut String) -> &'a str {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    buffer.clear();
+    buffer.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
+    buffer
+}
+
+/// Shuts out the elements that a path's `[n]` does not name. It holds the array that shut it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Gate(Option<FieldId>);
+
+impl Gate {
+    pub fn is_open(self) -> bool {
+        self.0.is_none()
+    }
+
+    /// As [`Sink::enter`], for an array of which only the element `wanted` counts.
+    pub fn enter(&mut self, array: FieldId, index: Option<u64>, wanted: u64) {
+        if self.0.is_none_or(|outer| outer == array) {
+            self.0 = index.is_some_and(|index| index != wanted).then_some(array);
+        }
+    }
+}
