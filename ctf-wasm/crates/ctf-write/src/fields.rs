@@ -68,12 +68,13 @@ impl<S: Style> Fields<S> {
     }
 }
 
-struct Writer<'a, S> {
-    metadata: &'a Metadata,
-    template: &'a Template,
-    labels: &'a mut Vec<u32>,
-    out: &'a mut Vec<u8>,
-    style: PhantomData<S>,
+pub(crate) struct Writer<'a, S> {
+    pub metadata: &'a Metadata,
+    pub template: &'a Template,
+    /// Scratch space.
+    pub labels: &'a mut Vec<u32>,
+    pub out: &'a mut Vec<u8>,
+    pub style: PhantomData<S>,
 }
 
 impl<S: Style> Writer<'_, S> {

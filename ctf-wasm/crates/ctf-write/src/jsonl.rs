@@ -68,7 +68,7 @@ impl LineFormat for JsonLines {
     }
 }
 
-struct Json;
+pub(crate) struct Json;
 
 impl Punctuation for Json {
     const STRUCTURE: [&str; 3] = ["{", ",", "}"];

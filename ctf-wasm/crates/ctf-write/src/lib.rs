@@ -1,11 +1,13 @@
 //! Output formats for the events of Common Trace Format traces.
 
+mod csv;
 mod fields;
 mod jsonl;
 mod number;
 mod template;
 mod text;
 
+pub use csv::Csv;
 pub use jsonl::JsonLines;
 pub use text::{Text, TextOptions, TimeStyle, write_seconds};
 

@@ -60,6 +60,17 @@ impl Template {
         Self(builder.pieces)
     }
 
+    /// Only for these fields, each as a value on its own. `shown` has an entry for every field.
+    pub fn of_values<P: Punctuation>(
+        metadata: &Metadata,
+        shown: &[bool],
+        roots: &[FieldId],
+    ) -> Self {
+        let mut builder = Builder { metadata, shown, pieces: vec![Piece::default(); shown.len()] };
+        roots.iter().for_each(|&root| builder.body::<P>(root, Vec::new()));
+        Self(builder.pieces)
+    }
+
     #[inline]
     pub fn piece(&self, field: FieldId) -> &Piece {
         &self.0[field.0 as usize]

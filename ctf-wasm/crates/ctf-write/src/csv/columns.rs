@@ -1,0 +1,129 @@
+//! Which column each field goes in.
+
+use crate::jsonl::Json;
+use crate::template::{Punctuation, Template};
+use ctf_core::FieldId;
+use ctf_metadata::{Kind, Meaning, Metadata, Scope};
+use ctf_trace::{TraceSet, field_path};
+use std::collections::HashMap;
+
+/// The columns of fields, scope by scope, and within a scope as the metadata first has them.
+pub(super) struct Columns {
+    pub names: Vec<String>,
+    /// How many of the first are of packet contexts.
+    pub of_packets: usize,
+    pub traces: Vec<Layout>,
+}
+
+/// Where the fields of one trace go.
+pub(super) struct Layout {
+    /// For each field.
+    pub targets: Vec<Target>,
+    /// For those that go in as JSON.
+    pub template: Template,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    Nowhere,
+    /// It is a cell of this column. Any labels are in the next.
+    Cell(usize),
+    /// It is part of the JSON in this column.
+    Json(usize),
+}
+
+/// A path that fields share.
+struct Heading {
+    scope: Scope,
+    path: String,
+    has_labels: bool,
+}
+
+impl Columns {
+    pub fn new(set: &TraceSet, occurs: &dyn Fn(usize, usize) -> bool) -> Self {
+        let mut builder = Builder::default();
+        let mut traces: Vec<_> = (set.traces.iter().enumerate())
+            .map(|(index, trace)| {
+                builder.trace(trace.schema.metadata(), |class| occurs(index, class))
+            })
+            .collect();
+        let mut headings: Vec<_> = builder.headings.into_iter().enumerate().collect();
+        headings.sort_by_key(|(_, heading)| heading.scope);
+        let (mut names, mut of_packets, mut columns) = (Vec::new(), 0, vec![0; headings.len()]);
+        for (index, Heading { scope, path, has_labels }) in headings {
+            columns[index] = names.len();
+            let labels = has_labels.then(|| format!("{path}.labels"));
+            names.extend([path].into_iter().chain(labels));
+            if scope == Scope::PacketContext {
+                of_packets = names.len();
+            }
+        }
+        for target in traces.iter_mut().flat_map(|layout| &mut layout.targets) {
+            if let Target::Cell(index) | Target::Json(index) = target {
+                *index = columns[*index];
+            }
+        }
+        Self { names, of_packets, traces }
+    }
+}
+
+/// Its targets hold the indexes of headings, since columns have no places until all are known.
+#[derive(Default)]
+struct Builder {
+    headings: Vec<Heading>,
+    by_path: HashMap<String, usize>,
+}
+
+impl Builder {
+    fn trace(&mut self, metadata: &Metadata, occurs: impl Fn(usize) -> bool) -> Layout {
+        let shown = metadata.shown_fields(Json::hides);
+        let (mut targets, mut compounds) = (vec![Target::Nowhere; shown.len()], Vec::new());
+        let mut is_new = vec![true; metadata.streams.len()];
+        let mut pending = Vec::new();
+        for (_, class) in metadata.events.iter().enumerate().filter(|(index, _)| occurs(*index)) {
+            if std::mem::take(&mut is_new[class.stream]) {
+                let stream = &metadata.streams[class.stream];
+                pending
+                    .extend([stream.packet_context, stream.common_context].into_iter().flatten());
+            }
+            pending.extend([class.specific_context, class.payload].into_iter().flatten());
+        }
+        pending.reverse();
+        while let Some(id) = pending.pop() {
+            let holder = metadata[id].parent.map(|parent| &metadata[parent].kind);
+            let is_option = matches!(holder, Some(Kind::Variant { .. } | Kind::Optional { .. }));
+            match &metadata[id].kind {
+                _ if !shown[id.0 as usize] => {}
+                Kind::Null => {}
+                Kind::Structure(members) | Kind::Union(members) if !is_option => {
+                    pending.extend(members.iter().rev());
+                }
+                Kind::Variant { options, .. } => {
+                    pending.extend(options.iter().rev().map(|option| option.field))
+                }
+                Kind::Optional { present, .. } => pending.push(present.field),
+                Kind::Structure(_) | Kind::Union(_) | Kind::Array { .. } => {
+                    let target = Target::Json(self.heading(metadata, id));
+                    targets[id.0 as usize..][..metadata[id].extent as usize].fill(target);
+                    compounds.push(id);
+                }
+                Kind::Integer(_) | Kind::Float { .. } | Kind::Text { .. } | Kind::Blob(_) => {
+                    targets[id.0 as usize] = Target::Cell(self.heading(metadata, id));
+                }
+            }
+        }
+        Layout { targets, template: Template::of_values::<Json>(metadata, &shown, &compounds) }
+    }
+
+    fn heading(&mut self, metadata: &Metadata, id: FieldId) -> usize {
+        let (field, headings) = (&metadata[id], &mut self.headings);
+        let index = *self.by_path.entry(field_path(metadata, id)).or_insert_with_key(|path| {
+            headings.push(Heading { scope: field.scope, path: path.clone(), has_labels: false });
+            headings.len() - 1
+        });
+        let meaning = field.kind.integer().map(|integer| &integer.meaning);
+        headings[index].has_labels |=
+            matches!(meaning, Some(Meaning::Enumeration(_) | Meaning::BitMap(_)));
+        index
+    }
+}
