@@ -1,9 +1,12 @@
 //! From metadata and bytes to events and problems, through every library at once.
 
+mod csv_rows;
 mod damaged_events;
 mod damaged_packets;
 mod dialects;
 mod faulty_link;
+mod filter_examples;
+mod filters;
 mod harness;
 mod json_errors;
 mod live_link;
@@ -12,4 +15,5 @@ mod packets;
 mod packing;
 mod random;
 mod round_trips;
+mod samples;
 mod tsdl;

@@ -110,7 +110,7 @@ pub(super) fn mismatch(
         Shape::Text => with_value().suggest(Some(quote(&literal.text, '"'))),
         Shape::Blob => Mistake::new(
             &right.span,
-            format!("{fact}, and needs two hexadecimal digits for each byte"),
+            format!("{fact}, and needs two hexadecimal digits for each byte, in quotes"),
         ),
         _ if operator.is_glob() => with_operator()
             .suggest(is_number.then_some(if operator.is_negative() { "!=" } else { "==" })),

@@ -190,7 +190,7 @@ impl<'a> Compiler<'a> {
         let watches = &mut self.watches[class.trace];
         let before = watches.len();
         watches.extend(selection.fields.iter().filter_map(|&field| {
-            let check = literal.check_or_lack(Shape::of(class.metadata, field))?;
+            let check = literal.lenient_check(Shape::of(class.metadata, field))?;
             Some(Watch { field, slot, task: Task::Check(check) })
         }));
         if watches.len() == before {

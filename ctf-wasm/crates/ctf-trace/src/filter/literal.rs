@@ -45,6 +45,8 @@ impl Literal {
             )
         };
         let number = Number::parse(token.text).filter(|_| !operator.is_glob());
+        let may_be_blob = number.is_none() || (lower.starts_with("0x") && operator.is_equality());
+        let for_blobs = for_blobs.filter(|_| may_be_blob);
         Self { operator, text, number, is_quoted, for_text, for_blobs, for_labels: HashMap::new() }
     }
 
@@ -89,11 +91,16 @@ impl Literal {
         }
     }
 
-    /// As [`Self::check`], and for `!=` or `!~` also where an enumeration lacks the label.
-    pub fn check_or_lack(&mut self, shape: Shape<'_>) -> Option<Check> {
-        let is_lacking = self.operator.is_negative() && matches!(shape, Shape::Labelled { .. });
-        self.check(shape)
-            .or_else(|| is_lacking.then(|| Check::labelled(Vec::new(), false).negated_if(true)))
+    /// As [`Self::check`], and also where it only makes sense beside another field of the same name:
+    /// an enumeration that lacks a label still differs from it.
+    pub fn lenient_check(&mut self, shape: Shape<'_>) -> Option<Check> {
+        self.check(shape).or_else(|| match (shape, &self.for_text) {
+            (Shape::Labelled { .. }, _) if self.operator.is_negative() => {
+                Some(Check::labelled(Vec::new(), false).negated_if(true))
+            }
+            (Shape::Blob, Check::Text(..)) => self.check(Shape::Text),
+            _ => None,
+        })
     }
 
     fn for_label(&self, mappings: &Mappings, is_bit_map: bool) -> Option<Check> {
