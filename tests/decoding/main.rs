@@ -1,5 +1,6 @@
 //! From metadata and bytes to events and problems, through every library at once.
 
+mod access;
 mod csv_rows;
 mod damaged_events;
 mod damaged_packets;

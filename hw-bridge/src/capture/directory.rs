@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const PRIVATE: &str = ".hw-bridge";
-pub const STREAM_PREFIX: &str = "stream_";
+const STREAM_PREFIX: &str = ctf_capture::StreamKey::NAME_PREFIX;
 
 #[derive(Clone)]
 pub struct Directory(PathBuf);

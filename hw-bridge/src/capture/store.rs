@@ -1,7 +1,7 @@
 //! The traces that a capture writes: one, and another after each restart of the target.
 
 use super::Arguments;
-use super::directory::{Directory, STREAM_PREFIX};
+use super::directory::Directory;
 use super::guard::Guard;
 use super::report::{Count, StreamReport, TraceReport};
 use super::stream_file::StreamFile;
@@ -98,9 +98,7 @@ impl Store {
         self.make_room(count.bytes)?;
         let Trace { directory, streams, .. } = &mut self.trace;
         let (file, _) = streams.entry(stream).or_insert_with(|| {
-            let instance = stream.instance.map_or(String::new(), |id| format!("_{id}"));
-            let name =
-                format!("{STREAM_PREFIX}{}{instance}", self.class_ids[stream.class as usize]);
+            let name = stream.name(self.class_ids[stream.class as usize]);
             (StreamFile::new(directory.path().join(name)), None)
         });
         file.add(bytes, count);

@@ -14,6 +14,15 @@ pub struct StreamKey {
 }
 
 impl StreamKey {
+    /// What the stream is called, as in `stream_0_1`, where its class has this id.
+    pub fn name(&self, class_id: u64) -> String {
+        let instance = self.instance.map_or(String::new(), |id| format!("_{id}"));
+        format!("{}{class_id}{instance}", Self::NAME_PREFIX)
+    }
+
+    /// What every such name starts with.
+    pub const NAME_PREFIX: &str = "stream_";
+
     pub(crate) fn on_link(packet: &Packet) -> Self {
         Self {
             class: packet.stream,

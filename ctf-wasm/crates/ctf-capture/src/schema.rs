@@ -82,6 +82,11 @@ impl Schema {
         self.compiled.program()
     }
 
+    /// Whether packets start with a magic number.
+    pub fn has_magic(&self) -> bool {
+        self.magic.is_some()
+    }
+
     /// The time at `cycles` in a stream of this class, if it has a clock.
     #[inline]
     pub fn nanos(&self, stream: u32, cycles: Cycles) -> Option<Nanos> {

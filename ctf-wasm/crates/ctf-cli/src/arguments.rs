@@ -1,5 +1,6 @@
 //! The command line.
 
+use crate::choice::Choice;
 use crate::{Failure, Reporter};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use ctf_trace::{Dialect, Options, fs};
@@ -88,6 +89,11 @@ pub struct Print {
     /// Leave out the time since the previous event
     #[arg(long, help_heading = "Text")]
     pub no_delta: bool,
+    /// Say which trace each event is from
+    #[arg(long, help_heading = "Text")]
+    pub show_trace: bool,
+    #[command(flatten)]
+    pub choice: Choice,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -96,6 +102,8 @@ pub enum Format {
     Text,
     /// A JSON object with exact values
     Jsonl,
+    /// A column for each field, safe to open in a spreadsheet
+    Csv,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -9,8 +9,9 @@ use std::io::Write;
 pub fn run(input: &Input, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
     let traces = input.open(reporter)?;
     let set = traces.set.clone();
-    let (mut reader, mut checker, mut count) =
-        (fs::Reader::new(traces, Order::Streams), Checker::default(), 0);
+    let mut reader =
+        fs::Reader::new(traces, Order::Streams).with_progress(reporter.progress.listener());
+    let (mut checker, mut count) = (Checker::default(), 0);
     while let Some(item) = reader.next_item() {
         match item {
             Item::Events(stream, events) => {

@@ -14,7 +14,8 @@ pub fn run(
 ) -> Result<(), Failure> {
     let traces = input.open(reporter)?;
     let mut summary = Summary::new(&traces.set);
-    let mut reader = fs::Reader::new(traces, Order::Streams);
+    let mut reader =
+        fs::Reader::new(traces, Order::Streams).with_progress(reporter.progress.listener());
     while let Some(item) = reader.next_item() {
         summary.add(&item);
         if let Item::Problem(_, problem) = item {
@@ -137,7 +138,5 @@ fn write_table<const N: usize>(
 }
 
 fn seconds(nanos: i128) -> String {
-    let mut text = Vec::new();
-    ctf_write::write_seconds(Nanos(nanos), &mut text);
-    String::from_utf8_lossy(&text).into_owned()
+    crate::choice::seconds(Nanos(nanos))
 }

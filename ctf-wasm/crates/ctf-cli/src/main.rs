@@ -2,10 +2,13 @@
 
 mod arguments;
 mod check;
+mod choice;
 mod info;
 mod metadata;
 mod print;
+mod progress;
 mod reporter;
+mod when;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
@@ -16,6 +19,8 @@ use std::process::ExitCode;
 
 /// What ends a command early.
 enum Failure {
+    /// An option that does not fit the trace.
+    Usage(String),
     Input(Box<Problem>),
     Output(io::Error),
 }
@@ -44,8 +49,13 @@ fn main() -> ExitCode {
             metadata::run(&trace, to, reading.dialect, &mut reporter, out)
         }
     };
+    reporter.progress.clear();
     match outcome {
         Ok(()) => {}
+        Err(Failure::Usage(message)) => {
+            reporter.fail(&message);
+            return ExitCode::from(2);
+        }
         Err(Failure::Input(problem)) => reporter.report(&problem),
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
             return ExitCode::SUCCESS;

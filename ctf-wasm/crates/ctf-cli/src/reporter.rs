@@ -1,5 +1,6 @@
 //! Warnings and errors on standard error.
 
+use crate::progress::Progress;
 use ctf_trace::{Loss, Problem, ProblemKind, Severity};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -10,6 +11,7 @@ const LISTED_PER_KIND: u64 = 20;
 pub struct Reporter {
     /// Whether a violation is an error.
     is_strict: bool,
+    pub progress: Progress,
     pub errors: u64,
     pub warnings: u64,
     /// For each label and kind: how many there were, and the loss of those not listed.
@@ -18,7 +20,13 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(is_strict: bool) -> Self {
-        Self { is_strict, errors: 0, warnings: 0, tallies: BTreeMap::new() }
+        Self {
+            is_strict,
+            progress: Progress::new(),
+            errors: 0,
+            warnings: 0,
+            tallies: BTreeMap::new(),
+        }
     }
 
     pub fn report(&mut self, problem: &Problem) {
@@ -29,27 +37,42 @@ impl Reporter {
         *total += 1;
         // Whoever checks metadata wants the whole list, and that has a limit of its own.
         if self.is_strict && problem.kind == ProblemKind::Metadata {
-            return say(label, problem);
+            return self.say(label, problem);
         }
         let (count, unlisted) = self.tallies.entry((label, problem.kind)).or_default();
         *count += 1;
-        if *count <= LISTED_PER_KIND { say(label, problem) } else { *unlisted += problem.loss }
+        if *count <= LISTED_PER_KIND { self.say(label, problem) } else { *unlisted += problem.loss }
     }
 
     pub fn fail(&mut self, message: &str) {
         self.errors += 1;
-        say("error", message);
+        self.say("error", message);
+    }
+
+    pub fn warn(&mut self, message: &str) {
+        self.warnings += 1;
+        self.say("warning", message);
     }
 
     /// Says how many problems were not listed.
     pub fn flush(&mut self) {
+        self.progress.clear();
         for ((label, kind), (count, loss)) in std::mem::take(&mut self.tallies) {
             if let Some(more @ 1..) = count.checked_sub(LISTED_PER_KIND) {
                 let cost =
                     if loss == Loss::default() { String::new() } else { format!(": {loss}") };
-                say(label, format!("{more} more like those above, about {}{cost}", subject(kind)));
+                self.say(
+                    label,
+                    format!("{more} more like those above, about {}{cost}", subject(kind)),
+                );
             }
         }
+    }
+
+    fn say(&self, label: &str, message: impl std::fmt::Display) {
+        self.progress.clear();
+        // With standard error closed, the exit status still tells.
+        io::stderr().write_all(format!("{label}: {message}\n").as_bytes()).ok();
     }
 }
 
@@ -65,9 +88,4 @@ fn subject(kind: ProblemKind) -> &'static str {
         ProblemKind::Field => "fields",
         _ => "files",
     }
-}
-
-fn say(label: &str, message: impl std::fmt::Display) {
-    // With standard error closed, the exit status still tells.
-    io::stderr().write_all(format!("{label}: {message}\n").as_bytes()).ok();
 }

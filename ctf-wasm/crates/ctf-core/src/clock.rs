@@ -9,9 +9,14 @@ const GIGA: u64 = Nanos::PER_SECOND;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Clock {
     frequency: NonZeroU64,
-    offset_seconds: i128,
+    /// The whole seconds of the offset, in nanoseconds.
+    origin: i128,
     /// Below `frequency`.
     offset_cycles: u64,
+    /// Nanoseconds in a cycle, where that is a whole number.
+    period: u64,
+    /// Below this, the cycles and their offset times the period fit 64 bits.
+    short_cycles: u64,
 }
 
 impl Clock {
@@ -22,11 +27,12 @@ impl Clock {
     /// must fit 64 bits, signed or unsigned.
     pub const fn new(frequency: NonZeroU64, offset_seconds: i128, offset_cycles: i128) -> Self {
         let hertz = frequency.get() as i128;
-        Self {
-            frequency,
-            offset_seconds: offset_seconds + offset_cycles.div_euclid(hertz),
-            offset_cycles: offset_cycles.rem_euclid(hertz) as u64,
-        }
+        let origin = (offset_seconds + offset_cycles.div_euclid(hertz)) * GIGA as i128;
+        let (offset_cycles, period) =
+            (offset_cycles.rem_euclid(hertz) as u64, GIGA / frequency.get());
+        let is_whole = GIGA.is_multiple_of(frequency.get());
+        let short_cycles = if is_whole { u64::MAX / period - offset_cycles } else { 0 };
+        Self { frequency, origin, offset_cycles, period, short_cycles }
     }
 
     /// Cycles in a second.
@@ -37,11 +43,16 @@ impl Clock {
     /// The time at `cycles`, rounded down.
     #[inline]
     pub fn nanos(&self, cycles: Cycles) -> Nanos {
-        let origin = self.offset_seconds * i128::from(GIGA);
+        if cycles.0 < self.short_cycles {
+            return Nanos(self.origin + i128::from((cycles.0 + self.offset_cycles) * self.period));
+        }
+        self.nanos_by_division(cycles)
+    }
+
+    fn nanos_by_division(&self, cycles: Cycles) -> Nanos {
         let total = u128::from(cycles.0) + u128::from(self.offset_cycles);
         let hertz = self.frequency;
         let elapsed = match u64::try_from(total) {
-            _ if hertz.get() == GIGA => total,
             // Two 64-bit divisions cost far less than one of 128 bits.
             Ok(total) if hertz.get() <= u64::MAX / GIGA => {
                 u128::from(total / hertz) * u128::from(GIGA)
@@ -49,7 +60,7 @@ impl Clock {
             }
             _ => total * u128::from(GIGA) / u128::from(hertz.get()),
         };
-        Nanos(origin + elapsed as i128)
+        Nanos(self.origin + elapsed as i128)
     }
 }
 

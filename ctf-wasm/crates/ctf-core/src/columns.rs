@@ -52,6 +52,41 @@ impl Program<'_> {
         }
     }
 
+    /// Like [`Program::visit_columns`], but for contexts and payloads alone. Each field gets its
+    /// values in the order of `lanes`, and each array its length before its elements.
+    #[inline]
+    pub fn visit_body_columns(
+        &self,
+        (stream, class): (u32, u32),
+        lanes: &mut [Lane],
+        bytes: &[u8],
+        slots: &mut [u64],
+        body: &mut impl Visitor,
+    ) {
+        let (stream, first) = (&self.streams[stream as usize], self.bodies[class as usize]);
+        let (mut columns, is_straight) =
+            (Columns { program: self, bytes, slots }, self.is_straight(first));
+        for lane in &mut *lanes {
+            match stream
+                .quick_header
+                .as_ref()
+                .filter(|quick| is_straight && columns.is_quick(quick, *lane))
+            {
+                Some(quick) => {
+                    let lead_end = quick.align.apply(lane.position()) + u64::from(quick.lead_bits);
+                    lane.move_to(quick.tail_align.apply(lead_end) + u64::from(quick.tail_bits));
+                }
+                None => columns.run_alone(stream.event_header, lane, &mut ()),
+            }
+            if !is_straight {
+                columns.run_alone(first, lane, body);
+            }
+        }
+        if is_straight {
+            columns.stretch(first, &mut Lanes::new(lanes), body);
+        }
+    }
+
     /// Whether the stretch has no jumps, and takes each length from the run just before.
     fn is_straight(&self, first: u32) -> bool {
         let mut previous = Op::End;
@@ -124,10 +159,11 @@ impl Columns<'_> {
                         lane.at += length * 8;
                     }
                 }
-                Op::Scalars { length, stride, element, .. } => {
+                Op::Scalars { length, stride, element, id } => {
                     let (element, length_of) = (&program.fields[element as usize], lengths(length));
                     for lane in lanes.each() {
                         let (start, length) = (*lane, length_of(lane));
+                        visitor.array(lane.place(id, 0), length);
                         let nth =
                             |index| Lane { at: start.at + index * u64::from(stride), ..start };
                         let step = (stride % 8 == 0)
@@ -149,16 +185,22 @@ impl Columns<'_> {
         if quick.ids == (0, u64::MAX) {
             return lanes.len();
         }
-        let (id, mut count) = (quick.id, lanes.len());
+        let mut count = lanes.len();
         for index in (0..count).rev() {
-            let mut lane = lanes[index];
-            lane.move_to(quick.align.apply(lane.position()) + u64::from(id.offset));
-            if !quick.serves(bits::read(self.bytes, lane.at, id.bits, id.order)) {
+            if !self.is_quick(quick, lanes[index]) {
                 count -= 1;
                 lanes.swap(index, count);
             }
         }
         count
+    }
+
+    #[inline(always)]
+    fn is_quick(&self, quick: &QuickHeader, mut lane: Lane) -> bool {
+        let id = quick.id;
+        lane.move_to(quick.align.apply(lane.position()) + u64::from(id.offset));
+        quick.ids == (0, u64::MAX)
+            || quick.serves(bits::read(self.bytes, lane.at, id.bits, id.order))
     }
 
     fn run<V: Visitor>(

@@ -1,5 +1,7 @@
 //! Work that leaves reading to its caller.
 
+use ctf_capture::Need;
+
 /// A range of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Request {
@@ -11,11 +13,26 @@ pub struct Request {
     pub length: usize,
 }
 
+impl Request {
+    pub(crate) fn of(file: usize, Need { offset, length }: Need) -> Self {
+        Self { file, offset, length }
+    }
+}
+
 /// Work that asks for bytes with a [`Request`].
 pub trait Job {
     /// Answers the last request. `read` must fill the whole buffer, or say why it cannot; the job
     /// then reports that, and goes on without the file.
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>);
+}
+
+/// A job that has one result, at its end.
+pub trait Computation: Job {
+    /// Works until it needs bytes, or is finished.
+    fn request(&mut self) -> Option<Request>;
+
+    /// The bytes of the stream files that have been passed, and their total.
+    fn progress(&self) -> (u64, u64);
 }
 
 /// Adapts the `read` of [`Job::fill`] to a decoder's, and keeps its error in `failure`.

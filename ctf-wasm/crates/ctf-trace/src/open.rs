@@ -1,9 +1,11 @@
 //! Reading the metadata of some traces.
 
 use crate::job::counting;
+use crate::task::Task;
 use crate::{Dialect, FileInfo, Job, Key, Problem, Request, TraceFiles};
 use ctf_capture::{Schema, Settling};
 use ctf_core::limits;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Traces whose metadata has been read.
@@ -14,8 +16,11 @@ pub struct TraceSet {
     pub files: Vec<FileInfo>,
     /// Those whose metadata can be used.
     pub traces: Vec<Trace>,
-    /// Their stream files, by name and then by trace. Events of the same time come in this order.
+    /// Their stream files, track by track. Events of the same time come in this order.
     pub streams: Vec<Stream>,
+    /// Each run of `streams` whose files go on from one another, as when a tracer rotates them. Most
+    /// tracks are one file. They are sorted by the name of their first file, and then by trace.
+    pub tracks: Vec<Range<usize>>,
     /// What is wrong with the metadata.
     pub problems: Vec<Problem>,
 }
@@ -47,6 +52,20 @@ impl TraceSet {
     pub fn stream_file(&self, stream: usize) -> &FileInfo {
         &self.files[self.streams[stream].file]
     }
+
+    /// What tells the trace with this index from the others: the folder of its metadata.
+    pub fn trace_path(&self, trace: usize) -> &str {
+        self.files[self.traces[trace].metadata_file].folder()
+    }
+
+    /// The bytes in the files before each stream's, and then in all.
+    pub(crate) fn stream_starts(&self) -> Vec<u64> {
+        let mut starts = vec![0_u64];
+        for stream in &self.streams {
+            starts.push(starts[starts.len() - 1].saturating_add(self.files[stream.file].size));
+        }
+        starts
+    }
 }
 
 /// What a trace cannot say about itself.
@@ -67,6 +86,9 @@ enum Phase {
         settling: Box<Settling>,
         file: usize,
     },
+    /// It has taken the set, to group the streams into tracks.
+    Joining(Task<TraceSet>),
+    Done,
 }
 
 /// The job of opening traces.
@@ -100,18 +122,31 @@ impl Opening {
     pub fn request(&mut self) -> Option<Request> {
         if let Phase::Settling { settling, file, .. } = &mut self.phase {
             if let Some(need) = settling.need() {
-                return Some(Request { file: *file, offset: need.offset, length: need.length });
+                return Some(Request::of(*file, need));
             }
             self.add_trace();
         }
-        let file = self.waiting.last()?.metadata;
-        Some(Request { file, offset: 0, length: self.metadata_length(file) })
+        if let Some(&TraceFiles { metadata: file, .. }) = self.waiting.last() {
+            return Some(Request { file, offset: 0, length: self.metadata_length(file) });
+        }
+        if let Phase::Metadata = self.phase {
+            let mut set = std::mem::take(&mut self.set);
+            self.phase = Phase::Joining(Task::new(|port| async move {
+                crate::join::arrange(&port, &mut set).await;
+                set
+            }));
+        }
+        if let Phase::Joining(joining) = &mut self.phase {
+            match joining.poll() {
+                Ok(set) => (self.set, self.phase) = (set, Phase::Done),
+                Err(request) => return Some(request),
+            }
+        }
+        None
     }
 
-    /// The traces that could be opened, and the problems of all.
-    pub fn finish(mut self) -> TraceSet {
-        let TraceSet { files, streams, .. } = &mut self.set;
-        streams.sort_by_key(|stream| files[stream.file].name());
+    /// Once there is no request: the traces that could be opened, and the problems of all.
+    pub fn finish(self) -> TraceSet {
         self.set
     }
 
@@ -167,6 +202,8 @@ impl Job for Opening {
                 Some(phase) => self.phase = phase,
                 None => drop(self.waiting.pop()),
             },
+            Phase::Joining(joining) => joining.fill(read),
+            Phase::Done => {}
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Warnings and errors, from metadata and from streams.
 
+use crate::{Event, TraceSet};
 use ctf_capture::{Notice, NoticeKind};
 use ctf_core::Nanos;
 use ctf_metadata::{Diagnostic, Metadata, Position, Printable, Severity};
@@ -111,9 +112,31 @@ impl Problem {
         )
     }
 
+    /// A text file beside the streams is harmless, but must not pass for an empty trace. So there is
+    /// an error, in the first of `text_streams`, if no other stream has data.
+    pub(crate) fn of_only_text(set: &TraceSet, text_streams: &[usize]) -> Option<(usize, Self)> {
+        let &first = text_streams.first()?;
+        let with_data = set.streams.iter().filter(|stream| set.files[stream.file].size > 0);
+        let message =
+            "there is only text where the streams should be: is it a console log, or a hex dump?";
+        let problem = Self::new(
+            Severity::Error,
+            ProblemKind::File,
+            &set.stream_file(first).path,
+            message.into(),
+        );
+        (with_data.count() == text_streams.len()).then_some((first, problem))
+    }
+
     /// A problem in the metadata at the path `file`.
     pub fn in_metadata(file: &str, Diagnostic { severity, message, position }: Diagnostic) -> Self {
         Self { position, ..Self::new(severity, ProblemKind::Metadata, file, message) }
+    }
+
+    /// An error about the fields of an event, in the stream at the path `file`.
+    pub fn in_event(file: &str, event: &Event<'_>, message: String) -> Self {
+        let problem = Self::new(Severity::Error, ProblemKind::Field, file, message);
+        Self { offset: Some(event.offset()), time: event.time(), ..problem }
     }
 
     /// A problem in the stream at the path `file`.

@@ -1,6 +1,6 @@
 //! What traces hold, in a few figures.
 
-use crate::{Item, Loss, Reader, TraceSet};
+use crate::{Index, Item, Loss, Nanos, Reader, TraceSet};
 use serde::Serialize;
 
 /// Counts and time ranges. Times are nanoseconds from the clocks' origin.
@@ -133,35 +133,69 @@ impl Summary {
         summary
     }
 
+    /// What `index` covers.
+    pub fn of(index: &Index) -> Self {
+        let mut summary = Self::new(index.traces());
+        for chunk in index.chunks() {
+            let classes = chunk.classes.iter().map(|&(class, count)| (class as usize, count));
+            summary.add_events(chunk.stream(), chunk.events, classes, chunk.times);
+            if let Some(trouble) = &chunk.trouble {
+                summary.add_loss(chunk.stream(), trouble.loss);
+            }
+            let (trace, place) = summary.places[chunk.stream()];
+            summary.traces[trace].streams[place].packets =
+                chunk.packets.unwrap_or(chunk.start.bookmark.packets());
+        }
+        summary
+    }
+
+    /// The figures of the stream with this index in the set.
+    pub fn stream(&self, stream: usize) -> &StreamSummary {
+        let (trace, place) = self.places[stream];
+        &self.traces[trace].streams[place]
+    }
+
     /// Counts in what a reader of the same set has given.
     pub fn add(&mut self, item: &Item<'_>) {
-        let (Item::Events(stream, _) | Item::Problem(stream, _)) = item;
-        let (trace, stream) = self.places[*stream];
+        match *item {
+            Item::Problem(stream, problem) => self.add_loss(stream, problem.loss),
+            Item::Events(stream, ref events) => {
+                let classes = events.records().iter().map(|record| (record.class as usize, 1));
+                self.add_events(
+                    stream,
+                    events.records().len() as u64,
+                    classes,
+                    events.time_range(),
+                );
+            }
+        }
+    }
+
+    fn add_loss(&mut self, stream: usize, loss: Loss) {
+        let (trace, place) = self.places[stream];
+        self.traces[trace].streams[place].losses += loss;
+        self.losses += loss;
+    }
+
+    fn add_events(
+        &mut self,
+        stream: usize,
+        events: u64,
+        counts: impl Iterator<Item = (usize, u64)>,
+        times: Option<(Nanos, Nanos)>,
+    ) {
+        let (trace, place) = self.places[stream];
         let TraceSummary { streams, classes, .. } = &mut self.traces[trace];
-        let stream = &mut streams[stream];
-        match item {
-            Item::Problem(_, problem) => {
-                stream.losses += problem.loss;
-                self.losses += problem.loss;
-            }
-            Item::Events(_, events) => {
-                events
-                    .records()
-                    .iter()
-                    .for_each(|record| classes[record.class as usize].events += 1);
-                stream.events += events.records().len() as u64;
-                self.events += events.records().len() as u64;
-                if let Some((begin, end)) = events.time_range() {
-                    for (earliest, latest) in [
-                        (&mut stream.begin_ns, &mut stream.end_ns),
-                        (&mut self.begin_ns, &mut self.end_ns),
-                    ] {
-                        *earliest =
-                            Some(earliest.map_or(begin.0, |earliest| earliest.min(begin.0)));
-                        *latest = (*latest).max(Some(end.0));
-                    }
-                }
-            }
+        let stream = &mut streams[place];
+        counts.for_each(|(class, count)| classes[class].events += count);
+        stream.events += events;
+        self.events += events;
+        let Some((begin, end)) = times else { return };
+        for (earliest, latest) in
+            [(&mut stream.begin_ns, &mut stream.end_ns), (&mut self.begin_ns, &mut self.end_ns)]
+        {
+            *earliest = Some(earliest.map_or(begin.0, |earliest| earliest.min(begin.0)));
+            *latest = (*latest).max(Some(end.0));
         }
     }
 

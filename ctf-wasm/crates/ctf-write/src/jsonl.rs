@@ -10,7 +10,7 @@ use ctf_trace::{Events, TraceSet};
 /// Writes each event as a JSON object, with every value exact.
 pub struct JsonLines {
     fields: Fields<Json>,
-    /// The `stream` member for each stream.
+    /// For each stream, its `stream` member, after `trace` if there are several.
     streams: Vec<Vec<u8>>,
     /// The `id` and `name` members for each class of each trace.
     classes: Vec<Vec<Vec<u8>>>,
@@ -19,8 +19,14 @@ pub struct JsonLines {
 impl JsonLines {
     /// For the events of `set`.
     pub fn new(set: &TraceSet) -> Self {
-        let stream = |stream| {
-            let mut text = b"\"stream\":".to_vec();
+        let stream = |stream: usize| {
+            let mut text = Vec::new();
+            if set.traces.len() > 1 {
+                text.extend(b"\"trace\":");
+                Json::string(set.trace_path(set.streams[stream].trace).as_bytes(), &mut text);
+                text.push(b',');
+            }
+            text.extend(b"\"stream\":");
             Json::string(set.stream_file(stream).name().as_bytes(), &mut text);
             text
         };

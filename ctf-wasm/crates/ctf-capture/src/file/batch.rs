@@ -176,11 +176,36 @@ impl<'a> Events<'a> {
         header: &mut impl Visitor,
         body: &mut impl Visitor,
     ) {
+        self.by_class(groups, |classes, lanes, slots| {
+            self.program.visit_columns(classes, lanes, self.buffer.padded(), slots, header, body);
+        });
+    }
+
+    /// Visits the contexts and payloads of many events of one class at a time, after telling `start`
+    /// the index of that class. Each field gets its values in the order of the events, and each
+    /// array its length before its elements.
+    pub fn visit_by_class<V: Visitor>(
+        &self,
+        groups: &mut ClassGroups,
+        body: &mut V,
+        start: impl Fn(&mut V, usize),
+    ) {
+        self.by_class(groups, |classes, lanes, slots| {
+            start(body, classes.1 as usize);
+            self.program.visit_body_columns(classes, lanes, self.buffer.padded(), slots, body);
+        });
+    }
+
+    #[inline(always)]
+    fn by_class(
+        &self,
+        groups: &mut ClassGroups,
+        mut visit: impl FnMut((u32, u32), &mut [Lane], &mut [u64]),
+    ) {
         let Self { schema, program, batch, buffer, records } = *self;
         let mut visit = |class: u32, lanes: &mut [Lane]| {
             let classes = (schema.metadata().events[class as usize].stream as u32, class);
-            let slots = &mut batch.slots.borrow_mut().0;
-            program.visit_columns(classes, lanes, buffer.padded(), slots, header, body);
+            visit(classes, lanes, &mut batch.slots.borrow_mut().0);
         };
         let lane = |record: &Record| {
             let packet = batch.segments[record.tag as usize].offset.wrapping_sub(buffer.offset);

@@ -65,11 +65,6 @@ impl Scout {
         });
     }
 
-    /// Whether a valid header shows by itself that a packet starts there.
-    pub fn has_magic(&self) -> bool {
-        self.schema.magic.is_some()
-    }
-
     /// The packet at `offset`, if a valid header with a size is there.
     pub fn packet_at(&mut self, offset: u64) -> Result<Option<Landmark>, Need> {
         self.look(offset).map_err(|need| self.buffers.ask_probe(need))

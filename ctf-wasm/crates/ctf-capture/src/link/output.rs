@@ -18,6 +18,8 @@ pub enum Output<'a> {
     MetadataPacket(u64),
     /// The metadata that came in the stream is now this text, and is ready for decoding.
     Metadata(&'a str, &'a Arc<Schema>),
+    /// What is accepted from here on decodes with this, in which the data has settled what was open.
+    Schema(&'a Arc<Schema>),
     /// A packet with a valid header has an event that does not decode. It comes out again next.
     Undecodable(&'a [u8], &'a Cause),
     /// The target restarted: all that follows is a new trace.

@@ -25,6 +25,8 @@ enum Reader {
 pub(super) struct Stage {
     pub queue: Queue,
     reader: Reader,
+    /// The schema of the last [`Output::Schema`].
+    announced: Option<Arc<Schema>>,
     pub key: Option<Key>,
     pub keeps_undecodable: bool,
 }
@@ -34,6 +36,7 @@ impl Stage {
         Self {
             queue: Queue::default(),
             reader: Reader::NoMetadata,
+            announced: None,
             key: None,
             keeps_undecodable: false,
         }
@@ -79,6 +82,9 @@ impl Stage {
     /// A packet that ends by the offset `overdue` waits for nothing after it.
     pub fn drain(&mut self, pause: Pause, overdue: u64, sink: Sink<'_>) {
         self.settle(pause);
+        if self.schema().map(Arc::as_ptr) != self.announced.as_ref().map(Arc::as_ptr) {
+            self.announced = self.schema().cloned().inspect(|schema| sink(Output::Schema(schema)));
+        }
         let queue = &mut self.queue;
         match &mut self.reader {
             Reader::Packets(schema, packets) => {

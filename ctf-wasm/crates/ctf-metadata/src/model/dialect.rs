@@ -6,7 +6,7 @@ use std::str::FromStr;
 /// The text that a trace's metadata follows. It displays as a title, and parses from its [name].
 ///
 /// [name]: Dialect::name
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Dialect {
     /// TSDL from before CTF 1.8.
@@ -16,6 +16,7 @@ pub enum Dialect {
     /// CTF2-PROP-1.0, the first proposal for CTF 2.
     Proposal,
     /// CTF 2.
+    #[default]
     Ctf2,
 }
 

@@ -16,7 +16,7 @@ use std::{fmt, ops};
 use uuid::Uuid;
 
 /// All that a trace's metadata declares. Classes are known by their indexes in these lists.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Metadata {
     /// What it was written in.

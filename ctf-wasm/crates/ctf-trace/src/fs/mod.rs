@@ -21,10 +21,11 @@
 //! ```
 
 mod listing;
+mod reading;
 
-use crate::{
-    Dialect, Item, Job, Key, Opening, Options, Order, Problem, Request, Step, TraceFiles, TraceSet,
-};
+pub use reading::{READ_BYTES, Reader};
+
+use crate::{Dialect, Job, Key, Opening, Options, Problem, Request, TraceFiles, TraceSet};
 use ctf_core::limits;
 use ctf_metadata::Parsed;
 use listing::{Listing, refusal, shown, unreadable};
@@ -34,8 +35,6 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Small enough to stay in the processor's cache while it is decoded.
-const READ_BYTES: usize = 256 << 10;
 /// Well under the 256 that some systems allow a process.
 const OPEN_FILES: usize = 128;
 const LONGEST_KEY_FILE: u64 = 1 << 10;
@@ -127,34 +126,9 @@ pub fn read_metadata(
     Ok((parsed, problems))
 }
 
-/// Reads the events of opened traces.
-pub struct Reader {
-    job: crate::Reader,
-    files: Files,
-}
-
-impl Reader {
-    /// Starts at the first event.
-    pub fn new(traces: Traces, order: Order) -> Self {
-        let files = Files { paths: traces.paths, open: HashMap::new() };
-        Self { job: crate::Reader::new(traces.set, order, READ_BYTES), files }
-    }
-
-    /// The next events or the next problem, until all is read.
-    #[inline]
-    pub fn next_item(&mut self) -> Option<Item<'_>> {
-        loop {
-            match self.job.step() {
-                Step::Read(request) => self.files.answer(&mut self.job, request),
-                Step::Item => return Some(self.job.item()),
-                Step::Done => return None,
-            }
-        }
-    }
-
-    /// The job that it drives.
-    pub fn job(&self) -> &crate::Reader {
-        &self.job
+impl Traces {
+    fn files(&self) -> Files {
+        Files { paths: self.paths.clone(), open: HashMap::new() }
     }
 }
 

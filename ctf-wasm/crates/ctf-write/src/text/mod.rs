@@ -8,17 +8,27 @@ pub use time::{TimeStyle, write_seconds};
 use crate::LineFormat;
 use crate::fields::Fields;
 use ctf_metadata::{Metadata, Printable};
-use ctf_trace::{Events, TraceSet};
+use ctf_trace::{Events, Trace, TraceSet};
 use time::Times;
 use values::Pretty;
 
 /// How to write text.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct TextOptions {
     /// How to write each event's time.
     pub time: TimeStyle,
     /// Whether to follow it with the time since the line before.
     pub delta: bool,
+    /// Whether to say which trace it is from.
+    pub trace_paths: bool,
+}
+
+impl TextOptions {
+    /// What Babeltrace shows, with times in this style.
+    pub fn new(time: TimeStyle) -> Self {
+        Self { time, delta: true, trace_paths: false }
+    }
 }
 
 /// Writes each event as a line for people to read.
@@ -32,16 +42,20 @@ pub struct Text {
 impl Text {
     /// For the events of `set`.
     pub fn new(set: &TraceSet, options: TextOptions) -> Self {
-        let titles = set.traces.iter().map(|trace| titles(trace.schema.metadata())).collect();
+        let titles = |(index, trace): (usize, &Trace)| {
+            titles(trace.schema.metadata(), options.trace_paths.then(|| set.trace_path(index)))
+        };
+        let titles = set.traces.iter().enumerate().map(titles).collect();
         Self { fields: Fields::new(set), times: Times::new(options), titles }
     }
 }
 
-fn titles(metadata: &Metadata) -> Vec<String> {
+fn titles(metadata: &Metadata, path: Option<&str>) -> Vec<String> {
     let setting = |name| metadata.setting(name).map(ToString::to_string);
     let origin =
         [setting("hostname"), setting("procname"), setting("vpid").map(|pid| format!("({pid})"))];
-    let origin: Vec<_> = origin.into_iter().flatten().collect();
+    let origin: Vec<_> =
+        path.map(str::to_owned).into_iter().chain(origin.into_iter().flatten()).collect();
     let origin = if origin.is_empty() { String::new() } else { origin.join(":") + " " };
     let names = metadata.events.iter().map(|class| class.name.as_deref().unwrap_or("<unknown>"));
     names.map(|name| format!("{}{}: ", Printable(&origin), Printable(name))).collect()

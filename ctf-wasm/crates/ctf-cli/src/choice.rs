@@ -1,0 +1,90 @@
+//! The options that choose events.
+
+use crate::when::{Context, When};
+use crate::{Failure, Reporter};
+use clap::Args;
+use ctf_trace::{Filter, Index, Nanos, Order, Selection, fs};
+use jiff::tz::TimeZone;
+use std::cell::LazyCell;
+
+#[derive(Args)]
+#[command(next_help_heading = "Which events")]
+pub struct Choice {
+    /// From this time: seconds, +1.5ms after the first event, or a date or time of day as printed
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    begin: Option<When>,
+    /// Up to and including this time
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    end: Option<When>,
+    /// Only those that match, as in 'name == "sched_switch" and next_tid > 100'; a bare word
+    /// matches names and text
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    filter: Option<String>,
+}
+
+impl Choice {
+    /// Dates and times of day are read in `zone`.
+    pub fn select(
+        &self,
+        traces: &fs::Traces,
+        index: &Index,
+        zone: &TimeZone,
+        reporter: &mut Reporter,
+    ) -> Result<Selection, Failure> {
+        let mut selection = Selection::default();
+        // With no trace to go by, every field would be a mistake, and hide the real one.
+        if traces.set.traces.is_empty() {
+            return Ok(selection);
+        }
+        if let Some(text) = &self.filter {
+            let filter =
+                Filter::new(text, &traces.set).map_err(|error| usage("--filter", error))?;
+            filter
+                .warnings()
+                .iter()
+                .for_each(|warning| reporter.warn(&format!("--filter: {warning}")));
+            selection.filter = Some(filter);
+        }
+        let first_event = LazyCell::new(|| traces.first_time(index, Order::Time));
+        let last_event = &|| traces.first_time(index, Order::Backwards);
+        let context = Context { zone, first_event: &|| *first_event, last_event };
+        let resolve = |option, when: Option<When>, after| {
+            when.map(|when| when.resolve(&context, after))
+                .transpose()
+                .map_err(|cause| usage(option, cause))
+        };
+        selection.begin = resolve("--begin", self.begin, None)?;
+        selection.end = resolve("--end", self.end, selection.begin)?;
+        if let Some((begin, end)) =
+            selection.begin.zip(selection.end).filter(|(begin, end)| end < begin)
+        {
+            let [begin, end] = [begin, end].map(seconds);
+            return Err(usage("--end", format!("{end} s is before --begin, {begin} s")));
+        }
+        if selection.begin.or(selection.end).is_some() {
+            warn_of_timeless(traces, reporter);
+        }
+        Ok(selection)
+    }
+}
+
+fn warn_of_timeless(traces: &fs::Traces, reporter: &mut Reporter) {
+    for trace in &traces.set.traces {
+        let metadata = trace.schema.metadata();
+        if metadata.events.iter().any(|class| metadata.streams[class.stream].clock.is_none()) {
+            let path = ctf_metadata::Printable(&traces.set.files[trace.metadata_file].path);
+            reporter
+                .warn(&format!("{path}: --begin and --end leave out the events that have no time"));
+        }
+    }
+}
+
+fn usage(option: &str, cause: impl std::fmt::Display) -> Failure {
+    Failure::Usage(format!("{option}: {cause}"))
+}
+
+pub fn seconds(time: Nanos) -> String {
+    let mut text = Vec::new();
+    ctf_write::write_seconds(time, &mut text);
+    String::from_utf8_lossy(&text).into_owned()
+}

@@ -1,0 +1,95 @@
+//! Keeping an index when files or metadata have grown.
+
+use super::{Chunk, Index, TrackIndex};
+use crate::walker::Checkpoint;
+use crate::{Trace, TraceSet};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// How a stream file and its metadata compare with what they were.
+#[derive(Clone, Copy)]
+struct Change {
+    has_more_bytes: bool,
+    has_more_metadata: bool,
+}
+
+impl Index {
+    /// What still holds of it for `set`, which is the same traces opened again. Files may have been
+    /// added, and bytes appended to streams and to metadata. A file that is no shorter than it was
+    /// is trusted to start with the same bytes.
+    #[must_use]
+    pub fn carried_over(&self, set: Arc<TraceSet>) -> Self {
+        let path = |set: &TraceSet, stream| set.stream_file(stream).path.clone();
+        let by_path: HashMap<_, _> =
+            self.tracks.iter().map(|track| (path(&self.set, track.streams.start), track)).collect();
+        let mut metadata_changes = HashMap::new();
+        let mut change = |old: usize, new: usize| {
+            let (was, is) = (self.set.stream_file(old), set.stream_file(new));
+            let traces = (self.set.streams[old].trace, set.streams[new].trace);
+            let has_more_metadata = *metadata_changes
+                .entry(traces)
+                .or_insert_with(|| has_grown(&self.set.traces[traces.0], &set.traces[traces.1]));
+            (was.path == is.path && was.size <= is.size).then_some(Change {
+                has_more_bytes: was.size < is.size,
+                has_more_metadata: has_more_metadata?,
+            })
+        };
+        let mut index = Self::new(set.clone());
+        for track in &mut index.tracks {
+            if let Some(old) = by_path.get(&path(&set, track.streams.start)) {
+                let pairs = old.streams.clone().zip(track.streams.clone());
+                let changes: Vec<_> = pairs.map_while(|(old, new)| change(old, new)).collect();
+                carry_over(old, &changes, Arc::make_mut(track));
+            }
+        }
+        index
+    }
+}
+
+/// Whether the metadata is longer, or `None` if it is other metadata.
+fn has_grown(old: &Trace, new: &Trace) -> Option<bool> {
+    let (was, is) = (old.schema.metadata(), new.schema.metadata());
+    let classes = |trace: &Trace| {
+        let metadata = trace.schema.metadata();
+        metadata.events.iter().map(|class| (class.stream, class.id)).collect::<Vec<_>>()
+    };
+    let is_same = new.text.starts_with(&old.text)
+        && classes(new).starts_with(&classes(old))
+        && is.clocks.starts_with(&was.clocks)
+        && (was.dialect, was.native_order, was.sizes_in_bytes)
+            == (is.dialect, is.native_order, is.sizes_in_bytes);
+    is_same.then_some(new.text.len() > old.text.len())
+}
+
+/// `changes` is of the first files of both tracks, as far as those are the same.
+fn carry_over(old: &TrackIndex, changes: &[Change], new: &mut TrackIndex) {
+    let (old_start, new_start) = (old.streams.start, new.streams.start);
+    let moved = |stream: usize| stream - old_start + new_start;
+    let checkpoint = |old: &Checkpoint| Checkpoint { stream: moved(old.stream), ..old.clone() };
+    let ends = old.chunks.iter().skip(1).map(|chunk| Some(&chunk.start)).chain([old.tail.as_ref()]);
+    for (chunk, end) in old.chunks.iter().zip(ends) {
+        let Some(change) = changes.get(chunk.stream() - old_start) else { return };
+        let is_last_file = moved(chunk.stream()) + 1 == new.streams.end;
+        let holds = match (chunk.packets, end) {
+            // An event of a class that was not declared yet looked like damage.
+            _ if change.has_more_metadata && chunk.trouble.is_some() => false,
+            (Some(_), end) => !change.has_more_bytes && (is_last_file || end.is_some()),
+            (None, end) => {
+                !(change.has_more_bytes || change.has_more_metadata)
+                    || end.is_some_and(|end| end.bookmark.survives_growth(change.has_more_metadata))
+            }
+        };
+        if !holds {
+            return;
+        }
+        let mut chunk = chunk.clone();
+        if old_start != new_start {
+            let Chunk { start, first, last, .. } = Arc::make_mut(&mut chunk);
+            for stream in [&mut start.stream, &mut first.spot.stream, &mut last.spot.stream] {
+                *stream = moved(*stream);
+            }
+        }
+        new.tail = end.filter(|_| !(is_last_file && chunk.packets.is_some())).map(checkpoint);
+        new.chunks.push(chunk);
+    }
+}

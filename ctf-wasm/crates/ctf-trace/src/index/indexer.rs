@@ -1,0 +1,241 @@
+//! Filling in an index.
+
+use super::Index;
+use super::chunk::{Chunk, spanning};
+use crate::mark::{Spot, TIMELESS};
+use crate::walker::{Checkpoint, Stride, Walker};
+use crate::{Computation, Job, Mark, Problem, ProblemKind, Request, Severity};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
+use std::sync::Arc;
+
+/// A chunk has at least this many events, unless they are large.
+const CHUNK_EVENTS: u64 = 4096;
+/// It also covers this many times the memory that it takes.
+const BYTES_PER_INDEX_BYTE: u64 = 200;
+/// Whatever it holds, a chunk of this size is enough, and bounds the cost of a seek.
+const LARGEST_CHUNK_BYTES: u64 = 2 << 20;
+/// A track keeps its turn for this many reads' worth of bytes, since a change can waste one.
+const READS_PER_TURN: u64 = 4;
+/// Tracks that keep their buffers while they wait.
+const WAITING_WALKERS: usize = 8;
+/// A badly damaged trace has a problem every few bytes. Beyond this, they are only counted.
+const LISTED_PER_KIND: u64 = 100;
+
+/// The job of indexing. The track that is furthest behind goes next, so the index grows in time order.
+pub struct Indexer {
+    index: Index,
+    window: usize,
+    /// Closes chunks by their number of events alone.
+    fixed_events: Option<u64>,
+    waiting: BinaryHeap<Reverse<(Mark, usize)>>,
+    walkers: VecDeque<(usize, Box<Walker>)>,
+    turn: Option<Turn>,
+    /// The events of each class in the open chunk, and the classes that have any.
+    counts: (Vec<u64>, Vec<u32>),
+    tallies: BTreeMap<(Severity, ProblemKind), u64>,
+    passed: u64,
+    total: u64,
+}
+
+struct Turn {
+    track: usize,
+    walker: Box<Walker>,
+    chunk: Chunk,
+    bytes: u64,
+}
+
+impl Indexer {
+    /// Goes on from what `index` covers, with reads of at most `largest_read` bytes.
+    pub fn new(index: Index, largest_read: usize) -> Self {
+        let (set, starts) = (index.traces(), index.traces().stream_starts());
+        let classes = set.traces.iter().map(|trace| trace.schema.metadata().events.len()).max();
+        let (mut waiting, mut tallies, mut passed) = (BinaryHeap::new(), BTreeMap::new(), 0);
+        for (number, track) in index.tracks.iter().enumerate() {
+            let tail = track.tail.as_ref();
+            waiting.extend(tail.map(|tail| Reverse((tail.floor(), number))));
+            passed += tail.map_or(starts[track.streams.end], |tail| {
+                starts[tail.stream] + tail.bookmark.offset()
+            }) - starts[track.streams.start];
+        }
+        for problem in index.problems().0 {
+            *tallies.entry((problem.severity, problem.kind)).or_default() += 1;
+        }
+        Self {
+            window: largest_read,
+            fixed_events: None,
+            waiting,
+            walkers: VecDeque::new(),
+            turn: None,
+            counts: (vec![0; classes.unwrap_or(0)], Vec::new()),
+            tallies,
+            passed,
+            total: starts[starts.len() - 1],
+            index,
+        }
+    }
+
+    /// Lets small traces have many chunks, for tests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_chunks_of(self, events: u64) -> Self {
+        Self { fixed_events: Some(events), ..self }
+    }
+
+    /// The index so far.
+    pub fn index(&self) -> &Index {
+        &self.index
+    }
+
+    fn next_turn(&mut self) -> Option<Turn> {
+        let Reverse((_, track)) = self.waiting.pop()?;
+        let start = self.index.tracks[track].tail.clone()?;
+        let kept = self.walkers.iter().position(|(its, _)| *its == track);
+        let walker = match kept.and_then(|kept| self.walkers.remove(kept)) {
+            Some((_, walker)) => walker,
+            None => Walker::new(self.index.traces().clone(), &start, self.window),
+        };
+        Some(Turn { track, walker, chunk: empty_chunk(start), bytes: 0 })
+    }
+
+    fn set_aside(&mut self, Turn { track, walker, .. }: Turn) {
+        if let Some(tail) = &self.index.tracks[track].tail {
+            self.waiting.push(Reverse((tail.floor(), track)));
+            self.walkers.truncate(WAITING_WALKERS - 1);
+            self.walkers.push_front((track, walker));
+        }
+    }
+
+    /// Like the methods after it, returns whether the track keeps its turn.
+    fn add_events(&mut self, turn: &mut Turn) -> bool {
+        let Turn { walker, chunk, .. } = turn;
+        let (before, times) = (walker.reached, walker.measure());
+        let (events, (counts, classes)) = (walker.events(), &mut self.counts);
+        let (Some(first), Some(last)) = (events.iter().next(), events.iter().next_back()) else {
+            return true;
+        };
+        for record in events.records() {
+            let count = &mut counts[record.class as usize];
+            if *count == 0 {
+                classes.push(record.class);
+            }
+            *count += 1;
+        }
+        if chunk.events == 0 {
+            let reached = before.max(first.time().unwrap_or(TIMELESS));
+            chunk.first = Mark { reached, spot: Spot::of(walker.stream, &first) };
+        }
+        chunk.last = Mark { reached: walker.reached, spot: Spot::of(walker.stream, &last) };
+        chunk.events += events.records().len() as u64;
+        chunk.times = spanning(chunk.times, times);
+
+        let bytes = last.offset().saturating_sub(chunk.start.bookmark.offset());
+        let earlier = self.index.tracks[turn.track].chunks.last().map(|chunk| &**chunk);
+        let cost = (chunk.bytes(earlier) + classes.len() * size_of::<(u32, u64)>()) as u64;
+        let is_full = match self.fixed_events {
+            Some(events) => chunk.events >= events,
+            None if bytes >= LARGEST_CHUNK_BYTES => true,
+            None => chunk.events >= CHUNK_EVENTS && bytes >= cost * BYTES_PER_INDEX_BYTE,
+        };
+        match is_full.then(|| walker.checkpoint()).flatten() {
+            Some(end) => {
+                let offset = end.bookmark.offset();
+                self.close(turn, offset, Some(end))
+            }
+            None => true,
+        }
+    }
+
+    fn add_problem(&mut self, chunk: &mut Chunk, problem: Problem, is_other_file: bool) -> bool {
+        let (trouble, time) =
+            (chunk.trouble.get_or_insert_default(), problem.time.unwrap_or(TIMELESS));
+        trouble.count += 1;
+        trouble.loss += problem.loss;
+        trouble.times = spanning(trouble.times, Some((time, time)));
+        trouble.is_other_file |= is_other_file;
+        let tally = self.tallies.entry((problem.severity, problem.kind)).or_default();
+        *tally += 1;
+        trouble.listed.extend((*tally <= LISTED_PER_KIND).then_some(problem));
+        true
+    }
+
+    fn end_file(&mut self, turn: &mut Turn, packets: u64) -> bool {
+        let size = self.index.traces().stream_file(turn.walker.stream).size;
+        let streams = &self.index.tracks[turn.track].streams;
+        let next = Some(turn.walker.next_file()).filter(|next| streams.contains(&next.stream));
+        if let Some(next) = &next {
+            turn.walker.go_to(next);
+        }
+        turn.chunk.packets = Some(packets);
+        self.close(turn, size, next)
+    }
+
+    /// Adds the open chunk, which ends at `offset` in its file, and opens one at `next`.
+    fn close(&mut self, turn: &mut Turn, offset: u64, next: Option<Checkpoint>) -> bool {
+        let start = next.clone().unwrap_or_else(|| turn.chunk.start.clone());
+        let mut chunk = std::mem::replace(&mut turn.chunk, empty_chunk(start));
+        let (set, (counts, classes)) = (self.index.traces(), &mut self.counts);
+        let metadata = set.traces[set.streams[chunk.stream()].trace].schema.metadata();
+        let has_clock =
+            |class: u32| metadata.streams[metadata.events[class as usize].stream].clock.is_some();
+        chunk.has_timeless = !classes.iter().copied().all(has_clock);
+        chunk.classes = classes
+            .drain(..)
+            .map(|class| (class, std::mem::take(&mut counts[class as usize])))
+            .collect();
+
+        let bytes = offset.saturating_sub(chunk.start.bookmark.offset());
+        (self.passed, turn.bytes) = (self.total.min(self.passed + bytes), turn.bytes + bytes);
+        let track = Arc::make_mut(&mut self.index.tracks[turn.track]);
+        track.chunks.push(Arc::new(chunk));
+        track.tail = next;
+        track.tail.is_some() && turn.bytes / READS_PER_TURN < self.window as u64
+    }
+}
+
+/// Until it has events, its marks lie after all others of its file.
+fn empty_chunk(start: Checkpoint) -> Chunk {
+    let mark = Mark { reached: start.reached, spot: Spot::at_packet(start.stream, u64::MAX) };
+    Chunk {
+        start,
+        first: mark,
+        last: mark,
+        events: 0,
+        times: None,
+        has_timeless: false,
+        classes: Box::default(),
+        trouble: None,
+        packets: None,
+    }
+}
+
+impl Computation for Indexer {
+    fn progress(&self) -> (u64, u64) {
+        (self.passed, self.total)
+    }
+
+    fn request(&mut self) -> Option<Request> {
+        loop {
+            let mut turn = self.turn.take().or_else(|| self.next_turn())?;
+            let goes_on = match turn.walker.step() {
+                Stride::Read(request) => {
+                    self.turn = Some(turn);
+                    return Some(request);
+                }
+                Stride::Events => self.add_events(&mut turn),
+                Stride::Problem(problem) => self.add_problem(&mut turn.chunk, *problem, false),
+                Stride::OtherFile(problem) => self.add_problem(&mut turn.chunk, *problem, true),
+                Stride::FileEnd(packets) => self.end_file(&mut turn, packets),
+            };
+            if goes_on { self.turn = Some(turn) } else { self.set_aside(turn) }
+        }
+    }
+}
+
+impl Job for Indexer {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        if let Some(turn) = &mut self.turn {
+            turn.walker.fill(read);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A sparse index: places where reading can start, and what lies between them.
+
+mod chunk;
+mod growth;
+mod indexer;
+
+pub use chunk::Chunk;
+pub use indexer::Indexer;
+
+use crate::locate::Samples;
+use crate::walker::Checkpoint;
+use crate::{Mark, Problem, TraceSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// What is known about the events of some traces. An [`Indexer`] fills it in.
+///
+/// Every job works with any index, even an empty one, and is only faster with a fuller one. A clone
+/// is cheap, and stays as it is while the original grows.
+#[derive(Clone)]
+pub struct Index {
+    set: Arc<TraceSet>,
+    pub(crate) tracks: Vec<Arc<TrackIndex>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct TrackIndex {
+    pub streams: Range<usize>,
+    pub chunks: Vec<Arc<Chunk>>,
+    /// The start of what has not been indexed.
+    pub tail: Option<Checkpoint>,
+    pub samples: Arc<Samples>,
+}
+
+impl TrackIndex {
+    fn new(streams: Range<usize>) -> Self {
+        let tail = Some(Checkpoint::start_of(streams.start));
+        Self { streams, chunks: Vec::new(), tail, samples: Arc::default() }
+    }
+}
+
+impl Index {
+    /// One that knows nothing yet.
+    pub fn new(set: Arc<TraceSet>) -> Self {
+        let tracks = set.tracks.iter().map(|streams| Arc::new(TrackIndex::new(streams.clone())));
+        Self { tracks: tracks.collect(), set }
+    }
+
+    /// What it is an index of.
+    pub fn traces(&self) -> &Arc<TraceSet> {
+        &self.set
+    }
+
+    /// Whether it covers all events.
+    pub fn is_complete(&self) -> bool {
+        self.tracks.iter().all(|track| track.tail.is_none())
+    }
+
+    /// It covers all the events before this place.
+    pub fn frontier(&self) -> Mark {
+        let tails = self.tracks.iter().filter_map(|track| track.tail.as_ref());
+        tails.map(Checkpoint::floor).min().unwrap_or(Mark::LAST)
+    }
+
+    /// A copy to which the events that are not covered yet do not exist, so that a query is quick.
+    #[must_use]
+    pub fn covered_part(&self) -> Self {
+        let mut part = self.clone();
+        for track in part.tracks.iter_mut().filter(|track| track.tail.is_some()) {
+            Arc::make_mut(track).tail = None;
+        }
+        part
+    }
+
+    /// The number of events that it covers.
+    pub fn events(&self) -> u64 {
+        self.chunks().map(|chunk| chunk.events).sum()
+    }
+
+    /// At least this many events lie before [`Index::frontier`].
+    pub fn events_before_frontier(&self) -> u64 {
+        let frontier = self.frontier();
+        self.chunks().filter(|chunk| chunk.last < frontier).map(|chunk| chunk.events).sum()
+    }
+
+    /// The first 100 problems of each kind and severity in the streams, and the number of all.
+    pub fn problems(&self) -> (Vec<Problem>, u64) {
+        let troubles =
+            || self.chunks().filter_map(|chunk| Some((chunk.stream(), chunk.trouble.as_ref()?)));
+        let text =
+            troubles().filter(|(_, trouble)| trouble.is_other_file).map(|(stream, _)| stream);
+        let only_text = Problem::of_only_text(&self.set, &text.collect::<Vec<_>>());
+        let count = troubles().map(|(_, trouble)| trouble.count).sum::<u64>()
+            + u64::from(only_text.is_some());
+        let listed = troubles().flat_map(|(_, trouble)| trouble.listed.iter().cloned());
+        (listed.chain(only_text.map(|(_, problem)| problem)).collect(), count)
+    }
+
+    /// The bytes of memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let track = |track: &Arc<TrackIndex>| {
+            let earlier = [None].into_iter().chain(track.chunks.iter().map(|chunk| Some(&**chunk)));
+            let chunks =
+                track.chunks.iter().zip(earlier).map(|(chunk, earlier)| chunk.bytes(earlier));
+            size_of::<TrackIndex>() + chunks.sum::<usize>()
+        };
+        self.tracks.iter().map(track).sum()
+    }
+
+    pub(crate) fn chunks(&self) -> impl Iterator<Item = &Chunk> {
+        self.tracks.iter().flat_map(|track| &track.chunks).map(|chunk| &**chunk)
+    }
+}

@@ -1,0 +1,101 @@
+//! Finding the files that go on from one another, as those of a stream that was rotated.
+
+use crate::locate::Surveyor;
+use crate::task::Port;
+use crate::{Stream, TraceSet};
+use ctf_capture::{Landmark, StreamKey};
+use ctf_metadata::{Setting, Uuid};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// What the files of one stream have in common, beside their [`StreamKey`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Trace(usize),
+    /// LTTng draws a new UUID for each session, and rotates a session into folders that share it.
+    /// Firmware has its UUID compiled in, so that says nothing about which board a trace is from.
+    Session(Uuid),
+}
+
+fn origin(set: &TraceSet, trace: usize) -> Origin {
+    let metadata = set.traces[trace].schema.metadata();
+    let is_lttng = matches!(metadata.setting("tracer_name"), Some(Setting::Text(name)) if name.starts_with("lttng"));
+    metadata.uuid.filter(|_| is_lttng).map_or(Origin::Trace(trace), Origin::Session)
+}
+
+/// Sorts the streams of `set`, and groups them into tracks.
+pub(crate) async fn arrange(port: &Port, set: &mut TraceSet) {
+    set.streams.sort_by_key(|stream| set.files[stream.file].name());
+    let mut tracks = find_tracks(port, set).await;
+    tracks.sort();
+    let streams: Vec<Stream> = tracks.iter().flatten().map(|&stream| set.streams[stream]).collect();
+    let span = |end: &mut usize, track: &Vec<usize>| -> Option<Range<usize>> {
+        Some(std::mem::replace(end, *end + track.len())..*end)
+    };
+    (set.streams, set.tracks) = (streams, tracks.iter().scan(0, span).collect());
+}
+
+async fn find_tracks(port: &Port, set: &TraceSet) -> Vec<Vec<usize>> {
+    let mut by_origin = BTreeMap::<_, Vec<_>>::new();
+    for (index, stream) in set.streams.iter().enumerate() {
+        by_origin.entry(origin(set, stream.trace)).or_default().push(index);
+    }
+    let (mut tracks, mut kin) = (Vec::new(), BTreeMap::<(Origin, StreamKey), Vec<_>>::new());
+    for (origin, streams) in by_origin {
+        for &stream in &streams {
+            let first = match streams.len() {
+                1 => None,
+                _ => Surveyor::new(port, set, stream..stream + 1).packet_at(0).await,
+            };
+            match first {
+                Some(first) => kin.entry((origin, first.stream)).or_default().push((first, stream)),
+                None => tracks.push(vec![stream]),
+            }
+        }
+    }
+    for mut files in kin.into_values() {
+        files.sort_by_key(|(first, _)| (first.opened, first.sequence));
+        let mut previous = None;
+        for (first, stream) in files {
+            let last = match previous.replace((first, stream)) {
+                // A file that starts no later than this one is no predecessor, whatever its end.
+                Some((its_first, _)) if !follows(&its_first, &first, false) => None,
+                Some((its_first, file)) => {
+                    let mut surveyor = Surveyor::new(port, set, file..file + 1);
+                    Some(surveyor.last_packet(its_first).await)
+                }
+                None => None,
+            };
+            match tracks
+                .last_mut()
+                .filter(|_| last.is_some_and(|last| follows(&last, &first, true)))
+            {
+                Some(track) => track.push(stream),
+                None => tracks.push(vec![stream]),
+            }
+        }
+    }
+    tracks
+}
+
+/// Whether the packet `later` can come after `earlier` in one stream, and if `is_next`, directly.
+fn follows(earlier: &Landmark, later: &Landmark, is_next: bool) -> bool {
+    let by_time =
+        earlier.closed.or(earlier.opened).zip(later.opened).map(|(end, start)| end <= start);
+    let step = earlier.sequence.zip(later.sequence).map(|((from, _), (to, bits))| {
+        let mask = u64::MAX >> (64 - bits.clamp(1, 64));
+        // Only time can tell a narrow counter's wrap from its going back.
+        if to < from && (bits >= 32 || by_time.is_none()) {
+            0
+        } else {
+            to.wrapping_sub(from) & mask
+        }
+    });
+    match (earlier.stream == later.stream, by_time, step) {
+        (false, ..) | (_, Some(false), _) | (_, None, None) => false,
+        _ if !is_next => step.is_none_or(|step| step > 0) || by_time.is_some(),
+        // With no id to go by, two streams would pass for one if they merely ran one after another.
+        _ if later.stream.instance.is_none() => step == Some(1),
+        _ => step.is_none_or(|step| step > 0),
+    }
+}

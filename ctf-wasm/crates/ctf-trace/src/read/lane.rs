@@ -1,0 +1,242 @@
+//! The wanted events and the problems of one track, forwards or backwards.
+//!
+//! Bytes only decode forwards. To go backwards, a stretch is read once to note where its batches
+//! start, and each of those is then read again, from the last to the first.
+
+use super::picked::{Batch, Picked, Picker};
+use super::route::{Route, Stretch};
+use super::screen::Screen;
+use crate::mark::Spot;
+use crate::walker::{Checkpoint, Stride, Walker};
+use crate::{Events, Job, Mark, Nanos, Problem, Request, Selection, TraceSet};
+use std::sync::Arc;
+
+/// How a reader's lanes all work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    /// Every batch as it comes, with no look at its times.
+    Unexamined,
+    Forwards,
+    Backwards,
+}
+
+/// What a reader's lanes share, and what they note for it.
+pub(super) struct Common {
+    pub set: Arc<TraceSet>,
+    pub manner: Manner,
+    pub window: usize,
+    pub picker: Picker,
+    /// For each stream that was read to its end.
+    pub packets: Vec<u64>,
+    /// The streams that turned out to be text.
+    pub other_files: Vec<usize>,
+}
+
+pub(super) enum Yield {
+    Read(Request),
+    /// [`Lane::events`] has the next ones.
+    Events,
+    Problem(Box<Problem>),
+    End,
+}
+
+/// What was passed over on the way to the end of a stretch.
+enum Deferred {
+    Events(Box<Stretch>),
+    Problem(Box<Problem>),
+}
+
+pub(super) struct Lane {
+    route: Route,
+    walker: Option<Box<Walker>>,
+    /// What is left of the stretch in hand.
+    stretch: Option<Box<Stretch>>,
+    picked: Picked,
+    /// Whether `picked` has yet to come out.
+    has_events: bool,
+    screen: Screen,
+    deferred: Vec<Deferred>,
+    /// Going backwards, the first problem met before this stretch, and the first met at all.
+    first_problems: [Spot; 2],
+    /// About how far reading has come: a stream, and an offset in it.
+    pub place: Option<(usize, u64)>,
+}
+
+impl Lane {
+    pub fn new(route: Route, selection: &Selection) -> Self {
+        Self {
+            route,
+            walker: None,
+            stretch: None,
+            picked: Picked::default(),
+            has_events: false,
+            screen: Screen::new(selection),
+            deferred: Vec::new(),
+            first_problems: [Spot::LAST; 2],
+            place: None,
+        }
+    }
+
+    /// The stream of [`Lane::events`].
+    #[inline]
+    pub fn stream(&self) -> usize {
+        self.walker.as_ref().map_or(self.route.streams().start, |walker| walker.stream)
+    }
+
+    #[inline]
+    pub fn events(&self) -> Events<'_> {
+        self.picked.of(self.walker.as_ref().expect("the lane has yielded events").events())
+    }
+
+    /// `events` is what [`Lane::events`] gave.
+    #[inline]
+    pub fn reached(&self, events: &Events<'_>, index: usize) -> Nanos {
+        self.picked.reached(events, index)
+    }
+
+    pub fn step(&mut self, common: &mut Common) -> Yield {
+        loop {
+            if let Some(problem) = self.screen.passed.pop_front() {
+                return Yield::Problem(Box::new(problem));
+            }
+            if std::mem::take(&mut self.has_events) {
+                return Yield::Events;
+            }
+            let outcome = match self.stretch {
+                Some(_) => self.walk(common).map(Yield::Read),
+                None => self.start_stretch(common),
+            };
+            if let Some(outcome) = outcome {
+                return outcome;
+            }
+        }
+    }
+
+    fn start_stretch(&mut self, common: &Common) -> Option<Yield> {
+        let mut stretch = match self.deferred.pop() {
+            Some(Deferred::Problem(problem)) => return Some(Yield::Problem(problem)),
+            Some(Deferred::Events(stretch)) => stretch,
+            None => match self.route.next() {
+                Ok(Some(stretch)) => Box::new(stretch),
+                Err(request) => return Some(Yield::Read(request)),
+                Ok(None) => {
+                    self.picked = Picked::default();
+                    return Some(Yield::End);
+                }
+            },
+        };
+        let Selection { from, until, .. } = common.picker.selection;
+        stretch.marks = stretch.marks.start.max(from)..stretch.marks.end.min(until);
+        match &mut self.walker {
+            Some(walker) => walker.go_to(&stretch.start),
+            None => {
+                self.walker = Some(Walker::new(common.set.clone(), &stretch.start, common.window))
+            }
+        }
+        self.screen.jump();
+        self.first_problems[0] = self.first_problems[1];
+        self.stretch = Some(stretch);
+        None
+    }
+
+    /// Frees the buffers, once the lane has ended.
+    pub fn close(&mut self) {
+        self.walker = None;
+    }
+
+    fn walk(&mut self, common: &mut Common) -> Option<Request> {
+        let (walker, stop) = (self.walker.as_mut()?, self.stretch.as_ref()?.stop);
+        let stream = walker.stream;
+        match walker.step() {
+            Stride::Read(request) => {
+                self.place = Some((stream, request.offset));
+                return Some(request);
+            }
+            Stride::Events if common.manner == Manner::Unexamined => {
+                self.picked.take_whole(walker.reached);
+                self.has_events = true;
+            }
+            Stride::Events => self.examine(common),
+            Stride::Problem(problem) => self.screen.add(*problem),
+            Stride::OtherFile(problem) => {
+                common.other_files.push(stream);
+                self.screen.add(*problem);
+            }
+            Stride::FileEnd(packets) => {
+                common.packets[stream] = packets;
+                let next = walker.next_file();
+                if next.stream < self.route.streams().end && Spot::start_of(next.stream) < stop {
+                    walker.go_to(&next);
+                    self.start_again_from(Some(next));
+                } else {
+                    self.screen.release();
+                    self.stretch = None;
+                }
+            }
+        }
+        if common.manner == Manner::Backwards {
+            self.defer_problems(stream);
+        }
+        None
+    }
+
+    fn examine(&mut self, common: &mut Common) {
+        let (Some(walker), Some(stretch)) = (&mut self.walker, &self.stretch) else { return };
+        if walker.events().records().is_empty() {
+            return;
+        }
+        let (stream, before, is_backward) =
+            (walker.stream, walker.reached, common.manner == Manner::Backwards);
+        let batch = Batch { stream, times: walker.measure(), events: walker.events(), before };
+        self.screen.see(&batch.events);
+        common.picker.pick(&batch, (&stretch.marks, stretch.stop), is_backward, &mut self.picked);
+        let (events, next) = (self.picked.of(batch.events), batch.last().after());
+        self.has_events = !events.records().is_empty();
+        if next.spot >= stretch.stop || next >= stretch.marks.end {
+            self.stretch = None;
+        } else if is_backward {
+            let mark = |index| Mark {
+                reached: self.picked.reached(&events, index),
+                spot: Spot::of(stream, &events.get(index)),
+            };
+            let has_events = std::mem::take(&mut self.has_events);
+            let marks = has_events.then(|| mark(events.records().len() - 1)..mark(0).after());
+            let piece = marks.map(|marks| Stretch {
+                start: stretch.start.clone(),
+                stop: marks.end.spot,
+                marks,
+            });
+            let checkpoint = walker.checkpoint();
+            self.defer_problems(stream);
+            self.deferred.extend(piece.map(|piece| Deferred::Events(Box::new(piece))));
+            self.start_again_from(checkpoint);
+        }
+    }
+
+    fn start_again_from(&mut self, checkpoint: Option<Checkpoint>) {
+        if let (Some(stretch), Some(checkpoint)) = (&mut self.stretch, checkpoint) {
+            stretch.start = checkpoint;
+        }
+    }
+
+    /// Bytes are read more than once, and their problems must not come out again.
+    fn defer_problems(&mut self, stream: usize) {
+        for problem in self.screen.passed.drain(..) {
+            let spot = Spot::at_packet(stream, problem.offset.unwrap_or(0));
+            if spot < self.first_problems[0] {
+                self.first_problems[1] = self.first_problems[1].min(spot);
+                self.deferred.push(Deferred::Problem(Box::new(problem)));
+            }
+        }
+    }
+}
+
+impl Job for Lane {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        match (self.route.asking(), &mut self.walker) {
+            (Some(locating), _) => locating.fill(read),
+            (None, Some(walker)) => walker.fill(read),
+            (None, None) => {}
+        }
+    }
+}

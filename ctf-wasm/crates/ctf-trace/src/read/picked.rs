@@ -1,0 +1,126 @@
+//! The events of one batch that a selection takes.
+
+use crate::mark::{Spot, TIMELESS};
+use crate::{Events, Mark, Nanos, Selection, Sieve};
+use ctf_core::Record;
+use std::ops::Range;
+
+/// What all the lanes of a reader share.
+pub(super) struct Picker {
+    pub selection: Selection,
+    sieve: Sieve,
+    indexes: Vec<u32>,
+    reached: Vec<Nanos>,
+}
+
+/// A batch, and where it lies in its track.
+pub(super) struct Batch<'a> {
+    pub stream: usize,
+    pub events: Events<'a>,
+    pub times: Option<(Nanos, Nanos)>,
+    /// The latest time before it.
+    pub before: Nanos,
+}
+
+impl Batch<'_> {
+    pub fn first(&self) -> Mark {
+        let event = self.events.get(0);
+        let reached = self.before.max(event.time().unwrap_or(TIMELESS));
+        Mark { reached, spot: Spot::of(self.stream, &event) }
+    }
+
+    pub fn last(&self) -> Mark {
+        let event = self.events.get(self.events.records().len() - 1);
+        let reached = self.before.max(self.times.map_or(TIMELESS, |(_, latest)| latest));
+        Mark { reached, spot: Spot::of(self.stream, &event) }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Picked {
+    /// Whether it is the whole batch, as it stands. The lists are then not used.
+    is_whole: bool,
+    before: Nanos,
+    records: Vec<Record>,
+    /// The time that the track has reached with each record.
+    reached: Vec<Nanos>,
+}
+
+impl Picked {
+    pub fn take_whole(&mut self, before: Nanos) {
+        (self.is_whole, self.before) = (true, before);
+    }
+
+    #[inline]
+    pub fn of<'a>(&'a self, batch: Events<'a>) -> Events<'a> {
+        if self.is_whole { batch } else { batch.with_records(&self.records) }
+    }
+
+    /// `events` is what [`Picked::of`] gave.
+    #[inline]
+    pub fn reached(&self, events: &Events<'_>, index: usize) -> Nanos {
+        match self.is_whole {
+            true => self.before.max(events.get(index).time().unwrap_or(TIMELESS)),
+            false => self.reached[index],
+        }
+    }
+}
+
+impl Picker {
+    pub fn new(selection: Selection) -> Self {
+        Self { selection, sieve: Sieve::default(), indexes: Vec::new(), reached: Vec::new() }
+    }
+
+    /// Takes from a batch that is not empty the wanted events within `marks` and before `stop`.
+    pub fn pick(
+        &mut self,
+        batch: &Batch<'_>,
+        (marks, stop): (&Range<Mark>, Spot),
+        is_backward: bool,
+        picked: &mut Picked,
+    ) {
+        let Self { selection, sieve, indexes, reached } = self;
+        let Batch { stream, ref events, times, before } = *batch;
+        let (first, last, is_in_order) = (batch.first(), batch.last(), events.are_in_order());
+        let holds = |mark: Mark, time| {
+            marks.contains(&mark) && mark.spot < stop && selection.holds_time(time)
+        };
+        let is_inside = is_in_order
+            && holds(first, times.map(|(earliest, _)| earliest))
+            && holds(last, times.map(|(_, latest)| latest));
+        if is_inside && selection.filter.is_none() && !is_backward {
+            return picked.take_whole(before);
+        }
+        picked.is_whole = false;
+        picked.records.clear();
+        picked.reached.clear();
+        if last < marks.start || !selection.meets_times(times) {
+            return;
+        }
+        indexes.clear();
+        match &selection.filter {
+            Some(filter) => sieve.sift(filter, stream, events, indexes),
+            None => indexes.extend(0..events.records().len() as u32),
+        }
+        if !is_in_order {
+            reached.clear();
+            reached.extend(events.iter().scan(before, |reached, event| {
+                *reached = event.time().unwrap_or(TIMELESS).max(*reached);
+                Some(*reached)
+            }));
+        }
+        if is_backward {
+            indexes.reverse();
+        }
+        for index in indexes.iter().map(|&index| index as usize) {
+            let event = events.get(index);
+            let time = event.time();
+            let reached =
+                if is_in_order { before.max(time.unwrap_or(TIMELESS)) } else { reached[index] };
+            if is_inside || holds(Mark { reached, spot: Spot::of(stream, &event) }, time) {
+                picked.records.push(events.records()[index]);
+                picked.reached.push(reached);
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Reading one track, from file to file.
+
+use crate::job::counting;
+use crate::mark::{Spot, TIMELESS};
+use crate::{Events, Job, Mark, Nanos, Problem, Request, TraceSet};
+use ctf_capture::{Bookmark, Step, StreamReader};
+use std::sync::Arc;
+
+/// A place between two events of a track, where reading can start.
+#[derive(Clone)]
+pub(crate) struct Checkpoint {
+    pub stream: usize,
+    /// The latest time before it.
+    pub reached: Nanos,
+    pub bookmark: Bookmark,
+}
+
+impl Checkpoint {
+    pub fn start_of(stream: usize) -> Self {
+        Self { stream, reached: TIMELESS, bookmark: Bookmark::default() }
+    }
+
+    /// No event after it has a lower mark.
+    pub fn floor(&self) -> Mark {
+        Mark { reached: self.reached, spot: Spot::start_of(self.stream) }
+    }
+}
+
+pub(crate) enum Stride {
+    Read(Request),
+    /// [`Walker::events`] has a batch, which may hold only the starts of packets.
+    Events,
+    Problem(Box<Problem>),
+    /// The whole file is text.
+    OtherFile(Box<Problem>),
+    /// The file is finished, and had this many packets.
+    FileEnd(u64),
+}
+
+pub(crate) struct Walker {
+    set: Arc<TraceSet>,
+    window: usize,
+    reader: StreamReader,
+    read_failure: Option<String>,
+    pub stream: usize,
+    /// The latest time in the batches that [`Walker::measure`] has been called for.
+    pub reached: Nanos,
+}
+
+impl Walker {
+    pub fn new(set: Arc<TraceSet>, start: &Checkpoint, window: usize) -> Box<Self> {
+        let Checkpoint { stream, reached, .. } = *start;
+        let mut reader = open(&set, stream, window);
+        reader.resume(&start.bookmark);
+        Box::new(Self { set, window, reader, read_failure: None, stream, reached })
+    }
+
+    pub fn go_to(&mut self, place: &Checkpoint) {
+        if place.stream != self.stream {
+            self.reader = open(&self.set, place.stream, self.window);
+        }
+        self.reader.resume(&place.bookmark);
+        (self.stream, self.reached) = (place.stream, place.reached);
+    }
+
+    pub fn step(&mut self) -> Stride {
+        let (place, file) = (self.set.streams[self.stream], self.set.stream_file(self.stream));
+        if let Some(cause) = self.read_failure.take() {
+            return Stride::Problem(Box::new(Problem::unreadable(&file.path, &cause)));
+        }
+        match self.reader.step() {
+            Step::Read(need) => Stride::Read(Request::of(place.file, need)),
+            Step::Events => Stride::Events,
+            Step::Notice(notice) => {
+                let metadata = self.set.traces[place.trace].schema.metadata();
+                let problem = Box::new(Problem::in_stream(&file.path, &notice, metadata));
+                if notice.is_other_file() {
+                    Stride::OtherFile(problem)
+                } else {
+                    Stride::Problem(problem)
+                }
+            }
+            Step::End => Stride::FileEnd(self.reader.packets()),
+        }
+    }
+
+    #[inline]
+    pub fn events(&self) -> Events<'_> {
+        self.reader.events()
+    }
+
+    /// The earliest and the latest time of the batch, which then counts as reached.
+    pub fn measure(&mut self) -> Option<(Nanos, Nanos)> {
+        let times = self.events().time_range();
+        self.reached = self.reached.max(times.map_or(TIMELESS, |(_, latest)| latest));
+        times
+    }
+
+    /// The place after the batch, unless it is amid damage.
+    pub fn checkpoint(&self) -> Option<Checkpoint> {
+        Some(Checkpoint {
+            stream: self.stream,
+            reached: self.reached,
+            bookmark: self.reader.bookmark()?,
+        })
+    }
+
+    /// After [`Stride::FileEnd`], the start of the file that goes on from this one.
+    pub fn next_file(&self) -> Checkpoint {
+        let bookmark = self.reader.bookmark_of_next_file();
+        Checkpoint { stream: self.stream + 1, reached: self.reached, bookmark }
+    }
+}
+
+fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
+    let (schema, size) =
+        (&set.traces[set.streams[stream].trace].schema, set.stream_file(stream).size);
+    StreamReader::new(schema.clone(), size, window.min(size.try_into().unwrap_or(usize::MAX)))
+}
+
+impl Job for Walker {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        self.reader.fill(counting(read, &mut self.read_failure));
+    }
+}

@@ -1,0 +1,7 @@
+//! Seeks, steps, ranges, filters and queries all agree with a plain pass over every event.
+
+mod growth;
+mod queries;
+mod reading;
+mod tracks;
+mod world;
