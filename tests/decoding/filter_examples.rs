@@ -124,6 +124,18 @@ fn an_empty_string_that_ends_an_event_is_found_among_many() {
 }
 
 #[test]
+fn each_packet_of_a_batch_has_its_own_context() {
+    let metadata = tsdl(
+        "byte_order = le;",
+        "stream { packet.context := struct { u16 packet_size; u8 cpu; }; };
+        event { name = e; fields := struct { u8 n; }; };",
+    );
+    let packet = |cpu| [184, 0, cpu].into_iter().chain(0..20);
+    let sample = Sample::new(&metadata, &[&Vec::from_iter([0, 1, 0].into_iter().flat_map(packet))]);
+    assert_eq!(selected(&sample, "cpu == 0 and n == 3 or cpu == 1 and n == 4"), [3, 24, 43]);
+}
+
+#[test]
 fn the_class_and_the_stream_decide_what_they_can() {
     use Verdict::{Always, Depends, Never};
     let board = board();
@@ -240,7 +252,8 @@ fn a_name_that_nothing_has_is_a_warning() {
             "name == 'shed_switch'",
             "no event has the name `shed_switch` | 'shed_switch' | \"sched_switch\"",
         ),
-        ("name != rx:net", "no event has the name `rx:net` | rx:net | -"),
+        ("event.name != tx", "no event has the name `tx` | tx | -"),
+        ("name == eth/0", "no event has the name `eth/0` | name | payload.name"),
         ("name == sched*", "no event has the name `sched*` | == | ~"),
         ("name ~ switch", "no event has a name like `switch` | switch | \"*switch*\""),
         ("stream == stream_1", "no stream has the name `stream_1` | stream_1 | stream1"),
@@ -254,6 +267,16 @@ fn a_name_that_nothing_has_is_a_warning() {
         );
     }
     assert_eq!(Filter::new("name ~ s* and name != sample", board.set()).unwrap().warnings(), []);
+}
+
+#[test]
+fn another_thread_can_use_a_filter_and_a_probe() {
+    let (board, sieve) = (board(), Sieve::default());
+    let shared =
+        &(Filter::new("gain > 0", board.set()).unwrap(), Probe::new("gain", board.set()).unwrap());
+    let work = move || (sieve, shared.0.verdict(0, 2), shared.1.is_in(0, 2));
+    let (_, verdict, is_in) = std::thread::scope(|scope| scope.spawn(work).join().unwrap());
+    assert_eq!((verdict, is_in), (Verdict::Depends, true));
 }
 
 #[test]

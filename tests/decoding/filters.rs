@@ -29,7 +29,9 @@ fn a_probe_reads_the_numbers_of_the_json() {
         let events = sample.events();
         let event = rng.choice(&events).unwrap();
         let (path, value) = Field::draw(rng, event);
-        let Some(_) = as_double(value) else { return };
+        if as_double(value).is_none() {
+            return;
+        }
         let probe = Probe::new(&path.text(), sample.set()).unwrap();
         let mut expected =
             events.iter().map(|event| path.values(event).into_iter().filter_map(as_double));

@@ -5,7 +5,7 @@ use super::error::Mistake;
 use super::literal::Literal;
 use super::number::Number;
 use super::parse::Comparison;
-use super::path::{Path, SCOPES, Step};
+use super::path::{Path, SCOPES, Step, field_path};
 use super::source::Own;
 use super::tokens::{Kind, Operator, Token, is_plain, quote};
 use std::collections::BTreeSet;
@@ -169,7 +169,7 @@ pub(super) fn unknown_name(
     field: &Resolved<'_>,
     literal: &Literal,
 ) -> Option<Mistake> {
-    let Comparison { operator, sign, right, .. } = comparison;
+    let Comparison { left, operator, sign, right } = comparison;
     let thing = match field.own? {
         _ if field.shapes.len() > 1 || !(operator.is_equality() || operator.is_glob()) => {
             return None;
@@ -194,7 +194,14 @@ pub(super) fn unknown_name(
         true => Some(quote(&format!("*{text}*"), '"')),
         false => nearest(text, names).map(|name| spelt_like(right, name)),
     };
-    Some(Mistake::new(&right.span, message).suggest(meant))
+    // Zephyr's threads have a `name`, which the event's own hides.
+    let hidden = || catalog.fields().find(|&(metadata, id)| *metadata[id].name == *left.text);
+    Some(match meant.is_none().then(hidden).flatten() {
+        Some((metadata, id)) => {
+            Mistake::new(&left.span, message).suggest(Some(field_path(metadata, id)))
+        }
+        None => Mistake::new(&right.span, message).suggest(meant),
+    })
 }
 
 /// `text` as a literal, in quotes unless `token` has none and it needs none.

@@ -10,12 +10,13 @@ use nom::sequence::preceded;
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, ToPrimitive};
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub(super) enum Number {
     Integer(i128),
     /// Only for what does not fit the other.
-    Big(Box<BigInt>),
+    Big(Arc<BigInt>),
     Float(f64),
 }
 

@@ -48,7 +48,32 @@ pub(super) enum Leaf {
     Pair(Box<(Source, Operator, Source)>),
 }
 
+impl Leaf {
+    /// What is known of it from the stream alone.
+    pub fn in_stream(&self, origin: &Origin) -> Verdict {
+        let Self::Stream(check) = self else { return Verdict::Depends };
+        check.passes(Value::Text(&origin.file_name), &mut String::new()).into()
+    }
+}
+
+/// What is known of the events of a class before they are read.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Outlook {
+    /// For any of them.
+    pub any: Verdict,
+    /// For those in which no field passes a check.
+    pub clear: Verdict,
+}
+
 impl Node {
+    pub fn outlook(&self, known: impl Fn(&Leaf) -> Verdict) -> Outlook {
+        let clear = self.judge(&mut |leaf| match leaf {
+            Leaf::Body(_) => Verdict::Never,
+            _ => known(leaf),
+        });
+        Outlook { any: self.judge(&mut |leaf| known(leaf)), clear }
+    }
+
     pub fn negated(self) -> Self {
         match self {
             Self::Constant(value) => Self::Constant(!value),
@@ -106,44 +131,28 @@ pub(super) struct Plan {
 pub(super) struct TracePlan {
     /// For each class.
     pub nodes: Vec<Node>,
-    /// For each class: from the class alone, and also knowing that no [`Leaf::Body`] holds.
-    pub verdicts: Vec<[Verdict; 2]>,
+    /// For each class, from the class alone.
+    pub outlooks: Vec<Outlook>,
     pub watches: Watches,
     pub asks_body: bool,
-    asks_stream: bool,
+    pub asks_packet: bool,
+    pub asks_stream: bool,
 }
 
 impl TracePlan {
     pub fn new(nodes: Vec<Node>, watches: Watches) -> Self {
-        let (mut asks_body, mut asks_stream) = (false, false);
-        let verdicts = |node: &Node| {
+        let (mut asks_body, mut asks_packet, mut asks_stream) = (false, false, false);
+        for node in &nodes {
             // With nothing known, every leaf is asked about.
-            let alone = node.judge(&mut |leaf| {
+            node.judge(&mut |leaf| {
                 asks_body |= matches!(leaf, Leaf::Body(_));
+                asks_packet |= matches!(leaf, Leaf::Packet(_));
                 asks_stream |= matches!(leaf, Leaf::Stream(_));
                 Verdict::Depends
             });
-            let unwatched = node.judge(&mut |leaf| match leaf {
-                Leaf::Body(_) => Verdict::Never,
-                _ => Verdict::Depends,
-            });
-            [alone, unwatched]
-        };
-        let verdicts = nodes.iter().map(verdicts).collect();
-        Self { nodes, verdicts, watches, asks_body, asks_stream }
-    }
-
-    #[inline]
-    pub fn verdict(&self, origin: &Origin, class: usize) -> Verdict {
-        if !self.asks_stream {
-            return self.verdicts[class][0];
         }
-        self.nodes[class].judge(&mut |leaf| match leaf {
-            Leaf::Stream(check) => {
-                check.passes(Value::Text(&origin.file_name), &mut String::new()).into()
-            }
-            _ => Verdict::Depends,
-        })
+        let outlooks = nodes.iter().map(|node| node.outlook(|_| Verdict::Depends)).collect();
+        Self { nodes, outlooks, watches, asks_body, asks_packet, asks_stream }
     }
 }
 
@@ -151,6 +160,10 @@ impl Plan {
     #[inline]
     pub fn verdict(&self, stream: usize, class: usize) -> Verdict {
         let origin = &self.origins[stream];
-        self.traces[origin.trace].verdict(origin, class)
+        let trace = &self.traces[origin.trace];
+        match trace.asks_stream {
+            true => trace.nodes[class].judge(&mut |leaf| leaf.in_stream(origin)),
+            false => trace.outlooks[class].any,
+        }
     }
 }

@@ -2,8 +2,7 @@
 //!
 //! Where checks seldom pass, this leaves only a few events to look at.
 
-use super::plan::{TracePlan, Verdict};
-use super::source::Origin;
+use super::plan::{Outlook, TracePlan, Verdict};
 use super::value::{Feeder, Sink, Value};
 use super::watch::{Task, Watches};
 use crate::{ClassGroups, Events, FieldId, Place};
@@ -27,7 +26,7 @@ impl Screen {
     pub fn run(
         &mut self,
         plan: &TracePlan,
-        origin: &Origin,
+        outlooks: &[Outlook],
         events: &Events<'_>,
         is_clear: &mut Vec<bool>,
     ) {
@@ -42,7 +41,10 @@ impl Screen {
         // Classes come in no order, so a branch here would often be mispredicted.
         for record in records {
             self.undecided[count] = *record;
-            count += usize::from(plan.verdict(origin, record.class as usize) == Verdict::Depends);
+            count += usize::from(outlooks[record.class as usize].any == Verdict::Depends);
+        }
+        if count == 0 {
+            return;
         }
         let Self { groups, undecided, passes, buffers: [buffer, folded] } = self;
         let most = count / EVENTS_PER_PASS;

@@ -2,13 +2,15 @@
 
 use super::Filter;
 use super::number::Number;
-use super::plan::{Leaf, Plan, Verdict};
+use super::plan::{Leaf, Outlook, Plan, TracePlan, Verdict};
 use super::screen::Screen;
 use super::source::{Origin, Source};
 use super::tokens::Operator;
 use super::value::{Feeder, Value};
 use super::watch::Findings;
 use crate::{Event, Events};
+use ctf_core::Record;
+use std::mem::replace;
 use std::sync::Arc;
 
 /// Scratch space for applying a [`Filter`]. One serves all the streams of a reader.
@@ -18,10 +20,10 @@ pub struct Sieve {
     plan: Option<Arc<Plan>>,
     /// For each stream, the offset of its last packet and what that packet's context passed.
     packets: Vec<(Option<u64>, Findings)>,
-    body: Findings,
+    outlooks: Outlooks,
     screen: Screen,
     is_clear: Vec<bool>,
-    buffers: [String; 2],
+    judge: Judge,
 }
 
 impl Sieve {
@@ -40,58 +42,133 @@ impl Sieve {
             self.packets.clear();
             self.packets.resize_with(plan.origins.len(), Default::default);
         }
-        let origin = &plan.origins[stream];
-        let trace = &plan.traces[origin.trace];
-        let mut is_clear = std::mem::take(&mut self.is_clear);
-        self.screen.run(trace, origin, events, &mut is_clear);
         kept.clear();
-        kept.resize(records.len(), 0);
-        let mut count = 0;
-        for (index, (record, &is_clear)) in records.iter().zip(&is_clear).enumerate() {
-            let mut verdict = trace.verdicts[record.class as usize][usize::from(is_clear)];
+        if !plan.traces[plan.origins[stream].trace].asks_packet {
+            return self.sift_run(plan, stream, events, 0, kept);
+        }
+        let mut first = 0;
+        for run in records.chunk_by(|a, b| a.tag == b.tag) {
+            let run = events.with_records(run);
+            self.enter_packet(plan, stream, &run.get(0));
+            self.sift_run(plan, stream, &run, first, kept);
+            first += run.records().len() as u32;
+        }
+    }
+
+    fn enter_packet(&mut self, plan: &Plan, stream: usize, event: &Event<'_>) {
+        let ((offset, packet), [buffer, spare]) =
+            (&mut self.packets[stream], &mut self.judge.buffers);
+        if offset.replace(event.packet_offset()) != Some(event.packet_offset()) {
+            let sink =
+                packet.start(plan.slots, &plan.traces[plan.origins[stream].trace].watches, spare);
+            event.visit_packet(&mut (), &mut Feeder { metadata: event.metadata(), buffer, sink });
+        }
+    }
+
+    /// For events that are alike in all that the filter asks of packets. They count from `first`.
+    fn sift_run(
+        &mut self,
+        plan: &Plan,
+        stream: usize,
+        events: &Events<'_>,
+        first: u32,
+        kept: &mut Vec<u32>,
+    ) {
+        let (origin, records) = (&plan.origins[stream], events.records());
+        let (trace, packet) = (&plan.traces[origin.trace], &self.packets[stream].1);
+        let setting = Setting { slots: plan.slots, trace, origin, packet };
+        let outlooks = self.outlooks.of(&setting, records);
+        self.screen.run(trace, outlooks, events, &mut self.is_clear);
+        let mut count = kept.len();
+        kept.resize(count + records.len(), 0);
+        for (index, (record, &is_clear)) in records.iter().zip(&self.is_clear).enumerate() {
+            let outlook = outlooks[record.class as usize];
+            let mut verdict = if is_clear { outlook.clear } else { outlook.any };
             if verdict == Verdict::Depends {
-                verdict = self.judge(plan, stream, &events.get(index), is_clear);
+                verdict = self.judge.event(&setting, &events.get(index), is_clear);
             }
-            kept[count] = index as u32;
+            kept[count] = first + index as u32;
             count += usize::from(verdict == Verdict::Always);
         }
         kept.truncate(count);
-        self.is_clear = is_clear;
     }
+}
 
-    /// Visits the event and its packet only if the answer needs them.
+/// Where a run of events is.
+struct Setting<'a> {
+    slots: u32,
+    trace: &'a TracePlan,
+    origin: &'a Origin,
+    packet: &'a Findings,
+}
+
+impl Setting<'_> {
+    fn decides(&self, leaf: &Leaf) -> Verdict {
+        match leaf {
+            Leaf::Packet(slot) => self.packet.passed(*slot).into(),
+            _ => leaf.in_stream(self.origin),
+        }
+    }
+}
+
+/// The outlooks of classes in one setting. Only those that occur are worked out.
+#[derive(Debug, Default)]
+struct Outlooks {
+    by_class: Vec<Outlook>,
+    /// For each class, the run that its outlook is for.
+    runs: Vec<u64>,
+    run: u64,
+}
+
+impl Outlooks {
+    fn of<'a>(&'a mut self, setting: &Setting<'a>, records: &[Record]) -> &'a [Outlook] {
+        let trace = setting.trace;
+        if !trace.asks_packet && !trace.asks_stream {
+            return &trace.outlooks;
+        }
+        self.by_class.extend(trace.outlooks.iter().skip(self.by_class.len()));
+        self.runs.resize(self.by_class.len(), 0);
+        self.run += 1;
+        for class in records.iter().map(|record| record.class as usize) {
+            if replace(&mut self.runs[class], self.run) != self.run {
+                self.by_class[class] = trace.nodes[class].outlook(|leaf| setting.decides(leaf));
+            }
+        }
+        &self.by_class
+    }
+}
+
+/// Decides events one by one.
+#[derive(Debug, Default)]
+struct Judge {
+    body: Findings,
+    buffers: [String; 2],
+}
+
+impl Judge {
+    /// Visits the event only if the answer needs it.
     #[inline(never)]
-    fn judge(&mut self, plan: &Plan, stream: usize, event: &Event<'_>, is_clear: bool) -> Verdict {
-        let Self { packets, body, buffers: [buffer, spare], .. } = self;
-        let (origin, metadata) = (&plan.origins[stream], event.metadata());
-        let (trace, (offset, packet)) = (&plan.traces[origin.trace], &mut packets[stream]);
-        let mut is_visited = false;
-        let mut holds = |leaf: &Leaf| match leaf {
-            Leaf::Body(_) if is_clear => false,
+    fn event(&mut self, setting: &Setting<'_>, event: &Event<'_>, is_clear: bool) -> Verdict {
+        let Self { body, buffers: [buffer, spare] } = self;
+        let (&Setting { slots, trace, origin, .. }, mut is_visited) = (setting, false);
+        trace.nodes[event.class_index()].judge(&mut |leaf| match leaf {
+            Leaf::Body(_) if is_clear => Verdict::Never,
             Leaf::Body(slot) => {
-                if !std::mem::replace(&mut is_visited, true) {
-                    let sink = body.start(plan.slots, &trace.watches, spare);
-                    event.visit(&mut (), &mut Feeder { metadata, buffer, sink });
+                if !replace(&mut is_visited, true) {
+                    let sink = body.start(slots, &trace.watches, spare);
+                    event.visit(&mut (), &mut Feeder { metadata: event.metadata(), buffer, sink });
                 }
-                body.passed(*slot)
+                body.passed(*slot).into()
             }
-            Leaf::Packet(slot) => {
-                if offset.replace(event.packet_offset()) != Some(event.packet_offset()) {
-                    let sink = packet.start(plan.slots, &trace.watches, spare);
-                    event.visit_packet(&mut (), &mut Feeder { metadata, buffer, sink });
-                }
-                packet.passed(*slot)
-            }
-            Leaf::Stream(check) => check.passes(Value::Text(&origin.file_name), spare),
+            Leaf::Packet(_) | Leaf::Stream(_) => setting.decides(leaf),
             Leaf::Clock(own, check) => {
                 let mut passes = false;
-                Source::Own(*own)
-                    .read(origin, event, buffer, &mut |value| passes = check.passes(value, spare));
-                passes
+                let mut take = |value: Value<'_>| passes = check.passes(value, spare);
+                Source::Own(*own).read(origin, event, buffer, &mut take);
+                passes.into()
             }
-            Leaf::Pair(pair) => compare(pair, origin, event, buffer, spare),
-        };
-        trace.nodes[event.class_index()].judge(&mut |leaf| holds(leaf).into())
+            Leaf::Pair(pair) => compare(pair, origin, event, buffer, spare).into(),
+        })
     }
 }
 
