@@ -3,7 +3,7 @@
 use crate::arguments::MetadataForm;
 use crate::{Failure, Reporter};
 use ctf_metadata::Printable;
-use ctf_trace::{Dialect, Options, fs};
+use ctf_trace::{Dialect, fs};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
@@ -14,28 +14,17 @@ pub fn run(
     reporter: &mut Reporter,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let path = fs::find_metadata(trace)?;
-    let (parsed, problems) = fs::read_metadata(&path, dialect)?;
-    let text = match (form, parsed.metadata) {
-        (MetadataForm::Text, _) => Ok(parsed.text),
-        (MetadataForm::Ctf2, None) => Ok(String::new()),
-        (MetadataForm::Ctf2, Some(mut metadata)) => {
-            // The streams settle what the metadata leaves open.
-            let mut options = Options::default();
-            options.dialect = dialect;
-            if let Some(opened) = fs::open(&[&path], options)
-                .ok()
-                .as_ref()
-                .and_then(|traces| traces.set.traces.first())
-            {
-                metadata = opened.schema.metadata().clone();
-            }
-            ctf_metadata::to_ctf2(&metadata)
+    let mut file = fs::MetadataFile::open(trace, dialect, |_| {})?;
+    let (path, problems) = (file.path.clone(), std::mem::take(&mut file.problems));
+    let text = match form {
+        MetadataForm::Text => Ok(file.parsed.text),
+        MetadataForm::Ctf2 => {
+            file.settle().as_ref().map_or(Ok(String::new()), ctf_metadata::to_ctf2)
         }
     };
     match text {
         Ok(text) => write(text, out)?,
-        Err(cause) => reporter.fail(&format!("{}: {cause}", Printable(&path.to_string_lossy()))),
+        Err(cause) => reporter.fail(&format!("{}: {cause}", Printable(&path))),
     }
     problems.iter().for_each(|problem| reporter.report(problem));
     Ok(())

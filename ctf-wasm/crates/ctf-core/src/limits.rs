@@ -24,3 +24,25 @@ pub const HELD_PACKET_BYTES: u64 = 256 << 20;
 pub const STREAMS_PER_SOURCE: usize = 4096;
 /// Problems listed for one metadata file. The rest are counted.
 pub const DIAGNOSTICS: usize = 1000;
+/// Bytes that archives may expand to, however small they are.
+pub const ARCHIVE_FREE_BYTES: u64 = 512 << 20;
+/// Further bytes that an archive may expand to, for each byte of its own.
+pub const ARCHIVE_RATIO: u64 = 1000;
+/// Members of an archive.
+pub const ARCHIVE_MEMBERS: usize = 100_000;
+/// Bytes of a zip's directory, or of one extended header of a tar.
+pub const ARCHIVE_INDEX_BYTES: u64 = 64 << 20;
+/// Bytes of the name of a member of an archive.
+pub const ARCHIVE_NAME_BYTES: usize = 4096;
+/// Links in an archive that lead one to the next.
+pub const ARCHIVE_LINK_DEPTH: usize = 16;
+/// Bytes of history that xz or Zstandard data may need.
+pub const ARCHIVE_WINDOW_BYTES: u64 = 256 << 20;
+/// Bytes of one directory index of a server.
+pub const SERVED_INDEX_BYTES: u32 = 16 << 20;
+/// Files and folders under one URL.
+pub const SERVED_ENTRIES: u32 = 20_000;
+/// Levels of folders under one URL.
+pub const SERVED_DEPTH: u32 = 16;
+/// Bytes of one file from a server that does not serve ranges.
+pub const DOWNLOAD_BYTES: u64 = 16 << 30;

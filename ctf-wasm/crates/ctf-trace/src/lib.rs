@@ -4,6 +4,8 @@
 //! browser can drive it asynchronously, and cancel it by dropping it. [`fs`] drives it with
 //! blocking reads.
 
+#[cfg(feature = "archive")]
+pub mod archive;
 mod check;
 mod discover;
 #[cfg(feature = "fs")]
@@ -13,6 +15,8 @@ mod open;
 mod problem;
 mod reader;
 mod summary;
+#[cfg(feature = "archive")]
+mod task;
 
 pub use check::Checker;
 pub use ctf_capture::{ClassGroups, Event, Events, Key, Schema};

@@ -1,96 +1,22 @@
 //! Listing the files under the paths that a user names.
 
+use super::archives;
+use super::files::{Location, Store};
+use super::scratch::Scratch;
 use crate::discover::METADATA_NAMES;
 use crate::{FileInfo, Problem, ProblemKind, Severity, TraceFiles, discover};
 use std::io;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path};
+use std::sync::Arc;
 use walkdir::WalkDir;
 
-#[derive(Default)]
-pub(super) struct Listing {
-    pub files: Vec<FileInfo>,
-    pub paths: Vec<PathBuf>,
-    pub problems: Vec<Problem>,
+pub(super) struct Entry {
+    pub info: FileInfo,
+    pub location: Location,
 }
 
-impl Listing {
-    pub fn add_traces(&mut self, path: &Path) -> Result<Vec<TraceFiles>, Box<Problem>> {
-        let first = self.files.len();
-        if is_folder(path)? {
-            self.add_folder(path, usize::MAX);
-        } else if path
-            .file_name()
-            .is_some_and(|name| METADATA_NAMES.iter().any(|known| name == *known))
-        {
-            self.add_folder(
-                path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new(".")),
-                1,
-            );
-        } else {
-            return Err(refusal(
-                path,
-                "this is not a trace's folder or its metadata; for a raw stream, add --metadata FILE",
-            ));
-        }
-        let offset = |trace: TraceFiles| TraceFiles {
-            metadata: first + trace.metadata,
-            streams: trace.streams.iter().map(|file| first + file).collect(),
-        };
-        let traces: Vec<_> = discover(&self.files[first..]).into_iter().map(offset).collect();
-        if traces.is_empty() {
-            let none = || {
-                refusal(
-                    path,
-                    "no file named `metadata` is in this folder or under it; if it is elsewhere, add --metadata FILE",
-                )
-            };
-            return Err(self.problems.pop().map_or_else(none, Box::new));
-        }
-        Ok(traces)
-    }
-
-    pub fn add_streams<'a>(
-        &mut self,
-        paths: impl Iterator<Item = &'a Path>,
-        metadata: &Path,
-    ) -> Result<Vec<usize>, Box<Problem>> {
-        for path in paths {
-            if is_folder(path)? {
-                self.add_folder(path, 1);
-            } else {
-                self.add_file(path)?;
-            }
-        }
-        let metadata = metadata.canonicalize().ok();
-        let is_stream = |&file: &usize| {
-            !METADATA_NAMES.contains(&self.files[file].name())
-                && self.paths[file].canonicalize().ok() != metadata
-        };
-        Ok((0..self.files.len()).filter(is_stream).collect())
-    }
-
-    fn add_folder(&mut self, path: &Path, depth: usize) {
-        let is_visible = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        for entry in WalkDir::new(path)
-            .follow_links(true)
-            .max_depth(depth)
-            .into_iter()
-            .filter_entry(is_visible)
-        {
-            let added = match entry {
-                Ok(entry) if entry.file_type().is_file() => self.add_file(entry.path()).map(drop),
-                Ok(_) => Ok(()),
-                Err(error) => error
-                    .io_error()
-                    .map_or(Ok(()), |cause| Err(unreadable(error.path().unwrap_or(path), cause))),
-            };
-            self.problems.extend(added.err().map(|problem| *problem));
-        }
-    }
-
-    pub fn add_file(&mut self, path: &Path) -> Result<usize, Box<Problem>> {
+impl Entry {
+    pub fn of_file(path: &Path) -> Result<Self, Box<Problem>> {
         let status = path.metadata().map_err(|cause| unreadable(path, &cause))?;
         if !status.is_file() {
             return Err(refusal(
@@ -98,14 +24,163 @@ impl Listing {
                 "this is not a regular file; `hw-bridge capture` saves a pipe or a device as a trace",
             ));
         }
-        self.files.push(FileInfo { path: shown(path), size: status.len() });
-        self.paths.push(path.to_owned());
-        Ok(self.files.len() - 1)
+        Ok(Self {
+            info: FileInfo { path: shown(path), size: status.len() },
+            location: Location { store: Store::Disk(path.into()), offset: 0 },
+        })
     }
 }
 
-fn is_folder(path: &Path) -> Result<bool, Box<Problem>> {
-    Ok(path.metadata().map_err(|cause| unreadable(path, &cause))?.is_dir())
+/// Some files, and what kept others from being listed.
+#[derive(Default)]
+pub(super) struct Found {
+    pub entries: Vec<Entry>,
+    pub problems: Vec<Problem>,
+}
+
+impl Found {
+    pub fn of_file(path: &Path) -> Result<Self, Box<Problem>> {
+        Ok(Self { entries: vec![Entry::of_file(path)?], problems: Vec::new() })
+    }
+
+    pub fn of_folder(path: &Path, depth: usize) -> Self {
+        let is_visible = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        let mut found = Self::default();
+        let walk = WalkDir::new(path).follow_links(true).max_depth(depth).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(is_visible) {
+            let added = match entry {
+                Ok(entry) if entry.file_type().is_file() => {
+                    Entry::of_file(entry.path()).map(|entry| found.entries.push(entry))
+                }
+                Ok(_) => Ok(()),
+                Err(error) => error
+                    .io_error()
+                    .map_or(Ok(()), |cause| Err(unreadable(error.path().unwrap_or(path), cause))),
+            };
+            found.problems.extend(added.err().map(|problem| *problem));
+        }
+        found
+    }
+
+    pub fn infos(&self) -> Vec<FileInfo> {
+        self.entries.iter().map(|entry| entry.info.clone()).collect()
+    }
+
+    pub fn traces(&self) -> Vec<TraceFiles> {
+        discover(&self.infos())
+    }
+
+    pub fn append(&mut self, mut more: Self) {
+        self.entries.append(&mut more.entries);
+        self.problems.append(&mut more.problems);
+    }
+
+    /// An error that may be why nothing was found, or else `message`.
+    fn explain(self, path: &Path, message: &str) -> Box<Problem> {
+        let error = self.problems.into_iter().find(|problem| problem.severity == Severity::Error);
+        error.map_or_else(|| refusal(path, message), Box::new)
+    }
+}
+
+/// Lists paths, and opens their archives into one scratch file.
+#[derive(Default)]
+pub(super) struct Lister {
+    scratch: Arc<Scratch>,
+}
+
+impl Lister {
+    /// Files that hold at least one trace, or none if `path` is some other file.
+    pub fn traces(
+        &self,
+        path: &Path,
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<Option<Found>, Box<Problem>> {
+        let is_metadata =
+            path.file_name().is_some_and(|name| METADATA_NAMES.iter().any(|known| name == *known));
+        let root = match path.parent() {
+            Some(parent) if is_metadata && !path.is_dir() => parent,
+            _ => path,
+        };
+        let (found, place) = if path.is_dir() {
+            let mut found = Found::of_folder(path, usize::MAX);
+            if found.traces().is_empty() {
+                self.open_archives(path, &mut found, progress)?;
+            }
+            (found, "this folder or under it")
+        } else if is_metadata && path.exists() {
+            let folder = if root == Path::new("") { Path::new(".") } else { root };
+            (Found::of_folder(folder, 1), "this folder")
+        } else {
+            let Some(mut found) = self.archive(path, root, progress)? else { return Ok(None) };
+            if is_metadata {
+                found.entries.retain(|entry| Path::new(entry.info.folder()) == root);
+            }
+            (found, "this archive")
+        };
+        if found.traces().is_empty() {
+            let advice = "if it is elsewhere, add --metadata FILE";
+            return Err(
+                found.explain(path, &format!("no file named `metadata` is in {place}; {advice}"))
+            );
+        }
+        Ok(Some(found))
+    }
+
+    /// The file at `path`, those in the folder, or those in the archive.
+    pub fn streams(
+        &self,
+        path: &Path,
+        metadata: &Path,
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<Found, Box<Problem>> {
+        let mut found = if path.is_dir() {
+            Found::of_folder(path, 1)
+        } else {
+            self.archive(path, path, progress)?.map_or_else(|| Found::of_file(path), Ok)?
+        };
+        let real = metadata.canonicalize().ok();
+        found.entries.retain(|Entry { info, .. }| {
+            let is_same = real.is_some() && Path::new(&info.path).canonicalize().ok() == real;
+            !is_same && !METADATA_NAMES.contains(&info.name())
+        });
+        Ok(found)
+    }
+
+    /// If `path` is an archive or leads into one, its members at or under `root`.
+    fn archive(
+        &self,
+        path: &Path,
+        root: &Path,
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<Option<Found>, Box<Problem>> {
+        let archive = path.ancestors().find(|part| part.is_file()).unwrap_or(path);
+        let mut found = Found::of_file(archive)?;
+        if !self.open_archives(archive, &mut found, progress)? {
+            return path.metadata().map(|_| None).map_err(|cause| unreadable(path, &cause));
+        }
+        if archive != path {
+            let is_under = |shown: &str| Path::new(shown).starts_with(root);
+            found.entries.retain(|entry| is_under(&entry.info.path));
+            found
+                .problems
+                .retain(|problem| is_under(&problem.file) || root.starts_with(&problem.file));
+            if found.entries.is_empty() {
+                return Err(found.explain(path, "the archive has no such file or folder"));
+            }
+        }
+        Ok(Some(found))
+    }
+
+    fn open_archives(
+        &self,
+        path: &Path,
+        found: &mut Found,
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<bool, Box<Problem>> {
+        archives::open(found, &self.scratch, progress).map_err(|cause| unreadable(path, &cause))
+    }
 }
 
 pub(super) fn shown(path: &Path) -> String {

@@ -20,66 +20,104 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod archives;
+mod files;
 mod listing;
+mod metadata;
+mod scratch;
 
-use crate::{
-    Dialect, Item, Job, Key, Opening, Options, Order, Problem, Request, Step, TraceFiles, TraceSet,
-};
-use ctf_core::limits;
-use ctf_metadata::Parsed;
-use listing::{Listing, refusal, shown, unreadable};
-use std::collections::HashMap;
+pub use metadata::{MetadataFile, find_metadata, read_metadata};
+
+use crate::{Item, Key, Opening, Options, Order, Problem, Step, TraceFiles, TraceSet};
+use files::{Files, Location};
+use listing::{Entry, Found, Lister, refusal, unreadable};
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 /// Small enough to stay in the processor's cache while it is decoded.
 const READ_BYTES: usize = 256 << 10;
-/// Well under the 256 that some systems allow a process.
-const OPEN_FILES: usize = 128;
 const LONGEST_KEY_FILE: u64 = 1 << 10;
+
+const NO_TRACE: &str = "this is not a trace's folder, its metadata, or a zip or tar archive; \
+                        for a raw stream, add --metadata FILE";
 
 /// Opened traces, and where their files are.
 #[derive(Clone, Debug)]
 pub struct Traces {
     /// The traces.
     pub set: Arc<TraceSet>,
-    paths: Arc<[PathBuf]>,
+    locations: Arc<[Location]>,
 }
 
-/// Opens the traces at `paths`. Each is a folder, which is searched at any depth, or a metadata file.
+impl Traces {
+    pub(super) fn files(&self) -> Files {
+        Files::new(self.locations.clone())
+    }
+}
+
+/// Opens the traces at `paths`. Each is a folder, which is searched at any depth, a metadata file, a
+/// zip or tar archive, or a path into an archive.
 ///
 /// It fails if a path holds no trace. What is wrong inside a trace is in [`TraceSet::problems`].
 pub fn open(paths: &[impl AsRef<Path>], options: Options) -> Result<Traces, Box<Problem>> {
-    let (mut listing, mut traces) = (Listing::default(), Vec::new());
-    for path in paths {
-        traces.extend(listing.add_traces(path.as_ref())?);
-    }
-    Ok(open_listed(listing, traces, options))
+    open_with_progress(paths, None, options, |_| {})
 }
 
-/// Opens the stream files that `metadata` describes. Each of `paths` is one, or a folder of them.
+/// Opens the stream files that `metadata` describes. Each of `paths` is one, or a folder or an
+/// archive of them.
 pub fn open_streams(
     paths: &[impl AsRef<Path>],
     metadata: &Path,
     options: Options,
 ) -> Result<Traces, Box<Problem>> {
-    let mut listing = Listing::default();
-    let streams = listing.add_streams(paths.iter().map(AsRef::as_ref), metadata)?;
-    let trace = TraceFiles { metadata: listing.add_file(metadata)?, streams };
-    Ok(open_listed(listing, vec![trace], options))
+    open_with_progress(paths, Some(metadata), options, |_| {})
 }
 
-fn open_listed(mut listing: Listing, traces: Vec<TraceFiles>, options: Options) -> Traces {
-    let mut files = Files { paths: listing.paths.into(), open: HashMap::new() };
-    let mut opening = Opening::new(listing.files, traces).with_options(options);
+/// Is [`open`], or [`open_streams`] if there is `metadata`. While archives are unpacked, `progress`
+/// is told often how much is done, from 0 to 1.
+pub fn open_with_progress(
+    paths: &[impl AsRef<Path>],
+    metadata: Option<&Path>,
+    options: Options,
+    mut progress: impl FnMut(f64),
+) -> Result<Traces, Box<Problem>> {
+    let (lister, mut all, mut traces) = (Lister::default(), Found::default(), Vec::new());
+    for (index, path) in paths.iter().map(AsRef::as_ref).enumerate() {
+        let progress = &mut |part| progress((index as f64 + part) / paths.len() as f64);
+        if let Some(metadata) = metadata {
+            all.append(lister.streams(path, metadata, progress)?);
+            continue;
+        }
+        let found = lister.traces(path, progress)?.ok_or_else(|| refusal(path, NO_TRACE))?;
+        let first = all.entries.len();
+        traces.extend(found.traces().into_iter().map(|trace| TraceFiles {
+            metadata: first + trace.metadata,
+            streams: trace.streams.iter().map(|file| first + file).collect(),
+        }));
+        all.append(found);
+    }
+    if let Some(metadata) = metadata {
+        let count = all.entries.len();
+        all.entries.push(Entry::of_file(metadata)?);
+        traces.push(TraceFiles { metadata: count, streams: (0..count).collect() });
+    }
+    Ok(open_found(all, traces, options))
+}
+
+fn open_found(mut found: Found, traces: Vec<TraceFiles>, options: Options) -> Traces {
+    let mut opening = Opening::new(found.infos(), traces).with_options(options);
+    let locations: Arc<[_]> = found.entries.into_iter().map(|entry| entry.location).collect();
+    let mut files = Files::new(locations.clone());
     while let Some(request) = opening.request() {
         files.answer(&mut opening, request);
     }
     let mut set = opening.finish();
-    set.problems.append(&mut listing.problems);
-    Traces { set: Arc::new(set), paths: files.paths }
+    // A damaged archive is the cause of what is wrong with the metadata in it.
+    found.problems.append(&mut set.problems);
+    set.problems = found.problems;
+    Traces { set: Arc::new(set), locations }
 }
 
 /// Reads a file that holds an AES key, as bytes or in hexadecimal.
@@ -93,40 +131,6 @@ fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Box<Problem>> {
     read.map(|_| bytes).map_err(|cause| unreadable(path, &cause))
 }
 
-/// The path of the metadata file that `path` is, or of the only one under it.
-pub fn find_metadata(path: &Path) -> Result<PathBuf, Box<Problem>> {
-    if path.is_file() {
-        return Ok(path.to_owned());
-    }
-    let mut listing = Listing::default();
-    match &listing.add_traces(path)?[..] {
-        [only] => Ok(listing.paths.swap_remove(only.metadata)),
-        several => {
-            let folders: Vec<_> =
-                several.iter().map(|trace| listing.files[trace.metadata].folder()).collect();
-            Err(refusal(
-                path,
-                &format!("there are several traces here; name one of them: {}", folders.join(", ")),
-            ))
-        }
-    }
-}
-
-/// Reads a metadata file by itself. The diagnostics are moved to the list of problems.
-pub fn read_metadata(
-    path: &Path,
-    dialect: Option<Dialect>,
-) -> Result<(Parsed, Vec<Problem>), Box<Problem>> {
-    let mut parsed =
-        ctf_metadata::parse_as(&read_start(path, limits::METADATA_BYTES + 1)?, dialect);
-    let problems = parsed
-        .diagnostics
-        .drain(..)
-        .map(|found| Problem::in_metadata(&shown(path), found))
-        .collect();
-    Ok((parsed, problems))
-}
-
 /// Reads the events of opened traces.
 pub struct Reader {
     job: crate::Reader,
@@ -136,7 +140,7 @@ pub struct Reader {
 impl Reader {
     /// Starts at the first event.
     pub fn new(traces: Traces, order: Order) -> Self {
-        let files = Files { paths: traces.paths, open: HashMap::new() };
+        let files = traces.files();
         Self { job: crate::Reader::new(traces.set, order, READ_BYTES), files }
     }
 
@@ -155,37 +159,5 @@ impl Reader {
     /// The job that it drives.
     pub fn job(&self) -> &crate::Reader {
         &self.job
-    }
-}
-
-struct Files {
-    paths: Arc<[PathBuf]>,
-    open: HashMap<usize, File>,
-}
-
-impl Files {
-    fn answer(&mut self, job: &mut impl Job, request: Request) {
-        job.fill(|buffer| {
-            self.read(request, buffer).map_err(|error| match error.kind() {
-                io::ErrorKind::UnexpectedEof => "it became shorter while it was read".into(),
-                _ => error.to_string(),
-            })
-        });
-    }
-
-    fn read(
-        &mut self,
-        Request { file: index, offset, .. }: Request,
-        buffer: &mut [u8],
-    ) -> io::Result<()> {
-        let mut file =
-            self.open.remove(&index).map_or_else(|| File::open(&self.paths[index]), Ok)?;
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(buffer)?;
-        if self.open.len() >= OPEN_FILES {
-            self.open.clear();
-        }
-        self.open.insert(index, file);
-        Ok(())
     }
 }

@@ -1,0 +1,78 @@
+//! The directory at the end of a zip archive.
+
+use super::{Kind, Record};
+use crate::archive::Extent;
+use crate::archive::catalogue::Name;
+use crate::archive::host::{Host, Refusal, over_limit};
+use ctf_core::limits::ARCHIVE_INDEX_BYTES;
+use rawzip::{ReaderAt, ZipArchive, ZipLocator};
+use std::io::{self, Read};
+
+pub(super) const END_SIGNATURE: &[u8] = b"PK\x05\x06";
+/// The records that end an archive, with the longest comment.
+const END_BYTES: u64 = 66 << 10;
+/// A record with the longest name, extra field and comment.
+const RECORD_BYTES: usize = 200 << 10;
+
+/// The end of an archive, at its own offsets.
+struct Tail {
+    offset: u64,
+    bytes: Vec<u8>,
+}
+
+impl ReaderAt for Tail {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let start = offset.checked_sub(self.offset).and_then(|start| usize::try_from(start).ok());
+        start.and_then(|start| self.bytes.get(start..)).unwrap_or_default().read(buffer)
+    }
+}
+
+/// The members and the offsets of their headers, unless the directory is missing or damaged.
+pub(super) async fn read(
+    host: &mut Host,
+    archive: Extent,
+) -> Result<Option<Vec<(u64, Record)>>, Refusal> {
+    let mut buffer = vec![0; RECORD_BYTES];
+    let start = archive.size.saturating_sub(END_BYTES);
+    let Some(mut zip) = locate(host, archive, start, &mut buffer).await? else { return Ok(None) };
+    if zip.directory_offset() < start {
+        if archive.size - zip.directory_offset() > ARCHIVE_INDEX_BYTES {
+            let limit = ARCHIVE_INDEX_BYTES >> 20;
+            return Err(over_limit(&format!("its directory has more than {limit} MiB")));
+        }
+        let whole = locate(host, archive, zip.directory_offset(), &mut buffer).await?;
+        zip = whole.unwrap_or(zip);
+    }
+    let (mut entries, mut records) = (zip.entries(&mut buffer), Vec::new());
+    loop {
+        let entry = match entries.next_entry() {
+            Ok(Some(entry)) => entry,
+            Ok(None) if records.len() as u64 >= zip.entries_hint() => return Ok(Some(records)),
+            _ => return Ok(None),
+        };
+        host.count_member()?;
+        let name = entry.file_path().as_bytes();
+        let record = Record {
+            name: Name::new(name)?,
+            kind: if entry.mode().is_symlink() { Kind::Link } else { Kind::by_name(name) },
+            is_encrypted: entry.flags().is_encrypted(),
+            method: entry.compression_method(),
+            packed_size: entry.compressed_size_hint(),
+            size: entry.uncompressed_size_hint(),
+            crc: Some(entry.crc32()),
+        };
+        records.push((entry.local_header_offset(), record));
+    }
+}
+
+/// Looks for the directory from `offset` on.
+async fn locate(
+    host: &mut Host,
+    archive: Extent,
+    offset: u64,
+    buffer: &mut [u8],
+) -> Result<Option<ZipArchive<Tail>>, Refusal> {
+    let tail = Tail { offset, bytes: host.bytes(archive.after(offset)).await?.to_vec() };
+    let locator = ZipLocator::new().max_search_space(END_BYTES);
+    Ok(locator.locate_in_reader(tail, buffer, archive.size).ok())
+}

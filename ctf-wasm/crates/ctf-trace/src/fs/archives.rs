@@ -1,0 +1,48 @@
+//! Driving the import of archives with blocking calls.
+
+use super::files::{Files, Location, Store};
+use super::listing::{Entry, Found};
+use super::scratch::Scratch;
+use crate::archive::{Import, Member, Need, Stored};
+use std::io;
+use std::sync::Arc;
+
+/// Puts the members of each archive in `found` in its place. Returns whether there was one.
+pub(super) fn open(
+    found: &mut Found,
+    scratch: &Arc<Scratch>,
+    progress: &mut dyn FnMut(f64),
+) -> io::Result<bool> {
+    let scratch_start =
+        Location { store: Store::Scratch(scratch.clone()), offset: scratch.size()? };
+    let locations = found.entries.iter().map(|entry| entry.location.clone());
+    let locations: Arc<[_]> = locations.chain([scratch_start]).collect();
+    let mut files = Files::new(locations.clone());
+    let mut import = Import::new(found.infos(), Stored::Check);
+    while let Some(need) = import.need() {
+        match need {
+            Need::Read(request) => files.answer(&mut import, request),
+            Need::Append(bytes) => import.appended(scratch.append(&bytes)),
+        }
+        progress(import.progress());
+    }
+    progress(import.progress());
+
+    let located = |member: Member| {
+        let mut location = locations[member.extent.file].clone();
+        location.offset += member.extent.offset;
+        Entry { info: member.info(), location }
+    };
+    let outcome = import.finish();
+    let has_archive = outcome.iter().any(Option::is_some);
+    for (entry, contents) in std::mem::take(&mut found.entries).into_iter().zip(outcome) {
+        match contents {
+            Some(contents) => {
+                found.entries.extend(contents.members.into_iter().map(located));
+                found.problems.extend(contents.problems);
+            }
+            None => found.entries.push(entry),
+        }
+    }
+    Ok(has_archive)
+}
