@@ -1,47 +1,5 @@
 // The public types. They are structural, so that they need neither the DOM's types nor Node's.
 
-/** The part of a `Blob` that is used. */
-export interface BlobLike {
-  readonly size: number;
-  slice(start: number, end: number): { arrayBuffer(): Promise<ArrayBuffer> };
-}
-
-/** The part of a `File` that is used. */
-export interface FileLike extends BlobLike {
-  readonly name: string;
-  readonly webkitRelativePath?: string;
-}
-
-/** The part of a `FileSystemDirectoryHandle` that is used. */
-export interface DirectoryHandleLike {
-  readonly kind: 'directory';
-  readonly name: string;
-  values(): AsyncIterable<{ readonly kind: string; readonly name: string }>;
-}
-
-/** A file that the caller reads. */
-export interface RangeReader {
-  readonly size: number;
-  /** Gives exactly `length` bytes. The range lies within `size`. */
-  read(offset: number, length: number): Uint8Array | Promise<Uint8Array>;
-}
-
-/** What one file holds. A string stands for its UTF-8 bytes. */
-export type FileContents = string | ArrayBuffer | ArrayBufferView | BlobLike | RangeReader;
-
-/** A path (in Node), files, a directory handle, or the contents of files by their paths. */
-export type TraceSource =
-  string | Iterable<FileLike> | DirectoryHandleLike | Readonly<Record<string, FileContents>>;
-
-export interface OpenOptions {
-  /** Reads the metadata as this, whatever it looks like. */
-  readonly dialect?: 'draft' | 'ctf1' | 'prop' | 'ctf2';
-  /** The AES key for encrypted packets: its bytes, or their hexadecimal digits. */
-  readonly key?: Uint8Array | string;
-  /** The bytes of `ctf-wasm/ctf.wasm`, for hosts that cannot load it from beside the script. */
-  readonly wasm?: Uint8Array | ArrayBuffer;
-}
-
 export interface EventOptions {
   /** Called for each problem in the streams, in order with the events. Throw to stop reading. */
   readonly onProblem?: (problem: Problem) => void;

@@ -16,6 +16,7 @@ const declarations = join(root, 'dist/declarations');
 const DECLARED = [
   'index',
   'api',
+  'source-types',
   'trace-error',
   'unstable',
   'queries',

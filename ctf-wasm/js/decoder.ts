@@ -1,11 +1,12 @@
 // The opened traces in WebAssembly memory, and the jobs that run on them.
 
-import type { OpenOptions, Problem } from './api.js';
+import type { Problem } from './api.js';
 import { type Census, type Cursor, Opener, type Traces } from './generated/bindings.js';
 import { answer, type Job } from './job.js';
 import { fileProblem } from './problem.js';
 import type { ClassShape } from './shape.js';
 import type { Listing, SourceFile } from './source.js';
+import type { OpenOptions } from './source-types.js';
 import { TraceError } from './trace-error.js';
 
 /** As `src/traces.rs` writes it. */
@@ -21,22 +22,28 @@ export class Decoder {
   readonly files: readonly SourceFile[];
   readonly contents: Contents;
   #traces: Traces | undefined;
+  #listing: Listing | undefined;
   readonly #jobs = new Set<Job>();
 
   static async open(listing: Listing, { dialect, key }: OpenOptions): Promise<Decoder> {
     // The order settles ties between traces, and directories are listed in no fixed order.
     const files = listing.files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
     const sizes = Float64Array.from(files, (file) => file.size);
-    const opener = new Opener(
-      files.map((file) => file.path),
-      sizes,
+    const paths = files.map((file) => file.path);
+    const opener = (
+      listing.metadata
+        ? Opener.ofStreams(paths, sizes, files.indexOf(listing.metadata))
+        : new Opener(paths, sizes)
     ).configure(dialect, typeof key === 'string' ? new TextEncoder().encode(key) : key);
     for (let request = opener.request(); request; request = opener.request()) {
       opener.fill(await answer(request, files));
     }
     const decoder = new Decoder(opener.finish(), files, listing.problems);
     const { traces, problems } = decoder.contents;
-    if (traces.length > 0) return decoder;
+    if (traces.length > 0) {
+      decoder.#listing = listing;
+      return decoder;
+    }
     decoder.close();
     const error = problems.find((problem) => problem.severity === 'error');
     throw error
@@ -89,5 +96,6 @@ export class Decoder {
     for (const job of this.#jobs) this.stop(job);
     this.#traces?.free();
     this.#traces = undefined;
+    this.#listing?.close?.();
   }
 }

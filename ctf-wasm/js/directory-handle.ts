@@ -1,5 +1,6 @@
-import type { DirectoryHandleLike, FileLike, Problem } from './api.js';
+import type { Problem } from './api.js';
 import { unreadable } from './problem.js';
+import type { DirectoryHandleLike, FileLike } from './source-types.js';
 
 export interface DirectoryListing {
   readonly files: [path: string, file: FileLike][];

@@ -1,15 +1,28 @@
 // The entry point for browsers and bundlers. Its declarations serve Node too.
 
-import type { OpenOptions, Trace, TraceSource } from './api.js';
-import { type Host, open } from './open.js';
+import type { Trace } from './api.js';
+import { blobStore } from './blob-store.js';
+import type { Host } from './host.js';
+import { open } from './open.js';
+import type { OpenOptions, TraceSource } from './source-types.js';
+import { urlPlace } from './url-place.js';
 
 export type * from './api.js';
+export type * from './source-types.js';
 export { TraceError } from './trace-error.js';
+
+function pageUrl(address: string | URL): URL {
+  try {
+    return new URL(address, globalThis.document?.baseURI ?? globalThis.location?.href);
+  } catch {
+    throw new TypeError(`${address}: expected a URL; only Node can open a path`);
+  }
+}
 
 const browser: Host = {
   loadWasm: async () => fetch(new URL('./ctf.wasm', import.meta.url)),
-  listPath: () =>
-    Promise.reject(new TypeError('only Node can open a path; pass Files or a directory handle')),
+  locate: (address) => urlPlace(pageUrl(address)),
+  createStore: blobStore,
 };
 
 /**

@@ -1,15 +1,26 @@
 // The entry point for Node.
 
 import { readFile } from 'node:fs/promises';
-import type { OpenOptions, Trace, TraceSource } from './api.js';
-import { listPath } from './file-system.js';
-import { type Host, open } from './open.js';
+import { fileURLToPath } from 'node:url';
+import type { Trace } from './api.js';
+import { pathPlace } from './file-system.js';
+import type { Host } from './host.js';
+import { open } from './open.js';
+import type { OpenOptions, TraceSource } from './source-types.js';
+import { temporaryStore } from './temporary-store.js';
+import { urlPlace } from './url-place.js';
 
 export { TraceError } from './trace-error.js';
 
 const node: Host = {
   loadWasm: async () => readFile(new URL('./ctf.wasm', import.meta.url)),
-  listPath,
+  locate(address) {
+    if (typeof address === 'string' && !/^(https?|file):\/\//i.test(address))
+      return pathPlace(address);
+    const url = new URL(address);
+    return url.protocol === 'file:' ? pathPlace(fileURLToPath(url)) : urlPlace(url);
+  },
+  createStore: temporaryStore,
 };
 
 export function openTrace(source: TraceSource, options: OpenOptions = {}): Promise<Trace> {

@@ -1,27 +1,50 @@
-import type { OpenOptions, Trace, TraceSource } from './api.js';
+import type { Trace } from './api.js';
 import { Decoder } from './decoder.js';
 import instantiate from './generated/bindings.js';
+import type { Host } from './host.js';
 import { rejectUnknownOptions } from './options.js';
-import { type Listing, listSource } from './source.js';
+import { Session } from './session.js';
+import { listSource } from './source.js';
+import type { OpenOptions, TraceSource } from './source-types.js';
 import { OpenedTrace } from './trace.js';
 
-/** What differs between Node and browsers. */
-export interface Host {
-  loadWasm(): Promise<Uint8Array | Response>;
-  listPath(path: string): Promise<Listing>;
-}
+const OPTIONS = ['dialect', 'key', 'metadata', 'fetch', 'onProgress', 'signal', 'wasm'];
 
 let loading: Promise<unknown> | undefined;
 
 export async function open(host: Host, source: TraceSource, options: OpenOptions): Promise<Trace> {
-  rejectUnknownOptions(options, ['dialect', 'key', 'wasm']);
-  const listing = await (typeof source === 'string' ? host.listPath(source) : listSource(source));
-  loading ??= instantiate({ module_or_path: options.wasm ?? host.loadWasm() }).catch((cause) => {
+  rejectUnknownOptions(options, OPTIONS);
+  const { signal } = options;
+  signal?.throwIfAborted();
+  const session = new Session(host, options);
+  const abort = () => session.close(signal?.reason);
+  signal?.addEventListener('abort', abort);
+  let decoder: Decoder | undefined;
+  try {
+    await load(host, options);
+    const listing = await listSource(host, session, source, options);
+    session.progress = 1;
+    session.signal.throwIfAborted();
+    decoder = await Decoder.open(listing, options);
+    session.signal.throwIfAborted();
+    return new OpenedTrace(decoder);
+  } catch (cause) {
+    // Whatever else went wrong after an abort came of it.
+    const reason = session.signal.aborted ? session.signal.reason : cause;
+    decoder?.close();
+    session.close();
+    throw reason;
+  } finally {
+    signal?.removeEventListener('abort', abort);
+  }
+}
+
+function load(host: Host, { wasm }: OpenOptions): Promise<unknown> {
+  loading ??= instantiate({ module_or_path: wasm ?? host.loadWasm() }).catch((cause) => {
     loading = undefined;
     throw new Error(`cannot load ctf.wasm (its bytes can be given as \`wasm\`): ${cause}`, {
       cause,
     });
   });
-  await loading;
-  return new OpenedTrace(await Decoder.open(listing, options));
+  return loading;
 }

@@ -1,6 +1,7 @@
 // What the viewer can ask of a trace.
 
-import type { Losses, Problem, RangeReader, Trace, TraceEvent } from './api.js';
+import type { Losses, Problem, Trace, TraceEvent } from './api.js';
+import type { RangeReader } from './source-types.js';
 
 type ScopeName = 'packetContext' | 'streamContext' | 'eventContext' | 'payload';
 

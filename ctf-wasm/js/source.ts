@@ -1,91 +1,112 @@
-// Turns each kind of source into one list of files that are read by range.
+// Turns a source into one list of files that are read by range.
 
-import type { BlobLike, FileContents, FileLike, Problem, RangeReader, TraceSource } from './api.js';
-import { isDirectoryHandle, listDirectory } from './directory-handle.js';
-import { fileProblem } from './problem.js';
+import type { Problem } from './api.js';
+import { openArchives } from './archives.js';
+import { isFileBytes } from './contents.js';
+import type { Found, Host } from './host.js';
+import { inTraces, isMetadata } from './names.js';
+import { fileProblem, unreadable } from './problem.js';
+import { isAddress, listRoots, loneFile, type Root } from './roots.js';
+import type { Session } from './session.js';
+import type { OpenOptions, RangeReader, TraceSource } from './source-types.js';
 import { TraceError } from './trace-error.js';
 
 export interface SourceFile extends RangeReader {
   /** With `/` between folders. */
   readonly path: string;
+  /** Whether it should be read only as far as needed. */
+  readonly isRemote?: boolean;
 }
 
 export interface Listing {
   /** What to call the source in a message. */
   readonly name: string;
   readonly files: readonly SourceFile[];
+  /** One of `files`, if all the others are its streams. */
+  readonly metadata?: SourceFile;
   /** What could not be listed. */
   readonly problems: readonly Problem[];
+  /** Frees what reading the files takes. */
+  close?(): void;
 }
 
-const EXPECTED =
-  'a source is a path, a list of Files, a directory handle, or an object of bytes by file name';
+const NO_TRACE =
+  "this is not a trace's folder, its metadata, or a zip or tar archive; " +
+  'for a raw stream, give the option `metadata`';
 
-export async function listSource(source: Exclude<TraceSource, string>): Promise<Listing> {
-  if (typeof source !== 'object' || source === null) throw new TypeError(EXPECTED);
-  if (isDirectoryHandle(source)) {
-    const { files, problems } = await listDirectory(source);
-    return { name: source.name, files: files.map(toSourceFile), problems };
-  }
-  if (Symbol.iterator in source) return unnamed(listFiles(source));
-  if (Object.prototype.toString.call(source) !== '[object Object]') throw new TypeError(EXPECTED);
-  return unnamed(Object.entries(source));
-}
+export async function listSource(
+  host: Host,
+  session: Session,
+  source: TraceSource,
+  options: OpenOptions,
+): Promise<Listing> {
+  const metadata =
+    options.metadata === undefined
+      ? undefined
+      : await findMetadata(host, session, options.metadata);
+  const roots = distinct(await listRoots(host, session, source, metadata !== undefined));
+  const traced = new Set(metadata ? [] : inTraces(roots.flatMap((root) => root.files)));
+  const hasTrace = (root: Root) => root.files.some((file) => traced.has(file));
+  const searched = roots.filter((root) => (metadata ? root.isFile : !hasTrace(root)));
+  const archives = await openArchives(
+    session,
+    searched.flatMap((root) => root.files),
+  );
 
-function unnamed(entries: [string, FileContents][]): Listing {
-  const files = entries.filter(([path]) => !isInHiddenFolder(path)).map(toSourceFile);
-  return { name: '', files, problems: [] };
-}
-
-/** The top folder was chosen by the user, so it counts even if it is hidden. */
-function isInHiddenFolder(path: string): boolean {
-  return /\/\.[^./][^/]*\//.test(path);
-}
-
-function listFiles(files: Iterable<FileLike>): [string, FileContents][] {
-  const byPath = new Map<string, FileLike>();
-  for (const file of files) {
-    if (!isBlob(file) || typeof file.name !== 'string') throw new TypeError(EXPECTED);
-    const path = file.webkitRelativePath || file.name;
-    if (byPath.has(path)) {
-      throw new TraceError(fileProblem(path, 'two files have this name; open their folders'));
+  const found = roots.map((root): Found => {
+    const parts = root.files.map((file) => archives.get(file) ?? { files: [file], problems: [] });
+    const files = parts.flatMap((part) => part.files);
+    const problems = [...root.problems, ...parts.flatMap((part) => part.problems)];
+    const isExplained = problems.some((problem) => problem.severity === 'error');
+    const isArchive = root.isFile && root.files.some((file) => archives.has(file));
+    const isEmpty = !metadata && !hasTrace(root) && !files.some(isMetadata);
+    if (isEmpty && !isExplained && (root.isRequired || isArchive)) {
+      problems.push(fileProblem(root.path, whyEmpty(root, isArchive)));
     }
-    byPath.set(path, file);
+    return { files, problems };
+  });
+  // Folders that are named together can overlap.
+  const files = [
+    ...new Map(found.flatMap((part) => part.files).map((file) => [file.path, file])).values(),
+  ];
+  const problems = [...found.flatMap((part) => part.problems), ...session.warnings.values()];
+  const listing = { name: '', files, problems, close: () => session.close() };
+  if (!metadata) return listing;
+
+  const streams = files.filter((file) => !isMetadata(file) && file.path !== metadata.path);
+  const error = problems.find((problem) => problem.severity === 'error');
+  if (streams.length === 0 && error) throw new TraceError(error, problems);
+  return { ...listing, files: [metadata, ...streams], metadata };
+}
+
+function whyEmpty({ isFile }: Root, isArchive: boolean): string {
+  if (isArchive) return 'there is no file named `metadata` in this archive';
+  return isFile
+    ? NO_TRACE
+    : "there is no file named `metadata`; open the whole of a trace's folder";
+}
+
+/** Files whose URLs differ only in the query are shown alike, and must not be taken for one. */
+function distinct(roots: readonly Root[]): Root[] {
+  const counts = new Map<string, number>();
+  return roots.map((root) => {
+    const count = (counts.get(root.path) ?? 0) + 1;
+    counts.set(root.path, count);
+    if (count === 1 || !root.isFile) return root;
+    const path = `${root.path} (${count})`;
+    return { ...root, path, files: root.files.map((file) => ({ ...file, path })) };
+  });
+}
+
+async function findMetadata(host: Host, session: Session, metadata: unknown): Promise<SourceFile> {
+  if (isFileBytes(metadata)) return loneFile(metadata, 'metadata');
+  if (!isAddress(metadata) || String(metadata).includes('\n')) {
+    throw new TypeError('`metadata` is a path, a URL, a Blob or bytes; text needs a TextEncoder');
   }
-  return [...byPath];
-}
-
-function toSourceFile([path, contents]: [string, FileContents]): SourceFile {
-  const reader = toReader(contents);
-  if (!reader || !Number.isSafeInteger(reader.size) || reader.size < 0) {
-    throw new TypeError(`${path}: expected bytes, a string, a Blob, or { size, read }`);
-  }
-  return { path, size: reader.size, read: (offset, length) => reader.read(offset, length) };
-}
-
-function toReader(contents: FileContents): RangeReader | undefined {
-  if (typeof contents === 'string') return bytesReader(new TextEncoder().encode(contents));
-  if (contents instanceof ArrayBuffer) return bytesReader(new Uint8Array(contents));
-  if (ArrayBuffer.isView(contents)) {
-    return bytesReader(new Uint8Array(contents.buffer, contents.byteOffset, contents.byteLength));
-  }
-  if (isBlob(contents)) return blobReader(contents);
-  return typeof contents?.read === 'function' ? contents : undefined;
-}
-
-function isBlob(value: unknown): value is BlobLike {
-  const blob = value as Partial<BlobLike> | null | undefined;
-  return typeof blob?.slice === 'function' && typeof blob.size === 'number';
-}
-
-function bytesReader(bytes: Uint8Array): RangeReader {
-  return { size: bytes.length, read: (offset, length) => bytes.subarray(offset, offset + length) };
-}
-
-function blobReader(blob: BlobLike): RangeReader {
-  return {
-    size: blob.size,
-    read: async (offset, length) =>
-      new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer()),
-  };
+  const place = host.locate(metadata);
+  const file = await place.file(session).catch((cause) => {
+    throw new TraceError(unreadable(place.path, cause));
+  });
+  if (!file) throw new TraceError(fileProblem(place.path, 'this is a folder, not a metadata file'));
+  return file;
 }

@@ -6,6 +6,7 @@
 mod census;
 mod cursor;
 mod exchange;
+mod import;
 mod plan;
 mod shape;
 mod tape;
@@ -14,4 +15,5 @@ mod traces;
 pub use census::Census;
 pub use cursor::Cursor;
 pub use exchange::{ReadRequest, Status};
+pub use import::{Importer, served_limits};
 pub use traces::{Opener, Traces};

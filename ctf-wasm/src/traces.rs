@@ -1,10 +1,11 @@
 //! Opening traces, and what their metadata tells.
 
 use crate::exchange::{self, ProblemRecord, ReadRequest, to_js};
+use crate::import::file_infos;
 use crate::plan::Plan;
 use crate::shape::ClassShape;
 use crate::{Census, Cursor};
-use ctf_trace::{FileInfo, Key, Opening, Options, TraceSet, discover};
+use ctf_trace::{Key, Opening, Options, TraceFiles, TraceSet, discover};
 use js_sys::TypeError;
 use serde::Serialize;
 use std::rc::Rc;
@@ -20,10 +21,16 @@ impl Opener {
     /// Starts on the files with these paths and sizes.
     #[wasm_bindgen(constructor)]
     pub fn new(paths: Vec<String>, sizes: &[f64]) -> Self {
-        let file = |(path, &size): (String, &f64)| FileInfo { path, size: size as u64 };
-        let files: Vec<_> = paths.into_iter().zip(sizes).map(file).collect();
+        let files = file_infos(paths, sizes);
         let traces = discover(&files);
         Self(Opening::new(files, traces))
+    }
+
+    /// Starts on one trace: the file with the index `metadata`, and all others as its streams.
+    #[wasm_bindgen(js_name = ofStreams)]
+    pub fn of_streams(paths: Vec<String>, sizes: &[f64], metadata: usize) -> Self {
+        let streams = (0..paths.len()).filter(|&file| file != metadata).collect();
+        Self(Opening::new(file_infos(paths, sizes), vec![TraceFiles { metadata, streams }]))
     }
 
     /// Names the dialect and gives the key, before the first request.

@@ -88,7 +88,7 @@ test('calls of next() that overlap are answered in order', async () => {
 });
 
 test('refuses what is no source', async () => {
-  for (const source of [undefined, 7, ['path'], new Uint8Array(4), new Date(), { metadata: 7 }]) {
+  for (const source of [undefined, 7, ['path', 7], new Date(), { metadata: 7 }]) {
     await assert.rejects(openTrace(source), { name: 'TypeError', message: /a source is|expected/ });
   }
 });

@@ -1,0 +1,76 @@
+// Drives the import of archives.
+
+import type { Problem } from './api.js';
+import { Importer } from './generated/bindings.js';
+import type { Found } from './host.js';
+import { answer } from './job.js';
+import { messageOf } from './problem.js';
+import type { Session } from './session.js';
+import type { SourceFile } from './source.js';
+
+/** As `src/import.rs` writes it. */
+interface Contents {
+  readonly members: readonly { path: string; file: number; offset: number; size: number }[];
+  readonly problems: readonly Problem[];
+}
+
+/** Bytes in memory are read without a turn of the event loop, in which an abort could fire. */
+const PAUSE_INTERVAL_MS = 50;
+
+/** The members of those `files` that are archives. */
+export async function openArchives(
+  session: Session,
+  files: readonly SourceFile[],
+): Promise<Map<SourceFile, Found>> {
+  const opened = new Map<SourceFile, Found>();
+  if (files.length === 0) return opened;
+  const { scratch } = session;
+  const start = scratch.size;
+  const unpacked = {
+    path: '',
+    size: 0,
+    read: (at: number, length: number) => scratch.read(start + at, length),
+  };
+  const stores: readonly SourceFile[] = [...files, unpacked];
+  const importer = new Importer(
+    files.map((file) => file.path),
+    Float64Array.from(files, (file) => file.size),
+    files.some((file) => file.isRemote),
+  );
+  await drive(session, importer, stores).catch((cause) => {
+    importer.free();
+    throw cause;
+  });
+  const outcome: (Contents | undefined)[] = importer.finish();
+  for (const [index, contents] of outcome.entries()) {
+    if (!contents) continue;
+    const members = contents.members.map(({ path, file, offset, size }): SourceFile => {
+      const store = stores[file] as SourceFile;
+      return { path, size, read: (at, length) => store.read(offset + at, length) };
+    });
+    opened.set(files[index] as SourceFile, { files: members, problems: contents.problems });
+  }
+  return opened;
+}
+
+async function drive(
+  session: Session,
+  importer: Importer,
+  stores: readonly SourceFile[],
+): Promise<void> {
+  const before = session.progress;
+  let due = performance.now() + PAUSE_INTERVAL_MS;
+  for (let need = importer.need(); need; need = importer.need()) {
+    if (need instanceof Uint8Array) {
+      importer.appended(await session.scratch.append(need).then(() => undefined, messageOf));
+    } else {
+      importer.fill(await answer(need, stores));
+    }
+    session.progress = before + (1 - before) * importer.progress();
+    if (performance.now() >= due) {
+      await new Promise((resolve) => setTimeout(resolve));
+      due = performance.now() + PAUSE_INTERVAL_MS;
+    }
+    session.signal.throwIfAborted();
+  }
+}

@@ -1,0 +1,31 @@
+// Scratch room in browsers, which move large Blobs to disk by themselves.
+
+import { blobReader } from './contents.js';
+import { messageOf } from './problem.js';
+import type { Store } from './scratch.js';
+
+export async function blobStore(): Promise<Store> {
+  const parts: Blob[] = [];
+  let whole: Blob | undefined;
+  return {
+    async append(bytes) {
+      const part = new Blob([bytes as Uint8Array<ArrayBuffer>]);
+      try {
+        // Only a read waits until the browser has stored it, and tells if it could not.
+        await part.slice(-1).arrayBuffer();
+      } catch (cause) {
+        throw new Error(`the browser has no room for it (${messageOf(cause)})`, { cause });
+      }
+      parts.push(part);
+      whole = undefined;
+    },
+    async read(offset, length) {
+      whole ??= new Blob(parts);
+      return blobReader(whole).read(offset, length);
+    },
+    close() {
+      parts.length = 0;
+      whole = undefined;
+    },
+  };
+}

@@ -1,0 +1,45 @@
+// Files that the caller hands over.
+
+import type { SourceFile } from './source.js';
+import type { BlobLike, FileBytes, FileContents, RangeReader } from './source-types.js';
+
+export function toSourceFile([path, contents]: [string, FileContents]): SourceFile {
+  const reader = toReader(contents);
+  if (!reader || !Number.isSafeInteger(reader.size) || reader.size < 0) {
+    throw new TypeError(`${path}: expected bytes, a string, a Blob, or { size, read }`);
+  }
+  const read = (offset: number, length: number) => reader.read(offset, length);
+  // The caller's own reader may well be on a network.
+  return { path, size: reader.size, read, isRemote: reader === contents };
+}
+
+export function isFileBytes(value: unknown): value is FileBytes {
+  return typeof value === 'object' && toReader(value as FileBytes) !== undefined;
+}
+
+function toReader(contents: FileContents): RangeReader | undefined {
+  if (typeof contents === 'string') return bytesReader(new TextEncoder().encode(contents));
+  if (contents instanceof ArrayBuffer) return bytesReader(new Uint8Array(contents));
+  if (ArrayBuffer.isView(contents)) {
+    return bytesReader(new Uint8Array(contents.buffer, contents.byteOffset, contents.byteLength));
+  }
+  if (isBlob(contents)) return blobReader(contents);
+  return typeof contents?.read === 'function' ? contents : undefined;
+}
+
+export function isBlob(value: unknown): value is BlobLike {
+  const blob = value as Partial<BlobLike> | null | undefined;
+  return typeof blob?.slice === 'function' && typeof blob.size === 'number';
+}
+
+function bytesReader(bytes: Uint8Array): RangeReader {
+  return { size: bytes.length, read: (offset, length) => bytes.subarray(offset, offset + length) };
+}
+
+export function blobReader(blob: BlobLike): RangeReader {
+  return {
+    size: blob.size,
+    read: async (offset, length) =>
+      new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer()),
+  };
+}

@@ -1,0 +1,124 @@
+// Single requests.
+
+import { servedLimits } from './generated/bindings.js';
+import { messageOf } from './problem.js';
+import type { Session } from './session.js';
+
+/** As `src/import.rs` writes them. */
+export function limits(): Record<'indexBytes' | 'entries' | 'depth' | 'downloadBytes', number> {
+  return servedLimits();
+}
+
+/** Without the query and the credentials, which can be secret. */
+export function shownUrl({ protocol, host, pathname }: URL): string {
+  if (!pathname.startsWith('/')) return protocol;
+  try {
+    return `${protocol}//${host}${decodeURI(pathname)}`;
+  } catch {
+    return `${protocol}//${host}${pathname}`;
+  }
+}
+
+/** The network failed, or the browser refused the answer. */
+export class FailedRequest extends Error {}
+
+interface Request {
+  readonly method?: 'HEAD';
+  /** The first byte and the last, as in `0-99` or `0-`. */
+  readonly range?: string;
+}
+
+/** Gives a successful response, or one that refuses the range, to `use`. What it leaves is dropped. */
+export function request<Result>(
+  session: Session,
+  url: URL,
+  { method, range }: Request,
+  use: (response: Response) => Promise<Result>,
+): Promise<Result> {
+  return session.inTurn(async () => {
+    session.signal.throwIfAborted();
+    const ending = new AbortController();
+    const end = () => ending.abort(session.signal.reason);
+    session.signal.addEventListener('abort', end);
+    const headers: Record<string, string> = range ? { range: `bytes=${range}` } : {};
+    const send = async () =>
+      session.fetch(url.href, {
+        method: method ?? 'GET',
+        headers,
+        cache: 'no-store',
+        signal: ending.signal,
+      });
+    let body: Response['body'] | undefined;
+    try {
+      // A server may close an idle connection just as it is used again.
+      const response = await send().catch((cause) =>
+        ending.signal.aborted ? Promise.reject(cause) : send(),
+      );
+      body = response.body;
+      if (!response.ok && !(range && response.status === 416)) {
+        throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
+      }
+      return await use(response);
+    } catch (cause) {
+      throw cause instanceof TypeError
+        ? new FailedRequest(describeFailure(cause, url), { cause })
+        : cause;
+    } finally {
+      session.signal.removeEventListener('abort', end);
+      body?.cancel().catch(() => {});
+    }
+  });
+}
+
+/** Node tells the reason in `cause`. Browsers keep it to their console. */
+function describeFailure(error: TypeError, url: URL): string {
+  const reason = error.cause
+    ? messageOf(error.cause) || (error.cause as { code?: string }).code
+    : undefined;
+  if (reason) return `the request failed: ${reason}`;
+  const message = error.message.replaceAll(url.href, shownUrl(url));
+  const isForeign = globalThis.location && globalThis.location.origin !== url.origin;
+  return `the request failed: ${message}${isForeign ? '; the server may not allow this origin (CORS)' : ''}`;
+}
+
+/** The body, in pieces of `size` bytes. Only the last is shorter. */
+export async function* piecesOf(
+  { body }: Response,
+  size: number,
+): AsyncGenerator<Uint8Array, void> {
+  const reader = body?.getReader();
+  if (!reader) return;
+  let chunks: Uint8Array[] = [];
+  let room = size;
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      let rest: Uint8Array = next.value;
+      while (rest.length >= room) {
+        yield joined([...chunks, rest.subarray(0, room)]);
+        [rest, chunks, room] = [rest.subarray(room), [], size];
+      }
+      chunks.push(rest);
+      room -= rest.length;
+    }
+    if (room < size) yield joined(chunks);
+  } finally {
+    reader.releaseLock();
+  }
+}
+
+/** The body, unless it has more than `most` bytes. */
+export async function bodyOf(response: Response, most: number): Promise<Uint8Array | undefined> {
+  for await (const piece of piecesOf(response, most + 1))
+    return piece.length > most ? undefined : piece;
+  return new Uint8Array();
+}
+
+export function joined(parts: readonly Uint8Array[]): Uint8Array {
+  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
+  let filled = 0;
+  for (const part of parts) {
+    whole.set(part, filled);
+    filled += part.length;
+  }
+  return whole;
+}

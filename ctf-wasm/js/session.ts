@@ -1,0 +1,59 @@
+// What the files of one source share, from the start of opening until the trace is closed.
+
+import type { Problem } from './api.js';
+import type { Host } from './host.js';
+import { Scratch } from './scratch.js';
+import type { FetchInit, OpenOptions } from './source-types.js';
+import { turns } from './turns.js';
+
+/** As many as a browser makes to one server. */
+const REQUESTS_AT_ONCE = 6;
+
+export class Session {
+  readonly scratch: Scratch;
+  /** For requests. */
+  readonly inTurn = turns(REQUESTS_AT_ONCE);
+  /** By their subjects, so that each is given once. */
+  readonly warnings = new Map<string, Problem>();
+  /** The bytes of the downloads so far, and those that their servers announced. */
+  readonly downloads = { done: 0, total: 0 };
+  readonly #options: OpenOptions;
+  readonly #closing = new AbortController();
+  #progress = 0;
+
+  constructor(host: Host, options: OpenOptions) {
+    this.scratch = new Scratch(host.createStore);
+    this.#options = options;
+  }
+
+  /** Aborted by `close`. */
+  get signal(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  get progress(): number {
+    return this.#progress;
+  }
+
+  /** It never goes back, though more work may come to light. */
+  set progress(fraction: number) {
+    if (!(fraction > this.#progress) || this.signal.aborted) return;
+    this.#progress = fraction;
+    try {
+      this.#options.onProgress?.(fraction);
+    } catch (cause) {
+      this.close(cause);
+    }
+  }
+
+  fetch(url: string, init: FetchInit): Promise<Response> {
+    // A browser's own `fetch` refuses to be called as a method.
+    const send = this.#options.fetch ?? fetch;
+    return send(url, init);
+  }
+
+  close(reason: unknown = new Error('the trace is closed')): void {
+    this.#closing.abort(reason);
+    this.scratch.close();
+  }
+}

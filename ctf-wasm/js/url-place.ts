@@ -1,0 +1,105 @@
+// Traces at a URL.
+
+import type { Problem } from './api.js';
+import { linksIn } from './directory-index.js';
+import type { Found, Place } from './host.js';
+import { bodyOf, limits, request, shownUrl } from './http.js';
+import { inTraces } from './names.js';
+import { fileProblem, messageOf, unreadable } from './problem.js';
+import type { Session } from './session.js';
+import type { SourceFile } from './source.js';
+import { openUrl } from './url-file.js';
+
+const ADVICE = 'pass a list with the URLs of the metadata and of each stream';
+
+export function urlPlace(url: URL): Place {
+  return {
+    path: shownUrl(url),
+    key: url.href,
+    parent: () => urlPlace(new URL('.', url)),
+    file: async (session) => (isFolder(url) ? undefined : openUrl(session, url)),
+    list: (session, depth) => listFolder(session, url, depth),
+  };
+}
+
+function isFolder(url: URL): boolean {
+  return url.host !== '' && url.pathname.endsWith('/');
+}
+
+async function listFolder(session: Session, url: URL, depth: number): Promise<Found> {
+  const { links, problems } = await crawl(session, url, depth);
+  // Each file costs a request, or a download, so only those that may be read are opened.
+  const all = links.map((link) => ({ link, path: shownUrl(link) }));
+  const used = inTraces(all);
+  const files: SourceFile[] = [];
+  await Promise.all(
+    (used.length > 0 ? used : all).map(async ({ link, path }) => {
+      const file = await openUrl(session, link).catch(
+        (cause) => void problems.push(unreadable(path, cause)),
+      );
+      if (file) files.push(file);
+    }),
+  );
+  return { files, problems };
+}
+
+/** The files that the indexes of a folder and of those under it name. */
+async function crawl(
+  session: Session,
+  root: URL,
+  depth: number,
+): Promise<{ links: URL[]; problems: Problem[] }> {
+  const limit = limits();
+  const [links, problems]: [URL[], Problem[]] = [[], []];
+  const seen = new Set<string>();
+  const overLimit = (what: string) => ({
+    links: [],
+    problems: [
+      fileProblem(
+        shownUrl(root),
+        `it has more than ${what}, which is the limit; name a trace's own folder`,
+      ),
+    ],
+  });
+  let folders = [root];
+  for (let level = 0; level < depth && folders.length > 0; level++) {
+    if (level > limit.depth) return overLimit(`${limit.depth} levels of folders`);
+    const deeper: URL[] = [];
+    const add = async (folder: URL) => {
+      const isFull = () => seen.size > limit.entries;
+      for (const link of await readIndex(session, folder, folder === root, isFull)) {
+        if (isFull() || seen.has(link.pathname)) continue;
+        seen.add(link.pathname);
+        (isFolder(link) ? deeper : links).push(link);
+      }
+    };
+    const explain = (folder: URL) => (cause: unknown) => {
+      const message = `the folder cannot be listed: ${messageOf(cause)}; ${ADVICE}`;
+      problems.push(fileProblem(shownUrl(folder), message));
+    };
+    await Promise.all(folders.map((folder) => add(folder).catch(explain(folder))));
+    if (seen.size > limit.entries) return overLimit(`${limit.entries} files and folders`);
+    folders = deeper;
+  }
+  return { links, problems };
+}
+
+function readIndex(
+  session: Session,
+  folder: URL,
+  isRoot: boolean,
+  isFull: () => boolean,
+): Promise<URL[]> {
+  return request(session, folder, {}, async (response) => {
+    if (isFull()) return [];
+    const { indexBytes } = limits();
+    const index = await bodyOf(response, indexBytes);
+    if (!index) throw new Error(`its index is over the limit of ${indexBytes >> 20} MiB`);
+    // The caller's own URL may lead elsewhere, but a link may not lead out of the folder.
+    const base = isRoot && response.redirected ? new URL(response.url) : folder;
+    const links = isFolder(base) ? linksIn(new TextDecoder().decode(index), base) : [];
+    if (isRoot && links.length === 0)
+      throw new Error('the server gave no index that names any files');
+    return links;
+  });
+}
