@@ -83,7 +83,7 @@ $(NPM_PACKAGE): $(WASM_BOUND) $(NODE_MODULES) package.json tsconfig.base.json \
 		$(shell find ctf-wasm/js -name generated -prune -o -type f -print)
 	node ctf-wasm/js/build.mjs
 
-$(NPM_TARBALL): $(NPM_PACKAGE) docs/javascript.md $(wildcard README.md LICENSE*)
+$(NPM_TARBALL): $(NPM_PACKAGE) docs/javascript.md docs/sources.md $(wildcard README.md LICENSE*)
 	npm pack --ignore-scripts --loglevel warn --pack-destination $(@D)
 
 $(VIEWER): $(NPM_PACKAGE) www/build.mjs www/tsconfig.json $(shell find www/src -type f)

@@ -46,9 +46,7 @@ export class Decoder {
     }
     decoder.close();
     const error = problems.find((problem) => problem.severity === 'error');
-    throw error
-      ? new TraceError(error, problems)
-      : new TraceError(fileProblem(listing.name, NO_METADATA));
+    throw error ? new TraceError(error, problems) : new TraceError(fileProblem('', NO_METADATA));
   }
 
   private constructor(traces: Traces, files: readonly SourceFile[], problems: readonly Problem[]) {

@@ -28,7 +28,7 @@ interface Request {
   readonly range?: string;
 }
 
-/** Gives a successful response, or one that refuses the range, to `use`. What it leaves is dropped. */
+/** Gives `use` a response that is a success, or tells why there is no range. What it leaves is dropped. */
 export function request<Result>(
   session: Session,
   url: URL,
@@ -55,7 +55,7 @@ export function request<Result>(
         ending.signal.aborted ? Promise.reject(cause) : send(),
       );
       body = response.body;
-      if (!response.ok && !(range && response.status === 416)) {
+      if (!response.ok && !(range && (response.status === 416 || isSentToFolder(response)))) {
         throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
       }
       return await use(response);
@@ -68,6 +68,11 @@ export function request<Result>(
       body?.cancel().catch(() => {});
     }
   });
+}
+
+/** Servers redirect the URL of a folder to one that ends in `/`. */
+export function isSentToFolder({ redirected, url }: Response): boolean {
+  return redirected && new URL(url).pathname.endsWith('/');
 }
 
 /** Node tells the reason in `cause`. Browsers keep it to their console. */

@@ -94,7 +94,7 @@ async function listPlaces(
 }
 
 function listLoose(entries: [string, FileContents][]): Root[] {
-  const files = entries.filter(([path]) => !isInHiddenFolder(path)).map(toSourceFile);
+  const files = entries.filter(([path]) => !isHidden(path)).map(toSourceFile);
   const tops = groupBy(files, ({ path }) => path.split('/', 1)[0] as string);
   return Array.from(tops, ([path, files]) => ({
     path,
@@ -106,8 +106,8 @@ function listLoose(entries: [string, FileContents][]): Root[] {
 }
 
 /** The top folder was chosen by the user, so it counts even if it is hidden. */
-function isInHiddenFolder(path: string): boolean {
-  return /\/\.[^./][^/]*\//.test(path);
+function isHidden(path: string): boolean {
+  return /\/\.[^./]/.test(path);
 }
 
 function namedFiles(files: readonly unknown[]): [string, FileContents][] {

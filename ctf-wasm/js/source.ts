@@ -19,8 +19,6 @@ export interface SourceFile extends RangeReader {
 }
 
 export interface Listing {
-  /** What to call the source in a message. */
-  readonly name: string;
   readonly files: readonly SourceFile[];
   /** One of `files`, if all the others are its streams. */
   readonly metadata?: SourceFile;
@@ -32,7 +30,7 @@ export interface Listing {
 
 const NO_TRACE =
   "this is not a trace's folder, its metadata, or a zip or tar archive; " +
-  'for a raw stream, give the option `metadata`';
+  'a stream needs its `metadata` with it';
 
 export async function listSource(
   host: Host,
@@ -70,7 +68,7 @@ export async function listSource(
     ...new Map(found.flatMap((part) => part.files).map((file) => [file.path, file])).values(),
   ];
   const problems = [...found.flatMap((part) => part.problems), ...session.warnings.values()];
-  const listing = { name: '', files, problems, close: () => session.close() };
+  const listing = { files, problems, close: () => session.close() };
   if (!metadata) return listing;
 
   const streams = files.filter((file) => !isMetadata(file) && file.path !== metadata.path);

@@ -1,7 +1,7 @@
 // A file on a server, read by range where the server allows it.
 
 import { download } from './download.js';
-import { bodyOf, FailedRequest, joined, request, shownUrl } from './http.js';
+import { bodyOf, FailedRequest, isSentToFolder, joined, request, shownUrl } from './http.js';
 import type { Session } from './session.js';
 import type { SourceFile } from './source.js';
 import type { RangeReader } from './source-types.js';
@@ -23,7 +23,7 @@ export async function openUrl(session: Session, url: URL): Promise<SourceFile | 
   let isAnswered = false;
   const probe = async (response: Response) => {
     isAnswered = true;
-    if (response.redirected && new URL(response.url).pathname.endsWith('/')) return 'folder';
+    if (isSentToFolder(response)) return 'folder';
     if (response.status === 416) return { head: new Uint8Array(), size: 0, version: null };
     if (response.status === 206) return startOf(response);
     return download(session, url, response, 'the server does not serve ranges');

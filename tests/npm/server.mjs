@@ -51,8 +51,8 @@ function answer(
   if (!Object.hasOwn(files, path)) {
     const folder = path.replace(/([^/])$/, '$1/');
     const under = Object.keys(files).filter((name) => name.startsWith(folder));
+    if (under.length > 0 && folder !== path) return [301, { location: `/${folder}` }];
     if (under.length === 0 || !index) return [404, {}];
-    if (folder !== path) return [301, { location: `/${folder}` }];
     return [
       200,
       {},

@@ -15,7 +15,6 @@ mod open;
 mod problem;
 mod reader;
 mod summary;
-#[cfg(feature = "archive")]
 mod task;
 
 pub use check::Checker;
