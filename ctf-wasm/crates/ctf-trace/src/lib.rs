@@ -4,6 +4,8 @@
 //! browser can drive it asynchronously, and cancel it by dropping it. [`fs`] drives it with
 //! blocking reads.
 
+#[cfg(feature = "archive")]
+pub mod archive;
 mod check;
 mod discover;
 mod filter;
