@@ -52,7 +52,7 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench fixtures
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
 
-bench: programs $(WORKLOADS)/hand-loop
+bench: programs $(NPM_PACKAGE) $(WORKLOADS)/hand-loop
 	cargo build --locked --release --package ctf-tests
 	python3 tests/bench/run.py $(WORKLOADS) $(BIN)
 

@@ -1,21 +1,126 @@
 // The public types. They are structural, so that they need neither the DOM's types nor Node's.
 
-export interface EventOptions {
-  /** Called for each problem in the streams, in order with the events. Throw to stop reading. */
-  readonly onProblem?: (problem: Problem) => void;
+import type { ColumnOptions, Table } from './column-types.js';
+import type { TraceMetadata } from './metadata-types.js';
+import type { Global } from './source-types.js';
+
+/** Lets `using` close it, if the caller's types know of `using`. */
+export type Closable = { close(): void } & (SymbolConstructor extends {
+  readonly dispose: infer Key extends symbol;
+}
+  ? { [_ in Key]: () => void }
+  : unknown);
+
+/**
+ * Nanoseconds from the clock's origin; a `Date`; or text, which is seconds (`'1700000000.00000012'`)
+ * or an offset from the first event (`'+1.5ms'`).
+ */
+export type Time = bigint | number | string | Date;
+
+export interface WorkOptions {
+  /** Stops the work, which then throws the signal's reason. */
+  readonly signal?: Global<'AbortSignal', never> | undefined;
+  /** Told how much of the streams has been passed, from 0 to 1. */
+  readonly onProgress?: ((fraction: number) => void) | undefined;
 }
 
-/** One or more traces, merged by time. */
-export interface Trace {
+/** Conditions that events must all meet. A range leaves out the events that have no time. */
+export interface Selection {
+  readonly begin?: Time | undefined;
+  /** It is included. */
+  readonly end?: Time | undefined;
+  /** As in `name == "sched_switch" and next_tid > 100`. */
+  readonly filter?: string | undefined;
+}
+
+export interface ProblemOptions {
+  /** Called for each problem in the streams, in order with the events. Throw to stop reading. */
+  readonly onProblem?: ((problem: Problem) => void) | undefined;
+  /** Throws a `TraceError` at the first thing that cannot be read, instead of going on. */
+  readonly strict?: boolean | undefined;
+}
+
+export interface EventOptions extends Selection, WorkOptions, ProblemOptions {
+  /** By time (the default), backwards, a whole packet at a time, or one stream after another. */
+  readonly order?: 'time' | 'reverse' | 'packet' | 'stream' | undefined;
+}
+
+/** One or more traces, merged by time. Calls may overlap. Once it is closed, they fail. */
+export type Trace = Closable & {
+  /** That of each trace. */
+  readonly metadata: readonly TraceMetadata[];
+  readonly streams: readonly Stream[];
   /**
-   * The problems found so far: those of the metadata, then those that `events` has come across.
-   * Of the latter it keeps the first 1,000 of each kind and severity.
+   * The problems found so far: those of the metadata, then those that reading has come across. Of
+   * the latter it keeps the first 1,000 of each kind and severity.
    */
   readonly problems: readonly Problem[];
-  /** Reads all events in time order. Each call starts again, and calls may overlap. */
   events(options?: EventOptions): AsyncIterableIterator<TraceEvent>;
-  /** Frees the decoder's memory. Reading then fails. */
-  close(): void;
+  /** The same events, some thousands at a time. */
+  batches(options?: EventOptions): AsyncIterableIterator<TraceEvent[]>;
+  /** The same events in typed arrays, with a table for each class that occurs. */
+  columns(options?: ColumnOptions): Promise<Table[]>;
+  /** The same tables, a bounded number of rows at a time. */
+  columnBatches(options?: ColumnOptions): AsyncIterableIterator<Table[]>;
+  /** A cursor just before the first event at or after a time, or before the event of a number. */
+  seek(
+    place: Time | { readonly event: number },
+    options?: Selection & WorkOptions & ProblemOptions,
+  ): Promise<Cursor>;
+  /** The event of this number, from 0 in time order, or from the end if it is negative. */
+  at(number: number, options?: WorkOptions): Promise<TraceEvent | undefined>;
+  count(options?: Selection & WorkOptions): Promise<Counts>;
+  /** Reads everything once. That also builds the index, which makes later calls faster. */
+  summary(options?: WorkOptions): Promise<Summary>;
+};
+
+/** A place between two events. Iterating over it goes forwards. */
+export type Cursor = Closable &
+  AsyncIterable<TraceEvent> & {
+    /** Moves past the next event and gives it, unless there is none. */
+    next(): Promise<TraceEvent | undefined>;
+    /** Moves back past the previous event and gives it, unless there is none. */
+    previous(): Promise<TraceEvent | undefined>;
+    /** The number of events before it, whether or not they are selected. */
+    position(): Promise<number>;
+  };
+
+/** A stream's file. */
+export interface Stream {
+  readonly name: string;
+  /** The `path` of its trace. */
+  readonly trace: string;
+  readonly bytes: number;
+}
+
+export interface Counts {
+  readonly events: number;
+  /** Those that occur, the most frequent first. */
+  readonly classes: readonly (ClassName & { readonly events: number })[];
+  /** As in `Trace.streams`. */
+  readonly streams: readonly (Stream & { readonly events: number })[];
+}
+
+/** Which class some events are of. */
+export type ClassName = Pick<TraceEvent, 'trace' | 'id' | 'name'>;
+
+/** What some events add up to. */
+export interface Extent {
+  readonly events: number;
+  /** The earliest time. */
+  readonly beginNs: bigint | undefined;
+  /** The latest time. */
+  readonly endNs: bigint | undefined;
+  readonly losses: Losses;
+}
+
+export interface Summary extends Extent, Counts {
+  readonly streams: readonly (Stream & Extent & { readonly packets: number })[];
+  /** The first 100 of each kind and severity in the streams. */
+  readonly problems: readonly Problem[];
+  readonly unlistedProblems: number;
+  /** The memory that the index takes. */
+  readonly indexBytes: number;
 }
 
 /** What an event lacks is `undefined`. */
@@ -23,6 +128,8 @@ export interface TraceEvent {
   /** Nanoseconds from the clock's origin, rounded down. */
   readonly timeNs: bigint | undefined;
   readonly cycles: bigint | undefined;
+  /** The `path` of its trace. */
+  readonly trace: string;
   /** The name of its stream's file. */
   readonly stream: string;
   /** The id of its class. */
@@ -33,7 +140,12 @@ export interface TraceEvent {
   readonly streamContext: Fields | undefined;
   readonly eventContext: Fields | undefined;
   readonly payload: Fields | undefined;
+  /** What `JSON.stringify` writes. See `toJSON`. */
+  toJSON(): { readonly [name: string]: Json };
 }
+
+export type Json =
+  null | boolean | number | string | readonly Json[] | { readonly [name: string]: Json };
 
 /** A structure's members, or a union's views. */
 export interface Fields {
@@ -75,6 +187,7 @@ export interface Problem {
     | 'clock'
     | 'uuid'
     | 'field'
+    | 'filter'
     | (string & Record<never, never>);
   /** The file's path. Empty if the problem is with the source as a whole. */
   readonly file: string;

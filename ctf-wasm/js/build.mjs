@@ -16,6 +16,11 @@ const declarations = join(root, 'dist/declarations');
 const DECLARED = [
   'index',
   'api',
+  'column-types',
+  'device-types',
+  'metadata-types',
+  'filter-error',
+  'json',
   'source-types',
   'trace-error',
   'unstable',

@@ -1,19 +1,24 @@
 // The opened traces in WebAssembly memory, and the jobs that run on them.
 
 import type { Problem } from './api.js';
-import { type Census, type Cursor, Opener, type Traces } from './generated/bindings.js';
-import { answer, type Job } from './job.js';
+import { withFilterErrors } from './filter-error.js';
+import { Opener, type Traces } from './generated/bindings.js';
+import { answer } from './job.js';
+import { bytesOf } from './options.js';
 import { fileProblem } from './problem.js';
-import type { ClassShape } from './shape.js';
 import type { Listing, SourceFile } from './source.js';
 import type { OpenOptions } from './source-types.js';
 import { TraceError } from './trace-error.js';
 
 /** As `src/traces.rs` writes it. */
 interface Contents {
-  readonly traces: readonly { metadataFile: number; dialect: string }[];
+  readonly traces: readonly { path: string; metadataFile: number; dialect: string }[];
   readonly streams: readonly { name: string; trace: number; file: number }[];
   readonly problems: readonly Problem[];
+}
+
+interface Freeable {
+  free(): void;
 }
 
 const NO_METADATA = "there is no file named `metadata`; open the whole of a trace's folder";
@@ -23,7 +28,8 @@ export class Decoder {
   readonly contents: Contents;
   #traces: Traces | undefined;
   #listing: Listing | undefined;
-  readonly #jobs = new Set<Job>();
+  /** Held weakly, so that the job of an abandoned iterator or cursor is collected with it. */
+  readonly #jobs = new Set<WeakRef<Freeable>>();
 
   static async open(listing: Listing, { dialect, key }: OpenOptions): Promise<Decoder> {
     // The order settles ties between traces, and directories are listed in no fixed order.
@@ -34,7 +40,7 @@ export class Decoder {
       listing.metadata
         ? Opener.ofStreams(paths, sizes, files.indexOf(listing.metadata))
         : new Opener(paths, sizes)
-    ).configure(dialect, typeof key === 'string' ? new TextEncoder().encode(key) : key);
+    ).configure(dialect, bytesOf(key));
     for (let request = opener.request(); request; request = opener.request()) {
       opener.fill(await answer(request, files));
     }
@@ -66,32 +72,24 @@ export class Decoder {
     return this.#traces;
   }
 
-  shape(trace: number, eventClass: number): ClassShape {
-    return this.assertOpen().shape(trace, eventClass);
-  }
-
-  start<Started extends Cursor | Census>(start: (traces: Traces) => Started): Started {
-    const job = start(this.assertOpen());
-    this.#jobs.add(job);
+  /** Makes something in WebAssembly memory, which `stop` or `close` frees. */
+  start<Started extends Freeable>(start: (traces: Traces) => Started): Started {
+    const job = withFilterErrors(() => start(this.assertOpen()));
+    this.#jobs.add(new WeakRef(job));
     return job;
   }
 
-  /** Reads what the job's last step asked for. */
-  async feed(job: Job): Promise<void> {
-    this.assertOpen();
-    const request = job.request();
-    if (!request) return;
-    const bytes = await answer(request, this.files);
-    this.assertOpen();
-    job.fill(bytes);
-  }
-
-  stop(job: Job): void {
-    if (this.#jobs.delete(job)) job.free();
+  stop(job: Freeable): void {
+    for (const reference of this.#jobs) {
+      const held = reference.deref();
+      if (held === job) job.free();
+      if (held === job || !held) this.#jobs.delete(reference);
+    }
   }
 
   close(): void {
-    for (const job of this.#jobs) this.stop(job);
+    for (const reference of this.#jobs) reference.deref()?.free();
+    this.#jobs.clear();
     this.#traces?.free();
     this.#traces = undefined;
     this.#listing?.close?.();

@@ -1,5 +1,6 @@
 // Fields as short text for people, with integers in their declared bases.
 
+import { hexByte } from './json.js';
 import type { FieldText } from './queries.js';
 import type { IntegerShape, LabelSets, Shape } from './shape.js';
 import { READ_INTEGER, type Read, readChoice } from './tape.js';
@@ -38,7 +39,8 @@ function readText(shape: Shape, labelSets: LabelSets): Read<string> {
     case 'text':
       return (tape) => quote(shorten(tape.text(), SCOPE_CHARACTERS));
     case 'blob':
-      return (tape) => `<${Array.from(tape.blob().subarray(0, SCOPE_CHARACTERS), hex).join(' ')}>`;
+      return (tape) =>
+        `<${Array.from(tape.blob().subarray(0, SCOPE_CHARACTERS), hexByte).join(' ')}>`;
     case 'integer':
       return readIntegerText(shape, labelSets);
     case 'structure': {
@@ -89,10 +91,6 @@ function floatText(value: number): string {
 function quote(text: string): string {
   const escaped = (mark: string) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(text).replace(INVISIBLE, escaped);
-}
-
-function hex(byte: number): string {
-  return byte.toString(16).padStart(2, '0');
 }
 
 function shorten(text: string, length: number): string {

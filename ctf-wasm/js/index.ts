@@ -2,12 +2,20 @@
 
 import type { Trace } from './api.js';
 import { blobStore } from './blob-store.js';
+import { openDevice } from './device.js';
+import { deviceStream } from './device-stream.js';
+import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
 import type { Host } from './host.js';
 import { open } from './open.js';
 import type { OpenOptions, TraceSource } from './source-types.js';
 import { urlPlace } from './url-place.js';
 
 export type * from './api.js';
+export type * from './column-types.js';
+export type * from './device-types.js';
+export { FilterError } from './filter-error.js';
+export { toJSON } from './json.js';
+export type * from './metadata-types.js';
 export type * from './source-types.js';
 export { TraceError } from './trace-error.js';
 
@@ -32,4 +40,18 @@ const browser: Host = {
  */
 export function openTrace(source: TraceSource, options: OpenOptions = {}): Promise<Trace> {
   return open(browser, source, options);
+}
+
+/**
+ * Makes a decoder for the raw bytes of a device, as `hw-bridge capture` takes them.
+ *
+ * @throws {TraceError} If the metadata cannot be used.
+ */
+export function createDecoder(options: DeviceOptions = {}): Promise<DeviceDecoder> {
+  return openDevice(browser, options);
+}
+
+/** The same as a `TransformStream`, which calls `tick` by itself. */
+export function createDecoderStream(options: DeviceOptions = {}): DeviceStream {
+  return deviceStream(() => createDecoder(options));
 }

@@ -21,5 +21,5 @@ export async function answer(
 export interface Job {
   request(): ReadRequest | undefined;
   fill(answer: Uint8Array | string): void;
-  free(): void;
+  progress(): number;
 }

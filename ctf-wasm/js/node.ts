@@ -3,6 +3,9 @@
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import type { Trace } from './api.js';
+import { openDevice } from './device.js';
+import { deviceStream } from './device-stream.js';
+import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
 import { pathPlace } from './file-system.js';
 import type { Host } from './host.js';
 import { open } from './open.js';
@@ -10,6 +13,8 @@ import type { OpenOptions, TraceSource } from './source-types.js';
 import { temporaryStore } from './temporary-store.js';
 import { urlPlace } from './url-place.js';
 
+export { FilterError } from './filter-error.js';
+export { toJSON } from './json.js';
 export { TraceError } from './trace-error.js';
 
 const node: Host = {
@@ -25,4 +30,12 @@ const node: Host = {
 
 export function openTrace(source: TraceSource, options: OpenOptions = {}): Promise<Trace> {
   return open(node, source, options);
+}
+
+export function createDecoder(options: DeviceOptions = {}): Promise<DeviceDecoder> {
+  return openDevice(node, options);
+}
+
+export function createDecoderStream(options: DeviceOptions = {}): DeviceStream {
+  return deviceStream(() => createDecoder(options));
 }

@@ -1,7 +1,7 @@
 import type { Trace } from './api.js';
 import { Decoder } from './decoder.js';
-import instantiate from './generated/bindings.js';
 import type { Host } from './host.js';
+import { load } from './load.js';
 import { rejectUnknownOptions } from './options.js';
 import { Session } from './session.js';
 import { listSource } from './source.js';
@@ -9,8 +9,6 @@ import type { OpenOptions, TraceSource } from './source-types.js';
 import { OpenedTrace } from './trace.js';
 
 const OPTIONS = ['dialect', 'key', 'metadata', 'fetch', 'onProgress', 'signal', 'wasm'];
-
-let loading: Promise<unknown> | undefined;
 
 export async function open(host: Host, source: TraceSource, options: OpenOptions): Promise<Trace> {
   rejectUnknownOptions(options, OPTIONS);
@@ -21,7 +19,7 @@ export async function open(host: Host, source: TraceSource, options: OpenOptions
   signal?.addEventListener('abort', abort);
   let decoder: Decoder | undefined;
   try {
-    await load(host, options);
+    await load(host, options.wasm);
     const listing = await listSource(host, session, source, options);
     session.progress = 1;
     session.signal.throwIfAborted();
@@ -37,14 +35,4 @@ export async function open(host: Host, source: TraceSource, options: OpenOptions
   } finally {
     signal?.removeEventListener('abort', abort);
   }
-}
-
-function load(host: Host, { wasm }: OpenOptions): Promise<unknown> {
-  loading ??= instantiate({ module_or_path: wasm ?? host.loadWasm() }).catch((cause) => {
-    loading = undefined;
-    throw new Error(`cannot load ctf.wasm (its bytes can be given as \`wasm\`): ${cause}`, {
-      cause,
-    });
-  });
-  return loading;
 }

@@ -6,3 +6,8 @@ export function rejectUnknownOptions(options: object, known: readonly string[]):
     }
   }
 }
+
+/** A string stands for its UTF-8 bytes. */
+export function bytesOf(option: string | Uint8Array | undefined): Uint8Array | undefined {
+  return typeof option === 'string' ? new TextEncoder().encode(option) : option;
+}

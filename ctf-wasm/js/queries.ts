@@ -1,12 +1,22 @@
 // What the viewer can ask of a trace.
 
-import type { Losses, Problem, Trace, TraceEvent } from './api.js';
+import type {
+  Counts,
+  Losses,
+  Problem,
+  Selection,
+  Summary,
+  Time,
+  Trace,
+  TraceEvent,
+  WorkOptions,
+} from './api.js';
 import type { RangeReader } from './source-types.js';
 
 type ScopeName = 'packetContext' | 'streamContext' | 'eventContext' | 'payload';
 
 /** An event whose scopes are each a `Scope`. */
-export type EventOf<Scope> = Omit<TraceEvent, ScopeName> & {
+export type EventOf<Scope> = Omit<TraceEvent, ScopeName | 'toJSON'> & {
   readonly [Name in ScopeName]: Scope | undefined;
 };
 
@@ -15,39 +25,45 @@ export type FieldText = readonly [name: string, text: string];
 /** An event with its fields as text, which is cut short if it is long. */
 export type Row = EventOf<readonly FieldText[]>;
 
-/** Goes forwards through the events, in time order. */
-export interface RowCursor {
-  /** The number of the next event, from 0. */
-  readonly position: number;
-  readonly isDone: boolean;
-  /** Does a bounded amount of work, and gives the events it met of those from `first` to `end`. */
-  read(first: number, end: number): Promise<Row[]>;
-  close(): void;
-}
-
-/** What the streams hold, as far as they have been read. */
-export interface Totals {
-  readonly events: number;
-  readonly beginNs: bigint | undefined;
-  readonly endNs: bigint | undefined;
-  readonly losses: Losses;
-  /** The first 100 of each kind and severity. */
-  readonly problems: readonly Problem[];
-  readonly unlistedProblems: number;
+/** What the streams hold, as far as they have been indexed. */
+export interface Totals extends Omit<Summary, 'classes' | 'streams'> {
   /** From 0 to 1. */
   readonly progress: number;
   readonly isComplete: boolean;
 }
 
+/** A range of time in equal parts. */
+export interface Plot extends Selection, WorkOptions {
+  readonly begin: Time;
+  readonly end: Time;
+  readonly pixels: number;
+}
+
+export interface LossMap {
+  readonly total: Losses;
+  /** Those that have problems. */
+  readonly pixels: readonly (readonly [pixel: number, problems: number, losses: Losses])[];
+  /** Up to 1,000 of the problems. */
+  readonly listed: readonly Problem[];
+}
+
+/** `count` and those for plots cover what has been indexed so far. */
 export interface Queries {
   /** The metadata and stream files. */
   readonly files: readonly (RangeReader & { readonly path: string })[];
   /** What each trace's metadata is written in. */
   readonly dialects: readonly string[];
   readonly streamCount: number;
-  rows(): RowCursor;
-  /** Reads everything once, and gives the totals after each part. */
-  count(): AsyncIterableIterator<Totals>;
+  /** Builds the index, and gives the totals now and then, and at the end. */
+  index(options?: WorkOptions): AsyncIterableIterator<Totals>;
+  /** The events numbered from `first` up to `end`, which is not included. */
+  rows(first: number, end: number, options?: WorkOptions): Promise<Row[]>;
+  count(options?: Selection & WorkOptions): Promise<Counts>;
+  /** The number of events in each pixel. */
+  density(plot: Plot): Promise<Float64Array>;
+  /** A field's lowest and highest value in each pixel, or NaN. */
+  extremes(field: string, plot: Plot): Promise<{ minima: Float64Array; maxima: Float64Array }>;
+  losses(plot: Plot): Promise<LossMap>;
 }
 
 /** Registered, because each entry point of the package is bundled by itself. */

@@ -1,7 +1,7 @@
 // What can be opened. The types are structural, so that they need neither the DOM's types nor Node's.
 
 /** An instance of a global class, if the caller's types declare it. */
-type Global<Name extends string, Otherwise> =
+export type Global<Name extends string, Otherwise> =
   typeof globalThis extends Record<Name, { prototype: infer Instance }> ? Instance : Otherwise;
 
 /** The part of a `Blob` that is used. */

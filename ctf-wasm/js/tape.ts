@@ -1,6 +1,5 @@
 // Reads the words of a tape. `src/tape.rs` writes them, and describes their order.
 
-import type { Cursor } from './generated/bindings.js';
 import type { Form } from './shape.js';
 
 /** Takes one field off a tape. */
@@ -16,13 +15,11 @@ export class Tape {
   #nextCharacter = 0;
   #nextByte = 0;
 
-  /** Copies what the cursor's last step wrote. */
-  constructor(cursor: Cursor) {
-    this.#unsigned = cursor.words();
+  /** Of what `Tape::to_js` gives. */
+  constructor(parts: unknown[]) {
+    [this.#unsigned, this.#text, this.#blobs] = parts as [BigUint64Array, string, Uint8Array];
     this.#signed = new BigInt64Array(this.#unsigned.buffer);
     this.#numbers = new Float64Array(this.#unsigned.buffer);
-    this.#text = cursor.text();
-    this.#blobs = cursor.blobs();
   }
 
   get isAtEnd(): boolean {

@@ -1,10 +1,12 @@
 import type { Problem } from './api.js';
 import { placeOf } from './problem.js';
 
-/** No trace could be opened. The message tells of the first error. */
+/** No trace could be opened, or `strict` reading met an error. The message tells of the first. */
 export class TraceError extends Error {
   override readonly name = 'TraceError';
   readonly file: string;
+  /** In a stream, the byte offset. */
+  readonly offset: number | undefined;
   readonly line: number | undefined;
   readonly column: number | undefined;
   /** All that was found wrong. */
@@ -14,6 +16,7 @@ export class TraceError extends Error {
     const headline = [placeOf(error), error.message].filter(Boolean).join(': ');
     super(error.excerpt ? `${headline}\n${error.excerpt}` : headline);
     this.file = error.file;
+    this.offset = error.offset;
     this.line = error.line;
     this.column = error.column;
     this.problems = problems;

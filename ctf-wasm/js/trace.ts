@@ -1,21 +1,59 @@
-import type { EventOptions, Problem, Trace, TraceEvent } from './api.js';
-import { count } from './count.js';
+import type {
+  Counts,
+  Cursor,
+  EventOptions,
+  Problem,
+  ProblemOptions,
+  Selection,
+  Stream,
+  Summary,
+  Time,
+  Trace,
+  TraceEvent,
+  WorkOptions,
+} from './api.js';
+import { DISPOSE } from './closable.js';
+import type { ColumnOptions, Table } from './column-types.js';
+import { readTables } from './columns.js';
+import { countEvents, streamsOf, summarize } from './counts.js';
+import { SteppingCursor } from './cursor.js';
 import type { Decoder } from './decoder.js';
-import { EventCursor } from './event-cursor.js';
-import { readFieldTexts } from './field-text.js';
+import { EventSource, markOfNumber, readNumbered } from './event-source.js';
+import { markAt } from './generated/bindings.js';
+import type { TraceMetadata } from './metadata-types.js';
 import { rejectUnknownOptions } from './options.js';
 import { ProblemLog } from './problem-log.js';
 import { QUERIES, type Queries } from './queries.js';
+import { conditionsOf, nanosecondsOf } from './selection.js';
 import { Unbatched } from './unbatched.js';
 import { readFields } from './values.js';
+import { viewerQueries } from './viewer-queries.js';
+import { Work } from './work.js';
+
+const WORK_OPTIONS = ['signal', 'onProgress'];
+const COUNT_OPTIONS = ['begin', 'end', 'filter', ...WORK_OPTIONS];
+const SEEK_OPTIONS = [...COUNT_OPTIONS, 'onProblem', 'strict'];
+const EVENT_OPTIONS = [...SEEK_OPTIONS, 'order'];
+const COLUMN_OPTIONS = [...EVENT_OPTIONS, 'fields'];
 
 export class OpenedTrace implements Trace {
+  readonly streams: readonly Stream[];
   readonly #decoder: Decoder;
   readonly #log: ProblemLog;
+  #metadata: TraceMetadata[] | undefined;
 
   constructor(decoder: Decoder) {
+    this.streams = streamsOf(decoder);
     this.#decoder = decoder;
     this.#log = new ProblemLog(decoder.contents.problems);
+  }
+
+  get metadata(): readonly TraceMetadata[] {
+    this.#metadata ??= this.#decoder.contents.traces.map((_, trace) => {
+      const record = this.#decoder.assertOpen().describe(trace);
+      return { ...record, environment: Object.fromEntries(record.environment) };
+    });
+    return this.#metadata;
   }
 
   get problems(): readonly Problem[] {
@@ -23,43 +61,84 @@ export class OpenedTrace implements Trace {
   }
 
   events(options: EventOptions = {}): AsyncIterableIterator<TraceEvent> {
-    rejectUnknownOptions(options, ['onProblem']);
-    return new Unbatched(this.#batches(options), () => this.#decoder.isOpen);
+    const work = this.#start(options, EVENT_OPTIONS);
+    return new Unbatched(readBatches(work, options), () => work.canGoOn);
   }
 
-  async *#batches({ onProblem }: EventOptions): AsyncGenerator<TraceEvent[], void> {
-    const cursor = new EventCursor(this.#decoder, readFields);
-    try {
-      while (!cursor.isDone) {
-        yield await cursor.read(0, Infinity);
-        this.#decoder.assertOpen();
-        if (cursor.problem) {
-          this.#log.add(cursor.problem);
-          onProblem?.(cursor.problem);
-        }
-      }
-    } finally {
-      cursor.close();
-    }
+  batches(options: EventOptions = {}): AsyncIterableIterator<TraceEvent[]> {
+    return readBatches(this.#start(options, EVENT_OPTIONS), options);
+  }
+
+  async columns(options: ColumnOptions = {}): Promise<Table[]> {
+    for await (const tables of readTables(this.#start(options, COLUMN_OPTIONS), options, true))
+      return tables;
+    return [];
+  }
+
+  columnBatches(options: ColumnOptions = {}): AsyncIterableIterator<Table[]> {
+    return readTables(this.#start(options, COLUMN_OPTIONS), options, false);
+  }
+
+  async seek(
+    place: Time | { readonly event: number },
+    options: Selection & WorkOptions & ProblemOptions = {},
+  ): Promise<Cursor> {
+    const work = this.#start(options, SEEK_OPTIONS);
+    const conditions = await conditionsOf(work, options);
+    const isNumber = typeof place === 'object' && place !== null && 'event' in place;
+    const mark = isNumber
+      ? await markOfNumber(work, place.event)
+      : markAt(await nanosecondsOf(work, place));
+    work.check();
+    return new SteppingCursor(work, conditions, mark);
+  }
+
+  async at(number: number, options: WorkOptions = {}): Promise<TraceEvent | undefined> {
+    const work = this.#start(options, WORK_OPTIONS);
+    const first = number < 0 ? number + (await summarize(work)).events : number;
+    return first < 0 ? undefined : (await readNumbered(work, first, 1, readFields))[0];
+  }
+
+  async count(options: Selection & WorkOptions = {}): Promise<Counts> {
+    const work = this.#start(options, COUNT_OPTIONS);
+    const conditions = await conditionsOf(work, options);
+    // Counting all events takes as long as indexing them.
+    if (Object.values(conditions).every((condition) => condition === undefined)) await work.index();
+    return countEvents(work, conditions);
+  }
+
+  async summary(options: WorkOptions = {}): Promise<Summary> {
+    return summarize(this.#start(options, WORK_OPTIONS));
   }
 
   close(): void {
     this.#decoder.close();
   }
 
+  [DISPOSE](): void {
+    this.close();
+  }
+
   [QUERIES](): Queries {
-    const decoder = this.#decoder;
-    const { traces, streams } = decoder.contents;
-    const used = new Set([
-      ...traces.map((trace) => trace.metadataFile),
-      ...streams.map((stream) => stream.file),
-    ]);
-    return {
-      files: decoder.files.filter((_, index) => used.has(index)),
-      dialects: traces.map((trace) => trace.dialect),
-      streamCount: streams.length,
-      rows: () => new EventCursor(decoder, readFieldTexts),
-      count: () => count(decoder),
-    };
+    return viewerQueries(this.#decoder, (options) => new Work(this.#decoder, this.#log, options));
+  }
+
+  #start(options: WorkOptions & ProblemOptions, known: readonly string[]): Work {
+    rejectUnknownOptions(options, known);
+    return new Work(this.#decoder, this.#log, options);
+  }
+}
+
+async function* readBatches(work: Work, options: EventOptions): AsyncGenerator<TraceEvent[], void> {
+  const source = new EventSource(
+    work,
+    options.order ?? 'time',
+    await conditionsOf(work, options),
+    readFields,
+  );
+  try {
+    for (let events = await source.read(); events; events = await source.read()) yield events;
+  } finally {
+    source.close();
   }
 }

@@ -1,133 +1,77 @@
-//! Reading events in time order, a bounded batch at a time.
+//! Writing events on a tape, a bounded batch at a time.
 
-use crate::exchange::{self, ProblemRecord, READ_BYTES, ReadRequest, Status, to_js};
+use crate::exchange::Status;
 use crate::plan::Plan;
-use crate::tape::{EVENT_VALUES, Tape};
-use ctf_metadata::Diagnostic;
-use ctf_trace::{Event, Item, Order, Problem, ProblemKind, Reader, Severity, Step, TraceSet};
-use js_sys::{BigUint64Array, JsString, Uint8Array};
-use std::ops::Range;
+use crate::run::{Run, driven_by_run};
+use crate::tape::{Tape, oversized};
+use crate::{Choice, Traces};
+use ctf_trace::{Item, Mark};
+use js_sys::Array;
 use std::rc::Rc;
-use std::sync::Arc;
 use wasm_bindgen::prelude::*;
 
 /// The job of writing events on a tape.
 #[wasm_bindgen]
 pub struct Cursor {
-    reader: Reader,
-    request: Option<ReadRequest>,
+    run: Run,
     plans: Rc<[Plan]>,
-    /// The events of the reader's item that have not been passed.
-    waiting: Range<usize>,
-    position: u64,
     tape: Tape,
-    problem: Option<ProblemRecord>,
-}
-
-impl Cursor {
-    pub(crate) fn new(set: Arc<TraceSet>, plans: Rc<[Plan]>) -> Self {
-        Self {
-            reader: Reader::new(set, Order::Time, READ_BYTES),
-            request: None,
-            plans,
-            waiting: 0..0,
-            position: 0,
-            tape: Tape::default(),
-            problem: None,
-        }
-    }
-
-    fn is_ready(&self, end: u64) -> bool {
-        self.position >= end || self.tape.is_full() || self.problem.is_some()
-    }
-
-    fn pass_waiting(&mut self, first: u64, end: u64) {
-        let Item::Events(stream, events) = self.reader.item() else { return };
-        let skipped = first.saturating_sub(self.position).min(self.waiting.len() as u64);
-        self.waiting.start += skipped as usize;
-        self.position += skipped;
-        let set = self.reader.traces();
-        let plan = &self.plans[set.streams[stream].trace];
-        while !self.waiting.is_empty() && !self.is_ready(end) {
-            let event = events.get(self.waiting.start);
-            if !self.tape.write(stream, &event, plan) {
-                self.problem = Some((&oversized(&set.stream_file(stream).path, &event)).into());
-            }
-            self.waiting.start += 1;
-            self.position += 1;
-        }
-    }
+    /// Those of the events on the tape, if they are wanted.
+    marks: Option<Vec<Mark>>,
 }
 
 #[wasm_bindgen]
+impl Traces {
+    /// Starts reading events in this order: `time`, `reverse`, `packet` or `stream`.
+    pub fn cursor(
+        &self,
+        order: &str,
+        choice: &Choice,
+        keeps_marks: bool,
+    ) -> Result<Cursor, JsValue> {
+        let (run, marks) = (Run::new(self, order, choice)?, keeps_marks.then(Vec::new));
+        Ok(Cursor { run, plans: self.plans.clone(), tape: Tape::default(), marks })
+    }
+}
+
+driven_by_run!(Cursor);
+
+#[wasm_bindgen]
 impl Cursor {
-    /// Writes a new tape with the next events, of those numbered from `first` up to `end`. Earlier
-    /// ones are passed without reading their fields. Whatever the status, the tape may hold some.
-    pub fn step(&mut self, first: f64, end: f64) -> Status {
+    /// Writes a new tape with at most this many events. Whatever the status, it may hold some.
+    pub fn step(&mut self, mut most: u32) -> Status {
         self.tape.clear();
-        self.problem = None;
-        while !self.is_ready(end as u64) {
-            if !self.waiting.is_empty() {
-                self.pass_waiting(first as u64, end as u64);
-                continue;
+        self.marks.iter_mut().for_each(Vec::clear);
+        while most > 0 && !self.tape.is_full() {
+            if let Some(status) = self.run.advance() {
+                return status;
             }
-            match self.reader.step() {
-                Step::Read(request) => {
-                    self.request = Some(request.into());
-                    return Status::Read;
+            let Run { reader, waiting, problem, .. } = &mut self.run;
+            let Item::Events(stream, events) = reader.item() else { break };
+            let set = reader.traces();
+            let plan = &self.plans[set.streams[stream].trace];
+            for index in waiting {
+                let event = events.get(index);
+                if !self.tape.write(stream, &event, plan) {
+                    *problem = Some(Box::new(oversized(&set.stream_file(stream).path, &event)));
                 }
-                Step::Done => return Status::Done,
-                Step::Item => match self.reader.item() {
-                    Item::Events(_, events) => self.waiting = 0..events.records().len(),
-                    Item::Problem(_, problem) => self.problem = Some(problem.into()),
-                },
+                self.marks.iter_mut().for_each(|marks| marks.extend(reader.mark(index)));
+                most -= 1;
+                if most == 0 || self.tape.is_full() {
+                    break;
+                }
             }
         }
         Status::Ready
     }
 
-    /// Takes the range that the last step asked for.
-    pub fn request(&mut self) -> Option<ReadRequest> {
-        self.request.take()
+    /// A copy of the tape.
+    pub fn tape(&self) -> Array {
+        self.tape.to_js()
     }
 
-    /// Answers the request with its bytes, or with a string that says why it failed.
-    pub fn fill(&mut self, answer: &JsValue) {
-        exchange::fill(&mut self.reader, answer);
+    /// The place before each event on the tape.
+    pub fn marks(&self) -> Vec<String> {
+        self.marks.iter().flatten().map(Mark::to_string).collect()
     }
-
-    /// The number of the event after those on the tape, from 0.
-    pub fn position(&self) -> f64 {
-        self.position as f64
-    }
-
-    /// A copy of the tape's words.
-    pub fn words(&self) -> BigUint64Array {
-        self.tape.words[..].into()
-    }
-
-    /// The tape's strings, joined.
-    pub fn text(&self) -> JsString {
-        self.tape.text.as_str().into()
-    }
-
-    /// A copy of the tape's blobs, joined.
-    pub fn blobs(&self) -> Uint8Array {
-        self.tape.blobs[..].into()
-    }
-
-    /// The problem that follows the events on the tape, or `undefined`.
-    pub fn problem(&self) -> Result<JsValue, JsValue> {
-        to_js(&self.problem)
-    }
-}
-
-fn oversized(path: &str, event: &Event<'_>) -> Problem {
-    let message =
-        format!("the event is over the limit of {EVENT_VALUES} values, so its fields are left out");
-    let diagnostic = Diagnostic { severity: Severity::Error, message, position: None };
-    let mut problem = Problem::in_metadata(path, diagnostic);
-    problem.kind = ProblemKind::Field;
-    (problem.offset, problem.time) = (Some(event.offset()), event.time());
-    problem
 }

@@ -1,7 +1,7 @@
 //! What all jobs pass to JavaScript, and take from it.
 
-use ctf_trace::{Job, Loss, Problem, ProblemKind, Request, Severity};
-use js_sys::Uint8Array;
+use ctf_trace::{Job, Key, Loss, Options, Problem, ProblemKind, Request, Severity};
+use js_sys::{TypeError, Uint8Array};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
@@ -39,6 +39,11 @@ impl From<Request> for ReadRequest {
     }
 }
 
+/// The share of the bytes that a job has passed, from 0 to 1.
+pub(crate) fn fraction((passed, total): (u64, u64)) -> f64 {
+    passed as f64 / total.max(1) as f64
+}
+
 /// `answer` is the bytes that `job` asked for, or a string that says why they cannot be read.
 pub(crate) fn fill(job: &mut impl Job, answer: &JsValue) {
     job.fill(|buffer| match answer.dyn_ref::<Uint8Array>() {
@@ -54,6 +59,17 @@ pub(crate) fn fill(job: &mut impl Job, answer: &JsValue) {
 /// Integers of 64 bits or more become `BigInt`s.
 pub(crate) fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
     Ok(value.serialize(&Serializer::new().serialize_large_number_types_as_bigints(true))?)
+}
+
+/// Reads the options that say what a trace cannot say about itself.
+pub(crate) fn options(dialect: Option<String>, key: Option<Vec<u8>>) -> Result<Options, JsValue> {
+    let mut options = Options::default();
+    options.dialect = dialect
+        .map(|name| name.parse())
+        .transpose()
+        .map_err(|cause: String| TypeError::new(&cause))?;
+    options.key = key.map(|bytes| Key::parse(&bytes)).transpose().map_err(TypeError::new)?;
+    Ok(options)
 }
 
 #[derive(Serialize)]

@@ -1,19 +1,28 @@
 //! The bindings that the `ctf-wasm` npm package is built on. They are not an API of their own.
 //!
 //! Nothing here does I/O. JavaScript steps each job, and answers its requests for bytes. Events
-//! cross as a flat tape of values in typed arrays; only descriptions and totals go through serde.
+//! cross in typed arrays, as a flat tape or as columns; only descriptions and totals go through serde.
 
-mod census;
+mod calculation;
+mod choice;
+mod columns;
 mod cursor;
+mod description;
 mod exchange;
+mod feed;
+mod findings;
 mod import;
 mod plan;
+mod run;
 mod shape;
 mod tape;
 mod traces;
 
-pub use census::Census;
+pub use calculation::Calculation;
+pub use choice::{Choice, mark_after, mark_at, parse_moment};
+pub use columns::Columns;
 pub use cursor::Cursor;
 pub use exchange::{ReadRequest, Status};
+pub use feed::{Feed, Parcel};
 pub use import::{Importer, served_limits};
 pub use traces::{Opener, Traces};

@@ -74,6 +74,20 @@ impl Plan {
         Self(plans)
     }
 
+    /// The same for only these fields, with all that is inside them and around them.
+    pub fn narrowed(&self, metadata: &Metadata, fields: impl Iterator<Item = FieldId>) -> Self {
+        let mut plans: Vec<_> =
+            self.0.iter().map(|&plan| FieldPlan { is_shown: false, ..plan }).collect();
+        for field in fields {
+            let around =
+                std::iter::successors(metadata[field].parent, |&inner| metadata[inner].parent);
+            for FieldId(index) in metadata.subtree(Some(field)).chain(around) {
+                plans[index as usize] = self.0[index as usize];
+            }
+        }
+        Self(plans)
+    }
+
     /// The plan of a field, unless it is left out.
     #[inline]
     pub fn shown(&self, field: FieldId) -> Option<FieldPlan> {

@@ -1,10 +1,12 @@
 //! What JavaScript must know about an event class to read its events off a tape.
 
+use crate::exchange::to_js;
 use crate::plan::{Form, Plan};
 use ctf_metadata::{EventClass, Integer, Kind, Mappings, Meaning, Metadata};
 use ctf_trace::FieldId;
 use serde::Serialize;
 use std::collections::HashMap;
+use wasm_bindgen::prelude::*;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,7 +36,16 @@ enum Shape<'a> {
 }
 
 impl<'a> ClassShape<'a> {
-    pub fn new(metadata: &'a Metadata, plan: &'a Plan, class: &'a EventClass) -> Self {
+    /// Of the class with this index.
+    pub fn to_js(metadata: &'a Metadata, plan: &'a Plan, class: usize) -> Result<JsValue, JsValue> {
+        let class = metadata
+            .events
+            .get(class)
+            .ok_or_else(|| JsError::new("there is no such event class"))?;
+        to_js(&Self::new(metadata, plan, class))
+    }
+
+    fn new(metadata: &'a Metadata, plan: &'a Plan, class: &'a EventClass) -> Self {
         let stream = &metadata.streams[class.stream];
         let mut shaper = Shaper { metadata, plan, label_sets: Vec::new(), known: HashMap::new() };
         Self {

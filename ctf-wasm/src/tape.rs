@@ -16,13 +16,14 @@
 
 use crate::plan::{FieldPlan, Form, Plan};
 use ctf_metadata::{Kind, Metadata};
-use ctf_trace::{Event, FieldId, Place, Visitor, WideInteger};
+use ctf_trace::{Event, FieldId, Place, Problem, Visitor, WideInteger};
+use js_sys::{Array, BigUint64Array, Uint8Array};
 use std::collections::BTreeMap;
 
 /// A tape takes no more events once it has this many values. Its objects then die young.
 const TAPE_VALUES: usize = 1 << 14;
 /// One event can have 2^29 one-bit elements, which no JavaScript heap holds.
-pub(crate) const EVENT_VALUES: usize = 1 << 23;
+const EVENT_VALUES: usize = 1 << 23;
 /// Bytes of a string or a blob that count as one value.
 const VALUE_BYTES: usize = 16;
 
@@ -37,9 +38,9 @@ enum Extent {
 
 #[derive(Default)]
 pub(crate) struct Tape {
-    pub words: Vec<u64>,
-    pub text: String,
-    pub blobs: Vec<u8>,
+    words: Vec<u64>,
+    text: String,
+    blobs: Vec<u8>,
     values: usize,
     /// For each stream, the offset of the last packet whose context was written.
     packets: BTreeMap<usize, u64>,
@@ -51,6 +52,18 @@ impl Tape {
         self.truncate([0; 3]);
         self.values = 0;
         self.packets.clear();
+    }
+
+    /// Copies of its words, its strings joined, and its blobs joined.
+    pub fn to_js(&self) -> Array {
+        let (words, blobs) =
+            (BigUint64Array::from(&self.words[..]), Uint8Array::from(&self.blobs[..]));
+        Array::of3(&words, &self.text.as_str().into(), &blobs)
+    }
+
+    /// About the number of JavaScript values that it stands for.
+    pub fn values(&self) -> usize {
+        self.values
     }
 
     pub fn is_full(&self) -> bool {
@@ -111,6 +124,13 @@ impl Tape {
         self.number(words.len() as f64);
         self.words.extend_from_slice(words);
     }
+}
+
+/// What to report if [`Tape::write`] returns false.
+pub(crate) fn oversized(path: &str, event: &Event<'_>) -> Problem {
+    let message =
+        format!("the event is over the limit of {EVENT_VALUES} values, so its fields are left out");
+    Problem::in_event(path, event, message)
 }
 
 struct Writer<'a> {

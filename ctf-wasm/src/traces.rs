@@ -1,12 +1,10 @@
 //! Opening traces, and what their metadata tells.
 
-use crate::exchange::{self, ProblemRecord, ReadRequest, to_js};
+use crate::exchange::{self, ProblemRecord, READ_BYTES, ReadRequest, to_js};
 use crate::import::file_infos;
 use crate::plan::Plan;
 use crate::shape::ClassShape;
-use crate::{Census, Cursor};
-use ctf_trace::{Key, Opening, Options, TraceFiles, TraceSet, discover};
-use js_sys::TypeError;
+use ctf_trace::{Index, Indexer, Metadata, Opening, TraceFiles, TraceSet, discover};
 use serde::Serialize;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -35,13 +33,7 @@ impl Opener {
 
     /// Names the dialect and gives the key, before the first request.
     pub fn configure(self, dialect: Option<String>, key: Option<Vec<u8>>) -> Result<Self, JsValue> {
-        let mut options = Options::default();
-        options.dialect = dialect
-            .map(|name| name.parse())
-            .transpose()
-            .map_err(|cause: String| TypeError::new(&cause))?;
-        options.key = key.map(|bytes| Key::parse(&bytes)).transpose().map_err(TypeError::new)?;
-        Ok(Self(self.0.with_options(options)))
+        Ok(Self(self.0.with_options(exchange::options(dialect, key)?)))
     }
 
     /// The next range to read, until there is none.
@@ -63,28 +55,39 @@ impl Opener {
 /// Traces whose metadata has been read.
 #[wasm_bindgen]
 pub struct Traces {
-    set: Arc<TraceSet>,
-    plans: Rc<[Plan]>,
+    pub(crate) set: Arc<TraceSet>,
+    pub(crate) plans: Rc<[Plan]>,
+    pub(crate) indexer: Indexer,
+}
+
+impl Traces {
+    pub(crate) fn metadata(&self, trace: usize) -> Result<&Metadata, JsError> {
+        let trace =
+            self.set.traces.get(trace).ok_or_else(|| JsError::new("there is no such trace"))?;
+        Ok(trace.schema.metadata())
+    }
 }
 
 impl From<TraceSet> for Traces {
     fn from(set: TraceSet) -> Self {
         let plans = set.traces.iter().map(|trace| Plan::new(trace.schema.metadata())).collect();
-        Self { set: Arc::new(set), plans }
+        let set = Arc::new(set);
+        Self { indexer: Indexer::new(Index::new(set.clone()), READ_BYTES), set, plans }
     }
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Contents<'a> {
-    traces: Vec<TraceRecord>,
+    traces: Vec<TraceRecord<'a>>,
     streams: Vec<StreamRecord<'a>>,
     problems: Vec<ProblemRecord>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct TraceRecord {
+struct TraceRecord<'a> {
+    path: &'a str,
     metadata_file: u32,
     dialect: String,
 }
@@ -106,33 +109,26 @@ impl Traces {
             trace: stream.trace as u32,
             file: stream.file as u32,
         };
-        let trace = |trace: &ctf_trace::Trace| TraceRecord {
+        let trace = |(index, trace): (usize, &ctf_trace::Trace)| TraceRecord {
+            path: set.trace_path(index),
             metadata_file: trace.metadata_file as u32,
             dialect: trace.schema.metadata().dialect.to_string(),
         };
         to_js(&Contents {
-            traces: set.traces.iter().map(trace).collect(),
+            traces: set.traces.iter().enumerate().map(trace).collect(),
             streams: set.streams.iter().map(stream).collect(),
             problems: set.problems.iter().map(ProblemRecord::from).collect(),
         })
     }
 
+    /// The id and the name of a class.
+    #[wasm_bindgen(js_name = className)]
+    pub fn class_name(&self, trace: usize, class: usize) -> Result<JsValue, JsValue> {
+        to_js(&self.metadata(trace)?.events.get(class).map(|class| (class.id, &class.name)))
+    }
+
     /// How to read the events of a class off a tape.
     pub fn shape(&self, trace: usize, class: usize) -> Result<JsValue, JsValue> {
-        let metadata = self.set.traces.get(trace).map(|trace| trace.schema.metadata());
-        let (metadata, class) = metadata
-            .and_then(|metadata| Some((metadata, metadata.events.get(class)?)))
-            .ok_or_else(|| JsError::new("there is no such event class"))?;
-        to_js(&ClassShape::new(metadata, &self.plans[trace], class))
-    }
-
-    /// Starts reading events in time order.
-    pub fn cursor(&self) -> Cursor {
-        Cursor::new(self.set.clone(), self.plans.clone())
-    }
-
-    /// Starts counting.
-    pub fn census(&self) -> Census {
-        Census::new(self.set.clone())
+        ClassShape::to_js(self.metadata(trace)?, &self.plans[trace], class)
     }
 }

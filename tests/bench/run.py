@@ -6,55 +6,16 @@ It fails if a decoder's result is wrong, and never because of a time.
 import argparse
 import filecmp
 import os
-import re
 import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+
+import access
+from measuring import ROUNDS, Command, best_of_rounds, print_table, run
 
 # Each workload, and the mode of the hand-written loop for it.
 WORKLOADS = {"lttng-mixed": "lttng", "barectf-fixed": "fixed", "barectf-bits": "bits"}
-ROUNDS = 5
-
-Command = list[str | Path]
-
-
-@dataclass
-class Run:
-    seconds: float
-    cpu_seconds: float
-    peak_mib: float
-    output: str
-
-    def result(self) -> tuple[int, int]:
-        """The number of events and their sum."""
-        found = re.match(r"(\d+) events, sum (\d+)", self.output)
-        if not found:
-            sys.exit(f"no sum in this output: {self.output!r}")
-        return int(found[1]), int(found[2])
-
-
-def run(command: Command, status: int = 0) -> Run:
-    # A child of this process would start with this process's memory as its peak.
-    timed = ["/usr/bin/time", "--format", "%M", *command]
-    started = time.perf_counter()
-    with subprocess.Popen(timed, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
-        assert child.stdout
-        output = child.stdout.read().decode()
-        _, ended, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(ended) != status:
-        sys.exit(f"{command[0]} failed:\n{output}")
-    seconds = time.perf_counter() - started
-    return Run(seconds, usage.ru_utime + usage.ru_stime, int(output.split()[-1]) / 1024, output)
-
-
-def best_of_rounds(commands: list[Command]) -> list[Run]:
-    """The commands take turns, so that a busy moment slows all of them alike."""
-    rounds = [[run(command) for command in commands] for _ in range(ROUNDS)]
-    return [min(runs, key=lambda run: run.cpu_seconds) for runs in zip(*rounds, strict=True)]
 
 
 def under_ctf2(trace: Path, streams: list[Path], programs: Path) -> Path:
@@ -120,13 +81,6 @@ def measure_bridge(trace: Path, programs: Path) -> list[list[str]]:
     ]
 
 
-def print_table(titles: list[str], rows: Iterable[list[str]]) -> None:
-    print("\n| " + " | ".join(titles) + " |")
-    for row in rows:
-        cells = (cell.ljust(len(title)) for cell, title in zip(row, titles, strict=True))
-        print("| " + " | ".join(cells) + " |", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", type=Path, help="the folder that they were recorded in")
@@ -144,9 +98,10 @@ def main() -> None:
     print_table(
         titles, (measure(workloads / name, mode, programs) for name, mode in WORKLOADS.items())
     )
+    access.report([workloads / name for name in WORKLOADS], programs)
     titles = ["hw-bridge capture --file", "Time / cp", "Memory  "]
     print_table(titles, measure_bridge(workloads / "barectf-fixed", programs))
-    print(f"\nEach sum equals the hand loop's. Times are the best of {ROUNDS} rounds.")
+    print("\nEach sum equals its peer's. Times are the best of several rounds.")
 
 
 if __name__ == "__main__":

@@ -2,12 +2,10 @@
 
 import { openTrace, TraceError } from 'ctf-wasm';
 import wasm from 'ctf-wasm/ctf.wasm';
-import { fileProblem, messageOf, type Queries, queriesOf } from 'ctf-wasm/unstable';
+import { fileProblem, messageOf, queriesOf } from 'ctf-wasm/unstable';
 import type { InputFile, Request, Update } from '../messages.js';
 import { RowWindow } from './row-window.js';
 import { toSource } from './source.js';
-
-const TOTALS_INTERVAL_MS = 100;
 
 let rowWindow: RowWindow | undefined;
 
@@ -22,16 +20,8 @@ async function open(files: readonly InputFile[]): Promise<void> {
   const bytes = queries.files.reduce((sum, file) => sum + file.size, 0);
   rowWindow = new RowWindow(queries.rows, (rows) => send({ rows }));
   send({ overview: { dialects, streamCount, bytes, problems: trace.problems } });
-  await count(queries);
-}
-
-async function count(queries: Queries): Promise<void> {
-  let due = 0;
-  for await (const totals of queries.count()) {
-    if (totals.isComplete || (totals.events > 0 && performance.now() >= due)) {
-      send({ totals });
-      due = performance.now() + TOTALS_INTERVAL_MS;
-    }
+  for await (const totals of queries.index()) {
+    if (totals.isComplete || totals.events > 0) send({ totals });
   }
 }
 

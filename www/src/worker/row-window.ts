@@ -1,57 +1,37 @@
-import type { Row, RowCursor } from 'ctf-wasm/unstable';
+import type { Queries, Row } from 'ctf-wasm/unstable';
 import type { RowRange, Rows } from '../messages.js';
 
-/** A cursor only goes forwards, so scrolling back beyond these rows reads from the start again. */
-const ROWS_BEHIND = 5000;
+/** The rows that are read on each side of those asked for, so that scrolling seldom needs a seek. */
+const SPARE_ROWS = 300;
 
-/** Follows the table with a cursor, and keeps the rows that it last passed. */
+/** Follows the table, and keeps the rows around it. */
 export class RowWindow {
-  readonly #newCursor: () => RowCursor;
+  readonly #read: Queries['rows'];
   readonly #deliver: (rows: Rows) => void;
-  #cursor: RowCursor;
-  /** They end at the cursor's position. */
+  /** What was asked of the trace. At its end there are fewer rows than that. */
+  #held: RowRange = { first: 0, end: 0 };
   #rows: Row[] = [];
-  #wanted: RowRange = { first: 0, end: 0 };
-  #isMoving = false;
+  #reading: AbortController | undefined;
 
-  constructor(newCursor: () => RowCursor, deliver: (rows: Rows) => void) {
-    this.#newCursor = newCursor;
+  constructor(read: Queries['rows'], deliver: (rows: Rows) => void) {
+    this.#read = read;
     this.#deliver = deliver;
-    this.#cursor = newCursor();
   }
 
   /** Delivers these rows, unless others are asked for first. */
-  async show(range: RowRange): Promise<void> {
-    this.#wanted = range;
-    if (this.#isMoving) return;
-    this.#isMoving = true;
-    try {
-      while (!this.#hasWanted()) await this.#step();
-    } finally {
-      this.#isMoving = false;
+  async show({ first, end }: RowRange): Promise<void> {
+    this.#reading?.abort();
+    if (first < this.#held.first || end > this.#held.end) {
+      const range = { first: Math.max(0, first - SPARE_ROWS), end: end + SPARE_ROWS };
+      this.#reading = new AbortController();
+      const { signal } = this.#reading;
+      const rows = await this.#read(range.first, range.end, { signal }).catch((cause) => {
+        if (!signal.aborted) throw cause;
+      });
+      if (!rows || signal.aborted) return;
+      [this.#held, this.#rows] = [range, rows];
     }
-    const { first, end } = this.#wanted;
-    this.#deliver({ first, rows: this.#rows.slice(first - this.#start, end - this.#start) });
-  }
-
-  get #start(): number {
-    return this.#cursor.position - this.#rows.length;
-  }
-
-  #hasWanted(): boolean {
-    const { first, end } = this.#wanted;
-    return first >= this.#start && (end <= this.#cursor.position || this.#cursor.isDone);
-  }
-
-  async #step(): Promise<void> {
-    const { first, end } = this.#wanted;
-    if (first < this.#start) {
-      this.#cursor.close();
-      this.#cursor = this.#newCursor();
-    }
-    const keptFrom = Math.max(0, first - ROWS_BEHIND);
-    const passed = this.#cursor.position;
-    const kept = passed > keptFrom ? this.#rows.slice(keptFrom - passed) : [];
-    this.#rows = kept.concat(await this.#cursor.read(keptFrom, end));
+    const start = this.#held.first;
+    this.#deliver({ first, rows: this.#rows.slice(first - start, end - start) });
   }
 }

@@ -35,7 +35,7 @@ pub enum Command {
     },
     /// Print the metadata
     Metadata {
-        /// A trace's folder, or a metadata file
+        /// A trace's folder or archive, or a metadata file
         trace: PathBuf,
         /// The form to print it in
         #[arg(long, value_enum, default_value = "text")]
@@ -47,7 +47,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Input {
-    /// A folder, searched for traces at any depth; a metadata file; or, with --metadata, a stream file
+    /// A folder or a zip or tar archive, searched for traces at any depth; a metadata file; or, with --metadata, a stream file
     #[arg(value_name = "TRACE", required = true)]
     traces: Vec<PathBuf>,
     /// The metadata for raw stream files
@@ -120,10 +120,10 @@ impl Input {
         let mut options = Options::default();
         options.dialect = self.reading.dialect;
         options.key = self.key_file.as_deref().map(fs::read_key).transpose()?;
-        let traces = match &self.metadata {
-            Some(metadata) => fs::open_streams(&self.traces, metadata, options)?,
-            None => fs::open(&self.traces, options)?,
-        };
+        let (metadata, progress) =
+            (self.metadata.as_deref(), reporter.progress.fraction_listener());
+        let traces = fs::open_with_progress(&self.traces, metadata, options, progress)?;
+        reporter.progress.clear();
         traces.set.problems.iter().for_each(|problem| reporter.report(problem));
         Ok(traces)
     }

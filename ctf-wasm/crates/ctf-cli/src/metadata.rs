@@ -14,7 +14,8 @@ pub fn run(
     reporter: &mut Reporter,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let mut file = fs::MetadataFile::open(trace, dialect, |_| {})?;
+    let mut file = fs::MetadataFile::open(trace, dialect, reporter.progress.fraction_listener())?;
+    reporter.progress.clear();
     let (path, problems) = (file.path.clone(), std::mem::take(&mut file.problems));
     let text = match form {
         MetadataForm::Text => Ok(file.parsed.text),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 /// The terminal must have been left alone for this long.
 const DELAY: Duration = Duration::from_millis(300);
-const TEMPLATE: &str = "{wide_bar} {percent:>3}% of {total_bytes}, {eta} left";
+const TEMPLATE: &str = "{wide_bar} {percent:>3}%, {eta} left";
 
 struct State {
     quiet_since: Instant,
@@ -31,6 +31,13 @@ impl Progress {
         move |passed, total| {
             progress.with(|state| state.iter_mut().for_each(|state| state.show(passed, total)))
         }
+    }
+
+    /// The same for a share of the work, from 0 to 1.
+    pub fn fraction_listener(&self) -> impl FnMut(f64) + 'static {
+        const STEPS: u32 = 1000;
+        let mut listener = self.listener();
+        move |fraction| listener((fraction * f64::from(STEPS)) as u64, STEPS.into())
     }
 
     /// Makes room for other text.

@@ -1,0 +1,66 @@
+// Counts and summaries.
+
+import type { ClassName, Counts, Stream, Summary } from './api.js';
+import type { Decoder } from './decoder.js';
+import { chosen } from './event-source.js';
+import type { Conditions } from './selection.js';
+import type { Work } from './work.js';
+
+/** As `src/findings.rs` writes it. */
+export type Findings = Omit<Summary, 'classes' | 'streams'> & {
+  readonly streams: readonly Omit<Summary['streams'][number], keyof Stream>[];
+};
+
+export function streamsOf({ contents, files }: Decoder): Stream[] {
+  return contents.streams.map(({ name, trace, file }) => ({
+    name,
+    trace: contents.traces[trace]?.path ?? '',
+    bytes: files[file]?.size ?? 0,
+  }));
+}
+
+export function classNameOf(decoder: Decoder, trace: number, eventClass: number): ClassName {
+  const [id, name]: [bigint, string | undefined] = decoder
+    .assertOpen()
+    .className(trace, eventClass);
+  return { trace: decoder.contents.traces[trace]?.path ?? '', id, name };
+}
+
+export async function countEvents(
+  work: Work,
+  conditions: Conditions,
+  onlyIndexed = false,
+): Promise<Counts> {
+  const { decoder } = work;
+  const [byStream, byClass] = await work.calculate<[Float64Array, Float64Array[]]>(
+    chosen(conditions, (traces, choice) => traces.counts(choice, onlyIndexed)),
+  );
+  const classes = byClass.flatMap((counts, trace) =>
+    [...counts].flatMap((events, index) =>
+      events > 0 ? { ...classNameOf(decoder, trace, index), events } : [],
+    ),
+  );
+  return {
+    events: byStream.reduce((sum, events) => sum + events, 0),
+    classes: classes.sort((a, b) => b.events - a.events),
+    streams: streamsOf(decoder).map((stream, index) => ({
+      ...stream,
+      events: byStream[index] ?? 0,
+    })),
+  };
+}
+
+export async function summarize(work: Work): Promise<Summary> {
+  await work.index();
+  const { classes, streams } = await countEvents(work, {});
+  const findings: Findings = work.check().findings();
+  for (const problem of findings.problems) work.report(problem);
+  return {
+    ...findings,
+    classes,
+    streams: findings.streams.map((figures, index) => ({
+      ...(streams[index] as Stream),
+      ...figures,
+    })),
+  };
+}

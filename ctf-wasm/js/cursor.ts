@@ -1,0 +1,108 @@
+// Stepping through events in both directions.
+
+import type { Cursor, Fields, TraceEvent } from './api.js';
+import { DISPOSE } from './closable.js';
+import { countEvents } from './counts.js';
+import { EventSource } from './event-source.js';
+import { markAfter } from './generated/bindings.js';
+import type { Conditions } from './selection.js';
+import { turns } from './turns.js';
+import { readFields } from './values.js';
+import type { Work } from './work.js';
+
+const EVENTS_AT_ONCE = 256;
+/** The events that are kept on each side, so that turning round needs no seek. */
+const KEPT_EVENTS = 4096;
+
+interface Entry {
+  readonly event: TraceEvent;
+  readonly mark: string;
+}
+
+interface Side {
+  /** The nearest is the last. */
+  entries: Entry[];
+  /** It goes on from the furthest of them. */
+  source?: EventSource<Fields> | undefined;
+}
+
+export class SteppingCursor implements Cursor {
+  readonly #work: Work;
+  readonly #conditions: Conditions;
+  readonly #inTurn = turns(1);
+  readonly #ahead: Side = { entries: [] };
+  readonly #behind: Side = { entries: [] };
+  /** It is at this mark or, after a step forwards, just past the event of this mark. */
+  #mark: string;
+  #isPast = false;
+  #isClosed = false;
+
+  constructor(work: Work, conditions: Conditions, mark: string) {
+    this.#work = work;
+    this.#conditions = conditions;
+    this.#mark = mark;
+  }
+
+  next(): Promise<TraceEvent | undefined> {
+    return this.#inTurn(() => this.#step(this.#ahead, this.#behind));
+  }
+
+  previous(): Promise<TraceEvent | undefined> {
+    return this.#inTurn(() => this.#step(this.#behind, this.#ahead));
+  }
+
+  position(): Promise<number> {
+    return this.#inTurn(
+      async () => (await countEvents(this.#work.quietly, { until: this.#place() })).events,
+    );
+  }
+
+  async *[Symbol.asyncIterator](): AsyncIterator<TraceEvent> {
+    for (let event = await this.next(); event; event = await this.next()) yield event;
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    // A step may be waiting for a read, and still needs its job.
+    void this.#inTurn(async () => {
+      for (const side of [this.#ahead, this.#behind]) shorten(side, 0);
+    });
+  }
+
+  [DISPOSE](): void {
+    this.close();
+  }
+
+  async #step(from: Side, to: Side): Promise<TraceEvent | undefined> {
+    if (this.#isClosed) throw new Error('the cursor is closed');
+    this.#work.check();
+    if (from.entries.length === 0) await this.#refill(from);
+    const entry = from.entries.pop();
+    if (!entry) return undefined;
+    [this.#mark, this.#isPast] = [entry.mark, from === this.#ahead];
+    if (to.entries.push(entry) > 2 * KEPT_EVENTS) shorten(to, KEPT_EVENTS);
+    return entry.event;
+  }
+
+  async #refill(side: Side): Promise<void> {
+    const [order, bound] =
+      side === this.#ahead ? (['time', 'from'] as const) : (['reverse', 'until'] as const);
+    const conditions = { ...this.#conditions, [bound]: this.#place() };
+    side.source ??= new EventSource(this.#work, order, conditions, readFields, true);
+    const events = (await side.source.read(EVENTS_AT_ONCE)) ?? [];
+    const marks = side.source.marks();
+    side.entries = events
+      .map((event, index) => ({ event, mark: marks[index] as string }))
+      .reverse();
+  }
+
+  #place(): string {
+    return this.#isPast ? markAfter(this.#mark) : this.#mark;
+  }
+}
+
+function shorten(side: Side, kept: number): void {
+  side.entries = side.entries.slice(side.entries.length - kept);
+  side.source?.close();
+  side.source = undefined;
+}

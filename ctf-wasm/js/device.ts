@@ -1,0 +1,134 @@
+import type { Fields, Problem, TraceEvent } from './api.js';
+import { DISPOSE } from './closable.js';
+import type { DeviceDecoder, DeviceOptions } from './device-types.js';
+import { type TraceEvent as DecodedEvent, EventReader } from './event-reader.js';
+import { Feed, type Parcel } from './generated/bindings.js';
+import type { Host } from './host.js';
+import { load } from './load.js';
+import { bytesOf, rejectUnknownOptions } from './options.js';
+import { TraceError } from './trace-error.js';
+import { readFields } from './values.js';
+import { reportTo } from './work.js';
+
+const OPTIONS = ['metadata', 'framing', 'name', 'dialect', 'key', 'onProblem', 'strict', 'wasm'];
+/** WebAssembly memory never shrinks, so a large push goes in by pieces. */
+const PIECE_BYTES = 64 << 10;
+
+export async function openDevice(host: Host, options: DeviceOptions): Promise<DeviceDecoder> {
+  rejectUnknownOptions(options, OPTIONS);
+  const { name = 'device', metadata, framing = [], dialect, key } = options;
+  if (!(metadata === undefined || typeof metadata === 'string' || metadata instanceof Uint8Array)) {
+    throw new TypeError('`metadata` is its text, or a Uint8Array');
+  }
+  await load(host, options.wasm);
+  try {
+    const framings = [framing].flat().flatMap((names) => names.split(','));
+    return new Device(
+      new Feed(name, bytesOf(metadata), framings, dialect, bytesOf(key)),
+      name,
+      options,
+    );
+  } catch (cause) {
+    if (!Array.isArray(cause)) throw cause;
+    throw new TraceError(
+      cause.find((problem: Problem) => problem.severity === 'error') ?? cause[0],
+      cause,
+    );
+  }
+}
+
+class Device implements DeviceDecoder {
+  #feed: Feed | undefined;
+  readonly #name: string;
+  readonly #options: DeviceOptions;
+  /** For each stream, under the metadata of this edition. */
+  readonly #readers = new Map<string, EventReader<Fields>>();
+  #edition = -1;
+  #parcel: Parcel | undefined;
+  /** Those that came before a problem that was thrown. The next call gives them. */
+  #events: DecodedEvent<Fields>[] = [];
+  #hasNewBytes = false;
+  #isSilent = false;
+
+  constructor(feed: Feed, name: string, options: DeviceOptions) {
+    this.#feed = feed;
+    this.#name = name;
+    this.#options = options;
+  }
+
+  push(data: ArrayBuffer | ArrayBufferView): TraceEvent[] {
+    if (!(data instanceof ArrayBuffer || ArrayBuffer.isView(data)))
+      throw new TypeError('expected bytes');
+    const bytes = ArrayBuffer.isView(data)
+      ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
+      : new Uint8Array(data);
+    // The silence lasted until now.
+    if (this.#isSilent) this.#open().mark(performance.now(), true);
+    [this.#hasNewBytes, this.#isSilent] = [true, false];
+    const problems: Problem[] = [];
+    for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
+      this.#open().push(bytes.subarray(start, start + PIECE_BYTES));
+      this.#unpack(problems);
+    }
+    return this.#deliver(problems);
+  }
+
+  tick(): TraceEvent[] {
+    [this.#isSilent, this.#hasNewBytes] = [!this.#hasNewBytes, false];
+    this.#open().mark(performance.now(), this.#isSilent);
+    return this.#deliver([]);
+  }
+
+  end(): TraceEvent[] {
+    this.#open().end();
+    try {
+      return this.#deliver([]);
+    } finally {
+      this.close();
+    }
+  }
+
+  close(): void {
+    this.#feed?.free();
+    this.#feed = undefined;
+  }
+
+  [DISPOSE](): void {
+    this.close();
+  }
+
+  #open(): Feed {
+    if (!this.#feed) throw new Error('the decoder is closed');
+    return this.#feed;
+  }
+
+  #deliver(problems: Problem[]): TraceEvent[] {
+    this.#unpack(problems);
+    for (const problem of problems) reportTo(this.#options, problem);
+    const events = this.#events;
+    this.#events = [];
+    return events;
+  }
+
+  #unpack(problems: Problem[]): void {
+    for (let parcel = this.#open().take(); parcel; parcel = this.#open().take()) {
+      this.#parcel = parcel;
+      const tape = parcel.tape();
+      if (tape) this.#readerOf(parcel).read(tape, this.#events);
+      else problems.push(parcel.problem());
+      parcel.free();
+    }
+  }
+
+  #readerOf(parcel: Parcel): EventReader<Fields> {
+    const [name, edition]: [string, number] = parcel.origin();
+    if (edition !== this.#edition) this.#readers.clear();
+    this.#edition = edition;
+    const classes = { shape: (eventClass: number) => this.#parcel?.shape(eventClass) };
+    const reader =
+      this.#readers.get(name) ??
+      new EventReader(() => ({ name, trace: this.#name, classes }), readFields);
+    this.#readers.set(name, reader);
+    return reader;
+  }
+}

@@ -1,0 +1,120 @@
+// Makes events of the words on tapes.
+
+import type { Json } from './api.js';
+import { toJSON } from './json.js';
+import type { EventOf } from './queries.js';
+import type { ClassShape, LabelSets, Shape } from './shape.js';
+import { type Read, Tape } from './tape.js';
+
+/** Decides what a scope's fields are turned into. */
+export type ScopeReader<Scope> = (shape: Shape, labelSets: LabelSets) => Read<Scope>;
+
+/** Where the events of a stream are from. */
+export interface Origin {
+  readonly name: string;
+  readonly trace: string;
+  /** The same object for the streams of one trace. */
+  readonly classes: { shape(eventClass: number): ClassShape };
+}
+
+interface ClassReader<Scope> {
+  readonly id: bigint;
+  readonly name: string | undefined;
+  readonly packetContext: Read<Scope> | undefined;
+  readonly streamContext: Read<Scope> | undefined;
+  readonly eventContext: Read<Scope> | undefined;
+  readonly payload: Read<Scope> | undefined;
+}
+
+interface StreamState<Scope> extends Origin {
+  /** Shared by the streams of a trace, and filled as classes turn up. */
+  readonly readers: Map<number, ClassReader<Scope>>;
+  packetContext: Scope | undefined;
+}
+
+/** `Extent` in `src/tape.rs`. */
+const Extent = { nothing: 0, body: 1, packetAndBody: 2 } as const;
+
+export class TraceEvent<Scope> implements EventOf<Scope> {
+  // Declared only, since defining each as undefined first would make events slower.
+  declare readonly timeNs: bigint | undefined;
+  declare readonly cycles: bigint | undefined;
+  declare readonly trace: string;
+  declare readonly stream: string;
+  declare readonly id: bigint;
+  declare readonly name: string | undefined;
+  declare readonly packetContext: Scope | undefined;
+  declare readonly streamContext: Scope | undefined;
+  declare readonly eventContext: Scope | undefined;
+  declare readonly payload: Scope | undefined;
+
+  constructor(tape: Tape, stream: StreamState<Scope>, reader: ClassReader<Scope>) {
+    const timeWords = tape.number();
+    this.timeNs = timeWords > 0 ? tape.wide(timeWords) : undefined;
+    this.cycles = timeWords > 0 ? tape.unsigned() : undefined;
+    this.trace = stream.trace;
+    this.stream = stream.name;
+    this.id = reader.id;
+    this.name = reader.name;
+    const extent = tape.number();
+    if (extent === Extent.packetAndBody) stream.packetContext = reader.packetContext?.(tape);
+    const hasFields = extent !== Extent.nothing;
+    this.packetContext = hasFields ? stream.packetContext : undefined;
+    this.streamContext = hasFields ? reader.streamContext?.(tape) : undefined;
+    this.eventContext = hasFields ? reader.eventContext?.(tape) : undefined;
+    this.payload = hasFields ? reader.payload?.(tape) : undefined;
+  }
+
+  toJSON(): { readonly [name: string]: Json } {
+    return toJSON(this) as { readonly [name: string]: Json };
+  }
+}
+
+export class EventReader<Scope> {
+  readonly #originOf: (stream: number) => Origin;
+  readonly #scopeReader: ScopeReader<Scope>;
+  readonly #streams = new Map<number, StreamState<Scope>>();
+  readonly #readers = new Map<object, Map<number, ClassReader<Scope>>>();
+
+  constructor(originOf: (stream: number) => Origin, scopeReader: ScopeReader<Scope>) {
+    this.#originOf = originOf;
+    this.#scopeReader = scopeReader;
+  }
+
+  /** Appends the events of a tape to `events`. */
+  read(parts: unknown[], events: TraceEvent<Scope>[] = []): TraceEvent<Scope>[] {
+    const tape = new Tape(parts);
+    while (!tape.isAtEnd) {
+      const streamIndex = tape.number();
+      const stream = this.#streams.get(streamIndex) ?? this.#addStream(streamIndex);
+      const classIndex = tape.number();
+      const reader = stream.readers.get(classIndex) ?? this.#addClass(stream, classIndex);
+      events.push(new TraceEvent(tape, stream, reader));
+    }
+    return events;
+  }
+
+  #addStream(index: number): StreamState<Scope> {
+    const { name, trace, classes } = this.#originOf(index);
+    const readers = this.#readers.get(classes) ?? new Map<number, ClassReader<Scope>>();
+    const stream = { name, trace, classes, readers, packetContext: undefined };
+    this.#readers.set(classes, readers);
+    this.#streams.set(index, stream);
+    return stream;
+  }
+
+  #addClass(stream: StreamState<Scope>, index: number): ClassReader<Scope> {
+    const shape = stream.classes.shape(index);
+    const scope = (root?: Shape) => root && this.#scopeReader(root, shape.labelSets);
+    const reader = {
+      id: shape.id,
+      name: shape.name,
+      packetContext: scope(shape.packetContext),
+      streamContext: scope(shape.streamContext),
+      eventContext: scope(shape.eventContext),
+      payload: scope(shape.payload),
+    };
+    stream.readers.set(index, reader);
+    return reader;
+  }
+}

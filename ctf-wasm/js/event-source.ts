@@ -1,0 +1,121 @@
+// Takes events from the decoder, a tape at a time.
+
+import type { EventOptions } from './api.js';
+import type { Decoder } from './decoder.js';
+import { EventReader, type Origin, type ScopeReader, type TraceEvent } from './event-reader.js';
+import { type Choice, type Cursor, Status, type Traces } from './generated/bindings.js';
+import type { Conditions } from './selection.js';
+import type { Work } from './work.js';
+
+export type Order = NonNullable<EventOptions['order']>;
+
+const ALL = 2 ** 32 - 1;
+
+/** Starts a job on the events that meet the conditions. */
+export function chosen<Job>(
+  conditions: Conditions,
+  start: (traces: Traces, choice: Choice) => Job,
+) {
+  return (traces: Traces): Job => {
+    const choice = traces.choose(conditions);
+    try {
+      return start(traces, choice);
+    } finally {
+      choice.free();
+    }
+  };
+}
+
+/** Gives the origin of each stream. `shape` tells how a class of a trace lies on the tapes. */
+export function originsOf(
+  { contents }: Decoder,
+  shape: (trace: number, eventClass: number) => ReturnType<Origin['classes']['shape']>,
+): (stream: number) => Origin {
+  const traces = new Map<number, Origin['classes']>();
+  return (stream) => {
+    const { name = '', trace = 0 } = contents.streams[stream] ?? {};
+    const classes = traces.get(trace) ?? { shape: (eventClass) => shape(trace, eventClass) };
+    traces.set(trace, classes);
+    return { name, trace: contents.traces[trace]?.path ?? '', classes };
+  };
+}
+
+export class EventSource<Scope> {
+  readonly #work: Work;
+  readonly #job: Cursor;
+  readonly #reader: EventReader<Scope>;
+  /** Of the last step, until what it left has been dealt with. */
+  #status: Status | undefined;
+
+  constructor(
+    work: Work,
+    order: Order,
+    conditions: Conditions,
+    scopeReader: ScopeReader<Scope>,
+    keepsMarks = false,
+  ) {
+    const { decoder } = work;
+    const origins = originsOf(decoder, (trace, eventClass) =>
+      work.check().shape(trace, eventClass),
+    );
+    this.#work = work;
+    this.#reader = new EventReader(origins, scopeReader);
+    this.#job = decoder.start(
+      chosen(conditions, (traces, choice) => traces.cursor(order, choice, keepsMarks)),
+    );
+  }
+
+  /** The next events, of which there is at least one, until there are no more. */
+  async read(most = ALL): Promise<TraceEvent<Scope>[] | undefined> {
+    for (;;) {
+      if (this.#status !== undefined) await this.#work.settle(this.#job, this.#status);
+      if (this.#status === Status.Done) return undefined;
+      this.#work.check();
+      this.#status = this.#job.step(most);
+      const events = this.#reader.read(this.#job.tape());
+      if (events.length > 0) return events;
+    }
+  }
+
+  /** The place before each event of the last `read`. */
+  marks(): string[] {
+    return this.#job.marks();
+  }
+
+  close(): void {
+    this.#work.decoder.stop(this.#job);
+  }
+}
+
+/** Up to `count` events, from the one of this number. */
+export async function readNumbered<Scope>(
+  work: Work,
+  first: number,
+  count: number,
+  scopeReader: ScopeReader<Scope>,
+): Promise<TraceEvent<Scope>[]> {
+  const source = new EventSource(
+    work.quietly,
+    'time',
+    { from: await markOfNumber(work, first) },
+    scopeReader,
+  );
+  try {
+    let events: TraceEvent<Scope>[] = [];
+    while (events.length < count) {
+      const more = await source.read(Math.min(ALL, count - events.length));
+      if (!more) break;
+      events = events.concat(more);
+    }
+    return events;
+  } finally {
+    source.close();
+  }
+}
+
+export async function markOfNumber(work: Work, number: number): Promise<string> {
+  if (!Number.isSafeInteger(number) || number < 0)
+    throw new RangeError(`${number} is not the number of an event`);
+  await work.index(number);
+  return work.quietly.calculate((traces) => traces.seek(number));
+}

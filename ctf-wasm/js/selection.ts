@@ -1,0 +1,71 @@
+// From a caller's times and filter to the decoder's.
+
+import type { Selection, Time } from './api.js';
+import { EventSource } from './event-source.js';
+import { markAt, parseMoment } from './generated/bindings.js';
+import { fileProblem } from './problem.js';
+import { readFields } from './values.js';
+import type { Work } from './work.js';
+
+/** As `src/choice.rs` reads it. */
+export interface Conditions {
+  readonly begin?: bigint | undefined;
+  readonly end?: bigint | undefined;
+  readonly filter?: string | undefined;
+  readonly from?: string | undefined;
+  readonly until?: string | undefined;
+}
+
+/** No clock counts this far, so a later time selects the same events. */
+const FURTHEST_NS = 1n << 100n;
+
+export async function conditionsOf(
+  work: Work,
+  { begin, end, filter }: Selection,
+): Promise<Conditions> {
+  if (filter !== undefined) checkFilter(work, filter);
+  const resolve = (time: Time | undefined) =>
+    time === undefined ? time : nanosecondsOf(work, time);
+  return { begin: await resolve(begin), end: await resolve(end), filter };
+}
+
+function checkFilter(work: Work, filter: string): void {
+  if (typeof filter !== 'string')
+    throw new TypeError('a filter is a string, such as `name == "tx"`');
+  const choice = work.decoder.start((traces) => traces.choose({ filter }));
+  const warnings = choice.warnings();
+  work.decoder.stop(choice);
+  for (const message of warnings) {
+    work.report({ ...fileProblem('', message), severity: 'warning', kind: 'filter' });
+  }
+}
+
+export async function nanosecondsOf(work: Work, time: Time): Promise<bigint> {
+  if (typeof time === 'string') {
+    const [nanoseconds, isOffset]: [bigint, boolean] = parseMoment(time);
+    return isOffset ? nanoseconds + (await firstTime(work.quietly)) : nanoseconds;
+  }
+  if (time === Infinity || time === -Infinity) return time > 0 ? FURTHEST_NS : -FURTHEST_NS;
+  if (typeof time === 'number' && Number.isSafeInteger(time)) return BigInt(time);
+  if (time instanceof Date && !Number.isNaN(time.getTime()))
+    return BigInt(time.getTime()) * 1_000_000n;
+  if (typeof time !== 'bigint') {
+    throw new TypeError(
+      `${time}: a time is exact nanoseconds (a bigint), a Date, or text like '1.5' or '+2ms'`,
+    );
+  }
+  return time > FURTHEST_NS ? FURTHEST_NS : time < -FURTHEST_NS ? -FURTHEST_NS : time;
+}
+
+async function firstTime(work: Work): Promise<bigint> {
+  const source = new EventSource(work, 'time', { from: markAt() }, readFields);
+  try {
+    for (let events = await source.read(1); events; events = await source.read(1)) {
+      const time = events[0]?.timeNs;
+      if (time !== undefined) return time;
+    }
+    return 0n;
+  } finally {
+    source.close();
+  }
+}

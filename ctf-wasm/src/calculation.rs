@@ -1,0 +1,157 @@
+//! The jobs that have one result.
+
+use crate::choice::mistake;
+use crate::exchange::{self, LossRecord, ProblemRecord, READ_BYTES, ReadRequest, to_js};
+use crate::{Choice, Traces};
+use ctf_trace::{
+    Computation, Counts, Density, Extremes, Losses, Measure, Pixels, Probe, Query, Seek,
+};
+use js_sys::{Array, Float64Array, RangeError};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+/// A [`Computation`] with the means to hand over its result, whatever its type.
+trait Erased {
+    fn request(&mut self) -> Option<ReadRequest>;
+    fn fill(&mut self, answer: &JsValue);
+    fn progress(&self) -> f64;
+    fn result(&self) -> Result<JsValue, JsValue>;
+}
+
+impl<C: Computation, F: Fn(&C) -> Result<JsValue, JsValue>> Erased for (C, F) {
+    fn request(&mut self) -> Option<ReadRequest> {
+        self.0.request().map(ReadRequest::from)
+    }
+
+    fn fill(&mut self, answer: &JsValue) {
+        exchange::fill(&mut self.0, answer);
+    }
+
+    fn progress(&self) -> f64 {
+        exchange::fraction(self.0.progress())
+    }
+
+    fn result(&self) -> Result<JsValue, JsValue> {
+        self.1(&self.0)
+    }
+}
+
+/// A job that has one result.
+#[wasm_bindgen]
+pub struct Calculation(Box<dyn Erased>);
+
+#[wasm_bindgen]
+impl Calculation {
+    /// Works until it needs bytes, or is finished.
+    pub fn request(&mut self) -> Option<ReadRequest> {
+        self.0.request()
+    }
+
+    /// Answers the request with its bytes, or with a string that says why it failed.
+    pub fn fill(&mut self, answer: &JsValue) {
+        self.0.fill(answer);
+    }
+
+    /// The share of the streams' bytes that has been passed, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        self.0.progress()
+    }
+
+    /// The result, once there is no request.
+    pub fn result(&self) -> Result<JsValue, JsValue> {
+        self.0.result()
+    }
+}
+
+#[derive(Serialize)]
+struct LossFindings {
+    total: LossRecord,
+    /// Those that have problems: the pixel, their number and their cost.
+    pixels: Vec<(u32, f64, LossRecord)>,
+    listed: Vec<ProblemRecord>,
+}
+
+/// Those for plots cover only what is indexed, so that they are quick while the index grows.
+#[wasm_bindgen]
+impl Traces {
+    /// Gives the mark of the event with this number.
+    pub fn seek(&self, number: f64) -> Calculation {
+        let seek = Seek::new(self.indexer.index(), number as u64, READ_BYTES);
+        Calculation(Box::new((seek, |seek: &Seek| {
+            Ok(seek.mark().map(|mark| mark.to_string()).into())
+        })))
+    }
+
+    /// Gives the counts of each stream, and of each class of each trace.
+    pub fn counts(&self, choice: &Choice, only_indexed: bool) -> Calculation {
+        self.query(choice, only_indexed, Counts::new(&self.set), |counts| {
+            let classes: Array = counts.classes.iter().map(|classes| doubles(classes)).collect();
+            Ok(Array::of2(&doubles(&counts.streams), &classes).into())
+        })
+    }
+
+    /// Gives the count of each pixel.
+    pub fn density(&self, choice: &Choice, width: f64) -> Result<Calculation, JsValue> {
+        let density = Density::new(pixels(choice, width)?);
+        Ok(self.query(choice, true, density, |density| Ok(doubles(&density.events))))
+    }
+
+    /// Gives the minima and the maxima of the pixels.
+    pub fn extremes(
+        &self,
+        choice: &Choice,
+        width: f64,
+        field: &str,
+    ) -> Result<Calculation, JsValue> {
+        let field = Probe::new(field, &self.set).map_err(|error| mistake(&error))?;
+        Ok(self.query(choice, true, Extremes::new(pixels(choice, width)?, field), |found| {
+            let [minima, maxima] =
+                [&found.minima, &found.maxima].map(|values| Float64Array::from(&values[..]));
+            Ok(Array::of2(&minima, &maxima).into())
+        }))
+    }
+
+    /// Gives what was lost in all, in which pixels, and the first of the problems.
+    pub fn losses(&self, choice: &Choice, width: f64) -> Result<Calculation, JsValue> {
+        Ok(self.query(choice, true, Losses::new(pixels(choice, width)?), |losses| {
+            let troubled = (0..).zip(&losses.pixels).filter(|(_, (count, _))| *count > 0);
+            to_js(&LossFindings {
+                total: losses.total.into(),
+                pixels: troubled
+                    .map(|(pixel, &(count, loss))| (pixel, count as f64, loss.into()))
+                    .collect(),
+                listed: losses.listed.iter().map(|(_, problem)| problem.into()).collect(),
+            })
+        }))
+    }
+}
+
+impl Traces {
+    fn query<M: Measure + 'static>(
+        &self,
+        choice: &Choice,
+        only_indexed: bool,
+        measure: M,
+        hand_over: fn(&M) -> Result<JsValue, JsValue>,
+    ) -> Calculation {
+        let index = self.indexer.index();
+        let index = if only_indexed { &index.covered_part() } else { index };
+        let query = Query::new(index, choice.0.clone(), measure, READ_BYTES);
+        Calculation(Box::new((query, move |query: &Query<M>| hand_over(query.measure()))))
+    }
+}
+
+fn pixels(Choice(selection): &Choice, width: f64) -> Result<Pixels, JsValue> {
+    let pixels = selection
+        .begin
+        .zip(selection.end)
+        .and_then(|(begin, end)| Pixels::new(begin, end, width as usize));
+    let refusal = || {
+        format!("a plot needs `begin`, `end` no earlier, and from 1 to {} `pixels`", Pixels::MOST)
+    };
+    pixels.ok_or_else(|| RangeError::new(&refusal()).into())
+}
+
+fn doubles(counts: &[u64]) -> JsValue {
+    Float64Array::from(&counts.iter().map(|&count| count as f64).collect::<Vec<_>>()[..]).into()
+}
