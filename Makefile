@@ -53,12 +53,15 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
 
 bench: programs $(NPM_PACKAGE) $(WORKLOADS)/hand-loop
+	@/usr/bin/python3 -c 'import bt2' || { \
+		echo "The benchmarks need Babeltrace's bindings (Debian: apt-get install python3-bt2)." >&2; exit 1; }
 	cargo build --locked --release --package ctf-tests
 	python3 tests/bench/run.py $(WORKLOADS) $(BIN)
 
-check-shared: programs $(VIEWER) | $(SHARED)/conformance
+check-shared: programs $(VIEWER) $(NPM_TARBALL) | $(SHARED)/conformance
 	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv
 	SHARED=$(SHARED) BIN=$(BIN) python3 -m unittest discover --verbose tests/rigs
+	SHARED=$(SHARED) BIN=$(BIN) node --test --test-reporter=spec tests/rigs/npm.test.mjs
 
 linker:
 	@command -v cc >/dev/null || { \

@@ -37,7 +37,7 @@ web-test-wasm: $(BINDGEN) | $(WASM_STD)
 web-test-npm: $(NPM_TARBALL)
 	node --test --test-reporter=spec tests/npm/*.test.mjs
 
-web-test-browser: $(VIEWER) $(BINDGEN)
+web-test-browser: $(VIEWER) $(NPM_TARBALL) $(BINDGEN)
 ifneq ($(and $(shell command -v '$(CHROMIUM)'),$(shell command -v '$(CHROMEDRIVER)')),)
 	node tests/browser/webdriver.mjs > .tools/webdriver.json
 	WASM_BINDGEN_USE_BROWSER=1 CHROMEDRIVER='$(CHROMEDRIVER)' \
@@ -70,7 +70,7 @@ $(NODE_MODULES): package-lock.json
 	npm ci --ignore-scripts
 	touch $@
 
-$(WASM_BUILT): Cargo.toml Cargo.lock $(shell find ctf-wasm -name '*.rs' -path '*/src/*' -o -name Cargo.toml) \
+$(WASM_BUILT): .cargo/config.toml Cargo.toml Cargo.lock $(shell find ctf-wasm -name '*.rs' -path '*/src/*' -o -name Cargo.toml) \
 		| $(WASM_STD) linker
 	cargo build $(WASM_CARGO_FLAGS) --profile wasm
 	touch $@
@@ -83,7 +83,7 @@ $(NPM_PACKAGE): $(WASM_BOUND) $(NODE_MODULES) package.json tsconfig.base.json \
 		$(shell find ctf-wasm/js -name generated -prune -o -type f -print)
 	node ctf-wasm/js/build.mjs
 
-$(NPM_TARBALL): $(NPM_PACKAGE) docs/javascript.md docs/sources.md $(wildcard README.md LICENSE*)
+$(NPM_TARBALL): $(NPM_PACKAGE) docs/javascript.md docs/sources.md docs/filter.md $(wildcard README.md LICENSE*)
 	npm pack --ignore-scripts --loglevel warn --pack-destination $(@D)
 
 $(VIEWER): $(NPM_PACKAGE) www/build.mjs www/tsconfig.json $(shell find www/src -type f)

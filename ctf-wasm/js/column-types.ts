@@ -5,6 +5,8 @@ import type { ClassName, EventOptions, Value } from './api.js';
 export interface ColumnOptions extends EventOptions {
   /** Only the fields at or under these paths, such as `len` or `payload.frame`. */
   readonly fields?: readonly string[] | undefined;
+  /** Whether tables have `cycles` as well as `timeNs`. */
+  readonly cycles?: boolean | undefined;
 }
 
 /** The events of one class. Each column has a row for each. */
@@ -13,7 +15,7 @@ export interface Table extends ClassName {
   readonly timeNs: BigInt64Array | undefined;
   readonly cycles: BigUint64Array | undefined;
   /** Indexes in `Trace.streams`. */
-  readonly stream: Uint32Array;
+  readonly stream: Uint8Array | Uint32Array;
   readonly packetContext: Columns | undefined;
   readonly streamContext: Columns | undefined;
   readonly eventContext: Columns | undefined;

@@ -13,14 +13,16 @@ export async function* readTables(
   options: ColumnOptions,
   isWhole: boolean,
 ): AsyncGenerator<Table[], void> {
-  const { order = 'time', fields } = options;
+  const { order = 'time', fields, cycles = false } = options;
   if (fields && !(Array.isArray(fields) && fields.every((field) => typeof field === 'string'))) {
     throw new TypeError('`fields` is a list of paths');
   }
   const { decoder } = work;
   const conditions = await conditionsOf(work, options);
   const job = decoder.start(
-    chosen(conditions, (traces, choice) => traces.columns(order, choice, fields && [...fields])),
+    chosen(conditions, (traces, choice) =>
+      traces.columns(order, choice, fields && [...fields], cycles),
+    ),
   );
   const builders = new Map<number, TableBuilder>();
   const waiting = new Set<number>();
@@ -32,7 +34,7 @@ export async function* readTables(
   try {
     for (let status: Status | undefined; status !== Status.Done; ) {
       work.check();
-      status = job.step();
+      status = job.step(isWhole);
       const progress = isWhole && status !== Status.Done ? job.progress() : 1;
       for (const [trace, eventClass] of job.filled() as [number, number][]) {
         const key = trace * 2 ** 32 + eventClass;

@@ -14,12 +14,14 @@ const inTurn = turns(BUSY_FILES);
 const idle = new Map<object, FileHandle>();
 let timer: NodeJS.Timeout | undefined;
 
-export function fileReader(path: string): (offset: number, length: number) => Promise<Uint8Array> {
-  const read = (offset: number, length: number) =>
+export function fileReader(
+  path: string,
+): (offset: number, room: Uint8Array) => Promise<Uint8Array> {
+  const read = (offset: number, room: Uint8Array) =>
     inTurn(async () => {
       const file = take(read) ?? (await open(path));
       try {
-        return await readFully(file, offset, length);
+        return await readFully(file, offset, room);
       } finally {
         await putBack(read, file);
       }
@@ -31,9 +33,9 @@ export function fileReader(path: string): (offset: number, length: number) => Pr
 export async function readFully(
   file: FileHandle,
   offset: number,
-  length: number,
+  bytes: Uint8Array,
 ): Promise<Uint8Array> {
-  const bytes = Buffer.allocUnsafeSlow(length);
+  const { length } = bytes;
   let filled = 0;
   while (filled < length) {
     const { bytesRead } = await file.read(bytes, filled, length - filled, offset + filled);

@@ -55,7 +55,9 @@ async function listFolder(session: Session, root: string, levels: number): Promi
 function sourceFile(session: Session, path: string, { size }: Stats): SourceFile {
   // A listener that is added again is not called again.
   session.signal.addEventListener('abort', closeIdleFiles);
-  return { path: shown(path), size, read: fileReader(resolve(path)) };
+  const readInto = fileReader(resolve(path));
+  const read = (offset: number, length: number) => readInto(offset, Buffer.allocUnsafeSlow(length));
+  return { path: shown(path), size, read, readInto };
 }
 
 function shown(path: string): string {

@@ -5,8 +5,14 @@ const SPARE = 0.25;
 
 /** Bytes that are appended to, with as few copies as a guess at their final size allows. */
 export class GrowingBuffer {
-  #bytes = new Uint8Array();
-  #length = 0;
+  readonly #zeros: number;
+  #bytes: Uint8Array<ArrayBuffer>;
+  #length: number;
+
+  /** It starts with this many zeros. */
+  constructor(zeros = 0) {
+    [this.#zeros, this.#bytes, this.#length] = [zeros, new Uint8Array(zeros), zeros];
+  }
 
   /** Room for `count` more bytes, after which this share of the work will have been done. */
   append(count: number, progress: number): Uint8Array {
@@ -27,7 +33,7 @@ export class GrowingBuffer {
     new (buffer: ArrayBuffer, offset: number, length: number): Elements;
   }): Elements {
     const [bytes, length] = [this.#bytes, this.#length];
-    [this.#bytes, this.#length] = [new Uint8Array(), 0];
+    [this.#bytes, this.#length] = [new Uint8Array(this.#zeros), this.#zeros];
     const { buffer } = length >= bytes.length * (1 - SPARE) ? bytes : bytes.slice(0, length);
     return new Type(buffer, 0, length / Type.BYTES_PER_ELEMENT);
   }

@@ -4,18 +4,32 @@ import type { ReadRequest } from './generated/bindings.js';
 import { messageOf } from './problem.js';
 import type { SourceFile } from './source.js';
 
-/** The bytes that were asked for, or the reason why they cannot be read. */
+/** The bytes that were asked for, or the reason why they cannot be read. They last until
+ * the next answer for the same `job`. */
 export async function answer(
   request: ReadRequest,
   files: readonly SourceFile[],
+  job?: Job,
 ): Promise<Uint8Array | string> {
   const { file, offset, length } = request;
   request.free();
   try {
-    return await (files[file] as SourceFile).read(offset, length);
+    const source = files[file] as SourceFile;
+    return await (job && source.readInto
+      ? source.readInto(offset, roomOf(job, length))
+      : source.read(offset, length));
   } catch (cause) {
     return messageOf(cause);
   }
+}
+
+const rooms = new WeakMap<Job, Uint8Array>();
+
+function roomOf(job: Job, length: number): Uint8Array {
+  const known = rooms.get(job);
+  const room = known && known.length >= length ? known : new Uint8Array(length);
+  rooms.set(job, room);
+  return room.subarray(0, length);
 }
 
 export interface Job {

@@ -8,12 +8,7 @@ abstract class Rows<Row, Values extends Numbers> implements Ragged<Row, Values> 
   readonly values: Values;
   readonly offsets: Uint32Array;
 
-  constructor(values: Values, lengths: Uint32Array) {
-    const offsets = new Uint32Array(lengths.length + 1);
-    for (let row = 0, end = 0; row < lengths.length; row++) {
-      end += lengths[row] as number;
-      offsets[row + 1] = end;
-    }
+  constructor(values: Values, offsets: Uint32Array) {
     if (offsets.at(-1) !== values.length)
       throw new RangeError('a column is too large; use columnBatches()');
     this.values = values;

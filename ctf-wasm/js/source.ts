@@ -16,6 +16,8 @@ export interface SourceFile extends RangeReader {
   readonly path: string;
   /** Whether it should be read only as far as needed. */
   readonly isRemote?: boolean;
+  /** Like `read`, but the bytes may go in `room`, of that length. Fresh memory is slow to fill. */
+  readInto?(offset: number, room: Uint8Array): Promise<Uint8Array>;
 }
 
 export interface Listing {

@@ -37,7 +37,9 @@ interface Storage {
   readonly element?: keyof typeof ELEMENTS;
 }
 interface Layout {
-  readonly hasClock: boolean;
+  readonly hasTimes: boolean;
+  readonly hasCycles: boolean;
+  readonly stream: 'Uint8' | 'Uint32';
   readonly columns: readonly [[keyof typeof SCOPES, ...string[]], Storage][];
 }
 
@@ -45,7 +47,7 @@ interface Builder extends Storage {
   /** From the name of the scope. */
   readonly path: readonly string[];
   readonly elements: GrowingBuffer;
-  readonly lengths: GrowingBuffer;
+  readonly offsets: GrowingBuffer;
   values: Value[];
 }
 
@@ -53,7 +55,7 @@ export class TableBuilder {
   readonly #job: ColumnJob;
   readonly #key: readonly [trace: number, eventClass: number];
   readonly #name: ClassName;
-  readonly #hasClock: boolean;
+  readonly #layout: Layout;
   readonly #columns: Builder[];
   readonly #times = new GrowingBuffer();
   readonly #cycles = new GrowingBuffer();
@@ -63,16 +65,16 @@ export class TableBuilder {
   readonly #tapes: EventReader<Fields>;
 
   constructor(decoder: Decoder, job: ColumnJob, trace: number, eventClass: number) {
-    const [{ hasClock, columns }, shape] = job.layout(trace, eventClass) as [Layout, ClassShape];
+    const [layout, shape] = job.layout(trace, eventClass) as [Layout, ClassShape];
     this.#job = job;
     this.#key = [trace, eventClass];
     this.#name = classNameOf(decoder, trace, eventClass);
-    this.#hasClock = hasClock;
-    this.#columns = columns.map(([[scope, ...names], storage]) => ({
+    this.#layout = layout;
+    this.#columns = layout.columns.map(([[scope, ...names], storage]) => ({
       ...storage,
       path: [SCOPES[scope], ...names],
       elements: new GrowingBuffer(),
-      lengths: new GrowingBuffer(),
+      offsets: new GrowingBuffer(Uint32Array.BYTES_PER_ELEMENT),
       values: [],
     }));
     const typed = this.#columns.filter(({ kind }) => kind !== 'values');
@@ -80,7 +82,7 @@ export class TableBuilder {
       this.#times,
       this.#cycles,
       this.#streams,
-      ...typed.flatMap(({ elements, lengths }) => [elements, lengths]),
+      ...typed.flatMap(({ elements, offsets }) => [elements, offsets]),
     ];
     this.#tapes = new EventReader(
       originsOf(decoder, () => shape),
@@ -110,12 +112,13 @@ export class TableBuilder {
   take(): Table {
     const scopes: Record<string, Columns> = {};
     for (const column of this.#columns) place(scopes, column.path, finish(column));
-    const stream = this.#streams.take(Uint32Array);
+    const { hasTimes, hasCycles, stream: element } = this.#layout;
+    const stream = this.#streams.take<Table['stream']>(ELEMENTS[element]);
     return {
       ...this.#name,
       length: stream.length,
-      timeNs: this.#hasClock ? this.#times.take(BigInt64Array) : undefined,
-      cycles: this.#hasClock ? this.#cycles.take(BigUint64Array) : undefined,
+      timeNs: hasTimes ? this.#times.take(BigInt64Array) : undefined,
+      cycles: hasCycles ? this.#cycles.take(BigUint64Array) : undefined,
       stream,
       packetContext: scopes.packetContext,
       streamContext: scopes.streamContext,
@@ -126,12 +129,12 @@ export class TableBuilder {
 }
 
 function finish(column: Builder): Column {
-  const { kind, elements, lengths, values } = column;
+  const { kind, elements, offsets, values } = column;
   column.values = [];
   if (kind === 'values') return values;
-  if (kind === 'text') return new TextColumn(elements.take(Uint8Array), lengths.take(Uint32Array));
+  if (kind === 'text') return new TextColumn(elements.take(Uint8Array), offsets.take(Uint32Array));
   const numbers = elements.take<Numbers>(ELEMENTS[column.element ?? 'Uint8']);
-  return kind === 'numbers' ? numbers : new ListColumn(numbers, lengths.take(Uint32Array));
+  return kind === 'numbers' ? numbers : new ListColumn(numbers, offsets.take(Uint32Array));
 }
 
 /** Assigning would take `__proto__` for the prototype. */

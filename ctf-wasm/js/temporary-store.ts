@@ -25,7 +25,7 @@ export async function temporaryStore(): Promise<Store> {
       }
       size += bytes.length;
     },
-    read: (offset, length) => readFully(file, offset, length),
+    read: (offset, length) => readFully(file, offset, Buffer.allocUnsafeSlow(length)),
     close: () => release(file),
   };
   abandoned.register(store, file);

@@ -34,7 +34,7 @@ const WORK_OPTIONS = ['signal', 'onProgress'];
 const COUNT_OPTIONS = ['begin', 'end', 'filter', ...WORK_OPTIONS];
 const SEEK_OPTIONS = [...COUNT_OPTIONS, 'onProblem', 'strict'];
 const EVENT_OPTIONS = [...SEEK_OPTIONS, 'order'];
-const COLUMN_OPTIONS = [...EVENT_OPTIONS, 'fields'];
+const COLUMN_OPTIONS = [...EVENT_OPTIONS, 'fields', 'cycles'];
 
 export class OpenedTrace implements Trace {
   readonly streams: readonly Stream[];

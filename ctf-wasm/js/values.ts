@@ -4,6 +4,17 @@ import type { Fields, Value } from './api.js';
 import type { LabelSets, Shape } from './shape.js';
 import { READ_INTEGER, type Read, readChoice } from './tape.js';
 
+interface Member {
+  readonly name: string;
+  readonly read: Read<Value>;
+}
+
+/** Compiling a structure costs about as much as reading it this often. */
+const USES_BEFORE_COMPILING = 1000;
+const MOST_COMPILED_MEMBERS = 256;
+
+let canCompile = true;
+
 export function readFields(shape: Shape, labelSets: LabelSets): Read<Fields> {
   return readValue(shape, labelSets) as Read<Fields>;
 }
@@ -35,7 +46,36 @@ function readValue(shape: Shape, labelSets: LabelSets): Read<Value> {
   }
 }
 
-function readStructure(members: { name: string; read: Read<Value> }[]): Read<Fields> {
+function readStructure(members: Member[]): Read<Fields> {
+  let read = readMemberByMember(members);
+  let uses = 0;
+  return (tape) => {
+    if (uses <= USES_BEFORE_COMPILING && uses++ === USES_BEFORE_COMPILING)
+      read = compile(members) ?? read;
+    return read(tape);
+  };
+}
+
+/**
+ * An object literal is several times as fast to make. Only names go into the code, each as a JSON
+ * string. It gives nothing where the host forbids making code.
+ */
+function compile(members: Member[]): Read<Fields> | undefined {
+  if (!canCompile || members.length > MOST_COMPILED_MEMBERS) return undefined;
+  // Only a computed key makes `__proto__` a plain property.
+  const key = (name: string) => (name === '__proto__' ? '["__proto__"]' : JSON.stringify(name));
+  const properties = members.map(({ name }, index) => `${key(name)}: read${index}(tape)`);
+  const parameters = members.map((_, index) => `read${index}`);
+  try {
+    const make = new Function(...parameters, `return (tape) => ({ ${properties.join(', ')} });`);
+    return make(...members.map(({ read }) => read));
+  } catch {
+    canCompile = false;
+    return undefined;
+  }
+}
+
+function readMemberByMember(members: Member[]): Read<Fields> {
   // A copy of this owns every name already, so assigning to `__proto__` sets a plain property.
   const blank = Object.fromEntries<Value>(members.map(({ name }) => [name, null]));
   return (tape) => {

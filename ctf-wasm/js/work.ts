@@ -123,7 +123,7 @@ export function reportTo({ onProblem, strict }: ProblemOptions, problem: Problem
 async function feed(decoder: Decoder, job: Job, isWanted: () => boolean): Promise<boolean> {
   const request = job.request();
   if (!request) return false;
-  const bytes = await answer(request, decoder.files);
+  const bytes = await answer(request, decoder.files, job);
   if (decoder.isOpen && isWanted()) job.fill(bytes);
   return true;
 }

@@ -32,7 +32,7 @@ impl Form {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct FieldPlan {
     pub is_shown: bool,
     pub form: Form,
@@ -86,6 +86,13 @@ impl Plan {
             }
         }
         Self(plans)
+    }
+
+    /// Whether an integer is one double on the tape, and counts as one value.
+    #[inline(always)]
+    pub fn is_plain(&self, field: FieldId) -> bool {
+        self.0[field.0 as usize]
+            == FieldPlan { is_shown: true, form: Form::Number, has_labels: false, values: 1 }
     }
 
     /// The plan of a field, unless it is left out.

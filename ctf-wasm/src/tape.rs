@@ -18,7 +18,6 @@ use crate::plan::{FieldPlan, Form, Plan};
 use ctf_metadata::{Kind, Metadata};
 use ctf_trace::{Event, FieldId, Place, Problem, Visitor, WideInteger};
 use js_sys::{Array, BigUint64Array, Uint8Array};
-use std::collections::BTreeMap;
 
 /// A tape takes no more events once it has this many values. Its objects then die young.
 const TAPE_VALUES: usize = 1 << 14;
@@ -39,11 +38,12 @@ enum Extent {
 #[derive(Default)]
 pub(crate) struct Tape {
     words: Vec<u64>,
-    text: String,
+    /// Valid UTF-8.
+    text: Vec<u8>,
     blobs: Vec<u8>,
     values: usize,
-    /// For each stream, the offset of the last packet whose context was written.
-    packets: BTreeMap<usize, u64>,
+    /// The stream and the offset of recent packets whose context was written. Streams share places.
+    packets: [Option<(usize, u64)>; 32],
     labels: Vec<u32>,
 }
 
@@ -51,14 +51,14 @@ impl Tape {
     pub fn clear(&mut self) {
         self.truncate([0; 3]);
         self.values = 0;
-        self.packets.clear();
+        self.packets.fill(None);
     }
 
     /// Copies of its words, its strings joined, and its blobs joined.
     pub fn to_js(&self) -> Array {
         let (words, blobs) =
             (BigUint64Array::from(&self.words[..]), Uint8Array::from(&self.blobs[..]));
-        Array::of3(&words, &self.text.as_str().into(), &blobs)
+        Array::of3(&words, &str::from_utf8(&self.text).unwrap_or_default().into(), &blobs)
     }
 
     /// About the number of JavaScript values that it stands for.
@@ -85,8 +85,9 @@ impl Tape {
         self.values += 1;
         let start = [self.words.len(), self.text.len(), self.blobs.len()];
         let limit = self.values + EVENT_VALUES;
+        let packet = (stream, event.packet_offset());
         let is_new_packet =
-            self.packets.insert(stream, event.packet_offset()) != Some(event.packet_offset());
+            self.packets[stream % self.packets.len()].replace(packet) != Some(packet);
         self.extent(if is_new_packet { Extent::PacketAndBody } else { Extent::Body });
         let mut writer = Writer { tape: self, metadata: event.metadata(), plan, limit };
         if is_new_packet {
@@ -115,9 +116,12 @@ impl Tape {
         self.words.push(value.to_bits());
     }
 
+    #[inline]
     fn wide(&mut self, value: i128) {
-        let words = [value as u64, (value >> 64) as u64];
-        self.wide_words(&words[..if i64::try_from(value).is_ok() { 1 } else { 2 }]);
+        match i64::try_from(value) {
+            Ok(narrow) => self.words.extend([1.0_f64.to_bits(), narrow as u64]),
+            Err(_) => self.wide_words(&[value as u64, (value >> 64) as u64]),
+        }
     }
 
     fn wide_words(&mut self, words: &[u64]) {
@@ -156,8 +160,17 @@ impl Writer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn integer(&mut self, place: Place, value: i128) {
+        if self.plan.is_plain(place.field) && self.tape.values < self.limit {
+            self.tape.values += 1;
+            self.tape.number(value as i64 as f64);
+        } else {
+            self.other_integer(place, value);
+        }
+    }
+
+    fn other_integer(&mut self, place: Place, value: i128) {
         let Some(plan) = self.admit(place.field, 0) else { return };
         match plan.form {
             Form::Number => self.tape.number(value as i64 as f64),
@@ -180,10 +193,12 @@ impl Writer<'_> {
 }
 
 impl Visitor for Writer<'_> {
+    #[inline(always)]
     fn unsigned(&mut self, place: Place, value: u64) {
         self.integer(place, value.into());
     }
 
+    #[inline(always)]
     fn signed(&mut self, place: Place, value: i64) {
         self.integer(place, value.into());
     }
@@ -214,9 +229,14 @@ impl Visitor for Writer<'_> {
         }
         let length = if let Kind::Text { encoding, .. } = self.metadata[place.field].kind {
             let decoded = encoding.decode(value);
-            let text = String::from_utf8_lossy(&decoded);
-            self.tape.text.push_str(&text);
-            if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
+            if decoded.is_ascii() {
+                self.tape.text.extend_from_slice(&decoded);
+                decoded.len()
+            } else {
+                let text = String::from_utf8_lossy(&decoded);
+                self.tape.text.extend_from_slice(text.as_bytes());
+                text.encode_utf16().count()
+            }
         } else {
             self.tape.blobs.extend_from_slice(value);
             value.len()

@@ -6,9 +6,9 @@ mod support;
 
 use ctf_core::ByteOrder;
 use ctf_metadata::{Encoding, Kind, Length, Meaning};
-use ctf_wasm::{Opener, Status};
+use ctf_wasm::Opener;
 use js_sys::Uint8Array;
-use support::{Files, doubles, get, one_class};
+use support::{Files, cursor_of, doubles, get, one_class, words};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_test::wasm_bindgen_test;
 
@@ -22,32 +22,32 @@ const RTOS: Files = Files(&[
 ]);
 
 #[wasm_bindgen_test]
-fn the_census_and_the_cursor_find_the_same_events() {
-    let traces = RTOS.open();
-    let mut census = traces.census();
-    while census.step() == Status::Read {
-        let bytes = RTOS.answer(census.request());
-        census.fill(&bytes);
+fn the_index_and_a_cursor_find_the_same_events() {
+    let mut traces = RTOS.open();
+    while let request @ Some(_) = traces.request() {
+        traces.fill(&RTOS.answer(request));
     }
-    let mut cursor = traces.cursor();
-    RTOS.advance(&mut cursor, f64::INFINITY, f64::INFINITY);
+    let (mut cursor, mut events) = (cursor_of(&traces), 0);
+    while RTOS.advance(&mut cursor, 7) {
+        events += cursor.marks().len();
+    }
 
-    let findings = census.findings().unwrap();
-    assert!(cursor.position() > 0.0);
-    assert_eq!(get(&findings, "events"), cursor.position());
+    let findings = traces.findings().unwrap();
+    assert!(events > 0);
+    assert_eq!(get(&findings, "events"), events as f64);
     assert!(get(&findings, "endNs").is_bigint());
     assert_eq!(get(&findings, "problems.length"), 0);
-    assert_eq!(census.progress(), 1.0);
+    assert_eq!(traces.progress(), 1.0);
 }
 
 #[wasm_bindgen_test]
 fn a_cursor_writes_only_the_events_asked_for() {
     let metadata = one_class("u8 level;");
     let files = Files(&[("metadata", &metadata), ("stream", &[10, 11, 12, 13, 14])]);
-    let mut cursor = files.open().cursor();
-    files.advance(&mut cursor, 2.0, 4.0);
+    let mut cursor = cursor_of(&files.open());
+    files.advance(&mut cursor, 2);
+    files.advance(&mut cursor, 2);
     assert_eq!(doubles(&cursor), [0.0, 0.0, 0.0, 2.0, 12.0, 0.0, 0.0, 0.0, 1.0, 13.0]);
-    assert_eq!(cursor.position(), 4.0);
 }
 
 #[wasm_bindgen_test]
@@ -56,9 +56,9 @@ fn an_integer_takes_the_form_of_its_declared_width() {
     let stream = [7, 0, 0, 0, 0, 0, 0xfe, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff];
     let files = Files(&[("metadata", &metadata), ("stream", &stream)]);
     let traces = files.open();
-    let mut cursor = traces.cursor();
-    files.advance(&mut cursor, 0.0, 1.0);
-    assert_eq!(cursor.words().to_vec()[HEAD_WORDS..], [7.0_f64.to_bits(), -2_i64 as u64]);
+    let mut cursor = cursor_of(&traces);
+    files.advance(&mut cursor, 1);
+    assert_eq!(words(&cursor)[HEAD_WORDS..], [7.0_f64.to_bits(), -2_i64 as u64]);
 
     let shape = traces.shape(0, 0).unwrap();
     assert_eq!(get(&shape, "payload.members.0.1.form"), "number");
@@ -88,15 +88,15 @@ fn classes_that_tsdl_cannot_declare_reach_the_tape() {
         }
         _ => {}
     });
-    let mut cursor = traces.cursor();
-    files.advance(&mut cursor, 0.0, 1.0);
+    let mut cursor = cursor_of(&traces);
+    files.advance(&mut cursor, 1);
 
     let (flag, flags, blob, text) = ([1.0], [129.0, 2.0, 0.0, 2.0], [2.0], [2.0]);
     let (unlabelled_tag, absent) = ([5.0, 0.0], [0.0]);
     let fields = [&flag[..], &flags, &blob, &text, &unlabelled_tag, &absent].concat();
     assert_eq!(doubles(&cursor)[HEAD_WORDS..], fields);
-    assert_eq!(cursor.text(), "😀");
-    assert_eq!(cursor.blobs().to_vec(), [0xca, 0xfe]);
+    assert_eq!(cursor.tape().get(1), "😀");
+    assert_eq!(Uint8Array::from(cursor.tape().get(2)).to_vec(), [0xca, 0xfe]);
 
     let shape = traces.shape(0, 0).unwrap();
     let kinds = ["boolean", "integer", "null", "blob", "text", "integer", "choice"];

@@ -47,16 +47,21 @@ async function huge() {
   const copies = Math.ceil(2 ** 32 / size) + 1;
   function read(offset, length) {
     const bytes = Buffer.allocUnsafeSlow(length);
-    for (let at = 0; at < length; ) at += readSync(file, bytes, at, length - at, (offset + at) % size);
+    for (let at = 0; at < length; )
+      at += readSync(file, bytes, at, length - at, (offset + at) % size);
     return bytes;
   }
   const metadata = readFileSync(join(path, 'metadata'));
-  const [once, repeated] = await Promise.all([path, { metadata, stream: { size: size * copies, read } }].map((source) => openTrace(source)));
+  const [once, repeated] = await Promise.all(
+    [path, { metadata, stream: { size: size * copies, read } }].map((source) => openTrace(source)),
+  );
   const { events } = await repeated.summary();
   assert.equal(events, (await once.count()).events * copies);
   const [expected, found] = [await once.at(-1), await repeated.at(-1)];
   assert.deepEqual([found.timeNs, found.payload], [expected.timeNs, expected.payload]);
-  console.log(`WebAssembly indexed ${events} events in one stream of ${((size * copies) / 2 ** 30).toFixed(1)} GiB, and found the last`);
+  console.log(
+    `WebAssembly indexed ${events} events in one stream of ${((size * copies) / 2 ** 30).toFixed(1)} GiB, and found the last`,
+  );
 }
 
 await { events, columns, index, huge }[mode]();

@@ -17,15 +17,26 @@ execFileSync('npm', ['install', '--offline', '--no-audit', '--loglevel=error', t
   cwd: PROJECT,
 });
 
-export const { openTrace, TraceError, queriesOf } = await import(
-  pathToFileURL(join(PROJECT, 'entries.mjs'))
-);
+export const {
+  openTrace,
+  createDecoder,
+  createDecoderStream,
+  toJSON,
+  FilterError,
+  TraceError,
+  queriesOf,
+} = await import(pathToFileURL(join(PROJECT, 'entries.mjs')));
+
+export async function collect(items) {
+  const all = [];
+  for await (const item of items) all.push(item);
+  return all;
+}
 
 /** All the events of a source, and its problems. */
 export async function readAll(source, options) {
   const trace = await openTrace(source, options);
-  const events = [];
-  for await (const event of trace.events()) events.push(event);
+  const events = await collect(trace.events());
   trace.close();
   return { events, problems: trace.problems };
 }

@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { PROJECT } from './installed.mjs';
-import { ROOT, ticks, writeFolder } from './traces.mjs';
+import { assertExampleOutput, EXAMPLES } from './manual.mjs';
+import { ROOT, RTOS, ticks, writeFolder } from './traces.mjs';
 
 const TRACE = writeFolder(ticks(1));
+cpSync(RTOS, join(PROJECT, 'boot'), { recursive: true });
 
 /** Writes `files` in the project that has the package, and runs a program there. */
 function run(files, program, ...args) {
@@ -18,11 +20,42 @@ function run(files, program, ...args) {
   return stdout;
 }
 
-test("the manual's example runs", () => {
-  const manual = readFileSync(join(ROOT, 'docs/javascript.md'), 'utf8');
-  const [, example] = /```js\n(.*?)```/s.exec(manual);
-  const lines = run({ 'example.mjs': example }, process.execPath, 'example.mjs', TRACE).split('\n');
-  assert.equal(lines[199], '1700000000000199000n tick { count: 199 }');
+const esbuild = join(ROOT, 'node_modules/.bin/esbuild');
+const tsc = join(ROOT, 'node_modules/.bin/tsc');
+const STRICT = '--strict --noEmit --module nodenext --target es2022'.split(' ');
+
+test("the manual's examples run as ESM", () => {
+  assertExampleOutput(run({ 'manual.mjs': EXAMPLES }, process.execPath, 'manual.mjs'));
+});
+
+test("the manual's examples run as CommonJS", () => {
+  const [, names, body] = /^import (.*?) from 'ctf-wasm';(.*)/s.exec(EXAMPLES);
+  const script = `const ${names} = require('ctf-wasm'); (async () => { ${body} })();`;
+  assertExampleOutput(run({ 'manual.cjs': script }, process.execPath, 'manual.cjs'));
+});
+
+test("the manual's examples run from an esbuild bundle", () => {
+  const flags =
+    '--bundle --platform=node --target=node20 --format=esm --log-level=warning --outdir=out';
+  run(
+    { 'manual.mjs': EXAMPLES },
+    esbuild,
+    'manual.mjs',
+    '--out-extension:.js=.mjs',
+    ...flags.split(' '),
+  );
+  cpSync(
+    join(PROJECT, 'node_modules/ctf-wasm/dist/package/ctf.wasm'),
+    join(PROJECT, 'out/ctf.wasm'),
+  );
+  assertExampleOutput(run({}, process.execPath, 'out/manual.mjs'));
+});
+
+test("the manual's examples pass strict TypeScript", () => {
+  assert.equal(
+    run({ 'manual.mjs': EXAMPLES }, tsc, ...STRICT, '--allowJs', '--checkJs', 'manual.mjs'),
+    '',
+  );
 });
 
 test('require() works for both entry points', () => {
@@ -43,7 +76,6 @@ test('a bundle says that it lacks the decoder, and then takes its bytes', () => 
     const trace = await openTrace(process.argv[2], { wasm });
     console.log((await trace.events().next()).value.name);`;
   const flags = '--bundle --platform=node --target=node20 --format=esm --loader:.wasm=binary';
-  const esbuild = join(ROOT, 'node_modules/.bin/esbuild');
   const bundle = run({ 'entry.mjs': script }, esbuild, 'entry.mjs', ...flags.split(' '));
   const output = run({ 'bundle.mjs': bundle }, process.execPath, 'bundle.mjs', TRACE);
   assert.match(output, /^cannot load ctf.wasm.*\ntick\n$/);
@@ -64,7 +96,15 @@ test('the types hold under strict TypeScript, as ESM and as CommonJS', () => {
       }
       throw new TraceError(trace.problems[0]);
     }`;
-  const flags = '--strict --noEmit --module nodenext --target es2022 typed.mts typed.cts';
-  const tsc = join(ROOT, 'node_modules/.bin/tsc');
-  assert.equal(run({ 'typed.mts': source, 'typed.cts': source }, tsc, ...flags.split(' ')), '');
+  const files = { 'typed.mts': source, 'typed.cts': source };
+  assert.equal(run(files, tsc, ...STRICT, ...Object.keys(files)), '');
+});
+
+test('the types need neither those of the DOM nor those of Node', () => {
+  const source = `
+    import { openTrace } from 'ctf-wasm';
+    using trace = await openTrace('boot');
+    export const count: number = (await trace.count()).events;`;
+  const flags = ['--lib', 'es2022,esnext.disposable', '--types', '', 'bare.mts'];
+  assert.equal(run({ 'bare.mts': source }, tsc, ...STRICT, ...flags), '');
 });

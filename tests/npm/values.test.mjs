@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { openTrace, queriesOf, readAll } from './installed.mjs';
+import { openTrace, queriesOf, readAll, toJSON } from './installed.mjs';
 import { integer, oneEvent, text, ticks } from './traces.mjs';
 
 async function payloadOf(...description) {
@@ -11,26 +11,28 @@ async function payloadOf(...description) {
 
 async function textsOf(...description) {
   const trace = await openTrace(oneEvent(...description));
-  const cursor = queriesOf(trace).rows();
-  const rows = [];
-  while (!cursor.isDone) rows.push(...(await cursor.read(0, 2)));
+  const rows = await queriesOf(trace).rows(0, 2);
   trace.close();
   return Object.fromEntries(rows[0].payload);
 }
 
 test('an event has its time, stream, class and scopes', async () => {
   const { events } = await readAll(ticks(2));
-  assert.deepEqual(events[301], {
-    timeNs: 1_700_000_000_000_301_000n,
-    cycles: 301n,
-    stream: 'odd',
-    id: 0n,
-    name: 'tick',
-    packetContext: { batch: 1 },
-    streamContext: undefined,
-    eventContext: undefined,
-    payload: { count: 301 },
-  });
+  assert.deepEqual(
+    { ...events[301] },
+    {
+      timeNs: 1_700_000_000_000_301_000n,
+      cycles: 301n,
+      trace: '',
+      stream: 'odd',
+      id: 0n,
+      name: 'tick',
+      packetContext: { batch: 1 },
+      streamContext: undefined,
+      eventContext: undefined,
+      payload: { count: 301 },
+    },
+  );
 });
 
 test('an event without a clock has no time', async () => {
@@ -104,6 +106,47 @@ test('a field named __proto__ is data', async () => {
     ['constructor', 2],
   ]);
   assert.equal(Object.getPrototypeOf(payload), Object.prototype);
+});
+
+test('names stay data when a structure is met often enough to be compiled', async () => {
+  const names = ['__proto__', 'constructor', '0', 'a"]}); throw 1; //', '`\\', '\u2028'];
+  const type = { type: 'fixed-length-unsigned-integer', length: 8, 'byte-order': 'little-endian' };
+  const members = names.map((name) => ({ name, 'field-class': type }));
+  const metadata = [
+    { type: 'preamble', version: 2 },
+    { type: 'data-stream-class' },
+    {
+      type: 'event-record-class',
+      'payload-field-class': { type: 'structure', 'member-classes': members },
+    },
+  ]
+    .map((fragment) => `\x1e${JSON.stringify(fragment)}`)
+    .join('');
+  const stream = Buffer.alloc(3000 * names.length, Buffer.from([0, 1, 2, 3, 4, 5]));
+  const { events } = await readAll({ metadata, stream });
+  const expected = Object.fromEntries(names.map((name, index) => [name, index]));
+  assert.deepEqual([events[0].payload, events[2999].payload], [expected, expected]);
+});
+
+test('JSON loses nothing', async () => {
+  const { events } = await readAll(
+    oneEvent(
+      'u64 wide; floating_point { exp_dig = 8; mant_dig = 24; } odd[3]; struct { u8 x; } ___proto__;',
+      ...[
+        integer(-1, 8),
+        integer(0x7fc00000, 4),
+        integer(0xff800000, 4),
+        integer(0x80000000, 4),
+        integer(7, 1),
+      ],
+    ),
+  );
+  assert.equal(
+    JSON.stringify(events[0]),
+    '{"trace":"","stream":"stream","id":"0","name":"sample","payload":' +
+      '{"wide":"18446744073709551615","odd":["NaN","-Infinity","-0"],"__proto__":{"x":7}}}',
+  );
+  assert.deepEqual(toJSON({ blob: Uint8Array.of(1, 0xab) }), { blob: '01ab' });
 });
 
 test('an event too large for the heap loses its fields, and the next is whole', async () => {

@@ -130,6 +130,10 @@ impl Layout {
         }
     }
 
+    pub fn has_values(&self) -> bool {
+        self.storages.contains(&Some(Storage::Values))
+    }
+
     /// The columns of a class, in order.
     pub fn columns(&self, metadata: &Metadata, class: &EventClass) -> Vec<(FieldId, Storage)> {
         let stream = &metadata.streams[class.stream];

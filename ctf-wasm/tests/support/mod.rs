@@ -3,7 +3,7 @@
 use ctf_metadata::Kind;
 use ctf_trace::{FileInfo, Job, Opening, Schema, discover};
 use ctf_wasm::{Cursor, Opener, ReadRequest, Status, Traces};
-use js_sys::{Reflect, Uint8Array};
+use js_sys::{BigUint64Array, Object, Reflect, Uint8Array};
 use std::sync::Arc;
 use wasm_bindgen::JsValue;
 
@@ -45,11 +45,18 @@ impl Files<'_> {
         Uint8Array::from(self.range(request.expect("a job that waits has a request"))).into()
     }
 
-    /// Steps until the cursor has something other than a request.
-    pub fn advance(&self, cursor: &mut Cursor, first: f64, end: f64) {
-        while cursor.step(first, end) == Status::Read {
-            let bytes = self.answer(cursor.request());
-            cursor.fill(&bytes);
+    /// Steps until the cursor's tape has events, and says whether there were any left.
+    pub fn advance(&self, cursor: &mut Cursor, most: u32) -> bool {
+        loop {
+            let status = cursor.step(most);
+            if status == Status::Read {
+                let bytes = self.answer(cursor.request());
+                cursor.fill(&bytes);
+            }
+            let has_events = !words(cursor).is_empty();
+            if has_events || status == Status::Done {
+                return has_events;
+            }
         }
     }
 
@@ -68,9 +75,18 @@ pub fn one_class(fields: &str) -> Vec<u8> {
     text.into_bytes()
 }
 
+/// For all events, with their marks.
+pub fn cursor_of(traces: &Traces) -> Cursor {
+    traces.cursor("time", &traces.choose(Object::new().into()).unwrap(), true).unwrap()
+}
+
+pub fn words(cursor: &Cursor) -> Vec<u64> {
+    BigUint64Array::from(cursor.tape().get(0)).to_vec()
+}
+
 /// The cursor's tape, with every word read as a double.
 pub fn doubles(cursor: &Cursor) -> Vec<f64> {
-    cursor.words().to_vec().into_iter().map(f64::from_bits).collect()
+    words(cursor).into_iter().map(f64::from_bits).collect()
 }
 
 /// The property at a dotted path.

@@ -119,6 +119,63 @@ fn what_is_no_trace_gets_advice() {
 }
 
 #[test]
+fn a_range_and_a_filter_choose_events() {
+    let folder = trace(METADATA, STREAM);
+    let lines: Vec<_> =
+        ctf(&folder, "print t --no-delta").out.lines().map(|line| format!("{line}\n")).collect();
+    for (options, expected) in [
+        ("--begin 86400.5 --end 86402", &lines[..]),
+        ("--begin 86400.500000001", &lines[1..]),
+        ("--end +1499ms", &lines[..1]),
+        ("--begin 19:00:01", &lines[1..]),
+        ("--end 1970-01-01T19:00:01", &lines[..1]),
+        ("--filter to==0xab", &lines[..1]),
+        ("--filter hi --begin +1s", &[]),
+    ] {
+        let outcome = ctf(&folder, &format!("print t --no-delta {options}"));
+        assert_eq!((outcome.status, outcome.out), (0, expected.concat()), "{options}");
+    }
+}
+
+#[test]
+fn a_wrong_choice_is_wrong_usage() {
+    let folder = trace(METADATA, STREAM);
+    for (options, parts) in [
+        ("--filter txet==1", &["^^^^", "`text`"][..]),
+        ("--begin soon", &["+1.5ms"]),
+        ("--begin 3 --end 2", &["is before --begin"]),
+    ] {
+        let Outcome { status, out, err } = ctf(&folder, &format!("print t {options}"));
+        assert!(
+            status == 2 && out.is_empty() && parts.iter().all(|part| err.contains(part)),
+            "{err}"
+        );
+    }
+}
+
+#[test]
+fn csv_is_safe_in_a_spreadsheet() {
+    let folder = trace(METADATA, b"\x01\x01\xab=A1,\"\0");
+    let expected = "time_ns,cycles,stream,id,name,to,text\r\n\
+                    86400500000000,1,\"stream\",1,\"tx\",171,\"'=A1,\"\"\"\r\n";
+    assert_eq!(ctf(&folder, "print t --format csv").out, expected);
+}
+
+#[test]
+fn events_of_several_traces_say_which_they_are_from() {
+    let folder = trace(METADATA, STREAM);
+    fs::create_dir(folder.path().join("u")).unwrap();
+    for file in ["metadata", "stream"] {
+        fs::copy(folder.path().join("t").join(file), folder.path().join("u").join(file)).unwrap();
+    }
+    let origin = |line| serde_json::from_str::<Value>(line).unwrap()["trace"].clone();
+    let jsonl = ctf(&folder, "print t u --format jsonl").out;
+    assert_eq!(jsonl.lines().map(origin).collect::<Vec<_>>(), ["t", "u", "t", "u"]);
+    let text = ctf(&folder, "print t u --show-trace --no-delta").out;
+    assert!(text.lines().nth(1).unwrap().starts_with("[19:00:00.500000000] u "), "{text}");
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let events = (0..50_000).flat_map(|index| [1, index as u8, 7, b'x', 0]);
     let folder = trace(METADATA, &events.collect::<Vec<_>>());

@@ -40,7 +40,7 @@ pub use moment::Moment;
 pub use open::{Opening, Options, Stream, Trace, TraceSet};
 pub use problem::{Loss, Problem, ProblemKind};
 pub use query::{Counts, Density, Extremes, Losses, Measure, Pixels, Query};
-pub use read::{Item, Order, Reader, Step};
+pub use read::{Item, Order, Reader, Round, Step};
 pub use seek::Seek;
 pub use selection::Selection;
 pub use summary::{ClassSummary, ClockSummary, StreamSummary, Summary, TraceSummary};

@@ -1,19 +1,19 @@
 //! Reading the wanted events of all tracks, merged or one track after another.
 
 mod lane;
+mod merge;
 mod picked;
 mod route;
 mod screen;
 
 use crate::index::Chunk;
 use crate::mark::Spot;
-use crate::{Events, Index, Job, Mark, Nanos, Problem, Request, Selection, TraceSet};
+use crate::{Events, Index, Job, Mark, Problem, Request, Selection, TraceSet};
 use lane::{Common, Lane, Manner, Yield};
+use merge::{Merge, Run};
 use picked::Picker;
 use route::Route;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::ops::Range;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Bytes of buffers that all the tracks being read share.
@@ -54,40 +54,32 @@ pub enum Item<'a> {
     Problem(usize, &'a Problem),
 }
 
-enum Current {
-    /// Of this track.
-    Events(usize, Range<usize>),
-    /// Of this stream.
-    Problem(usize, Box<Problem>),
-}
-
-/// What a track's next event is merged by. The lowest comes first.
-type Rank = (Nanos, usize);
-
-/// Where a track stands in the merge.
-#[derive(Clone, Default)]
-struct Turn {
-    /// The first event of its batch that has not come out.
-    next: usize,
-    /// In packet order: the packet in hand, and the time that it is merged by.
-    packet: Option<(Spot, Nanos)>,
-    /// The bytes of its files that lie behind it.
-    passed: u64,
+/// The events that can come out before any stream must be decoded further.
+#[doc(hidden)]
+pub struct Round<'a> {
+    /// Those of each stream that has any.
+    pub parts: Vec<(usize, Events<'a>)>,
+    /// Their order: the index of a part, and how many of its events come next.
+    pub runs: Vec<(usize, usize)>,
 }
 
 /// The job of reading events.
 pub struct Reader {
     common: Common,
     order: Order,
-    lanes: Vec<(Lane, Turn)>,
+    lanes: Vec<Lane>,
     /// Tracks that must find their next events before any can come out. The last is in hand.
     hungry: Vec<usize>,
-    /// The others that are not finished.
-    ready: BinaryHeap<Reverse<Rank>>,
-    current: Current,
+    merge: Merge,
+    /// The first `announced` have come out.
+    runs: Vec<Run>,
+    announced: usize,
+    /// If the item is a problem: its stream, and itself.
+    problem: Option<(usize, Box<Problem>)>,
     /// The bytes in the files before each stream's, and then in all.
     starts: Vec<u64>,
-    passed: u64,
+    /// The bytes that lie behind each track, and behind all.
+    passed: (Vec<u64>, u64),
 }
 
 impl Reader {
@@ -124,7 +116,7 @@ impl Reader {
         let lane = |track| {
             let is_wanted = |chunk: &Chunk| is_wanted(chunk, &selection);
             let route = Route::new(set, track, &selection, manner == Manner::Backwards, is_wanted);
-            (Lane::new(route, &selection), Turn::default())
+            Lane::new(route, &selection)
         };
         let lanes = index.tracks.iter().map(lane).collect();
         let at_once = if order == Order::Streams { 1 } else { count.max(1) };
@@ -142,10 +134,12 @@ impl Reader {
             order,
             lanes,
             hungry: (0..count).rev().collect(),
-            ready: BinaryHeap::new(),
-            current: Current::Events(0, 0..0),
+            merge: Merge::new(order, count),
+            runs: Vec::new(),
+            announced: 0,
+            problem: None,
             starts: set.stream_starts(),
-            passed: 0,
+            passed: (vec![0; count], 0),
         }
     }
 
@@ -156,7 +150,7 @@ impl Reader {
 
     /// The bytes of the stream files that have been passed, and their total.
     pub fn progress(&self) -> (u64, u64) {
-        (self.passed, self.starts[self.starts.len() - 1])
+        (self.passed.1, self.starts[self.starts.len() - 1])
     }
 
     /// The packets in the stream with this index, once all its events have been read.
@@ -167,35 +161,67 @@ impl Reader {
     /// What the last [`Step::Item`] announced.
     #[inline]
     pub fn item(&self) -> Item<'_> {
-        match &self.current {
-            Current::Problem(stream, problem) => Item::Problem(*stream, problem),
-            Current::Events(track, range) => {
-                let (lane, _) = &self.lanes[*track];
-                Item::Events(lane.stream(), lane.events().slice(range.clone()))
-            }
+        if let Some((stream, problem)) = &self.problem {
+            return Item::Problem(*stream, problem);
         }
+        let Run { track, events } = &self.runs[self.announced - 1];
+        let lane = &self.lanes[*track];
+        Item::Events(lane.stream(), lane.events().slice(events.clone()))
+    }
+
+    /// The events of [`Reader::item`] and of the items after it that are at hand. Those then count
+    /// as having come out. Where streams take turns event by event, this lets each be read in bulk.
+    #[doc(hidden)]
+    pub fn take_round(&mut self) -> Round<'_> {
+        let first = std::mem::replace(&mut self.announced, self.runs.len()).saturating_sub(1);
+        let (mut part_of, mut parts) = (BTreeMap::new(), Vec::<Run>::new());
+        let runs = self.runs[first..].iter().map(|run| {
+            let part = *part_of.entry(run.track).or_insert_with(|| {
+                parts.push(run.clone());
+                parts.len() - 1
+            });
+            parts[part].events.end = run.events.end;
+            (part, run.events.len())
+        });
+        let runs = runs.collect();
+        let part = |Run { track, events }| {
+            (self.lanes[track].stream(), self.lanes[track].events().slice(events))
+        };
+        Round { parts: parts.into_iter().map(part).collect(), runs }
     }
 
     /// The place just before the event of [`Reader::item`] with this index. There is none in
     /// [`Order::Streams`], which does not keep track of time.
     pub fn mark(&self, index: usize) -> Option<Mark> {
-        let Current::Events(track, range) = &self.current else { return None };
-        let index = range.clone().nth(index).filter(|_| self.order != Order::Streams)?;
-        let (lane, _) = &self.lanes[*track];
+        let run = self.runs[..self.announced].last().filter(|_| self.problem.is_none())?;
+        let index = run.events.clone().nth(index).filter(|_| self.order != Order::Streams)?;
+        let lane = &self.lanes[run.track];
         let events = lane.events();
         let spot = Spot::of(lane.stream(), &events.get(index));
         Some(Mark { reached: lane.reached(&events, index), spot })
     }
 
     /// Works until there is something for the caller.
+    #[inline]
     pub fn step(&mut self) -> Step {
+        if self.announced == self.runs.len() {
+            return self.find_more();
+        }
+        self.announced += 1;
+        Step::Item
+    }
+
+    fn find_more(&mut self) -> Step {
+        self.runs.clear();
+        (self.announced, self.problem) = (0, None);
         while let Some(&track) = self.hungry.last() {
             if let Some(step) = self.feed(track) {
                 return step;
             }
         }
-        if let Some(Reverse((_, tie))) = self.ready.pop() {
-            return self.take_run(if self.order == Order::Backwards { !tie } else { tie });
+        if let Some(track) = self.merge.take(&mut self.runs) {
+            self.hungry.push(track);
+            return self.step();
         }
         let Common { set, other_files, .. } = &mut self.common;
         match Problem::of_only_text(set, &std::mem::take(other_files)) {
@@ -206,7 +232,7 @@ impl Reader {
 
     /// One step of a hungry track. It returns `None` if there is nothing for the caller.
     fn feed(&mut self, track: usize) -> Option<Step> {
-        let (lane, turn) = &mut self.lanes[track];
+        let lane = &mut self.lanes[track];
         match lane.step(&mut self.common) {
             Yield::Read(request) => {
                 self.note_progress(track, false);
@@ -216,14 +242,15 @@ impl Reader {
                 let stream = lane.stream();
                 return Some(self.report(stream, problem));
             }
-            Yield::Events if self.order == Order::Streams => {
-                self.current = Current::Events(track, 0..lane.events().records().len());
-                return Some(Step::Item);
+            // With no other track in sight, there is nothing to merge with.
+            Yield::Events
+                if self.order == Order::Streams
+                    || self.hungry.len() == 1 && self.merge.is_empty() =>
+            {
+                self.runs.push(Run { track, events: 0..lane.events().records().len() });
+                return Some(self.step());
             }
-            Yield::Events => {
-                turn.next = 0;
-                self.ready.push(Reverse(turn.rank(self.order, track, lane, &lane.events(), 0)));
-            }
+            Yield::Events => self.merge.add(track, lane),
             Yield::End => {
                 lane.close();
                 self.note_progress(track, true);
@@ -233,70 +260,29 @@ impl Reader {
         None
     }
 
-    /// Passes on the events of `track` that come before any of another.
-    fn take_run(&mut self, track: usize) -> Step {
-        let (lane, turn) = &mut self.lanes[track];
-        let events = lane.events();
-        let (start, count) = (turn.next, events.records().len());
-        let overtaken = self.ready.peek().and_then(|&Reverse(rival)| {
-            let mut ranks = (start + 1..count)
-                .map(|index| (index, turn.rank(self.order, track, lane, &events, index)));
-            ranks.find(|&(_, rank)| rank > rival)
-        });
-        turn.next = overtaken.map_or(count, |(index, _)| index);
-        match overtaken {
-            Some((_, rank)) => self.ready.push(Reverse(rank)),
-            None => self.hungry.push(track),
-        }
-        self.current = Current::Events(track, start..turn.next);
-        Step::Item
-    }
-
     fn note_progress(&mut self, track: usize, has_ended: bool) {
-        let ((lane, turn), streams) = (&mut self.lanes[track], &self.common.set.tracks[track]);
+        let (lane, streams) = (&self.lanes[track], &self.common.set.tracks[track]);
         let (start, end) = (self.starts[streams.start], self.starts[streams.end]);
         let passed = match lane.place.map(|(stream, offset)| self.starts[stream] + offset) {
             _ if has_ended => end - start,
             Some(place) if self.order == Order::Backwards => end.saturating_sub(place),
             place => place.map_or(0, |place| place - start),
         };
-        self.passed += passed.saturating_sub(turn.passed);
-        turn.passed = turn.passed.max(passed);
+        let (by_track, in_all) = &mut self.passed;
+        *in_all += passed.saturating_sub(by_track[track]);
+        by_track[track] = passed.max(by_track[track]);
     }
 
     fn report(&mut self, stream: usize, problem: Box<Problem>) -> Step {
-        self.current = Current::Problem(stream, problem);
+        self.problem = Some((stream, problem));
         Step::Item
-    }
-}
-
-impl Turn {
-    /// It is called for the events of a track in their order.
-    #[inline]
-    fn rank(
-        &mut self,
-        order: Order,
-        track: usize,
-        lane: &Lane,
-        events: &Events<'_>,
-        index: usize,
-    ) -> Rank {
-        match order {
-            Order::Backwards => (Nanos(!lane.reached(events, index).0), !track),
-            Order::Packets => {
-                let packet = Spot::at_packet(lane.stream(), events.get(index).packet_offset());
-                self.packet.take_if(|(known, _)| *known != packet);
-                (self.packet.get_or_insert_with(|| (packet, lane.reached(events, index))).1, track)
-            }
-            _ => (lane.reached(events, index), track),
-        }
     }
 }
 
 impl Job for Reader {
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
         if let Some(&track) = self.hungry.last() {
-            self.lanes[track].0.fill(read);
+            self.lanes[track].fill(read);
         }
     }
 }

@@ -1,0 +1,108 @@
+//! The bytes of one typed array.
+
+/// Longer runs of bytes are worth a call to the host's `memmove`.
+const SHORT_BYTES: usize = 48;
+
+/// Numbers of one width, in the order of the host.
+pub(super) struct Buffer {
+    width: usize,
+    length: usize,
+    /// Those after `length` mean nothing, and let any number be written as a whole word.
+    room: Vec<u8>,
+}
+
+impl Buffer {
+    pub fn new(width: usize) -> Self {
+        Self { width, length: 0, room: Vec::new() }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.room[..self.length]
+    }
+
+    pub fn clear(&mut self) {
+        self.length = 0;
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, word: u64) {
+        self.write(word.to_le_bytes(), self.width);
+    }
+
+    #[inline(always)]
+    pub fn append(&mut self, bytes: &[u8]) {
+        if bytes.len() > SHORT_BYTES {
+            self.reserve(bytes.len());
+            self.room[self.length..][..bytes.len()].copy_from_slice(bytes);
+            self.length += bytes.len();
+            return;
+        }
+        let (words, rest) = bytes.as_chunks();
+        words.iter().for_each(|&word| self.write::<8>(word, 8));
+        let word = rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+        self.write(word.to_le_bytes(), rest.len());
+    }
+
+    #[inline(always)]
+    fn write<const N: usize>(&mut self, bytes: [u8; N], kept: usize) {
+        match self.room.get_mut(self.length..).and_then(<[u8]>::first_chunk_mut) {
+            Some(place) => *place = bytes,
+            None => {
+                self.reserve(N);
+                self.room[self.length..][..N].copy_from_slice(&bytes);
+            }
+        }
+        self.length += kept;
+    }
+
+    #[cold]
+    fn reserve(&mut self, count: usize) {
+        if self.room.len() < self.length + count {
+            self.room.resize((self.length + count).max(self.length / 2 * 3), 0);
+        }
+    }
+
+    /// Makes row `n` what row `order[n]` was, where a row is one number.
+    pub fn reorder(&mut self, order: &[u32], spare: &mut Vec<u8>) {
+        fn gather<const N: usize>(from: &[u8], order: &[u32], to: &mut [u8]) {
+            let from = from.as_chunks::<N>().0;
+            to.as_chunks_mut()
+                .0
+                .iter_mut()
+                .zip(order)
+                .for_each(|(to, &row)| *to = from[row as usize]);
+        }
+        let (from, to) = (self.copy_to(spare), &mut self.room[..self.length]);
+        match self.width {
+            1 => gather::<1>(from, order, to),
+            2 => gather::<2>(from, order, to),
+            4 => gather::<4>(from, order, to),
+            _ => gather::<8>(from, order, to),
+        }
+    }
+
+    /// The same where row `n` is the numbers from `starts[n]` up to `starts[n + 1]`.
+    pub fn reorder_ragged(&mut self, order: &[u32], starts: &[usize], spare: &mut Vec<u8>) {
+        let from = self.copy_to(spare);
+        self.length = 0;
+        for row in order.iter().map(|&row| row as usize) {
+            let (rest, length) =
+                (&from[starts[row] * self.width..], (starts[row + 1] - starts[row]) * self.width);
+            match rest.first_chunk::<16>().filter(|_| length <= 16) {
+                Some(&block) => self.write(block, length),
+                None => self.append(&rest[..length]),
+            }
+        }
+    }
+
+    fn copy_to<'a>(&self, spare: &'a mut Vec<u8>) -> &'a [u8] {
+        spare.clear();
+        spare.extend_from_slice(self.bytes());
+        spare
+    }
+
+    /// Its numbers, if they have 32 bits.
+    pub fn words(&mut self) -> &mut [[u8; 4]] {
+        self.room[..self.length].as_chunks_mut().0
+    }
+}

@@ -1,0 +1,209 @@
+//! Adding events to the tables of their classes.
+
+use super::filler::{Filler, Repeated};
+use super::layout::{Element, Layout};
+use super::table::Table;
+use crate::tape::oversized;
+use ctf_trace::{ClassGroups, Event, Events, Problem, Round, TraceSet};
+use std::sync::Arc;
+
+/// They are full at this many rows and values on tapes, which keeps them in the processor's cache.
+const FULL_LOAD: usize = 1 << 14;
+/// Fewer consecutive events than this are read one by one.
+const SHORTEST_RUN: usize = 24;
+const TIME_OVERFLOW: &str =
+    "the time does not fit 64 bits, so `timeNs` is clamped in columns; `cycles` is exact";
+
+pub(super) struct Tables {
+    set: Arc<TraceSet>,
+    pub has_cycles: bool,
+    has_tapes: bool,
+    traces: Vec<(Layout, Vec<Option<Box<Table>>>)>,
+    /// The trace and the class of those that have rows.
+    pub filled: Vec<(usize, usize)>,
+    load: usize,
+    packets: Vec<PacketContext>,
+    /// The row of each event of a round, part by part.
+    rows: Vec<u32>,
+    groups: ClassGroups,
+    spare: Vec<u8>,
+    has_overflowed: bool,
+}
+
+/// That of the last packet of a stream.
+#[derive(Clone, Default)]
+struct PacketContext {
+    offset: Option<u64>,
+    words: Vec<(usize, [u64; 2])>,
+}
+
+impl Tables {
+    pub fn new(
+        set: Arc<TraceSet>,
+        layouts: impl Iterator<Item = Layout>,
+        has_cycles: bool,
+    ) -> Self {
+        let tables = set
+            .traces
+            .iter()
+            .map(|trace| trace.schema.metadata().events.iter().map(|_| None).collect());
+        let traces: Vec<_> = layouts.zip(tables).collect();
+        Self {
+            has_cycles,
+            has_tapes: traces.iter().any(|(layout, _)| layout.has_values()),
+            traces,
+            filled: Vec::new(),
+            load: 0,
+            packets: vec![PacketContext::default(); set.streams.len()],
+            rows: Vec::new(),
+            groups: ClassGroups::default(),
+            spare: Vec::new(),
+            has_overflowed: false,
+            set,
+        }
+    }
+
+    pub fn get(&self, trace: usize, class: usize) -> Option<&Table> {
+        self.traces.get(trace)?.1.get(class)?.as_deref()
+    }
+
+    pub fn layout(&self, trace: usize) -> &Layout {
+        &self.traces[trace].0
+    }
+
+    /// What holds the index of a stream.
+    pub fn stream_element(&self) -> Element {
+        if self.set.streams.len() <= 256 { Element::Uint8 } else { Element::Uint32 }
+    }
+
+    /// Rows on a tape cannot be put in another order, so there are then no rounds.
+    pub fn has_tapes(&self) -> bool {
+        self.has_tapes
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.load >= FULL_LOAD
+    }
+
+    pub fn clear(&mut self) {
+        self.load = 0;
+        for (trace, class) in self.filled.drain(..) {
+            self.traces[trace].1[class].iter_mut().for_each(|table| table.clear());
+        }
+    }
+
+    pub fn finish(&mut self, goes_on: bool) {
+        for &(trace, class) in &self.filled {
+            self.traces[trace].1[class]
+                .iter_mut()
+                .for_each(|table| table.finish(goes_on, &mut self.spare));
+        }
+    }
+
+    /// Adds the events stream by stream, which is much faster, and notes their order.
+    pub fn add_round(&mut self, round: &Round<'_>, problem: &mut Option<Box<Problem>>) {
+        self.rows.clear();
+        let mut parts = Vec::new();
+        for &(stream, ref events) in &round.parts {
+            parts.push((self.set.streams[stream].trace, self.rows.len(), events.records()));
+            self.add(stream, events, problem);
+        }
+        for &(part, count) in round.runs.iter().filter(|_| self.set.tracks.len() > 1) {
+            let (trace, first, records) = &mut parts[part];
+            let tables = &mut self.traces[*trace].1;
+            for (record, &row) in records[..count].iter().zip(&self.rows[*first..]) {
+                tables[record.class as usize].iter_mut().for_each(|table| table.order.push(row));
+            }
+            (*first, *records) = (*first + count, &records[count..]);
+        }
+    }
+
+    /// Gives the number that it added. With tapes, it stops at a problem or when it is full.
+    pub fn add(
+        &mut self,
+        stream: usize,
+        events: &Events<'_>,
+        problem: &mut Option<Box<Problem>>,
+    ) -> usize {
+        let events = events.slice(0..self.add_rows(stream, events, problem));
+        let (layout, tables) = &mut self.traces[self.set.streams[stream].trace];
+        let mut filler = Filler::new(events.schema().metadata(), &layout.slots, tables);
+        if events.records().len() >= SHORTEST_RUN {
+            events.visit_by_class(&mut self.groups, &mut filler, |filler, class| {
+                filler.turn_to(Some(class))
+            });
+        } else {
+            for event in events.iter() {
+                filler.turn_to(Some(event.class_index()));
+                event.visit(&mut (), &mut filler);
+            }
+        }
+        filler.turn_to(None);
+        events.records().len()
+    }
+
+    /// Adds all but the fields that [`Filler`] does.
+    #[inline(never)]
+    fn add_rows(
+        &mut self,
+        stream: usize,
+        events: &Events<'_>,
+        problem: &mut Option<Box<Problem>>,
+    ) -> usize {
+        let (element, keeps_rows) =
+            (self.stream_element(), !self.has_tapes && self.set.tracks.len() > 1);
+        let (trace, path) = (self.set.streams[stream].trace, &self.set.stream_file(stream).path);
+        let ((layout, tables), packet) = (&mut self.traces[trace], &mut self.packets[stream]);
+        for (index, event) in events.iter().enumerate() {
+            let table = tables[event.class_index()]
+                .get_or_insert_with(|| new_table(layout, &event, element));
+            if table.rows == 0 {
+                self.filled.push((trace, event.class_index()));
+            }
+            if keeps_rows {
+                self.rows.push(table.rows);
+            }
+            (table.rows, self.load) = (table.rows + 1, self.load + 1);
+            table.streams.push(stream as u64);
+            if let Some(time) = event.time() {
+                table.times.push(i64::try_from(time.0).unwrap_or_else(|_| {
+                    if !std::mem::replace(&mut self.has_overflowed, true) {
+                        *problem =
+                            Some(Box::new(Problem::in_event(path, &event, TIME_OVERFLOW.into())));
+                    }
+                    if time.0 < 0 { i64::MIN } else { i64::MAX }
+                }) as u64);
+            }
+            if self.has_cycles
+                && let Some(cycles) = event.cycles()
+            {
+                table.cycles.push(cycles.0);
+            }
+            if packet.offset.replace(event.packet_offset()) != Some(event.packet_offset()) {
+                packet.words.clear();
+                event.visit_packet(
+                    &mut (),
+                    &mut Repeated { slots: &layout.slots, words: &mut packet.words },
+                );
+            }
+            Repeated::repeat(&packet.words, &mut table.columns);
+            if let Some(tape) = &mut table.tape {
+                let before = tape.values();
+                if !tape.write(stream, &event, &layout.values) {
+                    *problem = Some(Box::new(oversized(path, &event)));
+                }
+                self.load = self.load.saturating_add(tape.values() - before);
+                if problem.is_some() || self.load >= FULL_LOAD {
+                    return index + 1;
+                }
+            }
+        }
+        events.records().len()
+    }
+}
+
+#[cold]
+fn new_table(layout: &Layout, event: &Event<'_>, stream: Element) -> Box<Table> {
+    let columns = layout.columns(event.metadata(), event.class());
+    Box::new(Table::new(columns.iter().map(|&(_, storage)| storage), stream))
+}

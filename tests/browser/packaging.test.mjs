@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { extname, join, relative } from 'node:path';
+import { after, test } from 'node:test';
+import { PROJECT } from '../npm/installed.mjs';
+import { assertExampleOutput, EXAMPLES } from '../npm/manual.mjs';
+import { serve } from '../npm/server.mjs';
+import { ROOT, RTOS } from '../npm/traces.mjs';
+import { launch } from './viewer.mjs';
+
+const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
+const SCRIPT = `${EXAMPLES}\ndocument.title = 'done';`;
+
+const browser = await launch();
+after(() => browser.close());
+
+function filesOf(folder, prefix = '') {
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true });
+  const paths = entries
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+  return Object.fromEntries(
+    paths.map((path) => [prefix + relative(folder, path), readFileSync(path)]),
+  );
+}
+
+/** What the page's script logs. */
+async function outputOf(context, site, headers = {}) {
+  const intercept = ({ url }) =>
+    site[url.slice(1)] && [200, { 'content-type': TYPES[extname(url)] }, site[url.slice(1)]];
+  const { url } = await serve(context, filesOf(RTOS, 'boot/'), { intercept, headers });
+  const page = await browser.newPage();
+  let output = '';
+  page.on('console', (line) => {
+    if (line.type() === 'log') output += `${line.text()}\n`;
+  });
+  const failure = new Promise((resolve) => page.on('pageerror', resolve));
+  await page.goto(`${url}index.html`);
+  const done = page.locator('title', { hasText: 'done' }).waitFor({ state: 'attached' });
+  assert.equal(await Promise.race([failure, done]), undefined);
+  await page.close();
+  return output;
+}
+
+test("the manual's examples run from a Vite build", async (context) => {
+  writeFileSync(join(PROJECT, 'index.html'), '<script type="module" src="main.js"></script>');
+  writeFileSync(join(PROJECT, 'main.js'), SCRIPT);
+  const options = { cwd: PROJECT, encoding: 'utf8' };
+  assert.equal(
+    execFileSync(join(ROOT, 'node_modules/.bin/vite'), ['build', '--logLevel', 'warn'], options),
+    '',
+  );
+  assertExampleOutput(await outputOf(context, filesOf(join(PROJECT, 'dist'))));
+});
+
+test("the manual's examples run from a bare module, under a strict content policy", async (context) => {
+  const site = {
+    ...filesOf(join(PROJECT, 'node_modules/ctf-wasm/dist/package')),
+    'index.html': '<script type="module" src="main.js"></script>',
+    'main.js': SCRIPT.replace("'ctf-wasm'", "'./index.js'"),
+  };
+  const policy = "default-src 'self' 'wasm-unsafe-eval'";
+  assertExampleOutput(await outputOf(context, site, { 'content-security-policy': policy }));
+});

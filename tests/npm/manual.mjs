@@ -1,0 +1,27 @@
+// The examples of docs/javascript.md, as one program that reads the trace `boot`.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT, RTOS } from './traces.mjs';
+
+const manual = readFileSync(join(ROOT, 'docs/javascript.md'), 'utf8');
+const link = [...readFileSync(join(RTOS, 'stream_0_1'))];
+
+export const EXAMPLES = `${[...manual.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code).join('')}
+await follow((async function* () { yield Uint8Array.from(${JSON.stringify(link)}); })());
+`;
+
+export function assertExampleOutput(output) {
+  const sections = [
+    /^(\d+n adc_sample -?\d+\n)+/,
+    /^\d+ \{"timeNs":"\d+",.*"name":"isr_enter",.*\}\n/,
+    /^[1-9]\d* \w+ \w+\n/,
+    /^adc_sample [1-9]\d* -?\d+\n/,
+    /^(stream_0_1 \w+\n)+$/,
+  ];
+  sections.reduce((rest, section) => {
+    assert.match(rest, section);
+    return rest.replace(section, '');
+  }, output);
+}
