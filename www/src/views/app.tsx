@@ -37,7 +37,7 @@ export function App() {
           <TraceView key={state.serial} state={state} requestRows={requestRows} />
         ) : (
           <section class="welcome">
-            <h2>Drop a trace folder here</h2>
+            <h2>Drop a trace folder or archive here</h2>
             <p>
               A Common Trace Format trace is a folder with a <code>metadata</code> file and its
               streams, as LTTng, barectf, Zephyr and hw-bridge write it.
@@ -64,7 +64,7 @@ function TraceView({ state, requestRows }: TraceViewProps) {
       <section class="failure" role="alert">
         <h2>This could not be opened as a trace</h2>
         <ProblemList problems={[...listingProblems, ...failure]} />
-        <p>Drop another folder to try again.</p>
+        <p>Drop another trace to try again.</p>
       </section>
     );
   }
