@@ -26,5 +26,10 @@ export type DeviceDecoder = Closable & {
   end(): TraceEvent[];
 };
 
+declare global {
+  /** It merges with that of the DOM or of Node, and stands in where there is neither. */
+  interface TransformStream<I, O> {}
+}
+
 /** A `TransformStream` from bytes to events. */
 export type DeviceStream = TransformStream<ArrayBuffer | ArrayBufferView, TraceEvent>;

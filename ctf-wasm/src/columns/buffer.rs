@@ -29,6 +29,33 @@ impl Buffer {
         self.write(word.to_le_bytes(), self.width);
     }
 
+    /// Pushes `count` words.
+    #[inline(always)]
+    pub fn extend(&mut self, count: usize, words: impl Iterator<Item = u64>) {
+        #[inline(always)]
+        fn narrow<const N: usize>(words: impl Iterator<Item = u64>, to: &mut [u8]) {
+            for (to, word) in to.as_chunks_mut::<N>().0.iter_mut().zip(words) {
+                to.copy_from_slice(&word.to_le_bytes()[..N]);
+            }
+        }
+        let bytes = count * self.width;
+        if self.room.len() < self.length + bytes {
+            self.reserve(bytes);
+        }
+        let to = &mut self.room[self.length..][..bytes];
+        match self.width {
+            1 => narrow::<1>(words, to),
+            2 => narrow::<2>(words, to),
+            4 => narrow::<4>(words, to),
+            _ => narrow::<8>(words, to),
+        }
+        self.length += bytes;
+    }
+
+    pub fn repeat(&mut self, count: usize, word: u64) {
+        self.extend(count, std::iter::repeat(word));
+    }
+
     #[inline(always)]
     pub fn append(&mut self, bytes: &[u8]) {
         if bytes.len() > SHORT_BYTES {

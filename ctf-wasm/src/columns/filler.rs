@@ -35,8 +35,8 @@ impl<'a> Filler<'a> {
     }
 
     #[inline(always)]
-    fn column(&mut self, place: Place) -> Option<&mut Column> {
-        self.columns.get_mut(*self.slots.get(place.field.0 as usize)? as usize)
+    fn column(&mut self, field: FieldId) -> Option<&mut Column> {
+        self.columns.get_mut(*self.slots.get(field.0 as usize)? as usize)
     }
 }
 
@@ -53,7 +53,7 @@ impl Visitor for Filler<'_> {
 
     #[inline(always)]
     fn signed(&mut self, place: Place, value: i64) {
-        if let Some(column) = self.column(place) {
+        if let Some(column) = self.column(place.field) {
             column.elements.push(if column.is_double {
                 (value as f64).to_bits()
             } else {
@@ -62,12 +62,27 @@ impl Visitor for Filler<'_> {
         }
     }
 
+    #[inline(always)]
+    fn integers<const SIGNED: bool>(
+        &mut self,
+        field: FieldId,
+        count: usize,
+        values: impl Iterator<Item = (Place, u64)>,
+    ) {
+        let Some(Column { is_double, elements, .. }) = self.column(field) else { return };
+        if *is_double {
+            values.for_each(|(_, value)| elements.push((value as i64 as f64).to_bits()));
+        } else {
+            elements.extend(count, values.map(|(_, value)| value));
+        }
+    }
+
     fn boolean(&mut self, place: Place, value: bool) {
         self.unsigned(place, value.into());
     }
 
     fn float(&mut self, place: Place, value: f64) {
-        if let Some(column) = self.column(place) {
+        if let Some(column) = self.column(place.field) {
             column.elements.push(value.to_bits());
         }
     }
@@ -75,7 +90,7 @@ impl Visitor for Filler<'_> {
     #[inline]
     fn bytes(&mut self, place: Place, value: &[u8]) {
         let kind = &self.metadata[place.field].kind;
-        let Some(column) = self.column(place) else { return };
+        let Some(column) = self.column(place.field) else { return };
         let start = column.elements.bytes().len();
         match kind {
             Kind::Text { encoding: Encoding::Utf8, .. } => {
@@ -90,7 +105,7 @@ impl Visitor for Filler<'_> {
     }
 
     fn array(&mut self, place: Place, length: u64) {
-        if let Some(column) = self.column(place) {
+        if let Some(column) = self.column(place.field) {
             column.ends.push(length);
         }
     }
@@ -109,11 +124,10 @@ impl Repeated<'_> {
         self.words.extend((slot != u32::MAX).then_some((slot as usize, words)));
     }
 
-    #[inline(always)]
-    pub fn repeat(words: &[(usize, [u64; 2])], columns: &mut [Column]) {
+    pub fn repeat(words: &[(usize, [u64; 2])], count: usize, columns: &mut [Column]) {
         for &(slot, words) in words {
             let column = &mut columns[slot];
-            column.elements.push(words[usize::from(column.is_double)]);
+            column.elements.repeat(count, words[usize::from(column.is_double)]);
         }
     }
 }

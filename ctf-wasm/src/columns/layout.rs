@@ -83,6 +83,7 @@ pub(super) struct Layout {
     pub slots: Vec<u32>,
     /// For the columns that go on a tape.
     pub values: Plan,
+    pub has_packet_columns: bool,
 }
 
 impl Layout {
@@ -125,6 +126,8 @@ impl Layout {
             (0..).zip(&storages).filter(|(_, storage)| **storage == Some(Storage::Values));
         Self {
             values: plan.narrowed(metadata, on_tape.map(|(index, _)| FieldId(index))),
+            has_packet_columns: (metadata.fields.iter().zip(&slots))
+                .any(|(field, &slot)| field.scope == Scope::PacketContext && slot != u32::MAX),
             storages,
             slots,
         }

@@ -3,6 +3,7 @@
 use super::buffer::Buffer;
 use super::layout::{Element, Storage};
 use crate::tape::Tape;
+use ctf_core::{Clock, Record};
 
 pub(super) struct Column {
     pub is_double: bool,
@@ -55,6 +56,8 @@ pub(super) struct Table {
     pub tape: Option<Tape>,
     /// If rows were added stream by stream, the order that they must be put in.
     pub order: Vec<u32>,
+    /// Among the events in hand, the indexes of those that are to be its next rows.
+    pub arriving: Vec<u32>,
 }
 
 impl Table {
@@ -67,7 +70,31 @@ impl Table {
             tape: storages.clone().any(|storage| storage == Storage::Values).then(Tape::default),
             columns: storages.filter_map(Column::new).collect(),
             order: Vec::new(),
+            arriving: Vec::new(),
         }
+    }
+
+    /// Adds the times of the arriving events. Gives the index of one whose time had to be clamped.
+    pub fn add_times(
+        &mut self,
+        records: &[Record],
+        clock: Clock,
+        has_cycles: bool,
+    ) -> Option<usize> {
+        let (count, mut overflow) = (self.arriving.len(), None);
+        let arriving = self.arriving.iter().map(|&index| index as usize);
+        let times = arriving.clone().map(|index| {
+            let time = clock.nanos(records[index].cycles).0;
+            i64::try_from(time).unwrap_or_else(|_| {
+                overflow = overflow.or(Some(index));
+                if time < 0 { i64::MIN } else { i64::MAX }
+            }) as u64
+        });
+        self.times.extend(count, times);
+        if has_cycles {
+            self.cycles.extend(count, arriving.map(|index| records[index].cycles.0));
+        }
+        overflow
     }
 
     /// Makes the rows ready to be copied. If `goes_on`, they will be appended to the earlier ones.

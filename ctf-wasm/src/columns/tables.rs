@@ -4,6 +4,7 @@ use super::filler::{Filler, Repeated};
 use super::layout::{Element, Layout};
 use super::table::Table;
 use crate::tape::oversized;
+use ctf_core::Record;
 use ctf_trace::{ClassGroups, Event, Events, Problem, Round, TraceSet};
 use std::sync::Arc;
 
@@ -25,6 +26,8 @@ pub(super) struct Tables {
     packets: Vec<PacketContext>,
     /// The row of each event of a round, part by part.
     rows: Vec<u32>,
+    /// The classes of the events in hand.
+    classes: Vec<usize>,
     groups: ClassGroups,
     spare: Vec<u8>,
     has_overflowed: bool,
@@ -56,6 +59,7 @@ impl Tables {
             load: 0,
             packets: vec![PacketContext::default(); set.streams.len()],
             rows: Vec::new(),
+            classes: Vec::new(),
             groups: ClassGroups::default(),
             spare: Vec::new(),
             has_overflowed: false,
@@ -125,7 +129,17 @@ impl Tables {
         events: &Events<'_>,
         problem: &mut Option<Box<Problem>>,
     ) -> usize {
-        let events = events.slice(0..self.add_rows(stream, events, problem));
+        let events = match self.has_tapes {
+            true => events.slice(0..self.write_tapes(stream, events, problem)),
+            false => *events,
+        };
+        let is_split = self.layout(self.set.streams[stream].trace).has_packet_columns;
+        let mut rest = events.records();
+        while let [first, ..] = rest {
+            let is_together = |record: &Record| !is_split || record.tag == first.tag;
+            let records = rest.split_off(..rest.partition_point(is_together)).unwrap_or_default();
+            self.add_rows(stream, &events.with_records(records), problem);
+        }
         let (layout, tables) = &mut self.traces[self.set.streams[stream].trace];
         let mut filler = Filler::new(events.schema().metadata(), &layout.slots, tables);
         if events.records().len() >= SHORTEST_RUN {
@@ -142,63 +156,82 @@ impl Tables {
         events.records().len()
     }
 
-    /// Adds all but the fields that [`Filler`] does.
-    #[inline(never)]
-    fn add_rows(
+    /// Gives the number of events that it went through.
+    fn write_tapes(
         &mut self,
         stream: usize,
         events: &Events<'_>,
         problem: &mut Option<Box<Problem>>,
     ) -> usize {
-        let (element, keeps_rows) =
-            (self.stream_element(), !self.has_tapes && self.set.tracks.len() > 1);
-        let (trace, path) = (self.set.streams[stream].trace, &self.set.stream_file(stream).path);
-        let ((layout, tables), packet) = (&mut self.traces[trace], &mut self.packets[stream]);
+        let element = self.stream_element();
+        let (layout, tables) = &mut self.traces[self.set.streams[stream].trace];
         for (index, event) in events.iter().enumerate() {
             let table = tables[event.class_index()]
                 .get_or_insert_with(|| new_table(layout, &event, element));
-            if table.rows == 0 {
-                self.filled.push((trace, event.class_index()));
+            let Some(tape) = &mut table.tape else { continue };
+            let before = tape.values();
+            if !tape.write(stream, &event, &layout.values) {
+                *problem = Some(Box::new(oversized(&self.set.stream_file(stream).path, &event)));
             }
-            if keeps_rows {
-                self.rows.push(table.rows);
-            }
-            (table.rows, self.load) = (table.rows + 1, self.load + 1);
-            table.streams.push(stream as u64);
-            if let Some(time) = event.time() {
-                table.times.push(i64::try_from(time.0).unwrap_or_else(|_| {
-                    if !std::mem::replace(&mut self.has_overflowed, true) {
-                        *problem =
-                            Some(Box::new(Problem::in_event(path, &event, TIME_OVERFLOW.into())));
-                    }
-                    if time.0 < 0 { i64::MIN } else { i64::MAX }
-                }) as u64);
-            }
-            if self.has_cycles
-                && let Some(cycles) = event.cycles()
-            {
-                table.cycles.push(cycles.0);
-            }
-            if packet.offset.replace(event.packet_offset()) != Some(event.packet_offset()) {
-                packet.words.clear();
-                event.visit_packet(
-                    &mut (),
-                    &mut Repeated { slots: &layout.slots, words: &mut packet.words },
-                );
-            }
-            Repeated::repeat(&packet.words, &mut table.columns);
-            if let Some(tape) = &mut table.tape {
-                let before = tape.values();
-                if !tape.write(stream, &event, &layout.values) {
-                    *problem = Some(Box::new(oversized(path, &event)));
-                }
-                self.load = self.load.saturating_add(tape.values() - before);
-                if problem.is_some() || self.load >= FULL_LOAD {
-                    return index + 1;
-                }
+            self.load = self.load.saturating_add(tape.values() - before);
+            if problem.is_some() || self.load >= FULL_LOAD {
+                return index + 1;
             }
         }
         events.records().len()
+    }
+
+    /// Adds the stream, the time and the packet's context, which must be the same for all.
+    #[inline(never)]
+    fn add_rows(&mut self, stream: usize, events: &Events<'_>, problem: &mut Option<Box<Problem>>) {
+        let (element, trace) = (self.stream_element(), self.set.streams[stream].trace);
+        let ((layout, tables), packet) = (&mut self.traces[trace], &mut self.packets[stream]);
+        let (records, first, schema) = (events.records(), events.get(0), events.schema());
+        let offset = Some(first.packet_offset());
+        if layout.has_packet_columns && std::mem::replace(&mut packet.offset, offset) != offset {
+            packet.words.clear();
+            let mut repeated = Repeated { slots: &layout.slots, words: &mut packet.words };
+            first.visit_packet(&mut (), &mut repeated);
+        }
+        for (index, record) in records.iter().enumerate() {
+            let table = tables[record.class as usize]
+                .get_or_insert_with(|| new_table(layout, &events.get(index), element));
+            if table.arriving.is_empty() {
+                self.classes.push(record.class as usize);
+            }
+            table.arriving.push(index as u32);
+        }
+        self.load = self.load.saturating_add(records.len());
+        let first_row = self.rows.len();
+        if !self.has_tapes && self.set.tracks.len() > 1 {
+            self.rows.resize(first_row + records.len(), 0);
+        }
+        let rows = &mut self.rows[first_row..];
+        for class in self.classes.drain(..) {
+            let Some(table) = &mut tables[class] else { continue };
+            let count = table.arriving.len();
+            if table.rows == 0 {
+                self.filled.push((trace, class));
+            }
+            if !rows.is_empty() {
+                let arriving = table.arriving.iter().zip(table.rows..);
+                arriving.for_each(|(&index, row)| rows[index as usize] = row);
+            }
+            table.rows += count as u32;
+            table.streams.repeat(count, stream as u64);
+            Repeated::repeat(&packet.words, count, &mut table.columns);
+            if let Some(clock) = schema.clock(schema.metadata().events[class].stream as u32) {
+                let overflow = table.add_times(records, clock, self.has_cycles);
+                if let Some(index) = overflow.filter(|_| !self.has_overflowed && problem.is_none())
+                {
+                    let (path, event) = (&self.set.stream_file(stream).path, events.get(index));
+                    *problem =
+                        Some(Box::new(Problem::in_event(path, &event, TIME_OVERFLOW.into())));
+                    self.has_overflowed = true;
+                }
+            }
+            table.arriving.clear();
+        }
     }
 }
 

@@ -87,10 +87,16 @@ impl Schema {
         self.magic.is_some()
     }
 
+    /// The clock of this stream class, if it has one.
+    #[inline]
+    pub fn clock(&self, stream: u32) -> Option<Clock> {
+        self.streams[stream as usize].clock
+    }
+
     /// The time at `cycles` in a stream of this class, if it has a clock.
     #[inline]
     pub fn nanos(&self, stream: u32, cycles: Cycles) -> Option<Nanos> {
-        self.streams[stream as usize].clock.map(|clock| clock.nanos(cycles))
+        self.clock(stream).map(|clock| clock.nanos(cycles))
     }
 
     /// The UUID of the packet that `bytes` starts with, if the metadata has another.

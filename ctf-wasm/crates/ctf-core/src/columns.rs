@@ -293,13 +293,15 @@ impl Column<'_> {
         let (below, sign) =
             (if BIG { after } else { before }, u64::from(SIGNED) << (scalar.bits - 1));
         // With no way out of the loop, the visitor's state can stay in registers.
-        for lane in lanes {
+        let count = lanes.size_hint().0;
+        let values = lanes.map(|lane| {
             let index = (lane.at / 8) as usize;
             let word = words.get(index..index + 8).and_then(<[u8]>::first_chunk);
             let word = word.copied().unwrap_or_default();
             let word = if BIG { u64::from_be_bytes(word) } else { u64::from_le_bytes(word) };
-            take(lane, ((word >> below & mask) ^ sign).wrapping_sub(sign));
-        }
+            (lane.place(id, offset), ((word >> below & mask) ^ sign).wrapping_sub(sign))
+        });
+        to.integers::<SIGNED>(id, count, values);
     }
 }
 

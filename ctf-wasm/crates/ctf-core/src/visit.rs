@@ -31,6 +31,19 @@ pub trait Visitor {
     fn unsigned(&mut self, place: Place, value: u64) {}
     /// A signed integer or enumeration that fits 64 bits.
     fn signed(&mut self, place: Place, value: i64) {}
+    /// Values of one integer field, from reading by column. `count` is their number.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn integers<const SIGNED: bool>(
+        &mut self,
+        field: FieldId,
+        count: usize,
+        values: impl Iterator<Item = (Place, u64)>,
+    ) {
+        for (place, value) in values {
+            if SIGNED { self.signed(place, value as i64) } else { self.unsigned(place, value) }
+        }
+    }
     /// An integer whose value does not fit 64 bits.
     fn wide(&mut self, place: Place, value: WideInteger<'_>) {}
     /// A boolean.
