@@ -6,6 +6,7 @@ import { Feed, type Parcel } from './generated/bindings.js';
 import type { Host } from './host.js';
 import { load } from './load.js';
 import { bytesOf, rejectUnknownOptions } from './options.js';
+import { Tape } from './tape.js';
 import { TraceError } from './trace-error.js';
 import { readFields } from './values.js';
 import { reportTo } from './work.js';
@@ -114,7 +115,7 @@ class Device implements DeviceDecoder {
     for (let parcel = this.#open().take(); parcel; parcel = this.#open().take()) {
       this.#parcel = parcel;
       const tape = parcel.tape();
-      if (tape) this.#readerOf(parcel).read(tape, this.#events);
+      if (tape) this.#readerOf(parcel).read(new Tape(tape), this.#events);
       else problems.push(parcel.problem());
       parcel.free();
     }

@@ -4,7 +4,7 @@ import type { Json } from './api.js';
 import { toJSON } from './json.js';
 import type { EventOf } from './queries.js';
 import type { ClassShape, LabelSets, Shape } from './shape.js';
-import { type Read, Tape } from './tape.js';
+import type { Read, Tape } from './tape.js';
 
 /** Decides what a scope's fields are turned into. */
 export type ScopeReader<Scope> = (shape: Shape, labelSets: LabelSets) => Read<Scope>;
@@ -28,7 +28,7 @@ interface ClassReader<Scope> {
 
 interface StreamState<Scope> extends Origin {
   /** Shared by the streams of a trace, and filled as classes turn up. */
-  readonly readers: Map<number, ClassReader<Scope>>;
+  readonly readers: ClassReader<Scope>[];
   packetContext: Scope | undefined;
 }
 
@@ -73,8 +73,8 @@ export class TraceEvent<Scope> implements EventOf<Scope> {
 export class EventReader<Scope> {
   readonly #originOf: (stream: number) => Origin;
   readonly #scopeReader: ScopeReader<Scope>;
-  readonly #streams = new Map<number, StreamState<Scope>>();
-  readonly #readers = new Map<object, Map<number, ClassReader<Scope>>>();
+  readonly #streams: StreamState<Scope>[] = [];
+  readonly #readers = new Map<object, ClassReader<Scope>[]>();
 
   constructor(originOf: (stream: number) => Origin, scopeReader: ScopeReader<Scope>) {
     this.#originOf = originOf;
@@ -82,24 +82,25 @@ export class EventReader<Scope> {
   }
 
   /** Appends the events of a tape to `events`. */
-  read(parts: unknown[], events: TraceEvent<Scope>[] = []): TraceEvent<Scope>[] {
-    const tape = new Tape(parts);
-    while (!tape.isAtEnd) {
-      const streamIndex = tape.number();
-      const stream = this.#streams.get(streamIndex) ?? this.#addStream(streamIndex);
-      const classIndex = tape.number();
-      const reader = stream.readers.get(classIndex) ?? this.#addClass(stream, classIndex);
-      events.push(new TraceEvent(tape, stream, reader));
-    }
+  read(tape: Tape, events: TraceEvent<Scope>[] = []): TraceEvent<Scope>[] {
+    while (!tape.isAtEnd) events.push(this.next(tape));
     return events;
+  }
+
+  next(tape: Tape): TraceEvent<Scope> {
+    const streamIndex = tape.number() | 0;
+    const stream = this.#streams[streamIndex] ?? this.#addStream(streamIndex);
+    const classIndex = tape.number() | 0;
+    const reader = stream.readers[classIndex] ?? this.#addClass(stream, classIndex);
+    return new TraceEvent(tape, stream, reader);
   }
 
   #addStream(index: number): StreamState<Scope> {
     const { name, trace, classes } = this.#originOf(index);
-    const readers = this.#readers.get(classes) ?? new Map<number, ClassReader<Scope>>();
+    const readers = this.#readers.get(classes) ?? [];
     const stream = { name, trace, classes, readers, packetContext: undefined };
     this.#readers.set(classes, readers);
-    this.#streams.set(index, stream);
+    this.#streams[index] = stream;
     return stream;
   }
 
@@ -114,7 +115,7 @@ export class EventReader<Scope> {
       eventContext: scope(shape.eventContext),
       payload: scope(shape.payload),
     };
-    stream.readers.set(index, reader);
+    stream.readers[index] = reader;
     return reader;
   }
 }

@@ -5,6 +5,7 @@ import type { Decoder } from './decoder.js';
 import { EventReader, type Origin, type ScopeReader, type TraceEvent } from './event-reader.js';
 import { type Choice, type Cursor, Status, type Traces } from './generated/bindings.js';
 import type { Conditions } from './selection.js';
+import { Tape } from './tape.js';
 import type { Work } from './work.js';
 
 export type Order = NonNullable<EventOptions['order']>;
@@ -46,6 +47,7 @@ export class EventSource<Scope> {
   readonly #reader: EventReader<Scope>;
   /** Of the last step, until what it left has been dealt with. */
   #status: Status | undefined;
+  #tape: Tape | undefined;
 
   constructor(
     work: Work,
@@ -67,14 +69,28 @@ export class EventSource<Scope> {
 
   /** The next events, of which there is at least one, until there are no more. */
   async read(most = ALL): Promise<TraceEvent<Scope>[] | undefined> {
-    for (;;) {
+    return (await this.refill(most)) ? this.takeAll() : undefined;
+  }
+
+  /** Puts the next events in hand, unless there are no more. */
+  async refill(most = ALL): Promise<boolean> {
+    do {
       if (this.#status !== undefined) await this.#work.settle(this.#job, this.#status);
-      if (this.#status === Status.Done) return undefined;
+      if (this.#status === Status.Done) return false;
       this.#work.check();
       this.#status = this.#job.step(most);
-      const events = this.#reader.read(this.#job.tape());
-      if (events.length > 0) return events;
-    }
+      this.#tape = new Tape(this.#job.tape(this.#tape?.room));
+    } while (this.#tape.isAtEnd);
+    return true;
+  }
+
+  /** The next event in hand. It is made only now, so that it is in the cache and dies young. */
+  take(): TraceEvent<Scope> | undefined {
+    return this.#tape?.isAtEnd === false ? this.#reader.next(this.#tape) : undefined;
+  }
+
+  takeAll(): TraceEvent<Scope>[] {
+    return this.#tape ? this.#reader.read(this.#tape) : [];
   }
 
   /** The place before each event of the last `read`. */

@@ -10,6 +10,7 @@ import type { Columns as ColumnJob } from './generated/bindings.js';
 import { GrowingBuffer } from './growing-buffer.js';
 import { ListColumn, TextColumn } from './ragged.js';
 import type { ClassShape } from './shape.js';
+import { Tape } from './tape.js';
 import { readFields } from './values.js';
 
 const ELEMENTS = {
@@ -97,7 +98,7 @@ export class TableBuilder {
       if (size > 0) this.#job.copy(...this.#key, part, buffer.append(size, progress));
     }
     const tape = this.#job.tape(...this.#key);
-    const events = tape ? this.#tapes.read(tape) : [];
+    const events = tape ? this.#tapes.read(new Tape(tape)) : [];
     for (const { path, values } of this.#columns.filter(({ kind }) => kind === 'values')) {
       for (const event of events) {
         values.push(

@@ -18,8 +18,13 @@ export class Tape {
   /** Of what `Tape::to_js` gives. */
   constructor(parts: unknown[]) {
     [this.#unsigned, this.#text, this.#blobs] = parts as [BigUint64Array, string, Uint8Array];
-    this.#signed = new BigInt64Array(this.#unsigned.buffer);
-    this.#numbers = new Float64Array(this.#unsigned.buffer);
+    this.#signed = new BigInt64Array(this.room, 0, this.#unsigned.length);
+    this.#numbers = new Float64Array(this.room, 0, this.#unsigned.length);
+  }
+
+  /** Where its words are. Once it has been read, another tape can use this. */
+  get room(): ArrayBuffer {
+    return this.#unsigned.buffer as ArrayBuffer;
   }
 
   get isAtEnd(): boolean {

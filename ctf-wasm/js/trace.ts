@@ -2,6 +2,7 @@ import type {
   Counts,
   Cursor,
   EventOptions,
+  Fields,
   Problem,
   ProblemOptions,
   Selection,
@@ -62,11 +63,14 @@ export class OpenedTrace implements Trace {
 
   events(options: EventOptions = {}): AsyncIterableIterator<TraceEvent> {
     const work = this.#start(options, EVENT_OPTIONS);
-    return new Unbatched(readBatches(work, options), () => work.canGoOn);
+    return new Unbatched(
+      readBatches(work, options, (source) => source),
+      () => work.canGoOn,
+    );
   }
 
   batches(options: EventOptions = {}): AsyncIterableIterator<TraceEvent[]> {
-    return readBatches(this.#start(options, EVENT_OPTIONS), options);
+    return readBatches(this.#start(options, EVENT_OPTIONS), options, (source) => source.takeAll());
   }
 
   async columns(options: ColumnOptions = {}): Promise<Table[]> {
@@ -129,7 +133,11 @@ export class OpenedTrace implements Trace {
   }
 }
 
-async function* readBatches(work: Work, options: EventOptions): AsyncGenerator<TraceEvent[], void> {
+async function* readBatches<Batch>(
+  work: Work,
+  options: EventOptions,
+  batchOf: (source: EventSource<Fields>) => Batch,
+): AsyncGenerator<Batch, void> {
   const source = new EventSource(
     work,
     options.order ?? 'time',
@@ -137,7 +145,7 @@ async function* readBatches(work: Work, options: EventOptions): AsyncGenerator<T
     readFields,
   );
   try {
-    for (let events = await source.read(); events; events = await source.read()) yield events;
+    while (await source.refill()) yield batchOf(source);
   } finally {
     source.close();
   }

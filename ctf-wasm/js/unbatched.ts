@@ -1,17 +1,21 @@
+/** Items that are at hand. */
+export interface Batch<Item> {
+  take(): Item | undefined;
+}
+
 /**
  * Gives the items of `batches` one by one. It is not a generator, because yielding an event from
  * one costs nearly as much as decoding it.
  */
 export class Unbatched<Item> implements AsyncIterableIterator<Item> {
-  readonly #batches: AsyncGenerator<Item[], void>;
+  readonly #batches: AsyncGenerator<Batch<Item>, void>;
   readonly #isValid: () => boolean;
-  #batch: Item[] = [];
-  #taken = 0;
+  #batch: Batch<Item> | undefined;
   #isDone = false;
   #refill: Promise<void> | undefined;
 
   /** Once `isValid` is false, the batch in hand is dropped, so that `batches` can say why. */
-  constructor(batches: AsyncGenerator<Item[], void>, isValid: () => boolean) {
+  constructor(batches: AsyncGenerator<Batch<Item>, void>, isValid: () => boolean) {
     this.#batches = batches;
     this.#isValid = isValid;
   }
@@ -21,8 +25,8 @@ export class Unbatched<Item> implements AsyncIterableIterator<Item> {
   }
 
   next(): Promise<IteratorResult<Item>> {
-    const isInHand = !this.#refill && this.#hasItem();
-    return isInHand ? Promise.resolve(this.#take()) : this.#nextAfterRefill();
+    const value = this.#refill ? undefined : this.#take();
+    return value === undefined ? this.#nextAfterRefill() : Promise.resolve({ done: false, value });
   }
 
   async return(): Promise<IteratorResult<Item>> {
@@ -31,12 +35,8 @@ export class Unbatched<Item> implements AsyncIterableIterator<Item> {
     return { done: true, value: undefined };
   }
 
-  #hasItem(): boolean {
-    return this.#taken < this.#batch.length && !this.#isDone && this.#isValid();
-  }
-
-  #take(): IteratorResult<Item> {
-    return { done: false, value: this.#batch[this.#taken++] as Item };
+  #take(): Item | undefined {
+    return !this.#isDone && this.#isValid() ? this.#batch?.take() : undefined;
   }
 
   /** Calls that overlap share one refill, and resume in their order. */
@@ -46,15 +46,15 @@ export class Unbatched<Item> implements AsyncIterableIterator<Item> {
         this.#refill = undefined;
       });
       await this.#refill;
-      if (this.#hasItem()) return this.#take();
+      const value = this.#take();
+      if (value !== undefined) return { done: false, value };
     } while (!this.#isDone);
     return { done: true, value: undefined };
   }
 
   async #fetch(): Promise<void> {
     const { done, value } = await this.#batches.next();
-    this.#batch = value ?? [];
-    this.#taken = 0;
+    this.#batch = value ?? undefined;
     this.#isDone ||= done === true;
   }
 }

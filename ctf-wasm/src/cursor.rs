@@ -6,7 +6,7 @@ use crate::run::{Run, driven_by_run};
 use crate::tape::{Tape, oversized};
 use crate::{Choice, Traces};
 use ctf_trace::{Item, Mark};
-use js_sys::Array;
+use js_sys::{Array, ArrayBuffer};
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
@@ -65,9 +65,9 @@ impl Cursor {
         Status::Ready
     }
 
-    /// A copy of the tape.
-    pub fn tape(&self) -> Array {
-        self.tape.to_js()
+    /// A copy of the tape, with its words in `room` if they fit.
+    pub fn tape(&self, room: Option<ArrayBuffer>) -> Array {
+        self.tape.to_js(room)
     }
 
     /// The place before each event on the tape.

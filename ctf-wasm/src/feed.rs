@@ -52,7 +52,7 @@ impl Parcel {
 
     /// A copy of the tape, on which the stream has the index 0.
     pub fn tape(&self) -> Option<Array> {
-        self.events.as_ref().map(|(.., tape)| tape.to_js())
+        self.events.as_ref().map(|(.., tape)| tape.to_js(None))
     }
 
     /// How to read the events of a class off the tape.

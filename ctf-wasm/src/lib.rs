@@ -3,6 +3,7 @@
 //! Nothing here does I/O. JavaScript steps each job, and answers its requests for bytes. Events
 //! cross in typed arrays, as a flat tape or as columns; only descriptions and totals go through serde.
 
+mod buffer;
 mod calculation;
 mod choice;
 mod columns;

@@ -1,8 +1,9 @@
 //! Which fields go on a tape, and in what form.
 
-use ctf_metadata::{Field, Integer, Kind, Length, Meaning, Metadata};
+use ctf_metadata::{Encoding, Field, Integer, Kind, Length, Meaning, Metadata};
 use ctf_trace::FieldId;
 use serde::Serialize;
+use std::borrow::Cow;
 
 /// The widest integer that a double holds exactly.
 const DOUBLE_BITS: u32 = 53;
@@ -32,10 +33,45 @@ impl Form {
     }
 }
 
+/// What the bytes of a field are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TextForm {
+    Blob,
+    /// UTF-8 with no NUL.
+    Terminated,
+    /// UTF-8 up to the first NUL.
+    Padded,
+    Other(Encoding),
+}
+
+impl TextForm {
+    fn of(kind: &Kind) -> Self {
+        match *kind {
+            Kind::Text { encoding: Encoding::Utf8, length: None, .. } => Self::Terminated,
+            Kind::Text { encoding: Encoding::Utf8, .. } => Self::Padded,
+            Kind::Text { encoding, .. } => Self::Other(encoding),
+            _ => Self::Blob,
+        }
+    }
+
+    /// Text becomes UTF-8, which may not be valid.
+    #[inline(always)]
+    pub fn decode(self, bytes: &[u8]) -> Cow<'_, [u8]> {
+        match self {
+            Self::Blob | Self::Terminated => bytes.into(),
+            Self::Padded => {
+                bytes[..ctf_core::find_terminator(bytes, 1).unwrap_or(bytes.len())].into()
+            }
+            Self::Other(encoding) => encoding.decode(bytes),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct FieldPlan {
     pub is_shown: bool,
     pub form: Form,
+    pub text_form: TextForm,
     pub has_labels: bool,
     /// The values that JavaScript makes for it: itself, and the structures that start with it.
     pub values: u8,
@@ -52,6 +88,7 @@ impl Plan {
             has_labels: field.kind.integer().is_some_and(|integer| {
                 matches!(integer.meaning, Meaning::Enumeration(_) | Meaning::BitMap(_))
             }),
+            text_form: TextForm::of(&field.kind),
             values: 1,
         };
         let shown = metadata.shown_fields(|field| field.bookkeeping);
@@ -88,11 +125,9 @@ impl Plan {
         Self(plans)
     }
 
-    /// Whether an integer is one double on the tape, and counts as one value.
     #[inline(always)]
-    pub fn is_plain(&self, field: FieldId) -> bool {
-        self.0[field.0 as usize]
-            == FieldPlan { is_shown: true, form: Form::Number, has_labels: false, values: 1 }
+    pub fn text_form(&self, field: FieldId) -> TextForm {
+        self.0[field.0 as usize].text_form
     }
 
     /// The plan of a field, unless it is left out.

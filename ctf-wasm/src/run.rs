@@ -46,10 +46,13 @@ impl Run {
                     return Some(Status::Read);
                 }
                 Step::Done => return Some(Status::Done),
-                Step::Item => match self.reader.item() {
-                    Item::Events(_, events) => self.waiting = 0..events.records().len(),
-                    Item::Problem(_, problem) => self.problem = Some(Box::new(problem.clone())),
-                },
+                Step::Item => {
+                    if let Some(count) = self.reader.item_events() {
+                        self.waiting = 0..count;
+                    } else if let Item::Problem(_, problem) = self.reader.item() {
+                        self.problem = Some(Box::new(problem.clone()));
+                    }
+                }
             }
         }
         Some(Status::Ready)

@@ -14,10 +14,11 @@
 //!
 //! Every word is a double, except cycles and integers of another form.
 
-use crate::plan::{FieldPlan, Form, Plan};
+use crate::buffer::Buffer;
+use crate::plan::{FieldPlan, Form, Plan, TextForm};
 use ctf_metadata::{Kind, Metadata};
 use ctf_trace::{Event, FieldId, Place, Problem, Visitor, WideInteger};
-use js_sys::{Array, BigUint64Array, Uint8Array};
+use js_sys::{Array, ArrayBuffer, BigUint64Array, Uint8Array};
 
 /// A tape takes no more events once it has this many values. Its objects then die young.
 const TAPE_VALUES: usize = 1 << 14;
@@ -25,6 +26,8 @@ const TAPE_VALUES: usize = 1 << 14;
 const EVENT_VALUES: usize = 1 << 23;
 /// Bytes of a string or a blob that count as one value.
 const VALUE_BYTES: usize = 16;
+/// Room for words is made in multiples of this, so that the next tape is likely to fit too.
+const ROOM_STEP: u32 = 4 << 10;
 
 /// Which of an event's fields are on the tape.
 #[derive(Clone, Copy)]
@@ -39,7 +42,7 @@ enum Extent {
 pub(crate) struct Tape {
     words: Vec<u64>,
     /// Valid UTF-8.
-    text: Vec<u8>,
+    text: Buffer,
     blobs: Vec<u8>,
     values: usize,
     /// The stream and the offset of recent packets whose context was written. Streams share places.
@@ -54,11 +57,16 @@ impl Tape {
         self.packets.fill(None);
     }
 
-    /// Copies of its words, its strings joined, and its blobs joined.
-    pub fn to_js(&self) -> Array {
-        let (words, blobs) =
-            (BigUint64Array::from(&self.words[..]), Uint8Array::from(&self.blobs[..]));
-        Array::of3(&words, &str::from_utf8(&self.text).unwrap_or_default().into(), &blobs)
+    /// Copies of its words, its strings joined, and its blobs joined. The words go in `room` if
+    /// they fit.
+    pub fn to_js(&self, room: Option<ArrayBuffer>) -> Array {
+        let (count, bytes) = (self.words.len() as u32, size_of_val(&self.words[..]) as u32);
+        let room = room.filter(|room| room.byte_length() >= bytes);
+        let room = room.unwrap_or_else(|| ArrayBuffer::new(bytes.next_multiple_of(ROOM_STEP)));
+        let words = BigUint64Array::new_with_byte_offset_and_length(&room, 0, count);
+        words.copy_from(&self.words);
+        let text = str::from_utf8(self.text.bytes()).unwrap_or_default();
+        Array::of3(&words, &text.into(), &Uint8Array::from(&self.blobs[..]))
     }
 
     /// About the number of JavaScript values that it stands for.
@@ -73,17 +81,21 @@ impl Tape {
     /// Returns false if the event has too many values. It is then written without its fields, and
     /// the tape is full.
     pub fn write(&mut self, stream: usize, event: &Event<'_>, plan: &Plan) -> bool {
-        self.number(stream as f64);
-        self.number(event.class_index() as f64);
+        let [stream_word, class] =
+            [stream, event.class_index()].map(|index| (index as f64).to_bits());
         match event.time().zip(event.cycles()) {
+            Some((time, cycles)) if i64::try_from(time.0).is_ok() => {
+                self.words.extend([stream_word, class, 1.0_f64.to_bits(), time.0 as u64, cycles.0]);
+            }
             Some((time, cycles)) => {
+                self.words.extend([stream_word, class]);
                 self.wide(time.0);
                 self.words.push(cycles.0);
             }
-            None => self.number(0.0),
+            None => self.words.extend([stream_word, class, 0.0_f64.to_bits()]),
         }
         self.values += 1;
-        let start = [self.words.len(), self.text.len(), self.blobs.len()];
+        let start = [self.words.len(), self.text.bytes().len(), self.blobs.len()];
         let limit = self.values + EVENT_VALUES;
         let packet = (stream, event.packet_offset());
         let is_new_packet =
@@ -116,7 +128,7 @@ impl Tape {
         self.words.push(value.to_bits());
     }
 
-    #[inline]
+    #[inline(never)]
     fn wide(&mut self, value: i128) {
         match i64::try_from(value) {
             Ok(narrow) => self.words.extend([1.0_f64.to_bits(), narrow as u64]),
@@ -146,7 +158,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// Counts a field in, with `more` values than usual. Gives its plan if it is to be written.
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, field: FieldId, more: usize) -> Option<FieldPlan> {
         let plan = self.plan.shown(field)?;
         self.tape.values = self.tape.values.saturating_add(usize::from(plan.values) + more);
@@ -162,26 +174,19 @@ impl Writer<'_> {
 
     #[inline(always)]
     fn integer(&mut self, place: Place, value: i128) {
-        if self.plan.is_plain(place.field) && self.tape.values < self.limit {
-            self.tape.values += 1;
-            self.tape.number(value as i64 as f64);
-        } else {
-            self.other_integer(place, value);
-        }
-    }
-
-    fn other_integer(&mut self, place: Place, value: i128) {
         let Some(plan) = self.admit(place.field, 0) else { return };
-        match plan.form {
-            Form::Number => self.tape.number(value as i64 as f64),
-            Form::Unsigned | Form::Signed => self.tape.words.push(value as u64),
-            Form::Wide => self.tape.wide(value),
+        if plan.form == Form::Wide {
+            self.tape.wide(value);
+        } else {
+            let number = (value as i64 as f64).to_bits();
+            self.tape.words.push(if plan.form == Form::Number { number } else { value as u64 });
         }
         if plan.has_labels {
             self.labels(place.field, Some(value), &[value as u64]);
         }
     }
 
+    #[inline(never)]
     fn labels(&mut self, field: FieldId, value: Option<i128>, words: &[u64]) {
         let Some(integer) = self.metadata[field].kind.integer() else { return };
         let tape = &mut *self.tape;
@@ -224,22 +229,18 @@ impl Visitor for Writer<'_> {
     }
 
     fn bytes(&mut self, place: Place, value: &[u8]) {
-        if self.admit(place.field, value.len() / VALUE_BYTES).is_none() {
-            return;
-        }
-        let length = if let Kind::Text { encoding, .. } = self.metadata[place.field].kind {
-            let decoded = encoding.decode(value);
-            if decoded.is_ascii() {
-                self.tape.text.extend_from_slice(&decoded);
-                decoded.len()
-            } else {
-                let text = String::from_utf8_lossy(&decoded);
-                self.tape.text.extend_from_slice(text.as_bytes());
-                text.encode_utf16().count()
-            }
-        } else {
-            self.tape.blobs.extend_from_slice(value);
+        let Some(plan) = self.admit(place.field, value.len() / VALUE_BYTES) else { return };
+        let value = plan.text_form.decode(value);
+        let length = if plan.text_form == TextForm::Blob {
+            self.tape.blobs.extend_from_slice(&value);
             value.len()
+        } else if value.is_ascii() {
+            self.tape.text.append(&value);
+            value.len()
+        } else {
+            let text = String::from_utf8_lossy(&value);
+            self.tape.text.append(text.as_bytes());
+            text.encode_utf16().count()
         };
         self.tape.number(length as f64);
     }

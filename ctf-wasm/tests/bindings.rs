@@ -95,8 +95,8 @@ fn classes_that_tsdl_cannot_declare_reach_the_tape() {
     let (unlabelled_tag, absent) = ([5.0, 0.0], [0.0]);
     let fields = [&flag[..], &flags, &blob, &text, &unlabelled_tag, &absent].concat();
     assert_eq!(doubles(&cursor)[HEAD_WORDS..], fields);
-    assert_eq!(cursor.tape().get(1), "😀");
-    assert_eq!(Uint8Array::from(cursor.tape().get(2)).to_vec(), [0xca, 0xfe]);
+    assert_eq!(cursor.tape(None).get(1), "😀");
+    assert_eq!(Uint8Array::from(cursor.tape(None).get(2)).to_vec(), [0xca, 0xfe]);
 
     let shape = traces.shape(0, 0).unwrap();
     let kinds = ["boolean", "integer", "null", "blob", "text", "integer", "choice"];

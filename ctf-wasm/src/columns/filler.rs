@@ -1,12 +1,12 @@
 //! Visitors that put values in columns.
 
 use super::table::{Column, Table};
-use ctf_metadata::{Encoding, Kind, Metadata};
+use crate::plan::Plan;
 use ctf_trace::{FieldId, Place, Visitor};
 
 /// Appends each value to its column, in the table of the class in hand.
 pub(super) struct Filler<'a> {
-    pub metadata: &'a Metadata,
+    pub plan: &'a Plan,
     pub slots: &'a [u32],
     pub tables: &'a mut [Option<Box<Table>>],
     /// Taken from that table while they are filled, so that a value is one step from its place.
@@ -16,12 +16,8 @@ pub(super) struct Filler<'a> {
 
 impl<'a> Filler<'a> {
     #[inline]
-    pub fn new(
-        metadata: &'a Metadata,
-        slots: &'a [u32],
-        tables: &'a mut [Option<Box<Table>>],
-    ) -> Self {
-        Self { metadata, slots, tables, columns: Vec::new(), class: None }
+    pub fn new(plan: &'a Plan, slots: &'a [u32], tables: &'a mut [Option<Box<Table>>]) -> Self {
+        Self { plan, slots, tables, columns: Vec::new(), class: None }
     }
 
     /// It must be turned to no class at the end.
@@ -87,21 +83,13 @@ impl Visitor for Filler<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes(&mut self, place: Place, value: &[u8]) {
-        let kind = &self.metadata[place.field].kind;
+        let form = self.plan.text_form(place.field);
         let Some(column) = self.column(place.field) else { return };
-        let start = column.elements.bytes().len();
-        match kind {
-            Kind::Text { encoding: Encoding::Utf8, .. } => {
-                column.elements.append(
-                    &value[..value.iter().position(|&byte| byte == 0).unwrap_or(value.len())],
-                );
-            }
-            Kind::Text { encoding, .. } => column.elements.append(&encoding.decode(value)),
-            _ => column.elements.append(value),
-        }
-        column.ends.push((column.elements.bytes().len() - start) as u64);
+        let value = form.decode(value);
+        column.elements.append(&value);
+        column.ends.push(value.len() as u64);
     }
 
     fn array(&mut self, place: Place, length: u64) {

@@ -1,6 +1,5 @@
 //! Writing events in columns, with a table for each class.
 
-mod buffer;
 mod filler;
 mod layout;
 mod table;
@@ -9,7 +8,6 @@ mod tables;
 use crate::exchange::{Status, to_js};
 use crate::run::{Run, driven_by_run};
 use crate::shape::ClassShape;
-use crate::tape::Tape;
 use crate::{Choice, Traces};
 use ctf_trace::Item;
 use js_sys::{Array, RangeError, Uint8Array};
@@ -133,6 +131,6 @@ impl Columns {
 
     /// A copy of a table's tape, if it has one.
     pub fn tape(&self, trace: usize, class: usize) -> Option<Array> {
-        self.tables.get(trace, class)?.tape.as_ref().map(Tape::to_js)
+        self.tables.get(trace, class)?.tape.as_ref().map(|tape| tape.to_js(None))
     }
 }

@@ -1,7 +1,7 @@
 //! The rows of one class, as the bytes of typed arrays.
 
-use super::buffer::Buffer;
 use super::layout::{Element, Storage};
+use crate::buffer::Buffer;
 use crate::tape::Tape;
 use ctf_core::{Clock, Record};
 

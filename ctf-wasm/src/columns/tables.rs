@@ -141,7 +141,7 @@ impl Tables {
             self.add_rows(stream, &events.with_records(records), problem);
         }
         let (layout, tables) = &mut self.traces[self.set.streams[stream].trace];
-        let mut filler = Filler::new(events.schema().metadata(), &layout.slots, tables);
+        let mut filler = Filler::new(&layout.values, &layout.slots, tables);
         if events.records().len() >= SHORTEST_RUN {
             events.visit_by_class(&mut self.groups, &mut filler, |filler, class| {
                 filler.turn_to(Some(class))

@@ -81,7 +81,7 @@ pub fn cursor_of(traces: &Traces) -> Cursor {
 }
 
 pub fn words(cursor: &Cursor) -> Vec<u64> {
-    BigUint64Array::from(cursor.tape().get(0)).to_vec()
+    BigUint64Array::from(cursor.tape(None).get(0)).to_vec()
 }
 
 /// The cursor's tape, with every word read as a double.

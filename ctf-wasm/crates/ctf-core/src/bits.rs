@@ -50,7 +50,7 @@ pub(crate) fn read_padded(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) ->
 
 /// The offset of the first code unit of `unit` bytes that is all zero.
 #[inline]
-pub(crate) fn find_terminator(bytes: &[u8], unit: usize) -> Option<usize> {
+pub fn find_terminator(bytes: &[u8], unit: usize) -> Option<usize> {
     if unit > 1 {
         let index = bytes.chunks_exact(unit).position(|code| code.iter().all(|&byte| byte == 0));
         return index.map(|index| index * unit);

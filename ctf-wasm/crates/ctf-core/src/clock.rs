@@ -13,9 +13,9 @@ pub struct Clock {
     origin: i128,
     /// Below `frequency`.
     offset_cycles: u64,
-    /// Nanoseconds in a cycle, where that is a whole number.
-    period: u64,
-    /// Below this, the cycles and their offset times the period fit 64 bits.
+    /// Nanoseconds in a cycle, as a fraction in its lowest terms.
+    period: (u64, NonZeroU64),
+    /// Below this, the time and every step towards it fit 64 bits.
     short_cycles: u64,
 }
 
@@ -28,10 +28,18 @@ impl Clock {
     pub const fn new(frequency: NonZeroU64, offset_seconds: i128, offset_cycles: i128) -> Self {
         let hertz = frequency.get() as i128;
         let origin = (offset_seconds + offset_cycles.div_euclid(hertz)) * GIGA as i128;
-        let (offset_cycles, period) =
-            (offset_cycles.rem_euclid(hertz) as u64, GIGA / frequency.get());
-        let is_whole = GIGA.is_multiple_of(frequency.get());
-        let short_cycles = if is_whole { u64::MAX / period - offset_cycles } else { 0 };
+        let offset_cycles = offset_cycles.rem_euclid(hertz) as u64;
+        let (mut divisor, mut rest) = (frequency.get(), GIGA);
+        while rest > 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        let period = (GIGA / divisor, NonZeroU64::new(frequency.get() / divisor).unwrap());
+        let room = match origin {
+            _ if origin != origin as i64 as i128 => 0,
+            ..0 => i64::MAX as u64,
+            _ => (i64::MAX - origin as i64) as u64,
+        };
+        let short_cycles = (room / period.0).saturating_sub(offset_cycles);
         Self { frequency, origin, offset_cycles, period, short_cycles }
     }
 
@@ -44,7 +52,10 @@ impl Clock {
     #[inline]
     pub fn nanos(&self, cycles: Cycles) -> Nanos {
         if cycles.0 < self.short_cycles {
-            return Nanos(self.origin + i128::from((cycles.0 + self.offset_cycles) * self.period));
+            let (scaled, divisor) =
+                ((cycles.0 + self.offset_cycles) * self.period.0, self.period.1);
+            let elapsed = if divisor.get() > 1 { scaled / divisor } else { scaled };
+            return Nanos((self.origin as i64 + elapsed as i64).into());
         }
         self.nanos_by_division(cycles)
     }
@@ -77,6 +88,20 @@ mod tests {
         assert_eq!(nanos(3, 0, 0, 1), 333_333_333);
         assert_eq!(nanos(3, 0, 2, 1), 1_000_000_000);
         assert_eq!(nanos(3, 0, -1, 0), -333_333_334);
+    }
+
+    #[test]
+    fn the_short_way_agrees_with_division_up_to_its_limit() {
+        for hertz in [1, 3, 32_768, 48_000_000, GIGA, 2_400_000_000, u64::MAX] {
+            for seconds in [i64::MIN, -9_223_372_036, -1, 0, 1_700_000_000, 9_223_372_036, i64::MAX]
+            {
+                let clock = Clock::new(NonZeroU64::new(hertz).unwrap(), seconds.into(), 7);
+                let limit = clock.short_cycles;
+                for cycles in [0, 1, limit / 3, limit.saturating_sub(1), limit].map(Cycles) {
+                    assert_eq!(clock.nanos(cycles), clock.nanos_by_division(cycles));
+                }
+            }
+        }
     }
 
     #[test]

@@ -67,15 +67,9 @@ impl Program<'_> {
         let (mut columns, is_straight) =
             (Columns { program: self, bytes, slots }, self.is_straight(first));
         for lane in &mut *lanes {
-            match stream
-                .quick_header
-                .as_ref()
-                .filter(|quick| is_straight && columns.is_quick(quick, *lane))
-            {
-                Some(quick) => {
-                    let lead_end = quick.align.apply(lane.position()) + u64::from(quick.lead_bits);
-                    lane.move_to(quick.tail_align.apply(lead_end) + u64::from(quick.tail_bits));
-                }
+            let quick = stream.quick_header.as_ref().filter(|_| is_straight);
+            match quick.and_then(|quick| columns.quick_end(quick, *lane)) {
+                Some(end) => lane.move_to(end),
                 None => columns.run_alone(stream.event_header, lane, &mut ()),
             }
             if !is_straight {
@@ -187,7 +181,7 @@ impl Columns<'_> {
         }
         let mut count = lanes.len();
         for index in (0..count).rev() {
-            if !self.is_quick(quick, lanes[index]) {
+            if self.quick_end(quick, lanes[index]).is_none() {
                 count -= 1;
                 lanes.swap(index, count);
             }
@@ -196,11 +190,11 @@ impl Columns<'_> {
     }
 
     #[inline(always)]
-    fn is_quick(&self, quick: &QuickHeader, mut lane: Lane) -> bool {
-        let id = quick.id;
-        lane.move_to(quick.align.apply(lane.position()) + u64::from(id.offset));
-        quick.ids == (0, u64::MAX)
-            || quick.serves(bits::read(self.bytes, lane.at, id.bits, id.order))
+    fn quick_end(&self, quick: &QuickHeader, mut lane: Lane) -> Option<u64> {
+        quick.end(lane.position(), |position, id| {
+            lane.move_to(position);
+            bits::read(self.bytes, lane.at, id.bits, id.order)
+        })
     }
 
     fn run<V: Visitor>(

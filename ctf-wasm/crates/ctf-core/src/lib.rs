@@ -31,6 +31,8 @@ mod wide;
 mod window;
 
 pub use bits::ByteOrder;
+#[doc(hidden)]
+pub use bits::find_terminator;
 pub use clock::Clock;
 pub use fault::{Fault, FaultKind, Halt};
 pub use lanes::Lane;

@@ -255,6 +255,8 @@ pub struct Stream {
     pub default_id: u64,
     /// Whether events have lengths or selectors in their packet's header or context.
     pub needs_packet_slots: bool,
+    /// Whether contexts or payloads have them in their event's header.
+    pub needs_header_slots: bool,
 }
 
 /// The usual event header as one instruction: an id and a timestamp at known offsets. For a header
@@ -281,6 +283,17 @@ impl QuickHeader {
     #[inline(always)]
     pub const fn serves(&self, id: u64) -> bool {
         self.ids.0 <= id && id <= self.ids.1
+    }
+
+    /// Where the header at `position` ends, if it has this form. `read` gives the id at a position.
+    #[inline(always)]
+    pub(crate) fn end(&self, position: u64, read: impl FnOnce(u64, &Scalar) -> u64) -> Option<u64> {
+        let start = self.align.apply(position);
+        (self.ids == (0, u64::MAX)
+            || self.serves(read(start + u64::from(self.id.offset), &self.id)))
+        .then(|| {
+            self.tail_align.apply(start + u64::from(self.lead_bits)) + u64::from(self.tail_bits)
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reading the fields of an event or a packet.
 
 use crate::machine::Machine;
-use crate::{Bits, Fault, FieldId, Program, Record, WideInteger, Window};
+use crate::{Bits, Fault, FieldId, Program, Record, WideInteger, Window, bits};
 
 /// Which field a value belongs to, and where it starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,18 +92,28 @@ impl Program<'_> {
     ///
     /// Where [`Program::needs_packet_slots`] holds, `slots` must have last served this event's packet.
     #[inline]
-    pub fn visit_event(
+    pub fn visit_event<H: Visitor>(
         &self,
         stream: u32,
         record: &Record,
         window: Window<'_>,
         slots: &mut [u64],
-        header: &mut impl Visitor,
+        header: &mut H,
         body: &mut impl Visitor,
     ) -> Result<Bits, Fault> {
         let mut machine = Machine::new(self, window, window.end(), slots);
-        let first = self.streams[stream as usize].event_header;
-        let position = machine.run(first, record.position.0, header, &mut ())?;
+        let (stream, start) = (&self.streams[stream as usize], record.position.0);
+        let quick = stream.quick_header.as_ref();
+        let skipped =
+            quick.filter(|_| !H::WANTS_FIELDS && !stream.needs_header_slots).and_then(|quick| {
+                quick.end(start, |at, id| {
+                    bits::read(window.bytes, at - window.start, id.bits, id.order)
+                })
+            });
+        let position = match skipped {
+            Some(end) => end,
+            None => machine.run(stream.event_header, start, header, &mut ())?,
+        };
         machine.run(self.bodies[record.class as usize], position, body, &mut ()).map(Bits)
     }
 

@@ -115,6 +115,7 @@ impl Compiler<'_> {
 
         let is_packet = |scope| scope < Scope::EventHeader;
         let mut needs_packet_slots = self.depends_on(&[stream.event_header], is_packet);
+        let mut needs_header_slots = false;
         let mut alignment = None;
         let mut entries = Vec::new();
         for &class in classes {
@@ -124,12 +125,14 @@ impl Compiler<'_> {
             let first = self.stretch(&roots);
             self.code.bodies[class] = first;
             needs_packet_slots |= self.depends_on(&roots, is_packet);
+            let needs_header = self.depends_on(&roots, |scope| scope == Scope::EventHeader);
+            needs_header_slots |= needs_header;
             let leading = stream.event_header.or(roots.into_iter().flatten().next());
             let leading = leading.map_or(1, |root| metadata[root].alignment);
             alignment = Some(leading.min(alignment.unwrap_or(leading)));
 
             let is_quick = quick.as_ref().is_some_and(|quick| quick.serves(event.id))
-                && !self.depends_on(&roots, |scope| scope == Scope::EventHeader)
+                && !needs_header
                 && roots.iter().all(|&root| metadata.with_role(root, Role::Timestamp).is_none());
             let body = match self.code.fixed_size(first..self.code.ops.len() as u32 - 1) {
                 _ if !is_quick => Body::General,
@@ -150,6 +153,7 @@ impl Compiler<'_> {
             sparse,
             default_id,
             needs_packet_slots,
+            needs_header_slots,
         });
     }
 

@@ -13,7 +13,6 @@ use lane::{Common, Lane, Manner, Yield};
 use merge::{Merge, Run};
 use picked::Picker;
 use route::Route;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Bytes of buffers that all the tracks being read share.
@@ -74,6 +73,8 @@ pub struct Reader {
     /// The first `announced` have come out.
     runs: Vec<Run>,
     announced: usize,
+    /// While a round is put together, each track's part of it.
+    part_of: Vec<Option<usize>>,
     /// If the item is a problem: its stream, and itself.
     problem: Option<(usize, Box<Problem>)>,
     /// The bytes in the files before each stream's, and then in all.
@@ -137,6 +138,7 @@ impl Reader {
             merge: Merge::new(order, count),
             runs: Vec::new(),
             announced: 0,
+            part_of: vec![None; count],
             problem: None,
             starts: set.stream_starts(),
             passed: (vec![0; count], 0),
@@ -169,14 +171,20 @@ impl Reader {
         Item::Events(lane.stream(), lane.events().slice(events.clone()))
     }
 
+    /// The number of events in [`Reader::item`], unless it is a problem.
+    #[inline]
+    pub fn item_events(&self) -> Option<usize> {
+        self.problem.is_none().then(|| self.runs[self.announced - 1].events.len())
+    }
+
     /// The events of [`Reader::item`] and of the items after it that are at hand. Those then count
     /// as having come out. Where streams take turns event by event, this lets each be read in bulk.
     #[doc(hidden)]
     pub fn take_round(&mut self) -> Round<'_> {
         let first = std::mem::replace(&mut self.announced, self.runs.len()).saturating_sub(1);
-        let (mut part_of, mut parts) = (BTreeMap::new(), Vec::<Run>::new());
+        let (mut part_of, mut parts) = (std::mem::take(&mut self.part_of), Vec::<Run>::new());
         let runs = self.runs[first..].iter().map(|run| {
-            let part = *part_of.entry(run.track).or_insert_with(|| {
+            let part = *part_of[run.track].get_or_insert_with(|| {
                 parts.push(run.clone());
                 parts.len() - 1
             });
@@ -184,6 +192,8 @@ impl Reader {
             (part, run.events.len())
         });
         let runs = runs.collect();
+        parts.iter().for_each(|part| part_of[part.track] = None);
+        self.part_of = part_of;
         let part = |Run { track, events }| {
             (self.lanes[track].stream(), self.lanes[track].events().slice(events))
         };

@@ -57,7 +57,7 @@ impl Picked {
     }
 
     /// `events` is what [`Picked::of`] gave.
-    #[inline]
+    #[inline(always)]
     pub fn reached(&self, events: &Events<'_>, index: usize) -> Nanos {
         match self.is_whole {
             true => self.before.max(events.get(index).time().unwrap_or(TIMELESS)),

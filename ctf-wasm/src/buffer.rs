@@ -1,14 +1,17 @@
 //! The bytes of one typed array.
 
-/// Longer runs of bytes are worth a call to the host's `memmove`.
-const SHORT_BYTES: usize = 48;
-
 /// Numbers of one width, in the order of the host.
-pub(super) struct Buffer {
+pub(crate) struct Buffer {
     width: usize,
     length: usize,
     /// Those after `length` mean nothing, and let any number be written as a whole word.
     room: Vec<u8>,
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self::new(1)
+    }
 }
 
 impl Buffer {
@@ -22,6 +25,10 @@ impl Buffer {
 
     pub fn clear(&mut self) {
         self.length = 0;
+    }
+
+    pub fn truncate(&mut self, bytes: usize) {
+        self.length = self.length.min(bytes);
     }
 
     #[inline(always)]
@@ -39,9 +46,7 @@ impl Buffer {
             }
         }
         let bytes = count * self.width;
-        if self.room.len() < self.length + bytes {
-            self.reserve(bytes);
-        }
+        self.reserve(bytes);
         let to = &mut self.room[self.length..][..bytes];
         match self.width {
             1 => narrow::<1>(words, to),
@@ -58,35 +63,28 @@ impl Buffer {
 
     #[inline(always)]
     pub fn append(&mut self, bytes: &[u8]) {
-        if bytes.len() > SHORT_BYTES {
-            self.reserve(bytes.len());
-            self.room[self.length..][..bytes.len()].copy_from_slice(bytes);
-            self.length += bytes.len();
-            return;
-        }
-        let (words, rest) = bytes.as_chunks();
-        words.iter().for_each(|&word| self.write::<8>(word, 8));
-        let word = rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
-        self.write(word.to_le_bytes(), rest.len());
+        self.reserve(bytes.len());
+        copy_short(bytes, &mut self.room[self.length..][..bytes.len()]);
+        self.length += bytes.len();
     }
 
     #[inline(always)]
     fn write<const N: usize>(&mut self, bytes: [u8; N], kept: usize) {
-        match self.room.get_mut(self.length..).and_then(<[u8]>::first_chunk_mut) {
-            Some(place) => *place = bytes,
-            None => {
-                self.reserve(N);
-                self.room[self.length..][..N].copy_from_slice(&bytes);
-            }
-        }
+        self.reserve(N);
+        self.room[self.length..][..N].copy_from_slice(&bytes);
         self.length += kept;
     }
 
-    #[cold]
+    #[inline(always)]
     fn reserve(&mut self, count: usize) {
         if self.room.len() < self.length + count {
-            self.room.resize((self.length + count).max(self.length / 2 * 3), 0);
+            self.grow(count);
         }
+    }
+
+    #[cold]
+    fn grow(&mut self, count: usize) {
+        self.room.resize((self.length + count).max(self.length / 2 * 3), 0);
     }
 
     /// Makes row `n` what row `order[n]` was, where a row is one number.
@@ -131,5 +129,26 @@ impl Buffer {
     /// Its numbers, if they have 32 bits.
     pub fn words(&mut self) -> &mut [[u8; 4]] {
         self.room[..self.length].as_chunks_mut().0
+    }
+}
+
+/// Strings in traces are mostly so short that a call to the host's `memmove` costs more than this.
+#[inline(always)]
+fn copy_short(from: &[u8], to: &mut [u8]) {
+    /// The two ends may overlap.
+    #[inline(always)]
+    fn ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..][..N].copy_from_slice(&from[last..][..N]);
+    }
+    match from.len() {
+        0 => {}
+        1 => to[0] = from[0],
+        2..4 => ends::<2>(from, to),
+        4..8 => ends::<4>(from, to),
+        8..16 => ends::<8>(from, to),
+        16..=32 => ends::<16>(from, to),
+        _ => to.copy_from_slice(from),
     }
 }
