@@ -2,6 +2,7 @@
 
 import type { ReadRequest } from './generated/bindings.js';
 import { messageOf } from './problem.js';
+import { ReadAhead } from './read-ahead.js';
 import type { SourceFile } from './source.js';
 
 /** The bytes that were asked for, or the reason why they cannot be read. They last until
@@ -16,20 +17,19 @@ export async function answer(
   try {
     const source = files[file] as SourceFile;
     return await (job && source.readInto
-      ? source.readInto(offset, roomOf(job, length))
+      ? readerOf(job).read(source.readInto, offset, length)
       : source.read(offset, length));
   } catch (cause) {
     return messageOf(cause);
   }
 }
 
-const rooms = new WeakMap<Job, Uint8Array>();
+const readers = new WeakMap<Job, ReadAhead>();
 
-function roomOf(job: Job, length: number): Uint8Array {
-  const known = rooms.get(job);
-  const room = known && known.length >= length ? known : new Uint8Array(length);
-  rooms.set(job, room);
-  return room.subarray(0, length);
+function readerOf(job: Job): ReadAhead {
+  const reader = readers.get(job) ?? new ReadAhead();
+  readers.set(job, reader);
+  return reader;
 }
 
 export interface Job {

@@ -5,12 +5,14 @@ import shutil
 import subprocess
 import sys
 from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
 
-from measuring import Command, best_of_rounds, print_table, run
+from measuring import Command, Run, best_of_rounds, print_table, run, take_turns
 
 HERE = Path(__file__).parent
 TAIL_EVENTS = 1000
+NODE_ROUNDS = 3
 # Python reads too slowly to be given a whole workload.
 PYTHON_EVENTS = 50_000
 # The one that Debian's python3-bt2 is built for.
@@ -44,37 +46,33 @@ def measure_seek(trace: Path, ctf: Path) -> list[str]:
     return [trace.name, f"{share:.3f}", f"{100 * index['indexBytes'] / index['bytes']:.2f}%"]
 
 
+def rate(rounds: Iterable[Run]) -> float:
+    """Events per second in the best round, by the time that the program itself reports."""
+    return max(one.result()[0] / float(one.output.split(", in ")[1].split()[0]) for one in rounds)
+
+
 def measure_node(trace: Path) -> list[str]:
-    python: Command = [SYSTEM_PYTHON, HERE / "read_with_bt2.py", trace]
-    events, columns, peer, bt2, bt2_start = best_of_rounds(
-        [
-            node("events", trace),
-            node("columns", trace),
-            ["babeltrace2", "-o", "dummy", trace],
-            [*python, str(PYTHON_EVENTS)],
-            [*python, "1"],
-        ],
-        count=2,
-    )
-    if run(node("events", trace, str(PYTHON_EVENTS))).result() != bt2.result():
-        sys.exit(f"{trace.name}: events() and bt2 give different sums")
-    if columns.result()[0] != events.result()[0]:
-        sys.exit(f"{trace.name}: columns() and events() give different counts")
-    rate = events.result()[0] / events.cpu_seconds
-    python_rate = bt2.result()[0] / (bt2.cpu_seconds - bt2_start.cpu_seconds)
-    return [
-        trace.name,
-        f"{rate / 1e6:.1f}",
-        f"{rate / python_rate:.0f}x",
-        f"{columns.result()[0] / columns.cpu_seconds / 1e6:.1f}",
-        f"{peer.cpu_seconds / columns.cpu_seconds:.1f}x",
+    commands: list[Command] = [
+        *(node(mode, trace) for mode in ("events", "batches", "columns")),
+        [SYSTEM_PYTHON, HERE / "read_with_bt2.py", trace, str(PYTHON_EVENTS)],
+        ["babeltrace2", "-o", "dummy", trace],
     ]
+    events, batches, columns, bt2, peer = take_turns(commands, NODE_ROUNDS)
+    if run(node("events", trace, str(PYTHON_EVENTS))).result() != bt2[0].result():
+        sys.exit(f"{trace.name}: events() and bt2 give different sums")
+    count = events[0].result()[0]
+    if batches[0].result() != events[0].result() or columns[0].result()[0] != count:
+        sys.exit(f"{trace.name}: events(), batches() and columns() do not agree")
+    peer_rate = count / min(one.seconds for one in peer)
+    pairs = [(events, rate(bt2)), (batches, rate(bt2)), (columns, peer_rate)]
+    cells = (f"{rate(ours) / 1e6:.1f} M/s, {rate(ours) / theirs:.1f}x" for ours, theirs in pairs)
+    return [trace.name, *cells]
 
 
 def report(traces: list[Path], programs: Path) -> None:
     titles = ["Random access", "Last 1,000 events / ctf info", "Index / trace"]
     print_table(titles, (measure_seek(trace, programs / "ctf") for trace in traces))
-    titles = ["In Node      ", "events(), M/s", "/ Python bt2", "columns(), M/s", "/ babeltrace2"]
+    titles = ["In Node      ", "events() / bt2", "batches() / bt2", "columns() / babeltrace2"]
     print_table(titles, (measure_node(trace) for trace in traces))
     huge = run(node("huge", traces[1]))
     print(f"\n{huge.output.splitlines()[0]}, in {huge.peak_mib:.0f} MiB.")

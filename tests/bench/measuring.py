@@ -43,10 +43,14 @@ def run(command: Command, status: int = 0) -> Run:
     return Run(seconds, usage.ru_utime + usage.ru_stime, int(output.split()[-1]) / 1024, output)
 
 
-def best_of_rounds(commands: list[Command], count: int = ROUNDS) -> list[Run]:
-    """The commands take turns, so that a busy moment slows all of them alike."""
+def take_turns(commands: list[Command], count: int) -> list[tuple[Run, ...]]:
+    """The runs of each command. They take turns, so that a busy moment slows all of them alike."""
     rounds = [[run(command) for command in commands] for _ in range(count)]
-    return [min(runs, key=lambda run: run.cpu_seconds) for runs in zip(*rounds, strict=True)]
+    return list(zip(*rounds, strict=True))
+
+
+def best_of_rounds(commands: list[Command]) -> list[Run]:
+    return [min(runs, key=lambda run: run.cpu_seconds) for runs in take_turns(commands, ROUNDS)]
 
 
 def print_table(titles: list[str], rows: Iterable[list[str]]) -> None:

@@ -5,7 +5,8 @@ import { openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { openTrace } from 'ctf-wasm';
 
-const [mode, path, most = Infinity] = process.argv.slice(2);
+const [mode, path, limit = Infinity] = process.argv.slice(2);
+const most = Number(limit);
 
 /** The low bits of each integer, the length of each string, and one for each positive float. */
 function weigh(value) {
@@ -20,20 +21,41 @@ function weigh(value) {
   return sum;
 }
 
-async function events() {
-  let [count, sum] = [0, 0];
-  for await (const event of (await openTrace(path)).events()) {
-    sum += weigh(event.streamContext) + weigh(event.eventContext) + weigh(event.payload);
-    if (++count >= most) break;
-  }
-  console.log(`${count} events, sum ${sum}`);
+/** Prints the time that `read` takes after Node has started, which includes loading the decoder. */
+async function timed(read) {
+  const started = performance.now();
+  const [count, sum] = await read(await openTrace(path));
+  console.log(`${count} events, sum ${sum}, in ${(performance.now() - started) / 1000} s`);
 }
 
-async function columns() {
-  const tables = await (await openTrace(path)).columns();
-  const count = tables.reduce((sum, table) => sum + table.length, 0);
-  console.log(`${count} events, sum 0`);
-}
+const weighEvent = (event) =>
+  weigh(event.streamContext) + weigh(event.eventContext) + weigh(event.payload);
+
+const events = () =>
+  timed(async (trace) => {
+    let [count, sum] = [0, 0];
+    for await (const event of trace.events()) {
+      sum += weighEvent(event);
+      if (++count >= most) break;
+    }
+    return [count, sum];
+  });
+
+const batches = () =>
+  timed(async (trace) => {
+    let [count, sum] = [0, 0];
+    for await (const batch of trace.batches()) {
+      for (const event of batch) sum += weighEvent(event);
+      count += batch.length;
+    }
+    return [count, sum];
+  });
+
+const columns = () =>
+  timed(async (trace) => [
+    (await trace.columns()).reduce((sum, table) => sum + table.length, 0),
+    0,
+  ]);
 
 async function index() {
   const { indexBytes, streams } = await (await openTrace(path)).summary();
@@ -64,4 +86,4 @@ async function huge() {
   );
 }
 
-await { events, columns, index, huge }[mode]();
+await { events, batches, columns, index, huge }[mode]();

@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 
@@ -22,6 +23,7 @@ def weigh(field: object) -> int:
 
 
 def main() -> None:
+    started = time.perf_counter()
     messages = bt2.TraceCollectionMessageIterator(sys.argv[1])
     events = (message.event for message in messages if type(message) is bt2._EventMessageConst)
     count = total = 0
@@ -29,7 +31,7 @@ def main() -> None:
         count += 1
         total += weigh(event.common_context_field) + weigh(event.specific_context_field)
         total += weigh(event.payload_field)
-    print(f"{count} events, sum {total}")
+    print(f"{count} events, sum {total}, in {time.perf_counter() - started} s")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { assertTables } from './columns.mjs';
 import { collect, openTrace } from './installed.mjs';
 import { mixed } from './mixed.mjs';
-import { damagedTicks, ROOT } from './traces.mjs';
+import { damagedTicks, ROOT, ticks, writeFolder } from './traces.mjs';
 
 const SOURCES = {
   'one stream': mixed(40_000, { streams: 1 }),
@@ -74,4 +74,19 @@ test('each field has the narrowest array, and only the fields asked for are read
     [['state', '__proto__'], undefined],
   );
   await assert.rejects(trace.columns({ fields: ['stat'] }), /no event has a column `stat`/);
+});
+
+test('files that are large enough to be read ahead give the same as their bytes', async () => {
+  const files = ticks(6000);
+  assert.ok(files.even.length > 6 << 20);
+  const [ahead, plain] = [await openTrace(writeFolder(files)), await openTrace(files)];
+  const bytesOf = ([{ timeNs, payload }]) =>
+    Buffer.concat([timeNs, payload.count].map((column) => Buffer.from(column.slice().buffer)));
+  for (const order of ['time', 'stream', 'reverse']) {
+    const [found, expected] = await Promise.all(
+      [ahead, plain].map((trace) => trace.columns({ order })),
+    );
+    assert.ok(bytesOf(found).equals(bytesOf(expected)), order);
+  }
+  assert.deepEqual(ahead.problems, []);
 });
