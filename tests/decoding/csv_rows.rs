@@ -38,7 +38,7 @@ fn hold_to_json(sample: &Sample) {
     assert_eq!(rows.len(), events.len());
     for (mut cells, event) in rows.into_iter().zip(&events) {
         assert_eq!(cells.len(), reader.headers().unwrap().len(), "each column has its own name");
-        assert_eq!(cells.remove("trace").is_some(), sample.set().traces.len() > 1);
+        assert_eq!(cells.contains_key("trace"), sample.set().traces.len() > 1);
         account(&mut cells, "", event);
         cells.retain(|_, cell| !cell.is_empty());
         assert_eq!(cells, BTreeMap::new());

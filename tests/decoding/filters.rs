@@ -7,7 +7,7 @@ use fastrand::Rng;
 use std::cmp::Ordering;
 
 const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
-const OWN: [&str; 5] = ["name", "id", "stream", "cycles", "time_ns"];
+const OWN: [&str; 6] = ["name", "id", "stream", "trace", "cycles", "time_ns"];
 
 #[test]
 fn random_layouts_are_filtered_as_their_json_would_be() {

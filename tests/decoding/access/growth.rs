@@ -73,12 +73,7 @@ fn what_was_indexed_is_not_read_again() {
         };
         let old = index(&before, before.unindexed());
         let new = index(&after, old.carried_over(after.set.clone()));
-        assert!(
-            after.bytes_read.get() < before.bytes_read.get() / 4,
-            "{} {} {has_packets}",
-            after.bytes_read.get(),
-            before.bytes_read.get()
-        );
+        assert!(after.bytes_read.get() < before.bytes_read.get() / 4);
         assert!(
             new.is_complete() && new.events() > old.events() && new.bytes() < stream.len() / 100
         );

@@ -156,7 +156,7 @@ fn a_wrong_choice_is_wrong_usage() {
 #[test]
 fn csv_is_safe_in_a_spreadsheet() {
     let folder = trace(METADATA, b"\x01\x01\xab=A1,\"\0");
-    let expected = "time_ns,cycles,stream,id,name,to,text\r\n\
+    let expected = "time_ns,cycles,stream,id,name,payload.to,payload.text\r\n\
                     86400500000000,1,\"stream\",1,\"tx\",171,\"'=A1,\"\"\"\r\n";
     assert_eq!(ctf(&folder, "print t --format csv").out, expected);
 }
