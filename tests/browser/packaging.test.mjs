@@ -10,7 +10,7 @@ import { ROOT, RTOS } from '../npm/traces.mjs';
 import { launch } from './viewer.mjs';
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
-const SCRIPT = `${EXAMPLES}\ndocument.title = 'done';`;
+const SCRIPT = `${EXAMPLES}\nconsole.info('done');`;
 
 const browser = await launch();
 after(() => browser.close());
@@ -31,13 +31,19 @@ async function outputOf(context, site, headers = {}) {
     site[url.slice(1)] && [200, { 'content-type': TYPES[extname(url)] }, site[url.slice(1)]];
   const { url } = await serve(context, filesOf(RTOS, 'boot/'), { intercept, headers });
   const page = await browser.newPage();
+  // Playwright has no text for a `bigint`.
+  await page.addInitScript(() => {
+    const { log } = console;
+    console.log = (...parts) =>
+      log(...parts.map((part) => (typeof part === 'bigint' ? `${part}n` : part)));
+  });
   let output = '';
   page.on('console', (line) => {
     if (line.type() === 'log') output += `${line.text()}\n`;
   });
   const failure = new Promise((resolve) => page.on('pageerror', resolve));
+  const done = page.waitForEvent('console', (line) => line.type() === 'info').then(() => {});
   await page.goto(`${url}index.html`);
-  const done = page.locator('title', { hasText: 'done' }).waitFor({ state: 'attached' });
   assert.equal(await Promise.race([failure, done]), undefined);
   await page.close();
   return output;
