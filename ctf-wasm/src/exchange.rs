@@ -46,6 +46,8 @@ pub(crate) fn fraction((passed, total): (u64, u64)) -> f64 {
 
 /// `answer` is the bytes that `job` asked for, or a string that says why they cannot be read.
 pub(crate) fn fill(job: &mut impl Job, answer: &JsValue) {
+    #[cfg(target_arch = "wasm32")]
+    crate::headroom::keep();
     job.fill(|buffer| match answer.dyn_ref::<Uint8Array>() {
         Some(bytes) if bytes.length() as usize == buffer.len() => {
             bytes.copy_to(buffer);

@@ -12,6 +12,8 @@ mod description;
 mod exchange;
 mod feed;
 mod findings;
+#[cfg(target_arch = "wasm32")]
+mod headroom;
 mod import;
 mod plan;
 mod run;
