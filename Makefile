@@ -3,9 +3,11 @@
 # The public test traces, the workloads and the firmware. Only `bench` and `check-*` need them.
 SHARED ?= ../shared
 BENCH_EVENTS ?= 10000000
+BENCH_ROUNDS ?= 5
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(TARGET)/release
+PROGRAMS := --package ctf-cli --package hw-bridge
 WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
 DEMO := $(TARGET)/demo
 BARE_TARGET := thumbv7em-none-eabihf
@@ -23,7 +25,7 @@ include web.mk rigs.mk
 build: programs web-build
 
 programs: linker
-	cargo build --locked --release --package ctf-cli --package hw-bridge
+	cargo build --locked --release $(PROGRAMS)
 
 demo: programs $(VIEWER)
 	rm -rf $(DEMO)
@@ -55,8 +57,9 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 bench: programs $(NPM_PACKAGE) $(WORKLOADS)/hand-loop
 	@/usr/bin/python3 -c 'import bt2' || { \
 		echo "The benchmarks need Babeltrace's bindings (Debian: apt-get install python3-bt2)." >&2; exit 1; }
-	cargo build --locked --release --package ctf-tests
-	python3 tests/bench/run.py $(WORKLOADS) $(BIN)
+	@# Built beside the programs, it has the same features and shares their libraries.
+	cargo build --locked --release $(PROGRAMS) --package ctf-tests
+	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/run.py $(WORKLOADS) $(BIN)
 
 check-shared: programs $(VIEWER) $(NPM_TARBALL) | $(SHARED)/conformance
 	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv

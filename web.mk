@@ -21,7 +21,7 @@ NODE_MODULES := node_modules/.package-lock.json
 NPM_PACKAGE := dist/package/ctf.wasm
 
 WASM_TEST := CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER='$(CURDIR)/$(BINDGEN)-test-runner' \
-	cargo test $(WASM_CARGO_FLAGS) --tests
+	cargo test $(WASM_CARGO_FLAGS) --tests --config profile.dev.opt-level=0
 
 .PHONY: web-build web-package web-test web-test-wasm web-test-npm web-test-browser web-lint
 

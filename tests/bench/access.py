@@ -8,11 +8,11 @@ from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
-from measuring import Command, Run, best_of_rounds, print_table, run, take_turns
+from measuring import ROUNDS, Command, Run, best_of_rounds, print_table, run, take_turns
 
 HERE = Path(__file__).parent
 TAIL_EVENTS = 1000
-NODE_ROUNDS = 3
+NODE_ROUNDS = min(ROUNDS, 3)
 # Python reads too slowly to be given a whole workload.
 PYTHON_EVENTS = 50_000
 # The one that Debian's python3-bt2 is built for.

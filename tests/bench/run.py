@@ -101,7 +101,7 @@ def main() -> None:
     access.report([workloads / name for name in WORKLOADS], programs)
     titles = ["hw-bridge capture --file", "Time / cp", "Memory  "]
     print_table(titles, measure_bridge(workloads / "barectf-fixed", programs))
-    print("\nEach sum equals its peer's. Times are the best of several rounds.")
+    print(f"\nEach sum equals its peer's. Times are the best of up to {ROUNDS} rounds.")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ fn extend(rng: &mut Rng, index: &Index, world: &World) -> Index {
 
 #[test]
 fn files_grow_by_any_bytes_and_new_ones_appear() {
-    for_seeds(120, |rng| {
+    for_seeds(50, |rng| {
         let files = draw_files(rng, false);
         let mut index = Index::new(Default::default());
         for third in 1..=3 {

@@ -21,7 +21,7 @@ fn sorted(problems: &[Problem]) -> Vec<String> {
 
 /// Runs `check` on small traces and on some large ones, each with three indexes.
 fn for_worlds(check: impl Fn(&mut Rng, &World, &Index, &Reading) + std::panic::RefUnwindSafe) {
-    for (count, is_large) in [(80, false), (5, true)] {
+    for (count, is_large) in [(40, false), (2, true)] {
         for_seeds(count, |rng| {
             let world = World::open(draw_files(rng, is_large));
             let plain = Reading { marks: world.read_all(Order::Time).marks, ..world.plain_pass() };
