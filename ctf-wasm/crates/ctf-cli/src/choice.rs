@@ -28,7 +28,7 @@ impl Choice {
         &self,
         traces: &fs::Traces,
         index: &Index,
-        zone: &TimeZone,
+        zone: &dyn Fn() -> TimeZone,
         reporter: &mut Reporter,
     ) -> Result<Selection, Failure> {
         let mut selection = Selection::default();

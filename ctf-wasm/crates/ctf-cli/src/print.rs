@@ -18,7 +18,8 @@ const PAGER_WAIT: Duration = Duration::from_millis(250);
 pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
     let traces = print.input.open(reporter)?;
     let (set, index) = (&traces.set, Index::new(traces.set.clone()));
-    let zone = if print.clock_gmt { TimeZone::UTC } else { TimeZone::system() };
+    // Finding the system's zone reads its database, which most output has no use for.
+    let zone = || if print.clock_gmt { TimeZone::UTC } else { TimeZone::system() };
     let selection = print.choice.select(&traces, &index, &zone, reporter)?;
     let progress = reporter.progress.clone();
     let mut output = Output::new(out, &progress);
@@ -88,13 +89,13 @@ impl<'a, W: Write> Output<'a, W> {
     }
 }
 
-fn text_options(print: &Print, zone: TimeZone) -> TextOptions {
+fn text_options(print: &Print, zone: impl Fn() -> TimeZone) -> TextOptions {
     let mut options = TextOptions::new(if print.clock_cycles {
         TimeStyle::Cycles
     } else if print.clock_seconds {
         TimeStyle::Seconds
     } else {
-        TimeStyle::Wall { zone, date: print.clock_date }
+        TimeStyle::Wall { zone: zone(), date: print.clock_date }
     });
     (options.delta, options.trace_paths) = (!print.no_delta, print.show_trace);
     options

@@ -46,9 +46,9 @@ impl FromStr for When {
     }
 }
 
-/// What a time is read against. The functions give `None` if no event has a time.
+/// What a time is read against. The events' times are `None` if no event has a time.
 pub struct Context<'a> {
-    pub zone: &'a TimeZone,
+    pub zone: &'a dyn Fn() -> TimeZone,
     pub first_event: &'a dyn Fn() -> Option<Nanos>,
     pub last_event: &'a dyn Fn() -> Option<Nanos>,
 }
@@ -58,7 +58,7 @@ impl When {
     pub fn resolve(self, context: &Context<'_>, after: Option<Nanos>) -> Result<Nanos, String> {
         let start = || (context.first_event)().unwrap_or_default();
         let in_zone = |civil: DateTime| {
-            context.zone.to_timestamp(civil).ok().map(|instant| Nanos(instant.as_nanosecond()))
+            (context.zone)().to_timestamp(civil).ok().map(|instant| Nanos(instant.as_nanosecond()))
         };
         let resolved = match self {
             Self::Moment(Moment::Absolute(time)) => Some(time),
@@ -81,7 +81,7 @@ fn nearest_occurrence(
     on: impl Fn(Date) -> Option<Nanos>,
     context: &Context<'_>,
 ) -> Option<Nanos> {
-    let today = context.zone.to_datetime(Timestamp::from_nanosecond(anchor.0).ok()?).date();
+    let today = (context.zone)().to_datetime(Timestamp::from_nanosecond(anchor.0).ok()?).date();
     let day = if on(today)? >= anchor { today } else { today.tomorrow().ok()? };
     let (before, next) = (on(day.yesterday().ok()?)?, on(day)?);
     let is_next_nearer = |end: Nanos| next.0 - end.0 <= anchor.0 - before.0;
@@ -99,7 +99,7 @@ mod tests {
     /// In hours, for a trace from and to these hours, in a zone one hour east.
     fn resolved(text: &str, [first, last]: [i128; 2]) -> f64 {
         let context = Context {
-            zone: &TimeZone::fixed(jiff::tz::offset(1)),
+            zone: &|| TimeZone::fixed(jiff::tz::offset(1)),
             first_event: &|| Some(Nanos(first * HOUR)),
             last_event: &|| Some(Nanos(last * HOUR)),
         };
