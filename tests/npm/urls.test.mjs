@@ -50,8 +50,14 @@ for (const [kind, habits] of Object.entries({
 
 test('a server with no index needs a list', async (context) => {
   const { url } = await serve(context, SITE, { index: null });
-  for (const path of ['runs/t', 'runs/t/', 'runs/t/metadata']) {
-    const message = /runs\/t\/?: the folder cannot be listed: the server answered 404.*pass a list/;
+  for (const [path, folder] of [
+    ['runs/t', 'runs/t'],
+    ['runs/t/', 'runs/t/'],
+    ['runs/t/metadata', 'runs/t/'],
+  ]) {
+    const message = new RegExp(
+      `${folder}: the folder cannot be listed: the server answered 404.*pass a list`,
+    );
     await assert.rejects(openTrace(url + path), { name: 'TraceError', message });
   }
   const streams = STREAMS.map((path) => `${url + path}?signature=1`);
