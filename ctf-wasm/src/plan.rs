@@ -1,6 +1,6 @@
 //! Which fields go on a tape, and in what form.
 
-use ctf_metadata::{Encoding, Field, Integer, Kind, Length, Meaning, Metadata};
+use ctf_metadata::{Encoding, Field, Integer, Kind, Length, Metadata};
 use ctf_trace::FieldId;
 use serde::Serialize;
 use std::borrow::Cow;
@@ -67,7 +67,7 @@ impl TextForm {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct FieldPlan {
     pub is_shown: bool,
     pub form: Form,
@@ -85,9 +85,7 @@ impl Plan {
         let plan = |(field, is_shown): (&Field, bool)| FieldPlan {
             is_shown,
             form: field.kind.integer().map_or(Form::Number, Form::of),
-            has_labels: field.kind.integer().is_some_and(|integer| {
-                matches!(integer.meaning, Meaning::Enumeration(_) | Meaning::BitMap(_))
-            }),
+            has_labels: field.kind.has_labels(),
             text_form: TextForm::of(&field.kind),
             values: 1,
         };
@@ -116,8 +114,7 @@ impl Plan {
         let mut plans: Vec<_> =
             self.0.iter().map(|&plan| FieldPlan { is_shown: false, ..plan }).collect();
         for field in fields {
-            let around =
-                std::iter::successors(metadata[field].parent, |&inner| metadata[inner].parent);
+            let around = metadata.lineage(field).skip(1);
             for FieldId(index) in metadata.subtree(Some(field)).chain(around) {
                 plans[index as usize] = self.0[index as usize];
             }

@@ -130,10 +130,8 @@ impl Tape {
 
     #[inline(never)]
     fn wide(&mut self, value: i128) {
-        match i64::try_from(value) {
-            Ok(narrow) => self.words.extend([1.0_f64.to_bits(), narrow as u64]),
-            Err(_) => self.wide_words(&[value as u64, (value >> 64) as u64]),
-        }
+        let words = [value as u64, (value >> 64) as u64];
+        self.wide_words(&words[..if i64::try_from(value).is_ok() { 1 } else { 2 }]);
     }
 
     fn wide_words(&mut self, words: &[u64]) {

@@ -98,7 +98,7 @@ impl Layout {
         let mut add = |roots: [Option<FieldId>; 2], mut slot: u32| {
             for field in roots.into_iter().flat_map(|root| metadata.subtree(root)) {
                 let is_leaf = !is_group(metadata, field)
-                    && lineage(metadata, field).skip(1).all(|outer| is_group(metadata, outer));
+                    && metadata.lineage(field).skip(1).all(|outer| is_group(metadata, outer));
                 if is_leaf && plan.shown(field).is_some() && is_wanted(&names(metadata, field)) {
                     let storage = *storages[field.0 as usize].insert(Storage::of(metadata, field));
                     if let (Storage::Lists(_), Kind::Array { element, .. }) =
@@ -151,16 +151,12 @@ fn is_group(metadata: &Metadata, field: FieldId) -> bool {
     matches!(metadata[field].kind, Kind::Structure(_) | Kind::Union(_))
 }
 
-fn lineage(metadata: &Metadata, field: FieldId) -> impl Iterator<Item = FieldId> {
-    std::iter::successors(Some(field), |&inner| metadata[inner].parent)
-}
-
 /// The name of a field's scope, and then those of the members that lead to it.
 pub(super) fn names(metadata: &Metadata, field: FieldId) -> Vec<&str> {
     let name = |id: FieldId| {
         if metadata[id].parent.is_some() { &*metadata[id].name } else { metadata[id].scope.name() }
     };
-    let mut names: Vec<_> = lineage(metadata, field).map(name).collect();
+    let mut names: Vec<_> = metadata.lineage(field).map(name).collect();
     names.reverse();
     names
 }

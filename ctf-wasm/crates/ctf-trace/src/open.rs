@@ -58,10 +58,10 @@ impl TraceSet {
         self.files[self.traces[trace].metadata_file].folder()
     }
 
-    /// The bytes in the files before each stream's, and then in all.
-    pub(crate) fn stream_starts(&self) -> Vec<u64> {
+    /// The bytes in the files before each of these streams', and then in all of them.
+    pub(crate) fn stream_starts(&self, streams: Range<usize>) -> Vec<u64> {
         let mut starts = vec![0_u64];
-        for stream in &self.streams {
+        for stream in &self.streams[streams] {
             starts.push(starts[starts.len() - 1].saturating_add(self.files[stream.file].size));
         }
         starts

@@ -91,8 +91,8 @@ pub struct ClassSummary {
 impl Summary {
     /// What the metadata tells, with every count at zero.
     pub fn new(set: &TraceSet) -> Self {
-        let trace = |trace: &crate::Trace| {
-            let metadata = trace.schema.metadata();
+        let trace = |trace: usize| {
+            let metadata = set.traces[trace].schema.metadata();
             let clock = |class: &ctf_metadata::ClockClass| ClockSummary {
                 name: class.name.clone(),
                 frequency: class.frequency.get(),
@@ -105,7 +105,7 @@ impl Summary {
                 events: 0,
             };
             TraceSummary {
-                path: set.files[trace.metadata_file].folder().to_owned(),
+                path: set.trace_path(trace).to_owned(),
                 dialect: metadata.dialect.to_string(),
                 uuid: metadata.uuid.map(|uuid| uuid.to_string()),
                 environment: metadata
@@ -119,7 +119,7 @@ impl Summary {
             }
         };
         let mut summary =
-            Self { traces: set.traces.iter().map(trace).collect(), ..Self::default() };
+            Self { traces: (0..set.traces.len()).map(trace).collect(), ..Self::default() };
         for stream in &set.streams {
             let (file, streams) =
                 (&set.files[stream.file], &mut summary.traces[stream.trace].streams);

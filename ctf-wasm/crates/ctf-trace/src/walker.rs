@@ -37,6 +37,29 @@ pub(crate) enum Stride {
     FileEnd(u64),
 }
 
+/// A batch that is not empty, and where it lies in its track.
+pub(crate) struct Batch<'a> {
+    pub stream: usize,
+    pub events: Events<'a>,
+    pub times: Option<(Nanos, Nanos)>,
+    /// The latest time before it.
+    pub before: Nanos,
+}
+
+impl Batch<'_> {
+    pub fn first(&self) -> Mark {
+        let event = self.events.get(0);
+        let reached = self.before.max(event.time().unwrap_or(TIMELESS));
+        Mark { reached, spot: Spot::of(self.stream, &event) }
+    }
+
+    pub fn last(&self) -> Mark {
+        let event = self.events.get(self.events.records().len() - 1);
+        let reached = self.before.max(self.times.map_or(TIMELESS, |(_, latest)| latest));
+        Mark { reached, spot: Spot::of(self.stream, &event) }
+    }
+}
+
 pub(crate) struct Walker {
     set: Arc<TraceSet>,
     window: usize,
@@ -89,11 +112,13 @@ impl Walker {
         self.reader.events()
     }
 
-    /// The earliest and the latest time of the batch, which then counts as reached.
-    pub fn measure(&mut self) -> Option<(Nanos, Nanos)> {
-        let times = self.events().time_range();
-        self.reached = self.reached.max(times.map_or(TIMELESS, |(_, latest)| latest));
-        times
+    /// The batch, unless it has no events. Its latest time then counts as reached.
+    pub fn measure(&mut self) -> Option<Batch<'_>> {
+        let (events, before) = (self.reader.events(), self.reached);
+        events.records().first()?;
+        let times = events.time_range();
+        self.reached = before.max(times.map_or(TIMELESS, |(_, latest)| latest));
+        Some(Batch { stream: self.stream, events, times, before })
     }
 
     /// The place after the batch, unless it is amid damage.

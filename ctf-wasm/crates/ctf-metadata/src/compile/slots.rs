@@ -77,7 +77,7 @@ impl<'m> Slots<'m> {
             slot
         });
         for &target in location.targets.iter().filter(|_| location.may_be_absent) {
-            for outer in std::iter::successors(metadata[target].parent, |&id| metadata[id].parent) {
+            for outer in metadata.lineage(target).skip(1) {
                 if matches!(metadata[outer].kind, Kind::Variant { .. } | Kind::Optional { .. }) {
                     let cleared = self.cleared.entry(outer).or_default();
                     cleared.extend(Some(slot).filter(|slot| cleared.last() != Some(slot)));

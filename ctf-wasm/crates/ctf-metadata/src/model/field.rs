@@ -135,6 +135,12 @@ impl<F, L> Kind<F, L> {
     pub fn integer(&self) -> Option<&Integer> {
         if let Self::Integer(integer) = self { Some(integer) } else { None }
     }
+
+    /// Whether it is an enumeration or a bit map.
+    pub fn has_labels(&self) -> bool {
+        let meaning = self.integer().map(|integer| &integer.meaning);
+        matches!(meaning, Some(Meaning::Enumeration(_) | Meaning::BitMap(_)))
+    }
 }
 
 /// An option, and the values of the selector that choose it.

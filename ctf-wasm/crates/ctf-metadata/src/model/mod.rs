@@ -192,6 +192,11 @@ impl Metadata {
         root.map_or(0..0, |root| root.0..root.0 + self[root].extent).map(FieldId)
     }
 
+    /// `id` and the fields around it, outwards to the root of its scope.
+    pub fn lineage(&self, id: FieldId) -> impl Iterator<Item = FieldId> {
+        std::iter::successors(Some(id), |&inner| self[inner].parent)
+    }
+
     /// The first field inside `root` that has `role`.
     pub fn with_role(&self, root: Option<FieldId>, role: Role) -> Option<FieldId> {
         self.subtree(root).find(|&id| self[id].roles.contains(&role))
@@ -199,9 +204,8 @@ impl Metadata {
 
     /// A field's name after those of the fields around it, as in `payload.frame.length`.
     pub fn path(&self, id: FieldId) -> String {
-        let lineage = std::iter::successors(Some(&self[id]), |field| Some(&self[field.parent?]));
         let mut names: Vec<_> =
-            lineage.map(|field| &*field.name).filter(|name| !name.is_empty()).collect();
+            self.lineage(id).map(|id| &*self[id].name).filter(|name| !name.is_empty()).collect();
         names.push(self[id].scope.name());
         names.reverse();
         names.join(".")

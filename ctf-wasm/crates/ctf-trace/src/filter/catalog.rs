@@ -154,13 +154,9 @@ impl<'a> Catalog<'a> {
         counts.map(|count| items.by_ref().take(count).collect()).collect()
     }
 
-    pub fn folder(&self, trace: usize) -> &'a str {
-        self.set.files[self.set.traces[trace].metadata_file].folder()
-    }
-
     pub fn origins(&self) -> Vec<Origin> {
         let folders: Vec<Arc<str>> =
-            (0..self.shown.len()).map(|trace| self.folder(trace).into()).collect();
+            (0..self.shown.len()).map(|trace| self.set.trace_path(trace).into()).collect();
         let origin = |stream: &crate::Stream| Origin {
             trace: stream.trace,
             file_name: self.set.files[stream.file].name().into(),
@@ -191,7 +187,7 @@ impl<'a> Catalog<'a> {
             Some(Own::Stream) => {
                 (0..set.streams.len()).map(|stream| set.stream_file(stream).name()).collect()
             }
-            Some(Own::Trace) => (0..set.traces.len()).map(|trace| self.folder(trace)).collect(),
+            Some(Own::Trace) => (0..set.traces.len()).map(|trace| set.trace_path(trace)).collect(),
             _ => Vec::new(),
         }
     }

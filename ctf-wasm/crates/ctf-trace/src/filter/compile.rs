@@ -178,7 +178,7 @@ impl<'a> Compiler<'a> {
         match own {
             Own::Name => constant(Value::Text(class.class.name.as_deref().unwrap_or_default())),
             Own::Id => constant(Value::Number(&Number::Integer(class.class.id.into()))),
-            Own::Trace => constant(Value::Text(self.catalog.folder(class.trace))),
+            Own::Trace => constant(Value::Text(self.catalog.set.trace_path(class.trace))),
             Own::Stream => Node::Leaf(Leaf::Stream(check.clone())),
             Own::Cycles | Own::Time => Node::Leaf(Leaf::Clock(own, check.clone())),
         }

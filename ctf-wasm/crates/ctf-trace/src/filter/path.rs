@@ -43,9 +43,7 @@ impl Path {
 
     /// With its scope, and without the names of options.
     pub fn of(metadata: &Metadata, id: FieldId) -> Self {
-        let lineage =
-            std::iter::successors(Some(&metadata[id]), |field| Some(&metadata[field.parent?]));
-        let members = lineage.filter(|field| {
+        let members = metadata.lineage(id).map(|id| &metadata[id]).filter(|field| {
             let holder = field.parent.map(|parent| &metadata[parent].kind);
             matches!(holder, Some(Kind::Structure(_) | Kind::Union(_)))
         });

@@ -48,7 +48,8 @@ struct Turn {
 impl Indexer {
     /// Goes on from what `index` covers, with reads of at most `largest_read` bytes.
     pub fn new(index: Index, largest_read: usize) -> Self {
-        let (set, starts) = (index.traces(), index.traces().stream_starts());
+        let set = index.traces();
+        let starts = set.stream_starts(0..set.streams.len());
         let classes = set.traces.iter().map(|trace| trace.schema.metadata().events.len()).max();
         let (mut waiting, mut tallies, mut passed) = (BinaryHeap::new(), BTreeMap::new(), 0);
         for (number, track) in index.tracks.iter().enumerate() {
@@ -109,11 +110,8 @@ impl Indexer {
     /// Like the methods after it, returns whether the track keeps its turn.
     fn add_events(&mut self, turn: &mut Turn) -> bool {
         let Turn { walker, chunk, .. } = turn;
-        let (before, times) = (walker.reached, walker.measure());
-        let (events, (counts, classes)) = (walker.events(), &mut self.counts);
-        let (Some(first), Some(last)) = (events.iter().next(), events.iter().next_back()) else {
-            return true;
-        };
+        let Some(batch) = walker.measure() else { return true };
+        let (events, (counts, classes)) = (batch.events, &mut self.counts);
         for record in events.records() {
             let count = &mut counts[record.class as usize];
             if *count == 0 {
@@ -122,13 +120,13 @@ impl Indexer {
             *count += 1;
         }
         if chunk.events == 0 {
-            let reached = before.max(first.time().unwrap_or(TIMELESS));
-            chunk.first = Mark { reached, spot: Spot::of(walker.stream, &first) };
+            chunk.first = batch.first();
         }
-        chunk.last = Mark { reached: walker.reached, spot: Spot::of(walker.stream, &last) };
+        chunk.last = batch.last();
         chunk.events += events.records().len() as u64;
-        chunk.times = spanning(chunk.times, times);
+        chunk.times = spanning(chunk.times, batch.times);
 
+        let last = events.get(events.records().len() - 1);
         let bytes = last.offset().saturating_sub(chunk.start.bookmark.offset());
         let earlier = self.index.tracks[turn.track].chunks.last().map(|chunk| &**chunk);
         let cost = (chunk.bytes(earlier) + classes.len() * size_of::<(u32, u64)>()) as u64;

@@ -24,10 +24,7 @@ pub(crate) struct Surveyor<'a> {
 
 impl<'a> Surveyor<'a> {
     pub fn new(port: &'a Port, set: &'a TraceSet, streams: Range<usize>) -> Self {
-        let mut starts = vec![0];
-        for stream in streams.clone() {
-            starts.push(starts[starts.len() - 1] + set.stream_file(stream).size);
-        }
+        let starts = set.stream_starts(streams.clone());
         Self { port, set, first_stream: streams.start, starts, scout: None }
     }
 

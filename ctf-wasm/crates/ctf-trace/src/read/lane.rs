@@ -3,7 +3,7 @@
 //! Bytes only decode forwards. To go backwards, a stretch is read once to note where its batches
 //! start, and each of those is then read again, from the last to the first.
 
-use super::picked::{Batch, Picked, Picker};
+use super::picked::{Picked, Picker};
 use super::route::{Route, Stretch};
 use super::screen::Screen;
 use crate::mark::Spot;
@@ -182,12 +182,8 @@ impl Lane {
 
     fn examine(&mut self, common: &mut Common) {
         let (Some(walker), Some(stretch)) = (&mut self.walker, &self.stretch) else { return };
-        if walker.events().records().is_empty() {
-            return;
-        }
-        let (stream, before, is_backward) =
-            (walker.stream, walker.reached, common.manner == Manner::Backwards);
-        let batch = Batch { stream, times: walker.measure(), events: walker.events(), before };
+        let Some(batch) = walker.measure() else { return };
+        let (stream, is_backward) = (batch.stream, common.manner == Manner::Backwards);
         self.screen.see(&batch.events);
         common.picker.pick(&batch, (&stretch.marks, stretch.stop), is_backward, &mut self.picked);
         let (events, next) = (self.picked.of(batch.events), batch.last().after());

@@ -140,7 +140,7 @@ impl Reader {
             announced: 0,
             part_of: vec![None; count],
             problem: None,
-            starts: set.stream_starts(),
+            starts: set.stream_starts(0..set.streams.len()),
             passed: (vec![0; count], 0),
         }
     }

@@ -1,6 +1,7 @@
 //! The events of one batch that a selection takes.
 
 use crate::mark::{Spot, TIMELESS};
+use crate::walker::Batch;
 use crate::{Events, Mark, Nanos, Selection, Sieve};
 use ctf_core::Record;
 use std::ops::Range;
@@ -11,29 +12,6 @@ pub(super) struct Picker {
     sieve: Sieve,
     indexes: Vec<u32>,
     reached: Vec<Nanos>,
-}
-
-/// A batch, and where it lies in its track.
-pub(super) struct Batch<'a> {
-    pub stream: usize,
-    pub events: Events<'a>,
-    pub times: Option<(Nanos, Nanos)>,
-    /// The latest time before it.
-    pub before: Nanos,
-}
-
-impl Batch<'_> {
-    pub fn first(&self) -> Mark {
-        let event = self.events.get(0);
-        let reached = self.before.max(event.time().unwrap_or(TIMELESS));
-        Mark { reached, spot: Spot::of(self.stream, &event) }
-    }
-
-    pub fn last(&self) -> Mark {
-        let event = self.events.get(self.events.records().len() - 1);
-        let reached = self.before.max(self.times.map_or(TIMELESS, |(_, latest)| latest));
-        Mark { reached, spot: Spot::of(self.stream, &event) }
-    }
 }
 
 #[derive(Default)]
@@ -71,7 +49,7 @@ impl Picker {
         Self { selection, sieve: Sieve::default(), indexes: Vec::new(), reached: Vec::new() }
     }
 
-    /// Takes from a batch that is not empty the wanted events within `marks` and before `stop`.
+    /// Takes from a batch the wanted events within `marks` and before `stop`.
     pub fn pick(
         &mut self,
         batch: &Batch<'_>,

@@ -3,7 +3,7 @@
 use crate::jsonl::Json;
 use crate::template::{Punctuation, Template};
 use ctf_core::FieldId;
-use ctf_metadata::{Kind, Meaning, Metadata, Scope};
+use ctf_metadata::{Kind, Metadata, Scope};
 use ctf_trace::{TraceSet, field_path};
 use std::collections::HashMap;
 
@@ -121,9 +121,7 @@ impl Builder {
             headings.push(Heading { scope: field.scope, path: path.clone(), has_labels: false });
             headings.len() - 1
         });
-        let meaning = field.kind.integer().map(|integer| &integer.meaning);
-        headings[index].has_labels |=
-            matches!(meaning, Some(Meaning::Enumeration(_) | Meaning::BitMap(_)));
+        headings[index].has_labels |= field.kind.has_labels();
         index
     }
 }

@@ -53,15 +53,15 @@ impl Csv {
         };
         let classes =
             |trace: &ctf_trace::Trace| trace.schema.metadata().events.iter().map(class).collect();
-        let folder = |trace: &ctf_trace::Trace| match set.traces.len() {
+        let folder = |trace| match set.traces.len() {
             1 => Vec::new(),
-            _ => after_comma(set.files[trace.metadata_file].folder()),
+            _ => after_comma(set.trace_path(trace)),
         };
         Self {
             columns: Columns::new(set, &occurs),
             streams: (0..set.streams.len()).map(stream).collect(),
             classes: set.traces.iter().map(classes).collect(),
-            traces: set.traces.iter().map(folder).collect(),
+            traces: (0..set.traces.len()).map(folder).collect(),
             row: Row::default(),
         }
     }
