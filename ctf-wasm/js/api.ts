@@ -3,6 +3,7 @@
 import type { ColumnOptions, Table } from './column-types.js';
 import type { TraceMetadata } from './metadata-types.js';
 import type { Global } from './source-types.js';
+import type { Statistics, StatisticsOptions } from './statistics-types.js';
 
 /** Lets `using` close it, if the caller's types know of `using`. */
 export type Closable = { close(): void } & (SymbolConstructor extends {
@@ -72,6 +73,12 @@ export type Trace = Closable & {
   count(options?: Selection & WorkOptions): Promise<Counts>;
   /** Reads everything once. That also builds the index, which makes later calls faster. */
   summary(options?: WorkOptions): Promise<Summary>;
+  /**
+   * The time of each thread, and the durations of interrupts, calls and other spans.
+   *
+   * @throws {RulesError} If `rules` has a mistake.
+   */
+  statistics(options?: StatisticsOptions): Promise<Statistics>;
 };
 
 /** A place between two events. Iterating over it goes forwards. */

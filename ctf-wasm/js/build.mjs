@@ -25,6 +25,11 @@ const DECLARED = [
   'trace-error',
   'unstable',
   'queries',
+  'anatomy-types',
+  'lane-types',
+  'rules-error',
+  'statistics-types',
+  'metadata-texts',
   'problem',
   'directory-handle',
 ];

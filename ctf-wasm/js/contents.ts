@@ -10,7 +10,10 @@ export function toSourceFile([path, contents]: [string, FileContents]): SourceFi
   }
   const read = (offset: number, length: number) => reader.read(offset, length);
   // The caller's own reader may well be on a network.
-  return { path, size: reader.size, read, isRemote: reader === contents };
+  const file = { path, size: reader.size, read, isRemote: reader === contents };
+  return isBlob(contents)
+    ? { ...file, readInto: async (offset, room) => read(offset, room.length) }
+    : file;
 }
 
 export function isFileBytes(value: unknown): value is FileBytes {

@@ -4,6 +4,7 @@ import type { Problem } from './api.js';
 import { withFilterErrors } from './filter-error.js';
 import { Opener, type Traces } from './generated/bindings.js';
 import { answer } from './job.js';
+import { withMetadataTexts } from './metadata-texts.js';
 import { bytesOf } from './options.js';
 import { fileProblem } from './problem.js';
 import type { Listing, SourceFile } from './source.js';
@@ -50,9 +51,11 @@ export class Decoder {
       decoder.#listing = listing;
       return decoder;
     }
+    const texts = decoder.assertOpen().metadataTexts();
     decoder.close();
     const error = problems.find((problem) => problem.severity === 'error');
-    throw error ? new TraceError(error, problems) : new TraceError(fileProblem('', NO_METADATA));
+    if (!error) throw new TraceError(fileProblem('', NO_METADATA));
+    throw withMetadataTexts(new TraceError(error, problems), texts);
   }
 
   private constructor(traces: Traces, files: readonly SourceFile[], problems: readonly Problem[]) {

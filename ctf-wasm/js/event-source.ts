@@ -1,11 +1,12 @@
 // Takes events from the decoder, a tape at a time.
 
-import type { EventOptions } from './api.js';
+import type { EventOptions, Fields } from './api.js';
 import type { Decoder } from './decoder.js';
 import { EventReader, type Origin, type ScopeReader, type TraceEvent } from './event-reader.js';
 import { type Choice, type Cursor, Status, type Traces } from './generated/bindings.js';
 import type { Conditions } from './selection.js';
 import { Tape } from './tape.js';
+import { readFields } from './values.js';
 import type { Work } from './work.js';
 
 export type Order = NonNullable<EventOptions['order']>;
@@ -84,6 +85,16 @@ export class EventSource<Scope> {
     return true;
   }
 
+  /** Passes over this many events without reading their fields. */
+  async skip(count: number): Promise<void> {
+    for (let left = count; left > 0 && this.#status !== Status.Done; ) {
+      this.#status = this.#job.skip(left);
+      left -= this.#job.skipped();
+      await this.#work.settle(this.#job, this.#status);
+      if (this.#status !== Status.Done) this.#status = undefined;
+    }
+  }
+
   /** The next event in hand. It is made only now, so that it is in the cache and dies young. */
   take(): TraceEvent<Scope> | undefined {
     return this.#tape?.isAtEnd === false ? this.#reader.next(this.#tape) : undefined;
@@ -103,27 +114,14 @@ export class EventSource<Scope> {
   }
 }
 
-/** Up to `count` events, from the one of this number. */
-export async function readNumbered<Scope>(
+export async function readNumbered(
   work: Work,
-  first: number,
-  count: number,
-  scopeReader: ScopeReader<Scope>,
-): Promise<TraceEvent<Scope>[]> {
-  const source = new EventSource(
-    work.quietly,
-    'time',
-    { from: await markOfNumber(work, first) },
-    scopeReader,
-  );
+  number: number,
+): Promise<TraceEvent<Fields> | undefined> {
+  const from = await markOfNumber(work, number);
+  const source = new EventSource(work.quietly, 'time', { from }, readFields);
   try {
-    let events: TraceEvent<Scope>[] = [];
-    while (events.length < count) {
-      const more = await source.read(Math.min(ALL, count - events.length));
-      if (!more) break;
-      events = events.concat(more);
-    }
-    return events;
+    return (await source.read(1))?.[0];
   } finally {
     source.close();
   }

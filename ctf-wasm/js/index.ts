@@ -16,7 +16,9 @@ export type * from './device-types.js';
 export { FilterError } from './filter-error.js';
 export { toJSON } from './json.js';
 export type * from './metadata-types.js';
+export { RulesError } from './rules-error.js';
 export type * from './source-types.js';
+export type * from './statistics-types.js';
 export { TraceError } from './trace-error.js';
 
 function pageUrl(address: string | URL): URL {

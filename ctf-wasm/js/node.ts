@@ -15,6 +15,7 @@ import { urlPlace } from './url-place.js';
 
 export { FilterError } from './filter-error.js';
 export { toJSON } from './json.js';
+export { RulesError } from './rules-error.js';
 export { TraceError } from './trace-error.js';
 
 const node: Host = {

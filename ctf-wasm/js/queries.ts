@@ -1,5 +1,6 @@
 // What the viewer can ask of a trace.
 
+import type { Anatomy } from './anatomy-types.js';
 import type {
   Counts,
   Losses,
@@ -11,6 +12,8 @@ import type {
   TraceEvent,
   WorkOptions,
 } from './api.js';
+import type { Analysis } from './lane-types.js';
+import type { MetadataText } from './metadata-texts.js';
 import type { RangeReader } from './source-types.js';
 
 type ScopeName = 'packetContext' | 'streamContext' | 'eventContext' | 'payload';
@@ -23,7 +26,42 @@ export type EventOf<Scope> = Omit<TraceEvent, ScopeName | 'toJSON'> & {
 export type FieldText = readonly [name: string, text: string];
 
 /** An event with its fields as text, which is cut short if it is long. */
-export type Row = EventOf<readonly FieldText[]>;
+export type Row = EventOf<readonly FieldText[]> & { readonly mark: Mark };
+
+/** The place just before an event, or between two. It holds while the traces have the same files. */
+export type Mark = string;
+
+/** Events between two places. */
+export interface Stretch {
+  readonly from?: Mark | undefined;
+  readonly until?: Mark | undefined;
+  readonly filter?: string | undefined;
+  readonly order?: 'time' | 'reverse' | undefined;
+}
+
+/** A field as a filter names it, and its known values as a filter writes them. */
+export interface Word {
+  readonly path: string;
+  readonly values: readonly string[];
+}
+
+/** Work that goes on only while someone advances it. */
+export interface Pending {
+  readonly isFinished: boolean;
+  /** From 0 to 1. */
+  readonly progress: number;
+  advance(milliseconds?: number, options?: WorkOptions): Promise<void>;
+  close(): void;
+}
+
+/** The events that a filter takes, numbered from 0. Its methods advance it as far as they need. */
+export interface Matches extends Pending {
+  /** Those found so far. */
+  readonly count: number;
+  /** From `first` up to `end`, as far as they have been found once `first` has. */
+  rows(first: number, end: number, options?: WorkOptions): Promise<Row[]>;
+  countBefore(mark: Mark, options?: WorkOptions): Promise<number>;
+}
 
 /** What the streams hold, as far as they have been indexed. */
 export interface Totals extends Omit<Summary, 'classes' | 'streams'> {
@@ -59,8 +97,24 @@ export interface Queries {
   /** The events numbered from `first` up to `end`, which is not included. */
   rows(first: number, end: number, options?: WorkOptions): Promise<Row[]>;
   count(options?: Selection & WorkOptions): Promise<Counts>;
-  /** The number of events in each pixel. */
-  density(plot: Plot): Promise<Float64Array>;
+  /** The first `count` events of a stretch. */
+  read(stretch: Stretch, count: number, options?: WorkOptions): Promise<Row[]>;
+  countBefore(mark: Mark, options?: WorkOptions): Promise<number>;
+  /** Before the first event at or after a time. */
+  markAt(timeNs: bigint): Mark;
+  /** After the event that this is the mark of. */
+  markAfter(mark: Mark): Mark;
+  /** The event at a mark in full, if there is one. */
+  inspect(mark: Mark, options?: WorkOptions): Promise<Anatomy | undefined>;
+  /** What is doubtful in a filter. It throws a `FilterError` for what is wrong. */
+  filterWarnings(filter: string): string[];
+  matches(filter: string): Matches;
+  vocabulary(): Word[];
+  metadataTexts(): MetadataText[];
+  /** One that `isMain` has lanes for streams and classes too, and more memory. */
+  analyse(rules: string, isMain: boolean): Analysis;
+  /** The number of events in each pixel. They may be moved by up to `blur` pixels, to save reading. */
+  density(plot: Plot, blur?: number): Promise<Float64Array>;
   /** A field's lowest and highest value in each pixel, or NaN. */
   extremes(field: string, plot: Plot): Promise<{ minima: Float64Array; maxima: Float64Array }>;
   losses(plot: Plot): Promise<LossMap>;

@@ -1,6 +1,7 @@
 // From a caller's times and filter to the decoder's.
 
 import type { Selection, Time } from './api.js';
+import type { Decoder } from './decoder.js';
 import { EventSource } from './event-source.js';
 import { markAt, parseMoment } from './generated/bindings.js';
 import { fileProblem } from './problem.js';
@@ -17,7 +18,7 @@ export interface Conditions {
 }
 
 /** No clock counts this far, so a later time selects the same events. */
-const FURTHEST_NS = 1n << 100n;
+export const FURTHEST_NS = 1n << 100n;
 
 export async function conditionsOf(
   work: Work,
@@ -32,12 +33,16 @@ export async function conditionsOf(
 function checkFilter(work: Work, filter: string): void {
   if (typeof filter !== 'string')
     throw new TypeError('a filter is a string, such as `name == "tx"`');
-  const choice = work.decoder.start((traces) => traces.choose({ filter }));
-  const warnings = choice.warnings();
-  work.decoder.stop(choice);
-  for (const message of warnings) {
+  for (const message of filterWarnings(work.decoder, filter)) {
     work.report({ ...fileProblem('', message), severity: 'warning', kind: 'filter' });
   }
+}
+
+export function filterWarnings(decoder: Decoder, filter: string): string[] {
+  const choice = decoder.start((traces) => traces.choose({ filter }));
+  const warnings = choice.warnings();
+  decoder.stop(choice);
+  return warnings;
 }
 
 export async function nanosecondsOf(work: Work, time: Time): Promise<bigint> {

@@ -1,3 +1,4 @@
+import { statisticsOf } from './analysis.js';
 import type {
   Counts,
   Cursor,
@@ -26,6 +27,7 @@ import { rejectUnknownOptions } from './options.js';
 import { ProblemLog } from './problem-log.js';
 import { QUERIES, type Queries } from './queries.js';
 import { conditionsOf, nanosecondsOf } from './selection.js';
+import type { Statistics, StatisticsOptions } from './statistics-types.js';
 import { Unbatched } from './unbatched.js';
 import { readFields } from './values.js';
 import { viewerQueries } from './viewer-queries.js';
@@ -33,6 +35,7 @@ import { Work } from './work.js';
 
 const WORK_OPTIONS = ['signal', 'onProgress'];
 const COUNT_OPTIONS = ['begin', 'end', 'filter', ...WORK_OPTIONS];
+const STATISTICS_OPTIONS = ['begin', 'end', 'rules', ...WORK_OPTIONS];
 const SEEK_OPTIONS = [...COUNT_OPTIONS, 'onProblem', 'strict'];
 const EVENT_OPTIONS = [...SEEK_OPTIONS, 'order'];
 const COLUMN_OPTIONS = [...EVENT_OPTIONS, 'fields', 'cycles'];
@@ -100,7 +103,7 @@ export class OpenedTrace implements Trace {
   async at(number: number, options: WorkOptions = {}): Promise<TraceEvent | undefined> {
     const work = this.#start(options, WORK_OPTIONS);
     const first = number < 0 ? number + (await summarize(work)).events : number;
-    return first < 0 ? undefined : (await readNumbered(work, first, 1, readFields))[0];
+    return first < 0 ? undefined : readNumbered(work, first);
   }
 
   async count(options: Selection & WorkOptions = {}): Promise<Counts> {
@@ -113,6 +116,11 @@ export class OpenedTrace implements Trace {
 
   async summary(options: WorkOptions = {}): Promise<Summary> {
     return summarize(this.#start(options, WORK_OPTIONS));
+  }
+
+  async statistics(options: StatisticsOptions = {}): Promise<Statistics> {
+    rejectUnknownOptions(options, STATISTICS_OPTIONS);
+    return statisticsOf((its) => this.#start(its, WORK_OPTIONS), options);
   }
 
   close(): void {

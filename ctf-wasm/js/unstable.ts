@@ -1,6 +1,21 @@
 // For the viewer. Any release may change it.
 
+export type * from './anatomy-types.js';
 export { listDirectory } from './directory-handle.js';
+export type * from './lane-types.js';
+export { type MetadataText, metadataTextsOf } from './metadata-texts.js';
 export { fileProblem, messageOf, placeOf, unreadable } from './problem.js';
-export type { FieldText, LossMap, Plot, Queries, Row, Totals } from './queries.js';
+export type {
+  FieldText,
+  LossMap,
+  Mark,
+  Matches,
+  Pending,
+  Plot,
+  Queries,
+  Row,
+  Totals,
+  Word,
+} from './queries.js';
 export { queriesOf } from './queries.js';
+export type { RulesMistake } from './rules-error.js';

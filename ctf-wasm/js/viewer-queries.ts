@@ -1,21 +1,25 @@
 // Answers the queries of `ctf-wasm/unstable`.
 
-import type { WorkOptions } from './api.js';
+import { RunningAnalysis } from './analysis.js';
 import { countEvents, type Findings } from './counts.js';
 import type { Decoder } from './decoder.js';
-import { chosen, readNumbered } from './event-source.js';
-import { readFieldTexts } from './field-text.js';
-import type { Calculation, Choice, Traces } from './generated/bindings.js';
+import { chosen, markOfNumber } from './event-source.js';
+import {
+  type Calculation,
+  type Choice,
+  markAfter,
+  markAt,
+  type Traces,
+} from './generated/bindings.js';
+import { FoundMatches } from './matches.js';
+import type { StartWork } from './pending-job.js';
 import type { Plot, Queries } from './queries.js';
-import { conditionsOf } from './selection.js';
-import type { Work } from './work.js';
+import { readRows } from './rows.js';
+import { conditionsOf, filterWarnings } from './selection.js';
 
 const TOTALS_INTERVAL_MS = 100;
 
-export function viewerQueries(
-  decoder: Decoder,
-  startWork: (options: WorkOptions) => Work,
-): Queries {
+export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
   const { traces, streams } = decoder.contents;
   const used = new Set([
     ...traces.map((trace) => trace.metadataFile),
@@ -44,13 +48,27 @@ export function viewerQueries(
         yield { ...totals, progress: isComplete ? 1 : opened.progress(), isComplete };
       }
     },
-    rows: (first, end, options = {}) =>
-      readNumbered(startWork(options), first, end - first, readFieldTexts),
+    async rows(first, end, options = {}) {
+      const work = startWork(options);
+      return readRows(work, { from: await markOfNumber(work, first) }, end - first);
+    },
+    read: (stretch, count, options = {}) => readRows(startWork(options), stretch, count),
+    countBefore: async (until, options = {}) =>
+      (await countEvents(startWork(options), { until })).events,
+    markAt,
+    markAfter,
+    inspect: (mark, options = {}) => startWork(options).calculate((opened) => opened.inspect(mark)),
+    filterWarnings: (filter) => filterWarnings(decoder, filter),
+    matches: (filter) => new FoundMatches(startWork, filter),
+    vocabulary: () => decoder.assertOpen().vocabulary(),
+    metadataTexts: () => decoder.assertOpen().metadataTexts(),
+    analyse: (rules, isMain) => new RunningAnalysis(startWork, rules, isMain),
     async count(options = {}) {
       const work = startWork(options);
       return countEvents(work, await conditionsOf(work, options), true);
     },
-    density: (plot) => draw(plot, (opened, choice) => opened.density(choice, plot.pixels)),
+    density: (plot, blur = 0) =>
+      draw(plot, (opened, choice) => opened.density(choice, plot.pixels, blur)),
     async extremes(field, plot) {
       const [minima, maxima] = await draw<[Float64Array, Float64Array]>(plot, (opened, choice) =>
         opened.extremes(choice, plot.pixels, field),

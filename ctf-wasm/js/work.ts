@@ -15,8 +15,8 @@ interface SteppedJob extends Job {
   problem(): Problem | undefined;
 }
 
-/** The read that the index is waiting for, which all who want the index share. */
-const indexReads = new WeakMap<Decoder, Promise<void>>();
+/** The read that a job is waiting for, which all who want the job's result share. */
+const sharedReads = new WeakMap<Job, Promise<boolean>>();
 
 export class Work {
   readonly decoder: Decoder;
@@ -84,17 +84,21 @@ export class Work {
 
   /** Adds to the index until it covers this many events, or has worked for this long. */
   async index(events = Infinity, milliseconds = Infinity): Promise<void> {
-    const { decoder } = this;
     const deadline = performance.now() + milliseconds;
     while (!this.check().covers(events) && performance.now() < deadline) {
-      // It belongs to no one caller, so an abort does not leave the index with an open request.
-      const read =
-        indexReads.get(decoder) ??
-        feed(decoder, decoder.assertOpen(), () => true).then(() => void indexReads.delete(decoder));
-      indexReads.set(decoder, read);
-      await this.#wait(read);
+      await this.share(this.check(), () => true);
       this.advance(this.check().progress());
     }
+  }
+
+  /** Answers the next request of a job that others may be driving too. Says whether it had one. */
+  async share(job: Job, isOpen: () => boolean): Promise<boolean> {
+    // It belongs to no one caller, so an abort does not leave the job with an open request.
+    const read =
+      sharedReads.get(job) ??
+      feed(this.decoder, job, isOpen).finally(() => sharedReads.delete(job));
+    sharedReads.set(job, read);
+    return (await this.#wait(read)) === true;
   }
 
   #feed(job: Job): Promise<boolean> {

@@ -1,8 +1,9 @@
 //! The jobs that have one result.
 
-use crate::choice::mistake;
+use crate::choice::{mark, mistake};
 use crate::exchange::{self, LossRecord, ProblemRecord, READ_BYTES, ReadRequest, to_js};
 use crate::{Choice, Traces};
+use ctf_trace::inspect::Inspection;
 use ctf_trace::{
     Computation, Counts, Density, Extremes, Losses, Measure, Pixels, Probe, Query, Seek,
 };
@@ -39,6 +40,15 @@ impl<C: Computation, F: Fn(&C) -> Result<JsValue, JsValue>> Erased for (C, F) {
 /// A job that has one result.
 #[wasm_bindgen]
 pub struct Calculation(Box<dyn Erased>);
+
+impl Calculation {
+    pub(crate) fn of<C: Computation + 'static>(
+        job: C,
+        hand_over: impl Fn(&C) -> Result<JsValue, JsValue> + 'static,
+    ) -> Self {
+        Self(Box::new((job, hand_over)))
+    }
+}
 
 #[wasm_bindgen]
 impl Calculation {
@@ -77,9 +87,13 @@ impl Traces {
     /// Gives the mark of the event with this number.
     pub fn seek(&self, number: f64) -> Calculation {
         let seek = Seek::new(self.indexer.index(), number as u64, READ_BYTES);
-        Calculation(Box::new((seek, |seek: &Seek| {
-            Ok(seek.mark().map(|mark| mark.to_string()).into())
-        })))
+        Calculation::of(seek, |seek| Ok(seek.mark().map(|mark| mark.to_string()).into()))
+    }
+
+    /// Gives the fields and the bytes of the event at a mark, if there is one.
+    pub fn inspect(&self, place: &str) -> Result<Calculation, JsValue> {
+        let inspection = Inspection::new(self.indexer.index(), mark(place)?, READ_BYTES);
+        Ok(Calculation::of(inspection, |inspection| to_js(&inspection.anatomy())))
     }
 
     /// Gives the counts of each stream, and of each class of each trace.
@@ -91,8 +105,8 @@ impl Traces {
     }
 
     /// Gives the count of each pixel.
-    pub fn density(&self, choice: &Choice, width: f64) -> Result<Calculation, JsValue> {
-        let density = Density::new(pixels(choice, width)?);
+    pub fn density(&self, choice: &Choice, width: f64, blur: f64) -> Result<Calculation, JsValue> {
+        let density = Density::new(pixels(choice, width)?).blurred(blur as usize);
         Ok(self.query(choice, true, density, |density| Ok(doubles(&density.events))))
     }
 
@@ -137,7 +151,7 @@ impl Traces {
         let index = self.indexer.index();
         let index = if only_indexed { &index.covered_part() } else { index };
         let query = Query::new(index, choice.0.clone(), measure, READ_BYTES);
-        Calculation(Box::new((query, move |query: &Query<M>| hand_over(query.measure()))))
+        Calculation::of(query, move |query| hand_over(query.measure()))
     }
 }
 

@@ -66,7 +66,7 @@ impl Choice {
     }
 }
 
-fn mark(text: &str) -> Result<Mark, JsValue> {
+pub(crate) fn mark(text: &str) -> Result<Mark, JsValue> {
     Ok(text.parse().map_err(TypeError::new)?)
 }
 

@@ -18,6 +18,7 @@ pub struct Cursor {
     tape: Tape,
     /// Those of the events on the tape, if they are wanted.
     marks: Option<Vec<Mark>>,
+    skipped: u32,
 }
 
 #[wasm_bindgen]
@@ -30,7 +31,7 @@ impl Traces {
         keeps_marks: bool,
     ) -> Result<Cursor, JsValue> {
         let (run, marks) = (Run::new(self, order, choice)?, keeps_marks.then(Vec::new));
-        Ok(Cursor { run, plans: self.plans.clone(), tape: Tape::default(), marks })
+        Ok(Cursor { run, plans: self.plans.clone(), tape: Tape::default(), marks, skipped: 0 })
     }
 }
 
@@ -63,6 +64,25 @@ impl Cursor {
             }
         }
         Status::Ready
+    }
+
+    /// Passes over at most this many events, and leaves the tape as it is.
+    pub fn skip(&mut self, most: u32) -> Status {
+        self.skipped = 0;
+        while self.skipped < most {
+            if let Some(status) = self.run.advance() {
+                return status;
+            }
+            let count = self.run.waiting.len().min((most - self.skipped) as usize);
+            self.run.waiting.start += count;
+            self.skipped += count as u32;
+        }
+        Status::Ready
+    }
+
+    /// The events that the last `skip` passed over.
+    pub fn skipped(&self) -> u32 {
+        self.skipped
     }
 
     /// A copy of the tape, with its words in `room` if they fit.

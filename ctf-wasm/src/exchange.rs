@@ -58,6 +58,30 @@ pub(crate) fn fill(job: &mut impl Job, answer: &JsValue) {
     });
 }
 
+/// Gives a class the methods by which JavaScript drives the `Computation` in its first field.
+macro_rules! driven_as_computation {
+    ($class:ident) => {
+        #[wasm_bindgen]
+        impl $class {
+            /// Works until it needs bytes, or is finished.
+            pub fn request(&mut self) -> Option<$crate::ReadRequest> {
+                ctf_trace::Computation::request(&mut self.0).map(Into::into)
+            }
+
+            /// Answers the request with its bytes, or with a string that says why it failed.
+            pub fn fill(&mut self, answer: &JsValue) {
+                $crate::exchange::fill(&mut self.0, answer);
+            }
+
+            /// The share of the streams' bytes that has been passed, from 0 to 1.
+            pub fn progress(&self) -> f64 {
+                $crate::exchange::fraction(ctf_trace::Computation::progress(&self.0))
+            }
+        }
+    };
+}
+pub(crate) use driven_as_computation;
+
 /// Integers of 64 bits or more become `BigInt`s.
 pub(crate) fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
     Ok(value.serialize(&Serializer::new().serialize_large_number_types_as_bigints(true))?)

@@ -3,6 +3,7 @@
 //! Nothing here does I/O. JavaScript steps each job, and answers its requests for bytes. Events
 //! cross in typed arrays, as a flat tape or as columns; only descriptions and totals go through serde.
 
+mod analyser;
 mod buffer;
 mod calculation;
 mod choice;
@@ -15,12 +16,14 @@ mod findings;
 #[cfg(target_arch = "wasm32")]
 mod headroom;
 mod import;
+mod matcher;
 mod plan;
 mod run;
 mod shape;
 mod tape;
 mod traces;
 
+pub use analyser::Analyser;
 pub use calculation::Calculation;
 pub use choice::{Choice, mark_after, mark_at, parse_moment};
 pub use columns::Columns;
@@ -28,4 +31,5 @@ pub use cursor::Cursor;
 pub use exchange::{ReadRequest, Status};
 pub use feed::{Feed, Parcel};
 pub use import::{Importer, served_limits};
+pub use matcher::Matcher;
 pub use traces::{Opener, Traces};

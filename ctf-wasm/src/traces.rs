@@ -4,7 +4,7 @@ use crate::exchange::{self, ProblemRecord, READ_BYTES, ReadRequest, to_js};
 use crate::import::file_infos;
 use crate::plan::Plan;
 use crate::shape::ClassShape;
-use ctf_trace::{Index, Indexer, Metadata, Opening, TraceFiles, TraceSet, discover};
+use ctf_trace::{Index, Indexer, Metadata, Opening, TraceFiles, TraceSet, Vocabulary, discover};
 use serde::Serialize;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -119,6 +119,19 @@ impl Traces {
             streams: set.streams.iter().map(stream).collect(),
             problems: set.problems.iter().map(ProblemRecord::from).collect(),
         })
+    }
+
+    /// The path and the text of each metadata file, whether or not it can be used.
+    #[wasm_bindgen(js_name = metadataTexts)]
+    pub fn metadata_texts(&self) -> Result<JsValue, JsValue> {
+        let used = self.set.traces.iter().map(|trace| (trace.metadata_file, &trace.text));
+        let all = self.set.refused.iter().map(|(file, text)| (*file, text)).chain(used);
+        to_js(&all.map(|(file, text)| (&self.set.files[file].path, text)).collect::<Vec<_>>())
+    }
+
+    /// The fields that a filter can name, and their known values.
+    pub fn vocabulary(&self) -> Result<JsValue, JsValue> {
+        to_js(&Vocabulary::of(&self.set))
     }
 
     /// The id and the name of a class.

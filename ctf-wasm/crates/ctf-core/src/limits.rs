@@ -30,6 +30,18 @@ pub const FILTER_BYTES: usize = 64 << 10;
 pub const FILTER_DEPTH: usize = 100;
 /// Checks that a filter compiles to, over all the classes and fields that its terms apply to.
 pub const FILTER_CHECKS: usize = 4_000_000;
+/// Bytes of a file of rules.
+pub const RULES_BYTES: usize = 1 << 20;
+/// Lanes of one analysis.
+pub const LANES: usize = 60_000;
+/// Lanes that one plot is split into.
+pub const PLOT_LANES: usize = 64;
+/// Different names and labels in one analysis.
+pub const SYMBOLS: usize = 200_000;
+/// Spans that are open at once in one lane. The oldest gives way.
+pub const OPEN_SPANS_PER_LANE: usize = 4096;
+/// The same, in all lanes.
+pub const OPEN_SPANS: usize = 200_000;
 /// Bytes that archives may expand to, however small they are.
 pub const ARCHIVE_FREE_BYTES: u64 = 512 << 20;
 /// Further bytes that an archive may expand to, for each byte of its own.

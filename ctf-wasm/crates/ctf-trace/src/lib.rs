@@ -4,6 +4,8 @@
 //! browser can drive it asynchronously, and cancel it by dropping it. [`fs`] drives it with
 //! blocking reads.
 
+#[doc(hidden)]
+pub mod analysis;
 #[cfg(feature = "archive")]
 pub mod archive;
 mod check;
@@ -12,10 +14,13 @@ mod filter;
 #[cfg(feature = "fs")]
 pub mod fs;
 mod index;
+#[doc(hidden)]
+pub mod inspect;
 mod job;
 mod join;
 mod locate;
 mod mark;
+mod matches;
 mod moment;
 mod open;
 mod problem;
@@ -33,9 +38,13 @@ pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};
 pub use ctf_metadata::{Dialect, Metadata, Severity};
 pub use discover::{FileInfo, TraceFiles, discover};
 pub use filter::{Filter, FilterError, Probe, Sieve, Verdict, field_path};
+#[doc(hidden)]
+pub use filter::{Vocabulary, Word};
 pub use index::{Index, Indexer};
 pub use job::{Computation, Job, Request};
 pub use mark::Mark;
+#[doc(hidden)]
+pub use matches::{Matches, Segment};
 pub use moment::Moment;
 pub use open::{Opening, Options, Stream, Trace, TraceSet};
 pub use problem::{Loss, Problem, ProblemKind};

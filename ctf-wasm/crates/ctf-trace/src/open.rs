@@ -23,6 +23,8 @@ pub struct TraceSet {
     pub tracks: Vec<Range<usize>>,
     /// What is wrong with the metadata.
     pub problems: Vec<Problem>,
+    /// The metadata that cannot be used: the index of each file, and its text.
+    pub refused: Vec<(usize, String)>,
 }
 
 /// One trace.
@@ -176,15 +178,19 @@ impl Opening {
     ) -> Option<Phase> {
         let trace = self.waiting.last()?;
         let mut bytes = vec![0; self.metadata_length(trace.metadata)];
-        let TraceSet { files, problems, .. } = &mut self.set;
+        let TraceSet { files, problems, refused, .. } = &mut self.set;
         let path = &files[trace.metadata].path;
         read(&mut bytes).map_err(|cause| problems.push(Problem::unreadable(path, &cause))).ok()?;
         let parsed = ctf_metadata::parse_as(&bytes, self.options.dialect);
         problems
             .extend(parsed.diagnostics.into_iter().map(|found| Problem::in_metadata(path, found)));
+        let Some(metadata) = parsed.metadata else {
+            refused.push((trace.metadata, parsed.text));
+            return None;
+        };
         let largest = trace.streams.iter().copied().max_by_key(|&file| files[file].size);
         let settling =
-            Box::new(Settling::new(parsed.metadata?, largest.map_or(0, |file| files[file].size)));
+            Box::new(Settling::new(metadata, largest.map_or(0, |file| files[file].size)));
         Some(Phase::Settling {
             text: parsed.text,
             settling,

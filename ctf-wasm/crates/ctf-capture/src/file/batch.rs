@@ -290,6 +290,24 @@ impl<'a> Event<'a> {
         self.segment.offset + self.record.position.floor_bytes()
     }
 
+    /// The header and the context of its packet, as they are stored.
+    #[doc(hidden)]
+    pub fn packet_head(&self) -> &'a [u8] {
+        &self.events.batch.heads[self.segment.head.clone()]
+    }
+
+    /// Its bytes, from the one that it starts in, and some that follow them.
+    #[doc(hidden)]
+    pub fn bytes_onwards(&self) -> &'a [u8] {
+        self.events.buffer.at(self.offset())
+    }
+
+    /// Whether its packet was decrypted or decompressed, so that the file has other bytes.
+    #[doc(hidden)]
+    pub fn is_unpacked(&self) -> bool {
+        self.events.batch.is_unpacked
+    }
+
     /// Visits the header and the context of its packet.
     pub fn visit_packet(&self, header: &mut impl Visitor, context: &mut impl Visitor) {
         self.events.visit_packet(self.segment, header, context);

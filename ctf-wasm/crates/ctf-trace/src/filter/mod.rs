@@ -8,6 +8,7 @@ mod catalog;
 mod check;
 mod compile;
 mod error;
+mod gather;
 mod glob;
 mod literal;
 mod number;
@@ -16,10 +17,12 @@ mod path;
 mod plan;
 mod probe;
 mod screen;
+mod show;
 mod sieve;
 mod source;
 mod tokens;
 mod value;
+mod vocabulary;
 mod watch;
 
 pub use error::FilterError;
@@ -27,6 +30,12 @@ pub use path::field_path;
 pub use plan::Verdict;
 pub use probe::Probe;
 pub use sieve::Sieve;
+pub use vocabulary::{Vocabulary, Word};
+
+pub(crate) use gather::{FieldFinder, Gatherer, Reading, Slot, Slots};
+pub(crate) use number::Number;
+pub(crate) use path::{quoted_name, quoted_text};
+pub(crate) use show::number_text;
 
 use crate::TraceSet;
 use plan::Plan;
@@ -58,5 +67,10 @@ impl Filter {
     #[inline]
     pub fn verdict(&self, stream: usize, class: usize) -> Verdict {
         self.plan.verdict(stream, class)
+    }
+
+    /// The same, for all the streams of the trace with this index.
+    pub(crate) fn verdict_in_trace(&self, trace: usize, class: usize) -> Verdict {
+        self.plan.traces[trace].outlooks[class].any
     }
 }

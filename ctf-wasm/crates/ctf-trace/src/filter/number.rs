@@ -13,7 +13,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Integer(i128),
     /// Only for what does not fit the other.
     Big(Arc<BigInt>),

@@ -64,12 +64,21 @@ impl fmt::Display for Path {
         self.0.iter().enumerate().try_for_each(|(place, step)| {
             let dot = if place == 0 { "" } else { "." };
             match step {
-                Step::Name(name) if is_plain(name) => write!(out, "{dot}{name}"),
-                Step::Name(name) => write!(out, "{dot}{}", quote(name, '`')),
+                Step::Name(name) => write!(out, "{dot}{}", quoted_name(name)),
                 Step::Index(index) => write!(out, "[{index}]"),
             }
         })
     }
+}
+
+/// A name as a step of a path.
+pub(crate) fn quoted_name(name: &str) -> String {
+    if is_plain(name) { name.into() } else { quote(name, '`') }
+}
+
+/// Text as a value in an expression.
+pub(crate) fn quoted_text(text: &str) -> String {
+    quote(text, '"')
 }
 
 fn name(input: &str) -> Parsed<'_, Step> {

@@ -5,7 +5,7 @@ use super::catalog::{Catalog, Class, Shape};
 use super::error::{FilterError, Mistake};
 use super::path::Path;
 use super::source::{Origin, Source};
-use super::tokens::{Kind, Token};
+use super::tokens::Token;
 use super::value::Value;
 use crate::{Event, TraceSet};
 use std::sync::Arc;
@@ -22,9 +22,8 @@ impl Probe {
     /// Finds `path` in the classes of `set` where it is an integer, an enumeration, a boolean or a
     /// floating-point number.
     pub fn new(path: &str, set: &TraceSet) -> Result<Self, FilterError> {
-        let path = path.trim();
-        let word = Token { kind: Kind::Word, text: path, span: 0..path.len() };
-        Self::resolve(&word, &Catalog::new(set)).map_err(|mistake| mistake.locate(path))
+        let word = Token::word(path.trim());
+        Self::resolve(&word, &Catalog::new(set)).map_err(|mistake| mistake.locate(word.text))
     }
 
     fn resolve(word: &Token<'_>, catalog: &Catalog<'_>) -> Result<Self, Mistake> {

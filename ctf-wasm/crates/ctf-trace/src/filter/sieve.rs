@@ -37,11 +37,7 @@ impl Sieve {
         kept: &mut Vec<u32>,
     ) {
         let (plan, records) = (&filter.plan, events.records());
-        if !self.plan.as_ref().is_some_and(|last| Arc::ptr_eq(last, plan)) {
-            self.plan = Some(plan.clone());
-            self.packets.clear();
-            self.packets.resize_with(plan.origins.len(), Default::default);
-        }
+        self.adopt(plan);
         kept.clear();
         if !plan.traces[plan.origins[stream].trace].asks_packet {
             return self.sift_run(plan, stream, events, 0, kept);
@@ -52,6 +48,26 @@ impl Sieve {
             self.enter_packet(plan, stream, &run.get(0));
             self.sift_run(plan, stream, &run, first, kept);
             first += run.records().len() as u32;
+        }
+    }
+
+    /// Whether one event matches. For a batch, [`Sieve::sift`] is several times as fast.
+    pub(crate) fn admits(&mut self, filter: &Filter, stream: usize, event: &Event<'_>) -> bool {
+        let (plan, origin) = (&filter.plan, &filter.plan.origins[stream]);
+        let trace = &plan.traces[origin.trace];
+        self.adopt(plan);
+        if trace.asks_packet {
+            self.enter_packet(plan, stream, event);
+        }
+        let setting = Setting { slots: plan.slots, trace, origin, packet: &self.packets[stream].1 };
+        self.judge.event(&setting, event, false) == Verdict::Always
+    }
+
+    fn adopt(&mut self, plan: &Arc<Plan>) {
+        if !self.plan.as_ref().is_some_and(|last| Arc::ptr_eq(last, plan)) {
+            self.plan = Some(plan.clone());
+            self.packets.clear();
+            self.packets.resize_with(plan.origins.len(), Default::default);
         }
     }
 

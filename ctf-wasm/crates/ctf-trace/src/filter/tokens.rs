@@ -86,7 +86,12 @@ pub(super) struct Token<'a> {
     pub span: Span,
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
+    /// A path that stands by itself.
+    pub fn word(text: &'a str) -> Self {
+        Self { kind: Kind::Word, text, span: 0..text.len() }
+    }
+
     /// Its characters without any quotes, each with whether it was escaped.
     pub fn characters(&self) -> Vec<(char, bool)> {
         unescape(if self.kind == Kind::Quoted {

@@ -2,7 +2,7 @@
 
 use super::{Measure, Pixels, known_counts};
 use crate::index::Chunk;
-use crate::{Item, Selection};
+use crate::{Item, Nanos, Selection};
 
 /// The number of events in each pixel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,12 +11,30 @@ pub struct Density {
     /// For each pixel.
     pub events: Vec<u64>,
     pixels: Pixels,
+    blur: usize,
 }
 
 impl Density {
     /// All at zero.
     pub fn new(pixels: Pixels) -> Self {
-        Self { events: vec![0; pixels.count()], pixels }
+        Self { events: vec![0; pixels.count()], pixels, blur: 0 }
+    }
+
+    /// Rather than read a chunk that covers up to this many pixels more than one, it spreads the
+    /// chunk's events evenly over them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn blurred(self, blur: usize) -> Self {
+        Self { blur, ..self }
+    }
+
+    fn spread(&mut self, events: u64, (earliest, latest): (Nanos, Nanos)) {
+        let (length, mut placed) = ((latest.0 - earliest.0 + 1) as f64, 0);
+        for pixel in self.pixels.of(earliest)..=self.pixels.of(latest) {
+            let share = (self.pixels.start_of(pixel + 1).0 - earliest.0) as f64 / length;
+            let so_far = events.min((share * events as f64).round() as u64);
+            self.events[pixel] += so_far - std::mem::replace(&mut placed, so_far);
+        }
     }
 }
 
@@ -26,12 +44,14 @@ impl Measure for Density {
     }
 
     fn must_read(&mut self, chunk: &Chunk, selection: &Selection) -> bool {
-        let Some((pixel, counts)) =
-            self.pixels.of_both(chunk.times).zip(known_counts(chunk, selection))
+        let is_narrow =
+            |&(first, last): &_| self.pixels.of(last) - self.pixels.of(first) <= self.blur;
+        let Some((times, counts)) =
+            chunk.times.filter(is_narrow).zip(known_counts(chunk, selection))
         else {
             return chunk.may_hold(selection, |_| true);
         };
-        self.events[pixel] += counts.map(|(_, count)| count).sum::<u64>();
+        self.spread(counts.map(|(_, count)| count).sum(), times);
         false
     }
 

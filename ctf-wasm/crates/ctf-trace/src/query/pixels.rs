@@ -37,6 +37,12 @@ impl Pixels {
             as usize
     }
 
+    /// The earliest time of the one with this index.
+    pub(super) fn start_of(&self, pixel: usize) -> Nanos {
+        let count = self.count as i128;
+        Nanos(self.begin.0 + (pixel as i128 * self.length() + count - 1) / count)
+    }
+
     /// The one that holds both times, if there is one.
     pub(super) fn of_both(&self, times: Option<(Nanos, Nanos)>) -> Option<usize> {
         let (earliest, latest) = times?;

@@ -1,0 +1,115 @@
+//! One event in full: each field, its value, and the bits that hold it.
+
+mod tree;
+
+use crate::filter::quoted_text;
+use crate::{Computation, Event, Index, Item, Job, Mark, Order, Reader, Request, Selection, Step};
+use serde::Serialize;
+use tree::Tree;
+pub use tree::{Node, Value};
+
+/// The bytes that are kept of a block.
+const MOST_BYTES: usize = 4096;
+
+/// The fields of an event, or those of its packet, and their bytes.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Block {
+    /// Of its first byte, in the file. Positions count bits from there.
+    pub offset: f64,
+    /// How many bytes it has, of which `bytes` may be only the first.
+    pub length: u32,
+    pub bytes: Vec<u8>,
+    /// Each comes after the one that holds it.
+    pub nodes: Vec<Node>,
+    pub omitted_nodes: u32,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Anatomy {
+    pub file: String,
+    /// A filter that takes the events of its class.
+    pub class_filter: String,
+    /// Whether the bytes were decrypted or decompressed, so that the file has others.
+    pub is_unpacked: bool,
+    pub event: Block,
+    pub packet: Block,
+}
+
+impl Anatomy {
+    fn of(file: &str, event: &Event<'_>) -> Self {
+        let (metadata, class) = (event.metadata(), event.class());
+        let block = |offset: u64, bytes, skipped, visit: &dyn Fn(&mut Tree<'_>, &mut Tree<'_>)| {
+            let [mut first, mut second] = [(); 2].map(|()| Tree::new(metadata, bytes, skipped));
+            visit(&mut first, &mut second);
+            let length = first.end().max(second.end()).div_ceil(8).min(bytes.len() as u64) as usize;
+            Block {
+                offset: offset as f64,
+                length: length as u32,
+                bytes: bytes[..length.min(MOST_BYTES)].into(),
+                omitted_nodes: first.omitted.saturating_add(second.omitted),
+                nodes: first.nodes.into_iter().chain(second.nodes).collect(),
+            }
+        };
+        let skipped = event.position().floor_bytes() * 8;
+        Self {
+            file: file.into(),
+            class_filter: match &class.name {
+                Some(name) => format!("name == {}", quoted_text(name)),
+                None => format!("event.id == {}", class.id),
+            },
+            is_unpacked: event.is_unpacked(),
+            event: block(event.offset(), event.bytes_onwards(), skipped, &|a, b| event.visit(a, b)),
+            packet: block(event.packet_offset(), event.packet_head(), 0, &|a, b| {
+                event.visit_packet(a, b)
+            }),
+        }
+    }
+}
+
+/// The job of taking apart the first event after a mark.
+pub struct Inspection {
+    reader: Reader,
+    anatomy: Option<Anatomy>,
+}
+
+impl Inspection {
+    pub fn new(index: &Index, from: Mark, largest_read: usize) -> Self {
+        let selection = Selection { from, ..Selection::default() };
+        Self { reader: Reader::select(index, Order::Time, selection, largest_read), anatomy: None }
+    }
+
+    /// Once there is no request, and unless there is no such event.
+    pub fn anatomy(&self) -> Option<&Anatomy> {
+        self.anatomy.as_ref()
+    }
+}
+
+impl Computation for Inspection {
+    fn request(&mut self) -> Option<Request> {
+        while self.anatomy.is_none() {
+            match self.reader.step() {
+                Step::Read(request) => return Some(request),
+                Step::Done => break,
+                Step::Item => {
+                    if let Item::Events(stream, events) = self.reader.item() {
+                        let file = &self.reader.traces().stream_file(stream).path;
+                        self.anatomy = Some(Anatomy::of(file, &events.get(0)));
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    fn progress(&self) -> (u64, u64) {
+        self.reader.progress()
+    }
+}
+
+impl Job for Inspection {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        self.reader.fill(read);
+    }
+}

@@ -1,0 +1,255 @@
+//! Making a tree of the fields that a visit meets.
+
+use crate::filter::{Number, number_text, quoted_name, quoted_text};
+use crate::{FieldId, Metadata, Place, Visitor, WideInteger};
+use ctf_core::ByteOrder;
+use ctf_metadata::{Kind, Layout, Length, Meaning, Scope};
+use serde::Serialize;
+
+const MOST_NODES: usize = 2000;
+/// Of a string or a blob.
+const LONGEST_VALUE: usize = 2000;
+
+/// A field.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Node {
+    pub depth: u32,
+    pub name: String,
+    /// Such as `u12` or `string`.
+    pub class: String,
+    /// Its first bit, and the one after its last.
+    pub start: u32,
+    pub end: u32,
+    /// Whether the bits of a byte count from the most significant.
+    pub is_big_endian: bool,
+    /// What a filter calls it, if one can name it.
+    pub path: Option<String>,
+    pub value: Option<Value>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Value {
+    /// For people.
+    pub text: String,
+    /// For a filter, if it is whole.
+    pub literal: Option<String>,
+}
+
+/// A field whose descendants are being visited.
+struct Branch {
+    field: FieldId,
+    node: usize,
+    path: String,
+    /// In an array, the index of the element in hand.
+    element: u64,
+}
+
+pub(super) struct Tree<'a> {
+    metadata: &'a Metadata,
+    shown: Vec<bool>,
+    bytes: &'a [u8],
+    /// The bits of the packet before `bytes`.
+    skipped: u64,
+    branches: Vec<Branch>,
+    end: u64,
+    pub nodes: Vec<Node>,
+    pub omitted: u32,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(metadata: &'a Metadata, bytes: &'a [u8], skipped: u64) -> Self {
+        let shown = metadata.shown_fields(|field| field.bookkeeping);
+        Self {
+            metadata,
+            shown,
+            bytes,
+            skipped,
+            branches: vec![],
+            end: 0,
+            nodes: vec![],
+            omitted: 0,
+        }
+    }
+
+    /// The bit after the last field.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    /// Adds a field, after any structures around it that have no node yet.
+    fn add(&mut self, place: Place, bits: u64, value: Option<Value>) {
+        let start = place.position.0.saturating_sub(self.skipped);
+        self.end = self.end.max(start + bits);
+        let mut lineage: Vec<_> = self.metadata.lineage(place.field).collect();
+        lineage.reverse();
+        let is_shared = |(branch, id): &(&Branch, &FieldId)| branch.field == **id;
+        let ancestors = &lineage[..lineage.len() - 1];
+        let shared = self.branches.iter().zip(ancestors).take_while(is_shared).count();
+        self.branches.truncate(shared);
+        if self.nodes.len() < MOST_NODES {
+            lineage[shared..].iter().for_each(|&id| self.open(id, start as u32));
+            self.nodes.last_mut().expect("one was just added").value = value;
+        } else {
+            self.omitted = self.omitted.saturating_add(1);
+        }
+        for branch in &self.branches {
+            let node = &mut self.nodes[branch.node];
+            (node.start, node.end) =
+                (node.start.min(start as u32), node.end.max((start + bits) as u32));
+        }
+    }
+
+    fn open(&mut self, id: FieldId, start: u32) {
+        let (field, parent) = (&self.metadata[id], self.branches.last());
+        let (name, path) = match parent.map(|parent| (parent, &self.metadata[parent.field].kind)) {
+            None => (field.scope.name().into(), field.scope.name().into()),
+            Some((parent, Kind::Array { element, .. })) if *element == id => {
+                (format!("[{}]", parent.element), format!("{}[{}]", parent.path, parent.element))
+            }
+            Some((parent, Kind::Structure(_) | Kind::Union(_))) => {
+                (field.name.to_string(), format!("{}.{}", parent.path, quoted_name(&field.name)))
+            }
+            Some((parent, _)) => (field.name.to_string(), parent.path.clone()),
+        };
+        let is_named = self.shown[id.0 as usize]
+            && !matches!(field.scope, Scope::PacketHeader | Scope::EventHeader);
+        let order =
+            layout_of(&field.kind).and_then(|layout| layout.order.or(self.metadata.native_order));
+        self.nodes.push(Node {
+            depth: self.branches.len() as u32,
+            name,
+            class: class_of(&field.kind),
+            start,
+            end: start,
+            is_big_endian: order.or(self.metadata.native_order) == Some(ByteOrder::Big),
+            path: is_named.then(|| path.clone()),
+            value: None,
+        });
+        self.branches.push(Branch { field: id, node: self.nodes.len() - 1, path, element: 0 });
+    }
+
+    fn number(&mut self, place: Place, number: Number) {
+        let kind = &self.metadata[place.field].kind;
+        let bits =
+            layout_of(kind).map_or_else(|| self.leb128_bits(place), |layout| layout.bits.into());
+        let (digits, labels) = number_text(&number, Some(kind), None);
+        let text = match labels.is_empty() {
+            true => digits.clone(),
+            false => format!("{} ({digits})", labels.join("|")),
+        };
+        let is_negative = number.to_double() < 0.0;
+        let literal =
+            if is_negative { number_text(&number, Some(kind), Some(10)).0 } else { digits };
+        self.add(place, bits, Some(Value { text, literal: Some(literal) }));
+    }
+
+    fn leb128_bits(&self, place: Place) -> u64 {
+        let start = (place.position.0.saturating_sub(self.skipped) / 8) as usize;
+        8 * (self.bytes.iter().skip(start).take_while(|&byte| byte & 0x80 != 0).count() as u64 + 1)
+    }
+
+    /// Forgets the branches inside `field`, and gives its own.
+    fn return_to(&mut self, field: FieldId) -> Option<&mut Branch> {
+        let depth = self.branches.iter().position(|branch| branch.field == field)?;
+        self.branches.truncate(depth + 1);
+        self.branches.last_mut()
+    }
+}
+
+impl Visitor for Tree<'_> {
+    fn unsigned(&mut self, place: Place, value: u64) {
+        self.number(place, Number::Integer(value.into()));
+    }
+
+    fn signed(&mut self, place: Place, value: i64) {
+        self.number(place, Number::Integer(value.into()));
+    }
+
+    fn wide(&mut self, place: Place, value: WideInteger<'_>) {
+        self.number(place, Number::from_wide(&value));
+    }
+
+    fn boolean(&mut self, place: Place, value: bool) {
+        self.unsigned(place, value.into());
+    }
+
+    fn float(&mut self, place: Place, value: f64) {
+        self.number(place, Number::Float(value));
+    }
+
+    fn bytes(&mut self, place: Place, value: &[u8]) {
+        let kept = &value[..value.len().min(LONGEST_VALUE)];
+        let (text, terminator) = match &self.metadata[place.field].kind {
+            Kind::Text { encoding, length } => {
+                let terminator = if length.is_none() { encoding.unit() } else { 0 };
+                (quoted_text(encoding.text(kept, &mut String::new())), terminator)
+            }
+            _ => {
+                (quoted_text(&kept.iter().map(|byte| format!("{byte:02x}")).collect::<String>()), 0)
+            }
+        };
+        let shown = match kept.len() == value.len() {
+            true => Value { literal: Some(text.clone()), text },
+            false => Value { literal: None, text: text + "…" },
+        };
+        self.add(place, (value.len() as u64 + u64::from(terminator)) * 8, Some(shown));
+    }
+
+    fn empty(&mut self, place: Place) {
+        let is_structure = matches!(self.metadata[place.field].kind, Kind::Structure(_));
+        self.add(place, 0, (!is_structure).then(|| Value { text: "null".into(), literal: None }));
+    }
+
+    fn array(&mut self, place: Place, _: u64) {
+        // A length that precedes the elements is a descendant, and has opened the array.
+        if self.return_to(place.field).is_none() {
+            self.add(place, 0, None);
+        }
+    }
+
+    fn element(&mut self, field: FieldId, index: u64) {
+        if let Some(array) = self.return_to(field) {
+            array.element = index;
+        }
+    }
+
+    fn option(&mut self, place: Place, _: u32) {
+        self.add(place, 0, None);
+    }
+}
+
+fn layout_of(kind: &Kind) -> Option<Layout> {
+    match kind {
+        Kind::Float { layout, .. } => Some(*layout),
+        _ => kind.integer()?.layout,
+    }
+}
+
+fn class_of(kind: &Kind) -> String {
+    let counted = |name: &str, length: &Length| match length {
+        Length::Fixed(length) => format!("{name}[{length}]"),
+        _ => format!("{name}[]"),
+    };
+    match kind {
+        Kind::Integer(integer) => {
+            let meaning = match integer.meaning {
+                Meaning::Enumeration(_) => "enum ",
+                Meaning::BitMap(_) => "flags ",
+                Meaning::Boolean => "bool ",
+                _ => "",
+            };
+            let width = integer.layout.map_or("leb128".into(), |layout| layout.bits.to_string());
+            format!("{meaning}{}{width}", if integer.signed { 's' } else { 'u' })
+        }
+        Kind::Float { layout, .. } => format!("f{}", layout.bits),
+        Kind::Text { length: None, .. } => "string".into(),
+        Kind::Text { length: Some(length), .. } => counted("string", length),
+        Kind::Blob(length) => counted("blob", length),
+        Kind::Array { length, .. } => counted("array", length),
+        Kind::Union(_) => "union".into(),
+        Kind::Variant { .. } => "variant".into(),
+        Kind::Optional { .. } => "optional".into(),
+        Kind::Structure(_) | Kind::Null => String::new(),
+    }
+}

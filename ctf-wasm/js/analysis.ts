@@ -1,0 +1,86 @@
+// Applies rules to all events, for lanes and statistics.
+
+import type { WorkOptions } from './api.js';
+import type { Analyser } from './generated/bindings.js';
+import type { Analysis, Frame, Lane, Picture } from './lane-types.js';
+import { PendingJob, type StartWork } from './pending-job.js';
+import { RulesError, type RulesMistake } from './rules-error.js';
+import { FURTHEST_NS, nanosecondsOf } from './selection.js';
+import type { Statistics, StatisticsOptions } from './statistics-types.js';
+
+type Parts = [Picture['lanes'], Picture['labels'], Picture['losses'], Picture['isRough']];
+
+function pictureOf([lanes, labels, losses, isRough]: Parts): Picture {
+  return { lanes, labels, losses, isRough };
+}
+
+export class RunningAnalysis extends PendingJob<Analyser> implements Analysis {
+  constructor(startWork: StartWork, rules: string, isMain: boolean) {
+    if (typeof rules !== 'string') throw new TypeError('`rules` is the text of a file of rules');
+    super(startWork, (traces) => {
+      try {
+        return traces.analyser(rules, isMain);
+      } catch (cause) {
+        throw cause instanceof Error ? cause : new RulesError(cause as RulesMistake);
+      }
+    });
+  }
+
+  get warnings(): RulesMistake[] {
+    return this.job.warnings();
+  }
+
+  get reachedNs(): bigint | undefined {
+    return this.job.reached();
+  }
+
+  get isAbridged(): boolean {
+    return this.job.isAbridged();
+  }
+
+  lanes(): Lane[] {
+    return this.job.lanes();
+  }
+
+  picture(frame: Frame): Picture {
+    return pictureOf(this.job.picture(frame));
+  }
+
+  async closeup(frame: Frame, options: WorkOptions = {}): Promise<Picture> {
+    const work = this.startWork(options);
+    return pictureOf(await work.calculate((traces) => traces.closeup(this.job, frame)));
+  }
+
+  async statistics(
+    range?: { readonly beginNs: bigint; readonly endNs: bigint },
+    options: WorkOptions = {},
+  ): Promise<Statistics> {
+    if (!range) {
+      await this.advance(Infinity, options);
+      return this.job.statistics();
+    }
+    const { beginNs, endNs } = range;
+    await this.advanceUntil(() => (this.reachedNs ?? endNs) > endNs, { signal: options.signal });
+    return this.startWork(options).calculate((traces) => traces.census(this.job, beginNs, endNs));
+  }
+}
+
+export async function statisticsOf(
+  startWork: StartWork,
+  { begin, end, rules = '', ...options }: StatisticsOptions,
+): Promise<Statistics> {
+  const work = startWork({ signal: options.signal });
+  const range =
+    (begin ?? end) === undefined
+      ? undefined
+      : {
+          beginNs: await nanosecondsOf(work, begin ?? -FURTHEST_NS),
+          endNs: await nanosecondsOf(work, end ?? FURTHEST_NS),
+        };
+  const analysis = new RunningAnalysis(startWork, rules, false);
+  try {
+    return await analysis.statistics(range, options);
+  } finally {
+    analysis.close();
+  }
+}

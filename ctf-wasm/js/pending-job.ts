@@ -1,0 +1,55 @@
+// A job that is advanced a while at a time, by whoever needs more of it.
+
+import type { WorkOptions } from './api.js';
+import type { Decoder } from './decoder.js';
+import type { Traces } from './generated/bindings.js';
+import type { Job } from './job.js';
+import type { Pending } from './queries.js';
+import type { Work } from './work.js';
+
+export type StartWork = (options: WorkOptions) => Work;
+
+export class PendingJob<Started extends Job & { free(): void }> implements Pending {
+  protected readonly startWork: StartWork;
+  readonly #decoder: Decoder;
+  #job: Started | undefined;
+  #isFinished = false;
+
+  constructor(startWork: StartWork, start: (traces: Traces) => Started) {
+    this.startWork = startWork;
+    this.#decoder = startWork({}).decoder;
+    this.#job = this.#decoder.start(start);
+  }
+
+  protected get job(): Started {
+    this.#decoder.assertOpen();
+    if (!this.#job) throw new Error('it is closed');
+    return this.#job;
+  }
+
+  get isFinished(): boolean {
+    return this.#isFinished;
+  }
+
+  get progress(): number {
+    return this.#isFinished ? 1 : this.job.progress();
+  }
+
+  advance(milliseconds = Infinity, options: WorkOptions = {}): Promise<void> {
+    const deadline = performance.now() + milliseconds;
+    return this.advanceUntil(() => performance.now() >= deadline, options);
+  }
+
+  close(): void {
+    if (this.#job) this.#decoder.stop(this.#job);
+    this.#job = undefined;
+  }
+
+  protected async advanceUntil(isEnough: () => boolean, options: WorkOptions): Promise<void> {
+    const work = this.startWork(options);
+    while (!this.#isFinished && !isEnough()) {
+      if (!(await work.share(this.job, () => this.#job !== undefined))) this.#isFinished = true;
+      work.advance(this.progress);
+    }
+  }
+}
