@@ -4,8 +4,8 @@ CHROMIUM ?= $(firstword $(foreach name,chromium chromium-browser google-chrome,$
 CHROMEDRIVER ?= $(shell command -v chromedriver)
 export CHROMIUM
 
-# Serves the viewer with a trace open: `$(SERVE_TRACE) DIR [PORT]`. It needs $(VIEWER).
-SERVE_TRACE := node www/serve.mjs
+# Serves the viewer with a trace open: `$(SERVE_TRACE) DIR`. It needs $(VIEWER).
+SERVE_TRACE := node dist/ctf-wasm.js view
 VIEWER := dist/viewer.html
 NPM_TARBALL := dist/ctf-wasm-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' package.json).tgz
 
@@ -54,6 +54,7 @@ web-lint: $(NPM_PACKAGE) | $(WASM_STD)
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc --project ctf-wasm/js --noEmit
 	node_modules/.bin/tsc --project www
+	node_modules/.bin/tsc --project www/server
 	@cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 	cargo clippy $(WASM_CARGO_FLAGS) --all-targets -- --deny warnings
 
@@ -70,7 +71,7 @@ $(NODE_MODULES): package-lock.json
 	npm ci --ignore-scripts
 	touch $@
 
-$(WASM_BUILT): .cargo/config.toml Cargo.toml Cargo.lock $(shell find ctf-wasm -name '*.rs' -path '*/src/*' -o -name Cargo.toml) \
+$(WASM_BUILT): .cargo/config.toml Cargo.toml Cargo.lock $(shell find ctf-wasm -type f -path '*/src/*' -o -name Cargo.toml) \
 		| $(WASM_STD) linker
 	cargo build $(WASM_CARGO_FLAGS) --profile wasm
 	touch $@
@@ -83,8 +84,8 @@ $(NPM_PACKAGE): $(WASM_BOUND) $(NODE_MODULES) package.json tsconfig.base.json \
 		$(shell find ctf-wasm/js -name generated -prune -o -type f -print)
 	node ctf-wasm/js/build.mjs
 
-$(NPM_TARBALL): $(NPM_PACKAGE) docs/javascript.md docs/sources.md docs/filter.md $(wildcard README.md LICENSE*)
+$(NPM_TARBALL): $(VIEWER) $(wildcard docs/*.md README.md LICENSE*)
 	npm pack --ignore-scripts --loglevel warn --pack-destination $(@D)
 
-$(VIEWER): $(NPM_PACKAGE) www/build.mjs www/tsconfig.json $(shell find www/src -type f)
+$(VIEWER): $(NPM_PACKAGE) www/build.mjs www/tsconfig.json fixtures/sample.tar.xz $(shell find www/src www/server -type f)
 	node www/build.mjs

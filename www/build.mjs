@@ -1,4 +1,5 @@
-// Builds dist/viewer.html: the page, its worker and the decoder in one file.
+// Builds dist/viewer.html: the page, its worker and the decoder in one file. Also builds the
+// command that serves it.
 
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -28,7 +29,10 @@ const worker = await bundle('src/worker/main.ts', {
   // The worker passes the decoder's bytes, so the package never looks for its own address.
   define: { 'import.meta.url': 'undefined' },
 });
-const script = await bundle('src/main.tsx', { define: { WORKER_SOURCE: JSON.stringify(worker) } });
+const script = await bundle('src/main.tsx', {
+  loader: { '.xz': 'binary' },
+  define: { WORKER_SOURCE: JSON.stringify(worker) },
+});
 const style = await bundle('src/style.css');
 const policy = [
   "default-src 'none'",
@@ -36,10 +40,21 @@ const policy = [
   `style-src ${hash(style)}`,
   'worker-src blob:',
   'img-src data:',
-  "connect-src 'self'",
+  // For `#url=`.
+  'connect-src http: https:',
   "base-uri 'none'",
   "form-action 'none'",
 ].join('; ');
+
+await build({
+  entryPoints: [local('server/main.ts')],
+  outfile: local('../dist/ctf-wasm.js'),
+  bundle: true,
+  packages: 'external',
+  platform: 'node',
+  format: 'esm',
+  target: 'es2022',
+});
 
 const parts = { policy, style, script };
 const template = readFileSync(local('src/index.html'), 'utf8');

@@ -92,6 +92,8 @@ export interface Queries {
   /** What each trace's metadata is written in. */
   readonly dialects: readonly string[];
   readonly streamCount: number;
+  /** What times all events, unless there are several. */
+  readonly clock: { readonly frequency: bigint; readonly offsetNs: bigint } | undefined;
   /** Builds the index, and gives the totals now and then, and at the end. */
   index(options?: WorkOptions): AsyncIterableIterator<Totals>;
   /** The events numbered from `first` up to `end`, which is not included. */
@@ -102,6 +104,8 @@ export interface Queries {
   countBefore(mark: Mark, options?: WorkOptions): Promise<number>;
   /** Before the first event at or after a time. */
   markAt(timeNs: bigint): Mark;
+  /** That of a stream's first event at or after a byte, or else of its last. */
+  markNear(file: string, offset: number, options?: WorkOptions): Promise<Mark | undefined>;
   /** After the event that this is the mark of. */
   markAfter(mark: Mark): Mark;
   /** The event at a mark in full, if there is one. */

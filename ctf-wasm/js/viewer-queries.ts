@@ -38,6 +38,7 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
     files: decoder.files.filter((_, index) => used.has(index)),
     dialects: traces.map((trace) => trace.dialect),
     streamCount: streams.length,
+    clock: decoder.assertOpen().onlyClock(),
     async *index(options = {}) {
       const work = startWork(options);
       for (let isComplete = false; !isComplete; ) {
@@ -56,6 +57,8 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
     countBefore: async (until, options = {}) =>
       (await countEvents(startWork(options), { until })).events,
     markAt,
+    markNear: (file, offset, options = {}) =>
+      startWork(options).calculate((opened) => opened.seekByte(file, offset)),
     markAfter,
     inspect: (mark, options = {}) => startWork(options).calculate((opened) => opened.inspect(mark)),
     filterWarnings: (filter) => filterWarnings(decoder, filter),

@@ -5,7 +5,7 @@ use crate::exchange::{self, LossRecord, ProblemRecord, READ_BYTES, ReadRequest, 
 use crate::{Choice, Traces};
 use ctf_trace::inspect::Inspection;
 use ctf_trace::{
-    Computation, Counts, Density, Extremes, Losses, Measure, Pixels, Probe, Query, Seek,
+    ByteSeek, Computation, Counts, Density, Extremes, Losses, Measure, Pixels, Probe, Query, Seek,
 };
 use js_sys::{Array, Float64Array, RangeError};
 use serde::Serialize;
@@ -88,6 +88,16 @@ impl Traces {
     pub fn seek(&self, number: f64) -> Calculation {
         let seek = Seek::new(self.indexer.index(), number as u64, READ_BYTES);
         Calculation::of(seek, |seek| Ok(seek.mark().map(|mark| mark.to_string()).into()))
+    }
+
+    /// Gives the mark of the first event at or after a byte of the stream at `path`, or of its last.
+    #[wasm_bindgen(js_name = seekByte)]
+    pub fn seek_byte(&self, path: &str, offset: f64) -> Result<Calculation, JsError> {
+        let stream =
+            (0..self.set.streams.len()).find(|&its| self.set.stream_file(its).path == path);
+        let stream = stream.ok_or_else(|| JsError::new("there is no such stream"))?;
+        let seek = ByteSeek::new(self.indexer.index(), stream, offset as u64, READ_BYTES);
+        Ok(Calculation::of(seek, |seek| Ok(seek.mark().map(|mark| mark.to_string()).into())))
     }
 
     /// Gives the fields and the bytes of the event at a mark, if there is one.

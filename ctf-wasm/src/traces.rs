@@ -4,7 +4,9 @@ use crate::exchange::{self, ProblemRecord, READ_BYTES, ReadRequest, to_js};
 use crate::import::file_infos;
 use crate::plan::Plan;
 use crate::shape::ClassShape;
-use ctf_trace::{Index, Indexer, Metadata, Opening, TraceFiles, TraceSet, Vocabulary, discover};
+use ctf_trace::{
+    Cycles, Index, Indexer, Metadata, Opening, TraceFiles, TraceSet, Vocabulary, discover,
+};
 use serde::Serialize;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -93,6 +95,13 @@ struct TraceRecord<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ClockRecord {
+    frequency: u64,
+    offset_ns: i128,
+}
+
+#[derive(Serialize)]
 struct StreamRecord<'a> {
     name: &'a str,
     trace: u32,
@@ -127,6 +136,20 @@ impl Traces {
         let used = self.set.traces.iter().map(|trace| (trace.metadata_file, &trace.text));
         let all = self.set.refused.iter().map(|(file, text)| (*file, text)).chain(used);
         to_js(&all.map(|(file, text)| (&self.set.files[file].path, text)).collect::<Vec<_>>())
+    }
+
+    /// The frequency of the clock that times all events, and its time at cycle zero, if there is one.
+    #[wasm_bindgen(js_name = onlyClock)]
+    pub fn only_clock(&self) -> Result<JsValue, JsValue> {
+        let mut clocks = self.set.traces.iter().flat_map(|trace| {
+            let streams = 0..trace.schema.metadata().streams.len() as u32;
+            streams.filter_map(|stream| trace.schema.clock(stream))
+        });
+        let only = clocks.next().filter(|first| clocks.all(|other| other == *first));
+        to_js(&only.map(|clock| ClockRecord {
+            frequency: clock.frequency(),
+            offset_ns: clock.nanos(Cycles(0)).0,
+        }))
     }
 
     /// The fields that a filter can name, and their known values.

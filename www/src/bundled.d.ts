@@ -2,6 +2,11 @@
 
 declare const WORKER_SOURCE: string;
 
+declare module '*.tar.xz' {
+  const bytes: Uint8Array<ArrayBuffer>;
+  export default bytes;
+}
+
 declare module 'ctf-wasm/ctf.wasm' {
   const bytes: Uint8Array;
   export default bytes;

@@ -2,8 +2,10 @@
 
 import type { Losses } from 'ctf-wasm';
 
+const COUNT = new Intl.NumberFormat('en-US');
+
 export function formatCount(count: number | bigint): string {
-  return count.toLocaleString('en-US');
+  return COUNT.format(count);
 }
 
 export function counted(count: number | bigint, noun: string): string {
@@ -16,8 +18,23 @@ export function formatSeconds(nanoseconds: bigint): string {
   return `${nanoseconds < 0n ? '-' : ''}${digits.slice(0, -9)}.${digits.slice(-9)}`;
 }
 
-export function formatDuration(nanoseconds: bigint): string {
-  return scaled(Number(nanoseconds), ['ns', 'µs', 'ms', 's']);
+export function formatDuration(nanoseconds: number | bigint, digits = 3): string {
+  const length = Number(nanoseconds);
+  return (length < 0 ? '-' : '') + scaled(Math.abs(length), ['ns', 'µs', 'ms', 's'], digits);
+}
+
+/** `unit` is that of one a second. */
+export function formatRate(count: number, nanoseconds: number, unit: '/s' | 'Hz'): string {
+  if (nanoseconds <= 0) return '';
+  const prefixed = ['', 'k', 'M', 'G'].map((prefix) => prefix + unit);
+  return scaled((count * 1e9) / nanoseconds, prefixed);
+}
+
+/** As short as it can be without losing a digit of an integer. */
+export function formatValue(value: number): string {
+  return Number.isInteger(value) || !Number.isFinite(value)
+    ? String(value)
+    : String(Number(value.toPrecision(6)));
 }
 
 export function formatBytes(bytes: number): string {
@@ -35,8 +52,9 @@ export function formatLosses({ lostEvents, lostPackets, skippedBytes }: Losses):
 }
 
 /** Each unit is a thousand of the one before. */
-function scaled(value: number, units: readonly string[]): string {
+function scaled(exact: number, units: readonly string[], digits = 3): string {
+  const value = Number(exact.toPrecision(digits));
   const step = Math.min(Math.floor(Math.log10(Math.max(value, 1)) / 3), units.length - 1);
-  const digits = (value / 1000 ** step).toLocaleString('en-US', { maximumSignificantDigits: 3 });
-  return `${digits} ${units[step]}`;
+  const number = Number((value / 1000 ** step).toPrecision(digits));
+  return `${number < 1e-6 ? number.toFixed(0) : number} ${units[step]}`;
 }

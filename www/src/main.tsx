@@ -1,4 +1,4 @@
 import { render } from 'preact';
-import { App } from './views/app.js';
+import { App } from './shell/app.js';
 
 render(<App />, document.getElementById('app') as HTMLElement);

@@ -46,7 +46,11 @@ impl Processor {
         self.after(1..4, &Event::IsrExit(irq));
     }
 
+    /// The running thread has done its work, unless it is the idle one.
     fn switch_to(&mut self, thread: Thread) {
+        if IDLE.iter().all(|idle| idle.address != self.running.address) {
+            self.after(1..3, &Event::Pending(self.running));
+        }
         self.after(3..9, &Event::SwitchedOut(self.running));
         self.after(1..2, &Event::SwitchedIn(thread));
         self.running = thread;

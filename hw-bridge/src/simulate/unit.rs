@@ -40,6 +40,7 @@ pub enum Event<'a> {
     SwitchedIn(Thread),
     SwitchedOut(Thread),
     Ready(Thread),
+    Pending(Thread),
     IsrEnter(u8),
     IsrExit(u8),
     Sample { channel: u8, millivolts: i16 },
@@ -59,6 +60,7 @@ impl Event<'_> {
             Self::SwitchedIn(ref which) => (1, thread(which)),
             Self::SwitchedOut(ref which) => (2, thread(which)),
             Self::Ready(ref which) => (3, thread(which)),
+            Self::Pending(ref which) => (10, thread(which)),
             Self::IsrEnter(irq) => (4, vec![irq]),
             Self::IsrExit(irq) => (5, vec![irq]),
             Self::Sample { channel, millivolts } => {

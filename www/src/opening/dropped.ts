@@ -1,9 +1,10 @@
 // Lists what was dropped.
 
 import { listDirectory, unreadable } from 'ctf-wasm/unstable';
-import type { Input } from './input.js';
+import type { InputFile } from '../protocol.js';
+import { type Input, inputOf } from './input.js';
 
-type Listed = Omit<Input, 'name'>;
+type Listed = Pick<Input, 'problems'> & { readonly files: readonly InputFile[] };
 
 interface DroppedItem extends DataTransferItem {
   getAsFileSystemHandle?(): Promise<FileSystemHandle | null>;
@@ -12,9 +13,8 @@ interface DroppedItem extends DataTransferItem {
 /** Must be called during the drop event: the items are gone after it. */
 export async function droppedInput(transfer: DataTransfer): Promise<Input> {
   const items = [...transfer.items].filter((item) => item.kind === 'file');
-  const names = [...transfer.files].map((file) => file.name);
-  const listed = merge(await Promise.all(items.map(listItem)));
-  return { name: names.length > 3 ? `${names.length} items` : names.join(', '), ...listed };
+  const { files, problems } = merge(await Promise.all(items.map(listItem)));
+  return inputOf(files, problems);
 }
 
 async function listItem(item: DroppedItem): Promise<Listed> {

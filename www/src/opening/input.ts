@@ -1,15 +1,41 @@
 import type { Problem } from 'ctf-wasm';
-import type { InputFile } from '../messages.js';
+import type { InputFile, Source } from '../protocol.js';
 
 /** What the user chose to open. */
 export interface Input {
   readonly name: string;
-  readonly files: readonly InputFile[];
+  /** Absent if there are only rules, which are then for the trace that is open. */
+  readonly source: Source | undefined;
   /** What could not be listed. */
   readonly problems: readonly Problem[];
+  readonly rules?: string | undefined;
 }
 
-export function pickedInput(picked: readonly File[]): Input {
-  const files = picked.map((file): InputFile => [file.webkitRelativePath || file.name, file]);
-  return { name: files[0]?.[0].split('/')[0] ?? '', files, problems: [] };
+const MOST_NAMED = 3;
+
+/** A loose `.toml` file among them is taken for rules. */
+export async function inputOf(
+  all: readonly InputFile[],
+  problems: readonly Problem[] = [],
+): Promise<Input> {
+  const rulesFile = all.find(([path]) => /^[^/]*\.toml$/i.test(path));
+  const files = all.filter((file) => file !== rulesFile);
+  const names = [...new Set(files.map(([path]) => path.split('/')[0]))];
+  return {
+    name: names.length > MOST_NAMED ? `${names.length} items` : names.join(', '),
+    source: rulesFile && files.length === 0 ? undefined : { files },
+    problems,
+    rules: rulesFile && (await readText(rulesFile[1] as File)),
+  };
+}
+
+export function pickedFiles(picked: readonly File[]): InputFile[] {
+  return picked.map((file) => [file.webkitRelativePath || file.name, file]);
+}
+
+/** PowerShell and Notepad may have saved it as UTF-16. */
+export async function readText(file: Blob): Promise<string> {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const encoding = { 255: 'utf-16le', 254: 'utf-16be' }[bytes[0] ?? 0];
+  return new TextDecoder(encoding).decode(bytes);
 }

@@ -1,29 +1,70 @@
-import { type FileContents, type RangeReader, TraceError, type TraceSource } from 'ctf-wasm';
-import { fileProblem } from 'ctf-wasm/unstable';
-import type { InputFile, ServedFile } from '../messages.js';
+// From what the user chose to what the decoder opens.
 
-export function toSource(files: readonly InputFile[]): TraceSource {
-  const byPath = new Map<string, FileContents>();
-  for (const [path, file] of files) {
+import { type BlobLike, type OpenOptions, TraceError, type TraceSource } from 'ctf-wasm';
+import { fileProblem } from 'ctf-wasm/unstable';
+import type { ServedFile, Source } from '../protocol.js';
+
+const USUAL_METADATA = /(^|\/)metadata(\.txt)?$/;
+/** Among more files than this, a capture and its metadata were not picked by hand. */
+const MOST_SNIFFED = 64;
+const SNIFFED_BYTES = 4096;
+/** TSDL, CTF 2, the proposal for it, and the magic number of metadata packets in Windows-1252. */
+const METADATA_START =
+  /^(ï»¿)?\s*(\/\*\s*CTF|.\s*\{[^}]*"preamble"|\[\s*"CTF)|^W.Ñu|^uÑ.W|^\s*(typealias\s|trace\s*\{)/ms;
+
+export async function toSource(
+  what: Source,
+): Promise<{ source: TraceSource; options: OpenOptions }> {
+  if ('urls' in what) {
+    return { source: what.urls, options: what.metadata ? { metadata: what.metadata } : {} };
+  }
+  const byPath = new Map<string, BlobLike>();
+  for (const [path, file] of what.files) {
     if (byPath.has(path)) {
       const advice = 'two files have this path; open a folder that holds both';
       throw new TraceError(fileProblem(path, advice));
     }
-    byPath.set(path, 'url' in file ? servedReader(file) : file);
+    byPath.set(path, 'url' in file ? servedBlob(path, file) : file);
   }
-  return Object.fromEntries(byPath);
+  const path = what.metadata ?? (await oddlyNamedMetadata(byPath));
+  const metadata = path === undefined ? undefined : byPath.get(path);
+  byPath.delete(path ?? '');
+  return { source: Object.fromEntries(byPath), options: metadata ? { metadata } : {} };
 }
 
-function servedReader({ url, size }: ServedFile): RangeReader {
+/** The path of the metadata that came with a raw capture, under a name such as `board.tsdl`. */
+async function oddlyNamedMetadata(
+  files: ReadonlyMap<string, BlobLike>,
+): Promise<string | undefined> {
+  const paths = [...files.keys()];
+  if (paths.length > MOST_SNIFFED || paths.some((path) => USUAL_METADATA.test(path)))
+    return undefined;
+  const found = [];
+  for (const [path, file] of files) {
+    const start = await file
+      .slice(0, SNIFFED_BYTES)
+      .arrayBuffer()
+      .catch(() => undefined);
+    // A tar file shows the text of its first member, after a header that is mostly zeros.
+    const [text = ''] = new TextDecoder('latin1').decode(start).split('\0');
+    if (METADATA_START.test(text)) found.push(path);
+  }
+  if (found.length < 2) return found[0];
+  const message = `${found.join(' and ')} all look like metadata; open one of them with its capture`;
+  throw new TraceError(fileProblem('', message));
+}
+
+function servedBlob(name: string, { url, size }: ServedFile): BlobLike & { name: string } {
+  const read = async (start: number, end: number) => {
+    // HTTP has no way to ask for an empty range.
+    if (end <= start) return new ArrayBuffer(0);
+    const response = await fetch(url, { headers: { range: `bytes=${start}-${end - 1}` } });
+    if (response.status !== 206) throw new Error(`the server answered ${response.status}`);
+    return response.arrayBuffer();
+  };
   return {
+    name,
     size,
-    async read(offset, length) {
-      // HTTP has no way to ask for an empty range.
-      if (length === 0) return new Uint8Array();
-      const headers = { range: `bytes=${offset}-${offset + length - 1}` };
-      const response = await fetch(url, { headers });
-      if (response.status !== 206) throw new Error(`the server answered ${response.status}`);
-      return new Uint8Array(await response.arrayBuffer());
-    },
+    slice: (start, end) => ({ arrayBuffer: () => read(start, Math.min(end, size)) }),
   };
 }

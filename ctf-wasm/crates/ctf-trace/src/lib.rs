@@ -8,6 +8,7 @@
 pub mod analysis;
 #[cfg(feature = "archive")]
 pub mod archive;
+mod byte_seek;
 mod check;
 mod discover;
 mod filter;
@@ -32,6 +33,8 @@ mod summary;
 mod task;
 mod walker;
 
+#[doc(hidden)]
+pub use byte_seek::ByteSeek;
 pub use check::Checker;
 pub use ctf_capture::{ClassGroups, Event, Events, Key, Schema};
 pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};

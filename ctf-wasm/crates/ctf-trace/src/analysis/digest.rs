@@ -223,10 +223,10 @@ impl Entry<Spans> {
         let Span { label, lacks_begin, lacks_end, end, .. } = *span;
         let begin = span.begin.max(previous_end.unwrap_or(Time::MIN)).min(end);
         let tone = match (span.role, label) {
-            (Role::Occupant { is_idle: true }, _) => Tone::Idle,
-            (Role::Thread, Symbol::RUNNING) => Tone::Running,
-            (Role::Thread, Symbol::READY) => Tone::Ready,
-            (Role::Thread, _) => Tone::Waiting,
+            (Role::Occupant { is_idle: true } | Role::Thread { is_idle: true }, _) => Tone::Idle,
+            (Role::Thread { .. }, Symbol::RUNNING) => Tone::Running,
+            (Role::Thread { .. }, Symbol::READY) => Tone::Ready,
+            (Role::Thread { .. }, _) => Tone::Waiting,
             _ => Tone::Plain,
         };
         let busy = if tone >= Tone::Running { (end - begin) as f32 } else { 0.0 };

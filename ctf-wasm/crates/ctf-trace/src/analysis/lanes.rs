@@ -97,7 +97,7 @@ pub(super) enum Role {
     /// In a CPU's lane, the time of the thread that is the label.
     Occupant { is_idle: bool },
     /// The state of a thread.
-    Thread,
+    Thread { is_idle: bool },
     /// The value of a field.
     Value,
 }

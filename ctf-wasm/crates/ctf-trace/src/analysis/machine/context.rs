@@ -1,12 +1,12 @@
 //! Where an event happens: on which CPU, and in which thread or interrupt.
 
 use super::Turn;
-use crate::analysis::lanes::{LaneId, Sink};
+use crate::analysis::lanes::LaneId;
 use crate::analysis::symbols::{Piece, Symbol, tag};
 use crate::analysis::template::{Likeness, Template};
 use crate::filter::Number;
 
-impl<S: Sink> Turn<'_, S> {
+impl Turn<'_> {
     /// Gives the scene what the template needs.
     pub(super) fn prepare(&mut self, template: &Template) {
         if template.has_thread() {

@@ -28,11 +28,11 @@ pub(super) struct Machine {
 }
 
 /// A machine at work on one event.
-struct Turn<'a, S> {
+struct Turn<'a> {
     plan: &'a Plan,
     state: &'a mut State,
     names: &'a mut Names,
-    sink: &'a mut S,
+    sink: &'a mut dyn Sink,
     scene: Scene<'a>,
     gives_names: bool,
     cpu: Option<Symbol>,
@@ -58,7 +58,7 @@ impl Machine {
         place: (usize, usize),
         event: &Event<'_>,
         names: &mut Names,
-        sink: &mut impl Sink,
+        sink: &mut dyn Sink,
     ) {
         if !self.plan.triggers[place.1].is_empty() {
             self.act(place, event, names, sink);
@@ -70,7 +70,7 @@ impl Machine {
         place: (usize, usize),
         event: &Event<'_>,
         names: &mut Names,
-        sink: &mut impl Sink,
+        sink: &mut dyn Sink,
     ) {
         let Self { state, plan, gives_names, sieves, fields, key } = self;
         fields.next_event();
@@ -97,7 +97,7 @@ impl Machine {
     }
 }
 
-impl<S: Sink> Turn<'_, S> {
+impl Turn<'_> {
     fn name(&mut self, rule: &NameRule) -> Option<()> {
         self.gives_names.then_some(())?;
         let name = match &rule.name {

@@ -2,7 +2,7 @@
 
 use super::Turn;
 use super::state::Open;
-use crate::analysis::lanes::{Lane, LaneId, LaneKind, ROWS, Role, Sink, Span};
+use crate::analysis::lanes::{Lane, LaneId, LaneKind, ROWS, Role, Span};
 use crate::analysis::symbols::Symbol;
 use crate::analysis::template::Likeness;
 use ctf_core::limits;
@@ -12,7 +12,7 @@ use std::hash::BuildHasher;
 const BEGIN: usize = 0;
 const END: usize = 1;
 
-impl<S: Sink> Turn<'_, S> {
+impl Turn<'_> {
     pub(super) fn begin(&mut self, index: usize) {
         let (rule, tag) = (&self.plan.spans[index], self.tag(index, BEGIN));
         let lane = self.lane_of(index).unwrap_or_else(|| self.lane_named(index, rule.name));

@@ -1,12 +1,12 @@
 //! Which thread runs on each CPU, and what the others wait for.
 
 use super::Turn;
-use crate::analysis::lanes::{Lane, LaneId, LaneKind, Role, Sink, Span};
+use crate::analysis::lanes::{Lane, LaneId, LaneKind, Role, Span};
 use crate::analysis::plan::ThreadRule;
 use crate::analysis::rules::Switch;
 use crate::analysis::symbols::Symbol;
 
-impl<S: Sink> Turn<'_, S> {
+impl Turn<'_> {
     pub(super) fn thread_event(&mut self, rule: &ThreadRule) -> Option<()> {
         let thread = match &rule.id {
             Some(id) => self.thread_of(id, rule.idle_id)?,
@@ -48,7 +48,7 @@ impl<S: Sink> Turn<'_, S> {
 
     fn wait(&mut self, thread: Symbol, lane: LaneId, state: Symbol) {
         let is_shown = state != Symbol::ENDED && !self.names.symbols.is_idle(thread);
-        self.hold(lane, is_shown.then_some((Role::Thread, state)));
+        self.hold(lane, is_shown.then_some((Role::Thread { is_idle: false }, state)));
         if state == Symbol::ENDED {
             self.abandon_spans(Symbol::THREADS, thread);
         }
@@ -71,7 +71,7 @@ impl<S: Sink> Turn<'_, S> {
         }
         self.state.cpus.entry(cpu).or_default().running = Some(thread);
         self.state.lane(lane).cpu = Some(cpu);
-        self.hold(lane, Some((Role::Thread, Symbol::RUNNING)));
+        self.hold(lane, Some((self.running(thread), Symbol::RUNNING)));
         let cpu_lane = self.states_lane(Symbol::CPUS, cpu);
         self.hold(cpu_lane, Some((self.occupant(thread), thread)));
     }
@@ -95,7 +95,7 @@ impl<S: Sink> Turn<'_, S> {
             if self.state.lane(lane).held.is_some() == given.is_some() {
                 self.sink.span(&since_ever(self.span_from_now(
                     lane,
-                    Role::Thread,
+                    self.running(thread),
                     Symbol::RUNNING,
                 )));
             }
@@ -114,6 +114,10 @@ impl<S: Sink> Turn<'_, S> {
             let cpu_lane = self.states_lane(Symbol::CPUS, cpu);
             self.hold(cpu_lane, None);
         }
+    }
+
+    fn running(&self, thread: Symbol) -> Role {
+        Role::Thread { is_idle: self.names.symbols.is_idle(thread) }
     }
 
     fn occupant(&self, thread: Symbol) -> Role {

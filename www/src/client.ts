@@ -1,0 +1,52 @@
+// The page's end of a worker, which has one trace open.
+
+import { fileProblem } from 'ctf-wasm/unstable';
+import type { Answer, Question, Source, Status, ToPage, Topic, ToWorker } from './protocol.js';
+
+const workerUrl = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }));
+
+/** It has compiled the decoder by the time that a trace is dropped. */
+let spare: Worker | undefined = new Worker(workerUrl);
+
+export class Client {
+  readonly #worker = spare ?? new Worker(workerUrl);
+  readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
+  #lastId = 0;
+
+  constructor(source: Source, onStatus: (status: Status) => void) {
+    spare = undefined;
+    this.#worker.onerror = ({ message }) => {
+      const problems = [fileProblem('', message || 'the decoder could not start')];
+      onStatus({ failure: { problems, texts: [] } });
+    };
+    this.#worker.onmessage = ({ data }: MessageEvent<ToPage>) => {
+      if ('status' in data) return onStatus(data.status);
+      const waiting = this.#waiting.get(data.id);
+      this.#waiting.delete(data.id);
+      if ('error' in data) waiting?.reject(new Error(data.error));
+      else waiting?.resolve(data.answer);
+    };
+    this.#send({ open: source });
+  }
+
+  ask<Name extends Topic>(
+    topic: Name,
+    question: Question<Name>,
+    signal?: AbortSignal,
+  ): Promise<Answer<Name>> {
+    const [id, waiting] = [++this.#lastId, Promise.withResolvers<unknown>()];
+    this.#waiting.set(id, waiting);
+    this.#send({ id, topic, question });
+    signal?.addEventListener('abort', () => this.#send({ abort: id }));
+    return waiting.promise as Promise<Answer<Name>>;
+  }
+
+  /** Cancels all its work, and returns all its memory. */
+  close(): void {
+    this.#worker.terminate();
+  }
+
+  #send(message: ToWorker): void {
+    this.#worker.postMessage(message);
+  }
+}

@@ -1,0 +1,77 @@
+// Traces that the page has without being given files.
+
+import type { Problem } from 'ctf-wasm';
+import { fileProblem } from 'ctf-wasm/unstable';
+import SAMPLE from '../../../fixtures/sample.tar.xz';
+import type { Input } from './input.js';
+
+interface ServedListing {
+  readonly name: string;
+  readonly files: readonly { path: string; size: number; url: string }[];
+  readonly metadata?: string;
+  readonly problems: readonly Pick<Problem, 'file' | 'message' | 'severity'>[];
+  readonly rules?: string;
+}
+
+const SAMPLE_NAME = 'Sample: a motor controller';
+const SAMPLE_RULES = `# Threads and interrupts need no rules. These add a span and two plots.
+
+[[span]]
+name = "sample to motor"
+begin = 'name == adc_sample'
+end = 'name == motor_update'
+open = false
+
+[[plot]]
+field = "millivolts"
+
+[[plot]]
+name = "motor"
+when = 'name == motor_update'
+field = "state"
+`;
+
+export function sampleInput(): Input {
+  const file = new File([SAMPLE], 'sample.tar.xz');
+  return {
+    name: SAMPLE_NAME,
+    source: { files: [[file.name, file]] },
+    problems: [],
+    rules: SAMPLE_RULES,
+  };
+}
+
+/** What the fragment's `url` and `metadata` name, if anything. */
+export function urlInput(fragment: URLSearchParams): Promise<Input> | undefined {
+  const resolve = (address: string) => {
+    const url = URL.parse(address, location.href);
+    if (url && /^https?:$/.test(url.protocol)) return url.href;
+    throw new Error(`${address}: a link to a trace must start with http:// or https://`);
+  };
+  const nameOf = (url: string) => new URL(url).pathname.split('/').findLast(Boolean) ?? url;
+  const read = async (): Promise<Input> => {
+    const [urls, [metadata]] = [
+      fragment.getAll('url').map(resolve),
+      fragment.getAll('metadata').map(resolve),
+    ];
+    return { name: urls.map(nameOf).join(', '), source: { urls, metadata }, problems: [] };
+  };
+  return fragment.has('url') ? read() : undefined;
+}
+
+/** The trace that the page's server names in it, if any. */
+export function servedInput(): Promise<Input> | undefined {
+  const tag = document.querySelector<HTMLMetaElement>('meta[name="trace-listing"]');
+  return tag ? fetchListing(new URL(tag.content, location.href)) : undefined;
+}
+
+async function fetchListing(address: URL): Promise<Input> {
+  const response = await fetch(address);
+  if (!response.ok) throw new Error(`${address}: the server answered ${response.status}`);
+  const { name, files: listed, metadata, rules, ...listing }: ServedListing = await response.json();
+  const files = listed.map(
+    ({ path, size, url }) => [path, { size, url: new URL(url, address).href }] as const,
+  );
+  const problems = listing.problems.map((its) => ({ ...fileProblem('', ''), ...its }));
+  return { name, source: { files, metadata }, problems, rules };
+}

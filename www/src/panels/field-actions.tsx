@@ -1,0 +1,74 @@
+// What can be done with a field of the event at the cursor.
+
+import type { FieldNode } from 'ctf-wasm/unstable';
+import type { Detail } from '../protocol.js';
+import { useDesk } from '../state/desk.js';
+import { type Plot, toggled } from '../state/view.js';
+import { fieldColumnKey, nameOf } from '../table/columns.js';
+
+const shortPath = (path: string) => path.replace(/^\w+\./, '');
+
+export function FieldActions({ node, detail }: { node: FieldNode; detail: Detail }) {
+  const { view, axis, change } = useDesk();
+  const { path, value, name, depth } = node;
+  if (!path || !value) return null;
+  const when = detail.anatomy.classFilter;
+  const others = view.plots.filter((plot) => plot.when !== when || plot.field !== path);
+  const isPlotted = others.length < view.plots.length;
+  const plot = { name: `${nameOf(detail.row)}.${shortPath(path)}`, when, field: path };
+  const column = fieldColumnKey(name);
+  const button = (label: string, sign: string, isOn: boolean | undefined, act: () => void) => (
+    <button type="button" aria-label={label} title={label} aria-pressed={isOn} onClick={act}>
+      {sign}
+    </button>
+  );
+  return (
+    <span class="actions">
+      {axis.hasTimes &&
+        button(`Plot ${name}`, '∿', isPlotted, () =>
+          change({ plots: isPlotted ? others : [...others, plot] }),
+        )}
+      {depth === 1 &&
+        button(`Column for ${name}`, '▥', view.columns.includes(column), () =>
+          change({ columns: toggled(view.columns, column) }),
+        )}
+      {value.literal &&
+        button(`Filter by ${name}`, '=', undefined, () =>
+          change({ filter: `${path} == ${value.literal}`, tab: 'events' }),
+        )}
+    </span>
+  );
+}
+
+/** For each plot of this event's class, the choice of a field to split it by. */
+export function PlotSplits({ detail: { anatomy } }: { detail: Detail }) {
+  const { view, change } = useDesk();
+  const paths = [...anatomy.event.nodes, ...anatomy.packet.nodes].flatMap(
+    ({ path, value }) => (value && path) || [],
+  );
+  const splitBy = (plot: Plot, split: string) =>
+    change({
+      plots: view.plots.map((its) => (its === plot ? { ...plot, split: split || undefined } : its)),
+    });
+  const choice = (plot: Plot) => (
+    <label key={plot.field} class="split">
+      Split the plot of {shortPath(plot.field ?? '')} by
+      <select
+        value={plot.split ?? ''}
+        onChange={(event) => splitBy(plot, event.currentTarget.value)}
+      >
+        <option value="">nothing</option>
+        {[...new Set([...paths, 'event.stream'])]
+          .filter((path) => path !== plot.field)
+          .map((path) => (
+            <option key={path} value={path}>
+              {shortPath(path)}
+            </option>
+          ))}
+      </select>
+    </label>
+  );
+  return (
+    <>{view.plots.filter(({ when, field }) => field && when === anatomy.classFilter).map(choice)}</>
+  );
+}

@@ -1,0 +1,66 @@
+import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
+import { formatCount } from '../format.js';
+
+const FIRST_ROWS = 12;
+
+interface FigureTableProps<Item> {
+  caption: string;
+  headings: readonly string[];
+  items: readonly Item[];
+  row(item: Item, index: number): ComponentChildren;
+}
+
+/** It lists the first few, and more when asked. */
+export function FigureTable<Item>({ caption, headings, items, row }: FigureTableProps<Item>) {
+  const [shown, setShown] = useState(FIRST_ROWS);
+  if (items.length === 0) return null;
+  return (
+    <table class="figures" aria-label={caption}>
+      <thead>
+        <tr>
+          {[caption, ...headings].map((heading) => (
+            <th key={heading}>{heading}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>{items.slice(0, shown).map(row)}</tbody>
+      {items.length > shown && (
+        <tfoot>
+          <tr>
+            <td colSpan={headings.length + 1}>
+              <Link onClick={() => setShown(5 * shown)}>
+                {formatCount(items.length - shown)} more…
+              </Link>
+            </td>
+          </tr>
+        </tfoot>
+      )}
+    </table>
+  );
+}
+
+export function Link({
+  title,
+  onClick,
+  children,
+}: {
+  title?: string;
+  onClick(): void;
+  children: ComponentChildren;
+}) {
+  return (
+    <button type="button" class="link" title={title} onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+/** A percentage with a bar. */
+export function Share({ share }: { share: number }) {
+  return (
+    <span class="share" style={{ '--share': `${Math.min(100, 100 * share)}%` }}>
+      {(100 * share).toFixed(share > 0 && share < 0.001 ? 3 : 1)}%
+    </span>
+  );
+}

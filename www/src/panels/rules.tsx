@@ -1,0 +1,125 @@
+// The user's own rules, as text that can be saved, and a form for the usual kind.
+
+import { useLayoutEffect, useState } from 'preact/hooks';
+import { readText } from '../opening/input.js';
+import type { RulesVerdict } from '../protocol.js';
+import { FileButton } from '../shell/file-button.js';
+import { useDesk } from '../state/desk.js';
+import { joinedRules, ruleText } from '../state/rules-text.js';
+import { FilterBox } from '../table/filter-box.js';
+
+const EXAMPLE = `# Threads, interrupts, calls and pairs such as X_enter and X_exit need no rules.
+# Add your own with the form, or write them here:
+
+[[span]]
+name = "wake latency"
+begin = 'name == isr_enter'
+end = 'name == thread_switched_in'`;
+
+const EMPTY_SPAN = { name: '', begin: '', end: '', match: '', lane: '' };
+
+function save(text: string): void {
+  const href = URL.createObjectURL(new Blob([text], { type: 'application/toml' }));
+  Object.assign(document.createElement('a'), { href, download: 'rules.toml' }).click();
+  URL.revokeObjectURL(href);
+}
+
+export function RulesPanel({
+  isShown,
+  verdict,
+}: {
+  isShown: boolean;
+  verdict: RulesVerdict | undefined;
+}) {
+  const { view, change } = useDesk();
+  const [typed, setTyped] = useState(view.rules);
+  const [span, setSpan] = useState(EMPTY_SPAN);
+  useLayoutEffect(() => setTyped(view.rules), [view.rules]);
+  if (!isShown) return null;
+
+  function addSpan(event: Event) {
+    event.preventDefault();
+    change({ rules: joinedRules(typed, ruleText('span', span)) });
+    setSpan(EMPTY_SPAN);
+  }
+
+  const box = (key: keyof typeof span, label: string, placeholder: string) => (
+    <>
+      <label for={`span-${key}`}>{label}</label>
+      {key === 'name' ? (
+        <input
+          id="span-name"
+          type="text"
+          placeholder={placeholder}
+          value={span.name}
+          onInput={(event) => setSpan({ ...span, name: event.currentTarget.value })}
+        />
+      ) : (
+        <FilterBox
+          id={`span-${key}`}
+          {...{ label, placeholder }}
+          text={span[key]}
+          onInput={(text) => setSpan({ ...span, [key]: text })}
+        />
+      )}
+    </>
+  );
+  const [said] = verdict?.mistake ? [verdict.mistake] : (verdict?.warnings ?? []);
+  return (
+    <div class="panel rules">
+      <form onSubmit={addSpan}>
+        {box('name', 'Span', 'its name')}
+        {box('begin', 'Begins at', 'a filter')}
+        {box('end', 'Ends at', 'a filter')}
+        {box('match', 'Match by', 'a field of both (optional)')}
+        {box('lane', 'Lane by', 'a field, $thread or $cpu (optional)')}
+        <button
+          type="submit"
+          class="primary"
+          disabled={!(span.name.trim() && span.begin.trim() && span.end.trim())}
+        >
+          Add span
+        </button>
+      </form>
+      <div class="editor">
+        <textarea
+          aria-label="Rules"
+          spellcheck={false}
+          placeholder={EXAMPLE}
+          value={typed}
+          onInput={(event) => setTyped(event.currentTarget.value)}
+        />
+        {said && (
+          <pre class={`advice ${verdict?.mistake ? 'error' : 'warning'}`} role="alert">
+            line {said.line}: {said.message}
+          </pre>
+        )}
+        <div class="toolbar">
+          <button
+            type="button"
+            disabled={typed === view.rules}
+            onClick={() => change({ rules: typed })}
+          >
+            Apply
+          </button>
+          <FileButton
+            kind="file"
+            accept=".toml,.txt"
+            onPick={async ([file]) => file && change({ rules: await readText(file) })}
+          >
+            Load…
+          </FileButton>
+          <button
+            type="button"
+            title="Save these rules and the plots as a file"
+            onClick={() =>
+              save(joinedRules(typed, ...view.plots.map((plot) => ruleText('plot', { ...plot }))))
+            }
+          >
+            Save
+          </button>
+        </div>
+      </div>
+    </div>
+  );
+}

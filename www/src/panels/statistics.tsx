@@ -1,0 +1,131 @@
+// Figures for the whole trace, or for the time between the markers.
+
+import type { ClassName, ThreadFigures } from 'ctf-wasm';
+import { counted, formatCount, formatLosses, formatRate } from '../format.js';
+import { useDesk } from '../state/desk.js';
+import { useAnswer } from '../state/use-answer.js';
+import { FigureTable, Link, Share } from './figure-table.js';
+import { SpanTable } from './span-figures.js';
+
+export function StatisticsPanel() {
+  const { client, status, view, axis, change, jump, jumpToInstance } = useDesk();
+  const { totals } = status;
+  const selection =
+    view.selection && view.selection.end > view.selection.begin ? view.selection : undefined;
+  const range = selection && axis.timesOf(selection);
+  const main = status.analyses?.find(({ isMain }) => isMain);
+  const isSeen =
+    main?.isFinished || (range && main?.reachedNs !== undefined && main.reachedNs > range.endNs);
+  const { value, isFresh, error } = useAnswer(
+    (signal) => client.ask('figures', range, signal),
+    [range?.beginNs, range?.endNs, totals?.isComplete, status.isPaused, main?.serial, isSeen],
+  );
+  const { counts, statistics } = value ?? {};
+  const whole = totals?.endNs === undefined ? 0 : Number(totals.endNs - (totals.beginNs ?? 0n));
+  const length = statistics?.durationNs ?? (selection ? selection.end - selection.begin : whole);
+  const losses = totals && formatLosses(totals.losses);
+
+  const threadRow = ({ name, runningNs, turns, longest }: ThreadFigures, index: number) => (
+    <tr key={index}>
+      <th scope="row" title={name}>
+        {name}
+      </th>
+      <td>
+        <Share share={runningNs / (length || 1)} />
+      </td>
+      <td>{axis.formatLength(runningNs, 3)}</td>
+      <td>{formatCount(turns)}</td>
+      <td>
+        <Link onClick={() => jumpToInstance(longest)}>
+          {axis.formatLength(longest.durationNs, 3)}
+        </Link>
+      </td>
+    </tr>
+  );
+  const countRow = (
+    title: string,
+    filter: string,
+    trace: string,
+    events: number,
+    index: number,
+  ) => {
+    const isAmbiguous = status.opened.dialects.length > 1;
+    const first = {
+      sinceNs: range?.beginNs,
+      filter: isAmbiguous ? `${filter} and event.trace == ${JSON.stringify(trace)}` : filter,
+    };
+    return (
+      <tr key={index}>
+        <th scope="row" title={`${title} in ${trace}`}>
+          {title} {isAmbiguous && <span class="key">{trace}</span>}
+        </th>
+        <td>
+          <Link title="Go to the first" onClick={() => jump(first)}>
+            {formatCount(events)}
+          </Link>
+        </td>
+        <td>{formatRate(events, length, '/s')}</td>
+        <td>
+          <Share share={events / (counts?.events || 1)} />
+        </td>
+      </tr>
+    );
+  };
+  const classRow = ({ name, id, trace, events }: ClassName & { events: number }, index: number) =>
+    countRow(
+      name ?? `id ${id}`,
+      name === undefined ? `event.id == ${id}` : `name == ${JSON.stringify(name)}`,
+      trace,
+      events,
+      index,
+    );
+
+  return (
+    <div class="panel scrolling statistics" aria-busy={!(isFresh && statistics)}>
+      <p>
+        <strong>{selection ? 'Between the markers' : 'Whole trace'}</strong>
+        {counts && `: ${counted(counts.events, 'event')}`}
+        {counts &&
+          length > 0 &&
+          ` in ${axis.formatLength(length)}, ${formatRate(counts.events, length, '/s')}. `}
+        {selection ? (
+          <Link onClick={() => change({ selection: undefined })}>Whole trace</Link>
+        ) : (
+          axis.hasTimes && <span class="key">Drag on the ruler to select a range.</span>
+        )}
+      </p>
+      {error && <p class="advice error">{error}</p>}
+      {value && !statistics && (
+        <p class="key">Threads and spans follow when all lanes have been found.</p>
+      )}
+      {losses && statistics && statistics.spans.length + statistics.threads.length > 0 && (
+        <p class="key">
+          The trace has lost data, so a time that reaches across a loss may be wrong.
+        </p>
+      )}
+      <div class={isFresh ? '' : 'stale'}>
+        <FigureTable
+          caption="Threads"
+          headings={['Share of a CPU', 'Running', 'Turns', 'Longest']}
+          items={statistics?.threads ?? []}
+          row={threadRow}
+        />
+        {statistics && <SpanTable spans={statistics.spans} />}
+        <FigureTable
+          caption="Events"
+          headings={['Count', 'Rate', 'Share']}
+          items={counts?.classes ?? []}
+          row={classRow}
+        />
+        <FigureTable
+          caption="Streams"
+          headings={['Count', 'Rate', 'Share']}
+          items={counts?.streams.filter(({ events }) => events > 0) ?? []}
+          row={({ name, trace, events }, index) =>
+            countRow(name, `event.stream == ${JSON.stringify(name)}`, trace, events, index)
+          }
+        />
+      </div>
+    </div>
+  );
+}

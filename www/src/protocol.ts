@@ -1,0 +1,168 @@
+// What the page and its worker say to each other.
+
+import type { Counts, FileLike, Problem, Statistics } from 'ctf-wasm';
+import type {
+  Anatomy,
+  Lane,
+  Mark,
+  MetadataText,
+  Picture,
+  Queries,
+  Row,
+  RulesMistake,
+  Totals,
+  Word,
+} from 'ctf-wasm/unstable';
+
+/** A file on the server that the page came from. */
+export interface ServedFile {
+  readonly url: string;
+  readonly size: number;
+}
+
+export type InputFile = readonly [path: string, file: FileLike | ServedFile];
+
+/** What to open. `metadata` is the path or the URL of that of raw streams. */
+export type Source = (
+  | { readonly files: readonly InputFile[] }
+  | { readonly urls: readonly string[] }
+) & {
+  readonly metadata?: string | undefined;
+};
+
+export interface TimeRange {
+  readonly beginNs: bigint;
+  readonly endNs: bigint;
+}
+
+/** What is known as soon as the metadata has been read. */
+export interface Opened {
+  readonly dialects: readonly string[];
+  readonly streamCount: number;
+  readonly bytes: number;
+  readonly problems: readonly Problem[];
+  /** The first events. */
+  readonly head: readonly Row[];
+  readonly clock: Queries['clock'];
+}
+
+export interface Failure {
+  readonly problems: readonly Problem[];
+  readonly texts: readonly MetadataText[];
+}
+
+export interface Progress {
+  readonly progress: number;
+  readonly isFinished: boolean;
+}
+
+export interface AnalysisStatus extends Progress {
+  /** Differs for each analysis that is started. */
+  readonly serial: number;
+  readonly rules: string;
+  readonly isMain: boolean;
+  readonly lanes: readonly Lane[];
+  readonly reachedNs: bigint | undefined;
+  readonly isAbridged: boolean;
+}
+
+/** What the worker tells unasked. A message has the parts that have changed. */
+export interface Status {
+  /** Of downloading and unpacking. */
+  readonly unpacked?: number;
+  readonly opened?: Opened;
+  readonly failure?: Failure;
+  readonly totals?: Totals;
+  readonly analyses?: readonly AnalysisStatus[];
+  readonly matches?: (Progress & { readonly filter: string; readonly count: number }) | undefined;
+  readonly isPaused?: boolean;
+}
+
+/** Which events the table lists, and which it only marks. */
+export interface Listing {
+  readonly filter: string;
+  readonly isHiding: boolean;
+}
+
+export interface Page {
+  readonly first: number;
+  readonly rows: readonly Row[];
+  /** Of the rows that the filter takes, unless it hides the others. */
+  readonly matching: readonly Mark[];
+}
+
+/** The first event at or after a place, or the last before it. */
+export type Target =
+  | { readonly number: number }
+  | { readonly timeNs: bigint; readonly isNearest?: boolean }
+  | { readonly after: Mark | undefined; readonly filter?: string }
+  | { readonly before: Mark | undefined; readonly filter?: string }
+  | { readonly file: string; readonly offset: number }
+  | { readonly sinceNs: bigint | undefined; readonly filter: string };
+
+export interface Detail {
+  readonly row: Row;
+  /** From 0. It is not known beyond what has been counted. */
+  readonly number: number | undefined;
+  readonly anatomy: Anatomy;
+}
+
+export interface FilterVerdict {
+  readonly mistake?: {
+    readonly message: string;
+    readonly column: number;
+    readonly length: number;
+    readonly suggestion: string | undefined;
+  };
+  readonly warnings: readonly string[];
+}
+
+export interface RulesVerdict {
+  readonly mistake?: RulesMistake;
+  readonly warnings: readonly RulesMistake[];
+}
+
+export interface PictureRequest extends TimeRange {
+  readonly pixels: number;
+  /** The serial of each analysis, and the ids of its lanes. */
+  readonly lanes: readonly (readonly [serial: number, ids: readonly number[]])[];
+  readonly isExact: boolean;
+}
+
+export interface Figures {
+  readonly counts: Counts;
+  /** Absent until the analysis has seen the whole range. */
+  readonly statistics: Statistics | undefined;
+}
+
+/** What the page can ask: each question, and its answer. */
+export interface Questions {
+  page: [Listing & { readonly first: number; readonly end: number }, Page];
+  position: [Listing & { readonly mark: Mark }, number];
+  locate: [Target, Row | undefined];
+  detail: [Mark, Detail | undefined];
+  density: [TimeRange & { readonly pixels: number }, Float64Array];
+  pictures: [PictureRequest, (Picture | undefined)[]];
+  figures: [TimeRange | undefined, Figures];
+  vocabulary: [undefined, Word[]];
+  metadata: [undefined, MetadataText[]];
+  setFilter: [string, FilterVerdict];
+  setRules: [string, RulesVerdict];
+  /** The rules of each. */
+  setPlots: [readonly string[], (RulesMistake | undefined)[]];
+  setPaused: [boolean, undefined];
+}
+
+export type Topic = keyof Questions;
+export type Question<Name extends Topic> = Questions[Name][0];
+export type Answer<Name extends Topic> = Questions[Name][1];
+
+export type ToWorker =
+  | { readonly open: Source }
+  | { readonly id: number; readonly topic: Topic; readonly question: unknown }
+  | { readonly abort: number };
+
+export type ToPage =
+  | { readonly status: Status }
+  | { readonly id: number; readonly answer: unknown }
+  | { readonly id: number; readonly error: string };

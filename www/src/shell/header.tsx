@@ -1,0 +1,88 @@
+import type { ComponentChildren } from 'preact';
+import { counted, formatBytes, formatDuration, formatLosses } from '../format.js';
+import { useDesk } from '../state/desk.js';
+import { type OnInput, OpenButtons } from './file-button.js';
+import { toggleTheme, useIsDark } from './theme.js';
+
+interface HeaderProps {
+  title: string;
+  onInput: OnInput | undefined;
+  onHelp?(): void;
+  children?: ComponentChildren;
+}
+
+export function Header({ title, onInput, onHelp, children }: HeaderProps) {
+  const theme = useIsDark() ? 'Light theme' : 'Dark theme';
+  return (
+    <header>
+      <h1>{title}</h1>
+      {children}
+      <div class="tools">
+        {onInput && <OpenButtons onInput={onInput} />}
+        <button type="button" class="icon" aria-label={theme} title={theme} onClick={toggleTheme}>
+          ◐
+        </button>
+        {onHelp && (
+          <button type="button" class="icon" aria-label="Keys" title="Keys (?)" onClick={onHelp}>
+            ?
+          </button>
+        )}
+      </div>
+    </header>
+  );
+}
+
+export function Summary() {
+  const { opened, totals } = useDesk().status;
+  const { dialects, streamCount, bytes, head } = opened;
+  const { events = head.length, beginNs, endNs, isComplete = false } = totals ?? {};
+  const facts = [
+    counted(events, 'event') + (isComplete ? '' : ' so far'),
+    beginNs !== undefined && endNs !== undefined && formatDuration(endNs - beginNs),
+    dialects.length > 1 && counted(dialects.length, 'trace'),
+    counted(streamCount, 'stream'),
+    formatBytes(bytes),
+    ...new Set(dialects),
+  ];
+  return (
+    <div class="summary" role="status" aria-busy={!isComplete}>
+      {facts.filter(Boolean).join(' · ')}
+    </div>
+  );
+}
+
+/** The long work that is under way, if any. */
+export function Working() {
+  const { status, client } = useDesk();
+  const { totals, matches, analyses = [], isPaused } = status;
+  const analysis = analyses.findLast((its) => !its.isFinished);
+  const [label, progress] = !totals?.isComplete
+    ? ['Counting events', totals?.progress ?? 0]
+    : matches?.isFinished === false
+      ? ['Finding matches', matches.progress]
+      : ['Finding lanes', analysis?.progress];
+  if (progress === undefined) return null;
+  return (
+    <div class="working">
+      {isPaused ? 'Stopped' : label}
+      <progress value={progress} aria-label={label} />
+      <button type="button" onClick={() => client.ask('setPaused', !isPaused)}>
+        {isPaused ? 'Resume' : 'Cancel'}
+      </button>
+    </div>
+  );
+}
+
+/** A line that cannot be missed, if anything was lost or could not be read. */
+export function LossBar({ errors }: { errors: number }) {
+  const { status, change } = useDesk();
+  const losses = status.totals && formatLosses(status.totals.losses);
+  if (!losses && errors === 0) return null;
+  return (
+    <button type="button" class="loss-bar" onClick={() => change({ tab: 'problems' })}>
+      <strong>{losses ? 'Data is missing:' : 'Something could not be read:'}</strong>{' '}
+      {losses || counted(errors, 'error')}
+      <span>Show problems</span>
+    </button>
+  );
+}

@@ -1,0 +1,156 @@
+// The keys that work anywhere outside a text box, and the list of them.
+
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { panned, zoomed } from '../state/axis.js';
+import type { Desk } from '../state/desk.js';
+import { between, TABS, TIME_MODES } from '../state/view.js';
+import { pointerShare } from '../timeline/gestures.js';
+
+const ZOOM_STEP = 1.5;
+const PAN_STEP = 0.15;
+
+interface Binding {
+  readonly keys: readonly string[];
+  readonly does: string;
+  /** `index` is that of the key. */
+  act?(desk: Desk, index: number): void;
+}
+
+function zoom({ moveWindow, window, cursorTime = NaN }: Desk, index: number): void {
+  const atCursor = (cursorTime - window.begin) / (window.end - window.begin);
+  const share = pointerShare() ?? (atCursor >= 0 && atCursor <= 1 ? atCursor : 0.5);
+  moveWindow((old) => zoomed(old, index % 2 ? ZOOM_STEP : 1 / ZOOM_STEP, share));
+}
+
+function placeMarker({ cursorTime, view: { selection }, change, say }: Desk, index: number): void {
+  if (cursorTime === undefined) say('Put the cursor on an event first.');
+  else
+    change({ selection: between(cursorTime, selection?.[index ? 'begin' : 'end'] ?? cursorTime) });
+}
+
+const BINDINGS: readonly Binding[] = [
+  {
+    keys: ['w', 's', '+', '-', '='],
+    does: 'Zoom in or out, at the pointer or the cursor',
+    act: zoom,
+  },
+  {
+    keys: ['a', 'd'],
+    does: 'Pan left or right',
+    act: (desk, index) => desk.moveWindow((old) => panned(old, index ? PAN_STEP : -PAN_STEP)),
+  },
+  { keys: ['0'], does: 'Show the whole trace', act: (desk) => desk.change({ window: undefined }) },
+  {
+    keys: ['z'],
+    does: 'Zoom to the selection',
+    act: ({ view, show }) => view.selection && show(view.selection),
+  },
+  { keys: ['[', ']'], does: 'Put the first or the second marker at the cursor', act: placeMarker },
+  {
+    keys: ['Escape'],
+    does: 'Remove the markers',
+    act: (desk) => desk.change({ selection: undefined }),
+  },
+  {
+    keys: [',', '.'],
+    does: 'Previous or next event',
+    act: (desk, index) => desk.step(index ? 1 : -1),
+  },
+  {
+    keys: ['p', 'n'],
+    does: 'Previous or next match of the filter',
+    act: (desk, index) => desk.step(index ? 1 : -1, desk.view.filter),
+  },
+  {
+    keys: ['/'],
+    does: 'Type a filter',
+    act({ change }) {
+      change({ tab: 'events' });
+      // The box is hidden until the tab has changed.
+      queueMicrotask(() => document.querySelector<HTMLInputElement>('#filter')?.select());
+    },
+  },
+  {
+    keys: ['t'],
+    does: 'Show time as relative, absolute or cycles',
+    act: ({ change, view }) =>
+      change({ timeMode: TIME_MODES[(TIME_MODES.indexOf(view.timeMode) + 1) % TIME_MODES.length] }),
+  },
+  {
+    keys: ['1', '2', '3', '4', '5'],
+    does: 'Go to a tab',
+    act: (desk, index) => desk.change({ tab: TABS[index] }),
+  },
+  { keys: ['?'], does: 'Show these keys', act: showKeys },
+  { keys: ['↑', '↓', '←', '→'], does: 'In the timeline: choose a lane, and step through it' },
+  {
+    keys: ['↑', '↓', 'Home', 'End'],
+    does: 'In the table: move the cursor. Page Up and Page Down too',
+  },
+];
+
+const GESTURES = [
+  ['Wheel', 'Zoom. With Shift, pan. Over the lanes’ titles, scroll'],
+  ['Drag', 'Pan. On the ruler or with Shift, measure between two markers'],
+  ['Click', 'Put the cursor on the nearest event of that lane'],
+  ['Double click', 'Select a span'],
+  ['Shift and click', 'In the table, measure from the cursor to that event'],
+];
+
+export function showKeys(): void {
+  document.querySelector('dialog')?.showModal();
+}
+
+export function Keys({ desk }: { desk: Desk }) {
+  const current = useRef(desk);
+  current.current = desk;
+  useLayoutEffect(() => {
+    const listener = (event: KeyboardEvent) => {
+      // On many layouts, brackets are typed with AltGr or Option.
+      const isCommand =
+        event.metaKey ||
+        (event.ctrlKey && !event.altKey) ||
+        (event.altKey && /^\w$/.test(event.key));
+      const isTyping = (event.target as Element).closest(
+        'input:not([type=checkbox]), textarea, select, dialog',
+      );
+      if (isCommand || isTyping || event.defaultPrevented) return;
+      const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+      const binding = BINDINGS.find(({ keys, act }) => act && keys.includes(key));
+      if (binding) event.preventDefault();
+      binding?.act?.(current.current, binding.keys.indexOf(key));
+    };
+    addEventListener('keydown', listener);
+    return () => removeEventListener('keydown', listener);
+  }, []);
+
+  const line = (keys: readonly string[], does: string | undefined) => (
+    <tr>
+      <th scope="row">
+        {keys.map((key) => (
+          <kbd key={key}>{key.length === 1 ? key.toUpperCase() : key}</kbd>
+        ))}
+      </th>
+      <td>{does}</td>
+    </tr>
+  );
+  return (
+    <dialog aria-label="Keys">
+      <form method="dialog">
+        <h2>Keys and gestures</h2>
+        <button type="submit">Close</button>
+      </form>
+      <table>
+        <tbody>
+          {BINDINGS.map(({ keys, does }) =>
+            line(
+              keys.filter((key) => key !== '='),
+              does,
+            ),
+          )}
+          {GESTURES.map(([gesture = '', does]) => line([gesture], does))}
+        </tbody>
+      </table>
+    </dialog>
+  );
+}

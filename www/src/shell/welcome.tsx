@@ -1,0 +1,47 @@
+// The page before a trace is open.
+
+import { type OnInput, OpenButtons } from './file-button.js';
+
+export function Welcome({ onInput, onSample }: { onInput: OnInput; onSample(): void }) {
+  return (
+    <main class="welcome">
+      <svg viewBox="0 0 120 40" aria-hidden="true">
+        <path d="M2 30h16V10h22v20h10V10h8v20h26V10h20v20h14" />
+      </svg>
+      <h2>Drop a trace here</h2>
+      <p>
+        A Common Trace Format trace from Zephyr, barectf, LTTng, perf, ROS 2 or hw-bridge: its
+        folder, a zip or tar archive, or a raw capture together with its metadata. Several merge by
+        time.
+      </p>
+      <div class="choices">
+        <OpenButtons onInput={onInput} />
+        <button type="button" class="primary" onClick={onSample}>
+          Try a sample
+        </button>
+      </div>
+      <p>It is decoded in this browser, whatever its size. Nothing is uploaded.</p>
+    </main>
+  );
+}
+
+export function Opening({
+  progress,
+  onCancel,
+}: {
+  progress: number | undefined;
+  onCancel(): void;
+}) {
+  return (
+    <main class="notice">
+      <p>Opening…</p>
+      <progress
+        aria-label="Opening"
+        {...(progress !== undefined && progress < 1 && { value: progress })}
+      />
+      <button type="button" onClick={onCancel}>
+        Cancel
+      </button>
+    </main>
+  );
+}

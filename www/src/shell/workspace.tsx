@@ -1,0 +1,121 @@
+// The page with a trace open.
+
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import type { Client } from '../client.js';
+import { formatCount } from '../format.js';
+import type { Input } from '../opening/input.js';
+import { DetailPanel } from '../panels/detail.js';
+import { MetadataPanel } from '../panels/metadata.js';
+import { ProblemPanel } from '../panels/problems.js';
+import { RulesPanel } from '../panels/rules.js';
+import { StatisticsPanel } from '../panels/statistics.js';
+import { type Change, type Desk, DeskContext, useNewDesk } from '../state/desk.js';
+import { plotRules } from '../state/rules-text.js';
+import { useAnswer } from '../state/use-answer.js';
+import { TABS, type Tab, type View } from '../state/view.js';
+import { EventsPanel } from '../table/events-panel.js';
+import { Timeline } from '../timeline/timeline.js';
+import type { OnInput } from './file-button.js';
+import { Header, LossBar, Summary, Working } from './header.js';
+import { Keys, showKeys } from './keys.js';
+import { Splitter } from './splitter.js';
+
+interface WorkspaceProps {
+  input: Input;
+  client: Client;
+  status: Desk['status'];
+  view: View;
+  change: Change;
+  onInput: OnInput;
+}
+
+export function Workspace({ input, client, status, view, change, onInput }: WorkspaceProps) {
+  const desk = useNewDesk(client, status, view, change);
+  const [share, setShare] = useState(56);
+  const [shownLine, showLine] = useState<{ file: string; line: number }>();
+  const { opened, totals } = status;
+  const problems = useMemo(
+    () => [...input.problems, ...opened.problems, ...(totals?.problems ?? [])],
+    [input, opened, totals],
+  );
+  const problemCount = problems.length + (totals?.unlistedProblems ?? 0);
+  const rules = useAnswer(() => client.ask('setRules', view.rules), [view.rules]).value;
+  const plotMistakes = useAnswer(
+    () => client.ask('setPlots', view.plots.map(plotRules)),
+    [view.plots],
+  ).value;
+
+  useLayoutEffect(() => {
+    if (rules?.mistake) change({ tab: 'rules' });
+  }, [rules, change]);
+
+  useLayoutEffect(() => {
+    const mistake = plotMistakes?.find(Boolean);
+    if (mistake) desk.say(`A plot cannot be drawn: ${mistake.message.split('\n')[0]}`);
+  }, [plotMistakes, desk.say]);
+
+  function onTabKey({ key }: KeyboardEvent) {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    const tab = step && TABS.at((TABS.indexOf(view.tab) + step) % TABS.length);
+    if (!tab) return;
+    change({ tab });
+    document.getElementById(`tab-${tab}`)?.focus();
+  }
+
+  const tabButton = (tab: Tab) => (
+    <button
+      type="button"
+      role="tab"
+      id={`tab-${tab}`}
+      aria-selected={tab === view.tab}
+      tabIndex={tab === view.tab ? 0 : -1}
+      onClick={() => change({ tab })}
+      onKeyDown={onTabKey}
+    >
+      {tab.replace(/./, (first) => first.toUpperCase())}
+      {tab === 'problems' && problemCount > 0 && (
+        <span class="badge">{formatCount(problemCount)}</span>
+      )}
+    </button>
+  );
+
+  function onMetadataLine(file: string, line: number) {
+    showLine({ file, line });
+    change({ tab: 'metadata' });
+  }
+
+  return (
+    <DeskContext.Provider value={desk}>
+      <Header title={input.name} onInput={onInput} onHelp={showKeys}>
+        <Summary />
+        <Working />
+      </Header>
+      <LossBar errors={problems.filter(({ severity }) => severity === 'error').length} />
+      <main class="workspace" style={{ '--timeline': `${share}%` }}>
+        {desk.axis.hasTimes && (
+          <>
+            <Timeline />
+            <Splitter share={share} onMove={setShare} />
+          </>
+        )}
+        <div class="lower">
+          <section class="tabs">
+            <div role="tablist">{TABS.map(tabButton)}</div>
+            <div role="tabpanel" aria-labelledby={`tab-${view.tab}`}>
+              <EventsPanel isShown={view.tab === 'events'} />
+              {view.tab === 'statistics' && <StatisticsPanel />}
+              {view.tab === 'problems' && (
+                <ProblemPanel problems={problems} onMetadataLine={onMetadataLine} />
+              )}
+              {view.tab === 'metadata' && <MetadataPanel shown={shownLine} />}
+              <RulesPanel isShown={view.tab === 'rules'} verdict={rules} />
+            </div>
+          </section>
+          <DetailPanel />
+        </div>
+      </main>
+      <output class="remark">{desk.remark}</output>
+      <Keys desk={desk} />
+    </DeskContext.Provider>
+  );
+}

@@ -1,0 +1,144 @@
+// What all the views of an open trace share: the worker, the view, the cursor and the selection.
+
+import type { Instance } from 'ctf-wasm';
+import { messageOf } from 'ctf-wasm/unstable';
+import { createContext } from 'preact';
+import { useContext, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Client } from '../client.js';
+import type { Detail, Opened, Status, Target } from '../protocol.js';
+import { Axis, panned, zoomed } from './axis.js';
+import { useAnswer } from './use-answer.js';
+import type { Range, View } from './view.js';
+
+const REMARK_MS = 4000;
+
+export type Change = (change: Partial<View> | ((view: View) => Partial<View>)) => void;
+
+export interface Desk {
+  readonly client: Client;
+  readonly status: Status & { readonly opened: Opened };
+  readonly view: View;
+  readonly change: Change;
+  readonly axis: Axis;
+  /** What the timeline shows. */
+  readonly window: Range;
+  /** Of the event at the cursor. */
+  readonly detail: Detail | undefined;
+  readonly cursorTime: number | undefined;
+  /** A passing message. */
+  readonly remark: string | undefined;
+  say(remark: string): void;
+  moveWindow(move: (window: Range) => Range): void;
+  /** Zooms to a range, with some room around it. */
+  show(range: Range): void;
+  /** Moves the cursor, or else says `otherwise`. */
+  jump(target: Target, otherwise?: string): Promise<void>;
+  jumpToInstance(instance: Instance): void;
+  /** Moves the cursor to the next event, or the next match of `filter`, or to the previous. */
+  step(direction: 1 | -1, filter?: string): void;
+}
+
+export const DeskContext = createContext<Desk | undefined>(undefined);
+
+export function useDesk(): Desk {
+  return useContext(DeskContext) as Desk;
+}
+
+export function useNewDesk(
+  client: Client,
+  status: Desk['status'],
+  view: View,
+  change: Change,
+): Desk {
+  const { opened, totals } = status;
+  const axis = useMemo(
+    () => new Axis(opened, totals, view.timeMode),
+    [opened, totals, view.timeMode],
+  );
+  const [remark, say] = useState<string>();
+  const jumping = useRef<AbortController | undefined>(undefined);
+  const steps = useRef<{ done: Promise<unknown>; cursor: View['cursor'] }>({
+    done: Promise.resolve(),
+    cursor: undefined,
+  }).current;
+  const cursor = view.cursor ?? opened.head[0]?.mark;
+  const { value: detail } = useAnswer(
+    cursor === undefined ? undefined : (signal) => client.ask('detail', cursor, signal),
+    [cursor, totals?.isComplete],
+  );
+  const timeNs = view.cursor === undefined ? undefined : detail?.row.timeNs;
+  const cursorTime = timeNs === undefined ? undefined : axis.offsetOf(timeNs);
+  const isRestoring = useRef(view.cursor !== undefined);
+
+  const moveWindow: Desk['moveWindow'] = (move) =>
+    change((old) => ({ window: axis.fit(move(old.window ?? axis.extent)) }));
+  const show = (range: Range) => moveWindow(() => zoomed(range, 1.5, 0.5));
+
+  async function jump(target: Target, otherwise?: string): Promise<void> {
+    jumping.current?.abort();
+    jumping.current = new AbortController();
+    const { signal } = jumping.current;
+    try {
+      const row = await client.ask('locate', target, signal);
+      if (signal.aborted) return;
+      if (!row) return say(otherwise);
+      steps.cursor = row.mark;
+      change({ cursor: row.mark });
+    } catch (cause) {
+      if (!signal.aborted) say(messageOf(cause));
+    }
+  }
+
+  useLayoutEffect(() => {
+    steps.cursor = view.cursor;
+  }, [view.cursor, steps]);
+
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => say(undefined), REMARK_MS);
+    return () => clearTimeout(timer);
+  }, [remark]);
+
+  // The timeline follows the cursor when that moves, but a link's own window stays as it was.
+  useLayoutEffect(() => {
+    if (cursorTime === undefined) return;
+    const wasRestoring = isRestoring.current;
+    isRestoring.current = false;
+    change(({ window: old }) => {
+      if (wasRestoring || !old || (old.begin <= cursorTime && cursorTime <= old.end)) return {};
+      return {
+        window: axis.fit(panned(old, (cursorTime - old.begin) / (old.end - old.begin) - 0.5)),
+      };
+    });
+  }, [detail?.row.mark, cursorTime === undefined]);
+
+  return {
+    client,
+    status,
+    view,
+    change,
+    axis,
+    window: view.window ?? axis.extent,
+    detail,
+    cursorTime,
+    remark,
+    say,
+    moveWindow,
+    show,
+    jump,
+    jumpToInstance({ beginNs, durationNs, event }) {
+      const begin = axis.offsetOf(beginNs);
+      if (durationNs > 0) show({ begin, end: begin + durationNs });
+      void jump({ number: event });
+    },
+    step(direction, filter) {
+      const otherwise = `There is no ${direction > 0 ? 'later' : 'earlier'} ${filter ? 'match' : 'event'}.`;
+      // Each starts where the one before it ended, however fast a key is pressed.
+      const next = () =>
+        jump(
+          direction > 0 ? { after: steps.cursor, filter } : { before: steps.cursor, filter },
+          otherwise,
+        );
+      steps.done = steps.done.then(next);
+    },
+  };
+}

@@ -1,0 +1,117 @@
+// The view in the address's fragment, so that it can be reloaded and sent to someone.
+
+import { type Plot, type Range, TABS, TIME_MODES, type View } from './view.js';
+
+/** How one part of the view is written. `read` gives nothing for what it cannot use. */
+interface Codec<Value> {
+  readonly key: string;
+  write(value: Value): string[];
+  read(texts: readonly string[]): Value | undefined;
+}
+
+const text = (key: string): Codec<string> => ({
+  key,
+  write: (value) => [value],
+  read: ([its]) => its,
+});
+
+const list = (key: string): Codec<readonly string[]> => ({
+  key,
+  write: (all) => [...all],
+  read: (all) => all,
+});
+
+function choice<Value extends string>(key: string, values: readonly Value[]): Codec<Value> {
+  return { key, write: (value) => [value], read: ([its]) => values.find((value) => value === its) };
+}
+
+function range(key: string): Codec<Range | undefined> {
+  return {
+    key,
+    write: (its) => (its ? [`${Math.round(its.begin)}_${Math.round(its.end)}`] : []),
+    read([its = '']) {
+      const [begin = NaN, end = NaN] = its.split('_').map(Number);
+      return Number.isFinite(end - begin) && begin <= end ? { begin, end } : undefined;
+    },
+  };
+}
+
+function readPlot(json: string): Plot[] {
+  try {
+    const { name, when, field, split } = JSON.parse(json);
+    const isPlot = [name, when, field ?? '', split ?? ''].every((part) => typeof part === 'string');
+    return isPlot ? [{ name, when, field: field ?? undefined, split: split ?? undefined }] : [];
+  } catch {
+    return [];
+  }
+}
+
+const CODECS: { readonly [Part in keyof View]: Codec<View[Part]> } = {
+  window: range('view'),
+  selection: range('select'),
+  cursor: {
+    key: 'cursor',
+    write: (mark) => (mark ? [mark] : []),
+    read: ([mark = '']) => (/^-?\d{1,39}(:\d{1,19}){3}$/.test(mark) ? mark : undefined),
+  },
+  filter: text('filter'),
+  isHiding: {
+    key: 'rows',
+    write: (is) => [is ? 'matching' : 'all'],
+    read: ([its]) => its !== 'all',
+  },
+  timeMode: choice('time', TIME_MODES),
+  tab: choice('tab', TABS),
+  columns: list('column'),
+  plots: {
+    key: 'plot',
+    write: (all) => all.map((plot) => JSON.stringify(plot)),
+    read: (all) => all.flatMap(readPlot),
+  },
+  rules: text('rules'),
+  folded: list('fold'),
+  hidden: list('hide'),
+  laneSearch: text('lanes'),
+};
+
+const PARTS = Object.entries(CODECS) as [keyof View, Codec<View[keyof View]>][];
+/** These say which trace it is. */
+const SOURCE_KEYS = ['url', 'metadata', 'sample'];
+
+export function currentFragment(): URLSearchParams {
+  // The address of a trace may well have a plus sign in it.
+  return new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B'));
+}
+
+/** What the fragment says of the view. If it is of another trace than `name`, that is nothing. */
+export function viewIn(fragment: URLSearchParams, name: string): Partial<View> {
+  if ((fragment.get('trace') ?? name) !== name) return {};
+  const given = PARTS.filter(([, { key }]) => fragment.has(key));
+  const parts = given.map(([part, { key, read }]) => [part, read(fragment.getAll(key))]);
+  return Object.fromEntries(parts.filter(([, value]) => value !== undefined));
+}
+
+export function sourceIn(fragment: URLSearchParams): [string, string][] {
+  return [...fragment].filter(([key]) => SOURCE_KEYS.includes(key));
+}
+
+/** It leaves out what is as in `fresh`, and adds nothing to the browser's history. */
+export function writeFragment(
+  source: readonly [string, string][],
+  name: string,
+  view: View,
+  fresh: View,
+): void {
+  const changed = PARTS.flatMap(([part, { key, write }]) => {
+    const texts = write(view[part]);
+    const isFresh = String(texts) === String(write(fresh[part]));
+    return isFresh ? [] : texts.map((its): [string, string] => [key, its]);
+  });
+  const trace = source.length === 0 && changed.length > 0 ? [['trace', name] as const] : [];
+  const encode = (its: string) =>
+    encodeURIComponent(its.toWellFormed()).replace(/%3A|%2F/g, decodeURIComponent);
+  const pairs = [...source, ...trace, ...changed].map(([key, its]) =>
+    its ? `${key}=${encode(its)}` : key,
+  );
+  history.replaceState(null, '', `#${pairs.join('&')}`);
+}

@@ -1,0 +1,74 @@
+// All that the user has chosen about how a trace is shown.
+
+import type { Mark } from 'ctf-wasm/unstable';
+
+/** Nanoseconds from the first event. */
+export interface Range {
+  readonly begin: number;
+  readonly end: number;
+}
+
+export const TIME_MODES = ['relative', 'absolute', 'cycles'] as const;
+export type TimeMode = (typeof TIME_MODES)[number];
+
+export const TABS = ['events', 'statistics', 'problems', 'metadata', 'rules'] as const;
+export type Tab = (typeof TABS)[number];
+
+/** As a `[[plot]]` of a file of rules. */
+export interface Plot {
+  readonly name: string;
+  readonly when: string;
+  readonly field?: string | undefined;
+  readonly split?: string | undefined;
+}
+
+export interface View {
+  /** What the timeline shows. With none, it is the whole trace. */
+  readonly window: Range | undefined;
+  /** The two markers. */
+  readonly selection: Range | undefined;
+  readonly cursor: Mark | undefined;
+  readonly filter: string;
+  /** Whether the table leaves out the events that the filter does not take. */
+  readonly isHiding: boolean;
+  readonly timeMode: TimeMode;
+  readonly tab: Tab;
+  /** Those of `table/columns.ts`, and fields' names after a dot. */
+  readonly columns: readonly string[];
+  readonly plots: readonly Plot[];
+  readonly rules: string;
+  /** The titles of the groups that are folded. */
+  readonly folded: readonly string[];
+  /** The keys of the lanes that are hidden. */
+  readonly hidden: readonly string[];
+  /** Only lanes whose titles have this are shown. */
+  readonly laneSearch: string;
+}
+
+export const FRESH_VIEW: View = {
+  window: undefined,
+  selection: undefined,
+  cursor: undefined,
+  filter: '',
+  isHiding: true,
+  timeMode: 'relative',
+  tab: 'events',
+  columns: ['number', 'time', 'delta', 'name', 'payload', 'context'],
+  plots: [],
+  rules: '',
+  folded: [],
+  hidden: [],
+  laneSearch: '',
+};
+
+export function toggled<Item>(items: readonly Item[], item: Item): Item[] {
+  return items.includes(item) ? items.filter((other) => other !== item) : [...items, item];
+}
+
+export function clamp(value: number, lowest: number, highest: number): number {
+  return Math.max(lowest, Math.min(value, highest));
+}
+
+export function between(one: number, other: number): Range {
+  return { begin: Math.round(Math.min(one, other)), end: Math.round(Math.max(one, other)) };
+}

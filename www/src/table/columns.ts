@@ -1,0 +1,112 @@
+// The table's columns, and what each says of a row.
+
+import type { FieldText, Row } from 'ctf-wasm/unstable';
+import { formatCount } from '../format.js';
+import type { Axis } from '../state/axis.js';
+
+/** In characters. */
+const NARROWEST = 5;
+
+/** A row in its place. */
+export interface Line {
+  readonly index: number;
+  readonly row: Row;
+  readonly previous: Row | undefined;
+}
+
+export interface Column {
+  /** As in `View.columns`. */
+  readonly key: string;
+  readonly title: string;
+  /** Its cells' class. */
+  readonly kind: string;
+  /** In characters. Longer text is cut. With none, it takes the room that is left. */
+  readonly widest?: number;
+  cell(line: Line, axis: Axis): string | readonly FieldText[];
+}
+
+export function nameOf(row: Row): string {
+  return row.name ?? `id ${row.id}`;
+}
+
+function contextOf(row: Row): FieldText[] {
+  return [row.packetContext, row.streamContext, row.eventContext].flatMap((scope) => scope ?? []);
+}
+
+function deltaOf({ row, previous }: Line, axis: Axis): string {
+  if (row.timeNs === undefined || previous?.timeNs === undefined) return '';
+  if (axis.mode === 'cycles' && axis.clock)
+    return formatCount((row.cycles ?? 0n) - (previous.cycles ?? 0n));
+  return axis.formatLength(Number(row.timeNs - previous.timeNs));
+}
+
+function column(
+  key: string,
+  title: string,
+  widest: number | undefined,
+  cell: Column['cell'],
+): Column {
+  return { key, title, kind: key, cell, ...(widest && { widest }) };
+}
+
+export const STANDARD_COLUMNS: readonly Column[] = [
+  column('number', '#', 20, ({ index }) => formatCount(index + 1)),
+  column('time', 'Time', 40, ({ row }, axis) =>
+    row.timeNs === undefined ? '' : axis.format(row.timeNs, row.cycles),
+  ),
+  column('delta', 'Since last', 20, deltaOf),
+  column('trace', 'Trace', 30, ({ row }) => row.trace),
+  column('stream', 'Stream', 20, ({ row }) => row.stream),
+  column('name', 'Event', 36, ({ row }) => nameOf(row)),
+  column('payload', 'Fields', undefined, ({ row }) => row.payload ?? []),
+  column('context', 'Context', 22, ({ row }) => contextOf(row)),
+];
+
+export function fieldColumnKey(name: string): string {
+  return `.${name}`;
+}
+
+/** The fields' own columns come after the event's name. */
+export function columnsOf(keys: readonly string[]): Column[] {
+  const own = keys
+    .filter((key) => key.startsWith('.'))
+    .map((key): Column => {
+      const title = key.slice(1);
+      const cell = ({ row }: Line) =>
+        [...(row.payload ?? []), ...contextOf(row).reverse()].find(
+          ([name]) => name === title,
+        )?.[1] ?? '';
+      return { key, title, kind: 'value', widest: 30, cell };
+    });
+  return STANDARD_COLUMNS.flatMap((its) => [
+    ...(its.key === 'payload' ? own : []),
+    ...(keys.includes(its.key) ? [its] : []),
+  ]);
+}
+
+function lengthOf(cell: ReturnType<Column['cell']>): number {
+  return typeof cell === 'string'
+    ? cell.length
+    : cell.reduce((sum, [name, text]) => sum + name.length + text.length + 2, -1);
+}
+
+/** The grid's columns. `known` has their widths, which only ever grow, so that they hold still. */
+export function gridOf(
+  columns: readonly Column[],
+  lines: readonly Line[],
+  axis: Axis,
+  known: Map<string, number>,
+): string {
+  const track = ({ key, title, widest, cell }: Column) => {
+    if (!widest) return 'minmax(16ch, 1fr)';
+    const lengths = lines.map((line) => lengthOf(cell(line, axis)) + (key === 'name' ? 2 : 0));
+    const width = Math.max(
+      known.get(key + axis.mode) ?? Math.max(title.length, NARROWEST),
+      ...lengths,
+    );
+    known.set(key + axis.mode, width);
+    const full = `${Math.min(width, widest) + 2.2}ch`;
+    return ['number', 'time', 'delta'].includes(key) ? full : `minmax(6ch, ${full})`;
+  };
+  return columns.map(track).join(' ');
+}

@@ -1,0 +1,114 @@
+// Where the table is, and the rows around that place. It counts rows and not pixels, because
+// browsers cap an element's height.
+
+import type { Mark } from 'ctf-wasm/unstable';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Listing, Page } from '../protocol.js';
+import { useDesk } from '../state/desk.js';
+import { useAnswer } from '../state/use-answer.js';
+import { clamp } from '../state/view.js';
+import type { Line } from './columns.js';
+
+/** Rows are fetched in whole blocks, with one to spare on each side. */
+const BLOCK_ROWS = 32;
+
+export interface Rows {
+  readonly total: number;
+  /** The first row in view. */
+  readonly top: number;
+  /** The value of `top` when the last row is in view. */
+  readonly lastTop: number;
+  /** The row that the cursor is on or before. */
+  readonly current: number;
+  readonly matching: readonly Mark[];
+  readonly error: string | undefined;
+  lineAt(index: number): Line | undefined;
+  scrollTo(top: number): void;
+  /** Fractions of a row add up. */
+  scrollBy(rows: number): void;
+  /** Moves the cursor to a row, and brings that into view. */
+  select(index: number): void;
+}
+
+/** `fitting` is the number of whole rows in view. */
+export function useRows(listing: Listing, fitting: number): Rows {
+  const { client, status, view, change } = useDesk();
+  const { head } = status.opened;
+  const filter = listing.isHiding ? listing.filter : '';
+  const matches = status.matches?.filter === filter ? status.matches : undefined;
+  const [exactTop, setTop] = useState(0);
+  const [wanted, setWanted] = useState<number>();
+  const known = useRef({ filter, total: 0, current: 0 }).current;
+  if (known.filter !== filter) Object.assign(known, { filter, total: 0, current: 0 });
+  known.total = filter
+    ? Math.max(known.total, matches?.count ?? 0)
+    : Math.max(head.length, status.totals?.events ?? 0);
+
+  const { total } = known;
+  const lastTop = Math.max(0, total - fitting);
+  const within = (row: number) => clamp(row, 0, lastTop);
+  const top = Math.round(within(exactTop));
+  const first = Math.max(0, Math.floor(top / BLOCK_ROWS - 1) * BLOCK_ROWS);
+  const end = Math.min(total, Math.ceil((top + fitting) / BLOCK_ROWS + 1) * BLOCK_ROWS);
+  const { value, error } = useAnswer(
+    end > first
+      ? async (signal) => ({
+          filter,
+          ...(await client.ask('page', { ...listing, first, end }, signal)),
+        })
+      : undefined,
+    [listing.filter, listing.isHiding, first, end, matches?.isFinished],
+  );
+  const page: Page =
+    value?.filter === filter ? value : { first: 0, rows: filter ? [] : head, matching: [] };
+  const place = page.rows.findIndex((row) => row.mark === view.cursor);
+  const { cursor } = view;
+  const position = useAnswer(
+    cursor && place < 0
+      ? (signal) => client.ask('position', { ...listing, mark: cursor }, signal)
+      : undefined,
+    [cursor, filter],
+  );
+
+  const reveal = (index: number) => {
+    known.current = index;
+    setTop((old) =>
+      index >= within(old) && index < within(old) + fitting ? old : index - Math.floor(fitting / 2),
+    );
+  };
+  useLayoutEffect(() => {
+    if (place >= 0 && wanted === undefined) reveal(page.first + place);
+    else if (!cursor) setTop(0);
+  }, [cursor, filter]);
+  useLayoutEffect(() => {
+    if (position.isFresh && position.value !== undefined) reveal(position.value);
+  }, [position.isFresh, position.value]);
+
+  const wantedMark = wanted === undefined ? undefined : page.rows[wanted - page.first]?.mark;
+  useLayoutEffect(() => {
+    if (wantedMark === undefined) return;
+    change({ cursor: wantedMark });
+    setWanted(undefined);
+  }, [wantedMark, change]);
+
+  return {
+    total,
+    top,
+    lastTop,
+    current: known.current,
+    matching: page.matching,
+    error,
+    lineAt(index) {
+      const [row, previous] = [index, index - 1].map((its) => page.rows[its - page.first]);
+      return row && { index, row, previous };
+    },
+    scrollTo: (row) => setTop(within(row)),
+    scrollBy: (rows) => setTop((old) => within(within(old) + rows)),
+    select(index) {
+      const row = clamp(index, 0, total - 1);
+      known.current = row;
+      setWanted(row);
+      setTop((old) => clamp(within(old), row - fitting + 1, row));
+    },
+  };
+}

@@ -1,0 +1,58 @@
+// Reading the boxes of a picture.
+
+import type { Picture } from 'ctf-wasm/unstable';
+
+const NUMBERS = 6;
+export const TONES = ['idle', 'waiting', 'ready', 'running', 'plain'] as const;
+
+/** Its times count from the first event of the trace. */
+export interface Box {
+  readonly begin: number;
+  readonly end: number;
+  readonly count: number;
+  readonly rest: readonly [number, number, number];
+}
+
+/** What was last drawn of a lane. */
+export interface Drawing {
+  readonly rows: readonly (readonly Box[])[];
+  readonly labels: Picture['labels'];
+}
+
+/** `offset` is the begin of the picture's frame. */
+export function boxesOf(numbers: Float64Array, offset: number): Box[] {
+  const boxes: Box[] = [];
+  for (let at = 0; at < numbers.length; at += NUMBERS) {
+    const number = (index: number) => numbers[at + index] as number;
+    boxes.push({
+      begin: offset + number(0),
+      end: offset + number(1),
+      count: number(2),
+      rest: [number(3), number(4), number(5)],
+    });
+  }
+  return boxes;
+}
+
+export function spanOf({ rest: [label, look, busy] }: Box, { labels }: Drawing) {
+  return {
+    label: labels[label] ?? '',
+    tone: TONES[look & 7],
+    lacksBegin: (look & 8) > 0,
+    lacksEnd: (look & 16) > 0,
+    busy,
+  };
+}
+
+/** A loss's box has its track in place of a count. */
+export function lossOf({ count: track, rest }: Box) {
+  const [lostEvents = 0n, lostPackets = 0n, skippedBytes = 0n] = rest.map(BigInt);
+  return { track, lostEvents, lostPackets, skippedBytes };
+}
+
+/** Of those within `reach` of a time, the nearest; and of two that hold it, the shorter. */
+export function boxNear(boxes: readonly Box[], time: number, reach: number): Box | undefined {
+  const distance = ({ begin, end }: Box) => Math.max(begin - time, time - end, 0);
+  const rank = (box: Box) => distance(box) + Math.min(box.end - box.begin, reach);
+  return boxes.filter((box) => distance(box) <= reach).sort((a, b) => rank(a) - rank(b))[0];
+}

@@ -1,0 +1,78 @@
+// What a pointer and a wheel do on the timeline.
+
+import { panned, zoomed } from '../state/axis.js';
+import type { Desk } from '../state/desk.js';
+import { between } from '../state/view.js';
+import type { Scale } from './canvas.js';
+
+/** Less than this is a click. */
+const DRAG_PIXELS = 3;
+/** A marker can be grabbed from this far. */
+const GRIP_PIXELS = 5;
+const WHEEL_PIXELS_PER_DOUBLING = 240;
+
+let hoveredShare: number | undefined;
+
+/** How far across the window the pointer is, if it is over the timeline. */
+export function pointerShare(): number | undefined {
+  return hoveredShare;
+}
+
+export function hover(share: number | undefined): void {
+  hoveredShare = share;
+}
+
+export function xOf(event: MouseEvent, element = event.currentTarget as Element): number {
+  return event.clientX - element.getBoundingClientRect().left;
+}
+
+export function onWheel(
+  event: WheelEvent,
+  { moveWindow }: Desk,
+  { width }: Scale,
+  share = xOf(event) / width,
+): void {
+  const unit = [1, 32, width][event.deltaMode] ?? 1;
+  const [across, down] = [event.deltaX * unit, event.deltaY * unit];
+  event.preventDefault();
+  if (event.shiftKey || Math.abs(across) > Math.abs(down))
+    moveWindow((old) => panned(old, (across || down) / width));
+  // Pinching a touchpad gives small steps, with the control key.
+  else
+    moveWindow((old) =>
+      zoomed(old, 2 ** (((event.ctrlKey ? 3 : 1) * down) / WHEEL_PIXELS_PER_DOUBLING), share),
+    );
+}
+
+/** Follows a press. `onDrag` gets the pointer's x, and how far down it has moved. */
+export function followPress(
+  press: PointerEvent,
+  onDrag: (x: number, down: number) => void,
+  onClick: () => void,
+): void {
+  if (press.button !== 0) return;
+  const [element, listening] = [press.currentTarget as HTMLElement, new AbortController()];
+  let isDrag = false;
+  const onMove = (event: PointerEvent) => {
+    isDrag ||=
+      Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) >= DRAG_PIXELS;
+    if (isDrag) onDrag(xOf(event, element), event.clientY - press.clientY);
+  };
+  element.setPointerCapture(press.pointerId);
+  element.addEventListener('pointermove', onMove, listening);
+  element.addEventListener('pointerup', () => isDrag || onClick(), listening);
+  element.addEventListener('lostpointercapture', () => listening.abort(), listening);
+}
+
+/** What a drag from `x` does to the markers: it moves the one that is there, or sets both. */
+export function measuring(
+  { view: { selection }, change }: Desk,
+  scale: Scale,
+  x: number,
+): (to: number) => void {
+  const isAt = (time: number) => Math.abs(scale.x(time) - x) <= GRIP_PIXELS;
+  const other =
+    selection &&
+    (isAt(selection.end) ? selection.begin : isAt(selection.begin) ? selection.end : undefined);
+  return (to) => change({ selection: between(other ?? scale.time(x), scale.time(to)) });
+}

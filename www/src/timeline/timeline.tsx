@@ -1,0 +1,120 @@
+// The overview, the ruler and the lanes, on one time axis.
+
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { counted } from '../format.js';
+import { zoomed } from '../state/axis.js';
+import { useDesk } from '../state/desk.js';
+import { useSize } from '../state/use-size.js';
+import { TIME_MODES, type TimeMode } from '../state/view.js';
+import { Scale } from './canvas.js';
+import { hover } from './gestures.js';
+import { Lanes } from './lanes.js';
+import { groupsOf, indexAt, isLane, layOut } from './layout.js';
+import { Overview } from './overview.js';
+import { Ruler } from './ruler.js';
+import { ticksOf } from './ticks.js';
+import { type Tip, Tooltip } from './tooltip.js';
+import { useDrawings } from './use-drawings.js';
+
+const TITLE_WIDTH = 212;
+
+export function Timeline() {
+  const { status, view, axis, window, change, moveWindow } = useDesk();
+  const element = useRef<HTMLDivElement>(null);
+  const size = useSize(element);
+  const [top, onScroll] = useState(0);
+  const [tip, setTip] = useState<Tip>();
+  const { analyses } = status;
+  const groups = useMemo(() => groupsOf(analyses ?? []), [analyses]);
+  const items = useMemo(
+    () => layOut(groups, view),
+    [groups, view.folded, view.hidden, view.laneSearch],
+  );
+  const first = indexAt(items, top);
+  const inView = items.slice(first, indexAt(items, top + size.height) + 1);
+  const scale = useMemo(
+    () => new Scale(window, Math.max(0, size.width - TITLE_WIDTH)),
+    [window, size.width],
+  );
+  const ticks = useMemo(() => ticksOf(axis, scale), [axis, scale]);
+  const { value: drawings, isFresh, error } = useDrawings(inView.filter(isLane), scale);
+  const isAnalysed =
+    analyses?.some(({ isMain }) => isMain) && analyses.every(({ isFinished }) => isFinished);
+
+  useLayoutEffect(() => setTip(undefined), [window, top]);
+  // A new plot is at the top.
+  useLayoutEffect(() => element.current?.scrollTo({ top: 0 }), [view.plots, view.laneSearch]);
+
+  function onPointerLeave() {
+    hover(undefined);
+    setTip(undefined);
+  }
+
+  const zoomButton = (label: string, sign: string, act: () => void) => (
+    <button type="button" class="icon" aria-label={label} title={label} onClick={act}>
+      {sign}
+    </button>
+  );
+  const notice =
+    error ??
+    (analyses?.some(({ isAbridged }) => isAbridged)
+      ? 'There are too many lanes or labels: the rest are “(others)”.'
+      : undefined) ??
+    (items.length > 0
+      ? undefined
+      : groups.length > 0
+        ? 'No lane is left to show.'
+        : 'The lanes follow when the events have been counted.');
+  return (
+    <section
+      class="timeline"
+      aria-label="Timeline"
+      style={{ '--titles': `${TITLE_WIDTH}px` }}
+      onPointerLeave={onPointerLeave}
+    >
+      <div class="controls">
+        <select
+          aria-label="Time"
+          title="Time (T)"
+          value={view.timeMode}
+          onChange={(event) => change({ timeMode: event.currentTarget.value as TimeMode })}
+        >
+          {TIME_MODES.map((mode) => (
+            <option key={mode}>{mode}</option>
+          ))}
+        </select>
+        {zoomButton('Zoom in', '+', () => moveWindow((old) => zoomed(old, 0.5, 0.5)))}
+        {zoomButton('Zoom out', '−', () => moveWindow((old) => zoomed(old, 2, 0.5)))}
+        {zoomButton('Whole trace', '↔', () => change({ window: undefined }))}
+      </div>
+      <Overview width={scale.width} />
+      <div class="controls">
+        <input
+          type="search"
+          aria-label="Find lanes"
+          placeholder="Find lanes"
+          value={view.laneSearch}
+          onInput={(event) => change({ laneSearch: event.currentTarget.value })}
+        />
+        {view.hidden.length > 0 && (
+          <button
+            type="button"
+            title={`Show ${counted(view.hidden.length, 'hidden lane')}`}
+            onClick={() => change({ hidden: [] })}
+          >
+            Show {view.hidden.length}
+          </button>
+        )}
+      </div>
+      <Ruler scale={scale} ticks={ticks} losses={drawings?.losses ?? []} onTip={setTip} />
+      <Lanes
+        {...{ items, scale, ticks, drawings }}
+        viewport={{ element, top, height: size.height, first, inView, onScroll }}
+        isBusy={!(isFresh && isAnalysed)}
+        onTip={setTip}
+      />
+      {notice && <p class="lane-notice">{notice}</p>}
+      {tip && <Tooltip tip={tip} />}
+    </section>
+  );
+}

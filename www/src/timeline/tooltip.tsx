@@ -1,0 +1,52 @@
+// What is under the pointer, in words.
+
+import { counted, formatLosses, formatValue } from '../format.js';
+import type { Axis } from '../state/axis.js';
+import { type Box, type Drawing, lossOf, spanOf } from './boxes.js';
+import type { LaneItem } from './layout.js';
+
+/** How far from a thing the pointer may be. */
+export const REACH_PIXELS = 4;
+
+export interface Tip {
+  readonly x: number;
+  readonly y: number;
+  readonly lines: readonly string[];
+}
+
+export function lossLines(box: Box, axis: Axis): string[] {
+  return [
+    formatLosses(lossOf(box)),
+    `between ${axis.formatMoment(box.begin)} and ${axis.formatMoment(box.end)}`,
+  ];
+}
+
+export function boxLines({ lane }: LaneItem, box: Box, drawing: Drawing, axis: Axis): string[] {
+  const { begin, end, count, rest } = box;
+  const at = `at ${axis.formatMoment(begin)}`;
+  if (lane.kind === 'ticks') return [lane.title, `${counted(count, 'event')} ${at}`];
+  if (lane.kind === 'line') {
+    const [lowest, highest] = rest.map(formatValue);
+    const values = lowest === highest ? lowest : `${lowest} to ${highest}`;
+    return [`${lane.title} = ${values}`, count > 1 ? `${counted(count, 'value')} ${at}` : at];
+  }
+  const { label, lacksBegin, lacksEnd } = spanOf(box, drawing);
+  const length = axis.formatLength(end - begin);
+  if (count > 1) return [label, `and ${counted(count - 1, 'other')} within ${length}, ${at}`];
+  if (lacksBegin) return [label, 'open: its start is missing', `ends at ${axis.formatMoment(end)}`];
+  if (lacksEnd)
+    return [label, lane.kind === 'spans' ? 'open: its end is missing' : `at least ${length}`, at];
+  return [label, length, at];
+}
+
+export function Tooltip({ tip: { x, y, lines } }: { tip: Tip }) {
+  const side =
+    x > innerWidth * 0.7 ? { right: `${innerWidth - x + 12}px` } : { left: `${x + 12}px` };
+  return (
+    <div role="tooltip" style={{ ...side, top: `${y + 16}px` }}>
+      {lines.map((line) => (
+        <div key={line}>{line}</div>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+// Asking the worker what the lanes in view look like.
+
+import type { Picture } from 'ctf-wasm/unstable';
+import { useDesk } from '../state/desk.js';
+import { type Answered, useAnswer } from '../state/use-answer.js';
+import { type Box, boxesOf, type Drawing } from './boxes.js';
+import type { Scale } from './canvas.js';
+import { idOf, type LaneItem } from './layout.js';
+
+/** A rough picture is shown only if the exact one takes longer than this, or it would flicker. */
+const ROUGH_DELAY_MS = 100;
+
+export interface Drawings {
+  /** By `idOf`. */
+  readonly lanes: ReadonlyMap<string, Drawing>;
+  readonly losses: readonly Box[];
+}
+
+export function useDrawings(
+  items: readonly LaneItem[],
+  { range, width }: Scale,
+): Answered<Drawings> {
+  const { client, axis, status } = useDesk();
+  const { analyses = [] } = status;
+  const offset = Math.floor(range.begin);
+  const frame = { ...axis.timesOf({ begin: offset, end: Math.ceil(range.end) }), pixels: width };
+
+  async function ask(
+    signal: AbortSignal,
+    showMeanwhile: (drawings: Drawings) => void,
+  ): Promise<Drawings> {
+    const shares = analyses.map(({ serial }) =>
+      items.filter((item) => item.analysis.serial === serial),
+    );
+    const lanes = analyses.map(
+      ({ serial }, index) => [serial, shares[index]?.map(({ lane }) => lane.id) ?? []] as const,
+    );
+    const drawingsOf = (pictures: readonly (Picture | undefined)[]): Drawings => {
+      const entries = pictures.flatMap((picture, index) =>
+        (shares[index] ?? []).map((item, place): [string, Drawing] => {
+          const rows = picture?.lanes[place]?.map((row) => boxesOf(row, offset)) ?? [];
+          return [idOf(item), { rows, labels: picture?.labels ?? [] }];
+        }),
+      );
+      const losses = pictures[analyses.findIndex(({ isMain }) => isMain)]?.losses;
+      return { lanes: new Map(entries), losses: losses ? boxesOf(losses, offset) : [] };
+    };
+    const quick = await client.ask('pictures', { ...frame, lanes, isExact: false }, signal);
+    if (!quick.some((picture) => picture?.isRough)) return drawingsOf(quick);
+    const timer = setTimeout(() => showMeanwhile(drawingsOf(quick)), ROUGH_DELAY_MS);
+    const exact = client.ask('pictures', { ...frame, lanes, isExact: true }, signal);
+    return drawingsOf(await exact.finally(() => clearTimeout(timer)));
+  }
+
+  return useAnswer(width > 0 ? ask : undefined, [
+    analyses.length && analyses,
+    items.map(idOf).join(),
+    frame.beginNs,
+    frame.endNs,
+    width,
+  ]);
+}

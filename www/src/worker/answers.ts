@@ -1,0 +1,133 @@
+// The answer to each of the page's questions.
+
+import { FilterError, RulesError } from 'ctf-wasm';
+import type { Queries, Row, RulesMistake } from 'ctf-wasm/unstable';
+import type { Answer, Question, Target, Topic } from '../protocol.js';
+import type { Background } from './background.js';
+
+/** In the overview, this saves reading the whole of a trace of millions of events again. */
+const BLUR_PIXELS = 8;
+
+export type Answerers = {
+  readonly [Name in Topic]: (
+    question: Question<Name>,
+    signal: AbortSignal,
+  ) => Answer<Name> | Promise<Answer<Name>>;
+};
+
+function mistakeOf(cause: unknown): RulesMistake {
+  if (!(cause instanceof RulesError)) throw cause;
+  return { line: cause.line, message: cause.message.replace(/^line \d+: /, '') };
+}
+
+async function locate(
+  queries: Queries,
+  target: Target,
+  signal: AbortSignal,
+): Promise<Row | undefined> {
+  const first = async (stretch: Parameters<Queries['read']>[0]) =>
+    (await queries.read(stretch, 1, { signal }))[0];
+  if ('number' in target)
+    return (await queries.rows(target.number, target.number + 1, { signal }))[0];
+  if ('file' in target) {
+    const from = await queries.markNear(target.file, target.offset, { signal });
+    return from === undefined ? undefined : first({ from });
+  }
+  if ('after' in target) {
+    return first({ from: target.after && queries.markAfter(target.after), filter: target.filter });
+  }
+  if ('before' in target)
+    return first({ until: target.before, filter: target.filter, order: 'reverse' });
+  if ('sinceNs' in target) {
+    const { sinceNs, filter } = target;
+    return first({ from: sinceNs === undefined ? undefined : queries.markAt(sinceNs), filter });
+  }
+  const { timeNs, isNearest } = target;
+  const mark = queries.markAt(timeNs);
+  const next = await first({ from: mark });
+  if (next && !isNearest) return next;
+  const previous = await first({ until: mark, order: 'reverse' });
+  if (next?.timeNs === undefined || previous?.timeNs === undefined) return next ?? previous;
+  return next.timeNs - timeNs <= timeNs - previous.timeNs ? next : previous;
+}
+
+export function answerers(queries: Queries, background: Background): Answerers {
+  return {
+    async page({ filter, isHiding, first, end }, signal) {
+      if (filter && isHiding) {
+        const rows = await background.matches(filter).rows(first, end, { signal });
+        return { first, rows, matching: [] };
+      }
+      const rows = await queries.rows(first, end, { signal });
+      const [from, last] = [rows[0]?.mark, rows.at(-1)?.mark];
+      const stretch = filter && last && { filter, from, until: queries.markAfter(last) };
+      const matching = stretch ? await queries.read(stretch, rows.length, { signal }) : [];
+      return { first, rows, matching: matching.map((row) => row.mark) };
+    },
+    position: ({ filter, isHiding, mark }, signal) =>
+      (filter && isHiding ? background.matches(filter) : queries).countBefore(mark, { signal }),
+    locate: (target, signal) => locate(queries, target, signal),
+    async detail(mark, signal) {
+      const [row] = await queries.read({ from: mark }, 1, { signal });
+      const anatomy = await queries.inspect(mark, { signal });
+      const number = background.isCounted ? await queries.countBefore(mark, { signal }) : undefined;
+      return row && anatomy && { row, anatomy, number };
+    },
+    density: ({ beginNs: begin, endNs: end, pixels }, signal) =>
+      queries.density({ begin, end, pixels, signal }, background.isCounted ? BLUR_PIXELS : pixels),
+    async pictures({ lanes, isExact, ...frame }, signal) {
+      const pictures = [];
+      for (const [serial, ids] of lanes) {
+        const [analysis, its] = [background.analysis(serial), { ...frame, lanes: ids }];
+        const picture = analysis?.picture(its);
+        pictures.push(
+          isExact && picture?.isRough ? await analysis?.closeup(its, { signal }) : picture,
+        );
+      }
+      return pictures;
+    },
+    async figures(range, signal) {
+      const counts = await queries.count({ begin: range?.beginNs, end: range?.endNs, signal });
+      const { main } = background;
+      const isSeen = main?.isFinished || (range && (main?.reachedNs ?? range.endNs) > range.endNs);
+      return { counts, statistics: isSeen ? await main?.statistics(range, { signal }) : undefined };
+    },
+    vocabulary: () => queries.vocabulary(),
+    metadata: () => queries.metadataTexts(),
+    setFilter(filter) {
+      try {
+        const warnings = queries.filterWarnings(filter);
+        if (filter) background.matches(filter);
+        else background.dropMatches();
+        return { warnings };
+      } catch (cause) {
+        if (!(cause instanceof FilterError)) throw cause;
+        const { message, column, length, suggestion } = cause;
+        return { mistake: { message, column, length, suggestion }, warnings: [] };
+      }
+    },
+    setRules(rules) {
+      try {
+        const { warnings } = background.start(rules, true);
+        background.keepOnly([rules], true);
+        return { warnings };
+      } catch (cause) {
+        const mistake = mistakeOf(cause);
+        if (!background.main) background.start('', true);
+        return { mistake, warnings: [] };
+      }
+    },
+    setPlots(plots) {
+      const mistakes = plots.map((rules) => {
+        try {
+          return void background.start(rules, false);
+        } catch (cause) {
+          return mistakeOf(cause);
+        }
+      });
+      background.keepOnly(plots, false);
+      return mistakes;
+    },
+    setPaused: (isPaused) => void background.setPaused(isPaused),
+  };
+}
