@@ -4,6 +4,7 @@ import type { Problem } from './api.js';
 import { Importer } from './generated/bindings.js';
 import type { Found } from './host.js';
 import { answer } from './job.js';
+import { pause } from './pause.js';
 import { messageOf } from './problem.js';
 import type { Session } from './session.js';
 import type { SourceFile } from './source.js';
@@ -46,7 +47,13 @@ export async function openArchives(
     if (!contents) continue;
     const members = contents.members.map(({ path, file, offset, size }): SourceFile => {
       const store = stores[file] as SourceFile;
-      return { path, size, read: (at, length) => store.read(offset + at, length) };
+      const { stream } = store;
+      return {
+        path,
+        size,
+        read: (at, length) => store.read(offset + at, length),
+        ...(stream && { stream: (start, end) => stream(offset + start, offset + end) }),
+      };
     });
     opened.set(files[index] as SourceFile, { files: members, problems: contents.problems });
   }
@@ -68,7 +75,7 @@ async function drive(
     }
     session.progress = before + (1 - before) * importer.progress();
     if (performance.now() >= due) {
-      await new Promise((resolve) => setTimeout(resolve));
+      await pause();
       due = performance.now() + PAUSE_INTERVAL_MS;
     }
     session.signal.throwIfAborted();

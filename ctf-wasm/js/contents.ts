@@ -11,9 +11,11 @@ export function toSourceFile([path, contents]: [string, FileContents]): SourceFi
   const read = (offset: number, length: number) => reader.read(offset, length);
   // The caller's own reader may well be on a network.
   const file = { path, size: reader.size, read, isRemote: reader === contents };
-  return isBlob(contents)
-    ? { ...file, readInto: async (offset, room) => read(offset, room.length) }
-    : file;
+  if (typeof Blob === 'function' && contents instanceof Blob) {
+    return { ...file, stream: (start, end) => contents.slice(start, end).stream() };
+  }
+  if (!isBlob(contents)) return file;
+  return { ...file, readInto: async (offset, room) => read(offset, room.length) };
 }
 
 export function isFileBytes(value: unknown): value is FileBytes {

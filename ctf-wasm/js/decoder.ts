@@ -3,7 +3,7 @@
 import type { Problem } from './api.js';
 import { withFilterErrors } from './filter-error.js';
 import { Opener, type Traces } from './generated/bindings.js';
-import { answer } from './job.js';
+import { answer, endReading } from './job.js';
 import { withMetadataTexts } from './metadata-texts.js';
 import { bytesOf } from './options.js';
 import { fileProblem } from './problem.js';
@@ -20,6 +20,11 @@ interface Contents {
 
 interface Freeable {
   free(): void;
+}
+
+function free(job: Freeable | undefined): void {
+  if (job) endReading(job);
+  job?.free();
 }
 
 const NO_METADATA = "there is no file named `metadata`; open the whole of a trace's folder";
@@ -85,15 +90,15 @@ export class Decoder {
   stop(job: Freeable): void {
     for (const reference of this.#jobs) {
       const held = reference.deref();
-      if (held === job) job.free();
+      if (held === job) free(job);
       if (held === job || !held) this.#jobs.delete(reference);
     }
   }
 
   close(): void {
-    for (const reference of this.#jobs) reference.deref()?.free();
+    for (const reference of this.#jobs) free(reference.deref());
     this.#jobs.clear();
-    this.#traces?.free();
+    free(this.#traces);
     this.#traces = undefined;
     this.#listing?.close?.();
   }

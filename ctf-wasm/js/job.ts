@@ -4,6 +4,7 @@ import type { ReadRequest } from './generated/bindings.js';
 import { messageOf } from './problem.js';
 import { ReadAhead } from './read-ahead.js';
 import type { SourceFile } from './source.js';
+import { StreamReader } from './stream-reader.js';
 
 /** The bytes that were asked for, or the reason why they cannot be read. They last until
  * the next answer for the same `job`. */
@@ -16,20 +17,27 @@ export async function answer(
   request.free();
   try {
     const source = files[file] as SourceFile;
-    return await (job && source.readInto
-      ? readerOf(job).read(source.readInto, offset, length)
-      : source.read(offset, length));
+    if (job && source.stream) return await readersOf(job).streams.read(source, offset, length);
+    if (job && source.readInto)
+      return await readersOf(job).ahead.read(source.readInto, offset, length);
+    return await source.read(offset, length);
   } catch (cause) {
     return messageOf(cause);
   }
 }
 
-const readers = new WeakMap<Job, ReadAhead>();
+const readers = new WeakMap<object, { ahead: ReadAhead; streams: StreamReader }>();
 
-function readerOf(job: Job): ReadAhead {
-  const reader = readers.get(job) ?? new ReadAhead();
-  readers.set(job, reader);
-  return reader;
+function readersOf(job: Job) {
+  const its = readers.get(job) ?? { ahead: new ReadAhead(), streams: new StreamReader() };
+  readers.set(job, its);
+  return its;
+}
+
+/** Gives up the buffers and the open streams of a job that needs no more bytes. */
+export function endReading(job: object): void {
+  readers.get(job)?.streams.close();
+  readers.delete(job);
 }
 
 export interface Job {

@@ -18,6 +18,8 @@ export interface SourceFile extends RangeReader {
   readonly isRemote?: boolean;
   /** Like `read`, but the bytes may go in `room`, of that length. Fresh memory is slow to fill. */
   readInto?(offset: number, room: Uint8Array): Promise<Uint8Array>;
+  /** The bytes of a range, as they are taken. */
+  stream?(start: number, end: number): ReadableStream<Uint8Array>;
 }
 
 export interface Listing {

@@ -17,7 +17,7 @@ import type { Plot, Queries } from './queries.js';
 import { readRows } from './rows.js';
 import { conditionsOf, filterWarnings } from './selection.js';
 
-const TOTALS_INTERVAL_MS = 100;
+const TOTALS_INTERVAL_MS = 200;
 
 export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
   const { traces, streams } = decoder.contents;

@@ -3,7 +3,8 @@
 import type { Problem, ProblemOptions, WorkOptions } from './api.js';
 import type { Decoder } from './decoder.js';
 import { type Calculation, Status, type Traces } from './generated/bindings.js';
-import { answer, type Job } from './job.js';
+import { answer, endReading, type Job } from './job.js';
+import { pause } from './pause.js';
 import type { ProblemLog } from './problem-log.js';
 import { TraceError } from './trace-error.js';
 
@@ -89,6 +90,7 @@ export class Work {
       await this.share(this.check(), () => true);
       this.advance(this.check().progress());
     }
+    if (this.check().covers(Infinity)) endReading(this.check());
   }
 
   /** Answers the next request of a job that others may be driving too. Says whether it had one. */
@@ -110,7 +112,7 @@ export class Work {
     const { signal } = this.#options;
     const result = await (signal && read ? untilAborted(read, signal) : read);
     if (signal && performance.now() - this.#pausedAt >= PAUSE_EVERY_MS) {
-      await new Promise((resolve) => setTimeout(resolve));
+      await pause();
       this.#pausedAt = performance.now();
     }
     this.check();
@@ -126,7 +128,10 @@ export function reportTo({ onProblem, strict }: ProblemOptions, problem: Problem
 /** Answers the job's next request, and says whether it had one. */
 async function feed(decoder: Decoder, job: Job, isWanted: () => boolean): Promise<boolean> {
   const request = job.request();
-  if (!request) return false;
+  if (!request) {
+    endReading(job);
+    return false;
+  }
   const bytes = await answer(request, decoder.files, job);
   if (decoder.isOpen && isWanted()) job.fill(bytes);
   return true;

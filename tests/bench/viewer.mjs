@@ -2,7 +2,7 @@
 //
 // Each time runs from the page's own event to the frame that shows the result.
 
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { launch, Viewer } from '../browser/viewer.mjs';
 
 /** Zooming in stops at about this many events in view. */
@@ -17,7 +17,10 @@ const LANES = '.lanes[aria-busy=false]';
 async function timed(page, type, act, ...selectors) {
   await page.evaluate(
     ([type, selectors]) => {
-      const frame = () => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+      const frame = () =>
+        new Promise((drawn) =>
+          requestAnimationFrame(() => scheduler.postTask(drawn, { priority: 'user-blocking' })),
+        );
       const shown = (selector) =>
         new Promise((resolve) => {
           const observer = new MutationObserver(() => {
@@ -41,14 +44,25 @@ async function timed(page, type, act, ...selectors) {
   return page.evaluate(() => globalThis.times);
 }
 
-/** The peak resident size of the process that has the page and its worker. */
-async function peakMegabytes(browser) {
+/**
+ * Follows the process that has the page and its worker. Its own memory is what it does not share with
+ * the browser's files. The result gives the peaks so far, in megabytes.
+ */
+async function watchMemory(browser) {
   const session = await browser.newBrowserCDPSession();
   const { processInfo } = await session.send('SystemInfo.getProcessInfo');
-  const peak = ({ id }) => /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1];
-  return (
-    (Math.max(...processInfo.filter(({ type }) => type === 'renderer').map(peak)) * 1024) / 1e6
-  );
+  const peaks = { own: 0, resident: 0 };
+  const sample = () => {
+    for (const { id } of processInfo.filter(({ type }) => type === 'renderer')) {
+      const status = existsSync(`/proc/${id}`) ? readFileSync(`/proc/${id}/status`, 'utf8') : '';
+      const size = (name) => ((RegExp(`${name}:\\s*(\\d+)`).exec(status)?.[1] ?? 0) * 1024) / 1e6;
+      peaks.own = Math.max(peaks.own, size('RssAnon') + size('RssShmem'));
+      peaks.resident = Math.max(peaks.resident, size('VmHWM'));
+    }
+    return { ...peaks };
+  };
+  setInterval(sample, 50).unref();
+  return sample;
 }
 
 /** At each zoom, from the whole trace down, it pans and jumps to a far place. */
@@ -62,11 +76,11 @@ async function roam(page, events) {
     if (level < 4) continue;
     times.pan.push(await press(level % 2 ? 'a' : 'd'));
     const share = 0.2 + 0.6 * ((level * 0.382) % 1);
-    const old = await page.locator('.detail h2').innerText();
+    const old = await page.locator('.detail h2').textContent();
     const row = await page.locator('[role=grid]').getAttribute('aria-activedescendant');
     await page.locator('.detail h2').evaluate((heading, text) => {
       const observer = new MutationObserver(() =>
-        heading.toggleAttribute('data-new', heading.innerText !== text),
+        heading.toggleAttribute('data-new', heading.textContent !== text),
       );
       heading.removeAttribute('data-new');
       heading.observer?.disconnect();
@@ -87,7 +101,8 @@ try {
   const { page } = viewer;
   // As long as it takes a user to drag a folder there.
   await page.waitForTimeout(1500);
-  const emptyMegabytes = await peakMegabytes(browser);
+  const memory = await watchMemory(browser);
+  const empty = memory();
   const [rows, overview, lanes] = await timed(
     page,
     'drop',
@@ -99,10 +114,7 @@ try {
   const events = await viewer.eventCount();
   const moves = mode === 'roam' ? await roam(page, events) : {};
   if (viewer.errors.length > 0) throw new Error(viewer.errors.join('\n'));
-  const megabytes = await peakMegabytes(browser);
-  console.log(
-    JSON.stringify({ events, rows, overview, lanes, ...moves, emptyMegabytes, megabytes }),
-  );
+  console.log(JSON.stringify({ events, rows, overview, lanes, ...moves, empty, peak: memory() }));
 } finally {
   await browser.close();
 }

@@ -1,6 +1,6 @@
 // The page with a trace open.
 
-import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Client } from '../client.js';
 import { formatCount } from '../format.js';
 import type { Input } from '../opening/input.js';
@@ -44,6 +44,10 @@ export function Workspace({ input, client, status, view, change, onInput }: Work
     () => client.ask('setPlots', view.plots.map(plotRules)),
     [view.plots],
   ).value;
+
+  // The rest waits a frame, so that the first events are not held up by it.
+  const [isRestShown, showRest] = useState(false);
+  useEffect(() => showRest(true), []);
 
   useLayoutEffect(() => {
     if (rules?.mistake) change({ tab: 'rules' });
@@ -94,7 +98,7 @@ export function Workspace({ input, client, status, view, change, onInput }: Work
       <main class="workspace" style={{ '--timeline': `${share}%` }}>
         {desk.axis.hasTimes && (
           <>
-            <Timeline />
+            {isRestShown ? <Timeline /> : <div class="timeline" />}
             <Splitter share={share} onMove={setShare} />
           </>
         )}
@@ -115,7 +119,7 @@ export function Workspace({ input, client, status, view, change, onInput }: Work
         </div>
       </main>
       <output class="remark">{desk.remark}</output>
-      <Keys desk={desk} />
+      {isRestShown && <Keys desk={desk} />}
     </DeskContext.Provider>
   );
 }

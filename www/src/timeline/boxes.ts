@@ -13,25 +13,40 @@ export interface Box {
   readonly rest: readonly [number, number, number];
 }
 
-/** What was last drawn of a lane. */
-export interface Drawing {
-  readonly rows: readonly (readonly Box[])[];
-  readonly labels: Picture['labels'];
-}
+/** The boxes of a row. A picture has thousands, so they are made objects only one at a time. */
+export class Boxes implements Iterable<Box> {
+  readonly #numbers: Float64Array;
+  readonly #offset: number;
 
-/** `offset` is the begin of the picture's frame. */
-export function boxesOf(numbers: Float64Array, offset: number): Box[] {
-  const boxes: Box[] = [];
-  for (let at = 0; at < numbers.length; at += NUMBERS) {
-    const number = (index: number) => numbers[at + index] as number;
-    boxes.push({
-      begin: offset + number(0),
-      end: offset + number(1),
+  /** `offset` is the begin of the picture's frame. */
+  constructor(numbers: Float64Array, offset: number) {
+    this.#numbers = numbers;
+    this.#offset = offset;
+  }
+
+  get length(): number {
+    return this.#numbers.length / NUMBERS;
+  }
+
+  get(index: number): Box {
+    const number = (place: number) => this.#numbers[index * NUMBERS + place] as number;
+    return {
+      begin: this.#offset + number(0),
+      end: this.#offset + number(1),
       count: number(2),
       rest: [number(3), number(4), number(5)],
-    });
+    };
   }
-  return boxes;
+
+  *[Symbol.iterator](): Iterator<Box> {
+    for (let index = 0; index < this.length; index++) yield this.get(index);
+  }
+}
+
+/** What was last drawn of a lane. */
+export interface Drawing {
+  readonly rows: readonly Boxes[];
+  readonly labels: Picture['labels'];
 }
 
 export function spanOf({ rest: [label, look, busy] }: Box, { labels }: Drawing) {

@@ -87,7 +87,7 @@ export function Lanes({ items, viewport, scale, ticks, drawings, isBusy, onTip }
     const drawing = isLane(item) ? drawings?.lanes.get(idOf(item)) : undefined;
     if (!isLane(item) || !drawing) return { index, time };
     const isLine = item.lane.kind === 'line';
-    const boxes = drawing.rows[isLine ? 0 : Math.floor((y - item.top) / ROW_HEIGHT)] ?? [];
+    const boxes = [...(drawing.rows[isLine ? 0 : Math.floor((y - item.top) / ROW_HEIGHT)] ?? [])];
     const box =
       boxNear(boxes, time, reach) ??
       (isLine ? boxes.findLast(({ begin }) => begin <= time) : undefined);
@@ -137,7 +137,7 @@ export function Lanes({ items, viewport, scale, ticks, drawings, isBusy, onTip }
     const starts =
       drawings?.lanes
         .get(idOf(item))
-        ?.rows.flatMap((row) => row.map((box) => startOf(item, box))) ?? [];
+        ?.rows.flatMap((row) => Array.from(row, (box) => startOf(item, box))) ?? [];
     const from = cursorTime ?? -direction * Infinity;
     const [next] = starts
       .filter((time) => (time - from) * direction > 0)

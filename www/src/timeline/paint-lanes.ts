@@ -1,7 +1,7 @@
 // Painting each kind of lane. What a lane holds comes from the rules, never from here.
 
 import { formatValue } from '../format.js';
-import { type Box, type Drawing, spanOf } from './boxes.js';
+import { type Box, type Boxes, type Drawing, spanOf } from './boxes.js';
 import type { Scale, Surface } from './canvas.js';
 import { type LaneItem, ROW_HEIGHT } from './layout.js';
 
@@ -16,11 +16,12 @@ export function paintLane(
   drawing: Drawing,
   reached: number,
 ): void {
-  const [first = []] = drawing.rows;
+  const [first] = drawing.rows;
+  if (!first) return;
   const colour =
     lane.track === undefined ? surface.palette.ofLabel(lane.title) : surface.palette.quiet;
   if (lane.kind === 'ticks') paintTicks(surface, first, colour);
-  else if (lane.kind === 'line') paintLine({ ...surface, height }, first, reached);
+  else if (lane.kind === 'line') paintLine({ ...surface, height }, [...first], reached);
   else {
     for (const [row, boxes] of drawing.rows.entries()) {
       paintSpans(surface, boxes, drawing, row * ROW_HEIGHT + 1, lane.kind === 'spans');
@@ -29,10 +30,12 @@ export function paintLane(
 }
 
 /** The things in each column of pixels. */
-function perColumn(boxes: readonly Box[], scale: Scale): Float64Array {
+function perColumn(boxes: Boxes, scale: Scale): Float64Array {
   const columns = new Float64Array(Math.ceil(scale.width));
-  for (const { begin, end, count } of boxes) {
-    const [left, right] = [scale.x(begin), scale.x(end)];
+  for (let index = 0; index < boxes.length; index++) {
+    const { begin, end, count } = boxes.get(index);
+    const left = scale.x(begin);
+    const right = scale.x(end);
     const last = Math.min(columns.length - 1, Math.floor(right));
     for (let column = Math.max(0, Math.floor(left)); column <= last; column++) {
       const share =
@@ -61,7 +64,7 @@ export function paintBars(
   pen.fill();
 }
 
-function paintTicks(surface: Surface, boxes: readonly Box[], colour: string): void {
+function paintTicks(surface: Surface, boxes: Boxes, colour: string): void {
   surface.pen.fillStyle = colour;
   paintBars(surface, perColumn(boxes, surface.scale), ROW_HEIGHT - 2, 4, ROW_HEIGHT - 4);
 }
@@ -113,7 +116,7 @@ function paintLine(
 
 function paintSpans(
   surface: Surface,
-  boxes: readonly Box[],
+  boxes: Boxes,
   drawing: Drawing,
   top: number,
   canLackEnd: boolean,

@@ -3,7 +3,7 @@
 import type { Picture } from 'ctf-wasm/unstable';
 import { useDesk } from '../state/desk.js';
 import { type Answered, useAnswer } from '../state/use-answer.js';
-import { type Box, boxesOf, type Drawing } from './boxes.js';
+import { type Box, Boxes, type Drawing } from './boxes.js';
 import type { Scale } from './canvas.js';
 import { idOf, type LaneItem } from './layout.js';
 
@@ -38,12 +38,12 @@ export function useDrawings(
     const drawingsOf = (pictures: readonly (Picture | undefined)[]): Drawings => {
       const entries = pictures.flatMap((picture, index) =>
         (shares[index] ?? []).map((item, place): [string, Drawing] => {
-          const rows = picture?.lanes[place]?.map((row) => boxesOf(row, offset)) ?? [];
+          const rows = picture?.lanes[place]?.map((row) => new Boxes(row, offset)) ?? [];
           return [idOf(item), { rows, labels: picture?.labels ?? [] }];
         }),
       );
       const losses = pictures[analyses.findIndex(({ isMain }) => isMain)]?.losses;
-      return { lanes: new Map(entries), losses: losses ? boxesOf(losses, offset) : [] };
+      return { lanes: new Map(entries), losses: losses ? [...new Boxes(losses, offset)] : [] };
     };
     const quick = await client.ask('pictures', { ...frame, lanes, isExact: false }, signal);
     if (!quick.some((picture) => picture?.isRough)) return drawingsOf(quick);

@@ -58,7 +58,9 @@ export function answerers(queries: Queries, background: Background): Answerers {
         const rows = await background.matches(filter).rows(first, end, { signal });
         return { first, rows, matching: [] };
       }
-      const rows = await queries.rows(first, end, { signal });
+      const rows = await (first > 0
+        ? queries.rows(first, end, { signal })
+        : queries.read({}, end, { signal }));
       const [from, last] = [rows[0]?.mark, rows.at(-1)?.mark];
       const stretch = filter && last && { filter, from, until: queries.markAfter(last) };
       const matching = stretch ? await queries.read(stretch, rows.length, { signal }) : [];

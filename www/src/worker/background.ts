@@ -4,8 +4,8 @@ import type { Analysis, Matches, Queries } from 'ctf-wasm/unstable';
 import type { AnalysisStatus, Status } from '../protocol.js';
 
 const SLICE_MS = 60;
-/** While the events are counted, other work gets this much for each 100 ms, once counting is slow. */
-const SHARED_SLICE_MS = 10;
+/** While the events are counted, other work gets this much for each report, once counting is slow. */
+const SHARED_SLICE_MS = 20;
 const SLOW_COUNT_MS = 1500;
 /** Listing thousands of lanes takes a while. */
 const LANES_INTERVAL_MS = 500;

@@ -3,6 +3,7 @@
 import { openTrace, TraceError } from 'ctf-wasm';
 import wasm from 'ctf-wasm/ctf.wasm';
 import { fileProblem, messageOf, metadataTextsOf, queriesOf } from 'ctf-wasm/unstable';
+import SAMPLE from '../../../fixtures/sample.tar.xz';
 import type { Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
 import { type Answerers, answerers } from './answers.js';
 import { Background } from './background.js';
@@ -16,8 +17,16 @@ const URGENT: readonly Topic[] = ['page', 'pictures', 'detail'];
 const aborters = new Map<number, AbortController>();
 let session: { readonly answers: Answerers; readonly background: Background } | undefined;
 
-// Opening nothing fails, but not before it has compiled the decoder.
-const warmedUp = openTrace({}, { wasm }).catch(() => undefined);
+/** The decoder's functions are compiled when they are first called, so it reads a trace in advance. */
+async function warmUp(): Promise<void> {
+  const trace = await openTrace(SAMPLE, { wasm });
+  await queriesOf(trace).read({}, HEAD_ROWS);
+  await trace.summary();
+  trace.close();
+}
+
+// Whatever goes wrong will do so again with the real trace, and be reported then.
+const warmedUp = warmUp().catch(() => undefined);
 
 function send(message: ToPage): void {
   postMessage(message);
@@ -43,7 +52,7 @@ async function open(what: Source): Promise<void> {
   const { dialects, streamCount, files, clock } = queries;
   const problems = [...trace.problems];
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
-  const head = await queries.rows(0, HEAD_ROWS);
+  const head = await queries.read({}, HEAD_ROWS);
   const background = new Background(queries, tell);
   session = { background, answers: answerers(queries, background) };
   tell({ opened: { dialects, streamCount, bytes, problems, head, clock } });

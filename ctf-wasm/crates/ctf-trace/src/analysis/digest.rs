@@ -10,6 +10,9 @@ const FAN_BITS: usize = 3;
 const FAN: usize = 1 << FAN_BITS;
 
 pub(super) trait Content: Copy {
+    /// Things that were merged over this many pixels are worth reading again.
+    const ROUGH_PIXELS: Time = 2;
+
     /// Takes in what follows it.
     fn merge(&mut self, later: &Self);
     /// The number of things that it stands for.
@@ -162,6 +165,9 @@ fn push_thriftily<T>(items: &mut Vec<T>, item: T) {
 pub(super) struct Ticks(pub u32);
 
 impl Content for Ticks {
+    /// A wider bar still has the right height.
+    const ROUGH_PIXELS: Time = 5;
+
     #[inline]
     fn merge(&mut self, later: &Self) {
         self.0 = self.0.saturating_add(later.0);

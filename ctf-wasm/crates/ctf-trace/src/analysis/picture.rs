@@ -8,9 +8,6 @@ use super::record::Record;
 use super::symbols::{Symbol, Symbols};
 use std::collections::HashMap;
 
-/// Things that were merged over more than this many pixels are worth reading again.
-const ROUGH_PIXELS: Time = 2;
-
 /// The numbers in a box: its begin and its end in nanoseconds from the picture's begin, and how many
 /// things it stands for. The other three depend on the lane:
 ///
@@ -88,7 +85,7 @@ impl Sketch {
 fn gather<C: Content>(digest: &Digest<C>, window: Window, is_rough: &mut bool) -> Vec<Entry<C>> {
     let mut entries = Vec::new();
     for entry in digest.within(window.begin, window.end, window.pixel) {
-        *is_rough |= entry.content.count() > 1 && entry.length() / ROUGH_PIXELS >= window.pixel;
+        *is_rough |= entry.content.count() > 1 && entry.length() / C::ROUGH_PIXELS >= window.pixel;
         add(&mut entries, *entry, window.pixel);
     }
     entries
