@@ -1,6 +1,7 @@
 //! From metadata and bytes to events and problems, through every library at once.
 
 mod access;
+mod analysis;
 mod csv_rows;
 mod damaged_events;
 mod damaged_packets;

@@ -1,7 +1,8 @@
 //! Seeks, steps, ranges, filters and queries all agree with a plain pass over every event.
 
 mod growth;
+mod places;
 mod queries;
 mod reading;
 mod tracks;
-mod world;
+pub mod world;

@@ -35,13 +35,8 @@ impl Closeup {
             (record.grain.max(window.pixel), analysis.shared().names().lanes.len());
         let mut easel = Easel { window, grain, places: vec![None; lanes], sketches: Vec::new() };
         let long = |(place, &lane): (usize, &u32)| {
-            let mut long = Sketch::of(record, analysis.state(), LaneId(lane), window, &mut false);
-            let is_unfinished = |entry: &Entry<_>| entry.end == analysis.state().now;
-            long.rows.iter_mut().for_each(|row| {
-                row.retain(|entry| {
-                    entry.length() >= grain || is_unfinished(entry) && entry.content.lacks_end
-                })
-            });
+            let mut long = Sketch::of(record, LaneId(lane), window, &mut false);
+            long.rows.iter_mut().for_each(|row| row.retain(|entry| entry.length() >= grain));
             let before = record
                 .lanes
                 .get(lane as usize)
@@ -49,7 +44,7 @@ impl Closeup {
             let samples = before.copied().into_iter().collect();
             easel.places.get_mut(lane as usize).into_iter().for_each(|its| *its = Some(place));
             easel.sketches.push((Sketch { samples, ..Sketch::default() }, [None; ROWS as usize]));
-            long
+            long.with_unfinished(analysis.state(), LaneId(lane), window)
         };
         let long = frame.lanes.iter().enumerate().map(long).collect();
         let run = analysis.replay(

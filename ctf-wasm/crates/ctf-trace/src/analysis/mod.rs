@@ -201,7 +201,8 @@ impl Analysis {
     pub fn picture(&self, frame: &Frame<'_>) -> Picture {
         let (window, mut is_rough) = (self.window(frame), false);
         let sketch = |&lane| {
-            Sketch::of(&self.pass.record, self.state(), LaneId(lane), window, &mut is_rough)
+            let sketch = Sketch::of(&self.pass.record, LaneId(lane), window, &mut is_rough);
+            sketch.with_unfinished(self.state(), LaneId(lane), window)
         };
         let sketches: Vec<_> = frame.lanes.iter().map(sketch).collect();
         let picture = picture::paint(&sketches, window, &self.shared().names().symbols);

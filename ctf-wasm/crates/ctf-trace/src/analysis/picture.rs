@@ -51,14 +51,8 @@ pub(super) fn add<C: Content>(entries: &mut Vec<Entry<C>>, entry: Entry<C>, pixe
 }
 
 impl Sketch {
-    /// From a record, with what `state` has under way. It notes whether that `is_rough`.
-    pub fn of(
-        record: &Record,
-        state: &State,
-        lane: LaneId,
-        window: Window,
-        is_rough: &mut bool,
-    ) -> Self {
+    /// It notes whether the record `is_rough` there.
+    pub fn of(record: &Record, lane: LaneId, window: Window, is_rough: &mut bool) -> Self {
         let mut sketch = Self::default();
         if let Some(its) = record.lanes.get(lane.index()) {
             sketch.ticks = gather(&its.ticks, window, is_rough);
@@ -66,14 +60,19 @@ impl Sketch {
             sketch.samples.extend(gather(&its.samples, window, is_rough));
             sketch.rows = its.rows.iter().map(|row| gather(row, window, is_rough)).collect();
         }
+        sketch
+    }
+
+    /// Adds what `state` has under way.
+    pub fn with_unfinished(mut self, state: &State, lane: LaneId, window: Window) -> Self {
         for span in state.unfinished(lane).filter(|span| span.row < ROWS) {
-            let row = sketch.row(span.row);
+            let row = self.row(span.row);
             row.extend(
                 (span.begin <= window.end && span.end >= window.begin)
                     .then(|| Entry::of(&span, None)),
             );
         }
-        sketch
+        self
     }
 
     pub fn row(&mut self, row: u8) -> &mut Vec<Entry<Spans>> {

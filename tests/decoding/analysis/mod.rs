@@ -1,0 +1,6 @@
+//! What rules make of events: lanes, pictures and statistics.
+
+mod built_in;
+mod own_rules;
+mod scale;
+mod script;
