@@ -64,7 +64,7 @@ bench: programs $(NPM_PACKAGE) $(WORKLOADS)/hand-loop
 check-shared: programs $(VIEWER) $(NPM_TARBALL) | $(SHARED)/conformance
 	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv
 	SHARED=$(SHARED) BIN=$(BIN) python3 -m unittest discover --verbose tests/rigs
-	SHARED=$(SHARED) BIN=$(BIN) node --test --test-reporter=spec tests/rigs/npm.test.mjs
+	SHARED=$(SHARED) BIN=$(BIN) node --test --test-reporter=spec --test-concurrency=1 tests/rigs/*.test.mjs
 
 linker:
 	@command -v cc >/dev/null || { \

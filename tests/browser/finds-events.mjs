@@ -4,9 +4,11 @@
 import assert from 'node:assert/strict';
 import { open } from 'node:fs/promises';
 import { expectedRow } from './expected-row.mjs';
-import { launch, Viewer } from './viewer.mjs';
+import { launch, VIEWER_URL, Viewer } from './viewer.mjs';
 
 const ROWS_PER_PLACE = 10;
+const COLUMNS = ['time', 'stream', 'name', 'payload', 'context'];
+const VIEW = ['time=absolute', ...COLUMNS.map((name) => `column=${name}`)].join('&');
 
 async function* numberedLines(path) {
   let number = 0;
@@ -47,7 +49,10 @@ if (process.argv.length !== 4) {
 }
 const browser = await launch();
 try {
-  await compare(await Viewer.open(browser), ...process.argv.slice(2));
+  await compare(
+    await Viewer.open(browser, { url: `${VIEWER_URL}#${VIEW}` }),
+    ...process.argv.slice(2),
+  );
 } catch (error) {
   console.error(`error: ${error.message}`);
   process.exitCode = 1;

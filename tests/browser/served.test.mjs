@@ -5,20 +5,31 @@ import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
+import { PROJECT } from '../npm/installed.mjs';
 import { ROOT, TICK_METADATA, tickStream, ticks, writeFolder } from '../npm/traces.mjs';
-import { launch, Viewer } from './viewer.mjs';
+import { browser } from './page-test.mjs';
+import { Viewer } from './viewer.mjs';
 
-const SERVE = join(ROOT, 'www/serve.mjs');
+const COMMAND = join(PROJECT, 'node_modules/.bin/ctf-wasm');
 const folder = writeFolder({ ...ticks(3), '.private': 'hidden', 'other/notes': 'no trace' }, 'run');
-const server = spawn(process.execPath, [SERVE, folder], { stdio: ['ignore', 'pipe', 'inherit'] });
-process.on('exit', () => server.kill());
-const [announcement] = await Promise.race([once(server.stdout, 'data'), once(server, 'exit')]);
-const [url] = /http:\/\/127\.0\.0\.1:\d+\//.exec(announcement);
-const browser = await launch();
-after(() => {
-  server.kill();
-  return browser.close();
+const servers = [];
+process.on('exit', () => {
+  for (const server of servers) server.kill();
 });
+after(() => {
+  for (const server of servers) server.unref();
+});
+
+/** Starts the installed package's command, and gives the address that it prints. */
+async function view(...args) {
+  const server = spawn(COMMAND, ['view', ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
+  servers.push(server);
+  const [announcement] = await Promise.race([once(server.stdout, 'data'), once(server, 'exit')]);
+  server.stdout.unref();
+  return /http:\/\/127\.0\.0\.1:\d+\//.exec(announcement)[0];
+}
+
+const url = await view(folder);
 
 async function statusOf(path, headers) {
   const [response] = await once(get(url, { path, headers }), 'response');
@@ -45,10 +56,35 @@ test("the server gives out only the trace's files, under its own name", async ()
   assert.equal(await statusOf('/trace.json', { host: 'elsewhere.invalid' }), 403);
 });
 
-test('the server refuses a folder with no trace', () => {
-  const { status, stderr } = spawnSync(process.execPath, [SERVE, writeFolder({})]);
-  assert.equal(status, 1);
-  assert.match(String(stderr), /^error: .*no file named `metadata`/);
+test('the command takes a raw stream and rules', async () => {
+  const files = {
+    'dump.bin': tickStream(2),
+    'm.txt': TICK_METADATA,
+    'r.toml': '[[plot]]\nfield = "count"',
+  };
+  const home = writeFolder(files);
+  const [raw, metadata, rules] = Object.keys(files).map((name) => join(home, name));
+  const viewer = await Viewer.open(browser, {
+    url: await view(raw, '--metadata', metadata, '--rules', rules),
+  });
+  assert.equal(await viewer.eventCount(), 200);
+  assert.equal((await viewer.timeline.titles())[0], 'Plots: count');
+});
+
+test('the command says what is wrong', () => {
+  const outcome = (...args) => {
+    const { status, stderr } = spawnSync('npx', ['--offline', 'ctf-wasm', ...args], {
+      cwd: PROJECT,
+    });
+    return `${status} ${stderr}`;
+  };
+  const rules = join(writeFolder({ 'r.toml': '\n[[plot]]\nfield = "cuont"' }), 'r.toml');
+  assert.match(outcome('view', writeFolder({})), /^1 error: .*no file named `metadata`/);
+  assert.match(
+    outcome('view', folder, '--rules', rules),
+    /^1 error: .*r\.toml: line 3: .*`count`/s,
+  );
+  assert.match(outcome('view'), /^2 error: name a trace to view\n\nusage: /);
 });
 
 test('the served page takes a drop of many files, whatever their names', async () => {

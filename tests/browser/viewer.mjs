@@ -3,6 +3,7 @@
 import { resolve } from 'node:path';
 import { chromium } from 'playwright-core';
 import { CHROMIUM } from './chromium.mjs';
+import { Timeline } from './timeline.mjs';
 
 export const VIEWER_URL = new URL('../../dist/viewer.html', import.meta.url).href;
 
@@ -24,6 +25,7 @@ export class Viewer {
 
   constructor(page) {
     this.page = page;
+    this.timeline = new Timeline(page);
     page.on('pageerror', (error) => this.errors.push(error.message));
     page.on('console', (line) => line.type() === 'error' && this.errors.push(line.text()));
     page.on('request', (request) => this.requests.push(request.url()));
@@ -37,15 +39,39 @@ export class Viewer {
     }
   }
 
-  async pick(folder) {
+  async pick(paths, button = 'Open folder…') {
     const chooser = this.page.waitForEvent('filechooser');
-    await this.page.getByRole('button', { name: 'Open folder…' }).click();
-    await (await chooser).setFiles(folder);
+    await this.page.getByRole('button', { name: button }).click();
+    await (await chooser).setFiles(paths);
+  }
+
+  async filter(text) {
+    await this.page.getByRole('combobox', { name: 'Filter' }).fill(text);
+    await this.page.keyboard.press('Enter');
+  }
+
+  tab(name) {
+    return this.page.getByRole('tab', { name }).click();
+  }
+
+  /** Waits until the cursor is on the event with this name and number. */
+  expectCursor(name, number) {
+    const heading = `${name} #${number.toLocaleString('en-US')}`;
+    return this.page.getByRole('heading', { name: heading, exact: true }).waitFor();
+  }
+
+  /** The cells of a table of statistics, once it is up to date. */
+  async figures(caption) {
+    await this.page.locator('.statistics[aria-busy=false]').waitFor();
+    const rows = this.page.getByRole('table', { name: caption }).locator('tbody tr');
+    return rows.evaluateAll((all) =>
+      all.map((row) => [...row.cells].map((cell) => cell.textContent.trim())),
+    );
   }
 
   /** Waits until the trace has been counted. Throws what the page says if it cannot be opened. */
   async eventCount() {
-    const outcome = this.page.locator('[role=status][aria-busy=false], [role=alert]');
+    const outcome = this.page.locator('.summary[aria-busy=false], .failure [role=alert]');
     const text = await outcome.innerText();
     const [, count] = /^([\d,]+) events? /.exec(text) ?? [];
     if (!count) throw new Error(text);
@@ -61,9 +87,7 @@ export class Viewer {
   /** Waits until the event with this number is in view, and gives what its row says. */
   row(number) {
     return this.page.locator(`#event-${number}[aria-busy=false]`).evaluate((row) => {
-      const cell = (name) => row.querySelector(`.${name}`).textContent;
-      const columns = ['time', 'stream', 'name', 'payload', 'context'];
-      return Object.fromEntries(columns.map((name) => [name, cell(name)]));
+      return Object.fromEntries([...row.cells].map((cell) => [cell.className, cell.textContent]));
     });
   }
 

@@ -23,6 +23,7 @@ export const {
   createDecoderStream,
   toJSON,
   FilterError,
+  RulesError,
   TraceError,
   queriesOf,
 } = await import(pathToFileURL(join(PROJECT, 'entries.mjs')));

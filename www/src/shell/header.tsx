@@ -40,6 +40,7 @@ export function Summary() {
     counted(events, 'event') + (isComplete ? '' : ' so far'),
     beginNs !== undefined && endNs !== undefined && formatDuration(endNs - beginNs),
     dialects.length > 1 && counted(dialects.length, 'trace'),
+    totals?.isComplete && events > 0 && beginNs === undefined && 'no times, so no timeline',
     counted(streamCount, 'stream'),
     formatBytes(bytes),
     ...new Set(dialects),

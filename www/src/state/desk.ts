@@ -1,7 +1,7 @@
 // What all the views of an open trace share: the worker, the view, the cursor and the selection.
 
 import type { Instance } from 'ctf-wasm';
-import { messageOf } from 'ctf-wasm/unstable';
+import { messageOf, type Row } from 'ctf-wasm/unstable';
 import { createContext } from 'preact';
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Client } from '../client.js';
@@ -31,6 +31,8 @@ export interface Desk {
   moveWindow(move: (window: Range) => Range): void;
   /** Zooms to a range, with some room around it. */
   show(range: Range): void;
+  /** The timeline follows, if the event is out of view. */
+  placeCursor(row: Row): void;
   /** Moves the cursor, or else says `otherwise`. */
   jump(target: Target, otherwise?: string): Promise<void>;
   jumpToInstance(instance: Instance): void;
@@ -66,13 +68,27 @@ export function useNewDesk(
     cursor === undefined ? undefined : (signal) => client.ask('detail', cursor, signal),
     [cursor, totals?.isComplete],
   );
-  const timeNs = view.cursor === undefined ? undefined : detail?.row.timeNs;
+  const [placed, setPlaced] = useState<Row>();
+  const timeNs = [placed, detail?.row].find((row) => row && row.mark === view.cursor)?.timeNs;
   const cursorTime = timeNs === undefined ? undefined : axis.offsetOf(timeNs);
-  const isRestoring = useRef(view.cursor !== undefined);
 
   const moveWindow: Desk['moveWindow'] = (move) =>
     change((old) => ({ window: axis.fit(move(old.window ?? axis.extent)) }));
   const show = (range: Range) => moveWindow(() => zoomed(range, 1.5, 0.5));
+
+  function placeCursor(row: Row): void {
+    const time = row.timeNs === undefined ? undefined : axis.offsetOf(row.timeNs);
+    steps.cursor = row.mark;
+    setPlaced(row);
+    change(({ window: old }) => {
+      if (!old || time === undefined || (old.begin <= time && time <= old.end))
+        return { cursor: row.mark };
+      return {
+        cursor: row.mark,
+        window: axis.fit(panned(old, (time - old.begin) / (old.end - old.begin) - 0.5)),
+      };
+    });
+  }
 
   async function jump(target: Target, otherwise?: string): Promise<void> {
     jumping.current?.abort();
@@ -81,9 +97,8 @@ export function useNewDesk(
     try {
       const row = await client.ask('locate', target, signal);
       if (signal.aborted) return;
-      if (!row) return say(otherwise);
-      steps.cursor = row.mark;
-      change({ cursor: row.mark });
+      if (row) placeCursor(row);
+      else say(otherwise);
     } catch (cause) {
       if (!signal.aborted) say(messageOf(cause));
     }
@@ -98,19 +113,6 @@ export function useNewDesk(
     return () => clearTimeout(timer);
   }, [remark]);
 
-  // The timeline follows the cursor when that moves, but a link's own window stays as it was.
-  useLayoutEffect(() => {
-    if (cursorTime === undefined) return;
-    const wasRestoring = isRestoring.current;
-    isRestoring.current = false;
-    change(({ window: old }) => {
-      if (wasRestoring || !old || (old.begin <= cursorTime && cursorTime <= old.end)) return {};
-      return {
-        window: axis.fit(panned(old, (cursorTime - old.begin) / (old.end - old.begin) - 0.5)),
-      };
-    });
-  }, [detail?.row.mark, cursorTime === undefined]);
-
   return {
     client,
     status,
@@ -124,6 +126,7 @@ export function useNewDesk(
     say,
     moveWindow,
     show,
+    placeCursor,
     jump,
     jumpToInstance({ beginNs, durationNs, event }) {
       const begin = axis.offsetOf(beginNs);

@@ -32,7 +32,7 @@ export interface Rows {
 
 /** `fitting` is the number of whole rows in view. */
 export function useRows(listing: Listing, fitting: number): Rows {
-  const { client, status, view, change } = useDesk();
+  const { client, status, view, placeCursor } = useDesk();
   const { head } = status.opened;
   const filter = listing.isHiding ? listing.filter : '';
   const matches = status.matches?.filter === filter ? status.matches : undefined;
@@ -84,12 +84,12 @@ export function useRows(listing: Listing, fitting: number): Rows {
     if (position.isFresh && position.value !== undefined) reveal(position.value);
   }, [position.isFresh, position.value]);
 
-  const wantedMark = wanted === undefined ? undefined : page.rows[wanted - page.first]?.mark;
+  const wantedRow = wanted === undefined ? undefined : page.rows[wanted - page.first];
   useLayoutEffect(() => {
-    if (wantedMark === undefined) return;
-    change({ cursor: wantedMark });
+    if (!wantedRow) return;
+    placeCursor(wantedRow);
     setWanted(undefined);
-  }, [wantedMark, change]);
+  }, [wantedRow]);
 
   return {
     total,

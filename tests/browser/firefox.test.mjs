@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import puppeteer from 'puppeteer-core';
+import { zip } from '../npm/archives.mjs';
+import { board } from '../npm/board.mjs';
+import { ticks, writeFolder } from '../npm/traces.mjs';
+import { programNamed } from './chromium.mjs';
+import { VIEWER_URL } from './viewer.mjs';
+
+const executablePath = process.env.FIREFOX || programNamed('firefox', 'firefox-esr');
+const MISSING =
+  'it needs Firefox (Debian: apt-get install firefox-esr), or FIREFOX set to its path';
+const skip = !executablePath && process.env.CI !== 'true' && `*** SKIPPED: ${MISSING} ***`;
+
+test('the page opens traces in Firefox', { skip }, async (context) => {
+  assert.ok(executablePath, MISSING);
+  const browser = await puppeteer.launch({
+    browser: 'firefox',
+    executablePath,
+    defaultViewport: { width: 1280, height: 720 },
+  });
+  context.after(() => browser.close());
+  const [page, errors] = [await browser.newPage(), []];
+  page.on('pageerror', (error) => errors.push(error.message));
+  await page.goto(VIEWER_URL);
+  const textsOf = (selector) => page.$$eval(selector, (all) => all.map((its) => its.textContent));
+  const open = async (files, summary) => {
+    const folder = writeFolder(files);
+    await (await page.$('input[multiple]')).uploadFile(
+      ...Object.keys(files).map((name) => join(folder, name)),
+    );
+    await page.waitForFunction(
+      (start) => document.querySelector('.summary')?.textContent.startsWith(start),
+      {},
+      summary,
+    );
+    await page.waitForSelector('.lanes[aria-busy=false]');
+  };
+
+  await open({ 'board.zip': zip(board()) }, '699 events ·');
+  assert.deepEqual(await textsOf('#event-4 .payload'), ['channel=0 level=0 power=OFF (0)']);
+  assert.ok((await textsOf('.lane > span')).includes('dsp (0x100)'));
+  await open(ticks(3000), '600,000 events ·');
+  await page.keyboard.press('End');
+  await page.waitForSelector('#event-600000[aria-selected=true]');
+  assert.deepEqual(await textsOf('#event-600000 .payload'), ['count=599999']);
+  assert.deepEqual(errors, []);
+});

@@ -1,0 +1,127 @@
+// Statistics, rules and metadata.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { board, ODD_PERIOD } from '../npm/board.mjs';
+import { writeFolder } from '../npm/traces.mjs';
+import { pageTest } from './page-test.mjs';
+
+const BOARD = writeFolder(board());
+
+pageTest('statistics are of the trace or the selection, and figures jump', async (viewer, page) => {
+  await viewer.drop(BOARD);
+  await viewer.tab('Statistics');
+  assert.deepEqual((await viewer.figures('Threads'))[0], [
+    'dsp (0x100)',
+    '50.2%',
+    '50 ms',
+    '100',
+    '500 µs',
+  ]);
+  assert.deepEqual((await viewer.figures('Spans'))[0], [
+    'fft',
+    '99',
+    '10.4 ms',
+    '100 µs',
+    '102 µs',
+    '400 µs',
+    '400 µs',
+    '',
+    '1',
+  ]);
+  assert.deepEqual((await viewer.figures('Events'))[0], [
+    'thread_switched_in',
+    '200',
+    '2.01 k/s',
+    '28.6%',
+  ]);
+
+  const fft = page.getByRole('row', { name: /^fft 99/ });
+  await fft.getByRole('button', { name: '400 µs', exact: true }).last().click();
+  await viewer.expectCursor('fft_enter', ODD_PERIOD * 7 + 5);
+  await viewer.timeline.expectWindow(
+    (begin, end) => begin < 0.0611 && end > 0.0615 && end - begin < 0.001,
+  );
+  await fft.getByRole('button', { name: '102 µs', exact: true }).click();
+  await viewer.expectCursor('fft_enter', 2 * 7 + 5);
+  await fft.getByLabel('1 span of about 400 µs').click();
+  await viewer.expectCursor('fft_enter', ODD_PERIOD * 7 + 5);
+
+  await page.keyboard.press('0');
+  await viewer.timeline.select(0.0097, 0.0197);
+  await page.getByText('Between the markers').waitFor();
+  assert.deepEqual((await viewer.figures('Spans'))[0].slice(0, 7), [
+    'fft',
+    '10',
+    '1.02 ms',
+    '100 µs',
+    '102 µs',
+    '104 µs',
+    '104 µs',
+  ]);
+  await page
+    .getByRole('row', { name: /^adc 10/ })
+    .getByRole('button')
+    .click();
+  await viewer.expectCursor('adc', 10 * 7 + 4);
+});
+
+pageTest(
+  'a span of the user’s own is drawn, saved, and works when dropped',
+  async (viewer, page) => {
+    await viewer.drop(BOARD);
+    await viewer.goTo(4);
+    await page.getByLabel('Plot power').click();
+    await viewer.tab('Rules');
+    const form = {
+      Span: 'wake',
+      'Begins at': 'name == isr_enter',
+      'Ends at': `payload.name == 'dsp'`,
+      'Lane by': 'irq',
+    };
+    for (const [label, text] of Object.entries(form))
+      await page.getByLabel(label, { exact: true }).fill(text);
+    await page.keyboard.press('Enter');
+    await page.getByLabel('Spans: wake 5').waitFor();
+    assert.deepEqual((await viewer.timeline.tip('Spans: wake 5', 0.03)).slice(0, 2), [
+      'wake',
+      '50 µs',
+    ]);
+
+    const download = page.waitForEvent('download');
+    await page.getByRole('button', { name: 'Save' }).click();
+    const saved = readFileSync(await (await download).path(), 'utf8');
+    const files = {
+      'good.toml': Buffer.from(`\ufeff${saved.replaceAll('\n', '\r\n')}`, 'utf16le'),
+      'bad.toml': saved.replace("'irq'", "'irk'"),
+    };
+    const folder = writeFolder(files);
+    await viewer.drop(writeFolder(board(), 'next'), join(folder, 'good.toml'));
+    await page.getByRole('heading', { name: 'next' }).waitFor();
+    const titles = await viewer.timeline.titles();
+    assert.ok(titles.includes('Spans: wake 5') && titles.includes('Plots: adc.power'), `${titles}`);
+
+    await viewer.drop(join(folder, 'bad.toml'));
+    assert.match(
+      await page.getByRole('alert').textContent(),
+      /^line 5: no event has the field `irk`.*`irq`/s,
+    );
+    assert.deepEqual(await viewer.timeline.titles(), titles);
+  },
+);
+
+pageTest('a problem of the metadata leads to its line', async (viewer, page) => {
+  const { metadata, stream } = board();
+  const padded = metadata.replace(
+    'event { id = 2;',
+    `${'\n'.repeat(900)}event { colour = 7; id = 2;`,
+  );
+  await viewer.drop(writeFolder({ metadata: padded, stream }));
+  await viewer.tab('Problems');
+  await page.getByRole('button', { name: 'trace/metadata:910' }).click();
+  const place = page.locator('.metadata .block', { has: page.locator('mark') });
+  assert.match(await place.textContent(), /^910event \{ colour = 7.*colour/);
+  const [{ y }, panel] = [await place.boundingBox(), await page.locator('.metadata').boundingBox()];
+  assert.ok(y > panel.y && y < panel.y + panel.height, 'it is scrolled into view');
+});
