@@ -18,7 +18,7 @@ NO_ALLOC_BUILD := $(NO_ALLOC) --locked --target $(BARE_TARGET) --target-dir $(TA
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build programs demo test test-rust test-no-alloc lint bench check-shared linker
+.PHONY: build programs demo test test-rust test-no-alloc lint bench bench-roam check-shared linker
 
 include web.mk rigs.mk
 
@@ -54,12 +54,16 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench fixtures
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
 
-bench: programs $(NPM_PACKAGE) $(WORKLOADS)/hand-loop
+bench: programs $(VIEWER) $(WORKLOADS)/hand-loop
 	@/usr/bin/python3 -c 'import bt2' || { \
 		echo "The benchmarks need Babeltrace's bindings (Debian: apt-get install python3-bt2)." >&2; exit 1; }
 	@# Built beside the programs, it has the same features and shares their libraries.
 	cargo build --locked --release $(PROGRAMS) --package ctf-tests
 	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/run.py $(WORKLOADS) $(BIN)
+
+# The large workloads take 7 GB of disk.
+bench-roam: $(VIEWER) $(TARGET)/workloads-1000000/hand-loop $(TARGET)/workloads-100000000/hand-loop
+	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/viewer.py $(dir $(filter %/hand-loop,$^))
 
 check-shared: programs $(VIEWER) $(NPM_TARBALL) | $(SHARED)/conformance
 	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv
@@ -78,11 +82,11 @@ $(PYTHON_TOOLS)/installed: tests/requirements.txt
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
-$(WORKLOADS)/hand-loop: | $(SHARED)/conformance
+$(TARGET)/workloads-%/hand-loop: | $(SHARED)/conformance
 	@for tool in gcc lttng babeltrace2 /usr/bin/time; do command -v $$tool >/dev/null || { \
 		echo "The benchmarks need $$tool. Install their tools as root (Debian: apt-get install" \
 			'gcc python3-venv lttng-tools liblttng-ust-dev babeltrace2 time).' >&2; exit 1; }; done
-	sh $(SHARED)/workloads/make-workloads.sh $(@D) $(BENCH_EVENTS)
+	sh $(SHARED)/workloads/make-workloads.sh $(@D) $*
 	gcc -O2 -o $@ $(SHARED)/workloads/hand-loop.c
 
 $(SHARED)/conformance:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "5"))
+# Each workload, and the mode of the hand-written loop for it.
+WORKLOADS = {"lttng-mixed": "lttng", "barectf-fixed": "fixed", "barectf-bits": "bits"}
 
 Command = list[str | Path]
 

@@ -12,10 +12,8 @@ import sys
 from pathlib import Path
 
 import access
-from measuring import ROUNDS, Command, best_of_rounds, print_table, run
-
-# Each workload, and the mode of the hand-written loop for it.
-WORKLOADS = {"lttng-mixed": "lttng", "barectf-fixed": "fixed", "barectf-bits": "bits"}
+import viewer
+from measuring import ROUNDS, WORKLOADS, Command, best_of_rounds, print_table, run
 
 
 def under_ctf2(trace: Path, streams: list[Path], programs: Path) -> Path:
@@ -98,7 +96,9 @@ def main() -> None:
     print_table(
         titles, (measure(workloads / name, mode, programs) for name, mode in WORKLOADS.items())
     )
-    access.report([workloads / name for name in WORKLOADS], programs)
+    traces = [workloads / name for name in WORKLOADS]
+    access.report(traces, programs)
+    viewer.report_opening(traces)
     titles = ["hw-bridge capture --file", "Time / cp", "Memory  "]
     print_table(titles, measure_bridge(workloads / "barectf-fixed", programs))
     print(f"\nEach sum equals its peer's. Times are the best of up to {ROUNDS} rounds.")

@@ -18,6 +18,7 @@ export function assertExampleOutput(output) {
     /^\d+ \{"timeNs":"\d+",.*"name":"isr_enter",.*\}\n/,
     /^[1-9]\d* \w+ \w+\n/,
     /^adc_sample [1-9]\d* -?\d+\n/,
+    /^(.+ \(0x[0-9a-f]+\) \d+%\n)+[1-9]\d* adc_sample\n/,
     /^(stream_0_1 \w+\n)+$/,
   ];
   sections.reduce((rest, section) => {

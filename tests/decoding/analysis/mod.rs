@@ -1,6 +1,7 @@
 //! What rules make of events: lanes, pictures and statistics.
 
 mod built_in;
+mod losses;
 mod own_rules;
 mod scale;
 mod script;

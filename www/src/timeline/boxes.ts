@@ -65,9 +65,9 @@ export function lossOf({ count: track, rest }: Box) {
   return { track, lostEvents, lostPackets, skippedBytes };
 }
 
-/** Of those within `reach` of a time, the nearest; and of two that hold it, the shorter. */
-export function boxNear(boxes: readonly Box[], time: number, reach: number): Box | undefined {
+/** Those within `reach` of a time: the nearest first, and of two that hold it, the shorter. */
+export function boxesNear(boxes: readonly Box[], time: number, reach: number): Box[] {
   const distance = ({ begin, end }: Box) => Math.max(begin - time, time - end, 0);
   const rank = (box: Box) => distance(box) + Math.min(box.end - box.begin, reach);
-  return boxes.filter((box) => distance(box) <= reach).sort((a, b) => rank(a) - rank(b))[0];
+  return boxes.filter((box) => distance(box) <= reach).sort((a, b) => rank(a) - rank(b));
 }

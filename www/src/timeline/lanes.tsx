@@ -5,7 +5,7 @@ import { useState } from 'preact/hooks';
 import { panned } from '../state/axis.js';
 import { useDesk } from '../state/desk.js';
 import { between, clamp } from '../state/view.js';
-import { type Box, boxNear, lossOf, spanOf } from './boxes.js';
+import { type Box, boxesNear, lossOf, spanOf } from './boxes.js';
 import { paintMarkers, type Scale, type Surface, useCanvas } from './canvas.js';
 import { followPress, hover, measuring, onWheel, xOf } from './gestures.js';
 import { dismissal, LaneTitle } from './lane-title.js';
@@ -89,12 +89,11 @@ export function Lanes({ items, viewport, scale, ticks, drawings, isBusy, onTip }
     const isLine = item.lane.kind === 'line';
     const boxes = [...(drawing.rows[isLine ? 0 : Math.floor((y - item.top) / ROW_HEIGHT)] ?? [])];
     const box =
-      boxNear(boxes, time, reach) ??
+      boxesNear(boxes, time, reach)[0] ??
       (isLine ? boxes.findLast(({ begin }) => begin <= time) : undefined);
-    const loss = boxNear(lossesOf(item), time, reach);
     const lines = [
       ...(box ? boxLines(item, box, drawing, axis) : []),
-      ...(loss ? lossLines(loss, axis) : []),
+      ...lossLines(boxesNear(lossesOf(item), time, reach), axis),
     ];
     return { index, time, box, lines, start: box && startOf(item, box) };
   }

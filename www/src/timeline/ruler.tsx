@@ -3,7 +3,7 @@
 import { formatRate } from '../format.js';
 import { useDesk } from '../state/desk.js';
 import { clamp } from '../state/view.js';
-import { type Box, boxNear } from './boxes.js';
+import { type Box, boxesNear } from './boxes.js';
 import { paintMarkers, type Scale, type Surface, useCanvas } from './canvas.js';
 import { followPress, hover, measuring, onWheel, xOf } from './gestures.js';
 import { paintLossMarks } from './paint-lanes.js';
@@ -41,9 +41,10 @@ export function Ruler({ scale, ticks, losses, onTip }: RulerProps) {
   }
 
   function onPointerMove(event: PointerEvent) {
-    const loss = boxNear(losses, scale.time(xOf(event)), REACH_PIXELS * scale.pixel);
+    const near = boxesNear(losses, scale.time(xOf(event)), REACH_PIXELS * scale.pixel);
     hover(xOf(event) / scale.width);
-    onTip(loss && { x: event.clientX, y: event.clientY, lines: lossLines(loss, axis) });
+    const lines = lossLines(near, axis);
+    onTip(lines.length > 0 ? { x: event.clientX, y: event.clientY, lines } : undefined);
   }
 
   function onPointerDown(event: PointerEvent) {

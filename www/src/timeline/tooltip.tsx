@@ -7,6 +7,7 @@ import type { LaneItem } from './layout.js';
 
 /** How far from a thing the pointer may be. */
 export const REACH_PIXELS = 4;
+const MOST_LOSSES = 3;
 
 export interface Tip {
   readonly x: number;
@@ -14,10 +15,16 @@ export interface Tip {
   readonly lines: readonly string[];
 }
 
-export function lossLines(box: Box, axis: Axis): string[] {
+/** The times in which losses may lie can overlap, so there may be several at one place. */
+export function lossLines(boxes: readonly Box[], axis: Axis): string[] {
   return [
-    formatLosses(lossOf(box)),
-    `between ${axis.formatMoment(box.begin)} and ${axis.formatMoment(box.end)}`,
+    ...boxes
+      .slice(0, MOST_LOSSES)
+      .flatMap((box) => [
+        formatLosses(lossOf(box)),
+        `between ${axis.formatMoment(box.begin)} and ${axis.formatMoment(box.end)}`,
+      ]),
+    ...(boxes.length > MOST_LOSSES ? ['and more nearby'] : []),
   ];
 }
 
@@ -44,8 +51,8 @@ export function Tooltip({ tip: { x, y, lines } }: { tip: Tip }) {
     x > innerWidth * 0.7 ? { right: `${innerWidth - x + 12}px` } : { left: `${x + 12}px` };
   return (
     <div role="tooltip" style={{ ...side, top: `${y + 16}px` }}>
-      {lines.map((line) => (
-        <div key={line}>{line}</div>
+      {lines.map((line, index) => (
+        <div key={index}>{line}</div>
       ))}
     </div>
   );

@@ -12,12 +12,17 @@ pub(super) struct Gap {
     pub begin: Time,
     pub end: Time,
     pub loss: Loss,
+    /// Whether it reaches to the next event.
+    is_open: bool,
+    /// A tracer may drop events up to the end of the packet that counts them. This is its offset.
+    packet: Option<u64>,
 }
 
 impl Gap {
     pub fn absorb(&mut self, later: &Self) {
         (self.begin, self.end) = (self.begin.min(later.begin), self.end.max(later.end));
         self.loss += later.loss;
+        (self.is_open, self.packet) = (self.is_open || later.is_open, later.packet.or(self.packet));
     }
 }
 
@@ -26,10 +31,19 @@ pub(super) struct TrackGaps {
     pub gaps: Vec<Gap>,
     /// The time of the last event.
     latest: Option<Time>,
-    /// Whether the last gap reaches to the next event.
-    is_open: bool,
-    /// A tracer may drop events up to the end of the packet that counts them. This is its offset.
-    packet: Option<u64>,
+    /// Of the last gaps, at most this many are open.
+    open: usize,
+}
+
+impl TrackGaps {
+    fn reach(&mut self, now: Time, packet: u64) {
+        let first = self.gaps.len().saturating_sub(self.open);
+        let last = &mut self.gaps[first..];
+        for gap in last.iter_mut().filter(|gap| gap.is_open) {
+            (gap.end, gap.is_open) = (now.max(gap.end), gap.packet == Some(packet));
+        }
+        self.open = last.iter().skip_while(|gap| !gap.is_open).count();
+    }
 }
 
 pub(super) struct Gaps {
@@ -46,11 +60,8 @@ impl Gaps {
     pub fn see(&mut self, track: usize, event: &Event<'_>, now: Time) {
         let its = &mut self.tracks[track];
         its.latest = Some(now);
-        if its.is_open
-            && let Some(gap) = its.gaps.last_mut()
-        {
-            gap.end = now.max(gap.begin);
-            its.is_open = its.packet == Some(event.packet_offset());
+        if its.open > 0 {
+            its.reach(now, event.packet_offset());
         }
     }
 
@@ -61,9 +72,9 @@ impl Gaps {
             return;
         }
         let begin = its.latest.or(time).unwrap_or(0).max(0);
-        its.gaps.push(Gap { begin, end: begin, loss: problem.loss });
-        its.is_open = true;
-        its.packet = problem.offset.filter(|_| problem.kind == ProblemKind::LostEvents);
+        let packet = problem.offset.filter(|_| problem.kind == ProblemKind::LostEvents);
+        its.gaps.push(Gap { begin, end: begin, loss: problem.loss, is_open: true, packet });
+        its.open += 1;
         self.count += 1;
         if self.count > MOST_GAPS + 2 * self.tracks.len() {
             self.merge_nearest();

@@ -98,7 +98,7 @@ pub(super) fn loss_boxes(gaps: &Gaps, Window { begin, end, pixel }: Window) -> V
         gaps.dedup_by(|later, gap| {
             (later.end - gap.begin < pixel).then(|| gap.absorb(later)).is_some()
         });
-        for Gap { begin: first, end: last, loss } in gaps {
+        for Gap { begin: first, end: last, loss, .. } in gaps {
             boxes.extend([(first - begin) as f64, (last - begin) as f64, track as f64]);
             boxes.extend(
                 [loss.lost_events, loss.lost_packets, loss.skipped_bytes].map(|count| count as f64),
