@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { board, ODD_PERIOD } from '../npm/board.mjs';
-import { writeFolder } from '../npm/traces.mjs';
+import { PACKET_BYTES, TICK_METADATA, tickStream, writeFolder } from '../npm/traces.mjs';
 import { pageTest } from './page-test.mjs';
 
 const BOARD = writeFolder(board());
@@ -124,4 +124,17 @@ pageTest('a problem of the metadata leads to its line', async (viewer, page) => 
   assert.match(await place.textContent(), /^910event \{ colour = 7.*colour/);
   const [{ y }, panel] = [await place.boundingBox(), await page.locator('.metadata').boundingBox()];
   assert.ok(y > panel.y && y < panel.y + panel.height, 'it is scrolled into view');
+});
+
+pageTest('any of thousands of problems can be listed and jumped to', async (viewer, page) => {
+  const stream = tickStream(3000, { discarded: (packet) => packet });
+  await viewer.drop(writeFolder({ metadata: TICK_METADATA, stream }));
+  await viewer.eventCount();
+  await viewer.tab('Problems');
+  await page.getByText('Not listed: 2,899 more problems.').waitFor();
+  await page.getByRole('checkbox', { name: /timeline’s window/ }).check();
+  await page.getByText('Not listed: 1,999 more problems.').waitFor();
+  await viewer.timeline.show(0.2499, 0.2503);
+  await page.getByRole('button', { name: `byte ${2501 * PACKET_BYTES}` }).click();
+  await viewer.expectCursor('tick', 250_101);
 });

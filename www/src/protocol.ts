@@ -144,6 +144,7 @@ export interface Questions {
   density: [TimeRange & { readonly pixels: number }, Float64Array];
   pictures: [PictureRequest, (Picture | undefined)[]];
   figures: [TimeRange | undefined, Figures];
+  problems: [TimeRange, { readonly listed: readonly Problem[]; readonly count: number }];
   vocabulary: [undefined, Word[]];
   metadata: [undefined, MetadataText[]];
   setFilter: [string, FilterVerdict];

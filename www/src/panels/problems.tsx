@@ -1,7 +1,9 @@
 import type { Problem } from 'ctf-wasm';
 import { placeOf } from 'ctf-wasm/unstable';
+import { useState } from 'preact/hooks';
 import { counted, formatLosses, formatSeconds } from '../format.js';
 import { useDesk } from '../state/desk.js';
+import { useAnswer } from '../state/use-answer.js';
 
 interface PanelProps {
   problems: readonly Problem[];
@@ -9,11 +11,21 @@ interface PanelProps {
 }
 
 export function ProblemPanel({ problems, onMetadataLine }: PanelProps) {
-  const { status, jump } = useDesk();
+  const { client, status, axis, window, jump } = useDesk();
   const { totals } = status;
   const isError = (problem: Problem) => problem.severity === 'error';
   const unlisted = totals?.unlistedProblems ?? 0;
   const losses = totals && formatLosses(totals.losses);
+  const [followsView, setFollowsView] = useState(false);
+  const range = axis.timesOf(window);
+  const inView = useAnswer(
+    followsView ? (signal) => client.ask('problems', range, signal) : undefined,
+    [followsView, range.beginNs, range.endNs, totals?.isComplete],
+  );
+  const { listed, count } = (followsView && inView.value) || {
+    listed: problems,
+    count: problems.length + unlisted,
+  };
 
   function visitOf({ file, line, offset }: Problem) {
     if (line !== undefined) return () => onMetadataLine(file, line);
@@ -31,16 +43,24 @@ export function ProblemPanel({ problems, onMetadataLine }: PanelProps) {
         {losses && `: ${losses}`}
         {!totals?.isComplete && ' so far'}
       </p>
+      {unlisted > 0 && totals?.endNs !== undefined && (
+        <label>
+          <input
+            type="checkbox"
+            checked={followsView}
+            onChange={() => setFollowsView(!followsView)}
+          />{' '}
+          List those in the timeline’s window, not only the first of each kind
+        </label>
+      )}
       <ProblemList
-        problems={[...problems.filter(isError), ...problems.filter((its) => !isError(its))]}
+        problems={[...listed.filter(isError), ...listed.filter((its) => !isError(its))]}
         visitOf={visitOf}
       />
-      {unlisted > 0 && (
-        <p>
-          Not listed: {counted(unlisted, 'more problem')} of the same kinds. The timeline marks
-          every loss.
-        </p>
+      {count > listed.length && (
+        <p>Not listed: {counted(count - listed.length, 'more problem')}.</p>
       )}
+      {inView.error && <p role="alert">{inView.error}</p>}
     </div>
   );
 }

@@ -94,6 +94,10 @@ export function answerers(queries: Queries, background: Background): Answerers {
       const isSeen = main?.isFinished || (range && (main?.reachedNs ?? range.endNs) > range.endNs);
       return { counts, statistics: isSeen ? await main?.statistics(range, { signal }) : undefined };
     },
+    async problems({ beginNs: begin, endNs: end }, signal) {
+      const { listed, pixels } = await queries.losses({ begin, end, pixels: 1, signal });
+      return { listed, count: pixels[0]?.[1] ?? 0 };
+    },
     vocabulary: () => queries.vocabulary(),
     metadata: () => queries.metadataTexts(),
     setFilter(filter) {
