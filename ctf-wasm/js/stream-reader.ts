@@ -10,9 +10,13 @@ const SLACK = 64 << 10;
 /** Each holds some megabytes. */
 const MOST_SCANS = 8;
 
+/** The buffers of scans that have ended. The collector would let tens of megabytes pile up. */
+const spareBuffers: Uint8Array<ArrayBuffer>[] = [];
+const MOST_SPARE_BUFFERS = 4;
+
 class Scan {
   readonly #reader: ReadableStreamBYOBReader;
-  #bytes = new Uint8Array();
+  #bytes = spareBuffers.pop() ?? new Uint8Array();
   /** The range that `#bytes` starts with. The stream is at its end. */
   #start: number;
   #end: number;
@@ -54,6 +58,9 @@ class Scan {
 
   close(): void {
     this.#reader.cancel().catch(() => undefined);
+    // During a read, the stream has the buffer and this one is empty.
+    if (this.#bytes.length > 0 && spareBuffers.length < MOST_SPARE_BUFFERS)
+      spareBuffers.push(this.#bytes);
   }
 }
 

@@ -21,6 +21,10 @@ export function Welcome({ onInput, onSample }: { onInput: OnInput; onSample(): v
         </button>
       </div>
       <p>It is decoded in this browser, whatever its size. Nothing is uploaded.</p>
+      {/* Finding the table's fonts takes 30 ms, which the first rows then need not wait for. */}
+      <code class="unseen" aria-hidden="true">
+        0 µs <b>#</b> ↑↓
+      </code>
     </main>
   );
 }

@@ -59,7 +59,7 @@ pub struct Budget {
 impl Budget {
     /// For all the lanes of a viewer.
     pub const LARGE: Self =
-        Self { entries: 1 << 20, snapshot_bytes: 8 << 20, snapshot_spacing: 4096 };
+        Self { entries: 1 << 19, snapshot_bytes: 8 << 20, snapshot_spacing: 4096 };
     /// For a plot, or for statistics alone.
     pub const SMALL: Self = Self { entries: 1 << 17, snapshot_bytes: 1 << 20, ..Self::LARGE };
 }
