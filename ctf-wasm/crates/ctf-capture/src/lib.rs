@@ -24,6 +24,8 @@ pub use framing::{Deframer, Framing};
 pub use ledger::StreamKey;
 pub use link::{Accepted, Capture, Diagnosis, Ordered, Output, Reorderer, diagnose};
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
+#[doc(hidden)]
+pub use packing::digest;
 pub use packing::{Key, PackingFault};
 pub use schema::Schema;
 pub use source::Need;

@@ -1,12 +1,13 @@
 //! The command line.
 
 use crate::choice::Choice;
+use crate::convert::Convert;
 use crate::{Failure, Reporter};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use ctf_trace::{Dialect, Options, fs};
 use std::path::PathBuf;
 
-/// Reads traces in the Common Trace Format.
+/// Reads and converts traces in the Common Trace Format.
 ///
 /// The exit status is 0 if all was read, 1 if something could not be, and 2 for wrong usage.
 #[derive(Parser)]
@@ -33,6 +34,8 @@ pub enum Command {
         #[command(flatten)]
         input: Input,
     },
+    /// Write the events, or some of them, as a new trace or for another tool
+    Convert(Convert),
     /// Print the metadata
     Metadata {
         /// A trace's folder or archive, or a metadata file
@@ -47,7 +50,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Input {
-    /// A folder or a zip or tar archive, searched for traces at any depth; a metadata file; or, with --metadata, a stream file
+    /// A folder or a zip or tar archive, searched for traces at any depth; a metadata file; JSON CTF; or, with --metadata, a stream file
     #[arg(value_name = "TRACE", required = true)]
     traces: Vec<PathBuf>,
     /// The metadata for raw stream files
@@ -104,14 +107,20 @@ pub enum Format {
     Jsonl,
     /// A column for each field, safe to open in a spreadsheet
     Csv,
+    /// Only the value of the clock
+    Cycles,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum MetadataForm {
     /// As it was written, out of its packets
     Text,
+    /// As CTF 1.8, for the same stream files
+    Tsdl,
     /// As CTF 2, for the same stream files
     Ctf2,
+    /// As the compiled program in Rust, for firmware with no allocator
+    Rust,
 }
 
 impl Input {

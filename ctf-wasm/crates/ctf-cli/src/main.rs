@@ -3,11 +3,13 @@
 mod arguments;
 mod check;
 mod choice;
+mod convert;
 mod info;
 mod metadata;
 mod print;
 mod progress;
 mod reporter;
+mod staging;
 mod when;
 
 use arguments::{Arguments, Command};
@@ -23,6 +25,7 @@ enum Failure {
     Usage(String),
     Input(Box<Problem>),
     Output(io::Error),
+    Other(String),
 }
 
 impl From<Box<Problem>> for Failure {
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
         Command::Print(print) => print::run(&print, &mut reporter, out),
         Command::Info { input, json } => info::run(&input, json, &mut reporter, out),
         Command::Check { input } => check::run(&input, &mut reporter, out),
+        Command::Convert(convert) => convert::run(&convert, &mut reporter),
         Command::Metadata { trace, to, reading } => {
             metadata::run(&trace, to, reading.dialect, &mut reporter, out)
         }
@@ -56,6 +60,7 @@ fn main() -> ExitCode {
             reporter.fail(&message);
             return ExitCode::from(2);
         }
+        Err(Failure::Other(message)) => reporter.fail(&message),
         Err(Failure::Input(problem)) => reporter.report(&problem),
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
             return ExitCode::SUCCESS;

@@ -2,7 +2,7 @@
 
 use crate::arguments::MetadataForm;
 use crate::{Failure, Reporter};
-use ctf_metadata::Printable;
+use ctf_metadata::{Printable, Target};
 use ctf_trace::{Dialect, fs};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -17,15 +17,27 @@ pub fn run(
     let mut file = fs::MetadataFile::open(trace, dialect, reporter.progress.fraction_listener())?;
     reporter.progress.clear();
     let (path, problems) = (file.path.clone(), std::mem::take(&mut file.problems));
-    let text = match form {
-        MetadataForm::Text => Ok(file.parsed.text),
-        MetadataForm::Ctf2 => {
-            file.settle().as_ref().map_or(Ok(String::new()), ctf_metadata::to_ctf2)
-        }
+    let target = match form {
+        MetadataForm::Tsdl => Target::Ctf1,
+        _ => Target::Ctf2,
     };
-    match text {
-        Ok(text) => write(text, out)?,
-        Err(cause) => reporter.fail(&format!("{}: {cause}", Printable(&path))),
+    let (text, path) = (std::mem::take(&mut file.parsed.text), Printable(&path));
+    match (form, (!matches!(form, MetadataForm::Text)).then(|| file.settle()).flatten()) {
+        (MetadataForm::Text, _) => write(text, out)?,
+        (_, None) => {}
+        (MetadataForm::Rust, Some(metadata)) => write(ctf_metadata::to_rust(&metadata), out)?,
+        (_, Some(metadata)) => match ctf_metadata::describe(&metadata, target) {
+            Ok(adapted) => {
+                write(adapted.text, out)?;
+                adapted
+                    .changes
+                    .iter()
+                    .for_each(|change| reporter.warn(&format!("{path}: {change}")));
+            }
+            Err(cause) => {
+                reporter.fail(&format!("{path}: {cause}; `ctf convert` encodes the streams anew"))
+            }
+        },
     }
     problems.iter().for_each(|problem| reporter.report(problem));
     Ok(())

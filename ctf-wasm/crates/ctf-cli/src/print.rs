@@ -4,7 +4,7 @@ use crate::arguments::{Format, Print};
 use crate::progress::Progress;
 use crate::{Failure, Reporter};
 use ctf_trace::{Counts, Index, Item, Order, Query, fs};
-use ctf_write::{Csv, JsonLines, LineFormat, Text, TextOptions, TimeStyle};
+use ctf_write::{Csv, CycleLines, JsonLines, LineFormat, Text, TextOptions, TimeStyle};
 use jiff::tz::TimeZone;
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
@@ -26,6 +26,7 @@ pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Resu
     let mut format: Box<dyn LineFormat> = match print.format {
         Format::Text => Box::new(Text::new(set, text_options(print, zone))),
         Format::Jsonl => Box::new(JsonLines::new(set)),
+        Format::Cycles => Box::new(CycleLines),
         Format::Csv => {
             // Metadata can declare thousands of classes, and a spreadsheet has few columns.
             let mut query = Query::new(&index, selection.clone(), Counts::new(set), fs::READ_BYTES);

@@ -20,6 +20,10 @@ pub const EMPTY_ELEMENTS: u32 = 1 << 16;
 pub const EVENT_BYTES: u64 = 64 << 20;
 /// Bytes of a packet that must be held whole: from a link, checksummed, or once decompressed.
 pub const HELD_PACKET_BYTES: u64 = 256 << 20;
+/// Values in one event that is encoded anew or written as JSON CTF.
+pub const WRITTEN_VALUES: usize = 4 << 20;
+/// Bytes of the text of one event, or of the metadata, in JSON CTF.
+pub const JSON_VALUE_BYTES: u64 = 256 << 20;
 /// Streams that one file or one capture may hold.
 pub const STREAMS_PER_SOURCE: usize = 4096;
 /// Problems listed for one metadata file. The rest are counted.

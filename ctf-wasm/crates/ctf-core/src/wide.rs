@@ -24,7 +24,20 @@ impl<'a> WideInteger<'a> {
         Self { bytes, encoding, bits: scalar.bits, signed }
     }
 
-    pub(crate) fn leb128(bytes: &'a [u8], signed: bool) -> Self {
+    /// The unsigned field of `bits` bits that starts `at` bits into `bytes`.
+    #[doc(hidden)]
+    pub fn unsigned(bytes: &'a [u8], at: u64, bits: u32, order: ByteOrder, reversed: bool) -> Self {
+        Self { bytes, encoding: Encoding::Fixed { at, order, reversed }, bits, signed: false }
+    }
+
+    /// The nearest double to the IEEE 754 number that its bits make.
+    #[doc(hidden)]
+    pub fn to_double(&self, exponent_bits: u8) -> f64 {
+        crate::float::to_double(self, exponent_bits.into())
+    }
+
+    #[doc(hidden)]
+    pub fn leb128(bytes: &'a [u8], signed: bool) -> Self {
         Self { bytes, encoding: Encoding::Leb128, bits: bytes.len() as u32 * 7, signed }
     }
 
@@ -49,7 +62,8 @@ impl<'a> WideInteger<'a> {
     }
 
     /// The low word, if the value fits a `u64` (an `i64`, for a signed field).
-    pub(crate) fn narrowed(&self) -> Option<u64> {
+    #[doc(hidden)]
+    pub fn narrowed(&self) -> Option<u64> {
         let mut words = self.words();
         let low = words.next()?;
         let fill = if self.signed { (low as i64 >> 63) as u64 } else { 0 };

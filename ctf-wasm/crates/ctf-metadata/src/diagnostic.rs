@@ -26,6 +26,22 @@ pub struct Position {
     pub excerpt: String,
 }
 
+impl Position {
+    /// That of the byte `offset` in `text`, which is a piece of a file that starts at this line and column.
+    #[doc(hidden)]
+    pub fn in_piece(text: &str, offset: usize, (line, column): (usize, usize)) -> Self {
+        let (line, column) = advance((line, column), &text[..offset]);
+        Self { line, column, excerpt: excerpt(text, offset, line) }
+    }
+}
+
+fn advance(start: (usize, usize), text: &str) -> (usize, usize) {
+    let step = |(line, column), character| {
+        if character == '\n' { (line + 1, 1) } else { (line, column + 1) }
+    };
+    text.chars().fold(start, step)
+}
+
 /// A problem in metadata.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -93,9 +109,7 @@ impl Report {
     pub fn locate(self, text: &str) -> Vec<Diagnostic> {
         let (mut passed, mut line, mut column) = (0, 1, 1);
         let mut position = |offset: usize| {
-            for character in text[passed..offset].chars() {
-                (line, column) = if character == '\n' { (line + 1, 1) } else { (line, column + 1) };
-            }
+            (line, column) = advance((line, column), &text[passed..offset]);
             passed = offset;
             Position { line, column, excerpt: excerpt(text, offset, line) }
         };

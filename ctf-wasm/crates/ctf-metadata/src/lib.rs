@@ -4,6 +4,7 @@
 //! Each dialect has a front end that declares types. `lower` expands them into the model and
 //! resolves what refers to what. Nothing after that depends on the dialect.
 
+mod adapt;
 mod compile;
 mod ctf2;
 mod diagnostic;
@@ -13,14 +14,19 @@ mod model;
 mod printable;
 mod proposal;
 mod source;
+mod to_rust;
 mod tsdl;
 
+pub use adapt::Indescribable;
+#[doc(hidden)]
+pub use adapt::{Adapted, Change, Passage, Target, describe, reencode};
 pub use compile::{Compiled, Fusion};
-pub use ctf2::{Indescribable, to_ctf2};
+pub use ctf2::to_ctf2;
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use model::*;
 pub use printable::Printable;
-pub use source::{METADATA_MAGIC, MetadataPacket};
+pub use source::{METADATA_MAGIC, MetadataPacket, packetize, saved_text};
+pub use to_rust::to_rust;
 pub use uuid::Uuid;
 
 use diagnostic::{Outcome, Report};

@@ -1,7 +1,8 @@
 //! From the bytes of a metadata file to its text.
 
+use crate::Target;
 use crate::diagnostic::{Outcome, Report};
-use ctf_core::limits;
+use ctf_core::{ByteOrder, limits};
 use std::borrow::Cow;
 use std::ops::Range;
 use uuid::Uuid;
@@ -18,6 +19,7 @@ mod header {
     /// Before CTF 1.8 the header could end where the version now starts.
     pub const DRAFT_SIZE: usize = VERSION;
     pub const CTF1_SIZE: usize = 37;
+    pub const CTF2_HEADER_BITS: usize = 40;
     pub const CTF2_SIZE: usize = 44;
 }
 
@@ -159,7 +161,45 @@ impl Packet {
     }
 }
 
+/// Puts metadata in packets of 4 KiB.
+#[doc(hidden)]
+pub fn packetize(text: &str, dialect: Target, uuid: Uuid, order: ByteOrder) -> Vec<u8> {
+    const PACKET_BYTES: usize = 4096;
+    let word = |value: usize| {
+        if order == ByteOrder::Big {
+            (value as u32).to_be_bytes()
+        } else {
+            (value as u32).to_le_bytes()
+        }
+    };
+    let (size, version) = if dialect == Target::Ctf1 {
+        (header::CTF1_SIZE, [1, 8])
+    } else {
+        (header::CTF2_SIZE, [2, 0])
+    };
+    let packet = |text: &[u8]| {
+        let mut packet = vec![0; PACKET_BYTES];
+        let mut put = |at: usize, bytes: &[u8]| packet[at..][..bytes.len()].copy_from_slice(bytes);
+        put(0, &word(METADATA_MAGIC as usize));
+        put(header::UUID, uuid.as_bytes());
+        put(header::CONTENT_BITS, &word(8 * (size + text.len())));
+        put(header::PACKET_BITS, &word(8 * PACKET_BYTES));
+        put(header::VERSION, &version);
+        if dialect == Target::Ctf2 {
+            put(header::CTF2_HEADER_BITS, &word(8 * size));
+        }
+        put(size, text);
+        packet
+    };
+    text.as_bytes().chunks(PACKET_BYTES - size).flat_map(packet).collect()
+}
+
 /// UTF-8, or the UTF-16 that Windows shells write. Either may start with a byte order mark.
+#[doc(hidden)]
+pub fn saved_text(bytes: &[u8]) -> String {
+    decode(bytes, &mut Report::default())
+}
+
 fn decode(bytes: &[u8], report: &mut Report) -> String {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(

@@ -4,7 +4,7 @@ use crate::{
     Events, Metadata, Place, Problem, ProblemKind, Severity, TraceSet, Visitor, WideInteger,
 };
 use ctf_core::ByteOrder;
-use ctf_metadata::{Kind, Printable};
+use ctf_metadata::Printable;
 use std::cell::Cell;
 
 /// Reads every field of the events that it is given, which must come stream by stream.
@@ -64,10 +64,7 @@ impl Checker {
 
 impl Orders<'_> {
     fn number(&self, place: Place) {
-        let layout = match &self.metadata[place.field].kind {
-            Kind::Float { layout, .. } => Some(*layout),
-            other => other.integer().and_then(|integer| integer.layout),
-        };
+        let layout = self.metadata[place.field].kind.layout();
         let order = layout.and_then(|layout| layout.order.or(self.metadata.native_order));
         let last = self.last.replace(order);
         if !place.position.0.is_multiple_of(8) && last.is_some() && last != order {

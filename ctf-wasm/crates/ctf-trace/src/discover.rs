@@ -35,6 +35,18 @@ pub struct TraceFiles {
     pub streams: Vec<usize>,
 }
 
+/// The nearest to `name` that a stream in a trace's folder can be called.
+pub fn stream_file_name(name: &str) -> String {
+    const LONGEST: usize = 200;
+    let is_safe = |letter: char| !(letter.is_control() || letter == '/' || letter == '\\');
+    let kept = name.char_indices().take_while(|&(at, _)| at < LONGEST);
+    let name: String = kept.map(|(_, letter)| if is_safe(letter) { letter } else { '_' }).collect();
+    let is_taken = name.is_empty()
+        || name.starts_with('.')
+        || METADATA_NAMES.iter().any(|its| its.eq_ignore_ascii_case(&name));
+    if is_taken { format!("_{name}") } else { name }
+}
+
 /// A trace is a folder with a metadata file. Every other file in it is a stream, unless it is hidden.
 pub fn discover(files: &[FileInfo]) -> Vec<TraceFiles> {
     let mut folders = BTreeMap::<_, Vec<_>>::new();

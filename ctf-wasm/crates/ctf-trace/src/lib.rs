@@ -39,6 +39,8 @@ pub use check::Checker;
 pub use ctf_capture::{ClassGroups, Event, Events, Key, Schema};
 pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};
 pub use ctf_metadata::{Dialect, Metadata, Severity};
+#[doc(hidden)]
+pub use discover::stream_file_name;
 pub use discover::{FileInfo, TraceFiles, discover};
 pub use filter::{Filter, FilterError, Probe, Sieve, Verdict, field_path};
 #[doc(hidden)]

@@ -4,6 +4,7 @@ use crate::LineFormat;
 use crate::fields::{Fields, Style};
 use crate::number::{Number, decimal, hex_byte};
 use crate::template::Punctuation;
+use ctf_encode::json::write_string;
 use ctf_metadata::{EventClass, Field, Integer, Mapping, Scope};
 use ctf_trace::{Events, TraceSet};
 
@@ -129,23 +130,10 @@ impl Style for Json {
     }
 
     fn string(text: &[u8], out: &mut Vec<u8>) {
-        out.push(b'"');
-        if text.iter().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\')) {
-            out.extend_from_slice(text);
-        } else {
-            for character in String::from_utf8_lossy(text).chars() {
-                match character {
-                    '"' | '\\' | '\n' | '\r' | '\t' => {
-                        out.extend(character.escape_default().map(|ascii| ascii as u8))
-                    }
-                    _ if character.is_control() => {
-                        out.extend(b"\\u00".iter().chain(&hex_byte(character as u8)))
-                    }
-                    _ => out.extend(character.encode_utf8(&mut [0; 4]).bytes()),
-                }
-            }
+        match str::from_utf8(text) {
+            Ok(text) => write_string(text, out),
+            Err(_) => write_string(&String::from_utf8_lossy(text), out),
         }
-        out.push(b'"');
     }
 
     fn blob(bytes: &[u8], out: &mut Vec<u8>) {

@@ -1,13 +1,20 @@
-//! Output formats for the events of Common Trace Format traces.
+//! Output formats for the events of Common Trace Format traces: lines for `ctf print`, and the
+//! files of a [`Conversion`].
 
+mod convert;
 mod csv;
+mod cycles;
+mod export;
 mod fields;
 mod jsonl;
 mod number;
+mod packets;
 mod template;
 mod text;
 
+pub use convert::{Conversion, Format, Piece, Refusal, Settings, Step};
 pub use csv::Csv;
+pub use cycles::CycleLines;
 pub use jsonl::JsonLines;
 pub use text::{Text, TextOptions, TimeStyle, write_seconds};
 

@@ -1,6 +1,7 @@
 //! Integers of any width, and their digits.
 
 use ctf_core::WideInteger;
+use ctf_encode::to_big;
 use num_bigint::BigInt;
 
 /// The value of an integer field.
@@ -17,7 +18,7 @@ impl Number<'_> {
         match self {
             Self::Unsigned(value) => decimal(value, out),
             Self::Signed(value) => decimal(value, out),
-            Self::Wide(value) => out.extend(big(&value).to_string().bytes()),
+            Self::Wide(value) => out.extend(to_big(&value).to_string().bytes()),
         }
     }
 
@@ -46,7 +47,7 @@ impl Number<'_> {
         match self {
             Self::Unsigned(value) => Some(value.into()),
             Self::Signed(value) => Some(value.into()),
-            Self::Wide(value) => big(&value).try_into().ok(),
+            Self::Wide(value) => to_big(&value).try_into().ok(),
         }
     }
 
@@ -61,15 +62,8 @@ impl Number<'_> {
     }
 
     fn to_big(self) -> BigInt {
-        if let Self::Wide(value) = self { big(&value) } else { self.value().unwrap_or(0).into() }
+        if let Self::Wide(value) = self { to_big(&value) } else { self.value().unwrap_or(0).into() }
     }
-}
-
-fn big(value: &WideInteger<'_>) -> BigInt {
-    let sign = if value.is_negative() { 0xff } else { 0 };
-    BigInt::from_signed_bytes_le(
-        &value.words().flat_map(u64::to_le_bytes).chain([sign]).collect::<Vec<_>>(),
-    )
 }
 
 #[inline(always)]

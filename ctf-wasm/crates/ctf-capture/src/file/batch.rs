@@ -155,6 +155,16 @@ impl<'a> Events<'a> {
         }
     }
 
+    /// Those packets: the offset of each, its header and context, and the number of events before it.
+    #[doc(hidden)]
+    pub fn packet_starts(&self) -> impl Iterator<Item = (u64, &'a [u8], usize)> {
+        let starts = (0..).zip(&self.batch.segments).filter(|(_, segment)| segment.starts_here);
+        starts.map(|(tag, segment)| {
+            let before = self.records.partition_point(|record| record.tag < tag);
+            (segment.offset, &self.batch.heads[segment.head.clone()], before)
+        })
+    }
+
     fn visit_packet(
         &self,
         segment: &Segment,

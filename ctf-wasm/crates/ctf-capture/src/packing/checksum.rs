@@ -5,6 +5,16 @@ use ctf_core::{Packet, Role};
 use md5::{Digest, Md5};
 use sha1::Sha1;
 
+/// The name of a checksum scheme, and what it makes of `content`.
+pub fn digest(scheme: u64, content: &[u8]) -> Option<(&'static str, Vec<u8>)> {
+    match scheme {
+        1 => Some(("MD5", Md5::digest(content).to_vec())),
+        2 => Some(("SHA-1", Sha1::digest(content).to_vec())),
+        3 => Some(("CRC-32", crc32fast::hash(content).to_be_bytes().to_vec())),
+        _ => None,
+    }
+}
+
 /// `field_bytes` is the length of a checksum field that is an array.
 pub(super) fn verify(
     scheme: u64,
@@ -14,12 +24,8 @@ pub(super) fn verify(
 ) -> Result<(), PackingFault> {
     let Some(field) = packet.get(Role::Checksum).filter(|_| scheme != 0) else { return Ok(()) };
     let content = bytes.get(packet.head.ceil_bytes() as usize..).unwrap_or_default();
-    let (name, digest) = match scheme {
-        1 => ("MD5", Md5::digest(content).to_vec()),
-        2 => ("SHA-1", Sha1::digest(content).to_vec()),
-        3 => ("CRC-32", crc32fast::hash(content).to_be_bytes().to_vec()),
-        _ => return Err(PackingFault::UnknownScheme("checksum", scheme)),
-    };
+    let (name, digest) =
+        digest(scheme, content).ok_or(PackingFault::UnknownScheme("checksum", scheme))?;
     let stored = bytes.get(field.position as usize / 8..).unwrap_or_default();
     let matches = match field.bits as usize {
         0 => stored.starts_with(&digest[..field_bytes.min(digest.len())]),

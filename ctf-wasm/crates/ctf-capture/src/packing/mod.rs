@@ -4,6 +4,7 @@ mod checksum;
 mod cipher;
 mod compression;
 
+pub use checksum::digest;
 pub(crate) use checksum::header_is_intact;
 pub use cipher::Key;
 

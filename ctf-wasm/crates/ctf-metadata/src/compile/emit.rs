@@ -42,11 +42,7 @@ impl Compiler<'_> {
     }
 
     fn layout(&self, id: FieldId) -> Option<Layout> {
-        match &self.metadata[id].kind {
-            Kind::Integer(integer) => integer.layout,
-            Kind::Float { layout, .. } => Some(*layout),
-            _ => None,
-        }
+        self.metadata[id].kind.layout()
     }
 
     fn is_signed(&self, id: FieldId) -> bool {

@@ -8,7 +8,7 @@ mod roles;
 mod scalars;
 mod write;
 
-pub use write::{Indescribable, to_ctf2};
+pub use write::to_ctf2;
 
 use crate::diagnostic::{Outcome, Report};
 use crate::json::{Node, Parser, Value};

@@ -58,7 +58,7 @@ pub(super) fn check(Lowering { metadata, report, .. }: &mut Lowering<'_>) {
         *bookkeeping = !roles.is_empty();
         let is_frame =
             matches!(kind, Kind::Structure(_) | Kind::Optional { .. } | Kind::Variant { .. });
-        let is_in_header = matches!(scope, Scope::PacketHeader | Scope::EventHeader);
+        let is_in_header = scope.is_header();
         if is_in_header && !(*bookkeeping || is_frame || selectors.contains(&id)) {
             // The text forbids it, but its authors' own test traces have such fields.
             report

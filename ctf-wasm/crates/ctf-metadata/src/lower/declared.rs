@@ -135,17 +135,21 @@ pub(crate) fn checked_offset(offset: i128, at: At, report: &mut Report) -> Outco
 }
 
 /// The width of the exponent in the IEEE 754 binary interchange format of `bits` bits.
-pub(crate) fn binary_exponent_bits(bits: u32, at: At, report: &mut Report) -> Outcome<u8> {
+pub(crate) fn interchange_exponent_bits(bits: u32) -> Option<u8> {
     match bits {
-        16 => Ok(5),
-        32 => Ok(8),
-        64 => Ok(11),
-        128.. if bits.is_multiple_of(32) => Ok((4.0 * f64::from(bits).log2()).round() as u8 - 13),
-        _ => {
-            let sizes = "16, 32 or 64 bits, or a multiple of 32 from 128 up";
-            Err(report.error(at, format!("a floating-point number must have {sizes}, not {bits}")))
-        }
+        16 => Some(5),
+        32 => Some(8),
+        64 => Some(11),
+        128.. if bits.is_multiple_of(32) => Some((4.0 * f64::from(bits).log2()).round() as u8 - 13),
+        _ => None,
     }
+}
+
+pub(crate) fn binary_exponent_bits(bits: u32, at: At, report: &mut Report) -> Outcome<u8> {
+    interchange_exponent_bits(bits).ok_or_else(|| {
+        let sizes = "16, 32 or 64 bits, or a multiple of 32 from 128 up";
+        report.error(at, format!("a floating-point number must have {sizes}, not {bits}"))
+    })
 }
 
 pub(crate) fn check_unique<'m>(members: impl IntoIterator<Item = &'m Member>, report: &mut Report) {

@@ -23,6 +23,11 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// Whether it is the header of a packet or of an event.
+    pub fn is_header(self) -> bool {
+        matches!(self, Self::PacketHeader | Self::EventHeader)
+    }
+
     /// Its name in messages and in JSON output.
     pub fn name(self) -> &'static str {
         match self {
@@ -136,6 +141,15 @@ impl<F, L> Kind<F, L> {
         if let Self::Integer(integer) = self { Some(integer) } else { None }
     }
 
+    /// Its bits, if it is a number of fixed size.
+    pub fn layout(&self) -> Option<Layout> {
+        match self {
+            Self::Integer(integer) => integer.layout,
+            Self::Float { layout, .. } => Some(*layout),
+            _ => None,
+        }
+    }
+
     /// Whether it is an enumeration or a bit map.
     pub fn has_labels(&self) -> bool {
         let meaning = self.integer().map(|integer| &integer.meaning);
@@ -196,6 +210,13 @@ pub struct Integer {
     pub base: u8,
     /// What its value stands for.
     pub meaning: Meaning,
+}
+
+impl Integer {
+    /// Whether it stands for true or false.
+    pub fn is_boolean(&self) -> bool {
+        matches!(self.meaning, Meaning::Boolean)
+    }
 }
 
 /// What the value of an [`Integer`] stands for.

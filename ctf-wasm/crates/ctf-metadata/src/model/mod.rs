@@ -109,6 +109,13 @@ impl ClockClass {
         }
     }
 
+    /// Its offset as whole seconds, and cycles that make less than one.
+    pub(crate) fn offset(&self) -> (i128, i128) {
+        let hertz = i128::from(self.frequency.get());
+        let Self { offset_seconds: seconds, offset_cycles: cycles, .. } = self;
+        (seconds + cycles.div_euclid(hertz), cycles.rem_euclid(hertz))
+    }
+
     /// The conversion from its cycles to nanoseconds.
     pub fn clock(&self) -> Clock {
         Clock::new(self.frequency, self.offset_seconds, self.offset_cycles)
@@ -224,7 +231,7 @@ impl Metadata {
                 }
                 _ => !is_hidden(field),
             };
-            shown[index] &= !matches!(field.scope, Scope::PacketHeader | Scope::EventHeader);
+            shown[index] &= !field.scope.is_header();
             for target in field.kind.dependency().iter().flat_map(|location| &location.targets) {
                 shown[target.0 as usize] = true;
             }

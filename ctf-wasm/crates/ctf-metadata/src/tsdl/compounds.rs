@@ -2,8 +2,8 @@
 
 use super::attributes;
 use super::scopes::Resolver;
+use super::syntax::is_keyword;
 use super::syntax::{Declarator, Dimension, Form, Literal, Path, Specifier, Statement, Value};
-use super::syntax::{is_reserved, is_type_keyword};
 use crate::diagnostic::Outcome;
 use crate::lower::{Member, Origin, Reference, Type, checked_alignment};
 use crate::{Choice, Encoding, Integer, Kind, Layout, Length, Meaning, Setting};
@@ -154,7 +154,7 @@ impl<'a> Resolver<'a, '_> {
             class = Rc::new(self.bit_field(&class, width)?);
         }
         let name = declarator.name.unwrap_or_default();
-        if is_reserved(name) || is_type_keyword(name) {
+        if is_keyword(name) {
             self.notes.violation(
                 name,
                 format!("the keyword `{name}` cannot name a field; write `_{name}`"),

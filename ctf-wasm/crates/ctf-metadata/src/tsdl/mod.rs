@@ -10,6 +10,11 @@ mod scalars;
 mod scopes;
 mod syntax;
 mod tokens;
+mod write;
+
+pub(crate) use roles::{name_of_role, role_of_name};
+pub(crate) use syntax::is_keyword;
+pub(crate) use write::{path_to, to_tsdl};
 
 use crate::diagnostic::{Outcome, Report};
 use crate::lower::Lowering;

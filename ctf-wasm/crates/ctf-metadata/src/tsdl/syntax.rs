@@ -126,6 +126,10 @@ pub(super) fn is_block_keyword(word: &str) -> bool {
 }
 
 /// The keywords that cannot be part of a type's name.
+pub(crate) fn is_keyword(word: &str) -> bool {
+    is_reserved(word) || is_type_keyword(word)
+}
+
 pub(super) fn is_reserved(word: &str) -> bool {
     const WORDS: [&str; 9] = [
         "align",

@@ -112,8 +112,24 @@ impl Symbols {
         Printable(text.trim()).to_string()
     }
 
+    /// Without the name that it has been given.
+    pub fn own_text(&self, symbol: Symbol) -> String {
+        let mut text = String::new();
+        self.write_pieces(symbol, &mut { LONGEST_CHAIN }, &mut text);
+        text
+    }
+
+    fn write_pieces(&self, symbol: Symbol, steps: &mut usize, out: &mut String) {
+        for piece in &self.entries[symbol.0 as usize].pieces {
+            match piece {
+                Piece::Text(text) => out.push_str(text),
+                Piece::Symbol(inner) => self.write(*inner, steps, out),
+            }
+        }
+    }
+
     fn write(&self, symbol: Symbol, steps: &mut usize, out: &mut String) {
-        let Entry { pieces, name, is_thread, .. } = &self.entries[symbol.0 as usize];
+        let Entry { name, is_thread, .. } = &self.entries[symbol.0 as usize];
         if *steps == 0 || out.len() > LONGEST_TEXT {
             return;
         }
@@ -128,12 +144,7 @@ impl Symbols {
             None if *is_thread => out.push_str("thread "),
             None => {}
         }
-        for piece in pieces {
-            match piece {
-                Piece::Text(text) => out.push_str(text),
-                Piece::Symbol(inner) => self.write(*inner, steps, out),
-            }
-        }
+        self.write_pieces(symbol, steps, out);
         out.extend(name.map(|_| ')'));
     }
 }

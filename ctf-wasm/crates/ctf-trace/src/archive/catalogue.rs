@@ -127,7 +127,7 @@ impl<'a> Catalogue<'a> {
             let message = format!("this link is left out: `{target}` is no file in the archive");
             self.report(Severity::Warning, &name, message);
         }
-        Ok(Contents { members, problems: self.problems })
+        Ok(Contents { members, problems: self.problems, wanted: None })
     }
 
     fn resolve<'b>(&'b self, mut entry: &'b Entry) -> Option<Extent> {

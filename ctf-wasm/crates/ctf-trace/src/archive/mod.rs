@@ -1,4 +1,4 @@
-//! Zip and tar archives, as lists of files that can be read by range.
+//! Zip and tar archives and JSON CTF, as lists of files that can be read by range.
 //!
 //! A member that is stored as it is stays in its archive. The others are expanded into one scratch
 //! file, which the caller lends. A member's name is only ever shown, and never reaches a disk.
@@ -7,6 +7,7 @@ mod catalogue;
 mod codec;
 mod expand;
 mod host;
+mod json;
 mod tar;
 mod zip;
 
@@ -66,6 +67,9 @@ pub struct Contents {
     pub members: Vec<Member>,
     /// What could not be read.
     pub problems: Vec<Problem>,
+    /// The name of a file in the same folder that it needs, and that was not among the files. A
+    /// caller that can get it should import again.
+    pub wanted: Option<String>,
 }
 
 /// What an [`Import`] needs next.
@@ -99,11 +103,15 @@ impl Import {
         let task = Task::new(move |port| async move {
             let mut host = Host::new(port, &files, stored);
             let mut outcome = Vec::new();
-            for (file, FileInfo { path, size }) in files.into_iter().enumerate() {
-                let archive = Member { path, extent: Extent { file, offset: 0, size } };
-                host.turn_to(file);
-                let opened = open_outer(&mut host, &archive).await;
-                outcome.push(opened.unwrap_or_else(|refusal| Some(refused(&archive, refusal))));
+            let member = |(file, FileInfo { path, size })| Member {
+                path,
+                extent: Extent { file, offset: 0, size },
+            };
+            let files: Vec<_> = files.into_iter().enumerate().map(member).collect();
+            for archive in &files {
+                host.turn_to(archive.extent.file);
+                let opened = open_outer(&mut host, archive, &files).await;
+                outcome.push(opened.unwrap_or_else(|refusal| Some(refused(archive, refusal))));
             }
             outcome
         });
@@ -151,16 +159,21 @@ impl Job for Import {
 }
 
 /// Build servers wrap whatever is uploaded in a zip, so one with no trace has its archives opened.
-async fn open_outer(host: &mut Host, archive: &Member) -> Result<Option<Contents>, Refusal> {
-    let Some(mut contents) = open(host, archive).await? else { return Ok(None) };
+async fn open_outer(
+    host: &mut Host,
+    archive: &Member,
+    siblings: &[Member],
+) -> Result<Option<Contents>, Refusal> {
+    let Some(mut contents) = open(host, archive, siblings).await? else { return Ok(None) };
     if discover(&contents.members.iter().map(Member::info).collect::<Vec<_>>()).is_empty() {
-        for member in std::mem::take(&mut contents.members) {
-            match open(host, &member).await? {
+        let members = std::mem::take(&mut contents.members);
+        for member in &members {
+            match open(host, member, &members).await? {
                 Some(inner) => {
                     contents.members.extend(inner.members);
                     contents.problems.extend(inner.problems);
                 }
-                None => contents.members.push(member),
+                None => contents.members.push(member.clone()),
             }
         }
     }
@@ -168,7 +181,11 @@ async fn open_outer(host: &mut Host, archive: &Member) -> Result<Option<Contents
     Ok(Some(contents))
 }
 
-async fn open(host: &mut Host, archive: &Member) -> Result<Option<Contents>, Refusal> {
+async fn open(
+    host: &mut Host,
+    archive: &Member,
+    siblings: &[Member],
+) -> Result<Option<Contents>, Refusal> {
     let mut catalogue = Catalogue::new(&archive.path);
     let start = host.bytes(archive.extent.first(tar::BLOCK)).await?;
     if tar::is_header(start) {
@@ -178,7 +195,8 @@ async fn open(host: &mut Host, archive: &Member) -> Result<Option<Contents>, Ref
     } else if let Some(codec) = Codec::of(start) {
         let mut expander = Expander::new(codec, archive.extent);
         let start = expander.peek(host, tar::BLOCK as usize).await?;
-        if !tar::is_header(start) && !expander.has_failed_early(tar::BLOCK as usize) {
+        let is_json = json::is_start(start);
+        if !tar::is_header(start) && !is_json && !expander.has_failed_early(tar::BLOCK as usize) {
             return Ok(None);
         }
         let expanded = expander.finish(host).await?;
@@ -188,16 +206,22 @@ async fn open(host: &mut Host, archive: &Member) -> Result<Option<Contents>, Ref
             let message = format!("what follows the {codec} data is left out");
             catalogue.report_at(Severity::Warning, expanded.consumed, message);
         }
+        if is_json {
+            let file = Member { path: archive.path.clone(), extent: expanded.extent };
+            let mut contents = json::open(host, &file, siblings).await?.unwrap_or_default();
+            contents.problems.splice(..0, catalogue.finish(host)?.problems);
+            return Ok(Some(contents));
+        }
         if expanded.extent.size >= tar::BLOCK {
             tar::list(host, expanded.extent, &mut catalogue).await?;
         }
     } else {
-        return Ok(None);
+        return json::open(host, archive, siblings).await;
     }
     catalogue.finish(host).map(Some)
 }
 
 fn refused(archive: &Member, Refusal(message): Refusal) -> Contents {
     let problem = Problem::new(Severity::Error, ProblemKind::File, &archive.path, message);
-    Contents { members: Vec::new(), problems: vec![problem] }
+    Contents { problems: vec![problem], ..Contents::default() }
 }

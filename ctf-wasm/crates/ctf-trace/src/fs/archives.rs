@@ -3,8 +3,9 @@
 use super::files::{Files, Location, Store};
 use super::listing::{Entry, Found};
 use super::scratch::Scratch;
-use crate::archive::{Import, Member, Need, Stored};
+use crate::archive::{Contents, Import, Member, Need, Stored};
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 /// Puts the members of each archive in `found` in its place. Returns whether there was one.
@@ -34,6 +35,16 @@ pub(super) fn open(
         Entry { info: member.info(), location }
     };
     let outcome = import.finish();
+    if let ([only], [Some(Contents { wanted: Some(name), .. })]) =
+        (&found.entries[..], &outcome[..])
+        && let Ok(sibling) = Entry::of_file(&Path::new(&only.info.path).with_file_name(name))
+    {
+        let path = sibling.info.path.clone();
+        found.entries.push(sibling);
+        open(found, scratch, progress)?;
+        found.entries.retain(|entry| entry.info.path != path);
+        return Ok(true);
+    }
     let has_archive = outcome.iter().any(Option::is_some);
     for (entry, contents) in std::mem::take(&mut found.entries).into_iter().zip(outcome) {
         match contents {

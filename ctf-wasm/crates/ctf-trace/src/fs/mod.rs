@@ -28,9 +28,10 @@ mod reading;
 mod scratch;
 
 pub use metadata::{MetadataFile, find_metadata, read_metadata};
-pub use reading::{READ_BYTES, Reader};
+pub use reading::{Answerer, READ_BYTES, Reader};
 
 use crate::{Key, Opening, Options, Problem, TraceFiles, TraceSet};
+use ctf_core::limits;
 use files::{Files, Location};
 use listing::{Entry, Found, Lister, refusal, unreadable};
 use std::fs::File;
@@ -40,7 +41,7 @@ use std::sync::Arc;
 
 const LONGEST_KEY_FILE: u64 = 1 << 10;
 
-const NO_TRACE: &str = "this is not a trace's folder, its metadata, or a zip or tar archive; \
+const NO_TRACE: &str = "this is not a trace's folder, its metadata, JSON CTF, or a zip or tar archive; \
                         for a raw stream, add --metadata FILE";
 
 /// Opened traces, and where their files are.
@@ -57,8 +58,8 @@ impl Traces {
     }
 }
 
-/// Opens the traces at `paths`. Each is a folder, which is searched at any depth, a metadata file, a
-/// zip or tar archive, or a path into an archive.
+/// Opens the traces at `paths`. Each is a folder, which is searched at any depth, a metadata file,
+/// JSON CTF, a zip or tar archive, or a path into an archive.
 ///
 /// It fails if a path holds no trace. What is wrong inside a trace is in [`TraceSet::problems`].
 pub fn open(paths: &[impl AsRef<Path>], options: Options) -> Result<Traces, Box<Problem>> {
@@ -123,6 +124,12 @@ fn open_found(mut found: Found, traces: Vec<TraceFiles>, options: Options) -> Tr
 /// Reads a file that holds an AES key, as bytes or in hexadecimal.
 pub fn read_key(path: &Path) -> Result<Key, Box<Problem>> {
     Key::parse(&read_start(path, LONGEST_KEY_FILE)?).map_err(|cause| refusal(path, cause))
+}
+
+/// Reads a file of rules, in UTF-8 or UTF-16.
+pub fn read_rules(path: &Path) -> Result<String, Box<Problem>> {
+    // Enough to be over the limit in either.
+    Ok(ctf_metadata::saved_text(&read_start(path, 2 * limits::RULES_BYTES as u64 + 4)?))
 }
 
 fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Box<Problem>> {

@@ -1,7 +1,7 @@
 //! Driving jobs with blocking reads.
 
 use super::{Files, Traces};
-use crate::{Computation, Index, Indexer, Item, Mark, Nanos, Order, Selection, Step};
+use crate::{Computation, Index, Indexer, Item, Job, Mark, Nanos, Order, Request, Selection, Step};
 
 /// Small enough to stay in the processor's cache while it is decoded.
 pub const READ_BYTES: usize = 256 << 10;
@@ -15,6 +15,11 @@ impl Traces {
             progress(passed, total);
             files.answer(job, request);
         }
+    }
+
+    /// Something to answer the requests of any job on these traces with.
+    pub fn answerer(&self) -> Answerer {
+        Answerer(self.files())
     }
 
     /// Reads all events once, and gives their index.
@@ -35,6 +40,16 @@ impl Traces {
                 return Some(time);
             }
         }
+    }
+}
+
+/// Reads the ranges that jobs ask for.
+pub struct Answerer(Files);
+
+impl Answerer {
+    /// Answers the last request of `job`.
+    pub fn answer(&mut self, job: &mut impl Job, request: Request) {
+        self.0.answer(job, request);
     }
 }
 

@@ -98,6 +98,28 @@ impl Reader {
         Self::of_chunks(index, order, selection, largest_read, is_wanted)
     }
 
+    /// The same for a caller that says which track to read, with [`Reader::turn_to`]. It may leave
+    /// `at_once` tracks unfinished.
+    #[doc(hidden)]
+    pub fn steered(
+        index: &Index,
+        selection: Selection,
+        largest_read: usize,
+        at_once: usize,
+    ) -> Self {
+        let mut reader = Self::select(index, Order::Streams, selection, largest_read);
+        reader.common.window = window(at_once, largest_read);
+        reader.hungry.clear();
+        reader
+    }
+
+    /// Goes on with a track that has not ended. [`Step::Done`] then tells of that track's end.
+    #[doc(hidden)]
+    pub fn turn_to(&mut self, track: usize) {
+        self.hungry.clear();
+        self.hungry.push(track);
+    }
+
     pub(crate) fn of_chunks(
         index: &Index,
         order: Order,
@@ -120,12 +142,11 @@ impl Reader {
             Lane::new(route, &selection)
         };
         let lanes = index.tracks.iter().map(lane).collect();
-        let at_once = if order == Order::Streams { 1 } else { count.max(1) };
+        let at_once = if order == Order::Streams { 1 } else { count };
         let common = Common {
             set: set.clone(),
             manner,
-            // A track has two windows, and a batch of about the size of one.
-            window: (BUFFER_BUDGET / 3 / at_once).max(SMALLEST_WINDOW).min(largest_read),
+            window: window(at_once, largest_read),
             picker: Picker::new(selection),
             packets: vec![0; set.streams.len()],
             other_files: Vec::new(),
@@ -233,9 +254,11 @@ impl Reader {
             self.hungry.push(track);
             return self.step();
         }
-        let Common { set, other_files, .. } = &mut self.common;
-        match Problem::of_only_text(set, &std::mem::take(other_files)) {
-            Some((stream, problem)) => self.report(stream, Box::new(problem)),
+        match Problem::of_only_text(&self.common.set, &self.common.other_files) {
+            Some((stream, problem)) => {
+                self.common.other_files.clear();
+                self.report(stream, Box::new(problem))
+            }
             None => Step::Done,
         }
     }
@@ -287,6 +310,11 @@ impl Reader {
         self.problem = Some((stream, problem));
         Step::Item
     }
+}
+
+/// A track has two windows, and a batch of about the size of one.
+fn window(tracks_at_once: usize, largest_read: usize) -> usize {
+    (BUFFER_BUDGET / 3 / tracks_at_once.max(1)).max(SMALLEST_WINDOW).min(largest_read)
 }
 
 impl Job for Reader {

@@ -1,11 +1,14 @@
 //! Writing field classes.
 
-use super::Indescribable;
 use super::text::{Object, list, quoted};
 use crate::ctf2::properties::ORIGINS;
 use crate::ctf2::roles;
 use crate::ctf2::scalars::ENCODINGS;
-use crate::{Choice, Integer, Kind, Layout, Length, Location, Mappings, Meaning, Metadata, Range};
+use crate::lower::interchange_exponent_bits;
+use crate::{
+    Choice, Dialect, Indescribable, Integer, Kind, Layout, Length, Location, Mappings, Meaning,
+    Metadata, Range,
+};
 use ctf_core::{ByteOrder, FieldId, Role};
 
 pub(super) struct Classes<'m>(pub &'m Metadata);
@@ -14,7 +17,7 @@ type Described = Result<Object, Indescribable>;
 
 impl Classes<'_> {
     fn lacks(&self, id: FieldId, what: &'static str) -> Indescribable {
-        Indescribable { field: self.0.path(id), what }
+        Indescribable { dialect: Dialect::Ctf2, field: self.0.path(id), what }
     }
 
     pub fn root(&self, id: FieldId) -> Described {
@@ -36,12 +39,12 @@ impl Classes<'_> {
                 Object::typed("static-length-blob").with("length", 16)
             }
             Kind::Integer(integer) => self.integer(id, integer)?,
-            Kind::Float { layout, exponent_bits } => match (layout.bits, exponent_bits) {
-                (16, 5) | (32, 8) | (64, 11) | (128, 15) => {
-                    self.fixed(id, "floating-point-number", layout)?
+            Kind::Float { layout, exponent_bits } => {
+                if interchange_exponent_bits(layout.bits) != Some(*exponent_bits) {
+                    return Err(self.lacks(id, "floating-point numbers of this format"));
                 }
-                _ => return Err(self.lacks(id, "floating-point numbers of this format")),
-            },
+                self.fixed(id, "floating-point-number", layout)?
+            }
             Kind::Text { encoding, length } => {
                 only_at(8)?;
                 let object = match length {

@@ -3,26 +3,10 @@
 mod classes;
 mod text;
 
-use crate::{ClockClass, Metadata, Printable, Setting};
+use crate::{ClockClass, Dialect, Indescribable, Metadata, Setting};
 use classes::Classes;
 use ctf_core::{FieldId, Role};
-use std::fmt::{self, Display};
 use text::{Object, list, quoted};
-
-/// A field whose bytes CTF 2 cannot describe.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Indescribable {
-    field: String,
-    what: &'static str,
-}
-
-impl Display for Indescribable {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "field `{}`: CTF 2 has no {}", Printable(&self.field), self.what)
-    }
-}
-
-impl std::error::Error for Indescribable {}
 
 /// Describes the streams of `metadata` in CTF 2.
 pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
@@ -32,6 +16,7 @@ pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
     });
     if let Some(size) = size.filter(|_| metadata.sizes_in_bytes != Some(false)) {
         return Err(Indescribable {
+            dialect: Dialect::Ctf2,
             field: metadata.path(FieldId(size as u32)),
             what: "sizes in bytes",
         });
@@ -79,10 +64,8 @@ pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
 }
 
 fn clock(clock: &ClockClass) -> Object {
-    let hertz = i128::from(clock.frequency.get());
-    let offset = Object::default()
-        .with("seconds", clock.offset_seconds + clock.offset_cycles.div_euclid(hertz))
-        .with("cycles", clock.offset_cycles.rem_euclid(hertz));
+    let (seconds, cycles) = clock.offset();
+    let offset = Object::default().with("seconds", seconds).with("cycles", cycles);
     let origin = clock.origin.as_ref().map(|origin| match origin.rsplit_once('/') {
         Some((name, uid)) => {
             Object::default().text("name", Some(name)).text("uid", Some(uid)).to_string()
@@ -93,7 +76,7 @@ fn clock(clock: &ClockClass) -> Object {
         .text("id", Some(&clock.name))
         .annotated(&clock.annotations, Some(&clock.name), clock.uid.as_deref())
         .text("description", clock.description.as_deref())
-        .with("frequency", hertz)
+        .with("frequency", clock.frequency)
         .maybe("origin", origin)
         .with("offset-from-origin", offset)
         .with("precision", clock.precision)

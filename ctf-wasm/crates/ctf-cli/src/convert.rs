@@ -1,0 +1,125 @@
+//! `ctf convert`
+
+use crate::arguments::Input;
+use crate::choice::Choice;
+use crate::staging::Staging;
+use crate::{Failure, Reporter};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use ctf_metadata::Printable;
+use ctf_trace::{Index, fs};
+use ctf_write::{Conversion, Format, Refusal, Settings, Step};
+use jiff::tz::TimeZone;
+use std::path::{Path, PathBuf};
+
+#[cfg(feature = "viewer")]
+const VIEWER: Option<&str> = Some(include_str!(env!("CTF_VIEWER_HTML")));
+#[cfg(not(feature = "viewer"))]
+const VIEWER: Option<&str> = None;
+
+#[derive(Args)]
+pub struct Convert {
+    #[command(flatten)]
+    input: Input,
+    /// The file or the folder to write. It appears only once it is whole
+    #[arg(value_name = "OUT")]
+    out: PathBuf,
+    /// The format to write
+    #[arg(long, value_name = "FORMAT", value_parser = formats())]
+    to: Format,
+    /// Replace OUT if it is a file, or a folder of the kind that is written
+    #[arg(long, visible_alias = "overwrite")]
+    force: bool,
+    /// For ctf1 and ctf2: put the metadata in packets
+    #[arg(long)]
+    packetized_metadata: bool,
+    /// For json: put the metadata in a file beside it
+    #[arg(long)]
+    external_metadata: bool,
+    /// For html and perfetto: rules for threads, spans and plots
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
+    #[command(flatten)]
+    choice: Choice,
+}
+
+fn formats() -> impl TypedValueParser<Value = Format> {
+    let help = |format| match format {
+        Format::Ctf1 => "A trace in CTF 1.8, for Babeltrace and Trace Compass",
+        Format::Ctf2 => "A trace in CTF 2",
+        Format::Json => "JSON CTF, which can be edited and read back",
+        Format::Html if VIEWER.is_some() => "One page: the viewer with the trace inside",
+        Format::Html => "One page of events as text (this program was built without the viewer)",
+        Format::Perfetto => "Threads, spans, counters and instants for Perfetto",
+        Format::Vcd => "Fields as signals, for GTKWave and Surfer",
+        _ => "A folder with a table for each event class",
+    };
+    let values =
+        Format::ALL.iter().map(|&format| PossibleValue::new(format.name()).help(help(format)));
+    PossibleValuesParser::new(values).try_map(|name| name.parse())
+}
+
+impl Convert {
+    fn settings(&self) -> Result<Settings, Failure> {
+        let options = [
+            (self.packetized_metadata, "--packetized-metadata", &[Format::Ctf1, Format::Ctf2][..]),
+            (self.external_metadata, "--external-metadata", &[Format::Json]),
+            (self.rules.is_some(), "--rules", &[Format::Html, Format::Perfetto]),
+        ];
+        if let Some((_, option, _)) =
+            options.iter().find(|(is_given, _, formats)| *is_given && !formats.contains(&self.to))
+        {
+            return Err(Failure::Usage(format!(
+                "{option} has no meaning for --to {}",
+                self.to.name()
+            )));
+        }
+        let name = self.out.file_name().and_then(|name| name.to_str()).filter(|&name| name != "-");
+        let name = name.ok_or_else(|| {
+            Failure::Usage("OUT must end with the name of a file or a folder, in Unicode".into())
+        })?;
+        let mut settings = Settings::new(self.to, name);
+        (settings.packetized_metadata, settings.external_metadata) =
+            (self.packetized_metadata, self.external_metadata);
+        settings.rules = self.rules.as_deref().map(fs::read_rules).transpose()?.unwrap_or_default();
+        settings.viewer = VIEWER.map(Into::into);
+        Ok(settings)
+    }
+
+    fn refused(&self, refusal: Refusal) -> Failure {
+        match (refusal, self.rules.as_deref().map(Path::to_string_lossy)) {
+            (Refusal::Rules(error), Some(path)) => {
+                Failure::Usage(format!("{}:{}: {}", Printable(&path), error.line, error.message))
+            }
+            (other, _) => Failure::Other(other.to_string()),
+        }
+    }
+}
+
+pub fn run(convert: &Convert, reporter: &mut Reporter) -> Result<(), Failure> {
+    let (settings, traces) = (convert.settings()?, convert.input.open(reporter)?);
+    if traces.set.problems.iter().any(Conversion::is_stopped_by) {
+        return Err(Failure::Other("nothing is written while the JSON has a mistake".into()));
+    }
+    let index = Index::new(traces.set.clone());
+    let selection = convert.choice.select(&traces, &index, &TimeZone::system, reporter)?;
+    let mut conversion = Conversion::new(&index, selection, &settings, fs::READ_BYTES)
+        .map_err(|its| convert.refused(its))?;
+    let sources: Vec<_> = traces.set.files.iter().map(|file| Path::new(&file.path)).collect();
+    let mut staging =
+        Staging::new(&convert.out, &conversion, convert.force, &sources).map_err(Failure::Other)?;
+    let (mut files, mut progress) = (traces.answerer(), reporter.progress.fraction_listener());
+    loop {
+        match conversion.step().map_err(|its| convert.refused(its))? {
+            Step::Read(request) => {
+                progress(conversion.progress());
+                files.answer(&mut conversion, request);
+            }
+            Step::Write(piece) => staging.write(&piece).map_err(Failure::Other)?,
+            Step::Restart => staging.clear().map_err(Failure::Other)?,
+            Step::Problem(problem) => reporter.report(&problem),
+            Step::Change(change) => reporter.warn(&change),
+            _ => return staging.finish().map_err(Failure::Other),
+        }
+    }
+}

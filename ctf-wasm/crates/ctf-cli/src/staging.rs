@@ -1,0 +1,178 @@
+//! Output that takes its name only once it is whole. Until then it is in a hidden folder beside it.
+
+use ctf_metadata::Printable;
+use ctf_write::{Conversion, Piece};
+use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use tempfile::TempDir;
+
+/// The usual status of a program that Ctrl-C has ended.
+const INTERRUPTED: i32 = 130;
+
+pub struct Staging {
+    /// The folder that the output goes in.
+    parent: PathBuf,
+    names: Vec<String>,
+    is_folder: bool,
+    may_replace: bool,
+    /// The handler of a signal takes it away.
+    hidden: Arc<Mutex<Option<TempDir>>>,
+    last: Option<(Arc<str>, File)>,
+}
+
+impl Staging {
+    pub fn new(
+        out: &Path,
+        conversion: &Conversion,
+        may_replace: bool,
+        sources: &[&Path],
+    ) -> Result<Self, String> {
+        let (parent, names) =
+            (out.parent().unwrap_or(Path::new("")).to_owned(), conversion.names().to_vec());
+        let staging = Self {
+            parent,
+            names,
+            is_folder: conversion.is_folder(),
+            may_replace,
+            hidden: Arc::default(),
+            last: None,
+        };
+        for name in &staging.names {
+            let path = staging.parent.join(name);
+            staging.check(&path)?;
+            // A member of an archive is listed under the archive's path.
+            let real =
+                |source: &&Path| source.ancestors().find_map(|part| part.canonicalize().ok());
+            if path.canonicalize().is_ok_and(|path| {
+                sources.iter().filter_map(real).any(|source| source.starts_with(&path))
+            }) {
+                return Err(format!(
+                    "{}: it holds what is being read; write somewhere else",
+                    shown(&path)
+                ));
+            }
+        }
+        let hidden = staging.hidden.clone();
+        // Without the handler, an interruption only leaves the hidden folder behind.
+        ctrlc::set_handler(move || {
+            let mut hidden = hidden.lock().unwrap_or_else(PoisonError::into_inner);
+            drop(hidden.take());
+            std::process::exit(INTERRUPTED);
+        })
+        .ok();
+        let mut staging = staging;
+        staging.clear().map(|()| staging)
+    }
+
+    /// Refuses a path that may not be replaced.
+    fn check(&self, path: &Path) -> Result<(), String> {
+        let Ok(status) = path.symlink_metadata() else { return Ok(()) };
+        let is_empty =
+            status.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
+        let cause = match () {
+            () if is_empty && self.is_folder => return Ok(()),
+            () if !(status.is_file() || status.is_dir()) => {
+                "it exists, and is neither a file nor a folder"
+            }
+            () if !self.may_replace => "it exists; --force replaces it",
+            () if status.is_dir() && !(self.is_folder && is_like_output(path)) => {
+                "this folder has other things than a conversion writes, so --force does not replace it"
+            }
+            () => return Ok(()),
+        };
+        Err(format!("{}: {cause}", shown(path)))
+    }
+
+    fn hidden(&self) -> MutexGuard<'_, Option<TempDir>> {
+        self.hidden.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn failure(&self, cause: &io::Error) -> String {
+        format!("{}: cannot be written: {cause}", shown(&self.parent.join(&self.names[0])))
+    }
+
+    pub fn clear(&mut self) -> Result<(), String> {
+        self.last = None;
+        let mut hidden = self.hidden();
+        let mut clear = || {
+            let parent = if self.parent == Path::new("") { Path::new(".") } else { &self.parent };
+            fs::create_dir_all(parent)?;
+            let folder =
+                hidden.insert(tempfile::Builder::new().prefix(".ctf-convert-").tempdir_in(parent)?);
+            let new = folder.path().join("new");
+            fs::create_dir_all(if self.is_folder { new.join(&self.names[0]) } else { new })
+        };
+        clear().map_err(|cause| self.failure(&cause))
+    }
+
+    pub fn write(&mut self, piece: &Piece) -> Result<(), String> {
+        let last = self.last.take().filter(|(path, _)| *path == piece.path);
+        let hidden = self.hidden();
+        let open = || {
+            let path = hidden
+                .as_ref()
+                .ok_or(io::ErrorKind::Interrupted)?
+                .path()
+                .join("new")
+                .join(&*piece.path);
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            File::options().write(true).create(true).truncate(false).open(path)
+        };
+        let written = last.map_or_else(open, |(_, file)| Ok(file)).and_then(|mut file| {
+            file.seek(SeekFrom::Start(piece.offset))?;
+            file.write_all(&piece.bytes).map(|()| file)
+        });
+        drop(hidden);
+        self.last = Some((piece.path.clone(), written.map_err(|cause| self.failure(&cause))?));
+        Ok(())
+    }
+
+    /// The first name comes last, so that what it refers to is there.
+    pub fn finish(mut self) -> Result<(), String> {
+        self.last = None;
+        let hidden = self.hidden();
+        let Some(folder) = hidden.as_ref().map(TempDir::path) else { return Ok(()) };
+        self.names.iter().try_for_each(|name| self.check(&self.parent.join(name)))?;
+        for name in self.names.iter().rev() {
+            let (new, path, old) =
+                (folder.join("new").join(name), self.parent.join(name), folder.join("old"));
+            // Only a file replaces a file in one step.
+            let is_moved =
+                (path.is_dir() || new.is_dir() && path.exists()) && fs::rename(&path, &old).is_ok();
+            if let Err(cause) = fs::rename(new, &path) {
+                is_moved.then(|| fs::rename(&old, &path));
+                return Err(self.failure(&cause));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        self.last = None;
+        self.hidden().take();
+    }
+}
+
+/// Whether every file is in a trace's folder, or is of a format that is written in folders.
+fn is_like_output(folder: &Path) -> bool {
+    let is_trace = folder.join("metadata").is_file();
+    let is_written = |entry: fs::DirEntry| {
+        let (path, name) = (entry.path(), entry.file_name());
+        let is_known = path
+            .extension()
+            .is_some_and(|its| ["parquet", "json", "metadata"].iter().any(|known| its == *known));
+        match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            true => is_trace && (name == "index" || name == ".hw-bridge") || is_like_output(&path),
+            false => is_trace || is_known || name == ".DS_Store",
+        }
+    };
+    fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_written)))
+}
+
+fn shown(path: &Path) -> String {
+    Printable(&path.to_string_lossy()).to_string()
+}

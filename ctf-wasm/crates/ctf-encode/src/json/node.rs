@@ -1,0 +1,142 @@
+//! JSON values as slices of their text, so that each knows its place and numbers keep their digits.
+
+use ctf_metadata::Printable;
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use std::borrow::Cow;
+use std::fmt;
+
+/// What is wrong with a value.
+#[derive(Debug)]
+pub struct Mistake<'t> {
+    /// The value, or else the object that lacks it.
+    pub at: &'t str,
+    /// From the event or the packet, as in `.payload.samples[2]`.
+    pub path: String,
+    pub cause: String,
+}
+
+pub(super) type Checked<'t, T = ()> = Result<T, Mistake<'t>>;
+
+impl<'t> Mistake<'t> {
+    pub(super) fn new(at: &'t str, cause: impl Into<String>) -> Self {
+        Self { at, path: String::new(), cause: cause.into() }
+    }
+
+    pub(super) fn expected(at: &'t str, wanted: &str) -> Self {
+        let found = match at.as_bytes().first() {
+            Some(b'{') => "an object",
+            Some(b'[') => "an array",
+            Some(b'"') => "a string",
+            _ => brief(at),
+        };
+        Self::new(at, format!("expected {wanted}, not {found}"))
+    }
+
+    pub(super) fn within(mut self, step: impl fmt::Display) -> Self {
+        self.path.insert_str(0, &Printable(&step.to_string()).to_string());
+        self
+    }
+}
+
+/// A number's digits, unless they would fill the screen.
+pub(super) fn brief(number: &str) -> &str {
+    if number.len() <= 60 { number } else { "this number" }
+}
+
+/// What `serde_json` says, without its place.
+pub fn cause_of(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+}
+
+/// The end of a message about `found`, which is none of `known`.
+pub fn suggestion<'k>(found: &str, known: impl IntoIterator<Item = &'k str>) -> String {
+    let distances = known.into_iter().map(|name| (strsim::levenshtein(found, name), name));
+    let nearest = distances.min().filter(|&(distance, _)| distance <= 2 && distance < found.len());
+    nearest.map_or(String::new(), |(_, name)| format!("; did you mean `{}`?", Printable(name)))
+}
+
+fn parse<'t, T: Deserialize<'t>>(text: &'t str, opening: char, wanted: &str) -> Checked<'t, T> {
+    if !text.starts_with(opening) {
+        return Err(Mistake::expected(text, wanted));
+    }
+    serde_json::from_str(text).map_err(|error| Mistake::new(text, cause_of(&error)))
+}
+
+#[derive(Deserialize)]
+struct Text<'t>(#[serde(borrow)] Cow<'t, str>);
+
+pub(super) fn string(text: &str) -> Checked<'_, Cow<'_, str>> {
+    parse(text, '"', "a string").map(|Text(string)| string)
+}
+
+pub(super) fn array(text: &str) -> Checked<'_, Vec<&RawValue>> {
+    parse(text, '[', "an array")
+}
+
+/// The members of an object, which may repeat a key as a structure may repeat a name.
+#[derive(Default)]
+pub(super) struct Object<'t> {
+    /// One that is taken loses its value.
+    members: Vec<(Cow<'t, str>, Option<&'t str>)>,
+    next: usize,
+    is_sorted: bool,
+}
+
+impl<'t> Object<'t> {
+    pub fn parse(text: &'t str) -> Checked<'t, Self> {
+        parse(text, '{', "an object")
+    }
+
+    pub fn take(&mut self, key: &str) -> Option<&'t str> {
+        if let Some((_, value @ Some(_))) =
+            self.members.get_mut(self.next).filter(|(its, _)| its == key)
+        {
+            self.next += usize::from(!self.is_sorted);
+            return value.take();
+        }
+        if !std::mem::replace(&mut self.is_sorted, true) {
+            self.members.sort_by(|a, b| a.0.cmp(&b.0));
+            self.next = self.members.len();
+        }
+        let first = self.members.partition_point(|(its, _)| **its < *key);
+        let mut same = self.members[first..].iter_mut().take_while(|(its, _)| its == key);
+        same.find_map(|(_, value)| value.take())
+    }
+
+    /// Refuses a member that has not been taken.
+    pub fn finish<'k>(self, known: impl IntoIterator<Item = &'k str> + Clone) -> Checked<'t> {
+        let Some((key, Some(value))) = self.members.iter().find(|(_, value)| value.is_some())
+        else {
+            return Ok(());
+        };
+        let cause = match known.clone().into_iter().any(|its| its == key) {
+            true => "this key is given twice".to_owned(),
+            false => format!("the metadata has no such field here{}", suggestion(key, known)),
+        };
+        Err(Mistake::new(value, cause).within(format_args!(".{key}")))
+    }
+}
+
+impl<'t> Deserialize<'t> for Object<'t> {
+    fn deserialize<D: Deserializer<'t>>(json: D) -> Result<Self, D::Error> {
+        json.deserialize_map(Self::default())
+    }
+}
+
+impl<'t> Visitor<'t> for Object<'t> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'t>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some((Text(key), value)) = map.next_entry::<_, &RawValue>()? {
+            self.members.push((key, Some(value.get())));
+        }
+        Ok(self)
+    }
+}

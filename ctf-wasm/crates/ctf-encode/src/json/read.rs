@@ -1,0 +1,417 @@
+//! From JSON to a tape, putting lengths right on the way.
+
+use super::node::{self, Checked, Mistake, Object};
+use super::{EVENT_KEYS, HEAD_KEYS, scalars};
+use crate::{Cell, Tape, Value, event_roots};
+use ctf_core::{FieldId, MAGIC, Role, find_terminator, limits};
+use ctf_metadata::{Choice, Encoding, Kind, Length, Location, Metadata, Printable, Scope};
+use std::collections::HashMap;
+
+/// Bytes of a variable-length size that is not known yet. They hold any.
+const ROOMY_WIDTH: u16 = 9;
+
+/// Reads the packets' heads and the events of one trace.
+pub struct ValueReader {
+    /// For each field, whether it is a length, which may be left out.
+    is_length: Vec<bool>,
+    /// For each field, where its last cell was put.
+    last_cells: Vec<u32>,
+    streams: HashMap<u64, usize>,
+    classes: HashMap<(usize, u64), usize>,
+    /// For each stream class, the id of an event whose header has none.
+    default_ids: Vec<Option<u64>>,
+}
+
+impl ValueReader {
+    pub fn new(metadata: &Metadata) -> Self {
+        let mut is_length = vec![false; metadata.fields.len()];
+        let selects = |kind: &Kind| matches!(kind, Kind::Variant { .. } | Kind::Optional { .. });
+        let lengths = metadata
+            .fields
+            .iter()
+            .filter(|its| !selects(&its.kind))
+            .filter_map(|its| its.kind.dependency());
+        lengths
+            .flat_map(|location| &location.targets)
+            .for_each(|id| is_length[id.0 as usize] = true);
+        let mut default_ids = vec![None; metadata.streams.len()];
+        for class in &metadata.events {
+            let id = &mut default_ids[class.stream];
+            *id = Some(id.map_or(class.id, |_| 0));
+        }
+        Self {
+            last_cells: vec![0; is_length.len()],
+            is_length,
+            streams: metadata.streams.iter().map(|stream| stream.id).zip(0..).collect(),
+            classes: metadata
+                .events
+                .iter()
+                .map(|class| (class.stream, class.id))
+                .zip(0..)
+                .collect(),
+            default_ids,
+        }
+    }
+
+    /// Fills `tape` from a packet's header and context, and gives the index of its stream class.
+    /// What is missing is blamed on `packet`. With `is_roomy`, sizes can become any number.
+    pub fn head<'t>(
+        &mut self,
+        metadata: &Metadata,
+        (packet, [header, context]): (&'t str, [Option<&'t str>; 2]),
+        is_roomy: bool,
+        tape: &mut Tape,
+    ) -> Checked<'t, usize> {
+        tape.clear();
+        let mut walk = Walk { metadata, reader: self, head: None, tape };
+        walk.scope(HEAD_KEYS[0], metadata.packet_header, header, packet)?;
+        let id = walk.tape.value_of(metadata, Role::StreamClassId);
+        let id = id.or(walk.reader.streams.keys().copied().min()).unwrap_or(0);
+        let &stream = walk.reader.streams.get(&id).ok_or_else(|| {
+            Mistake::new(header.unwrap_or(packet), format!("no stream class has the id {id}"))
+                .within(".header")
+        })?;
+        walk.scope(HEAD_KEYS[1], metadata.streams[stream].packet_context, context, packet)?;
+        for cell in tape.cells.iter_mut().filter(|_| is_roomy) {
+            if metadata[cell.field]
+                .roles
+                .iter()
+                .any(|role| matches!(role, Role::ContentSize | Role::TotalSize))
+            {
+                cell.width = ROOMY_WIDTH;
+            }
+        }
+        Ok(stream)
+    }
+
+    /// Fills `tape` from an event of the packet that was last read, and gives the index of its class.
+    pub fn event<'t>(
+        &mut self,
+        metadata: &Metadata,
+        (stream, head): (usize, &Tape),
+        text: &'t str,
+        tape: &mut Tape,
+    ) -> Checked<'t, usize> {
+        tape.clear();
+        let mut object = Object::parse(text)?;
+        let scopes = EVENT_KEYS.map(|key| object.take(key));
+        object.finish(EVENT_KEYS)?;
+        let mut walk = Walk { metadata, reader: self, head: Some(head), tape };
+        walk.scope(EVENT_KEYS[0], metadata.streams[stream].event_header, scopes[0], text)?;
+        let id = walk
+            .tape
+            .value_of(metadata, Role::EventClassId)
+            .or(walk.reader.default_ids[stream])
+            .unwrap_or(0);
+        let &class = walk.reader.classes.get(&(stream, id)).ok_or_else(|| {
+            Mistake::new(scopes[0].unwrap_or(text), format!("no event class has the id {id}"))
+                .within(".header")
+        })?;
+        for index in 1..EVENT_KEYS.len() {
+            walk.scope(
+                EVENT_KEYS[index],
+                event_roots(metadata, class)[index],
+                scopes[index],
+                text,
+            )?;
+        }
+        Ok(class)
+    }
+}
+
+struct Walk<'a> {
+    metadata: &'a Metadata,
+    reader: &'a mut ValueReader,
+    /// That of the packet, while an event is read.
+    head: Option<&'a Tape>,
+    tape: &'a mut Tape,
+}
+
+impl Walk<'_> {
+    fn scope<'t>(
+        &mut self,
+        key: &str,
+        root: Option<FieldId>,
+        text: Option<&'t str>,
+        holder: &'t str,
+    ) -> Checked<'t> {
+        let outcome = match (root, text.filter(|&text| text != "null")) {
+            (Some(root), text) => self.field(root, text, holder),
+            (None, Some(text)) => Object::parse(text).and_then(|object| object.finish([])),
+            (None, None) => Ok(()),
+        };
+        outcome.map_err(|mistake| mistake.within(format_args!(".{key}")))
+    }
+
+    fn push(&mut self, field: FieldId, value: Value, width: u16) {
+        self.reader.last_cells[field.0 as usize] = self.tape.cells.len() as u32;
+        let is_pinned = !self.metadata[field].roles.is_empty();
+        self.tape.cells.push(Cell { field, width, is_pinned, value });
+    }
+
+    /// `holder` is blamed if `text` is missing and cannot be done without.
+    fn field<'t>(&mut self, id: FieldId, text: Option<&'t str>, holder: &'t str) -> Checked<'t> {
+        let kind = &self.metadata[id].kind;
+        if self.tape.cells.len() >= limits::WRITTEN_VALUES {
+            return Err(Mistake::new(
+                holder,
+                format!("it has over the limit of {} values", limits::WRITTEN_VALUES),
+            ));
+        }
+        match (kind, text) {
+            (Kind::Null, None | Some("null")) => {}
+            (Kind::Null, Some(text)) => return Err(Mistake::expected(text, "null")),
+            (Kind::Structure(members), _) => self.members(members, text, holder, false)?,
+            (Kind::Union(views), Some(_)) => self.members(views, text, holder, true)?,
+            (Kind::Optional { selector, present }, _) => {
+                let (value, at) = (self.selection(selector), text.unwrap_or(holder));
+                match (holds(present, value), text) {
+                    (true, _) => self.option(id, (0, present), text, holder)?,
+                    (false, None | Some("null")) => self.push(id, Value::Absent, 0),
+                    (false, _) => {
+                        let cause =
+                            format!("it must be null while {} is {value}", self.name(selector));
+                        return Err(Mistake::new(at, cause));
+                    }
+                }
+            }
+            (Kind::Variant { selector, options }, _) => {
+                let value = self.selection(selector);
+                let start = |option: &Choice| {
+                    option
+                        .ranges
+                        .iter()
+                        .filter(|its| its.contains(&value))
+                        .map(|its| *its.start())
+                        .min()
+                };
+                // Where ranges overlap, the decoder takes the one that starts lower.
+                let chosen = (0..)
+                    .zip(options)
+                    .filter(|(_, its)| holds(its, value))
+                    .min_by_key(|(_, its)| start(its));
+                let cause =
+                    || format!("it has no option for when {} is {value}", self.name(selector));
+                let chosen = chosen.ok_or_else(|| Mistake::new(text.unwrap_or(holder), cause()))?;
+                self.option(id, chosen, text, holder)?;
+            }
+            (_, None) => {
+                return self.default(id).ok_or_else(|| Mistake::new(holder, "it is missing"));
+            }
+            (Kind::Integer(class), Some(text)) => {
+                let (value, width) = scalars::integer(text, class, self.tape)?;
+                self.push(id, value, width);
+            }
+            (&Kind::Float { layout, exponent_bits }, Some(text)) => {
+                let value =
+                    self.tape.keep_integer(scalars::float(text, layout.bits, exponent_bits)?);
+                self.push(id, value, 0);
+            }
+            (Kind::Text { encoding, length }, Some(text)) => {
+                self.bytes(id, text, Some(*encoding), length.as_ref())?
+            }
+            (Kind::Blob(length), Some(text)) => self.bytes(id, text, None, Some(length))?,
+            (Kind::Array { length, element }, Some(text)) => {
+                let items = node::array(text)?;
+                let count = self.fit(length, text, items.len() as u64, "element", false)?;
+                self.push(id, Value::Count(count), 0);
+                for (index, item) in items.into_iter().enumerate() {
+                    self.field(*element, Some(item.get()), text)
+                        .map_err(|its| its.within(format_args!("[{index}]")))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn members<'t>(
+        &mut self,
+        members: &[FieldId],
+        text: Option<&'t str>,
+        holder: &'t str,
+        are_views: bool,
+    ) -> Checked<'t> {
+        let (metadata, holder) = (self.metadata, text.unwrap_or(holder));
+        let mut object = text.map_or(Ok(Object::default()), Object::parse)?;
+        let mut values: Vec<_> =
+            members.iter().map(|&id| object.take(&metadata[id].spelling)).collect();
+        for (value, &id) in values.iter_mut().zip(members).filter(|(value, _)| value.is_none()) {
+            *value = object.take(&metadata[id].name);
+        }
+        object.finish(members.iter().map(|&id| &*metadata[id].spelling))?;
+        let has_view = are_views && values.iter().any(Option::is_some);
+        for (&id, value) in members.iter().zip(values) {
+            match value {
+                None if has_view => self.push(id, Value::Absent, 0),
+                _ => self
+                    .field(id, value, holder)
+                    .map_err(|its| its.within(format_args!(".{}", metadata[id].spelling)))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn option<'t>(
+        &mut self,
+        id: FieldId,
+        (index, option): (u32, &Choice),
+        text: Option<&'t str>,
+        holder: &'t str,
+    ) -> Checked<'t> {
+        self.push(id, Value::Choice(index), 0);
+        self.field(option.field, text, holder)
+    }
+
+    /// Gives a value to a field that is put right later, or that can only have one.
+    fn default(&mut self, id: FieldId) -> Option<()> {
+        let (metadata, field) = (self.metadata, &self.metadata[id]);
+        let role = field.roles.first().filter(|_| field.scope < Scope::EventHeader);
+        match (role, &field.kind) {
+            (Some(Role::Magic), _) => self.push(id, Value::Unsigned(MAGIC.into()), 0),
+            (Some(Role::Uuid), Kind::Array { element, .. }) => {
+                self.push(id, Value::Count(16), 0);
+                for byte in metadata.uuid?.into_bytes() {
+                    self.push(*element, Value::Unsigned(byte.into()), 0);
+                }
+            }
+            (Some(Role::Uuid), _) => {
+                let value = self.tape.keep_bytes(metadata.uuid?.as_bytes());
+                self.push(id, value, 0);
+            }
+            (Some(_), Kind::Integer(_)) => self.push(id, Value::Unsigned(0), ROOMY_WIDTH),
+            _ if self.reader.is_length[id.0 as usize] => self.push(id, Value::Unsigned(0), 0),
+            _ => return None,
+        }
+        self.tape.cells.last_mut()?.is_pinned = false;
+        Some(())
+    }
+
+    fn bytes<'t>(
+        &mut self,
+        id: FieldId,
+        text: &'t str,
+        encoding: Option<Encoding>,
+        length: Option<&Length>,
+    ) -> Checked<'t> {
+        let mut bytes = scalars::bytes(text, encoding)?;
+        let unit = encoding.map_or(1, |encoding| encoding.unit().into());
+        match length {
+            Some(length) => {
+                let count =
+                    self.fit(length, text, bytes.len() as u64, "byte", encoding.is_some())?;
+                if count.saturating_add(self.tape.byte_count()) > limits::EVENT_BYTES {
+                    return Err(Mistake::new(
+                        text,
+                        format!("it is over the limit of {} MiB", limits::EVENT_BYTES >> 20),
+                    ));
+                }
+                bytes.resize(count as usize, 0);
+            }
+            None if find_terminator(&bytes, unit).is_some()
+                || !bytes.len().is_multiple_of(unit) =>
+            {
+                return Err(Mistake::new(
+                    text,
+                    "this string ends at a NUL, so it needs whole characters and no NUL",
+                ));
+            }
+            None => {}
+        }
+        let value = self.tape.keep_bytes(&bytes);
+        self.push(id, value, 0);
+        Ok(())
+    }
+
+    /// Makes `length` say `count` where it can, and gives what it says.
+    fn fit<'t>(
+        &mut self,
+        length: &Length,
+        text: &'t str,
+        count: u64,
+        noun: &str,
+        can_pad: bool,
+    ) -> Checked<'t, u64> {
+        let has = || format!("it has {}", ctf_capture::counted(count, noun));
+        let (needed, reason) = match length {
+            Length::Fixed(needed) => (*needed, None),
+            &Length::Prefix(prefix) => return self.check_length(prefix, text, count, has),
+            Length::Field(location) => match self.find(location) {
+                Some((index, cell)) if !cell.is_pinned && !self.is_in_head(cell.field) => {
+                    let value = Value::Unsigned(self.check_length(cell.field, text, count, has)?);
+                    self.tape.cells[index] = Cell { value, is_pinned: true, ..cell };
+                    return Ok(count);
+                }
+                found => (found.map_or(0, |(_, cell)| cell.value.word()), Some(location)),
+            },
+        };
+        if count == needed || can_pad && count < needed {
+            return Ok(needed);
+        }
+        let cause = match reason {
+            None => format!("{}, and the field has room for {needed}", has()),
+            Some(location) => format!(
+                "{}, but {} is {needed}, and others go by that too",
+                has(),
+                self.name(location)
+            ),
+        };
+        Err(Mistake::new(text, cause))
+    }
+
+    fn check_length<'t>(
+        &self,
+        field: FieldId,
+        text: &'t str,
+        count: u64,
+        has: impl Fn() -> String,
+    ) -> Checked<'t, u64> {
+        let integer = self.metadata[field].kind.integer();
+        let room =
+            integer.and_then(|its| Some(its.layout?.bits - u32::from(its.signed))).unwrap_or(64);
+        match count.checked_shr(room) {
+            Some(1..) => Err(Mistake::new(
+                text,
+                format!("{}, and its length can say at most {}", has(), (1_u64 << room) - 1),
+            )),
+            _ => Ok(count),
+        }
+    }
+
+    fn is_in_head(&self, field: FieldId) -> bool {
+        self.head.is_some() && self.metadata[field].scope < Scope::EventHeader
+    }
+
+    /// The cell that gives a length or a selection, and its index. Without one, the value is zero.
+    fn find(&self, location: &Location) -> Option<(usize, Cell)> {
+        let last = |field: FieldId| {
+            let tape = self.head.filter(|_| self.is_in_head(field)).unwrap_or(self.tape);
+            let index = self.reader.last_cells[field.0 as usize] as usize;
+            tape.cells.get(index).filter(|cell| cell.field == field).map(|&cell| (index, cell))
+        };
+        let (index, cell) =
+            location.targets.iter().filter_map(|&id| last(id)).max_by_key(|found| found.0)?;
+        // In an array, it may be left from an earlier element.
+        let is_stale = |outer| last(outer).is_some_and(|(later, _)| later > index);
+        (!location.may_be_absent || !self.metadata.lineage(cell.field).any(is_stale))
+            .then_some((index, cell))
+    }
+
+    fn selection(&mut self, location: &Location) -> i128 {
+        let Some((index, cell)) = self.find(location) else { return 0 };
+        if !self.is_in_head(cell.field) {
+            self.tape.cells[index].is_pinned = true;
+        }
+        match cell.value {
+            Value::Signed(value) => value.into(),
+            other => other.word().into(),
+        }
+    }
+
+    fn name(&self, location: &Location) -> String {
+        format!("`{}`", Printable(&self.metadata[location.targets[0]].spelling))
+    }
+}
+
+fn holds(option: &Choice, value: i128) -> bool {
+    option.ranges.iter().any(|range| range.contains(&value))
+}

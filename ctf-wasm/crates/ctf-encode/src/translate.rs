@@ -1,0 +1,149 @@
+//! From the values of one model to those of the model that it was adapted to.
+
+use crate::{Cell, Tape, Value, event_roots, head_roots, to_double};
+use ctf_core::{Cycles, FieldId, MAGIC, Packet, Role};
+use ctf_metadata::{Encoding, Kind, Metadata, Passage};
+
+/// For a model from `ctf_metadata::reencode`.
+pub struct Translator<'a> {
+    pub source: &'a Metadata,
+    pub target: &'a Metadata,
+    pub passages: &'a [Passage],
+}
+
+impl Translator<'_> {
+    /// A packet's header and context, with zeros for its times and sizes.
+    pub fn head(&self, packet: &Packet, from: &Tape, to: &mut Tape) -> Option<FieldId> {
+        let stream = packet.stream as usize;
+        self.start(&head_roots(self.target, stream), to, |role, to| match role {
+            Role::Magic => Value::Unsigned(MAGIC.into()),
+            Role::Uuid => to.keep_bytes(self.target.uuid.unwrap_or_default().as_bytes()),
+            Role::StreamClassId => Value::Unsigned(self.target.streams[stream].id),
+            Role::StreamId | Role::DiscardedEvents | Role::SequenceNumber => {
+                Value::Unsigned(packet.value(role).unwrap_or(0))
+            }
+            _ => Value::Unsigned(0),
+        });
+        self.values(from, to)
+    }
+
+    /// An event. Like [`Self::head`], it gives a field whose value lost its high bits, if there is one.
+    pub fn event(&self, class: usize, time: Cycles, from: &Tape, to: &mut Tape) -> Option<FieldId> {
+        let id = self.target.events[class].id;
+        self.start(&event_roots(self.target, class)[..1], to, |role, _| {
+            Value::Unsigned(if role == Role::EventClassId { id } else { time.0 })
+        });
+        self.values(from, to)
+    }
+
+    /// The plain fields, which come before all others.
+    fn start(
+        &self,
+        roots: &[Option<FieldId>],
+        to: &mut Tape,
+        value: impl Fn(Role, &mut Tape) -> Value,
+    ) {
+        to.clear();
+        let fields = roots.iter().flat_map(|&root| self.target.subtree(root).skip(1));
+        for id in fields.take_while(|&id| self.target[id].bookkeeping) {
+            let value = value(self.target[id].roles[0], to);
+            to.push(id, value);
+        }
+    }
+
+    fn values(&self, from: &Tape, to: &mut Tape) -> Option<FieldId> {
+        let mut cut = None;
+        for &Cell { field: source, value, .. } in &from.cells {
+            let Passage { field: Some(field), lead, .. } = self.passages[source.0 as usize] else {
+                continue;
+            };
+            let value = match (&self.source[source].kind, &self.target[field].kind) {
+                (Kind::Integer(_), Kind::Structure(pieces)) => {
+                    self.split(from, (source, value), pieces, to);
+                    continue;
+                }
+                (old, new) => self.value(from, value, (old, new), to),
+            };
+            if self.is_cut(to, field, value) {
+                cut = Some(source);
+            }
+            if let Some(lead) = lead {
+                let number = match (value, &self.target[field].kind) {
+                    (Value::Choice(_), Kind::Optional { .. }) => 1,
+                    (Value::Choice(index), _) => index.into(),
+                    (Value::Count(count), _) => count,
+                    _ => to.bytes(value).len() as u64,
+                };
+                to.push(lead, Value::Unsigned(number));
+            }
+            to.push(field, value);
+        }
+        cut
+    }
+
+    fn value(&self, from: &Tape, value: Value, kinds: (&Kind, &Kind), to: &mut Tape) -> Value {
+        match (kinds, value) {
+            (
+                (
+                    &Kind::Float { layout: old, exponent_bits },
+                    &Kind::Float { layout, exponent_bits: new },
+                ),
+                _,
+            ) if (old.bits, exponent_bits) != (layout.bits, new) => {
+                let double = to_double(from, value, old.bits, exponent_bits);
+                Value::Unsigned(if layout.bits == 32 {
+                    (double as f32).to_bits().into()
+                } else {
+                    double.to_bits()
+                })
+            }
+            ((Kind::Text { encoding, .. }, Kind::Text { encoding: Encoding::Utf8, .. }), _)
+                if *encoding != Encoding::Utf8 =>
+            {
+                to.keep_bytes(&encoding.decode(from.bytes(value)))
+            }
+            ((Kind::Optional { .. }, Kind::Variant { .. }), _) => {
+                Value::Choice((value != Value::Absent).into())
+            }
+            // Options that nothing selects are left out.
+            (
+                (Kind::Variant { options: old, .. }, Kind::Variant { options, .. }),
+                Value::Choice(index),
+            ) if old.len() != options.len() => {
+                let earlier = old[..index as usize].iter();
+                Value::Choice(
+                    earlier.filter(|its| self.passages[its.field.0 as usize].is_option).count()
+                        as u32,
+                )
+            }
+            ((Kind::Integer(old), _), _) if old.layout.is_none() && old.is_boolean() => {
+                Value::Unsigned((value.word() != 0).into())
+            }
+            (_, Value::Bytes(..)) => to.keep_bytes(from.bytes(value)),
+            (_, Value::Wide(_)) => to.keep_integer(from.integer(value)),
+            _ => value,
+        }
+    }
+
+    fn is_cut(&self, tape: &Tape, field: FieldId, value: Value) -> bool {
+        let Kind::Integer(integer) = &self.target[field].kind else { return false };
+        let is_wide =
+            matches!(value, Value::Wide(_)) || integer.signed && tape.bits_from(value, 63) == 1;
+        is_wide && integer.layout.is_some_and(|layout| layout.bits == 64)
+    }
+
+    fn split(
+        &self,
+        from: &Tape,
+        (source, value): (FieldId, Value),
+        pieces: &[FieldId],
+        to: &mut Tape,
+    ) {
+        let bits = self.source[source].kind.layout().map_or(0, |layout| layout.bits);
+        let is_low_first = self.target.native_order != Some(ctf_core::ByteOrder::Big);
+        for (&piece, index) in pieces.iter().zip(0..) {
+            let low = 64 * if is_low_first { index } else { (bits - 1) / 64 - index };
+            to.push(piece, Value::Unsigned(from.bits_from(value, low)));
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Telling users what a dialect lacks.
+
+use crate::{Dialect, Metadata, Printable};
+use ctf_core::FieldId;
+use std::fmt::{self, Display};
+
+/// What the target does not have, and what a field becomes for lack of it.
+pub(super) type Lack = (&'static str, &'static str);
+
+/// A field whose bytes a dialect cannot describe.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Indescribable {
+    pub(crate) dialect: Dialect,
+    pub(crate) field: String,
+    pub(crate) what: &'static str,
+}
+
+impl Display for Indescribable {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "field `{}`: {} has no {}", Printable(&self.field), self.dialect, self.what)
+    }
+}
+
+impl std::error::Error for Indescribable {}
+
+/// Fields that differ from the source's in one way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    dialect: Dialect,
+    lack: Lack,
+    first: String,
+    count: usize,
+}
+
+impl Display for Change {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { dialect, lack: (what, instead), first, count } = self;
+        write!(out, "{dialect} has no {what}, so `{}` ", Printable(first))?;
+        match count - 1 {
+            0 => write!(out, "is {instead}"),
+            more => write!(out, "(like {more} more) is {instead}"),
+        }
+    }
+}
+
+pub(super) struct Changes {
+    dialect: Dialect,
+    listed: Vec<Change>,
+    obstacle: Option<Indescribable>,
+}
+
+impl Changes {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, listed: Vec::new(), obstacle: None }
+    }
+
+    pub fn add(&mut self, metadata: &Metadata, id: FieldId, lack: Lack) {
+        // Readers never show a header.
+        if metadata[id].scope.is_header() {
+            return;
+        }
+        match self.listed.iter_mut().find(|change| change.lack == lack) {
+            Some(change) => change.count += 1,
+            None => {
+                let (dialect, first) = (self.dialect, metadata.path(id));
+                self.listed.push(Change { dialect, lack, first, count: 1 });
+            }
+        }
+    }
+
+    /// Notes that the same bytes cannot be described.
+    pub fn obstruct(&mut self, metadata: &Metadata, id: FieldId, what: &'static str) {
+        self.obstruct_at(|| metadata.path(id), what);
+    }
+
+    pub fn obstruct_at(&mut self, field: impl FnOnce() -> String, what: &'static str) {
+        let dialect = self.dialect;
+        self.obstacle.get_or_insert_with(|| Indescribable { dialect, field: field(), what });
+    }
+
+    pub fn finish(self, keeps_bytes: bool) -> Result<Vec<Change>, Indescribable> {
+        self.obstacle.filter(|_| keeps_bytes).map_or(Ok(self.listed), Err)
+    }
+}

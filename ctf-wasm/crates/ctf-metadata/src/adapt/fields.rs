@@ -1,0 +1,234 @@
+//! Adapting fields that hold others, or that depend on others.
+
+use super::changes::Lack;
+use super::selectors::{ABSENT, PRESENT};
+use super::tree::{Link, Node, NodeKind, Origin, unsigned};
+use super::{Adapter, Target};
+use crate::tsdl::path_to;
+use crate::{Choice, Dialect, Encoding, Field, Kind, Length, Location, Mappings, Meaning, Range};
+use ctf_core::FieldId;
+use std::sync::Arc;
+
+pub(super) const ALIGNMENT: &str = "such alignment for this class of field";
+const UNION: Lack = ("unions", "a structure with a member for each view");
+const ROOT: Lack = ("scopes other than structures", "a structure with the member `value`");
+const PREFIX: Lack = ("lengths that are part of their sequence", "preceded by a length field");
+const LENGTH: Lack = ("way to refer to such a length", "preceded by a length field");
+const SELECTOR: Lack = ("way to refer to such a selector", "preceded by a tag field");
+const OPTIONAL: Lack = ("optional fields", "a variant, which is an empty structure when absent");
+const NULL: Lack = ("null fields", "an empty structure");
+const BLOB: Lack = ("blobs", "an array of bytes");
+const ENCODING: Lack = ("UTF-16 or UTF-32", "a UTF-8 string");
+
+/// A kind, and the new field that must come before it.
+type Led = (NodeKind, Option<Node>);
+
+impl Adapter<'_> {
+    pub(super) fn scope(&mut self, root: Option<FieldId>) -> Option<Node> {
+        let (root, scope) = (root?, self.source[root?].scope);
+        if let Kind::Structure(_) | Kind::Union(_) = self.source[root].kind {
+            return self.members_for(root).pop();
+        }
+        self.change(root, ROOT);
+        (self.source[root].name, self.source[root].spelling) = ("value".into(), "value".into());
+        Some(Node::structure("", scope, self.members_for(root)))
+    }
+
+    /// The members of a structure that stand for a field: none if it is left out, and two with a lead.
+    fn members_for(&mut self, id: FieldId) -> Vec<Node> {
+        if self.is_left_out(id) {
+            return Vec::new();
+        }
+        let mut field = self.source[id].clone();
+        let had_members = matches!(&field.kind, Kind::Structure(members) if !members.is_empty());
+        let (kind, lead) = self.kind(id, &mut field);
+        if had_members && matches!(&kind, Kind::Structure(members) if members.is_empty()) {
+            return Vec::new();
+        }
+        lead.into_iter().chain([Node { field, kind, origin: Origin::Field(id) }]).collect()
+    }
+
+    /// The same as one field, for an element or an option.
+    fn single(&mut self, id: FieldId) -> Box<Node> {
+        let mut members = self.members_for(id);
+        match &mut members[..] {
+            [_] => return Box::new(members.remove(0)),
+            [_, led] => (led.field.name, led.field.spelling) = ("value".into(), "value".into()),
+            _ => {}
+        }
+        let field = &self.source[id];
+        let mut holder = Node::structure("", field.scope, members).named_like(field);
+        holder.field.member_attributes = field.member_attributes.clone();
+        Box::new(holder)
+    }
+
+    fn kind(&mut self, id: FieldId, field: &mut Field) -> Led {
+        let is_ctf1 = self.target == Target::Ctf1;
+        match std::mem::replace(&mut field.kind, Kind::Null) {
+            Kind::Null => {
+                self.change(id, NULL);
+                (Kind::Structure(Vec::new()), None)
+            }
+            Kind::Integer(integer) => (self.integer(id, integer, field), None),
+            Kind::Float { layout, exponent_bits } => (self.float(id, layout, exponent_bits), None),
+            Kind::Text { encoding, .. } if is_ctf1 && encoding != Encoding::Utf8 => {
+                self.change_bytes(id, ENCODING);
+                field.alignment = 8;
+                (Kind::Text { encoding: Encoding::Utf8, length: None }, None)
+            }
+            Kind::Text { encoding, length } => {
+                let (length, lead) = length.map(|length| self.length(id, length)).unzip();
+                self.align(id, field, 8, lead.as_ref().and_then(Option::as_ref));
+                (Kind::Text { encoding, length }, lead.flatten())
+            }
+            Kind::Blob(length) => {
+                if is_ctf1 {
+                    self.change(id, BLOB);
+                }
+                let (length, lead) = self.length(id, length);
+                self.align(id, field, 8, lead.as_ref());
+                (Kind::Blob(length), lead)
+            }
+            Kind::Structure(members) => (self.structure(&members), None),
+            Kind::Union(views) => {
+                self.change_bytes(id, UNION);
+                (self.structure(&views), None)
+            }
+            Kind::Array { length, element } => {
+                let ((length, lead), inner) = (self.length(id, length), self.single(element));
+                if is_ctf1 || lead.is_some() {
+                    let needed = self.source[element].alignment;
+                    self.align(id, field, needed, lead.as_ref());
+                    field.alignment = 1;
+                }
+                (Kind::Array { length, element: inner }, lead)
+            }
+            Kind::Optional { selector, present } => {
+                self.align(id, field, 1, None);
+                self.optional(id, selector, present)
+            }
+            Kind::Variant { selector, options } => {
+                self.align(id, field, 1, None);
+                let live = options.into_iter().filter(|option| self.can_be_chosen(id, option));
+                let live: Vec<_> = live.collect();
+                let options = live.into_iter().map(|option| self.option(option)).collect();
+                self.variant(id, selector, options)
+            }
+        }
+    }
+
+    /// A lead takes over the alignment that was the field's.
+    fn align(&mut self, id: FieldId, field: &mut Field, needed: u64, lead: Option<&Node>) {
+        if std::mem::replace(&mut field.alignment, needed) != needed && lead.is_none() {
+            self.changes.obstruct(self.original, id, ALIGNMENT);
+        }
+    }
+
+    fn structure(&mut self, members: &[FieldId]) -> NodeKind {
+        Kind::Structure(members.iter().flat_map(|&id| self.members_for(id)).map(Box::new).collect())
+    }
+
+    fn option(&mut self, Choice { field, ranges }: Choice) -> Choice<Box<Node>> {
+        Choice { field: self.single(field), ranges }
+    }
+
+    fn length(&mut self, id: FieldId, length: Length) -> (Length<Box<Node>, Link>, Option<Node>) {
+        let lead = match length {
+            Length::Fixed(length) => return (Length::Fixed(length), None),
+            Length::Field(location) if self.can_refer(id, &location) => {
+                return (Length::Field(Link::Source(location)), None);
+            }
+            Length::Field(_) => {
+                self.change_bytes(id, LENGTH);
+                self.lead(id, "length", 32)
+            }
+            Length::Prefix(prefix) => {
+                self.change(id, PREFIX);
+                let mut lead = self.lead(id, "length", 64);
+                match self.source[prefix].kind.layout() {
+                    Some(layout) if layout.bits <= 64 => {
+                        let order = self.layout(prefix, layout).order.unwrap_or(self.order);
+                        lead.kind = Kind::Integer(unsigned(layout.bits, order));
+                        lead.field.alignment = self.source[id].alignment;
+                    }
+                    _ => self.changes.obstruct(self.original, id, PREFIX.0),
+                }
+                lead
+            }
+        };
+        (Length::Field(Link::Lead), Some(lead))
+    }
+
+    fn optional(&mut self, id: FieldId, selector: Location, present: Choice) -> Led {
+        let mut present = self.option(present);
+        if self.target == Target::Ctf1 {
+            self.change(id, OPTIONAL);
+            let scope = self.source[id].scope;
+            let labels = self.labelled.get(&id).cloned();
+            let [absent, name] = labels.unwrap_or_else(|| [ABSENT, PRESENT].map(Arc::from));
+            (present.field.field.name, present.field.field.spelling) = (name.clone(), name);
+            let nothing = Box::new(Node::structure(&absent, scope, Vec::new()));
+            let options = vec![Choice { field: nothing, ranges: Vec::new() }, present];
+            return self.variant(id, selector, options);
+        }
+        if self.can_refer(id, &selector) {
+            return (Kind::Optional { selector: Link::Source(selector), present }, None);
+        }
+        self.change_bytes(id, SELECTOR);
+        present.ranges = vec![1..=1];
+        (Kind::Optional { selector: Link::Lead, present }, Some(self.lead(id, "tag", 8)))
+    }
+
+    fn variant(&mut self, id: FieldId, at: Location, mut options: Vec<Choice<Box<Node>>>) -> Led {
+        // No event that has it can be read.
+        if options.is_empty() {
+            return (Kind::Structure(Vec::new()), None);
+        }
+        let has_labels = self.target == Target::Ctf2 || self.labelled.contains_key(&id);
+        if has_labels && self.can_refer(id, &at) {
+            return (Kind::Variant { selector: Link::Source(at), options }, None);
+        }
+        self.change_bytes(id, SELECTOR);
+        let mut labels = Vec::<(String, Range)>::new();
+        for (option, index) in options.iter_mut().zip(0..) {
+            option.ranges = vec![index..=index];
+            labels.push((option.field.field.spelling.to_string(), index..=index));
+        }
+        let mut lead = self.lead(id, "tag", if options.len() <= 256 { 8 } else { 32 });
+        if let (Kind::Integer(tag), Target::Ctf1) = (&mut lead.kind, self.target) {
+            tag.meaning = Meaning::Enumeration(Arc::new(Mappings::new(labels)));
+        }
+        (Kind::Variant { selector: Link::Lead, options }, Some(lead))
+    }
+
+    fn lead(&mut self, id: FieldId, suffix: &str, bits: u32) -> Node {
+        let Field { name, scope, .. } = &self.source[id];
+        let name = self.unused_name(format!("{name}_{suffix}").trim_start_matches('_'));
+        let mut lead = Node::unsigned(&name, *scope, bits, self.order);
+        lead.field.spelling = self.spelling_of(&name);
+        Node { origin: Origin::LeadOf(id), ..lead }
+    }
+
+    pub(super) fn unused_name(&self, name: &str) -> String {
+        let mut name = name.to_owned();
+        while self.names.contains(&*name) {
+            name.push('_');
+        }
+        name
+    }
+
+    /// Whether the target's paths lead from the field `id` to just these fields.
+    fn can_refer(&self, id: FieldId, location: &Location) -> bool {
+        if location.targets.iter().any(|&target| self.is_left_out(target)) {
+            return false;
+        }
+        if (self.target, self.original.dialect) == (Target::Ctf2, Dialect::Ctf2) {
+            return true;
+        }
+        let (&[target], false) = (&location.targets[..], location.may_be_absent) else {
+            return false;
+        };
+        let is_narrow = self.source[target].kind.layout().is_none_or(|layout| layout.bits <= 64);
+        is_narrow && path_to(&self.source, id, target).is_some()
+    }
+}

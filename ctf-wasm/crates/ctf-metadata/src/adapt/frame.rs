@@ -1,0 +1,217 @@
+//! The fields that frame packets and events: kept where the target can give them their roles, and
+//! otherwise replaced by plain ones.
+
+use super::tree::Node;
+use super::{Adapter, Target};
+use crate::tsdl::name_of_role;
+use crate::{Dialect, Field, Kind, Length, Scope, StreamClass};
+use ctf_core::{FieldId, Role};
+
+const PLACE: &str = "such place for a field of this role";
+
+impl Adapter<'_> {
+    /// Whether a plain field stands in for it.
+    pub(super) fn is_left_out(&self, id: FieldId) -> bool {
+        let field = &self.source[id];
+        !self.keeps_bytes && (field.bookkeeping || field.scope.is_header())
+    }
+
+    pub(super) fn settle_roles(&mut self) {
+        let original = self.original;
+        let is_tsdl = matches!(original.dialect, Dialect::Ctf1 | Dialect::Draft);
+        let has_sequence_bits = |field: &Field| field.roles.contains(&Role::SequenceBits);
+        let loses_sequence =
+            self.target == Target::Ctf2 && original.fields.iter().any(has_sequence_bits);
+        for field in &mut self.source.fields {
+            // A mapping in a header would give a role, and readers allow a stream one clock.
+            let keeps_clock =
+                is_tsdl && original.clocks.len() == 1 && field.scope > Scope::EventHeader;
+            field.clock.take_if(|_| !keeps_clock);
+            field.roles.retain(|role| match role {
+                Role::Uuid => original.uuid.is_some(),
+                Role::Timestamp | Role::EndTimestamp => self.keeps_bytes,
+                Role::SequenceNumber => !loses_sequence,
+                _ => true,
+            });
+        }
+        if self.keeps_bytes {
+            (0..original.fields.len() as u32).for_each(|id| self.check_role(FieldId(id)));
+            original
+                .streams
+                .iter()
+                .enumerate()
+                .for_each(|(index, its)| self.check_stream(index, its));
+        }
+    }
+
+    fn check_role(&mut self, id: FieldId) {
+        let source = &self.source;
+        let Field { roles, scope, kind, .. } = &source[id];
+        let Some(&role) = roles.first() else { return };
+        let bits = kind.layout().map(|layout| layout.bits);
+        let is_in_array =
+            source.lineage(id).skip(1).any(|id| matches!(source[id].kind, Kind::Array { .. }));
+        let is_ctf1 = self.target == Target::Ctf1;
+        let obstacle = match role {
+            Role::TotalSize | Role::ContentSize if source.sizes_in_bytes != Some(false) => {
+                Some("sizes in bytes")
+            }
+            _ if name_of_role(*scope, role).is_none() => Some(PLACE),
+            Role::Magic
+                if bits != Some(32) || source.subtree(source.packet_header).nth(1) != Some(id) =>
+            {
+                Some(PLACE)
+            }
+            _ if !is_ctf1 || !source[id].bookkeeping => None,
+            _ if roles.len() > 1 => Some("fields with several roles"),
+            _ if bits > Some(64) => Some("such wide fields with a role"),
+            _ if is_in_array
+                || !source[id]
+                    .parent
+                    .is_some_and(|id| matches!(source[id].kind, Kind::Structure(_))) =>
+            {
+                Some(PLACE)
+            }
+            _ if *scope != Scope::EventHeader && source.lineage(id).count() != 2 => Some(PLACE),
+            _ => None,
+        };
+        obstacle.into_iter().for_each(|what| self.changes.obstruct(self.original, id, what));
+        if self.source[id].bookkeeping {
+            self.make_unsigned(id);
+        }
+    }
+
+    fn check_stream(&mut self, index: usize, stream: &StreamClass) {
+        let original = self.original;
+        let mut has_time = false;
+        for id in
+            original.subtree(stream.packet_context).chain(original.subtree(stream.event_header))
+        {
+            if original[id]
+                .roles
+                .iter()
+                .any(|role| matches!(role, Role::Timestamp | Role::EndTimestamp))
+            {
+                self.source[id].clock =
+                    stream.clock.map(|clock| original.clocks[clock].name.as_str().into());
+                has_time = true;
+            }
+        }
+        let has_class_id = original.with_role(stream.event_header, Role::EventClassId).is_some();
+        let has_stream_id =
+            original.with_role(original.packet_header, Role::StreamClassId).is_some();
+        let is_ctf1 = self.target == Target::Ctf1;
+        let (scope, what) = match () {
+            () if !has_stream_id && (index > 0 || is_ctf1 && stream.id > 0) => {
+                (Scope::PacketHeader, "stream classes with an id that no field gives")
+            }
+            () if !has_class_id && self.class_ids(index).nth(1).is_some() => {
+                (Scope::EventHeader, "event classes with an id that no field gives")
+            }
+            () if has_time != stream.clock.is_some() && (is_ctf1 || has_time) => {
+                (Scope::EventHeader, "clocks without timestamps, or timestamps without clocks")
+            }
+            () => return,
+        };
+        self.changes.obstruct_at(|| scope.name().to_owned(), what);
+    }
+
+    fn class_ids(&self, stream: usize) -> impl Iterator<Item = u64> + use<'_> {
+        self.original
+            .events
+            .iter()
+            .filter(move |event| event.stream == stream)
+            .map(|event| event.id)
+    }
+
+    pub(super) fn packet_header(&mut self) -> Option<Node> {
+        let (original, scope) = (self.original, Scope::PacketHeader);
+        if self.keeps_bytes {
+            return self.scope(original.packet_header);
+        }
+        let mut members = vec![self.plain(scope, Role::Magic, 32)];
+        if original.uuid.is_some() {
+            members.push(Node {
+                kind: Kind::Blob(Length::Fixed(16)),
+                ..self.plain(scope, Role::Uuid, 8)
+            });
+        }
+        let bits = bits_for(original.streams.iter().map(|stream| stream.id)).max(32);
+        members.push(self.plain(scope, Role::StreamClassId, bits));
+        if original.with_role(original.packet_header, Role::StreamId).is_some() {
+            members.push(self.plain(scope, Role::StreamId, 64));
+        }
+        Some(Node::structure("", scope, members))
+    }
+
+    pub(super) fn packet_context(&mut self, index: usize) -> Option<Node> {
+        let (original, scope) = (self.original, Scope::PacketContext);
+        let stream = &original.streams[index];
+        let own = self.scope(stream.packet_context);
+        if self.keeps_bytes {
+            return own;
+        }
+        let mut members = Vec::new();
+        if stream.clock.is_some() {
+            members.extend(
+                [Role::Timestamp, Role::EndTimestamp].map(|role| self.time(stream, scope, role)),
+            );
+        }
+        members
+            .extend([Role::ContentSize, Role::TotalSize].map(|role| self.plain(scope, role, 64)));
+        // A counter keeps its width, and so wraps where it did.
+        for role in [Role::DiscardedEvents, Role::SequenceNumber] {
+            let roots = [stream.packet_context, original.packet_header];
+            let counter = roots.into_iter().find_map(|root| original.with_role(root, role));
+            if let Some(counter) = counter.filter(|&id| self.is_left_out(id)) {
+                let bits = original[counter].kind.layout().map_or(64, |layout| layout.bits.min(64));
+                members.push(self.plain(scope, role, bits));
+            }
+        }
+        if let Some(Node { kind: Kind::Structure(own) | Kind::Union(own), .. }) = own {
+            members.extend(own.into_iter().map(|member| *member));
+        }
+        Some(Node::structure("", scope, members))
+    }
+
+    pub(super) fn event_header(&mut self, index: usize) -> Option<Node> {
+        let (stream, scope) = (&self.original.streams[index], Scope::EventHeader);
+        if self.keeps_bytes {
+            return self.scope(stream.event_header);
+        }
+        let id = self.plain(scope, Role::EventClassId, bits_for(self.class_ids(index)));
+        let time = stream.clock.map(|_| self.time(stream, scope, Role::Timestamp));
+        Some(Node::structure("", scope, [id].into_iter().chain(time).collect()))
+    }
+
+    fn plain(&self, scope: Scope, role: Role, bits: u32) -> Node {
+        let name = name_of_role(scope, role).unwrap_or_default();
+        // In CTF 1.8, other fields have given way.
+        let name = match (self.target, scope) {
+            (Target::Ctf2, Scope::PacketContext) if self.has_ordinary(name) => {
+                self.unused_name(name)
+            }
+            _ => name.to_owned(),
+        };
+        let mut node = Node::unsigned(&name, scope, bits, self.order);
+        (node.field.roles, node.field.bookkeeping) = (vec![role], true);
+        node
+    }
+
+    fn has_ordinary(&self, name: &str) -> bool {
+        let is_it = |field: &Field| {
+            field.scope == Scope::PacketContext && !field.bookkeeping && *field.name == *name
+        };
+        self.names.contains(name) && self.source.fields.iter().any(is_it)
+    }
+
+    fn time(&self, stream: &StreamClass, scope: Scope, role: Role) -> Node {
+        let mut node = self.plain(scope, role, 64);
+        node.field.clock = stream.clock.map(|clock| self.source.clocks[clock].name.as_str().into());
+        node
+    }
+}
+
+fn bits_for(ids: impl Iterator<Item = u64>) -> u32 {
+    (ids.max().unwrap_or(0).checked_ilog2().unwrap_or(0) + 1).next_power_of_two().max(16)
+}

@@ -1,0 +1,167 @@
+//! A model that CTF 1.8 or CTF 2 can describe, made from one of any dialect.
+//!
+//! For CTF 1.8, that means the part of it that Babeltrace and Trace Compass read.
+
+mod changes;
+mod fields;
+mod frame;
+mod names;
+mod scalars;
+mod selectors;
+mod tree;
+
+pub use changes::{Change, Indescribable};
+pub(crate) use names::identifier;
+
+use crate::{Dialect, Kind, Metadata};
+use changes::{Changes, Lack};
+use ctf_core::{ByteOrder, FieldId, Role};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+/// The dialects that can be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// CTF 1.8.
+    Ctf1,
+    /// CTF 2.
+    Ctf2,
+}
+
+impl Target {
+    fn dialect(self) -> Dialect {
+        if self == Self::Ctf1 { Dialect::Ctf1 } else { Dialect::Ctf2 }
+    }
+}
+
+/// Metadata in a [`Target`] dialect. Its classes have the indexes that they had in the source.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Adapted {
+    /// The model.
+    pub metadata: Metadata,
+    /// The same as text.
+    pub text: String,
+    /// For each field of the source.
+    pub passages: Vec<Passage>,
+    /// How values differ from the source's.
+    pub changes: Vec<Change>,
+}
+
+/// What became of a field.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Passage {
+    /// The field that stands for it, unless it is left out.
+    pub field: Option<FieldId>,
+    /// A new field just before that one, which holds its length or the index of its option.
+    pub lead: Option<FieldId>,
+    /// For an option of a variant, whether it is still one. Those that nothing selects are not.
+    pub is_option: bool,
+}
+
+/// Describes the same stream bytes in `target`, if that can be done.
+pub fn describe(source: &Metadata, target: Target) -> Result<Adapted, Indescribable> {
+    Adapter::new(source, target, true).finish()
+}
+
+/// Describes streams that hold the same events in the nearest types that `target` has, behind
+/// plain headers with times and sizes of 64 bits.
+pub fn reencode(source: &Metadata, target: Target) -> Result<Adapted, Indescribable> {
+    Adapter::new(source, target, false).finish()
+}
+
+struct Adapter<'m> {
+    original: &'m Metadata,
+    /// A copy, with the names and labels that the target needs.
+    source: Metadata,
+    target: Target,
+    keeps_bytes: bool,
+    order: ByteOrder,
+    /// What a new field may not be called.
+    names: HashSet<Arc<str>>,
+    /// In CTF 1.8, the variants and optionals whose selector has a label for each option.
+    labelled: selectors::Labelled,
+    changes: Changes,
+}
+
+impl<'m> Adapter<'m> {
+    fn new(original: &'m Metadata, target: Target, keeps_bytes: bool) -> Self {
+        let mut orders = original.fields.iter().filter_map(|field| field.kind.layout()?.order);
+        Self {
+            original,
+            source: original.clone(),
+            target,
+            keeps_bytes,
+            order: original.native_order.or_else(|| orders.next()).unwrap_or(ByteOrder::Little),
+            names: HashSet::new(),
+            labelled: selectors::Labelled::new(),
+            changes: Changes::new(target.dialect()),
+        }
+    }
+
+    /// Notes that a field's value is shown in another way.
+    fn change(&mut self, id: FieldId, lack: Lack) {
+        self.changes.add(self.original, id, lack);
+    }
+
+    /// Notes that its bytes differ too.
+    fn change_bytes(&mut self, id: FieldId, lack: Lack) {
+        self.change(id, lack);
+        self.changes.obstruct(self.original, id, lack.0);
+    }
+
+    fn finish(mut self) -> Result<Adapted, Indescribable> {
+        self.settle_roles();
+        self.rename();
+        if self.target == Target::Ctf1 {
+            self.label_selectors();
+        }
+        self.names = self.source.fields.iter().map(|field| field.name.clone()).collect();
+        let (metadata, passages) = self.rebuild();
+        let changes = self.changes.finish(self.keeps_bytes)?;
+        let text = match self.target {
+            Target::Ctf1 => crate::tsdl::to_tsdl(&metadata),
+            Target::Ctf2 => {
+                // No packet is written compressed or encrypted, so these are only numbers.
+                let is_scheme =
+                    |role: &Role| matches!(role, Role::CompressionScheme | Role::EncryptionScheme);
+                let mut plain = metadata.clone();
+                plain.fields.iter_mut().for_each(|field| field.roles.retain(|its| !is_scheme(its)));
+                crate::to_ctf2(&plain)?
+            }
+        };
+        Ok(Adapted { metadata, text, passages, changes })
+    }
+
+    fn rebuild(&mut self) -> (Metadata, Vec<Passage>) {
+        let mut flat = tree::Flattener::new(self.source.fields.len());
+        let packet_header = flat.root(self.packet_header());
+        let (mut streams, mut events) = (self.source.streams.clone(), self.source.events.clone());
+        for (index, stream) in streams.iter_mut().enumerate() {
+            stream.packet_context = flat.root(self.packet_context(index));
+            stream.event_header = flat.root(self.event_header(index));
+            stream.common_context = flat.root(self.scope(stream.common_context));
+        }
+        for event in &mut events {
+            event.specific_context = flat.root(self.scope(event.specific_context));
+            event.payload = flat.root(self.scope(event.payload));
+        }
+        for (field, id) in self.source.fields.iter().zip((0..).map(FieldId)) {
+            let Kind::Variant { options, .. } = &field.kind else { continue };
+            for option in options {
+                flat.passages[option.field.0 as usize].is_option = self.can_be_chosen(id, option);
+            }
+        }
+        let metadata = Metadata {
+            dialect: self.target.dialect(),
+            native_order: Some(self.order),
+            sizes_in_bytes: Some(false),
+            packet_header,
+            streams,
+            events,
+            fields: flat.fields,
+            ..std::mem::take(&mut self.source)
+        };
+        (metadata, flat.passages)
+    }
+}

@@ -1,0 +1,141 @@
+//! An adapted model as TSDL.
+
+mod paths;
+mod types;
+
+pub(crate) use paths::path_to;
+
+use crate::adapt::identifier;
+use crate::{Callsite, ClockClass, EventClass, Metadata, Setting, StreamClass, Uuid};
+use ctf_core::{ByteOrder, FieldId, Role};
+use std::collections::HashSet;
+use std::fmt::Display;
+
+/// `metadata` must be what `adapt` made for CTF 1.8.
+pub(crate) fn to_tsdl(metadata: &Metadata) -> String {
+    let mut blocks = vec![
+        Block::default()
+            .with("major", 1)
+            .with("minor", 8)
+            .text("uuid", metadata.uuid.map(|uuid| uuid.to_string()).as_deref())
+            .with("byte_order", order_name(metadata.native_order))
+            .scope("packet.header", metadata, metadata.packet_header)
+            .finish("trace"),
+    ];
+    blocks.extend((!metadata.environment.is_empty()).then(|| environment(metadata)));
+    blocks.extend(metadata.clocks.iter().map(clock));
+    // Babeltrace refuses an id that no field of the packet header can give.
+    let has_ids = metadata.with_role(metadata.packet_header, Role::StreamClassId).is_some();
+    let id_of = |stream: &StreamClass| has_ids.then_some(stream.id);
+    blocks.extend(metadata.streams.iter().map(|stream| {
+        Block::default()
+            .maybe("id", id_of(stream))
+            .scope("packet.context", metadata, stream.packet_context)
+            .scope("event.header", metadata, stream.event_header)
+            .scope("event.context", metadata, stream.common_context)
+            .finish("stream")
+    }));
+    let event = |class: &EventClass| event(metadata, class, id_of(&metadata.streams[class.stream]));
+    blocks.extend(metadata.events.iter().map(event));
+    blocks.extend(metadata.callsites.iter().map(callsite));
+    format!("/* CTF 1.8 */\n\n{}", blocks.join("\n"))
+}
+
+fn environment(metadata: &Metadata) -> String {
+    let mut taken = HashSet::new();
+    let entries = metadata.environment.iter().fold(Block::default(), |block, (name, value)| {
+        let mut name = identifier(name);
+        while !taken.insert(name.clone()) {
+            name.push('_');
+        }
+        match value {
+            Setting::Integer(number) if i64::try_from(*number).is_ok() => block.with(&name, number),
+            other => block.text(&name, Some(&other.to_string())),
+        }
+    });
+    entries.finish("env")
+}
+
+fn clock(clock: &ClockClass) -> String {
+    let (seconds, cycles) = clock.offset();
+    Block::default()
+        .with("name", &clock.name)
+        .text(
+            "uuid",
+            clock.uid.as_deref().filter(|uid| uid.len() == 36 && Uuid::try_parse(uid).is_ok()),
+        )
+        .text("description", clock.description.as_deref())
+        .with("freq", clock.frequency)
+        .with("precision", clock.precision)
+        .with("offset_s", seconds)
+        .with("offset", cycles)
+        .with("absolute", clock.origin.as_deref() == Some(ClockClass::UNIX_EPOCH))
+        .finish("clock")
+}
+
+fn event(metadata: &Metadata, class: &EventClass, stream_id: Option<u64>) -> String {
+    Block::default()
+        .text("name", Some(class.name.as_deref().unwrap_or("<unknown>")))
+        .with("id", class.id)
+        .maybe("stream_id", stream_id)
+        .maybe("loglevel", class.log_level)
+        .text("model.emf.uri", class.model_uri.as_deref())
+        .scope("context", metadata, class.specific_context)
+        .scope("fields", metadata, class.payload)
+        .finish("event")
+}
+
+fn callsite(site: &Callsite) -> String {
+    Block::default()
+        .text("name", site.name.as_deref())
+        .text("func", site.function.as_deref())
+        .text("file", site.file.as_deref())
+        .maybe("line", site.line)
+        .maybe("ip", site.address.map(|address| format!("{address:#x}")))
+        .finish("callsite")
+}
+
+fn order_name(order: Option<ByteOrder>) -> &'static str {
+    if order == Some(ByteOrder::Big) { "be" } else { "le" }
+}
+
+/// A string literal. Babeltrace reads as many digits as follow `\x`, so escapes are octal.
+fn quoted(text: &str) -> String {
+    let mut out = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => out.extend(['\\', character]),
+            _ if character.is_control() => {
+                out.extend(character.to_string().bytes().map(|byte| format!("\\{byte:03o}")));
+            }
+            _ => out.push(character),
+        }
+    }
+    out + "\""
+}
+
+#[derive(Default)]
+struct Block(String);
+
+impl Block {
+    fn with(self, key: &str, value: impl Display) -> Self {
+        Self(self.0 + &format!("\t{key} = {value};\n"))
+    }
+
+    fn maybe(self, key: &str, value: Option<impl Display>) -> Self {
+        value.into_iter().fold(self, |block, value| block.with(key, value))
+    }
+
+    fn text(self, key: &str, text: Option<&str>) -> Self {
+        self.maybe(key, text.map(quoted))
+    }
+
+    fn scope(self, key: &str, metadata: &Metadata, root: Option<FieldId>) -> Self {
+        let Some(root) = root else { return self };
+        Self(self.0 + &format!("\t{key} := {};\n", types::declaration(metadata, root, 1)))
+    }
+
+    fn finish(self, keyword: &str) -> String {
+        format!("{keyword} {{\n{}}};\n", self.0)
+    }
+}

@@ -1,0 +1,111 @@
+//! Stream files in the scratch file. Their packets come mixed, and each must end up in one piece.
+
+use crate::archive::host::{Host, Refusal};
+use crate::archive::{Extent, Member};
+use ctf_core::Cycles;
+use std::collections::HashMap;
+
+/// What all streams together hold back.
+const HELD_BYTES: usize = 16 << 20;
+const COPY_BYTES: u64 = 1 << 20;
+
+#[derive(Default)]
+pub(super) struct Stream {
+    pub clock: Cycles,
+    pub size: u64,
+    /// Bytes that replace those at an offset.
+    pub patches: Vec<(u64, Vec<u8>)>,
+    name: String,
+    pieces: Vec<Extent>,
+    /// What follows the pieces.
+    held: Vec<u8>,
+}
+
+#[derive(Default)]
+pub(super) struct Streams {
+    pub all: Vec<Stream>,
+    by_name: HashMap<String, usize>,
+    held_bytes: usize,
+}
+
+impl Streams {
+    pub fn named(&mut self, host: &mut Host, name: &str) -> Result<usize, Refusal> {
+        let name = crate::stream_file_name(name);
+        if !self.by_name.contains_key(&name) {
+            host.count_member()?;
+            self.by_name.insert(name.clone(), self.all.len());
+            self.all.push(Stream { name: name.clone(), ..Stream::default() });
+        }
+        Ok(self.by_name[&name])
+    }
+
+    /// Adds `bytes`, and then this many zeros.
+    pub async fn append(
+        &mut self,
+        host: &mut Host,
+        index: usize,
+        bytes: &[u8],
+        zeros: u64,
+    ) -> Result<(), Refusal> {
+        let (stream, count) = (&mut self.all[index], bytes.len() + zeros as usize);
+        stream.held.extend_from_slice(bytes);
+        stream.held.resize(stream.held.len() + zeros as usize, 0);
+        stream.size += count as u64;
+        self.held_bytes += count;
+        if self.held_bytes >= HELD_BYTES {
+            for stream in &mut self.all {
+                stream.flush(host).await?;
+            }
+            self.held_bytes = 0;
+        }
+        Ok(())
+    }
+
+    pub async fn finish(self, host: &mut Host, folder: &str) -> Result<Vec<Member>, Refusal> {
+        let mut members = Vec::new();
+        for mut stream in self.all {
+            stream.flush(host).await?;
+            let extent = match stream.pieces[..] {
+                [whole] if stream.patches.is_empty() => whole,
+                _ => stream.join(host).await?,
+            };
+            members.push(Member { path: format!("{folder}/{}", stream.name), extent });
+        }
+        Ok(members)
+    }
+}
+
+impl Stream {
+    async fn flush(&mut self, host: &mut Host) -> Result<(), Refusal> {
+        let (bytes, end) = (std::mem::take(&mut self.held), host.scratch_end());
+        match self.pieces.last_mut() {
+            Some(last) if last.offset + last.size == end.offset => last.size += bytes.len() as u64,
+            _ if bytes.is_empty() => {}
+            _ => self.pieces.push(Extent { size: bytes.len() as u64, ..end }),
+        }
+        host.append(&bytes).await
+    }
+
+    async fn join(&self, host: &mut Host) -> Result<Extent, Refusal> {
+        let mut joined = host.scratch_end();
+        for mut rest in self.pieces.iter().copied() {
+            while rest.size > 0 {
+                let mut bytes = host.bytes(rest.first(COPY_BYTES)).await?.to_vec();
+                for (offset, patch) in &self.patches {
+                    let (ahead, behind) =
+                        (offset.saturating_sub(joined.size), joined.size.saturating_sub(*offset));
+                    let new = patch.iter().skip(behind.min(patch.len() as u64) as usize);
+                    bytes
+                        .iter_mut()
+                        .skip(ahead.min(COPY_BYTES) as usize)
+                        .zip(new)
+                        .for_each(|(old, new)| *old = *new);
+                }
+                host.append(&bytes).await?;
+                joined.size += bytes.len() as u64;
+                rest = rest.after(COPY_BYTES);
+            }
+        }
+        Ok(joined)
+    }
+}

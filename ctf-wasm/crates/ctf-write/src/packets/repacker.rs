@@ -1,0 +1,411 @@
+//! From the events of a track that were read to packets that hold just those.
+//!
+//! A packet that has lost nothing keeps every byte. Any other gets its sizes, and in a cut its times
+//! and counters, put right. What the trace's own layout cannot hold is noted as an obstacle, and the
+//! conversion then starts again with a layout that can.
+
+use super::layout::Layout;
+use crate::convert::Outbox;
+use ctf_capture::StreamKey;
+use ctf_core::{Bits, Cursor, Cycles, Nanos, Packet, Record, Role, Window};
+use ctf_encode::{Closed, PacketBuilder, Padding, Tape};
+use ctf_metadata::Metadata;
+use ctf_trace::{Event, Events, Loss, Problem, ProblemKind, Severity, TraceSet};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+const WRAP: &str = "the timestamps are too narrow to span what is left out";
+const SIZE: &str = "a packet's header or context cannot hold its new size";
+const UNSIZED: &str = "a file has several packets with no size";
+const SPARE_BITS: &str = "the events end inside a byte, and no field says where";
+
+type Outcome = Result<(), &'static str>;
+
+/// A file of the output: a stream of the source, and which of the streams that share its file.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Destination {
+    pub stream: usize,
+    pub part: usize,
+}
+
+/// A packet's header and context.
+#[derive(Clone, Copy)]
+pub(super) struct Head<'a> {
+    pub metadata: &'a Metadata,
+    pub class: usize,
+    pub values: &'a Tape,
+}
+
+/// The bytes of a packet that have not been spilled.
+pub(super) enum Rest<'a> {
+    /// These of the source's file.
+    Copied(Range<u64>),
+    Built(Closed<'a>),
+}
+
+/// Takes the packets of one track, one after another.
+#[allow(unused_variables)]
+pub(super) trait Sink {
+    const WANTS_VALUES: bool;
+
+    fn open(
+        &mut self,
+        destination: Destination,
+        begin: Option<Nanos>,
+        head: Head<'_>,
+        out: &mut Outbox,
+    );
+    fn event(&mut self, metadata: &Metadata, class: usize, values: &Tape) {}
+    fn bytes(&mut self, bytes: Rest<'_>, out: &mut Outbox) {}
+    /// `covers` says whether its times hold those of its events.
+    fn close(&mut self, head: Head<'_>, covers: bool) {}
+}
+
+pub(super) struct Context<'a, S> {
+    pub layout: &'a mut Layout,
+    pub sink: &'a mut S,
+    pub out: &'a mut Outbox,
+}
+
+/// The packet of the source that is in hand.
+struct Input {
+    stream: usize,
+    offset: u64,
+    packet: Packet,
+    head: Vec<u8>,
+    /// Whether all of it so far is written as it is stored.
+    is_whole: bool,
+}
+
+/// The packet that is being written.
+struct Output {
+    outlet: usize,
+    begin: Cycles,
+    clock: Cycles,
+    /// Of its earliest and latest events.
+    times: Option<(Cycles, Cycles)>,
+}
+
+/// What a written stream carries from packet to packet.
+#[derive(Default)]
+struct Outlet {
+    clock: Cycles,
+    packets: u64,
+    discarded: u64,
+    /// That of its last packet.
+    stream: Option<usize>,
+}
+
+pub(super) struct Repacker {
+    set: Arc<TraceSet>,
+    is_cut: bool,
+    input: Option<Input>,
+    output: Option<Output>,
+    builder: PacketBuilder,
+    outlets: Vec<Outlet>,
+    by_key: HashMap<StreamKey, usize>,
+    /// In a cut, what the next packet's counters must add.
+    losses: Loss,
+    /// Values as they were read, and as they are written.
+    tapes: (Tape, Tape),
+    slots: Vec<u64>,
+}
+
+impl Repacker {
+    pub fn new(set: Arc<TraceSet>, is_cut: bool) -> Self {
+        let (input, output, builder, outlets, by_key, losses, tapes, slots) = Default::default();
+        Self { set, is_cut, input, output, builder, outlets, by_key, losses, tapes, slots }
+    }
+
+    /// The stream of the packet in hand.
+    pub fn stream(&self) -> Option<usize> {
+        self.input.as_ref().map(|input| input.stream)
+    }
+
+    pub fn events<S: Sink>(
+        &mut self,
+        stream: usize,
+        events: &Events<'_>,
+        with: &mut Context<'_, S>,
+    ) {
+        if with.layout.obstacle.is_none() {
+            with.layout.obstacle = self.take(stream, events, with).err();
+        }
+    }
+
+    pub fn problem(&mut self, stream: usize, problem: &Problem) {
+        self.losses += problem.loss;
+        let Some(input) = self.input.as_mut().filter(|input| input.stream == stream) else {
+            return;
+        };
+        let end = input.packet.size.map_or(u64::MAX, |(_, size)| input.offset + size);
+        input.is_whole &= match (problem.kind, problem.offset) {
+            (ProblemKind::Gap, Some(offset)) => offset >= end,
+            (kind, _) => kind != ProblemKind::File && problem.severity != Severity::Error,
+        };
+    }
+
+    /// Closes the packet in hand. At the track's end, losses after the last event get a packet too.
+    pub fn finish<S: Sink>(&mut self, is_last: bool, with: &mut Context<'_, S>) {
+        let mut finish = || {
+            self.close(with)?;
+            let is_sized = self.input.as_ref().is_some_and(|input| input.packet.size.is_some());
+            if is_last
+                && self.is_cut
+                && is_sized
+                && (self.losses.lost_events | self.losses.lost_packets) > 0
+            {
+                self.open(None, with)?;
+                self.close(with)?;
+            }
+            Ok(())
+        };
+        let outcome = finish();
+        (self.input, self.output) = (None, None);
+        with.layout.obstacle = with.layout.obstacle.or(outcome.err());
+    }
+
+    fn take<S: Sink>(
+        &mut self,
+        stream: usize,
+        events: &Events<'_>,
+        with: &mut Context<'_, S>,
+    ) -> Outcome {
+        let is_cut = self.is_cut;
+        let mut starts = events.packet_starts().filter(|_| !is_cut).peekable();
+        for (index, event) in events.iter().enumerate() {
+            while let Some((offset, head, _)) = starts.next_if(|&(.., before)| before <= index) {
+                self.start(stream, offset, head, with)?;
+            }
+            if self
+                .input
+                .as_ref()
+                .is_none_or(|input| (input.stream, input.offset) != (stream, event.packet_offset()))
+            {
+                self.start(stream, event.packet_offset(), event.packet_head(), with)?;
+            }
+            self.event(&event, events.records()[index].cycles, with)?;
+        }
+        starts.try_for_each(|(offset, head, _)| self.start(stream, offset, head, with))
+    }
+
+    fn start<S: Sink>(
+        &mut self,
+        stream: usize,
+        offset: u64,
+        head: &[u8],
+        with: &mut Context<'_, S>,
+    ) -> Outcome {
+        self.close(with)?;
+        let program = with.layout.source.program();
+        self.slots.resize(program.slots, 0);
+        let packet = program.read_packet(head, &mut self.slots).map_err(|_| SIZE)?;
+        let is_packed = [Role::CompressionScheme, Role::EncryptionScheme]
+            .iter()
+            .any(|&role| packet.value(role) > Some(0));
+        with.layout.was_unpacked |= is_packed;
+        let is_whole = !self.is_cut && !is_packed && with.layout.translator().is_none();
+        self.input = Some(Input { stream, offset, packet, head: head.to_vec(), is_whole });
+        Ok(())
+    }
+
+    /// `first` is the time of its first event, if it has one.
+    fn open<S: Sink>(&mut self, first: Option<Cycles>, with: &mut Context<'_, S>) -> Outcome {
+        let Some(Input { stream, packet, head: bytes, .. }) = &self.input else { return Ok(()) };
+        let (layout, class) = (&mut *with.layout, packet.stream as usize);
+        let key = StreamKey { class: packet.stream, instance: packet.value(Role::StreamId) };
+        let part = *self.by_key.entry(key).or_insert(self.outlets.len());
+        self.outlets.resize_with(self.by_key.len(), Outlet::default);
+        let (outlet, builder) = (&mut self.outlets[part], &mut self.builder);
+        let recorded =
+            if layout.translator().is_some() { &mut self.tapes.0 } else { &mut builder.head };
+        recorded
+            .record_head(&layout.source, packet.stream, bytes, &mut self.slots)
+            .then_some(())
+            .ok_or(SIZE)?;
+        let mut begin = first.or(Some(outlet.clock)).filter(|_| self.is_cut);
+        match layout.translator() {
+            None if outlet.stream.replace(*stream) == Some(*stream) && packet.size.is_none() => {
+                return Err(UNSIZED);
+            }
+            None => builder.open_copy(class, bytes, packet.head),
+            Some(translator) => {
+                let cut = translator.head(packet, &self.tapes.0, &mut builder.head);
+                builder.open(translator.target, class).map_err(|_| SIZE)?;
+                layout.cut_fields.extend(cut);
+                let stored = packet
+                    .time(Role::Timestamp, outlet.clock)
+                    .or(first)
+                    .unwrap_or_default()
+                    .max(outlet.clock);
+                begin = begin.or(Some(first.map_or(stored, |first| first.min(stored))));
+            }
+        }
+        let metadata = layout.target.metadata();
+        begin.inspect(|begin| _ = builder.head.set(metadata, Role::Timestamp, begin.0));
+        if self.is_cut {
+            let Loss { lost_events, lost_packets, .. } = std::mem::take(&mut self.losses);
+            // Readers take a stream that starts after its first packet to have lost nothing yet.
+            outlet.packets =
+                outlet.packets.wrapping_add(if outlet.packets > 0 { lost_packets } else { 0 });
+            outlet.discarded = outlet.discarded.wrapping_add(lost_events);
+            builder.head.set(metadata, Role::SequenceNumber, outlet.packets);
+            builder.head.set(metadata, Role::DiscardedEvents, outlet.discarded);
+            outlet.packets = outlet.packets.wrapping_add(1);
+        }
+        let begin =
+            builder.head.time(metadata, Role::Timestamp, outlet.clock).unwrap_or(outlet.clock);
+        let has_begin = builder.head.value_of(metadata, Role::Timestamp).is_some();
+        let time =
+            layout.target.nanos(packet.stream, first.filter(|_| !has_begin).unwrap_or(begin));
+        with.sink.open(
+            Destination { stream: *stream, part },
+            time,
+            Head { metadata, class, values: &builder.head },
+            with.out,
+        );
+        self.output = Some(Output { outlet: part, begin, clock: begin, times: None });
+        Ok(())
+    }
+
+    #[inline]
+    fn event<S: Sink>(
+        &mut self,
+        event: &Event<'_>,
+        time: Cycles,
+        with: &mut Context<'_, S>,
+    ) -> Outcome {
+        if self.output.is_none() {
+            self.open(Some(time), with)?;
+        }
+        let is_written = match with.layout.translator() {
+            Some(translator) => {
+                let (read, written) = &mut self.tapes;
+                let is_recorded = read.record_event(event, false);
+                let cut =
+                    is_recorded.then(|| translator.event(event.class_index(), time, read, written));
+                let is_written = is_recorded
+                    && self.builder.add(translator.target, event.class_index(), written).is_ok();
+                with.layout.cut_fields.extend(cut.flatten());
+                is_written
+            }
+            None => self.keep(event, time, with)?,
+        };
+        let (Some(input), Some(output)) = (&mut self.input, &mut self.output) else {
+            return Ok(());
+        };
+        if !is_written {
+            input.is_whole = false;
+            with.out.leave_out(&self.set, input.stream, event);
+            return Ok(());
+        }
+        let (metadata, (first, last)) =
+            (with.layout.target.metadata(), output.times.unwrap_or((time, time)));
+        (output.clock, output.times) = (time, Some((first.min(time), last.max(time))));
+        with.sink.event(metadata, event.class_index(), &self.tapes.1);
+        if let Some(bytes) = self.builder.spill(metadata) {
+            with.sink
+                .bytes(Rest::Built(Closed { bytes: &bytes, padding: 0, head: None }), with.out);
+        }
+        Ok(())
+    }
+
+    /// Adds an event in the trace's own layout. Returns false if it is over a limit.
+    #[inline]
+    fn keep<S: Sink>(
+        &mut self,
+        event: &Event<'_>,
+        time: Cycles,
+        with: &mut Context<'_, S>,
+    ) -> Result<bool, &'static str> {
+        let mut end = self.end_if_on_time(event, time, with.layout);
+        let (metadata, head) = (event.metadata(), &self.builder.head);
+        if end.is_none()
+            && self.is_cut
+            && head
+                .with_role(metadata, Role::Timestamp)
+                .any(|cell| head.stored_bits(metadata, cell) >= 64)
+        {
+            // A new packet tells the whole time.
+            self.input.as_ref().and_then(|input| input.packet.size).ok_or(WRAP)?;
+            self.close(with)?;
+            self.open(Some(time), with)?;
+            end = self.end_if_on_time(event, time, with.layout);
+        }
+        let (Bits(from), Bits(end), Bits(to)) =
+            (event.position(), end.ok_or(WRAP)?, self.builder.position());
+        let Some(input) = &mut self.input else { return Ok(true) };
+        input.is_whole &= from == to;
+        let can_copy = input.is_whole
+            || from % 8 == 0
+                && (from ^ to) & (with.layout.alignments[event.class_index()] - 1) == 0;
+        if (S::WANTS_VALUES || !can_copy) && !self.tapes.1.record_event(event, true) {
+            return Ok(false);
+        }
+        if can_copy {
+            self.builder.copy(event.bytes_onwards(), Bits(end - from));
+            return Ok(true);
+        }
+        Ok(self.builder.add(metadata, event.class_index(), &self.tapes.1).is_ok())
+    }
+
+    /// Where an event ends, if a reader of the output would give it its time.
+    #[inline]
+    fn end_if_on_time(&mut self, event: &Event<'_>, time: Cycles, layout: &Layout) -> Option<Bits> {
+        let (program, position) = (layout.source.program(), event.position());
+        let start = program.cursor(&self.input.as_ref()?.packet, Cycles(0));
+        let mut cursor =
+            Cursor { position, end: Bits::UNBOUNDED, clock: self.output.as_ref()?.clock, ..start };
+        let window = Window::new(event.bytes_onwards(), position.floor_bytes());
+        program.scan(&mut cursor, window, &mut self.slots, &mut [Record::default()]);
+        (cursor.clock == time || event.cycles().is_none()).then_some(cursor.position)
+    }
+
+    fn close<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
+        // A file of text passes for a packet if packets have no header.
+        if self.output.is_none()
+            && !self.is_cut
+            && self.input.as_ref().is_some_and(|input| !input.head.is_empty())
+        {
+            self.open(None, with)?;
+        }
+        let (Some(input), Some(output)) = (&self.input, self.output.take()) else { return Ok(()) };
+        let (Input { packet, offset, .. }, layout, builder) =
+            (input, &*with.layout, &mut self.builder);
+        let (metadata, position) = (layout.target.metadata(), builder.position());
+        let (first, last) = output.times.unwrap_or((output.begin, output.begin));
+        if self.is_cut || layout.translator().is_some() {
+            let stored = packet
+                .time(Role::EndTimestamp, last)
+                .filter(|_| !self.is_cut && packet.value(Role::EndTimestamp) != Some(0));
+            builder.head.set(
+                metadata,
+                Role::EndTimestamp,
+                stored.map_or(last, |end| end.max(last)).0,
+            );
+        }
+        let rest_of_file = self.set.stream_file(input.stream).size - offset;
+        let (content, size) = packet.size.unwrap_or((Bits::from_bytes(rest_of_file), rest_of_file));
+        let is_whole =
+            input.is_whole && size <= rest_of_file && (content == position || !layout.is_strict);
+        let is_exact = builder.head.value_of(metadata, Role::ContentSize).is_some()
+            && metadata.sizes_in_bytes != Some(true);
+        if !is_whole && !is_exact && position.0 % 8 != 0 {
+            return Err(SPARE_BITS);
+        }
+        let covers = builder.head.covers(metadata, output.begin, (first, last));
+        self.outlets[output.outlet].clock = match layout.translator() {
+            Some(_) => builder.head.time(metadata, Role::EndTimestamp, last).unwrap_or(last),
+            None => builder.clock_after(metadata, output.clock),
+        };
+        let rest = match is_whole {
+            true => Rest::Copied(offset + builder.spilled()..offset + size),
+            false => Rest::Built(builder.close(&layout.target, Padding::None).map_err(|_| SIZE)?),
+        };
+        with.sink.bytes(rest, with.out);
+        with.sink
+            .close(Head { metadata, class: packet.stream as usize, values: &builder.head }, covers);
+        Ok(())
+    }
+}
