@@ -1,7 +1,7 @@
 //! Values in the order of the stream.
 
 use ctf_core::{Cycles, FieldId, Role};
-use ctf_metadata::Metadata;
+use ctf_metadata::{Kind, Metadata};
 use num_bigint::BigInt;
 
 /// Floats and booleans are the integers that their bits make.
@@ -60,6 +60,18 @@ impl Tape {
     #[inline]
     pub fn push(&mut self, field: FieldId, value: Value) {
         self.cells.push(Cell { field, width: 0, is_pinned: false, value });
+    }
+
+    /// The metadata's, as the field `id`.
+    pub(crate) fn push_uuid(&mut self, metadata: &Metadata, id: FieldId) {
+        let bytes = metadata.uuid.unwrap_or_default().into_bytes();
+        if let Kind::Array { element, .. } = metadata[id].kind {
+            self.push(id, Value::Count(bytes.len() as u64));
+            bytes.into_iter().for_each(|byte| self.push(element, Value::Unsigned(byte.into())));
+        } else {
+            let value = self.keep_bytes(&bytes);
+            self.push(id, value);
+        }
     }
 
     pub fn keep_bytes(&mut self, bytes: &[u8]) -> Value {

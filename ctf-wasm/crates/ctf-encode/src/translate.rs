@@ -15,9 +15,8 @@ impl Translator<'_> {
     /// A packet's header and context, with zeros for its times and sizes.
     pub fn head(&self, packet: &Packet, from: &Tape, to: &mut Tape) -> Option<FieldId> {
         let stream = packet.stream as usize;
-        self.start(&head_roots(self.target, stream), to, |role, to| match role {
+        self.start(&head_roots(self.target, stream), to, |role| match role {
             Role::Magic => Value::Unsigned(MAGIC.into()),
-            Role::Uuid => to.keep_bytes(self.target.uuid.unwrap_or_default().as_bytes()),
             Role::StreamClassId => Value::Unsigned(self.target.streams[stream].id),
             Role::StreamId | Role::DiscardedEvents | Role::SequenceNumber => {
                 Value::Unsigned(packet.value(role).unwrap_or(0))
@@ -30,24 +29,23 @@ impl Translator<'_> {
     /// An event. Like [`Self::head`], it gives a field whose value lost its high bits, if there is one.
     pub fn event(&self, class: usize, time: Cycles, from: &Tape, to: &mut Tape) -> Option<FieldId> {
         let id = self.target.events[class].id;
-        self.start(&event_roots(self.target, class)[..1], to, |role, _| {
+        self.start(&event_roots(self.target, class)[..1], to, |role| {
             Value::Unsigned(if role == Role::EventClassId { id } else { time.0 })
         });
         self.values(from, to)
     }
 
     /// The plain fields, which come before all others.
-    fn start(
-        &self,
-        roots: &[Option<FieldId>],
-        to: &mut Tape,
-        value: impl Fn(Role, &mut Tape) -> Value,
-    ) {
+    fn start(&self, roots: &[Option<FieldId>], to: &mut Tape, value: impl Fn(Role) -> Value) {
         to.clear();
-        let fields = roots.iter().flat_map(|&root| self.target.subtree(root).skip(1));
-        for id in fields.take_while(|&id| self.target[id].bookkeeping) {
-            let value = value(self.target[id].roles[0], to);
-            to.push(id, value);
+        for &root in roots.iter().flatten() {
+            let Kind::Structure(members) = &self.target[root].kind else { continue };
+            for &id in members.iter().take_while(|&&id| self.target[id].bookkeeping) {
+                match self.target[id].roles[0] {
+                    Role::Uuid => to.push_uuid(self.target, id),
+                    role => to.push(id, value(role)),
+                }
+            }
         }
     }
 

@@ -268,16 +268,7 @@ impl Walk<'_> {
         let role = field.roles.first().filter(|_| field.scope < Scope::EventHeader);
         match (role, &field.kind) {
             (Some(Role::Magic), _) => self.push(id, Value::Unsigned(MAGIC.into()), 0),
-            (Some(Role::Uuid), Kind::Array { element, .. }) => {
-                self.push(id, Value::Count(16), 0);
-                for byte in metadata.uuid?.into_bytes() {
-                    self.push(*element, Value::Unsigned(byte.into()), 0);
-                }
-            }
-            (Some(Role::Uuid), _) => {
-                let value = self.tape.keep_bytes(metadata.uuid?.as_bytes());
-                self.push(id, value, 0);
-            }
+            (Some(Role::Uuid), _) => self.tape.push_uuid(metadata, id),
             (Some(_), Kind::Integer(_)) => self.push(id, Value::Unsigned(0), ROOMY_WIDTH),
             _ if self.reader.is_length[id.0 as usize] => self.push(id, Value::Unsigned(0), 0),
             _ => return None,

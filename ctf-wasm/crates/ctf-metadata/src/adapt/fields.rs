@@ -5,7 +5,10 @@ use super::selectors::{ABSENT, PRESENT};
 use super::tree::{Link, Node, NodeKind, Origin, unsigned};
 use super::{Adapter, Target};
 use crate::tsdl::path_to;
-use crate::{Choice, Dialect, Encoding, Field, Kind, Length, Location, Mappings, Meaning, Range};
+use crate::{
+    Choice, Dialect, Encoding, EventClass, Field, Kind, Length, Location, Mappings, Meaning, Range,
+    Scope,
+};
 use ctf_core::FieldId;
 use std::sync::Arc;
 
@@ -16,6 +19,10 @@ const PREFIX: Lack = ("lengths that are part of their sequence", "preceded by a 
 const LENGTH: Lack = ("way to refer to such a length", "preceded by a length field");
 const SELECTOR: Lack = ("way to refer to such a selector", "preceded by a tag field");
 const OPTIONAL: Lack = ("optional fields", "a variant, which is an empty structure when absent");
+const CONTEXT: Lack = (
+    "sequences or variants in an event's own context that Babeltrace 2.0 reads",
+    "the payload's first member",
+);
 const NULL: Lack = ("null fields", "an empty structure");
 const BLOB: Lack = ("blobs", "an array of bytes");
 const ENCODING: Lack = ("UTF-16 or UTF-32", "a UTF-8 string");
@@ -32,6 +39,40 @@ impl Adapter<'_> {
         self.change(root, ROOT);
         (self.source[root].name, self.source[root].spelling) = ("value".into(), "value".into());
         Some(Node::structure("", scope, self.members_for(root)))
+    }
+
+    /// An event's own context, and its payload.
+    pub(super) fn body(&mut self, class: &EventClass) -> [Option<Node>; 2] {
+        let [context, payload] =
+            [class.specific_context, class.payload].map(|root| self.scope(root));
+        let Some(root) = class.specific_context.filter(|&root| self.joins_payload(root)) else {
+            return [context, payload];
+        };
+        self.change_bytes(root, CONTEXT);
+        let mut payload =
+            payload.unwrap_or_else(|| Node::structure("", Scope::Payload, Vec::new()));
+        if let (Some(mut context), Kind::Structure(members)) = (context, &mut payload.kind) {
+            let name: Arc<str> = self.unused_name("context").into();
+            (context.field.name, context.field.spelling) = (name.clone(), name);
+            members.insert(0, Box::new(context));
+        }
+        [None, Some(payload)]
+    }
+
+    /// Babeltrace 2.0.4 aborts on a length or a tag that an event's own context goes by.
+    fn joins_payload(&self, root: FieldId) -> bool {
+        let (source, is_ctf1) = (&self.source, self.target == Target::Ctf1);
+        let depends = |kind: &Kind| {
+            kind.dependency().is_some()
+                || matches!(
+                    kind,
+                    Kind::Array { length: Length::Prefix(_), .. }
+                        | Kind::Text { length: Some(Length::Prefix(_)), .. }
+                )
+        };
+        is_ctf1
+            && source[root].scope == Scope::SpecificContext
+            && source.subtree(Some(root)).any(|id| depends(&source[id].kind))
     }
 
     /// The members of a structure that stand for a field: none if it is left out, and two with a lead.
@@ -229,6 +270,8 @@ impl Adapter<'_> {
             return false;
         };
         let is_narrow = self.source[target].kind.layout().is_none_or(|layout| layout.bits <= 64);
-        is_narrow && path_to(&self.source, id, target).is_some()
+        let root = self.source.lineage(target).last().unwrap_or(target);
+        let is_moved = self.source[id].scope == Scope::Payload && self.joins_payload(root);
+        is_narrow && !is_moved && path_to(&self.source, id, target).is_some()
     }
 }

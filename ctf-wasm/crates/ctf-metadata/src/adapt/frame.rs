@@ -1,12 +1,15 @@
 //! The fields that frame packets and events: kept where the target can give them their roles, and
 //! otherwise replaced by plain ones.
 
+use super::changes::Lack;
 use super::tree::Node;
 use super::{Adapter, Target};
+use crate::ctf2::has_name;
 use crate::tsdl::name_of_role;
 use crate::{Dialect, Field, Kind, Length, Scope, StreamClass};
 use ctf_core::{FieldId, Role};
 
+const HIDDEN: Lack = ("fields with a role that readers show", "no longer shown");
 const PLACE: &str = "such place for a field of this role";
 
 impl Adapter<'_> {
@@ -33,6 +36,14 @@ impl Adapter<'_> {
                 Role::SequenceNumber => !loses_sequence,
                 _ => true,
             });
+        }
+        for (field, id) in original.fields.iter().zip((0..).map(FieldId)) {
+            if self.target == Target::Ctf2
+                && !field.bookkeeping
+                && self.source[id].roles.iter().any(has_name)
+            {
+                self.change(id, HIDDEN);
+            }
         }
         if self.keeps_bytes {
             (0..original.fields.len() as u32).for_each(|id| self.check_role(FieldId(id)));
@@ -131,10 +142,14 @@ impl Adapter<'_> {
         }
         let mut members = vec![self.plain(scope, Role::Magic, 32)];
         if original.uuid.is_some() {
-            members.push(Node {
-                kind: Kind::Blob(Length::Fixed(16)),
-                ..self.plain(scope, Role::Uuid, 8)
-            });
+            let (length, element) =
+                (Length::Fixed(16), Box::new(Node::unsigned("", scope, 8, self.order)));
+            let kind = if self.target == Target::Ctf1 {
+                Kind::Array { length, element }
+            } else {
+                Kind::Blob(length)
+            };
+            members.push(Node { kind, ..self.plain(scope, Role::Uuid, 8) });
         }
         let bits = bits_for(original.streams.iter().map(|stream| stream.id)).max(32);
         members.push(self.plain(scope, Role::StreamClassId, bits));

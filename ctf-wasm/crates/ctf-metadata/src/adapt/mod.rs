@@ -140,11 +140,15 @@ impl<'m> Adapter<'m> {
         for (index, stream) in streams.iter_mut().enumerate() {
             stream.packet_context = flat.root(self.packet_context(index));
             stream.event_header = flat.root(self.event_header(index));
-            stream.common_context = flat.root(self.scope(stream.common_context));
+            // Babeltrace 2.0.4 aborts on some contexts that no event has.
+            let is_used =
+                self.target == Target::Ctf2 || events.iter().any(|event| event.stream == index);
+            stream.common_context =
+                flat.root(self.scope(stream.common_context.filter(|_| is_used)));
         }
         for event in &mut events {
-            event.specific_context = flat.root(self.scope(event.specific_context));
-            event.payload = flat.root(self.scope(event.payload));
+            let [context, payload] = self.body(event);
+            (event.specific_context, event.payload) = (flat.root(context), flat.root(payload));
         }
         for (field, id) in self.source.fields.iter().zip((0..).map(FieldId)) {
             let Kind::Variant { options, .. } = &field.kind else { continue };

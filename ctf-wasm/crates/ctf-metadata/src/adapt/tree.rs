@@ -94,7 +94,8 @@ impl Flattener {
             Origin::Field(source) => self.passages[source.0 as usize].field = Some(id),
             Origin::LeadOf(source) => self.passages[source.0 as usize].lead = Some(id),
         }
-        self.fields.push(Field { parent, ..field });
+        let scope = parent.map_or(field.scope, |parent| self.fields[parent.0 as usize].scope);
+        self.fields.push(Field { parent, scope, ..field });
         let kind = self.kind(kind, id);
         let inner = match &kind {
             Kind::Structure(members) => &members[..],

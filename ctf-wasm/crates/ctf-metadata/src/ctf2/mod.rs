@@ -8,6 +8,7 @@ mod roles;
 mod scalars;
 mod write;
 
+pub(crate) use roles::has_name;
 pub use write::to_ctf2;
 
 use crate::diagnostic::{Outcome, Report};

@@ -21,6 +21,10 @@ pub(super) const NAMES: [(&str, Role); 11] = [
     ("event-record-class-id", Role::EventClassId),
 ];
 
+pub(crate) fn has_name(role: &Role) -> bool {
+    NAMES.iter().any(|(_, named)| named == role)
+}
+
 pub(super) fn read(object: &mut Object<'_, '_>, report: &mut Report) -> Vec<Role> {
     let mut roles = Vec::new();
     for node in object.descriptive("roles", report, Node::array).unwrap_or_default() {

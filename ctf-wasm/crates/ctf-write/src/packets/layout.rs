@@ -3,7 +3,7 @@
 use crate::convert::{Outbox, Refusal};
 use ctf_core::FieldId;
 use ctf_encode::{Translator, event_roots};
-use ctf_metadata::{Adapted, Dialect, Metadata, Passage, Printable, Target};
+use ctf_metadata::{Adapted, Dialect, Integer, Kind, Metadata, Passage, Printable, Target};
 use ctf_trace::{Schema, TraceSet};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,13 +15,18 @@ pub(super) struct Layout {
     pub text: String,
     /// There are none if events keep their bytes.
     passages: Option<Vec<Passage>>,
-    /// Whether its readers take bytes after the last event for another event.
+    /// Whether it is for Babeltrace, which stops at what other readers pass over.
     pub is_strict: bool,
     /// For each class, the bits that an event can be moved by and keep its bytes.
     pub alignments: Vec<u64>,
     /// Why the events cannot keep their bytes, once reading has shown that.
     pub obstacle: Option<&'static str>,
+    /// Whether an event can be shorter than a byte, so that padding could pass for one.
+    pub has_tiny_events: bool,
+    /// Whether Babeltrace knows the tracer, and mends packets whose times miss their events.
+    pub is_mended: bool,
     pub was_unpacked: bool,
+    pub was_split: bool,
     /// The fields that had a value too wide for their new type.
     pub cut_fields: BTreeSet<FieldId>,
     dialect: Target,
@@ -39,6 +44,7 @@ impl Layout {
         } else {
             Target::Ctf2
         };
+        let tracer = metadata.setting("tracer_name").map(ToString::to_string);
         let mut layout = Self {
             source: opened.schema.clone(),
             target: opened.schema.clone(),
@@ -49,7 +55,11 @@ impl Layout {
                 .map(|class| alignment(metadata, class))
                 .collect(),
             obstacle: None,
+            has_tiny_events: (0..metadata.events.len()).any(|class| is_tiny(metadata, class)),
+            is_mended: metadata.setting("tracer_major").is_some()
+                && tracer.is_some_and(|name| name.starts_with("lttng") || name == "barectf"),
             was_unpacked: false,
+            was_split: false,
             cut_fields: BTreeSet::new(),
             dialect: dialect.unwrap_or(nearest),
             changes: Vec::new(),
@@ -102,6 +112,9 @@ impl Layout {
         let unpacked = self
             .was_unpacked
             .then(|| "packets are written without their compression or cipher".to_owned());
+        let split = self
+            .was_split
+            .then(|| "CTF 1.8 has no files with several streams, so each gets its own".to_owned());
         let cut = self.cut_fields.iter().map(|&field| {
             let path = self.source.metadata().path(field);
             format!(
@@ -109,7 +122,7 @@ impl Layout {
                 Printable(&path)
             )
         });
-        for change in self.changes.iter().cloned().chain(unpacked).chain(cut) {
+        for change in self.changes.iter().cloned().chain(unpacked).chain(split).chain(cut) {
             out.change(if self.path.is_empty() {
                 change
             } else {
@@ -128,4 +141,25 @@ impl Layout {
 fn alignment(metadata: &Metadata, class: usize) -> u64 {
     let fields = event_roots(metadata, class).into_iter().flat_map(|root| metadata.subtree(root));
     fields.map(|id| metadata[id].alignment).fold(8, u64::max)
+}
+
+/// No value of a field takes fewer bits.
+fn least_bits(metadata: &Metadata, id: FieldId) -> u64 {
+    match &metadata[id].kind {
+        Kind::Integer(Integer { layout: None, .. }) | Kind::Text { length: None, .. } => 8,
+        Kind::Structure(members) => members.iter().map(|&id| least_bits(metadata, id)).sum(),
+        Kind::Variant { options, .. } => {
+            options.iter().map(|its| least_bits(metadata, its.field)).min().unwrap_or(0)
+        }
+        kind => kind.layout().map_or(0, |layout| layout.bits.into()),
+    }
+}
+
+fn is_tiny(metadata: &Metadata, class: usize) -> bool {
+    event_roots(metadata, class)
+        .into_iter()
+        .flatten()
+        .map(|root| least_bits(metadata, root))
+        .sum::<u64>()
+        < 8
 }

@@ -18,11 +18,13 @@ use std::sync::Arc;
 const WRAP: &str = "the timestamps are too narrow to span what is left out";
 const SIZE: &str = "a packet's header or context cannot hold its new size";
 const UNSIZED: &str = "a file has several packets with no size";
+const TIMES: &str = "the times of packets overlap, or miss their events";
 const SPARE_BITS: &str = "the events end inside a byte, and no field says where";
 
 type Outcome = Result<(), &'static str>;
 
-/// A file of the output: a stream of the source, and which of the streams that share its file.
+/// A file of the output: a stream of the source, and which of the streams that share its file,
+/// if those are split.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Destination {
     pub stream: usize,
@@ -91,6 +93,8 @@ struct Output {
 #[derive(Default)]
 struct Outlet {
     clock: Cycles,
+    /// The end of its last packet.
+    end: Cycles,
     packets: u64,
     discarded: u64,
     /// That of its last packet.
@@ -224,7 +228,8 @@ impl Repacker {
             .record_head(&layout.source, packet.stream, bytes, &mut self.slots)
             .then_some(())
             .ok_or(SIZE)?;
-        let mut begin = first.or(Some(outlet.clock)).filter(|_| self.is_cut);
+        let is_tight = self.is_cut || layout.translator().is_some();
+        let begin = is_tight.then(|| first.unwrap_or(outlet.clock));
         match layout.translator() {
             None if outlet.stream.replace(*stream) == Some(*stream) && packet.size.is_none() => {
                 return Err(UNSIZED);
@@ -234,12 +239,6 @@ impl Repacker {
                 let cut = translator.head(packet, &self.tapes.0, &mut builder.head);
                 builder.open(translator.target, class).map_err(|_| SIZE)?;
                 layout.cut_fields.extend(cut);
-                let stored = packet
-                    .time(Role::Timestamp, outlet.clock)
-                    .or(first)
-                    .unwrap_or_default()
-                    .max(outlet.clock);
-                begin = begin.or(Some(first.map_or(stored, |first| first.min(stored))));
             }
         }
         let metadata = layout.target.metadata();
@@ -259,8 +258,9 @@ impl Repacker {
         let has_begin = builder.head.value_of(metadata, Role::Timestamp).is_some();
         let time =
             layout.target.nanos(packet.stream, first.filter(|_| !has_begin).unwrap_or(begin));
+        layout.was_split |= layout.is_strict && part > 0;
         with.sink.open(
-            Destination { stream: *stream, part },
+            Destination { stream: *stream, part: if layout.is_strict { part } else { 0 } },
             time,
             Head { metadata, class, values: &builder.head },
             with.out,
@@ -376,14 +376,7 @@ impl Repacker {
         let (metadata, position) = (layout.target.metadata(), builder.position());
         let (first, last) = output.times.unwrap_or((output.begin, output.begin));
         if self.is_cut || layout.translator().is_some() {
-            let stored = packet
-                .time(Role::EndTimestamp, last)
-                .filter(|_| !self.is_cut && packet.value(Role::EndTimestamp) != Some(0));
-            builder.head.set(
-                metadata,
-                Role::EndTimestamp,
-                stored.map_or(last, |end| end.max(last)).0,
-            );
+            builder.head.set(metadata, Role::EndTimestamp, last.0);
         }
         let rest_of_file = self.set.stream_file(input.stream).size - offset;
         let (content, size) = packet.size.unwrap_or((Bits::from_bytes(rest_of_file), rest_of_file));
@@ -391,14 +384,25 @@ impl Repacker {
             input.is_whole && size <= rest_of_file && (content == position || !layout.is_strict);
         let is_exact = builder.head.value_of(metadata, Role::ContentSize).is_some()
             && metadata.sizes_in_bytes != Some(true);
-        if !is_whole && !is_exact && position.0 % 8 != 0 {
+        if !is_whole
+            && !is_exact
+            && position.0 % 8 != 0
+            && (layout.is_strict || layout.has_tiny_events)
+        {
             return Err(SPARE_BITS);
         }
         let covers = builder.head.covers(metadata, output.begin, (first, last));
-        self.outlets[output.outlet].clock = match layout.translator() {
-            Some(_) => builder.head.time(metadata, Role::EndTimestamp, last).unwrap_or(last),
-            None => builder.clock_after(metadata, output.clock),
-        };
+        let (outlet, is_reencoded) =
+            (&mut self.outlets[output.outlet], layout.translator().is_some());
+        let overlaps =
+            builder.head.value_of(metadata, Role::Timestamp).is_some() && output.begin < outlet.end;
+        let is_kept = !is_reencoded && !self.is_cut;
+        if layout.is_strict && is_kept && (overlaps || !covers && !layout.is_mended) {
+            return Err(TIMES);
+        }
+        outlet.end = builder.head.time(metadata, Role::EndTimestamp, last).unwrap_or(last);
+        outlet.clock =
+            if is_reencoded { last } else { builder.clock_after(metadata, output.clock) };
         let rest = match is_whole {
             true => Rest::Copied(offset + builder.spilled()..offset + size),
             false => Rest::Built(builder.close(&layout.target, Padding::None).map_err(|_| SIZE)?),

@@ -78,7 +78,7 @@ fn event(metadata: &Metadata, class: &EventClass, stream_id: Option<u64>) -> Str
         .text("name", Some(class.name.as_deref().unwrap_or("<unknown>")))
         .with("id", class.id)
         .maybe("stream_id", stream_id)
-        .maybe("loglevel", class.log_level)
+        .maybe("loglevel", class.log_level.filter(|&level| level >= 0))
         .text("model.emf.uri", class.model_uri.as_deref())
         .scope("context", metadata, class.specific_context)
         .scope("fields", metadata, class.payload)

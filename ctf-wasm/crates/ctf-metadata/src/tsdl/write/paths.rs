@@ -4,8 +4,13 @@ use crate::{Kind, Metadata, Scope};
 use ctf_core::FieldId;
 
 /// A path that every reader follows from the field `from` to `target`, if there is one. Such a path
-/// only goes down through structures.
+/// only goes down through structures. Babeltrace 2.0 takes only one name as a variant's tag.
 pub(crate) fn path_to(metadata: &Metadata, from: FieldId, target: FieldId) -> Option<String> {
+    let is_tag = matches!(metadata[from].kind, Kind::Variant { .. } | Kind::Optional { .. });
+    any_path(metadata, from, target).filter(|path| !(is_tag && path.contains('.')))
+}
+
+fn any_path(metadata: &Metadata, from: FieldId, target: FieldId) -> Option<String> {
     let around: Vec<_> = metadata.lineage(from).skip(1).collect();
     let is_structure =
         |id: FieldId| matches!(metadata[id].kind, Kind::Structure(_) | Kind::Union(_));

@@ -10,6 +10,7 @@ use ctf_core::{Cycles, Role};
 use ctf_encode::json::{ValueReader, key, suggestion};
 use ctf_encode::{Misfit, PacketBuilder, Padding, Tape};
 use ctf_metadata::Printable;
+use std::collections::HashMap;
 
 const KEYS: [&str; 5] = [key::HEADER, key::CONTEXT, key::EVENTS, key::STREAM, key::KEEP_TIMES];
 
@@ -19,6 +20,8 @@ pub(super) struct Packets {
     builder: PacketBuilder,
     event: Tape,
     streams: Streams,
+    /// After the last packet of each stream of each file.
+    clocks: HashMap<(usize, StreamKey), Cycles>,
 }
 
 /// What has been read of a packet's object.
@@ -36,6 +39,7 @@ struct Keys {
 /// A packet that is being encoded.
 struct Open {
     class: usize,
+    key: StreamKey,
     stream: usize,
     /// In its stream.
     offset: u64,
@@ -47,8 +51,15 @@ struct Open {
 
 impl Packets {
     pub fn new(schema: Schema) -> Self {
-        let (builder, event, streams) = Default::default();
-        Self { values: ValueReader::new(schema.metadata()), schema, builder, event, streams }
+        let (builder, event, streams, clocks) = Default::default();
+        Self {
+            values: ValueReader::new(schema.metadata()),
+            schema,
+            builder,
+            event,
+            streams,
+            clocks,
+        }
     }
 
     pub async fn finish(self, host: &mut Host, folder: &str) -> Result<Vec<Member>, Refusal> {
@@ -254,13 +265,17 @@ impl Packets {
                 return Ok(None);
             }
         };
+        let key =
+            StreamKey { class: class as u32, instance: head.value_of(metadata, Role::StreamId) };
         let name = keys.stream.clone().unwrap_or_else(|| {
-            let instance =
-                head.value_of(metadata, Role::StreamId).or(head.value_of(metadata, Role::Cpu));
-            StreamKey { class: class as u32, instance }.name(metadata.streams[class].id)
+            let instance = key.instance.or(head.value_of(metadata, Role::Cpu));
+            StreamKey { instance, ..key }.name(metadata.streams[class].id)
         });
         let stream = self.streams.named(host, &name)?;
-        let (before, offset) = (self.streams.all[stream].clock, self.streams.all[stream].size);
+        let (before, offset) = (
+            self.clocks.get(&(stream, key)).copied().unwrap_or_default(),
+            self.streams.all[stream].size,
+        );
         if head.with_role(metadata, Role::Timestamp).any(|cell| !cell.is_pinned) {
             head.set(metadata, Role::Timestamp, before.0);
         }
@@ -268,7 +283,7 @@ impl Packets {
         if let Err(misfit) = self.builder.open(metadata, class) {
             return self.report(text, host, (keys.start, &keys.path), &misfit).await.map(|()| None);
         }
-        Ok(Some(Open { class, stream, offset, begin, clock: begin, times: None }))
+        Ok(Some(Open { class, key, stream, offset, begin, clock: begin, times: None }))
     }
 
     async fn close(
@@ -290,7 +305,7 @@ impl Packets {
             Err(misfit) => return Ok(Some(misfit)),
         };
         let stream = &mut self.streams.all[open.stream];
-        stream.clock = clock;
+        self.clocks.insert((open.stream, open.key), clock);
         stream.patches.extend(closed.head.map(|head| (open.offset, head.to_vec())));
         self.streams.append(host, open.stream, closed.bytes, closed.padding).await.map(|()| None)
     }

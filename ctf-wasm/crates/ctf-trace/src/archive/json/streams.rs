@@ -2,7 +2,6 @@
 
 use crate::archive::host::{Host, Refusal};
 use crate::archive::{Extent, Member};
-use ctf_core::Cycles;
 use std::collections::HashMap;
 
 /// What all streams together hold back.
@@ -11,7 +10,6 @@ const COPY_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Stream {
-    pub clock: Cycles,
     pub size: u64,
     /// Bytes that replace those at an offset.
     pub patches: Vec<(u64, Vec<u8>)>,
