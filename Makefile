@@ -7,7 +7,7 @@ BENCH_ROUNDS ?= 5
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(TARGET)/release
-PROGRAMS := --package ctf-cli --package hw-bridge
+PROGRAMS := --package ctf-cli --package hw-bridge --features ctf-cli/viewer
 WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
 DEMO := $(TARGET)/demo
 BARE_TARGET := thumbv7em-none-eabihf
@@ -22,12 +22,14 @@ NO_ALLOC_BUILD := $(NO_ALLOC) --locked --target $(BARE_TARGET) --target-dir $(TA
 
 include web.mk rigs.mk
 
+export CTF_VIEWER_HTML := $(CURDIR)/$(VIEWER)
+
 build: programs web-build
 
-programs: linker
+programs: linker $(VIEWER)
 	cargo build --locked --release $(PROGRAMS)
 
-demo: programs $(VIEWER)
+demo: programs
 	rm -rf $(DEMO)
 	mkdir -p $(DEMO)
 	$(BIN)/hw-bridge simulate --metadata $(DEMO)/metadata --duration 10s --fast | { \
@@ -54,7 +56,7 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench fixtures
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
 
-bench: programs $(VIEWER) $(WORKLOADS)/hand-loop
+bench: programs $(WORKLOADS)/hand-loop
 	@/usr/bin/python3 -c 'import bt2' || { \
 		echo "The benchmarks need Babeltrace's bindings (Debian: apt-get install python3-bt2)." >&2; exit 1; }
 	@# Built beside the programs, it has the same features and shares their libraries.
@@ -65,7 +67,7 @@ bench: programs $(VIEWER) $(WORKLOADS)/hand-loop
 bench-roam: $(VIEWER) $(TARGET)/workloads-1000000/hand-loop $(TARGET)/workloads-100000000/hand-loop
 	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/viewer.py $(dir $(filter %/hand-loop,$^))
 
-check-shared: programs $(VIEWER) $(NPM_TARBALL) | $(SHARED)/conformance
+check-shared: programs $(NPM_TARBALL) | $(SHARED)/conformance
 	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv
 	SHARED=$(SHARED) BIN=$(BIN) python3 -m unittest discover --verbose tests/rigs
 	SHARED=$(SHARED) BIN=$(BIN) node --test --test-reporter=spec --test-concurrency=1 tests/rigs/*.test.mjs

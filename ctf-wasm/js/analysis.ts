@@ -4,7 +4,7 @@ import type { WorkOptions } from './api.js';
 import type { Analyser } from './generated/bindings.js';
 import type { Analysis, Frame, Lane, Picture } from './lane-types.js';
 import { PendingJob, type StartWork } from './pending-job.js';
-import { RulesError, type RulesMistake } from './rules-error.js';
+import { type RulesMistake, withRulesErrors } from './rules-error.js';
 import { FURTHEST_NS, nanosecondsOf } from './selection.js';
 import type { Statistics, StatisticsOptions } from './statistics-types.js';
 
@@ -17,13 +17,7 @@ function pictureOf([lanes, labels, losses, isRough]: Parts): Picture {
 export class RunningAnalysis extends PendingJob<Analyser> implements Analysis {
   constructor(startWork: StartWork, rules: string, isMain: boolean) {
     if (typeof rules !== 'string') throw new TypeError('`rules` is the text of a file of rules');
-    super(startWork, (traces) => {
-      try {
-        return traces.analyser(rules, isMain);
-      } catch (cause) {
-        throw cause instanceof Error ? cause : new RulesError(cause as RulesMistake);
-      }
-    });
+    super(startWork, (traces) => withRulesErrors(() => traces.analyser(rules, isMain)));
   }
 
   get warnings(): RulesMistake[] {

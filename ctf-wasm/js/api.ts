@@ -1,6 +1,7 @@
 // The public types. They are structural, so that they need neither the DOM's types nor Node's.
 
 import type { ColumnOptions, Table } from './column-types.js';
+import type { Converted, ConvertOptions, Saved, SaveOptions } from './convert-types.js';
 import type { TraceMetadata } from './metadata-types.js';
 import type { Global } from './source-types.js';
 import type { Statistics, StatisticsOptions } from './statistics-types.js';
@@ -79,6 +80,10 @@ export type Trace = Closable & {
    * @throws {RulesError} If `rules` has a mistake.
    */
   statistics(options?: StatisticsOptions): Promise<Statistics>;
+  /** Writes the events, or some of them, in another format. */
+  convert(options: ConvertOptions): Promise<Converted>;
+  /** The same in Node, straight to a file or a folder, which appears only once it is whole. */
+  save(path: string, options: SaveOptions): Promise<Saved>;
 };
 
 /** A place between two events. Iterating over it goes forwards. */
@@ -203,7 +208,7 @@ export interface Problem {
   readonly offset?: number | undefined;
   /** In a stream, the time there. */
   readonly timeNs?: bigint | undefined;
-  /** In metadata, from 1. */
+  /** In metadata or JSON CTF, from 1. */
   readonly line?: number | undefined;
   /** In metadata, in characters from 1. */
   readonly column?: number | undefined;

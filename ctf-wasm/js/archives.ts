@@ -13,17 +13,23 @@ import type { SourceFile } from './source.js';
 interface Contents {
   readonly members: readonly { path: string; file: number; offset: number; size: number }[];
   readonly problems: readonly Problem[];
+  readonly wanted: string | undefined;
+}
+
+export interface Unpacked extends Found {
+  /** The name of a file beside it that it needs, and that was not given. */
+  readonly wanted: string | undefined;
 }
 
 /** Bytes in memory are read without a turn of the event loop, in which an abort could fire. */
 const PAUSE_INTERVAL_MS = 50;
 
-/** The members of those `files` that are archives. */
+/** The members of those `files` that are archives or JSON CTF. */
 export async function openArchives(
   session: Session,
   files: readonly SourceFile[],
-): Promise<Map<SourceFile, Found>> {
-  const opened = new Map<SourceFile, Found>();
+): Promise<Map<SourceFile, Unpacked>> {
+  const opened = new Map<SourceFile, Unpacked>();
   if (files.length === 0) return opened;
   const { scratch } = session;
   const start = scratch.size;
@@ -55,7 +61,7 @@ export async function openArchives(
         ...(stream && { stream: (start, end) => stream(offset + start, offset + end) }),
       };
     });
-    opened.set(files[index] as SourceFile, { files: members, problems: contents.problems });
+    opened.set(files[index] as SourceFile, { ...contents, files: members });
   }
   return opened;
 }

@@ -17,6 +17,7 @@ const DECLARED = [
   'index',
   'api',
   'column-types',
+  'convert-types',
   'device-types',
   'metadata-types',
   'filter-error',
@@ -32,6 +33,8 @@ const DECLARED = [
   'metadata-texts',
   'problem',
   'directory-handle',
+  'blob-output',
+  'format-names',
 ];
 
 function bundle(names, options) {

@@ -15,6 +15,7 @@ export function pathPlace(path: string): Place {
     path: shown(path),
     key: resolve(path),
     parent: () => pathPlace(dirname(path)),
+    sibling: (name) => pathPlace(join(dirname(path), name)),
     async file(session) {
       const status = await stat(path);
       if (status.isDirectory()) return undefined;

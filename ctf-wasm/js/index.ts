@@ -12,6 +12,7 @@ import { urlPlace } from './url-place.js';
 
 export type * from './api.js';
 export type * from './column-types.js';
+export type * from './convert-types.js';
 export type * from './device-types.js';
 export { FilterError } from './filter-error.js';
 export { toJSON } from './json.js';

@@ -1,6 +1,7 @@
 // The entry point for Node.
 
 import { readFile } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Trace } from './api.js';
 import { openDevice } from './device.js';
@@ -10,6 +11,7 @@ import { pathPlace } from './file-system.js';
 import type { Host } from './host.js';
 import { open } from './open.js';
 import type { OpenOptions, TraceSource } from './source-types.js';
+import { stage } from './staged-output.js';
 import { temporaryStore } from './temporary-store.js';
 import { urlPlace } from './url-place.js';
 
@@ -27,6 +29,11 @@ const node: Host = {
     return url.protocol === 'file:' ? pathPlace(fileURLToPath(url)) : urlPlace(url);
   },
   createStore: temporaryStore,
+  fileSystem: {
+    readViewer: () => readFile(new URL('../viewer.html', import.meta.url), 'utf8'),
+    nameOf: basename,
+    stage,
+  },
 };
 
 export function openTrace(source: TraceSource, options: OpenOptions = {}): Promise<Trace> {

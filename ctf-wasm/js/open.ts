@@ -25,7 +25,7 @@ export async function open(host: Host, source: TraceSource, options: OpenOptions
     session.signal.throwIfAborted();
     decoder = await Decoder.open(listing, options);
     session.signal.throwIfAborted();
-    return new OpenedTrace(decoder);
+    return new OpenedTrace(host, decoder);
   } catch (cause) {
     // Whatever else went wrong after an abort came of it.
     const reason = session.signal.aborted ? session.signal.reason : cause;

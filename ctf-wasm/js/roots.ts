@@ -15,6 +15,8 @@ export interface Root extends Found {
   readonly isFile: boolean;
   /** Whether it is an error if it holds no trace. Among loose files, most are not meant to. */
   readonly isRequired: boolean;
+  /** For a file that was named by its address. */
+  readonly place?: Place;
 }
 
 const EXPECTED =
@@ -85,7 +87,7 @@ async function listPlaces(
       const isAlone = isMetadata(place) && groups.get(folderOf(place.path))?.length === 1;
       return isAlone
         ? { ...root, ...(await place.parent().list(session, 1)) }
-        : { ...root, isFile: true, files: [file] };
+        : { ...root, isFile: true, files: [file], place };
     } catch (cause) {
       return { ...root, problems: [unreadable(place.path, cause)] };
     }

@@ -16,3 +16,12 @@ export class RulesError extends SyntaxError {
     this.line = line;
   }
 }
+
+/** The bindings throw a mistake in rules as a plain object. */
+export function withRulesErrors<Result>(start: () => Result): Result {
+  try {
+    return start();
+  } catch (cause) {
+    throw cause instanceof Error ? cause : new RulesError(cause as RulesMistake);
+  }
+}

@@ -1,7 +1,7 @@
 // Turns a source into one list of files that are read by range.
 
 import type { Problem } from './api.js';
-import { openArchives } from './archives.js';
+import { openArchives, type Unpacked } from './archives.js';
 import { isFileBytes } from './contents.js';
 import type { Found, Host } from './host.js';
 import { inTraces, isMetadata } from './names.js';
@@ -33,7 +33,7 @@ export interface Listing {
 }
 
 const NO_TRACE =
-  "this is not a trace's folder, its metadata, or a zip or tar archive; " +
+  "this is not a trace's folder, its metadata, JSON CTF, or a zip or tar archive; " +
   'a stream needs its `metadata` with it';
 
 export async function listSource(
@@ -54,6 +54,7 @@ export async function listSource(
     session,
     searched.flatMap((root) => root.files),
   );
+  for (const root of searched) await addExternalMetadata(session, root, archives);
 
   const found = roots.map((root): Found => {
     const parts = root.files.map((file) => archives.get(file) ?? { files: [file], problems: [] });
@@ -79,6 +80,25 @@ export async function listSource(
   const error = problems.find((problem) => problem.severity === 'error');
   if (streams.length === 0 && error) throw new TraceError(error, problems);
   return { ...listing, files: [metadata, ...streams], metadata };
+}
+
+/** JSON CTF may name a file beside it. */
+async function addExternalMetadata(
+  session: Session,
+  { files: [file], place }: Root,
+  archives: Map<SourceFile, Unpacked>,
+): Promise<void> {
+  const name = file && archives.get(file)?.wanted;
+  const found =
+    name &&
+    (await place
+      ?.sibling(name)
+      .file(session)
+      .catch(() => undefined));
+  if (!file || !found) return;
+  const sibling = { ...found, path: file.path.replace(/[^/]*$/, () => name) };
+  const unpacked = (await openArchives(session, [file, sibling])).get(file);
+  if (unpacked) archives.set(file, unpacked);
 }
 
 function whyEmpty({ isFile }: Root, isArchive: boolean): string {

@@ -17,11 +17,14 @@ import type {
 import { DISPOSE } from './closable.js';
 import type { ColumnOptions, Table } from './column-types.js';
 import { readTables } from './columns.js';
+import { convert, save } from './convert.js';
+import type { Converted, ConvertOptions, Saved, SaveOptions } from './convert-types.js';
 import { countEvents, streamsOf, summarize } from './counts.js';
 import { SteppingCursor } from './cursor.js';
 import type { Decoder } from './decoder.js';
 import { EventSource, markOfNumber, readNumbered } from './event-source.js';
 import { markAt } from './generated/bindings.js';
+import type { Host } from './host.js';
 import type { TraceMetadata } from './metadata-types.js';
 import { rejectUnknownOptions } from './options.js';
 import { ProblemLog } from './problem-log.js';
@@ -38,15 +41,25 @@ const COUNT_OPTIONS = ['begin', 'end', 'filter', ...WORK_OPTIONS];
 const STATISTICS_OPTIONS = ['begin', 'end', 'rules', ...WORK_OPTIONS];
 const SEEK_OPTIONS = [...COUNT_OPTIONS, 'onProblem', 'strict'];
 const EVENT_OPTIONS = [...SEEK_OPTIONS, 'order'];
+const WRITE_OPTIONS = [
+  'to',
+  'packetizedMetadata',
+  'externalMetadata',
+  'rules',
+  'viewer',
+  ...SEEK_OPTIONS,
+];
 const COLUMN_OPTIONS = [...EVENT_OPTIONS, 'fields', 'cycles'];
 
 export class OpenedTrace implements Trace {
   readonly streams: readonly Stream[];
   readonly #decoder: Decoder;
+  readonly #host: Host;
   readonly #log: ProblemLog;
   #metadata: TraceMetadata[] | undefined;
 
-  constructor(decoder: Decoder) {
+  constructor(host: Host, decoder: Decoder) {
+    this.#host = host;
     this.streams = streamsOf(decoder);
     this.#decoder = decoder;
     this.#log = new ProblemLog(decoder.contents.problems);
@@ -121,6 +134,14 @@ export class OpenedTrace implements Trace {
   async statistics(options: StatisticsOptions = {}): Promise<Statistics> {
     rejectUnknownOptions(options, STATISTICS_OPTIONS);
     return statisticsOf((its) => this.#start(its, WORK_OPTIONS), options);
+  }
+
+  async convert(options: ConvertOptions): Promise<Converted> {
+    return convert(this.#host, this.#start(options, ['name', ...WRITE_OPTIONS]), options);
+  }
+
+  async save(path: string, options: SaveOptions): Promise<Saved> {
+    return save(this.#host, this.#start(options, ['overwrite', ...WRITE_OPTIONS]), path, options);
   }
 
   close(): void {

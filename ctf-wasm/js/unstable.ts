@@ -1,7 +1,9 @@
 // For the viewer. Any release may change it.
 
 export type * from './anatomy-types.js';
+export { BlobOutput } from './blob-output.js';
 export { listDirectory } from './directory-handle.js';
+export { nameFor } from './format-names.js';
 export type * from './lane-types.js';
 export { type MetadataText, metadataTextsOf } from './metadata-texts.js';
 export { fileProblem, messageOf, placeOf, unreadable } from './problem.js';

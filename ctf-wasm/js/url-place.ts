@@ -17,6 +17,7 @@ export function urlPlace(url: URL): Place {
     path: shownUrl(url),
     key: url.href,
     parent: () => urlPlace(new URL('.', url)),
+    sibling: (name) => urlPlace(new URL(encodeURIComponent(name), url)),
     file: async (session) => (isFolder(url) ? undefined : openUrl(session, url)),
     list: (session, depth) => listFolder(session, url, depth),
   };

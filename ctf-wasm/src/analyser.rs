@@ -45,6 +45,10 @@ impl<'a> From<&'a RulesError> for Mistake<'a> {
     }
 }
 
+pub(crate) fn rules_mistake(error: &RulesError) -> JsValue {
+    to_js(&Mistake::from(error)).unwrap_or_else(|cause| cause)
+}
+
 #[wasm_bindgen]
 impl Traces {
     /// One that `is_main` has lanes for streams and classes too, and more memory.
@@ -52,9 +56,7 @@ impl Traces {
         let budget = if is_main { Budget::LARGE } else { Budget::SMALL };
         let settings = Settings { has_activity: is_main, budget, largest_read: READ_BYTES };
         let analysis = Analysis::new(self.indexer.index(), rules, settings);
-        analysis
-            .map(Analyser)
-            .map_err(|error| to_js(&Mistake::from(&error)).unwrap_or_else(|cause| cause))
+        analysis.map(Analyser).map_err(|error| rules_mistake(&error))
     }
 
     /// Gives a picture that is exact to the pixel.

@@ -20,6 +20,7 @@ pub struct Importer(Import);
 struct ContentsRecord<'a> {
     members: Vec<MemberRecord<'a>>,
     problems: Vec<ProblemRecord>,
+    wanted: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -41,6 +42,7 @@ impl<'a> From<&'a Contents> for ContentsRecord<'a> {
         Self {
             members: contents.members.iter().map(member).collect(),
             problems: contents.problems.iter().map(ProblemRecord::from).collect(),
+            wanted: contents.wanted.as_deref(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod analysis;
+mod converting;
 mod csv_rows;
 mod damaged_events;
 mod damaged_packets;

@@ -1,4 +1,7 @@
 import { render } from 'preact';
 import { App } from './shell/app.js';
 
-render(<App />, document.getElementById('app') as HTMLElement);
+// A trace may follow this script in the page.
+addEventListener('DOMContentLoaded', () =>
+  render(<App />, document.getElementById('app') as HTMLElement),
+);

@@ -1,6 +1,6 @@
 // What the page and its worker say to each other.
 
-import type { Counts, FileLike, Problem, Statistics } from 'ctf-wasm';
+import type { Counts, FileLike, Format, Problem, Statistics } from 'ctf-wasm';
 import type {
   Anatomy,
   Lane,
@@ -75,6 +75,8 @@ export interface Status {
   readonly totals?: Totals;
   readonly analyses?: readonly AnalysisStatus[];
   readonly matches?: (Progress & { readonly filter: string; readonly count: number }) | undefined;
+  /** Of the export that is under way. */
+  readonly exported?: number;
   readonly isPaused?: boolean;
 }
 
@@ -135,6 +137,16 @@ export interface Figures {
   readonly statistics: Statistics | undefined;
 }
 
+export interface ExportRequest {
+  readonly to: Format;
+  /** The file's name, without an ending. */
+  readonly stem: string;
+  readonly range: TimeRange | undefined;
+  readonly filter: string | undefined;
+  readonly rules: string;
+  readonly viewer: string | undefined;
+}
+
 /** What the page can ask: each question, and its answer. */
 export interface Questions {
   page: [Listing & { readonly first: number; readonly end: number }, Page];
@@ -147,6 +159,10 @@ export interface Questions {
   problems: [TimeRange, { readonly listed: readonly Problem[]; readonly count: number }];
   vocabulary: [undefined, Word[]];
   metadata: [undefined, MetadataText[]];
+  export: [
+    ExportRequest,
+    { readonly name: string; readonly blob: Blob; readonly changes: readonly string[] },
+  ];
   setFilter: [string, FilterVerdict];
   setRules: [string, RulesVerdict];
   /** The rules of each. */

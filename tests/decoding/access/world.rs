@@ -54,7 +54,7 @@ impl World {
         world
     }
 
-    fn answer(&self, job: &mut impl Job, Request { file, offset, length }: Request) {
+    pub fn answer(&self, job: &mut impl Job, Request { file, offset, length }: Request) {
         self.bytes_read.set(self.bytes_read.get() + length);
         job.fill(|buffer| {
             buffer.copy_from_slice(&self.files[file].1[offset as usize..][..length]);

@@ -3,9 +3,10 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { readText } from '../opening/input.js';
 import type { RulesVerdict } from '../protocol.js';
+import { download } from '../shell/download.js';
 import { FileButton } from '../shell/file-button.js';
 import { useDesk } from '../state/desk.js';
-import { joinedRules, ruleText } from '../state/rules-text.js';
+import { allRules, joinedRules, ruleText } from '../state/rules-text.js';
 import { FilterBox } from '../table/filter-box.js';
 
 const EXAMPLE = `# Threads, interrupts, calls and pairs such as X_enter and X_exit need no rules.
@@ -17,12 +18,6 @@ begin = 'name == isr_enter'
 end = 'name == thread_switched_in'`;
 
 const EMPTY_SPAN = { name: '', begin: '', end: '', match: '', lane: '' };
-
-function save(text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: 'application/toml' }));
-  Object.assign(document.createElement('a'), { href, download: 'rules.toml' }).click();
-  URL.revokeObjectURL(href);
-}
 
 export function RulesPanel({
   isShown,
@@ -113,7 +108,10 @@ export function RulesPanel({
             type="button"
             title="Save these rules and the plots as a file"
             onClick={() =>
-              save(joinedRules(typed, ...view.plots.map((plot) => ruleText('plot', { ...plot }))))
+              download(
+                'rules.toml',
+                new Blob([allRules(typed, view.plots)], { type: 'application/toml' }),
+              )
             }
           >
             Save

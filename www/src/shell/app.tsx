@@ -3,6 +3,7 @@
 import { fileProblem, messageOf } from 'ctf-wasm/unstable';
 import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Client } from '../client.js';
+import { embeddedInput } from '../opening/embedded.js';
 import type { Input } from '../opening/input.js';
 import { sampleInput, servedInput, urlInput } from '../opening/linked.js';
 import { useDrop } from '../opening/use-drop.js';
@@ -99,7 +100,7 @@ export function App() {
     const follow = () => {
       const fragment = currentFragment();
       const linked = fragment.has('sample') ? sampleInput() : urlInput(fragment);
-      const input = linked ?? servedInput();
+      const input = linked ?? embeddedInput() ?? servedInput();
       if (input) void open(input, sourceIn(fragment));
       else
         setSession(

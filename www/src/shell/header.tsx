@@ -8,10 +8,12 @@ interface HeaderProps {
   title: string;
   onInput: OnInput | undefined;
   onHelp?(): void;
+  /** Buttons beside those that open. */
+  tools?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function Header({ title, onInput, onHelp, children }: HeaderProps) {
+export function Header({ title, onInput, onHelp, tools, children }: HeaderProps) {
   const theme = useIsDark() ? 'Light theme' : 'Dark theme';
   return (
     <header>
@@ -19,6 +21,7 @@ export function Header({ title, onInput, onHelp, children }: HeaderProps) {
       {children}
       <div class="tools">
         {onInput && <OpenButtons onInput={onInput} />}
+        {tools}
         <button type="button" class="icon" aria-label={theme} title={theme} onClick={toggleTheme}>
           ◐
         </button>

@@ -98,7 +98,7 @@ const GESTURES = [
 ];
 
 export function showKeys(): void {
-  document.querySelector('dialog')?.showModal();
+  document.querySelector<HTMLDialogElement>('dialog.keys')?.showModal();
 }
 
 export function Keys({ desk }: { desk: Desk }) {
@@ -135,7 +135,7 @@ export function Keys({ desk }: { desk: Desk }) {
     </tr>
   );
   return (
-    <dialog aria-label="Keys">
+    <dialog class="keys" aria-label="Keys">
       <form method="dialog">
         <h2>Keys and gestures</h2>
         <button type="submit">Close</button>

@@ -11,8 +11,8 @@ export function Welcome({ onInput, onSample }: { onInput: OnInput; onSample(): v
       <h2>Drop a trace here</h2>
       <p>
         A Common Trace Format trace from Zephyr, barectf, LTTng, perf, ROS 2 or hw-bridge: its
-        folder, a zip or tar archive, or a raw capture together with its metadata. Several merge by
-        time.
+        folder, a zip or tar archive, JSON CTF, or a raw capture together with its metadata. Several
+        merge by time.
       </p>
       <div class="choices">
         <OpenButtons onInput={onInput} />

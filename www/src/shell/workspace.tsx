@@ -15,6 +15,7 @@ import { useAnswer } from '../state/use-answer.js';
 import { TABS, type Tab, type View } from '../state/view.js';
 import { EventsPanel } from '../table/events-panel.js';
 import { Timeline } from '../timeline/timeline.js';
+import { ExportButton } from './export.js';
 import type { OnInput } from './file-button.js';
 import { Header, LossBar, Summary, Working } from './header.js';
 import { Keys, showKeys } from './keys.js';
@@ -90,7 +91,12 @@ export function Workspace({ input, client, status, view, change, onInput }: Work
 
   return (
     <DeskContext.Provider value={desk}>
-      <Header title={input.name} onInput={onInput} onHelp={showKeys}>
+      <Header
+        title={input.name}
+        onInput={onInput}
+        onHelp={showKeys}
+        tools={<ExportButton title={input.name} />}
+      >
         <Summary />
         <Working />
       </Header>

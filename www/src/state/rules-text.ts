@@ -31,3 +31,8 @@ export function joinedRules(...texts: readonly string[]): string {
     .map((text) => `${text.trimEnd()}\n`)
     .join('\n');
 }
+
+/** The user's rules and plots, as one file. */
+export function allRules(rules: string, plots: readonly Plot[]): string {
+  return joinedRules(rules, ...plots.map((plot) => ruleText('plot', { ...plot })));
+}

@@ -1,9 +1,10 @@
 // The answer to each of the page's questions.
 
-import { FilterError, RulesError } from 'ctf-wasm';
-import type { Queries, Row, RulesMistake } from 'ctf-wasm/unstable';
-import type { Answer, Question, Target, Topic } from '../protocol.js';
+import { FilterError, RulesError, type Trace } from 'ctf-wasm';
+import { type Queries, queriesOf, type Row, type RulesMistake } from 'ctf-wasm/unstable';
+import type { Answer, Question, Status, Target, Topic } from '../protocol.js';
 import type { Background } from './background.js';
+import { exportFile } from './export.js';
 
 /** In the overview, this saves reading the whole of a trace of millions of events again. */
 const BLUR_PIXELS = 8;
@@ -51,7 +52,12 @@ async function locate(
   return next.timeNs - timeNs <= timeNs - previous.timeNs ? next : previous;
 }
 
-export function answerers(queries: Queries, background: Background): Answerers {
+export function answerers(
+  trace: Trace,
+  background: Background,
+  tell: (status: Status) => void,
+): Answerers {
+  const queries = queriesOf(trace);
   return {
     async page({ filter, isHiding, first, end }, signal) {
       if (filter && isHiding) {
@@ -100,6 +106,7 @@ export function answerers(queries: Queries, background: Background): Answerers {
     },
     vocabulary: () => queries.vocabulary(),
     metadata: () => queries.metadataTexts(),
+    export: (request, signal) => exportFile(trace, request, signal, tell),
     setFilter(filter) {
       try {
         const warnings = queries.filterWarnings(filter);

@@ -54,7 +54,7 @@ async function open(what: Source): Promise<void> {
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   const head = await queries.read({}, HEAD_ROWS);
   const background = new Background(queries, tell);
-  session = { background, answers: answerers(queries, background) };
+  session = { background, answers: answerers(trace, background, tell) };
   tell({ opened: { dialects, streamCount, bytes, problems, head, clock } });
   await background.run();
 }

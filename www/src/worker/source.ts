@@ -11,6 +11,8 @@ const SNIFFED_BYTES = 4096;
 /** TSDL, CTF 2, the proposal for it, and the magic number of metadata packets in Windows-1252. */
 const METADATA_START =
   /^(ï»¿)?\s*(\/\*\s*CTF|.\s*\{[^}]*"preamble"|\[\s*"CTF)|^W.Ñu|^uÑ.W|^\s*(typealias\s|trace\s*\{)/ms;
+/** It names its own metadata. */
+const JSON_CTF_START = /^(ï»¿)?\s*\{.*"(metadata|packets)"\s*:/s;
 
 export async function toSource(
   what: Source,
@@ -47,6 +49,7 @@ async function oddlyNamedMetadata(
       .catch(() => undefined);
     // A tar file shows the text of its first member, after a header that is mostly zeros.
     const [text = ''] = new TextDecoder('latin1').decode(start).split('\0');
+    if (JSON_CTF_START.test(text)) return undefined;
     if (METADATA_START.test(text)) found.push(path);
   }
   if (found.length < 2) return found[0];

@@ -141,7 +141,8 @@ impl Translator<'_> {
         let is_low_first = self.target.native_order != Some(ctf_core::ByteOrder::Big);
         for (&piece, index) in pieces.iter().zip(0..) {
             let low = 64 * if is_low_first { index } else { (bits - 1) / 64 - index };
-            to.push(piece, Value::Unsigned(from.bits_from(value, low)));
+            let spare = (low + 64).saturating_sub(bits);
+            to.push(piece, Value::Unsigned(from.bits_from(value, low) << spare >> spare));
         }
     }
 }

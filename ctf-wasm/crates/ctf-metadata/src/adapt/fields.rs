@@ -137,11 +137,10 @@ impl Adapter<'_> {
             }
             Kind::Array { length, element } => {
                 let ((length, lead), inner) = (self.length(id, length), self.single(element));
-                if is_ctf1 || lead.is_some() {
-                    let needed = self.source[element].alignment;
-                    self.align(id, field, needed, lead.as_ref());
-                    field.alignment = 1;
-                }
+                // Only CTF 2 can align an array further than its element, and neither less far.
+                let own = if is_ctf1 || lead.is_some() { 1 } else { field.alignment };
+                self.align(id, field, self.source[element].alignment.max(own), lead.as_ref());
+                field.alignment = own;
                 (Kind::Array { length, element: inner }, lead)
             }
             Kind::Optional { selector, present } => {

@@ -5,7 +5,7 @@ mod names;
 mod outbox;
 
 pub use format::{Format, Settings};
-pub(crate) use names::{Namer, file_name, trace_paths};
+pub(crate) use names::{Namer, trace_paths};
 pub(crate) use outbox::{FileId, Outbox};
 
 use crate::export::{Embedder, Pages, Perfetto, Vcd};

@@ -24,13 +24,6 @@ impl Namer {
     }
 }
 
-/// One that every system allows, and that no shell or glob reads anything into.
-pub(crate) fn file_name(text: &str) -> String {
-    stream_file_name(
-        &text.replace(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter), "_"),
-    )
-}
-
 /// For each trace, `name` and then its place among the others.
 pub(crate) fn trace_paths(set: &TraceSet, name: &str) -> Vec<String> {
     if set.traces.len() == 1 {

@@ -13,8 +13,8 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 
-/// Beyond this much text, a packet is written before its end is known. The sizes that it then has
-/// are those of the source, and reading puts them right.
+/// Beyond this much text, a packet is written before its end is known. Reading then puts its
+/// sizes and times right.
 const HELD_BYTES: usize = 32 << 20;
 const INDENT: &str = "      ";
 

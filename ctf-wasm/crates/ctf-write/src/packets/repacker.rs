@@ -249,6 +249,7 @@ impl Repacker {
             outlet.packets =
                 outlet.packets.wrapping_add(if outlet.packets > 0 { lost_packets } else { 0 });
             outlet.discarded = outlet.discarded.wrapping_add(lost_events);
+            builder.head.set(metadata, Role::TotalSize, 0);
             builder.head.set(metadata, Role::SequenceNumber, outlet.packets);
             builder.head.set(metadata, Role::DiscardedEvents, outlet.discarded);
             outlet.packets = outlet.packets.wrapping_add(1);

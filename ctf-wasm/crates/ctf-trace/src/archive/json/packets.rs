@@ -36,6 +36,13 @@ struct Keys {
     is_roomy: bool,
 }
 
+enum Events {
+    Absent,
+    /// They are there, and wait for keys that may follow them.
+    Later(Place),
+    Encoded,
+}
+
 /// A packet that is being encoded.
 struct Open {
     class: usize,
@@ -114,7 +121,20 @@ impl Packets {
         keys: &mut Keys,
     ) -> Result<Option<Misfit>, Halt> {
         let mut open = None;
-        let outcome = self.members(text, host, keys, &mut open).await;
+        let mut events = Events::Absent;
+        let mut outcome = self.members(text, host, keys, &mut events, &mut open).await;
+        // The events before a fault are intact, if what they need came first.
+        let can_encode =
+            outcome.is_ok() || matches!(outcome, Err(Halt::Reported)) && self.has_head(keys);
+        match events {
+            Events::Later(place) if can_encode => {
+                let end = std::mem::replace(&mut text.place, place);
+                outcome = outcome.and(self.encode(text, host, keys, &mut open).await);
+                text.place = end;
+            }
+            Events::Absent if outcome.is_ok() => open = self.open(text, host, keys).await?,
+            _ => {}
+        }
         let misfit = match open {
             Some(open) => self.close(host, open, keys.keeps_times).await?,
             None => None,
@@ -127,10 +147,10 @@ impl Packets {
         text: &mut Text<'_>,
         host: &mut Host,
         keys: &mut Keys,
+        events: &mut Events,
         open: &mut Option<Open>,
     ) -> Result<(), Halt> {
         let (mut object, mut seen) = (text.enter(host, b'{').await?, [false; KEYS.len()]);
-        let (mut events_at, mut is_encoded) = (None, false);
         while let Some((at, name)) = text.next_key(host, &mut object).await? {
             match KEYS.iter().position(|&key| key == name) {
                 Some(index) if !std::mem::replace(&mut seen[index], true) => {}
@@ -148,32 +168,19 @@ impl Packets {
             match &*name {
                 key::STREAM => keys.stream = Some(text.string(host).await?.1),
                 key::KEEP_TIMES => keys.keeps_times = text.either(host, ["false", "true"]).await?,
-                key::EVENTS if self.has_all(keys) => {
-                    is_encoded = true;
-                    self.encode(text, host, keys, open, true).await?;
+                key::EVENTS if keys.stream.is_some() && self.has_head(keys) => {
+                    *events = Events::Encoded;
+                    self.encode(text, host, keys, open).await?;
                 }
                 key::EVENTS => {
-                    events_at = Some(text.place);
-                    if let Err(halt) = skip_events(text, host).await {
-                        // The events before the fault are intact, if what they need came first.
-                        text.place = events_at.unwrap_or(keys.start);
-                        if self.has_head(keys) {
-                            self.encode(text, host, keys, open, true).await?;
-                        }
-                        return Err(halt);
-                    }
+                    *events = Events::Later(text.place);
+                    skip_events(text, host).await?;
                 }
                 _ => {
                     let (at, value) = text.value(host).await?;
                     keys.head[usize::from(name == key::CONTEXT)] = Some((at, value.to_owned()));
                 }
             }
-        }
-        if !is_encoded {
-            let end = text.place;
-            text.place = events_at.unwrap_or(end);
-            self.encode(text, host, keys, open, events_at.is_some()).await?;
-            text.place = end;
         }
         Ok(())
     }
@@ -185,24 +192,15 @@ impl Packets {
                 || metadata.streams.iter().all(|its| its.packet_context.is_none()))
     }
 
-    fn has_all(&self, keys: &Keys) -> bool {
-        keys.stream.is_some() && self.has_head(keys)
-    }
-
     async fn encode(
         &mut self,
         text: &mut Text<'_>,
         host: &mut Host,
         keys: &Keys,
         open: &mut Option<Open>,
-        has_events: bool,
     ) -> Result<(), Halt> {
         *open = self.open(text, host, keys).await?;
-        let open = match open {
-            _ if !has_events => return Ok(()),
-            None => return skip_events(text, host).await,
-            Some(open) => open,
-        };
+        let Some(open) = open else { return skip_events(text, host).await };
         let mut events = text.enter(host, b'[').await?;
         while text.next_item(host, &mut events).await? {
             let (at, event) = match text.value(host).await {

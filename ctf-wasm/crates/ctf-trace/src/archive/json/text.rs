@@ -269,13 +269,16 @@ impl<'a> Text<'a> {
                     let lines = bytes.split_inclusive(|&byte| byte == b'\n').take(error.line() - 1);
                     let offset =
                         (lines.map(<[u8]>::len).sum::<usize>() + error.column()).saturating_sub(1);
-                    if is_all || offset + 1 < bytes.len() {
+                    // A number that ends too soon counts as invalid.
+                    if offset + 1 < bytes.len() {
                         let cause = format!("the JSON cannot be read: {}", cause_of(&error));
                         break (at.after(&bytes[..offset.min(bytes.len())]), Some(cause));
                     }
                 }
-                _ if is_all => break (at, Some(CUT_SHORT.into())),
                 _ => {}
+            }
+            if is_all {
+                break (at, Some(CUT_SHORT.into()));
             }
             least = 2 * bytes.len() as u64;
             if least > 2 * limits::JSON_VALUE_BYTES {

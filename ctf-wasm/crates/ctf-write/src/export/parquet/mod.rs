@@ -4,10 +4,10 @@ mod column;
 mod shape;
 
 use super::values::{Scalar, class_name, shown_fields};
-use crate::convert::{FileId, Namer, Outbox, Refusal, Source, Writer, file_name};
+use crate::convert::{FileId, Namer, Outbox, Refusal, Source, Writer};
 use column::Column;
 use ctf_encode::Tape;
-use ctf_trace::{Event, Events, Reader, TraceSet};
+use ctf_trace::{Event, Events, Reader, TraceSet, stream_file_name};
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
@@ -208,4 +208,11 @@ impl Writer for Parquet {
         }
         Ok(())
     }
+}
+
+/// One that every system allows, and that no shell or glob reads anything into.
+fn file_name(text: &str) -> String {
+    stream_file_name(
+        &text.replace(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter), "_"),
+    )
 }

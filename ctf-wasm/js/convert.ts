@@ -1,0 +1,92 @@
+// Writes a trace in another format.
+
+import { BlobOutput } from './blob-output.js';
+import type { Converted, ConvertOptions, Saved, SaveOptions } from './convert-types.js';
+import { nameFor } from './format-names.js';
+import { type Converter, Status } from './generated/bindings.js';
+import type { Host, Output } from './host.js';
+import { withRulesErrors } from './rules-error.js';
+import { conditionsOf } from './selection.js';
+import { TraceError } from './trace-error.js';
+import type { Work } from './work.js';
+
+export async function convert(host: Host, work: Work, options: ConvertOptions): Promise<Converted> {
+  const output = new BlobOutput();
+  const name = options.name ?? nameFor('trace', options.to);
+  const saved = await withConverter(host, work, { ...options, name }, (job) =>
+    run(work, job, output),
+  );
+  return { ...saved, files: Object.fromEntries(output.files()) };
+}
+
+export async function save(
+  host: Host,
+  work: Work,
+  path: string,
+  options: SaveOptions,
+): Promise<Saved> {
+  const { fileSystem } = host;
+  if (!fileSystem) throw new TypeError('only Node can save to a path; `convert` gives Blobs');
+  const name = fileSystem.nameOf(path);
+  return withConverter(host, work, { ...options, name }, async (job) => {
+    const staging = await fileSystem.stage(path, {
+      names: job.names(),
+      isFolder: job.isFolder(),
+      overwrite: options.overwrite === true,
+      sources: work.decoder.files.map((file) => file.path),
+    });
+    try {
+      const saved = await run(work, job, staging);
+      await staging.finish();
+      return saved;
+    } finally {
+      await staging.close();
+    }
+  });
+}
+
+async function withConverter(
+  host: Host,
+  work: Work,
+  options: ConvertOptions & { readonly name: string },
+  use: (job: Converter) => Promise<Saved>,
+): Promise<Saved> {
+  const { decoder } = work;
+  const { to, name, packetizedMetadata, externalMetadata, rules } = options;
+  if (/^\.{0,2}$|[/\\]/.test(name)) throw new TypeError(`\`${name}\` is not the name of a file`);
+  const { problems } = decoder.contents;
+  // One in JSON CTF is better mended than left out.
+  const mistake = problems.find(({ kind, severity }) => kind === 'field' && severity === 'error');
+  if (mistake) throw new TraceError(mistake, problems);
+  const viewer =
+    to === 'html' ? (options.viewer ?? (await host.fileSystem?.readViewer())) : undefined;
+  const conditions = await conditionsOf(work, options);
+  const settings = { to: String(to), name, packetizedMetadata, externalMetadata, rules, viewer };
+  const job = decoder.start((traces) => {
+    const choice = traces.choose(conditions);
+    try {
+      return withRulesErrors(() => traces.converter(choice, settings));
+    } finally {
+      choice.free();
+    }
+  });
+  try {
+    return await use(job);
+  } finally {
+    decoder.stop(job);
+  }
+}
+
+async function run(work: Work, job: Converter, output: Output): Promise<Saved> {
+  const changes = [];
+  for (let status = Status.Ready; status !== Status.Done; ) {
+    work.check();
+    status = job.step();
+    await work.settle(job, status);
+    const taken = job.take();
+    if (taken === null) await output.clear();
+    else if (typeof taken === 'string') changes.push(taken);
+    else if (taken) await output.write(...taken);
+  }
+  return { changes };
+}

@@ -1,0 +1,85 @@
+// Output in Node's file system, which takes its name only once it is whole.
+
+import { lstat, mkdir, mkdtemp, open, readdir, realpath, rename, rm } from 'node:fs/promises';
+import { dirname, join, sep } from 'node:path';
+import type { Staging, StagingPlan } from './host.js';
+
+/** Until it is finished, it is in a hidden folder beside `path`. */
+export async function stage(path: string, plan: StagingPlan): Promise<Staging> {
+  const parent = dirname(path);
+  const checkAll = () => Promise.all(plan.names.map((name) => check(join(parent, name), plan)));
+  await checkAll();
+  await mkdir(parent, { recursive: true });
+  const hidden = await mkdtemp(join(parent, '.ctf-convert-'));
+  const [fresh, old] = [join(hidden, 'new'), join(hidden, 'old')];
+  return {
+    async write(name, offset, bytes) {
+      await mkdir(dirname(join(fresh, name)), { recursive: true });
+      const file = await open(join(fresh, name), 'r+').catch(() => open(join(fresh, name), 'wx'));
+      try {
+        for (let done = 0; done < bytes.length; ) {
+          done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
+        }
+      } finally {
+        await file.close();
+      }
+    },
+    clear: () => rm(fresh, { recursive: true, force: true }),
+    async finish() {
+      await checkAll();
+      // The first name comes last, so that what it refers to is there.
+      for (const name of plan.names.toReversed()) {
+        const target = join(parent, name);
+        // Only a file replaces a file in one step.
+        const isMoved = plan.isFolder && (await statusOf(target)) !== undefined;
+        if (isMoved) await rename(target, old);
+        await rename(join(fresh, name), target).catch(async (cause) => {
+          if (isMoved) await rename(old, target);
+          throw cause;
+        });
+      }
+    },
+    close: () => rm(hidden, { recursive: true, force: true }),
+  };
+}
+
+function statusOf(path: string) {
+  return lstat(path).catch(() => undefined);
+}
+
+async function check(path: string, { isFolder, overwrite, sources }: StagingPlan): Promise<void> {
+  const status = await statusOf(path);
+  if (!status || (isFolder && status.isDirectory() && (await readdir(path)).length === 0)) return;
+  const refuse = (cause: string) => Promise.reject(new Error(`${path}: ${cause}`));
+  if (!status.isFile() && !status.isDirectory()) return refuse('it is neither a file nor a folder');
+  if (!overwrite) return refuse('it exists; the option `overwrite` replaces it');
+  if (status.isDirectory() && !(isFolder && (await isLikeOutput(path)))) {
+    return refuse('this folder has other things than a conversion writes, so it is not replaced');
+  }
+  const real = await realpath(path);
+  for (const source of sources) {
+    if ((await realPlace(source)).startsWith(real + sep))
+      return refuse('it holds what is being read');
+  }
+}
+
+/** With a separator at its end. A member of an archive is listed under the archive's path. */
+function realPlace(path: string): Promise<string> {
+  return realpath(path).then(
+    (real) => real + sep,
+    () => (dirname(path) === path ? '' : realPlace(dirname(path))),
+  );
+}
+
+async function isLikeOutput(folder: string): Promise<boolean> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  const isTrace = entries.some((entry) => entry.name === 'metadata');
+  for (const entry of entries) {
+    const isWritten = entry.isDirectory()
+      ? (isTrace && /^(index|\.hw-bridge)$/.test(entry.name)) ||
+        (await isLikeOutput(join(folder, entry.name)))
+      : isTrace || /\.(json|metadata|DS_Store)$/.test(entry.name);
+    if (!isWritten) return false;
+  }
+  return true;
+}

@@ -1,0 +1,49 @@
+// A trace inside the page, as `export/embedder.rs` writes it; and the page without it.
+
+import { BlobOutput, fileProblem } from 'ctf-wasm/unstable';
+import { type Input, inputOf } from './input.js';
+
+const PIECES = 'script[type="application/x-ctf"]';
+const END = 'script[type="application/x-ctf-end"]';
+const CUT_SHORT = 'this page is cut short or damaged, so some of its trace is missing';
+
+let input: Promise<Input> | undefined;
+
+export function embeddedInput(): Promise<Input> | undefined {
+  input ??= document.querySelector(PIECES) ? read() : undefined;
+  return input;
+}
+
+async function read(): Promise<Input> {
+  const output = new BlobOutput();
+  let isWhole = document.querySelector(END) !== null;
+  for (const piece of document.querySelectorAll<HTMLScriptElement>(PIECES)) {
+    const bytes = await unpack(piece.text).catch(() => undefined);
+    isWhole &&= bytes !== undefined;
+    if (!bytes) break;
+    await output.write(piece.dataset.path ?? '', Number(piece.dataset.offset), bytes);
+    piece.remove();
+  }
+  const files = output.files().map(([path, blob]) => [path, new File([blob], path)] as const);
+  return inputOf(files, isWhole ? [] : [fileProblem('', CUT_SHORT)]);
+}
+
+async function unpack(base64: string): Promise<Uint8Array> {
+  const text = atob(base64);
+  const packed = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) packed[index] = text.charCodeAt(index);
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream('deflate'));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/** The viewer's own text. A page on file:// cannot fetch itself. */
+export function ownPage(): string {
+  const page = document.createElement('html');
+  page.lang = document.documentElement.lang;
+  page.append(document.head.cloneNode(true), document.body.cloneNode(true));
+  page.querySelector('#app')?.replaceChildren();
+  for (const element of page.querySelectorAll(`${PIECES}, ${END}, meta[name="trace-listing"]`)) {
+    element.remove();
+  }
+  return `<!doctype html>\n${page.outerHTML}\n`;
+}

@@ -1,0 +1,137 @@
+// Saving the trace, or its selected part, in another format.
+
+import type { Format } from 'ctf-wasm';
+import { messageOf } from 'ctf-wasm/unstable';
+import { useRef, useState } from 'preact/hooks';
+import { formatBytes, formatDuration } from '../format.js';
+import { ownPage } from '../opening/embedded.js';
+import { useDesk } from '../state/desk.js';
+import { allRules } from '../state/rules-text.js';
+import { download } from './download.js';
+
+const FORMATS: readonly (readonly [Format, title: string, use: string])[] = [
+  ['html', 'Web page', 'this viewer with the trace inside, for a bug report'],
+  ['ctf1', 'CTF 1.8', 'for Babeltrace and Trace Compass'],
+  ['ctf2', 'CTF 2', 'for newer readers'],
+  ['json', 'JSON CTF', 'to edit, and open again'],
+  ['perfetto', 'Perfetto', 'threads, spans, counters and instants'],
+  ['vcd', 'VCD', 'fields as signals, for GTKWave and Surfer'],
+];
+
+type Outcome =
+  { readonly saved: string; readonly changes: readonly string[] } | { readonly error: string };
+
+export function ExportButton({ title }: { title: string }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" onClick={() => setOpen(true)}>
+        Export…
+      </button>
+      {isOpen && <ExportDialog title={title} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
+  const { client, status, view, axis } = useDesk();
+  const [to, setFormat] = useState<Format>('html');
+  const [usesSelection, setUsesSelection] = useState(true);
+  const [usesFilter, setUsesFilter] = useState(true);
+  const [outcome, setOutcome] = useState<Outcome>();
+  const [running, setRunning] = useState<AbortController>();
+  const dialog = useRef<HTMLDialogElement | null>(null);
+  const { selection, filter } = view;
+
+  async function start() {
+    const aborter = new AbortController();
+    const request = {
+      to,
+      stem: `${title.replace(/\.(json|zip|tgz|tar(\.\w+)?)$/i, '').replace(/[^\p{L}\p{N}_-]+/gu, '-')}-export`,
+      range: usesSelection && selection ? axis.timesOf(selection) : undefined,
+      filter: (usesFilter && filter) || undefined,
+      rules: allRules(view.rules, view.plots),
+      viewer: to === 'html' ? ownPage() : undefined,
+    };
+    setRunning(aborter);
+    setOutcome(undefined);
+    try {
+      const { name, blob, changes } = await client.ask('export', request, aborter.signal);
+      aborter.signal.throwIfAborted();
+      download(name, blob);
+      setOutcome({ saved: `Saved ${name}, ${formatBytes(blob.size)}.`, changes });
+    } catch (cause) {
+      if (!aborter.signal.aborted) setOutcome({ error: messageOf(cause) });
+    }
+    setRunning(undefined);
+  }
+
+  const limit = (isOn: boolean, set: (isOn: boolean) => void, text: string) => (
+    <label>
+      <input type="checkbox" checked={isOn} onChange={() => set(!isOn)} /> {text}
+    </label>
+  );
+  return (
+    <dialog
+      class="export"
+      aria-label="Export"
+      ref={(element) => {
+        if (element && !dialog.current) queueMicrotask(() => element.showModal());
+        dialog.current ??= element;
+      }}
+      onClose={() => {
+        running?.abort();
+        onClose();
+      }}
+    >
+      <form method="dialog">
+        <h2>Export</h2>
+        <button type="submit">Close</button>
+      </form>
+      <fieldset disabled={running !== undefined}>
+        <legend>Format</legend>
+        {FORMATS.map(([format, name, use]) => (
+          <label key={format}>
+            <input
+              type="radio"
+              name="format"
+              checked={format === to}
+              onChange={() => setFormat(format)}
+            />{' '}
+            <b>{name}</b>: {use}
+          </label>
+        ))}
+      </fieldset>
+      <fieldset disabled={running !== undefined}>
+        <legend>Events</legend>
+        {selection &&
+          limit(
+            usesSelection,
+            setUsesSelection,
+            `Only the selected ${formatDuration(selection.end - selection.begin)}`,
+          )}
+        {filter && limit(usesFilter, setUsesFilter, `Only those that match ${filter}`)}
+        {!selection && !filter && 'All. For a part, first select a range or set a filter.'}
+      </fieldset>
+      <div class="toolbar">
+        <button type="button" class="primary" onClick={running ? () => running.abort() : start}>
+          {running ? 'Cancel' : 'Export'}
+        </button>
+        {running && <progress aria-label="Exporting" value={status.exported ?? 0} />}
+        <span role="status">{outcome && 'saved' in outcome && outcome.saved}</span>
+      </div>
+      {outcome && 'error' in outcome && (
+        <pre class="advice error" role="alert">
+          {outcome.error}
+        </pre>
+      )}
+      {outcome &&
+        'changes' in outcome &&
+        outcome.changes.map((change) => (
+          <p key={change} class="advice warning">
+            {change}
+          </p>
+        ))}
+    </dialog>
+  );
+}
