@@ -10,11 +10,17 @@ BIN := $(TARGET)/release
 PROGRAMS := --package ctf-cli --package hw-bridge --features ctf-cli/viewer
 WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
 DEMO := $(TARGET)/demo
-BARE_TARGET := thumbv7em-none-eabihf
+BARE_TARGET := thumbv7m-none-eabi
 BARE_STD := $(shell rustc --print sysroot)/lib/rustlib/$(BARE_TARGET)
 PYTHON_TOOLS := .tools/python
-NO_ALLOC := --manifest-path tests/no-alloc/Cargo.toml
-NO_ALLOC_BUILD := $(NO_ALLOC) --locked --target $(BARE_TARGET) --target-dir $(TARGET)
+IN_FIRMWARE := cd ctf-wasm/example-firmware &&
+FIRMWARE_BUILD := --locked --release --target-dir $(abspath $(TARGET))/firmware
+
+define INSTALL_PYTHON_TOOLS
+python3 -m venv $(@D)
+$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+touch $@
+endef
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
@@ -44,13 +50,13 @@ test-rust: linker
 
 # It fails as soon as anything in the decoder's core uses `alloc` or `std`.
 test-no-alloc: | $(BARE_STD)
-	cargo build $(NO_ALLOC_BUILD) --release
+	$(IN_FIRMWARE) cargo build $(FIRMWARE_BUILD)
 
 lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	cargo fmt --all --check
-	cargo fmt $(NO_ALLOC) --check
+	$(IN_FIRMWARE) cargo fmt --check
 	cargo clippy --locked --workspace --exclude ctf-wasm --all-targets -- --deny warnings
-	cargo clippy $(NO_ALLOC_BUILD) -- --deny warnings
+	$(IN_FIRMWARE) cargo clippy $(FIRMWARE_BUILD) -- --deny warnings
 	$(PYTHON_TOOLS)/bin/ruff format --check tests fixtures
 	$(PYTHON_TOOLS)/bin/ruff check tests fixtures
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench fixtures
@@ -80,9 +86,7 @@ $(BARE_STD):
 	rustup target add $(BARE_TARGET)
 
 $(PYTHON_TOOLS)/installed: tests/requirements.txt
-	python3 -m venv $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
-	touch $@
+	$(INSTALL_PYTHON_TOOLS)
 
 $(TARGET)/workloads-%/hand-loop: | $(SHARED)/conformance
 	@for tool in gcc lttng babeltrace2 /usr/bin/time; do command -v $$tool >/dev/null || { \

@@ -1,4 +1,4 @@
-# The bridge against emulated hardware, and for the systems that CI does not run on.
+# Emulated hardware, the readers of exported files, and the bridge for the systems that CI does not run on.
 
 RIGS := tests/rigs/emulated
 RIG_TOOLS := .tools/rigs
@@ -7,10 +7,18 @@ WINDOWS := x86_64-pc-windows-gnu
 CHECK_BRIDGE := cargo clippy --locked --package hw-bridge
 TARGET_STDS := $(shell rustc --print sysroot)/lib/rustlib
 
-.PHONY: check-rigs check-targets
+CONSUMERS := tests/rigs/consumers
+CONSUMER_TOOLS := .tools/consumers
 
-check-rigs: programs $(RIG_TOOLS)/unpacked $(RIG_TOOLS)/python/installed
+.PHONY: check-rigs check-exports check-targets
+
+check-rigs: programs $(RIG_TOOLS)/unpacked $(RIG_TOOLS)/python/installed | $(BARE_STD)
 	SHARED=$(SHARED) BIN=$(BIN) RIG_TOOLS=$(RIG_TOOLS) python3 -m unittest discover --verbose $(RIGS)
+
+check-exports: programs $(CONSUMER_TOOLS)/installed | $(SHARED)/conformance
+	@command -v vcd2fst >/dev/null || { \
+		echo 'This needs GTKWave. Install it as root (Debian: apt-get install gtkwave).' >&2; exit 1; }
+	SHARED=$(SHARED) BIN=$(BIN) $(CONSUMER_TOOLS)/bin/python -m unittest discover --verbose $(CONSUMERS)
 
 # libusb's C needs Apple's SDK, so for macOS its build script is left out and only Rust is checked.
 check-targets: | $(TARGET_STDS)/$(MACOS) $(TARGET_STDS)/$(WINDOWS)
@@ -30,6 +38,7 @@ $(RIG_TOOLS)/unpacked: $(RIGS)/unpack-tools.sh
 	touch $@
 
 $(RIG_TOOLS)/python/installed: $(RIGS)/requirements.txt
-	python3 -m venv $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
-	touch $@
+	$(INSTALL_PYTHON_TOOLS)
+
+$(CONSUMER_TOOLS)/installed: $(CONSUMERS)/requirements.txt
+	$(INSTALL_PYTHON_TOOLS)

@@ -71,7 +71,7 @@ $(NODE_MODULES): package-lock.json
 	npm ci --ignore-scripts
 	touch $@
 
-$(WASM_BUILT): .cargo/config.toml Cargo.toml Cargo.lock $(shell find ctf-wasm -type f -path '*/src/*' -o -name Cargo.toml) \
+$(WASM_BUILT): .cargo/config.toml Cargo.toml Cargo.lock $(shell find ctf-wasm/Cargo.toml ctf-wasm/src ctf-wasm/crates -type f -path '*/src/*' -o -name Cargo.toml) \
 		| $(WASM_STD) linker
 	cargo build $(WASM_CARGO_FLAGS) --profile wasm
 	touch $@

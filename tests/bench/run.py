@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import access
+import conversions
 import viewer
 from measuring import ROUNDS, WORKLOADS, Command, best_of_rounds, print_table, run
 
@@ -99,6 +100,7 @@ def main() -> None:
     traces = [workloads / name for name in WORKLOADS]
     access.report(traces, programs)
     viewer.report_opening(traces)
+    conversions.report(workloads / "lttng-mixed", programs)
     titles = ["hw-bridge capture --file", "Time / cp", "Memory  "]
     print_table(titles, measure_bridge(workloads / "barectf-fixed", programs))
     print(f"\nEach sum equals its peer's. Times are the best of up to {ROUNDS} rounds.")

@@ -1,0 +1,140 @@
+//! `ctf convert`, and what it leaves in the file system.
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+use support::{FIXTURES, METADATA, STREAM, ctf, trace};
+
+fn names(folder: impl AsRef<Path>) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut names: Vec<_> = entries.map(|name| name.into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn every_form_of_ctf_opens_in_every_command() {
+    let folder = trace(METADATA, STREAM);
+    let expected = ctf(&folder, "print t").out;
+    for (out, options) in [
+        ("a", "--to ctf1"),
+        ("b", "--to ctf1 --packetized-metadata"),
+        ("new/c", "--to ctf2 --packetized-metadata"),
+        ("d.json", "--to json"),
+        ("e.json", "--to json --external-metadata"),
+    ] {
+        let converted = ctf(&folder, &format!("convert t {out} {options}"));
+        assert_eq!((converted.status, &*converted.err), (0, ""));
+        assert_eq!(ctf(&folder, &format!("print {out}")).out, expected, "{options}");
+        for command in ["check", "info", "metadata"] {
+            assert_eq!(ctf(&folder, &format!("{command} {out}")).status, 0, "{command} {out}");
+        }
+    }
+    assert_eq!(names(&folder), ["a", "b", "d.json", "e.json", "e.metadata", "new", "t"]);
+    assert_eq!(fs::read(folder.path().join("new/c/stream")).unwrap(), STREAM);
+    assert_eq!(ctf(&folder, "print d.json --format cycles").out, "1\n4\n");
+}
+
+#[test]
+fn several_traces_keep_their_places() {
+    let folder = trace(METADATA, STREAM);
+    assert_eq!(ctf(&folder, "convert t both/x/one --to ctf1").status, 0);
+    assert_eq!(ctf(&folder, "convert t both/two --to ctf2").status, 0);
+    for form in ["ctf1", "json"] {
+        assert_eq!(ctf(&folder, &format!("convert both {form} --to {form}")).status, 0);
+        assert_eq!(ctf(&folder, &format!("print {form} --format cycles")).out, "1\n1\n4\n4\n");
+    }
+    assert_eq!(names(folder.path().join("json")), ["two.json", "x"]);
+}
+
+#[test]
+fn nothing_is_replaced_unasked_nor_the_source_or_a_foreign_folder_at_all() {
+    let folder = trace(METADATA, STREAM);
+    fs::create_dir_all(folder.path().join("home/photos")).unwrap();
+    fs::write(folder.path().join("home/photos/cat.png"), "").unwrap();
+    fs::write(folder.path().join("old.metadata"), "mine").unwrap();
+    for (arguments, said) in [
+        ("old.metadata --to vcd", "old.metadata: it exists; --force replaces it"),
+        ("old.json --to json --external-metadata", "old.metadata: it exists"),
+        ("home --to ctf1 --force", "has other things than a conversion writes"),
+        ("t --to ctf2 --force", "it holds what is being read"),
+        ("t/stream --to vcd --force", "it holds what is being read"),
+    ] {
+        let refused = ctf(&folder, &format!("convert t {arguments}"));
+        assert!(refused.status == 1 && refused.err.contains(said), "{}", refused.err);
+    }
+    assert_eq!(names(&folder), ["home", "old.metadata", "t"]);
+    assert_eq!(fs::read_to_string(folder.path().join("old.metadata")).unwrap(), "mine");
+
+    assert_eq!(ctf(&folder, "convert t out --to parquet").status, 0);
+    assert_eq!(names(folder.path().join("out")), ["tx.parquet"]);
+    assert_eq!(ctf(&folder, "convert t out --to ctf1 --force --filter to==2").status, 0);
+    assert_eq!(names(folder.path().join("out")), ["metadata", "stream"]);
+    assert_eq!(ctf(&folder, "print out --format cycles").out, "4\n");
+}
+
+#[test]
+fn damage_is_left_out_with_status_1_and_a_mistake_in_json_stops_it() {
+    let folder = trace(METADATA, &STREAM[..STREAM.len() - 2]);
+    assert_eq!(ctf(&folder, "convert t a.json --to json").status, 1);
+    assert_eq!(ctf(&folder, "print a.json --format cycles").out, "1\n");
+
+    let text = fs::read_to_string(folder.path().join("a.json")).unwrap();
+    fs::write(folder.path().join("a.json"), text.replace("171", "256")).unwrap();
+    let refused = ctf(&folder, "convert a.json b --to ctf1");
+    let place = "error: a.json:7:66: `packets[0].events[0].payload.to`: 256 does not fit";
+    assert!(refused.status == 1 && refused.err.starts_with(place), "{}", refused.err);
+    assert_eq!(names(&folder), ["a.json", "t"]);
+
+    for wrong in [
+        "t b",
+        "t b --to pdf",
+        "t b --to vcd --external-metadata",
+        "t b --to vcd --filter =",
+        "t .. --to ctf1",
+    ] {
+        assert_eq!(ctf(&folder, &format!("convert {wrong}")).status, 2, "{wrong}");
+    }
+}
+
+#[test]
+fn text_from_a_trace_stays_text() {
+    let hostile = r#""../</script><b> $end \"); evil(\"""#;
+    let folder = trace(
+        &METADATA.replace("name = tx", &format!("name = {hostile}")),
+        b"\x01\x01\x02<img src=x>\n$end\0",
+    );
+    let written = |form: &str| {
+        assert_eq!(ctf(&folder, &format!("convert t {form} --to {form}")).status, 0);
+        fs::read_to_string(folder.path().join(form)).unwrap_or_default()
+    };
+    let page = written("html");
+    assert!(!page.contains("<img") && !page.contains("</script><b>"));
+    assert!(cfg!(feature = "viewer") || page.contains("&lt;img src=x&gt;"));
+    let dump = written("vcd");
+    assert!(
+        dump.contains("s<img\\040src=x>\\012\\044end ")
+            && !dump.split_once("#0").unwrap().1.contains('$')
+    );
+    written("parquet");
+    assert_eq!(names(folder.path().join("parquet")), ["_..___script__b___end______evil__.parquet"]);
+    assert!(ctf(&folder, "metadata t --to rust").out.contains(&format!("    {hostile},\n")));
+}
+
+#[test]
+fn metadata_becomes_tsdl_where_the_bytes_allow() {
+    let folder = trace(METADATA, STREAM);
+    assert_eq!(ctf(&folder, "convert t two --to ctf2").status, 0);
+    fs::write(folder.path().join("two/metadata"), ctf(&folder, "metadata two --to tsdl").out)
+        .unwrap();
+    assert_eq!(ctf(&folder, "print two").out, ctf(&folder, "print t").out);
+    let refused = ctf(FIXTURES, "metadata ctf2/sensors --to tsdl");
+    assert!(refused.status == 1 && refused.err.contains("`ctf convert`"), "{}", refused.err);
+}
+
+#[test]
+fn the_example_firmware_has_the_current_program() {
+    let committed = include_str!("../../../example-firmware/program.rs");
+    assert_eq!(ctf(FIXTURES, "metadata ctf1/rtos --to rust").out, committed);
+}

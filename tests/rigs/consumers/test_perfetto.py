@@ -1,0 +1,81 @@
+"""Perfetto's published schema reads the trace, which is held to the events."""
+
+import unittest
+from collections import Counter, defaultdict
+
+from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
+from traces import BOARD, HOME, ODD_TYPES, PERF, ROS, ZEPHYR, events, export, fields, plain
+
+
+class Read:
+    def __init__(self, path):
+        trace = Trace.FromString(path.read_bytes())
+        trace.DiscardUnknownFields()
+        assert trace.ByteSize() == path.stat().st_size, "it has fields that the schema lacks"
+        self.tracks, self.instants = {}, []
+        self.slices, self.counters = defaultdict(list), defaultdict(list)
+        for packet in trace.packet:
+            assert packet.trusted_packet_sequence_id
+            if packet.HasField("track_descriptor"):
+                track = packet.track_descriptor
+                assert track.uuid not in self.tracks
+                assert not track.parent_uuid or track.parent_uuid in self.tracks
+                self.tracks[track.uuid] = track
+            else:
+                self.add(packet.timestamp, packet.track_event)
+
+    def add(self, time, event):
+        track, slices = self.tracks[event.track_uuid], self.slices[event.track_uuid]
+        assert (event.type == TrackEvent.TYPE_COUNTER) == track.HasField("counter")
+        if event.type == TrackEvent.TYPE_SLICE_BEGIN:
+            assert not slices or slices[-1][2] <= time, "slices overlap"
+            slices.append([event.name, time, None])
+        elif event.type == TrackEvent.TYPE_SLICE_END:
+            assert slices[-1][2] is None and slices[-1][1] <= time
+            slices[-1][2] = time
+        elif event.type == TrackEvent.TYPE_COUNTER:
+            self.counters[track.name].append((time, event.double_counter_value))
+        elif not event.name.startswith("Lost: "):
+            values = [getattr(its, its.WhichOneof("value")) for its in event.debug_annotations]
+            self.instants.append((time, event.name, [plain(value) for value in values]))
+
+    def all_slices(self):
+        return [(self.tracks[uuid], *its) for uuid, slices in self.slices.items() for its in slices]
+
+
+class Perfetto(unittest.TestCase):
+    def test_every_event_is_an_instant_with_its_fields(self):
+        for trace in [BOARD, ZEPHYR, PERF, ROS, *ODD_TYPES]:
+            with self.subTest(trace):
+                read = Read(export(trace, "perfetto"))
+                printed = events(trace)
+                origin = min(0, printed[0]["time_ns"])
+                expected = [(its["time_ns"] - origin, its["name"], list(map(plain, fields(its)))) for its in printed]
+                self.assertEqual(read.instants, expected)
+                self.assertTrue(all(end is not None for *_, end in read.all_slices()))
+
+    def test_threads_run_and_interrupts_last_as_their_events_say(self):
+        expected, since = Counter(), {}
+        for event in events(BOARD):
+            time, stream, name = event["time_ns"], event["stream"], event["name"]
+            if name in ("thread_switched_in", "isr_enter"):
+                since[stream, name[:3]] = time
+            elif name == "thread_switched_out":
+                expected[event["payload"]["name"], since.pop((stream, "thr")), time] += 1
+            elif name == "isr_exit":
+                expected["isr", since.pop((stream, "isr")), time] += 1
+        read, found = Read(export(BOARD, "perfetto")), Counter()
+        for track, name, begin, end in read.all_slices():
+            if track.HasField("thread") and name == "running":
+                found[track.thread.thread_name.split()[0], begin, end] += 1
+            elif track.parent_uuid and read.tracks[track.parent_uuid].name == "Interrupts":
+                found["isr", begin, end] += 1
+        self.assertGreater(expected.total(), 50)
+        self.assertFalse(expected - found)
+        self.assertEqual((found - expected).total(), len(since))
+
+    def test_numbers_are_counters_unless_rules_choose_them(self):
+        samples = [(its["time_ns"], its["payload"]["millivolts"]) for its in events(BOARD, "--filter", "name == adc_sample")]
+        self.assertEqual(Read(export(BOARD, "perfetto")).counters["adc_sample.millivolts"], samples)
+        (HOME / "rules.toml").write_text('[[plot]]\nname = "ADC"\nfield = "millivolts"')
+        self.assertEqual(Read(export(BOARD, "perfetto", "--rules", HOME / "rules.toml")).counters, {"ADC": samples})

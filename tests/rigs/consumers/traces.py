@@ -1,0 +1,58 @@
+"""Traces to export, and their events as `ctf print` gives them."""
+
+import atexit
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+SHARED = Path(os.environ["SHARED"])
+CTF = Path(os.environ["BIN"], "ctf")
+FIXTURES = Path(__file__).resolve().parents[3] / "fixtures"
+HOME = Path(tempfile.mkdtemp())
+atexit.register(shutil.rmtree, HOME)
+
+REAL = ["zephyr-captures/trace_sample1-trimmed", "tracecompass/perf-taskset2", "tracecompass/ros2"]
+members = [f"corpus/{name}" for name in REAL]
+subprocess.run(["tar", "-xf", SHARED / "corpus/corpus.tar.xz", "-C", HOME, *members], check=True)
+ZEPHYR, PERF, ROS = (HOME / member / "trace" for member in members)
+BOARD = FIXTURES / "ctf1/rtos"
+ODD_TYPES = [*sorted(SHARED.glob("cases/dialects/*/trace")), *FIXTURES.glob("*/sensors")]
+
+
+def ctf(*arguments):
+    return subprocess.run([CTF, *arguments], capture_output=True, check=True, timeout=300).stdout
+
+
+def events(trace, *options):
+    return [json.loads(line) for line in ctf("print", trace, "--format", "jsonl", *options).splitlines()]
+
+
+def export(trace, form, *options):
+    out = Path(tempfile.mkdtemp(dir=HOME), "out")
+    ctf("convert", trace, out, "--to", form, *options)
+    return out
+
+
+def leaves(value):
+    """The numbers, strings and booleans in a value, in order, with the labels joined after each."""
+    if isinstance(value, dict) and value.keys() == {"value", "labels"}:
+        return [value["value"], "|".join(value["labels"])]
+    if isinstance(value, dict | list):
+        return [leaf for inner in (value.values() if isinstance(value, dict) else value) for leaf in leaves(inner)]
+    return [] if value is None else [value]
+
+
+def fields(event):
+    return leaves([event.get(scope) for scope in ("stream_context", "event_context", "payload")])
+
+
+def plain(value):
+    """One form for what a consumer and JSON each have their own for."""
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, float):
+        return {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}.get(str(value), value)
+    return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
