@@ -9,7 +9,7 @@ mod trace {
 }
 
 use board::Console;
-use ctf_core::{Cycles, MAGIC, Place, Record, Stop, Visitor, Window};
+use ctf_core::{Cursor, Cycles, MAGIC, Place, Record, Visitor, Window};
 use trace::{CLASS_NAMES, PROGRAM, SLOTS};
 
 impl Visitor for Console {
@@ -22,39 +22,45 @@ impl Visitor for Console {
     }
 }
 
-/// Prints the packet that `bytes` starts with, and gives its size unless it is damaged.
-fn print_packet(bytes: &[u8], clock: &mut Cycles, out: &mut Console) -> Option<usize> {
-    let (slots, mut batch) = (&mut [0; SLOTS], [Record::default(); 1]);
-    let (mut cursor, size) = start_packet(bytes, *clock, slots)?;
-    let window = Window::new(bytes, 0);
-    loop {
-        let (count, stop) = PROGRAM.scan(&mut cursor, window, slots, &mut batch);
-        for record in &batch[..count] {
-            out.number(record.cycles.0).text(" ").text(CLASS_NAMES[record.class as usize]);
-            PROGRAM.visit_event(cursor.stream, record, window, slots, &mut (), out).ok()?;
-            out.text("\n");
-        }
-        *clock = cursor.clock;
-        if stop != Stop::BatchFull {
-            return (stop == Stop::End).then_some(size);
-        }
-    }
+// The three steps are kept apart, so that the stack only ever holds the locals of one.
+
+/// A cursor in the packet that `bytes` starts with, and that packet's size.
+#[inline(never)]
+fn start_packet(bytes: &[u8], clock: Cycles, slots: &mut [u64]) -> Option<(Cursor, usize)> {
+    let packet = PROGRAM.read_packet(bytes, slots);
+    let packet = packet.as_ref().ok()?;
+    Some((PROGRAM.cursor(packet, clock), packet.size?.1.try_into().ok()?))
 }
 
-/// A `Packet` takes 330 bytes, which this keeps off the stack while events are decoded.
 #[inline(never)]
-fn start_packet(bytes: &[u8], clock: Cycles, slots: &mut [u64]) -> Option<(ctf_core::Cursor, usize)> {
-    let packet = PROGRAM.read_packet(bytes, slots).ok()?;
-    Some((PROGRAM.cursor(&packet, clock), packet.size?.1.try_into().ok()?))
+fn next_event(bytes: &[u8], cursor: &mut Cursor, slots: &mut [u64]) -> Option<Record> {
+    let mut batch = [Record::default()];
+    let (count, _) = PROGRAM.scan(cursor, Window::new(bytes, 0), slots, &mut batch);
+    (count > 0).then_some(batch[0])
+}
+
+#[inline(never)]
+fn print(bytes: &[u8], stream: u32, event: &Record, slots: &mut [u64], out: &mut Console) {
+    out.number(event.cycles.0).text(" ").text(CLASS_NAMES[event.class as usize]);
+    // The scan has seen that it is whole.
+    _ = PROGRAM.visit_event(stream, event, Window::new(bytes, 0), slots, &mut (), out);
+    out.text("\n");
 }
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
     let (mut rest, mut clock, mut out) = (board::capture(), Cycles(0), Console::new());
+    let slots = &mut [0; SLOTS];
     // A capture may have console text between its packets.
     while let Some(start) = rest.windows(4).position(|bytes| bytes == MAGIC.to_le_bytes()) {
-        let size = print_packet(&rest[start..], &mut clock, &mut out).unwrap_or(1);
-        rest = rest.get(start + size..).unwrap_or_default();
+        let (bytes, mut passed) = (&rest[start..], 1);
+        if let Some((cursor, size)) = &mut start_packet(bytes, clock, slots) {
+            while let Some(event) = next_event(bytes, cursor, slots) {
+                print(bytes, cursor.stream, &event, slots, &mut out);
+            }
+            (clock, passed) = (cursor.clock, *size);
+        }
+        rest = bytes.get(passed..).unwrap_or_default();
     }
     out.text("stack ").number(board::deepest_stack() as u64).text("\n");
     board::exit(true)

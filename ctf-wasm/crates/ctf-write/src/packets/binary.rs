@@ -1,7 +1,8 @@
 //! Binary CTF: a folder for each trace.
 
 use super::layout::Layout;
-use super::repacker::{Context, Destination, Head, Repacker, Rest, Sink};
+use super::repacker::{Context, Repacker};
+use super::sink::{Destination, Head, Rest, Sink};
 use crate::convert::{FileId, Namer, Outbox, Refusal, Settings, Source, Writer, trace_paths};
 use ctf_core::{ByteOrder, Nanos, Role};
 use ctf_metadata::{Target, packetize};

@@ -2,7 +2,8 @@
 
 use super::binary::StreamNames;
 use super::layout::Layout;
-use super::repacker::{Context, Destination, Head, Repacker, Sink};
+use super::repacker::{Context, Repacker};
+use super::sink::{Destination, Head, Sink};
 use crate::convert::{FileId, Outbox, Refusal, Settings, Source, Writer, trace_paths};
 use ctf_core::{ByteOrder, Nanos};
 use ctf_encode::Tape;

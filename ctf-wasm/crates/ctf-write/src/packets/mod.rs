@@ -4,6 +4,7 @@ mod binary;
 mod json;
 mod layout;
 mod repacker;
+mod sink;
 
 pub(crate) use binary::BinaryWriter;
 pub(crate) use json::JsonWriter;

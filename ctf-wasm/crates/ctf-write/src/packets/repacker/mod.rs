@@ -4,65 +4,24 @@
 //! and counters, put right. What the trace's own layout cannot hold is noted as an obstacle, and the
 //! conversion then starts again with a layout that can.
 
+mod events;
+
 use super::layout::Layout;
+use super::sink::{Destination, Head, Rest, Sink};
 use crate::convert::Outbox;
 use ctf_capture::StreamKey;
-use ctf_core::{Bits, Cursor, Cycles, Nanos, Packet, Record, Role, Window};
-use ctf_encode::{Closed, PacketBuilder, Padding, Tape};
-use ctf_metadata::Metadata;
-use ctf_trace::{Event, Events, Loss, Problem, ProblemKind, Severity, TraceSet};
+use ctf_core::{Bits, Cycles, Packet, Record, Role};
+use ctf_encode::{PacketBuilder, Padding, Tape};
+use ctf_trace::{Events, Loss, Problem, ProblemKind, Severity, TraceSet};
 use std::collections::HashMap;
-use std::ops::Range;
 use std::sync::Arc;
 
-const WRAP: &str = "the timestamps are too narrow to span what is left out";
 const SIZE: &str = "a packet's header or context cannot hold its new size";
 const UNSIZED: &str = "a file has several packets with no size";
 const TIMES: &str = "the times of packets overlap, or miss their events";
 const SPARE_BITS: &str = "the events end inside a byte, and no field says where";
 
 type Outcome = Result<(), &'static str>;
-
-/// A file of the output: a stream of the source, and which of the streams that share its file,
-/// if those are split.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Destination {
-    pub stream: usize,
-    pub part: usize,
-}
-
-/// A packet's header and context.
-#[derive(Clone, Copy)]
-pub(super) struct Head<'a> {
-    pub metadata: &'a Metadata,
-    pub class: usize,
-    pub values: &'a Tape,
-}
-
-/// The bytes of a packet that have not been spilled.
-pub(super) enum Rest<'a> {
-    /// These of the source's file.
-    Copied(Range<u64>),
-    Built(Closed<'a>),
-}
-
-/// Takes the packets of one track, one after another.
-#[allow(unused_variables)]
-pub(super) trait Sink {
-    const WANTS_VALUES: bool;
-
-    fn open(
-        &mut self,
-        destination: Destination,
-        begin: Option<Nanos>,
-        head: Head<'_>,
-        out: &mut Outbox,
-    );
-    fn event(&mut self, metadata: &Metadata, class: usize, values: &Tape) {}
-    fn bytes(&mut self, bytes: Rest<'_>, out: &mut Outbox) {}
-    /// `covers` says whether its times hold those of its events.
-    fn close(&mut self, head: Head<'_>, covers: bool) {}
-}
 
 pub(super) struct Context<'a, S> {
     pub layout: &'a mut Layout,
@@ -114,12 +73,15 @@ pub(super) struct Repacker {
     /// Values as they were read, and as they are written.
     tapes: (Tape, Tape),
     slots: Vec<u64>,
+    /// Events as a reader of the output would find them.
+    found: Vec<Record>,
 }
 
 impl Repacker {
     pub fn new(set: Arc<TraceSet>, is_cut: bool) -> Self {
-        let (input, output, builder, outlets, by_key, losses, tapes, slots) = Default::default();
-        Self { set, is_cut, input, output, builder, outlets, by_key, losses, tapes, slots }
+        let (input, output, builder, outlets, by_key, losses, tapes, slots, found) =
+            Default::default();
+        Self { set, is_cut, input, output, builder, outlets, by_key, losses, tapes, slots, found }
     }
 
     /// The stream of the packet in hand.
@@ -178,18 +140,18 @@ impl Repacker {
     ) -> Outcome {
         let is_cut = self.is_cut;
         let mut starts = events.packet_starts().filter(|_| !is_cut).peekable();
-        for (index, event) in events.iter().enumerate() {
+        let mut index = 0;
+        for records in events.records().chunk_by(|a, b| a.tag == b.tag) {
             while let Some((offset, head, _)) = starts.next_if(|&(.., before)| before <= index) {
                 self.start(stream, offset, head, with)?;
             }
-            if self
-                .input
-                .as_ref()
-                .is_none_or(|input| (input.stream, input.offset) != (stream, event.packet_offset()))
-            {
-                self.start(stream, event.packet_offset(), event.packet_head(), with)?;
+            let (first, place) =
+                (events.get(index), self.input.as_ref().map(|its| (its.stream, its.offset)));
+            if place != Some((stream, first.packet_offset())) {
+                self.start(stream, first.packet_offset(), first.packet_head(), with)?;
             }
-            self.event(&event, events.records()[index].cycles, with)?;
+            self.add_all(events.slice(index..index + records.len()), with)?;
+            index += records.len();
         }
         starts.try_for_each(|(offset, head, _)| self.start(stream, offset, head, with))
     }
@@ -268,99 +230,6 @@ impl Repacker {
         );
         self.output = Some(Output { outlet: part, begin, clock: begin, times: None });
         Ok(())
-    }
-
-    #[inline]
-    fn event<S: Sink>(
-        &mut self,
-        event: &Event<'_>,
-        time: Cycles,
-        with: &mut Context<'_, S>,
-    ) -> Outcome {
-        if self.output.is_none() {
-            self.open(Some(time), with)?;
-        }
-        let is_written = match with.layout.translator() {
-            Some(translator) => {
-                let (read, written) = &mut self.tapes;
-                let is_recorded = read.record_event(event, false);
-                let cut =
-                    is_recorded.then(|| translator.event(event.class_index(), time, read, written));
-                let is_written = is_recorded
-                    && self.builder.add(translator.target, event.class_index(), written).is_ok();
-                with.layout.cut_fields.extend(cut.flatten());
-                is_written
-            }
-            None => self.keep(event, time, with)?,
-        };
-        let (Some(input), Some(output)) = (&mut self.input, &mut self.output) else {
-            return Ok(());
-        };
-        if !is_written {
-            input.is_whole = false;
-            with.out.leave_out(&self.set, input.stream, event);
-            return Ok(());
-        }
-        let (metadata, (first, last)) =
-            (with.layout.target.metadata(), output.times.unwrap_or((time, time)));
-        (output.clock, output.times) = (time, Some((first.min(time), last.max(time))));
-        with.sink.event(metadata, event.class_index(), &self.tapes.1);
-        if let Some(bytes) = self.builder.spill(metadata) {
-            with.sink
-                .bytes(Rest::Built(Closed { bytes: &bytes, padding: 0, head: None }), with.out);
-        }
-        Ok(())
-    }
-
-    /// Adds an event in the trace's own layout. Returns false if it is over a limit.
-    #[inline]
-    fn keep<S: Sink>(
-        &mut self,
-        event: &Event<'_>,
-        time: Cycles,
-        with: &mut Context<'_, S>,
-    ) -> Result<bool, &'static str> {
-        let mut end = self.end_if_on_time(event, time, with.layout);
-        let (metadata, head) = (event.metadata(), &self.builder.head);
-        if end.is_none()
-            && self.is_cut
-            && head
-                .with_role(metadata, Role::Timestamp)
-                .any(|cell| head.stored_bits(metadata, cell) >= 64)
-        {
-            // A new packet tells the whole time.
-            self.input.as_ref().and_then(|input| input.packet.size).ok_or(WRAP)?;
-            self.close(with)?;
-            self.open(Some(time), with)?;
-            end = self.end_if_on_time(event, time, with.layout);
-        }
-        let (Bits(from), Bits(end), Bits(to)) =
-            (event.position(), end.ok_or(WRAP)?, self.builder.position());
-        let Some(input) = &mut self.input else { return Ok(true) };
-        input.is_whole &= from == to;
-        let can_copy = input.is_whole
-            || from % 8 == 0
-                && (from ^ to) & (with.layout.alignments[event.class_index()] - 1) == 0;
-        if (S::WANTS_VALUES || !can_copy) && !self.tapes.1.record_event(event, true) {
-            return Ok(false);
-        }
-        if can_copy {
-            self.builder.copy(event.bytes_onwards(), Bits(end - from));
-            return Ok(true);
-        }
-        Ok(self.builder.add(metadata, event.class_index(), &self.tapes.1).is_ok())
-    }
-
-    /// Where an event ends, if a reader of the output would give it its time.
-    #[inline]
-    fn end_if_on_time(&mut self, event: &Event<'_>, time: Cycles, layout: &Layout) -> Option<Bits> {
-        let (program, position) = (layout.source.program(), event.position());
-        let start = program.cursor(&self.input.as_ref()?.packet, Cycles(0));
-        let mut cursor =
-            Cursor { position, end: Bits::UNBOUNDED, clock: self.output.as_ref()?.clock, ..start };
-        let window = Window::new(event.bytes_onwards(), position.floor_bytes());
-        program.scan(&mut cursor, window, &mut self.slots, &mut [Record::default()]);
-        (cursor.clock == time || event.cycles().is_none()).then_some(cursor.position)
     }
 
     fn close<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {

@@ -1,0 +1,137 @@
+//! Adding events to the packet in hand: copied where their bytes can stay, and otherwise encoded.
+
+use super::{Context, Outcome, Repacker};
+use crate::packets::layout::Layout;
+use crate::packets::sink::{Rest, Sink};
+use ctf_core::{Bits, Cursor, Cycles, Record, Role, Window};
+use ctf_encode::Closed;
+use ctf_trace::{Event, Events};
+
+const WRAP: &str = "the timestamps are too narrow to span what is left out";
+
+impl Repacker {
+    /// `events` are all of the packet in hand.
+    pub(super) fn add_all<S: Sink>(
+        &mut self,
+        events: Events<'_>,
+        with: &mut Context<'_, S>,
+    ) -> Outcome {
+        let (records, mut index, mut reach) = (events.records(), 0, 1);
+        while index < records.len() {
+            if self.output.is_none() {
+                self.open(Some(records[index].cycles), with)?;
+            }
+            // Looking further after each success costs a sparse filter little, and a dense one less.
+            let (event, rest) =
+                (events.get(index), &records[index..records.len().min(index + reach)]);
+            let added = match with.layout.translator() {
+                Some(_) => self.translate(&event, rest[0].cycles, with).into(),
+                None => self.keep(&event, rest, with)?,
+            };
+            reach = if added == rest.len() && !S::WANTS_VALUES {
+                records.len().min(2 * reach)
+            } else {
+                1
+            };
+            self.note(&event, &rest[..added], with);
+            index += added.max(1);
+        }
+        Ok(())
+    }
+
+    /// `added` starts with `event`, unless that had to be left out.
+    fn note<S: Sink>(&mut self, event: &Event<'_>, added: &[Record], with: &mut Context<'_, S>) {
+        let (Some(input), Some(output)) = (&mut self.input, &mut self.output) else { return };
+        if added.is_empty() {
+            input.is_whole = false;
+            return with.out.leave_out(&self.set, input.stream, event);
+        }
+        for &Record { cycles: time, .. } in added {
+            let (first, last) = output.times.unwrap_or((time, time));
+            (output.clock, output.times) = (time, Some((first.min(time), last.max(time))));
+        }
+        let metadata = with.layout.target.metadata();
+        with.sink.event(metadata, event.class_index(), &self.tapes.1);
+        if let Some(bytes) = self.builder.spill(metadata) {
+            with.sink
+                .bytes(Rest::Built(Closed { bytes: &bytes, padding: 0, head: None }), with.out);
+        }
+    }
+
+    /// Returns false if the event is over a limit.
+    fn translate<S: Sink>(
+        &mut self,
+        event: &Event<'_>,
+        time: Cycles,
+        with: &mut Context<'_, S>,
+    ) -> bool {
+        let ((read, written), class) = (&mut self.tapes, event.class_index());
+        let Some(translator) = with.layout.translator().filter(|_| read.record_event(event, false))
+        else {
+            return false;
+        };
+        let cut = translator.event(class, time, read, written);
+        let is_added = self.builder.add(translator.target, class, written).is_ok();
+        with.layout.cut_fields.extend(cut);
+        is_added
+    }
+
+    /// Adds `event` in the trace's own layout, and those of `records` that can be copied with it.
+    /// Returns their number, which is zero if it is over a limit.
+    fn keep<S: Sink>(
+        &mut self,
+        event: &Event<'_>,
+        records: &[Record],
+        with: &mut Context<'_, S>,
+    ) -> Result<usize, &'static str> {
+        let mut run = self.run_of(event, records, with.layout);
+        let (metadata, head) = (event.metadata(), &self.builder.head);
+        let is_wide = |cell| head.stored_bits(metadata, cell) >= 64;
+        if run.is_none() && self.is_cut && head.with_role(metadata, Role::Timestamp).any(is_wide) {
+            // A new packet tells the whole time.
+            self.input.as_ref().and_then(|input| input.packet.size).ok_or(WRAP)?;
+            self.close(with)?;
+            self.open(Some(records[0].cycles), with)?;
+            run = self.run_of(event, records, with.layout);
+        }
+        let (Bits(from), Bits(to), (count, Bits(end))) =
+            (event.position(), self.builder.position(), run.ok_or(WRAP)?);
+        let Some(input) = &mut self.input else { return Ok(0) };
+        input.is_whole &= from == to;
+        let keeps_padding =
+            |its: &Record| (from ^ to) & (with.layout.alignments[its.class as usize] - 1) == 0;
+        let can_copy =
+            input.is_whole || from % 8 == 0 && records[..count].iter().all(keeps_padding);
+        if (S::WANTS_VALUES || !can_copy) && !self.tapes.1.record_event(event, true) {
+            return Ok(0);
+        }
+        if can_copy {
+            self.builder.copy(event.bytes_onwards(), Bits(end - from));
+            return Ok(count);
+        }
+        Ok(self.builder.add(metadata, event.class_index(), &self.tapes.1).is_ok().into())
+    }
+
+    /// How many of `records` lie one after another from `event` on, and would be given their times
+    /// by a reader of the output; and where those end.
+    fn run_of(
+        &mut self,
+        event: &Event<'_>,
+        records: &[Record],
+        layout: &Layout,
+    ) -> Option<(usize, Bits)> {
+        let (program, position) = (layout.source.program(), event.position());
+        let start = program.cursor(&self.input.as_ref()?.packet, Cycles(0));
+        let mut cursor =
+            Cursor { position, end: Bits::UNBOUNDED, clock: self.output.as_ref()?.clock, ..start };
+        let window = Window::new(event.bytes_onwards(), position.floor_bytes());
+        self.found.resize(records.len(), Record::default());
+        let (scanned, _) = program.scan(&mut cursor, window, &mut self.slots, &mut self.found);
+        let (found, is_timed) = (&self.found[..scanned], event.cycles().is_some());
+        let is_same = |(a, b): &(&Record, &Record)| {
+            a.position == b.position && (a.cycles == b.cycles || !is_timed)
+        };
+        let count = found.iter().zip(records).take_while(is_same).count();
+        (count > 0).then(|| (count, found.get(count).map_or(cursor.position, |next| next.position)))
+    }
+}
