@@ -5,7 +5,7 @@ mod support;
 use serde_json::Value;
 use std::fs;
 use std::process::Stdio;
-use support::{FIXTURES, METADATA, STREAM, command, ctf, trace};
+use support::{FIXTURES, METADATA, Outcome, STREAM, command, ctf, trace};
 
 #[test]
 fn text_follows_the_zone_and_the_clock_options() {
