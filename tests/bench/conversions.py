@@ -33,7 +33,12 @@ def measure_cut(ctf: Path, trace: Path, out: Path) -> list[str]:
     """It keeps the middle eight tenths of the time."""
     whole = describe(ctf, trace)
     tenth = (whole["end_ns"] - whole["begin_ns"]) // 10
-    bounds = ["--begin", seconds(whole["begin_ns"] + tenth), "--end", seconds(whole["end_ns"] - tenth)]
+    bounds = [
+        "--begin",
+        seconds(whole["begin_ns"] + tenth),
+        "--end",
+        seconds(whole["end_ns"] - tenth),
+    ]
     commands: list[Command] = [
         [ctf, "convert", trace, out, "--to", "ctf1", *bounds],
         ["babeltrace2", trace, *bounds, "-o", "ctf", "-w", out],
@@ -48,7 +53,12 @@ def measure_cut(ctf: Path, trace: Path, out: Path) -> list[str]:
     if len(counts) > 1:
         sys.exit(f"{trace.name}: the cuts have different numbers of events, {counts}")
     ours, peer = (min(its, key=lambda one: one.seconds) for its in runs)
-    return [trace.name, f"{ours.seconds:.2f} s", f"{peer.seconds / ours.seconds:.1f}x", f"{ours.peak_mib:.0f} MiB"]
+    return [
+        trace.name,
+        f"{ours.seconds:.2f} s",
+        f"{peer.seconds / ours.seconds:.1f}x",
+        f"{ours.peak_mib:.0f} MiB",
+    ]
 
 
 def measure_formats(ctf: Path, trace: Path, out: Path) -> list[list[str]]:
@@ -57,7 +67,9 @@ def measure_formats(ctf: Path, trace: Path, out: Path) -> list[list[str]]:
     def convert(title: str, source: Path, target: Path, form: str) -> None:
         ours = run([ctf, "convert", source, target, "--to", form])
         sizes = f"{size_of(target) / size_of(trace):.2f}x"
-        rows.append([title, f"{ours.seconds / peer.seconds:.2f}x", sizes, f"{ours.peak_mib:.0f} MiB"])
+        rows.append(
+            [title, f"{ours.seconds / peer.seconds:.2f}x", sizes, f"{ours.peak_mib:.0f} MiB"]
+        )
 
     for form in FORMATS:
         convert(form, trace, out, form)
@@ -75,6 +87,9 @@ def report(trace: Path, programs: Path) -> None:
     ctf, out = programs / "ctf", trace.with_name("converted")
     remove(out)
     remove(out.with_name("back"))
-    print_table(["Cut to CTF ", "Time  ", "Speed / babeltrace2 -o ctf", "Memory"], [measure_cut(ctf, trace, out)])
+    print_table(
+        ["Cut to CTF ", "Time  ", "Speed / babeltrace2 -o ctf", "Memory"],
+        [measure_cut(ctf, trace, out)],
+    )
     titles = [f"{trace.name} to", "Time / babeltrace2 -o dummy", "Size / trace", "Memory "]
     print_table(titles, measure_formats(ctf, trace, out))

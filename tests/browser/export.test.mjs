@@ -29,7 +29,10 @@ async function inNewPage(path, act) {
   try {
     const result = await act(viewer);
     assert.deepEqual(viewer.errors, []);
-    assert.deepEqual(viewer.requests.filter((its) => !its.startsWith('blob:') && its !== url), []);
+    assert.deepEqual(
+      viewer.requests.filter((its) => !its.startsWith('blob:') && its !== url),
+      [],
+    );
     return result;
   } finally {
     await viewer.page.close();
@@ -54,36 +57,46 @@ pageTest('the selection and the filter are exported, and open again', async (vie
   }
 });
 
-pageTest('a page has its trace inside, damage and rules too, and exports in turn', async (viewer) => {
-  const rules = join(writeFolder({ 'r.toml': '[[plot]]\nname = "</script>"\nfield = "count"' }), 'r.toml');
-  await viewer.drop(writeFolder(damagedTicks()), rules);
-  assert.equal(await viewer.eventCount(), 300);
-  const first = await exported(viewer, 'Web page');
-  const second = await inNewPage(first, async (inner) => {
-    assert.equal(await inner.eventCount(), 300);
-    await inner.page.getByRole('button', { name: /7 events discarded.*skipped/ }).waitFor();
-    assert.ok((await inner.timeline.titles()).includes('Plots: </script>'));
-    await inner.filter('count < 10');
-    return exported(inner, 'Web page');
-  });
-  assert.equal(await inNewPage(second, (inner) => inner.eventCount()), 10);
+pageTest(
+  'a page has its trace inside, damage and rules too, and exports in turn',
+  async (viewer) => {
+    const rules = join(
+      writeFolder({ 'r.toml': '[[plot]]\nname = "</script>"\nfield = "count"' }),
+      'r.toml',
+    );
+    await viewer.drop(writeFolder(damagedTicks()), rules);
+    assert.equal(await viewer.eventCount(), 300);
+    const first = await exported(viewer, 'Web page');
+    const second = await inNewPage(first, async (inner) => {
+      assert.equal(await inner.eventCount(), 300);
+      await inner.page.getByRole('button', { name: /7 events discarded.*skipped/ }).waitFor();
+      assert.ok((await inner.timeline.titles()).includes('Plots: </script>'));
+      await inner.filter('count < 10');
+      return exported(inner, 'Web page');
+    });
+    assert.equal(await inNewPage(second, (inner) => inner.eventCount()), 10);
 
-  writeFileSync(first, readFileSync(first).subarray(0, -100));
-  await inNewPage(first, async (inner) => {
-    await inner.tab('Problems');
-    await inner.page.getByText('this page is cut short').waitFor();
-  });
-});
+    writeFileSync(first, readFileSync(first).subarray(0, -100));
+    await inNewPage(first, async (inner) => {
+      await inner.tab('Problems');
+      await inner.page.getByText('this page is cut short').waitFor();
+    });
+  },
+);
 
-pageTest('JSON CTF opens with its metadata, and a mistake in it has its line', async (viewer, page) => {
-  const event = (irq, timestamp) => JSON.stringify({ header: { id: 1, timestamp }, payload: { irq } });
-  const text = `{"metadata": "external:b.tsdl", "packets": [{"events": [\n${event(1, 2)},\n${event(256, 4)}]}]}`;
-  const folder = writeFolder({ 'b.json': text, 'b.tsdl': board().metadata });
-  await viewer.drop(join(folder, 'b.json'), join(folder, 'b.tsdl'));
-  assert.equal(await viewer.eventCount(), 1);
-  await viewer.tab('Problems');
-  await page.getByText('`packets[0].events[1].payload.irq`: 256 does not fit').waitFor();
-  await page.getByRole('button', { name: 'Export…' }).click();
-  await page.getByRole('button', { name: 'Export', exact: true }).click();
-  await page.getByRole('alert').getByText('b.json:3').waitFor();
-});
+pageTest(
+  'JSON CTF opens with its metadata, and a mistake in it has its line',
+  async (viewer, page) => {
+    const event = (irq, timestamp) =>
+      JSON.stringify({ header: { id: 1, timestamp }, payload: { irq } });
+    const text = `{"metadata": "external:b.tsdl", "packets": [{"events": [\n${event(1, 2)},\n${event(256, 4)}]}]}`;
+    const folder = writeFolder({ 'b.json': text, 'b.tsdl': board().metadata });
+    await viewer.drop(join(folder, 'b.json'), join(folder, 'b.tsdl'));
+    assert.equal(await viewer.eventCount(), 1);
+    await viewer.tab('Problems');
+    await page.getByText('`packets[0].events[1].payload.irq`: 256 does not fit').waitFor();
+    await page.getByRole('button', { name: 'Export…' }).click();
+    await page.getByRole('button', { name: 'Export', exact: true }).click();
+    await page.getByRole('alert').getByText('b.json:3').waitFor();
+  },
+);

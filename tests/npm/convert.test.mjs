@@ -58,28 +58,51 @@ test('saving tells its progress, replaces nothing unasked, and leaves nothing if
   await assert.rejects(trace.save(join(home, 'a'), { to: 'ctf1' }), /it exists/);
   await trace.save(join(home, 'a'), { to: 'ctf1', overwrite: true });
   assert.match(readFileSync(join(home, 'a/metadata'), 'utf8'), /CTF 1.8/);
-  await assert.rejects(trace.save(join(home, 'mine'), { to: 'ctf1', overwrite: true }), /other things/);
-  await assert.rejects(trace.save(join(folder, 'odd'), { to: 'vcd', overwrite: true }), /being read/);
+  await assert.rejects(
+    trace.save(join(home, 'mine'), { to: 'ctf1', overwrite: true }),
+    /other things/,
+  );
+  await assert.rejects(
+    trace.save(join(folder, 'odd'), { to: 'vcd', overwrite: true }),
+    /being read/,
+  );
 
   const aborter = new AbortController();
   const onProgress = (fraction) => fraction > 0.2 && aborter.abort(new Error('enough'));
-  await assert.rejects(trace.save(join(home, 'b'), { to: 'json', signal: aborter.signal, onProgress }), /enough/);
+  await assert.rejects(
+    trace.save(join(home, 'b'), { to: 'json', signal: aborter.signal, onProgress }),
+    /enough/,
+  );
   assert.deepEqual(readdirSync(home), ['a', 'mine']);
 });
 
 test('JSON CTF finds its metadata beside a path, a URL or other files', async (context) => {
   const [home, expected] = [writeFolder({}), await eventsOf(board())];
-  await (await openTrace(board())).save(join(home, 'a b.json'), { to: 'json', externalMetadata: true });
-  const files = Object.fromEntries(readdirSync(home).map((name) => [name, readFileSync(join(home, name))]));
+  await (await openTrace(board())).save(join(home, 'a b.json'), {
+    to: 'json',
+    externalMetadata: true,
+  });
+  const files = Object.fromEntries(
+    readdirSync(home).map((name) => [name, readFileSync(join(home, name))]),
+  );
   const { url } = await serve(context, files);
   for (const source of [join(home, 'a b.json'), home, files, `${url}a%20b.json`]) {
     assert.deepEqual(await eventsOf(source), expected);
   }
-  await assert.rejects(openTrace({ 'a b.json': files['a b.json'] }), /`a b.metadata`, must be in the same folder/);
+  await assert.rejects(
+    openTrace({ 'a b.json': files['a b.json'] }),
+    /`a b.metadata`, must be in the same folder/,
+  );
 
-  writeFileSync(join(home, 'a b.json'), String(files['a b.json']).replace('"irq": 5', '"irq": 500'));
+  writeFileSync(
+    join(home, 'a b.json'),
+    String(files['a b.json']).replace('"irq": 5', '"irq": 500'),
+  );
   const mistaken = await openTrace(home);
-  assert.deepEqual([mistaken.problems[0].line, (await mistaken.count()).events], [7, expected.length - 1]);
+  assert.deepEqual(
+    [mistaken.problems[0].line, (await mistaken.count()).events],
+    [7, expected.length - 1],
+  );
   await assert.rejects(mistaken.convert({ to: 'ctf1' }), { name: 'TraceError', line: 7 });
 });
 
@@ -92,5 +115,8 @@ test('problems and wrong options are told as elsewhere', async () => {
   await assert.rejects(trace.convert({ to: 'parquet' }), /only the `ctf` program/);
   await assert.rejects(trace.convert({ to: 'vcd', name: '../x' }), TypeError);
   await assert.rejects(trace.convert({ to: 'perfetto', rules: '[[spam]]' }), RulesError);
-  assert.match(await (await trace.convert({ to: 'html' })).files['trace.html'].text(), /<div id="app">/);
+  assert.match(
+    await (await trace.convert({ to: 'html' })).files['trace.html'].text(),
+    /<div id="app">/,
+  );
 });

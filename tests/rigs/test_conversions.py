@@ -43,7 +43,9 @@ def through_json(trace, events, folder):
     assert got == events, "the values differ"
     # The text has every stored value, sizes included, so only padding can differ if it does not.
     convert(folder / "a.json", folder / "b.json", "json")
-    a, b = (sorted((folder / name).rglob("*.json")) or [folder / name] for name in ("a.json", "b.json"))
+    a, b = (
+        sorted((folder / name).rglob("*.json")) or [folder / name] for name in ("a.json", "b.json")
+    )
     assert [its.read_bytes() for its in a] == [its.read_bytes() for its in b], "the bytes differ"
 
 
@@ -97,7 +99,9 @@ class Conversions(unittest.TestCase):
         home = Path(self.enterContext(tempfile.TemporaryDirectory()))
         with tarfile.open(SHARED / "corpus/corpus.tar.xz") as archive:
             archive.extractall(home)
-        listed = [row["case"] for row in rows(SHARED / "corpus/index.tsv") if row["want"] != "refuse"]
+        listed = [
+            row["case"] for row in rows(SHARED / "corpus/index.tsv") if row["want"] != "refuse"
+        ]
         cases = [(name, home / "corpus" / name / "trace") for name in listed]
         for folder in sorted((SHARED / "cases/dialects").iterdir()):
             if not json.loads((folder / "expected.json").read_text()).get("args"):
@@ -107,6 +111,10 @@ class Conversions(unittest.TestCase):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             found = {key: why for its in pool.map(failures, cases) for key, why in its.items()}
         known = {(row["case"], row["check"]) for row in rows(EXCEPTIONS)}
-        news = [f"{case}\t{check}\t{why}" for (case, check), why in found.items() if (case, check) not in known]
+        news = [
+            f"{case}\t{check}\t{why}"
+            for (case, check), why in found.items()
+            if (case, check) not in known
+        ]
         self.assertFalse(news, "\n" + "\n".join(news))
         self.assertFalse(known - found.keys(), "these are no exceptions any more")

@@ -55,7 +55,7 @@ fn context_of(world: &World) -> Value {
 fn sizes_lengths_and_times_are_put_right() {
     let context =
         r#""packet_size": 800, "content_size": 1, "timestamp_begin": 10, "timestamp_end": 20"#;
-    let longer = r#"{"level": {"exponent": 383, "mantissa": 0}, "tag": "", "why": "é", "state": "idle", "data": [1, 2, 3]}"#;
+    let longer = r#"{"level": {"exponent": 383, "mantissa": 0}, "tag": "", "why": "é", "state": "idle", "data": [1, 2.0, 3]}"#;
     let (world, problems) = open(document(context, &[event(5, PAYLOAD), event(30, longer)]));
     assert_eq!(problems, [""; 0]);
     let printed = r#"{"len":3,"data":[1,2,3],"state":{"value":0,"labels":["idle"]},"why":"é","tag":"","level":-1.0}"#;

@@ -19,9 +19,14 @@ class Parquet(unittest.TestCase):
                 expected, found = Counter(), Counter()
                 for event in events(trace):
                     place = [event.get(key) for key in ("time_ns", "cycles", "stream", "trace")]
-                    expected[row_of(leaves([place, event.get("packet_context")]) + fields(event))] += 1
+                    expected[
+                        row_of(leaves([place, event.get("packet_context")]) + fields(event))
+                    ] += 1
                 for table in export(trace, "parquet").iterdir():
-                    found.update(row_of(leaves(list(row))) for row in duckdb.read_parquet(str(table)).fetchall())
+                    found.update(
+                        row_of(leaves(list(row)))
+                        for row in duckdb.read_parquet(str(table)).fetchall()
+                    )
                 self.assertGreater(found.total(), 0)
                 self.assertEqual(found, expected)
 

@@ -50,7 +50,10 @@ class Perfetto(unittest.TestCase):
                 read = Read(export(trace, "perfetto"))
                 printed = events(trace)
                 origin = min(0, printed[0]["time_ns"])
-                expected = [(its["time_ns"] - origin, its["name"], list(map(plain, fields(its)))) for its in printed]
+                expected = [
+                    (its["time_ns"] - origin, its["name"], list(map(plain, fields(its))))
+                    for its in printed
+                ]
                 self.assertEqual(read.instants, expected)
                 self.assertTrue(all(end is not None for *_, end in read.all_slices()))
 
@@ -75,7 +78,13 @@ class Perfetto(unittest.TestCase):
         self.assertEqual((found - expected).total(), len(since))
 
     def test_numbers_are_counters_unless_rules_choose_them(self):
-        samples = [(its["time_ns"], its["payload"]["millivolts"]) for its in events(BOARD, "--filter", "name == adc_sample")]
+        samples = [
+            (its["time_ns"], its["payload"]["millivolts"])
+            for its in events(BOARD, "--filter", "name == adc_sample")
+        ]
         self.assertEqual(Read(export(BOARD, "perfetto")).counters["adc_sample.millivolts"], samples)
         (HOME / "rules.toml").write_text('[[plot]]\nname = "ADC"\nfield = "millivolts"')
-        self.assertEqual(Read(export(BOARD, "perfetto", "--rules", HOME / "rules.toml")).counters, {"ADC": samples})
+        self.assertEqual(
+            Read(export(BOARD, "perfetto", "--rules", HOME / "rules.toml")).counters,
+            {"ADC": samples},
+        )

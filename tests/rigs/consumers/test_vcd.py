@@ -10,7 +10,12 @@ from collections import defaultdict
 from traces import BOARD, ODD_TYPES, PERF, ZEPHYR, events, export
 from vcd.reader import TokenKind, tokenize
 
-CHANGES = {TokenKind.CHANGE_SCALAR, TokenKind.CHANGE_VECTOR, TokenKind.CHANGE_REAL, TokenKind.CHANGE_STRING}
+CHANGES = {
+    TokenKind.CHANGE_SCALAR,
+    TokenKind.CHANGE_VECTOR,
+    TokenKind.CHANGE_REAL,
+    TokenKind.CHANGE_STRING,
+}
 
 
 def signals(dump):
@@ -25,7 +30,11 @@ def signals(dump):
         elif token.kind is TokenKind.UPSCOPE:
             scopes.pop()
         elif token.kind is TokenKind.VAR:
-            by_path[*scopes, token.data.reference] = by_code[token.data.id_code] = (token.data, [], [])
+            by_path[*scopes, token.data.reference] = by_code[token.data.id_code] = (
+                token.data,
+                [],
+                [],
+            )
         elif token.kind is TokenKind.CHANGE_TIME:
             now = token.data
         elif token.kind in CHANGES:
@@ -55,7 +64,10 @@ class Vcd(unittest.TestCase):
             with self.subTest(trace):
                 found, read = signals(export(trace, "vcd")), events(trace)
                 # Of events at one time, the last shows.
-                last = {(its["time_ns"] - read[0]["time_ns"], its["stream"], its["name"]): its for its in read}
+                last = {
+                    (its["time_ns"] - read[0]["time_ns"], its["stream"], its["name"]): its
+                    for its in read
+                }
                 for (time, stream, title), event in last.items():
                     self.assertIn(time, found[name(stream), name(title), "occurs"][1])
                     for field, value in event.get("payload", {}).items():
@@ -71,4 +83,6 @@ class Vcd(unittest.TestCase):
                             wanted = float(f"{value:.16g}") if isinstance(value, float) else value
                             self.assertEqual(got, wanted, path)
                             compared[type(value)] += 1
-        self.assertEqual({kind for kind, count in compared.items() if count > 10}, {int, float, str, bool})
+        self.assertEqual(
+            {kind for kind, count in compared.items() if count > 10}, {int, float, str, bool}
+        )

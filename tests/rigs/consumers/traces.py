@@ -27,7 +27,9 @@ def ctf(*arguments):
 
 
 def events(trace, *options):
-    return [json.loads(line) for line in ctf("print", trace, "--format", "jsonl", *options).splitlines()]
+    return [
+        json.loads(line) for line in ctf("print", trace, "--format", "jsonl", *options).splitlines()
+    ]
 
 
 def export(trace, form, *options):
@@ -41,7 +43,11 @@ def leaves(value):
     if isinstance(value, dict) and value.keys() == {"value", "labels"}:
         return [value["value"], "|".join(value["labels"])]
     if isinstance(value, dict | list):
-        return [leaf for inner in (value.values() if isinstance(value, dict) else value) for leaf in leaves(inner)]
+        return [
+            leaf
+            for inner in (value.values() if isinstance(value, dict) else value)
+            for leaf in leaves(inner)
+        ]
     return [] if value is None else [value]
 
 

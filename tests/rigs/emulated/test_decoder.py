@@ -35,7 +35,10 @@ class Decoder(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def test_the_program_of_every_dialect_compiles(self):
-        cases = [*PROJECT.glob("fixtures/*/*/metadata"), *SHARED.glob("cases/dialects/*-0/*/metadata")]
+        cases = [
+            *PROJECT.glob("fixtures/*/*/metadata"),
+            *SHARED.glob("cases/dialects/*-0/*/metadata"),
+        ]
         self.assertGreater(len(cases), 8)
         for metadata in cases:
             cargo("check", metadata, self.folder)
@@ -63,7 +66,9 @@ class Decoder(unittest.TestCase):
         self.assertEqual(len(expected), 3002)
         self.assertEqual(lines, expected)
 
-        sizes = subprocess.check_output([ROOT / "usr/bin/arm-none-eabi-size", FIRMWARE], env=ENVIRONMENT)
+        sizes = subprocess.check_output(
+            [ROOT / "usr/bin/arm-none-eabi-size", FIRMWARE], env=ENVIRONMENT
+        )
         code, data, zeroed = map(int, sizes.splitlines()[1].split()[:3])
         flash, ram = code + data, data + zeroed + int(stack.removeprefix("stack "))
         print(f"\nFlash: {flash} bytes. RAM, with the stack: {ram} bytes.")

@@ -83,7 +83,7 @@ fn damage_is_left_out_with_status_1_and_a_mistake_in_json_stops_it() {
     let text = fs::read_to_string(folder.path().join("a.json")).unwrap();
     fs::write(folder.path().join("a.json"), text.replace("171", "256")).unwrap();
     let refused = ctf(&folder, "convert a.json b --to ctf1");
-    let place = "error: a.json:7:66: `packets[0].events[0].payload.to`: 256 does not fit";
+    let place = "error: a.json:7:65: `packets[0].events[0].payload.to`: 256 does not fit";
     assert!(refused.status == 1 && refused.err.starts_with(place), "{}", refused.err);
     assert_eq!(names(&folder), ["a.json", "t"]);
 
@@ -118,7 +118,7 @@ fn text_from_a_trace_stays_text() {
             && !dump.split_once("#0").unwrap().1.contains('$')
     );
     written("parquet");
-    assert_eq!(names(folder.path().join("parquet")), ["_..___script__b___end______evil__.parquet"]);
+    assert_eq!(names(folder.path().join("parquet")), ["_..___script__b___end_____evil__.parquet"]);
     assert!(ctf(&folder, "metadata t --to rust").out.contains(&format!("    {hostile},\n")));
 }
 

@@ -43,6 +43,8 @@ pub(super) fn integer<'t>(
 }
 
 fn whole(text: &str, bits: u32, is_signed: bool) -> Checked<'_, BigInt> {
+    // Scripts write whole numbers as `5.0` once they have divided.
+    let text = text.strip_suffix(".0").unwrap_or(text);
     let digits = text.strip_prefix('-').unwrap_or(text);
     if !digits.bytes().all(|digit| digit.is_ascii_digit()) {
         return Err(Mistake::expected(text, "an integer"));
