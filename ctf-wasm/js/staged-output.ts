@@ -3,6 +3,7 @@
 import { lstat, mkdir, mkdtemp, open, readdir, realpath, rename, rm } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import type { Staging, StagingPlan } from './host.js';
+import { isLikeOutput } from './replaceable.js';
 
 /** Until it is finished, it is in a hidden folder beside `path`. */
 export async function stage(path: string, plan: StagingPlan): Promise<Staging> {
@@ -53,7 +54,9 @@ async function check(path: string, { isFolder, overwrite, sources }: StagingPlan
   const refuse = (cause: string) => Promise.reject(new Error(`${path}: ${cause}`));
   if (!status.isFile() && !status.isDirectory()) return refuse('it is neither a file nor a folder');
   if (!overwrite) return refuse('it exists; the option `overwrite` replaces it');
-  if (status.isDirectory() && !(isFolder && (await isLikeOutput(path)))) {
+  if (status.isDirectory() && !isFolder)
+    return refuse('it is a folder, and a file is to be written');
+  if (status.isDirectory() && !(await isLikeOutput(path, sources))) {
     return refuse('this folder has other things than a conversion writes, so it is not replaced');
   }
   const real = await realpath(path);
@@ -69,17 +72,4 @@ function realPlace(path: string): Promise<string> {
     (real) => real + sep,
     () => (dirname(path) === path ? '' : realPlace(dirname(path))),
   );
-}
-
-async function isLikeOutput(folder: string): Promise<boolean> {
-  const entries = await readdir(folder, { withFileTypes: true });
-  const isTrace = entries.some((entry) => entry.name === 'metadata');
-  for (const entry of entries) {
-    const isWritten = entry.isDirectory()
-      ? (isTrace && /^(index|\.hw-bridge)$/.test(entry.name)) ||
-        (await isLikeOutput(join(folder, entry.name)))
-      : isTrace || /\.(json|metadata|DS_Store)$/.test(entry.name);
-    if (!isWritten) return false;
-  }
-  return true;
 }

@@ -58,6 +58,11 @@ test('saving tells its progress, replaces nothing unasked, and leaves nothing if
   await assert.rejects(trace.save(join(home, 'a'), { to: 'ctf1' }), /it exists/);
   await trace.save(join(home, 'a'), { to: 'ctf1', overwrite: true });
   assert.match(readFileSync(join(home, 'a/metadata'), 'utf8'), /CTF 1.8/);
+  writeFileSync(join(home, 'a/notes.txt'), 'mine');
+  await assert.rejects(
+    trace.save(join(home, 'a'), { to: 'ctf1', overwrite: true }),
+    /other things/,
+  );
   await assert.rejects(
     trace.save(join(home, 'mine'), { to: 'ctf1', overwrite: true }),
     /other things/,

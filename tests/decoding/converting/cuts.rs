@@ -116,6 +116,13 @@ fn packets_get_their_bounds_and_keep_their_losses() {
     cut.reopen().read_all(Order::Time).problems.iter().for_each(|problem| loss += problem.loss);
     assert_eq!((loss.lost_events, loss.lost_packets), (7, 1));
 
+    let mut late = Selection::default();
+    late.begin = Some(Nanos(1800));
+    let counted =
+        [packet(22, [1800, 1800], [0, 0], &[]), packet(24, [1800, 1800], [3, 1], &events(18..19))]
+            .concat();
+    assert!(convert(&world, Format::Ctf1, &late, 64).file("out/stream").starts_with(&counted));
+
     let damaged = one_stream(&metadata, &packets.concat()[..3 * 64 + 27]);
     let mended = convert(&damaged, Format::Ctf1, &Selection::default(), 64);
     assert!(mended.problems.iter().any(|problem| problem.kind == ProblemKind::Gap));

@@ -237,3 +237,22 @@ fn lines_can_be_removed_and_repeated_in_any_layout() {
         );
     });
 }
+
+#[test]
+fn a_narrow_timestamp_that_is_lowered_moves_the_begin_or_is_told_of() {
+    let times = |timestamps: [u64; 2]| {
+        let context = r#""timestamp_begin": 1040, "timestamp_end": 1060"#;
+        let text = document(context, &timestamps.map(|time| event(time, PAYLOAD)));
+        let (world, problems) = open(text.replace("u64 timestamp;", "u8 timestamp;"));
+        let events = world.read_all(Order::Time).events;
+        (events.iter().map(|event| event.cycles.unwrap()).collect::<Vec<_>>(), problems)
+    };
+    assert_eq!(times([10, 30]), (vec![1034, 1054], Vec::new()));
+    assert_eq!(times([20, 90]), (vec![1044, 1114], Vec::new()));
+    let (wrapped, problems) = times([30, 20]);
+    assert_eq!(wrapped, [1054, 1300]);
+    assert!(
+        problems[0].starts_with("t.json:5:1: this timestamp is narrow and lower"),
+        "{problems:?}"
+    );
+}

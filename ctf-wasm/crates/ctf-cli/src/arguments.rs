@@ -52,7 +52,7 @@ pub enum Command {
 pub struct Input {
     /// A folder or a zip or tar archive, searched for traces at any depth; a metadata file; JSON CTF; or, with --metadata, a stream file
     #[arg(value_name = "TRACE", required = true)]
-    traces: Vec<PathBuf>,
+    pub traces: Vec<PathBuf>,
     /// The metadata for raw stream files
     #[arg(long, value_name = "FILE")]
     metadata: Option<PathBuf>,
@@ -60,7 +60,7 @@ pub struct Input {
     reading: Reading,
     /// The AES key for encrypted packets, as bytes or in hexadecimal
     #[arg(long, value_name = "FILE")]
-    key_file: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
 }
 
 #[derive(Args)]

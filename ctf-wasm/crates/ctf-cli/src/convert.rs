@@ -17,13 +17,15 @@ const VIEWER: Option<&str> = Some(include_str!(env!("CTF_VIEWER_HTML")));
 #[cfg(not(feature = "viewer"))]
 const VIEWER: Option<&str> = None;
 
+// OUT is parsed as the last TRACE, since clap allows no option between the two otherwise.
 #[derive(Args)]
+#[command(
+    override_usage = "ctf convert [OPTIONS] <TRACE>... <OUT> --to <FORMAT>",
+    after_help = "OUT is the file or the folder to write. It appears only once it is whole."
+)]
 pub struct Convert {
     #[command(flatten)]
     input: Input,
-    /// The file or the folder to write. It appears only once it is whole
-    #[arg(value_name = "OUT")]
-    out: PathBuf,
     /// The format to write
     #[arg(long, value_name = "FORMAT", value_parser = formats())]
     to: Format,
@@ -60,7 +62,7 @@ fn formats() -> impl TypedValueParser<Value = Format> {
 }
 
 impl Convert {
-    fn settings(&self) -> Result<Settings, Failure> {
+    fn settings(&self, out: &Path) -> Result<Settings, Failure> {
         let options = [
             (self.packetized_metadata, "--packetized-metadata", &[Format::Ctf1, Format::Ctf2][..]),
             (self.external_metadata, "--external-metadata", &[Format::Json]),
@@ -74,10 +76,16 @@ impl Convert {
                 self.to.name()
             )));
         }
-        let name = self.out.file_name().and_then(|name| name.to_str()).filter(|&name| name != "-");
-        let name = name.ok_or_else(|| {
-            Failure::Usage("OUT must end with the name of a file or a folder, in Unicode".into())
-        })?;
+        let usage = |cause: &str| Failure::Usage(cause.into());
+        let name = match out.file_name().and_then(|name| name.to_str()) {
+            _ if self.input.traces.is_empty() => {
+                return Err(usage("name the output after the trace"));
+            }
+            Some("-") => return Err(usage("the output cannot be standard output; name a file")),
+            name => name.ok_or_else(|| {
+                usage("OUT must end with the name of a file or a folder, in Unicode")
+            })?,
+        };
         let mut settings = Settings::new(self.to, name);
         (settings.packetized_metadata, settings.external_metadata) =
             (self.packetized_metadata, self.external_metadata);
@@ -96,8 +104,9 @@ impl Convert {
     }
 }
 
-pub fn run(convert: &Convert, reporter: &mut Reporter) -> Result<(), Failure> {
-    let (settings, traces) = (convert.settings()?, convert.input.open(reporter)?);
+pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure> {
+    let out = convert.input.traces.pop().unwrap_or_default();
+    let (settings, traces) = (convert.settings(&out)?, convert.input.open(reporter)?);
     if traces.set.problems.iter().any(Conversion::is_stopped_by) {
         return Err(Failure::Other("nothing is written while the JSON has a mistake".into()));
     }
@@ -105,9 +114,12 @@ pub fn run(convert: &Convert, reporter: &mut Reporter) -> Result<(), Failure> {
     let selection = convert.choice.select(&traces, &index, &TimeZone::system, reporter)?;
     let mut conversion = Conversion::new(&index, selection, &settings, fs::READ_BYTES)
         .map_err(|its| convert.refused(its))?;
-    let sources: Vec<_> = traces.set.files.iter().map(|file| Path::new(&file.path)).collect();
+    let listed = traces.set.files.iter().map(|file| Path::new(&file.path));
+    let others =
+        [&convert.rules, &convert.input.key_file].into_iter().flatten().map(PathBuf::as_path);
+    let sources: Vec<_> = listed.chain(traces.paths()).chain(others).collect();
     let mut staging =
-        Staging::new(&convert.out, &conversion, convert.force, &sources).map_err(Failure::Other)?;
+        Staging::new(&out, &conversion, convert.force, &sources).map_err(Failure::Other)?;
     let (mut files, mut progress) = (traces.answerer(), reporter.progress.fraction_listener());
     loop {
         match conversion.step().map_err(|its| convert.refused(its))? {
@@ -119,7 +131,7 @@ pub fn run(convert: &Convert, reporter: &mut Reporter) -> Result<(), Failure> {
             Step::Restart => staging.clear().map_err(Failure::Other)?,
             Step::Problem(problem) => reporter.report(&problem),
             Step::Change(change) => reporter.warn(&change),
-            _ => return staging.finish().map_err(Failure::Other),
+            _ => return staging.finish(&sources).map_err(Failure::Other),
         }
     }
 }

@@ -8,6 +8,7 @@ mod info;
 mod metadata;
 mod print;
 mod progress;
+mod replaceable;
 mod reporter;
 mod staging;
 mod when;
@@ -48,7 +49,7 @@ fn main() -> ExitCode {
         Command::Print(print) => print::run(&print, &mut reporter, out),
         Command::Info { input, json } => info::run(&input, json, &mut reporter, out),
         Command::Check { input } => check::run(&input, &mut reporter, out),
-        Command::Convert(convert) => convert::run(&convert, &mut reporter),
+        Command::Convert(convert) => convert::run(convert, &mut reporter),
         Command::Metadata { trace, to, reading } => {
             metadata::run(&trace, to, reading.dialect, &mut reporter, out)
         }

@@ -1,5 +1,6 @@
 //! Output that takes its name only once it is whole. Until then it is in a hidden folder beside it.
 
+use crate::replaceable::is_like_output;
 use ctf_metadata::Printable;
 use ctf_write::{Conversion, Piece};
 use std::fs::{self, File};
@@ -41,7 +42,7 @@ impl Staging {
         };
         for name in &staging.names {
             let path = staging.parent.join(name);
-            staging.check(&path)?;
+            staging.check(&path, sources)?;
             // A member of an archive is listed under the archive's path.
             let real =
                 |source: &&Path| source.ancestors().find_map(|part| part.canonicalize().ok());
@@ -67,7 +68,7 @@ impl Staging {
     }
 
     /// Refuses a path that may not be replaced.
-    fn check(&self, path: &Path) -> Result<(), String> {
+    fn check(&self, path: &Path, sources: &[&Path]) -> Result<(), String> {
         let Ok(status) = path.symlink_metadata() else { return Ok(()) };
         let is_empty =
             status.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
@@ -77,7 +78,10 @@ impl Staging {
                 "it exists, and is neither a file nor a folder"
             }
             () if !self.may_replace => "it exists; --force replaces it",
-            () if status.is_dir() && !(self.is_folder && is_like_output(path)) => {
+            () if status.is_dir() && !self.is_folder => {
+                "it is a folder, and a file is to be written"
+            }
+            () if status.is_dir() && !is_like_output(path, sources) => {
                 "this folder has other things than a conversion writes, so --force does not replace it"
             }
             () => return Ok(()),
@@ -130,11 +134,11 @@ impl Staging {
     }
 
     /// The first name comes last, so that what it refers to is there.
-    pub fn finish(mut self) -> Result<(), String> {
+    pub fn finish(mut self, sources: &[&Path]) -> Result<(), String> {
         self.last = None;
         let hidden = self.hidden();
         let Some(folder) = hidden.as_ref().map(TempDir::path) else { return Ok(()) };
-        self.names.iter().try_for_each(|name| self.check(&self.parent.join(name)))?;
+        self.names.iter().try_for_each(|name| self.check(&self.parent.join(name), sources))?;
         for name in self.names.iter().rev() {
             let (new, path, old) =
                 (folder.join("new").join(name), self.parent.join(name), folder.join("old"));
@@ -155,22 +159,6 @@ impl Drop for Staging {
         self.last = None;
         self.hidden().take();
     }
-}
-
-/// Whether every file is in a trace's folder, or is of a format that is written in folders.
-fn is_like_output(folder: &Path) -> bool {
-    let is_trace = folder.join("metadata").is_file();
-    let is_written = |entry: fs::DirEntry| {
-        let (path, name) = (entry.path(), entry.file_name());
-        let is_known = path
-            .extension()
-            .is_some_and(|its| ["parquet", "json", "metadata"].iter().any(|known| its == *known));
-        match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            true => is_trace && (name == "index" || name == ".hw-bridge") || is_like_output(&path),
-            false => is_trace || is_known || name == ".DS_Store",
-        }
-    };
-    fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_written)))
 }
 
 fn shown(path: &Path) -> String {

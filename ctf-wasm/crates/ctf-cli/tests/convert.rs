@@ -31,6 +31,7 @@ fn every_form_of_ctf_opens_in_every_command() {
             assert_eq!(ctf(&folder, &format!("{command} {out}")).status, 0, "{command} {out}");
         }
     }
+    assert_eq!(ctf(&folder, "convert e.json e.metadata --to vcd --force").status, 1);
     assert_eq!(names(&folder), ["a", "b", "d.json", "e.json", "e.metadata", "new", "t"]);
     assert_eq!(fs::read(folder.path().join("new/c/stream")).unwrap(), STREAM);
     assert_eq!(ctf(&folder, "print d.json --format cycles").out, "1\n4\n");
@@ -54,7 +55,12 @@ fn nothing_is_replaced_unasked_nor_the_source_or_a_foreign_folder_at_all() {
     fs::create_dir_all(folder.path().join("home/photos")).unwrap();
     fs::write(folder.path().join("home/photos/cat.png"), "").unwrap();
     fs::write(folder.path().join("old.metadata"), "mine").unwrap();
+    assert_eq!(ctf(&folder, "convert t --to ctf1 noted").status, 0);
+    fs::write(folder.path().join("noted/notes"), "mine").unwrap();
     for (arguments, said) in [
+        ("noted --to ctf2 --force", "has other things than a conversion writes"),
+        ("noted --to vcd --force", "it is a folder"),
+        ("noted/notes --to html --rules noted/notes --force", "it holds what is being read"),
         ("old.metadata --to vcd", "old.metadata: it exists; --force replaces it"),
         ("old.json --to json --external-metadata", "old.metadata: it exists"),
         ("home --to ctf1 --force", "has other things than a conversion writes"),
@@ -64,7 +70,7 @@ fn nothing_is_replaced_unasked_nor_the_source_or_a_foreign_folder_at_all() {
         let refused = ctf(&folder, &format!("convert t {arguments}"));
         assert!(refused.status == 1 && refused.err.contains(said), "{}", refused.err);
     }
-    assert_eq!(names(&folder), ["home", "old.metadata", "t"]);
+    assert_eq!(names(&folder), ["home", "noted", "old.metadata", "t"]);
     assert_eq!(fs::read_to_string(folder.path().join("old.metadata")).unwrap(), "mine");
 
     assert_eq!(ctf(&folder, "convert t out --to parquet").status, 0);
@@ -89,6 +95,7 @@ fn damage_is_left_out_with_status_1_and_a_mistake_in_json_stops_it() {
 
     for wrong in [
         "t b",
+        "t --to vcd",
         "t b --to pdf",
         "t b --to vcd --external-metadata",
         "t b --to vcd --filter =",

@@ -4,7 +4,7 @@ use crate::bits::BitWriter;
 use crate::encoder::encode;
 use crate::{Misfit, Tape, Value, event_roots, head_roots};
 use ctf_capture::{Schema, digest};
-use ctf_core::{Bits, Cycles, Role, limits};
+use ctf_core::{Bits, Cycles, Role};
 use ctf_metadata::{Kind, Metadata};
 use num_bigint::{BigInt, Sign};
 
@@ -157,8 +157,7 @@ impl PacketBuilder {
             position.next_multiple_of(schema.program().event_alignment(self.stream as u32).0);
         let end = content.or(total).filter(|&end| end == aligned).unwrap_or(position);
         let least = end.next_multiple_of(8);
-        let most = least + limits::HELD_PACKET_BYTES * 8;
-        let size = content.and(total).filter(|size| (least..=most).contains(size) && size % 8 == 0);
+        let size = content.and(total).filter(|&size| size >= least && size % 8 == 0);
         let size = size.unwrap_or(least);
         for (role, bits) in [(Role::ContentSize, end), (Role::TotalSize, size)] {
             let number = bits.div_ceil(unit);

@@ -32,7 +32,7 @@ pub use reading::{Answerer, READ_BYTES, Reader};
 
 use crate::{Key, Opening, Options, Problem, TraceFiles, TraceSet};
 use ctf_core::limits;
-use files::{Files, Location};
+use files::{Files, Location, Store};
 use listing::{Entry, Found, Lister, refusal, unreadable};
 use std::fs::File;
 use std::io::Read;
@@ -53,6 +53,14 @@ pub struct Traces {
 }
 
 impl Traces {
+    /// The files on disk that are read in place.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.locations.iter().filter_map(|location| match &location.store {
+            Store::Disk(path) => Some(&**path),
+            Store::Scratch(_) => None,
+        })
+    }
+
     pub(super) fn files(&self) -> Files {
         Files::new(self.locations.clone())
     }

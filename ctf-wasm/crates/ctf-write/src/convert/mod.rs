@@ -223,7 +223,7 @@ impl Conversion {
 
     /// How much is done, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        let Some(reader) = &self.reader else { return self.out.drained_share() };
+        let Some(reader) = &self.reader else { return f64::from(self.is_finished) };
         let ((passed, total), passes) = (reader.progress(), self.writer.passes().max(self.passes));
         (f64::from(self.passes - 1) + passed as f64 / total.max(1) as f64) / f64::from(passes)
     }

@@ -142,10 +142,6 @@ impl Outbox {
         self.counts.0 += bytes;
     }
 
-    pub(super) fn drained_share(&self) -> f64 {
-        self.counts.1 as f64 / self.counts.0.max(1) as f64
-    }
-
     #[inline]
     pub(super) fn take(&mut self, is_finished: bool) -> Result<Option<Step>, Refusal> {
         self.is_draining |= is_finished || self.counts.0 - self.counts.1 >= PIECE_BYTES;

@@ -16,6 +16,8 @@ pub(crate) struct BinaryWriter {
     dialect: Option<Target>,
     is_packetized: bool,
     is_cut: bool,
+    /// A bug report wants the files as they are, damage and all, unless they need a key.
+    is_verbatim: bool,
     files: Files,
     /// The tracks that have been started, and the last of them.
     tracks: usize,
@@ -99,7 +101,10 @@ impl BinaryWriter {
         } else {
             settings.name.trim_end_matches(".html")
         };
+        let mut fields = set.traces.iter().flat_map(|trace| &trace.schema.metadata().fields);
+        let has_cipher = fields.any(|field| field.roles.contains(&Role::EncryptionScheme));
         Ok(Self {
+            is_verbatim: dialect.is_none() && !is_cut && !has_cipher,
             layouts: (0..set.traces.len())
                 .map(|trace| Layout::new(set, trace, dialect))
                 .collect::<Result<_, _>>()?,
@@ -116,14 +121,6 @@ impl BinaryWriter {
             tracks: 0,
             repacker: Repacker::new(set.clone(), is_cut),
         })
-    }
-
-    /// A bug report wants the files as they are, damage and all, unless they need a key.
-    fn is_verbatim(&self) -> bool {
-        let fields = self.layouts.iter().flat_map(|layout| &layout.source.metadata().fields);
-        self.dialect.is_none()
-            && !self.is_cut
-            && !{ fields }.any(|field| field.roles.contains(&Role::EncryptionScheme))
     }
 
     fn write_metadata(&self, out: &mut Outbox) {
@@ -170,15 +167,16 @@ impl Writer for BinaryWriter {
         self.write_metadata(out);
         self.files.ids.clear();
         self.tracks = 0;
-        let (set, is_verbatim) = (source.set(), self.is_verbatim());
+        let set = source.set();
         for (stream, place) in set.streams.iter().enumerate() {
             let size = set.files[place.file].size;
-            if is_verbatim || size == 0 && !self.is_cut {
+            if self.is_verbatim || size == 0 && !self.is_cut {
                 let file = self.files.of(Destination { stream, part: 0 }, out);
                 out.copy(file, place.file, 0..size);
             }
         }
-        Ok((!is_verbatim).then(|| source.by_track(1)))
+        // Files that are copied are read too, for their problems.
+        Ok(Some(source.by_track(1)))
     }
 
     fn events(
@@ -187,6 +185,9 @@ impl Writer for BinaryWriter {
         events: &Events<'_>,
         out: &mut Outbox,
     ) -> Result<(), Refusal> {
+        if self.is_verbatim {
+            return Ok(());
+        }
         if self.repacker.stream() != Some(stream) {
             self.finish(false, out);
         }

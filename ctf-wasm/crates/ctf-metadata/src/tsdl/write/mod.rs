@@ -11,6 +11,9 @@ use ctf_core::{ByteOrder, FieldId, Role};
 use std::collections::HashSet;
 use std::fmt::Display;
 
+/// Babeltrace 2.0.4 takes these for strings without looking.
+const TEXT_SETTINGS: [&str; 5] = ["hostname", "domain", "procname", "tracer_name", "trace_name"];
+
 /// `metadata` must be what `adapt` made for CTF 1.8.
 pub(crate) fn to_tsdl(metadata: &Metadata) -> String {
     let mut blocks = vec![
@@ -49,7 +52,11 @@ fn environment(metadata: &Metadata) -> String {
             name.push('_');
         }
         match value {
-            Setting::Integer(number) if i64::try_from(*number).is_ok() => block.with(&name, number),
+            Setting::Integer(number)
+                if i64::try_from(*number).is_ok() && !TEXT_SETTINGS.contains(&&*name) =>
+            {
+                block.with(&name, number)
+            }
             other => block.text(&name, Some(&other.to_string())),
         }
     });

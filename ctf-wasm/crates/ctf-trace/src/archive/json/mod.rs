@@ -3,6 +3,7 @@
 mod packets;
 mod streams;
 mod text;
+mod times;
 mod utf16;
 
 use super::host::{Host, Refusal};

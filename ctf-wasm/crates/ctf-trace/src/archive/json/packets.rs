@@ -2,6 +2,7 @@
 
 use super::streams::Streams;
 use super::text::{Halt, Place, Text};
+use super::times::Times;
 use crate::archive::Member;
 use crate::archive::host::{Host, Refusal};
 use crate::{ProblemKind, Schema};
@@ -50,10 +51,7 @@ struct Open {
     stream: usize,
     /// In its stream.
     offset: u64,
-    begin: Cycles,
-    clock: Cycles,
-    /// Of its earliest and latest events.
-    times: Option<(Cycles, Cycles)>,
+    times: Times,
 }
 
 impl Packets {
@@ -134,6 +132,12 @@ impl Packets {
             }
             Events::Absent if outcome.is_ok() => open = self.open(text, host, keys).await?,
             _ => {}
+        }
+        if let Some(at) =
+            open.as_ref().and_then(|open| open.times.stray).filter(|_| !keys.keeps_times)
+        {
+            let cause = "this timestamp is narrow and lower than the one before, so it counts as a wrap; keep events in the order of time";
+            text.forgive(host, at, cause).await?;
         }
         let misfit = match open {
             Some(open) => self.close(host, open, keys.keeps_times).await?,
@@ -229,9 +233,7 @@ impl Packets {
                 self.report(text, host, (at, &path()), &misfit).await?;
                 continue;
             }
-            let now = self.event.time(metadata, Role::Timestamp, open.clock).unwrap_or(open.clock);
-            let (first, last) = open.times.unwrap_or((now, now));
-            (open.clock, open.times) = (now, Some((first.min(now), last.max(now))));
+            open.times.add(metadata, &self.event, at);
             if let Some(bytes) = self.builder.spill(metadata) {
                 self.streams.append(host, open.stream, &bytes, 0).await?;
             }
@@ -274,14 +276,11 @@ impl Packets {
             self.clocks.get(&(stream, key)).copied().unwrap_or_default(),
             self.streams.all[stream].size,
         );
-        if head.with_role(metadata, Role::Timestamp).any(|cell| !cell.is_pinned) {
-            head.set(metadata, Role::Timestamp, before.0);
-        }
-        let begin = head.time(metadata, Role::Timestamp, before).unwrap_or(before);
+        let times = Times::new(metadata, head, before);
         if let Err(misfit) = self.builder.open(metadata, class) {
             return self.report(text, host, (keys.start, &keys.path), &misfit).await.map(|()| None);
         }
-        Ok(Some(Open { class, key, stream, offset, begin, clock: begin, times: None }))
+        Ok(Some(Open { class, key, stream, offset, times }))
     }
 
     async fn close(
@@ -291,13 +290,10 @@ impl Packets {
         keeps_times: bool,
     ) -> Result<Option<Misfit>, Refusal> {
         let (metadata, head) = (self.schema.metadata(), &mut self.builder.head);
-        let (first, last) = open.times.unwrap_or((open.begin, open.begin));
-        if !keeps_times && !head.covers(metadata, open.begin, (first, last)) {
-            let end = head.time(metadata, Role::EndTimestamp, open.begin).unwrap_or(last);
-            head.set(metadata, Role::Timestamp, open.begin.min(first).0);
-            head.set(metadata, Role::EndTimestamp, end.max(last).0);
+        if !keeps_times {
+            open.times.put_right(metadata, head);
         }
-        let clock = self.builder.clock_after(metadata, open.clock);
+        let clock = self.builder.clock_after(metadata, open.times.clock);
         let closed = match self.builder.close(&self.schema, Padding::Kept) {
             Ok(closed) => closed,
             Err(misfit) => return Ok(Some(misfit)),

@@ -43,11 +43,21 @@ impl Streams {
         host: &mut Host,
         index: usize,
         bytes: &[u8],
-        zeros: u64,
+        mut zeros: u64,
     ) -> Result<(), Refusal> {
-        let (stream, count) = (&mut self.all[index], bytes.len() + zeros as usize);
+        static ZEROS: [u8; 4096] = [0; 4096];
+        self.hold(host, index, bytes).await?;
+        while zeros > 0 {
+            let count = zeros.min(ZEROS.len() as u64);
+            self.hold(host, index, &ZEROS[..count as usize]).await?;
+            zeros -= count;
+        }
+        Ok(())
+    }
+
+    async fn hold(&mut self, host: &mut Host, index: usize, bytes: &[u8]) -> Result<(), Refusal> {
+        let (stream, count) = (&mut self.all[index], bytes.len());
         stream.held.extend_from_slice(bytes);
-        stream.held.resize(stream.held.len() + zeros as usize, 0);
         stream.size += count as u64;
         self.held_bytes += count;
         if self.held_bytes >= HELD_BYTES {

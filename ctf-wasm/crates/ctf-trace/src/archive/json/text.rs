@@ -109,6 +109,21 @@ impl<'a> Text<'a> {
         self.note(host, at, Problem::new(Severity::Error, kind, self.path, cause)).await
     }
 
+    /// Reports what is wrong, but has one meaning.
+    pub async fn forgive(
+        &mut self,
+        host: &mut Host,
+        at: Place,
+        cause: &str,
+    ) -> Result<(), Refusal> {
+        self.note(
+            host,
+            at,
+            Problem::new(Severity::Violation, ProblemKind::Field, self.path, cause.into()),
+        )
+        .await
+    }
+
     /// Reports a mistake in `text`, which stands at `at` and has this path.
     pub fn report_mistake(&mut self, (at, text): (Place, &str), path: &str, mistake: &Mistake<'_>) {
         let offset = (mistake.at.as_ptr() as usize).checked_sub(text.as_ptr() as usize);
@@ -194,12 +209,7 @@ impl<'a> Text<'a> {
             } else {
                 "a comma is missing before this"
             };
-            self.note(
-                host,
-                at,
-                Problem::new(Severity::Violation, ProblemKind::Field, self.path, cause.into()),
-            )
-            .await?;
+            self.forgive(host, at, cause).await?;
         }
         inside.count += 1;
         Ok(!has_ended)
@@ -271,7 +281,12 @@ impl<'a> Text<'a> {
                         (lines.map(<[u8]>::len).sum::<usize>() + error.column()).saturating_sub(1);
                     // A number that ends too soon counts as invalid.
                     if offset + 1 < bytes.len() {
-                        let cause = format!("the JSON cannot be read: {}", cause_of(&error));
+                        let is_bare = [&b"NaN"[..], b"Infinity"]
+                            .iter()
+                            .any(|word| bytes[offset..].starts_with(word));
+                        let advice = if is_bare { "; write it in quotes" } else { "" };
+                        let cause =
+                            format!("the JSON cannot be read: {}{advice}", cause_of(&error));
                         break (at.after(&bytes[..offset.min(bytes.len())]), Some(cause));
                     }
                 }

@@ -19,6 +19,7 @@ impl Repacker {
         let (records, mut index, mut reach) = (events.records(), 0, 1);
         while index < records.len() {
             if self.output.is_none() {
+                self.start_counters(records[index].cycles, with)?;
                 self.open(Some(records[index].cycles), with)?;
             }
             // Looking further after each success costs a sparse filter little, and a dense one less.
@@ -35,6 +36,18 @@ impl Repacker {
             };
             self.note(&event, &rest[..added], with);
             index += added.max(1);
+        }
+        Ok(())
+    }
+
+    /// Babeltrace tells no number for what a stream's first packet has lost, so an empty one leads.
+    fn start_counters<S: Sink>(&mut self, time: Cycles, with: &mut Context<'_, S>) -> Outcome {
+        let is_sized = self.input.as_ref().is_some_and(|input| input.packet.size.is_some());
+        if self.is_cut && is_sized && self.outlets.is_empty() && self.losses.lost_events > 0 {
+            let losses = std::mem::take(&mut self.losses);
+            self.open(Some(time), with)?;
+            self.close(with)?;
+            self.losses = losses;
         }
         Ok(())
     }
