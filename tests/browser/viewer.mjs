@@ -85,10 +85,14 @@ export class Viewer {
   }
 
   /** Waits until the event with this number is in view, and gives what its row says. */
-  row(number) {
-    return this.page.locator(`#event-${number}[aria-busy=false]`).evaluate((row) => {
+  async row(number) {
+    const selector = `#event-${number}[aria-busy=false]`;
+    const cells = await this.page.locator(selector).evaluate((row, wanted) => {
+      // A scroll may have given the element to another event since it was found.
+      if (!row.matches(wanted)) return undefined;
       return Object.fromEntries([...row.cells].map((cell) => [cell.className, cell.textContent]));
-    });
+    }, selector);
+    return cells ?? this.row(number);
   }
 
   /** The numbers of the rows that exist. */
