@@ -2,7 +2,7 @@
 
 use crate::arguments::Input;
 use crate::choice::Choice;
-use crate::staging::Staging;
+use crate::staging::{Order, Staging};
 use crate::{Failure, Reporter};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -121,17 +121,26 @@ pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure>
     let mut staging =
         Staging::new(&out, &conversion, convert.force, &sources).map_err(Failure::Other)?;
     let (mut files, mut progress) = (traces.answerer(), reporter.progress.fraction_listener());
-    loop {
-        match conversion.step().map_err(|its| convert.refused(its))? {
-            Step::Read(request) => {
-                progress(conversion.progress());
-                files.answer(&mut conversion, request);
+    let converted = staging.fill(|orders| {
+        loop {
+            match conversion.step()? {
+                Step::Read(request) => {
+                    progress(conversion.progress());
+                    files.answer(&mut conversion, request);
+                }
+                Step::Write(piece) => {
+                    if orders.send(Order::Write(piece)).is_err() {
+                        return Ok(());
+                    }
+                }
+                // If this is refused, so is the next piece.
+                Step::Restart => _ = orders.send(Order::Clear),
+                Step::Problem(problem) => reporter.report(&problem),
+                Step::Change(change) => reporter.warn(&change),
+                _ => return Ok(()),
             }
-            Step::Write(piece) => staging.write(&piece).map_err(Failure::Other)?,
-            Step::Restart => staging.clear().map_err(Failure::Other)?,
-            Step::Problem(problem) => reporter.report(&problem),
-            Step::Change(change) => reporter.warn(&change),
-            _ => return staging.finish(&sources).map_err(Failure::Other),
         }
-    }
+    });
+    converted.map_err(Failure::Other)?.map_err(|its| convert.refused(its))?;
+    staging.finish(&sources).map_err(Failure::Other)
 }

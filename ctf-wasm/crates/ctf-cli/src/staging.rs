@@ -5,12 +5,22 @@ use ctf_metadata::Printable;
 use ctf_write::{Conversion, Piece};
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 use tempfile::TempDir;
 
 /// The usual status of a program that Ctrl-C has ended.
 const INTERRUPTED: i32 = 130;
+const WAITING_ORDERS: usize = 4;
+
+pub enum Order {
+    Write(Piece),
+    /// Forget all that was written.
+    Clear,
+}
 
 pub struct Staging {
     /// The folder that the output goes in.
@@ -97,7 +107,26 @@ impl Staging {
         format!("{}: cannot be written: {cause}", shown(&self.parent.join(&self.names[0])))
     }
 
-    pub fn clear(&mut self) -> Result<(), String> {
+    /// Carries out on another thread what `produce` orders, since the system can take as long to
+    /// store bytes as a conversion to make them. An order is refused once one has failed.
+    pub fn fill<T>(&mut self, produce: impl FnOnce(SyncSender<Order>) -> T) -> Result<T, String> {
+        let (sender, orders) = sync_channel(WAITING_ORDERS);
+        thread::scope(|scope| {
+            let work = move || {
+                orders.into_iter().try_for_each(|order| match order {
+                    Order::Write(piece) => self.write(&piece),
+                    Order::Clear => self.clear(),
+                })
+            };
+            let writer = thread::Builder::new()
+                .spawn_scoped(scope, work)
+                .map_err(|cause| format!("a thread cannot be started: {cause}"))?;
+            let produced = produce(sender);
+            writer.join().unwrap_or_else(|panic| resume_unwind(panic)).map(|()| produced)
+        })
+    }
+
+    fn clear(&mut self) -> Result<(), String> {
         self.last = None;
         let mut hidden = self.hidden();
         let mut clear = || {
@@ -111,10 +140,11 @@ impl Staging {
         clear().map_err(|cause| self.failure(&cause))
     }
 
-    pub fn write(&mut self, piece: &Piece) -> Result<(), String> {
+    fn write(&mut self, piece: &Piece) -> Result<(), String> {
         let last = self.last.take().filter(|(path, _)| *path == piece.path);
-        let hidden = self.hidden();
+        // The lock is not held while writing, or an interruption could wait for it to the end.
         let open = || {
+            let hidden = self.hidden();
             let path = hidden
                 .as_ref()
                 .ok_or(io::ErrorKind::Interrupted)?
@@ -128,7 +158,6 @@ impl Staging {
             file.seek(SeekFrom::Start(piece.offset))?;
             file.write_all(&piece.bytes).map(|()| file)
         });
-        drop(hidden);
         self.last = Some((piece.path.clone(), written.map_err(|cause| self.failure(&cause))?));
         Ok(())
     }

@@ -105,6 +105,21 @@ fn damage_is_left_out_with_status_1_and_a_mistake_in_json_stops_it() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_is_told_and_leaves_nothing() {
+    let folder = trace(METADATA, STREAM);
+    let script = "trap '' XFSZ; ulimit -f 0; exec \"$0\" convert t out --to ctf1";
+    let run = std::process::Command::new("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_ctf")])
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    let said = String::from_utf8(run.stderr).unwrap();
+    assert!(said.starts_with("error: out: cannot be written: "), "{said}");
+    assert_eq!((run.status.code(), names(&folder)), (Some(1), vec!["t".into()]));
+}
+
 #[test]
 fn text_from_a_trace_stays_text() {
     let hostile = r#""../</script><b> $end \"); evil(\"""#;
