@@ -4,10 +4,12 @@
 SHARED ?= ../shared
 BENCH_EVENTS ?= 10000000
 BENCH_ROUNDS ?= 5
+# More arguments for cargo, when it builds `ctf` and `hw-bridge`.
+PROGRAM_FLAGS ?=
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(TARGET)/release
-PROGRAMS := --package ctf-cli --package hw-bridge --features ctf-cli/viewer
+PROGRAMS := --package ctf-cli --package hw-bridge --features ctf-cli/viewer $(PROGRAM_FLAGS)
 WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
 DEMO := $(TARGET)/demo
 BARE_TARGET := thumbv7m-none-eabi
