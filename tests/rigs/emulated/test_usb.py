@@ -36,7 +36,9 @@ class Usb(unittest.TestCase):
 
     def start(self, link, metadata="metadata"):
         self.guest.run("rm -rf out said")
-        self.guest.run(f"hw-bridge capture --metadata {metadata} -o out {link} 2>said & bridge=$!")
+        # The board's end is descriptor 3. Held over a replug, it would swallow the first command.
+        capture = f"hw-bridge capture --metadata {metadata} -o out {link} 2>said 3>&-"
+        self.guest.run(f"{capture} & bridge=$!")
         self.addCleanup(
             self.guest.attempt, '[ -z "$bridge" ] || { kill -9 $bridge; wait $bridge; }'
         )
