@@ -1,11 +1,13 @@
 import type { Problem } from 'ctf-wasm';
+import type { LiveCapture } from '../live/capture.js';
 import type { InputFile, Source } from '../protocol.js';
 
 /** What the user chose to open. */
 export interface Input {
   readonly name: string;
-  /** Absent if there are only rules, which are then for the trace that is open. */
-  readonly source: Source | undefined;
+  /** With neither of these there are only rules, which are then for the trace that is open. */
+  readonly source?: Source | undefined;
+  readonly live?: LiveCapture;
   /** What could not be listed. */
   readonly problems: readonly Problem[];
   readonly rules?: string | undefined;

@@ -1,0 +1,54 @@
+// A capture that is under way, as the viewer sees it: by `hw-bridge --serve`, or in this browser.
+
+import type { ComponentType } from 'preact';
+
+export interface CapturedFile {
+  readonly name: string;
+  /** It ends with a whole packet or event, and never shrinks. */
+  readonly size: number;
+}
+
+/** One trace. Each restart of the target begins another. */
+export interface Run {
+  /** That of its folder. */
+  readonly name: string;
+  /** With `metadata`, once that is known. */
+  readonly files: readonly CapturedFile[];
+}
+
+export interface CaptureState {
+  readonly link: string;
+  /** Why it ended, as `report.json` says it: `interrupted`, `disconnected`, `failed` and so on. */
+  readonly ending: string | null;
+  readonly bytesPerSecond: number;
+  /** Over all runs. They are `null` where packets have no counter to tell. */
+  readonly lostPackets: number | null;
+  readonly lostEvents: number | null;
+  readonly rejectedBytes: number;
+  /** Why nothing valid comes, or why the capture failed. */
+  readonly advice: string | null;
+  /** The oldest first. */
+  readonly runs: readonly Run[];
+}
+
+/** How the viewer's worker reads a capture. */
+export interface Feed {
+  /** The latest state, as soon as it differs from the last that it gave. */
+  next(): Promise<CaptureState>;
+  /** `run` is an index in the state's runs. The range lies within a size that a state has given. */
+  read(run: number, name: string, offset: number, length: number): Promise<Uint8Array>;
+}
+
+export type FeedAddress = { readonly url: string } | { readonly port: MessagePort };
+
+/** The page's hold on a capture. */
+export interface LiveCapture {
+  /** For one more worker, which may be terminated at any moment. */
+  address(): FeedAddress;
+  /** Ends the capture. It can still be read. */
+  stop(): void;
+  /** The page has opened something else. */
+  close(): void;
+  /** More controls for the capture's bar. */
+  readonly Tools?: ComponentType<{ state: CaptureState }>;
+}
