@@ -24,7 +24,7 @@ module ctf_crossing_fifo #(
   endfunction
 
   reg [7:0] memory[0:(1<<ADDRESS_BITS)-1];
-  reg [ADDRESS_BITS:0] written, written_gray, fetched, fetched_gray;
+  reg [ADDRESS_BITS:0] written, written_gray, fetched, fetched_gray = 0;
   (* ASYNC_REG = "TRUE" *) reg [ADDRESS_BITS:0] written_crossing, written_seen;
   (* ASYNC_REG = "TRUE" *) reg [ADDRESS_BITS:0] fetched_crossing, fetched_seen;
   reg accepting;

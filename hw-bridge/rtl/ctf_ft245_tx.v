@@ -22,8 +22,8 @@ module ctf_ft245_tx (
   assign {ft_rd_n, ft_oe_n, ft_siwu_n} = 3'b111;
 
   // The reset asserts without the chip's clock, so it must come from a flip-flop, free of glitches.
-  reg clean_rst;
-  (* ASYNC_REG = "TRUE" *) reg ft_rst_crossing, ft_rst;
+  reg clean_rst = 1'b1;
+  (* ASYNC_REG = "TRUE" *) reg ft_rst_crossing = 1'b1, ft_rst = 1'b1;
 
   always @(posedge clk) clean_rst <= rst;
 

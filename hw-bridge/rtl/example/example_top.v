@@ -3,7 +3,8 @@
 
 module example_top #(
     parameter integer BAUD = 3000000,
-    parameter integer PAUSE_BITS = 14
+    parameter integer PAUSE_BITS = 14,
+    parameter integer IDLE_CYCLES = 48000
 ) (
     input  wire clk,
     input  wire rst,
@@ -49,7 +50,8 @@ module example_top #(
   always @(posedge clk) under_way <= !rst && stb && !ack && !err;
 
   bus_trace #(
-      .CLOCK_HZ(CLOCK_HZ)
+      .CLOCK_HZ(CLOCK_HZ),
+      .IDLE_CYCLES(IDLE_CYCLES)
   ) trace (
       .clk(clk),
       .rst(rst),
