@@ -2,9 +2,7 @@
 // flip-flops each. The two resets must assert together, and each release in its own domain.
 `default_nettype none
 
-module ctf_crossing_fifo #(
-    parameter integer ADDRESS_BITS = 5
-) (
+module ctf_crossing_fifo (
     input  wire       in_clk,
     input  wire       in_rst,
     input  wire       in_valid,
@@ -17,6 +15,7 @@ module ctf_crossing_fifo #(
     input  wire       out_ready,
     output reg  [7:0] out_data
 );
+  localparam integer ADDRESS_BITS = 5;
   localparam [ADDRESS_BITS:0] ONE_LAP = {2'b11, {ADDRESS_BITS - 1{1'b0}}};
 
   function [ADDRESS_BITS:0] gray(input [ADDRESS_BITS:0] count);

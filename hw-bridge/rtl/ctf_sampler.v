@@ -45,9 +45,12 @@ module ctf_sampler #(
   reg [PROBES-1:0] fired;
   reg running, dropping;
   reg [COUNT_BITS-1:0] just_dropped;
-  reg [47:0] dropped;
-  // The drops of the marker's own cycle take two cycles to reach `dropped`.
-  reg [1:0] marker_delay;
+  // Both counters are in two parts, since one long carry chain would limit the design's clock.
+  reg [11:0] dropped_low;
+  reg [35:0] dropped_high;
+  reg dropped_carry, cycle_carry;
+  // The drops of the marker's own cycle take three cycles to reach `dropped_high`.
+  reg [2:0] marker_delay;
 
   wire marker = gap_waiting && between_packets;
   wire refused = dropping || queue_full;
@@ -61,24 +64,27 @@ module ctf_sampler #(
     row_data <= probe_data;
     // Like the probes, the count is one cycle behind.
     running <= 1'b1;
-    if (running) row_cycle <= row_cycle + 1'b1;
+    if (running) row_cycle[31:0] <= row_cycle[31:0] + 1'b1;
+    cycle_carry <= row_cycle[31:0] == 32'hFFFFFFFE;
+    if (cycle_carry) row_cycle[63:32] <= row_cycle[63:32] + 1'b1;
 
     if (marker) dropping <= 1'b0;
     else if (|fired && queue_full) dropping <= 1'b1;
 
     just_dropped <= refused ? count_ones(fired) : {COUNT_BITS{1'b0}};
-    dropped <= dropped + {{48 - COUNT_BITS{1'b0}}, just_dropped};
-    marker_delay <= {marker_delay[0], marker};
-    if (marker_delay[1]) discarded <= dropped;
+    {dropped_carry, dropped_low} <= {1'b0, dropped_low} + {{13 - COUNT_BITS{1'b0}}, just_dropped};
+    if (dropped_carry) dropped_high <= dropped_high + 1'b1;
+    marker_delay <= {marker_delay[1:0], marker};
+    if (marker_delay[2]) discarded <= {dropped_high, dropped_low};
 
     if (rst) begin
       fired <= 0;
       running <= 1'b0;
-      row_cycle <= 0;
+      {row_cycle, cycle_carry} <= 0;
       // So a marker comes first, and gives readers a count of 0 to take differences from.
       dropping <= 1'b1;
       just_dropped <= 0;
-      dropped <= 0;
+      {dropped_high, dropped_carry, dropped_low} <= 0;
       marker_delay <= 0;
     end
   end

@@ -55,26 +55,45 @@ module ctf_trace_unit #(
   localparam integer RECORD_BYTES = 1 + TIMESTAMP_BITS / 8 + (widest_bits(PROBES) + 7) / 8;
   localparam integer SIZE_BITS = $clog2(PACKET_BYTES) + 1;
 
-  // Verilog-2005 has no $error. A module that does not exist stops every tool, with its name.
+  localparam BAD_PROBES = PROBES < 1 || PROBES > 256;
+  localparam BAD_DATA_BITS = DATA_BITS != (TOTAL_BITS > 0 ? TOTAL_BITS : 1);
+  localparam BAD_TIMESTAMP = TIMESTAMP_BITS < 8 || TIMESTAMP_BITS > 32 || TIMESTAMP_BITS % 8 != 0;
+  localparam SMALL_PACKET = PACKET_BYTES < HEADER_BYTES + RECORD_BYTES;
+  localparam LARGE_PACKET = PACKET_BYTES > 65536;
+  localparam BAD_DEPTH = QUEUE_DEPTH < 2 || (QUEUE_DEPTH & (QUEUE_DEPTH - 1)) != 0;
+  localparam BAD_IDLE = IDLE_CYCLES < 1;
+  localparam BAD_LATENCY = LATENCY_CYCLES < 1;
+  localparam ANY_BAD = BAD_PROBES || BAD_DATA_BITS || BAD_TIMESTAMP || SMALL_PACKET ||
+      LARGE_PACKET || BAD_DEPTH || BAD_IDLE || BAD_LATENCY;
+
   generate
-    if (PROBES < 1 || PROBES > 256) begin : bad_probes
+    // Verilog-2005 has no $error. A module that does not exist stops a tool too, with its name.
+    if (BAD_PROBES) begin : bad_probes
       PROBES_must_be_from_1_to_256 error ();
-    end else if (DATA_BITS != (TOTAL_BITS > 0 ? TOTAL_BITS : 1)) begin : bad_data_bits
+    end
+    if (BAD_DATA_BITS) begin : bad_data_bits
       DATA_BITS_must_be_the_sum_of_PROBE_BITS error ();
-    end else if (TIMESTAMP_BITS < 8 || TIMESTAMP_BITS > 32 || TIMESTAMP_BITS % 8 != 0)
-    begin : bad_timestamp_bits
+    end
+    if (BAD_TIMESTAMP) begin : bad_timestamp
       TIMESTAMP_BITS_must_be_8_16_24_or_32 error ();
-    end else if (PACKET_BYTES < HEADER_BYTES + RECORD_BYTES) begin : small_packet
+    end
+    if (SMALL_PACKET) begin : small_packet
       PACKET_BYTES_must_hold_the_64_byte_header_and_the_largest_event error ();
-    end else if (PACKET_BYTES > 65536) begin : large_packet
+    end
+    if (LARGE_PACKET) begin : large_packet
       PACKET_BYTES_must_be_at_most_65536 error ();
-    end else if (QUEUE_DEPTH < 2 || (QUEUE_DEPTH & (QUEUE_DEPTH - 1)) != 0) begin : bad_queue_depth
+    end
+    if (BAD_DEPTH) begin : bad_depth
       QUEUE_DEPTH_must_be_a_power_of_2_from_2 error ();
-    end else if (IDLE_CYCLES < 1) begin : bad_idle_cycles
+    end
+    if (BAD_IDLE) begin : bad_idle
       IDLE_CYCLES_must_be_at_least_1 error ();
-    end else if (LATENCY_CYCLES < 1) begin : bad_latency_cycles
+    end
+    if (BAD_LATENCY) begin : bad_latency
       LATENCY_CYCLES_must_be_at_least_1 error ();
-    end else begin : pipeline
+    end
+
+    if (!ANY_BAD) begin : pipeline
       wire push, queue_full, queue_empty, gap_waiting, between_packets;
       wire [PROBES-1:0] sampled_fired, row_fired;
       wire [DATA_BITS-1:0] sampled_data, row_data;
