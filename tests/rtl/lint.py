@@ -19,8 +19,8 @@ def main(folder: Path) -> None:
     generate(EXAMPLE / "bus.toml", folder)
     for top in (RTL / "ctf_trace_unit.v", RTL / "ctf_ft245_tx.v", EXAMPLE / "example_top.v"):
         lint(top, folder)
-    lint(BENCHES / "example_bench.v", folder)
-    lint(BENCHES / "ft245_bench.v", folder)
+    for bench in ("example_bench.v", "ft245_bench.v", "uart_bench.v"):
+        lint(BENCHES / bench, folder)
     for link, name in enumerate(DESCRIPTIONS):
         probes = Probes(name)
         probes.write(folder)

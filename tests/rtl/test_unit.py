@@ -171,8 +171,21 @@ class BackPressure(Case):
     def test_every_probe_in_every_cycle_into_the_shortest_queue(self):
         script = Script("many")
         script.fire_all(1500)
-        self.play(script, PACKET_BYTES=256, QUEUE_DEPTH=2)
-        self.assert_accounted_for(script.runs[0])
+        self.play(script, PACKET_BYTES=256, QUEUE_DEPTH=2, IDLE_CYCLES=1500)
+        kept = self.assert_accounted_for(script.runs[0])
+        self.assertGreater(kept[-1].cycle, 700, "a gap must not wait for the idle time")
+
+    def test_a_count_that_carries_in_the_last_cycle_of_its_gap(self):
+        def count_after(stalled_cycles):
+            self.setUp()
+            script = Script("lone")
+            for script.stall_percent, cycles in ((100, stalled_cycles), (0, 600)):
+                script.fire_all(cycles)
+            self.play(script, PACKET_BYTES=66, QUEUE_DEPTH=2)
+            self.assert_accounted_for(script.runs[0])
+            return next(packet.discarded for packet in self.packets if packet.end > stalled_cycles)
+
+        self.assertEqual(count_after(800 + 2**12 - count_after(800)), 2**12)
 
     def test_drops_before_the_first_byte_and_at_the_very_end(self):
         script = Script("lone")
@@ -232,6 +245,7 @@ class Reset(Case):
         self.assertGreater(self.report["received_bytes"], self.report["accepted_bytes"])
         self.assert_read_as(self.trace, whole)
         self.assert_read_as(self.folder / "trace-2", script.runs[1])
+        self.assertEqual(packets(self.folder / "trace-2")[0], self.packets[0])
 
     def test_in_the_middle_of_a_packet(self):
         self.check_restart(450)

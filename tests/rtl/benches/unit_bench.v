@@ -11,8 +11,9 @@ module unit_bench #(
     parameter integer IDLE_CYCLES = 100,
     parameter integer LATENCY_CYCLES = 2000
 );
-  localparam integer BIT_CYCLES = 3, LONGEST_DRAIN = 100000;
+  localparam integer BIT_CYCLES = 3;
   localparam integer QUIET_CYCLES = IDLE_CYCLES + 2 * PACKET_BYTES + 200;
+  localparam integer LONGEST_DRAIN = QUIET_CYCLES + 100000;
 
   reg clk = 1'b0, rst = 1'b1;
   reg [6:0] stall_percent = 0;

@@ -1,4 +1,4 @@
-"""The FT245 adapter alone, between the chip's 60 MHz and clocks that have nothing to do with it."""
+"""The adapters alone."""
 
 import random
 import subprocess
@@ -15,15 +15,29 @@ def setUpModule():
     need("iverilog")
 
 
-class Ft245(unittest.TestCase):
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def simulate(self, bench, **parameters):
+        command = compile_bench(bench, self.folder, parameters)
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, timeout=TIMEOUT)
+        self.assertEqual(result.returncode, 0, result.stdout[-200:])
+        return result.stdout
+
+
+class Uart(Case):
+    def test_a_reset_at_any_moment_spoils_only_the_byte_that_it_cuts(self):
+        self.assertRegex(self.simulate("uart_bench"), rb"\A(ok.?){49}\Z")
+
+
+class Ft245(Case):
+    """Between the chip's 60 MHz and clocks that have nothing to do with it."""
+
     def receive(self, megahertz, **parameters):
-        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        (folder / "source.hex").write_text(SOURCE.hex("\n"))
+        (self.folder / "source.hex").write_text(SOURCE.hex("\n"))
         parameters |= {"BYTES": len(SOURCE), "HALF_PERIOD": round(500_000 / megahertz)}
-        command = compile_bench("ft245_bench", folder, parameters)
-        bench = subprocess.run(command, cwd=folder, capture_output=True, timeout=TIMEOUT)
-        self.assertEqual(bench.returncode, 0, bench.stdout[-200:])
-        return bench.stdout
+        return self.simulate("ft245_bench", **parameters)
 
     def test_no_byte_is_lost_or_doubled(self):
         for megahertz in (11.3, 59.9, 60.1, 247):
