@@ -9,7 +9,9 @@ PROGRAM_FLAGS ?=
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(TARGET)/release
-PROGRAMS := --package ctf-cli --package hw-bridge --features ctf-cli/viewer $(PROGRAM_FLAGS)
+TEST_BIN := $(TARGET)/debug
+RUST_TESTS := cargo test --locked --workspace --exclude ctf-wasm
+PROGRAMS := --package ctf-cli --package hw-bridge --features ctf-cli/viewer,hw-bridge/viewer $(PROGRAM_FLAGS)
 WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
 DEMO := $(TARGET)/demo
 BARE_TARGET := thumbv7m-none-eabi
@@ -26,9 +28,9 @@ endef
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build programs demo test test-rust test-no-alloc lint bench bench-roam check-shared linker
+.PHONY: build programs demo test test-rust test-programs test-no-alloc lint bench bench-roam bench-live check-shared linker
 
-include web.mk rigs.mk
+include web.mk rigs.mk rtl.mk
 
 export CTF_VIEWER_HTML := $(CURDIR)/$(VIEWER)
 
@@ -40,15 +42,19 @@ programs: linker $(VIEWER)
 demo: programs
 	rm -rf $(DEMO)
 	mkdir -p $(DEMO)
-	$(BIN)/hw-bridge simulate --metadata $(DEMO)/metadata --duration 10s --fast | { \
+	$(BIN)/hw-bridge simulate --metadata $(DEMO)/metadata --duration 15min | { \
 		read -r port && \
-		$(BIN)/hw-bridge capture --serial "$$port" --metadata $(DEMO)/metadata -o $(DEMO)/trace; }
-	$(SERVE_TRACE) $(DEMO)/trace
+		$(BIN)/hw-bridge capture --serial "$$port" --metadata $(DEMO)/metadata -o $(DEMO)/trace \
+			--serve --rules fixtures/sample.toml; }
 
 test: test-no-alloc test-rust web-test
 
 test-rust: linker
-	cargo test --locked --workspace --exclude ctf-wasm
+	$(RUST_TESTS)
+
+# `ctf` and `hw-bridge`, as the Rust tests build them.
+test-programs: linker
+	$(RUST_TESTS) --no-run --quiet
 
 # It fails as soon as anything in the decoder's core uses `alloc` or `std`.
 test-no-alloc: | $(BARE_STD)
@@ -74,6 +80,9 @@ bench: programs $(WORKLOADS)/hand-loop
 # The large workloads take 7 GB of disk.
 bench-roam: $(VIEWER) $(TARGET)/workloads-1000000/hand-loop $(TARGET)/workloads-100000000/hand-loop
 	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/viewer.py $(dir $(filter %/hand-loop,$^))
+
+bench-live: programs $(TARGET)/workloads-100000000/hand-loop
+	BIN=$(BIN) BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/live.py $(TARGET)/workloads-100000000/barectf-fixed
 
 check-shared: programs $(NPM_TARBALL) | $(SHARED)/conformance
 	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv

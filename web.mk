@@ -4,8 +4,6 @@ CHROMIUM ?= $(firstword $(foreach name,chromium chromium-browser google-chrome,$
 CHROMEDRIVER ?= $(shell command -v chromedriver)
 export CHROMIUM
 
-# Serves the viewer with a trace open: `$(SERVE_TRACE) DIR`. It needs $(VIEWER).
-SERVE_TRACE := node dist/ctf-wasm.js view
 VIEWER := dist/viewer.html
 NPM_TARBALL := dist/ctf-wasm-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' package.json).tgz
 
@@ -37,12 +35,12 @@ web-test-wasm: $(BINDGEN) | $(WASM_STD)
 web-test-npm: $(NPM_TARBALL)
 	node --test --test-reporter=spec tests/npm/*.test.mjs
 
-web-test-browser: $(VIEWER) $(NPM_TARBALL) $(BINDGEN)
+web-test-browser: $(VIEWER) $(NPM_TARBALL) $(BINDGEN) test-programs
 ifneq ($(and $(shell command -v '$(CHROMIUM)'),$(shell command -v '$(CHROMEDRIVER)')),)
 	node tests/browser/webdriver.mjs > .tools/webdriver.json
 	WASM_BINDGEN_USE_BROWSER=1 CHROMEDRIVER='$(CHROMEDRIVER)' \
 		WASM_BINDGEN_TEST_WEBDRIVER_JSON='$(CURDIR)/.tools/webdriver.json' $(WASM_TEST)
-	node --test --test-reporter=spec --test-concurrency=1 tests/browser/*.test.mjs
+	BIN=$(TEST_BIN) node --test --test-reporter=spec --test-concurrency=1 tests/browser/*.test.mjs
 else
 	@echo '*** $(if $(filter true,$(CI)),FAILED,SKIPPED): the browser tests need Chromium and chromedriver.' \
 		'Install them as root (Debian: apt-get install chromium chromium-driver),' \
@@ -87,5 +85,5 @@ $(NPM_PACKAGE): $(WASM_BOUND) $(NODE_MODULES) package.json tsconfig.base.json \
 $(NPM_TARBALL): $(VIEWER) $(wildcard docs/*.md README.md LICENSE*)
 	npm pack --ignore-scripts --loglevel warn --pack-destination $(@D)
 
-$(VIEWER): $(NPM_PACKAGE) www/build.mjs www/tsconfig.json fixtures/sample.tar.xz $(shell find www/src www/server -type f)
+$(VIEWER): $(NPM_PACKAGE) www/build.mjs www/tsconfig.json $(wildcard fixtures/sample.*) $(shell find www/src www/server -type f)
 	node www/build.mjs

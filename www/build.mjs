@@ -30,7 +30,7 @@ const worker = await bundle('src/worker/main.ts', {
   define: { 'import.meta.url': 'undefined' },
 });
 const script = await bundle('src/main.tsx', {
-  loader: { '.xz': 'binary' },
+  loader: { '.xz': 'binary', '.toml': 'text' },
   define: { WORKER_SOURCE: JSON.stringify(worker) },
 });
 const style = await bundle('src/style.css');

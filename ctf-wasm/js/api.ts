@@ -3,7 +3,7 @@
 import type { ColumnOptions, Table } from './column-types.js';
 import type { Converted, ConvertOptions, Saved, SaveOptions } from './convert-types.js';
 import type { TraceMetadata } from './metadata-types.js';
-import type { Global } from './source-types.js';
+import type { Global, OpenOptions } from './source-types.js';
 import type { Statistics, StatisticsOptions } from './statistics-types.js';
 
 /** Lets `using` close it, if the caller's types know of `using`. */
@@ -46,6 +46,12 @@ export interface EventOptions extends Selection, WorkOptions, ProblemOptions {
   /** By time (the default), backwards, a whole packet at a time, or one stream after another. */
   readonly order?: 'time' | 'reverse' | 'packet' | 'stream' | undefined;
 }
+
+export interface FollowOptions
+  extends Selection,
+    ProblemOptions,
+    Pick<WorkOptions, 'signal'>,
+    Pick<OpenOptions, 'dialect' | 'key' | 'metadata' | 'wasm'> {}
 
 /** One or more traces, merged by time. Calls may overlap. Once it is closed, they fail. */
 export type Trace = Closable & {

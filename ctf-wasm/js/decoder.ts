@@ -29,28 +29,53 @@ function free(job: Freeable | undefined): void {
 
 const NO_METADATA = "there is no file named `metadata`; open the whole of a trace's folder";
 
+type Reading = Pick<OpenOptions, 'dialect' | 'key'>;
+
+/** The order settles ties between traces, and directories are listed in no fixed order. */
+function sorted({ files }: Listing): SourceFile[] {
+  return files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+function pathsAndSizes(files: readonly SourceFile[]): [string[], Float64Array] {
+  return [files.map((file) => file.path), Float64Array.from(files, (file) => file.size)];
+}
+
+/** One that has read all that it needs. */
+async function openerOf(
+  listing: Listing,
+  { dialect, key }: Reading,
+  earlier?: Traces,
+): Promise<Opener> {
+  const files = sorted(listing);
+  const fresh = (
+    listing.metadata
+      ? Opener.ofStreams(...pathsAndSizes(files), files.indexOf(listing.metadata))
+      : new Opener(...pathsAndSizes(files))
+  ).configure(dialect, bytesOf(key));
+  const opener = earlier ? fresh.after(earlier) : fresh;
+  for (let request = opener.request(); request; request = opener.request()) {
+    opener.fill(await answer(request, files));
+  }
+  return opener;
+}
+
 export class Decoder {
-  readonly files: readonly SourceFile[];
-  readonly contents: Contents;
+  files: readonly SourceFile[];
+  /** Another object once a growing trace has other streams or classes. */
+  contents: Contents;
+  /** How often a growing trace has settled further. It is undefined for one that does not grow. */
+  settlements: number | undefined;
+  readonly #reading: Reading;
   #traces: Traces | undefined;
   #listing: Listing | undefined;
   /** Held weakly, so that the job of an abandoned iterator or cursor is collected with it. */
   readonly #jobs = new Set<WeakRef<Freeable>>();
+  /** For jobs that began before the files were numbered anew. */
+  readonly #formerFiles = new WeakMap<object, readonly SourceFile[]>();
 
-  static async open(listing: Listing, { dialect, key }: OpenOptions): Promise<Decoder> {
-    // The order settles ties between traces, and directories are listed in no fixed order.
-    const files = listing.files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-    const sizes = Float64Array.from(files, (file) => file.size);
-    const paths = files.map((file) => file.path);
-    const opener = (
-      listing.metadata
-        ? Opener.ofStreams(paths, sizes, files.indexOf(listing.metadata))
-        : new Opener(paths, sizes)
-    ).configure(dialect, bytesOf(key));
-    for (let request = opener.request(); request; request = opener.request()) {
-      opener.fill(await answer(request, files));
-    }
-    const decoder = new Decoder(opener.finish(), files, listing.problems);
+  static async open(listing: Listing, reading: Reading): Promise<Decoder> {
+    const opener = await openerOf(listing, reading);
+    const decoder = new Decoder(opener.finish(), listing, reading);
     const { traces, problems } = decoder.contents;
     if (traces.length > 0) {
       decoder.#listing = listing;
@@ -63,11 +88,59 @@ export class Decoder {
     throw withMetadataTexts(new TraceError(error, problems), texts);
   }
 
-  private constructor(traces: Traces, files: readonly SourceFile[], problems: readonly Problem[]) {
+  /** One that has no files until it grows. */
+  static empty(reading: Reading): Decoder {
+    const traces = new Opener(...pathsAndSizes([])).finish();
+    return new Decoder(traces, { files: [], problems: [] }, reading);
+  }
+
+  private constructor(traces: Traces, listing: Listing, reading: Reading) {
     const contents: Contents = traces.contents();
     this.#traces = traces;
+    this.#reading = reading;
+    this.files = sorted(listing);
+    this.contents = { ...contents, problems: [...contents.problems, ...listing.problems] };
+  }
+
+  /** Goes on with the files as they are now. If it `isLast`, they are taken for whole. */
+  async grow(listing: Listing, isLast: boolean): Promise<void> {
+    const files = sorted(listing);
+    const isAsItWas = ({ path, size }: SourceFile, index: number) =>
+      this.files[index]?.path === path && this.files[index].size === size;
+    this.settlements ??= 0;
+    if (!isLast && files.length === this.files.length && files.every(isAsItWas)) return;
+    if (isLast || !this.assertOpen().resize(...pathsAndSizes(files))) {
+      const opener = await openerOf(listing, this.#reading, isLast ? undefined : this.assertOpen());
+      const isSame = this.assertOpen().adopt(opener);
+      const contents: Contents = this.assertOpen().contents();
+      if (isSame) Object.assign(this.contents, { problems: contents.problems });
+      else this.#renumber(contents);
+    }
     this.files = files;
-    this.contents = { ...contents, problems: [...contents.problems, ...problems] };
+  }
+
+  /** Once the index is complete, lets the jobs that follow read further. Says whether they may. */
+  settle(isLast: boolean): boolean {
+    const isFurther = this.assertOpen().settle(performance.now(), isLast);
+    this.settlements = (this.settlements ?? 0) + Number(isFurther);
+    return isFurther;
+  }
+
+  filesOf(job: object): readonly SourceFile[] {
+    return this.#formerFiles.get(job) ?? this.files;
+  }
+
+  /** Says that a job has gone over to the files as they are now. */
+  renew(job: object): void {
+    this.#formerFiles.delete(job);
+  }
+
+  #renumber(contents: Contents): void {
+    for (const reference of this.#jobs) {
+      const job = reference.deref();
+      if (job) this.#formerFiles.set(job, this.filesOf(job));
+    }
+    this.contents = contents;
   }
 
   get isOpen(): boolean {

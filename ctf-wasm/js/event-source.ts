@@ -3,6 +3,7 @@
 import type { EventOptions, Fields } from './api.js';
 import type { Decoder } from './decoder.js';
 import { EventReader, type Origin, type ScopeReader, type TraceEvent } from './event-reader.js';
+import { withFilterErrors } from './filter-error.js';
 import { type Choice, type Cursor, Status, type Traces } from './generated/bindings.js';
 import type { Conditions } from './selection.js';
 import { Tape } from './tape.js';
@@ -45,7 +46,9 @@ export function originsOf(
 export class EventSource<Scope> {
   readonly #work: Work;
   readonly #job: Cursor;
-  readonly #reader: EventReader<Scope>;
+  readonly #scopeReader: ScopeReader<Scope>;
+  #reader: EventReader<Scope>;
+  #contents: Decoder['contents'];
   /** Of the last step, until what it left has been dealt with. */
   #status: Status | undefined;
   #tape: Tape | undefined;
@@ -58,14 +61,24 @@ export class EventSource<Scope> {
     keepsMarks = false,
   ) {
     const { decoder } = work;
-    const origins = originsOf(decoder, (trace, eventClass) =>
-      work.check().shape(trace, eventClass),
-    );
     this.#work = work;
-    this.#reader = new EventReader(origins, scopeReader);
+    this.#scopeReader = scopeReader;
+    [this.#reader, this.#contents] = [this.#newReader(), decoder.contents];
     this.#job = decoder.start(
       chosen(conditions, (traces, choice) => traces.cursor(order, choice, keepsMarks)),
     );
+  }
+
+  /** Once it has given all, goes on to where a growing trace has settled. */
+  follow(conditions: Conditions): void {
+    const { decoder } = this.#work;
+    if (this.#contents !== decoder.contents)
+      [this.#reader, this.#contents] = [this.#newReader(), decoder.contents];
+    withFilterErrors(() =>
+      chosen(conditions, (traces, choice) => this.#job.follow(traces, choice))(this.#work.check()),
+    );
+    decoder.renew(this.#job);
+    this.#status = undefined;
   }
 
   /** The next events, of which there is at least one, until there are no more. */
@@ -111,6 +124,14 @@ export class EventSource<Scope> {
 
   close(): void {
     this.#work.decoder.stop(this.#job);
+  }
+
+  #newReader(): EventReader<Scope> {
+    const work = this.#work;
+    const origins = originsOf(work.decoder, (trace, eventClass) =>
+      work.check().shape(trace, eventClass),
+    );
+    return new EventReader(origins, this.#scopeReader);
   }
 }
 

@@ -1,13 +1,14 @@
 // The entry point for browsers and bundlers. Its declarations serve Node too.
 
-import type { Trace } from './api.js';
+import type { FollowOptions, Trace, TraceEvent } from './api.js';
 import { blobStore } from './blob-store.js';
 import { openDevice } from './device.js';
 import { deviceStream } from './device-stream.js';
 import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
+import { follow } from './follow.js';
 import type { Host } from './host.js';
 import { open } from './open.js';
-import type { OpenOptions, TraceSource } from './source-types.js';
+import type { Address, OpenOptions, TraceSource } from './source-types.js';
 import { urlPlace } from './url-place.js';
 
 export type * from './api.js';
@@ -43,6 +44,17 @@ const browser: Host = {
  */
 export function openTrace(source: TraceSource, options: OpenOptions = {}): Promise<Trace> {
   return open(browser, source, options);
+}
+
+/**
+ * In Node, gives the events of a folder as they are written, until the capture of `hw-bridge` into it
+ * ends, or else for ever. The folder need not exist yet.
+ */
+export function followTrace(
+  path: Address,
+  options: FollowOptions = {},
+): AsyncIterableIterator<TraceEvent> {
+  return follow(browser, path, options);
 }
 
 /**

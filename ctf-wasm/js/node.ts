@@ -3,14 +3,15 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Trace } from './api.js';
+import type { FollowOptions, Trace, TraceEvent } from './api.js';
 import { openDevice } from './device.js';
 import { deviceStream } from './device-stream.js';
 import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
 import { pathPlace } from './file-system.js';
+import { follow } from './follow.js';
 import type { Host } from './host.js';
 import { open } from './open.js';
-import type { OpenOptions, TraceSource } from './source-types.js';
+import type { Address, OpenOptions, TraceSource } from './source-types.js';
 import { stage } from './staged-output.js';
 import { temporaryStore } from './temporary-store.js';
 import { urlPlace } from './url-place.js';
@@ -38,6 +39,13 @@ const node: Host = {
 
 export function openTrace(source: TraceSource, options: OpenOptions = {}): Promise<Trace> {
   return open(node, source, options);
+}
+
+export function followTrace(
+  path: Address,
+  options: FollowOptions = {},
+): AsyncIterableIterator<TraceEvent> {
+  return follow(node, path, options);
 }
 
 export function createDecoder(options: DeviceOptions = {}): Promise<DeviceDecoder> {

@@ -9,16 +9,26 @@ import type { Work } from './work.js';
 
 export type StartWork = (options: WorkOptions) => Work;
 
-export class PendingJob<Started extends Job & { free(): void }> implements Pending {
+interface Follower extends Job {
+  follow(traces: Traces): void;
+  isDisordered(): boolean;
+  free(): void;
+}
+
+export class PendingJob<Started extends Follower> implements Pending {
   protected readonly startWork: StartWork;
   readonly #decoder: Decoder;
   #job: Started | undefined;
+  readonly #contents: Decoder['contents'];
+  #settlements: number | undefined;
   #isFinished = false;
 
   constructor(startWork: StartWork, start: (traces: Traces) => Started) {
     this.startWork = startWork;
     this.#decoder = startWork({}).decoder;
     this.#job = this.#decoder.start(start);
+    this.#contents = this.#decoder.contents;
+    this.#goOn();
   }
 
   protected get job(): Started {
@@ -35,6 +45,18 @@ export class PendingJob<Started extends Job & { free(): void }> implements Pendi
     return this.#isFinished ? 1 : this.job.progress();
   }
 
+  get isOutdated(): boolean {
+    return this.#contents !== this.#decoder.contents;
+  }
+
+  get isDisordered(): boolean {
+    return this.job.isDisordered();
+  }
+
+  follow(): boolean {
+    return this.#isFinished && !this.isOutdated && this.#goOn();
+  }
+
   advance(milliseconds = Infinity, options: WorkOptions = {}): Promise<void> {
     const deadline = performance.now() + milliseconds;
     return this.advanceUntil(() => performance.now() >= deadline, options);
@@ -43,6 +65,13 @@ export class PendingJob<Started extends Job & { free(): void }> implements Pendi
   close(): void {
     if (this.#job) this.#decoder.stop(this.#job);
     this.#job = undefined;
+  }
+
+  #goOn(): boolean {
+    if (this.#settlements === this.#decoder.settlements) return false;
+    [this.#settlements, this.#isFinished] = [this.#decoder.settlements, false];
+    this.job.follow(this.#decoder.assertOpen());
+    return true;
   }
 
   protected async advanceUntil(isEnough: () => boolean, options: WorkOptions): Promise<void> {

@@ -50,6 +50,12 @@ export interface Pending {
   readonly isFinished: boolean;
   /** From 0 to 1. */
   readonly progress: number;
+  /** Whether the trace has gained streams or classes since it began. It then cannot go on. */
+  readonly isOutdated: boolean;
+  /** Whether it has met an event that belongs before others that it had passed. */
+  readonly isDisordered: boolean;
+  /** If it is finished, takes on what has settled since. Says whether there was any. */
+  follow(): boolean;
   advance(milliseconds?: number, options?: WorkOptions): Promise<void>;
   close(): void;
 }
@@ -68,6 +74,8 @@ export interface Totals extends Omit<Summary, 'classes' | 'streams'> {
   /** From 0 to 1. */
   readonly progress: number;
   readonly isComplete: boolean;
+  /** Of the files. */
+  readonly bytes: number;
 }
 
 /** A range of time in equal parts. */
@@ -89,11 +97,19 @@ export interface LossMap {
 export interface Queries {
   /** The metadata and stream files. */
   readonly files: readonly (RangeReader & { readonly path: string })[];
+  readonly bytes: number;
+  /** Those that opening found. */
+  readonly problems: readonly Problem[];
   /** What each trace's metadata is written in. */
   readonly dialects: readonly string[];
   readonly streamCount: number;
   /** What times all events, unless there are several. */
   readonly clock: { readonly frequency: bigint; readonly offsetNs: bigint } | undefined;
+  readonly isIndexed: boolean;
+  /** Goes on with the files as they are now. Says whether they have other streams or classes. */
+  grow(files: Readonly<Record<string, RangeReader>>, isLast: boolean): Promise<boolean>;
+  /** Once what it has grown by is indexed, lets matches and analyses follow. */
+  settle(isLast: boolean): void;
   /** Builds the index, and gives the totals now and then, and at the end. */
   index(options?: WorkOptions): AsyncIterableIterator<Totals>;
   /** The events numbered from `first` up to `end`, which is not included. */

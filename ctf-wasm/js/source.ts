@@ -120,7 +120,11 @@ function distinct(roots: readonly Root[]): Root[] {
   });
 }
 
-async function findMetadata(host: Host, session: Session, metadata: unknown): Promise<SourceFile> {
+export async function findMetadata(
+  host: Host,
+  session: Session,
+  metadata: unknown,
+): Promise<SourceFile> {
   if (isFileBytes(metadata)) return loneFile(metadata, 'metadata');
   if (!isAddress(metadata) || String(metadata).includes('\n')) {
     throw new TypeError('`metadata` is a path, a URL, a Blob or bytes; text needs a TextEncoder');

@@ -1,6 +1,7 @@
 // Answers the queries of `ctf-wasm/unstable`.
 
 import { RunningAnalysis } from './analysis.js';
+import { toSourceFile } from './contents.js';
 import { countEvents, type Findings } from './counts.js';
 import type { Decoder } from './decoder.js';
 import { chosen, markOfNumber } from './event-source.js';
@@ -16,15 +17,21 @@ import type { StartWork } from './pending-job.js';
 import type { Plot, Queries } from './queries.js';
 import { readRows } from './rows.js';
 import { conditionsOf, filterWarnings } from './selection.js';
+import type { SourceFile } from './source.js';
 
 const TOTALS_INTERVAL_MS = 200;
 
 export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
-  const { traces, streams } = decoder.contents;
-  const used = new Set([
-    ...traces.map((trace) => trace.metadataFile),
-    ...streams.map((stream) => stream.file),
-  ]);
+  function usedFiles(): SourceFile[] {
+    const { traces, streams } = decoder.contents;
+    const used = new Set([
+      ...traces.map((trace) => trace.metadataFile),
+      ...streams.map((stream) => stream.file),
+    ]);
+    return decoder.files.filter((_, index) => used.has(index));
+  }
+
+  const bytes = () => usedFiles().reduce((sum, file) => sum + file.size, 0);
 
   async function draw<Result>(
     plot: Plot,
@@ -35,10 +42,33 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
   }
 
   return {
-    files: decoder.files.filter((_, index) => used.has(index)),
-    dialects: traces.map((trace) => trace.dialect),
-    streamCount: streams.length,
-    clock: decoder.assertOpen().onlyClock(),
+    get files() {
+      return usedFiles();
+    },
+    get bytes() {
+      return bytes();
+    },
+    get problems() {
+      return decoder.contents.problems;
+    },
+    get dialects() {
+      return decoder.contents.traces.map((trace) => trace.dialect);
+    },
+    get streamCount() {
+      return decoder.contents.streams.length;
+    },
+    get clock() {
+      return decoder.assertOpen().onlyClock();
+    },
+    get isIndexed() {
+      return decoder.assertOpen().covers(Infinity);
+    },
+    async grow(files, isLast) {
+      const { contents } = decoder;
+      await decoder.grow({ files: Object.entries(files).map(toSourceFile), problems: [] }, isLast);
+      return decoder.contents !== contents;
+    },
+    settle: (isLast) => void decoder.settle(isLast),
     async *index(options = {}) {
       const work = startWork(options);
       for (let isComplete = false; !isComplete; ) {
@@ -46,7 +76,12 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
         const opened = work.check();
         const { streams: _, ...totals }: Findings = opened.findings();
         isComplete = opened.covers(Infinity);
-        yield { ...totals, progress: isComplete ? 1 : opened.progress(), isComplete };
+        yield {
+          ...totals,
+          progress: isComplete ? 1 : opened.progress(),
+          isComplete,
+          bytes: bytes(),
+        };
       }
     },
     async rows(first, end, options = {}) {

@@ -132,7 +132,7 @@ async function feed(decoder: Decoder, job: Job, isWanted: () => boolean): Promis
     endReading(job);
     return false;
   }
-  const bytes = await answer(request, decoder.files, job);
+  const bytes = await answer(request, decoder.filesOf(job), job);
   if (decoder.isOpen && isWanted()) job.fill(bytes);
   return true;
 }

@@ -75,6 +75,17 @@ impl Traces {
 
 #[wasm_bindgen]
 impl Analyser {
+    /// Goes on to where `traces` have settled. They have the streams and the classes that they had.
+    pub fn follow(&mut self, traces: &Traces) {
+        self.0.follow(&traces.settled.index, traces.settled.horizon);
+    }
+
+    /// Whether an event has come too late for its place.
+    #[wasm_bindgen(js_name = isDisordered)]
+    pub fn is_disordered(&self) -> bool {
+        self.0.is_disordered()
+    }
+
     /// What is doubtful in the rules.
     pub fn warnings(&self) -> Result<JsValue, JsValue> {
         to_js(&self.0.warnings().iter().map(Mistake::from).collect::<Vec<_>>())

@@ -1,6 +1,6 @@
 //! Writing events on a tape, a bounded batch at a time.
 
-use crate::exchange::Status;
+use crate::exchange::{READ_BYTES, Status};
 use crate::plan::Plan;
 use crate::run::{Run, driven_by_run};
 use crate::tape::{Tape, oversized};
@@ -64,6 +64,13 @@ impl Cursor {
             }
         }
         Status::Ready
+    }
+
+    /// Goes on in time order, with the events that have not come out, to where `traces` have settled.
+    pub fn follow(&mut self, traces: &Traces, choice: &Choice) {
+        let settled = &traces.settled;
+        self.run.reader.follow(&settled.index, choice.0.clone(), settled.horizon, READ_BYTES);
+        self.plans = traces.plans.clone();
     }
 
     /// Passes over at most this many events, and leaves the tape as it is.

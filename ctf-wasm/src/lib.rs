@@ -14,6 +14,7 @@ mod description;
 mod exchange;
 mod feed;
 mod findings;
+mod growth;
 #[cfg(target_arch = "wasm32")]
 mod headroom;
 mod import;

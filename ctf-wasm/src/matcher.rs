@@ -23,6 +23,17 @@ impl Traces {
 
 #[wasm_bindgen]
 impl Matcher {
+    /// Goes on to where `traces` have settled. They have the streams and the classes that they had.
+    pub fn follow(&mut self, traces: &Traces) {
+        self.0.follow(&traces.settled.index, traces.settled.horizon);
+    }
+
+    /// Whether an event has come too late for its place.
+    #[wasm_bindgen(js_name = isDisordered)]
+    pub fn is_disordered(&self) -> bool {
+        self.0.is_disordered()
+    }
+
     /// The matches found so far.
     pub fn count(&self) -> f64 {
         self.0.count() as f64

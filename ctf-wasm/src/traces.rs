@@ -1,6 +1,7 @@
 //! Opening traces, and what their metadata tells.
 
 use crate::exchange::{self, ProblemRecord, READ_BYTES, ReadRequest, to_js};
+use crate::growth::Settled;
 use crate::import::file_infos;
 use crate::plan::Plan;
 use crate::shape::ClassShape;
@@ -38,6 +39,11 @@ impl Opener {
         Ok(Self(self.0.with_options(exchange::options(dialect, key)?)))
     }
 
+    /// Says that the files are those of `earlier`, and still being written.
+    pub fn after(self, earlier: &Traces) -> Self {
+        Self(self.0.after(Some(earlier.set.clone())))
+    }
+
     /// The next range to read, until there is none.
     pub fn request(&mut self) -> Option<ReadRequest> {
         self.0.request().map(ReadRequest::from)
@@ -60,6 +66,7 @@ pub struct Traces {
     pub(crate) set: Arc<TraceSet>,
     pub(crate) plans: Rc<[Plan]>,
     pub(crate) indexer: Indexer,
+    pub(crate) settled: Settled,
 }
 
 impl Traces {
@@ -74,7 +81,13 @@ impl From<TraceSet> for Traces {
     fn from(set: TraceSet) -> Self {
         let plans = set.traces.iter().map(|trace| Plan::new(trace.schema.metadata())).collect();
         let set = Arc::new(set);
-        Self { indexer: Indexer::new(Index::new(set.clone()), READ_BYTES), set, plans }
+        let index = Index::new(set.clone());
+        Self {
+            indexer: Indexer::new(index.clone(), READ_BYTES),
+            settled: Settled::nothing(index),
+            set,
+            plans,
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod capture;
 mod link;
 mod list;
+mod serve;
 mod simulate;
 
 use clap::Parser;

@@ -2,8 +2,8 @@
 //
 // Each time runs from the page's own event to the frame that shows the result.
 
-import { existsSync, readFileSync } from 'node:fs';
 import { launch, Viewer } from '../browser/viewer.mjs';
+import { watchMemory } from './memory.mjs';
 
 /** Zooming in stops at about this many events in view. */
 const FEWEST_EVENTS = 200;
@@ -42,27 +42,6 @@ async function timed(page, type, act, ...selectors) {
   );
   await act();
   return page.evaluate(() => globalThis.times);
-}
-
-/**
- * Follows the process that has the page and its worker. Its own memory is what it does not share with
- * the browser's files. The result gives the peaks so far, in megabytes.
- */
-async function watchMemory(browser) {
-  const session = await browser.newBrowserCDPSession();
-  const { processInfo } = await session.send('SystemInfo.getProcessInfo');
-  const peaks = { own: 0, resident: 0 };
-  const sample = () => {
-    for (const { id } of processInfo.filter(({ type }) => type === 'renderer')) {
-      const status = existsSync(`/proc/${id}`) ? readFileSync(`/proc/${id}/status`, 'utf8') : '';
-      const size = (name) => ((RegExp(`${name}:\\s*(\\d+)`).exec(status)?.[1] ?? 0) * 1024) / 1e6;
-      peaks.own = Math.max(peaks.own, size('RssAnon') + size('RssShmem'));
-      peaks.resident = Math.max(peaks.resident, size('VmHWM'));
-    }
-    return { ...peaks };
-  };
-  setInterval(sample, 50).unref();
-  return sample;
 }
 
 /** At each zoom, from the whole trace down, it pans and jumps to a far place. */

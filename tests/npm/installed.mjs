@@ -19,6 +19,7 @@ execFileSync('npm', ['install', '--offline', '--no-audit', '--loglevel=error', t
 
 export const {
   openTrace,
+  followTrace,
   createDecoder,
   createDecoderStream,
   toJSON,

@@ -11,3 +11,8 @@ declare module 'ctf-wasm/ctf.wasm' {
   const bytes: Uint8Array;
   export default bytes;
 }
+
+declare module '*.toml' {
+  const text: string;
+  export default text;
+}

@@ -1,7 +1,16 @@
 // The page's end of a worker, which has one trace open.
 
 import { fileProblem } from 'ctf-wasm/unstable';
-import type { Answer, Question, Source, Status, ToPage, Topic, ToWorker } from './protocol.js';
+import type {
+  Answer,
+  LiveSource,
+  Question,
+  Source,
+  Status,
+  ToPage,
+  Topic,
+  ToWorker,
+} from './protocol.js';
 
 const workerUrl = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }));
 
@@ -13,7 +22,7 @@ export class Client {
   readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
   #lastId = 0;
 
-  constructor(source: Source, onStatus: (status: Status) => void) {
+  constructor(source: Source | LiveSource, onStatus: (status: Status) => void) {
     spare = undefined;
     this.#worker.onerror = ({ message }) => {
       const problems = [fileProblem('', message || 'the decoder could not start')];
@@ -26,7 +35,10 @@ export class Client {
       if ('error' in data) waiting?.reject(new Error(data.error));
       else waiting?.resolve(data.answer);
     };
-    this.#send({ open: source });
+    this.#send(
+      { open: source },
+      'live' in source && 'port' in source.live ? [source.live.port] : [],
+    );
   }
 
   ask<Name extends Topic>(
@@ -46,7 +58,7 @@ export class Client {
     this.#worker.terminate();
   }
 
-  #send(message: ToWorker): void {
-    this.#worker.postMessage(message);
+  #send(message: ToWorker, handedOver: Transferable[] = []): void {
+    this.#worker.postMessage(message, handedOver);
   }
 }

@@ -13,6 +13,7 @@ import type {
   Totals,
   Word,
 } from 'ctf-wasm/unstable';
+import type { CaptureState, FeedAddress } from './live/capture.js';
 
 /** A file on the server that the page came from. */
 export interface ServedFile {
@@ -29,6 +30,12 @@ export type Source = (
 ) & {
   readonly metadata?: string | undefined;
 };
+
+/** One run of a capture: the one with this index, or else the newest. */
+export interface LiveSource {
+  readonly live: FeedAddress;
+  readonly run?: number | undefined;
+}
 
 export interface TimeRange {
   readonly beginNs: bigint;
@@ -78,6 +85,8 @@ export interface Status {
   /** Of the export that is under way. */
   readonly exported?: number;
   readonly isPaused?: boolean;
+  /** What the trace is a run of. */
+  readonly capture?: { readonly state: CaptureState; readonly run: number };
 }
 
 /** Which events the table lists, and which it only marks. */
@@ -175,7 +184,7 @@ export type Question<Name extends Topic> = Questions[Name][0];
 export type Answer<Name extends Topic> = Questions[Name][1];
 
 export type ToWorker =
-  | { readonly open: Source }
+  | { readonly open: Source | LiveSource }
   | { readonly id: number; readonly topic: Topic; readonly question: unknown }
   | { readonly abort: number };
 

@@ -1,6 +1,6 @@
 //! The options of `hw-bridge capture`.
 
-use crate::link;
+use crate::{link, serve};
 use bytesize::ByteSize;
 use clap::Args;
 use ctf_capture::Framing;
@@ -55,6 +55,8 @@ pub struct Arguments {
 
     #[command(flatten)]
     pub link: link::Arguments,
+    #[command(flatten)]
+    pub serve: serve::Arguments,
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {

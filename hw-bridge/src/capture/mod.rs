@@ -14,9 +14,11 @@ mod stream_file;
 mod watch;
 
 pub use arguments::Arguments;
+pub use report::Ending;
 
 use crate::link::Pump;
 use crate::say;
+use crate::serve::Server;
 use anyhow::{Context, Result, bail, ensure};
 use ctf_capture::Capture;
 use ctf_metadata::{Dialect, Metadata, Severity};
@@ -36,12 +38,30 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let capture =
         capture.unwrap_or_default().with_key(key).keeping_undecodable(arguments.keep_undecodable);
     Directory::check(&arguments.output, arguments.force)?;
-    let interrupted = Arc::new(AtomicBool::new(false));
-    let flag = interrupted.clone();
-    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed))
-        .context("cannot catch Ctrl-C")?;
+    // A signal ends the server too, and the viewer's button only the capture.
+    let flags = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
+    let [interrupted, quits] = flags.clone();
+    ctrlc::set_handler(move || {
+        flags.iter().rev().for_each(|flag| flag.store(true, Ordering::SeqCst))
+    })
+    .context("cannot catch Ctrl-C")?;
 
-    let (pump, facts) = Pump::start(&arguments.link, &interrupted)?;
+    let server = Server::start(&arguments.serve, interrupted.clone())?;
+    let outcome = run_session(arguments, capture, metadata, server.clone(), &interrupted);
+    if let Some(server) = server {
+        server.finish(outcome.as_ref().err(), &quits);
+    }
+    outcome
+}
+
+fn run_session(
+    arguments: &Arguments,
+    capture: Capture,
+    metadata: Option<(Metadata, Vec<u8>)>,
+    server: Option<Server>,
+    interrupted: &AtomicBool,
+) -> Result<()> {
+    let (pump, facts) = Pump::start(&arguments.link, interrupted)?;
     if let Some((input, recording)) = facts.file.as_ref().zip(arguments.record.as_ref()) {
         ensure!(
             input.canonicalize().ok() != recording.canonicalize().ok(),
@@ -57,8 +77,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let hint = if facts.is_live { "; Ctrl-C ends it" } else { "" };
     say(format_args!("Capturing from {} into {}{hint}", facts.name, arguments.output.display()));
-    let mut session = Session::new(arguments, facts, recorder, capture, keeper);
-    let ending = Watch::new(&pump, &mut session, arguments).run(&interrupted);
+    let mut session = Session::new(arguments, facts, recorder, capture, keeper, server);
+    let ending = Watch::new(&pump, &mut session, arguments).run(interrupted);
     drop(pump);
     session.finish(ending)
 }

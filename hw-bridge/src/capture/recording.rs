@@ -14,6 +14,8 @@ pub enum Mark {
     /// The host's time since 1970.
     Time(Duration),
     Silence(Duration),
+    /// A pause, too short for a silence, just where a packet ends.
+    Lull,
     /// The link lost bytes.
     Cut,
 }
@@ -62,6 +64,7 @@ impl Recorder {
         let (time, name) = match mark {
             Mark::Silence(time) => (time, "silence"),
             Mark::Time(time) => (time, "time"),
+            Mark::Lull => (Duration::ZERO, "lull"),
             Mark::Cut => (Duration::ZERO, "cut"),
         };
         let written = writeln!(self.marks, "{}\t{}\t{name}", self.offset, time.as_nanos());
@@ -118,6 +121,7 @@ fn parse(line: &str) -> Option<(u64, Mark)> {
     let mark = match cells.next()? {
         "time" => Mark::Time(time),
         "silence" => Mark::Silence(time),
+        "lull" => Mark::Lull,
         "cut" => Mark::Cut,
         _ => return None,
     };

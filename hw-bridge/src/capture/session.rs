@@ -5,6 +5,7 @@ use super::recording::{Mark, Recorder, Replay};
 use super::report::{Count, Ending};
 use super::{Arguments, advice};
 use crate::link::Facts;
+use crate::serve::{Server, State};
 use anyhow::{Result, bail, ensure};
 use ctf_capture::{Capture, Deframer, counted, diagnose};
 
@@ -25,6 +26,11 @@ pub struct Session<'a> {
     sample: Vec<u8>,
     /// Whether a silence has been marked, with no bytes since.
     is_silent: bool,
+    server: Option<Server>,
+    /// Of the last second.
+    pub bytes_per_second: f64,
+    /// What was last said about nothing valid coming.
+    pub given_advice: Option<String>,
 }
 
 impl<'a> Session<'a> {
@@ -34,6 +40,7 @@ impl<'a> Session<'a> {
         recorder: Option<Recorder>,
         capture: Capture,
         keeper: Keeper,
+        server: Option<Server>,
     ) -> Self {
         keeper.directory.append(RESERVE.0, &vec![0; RESERVE.1]);
         Self {
@@ -46,6 +53,9 @@ impl<'a> Session<'a> {
             keeper,
             sample: Vec::new(),
             is_silent: false,
+            server,
+            bytes_per_second: 0.0,
+            given_advice: None,
         }
     }
 
@@ -77,6 +87,9 @@ impl<'a> Session<'a> {
         if matches!(mark, Mark::Silence(_)) && std::mem::replace(&mut self.is_silent, true) {
             return;
         }
+        if mark == Mark::Lull && !self.capture.is_awaiting_sequel() {
+            return;
+        }
         if let Some(recorder) = &mut self.recorder {
             self.keeper.check(recorder.mark(mark));
         }
@@ -84,6 +97,7 @@ impl<'a> Session<'a> {
         match mark {
             Mark::Time(time) => self.capture.mark(time, false, sink),
             Mark::Silence(time) => self.capture.mark(time, true, sink),
+            Mark::Lull => self.capture.lull(sink),
             Mark::Cut => {
                 self.deframer.reset();
                 self.capture.cut(sink);
@@ -106,6 +120,22 @@ impl<'a> Session<'a> {
             self.keeper.check(recorder.flush());
         }
         self.keeper.flush();
+        self.publish();
+    }
+
+    fn publish(&self) {
+        let Some(server) = &self.server else { return };
+        let report = &self.keeper.report;
+        server.publish(State {
+            link: report.link.clone(),
+            ending: report.ending,
+            bytes_per_second: self.bytes_per_second.round(),
+            lost_packets: report.lost_packets,
+            lost_events: report.lost_events,
+            rejected_bytes: report.rejected(),
+            advice: self.given_advice.clone().filter(|_| report.accepted_bytes == 0),
+            runs: self.keeper.store.runs(),
+        });
     }
 
     /// The likely reason why nothing valid has come.
@@ -152,6 +182,7 @@ impl<'a> Session<'a> {
             bail!("nothing arrived from {}. {advice}", self.facts.name);
         }
         self.close_accounts(*ending.as_ref().unwrap_or(&Ending::Failed));
+        self.publish();
         let written = self.write_report();
         crate::say(&self.keeper.report);
         let ending = written.and(ending)?;

@@ -5,10 +5,12 @@ use super::directory::Directory;
 use super::guard::Guard;
 use super::report::{Count, StreamReport, TraceReport};
 use super::stream_file::StreamFile;
+use crate::serve::{File, Run};
 use anyhow::Result;
 use ctf_capture::{Accepted, StreamKey};
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const ARRIVALS: &str = "arrivals.tsv";
@@ -24,6 +26,7 @@ struct Trace {
     /// Each with the time of its last line in the arrivals.
     streams: BTreeMap<StreamKey, (StreamFile, Option<Duration>)>,
     arrivals: String,
+    metadata_bytes: u64,
 }
 
 pub struct Store {
@@ -45,7 +48,12 @@ pub struct Store {
 
 impl Trace {
     fn new(directory: Directory) -> Self {
-        Self { directory, streams: BTreeMap::new(), arrivals: "host_ns\tstream\tcycles\n".into() }
+        Self {
+            directory,
+            streams: BTreeMap::new(),
+            arrivals: "host_ns\tstream\tcycles\n".into(),
+            metadata_bytes: 0,
+        }
     }
 }
 
@@ -91,7 +99,8 @@ impl Store {
         let mut ended = std::mem::replace(&mut self.trace, next);
         ended.streams.values_mut().for_each(|(file, _)| file.release_memory());
         self.earlier.push(ended);
-        self.write_metadata().map(|()| Some(&self.trace.directory))
+        self.write_metadata()?;
+        Ok(Some(&self.trace.directory))
     }
 
     pub fn write(&mut self, stream: StreamKey, bytes: &[u8], count: Count) -> Result<()> {
@@ -121,7 +130,7 @@ impl Store {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        let Trace { directory, streams, arrivals } = &mut self.trace;
+        let Trace { directory, streams, arrivals, .. } = &mut self.trace;
         if !arrivals.is_empty() && streams.values().any(|(_, last)| last.is_some()) {
             directory.append(ARRIVALS, std::mem::take(arrivals).as_bytes());
         }
@@ -153,9 +162,31 @@ impl Store {
         self.earlier.iter().chain([&self.trace]).map(trace).collect()
     }
 
-    fn write_metadata(&self) -> Result<()> {
-        let directory = &self.trace.directory;
-        directory.replace(&directory.path().join("metadata"), &self.metadata)
+    /// The files that are on the disk.
+    pub fn runs(&self) -> Vec<Run> {
+        let name =
+            |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into();
+        let run = |trace: &Trace| {
+            let streams = trace.streams.values().flat_map(|(file, _)| file.on_disk());
+            let files =
+                [(PathBuf::from("metadata"), trace.metadata_bytes)].into_iter().chain(streams);
+            Run {
+                directory: trace.directory.path().into(),
+                name: name(trace.directory.path()),
+                files: files
+                    .filter(|(_, size)| *size > 0)
+                    .map(|(path, size)| File { name: name(&path), size })
+                    .collect(),
+            }
+        };
+        self.earlier.iter().chain([&self.trace]).map(run).collect()
+    }
+
+    fn write_metadata(&mut self) -> Result<()> {
+        let Trace { directory, metadata_bytes, .. } = &mut self.trace;
+        directory.replace(&directory.path().join("metadata"), &self.metadata)?;
+        *metadata_bytes = self.metadata.len() as u64;
+        Ok(())
     }
 
     /// For a flight recorder: starts a part when the last is full, and forgets the oldest ones.

@@ -29,6 +29,11 @@ impl StreamFile {
         self.parts.iter().map(|(_, count)| *count).sum()
     }
 
+    /// The path and the size of each part that is on the disk.
+    pub fn on_disk(&self) -> impl Iterator<Item = (PathBuf, u64)> {
+        self.parts.iter().map(|(part, count)| (self.part_path(*part), count.bytes))
+    }
+
     pub fn add(&mut self, bytes: &[u8], count: Count) {
         self.pending.extend_from_slice(bytes);
         self.pieces.push(count);
@@ -96,7 +101,9 @@ impl StreamFile {
             }
             Ok(())
         };
-        join().with_context(|| format!("cannot join the parts of {}", self.path.display()))
+        join().with_context(|| format!("cannot join the parts of {}", self.path.display()))?;
+        self.parts = [(None, self.written())].into();
+        Ok(())
     }
 
     fn part_path(&self, part: Option<u64>) -> PathBuf {

@@ -10,8 +10,12 @@ use ctf_capture::{Ordered, Reorderer, counted};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-/// After this long with no bytes, the link is silent. Packets also reach the disk this often.
+/// After this long with no bytes, the link is silent.
 const TICK: Duration = Duration::from_millis(100);
+/// After this long with no bytes, a whole packet waits no more for the next.
+const LULL: Duration = Duration::from_millis(4);
+/// Packets reach the disk, and so whoever follows them, this often and at each lull.
+const FLUSH: Duration = Duration::from_millis(10);
 const SECOND: Duration = Duration::from_secs(1);
 /// How long to wait for something valid before saying why none may have come.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -56,13 +60,14 @@ impl<'a, 's> Watch<'a, 's> {
 
     /// Runs until the capture ends, and says why it did.
     pub fn run(mut self, interrupted: &AtomicBool) -> Result<Ending> {
-        let mut asked = None;
+        let (mut asked, mut is_flowing) = (None, false);
         let ending = loop {
             if asked.is_none() {
                 asked = self.reason_to_end(interrupted).inspect(|_| self.pump.stop());
             }
-            match self.pump.next(if asked.is_some() { 20 * TICK } else { TICK }) {
+            match self.pump.next(if is_flowing { LULL } else { TICK }) {
                 Arrival::Bytes(buffer, count, when) => {
+                    is_flowing = true;
                     self.receive(&buffer[..count], when);
                     self.pump.recycle(buffer);
                 }
@@ -86,6 +91,12 @@ impl<'a, 's> Watch<'a, 's> {
                     self.warn(&format!("the link is gone ({cause}); waiting for it to come back"));
                 }
                 Arrival::Reconnected => self.session.keeper.console.say("The link is back"),
+                Arrival::Silence if asked.is_none() && std::mem::take(&mut is_flowing) => {
+                    if self.session.facts.is_live {
+                        self.session.mark(Mark::Lull);
+                    }
+                    self.flush(Instant::now());
+                }
                 Arrival::Silence if asked.is_none() => {
                     self.reorder(|reorderer, _, sink| reorderer.release_all(sink));
                     self.mark(Mark::Silence, Instant::now());
@@ -177,13 +188,17 @@ impl<'a, 's> Watch<'a, 's> {
         if report.accepted_bytes + report.metadata_bytes > self.alive.1 {
             self.alive = (now, report.accepted_bytes + report.metadata_bytes);
         }
-        if now >= self.flushed + TICK {
-            self.flushed = now;
-            self.session.flush();
+        if now >= self.flushed + FLUSH {
+            self.flush(now);
         }
         if now >= self.reviewed.0 + SECOND {
             self.review(now);
         }
+    }
+
+    fn flush(&mut self, now: Instant) {
+        self.flushed = now;
+        self.session.flush();
     }
 
     fn review(&mut self, now: Instant) {
@@ -192,7 +207,7 @@ impl<'a, 's> Watch<'a, 's> {
         let carried = keeper.report.received_bytes - keeper.report.framing_bytes;
         let rate =
             carried.saturating_sub(self.reviewed.1) as f64 / (now - self.reviewed.0).as_secs_f64();
-        self.reviewed = (now, carried);
+        (self.reviewed, self.session.bytes_per_second) = ((now, carried), rate);
         keeper.console.status(elapsed, rate, &keeper.report);
         // A USB serial port ignores its baud rate, and can far exceed it.
         let load = self.session.facts.bytes_per_second.map_or(0.0, |most| rate / most);
@@ -214,6 +229,7 @@ impl<'a, 's> Watch<'a, 's> {
                 .keeper
                 .console
                 .say(format_args!("warning: nothing valid has come yet. {advice}"));
+            self.session.given_advice = Some(advice);
         }
         // The streams' own writes will tell of a full disk.
         self.session.write_report().ok();

@@ -14,6 +14,7 @@ mod udp;
 pub mod usb;
 mod waiting;
 
+pub use address::Address;
 pub use arguments::Arguments;
 pub use pump::{Arrival, Facts, Pump};
 

@@ -42,7 +42,9 @@ export function ownPage(): string {
   page.lang = document.documentElement.lang;
   page.append(document.head.cloneNode(true), document.body.cloneNode(true));
   page.querySelector('#app')?.replaceChildren();
-  for (const element of page.querySelectorAll(`${PIECES}, ${END}, meta[name="trace-listing"]`)) {
+  for (const element of page.querySelectorAll(
+    `${PIECES}, ${END}, meta[name="trace-listing"], meta[name="live-capture"]`,
+  )) {
     element.remove();
   }
   return `<!doctype html>\n${page.outerHTML}\n`;

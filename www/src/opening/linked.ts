@@ -3,6 +3,7 @@
 import type { Problem } from 'ctf-wasm';
 import { fileProblem } from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
+import SAMPLE_RULES from '../../../fixtures/sample.toml';
 import type { Input } from './input.js';
 
 interface ServedListing {
@@ -14,22 +15,6 @@ interface ServedListing {
 }
 
 const SAMPLE_NAME = 'Sample: a motor controller';
-const SAMPLE_RULES = `# Threads and interrupts need no rules. These add a span and two plots.
-
-[[span]]
-name = "sample to motor"
-begin = 'name == adc_sample'
-end = 'name == motor_update'
-open = false
-
-[[plot]]
-field = "millivolts"
-
-[[plot]]
-name = "motor"
-when = 'name == motor_update'
-field = "state"
-`;
 
 export function sampleInput(): Input {
   const file = new File([SAMPLE], 'sample.tar.xz');
@@ -61,8 +46,20 @@ export function urlInput(fragment: URLSearchParams): Promise<Input> | undefined 
 
 /** The trace that the page's server names in it, if any. */
 export function servedInput(): Promise<Input> | undefined {
-  const tag = document.querySelector<HTMLMetaElement>('meta[name="trace-listing"]');
-  return tag ? fetchListing(new URL(tag.content, location.href)) : undefined;
+  const [listing, capture] = ['trace-listing', 'live-capture'].map((name) => {
+    const tag = document.querySelector<HTMLMetaElement>(`meta[name="${name}"]`);
+    return tag && new URL(tag.content, location.href);
+  });
+  return listing ? fetchListing(listing) : capture ? fetchCapture(capture.href) : undefined;
+}
+
+async function fetchCapture(url: string): Promise<Input> {
+  const response = await fetch(`${url}rules`);
+  if (!response.ok) throw new Error(await response.text());
+  // If the bridge has gone, the worker finds that out and says so.
+  const stop = () => void fetch(`${url}stop`, { method: 'POST' }).catch(() => undefined);
+  const live = { address: () => ({ url }), stop, close() {} };
+  return { name: 'Live capture', live, problems: [], rules: await response.text() };
 }
 
 async function fetchListing(address: URL): Promise<Input> {

@@ -4,8 +4,11 @@ import type { ClassName, ThreadFigures } from 'ctf-wasm';
 import { counted, formatCount, formatLosses, formatRate } from '../format.js';
 import { useDesk } from '../state/desk.js';
 import { useAnswer } from '../state/use-answer.js';
+import { useCalm } from '../state/use-calm.js';
 import { FigureTable, Link, Share } from './figure-table.js';
 import { SpanTable } from './span-figures.js';
+
+const LIVE_INTERVAL_MS = 1000;
 
 export function StatisticsPanel() {
   const { client, status, view, axis, change, jump, jumpToInstance } = useDesk();
@@ -16,9 +19,18 @@ export function StatisticsPanel() {
   const main = status.analyses?.find(({ isMain }) => isMain);
   const isSeen =
     main?.isFinished || (range && main?.reachedNs !== undefined && main.reachedNs > range.endNs);
+  const growth = useCalm(status.capture && !range && totals?.events, LIVE_INTERVAL_MS);
   const { value, isFresh, error } = useAnswer(
     (signal) => client.ask('figures', range, signal),
-    [range?.beginNs, range?.endNs, totals?.isComplete, status.isPaused, main?.serial, isSeen],
+    [
+      range?.beginNs,
+      range?.endNs,
+      totals?.isComplete,
+      status.isPaused,
+      main?.serial,
+      isSeen,
+      growth,
+    ],
   );
   const { counts, statistics } = value ?? {};
   const whole = totals?.endNs === undefined ? 0 : Number(totals.endNs - (totals.beginNs ?? 0n));

@@ -3,11 +3,12 @@
 import { fileProblem, messageOf } from 'ctf-wasm/unstable';
 import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Client } from '../client.js';
+import { AwaitingEvents } from '../live/capture-bar.js';
 import { embeddedInput } from '../opening/embedded.js';
 import type { Input } from '../opening/input.js';
 import { sampleInput, servedInput, urlInput } from '../opening/linked.js';
 import { useDrop } from '../opening/use-drop.js';
-import type { Status } from '../protocol.js';
+import type { LiveSource, Source, Status } from '../protocol.js';
 import type { Change } from '../state/desk.js';
 import { currentFragment, sourceIn, viewIn, writeFragment } from '../state/fragment.js';
 import { FRESH_VIEW, type View } from '../state/view.js';
@@ -26,9 +27,18 @@ interface Session {
   /** What in the fragment names the trace. */
   readonly link: readonly [string, string][];
   readonly input?: Input;
-  readonly client?: Client;
+  readonly client?: Client | undefined;
   readonly status: Status;
   readonly view: View;
+}
+
+/** What is open or opening, ahead of the next render. */
+interface Latest {
+  serial: number;
+  client?: Client | undefined;
+  input?: Input | undefined;
+  /** Dropped with no trace open, for the next. */
+  rules: string;
 }
 
 function freshView({ rules = '' }: Input): View {
@@ -37,10 +47,7 @@ function freshView({ rules = '' }: Input): View {
 
 export function App() {
   const [session, setSession] = useState<Session>();
-  const latest = useRef<{ serial: number; client?: Client | undefined; rules: string }>({
-    serial: 0,
-    rules: '',
-  }).current;
+  const latest = useRef<Latest>({ serial: 0, rules: '' }).current;
 
   const change: Change = useCallback(
     (next) =>
@@ -56,16 +63,53 @@ export function App() {
 
   const close = useCallback(() => {
     latest.client?.close();
-    [latest.client, latest.serial] = [undefined, latest.serial + 1];
+    latest.input?.live?.close();
+    [latest.client, latest.input, latest.serial] = [undefined, undefined, latest.serial + 1];
     setSession(undefined);
   }, [latest]);
+
+  const connect = useCallback(
+    (source: Source | LiveSource) => {
+      latest.client?.close();
+      const client: Client = new Client(source, (status) =>
+        setSession((old) =>
+          old?.client === client ? { ...old, status: { ...old.status, ...status } } : old,
+        ),
+      );
+      latest.client = client;
+      return client;
+    },
+    [latest],
+  );
+
+  /** Another run of the capture that is open. Its times are its own. */
+  const openRun = useCallback(
+    (run: number) => {
+      const live = latest.input?.live?.address();
+      const client = live && connect({ live, run });
+      const place = { window: undefined, selection: undefined, cursor: undefined };
+      setSession((old) => {
+        if (!old?.status.capture || !client) return old;
+        const { state } = old.status.capture;
+        const view = { ...old.view, ...place, isFollowing: run === state.runs.length - 1 };
+        return {
+          ...old,
+          serial: ++latest.serial,
+          client,
+          view,
+          status: { capture: { state, run } },
+        };
+      });
+    },
+    [latest, connect],
+  );
 
   const open = useCallback(
     async (pending: Promise<Input> | Input, link: Session['link'] = []) => {
       const asked = ++latest.serial;
       const outcome = await Promise.resolve(pending).catch((cause: unknown) => messageOf(cause));
       if (asked !== latest.serial) return;
-      if (typeof outcome !== 'string' && !outcome.source) {
+      if (typeof outcome !== 'string' && !outcome.source && !outcome.live) {
         latest.rules = outcome.rules ?? '';
         return change({ rules: latest.rules, tab: 'rules' });
       }
@@ -82,15 +126,18 @@ export function App() {
         rules: outcome.rules ?? latest.rules,
         ...(isSameLink && viewIn(fragment, outcome.name)),
       };
-      const onStatus = (status: Status) =>
-        setSession((old) =>
-          old?.serial === serial ? { ...old, status: { ...old.status, ...status } } : old,
-        );
-      latest.rules = '';
-      latest.client = outcome.source && new Client(outcome.source, onStatus);
-      setSession({ serial, link, input: outcome, client: latest.client, status: {}, view });
+      const source = outcome.live ? { live: outcome.live.address() } : outcome.source;
+      [latest.rules, latest.input] = ['', outcome];
+      setSession({
+        serial,
+        link,
+        input: outcome,
+        client: source && connect(source),
+        status: {},
+        view,
+      });
     },
-    [latest, change, close],
+    [latest, change, close, connect],
   );
 
   const openSample = () => open(sampleInput(), [['sample', '']]);
@@ -117,7 +164,13 @@ export function App() {
   }, [open]);
 
   const { serial, link, input, client, status = {}, view = FRESH_VIEW } = session ?? {};
-  const { opened, failure } = status;
+  const { opened, failure, capture } = status;
+  const newestRun = (capture?.state.runs.length ?? 0) - 1;
+  const isBehind = capture !== undefined && view.isFollowing && capture.run < newestRun;
+
+  useLayoutEffect(() => {
+    if (isBehind) openRun(newestRun);
+  }, [isBehind, newestRun, openRun]);
 
   useLayoutEffect(() => {
     document.title = input?.name ? `${input.name} – ${TITLE}` : TITLE;
@@ -137,13 +190,19 @@ export function App() {
           {...{ input, client, view, change }}
           status={{ ...status, opened }}
           onInput={open}
+          onRun={openRun}
         />
       ) : (
         <>
           <Header title={input?.name || TITLE} onInput={session && open} />
           {!session && <Welcome onInput={open} onSample={openSample} />}
           {failure && <Failed failure={failure} input={input} onInput={open} />}
-          {session && !failure && <Opening progress={status.unpacked} onCancel={close} />}
+          {input?.live && capture && !failure && (
+            <AwaitingEvents {...capture} capture={input.live} onRun={openRun} />
+          )}
+          {session && !capture && !failure && (
+            <Opening progress={status.unpacked} onCancel={close} />
+          )}
         </>
       )}
       {isDropHeld && <div class="drop-hint">Drop to open</div>}

@@ -37,8 +37,14 @@ export function Header({ title, onInput, onHelp, tools, children }: HeaderProps)
 
 export function Summary() {
   const { opened, totals } = useDesk().status;
-  const { dialects, streamCount, bytes, head } = opened;
-  const { events = head.length, beginNs, endNs, isComplete = false } = totals ?? {};
+  const { dialects, streamCount, head } = opened;
+  const {
+    events = head.length,
+    beginNs,
+    endNs,
+    isComplete = false,
+    bytes = opened.bytes,
+  } = totals ?? {};
   const facts = [
     counted(events, 'event') + (isComplete ? '' : ' so far'),
     beginNs !== undefined && endNs !== undefined && formatDuration(endNs - beginNs),

@@ -1,7 +1,7 @@
 // The keys that work anywhere outside a text box, and the list of them.
 
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { panned, zoomed } from '../state/axis.js';
+import { panned } from '../state/axis.js';
 import type { Desk } from '../state/desk.js';
 import { between, TABS, TIME_MODES } from '../state/view.js';
 import { pointerShare } from '../timeline/gestures.js';
@@ -16,10 +16,10 @@ interface Binding {
   act?(desk: Desk, index: number): void;
 }
 
-function zoom({ moveWindow, window, cursorTime = NaN }: Desk, index: number): void {
+function zoom({ zoom, window, cursorTime = NaN }: Desk, index: number): void {
   const atCursor = (cursorTime - window.begin) / (window.end - window.begin);
   const share = pointerShare() ?? (atCursor >= 0 && atCursor <= 1 ? atCursor : 0.5);
-  moveWindow((old) => zoomed(old, index % 2 ? ZOOM_STEP : 1 / ZOOM_STEP, share));
+  zoom(index % 2 ? ZOOM_STEP : 1 / ZOOM_STEP, share);
 }
 
 function placeMarker({ cursorTime, view: { selection }, change, say }: Desk, index: number): void {
@@ -80,6 +80,12 @@ const BINDINGS: readonly Binding[] = [
     keys: ['1', '2', '3', '4', '5'],
     does: 'Go to a tab',
     act: (desk, index) => desk.change({ tab: TABS[index] }),
+  },
+  {
+    keys: ['f'],
+    does: 'In a live capture: follow the newest events, or pause',
+    act: ({ status, change, isFollowing }) =>
+      status.capture && change({ isFollowing: !isFollowing }),
   },
   { keys: ['?'], does: 'Show these keys', act: showKeys },
   { keys: ['↑', '↓', '←', '→'], does: 'In the timeline: choose a lane, and step through it' },

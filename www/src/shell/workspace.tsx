@@ -3,6 +3,7 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Client } from '../client.js';
 import { formatCount } from '../format.js';
+import { CaptureBar } from '../live/capture-bar.js';
 import type { Input } from '../opening/input.js';
 import { DetailPanel } from '../panels/detail.js';
 import { MetadataPanel } from '../panels/metadata.js';
@@ -28,9 +29,10 @@ interface WorkspaceProps {
   view: View;
   change: Change;
   onInput: OnInput;
+  onRun(run: number): void;
 }
 
-export function Workspace({ input, client, status, view, change, onInput }: WorkspaceProps) {
+export function Workspace({ input, client, status, view, change, onInput, onRun }: WorkspaceProps) {
   const desk = useNewDesk(client, status, view, change);
   const [share, setShare] = useState(56);
   const [shownLine, showLine] = useState<{ file: string; line: number }>();
@@ -100,6 +102,13 @@ export function Workspace({ input, client, status, view, change, onInput }: Work
         <Summary />
         <Working />
       </Header>
+      {input.live && status.capture && (
+        <CaptureBar
+          {...{ ...status.capture, onRun }}
+          capture={input.live}
+          following={{ isOn: desk.isFollowing, set: (isFollowing) => desk.change({ isFollowing }) }}
+        />
+      )}
       <LossBar errors={problems.filter(({ severity }) => severity === 'error').length} />
       <main class="workspace" style={{ '--timeline': `${share}%` }}>
         {desk.axis.hasTimes && (

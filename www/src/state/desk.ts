@@ -7,6 +7,7 @@ import { useContext, useLayoutEffect, useMemo, useRef, useState } from 'preact/h
 import type { Client } from '../client.js';
 import type { Detail, Opened, Status, Target } from '../protocol.js';
 import { Axis, panned, zoomed } from './axis.js';
+import { useFollowing } from './following.js';
 import { useAnswer } from './use-answer.js';
 import type { Range, View } from './view.js';
 
@@ -22,6 +23,8 @@ export interface Desk {
   readonly axis: Axis;
   /** What the timeline shows. */
   readonly window: Range;
+  /** Whether the newest events of a live capture are kept in view. */
+  readonly isFollowing: boolean;
   /** Of the event at the cursor. */
   readonly detail: Detail | undefined;
   readonly cursorTime: number | undefined;
@@ -29,6 +32,8 @@ export interface Desk {
   readonly remark: string | undefined;
   say(remark: string): void;
   moveWindow(move: (window: Range) => Range): void;
+  /** About this share of the window's width or, while following, about the newest event. */
+  zoom(factor: number, share: number): void;
   /** Zooms to a range, with some room around it. */
   show(range: Range): void;
   /** The timeline follows, if the event is out of view. */
@@ -49,14 +54,16 @@ export function useDesk(): Desk {
 export function useNewDesk(
   client: Client,
   status: Desk['status'],
-  view: View,
-  change: Change,
+  chosen: View,
+  choose: Change,
 ): Desk {
   const { opened, totals } = status;
   const axis = useMemo(
-    () => new Axis(opened, totals, view.timeMode),
-    [opened, totals, view.timeMode],
+    () => new Axis(opened, totals, chosen.timeMode),
+    [opened, totals, chosen.timeMode],
   );
+  const { view, change, isFollowing } = useFollowing(status, axis, chosen, choose);
+  const window = view.window ?? axis.extent;
   const [remark, say] = useState<string>();
   const jumping = useRef<AbortController | undefined>(undefined);
   const steps = useRef<{ done: Promise<unknown>; cursor: View['cursor'] }>({
@@ -119,12 +126,17 @@ export function useNewDesk(
     view,
     change,
     axis,
-    window: view.window ?? axis.extent,
+    window,
+    isFollowing,
     detail,
     cursorTime,
     remark,
     say,
     moveWindow,
+    zoom: (factor, share) =>
+      isFollowing
+        ? change({ trailNs: (window.end - window.begin) * factor })
+        : moveWindow((old) => zoomed(old, factor, share)),
     show,
     placeCursor,
     jump,

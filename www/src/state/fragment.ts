@@ -72,6 +72,12 @@ const CODECS: { readonly [Part in keyof View]: Codec<View[Part]> } = {
   folded: list('fold'),
   hidden: list('hide'),
   laneSearch: text('lanes'),
+  isFollowing: { key: 'paused', write: (is) => (is ? [] : ['yes']), read: () => false },
+  trailNs: {
+    key: 'trail',
+    write: (length) => (length === undefined ? [] : [String(Math.round(length))]),
+    read: ([its]) => (Number(its) > 0 ? Number(its) : undefined),
+  },
 };
 
 const PARTS = Object.entries(CODECS) as [keyof View, Codec<View[keyof View]>][];

@@ -43,6 +43,10 @@ export interface View {
   readonly hidden: readonly string[];
   /** Only lanes whose titles have this are shown. */
   readonly laneSearch: string;
+  /** Whether a live capture's newest events are kept in view, in place of `window`. */
+  readonly isFollowing: boolean;
+  /** How far back the timeline then reaches. With none, that goes by the rate of events. */
+  readonly trailNs: number | undefined;
 }
 
 export const FRESH_VIEW: View = {
@@ -59,6 +63,8 @@ export const FRESH_VIEW: View = {
   folded: [],
   hidden: [],
   laneSearch: '',
+  isFollowing: true,
+  trailNs: undefined,
 };
 
 export function toggled<Item>(items: readonly Item[], item: Item): Item[] {

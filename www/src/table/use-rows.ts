@@ -32,7 +32,7 @@ export interface Rows {
 
 /** `fitting` is the number of whole rows in view. */
 export function useRows(listing: Listing, fitting: number): Rows {
-  const { client, status, view, placeCursor } = useDesk();
+  const { client, status, view, placeCursor, isFollowing, change } = useDesk();
   const { head } = status.opened;
   const filter = listing.isHiding ? listing.filter : '';
   const matches = status.matches?.filter === filter ? status.matches : undefined;
@@ -48,8 +48,13 @@ export function useRows(listing: Listing, fitting: number): Rows {
   const lastTop = Math.max(0, total - fitting);
   const within = (row: number) => clamp(row, 0, lastTop);
   const top = Math.round(within(exactTop));
-  const first = Math.max(0, Math.floor(top / BLOCK_ROWS - 1) * BLOCK_ROWS);
-  const end = Math.min(total, Math.ceil((top + fitting) / BLOCK_ROWS + 1) * BLOCK_ROWS);
+  const blockAt = (block: number) => clamp(block * BLOCK_ROWS, 0, total);
+  const [first, end] = isFollowing
+    ? [Math.max(0, lastTop - 1), total]
+    : [
+        blockAt(Math.floor(top / BLOCK_ROWS - 1)),
+        blockAt(Math.ceil((top + fitting) / BLOCK_ROWS + 1)),
+      ];
   const { value, error } = useAnswer(
     end > first
       ? async (signal) => ({
@@ -57,7 +62,14 @@ export function useRows(listing: Listing, fitting: number): Rows {
           ...(await client.ask('page', { ...listing, first, end }, signal)),
         })
       : undefined,
-    [listing.filter, listing.isHiding, first, end, matches?.isFinished],
+    [
+      listing.filter,
+      listing.isHiding,
+      first,
+      end,
+      matches?.isFinished,
+      status.capture?.state.ending,
+    ],
   );
   const page: Page =
     value?.filter === filter ? value : { first: 0, rows: filter ? [] : head, matching: [] };
@@ -80,6 +92,10 @@ export function useRows(listing: Listing, fitting: number): Rows {
     if (place >= 0 && wanted === undefined) reveal(page.first + place);
     else if (!cursor) setTop(0);
   }, [cursor, filter]);
+  // It moves on only to rows that have come, or they would flicker.
+  useLayoutEffect(() => {
+    if (isFollowing) setTop(page.first + page.rows.length - fitting);
+  }, [isFollowing, value, fitting]);
   useLayoutEffect(() => {
     if (position.isFresh && position.value !== undefined) reveal(position.value);
   }, [position.isFresh, position.value]);
@@ -91,20 +107,29 @@ export function useRows(listing: Listing, fitting: number): Rows {
     setWanted(undefined);
   }, [wantedRow]);
 
+  const pauseIf = (looksBack: boolean) =>
+    looksBack && isFollowing && change({ isFollowing: false });
   return {
     total,
     top,
     lastTop,
-    current: known.current,
+    current: isFollowing ? top + fitting - 1 : known.current,
     matching: page.matching,
     error,
     lineAt(index) {
       const [row, previous] = [index, index - 1].map((its) => page.rows[its - page.first]);
       return row && { index, row, previous };
     },
-    scrollTo: (row) => setTop(within(row)),
-    scrollBy: (rows) => setTop((old) => within(within(old) + rows)),
+    scrollTo(row) {
+      pauseIf(row < top);
+      if (!isFollowing || row < top) setTop(within(row));
+    },
+    scrollBy(rows) {
+      pauseIf(rows < 0);
+      if (!isFollowing || rows < 0) setTop((old) => within(within(old) + rows));
+    },
     select(index) {
+      pauseIf(true);
       const row = clamp(index, 0, total - 1);
       known.current = row;
       setWanted(row);

@@ -4,6 +4,7 @@ import { useMemo } from 'preact/hooks';
 import { panned } from '../state/axis.js';
 import { useDesk } from '../state/desk.js';
 import { useAnswer } from '../state/use-answer.js';
+import { useCalm } from '../state/use-calm.js';
 import { between } from '../state/view.js';
 import { paintMarkers, Scale, type Surface, useCanvas } from './canvas.js';
 import { followPress, measuring, onWheel, xOf } from './gestures.js';
@@ -11,6 +12,8 @@ import { paintBars, paintLosses, paintLossMarks } from './paint-lanes.js';
 import { useDrawings } from './use-drawings.js';
 
 const HEIGHT = 32;
+/** A strip of a whole capture changes little from frame to frame, and costs much. */
+const LIVE_INTERVAL_MS = 500;
 /** However short the window is, it can be seen and grabbed. */
 const NARROWEST_WINDOW = 6;
 
@@ -18,11 +21,12 @@ export function Overview({ width }: { width: number }) {
   const desk = useDesk();
   const { client, axis, status, view, cursorTime, moveWindow } = desk;
   const scale = useMemo(() => new Scale(axis.extent, width), [axis, width]);
+  const totals = useCalm(status.totals, status.capture ? LIVE_INTERVAL_MS : 0);
   const { value: density, isFresh } = useAnswer(
     width > 0
       ? (signal) => client.ask('density', { ...axis.timesOf(axis.extent), pixels: width }, signal)
       : undefined,
-    [status.totals, width],
+    [totals, width],
   );
   const losses = useDrawings([], scale).value?.losses;
   const middle = scale.x((desk.window.begin + desk.window.end) / 2);

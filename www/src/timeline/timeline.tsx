@@ -2,7 +2,6 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { counted } from '../format.js';
-import { zoomed } from '../state/axis.js';
 import { useDesk } from '../state/desk.js';
 import { useSize } from '../state/use-size.js';
 import { TIME_MODES, type TimeMode } from '../state/view.js';
@@ -19,7 +18,7 @@ import { useDrawings } from './use-drawings.js';
 const TITLE_WIDTH = 212;
 
 export function Timeline() {
-  const { status, view, axis, window, change, moveWindow } = useDesk();
+  const { status, view, axis, window, change, zoom } = useDesk();
   const element = useRef<HTMLDivElement>(null);
   const size = useSize(element);
   const [top, onScroll] = useState(0);
@@ -83,8 +82,8 @@ export function Timeline() {
             <option key={mode}>{mode}</option>
           ))}
         </select>
-        {zoomButton('Zoom in', '+', () => moveWindow((old) => zoomed(old, 0.5, 0.5)))}
-        {zoomButton('Zoom out', '−', () => moveWindow((old) => zoomed(old, 2, 0.5)))}
+        {zoomButton('Zoom in', '+', () => zoom(0.5, 0.5))}
+        {zoomButton('Zoom out', '−', () => zoom(2, 0.5))}
         {zoomButton('Whole trace', '↔', () => change({ window: undefined }))}
       </div>
       <Overview width={scale.width} />

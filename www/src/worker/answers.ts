@@ -89,7 +89,9 @@ export function answerers(
         const [analysis, its] = [background.analysis(serial), { ...frame, lanes: ids }];
         const picture = analysis?.picture(its);
         pictures.push(
-          isExact && picture?.isRough ? await analysis?.closeup(its, { signal }) : picture,
+          isExact && picture?.isRough && !analysis?.isOutdated
+            ? await analysis?.closeup(its, { signal })
+            : picture,
         );
       }
       return pictures;
@@ -98,7 +100,11 @@ export function answerers(
       const counts = await queries.count({ begin: range?.beginNs, end: range?.endNs, signal });
       const { main } = background;
       const isSeen = main?.isFinished || (range && (main?.reachedNs ?? range.endNs) > range.endNs);
-      return { counts, statistics: isSeen ? await main?.statistics(range, { signal }) : undefined };
+      return {
+        counts,
+        statistics:
+          isSeen && !main?.isOutdated ? await main?.statistics(range, { signal }) : undefined,
+      };
     },
     async problems({ beginNs: begin, endNs: end }, signal) {
       const { listed, pixels } = await queries.losses({ begin, end, pixels: 1, signal });

@@ -1,7 +1,9 @@
 // The long work on a trace, done in slices between the page's questions.
 
-import type { Analysis, Matches, Queries } from 'ctf-wasm/unstable';
+import type { Analysis, Matches, Pending, Queries } from 'ctf-wasm/unstable';
 import type { AnalysisStatus, Status } from '../protocol.js';
+
+type Options = { readonly signal: AbortSignal };
 
 const SLICE_MS = 60;
 /** While the events are counted, other work gets this much for each report, once counting is slow. */
@@ -12,12 +14,44 @@ const LANES_INTERVAL_MS = 500;
 /** A question that takes longer must share the worker. */
 const LONGEST_HOLD_MS = 250;
 
-interface Running {
+/** Where events have come late, doing work again may take this share of the time. */
+const REDOING_SHARE = 0.1;
+
+interface Effort {
+  readonly startedAt: number;
+  spentMs: number;
+}
+
+interface Running extends Effort {
   readonly analysis: Analysis;
   readonly serial: number;
   readonly rules: string;
   readonly isMain: boolean;
+  /** Whether the page knows all that it has found. */
+  isTold: boolean;
   status?: AnalysisStatus;
+  /** What is shown until this has caught up with it. */
+  predecessor?: Running | undefined;
+}
+
+interface Matching extends Effort {
+  readonly filter: string;
+  readonly matches: Matches;
+  isTold?: boolean;
+}
+
+function freshEffort(): Effort {
+  return { startedAt: performance.now(), spentMs: 0 };
+}
+
+function isWorthRedoing(job: Pending, { startedAt, spentMs }: Effort, isLast: boolean): boolean {
+  const isAffordable = isLast || spentMs <= REDOING_SHARE * (performance.now() - startedAt);
+  return job.isOutdated || (job.isDisordered && isAffordable);
+}
+
+function close({ analysis, predecessor }: Running): void {
+  analysis.close();
+  predecessor?.analysis.close();
 }
 
 export class Background {
@@ -25,7 +59,10 @@ export class Background {
   readonly #tell: (status: Status) => void;
   readonly #holds = new Set<Promise<void>>();
   #analyses: Running[] = [];
-  #matching: { readonly filter: string; readonly matches: Matches; isTold?: boolean } | undefined;
+  #matching: Matching | undefined;
+  /** What lets the trace grow, at the next turn. */
+  #growing: ((options: Options) => Promise<void>) | undefined;
+  #hasStoppedGrowing = false;
   #lastSerial = 0;
   #toldAt = 0;
   #isCounted = false;
@@ -46,7 +83,8 @@ export class Background {
   }
 
   analysis(serial: number): Analysis | undefined {
-    return this.#analyses.find((running) => running.serial === serial)?.analysis;
+    const all = this.#analyses.flatMap((running) => [running, running.predecessor]);
+    return all.find((running) => running?.serial === serial)?.analysis;
   }
 
   /** Those of `filter`, which take the place of any others. */
@@ -54,7 +92,7 @@ export class Background {
     if (this.#matching?.filter !== filter) {
       const matches = this.#queries.matches(filter);
       this.dropMatches();
-      this.#matching = { filter, matches };
+      this.#matching = { filter, matches, ...freshEffort() };
       this.#wake();
     }
     return this.#matching.matches;
@@ -69,16 +107,30 @@ export class Background {
   start(rules: string, isMain: boolean): Analysis {
     const known = this.#analyses.find((its) => its.isMain === isMain && its.rules === rules);
     if (known) return known.analysis;
-    const analysis = this.#queries.analyse(rules, isMain);
-    this.#analyses.push({ analysis, rules, isMain, serial: ++this.#lastSerial });
+    const running = this.#analyse(rules, isMain);
+    this.#analyses.push(running);
     this.#wake();
-    return analysis;
+    return running.analysis;
+  }
+
+  /** Between two slices, lets `enlarge` add to the trace, and counts that. Passes on what it says. */
+  grow(enlarge: () => Promise<boolean>, isLast: boolean): Promise<boolean> {
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    this.#growing = async (options) => {
+      const isReshaped = await enlarge();
+      if (isReshaped || !this.#queries.isIndexed) await this.#count(options);
+      this.#hasStoppedGrowing = isLast;
+      this.#queries.settle(isLast);
+      resolve(isReshaped);
+    };
+    this.#wake();
+    return promise;
   }
 
   /** Of the main analyses, or else of the others, ends all that have none of these rules. */
   keepOnly(rules: readonly string[], isMain: boolean): void {
     const isKept = (its: Running) => its.isMain !== isMain || rules.includes(its.rules);
-    for (const its of this.#analyses) if (!isKept(its)) its.analysis.close();
+    for (const its of this.#analyses) if (!isKept(its)) close(its);
     this.#analyses = this.#analyses.filter(isKept);
     this.#tellLanes();
   }
@@ -104,23 +156,66 @@ export class Background {
 
   /** It ends only by failing. */
   async run(): Promise<never> {
-    const started = performance.now();
     // With a signal, work on bytes that are in memory lets messages in too.
     const options = { signal: new AbortController().signal };
-    for await (const totals of this.#queries.index(options)) {
-      this.#isCounted = totals.isComplete;
-      this.#tell({ totals });
-      if (performance.now() - started > SLOW_COUNT_MS) await this.#work(SHARED_SLICE_MS, options);
-      await this.#waitForTurn();
-    }
+    await this.#count(options);
     // Found again with the whole index, matches are quicker to scroll through.
     const filter = this.#matching?.filter;
     this.dropMatches();
     if (filter !== undefined) this.matches(filter);
     for (;;) {
       await this.#waitForTurn();
-      if (!(await this.#work(SLICE_MS, options))) await this.#sleep();
+      const growing = this.#growing;
+      this.#growing = undefined;
+      await growing?.(options);
+      this.#keepUp();
+      let [deadline, hasWorked] = [performance.now() + SLICE_MS, true];
+      // Several small jobs share a slice, so that they all keep up with a trace that grows.
+      while (hasWorked && performance.now() < deadline) {
+        hasWorked = await this.#work(deadline - performance.now(), options);
+      }
+      if (!hasWorked && !this.#growing && !this.#keepUp()) await this.#sleep();
     }
+  }
+
+  async #count(options: Options): Promise<void> {
+    const started = performance.now();
+    for await (const totals of this.#queries.index(options)) {
+      this.#isCounted ||= totals.isComplete;
+      this.#tell({ totals });
+      if (totals.isComplete) return;
+      if (performance.now() - started > SLOW_COUNT_MS) await this.#work(SHARED_SLICE_MS, options);
+      await this.#waitForTurn();
+    }
+  }
+
+  #analyse(rules: string, isMain: boolean): Running {
+    const analysis = this.#queries.analyse(rules, isMain);
+    return { analysis, rules, isMain, serial: ++this.#lastSerial, isTold: false, ...freshEffort() };
+  }
+
+  /** Sets each job going on what a growing trace has gained. Says whether that made any work. */
+  #keepUp(): boolean {
+    const [matching, isLast] = [this.#matching, this.#hasStoppedGrowing];
+    if (matching && isWorthRedoing(matching.matches, matching, isLast)) {
+      this.#matching = undefined;
+      this.matches(matching.filter);
+      matching.matches.close();
+    } else if (matching?.matches.follow()) {
+      matching.isTold = false;
+    }
+    this.#analyses = this.#analyses.map((running) => {
+      if (!isWorthRedoing(running.analysis, running, isLast)) {
+        if (running.analysis.follow()) running.isTold = false;
+        return running;
+      }
+      if (running.predecessor) running.analysis.close();
+      return {
+        ...this.#analyse(running.rules, running.isMain),
+        predecessor: running.predecessor ?? running,
+      };
+    });
+    return (this.#matching && !this.#matching.isTold) || this.#analyses.some((its) => !its.isTold);
   }
 
   async #waitForTurn(): Promise<void> {
@@ -135,9 +230,10 @@ export class Background {
   }
 
   /** Gives a slice to what the user asked for last. Says whether there was anything to do. */
-  async #work(milliseconds: number, options: { signal: AbortSignal }): Promise<boolean> {
+  async #work(milliseconds: number, options: Options): Promise<boolean> {
     const matching = this.#matching?.isTold ? undefined : this.#matching;
-    const running = this.#analyses.findLast((its) => !its.status?.isFinished);
+    const running = this.#analyses.findLast((its) => !its.isTold);
+    const [effort, started] = [matching ?? running, performance.now()];
     const isCurrent = () =>
       matching ? matching === this.#matching : this.#analyses.some((its) => its === running);
     // It may be closed while it waits for a read.
@@ -146,6 +242,7 @@ export class Background {
       .catch((cause) => {
         if (isCurrent()) throw cause;
       });
+    if (effort) effort.spentMs += performance.now() - started;
     if (matching && isCurrent()) {
       const { count, progress, isFinished } = matching.matches;
       matching.isTold = isFinished;
@@ -161,9 +258,12 @@ export class Background {
 
   #tellLanes(): void {
     const statusOf = (running: Running): AnalysisStatus => {
-      const { analysis, serial, rules, isMain, status } = running;
-      if (status?.isFinished) return status;
+      const { analysis, serial, rules, isMain, status, predecessor } = running;
       const { progress, isFinished, reachedNs, isAbridged } = analysis;
+      if (status && running.isTold) return status;
+      if (predecessor?.status && !isFinished) return predecessor.status;
+      predecessor?.analysis.close();
+      [running.predecessor, running.isTold] = [undefined, isFinished];
       const lanes = analysis.lanes();
       running.status = {
         serial,

@@ -1,16 +1,19 @@
 // The worker. It opens one trace, and does all the decoding.
 
-import { openTrace, TraceError } from 'ctf-wasm';
+import { openTrace, type Trace, TraceError } from 'ctf-wasm';
 import wasm from 'ctf-wasm/ctf.wasm';
 import { fileProblem, messageOf, metadataTextsOf, queriesOf } from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
-import type { Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
+import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
 import { type Answerers, answerers } from './answers.js';
 import { Background } from './background.js';
+import { LiveRun } from './live.js';
 import { toSource } from './source.js';
 
 /** More than a screen has. */
 const HEAD_ROWS = 100;
+/** A growing trace is looked at no more often than it can be drawn. */
+const FRAME_MS = 16;
 /** The user is waiting for these, and they are quick, so other work waits for them. */
 const URGENT: readonly Topic[] = ['page', 'pictures', 'detail'];
 
@@ -44,19 +47,54 @@ function fail(cause: unknown): void {
   tell({ failure });
 }
 
+async function describe(trace: Trace): Promise<Opened> {
+  const queries = queriesOf(trace);
+  const { dialects, streamCount, bytes, clock, problems } = queries;
+  const head = await queries.read({}, HEAD_ROWS);
+  return { dialects, streamCount, bytes, problems, head, clock };
+}
+
+function start(trace: Trace): Background {
+  const background = new Background(queriesOf(trace), tell);
+  session = { background, answers: answerers(trace, background, tell) };
+  return background;
+}
+
 async function open(what: Source): Promise<void> {
   const [{ source, options }] = await Promise.all([toSource(what), warmedUp]);
   const onProgress = (unpacked: number) => tell({ unpacked });
   const trace = await openTrace(source, { ...options, wasm, onProgress });
-  const queries = queriesOf(trace);
-  const { dialects, streamCount, files, clock } = queries;
-  const problems = [...trace.problems];
-  const bytes = files.reduce((sum, file) => sum + file.size, 0);
-  const head = await queries.read({}, HEAD_ROWS);
-  const background = new Background(queries, tell);
-  session = { background, answers: answerers(trace, background, tell) };
-  tell({ opened: { dialects, streamCount, bytes, problems, head, clock } });
+  const opened = await describe(trace);
+  const background = start(trace);
+  tell({ opened });
   await background.run();
+}
+
+async function follow(what: LiveSource): Promise<void> {
+  const run = new LiveRun(what, tell);
+  let growth = await run.next();
+  while (Object.keys(growth.files).length < 2 && !growth.isLast) growth = await run.next();
+  if (Object.keys(growth.files).length < 2) return run.watch();
+  await warmedUp;
+  const trace = await openTrace(growth.files, { wasm });
+  const queries = queriesOf(trace);
+  await queries.grow(growth.files, false);
+  let opened = await describe(trace);
+  const background = start(trace);
+  tell({ opened });
+  background.run().catch(fail);
+  for (;;) {
+    const [started, { files, isLast }] = [performance.now(), growth];
+    const isReshaped = await background.grow(() => queries.grow(files, isLast), isLast);
+    if (isReshaped || opened.head.length < HEAD_ROWS) {
+      opened = await describe(trace);
+      tell({ opened });
+    }
+    if (isLast) return run.watch();
+    const pause = FRAME_MS - (performance.now() - started);
+    if (pause > 0) await new Promise((resolve) => setTimeout(resolve, pause));
+    growth = await run.next();
+  }
 }
 
 async function answer(id: number, topic: Topic, question: unknown): Promise<void> {
@@ -76,7 +114,7 @@ async function answer(id: number, topic: Topic, question: unknown): Promise<void
 }
 
 addEventListener('message', ({ data }: MessageEvent<ToWorker>) => {
-  if ('open' in data) open(data.open).catch(fail);
+  if ('open' in data) ('live' in data.open ? follow(data.open) : open(data.open)).catch(fail);
   else if ('abort' in data) aborters.get(data.abort)?.abort();
   else void answer(data.id, data.topic, data.question);
 });

@@ -77,6 +77,9 @@ pub struct Print {
     /// What each line holds
     #[arg(long, value_enum, default_value = "text")]
     pub format: Format,
+    /// Go on printing as the folder grows, until Ctrl-C or the end of hw-bridge's capture
+    #[arg(short, long)]
+    pub follow: bool,
     /// Show times as clock cycles
     #[arg(long, help_heading = "Text")]
     pub clock_cycles: bool,
@@ -126,14 +129,23 @@ pub enum MetadataForm {
 impl Input {
     /// Opens the traces, and reports what is wrong with their metadata.
     pub fn open(&self, reporter: &mut Reporter) -> Result<fs::Traces, Failure> {
-        let mut options = Options::default();
-        options.dialect = self.reading.dialect;
-        options.key = self.key_file.as_deref().map(fs::read_key).transpose()?;
         let (metadata, progress) =
             (self.metadata.as_deref(), reporter.progress.fraction_listener());
-        let traces = fs::open_with_progress(&self.traces, metadata, options, progress)?;
+        let traces = fs::open_with_progress(&self.traces, metadata, self.options()?, progress)?;
         reporter.progress.clear();
         traces.set.problems.iter().for_each(|problem| reporter.report(problem));
         Ok(traces)
+    }
+
+    /// For what is being written at `paths`.
+    pub fn watch(&self, paths: Vec<PathBuf>) -> Result<fs::Watcher, Failure> {
+        Ok(fs::Watcher::new(paths, self.metadata.clone(), self.options()?))
+    }
+
+    fn options(&self) -> Result<Options, Failure> {
+        let mut options = Options::default();
+        options.dialect = self.reading.dialect;
+        options.key = self.key_file.as_deref().map(fs::read_key).transpose()?;
+        Ok(options)
     }
 }

@@ -3,7 +3,7 @@
 use crate::when::{Context, When};
 use crate::{Failure, Reporter};
 use clap::Args;
-use ctf_trace::{Filter, Index, Nanos, Order, Selection, fs};
+use ctf_trace::{Filter, Index, Nanos, Order, Selection, TraceSet, fs};
 use jiff::tz::TimeZone;
 use std::cell::LazyCell;
 
@@ -65,6 +65,18 @@ impl Choice {
             warn_of_timeless(traces, reporter);
         }
         Ok(selection)
+    }
+
+    /// The same times and filter, for traces that have gained streams or classes.
+    pub fn select_again(
+        &self,
+        mut earlier: Selection,
+        set: &TraceSet,
+    ) -> Result<Selection, Failure> {
+        let text = self.filter.as_ref().filter(|_| !set.traces.is_empty());
+        let filter = text.map(|text| Filter::new(text, set)).transpose();
+        earlier.filter = filter.map_err(|error| usage("--filter", error))?;
+        Ok(earlier)
     }
 }
 

@@ -4,6 +4,7 @@ mod arguments;
 mod check;
 mod choice;
 mod convert;
+mod follow;
 mod info;
 mod metadata;
 mod print;
@@ -19,6 +20,9 @@ use ctf_trace::Problem;
 use reporter::Reporter;
 use std::io;
 use std::process::ExitCode;
+
+/// The exit status of a process that SIGINT ended.
+const INTERRUPTED: i32 = 130;
 
 /// What ends a command early.
 enum Failure {
@@ -46,6 +50,7 @@ fn main() -> ExitCode {
     let mut reporter = Reporter::new(matches!(command, Command::Check { .. }));
     let out = &mut io::stdout().lock();
     let outcome = match command {
+        Command::Print(print) if print.follow => follow::run(&print, &mut reporter, out),
         Command::Print(print) => print::run(&print, &mut reporter, out),
         Command::Info { input, json } => info::run(&input, json, &mut reporter, out),
         Command::Check { input } => check::run(&input, &mut reporter, out),

@@ -3,7 +3,7 @@
 use crate::arguments::{Format, Print};
 use crate::progress::Progress;
 use crate::{Failure, Reporter};
-use ctf_trace::{Counts, Index, Item, Order, Query, fs};
+use ctf_trace::{Counts, Index, Item, Order, Query, Selection, fs};
 use ctf_write::{Csv, CycleLines, JsonLines, LineFormat, Text, TextOptions, TimeStyle};
 use jiff::tz::TimeZone;
 use std::io::{self, IsTerminal, Write};
@@ -17,66 +17,128 @@ const PAGER_WAIT: Duration = Duration::from_millis(250);
 
 pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
     let traces = print.input.open(reporter)?;
-    let (set, index) = (&traces.set, Index::new(traces.set.clone()));
-    // Finding the system's zone reads its database, which most output has no use for.
-    let zone = || if print.clock_gmt { TimeZone::UTC } else { TimeZone::system() };
-    let selection = print.choice.select(&traces, &index, &zone, reporter)?;
-    let progress = reporter.progress.clone();
-    let mut output = Output::new(out, &progress);
-    let mut format: Box<dyn LineFormat> = match print.format {
-        Format::Text => Box::new(Text::new(set, text_options(print, zone))),
-        Format::Jsonl => Box::new(JsonLines::new(set)),
-        Format::Cycles => Box::new(CycleLines),
-        Format::Csv => {
-            // Metadata can declare thousands of classes, and a spreadsheet has few columns.
-            let mut query = Query::new(&index, selection.clone(), Counts::new(set), fs::READ_BYTES);
-            traces.compute(&mut query, progress.listener());
-            progress.clear();
-            let csv = Csv::new(set, |trace, class| query.measure().classes[trace][class] > 0);
-            csv.write_header(&mut output.lines);
-            Box::new(csv)
-        }
-    };
-    let is_eager = output.is_terminal && selection.filter.is_some();
+    let (index, mut printer) = (Index::new(traces.set.clone()), Printer::new(print, out, reporter));
+    let selection = printer.prepare(&traces, &index, None, reporter)?;
     let mut reader = fs::Reader::select(&traces, &index, Order::Time, selection)
-        .with_progress(progress.listener());
+        .with_progress(reporter.progress.listener());
     while let Some(item) = reader.next_item() {
+        printer.print(item, reporter)?;
+    }
+    reporter.progress.clear();
+    Ok(printer.flush()?)
+}
+
+/// Lines on their way to standard output, which may share a terminal with the progress bar.
+pub struct Printer<'a, W> {
+    print: &'a Print,
+    format: Box<dyn LineFormat>,
+    /// The last row that named CSV's columns.
+    header: Vec<u8>,
+    lines: Vec<u8>,
+    out: &'a mut W,
+    is_terminal: bool,
+    is_eager: bool,
+    progress: Progress,
+}
+
+impl<'a, W: Write> Printer<'a, W> {
+    pub fn new(print: &'a Print, out: &'a mut W, reporter: &Reporter) -> Self {
+        Self {
+            print,
+            format: Box::new(CycleLines),
+            header: Vec::new(),
+            lines: Vec::with_capacity(2 * FLUSH_BYTES),
+            out,
+            is_terminal: io::stdout().is_terminal(),
+            is_eager: false,
+            progress: reporter.progress.clone(),
+        }
+    }
+
+    /// Gets ready for the events of `traces`, and returns which are wanted. If they have grown from
+    /// others, `earlier` is what it returned for those.
+    pub fn prepare(
+        &mut self,
+        traces: &fs::Traces,
+        index: &Index,
+        earlier: Option<Selection>,
+        reporter: &mut Reporter,
+    ) -> Result<Selection, Failure> {
+        let (print, set) = (self.print, &traces.set);
+        // Finding the system's zone reads its database, which most output has no use for.
+        let zone = || if print.clock_gmt { TimeZone::UTC } else { TimeZone::system() };
+        let selection = match earlier {
+            Some(earlier) => print.choice.select_again(earlier, set)?,
+            None => print.choice.select(traces, index, &zone, reporter)?,
+        };
+        let last_time = self.format.last_time().and_then(|time| *time);
+        self.format = match print.format {
+            Format::Text => Box::new(Text::new(set, text_options(print, zone))),
+            Format::Jsonl => Box::new(JsonLines::new(set)),
+            Format::Cycles => Box::new(CycleLines),
+            Format::Csv => Box::new(self.start_csv(traces, index, &selection, reporter)),
+        };
+        self.format.last_time().into_iter().for_each(|time| *time = last_time);
+        self.is_eager = self.is_terminal && selection.filter.is_some();
+        Ok(selection)
+    }
+
+    fn start_csv(
+        &mut self,
+        traces: &fs::Traces,
+        index: &Index,
+        selection: &Selection,
+        reporter: &mut Reporter,
+    ) -> Csv {
+        let csv = if self.print.follow {
+            Csv::new(&traces.set, |_, _| true)
+        } else {
+            // Metadata can declare thousands of classes, and a spreadsheet has few columns.
+            let mut query =
+                Query::new(index, selection.clone(), Counts::new(&traces.set), fs::READ_BYTES);
+            traces.compute(&mut query, self.progress.listener());
+            self.progress.clear();
+            Csv::new(&traces.set, |trace, class| query.measure().classes[trace][class] > 0)
+        };
+        let mut header = Vec::new();
+        csv.write_header(&mut header);
+        if header != self.header {
+            if !self.header.is_empty() {
+                reporter.warn("the metadata has new fields, so another row names the columns");
+            }
+            self.lines.extend_from_slice(&header);
+            self.header = header;
+        }
+        csv
+    }
+
+    /// The next line is of another clock than the last.
+    pub fn forget_time(&mut self) {
+        self.format.last_time().into_iter().for_each(|time| *time = None);
+    }
+
+    #[inline]
+    pub fn print(&mut self, item: Item<'_>, reporter: &mut Reporter) -> io::Result<()> {
         match item {
             Item::Events(stream, events) => {
                 let count = events.records().len();
                 for first in (0..count).step_by(EVENTS_AT_ONCE) {
                     let events = events.slice(first..count.min(first + EVENTS_AT_ONCE));
-                    format.write(stream, &events, &mut output.lines);
-                    if is_eager || output.lines.len() >= FLUSH_BYTES {
-                        output.flush()?;
+                    self.format.write(stream, &events, &mut self.lines);
+                    if self.is_eager || self.lines.len() >= FLUSH_BYTES {
+                        self.flush()?;
                     }
                 }
             }
             Item::Problem(_, problem) => {
-                output.flush()?;
+                self.flush()?;
                 reporter.report(problem);
             }
         }
-    }
-    progress.clear();
-    Ok(output.flush()?)
-}
-
-/// Lines on their way to standard output, which may share a terminal with the progress bar.
-struct Output<'a, W> {
-    lines: Vec<u8>,
-    out: &'a mut W,
-    is_terminal: bool,
-    progress: &'a Progress,
-}
-
-impl<'a, W: Write> Output<'a, W> {
-    fn new(out: &'a mut W, progress: &'a Progress) -> Self {
-        let lines = Vec::with_capacity(2 * FLUSH_BYTES);
-        Self { lines, out, is_terminal: io::stdout().is_terminal(), progress }
+        Ok(())
     }
 
-    fn flush(&mut self) -> io::Result<()> {
+    pub fn flush(&mut self) -> io::Result<()> {
         if self.is_terminal {
             self.progress.clear();
         }

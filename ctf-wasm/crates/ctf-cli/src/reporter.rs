@@ -4,9 +4,12 @@ use crate::progress::Progress;
 use ctf_trace::{Loss, Problem, ProblemKind, Severity};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::time::{Duration, Instant};
 
 /// Beyond this many problems of one kind, the rest are only counted.
 const LISTED_PER_KIND: u64 = 20;
+/// A command with no end starts that count again this often.
+const LISTING_PERIOD: Duration = Duration::from_secs(20);
 
 pub struct Reporter {
     /// Whether a violation is an error.
@@ -16,6 +19,7 @@ pub struct Reporter {
     pub warnings: u64,
     /// For each label and kind: how many there were, and the loss of those not listed.
     tallies: BTreeMap<(&'static str, ProblemKind), (u64, Loss)>,
+    flushed: Instant,
 }
 
 impl Reporter {
@@ -26,6 +30,7 @@ impl Reporter {
             errors: 0,
             warnings: 0,
             tallies: BTreeMap::new(),
+            flushed: Instant::now(),
         }
     }
 
@@ -54,8 +59,15 @@ impl Reporter {
         self.say("warning", message);
     }
 
+    pub fn list_more_now_and_then(&mut self) {
+        if self.flushed.elapsed() >= LISTING_PERIOD {
+            self.flush();
+        }
+    }
+
     /// Says how many problems were not listed.
     pub fn flush(&mut self) {
+        self.flushed = Instant::now();
         self.progress.clear();
         for ((label, kind), (count, loss)) in std::mem::take(&mut self.tallies) {
             if let Some(more @ 1..) = count.checked_sub(LISTED_PER_KIND) {

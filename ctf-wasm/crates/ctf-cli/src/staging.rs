@@ -12,8 +12,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use tempfile::TempDir;
 
-/// The usual status of a program that Ctrl-C has ended.
-const INTERRUPTED: i32 = 130;
 const WAITING_ORDERS: usize = 4;
 
 pub enum Order {
@@ -70,7 +68,7 @@ impl Staging {
         ctrlc::set_handler(move || {
             let mut hidden = hidden.lock().unwrap_or_else(PoisonError::into_inner);
             drop(hidden.take());
-            std::process::exit(INTERRUPTED);
+            std::process::exit(crate::INTERRUPTED);
         })
         .ok();
         let mut staging = staging;

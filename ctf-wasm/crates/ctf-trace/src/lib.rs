@@ -12,6 +12,7 @@ mod byte_seek;
 mod check;
 mod discover;
 mod filter;
+mod follow;
 #[cfg(feature = "fs")]
 pub mod fs;
 mod index;
@@ -45,6 +46,8 @@ pub use discover::{FileInfo, TraceFiles, discover};
 pub use filter::{Filter, FilterError, Probe, Sieve, Verdict, field_path};
 #[doc(hidden)]
 pub use filter::{Vocabulary, Word};
+#[doc(hidden)]
+pub use follow::{Horizon, Pacer};
 pub use index::{Index, Indexer};
 pub use job::{Computation, Job, Request};
 pub use mark::Mark;

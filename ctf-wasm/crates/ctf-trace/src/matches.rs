@@ -1,6 +1,8 @@
 //! Numbering the events that a filter takes, so that a table can scroll through them.
 
-use crate::{Computation, Filter, Index, Job, Mark, Order, Reader, Request, Selection, Step};
+use crate::{
+    Computation, Filter, Horizon, Index, Job, Mark, Order, Reader, Request, Selection, Step,
+};
 
 /// With an empty index, this alone bounds what must be read to find a match by its number.
 const MOST_PER_SEGMENT: u64 = 8192;
@@ -23,18 +25,37 @@ pub struct Matches {
     count: u64,
     /// Places that no segment may reach across, the latest first.
     borders: Vec<Mark>,
+    selection: Selection,
+    largest_read: usize,
+    is_disordered: bool,
 }
 
 impl Matches {
     /// It reads at most `largest_read` bytes at a time.
     pub fn new(index: &Index, filter: Filter, largest_read: usize) -> Self {
-        let mut starts: Vec<_> = index.chunks().map(|chunk| chunk.first).collect();
-        starts.sort();
-        // Reading anywhere costs a chunk of each track, so as many again make little difference.
-        let borders = starts.into_iter().step_by(index.tracks.len().max(1)).rev().collect();
+        let borders = borders(index, Mark::FIRST);
         let selection = Selection { filter: Some(filter), ..Selection::default() };
-        let reader = Reader::select(index, Order::Time, selection, largest_read);
-        Self { reader, segments: Vec::new(), count: 0, borders }
+        let reader = Reader::select(index, Order::Time, selection.clone(), largest_read);
+        Self {
+            reader,
+            segments: Vec::new(),
+            count: 0,
+            borders,
+            selection,
+            largest_read,
+            is_disordered: false,
+        }
+    }
+
+    /// As [`Reader::follow`], for traces of the shape that it was made for.
+    pub fn follow(&mut self, index: &Index, horizon: Horizon) {
+        self.borders = borders(index, self.segments.last().map_or(Mark::FIRST, |last| last.until));
+        self.reader.follow(index, self.selection.clone(), horizon, self.largest_read);
+    }
+
+    /// Whether a match came too late to get its right number.
+    pub fn is_disordered(&self) -> bool {
+        self.is_disordered
     }
 
     /// The matches found so far.
@@ -55,6 +76,7 @@ impl Matches {
 
     fn add(&mut self, events: usize) -> Option<()> {
         let (from, until) = (self.reader.mark(0)?, self.reader.mark(events - 1)?.after());
+        self.is_disordered |= self.reader.is_late();
         let ahead = self.borders.partition_point(|&border| border > from);
         let is_near = ahead == self.borders.len();
         self.borders.truncate(ahead);
@@ -67,6 +89,14 @@ impl Matches {
         self.count += events as u64;
         Some(())
     }
+}
+
+fn borders(index: &Index, from: Mark) -> Vec<Mark> {
+    let mut starts: Vec<_> =
+        index.chunks().map(|chunk| chunk.first).filter(|&start| start >= from).collect();
+    starts.sort();
+    // Reading anywhere costs a chunk of each track, so as many again make little difference.
+    starts.into_iter().step_by(index.tracks.len().max(1)).rev().collect()
 }
 
 impl Computation for Matches {

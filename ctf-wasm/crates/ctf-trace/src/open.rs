@@ -2,14 +2,14 @@
 
 use crate::job::counting;
 use crate::task::Task;
-use crate::{Dialect, FileInfo, Job, Key, Problem, Request, TraceFiles};
+use crate::{Dialect, FileInfo, Job, Key, Problem, Request, Severity, TraceFiles};
 use ctf_capture::{Schema, Settling};
 use ctf_core::limits;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// Traces whose metadata has been read.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct TraceSet {
     /// The files that they were opened from.
@@ -28,7 +28,7 @@ pub struct TraceSet {
 }
 
 /// One trace.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Trace {
     /// The index of its metadata file.
@@ -40,7 +40,7 @@ pub struct Trace {
 }
 
 /// One stream file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stream {
     /// The index of its trace.
@@ -100,6 +100,7 @@ pub struct Opening {
     waiting: Vec<TraceFiles>,
     phase: Phase,
     options: Options,
+    earlier: Option<Arc<TraceSet>>,
 }
 
 impl Opening {
@@ -111,6 +112,7 @@ impl Opening {
             waiting: traces,
             phase: Phase::Metadata,
             options: Options::default(),
+            earlier: None,
         }
     }
 
@@ -118,6 +120,14 @@ impl Opening {
     #[must_use]
     pub fn with_options(self, options: Options) -> Self {
         Self { options, ..self }
+    }
+
+    /// For files that are being written, and were opened as `earlier`. Where a declaration has only
+    /// been added in part, the metadata is taken as it was.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn after(self, earlier: Option<Arc<TraceSet>>) -> Self {
+        Self { earlier, ..self }
     }
 
     /// The next range to read, until there is none.
@@ -181,7 +191,18 @@ impl Opening {
         let TraceSet { files, problems, refused, .. } = &mut self.set;
         let path = &files[trace.metadata].path;
         read(&mut bytes).map_err(|cause| problems.push(Problem::unreadable(path, &cause))).ok()?;
-        let parsed = ctf_metadata::parse_as(&bytes, self.options.dialect);
+        let mut parsed = ctf_metadata::parse_as(&bytes, self.options.dialect);
+        let is_torn = parsed.diagnostics.iter().any(|found| found.severity == Severity::Error);
+        if let Some(set) = self.earlier.as_ref().filter(|_| is_torn)
+            && let Some(was) =
+                set.traces.iter().find(|its| set.files[its.metadata_file].path == *path)
+            && parsed.text.starts_with(&was.text)
+        {
+            let whole = ctf_metadata::parse_as(was.text.as_bytes(), self.options.dialect);
+            if whole.diagnostics.iter().all(|found| found.severity < Severity::Error) {
+                parsed = whole;
+            }
+        }
         problems
             .extend(parsed.diagnostics.into_iter().map(|found| Problem::in_metadata(path, found)));
         let Some(metadata) = parsed.metadata else {

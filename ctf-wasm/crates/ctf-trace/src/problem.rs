@@ -1,11 +1,14 @@
 //! Warnings and errors, from metadata and from streams.
 
 use crate::{Event, TraceSet};
-use ctf_capture::{Notice, NoticeKind};
-use ctf_core::Nanos;
+use ctf_capture::{Cause, Notice, NoticeKind};
+use ctf_core::{FaultKind, Nanos};
 use ctf_metadata::{Diagnostic, Metadata, Position, Printable, Severity};
 use serde::Serialize;
 use std::{fmt, ops};
+
+/// Fewer bytes than this can be the start of a packet or an event, whatever they look like.
+const UNTELLING_BYTES: u64 = 4096;
 
 /// Something that a user should be told. It displays as the file, the place and the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +30,37 @@ pub struct Problem {
     pub message: String,
     /// What it cost.
     pub loss: Loss,
+    pub(crate) doubt: Option<Doubt>,
+}
+
+/// Why a problem may pass, in a trace that is still being written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Doubt {
+    /// The file ends with what may be the start of something whole.
+    Unfinished,
+    /// The file ends with many bytes that are not. More may follow.
+    OpenEnded,
+    /// It is about a class that the metadata lacks.
+    Undeclared,
+}
+
+impl Doubt {
+    fn of(notice: &Notice) -> Option<Self> {
+        let NoticeKind::Gap(gap) = &notice.kind else { return None };
+        let fault = match &gap.cause {
+            Cause::BadEvent { fault, .. } | Cause::NoPacket(fault) => Some(fault.kind),
+            _ => None,
+        };
+        match fault {
+            _ if gap.is_cut_short() || gap.is_unused_tail() => Some(Self::Unfinished),
+            _ if gap.is_last && gap.length < UNTELLING_BYTES => Some(Self::Unfinished),
+            _ if gap.is_last => Some(Self::OpenEnded),
+            Some(FaultKind::UnknownEventClass(_) | FaultKind::UnknownStreamClass(_)) => {
+                Some(Self::Undeclared)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// What a [`Problem`] is about.
@@ -100,6 +134,7 @@ impl Problem {
             position: None,
             message,
             loss: Loss::default(),
+            doubt: None,
         }
     }
 
@@ -125,7 +160,14 @@ impl Problem {
             &set.stream_file(first).path,
             message.into(),
         );
-        (with_data.count() == text_streams.len()).then_some((first, problem))
+        (with_data.count() == text_streams.len())
+            .then_some((first, Self { doubt: Some(Doubt::Unfinished), ..problem }))
+    }
+
+    /// Whether it is only that the file ends too soon, as one does while it is written.
+    #[doc(hidden)]
+    pub fn is_unfinished(&self) -> bool {
+        self.doubt == Some(Doubt::Unfinished)
     }
 
     /// A problem in the metadata at the path `file`.
@@ -164,6 +206,7 @@ impl Problem {
             offset,
             time: notice.time,
             loss,
+            doubt: Doubt::of(notice),
             ..Self::new(notice.severity(), kind, file, notice.describe(metadata))
         }
     }

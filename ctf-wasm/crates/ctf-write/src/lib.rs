@@ -24,4 +24,10 @@ use ctf_trace::Events;
 pub trait LineFormat {
     /// Appends a line to `out` for each of `events`, which are of the stream with this index.
     fn write(&mut self, stream: usize, events: &Events<'_>, out: &mut Vec<u8>);
+
+    /// The time of the last line, where the next one depends on it.
+    #[doc(hidden)]
+    fn last_time(&mut self) -> Option<&mut Option<i128>> {
+        None
+    }
 }

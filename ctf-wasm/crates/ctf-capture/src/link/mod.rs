@@ -114,6 +114,19 @@ impl Capture {
         self.stage.queue.mark(time);
     }
 
+    /// Whether the bytes so far end just where a packet does, which waits to see what follows it.
+    pub fn is_awaiting_sequel(&self) -> bool {
+        self.stage.awaited_end() == Some(self.stage.queue.received())
+    }
+
+    /// Says that no bytes have come for some milliseconds. A sender that pauses just at the end of a
+    /// packet has sent it whole, so that packet need not wait for a silence.
+    pub fn lull(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
+        if self.is_awaiting_sequel() {
+            self.stage.drain(Pause::Moment, self.stage.queue.received(), sink);
+        }
+    }
+
     /// Says that the link has lost bytes here.
     pub fn cut(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
         self.release(false, sink);

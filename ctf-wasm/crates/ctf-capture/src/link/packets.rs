@@ -47,6 +47,10 @@ impl Packets {
         self.finder.adopt(schema);
     }
 
+    pub fn awaited_end(&self) -> Option<u64> {
+        self.finder.awaited_end()
+    }
+
     pub fn cut(&mut self, queue: &Queue) {
         self.cuts.retain(|&cut| cut > queue.passed && cut < queue.received());
         self.cuts.push(queue.received());

@@ -49,6 +49,11 @@ impl Stage {
         }
     }
 
+    pub fn awaited_end(&self) -> Option<u64> {
+        let Reader::Packets(_, packets) = &self.reader else { return None };
+        packets.awaited_end()
+    }
+
     pub fn can_read(metadata: &Metadata) -> bool {
         let schema = Schema::new(metadata.clone());
         are_sized(&schema) || Events::suit(&schema)

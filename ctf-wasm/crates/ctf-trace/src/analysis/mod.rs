@@ -36,7 +36,7 @@ pub use picture::{BOX, Picture};
 pub use rules::RulesError;
 pub use statistics::{Bar, Durations, Instance, SpanFigures, Statistics, ThreadFigures};
 
-use crate::{Computation, Index, Job, Mark, Nanos, Request, TraceSet};
+use crate::{Computation, Horizon, Index, Job, Mark, Nanos, Request, Selection, TraceSet};
 use digest::Content;
 use lanes::{Lane, LaneId, Names, ROWS, Time};
 use machine::State;
@@ -124,6 +124,18 @@ impl Analysis {
         let (run, pass) =
             (Run::new(shared, index, start, None), Pass::new(settings.budget, set.tracks.len()));
         Ok(Self { run, pass, warnings })
+    }
+
+    /// As [`Reader::follow`](crate::Reader::follow), for traces of the shape that it was made for.
+    pub fn follow(&mut self, index: &Index, horizon: Horizon) {
+        let largest_read = self.shared().largest_read;
+        self.run.reader.follow(index, Selection::default(), horizon, largest_read);
+        self.run.is_finished = false;
+    }
+
+    /// Whether an event came after later ones, and so was taken for later than it is.
+    pub fn is_disordered(&self) -> bool {
+        self.run.is_disordered
     }
 
     /// What is doubtful in the rules.

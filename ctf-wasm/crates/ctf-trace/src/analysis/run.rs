@@ -44,6 +44,7 @@ pub(super) struct Run {
     /// The time of the first event that has one.
     pub origin: Option<Nanos>,
     pub is_finished: bool,
+    pub is_disordered: bool,
 }
 
 /// Where a run can start.
@@ -63,6 +64,7 @@ impl Run {
             machine: Machine::new(shared.plan.clone(), start.state, start.origin.is_none()),
             origin: start.origin,
             is_finished: false,
+            is_disordered: false,
             shared,
         }
     }
@@ -89,6 +91,7 @@ impl Run {
     }
 
     fn take_round(&mut self, witness: &mut impl Witness) {
+        self.is_disordered |= self.reader.is_late();
         let Self { shared, reader, machine, origin, .. } = self;
         witness.round(&machine.state, || reader.mark(0));
         let (round, names) = (reader.take_round(), &mut *shared.names());

@@ -29,6 +29,13 @@ impl Entry {
             location: Location { store: Store::Disk(path.into()), offset: 0 },
         })
     }
+
+    /// Looks up its size again.
+    pub fn refresh(&mut self) {
+        if let Store::Disk(path) = &self.location.store {
+            self.info.size = path.metadata().map_or(self.info.size, |status| status.len());
+        }
+    }
 }
 
 /// Some files, and what kept others from being listed.

@@ -74,7 +74,7 @@ impl MetadataFile {
     /// The model, once the streams beside it have settled what the text leaves open.
     pub fn settle(self) -> Option<Metadata> {
         let options = Options { dialect: self.dialect, ..Options::default() };
-        let traces = open_found(self.found, vec![self.trace], options);
+        let traces = open_found(self.found, vec![self.trace], options, None);
         traces.set.traces.first().map(|trace| trace.schema.metadata().clone())
     }
 }

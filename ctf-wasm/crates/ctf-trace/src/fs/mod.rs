@@ -22,11 +22,14 @@
 
 mod archives;
 mod files;
+mod following;
 mod listing;
 mod metadata;
 mod reading;
 mod scratch;
 
+#[doc(hidden)]
+pub use following::Watcher;
 pub use metadata::{MetadataFile, find_metadata, read_metadata};
 pub use reading::{Answerer, READ_BYTES, Reader};
 
@@ -112,11 +115,16 @@ pub fn open_with_progress(
         all.entries.push(Entry::of_file(metadata)?);
         traces.push(TraceFiles { metadata: count, streams: (0..count).collect() });
     }
-    Ok(open_found(all, traces, options))
+    Ok(open_found(all, traces, options, None))
 }
 
-fn open_found(mut found: Found, traces: Vec<TraceFiles>, options: Options) -> Traces {
-    let mut opening = Opening::new(found.infos(), traces).with_options(options);
+fn open_found(
+    mut found: Found,
+    traces: Vec<TraceFiles>,
+    options: Options,
+    earlier: Option<Arc<TraceSet>>,
+) -> Traces {
+    let mut opening = Opening::new(found.infos(), traces).with_options(options).after(earlier);
     let locations: Arc<[_]> = found.entries.into_iter().map(|entry| entry.location).collect();
     let mut files = Files::new(locations.clone());
     while let Some(request) = opening.request() {

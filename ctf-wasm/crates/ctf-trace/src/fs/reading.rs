@@ -1,7 +1,9 @@
 //! Driving jobs with blocking reads.
 
-use super::{Files, Traces};
-use crate::{Computation, Index, Indexer, Item, Job, Mark, Nanos, Order, Request, Selection, Step};
+use super::{Files, Traces, Watcher};
+use crate::{
+    Computation, Horizon, Index, Indexer, Item, Job, Mark, Nanos, Order, Request, Selection, Step,
+};
 
 /// Small enough to stay in the processor's cache while it is decoded.
 pub const READ_BYTES: usize = 256 << 10;
@@ -70,6 +72,13 @@ impl Reader {
     pub fn select(traces: &Traces, index: &Index, order: Order, selection: Selection) -> Self {
         let job = crate::Reader::select(index, order, selection, READ_BYTES);
         Self { job, files: traces.files(), progress: None }
+    }
+
+    /// Goes on with what `watcher` last saw, as [`crate::Reader::follow`] does.
+    #[doc(hidden)]
+    pub fn follow(&mut self, watcher: &Watcher, selection: Selection, horizon: Horizon) {
+        self.job.follow(watcher.index(), selection, horizon, READ_BYTES);
+        self.files = watcher.traces().files();
     }
 
     /// Before each read, `progress` gets the bytes passed and their total.

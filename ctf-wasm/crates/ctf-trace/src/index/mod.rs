@@ -37,6 +37,11 @@ impl TrackIndex {
         let tail = Some(Checkpoint::start_of(streams.start));
         Self { streams, chunks: Vec::new(), tail, samples: Arc::default() }
     }
+
+    /// That of the last event that it covers.
+    pub fn last_mark(&self) -> Option<Mark> {
+        self.chunks.iter().rfind(|chunk| chunk.events > 0).map(|chunk| chunk.last)
+    }
 }
 
 impl Index {

@@ -48,6 +48,7 @@ enum Deferred {
 
 pub(super) struct Lane {
     route: Route,
+    from: Mark,
     walker: Option<Box<Walker>>,
     /// What is left of the stretch in hand.
     stretch: Option<Box<Stretch>>,
@@ -66,6 +67,7 @@ impl Lane {
     pub fn new(route: Route, selection: &Selection) -> Self {
         Self {
             route,
+            from: selection.from,
             walker: None,
             stretch: None,
             picked: Picked::default(),
@@ -125,7 +127,7 @@ impl Lane {
                 }
             },
         };
-        let Selection { from, until, .. } = common.picker.selection;
+        let (from, until) = (self.from, common.picker.selection.until);
         stretch.marks = stretch.marks.start.max(from)..stretch.marks.end.min(until);
         match &mut self.walker {
             Some(walker) => walker.go_to(&stretch.start),

@@ -1,11 +1,13 @@
 //! Reading the wanted events of all tracks, merged or one track after another.
 
+mod following;
 mod lane;
 mod merge;
 mod picked;
 mod route;
 mod screen;
 
+use crate::follow::Trail;
 use crate::index::Chunk;
 use crate::mark::Spot;
 use crate::{Events, Index, Job, Mark, Problem, Request, Selection, TraceSet};
@@ -81,6 +83,8 @@ pub struct Reader {
     starts: Vec<u64>,
     /// The bytes that lie behind each track, and behind all.
     passed: (Vec<u64>, u64),
+    /// If it follows traces that grow.
+    trail: Option<Box<Trail>>,
 }
 
 impl Reader {
@@ -92,10 +96,7 @@ impl Reader {
     /// For some events, and the problems that bear on their range of time. It skips what `index`
     /// rules out, and beyond the index, what the packets' headers do.
     pub fn select(index: &Index, order: Order, selection: Selection, largest_read: usize) -> Self {
-        let is_wanted = |chunk: &Chunk, selection: &Selection| {
-            chunk.may_hold(selection, |_| true) || chunk.may_trouble(selection)
-        };
-        Self::of_chunks(index, order, selection, largest_read, is_wanted)
+        Self::of_chunks(index, order, selection, largest_read, may_matter)
     }
 
     /// The same for a caller that says which track to read, with [`Reader::turn_to`]. It may leave
@@ -163,6 +164,7 @@ impl Reader {
             problem: None,
             starts: set.stream_starts(0..set.streams.len()),
             passed: (vec![0; count], 0),
+            trail: None,
         }
     }
 
@@ -245,6 +247,10 @@ impl Reader {
     fn find_more(&mut self) -> Step {
         self.runs.clear();
         (self.announced, self.problem) = (0, None);
+        if let Some(news) = self.trail.as_mut().and_then(|trail| trail.news.pop()) {
+            self.problem = Some((news.0, Box::new(news.1)));
+            return Step::Item;
+        }
         while let Some(&track) = self.hungry.last() {
             if let Some(step) = self.feed(track) {
                 return step;
@@ -254,13 +260,14 @@ impl Reader {
             self.hungry.push(track);
             return self.step();
         }
-        match Problem::of_only_text(&self.common.set, &self.common.other_files) {
-            Some((stream, problem)) => {
-                self.common.other_files.clear();
-                self.report(stream, Box::new(problem))
-            }
-            None => Step::Done,
-        }
+        let text = std::mem::take(&mut self.common.other_files);
+        let only_text = Problem::of_only_text(&self.common.set, &text);
+        only_text
+            .and_then(|(stream, problem)| self.report(stream, Box::new(problem)))
+            .unwrap_or_else(|| {
+                self.trail.iter_mut().for_each(|trail| trail.is_round_done = true);
+                Step::Done
+            })
     }
 
     /// One step of a hungry track. It returns `None` if there is nothing for the caller.
@@ -273,7 +280,7 @@ impl Reader {
             }
             Yield::Problem(problem) => {
                 let stream = lane.stream();
-                return Some(self.report(stream, problem));
+                return self.report(stream, problem);
             }
             // With no other track in sight, there is nothing to merge with.
             Yield::Events
@@ -306,10 +313,17 @@ impl Reader {
         by_track[track] = passed.max(by_track[track]);
     }
 
-    fn report(&mut self, stream: usize, problem: Box<Problem>) -> Step {
-        self.problem = Some((stream, problem));
-        Step::Item
+    fn report(&mut self, stream: usize, mut problem: Box<Problem>) -> Option<Step> {
+        let set = &self.common.set;
+        self.trail.as_mut().is_none_or(|trail| trail.admits(set, stream, &mut problem)).then(|| {
+            self.problem = Some((stream, problem));
+            Step::Item
+        })
     }
+}
+
+fn may_matter(chunk: &Chunk, selection: &Selection) -> bool {
+    chunk.may_hold(selection, |_| true) || chunk.may_trouble(selection)
 }
 
 /// A track has two windows, and a batch of about the size of one.

@@ -71,4 +71,8 @@ impl LineFormat for Text {
             out.push(b'\n');
         }
     }
+
+    fn last_time(&mut self) -> Option<&mut Option<i128>> {
+        Some(&mut self.times.last)
+    }
 }

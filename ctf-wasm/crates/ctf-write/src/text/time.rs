@@ -28,7 +28,7 @@ pub enum TimeStyle {
 pub(super) struct Times {
     options: TextOptions,
     /// The time of the line before, in the unit that is shown.
-    last: Option<i128>,
+    pub last: Option<i128>,
     /// The second that `prefix` is the text of. Most events share theirs with the one before.
     second: Range<i128>,
     prefix: Vec<u8>,

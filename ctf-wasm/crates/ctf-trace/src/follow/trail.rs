@@ -1,0 +1,183 @@
+//! What has come out of each file. It goes by paths, since streams are numbered anew as they appear.
+
+use super::Horizon;
+use crate::index::TrackIndex;
+use crate::mark::{Spot, TIMELESS};
+use crate::problem::Doubt;
+use crate::{Index, Mark, Nanos, Problem, ProblemKind, Severity, TraceSet};
+use std::cmp::Ordering;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Reading starts again at a chunk, so it meets no problem from further back than this.
+const REMEMBERED_BYTES: u64 = 16 << 20;
+const WHOLE_FILE: (u64, u64) = (u64::MAX, u64::MAX);
+
+#[derive(Clone)]
+struct Passed {
+    size: u64,
+    reached: Nanos,
+    /// Among the events of that time, the packet and the bit of the first that has not come out.
+    place: Option<(u64, u64)>,
+    reported: BTreeSet<(u64, ProblemKind)>,
+}
+
+pub(crate) struct Trail {
+    files: HashMap<String, Passed>,
+    /// That of the round before the one in hand, and that of this one.
+    horizons: [Horizon; 2],
+    /// Warnings of its own, with their streams.
+    pub news: Vec<(usize, Problem)>,
+    pub is_round_done: bool,
+}
+
+impl Passed {
+    fn nothing() -> Self {
+        Self { size: 0, reached: TIMELESS, place: None, reported: BTreeSet::new() }
+    }
+
+    fn mark(&self, stream: usize) -> Mark {
+        let at = |(packet, position)| Mark {
+            reached: self.reached,
+            spot: Spot { stream, packet, position },
+        };
+        self.place.map_or(Mark::at_time(self.reached), at)
+    }
+}
+
+impl Trail {
+    pub fn new() -> Self {
+        Self {
+            files: HashMap::new(),
+            horizons: [Horizon::START; 2],
+            news: Vec::new(),
+            is_round_done: true,
+        }
+    }
+
+    /// Takes all of `index` before `horizon` for passed, and returns where that starts in each track.
+    pub fn start_round(&mut self, index: &Index, horizon: Horizon) -> Vec<Mark> {
+        let set = index.traces();
+        (self.horizons, self.is_round_done) = ([self.horizons[1], horizon], false);
+        self.note_overtaken(set);
+        self.adopt_files(set);
+        let advance = |track: &Arc<TrackIndex>| {
+            let marks = track.streams.clone().map(|stream| self.of(set, stream).mark(stream));
+            let from = marks.max().unwrap_or(Mark::FIRST);
+            let until = track.last_mark().map_or(Mark::FIRST, |last| last.after().min(horizon.0));
+            if until > from {
+                self.pass(set, track.streams.clone(), until);
+            }
+            from
+        };
+        index.tracks.iter().map(advance).collect()
+    }
+
+    /// Whether an event belongs before some that have come out.
+    pub fn is_late(&self, mark: Mark) -> bool {
+        mark < self.horizons[0].0
+    }
+
+    /// Whether a problem is to be reported now: once, and not while more bytes may mend it.
+    pub fn admits(&mut self, set: &TraceSet, stream: usize, problem: &mut Problem) -> bool {
+        let is_growing = self.horizons[1] != Horizon::END
+            && set.tracks.iter().any(|streams| streams.end == stream + 1);
+        match problem.doubt.filter(|_| is_growing) {
+            Some(Doubt::Unfinished) => return false,
+            // Its error comes when its length is known.
+            Some(Doubt::OpenEnded) => {
+                let message = format!("so far, {}", problem.message);
+                let warning =
+                    Problem::new(Severity::Warning, ProblemKind::File, &problem.file, message);
+                *problem = Problem { offset: problem.offset, time: problem.time, ..warning };
+            }
+            _ => {}
+        }
+        let (offset, reported) = (problem.offset.unwrap_or(0), &mut self.of(set, stream).reported);
+        while reported
+            .first()
+            .is_some_and(|&(first, _)| first.saturating_add(REMEMBERED_BYTES) < offset)
+        {
+            reported.pop_first();
+        }
+        reported.insert((offset, problem.kind))
+    }
+
+    fn of(&mut self, set: &TraceSet, stream: usize) -> &mut Passed {
+        self.files.entry(set.stream_file(stream).path.clone()).or_insert_with(Passed::nothing)
+    }
+
+    /// The files of a track are read one after another, and reading does not go back.
+    fn note_overtaken(&mut self, set: &TraceSet) {
+        for streams in set.tracks.iter().filter(|streams| streams.len() > 1) {
+            let known = |stream: usize| self.files.get(&set.stream_file(stream).path);
+            let is_begun = |passed: &Passed| passed.size > 0 && passed.mark(0) != Mark::FIRST;
+            let last_begun = streams.clone().rfind(|&stream| known(stream).is_some_and(is_begun));
+            for stream in streams.start..last_begun.unwrap_or(0) {
+                let file = set.stream_file(stream);
+                if known(stream)
+                    .map_or(self.of_parts(&file.path).is_none(), |passed| passed.size < file.size)
+                {
+                    let message = "it was written after a file that goes on from it, so some of its events may not have been shown";
+                    let problem = Problem::new(
+                        Severity::Error,
+                        ProblemKind::File,
+                        &file.path,
+                        message.into(),
+                    );
+                    self.news.push((stream, problem));
+                }
+            }
+        }
+    }
+
+    fn adopt_files(&mut self, set: &TraceSet) {
+        for stream in 0..set.streams.len() {
+            let file = set.stream_file(stream);
+            if !self.files.contains_key(&file.path) {
+                self.files
+                    .extend(self.of_parts(&file.path).map(|passed| (file.path.clone(), passed)));
+            }
+            let passed = self.of(set, stream);
+            if file.size < std::mem::replace(&mut passed.size, file.size) {
+                *passed = Passed { size: file.size, ..Passed::nothing() };
+                let message = "it became shorter, so it is read again from its start".into();
+                self.news.push((
+                    stream,
+                    Problem::new(Severity::Warning, ProblemKind::File, &file.path, message),
+                ));
+            }
+        }
+        if self.files.len() > set.streams.len() {
+            let listed: BTreeSet<_> = set.files.iter().map(|file| &file.path).collect();
+            self.files.retain(|path, _| listed.contains(path));
+        }
+    }
+
+    /// A flight recorder ends by joining `NAME.1`, `NAME.2` and so on into `NAME`.
+    fn of_parts(&self, path: &str) -> Option<Passed> {
+        let is_part = |other: &str| {
+            let number = other.strip_prefix(path).and_then(|rest| rest.strip_prefix('.'));
+            number.is_some_and(|number| number.parse::<u64>().is_ok())
+        };
+        let parts = self.files.iter().filter(|(other, _)| is_part(other));
+        let (reached, place) =
+            parts.map(|(_, part)| (part.reached, part.place.and(Some(WHOLE_FILE)))).max()?;
+        Some(Passed { reached, place, ..Passed::nothing() })
+    }
+
+    fn pass(&mut self, set: &TraceSet, streams: Range<usize>, until: Mark) {
+        for stream in streams {
+            let Spot { stream: last, packet, position } = until.spot;
+            let place = match stream.cmp(&last) {
+                _ if until == Mark::at_time(until.reached) => None,
+                Ordering::Less => Some(WHOLE_FILE),
+                Ordering::Equal => Some((packet, position)),
+                Ordering::Greater => Some((0, 0)),
+            };
+            let passed = self.of(set, stream);
+            (passed.reached, passed.place) = (until.reached, place);
+        }
+    }
+}

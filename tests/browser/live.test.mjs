@@ -1,0 +1,169 @@
+// The viewer, following `hw-bridge capture --serve`.
+
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { writeFolder } from '../npm/traces.mjs';
+import { BIN, serveCapture, simulate } from './bridge.mjs';
+import { browser } from './page-test.mjs';
+import { Viewer } from './viewer.mjs';
+
+const { metadata, packets } = simulate('4s');
+
+/** What the board sends between two shares of its run. */
+function part(from, to) {
+  return Buffer.concat(packets.slice(from * packets.length, to * packets.length));
+}
+
+/** What `ctf` prints of these bytes, split as the bridge splits them. */
+function eventsIn(bytes, ...options) {
+  const folder = writeFolder({ raw: bytes });
+  const run = (program, ...words) =>
+    execFileSync(join(BIN, program), words, { cwd: folder, stdio: 'pipe', maxBuffer: 1e8 });
+  run('hw-bridge', 'capture', '--file', 'raw', '--metadata', metadata, '-o', 'out');
+  return String(run('ctf', 'print', '--format', 'jsonl', 'out', ...options))
+    .trim()
+    .split('\n')
+    .map(JSON.parse);
+}
+
+function liveTest(name, options, act) {
+  test(name, async (context) => {
+    const folder = join(writeFolder({}), 'run');
+    const served = await serveCapture(metadata, folder, ...options);
+    context.after(() => served.bridge.kill('SIGKILL'));
+    const viewer = await Viewer.open(browser, { url: served.url });
+    context.after(() => viewer.page.close());
+    const bar = viewer.page.getByRole('region', { name: 'Capture' });
+    await act({ ...served, folder, viewer, page: viewer.page, bar });
+    assert.deepEqual(
+      viewer.errors.filter((error) => !/ERR_CONNECTION|ERR_EMPTY|40[34]|410/.test(error)),
+      [],
+    );
+  });
+}
+
+function expectCount(viewer, count) {
+  const text = RegExp(`^${count.toLocaleString('en-US')} events ·`);
+  return viewer.page.locator('.summary').filter({ hasText: text }).waitFor();
+}
+
+async function expectNewest(viewer, events) {
+  await expectCount(viewer, events.length);
+  assert.equal((await viewer.row(events.length)).name, events.at(-1).name);
+}
+
+liveTest(
+  'events arrive through a pause, a reload, a restart and the end',
+  [],
+  async ({ viewer, page, bar, link, bridge, exited }) => {
+    const [early, middle, all] = [0.2, 0.5, 1].map((share) => eventsIn(part(0, share)));
+    await page.getByText('Waiting for the first events…').waitFor();
+    link.write(part(0, 0.2));
+    await expectNewest(viewer, early);
+    await bar.getByText(/^Live$/).waitFor();
+    await bar.getByText(/nothing lost/).waitFor();
+    await page.getByLabel('Threads: control', { exact: true }).waitFor();
+
+    await page.getByRole('grid').hover();
+    await page.mouse.wheel(0, -2000);
+    await bar.getByText('Paused').waitFor();
+    await viewer.row(early.length - 100);
+    const [rows, window] = [await viewer.rowNumbers(), await viewer.timeline.window()];
+    link.write(part(0.2, 0.5));
+    await expectCount(viewer, middle.length);
+    await bar.getByText(/lost \d+ events on the target/).waitFor();
+    assert.deepEqual([await viewer.rowNumbers(), await viewer.timeline.window()], [rows, window]);
+    await bar.getByRole('button', { name: 'Follow' }).click();
+    await expectNewest(viewer, middle);
+    await viewer.timeline.expectWindow((begin) => begin > window[1]);
+
+    await page.waitForFunction(() => !location.hash.includes('paused'));
+    await page.reload();
+    await expectNewest(viewer, middle);
+    link.write(part(0.5, 1));
+    await expectNewest(viewer, all);
+
+    link.write(part(0, 0.2));
+    await bar.getByText(/1 restart/).waitFor();
+    await expectNewest(viewer, early);
+    link.end();
+    await bar.getByText(/^Ended$/).waitFor();
+    await bar.getByLabel('Run').selectOption('run');
+    await expectCount(viewer, all.length);
+    assert.equal((await viewer.row(1)).name, all[0].name);
+
+    bridge.kill('SIGINT');
+    assert.equal(await exited, 0);
+    await bar.getByText(/no longer serving/).waitFor();
+    await expectCount(viewer, all.length);
+  },
+);
+
+liveTest(
+  'a stream that comes late ends in the same figures as the folder has',
+  [],
+  async ({ viewer, page, bar, link, folder }) => {
+    const ofProcessor = (number, from, to) => {
+      const own = packets.filter((packet) => packet[21] === number);
+      return Buffer.concat(own.slice(from * own.length, to * own.length));
+    };
+    const send = (...parts) => link.write(Buffer.concat(parts));
+    send(ofProcessor(0, 0, 0.5));
+    await page.getByLabel('Threads: control', { exact: true }).waitFor();
+    await viewer.filter('name == isr_enter');
+    send(ofProcessor(1, 0, 0.2), ofProcessor(0, 0.5, 1));
+    await viewer.timeline.expectWindow((_, end) => end > 3.9);
+    send(ofProcessor(1, 0.2, 1));
+    const [all, matches] = [
+      eventsIn(part(0, 1)),
+      eventsIn(part(0, 1), '--filter', 'name == isr_enter'),
+    ];
+    await expectCount(viewer, all.length);
+    await bar.getByRole('button', { name: 'Stop capture' }).click();
+    await bar.getByText(/it was stopped/).waitFor();
+    await page
+      .getByText(`${matches.length.toLocaleString('en-US')} matches`, { exact: true })
+      .waitFor();
+
+    const dropped = await Viewer.open(browser);
+    await dropped.drop(folder);
+    const figures = async (its) => {
+      await its.timeline.settle();
+      await its.tab('Statistics');
+      return JSON.stringify([await its.figures('Threads'), await its.figures('Spans')]);
+    };
+    const expected = await figures(dropped);
+    await dropped.page.close();
+    assert.match(expected, /network/);
+    for (let tries = 0; (await figures(viewer)) !== expected; tries++) {
+      assert.ok(tries < 100, await figures(viewer));
+      await page.waitForTimeout(100);
+    }
+  },
+);
+
+liveTest(
+  'a flight recorder shows what it has kept',
+  ['--keep-last', '60kB'],
+  async ({ viewer, bar, link, folder }) => {
+    for (let step = 0; step < 8; step++) {
+      link.write(part(step / 8, (step + 1) / 8));
+      await viewer.timeline.expectWindow((_, end) => end > 0.2);
+    }
+    link.end();
+    await bar.getByText(/^Ended$/).waitFor();
+    const { events } = JSON.parse(
+      execFileSync(join(BIN, 'ctf'), ['info', '--json', folder], { stdio: 'pipe' }),
+    );
+    assert.ok(events < eventsIn(part(0, 1)).length / 2);
+    await expectCount(viewer, events);
+    await viewer.row(events);
+  },
+);
+
+liveTest('while nothing valid comes, the page says why', [], async ({ page, link }) => {
+  link.write('<b>U-Boot</b> 2024.01\n'.repeat(20));
+  await page.getByRole('alert').filter({ hasText: /text/ }).waitFor();
+});
