@@ -64,7 +64,7 @@ liveTest(
     await expectNewest(viewer, early);
     await bar.getByText(/^Live$/).waitFor();
     await bar.getByText(/nothing lost/).waitFor();
-    await page.getByLabel('Threads: control', { exact: true }).waitFor();
+    await page.getByLabel(/^Threads: control/).waitFor();
 
     await page.getByRole('grid').hover();
     await page.mouse.wheel(0, -2000);
@@ -111,7 +111,7 @@ liveTest(
     };
     const send = (...parts) => link.write(Buffer.concat(parts));
     send(ofProcessor(0, 0, 0.5));
-    await page.getByLabel('Threads: control', { exact: true }).waitFor();
+    await page.getByLabel(/^Threads: control/).waitFor();
     await viewer.filter('name == isr_enter');
     send(ofProcessor(1, 0, 0.2), ofProcessor(0, 0.5, 1));
     await viewer.timeline.expectWindow((_, end) => end > 3.9);

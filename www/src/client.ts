@@ -17,6 +17,27 @@ const workerUrl = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/ja
 /** It has compiled the decoder by the time that a trace is dropped. */
 let spare: Worker | undefined = new Worker(workerUrl);
 
+/** A capture can bring news faster than the page can draw it. New events wait for no frame to start. */
+function paced(onStatus: (status: Status) => void): (status: Status) => void {
+  let [news, isFrameAsked, hasDelivered]: [Status | undefined, boolean, boolean] = [undefined, false, false];
+  const deliver = () => {
+    if (news) onStatus(news);
+    news = undefined;
+  };
+  const onFrame = () => {
+    deliver();
+    [isFrameAsked, hasDelivered] = [false, false];
+  };
+  return (status) => {
+    news = { ...news, ...status };
+    if (!isFrameAsked) requestAnimationFrame(onFrame);
+    isFrameAsked = true;
+    if (!status.totals || hasDelivered) return;
+    hasDelivered = true;
+    deliver();
+  };
+}
+
 export class Client {
   readonly #worker = spare ?? new Worker(workerUrl);
   readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
@@ -24,12 +45,13 @@ export class Client {
 
   constructor(source: Source | LiveSource, onStatus: (status: Status) => void) {
     spare = undefined;
+    const tell = 'live' in source ? paced(onStatus) : onStatus;
     this.#worker.onerror = ({ message }) => {
       const problems = [fileProblem('', message || 'the decoder could not start')];
       onStatus({ failure: { problems, texts: [] } });
     };
     this.#worker.onmessage = ({ data }: MessageEvent<ToPage>) => {
-      if ('status' in data) return onStatus(data.status);
+      if ('status' in data) return tell(data.status);
       const waiting = this.#waiting.get(data.id);
       this.#waiting.delete(data.id);
       if ('error' in data) waiting?.reject(new Error(data.error));

@@ -19,18 +19,21 @@ const NARROWEST_WINDOW = 6;
 
 export function Overview({ width }: { width: number }) {
   const desk = useDesk();
-  const { client, axis, status, view, cursorTime, moveWindow } = desk;
+  const { client, status, view, cursorTime, moveWindow } = desk;
+  const intervalMs = status.capture ? LIVE_INTERVAL_MS : 0;
+  const axis = useCalm(desk.axis, intervalMs);
   const scale = useMemo(() => new Scale(axis.extent, width), [axis, width]);
-  const totals = useCalm(status.totals, status.capture ? LIVE_INTERVAL_MS : 0);
   const { value: density, isFresh } = useAnswer(
     width > 0
       ? (signal) => client.ask('density', { ...axis.timesOf(axis.extent), pixels: width }, signal)
       : undefined,
-    [totals, width],
+    [axis, width],
   );
-  const losses = useDrawings([], scale).value?.losses;
-  const middle = scale.x((desk.window.begin + desk.window.end) / 2);
+  const losses = useDrawings([], axis.extent, width, intervalMs).value?.losses;
   const half = Math.max(NARROWEST_WINDOW, (desk.window.end - desk.window.begin) / scale.pixel) / 2;
+  const middle = desk.isFollowing
+    ? width - half
+    : scale.x((desk.window.begin + desk.window.end) / 2);
 
   function paint(surface: Surface) {
     const { pen, palette } = surface;
@@ -69,7 +72,8 @@ export function Overview({ width }: { width: number }) {
       ref={useCanvas(scale, HEIGHT, paint, [
         density,
         losses,
-        view.window,
+        view.window && middle,
+        Math.round(half),
         view.selection,
         cursorTime,
       ])}

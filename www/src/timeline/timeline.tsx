@@ -18,7 +18,7 @@ import { useDrawings } from './use-drawings.js';
 const TITLE_WIDTH = 212;
 
 export function Timeline() {
-  const { status, view, axis, window, change, zoom } = useDesk();
+  const { status, view, axis, window, change, zoom, isFollowing } = useDesk();
   const element = useRef<HTMLDivElement>(null);
   const size = useSize(element);
   const [top, onScroll] = useState(0);
@@ -31,12 +31,12 @@ export function Timeline() {
   );
   const first = indexAt(items, top);
   const inView = items.slice(first, indexAt(items, top + size.height) + 1);
-  const scale = useMemo(
-    () => new Scale(window, Math.max(0, size.width - TITLE_WIDTH)),
-    [window, size.width],
-  );
-  const ticks = useMemo(() => ticksOf(axis, scale), [axis, scale]);
-  const { value: drawings, isFresh, error } = useDrawings(inView.filter(isLane), scale);
+  const width = Math.max(0, size.width - TITLE_WIDTH);
+  const { value: drawings, isFresh, error } = useDrawings(inView.filter(isLane), window, width);
+  // While following, it moves on only to what has been drawn, or its end would flicker.
+  const shown = isFollowing ? (drawings?.range ?? window) : window;
+  const scale = useMemo(() => new Scale(shown, width), [shown, width]);
+  const ticks = useMemo(() => ticksOf(axis, scale), [axis.mode, axis.originNs, axis.clock, scale]);
   const isAnalysed =
     analyses?.some(({ isMain }) => isMain) && analyses.every(({ isFinished }) => isFinished);
 

@@ -3,8 +3,9 @@
 import type { Picture } from 'ctf-wasm/unstable';
 import { useDesk } from '../state/desk.js';
 import { type Answered, useAnswer } from '../state/use-answer.js';
+import { useCalm } from '../state/use-calm.js';
+import type { Range } from '../state/view.js';
 import { type Box, Boxes, type Drawing } from './boxes.js';
-import type { Scale } from './canvas.js';
 import { idOf, type LaneItem } from './layout.js';
 
 /** A rough picture is shown only if the exact one takes longer than this, or it would flicker. */
@@ -14,14 +15,19 @@ export interface Drawings {
   /** By `idOf`. */
   readonly lanes: ReadonlyMap<string, Drawing>;
   readonly losses: readonly Box[];
+  /** What they were drawn for. */
+  readonly range: Range;
 }
 
 export function useDrawings(
   items: readonly LaneItem[],
-  { range, width }: Scale,
+  range: Range,
+  width: number,
+  intervalMs = 0,
 ): Answered<Drawings> {
   const { client, axis, status } = useDesk();
   const { analyses = [] } = status;
+  const findings = useCalm(analyses, intervalMs);
   const offset = Math.floor(range.begin);
   const frame = { ...axis.timesOf({ begin: offset, end: Math.ceil(range.end) }), pixels: width };
 
@@ -43,7 +49,11 @@ export function useDrawings(
         }),
       );
       const losses = pictures[analyses.findIndex(({ isMain }) => isMain)]?.losses;
-      return { lanes: new Map(entries), losses: losses ? [...new Boxes(losses, offset)] : [] };
+      return {
+        lanes: new Map(entries),
+        losses: losses ? [...new Boxes(losses, offset)] : [],
+        range,
+      };
     };
     const quick = await client.ask('pictures', { ...frame, lanes, isExact: false }, signal);
     if (!quick.some((picture) => picture?.isRough)) return drawingsOf(quick);
@@ -53,7 +63,7 @@ export function useDrawings(
   }
 
   return useAnswer(width > 0 ? ask : undefined, [
-    analyses.length && analyses,
+    findings.length && findings,
     items.map(idOf).join(),
     frame.beginNs,
     frame.endNs,

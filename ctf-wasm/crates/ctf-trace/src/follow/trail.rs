@@ -5,9 +5,8 @@ use crate::index::TrackIndex;
 use crate::mark::{Spot, TIMELESS};
 use crate::problem::Doubt;
 use crate::{Index, Mark, Nanos, Problem, ProblemKind, Severity, TraceSet};
-use std::cmp::Ordering;
+use ctf_core::ByteOrder;
 use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 use std::sync::Arc;
 
 /// Reading starts again at a chunk, so it meets no problem from further back than this.
@@ -17,6 +16,8 @@ const WHOLE_FILE: (u64, u64) = (u64::MAX, u64::MAX);
 #[derive(Clone)]
 struct Passed {
     size: u64,
+    /// What the metadata may leave to the data.
+    reading: Option<(Option<ByteOrder>, Option<bool>)>,
     reached: Nanos,
     /// Among the events of that time, the packet and the bit of the first that has not come out.
     place: Option<(u64, u64)>,
@@ -34,7 +35,22 @@ pub(crate) struct Trail {
 
 impl Passed {
     fn nothing() -> Self {
-        Self { size: 0, reached: TIMELESS, place: None, reported: BTreeSet::new() }
+        Self { size: 0, reading: None, reached: TIMELESS, place: None, reported: BTreeSet::new() }
+    }
+
+    fn is_begun(&self) -> bool {
+        self.size > 0 && self.mark(0) != Mark::FIRST
+    }
+
+    /// Returns where it was.
+    fn pass(&mut self, stream: usize, until: Mark) -> Mark {
+        let from = self.mark(stream);
+        if until > from {
+            let is_at_event = until != Mark::at_time(until.reached);
+            self.reached = until.reached;
+            self.place = is_at_event.then_some((until.spot.packet, until.spot.position));
+        }
+        from
     }
 
     fn mark(&self, stream: usize) -> Mark {
@@ -63,13 +79,13 @@ impl Trail {
         self.note_overtaken(set);
         self.adopt_files(set);
         let advance = |track: &Arc<TrackIndex>| {
-            let marks = track.streams.clone().map(|stream| self.of(set, stream).mark(stream));
-            let from = marks.max().unwrap_or(Mark::FIRST);
-            let until = track.last_mark().map_or(Mark::FIRST, |last| last.after().min(horizon.0));
-            if until > from {
-                self.pass(set, track.streams.clone(), until);
-            }
-            from
+            let starts = track.streams.clone().map(|stream| {
+                let until = track
+                    .last_mark_in(stream)
+                    .map_or(Mark::FIRST, |last| last.after().min(horizon.0));
+                self.of(set, stream).pass(stream, until)
+            });
+            starts.max().unwrap_or(Mark::FIRST)
         };
         index.tracks.iter().map(advance).collect()
     }
@@ -112,8 +128,8 @@ impl Trail {
     fn note_overtaken(&mut self, set: &TraceSet) {
         for streams in set.tracks.iter().filter(|streams| streams.len() > 1) {
             let known = |stream: usize| self.files.get(&set.stream_file(stream).path);
-            let is_begun = |passed: &Passed| passed.size > 0 && passed.mark(0) != Mark::FIRST;
-            let last_begun = streams.clone().rfind(|&stream| known(stream).is_some_and(is_begun));
+            let last_begun =
+                streams.clone().rfind(|&stream| known(stream).is_some_and(Passed::is_begun));
             for stream in streams.start..last_begun.unwrap_or(0) {
                 let file = set.stream_file(stream);
                 if known(stream)
@@ -139,10 +155,21 @@ impl Trail {
                 self.files
                     .extend(self.of_parts(&file.path).map(|passed| (file.path.clone(), passed)));
             }
+            let metadata = set.traces[set.streams[stream].trace].schema.metadata();
+            let (size, reading) =
+                (file.size, Some((metadata.native_order, metadata.sizes_in_bytes)));
             let passed = self.of(set, stream);
-            if file.size < std::mem::replace(&mut passed.size, file.size) {
-                *passed = Passed { size: file.size, ..Passed::nothing() };
-                let message = "it became shorter, so it is read again from its start".into();
+            let upset = match passed.reading {
+                _ if size < passed.size => Some("it became shorter"),
+                Some(_) if passed.reading != reading && passed.is_begun() => {
+                    Some("more data shows another byte order or unit of sizes than the first did")
+                }
+                _ => None,
+            };
+            (passed.size, passed.reading) = (size, reading);
+            if let Some(upset) = upset {
+                *passed = Passed { size, reading, ..Passed::nothing() };
+                let message = format!("{upset}, so it is read again from its start");
                 self.news.push((
                     stream,
                     Problem::new(Severity::Warning, ProblemKind::File, &file.path, message),
@@ -165,19 +192,5 @@ impl Trail {
         let (reached, place) =
             parts.map(|(_, part)| (part.reached, part.place.and(Some(WHOLE_FILE)))).max()?;
         Some(Passed { reached, place, ..Passed::nothing() })
-    }
-
-    fn pass(&mut self, set: &TraceSet, streams: Range<usize>, until: Mark) {
-        for stream in streams {
-            let Spot { stream: last, packet, position } = until.spot;
-            let place = match stream.cmp(&last) {
-                _ if until == Mark::at_time(until.reached) => None,
-                Ordering::Less => Some(WHOLE_FILE),
-                Ordering::Equal => Some((packet, position)),
-                Ordering::Greater => Some((0, 0)),
-            };
-            let passed = self.of(set, stream);
-            (passed.reached, passed.place) = (until.reached, place);
-        }
     }
 }

@@ -42,6 +42,13 @@ impl TrackIndex {
     pub fn last_mark(&self) -> Option<Mark> {
         self.chunks.iter().rfind(|chunk| chunk.events > 0).map(|chunk| chunk.last)
     }
+
+    /// The same for one of its files.
+    pub fn last_mark_in(&self, stream: usize) -> Option<Mark> {
+        let end = self.chunks.partition_point(|chunk| chunk.stream() <= stream);
+        let mut own = self.chunks[..end].iter().rev().take_while(|chunk| chunk.stream() == stream);
+        own.find(|chunk| chunk.events > 0).map(|chunk| chunk.last)
+    }
 }
 
 impl Index {
