@@ -1,6 +1,6 @@
 //! What to try when nothing valid comes.
 
-use ctf_capture::{Cause, Diagnosis};
+use ctf_capture::{Cause, Diagnosis, Remedies};
 use ctf_metadata::Metadata;
 use std::fmt::Write;
 
@@ -13,27 +13,13 @@ pub fn for_diagnosis(
     metadata: Option<&Metadata>,
     has_baud_rate: bool,
 ) -> String {
-    match (diagnosis, metadata) {
-        (Diagnosis::Silence, _) => "The link is silent. Is the target running, and is tracing turned on?".into(),
-        (Diagnosis::Text, _) => "Only text came. Is this the console's port rather than the trace's, or is tracing off?".into(),
-        (Diagnosis::Framing(chain), _) => {
-            let names: Vec<_> = chain.iter().map(ToString::to_string).collect();
-            format!("The bytes are valid under another framing: use --framing {}", names.join(","))
-        }
-        (Diagnosis::ByteOrder, _) => "The magic number is in the other byte order than the metadata says: change its `byte_order`.".into(),
-        (Diagnosis::SizesInBytes, _) => "The packets give their sizes in bytes, and CTF counts them in bits: multiply them by 8 in the firmware.".into(),
-        (Diagnosis::NoMetadata, _) => "The device has sent no metadata packets: name its metadata with --metadata FILE.".into(),
-        (Diagnosis::Rejected(cause), Some(metadata)) => {
-            let remedy = match cause {
-                Cause::ForeignUuid(_) => "Use the metadata that was generated with this firmware.",
-                Cause::BadEvent { .. } => "Mend the metadata; until then, --keep-undecodable keeps such packets.",
-                _ => "Check that the metadata is this firmware's, and that the link loses no bytes.",
-            };
-            format!("Packets are found, but {}. {remedy}", cause.describe(metadata))
-        }
-        _ if has_baud_rate => "The bytes look like noise, as at a wrong baud rate: check --baud.".into(),
-        _ => "The bytes look like noise. Check the baud rate or the clock of the link, and that the metadata is this firmware's.".into(),
-    }
+    let remedies = Remedies {
+        set_framing: "use --framing",
+        give_metadata: "name its metadata with --metadata FILE",
+        mend_metadata: "Mend the metadata; until then, --keep-undecodable keeps such packets.",
+        baud_rate: has_baud_rate.then_some("--baud"),
+    };
+    diagnosis.advice(metadata, &remedies)
 }
 
 /// A packet in hexadecimal, with a mark under the byte at which it fails.

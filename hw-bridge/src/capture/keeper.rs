@@ -63,12 +63,7 @@ impl Keeper {
 
     pub fn set_metadata(&mut self, bytes: Vec<u8>, metadata: Metadata) {
         let counter = |role, so_far: Option<u64>| {
-            let has = |root| metadata.with_role(root, role).is_some();
-            let is_counted = metadata
-                .streams
-                .iter()
-                .all(|stream| has(stream.packet_context) || has(metadata.packet_header));
-            so_far.or(is_counted.then_some(0))
+            so_far.or(ctf_capture::has_counter(&metadata, role).then_some(0))
         };
         self.report.lost_events = counter(Role::DiscardedEvents, self.report.lost_events);
         self.report.lost_packets = counter(Role::SequenceNumber, self.report.lost_packets);

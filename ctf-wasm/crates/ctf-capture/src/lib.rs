@@ -4,19 +4,23 @@
 //! and decoding goes on after it. Files and links share one packet finder, and differ in policy.
 //! [`Capture`] rejects a bad packet, and [`StreamReader`] keeps its good start.
 
+mod advice;
 mod file;
 mod finder;
 mod framing;
+pub mod ftdi;
 mod ledger;
 mod link;
 mod notice;
 mod packing;
 mod resync;
+mod runs;
 mod schema;
 mod source;
 mod survey;
 mod trial;
 
+pub use advice::Remedies;
 pub use file::{
     Bookmark, ClassGroups, Event, Events, Landmark, LiveReader, Scout, Settling, Step, StreamReader,
 };
@@ -27,6 +31,7 @@ pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
 #[doc(hidden)]
 pub use packing::digest;
 pub use packing::{Key, PackingFault};
+pub use runs::{Piece, Runs, Tally, has_counter};
 pub use schema::Schema;
 pub use source::Need;
 pub use survey::Content;

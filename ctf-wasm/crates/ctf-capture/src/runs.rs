@@ -1,0 +1,134 @@
+//! Sorting what a capture gives into the files of trace directories, for a host that stores them.
+
+use crate::{Accepted, NoticeKind, Output, StreamKey};
+use ctf_core::Role;
+use ctf_metadata::Metadata;
+use std::collections::BTreeMap;
+
+/// Whether the packets of every stream class have a field with this role.
+pub fn has_counter(metadata: &Metadata, role: Role) -> bool {
+    let has = |root| metadata.with_role(root, role).is_some();
+    metadata.streams.iter().all(|stream| has(stream.packet_context) || has(metadata.packet_header))
+}
+
+/// Bytes for one file.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Piece {
+    /// The trace, from 0. Each restart of the target begins another.
+    pub run: u32,
+    /// The name of the file.
+    pub name: String,
+    /// Whole packets or events, or metadata.
+    pub bytes: Vec<u8>,
+    /// Whether they are all of the file. Otherwise they go at its end.
+    pub replaces: bool,
+}
+
+/// The counts of all runs together.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    /// Those of valid packets or events.
+    pub accepted_bytes: u64,
+    /// Those of no valid packet.
+    pub rejected_bytes: u64,
+    /// `None` where packets have no counter to tell.
+    pub lost_packets: Option<u64>,
+    /// Likewise.
+    pub lost_events: Option<u64>,
+}
+
+/// Takes a capture's outputs, and gives pieces of files. A run begins with its first valid bytes.
+#[derive(Debug, Default)]
+pub struct Runs {
+    /// The counts so far.
+    pub tally: Tally,
+    metadata: Vec<u8>,
+    /// The id of each stream class.
+    class_ids: Vec<u64>,
+    begun: u32,
+    /// Whether the last run that was begun goes on.
+    is_running: bool,
+    head: Option<(StreamKey, Vec<u8>)>,
+    pieces: Vec<Piece>,
+    /// The piece that each stream of this run is adding to.
+    open: BTreeMap<StreamKey, usize>,
+    waiting_bytes: usize,
+}
+
+impl Runs {
+    /// Sets the contents of `metadata`, which gave `model`.
+    pub fn set_metadata(&mut self, bytes: Vec<u8>, model: &Metadata) {
+        let Tally { lost_packets, lost_events, .. } = &mut self.tally;
+        for (count, role) in
+            [(lost_packets, Role::SequenceNumber), (lost_events, Role::DiscardedEvents)]
+        {
+            *count = count.or(has_counter(model, role).then_some(0));
+        }
+        self.metadata = bytes;
+        self.class_ids = model.streams.iter().map(|stream| stream.id).collect();
+        if self.is_running {
+            self.add_metadata();
+        }
+    }
+
+    /// Takes the next output.
+    pub fn take(&mut self, output: Output<'_>) {
+        let add = |total: &mut Option<u64>, count| {
+            *total = Some(total.unwrap_or(0).saturating_add(count))
+        };
+        match output {
+            Output::Accepted(accepted) => self.accept(&accepted),
+            Output::Rejected(bytes) => self.tally.rejected_bytes += bytes.len() as u64,
+            Output::Metadata(text, schema) => self.set_metadata(text.into(), schema.metadata()),
+            Output::Restart => self.is_running = false,
+            Output::Head(stream, bytes) => self.head = Some((stream, bytes.to_vec())),
+            Output::Notice(notice) => match notice.kind {
+                NoticeKind::LostEvents(count) => add(&mut self.tally.lost_events, count),
+                NoticeKind::LostPackets(count) => add(&mut self.tally.lost_packets, count),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+
+    /// The size of the pieces that wait.
+    pub fn waiting_bytes(&self) -> usize {
+        self.waiting_bytes
+    }
+
+    /// Gives up the pieces that wait, in the order to store them in.
+    pub fn pieces(&mut self) -> Vec<Piece> {
+        self.open.clear();
+        self.waiting_bytes = 0;
+        std::mem::take(&mut self.pieces)
+    }
+
+    fn accept(&mut self, accepted: &Accepted<'_>) {
+        if !std::mem::replace(&mut self.is_running, true) {
+            self.begun += 1;
+            self.open.clear();
+            self.add_metadata();
+        }
+        if let Some((stream, head)) = self.head.take() {
+            self.append(stream, &head);
+        }
+        self.append(accepted.stream, accepted.bytes);
+        self.tally.accepted_bytes += accepted.bytes.len() as u64;
+    }
+
+    fn add_metadata(&mut self) {
+        let (run, bytes) = (self.begun - 1, self.metadata.clone());
+        self.waiting_bytes += bytes.len();
+        self.pieces.push(Piece { run, name: "metadata".into(), bytes, replaces: true });
+    }
+
+    fn append(&mut self, stream: StreamKey, bytes: &[u8]) {
+        let index = *self.open.entry(stream).or_insert_with(|| {
+            let (run, name) = (self.begun - 1, stream.name(self.class_ids[stream.class as usize]));
+            self.pieces.push(Piece { run, name, bytes: Vec::new(), replaces: false });
+            self.pieces.len() - 1
+        });
+        self.pieces[index].bytes.extend_from_slice(bytes);
+        self.waiting_bytes += bytes.len();
+    }
+}
