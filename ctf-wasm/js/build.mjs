@@ -35,6 +35,7 @@ const DECLARED = [
   'directory-handle',
   'blob-output',
   'format-names',
+  'recorder',
 ];
 
 function bundle(names, options) {

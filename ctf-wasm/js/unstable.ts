@@ -20,4 +20,5 @@ export type {
   Word,
 } from './queries.js';
 export { queriesOf } from './queries.js';
+export * from './recorder.js';
 export type { RulesMistake } from './rules-error.js';

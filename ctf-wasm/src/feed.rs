@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use wasm_bindgen::prelude::*;
 
-const UNALIGNED: &str = "these events have no packets and are not aligned to bytes, so they cannot be told from stray bytes";
+pub(crate) const UNALIGNED: &str = "these events have no packets and are not aligned to bytes, so they cannot be told from stray bytes";
 
 /// One version of the metadata.
 struct Edition {

@@ -1,0 +1,163 @@
+//! Turning the bytes of a device into the files of trace directories.
+
+use crate::exchange::{ProblemRecord, to_js};
+use crate::feed::UNALIGNED;
+use ctf_capture::{Capture, Deframer, Framing, Piece, Remedies, Runs, diagnose, ftdi};
+use ctf_core::limits;
+use ctf_metadata::Diagnostic;
+use ctf_trace::{Metadata, Problem, Severity};
+use js_sys::{Array, TypeError, Uint8Array};
+use serde::Serialize;
+use std::time::Duration;
+use wasm_bindgen::prelude::*;
+
+/// The first bytes are kept, to find out why none are valid.
+const SAMPLE_BYTES: usize = 256 << 10;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Counts {
+    received_bytes: f64,
+    accepted_bytes: f64,
+    rejected_bytes: f64,
+    lost_packets: Option<f64>,
+    lost_events: Option<f64>,
+    link_errors: f64,
+}
+
+/// Takes a link's bytes, and gives pieces of files.
+#[wasm_bindgen]
+pub struct Recorder {
+    framings: Vec<Framing>,
+    deframer: Deframer,
+    capture: Capture,
+    runs: Runs,
+    given: Option<Metadata>,
+    sample: Vec<u8>,
+    received_bytes: u64,
+    /// The cuts, and the overruns that a chip told of.
+    link_errors: u64,
+}
+
+#[wasm_bindgen]
+impl Recorder {
+    /// For a device that sends its metadata, unless `set_metadata` follows.
+    #[wasm_bindgen(constructor)]
+    pub fn new(framing: &str) -> Result<Self, JsValue> {
+        let framings: Result<Vec<Framing>, _> =
+            framing.split(',').map(|name| name.trim().parse()).collect();
+        let framings = framings.map_err(TypeError::new)?;
+        Ok(Self {
+            deframer: Deframer::new(&framings),
+            framings,
+            capture: Capture::default(),
+            runs: Runs::default(),
+            given: None,
+            sample: Vec::new(),
+            received_bytes: 0,
+            link_errors: 0,
+        })
+    }
+
+    /// How much of a metadata file to read. One byte over the limit is enough to have it refused.
+    pub fn metadata_read_bytes() -> f64 {
+        (limits::METADATA_BYTES + 1) as f64
+    }
+
+    /// Comes before any bytes. Gives the errors in the file, which is used only if there are none.
+    pub fn set_metadata(&mut self, name: &str, bytes: Vec<u8>) -> Result<JsValue, JsValue> {
+        let parsed = ctf_metadata::parse(&bytes);
+        let mut errors = parsed.diagnostics;
+        errors.retain(|found| found.severity == Severity::Error);
+        if let Some(metadata) = parsed.metadata.filter(|_| errors.is_empty()) {
+            if let Some(capture) = Capture::new(metadata.clone(), &parsed.text) {
+                // Other readers do not take UTF-16 or a byte order mark, so text is kept as decoded.
+                let kept = if parsed.is_packetized { bytes } else { parsed.text.into_bytes() };
+                self.runs.set_metadata(kept, &metadata);
+                (self.capture, self.given) = (capture, Some(metadata));
+            } else {
+                errors.push(Diagnostic {
+                    severity: Severity::Error,
+                    message: UNALIGNED.into(),
+                    position: None,
+                });
+            }
+        }
+        let record = |found| ProblemRecord::from(&Problem::in_metadata(name, found));
+        to_js(&errors.into_iter().map(record).collect::<Vec<_>>())
+    }
+
+    /// Takes the next bytes.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.received_bytes += bytes.len() as u64;
+        self.sample.extend_from_slice(&bytes[..bytes.len().min(SAMPLE_BYTES - self.sample.len())]);
+        self.capture.push(self.deframer.push(bytes), &mut |output| self.runs.take(output));
+    }
+
+    /// Gives the target's bytes among those of a transfer from an FTDI chip, and counts its overruns.
+    pub fn unpack_ftdi(&mut self, transfer: &[u8], packet_size: usize) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(transfer.len());
+        for packet in ftdi::packets(transfer, packet_size) {
+            self.link_errors += u64::from(packet.has_overrun());
+            bytes.extend_from_slice(packet.bytes);
+        }
+        bytes
+    }
+
+    /// Tells the host's time, and whether the link has fallen silent.
+    pub fn mark(&mut self, milliseconds: f64, is_silent: bool) {
+        let time = Duration::from_millis(milliseconds as u64);
+        self.capture.mark(time, is_silent, &mut |output| self.runs.take(output));
+    }
+
+    /// Says that the link has lost bytes here.
+    pub fn cut(&mut self) {
+        self.link_errors += 1;
+        self.deframer.reset();
+        self.capture.cut(&mut |output| self.runs.take(output));
+    }
+
+    /// Says that no more bytes will come.
+    pub fn end(&mut self) {
+        self.capture.end(&mut |output| self.runs.take(output));
+    }
+
+    /// The size of the pieces that wait.
+    pub fn waiting_bytes(&self) -> usize {
+        self.runs.waiting_bytes()
+    }
+
+    /// Takes the pieces that wait: for each its run, name and bytes, and whether they replace the file.
+    pub fn pieces(&mut self) -> Array {
+        let parts = |Piece { run, name, bytes, replaces }| {
+            Array::of4(&run.into(), &name.into(), &Uint8Array::from(&bytes[..]), &replaces.into())
+        };
+        self.runs.pieces().into_iter().map(parts).collect()
+    }
+
+    /// The totals so far.
+    pub fn counts(&self) -> Result<JsValue, JsValue> {
+        let tally = self.runs.tally;
+        to_js(&Counts {
+            received_bytes: self.received_bytes as f64,
+            accepted_bytes: tally.accepted_bytes as f64,
+            rejected_bytes: tally.rejected_bytes as f64,
+            lost_packets: tally.lost_packets.map(|count| count as f64),
+            lost_events: tally.lost_events.map(|count| count as f64),
+            link_errors: self.link_errors as f64,
+        })
+    }
+
+    /// The likely reason why nothing valid has come.
+    pub fn advice(&self, has_baud_rate: bool) -> String {
+        let metadata =
+            self.capture.schema().map(|schema| schema.metadata()).or(self.given.as_ref());
+        let remedies = Remedies {
+            set_framing: "connect again with the framing",
+            give_metadata: "connect again, and choose its metadata file",
+            mend_metadata: "Mend the metadata, and connect again.",
+            baud_rate: has_baud_rate.then_some("the baud rate"),
+        };
+        diagnose(metadata, &self.framings, &self.sample).advice(metadata, &remedies)
+    }
+}
