@@ -24,7 +24,7 @@ async function bundle(entry, options) {
 
 const hash = (text) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-const worker = await bundle('src/worker/main.ts', {
+const worker = await bundle('src/worker/roles.ts', {
   loader: { '.wasm': 'binary', '.xz': 'binary' },
   // The worker passes the decoder's bytes, so the package never looks for its own address.
   define: { 'import.meta.url': 'undefined' },

@@ -12,7 +12,9 @@ import type {
   ToWorker,
 } from './protocol.js';
 
-const workerUrl = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }));
+export const workerUrl = URL.createObjectURL(
+  new Blob([WORKER_SOURCE], { type: 'text/javascript' }),
+);
 
 /** It has compiled the decoder by the time that a trace is dropped. */
 let spare: Worker | undefined = new Worker(workerUrl);

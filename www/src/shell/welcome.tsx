@@ -1,5 +1,7 @@
 // The page before a trace is open.
 
+import { ConnectButton } from '../device/connect.js';
+import { EarlierCaptures } from '../device/earlier.js';
 import { type OnInput, OpenButtons } from './file-button.js';
 
 export function Welcome({ onInput, onSample }: { onInput: OnInput; onSample(): void }) {
@@ -16,11 +18,13 @@ export function Welcome({ onInput, onSample }: { onInput: OnInput; onSample(): v
       </p>
       <div class="choices">
         <OpenButtons onInput={onInput} />
+        <ConnectButton onInput={onInput} />
         <button type="button" class="primary" onClick={onSample}>
           Try a sample
         </button>
       </div>
       <p>It is decoded in this browser, whatever its size. Nothing is uploaded.</p>
+      <EarlierCaptures onInput={onInput} />
       {/* Finding the table's fonts takes 30 ms, which the first rows then need not wait for. */}
       <code class="unseen" aria-hidden="true">
         0 µs <b>#</b> ↑↓

@@ -1,0 +1,65 @@
+// The dialog that begins a capture.
+
+import { createPortal } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { OnInput } from '../shell/file-button.js';
+import { canConnect } from './boards.js';
+import { captureInput } from './capture-input.js';
+import { ConnectForm } from './connect-form.js';
+import type { Connection } from './connection.js';
+
+export function ConnectButton({ onInput }: { onInput: OnInput }) {
+  const [isOpen, setOpen] = useState(false);
+
+  function show(connection: Connection) {
+    setOpen(false);
+    onInput(Promise.resolve(captureInput(connection, <ConnectButton onInput={onInput} />)));
+  }
+
+  return (
+    <>
+      <button type="button" onClick={() => setOpen(true)}>
+        Connect a board…
+      </button>
+      {/* The styles of the place that has the button are not for the dialog. */}
+      {isOpen &&
+        createPortal(
+          <ConnectDialog onConnected={show} onClose={() => setOpen(false)} />,
+          document.body,
+        )}
+    </>
+  );
+}
+
+interface DialogProps {
+  onConnected(connection: Connection): void;
+  onClose(): void;
+}
+
+function ConnectDialog({ onConnected, onClose }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog class="connect" aria-label="Connect a board" ref={dialog} onClose={onClose}>
+      <form method="dialog">
+        <h2>Connect a board</h2>
+        <button type="submit">Close</button>
+      </form>
+      {canConnect() ? <ConnectForm onConnected={onConnected} /> : <Unsupported />}
+    </dialog>
+  );
+}
+
+function Unsupported() {
+  return (
+    <div role="alert">
+      <p>
+        {isSecureContext
+          ? 'This browser has neither Web Serial nor WebUSB, so it cannot reach a board. Chrome and Edge have both.'
+          : 'Browsers offer Web Serial and WebUSB only to a secure page. Open this one from disk, from localhost or over HTTPS, in Chrome or Edge.'}
+      </p>
+      <p>Or capture with the bridge, which shows the trace live in any browser:</p>
+      <pre>hw-bridge capture --serial PORT --metadata FILE -o trace --serve</pre>
+    </div>
+  );
+}

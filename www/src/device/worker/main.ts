@@ -1,0 +1,65 @@
+// The worker that captures. It has the link to itself, so that no work of the viewer holds that up.
+
+import type { TraceError } from 'ctf-wasm';
+import wasm from 'ctf-wasm/ctf.wasm';
+import { createRecorder, fileProblem, messageOf } from 'ctf-wasm/unstable';
+import { boardAt, nameOf } from '../boards.js';
+import { whileWriting } from '../locks.js';
+import type { FromCapture, Settings, ToCapture } from '../protocol.js';
+import { openStorage, type StoredCapture } from '../storage.js';
+import { Keeper } from './keeper.js';
+import { Recording } from './recording.js';
+import { openSerial } from './serial.js';
+import { openUsb } from './usb.js';
+
+let recording: Recording | undefined;
+
+function send(message: FromCapture): void {
+  postMessage(message);
+}
+
+/** As `capture-20240131-094500`, by the local clock. */
+function nameAt(date: Date): string {
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString();
+  return `capture-${local.slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}`;
+}
+
+function emptyCapture(id: string, link: string, rules: string | undefined): StoredCapture {
+  const now = new Date();
+  const name = nameAt(now);
+  const counts = { bytesPerSecond: 0, lostPackets: null, lostEvents: null, rejectedBytes: 0 };
+  const state = { link, ending: null, advice: null, ...counts, runs: [{ name, files: [] }] };
+  return { id, name, startedAt: now.getTime(), rules, linkErrors: 0, state };
+}
+
+async function record(id: string, settings: Settings): Promise<void> {
+  const { usb, uart } = settings;
+  const recorder = await createRecorder(wasm, settings.framing, settings.metadata);
+  await openStorage().catch((cause) => {
+    throw new Error(
+      `The browser lets this page store nothing. Allow it site data. (${messageOf(cause)})`,
+    );
+  });
+  const board = await boardAt(settings.board);
+  const link = await (usb
+    ? openUsb(board as USBDevice, usb, uart, recorder)
+    : openSerial(board as SerialPort, uart));
+  const linkName = nameOf(settings.board) + (link.baud ? ` at ${link.baud} baud` : '');
+  const keeper = new Keeper(recorder, emptyCapture(id, linkName, settings.rules), (capture) =>
+    send({ capture }),
+  );
+  recording = new Recording(recorder, link, keeper, settings.commandsZephyr);
+  await recording.run();
+}
+
+function fail(cause: unknown): void {
+  // It comes from another bundle of the package, so `instanceof` would not know it.
+  const { problems = [fileProblem('', messageOf(cause))] } = cause as Partial<TraceError>;
+  send({ failed: problems });
+}
+
+addEventListener('message', ({ data }: MessageEvent<ToCapture>) => {
+  if ('start' in data) whileWriting(data.id, () => record(data.id, data.start)).catch(fail);
+  else void recording?.stop();
+});
+addEventListener('unhandledrejection', ({ reason }) => fail(reason));

@@ -1,0 +1,154 @@
+// One capture: reading its link, and all that goes by the clock.
+
+import { messageOf, type Recorder } from 'ctf-wasm/unstable';
+import type { Keeper, News } from './keeper.js';
+import { attempt, CUT, delay, type Link } from './link.js';
+
+/** After this long with no bytes, the link is silent. Packets also reach storage this often. */
+const TICK_MS = 100;
+const SECOND_MS = 1000;
+/** How long to wait for something valid before saying why none may have come. */
+const PATIENCE_MS = 2000;
+/** How long to read on after the target was told to stop. */
+const TAIL_MS = 200;
+const CLOSE_PATIENCE_MS = 2000;
+/** With this much waiting for storage, the link is not read. */
+const MOST_WAITING_BYTES = 16 << 20;
+
+export class Recording {
+  readonly #recorder: Recorder;
+  readonly #link: Link;
+  readonly #keeper: Keeper;
+  readonly #commandsZephyr: boolean;
+  readonly #started = performance.now();
+  #news: News = { ending: null, advice: null, bytesPerSecond: 0 };
+  #flushing: Promise<void> | undefined;
+  #sending: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
+  #marked = Number.NEGATIVE_INFINITY;
+  /** A link is quiet from a tick until its next bytes, and silent if another tick comes first. */
+  #flow: 'active' | 'quiet' | 'silent' | 'held' = 'quiet';
+  /** The last second that was looked back on, and the counts by then. */
+  #reviewed = { time: this.#started, receivedBytes: 0, acceptedBytes: 0 };
+  /** The bytes that had come when advice was last worked out. */
+  #advised = -1;
+
+  constructor(recorder: Recorder, link: Link, keeper: Keeper, commandsZephyr: boolean) {
+    this.#recorder = recorder;
+    this.#link = link;
+    this.#keeper = keeper;
+    this.#commandsZephyr = commandsZephyr;
+  }
+
+  /** Resolves once the capture has ended and is stored. */
+  async run(): Promise<void> {
+    const ticker = setInterval(() => this.#tick(), TICK_MS);
+    void this.#flush();
+    this.#enable();
+    const failure = await this.#read().catch(messageOf);
+    clearInterval(ticker);
+    const ending = failure ? 'failed' : this.#closing ? 'interrupted' : 'disconnected';
+    await this.stop();
+    this.#recorder.end();
+    const isBarren = this.#recorder.counts().acceptedBytes === 0;
+    await this.#flushing;
+    await this.#keeper.flush({
+      ending,
+      advice: failure ?? (isBarren ? this.#advice() : null),
+      bytesPerSecond: 0,
+    });
+  }
+
+  stop(): Promise<void> {
+    this.#closing ??= (async () => {
+      if (this.#commandsZephyr) {
+        await attempt(this.#command('disable'), TAIL_MS);
+        await delay(TAIL_MS);
+      }
+      await attempt(this.#link.close(), CLOSE_PATIENCE_MS);
+    })();
+    return this.#closing;
+  }
+
+  async #read(): Promise<undefined> {
+    for await (const bytes of this.#link.read()) {
+      if (bytes === CUT) this.#recorder.cut();
+      else if (bytes.length > 0) this.#receive(bytes);
+      while (this.#recorder.waiting_bytes() >= MOST_WAITING_BYTES) {
+        this.#flow = 'held';
+        await this.#flush();
+        this.#flow = 'active';
+      }
+    }
+  }
+
+  #receive(bytes: Uint8Array): void {
+    const now = performance.now();
+    if (now >= this.#marked + TICK_MS) {
+      this.#recorder.mark(now, false);
+      this.#marked = now;
+    }
+    this.#flow = 'active';
+    this.#recorder.push(bytes);
+  }
+
+  #tick(): void {
+    const now = performance.now();
+    if (this.#flow === 'quiet') {
+      this.#recorder.mark(now, true);
+      this.#flow = 'silent';
+    } else if (this.#flow === 'active') this.#flow = 'quiet';
+    if (now >= this.#reviewed.time + SECOND_MS) this.#review(now);
+    if (this.#keeper.failure) void this.stop();
+    void this.#flush();
+  }
+
+  #review(time: number): void {
+    const { receivedBytes, acceptedBytes } = this.#recorder.counts();
+    const last = this.#reviewed;
+    this.#reviewed = { time, receivedBytes, acceptedBytes };
+    // The target may have rebooted behind a link that stayed up.
+    if (acceptedBytes === last.acceptedBytes) this.#enable();
+    let advice = acceptedBytes > 0 ? null : this.#news.advice;
+    // Working it out takes long, so that is done again only with twice the bytes to go by.
+    if (
+      acceptedBytes === 0 &&
+      time >= this.#started + PATIENCE_MS &&
+      receivedBytes > 2 * this.#advised
+    ) {
+      [advice, this.#advised] = [this.#advice(), receivedBytes];
+    }
+    const bytesPerSecond = Math.round(
+      ((receivedBytes - last.receivedBytes) * SECOND_MS) / (time - last.time),
+    );
+    this.#news = { ending: null, advice, bytesPerSecond };
+  }
+
+  #advice(): string {
+    return this.#recorder.advice(this.#link.baud !== undefined);
+  }
+
+  #flush(): Promise<void> {
+    this.#flushing ??= this.#keeper.flush(this.#news).finally(() => {
+      this.#flushing = undefined;
+    });
+    return this.#flushing;
+  }
+
+  /** If it cannot be sent, the silence that follows gets its advice. */
+  #enable(): void {
+    if (!this.#commandsZephyr || this.#closing) return;
+    this.#sending ??= this.#command('enable')
+      .catch(() => undefined)
+      .then(() => {
+        this.#sending = undefined;
+      });
+  }
+
+  /** Zephyr's UART back end waits for a CR. Its USB one compares the whole message. */
+  #command(word: string): Promise<void> {
+    return this.#link.send(
+      new TextEncoder().encode(this.#link.keepsMessagesApart ? word : `${word}\r`),
+    );
+  }
+}

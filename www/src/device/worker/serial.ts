@@ -1,0 +1,56 @@
+// A serial port, through Web Serial.
+
+import { messageOf } from 'ctf-wasm/unstable';
+import type { Uart } from '../protocol.js';
+import { CUT, type Link, nameOfError } from './link.js';
+
+/** The browser goes on reading into it while this worker is busy. */
+const BUFFER_BYTES = 4 << 20;
+/** After these, the port has a new stream to read. */
+const RECOVERABLE = ['BufferOverrunError', 'BreakError', 'FramingError', 'ParityError'];
+
+export async function openSerial(port: SerialPort, { baud, hasFlowControl }: Uart): Promise<Link> {
+  const flowControl = hasFlowControl ? 'hardware' : 'none';
+  await port.open({ baudRate: baud, flowControl, bufferSize: BUFFER_BYTES }).catch((cause) => {
+    throw new Error(
+      `The port cannot be opened at ${baud} baud. Close any terminal, debugger or other tab that uses it. ` +
+        `On Linux, you must be in its group, often dialout. The browser says: ${messageOf(cause)}`,
+    );
+  });
+  // Much USB firmware is silent without DTR. Some ports have no such lines.
+  await port
+    .setSignals({ dataTerminalReady: true, ...(!hasFlowControl && { requestToSend: true }) })
+    .catch(() => undefined);
+  const writer = port.writable?.getWriter();
+  let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  let isClosed = false;
+
+  return {
+    baud,
+    keepsMessagesApart: false,
+    async *read() {
+      while (!isClosed && port.readable) {
+        reader = port.readable.getReader();
+        try {
+          for (let next = await reader.read(); !next.done; next = await reader.read()) {
+            yield next.value;
+          }
+          return;
+        } catch (cause) {
+          // Systems tell of an unplugged port by several errors.
+          if (!RECOVERABLE.includes(nameOfError(cause))) return;
+          reader.releaseLock();
+          yield CUT;
+        }
+      }
+    },
+    send: async (bytes) => writer?.write(bytes),
+    async close() {
+      isClosed = true;
+      await Promise.allSettled([reader?.cancel(), writer?.abort()]);
+      reader?.releaseLock();
+      writer?.releaseLock();
+      await port.close();
+    },
+  };
+}

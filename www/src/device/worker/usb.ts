@@ -1,0 +1,110 @@
+// A bulk IN endpoint, through WebUSB.
+
+import { type FtdiRequest, ftdiSetup, messageOf, type Recorder } from 'ctf-wasm/unstable';
+import { isFtdi, type Pipe } from '../boards.js';
+import type { Bridge, Uart } from '../protocol.js';
+import { attempt, CUT, type Link, nameOfError } from './link.js';
+import { mostPackets, TransferSize } from './transfer-size.js';
+
+/** With none queued, the host does not poll and the device's buffer overruns. */
+const QUEUED_TRANSFERS = 32;
+/** One stall can fail every transfer that was queued. */
+const MOST_FAULTS_IN_A_ROW = 3 * QUEUED_TRANSFERS;
+const CONTROL_PATIENCE_MS = 1000;
+
+export async function openUsb(
+  device: USBDevice,
+  { pipe, bridge }: { pipe: Pipe; bridge: Bridge },
+  anyUart: Uart,
+  recorder: Recorder,
+): Promise<Link> {
+  const uart = bridge === 'ftdi-uart' ? anyUart : undefined;
+  const { deviceVersionMajor: major, deviceVersionMinor: minor, deviceVersionSubminor } = device;
+  const release = (major << 8) | (minor << 4) | deviceVersionSubminor;
+  const [prepare = [], begin, end] =
+    bridge === 'bulk' ? [] : ftdiSetup(release, pipe.interfaceNumber, uart);
+  const size = new TransferSize(pipe.packetSize);
+  let isClosed = false;
+
+  function transfer() {
+    // An FTDI chip ends each transfer soon by itself.
+    const length = bridge === 'bulk' ? size.bytes : pipe.packetSize * mostPackets(pipe.packetSize);
+    // Systems tell of an unplugged device by several errors.
+    return device.transferIn(pipe.input, length).catch(() => undefined);
+  }
+
+  await claim(device, pipe);
+  for (const request of prepare) await ask(device, request);
+  const queued = Array.from({ length: QUEUED_TRANSFERS }, transfer);
+  if (begin) await ask(device, begin);
+
+  return {
+    baud: uart?.baud,
+    keepsMessagesApart: bridge === 'bulk',
+    async *read() {
+      let faults = 0;
+      for (let result = await queued.shift(); result; result = await queued.shift()) {
+        const { status, data } = result;
+        const bytes = data
+          ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
+          : new Uint8Array();
+        if (status === 'stall')
+          await attempt(device.clearHalt('in', pipe.input), CONTROL_PATIENCE_MS);
+        size.count(bytes.length);
+        if (!isClosed) queued.push(transfer());
+        yield bridge === 'bulk' ? bytes : recorder.unpack_ftdi(bytes, pipe.packetSize);
+        faults = status === 'ok' ? 0 : faults + 1;
+        if (faults === 1) yield CUT;
+        if (faults > MOST_FAULTS_IN_A_ROW) {
+          throw new Error(
+            status === 'stall'
+              ? 'The endpoint keeps stalling.'
+              : 'The device sends larger packets than its descriptor allows.',
+          );
+        }
+      }
+    },
+    async send(bytes) {
+      if (pipe.output !== undefined) await device.transferOut(pipe.output, bytes);
+    },
+    async close() {
+      isClosed = true;
+      if (end) await attempt(ask(device, end), CONTROL_PATIENCE_MS);
+      await device.close();
+    },
+  };
+}
+
+async function claim(device: USBDevice, { interfaceNumber, setting }: Pipe): Promise<void> {
+  await device.open().catch((cause) => {
+    const advice =
+      nameOfError(cause) === 'SecurityError'
+        ? 'On Linux it needs a udev rule that gives you access, and on Windows the WinUSB driver.'
+        : 'Check its cable, and close any other program that uses it.';
+    throw new Error(`The device cannot be opened. ${advice} The browser says: ${messageOf(cause)}`);
+  });
+  // Setting the configuration that is already active would reset the device's endpoints.
+  if (!device.configuration) {
+    await device.selectConfiguration(device.configurations[0]?.configurationValue ?? 1);
+  }
+  await device.claimInterface(interfaceNumber).catch((cause) => {
+    const advice = isFtdi(device)
+      ? 'Add a UART as a serial port instead. For a FIFO, unbind ftdi_sio on Linux, or bind WinUSB on Windows.'
+      : 'Close that program, or unbind the driver. hw-bridge does that by itself on Linux.';
+    throw new Error(
+      `A kernel driver, another program or another tab holds interface ${interfaceNumber}. ${advice} ` +
+        `The browser says: ${messageOf(cause)}`,
+    );
+  });
+  if (setting !== 0) await device.selectAlternateInterface(interfaceNumber, setting);
+}
+
+async function ask(
+  device: USBDevice,
+  [request, value, index, mayStall]: FtdiRequest,
+): Promise<void> {
+  const setup = { requestType: 'vendor', recipient: 'device', request, value, index } as const;
+  const { status } = await device.controlTransferOut(setup);
+  if (status !== 'ok' && !mayStall)
+    throw new Error('The device refused a request. Is it an FTDI chip?');
+}
