@@ -1,0 +1,112 @@
+// Capturing from a board in the page, and what hw-bridge makes of the same bytes.
+
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { ROOT, writeFolder } from '../npm/traces.mjs';
+
+const BRIDGE = resolve(ROOT, process.env.BIN ?? 'target/debug', 'hw-bridge');
+export const ALL_FAULTS = [
+  '--faults',
+  'drop,insert,flip,cut,duplicate,restart',
+  '--fault-spacing',
+  '40',
+];
+
+/** The bytes of the simulated board, and the path of its metadata. */
+export function simulated(duration, ...options) {
+  const folder = writeFolder({});
+  const [raw, metadata] = [join(folder, 'raw'), join(folder, 'metadata')];
+  execFileSync(BRIDGE, [
+    'simulate',
+    '--file',
+    raw,
+    '--metadata',
+    metadata,
+    '--duration',
+    duration,
+    ...options,
+  ]);
+  return { bytes: readFileSync(raw), metadata };
+}
+
+/** The visible files of each folder in `parent`, by their paths. */
+function filesUnder(parent) {
+  const paths = readdirSync(parent).flatMap((run) =>
+    readdirSync(join(parent, run)).map((name) => `${run}/${name}`),
+  );
+  const visible = paths.filter((path) => !path.includes('/.'));
+  return Object.fromEntries(visible.map((path) => [path, readFileSync(join(parent, path))]));
+}
+
+/** The files that hw-bridge writes into `capture`, `capture-2` and so on, and its report. */
+export function bridged(bytes, metadata, ...options) {
+  const [raw, parent] = [join(writeFolder({ raw: bytes }), 'raw'), writeFolder({})];
+  const given = metadata ? ['--metadata', metadata] : [];
+  execFileSync(
+    BRIDGE,
+    ['capture', '--file', raw, '-o', join(parent, 'capture'), ...given, ...options],
+    { stdio: 'pipe' },
+  );
+  const report = JSON.parse(readFileSync(join(parent, 'capture/.hw-bridge/report.json')));
+  return { files: filesUnder(parent), report };
+}
+
+/** Takes the time out of the names of a capture's folders. */
+export function undated(files) {
+  return Object.fromEntries(
+    Object.entries(files).map(([path, bytes]) => [path.replace(/-\d{8}-\d{6}/, ''), bytes]),
+  );
+}
+
+export function unzipped(path) {
+  const folder = writeFolder({});
+  execFileSync('python3', ['-m', 'zipfile', '--extract', path, folder]);
+  return undated(filesUnder(folder));
+}
+
+/** Saves as a browser without a file picker does, since a test cannot answer one. */
+export async function savedZip(page) {
+  await page.evaluate(() => Object.assign(window, { showSaveFilePicker: undefined }));
+  const saving = page.waitForEvent('download');
+  await press(page, 'Save zip…');
+  return unzipped(await (await saving).path());
+}
+
+export function press(page, name) {
+  return page.getByRole('button', { name, exact: true }).click();
+}
+
+/** Fills in the dialog, and presses Connect. `fields` are by their labels. */
+export async function connect(viewer, { metadata, rules, ...fields }) {
+  const { page } = viewer;
+  const dialog = page.getByRole('dialog');
+  if (!(await dialog.isVisible())) await press(page, 'Connect a board…');
+  if (metadata) await viewer.pick(metadata, 'Choose metadata…');
+  if (rules) await viewer.pick(rules, 'Choose rules…');
+  for (const [label, value] of Object.entries(fields)) {
+    const field = dialog.getByLabel(label);
+    if (value === true) await field.check();
+    else if (value.label) await field.selectOption(value);
+    else await field.fill(value);
+  }
+  await press(page, 'Connect');
+}
+
+export function untilCapturing(page) {
+  return page.getByRole('button', { name: 'Stop', exact: true }).waitFor();
+}
+
+/** The bar offers to connect again only then. */
+export function untilEnded(page) {
+  return page.locator('.capture-tools').getByRole('button', { name: 'Connect a board…' }).waitFor();
+}
+
+export function untilCounted(page, events) {
+  const start = new RegExp(`^${events.toLocaleString('en-US')} events`);
+  return page.locator('.summary').filter({ hasText: start }).waitFor();
+}
+
+export function eventsOfLastRun({ traces }) {
+  return traces.at(-1).streams.reduce((sum, stream) => sum + stream.events, 0);
+}
