@@ -358,3 +358,10 @@ pageTest('a browser without the APIs is told so', async (_, page) => {
     /neither Web Serial nor WebUSB.*hw-bridge capture .*--serve/s,
   );
 });
+
+pageTest('a page that is not secure is told so', async (_, page) => {
+  await page.goto('about:blank');
+  await page.setContent(readFileSync(new URL(VIEWER_URL), 'utf8'));
+  await press(page, 'Connect a board…');
+  assert.match(await page.getByRole('alert').innerText(), /only to a secure page/);
+});
