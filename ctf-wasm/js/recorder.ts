@@ -23,6 +23,7 @@ export interface Recorder {
   push(bytes: Uint8Array): void;
   unpack_ftdi(transfer: Uint8Array, packetSize: number): Uint8Array;
   mark(milliseconds: number, isSilent: boolean): void;
+  lull(): void;
   cut(): void;
   end(): void;
   waiting_bytes(): number;

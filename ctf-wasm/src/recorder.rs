@@ -110,6 +110,11 @@ impl Recorder {
         self.capture.mark(time, is_silent, &mut |output| self.runs.take(output));
     }
 
+    /// Says that no bytes have come for some milliseconds.
+    pub fn lull(&mut self) {
+        self.capture.lull(&mut |output| self.runs.take(output));
+    }
+
     /// Says that the link has lost bytes here.
     pub fn cut(&mut self) {
         self.link_errors += 1;

@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { serve } from '../npm/server.mjs';
-import { integer, writeFolder } from '../npm/traces.mjs';
+import { integer, ROOT, writeFolder } from '../npm/traces.mjs';
 import {
   ALL_FAULTS,
   bridged,
@@ -67,7 +67,7 @@ boardTest(
     await connect(viewer, { Zephyr: true });
     await play(page, { bytes });
     await page.getByText('USB 1209:0001 <b>Probe</b> (serial A1)').waitFor();
-    await page.getByText(/disconnected/i).waitFor();
+    await page.getByText('the link closed').waitFor();
     await untilCounted(page, eventsOfLastRun(report));
     assert.deepEqual(await savedZip(page), files);
     const log = await boardLog(page);
@@ -91,7 +91,7 @@ boardTest(
     await tellBoard(page, { fault: 'stall' });
     await tellBoard(page, { bytes });
     await untilCounted(page, report.events);
-    await press(page, 'Stop');
+    await press(page, 'Stop capture');
     await untilEnded(page);
     assert.deepEqual(await savedZip(page), files);
     const log = await boardLog(page);
@@ -242,7 +242,8 @@ boardTest(
     const { files, report } = bridged(clean.bytes, metadata);
     const questions = [];
     page.on('dialog', (dialog) => dialog.accept(void questions.push(dialog.type())));
-    await connect(viewer, { metadata });
+    const rules = join(ROOT, 'fixtures/sample.toml');
+    await connect(viewer, { metadata, rules });
     await untilCapturing(page);
     await tellBoard(page, { bytes: clean.bytes });
     await untilCounted(page, report.events);
@@ -253,6 +254,8 @@ boardTest(
     assert.deepEqual(questions, ['beforeunload']);
     await press(page, 'Open');
     await untilCounted(page, report.events);
+    await viewer.tab('Rules');
+    assert.equal(await page.locator('.editor textarea').inputValue(), readFileSync(rules, 'utf8'));
     await press(other, 'Delete…');
     await press(other, 'Delete for good');
     await other.getByText('Not deleted. It is in use').waitFor();

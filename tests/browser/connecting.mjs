@@ -2,10 +2,11 @@
 
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { ROOT, writeFolder } from '../npm/traces.mjs';
+import { join } from 'node:path';
+import { writeFolder } from '../npm/traces.mjs';
+import { BIN } from './bridge.mjs';
 
-const BRIDGE = resolve(ROOT, process.env.BIN ?? 'target/debug', 'hw-bridge');
+const BRIDGE = join(BIN, 'hw-bridge');
 export const ALL_FAULTS = [
   '--faults',
   'drop,insert,flip,cut,duplicate,restart',
@@ -94,7 +95,7 @@ export async function connect(viewer, { metadata, rules, ...fields }) {
 }
 
 export function untilCapturing(page) {
-  return page.getByRole('button', { name: 'Stop', exact: true }).waitFor();
+  return page.getByRole('button', { name: 'Stop capture', exact: true }).waitFor();
 }
 
 /** The bar offers to connect again only then. */

@@ -72,8 +72,8 @@ test('a serial port gives the files of hw-bridge, through damage and a restart',
 
   // Stopping lets go of the port.
   await connect(viewer, { metadata, 'Baud rate': '921600' });
-  await press(page, 'Stop');
-  await untilEnded(page);
+  await press(page, 'Stop capture');
+  await page.getByText('Nothing was captured.').waitFor();
   await connect(viewer, {});
   await untilCapturing(page);
   await page.getByText('Serial port at 921600 baud').waitFor();
@@ -82,7 +82,12 @@ test('a serial port gives the files of hw-bridge, through damage and a restart',
   await untilCounted(page, eventsOfLastRun(report));
   line.stdin.end();
   await untilEnded(page);
-  await page.getByText(/disconnected/i).waitFor();
+  await page.getByText('the link closed').waitFor();
+  await page
+    .getByText(
+      `lost ${report.lost_packets} packets on the way, ${report.lost_events} events on the target`,
+    )
+    .waitFor();
   assert.deepEqual(await savedZip(page), files);
   assert.deepEqual(viewer.errors, []);
 });

@@ -1,14 +1,33 @@
 import { messageOf } from 'ctf-wasm/unstable';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { saveDirectories, saveZip, sizeOf } from './save.js';
 import type { StoredCapture } from './storage.js';
 
 type Outcome =
   { readonly progress: number } | { readonly saved: string } | { readonly error: string };
 
+/** By the capture's id. A save outlasts its buttons, which are made anew for each run that is shown. */
+const outcomes = new Map<string, Outcome | undefined>();
+const watchers = new Set<() => void>();
+
+function useOutcome(id: string): [Outcome | undefined, (outcome: Outcome | undefined) => void] {
+  const [outcome, show] = useState(outcomes.get(id));
+  useLayoutEffect(() => {
+    const watch = () => show(outcomes.get(id));
+    watchers.add(watch);
+    watch();
+    return () => void watchers.delete(watch);
+  }, [id]);
+  function set(next: Outcome | undefined) {
+    outcomes.set(id, next);
+    for (const watch of watchers) watch();
+  }
+  return [outcome, set];
+}
+
 /** A capture that is under way is saved as far as it has come. */
 export function SaveButtons({ capture }: { capture(): StoredCapture }) {
-  const [outcome, setOutcome] = useState<Outcome>();
+  const [outcome, setOutcome] = useOutcome(capture().id);
   const isDisabled = (outcome && 'progress' in outcome) || sizeOf(capture()) === 0;
 
   async function run(save: typeof saveZip) {

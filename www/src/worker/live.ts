@@ -1,6 +1,7 @@
 // One run of a capture, as a source whose files grow.
 
 import type { RangeReader } from 'ctf-wasm';
+import { portFeed } from '../device/feed.js';
 import type { CaptureState, Feed, FeedAddress } from '../live/capture.js';
 import type { LiveSource, Status } from '../protocol.js';
 import { BlockCache } from './block-cache.js';
@@ -15,8 +16,7 @@ export interface Growth {
 }
 
 function feedAt(address: FeedAddress): Feed {
-  if ('url' in address) return servedFeed(address.url);
-  throw new Error('unreachable');
+  return 'url' in address ? servedFeed(address.url) : portFeed(address.port);
 }
 
 export class LiveRun {

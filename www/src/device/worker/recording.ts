@@ -6,6 +6,8 @@ import { attempt, CUT, delay, type Link } from './link.js';
 
 /** After this long with no bytes, the link is silent. Packets also reach storage this often. */
 const TICK_MS = 100;
+/** After this long with no bytes, a whole packet need not wait to see what follows it. */
+const LULL_MS = 5;
 const SECOND_MS = 1000;
 /** How long to wait for something valid before saying why none may have come. */
 const PATIENCE_MS = 2000;
@@ -25,6 +27,7 @@ export class Recording {
   #flushing: Promise<void> | undefined;
   #sending: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
+  #lullTimer: number | undefined;
   #marked = Number.NEGATIVE_INFINITY;
   /** A link is quiet from a tick until its next bytes, and silent if another tick comes first. */
   #flow: 'active' | 'quiet' | 'silent' | 'held' = 'quiet';
@@ -47,6 +50,7 @@ export class Recording {
     this.#enable();
     const failure = await this.#read().catch(messageOf);
     clearInterval(ticker);
+    clearTimeout(this.#lullTimer);
     const ending = failure ? 'failed' : this.#closing ? 'interrupted' : 'disconnected';
     await this.stop();
     this.#recorder.end();
@@ -90,6 +94,8 @@ export class Recording {
     }
     this.#flow = 'active';
     this.#recorder.push(bytes);
+    clearTimeout(this.#lullTimer);
+    this.#lullTimer = setTimeout(() => this.#flow === 'held' || this.#recorder.lull(), LULL_MS);
   }
 
   #tick(): void {
