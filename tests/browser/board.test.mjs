@@ -58,18 +58,30 @@ async function play(page, ...orders) {
 }
 
 boardTest(
-  'a bulk endpoint gives the files of hw-bridge, with the metadata that it sent',
-  {},
+  'a bulk endpoint gives the files of hw-bridge, and saving them overwrites nothing',
+  { isServed: true },
   async (viewer, page) => {
     const { bytes } = simulated('2s', '--send-metadata', ...ALL_FAULTS);
     const { files, report } = bridged(bytes);
     assert.ok(report.restarts > 0);
     await connect(viewer, { Zephyr: true });
     await play(page, { bytes });
-    await page.getByText('USB 1209:0001 <b>Probe</b> (serial A1)').waitFor();
+    await page.getByText('<b>Probe</b>').waitFor();
     await page.getByText('the link closed').waitFor();
     await untilCounted(page, eventsOfLastRun(report));
-    assert.deepEqual(await savedZip(page), files);
+    await answerPickers(page);
+    for (const [button, name] of [
+      ['Save folder…', 'capture-'],
+      ['Save folder…', 'copy2-capture-'],
+      ['Save zip…', 'picked.zip'],
+    ]) {
+      await press(page, button);
+      await page.getByText(`Saved ${name}`).waitFor();
+    }
+    const { 'picked.zip': zip, ...folders } = await pickedFiles(page);
+    const copies = Object.entries(files).map(([path, contents]) => [`copy2-${path}`, contents]);
+    assert.deepEqual(folders, { ...files, ...Object.fromEntries(copies) });
+    assert.deepEqual(unzipped(join(writeFolder({ zip }), 'zip')), files);
     const log = await boardLog(page);
     assert.deepEqual(log.slice(0, 4), [
       ['open'],
@@ -295,30 +307,6 @@ async function pickedFiles(page) {
 }
 
 boardTest(
-  'saving to a folder overwrites nothing, and a zip is streamed to its file',
-  { isServed: true },
-  async (viewer, page) => {
-    const { bytes } = simulated('2s', ...ALL_FAULTS);
-    const { files } = bridged(bytes, metadata);
-    await connect(viewer, { metadata });
-    await play(page, { bytes });
-    await answerPickers(page);
-    for (const [button, name] of [
-      ['Save folder…', 'capture-'],
-      ['Save folder…', 'copy2-capture-'],
-      ['Save zip…', 'picked.zip'],
-    ]) {
-      await press(page, button);
-      await page.getByText(`Saved ${name}`).waitFor();
-    }
-    const { 'picked.zip': zip, ...folders } = await pickedFiles(page);
-    const copies = Object.entries(files).map(([path, contents]) => [`copy2-${path}`, contents]);
-    assert.deepEqual(folders, { ...files, ...Object.fromEntries(copies) });
-    assert.deepEqual(unzipped(join(writeFolder({ zip }), 'zip')), files);
-  },
-);
-
-boardTest(
   'full storage ends a capture, and what is whole stays',
   { isServed: true, packetSize: 512 },
   async (viewer, page) => {
@@ -350,21 +338,22 @@ boardTest(
   },
 );
 
-pageTest('a browser without the APIs is told so', async (_, page) => {
-  await page.evaluate(() => {
-    delete Navigator.prototype.serial;
-    delete Navigator.prototype.usb;
-  });
-  await press(page, 'Connect a board…');
-  assert.match(
-    await page.getByRole('alert').innerText(),
-    /neither Web Serial nor WebUSB.*hw-bridge capture .*--serve/s,
-  );
-});
+pageTest(
+  'a browser without the APIs is told so, and so is a page that is not secure',
+  async (_, page) => {
+    await page.evaluate(() => {
+      delete Navigator.prototype.serial;
+      delete Navigator.prototype.usb;
+    });
+    await press(page, 'Connect a board…');
+    assert.match(
+      await page.getByRole('alert').innerText(),
+      /neither Web Serial nor WebUSB.*hw-bridge capture .*--serve/s,
+    );
 
-pageTest('a page that is not secure is told so', async (_, page) => {
-  await page.goto('about:blank');
-  await page.setContent(readFileSync(new URL(VIEWER_URL), 'utf8'));
-  await press(page, 'Connect a board…');
-  assert.match(await page.getByRole('alert').innerText(), /only to a secure page/);
-});
+    await page.goto('about:blank');
+    await page.setContent(readFileSync(new URL(VIEWER_URL), 'utf8'));
+    await press(page, 'Connect a board…');
+    assert.match(await page.getByRole('alert').innerText(), /only to a secure page/);
+  },
+);

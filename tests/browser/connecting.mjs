@@ -74,8 +74,10 @@ export async function savedZip(page) {
   return unzipped(await (await saving).path());
 }
 
-export function press(page, name) {
-  return page.getByRole('button', { name, exact: true }).click();
+export async function press(page, name) {
+  // A click waits for frames, of which a tab in the background gets few.
+  await page.bringToFront();
+  await page.getByRole('button', { name, exact: true }).click();
 }
 
 /** Fills in the dialog, and presses Connect. `fields` are by their labels. */

@@ -3,7 +3,7 @@
 import type { TraceError } from 'ctf-wasm';
 import wasm from 'ctf-wasm/ctf.wasm';
 import { createRecorder, fileProblem, messageOf } from 'ctf-wasm/unstable';
-import { boardAt, nameOf } from '../boards.js';
+import { boardAt, isUsb, nameOf } from '../boards.js';
 import { whileWriting } from '../locks.js';
 import type { FromCapture, Settings, ToCapture } from '../protocol.js';
 import { openStorage, type StoredCapture } from '../storage.js';
@@ -44,7 +44,9 @@ async function record(id: string, settings: Settings): Promise<void> {
   const link = await (usb
     ? openUsb(board as USBDevice, usb, uart, recorder)
     : openSerial(board as SerialPort, uart));
-  const linkName = nameOf(settings.board) + (link.baud ? ` at ${link.baud} baud` : '');
+  // The bar has little room beside the rate and the losses.
+  const product = isUsb(board) && board.productName;
+  const linkName = (product || nameOf(settings.board)) + (link.baud ? ` at ${link.baud} baud` : '');
   const keeper = new Keeper(recorder, emptyCapture(id, linkName, settings.rules), (capture) =>
     send({ capture }),
   );
