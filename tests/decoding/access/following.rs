@@ -2,12 +2,17 @@
 
 use super::world::{Files, World, draw_files, window};
 use crate::random::{Layout, Stream, for_seeds};
-use ctf_trace::{Dialect, Horizon, Index, Item, Order, Pacer, Reader, Selection};
+use ctf_trace::{
+    Dialect, Horizon, Index, Item, Order, Pacer, Problem, ProblemKind, Reader, Selection,
+};
 use ctf_write::{JsonLines, LineFormat};
 use fastrand::Rng;
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
+
+/// With no magic number, this many events beside a gap may be judged by what comes after them.
+const BESIDE_DAMAGE: usize = 4;
 
 struct Follower {
     index: Index,
@@ -33,7 +38,7 @@ impl Follower {
 
     /// With no time, it is the last look.
     fn look(&mut self, rng: &mut Rng, files: Files, milliseconds: Option<u64>) {
-        let world = World::open(files);
+        let world = World::open_after(files, milliseconds.map(|_| self.index.traces().clone()));
         self.index =
             world.index_further(rng, self.index.carried_over(world.set.clone()), usize::MAX);
         let horizon = milliseconds.map_or(Some(Horizon::END), |now| {
@@ -129,21 +134,22 @@ fn each_event_and_problem_comes_once_wherever_the_files_were_cut() {
 }
 
 #[test]
-fn no_intact_event_is_missed_unsaid_in_damaged_or_rotated_files() {
+fn no_intact_event_is_missed_in_damaged_or_rotated_files() {
     for_seeds(60, |rng| {
         let files = draw_files(rng, false);
-        let (follower, expected) =
-            (follow_to_end(rng, &files, 400), plain_lines(&World::open(files)));
-        let is_overtaken = |path: &str| {
-            follower
-                .problems
-                .iter()
-                .any(|problem| problem.starts_with(&format!("{path}: it was written after")))
-        };
+        let (follower, world) = (follow_to_end(rng, &files, 400), World::open(files));
+        let (expected, problems) = (plain_lines(&world), world.plain_pass().problems);
         let seen: HashSet<_> = follower.lines.iter().collect();
-        let missed: Vec<_> =
-            expected.iter().filter(|line| !seen.contains(line) && !is_overtaken(&line.0)).collect();
-        assert!(missed.is_empty(), "{} are missed, from {:?}", missed.len(), missed[0]);
+        for (number, stream) in world.set.streams.iter().enumerate() {
+            let path = &world.set.stream_file(number).path;
+            let missed = expected.iter().filter(|line| line.0 == *path && !seen.contains(line));
+            let is_gap = |its: &&Problem| its.file == *path && its.kind == ProblemKind::Gap;
+            let doubtful = match world.set.traces[stream.trace].schema.has_magic() {
+                true => 0,
+                false => BESIDE_DAMAGE * problems.iter().filter(is_gap).count(),
+            };
+            assert!(missed.clone().count() <= doubtful, "{:?}", missed.collect::<Vec<_>>());
+        }
     });
 }
 

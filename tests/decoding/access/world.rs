@@ -38,6 +38,10 @@ pub struct Reading {
 
 impl World {
     pub fn open(files: Files) -> Self {
+        Self::open_after(files, None)
+    }
+
+    pub fn open_after(files: Files, earlier: Option<Arc<TraceSet>>) -> Self {
         let info = |(path, bytes): &(String, Vec<u8>)| FileInfo {
             path: path.clone(),
             size: bytes.len() as u64,
@@ -45,7 +49,8 @@ impl World {
         let infos: Vec<_> = files.iter().map(info).collect();
         let mut options = Options::default();
         options.key = Key::parse(include_bytes!("../../../fixtures/draft/sealed.key")).ok();
-        let mut opening = Opening::new(infos.clone(), discover(&infos)).with_options(options);
+        let mut opening =
+            Opening::new(infos.clone(), discover(&infos)).with_options(options).after(earlier);
         let mut world = Self { files, set: Arc::default(), bytes_read: Cell::new(0) };
         while let Some(request) = opening.request() {
             world.answer(&mut opening, request);

@@ -149,12 +149,17 @@ impl Notice {
 impl Gap {
     /// Whether the data ends inside a packet or an event.
     pub fn is_cut_short(&self) -> bool {
-        let runs_out = |fault: &Fault| matches!(fault.kind, FaultKind::PastEnd(_));
-        self.is_last
-            && match &self.cause {
-                Cause::BadEvent { fault, .. } | Cause::NoPacket(fault) => runs_out(fault),
-                cause => matches!(cause, Cause::PacketCut(_)),
+        self.is_last && self.lacks_bytes()
+    }
+
+    /// Whether a packet or an event claims more bytes than it has.
+    pub fn lacks_bytes(&self) -> bool {
+        match &self.cause {
+            Cause::BadEvent { fault, .. } | Cause::NoPacket(fault) => {
+                matches!(fault.kind, FaultKind::PastEnd(_))
             }
+            cause => matches!(cause, Cause::PacketCut(_)),
+        }
     }
 
     /// Whether this is only the unwritten end of a buffer or a file.

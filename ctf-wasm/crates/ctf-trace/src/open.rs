@@ -25,6 +25,7 @@ pub struct TraceSet {
     pub problems: Vec<Problem>,
     /// The metadata that cannot be used: the index of each file, and its text.
     pub refused: Vec<(usize, String)>,
+    pub(crate) is_growing: bool,
 }
 
 /// One trace.
@@ -126,7 +127,8 @@ impl Opening {
     /// been added in part, the metadata is taken as it was.
     #[doc(hidden)]
     #[must_use]
-    pub fn after(self, earlier: Option<Arc<TraceSet>>) -> Self {
+    pub fn after(mut self, earlier: Option<Arc<TraceSet>>) -> Self {
+        self.set.is_growing = earlier.is_some();
         Self { earlier, ..self }
     }
 

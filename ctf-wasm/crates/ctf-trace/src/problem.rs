@@ -8,7 +8,7 @@ use serde::Serialize;
 use std::{fmt, ops};
 
 /// Fewer bytes than this can be the start of a packet or an event, whatever they look like.
-const UNTELLING_BYTES: u64 = 4096;
+pub(crate) const UNTELLING_BYTES: u64 = 4096;
 
 /// Something that a user should be told. It displays as the file, the place and the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]

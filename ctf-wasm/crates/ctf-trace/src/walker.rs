@@ -2,8 +2,9 @@
 
 use crate::job::counting;
 use crate::mark::{Spot, TIMELESS};
+use crate::problem::{Doubt, UNTELLING_BYTES};
 use crate::{Events, Job, Mark, Nanos, Problem, Request, TraceSet};
-use ctf_capture::{Bookmark, Step, StreamReader};
+use ctf_capture::{Bookmark, Notice, NoticeKind, Step, StreamReader};
 use std::sync::Arc;
 
 /// A place between two events of a track, where reading can start.
@@ -65,6 +66,8 @@ pub(crate) struct Walker {
     window: usize,
     reader: StreamReader,
     read_failure: Option<String>,
+    /// Whether the rest of the file is left until it has grown.
+    is_waiting: bool,
     pub stream: usize,
     /// The latest time in the batches that [`Walker::measure`] has been called for.
     pub reached: Nanos,
@@ -75,7 +78,15 @@ impl Walker {
         let Checkpoint { stream, reached, .. } = *start;
         let mut reader = open(&set, stream, window);
         reader.resume(&start.bookmark);
-        Box::new(Self { set, window, reader, read_failure: None, stream, reached })
+        Box::new(Self {
+            set,
+            window,
+            reader,
+            read_failure: None,
+            is_waiting: false,
+            stream,
+            reached,
+        })
     }
 
     pub fn go_to(&mut self, place: &Checkpoint) {
@@ -83,7 +94,7 @@ impl Walker {
             self.reader = open(&self.set, place.stream, self.window);
         }
         self.reader.resume(&place.bookmark);
-        (self.stream, self.reached) = (place.stream, place.reached);
+        (self.stream, self.reached, self.is_waiting) = (place.stream, place.reached, false);
     }
 
     pub fn step(&mut self) -> Stride {
@@ -91,12 +102,18 @@ impl Walker {
         if let Some(cause) = self.read_failure.take() {
             return Stride::Problem(Box::new(Problem::unreadable(&file.path, &cause)));
         }
+        if self.is_waiting {
+            return Stride::FileEnd(self.reader.packets());
+        }
         match self.reader.step() {
             Step::Read(need) => Stride::Read(Request::of(place.file, need)),
             Step::Events => Stride::Events,
             Step::Notice(notice) => {
                 let metadata = self.set.traces[place.trace].schema.metadata();
-                let problem = Box::new(Problem::in_stream(&file.path, &notice, metadata));
+                let mut problem = Box::new(Problem::in_stream(&file.path, &notice, metadata));
+                if self.may_be_unfinished(&notice) {
+                    (self.is_waiting, problem.doubt) = (true, Some(Doubt::Unfinished));
+                }
                 if notice.is_other_file() {
                     Stride::OtherFile(problem)
                 } else {
@@ -105,6 +122,16 @@ impl Walker {
             }
             Step::End => Stride::FileEnd(self.reader.packets()),
         }
+    }
+
+    /// With no magic number, a search inside what is half written can find events that never were.
+    fn may_be_unfinished(&self, notice: &Notice) -> bool {
+        let (set, stream) = (&self.set, self.stream);
+        set.is_growing
+            && matches!(&notice.kind, NoticeKind::Gap(gap) if gap.lacks_bytes())
+            && !set.traces[set.streams[stream].trace].schema.has_magic()
+            && set.stream_file(stream).size < notice.offset.saturating_add(UNTELLING_BYTES)
+            && set.tracks.iter().any(|streams| streams.end == stream + 1)
     }
 
     #[inline]

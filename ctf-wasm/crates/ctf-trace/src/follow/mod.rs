@@ -8,7 +8,7 @@ mod pacer;
 mod trail;
 
 pub use pacer::{Horizon, Pacer};
-pub(crate) use trail::Trail;
+pub(crate) use trail::{Floor, Resumption, Trail};
 
 use crate::{FileInfo, Trace, TraceSet};
 

@@ -33,6 +33,16 @@ pub(crate) struct Trail {
     pub is_round_done: bool,
 }
 
+/// Where the events of a track that have not come out begin.
+pub(crate) struct Resumption {
+    pub start: Mark,
+    /// In each of its files. One can still grow after the next has begun.
+    pub in_files: Vec<Floor>,
+}
+
+/// What of a file has come out: all before this mark, and all before this spot.
+pub(crate) type Floor = (Mark, Spot);
+
 impl Passed {
     fn nothing() -> Self {
         Self { size: 0, reading: None, reached: TIMELESS, place: None, reported: BTreeSet::new() }
@@ -42,15 +52,27 @@ impl Passed {
         self.size > 0 && self.mark(0) != Mark::FIRST
     }
 
-    /// Returns where it was.
-    fn pass(&mut self, stream: usize, until: Mark) -> Mark {
-        let from = self.mark(stream);
-        if until > from {
-            let is_at_event = until != Mark::at_time(until.reached);
+    /// Says whether that is further than it was.
+    fn pass(&mut self, stream: usize, until: Mark) -> bool {
+        let is_at_event = until != Mark::at_time(until.reached);
+        let (mark, spot) = self.floor(stream);
+        let is_further =
+            if is_at_event { until > mark && until.spot > spot } else { until > self.mark(stream) };
+        // The event that was waiting for its time has turned out to be damage.
+        let is_withdrawn = is_at_event && self.place.is_none() && until < mark;
+        if is_further || is_withdrawn {
             self.reached = until.reached;
             self.place = is_at_event.then_some((until.spot.packet, until.spot.position));
         }
-        from
+        is_further
+    }
+
+    /// By place where that is known, since more bytes can show a time to have been only damage.
+    fn floor(&self, stream: usize) -> Floor {
+        match self.place {
+            None | Some(WHOLE_FILE) => (self.mark(stream), Spot::start_of(stream)),
+            Some(_) => (Mark::FIRST, self.mark(stream).spot),
+        }
     }
 
     fn mark(&self, stream: usize) -> Mark {
@@ -73,19 +95,25 @@ impl Trail {
     }
 
     /// Takes all of `index` before `horizon` for passed, and returns where that starts in each track.
-    pub fn start_round(&mut self, index: &Index, horizon: Horizon) -> Vec<Mark> {
+    pub fn start_round(&mut self, index: &Index, horizon: Horizon) -> Vec<Resumption> {
         let set = index.traces();
         (self.horizons, self.is_round_done) = ([self.horizons[1], horizon], false);
-        self.note_overtaken(set);
         self.adopt_files(set);
         let advance = |track: &Arc<TrackIndex>| {
-            let starts = track.streams.clone().map(|stream| {
+            let (mut in_files, mut first_new, mut end) = (Vec::new(), None, Mark::FIRST);
+            for stream in track.streams.clone() {
                 let until = track
                     .last_mark_in(stream)
                     .map_or(Mark::FIRST, |last| last.after().min(horizon.0));
-                self.of(set, stream).pass(stream, until)
-            });
-            starts.max().unwrap_or(Mark::FIRST)
+                let passed = self.of(set, stream);
+                let (mark, spot) = passed.floor(stream);
+                if passed.pass(stream, until) && first_new.is_none() {
+                    first_new = Some(mark.max(end).max(track.mark_before(spot)));
+                }
+                end = end.max(until);
+                in_files.push((mark, spot));
+            }
+            Resumption { start: first_new.unwrap_or(end), in_files }
         };
         index.tracks.iter().map(advance).collect()
     }
@@ -122,30 +150,6 @@ impl Trail {
 
     fn of(&mut self, set: &TraceSet, stream: usize) -> &mut Passed {
         self.files.entry(set.stream_file(stream).path.clone()).or_insert_with(Passed::nothing)
-    }
-
-    /// The files of a track are read one after another, and reading does not go back.
-    fn note_overtaken(&mut self, set: &TraceSet) {
-        for streams in set.tracks.iter().filter(|streams| streams.len() > 1) {
-            let known = |stream: usize| self.files.get(&set.stream_file(stream).path);
-            let last_begun =
-                streams.clone().rfind(|&stream| known(stream).is_some_and(Passed::is_begun));
-            for stream in streams.start..last_begun.unwrap_or(0) {
-                let file = set.stream_file(stream);
-                if known(stream)
-                    .map_or(self.of_parts(&file.path).is_none(), |passed| passed.size < file.size)
-                {
-                    let message = "it was written after a file that goes on from it, so some of its events may not have been shown";
-                    let problem = Problem::new(
-                        Severity::Error,
-                        ProblemKind::File,
-                        &file.path,
-                        message.into(),
-                    );
-                    self.news.push((stream, problem));
-                }
-            }
-        }
     }
 
     fn adopt_files(&mut self, set: &TraceSet) {

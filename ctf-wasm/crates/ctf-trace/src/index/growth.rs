@@ -30,7 +30,7 @@ impl Index {
                 .entry(traces)
                 .or_insert_with(|| has_grown(&self.set.traces[traces.0], &set.traces[traces.1]));
             (was.path == is.path && was.size <= is.size).then_some(Change {
-                has_more_bytes: was.size < is.size,
+                has_more_bytes: was.size < is.size || self.set.is_growing != set.is_growing,
                 has_more_metadata: has_more_metadata?,
             })
         };

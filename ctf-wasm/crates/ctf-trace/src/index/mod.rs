@@ -8,6 +8,7 @@ pub use chunk::Chunk;
 pub use indexer::Indexer;
 
 use crate::locate::Samples;
+use crate::mark::Spot;
 use crate::walker::Checkpoint;
 use crate::{Mark, Problem, TraceSet};
 use std::ops::Range;
@@ -48,6 +49,15 @@ impl TrackIndex {
         let end = self.chunks.partition_point(|chunk| chunk.stream() <= stream);
         let mut own = self.chunks[..end].iter().rev().take_while(|chunk| chunk.stream() == stream);
         own.find(|chunk| chunk.events > 0).map(|chunk| chunk.last)
+    }
+
+    /// A mark that no event from `spot` on is before.
+    pub fn mark_before(&self, spot: Spot) -> Mark {
+        let before = &self.chunks[..self.chunks.partition_point(|chunk| chunk.last.spot < spot)];
+        before
+            .iter()
+            .rfind(|chunk| chunk.events > 0)
+            .map_or(Mark::FIRST, |chunk| chunk.last.after())
     }
 }
 

@@ -3,7 +3,7 @@
 use super::lane::Lane;
 use super::route::Route;
 use super::{Order, Reader, may_matter};
-use crate::follow::Trail;
+use crate::follow::{Resumption, Trail};
 use crate::{Horizon, Index, Mark, Selection};
 
 impl Reader {
@@ -26,7 +26,8 @@ impl Reader {
         selection.until = selection.until.min(horizon.0);
         selection.from = Mark::LAST;
         *self = Self::select(index, Order::Time, selection.clone(), largest_read);
-        for ((lane, track), start) in self.lanes.iter_mut().zip(&index.tracks).zip(starts) {
+        for ((lane, track), resumption) in self.lanes.iter_mut().zip(&index.tracks).zip(starts) {
+            let Resumption { start, in_files } = resumption;
             // What ended a file is only a problem once the next file has begun.
             let is_rotated = track.streams.len() > 1;
             selection.from =
@@ -36,6 +37,7 @@ impl Reader {
             });
             selection.from = earliest.max(start);
             *lane = Lane::new(route, &selection);
+            lane.passed_in_files = in_files;
         }
         self.trail = Some(trail);
     }

@@ -6,6 +6,7 @@
 use super::picked::{Picked, Picker};
 use super::route::{Route, Stretch};
 use super::screen::Screen;
+use crate::follow::Floor;
 use crate::mark::Spot;
 use crate::walker::{Checkpoint, Stride, Walker};
 use crate::{Events, Job, Mark, Nanos, Problem, Request, Selection, TraceSet};
@@ -49,6 +50,8 @@ enum Deferred {
 pub(super) struct Lane {
     route: Route,
     from: Mark,
+    /// When following, the place in each file before which all has come out.
+    pub passed_in_files: Vec<Floor>,
     walker: Option<Box<Walker>>,
     /// What is left of the stretch in hand.
     stretch: Option<Box<Stretch>>,
@@ -68,6 +71,7 @@ impl Lane {
         Self {
             route,
             from: selection.from,
+            passed_in_files: Vec::new(),
             walker: None,
             stretch: None,
             picked: Picked::default(),
@@ -187,7 +191,10 @@ impl Lane {
         let Some(batch) = walker.measure() else { return };
         let (stream, is_backward) = (batch.stream, common.manner == Manner::Backwards);
         self.screen.see(&batch.events);
-        common.picker.pick(&batch, (&stretch.marks, stretch.stop), is_backward, &mut self.picked);
+        let passed = self.passed_in_files.get(stream - self.route.streams().start);
+        let (mark, spot) = passed.copied().unwrap_or((Mark::FIRST, Mark::FIRST.spot));
+        let marks = stretch.marks.start.max(mark)..stretch.marks.end;
+        common.picker.pick(&batch, (marks, spot..stretch.stop), is_backward, &mut self.picked);
         let (events, next) = (self.picked.of(batch.events), batch.last().after());
         self.has_events = !events.records().is_empty();
         if next.spot >= stretch.stop || next >= stretch.marks.end {

@@ -49,11 +49,11 @@ impl Picker {
         Self { selection, sieve: Sieve::default(), indexes: Vec::new(), reached: Vec::new() }
     }
 
-    /// Takes from a batch the wanted events within `marks` and before `stop`.
+    /// Takes from a batch the wanted events within `marks` and `spots`.
     pub fn pick(
         &mut self,
         batch: &Batch<'_>,
-        (marks, stop): (&Range<Mark>, Spot),
+        (marks, spots): (Range<Mark>, Range<Spot>),
         is_backward: bool,
         picked: &mut Picked,
     ) {
@@ -61,7 +61,7 @@ impl Picker {
         let Batch { stream, ref events, times, before } = *batch;
         let (first, last, is_in_order) = (batch.first(), batch.last(), events.are_in_order());
         let holds = |mark: Mark, time| {
-            marks.contains(&mark) && mark.spot < stop && selection.holds_time(time)
+            marks.contains(&mark) && spots.contains(&mark.spot) && selection.holds_time(time)
         };
         let is_inside = is_in_order
             && holds(first, times.map(|(earliest, _)| earliest))
@@ -72,7 +72,7 @@ impl Picker {
         picked.is_whole = false;
         picked.records.clear();
         picked.reached.clear();
-        if last < marks.start || !selection.meets_times(times) {
+        if last < marks.start || last.spot < spots.start || !selection.meets_times(times) {
             return;
         }
         indexes.clear();
