@@ -22,7 +22,9 @@ def latency(times: list[float]) -> str:
 def measure(trace: Path, rate: str) -> list[Any]:
     """The round that took the bridge least CPU time: alone, and followed."""
     script = Path(__file__).with_suffix(".mjs")
-    commands: list[Command] = [["node", script, mode, trace, rate] for mode in ("alone", "followed")]
+    commands: list[Command] = [
+        ["node", script, mode, trace, rate] for mode in ("alone", "followed")
+    ]
     best = []
     for runs in take_turns(commands, min(ROUNDS, 2)):
         results = [json.loads(one.output.splitlines()[0]) for one in runs]

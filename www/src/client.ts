@@ -21,7 +21,8 @@ let spare: Worker | undefined = new Worker(workerUrl);
 
 /** A capture can bring news faster than the page can draw it. New events wait for no frame to start. */
 function paced(onStatus: (status: Status) => void): (status: Status) => void {
-  let [news, isFrameAsked, hasDelivered]: [Status | undefined, boolean, boolean] = [undefined, false, false];
+  let news: Status | undefined;
+  let [isFrameAsked, hasDelivered] = [false, false];
   const deliver = () => {
     if (news) onStatus(news);
     news = undefined;
