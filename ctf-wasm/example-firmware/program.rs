@@ -86,7 +86,7 @@ pub static PROGRAM: Program<'static> = Program {
     cases: &[
     ],
     streams: &[
-        Stream { packet_context: 4, event_header: 6, quick_header: Some(QuickHeader { ids: (0, 18446744073709551615), order: Little, align: Align(7), id: Scalar { offset: 0, bits: 8, order: Little, reversed: false }, lead_bits: 0, lead_fields: Rows { start: 0, end: 0 }, tail_align: Align(0), timestamp: Scalar { offset: 8, bits: 32, order: Little, reversed: false }, tail_bits: 40, tail_fields: Rows { start: 11, end: 13 } }), event_align: Align(7), dense: Rows { start: 0, end: 10 }, sparse: Rows { start: 10, end: 10 }, default_id: 0, needs_packet_slots: false, needs_header_slots: false },
+        Stream { packet_context: 4, event_header: 6, quick_header: Some(QuickHeader { ids: (0, 18446744073709551615), order: Little, align: Align(7), id: Scalar { offset: 0, bits: 8, order: Little, reversed: false }, lead_bits: 0, lead_fields: Rows { start: 0, end: 0 }, tail_align: Align(0), timestamp: Scalar { offset: 8, bits: 32, order: Little, reversed: false }, tail_bits: 40, tail_fields: Rows { start: 11, end: 13 }, picks: Some([Pick { byte: 0, shift: 0, mask: 255 }, Pick { byte: 1, shift: 0, mask: 4294967295 }]) }), event_align: Align(7), dense: Rows { start: 0, end: 10 }, sparse: Rows { start: 10, end: 10 }, default_id: 0, needs_packet_slots: false, needs_header_slots: false },
     ],
     stream_ids: &[
         (0, 0),
@@ -100,8 +100,24 @@ pub static PROGRAM: Program<'static> = Program {
         Entry { id: 5, class: 4, size: 48, body: Body::Fixed { align: Align(0), bits: 8 } },
         Entry { id: 6, class: 5, size: 56, body: Body::Fixed { align: Align(0), bits: 16 } },
         Entry { id: 7, class: 6, size: 80, body: Body::Fixed { align: Align(0), bits: 40 } },
-        Entry { id: 8, class: 7, size: 0, body: Body::Variable },
-        Entry { id: 9, class: 8, size: 0, body: Body::Variable },
+        Entry { id: 8, class: 7, size: 0, body: Body::Legs { legs: Rows { start: 0, end: 1 }, bits: 0 } },
+        Entry { id: 9, class: 8, size: 0, body: Body::Legs { legs: Rows { start: 1, end: 2 }, bits: 0 } },
+    ],
+    hops: &[
+        Hop { class: 0, bytes: 0, slack: 0 },
+        Hop { class: 0, bytes: 17, slack: 0 },
+        Hop { class: 1, bytes: 17, slack: 0 },
+        Hop { class: 2, bytes: 17, slack: 0 },
+        Hop { class: 3, bytes: 6, slack: 0 },
+        Hop { class: 4, bytes: 6, slack: 0 },
+        Hop { class: 5, bytes: 7, slack: 0 },
+        Hop { class: 6, bytes: 10, slack: 0 },
+        Hop { class: 7, bytes: 0, slack: 0 },
+        Hop { class: 8, bytes: 0, slack: 0 },
+    ],
+    legs: &[
+        Leg { bytes: 6, length: Length::Scalar { offset: 40, bits: 8, order: Little, reversed: false }, unit: 1 },
+        Leg { bytes: 5, length: Length::Scalar { offset: 0, bits: 0, order: Little, reversed: false }, unit: 1 },
     ],
     bodies: &[
         8,

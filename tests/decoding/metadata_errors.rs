@@ -34,6 +34,23 @@ fn every_fault_is_found_in_one_run_and_sound_classes_still_decode() {
 }
 
 #[test]
+fn a_fault_in_a_repeated_integer_is_shown_at_each_repeat() {
+    for fault in ["align = 3;", "colour = red;", "map = clock.none.value;"] {
+        let member =
+            |index| format!("{}integer {{ size = 8; {fault} }} x{index};\n", " ".repeat(index));
+        let members: String = (0..4).map(member).collect();
+        let metadata = tsdl(
+            "byte_order = le;",
+            &format!("event {{ name = e; fields := struct {{\n{members}}}; }};"),
+        );
+        let found = ctf_metadata::parse(metadata.as_bytes()).diagnostics;
+        let places = found.iter().flat_map(|found| &found.position).map(|at| (at.line, at.column));
+        let expected: Vec<_> = (0..4).map(|index| (3 + index, 21 + index)).collect();
+        assert_eq!(places.collect::<Vec<_>>(), expected, "{fault}");
+    }
+}
+
+#[test]
 fn types_that_would_exhaust_the_machine_are_refused() {
     let deep =
         format!("typedef {} u8 x; {} t;", "struct {".repeat(9999), "} x;".repeat(9998) + "}");

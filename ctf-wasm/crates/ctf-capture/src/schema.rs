@@ -5,11 +5,21 @@ use ctf_core::{ByteOrder, Clock, Cycles, MAGIC, Nanos, Packet, Program, Role};
 use ctf_metadata::{Compiled, Fusion, Metadata, Uuid};
 use memchr::memmem;
 
+self_cell::self_cell!(
+    /// A program is too large to be put together for each packet or event.
+    struct Code {
+        owner: Compiled,
+        #[covariant]
+        dependent: Program,
+    }
+    impl {Debug}
+);
+
 /// A model, its program, and what follows from them about finding packets and events.
 #[derive(Debug)]
 pub struct Schema {
     metadata: Metadata,
-    compiled: Compiled,
+    code: Code,
     /// The bytes that every packet starts with.
     pub(crate) magic: Option<memmem::Finder<'static>>,
     pub(crate) streams: Vec<StreamFacts>,
@@ -58,7 +68,7 @@ impl Schema {
             streams: metadata.streams.iter().zip(classes).map(facts).collect(),
             magic: magic_order(&metadata)
                 .map(|order| memmem::Finder::new(&magic_bytes(order)).into_owned()),
-            compiled: Compiled::new(&metadata, fusion),
+            code: Code::new(Compiled::new(&metadata, fusion), Compiled::program),
             metadata,
             key: None,
         }
@@ -78,8 +88,8 @@ impl Schema {
 
     /// The program.
     #[inline]
-    pub fn program(&self) -> Program<'_> {
-        self.compiled.program()
+    pub fn program(&self) -> &Program<'_> {
+        self.code.borrow_dependent()
     }
 
     /// Whether packets start with a magic number.
@@ -96,7 +106,7 @@ impl Schema {
     /// The time at `cycles` in a stream of this class, if it has a clock.
     #[inline]
     pub fn nanos(&self, stream: u32, cycles: Cycles) -> Option<Nanos> {
-        self.clock(stream).map(|clock| clock.nanos(cycles))
+        self.streams[stream as usize].clock.as_ref().map(|clock| clock.nanos(cycles))
     }
 
     /// The UUID of the packet that `bytes` starts with, if the metadata has another.

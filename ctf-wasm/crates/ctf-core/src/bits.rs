@@ -22,7 +22,7 @@ pub(crate) const fn sign_extend(value: u64, bits: u32) -> i64 {
 }
 
 /// The field of 1 to 64 bits that starts `at` bits into `bytes`. Missing bytes read as zero.
-#[inline(always)]
+#[inline]
 pub(crate) fn read(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
     let first = (at / 8) as usize;
     let skip = (at % 8) as u32;
@@ -55,16 +55,17 @@ pub fn find_terminator(bytes: &[u8], unit: usize) -> Option<usize> {
         let index = bytes.chunks_exact(unit).position(|code| code.iter().all(|&byte| byte == 0));
         return index.map(|index| index * unit);
     }
-    const ONES: u64 = 0x0101_0101_0101_0101;
-    let (words, tail) = bytes.as_chunks::<8>();
+    // Most strings end within one such word, and so cost no mispredicted branch.
+    const ONES: u128 = u128::MAX / 255;
+    let (words, tail) = bytes.as_chunks::<16>();
     for (index, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
+        let word = u128::from_le_bytes(word);
         let zeros = word.wrapping_sub(ONES) & !word & (ONES << 7);
         if zeros != 0 {
-            return Some(index * 8 + zeros.trailing_zeros() as usize / 8);
+            return Some(index * 16 + zeros.trailing_zeros() as usize / 8);
         }
     }
-    tail.iter().position(|&byte| byte == 0).map(|index| words.len() * 8 + index)
+    tail.iter().position(|&byte| byte == 0).map(|index| words.len() * 16 + index)
 }
 
 #[cfg(test)]

@@ -3,10 +3,12 @@
 //! Events of one class run the same instructions, so each is fetched once for all of them, and
 //! each field becomes a tight loop with no branch to mispredict.
 
+use crate::column::{Block, Column};
 use crate::lanes::{InStep, Lane, Lanes};
 use crate::machine::Machine;
-use crate::program::{Align, Field, Kind, Length, Op, QuickHeader, Rows, Save, Target};
-use crate::{ByteOrder, FieldId, Place, Program, Visitor, WideInteger, Window, bits};
+use crate::program::{Align, Field, Kind, Length, Op, QuickHeader, Rows, Save, Stride, Target};
+use crate::visit::Values;
+use crate::{ByteOrder, FieldId, Place, Program, Visitor, Window, bits};
 
 impl Program<'_> {
     /// Visits the values of events of one class, in no particular order. Arrays and options are
@@ -24,8 +26,7 @@ impl Program<'_> {
         body: &mut impl Visitor,
     ) {
         let (stream, first) = (&self.streams[stream as usize], self.bodies[class as usize]);
-        let (header, body) = (&mut Values(header), &mut Values(body));
-        let mut columns = Columns { program: self, bytes, slots };
+        let mut columns = Columns::<false> { program: self, bytes, slots };
         if !self.is_straight(first) {
             for lane in lanes {
                 columns.run_alone(stream.event_header, lane, header);
@@ -35,11 +36,16 @@ impl Program<'_> {
         }
         let others = match &stream.quick_header {
             Some(quick) => {
+                let all = &mut Lanes::new(lanes);
+                all.align(quick.align);
+                if columns.are_quick(quick, all) {
+                    columns.quick_header(quick, all, header);
+                    return columns.stretch(first, all, body);
+                }
                 let count = columns.put_quick_first(quick, lanes);
                 let (lanes, others) = lanes.split_at_mut(count);
                 let lanes = &mut Lanes::new(lanes);
-                columns.run(quick.align, quick.lead_bits, quick.lead_fields, lanes, header);
-                columns.run(quick.tail_align, quick.tail_bits, quick.tail_fields, lanes, header);
+                columns.quick_header(quick, lanes, header);
                 columns.stretch(first, lanes, body);
                 others
             }
@@ -47,7 +53,12 @@ impl Program<'_> {
         };
         if !others.is_empty() {
             let lanes = &mut Lanes::new(others);
-            columns.stretch(stream.event_header, lanes, header);
+            match self.is_straight(stream.event_header) {
+                true => columns.stretch(stream.event_header, lanes, header),
+                false => lanes
+                    .each()
+                    .for_each(|lane| columns.run_alone(stream.event_header, lane, header)),
+            }
             columns.stretch(first, lanes, body);
         }
     }
@@ -65,7 +76,7 @@ impl Program<'_> {
     ) {
         let (stream, first) = (&self.streams[stream as usize], self.bodies[class as usize]);
         let (mut columns, is_straight) =
-            (Columns { program: self, bytes, slots }, self.is_straight(first));
+            (Columns::<true> { program: self, bytes, slots }, self.is_straight(first));
         for lane in &mut *lanes {
             let quick = stream.quick_header.as_ref().filter(|_| is_straight);
             match quick.and_then(|quick| columns.quick_end(quick, *lane)) {
@@ -109,17 +120,16 @@ impl Program<'_> {
     }
 }
 
-struct Columns<'a> {
+/// If `ORDERED`, each field gets its values in the order of the lanes, and arrays are announced.
+struct Columns<'a, const ORDERED: bool> {
     program: &'a Program<'a>,
     bytes: &'a [u8],
     slots: &'a mut [u64],
 }
 
-impl Columns<'_> {
+impl<const ORDERED: bool> Columns<'_, ORDERED> {
+    /// Runs instructions that are straight.
     fn stretch(&mut self, first: u32, lanes: &mut Lanes<'_>, visitor: &mut impl Visitor) {
-        if !self.program.is_straight(first) {
-            return lanes.each().for_each(|lane| self.run_alone(first, lane, visitor));
-        }
         let (program, bytes, mut previous) = (self.program, self.bytes, Op::End);
         for &op in &program.ops[first as usize..] {
             let lengths = |length| {
@@ -153,19 +163,27 @@ impl Columns<'_> {
                         lane.at += length * 8;
                     }
                 }
+                Op::Scalars { length: Length::Fixed(length), stride, element, .. }
+                    if !ORDERED && length <= lanes.len() as u64 =>
+                {
+                    let element = &program.fields[element as usize];
+                    lanes.align(Align::NONE);
+                    for index in 0..length {
+                        let ahead = lanes.ahead() + index * u64::from(stride);
+                        self.field(element, ahead, lanes.in_step(), Self::blocks(lanes), visitor);
+                    }
+                    lanes.skip(Stride { padded: stride, bits: element.scalar.bits }.total(length));
+                }
                 Op::Scalars { length, stride, element, id } => {
                     let (element, length_of) = (&program.fields[element as usize], lengths(length));
                     for lane in lanes.each() {
-                        let (start, length) = (*lane, length_of(lane));
-                        visitor.array(lane.place(id, 0), length);
-                        let nth =
-                            |index| Lane { at: start.at + index * u64::from(stride), ..start };
-                        let step = (stride % 8 == 0)
-                            .then(|| InStep { phase: start.at % 8, furthest: nth(length).at });
-                        self.field(element, 0, step, (0..length).map(nth), visitor);
-                        if let Some(last) = length.checked_sub(1) {
-                            lane.at = nth(last).at + u64::from(element.scalar.bits);
+                        let length = length_of(lane);
+                        if ORDERED {
+                            visitor.array(lane.place(id, 0), length);
                         }
+                        self.elements(element, *lane, length, stride.into(), visitor);
+                        lane.at +=
+                            Stride { padded: stride, bits: element.scalar.bits }.total(length);
                     }
                 }
                 _ => return,
@@ -174,11 +192,31 @@ impl Columns<'_> {
         }
     }
 
+    #[inline(always)]
+    fn elements(
+        &mut self,
+        element: &Field,
+        start: Lane,
+        length: u64,
+        stride: u64,
+        to: &mut impl Visitor,
+    ) {
+        if (element.kind, element.scalar.bits, stride, start.at % 8) != (Kind::Unsigned, 8, 8, 0) {
+            let nth = |index| Lane { at: start.at + index * stride, ..start };
+            let step = stride
+                .is_multiple_of(8)
+                .then(|| InStep { phase: start.at % 8, furthest: nth(length).at });
+            self.field(element, 0, step, (&[], (0..length).map(nth)), to);
+        } else if to.wants(element.id) {
+            let bytes = &self.bytes[(start.at / 8) as usize..][..length as usize];
+            let value =
+                |(index, &byte)| (start.place(element.id, index as u64 * 8), u64::from(byte));
+            to.integers::<false>(element.id, bytes.len(), bytes.iter().enumerate().map(value));
+        }
+    }
+
     /// Moves the events that have the header's other form to the end, and counts the rest.
     fn put_quick_first(&self, quick: &QuickHeader, lanes: &mut [Lane]) -> usize {
-        if quick.ids == (0, u64::MAX) {
-            return lanes.len();
-        }
         let mut count = lanes.len();
         for index in (0..count).rev() {
             if self.quick_end(quick, lanes[index]).is_none() {
@@ -189,6 +227,16 @@ impl Columns<'_> {
         count
     }
 
+    /// Whether every event has that form of the header.
+    fn are_quick(&mut self, quick: &QuickHeader, lanes: &Lanes<'_>) -> bool {
+        let mut strangers = Strangers { ids: quick.ids, are_seen: false };
+        if quick.ids != (0, u64::MAX) {
+            let id = Field { scalar: quick.id, kind: Kind::Unsigned, id: FieldId(0) };
+            self.field(&id, lanes.ahead(), lanes.in_step(), Self::blocks(lanes), &mut strangers);
+        }
+        !strangers.are_seen
+    }
+
     #[inline(always)]
     fn quick_end(&self, quick: &QuickHeader, mut lane: Lane) -> Option<u64> {
         quick.end(lane.position(), |position, id| {
@@ -197,6 +245,12 @@ impl Columns<'_> {
         })
     }
 
+    fn quick_header(&mut self, quick: &QuickHeader, lanes: &mut Lanes<'_>, to: &mut impl Visitor) {
+        self.run(quick.align, quick.lead_bits, quick.lead_fields, lanes, to);
+        self.run(quick.tail_align, quick.tail_bits, quick.tail_fields, lanes, to);
+    }
+
+    #[inline]
     fn run<V: Visitor>(
         &mut self,
         align: Align,
@@ -207,9 +261,19 @@ impl Columns<'_> {
     ) {
         lanes.align(align);
         for field in fields.of(self.program.fields).iter().filter(|_| V::WANTS_FIELDS) {
-            self.field(field, lanes.ahead(), lanes.in_step(), lanes.behind(), visitor);
+            self.field(field, lanes.ahead(), lanes.in_step(), Self::blocks(lanes), visitor);
         }
         lanes.skip(bits.into());
+    }
+
+    /// A visitor that keeps the order stores values, and would rather have them all at once.
+    #[inline(always)]
+    fn blocks<'l>(
+        lanes: &'l Lanes<'_>,
+    ) -> (&'l [Block], impl Iterator<Item = Lane> + use<'l, ORDERED>) {
+        let (blocks, rest) =
+            if ORDERED { (&[][..], lanes.behind()) } else { lanes.behind().as_chunks() };
+        (blocks, rest.iter().copied())
     }
 
     /// Reads the field in a run that starts `ahead` bits after each lane.
@@ -219,7 +283,7 @@ impl Columns<'_> {
         field: &Field,
         ahead: u64,
         step: Option<InStep>,
-        lanes: impl Iterator<Item = Lane>,
+        lanes: (&[Block], impl Iterator<Item = Lane>),
         to: &mut impl Visitor,
     ) {
         if !to.wants(field.id) {
@@ -232,14 +296,26 @@ impl Columns<'_> {
             (Kind::Unsigned, ByteOrder::Big) => column.read::<true, false>(lanes, to),
             (Kind::Signed, ByteOrder::Little) => column.read::<false, true>(lanes, to),
             (Kind::Signed, ByteOrder::Big) => column.read::<true, true>(lanes, to),
-            _ => lanes
+            (Kind::Bytes, _) => {
+                (lanes.0.iter().flatten().copied().chain(lanes.1)).for_each(|lane| {
+                    let bytes = &self.bytes[((lane.at + offset) / 8) as usize..];
+                    to.bytes(
+                        lane.place(field.id, offset),
+                        &bytes[..field.scalar.bits as usize / 8],
+                    );
+                })
+            }
+            _ => (lanes.0.iter().flatten().copied().chain(lanes.1))
                 .for_each(|lane| self.machine(&lane).visit(field, lane.position() + offset, to)),
         }
     }
 
     #[inline(never)]
     fn run_alone(&mut self, first: u32, lane: &mut Lane, visitor: &mut impl Visitor) {
-        let end = self.machine(lane).run(first, lane.position(), visitor, &mut ());
+        let end = match ORDERED {
+            true => self.machine(lane).run(first, lane.position(), visitor, &mut ()),
+            false => self.machine(lane).run(first, lane.position(), &mut Values(visitor), &mut ()),
+        };
         debug_assert!(end.is_ok(), "the event was scanned before");
         lane.move_to(end.unwrap_or(lane.position()));
     }
@@ -251,86 +327,15 @@ impl Columns<'_> {
     }
 }
 
-/// An integer of up to 64 bits that is `offset` bits after each lane.
-struct Column<'a> {
-    bytes: &'a [u8],
-    field: &'a Field,
-    offset: u64,
-    step: Option<InStep>,
+/// Looks for ids outside a range.
+struct Strangers {
+    ids: (u64, u64),
+    are_seen: bool,
 }
 
-impl Column<'_> {
-    #[inline(never)]
-    fn read<const BIG: bool, const SIGNED: bool>(
-        &self,
-        lanes: impl Iterator<Item = Lane>,
-        to: &mut impl Visitor,
-    ) {
-        let Self { bytes, field: &Field { scalar, id, .. }, offset, step } = *self;
-        let (first, spare) = (step.map_or(0, |step| step.phase) + offset, 64 - scalar.bits);
-        let words = bytes.get((first / 8) as usize..).unwrap_or_default();
-        let fits = step.is_some_and(|step| step.furthest / 8 + 8 <= words.len() as u64);
-        let mut take = |lane: Lane, value: u64| match SIGNED {
-            true => to.signed(lane.place(id, offset), value as i64),
-            false => to.unsigned(lane.place(id, offset), value),
-        };
-        let Some(after) = spare.checked_sub((first % 8) as u32).filter(|_| fits) else {
-            return lanes.for_each(|lane| {
-                let value = bits::read(bytes, lane.at + offset, scalar.bits, scalar.order);
-                take(
-                    lane,
-                    if SIGNED { bits::sign_extend(value, scalar.bits) as u64 } else { value },
-                );
-            });
-        };
-        let (before, mask) = (spare - after, bits::mask(scalar.bits));
-        let (below, sign) =
-            (if BIG { after } else { before }, u64::from(SIGNED) << (scalar.bits - 1));
-        // With no way out of the loop, the visitor's state can stay in registers.
-        let count = lanes.size_hint().0;
-        let values = lanes.map(|lane| {
-            let index = (lane.at / 8) as usize;
-            let word = words.get(index..index + 8).and_then(<[u8]>::first_chunk);
-            let word = word.copied().unwrap_or_default();
-            let word = if BIG { u64::from_be_bytes(word) } else { u64::from_le_bytes(word) };
-            (lane.place(id, offset), ((word >> below & mask) ^ sign).wrapping_sub(sign))
-        });
-        to.integers::<SIGNED>(id, count, values);
-    }
-}
-
-/// Passes on values alone.
-struct Values<'a, V>(&'a mut V);
-
-impl<V: Visitor> Visitor for Values<'_, V> {
-    const WANTS_FIELDS: bool = V::WANTS_FIELDS;
-
+impl Visitor for Strangers {
     #[inline(always)]
-    fn wants(&self, field: FieldId) -> bool {
-        self.0.wants(field)
-    }
-    #[inline(always)]
-    fn unsigned(&mut self, place: Place, value: u64) {
-        self.0.unsigned(place, value);
-    }
-    #[inline(always)]
-    fn signed(&mut self, place: Place, value: i64) {
-        self.0.signed(place, value);
-    }
-    #[inline(always)]
-    fn wide(&mut self, place: Place, value: WideInteger<'_>) {
-        self.0.wide(place, value);
-    }
-    #[inline(always)]
-    fn boolean(&mut self, place: Place, value: bool) {
-        self.0.boolean(place, value);
-    }
-    #[inline(always)]
-    fn float(&mut self, place: Place, value: f64) {
-        self.0.float(place, value);
-    }
-    #[inline(always)]
-    fn bytes(&mut self, place: Place, value: &[u8]) {
-        self.0.bytes(place, value);
+    fn unsigned(&mut self, _: Place, id: u64) {
+        self.are_seen |= id.wrapping_sub(self.ids.0) > self.ids.1 - self.ids.0;
     }
 }

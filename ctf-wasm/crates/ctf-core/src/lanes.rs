@@ -60,8 +60,12 @@ impl<'a> Lanes<'a> {
 
     /// The lanes, each [`Lanes::ahead`] bits short of its position.
     #[inline(always)]
-    pub fn behind(&self) -> impl Iterator<Item = Lane> {
-        self.lanes.iter().copied()
+    pub fn behind(&self) -> &[Lane] {
+        self.lanes
+    }
+
+    pub fn len(&self) -> usize {
+        self.lanes.len()
     }
 
     pub fn ahead(&self) -> u64 {
@@ -83,13 +87,16 @@ impl<'a> Lanes<'a> {
             self.ahead = align.apply(phase + self.ahead) - phase;
             return;
         }
-        let (ahead, mut phase, mut differences, mut furthest) = (take(&mut self.ahead), None, 0, 0);
+        let (ahead, mut in_any, mut in_all, mut furthest) = (take(&mut self.ahead), 0, u64::MAX, 0);
         for lane in &mut *self.lanes {
-            lane.move_to(align.apply(lane.position() + ahead));
-            differences |= lane.at ^ *phase.get_or_insert(lane.at % 8);
+            match align.0 {
+                ..8 => lane.at = align.apply(lane.at + ahead),
+                _ => lane.move_to(align.apply(lane.position() + ahead)),
+            }
+            (in_any, in_all) = (in_any | lane.at, in_all & lane.at);
             furthest = furthest.max(lane.at);
         }
-        self.step = phase.filter(|_| differences % 8 == 0).map(|phase| InStep { phase, furthest });
+        self.step = (in_any % 8 == in_all % 8).then_some(InStep { phase: in_any % 8, furthest });
     }
 
     /// The lanes, to be moved one by one.

@@ -14,6 +14,7 @@
 
 mod bits;
 mod clock;
+mod column;
 mod columns;
 mod fault;
 mod float;

@@ -187,6 +187,13 @@ impl<'a> Machine<'a> {
         if field.kind == Kind::Signed {
             return visitor.signed(place, sign_extend(word(), scalar.bits));
         }
+        self.visit_other(field, place, at, visitor);
+    }
+
+    #[inline]
+    fn visit_other(&self, field: &Field, place: Place, at: u64, visitor: &mut impl Visitor) {
+        let (bytes, scalar) = (self.window.bytes, &field.scalar);
+        let word = || bits::read(bytes, at, scalar.bits, scalar.order);
         match field.kind {
             Kind::Bytes => {
                 visitor.bytes(place, &bytes[(at / 8) as usize..][..scalar.bits as usize / 8]);

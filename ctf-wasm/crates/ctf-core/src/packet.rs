@@ -62,7 +62,7 @@ pub struct Reading {
 }
 
 /// A packet's header and context, decoded and checked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Packet {
     /// The index of its stream class.
     pub stream: u32,
@@ -73,6 +73,19 @@ pub struct Packet {
     present: u32,
     readings: [Reading; ROLES],
 }
+
+/// Readings that are not present may be left from another packet.
+impl PartialEq for Packet {
+    fn eq(&self, other: &Self) -> bool {
+        let is_same =
+            |role| self.present >> role & 1 == 0 || self.readings[role] == other.readings[role];
+        (self.stream, self.head, self.size, self.present)
+            == (other.stream, other.head, other.size, other.present)
+            && (0..ROLES).all(is_same)
+    }
+}
+
+impl Eq for Packet {}
 
 impl Roles for Packet {
     #[inline]
@@ -143,12 +156,25 @@ impl Packet {
 impl Program<'_> {
     /// Reads the packet that `bytes` starts with, and checks its magic number, class and sizes.
     pub fn read_packet(&self, bytes: &[u8], slots: &mut [u64]) -> Result<Packet, Halt> {
+        let mut packet = Packet::default();
+        self.read_packet_into(bytes, slots, &mut packet).map(|()| packet)
+    }
+
+    /// The same with no copy of a [`Packet`], which is large beside a small packet.
+    #[doc(hidden)]
+    #[inline(never)]
+    pub fn read_packet_into(
+        &self,
+        bytes: &[u8],
+        slots: &mut [u64],
+        packet: &mut Packet,
+    ) -> Result<(), Halt> {
         let invalid = |kind| Halt::Fault(Fault::at(Bits(0), kind));
         let halt = |fault: Fault| fault.into_halt(Bits(0), Bits::UNBOUNDED);
         let mut machine = Machine::new(self, Window::new(bytes, 0), Bits::UNBOUNDED, slots);
-        let mut packet = Packet::default();
+        (packet.present, packet.size) = (0, None);
 
-        let header = machine.run(self.packet_header, 0, &mut (), &mut packet);
+        let header = machine.run(self.packet_header, 0, &mut (), packet);
         if let Some(found) = packet.value(Role::Magic).filter(|&found| found as u32 != MAGIC) {
             return Err(invalid(FaultKind::WrongMagic(found)));
         }
@@ -163,9 +189,8 @@ impl Program<'_> {
         packet.stream = self.stream_ids[row].1;
 
         let context = self.streams[packet.stream as usize].packet_context;
-        packet.head = Bits(machine.run(context, position, &mut (), &mut packet).map_err(halt)?);
-        packet.measure(self.sizes_in_bytes).map_err(invalid)?;
-        Ok(packet)
+        packet.head = Bits(machine.run(context, position, &mut (), packet).map_err(halt)?);
+        packet.measure(self.sizes_in_bytes).map_err(invalid)
     }
 
     /// A cursor at the first event of `packet`. `clock` is the stream's clock before the packet.

@@ -35,6 +35,11 @@ pub struct Program<'a> {
     pub stream_ids: &'a [(u64, u32)],
     #[doc(hidden)]
     pub entries: &'a [Entry],
+    /// One for each entry.
+    #[doc(hidden)]
+    pub hops: &'a [Hop],
+    #[doc(hidden)]
+    pub legs: &'a [Leg],
     /// The first instruction of each event class's body.
     #[doc(hidden)]
     pub bodies: &'a [u32],
@@ -277,9 +282,29 @@ pub struct QuickHeader {
     pub timestamp: Scalar,
     pub tail_bits: u32,
     pub tail_fields: Rows,
+    /// The id and the timestamp, if the header starts on a byte and has them in its first bytes.
+    pub picks: Option<[Pick; 2]>,
+}
+
+/// A field that is `mask` of the word at `byte`, shifted down by `shift`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pick {
+    pub byte: u8,
+    pub shift: u8,
+    pub mask: u64,
+}
+
+impl Pick {
+    /// Its `byte` is below this, so that one bounds check covers any header.
+    pub const REACH: usize = 16;
 }
 
 impl QuickHeader {
+    /// The tail's offset, if its alignment is no more than the header's.
+    pub const fn tail_start(&self) -> u64 {
+        self.tail_align.apply(self.lead_bits as u64)
+    }
+
     #[inline(always)]
     pub const fn serves(&self, id: u64) -> bool {
         self.ids.0 <= id && id <= self.ids.1
@@ -307,11 +332,34 @@ pub struct Entry {
     pub body: Body,
 }
 
+/// From the start of an event with [`QuickHeader::picks`] to that of the next. It is apart from
+/// [`Entry`] so that one load gives it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Hop {
+    pub class: u32,
+    /// Zero if they vary, or are too many.
+    pub bytes: u16,
+    /// How many of their last bits are padding.
+    pub slack: u16,
+}
+
+/// Bytes of an event, and then a field whose size varies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Leg {
+    pub bytes: u32,
+    /// The field's length among those bytes. With no bits, it is a string that ends with a NUL.
+    pub length: Scalar,
+    /// The bytes of each of its elements.
+    pub unit: u32,
+}
+
 /// How the scan passes the rest of an event after a [`QuickHeader`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Body {
     /// With one addition.
     Fixed { align: Align, bits: u32 },
+    /// From the header's start: by these legs, and then this many bits.
+    Legs { legs: Rows, bits: u32 },
     /// By running the body's instructions.
     Variable,
     /// The quick header does not serve this class.

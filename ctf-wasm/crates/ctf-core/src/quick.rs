@@ -1,9 +1,14 @@
-//! The scan's hot loop, for events that start with a [`QuickHeader`].
+//! The scan's hot loops, for events that start with a [`QuickHeader`].
+//!
+//! Each event's place depends on the one before, so their speed is set by the chain from one id to
+//! the next. All checks are kept beside that chain.
 
-use crate::bits::mask;
+use crate::bits;
 use crate::machine::Machine;
-use crate::program::{Body, Entry, QuickHeader, Scalar, Stream};
+use crate::program::{Body, Entry, Leg, Pick, QuickHeader, Scalar, Stream};
 use crate::{Bits, ByteOrder, Cursor, Cycles, Program, Record, Window};
+
+type Head = [u8; Pick::REACH + 7];
 
 impl Program<'_> {
     /// Adds events to `batch` until one is in any way unusual, and returns their number.
@@ -17,12 +22,14 @@ impl Program<'_> {
         batch: &mut [Record],
     ) -> usize {
         let Some(header) = &stream.quick_header else { return 0 };
-        let mut scan = Scan { program: self, stream, header, window, slots };
-        match (header.order, header.is_bytewise()) {
-            (ByteOrder::Little, true) => scan.run::<false, true>(cursor, batch),
-            (ByteOrder::Big, true) => scan.run::<true, true>(cursor, batch),
-            (ByteOrder::Little, false) => scan.run::<false, false>(cursor, batch),
-            (ByteOrder::Big, false) => scan.run::<true, false>(cursor, batch),
+        let limit = cursor.end.min(window.end()).0;
+        let mut scan = Scan { program: self, stream, header, window, limit, slots };
+        match (&header.picks, header.order) {
+            (Some(picks), ByteOrder::Little) if picks[0].shift == 0 => {
+                scan.by_bytes::<true>(picks, cursor, batch)
+            }
+            (Some(picks), _) => scan.by_bytes::<false>(picks, cursor, batch),
+            (None, _) => scan.by_bits(cursor, batch),
         }
     }
 }
@@ -32,49 +39,90 @@ struct Scan<'a> {
     stream: &'a Stream,
     header: &'a QuickHeader,
     window: Window<'a>,
+    /// No event may end after this position, which is inside the window.
+    limit: u64,
     slots: &'a mut [u64],
 }
 
 impl Scan<'_> {
+    /// `USUAL` says that the id is little-endian and starts a byte.
     #[inline(never)]
-    fn run<const BIG: bool, const BYTEWISE: bool>(
+    fn by_bytes<const USUAL: bool>(
         &mut self,
+        &[id, timestamp]: &[Pick; 2],
         cursor: &mut Cursor,
         batch: &mut [Record],
     ) -> usize {
         let Cursor { position: Bits(mut position), mut clock, guard, tag, .. } = *cursor;
-        let Self { header, window: Window { bytes, start: origin }, .. } = *self;
-        let (align, tail_align, lead_bits) = (header.align, header.tail_align, header.lead_bits);
-        let id = Pick::<BIG>::new(&header.id, 0);
-        let timestamp =
-            Pick::<BIG>::new(&header.timestamp, if BYTEWISE { header.tail_start() } else { 0 });
-        let limit = cursor.end.min(self.window.end()).0;
-        let dense = self.stream.dense.of(self.program.entries);
+        let Self { header, limit, window: Window { bytes, start: origin }, .. } = *self;
+        let hops = self.stream.dense.of(self.program.hops);
+        let is_big = !USUAL && header.order == ByteOrder::Big;
+        let id = Pick { shift: if USUAL { 0 } else { id.shift }, ..id };
+        let byte_after = |position| ((header.align.apply(position) - origin) / 8) as usize;
+        // The check for a whole head then also ends the loop at the limit.
+        let reach = (limit.saturating_sub(origin) / 8) as usize + size_of::<Head>() - 1;
+        let Some(last) = bytes.len().min(reach).checked_sub(size_of::<Head>()) else { return 0 };
+        let bytes = &bytes[..last + size_of::<Head>()];
+        let (mut at, mut count) = (byte_after(position), 0);
+        'events: loop {
+            // Events of a fixed size have a loop of their own, whose state fits the registers.
+            let (id, cycles) = loop {
+                if count >= batch.len() || at > last {
+                    break 'events;
+                }
+                let Some(head) = bytes[at..].first_chunk() else { break 'events };
+                let id = id.read(head, is_big);
+                let step = timestamp.word(head, is_big).wrapping_sub(clock.0) & timestamp.mask;
+                let cycles = Cycles(clock.0.wrapping_add(step));
+                if !guard.allows(clock, cycles) {
+                    break 'events;
+                }
+                let hop = hops.get(usize::try_from(id).unwrap_or(usize::MAX));
+                let Some(hop) = hop.filter(|hop| hop.bytes > 0) else { break (id, cycles) };
+                at += usize::from(hop.bytes);
+                let end = origin + at as u64 * 8 - u64::from(hop.slack);
+                if end > limit {
+                    break 'events;
+                }
+                batch[count] = Record { position: Bits(position), cycles, class: hop.class, tag };
+                (position, clock, count) = (end, cycles, count + 1);
+            };
+            let Some((class, end)) = self.measure(id, position).filter(|found| found.1 <= limit)
+            else {
+                break;
+            };
+            batch[count] = Record { position: Bits(position), cycles, class, tag };
+            (at, position, clock, count) = (byte_after(end), end, cycles, count + 1);
+        }
+        (cursor.position, cursor.clock) = (Bits(position), clock);
+        count
+    }
+
+    #[inline(never)]
+    fn by_bits(&mut self, cursor: &mut Cursor, batch: &mut [Record]) -> usize {
+        let Cursor { position: Bits(mut position), mut clock, guard, tag, .. } = *cursor;
+        let Self { header, limit, window: Window { bytes, start: origin }, .. } = *self;
+        let (dense, mask) =
+            (self.stream.dense.of(self.program.entries), bits::mask(header.timestamp.bits));
+        let read = |run: u64, &Scalar { offset, bits, order, .. }| match bits {
+            0 => 0,
+            _ => bits::read(bytes, run - origin + u64::from(offset), bits, order),
+        };
         let mut count = 0;
-        for record in batch {
-            let start = align.apply(position);
-            let tail = || tail_align.apply(start + u64::from(lead_bits));
-            let fields = if BYTEWISE {
-                let head =
-                    bytes.get(((start - origin) / 8) as usize..).and_then(<[u8]>::first_chunk);
-                head.map(|head| (id.in_head(head), timestamp.in_head(head)))
-            } else {
-                id.read(bytes, start - origin).zip(timestamp.read(bytes, tail() - origin))
+        while count < batch.len() && position < limit {
+            let start = header.align.apply(position);
+            let tail = header.tail_align.apply(start + u64::from(header.lead_bits));
+            let (id, low_cycles) = (read(start, &header.id), read(tail, &header.timestamp));
+            let found = match dense.get(usize::try_from(id).unwrap_or(usize::MAX)) {
+                Some(entry) if entry.size > 0 => Some((entry.class, start + u64::from(entry.size))),
+                _ => self.measure(id, position),
             };
-            let Some((id, low_cycles)) = fields else { break };
-            let (class, end) = match dense.get(usize::try_from(id).unwrap_or(usize::MAX)) {
-                Some(entry) if entry.size > 0 => (entry.class, start + u64::from(entry.size)),
-                _ => self
-                    .measure(id, tail(), limit)
-                    .filter(|found| found.1 > position)
-                    .unwrap_or(FAIL),
-            };
-            let step = low_cycles.wrapping_sub(clock.0) & timestamp.mask;
-            let cycles = Cycles(clock.0.wrapping_add(step));
+            let Some((class, end)) = found else { break };
+            let cycles = Cycles(clock.0.wrapping_add(low_cycles.wrapping_sub(clock.0) & mask));
             if end > limit || !guard.allows(clock, cycles) {
                 break;
             }
-            *record = Record { position: Bits(position), cycles, class, tag };
+            batch[count] = Record { position: Bits(position), cycles, class, tag };
             (position, clock) = (end, cycles);
             count += 1;
         }
@@ -82,83 +130,68 @@ impl Scan<'_> {
         count
     }
 
-    /// The class and the end of an event whose size the dense table does not give.
-    #[inline(never)]
-    fn measure(&mut self, id: u64, tail: u64, limit: u64) -> Option<(u32, u64)> {
+    /// The class and the end of the event after `position`, where no table gives its size.
+    #[inline(always)]
+    fn measure(&mut self, id: u64, position: u64) -> Option<(u32, u64)> {
         let id = if self.header.id.bits == 0 { self.stream.default_id } else { id };
-        let &Entry { class, body, .. } = self.program.entry(self.stream, id)?;
-        let start = Some(tail + u64::from(self.header.tail_bits)).filter(|&end| end <= limit)?;
-        let end = match body {
-            Body::Fixed { align, bits } => align.apply(start) + u64::from(bits),
-            Body::Variable => Machine::new(self.program, self.window, Bits(limit), self.slots)
-                .run(self.program.bodies[class as usize], start, &mut (), &mut ())
-                .ok()?,
-            Body::General | Body::Undeclared => return None,
+        let &Entry { class, ref body, .. } = self.program.entry(self.stream, id)?;
+        let start = self.header.align.apply(position);
+        let end = match *body {
+            Body::Legs { legs, bits } => {
+                let Window { bytes, start: origin } = self.window;
+                let at = pass(legs.of(self.program.legs), bytes, (start - origin) / 8)?;
+                origin + at * 8 + u64::from(bits)
+            }
+            _ => self.run(class, body, start).filter(|&end| end > position)?,
         };
         Some((class, end))
     }
+
+    #[inline(never)]
+    fn run(&mut self, class: u32, body: &Body, start: u64) -> Option<u64> {
+        let Self { program, header, window, limit, .. } = *self;
+        let tail = header.tail_align.apply(start + u64::from(header.lead_bits));
+        let start = Some(tail + u64::from(header.tail_bits)).filter(|&end| end <= limit)?;
+        match *body {
+            Body::Fixed { align, bits } => Some(align.apply(start) + u64::from(bits)),
+            Body::Legs { .. } | Body::Variable => {
+                Machine::new(program, window, Bits(limit), self.slots)
+                    .run(program.bodies[class as usize], start, &mut (), &mut ())
+                    .ok()
+            }
+            Body::General | Body::Undeclared => None,
+        }
+    }
 }
 
-/// An event that ends beyond any limit.
-const FAIL: (u32, u64) = (0, u64::MAX);
-
-/// A bytewise header's fields start in its first bytes, which one bounds check then covers.
-const HEAD_STARTS: usize = 16;
-
-impl QuickHeader {
-    /// The tail's offset, if its alignment is no more than the header's.
-    fn tail_start(&self) -> u64 {
-        self.tail_align.apply(self.lead_bits.into())
-    }
-
-    /// Whether it starts on a byte, and has its id and timestamp in words at fixed places.
-    #[inline(always)]
-    fn is_bytewise(&self) -> bool {
-        let is_near = |scalar: &Scalar, start: u64| {
-            let offset = start + u64::from(scalar.offset);
-            offset / 8 < HEAD_STARTS as u64 && offset % 8 + u64::from(scalar.bits) <= 64
+/// The offset in `bytes` after the legs that start at `at`.
+#[inline(always)]
+fn pass(legs: &[Leg], bytes: &[u8], mut at: u64) -> Option<u64> {
+    for &Leg { bytes: fixed, length: Scalar { offset, bits, order, .. }, unit } in legs {
+        let field = at + u64::from(fixed);
+        let rest = bytes.get(usize::try_from(field).ok()?..)?;
+        let size = match bits {
+            0 => bits::find_terminator(rest, 1)? as u64 + 1,
+            _ => bits::read(bytes, at * 8 + u64::from(offset), bits, order)
+                .checked_mul(unit.into())
+                .filter(|&size| size <= rest.len() as u64)?,
         };
-        self.align.0 >= self.tail_align.0.max(7)
-            && is_near(&self.id, 0)
-            && is_near(&self.timestamp, self.tail_start())
+        at = field + size;
     }
+    Some(at)
 }
 
-/// A field of up to 64 bits, made ready to be read many times. `BIG` is its byte order.
-struct Pick<const BIG: bool> {
-    offset: u64,
-    /// The bits of a word that it leaves.
-    spare: u64,
-    mask: u64,
-}
-
-impl<const BIG: bool> Pick<BIG> {
+impl Pick {
     #[inline(always)]
-    fn new(scalar: &Scalar, start: u64) -> Self {
-        let (offset, spare) = (start + u64::from(scalar.offset), 64 - u64::from(scalar.bits));
-        Self { offset, spare, mask: mask(scalar.bits) }
+    fn read(&self, head: &Head, is_big: bool) -> u64 {
+        self.word(head, is_big) & self.mask
     }
 
-    /// Its value in a run that starts `run` bits into `bytes`, if one load reads it.
+    /// The field, and other bits above it.
     #[inline(always)]
-    fn read(&self, bytes: &[u8], run: u64) -> Option<u64> {
-        let at = run + self.offset;
-        let &word = bytes.get(usize::try_from(at / 8).ok()?..)?.first_chunk()?;
-        (at % 8 <= self.spare).then(|| self.in_word(word, at % 8))
-    }
-
-    #[inline(always)]
-    fn in_head(&self, head: &[u8; HEAD_STARTS + 7]) -> u64 {
-        let word = head[(self.offset / 8) as usize % HEAD_STARTS..].first_chunk();
-        self.in_word(word.copied().unwrap_or_default(), self.offset % 8)
-    }
-
-    #[inline(always)]
-    fn in_word(&self, word: [u8; 8], skip: u64) -> u64 {
-        let value = match BIG {
-            false => u64::from_le_bytes(word) >> skip,
-            true => u64::from_be_bytes(word).wrapping_shr((self.spare - skip) as u32),
-        };
-        value & self.mask
+    fn word(&self, head: &Head, is_big: bool) -> u64 {
+        let word = head[usize::from(self.byte) % Self::REACH..].first_chunk();
+        let word = u64::from_le_bytes(word.copied().unwrap_or_default());
+        if is_big { word.swap_bytes() } else { word }.wrapping_shr(self.shift.into())
     }
 }

@@ -91,7 +91,7 @@ impl Program<'_> {
     /// position of its end.
     ///
     /// Where [`Program::needs_packet_slots`] holds, `slots` must have last served this event's packet.
-    #[inline]
+    #[inline(always)]
     pub fn visit_event<H: Visitor>(
         &self,
         stream: u32,
@@ -122,5 +122,41 @@ impl Program<'_> {
     #[inline]
     pub fn needs_packet_slots(&self, stream: u32) -> bool {
         self.streams[stream as usize].needs_packet_slots
+    }
+}
+
+/// Passes on values alone.
+pub(crate) struct Values<'a, V>(pub &'a mut V);
+
+impl<V: Visitor> Visitor for Values<'_, V> {
+    const WANTS_FIELDS: bool = V::WANTS_FIELDS;
+
+    #[inline(always)]
+    fn wants(&self, field: FieldId) -> bool {
+        self.0.wants(field)
+    }
+    #[inline(always)]
+    fn unsigned(&mut self, place: Place, value: u64) {
+        self.0.unsigned(place, value);
+    }
+    #[inline(always)]
+    fn signed(&mut self, place: Place, value: i64) {
+        self.0.signed(place, value);
+    }
+    #[inline(always)]
+    fn wide(&mut self, place: Place, value: WideInteger<'_>) {
+        self.0.wide(place, value);
+    }
+    #[inline(always)]
+    fn boolean(&mut self, place: Place, value: bool) {
+        self.0.boolean(place, value);
+    }
+    #[inline(always)]
+    fn float(&mut self, place: Place, value: f64) {
+        self.0.float(place, value);
+    }
+    #[inline(always)]
+    fn bytes(&mut self, place: Place, value: &[u8]) {
+        self.0.bytes(place, value);
     }
 }

@@ -68,10 +68,13 @@ pub(crate) struct Report {
     listed: BTreeSet<(At, Severity, String)>,
     unlisted: Option<(usize, Severity)>,
     is_forgiving: bool,
+    /// How often a problem has been added.
+    pub additions: usize,
 }
 
 impl Report {
     pub fn add(&mut self, severity: Severity, at: At, message: impl Into<String>) {
+        self.additions += 1;
         if self.listed.len() < limits::DIAGNOSTICS {
             self.listed.insert((at, severity, message.into()));
         } else {

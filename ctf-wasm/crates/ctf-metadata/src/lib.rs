@@ -13,6 +13,7 @@ mod lower;
 mod model;
 mod printable;
 mod proposal;
+mod sorting;
 mod source;
 mod to_rust;
 mod tsdl;

@@ -211,11 +211,12 @@ fn decode(bytes: &[u8], report: &mut Report) -> String {
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
         [1..0x80, 0, 1..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes),
         [0, 1..0x80, 0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            if let Err(invalid) = std::str::from_utf8(rest) {
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match std::str::from_utf8(rest) {
+            Ok(text) => text.to_owned(),
+            Err(invalid) => {
                 report.warning(Some(invalid.valid_up_to()), "the text is not valid UTF-8");
+                String::from_utf8_lossy(rest).into_owned()
             }
-            String::from_utf8_lossy(rest).into_owned()
-        }
+        },
     }
 }

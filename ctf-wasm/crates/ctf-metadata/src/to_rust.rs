@@ -33,6 +33,8 @@ pub fn to_rust(metadata: &Metadata) -> String {
         table("streams", "", program.streams),
         table("stream_ids", "", program.stream_ids),
         table("entries", "", program.entries),
+        table("hops", "", program.hops),
+        table("legs", "", program.legs),
         table("bodies", "", program.bodies),
     ];
     let clocks = metadata.streams.iter().map(|stream| {

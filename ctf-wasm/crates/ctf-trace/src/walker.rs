@@ -43,6 +43,7 @@ pub(crate) struct Batch<'a> {
     pub stream: usize,
     pub events: Events<'a>,
     pub times: Option<(Nanos, Nanos)>,
+    pub is_in_order: bool,
     /// The latest time before it.
     pub before: Nanos,
 }
@@ -143,9 +144,10 @@ impl Walker {
     pub fn measure(&mut self) -> Option<Batch<'_>> {
         let (events, before) = (self.reader.events(), self.reached);
         events.records().first()?;
-        let times = events.time_range();
+        let is_in_order = events.are_in_order();
+        let times = events.time_range_if(is_in_order);
         self.reached = before.max(times.map_or(TIMELESS, |(_, latest)| latest));
-        Some(Batch { stream: self.stream, events, times, before })
+        Some(Batch { stream: self.stream, events, times, is_in_order, before })
     }
 
     /// The place after the batch, unless it is amid damage.

@@ -1,7 +1,7 @@
 //! Nothing but the clock's value at each event.
 
 use crate::LineFormat;
-use crate::number::decimal;
+use crate::digits;
 use ctf_trace::Events;
 
 /// Writes the cycles of each event. One that has no clock gets an empty line.
@@ -11,7 +11,7 @@ pub struct CycleLines;
 impl LineFormat for CycleLines {
     fn write(&mut self, _: usize, events: &Events<'_>, out: &mut Vec<u8>) {
         for event in events.iter() {
-            event.cycles().inspect(|cycles| decimal(cycles.0, out));
+            event.cycles().inspect(|cycles| digits::unsigned(cycles.0, out));
             out.push(b'\n');
         }
     }

@@ -1,9 +1,10 @@
 //! Writing the fields of events into a template.
 
+use crate::digits::Snippet;
 use crate::number::Number;
 use crate::template::{Punctuation, Template};
 use ctf_core::{FieldId, Place, Visitor, WideInteger};
-use ctf_metadata::{Integer, Kind, Mapping, Metadata};
+use ctf_metadata::{Encoding, Integer, Kind, Mapping, Metadata};
 use ctf_trace::{Event, TraceSet};
 use std::marker::PhantomData;
 
@@ -28,7 +29,7 @@ pub(crate) trait Style: Punctuation {
 pub(crate) struct Fields<S> {
     templates: Vec<Template>,
     /// For each stream: its trace, the offset of its last packet, and that packet's context as text.
-    streams: Vec<(usize, Option<u64>, Vec<u8>)>,
+    streams: Vec<(usize, Option<u64>, Snippet)>,
     labels: Vec<u32>,
     style: PhantomData<S>,
 }
@@ -41,7 +42,11 @@ impl<S: Style> Fields<S> {
                 .iter()
                 .map(|trace| Template::new::<S>(trace.schema.metadata()))
                 .collect(),
-            streams: set.streams.iter().map(|stream| (stream.trace, None, Vec::new())).collect(),
+            streams: set
+                .streams
+                .iter()
+                .map(|stream| (stream.trace, None, Snippet::default()))
+                .collect(),
             labels: Vec::new(),
             style: PhantomData,
         }
@@ -56,15 +61,15 @@ impl<S: Style> Fields<S> {
         let (trace, packet, context) = &mut self.streams[stream];
         let (metadata, template, labels) =
             (event.metadata(), &self.templates[*trace], &mut self.labels);
-        if packet.replace(event.packet_offset()) != Some(event.packet_offset()) {
-            context.clear();
-            event.visit_packet(
-                &mut (),
-                &mut Writer { metadata, template, labels, out: context, style: self.style },
-            );
+        let mut writer = Writer { metadata, template, labels, out, style: self.style };
+        if packet.replace(event.packet_offset()) == Some(event.packet_offset()) {
+            context.write(writer.out);
+        } else {
+            let start = writer.out.len();
+            event.visit_packet(&mut (), &mut writer);
+            *context = Snippet::new(&writer.out[start..]);
         }
-        out.extend_from_slice(context);
-        event.visit(&mut (), &mut Writer { metadata, template, labels, out, style: self.style });
+        event.visit(&mut (), &mut writer);
     }
 }
 
@@ -82,16 +87,29 @@ impl<S: Style> Writer<'_, S> {
     fn value(&mut self, field: FieldId, write: impl FnOnce(&Kind, &mut Vec<u32>, &mut Vec<u8>)) {
         let piece = self.template.piece(field);
         if piece.is_shown {
-            self.out.extend_from_slice(&piece.before);
+            piece.before.write(self.out);
             write(&self.metadata[field].kind, self.labels, self.out);
             if !piece.after.is_empty() {
-                self.out.extend_from_slice(&piece.after);
+                piece.after.write(self.out);
             }
         }
     }
 
     #[inline(always)]
     fn integer(&mut self, place: Place, number: Number<'_>) {
+        let piece = self.template.piece(place.field);
+        if !piece.is_decimal {
+            return self.other_integer(place, number);
+        }
+        piece.before.write(self.out);
+        number.write_decimal(self.out);
+        if !piece.after.is_empty() {
+            piece.after.write(self.out);
+        }
+    }
+
+    #[inline(never)]
+    fn other_integer(&mut self, place: Place, number: Number<'_>) {
         self.value(place.field, |kind, found, out| {
             let Kind::Integer(class) = kind else { return };
             let mappings = class.meaning.labels(|| number.value(), number.words(), found);
@@ -102,17 +120,40 @@ impl<S: Style> Writer<'_, S> {
     fn open(&mut self, field: FieldId) {
         let piece = self.template.piece(field);
         if piece.is_shown {
-            self.out.extend_from_slice(&piece.before);
+            piece.before.write(self.out);
             self.out.extend_from_slice(piece.brackets[0].as_bytes());
         }
     }
 }
 
+/// Writes `text` in quotes, up to its NUL, if no format would escape any of it.
+#[inline]
+pub(crate) fn write_plain(text: &[u8], out: &mut Vec<u8>) -> bool {
+    const IS_PLAIN: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], b' ');
+        while byte <= b'~' {
+            table[byte as usize] = !matches!(byte, b'"' | b'\'' | b'?' | b'\\');
+            byte += 1;
+        }
+        table
+    };
+    let length = text.iter().position(|&byte| !IS_PLAIN[usize::from(byte)]).unwrap_or(text.len());
+    let is_plain = text.get(length).is_none_or(|&byte| byte == 0);
+    if is_plain {
+        out.push(b'"');
+        out.extend_from_slice(&text[..length]);
+        out.push(b'"');
+    }
+    is_plain
+}
+
 impl<S: Style> Visitor for Writer<'_, S> {
+    #[inline(always)]
     fn unsigned(&mut self, place: Place, value: u64) {
         self.integer(place, Number::Unsigned(value));
     }
 
+    #[inline(always)]
     fn signed(&mut self, place: Place, value: i64) {
         self.integer(place, Number::Signed(value));
     }
@@ -133,6 +174,7 @@ impl<S: Style> Visitor for Writer<'_, S> {
 
     fn bytes(&mut self, place: Place, value: &[u8]) {
         self.value(place.field, |kind, _, out| match kind {
+            Kind::Text { encoding: Encoding::Utf8, .. } if write_plain(value, out) => {}
             Kind::Text { encoding, .. } => S::string(&encoding.decode(value), out),
             _ => S::blob(value, out),
         });
@@ -151,6 +193,7 @@ impl<S: Style> Visitor for Writer<'_, S> {
         self.open(place.field);
     }
 
+    #[inline(always)]
     fn element(&mut self, field: FieldId, index: u64) {
         if self.template.piece(field).is_shown {
             S::element(index, self.out);
@@ -165,7 +208,7 @@ impl<S: Style> Visitor for Writer<'_, S> {
         let piece = self.template.piece(field);
         if piece.is_shown {
             self.out.extend_from_slice(piece.brackets[1].as_bytes());
-            self.out.extend_from_slice(&piece.after);
+            piece.after.write(self.out);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One JSON object a line.
 
 use crate::LineFormat;
+use crate::digits::{Counter, Snippet};
 use crate::fields::{Fields, Style};
 use crate::number::{Number, decimal, hex_byte};
 use crate::template::Punctuation;
@@ -8,13 +9,17 @@ use ctf_encode::json::write_string;
 use ctf_metadata::{EventClass, Field, Integer, Mapping, Scope};
 use ctf_trace::{Events, TraceSet};
 
+const TIME: &str = "{\"time_ns\":";
+
 /// Writes each event as a JSON object, with every value exact.
 pub struct JsonLines {
     fields: Fields<Json>,
     /// For each stream, its `stream` member, after `trace` if there are several.
-    streams: Vec<Vec<u8>>,
+    streams: Vec<Snippet>,
     /// The `id` and `name` members for each class of each trace.
-    classes: Vec<Vec<Vec<u8>>>,
+    classes: Vec<Vec<Snippet>>,
+    time: Counter,
+    cycles: Counter,
 }
 
 impl JsonLines {
@@ -29,7 +34,7 @@ impl JsonLines {
             }
             text.extend(b"\"stream\":");
             Json::string(set.stream_file(stream).name().as_bytes(), &mut text);
-            text
+            Snippet::new(&text)
         };
         let class = |class: &EventClass| {
             let mut text = format!(",\"id\":{}", class.id).into_bytes();
@@ -37,10 +42,12 @@ impl JsonLines {
                 text.extend(b",\"name\":");
                 Json::string(name.as_bytes(), &mut text);
             }
-            text
+            Snippet::new(&text)
         };
         Self {
             fields: Fields::new(set),
+            time: Counter::new(TIME),
+            cycles: Counter::new(",\"cycles\":"),
             streams: (0..set.streams.len()).map(stream).collect(),
             classes: set
                 .traces
@@ -55,20 +62,20 @@ impl LineFormat for JsonLines {
     fn write(&mut self, stream: usize, events: &Events<'_>, out: &mut Vec<u8>) {
         let classes = &self.classes[self.fields.trace_of(stream)];
         for event in events.iter() {
-            out.push(b'{');
             if let (Some(time), Some(cycles)) = (event.time(), event.cycles()) {
-                out.extend_from_slice(b"\"time_ns\":");
-                // Digits of 128 bits take several times as long.
-                match i64::try_from(time.0) {
-                    Ok(narrow) => decimal(narrow, out),
-                    Err(_) => decimal(time.0, out),
+                if let Ok(narrow) = u64::try_from(time.0) {
+                    self.time.write(narrow, out);
+                } else {
+                    out.extend_from_slice(TIME.as_bytes());
+                    decimal(time.0, out);
                 }
-                out.extend_from_slice(b",\"cycles\":");
-                decimal(cycles.0, out);
+                self.cycles.write(cycles.0, out);
                 out.push(b',');
+            } else {
+                out.push(b'{');
             }
-            out.extend_from_slice(&self.streams[stream]);
-            out.extend_from_slice(&classes[event.class_index()]);
+            self.streams[stream].write(out);
+            classes[event.class_index()].write(out);
             self.fields.write(stream, &event, out);
             out.extend_from_slice(b"}\n");
         }
@@ -83,6 +90,7 @@ impl Punctuation for Json {
     const OPTION: [&str; 2] = ["", ""];
     const EMPTY_STRUCTURE: &str = "{}";
     const ABSENT: &str = "null";
+    const HAS_BASES: bool = false;
 
     fn hides(field: &Field) -> bool {
         field.bookkeeping

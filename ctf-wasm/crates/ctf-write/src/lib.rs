@@ -4,6 +4,7 @@
 mod convert;
 mod csv;
 mod cycles;
+mod digits;
 mod export;
 mod fields;
 mod jsonl;

@@ -1,5 +1,6 @@
 //! Integers of any width, and their digits.
 
+use crate::digits;
 use ctf_core::WideInteger;
 use ctf_encode::to_big;
 use num_bigint::BigInt;
@@ -16,8 +17,8 @@ impl Number<'_> {
     #[inline(always)]
     pub fn write_decimal(self, out: &mut Vec<u8>) {
         match self {
-            Self::Unsigned(value) => decimal(value, out),
-            Self::Signed(value) => decimal(value, out),
+            Self::Unsigned(value) => digits::unsigned(value, out),
+            Self::Signed(value) => digits::signed(value, out),
             Self::Wide(value) => out.extend(to_big(&value).to_string().bytes()),
         }
     }
@@ -35,6 +36,9 @@ impl Number<'_> {
                 return out.extend(format!("{:0>fewest$}", digits.to_uppercase()).bytes());
             }
         };
+        if (digit_bits, fewest) == (4, 1) {
+            return digits::hexadecimal(word, out);
+        }
         let count = (64 - word.leading_zeros()).div_ceil(digit_bits).max(fewest as u32);
         let digit = |place| {
             b"0123456789ABCDEF"[(word >> (place * digit_bits)) as usize & ((1 << digit_bits) - 1)]

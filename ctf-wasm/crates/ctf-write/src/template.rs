@@ -3,6 +3,7 @@
 //! Names and punctuation do not vary, so all that stands between two values is joined into one
 //! piece. Structures then need no work of their own when an event is written.
 
+use crate::digits::Snippet;
 use ctf_core::FieldId;
 use ctf_metadata::{Field, Kind, Metadata, Scope};
 
@@ -16,6 +17,8 @@ pub(crate) trait Punctuation {
     const OPTION: [&str; 2];
     const EMPTY_STRUCTURE: &str;
     const ABSENT: &str;
+    /// Whether an integer is written in its own base.
+    const HAS_BASES: bool;
 
     /// Whether a member is left out.
     fn hides(field: &Field) -> bool;
@@ -29,8 +32,10 @@ pub(crate) struct Piece {
     pub is_shown: bool,
     /// What starts and ends an array or a selected option.
     pub brackets: [&'static str; 2],
-    pub before: Box<[u8]>,
-    pub after: Vec<u8>,
+    /// Whether it is shown, and is an integer that is written as its decimal digits alone.
+    pub is_decimal: bool,
+    pub before: Snippet,
+    pub after: Snippet,
 }
 
 /// The pieces of all the fields of one trace.
@@ -87,7 +92,7 @@ impl Builder<'_> {
     /// A scope, an element or an option: what is written as a whole each time it occurs.
     fn body<P: Punctuation>(&mut self, root: FieldId, mut text: Vec<u8>) {
         let last = self.field::<P>(root, &mut text);
-        self.pieces[last.0 as usize].after = text;
+        self.pieces[last.0 as usize].after = Snippet::new(&text);
     }
 
     /// `text` is what no piece has taken yet. Returns the last field that has a piece.
@@ -125,8 +130,12 @@ impl Builder<'_> {
         self.pieces[id.0 as usize] = Piece {
             is_shown: true,
             brackets,
-            before: std::mem::take(text).into(),
-            after: Vec::new(),
+            is_decimal: metadata[id].kind.integer().is_some_and(|integer| {
+                let labels = integer.meaning.labels(|| None, std::iter::empty(), &mut Vec::new());
+                labels.is_none() && (integer.base == 10 || !P::HAS_BASES)
+            }),
+            before: Snippet::new(&std::mem::take(text)),
+            after: Snippet::default(),
         };
         id
     }

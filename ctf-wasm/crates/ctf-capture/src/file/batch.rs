@@ -3,7 +3,7 @@
 use super::ClassGroups;
 use super::buffers::Buffer;
 use crate::Schema;
-use ctf_core::{Bits, Cycles, Lane, Nanos, Program, Record, Visitor, Window};
+use ctf_core::{Bits, Cycles, Lane, Nanos, Record, Visitor, Window};
 use ctf_metadata::{EventClass, Metadata};
 use std::cell::RefCell;
 use std::ops::Range;
@@ -76,13 +76,7 @@ impl Batch {
     }
 
     pub fn events<'a>(&'a self, schema: &'a Schema, buffer: &'a Buffer) -> Events<'a> {
-        Events {
-            schema,
-            program: schema.program(),
-            batch: self,
-            buffer,
-            records: &self.records[..self.count],
-        }
+        Events { schema, batch: self, buffer, records: &self.records[..self.count] }
     }
 }
 
@@ -90,7 +84,6 @@ impl Batch {
 #[derive(Clone, Copy, Debug)]
 pub struct Events<'a> {
     schema: &'a Schema,
-    program: Program<'a>,
     batch: &'a Batch,
     buffer: &'a Buffer,
     records: &'a [Record],
@@ -110,6 +103,12 @@ impl<'a> Events<'a> {
 
     /// The earliest and the latest of their times.
     pub fn time_range(&self) -> Option<(Nanos, Nanos)> {
+        self.time_range_if(self.are_in_order())
+    }
+
+    /// The same, given [`Events::are_in_order`].
+    #[doc(hidden)]
+    pub fn time_range_if(&self, are_in_order: bool) -> Option<(Nanos, Nanos)> {
         let join = |a: (Nanos, Nanos), b: (Nanos, Nanos)| (a.0.min(b.0), a.1.max(b.1));
         // Usually one clock times them all, and only two times need converting.
         let (first, others) = self.batch.segments.split_first()?;
@@ -120,7 +119,7 @@ impl<'a> Events<'a> {
                 .map(|time| (time, time))
                 .reduce(join);
         }
-        let (earliest, latest) = if self.records.is_sorted_by_key(|record| record.cycles) {
+        let (earliest, latest) = if are_in_order {
             (self.records.first()?.cycles, self.records.last()?.cycles)
         } else {
             let cycles = || self.records.iter().map(|record| record.cycles);
@@ -131,8 +130,11 @@ impl<'a> Events<'a> {
 
     /// Whether one clock times them all, and never steps back.
     pub fn are_in_order(&self) -> bool {
+        // With no way out of the loop, it unrolls.
+        let step =
+            |(last, is_back), record: &Record| (record.cycles, is_back | (record.cycles < last));
         self.batch.segments.is_sorted_by(|a, b| a.stream == b.stream)
-            && self.records.is_sorted_by_key(|record| record.cycles)
+            && !self.records.iter().fold((Cycles(0), false), step).1
     }
 
     /// The events with these records, which are copies of some of theirs.
@@ -173,7 +175,8 @@ impl<'a> Events<'a> {
     ) {
         let (slots, served) = &mut *self.batch.slots.borrow_mut();
         let head = &self.batch.heads[segment.head.clone()];
-        let visited = self.program.visit_packet(segment.stream, head, slots, header, context);
+        let visited =
+            self.schema.program().visit_packet(segment.stream, head, slots, header, context);
         debug_assert_eq!(visited, Ok(()), "the packet was read before");
         *served = Some(segment.offset);
     }
@@ -186,8 +189,23 @@ impl<'a> Events<'a> {
         header: &mut impl Visitor,
         body: &mut impl Visitor,
     ) {
+        self.visit_columns_of(|_| true, groups, header, body);
+    }
+
+    /// The same for the events of the classes whose index `is_wanted`.
+    #[doc(hidden)]
+    pub fn visit_columns_of(
+        &self,
+        is_wanted: impl Fn(usize) -> bool,
+        groups: &mut ClassGroups,
+        header: &mut impl Visitor,
+        body: &mut impl Visitor,
+    ) {
+        let (program, bytes) = (self.schema.program(), self.buffer.padded());
         self.by_class(groups, |classes, lanes, slots| {
-            self.program.visit_columns(classes, lanes, self.buffer.padded(), slots, header, body);
+            if is_wanted(classes.1 as usize) {
+                program.visit_columns(classes, lanes, bytes, slots, header, body);
+            }
         });
     }
 
@@ -202,7 +220,13 @@ impl<'a> Events<'a> {
     ) {
         self.by_class(groups, |classes, lanes, slots| {
             start(body, classes.1 as usize);
-            self.program.visit_body_columns(classes, lanes, self.buffer.padded(), slots, body);
+            self.schema.program().visit_body_columns(
+                classes,
+                lanes,
+                self.buffer.padded(),
+                slots,
+                body,
+            );
         });
     }
 
@@ -212,13 +236,14 @@ impl<'a> Events<'a> {
         groups: &mut ClassGroups,
         mut visit: impl FnMut((u32, u32), &mut [Lane], &mut [u64]),
     ) {
-        let Self { schema, program, batch, buffer, records } = *self;
+        let Self { schema, batch, buffer, records } = *self;
+        let (program, segments, origin) = (schema.program(), &batch.segments[..], buffer.offset);
         let mut visit = |class: u32, lanes: &mut [Lane]| {
             let classes = (schema.metadata().events[class as usize].stream as u32, class);
             visit(classes, lanes, &mut batch.slots.borrow_mut().0);
         };
-        let lane = |record: &Record| {
-            let packet = batch.segments[record.tag as usize].offset.wrapping_sub(buffer.offset);
+        let lane = move |record: &Record| {
+            let packet = segments[record.tag as usize].offset.wrapping_sub(origin);
             (record.class, Lane::new(packet as i64, record.position))
         };
         if !batch.segments.iter().any(|segment| program.needs_packet_slots(segment.stream)) {
@@ -326,7 +351,8 @@ impl<'a> Event<'a> {
     /// Visits its header, and then its contexts and payload.
     #[inline]
     pub fn visit(&self, header: &mut impl Visitor, body: &mut impl Visitor) {
-        let Self { events: Events { program, batch, buffer, .. }, record, segment } = self;
+        let Self { events: Events { schema, batch, buffer, .. }, record, segment } = self;
+        let program = schema.program();
         if program.needs_packet_slots(segment.stream)
             && batch.slots.borrow().1 != Some(segment.offset)
         {

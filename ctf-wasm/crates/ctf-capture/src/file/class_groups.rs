@@ -2,50 +2,83 @@
 
 use ctf_core::Lane;
 
-/// Classes share this many groups, so that the work does not grow with their number.
-const GROUPS: usize = 64;
-/// Enough to spread the cost of starting on a class, and few enough to stay in the cache.
-const LANES: usize = 255;
+/// Enough to spread the cost of starting on a class, and few enough to stay in the cache. At a power
+/// of two, all groups would compete for the same lines of it.
+const LANES: usize = 260;
+/// With more classes than this in a batch, it is gathered in parts.
+const MOST_GROUPS: usize = 512;
 
 /// Scratch space for [`Events::visit_columns`](crate::Events::visit_columns).
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct ClassGroups {
-    classes: [u32; GROUPS],
-    counts: [u8; GROUPS],
-    /// One spare lane lets any count index a group unchecked.
-    lanes: Box<[[Lane; LANES + 1]; GROUPS]>,
+    /// For each class, the part of its group in `lanes` that is free. It is `0..0` if it has none.
+    free: Vec<(u32, u32)>,
+    /// The class of each group.
+    classes: Vec<u32>,
+    lanes: Vec<Lane>,
 }
 
-impl Default for ClassGroups {
-    fn default() -> Self {
-        let lanes = vec![[Lane::default(); LANES + 1]; GROUPS].try_into();
-        Self { classes: [0; GROUPS], counts: [0; GROUPS], lanes: lanes.expect("GROUPS of them") }
-    }
-}
+type Visit<'a> = &'a mut dyn FnMut(u32, &mut [Lane]);
 
 impl ClassGroups {
     /// Hands all of `events` to `visit`, many of one class at a time.
     #[inline(always)]
     pub(super) fn gather(
         &mut self,
-        events: impl Iterator<Item = (u32, Lane)>,
-        visit: &mut dyn FnMut(u32, &mut [Lane]),
+        mut events: impl Iterator<Item = (u32, Lane)>,
+        visit: Visit<'_>,
     ) {
-        let Self { classes, counts, lanes } = self;
-        for (class, lane) in events {
-            let group = class as usize % GROUPS;
-            let mut count = usize::from(counts[group]);
-            if classes[group] != class || count == LANES {
-                if count > 0 {
-                    visit(classes[group], &mut lanes[group][..count]);
-                }
-                (classes[group], count) = (class, 0);
-            }
-            lanes[group][count] = lane;
-            counts[group] = count as u8 + 1;
+        while let Some((class, lane)) = fill(&mut events, &mut self.free, &mut self.lanes) {
+            let first = self.make_room(class, visit);
+            self.lanes[first] = lane;
+            self.free[class as usize] = (first as u32 + 1, (first + LANES) as u32);
         }
-        for (group, count) in counts.iter_mut().enumerate().filter(|(_, count)| **count > 0) {
-            visit(classes[group], &mut lanes[group][..std::mem::take(count).into()]);
+        self.drain(visit);
+    }
+
+    /// Gives the start of an empty group for `class`.
+    fn make_room(&mut self, class: u32, visit: Visit<'_>) -> usize {
+        self.free.resize(self.free.len().max(class as usize + 1), (0, 0));
+        if let Some(first) = (self.free[class as usize].1 as usize).checked_sub(LANES) {
+            visit(class, &mut self.lanes[first..][..LANES]);
+            return first;
+        }
+        if self.classes.len() == MOST_GROUPS {
+            self.drain(visit);
+        }
+        let first = self.classes.len() * LANES;
+        self.classes.push(class);
+        self.lanes.resize(self.lanes.len().max(first + LANES), Lane::default());
+        first
+    }
+
+    fn drain(&mut self, visit: Visit<'_>) {
+        for class in self.classes.drain(..) {
+            let (next, end) = std::mem::take(&mut self.free[class as usize]);
+            visit(class, &mut self.lanes[end as usize - LANES..next as usize]);
         }
     }
+}
+
+/// Puts events in their groups, and returns the first that finds no room.
+#[inline(never)]
+fn fill(
+    events: &mut impl Iterator<Item = (u32, Lane)>,
+    free: &mut [(u32, u32)],
+    lanes: &mut [Lane],
+) -> Option<(u32, Lane)> {
+    // A store waits its turn, so that the next look at `free` need not wait to learn its place.
+    let mut waiting = (usize::MAX, Lane::default());
+    let mut store = |(place, lane): (usize, Lane)| lanes.get_mut(place).map(|to| *to = lane);
+    let refused = events.find(|&(class, lane)| match free.get_mut(class as usize) {
+        Some((next, end)) if *next < *end => {
+            let place = *next as usize;
+            *next += 1;
+            store(std::mem::replace(&mut waiting, (place, lane)));
+            false
+        }
+        _ => true,
+    });
+    store(waiting);
+    refused
 }

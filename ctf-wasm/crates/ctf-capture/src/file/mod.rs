@@ -35,6 +35,8 @@ use std::sync::Arc;
 const WINDOW_PER_RECORD: usize = 32;
 /// More records would only crowd the processor's cache.
 const MOST_RECORDS: usize = 2048;
+/// But it may have this many for each class, so that reading by column still has many of each.
+const RECORDS_PER_CLASS: usize = 40;
 
 /// What a [`StreamReader`] has for its caller.
 #[derive(Debug)]
@@ -76,7 +78,11 @@ impl StreamReader {
             buffers: Buffers::new(size, window),
             finder: Finder::for_file(&schema, 0),
             ledger: Ledger::default(),
-            batch: Batch::new(&schema, (window / WINDOW_PER_RECORD).clamp(2, MOST_RECORDS)),
+            batch: Batch::new(
+                &schema,
+                (window / WINDOW_PER_RECORD)
+                    .clamp(2, MOST_RECORDS.max(schema.metadata().events.len() * RECORDS_PER_CLASS)),
+            ),
             found: None,
             reentry: None,
             open: OpenPacket::new(&schema),

@@ -160,7 +160,7 @@ impl OpenPacket {
         let mut trial =
             Trial { offset: 0, cursor: self.cursor, slots: self.slots.clone(), events: 0 };
         trial.cursor.guard.latest = packet_guard(packet, self.cursor.clock).latest;
-        match outcome.map(|()| trial.run(&schema.program(), &unpacked.at(offset), u64::MAX)) {
+        match outcome.map(|()| trial.run(schema.program(), &unpacked.at(offset), u64::MAX)) {
             Ok(Ok(Verdict::Sound)) => self.is_key_right = (trial.events > 0).then_some(true),
             Ok(Ok(Verdict::Fault(Fault { kind: FaultKind::PastEnd(_), .. }))) if is_cut => {}
             Ok(_) | Err(PackingFault::Compression(..)) => {
@@ -283,7 +283,7 @@ impl OpenPacket {
         let blank = rest.min(BLANK_BYTES) as usize;
         let is_blank = trial.events == 0 && fill_length(buffers.get(offset, blank)?) >= blank;
         let is_sound = !is_blank
-            && match trial.run(&schema.program(), buffers, u64::MAX)? {
+            && match trial.run(schema.program(), buffers, u64::MAX)? {
                 Verdict::Fault(Fault { kind: FaultKind::PastEnd(_), .. }) => self.missing.1,
                 verdict => verdict == Verdict::Sound,
             };

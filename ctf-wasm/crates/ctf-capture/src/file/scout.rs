@@ -78,7 +78,7 @@ impl Scout {
 
     fn look(&mut self, offset: u64) -> Result<Option<Landmark>, Need> {
         let (schema, program) = (&self.schema, self.schema.program());
-        let Ok(packet) = self.buffers.packet(&program, offset, &mut self.slots)? else {
+        let Ok(packet) = self.buffers.packet(program, offset, &mut self.slots)? else {
             return Ok(None);
         };
         let length = packet.head.ceil_bytes() as usize + FIRST_EVENT_BYTES;

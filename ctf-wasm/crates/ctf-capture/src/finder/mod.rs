@@ -11,6 +11,7 @@ use crate::survey::Survey;
 use crate::trial::{Trial, Verdict, content_bytes, packet_guard};
 use crate::{Cause, Gap, Schema};
 use ctf_core::{Cycles, Packet, Role, limits};
+use memchr::memmem;
 use search::Proof;
 use std::ops::Range;
 
@@ -67,8 +68,8 @@ struct Inspection {
 pub(crate) struct Finder {
     state: State,
     offset: u64,
-    pub packet: Packet,
-    successor: Packet,
+    pub packet: Box<Packet>,
+    successor: Box<Packet>,
     slots: Vec<u64>,
     /// A header that claims a larger packet is not believed.
     largest: u64,
@@ -140,7 +141,7 @@ impl Finder {
             }
             _ => State::Expecting,
         };
-        (self.packet, self.offset) = (packet, extent.offset + extent.length);
+        (*self.packet, self.offset) = (packet, extent.offset + extent.length);
         Ok(Some(extent))
     }
 
@@ -182,7 +183,7 @@ impl Finder {
                     source.get(self.offset, 1)?;
                     self.state = match self.header(schema, source, self.offset)? {
                         Ok(packet) => {
-                            self.packet = packet;
+                            *self.packet = packet;
                             State::Measuring(Inspection::default())
                         }
                         Err(cause) => {
@@ -192,7 +193,10 @@ impl Finder {
                     };
                 }
                 State::Anticipated => {
-                    self.packet = self.successor;
+                    std::mem::swap(&mut self.packet, &mut self.successor);
+                    if let Some(extent) = self.measure_plain(schema, source.at(self.offset)) {
+                        return Ok(Piece::Packet(extent));
+                    }
                     self.state = State::Measuring(Inspection::default());
                 }
                 State::Measuring(ref mut inspection) => {
@@ -215,13 +219,32 @@ impl Finder {
         source: &impl Source,
         offset: u64,
     ) -> Result<Result<Packet, Cause>, Need> {
-        Ok(match source.packet(&schema.program(), offset, &mut self.slots)? {
+        Ok(match source.packet(schema.program(), offset, &mut self.slots)? {
             Ok(Packet { size: Some((_, size)), .. }) if size > self.largest => {
                 Err(Cause::Limit("a packet's size"))
             }
             Ok(packet) if !header_is_intact(&packet, source.at(offset)) => Err(Cause::HeaderCrc),
             found => found.map_err(Cause::NoPacket),
         })
+    }
+
+    /// What [`Finder::measure`] gives for a small packet that starts `bytes`, where the next follows it
+    /// and no magic number is inside it.
+    #[inline(always)]
+    fn measure_plain(&mut self, schema: &Schema, bytes: &[u8]) -> Option<Extent> {
+        let (_, length) = self.packet.size.filter(|&(_, size)| size <= self.searched_size)?;
+        let (next, successor) = (bytes.get(usize::try_from(length).ok()?..)?, &mut *self.successor);
+        schema.program().read_packet_into(next, &mut self.slots, successor).ok()?;
+        let holds_magic = |magic: &memmem::Finder<'_>| {
+            let searched = bytes.get(1..length as usize + magic.needle().len() - 1);
+            searched.is_none_or(|searched| magic.find(searched).is_some())
+        };
+        let is_plain = successor.size.is_none_or(|(_, size)| size <= self.largest)
+            && header_is_intact(successor, next)
+            && !schema.magic.as_ref().is_some_and(holds_magic);
+        let offset = is_plain.then_some(self.offset)?;
+        self.offset += length;
+        Some(Extent { offset, length, is_overlapped: false, is_followed: true })
     }
 
     fn measure(
@@ -283,7 +306,7 @@ impl Finder {
         if let Some(end) = source.end().filter(|&end| end <= offset) {
             return Ok(end == offset);
         }
-        Ok(self.header(schema, source, offset)?.map(|packet| self.successor = packet).is_ok())
+        Ok(self.header(schema, source, offset)?.map(|packet| *self.successor = packet).is_ok())
     }
 
     /// The start of a packet before `end` that shows the current one to be cut short.
@@ -359,7 +382,7 @@ impl Finder {
                 trial.insert(started)
             }
         };
-        Ok(trial.run(&schema.program(), source, u64::MAX)? == Verdict::Sound
+        Ok(trial.run(schema.program(), source, u64::MAX)? == Verdict::Sound
             && trial.cursor.position >= trial.cursor.end)
     }
 

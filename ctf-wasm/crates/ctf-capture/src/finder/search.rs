@@ -77,7 +77,7 @@ impl Finder {
         }
         let is_packed = Packing::hides_events(&packet);
         let is_sound = is_packed
-            || trial.run(&schema.program(), source, horizon).map_err(whole)? == Verdict::Sound;
+            || trial.run(schema.program(), source, horizon).map_err(whole)? == Verdict::Sound;
         let starts_well =
             proof == Proof::GoodStart && schema.magic.is_some() && trial.events >= GOOD_START;
         if !(is_sound || starts_well) {

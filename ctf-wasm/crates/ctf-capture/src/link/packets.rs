@@ -203,9 +203,9 @@ impl Packets {
         let first = if packet.get(Role::Timestamp).is_some() {
             cursor.clock
         } else {
-            trial.first_time(&program, bytes)
+            trial.first_time(program, bytes)
         };
-        let verdict = trial.run(&program, &bytes, u64::MAX);
+        let verdict = trial.run(program, &bytes, u64::MAX);
         self.slots = trial.slots;
         let cause = match verdict {
             Ok(Verdict::Fault(fault)) => {

@@ -2,15 +2,24 @@
 
 use super::PackingFault;
 use ctf_core::{Packet, Role};
-use md5::{Digest, Md5};
-use sha1::Sha1;
+#[cfg(feature = "packing")]
+use {crc32fast::hash as crc32, md5::Digest};
+
+/// The tables of `crc32fast` take 16 kB, and do not compress.
+#[cfg(not(feature = "packing"))]
+fn crc32(bytes: &[u8]) -> u32 {
+    static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+    CRC.checksum(bytes)
+}
 
 /// The name of a checksum scheme, and what it makes of `content`.
 pub fn digest(scheme: u64, content: &[u8]) -> Option<(&'static str, Vec<u8>)> {
     match scheme {
-        1 => Some(("MD5", Md5::digest(content).to_vec())),
-        2 => Some(("SHA-1", Sha1::digest(content).to_vec())),
-        3 => Some(("CRC-32", crc32fast::hash(content).to_be_bytes().to_vec())),
+        #[cfg(feature = "packing")]
+        1 => Some(("MD5", md5::Md5::digest(content).to_vec())),
+        #[cfg(feature = "packing")]
+        2 => Some(("SHA-1", sha1::Sha1::digest(content).to_vec())),
+        3 => Some(("CRC-32", crc32(content).to_be_bytes().to_vec())),
         _ => None,
     }
 }
@@ -48,7 +57,5 @@ pub(super) fn verify(
 #[inline]
 pub(crate) fn header_is_intact(packet: &Packet, bytes: &[u8]) -> bool {
     let field = packet.get(Role::HeaderCrc).filter(|field| field.position % 8 == 0);
-    field.is_none_or(|field| {
-        field.value as u32 == crc32fast::hash(&bytes[..field.position as usize / 8])
-    })
+    field.is_none_or(|field| field.value as u32 == crc32(&bytes[..field.position as usize / 8]))
 }

@@ -11,12 +11,17 @@ pub(super) fn expand(
     is_cut: bool,
     plain: &mut Vec<u8>,
 ) -> Result<(), PackingFault> {
-    let dictionary_kib = (HELD_PACKET_BYTES >> 10) as u32;
     let (name, decoder): (_, Box<dyn Read>) = match scheme {
         0 => ("plain", Box::new(content)),
+        #[cfg(feature = "packing")]
         1 => ("bzip2", Box::new(bzip2::bufread::MultiBzDecoder::new(content))),
+        #[cfg(feature = "packing")]
         2 => ("gzip", Box::new(flate2::bufread::MultiGzDecoder::new(content))),
-        3 => ("xz", Box::new(lzma_rust2::XzReader::new_mem_limit(content, true, dictionary_kib))),
+        #[cfg(feature = "packing")]
+        3 => {
+            let dictionary_kib = (HELD_PACKET_BYTES >> 10) as u32;
+            ("xz", Box::new(lzma_rust2::XzReader::new_mem_limit(content, true, dictionary_kib)))
+        }
         _ => return Err(PackingFault::UnknownScheme("compression", scheme)),
     };
     let mut decoder = decoder.take(HELD_PACKET_BYTES + 1);

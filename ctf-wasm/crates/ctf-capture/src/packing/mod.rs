@@ -1,14 +1,18 @@
 //! Packets whose content is checksummed, encrypted or compressed.
 
 mod checksum;
+#[cfg(feature = "packing")]
 mod cipher;
 mod compression;
+mod key;
 
 pub use checksum::digest;
 pub(crate) use checksum::header_is_intact;
-pub use cipher::Key;
+pub use key::Key;
 
 use crate::Schema;
+#[cfg(feature = "packing")]
+use cipher::decrypt;
 use ctf_core::{Bits, Cursor, Packet, Role};
 use std::fmt;
 
@@ -33,6 +37,9 @@ pub enum PackingFault {
 impl fmt::Display for PackingFault {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::UnknownScheme(kind, id) if cfg!(not(feature = "packing")) => {
+                write!(out, "the packet has the {kind} scheme {id}, which this lite decoder lacks")
+            }
             Self::UnknownScheme(kind, id) => {
                 write!(out, "the packet has the unknown {kind} scheme {id}")
             }
@@ -53,6 +60,15 @@ impl fmt::Display for PackingFault {
                 write!(out, "the packet's content is over the limit of {limit} MiB")
             }
         }
+    }
+}
+
+#[cfg(not(feature = "packing"))]
+fn decrypt(scheme: u64, _: Option<&Key>, stored: &[u8]) -> Result<Vec<u8>, PackingFault> {
+    if scheme == 0 {
+        Ok(stored.into())
+    } else {
+        Err(PackingFault::UnknownScheme("encryption", scheme))
     }
 }
 
@@ -115,7 +131,7 @@ impl Packing {
         plain.clear();
         plain.extend_from_slice(head);
         if !stored.is_empty() {
-            let content = cipher::decrypt(self.encryption, key, stored)?;
+            let content = decrypt(self.encryption, key, stored)?;
             compression::expand(self.compression, &content, is_cut, plain)?;
         }
         let is_exact = cursor.end_is_exact && self.compression == 0 && !is_cut;

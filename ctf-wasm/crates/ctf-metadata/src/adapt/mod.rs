@@ -16,7 +16,7 @@ pub(crate) use names::identifier;
 use crate::{Dialect, Kind, Metadata};
 use changes::{Changes, Lack};
 use ctf_core::{ByteOrder, FieldId, Role};
-use std::collections::HashSet;
+use foldhash::HashSet;
 use std::sync::Arc;
 
 /// The dialects that can be written.
@@ -93,8 +93,8 @@ impl<'m> Adapter<'m> {
             target,
             keeps_bytes,
             order: original.native_order.or_else(|| orders.next()).unwrap_or(ByteOrder::Little),
-            names: HashSet::new(),
-            labelled: selectors::Labelled::new(),
+            names: HashSet::default(),
+            labelled: selectors::Labelled::default(),
             changes: Changes::new(target.dialect()),
         }
     }

@@ -5,7 +5,7 @@ use super::{Adapter, Target};
 use crate::tsdl::{is_keyword, name_of_role, role_of_name};
 use crate::{Field, Kind};
 use ctf_core::FieldId;
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
 const NAME: Lack = ("place for such a name", "renamed");
@@ -52,7 +52,7 @@ impl Adapter<'_> {
     }
 
     fn rename_all(&mut self, siblings: &[FieldId], are_members: bool) {
-        let mut taken = HashSet::new();
+        let mut taken = HashSet::default();
         let wanted: HashSet<_> = siblings.iter().map(|&id| self.wanted_name(id)).collect();
         for (index, &id) in siblings.iter().enumerate() {
             let mut name = self.wanted_name(id);
@@ -102,7 +102,7 @@ impl Adapter<'_> {
     }
 
     fn rename_clocks(&mut self) {
-        let (mut renamed, mut taken) = (HashMap::new(), HashSet::new());
+        let (mut renamed, mut taken) = (HashMap::default(), HashSet::default());
         for clock in &mut self.source.clocks {
             let mut name = identifier(&clock.name);
             while !taken.insert(name.clone()) {

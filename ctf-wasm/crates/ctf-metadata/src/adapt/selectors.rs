@@ -5,7 +5,7 @@ use super::names::is_identifier;
 use super::{Adapter, Target};
 use crate::{Choice, Integer, Kind, Length, Mappings, Meaning, Range};
 use ctf_core::FieldId;
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub(super) const ABSENT: &str = "absent";

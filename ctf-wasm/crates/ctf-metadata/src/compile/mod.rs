@@ -1,12 +1,14 @@
 //! From the model to a program.
 
 mod emit;
+mod legs;
 mod runs;
 mod shortcuts;
 mod slots;
 
+use crate::sorting::sort_by_number;
 use crate::{Metadata, Scope};
-use ctf_core::program::{Align, Body, Case, Entry, Field, Op, Rows, Save, Stream};
+use ctf_core::program::{Align, Body, Case, Entry, Field, Hop, Leg, Op, Rows, Save, Stream};
 use ctf_core::{FieldId, Program, Role};
 use runs::{Known, Run};
 use slots::Slots;
@@ -31,6 +33,8 @@ pub struct Compiled {
     streams: Vec<Stream>,
     stream_ids: Vec<(u64, u32)>,
     entries: Vec<Entry>,
+    hops: Vec<Hop>,
+    legs: Vec<Leg>,
     bodies: Vec<u32>,
     packet_header: u32,
     sizes_in_bytes: bool,
@@ -69,6 +73,8 @@ impl Compiled {
             streams: &self.streams,
             stream_ids: &self.stream_ids,
             entries: &self.entries,
+            hops: &self.hops,
+            legs: &self.legs,
             bodies: &self.bodies,
             packet_header: self.packet_header,
             sizes_in_bytes: self.sizes_in_bytes,
@@ -101,7 +107,7 @@ impl Compiler<'_> {
             self.stream(stream, classes);
             self.code.stream_ids.push((metadata.streams[stream].id, stream as u32));
         }
-        self.code.stream_ids.sort_unstable();
+        sort_by_number(&mut self.code.stream_ids, |&(id, _)| id.into());
     }
 
     fn stream(&mut self, index: usize, classes: &[usize]) {
@@ -137,13 +143,18 @@ impl Compiler<'_> {
             let body = match self.code.fixed_size(first..self.code.ops.len() as u32 - 1) {
                 _ if !is_quick => Body::General,
                 Some((align, bits)) => Body::Fixed { align, bits },
-                None => Body::Variable,
+                None => {
+                    quick.and_then(|quick| self.code.legs(&quick, first)).unwrap_or(Body::Variable)
+                }
             };
             let size = quick.and_then(|quick| shortcuts::whole_size(&quick, body)).unwrap_or(0);
             entries.push(Entry { id: event.id, class: class as u32, size, body });
         }
         let default_id = if let [only] = entries[..] { only.id } else { 0 };
         let (dense, sparse) = self.code.add_entries(entries);
+        let added = &self.code.entries[dense.start as usize..];
+        let hop = |entry| quick.and_then(|quick| shortcuts::hop(&quick, entry)).unwrap_or_default();
+        self.code.hops.extend(added.iter().map(hop));
         self.code.streams.push(Stream {
             packet_context,
             event_header,
@@ -178,7 +189,7 @@ impl Compiler<'_> {
 impl Compiled {
     /// Low ids go in a table indexed by id, as far as that does not leave it mostly holes.
     fn add_entries(&mut self, mut entries: Vec<Entry>) -> (Rows, Rows) {
-        entries.sort_unstable_by_key(|entry| entry.id);
+        sort_by_number(&mut entries, |entry| entry.id.into());
         let reach = 64 + 4 * entries.len() as u64;
         let (dense, sparse) = entries.split_at(entries.partition_point(|entry| entry.id < reach));
         let start = self.entries.len();

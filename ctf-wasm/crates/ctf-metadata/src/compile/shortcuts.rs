@@ -1,11 +1,14 @@
 //! Recognising, in compiled instructions, the shapes that the scan has faster ways for.
 
 use super::Compiled;
-use ctf_core::program::{Align, Body, Case, Length, Op, QuickHeader, Rows, Scalar, Stride, Target};
+use ctf_core::program::{
+    Align, Body, Case, Entry, Hop, Length, Op, Pick, QuickHeader, Rows, Scalar, Stride, Target,
+};
 use ctf_core::{ByteOrder, Role};
 use std::ops::Range;
 
-const ABSENT: Scalar = Scalar { offset: 0, bits: 0, order: ByteOrder::Little, reversed: false };
+pub(super) const ABSENT: Scalar =
+    Scalar { offset: 0, bits: 0, order: ByteOrder::Little, reversed: false };
 
 /// See [`Entry::size`](ctf_core::program::Entry::size).
 pub(super) fn whole_size(header: &QuickHeader, body: Body) -> Option<u32> {
@@ -13,6 +16,26 @@ pub(super) fn whole_size(header: &QuickHeader, body: Body) -> Option<u32> {
     let lead = header.tail_align.apply(header.lead_bits.into());
     let size = align.apply(lead + u64::from(header.tail_bits)) + u64::from(bits);
     size.try_into().ok().filter(|_| header.tail_align.0.max(align.0) <= header.align.0)
+}
+
+pub(super) fn hop(header: &QuickHeader, &Entry { class, size, .. }: &Entry) -> Option<Hop> {
+    let padded = header.picks.map(|_| header.align.apply(size.into()))?;
+    let (bytes, slack) =
+        ((padded / 8).try_into().ok()?, (padded - u64::from(size)).try_into().ok()?);
+    Some(Hop { class, bytes, slack })
+}
+
+fn with_picks(header: QuickHeader) -> QuickHeader {
+    let pick = |&Scalar { offset, bits, .. }, start: u64| {
+        let (byte, skip) = ((start + u64::from(offset)) / 8, (start as u32 + offset) % 8);
+        let rest = 64_u32.checked_sub(skip + bits).filter(|_| byte < Pick::REACH as u64)?;
+        let shift = if header.order == ByteOrder::Big { rest } else { skip };
+        let mask = u64::MAX.checked_shr(64 - bits).unwrap_or(0);
+        Some(Pick { byte: byte as u8, shift: shift as u8, mask })
+    };
+    let picks = pick(&header.id, 0).zip(pick(&header.timestamp, header.tail_start()));
+    let is_bytewise = header.align.0 >= header.tail_align.0.max(7);
+    QuickHeader { picks: picks.filter(|_| is_bytewise).map(Into::into), ..header }
 }
 
 /// A run whose only roles are an id and a timestamp.
@@ -72,17 +95,20 @@ impl Compiled {
         };
         let (id, timestamp) = (lead.id, tail.timestamp);
         let order = if id == ABSENT { timestamp.order } else { id.order };
-        (timestamp == ABSENT || timestamp.order == order).then_some(QuickHeader {
-            ids,
-            order,
-            align: lead.align,
-            id,
-            lead_bits,
-            lead_fields,
-            tail_align: tail.align,
-            timestamp,
-            tail_bits: tail.bits,
-            tail_fields: tail.fields,
+        (timestamp == ABSENT || timestamp.order == order).then(|| {
+            with_picks(QuickHeader {
+                ids,
+                order,
+                align: lead.align,
+                id,
+                lead_bits,
+                lead_fields,
+                tail_align: tail.align,
+                timestamp,
+                tail_bits: tail.bits,
+                tail_fields: tail.fields,
+                picks: None,
+            })
         })
     }
 

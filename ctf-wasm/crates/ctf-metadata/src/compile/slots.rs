@@ -2,7 +2,7 @@
 
 use crate::{Kind, Location, Metadata, Scope};
 use ctf_core::FieldId;
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// Fields of the scopes that event classes share keep their slots. The rest are reused by each
 /// stretch of instructions, so the number needed does not grow with the number of classes.

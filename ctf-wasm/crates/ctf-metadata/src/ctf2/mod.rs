@@ -16,7 +16,7 @@ use crate::json::{Node, Parser, Value};
 use crate::lower::{Aliases, Lowering};
 use crate::source::Source;
 use crate::{Dialect, Metadata};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 pub(crate) const RECORD_SEPARATOR: char = '\x1e';
 
@@ -34,7 +34,7 @@ pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
     let mut reader = Reader {
         lowering: Lowering::new(Dialect::Ctf2, report),
         aliases: Aliases::default(),
-        clocks: HashMap::new(),
+        clocks: HashMap::default(),
         has_trace_class: false,
         has_stream_class: false,
     };

@@ -5,7 +5,7 @@ use crate::json::{Node, Object};
 use crate::lower::Lowering;
 use crate::{Field, Kind, Scope};
 use ctf_core::{FieldId, Role};
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 pub(super) const NAMES: [(&str, Role); 11] = [
     ("packet-magic-number", Role::Magic),

@@ -2,7 +2,7 @@
 
 use super::Node;
 use crate::diagnostic::{At, Outcome, Report};
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 pub(crate) struct Object<'n, 't> {
     pub at: At,
@@ -51,7 +51,7 @@ impl<'n, 't> Object<'n, 't> {
 
     /// Every property with its name, for an object whose names are the user's.
     pub fn entries(self, report: &mut Report) -> Vec<(&'n str, &'n Node<'t>)> {
-        let mut names = HashSet::new();
+        let mut names = HashSet::default();
         let entry = |[key, value]: &'n [Node<'t>; 2]| {
             let name = key.as_str().unwrap_or_default();
             if !names.insert(name) {

@@ -159,6 +159,19 @@ impl<'de, 't> Visitor<'de> for Seed<'_, 't> {
         Ok(Value::Boolean(value))
     }
 
+    // Numbers never come this way, but the error of the default would link in float formatting.
+    fn visit_u64<E>(self, _: u64) -> Result<Value<'t>, E> {
+        Ok(Value::Number)
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<Value<'t>, E> {
+        Ok(Value::Number)
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<Value<'t>, E> {
+        Ok(Value::Number)
+    }
+
     fn visit_str<E>(self, text: &str) -> Result<Value<'t>, E> {
         Ok(Value::String(text.into()))
     }

@@ -2,7 +2,7 @@
 
 use super::Type;
 use crate::diagnostic::{At, Outcome, Report};
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::rc::Rc;
 
 /// A type with an error keeps its name, so that its uses are not blamed too.

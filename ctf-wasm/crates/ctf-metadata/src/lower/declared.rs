@@ -3,7 +3,7 @@
 use crate::diagnostic::{At, Outcome, Report};
 use crate::{Annotations, Kind, Length, Scope};
 use ctf_core::{Role, limits};
-use std::collections::HashSet;
+use foldhash::HashSet;
 use std::num::NonZeroU64;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -153,7 +153,7 @@ pub(crate) fn binary_exponent_bits(bits: u32, at: At, report: &mut Report) -> Ou
 }
 
 pub(crate) fn check_unique<'m>(members: impl IntoIterator<Item = &'m Member>, report: &mut Report) {
-    let mut names = HashSet::new();
+    let mut names = HashSet::default();
     for member in members.into_iter().filter(|member| !names.insert(&member.name)) {
         report.violation(member.at, format!("a second field here is named `{}`", member.name));
     }

@@ -4,7 +4,7 @@ use super::{Lowering, Member, Reference, Type};
 use crate::diagnostic::Outcome;
 use crate::{Choice, Dialect, Field, Kind, Length, Location, Meaning, Range, Scope};
 use ctf_core::FieldId;
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::rc::Rc;
 
 impl Lowering<'_> {

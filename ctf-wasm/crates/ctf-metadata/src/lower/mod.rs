@@ -12,7 +12,7 @@ pub(crate) use declared::*;
 use crate::diagnostic::{At, Outcome, Report};
 use crate::{Annotations, Dialect, EventClass, Field, Kind, Metadata, Scope, StreamClass};
 use ctf_core::{FieldId, Role, limits};
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -60,10 +60,10 @@ impl<'r> Lowering<'r> {
             report,
             roots: [None; 6],
             open: Vec::new(),
-            members: HashMap::new(),
+            members: HashMap::default(),
             work: 0,
-            streams: HashMap::new(),
-            event_ids: HashSet::new(),
+            streams: HashMap::default(),
+            event_ids: HashSet::default(),
             stream_places: Vec::new(),
             event_places: Vec::new(),
         }

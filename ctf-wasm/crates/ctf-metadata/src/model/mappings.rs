@@ -1,6 +1,7 @@
 //! The labels of an enumeration, and the flags of a bit map.
 
-use std::collections::HashMap;
+use crate::sorting::sort_by_number;
+use foldhash::HashMap;
 
 /// Values from one to another.
 pub type Range = std::ops::RangeInclusive<i128>;
@@ -36,7 +37,7 @@ impl Mappings {
     /// Ranges with the same label join the first one's mapping.
     pub(crate) fn new(entries: impl IntoIterator<Item = (String, Range)>) -> Self {
         let (mut mappings, mut points, mut spans) = (Vec::new(), Vec::new(), Vec::new());
-        let mut by_label = HashMap::new();
+        let mut by_label = HashMap::default();
         for (label, range) in entries {
             let mapping = *by_label.entry(label).or_insert_with_key(|label| {
                 mappings.push(Mapping { label: label.clone(), ranges: Vec::new() });
@@ -49,8 +50,8 @@ impl Mappings {
                 spans.push(Span { reach: *range.end(), range, mapping });
             }
         }
-        points.sort_unstable();
-        spans.sort_unstable_by_key(|span| *span.range.start());
+        sort_by_number(&mut points, |point| point.0);
+        sort_by_number(&mut spans, |span| *span.range.start());
         for index in 1..spans.len() {
             spans[index].reach = spans[index].reach.max(spans[index - 1].reach);
         }

@@ -10,7 +10,7 @@ use crate::json::{Node, Parser, Value};
 use crate::lower::{Aliases, Lowering};
 use crate::source::Source;
 use crate::{Dialect, Kind, Metadata};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 pub(crate) const VERSION: &str = "CTF 2";
 
@@ -27,7 +27,7 @@ pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
     let mut reader = Reader {
         lowering: Lowering::new(Dialect::Proposal, report),
         aliases: Aliases::default(),
-        clocks: HashMap::new(),
+        clocks: HashMap::default(),
         has_trace_class: false,
     };
     reader.fragments(&fragments[1..])?;

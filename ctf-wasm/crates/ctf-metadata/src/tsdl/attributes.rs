@@ -6,6 +6,7 @@ use crate::diagnostic::Outcome;
 use crate::lower::{Root, Type};
 use crate::{Kind, Severity};
 use ctf_core::ByteOrder;
+use std::borrow::Cow;
 use std::rc::Rc;
 use uuid::Uuid;
 
@@ -15,7 +16,7 @@ pub(super) enum Content<'s, 'a> {
 }
 
 pub(super) struct Attribute<'s, 'a> {
-    pub key: String,
+    pub key: Cow<'a, str>,
     pub at: &'a str,
     pub content: Content<'s, 'a>,
 }

@@ -8,7 +8,7 @@ use crate::diagnostic::{At, Outcome};
 use crate::lower::Root;
 use crate::{Callsite, ClockClass, EventClass, Setting};
 use ctf_core::ByteOrder;
-use std::collections::HashSet;
+use foldhash::HashSet;
 use std::num::NonZeroU64;
 use uuid::Uuid;
 
@@ -121,11 +121,11 @@ impl Blocks {
                     continue;
                 }
             };
-            if resolver.environment.contains_key(&key) {
+            if resolver.environment.contains_key(&*key) {
                 notes.violation(at, format!("`{key}` is set twice; the first one counts"));
             } else {
-                resolver.environment.insert(key.clone(), setting.clone());
-                environment.push((key, setting));
+                resolver.environment.insert(key.to_string(), setting.clone());
+                environment.push((key.into(), setting));
             }
         }
     }

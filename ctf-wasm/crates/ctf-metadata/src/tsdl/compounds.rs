@@ -6,8 +6,9 @@ use super::syntax::is_keyword;
 use super::syntax::{Declarator, Dimension, Form, Literal, Path, Specifier, Statement, Value};
 use crate::diagnostic::Outcome;
 use crate::lower::{Member, Origin, Reference, Type, checked_alignment};
+use crate::sorting::sort_by_number;
 use crate::{Choice, Encoding, Integer, Kind, Layout, Length, Meaning, Setting};
-use std::collections::HashSet;
+use foldhash::HashSet;
 use std::rc::Rc;
 
 /// The members of a body, and the alignment that the units of its bit-fields need.
@@ -22,7 +23,7 @@ impl<'a> Resolver<'a, '_> {
             Form::String(body) => self.string(at, body).map(Rc::new),
             Form::Struct { name, body, alignment } => {
                 let aligned =
-                    |resolver: &mut Self, class| resolver.aligned(class, alignment.as_ref());
+                    |resolver: &mut Self, class| resolver.aligned(class, alignment.as_deref());
                 let built = body
                     .as_ref()
                     .map(|body| self.structure(at, body).and_then(|class| aligned(self, class)));
@@ -87,7 +88,7 @@ impl<'a> Resolver<'a, '_> {
     }
 
     fn structure(&mut self, at: &'a str, body: &[Statement<'a>]) -> Outcome<Type> {
-        self.structures.push((self.notes.at(at), HashSet::new()));
+        self.structures.push((self.notes.at(at), HashSet::default()));
         let members = self.scoped(|resolver| resolver.members(body, true));
         self.structures.pop();
         let (members, alignment) = members?;
@@ -115,7 +116,7 @@ impl<'a> Resolver<'a, '_> {
     /// Goes through the whole body even after an error, to report the others.
     fn members(&mut self, body: &[Statement<'a>], in_structure: bool) -> Outcome<Members> {
         let (mut members, mut outcome) = ((Vec::new(), 1), Ok(()));
-        let mut names = HashSet::new();
+        let mut names = HashSet::default();
         for statement in body {
             let (specifier, declarators) = match statement {
                 Statement::Declare(specifier, declarators) if !declarators.is_empty() => {
@@ -243,8 +244,8 @@ impl<'a> Resolver<'a, '_> {
 /// Drops one leading underscore from each name, unless a sibling already has the shorter name.
 fn unescape_names(members: &mut [Member]) {
     let mut shortest_first: Vec<_> = members.iter_mut().collect();
-    shortest_first.sort_by_key(|member| member.spelling.len());
-    let mut taken = HashSet::new();
+    sort_by_number(&mut shortest_first, |member| member.spelling.len() as i128);
+    let mut taken = HashSet::default();
     for member in shortest_first {
         if let Some(name) = member.spelling.strip_prefix('_').filter(|name| !taken.contains(*name))
         {

@@ -5,16 +5,22 @@ use super::notes::Notes;
 use super::syntax::*;
 use super::tokens::*;
 use ctf_core::limits;
+use foldhash::HashMap;
 use nom::branch::alt;
 use nom::combinator::{opt, peek, verify};
 use nom::multi::{many0, many0_count, many1, separated_list0, separated_list1};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{Err, Offset, Parser};
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+/// The bytes of an integer's text, beyond which it is not looked up.
+const LONGEST_SHARED: usize = 256;
 
 pub(super) fn parse<'a>(notes: &mut Notes<'a, '_>) -> Vec<Statement<'a>> {
     let mut input = notes.text;
-    let grammar = Grammar { notes: RefCell::new(notes), depth: Cell::new(0) };
+    let grammar =
+        Grammar { notes: RefCell::new(notes), depth: Cell::new(0), integers: RefCell::default() };
     let mut statements = Vec::new();
     loop {
         input = grammar.statements(input, &mut statements);
@@ -27,6 +33,8 @@ pub(super) fn parse<'a>(notes: &mut Notes<'a, '_>) -> Vec<Statement<'a>> {
 struct Grammar<'a, 'n, 'r> {
     notes: RefCell<&'n mut Notes<'a, 'r>>,
     depth: Cell<usize>,
+    /// By their text, from the keyword to the closing brace.
+    integers: RefCell<HashMap<&'a str, Rc<SharedBody<'a>>>>,
 }
 
 impl<'a> Grammar<'a, '_, '_> {
@@ -154,7 +162,10 @@ impl<'a> Grammar<'a, '_, '_> {
         let (rest, _) = expect("`:=`", symbol(":="))(rest)?;
         let name = (expect("the name of the alias", many1(word)), |input| self.declarator(input));
         let (rest, name) = { name }.parse(rest)?;
-        Ok((rest, Statement::Alias { target: (specifier, declarator), name: Box::new(name) }))
+        Ok((
+            rest,
+            Statement::Alias { target: Box::new((specifier, declarator)), name: Box::new(name) },
+        ))
     }
 
     fn declaration(
@@ -176,13 +187,19 @@ impl<'a> Grammar<'a, '_, '_> {
             |input| self.declarator(input),
             |found: &Declarator<'_>| found.name.is_some() || found.width.is_some(),
         );
-        let (rest, declarators) = separated_list0(symbol(","), declarator).parse(rest)?;
+        let (rest, mut declarators) = separated_list0(symbol(","), declarator).parse(rest)?;
+        declarators.shrink_to_fit();
         Ok((rest, statement(specifier, declarators)))
     }
 
     /// Every part of a declarator is optional.
     fn declarator(&self, input: &'a str) -> Parse<'a, Declarator<'a>> {
         let at = skip_space(input);
+        if let Ok((rest, name)) = word(at)
+            && rest.starts_with(';')
+        {
+            return Ok((rest, Declarator { at, name: Some(name), ..Declarator::default() }));
+        }
         let (rest, pointers) = many0_count((symbol("*"), opt(keyword("const")))).parse(at)?;
         let inner = |input| self.nested(input, |input| self.declarator(input));
         let (rest, inner) =
@@ -197,7 +214,8 @@ impl<'a> Grammar<'a, '_, '_> {
             expect("a length", |input| self.nested(input, |input| self.dimension(input)));
         let (rest, dimensions) =
             many0(delimited(symbol("["), dimension, expect("`]`", symbol("]")))).parse(rest)?;
-        let (rest, width) = opt(preceded(colon, |input| self.required_value(input))).parse(rest)?;
+        let (rest, width) =
+            opt(preceded(colon, (|input| self.required_value(input)).map(Box::new))).parse(rest)?;
         declarator.dimensions.extend(dimensions);
         Ok((rest, Declarator { at, pointers: pointers + declarator.pointers, width, ..declarator }))
     }
@@ -216,14 +234,18 @@ impl<'a> Grammar<'a, '_, '_> {
         let (rest, at) = preceded(many0_count(keyword("const")), word).parse(input)?;
         let body = |input| self.body(input);
         let (rest, form) = match at {
-            "integer" => expect("`{`", body).map(Form::Integer).parse(rest)?,
+            "integer" => self.integer(&input[input.offset(at)..], at)?,
             "floating_point" => expect("`{`", body).map(Form::Float).parse(rest)?,
             "string" => opt(body).map(|body| Form::String(body.unwrap_or_default())).parse(rest)?,
             "struct" => {
                 let value =
                     terminated(|input| self.required_value(input), expect("`)`", symbol(")")));
                 (opt(word), opt(body), opt(preceded((keyword("align"), symbol("(")), value)))
-                    .map(|(name, body, alignment)| Form::Struct { name, body, alignment })
+                    .map(|(name, body, alignment)| Form::Struct {
+                        name,
+                        body,
+                        alignment: alignment.map(Box::new),
+                    })
                     .parse(rest)?
             }
             "variant" => {
@@ -240,6 +262,23 @@ impl<'a> Grammar<'a, '_, '_> {
             _ => many1(word).map(Form::Named).parse(input)?,
         };
         Ok((rest, Specifier { at, form }))
+    }
+
+    /// `input` starts with the keyword `at`.
+    fn integer(&self, input: &'a str, at: &'a str) -> Parse<'a, Form<'a>> {
+        let start = &input.as_bytes()[..input.len().min(LONGEST_SHARED)];
+        let (text, after) = input.split_at(memchr::memchr(b'}', start).map_or(0, |end| end + 1));
+        if let Some(body) = self.integers.borrow().get(text) {
+            return Ok((after, Form::Integer(body.clone())));
+        }
+        let remarks = self.notes.borrow().count();
+        let (rest, statements) = expect("`{`", |input| self.body(input))(&input[at.len()..])?;
+        let are_plain = statements.iter().all(|line| matches!(line, Statement::Assign { .. }));
+        let body = Rc::new(SharedBody { at, statements });
+        if are_plain && rest.len() == after.len() && self.notes.borrow().count() == remarks {
+            self.integers.borrow_mut().insert(text, body.clone());
+        }
+        Ok((rest, Form::Integer(body)))
     }
 
     fn enumeration(&self, input: &'a str) -> Parse<'a, Form<'a>> {
@@ -297,5 +336,8 @@ impl<'a> Grammar<'a, '_, '_> {
 }
 
 fn path(input: &str) -> Parse<'_, Path<'_>> {
-    separated_list1(alt((symbol("."), symbol("->"))), word).parse(input)
+    match word(input)? {
+        (rest, name) if !skip_space(rest).starts_with(['.', '-']) => Ok((rest, vec![name])),
+        _ => separated_list1(alt((symbol("."), symbol("->"))), word).parse(input),
+    }
 }

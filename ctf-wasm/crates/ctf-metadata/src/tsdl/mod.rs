@@ -31,14 +31,16 @@ pub(crate) fn read(
     dialect: Option<Dialect>,
     report: &mut Report,
 ) -> Outcome<Metadata> {
-    let mut notes = Notes { text: &source.text, report, draft_spellings: Vec::new() };
+    let mut notes = Notes { text: &source.text, report, draft_spellings: Vec::new(), shift: 0 };
     let statements = grammar::parse(&mut notes);
     let mut resolver = Resolver::new(notes);
     let mut blocks = Blocks::read(&statements, &mut resolver);
-    let Resolver { mut notes, clock_uses, .. } = resolver;
+    let Resolver { notes, clock_uses, .. } = resolver;
     for (at, name) in clock_uses.iter().filter(|(_, name)| !blocks.clock_names.contains(name)) {
-        notes
-            .violation(at, format!("no clock is named `{name}`; it is taken to count nanoseconds"));
+        notes.report.violation(
+            *at,
+            format!("no clock is named `{name}`; it is taken to count nanoseconds"),
+        );
     }
     let Notes { report, mut draft_spellings, .. } = notes;
     let trace = blocks.trace.take();

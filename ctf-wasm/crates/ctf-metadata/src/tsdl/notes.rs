@@ -8,11 +8,18 @@ pub(super) struct Notes<'a, 'r> {
     pub report: &'r mut Report,
     /// Spellings of the draft. They are violations if the text turns out to be CTF 1.8.
     pub draft_spellings: Vec<(At, &'static str)>,
+    /// How much further on the text is that is being read, where it repeats an earlier one.
+    pub shift: usize,
 }
 
 impl Notes<'_, '_> {
     pub fn at(&self, slice: &str) -> At {
-        Some(self.text.offset(slice))
+        Some(self.text.offset(slice) + self.shift)
+    }
+
+    /// It grows with everything that is noted.
+    pub fn count(&self) -> usize {
+        self.report.additions + self.draft_spellings.len()
     }
 
     pub fn warning(&mut self, at: &str, message: impl Into<String>) {

@@ -3,7 +3,7 @@
 use crate::lower::Lowering;
 use crate::{ClockClass, Field, Kind, Metadata, Scope};
 use ctf_core::{FieldId, Role};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// A name, its role, and whether the field is left out of printed events. Those that Babeltrace
 /// gives no meaning to are printed, as it prints them.

@@ -2,11 +2,12 @@
 
 use super::attributes::{self, Attributes, BOOLEAN, BYTE_ORDER, INTEGER, Reader};
 use super::scopes::Resolver;
-use super::syntax::{Enumerator, Literal, Statement, Value};
+use super::syntax::{Enumerator, Literal, SharedBody, Statement, Value};
 use crate::diagnostic::Outcome;
 use crate::lower::{Type, checked_alignment, checked_width};
 use crate::{Encoding, Integer, Kind, Layout, Mappings, Meaning, Range};
 use ctf_core::limits;
+use nom::Offset;
 use std::sync::Arc;
 
 const BASE: Reader<u8> =
@@ -35,10 +36,29 @@ const CLOCK_VALUE: Reader<String> = Reader("`clock.NAME.value`", |literal| match
 });
 
 impl<'a> Resolver<'a, '_> {
-    pub fn integer(&mut self, at: &'a str, body: &[Statement<'a>]) -> Outcome<Type> {
+    pub fn integer(&mut self, at: &'a str, body: &SharedBody<'a>) -> Outcome<Type> {
+        let (here, first, remarks) =
+            (self.notes.at(at), self.notes.at(body.at), self.notes.count());
+        if let Some(known) = self.integers.get(&first) {
+            let mut class = known.clone();
+            class.at = here;
+            return Ok(class);
+        }
+        let outer = std::mem::replace(&mut self.notes.shift, body.at.offset(at));
+        let class = self.integer_as_written(body.at, &body.statements);
+        self.notes.shift = outer;
+        let class = class?;
+        // Only a repeated body is worth keeping, and each use of a clock is checked in its place.
+        if here != first && class.clock.is_none() && self.notes.count() == remarks {
+            self.integers.insert(first, class.clone());
+        }
+        Ok(class)
+    }
+
+    fn integer_as_written(&mut self, at: &'a str, body: &[Statement<'a>]) -> Outcome<Type> {
         let mut attributes = self.attributes(at, body);
         let bits = self.width(&mut attributes, "size");
-        let map_at = attributes.place("map");
+        let map_at = self.notes.at(attributes.place("map"));
         let clock = attributes.optional("map", CLOCK_VALUE, &mut self.notes);
         self.clock_uses.extend(clock.clone().map(|name| (map_at, name)));
         let signed = attributes.vital("signed", BOOLEAN, &mut self.notes).unwrap_or(false);

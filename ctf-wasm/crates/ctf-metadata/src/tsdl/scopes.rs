@@ -6,7 +6,7 @@ use super::syntax::{Declarator, Form, Path, Specifier, Statement, is_reserved};
 use crate::diagnostic::{At, Outcome};
 use crate::lower::{Origin, Reference, Type};
 use crate::{Scope, Setting};
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// Turns the syntax of types into types.
@@ -14,7 +14,9 @@ pub(super) struct Resolver<'a, 'r> {
     pub notes: Notes<'a, 'r>,
     pub environment: HashMap<String, Setting>,
     /// Each `map = clock.NAME.value`, to check once all clocks are known.
-    pub clock_uses: Vec<(&'a str, String)>,
+    pub clock_uses: Vec<(At, String)>,
+    /// What shared bodies came to, by the place of their first occurrence.
+    pub integers: HashMap<At, Type>,
     /// From the root scope inwards. A type with an error stays, so that its uses are not blamed.
     scopes: Vec<HashMap<String, Outcome<Rc<Type>>>>,
     /// The structures being declared, and their members so far.
@@ -34,15 +36,16 @@ impl<'a, 'r> Resolver<'a, 'r> {
     pub fn new(notes: Notes<'a, 'r>) -> Self {
         Self {
             notes,
-            environment: HashMap::new(),
+            environment: HashMap::default(),
             clock_uses: Vec::new(),
-            scopes: vec![HashMap::new()],
+            integers: HashMap::default(),
+            scopes: vec![HashMap::default()],
             structures: Vec::new(),
         }
     }
 
     pub fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
-        self.scopes.push(HashMap::new());
+        self.scopes.push(HashMap::default());
         let result = inside(self);
         self.scopes.pop();
         result
@@ -76,8 +79,8 @@ impl<'a, 'r> Resolver<'a, 'r> {
     /// Runs a statement that only gives types names. Any other is an error here.
     pub fn declare_types(&mut self, statement: &Statement<'a>) -> Outcome<()> {
         match statement {
-            Statement::Alias { target: (specifier, target), name } => {
-                let (words, declarator) = &**name;
+            Statement::Alias { target, name } => {
+                let ((specifier, target), (words, declarator)) = (&**target, &**name);
                 let class = self
                     .base_type(specifier, target)
                     .and_then(|base| self.with_dimensions(base, target));
@@ -200,7 +203,10 @@ impl<'a, 'r> Resolver<'a, 'r> {
                 }
             };
             attributes.rest.push(Attribute {
-                key: prefix.to_owned() + &key.join("."),
+                key: match (prefix, &key[..]) {
+                    ("", &[name]) => name.into(),
+                    _ => (prefix.to_owned() + &key.join(".")).into(),
+                },
                 at: key[0],
                 content,
             });

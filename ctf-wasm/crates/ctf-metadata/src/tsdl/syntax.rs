@@ -1,6 +1,7 @@
 //! The syntax tree of TSDL. Every `&str` in it is a slice of the text, and so also marks a place.
 
 use crate::diagnostic::Reported;
+use std::rc::Rc;
 
 /// A block, a structure's body and an attribute list all hold statements. Which of them may stand
 /// where is for the later steps to say.
@@ -12,7 +13,7 @@ pub(super) enum Statement<'a> {
     /// `key := type`
     Bind { key: Path<'a>, specifier: Specifier<'a> },
     /// `typealias target := name`
-    Alias { target: (Specifier<'a>, Declarator<'a>), name: Box<(Words<'a>, Declarator<'a>)> },
+    Alias { target: Box<(Specifier<'a>, Declarator<'a>)>, name: Box<(Words<'a>, Declarator<'a>)> },
     /// `typedef type names`
     Typedef(Specifier<'a>, Vec<Declarator<'a>>),
     /// Members, or with no declarator a named structure, variant or enumeration.
@@ -45,13 +46,13 @@ pub(super) struct Specifier<'a> {
 
 pub(super) enum Form<'a> {
     Named(Words<'a>),
-    Integer(Vec<Statement<'a>>),
+    Integer(Rc<SharedBody<'a>>),
     Float(Vec<Statement<'a>>),
     String(Vec<Statement<'a>>),
     Struct {
         name: Option<&'a str>,
         body: Option<Vec<Statement<'a>>>,
-        alignment: Option<Value<'a>>,
+        alignment: Option<Box<Value<'a>>>,
     },
     Variant {
         name: Option<&'a str>,
@@ -63,6 +64,13 @@ pub(super) enum Form<'a> {
         container: Option<Box<Specifier<'a>>>,
         body: Option<Vec<Enumerator<'a>>>,
     },
+}
+
+/// LTTng spells the same few integers out thousands of times. Each spelling is parsed once.
+pub(super) struct SharedBody<'a> {
+    /// The keyword before its first occurrence, which is where its statements are.
+    pub at: &'a str,
+    pub statements: Vec<Statement<'a>>,
 }
 
 pub(super) struct Enumerator<'a> {
@@ -79,7 +87,7 @@ pub(super) struct Declarator<'a> {
     /// From the outermost array inwards.
     pub dimensions: Vec<Dimension<'a>>,
     /// The width of a C bit-field.
-    pub width: Option<Value<'a>>,
+    pub width: Option<Box<Value<'a>>>,
 }
 
 pub(super) enum Dimension<'a> {
@@ -94,9 +102,8 @@ impl<'a> Statement<'a> {
         match self {
             Self::Block { keyword: at, .. } | Self::Broken(at, _) => at,
             Self::Assign { key, .. } | Self::Bind { key, .. } => key[0],
-            Self::Alias { target: (specifier, _), .. }
-            | Self::Typedef(specifier, _)
-            | Self::Declare(specifier, _) => specifier.at,
+            Self::Alias { target, .. } => target.0.at,
+            Self::Typedef(specifier, _) | Self::Declare(specifier, _) => specifier.at,
         }
     }
 }

@@ -1,9 +1,9 @@
 //! The tokens of TSDL. Each parser first passes spaces and comments.
 
 use nom::branch::alt;
-use nom::bytes::complete::{tag, tag_no_case, take_while, take_while_m_n, take_while1};
+use nom::bytes::complete::{tag, take_while, take_while_m_n, take_while1};
 use nom::character::complete::{char, satisfy};
-use nom::combinator::{not, peek, recognize, value};
+use nom::combinator::{not, peek, value};
 use nom::error::{ErrorKind, ParseError};
 use nom::sequence::{preceded, terminated};
 use nom::{Err, IResult, Parser};
@@ -43,7 +43,16 @@ pub(super) fn expect<'a, T>(
 }
 
 /// An unclosed comment is left, for the next parser to fail on.
-pub(super) fn skip_space(mut input: &str) -> &str {
+#[inline]
+pub(super) fn skip_space(input: &str) -> &str {
+    let spaces = input.bytes().take_while(u8::is_ascii_whitespace).count();
+    match input.as_bytes().get(spaces) {
+        Some(next) if next.is_ascii_graphic() && *next != b'/' => &input[spaces..],
+        _ => skip_any_space(input),
+    }
+}
+
+fn skip_any_space(mut input: &str) -> &str {
     loop {
         input = input.trim_start();
         input = if let Some(comment) = input.strip_prefix("//") {
@@ -73,8 +82,11 @@ fn continues_word(next: char) -> bool {
 
 /// An identifier or a keyword.
 pub(super) fn word(input: &str) -> Parse<'_, &str> {
-    let first = satisfy(|first| first.is_alphabetic() || first == '_');
-    recognize((first, take_while(continues_word))).parse(skip_space(input))
+    let input = skip_space(input);
+    satisfy(|first| first.is_alphabetic() || first == '_')(input)?;
+    let ascii = input.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    let (rest, _) = take_while(continues_word)(&input[ascii.count()..])?;
+    Ok((rest, &input[..input.len() - rest.len()]))
 }
 
 pub(super) fn keyword<'a>(text: &'static str) -> impl FnMut(&'a str) -> Parse<'a, &'a str> {
@@ -85,8 +97,8 @@ pub(super) fn keyword<'a>(text: &'static str) -> impl FnMut(&'a str) -> Parse<'a
 pub(super) fn integer(input: &str) -> Parse<'_, i128> {
     let input = skip_space(input);
     let (rest, radix) = alt((
-        value(16, tag_no_case("0x")),
-        value(2, tag_no_case("0b")),
+        value(16, tag("0x").or(tag("0X"))),
+        value(2, tag("0b").or(tag("0B"))),
         value(8, peek(char('0'))),
         value(10, peek(satisfy(|first| first.is_ascii_digit()))),
     ))

@@ -137,6 +137,8 @@ pub(super) struct TracePlan {
     pub asks_body: bool,
     pub asks_packet: bool,
     pub asks_stream: bool,
+    /// Whether only events in which a field passes a check can match.
+    pub needs_pass: bool,
 }
 
 impl TracePlan {
@@ -151,8 +153,10 @@ impl TracePlan {
                 Verdict::Depends
             });
         }
-        let outlooks = nodes.iter().map(|node| node.outlook(|_| Verdict::Depends)).collect();
-        Self { nodes, outlooks, watches, asks_body, asks_packet, asks_stream }
+        let outlooks: Vec<_> =
+            nodes.iter().map(|node| node.outlook(|_| Verdict::Depends)).collect();
+        let needs_pass = outlooks.iter().all(|outlook| outlook.clear == Verdict::Never);
+        Self { nodes, outlooks, watches, asks_body, asks_packet, asks_stream, needs_pass }
     }
 }
 

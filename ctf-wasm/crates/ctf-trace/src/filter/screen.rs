@@ -2,21 +2,23 @@
 //!
 //! Where checks seldom pass, this leaves only a few events to look at.
 
+use super::check::Check;
+use super::number::Number;
 use super::plan::{Outlook, TracePlan, Verdict};
 use super::value::{Feeder, Sink, Value};
-use super::watch::{Task, Watches};
+use super::watch::{Task, Watch, Watches};
 use crate::{ClassGroups, Events, FieldId, Place};
 use ctf_core::{Bits, Record};
+use std::cmp::Ordering;
 
 /// With fewer events, setting the columns up costs more than it saves.
 const FEWEST_EVENTS: usize = 16;
 /// It gives up once there is a pass for every so many events.
-const EVENTS_PER_PASS: usize = 4;
+const EVENTS_PER_PASS: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct Screen {
-    groups: Option<ClassGroups>,
-    undecided: Vec<Record>,
+    groups: ClassGroups,
     passes: Vec<Bits>,
     buffers: [String; 2],
 }
@@ -36,26 +38,13 @@ impl Screen {
         if !plan.asks_body || records.len() < FEWEST_EVENTS {
             return;
         }
-        self.undecided.resize(records.len().max(self.undecided.len()), Record::default());
-        let mut count = 0;
-        // Classes come in no order, so a branch here would often be mispredicted.
-        for record in records {
-            self.undecided[count] = *record;
-            count += usize::from(outlooks[record.class as usize].any == Verdict::Depends);
-        }
-        if count == 0 {
-            return;
-        }
-        let Self { groups, undecided, passes, buffers: [buffer, folded] } = self;
-        let most = count / EVENTS_PER_PASS;
+        let Self { groups, passes, buffers: [buffer, folded] } = self;
+        let most = records.len() / EVENTS_PER_PASS;
         passes.clear();
         let sink = Passes { watches: &plan.watches, passes, most, buffer: folded };
         let mut feeder = Feeder { metadata: events.schema().metadata(), buffer, sink };
-        events.with_records(&undecided[..count]).visit_columns(
-            groups.get_or_insert_default(),
-            &mut (),
-            &mut feeder,
-        );
+        let is_undecided = |class: usize| outlooks[class].any == Verdict::Depends;
+        events.visit_columns_of(is_undecided, groups, &mut (), &mut feeder);
         if passes.len() <= most {
             is_clear.fill(true);
             blame(passes, records, is_clear);
@@ -106,6 +95,20 @@ impl Sink for Passes<'_> {
                 return self.passes.push(place.position);
             }
         }
+    }
+
+    #[inline(always)]
+    fn integers(&mut self, field: FieldId, values: impl Iterator<Item = (Place, i128)>) {
+        if let [Watch { task: Task::Check(Check::Number(operator, Number::Integer(bound))), .. }] =
+            self.watches.on(field)
+        {
+            let outcomes = [Ordering::Less, Ordering::Equal, Ordering::Greater]
+                .map(|order| operator.holds(Some(order)));
+            let passing =
+                values.filter(|(_, value)| outcomes[(value.cmp(bound) as i8 + 1) as usize]);
+            return passing.for_each(|(place, _)| self.passes.push(place.position));
+        }
+        values.for_each(|(place, value)| self.take(place, Value::Number(&Number::Integer(value))));
     }
 
     fn enter(&mut self, _: FieldId, _: Option<u64>) {}

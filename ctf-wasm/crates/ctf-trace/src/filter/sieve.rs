@@ -95,6 +95,9 @@ impl Sieve {
         let setting = Setting { slots: plan.slots, trace, origin, packet };
         let outlooks = self.outlooks.of(&setting, records);
         self.screen.run(trace, outlooks, events, &mut self.is_clear);
+        if trace.needs_pass && self.is_clear.iter().fold(true, |all, &is_clear| all & is_clear) {
+            return;
+        }
         let mut count = kept.len();
         kept.resize(count + records.len(), 0);
         for (index, (record, &is_clear)) in records.iter().zip(&self.is_clear).enumerate() {

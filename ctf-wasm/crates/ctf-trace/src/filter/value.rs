@@ -27,6 +27,11 @@ impl Value<'_> {
 pub(super) trait Sink {
     fn wants(&self, field: FieldId) -> bool;
     fn take(&mut self, place: Place, value: Value<'_>);
+    /// Values of a field that it wants, from reading by column.
+    #[inline(always)]
+    fn integers(&mut self, _: FieldId, values: impl Iterator<Item = (Place, i128)>) {
+        values.for_each(|(place, value)| self.take(place, Value::Number(&Number::Integer(value))));
+    }
     /// An element of `array` starts. With no index, the array ends.
     fn enter(&mut self, array: FieldId, index: Option<u64>);
 }
@@ -62,6 +67,17 @@ impl<S: Sink> Visitor for Feeder<'_, S> {
     #[inline(always)]
     fn signed(&mut self, place: Place, value: i64) {
         self.number(place, || Number::Integer(value.into()));
+    }
+
+    #[inline(always)]
+    fn integers<const SIGNED: bool>(
+        &mut self,
+        field: FieldId,
+        _: usize,
+        values: impl Iterator<Item = (Place, u64)>,
+    ) {
+        let widened = |value: u64| if SIGNED { (value as i64).into() } else { value.into() };
+        self.sink.integers(field, values.map(|(place, value)| (place, widened(value))));
     }
 
     fn wide(&mut self, place: Place, value: WideInteger<'_>) {

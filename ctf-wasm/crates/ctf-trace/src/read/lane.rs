@@ -100,6 +100,17 @@ impl Lane {
         self.picked.reached(events, index)
     }
 
+    /// Appends what `map` makes of [`Lane::reached`] for each of `events`.
+    #[inline]
+    pub fn extend_reached<T>(
+        &self,
+        events: &Events<'_>,
+        out: &mut Vec<T>,
+        map: impl Fn(Nanos) -> T,
+    ) {
+        self.picked.extend_reached(events, out, map);
+    }
+
     pub fn step(&mut self, common: &mut Common) -> Yield {
         loop {
             if let Some(problem) = self.screen.passed.pop_front() {

@@ -2,11 +2,14 @@
 
 use super::Order;
 use super::lane::Lane;
+use super::tournament::{Key, OUT, Tournament};
 use crate::Nanos;
 use crate::mark::Spot;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
+
+/// The low bits of a key tell its track. Any clock's times fit the rest.
+const TRACK_BITS: u32 = 28;
+const TRACK_MASK: Key = (1 << TRACK_BITS) - 1;
 
 /// Consecutive events in the batch of one track.
 #[derive(Clone)]
@@ -18,9 +21,11 @@ pub(super) struct Run {
 #[derive(Clone, Default)]
 struct Queue {
     /// What each event of the batch is merged by. The lowest comes first.
-    ranks: Vec<Nanos>,
+    keys: Vec<Key>,
     /// The first that is in no run yet.
     next: usize,
+    /// The key after that one's. It is fetched a turn early, since it is seldom in the cache.
+    upcoming: Key,
     /// In packet order, the last packet and its rank.
     packet: Option<(Spot, Nanos)>,
 }
@@ -28,58 +33,68 @@ struct Queue {
 pub(super) struct Merge {
     order: Order,
     queues: Vec<Queue>,
-    /// The rank of each waiting track's next event, and what settles a tie.
-    ready: BinaryHeap<Reverse<(Nanos, usize)>>,
+    /// The key of each waiting track's next event.
+    ready: Tournament,
 }
 
 impl Merge {
     pub fn new(order: Order, tracks: usize) -> Self {
-        Self { order, queues: vec![Queue::default(); tracks], ready: BinaryHeap::new() }
+        Self { order, queues: vec![Queue::default(); tracks], ready: Tournament::new(tracks) }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ready.is_empty()
+        self.ready.lowest() == OUT
+    }
+
+    /// All ones if keys are inverted, so that the latest comes first.
+    fn inversion(&self) -> Key {
+        -Key::from(self.order == Order::Backwards)
     }
 
     /// Takes the batch that `lane` has just yielded.
     pub fn add(&mut self, track: usize, lane: &Lane) {
-        let (Queue { ranks, next, packet }, events) = (&mut self.queues[track], lane.events());
-        let reached = (0..events.records().len()).map(|index| lane.reached(&events, index));
-        ranks.clear();
-        match self.order {
-            Order::Backwards => ranks.extend(reached.map(|time| Nanos(!time.0))),
-            Order::Packets => ranks.extend(reached.zip(events.iter()).map(|(time, event)| {
+        let (inversion, events) = (self.inversion(), lane.events());
+        let Queue { keys, next, upcoming, packet } = &mut self.queues[track];
+        let key = |rank: Nanos| {
+            let farthest = (Key::MAX >> TRACK_BITS) - 1;
+            (rank.0.clamp(-farthest, farthest) << TRACK_BITS | track as Key) ^ inversion
+        };
+        keys.clear();
+        if self.order == Order::Packets {
+            keys.extend(events.iter().enumerate().map(|(index, event)| {
                 let spot = Spot::at_packet(lane.stream(), event.packet_offset());
                 packet.take_if(|(known, _)| *known != spot);
-                packet.get_or_insert((spot, time)).1
-            })),
-            _ => ranks.extend(reached),
+                key(packet.get_or_insert_with(|| (spot, lane.reached(&events, index))).1)
+            }));
+        } else {
+            lane.extend_reached(&events, keys, key);
         }
-        *next = 0;
-        self.ready.push(Reverse((ranks[0], tie(self.order, track))));
+        (*next, *upcoming) = (0, keys.get(1).copied().unwrap_or(OUT));
+        self.ready.set(track, keys[0]);
     }
 
     /// Appends runs, in order, up to the first that ends its batch. Gives the track of that one.
     pub fn take(&mut self, runs: &mut Vec<Run>) -> Option<usize> {
-        let Reverse((_, mut turn)) = self.ready.pop()?;
-        loop {
-            let track = tie(self.order, turn);
-            let Queue { ranks, next, .. } = &mut self.queues[track];
-            let rival = self.ready.peek_mut();
-            let end = rival.as_deref().and_then(|Reverse(rival)| {
-                (*next + 1..ranks.len()).find(|&index| (ranks[index], turn) > *rival)
-            });
-            runs.push(Run { track, events: *next..end.unwrap_or(ranks.len()) });
-            let Some((end, mut rival)) = end.zip(rival) else {
+        let (inversion, mut lowest) = (self.inversion(), self.ready.lowest());
+        while lowest != OUT {
+            let track = ((lowest ^ inversion) & TRACK_MASK) as usize;
+            let Queue { keys, next, upcoming, .. } = &mut self.queues[track];
+            let first = *next;
+            let key_at = |index| keys.get(index).copied().unwrap_or(OUT);
+            *next += 1;
+            lowest = self.ready.set(track, *upcoming);
+            // Where a track goes on winning, its whole run is found at once.
+            if lowest == *upcoming && lowest != OUT {
+                let rival = self.ready.set(track, OUT);
+                *next += keys[*next..].iter().take_while(|&&key| key < rival).count();
+                lowest = self.ready.set(track, key_at(*next));
+            }
+            *upcoming = key_at(*next + 1);
+            runs.push(Run { track, events: first..*next });
+            if *next == keys.len() {
                 return Some(track);
-            };
-            *next = end;
-            turn = std::mem::replace(&mut *rival, Reverse((ranks[end], turn))).0.1;
+            }
         }
+        None
     }
-}
-
-/// From a track to what settles its ties, and back.
-fn tie(order: Order, track: usize) -> usize {
-    if order == Order::Backwards { !track } else { track }
 }

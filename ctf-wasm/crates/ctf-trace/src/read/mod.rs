@@ -6,6 +6,7 @@ mod merge;
 mod picked;
 mod route;
 mod screen;
+mod tournament;
 
 use crate::follow::Trail;
 use crate::index::Chunk;
@@ -20,6 +21,10 @@ use std::sync::Arc;
 /// Bytes of buffers that all the tracks being read share.
 const BUFFER_BUDGET: usize = 24 << 20;
 const SMALLEST_WINDOW: usize = 4 << 10;
+/// Their windows come to this many of the largest reads, so that more tracks stay in the same cache.
+const READS_IN_HAND: usize = 4;
+/// But reads are no smaller for that than this share of the largest.
+const SMALLEST_SHARE: usize = 32;
 
 /// The order that events come in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -184,7 +189,7 @@ impl Reader {
     }
 
     /// What the last [`Step::Item`] announced.
-    #[inline]
+    #[inline(always)]
     pub fn item(&self) -> Item<'_> {
         if let Some((stream, problem)) = &self.problem {
             return Item::Problem(*stream, problem);
@@ -328,7 +333,10 @@ fn may_matter(chunk: &Chunk, selection: &Selection) -> bool {
 
 /// A track has two windows, and a batch of about the size of one.
 fn window(tracks_at_once: usize, largest_read: usize) -> usize {
-    (BUFFER_BUDGET / 3 / tracks_at_once.max(1)).max(SMALLEST_WINDOW).min(largest_read)
+    let tracks = tracks_at_once.max(1);
+    let cached =
+        (largest_read.saturating_mul(READS_IN_HAND) / tracks).max(largest_read / SMALLEST_SHARE);
+    (BUFFER_BUDGET / 3 / tracks).min(cached).max(SMALLEST_WINDOW).min(largest_read)
 }
 
 impl Job for Reader {

@@ -42,6 +42,22 @@ impl Picked {
             false => self.reached[index],
         }
     }
+
+    /// The same for all of them. A batch that was examined is whole only if one clock times it.
+    #[inline(always)]
+    pub fn extend_reached<T>(
+        &self,
+        events: &Events<'_>,
+        out: &mut Vec<T>,
+        map: impl Fn(Nanos) -> T,
+    ) {
+        if !self.is_whole {
+            return out.extend(self.reached.iter().copied().map(map));
+        }
+        let clock = events.schema().clock(events.get(0).class().stream as u32);
+        let time = |record: &Record| clock.map_or(TIMELESS, |clock| clock.nanos(record.cycles));
+        out.extend(events.records().iter().map(|record| map(self.before.max(time(record)))));
+    }
 }
 
 impl Picker {
@@ -58,8 +74,8 @@ impl Picker {
         picked: &mut Picked,
     ) {
         let Self { selection, sieve, indexes, reached } = self;
-        let Batch { stream, ref events, times, before } = *batch;
-        let (first, last, is_in_order) = (batch.first(), batch.last(), events.are_in_order());
+        let Batch { stream, ref events, times, is_in_order, before } = *batch;
+        let (first, last) = (batch.first(), batch.last());
         let holds = |mark: Mark, time| {
             marks.contains(&mark) && spots.contains(&mark.spot) && selection.holds_time(time)
         };

@@ -1,11 +1,13 @@
 //! The lines that Babeltrace 2 prints.
 
+mod float;
 mod time;
 mod values;
 
 pub use time::{TimeStyle, write_seconds};
 
 use crate::LineFormat;
+use crate::digits::Snippet;
 use crate::fields::Fields;
 use ctf_metadata::{Metadata, Printable};
 use ctf_trace::{Events, Trace, TraceSet};
@@ -36,7 +38,7 @@ pub struct Text {
     fields: Fields<Pretty>,
     times: Times,
     /// What stands between the time and the fields, for each class of each trace.
-    titles: Vec<Vec<String>>,
+    titles: Vec<Vec<Snippet>>,
 }
 
 impl Text {
@@ -50,7 +52,7 @@ impl Text {
     }
 }
 
-fn titles(metadata: &Metadata, path: Option<&str>) -> Vec<String> {
+fn titles(metadata: &Metadata, path: Option<&str>) -> Vec<Snippet> {
     let setting = |name| metadata.setting(name).map(ToString::to_string);
     let origin =
         [setting("hostname"), setting("procname"), setting("vpid").map(|pid| format!("({pid})"))];
@@ -58,7 +60,9 @@ fn titles(metadata: &Metadata, path: Option<&str>) -> Vec<String> {
         path.map(str::to_owned).into_iter().chain(origin.into_iter().flatten()).collect();
     let origin = if origin.is_empty() { String::new() } else { origin.join(":") + " " };
     let names = metadata.events.iter().map(|class| class.name.as_deref().unwrap_or("<unknown>"));
-    names.map(|name| format!("{}{}: ", Printable(&origin), Printable(name))).collect()
+    names
+        .map(|name| Snippet::new(format!("{}{}: ", Printable(&origin), Printable(name)).as_bytes()))
+        .collect()
 }
 
 impl LineFormat for Text {
@@ -66,7 +70,7 @@ impl LineFormat for Text {
         let titles = &self.titles[self.fields.trace_of(stream)];
         for event in events.iter() {
             self.times.write(&event, out);
-            out.extend_from_slice(titles[event.class_index()].as_bytes());
+            titles[event.class_index()].write(out);
             self.fields.write(stream, &event, out);
             out.push(b'\n');
         }

@@ -1,8 +1,9 @@
 //! The time and the delta that start a line.
 
 use super::TextOptions;
+use crate::digits::{self, Snippet, nine_digits};
 use crate::number::{decimal, padded};
-use ctf_trace::{Event, Nanos};
+use ctf_trace::{Cycles, Event, Nanos};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use std::ops::Range;
@@ -31,17 +32,33 @@ pub(super) struct Times {
     pub last: Option<i128>,
     /// The second that `prefix` is the text of. Most events share theirs with the one before.
     second: Range<i128>,
-    prefix: Vec<u8>,
+    prefix: Snippet,
 }
 
 impl Times {
     pub fn new(options: TextOptions) -> Self {
-        Self { options, last: None, second: 0..0, prefix: Vec::new() }
+        Self { options, last: None, second: 0..0, prefix: Snippet::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, event: &Event<'_>, out: &mut Vec<u8>) {
         let (Some(time), Some(cycles)) = (event.time(), event.cycles()) else { return };
+        // Most events are later than the one before, and in the same second.
+        let (start, last) = (self.second.start, self.last.unwrap_or(i128::MAX));
+        if !(self.options.delta && start <= last && last <= time.0 && time.0 < self.second.end) {
+            return self.write_any(time, cycles, out);
+        }
+        let mut rest = *b"_________] (+0._________) ";
+        rest[..9].copy_from_slice(&nine_digits((time.0 - start) as u64));
+        rest[15..24].copy_from_slice(&nine_digits((time.0 - last) as u64));
+        out.push(b'[');
+        self.prefix.write(out);
+        out.extend_from_slice(&rest);
+        self.last = Some(time.0);
+    }
+
+    #[inline(never)]
+    fn write_any(&mut self, time: Nanos, cycles: Cycles, out: &mut Vec<u8>) {
         let in_cycles = matches!(self.options.time, TimeStyle::Cycles);
         out.push(b'[');
         if in_cycles {
@@ -80,10 +97,10 @@ impl Times {
                     .to_string(),
                 _ => format!("{second}."),
             };
-            self.prefix = text.into_bytes();
+            self.prefix = Snippet::new(text.as_bytes());
         }
-        out.extend_from_slice(&self.prefix);
-        padded((time.0 - self.second.start) as u64, 9, out);
+        self.prefix.write(out);
+        out.extend_from_slice(&nine_digits((time.0 - self.second.start) as u64));
     }
 }
 
@@ -94,12 +111,12 @@ pub fn write_seconds(time: Nanos, out: &mut Vec<u8>) {
         out.push(b'-');
     }
     let fraction = if let Ok(narrow) = u64::try_from(time.0.unsigned_abs()) {
-        decimal(narrow / Nanos::PER_SECOND, out);
+        digits::unsigned(narrow / Nanos::PER_SECOND, out);
         narrow % Nanos::PER_SECOND
     } else {
         decimal((time.0 / SECOND).abs(), out);
         (time.0 % SECOND).unsigned_abs() as u64
     };
     out.push(b'.');
-    padded(fraction, 9, out);
+    out.extend_from_slice(&nine_digits(fraction));
 }

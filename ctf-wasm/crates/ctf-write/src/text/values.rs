@@ -1,9 +1,11 @@
 //! Field values as Babeltrace 2 prints them.
 
-use crate::fields::Style;
-use crate::number::{Number, decimal, hex_byte};
+use crate::digits;
+use crate::fields::{Style, write_plain};
+use crate::number::{Number, hex_byte};
 use crate::template::Punctuation;
 use ctf_metadata::{Field, Integer, Mapping, Meaning, Printable, Scope};
+use std::io::Write;
 
 pub(super) struct Pretty;
 
@@ -13,6 +15,7 @@ impl Punctuation for Pretty {
     const OPTION: [&str; 2] = ["{ ", " }"];
     const EMPTY_STRUCTURE: &str = "{ }";
     const ABSENT: &str = "<none>";
+    const HAS_BASES: bool = true;
 
     /// Babeltrace counts every field that is mapped to a clock as the decoder's own.
     fn hides(field: &Field) -> bool {
@@ -24,7 +27,7 @@ impl Punctuation for Pretty {
     }
 
     fn member_name(name: &str, out: &mut Vec<u8>) {
-        out.extend(format!("{} = ", Printable(name)).bytes());
+        write!(out, "{} = ", Printable(name)).expect("a vector takes all");
     }
 }
 
@@ -43,42 +46,16 @@ impl Style for Pretty {
         }
     }
 
-    /// C's `%g`: six significant digits, with an exponent if the number is very large or small.
     fn float(value: f64, out: &mut Vec<u8>) {
-        out.extend(value.is_sign_negative().then_some(b'-'));
-        if !value.is_finite() {
-            return out.extend(if value.is_nan() { b"nan" } else { b"inf" });
-        }
-        let scientific = format!("{:.5e}", value.abs());
-        let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
-        let (digits, exponent) =
-            (mantissa.replace('.', ""), exponent.parse::<i32>().unwrap_or_default());
-        let (whole, fraction, suffix) = match exponent {
-            0..6 => (
-                &digits[..=exponent as usize],
-                digits[exponent as usize + 1..].to_owned(),
-                String::new(),
-            ),
-            -4..0 => ("0", "0".repeat(-exponent as usize - 1) + &digits, String::new()),
-            _ => (&digits[..1], digits[1..].to_owned(), format!("e{exponent:+03}")),
-        };
-        let fraction = fraction.trim_end_matches('0');
-        out.extend(
-            [whole, if fraction.is_empty() { "" } else { "." }, fraction, &suffix].concat().bytes(),
-        );
+        super::float::write(value, out);
     }
 
     fn string(text: &[u8], out: &mut Vec<u8>) {
-        out.push(b'"');
-        if text
-            .iter()
-            .all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\'' | b'?' | b'\\'))
-        {
-            out.extend_from_slice(text);
-        } else {
+        if text.contains(&0) || !write_plain(text, out) {
+            out.push(b'"');
             escape(text, out);
+            out.push(b'"');
         }
-        out.push(b'"');
     }
 
     fn blob(bytes: &[u8], out: &mut Vec<u8>) {
@@ -87,10 +64,11 @@ impl Style for Pretty {
         out.push(b'}');
     }
 
-    #[inline]
+    #[inline(always)]
     fn element(index: u64, out: &mut Vec<u8>) {
-        out.extend_from_slice(if index == 0 { b" [" } else { b", [" });
-        decimal(index, out);
+        digits::append(b",", (index > 0).into(), out);
+        out.extend_from_slice(b" [");
+        digits::unsigned(index, out);
         out.extend_from_slice(b"] = ");
     }
 }
@@ -148,7 +126,6 @@ fn labelled(
 }
 
 /// As C escapes. Unlike Babeltrace it also escapes the C1 controls, which terminals obey.
-#[cold]
 fn escape(text: &[u8], out: &mut Vec<u8>) {
     const NAMED: [&[u8; 12]; 2] = [b"\\'\"?\x07\x08\x1b\x0c\n\r\t\x0b", b"\\'\"?abefnrtv"];
     let hex = |byte: u8, out: &mut Vec<u8>| out.extend(b"\\x".iter().chain(&hex_byte(byte)));
@@ -174,24 +151,6 @@ mod tests {
         let mut out = Vec::new();
         write(&mut out);
         String::from_utf8(out).unwrap()
-    }
-
-    #[test]
-    fn floats_read_like_printf() {
-        let cases = [
-            (0.0, "0"),
-            (-0.0, "-0"),
-            (1.5, "1.5"),
-            (100_000.0, "100000"),
-            (999_999.5, "1e+06"),
-            (0.000_123_456_78, "0.000123457"),
-            (0.000_01, "1e-05"),
-            (-1.25e300, "-1.25e+300"),
-            (f64::NEG_INFINITY, "-inf"),
-        ];
-        for (value, text) in cases {
-            assert_eq!(written(|out| Pretty::float(value, out)), text);
-        }
     }
 
     #[test]

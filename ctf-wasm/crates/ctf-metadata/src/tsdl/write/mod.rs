@@ -8,7 +8,7 @@ pub(crate) use paths::path_to;
 use crate::adapt::identifier;
 use crate::{Callsite, ClockClass, EventClass, Metadata, Setting, StreamClass, Uuid};
 use ctf_core::{ByteOrder, FieldId, Role};
-use std::collections::HashSet;
+use foldhash::HashSet;
 use std::fmt::Display;
 
 /// Babeltrace 2.0.4 takes these for strings without looking.
@@ -45,7 +45,7 @@ pub(crate) fn to_tsdl(metadata: &Metadata) -> String {
 }
 
 fn environment(metadata: &Metadata) -> String {
-    let mut taken = HashSet::new();
+    let mut taken = HashSet::default();
     let entries = metadata.environment.iter().fold(Block::default(), |block, (name, value)| {
         let mut name = identifier(name);
         while !taken.insert(name.clone()) {

@@ -1,0 +1,60 @@
+//! The tight loop that reads one integer field of many events.
+
+use crate::lanes::{InStep, Lane};
+use crate::program::Field;
+use crate::{Visitor, bits};
+
+/// Lanes that are read with no loop between them.
+pub(crate) type Block = [Lane; 8];
+
+/// An integer of up to 64 bits that is `offset` bits after each lane.
+pub(crate) struct Column<'a> {
+    pub bytes: &'a [u8],
+    pub field: &'a Field,
+    pub offset: u64,
+    pub step: Option<InStep>,
+}
+
+impl Column<'_> {
+    /// It reads `blocks` and then `lanes`.
+    #[inline(never)]
+    pub fn read<const BIG: bool, const SIGNED: bool>(
+        &self,
+        (blocks, lanes): (&[Block], impl Iterator<Item = Lane>),
+        to: &mut impl Visitor,
+    ) {
+        let Self { bytes, field: &Field { scalar, id, .. }, offset, step } = *self;
+        let (first, spare) = (step.map_or(0, |step| step.phase) + offset, 64 - scalar.bits);
+        let words = bytes.get((first / 8) as usize..).unwrap_or_default();
+        let fits = words.len() >= 8
+            && step.is_some_and(|step| step.furthest / 8 + 8 <= words.len() as u64);
+        let mut take = |lane: Lane, value: u64| match SIGNED {
+            true => to.signed(lane.place(id, offset), value as i64),
+            false => to.unsigned(lane.place(id, offset), value),
+        };
+        let Some(after) = spare.checked_sub((first % 8) as u32).filter(|_| fits) else {
+            return blocks.iter().flatten().copied().chain(lanes).for_each(|lane| {
+                let value = bits::read(bytes, lane.at + offset, scalar.bits, scalar.order);
+                take(
+                    lane,
+                    if SIGNED { bits::sign_extend(value, scalar.bits) as u64 } else { value },
+                );
+            });
+        };
+        let (before, mask) = (spare - after, bits::mask(scalar.bits));
+        let (below, sign) =
+            (if BIG { after } else { before }, u64::from(SIGNED) << (scalar.bits - 1));
+        // With no way out of the loop, the visitor's state can stay in registers.
+        let (count, last) = (lanes.size_hint().0, words.len() - 8);
+        let value = |lane: Lane| {
+            let word = words[last.min((lane.at / 8) as usize)..].first_chunk();
+            let word = word.copied().unwrap_or_default();
+            let word = if BIG { u64::from_be_bytes(word) } else { u64::from_le_bytes(word) };
+            (lane.place(id, offset), ((word >> below & mask) ^ sign).wrapping_sub(sign))
+        };
+        for block in blocks {
+            to.integers::<SIGNED>(id, block.len(), block.iter().copied().map(value));
+        }
+        to.integers::<SIGNED>(id, count, lanes.map(value));
+    }
+}
