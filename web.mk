@@ -11,10 +11,16 @@ WASM_TARGET := wasm32-unknown-unknown
 WASM_CARGO_FLAGS := --locked --package ctf-wasm --target $(WASM_TARGET)
 WASM_STD := $(shell rustc --print sysroot)/lib/rustlib/$(WASM_TARGET)
 WASM_BUILT := $(or $(CARGO_TARGET_DIR),target)/$(WASM_TARGET)/wasm/ctf_wasm.wasm
+LITE_BUILT := $(subst /wasm/,/wasm-lite/,$(WASM_BUILT))
+WASM_SOURCES := .cargo/config.toml Cargo.toml Cargo.lock \
+	$(shell find ctf-wasm/Cargo.toml ctf-wasm/src ctf-wasm/crates -type f -path '*/src/*' -o -name Cargo.toml)
 BINDGEN_VERSION := $(shell sed -n '/^name = "wasm-bindgen"$$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
 BINDGEN_ROOT := .tools/wasm-bindgen-$(BINDGEN_VERSION)
 BINDGEN := $(BINDGEN_ROOT)/bin/wasm-bindgen
 WASM_BOUND := ctf-wasm/js/generated/bindings_bg.wasm
+LITE_BOUND := ctf-wasm/js/generated/lite/bindings_bg.wasm
+BIND = $(BINDGEN) $< --out-dir $(@D) --out-name bindings --target web --omit-default-module-path \
+	--remove-name-section --remove-producers-section
 NODE_MODULES := node_modules/.package-lock.json
 NPM_PACKAGE := dist/package/ctf.wasm
 
@@ -55,6 +61,7 @@ web-lint: $(NPM_PACKAGE) | $(WASM_STD)
 	node_modules/.bin/tsc --project www/server
 	@cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 	cargo clippy $(WASM_CARGO_FLAGS) --all-targets -- --deny warnings
+	cargo clippy $(WASM_CARGO_FLAGS) --no-default-features -- --deny warnings
 
 $(WASM_STD):
 	rustup target add $(WASM_TARGET)
@@ -69,16 +76,21 @@ $(NODE_MODULES): package-lock.json
 	npm ci --ignore-scripts
 	touch $@
 
-$(WASM_BUILT): .cargo/config.toml Cargo.toml Cargo.lock $(shell find ctf-wasm/Cargo.toml ctf-wasm/src ctf-wasm/crates -type f -path '*/src/*' -o -name Cargo.toml) \
-		| $(WASM_STD) linker
+$(WASM_BUILT): $(WASM_SOURCES) | $(WASM_STD) linker
 	cargo build $(WASM_CARGO_FLAGS) --profile wasm
 	touch $@
 
-$(WASM_BOUND): $(WASM_BUILT) $(BINDGEN)
-	$(BINDGEN) $< --out-dir $(@D) --out-name bindings --target web --omit-default-module-path \
-		--remove-name-section --remove-producers-section
+$(LITE_BUILT): $(WASM_SOURCES) | $(WASM_STD) linker
+	cargo build $(WASM_CARGO_FLAGS) --profile wasm-lite --no-default-features
+	touch $@
 
-$(NPM_PACKAGE): $(WASM_BOUND) $(NODE_MODULES) package.json tsconfig.base.json \
+$(WASM_BOUND): $(WASM_BUILT) $(BINDGEN)
+	$(BIND)
+
+$(LITE_BOUND): $(LITE_BUILT) $(BINDGEN)
+	$(BIND)
+
+$(NPM_PACKAGE): $(WASM_BOUND) $(LITE_BOUND) $(NODE_MODULES) package.json tsconfig.base.json \
 		$(shell find ctf-wasm/js -name generated -prune -o -type f -print)
 	node ctf-wasm/js/build.mjs
 

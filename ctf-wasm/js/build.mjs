@@ -15,6 +15,7 @@ const declarations = join(root, 'dist/declarations');
 /** The modules that the entry points' declarations refer to. */
 const DECLARED = [
   'index',
+  'lite',
   'api',
   'column-types',
   'convert-types',
@@ -38,6 +39,14 @@ const DECLARED = [
   'recorder',
 ];
 
+const liteBindings = {
+  name: 'lite-bindings',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /generated\/bindings\.js$/ }, () => ({
+      path: join(here, 'generated/lite/bindings.js'),
+    })),
+};
+
 function bundle(names, options) {
   const entryPoints = names.map((name) => join(here, `${name}.ts`));
   const common = { bundle: true, target: 'es2022', platform: 'node', absWorkingDir: root };
@@ -48,15 +57,18 @@ rmSync(esm, { recursive: true, force: true });
 mkdirSync(cjs, { recursive: true });
 
 await bundle(['index', 'node', 'unstable'], { format: 'esm', outdir: esm });
-await bundle(['node', 'unstable'], {
+await bundle(['lite', 'lite-node'], { format: 'esm', outdir: esm, plugins: [liteBindings] });
+const commonJs = {
   format: 'cjs',
   outdir: cjs,
-  // Both formats load the one ctf.wasm, which is a folder up from here.
+  // Both formats load the same modules, which are a folder up from here.
   define: { 'import.meta.url': 'packageUrl' },
   banner: {
     js: `'use strict';\nconst packageUrl = new URL('..', require('node:url').pathToFileURL(__filename));`,
   },
-});
+};
+await bundle(['node', 'unstable'], commonJs);
+await bundle(['lite-node'], { ...commonJs, plugins: [liteBindings] });
 writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs" }\n');
 
 execFileSync(
@@ -69,5 +81,6 @@ for (const name of DECLARED.map((module) => `${module}.d.ts`)) {
 }
 rmSync(declarations, { recursive: true });
 
+copyFileSync(join(here, 'generated/lite/bindings_bg.wasm'), join(esm, 'ctf-lite.wasm'));
 // Last, because make takes this file for the whole package.
 copyFileSync(join(here, 'generated/bindings_bg.wasm'), join(esm, 'ctf.wasm'));

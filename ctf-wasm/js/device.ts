@@ -3,7 +3,7 @@ import { DISPOSE } from './closable.js';
 import type { DeviceDecoder, DeviceOptions } from './device-types.js';
 import { type TraceEvent as DecodedEvent, EventReader } from './event-reader.js';
 import { Feed, type Parcel } from './generated/bindings.js';
-import type { Host } from './host.js';
+import type { Loader } from './host.js';
 import { load } from './load.js';
 import { bytesOf, rejectUnknownOptions } from './options.js';
 import { Tape } from './tape.js';
@@ -15,13 +15,13 @@ const OPTIONS = ['metadata', 'framing', 'name', 'dialect', 'key', 'onProblem', '
 /** WebAssembly memory never shrinks, so a large push goes in by pieces. */
 const PIECE_BYTES = 64 << 10;
 
-export async function openDevice(host: Host, options: DeviceOptions): Promise<DeviceDecoder> {
+export async function openDevice(loader: Loader, options: DeviceOptions): Promise<DeviceDecoder> {
   rejectUnknownOptions(options, OPTIONS);
   const { name = 'device', metadata, framing = [], dialect, key } = options;
   if (!(metadata === undefined || typeof metadata === 'string' || metadata instanceof Uint8Array)) {
     throw new TypeError('`metadata` is its text, or a Uint8Array');
   }
-  await load(host, options.wasm);
+  await load(loader, options.wasm);
   try {
     const framings = [framing].flat().flatMap((names) => names.split(','));
     return new Device(

@@ -3,9 +3,13 @@ import type { Store } from './scratch.js';
 import type { Session } from './session.js';
 import type { SourceFile } from './source.js';
 
-/** What differs between Node and browsers. */
-export interface Host {
+export interface Loader {
+  readonly wasmName: string;
   loadWasm(): Promise<Uint8Array | Response>;
+}
+
+/** What differs between Node and browsers. */
+export interface Host extends Loader {
   locate(address: string | URL): Place;
   createStore(): Promise<Store>;
   readonly fileSystem?: {

@@ -32,6 +32,7 @@ function pageUrl(address: string | URL): URL {
 }
 
 const browser: Host = {
+  wasmName: 'ctf.wasm',
   loadWasm: async () => fetch(new URL('./ctf.wasm', import.meta.url)),
   locate: (address) => urlPlace(pageUrl(address)),
   createStore: blobStore,

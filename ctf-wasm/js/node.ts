@@ -22,6 +22,7 @@ export { RulesError } from './rules-error.js';
 export { TraceError } from './trace-error.js';
 
 const node: Host = {
+  wasmName: 'ctf.wasm',
   loadWasm: async () => readFile(new URL('./ctf.wasm', import.meta.url)),
   locate(address) {
     if (typeof address === 'string' && !/^(https?|file):\/\//i.test(address))

@@ -49,15 +49,36 @@ async function outputOf(context, site, headers = {}) {
   return output;
 }
 
-test("the manual's examples run from a Vite build", async (context) => {
+function builtByVite(script) {
   writeFileSync(join(PROJECT, 'index.html'), '<script type="module" src="main.js"></script>');
-  writeFileSync(join(PROJECT, 'main.js'), SCRIPT);
+  writeFileSync(join(PROJECT, 'main.js'), script);
   const options = { cwd: PROJECT, encoding: 'utf8' };
   assert.equal(
     execFileSync(join(ROOT, 'node_modules/.bin/vite'), ['build', '--logLevel', 'warn'], options),
     '',
   );
-  assertExampleOutput(await outputOf(context, filesOf(join(PROJECT, 'dist'))));
+  return filesOf(join(PROJECT, 'dist'));
+}
+
+test("the manual's examples run from a Vite build", async (context) => {
+  assertExampleOutput(await outputOf(context, builtByVite(SCRIPT)));
+});
+
+test('a Vite build of ctf-wasm/lite decodes, and has only the small module', async (context) => {
+  const script = `import { createDecoder } from 'ctf-wasm/lite';
+    const [metadata, stream] = await Promise.all(
+      ['metadata', 'stream_0_1'].map(async (name) => (await fetch('boot/' + name)).bytes()));
+    const decoder = await createDecoder({ metadata });
+    console.log([...decoder.push(stream), ...decoder.end()].length);
+    console.info('done');`;
+  const site = builtByVite(script);
+  assert.match(
+    Object.keys(site)
+      .filter((path) => path.endsWith('.wasm'))
+      .join(),
+    /^[^,]*ctf-lite[^,]*$/,
+  );
+  assert.match(await outputOf(context, site), /^[1-9]\d+\n$/);
 });
 
 test("the manual's examples run from a bare module, under a strict content policy", async (context) => {

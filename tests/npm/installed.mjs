@@ -11,7 +11,8 @@ const tarball = join(ROOT, `dist/ctf-wasm-${version}.tgz`);
 
 export const PROJECT = writeFolder({
   'package.json': '{ "private": true }',
-  'entries.mjs': "export * from 'ctf-wasm'; export * from 'ctf-wasm/unstable';",
+  'entries.mjs':
+    "export * from 'ctf-wasm'; export * from 'ctf-wasm/unstable'; export * as lite from 'ctf-wasm/lite';",
 });
 execFileSync('npm', ['install', '--offline', '--no-audit', '--loglevel=error', tarball], {
   cwd: PROJECT,
@@ -27,6 +28,7 @@ export const {
   RulesError,
   TraceError,
   queriesOf,
+  lite,
 } = await import(pathToFileURL(join(PROJECT, 'entries.mjs')));
 
 export async function collect(items) {

@@ -85,6 +85,8 @@ test('the types hold under strict TypeScript, as ESM and as CommonJS', () => {
   const source = `
     import { openTrace, TraceError, type Value } from 'ctf-wasm';
     import { queriesOf } from 'ctf-wasm/unstable';
+    import { createDecoder, type TraceEvent } from 'ctf-wasm/lite';
+    export const last: Promise<TraceEvent[]> = createDecoder().then((decoder) => decoder.end());
     export async function first(source: string | File[] | FileSystemDirectoryHandle) {
       const trace = await openTrace(source);
       // @ts-expect-error
