@@ -11,11 +11,16 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(TARGET)/release
 TEST_BIN := $(TARGET)/debug
 RUST_TESTS := cargo test --locked --workspace --exclude ctf-wasm
-PROGRAMS := --package ctf-cli --package hw-bridge --features ctf-cli/viewer,hw-bridge/viewer $(PROGRAM_FLAGS)
+PROGRAMS = --package ctf-cli --package hw-bridge --features ctf-cli/viewer,hw-bridge/viewer $(PROGRAM_FLAGS)
 WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
 DEMO := $(TARGET)/demo
 BARE_TARGET := thumbv7m-none-eabi
 BARE_STD := $(shell rustc --print sysroot)/lib/rustlib/$(BARE_TARGET)
+WASI_TARGET := wasm32-wasip1
+WASI_STD := $(shell rustc --print sysroot)/lib/rustlib/$(WASI_TARGET)
+WASI_SUM := $(TARGET)/$(WASI_TARGET)/wasm/sum-integers.wasm
+# With it empty, `bench` does not set WebAssembly beside native code, and so builds less.
+BENCH_WASI ?= $(WASI_SUM)
 PYTHON_TOOLS := .tools/python
 IN_FIRMWARE := cd ctf-wasm/example-firmware &&
 FIRMWARE_BUILD := --locked --release --target-dir $(abspath $(TARGET))/firmware
@@ -28,7 +33,9 @@ endef
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build programs demo test test-rust test-programs test-no-alloc lint bench bench-roam bench-live check-shared linker
+.PHONY: build programs demo test test-rust test-programs test-no-alloc lint linker
+.PHONY: sum-integers bench bench-roam bench-live check-shared check-instructions
+.PRECIOUS: $(TARGET)/workloads-%/hand-loop
 
 include web.mk rigs.mk rtl.mk
 
@@ -70,12 +77,25 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench fixtures
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
 
-bench: programs $(WORKLOADS)/hand-loop
+# Built beside the programs, it has the same features and shares their libraries.
+sum-integers: programs
+	cargo build --locked --release $(PROGRAMS) --package ctf-tests
+
+$(WASI_SUM): $(WASM_SOURCES) tests/bench/sum_integers.rs | $(WASI_STD)
+	cargo build --locked --profile wasm --target $(WASI_TARGET) --package ctf-tests
+	touch $@
+
+bench: sum-integers $(BENCH_WASI) $(WORKLOADS)/shapes
 	@/usr/bin/python3 -c 'import bt2' || { \
 		echo "The benchmarks need Babeltrace's bindings (Debian: apt-get install python3-bt2)." >&2; exit 1; }
-	@# Built beside the programs, it has the same features and shares their libraries.
-	cargo build --locked --release $(PROGRAMS) --package ctf-tests
-	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/run.py $(WORKLOADS) $(BIN)
+	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/run.py $(WORKLOADS) $(BIN) $(addprefix --wasi=,$(BENCH_WASI))
+
+# The recorded counts are of the programs as CI builds them.
+check-instructions: override PROGRAM_FLAGS := --config profile.release.lto=false
+check-instructions: sum-integers $(TARGET)/workloads-1000000/shapes
+	@command -v valgrind >/dev/null || { \
+		echo 'This needs Valgrind. Install it as root (Debian: apt-get install valgrind).' >&2; exit 1; }
+	python3 tests/bench/instructions.py $(TARGET)/workloads-1000000 $(BIN) $(if $(RECORD),--record)
 
 # The large workloads take 7 GB of disk.
 bench-roam: $(VIEWER) $(TARGET)/workloads-1000000/hand-loop $(TARGET)/workloads-100000000/hand-loop
@@ -96,6 +116,9 @@ linker:
 $(BARE_STD):
 	rustup target add $(BARE_TARGET)
 
+$(WASI_STD):
+	rustup target add $(WASI_TARGET)
+
 $(PYTHON_TOOLS)/installed: tests/requirements.txt
 	$(INSTALL_PYTHON_TOOLS)
 
@@ -105,6 +128,10 @@ $(TARGET)/workloads-%/hand-loop: | $(SHARED)/conformance
 			'gcc python3-venv lttng-tools liblttng-ust-dev babeltrace2 time).' >&2; exit 1; }; done
 	sh $(SHARED)/workloads/make-workloads.sh $(@D) $*
 	gcc -O2 -o $@ $(SHARED)/workloads/hand-loop.c
+
+$(TARGET)/workloads-%/shapes: $(TARGET)/workloads-%/hand-loop tests/bench/shapes.py
+	python3 tests/bench/shapes.py $(@D) $(SHARED)/corpus/corpus.tar.xz $*
+	touch $@
 
 $(SHARED)/conformance:
 	@echo 'The shared test material is not in $(SHARED). Set SHARED to its folder.' >&2; exit 1

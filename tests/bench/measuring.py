@@ -31,13 +31,17 @@ class Run:
         return int(found[1]), int(found[2])
 
 
-def run(command: Command, status: int = 0) -> Run:
+def run(command: Command, status: int = 0, keeps_output: bool = True) -> Run:
+    """Unless it `keeps_output`, only standard error is kept."""
     # A child of this process would start with this process's memory as its peak.
     timed = ["/usr/bin/time", "--format", "%M", *command]
     started = time.perf_counter()
-    with subprocess.Popen(timed, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
-        assert child.stdout
-        output = child.stdout.read().decode()
+    stdout = subprocess.PIPE if keeps_output else subprocess.DEVNULL
+    stderr = subprocess.STDOUT if keeps_output else subprocess.PIPE
+    with subprocess.Popen(timed, stdout=stdout, stderr=stderr) as child:
+        pipe = child.stdout or child.stderr
+        assert pipe
+        output = pipe.read().decode()
         _, ended, usage = os.wait4(child.pid, 0)
     if os.waitstatus_to_exitcode(ended) != status:
         sys.exit(f"{command[0]} failed:\n{output}")
@@ -45,14 +49,21 @@ def run(command: Command, status: int = 0) -> Run:
     return Run(seconds, usage.ru_utime + usage.ru_stime, int(output.split()[-1]) / 1024, output)
 
 
-def take_turns(commands: list[Command], count: int) -> list[tuple[Run, ...]]:
+def take_turns(
+    commands: list[Command], count: int, keeps_output: bool = True
+) -> list[tuple[Run, ...]]:
     """The runs of each command. They take turns, so that a busy moment slows all of them alike."""
-    rounds = [[run(command) for command in commands] for _ in range(count)]
+    rounds = [
+        [run(command, keeps_output=keeps_output) for command in commands] for _ in range(count)
+    ]
     return list(zip(*rounds, strict=True))
 
 
-def best_of_rounds(commands: list[Command]) -> list[Run]:
-    return [min(runs, key=lambda run: run.cpu_seconds) for runs in take_turns(commands, ROUNDS)]
+def best_of_rounds(
+    commands: list[Command], count: int = ROUNDS, keeps_output: bool = True
+) -> list[Run]:
+    turns = take_turns(commands, count, keeps_output)
+    return [min(runs, key=lambda run: run.cpu_seconds) for runs in turns]
 
 
 def print_table(titles: list[str], rows: Iterable[list[str]]) -> None:

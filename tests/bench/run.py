@@ -7,49 +7,14 @@ import argparse
 import filecmp
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import access
 import conversions
+import targets
 import viewer
-from measuring import ROUNDS, WORKLOADS, Command, best_of_rounds, print_table, run
-
-
-def under_ctf2(trace: Path, streams: list[Path], programs: Path) -> Path:
-    """The same stream files, with their metadata as CTF 2."""
-    twin = trace.with_name(trace.name + "-ctf2")
-    shutil.rmtree(twin, ignore_errors=True)
-    twin.mkdir()
-    metadata = subprocess.check_output([programs / "ctf", "metadata", trace, "--to", "ctf2"])
-    (twin / "metadata").write_bytes(metadata)
-    for stream in streams:
-        (twin / stream.name).hardlink_to(stream)
-    return twin
-
-
-def measure(trace: Path, mode: str, programs: Path) -> list[str]:
-    streams = [path for path in trace.iterdir() if path.is_file() and path.name != "metadata"]
-    ours, ctf2, hand, peer = best_of_rounds(
-        [
-            [programs / "sum-integers", trace],
-            [programs / "sum-integers", under_ctf2(trace, streams, programs)],
-            [trace.parent / "hand-loop", mode, *streams],
-            ["babeltrace2", "-o", "dummy", trace],
-        ]
-    )
-    for result in (ours.result(), ctf2.result()):
-        if result != hand.result():
-            sys.exit(f"{trace.name}: got {result}, and the hand loop {hand.result()}")
-    return [
-        trace.name,
-        f"{ours.result()[0] / ours.cpu_seconds / 1e6:.1f}",
-        f"{peer.cpu_seconds / ours.cpu_seconds:.1f}x",
-        f"{ours.cpu_seconds / hand.cpu_seconds:.1f}x",
-        f"{ctf2.cpu_seconds / ours.cpu_seconds:.2f}x",
-        f"{ours.peak_mib:.1f} MiB ({ours.peak_mib / peer.peak_mib:.2f}x)",
-    ]
+from measuring import ROUNDS, WORKLOADS, Command, print_table, run
 
 
 def measure_bridge(trace: Path, programs: Path) -> list[list[str]]:
@@ -84,19 +49,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", type=Path, help="the folder that they were recorded in")
     parser.add_argument("programs", type=Path, help="the folder of the release builds")
+    parser.add_argument("--wasi", type=Path, help="sum-integers, built for WASI")
     arguments = parser.parse_args()
-    titles = [
-        "Sum every integer",
-        "M events/s",
-        "Speed / babeltrace2",
-        "Time / hand loop",
-        "Time as CTF 2 / 1.8",
-        "Memory (/ babeltrace2)",
-    ]
     workloads, programs = arguments.workloads, arguments.programs
-    print_table(
-        titles, (measure(workloads / name, mode, programs) for name, mode in WORKLOADS.items())
-    )
+    targets.report(workloads, programs, arguments.wasi)
     traces = [workloads / name for name in WORKLOADS]
     access.report(traces, programs)
     viewer.report_opening(traces)
