@@ -113,8 +113,10 @@ def in_wasm(trace: Path, programs: Path, module: Path) -> list[str]:
         sys.exit(f"{trace.name}: WebAssembly gives other results")
 
     def cell(wasm: tuple[Run, ...], native: tuple[Run, ...]) -> str:
-        seconds = min(float(one.output.split("CPU ")[1].split()[0]) for one in wasm)
-        return f"{seconds / min(one.cpu_seconds for one in native):.2f}"
+        times = [[*map(float, one.output.split("CPU ")[1].split()[:2])] for one in wasm]
+        fastest = min(one.cpu_seconds for one in native)
+        first, later = (min(passes) / fastest for passes in zip(*times, strict=True))
+        return f"{later:.1f} ({first:.1f})"
 
     return [trace.name, cell(wasm_total, total), cell(wasm_scan, info)]
 
@@ -132,6 +134,15 @@ def growth(title: str, home: Path, programs: Path) -> list[str]:
     return [title, *cells]
 
 
+def opening(trace: Path, programs: Path) -> list[list[str]]:
+    work = works(trace, programs)
+    *ours, peer = best_of_rounds([work["info"], work["text"], ["babeltrace2", trace]], 4 * ROUNDS)
+    return [
+        [name, f"{best.cpu_seconds * 1e3:.1f}", ratio(peer, best)]
+        for name, best in zip(["ctf info", "ctf print"], ours, strict=True)
+    ]
+
+
 def report(home: Path, programs: Path, module: Path | None) -> None:
     recorded, traces = [home / name for name in WORKLOADS], [home / name for name in FILTERS]
     titles = ["Time / hand loop", "Its ns/event", "Sum", "Sum, as CTF 2", "ctf info", "--filter"]
@@ -147,13 +158,9 @@ def report(home: Path, programs: Path, module: Path | None) -> None:
     ]
     print_table(titles, (beside_babeltrace(trace, programs) for trace in traces))
     if module:
-        titles = ["Time in Node / native", "Sum", "Scan"]
+        titles = ["Time in Node / native (first pass)", "Sum", "Scan"]
         print_table(titles, (in_wasm(trace, programs, module) for trace in traces))
     titles = ["Time per event (more memory)", "Sum", "ctf info", "Cycles", "Text"]
     print_table(titles, (growth(title, home, programs) for title in GROWTHS))
-    large = home / "large-metadata"
-    ours, peer = best_of_rounds(
-        [works(large, programs)["text"], ["babeltrace2", large]], 4 * ROUNDS
-    )
-    titles = ["Opening metadata", "ms", "Speed / babeltrace2"]
-    print_table(titles, [[large.name, f"{ours.cpu_seconds * 1e3:.1f}", ratio(peer, ours)]])
+    titles = ["Opening 430 kB of metadata", "ms", "Speed / babeltrace2"]
+    print_table(titles, opening(home / "large-metadata", programs))

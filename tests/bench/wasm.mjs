@@ -1,28 +1,33 @@
 // The decoder as WebAssembly: `node wasm.mjs sum TRACE MODULE`, or `node wasm.mjs scan TRACE`.
+// It prints the CPU time of a first pass, which has the compiling in it, and of the best later one.
 
 import { readFileSync } from 'node:fs';
 import { WASI } from 'node:wasi';
 import { openTrace } from 'ctf-wasm';
 
-const [mode, path, module] = process.argv.slice(2);
+const PASSES = 3;
+const [mode, path, modulePath] = process.argv.slice(2);
+let module;
 
 /** The npm package has no visitors, so this is `sum_integers.rs` built for WASI. */
 async function sum() {
-  const wasi = new WASI({
-    version: 'preview1',
-    args: ['sum', '/trace'],
-    preopens: { '/trace': path },
-  });
-  const { instance } = await WebAssembly.instantiate(readFileSync(module), wasi.getImportObject());
-  process.exitCode = wasi.start(instance);
+  const preopens = { '/trace': path };
+  const wasi = new WASI({ version: 'preview1', args: ['sum', '/trace'], preopens });
+  module ??= await WebAssembly.compile(readFileSync(modulePath));
+  process.exitCode ||= wasi.start(await WebAssembly.instantiate(module, wasi.getImportObject()));
 }
 
 async function scan() {
-  const { events } = await (await openTrace(path)).summary();
-  console.log(`${events} events`);
+  const trace = await openTrace(path);
+  console.log(`${(await trace.summary()).events} events`);
+  trace.close();
 }
 
-const before = process.cpuUsage();
-await { sum, scan }[mode]();
-const { user, system } = process.cpuUsage(before);
-console.log(`CPU ${(user + system) / 1e6} s`);
+const seconds = [];
+while (seconds.length < PASSES) {
+  const before = process.cpuUsage();
+  await { sum, scan }[mode]();
+  const { user, system } = process.cpuUsage(before);
+  seconds.push((user + system) / 1e6);
+}
+console.log(`CPU ${seconds[0]} ${Math.min(...seconds.slice(1))}`);

@@ -35,6 +35,8 @@ pub(crate) fn read(
     let statements = grammar::parse(&mut notes);
     let mut resolver = Resolver::new(notes);
     let mut blocks = Blocks::read(&statements, &mut resolver);
+    // The model can then have its memory. Fresh memory is slow to fill.
+    drop(statements);
     let Resolver { notes, clock_uses, .. } = resolver;
     for (at, name) in clock_uses.iter().filter(|(_, name)| !blocks.clock_names.contains(name)) {
         notes.report.violation(

@@ -59,10 +59,9 @@ fn titles(metadata: &Metadata, path: Option<&str>) -> Vec<Snippet> {
     let origin: Vec<_> =
         path.map(str::to_owned).into_iter().chain(origin.into_iter().flatten()).collect();
     let origin = if origin.is_empty() { String::new() } else { origin.join(":") + " " };
+    let origin = Printable(&origin).to_string();
     let names = metadata.events.iter().map(|class| class.name.as_deref().unwrap_or("<unknown>"));
-    names
-        .map(|name| Snippet::new(format!("{}{}: ", Printable(&origin), Printable(name)).as_bytes()))
-        .collect()
+    names.map(|name| Snippet::new(format!("{origin}{}: ", Printable(name)).as_bytes())).collect()
 }
 
 impl LineFormat for Text {
