@@ -116,8 +116,8 @@ pub static PROGRAM: Program<'static> = Program {
         Hop { class: 8, bytes: 0, slack: 0 },
     ],
     legs: &[
-        Leg { bytes: 6, length: Length::Scalar { offset: 40, bits: 8, order: Little, reversed: false }, unit: 1 },
-        Leg { bytes: 5, length: Length::Scalar { offset: 0, bits: 0, order: Little, reversed: false }, unit: 1 },
+        Leg { bytes: 6, count: Scalar { offset: 40, bits: 8, order: Little, reversed: false }, unit: 1 },
+        Leg { bytes: 5, count: Scalar { offset: 0, bits: 0, order: Little, reversed: false }, unit: 1 },
     ],
     bodies: &[
         8,

@@ -347,8 +347,8 @@ pub struct Hop {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Leg {
     pub bytes: u32,
-    /// The field's length among those bytes. With no bits, it is a string that ends with a NUL.
-    pub length: Scalar,
+    /// The number of its elements, among those bytes. With no bits, it is a string that ends with a NUL.
+    pub count: Scalar,
     /// The bytes of each of its elements.
     pub unit: u32,
 }

@@ -167,7 +167,7 @@ impl Scan<'_> {
 /// The offset in `bytes` after the legs that start at `at`.
 #[inline(always)]
 fn pass(legs: &[Leg], bytes: &[u8], mut at: u64) -> Option<u64> {
-    for &Leg { bytes: fixed, length: Scalar { offset, bits, order, .. }, unit } in legs {
+    for &Leg { bytes: fixed, count: Scalar { offset, bits, order, .. }, unit } in legs {
         let field = at + u64::from(fixed);
         let rest = bytes.get(usize::try_from(field).ok()?..)?;
         let size = match bits {

@@ -36,7 +36,7 @@ impl Compiled {
                 }
                 _ => return None,
             };
-            let length = match length {
+            let count = match length {
                 Some(Length::Fixed(length)) => {
                     offset += u64::from(u32::try_from(stride.total(length)).ok()?);
                     continue;
@@ -52,7 +52,7 @@ impl Compiled {
             if stride.padded != stride.bits || stride.bits % 8 != 0 || offset % 8 != 0 {
                 return None;
             }
-            legs.push(Leg { bytes: (offset / 8).try_into().ok()?, length, unit: stride.bits / 8 });
+            legs.push(Leg { bytes: (offset / 8).try_into().ok()?, count, unit: stride.bits / 8 });
             (offset, saved) = (0, Vec::new());
         }
         // An event must not be empty, and its first leg shows that it is not.
