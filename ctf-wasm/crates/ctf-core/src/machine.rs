@@ -37,6 +37,12 @@ impl<'a> Machine<'a> {
         Self { program, window, limit: end.min(window.end()).0, slots }
     }
 
+    /// [`Machine::run`] for roles alone. In a build for size, its callers share one copy.
+    #[inline]
+    pub fn skim(&mut self, first: u32, at: u64, roles: &mut impl Roles) -> Result<u64, Fault> {
+        self.run(first, at, &mut (), roles)
+    }
+
     /// Runs from instruction `next` at `position`, and returns the position at [`Op::End`].
     #[inline(always)]
     pub fn run<V: Visitor, R: Roles>(

@@ -174,7 +174,7 @@ impl Program<'_> {
         let mut machine = Machine::new(self, Window::new(bytes, 0), Bits::UNBOUNDED, slots);
         (packet.present, packet.size) = (0, None);
 
-        let header = machine.run(self.packet_header, 0, &mut (), packet);
+        let header = machine.skim(self.packet_header, 0, packet);
         if let Some(found) = packet.value(Role::Magic).filter(|&found| found as u32 != MAGIC) {
             return Err(invalid(FaultKind::WrongMagic(found)));
         }
@@ -189,7 +189,7 @@ impl Program<'_> {
         packet.stream = self.stream_ids[row].1;
 
         let context = self.streams[packet.stream as usize].packet_context;
-        packet.head = Bits(machine.run(context, position, &mut (), packet).map_err(halt)?);
+        packet.head = Bits(machine.skim(context, position, packet).map_err(halt)?);
         packet.measure(self.sizes_in_bytes).map_err(invalid)
     }
 

@@ -204,16 +204,14 @@ impl Program<'_> {
         }
         let mut machine = Machine::new(self, window, cursor.end, slots);
         let mut roles = EventRoles { id: stream.default_id, clock: cursor.clock };
-        let body = machine.run(stream.event_header, position.0, &mut (), &mut roles)?;
+        let body = machine.skim(stream.event_header, position.0, &mut roles)?;
         let entry = self.entry(stream, roles.id);
         let Some(&Entry { class, .. }) = entry.filter(|entry| entry.body != Body::Undeclared)
         else {
             return Err(Fault::at(position, FaultKind::UnknownEventClass(roles.id)));
         };
         let in_class = |fault| Fault { class: Some(class), ..fault };
-        let end = machine
-            .run(self.bodies[class as usize], body, &mut (), &mut roles)
-            .map_err(in_class)?;
+        let end = machine.skim(self.bodies[class as usize], body, &mut roles).map_err(in_class)?;
         if end == position.0 {
             return Err(in_class(Fault::at(position, FaultKind::EmptyEvent)));
         }
