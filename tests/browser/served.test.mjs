@@ -89,6 +89,8 @@ test('the command says what is wrong', () => {
 
 test('the served page takes a drop of many files, whatever their names', async () => {
   const viewer = await Viewer.open(browser, { url });
+  // A drop is lost if the element under it is replaced just before.
+  await viewer.row(1);
   const streams = Array.from({ length: 150 }, (_, index) => [`cpu:${index}`, tickStream(1)]);
   await viewer.drop(
     writeFolder({ metadata: TICK_METADATA, ...Object.fromEntries(streams) }, 'many'),
