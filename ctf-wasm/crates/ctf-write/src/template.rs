@@ -131,8 +131,7 @@ impl Builder<'_> {
             is_shown: true,
             brackets,
             is_decimal: metadata[id].kind.integer().is_some_and(|integer| {
-                let labels = integer.meaning.labels(|| None, std::iter::empty(), &mut Vec::new());
-                labels.is_none() && (integer.base == 10 || !P::HAS_BASES)
+                !metadata[id].kind.has_labels() && (integer.base == 10 || !P::HAS_BASES)
             }),
             before: Snippet::new(&std::mem::take(text)),
             after: Snippet::default(),
