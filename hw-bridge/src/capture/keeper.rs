@@ -4,11 +4,13 @@ use super::console::Console;
 use super::directory::Directory;
 use super::report::{Count, Report, cause_of};
 use super::store::Store;
+use super::timing::Clocks;
 use super::{Arguments, advice};
 use anyhow::Result;
-use ctf_capture::{Accepted, Cause, Content, Gap, Notice, NoticeKind, Output, StreamKey};
+use ctf_capture::{Accepted, Cause, Content, Gap, Notice, NoticeKind, Output, Schema, StreamKey};
 use ctf_core::Role;
 use ctf_metadata::Metadata;
+use std::sync::Arc;
 
 pub const REJECTED: &str = "rejected.bin";
 /// Rejected bytes beyond this many are only counted.
@@ -20,6 +22,9 @@ pub struct Keeper {
     pub report: Report,
     pub console: Console,
     pub metadata: Option<Metadata>,
+    /// What accepted bytes decode with.
+    schema: Option<Arc<Schema>>,
+    clocks: Clocks,
     /// The first failure to write. Nothing is written after it.
     pub failure: Option<anyhow::Error>,
     pub is_full: bool,
@@ -48,6 +53,8 @@ impl Keeper {
             report: Report { link, ..Report::default() },
             console: Console::new(),
             metadata: None,
+            schema: None,
+            clocks: Clocks::default(),
             failure: None,
             is_full: false,
             joins_late,
@@ -96,7 +103,11 @@ impl Keeper {
                     ));
                 }
             }
-            Output::Restart => self.report.restarts += u64::from(self.store.restart()),
+            Output::Schema(schema) => self.schema = Some(schema.clone()),
+            Output::Restart => {
+                self.clocks = Clocks::default();
+                self.report.restarts += u64::from(self.store.restart());
+            }
             Output::Head(stream, bytes) => self.head = Some((stream, bytes.to_vec())),
             Output::Notice(notice) => self.notice(&notice),
             _ => {}
@@ -117,11 +128,7 @@ impl Keeper {
     }
 
     fn accept(&mut self, accepted: &Accepted<'_>) {
-        let count = Count {
-            packets: accepted.is_packet.into(),
-            events: accepted.events,
-            bytes: accepted.bytes.len() as u64,
-        };
+        let count = Count::of(accepted);
         self.is_full |= self.report.accepted_bytes + count.bytes > self.max_size;
         if self.is_full {
             return self.report.reject("over-max-size", count.bytes);
@@ -129,26 +136,27 @@ impl Keeper {
         self.report.set_accepted([self.report.accepted(), count].into_iter().sum());
         self.console.end_text();
         if self.failure.is_none() {
-            self.failure = self.write(accepted, count).err();
+            self.failure = self.write(accepted).err();
         }
     }
 
-    fn write(&mut self, accepted: &Accepted<'_>, count: Count) -> Result<()> {
+    fn write(&mut self, accepted: &Accepted<'_>) -> Result<()> {
         if let Some(next) = self.store.open_next()? {
             self.console.warn(|| {
                 format!("the target restarted; the trace goes on in {}", next.path().display())
             });
         }
-        if let Some((stream, head)) = self.head.take() {
-            self.store.write(
-                stream,
-                &head,
-                Count { bytes: head.len() as u64, ..Count::default() },
-            )?;
-        }
-        self.store.write(accepted.stream, accepted.bytes, count)?;
-        self.store.note_arrival(accepted);
-        Ok(())
+        let (Some(schema), head) = (&self.schema, self.head.take()) else { return Ok(()) };
+        let head = head.as_ref().map(|(stream, bytes)| Accepted {
+            stream: *stream,
+            bytes,
+            is_packet: false,
+            events: 0,
+            stamps: Default::default(),
+            arrived: None,
+        });
+        let mut pieces = head.iter().chain([accepted]);
+        pieces.try_for_each(|piece| self.store.write(piece, self.clocks.time(schema, piece)))
     }
 
     fn notice(&mut self, notice: &Notice) {

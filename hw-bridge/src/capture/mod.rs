@@ -2,6 +2,7 @@
 
 mod advice;
 mod arguments;
+mod arrivals;
 mod console;
 mod directory;
 pub mod guard;
@@ -11,6 +12,7 @@ mod report;
 mod session;
 mod store;
 mod stream_file;
+mod timing;
 mod watch;
 
 pub use arguments::Arguments;

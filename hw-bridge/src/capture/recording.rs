@@ -14,6 +14,8 @@ pub enum Mark {
     /// The host's time since 1970.
     Time(Duration),
     Silence(Duration),
+    /// The bytes that follow had been read by this time.
+    Read(Duration),
     /// A pause, too short for a silence, just where a packet ends.
     Lull,
     /// The link lost bytes.
@@ -64,6 +66,7 @@ impl Recorder {
         let (time, name) = match mark {
             Mark::Silence(time) => (time, "silence"),
             Mark::Time(time) => (time, "time"),
+            Mark::Read(time) => (time, "read"),
             Mark::Lull => (Duration::ZERO, "lull"),
             Mark::Cut => (Duration::ZERO, "cut"),
         };
@@ -121,6 +124,7 @@ fn parse(line: &str) -> Option<(u64, Mark)> {
     let mark = match cells.next()? {
         "time" => Mark::Time(time),
         "silence" => Mark::Silence(time),
+        "read" => Mark::Read(time),
         "lull" => Mark::Lull,
         "cut" => Mark::Cut,
         _ => return None,

@@ -1,6 +1,6 @@
 //! The account of a capture: `report.json`, and the summary for the terminal.
 
-use ctf_capture::{Cause, Content, Gap, PackingFault, counted};
+use ctf_capture::{Accepted, Cause, Content, Gap, PackingFault, counted};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::{fmt, iter, ops};
@@ -132,6 +132,13 @@ impl Report {
             .filter(|(count, _)| *count > 0)
             .map(|(count, noun)| counted(*count, noun))
             .collect()
+    }
+}
+
+impl Count {
+    pub fn of(accepted: &Accepted<'_>) -> Self {
+        let Accepted { is_packet, events, bytes, .. } = *accepted;
+        Self { packets: is_packet.into(), events, bytes: bytes.len() as u64 }
     }
 }
 

@@ -97,6 +97,7 @@ impl<'a> Session<'a> {
         match mark {
             Mark::Time(time) => self.capture.mark(time, false, sink),
             Mark::Silence(time) => self.capture.mark(time, true, sink),
+            Mark::Read(time) => self.capture.arrive(time),
             Mark::Lull => self.capture.lull(sink),
             Mark::Cut => {
                 self.deframer.reset();

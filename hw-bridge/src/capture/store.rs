@@ -1,31 +1,35 @@
 //! The traces that a capture writes: one, and another after each restart of the target.
 
 use super::Arguments;
+use super::arrivals::Arrivals;
 use super::directory::Directory;
 use super::guard::Guard;
 use super::report::{Count, StreamReport, TraceReport};
 use super::stream_file::StreamFile;
+use super::timing::Timing;
 use crate::serve::{File, Run};
 use anyhow::Result;
 use ctf_capture::{Accepted, StreamKey};
 use std::collections::{BTreeMap, VecDeque};
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-const ARRIVALS: &str = "arrivals.tsv";
 /// Packets wait in memory until there are this many bytes of them, or until a flush.
 const PENDING_BYTES: u64 = 256 << 10;
 /// A flight recorder forgets this share of its size at a time.
 const PARTS: u64 = 16;
-/// A stream's arrival times are at least this far apart.
-const ARRIVAL_SPACING: Duration = Duration::from_secs(1);
+
+struct Stream {
+    file: StreamFile,
+    /// For each part of a flight recorder: its number, and the cycles of the wraps before it.
+    epochs: VecDeque<(u64, u64)>,
+    /// The cycles of the wraps that a flight recorder has forgotten.
+    forgotten_cycles: u64,
+}
 
 struct Trace {
     directory: Directory,
-    /// Each with the time of its last line in the arrivals.
-    streams: BTreeMap<StreamKey, (StreamFile, Option<Duration>)>,
-    arrivals: String,
+    streams: BTreeMap<StreamKey, Stream>,
+    arrivals: Arrivals,
     metadata_bytes: u64,
 }
 
@@ -47,13 +51,30 @@ pub struct Store {
 }
 
 impl Trace {
-    fn new(directory: Directory) -> Self {
-        Self {
-            directory,
-            streams: BTreeMap::new(),
-            arrivals: "host_ns\tstream\tcycles\n".into(),
-            metadata_bytes: 0,
-        }
+    fn new(directory: Directory, forgets: bool) -> Self {
+        let arrivals = Arrivals::new(directory.clone(), forgets);
+        Self { directory, streams: BTreeMap::new(), arrivals, metadata_bytes: 0 }
+    }
+
+    /// Deletes the parts whose numbers are below `first`, and returns what they held.
+    fn forget_before(&mut self, first: u64) -> Count {
+        let forget = |(key, stream): (&StreamKey, &mut Stream)| {
+            let count = stream.file.forget_before(first);
+            stream.epochs.retain(|(part, _)| *part >= first);
+            if count.bytes > 0 {
+                self.arrivals.forget(*key, count.bytes, stream.newly_forgotten_cycles());
+            }
+            count
+        };
+        self.streams.iter_mut().map(forget).sum()
+    }
+}
+
+impl Stream {
+    /// By how much its times have become earlier, now that a reader starts at a later part.
+    fn newly_forgotten_cycles(&mut self) -> u64 {
+        let all = self.epochs.front().map_or(self.forgotten_cycles, |(_, passed)| *passed);
+        all.saturating_sub(std::mem::replace(&mut self.forgotten_cycles, all))
     }
 }
 
@@ -61,7 +82,7 @@ impl Store {
     pub fn new(directory: Directory, arguments: &Arguments) -> Self {
         Self {
             earlier: Vec::new(),
-            trace: Trace::new(directory),
+            trace: Trace::new(directory, arguments.keep_last.is_some()),
             next_number: 2,
             force: arguments.force,
             guard: Guard::start(),
@@ -95,64 +116,66 @@ impl Store {
         }
         self.flush()?;
         let first = self.earlier.first().unwrap_or(&self.trace);
-        let next = Trace::new(first.directory.create_sibling(&mut self.next_number, self.force)?);
+        let directory = first.directory.create_sibling(&mut self.next_number, self.force)?;
+        let next = Trace::new(directory, self.keep_last.is_some());
         let mut ended = std::mem::replace(&mut self.trace, next);
-        ended.streams.values_mut().for_each(|(file, _)| file.release_memory());
+        ended.arrivals.finish();
+        ended.streams.values_mut().for_each(|stream| stream.file.release_memory());
         self.earlier.push(ended);
         self.write_metadata()?;
         Ok(Some(&self.trace.directory))
     }
 
-    pub fn write(&mut self, stream: StreamKey, bytes: &[u8], count: Count) -> Result<()> {
+    pub fn write(&mut self, accepted: &Accepted<'_>, timing: Timing) -> Result<()> {
+        let (key, count) = (accepted.stream, Count::of(accepted));
         self.make_room(count.bytes)?;
-        let Trace { directory, streams, .. } = &mut self.trace;
-        let (file, _) = streams.entry(stream).or_insert_with(|| {
-            let name = stream.name(self.class_ids[stream.class as usize]);
-            (StreamFile::new(directory.path().join(name)), None)
+        let part = self.part();
+        let Trace { directory, streams, arrivals, .. } = &mut self.trace;
+        let stream = streams.entry(key).or_insert_with(|| {
+            let path = directory.path().join(key.name(self.class_ids[key.class as usize]));
+            Stream { file: StreamFile::new(path), epochs: VecDeque::new(), forgotten_cycles: 0 }
         });
-        file.add(bytes, count);
+        if let Some(part) = part.filter(|_| stream.epochs.back().map(|last| last.0) != part) {
+            stream.epochs.push_back((part, timing.passed));
+            if stream.epochs.len() == 1 {
+                arrivals.forget(key, 0, stream.newly_forgotten_cycles());
+            }
+        }
+        let (mut seen, file) = (*accepted, &mut stream.file);
+        seen.stamps.last.0 = seen.stamps.last.0.saturating_sub(stream.forgotten_cycles);
+        let hidden = timing.hidden.saturating_add(stream.forgotten_cycles);
+        arrivals.note(&seen, Timing { hidden, ..timing }, file.length(), || file.name());
+        file.add(accepted.bytes, count);
         self.pending_bytes += count.bytes;
         if self.pending_bytes >= PENDING_BYTES { self.flush() } else { Ok(()) }
     }
 
-    pub fn note_arrival(&mut self, accepted: &Accepted<'_>) {
-        let Some((arrived, (file, last))) =
-            accepted.arrived.zip(self.trace.streams.get_mut(&accepted.stream))
-        else {
-            return;
-        };
-        if last.is_none_or(|last| arrived >= last + ARRIVAL_SPACING) {
-            let (host, name) =
-                (arrived.as_nanos(), file.path.file_name().unwrap_or_default().display());
-            writeln!(self.trace.arrivals, "{host}\t{name}\t{}", accepted.cycles.0).ok();
-            *last = Some(arrived);
-        }
-    }
-
     pub fn flush(&mut self) -> Result<()> {
-        let Trace { directory, streams, arrivals, .. } = &mut self.trace;
-        if !arrivals.is_empty() && streams.values().any(|(_, last)| last.is_some()) {
-            directory.append(ARRIVALS, std::mem::take(arrivals).as_bytes());
-        }
+        self.trace.arrivals.flush();
         self.pending_bytes = 0;
-        let part = self.keep_last.map(|_| self.parts.0 + self.parts.1.len() as u64);
-        streams.values_mut().try_for_each(|(file, _)| file.flush(part, &mut self.guard))
+        let part = self.part();
+        let mut streams = self.trace.streams.values_mut();
+        streams.try_for_each(|stream| stream.file.flush(part, &mut self.guard))
     }
 
     pub fn finish(&mut self) -> Result<()> {
         let flushed = self.flush();
-        let files = self
-            .earlier
-            .iter_mut()
-            .chain([&mut self.trace])
-            .flat_map(|trace| trace.streams.values_mut());
-        flushed.and({ files }.try_for_each(|(file, _)| file.join(&mut self.guard)))
+        let mut traces = self.earlier.iter_mut().chain([&mut self.trace]);
+        flushed.and(traces.try_for_each(|trace| {
+            trace.arrivals.finish();
+            trace.streams.values_mut().try_for_each(|stream| stream.file.join(&mut self.guard))
+        }))
+    }
+
+    /// The number of the part that a flight recorder is writing.
+    fn part(&self) -> Option<u64> {
+        self.keep_last.map(|_| self.parts.0 + self.parts.1.len() as u64)
     }
 
     /// What is on the disk.
     pub fn report(&self) -> Vec<TraceReport> {
-        let stream = |(file, _): &(StreamFile, _)| StreamReport {
-            file: file.path.file_name().unwrap_or_default().to_string_lossy().into(),
+        let stream = |Stream { file, .. }: &Stream| StreamReport {
+            file: file.name(),
             count: file.written(),
         };
         let trace = |trace: &Trace| TraceReport {
@@ -167,7 +190,7 @@ impl Store {
         let name =
             |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into();
         let run = |trace: &Trace| {
-            let streams = trace.streams.values().flat_map(|(file, _)| file.on_disk());
+            let streams = trace.streams.values().flat_map(|stream| stream.file.on_disk());
             let files =
                 [(PathBuf::from("metadata"), trace.metadata_bytes)].into_iter().chain(streams);
             Run {
@@ -201,12 +224,8 @@ impl Store {
         while sizes.len() > 1 && sizes.iter().sum::<u64>() > most {
             sizes.pop_front();
             *oldest += 1;
-            let streams = self
-                .earlier
-                .iter_mut()
-                .chain([&mut self.trace])
-                .flat_map(|trace| trace.streams.values_mut());
-            self.forgotten += streams.map(|(file, _)| file.forget_before(*oldest + 1)).sum();
+            let traces = self.earlier.iter_mut().chain([&mut self.trace]);
+            self.forgotten += traces.map(|trace| trace.forget_before(*oldest + 1)).sum();
         }
         Ok(())
     }

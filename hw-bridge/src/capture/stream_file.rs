@@ -24,6 +24,15 @@ impl StreamFile {
         Self { path, parts: VecDeque::new(), pending: Vec::new(), pieces: Vec::new() }
     }
 
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// Its length, once the parts are joined and the pending packets written.
+    pub fn length(&self) -> u64 {
+        self.written().bytes + self.pending.len() as u64
+    }
+
     /// What is on the disk.
     pub fn written(&self) -> Count {
         self.parts.iter().map(|(_, count)| *count).sum()

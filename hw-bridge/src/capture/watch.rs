@@ -137,6 +137,7 @@ impl<'a, 's> Watch<'a, 's> {
         if when >= self.marked + TICK {
             self.mark(Mark::Time, when);
         }
+        self.mark(Mark::Read, when);
         let now = self.host_time(when);
         let is_ordered = self.reorder(|reorderer, schema, sink| {
             reorderer.push(schema, bytes, now, sink);

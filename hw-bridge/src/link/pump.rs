@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 /// What the link has for the capture, in the order that it happened.
 pub enum Arrival {
-    /// A buffer, how much of it is filled, and when that was read.
+    /// A buffer, how much of it is filled, and when the last of that had been read.
     Bytes(Vec<u8>, usize, Instant),
     /// This many bytes were the link's own, such as status bytes, and were taken out.
     Framing(u64),

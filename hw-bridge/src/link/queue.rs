@@ -43,6 +43,8 @@ struct State {
     arrivals: VecDeque<Arrival>,
     memory: usize,
     spares: Vec<Vec<u8>>,
+    /// When the last entry's first bytes were read.
+    begun: Option<Instant>,
     /// These three follow the last entry. As plain counts they need no room.
     dropped: u64,
     overruns: u64,
@@ -71,6 +73,7 @@ impl Queue {
             state.dropped += bytes.len() as u64;
         } else if self.queueing == Queueing::Datagrams || !state.join(bytes, now) {
             state.append(Arrival::Bytes(bytes.to_vec(), bytes.len(), now));
+            state.begun = Some(now);
         }
         self.has_arrival.notify_one();
     }
@@ -156,17 +159,17 @@ impl State {
 
     /// Adds the bytes to the last entry, if they belong there.
     fn join(&mut self, bytes: &[u8], now: Instant) -> bool {
-        let follows_loss = self.has_loss();
+        let is_apart = self.has_loss() || self.begun.is_none_or(|begun| now - begun > JOINED_TIME);
         let Some(Arrival::Bytes(buffer, count, time)) = self.arrivals.back_mut() else {
             return false;
         };
-        if follows_loss || buffer.len() + bytes.len() > JOINED_BYTES || now - *time > JOINED_TIME {
+        if is_apart || buffer.len() + bytes.len() > JOINED_BYTES {
             return false;
         }
         self.memory -= buffer.capacity();
         buffer.extend_from_slice(bytes);
         self.memory += buffer.capacity();
-        *count = buffer.len();
+        (*count, *time) = (buffer.len(), now);
         true
     }
 

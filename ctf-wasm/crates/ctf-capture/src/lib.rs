@@ -26,7 +26,7 @@ pub use file::{
 };
 pub use framing::{Deframer, Framing};
 pub use ledger::StreamKey;
-pub use link::{Accepted, Capture, Diagnosis, Ordered, Output, Reorderer, diagnose};
+pub use link::{Accepted, Capture, Diagnosis, Ordered, Output, Reorderer, Stamps, diagnose};
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
 #[doc(hidden)]
 pub use packing::digest;

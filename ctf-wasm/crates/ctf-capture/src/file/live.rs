@@ -3,27 +3,30 @@
 use super::batch::Batch;
 use super::buffers::Buffer;
 use super::{Events, MOST_RECORDS};
-use crate::ledger::Ledger;
 use crate::packing::Packing;
 use crate::trial::content_bytes;
 use crate::{Accepted, PackingFault, Schema};
-use ctf_core::{Bits, Stop, Window};
+use ctf_core::{Bits, Cursor, Stop, Window};
 
-/// Decodes what one [`Capture`](crate::Capture) accepts, in order.
+/// Decodes what one [`Capture`](crate::Capture) accepts. Any packets or events may be left out.
 #[derive(Default)]
 pub struct LiveReader {
-    ledger: Ledger,
     /// In a stream with no packets, the header and the context that it started with.
-    head: Option<Vec<u8>>,
+    head: Vec<u8>,
     buffer: Buffer,
     /// Gives each piece an offset of its own, as if they stood in one file.
     offset: u64,
+    slots: Vec<u64>,
+    /// With its capacity.
+    batch: Option<(Batch, usize)>,
+    /// Where the piece in hand goes on, and the length of its header and context.
+    rest: Option<(Cursor, usize)>,
 }
 
 impl LiveReader {
-    /// Forgets the clocks, since the target has restarted.
+    /// Drops what is left of the piece in hand, since the target has restarted.
     pub fn restart(&mut self) {
-        self.ledger = Ledger::default();
+        self.rest = None;
     }
 
     /// Hands `take` the events of `accepted`. It fails if they are encrypted and there is no key.
@@ -33,55 +36,74 @@ impl LiveReader {
         accepted: &Accepted<'_>,
         take: &mut dyn FnMut(&Events<'_>),
     ) -> Result<(), PackingFault> {
-        let Accepted { bytes, is_packet, events, .. } = *accepted;
-        if !is_packet && events == 0 {
-            self.head = Some(bytes.to_vec());
+        self.start(schema, accepted)?;
+        while let Some(events) = self.next_events(schema) {
+            take(&events);
+        }
+        Ok(())
+    }
+
+    /// Takes `accepted` in hand, for a caller that asks for its events a batch at a time.
+    pub fn start(&mut self, schema: &Schema, accepted: &Accepted<'_>) -> Result<(), PackingFault> {
+        let Accepted { bytes, is_packet, events, stamps, .. } = *accepted;
+        self.rest = None;
+        if accepted.is_head() {
+            self.head = bytes.to_vec();
             return Ok(());
         }
-        let (program, mut slots, offset) = (schema.program(), schema.slots(), self.offset);
-        let head = self.head.as_deref().filter(|_| !is_packet).unwrap_or_default();
-        let packet = program.read_packet(if is_packet { bytes } else { head }, &mut slots);
-        let is_first = !self.ledger.accounts.iter().any(|account| account.key == accepted.stream);
-        let (Ok(packet), Some(account)) = (packet, self.ledger.open(accepted.stream)) else {
+        let (program, capacity) = (schema.program(), (events as usize).clamp(1, MOST_RECORDS));
+        if self.slots.len() != program.slots
+            || self.batch.as_ref().is_none_or(|its| its.1 < capacity)
+        {
+            (self.slots, self.batch) =
+                (schema.slots(), Some((Batch::new(schema, capacity), capacity)));
+        }
+        let head = if is_packet { &[] } else { &self.head[..] };
+        let Ok(packet) = program.read_packet(if is_packet { bytes } else { head }, &mut self.slots)
+        else {
             return Ok(());
         };
-        let account = &mut self.ledger.accounts[account];
-        let mut cursor = program.cursor(&packet, account.clock);
-        self.buffer.replace(offset, |plain| match Packing::of(&packet) {
+        let mut cursor = program.cursor(&packet, stamps.before);
+        self.buffer.replace(self.offset, |plain| match Packing::of(&packet) {
             Some(packing) if is_packet && Packing::hides_events(&packet) => {
                 let content = &bytes[..content_bytes(&packet) as usize];
                 packing.unpack(content, false, schema.key.as_ref(), &mut cursor, plain)
             }
             _ => {
-                *plain = [head, bytes].concat();
+                plain.clear();
+                plain.extend_from_slice(head);
+                plain.extend_from_slice(bytes);
                 Ok(())
             }
         })?;
-        let bytes = self.buffer.at(offset);
-        self.offset += bytes.len() as u64;
+        let length = self.buffer.at(self.offset).len() as u64;
+        self.offset += length;
         if !is_packet {
-            (cursor.end, cursor.end_is_exact) = (Bits::from_bytes(bytes.len() as u64), false);
-            cursor.clock = if is_first { cursor.clock } else { account.clock };
+            (cursor.end, cursor.end_is_exact) = (Bits::from_bytes(length), false);
+            cursor.clock = stamps.before;
         }
-        let head = &bytes[..packet.head.ceil_bytes() as usize];
-        let mut batch = Batch::new(schema, (events as usize).clamp(1, MOST_RECORDS));
-        loop {
-            batch.clear();
-            cursor.tag = batch.tag(offset, packet.stream, head);
-            let (count, stop) =
-                program.scan(&mut cursor, Window::new(bytes, 0), &mut slots, batch.free());
-            batch.count = count;
-            take(&batch.events(schema, &self.buffer));
-            if stop != Stop::BatchFull {
-                break;
-            }
-        }
-        let last = cursor.clock;
-        if is_packet {
-            account.close(&packet, last)
-        } else {
-            account.clock = last
-        }
+        self.rest = Some((cursor, packet.head.ceil_bytes() as usize));
         Ok(())
+    }
+
+    /// The next batch of the piece in hand, until there is none.
+    pub fn next_events<'a>(&'a mut self, schema: &'a Schema) -> Option<Events<'a>> {
+        let ((cursor, head), (batch, _)) = self.rest.as_mut().zip(self.batch.as_mut())?;
+        let bytes = self.buffer.at(self.buffer.offset);
+        batch.clear();
+        cursor.tag = batch.tag(self.buffer.offset, cursor.stream, &bytes[..*head]);
+        let (count, stop) =
+            schema.program().scan(cursor, Window::new(bytes, 0), &mut self.slots, batch.free());
+        batch.count = count;
+        if stop != Stop::BatchFull {
+            self.rest = None;
+        }
+        self.events(schema)
+    }
+
+    /// The last batch again.
+    #[inline]
+    pub fn events<'a>(&'a self, schema: &'a Schema) -> Option<Events<'a>> {
+        self.batch.as_ref().map(|(batch, _)| batch.events(schema, &self.buffer))
     }
 }

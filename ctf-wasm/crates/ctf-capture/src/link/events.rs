@@ -3,7 +3,7 @@
 //! The pending bytes are read as if the stream ended with them. All is then passed on but the last
 //! gap, which may yet turn out to be the start of events.
 
-use super::output::{Accepted, Output, Sink};
+use super::output::{Accepted, Output, Sink, Stamps};
 use super::queue::Queue;
 use super::timeline::{Moment, Passage, Timeline};
 use crate::finder::{Finder, Piece};
@@ -51,6 +51,8 @@ struct Stream {
     resync: Resync,
     cursor: Cursor,
     timeline: Timeline,
+    /// Of the events that are yet to come out.
+    stamps: Stamps,
     events: u64,
     batch: u64,
     /// A gap that has been passed on in part.
@@ -111,14 +113,13 @@ impl Events {
         let (key, cursor) =
             (StreamKey { class: packet.stream, instance: None }, program.cursor(packet, Cycles(0)));
         if !head.is_empty() {
-            let (cycles, arrived) = (cursor.clock, None);
             sink(Output::Accepted(Accepted {
                 stream: key,
                 bytes: &head,
                 is_packet: false,
                 events: 0,
-                cycles,
-                arrived,
+                stamps: Stamps { last: cursor.clock, ..Stamps::default() },
+                arrived: None,
             }));
         }
         let (resync, timeline) = (Resync::new(schema, &cursor), Timeline::default());
@@ -129,6 +130,7 @@ impl Events {
             resync,
             cursor,
             timeline,
+            stamps: Stamps::default(),
             events: 0,
             batch: BATCH_BYTES,
             gap: None,
@@ -227,7 +229,7 @@ impl Stream {
             (facts.timestamp_bits.unwrap_or(0), facts.clock.map_or(1, |clock| clock.frequency()));
         // The end and the number of the events that are yet to come out.
         let mut piece = (queue.passed, 0);
-        let mut remark = None;
+        let (mut remark, mut last_read) = (None, self.cursor.clock);
         for item in found {
             let (end, cycles) = match item {
                 Found::Event(end, cycles) => (end, cycles),
@@ -247,16 +249,23 @@ impl Stream {
                 cycles: clock.advanced_to(cycles.0, bits),
                 bits,
                 arrived: queue.arrival(end),
+                ahead: 0,
             };
-            let [next, first] = [self.cursor.clock, Cycles(0)].map(moment);
+            let [mut next, first] = [self.cursor.clock, Cycles(0)].map(moment);
+            // Some headers have a wider timestamp for a step that the usual one cannot hold.
+            let step = cycles.0.saturating_sub(std::mem::replace(&mut last_read, cycles).0);
+            if self.gap.is_none() && step.checked_shr(bits).is_some_and(|wraps| wraps > 0) {
+                next.cycles = Cycles(self.cursor.clock.0.wrapping_add(step));
+            }
             let passage = self.timeline.passage(next, hertz, self.gap.is_some());
             self.close_gap(false, sink);
             if passage == Passage::Restart {
                 self.flush(queue, &mut piece, sink);
                 sink(Output::Restart);
                 sink(Output::Head(self.key, &self.head));
-                (self.timeline, remark) = (Timeline::default(), None);
+                (self.timeline, self.cursor.clock, remark) = (Timeline::default(), Cycles(0), None);
             } else if let Passage::HiddenWraps(count) = passage {
+                self.flush(queue, &mut piece, sink);
                 remark = Some(Notice {
                     offset: piece.0,
                     time: None,
@@ -266,6 +275,11 @@ impl Stream {
             remark.take().into_iter().for_each(|notice| sink(Output::Notice(notice)));
             let moment = if passage == Passage::Restart { first } else { next };
             self.timeline.advance(moment);
+            if piece.1 == 0 {
+                let (before, first) = (self.cursor.clock, moment.cycles);
+                let hidden_wraps = passage.hidden_wraps();
+                self.stamps = Stamps { before, first, last: first, bits, hidden_wraps };
+            }
             (self.cursor.clock, piece) = (moment.cycles, (end, piece.1 + 1));
             if end - queue.passed >= PIECE_BYTES {
                 self.flush(queue, &mut piece, sink);
@@ -276,13 +290,13 @@ impl Stream {
 
     fn flush(&mut self, queue: &mut Queue, (end, count): &mut (u64, u64), sink: Sink<'_>) {
         if let events @ 1.. = std::mem::take(count) {
-            let (cycles, arrived) = (self.cursor.clock, queue.arrival(*end));
+            let arrived = queue.arrival(*end);
             sink(Output::Accepted(Accepted {
                 stream: self.key,
                 bytes: queue.pass(*end),
                 is_packet: false,
                 events,
-                cycles,
+                stamps: Stamps { last: self.cursor.clock, ..self.stamps },
                 arrived,
             }));
             self.events += events;

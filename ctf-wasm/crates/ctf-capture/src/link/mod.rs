@@ -15,7 +15,7 @@ mod succession;
 mod timeline;
 
 pub use diagnosis::{Diagnosis, diagnose};
-pub use output::{Accepted, Output};
+pub use output::{Accepted, Output, Stamps};
 pub use reorder::{Ordered, Reorderer};
 
 use crate::{Key, Schema};
@@ -112,6 +112,12 @@ impl Capture {
             if is_silent { (Pause::Silence, received) } else { (Pause::Moment, overdue) };
         self.stage.drain(pause, overdue, sink);
         self.stage.queue.mark(time);
+    }
+
+    /// Says that the bytes of the next push had arrived by this time. It is exact where
+    /// [`Capture::mark`] is rough, and cheap enough for each read.
+    pub fn arrive(&mut self, time: Duration) {
+        self.stage.queue.arrive(time);
     }
 
     /// Whether the bytes so far end just where a packet does, which waits to see what follows it.

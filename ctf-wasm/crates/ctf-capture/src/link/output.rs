@@ -32,7 +32,6 @@ pub enum Output<'a> {
 
 /// One packet or, in a stream with none, some whole events.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Accepted<'a> {
     /// The stream that they belong to.
     pub stream: StreamKey,
@@ -42,10 +41,32 @@ pub struct Accepted<'a> {
     pub is_packet: bool,
     /// The number of events.
     pub events: u64,
-    /// The stream's clock after the last of them.
-    pub cycles: Cycles,
-    /// The host's time at the last mark before their end.
+    /// Their place on the stream's clock.
+    pub stamps: Stamps,
+    /// The host's time at the last mark or [arrival](crate::Capture::arrive) before their end.
     pub arrived: Option<Duration>,
+}
+
+impl Accepted<'_> {
+    /// Whether they are the header and the context that a stream with no packets starts with.
+    pub fn is_head(&self) -> bool {
+        !self.is_packet && self.events == 0
+    }
+}
+
+/// Readings of a stream's clock, as a reader of all its accepted bytes decodes them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stamps {
+    /// What it is left at by the bytes before these.
+    pub before: Cycles,
+    /// At the packet's start, or else at the first event.
+    pub first: Cycles,
+    /// At the packet's end, or else at the last event.
+    pub last: Cycles,
+    /// The width of the timestamp that `first` came from, or 0 if there is none.
+    pub bits: u32,
+    /// The wraps of that timestamp that a silence has hidden since the bytes before these.
+    pub hidden_wraps: u64,
 }
 
 pub(super) type Sink<'s> = &'s mut dyn FnMut(Output<'_>);

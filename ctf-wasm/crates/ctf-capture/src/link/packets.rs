@@ -1,6 +1,6 @@
 //! Taking whole, valid packets from a link.
 
-use super::output::{Accepted, Output, Sink};
+use super::output::{Accepted, Output, Sink, Stamps};
 use super::queue::Queue;
 use super::succession::Predecessor;
 use super::timeline::{Moment, Passage};
@@ -10,7 +10,7 @@ use crate::packing::Packing;
 use crate::source::Source;
 use crate::trial::{Trial, Verdict, content_bytes, packet_guard};
 use crate::{Cause, Notice, NoticeKind, PackingFault, Schema, StreamKey};
-use ctf_core::{Cursor, Cycles, Role};
+use ctf_core::{Cursor, Cycles, Packet, Role};
 
 pub(super) struct Packets {
     finder: Finder,
@@ -98,8 +98,9 @@ impl Packets {
         let (offset, end) = (extent.offset, extent.offset.saturating_add(extent.length));
         let packet = &self.finder.packet;
         let key = StreamKey::on_link(packet);
-        let (mut cursor, mut events, first) =
-            self.validate(schema, queue, extent, self.ledger.clock(key), sink)?;
+        let mut before = self.ledger.clock(key);
+        let (mut cursor, mut events, mut first) =
+            self.validate(schema, queue, extent, before, sink)?;
         let packet = &self.finder.packet;
         let mut account = self.ledger.open(key).ok_or(Cause::Limit("the number of streams"))?;
         self.predecessors.resize_with(self.ledger.accounts.len(), Default::default);
@@ -113,7 +114,8 @@ impl Packets {
             .map(|begin| begin.bits)
             .or(facts.timestamp_bits)
             .unwrap_or(0);
-        let start = Moment { cycles: first, bits, arrived };
+        let ahead = last_reading(packet, cursor.clock).0.saturating_sub(first.0);
+        let start = Moment { cycles: first, bits, arrived, ahead };
         let hertz = facts.clock.map_or(1, |clock| clock.frequency());
         let passage = self.predecessors[account].passage(
             packet,
@@ -125,7 +127,8 @@ impl Packets {
             sink(Output::Restart);
             (self.ledger, self.predecessors) = (Ledger::default(), vec![Predecessor::default()]);
             account = self.ledger.open(key).unwrap_or(0);
-            (cursor, events, _) = self.validate(schema, queue, extent, Cycles(0), &mut |_| {})?;
+            before = Cycles(0);
+            (cursor, events, first) = self.validate(schema, queue, extent, before, &mut |_| {})?;
         }
         let (packet, time) = (&self.finder.packet, schema.nanos(key.class, cursor.clock));
         let mut notify = |kind| sink(Output::Notice(Notice { offset, time, kind }));
@@ -134,14 +137,15 @@ impl Packets {
         }
         self.ledger.accounts[account].count(packet, notify);
         self.ledger.accounts[account].close(packet, cursor.clock);
-        self.predecessors[account].replace(packet, Moment { cycles: cursor.clock, ..start });
-        let (bytes, cycles) = (queue.pass(end), cursor.clock);
+        let cycles = self.ledger.accounts[account].clock;
+        self.predecessors[account].replace(packet, Moment { cycles, ..start });
+        let (last, hidden_wraps) = (last_reading(packet, cursor.clock), passage.hidden_wraps());
         sink(Output::Accepted(Accepted {
             stream: key,
-            bytes,
+            bytes: queue.pass(end),
             is_packet: true,
             events,
-            cycles,
+            stamps: Stamps { before, first, last, bits, hidden_wraps },
             arrived,
         }));
         Ok(())
@@ -217,6 +221,12 @@ impl Packets {
         sink(Output::Undecodable(&received[..size as usize], &cause));
         if self.keeps_undecodable { Ok((trial.cursor, trial.events, first)) } else { Err(cause) }
     }
+}
+
+/// The end of a packet whose last event is at `clock`. A crash leaves that field at zero.
+fn last_reading(packet: &Packet, clock: Cycles) -> Cycles {
+    let end = packet.time(Role::EndTimestamp, clock);
+    end.filter(|_| packet.value(Role::EndTimestamp) != Some(0)).map_or(clock, |end| end.max(clock))
 }
 
 /// Whether any stream class says how large its packets are.

@@ -4,6 +4,9 @@ use crate::source::Source;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+/// Beyond this many, the last mark stands for all the bytes that follow it.
+const MOST_MARKS: usize = 1 << 16;
+
 #[derive(Default)]
 pub(super) struct Queue {
     bytes: Vec<u8>,
@@ -41,6 +44,14 @@ impl Queue {
             self.marks.pop_front();
         }
         self.marks.push_back((offset, time));
+    }
+
+    pub fn arrive(&mut self, time: Duration) {
+        self.mark(time);
+        if self.marks.len() > MOST_MARKS {
+            self.marks.pop_back();
+            self.marks.back_mut().into_iter().for_each(|last| last.1 = time);
+        }
     }
 
     /// When the byte before `end` came.

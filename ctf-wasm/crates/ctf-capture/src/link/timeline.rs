@@ -18,6 +18,12 @@ pub(super) enum Passage {
     Restart,
 }
 
+impl Passage {
+    pub fn hidden_wraps(self) -> u64 {
+        if let Self::HiddenWraps(count) = self { count } else { 0 }
+    }
+}
+
 /// A reading of a stream's clock.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Moment {
@@ -25,6 +31,8 @@ pub(super) struct Moment {
     /// The width of the timestamp that it came from.
     pub bits: u32,
     pub arrived: Option<Duration>,
+    /// How much further the clock had counted by the end of the bytes that arrived then.
+    pub ahead: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,7 +75,7 @@ impl Timeline {
         let is_real_time = seconds(last.cycles.0.wrapping_sub(first.cycles.0)) <= 1.1 * age + DELAY;
         let is_too_soon = seconds(step) > 1.1 * silence + DELAY;
         let could_have_booted = follows_gap || seconds(now) <= silence + DELAY;
-        let unexplained = (silence - seconds(step)) / seconds(period);
+        let unexplained = (silence - seconds(step) - seconds(next.ahead)) / seconds(period);
         let fits_no_wrap =
             (unexplained - unexplained.round()).abs() * seconds(period) > DELAY / 2.0;
         if is_far_back
@@ -104,6 +112,7 @@ mod tests {
             cycles: Cycles(cycles),
             bits: 12,
             arrived: ms.map(Duration::from_millis),
+            ahead: 0,
         };
         let mut timeline = Timeline::default();
         (0..=10).for_each(|tick| {

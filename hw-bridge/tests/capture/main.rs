@@ -1,6 +1,9 @@
 //! `hw-bridge capture`, fed by `hw-bridge simulate`.
 #![cfg(unix)]
 
+mod arrivals;
+mod board;
+
 use serde_json::Value;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -16,8 +19,12 @@ const MAGIC: [u8; 4] = ctf_core::MAGIC.to_le_bytes();
 struct Bench(TempDir);
 
 impl Bench {
+    fn empty() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
     fn new() -> Self {
-        let bench = Self(TempDir::new().unwrap());
+        let bench = Self::empty();
         assert_eq!(bench.run("simulate --metadata metadata --file raw --duration 2s").0, 0);
         bench
     }
