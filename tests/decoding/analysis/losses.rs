@@ -15,8 +15,8 @@ stream {
 event { name = tick; };
 ";
 
-/// Each packet is its count of discarded events and its times. Each loss is begin, end and events.
-fn losses(packets: &[(u16, &[u16])]) -> Vec<[u16; 3]> {
+/// Each packet is its count of discarded events and its times.
+pub fn lossy(packets: &[(u16, &[u16])]) -> World {
     let words = packets.iter().flat_map(|&(discarded, times)| {
         let bits = 16 * (3 + times.len() as u16);
         [bits, bits, discarded].into_iter().chain(times.iter().copied())
@@ -25,7 +25,12 @@ fn losses(packets: &[(u16, &[u16])]) -> Vec<[u16; 3]> {
         ("t/metadata".to_owned(), METADATA.into()),
         ("t/stream".to_owned(), words.flat_map(u16::to_le_bytes).collect()),
     ];
-    let analysis = analyse(&World::open(files.into_iter().collect()), "", Budget::SMALL).unwrap();
+    World::open(files.into_iter().collect())
+}
+
+/// Each loss is begin, end and events.
+fn losses(packets: &[(u16, &[u16])]) -> Vec<[u16; 3]> {
+    let analysis = analyse(&lossy(packets), "", Budget::SMALL).unwrap();
     let frame = Frame { begin: Nanos(0), end: Nanos(999), pixels: 1000, lanes: &[] };
     let boxes = analysis.picture(&frame).losses;
     boxes.chunks(BOX).map(|its| [its[0], its[1], its[3]].map(|number| number as u16)).collect()

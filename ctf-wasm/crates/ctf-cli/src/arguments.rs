@@ -2,14 +2,17 @@
 
 use crate::choice::Choice;
 use crate::convert::Convert;
+use crate::stats::Stats;
 use crate::{Failure, Reporter};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use ctf_metadata::Printable;
+use ctf_trace::analysis::RulesError;
 use ctf_trace::{Dialect, Options, fs};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Reads and converts traces in the Common Trace Format.
 ///
-/// The exit status is 0 if all was read, 1 if something could not be, and 2 for wrong usage.
+/// The exit status is 0 if all was read, 1 if something could not be or an assertion fails, and 2 for wrong usage.
 #[derive(Parser)]
 #[command(name = "ctf", version)]
 pub struct Arguments {
@@ -34,6 +37,8 @@ pub enum Command {
         #[command(flatten)]
         input: Input,
     },
+    /// Show counts, rates, CPU shares, durations and latencies, and hold them to bounds
+    Stats(Stats),
     /// Write the events, or some of them, as a new trace or for another tool
     Convert(Convert),
     /// Print the metadata
@@ -61,6 +66,9 @@ pub struct Input {
     /// The AES key for encrypted packets, as bytes or in hexadecimal
     #[arg(long, value_name = "FILE")]
     pub key_file: Option<PathBuf>,
+    /// Rules for threads, spans and plots
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -140,6 +148,16 @@ impl Input {
     /// For what is being written at `paths`.
     pub fn watch(&self, paths: Vec<PathBuf>) -> Result<fs::Watcher, Failure> {
         Ok(fs::Watcher::new(paths, self.metadata.clone(), self.options()?))
+    }
+
+    pub fn rules_text(&self) -> Result<String, Failure> {
+        Ok(self.rules.as_deref().map(fs::read_rules).transpose()?.unwrap_or_default())
+    }
+
+    /// `error` after the file and the line that it is in.
+    pub fn in_rules(&self, error: &RulesError) -> String {
+        let path = self.rules.as_deref().unwrap_or(Path::new("rules")).to_string_lossy();
+        format!("{}:{}: {}", Printable(&path), error.line, error.message)
     }
 
     fn options(&self) -> Result<Options, Failure> {

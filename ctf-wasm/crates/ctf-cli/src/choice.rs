@@ -9,20 +9,27 @@ use std::cell::LazyCell;
 
 #[derive(Args)]
 #[command(next_help_heading = "Which events")]
-pub struct Choice {
+pub struct Range {
     /// From this time: seconds, +1.5ms after the first event, or a date or time of day as printed
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     begin: Option<When>,
     /// Up to and including this time
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     end: Option<When>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Which events")]
+pub struct Choice {
+    #[command(flatten)]
+    range: Range,
     /// Only those that match, as in 'name == "sched_switch" and next_tid > 100'; a bare word
     /// matches names and text
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     filter: Option<String>,
 }
 
-impl Choice {
+impl Range {
     /// Dates and times of day are read in `zone`.
     pub fn select(
         &self,
@@ -32,19 +39,6 @@ impl Choice {
         reporter: &mut Reporter,
     ) -> Result<Selection, Failure> {
         let mut selection = Selection::default();
-        // With no trace to go by, every field would be a mistake, and hide the real one.
-        if traces.set.traces.is_empty() {
-            return Ok(selection);
-        }
-        if let Some(text) = &self.filter {
-            let filter =
-                Filter::new(text, &traces.set).map_err(|error| usage("--filter", error))?;
-            filter
-                .warnings()
-                .iter()
-                .for_each(|warning| reporter.warn(&format!("--filter: {warning}")));
-            selection.filter = Some(filter);
-        }
         let first_event = LazyCell::new(|| traces.first_time(index, Order::Time));
         let last_event = &|| traces.first_time(index, Order::Backwards);
         let context = Context { zone, first_event: &|| *first_event, last_event };
@@ -66,6 +60,24 @@ impl Choice {
         }
         Ok(selection)
     }
+}
+
+impl Choice {
+    /// As [`Range::select`], with the filter.
+    pub fn select(
+        &self,
+        traces: &fs::Traces,
+        index: &Index,
+        zone: &dyn Fn() -> TimeZone,
+        reporter: &mut Reporter,
+    ) -> Result<Selection, Failure> {
+        let selection = self.range.select(traces, index, zone, reporter)?;
+        let selection = self.select_again(selection, &traces.set)?;
+        for warning in selection.filter.iter().flat_map(Filter::warnings) {
+            reporter.warn(&format!("--filter: {warning}"));
+        }
+        Ok(selection)
+    }
 
     /// The same times and filter, for traces that have gained streams or classes.
     pub fn select_again(
@@ -73,6 +85,7 @@ impl Choice {
         mut earlier: Selection,
         set: &TraceSet,
     ) -> Result<Selection, Failure> {
+        // With no trace to go by, every field would be a mistake, and hide the real one.
         let text = self.filter.as_ref().filter(|_| !set.traces.is_empty());
         let filter = text.map(|text| Filter::new(text, set)).transpose();
         earlier.filter = filter.map_err(|error| usage("--filter", error))?;

@@ -6,7 +6,6 @@ use crate::staging::{Order, Staging};
 use crate::{Failure, Reporter};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use ctf_metadata::Printable;
 use ctf_trace::{Index, fs};
 use ctf_write::{Conversion, Format, Refusal, Settings, Step};
 use jiff::tz::TimeZone;
@@ -38,9 +37,6 @@ pub struct Convert {
     /// For json: put the metadata in a file beside it
     #[arg(long)]
     external_metadata: bool,
-    /// For html and perfetto: rules for threads, spans and plots
-    #[arg(long, value_name = "FILE")]
-    rules: Option<PathBuf>,
     #[command(flatten)]
     choice: Choice,
 }
@@ -66,7 +62,7 @@ impl Convert {
         let options = [
             (self.packetized_metadata, "--packetized-metadata", &[Format::Ctf1, Format::Ctf2][..]),
             (self.external_metadata, "--external-metadata", &[Format::Json]),
-            (self.rules.is_some(), "--rules", &[Format::Html, Format::Perfetto]),
+            (self.input.rules.is_some(), "--rules", &[Format::Html, Format::Perfetto]),
         ];
         if let Some((_, option, _)) =
             options.iter().find(|(is_given, _, formats)| *is_given && !formats.contains(&self.to))
@@ -89,17 +85,15 @@ impl Convert {
         let mut settings = Settings::new(self.to, name);
         (settings.packetized_metadata, settings.external_metadata) =
             (self.packetized_metadata, self.external_metadata);
-        settings.rules = self.rules.as_deref().map(fs::read_rules).transpose()?.unwrap_or_default();
+        settings.rules = self.input.rules_text()?;
         settings.viewer = VIEWER.map(Into::into);
         Ok(settings)
     }
 
     fn refused(&self, refusal: Refusal) -> Failure {
-        match (refusal, self.rules.as_deref().map(Path::to_string_lossy)) {
-            (Refusal::Rules(error), Some(path)) => {
-                Failure::Usage(format!("{}:{}: {}", Printable(&path), error.line, error.message))
-            }
-            (other, _) => Failure::Other(other.to_string()),
+        match refusal {
+            Refusal::Rules(error) => Failure::Usage(self.input.in_rules(&error)),
+            other => Failure::Other(other.to_string()),
         }
     }
 }
@@ -116,7 +110,7 @@ pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure>
         .map_err(|its| convert.refused(its))?;
     let listed = traces.set.files.iter().map(|file| Path::new(&file.path));
     let others =
-        [&convert.rules, &convert.input.key_file].into_iter().flatten().map(PathBuf::as_path);
+        [&convert.input.rules, &convert.input.key_file].into_iter().flatten().map(PathBuf::as_path);
     let sources: Vec<_> = listed.chain(traces.paths()).chain(others).collect();
     let mut staging =
         Staging::new(&out, &conversion, convert.force, &sources).map_err(Failure::Other)?;

@@ -12,6 +12,8 @@ mod progress;
 mod replaceable;
 mod reporter;
 mod staging;
+mod stats;
+mod table;
 mod when;
 
 use arguments::{Arguments, Command};
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
         Command::Print(print) => print::run(&print, &mut reporter, out),
         Command::Info { input, json } => info::run(&input, json, &mut reporter, out),
         Command::Check { input } => check::run(&input, &mut reporter, out),
+        Command::Stats(stats) => stats::run(stats, &mut reporter, out),
         Command::Convert(convert) => convert::run(convert, &mut reporter),
         Command::Metadata { trace, to, reading } => {
             metadata::run(&trace, to, reading.dialect, &mut reporter, out)

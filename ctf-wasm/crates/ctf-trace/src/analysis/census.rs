@@ -1,10 +1,10 @@
 //! The statistics of a range of time.
 
-use super::Analysis;
-use super::lanes::{Sink, Span, Time};
-use super::run::{Run, Witness};
-use super::statistics::{Reporter, Statistics};
+use super::lanes::Time;
+use super::run::Run;
+use super::statistics::report;
 use super::tally::Tally;
+use super::{Analysis, Statistics};
 use crate::{Computation, Index, Job, Nanos, Request};
 
 /// The job of working them out. It reads from the analysis's last snapshot before the range.
@@ -20,17 +20,16 @@ impl Census {
     pub fn new(analysis: &Analysis, index: &Index, begin: Nanos, end: Nanos) -> Self {
         let [begin, end] = [begin, end].map(|time| analysis.time_of(time));
         let run = analysis.replay(index, begin, end);
-        Self { run, tally: Tally::new(begin, end), known_until: analysis.state().now }
+        let tally = Tally::new(run.shared.plan.clone(), begin, end);
+        Self { run, tally, known_until: analysis.state().now }
     }
 
     /// The result, once there is no request.
     pub fn statistics(&self) -> Statistics {
         let now = self.known_until.max(self.run.machine.state.now);
-        report(&self.run, &self.tally, now, self.tally.end < now)
+        report(&self.run, &self.tally, now, |reporter| reporter.statistics())
     }
 }
-
-impl Witness for Tally {}
 
 impl Computation for Census {
     fn request(&mut self) -> Option<Request> {
@@ -48,14 +47,4 @@ impl Job for Census {
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
         self.run.reader.fill(read);
     }
-}
-
-/// With what the run has under way until `now`. If it `goes_on`, that may yet end.
-pub(super) fn report(run: &Run, tally: &Tally, now: Time, goes_on: bool) -> Statistics {
-    let mut tally = tally.clone();
-    for span in run.machine.state.all_unfinished() {
-        tally.span(&Span { end: now, lacks_end: !goes_on, ..span });
-    }
-    let (plan, origin) = (&*run.shared.plan, run.origin.map_or(0, |origin| origin.0));
-    Reporter { plan, names: &run.shared.names(), origin }.report(&tally, now)
 }

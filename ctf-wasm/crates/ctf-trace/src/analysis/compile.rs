@@ -19,6 +19,16 @@ pub(super) fn compile(
     set: &TraceSet,
     symbols: &mut Symbols,
 ) -> Outcome<(Plan, Vec<RulesError>)> {
+    compile_with_periods(text, Vec::new(), set, symbols)
+}
+
+/// Each period has a name, and a filter for its events.
+pub(super) fn compile_with_periods(
+    text: &str,
+    periods: Vec<(&str, Filter)>,
+    set: &TraceSet,
+    symbols: &mut Symbols,
+) -> Outcome<(Plan, Vec<RulesError>)> {
     let classes = set.traces.iter().enumerate().flat_map(|(trace, opened)| {
         (0..opened.schema.metadata().events.len()).map(move |class| (trace, class))
     });
@@ -47,6 +57,7 @@ pub(super) fn compile(
         (compiler.text, compiler.is_built_in) = (text, true);
         compiler.add(&Rules::parse(text)?)?;
     }
+    periods.into_iter().for_each(|(name, filter)| compiler.add_period(name, filter));
     Ok((compiler.finish(), warnings))
 }
 
@@ -137,6 +148,7 @@ impl Compiler<'_> {
             is_interrupt: rule.interrupt,
             keeps_open: rule.open.unwrap_or(true),
             joins_systems: !self.is_built_in,
+            is_period: false,
         };
         let index = self.spans.len();
         self.spans.push(compiled);
@@ -144,6 +156,24 @@ impl Compiler<'_> {
         self.trigger(end, Action::End(index));
         reset.into_iter().for_each(|reset| self.trigger(reset, Action::Reset(index)));
         Ok(())
+    }
+
+    fn add_period(&mut self, name: &str, filter: Filter) {
+        self.trigger(filter.clone(), Action::End(self.spans.len()));
+        self.trigger(filter, Action::Begin(self.spans.len()));
+        self.spans.push(SpanRule {
+            name: self.symbols.of_text(name),
+            keys: [None, None],
+            group: None,
+            lane: None,
+            label: None,
+            is_nested: false,
+            roams: false,
+            is_interrupt: false,
+            keeps_open: true,
+            joins_systems: false,
+            is_period: true,
+        });
     }
 
     /// Whether the user has a span of this name, which then takes the place of a built-in one.
@@ -291,8 +321,24 @@ impl Compiler<'_> {
         let switching =
             self.classes.iter().zip(&triggers).filter(|(_, its)| its.iter().any(is_switch));
         let switching: Vec<_> = switching.map(|(&(trace, _), _)| trace).collect();
-        let (systems, streams) = systems::of(set, &switching, symbols);
+        let systems::Found { systems, streams, series, class_series } =
+            systems::of(set, &switching, symbols);
+        let track_systems = set.tracks.iter().map(|files| streams[files.start].system).collect();
         let slots = Arc::new(self.finder.finish());
-        Plan { triggers, filters, slots, context, spans, threads, names, plots, systems, streams }
+        Plan {
+            triggers,
+            filters,
+            slots,
+            context,
+            spans,
+            threads,
+            names,
+            plots,
+            systems,
+            streams,
+            track_systems,
+            series,
+            class_series,
+        }
     }
 }

@@ -14,6 +14,66 @@ pub(super) struct Instance {
     pub event: u64,
 }
 
+/// What is known exactly of one duration or more.
+#[derive(Clone, Copy)]
+pub(super) struct Sums {
+    pub count: u64,
+    pub total: u128,
+    squares: u128,
+    pub shortest: Instance,
+    pub longest: Instance,
+}
+
+impl Sums {
+    #[inline]
+    pub fn of(only: Instance) -> Self {
+        let length = u128::from(only.length as u64);
+        Self { count: 1, total: length, squares: length * length, shortest: only, longest: only }
+    }
+
+    #[inline]
+    pub fn merge(&mut self, other: &Self) {
+        (self.count, self.total) = (self.count + other.count, self.total + other.total);
+        self.squares = self.squares.saturating_add(other.squares);
+        if other.shortest.length < self.shortest.length {
+            self.shortest = other.shortest;
+        }
+        if other.longest.length > self.longest.length {
+            self.longest = other.longest;
+        }
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.total as f64 / self.count as f64
+    }
+
+    /// The standard deviation. A small one would vanish beside a large mean in floating point.
+    pub fn jitter(&self) -> f64 {
+        let (whole, rest) = (self.total / self.count as u128, self.total % self.count as u128);
+        let around_whole = self.squares.saturating_sub(whole.saturating_mul(self.total + rest));
+        let count = self.count as f64;
+        (around_whole as f64 / count - (rest as f64 / count).powi(2)).max(0.0).sqrt()
+    }
+}
+
+/// What some histograms have in common.
+#[derive(Clone)]
+pub(super) struct Scale {
+    /// Each new bucket takes one. With none left, a neighbour counts the span.
+    pub spare_buckets: usize,
+    /// Lengths at which a bucket starts, in order. So a percentile is on the right side of each.
+    pub edges: Vec<Time>,
+}
+
+impl Scale {
+    #[inline]
+    fn key_of(&self, length: Time) -> u32 {
+        let dropped = length.checked_ilog2().unwrap_or(0).saturating_sub(FRACTION_BITS);
+        let passed = self.edges.partition_point(|&edge| edge <= length);
+        (dropped << FRACTION_BITS) + (length >> dropped) as u32 + passed as u32
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Bucket {
     key: u32,
@@ -26,48 +86,34 @@ pub(super) struct Bucket {
 pub(super) struct Histogram {
     /// Those that are not empty, in order.
     pub buckets: Vec<Bucket>,
-    pub count: u64,
-    pub total: i128,
-    pub shortest: Instance,
-    pub longest: Instance,
-}
-
-fn key_of(length: Time) -> u32 {
-    let dropped = length.checked_ilog2().unwrap_or(0).saturating_sub(FRACTION_BITS);
-    (dropped << FRACTION_BITS) + (length >> dropped) as u32
+    pub sums: Sums,
+    /// Whether it ran out of buckets.
+    pub is_rough: bool,
 }
 
 impl Histogram {
-    /// An empty one, to which `first` is about to be added.
-    pub fn new(first: Instance) -> Self {
-        Self { buckets: Vec::new(), count: 0, total: 0, shortest: first, longest: first }
+    pub fn of(first: Instance, scale: &mut Scale) -> Self {
+        let mut new = Self { buckets: Vec::new(), sums: Sums::of(first), is_rough: false };
+        new.count(first, scale);
+        new
     }
 
-    /// Each new bucket takes one of `spare_buckets`. With none left, a neighbour counts the span.
     #[inline]
-    pub fn add(&mut self, instance: Instance, spare_buckets: &mut usize) {
-        self.note_extremes(instance);
-        (self.count, self.total) = (self.count + 1, self.total + i128::from(instance.length));
-        self.add_bucket(
-            Bucket { key: key_of(instance.length), count: 1, example: instance },
-            spare_buckets,
-        );
+    pub fn add(&mut self, instance: Instance, scale: &mut Scale) {
+        self.sums.merge(&Sums::of(instance));
+        self.count(instance, scale);
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.note_extremes(other.shortest);
-        self.note_extremes(other.longest);
-        (self.count, self.total) = (self.count + other.count, self.total + other.total);
+        self.sums.merge(&other.sums);
+        self.is_rough |= other.is_rough;
         other.buckets.iter().for_each(|&bucket| self.add_bucket(bucket, &mut 1));
     }
 
     #[inline]
-    fn note_extremes(&mut self, instance: Instance) {
-        if instance.length < self.shortest.length {
-            self.shortest = instance;
-        } else if instance.length > self.longest.length {
-            self.longest = instance;
-        }
+    fn count(&mut self, example: Instance, scale: &mut Scale) {
+        let bucket = Bucket { key: scale.key_of(example.length), count: 1, example };
+        self.add_bucket(bucket, &mut scale.spare_buckets);
     }
 
     #[inline]
@@ -75,7 +121,10 @@ impl Histogram {
         let last = self.buckets.len().checked_sub(1).filter(|_| *spare_buckets == 0);
         match (self.buckets.binary_search_by_key(&bucket.key, |known| known.key), last) {
             (Ok(place), _) => self.buckets[place].count += bucket.count,
-            (Err(place), Some(last)) => self.buckets[place.min(last)].count += bucket.count,
+            (Err(place), Some(last)) => {
+                self.buckets[place.min(last)].count += bucket.count;
+                self.is_rough = true;
+            }
             (Err(place), None) => {
                 *spare_buckets = spare_buckets.saturating_sub(1);
                 self.buckets.insert(place, bucket);
@@ -83,16 +132,17 @@ impl Histogram {
         }
     }
 
-    /// A span within 1% of the shortest that this percentage of all do not exceed.
-    pub fn percentile(&self, percent: u64) -> Instance {
-        let mut left = (self.count * percent).div_ceil(100);
-        if left >= self.count {
-            return self.longest;
+    /// A span within 1% of the shortest that this many in a million do not exceed.
+    pub fn percentile(&self, millionths: u32) -> Instance {
+        let Sums { count, shortest, longest, .. } = self.sums;
+        let mut left = (u128::from(count) * u128::from(millionths)).div_ceil(1_000_000) as u64;
+        if left >= count || left <= 1 {
+            return if left >= count { longest } else { shortest };
         }
         let holds_it = |bucket: &&Bucket| {
             left = left.saturating_sub(bucket.count);
             left == 0
         };
-        self.buckets.iter().find(holds_it).map_or(self.longest, |bucket| bucket.example)
+        self.buckets.iter().find(holds_it).map_or(longest, |bucket| bucket.example)
     }
 }

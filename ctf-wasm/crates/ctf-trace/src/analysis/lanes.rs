@@ -114,8 +114,12 @@ pub(super) struct Span {
     pub end: Time,
     /// The number of the first of its events that there is.
     pub event: u64,
+    /// The track of that event.
+    pub track: u32,
     pub lacks_begin: bool,
     pub lacks_end: bool,
+    /// Whether it crosses a gap, in which its true end and another begin may be lost.
+    pub is_uncertain: bool,
 }
 
 /// A field's values in one event or in several.
@@ -130,6 +134,10 @@ pub(super) struct Values {
 #[allow(unused_variables)]
 pub(super) trait Sink {
     fn span(&mut self, span: &Span);
+    /// The thread that is the label was ready for this long, and then ran.
+    fn latency(&mut self, span: &Span) {}
+    /// The event in hand begins or ends a span of this rule. `key` is a hash of what must match.
+    fn endpoint(&mut self, rule: usize, is_end: bool, key: u64) {}
     fn tick(&mut self, lane: LaneId, time: Time) {}
     fn values(&mut self, lane: LaneId, time: Time, values: Values) {}
 }

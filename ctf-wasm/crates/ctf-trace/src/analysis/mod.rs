@@ -6,12 +6,16 @@
 //!
 //! Any release may change this module.
 
+mod assertion;
 mod census;
 mod closeup;
 mod compile;
 mod digest;
+mod figures;
 mod gaps;
 mod histogram;
+mod inquiry;
+mod judge;
 mod lanes;
 mod machine;
 mod narrator;
@@ -28,13 +32,18 @@ mod systems;
 mod tally;
 mod template;
 
+pub use assertion::Assertion;
 pub use census::Census;
 pub use closeup::Closeup;
+pub use figures::{
+    Bar, ClassFigures, Durations, Instance, Judgement, Outcome, Period, PlacedInstance,
+    SpanFigures, Statistics, ThreadFigures, duration_text,
+};
+pub use inquiry::{BadQuestion, Inquiry, Questions};
 pub use lanes::LaneKind;
 pub use narrator::{Happening, LaneName, Narrator};
 pub use picture::{BOX, Picture};
 pub use rules::RulesError;
-pub use statistics::{Bar, Durations, Instance, SpanFigures, Statistics, ThreadFigures};
 
 use crate::{Computation, Horizon, Index, Job, Mark, Nanos, Request, Selection, TraceSet};
 use digest::Content;
@@ -121,9 +130,8 @@ impl Analysis {
         let shared =
             Arc::new(Shared { plan, names, activity, largest_read: settings.largest_read });
         let start = Start { mark: Mark::FIRST, state: State::default(), origin: None };
-        let (run, pass) =
-            (Run::new(shared, index, start, None), Pass::new(settings.budget, set.tracks.len()));
-        Ok(Self { run, pass, warnings })
+        let pass = Pass::new(settings.budget, shared.plan.clone());
+        Ok(Self { run: Run::new(shared, index, start, None), pass, warnings })
     }
 
     /// As [`Reader::follow`](crate::Reader::follow), for traces of the shape that it was made for.
@@ -225,7 +233,9 @@ impl Analysis {
 
     /// Of all the events that it has seen.
     pub fn statistics(&self) -> Statistics {
-        census::report(&self.run, &self.pass.tally, self.state().now, false)
+        statistics::report(&self.run, &self.pass.tally, self.state().now, |reporter| {
+            reporter.statistics()
+        })
     }
 
     fn shared(&self) -> &Arc<Shared> {

@@ -55,6 +55,7 @@ pub(super) fn add(compiler: &mut Compiler<'_>, pair: &Pair) {
             is_interrupt: false,
             keeps_open: true,
             joins_systems: !compiler.is_built_in,
+            is_period: false,
         });
         begins.iter().for_each(|&class| compiler.is_claimed[class] = true);
         for (classes, action) in [(begins, Action::Begin(rule)), (ends, Action::End(rule))] {

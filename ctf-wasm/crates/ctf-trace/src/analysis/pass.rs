@@ -4,10 +4,12 @@ use super::Budget;
 use super::gaps::Gaps;
 use super::lanes::{LaneId, Sink, Span, Time, Values};
 use super::machine::{Snapshot, State};
+use super::plan::Plan;
 use super::record::Record;
 use super::run::Witness;
 use super::tally::Tally;
 use crate::{Event, Mark, Problem};
+use std::sync::Arc;
 
 pub(super) struct Pass {
     pub record: Record,
@@ -22,11 +24,11 @@ pub(super) struct Pass {
 }
 
 impl Pass {
-    pub fn new(budget: Budget, tracks: usize) -> Self {
+    pub fn new(budget: Budget, plan: Arc<Plan>) -> Self {
         Self {
             record: Record::new(budget.entries),
-            tally: Tally::new(0, Time::MAX),
-            gaps: Gaps::new(tracks),
+            gaps: Gaps::new(plan.track_systems.len()),
+            tally: Tally::new(plan, 0, Time::MAX),
             snapshots: Vec::new(),
             spacing: budget.snapshot_spacing,
             snapshot_bytes: 0,
@@ -50,6 +52,10 @@ impl Sink for Pass {
     fn span(&mut self, span: &Span) {
         self.record.span(span);
         self.tally.span(span);
+    }
+
+    fn latency(&mut self, span: &Span) {
+        self.tally.latency(span);
     }
 
     #[inline]
@@ -84,7 +90,13 @@ impl Witness for Pass {
         self.gaps.see(track, event, now);
     }
 
+    #[inline]
+    fn count(&mut self, series: usize, track: usize, state: &State, has_time: bool) {
+        self.tally.count(series, track, state, has_time);
+    }
+
     fn problem(&mut self, track: usize, problem: &Problem, time: Option<Time>) {
+        self.tally.problem(track, problem, time);
         self.gaps.add(track, problem, time);
     }
 }

@@ -46,6 +46,8 @@ pub(super) struct SpanRule {
     pub keeps_open: bool,
     /// Whether it may begin in one system and end in another.
     pub joins_systems: bool,
+    /// Whether it lasts from one of some events to the next.
+    pub is_period: bool,
 }
 
 pub(super) struct ThreadRule {
@@ -83,6 +85,14 @@ pub(super) struct System {
     pub prefix: String,
     /// Whether events with no CPU are best told apart by their streams.
     pub has_parallel_streams: bool,
+    /// Whether it is cut out of a longer capture, so that no span goes on into another.
+    pub is_window: bool,
+}
+
+/// The classes of one name in one system.
+pub(super) struct Series {
+    pub system: usize,
+    pub name: String,
 }
 
 pub(super) struct StreamFacts {
@@ -105,4 +115,9 @@ pub(super) struct Plan {
     pub plots: Vec<PlotRule>,
     pub systems: Vec<System>,
     pub streams: Vec<StreamFacts>,
+    /// The system of each track.
+    pub track_systems: Vec<usize>,
+    pub series: Vec<Series>,
+    /// For each class of each trace in turn, the index of its series.
+    pub class_series: Vec<usize>,
 }

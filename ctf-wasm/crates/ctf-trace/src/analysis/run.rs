@@ -33,7 +33,12 @@ impl Shared {
 pub(super) trait Witness: Sink {
     /// The events from this place on are about to come.
     fn round(&mut self, state: &State, mark: impl FnOnce() -> Option<Mark>) {}
+    /// The first event that has a time is about to come.
+    fn start(&mut self, origin: Nanos) {}
+    /// Only those that have a time.
     fn event(&mut self, track: usize, event: &Event<'_>, now: Time) {}
+    /// Every event. The state is at its number, and if it `has_time`, at that.
+    fn count(&mut self, series: usize, track: usize, state: &State, has_time: bool) {}
     fn problem(&mut self, track: usize, problem: &Problem, time: Option<Time>) {}
 }
 
@@ -81,7 +86,9 @@ impl Run {
                             .origin
                             .zip(problem.time)
                             .map(|(origin, time)| time_from(origin, time));
-                        witness.problem(self.shared.plan.streams[stream].track, problem, time);
+                        let track = self.shared.plan.streams[stream].track;
+                        self.machine.state.doubts.add(track, problem);
+                        witness.problem(track, problem, time);
                     }
                     Item::Events(..) => self.take_round(witness),
                 },
@@ -101,9 +108,14 @@ impl Run {
             let facts = &shared.plan.streams[*stream];
             for index in taken[part]..taken[part] + count {
                 let event = events.get(index);
-                if let Some(time) = event.time() {
-                    let class = facts.first_class + event.class_index();
-                    let now = machine.state.now.max(time_from(*origin.get_or_insert(time), time));
+                let (class, time) = (facts.first_class + event.class_index(), event.time());
+                machine.state.doubts.see(facts.track, &event, machine.state.event);
+                if let Some(time) = time {
+                    let origin = *origin.get_or_insert_with(|| {
+                        witness.start(time);
+                        time
+                    });
+                    let now = machine.state.now.max(time_from(origin, time));
                     machine.state.now = now;
                     witness.event(facts.track, &event, now);
                     if let Some((streams, classes)) = &shared.activity {
@@ -112,6 +124,8 @@ impl Run {
                     }
                     machine.apply((*stream, class), &event, names, witness);
                 }
+                let series = shared.plan.class_series[class];
+                witness.count(series, facts.track, &machine.state, time.is_some());
                 machine.state.event += 1;
             }
             taken[part] += count;

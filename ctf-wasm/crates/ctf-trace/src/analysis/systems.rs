@@ -1,21 +1,26 @@
 //! Telling which traces are of the same machine, and what to call them and their streams.
 
-use super::plan::{StreamFacts, System};
+use super::plan::{Series, StreamFacts, System};
 use super::symbols::Symbols;
 use crate::TraceSet;
-use std::collections::HashMap;
+use crate::join::origin;
+use ctf_metadata::Printable;
+use std::collections::{BTreeMap, HashMap};
+
+/// Parts of a [`Plan`](super::plan::Plan).
+pub(super) struct Found {
+    pub systems: Vec<System>,
+    pub streams: Vec<StreamFacts>,
+    pub series: Vec<Series>,
+    pub class_series: Vec<usize>,
+}
 
 /// `switching` lists the traces that tell which thread runs.
-pub(super) fn of(
-    set: &TraceSet,
-    switching: &[usize],
-    symbols: &mut Symbols,
-) -> (Vec<System>, Vec<StreamFacts>) {
-    let (mut firsts, mut by_uuid, mut classes) = (Vec::new(), HashMap::new(), 0);
+pub(super) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> Found {
+    let (mut firsts, mut by_origin, mut classes) = (Vec::new(), BTreeMap::new(), 0);
     let place = |(trace, opened): (usize, &crate::Trace)| {
         let metadata = opened.schema.metadata();
-        let known = metadata.uuid.map(|uuid| *by_uuid.entry(uuid).or_insert(firsts.len()));
-        let system = known.unwrap_or(firsts.len());
+        let system = *by_origin.entry(origin(set, trace)).or_insert(firsts.len());
         firsts.extend((system == firsts.len()).then_some(trace));
         classes += metadata.events.len();
         (system, classes - metadata.events.len())
@@ -39,9 +44,30 @@ pub(super) fn of(
         }));
     }
     switching.iter().for_each(|&trace| tracks[traces[trace].0] = 0);
-    let system =
-        |(prefix, tracks): (String, u32)| System { prefix, has_parallel_streams: tracks > 1 };
-    (prefixes.into_iter().zip(tracks).map(system).collect(), streams)
+    let system = |((prefix, tracks), trace): ((String, u32), usize)| System {
+        prefix,
+        has_parallel_streams: tracks > 1,
+        is_window: crate::join::capture_of_window(set.trace_path(trace)).is_some(),
+    };
+    let systems = prefixes.into_iter().zip(tracks).zip(firsts).map(system).collect();
+    let (series, class_series) = series(set, traces.iter().map(|&(system, _)| system));
+    Found { systems, streams, series, class_series }
+}
+
+/// `systems` has that of each trace.
+fn series(set: &TraceSet, systems: impl Iterator<Item = usize>) -> (Vec<Series>, Vec<usize>) {
+    let (mut series, mut of_classes, mut known) = (Vec::new(), Vec::new(), HashMap::new());
+    for (trace, system) in set.traces.iter().zip(systems) {
+        for class in &trace.schema.metadata().events {
+            let name = class.name.as_deref();
+            let name = name.map_or(format!("id {}", class.id), |name| Printable(name).to_string());
+            of_classes.push(*known.entry((system, name.clone())).or_insert_with(|| {
+                series.push(Series { system, name });
+                series.len() - 1
+            }));
+        }
+    }
+    (series, of_classes)
 }
 
 /// Each path without the folders that all start or end with.

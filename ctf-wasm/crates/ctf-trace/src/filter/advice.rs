@@ -18,7 +18,10 @@ const LONGEST_PATH: usize = 16;
 const LISTED_LABELS: usize = 8;
 
 /// The candidate that `word` is most likely a slip for, or else a part of.
-fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let word = Some(word.to_lowercase()).filter(|word| word.len() <= LONGEST_WORD)?;
     let allowed = (word.chars().count() + 1) / 3;
     let rank = |candidate: &'a str| {

@@ -32,6 +32,7 @@ pub use probe::Probe;
 pub use sieve::Sieve;
 pub use vocabulary::{Vocabulary, Word};
 
+pub(crate) use advice::nearest;
 pub(crate) use gather::{FieldFinder, Gatherer, Reading, Slot, Slots};
 pub(crate) use number::Number;
 pub(crate) use path::{quoted_name, quoted_text};

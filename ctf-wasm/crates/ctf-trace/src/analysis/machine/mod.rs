@@ -1,6 +1,7 @@
 //! Applying a plan to events, in the order of time.
 
 mod context;
+mod doubts;
 mod spans;
 mod state;
 mod threads;
@@ -166,6 +167,16 @@ impl Turn<'_> {
         }
     }
 
+    fn track(&self) -> u32 {
+        self.plan.streams[self.scene.place.0].track as u32
+    }
+
+    /// `span`, which the event in hand ends.
+    fn ended(&self, span: Span) -> Span {
+        let is_uncertain = self.state.doubts.lie_after(span.event, [span.track, self.track()]);
+        Span { end: self.state.now, is_uncertain, ..span }
+    }
+
     fn span_from_now(&self, lane: LaneId, role: Role, label: Symbol) -> Span {
         let State { now, event, .. } = *self.state;
         Span {
@@ -176,8 +187,10 @@ impl Turn<'_> {
             begin: now,
             end: now,
             event,
+            track: self.track(),
             lacks_begin: false,
             lacks_end: false,
+            is_uncertain: false,
         }
     }
 }

@@ -119,20 +119,23 @@ impl Turn<'_> {
         let keeps_open =
             matches!(span.role, Role::Span(rule) if self.plan.spans[rule as usize].keeps_open);
         if keeps_open || !lacks_end {
-            self.sink.span(&Span { end: self.state.now, lacks_end, ..span });
+            self.sink.span(&Span { lacks_end, ..self.ended(span) });
         }
     }
 
     /// Keys such as serial numbers are without end, so only their hashes are kept.
     fn tag(&mut self, index: usize, side: usize) -> u64 {
         let rule = &self.plan.spans[index];
-        let system = if rule.joins_systems { 0 } else { self.system() };
+        let system = Some(self.system())
+            .filter(|&system| !rule.joins_systems || self.plan.systems[system].is_window);
         let key = rule.keys[side].as_ref().and_then(|key| {
             self.prepare(key);
             self.scene.key.clear();
             key.extend_key(&mut self.scene, Likeness::Value)
         });
-        FixedState::default().hash_one((index, system, key.map(|()| &self.scene.key[..])))
+        let key = FixedState::default().hash_one(key.map(|()| &self.scene.key[..]));
+        self.sink.endpoint(index, side == END, key);
+        FixedState::default().hash_one((index, system, key))
     }
 
     /// `None` if the event lacks a field that the lane goes by.

@@ -1,5 +1,6 @@
 //! What is under way at one moment.
 
+use super::doubts::Doubts;
 use crate::analysis::lanes::{LaneId, Span, Time};
 use crate::analysis::symbols::Symbol;
 use foldhash::HashMap;
@@ -13,6 +14,14 @@ pub(super) struct Open {
     pub is_interrupt: bool,
 }
 
+/// The time since a thread became ready to run.
+#[derive(Clone, Copy)]
+pub(super) struct Readiness {
+    pub span: Span,
+    /// Whether no event said so: it only left its CPU for no known reason, and may yet be woken.
+    pub is_assumed: bool,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct LaneState {
     /// In a lane of states, the one that holds.
@@ -21,6 +30,7 @@ pub(super) struct LaneState {
     pub cpu: Option<Symbol>,
     /// In a running thread's lane, the state that it is going to leave the CPU in.
     pub next_state: Option<Symbol>,
+    pub ready: Option<Readiness>,
     /// In a lane of spans, the oldest first.
     pub open: Vec<Open>,
     /// A bit for each row that one of them is in.
@@ -31,6 +41,8 @@ pub(super) struct LaneState {
 pub(super) struct Cpu {
     pub running: Option<Symbol>,
     pub has_switched: bool,
+    /// Whether an event on it has made a thread ready.
+    pub has_woken: bool,
     /// Where its last interrupt began.
     pub interrupts: Option<LaneId>,
 }
@@ -40,6 +52,7 @@ pub(in crate::analysis) struct State {
     pub now: Time,
     /// The number of the event in hand.
     pub event: u64,
+    pub doubts: Doubts,
     pub(super) lanes: Vec<LaneState>,
     pub(super) cpus: HashMap<Symbol, Cpu>,
     /// By tag, the lane of the latest open span that may end elsewhere.
@@ -51,6 +64,7 @@ pub(in crate::analysis) struct State {
 pub(in crate::analysis) struct Snapshot {
     pub now: Time,
     pub event: u64,
+    doubts: Doubts,
     lanes: Box<[(u32, LaneState)]>,
     cpus: Box<[(Symbol, Cpu)]>,
     roaming: Box<[(u64, LaneId)]>,
@@ -69,7 +83,17 @@ impl State {
     pub fn unfinished(&self, id: LaneId) -> impl Iterator<Item = Span> {
         let lane = self.lanes.get(id.index()).into_iter();
         let spans = lane.flat_map(|lane| lane.open.iter().map(|open| open.span).chain(lane.held));
-        spans.map(|span| Span { end: self.now, lacks_end: true, ..span })
+        spans.map(|span| self.cut_off(span))
+    }
+
+    /// The same for the threads that are ready, and wait for a CPU.
+    pub fn unfinished_latencies(&self) -> impl Iterator<Item = Span> {
+        self.lanes.iter().filter_map(|lane| Some(self.cut_off(lane.ready?.span)))
+    }
+
+    fn cut_off(&self, span: Span) -> Span {
+        let is_uncertain = self.doubts.lie_after(span.event, [span.track; 2]);
+        Span { end: self.now, lacks_end: true, is_uncertain, ..span }
     }
 
     pub fn all_unfinished(&self) -> impl Iterator<Item = Span> {
@@ -87,6 +111,7 @@ impl State {
         Snapshot {
             now: self.now,
             event: self.event,
+            doubts: self.doubts.clone(),
             lanes: busy.map(|(id, lane)| (id, lane.clone())).collect(),
             cpus: self.cpus.iter().map(|(&symbol, &cpu)| (symbol, cpu)).collect(),
             roaming: self.roaming.iter().map(|(&tag, &lane)| (tag, lane)).collect(),
@@ -99,6 +124,7 @@ impl Snapshot {
         let mut state = State {
             now: self.now,
             event: self.event,
+            doubts: self.doubts.clone(),
             cpus: self.cpus.iter().copied().collect(),
             roaming: self.roaming.iter().copied().collect(),
             ..State::default()
@@ -116,6 +142,7 @@ impl Snapshot {
             + size_of_val(&*self.lanes)
             + size_of_val(&*self.cpus)
             + size_of_val(&*self.roaming)
+            + self.doubts.bytes()
             + open
     }
 }

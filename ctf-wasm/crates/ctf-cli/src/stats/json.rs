@@ -1,0 +1,184 @@
+//! Statistics as JSON, with exact integers and the names of `ctf info --json`.
+
+use ctf_trace::analysis::{
+    ClassFigures, Judgement, Outcome, PlacedInstance, SpanFigures, Statistics, ThreadFigures,
+};
+use serde::Serialize;
+use std::io::{self, Write};
+
+pub fn write(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
+    let report = Report {
+        begin_ns: all.begin_ns,
+        duration_ns: all.duration_ns as u64,
+        events: all.events as u64,
+        losses: Losses {
+            lost_events: all.lost_events as u64,
+            lost_packets: all.lost_packets as u64,
+            skipped_bytes: all.skipped_bytes as u64,
+        },
+        classes: each(&all.classes),
+        threads: each(&all.threads),
+        spans: each(&all.spans),
+        periods: each(&all.periods),
+        assertions: each(&all.assertions),
+    };
+    serde_json::to_writer_pretty(&mut *out, &report)?;
+    writeln!(out)
+}
+
+fn each<'a, Figures, Record: From<&'a Figures>>(all: &'a [Figures]) -> Vec<Record> {
+    all.iter().map(Record::from).collect()
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    begin_ns: Option<i128>,
+    duration_ns: u64,
+    events: u64,
+    losses: Losses,
+    classes: Vec<Class<'a>>,
+    threads: Vec<Thread<'a>>,
+    spans: Vec<Span<'a>>,
+    periods: Vec<Span<'a>>,
+    assertions: Vec<Assertion<'a>>,
+}
+
+#[derive(Serialize)]
+struct Losses {
+    lost_events: u64,
+    lost_packets: u64,
+    skipped_bytes: u64,
+}
+
+#[derive(Serialize)]
+struct Class<'a> {
+    name: &'a str,
+    count: u64,
+    rate_hz: Option<f64>,
+    period: Option<Period>,
+}
+
+#[derive(Serialize)]
+struct Period {
+    min_ns: u64,
+    mean_ns: f64,
+    max_ns: u64,
+    jitter_ns: f64,
+    max_begin_ns: i128,
+}
+
+impl<'a> From<&'a ClassFigures> for Class<'a> {
+    fn from(class: &'a ClassFigures) -> Self {
+        let period = class.period.map(|period| Period {
+            min_ns: period.min.duration_ns as u64,
+            mean_ns: period.mean_ns,
+            max_ns: period.max.duration_ns as u64,
+            jitter_ns: period.jitter_ns,
+            max_begin_ns: period.max.begin_ns,
+        });
+        Self { name: &class.name, count: class.count as u64, rate_hz: class.rate_hz, period }
+    }
+}
+
+#[derive(Serialize)]
+struct Thread<'a> {
+    name: &'a str,
+    is_idle: bool,
+    running_ns: u64,
+    cpu_share: f64,
+    turns: u64,
+    longest_turn_ns: u64,
+    latency: Span<'a>,
+}
+
+impl<'a> From<&'a ThreadFigures> for Thread<'a> {
+    fn from(thread: &'a ThreadFigures) -> Self {
+        Self {
+            name: &thread.name,
+            is_idle: thread.is_idle,
+            running_ns: thread.running_ns as u64,
+            cpu_share: thread.share,
+            turns: thread.turns as u64,
+            longest_turn_ns: thread.longest.duration_ns as u64,
+            latency: (&thread.latency).into(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Span<'a> {
+    name: &'a str,
+    count: u64,
+    open: u64,
+    uncertain: u64,
+    total_ns: u64,
+    min_ns: Option<u64>,
+    mean_ns: Option<f64>,
+    median_ns: Option<u64>,
+    p99_ns: Option<u64>,
+    max_ns: Option<u64>,
+    jitter_ns: Option<f64>,
+    longest: Vec<Instance<'a>>,
+    longest_uncertain: Vec<Instance<'a>>,
+    labels: Vec<Span<'a>>,
+}
+
+impl<'a> From<&'a SpanFigures> for Span<'a> {
+    fn from(span: &'a SpanFigures) -> Self {
+        let all = span.durations.as_ref();
+        Self {
+            name: &span.name,
+            count: all.map_or(0, |all| all.count as u64),
+            open: span.open as u64,
+            uncertain: span.uncertain as u64,
+            total_ns: all.map_or(0, |all| all.total_ns as u64),
+            min_ns: all.map(|all| all.min.duration_ns as u64),
+            mean_ns: all.map(|all| all.total_ns / all.count),
+            median_ns: all.map(|all| all.median.duration_ns as u64),
+            p99_ns: all.map(|all| all.p99.duration_ns as u64),
+            max_ns: all.map(|all| all.max.duration_ns as u64),
+            jitter_ns: all.map(|all| all.jitter_ns),
+            longest: all.map(|all| each(&all.longest)).unwrap_or_default(),
+            longest_uncertain: each(&span.longest_uncertain),
+            labels: each(&span.labels),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Instance<'a> {
+    begin_ns: i128,
+    duration_ns: u64,
+    event: u64,
+    label: &'a str,
+    lane: &'a str,
+}
+
+impl<'a> From<&'a PlacedInstance> for Instance<'a> {
+    fn from(
+        PlacedInstance { begin_ns, duration_ns, event, label, lane }: &'a PlacedInstance,
+    ) -> Self {
+        Self {
+            begin_ns: *begin_ns,
+            duration_ns: *duration_ns as u64,
+            event: *event as u64,
+            label,
+            lane,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Assertion<'a> {
+    assertion: &'a str,
+    outcome: Outcome,
+    value: Option<f64>,
+    reason: &'a str,
+    worst: Vec<Instance<'a>>,
+}
+
+impl<'a> From<&'a Judgement> for Assertion<'a> {
+    fn from(Judgement { assertion, outcome, value, reason, worst }: &'a Judgement) -> Self {
+        Self { assertion, outcome: *outcome, value: *value, reason, worst: each(worst) }
+    }
+}

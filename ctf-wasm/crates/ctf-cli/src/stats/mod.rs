@@ -1,0 +1,82 @@
+//! `ctf stats`
+
+mod json;
+mod text;
+
+use crate::arguments::Input;
+use crate::choice::Range;
+use crate::{Failure, Reporter};
+use clap::Args;
+use ctf_trace::analysis::{Assertion, BadQuestion, Inquiry, Outcome, Questions};
+use ctf_trace::{Computation, Index, fs};
+use jiff::tz::TimeZone;
+use std::io::{self, Write};
+
+const EXAMPLES: &str = "\
+Assertions:
+  max(irq) < 50us               A span: also min, mean, median, p99.9, total, jitter and count
+  p99(isr[adc]) <= 1ms          Only the spans with one label
+  max(latency(sensor)) < 200us  From ready to running, of one thread or, with no name, of all
+  jitter(period(tick)) < 5us    From one event to the next; a name or a filter
+  count(overrun) == 0           Events: also rate(tick) > 990 and events > 0
+  cpu(sensor) < 20%             A thread's share of a CPU
+  losses == 0                   Also lost_events, lost_packets and skipped_bytes";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Stats {
+    /// Write one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Exit with 1 unless this holds, as in 'max(irq) < 50us'
+    #[arg(long = "assert", value_name = "ASSERTION")]
+    assertions: Vec<Assertion>,
+    /// Let an assertion pass although some instances cross a gap
+    #[arg(long, requires = "assertions")]
+    allow_uncertain: bool,
+    /// Show percentiles of the time between the events of this name, or that match this filter
+    #[arg(long = "period", value_name = "EXPR")]
+    periods: Vec<String>,
+    /// List this many of the longest instances of each span
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(..=10))]
+    longest: u8,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    range: Range,
+}
+
+pub fn run(stats: Stats, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
+    let Stats { input, assertions, periods, allow_uncertain: allows_uncertain, .. } = stats;
+    let (rules, traces) = (input.rules_text()?, input.open(reporter)?);
+    // With no trace to go by, every name would be a mistake, and hide the real one.
+    if traces.set.traces.is_empty() {
+        return Ok(());
+    }
+    let index = Index::new(traces.set.clone());
+    let range = stats.range.select(&traces, &index, &TimeZone::system, reporter)?;
+    let (begin, end) = (range.begin, range.end);
+    let questions = Questions { rules, begin, end, periods, assertions, allows_uncertain };
+    let mut inquiry = Inquiry::new(&index, questions, fs::READ_BYTES).map_err(|bad| match bad {
+        BadQuestion::Rules(error) => Failure::Usage(input.in_rules(&error)),
+        BadQuestion::Other(message) => Failure::Usage(message),
+    })?;
+    inquiry.warnings.iter().for_each(|doubt| reporter.warn(&input.in_rules(doubt)));
+    let (mut files, mut progress) = (traces.answerer(), reporter.progress.listener());
+    while let Some(request) = inquiry.request_reporting(|problem| reporter.report(problem)) {
+        let (passed, total) = inquiry.progress();
+        progress(passed, total);
+        files.answer(&mut inquiry, request);
+    }
+    reporter.flush();
+    let (statistics, mut out) = (inquiry.statistics(), io::BufWriter::new(out));
+    let written = match stats.json {
+        true => json::write(&statistics, &mut out),
+        false => text::write(&statistics, stats.longest.into(), &mut out),
+    };
+    let written = written.and_then(|()| out.flush());
+    let unmet = statistics.assertions.iter().filter(|its| its.outcome != Outcome::Passed);
+    unmet.clone().for_each(|its| reporter.fail(&format!("{}: {}", its.assertion, its.reason)));
+    // A closed pipe must not turn a failed assertion into success.
+    if unmet.count() > 0 { Ok(()) } else { Ok(written?) }
+}

@@ -1,0 +1,177 @@
+//! Statistics as tables.
+
+use crate::choice::seconds;
+use crate::table::write_table;
+use ctf_trace::analysis::{
+    ClassFigures, Durations, Judgement, Outcome, PlacedInstance, SpanFigures, Statistics,
+    ThreadFigures, duration_text,
+};
+use ctf_trace::{Loss, Nanos};
+use std::io::{self, Write};
+
+/// Of each span. JSON has them all.
+const LISTED_LABELS: usize = 12;
+
+/// `longest` instances of each span are listed.
+pub fn write(all: &Statistics, longest: usize, out: &mut impl Write) -> io::Result<()> {
+    write_totals(all, out)?;
+    write_classes(&all.classes, out)?;
+    write_threads(&all.threads, out)?;
+    write_spans("Span", &all.spans, out)?;
+    write_spans("Period", &all.periods, out)?;
+    write_longest(all, longest, out)?;
+    if !all.assertions.is_empty() {
+        writeln!(out)?;
+    }
+    all.assertions.iter().try_for_each(|judgement| write_judgement(judgement, out))
+}
+
+fn write_totals(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "Events    {}", all.events)?;
+    if let Some(begin) = all.begin_ns {
+        writeln!(
+            out,
+            "Time      {} from {}",
+            duration_text(all.duration_ns),
+            seconds(Nanos(begin))
+        )?;
+    }
+    let mut losses = Loss::default();
+    (losses.lost_events, losses.lost_packets, losses.skipped_bytes) =
+        (all.lost_events as u64, all.lost_packets as u64, all.skipped_bytes as u64);
+    writeln!(out, "Losses    {losses}")
+}
+
+fn duration(nanos: Option<f64>) -> String {
+    nanos.map_or("-".into(), duration_text)
+}
+
+fn write_classes(classes: &[ClassFigures], out: &mut impl Write) -> io::Result<()> {
+    let row = |class: &ClassFigures| {
+        let rate = |rate: f64| format!("{rate:.*}", if rate < 100.0 { 3 } else { 1 });
+        [
+            class.name.clone(),
+            class.count.to_string(),
+            class.rate_hz.map_or("-".into(), rate),
+            duration(class.period.map(|period| period.min.duration_ns)),
+            duration(class.period.map(|period| period.mean_ns)),
+            duration(class.period.map(|period| period.max.duration_ns)),
+            duration(class.period.map(|period| period.jitter_ns)),
+        ]
+    };
+    let titles = ["Event", "Count", "Per second", "Period: min", "Mean", "Max", "Jitter"];
+    write_rows(titles, 1..7, classes.iter().map(row), out)
+}
+
+fn write_threads(threads: &[ThreadFigures], out: &mut impl Write) -> io::Result<()> {
+    let row = |thread: &ThreadFigures| {
+        let latency = thread.latency.durations.as_ref();
+        [
+            thread.name.clone(),
+            format!("{:.2}%", thread.share * 100.0),
+            duration_text(thread.running_ns),
+            thread.turns.to_string(),
+            duration(latency.map(|all| all.total_ns / all.count)),
+            duration(latency.map(|all| all.p99.duration_ns)),
+            duration(latency.map(|all| all.max.duration_ns)),
+            latency.map_or("-".into(), |all| seconds(Nanos(all.max.begin_ns))),
+            remarks(&thread.latency, false),
+        ]
+    };
+    let titles = ["Thread", "CPU", "Running", "Turns", "Latency: mean", "p99", "Max", "Max at", ""];
+    write_rows(titles, 1..8, threads.iter().map(row), out)
+}
+
+fn remarks(span: &SpanFigures, tells_open: bool) -> String {
+    let open = (tells_open && span.open > 0.0).then(|| format!("{} open", span.open));
+    let uncertain = (span.uncertain > 0.0).then(|| format!("{} uncertain", span.uncertain));
+    open.into_iter().chain(uncertain).collect::<Vec<_>>().join(", ")
+}
+
+fn write_spans(title: &str, spans: &[SpanFigures], out: &mut impl Write) -> io::Result<()> {
+    let row = |indent: &str, span: &SpanFigures| {
+        let of = |figure: fn(&Durations) -> f64| duration(span.durations.as_ref().map(figure));
+        [
+            format!("{indent}{}", span.name),
+            span.durations.as_ref().map_or(0.0, |all| all.count).to_string(),
+            of(|all| all.total_ns),
+            of(|all| all.min.duration_ns),
+            of(|all| all.total_ns / all.count),
+            of(|all| all.median.duration_ns),
+            of(|all| all.p99.duration_ns),
+            of(|all| all.max.duration_ns),
+            of(|all| all.jitter_ns),
+            // The last event of a period is never followed by another.
+            remarks(span, title == "Span"),
+        ]
+    };
+    let mut rows = Vec::new();
+    for span in spans {
+        rows.push(row("", span));
+        rows.extend(span.labels.iter().take(LISTED_LABELS).map(|label| row("  ", label)));
+        if let more @ 1.. = span.labels.len().saturating_sub(LISTED_LABELS) {
+            let mut row = <[String; 10]>::default();
+            row[0] = format!("  ({more} more in --json)");
+            rows.push(row);
+        }
+    }
+    let titles = [title, "Count", "Total", "Min", "Mean", "Median", "p99", "Max", "Jitter", ""];
+    write_rows(titles, 1..9, rows.into_iter(), out)
+}
+
+fn write_longest(all: &Statistics, count: usize, out: &mut impl Write) -> io::Result<()> {
+    let mut rows = Vec::new();
+    for span in all.spans.iter().chain(&all.periods) {
+        let certain = span.durations.iter().flat_map(|all| all.longest.iter().take(count));
+        let uncertain = span.longest_uncertain.iter().take(count);
+        for (instance, remark) in certain
+            .map(|its| (its, ""))
+            .chain(uncertain.map(|its| (its, "uncertain: crosses a gap")))
+        {
+            let [length, begin] =
+                [duration_text(instance.duration_ns), seconds(Nanos(instance.begin_ns))];
+            rows.push([
+                span.name.clone(),
+                length,
+                begin,
+                place(instance, &span.name),
+                remark.into(),
+            ]);
+        }
+    }
+    write_rows(["Longest", "Duration", "Begins at", "Where", ""], 1..3, rows.into_iter(), out)
+}
+
+/// Its label and its lane, as far as they say more than `name`.
+fn place(PlacedInstance { label, lane, .. }: &PlacedInstance, name: &str) -> String {
+    match (label == name, lane == name || lane == label) {
+        (true, true) => String::new(),
+        (true, false) => lane.clone(),
+        (false, true) => label.clone(),
+        (false, false) => format!("{label}, {lane}"),
+    }
+}
+
+fn write_judgement(judgement: &Judgement, out: &mut impl Write) -> io::Result<()> {
+    let outcome = match judgement.outcome {
+        Outcome::Passed => "passed",
+        Outcome::Failed => "FAILED",
+        Outcome::Uncertain => "UNCERTAIN",
+    };
+    writeln!(out, "{outcome:9} {}: {}", judgement.assertion, judgement.reason)?;
+    judgement.worst.iter().try_for_each(|instance| {
+        let (length, begin) =
+            (duration_text(instance.duration_ns), seconds(Nanos(instance.begin_ns)));
+        writeln!(out, "{length:>18} at {begin}  {}", place(instance, ""))
+    })
+}
+
+/// Nothing, if there are no rows.
+fn write_rows<const N: usize>(
+    titles: [&str; N],
+    numeric: std::ops::Range<usize>,
+    rows: impl ExactSizeIterator<Item = [String; N]>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    if rows.len() == 0 { Ok(()) } else { write_table(titles, numeric, rows, out) }
+}
