@@ -2,6 +2,7 @@
 
 use crate::choice::Choice;
 use crate::convert::Convert;
+use crate::names::{self, ElfFile};
 use crate::stats::Stats;
 use crate::{Failure, Reporter};
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -9,6 +10,7 @@ use ctf_metadata::Printable;
 use ctf_trace::analysis::RulesError;
 use ctf_trace::{Dialect, Options, fs};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Reads and converts traces in the Common Trace Format.
 ///
@@ -69,6 +71,9 @@ pub struct Input {
     /// Rules for threads, spans and plots
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
+    /// Name addresses after the functions and objects of this program
+    #[arg(long, value_name = "[TRACE=]FILE[@BASE]")]
+    pub elf: Vec<ElfFile>,
 }
 
 #[derive(Args)]
@@ -139,9 +144,12 @@ impl Input {
     pub fn open(&self, reporter: &mut Reporter) -> Result<fs::Traces, Failure> {
         let (metadata, progress) =
             (self.metadata.as_deref(), reporter.progress.fraction_listener());
-        let traces = fs::open_with_progress(&self.traces, metadata, self.options()?, progress)?;
+        let namings = names::read(&self.elf)?;
+        let mut traces = fs::open_with_progress(&self.traces, metadata, self.options()?, progress)?;
         reporter.progress.clear();
         traces.set.problems.iter().for_each(|problem| reporter.report(problem));
+        Arc::make_mut(&mut traces.set).name_addresses(&namings);
+        names::check(&self.elf, &namings, &traces, reporter)?;
         Ok(traces)
     }
 

@@ -63,6 +63,7 @@ impl Convert {
             (self.packetized_metadata, "--packetized-metadata", &[Format::Ctf1, Format::Ctf2][..]),
             (self.external_metadata, "--external-metadata", &[Format::Json]),
             (self.input.rules.is_some(), "--rules", &[Format::Html, Format::Perfetto]),
+            (!self.input.elf.is_empty(), "--elf", &[Format::Perfetto]),
         ];
         if let Some((_, option, _)) =
             options.iter().find(|(is_given, _, formats)| *is_given && !formats.contains(&self.to))

@@ -2,7 +2,7 @@
 
 use crate::arguments::Print;
 use crate::print::Printer;
-use crate::{Failure, Reporter};
+use crate::{Failure, Reporter, names};
 use ctf_metadata::Printable;
 use ctf_trace::{Horizon, Item, Order, Problem, Selection, Severity, TraceSet, fs};
 use std::io::Write;
@@ -89,7 +89,8 @@ fn follow(
 ) -> Result<(), Failure> {
     let shown: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
     let absence = format!("there is no trace in {}", Printable(&shown.join(", ")));
-    let mut watcher = print.input.watch(paths)?;
+    let namings = names::read(&print.input.elf)?;
+    let mut watcher = print.input.watch(paths)?.with_names(namings.clone());
     let mut reader = fs::Reader::new(watcher.traces().clone(), Order::Time);
     let mut waiting_since = Some(Instant::now());
     let (mut selection, mut known) = (None, Arc::<TraceSet>::default());
@@ -128,7 +129,7 @@ fn follow(
                 || horizon == Horizon::END
                 || end.is_some_and(|end| horizon.has_passed(end))
             {
-                return Ok(());
+                return names::check(&print.input.elf, &namings, watcher.traces(), reporter);
             }
         }
         reporter.list_more_now_and_then();

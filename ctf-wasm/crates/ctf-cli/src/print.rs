@@ -42,7 +42,10 @@ pub struct Printer<'a, W> {
 }
 
 impl<'a, W: Write> Printer<'a, W> {
-    pub fn new(print: &'a Print, out: &'a mut W, reporter: &Reporter) -> Self {
+    pub fn new(print: &'a Print, out: &'a mut W, reporter: &mut Reporter) -> Self {
+        if !print.input.elf.is_empty() && !matches!(print.format, Format::Text) {
+            reporter.warn("--elf names addresses in text alone; other formats keep exact values");
+        }
         Self {
             print,
             format: Box::new(CycleLines),

@@ -46,6 +46,10 @@ pub const SYMBOLS: usize = 200_000;
 pub const OPEN_SPANS_PER_LANE: usize = 4096;
 /// The same, in all lanes.
 pub const OPEN_SPANS: usize = 200_000;
+/// Bytes of an ELF file's symbol table, and of their names.
+pub const ELF_TABLE_BYTES: u64 = 128 << 20;
+/// Bytes of one symbol's name. A longer one is cut, or stays mangled.
+pub const ELF_NAME_BYTES: usize = 2048;
 /// Bytes that archives may expand to, however small they are.
 pub const ARCHIVE_FREE_BYTES: u64 = 512 << 20;
 /// Further bytes that an archive may expand to, for each byte of its own.

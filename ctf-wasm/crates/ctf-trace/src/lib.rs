@@ -24,6 +24,7 @@ mod locate;
 mod mark;
 mod matches;
 mod moment;
+mod names;
 mod open;
 mod problem;
 mod query;
@@ -54,6 +55,7 @@ pub use mark::Mark;
 #[doc(hidden)]
 pub use matches::{Matches, Segment};
 pub use moment::Moment;
+pub use names::{Addresses, Name, NameSearch, Naming, SymbolTable};
 pub use open::{Opening, Options, Stream, Trace, TraceSet};
 pub use problem::{Loss, Problem, ProblemKind};
 pub use query::{Counts, Density, Extremes, Losses, Measure, Pixels, Query};

@@ -2,7 +2,7 @@
 
 use crate::job::counting;
 use crate::task::Task;
-use crate::{Dialect, FileInfo, Job, Key, Problem, Request, Severity, TraceFiles};
+use crate::{Addresses, Dialect, FileInfo, Job, Key, Problem, Request, Severity, TraceFiles};
 use ctf_capture::{Schema, Settling};
 use ctf_core::limits;
 use std::ops::Range;
@@ -38,6 +38,8 @@ pub struct Trace {
     pub text: String,
     /// Its metadata, ready for decoding.
     pub schema: Arc<Schema>,
+    /// What [`TraceSet::name_addresses`] has given it.
+    pub addresses: Option<Arc<Addresses>>,
 }
 
 /// One stream file.
@@ -59,6 +61,35 @@ impl TraceSet {
     /// What tells the trace with this index from the others: the folder of its metadata.
     pub fn trace_path(&self, trace: usize) -> &str {
         self.files[self.traces[trace].metadata_file].folder()
+    }
+
+    /// The indexes of the traces in or under the folder `path`. If there are none, its first
+    /// parts are taken to be left out. An empty path has all traces.
+    pub fn traces_at(&self, path: &str) -> Vec<usize> {
+        fn parts(path: &str) -> Vec<&str> {
+            path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect()
+        }
+        let wanted = parts(path);
+        let with = |fits: &dyn Fn(&[&str]) -> bool| -> Vec<usize> {
+            (0..self.traces.len()).filter(|&trace| fits(&parts(self.trace_path(trace)))).collect()
+        };
+        match with(&|own| own.starts_with(&wanted)) {
+            found if found.is_empty() && !wanted.is_empty() => {
+                with(&|own| own.windows(wanted.len()).any(|run| run == wanted))
+            }
+            found => found,
+        }
+    }
+
+    /// What to say if [`TraceSet::traces_at`] finds none.
+    pub fn unknown_trace(&self, path: &str) -> Option<String> {
+        const LISTED: usize = 8;
+        self.traces_at(path).is_empty().then(|| {
+            let known: Vec<_> =
+                (0..self.traces.len().min(LISTED)).map(|at| self.trace_path(at)).collect();
+            let more = if self.traces.len() > LISTED { " and more" } else { "" };
+            format!("there is no trace at `{path}`, only at {}{more}", known.join(", "))
+        })
     }
 
     /// The bytes in the files before each of these streams', and then in all of them.
@@ -181,6 +212,7 @@ impl Opening {
             metadata_file: files.metadata,
             text,
             schema: Arc::new(settling.finish().with_key(self.options.key.clone())),
+            addresses: None,
         });
     }
 

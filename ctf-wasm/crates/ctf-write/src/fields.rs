@@ -5,11 +5,15 @@ use crate::number::Number;
 use crate::template::{Punctuation, Template};
 use ctf_core::{FieldId, Place, Visitor, WideInteger};
 use ctf_metadata::{Encoding, Integer, Kind, Mapping, Metadata};
-use ctf_trace::{Event, TraceSet};
+use ctf_trace::{Event, Trace, TraceSet};
+use std::io::Write;
 use std::marker::PhantomData;
 
 /// How a format writes values.
 pub(crate) trait Style: Punctuation {
+    /// Whether an address is followed by its name.
+    const HAS_NAMES: bool = false;
+
     /// For an enumeration or a bit map, `labels` has its mappings and the indexes of those that apply.
     fn integer(
         class: &Integer,
@@ -36,12 +40,12 @@ pub(crate) struct Fields<S> {
 
 impl<S: Style> Fields<S> {
     pub fn new(set: &TraceSet) -> Self {
+        let template = |trace: &Trace| {
+            let addresses = trace.addresses.clone().filter(|_| S::HAS_NAMES);
+            Template::new::<S>(trace.schema.metadata()).naming(addresses)
+        };
         Self {
-            templates: set
-                .traces
-                .iter()
-                .map(|trace| Template::new::<S>(trace.schema.metadata()))
-                .collect(),
+            templates: set.traces.iter().map(template).collect(),
             streams: set
                 .streams
                 .iter()
@@ -110,10 +114,16 @@ impl<S: Style> Writer<'_, S> {
 
     #[inline(never)]
     fn other_integer(&mut self, place: Place, number: Number<'_>) {
+        let addresses = self.template.addresses.as_deref().filter(|_| S::HAS_NAMES);
         self.value(place.field, |kind, found, out| {
             let Kind::Integer(class) = kind else { return };
             let mappings = class.meaning.labels(|| number.value(), number.words(), found);
             S::integer(class, number, mappings.map(|mappings| (mappings, &found[..])), out);
+            let name =
+                addresses.and_then(|its| its.name(place.field, number.value()?.try_into().ok()?));
+            if let Some(name) = name {
+                write!(out, " <{name}>").expect("a vector takes all");
+            }
         });
     }
 

@@ -6,6 +6,8 @@
 use crate::digits::Snippet;
 use ctf_core::FieldId;
 use ctf_metadata::{Field, Kind, Metadata, Scope};
+use ctf_trace::Addresses;
+use std::sync::Arc;
 
 /// How a format writes what is not a value.
 pub(crate) trait Punctuation {
@@ -39,7 +41,10 @@ pub(crate) struct Piece {
 }
 
 /// The pieces of all the fields of one trace.
-pub(crate) struct Template(Vec<Piece>);
+pub(crate) struct Template {
+    pieces: Vec<Piece>,
+    pub addresses: Option<Arc<Addresses>>,
+}
 
 impl Template {
     pub fn new<P: Punctuation>(metadata: &Metadata) -> Self {
@@ -62,7 +67,15 @@ impl Template {
         for class in &metadata.events {
             scopes([class.specific_context, class.payload], is_bare[class.stream]);
         }
-        Self(builder.pieces)
+        Self { pieces: builder.pieces, addresses: None }
+    }
+
+    /// The same, but an address is followed by its name.
+    pub fn naming(mut self, addresses: Option<Arc<Addresses>>) -> Self {
+        for (id, piece) in (0..).zip(&mut self.pieces) {
+            piece.is_decimal &= !addresses.as_ref().is_some_and(|its| its.may_name(FieldId(id)));
+        }
+        Self { addresses, ..self }
     }
 
     /// Only for these fields, each as a value on its own. `shown` has an entry for every field.
@@ -73,12 +86,12 @@ impl Template {
     ) -> Self {
         let mut builder = Builder { metadata, shown, pieces: vec![Piece::default(); shown.len()] };
         roots.iter().for_each(|&root| builder.body::<P>(root, Vec::new()));
-        Self(builder.pieces)
+        Self { pieces: builder.pieces, addresses: None }
     }
 
     #[inline]
     pub fn piece(&self, field: FieldId) -> &Piece {
-        &self.0[field.0 as usize]
+        &self.pieces[field.0 as usize]
     }
 }
 

@@ -4,8 +4,8 @@ use super::compile::Compiler;
 use super::plan::{Action, SpanRule, Trigger};
 use super::rules::Pair;
 use super::template::Template;
-use crate::Metadata;
-use crate::filter::quoted_name;
+use crate::filter::{Slot, quoted_name};
+use crate::{FieldId, Metadata};
 use ctf_metadata::{EventClass, Field, Kind};
 use std::collections::BTreeMap;
 
@@ -33,15 +33,15 @@ pub(super) fn add(compiler: &mut Compiler<'_>, pair: &Pair) {
         if compiler.is_overridden(stem) {
             continue;
         }
+        let addresses = address_fields(compiler, &begins);
         let [begin, end] = [begin, end].map(|class| members(class_of(compiler.classes[class])));
         let is_shared = |field: &&&Field| end.iter().any(|other| other.name == field.name);
         let is_key = |field: &&&Field| pair.keys.iter().any(|key| fits(&field.name, key));
         let key = begin.iter().filter(is_shared).find(is_key);
         let label = begin.iter().filter(is_shared).find(|field| field.kind.has_labels());
-        let [key, label] = [key, label].map(|field| {
-            let slot = compiler.finder.find(&format!("payload.{}", quoted_name(&field?.name)))?;
-            Some(Template::of_field(slot))
-        });
+        let [key, label] =
+            [key, label].map(|field| Some(Template::of_field(slot_of(compiler, field?)?)));
+        let label = label.or((!addresses.is_empty()).then(|| Template::of_addresses(addresses)));
         let rule = compiler.spans.len();
         compiler.spans.push(SpanRule {
             name: compiler.symbols.of_text(stem),
@@ -64,6 +64,24 @@ pub(super) fn add(compiler: &mut Compiler<'_>, pair: &Pair) {
                 .for_each(|&class| compiler.triggers[class].push(Trigger { action, filter: None }));
         }
     }
+}
+
+fn slot_of(compiler: &mut Compiler<'_>, member: &Field) -> Option<Slot> {
+    compiler.finder.find(&format!("payload.{}", quoted_name(&member.name)))
+}
+
+/// The members that a program's symbols may name, in the first of `classes` that has any symbols.
+fn address_fields(compiler: &mut Compiler<'_>, classes: &[usize]) -> Vec<Slot> {
+    let set = compiler.set;
+    let fields = classes.iter().find_map(|&index| {
+        let (trace, class) = compiler.classes[index];
+        let (metadata, addresses) =
+            (set.traces[trace].schema.metadata(), &set.traces[trace].addresses);
+        let (payload, addresses) = (metadata.events[class].payload, addresses.as_ref()?);
+        let fits = move |&id: &FieldId| metadata[id].parent == payload && addresses.may_name(id);
+        Some(metadata.subtree(payload).filter(fits).map(|id| &metadata[id]))
+    });
+    fields.into_iter().flatten().filter_map(|field| slot_of(compiler, field)).collect()
 }
 
 /// What comes before `word`, if that is the last word of `name`: as in `a_word`, `a.word` or `aWord`.

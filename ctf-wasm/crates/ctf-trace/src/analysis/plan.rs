@@ -3,8 +3,8 @@
 use super::rules::{Look, Switch};
 use super::symbols::Symbol;
 use super::template::Template;
-use crate::Filter;
 use crate::filter::{Slot, Slots};
+use crate::{Addresses, Filter};
 use std::sync::Arc;
 
 /// What an event does under the rule of this index. Several happen in this order.
@@ -101,6 +101,7 @@ pub(super) struct StreamFacts {
     /// The number of classes in the traces before its own.
     pub first_class: usize,
     pub title: Symbol,
+    pub addresses: Option<Arc<Addresses>>,
 }
 
 pub(super) struct Plan {

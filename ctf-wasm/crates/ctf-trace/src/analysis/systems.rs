@@ -41,6 +41,7 @@ pub(super) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> 
             track,
             first_class: traces[stream.trace].1,
             title,
+            addresses: set.traces[stream.trace].addresses.clone(),
         }));
     }
     switching.iter().for_each(|&trace| tracks[traces[trace].0] = 0);

@@ -1,9 +1,10 @@
 //! Text with the values of fields in it, such as `irq {number}`.
 
 use super::symbols::{Piece, Symbol, Symbols, tag};
-use crate::Event;
 use crate::filter::{FieldFinder, Gatherer, Number, Reading, Slot, number_text};
+use crate::{Addresses, Event, Name};
 use ctf_metadata::{Kind, Meaning};
+use std::io::Write;
 
 #[derive(Clone)]
 enum Part {
@@ -12,10 +13,26 @@ enum Part {
     Field {
         slots: Vec<Slot>,
         is_optional: bool,
-        base: Option<u8>,
+        form: Form,
     },
     Thread,
     Cpu,
+}
+
+/// How a number is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// As its labels, as what it points to, or else in its declared base.
+    Natural,
+    Hexadecimal,
+    /// As what it points to. Any other value counts as missing.
+    Name,
+}
+
+impl Form {
+    fn base(self) -> Option<u8> {
+        (self == Self::Hexadecimal).then_some(16)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -36,6 +53,7 @@ pub(super) struct Scene<'a> {
     pub event: &'a Event<'a>,
     /// The indexes of its stream and of its class among those of all traces.
     pub place: (usize, usize),
+    pub addresses: Option<&'a Addresses>,
     pub fields: &'a mut Gatherer,
     pub key: &'a mut Vec<u8>,
     /// They are set before a template that has them is used.
@@ -83,8 +101,11 @@ impl Template {
     }
 
     fn operand(text: &str, finder: &mut FieldFinder<'_>) -> Result<Part, Flaw> {
-        let (text, base) =
-            text.trim().strip_suffix(":x").map_or((text, None), |text| (text, Some(16)));
+        let (text, form) = match text.trim().rsplit_once(':') {
+            Some((text, "x")) => (text, Form::Hexadecimal),
+            Some((text, "name")) => (text, Form::Name),
+            _ => (text, Form::Natural),
+        };
         match text.trim() {
             "$thread" => return Ok(Part::Thread),
             "$cpu" => return Ok(Part::Cpu),
@@ -99,12 +120,18 @@ impl Template {
         let is_optional = paths.last() == Some(&"");
         match slots.is_empty() && !is_optional {
             true => Err(Flaw::UnknownField(paths[0].into())),
-            false => Ok(Part::Field { slots, is_optional, base }),
+            false => Ok(Part::Field { slots, is_optional, form }),
         }
     }
 
     pub fn of_field(slot: Slot) -> Self {
-        let field = Part::Field { slots: vec![slot], is_optional: false, base: None };
+        let field = Part::Field { slots: vec![slot], is_optional: false, form: Form::Natural };
+        Self { parts: vec![field], trim: Vec::new() }
+    }
+
+    /// The name of the first of these that points to something.
+    pub fn of_addresses(slots: Vec<Slot>) -> Self {
+        let field = Part::Field { slots, is_optional: false, form: Form::Name };
         Self { parts: vec![field], trim: Vec::new() }
     }
 
@@ -145,7 +172,7 @@ impl Template {
     /// The symbol of its text, unless the event lacks a field or the text is empty.
     pub fn symbol(&self, scene: &mut Scene<'_>, symbols: &mut Symbols) -> Option<Symbol> {
         self.find(scene, symbols)?.or_else(|| {
-            let pieces = self.pieces(scene);
+            let pieces = self.pieces(scene, Likeness::Appearance);
             Some(symbols.add(scene.key, pieces))
         })
     }
@@ -163,7 +190,7 @@ impl Template {
 
     /// Adds to the scene's key, unless the event lacks a field.
     pub fn extend_key(&self, scene: &mut Scene<'_>, likeness: Likeness) -> Option<()> {
-        let Scene { event, place, fields, key, thread, cpu } = scene;
+        let Scene { event, place, addresses, fields, key, thread, cpu } = scene;
         for part in &self.parts {
             match part {
                 Part::Text(text) => key.extend(text.as_bytes()),
@@ -171,12 +198,15 @@ impl Template {
                     key.push(tag::SYMBOL);
                     key.extend(if let Part::Cpu = part { cpu.0 } else { thread.0 }.to_le_bytes());
                 }
-                Part::Field { slots, is_optional, base } => {
+                Part::Field { slots, is_optional, form } => {
                     let is_found = slots.iter().any(|&slot| {
-                        let reading = fields.read(slot, *place, event);
-                        reading
-                            .map(|found| self.add_value(found, event, (likeness, *base), key))
-                            .is_some()
+                        let Some(found) = fields.read(slot, *place, event) else { return false };
+                        match name_of(found, *addresses, likeness, *form) {
+                            Some(name) => write!(key, "{name}").expect("a vector takes all"),
+                            None if *form == Form::Name => return false,
+                            None => self.add_value(found, event, (likeness, form.base()), key),
+                        }
+                        true
                     });
                     (is_found || *is_optional).then_some(())?;
                 }
@@ -226,27 +256,42 @@ impl Template {
         })
     }
 
-    pub fn pieces(&self, scene: &mut Scene<'_>) -> Vec<Piece> {
+    pub fn pieces(&self, scene: &mut Scene<'_>, likeness: Likeness) -> Vec<Piece> {
         let metadata = scene.event.metadata();
-        let mut text_of = |slot: Slot, base: Option<u8>| {
+        let mut text_of = |slot: Slot, form: Form| {
             let reading = scene.fields.read(slot, scene.place, scene.event)?;
+            let name = name_of(reading, scene.addresses, likeness, form);
+            if name.is_some() || form == Form::Name {
+                return name.map(|name| name.to_string());
+            }
             let Some(number) = &reading.number else {
                 return Some(self.trimmed(&reading.text).to_owned());
             };
             let kind: Option<&Kind> = reading.field.map(|field| &metadata[field].kind);
-            let (digits, labels) = number_text(number, kind, base);
+            let (digits, labels) = number_text(number, kind, form.base());
             Some(if labels.is_empty() { digits } else { labels.join("|") })
         };
         let piece = |part: &Part| match part {
             Part::Text(text) => Piece::Text(text.as_str().into()),
             Part::Thread => Piece::Symbol(scene.thread),
             Part::Cpu => Piece::Symbol(scene.cpu),
-            Part::Field { slots, base, .. } => Piece::Text(
-                slots.iter().find_map(|&slot| text_of(slot, *base)).unwrap_or_default().into(),
+            Part::Field { slots, form, .. } => Piece::Text(
+                slots.iter().find_map(|&slot| text_of(slot, *form)).unwrap_or_default().into(),
             ),
         };
         self.parts.iter().map(piece).collect()
     }
+}
+
+/// What is written in place of a value that points to something.
+fn name_of<'a>(
+    reading: &Reading,
+    addresses: Option<&'a Addresses>,
+    likeness: Likeness,
+    form: Form,
+) -> Option<Name<'a>> {
+    let addresses = addresses.filter(|_| likeness == Likeness::Appearance || form == Form::Name)?;
+    addresses.name(reading.field?, reading.number.as_ref()?.address()?)
 }
 
 /// The places of `sign` outside the backticks around a field's name.

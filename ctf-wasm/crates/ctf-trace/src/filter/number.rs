@@ -58,6 +58,11 @@ impl Number {
         value.to_i128().map_or_else(|| Self::Big(value.into()), Self::Integer)
     }
 
+    /// Itself, if it can be an address.
+    pub fn address(&self) -> Option<u64> {
+        if let Self::Integer(value) = *self { value.try_into().ok() } else { None }
+    }
+
     /// The nearest double.
     pub fn to_double(&self) -> f64 {
         match self {

@@ -3,7 +3,7 @@
 use super::listing::{Entry, Found, Lister, refusal};
 use super::{READ_BYTES, Traces, open_found};
 use crate::discover::METADATA_NAMES;
-use crate::{Horizon, Index, Indexer, Options, Pacer, Problem, TraceFiles};
+use crate::{Horizon, Index, Indexer, Naming, Options, Pacer, Problem, TraceFiles};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -15,6 +15,7 @@ pub struct Watcher {
     paths: Vec<PathBuf>,
     metadata: Option<PathBuf>,
     options: Options,
+    namings: Vec<Naming>,
     traces: Traces,
     index: Index,
     pacer: Pacer,
@@ -26,7 +27,14 @@ impl Watcher {
     pub fn new(paths: Vec<PathBuf>, metadata: Option<PathBuf>, options: Options) -> Self {
         let traces = Traces { set: Arc::default(), locations: Arc::default() };
         let (index, pacer) = (Index::new(traces.set.clone()), Pacer::default());
-        Self { paths, metadata, options, traces, index, pacer, started: Instant::now() }
+        let (namings, started) = (Vec::new(), Instant::now());
+        Self { paths, metadata, options, namings, traces, index, pacer, started }
+    }
+
+    /// Names the addresses of the traces that it finds.
+    #[must_use]
+    pub fn with_names(self, namings: Vec<Naming>) -> Self {
+        Self { namings, ..self }
     }
 
     /// As of the last look.
@@ -52,7 +60,8 @@ impl Watcher {
             match earlier.and_then(|set| set.resized(&found.infos())) {
                 Some(set) => self.traces.set = Arc::new(set),
                 None => {
-                    self.traces = open_found(found, traces, self.options.clone(), earlier.cloned())
+                    self.traces = open_found(found, traces, self.options.clone(), earlier.cloned());
+                    Arc::make_mut(&mut self.traces.set).name_addresses(&self.namings);
                 }
             }
             let mut indexer =

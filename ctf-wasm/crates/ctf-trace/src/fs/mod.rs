@@ -33,7 +33,7 @@ pub use following::Watcher;
 pub use metadata::{MetadataFile, find_metadata, read_metadata};
 pub use reading::{Answerer, READ_BYTES, Reader};
 
-use crate::{Key, Opening, Options, Problem, TraceFiles, TraceSet};
+use crate::{Key, Opening, Options, Problem, SymbolTable, TraceFiles, TraceSet};
 use ctf_core::limits;
 use files::{Files, Location, Store};
 use listing::{Entry, Found, Lister, refusal, unreadable};
@@ -146,6 +146,14 @@ pub fn read_key(path: &Path) -> Result<Key, Box<Problem>> {
 pub fn read_rules(path: &Path) -> Result<String, Box<Problem>> {
     // Enough to be over the limit in either.
     Ok(ctf_metadata::saved_text(&read_start(path, 2 * limits::RULES_BYTES as u64 + 4)?))
+}
+
+/// Reads the symbols of an ELF file.
+pub fn read_symbols(path: &Path) -> Result<SymbolTable, Box<Problem>> {
+    // This tells a folder from a file that is not ELF.
+    read_start(path, 1)?;
+    let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
+    SymbolTable::from_elf_file(file).map_err(|cause| refusal(path, &cause))
 }
 
 fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Box<Problem>> {

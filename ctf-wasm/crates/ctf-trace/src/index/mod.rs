@@ -10,7 +10,7 @@ pub use indexer::Indexer;
 use crate::locate::Samples;
 use crate::mark::Spot;
 use crate::walker::Checkpoint;
-use crate::{Mark, Problem, TraceSet};
+use crate::{Mark, Naming, Problem, TraceSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -71,6 +71,14 @@ impl Index {
     /// What it is an index of.
     pub fn traces(&self) -> &Arc<TraceSet> {
         &self.set
+    }
+
+    /// The same, with [names for the addresses](TraceSet::name_addresses) in its traces.
+    #[must_use]
+    pub fn with_names(&self, namings: &[Naming]) -> Self {
+        let mut named = self.clone();
+        Arc::make_mut(&mut named.set).name_addresses(namings);
+        named
     }
 
     /// Whether it covers all events.

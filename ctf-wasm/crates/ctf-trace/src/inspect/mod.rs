@@ -3,7 +3,9 @@
 mod tree;
 
 use crate::filter::quoted_text;
-use crate::{Computation, Event, Index, Item, Job, Mark, Order, Reader, Request, Selection, Step};
+use crate::{
+    Computation, Event, Index, Item, Job, Mark, Order, Reader, Request, Selection, Step, TraceSet,
+};
 use serde::Serialize;
 use tree::Tree;
 pub use tree::{Node, Value};
@@ -38,10 +40,10 @@ pub struct Anatomy {
 }
 
 impl Anatomy {
-    fn of(file: &str, event: &Event<'_>) -> Self {
-        let (metadata, class) = (event.metadata(), event.class());
+    fn of(set: &TraceSet, stream: usize, event: &Event<'_>) -> Self {
+        let (trace, class) = (&set.traces[set.streams[stream].trace], event.class());
         let block = |offset: u64, bytes, skipped, visit: &dyn Fn(&mut Tree<'_>, &mut Tree<'_>)| {
-            let [mut first, mut second] = [(); 2].map(|()| Tree::new(metadata, bytes, skipped));
+            let [mut first, mut second] = [(); 2].map(|()| Tree::new(trace, bytes, skipped));
             visit(&mut first, &mut second);
             let length = first.end().max(second.end()).div_ceil(8).min(bytes.len() as u64) as usize;
             Block {
@@ -54,7 +56,7 @@ impl Anatomy {
         };
         let skipped = event.position().floor_bytes() * 8;
         Self {
-            file: file.into(),
+            file: set.stream_file(stream).path.clone(),
             class_filter: match &class.name {
                 Some(name) => format!("name == {}", quoted_text(name)),
                 None => format!("event.id == {}", class.id),
@@ -94,8 +96,8 @@ impl Computation for Inspection {
                 Step::Done => break,
                 Step::Item => {
                     if let Item::Events(stream, events) = self.reader.item() {
-                        let file = &self.reader.traces().stream_file(stream).path;
-                        self.anatomy = Some(Anatomy::of(file, &events.get(0)));
+                        self.anatomy =
+                            Some(Anatomy::of(self.reader.traces(), stream, &events.get(0)));
                     }
                 }
             }

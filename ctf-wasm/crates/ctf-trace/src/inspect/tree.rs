@@ -1,9 +1,9 @@
 //! Making a tree of the fields that a visit meets.
 
 use crate::filter::{Number, number_text, quoted_name, quoted_text};
-use crate::{FieldId, Metadata, Place, Visitor, WideInteger};
+use crate::{Addresses, FieldId, Metadata, Place, Trace, Visitor, WideInteger};
 use ctf_core::ByteOrder;
-use ctf_metadata::{Kind, Layout, Length, Meaning, Scope};
+use ctf_metadata::{Kind, Length, Meaning, Scope};
 use serde::Serialize;
 
 const MOST_NODES: usize = 2000;
@@ -47,6 +47,7 @@ struct Branch {
 
 pub(super) struct Tree<'a> {
     metadata: &'a Metadata,
+    addresses: Option<&'a Addresses>,
     shown: Vec<bool>,
     bytes: &'a [u8],
     /// The bits of the packet before `bytes`.
@@ -58,10 +59,12 @@ pub(super) struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(metadata: &'a Metadata, bytes: &'a [u8], skipped: u64) -> Self {
+    pub fn new(trace: &'a Trace, bytes: &'a [u8], skipped: u64) -> Self {
+        let metadata = trace.schema.metadata();
         let shown = metadata.shown_fields(|field| field.bookkeeping);
         Self {
             metadata,
+            addresses: trace.addresses.as_deref(),
             shown,
             bytes,
             skipped,
@@ -115,7 +118,7 @@ impl<'a> Tree<'a> {
         let is_named = self.shown[id.0 as usize]
             && !matches!(field.scope, Scope::PacketHeader | Scope::EventHeader);
         let order =
-            layout_of(&field.kind).and_then(|layout| layout.order.or(self.metadata.native_order));
+            field.kind.layout().and_then(|layout| layout.order.or(self.metadata.native_order));
         self.nodes.push(Node {
             depth: self.branches.len() as u32,
             name,
@@ -132,8 +135,10 @@ impl<'a> Tree<'a> {
     fn number(&mut self, place: Place, number: Number) {
         let kind = &self.metadata[place.field].kind;
         let bits =
-            layout_of(kind).map_or_else(|| self.leb128_bits(place), |layout| layout.bits.into());
-        let (digits, labels) = number_text(&number, Some(kind), None);
+            kind.layout().map_or_else(|| self.leb128_bits(place), |layout| layout.bits.into());
+        let (digits, mut labels) = number_text(&number, Some(kind), None);
+        let name = self.addresses.and_then(|its| its.name(place.field, number.address()?));
+        labels.extend(name.map(|name| name.to_string()));
         let text = match labels.is_empty() {
             true => digits.clone(),
             false => format!("{} ({digits})", labels.join("|")),
@@ -216,13 +221,6 @@ impl Visitor for Tree<'_> {
 
     fn option(&mut self, place: Place, _: u32) {
         self.add(place, 0, None);
-    }
-}
-
-fn layout_of(kind: &Kind) -> Option<Layout> {
-    match kind {
-        Kind::Float { layout, .. } => Some(*layout),
-        _ => kind.integer()?.layout,
     }
 }
 

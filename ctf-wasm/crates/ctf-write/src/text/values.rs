@@ -32,6 +32,8 @@ impl Punctuation for Pretty {
 }
 
 impl Style for Pretty {
+    const HAS_NAMES: bool = true;
+
     #[inline(always)]
     fn integer(
         class: &Integer,

@@ -38,7 +38,11 @@ impl Turn<'_> {
         self.names.symbols.find(self.scene.key).unwrap_or_else(|| {
             let prefix = format!("{}{prefix}", self.plan.systems[self.system()].prefix);
             let mut pieces = vec![Piece::Text(prefix.into())];
-            pieces.extend(template.map(|its| its.pieces(&mut self.scene)).unwrap_or_default());
+            pieces.extend(
+                template
+                    .map(|its| its.pieces(&mut self.scene, Likeness::Value))
+                    .unwrap_or_default(),
+            );
             self.names.symbols.add(self.scene.key, pieces)
         })
     }
@@ -68,7 +72,14 @@ impl Turn<'_> {
         self.start_key(tag::THREAD);
         id.extend_key(&mut self.scene, Likeness::Value)?;
         self.scene.key.extend(cpu.iter().flat_map(|cpu| cpu.0.to_le_bytes()));
+        let is_new =
+            self.scene.addresses.is_some() && self.names.symbols.find(self.scene.key).is_none();
         let thread = self.keyed_symbol("", Some(id));
+        if let Some(slots) = id.lone_field().filter(|_| is_new)
+            && let Some(name) = self.symbol(&Template::of_addresses(slots.into()))
+        {
+            self.names.symbols.set_name(thread, name, true);
+        }
         if is_idle {
             self.names.symbols.set_idle(thread);
         }

@@ -75,8 +75,8 @@ impl Machine {
     ) {
         let Self { state, plan, gives_names, sieves, fields, key } = self;
         fields.next_event();
-        let scene =
-            Scene { event, place, fields, key, thread: Symbol::OTHERS, cpu: Symbol::OTHERS };
+        let (addresses, unset) = (plan.streams[place.0].addresses.as_deref(), Symbol::OTHERS);
+        let scene = Scene { event, place, addresses, fields, key, thread: unset, cpu: unset };
         let mut turn =
             Turn { plan, state, names, sink, scene, gives_names: *gives_names, cpu: None };
         for trigger in &plan.triggers[place.1] {

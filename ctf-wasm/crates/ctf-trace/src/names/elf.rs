@@ -1,0 +1,125 @@
+//! Reading the symbols of an ELF file.
+
+use super::table::{Symbol, SymbolTable};
+use ctf_core::limits;
+use ctf_metadata::Printable;
+use object::elf::{self, FileHeader32, FileHeader64};
+use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::{Endianness, FileKind, ReadCache, ReadRef};
+use std::cmp::Reverse;
+use std::fmt::{self, Write};
+use std::io::{Read, Seek};
+
+impl SymbolTable {
+    /// Reads the bytes of an ELF file, or says why it has no use.
+    pub fn from_elf(bytes: &[u8]) -> Result<Self, String> {
+        read(bytes)
+    }
+
+    /// The same from a file, of which it reads little but the symbols.
+    pub fn from_elf_file(file: impl Read + Seek) -> Result<Self, String> {
+        read(&ReadCache::new(file))
+    }
+}
+
+fn read<'a>(data: impl ReadRef<'a>) -> Result<SymbolTable, String> {
+    match FileKind::parse(data) {
+        Ok(FileKind::Elf32) => read_class::<FileHeader32<Endianness>>(data),
+        Ok(FileKind::Elf64) => read_class::<FileHeader64<Endianness>>(data),
+        _ => Err("this is not an ELF file; names are in the linker's own output, \
+                  and not in a .bin, .hex, .uf2 or .map made from it"
+            .into()),
+    }
+}
+
+fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
+    data: impl ReadRef<'a>,
+) -> Result<SymbolTable, String> {
+    let damaged = |cause: object::Error| format!("this ELF file is damaged or cut short: {cause}");
+    let header = Header::parse(data).map_err(damaged)?;
+    let endian = header.endian().map_err(damaged)?;
+    if header.e_type(endian) == elf::ET_REL {
+        return Err("this object file has no addresses yet; use the linked program".into());
+    }
+    let stripped = "this ELF file has no symbols; use the one from before it was stripped";
+    let sections = header.sections(endian, data).map_err(damaged)?;
+    let of_type = |kind| sections.iter().find(|its| its.sh_type(endian) == kind);
+    let table = of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)).ok_or(stripped)?;
+    let strings = sections.section(table.link(endian)).map_err(damaged)?;
+    if [table, strings].iter().any(|its| its.sh_size(endian).into() > limits::ELF_TABLE_BYTES) {
+        return Err(format!("its symbols take over {} MiB", limits::ELF_TABLE_BYTES >> 20));
+    }
+    let entries: &[Header::Sym] = table.data_as_array(endian, data).map_err(damaged)?;
+    let strings = strings.data(endian, data).map_err(damaged)?;
+    let is_arm = header.e_machine(endian) == elf::EM_ARM;
+    let usable = entries.iter().filter_map(|entry| ranked(entry, endian, strings, is_arm));
+    let mut symbols: Vec<_> = usable.collect();
+    symbols.sort_by_key(|(rank, symbol)| {
+        (symbol.start, symbol.size == 0, *rank, Reverse(symbol.size))
+    });
+    symbols.dedup_by_key(|(_, symbol)| symbol.start);
+    symbols.first().ok_or(stripped)?;
+    Ok(SymbolTable {
+        symbols: symbols.into_iter().map(|(_, symbol)| symbol).collect(),
+        strings: strings.into(),
+        spell,
+        is_relocatable: header.e_type(endian) == elf::ET_DYN,
+        base: 0,
+        has_matched: false.into(),
+    })
+}
+
+/// A function or an object. Of several at one address, such as the weak names of a default
+/// interrupt handler, the one of the lowest rank is its own.
+fn ranked<Entry: Sym>(
+    entry: &Entry,
+    endian: Entry::Endian,
+    strings: &[u8],
+    is_arm: bool,
+) -> Option<(u8, Symbol)> {
+    let is_code = entry.st_type() == elf::STT_FUNC;
+    let is_placed = !matches!(entry.st_shndx(endian), elf::SHN_UNDEF | elf::SHN_COMMON);
+    // An absolute function is in ROM, but an absolute object is a constant, such as Zephyr's CONFIG_*.
+    let is_object = entry.st_type() == elf::STT_OBJECT && entry.st_shndx(endian) != elf::SHN_ABS;
+    (is_placed && (is_code || is_object)).then_some(())?;
+    let first = entry.st_name(endian);
+    let rest = strings.get(first as usize..)?.iter().take(limits::ELF_NAME_BYTES);
+    let length = Some(rest.take_while(|&&byte| byte != 0).count() as u32).filter(|&its| its > 0)?;
+    let value: u64 = entry.st_value(endian).into();
+    let is_thumb = is_arm && is_code && value & 1 == 1;
+    let rank = match entry.st_bind() {
+        elf::STB_GLOBAL => 0,
+        elf::STB_WEAK => 2,
+        _ => 1,
+    };
+    let (start, size) = (value - u64::from(is_thumb), entry.st_size(endian).into());
+    let (name, text) = (first..first + length, Default::default());
+    Some((rank, Symbol { start, size, name, is_code, is_thumb, text }))
+}
+
+/// A name as its programmer wrote it.
+fn spell(name: &[u8]) -> String {
+    let name = String::from_utf8_lossy(name);
+    let mut out = Bounded(String::new());
+    // Rust's older scheme is a part of C++'s, and is told from it by the hash at its end.
+    let rust = rustc_demangle::try_demangle(&name).ok();
+    let written = match rust.filter(|_| name.starts_with("_R") || name.contains("17h")) {
+        Some(rust) => write!(out, "{rust:#}").ok(),
+        // Without the prefix, a C function `f` would be the type `float`.
+        None if name.starts_with("_Z") => cpp_demangle::Symbol::new(name.as_bytes())
+            .ok()
+            .and_then(|symbol| symbol.structured_demangle(&mut out, &Default::default()).ok()),
+        None => None,
+    };
+    Printable(written.map_or(&name, |()| &out.0)).to_string()
+}
+
+/// A short mangled name can stand for an enormous one.
+struct Bounded(String);
+
+impl Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > limits::ELF_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+    }
+}

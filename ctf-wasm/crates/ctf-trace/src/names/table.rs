@@ -1,0 +1,102 @@
+//! The functions and objects of a program, by address.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// How many symbols that start later are looked past, for one that holds them.
+const DEEPEST_NESTING: usize = 16;
+
+/// The functions and objects of a program.
+pub struct SymbolTable {
+    /// By their start, and the best of each.
+    pub(super) symbols: Vec<Symbol>,
+    /// Their names as the linker knows them.
+    pub(super) strings: Box<[u8]>,
+    pub(super) spell: fn(&[u8]) -> String,
+    /// Whether it has its addresses from zero, and is loaded anywhere.
+    pub(super) is_relocatable: bool,
+    pub(super) base: u64,
+    pub(super) has_matched: AtomicBool,
+}
+
+pub(super) struct Symbol {
+    pub start: u64,
+    pub size: u64,
+    pub name: Range<u32>,
+    pub is_code: bool,
+    /// Whether a pointer to it has its lowest bit set.
+    pub is_thumb: bool,
+    pub text: OnceLock<String>,
+}
+
+/// A place in a program. It displays as `main` or `main+0x1c`, and is safe on a terminal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Name<'a> {
+    /// The function or object, demangled.
+    pub symbol: &'a str,
+    /// Bytes from its start.
+    pub offset: u64,
+    /// Whether it is a function.
+    pub is_code: bool,
+}
+
+impl SymbolTable {
+    /// The same, for a program that was loaded this many bytes above its own addresses.
+    #[must_use]
+    pub fn at_base(self, base: u64) -> Self {
+        Self { base, ..self }
+    }
+
+    /// The function or object that has this address.
+    pub fn find(&self, address: u64) -> Option<Name<'_>> {
+        let address = address.checked_sub(self.base)?;
+        let started = &self.symbols[..self.symbols.partition_point(|its| its.start <= address)];
+        started.iter().rev().take(DEEPEST_NESTING).find_map(|symbol| {
+            let offset = (address - symbol.start) & !u64::from(symbol.is_thumb);
+            let Range { start, end } = symbol.name;
+            let spell = || (self.spell)(&self.strings[start as usize..end as usize]);
+            (offset < symbol.size.max(1)).then(|| Name {
+                symbol: symbol.text.get_or_init(spell),
+                offset,
+                is_code: symbol.is_code,
+            })
+        })
+    }
+
+    pub(super) fn note_match(&self) {
+        self.has_matched.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether it has named any field's value so far.
+    pub fn has_matched(&self) -> bool {
+        self.has_matched.load(Ordering::Relaxed)
+    }
+
+    /// What to say if it names nothing in `events`, such as "the first 100 events".
+    pub(super) fn mismatch(&self, events: &str) -> String {
+        let count = ctf_capture::counted(self.symbols.len() as u64, "symbol");
+        let cause = match self.is_relocatable && self.base == 0 {
+            true => {
+                "it is position-independent, so it needs the base address at which it was loaded"
+            }
+            false => "is it the build that was traced?",
+        };
+        format!("no address in {events} matches any of its {count}; {cause}")
+    }
+}
+
+impl fmt::Debug for SymbolTable {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} symbols at {:#x}", self.symbols.len(), self.base)
+    }
+}
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.symbol)?;
+        if self.offset == 0 { Ok(()) } else { write!(out, "+{:#x}", self.offset) }
+    }
+}
