@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub struct ElfFile {
     trace: Option<String>,
     pub path: PathBuf,
-    base: u64,
+    base: Option<u64>,
 }
 
 impl FromStr for ElfFile {
@@ -24,9 +24,9 @@ impl FromStr for ElfFile {
             Some((rest, base)) if !base.contains(['/', '\\', '.']) => {
                 let digits = base.strip_prefix("0x").or(base.strip_prefix("0X"));
                 let base = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
-                (rest, base.ok_or("write the base address in hexadecimal, as in @0x8000000")?)
+                (rest, Some(base.ok_or("write the base address in hexadecimal, as in @0x8000000")?))
             }
-            _ => (text, 0),
+            _ => (text, None),
         };
         let (trace, path) = if exists(rest) { (None, rest) } else { scope::split(rest) };
         Ok(Self { trace, path: path.into(), base })
@@ -35,13 +35,15 @@ impl FromStr for ElfFile {
 
 pub fn read(files: &[ElfFile]) -> Result<Vec<Naming>, Failure> {
     let read = |ElfFile { trace, path, base }: &ElfFile| {
-        let symbols = Arc::new(fs::read_symbols(path)?.at_base(*base));
+        let symbols = fs::read_symbols(path)?;
+        let symbols =
+            Arc::new(if let Some(base) = *base { symbols.at_base(base) } else { symbols });
         Ok(Naming { symbols, trace: trace.clone() })
     };
     files.iter().map(read).collect()
 }
 
-/// Warns of each file that names nothing in `traces`, which have been given `namings`.
+/// Fits each file to `traces`, which have been given `namings`, and warns if it names nothing.
 pub fn check(
     files: &[ElfFile],
     namings: &[Naming],
@@ -50,11 +52,11 @@ pub fn check(
 ) -> Result<(), Failure> {
     for (file, naming) in files.iter().zip(namings).filter(|_| !traces.set.traces.is_empty()) {
         scope::check("--elf", file.trace.as_deref(), &traces.set)?;
-        let index = Index::new(traces.set.clone());
-        let mut search = NameSearch::new(&index, naming.symbols.clone(), fs::READ_BYTES);
+        let (index, path) = (Index::new(traces.set.clone()), file.path.to_string_lossy());
+        let mut search = NameSearch::new(&index, naming.symbols.clone(), &path, fs::READ_BYTES);
         traces.compute(&mut search, |_, _| {});
         if let Some(mismatch) = search.mismatch() {
-            reporter.warn(&format!("{}: {mismatch}", Printable(&file.path.to_string_lossy())));
+            reporter.warn(&format!("{}: {mismatch}", Printable(&path)));
         }
     }
     Ok(())

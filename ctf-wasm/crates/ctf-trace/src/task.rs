@@ -29,6 +29,14 @@ impl<Ask> Port<Ask> {
     }
 }
 
+impl Port {
+    /// Has the request of another job answered.
+    pub async fn relay(&self, job: &mut impl Job, request: Request) {
+        let answer = self.ask(request).await;
+        job.fill(|buffer| answer.map(|bytes| buffer.copy_from_slice(&bytes)));
+    }
+}
+
 pub(crate) struct Task<Output, Ask = Request> {
     function: Pin<Box<dyn Future<Output = Output> + Send>>,
     port: Port<Ask>,

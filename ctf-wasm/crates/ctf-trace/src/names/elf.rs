@@ -64,7 +64,7 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
         strings: strings.into(),
         spell,
         is_relocatable: header.e_type(endian) == elf::ET_DYN,
-        base: 0,
+        bases: Default::default(),
         has_matched: false.into(),
     })
 }
@@ -121,5 +121,41 @@ impl Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
         if self.0.len() > limits::ELF_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_damaged_byte_makes_it_panic() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/ctf1/pointers.elf");
+        let (whole, mut named) = (std::fs::read(path).unwrap(), 0);
+        for (at, byte) in (0..whole.len()).flat_map(|at| [(at, 0), (at, 0x7f), (at, 0xff)]) {
+            let mut bytes = whole.clone();
+            bytes[at] = byte;
+            let Ok(table) = SymbolTable::from_elf(&bytes) else { continue };
+            named +=
+                [0x201, 0x301, 0x401, u64::MAX].iter().filter_map(|&at| table.find(at)).count();
+        }
+        assert!(named > whole.len());
+    }
+
+    #[test]
+    fn only_what_is_mangled_is_demangled() {
+        assert_eq!(spell(b"f"), "f");
+        assert_eq!(spell(b"_Zero"), "_Zero");
+        assert_eq!(spell(b"_ZN3dma7pendingE"), "dma::pending");
+        assert_eq!(spell(b"_RNvCs1234_5radio4send"), "radio::send");
+    }
+
+    #[test]
+    fn a_name_that_doubles_at_each_step_stays_mangled() {
+        let steps = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY".chars();
+        let doubled: String = steps.map(|step| format!("S_IS{step}_S{step}_E")).collect();
+        let name = format!("_Z1f1pIiiE{doubled}");
+        assert_eq!(spell(name.as_bytes()), name);
+        assert_eq!(spell(b"_Z1f1pIiiES_IS0_S0_E"), "f(p<int, int>, p<p<int, int>, p<int, int> >)");
     }
 }

@@ -17,7 +17,8 @@ pub struct SymbolTable {
     pub(super) spell: fn(&[u8]) -> String,
     /// Whether it has its addresses from zero, and is loaded anywhere.
     pub(super) is_relocatable: bool,
-    pub(super) base: u64,
+    /// Where it was loaded, in rising order.
+    pub(super) bases: OnceLock<Vec<u64>>,
     pub(super) has_matched: AtomicBool,
 }
 
@@ -47,12 +48,17 @@ impl SymbolTable {
     /// The same, for a program that was loaded this many bytes above its own addresses.
     #[must_use]
     pub fn at_base(self, base: u64) -> Self {
-        Self { base, ..self }
+        Self { bases: vec![base].into(), ..self }
+    }
+
+    pub(super) fn lacks_base(&self) -> bool {
+        self.is_relocatable && self.bases.get().is_none()
     }
 
     /// The function or object that has this address.
     pub fn find(&self, address: u64) -> Option<Name<'_>> {
-        let address = address.checked_sub(self.base)?;
+        let bases = self.bases.get().map_or(&[0][..], Vec::as_slice);
+        let address = address - bases[..bases.partition_point(|&base| base <= address)].last()?;
         let started = &self.symbols[..self.symbols.partition_point(|its| its.start <= address)];
         started.iter().rev().take(DEEPEST_NESTING).find_map(|symbol| {
             let offset = (address - symbol.start) & !u64::from(symbol.is_thumb);
@@ -71,14 +77,14 @@ impl SymbolTable {
     }
 
     /// Whether it has named any field's value so far.
-    pub fn has_matched(&self) -> bool {
+    pub(super) fn has_matched(&self) -> bool {
         self.has_matched.load(Ordering::Relaxed)
     }
 
     /// What to say if it names nothing in `events`, such as "the first 100 events".
     pub(super) fn mismatch(&self, events: &str) -> String {
         let count = ctf_capture::counted(self.symbols.len() as u64, "symbol");
-        let cause = match self.is_relocatable && self.base == 0 {
+        let cause = match self.lacks_base() {
             true => {
                 "it is position-independent, so it needs the base address at which it was loaded"
             }
@@ -90,7 +96,7 @@ impl SymbolTable {
 
 impl fmt::Debug for SymbolTable {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} symbols at {:#x}", self.symbols.len(), self.base)
+        write!(out, "{} symbols", self.symbols.len())
     }
 }
 
