@@ -1,8 +1,9 @@
 //! The options of `hw-bridge capture`.
 
+use super::trigger;
 use crate::{link, serve};
 use bytesize::ByteSize;
-use clap::Args;
+use clap::{ArgGroup, Args};
 use ctf_capture::Framing;
 use ctf_metadata::Dialect;
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 #[derive(Args)]
 #[group(id = "capture")]
+#[command(group = ArgGroup::new("ruled").multiple(true))]
 pub struct Arguments {
     /// The metadata that describes the packets, unless the device sends it
     #[arg(long, value_name = "FILE")]
@@ -54,12 +56,14 @@ pub struct Arguments {
     pub idle_timeout: Option<Duration>,
 
     #[command(flatten)]
+    pub trigger: trigger::Arguments,
+    #[command(flatten)]
     pub link: link::Arguments,
     #[command(flatten)]
     pub serve: serve::Arguments,
 }
 
-fn size(text: &str) -> Result<u64, &'static str> {
+pub fn size(text: &str) -> Result<u64, &'static str> {
     let bytes = text.parse().ok().map(|size: ByteSize| size.as_u64());
     bytes
         .filter(|&bytes| bytes > 0)

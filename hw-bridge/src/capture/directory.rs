@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 const PRIVATE: &str = ".hw-bridge";
 const STREAM_PREFIX: &str = ctf_capture::StreamKey::NAME_PREFIX;
+const WINDOW_PREFIX: &str = "window-";
 
 #[derive(Clone)]
 pub struct Directory(PathBuf);
@@ -48,6 +49,11 @@ impl Directory {
                         || name.as_encoded_bytes().starts_with(STREAM_PREFIX.as_bytes())
                     {
                         fs::remove_file(path)?;
+                    } else if name.as_encoded_bytes().starts_with(WINDOW_PREFIX.as_bytes())
+                        && !path.is_symlink()
+                        && path.join(PRIVATE).is_dir()
+                    {
+                        Self::create(&path).map_err(io::Error::other)?.remove();
                     }
                 }
                 fs::remove_dir_all(&private)?;
@@ -74,6 +80,12 @@ impl Directory {
                 return Self::create(path.as_ref());
             }
         }
+    }
+
+    /// Creates the folder of a trigger's window, in this run of the target. Both count from 1.
+    pub fn create_window(&self, number: u32, run: u32) -> Result<Self> {
+        let run = if run > 1 { format!("-run{run}") } else { String::new() };
+        Self::create(&self.0.join(format!("{WINDOW_PREFIX}{number:04}{run}")))
     }
 
     pub fn path(&self) -> &Path {

@@ -1,10 +1,11 @@
 //! What is done with each output of the validation: files, messages and counts.
 
 use super::console::Console;
+use super::destination::Destination;
 use super::directory::Directory;
 use super::report::{Count, Report, cause_of};
-use super::store::Store;
 use super::timing::Clocks;
+use super::trigger::Trigger;
 use super::{Arguments, advice};
 use anyhow::Result;
 use ctf_capture::{Accepted, Cause, Content, Gap, Notice, NoticeKind, Output, Schema, StreamKey};
@@ -18,7 +19,7 @@ const KEPT_REJECTED_BYTES: usize = 1 << 20;
 
 pub struct Keeper {
     pub directory: Directory,
-    pub store: Store,
+    pub destination: Destination,
     pub report: Report,
     pub console: Console,
     pub metadata: Option<Metadata>,
@@ -43,12 +44,12 @@ pub struct Keeper {
 impl Keeper {
     pub fn new(
         directory: Directory,
+        destination: Destination,
         arguments: &Arguments,
         link: String,
         joins_late: bool,
     ) -> Self {
         Self {
-            store: Store::new(directory.clone(), arguments),
             directory,
             report: Report { link, ..Report::default() },
             console: Console::new(),
@@ -59,7 +60,12 @@ impl Keeper {
             is_full: false,
             joins_late,
             leaves_early: false,
-            max_size: arguments.max_size.unwrap_or(u64::MAX),
+            // A trigger counts only what it saves.
+            max_size: arguments
+                .max_size
+                .filter(|_| destination.trigger().is_none())
+                .unwrap_or(u64::MAX),
+            destination,
             keeps_undecodable: arguments.keep_undecodable,
             has_shown_packet: false,
             head: None,
@@ -74,7 +80,7 @@ impl Keeper {
         };
         self.report.lost_events = counter(Role::DiscardedEvents, self.report.lost_events);
         self.report.lost_packets = counter(Role::SequenceNumber, self.report.lost_packets);
-        let written = self.store.set_metadata(bytes, &metadata);
+        let written = self.destination.set_metadata(bytes, &metadata);
         self.check(written);
         self.metadata = Some(metadata);
     }
@@ -106,7 +112,9 @@ impl Keeper {
             Output::Schema(schema) => self.schema = Some(schema.clone()),
             Output::Restart => {
                 self.clocks = Clocks::default();
-                self.report.restarts += u64::from(self.store.restart());
+                let ended = self.destination.restart(&mut self.console);
+                self.report.restarts += u64::from(*ended.as_ref().unwrap_or(&true));
+                self.check(ended.map(drop));
             }
             Output::Head(stream, bytes) => self.head = Some((stream, bytes.to_vec())),
             Output::Notice(notice) => self.notice(&notice),
@@ -119,8 +127,14 @@ impl Keeper {
             self.directory.append(REJECTED, &std::mem::take(&mut self.rejected));
         }
         if self.failure.is_none() {
-            self.failure = self.store.flush().err();
+            self.failure = self.destination.flush(&mut self.console).err();
         }
+        self.is_full |= self.destination.trigger().is_some_and(Trigger::is_full);
+    }
+
+    /// Whether a trigger has saved all the windows that it may.
+    pub fn has_all_windows(&self) -> bool {
+        self.destination.trigger().is_some_and(Trigger::is_done)
     }
 
     pub fn check(&mut self, outcome: Result<()>) {
@@ -141,11 +155,6 @@ impl Keeper {
     }
 
     fn write(&mut self, accepted: &Accepted<'_>) -> Result<()> {
-        if let Some(next) = self.store.open_next()? {
-            self.console.warn(|| {
-                format!("the target restarted; the trace goes on in {}", next.path().display())
-            });
-        }
         let (Some(schema), head) = (&self.schema, self.head.take()) else { return Ok(()) };
         let head = head.as_ref().map(|(stream, bytes)| Accepted {
             stream: *stream,
@@ -156,7 +165,14 @@ impl Keeper {
             arrived: None,
         });
         let mut pieces = head.iter().chain([accepted]);
-        pieces.try_for_each(|piece| self.store.write(piece, self.clocks.time(schema, piece)))
+        pieces.try_for_each(|piece| {
+            self.destination.write(
+                schema,
+                piece,
+                self.clocks.time(schema, piece),
+                &mut self.console,
+            )
+        })
     }
 
     fn notice(&mut self, notice: &Notice) {
@@ -176,6 +192,7 @@ impl Keeper {
             }
             _ => {}
         }
+        self.destination.notice(&notice.kind);
         if let Some(metadata) = &self.metadata {
             self.console.warn(|| format!("byte {}: {}", notice.offset, notice.describe(metadata)));
         }

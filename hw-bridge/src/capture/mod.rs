@@ -4,6 +4,7 @@ mod advice;
 mod arguments;
 mod arrivals;
 mod console;
+mod destination;
 mod directory;
 pub mod guard;
 mod keeper;
@@ -13,6 +14,7 @@ mod session;
 mod store;
 mod stream_file;
 mod timing;
+mod trigger;
 mod watch;
 
 pub use arguments::Arguments;
@@ -24,6 +26,7 @@ use crate::serve::Server;
 use anyhow::{Context, Result, bail, ensure};
 use ctf_capture::Capture;
 use ctf_metadata::{Dialect, Metadata, Severity};
+use destination::Destination;
 use directory::Directory;
 use keeper::Keeper;
 use recording::Recorder;
@@ -31,6 +34,8 @@ use session::Session;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use store::Store;
+use trigger::{Plan, Trigger};
 use watch::Watch;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -39,6 +44,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let key = arguments.key_file.as_deref().map(ctf_trace::fs::read_key).transpose()?;
     let capture =
         capture.unwrap_or_default().with_key(key).keeping_undecodable(arguments.keep_undecodable);
+    let model = metadata.as_ref().map(|(model, _)| model);
+    let plan = Plan::new(&arguments.trigger, arguments.serve.rules.as_deref(), model)?;
     Directory::check(&arguments.output, arguments.force)?;
     // A signal ends the server too, and the viewer's button only the capture.
     let flags = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
@@ -49,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     .context("cannot catch Ctrl-C")?;
 
     let server = Server::start(&arguments.serve, interrupted.clone())?;
-    let outcome = run_session(arguments, capture, metadata, server.clone(), &interrupted);
+    let outcome = run_session(arguments, capture, metadata, plan, server.clone(), &interrupted);
     if let Some(server) = server {
         server.finish(outcome.as_ref().err(), &quits);
     }
@@ -60,6 +67,7 @@ fn run_session(
     arguments: &Arguments,
     capture: Capture,
     metadata: Option<(Metadata, Vec<u8>)>,
+    plan: Option<Plan>,
     server: Option<Server>,
     interrupted: &AtomicBool,
 ) -> Result<()> {
@@ -73,12 +81,24 @@ fn run_session(
     let directory = Directory::create(&arguments.output)?;
     let recorder = arguments.record.as_deref().map(|path| Recorder::create(path, arguments.force));
     let recorder = recorder.transpose().inspect_err(|_| directory.remove())?;
-    let mut keeper = Keeper::new(directory, arguments, facts.name.clone(), facts.is_live);
+    let (what, destination) = match plan {
+        Some(plan) => {
+            let trigger = Trigger::new(plan, directory.clone(), arguments.max_size);
+            (" windows", Destination::Windows(trigger.into()))
+        }
+        None => ("", Destination::Whole(Store::new(directory.clone(), arguments).into())),
+    };
+    let mut keeper =
+        Keeper::new(directory, destination, arguments, facts.name.clone(), facts.is_live);
     if let Some((model, bytes)) = metadata {
         keeper.set_metadata(bytes, model);
     }
     let hint = if facts.is_live { "; Ctrl-C ends it" } else { "" };
-    say(format_args!("Capturing from {} into {}{hint}", facts.name, arguments.output.display()));
+    say(format_args!(
+        "Capturing{what} from {} into {}{hint}",
+        facts.name,
+        arguments.output.display()
+    ));
     let mut session = Session::new(arguments, facts, recorder, capture, keeper, server);
     let ending = Watch::new(&pump, &mut session, arguments).run(interrupted);
     drop(pump);

@@ -1,5 +1,8 @@
 //! The account of a capture: `report.json`, and the summary for the terminal.
 
+use super::directory::Directory;
+use super::stream_file::StreamFile;
+use super::trigger::TriggerReport;
 use ctf_capture::{Accepted, Cause, Content, Gap, PackingFault, counted};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -11,6 +14,7 @@ pub enum Ending {
     EndOfInput,
     Duration,
     MaxSize,
+    MaxWindows,
     Interrupted,
     IdleTimeout,
     Disconnected,
@@ -54,19 +58,21 @@ pub struct Report {
     pub saturated: bool,
     /// What a flight recorder accepted and later deleted.
     pub forgotten: Count,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<TriggerReport>,
     pub traces: Vec<TraceReport>,
     /// Rejected bytes that may have held events: not text, nor what joining or leaving cut short.
     #[serde(skip)]
     pub damaged_bytes: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct TraceReport {
     pub directory: String,
     pub streams: Vec<StreamReport>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct StreamReport {
     pub file: String,
     #[serde(flatten)]
@@ -135,6 +141,15 @@ impl Report {
     }
 }
 
+impl TraceReport {
+    /// Of what is on the disk.
+    pub fn new<'a>(directory: &Directory, files: impl Iterator<Item = &'a StreamFile>) -> Self {
+        let stream = |file: &StreamFile| StreamReport { file: file.name(), count: file.written() };
+        let streams = files.map(stream).collect();
+        Self { directory: directory.path().to_string_lossy().into(), streams }
+    }
+}
+
 impl Count {
     pub fn of(accepted: &Accepted<'_>) -> Self {
         let Accepted { is_packet, events, bytes, .. } = *accepted;
@@ -173,6 +188,7 @@ impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const LISTED_STREAMS: usize = 16;
         writeln!(out, "Accepted  {}", self.accepted())?;
+        self.trigger.iter().try_for_each(|trigger| trigger.fmt(out))?;
         let mut streams = self
             .traces
             .iter()

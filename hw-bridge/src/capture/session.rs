@@ -3,6 +3,7 @@
 use super::keeper::{Keeper, REJECTED};
 use super::recording::{Mark, Recorder, Replay};
 use super::report::{Count, Ending};
+use super::trigger::TriggerReport;
 use super::{Arguments, advice};
 use crate::link::Facts;
 use crate::serve::{Server, State};
@@ -135,7 +136,7 @@ impl<'a> Session<'a> {
             lost_events: report.lost_events,
             rejected_bytes: report.rejected(),
             advice: self.given_advice.clone().filter(|_| report.accepted_bytes == 0),
-            runs: self.keeper.store.runs(),
+            runs: self.keeper.destination.runs(),
         });
     }
 
@@ -152,8 +153,8 @@ impl<'a> Session<'a> {
     }
 
     pub fn write_report(&mut self) -> Result<()> {
-        let Keeper { report, store, directory, .. } = &mut self.keeper;
-        (report.traces, report.forgotten) = (store.report(), store.forgotten);
+        let Keeper { report, destination, directory, .. } = &mut self.keeper;
+        destination.account(report);
         report.framing_faults = self.deframer.faults();
         let decided = report.accepted_bytes
             + report.framing_bytes
@@ -166,11 +167,13 @@ impl<'a> Session<'a> {
 
     /// Writes what is left and the report, and prints the summary. Fails if the capture did.
     pub fn finish(mut self, ending: Result<Ending>) -> Result<()> {
-        self.keeper.leaves_early =
-            matches!(ending, Ok(Ending::Duration | Ending::MaxSize | Ending::Interrupted));
+        self.keeper.leaves_early = matches!(
+            ending,
+            Ok(Ending::Duration | Ending::MaxSize | Ending::MaxWindows | Ending::Interrupted)
+        );
         self.capture.end(&mut |output| self.keeper.take(output));
         self.flush();
-        let finished = self.keeper.store.finish();
+        let finished = self.keeper.destination.finish(&mut self.keeper.console);
         self.keeper.console.finish();
         let ending = self.keeper.failure.take().map_or(finished, Err).and(ending);
         if !self.has_bytes() {
@@ -200,18 +203,33 @@ impl<'a> Session<'a> {
         }
         let directories: Vec<_> =
             report.traces.iter().map(|trace| &*trace.directory).take(4).collect();
-        crate::say(format_args!("Read it with: ctf print {}", directories.join("; ctf print ")));
+        if !directories.is_empty() {
+            crate::say(format_args!(
+                "Read it with: ctf print {}",
+                directories.join("; ctf print ")
+            ));
+        }
+        let trigger = report.trigger.as_ref().filter(|_| self.arguments.trigger.fail_on_trigger);
+        if let Some(fault) = trigger.and_then(TriggerReport::fault) {
+            bail!("--fail-on-trigger: {fault}");
+        }
         self.judge_strictly(ending)
     }
 
     fn close_accounts(&mut self, ending: Ending) {
-        let Keeper { report, store, directory, is_full, .. } = &mut self.keeper;
+        let has_all_windows = self.keeper.has_all_windows();
+        let Keeper { report, destination, directory, is_full, .. } = &mut self.keeper;
         std::fs::remove_file(directory.private(RESERVE.0)).ok();
-        report.ending =
-            Some(if *is_full && ending != Ending::Failed { Ending::MaxSize } else { ending });
-        if ending == Ending::Failed {
-            let streams = store.report().into_iter().flat_map(|trace| trace.streams);
-            let kept: Count = streams.map(|stream| stream.count).chain([store.forgotten]).sum();
+        report.ending = Some(match ending {
+            Ending::Failed => ending,
+            _ if *is_full => Ending::MaxSize,
+            Ending::EndOfInput if has_all_windows => Ending::MaxWindows,
+            _ => ending,
+        });
+        destination.account(report);
+        if ending == Ending::Failed && report.trigger.is_none() {
+            let streams = report.traces.iter().flat_map(|trace| &trace.streams);
+            let kept: Count = streams.map(|stream| stream.count).chain([report.forgotten]).sum();
             report.reject("not-written", report.accepted_bytes.saturating_sub(kept.bytes));
             report.set_accepted(Count { bytes: kept.bytes.min(report.accepted_bytes), ..kept });
         }

@@ -4,8 +4,8 @@ use super::Arguments;
 use super::arrivals::Arrivals;
 use super::directory::Directory;
 use super::guard::Guard;
-use super::report::{Count, StreamReport, TraceReport};
-use super::stream_file::StreamFile;
+use super::report::{Count, TraceReport};
+use super::stream_file::{PENDING_BYTES, StreamFile};
 use super::timing::Timing;
 use crate::serve::{File, Run};
 use anyhow::Result;
@@ -13,8 +13,6 @@ use ctf_capture::{Accepted, StreamKey};
 use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-/// Packets wait in memory until there are this many bytes of them, or until a flush.
-const PENDING_BYTES: u64 = 256 << 10;
 /// A flight recorder forgets this share of its size at a time.
 const PARTS: u64 = 16;
 
@@ -174,13 +172,8 @@ impl Store {
 
     /// What is on the disk.
     pub fn report(&self) -> Vec<TraceReport> {
-        let stream = |Stream { file, .. }: &Stream| StreamReport {
-            file: file.name(),
-            count: file.written(),
-        };
-        let trace = |trace: &Trace| TraceReport {
-            directory: trace.directory.path().to_string_lossy().into(),
-            streams: trace.streams.values().map(stream).collect(),
+        let trace = |trace: &Trace| {
+            TraceReport::new(&trace.directory, trace.streams.values().map(|stream| &stream.file))
         };
         self.earlier.iter().chain([&self.trace]).map(trace).collect()
     }

@@ -8,6 +8,9 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+/// Packets wait in memory until there are this many bytes of them, or until a flush.
+pub const PENDING_BYTES: u64 = 256 << 10;
+
 /// It is only open while it is written, since a capture can have thousands. A flight recorder
 /// writes it in numbered parts, which readers take as they are, and joins them at the end.
 pub struct StreamFile {
@@ -30,7 +33,11 @@ impl StreamFile {
 
     /// Its length, once the parts are joined and the pending packets written.
     pub fn length(&self) -> u64 {
-        self.written().bytes + self.pending.len() as u64
+        self.written().bytes + self.pending_bytes()
+    }
+
+    pub fn pending_bytes(&self) -> u64 {
+        self.pending.len() as u64
     }
 
     /// What is on the disk.

@@ -1,6 +1,6 @@
 //! What each stream's clock has really counted, where its timestamps are too narrow to say.
 
-use ctf_capture::{Accepted, Schema, StreamKey};
+use ctf_capture::{Accepted, Schema, Stamps, StreamKey};
 use ctf_core::{Cycles, Role};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -50,8 +50,7 @@ impl Clocks {
             clock.hidden = clock.hidden.saturating_add(wraps.saturating_mul(period));
         }
         clock.latest = arrived.map(|time| (stamps.last.0.saturating_add(clock.hidden), time));
-        let alone = clock.start.advanced_to(stamps.first.0, stamps.bits);
-        Timing { hidden: clock.hidden, passed: stamps.first.0.saturating_sub(alone.0), hertz }
+        Timing { hidden: clock.hidden, passed: passed(clock.start, stamps), hertz }
     }
 
     /// A stream that starts late has missed the wraps that the others of its clock have seen.
@@ -63,6 +62,11 @@ impl Clocks {
         let now = count as f64 + since * schema.clock(first.stream.class)?.frequency() as f64;
         (period > 0).then(|| ((now - first.stamps.last.0 as f64) / period as f64).round() as u64)
     }
+}
+
+/// [`Timing::passed`], where a reader's clock is at `start` before the bytes.
+pub fn passed(start: Cycles, stamps: Stamps) -> u64 {
+    stamps.first.0.saturating_sub(start.advanced_to(stamps.first.0, stamps.bits).0)
 }
 
 /// The bits of the widest field that sets the clock in a stream of this class.

@@ -127,6 +127,7 @@ impl<'a, 's> Watch<'a, 's> {
             (self.session.keeper.failure.is_some(), Ending::Failed),
             (interrupted.load(Ordering::Relaxed), Ending::Interrupted),
             (self.session.keeper.is_full, Ending::MaxSize),
+            (self.session.keeper.has_all_windows(), Ending::MaxWindows),
             (has_passed(self.arguments.duration, self.started.0), Ending::Duration),
             (has_passed(self.arguments.idle_timeout, self.alive.0), Ending::IdleTimeout),
         ];

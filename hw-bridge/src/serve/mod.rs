@@ -45,11 +45,11 @@ const PAUSE: Duration = Duration::from_millis(250);
 #[command(next_help_heading = "Watching")]
 pub struct Arguments {
     /// Show the capture in a browser as it grows, at an address that is printed. It serves until Ctrl-C
-    #[arg(long, value_name = "[HOST:]PORT", num_args = 0..=1, default_missing_value = "0", value_parser = Address::local)]
+    #[arg(long, value_name = "[HOST:]PORT", num_args = 0..=1, default_missing_value = "0", value_parser = Address::local, group = "ruled")]
     serve: Option<Address>,
-    /// Your own spans and plots, for the viewer
-    #[arg(long, value_name = "FILE", requires = "serve")]
-    rules: Option<PathBuf>,
+    /// Your own spans and plots, for the viewer or for --trigger-span
+    #[arg(long, value_name = "FILE", requires = "ruled")]
+    pub rules: Option<PathBuf>,
     /// The page to serve, instead of the one that is built in
     #[arg(long, value_name = "FILE", requires = "serve")]
     viewer: Option<PathBuf>,

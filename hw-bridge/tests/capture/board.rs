@@ -19,6 +19,9 @@ const PACKETS: (&str, &str) = (
 #[derive(Clone, Copy)]
 pub enum Kind {
     Tick = 1,
+    Fault,
+    Enter,
+    Exit,
 }
 
 /// Its time in milliseconds, which is also its field `at`.
@@ -43,9 +46,10 @@ impl Board {
 
     pub fn metadata(&self) -> String {
         let (header, context) = if self.has_packets { PACKETS } else { ("", "") };
-        let classes = ["tick"].into_iter().zip(1..).map(|(name, id)| {
-            format!("event {{ id = {id}; name = {name}; fields := struct {{ u32 at; }}; }};\n")
-        });
+        let classes =
+            ["tick", "fault", "irq_enter", "irq_exit"].into_iter().zip(1..).map(|(name, id)| {
+                format!("event {{ id = {id}; name = {name}; fields := struct {{ u32 at; }}; }};\n")
+            });
         format!(
             "/* CTF 1.8 */
             typealias integer {{ size = 8; }} := u8;
@@ -94,15 +98,31 @@ impl Board {
         self.send_late(cpu, events, 0);
     }
 
-    /// Replays what it has sent into `out`, and returns the messages.
-    #[track_caller]
-    pub fn capture(&self, options: &str) -> (Bench, String) {
+    /// Starts its sequence numbers again, after a banner.
+    pub fn restart(&mut self) {
+        self.bytes.extend(b"\r\n*** booting the board ***\r\n");
+        self.sequence = [0; 2];
+    }
+
+    /// Says that a packet never came.
+    pub fn lose_packet(&mut self, cpu: u8) {
+        self.sequence[usize::from(cpu)] += 1;
+    }
+
+    /// A folder with its `metadata`, and what it has sent in `tape`.
+    pub fn bench(&self) -> Bench {
         let bench = Bench::empty();
         bench.write("metadata", self.metadata());
         bench.write("tape", &self.bytes);
         bench.write("tape.marks", &self.marks);
-        let command = format!("capture --file tape --metadata metadata -o out {options}");
-        let (status, said) = bench.run(command.trim());
+        bench
+    }
+
+    /// Replays what it has sent into `out`, and returns the messages.
+    #[track_caller]
+    pub fn capture(&self, options: &str) -> (Bench, String) {
+        let bench = self.bench();
+        let (status, said) = bench.replay(options);
         assert_eq!(status, 0, "{said}");
         (bench, said)
     }

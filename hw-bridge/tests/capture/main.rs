@@ -3,6 +3,7 @@
 
 mod arrivals;
 mod board;
+mod triggers;
 
 use serde_json::Value;
 use std::fs;
@@ -38,6 +39,11 @@ impl Bench {
     /// The exit status and the messages.
     fn run(&self, arguments: &str) -> (i32, String) {
         finish(self.start(arguments))
+    }
+
+    /// Captures `tape` into `out`.
+    fn replay(&self, options: &str) -> (i32, String) {
+        self.run(format!("capture --file tape --metadata metadata -o out {options}").trim())
     }
 
     fn read(&self, path: &str) -> Vec<u8> {

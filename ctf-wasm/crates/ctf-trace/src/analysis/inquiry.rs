@@ -89,7 +89,10 @@ impl Inquiry {
     }
 }
 
-fn periods<'a>(questions: &'a Questions, set: &TraceSet) -> Result<Vec<(&'a str, Filter)>, String> {
+pub(super) fn periods<'a>(
+    questions: &'a Questions,
+    set: &TraceSet,
+) -> Result<Vec<(&'a str, Filter)>, String> {
     let asserted = questions.assertions.iter().filter_map(|assertion| match &assertion.figure {
         Figure::Of(_, Subject::Period(events)) => Some(events),
         _ => None,

@@ -38,7 +38,7 @@ pub(super) fn span_names(plan: &Plan, symbols: &Symbols) -> Vec<String> {
 }
 
 /// The name and the label in `NAME[LABEL]`, if `NAME` is one of `spans`.
-fn find_span<'a>(text: &'a str, spans: &[String]) -> Option<(&'a str, Option<&'a str>)> {
+pub(super) fn find_span<'a>(text: &'a str, spans: &[String]) -> Option<(&'a str, Option<&'a str>)> {
     let labelled = text.strip_suffix(']').and_then(|text| text.split_once('['));
     let readings =
         [Some((text, None)), labelled.map(|(name, label)| (name.trim(), Some(label.trim())))];
@@ -78,7 +78,7 @@ pub(super) fn judge(
 }
 
 /// The ways to say `text`: for `sensor (17)`, also `sensor` and `17`.
-fn spellings(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn spellings(text: &str) -> impl Iterator<Item = &str> {
     let parts = text.strip_suffix(')').and_then(|text| text.rsplit_once(" ("));
     let parts = parts.into_iter().flat_map(|(name, id)| [name, id]);
     [text].into_iter().chain(parts).chain(text.strip_prefix("thread "))

@@ -17,6 +17,8 @@ mod histogram;
 mod inquiry;
 mod judge;
 mod lanes;
+#[cfg(feature = "fs")]
+pub mod live;
 mod machine;
 mod narrator;
 mod pairs;

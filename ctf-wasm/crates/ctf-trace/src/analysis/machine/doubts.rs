@@ -20,10 +20,14 @@ impl Doubts {
         if problem.loss == Loss::default() && !breaks_time {
             return;
         }
+        self.add_gap(track, problem.offset.filter(|_| problem.kind == ProblemKind::LostEvents));
+    }
+
+    /// `packet` is the offset of one that counts the events that are lost.
+    pub fn add_gap(&mut self, track: usize, packet: Option<u64>) {
         if track >= self.0.len() {
             self.0.resize(track + 1, Doubt::default());
         }
-        let packet = problem.offset.filter(|_| problem.kind == ProblemKind::LostEvents);
         self.0[track] = Doubt { until: u64::MAX, packet: packet.or(self.0[track].packet) };
     }
 

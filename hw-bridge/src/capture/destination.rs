@@ -1,0 +1,95 @@
+//! Where accepted bytes go: all into traces, or through a trigger into its windows.
+
+use super::console::Console;
+use super::report::Report;
+use super::store::Store;
+use super::timing::Timing;
+use super::trigger::Trigger;
+use crate::serve::Run;
+use anyhow::Result;
+use ctf_capture::{Accepted, NoticeKind, Schema};
+use ctf_metadata::Metadata;
+use std::sync::Arc;
+
+pub enum Destination {
+    Whole(Box<Store>),
+    Windows(Box<Trigger>),
+}
+
+impl Destination {
+    pub fn trigger(&self) -> Option<&Trigger> {
+        if let Self::Windows(trigger) = self { Some(trigger) } else { None }
+    }
+
+    pub fn set_metadata(&mut self, bytes: Vec<u8>, model: &Metadata) -> Result<()> {
+        match self {
+            Self::Whole(store) => store.set_metadata(bytes, model)?,
+            Self::Windows(trigger) => trigger.set_metadata(bytes),
+        }
+        Ok(())
+    }
+
+    pub fn notice(&mut self, notice: &NoticeKind) {
+        if let Self::Windows(trigger) = self {
+            trigger.notice(notice);
+        }
+    }
+
+    /// Returns false if nothing had come since the last restart.
+    pub fn restart(&mut self, console: &mut Console) -> Result<bool> {
+        match self {
+            Self::Whole(store) => Ok(store.restart()),
+            Self::Windows(trigger) => trigger.restart(console),
+        }
+    }
+
+    pub fn write(
+        &mut self,
+        schema: &Arc<Schema>,
+        accepted: &Accepted<'_>,
+        timing: Timing,
+        console: &mut Console,
+    ) -> Result<()> {
+        let store = match self {
+            Self::Whole(store) => store,
+            Self::Windows(trigger) => return trigger.take(schema, accepted, timing, console),
+        };
+        if let Some(next) = store.open_next()? {
+            console.warn(|| {
+                format!("the target restarted; the trace goes on in {}", next.path().display())
+            });
+        }
+        store.write(accepted, timing)
+    }
+
+    pub fn flush(&mut self, console: &mut Console) -> Result<()> {
+        match self {
+            Self::Whole(store) => store.flush(),
+            Self::Windows(trigger) => trigger.flush(console),
+        }
+    }
+
+    pub fn finish(&mut self, console: &mut Console) -> Result<()> {
+        match self {
+            Self::Whole(store) => store.finish(),
+            Self::Windows(trigger) => trigger.finish(console),
+        }
+    }
+
+    /// Puts in `report` what is on the disk.
+    pub fn account(&self, report: &mut Report) {
+        match self {
+            Self::Whole(store) => {
+                (report.traces, report.forgotten) = (store.report(), store.forgotten)
+            }
+            Self::Windows(trigger) => {
+                (report.traces, report.trigger) = (trigger.traces(), Some(trigger.report()));
+            }
+        }
+    }
+
+    /// The files for the viewer.
+    pub fn runs(&self) -> Vec<Run> {
+        if let Self::Whole(store) = self { store.runs() } else { Vec::new() }
+    }
+}

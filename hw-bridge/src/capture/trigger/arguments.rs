@@ -1,0 +1,78 @@
+//! The options that arm a trigger.
+
+use crate::capture::arguments::size;
+use clap::{ArgGroup, Args};
+use ctf_trace::analysis::live::SpanBound;
+use ctf_trace::{Moment, Nanos};
+use std::time::Duration;
+
+/// The names of windows sort in order up to this.
+const MOST_WINDOWS: u32 = 9999;
+
+#[derive(Args, Clone)]
+#[group(skip)]
+#[command(
+    next_help_heading = "Triggers",
+    group = ArgGroup::new("armed").multiple(true).conflicts_with_all(["keep_last", "serve"]),
+)]
+pub struct Arguments {
+    /// Save only a window around each event that matches this filter
+    #[arg(long = "trigger", value_name = "EXPR", group = "armed")]
+    pub filter: Option<String>,
+    /// Likewise around each span that lasts too long, as in 'irq > 50us'
+    #[arg(long = "trigger-span", value_name = "BOUND", groups = ["armed", "ruled"])]
+    pub bounds: Vec<SpanBound>,
+    /// The trace time to save before a match. Alone, it arms for SIGUSR1 only [default: 10s]
+    #[arg(long, value_name = "D", value_parser = duration, group = "armed")]
+    pre: Option<Duration>,
+    /// The trace time to save after a match
+    #[arg(long, value_name = "D", value_parser = duration, default_value = "2s", requires = "armed")]
+    pub post: Duration,
+    /// Stop once this many windows are saved
+    #[arg(long, value_name = "N", default_value_t = MOST_WINDOWS, requires = "armed", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_windows: u32,
+    /// The most memory that the history may take, whatever the target's clock does
+    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "1GB", requires = "armed")]
+    pub max_history: u64,
+    /// How long to wait for a stream whose packets come later than those of the others
+    #[arg(long, value_name = "D", value_parser = duration, default_value = "2s", requires = "armed")]
+    pub max_lag: Duration,
+    /// Exit with 1 if anything matched, or if a span that is watched never occurred
+    #[arg(long, requires = "armed")]
+    pub fail_on_trigger: bool,
+}
+
+impl Arguments {
+    pub fn is_armed(&self) -> bool {
+        self.looks_at_events() || self.pre.is_some()
+    }
+
+    pub fn looks_at_events(&self) -> bool {
+        self.filter.is_some() || !self.bounds.is_empty()
+    }
+
+    pub fn pre(&self) -> Duration {
+        self.pre.unwrap_or(Duration::from_secs(10))
+    }
+
+    /// How far before the moment of a match its window can begin, in nanoseconds.
+    pub fn reach(&self) -> i128 {
+        let longest = self.bounds.iter().map(|bound| bound.duration().0).max();
+        nanos(self.pre()) + longest.unwrap_or(0)
+    }
+}
+
+pub fn nanos(duration: Duration) -> i128 {
+    duration.as_nanos() as i128
+}
+
+/// As the bounds of spans are written.
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let has_unit = text.ends_with(char::is_alphabetic);
+    match text.parse() {
+        Ok(Moment::Absolute(Nanos(nanos))) if has_unit || nanos == 0 => u64::try_from(nanos).ok(),
+        _ => None,
+    }
+    .map(Duration::from_nanos)
+    .ok_or("a duration is a number with ns, us, ms, s, min or h, such as 250ms")
+}

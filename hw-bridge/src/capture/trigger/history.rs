@@ -1,0 +1,198 @@
+//! The latest pieces of each stream.
+
+use super::arguments::{Arguments, nanos};
+use super::piece::{Loss, Piece};
+use crate::capture::timing::{Timing, widest_stamp};
+use ctf_capture::{Accepted, Schema, StreamKey};
+use ctf_core::{Clock, Nanos, Role};
+use std::collections::{BTreeMap, VecDeque};
+
+/// Later and earlier than any clock can tell, with room to add durations.
+pub const FOREVER: Nanos = Nanos(i128::MAX / 4);
+pub const NEVER: Nanos = Nanos(-FOREVER.0);
+
+/// One stream. Its pieces are numbered from the start of the run.
+pub struct Track {
+    pub key: StreamKey,
+    pub name: String,
+    pub clock: Option<Clock>,
+    /// The index of that clock in the metadata.
+    pub clock_index: Option<usize>,
+    pub widest_stamp: u32,
+    /// What a stream with no packets must start with.
+    pub head: Option<Piece>,
+    pub pieces: VecDeque<Piece>,
+    /// The number of the first of those.
+    pub first: u64,
+    /// The end of its last piece, and of the one before.
+    pub reached: Nanos,
+    previous: Nanos,
+    /// The end of the last piece that had to go for lack of memory.
+    pub crowded_out: Nanos,
+}
+
+impl Track {
+    pub fn piece(&self, number: u64) -> Option<&Piece> {
+        self.pieces.get(usize::try_from(number.checked_sub(self.first)?).ok()?)
+    }
+
+    /// The number of the first piece that ends no earlier than `time`, or of the one to come.
+    pub fn first_at(&self, time: Nanos) -> u64 {
+        // Times can be out of order, so this is no bisection.
+        self.first + self.pieces.iter().take_while(|piece| piece.end < time).count() as u64
+    }
+
+    /// A time that its last two pieces have both reached, so that one wild timestamp moves nothing.
+    fn surely_reached(&self) -> Nanos {
+        self.reached.min(self.previous)
+    }
+}
+
+/// Of one run of the target.
+pub struct History {
+    /// In the order in which they turned up.
+    pub tracks: Vec<Track>,
+    indexes: BTreeMap<StreamKey, usize>,
+    reach: i128,
+    max_lag: i128,
+    memory: u64,
+    max_memory: u64,
+    /// If streams may turn up that have not yet: until when they are waited for.
+    awaits_others: Option<Nanos>,
+}
+
+impl History {
+    pub fn new(arguments: &Arguments) -> Self {
+        Self {
+            tracks: Vec::new(),
+            indexes: BTreeMap::new(),
+            reach: arguments.reach(),
+            max_lag: nanos(arguments.max_lag),
+            memory: 0,
+            max_memory: arguments.max_history,
+            awaits_others: None,
+        }
+    }
+
+    /// Returns the index of the stream's track.
+    pub fn add(
+        &mut self,
+        schema: &Schema,
+        accepted: &Accepted<'_>,
+        timing: Timing,
+        loss: Option<Loss>,
+    ) -> usize {
+        let index = *self.indexes.entry(accepted.stream).or_insert_with(|| {
+            self.tracks.push(new_track(schema, accepted.stream));
+            self.tracks.len() - 1
+        });
+        let clock = self.tracks[index].clock;
+        let now = if clock.is_some() { NEVER } else { self.newest() };
+        let piece = Piece { loss, ..Piece::new(accepted, timing, clock.as_ref(), now) };
+        if accepted.is_head() {
+            self.tracks[index].head = Some(piece);
+            return index;
+        }
+        if self.memory == 0 && can_have_several_streams(schema) {
+            self.awaits_others = Some(Nanos(piece.end.0 + self.max_lag));
+        }
+        self.awaits_others.take_if(|until| piece.end >= *until);
+        self.memory += piece.memory();
+        let track = &mut self.tracks[index];
+        (track.previous, track.reached) = (track.reached, piece.end);
+        track.pieces.push_back(piece);
+        index
+    }
+
+    /// The latest time of any stream.
+    pub fn newest(&self) -> Nanos {
+        self.tracks.iter().map(|track| track.reached).max().unwrap_or(NEVER)
+    }
+
+    /// The time up to which all events have come, but for those of a stream that lags too far.
+    pub fn settled(&self) -> Nanos {
+        let timed = self.tracks.iter().filter(|track| track.clock.is_some());
+        let slowest =
+            timed.map(|track| track.reached).min().filter(|_| self.awaits_others.is_none());
+        slowest.unwrap_or(NEVER).max(Nanos(self.newest().0 - self.max_lag))
+    }
+
+    /// Drops the pieces of one track that no window can want, below the number `unread`.
+    pub fn forget_old(&mut self, index: usize, settled: Nanos, unread: u64) {
+        let track = &self.tracks[index];
+        let horizon = Nanos(settled.min(track.surely_reached()).0 - self.reach);
+        // What lies this far ahead is from before the clock jumped back.
+        let future = Nanos(track.reached.max(track.previous).0 + self.reach + self.max_lag);
+        loop {
+            let track = &self.tracks[index];
+            let (Some(oldest), Some(next)) = (track.pieces.front(), track.pieces.get(1)) else {
+                return;
+            };
+            let ends_period = oldest.missed_cycles() != next.missed_cycles();
+            let is_held = ends_period
+                && oldest.end.0 >= horizon.0 - self.max_lag
+                && self.has_other_starting_by(index, oldest.missed_cycles(), horizon);
+            if track.first >= unread || is_held || (horizon..=future).contains(&oldest.end) {
+                return;
+            }
+            self.drop_oldest(index);
+        }
+    }
+
+    /// Whether a window from `time` would have another stream of the same clock start in the period
+    /// that is `cycles` from the origin, or earlier. This one would then have to start there too.
+    fn has_other_starting_by(&self, index: usize, cycles: u64, time: Nanos) -> bool {
+        let clock = self.tracks[index].clock_index;
+        let mut others = self.tracks.iter().enumerate().filter(|(other, _)| *other != index);
+        others.any(|(_, other)| {
+            let start = other.piece(other.first_at(time)).or(other.pieces.back());
+            other.clock_index == clock && start.is_some_and(|its| its.missed_cycles() <= cycles)
+        })
+    }
+
+    /// If it takes too much memory: the index of the track that has the oldest piece.
+    pub fn crowded(&self) -> Option<usize> {
+        (self.memory > self.max_memory).then_some(())?;
+        let age = |index: &usize| {
+            let pieces = &self.tracks[*index].pieces;
+            (pieces.front().map_or(FOREVER, |piece| piece.end), usize::MAX - pieces.len())
+        };
+        (0..self.tracks.len()).min_by_key(age)
+    }
+
+    pub fn crowd_out(&mut self, index: usize) {
+        self.tracks[index].crowded_out = self.drop_oldest(index);
+    }
+
+    /// Returns its end.
+    fn drop_oldest(&mut self, index: usize) -> Nanos {
+        let track = &mut self.tracks[index];
+        let Some(piece) = track.pieces.pop_front() else { return NEVER };
+        track.first += 1;
+        self.memory -= piece.memory();
+        piece.end
+    }
+}
+
+fn new_track(schema: &Schema, key: StreamKey) -> Track {
+    let class = &schema.metadata().streams[key.class as usize];
+    Track {
+        key,
+        name: key.name(class.id),
+        clock: schema.clock(key.class),
+        clock_index: class.clock,
+        widest_stamp: widest_stamp(schema, key.class),
+        head: None,
+        pieces: VecDeque::new(),
+        first: 0,
+        reached: NEVER,
+        previous: NEVER,
+        crowded_out: NEVER,
+    }
+}
+
+fn can_have_several_streams(schema: &Schema) -> bool {
+    let metadata = schema.metadata();
+    let mut roles = metadata.fields.iter().flat_map(|field| &field.roles);
+    metadata.streams.len() > 1 || roles.any(|role| matches!(role, Role::StreamId | Role::Cpu))
+}

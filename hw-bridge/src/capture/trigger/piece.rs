@@ -1,0 +1,66 @@
+//! Accepted bytes that are kept in memory, with their place in trace time.
+
+use crate::capture::timing::Timing;
+use ctf_capture::{Accepted, Stamps, StreamKey};
+use ctf_core::{Clock, Cycles, Nanos};
+use std::time::Duration;
+
+/// What the allocator adds to a block, at most.
+const BLOCK_OVERHEAD: usize = 32;
+
+/// Where events are missing, from the least doubt to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loss {
+    /// Before the piece, in its stream.
+    Before,
+    /// Before it, in bytes that could be of any stream.
+    Unplaced,
+    /// The tracer dropped them, up to the piece's end.
+    Within,
+}
+
+/// A packet or, in a stream with none, some events.
+#[derive(Clone)]
+pub struct Piece {
+    pub bytes: Box<[u8]>,
+    pub is_packet: bool,
+    pub events: u64,
+    pub stamps: Stamps,
+    pub arrived: Option<Duration>,
+    pub timing: Timing,
+    pub loss: Option<Loss>,
+    /// With the wraps that silences have hidden.
+    pub begin: Nanos,
+    pub end: Nanos,
+}
+
+impl Piece {
+    /// With no `clock`, it is taken to be of the time `now`.
+    pub fn new(accepted: &Accepted<'_>, timing: Timing, clock: Option<&Clock>, now: Nanos) -> Self {
+        let Accepted { bytes, is_packet, events, stamps, arrived, .. } = *accepted;
+        let [begin, end] = [stamps.first, stamps.last]
+            .map(|cycles| clock.map_or(now, |clock| true_time(clock, cycles, timing.hidden)));
+        let bytes = bytes.into();
+        Self { bytes, is_packet, events, stamps, arrived, timing, loss: None, begin, end }
+    }
+
+    pub fn accepted(&self, stream: StreamKey) -> Accepted<'_> {
+        let Self { is_packet, events, stamps, arrived, .. } = *self;
+        Accepted { stream, bytes: &self.bytes, is_packet, events, stamps, arrived }
+    }
+
+    /// The cycles that a reader does not count if its file starts with this.
+    pub fn missed_cycles(&self) -> u64 {
+        self.timing.passed.saturating_add(self.timing.hidden)
+    }
+
+    pub fn memory(&self) -> u64 {
+        // A queue can have twice the room that it uses.
+        (self.bytes.len() + BLOCK_OVERHEAD + 2 * size_of::<Self>()) as u64
+    }
+}
+
+#[inline]
+pub fn true_time(clock: &Clock, cycles: Cycles, hidden: u64) -> Nanos {
+    clock.nanos(Cycles(cycles.0.saturating_add(hidden)))
+}

@@ -1,0 +1,61 @@
+//! A trigger before its capture starts: checked as far as can be, and listening for its signal.
+
+use super::Arguments;
+use super::criteria::{Criteria, Rules};
+use crate::{Usage, say};
+use anyhow::Result;
+use ctf_capture::Schema;
+use ctf_metadata::Metadata;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub struct Plan {
+    pub(super) arguments: Arguments,
+    pub(super) rules: Rules,
+    signal: Arc<AtomicBool>,
+}
+
+impl Plan {
+    /// There is none unless the options arm a trigger. `metadata` is missing if the device sends it.
+    pub fn new(
+        arguments: &Arguments,
+        rules: Option<&Path>,
+        metadata: Option<&Metadata>,
+    ) -> Result<Option<Self>> {
+        if !arguments.is_armed() {
+            return Ok(None);
+        }
+        let rules = rules.map(Rules::read).transpose()?.unwrap_or_default();
+        if let Some(metadata) = metadata {
+            let schema = Arc::new(Schema::new(metadata.clone()));
+            let criteria = Criteria::new(arguments, &rules, &schema, &[]).map_err(Usage)?;
+            criteria
+                .doubts_in_rules(&rules)
+                .iter()
+                .for_each(|it| say(format_args!("warning: {it}")));
+        }
+        Ok(Some(Self { arguments: arguments.clone(), rules, signal: listen(arguments)? }))
+    }
+
+    /// Whether the signal has come since this was last asked.
+    pub(super) fn take_signal(&self) -> bool {
+        self.signal.swap(false, Ordering::Relaxed)
+    }
+}
+
+#[cfg(unix)]
+fn listen(_: &Arguments) -> Result<Arc<AtomicBool>> {
+    use anyhow::Context;
+    let flag = Arc::<AtomicBool>::default();
+    signal_hook::flag::register(signal_hook::consts::SIGUSR1, flag.clone())
+        .context("cannot catch SIGUSR1")?;
+    Ok(flag)
+}
+
+#[cfg(not(unix))]
+fn listen(arguments: &Arguments) -> Result<Arc<AtomicBool>> {
+    let advice = "this system has no SIGUSR1, so --pre needs --trigger or --trigger-span";
+    anyhow::ensure!(arguments.looks_at_events(), Usage(advice.into()));
+    Ok(Arc::default())
+}

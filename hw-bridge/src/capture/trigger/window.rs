@@ -1,0 +1,297 @@
+//! One window: a trace directory that takes a range of time from the history.
+
+use super::account::WindowAccount;
+use super::excerpt::excerpt;
+use super::history::{History, NEVER, Track};
+use super::piece::Piece;
+use super::{offsets, start};
+use crate::capture::arrivals::Arrivals;
+use crate::capture::console::Console;
+use crate::capture::directory::Directory;
+use crate::capture::guard::Guard;
+use crate::capture::report::{Count, TraceReport};
+use crate::capture::stream_file::{PENDING_BYTES, StreamFile};
+use crate::capture::timing::Timing;
+use anyhow::Result;
+use ctf_capture::Schema;
+use ctf_core::Nanos;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+const ACCOUNT: &str = "window.json";
+
+/// What windows are filled from and written with.
+pub struct Supplies<'a> {
+    pub schema: &'a Schema,
+    /// The metadata's file.
+    pub metadata: &'a [u8],
+    pub history: &'a History,
+    pub disk: &'a mut Disk,
+    pub console: &'a mut Console,
+}
+
+/// What all windows share.
+pub struct Disk {
+    pub guard: Guard,
+    /// What `--max-size` leaves, until a piece does not fit.
+    pub room: Option<u64>,
+}
+
+struct Stream {
+    file: StreamFile,
+    /// The number of the next piece, and how many of its events the file has or passes over.
+    next: (u64, usize),
+    /// The end of what the file has.
+    reached: Nanos,
+    /// The cycles of the wraps before the file's start, and how many cycles the metadata adds.
+    passed: u64,
+    shift: u64,
+}
+
+pub struct Window {
+    pub directory: Directory,
+    pub account: WindowAccount,
+    /// By the index of their tracks.
+    streams: BTreeMap<usize, Stream>,
+    /// By the index of each clock that they have, the cycles that are added to its offset.
+    shifts: BTreeMap<usize, u64>,
+    arrivals: Arrivals,
+    pub bytes: u64,
+    /// It takes nothing once it has this many.
+    max_bytes: u64,
+    is_dirty: bool,
+}
+
+impl Window {
+    pub fn new(directory: Directory, account: WindowAccount, max_bytes: u64) -> Self {
+        Self {
+            arrivals: Arrivals::new(directory.clone(), false),
+            directory,
+            account,
+            streams: BTreeMap::new(),
+            shifts: BTreeMap::new(),
+            bytes: 0,
+            max_bytes,
+            is_dirty: true,
+        }
+    }
+
+    pub fn begin(&self) -> Nanos {
+        Nanos(self.account.begin_ns)
+    }
+
+    pub fn end(&self) -> Nanos {
+        Nanos(self.account.end_ns)
+    }
+
+    /// Its end, or that of its last packet of this track.
+    pub fn reach(&self, track: Option<usize>) -> Nanos {
+        let stream = track.and_then(|track| self.streams.get(&track));
+        stream.map_or(NEVER, |stream| stream.reached).max(self.end())
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes >= self.max_bytes
+    }
+
+    /// Whether the history still has all that follows it.
+    pub fn can_go_on(&self, history: &History) -> bool {
+        self.streams.iter().all(|(&index, stream)| stream.next.0 >= history.tracks[index].first)
+    }
+
+    pub fn edit_account(&mut self) -> &mut WindowAccount {
+        self.is_dirty = true;
+        &mut self.account
+    }
+
+    /// Takes what it lacks of all streams.
+    pub fn fill(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+        self.start_streams(supplies)?;
+        (0..supplies.history.tracks.len()).try_for_each(|index| self.fill_stream(index, supplies))
+    }
+
+    /// The same, where only this track has grown, by one piece.
+    pub fn follow(&mut self, index: usize, supplies: &mut Supplies<'_>) -> Result<()> {
+        let last = supplies.history.tracks[index].pieces.back();
+        if !last.is_some_and(|piece| piece.begin <= self.end() && piece.end >= self.begin()) {
+            return Ok(());
+        }
+        match self.streams.contains_key(&index) {
+            true => self.fill_stream(index, supplies),
+            false => self.fill(supplies),
+        }
+    }
+
+    fn start_streams(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+        let (history, times) = (supplies.history, self.begin()..=self.end());
+        let mut by_clock = BTreeMap::<_, Vec<_>>::new();
+        for (index, track) in history.tracks.iter().enumerate() {
+            if self.streams.contains_key(&index) || track.reached < self.begin() {
+                continue;
+            }
+            let number = track.first_at(self.begin());
+            let Some(piece) = track.piece(number).filter(|its| its.begin <= self.end()) else {
+                continue;
+            };
+            if piece.is_packet || track.clock.is_none() {
+                by_clock.entry(track.clock_index).or_default().push((index, number));
+                continue;
+            }
+            // With no packets it is the only stream, and can start at any event.
+            if let Some((part, after)) = excerpt(supplies.schema, (track, piece), 0, times.clone())
+            {
+                self.shift_clock(track, || start::missed_cycles(track, &part), supplies)?;
+                let next = (number, after - part.events as usize);
+                self.add_stream((index, track), next, &part, supplies);
+            }
+        }
+        for streams in by_clock.into_values() {
+            let wanted: Vec<_> =
+                streams.iter().map(|&(index, number)| (&history.tracks[index], number)).collect();
+            let shift = self.shift_clock(wanted[0].0, || start::common_shift(&wanted), supplies)?;
+            for ((index, _), (track, wanted)) in streams.into_iter().zip(wanted) {
+                // One that comes late may have to do without its packet from an earlier period.
+                let from = start::go_back(track, wanted, shift).unwrap_or(wanted);
+                let pieces = (from..).map_while(|number| Some((number, track.piece(number)?)));
+                let mut pieces = pieces.take_while(|(_, piece)| piece.begin <= *times.end());
+                match pieces.find(|(_, piece)| start::missed_cycles(track, piece) >= shift) {
+                    Some((number, piece)) => {
+                        self.add_stream((index, track), (number, 0), piece, supplies)
+                    }
+                    None => self.edit_account().lacks_start = true,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The cycles that the metadata adds to a track's clock. If that is still open, `choose` says.
+    fn shift_clock(
+        &mut self,
+        track: &Track,
+        choose: impl FnOnce() -> u64,
+        supplies: &mut Supplies<'_>,
+    ) -> Result<u64> {
+        let Some(clock) = track.clock_index else { return Ok(0) };
+        if let Entry::Vacant(shift) = self.shifts.entry(clock) {
+            shift.insert(choose());
+            self.write_metadata(supplies)?;
+        }
+        Ok(self.shifts[&clock])
+    }
+
+    pub fn write_metadata(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+        let shifted = offsets::raise(supplies.metadata, supplies.schema.metadata(), &self.shifts);
+        if shifted.is_none() {
+            self.shifts.values_mut().for_each(|shift| *shift = 0);
+        }
+        let bytes = shifted.as_deref().unwrap_or(supplies.metadata);
+        self.directory.replace(&self.directory.path().join("metadata"), bytes)
+    }
+
+    /// `first` is what its file starts with.
+    fn add_stream(
+        &mut self,
+        (index, track): (usize, &Track),
+        next: (u64, usize),
+        first: &Piece,
+        supplies: &mut Supplies<'_>,
+    ) {
+        let mut file = StreamFile::new(self.directory.path().join(&track.name));
+        if let Some(head) = &track.head {
+            file.add(&head.bytes, Count::of(&head.accepted(track.key)));
+        }
+        let shift =
+            track.clock_index.and_then(|clock| self.shifts.get(&clock)).map_or(0, |its| *its);
+        let passed = start::missed_cycles(track, first).saturating_sub(first.timing.hidden);
+        if first.missed_cycles() > shift {
+            supplies.console.warn(|| {
+                format!(
+                    "{}: the metadata cannot tell of all the wraps of the clock before this file, \
+                     so times that are read from it alone can be too early",
+                    file.path.display()
+                )
+            });
+        }
+        let lacks_start = track.crowded_out >= self.begin();
+        self.edit_account().lacks_start |= lacks_start;
+        self.streams.insert(index, Stream { file, next, reached: NEVER, passed, shift });
+    }
+
+    fn fill_stream(&mut self, index: usize, supplies: &mut Supplies<'_>) -> Result<()> {
+        let (track, end) = (&supplies.history.tracks[index], self.end());
+        while let Some(&Stream { next: (number, from), .. }) = self.streams.get(&index)
+            && let Some(piece) = track.piece(number)
+        {
+            // One wild timestamp does not end a window.
+            let is_passed = track.piece(number + 1).is_some_and(|next| next.begin <= end);
+            let is_whole = from == 0 && (piece.is_packet || piece.end <= end || is_passed);
+            let (part, next) = match is_whole {
+                true if piece.begin <= end || is_passed => (None, (number + 1, 0)),
+                true => break,
+                false => match excerpt(supplies.schema, (track, piece), from, NEVER..=end) {
+                    Some((part, after)) if after as u64 >= piece.events => {
+                        (Some(part), (number + 1, 0))
+                    }
+                    Some((part, after)) => (Some(part), (number, after)),
+                    None => break,
+                },
+            };
+            if !self.write((index, track), part.as_ref().unwrap_or(piece), next, supplies.disk)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns false if there is no room for `piece`.
+    fn write(
+        &mut self,
+        (index, track): (usize, &Track),
+        piece: &Piece,
+        next: (u64, usize),
+        disk: &mut Disk,
+    ) -> Result<bool> {
+        let (size, is_full) = (piece.bytes.len() as u64, self.is_full());
+        let Some(stream) = self.streams.get_mut(&index).filter(|_| !is_full) else {
+            return Ok(false);
+        };
+        disk.room = disk.room.and_then(|room| room.checked_sub(size));
+        if disk.room.is_none() {
+            return Ok(false);
+        }
+        let (mut seen, file) = (piece.accepted(track.key), &mut stream.file);
+        seen.stamps.last.0 = seen.stamps.last.0.saturating_sub(stream.passed);
+        let hidden = piece.timing.hidden.saturating_add(stream.passed).saturating_sub(stream.shift);
+        self.arrivals.note(&seen, Timing { hidden, ..piece.timing }, file.length(), || file.name());
+        file.add(&piece.bytes, Count::of(&seen));
+        (stream.next, stream.reached) = (next, piece.end);
+        self.bytes += size;
+        if file.pending_bytes() >= PENDING_BYTES {
+            file.flush(None, &mut disk.guard)?;
+        }
+        Ok(true)
+    }
+
+    pub fn flush(&mut self, disk: &mut Disk) -> Result<()> {
+        self.streams.values_mut().try_for_each(|its| its.file.flush(None, &mut disk.guard))?;
+        self.arrivals.flush();
+        if !std::mem::take(&mut self.is_dirty) {
+            return Ok(());
+        }
+        let text = serde_json::to_string_pretty(&self.account)? + "\n";
+        self.directory.replace(&self.directory.private(ACCOUNT), text.as_bytes())
+    }
+
+    /// Writes all that it holds back. A stream that lags can still add to it.
+    pub fn settle(&mut self, disk: &mut Disk) -> Result<()> {
+        self.arrivals.finish();
+        self.flush(disk)?;
+        self.streams.values_mut().for_each(|stream| stream.file.release_memory());
+        Ok(())
+    }
+
+    pub fn report(&self) -> TraceReport {
+        TraceReport::new(&self.directory, self.streams.values().map(|stream| &stream.file))
+    }
+}
