@@ -22,7 +22,8 @@ mod trial;
 
 pub use advice::Remedies;
 pub use file::{
-    Bookmark, ClassGroups, Event, Events, Landmark, LiveReader, Scout, Settling, Step, StreamReader,
+    Bookmark, ClassGroups, Event, Events, Landmark, Leap, LiveReader, Scout, Settling, Step,
+    StreamReader,
 };
 pub use framing::{Deframer, Framing};
 pub use ledger::StreamKey;

@@ -1,7 +1,7 @@
 //! Metadata made ready for decoding.
 
 use crate::Key;
-use ctf_core::{ByteOrder, Clock, Cycles, MAGIC, Nanos, Packet, Program, Role};
+use ctf_core::{ByteOrder, Clock, Cycles, MAGIC, Nanos, Packet, Program, Retiming, Role};
 use ctf_metadata::{Compiled, Fusion, Metadata, Uuid};
 use memchr::memmem;
 
@@ -24,6 +24,7 @@ pub struct Schema {
     pub(crate) magic: Option<memmem::Finder<'static>>,
     pub(crate) streams: Vec<StreamFacts>,
     pub(crate) key: Option<Key>,
+    is_retimed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +72,7 @@ impl Schema {
             code: Code::new(Compiled::new(&metadata, fusion), Compiled::program),
             metadata,
             key: None,
+            is_retimed: false,
         }
     }
 
@@ -78,6 +80,27 @@ impl Schema {
     #[must_use]
     pub fn with_key(self, key: Option<Key>) -> Self {
         Self { key, ..self }
+    }
+
+    /// The same with corrected times: those of the clock of this name, or else of all clocks. Its
+    /// metadata has the nearest whole frequency and offset.
+    #[must_use]
+    pub fn retimed(&self, name: Option<&str>, retiming: Retiming) -> Self {
+        let (mut metadata, mut streams) = (self.metadata.clone(), self.streams.clone());
+        for (class, facts) in self.metadata.streams.iter().zip(&mut streams) {
+            let Some((index, clock)) = class.clock.zip(facts.clock.as_mut()) else { continue };
+            if name.is_none_or(|name| name == metadata.clocks[index].name) {
+                let pin = clock.cycles_near(retiming.pivot);
+                *clock = clock.retimed(retiming);
+                metadata.clocks[index].resemble(clock, pin);
+            }
+        }
+        Self { streams, is_retimed: true, ..Self::new(metadata).with_key(self.key.clone()) }
+    }
+
+    /// Whether it is from [`Schema::retimed`], so that no metadata's text describes it.
+    pub fn is_retimed(&self) -> bool {
+        self.is_retimed
     }
 
     /// The model.

@@ -1,13 +1,14 @@
 //! The command line.
 
 use crate::choice::Choice;
+use crate::clocks::Clocks;
 use crate::convert::Convert;
 use crate::names::{self, ElfFile};
 use crate::stats::Stats;
 use crate::{Failure, Reporter};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use ctf_metadata::Printable;
-use ctf_trace::analysis::RulesError;
+use ctf_trace::analysis::{BadQuestion, RulesError};
 use ctf_trace::{Dialect, Options, fs};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -33,6 +34,8 @@ pub enum Command {
         /// Write one JSON object
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        clocks: Clocks,
     },
     /// Check the metadata and every field of every event, strictly
     Check {
@@ -91,7 +94,7 @@ pub struct Print {
     #[arg(long, value_enum, default_value = "text")]
     pub format: Format,
     /// Go on printing as the folder grows, until Ctrl-C or the end of hw-bridge's capture
-    #[arg(short, long)]
+    #[arg(short, long, conflicts_with_all = ["anchor", "offset", "drift", "align"])]
     pub follow: bool,
     /// Show times as clock cycles
     #[arg(long, help_heading = "Text")]
@@ -113,6 +116,8 @@ pub struct Print {
     pub show_trace: bool,
     #[command(flatten)]
     pub choice: Choice,
+    #[command(flatten)]
+    pub clocks: Clocks,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -166,6 +171,13 @@ impl Input {
     pub fn in_rules(&self, error: &RulesError) -> String {
         let path = self.rules.as_deref().unwrap_or(Path::new("rules")).to_string_lossy();
         format!("{}:{}: {}", Printable(&path), error.line, error.message)
+    }
+
+    pub fn refusal(&self, question: &BadQuestion) -> Failure {
+        Failure::Usage(match question {
+            BadQuestion::Rules(error) => self.in_rules(error),
+            BadQuestion::Other(message) => message.clone(),
+        })
     }
 
     fn options(&self) -> Result<Options, Failure> {

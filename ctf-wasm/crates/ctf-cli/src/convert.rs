@@ -2,6 +2,7 @@
 
 use crate::arguments::Input;
 use crate::choice::Choice;
+use crate::clocks::Clocks;
 use crate::staging::{Order, Staging};
 use crate::{Failure, Reporter};
 use clap::Args;
@@ -39,6 +40,8 @@ pub struct Convert {
     external_metadata: bool,
     #[command(flatten)]
     choice: Choice,
+    #[command(flatten)]
+    clocks: Clocks,
 }
 
 fn formats() -> impl TypedValueParser<Value = Format> {
@@ -62,7 +65,11 @@ impl Convert {
         let options = [
             (self.packetized_metadata, "--packetized-metadata", &[Format::Ctf1, Format::Ctf2][..]),
             (self.external_metadata, "--external-metadata", &[Format::Json]),
-            (self.input.rules.is_some(), "--rules", &[Format::Html, Format::Perfetto]),
+            (
+                self.input.rules.is_some() && self.clocks.align.is_empty(),
+                "--rules",
+                &[Format::Html, Format::Perfetto],
+            ),
             (!self.input.elf.is_empty(), "--elf", &[Format::Perfetto]),
         ];
         if let Some((_, option, _)) =
@@ -101,17 +108,19 @@ impl Convert {
 
 pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure> {
     let out = convert.input.traces.pop().unwrap_or_default();
-    let (settings, traces) = (convert.settings(&out)?, convert.input.open(reporter)?);
+    let (settings, mut traces) = (convert.settings(&out)?, convert.input.open(reporter)?);
     if traces.set.problems.iter().any(Conversion::is_stopped_by) {
         return Err(Failure::Other("nothing is written while the JSON has a mistake".into()));
     }
+    let is_merged = matches!(convert.to, Format::Perfetto | Format::Vcd);
+    convert.clocks.apply(&convert.input, is_merged, &mut traces, reporter)?;
     let index = Index::new(traces.set.clone());
     let selection = convert.choice.select(&traces, &index, &TimeZone::system, reporter)?;
     let mut conversion = Conversion::new(&index, selection, &settings, fs::READ_BYTES)
         .map_err(|its| convert.refused(its))?;
     let listed = traces.set.files.iter().map(|file| Path::new(&file.path));
-    let others =
-        [&convert.input.rules, &convert.input.key_file].into_iter().flatten().map(PathBuf::as_path);
+    let others = [&convert.input.rules, &convert.input.key_file].into_iter().flatten();
+    let others = others.chain(convert.input.elf.iter().map(|elf| &elf.path)).map(PathBuf::as_path);
     let sources: Vec<_> = listed.chain(traces.paths()).chain(others).collect();
     let mut staging =
         Staging::new(&out, &conversion, convert.force, &sources).map_err(Failure::Other)?;

@@ -1,6 +1,7 @@
 //! `ctf info`
 
 use crate::arguments::Input;
+use crate::clocks::Clocks;
 use crate::table::write_table;
 use crate::{Failure, Reporter};
 use ctf_metadata::Printable;
@@ -9,11 +10,13 @@ use std::io::{self, Write};
 
 pub fn run(
     input: &Input,
+    clocks: &Clocks,
     json: bool,
     reporter: &mut Reporter,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let traces = input.open(reporter)?;
+    let mut traces = input.open(reporter)?;
+    clocks.apply(input, false, &mut traces, reporter)?;
     let mut summary = Summary::new(&traces.set);
     let mut reader =
         fs::Reader::new(traces, Order::Streams).with_progress(reporter.progress.listener());

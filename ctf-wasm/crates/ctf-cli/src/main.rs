@@ -3,6 +3,7 @@
 mod arguments;
 mod check;
 mod choice;
+mod clocks;
 mod convert;
 mod follow;
 mod info;
@@ -56,7 +57,9 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Print(print) if print.follow => follow::run(&print, &mut reporter, out),
         Command::Print(print) => print::run(&print, &mut reporter, out),
-        Command::Info { input, json } => info::run(&input, json, &mut reporter, out),
+        Command::Info { input, json, clocks } => {
+            info::run(&input, &clocks, json, &mut reporter, out)
+        }
         Command::Check { input } => check::run(&input, &mut reporter, out),
         Command::Stats(stats) => stats::run(stats, &mut reporter, out),
         Command::Convert(convert) => convert::run(convert, &mut reporter),

@@ -16,7 +16,8 @@ const EVENTS_AT_ONCE: usize = 32;
 const PAGER_WAIT: Duration = Duration::from_millis(250);
 
 pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
-    let traces = print.input.open(reporter)?;
+    let mut traces = print.input.open(reporter)?;
+    print.clocks.apply(&print.input, true, &mut traces, reporter)?;
     let (index, mut printer) = (Index::new(traces.set.clone()), Printer::new(print, out, reporter));
     let selection = printer.prepare(&traces, &index, None, reporter)?;
     let mut reader = fs::Reader::select(&traces, &index, Order::Time, selection)

@@ -59,6 +59,10 @@ impl Reporter {
         self.say("warning", message);
     }
 
+    pub fn note(&self, message: impl std::fmt::Display) {
+        self.say("note", message);
+    }
+
     pub fn list_more_now_and_then(&mut self) {
         if self.flushed.elapsed() >= LISTING_PERIOD {
             self.flush();

@@ -9,14 +9,32 @@ const GIGA: u64 = Nanos::PER_SECOND;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Clock {
     frequency: NonZeroU64,
-    /// The whole seconds of the offset, in nanoseconds.
+    /// The rest of the offset, in nanoseconds.
     origin: i128,
-    /// Below `frequency`.
+    /// Those of less than a second.
     offset_cycles: u64,
-    /// Nanoseconds in a cycle, as a fraction in its lowest terms.
+    /// Nanoseconds in a cycle, as a fraction whose numerator is below 2^62.
     period: (u64, NonZeroU64),
     /// Below this, the time and every step towards it fit 64 bits.
     short_cycles: u64,
+}
+
+/// A correction of times: `offset` at `pivot`, and `slope` more for each nanosecond from there.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Retiming {
+    /// A time before the correction.
+    pub pivot: Nanos,
+    /// What is added to it.
+    pub offset: Nanos,
+    /// Between -1 and 1.
+    pub slope: f64,
+}
+
+impl Retiming {
+    /// What becomes of `time`.
+    pub fn apply(&self, time: Nanos) -> Nanos {
+        Nanos(time.0 + self.offset.0 + ((time.0 - self.pivot.0) as f64 * self.slope) as i128)
+    }
 }
 
 impl Clock {
@@ -34,6 +52,15 @@ impl Clock {
             (divisor, rest) = (rest, divisor % rest);
         }
         let period = (GIGA / divisor, NonZeroU64::new(frequency.get() / divisor).unwrap());
+        Self::of_period(frequency, origin, offset_cycles, period)
+    }
+
+    const fn of_period(
+        frequency: NonZeroU64,
+        origin: i128,
+        offset_cycles: u64,
+        period: (u64, NonZeroU64),
+    ) -> Self {
         let room = match origin {
             _ if origin != origin as i64 as i128 => 0,
             ..0 => i64::MAX as u64,
@@ -41,6 +68,30 @@ impl Clock {
         };
         let short_cycles = (room / period.0).saturating_sub(offset_cycles);
         Self { frequency, origin, offset_cycles, period, short_cycles }
+    }
+
+    /// The clock whose times are these, corrected, to a nanosecond. Its frequency is the nearest.
+    #[must_use]
+    pub fn retimed(&self, retiming: Retiming) -> Self {
+        let (mut frequency, mut period) = (self.frequency, self.period);
+        if retiming.slope != 0.0 {
+            let nanos = period.0 as f64 / period.1.get() as f64 * (1.0 + retiming.slope);
+            let scale = 1_u64 << ((nanos as u64 + 1).leading_zeros().max(3) - 3);
+            period.0 = ((nanos * scale as f64) as u64).max(1);
+            period.1 = NonZeroU64::new(scale).unwrap_or(NonZeroU64::MIN);
+            frequency = NonZeroU64::new((GIGA as f64 / nanos + 0.5) as u64).unwrap_or(frequency);
+        }
+        // The period is rounded, so it is pinned where the events are.
+        let pin = self.cycles_near(retiming.pivot);
+        let elapsed = Self::of_period(frequency, 0, self.offset_cycles, period).nanos(pin);
+        let origin = retiming.apply(self.nanos(pin)).0 - elapsed.0;
+        Self::of_period(frequency, origin, self.offset_cycles, period)
+    }
+
+    /// About its value at `time`.
+    pub fn cycles_near(&self, time: Nanos) -> Cycles {
+        let elapsed = (time.0 - self.nanos(Cycles(0)).0) as f64;
+        Cycles((elapsed * self.period.1.get() as f64 / self.period.0 as f64) as u64)
     }
 
     /// Cycles in a second.
@@ -62,14 +113,14 @@ impl Clock {
 
     fn nanos_by_division(&self, cycles: Cycles) -> Nanos {
         let total = u128::from(cycles.0) + u128::from(self.offset_cycles);
-        let hertz = self.frequency;
+        let (nanos, cycles) = self.period;
         let elapsed = match u64::try_from(total) {
             // Two 64-bit divisions cost far less than one of 128 bits.
-            Ok(total) if hertz.get() <= u64::MAX / GIGA => {
-                u128::from(total / hertz) * u128::from(GIGA)
-                    + u128::from(total % hertz * GIGA / hertz)
+            Ok(total) if cycles.get().checked_mul(nanos).is_some() => {
+                u128::from(total / cycles) * u128::from(nanos)
+                    + u128::from(total % cycles * nanos / cycles)
             }
-            _ => total * u128::from(GIGA) / u128::from(hertz.get()),
+            _ => total * u128::from(nanos) / u128::from(cycles.get()),
         };
         Nanos(self.origin + elapsed as i128)
     }
@@ -99,6 +150,25 @@ mod tests {
                 let limit = clock.short_cycles;
                 for cycles in [0, 1, limit / 3, limit.saturating_sub(1), limit].map(Cycles) {
                     assert_eq!(clock.nanos(cycles), clock.nanos_by_division(cycles));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_retimed_clock_follows_its_correction() {
+        for (hertz, first) in [(1, 5), (32_768, 0), (48_000_000, 1 << 40), (GIGA, 1 << 60)] {
+            for slope in [0.0, 50e-6, -0.1] {
+                let clock = Clock::new(NonZeroU64::new(hertz).unwrap(), -3, 7);
+                let pivot = clock.nanos(Cycles(first));
+                let retiming = Retiming { pivot, offset: Nanos(1 << 60 | 1), slope };
+                for cycles in [0, 1, hertz * 86_400].map(|later| Cycles(first + later)) {
+                    let error = clock.retimed(retiming).nanos(cycles).0
+                        - retiming.apply(clock.nanos(cycles)).0;
+                    assert!(
+                        error.abs() <= if slope == 0.0 { 0 } else { 2 },
+                        "{hertz} {slope} {error}"
+                    );
                 }
             }
         }

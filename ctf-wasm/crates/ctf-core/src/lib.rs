@@ -34,7 +34,7 @@ mod window;
 pub use bits::ByteOrder;
 #[doc(hidden)]
 pub use bits::find_terminator;
-pub use clock::Clock;
+pub use clock::{Clock, Retiming};
 pub use fault::{Fault, FaultKind, Halt};
 pub use lanes::Lane;
 pub use packet::{MAGIC, Packet, Reading, Role};

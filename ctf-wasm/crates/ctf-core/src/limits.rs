@@ -46,6 +46,10 @@ pub const SYMBOLS: usize = 200_000;
 pub const OPEN_SPANS_PER_LANE: usize = 4096;
 /// The same, in all lanes.
 pub const OPEN_SPANS: usize = 200_000;
+/// Bytes of a capture's arrival times.
+pub const ARRIVALS_BYTES: u64 = 256 << 20;
+/// Sends and receipts that clocks are fitted to. Of more, a sample is taken.
+pub const MESSAGE_ENDS: usize = 1 << 21;
 /// Bytes of an ELF file's symbol table, and of their names.
 pub const ELF_TABLE_BYTES: u64 = 128 << 20;
 /// Bytes of one symbol's name. A longer one is cut, or stays mangled.

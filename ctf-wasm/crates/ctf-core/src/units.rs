@@ -47,6 +47,11 @@ pub struct Nanos(pub i128);
 impl Nanos {
     /// Nanoseconds in a second.
     pub const PER_SECOND: u64 = 1_000_000_000;
+
+    /// Whether it is a date in this century or later, and so is no time since a boot.
+    pub fn is_date(self) -> bool {
+        self.0 >= 946_684_800 * Self::PER_SECOND as i128
+    }
 }
 
 #[cfg(test)]

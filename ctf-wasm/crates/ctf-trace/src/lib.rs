@@ -33,6 +33,7 @@ mod seek;
 mod selection;
 mod summary;
 mod task;
+mod timing;
 mod walker;
 
 #[doc(hidden)]
@@ -63,3 +64,4 @@ pub use read::{Item, Order, Reader, Round, Step};
 pub use seek::Seek;
 pub use selection::Selection;
 pub use summary::{ClassSummary, ClockSummary, StreamSummary, Summary, TraceSummary};
+pub use timing::{Aligned, Alignment, Method, Placement, Shift, Timing};

@@ -2,8 +2,9 @@
 
 use crate::job::counting;
 use crate::task::Task;
+use crate::timing::is_arrivals;
 use crate::{Addresses, Dialect, FileInfo, Job, Key, Problem, Request, Severity, TraceFiles};
-use ctf_capture::{Schema, Settling};
+use ctf_capture::{Leap, Schema, Settling};
 use ctf_core::limits;
 use std::ops::Range;
 use std::sync::Arc;
@@ -26,6 +27,8 @@ pub struct TraceSet {
     /// The metadata that cannot be used: the index of each file, and its text.
     pub refused: Vec<(usize, String)>,
     pub(crate) is_growing: bool,
+    /// For each stream, unless none has any.
+    pub(crate) leaps: Vec<Option<Arc<[Leap]>>>,
 }
 
 /// One trace.
@@ -92,6 +95,15 @@ impl TraceSet {
         })
     }
 
+    /// Whether this trace's events have had wraps added, which their bytes do not show.
+    #[doc(hidden)]
+    pub fn has_leaps(&self, trace: usize) -> bool {
+        self.streams
+            .iter()
+            .zip(&self.leaps)
+            .any(|(its, leaps)| its.trace == trace && leaps.is_some())
+    }
+
     /// The bytes in the files before each of these streams', and then in all of them.
     pub(crate) fn stream_starts(&self, streams: Range<usize>) -> Vec<u64> {
         let mut starts = vec![0_u64];
@@ -139,6 +151,9 @@ impl Opening {
     /// Starts on `traces`, which are made of `files`.
     pub fn new(files: Vec<FileInfo>, mut traces: Vec<TraceFiles>) -> Self {
         traces.reverse();
+        for trace in &mut traces {
+            trace.streams.retain(|&file| !is_arrivals(&files[file].path));
+        }
         Self {
             set: TraceSet { files, ..TraceSet::default() },
             waiting: traces,

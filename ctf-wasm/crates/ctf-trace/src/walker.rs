@@ -170,6 +170,7 @@ fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
     let (schema, size) =
         (&set.traces[set.streams[stream].trace].schema, set.stream_file(stream).size);
     StreamReader::new(schema.clone(), size, window.min(size.try_into().unwrap_or(usize::MAX)))
+        .with_leaps(set.leaps.get(stream).cloned().flatten())
 }
 
 impl Job for Walker {

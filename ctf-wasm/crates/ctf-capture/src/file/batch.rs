@@ -71,6 +71,13 @@ impl Batch {
         self.segments.len() as u32 - 1
     }
 
+    /// Passes on each record, after the offset of its packet.
+    pub fn amend(&mut self, mut amend: impl FnMut(u64, &mut Record)) {
+        for record in &mut self.records[..self.count] {
+            amend(self.segments[record.tag as usize].offset, record);
+        }
+    }
+
     pub fn free(&mut self) -> &mut [Record] {
         &mut self.records[self.count..]
     }

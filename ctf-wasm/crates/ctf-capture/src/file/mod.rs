@@ -4,6 +4,7 @@ mod batch;
 mod bookmark;
 mod buffers;
 mod class_groups;
+mod leaps;
 mod live;
 mod open_packet;
 mod scout;
@@ -12,6 +13,7 @@ mod settling;
 pub use batch::{Event, Events};
 pub use bookmark::Bookmark;
 pub use class_groups::ClassGroups;
+pub use leaps::Leap;
 pub use live::LiveReader;
 pub use scout::{Landmark, Scout};
 pub use settling::Settling;
@@ -68,6 +70,7 @@ pub struct StreamReader {
     foreign_uuid: Option<Uuid>,
     packets: u64,
     is_broken: bool,
+    leaps: Option<Arc<[Leap]>>,
 }
 
 impl StreamReader {
@@ -91,6 +94,7 @@ impl StreamReader {
             foreign_uuid: None,
             packets: 0,
             is_broken: false,
+            leaps: None,
             schema,
         }
     }
@@ -125,6 +129,7 @@ impl StreamReader {
         if self.batch.is_empty() {
             self.notices.pop_front().map_or(Step::End, Step::Notice)
         } else {
+            self.mend_batch();
             Step::Events
         }
     }
@@ -160,7 +165,7 @@ impl StreamReader {
     }
 
     fn notify(&mut self, offset: u64, kind: NoticeKind) {
-        let time = (self.packets > 0).then(|| self.open.time(&self.schema)).flatten();
+        let time = (self.packets > 0).then(|| self.time_at(offset)).flatten();
         self.notices.push_back(Notice { offset, time, kind });
     }
 
@@ -196,9 +201,8 @@ impl StreamReader {
         if self.reentry.is_none() {
             self.batch.add_packet(offset, packet.stream, head, true);
             self.packets += 1;
-            let mut notify = |kind| {
-                self.notices.push_back(Notice { offset, time: self.open.time(&self.schema), kind })
-            };
+            let time = self.time_at(offset);
+            let mut notify = |kind| self.notices.push_back(Notice { offset, time, kind });
             self.ledger.accounts[account].count(packet, &mut notify);
             let foreign = self.schema.foreign_uuid(packet, head);
             if let Some(found) = foreign.filter(|_| foreign != self.foreign_uuid) {

@@ -11,7 +11,7 @@ use crate::survey::fill_length;
 use crate::trial::{Trial, Verdict, packet_guard};
 use crate::{Cause, NoticeKind, PackingFault, Schema};
 use ctf_core::{
-    Bits, Cursor, Cycles, Fault, FaultKind, Halt, Nanos, Packet, Stop, TimeGuard, Window, limits,
+    Bits, Cursor, Cycles, Fault, FaultKind, Halt, Packet, Stop, TimeGuard, Window, limits,
 };
 
 /// An event out of time that starts with this many zeros is unwritten memory.
@@ -175,10 +175,6 @@ impl OpenPacket {
 
     pub fn clock(&self) -> Cycles {
         self.cursor.clock
-    }
-
-    pub fn time(&self, schema: &Schema) -> Option<Nanos> {
-        schema.nanos(self.cursor.stream, self.cursor.clock)
     }
 
     #[inline]

@@ -5,9 +5,10 @@ mod text;
 
 use crate::arguments::Input;
 use crate::choice::Range;
+use crate::clocks::Clocks;
 use crate::{Failure, Reporter};
 use clap::Args;
-use ctf_trace::analysis::{Assertion, BadQuestion, Inquiry, Outcome, Questions};
+use ctf_trace::analysis::{Assertion, Inquiry, Outcome, Questions};
 use ctf_trace::{Computation, Index, fs};
 use jiff::tz::TimeZone;
 use std::io::{self, Write};
@@ -44,23 +45,24 @@ pub struct Stats {
     input: Input,
     #[command(flatten)]
     range: Range,
+    #[command(flatten)]
+    clocks: Clocks,
 }
 
 pub fn run(stats: Stats, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
     let Stats { input, assertions, periods, allow_uncertain: allows_uncertain, .. } = stats;
-    let (rules, traces) = (input.rules_text()?, input.open(reporter)?);
+    let (rules, mut traces) = (input.rules_text()?, input.open(reporter)?);
     // With no trace to go by, every name would be a mistake, and hide the real one.
     if traces.set.traces.is_empty() {
         return Ok(());
     }
+    stats.clocks.apply(&input, true, &mut traces, reporter)?;
     let index = Index::new(traces.set.clone());
     let range = stats.range.select(&traces, &index, &TimeZone::system, reporter)?;
     let (begin, end) = (range.begin, range.end);
     let questions = Questions { rules, begin, end, periods, assertions, allows_uncertain };
-    let mut inquiry = Inquiry::new(&index, questions, fs::READ_BYTES).map_err(|bad| match bad {
-        BadQuestion::Rules(error) => Failure::Usage(input.in_rules(&error)),
-        BadQuestion::Other(message) => Failure::Usage(message),
-    })?;
+    let mut inquiry =
+        Inquiry::new(&index, questions, fs::READ_BYTES).map_err(|bad| input.refusal(&bad))?;
     inquiry.warnings.iter().for_each(|doubt| reporter.warn(&input.in_rules(doubt)));
     let (mut files, mut progress) = (traces.answerer(), reporter.progress.listener());
     while let Some(request) = inquiry.request_reporting(|problem| reporter.report(problem)) {

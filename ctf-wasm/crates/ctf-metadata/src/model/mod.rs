@@ -10,7 +10,7 @@ pub use dialect::Dialect;
 pub use field::*;
 pub use mappings::{Mapping, Mappings, Range};
 
-use ctf_core::{ByteOrder, Clock, FieldId, Role};
+use ctf_core::{ByteOrder, Clock, Cycles, FieldId, Nanos, Role};
 use std::num::NonZeroU64;
 use std::{fmt, ops};
 use uuid::Uuid;
@@ -114,6 +114,20 @@ impl ClockClass {
         let hertz = i128::from(self.frequency.get());
         let Self { offset_seconds: seconds, offset_cycles: cycles, .. } = self;
         (seconds + cycles.div_euclid(hertz), cycles.rem_euclid(hertz))
+    }
+
+    /// Makes it a clock of its own, which is as near to `clock` as it can be, most of all at `pin`.
+    #[doc(hidden)]
+    pub fn resemble(&mut self, clock: &Clock, pin: Cycles) {
+        self.frequency = NonZeroU64::new(clock.frequency()).unwrap_or(self.frequency);
+        let (time, second) = (clock.nanos(pin), i128::from(Nanos::PER_SECOND));
+        let within =
+            (time.0.rem_euclid(second) * i128::from(clock.frequency()) + second / 2) / second;
+        (self.offset_seconds, self.offset_cycles) =
+            (time.0.div_euclid(second), within - i128::from(pin.0));
+        (self.offset_seconds, self.offset_cycles) = self.offset();
+        self.uid = None;
+        self.origin = time.is_date().then(|| Self::UNIX_EPOCH.into()).or(self.origin.take());
     }
 
     /// The conversion from its cycles to nanoseconds.

@@ -11,6 +11,7 @@ mod census;
 mod closeup;
 mod compile;
 mod digest;
+mod endpoints;
 mod figures;
 mod gaps;
 mod histogram;
@@ -37,6 +38,7 @@ mod template;
 pub use assertion::Assertion;
 pub use census::Census;
 pub use closeup::Closeup;
+pub(crate) use endpoints::{Endpoint, Endpoints};
 pub use figures::{
     Bar, ClassFigures, Durations, Instance, Judgement, Outcome, Period, PlacedInstance,
     SpanFigures, Statistics, ThreadFigures, duration_text,

@@ -2,6 +2,7 @@
 
 use super::host::{Host, Refusal, over_limit};
 use super::{Contents, Extent, Member};
+use crate::timing::{ARRIVALS, is_arrivals};
 use crate::{Problem, ProblemKind, Severity};
 use ctf_core::limits::{ARCHIVE_LINK_DEPTH, ARCHIVE_NAME_BYTES};
 use ctf_metadata::Printable;
@@ -30,9 +31,14 @@ impl Name {
         Ok(Self(parts.join("/")))
     }
 
-    /// macOS puts a file's attributes in `__MACOSX`.
+    /// macOS puts a file's attributes in `__MACOSX`. A capture's arrival times are of use.
     pub fn is_hidden(&self) -> bool {
-        self.0.split('/').any(|part| part.is_empty() || part.starts_with('.') || part == "__MACOSX")
+        let path = if is_arrivals(&self.0) {
+            self.0.replace(ARRIVALS, "arrivals")
+        } else {
+            self.0.clone()
+        };
+        path.split('/').any(|part| part.is_empty() || part.starts_with('.') || part == "__MACOSX")
     }
 
     /// What a symbolic link of this name leads to.

@@ -4,6 +4,7 @@ use super::archives;
 use super::files::{Location, Store};
 use super::scratch::Scratch;
 use crate::discover::METADATA_NAMES;
+use crate::timing::ARRIVALS;
 use crate::{FileInfo, Problem, ProblemKind, Severity, TraceFiles, discover};
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path};
@@ -84,6 +85,18 @@ impl Found {
         self.problems.append(&mut more.problems);
     }
 
+    /// They are in hidden folders, which are not listed.
+    fn add_arrivals(&mut self) {
+        for trace in self.traces() {
+            let Entry { info, location } = &self.entries[trace.metadata];
+            if let Store::Disk(path) = &location.store
+                && shown(path) == info.path
+            {
+                self.entries.extend(Entry::of_file(&path.with_file_name(ARRIVALS)));
+            }
+        }
+    }
+
     /// An error that may be why nothing was found, or else `message`.
     fn explain(self, path: &Path, message: &str) -> Box<Problem> {
         let error = self.problems.into_iter().find(|problem| problem.severity == Severity::Error);
@@ -110,7 +123,7 @@ impl Lister {
             Some(parent) if is_metadata && !path.is_dir() => parent,
             _ => path,
         };
-        let (found, place) = if path.is_dir() {
+        let (mut found, place) = if path.is_dir() {
             let mut found = Found::of_folder(path, usize::MAX);
             if found.traces().is_empty() {
                 self.open_archives(path, &mut found, progress)?;
@@ -132,6 +145,7 @@ impl Lister {
                 found.explain(path, &format!("no file named `metadata` is in {place}; {advice}"))
             );
         }
+        found.add_arrivals();
         Ok(Some(found))
     }
 

@@ -103,11 +103,12 @@ impl BinaryWriter {
         };
         let mut fields = set.traces.iter().flat_map(|trace| &trace.schema.metadata().fields);
         let has_cipher = fields.any(|field| field.roles.contains(&Role::EncryptionScheme));
+        let layouts = (0..set.traces.len()).map(|trace| Layout::new(set, trace, dialect));
+        let layouts = layouts.collect::<Result<Vec<_>, _>>()?;
+        let keeps_bytes = layouts.iter().all(|layout| layout.translator().is_none());
         Ok(Self {
-            is_verbatim: dialect.is_none() && !is_cut && !has_cipher,
-            layouts: (0..set.traces.len())
-                .map(|trace| Layout::new(set, trace, dialect))
-                .collect::<Result<_, _>>()?,
+            is_verbatim: dialect.is_none() && keeps_bytes && !is_cut && !has_cipher,
+            layouts,
             dialect,
             is_packetized: settings.packetized_metadata,
             is_cut,

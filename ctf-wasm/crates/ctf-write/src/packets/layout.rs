@@ -65,6 +65,12 @@ impl Layout {
             changes: Vec::new(),
             path: Printable(set.trace_path(trace)).to_string(),
         };
+        if set.has_leaps(trace) {
+            return layout.reencode("wraps that a silence hid").map(|()| layout);
+        }
+        if opened.schema.is_retimed() && dialect.is_none() {
+            return layout.reencode("the clock has been moved").map(|()| layout);
+        }
         match dialect.map(|dialect| ctf_metadata::describe(metadata, dialect)) {
             None => {}
             Some(Ok(Adapted { text, changes, .. })) => {
@@ -115,6 +121,10 @@ impl Layout {
         let split = self
             .was_split
             .then(|| "CTF 1.8 has no files with several streams, so each gets its own".to_owned());
+        let rounded = self.source.is_retimed().then(|| {
+            "metadata has whole hertz and whole cycles, so the moved clock is rounded to those"
+                .to_owned()
+        });
         let cut = self.cut_fields.iter().map(|&field| {
             let path = self.source.metadata().path(field);
             format!(
@@ -122,7 +132,9 @@ impl Layout {
                 Printable(&path)
             )
         });
-        for change in self.changes.iter().cloned().chain(unpacked).chain(split).chain(cut) {
+        for change in
+            self.changes.iter().cloned().chain(unpacked).chain(split).chain(rounded).chain(cut)
+        {
             out.change(if self.path.is_empty() {
                 change
             } else {

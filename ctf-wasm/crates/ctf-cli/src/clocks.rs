@@ -1,0 +1,76 @@
+//! The options that put traces on one time axis.
+
+use crate::arguments::Input;
+use crate::{Failure, Reporter, scope};
+use clap::Args;
+use ctf_trace::{Alignment, Moment, Shift, Timing, fs};
+
+const HOW_TO_ALIGN: &str = "align them with --anchor, --offset TRACE=TIME or --align SPAN, \
+                            or leave them as they are with --offset 0";
+
+#[derive(Args)]
+#[command(next_help_heading = "One time axis")]
+pub struct Clocks {
+    /// Set captures on the host's clock by their arrival times, and add the wraps that silences hid
+    #[arg(long)]
+    anchor: bool,
+    /// Add this to the times of a trace, as in 'radio=-1.5ms'
+    #[arg(long, value_name = "[TRACE=]TIME", value_parser = offset, allow_hyphen_values = true)]
+    offset: Vec<Shift>,
+    /// Mend a clock that runs this much too fast, as in 'radio=50ppm'
+    #[arg(long, value_name = "[TRACE=]PPM", value_parser = drift, allow_hyphen_values = true)]
+    drift: Vec<Shift>,
+    /// Fit offset and drift to this span of the rules, which lasts from a send to its receipt
+    #[arg(long, value_name = "SPAN")]
+    pub align: Vec<String>,
+}
+
+fn offset(text: &str) -> Result<Shift, String> {
+    let (trace, time) = scope::split(text);
+    let (Moment::Absolute(offset) | Moment::AfterStart(offset)) =
+        time.parse().map_err(|_| "write whole nanoseconds with a unit, as in radio=-1.5ms")?;
+    Ok(Shift { trace, offset, ..Shift::default() })
+}
+
+fn drift(text: &str) -> Result<Shift, String> {
+    let (trace, rate) = scope::split(text);
+    let drift_ppm = rate.trim().trim_end_matches("ppm").trim_end().parse();
+    let drift_ppm = drift_ppm.map_err(|_| "write parts per million, as in radio=50ppm")?;
+    Ok(Shift { trace, drift_ppm, ..Shift::default() })
+}
+
+impl Clocks {
+    /// Moves the clocks of `traces`. If `is_merged`, it warns of those that remain unrelated.
+    pub fn apply(
+        &self,
+        input: &Input,
+        is_merged: bool,
+        traces: &mut fs::Traces,
+        reporter: &mut Reporter,
+    ) -> Result<(), Failure> {
+        if traces.set.traces.is_empty() {
+            return Ok(());
+        }
+        let mut timing = Timing::default();
+        timing.shifts = [&self.offset[..], &self.drift].concat();
+        (timing.anchor, timing.messages) = (self.anchor, self.align.clone());
+        if !self.align.is_empty() {
+            timing.rules = input.rules_text()?;
+        }
+        let mut alignment = Alignment::new(traces.set.clone(), timing, fs::READ_BYTES);
+        traces.compute(&mut alignment, reporter.progress.listener());
+        let outcome = alignment.outcome().expect("it has been run to its end");
+        let aligned = outcome.as_ref().map_err(|bad| input.refusal(bad))?;
+        aligned.placements.iter().for_each(|placement| reporter.note(placement));
+        aligned.warnings.iter().for_each(|warning| reporter.warn(warning));
+        for warning in &aligned.hidden_wraps {
+            reporter.warn(&format!("{warning}; --anchor adds them"));
+        }
+        if let Some(warning) = aligned.unrelated.as_ref().filter(|_| is_merged) {
+            reporter.warn(&format!("{warning}; {HOW_TO_ALIGN}"));
+        }
+        reporter.progress.clear();
+        traces.set = aligned.set.clone();
+        Ok(())
+    }
+}
