@@ -1,60 +1,23 @@
 """barectf firmware, built here, captured over the UART of an emulated Cortex-M3."""
 
 import json
-import re
-import shutil
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from bench import BIN, ENVIRONMENT, PATIENCE, ROOT, SHARED, TOOLS, qemu, read, running, wait_until
+from bench import BIN, PATIENCE, SHARED, read, running, wait_until
+from cortex_m3 import booted, build
 
 FIRMWARE = SHARED / "cortex-m3"
 MAGIC = (0xC1FC1FC1).to_bytes(4, "little")
 PACKET, PACKETS, EVENTS = 512, 167, 3002
-COMPILE = """-mcpu=cortex-m3 -mthumb -O2 -ffreestanding -nostdlib -Tlink.ld -I. -o firmware.elf
-    main.c barectf.c string.c -lgcc"""
-# All that barectf's code needs of a C library.
-STRING_H = """#include <stddef.h>
-void *memcpy(void *to, const void *from, size_t count);
-size_t strlen(const char *text);
-"""
-STRING_C = """#include "string.h"
-void *memcpy(void *to, const void *from, size_t count) {
-    while (count--) ((volatile char *)to)[count] = ((const char *)from)[count];
-    return to;
-}
-size_t strlen(const char *text) {
-    size_t count = 0;
-    while (((const volatile char *)text)[count]) count++;
-    return count;
-}
-"""
-
-
-def build(folder):
-    for name in "config.yaml", "link.ld", "main.c":
-        shutil.copyfile(FIRMWARE / name, folder / name)
-    (folder / "string.h").write_text(STRING_H)
-    (folder / "string.c").write_text(STRING_C)
-    (folder / "assert.h").write_text("#define assert(condition) ((void)0)\n")
-    subprocess.run(
-        [TOOLS / "python/bin/barectf", "generate", "config.yaml"], cwd=folder, check=True
-    )
-    compiler = ROOT / "usr/bin/arm-none-eabi-gcc"
-    subprocess.run([compiler, *COMPILE.split()], cwd=folder, env=ENVIRONMENT, check=True)
 
 
 class CortexM3(unittest.TestCase):
     def test_every_packet_that_the_firmware_sends_is_captured(self):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        build(folder)
-        machine = """-M mps2-an385 -kernel firmware.elf -S -monitor stdio
-            -chardev pty,id=uart,logfile=sent -serial chardev:uart"""
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-        board = self.enterContext(qemu("arm", *machine.split(), cwd=folder, **pipes))
-        port = next(filter(None, (re.search(rb"/dev/pts/\d+", line) for line in board.stdout)))[0]
+        build(FIRMWARE, folder)
+        board, port = self.enterContext(booted(folder, "-S"))
 
         link = ["--serial", port, "--metadata", "metadata", "-o", "trace"]
         with open(folder / "said", "wb") as said:
