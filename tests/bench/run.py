@@ -13,6 +13,7 @@ from pathlib import Path
 import access
 import conversions
 import targets
+import triggers
 import viewer
 from measuring import ROUNDS, WORKLOADS, Command, print_table, run
 
@@ -59,6 +60,7 @@ def main() -> None:
     conversions.report(workloads / "lttng-mixed", programs)
     titles = ["hw-bridge capture --file", "Time / cp", "Memory  "]
     print_table(titles, measure_bridge(workloads / "barectf-fixed", programs))
+    triggers.report(workloads, programs)
     print(f"\nEach sum equals its peer's. Times are the best of up to {ROUNDS} rounds.")
 
 
