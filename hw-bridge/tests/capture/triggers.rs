@@ -3,6 +3,7 @@
 use crate::arrivals::rows;
 use crate::board::{Board, Event, Kind, PERIOD, ticks};
 use crate::{Bench, finish, first_line};
+use ctf_trace::analysis::{Inquiry, Questions};
 use ctf_trace::{Item, Options, Order, fs};
 use serde_json::{Value, json};
 use std::io::Write;
@@ -25,6 +26,25 @@ impl Bench {
 
     fn account(&self, window: &str) -> Value {
         serde_json::from_slice(&self.read(&format!("out/{window}/.hw-bridge/window.json"))).unwrap()
+    }
+
+    /// The count and the longest of what the first bound is for.
+    fn watched(&self) -> [u64; 2] {
+        ["count", "max_ns"].map(|key| self.report()["trigger"]["spans"][0][key].as_u64().unwrap())
+    }
+
+    /// The same as `ctf stats` finds them in the trace `whole`.
+    fn figures_of_whole(&self, rules: &str, subject: &str) -> [u64; 2] {
+        let traces = fs::open(&[self.0.path().join("whole")], Options::default()).unwrap();
+        let assertions = ["count", "max"].map(|it| format!("{it}({subject}) > 0").parse().unwrap());
+        let questions = Questions {
+            rules: rules.into(),
+            assertions: assertions.into(),
+            ..Questions::default()
+        };
+        let mut inquiry = Inquiry::new(&traces.index(), questions, fs::READ_BYTES).unwrap();
+        traces.compute(&mut inquiry, |_, _| {});
+        [0, 1].map(|at| inquiry.statistics().assertions[at].value.unwrap() as u64)
     }
 
     /// Of one stream's events, in nanoseconds.
@@ -338,25 +358,19 @@ fn a_span_across_a_lost_packet_is_marked_as_uncertain() {
 
 #[test]
 fn labels_latencies_and_metadata_from_the_stream_agree_with_the_whole_trace() {
-    use ctf_trace::analysis::{Inquiry, Questions};
     let bench = Bench::empty();
     assert_eq!(bench.run("simulate --send-metadata --file tape --duration 3s").0, 0);
     assert_eq!(bench.run("capture --file tape -o whole").0, 0);
-    let traces = fs::open(&[bench.0.path().join("whole")], Options::default()).unwrap();
     for subject in ["isr", "isr[adc]", "latency(sensor)", "latency()", "period(adc_sample)"] {
-        let assertions =
-            ["count", "max"].map(|figure| format!("{figure}({subject}) > 0").parse().unwrap());
-        let questions = Questions { assertions: assertions.into(), ..Questions::default() };
-        let mut inquiry = Inquiry::new(&traces.index(), questions, fs::READ_BYTES).unwrap();
-        traces.compute(&mut inquiry, |_, _| {});
-        let [count, max] =
-            [0, 1].map(|at| inquiry.statistics().assertions[at].value.unwrap() as u64);
-        let (status, said) = bench
-            .run(&format!("capture --file tape -o out --force --trigger-span {subject}>={max}ns"));
-        let report = &bench.report()["trigger"];
-        let found =
-            (&report["spans"][0]["count"], &report["spans"][0]["max_ns"], &report["windows"]);
-        assert_eq!((status, found), (0, (&count.into(), &max.into(), &1.into())), "{said}");
+        let [count, max] = bench.figures_of_whole("", subject);
+        let command =
+            format!("capture --file tape -o out --force --trigger-span {subject}>={max}ns");
+        let (status, said) = bench.run(&command);
+        assert_eq!(
+            (status, bench.watched(), bench.windows().len()),
+            (0, [count, max], 1),
+            "{said}"
+        );
     }
     let (status, said) = bench.run("capture --file tape -o out --force --trigger-span irs>1ms");
     assert!(status == 2 && said.contains("not armed") && said.contains("`isr`?"), "{said}");
@@ -441,4 +455,33 @@ fn a_board_that_dies_at_the_match_does_not_hold_up_the_last_window() {
     assert_eq!(finish(bridge).0, 0);
     assert_eq!(bench.report()["ending"], "max-windows");
     assert_eq!(bench.times("window-0001", ""), [10, 20]);
+}
+
+#[test]
+fn spans_in_any_disorder_are_counted_as_in_the_whole_trace() {
+    let settings = [
+        "",
+        "nested = true",
+        "lane = '$cpu'",
+        "lane = '$cpu'\nnested = true\ninterrupt = true",
+        "lane = '$thread'\nroams = true",
+        "lane = '$thread'\nnested = true",
+    ];
+    for (seed, settings) in (0..).zip(settings.iter().flat_map(|its| [its; 2])) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let kinds = [Kind::Enter, Kind::Exit, Kind::Enter, Kind::Exit, Kind::Tick, Kind::Fault];
+        let [even, odd] = [0, 1].map(|parity| {
+            let event =
+                |step: u64| (10 * step + 2 * random.u64(..5) + parity, kinds[random.usize(..6)]);
+            Vec::from_iter((0..2000).map(event))
+        });
+        let streams = [(&even[..], 300), (&odd[..], 700)];
+        let bench = playing(true, &streams[..1 + seed as usize % 2]).bench();
+        let ends = "begin = 'irq_enter'\nend = 'irq_exit'\nreset = 'fault'";
+        let rules = format!("[[span]]\nname = 'a'\n{ends}\n{settings}");
+        bench.write("rules.toml", &rules);
+        assert_eq!(bench.run("capture --file tape --metadata metadata -o whole").0, 0);
+        assert_eq!(bench.replay("--rules rules.toml --trigger-span a>1h").0, 0);
+        assert_eq!(bench.watched(), bench.figures_of_whole(&rules, "a"), "{seed}: {settings}");
+    }
 }

@@ -104,6 +104,11 @@ impl History {
         index
     }
 
+    /// Whether it is too early in the run to tell which streams there are.
+    pub fn is_awaiting_streams(&self) -> bool {
+        self.awaits_others.is_some()
+    }
+
     /// The latest time of any stream.
     pub fn newest(&self) -> Nanos {
         self.tracks.iter().map(|track| track.reached).max().unwrap_or(NEVER)

@@ -2,7 +2,7 @@
 
 use super::criteria::Criteria;
 use super::history::{FOREVER, History, NEVER, Track};
-use super::piece::{Loss, true_time};
+use super::piece::{Loss, Piece, true_time};
 use anyhow::{Result, anyhow};
 use ctf_capture::{Events, LiveReader, Schema};
 use ctf_core::Nanos;
@@ -31,6 +31,10 @@ pub enum Cause {
 }
 
 impl Hit {
+    pub fn is_open(&self) -> bool {
+        matches!(self.cause, Cause::Span(overrun) if !overrun.has_ended)
+    }
+
     /// Whether it only tells more of a span that has been a hit before.
     pub fn is_sequel(&self) -> bool {
         matches!(self.cause, Cause::Span(overrun) if overrun.is_known)
@@ -44,6 +48,13 @@ impl From<Overrun> for Hit {
     }
 }
 
+/// Why an event needs a look.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Pick {
+    Match,
+    Span,
+}
+
 /// The place in one stream.
 #[derive(Default)]
 struct Place {
@@ -54,8 +65,8 @@ struct Place {
     hidden: u64,
     begin: Nanos,
     loss: Option<Loss>,
-    /// The indexes of the events in its batch that need a look, and whether each matches the filter.
-    picks: Vec<(u32, bool)>,
+    /// The indexes of the events in its batch that need a look.
+    picks: Vec<(u32, Pick)>,
     /// How many of those have had it.
     taken: usize,
 }
@@ -64,7 +75,9 @@ struct Place {
 pub struct Lookout {
     places: Vec<Place>,
     sieve: Sieve,
+    /// Of the batch in hand: what the filter matches, and what the spans need.
     matches: Vec<u32>,
+    needed: Vec<u32>,
 }
 
 impl Lookout {
@@ -118,31 +131,30 @@ impl Lookout {
     ) -> Result<Option<Nanos>> {
         let (streams, place) = (self.places.len(), &mut self.places[index]);
         while place.taken >= place.picks.len() {
-            place.picks.clear();
-            place.taken = 0;
-            if let Some(events) = place.reader.next_events(schema) {
-                if let Some(filter) = &criteria.filter {
-                    self.sieve.sift(filter, index, &events, &mut self.matches);
-                }
-                if let Some((spans, loss)) = criteria.spans.as_mut().zip(place.loss.take()) {
+            let Some(is_new_piece) = place.read_batch(schema, track)? else { return Ok(None) };
+            let Some(events) = place.reader.events(schema) else { continue };
+            if let Some(filter) = &criteria.filter {
+                self.sieve.sift(filter, index, &events, &mut self.matches);
+            }
+            if let Some(spans) = &mut criteria.spans {
+                if let Some(loss) = place.loss.filter(|_| is_new_piece) {
                     let first = events.iter().next().filter(|_| loss == Loss::Within);
+                    let packet = first.map(|event| event.packet_offset());
                     let affected =
                         if loss == Loss::Unplaced { 0..streams } else { index..index + 1 };
-                    let packet = first.map(|event| event.packet_offset());
                     affected.for_each(|stream| spans.note_loss(stream, packet));
                 }
-                pick(&events, &self.matches, criteria, &mut place.picks);
-                continue;
+                let clock = track.clock.as_ref().filter(|_| place.loss.is_none());
+                let hidden = place.hidden;
+                let time = clock.map(|clock| move |cycles| true_time(clock, cycles, hidden));
+                spans.select(&events, time, &mut self.needed);
             }
-            let Some(piece) = track.piece(place.unread) else { return Ok(None) };
-            for piece in track.head.iter().chain([piece]) {
-                place.reader.start(schema, &piece.accepted(track.key)).map_err(|fault| {
-                    anyhow!("the trigger cannot read a packet of {}: {fault}", track.name)
-                })?;
-            }
-            (place.unread, place.hidden) = (place.unread + 1, piece.timing.hidden);
-            place.begin = piece.begin;
-            place.loss = piece.loss;
+            let matches = self.matches.iter().map(|&index| (index, Pick::Match));
+            let needed = self.needed.iter().map(|&index| (index, Pick::Span));
+            place.picks.clear();
+            place.picks.extend(matches.chain(needed));
+            place.picks.sort();
+            place.taken = 0;
         }
         let Some(events) = place.reader.events(schema) else { return Ok(None) };
         Ok(Some(turn_of(place.time(track, &events, place.picks[place.taken].0), track)))
@@ -150,6 +162,31 @@ impl Lookout {
 }
 
 impl Place {
+    /// Has the reader take the next batch, if there is one, and says whether a piece starts with it.
+    fn read_batch(&mut self, schema: &Schema, track: &Track) -> Result<Option<bool>> {
+        if self.reader.next_events(schema).is_some() {
+            return Ok(Some(false));
+        }
+        let Some(first) = track.piece(self.unread) else { return Ok(None) };
+        (self.hidden, self.begin, self.loss) = (first.timing.hidden, first.begin, first.loss);
+        let is_alike = |piece: &&Piece| {
+            piece.loss.is_none() && piece.timing.hidden == self.hidden && track.clock.is_some()
+        };
+        let pieces =
+            track.pieces.range((self.unread - track.first) as usize..).take_while(is_alike);
+        let count = self.reader.gather(schema, pieces.map(|piece| piece.accepted(track.key)));
+        self.unread += count.max(1) as u64;
+        if count == 0 {
+            for piece in track.head.iter().chain([first]) {
+                self.reader.start(schema, &piece.accepted(track.key)).map_err(|fault| {
+                    anyhow!("the trigger cannot read a packet of {}: {fault}", track.name)
+                })?;
+            }
+            self.reader.next_events(schema);
+        }
+        Ok(Some(true))
+    }
+
     #[inline]
     fn time(&self, track: &Track, events: &Events<'_>, index: u32) -> Nanos {
         let cycles = events.records()[index as usize].cycles;
@@ -166,17 +203,16 @@ impl Place {
         hits: &mut Vec<Hit>,
     ) {
         let Some(events) = self.reader.events(schema) else { return };
-        while let Some(&(index, is_match)) = self.picks.get(self.taken) {
+        while let Some(&(index, pick)) = self.picks.get(self.taken) {
             let (event, time) = (events.get(index as usize), self.time(track, &events, index));
             if turn_of(time, track) > until {
                 return;
             }
             self.taken += 1;
-            if is_match {
+            if pick == Pick::Match {
                 let cause = Cause::Event(event.class_index());
                 hits.push(Hit { begin: time, end: time, track: Some(stream), cause });
-            }
-            if let Some(spans) = &mut criteria.spans {
+            } else if let Some(spans) = &mut criteria.spans {
                 spans.apply(stream, &event, time, |overrun| hits.push(overrun.into()));
             }
         }
@@ -187,17 +223,4 @@ impl Place {
 #[inline]
 fn turn_of(time: Nanos, track: &Track) -> Nanos {
     if time > track.reached { NEVER } else { time }
-}
-
-fn pick(events: &Events<'_>, matches: &[u32], criteria: &Criteria, picks: &mut Vec<(u32, bool)>) {
-    let Some(spans) = &criteria.spans else {
-        return picks.extend(matches.iter().map(|&index| (index, true)));
-    };
-    let mut matches = matches.iter().peekable();
-    for (index, record) in (0..).zip(events.records()) {
-        let is_match = matches.next_if_eq(&&index).is_some();
-        if is_match || spans.needs(record.class as usize) {
-            picks.push((index, is_match));
-        }
-    }
 }

@@ -39,9 +39,13 @@ use history::{FOREVER, History, NEVER};
 use lookout::{Cause, Hit, Lookout};
 use piece::Loss;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use window::{Disk, Supplies};
 use windows::Windows;
+
+/// Events are read once this many bytes have come, or over this long, since small batches are slow.
+const BATCH_BYTES: usize = 64 << 10;
+const BATCH_TIME: Duration = Duration::from_millis(10);
 
 pub struct Trigger {
     plan: Plan,
@@ -57,6 +61,9 @@ pub struct Trigger {
     seen_earlier: Vec<Seen>,
     history: History,
     lookout: Lookout,
+    /// The bytes that have come since it last caught up, and the arrival time at which it must again.
+    unread_bytes: usize,
+    due: Duration,
     hits: Vec<Hit>,
     windows: Windows,
     disk: Disk,
@@ -80,6 +87,8 @@ impl Trigger {
             seen_earlier: vec![Seen::default(); plan.arguments.bounds.len()],
             history: History::new(&plan.arguments),
             lookout: Lookout::default(),
+            unread_bytes: 0,
+            due: Duration::ZERO,
             hits: Vec::new(),
             windows: Windows::new(directory, &plan.arguments),
             disk: Disk { guard: Guard::start(), room: max_size.or(Some(u64::MAX)) },
@@ -135,17 +144,34 @@ impl Trigger {
         let track = self.history.add(schema, accepted, timing, self.loss.take());
         self.compile(schema, console)?;
         self.with_windows(console, |windows, supplies| windows.follow(track, supplies))?;
-        let settled = self.history.settled();
-        self.look(settled, console)?;
-        self.windows.pass(settled, &mut self.disk)?;
-        self.history.forget_old(track, settled, self.lookout.unread(track));
+        self.unread_bytes += accepted.bytes.len();
+        if self.unread_bytes >= BATCH_BYTES || accepted.arrived >= Some(self.due) {
+            self.due = accepted.arrived.unwrap_or_default() + BATCH_TIME;
+            self.catch_up(console)?;
+        }
         self.make_room(console)
+    }
+
+    /// Deals with all that has settled, and forgets what is then too old.
+    fn catch_up(&mut self, console: &mut Console) -> Result<()> {
+        let settled = self.history.settled();
+        self.unread_bytes = 0;
+        if self.history.is_awaiting_streams() {
+            return Ok(());
+        }
+        self.look(settled, console)?;
+        for track in 0..self.history.tracks.len() {
+            self.history.forget_old(track, settled, self.lookout.unread(track));
+        }
+        self.windows.pass(settled, &mut self.disk)
     }
 
     /// Does what goes by the host's clock, and writes what the windows have.
     pub fn flush(&mut self, console: &mut Console) -> Result<()> {
         if std::mem::take(&mut self.heard.1) {
             self.heard.0 = Instant::now();
+        } else if self.unread_bytes > 0 {
+            self.catch_up(console)?;
         }
         let (silence, newest) = (self.heard.0.elapsed(), self.history.newest());
         let Arguments { post, max_lag, .. } = self.plan.arguments;
@@ -153,6 +179,7 @@ impl Trigger {
             self.look(FOREVER, console)?;
         }
         if newest > NEVER && self.plan.take_signal() {
+            self.catch_up(console)?;
             // The target may have stopped long ago, or be filling a packet.
             let end = Nanos(newest.0 + nanos(silence));
             self.hits.push(Hit { begin: newest, end, track: None, cause: Cause::Signal });

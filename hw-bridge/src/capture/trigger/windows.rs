@@ -75,6 +75,10 @@ impl Windows {
         supplies: &mut Supplies<'_>,
     ) -> Result<()> {
         self.matches += u64::from(!hit.is_sequel());
+        // A span may never end, and how far it has been read is chance.
+        let end =
+            if hit.is_open() { hit.end.min(Nanos(hit.begin.0 + self.growth)) } else { hit.end };
+        let hit = &Hit { end, ..*hit };
         if hit.is_sequel() {
             self.revise(hit, describe);
             self.stretch_over(hit, supplies.history);

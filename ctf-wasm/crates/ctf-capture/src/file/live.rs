@@ -6,7 +6,10 @@ use super::{Events, MOST_RECORDS};
 use crate::packing::Packing;
 use crate::trial::content_bytes;
 use crate::{Accepted, PackingFault, Schema};
-use ctf_core::{Bits, Cursor, Stop, Window};
+use ctf_core::{Bits, Cursor, Packet, Stop, Window};
+
+/// Packets may be nearly empty, so their events alone do not bound a batch.
+const GATHERED_BYTES: usize = 256 << 10;
 
 /// Decodes what one [`Capture`](crate::Capture) accepts. Any packets or events may be left out.
 #[derive(Default)]
@@ -51,13 +54,8 @@ impl LiveReader {
             self.head = bytes.to_vec();
             return Ok(());
         }
-        let (program, capacity) = (schema.program(), (events as usize).clamp(1, MOST_RECORDS));
-        if self.slots.len() != program.slots
-            || self.batch.as_ref().is_none_or(|its| its.1 < capacity)
-        {
-            (self.slots, self.batch) =
-                (schema.slots(), Some((Batch::new(schema, capacity), capacity)));
-        }
+        let program = schema.program();
+        self.make_room(schema, (events as usize).clamp(1, MOST_RECORDS));
         let head = if is_packet { &[] } else { &self.head[..] };
         let Ok(packet) = program.read_packet(if is_packet { bytes } else { head }, &mut self.slots)
         else {
@@ -84,6 +82,56 @@ impl LiveReader {
         }
         self.rest = Some((cursor, packet.head.ceil_bytes() as usize));
         Ok(())
+    }
+
+    /// Makes one batch of the first of `packets`, which is faster to go through than a batch for
+    /// each. Returns how many it has taken: none that is packed, or has too many events.
+    pub fn gather<'a>(
+        &mut self,
+        schema: &Schema,
+        packets: impl Iterator<Item = Accepted<'a>> + Clone,
+    ) -> usize {
+        self.rest = None;
+        self.make_room(schema, MOST_RECORDS);
+        let (mut count, mut events) = (0, 0);
+        self.buffer.replace(self.offset, |bytes| {
+            bytes.clear();
+            for packet in packets.clone() {
+                events += packet.events;
+                if !packet.is_packet || events > MOST_RECORDS as u64 || bytes.len() > GATHERED_BYTES
+                {
+                    break;
+                }
+                bytes.extend_from_slice(packet.bytes);
+                count += 1;
+            }
+        });
+        let Self { buffer, offset, slots, batch: Some((batch, _)), .. } = self else { return 0 };
+        let (program, mut packet) = (schema.program(), Packet::default());
+        batch.clear();
+        let scan = |accepted: &Accepted<'_>| {
+            let bytes = buffer.at(*offset);
+            let read = program.read_packet_into(bytes, slots, &mut packet);
+            if read.is_err() || Packing::hides_events(&packet) {
+                return false;
+            }
+            let mut cursor = program.cursor(&packet, accepted.stamps.before);
+            let head = &bytes[..packet.head.ceil_bytes() as usize];
+            cursor.tag = batch.tag(*offset, cursor.stream, head);
+            batch.count += program.scan(&mut cursor, Window::new(bytes, 0), slots, batch.free()).0;
+            *offset += accepted.bytes.len() as u64;
+            true
+        };
+        packets.take(count).take_while(scan).count()
+    }
+
+    fn make_room(&mut self, schema: &Schema, capacity: usize) {
+        if self.slots.len() != schema.program().slots
+            || self.batch.as_ref().is_none_or(|its| its.1 < capacity)
+        {
+            (self.slots, self.batch) =
+                (schema.slots(), Some((Batch::new(schema, capacity), capacity)));
+        }
     }
 
     /// The next batch of the piece in hand, until there is none.

@@ -100,6 +100,16 @@ pub(crate) struct Slots {
     origins: Vec<Origin>,
 }
 
+impl Slots {
+    /// Whether its value is the same for all the events of a packet.
+    #[cfg(feature = "fs")]
+    pub fn is_of_packet(&self, slot: Slot) -> bool {
+        let mut sources = self.sources[slot.0 as usize].iter().flatten();
+        sources
+            .all(|its| matches!(its, Source::Fields(found) if found.scope == Scope::PacketContext))
+    }
+}
+
 /// What a path leads to in one event. Of an array it is the last element.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reading {

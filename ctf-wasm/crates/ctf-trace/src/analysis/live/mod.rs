@@ -1,6 +1,7 @@
 //! Watching the events of a link as they come, for a trigger.
 
 mod bound;
+mod screen;
 mod watch;
 
 pub use bound::SpanBound;

@@ -1,6 +1,7 @@
 //! Finding the instances that are over a bound, and keeping nothing of the others.
 
 use super::SpanBound;
+use super::screen::Screen;
 use crate::analysis::assertion::{Figure, Subject};
 use crate::analysis::lanes::{Names, Role, Sink, Span, Time};
 use crate::analysis::machine::{Machine, State};
@@ -8,7 +9,7 @@ use crate::analysis::plan::{Action, Plan};
 use crate::analysis::run::time_from;
 use crate::analysis::symbols::{Symbol, Symbols};
 use crate::analysis::{BadQuestion, Questions, RulesError, compile, inquiry, judge};
-use crate::{Event, Nanos, TraceSet};
+use crate::{Cycles, Event, Events, Nanos, TraceSet};
 use ctf_metadata::Printable;
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
@@ -42,6 +43,12 @@ pub struct Seen {
     pub longest_ns: i64,
 }
 
+impl Seen {
+    fn add(&mut self, length: Time) {
+        *self = Self { count: self.count + 1, longest_ns: self.longest_ns.max(length) };
+    }
+}
+
 /// What one bound is for.
 struct Target {
     /// The indexes of span rules, or none for a latency.
@@ -61,6 +68,7 @@ pub struct SpanWatch {
     plan: Arc<Plan>,
     names: Names,
     machine: Machine,
+    screen: Screen,
     targets: Vec<Target>,
     finished: Finished,
     origin: Option<Nanos>,
@@ -103,7 +111,7 @@ impl SpanWatch {
                 .map_err(|cause| BadQuestion::Other(format!("`{bound}`: {cause}")))
         };
         let targets: Vec<_> = bounds.iter().map(target).collect::<Result<_, _>>()?;
-        prune(&mut plan, &targets);
+        let screen = prune(&mut plan, &targets);
         let plan = Arc::new(plan);
         Ok(Self {
             questions,
@@ -111,6 +119,7 @@ impl SpanWatch {
             machine: Machine::new(plan.clone(), State::default(), true),
             plan,
             names: Names::new(symbols),
+            screen,
             targets,
             finished: Finished::default(),
             origin: None,
@@ -137,17 +146,31 @@ impl SpanWatch {
         let (rules, symbols) = (&self.questions.rules, &mut self.names.symbols);
         let (mut plan, _) = compile::compile_with_periods(rules, periods, set, symbols)
             .map_err(BadQuestion::Rules)?;
-        prune(&mut plan, &self.targets);
+        self.screen = prune(&mut plan, &self.targets);
         self.plan = Arc::new(plan);
         self.machine =
             Machine::new(self.plan.clone(), std::mem::take(&mut self.machine.state), true);
         Ok(())
     }
 
-    /// Whether it needs the events of the class with this index.
-    #[inline]
-    pub fn needs(&self, class: usize) -> bool {
-        !self.plan.triggers[class].is_empty()
+    /// Replaces `needed` with the indexes of those of a stream's next `events` that are still to be
+    /// applied. With a `time` for their cycles, it counts many short instances at once.
+    pub fn select(
+        &mut self,
+        events: &Events<'_>,
+        time: Option<impl Fn(Cycles) -> Nanos>,
+        needed: &mut Vec<u32>,
+    ) {
+        let Self { screen, targets, seen, .. } = self;
+        let settle = |rule, [begin, end]: [Cycles; 2]| {
+            let Some(time) = &time else { return false };
+            let length = time_from(time(begin), time(end));
+            let own = || targets.iter().enumerate().filter(|(_, its)| its.rules.contains(&rule));
+            let is_short = own().all(|(_, target)| length < target.shortest_overrun);
+            own().filter(|_| is_short).for_each(|(bound, _)| seen[bound].add(length));
+            is_short
+        };
+        screen.run(events.records(), settle, needed);
     }
 
     /// Says that a stream lacks events before its next or, if `packet` is the offset of one that
@@ -177,9 +200,8 @@ impl SpanWatch {
                 if !target.takes(&span, is_latency, &self.names.symbols) {
                     continue;
                 }
-                let seen = &mut self.seen[bound];
                 if !span.lacks_end && !span.is_uncertain {
-                    *seen = Seen { count: seen.count + 1, longest_ns: seen.longest_ns.max(length) };
+                    self.seen[bound].add(length);
                 }
                 if length >= target.shortest_overrun {
                     tell(self.overrun(bound, &span));
@@ -297,7 +319,7 @@ impl Target {
 }
 
 /// Leaves out what no target depends on, so that most events need no look at all.
-fn prune(plan: &mut Plan, targets: &[Target]) {
+fn prune(plan: &mut Plan, targets: &[Target]) -> Screen {
     let Plan { triggers, spans, .. } = plan;
     let is_watched = |rule: usize| targets.iter().any(|its| its.rules.contains(&(rule as u32)));
     let goes_by_thread = |rule: usize| {
@@ -317,4 +339,8 @@ fn prune(plan: &mut Plan, targets: &[Target]) {
         Action::Plot(_) => false,
     };
     triggers.iter_mut().for_each(|triggers| triggers.retain(|its| is_needed(its.action)));
+    let is_labelled = |its: &&Target| its.label.is_some();
+    Screen::new(plan, |rule| {
+        targets.iter().filter(is_labelled).any(|its| its.rules.contains(&rule))
+    })
 }
