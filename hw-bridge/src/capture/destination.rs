@@ -21,6 +21,11 @@ impl Destination {
         if let Self::Windows(trigger) = self { Some(trigger) } else { None }
     }
 
+    /// Whether a trigger's windows have reached `--max-size`.
+    pub fn is_full(&self) -> bool {
+        self.trigger().is_some_and(|trigger| trigger.is_full)
+    }
+
     pub fn set_metadata(&mut self, bytes: Vec<u8>, model: &Metadata) -> Result<()> {
         match self {
             Self::Whole(store) => store.set_metadata(bytes, model)?,
@@ -36,10 +41,10 @@ impl Destination {
     }
 
     /// Returns false if nothing had come since the last restart.
-    pub fn restart(&mut self, console: &mut Console) -> Result<bool> {
+    pub fn restart(&mut self) -> bool {
         match self {
-            Self::Whole(store) => Ok(store.restart()),
-            Self::Windows(trigger) => trigger.restart(console),
+            Self::Whole(store) => store.restart(),
+            Self::Windows(trigger) => trigger.restart(),
         }
     }
 
@@ -82,9 +87,7 @@ impl Destination {
             Self::Whole(store) => {
                 (report.traces, report.forgotten) = (store.report(), store.forgotten)
             }
-            Self::Windows(trigger) => {
-                (report.traces, report.trigger) = (trigger.traces(), Some(trigger.report()));
-            }
+            Self::Windows(trigger) => trigger.account(report),
         }
     }
 

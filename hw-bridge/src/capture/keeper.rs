@@ -5,7 +5,6 @@ use super::destination::Destination;
 use super::directory::Directory;
 use super::report::{Count, Report, cause_of};
 use super::timing::Clocks;
-use super::trigger::Trigger;
 use super::{Arguments, advice};
 use anyhow::Result;
 use ctf_capture::{Accepted, Cause, Content, Gap, Notice, NoticeKind, Output, Schema, StreamKey};
@@ -112,9 +111,7 @@ impl Keeper {
             Output::Schema(schema) => self.schema = Some(schema.clone()),
             Output::Restart => {
                 self.clocks = Clocks::default();
-                let ended = self.destination.restart(&mut self.console);
-                self.report.restarts += u64::from(*ended.as_ref().unwrap_or(&true));
-                self.check(ended.map(drop));
+                self.report.restarts += u64::from(self.destination.restart());
             }
             Output::Head(stream, bytes) => self.head = Some((stream, bytes.to_vec())),
             Output::Notice(notice) => self.notice(&notice),
@@ -129,12 +126,19 @@ impl Keeper {
         if self.failure.is_none() {
             self.failure = self.destination.flush(&mut self.console).err();
         }
-        self.is_full |= self.destination.trigger().is_some_and(Trigger::is_full);
+        self.is_full |= self.destination.is_full();
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        let finished = self.destination.finish(&mut self.console);
+        self.is_full |= self.destination.is_full();
+        self.console.finish();
+        finished
     }
 
     /// Whether a trigger has saved all the windows that it may.
     pub fn has_all_windows(&self) -> bool {
-        self.destination.trigger().is_some_and(Trigger::is_done)
+        self.destination.trigger().is_some_and(|trigger| trigger.is_done)
     }
 
     pub fn check(&mut self, outcome: Result<()>) {

@@ -83,7 +83,7 @@ fn run_session(
     let recorder = recorder.transpose().inspect_err(|_| directory.remove())?;
     let (what, destination) = match plan {
         Some(plan) => {
-            let trigger = Trigger::new(plan, directory.clone(), arguments.max_size);
+            let trigger = Trigger::start(plan, directory.clone(), arguments.max_size)?;
             (" windows", Destination::Windows(trigger.into()))
         }
         None => ("", Destination::Whole(Store::new(directory.clone(), arguments).into())),

@@ -173,8 +173,7 @@ impl<'a> Session<'a> {
         );
         self.capture.end(&mut |output| self.keeper.take(output));
         self.flush();
-        let finished = self.keeper.destination.finish(&mut self.keeper.console);
-        self.keeper.console.finish();
+        let finished = self.keeper.finish();
         let ending = self.keeper.failure.take().map_or(finished, Err).and(ending);
         if !self.has_bytes() {
             self.keeper.directory.remove();

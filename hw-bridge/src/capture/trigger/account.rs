@@ -6,6 +6,13 @@ use ctf_trace::analysis::duration_text;
 use serde::Serialize;
 use std::fmt;
 
+/// For the terminal.
+pub enum Remark {
+    Line(String),
+    /// It is left out in a flood of them.
+    Warning(String),
+}
+
 /// One match.
 #[derive(Clone, Debug, Serialize)]
 pub struct Firing {

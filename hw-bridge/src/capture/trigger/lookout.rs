@@ -2,51 +2,15 @@
 
 use super::criteria::Criteria;
 use super::history::{FOREVER, History, NEVER, Track};
+use super::hit::{Cause, Hit};
 use super::piece::{Loss, Piece, true_time};
 use anyhow::{Result, anyhow};
 use ctf_capture::{Events, LiveReader, Schema};
 use ctf_core::Nanos;
 use ctf_trace::Sieve;
-use ctf_trace::analysis::live::Overrun;
 
 /// It pauses after about this many hits, so that they take little memory.
 const ROUND: usize = 1024;
-
-/// Something that calls for a window.
-#[derive(Clone, Copy)]
-pub struct Hit {
-    pub begin: Nanos,
-    pub end: Nanos,
-    /// The index of its stream, if it is in one.
-    pub track: Option<usize>,
-    pub cause: Cause,
-}
-
-#[derive(Clone, Copy)]
-pub enum Cause {
-    /// The index of its class.
-    Event(usize),
-    Span(Overrun),
-    Signal,
-}
-
-impl Hit {
-    pub fn is_open(&self) -> bool {
-        matches!(self.cause, Cause::Span(overrun) if !overrun.has_ended)
-    }
-
-    /// Whether it only tells more of a span that has been a hit before.
-    pub fn is_sequel(&self) -> bool {
-        matches!(self.cause, Cause::Span(overrun) if overrun.is_known)
-    }
-}
-
-impl From<Overrun> for Hit {
-    fn from(overrun: Overrun) -> Self {
-        let Overrun { begin, end, stream, .. } = overrun;
-        Self { begin, end, track: Some(stream), cause: Cause::Span(overrun) }
-    }
-}
 
 /// Why an event needs a look.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,7 +1,7 @@
 //! Accepted bytes that are kept in memory, with their place in trace time.
 
 use crate::capture::timing::Timing;
-use ctf_capture::{Accepted, Stamps, StreamKey};
+use ctf_capture::{Accepted, NoticeKind, Stamps, StreamKey};
 use ctf_core::{Clock, Cycles, Nanos};
 use std::time::Duration;
 
@@ -17,6 +17,17 @@ pub enum Loss {
     Unplaced,
     /// The tracer dropped them, up to the piece's end.
     Within,
+}
+
+impl Loss {
+    pub fn of(notice: &NoticeKind) -> Option<Self> {
+        match notice {
+            NoticeKind::LostPackets(_) => Some(Self::Before),
+            NoticeKind::Gap(_) => Some(Self::Unplaced),
+            NoticeKind::LostEvents(_) => Some(Self::Within),
+            _ => None,
+        }
+    }
 }
 
 /// A packet or, in a stream with none, some events.

@@ -1,12 +1,11 @@
 //! One window: a trace directory that takes a range of time from the history.
 
-use super::account::WindowAccount;
+use super::account::{Remark, WindowAccount};
 use super::excerpt::excerpt;
 use super::history::{History, NEVER, Track};
 use super::piece::Piece;
 use super::{offsets, start};
 use crate::capture::arrivals::Arrivals;
-use crate::capture::console::Console;
 use crate::capture::directory::Directory;
 use crate::capture::guard::Guard;
 use crate::capture::report::{Count, TraceReport};
@@ -26,15 +25,25 @@ pub struct Supplies<'a> {
     /// The metadata's file.
     pub metadata: &'a [u8],
     pub history: &'a History,
-    pub disk: &'a mut Disk,
-    pub console: &'a mut Console,
+    pub outlet: &'a mut Outlet,
 }
 
-/// What all windows share.
-pub struct Disk {
+/// The disk and the terminal, which all windows share.
+pub struct Outlet {
     pub guard: Guard,
     /// What `--max-size` leaves, until a piece does not fit.
     pub room: Option<u64>,
+    pub remarks: Vec<Remark>,
+}
+
+impl Outlet {
+    pub fn say(&mut self, line: impl ToString) {
+        self.remarks.push(Remark::Line(line.to_string()));
+    }
+
+    pub fn warn(&mut self, warning: impl ToString) {
+        self.remarks.push(Remark::Warning(warning.to_string()));
+    }
 }
 
 struct Stream {
@@ -205,13 +214,11 @@ impl Window {
             track.clock_index.and_then(|clock| self.shifts.get(&clock)).map_or(0, |its| *its);
         let passed = start::missed_cycles(track, first).saturating_sub(first.timing.hidden);
         if first.missed_cycles() > shift {
-            supplies.console.warn(|| {
-                format!(
-                    "{}: the metadata cannot tell of all the wraps of the clock before this file, \
+            supplies.outlet.warn(format_args!(
+                "{}: the metadata cannot tell of all the wraps of the clock before this file, \
                      so times that are read from it alone can be too early",
-                    file.path.display()
-                )
-            });
+                file.path.display()
+            ));
         }
         let lacks_start = track.crowded_out >= self.begin();
         self.edit_account().lacks_start |= lacks_start;
@@ -237,7 +244,7 @@ impl Window {
                     None => break,
                 },
             };
-            if !self.write((index, track), part.as_ref().unwrap_or(piece), next, supplies.disk)? {
+            if !self.write((index, track), part.as_ref().unwrap_or(piece), next, supplies.outlet)? {
                 break;
             }
         }
@@ -250,14 +257,14 @@ impl Window {
         (index, track): (usize, &Track),
         piece: &Piece,
         next: (u64, usize),
-        disk: &mut Disk,
+        outlet: &mut Outlet,
     ) -> Result<bool> {
         let (size, is_full) = (piece.bytes.len() as u64, self.is_full());
         let Some(stream) = self.streams.get_mut(&index).filter(|_| !is_full) else {
             return Ok(false);
         };
-        disk.room = disk.room.and_then(|room| room.checked_sub(size));
-        if disk.room.is_none() {
+        outlet.room = outlet.room.and_then(|room| room.checked_sub(size));
+        if outlet.room.is_none() {
             return Ok(false);
         }
         let (mut seen, file) = (piece.accepted(track.key), &mut stream.file);
@@ -268,13 +275,13 @@ impl Window {
         (stream.next, stream.reached) = (next, piece.end);
         self.bytes += size;
         if file.pending_bytes() >= PENDING_BYTES {
-            file.flush(None, &mut disk.guard)?;
+            file.flush(None, &mut outlet.guard)?;
         }
         Ok(true)
     }
 
-    pub fn flush(&mut self, disk: &mut Disk) -> Result<()> {
-        self.streams.values_mut().try_for_each(|its| its.file.flush(None, &mut disk.guard))?;
+    pub fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
+        self.streams.values_mut().try_for_each(|its| its.file.flush(None, &mut outlet.guard))?;
         self.arrivals.flush();
         if !std::mem::take(&mut self.is_dirty) {
             return Ok(());
@@ -284,9 +291,9 @@ impl Window {
     }
 
     /// Writes all that it holds back. A stream that lags can still add to it.
-    pub fn settle(&mut self, disk: &mut Disk) -> Result<()> {
+    pub fn settle(&mut self, outlet: &mut Outlet) -> Result<()> {
         self.arrivals.finish();
-        self.flush(disk)?;
+        self.flush(outlet)?;
         self.streams.values_mut().for_each(|stream| stream.file.release_memory());
         Ok(())
     }

@@ -3,8 +3,8 @@
 use super::account::{Firing, WindowAccount};
 use super::arguments::{Arguments, nanos};
 use super::history::History;
-use super::lookout::Hit;
-use super::window::{Disk, Supplies, Window};
+use super::hit::Hit;
+use super::window::{Outlet, Supplies, Window};
 use crate::capture::directory::Directory;
 use crate::capture::report::TraceReport;
 use anyhow::Result;
@@ -137,13 +137,13 @@ impl Windows {
     }
 
     fn open(&mut self, hit: &Hit, firing: Firing, supplies: &mut Supplies<'_>) -> Result<()> {
-        if supplies.disk.room.is_none() {
+        if supplies.outlet.room.is_none() {
             return Ok(());
         }
-        self.close_all_but(OPEN_WINDOWS - 1, supplies.disk)?;
+        self.close_all_but(OPEN_WINDOWS - 1, supplies.outlet)?;
         let directory = self.directory.create_window(self.count + 1, self.run)?;
         self.count += 1;
-        supplies.console.say(format_args!("Saving {}: {firing}", directory.path().display()));
+        supplies.outlet.say(format_args!("Saving {}: {firing}", directory.path().display()));
         let account = WindowAccount {
             begin_ns: hit.begin.0 - self.pre,
             end_ns: hit.end.0 + self.post,
@@ -156,7 +156,7 @@ impl Windows {
         let mut window = Window::new(directory, account, self.max_history.saturating_mul(2));
         let filled = window.write_metadata(supplies).and_then(|()| window.fill(supplies));
         self.furthest = Nanos(window.reach(hit.track).0 + self.growth);
-        let flushed = filled.and_then(|()| window.flush(supplies.disk));
+        let flushed = filled.and_then(|()| window.flush(supplies.outlet));
         self.open.push_back(window);
         flushed
     }
@@ -172,12 +172,12 @@ impl Windows {
     }
 
     /// Says that all events up to `settled` have come.
-    pub fn pass(&mut self, settled: Nanos, disk: &mut Disk) -> Result<()> {
+    pub fn pass(&mut self, settled: Nanos, outlet: &mut Outlet) -> Result<()> {
         for window in &mut self.open {
-            let is_cut = window.is_full() || disk.room.is_none();
+            let is_cut = window.is_full() || outlet.room.is_none();
             if window.account.lacks_end && settled > window.end() && !is_cut {
                 window.edit_account().lacks_end = false;
-                window.settle(disk)?;
+                window.settle(outlet)?;
             }
         }
         Ok(())
@@ -187,14 +187,14 @@ impl Windows {
         self.open.iter_mut().try_for_each(|window| window.write_metadata(supplies))
     }
 
-    pub fn flush(&mut self, disk: &mut Disk) -> Result<()> {
-        self.open.iter_mut().try_for_each(|window| window.flush(disk))
+    pub fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
+        self.open.iter_mut().try_for_each(|window| window.flush(outlet))
     }
 
-    pub fn close_all_but(&mut self, latest: usize, disk: &mut Disk) -> Result<()> {
+    pub fn close_all_but(&mut self, latest: usize, outlet: &mut Outlet) -> Result<()> {
         let mut outcome = Ok(());
         for mut window in self.open.drain(..self.open.len().saturating_sub(latest)) {
-            outcome = outcome.and(window.settle(disk));
+            outcome = outcome.and(window.settle(outlet));
             self.closed.push(window.report());
         }
         outcome
