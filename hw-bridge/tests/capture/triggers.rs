@@ -485,3 +485,15 @@ fn spans_in_any_disorder_are_counted_as_in_the_whole_trace() {
         assert_eq!(bench.watched(), bench.figures_of_whole(&rules, "a"), "{seed}: {settings}");
     }
 }
+
+#[test]
+fn a_history_of_megabytes_is_saved_whole_while_more_comes() {
+    let mut events = ticks((0..600_000).flat_map(|time| [time; 2]));
+    events[2 * 400_000].1 = Kind::Fault;
+    for has_packets in [true, false] {
+        let (bench, _) = playing(has_packets, &[(&events, 100)])
+            .capture("--trigger fault --pre 5min --post 99ms");
+        assert!(bench.times("window-0001", "") == within(&events, 100_000..=400_099));
+        assert_eq!(bench.account("window-0001")["lacks_end"], false);
+    }
+}

@@ -12,6 +12,7 @@ mod history;
 mod hit;
 mod lookout;
 mod offsets;
+mod outlet;
 mod piece;
 mod plan;
 mod recorder;

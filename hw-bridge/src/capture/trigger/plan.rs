@@ -8,12 +8,13 @@ use ctf_capture::Schema;
 use ctf_metadata::Metadata;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 pub struct Plan {
     pub(super) arguments: Arguments,
     pub(super) rules: Rules,
-    signal: Arc<AtomicBool>,
+    /// Set by SIGUSR1.
+    pub(super) signal: Arc<AtomicBool>,
 }
 
 impl Plan {
@@ -36,11 +37,6 @@ impl Plan {
                 .for_each(|it| say(format_args!("warning: {it}")));
         }
         Ok(Some(Self { arguments: arguments.clone(), rules, signal: listen(arguments)? }))
-    }
-
-    /// Whether the signal has come since this was last asked.
-    pub(super) fn take_signal(&self) -> bool {
-        self.signal.swap(false, Ordering::Relaxed)
     }
 }
 

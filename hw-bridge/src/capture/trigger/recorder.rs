@@ -6,13 +6,13 @@ use super::criteria::Criteria;
 use super::history::{FOREVER, History, NEVER};
 use super::hit::{Cause, Hit};
 use super::lookout::Lookout;
+use super::outlet::Outlet;
 use super::piece::Loss;
 use super::plan::Plan;
-use super::window::{Outlet, Supplies};
+use super::window::Supplies;
 use super::windows::Windows;
 use crate::Usage;
 use crate::capture::directory::Directory;
-use crate::capture::guard::Guard;
 use crate::capture::report::TraceReport;
 use crate::capture::timing::Timing;
 use anyhow::Result;
@@ -50,7 +50,8 @@ pub struct Recorder {
     loss: Option<Loss>,
     /// When pieces were last found to have come, and whether more have since.
     heard: (Instant, bool),
-    signalled: Instant,
+    /// When the signal was last acted on, and whether it has come since.
+    signalled: (Instant, bool),
     has_told_crowding: bool,
     /// Whether the link fell silent before the last window was complete.
     is_given_up: bool,
@@ -58,7 +59,6 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(plan: Plan, directory: Directory, max_size: Option<u64>) -> Self {
-        let room = max_size.or(Some(u64::MAX));
         Self {
             schema: None,
             next_metadata: None,
@@ -72,10 +72,10 @@ impl Recorder {
             due: Duration::ZERO,
             hits: Vec::new(),
             windows: Windows::new(directory, &plan.arguments),
-            outlet: Outlet { guard: Guard::start(), room, remarks: Vec::new() },
+            outlet: Outlet::new(max_size),
             loss: None,
             heard: (Instant::now(), false),
-            signalled: Instant::now(),
+            signalled: (Instant::now(), false),
             has_told_crowding: false,
             is_given_up: false,
             plan,
@@ -101,6 +101,22 @@ impl Recorder {
         self.loss = self.loss.max(Some(loss));
     }
 
+    /// It takes effect at the next flush that follows an event.
+    pub fn signal(&mut self) {
+        self.signalled.1 = true;
+    }
+
+    /// Whether windows have yet to take some of the history.
+    pub fn is_behind(&self) -> bool {
+        self.windows.are_behind()
+    }
+
+    pub fn write_more(&mut self) -> Result<()> {
+        self.outlet.allow(u64::MAX);
+        self.with_windows(Windows::resume)?;
+        self.catch_up()
+    }
+
     /// Whether `--max-windows` has been reached.
     pub fn is_done(&self) -> bool {
         self.is_given_up || self.windows.are_done()
@@ -121,6 +137,7 @@ impl Recorder {
         };
         let track = self.history.add(schema, accepted, timing, self.loss.take());
         self.heard.1 = true;
+        self.outlet.allow(2 * accepted.bytes.len() as u64);
         self.compile();
         self.with_windows(|windows, supplies| windows.follow(track, supplies))?;
         self.unread_bytes += accepted.bytes.len();
@@ -143,15 +160,15 @@ impl Recorder {
         if silence > max_lag {
             self.look(FOREVER)?;
         }
-        if newest > NEVER && self.plan.take_signal() {
+        if newest > NEVER && self.signalled.1 {
             self.catch_up()?;
             // The target may have stopped long ago, or be filling a packet.
             let end = Nanos(newest.0 + nanos(silence));
             self.hits.push(Hit { begin: newest, end, track: None, cause: Cause::Signal });
-            self.signalled = Instant::now();
+            self.signalled = (Instant::now(), false);
             self.save_hits()?;
         }
-        let waited = silence.min(self.signalled.elapsed());
+        let waited = silence.min(self.signalled.0.elapsed());
         self.is_given_up |= self.windows.has_last() && waited > post + max_lag;
         self.windows.flush(&mut self.outlet)
     }
@@ -198,7 +215,7 @@ impl Recorder {
     fn end_run(&mut self) -> Result<()> {
         let slowest = self.history.tracks.iter().map(|track| track.reached).min();
         let settled = self.history.settled().max(slowest.unwrap_or(NEVER));
-        let looked = self.look(FOREVER);
+        let looked = self.look(FOREVER).and_then(|()| self.with_windows(Windows::hurry));
         let passed = looked.and_then(|()| self.windows.pass(settled, &mut self.outlet));
         passed.and(self.windows.close_all_but(0, &mut self.outlet))
     }
@@ -227,8 +244,10 @@ impl Recorder {
         }
         let settled = self.history.settled();
         self.look(settled)?;
+        self.with_windows(Windows::resume)?;
         for track in 0..self.history.tracks.len() {
-            self.history.forget_old(track, settled, self.lookout.unread(track));
+            let needed = self.lookout.unread(track).min(self.windows.first_needed(track));
+            self.history.forget_old(track, settled, needed);
         }
         self.windows.pass(settled, &mut self.outlet)
     }
@@ -281,6 +300,9 @@ impl Recorder {
         while let Some(track) = self.history.crowded() {
             if self.lookout.unread(track) <= self.history.tracks[track].first + 1 {
                 self.look(FOREVER)?;
+            }
+            if self.windows.first_needed(track) <= self.history.tracks[track].first {
+                self.with_windows(Windows::hurry)?;
             }
             self.history.crowd_out(track);
             if !std::mem::replace(&mut self.has_told_crowding, true) {

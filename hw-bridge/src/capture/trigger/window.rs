@@ -1,13 +1,13 @@
 //! One window: a trace directory that takes a range of time from the history.
 
-use super::account::{Remark, WindowAccount};
+use super::account::WindowAccount;
 use super::excerpt::excerpt;
 use super::history::{History, NEVER, Track};
+use super::outlet::Outlet;
 use super::piece::Piece;
 use super::{offsets, start};
 use crate::capture::arrivals::Arrivals;
 use crate::capture::directory::Directory;
-use crate::capture::guard::Guard;
 use crate::capture::report::{Count, TraceReport};
 use crate::capture::stream_file::{PENDING_BYTES, StreamFile};
 use crate::capture::timing::Timing;
@@ -26,24 +26,6 @@ pub struct Supplies<'a> {
     pub metadata: &'a [u8],
     pub history: &'a History,
     pub outlet: &'a mut Outlet,
-}
-
-/// The disk and the terminal, which all windows share.
-pub struct Outlet {
-    pub guard: Guard,
-    /// What `--max-size` leaves, until a piece does not fit.
-    pub room: Option<u64>,
-    pub remarks: Vec<Remark>,
-}
-
-impl Outlet {
-    pub fn say(&mut self, line: impl ToString) {
-        self.remarks.push(Remark::Line(line.to_string()));
-    }
-
-    pub fn warn(&mut self, warning: impl ToString) {
-        self.remarks.push(Remark::Warning(warning.to_string()));
-    }
 }
 
 struct Stream {
@@ -68,6 +50,8 @@ pub struct Window {
     pub bytes: u64,
     /// It takes nothing once it has this many.
     max_bytes: u64,
+    /// Whether it has stopped short of the history, for lack of allowance.
+    pub is_behind: bool,
     is_dirty: bool,
 }
 
@@ -81,6 +65,7 @@ impl Window {
             shifts: BTreeMap::new(),
             bytes: 0,
             max_bytes,
+            is_behind: false,
             is_dirty: true,
         }
     }
@@ -108,6 +93,11 @@ impl Window {
         self.streams.iter().all(|(&index, stream)| stream.next.0 >= history.tracks[index].first)
     }
 
+    /// The number of the next piece that it is to take of a track, if it is behind.
+    pub fn first_needed(&self, track: usize) -> Option<u64> {
+        self.streams.get(&track).filter(|_| self.is_behind).map(|stream| stream.next.0)
+    }
+
     pub fn edit_account(&mut self) -> &mut WindowAccount {
         self.is_dirty = true;
         &mut self.account
@@ -115,6 +105,7 @@ impl Window {
 
     /// Takes what it lacks of all streams.
     pub fn fill(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+        self.is_behind = false;
         self.start_streams(supplies)?;
         (0..supplies.history.tracks.len()).try_for_each(|index| self.fill_stream(index, supplies))
     }
@@ -251,7 +242,7 @@ impl Window {
         Ok(())
     }
 
-    /// Returns false if there is no room for `piece`.
+    /// Returns false if it cannot take `piece`.
     fn write(
         &mut self,
         (index, track): (usize, &Track),
@@ -263,6 +254,11 @@ impl Window {
         let Some(stream) = self.streams.get_mut(&index).filter(|_| !is_full) else {
             return Ok(false);
         };
+        if outlet.allowance == 0 {
+            self.is_behind = true;
+            return Ok(false);
+        }
+        outlet.allowance = outlet.allowance.saturating_sub(size);
         outlet.room = outlet.room.and_then(|room| room.checked_sub(size));
         if outlet.room.is_none() {
             return Ok(false);

@@ -4,7 +4,8 @@ use super::account::{Firing, WindowAccount};
 use super::arguments::{Arguments, nanos};
 use super::history::History;
 use super::hit::Hit;
-use super::window::{Outlet, Supplies, Window};
+use super::outlet::Outlet;
+use super::window::{Supplies, Window};
 use crate::capture::directory::Directory;
 use crate::capture::report::TraceReport;
 use anyhow::Result;
@@ -140,6 +141,9 @@ impl Windows {
         if supplies.outlet.room.is_none() {
             return Ok(());
         }
+        if self.open.len() == OPEN_WINDOWS {
+            self.hurry(supplies)?;
+        }
         self.close_all_but(OPEN_WINDOWS - 1, supplies.outlet)?;
         let directory = self.directory.create_window(self.count + 1, self.run)?;
         self.count += 1;
@@ -171,10 +175,33 @@ impl Windows {
         self.open.iter_mut().try_for_each(|window| window.follow(track, supplies))
     }
 
+    pub fn are_behind(&self) -> bool {
+        self.open.iter().any(|window| window.is_behind)
+    }
+
+    /// The number of the first piece of a track that one that is behind has yet to take.
+    pub fn first_needed(&self, track: usize) -> u64 {
+        self.open.iter().filter_map(|window| window.first_needed(track)).min().unwrap_or(u64::MAX)
+    }
+
+    /// Has those that are behind take as much as is allowed.
+    pub fn resume(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+        self.open.iter_mut().filter(|its| its.is_behind).try_for_each(|its| its.fill(supplies))
+    }
+
+    /// Has them take all.
+    pub fn hurry(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+        while self.are_behind() {
+            supplies.outlet.allow(u64::MAX);
+            self.resume(supplies)?;
+        }
+        Ok(())
+    }
+
     /// Says that all events up to `settled` have come.
     pub fn pass(&mut self, settled: Nanos, outlet: &mut Outlet) -> Result<()> {
         for window in &mut self.open {
-            let is_cut = window.is_full() || outlet.room.is_none();
+            let is_cut = window.is_behind || window.is_full() || outlet.room.is_none();
             if window.account.lacks_end && settled > window.end() && !is_cut {
                 window.edit_account().lacks_end = false;
                 window.settle(outlet)?;

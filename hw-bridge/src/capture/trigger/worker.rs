@@ -11,7 +11,8 @@ use crate::capture::timing::Timing;
 use anyhow::{Context, Result, anyhow};
 use ctf_capture::{Accepted, NoticeKind, Schema};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, TryRecvError, channel, sync_channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -28,7 +29,10 @@ enum Input {
     /// It has the parcel's next so many bytes.
     Accepted(Accepted<'static>, usize, Timing),
     Restart,
+    Signal,
     Flush,
+    /// Nothing else is waiting.
+    Leisure,
 }
 
 #[derive(Default)]
@@ -52,6 +56,7 @@ pub struct Trigger {
     /// Until it is finished.
     thread: Option<(SyncSender<Parcel>, JoinHandle<()>)>,
     news: Receiver<News>,
+    signal: Arc<AtomicBool>,
     parcel: Parcel,
     spare: Vec<Parcel>,
     schema: Option<Arc<Schema>>,
@@ -66,6 +71,7 @@ pub struct Trigger {
 impl Trigger {
     pub fn start(plan: Plan, directory: Directory, max_size: Option<u64>) -> Result<Self> {
         let ((parcels, inbox), (outbox, news)) = (sync_channel(PARCELS), channel());
+        let signal = plan.signal.clone();
         let recorder = Recorder::new(plan, directory, max_size);
         let report = recorder.report();
         let thread = std::thread::Builder::new()
@@ -75,6 +81,7 @@ impl Trigger {
         Ok(Self {
             thread: Some((parcels, thread)),
             news,
+            signal,
             parcel: Parcel::default(),
             spare: Vec::new(),
             schema: None,
@@ -124,6 +131,8 @@ impl Trigger {
     }
 
     pub fn flush(&mut self, console: &mut Console) -> Result<()> {
+        let is_signalled = self.signal.swap(false, Ordering::Relaxed);
+        self.parcel.inputs.extend(is_signalled.then_some(Input::Signal));
         self.parcel.inputs.push(Input::Flush);
         self.send(console)
     }
@@ -157,7 +166,7 @@ impl Trigger {
             }
             (self.is_done, self.is_full) = (news.is_done, news.is_full);
             news.report.into_iter().for_each(|report| self.report = report);
-            self.spare.push(news.parcel);
+            self.spare.extend(Some(news.parcel).filter(|parcel| parcel.bytes.capacity() > 0));
             outcome = outcome.and(news.outcome);
         }
         outcome
@@ -171,7 +180,14 @@ fn work(mut recorder: Recorder, inbox: &Receiver<Parcel>, outbox: &Sender<News>)
         outbox.send(News { outcome, remarks, is_done, is_full, report, parcel }).ok();
     };
     let (mut reported, mut has_failed) = (Instant::now(), false);
-    for mut parcel in inbox {
+    loop {
+        let next = match inbox.try_recv() {
+            Err(TryRecvError::Empty) if recorder.is_behind() && !has_failed => {
+                Ok(Parcel { inputs: vec![Input::Leisure], bytes: Vec::new() })
+            }
+            next => next.or_else(|_| inbox.recv()),
+        };
+        let Ok(mut parcel) = next else { break };
         let mut bytes = &parcel.bytes[..];
         let mut inputs = parcel.inputs.drain(..).filter(|_| !has_failed);
         let outcome = inputs.try_for_each(|input| apply(&mut recorder, input, &mut bytes));
@@ -198,6 +214,8 @@ fn apply(recorder: &mut Recorder, input: Input, bytes: &mut &[u8]) -> Result<()>
             recorder.take(&Accepted { bytes, ..facts }, timing)?;
         }
         Input::Restart => recorder.restart()?,
+        Input::Signal => recorder.signal(),
+        Input::Leisure => recorder.write_more()?,
         Input::Flush => recorder.flush()?,
     }
     Ok(())
