@@ -20,6 +20,7 @@ TRIGGERS = [
     ),
     (SIMULATED, "--trigger", "millivolts > 2047"),
     (SIMULATED, "--trigger-span", "isr > 50us"),
+    (SIMULATED, "--trigger-span", "isr[adc] > 50us"),
     (SIMULATED, "--trigger-span", "latency(sensor) > 1s"),
 ]
 
