@@ -40,7 +40,7 @@ pub struct Length {
 pub struct WindowAccount {
     pub begin_ns: i128,
     pub end_ns: i128,
-    /// Whether the history had lost some of that time for lack of memory.
+    /// Whether the history no longer had all of that time.
     pub lacks_start: bool,
     /// Whether the streams have yet to pass its end.
     pub lacks_end: bool,

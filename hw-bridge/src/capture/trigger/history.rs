@@ -27,8 +27,8 @@ pub struct Track {
     /// The end of its last piece, and of the one before.
     pub reached: Nanos,
     previous: Nanos,
-    /// The end of the last piece that had to go for lack of memory.
-    pub crowded_out: Nanos,
+    /// The end of the last piece that is gone.
+    pub forgotten: Nanos,
 }
 
 impl Track {
@@ -165,17 +165,14 @@ impl History {
         (0..self.tracks.len()).min_by_key(age)
     }
 
-    pub fn crowd_out(&mut self, index: usize) {
-        self.tracks[index].crowded_out = self.drop_oldest(index);
-    }
-
-    /// Returns its end.
-    fn drop_oldest(&mut self, index: usize) -> Nanos {
+    pub fn drop_oldest(&mut self, index: usize) {
         let track = &mut self.tracks[index];
-        let Some(piece) = track.pieces.pop_front() else { return NEVER };
+        let Some(piece) = track.pieces.pop_front() else { return };
         track.first += 1;
         self.memory -= piece.memory();
-        piece.end
+        if piece.end <= track.reached {
+            track.forgotten = piece.end;
+        }
     }
 }
 
@@ -192,7 +189,7 @@ fn new_track(schema: &Schema, key: StreamKey) -> Track {
         first: 0,
         reached: NEVER,
         previous: NEVER,
-        crowded_out: NEVER,
+        forgotten: NEVER,
     }
 }
 

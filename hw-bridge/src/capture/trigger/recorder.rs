@@ -304,7 +304,7 @@ impl Recorder {
             if self.windows.first_needed(track) <= self.history.tracks[track].first {
                 self.with_windows(Windows::hurry)?;
             }
-            self.history.crowd_out(track);
+            self.history.drop_oldest(track);
             if !std::mem::replace(&mut self.has_told_crowding, true) {
                 self.outlet.say(format_args!(
                     "warning: the history has reached --max-history {}, so windows may start late; \

@@ -211,8 +211,6 @@ impl Window {
                 file.path.display()
             ));
         }
-        let lacks_start = track.crowded_out >= self.begin();
-        self.edit_account().lacks_start |= lacks_start;
         self.streams.insert(index, Stream { file, next, reached: NEVER, passed, shift });
     }
 

@@ -148,10 +148,19 @@ impl Windows {
         let directory = self.directory.create_window(self.count + 1, self.run)?;
         self.count += 1;
         supplies.outlet.say(format_args!("Saving {}: {firing}", directory.path().display()));
+        let begin = Nanos(hit.begin.0 - self.pre);
+        let short = supplies.history.tracks.iter().find(|track| track.forgotten >= begin);
+        if let Some(track) = short {
+            supplies.outlet.warn(format_args!(
+                "{} lacks the start of {}; --max-lag or --max-history is too low for it",
+                directory.path().display(),
+                track.name
+            ));
+        }
         let account = WindowAccount {
-            begin_ns: hit.begin.0 - self.pre,
+            begin_ns: begin.0,
             end_ns: hit.end.0 + self.post,
-            lacks_start: false,
+            lacks_start: short.is_some(),
             lacks_end: true,
             matches: 1,
             fired_by: vec![firing],
