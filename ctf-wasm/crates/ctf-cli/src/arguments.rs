@@ -53,6 +53,12 @@ pub enum Command {
         /// The form to print it in
         #[arg(long, value_enum, default_value = "text")]
         to: MetadataForm,
+        /// Show each field's offset, size and padding in bits
+        #[arg(long, conflicts_with = "to")]
+        layout: bool,
+        /// With --layout: write one JSON array
+        #[arg(long, requires = "layout")]
+        json: bool,
         #[command(flatten)]
         reading: Reading,
     },

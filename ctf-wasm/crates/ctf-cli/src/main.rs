@@ -7,6 +7,7 @@ mod clocks;
 mod convert;
 mod follow;
 mod info;
+mod layout;
 mod metadata;
 mod names;
 mod print;
@@ -63,7 +64,10 @@ fn main() -> ExitCode {
         Command::Check { input } => check::run(&input, &mut reporter, out),
         Command::Stats(stats) => stats::run(stats, &mut reporter, out),
         Command::Convert(convert) => convert::run(convert, &mut reporter),
-        Command::Metadata { trace, to, reading } => {
+        Command::Metadata { trace, layout: true, json, reading, .. } => {
+            layout::run(&trace, json, reading.dialect, &mut reporter, out)
+        }
+        Command::Metadata { trace, to, reading, .. } => {
             metadata::run(&trace, to, reading.dialect, &mut reporter, out)
         }
     };

@@ -1,7 +1,7 @@
 //! The instructions for each class of field.
 
 use super::Compiler;
-use super::runs::Known;
+use crate::known::Known;
 use crate::sorting::sort_by_number;
 use crate::{Choice, Kind, Layout, Length, Location, Meaning};
 use ctf_core::program::{self, Case, Field, Op, Rows, Save, Scalar, Stride, Target};

@@ -6,11 +6,12 @@ mod runs;
 mod shortcuts;
 mod slots;
 
+use crate::known::Known;
 use crate::sorting::sort_by_number;
 use crate::{Metadata, Scope};
 use ctf_core::program::{Align, Body, Case, Entry, Field, Hop, Leg, Op, Rows, Save, Stream};
 use ctf_core::{FieldId, Program, Role};
-use runs::{Known, Run};
+use runs::Run;
 use slots::Slots;
 
 /// Whether to compile for speed.

@@ -1,42 +1,12 @@
 //! Fusing fields into runs, by tracking what is known of the position.
 
 use super::Compiler;
+use crate::known::Known;
 use ctf_core::program::{Align, Field, Kind, Op, Rows, Save, Scalar, Target};
-use ctf_core::{ByteOrder, FieldId, limits};
+use ctf_core::{ByteOrder, FieldId};
 
 /// A run is closed when it grows past this, so that its size fits an instruction.
 const LONGEST_RUN: u64 = 1 << 30;
-
-/// The position is `residue` modulo `modulus`, a power of two.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Known {
-    modulus: u64,
-    residue: u64,
-}
-
-impl Known {
-    pub const NOTHING: Self = Self::multiple_of(1);
-    pub const PACKET_START: Self = Self::multiple_of(limits::ALIGNMENT_BITS);
-
-    const fn multiple_of(modulus: u64) -> Self {
-        Self { modulus, residue: 0 }
-    }
-
-    pub fn plus(self, bits: u64) -> Self {
-        Self { residue: self.residue.wrapping_add(bits) % self.modulus, ..self }
-    }
-
-    /// After an unknown multiple of `bits`.
-    pub fn plus_multiple_of(self, bits: u64) -> Self {
-        let modulus = 1 << (bits | self.modulus).trailing_zeros();
-        Self { modulus, residue: self.residue % modulus }
-    }
-
-    /// What holds whichever of two paths was taken.
-    pub fn either(self, other: Self) -> Self {
-        self.plus_multiple_of(other.modulus).plus_multiple_of(self.residue ^ other.residue)
-    }
-}
 
 /// The run being built. Its fields and saves are the last rows of their tables.
 #[derive(Clone, Copy, Debug, Default)]
@@ -54,8 +24,10 @@ impl Compiler<'_> {
             self.close_run();
             self.known = Known::NOTHING;
         }
-        if alignment <= self.known.modulus {
-            return self.skip(self.known.residue.wrapping_neg() % alignment);
+        if let (least, most) = self.known.padding(alignment)
+            && least == most
+        {
+            return self.skip(least);
         }
         if self.run_has_content() {
             self.close_run();

@@ -157,6 +157,38 @@ impl<F, L> Kind<F, L> {
     }
 }
 
+impl Kind {
+    /// Such as `u12` or `string`. It is empty for a structure.
+    pub fn title(&self) -> String {
+        let counted = |name: &str, length: &Length| match length {
+            Length::Fixed(length) => format!("{name}[{length}]"),
+            _ => format!("{name}[]"),
+        };
+        match self {
+            Self::Integer(integer) => {
+                let meaning = match integer.meaning {
+                    Meaning::Enumeration(_) => "enum ",
+                    Meaning::BitMap(_) => "flags ",
+                    Meaning::Boolean => "bool ",
+                    _ => "",
+                };
+                let width =
+                    integer.layout.map_or("leb128".into(), |layout| layout.bits.to_string());
+                format!("{meaning}{}{width}", if integer.signed { 's' } else { 'u' })
+            }
+            Self::Float { layout, .. } => format!("f{}", layout.bits),
+            Self::Text { length: None, .. } => "string".into(),
+            Self::Text { length: Some(length), .. } => counted("string", length),
+            Self::Blob(length) => counted("blob", length),
+            Self::Array { length, .. } => counted("array", length),
+            Self::Union(_) => "union".into(),
+            Self::Variant { .. } => "variant".into(),
+            Self::Optional { .. } => "optional".into(),
+            Self::Structure(_) | Self::Null => String::new(),
+        }
+    }
+}
+
 /// An option, and the values of the selector that choose it.
 #[derive(Clone, Debug)]
 pub struct Choice<F = FieldId> {

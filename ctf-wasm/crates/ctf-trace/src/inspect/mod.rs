@@ -1,11 +1,13 @@
-//! One event in full: each field, its value, and the bits that hold it.
+//! One event in full: each field, its value, and the bits that hold it. And the same for a class.
 
+mod layout;
 mod tree;
 
 use crate::filter::quoted_text;
 use crate::{
     Computation, Event, Index, Item, Job, Mark, Order, Reader, Request, Selection, Step, TraceSet,
 };
+pub use layout::{Line, Sheet, layout};
 use serde::Serialize;
 use tree::Tree;
 pub use tree::{Node, Value};

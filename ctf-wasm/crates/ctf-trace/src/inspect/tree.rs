@@ -3,7 +3,7 @@
 use crate::filter::{Number, number_text, quoted_name, quoted_text};
 use crate::{Addresses, FieldId, Metadata, Place, Trace, Visitor, WideInteger};
 use ctf_core::ByteOrder;
-use ctf_metadata::{Kind, Length, Meaning, Scope};
+use ctf_metadata::{Kind, Scope};
 use serde::Serialize;
 
 const MOST_NODES: usize = 2000;
@@ -122,7 +122,7 @@ impl<'a> Tree<'a> {
         self.nodes.push(Node {
             depth: self.branches.len() as u32,
             name,
-            class: class_of(&field.kind),
+            class: field.kind.title(),
             start,
             end: start,
             is_big_endian: order.or(self.metadata.native_order) == Some(ByteOrder::Big),
@@ -221,33 +221,5 @@ impl Visitor for Tree<'_> {
 
     fn option(&mut self, place: Place, _: u32) {
         self.add(place, 0, None);
-    }
-}
-
-fn class_of(kind: &Kind) -> String {
-    let counted = |name: &str, length: &Length| match length {
-        Length::Fixed(length) => format!("{name}[{length}]"),
-        _ => format!("{name}[]"),
-    };
-    match kind {
-        Kind::Integer(integer) => {
-            let meaning = match integer.meaning {
-                Meaning::Enumeration(_) => "enum ",
-                Meaning::BitMap(_) => "flags ",
-                Meaning::Boolean => "bool ",
-                _ => "",
-            };
-            let width = integer.layout.map_or("leb128".into(), |layout| layout.bits.to_string());
-            format!("{meaning}{}{width}", if integer.signed { 's' } else { 'u' })
-        }
-        Kind::Float { layout, .. } => format!("f{}", layout.bits),
-        Kind::Text { length: None, .. } => "string".into(),
-        Kind::Text { length: Some(length), .. } => counted("string", length),
-        Kind::Blob(length) => counted("blob", length),
-        Kind::Array { length, .. } => counted("array", length),
-        Kind::Union(_) => "union".into(),
-        Kind::Variant { .. } => "variant".into(),
-        Kind::Optional { .. } => "optional".into(),
-        Kind::Structure(_) | Kind::Null => String::new(),
     }
 }
