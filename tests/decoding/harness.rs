@@ -123,7 +123,7 @@ impl<'a> Trace<'a> {
         decoded
     }
 
-    fn answer(&self, job: &mut impl Job, Request { file, offset, length }: Request) {
+    pub fn answer(&self, job: &mut impl Job, Request { file, offset, length }: Request) {
         job.fill(|buffer| {
             buffer.copy_from_slice(&self.0[file][offset as usize..][..length]);
             Ok(())

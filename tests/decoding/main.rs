@@ -8,6 +8,7 @@ mod damaged_events;
 mod damaged_packets;
 mod dialects;
 mod faulty_link;
+mod field_maps;
 mod filter_examples;
 mod filters;
 mod harness;

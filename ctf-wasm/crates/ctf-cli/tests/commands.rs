@@ -148,3 +148,21 @@ fn a_closed_pipe_ends_quietly() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn a_layout_needs_only_the_metadata() {
+    let folder = trace(METADATA, b"");
+    let text = ctf(&folder, "metadata t/metadata --layout").out;
+    let rows: Vec<_> =
+        text.lines().map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    for row in [
+        "Event 1 of stream 0, tx: 32.. bits in all",
+        "8 8 - 8 timestamp u8 le timestamp",
+        "16 8 - 8 to u8 le",
+    ] {
+        assert!(rows.iter().any(|found| found == row), "{text}");
+    }
+    let json: serde_json::Value =
+        serde_json::from_str(&ctf(&folder, "metadata t --layout --json").out).unwrap();
+    assert_eq!(json[2]["fields"][2]["size"], serde_json::json!({"min": 8, "max": null}));
+}
