@@ -94,6 +94,13 @@ impl Clock {
         Cycles((elapsed * self.period.1.get() as f64 / self.period.0 as f64) as u64)
     }
 
+    /// Whether [`Clock::frequency`] is exact. It is rounded once a drift has been mended.
+    pub fn has_whole_frequency(&self) -> bool {
+        let (nanos, cycles) = self.period;
+        u128::from(nanos) * u128::from(self.frequency.get())
+            == u128::from(cycles.get()) * u128::from(GIGA)
+    }
+
     /// Cycles in a second.
     pub const fn frequency(&self) -> u64 {
         self.frequency.get()

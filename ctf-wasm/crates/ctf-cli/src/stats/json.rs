@@ -133,7 +133,7 @@ impl<'a> From<&'a SpanFigures> for Span<'a> {
             uncertain: span.uncertain as u64,
             total_ns: all.map_or(0, |all| all.total_ns as u64),
             min_ns: all.map(|all| all.min.duration_ns as u64),
-            mean_ns: all.map(|all| all.total_ns / all.count),
+            mean_ns: all.map(|all| all.mean_ns),
             median_ns: all.map(|all| all.median.duration_ns as u64),
             p99_ns: all.map(|all| all.p99.duration_ns as u64),
             max_ns: all.map(|all| all.max.duration_ns as u64),

@@ -104,6 +104,7 @@ pub struct SpanFigures {
 pub struct Durations {
     pub count: f64,
     pub total_ns: f64,
+    pub mean_ns: f64,
     /// The standard deviation.
     pub jitter_ns: f64,
     pub min: Instance,

@@ -146,6 +146,7 @@ impl Reporter<'_> {
         let durations = tally.durations.as_ref().map(|all| Durations {
             count: all.sums.count as f64,
             total_ns: all.sums.total as f64,
+            mean_ns: all.sums.mean(),
             jitter_ns: all.sums.jitter(),
             min: self.instance(all.sums.shortest),
             median: self.instance(all.percentile(500_000)),

@@ -4,7 +4,7 @@ use super::Index;
 use super::chunk::{Chunk, spanning};
 use crate::mark::{Spot, TIMELESS};
 use crate::walker::{Checkpoint, Stride, Walker};
-use crate::{Computation, Job, Mark, Problem, ProblemKind, Request, Severity};
+use crate::{Computation, Job, Mark, Naming, Problem, ProblemKind, Request, Severity};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 use std::sync::Arc;
@@ -86,6 +86,11 @@ impl Indexer {
     /// The index so far.
     pub fn index(&self) -> &Index {
         &self.index
+    }
+
+    /// Gives its index [names](Index::with_names). A request that is open stays so.
+    pub fn name_addresses(&mut self, namings: &[Naming]) {
+        self.index = self.index.with_names(namings);
     }
 
     fn next_turn(&mut self) -> Option<Turn> {
