@@ -6,7 +6,9 @@ mod messages;
 mod placement;
 mod units;
 
-pub(crate) use arrivals::{ARRIVALS, is_arrivals};
+#[cfg(feature = "archive")]
+pub(crate) use arrivals::ARRIVALS;
+pub(crate) use arrivals::is_arrivals;
 pub use placement::{Method, Placement};
 
 use crate::analysis::BadQuestion;
