@@ -38,8 +38,8 @@ web-test: web-test-wasm web-test-npm web-test-browser
 web-test-wasm: $(BINDGEN) | $(WASM_STD)
 	$(WASM_TEST)
 
-web-test-npm: $(NPM_TARBALL)
-	node --test --test-reporter=spec tests/npm/*.test.mjs
+web-test-npm: $(NPM_TARBALL) test-programs
+	BIN=$(TEST_BIN) node --test --test-reporter=spec tests/npm/*.test.mjs
 
 web-test-browser: $(VIEWER) $(NPM_TARBALL) $(BINDGEN) test-programs
 ifneq ($(and $(shell command -v '$(CHROMIUM)'),$(shell command -v '$(CHROMEDRIVER)')),)

@@ -3,10 +3,10 @@
 import type { WorkOptions } from './api.js';
 import type { Analyser } from './generated/bindings.js';
 import type { Analysis, Frame, Lane, Picture } from './lane-types.js';
+import { rulesOf } from './options.js';
 import { PendingJob, type StartWork } from './pending-job.js';
 import { type RulesMistake, withRulesErrors } from './rules-error.js';
-import { FURTHEST_NS, nanosecondsOf } from './selection.js';
-import type { Statistics, StatisticsOptions } from './statistics-types.js';
+import type { Statistics } from './statistics-types.js';
 
 type Parts = [Picture['lanes'], Picture['labels'], Picture['losses'], Picture['isRough']];
 
@@ -16,8 +16,7 @@ function pictureOf([lanes, labels, losses, isRough]: Parts): Picture {
 
 export class RunningAnalysis extends PendingJob<Analyser> implements Analysis {
   constructor(startWork: StartWork, rules: string, isMain: boolean) {
-    if (typeof rules !== 'string') throw new TypeError('`rules` is the text of a file of rules');
-    super(startWork, (traces) => withRulesErrors(() => traces.analyser(rules, isMain)));
+    super(startWork, (traces) => withRulesErrors(() => traces.analyser(rulesOf(rules), isMain)));
   }
 
   get warnings(): RulesMistake[] {
@@ -56,25 +55,5 @@ export class RunningAnalysis extends PendingJob<Analyser> implements Analysis {
     const { beginNs, endNs } = range;
     await this.advanceUntil(() => (this.reachedNs ?? endNs) > endNs, { signal: options.signal });
     return this.startWork(options).calculate((traces) => traces.census(this.job, beginNs, endNs));
-  }
-}
-
-export async function statisticsOf(
-  startWork: StartWork,
-  { begin, end, rules = '', ...options }: StatisticsOptions,
-): Promise<Statistics> {
-  const work = startWork({ signal: options.signal });
-  const range =
-    (begin ?? end) === undefined
-      ? undefined
-      : {
-          beginNs: await nanosecondsOf(work, begin ?? -FURTHEST_NS),
-          endNs: await nanosecondsOf(work, end ?? FURTHEST_NS),
-        };
-  const analysis = new RunningAnalysis(startWork, rules, false);
-  try {
-    return await analysis.statistics(range, options);
-  } finally {
-    analysis.close();
   }
 }

@@ -65,6 +65,8 @@ export class Decoder {
   contents: Contents;
   /** How often a growing trace has settled further. It is undefined for one that does not grow. */
   settlements: number | undefined;
+  /** Whether some program names the addresses. */
+  hasNames = false;
   readonly #reading: Reading;
   #traces: Traces | undefined;
   #listing: Listing | undefined;

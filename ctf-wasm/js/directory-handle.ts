@@ -1,4 +1,5 @@
 import type { Problem } from './api.js';
+import { isListed } from './names.js';
 import { unreadable } from './problem.js';
 import type { DirectoryHandleLike, FileLike } from './source-types.js';
 
@@ -13,14 +14,15 @@ export function isDirectoryHandle(value: object): value is DirectoryHandleLike {
   return handle.kind === 'directory' && typeof handle.values === 'function';
 }
 
-/** The visible files under a directory, at any depth. Their paths start with its name. */
+/** The visible files and the arrival times under a directory. Their paths start with its name. */
 export async function listDirectory(root: DirectoryHandleLike): Promise<DirectoryListing> {
   const listing: DirectoryListing = { files: [], problems: [] };
   async function add(handle: object, path: string): Promise<void> {
     try {
       if (isDirectoryHandle(handle)) {
         for await (const entry of handle.values()) {
-          if (!entry.name.startsWith('.')) await add(entry, `${path}/${entry.name}`);
+          const inner = `${path}/${entry.name}`;
+          if (isListed(inner)) await add(entry, inner);
         }
       } else {
         listing.files.push([path, await (handle as FileSystemFileHandle).getFile()]);

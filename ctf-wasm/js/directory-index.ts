@@ -1,5 +1,7 @@
 // The links in a server's listing of a folder.
 
+import { BRIDGE_FOLDER } from './names.js';
+
 const ENTITIES: Readonly<Record<string, string>> = {
   amp: '&',
   lt: '<',
@@ -8,7 +10,7 @@ const ENTITIES: Readonly<Record<string, string>> = {
   apos: "'",
 };
 
-/** The visible files and folders under `folder` that an HTML or JSON index names. */
+/** The visible files and folders, and the bridge's own, under `folder` that an HTML or JSON index names. */
 export function linksIn(index: string, folder: URL): URL[] {
   const links = new Map<string, URL>();
   for (const reference of /^\s*\[/.test(index) ? jsonReferences(index) : htmlReferences(index)) {
@@ -24,7 +26,8 @@ export function linksIn(index: string, folder: URL): URL[] {
 function isUnder({ origin, pathname }: URL, folder: URL): boolean {
   const [path, top] = [unescaped(pathname), unescaped(folder.pathname)];
   const isInside = origin === folder.origin && path.startsWith(top) && path !== top;
-  return isInside && !/(^|[/\\])[./\\]/.test(path.slice(top.length));
+  const rest = path.slice(top.length);
+  return isInside && (rest === `${BRIDGE_FOLDER}/` || !/(^|[/\\])[./\\]/.test(rest));
 }
 
 /** Servers differ in what they escape. */

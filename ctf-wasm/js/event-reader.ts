@@ -3,11 +3,11 @@
 import type { Json } from './api.js';
 import { toJSON } from './json.js';
 import type { EventOf } from './queries.js';
-import type { ClassShape, LabelSets, Shape } from './shape.js';
+import type { ClassShape, LabelSets, Namer, Shape } from './shape.js';
 import type { Read, Tape } from './tape.js';
 
 /** Decides what a scope's fields are turned into. */
-export type ScopeReader<Scope> = (shape: Shape, labelSets: LabelSets) => Read<Scope>;
+export type ScopeReader<Scope> = (shape: Shape, labelSets: LabelSets, namer?: Namer) => Read<Scope>;
 
 /** Where the events of a stream are from. */
 export interface Origin {
@@ -106,7 +106,7 @@ export class EventReader<Scope> {
 
   #addClass(stream: StreamState<Scope>, index: number): ClassReader<Scope> {
     const shape = stream.classes.shape(index);
-    const scope = (root?: Shape) => root && this.#scopeReader(root, shape.labelSets);
+    const scope = (root?: Shape) => root && this.#scopeReader(root, shape.labelSets, shape.namer);
     const reader = {
       id: shape.id,
       name: shape.name,

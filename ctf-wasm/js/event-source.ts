@@ -6,6 +6,7 @@ import { EventReader, type Origin, type ScopeReader, type TraceEvent } from './e
 import { withFilterErrors } from './filter-error.js';
 import { type Choice, type Cursor, Status, type Traces } from './generated/bindings.js';
 import type { Conditions } from './selection.js';
+import type { Namer } from './shape.js';
 import { Tape } from './tape.js';
 import { readFields } from './values.js';
 import type { Work } from './work.js';
@@ -128,9 +129,15 @@ export class EventSource<Scope> {
 
   #newReader(): EventReader<Scope> {
     const work = this.#work;
-    const origins = originsOf(work.decoder, (trace, eventClass) =>
-      work.check().shape(trace, eventClass),
-    );
+    const origins = originsOf(work.decoder, (trace, eventClass) => {
+      const shape = work.check().shape(trace, eventClass);
+      if (!work.decoder.hasNames) return shape;
+      const namer: Namer = (field, value) =>
+        value < 0 || value >= 2 ** 64
+          ? undefined
+          : work.check().nameInField(trace, field, BigInt(value));
+      return { ...shape, namer };
+    });
     return new EventReader(origins, this.#scopeReader);
   }
 }

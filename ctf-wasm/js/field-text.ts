@@ -2,7 +2,7 @@
 
 import { hexByte } from './json.js';
 import type { FieldText } from './queries.js';
-import type { IntegerShape, LabelSets, Shape } from './shape.js';
+import type { IntegerShape, LabelSets, Namer, Shape } from './shape.js';
 import { READ_INTEGER, type Read, readChoice } from './tape.js';
 
 /** The characters kept of one scope, so that a row is small whatever its event holds. */
@@ -11,9 +11,13 @@ const BASE_PREFIXES: Record<number, string> = { 2: '0b', 8: '0o', 16: '0x' };
 /** Controls that JSON leaves alone, and marks that would reorder the text around them. */
 const INVISIBLE = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
 
-export function readFieldTexts(shape: Shape, labelSets: LabelSets): Read<FieldText[]> {
+export function readFieldTexts(
+  shape: Shape,
+  labelSets: LabelSets,
+  namer?: Namer,
+): Read<FieldText[]> {
   const members = shape.kind === 'structure' ? shape.members : [['value', shape] as const];
-  const reads = members.map(([name, part]) => ({ name, read: readText(part, labelSets) }));
+  const reads = members.map(([name, part]) => ({ name, read: readText(part, labelSets, namer) }));
   return (tape) => {
     const fields: FieldText[] = [];
     let room = SCOPE_CHARACTERS;
@@ -27,8 +31,8 @@ export function readFieldTexts(shape: Shape, labelSets: LabelSets): Read<FieldTe
   };
 }
 
-function readText(shape: Shape, labelSets: LabelSets): Read<string> {
-  const inner = (part: Shape) => readText(part, labelSets);
+function readText(shape: Shape, labelSets: LabelSets, namer: Namer | undefined): Read<string> {
+  const inner = (part: Shape) => readText(part, labelSets, namer);
   switch (shape.kind) {
     case 'null':
       return () => 'null';
@@ -42,7 +46,7 @@ function readText(shape: Shape, labelSets: LabelSets): Read<string> {
       return (tape) =>
         `<${Array.from(tape.blob().subarray(0, SCOPE_CHARACTERS), hexByte).join(' ')}>`;
     case 'integer':
-      return readIntegerText(shape, labelSets);
+      return readIntegerText(shape, labelSets, namer);
     case 'structure': {
       const members = shape.members.map(([name, part]) => ({ name, read: inner(part) }));
       return (tape) => `{${members.map(({ name, read }) => `${name}=${read(tape)}`).join(', ')}}`;
@@ -54,12 +58,18 @@ function readText(shape: Shape, labelSets: LabelSets): Read<string> {
   }
 }
 
-function readIntegerText(shape: IntegerShape, labelSets: LabelSets): Read<string> {
+function readIntegerText(
+  shape: IntegerShape,
+  labelSets: LabelSets,
+  namer: Namer | undefined,
+): Read<string> {
   const read = READ_INTEGER[shape.form];
   const labels = shape.labelSet === undefined ? undefined : labelSets[shape.labelSet];
   return (tape) => {
-    const digits = integerText(read(tape), shape);
-    const found = labels ? tape.labels(labels) : [];
+    const value = read(tape);
+    const [digits, found] = [integerText(value, shape), labels ? tape.labels(labels) : []];
+    const name = namer?.(shape.field, value);
+    if (name !== undefined) found.push(name);
     return found.length > 0 ? `${found.join('|')} (${digits})` : digits;
   };
 }

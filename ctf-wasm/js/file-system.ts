@@ -6,6 +6,7 @@ import { dirname, join, resolve, sep } from 'node:path';
 import type { Problem } from './api.js';
 import { closeIdleFiles, fileReader } from './descriptors.js';
 import type { Found, Place } from './host.js';
+import { BRIDGE_FOLDER, isListed } from './names.js';
 import { unreadable } from './problem.js';
 import type { Session } from './session.js';
 import type { SourceFile } from './source.js';
@@ -42,7 +43,9 @@ async function listFolder(session: Session, root: string, levels: number): Promi
       if (visited.has(real)) return;
       visited.add(real);
       for (const name of (await readdir(path)).sort()) {
-        if (!name.startsWith('.')) await add(join(path, name), depth - 1);
+        // The bridge's folder counts as part of the trace's own level.
+        const inner = join(path, name);
+        if (isListed(shown(inner))) await add(inner, name === BRIDGE_FOLDER ? 1 : depth - 1);
       }
     } catch (cause) {
       problems.push(unreadable(shown(path), cause));

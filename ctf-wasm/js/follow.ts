@@ -5,7 +5,7 @@ import { Decoder } from './decoder.js';
 import { EventSource } from './event-source.js';
 import type { Host, Place } from './host.js';
 import { load } from './load.js';
-import { isMetadata } from './names.js';
+import { isArrivals, isMetadata } from './names.js';
 import { rejectUnknownOptions } from './options.js';
 import { fileProblem } from './problem.js';
 import { ProblemLog } from './problem-log.js';
@@ -153,8 +153,10 @@ async function list(
   const file = await place.file(session).catch(() => undefined);
   if (file && !isRaw && !isMetadata(file)) throw new TraceError(fileProblem(place.path, NO_FOLDER));
   const folder = file ? place.parent() : place;
-  const found =
+  const listed =
     file && isRaw ? [file] : (await folder.list(session, file || isRaw ? 1 : Infinity)).files;
+  // Clocks are not moved while following, and each new arrival would open the traces again.
+  const found = listed.filter((its) => !isArrivals(its));
   // Read after the streams, metadata is no older than they are.
   if (isRaw) {
     const metadata = await findMetadata(host, session, options.metadata);

@@ -60,6 +60,6 @@ export interface Place {
   sibling(name: string): Place;
   /** The file that is there, or nothing if it is a folder. */
   file(session: Session): Promise<SourceFile | undefined>;
-  /** The visible files in the folder, to `depth` levels. It may leave out those of no trace. */
+  /** The visible files and arrival times in the folder, to `depth` levels. It may leave out those of no trace. */
   list(session: Session, depth: number): Promise<Found>;
 }

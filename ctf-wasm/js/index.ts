@@ -12,12 +12,15 @@ import type { Address, OpenOptions, TraceSource } from './source-types.js';
 import { urlPlace } from './url-place.js';
 
 export type * from './api.js';
+export type * from './clock-types.js';
 export type * from './column-types.js';
 export type * from './convert-types.js';
 export type * from './device-types.js';
 export { FilterError } from './filter-error.js';
 export { toJSON } from './json.js';
+export type * from './layout-types.js';
 export type * from './metadata-types.js';
+export type * from './program-types.js';
 export { RulesError } from './rules-error.js';
 export type * from './source-types.js';
 export type * from './statistics-types.js';

@@ -8,10 +8,27 @@ export function isMetadata({ path }: { readonly path: string }): boolean {
   return /(^|\/)metadata(\.txt)?$/.test(path);
 }
 
-/** Those of `files` that are in a folder with metadata. */
+/** The one hidden folder that has something for a reader: a capture's arrival times. */
+export const BRIDGE_FOLDER = '.hw-bridge';
+export const ARRIVALS = `${BRIDGE_FOLDER}/arrivals.tsv`;
+
+export function isArrivals({ path }: { readonly path: string }): boolean {
+  return `/${path}`.endsWith(`/${ARRIVALS}`);
+}
+
+/** Whether a walk of folders should take the entry at this path. */
+export function isListed(path: string): boolean {
+  const [folder, name = ''] = ['', ...path.split('/')].slice(-2);
+  return folder === BRIDGE_FOLDER
+    ? isArrivals({ path })
+    : name === BRIDGE_FOLDER || !name.startsWith('.');
+}
+
+/** Those of `files` that are in a folder with metadata, and their arrival times. */
 export function inTraces<File extends { readonly path: string }>(files: readonly File[]): File[] {
   const folders = new Set(files.filter(isMetadata).map(({ path }) => folderOf(path)));
-  return files.filter(({ path }) => folders.has(folderOf(path)));
+  const homeOf = ({ path }: File) => folderOf(isArrivals({ path }) ? folderOf(path) : path);
+  return files.filter((file) => folders.has(homeOf(file)));
 }
 
 /** The items by their keys, in order. */

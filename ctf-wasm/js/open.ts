@@ -1,14 +1,26 @@
 import type { Trace } from './api.js';
+import { alignClocks, CLOCK_OPTIONS, timingOf } from './clocks.js';
 import { Decoder } from './decoder.js';
 import type { Host } from './host.js';
 import { load } from './load.js';
 import { rejectUnknownOptions } from './options.js';
+import { ProblemLog } from './problem-log.js';
 import { Session } from './session.js';
 import { listSource } from './source.js';
 import type { OpenOptions, TraceSource } from './source-types.js';
 import { OpenedTrace } from './trace.js';
+import { Work } from './work.js';
 
-const OPTIONS = ['dialect', 'key', 'metadata', 'fetch', 'onProgress', 'signal', 'wasm'];
+const OPTIONS = [
+  'dialect',
+  'key',
+  'metadata',
+  'fetch',
+  'onProgress',
+  'signal',
+  'wasm',
+  ...CLOCK_OPTIONS,
+];
 
 export async function open(host: Host, source: TraceSource, options: OpenOptions): Promise<Trace> {
   rejectUnknownOptions(options, OPTIONS);
@@ -20,12 +32,17 @@ export async function open(host: Host, source: TraceSource, options: OpenOptions
   let decoder: Decoder | undefined;
   try {
     await load(host, options.wasm);
+    const timing = timingOf(options);
     const listing = await listSource(host, session, source, options);
     session.progress = 1;
     session.signal.throwIfAborted();
     decoder = await Decoder.open(listing, options);
+    const onProgress = (fraction: number) => session.tellAligned(fraction);
+    const work = new Work(decoder, new ProblemLog([]), { signal: session.signal, onProgress });
+    const alignment = await alignClocks(work, timing);
+    session.tellAligned(1);
     session.signal.throwIfAborted();
-    return new OpenedTrace(host, decoder);
+    return new OpenedTrace(host, session, decoder, alignment);
   } catch (cause) {
     // Whatever else went wrong after an abort came of it.
     const reason = session.signal.aborted ? session.signal.reason : cause;

@@ -95,16 +95,19 @@ export interface LossMap {
 
 /** `count` and those for plots cover what has been indexed so far. */
 export interface Queries {
-  /** The metadata and stream files. */
+  /** The metadata, the streams and any arrival times. */
   readonly files: readonly (RangeReader & { readonly path: string })[];
   readonly bytes: number;
   /** Those that opening found. */
   readonly problems: readonly Problem[];
   /** What each trace's metadata is written in. */
   readonly dialects: readonly string[];
+  /** The folder of each. */
+  readonly paths: readonly string[];
   readonly streamCount: number;
-  /** What times all events, unless there are several. */
+  /** What times all events, unless there are several or a drift has been mended. */
   readonly clock: { readonly frequency: bigint; readonly offsetNs: bigint } | undefined;
+  readonly hasDrift: boolean;
   readonly isIndexed: boolean;
   /** Goes on with the files as they are now. Says whether they have other streams or classes. */
   grow(files: Readonly<Record<string, RangeReader>>, isLast: boolean): Promise<boolean>;

@@ -3,7 +3,7 @@
 import { isBlob, isFileBytes, toSourceFile } from './contents.js';
 import { isDirectoryHandle, listDirectory } from './directory-handle.js';
 import type { Found, Host, Place } from './host.js';
-import { folderOf, groupBy, inTraces, isMetadata } from './names.js';
+import { ARRIVALS, folderOf, groupBy, inTraces, isArrivals, isMetadata } from './names.js';
 import { fileProblem, unreadable } from './problem.js';
 import type { Session } from './session.js';
 import type { FileBytes, FileContents, FileLike, TraceSource } from './source-types.js';
@@ -109,7 +109,8 @@ function listLoose(entries: [string, FileContents][]): Root[] {
 
 /** The top folder was chosen by the user, so it counts even if it is hidden. */
 function isHidden(path: string): boolean {
-  return /\/\.[^./]/.test(path);
+  const shown = isArrivals({ path }) ? path.slice(0, -ARRIVALS.length) : path;
+  return /\/\.[^./]/.test(shown);
 }
 
 function namedFiles(files: readonly unknown[]): [string, FileContents][] {

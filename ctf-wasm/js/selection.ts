@@ -18,7 +18,7 @@ export interface Conditions {
 }
 
 /** No clock counts this far, so a later time selects the same events. */
-export const FURTHEST_NS = 1n << 100n;
+const FURTHEST_NS = 1n << 100n;
 
 export async function conditionsOf(
   work: Work,

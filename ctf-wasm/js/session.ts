@@ -8,6 +8,8 @@ import { turns } from './turns.js';
 
 /** As many as a browser makes to one server. */
 const REQUESTS_AT_ONCE = 6;
+/** Of the progress of opening, if all events must be read for `align`. */
+const ALIGNING_SHARE = 0.5;
 
 export class Session {
   readonly scratch: Scratch;
@@ -19,11 +21,19 @@ export class Session {
   readonly downloads = { done: 0, total: 0 };
   readonly #options: OpenOptions;
   readonly #closing = new AbortController();
+  readonly #aligningShare: number;
   #progress = 0;
+  #told = 0;
 
   constructor(host: Host, options: OpenOptions) {
     this.scratch = new Scratch(host.createStore);
     this.#options = options;
+    this.#aligningShare = options.align?.length ? ALIGNING_SHARE : 0;
+  }
+
+  /** Whether arrival times are worth a request that may fail. */
+  get isAnchoring(): boolean {
+    return this.#options.anchor === true;
   }
 
   /** Aborted by `close`. */
@@ -35,10 +45,19 @@ export class Session {
     return this.#progress;
   }
 
-  /** It never goes back, though more work may come to light. */
+  /** Of downloading and unpacking. It never goes back, though more work may come to light. */
   set progress(fraction: number) {
-    if (!(fraction > this.#progress) || this.signal.aborted) return;
-    this.#progress = fraction;
+    if (fraction > this.#progress) this.#progress = fraction;
+    this.#tell(this.#progress * (1 - this.#aligningShare));
+  }
+
+  tellAligned(fraction: number): void {
+    this.#tell(1 - this.#aligningShare * (1 - fraction));
+  }
+
+  #tell(fraction: number): void {
+    if (!(fraction > this.#told) || this.signal.aborted) return;
+    this.#told = fraction;
     try {
       this.#options.onProgress?.(fraction);
     } catch (cause) {

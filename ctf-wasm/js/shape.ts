@@ -9,6 +9,8 @@ export interface IntegerShape {
   readonly bits?: number;
   readonly base: number;
   readonly labelSet?: number;
+  /** The lite module leaves it out. */
+  readonly field: number;
 }
 
 export type Shape =
@@ -20,6 +22,9 @@ export type Shape =
 
 export type LabelSets = readonly (readonly string[])[];
 
+/** What the value of an integer points to, if anything. */
+export type Namer = (field: number, value: number | bigint) => string | undefined;
+
 export interface ClassShape {
   readonly id: bigint;
   readonly name?: string;
@@ -28,4 +33,6 @@ export interface ClassShape {
   readonly eventContext?: Shape;
   readonly payload?: Shape;
   readonly labelSets: LabelSets;
+  /** Added to it if a program names addresses. */
+  readonly namer?: Namer;
 }

@@ -1,5 +1,7 @@
 // What can be opened. The types are structural, so that they need neither the DOM's types nor Node's.
 
+import type { ClockOptions } from './clock-types.js';
+
 /** An instance of a global class, if the caller's types declare it. */
 export type Global<Name extends string, Otherwise> =
   typeof globalThis extends Record<Name, { prototype: infer Instance }> ? Instance : Otherwise;
@@ -56,7 +58,7 @@ export interface FetchInit {
   readonly signal: Global<'AbortSignal', unknown>;
 }
 
-export interface OpenOptions {
+export interface OpenOptions extends ClockOptions {
   /** Reads the metadata as this, whatever it looks like. */
   readonly dialect?: 'draft' | 'ctf1' | 'prop' | 'ctf2';
   /** The AES key for encrypted packets: its bytes, or their hexadecimal digits. */
@@ -65,7 +67,7 @@ export interface OpenOptions {
   readonly metadata?: Address | FileBytes;
   /** Makes the requests, in place of the global `fetch`. */
   readonly fetch?: (url: string, init: FetchInit) => Promise<Global<'Response', unknown>>;
-  /** Told how much of the downloading and unpacking is done, from 0 to 1. */
+  /** Told how much of the downloading, unpacking and aligning is done, from 0 to 1. */
   readonly onProgress?: (fraction: number) => void;
   /** Stops the opening, which then rejects with the signal's reason. */
   readonly signal?: Global<'AbortSignal', never>;

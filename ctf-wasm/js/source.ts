@@ -3,7 +3,7 @@
 import type { Problem } from './api.js';
 import { openArchives, type Unpacked } from './archives.js';
 import { isFileBytes } from './contents.js';
-import type { Found, Host } from './host.js';
+import type { Found, Host, Place } from './host.js';
 import { inTraces, isMetadata } from './names.js';
 import { fileProblem, unreadable } from './problem.js';
 import { isAddress, listRoots, loneFile, type Root } from './roots.js';
@@ -129,10 +129,14 @@ export async function findMetadata(
   if (!isAddress(metadata) || String(metadata).includes('\n')) {
     throw new TypeError('`metadata` is a path, a URL, a Blob or bytes; text needs a TextEncoder');
   }
-  const place = host.locate(metadata);
+  return fileAt(host.locate(metadata), session, 'a metadata file');
+}
+
+/** `kind` says what it should be. */
+export async function fileAt(place: Place, session: Session, kind: string): Promise<SourceFile> {
   const file = await place.file(session).catch((cause) => {
     throw new TraceError(unreadable(place.path, cause));
   });
-  if (!file) throw new TraceError(fileProblem(place.path, 'this is a folder, not a metadata file'));
+  if (!file) throw new TraceError(fileProblem(place.path, `this is a folder, not ${kind}`));
   return file;
 }

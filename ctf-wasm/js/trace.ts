@@ -1,4 +1,3 @@
-import { statisticsOf } from './analysis.js';
 import type {
   Counts,
   Cursor,
@@ -14,6 +13,8 @@ import type {
   TraceEvent,
   WorkOptions,
 } from './api.js';
+import type { Alignment } from './clock-types.js';
+import { clockProblems } from './clocks.js';
 import { DISPOSE } from './closable.js';
 import type { ColumnOptions, Table } from './column-types.js';
 import { readTables } from './columns.js';
@@ -25,11 +26,17 @@ import type { Decoder } from './decoder.js';
 import { EventSource, markOfNumber, readNumbered } from './event-source.js';
 import { markAt } from './generated/bindings.js';
 import type { Host } from './host.js';
+import type { Layout } from './layout-types.js';
 import type { TraceMetadata } from './metadata-types.js';
 import { rejectUnknownOptions } from './options.js';
+import { fileProblem } from './problem.js';
 import { ProblemLog } from './problem-log.js';
+import type { ElfFile, NamedProgram, Program } from './program-types.js';
+import { addressOf, nameAddresses } from './programs.js';
 import { QUERIES, type Queries } from './queries.js';
 import { conditionsOf, nanosecondsOf } from './selection.js';
+import type { Session } from './session.js';
+import { statisticsOf } from './statistics.js';
 import type { Statistics, StatisticsOptions } from './statistics-types.js';
 import { Unbatched } from './unbatched.js';
 import { readFields } from './values.js';
@@ -38,7 +45,15 @@ import { Work } from './work.js';
 
 const WORK_OPTIONS = ['signal', 'onProgress'];
 const COUNT_OPTIONS = ['begin', 'end', 'filter', ...WORK_OPTIONS];
-const STATISTICS_OPTIONS = ['begin', 'end', 'rules', ...WORK_OPTIONS];
+const STATISTICS_OPTIONS = [
+  'begin',
+  'end',
+  'rules',
+  'periods',
+  'assertions',
+  'allowUncertain',
+  ...WORK_OPTIONS,
+];
 const SEEK_OPTIONS = [...COUNT_OPTIONS, 'onProblem', 'strict'];
 const EVENT_OPTIONS = [...SEEK_OPTIONS, 'order'];
 const WRITE_OPTIONS = [
@@ -53,16 +68,20 @@ const COLUMN_OPTIONS = [...EVENT_OPTIONS, 'fields', 'cycles'];
 
 export class OpenedTrace implements Trace {
   readonly streams: readonly Stream[];
+  readonly alignment: Alignment;
+  readonly #session: Session;
   readonly #decoder: Decoder;
   readonly #host: Host;
   readonly #log: ProblemLog;
   #metadata: TraceMetadata[] | undefined;
 
-  constructor(host: Host, decoder: Decoder) {
+  constructor(host: Host, session: Session, decoder: Decoder, alignment: Alignment) {
+    this.alignment = alignment;
+    this.#session = session;
     this.#host = host;
     this.streams = streamsOf(decoder);
     this.#decoder = decoder;
-    this.#log = new ProblemLog(decoder.contents.problems);
+    this.#log = new ProblemLog([...decoder.contents.problems, ...clockProblems(alignment)]);
   }
 
   get metadata(): readonly TraceMetadata[] {
@@ -132,8 +151,28 @@ export class OpenedTrace implements Trace {
   }
 
   async statistics(options: StatisticsOptions = {}): Promise<Statistics> {
-    rejectUnknownOptions(options, STATISTICS_OPTIONS);
-    return statisticsOf((its) => this.#start(its, WORK_OPTIONS), options);
+    return statisticsOf(this.#start(options, STATISTICS_OPTIONS), options);
+  }
+
+  async nameAddresses(
+    programs: ElfFile | Program | readonly (ElfFile | Program)[],
+    options: Pick<WorkOptions, 'signal'> = {},
+  ): Promise<NamedProgram[]> {
+    const work = this.#start(options, ['signal']);
+    const outcomes = await nameAddresses(this.#host, this.#session, work, [programs].flat());
+    for (const { file, warning } of outcomes) {
+      if (warning) work.report({ ...fileProblem(file, warning), severity: 'warning' });
+    }
+    return outcomes;
+  }
+
+  nameAt(address: bigint | number, trace?: string): string | undefined {
+    const index = trace === undefined ? trace : this.#indexOf(trace);
+    return this.#decoder.assertOpen().nameAt(index, addressOf(address));
+  }
+
+  layout(trace?: string): Layout[] {
+    return this.#decoder.assertOpen().layout(trace === undefined ? 0 : this.#indexOf(trace));
   }
 
   async convert(options: ConvertOptions): Promise<Converted> {
@@ -154,6 +193,12 @@ export class OpenedTrace implements Trace {
 
   [QUERIES](): Queries {
     return viewerQueries(this.#decoder, (options) => new Work(this.#decoder, this.#log, options));
+  }
+
+  #indexOf(trace: string): number {
+    const index = this.#decoder.contents.traces.findIndex(({ path }) => path === trace);
+    if (index < 0) throw new RangeError(`no trace has the path \`${trace}\``);
+    return index;
   }
 
   #start(options: WorkOptions & ProblemOptions, known: readonly string[]): Work {

@@ -6,6 +6,7 @@ export { listDirectory } from './directory-handle.js';
 export { nameFor } from './format-names.js';
 export type * from './lane-types.js';
 export { type MetadataText, metadataTextsOf } from './metadata-texts.js';
+export { folderOf, isArrivals, isListed, isMetadata } from './names.js';
 export { fileProblem, messageOf, placeOf, unreadable } from './problem.js';
 export type {
   FieldText,

@@ -4,7 +4,7 @@ import type { Problem } from './api.js';
 import { linksIn } from './directory-index.js';
 import type { Found, Place } from './host.js';
 import { bodyOf, limits, request, shownUrl } from './http.js';
-import { inTraces } from './names.js';
+import { ARRIVALS, BRIDGE_FOLDER, inTraces, isMetadata } from './names.js';
 import { fileProblem, messageOf, unreadable } from './problem.js';
 import type { Session } from './session.js';
 import type { SourceFile } from './source.js';
@@ -28,7 +28,7 @@ function isFolder(url: URL): boolean {
 }
 
 async function listFolder(session: Session, url: URL, depth: number): Promise<Found> {
-  const { links, problems } = await crawl(session, url, depth);
+  const { links, problems, captures } = await crawl(session, url, depth);
   // Each file costs a request, or a download, so only those that may be read are opened.
   const all = links.map((link) => ({ link, path: shownUrl(link) }));
   const used = inTraces(all);
@@ -41,18 +41,24 @@ async function listFolder(session: Session, url: URL, depth: number): Promise<Fo
       if (file) files.push(file);
     }),
   );
+  // Many servers list no hidden folder, but serve it all the same.
+  const arrivals = used
+    .filter(isMetadata)
+    .filter(({ link }) => session.isAnchoring || captures?.has(new URL('.', link).href))
+    .map(({ link }) => openUrl(session, new URL(ARRIVALS, link)).catch(() => undefined));
+  for (const file of await Promise.all(arrivals)) if (file) files.push(file);
   return { files, problems };
 }
 
-/** The files that the indexes of a folder and of those under it name. */
+/** The files that the indexes of a folder and of those under it name, and the folders of captures. */
 async function crawl(
   session: Session,
   root: URL,
   depth: number,
-): Promise<{ links: URL[]; problems: Problem[] }> {
+): Promise<{ links: URL[]; problems: Problem[]; captures?: Set<string> }> {
   const limit = limits();
   const [links, problems]: [URL[], Problem[]] = [[], []];
-  const seen = new Set<string>();
+  const [seen, captures] = [new Set<string>(), new Set<string>()];
   const overLimit = (what: string) => ({
     links: [],
     problems: [
@@ -71,7 +77,8 @@ async function crawl(
       for (const link of await readIndex(session, folder, folder === root, isFull)) {
         if (isFull() || seen.has(link.pathname)) continue;
         seen.add(link.pathname);
-        (isFolder(link) ? deeper : links).push(link);
+        if (shownUrl(link).endsWith(`/${BRIDGE_FOLDER}/`)) captures.add(new URL('..', link).href);
+        else (isFolder(link) ? deeper : links).push(link);
       }
     };
     const explain = (folder: URL) => (cause: unknown) => {
@@ -82,7 +89,7 @@ async function crawl(
     if (seen.size > limit.entries) return overLimit(`${limit.entries} files and folders`);
     folders = deeper;
   }
-  return { links, problems };
+  return { links, problems, captures };
 }
 
 function readIndex(

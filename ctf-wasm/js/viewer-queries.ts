@@ -13,6 +13,7 @@ import {
   type Traces,
 } from './generated/bindings.js';
 import { FoundMatches } from './matches.js';
+import { isArrivals } from './names.js';
 import type { StartWork } from './pending-job.js';
 import type { Plot, Queries } from './queries.js';
 import { readRows } from './rows.js';
@@ -43,7 +44,7 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
 
   return {
     get files() {
-      return usedFiles();
+      return [...usedFiles(), ...decoder.files.filter(isArrivals)];
     },
     get bytes() {
       return bytes();
@@ -54,11 +55,17 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
     get dialects() {
       return decoder.contents.traces.map((trace) => trace.dialect);
     },
+    get paths() {
+      return decoder.contents.traces.map((trace) => trace.path);
+    },
     get streamCount() {
       return decoder.contents.streams.length;
     },
     get clock() {
       return decoder.assertOpen().onlyClock();
+    },
+    get hasDrift() {
+      return decoder.assertOpen().hasDrift();
     },
     get isIndexed() {
       return decoder.assertOpen().covers(Infinity);

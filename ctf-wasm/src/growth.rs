@@ -34,7 +34,9 @@ impl Traces {
 
     /// Goes on with what `opener` found. It says whether the streams and the classes are the same.
     pub fn adopt(&mut self, opener: Opener) -> bool {
-        let Self { set, plans, settled, .. } = opener.finish();
+        let mut found = opener.0.finish();
+        found.name_addresses(&self.namings);
+        let Self { set, plans, settled, .. } = found.into();
         let is_same = set.has_shape_of(&self.set);
         if !is_same {
             (self.settled.index, self.settled.horizon) = (settled.index, settled.horizon);

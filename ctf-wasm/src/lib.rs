@@ -7,6 +7,8 @@
 #![cfg_attr(not(feature = "full"), allow(dead_code, unused_imports, unused_macros))]
 
 #[cfg(feature = "full")]
+mod aligner;
+#[cfg(feature = "full")]
 mod analyser;
 mod buffer;
 #[cfg(feature = "full")]
@@ -21,6 +23,8 @@ mod converter;
 mod cursor;
 #[cfg(feature = "full")]
 mod description;
+#[cfg(feature = "full")]
+mod elf;
 mod exchange;
 mod feed;
 #[cfg(feature = "full")]
@@ -34,7 +38,11 @@ mod headroom;
 #[cfg(feature = "full")]
 mod import;
 #[cfg(feature = "full")]
+mod inquiry;
+#[cfg(feature = "full")]
 mod matcher;
+#[cfg(feature = "full")]
+mod names;
 mod plan;
 #[cfg(feature = "full")]
 mod recorder;
@@ -45,6 +53,8 @@ mod tape;
 #[cfg(feature = "full")]
 mod traces;
 
+#[cfg(feature = "full")]
+pub use aligner::Aligner;
 #[cfg(feature = "full")]
 pub use analyser::Analyser;
 #[cfg(feature = "full")]
@@ -57,6 +67,8 @@ pub use columns::Columns;
 pub use converter::Converter;
 #[cfg(feature = "full")]
 pub use cursor::Cursor;
+#[cfg(feature = "full")]
+pub use elf::ElfReader;
 pub use exchange::{ReadRequest, Status};
 pub use feed::{Feed, Parcel};
 #[cfg(feature = "full")]
@@ -65,6 +77,8 @@ pub use ftdi::ftdi_setup;
 pub use import::{Importer, served_limits};
 #[cfg(feature = "full")]
 pub use matcher::Matcher;
+#[cfg(feature = "full")]
+pub use names::Symbols;
 #[cfg(feature = "full")]
 pub use recorder::Recorder;
 #[cfg(feature = "full")]

@@ -29,10 +29,24 @@ enum Shape<'a> {
     Float,
     Text,
     Blob,
-    Integer { form: Form, bits: Option<u32>, base: u8, label_set: Option<u32> },
-    Structure { members: Vec<(&'a str, Shape<'a>)> },
-    Array { element: Box<Shape<'a>> },
-    Choice { options: Vec<Shape<'a>> },
+    Integer {
+        form: Form,
+        bits: Option<u32>,
+        base: u8,
+        label_set: Option<u32>,
+        /// For asking what its value points to.
+        #[cfg(feature = "full")]
+        field: u32,
+    },
+    Structure {
+        members: Vec<(&'a str, Shape<'a>)>,
+    },
+    Array {
+        element: Box<Shape<'a>>,
+    },
+    Choice {
+        options: Vec<Shape<'a>>,
+    },
 }
 
 impl<'a> ClassShape<'a> {
@@ -76,7 +90,7 @@ impl<'a> Shaper<'a> {
         let metadata = self.metadata;
         match &metadata[field].kind {
             Kind::Null => Shape::Null,
-            Kind::Integer(integer) => self.integer(integer),
+            Kind::Integer(integer) => self.integer(field, integer),
             Kind::Float { .. } => Shape::Float,
             Kind::Text { .. } => Shape::Text,
             Kind::Blob(_) => Shape::Blob,
@@ -94,14 +108,22 @@ impl<'a> Shaper<'a> {
         }
     }
 
-    fn integer(&mut self, integer: &'a Integer) -> Shape<'a> {
+    #[cfg_attr(not(feature = "full"), allow(unused_variables))]
+    fn integer(&mut self, field: FieldId, integer: &'a Integer) -> Shape<'a> {
         let label_set = match &integer.meaning {
             Meaning::Boolean => return Shape::Boolean,
             Meaning::Enumeration(labels) | Meaning::BitMap(labels) => Some(self.label_set(labels)),
             Meaning::Number | Meaning::Character | Meaning::BitArray => None,
         };
         let bits = integer.layout.map(|layout| layout.bits);
-        Shape::Integer { form: Form::of(integer), bits, base: integer.base, label_set }
+        Shape::Integer {
+            form: Form::of(integer),
+            bits,
+            base: integer.base,
+            label_set,
+            #[cfg(feature = "full")]
+            field: field.0,
+        }
     }
 
     fn label_set(&mut self, mappings: &'a Mappings) -> u32 {

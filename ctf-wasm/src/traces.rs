@@ -6,7 +6,7 @@ use crate::import::file_infos;
 use crate::plan::Plan;
 use crate::shape::ClassShape;
 use ctf_trace::{
-    Cycles, Index, Indexer, Metadata, Opening, TraceFiles, TraceSet, Vocabulary, discover,
+    Cycles, Index, Indexer, Metadata, Naming, Opening, TraceFiles, TraceSet, Vocabulary, discover,
 };
 use serde::Serialize;
 use std::rc::Rc;
@@ -15,7 +15,7 @@ use wasm_bindgen::prelude::*;
 
 /// The job of finding the traces among some files, and reading their metadata.
 #[wasm_bindgen]
-pub struct Opener(Opening);
+pub struct Opener(pub(crate) Opening);
 
 #[wasm_bindgen]
 impl Opener {
@@ -67,6 +67,8 @@ pub struct Traces {
     pub(crate) plans: Rc<[Plan]>,
     pub(crate) indexer: Indexer,
     pub(crate) settled: Settled,
+    /// Kept for the traces that a growing source gains.
+    pub(crate) namings: Vec<Naming>,
 }
 
 impl Traces {
@@ -87,6 +89,7 @@ impl From<TraceSet> for Traces {
             settled: Settled::nothing(index),
             set,
             plans,
+            namings: Vec::new(),
         }
     }
 }
@@ -159,6 +162,7 @@ impl Traces {
             streams.filter_map(|stream| trace.schema.clock(stream))
         });
         let only = clocks.next().filter(|first| clocks.all(|other| other == *first));
+        let only = only.filter(|clock| clock.has_whole_frequency());
         to_js(&only.map(|clock| ClockRecord {
             frequency: clock.frequency(),
             offset_ns: clock.nanos(Cycles(0)).0,
@@ -168,6 +172,11 @@ impl Traces {
     /// The fields that a filter can name, and their known values.
     pub fn vocabulary(&self) -> Result<JsValue, JsValue> {
         to_js(&Vocabulary::of(&self.set))
+    }
+
+    /// Where each field of this trace lies.
+    pub fn layout(&self, trace: usize) -> Result<JsValue, JsValue> {
+        to_js(&ctf_trace::inspect::layout(self.metadata(trace)?))
     }
 
     /// The id and the name of a class.

@@ -4,13 +4,15 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { ROOT, writeFolder } from '../npm/traces.mjs';
+import { BIN } from '../npm/programs.mjs';
+import { writeFolder } from '../npm/traces.mjs';
 import { VIEWER_URL } from './viewer.mjs';
 
-export const BIN = resolve(ROOT, process.env.BIN ?? 'target/debug');
+export { BIN };
+
 const SIMULATED_PACKET_BYTES = 512;
 
 /** The path of the simulated board's metadata, and its packets. */

@@ -6,7 +6,7 @@ import { after, test } from 'node:test';
 import { PROJECT } from '../npm/installed.mjs';
 import { assertExampleOutput, EXAMPLES } from '../npm/manual.mjs';
 import { serve } from '../npm/server.mjs';
-import { ROOT, RTOS } from '../npm/traces.mjs';
+import { POINTERS_ELF, ROOT, RTOS } from '../npm/traces.mjs';
 import { launch } from './viewer.mjs';
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
@@ -29,7 +29,8 @@ function filesOf(folder, prefix = '') {
 async function outputOf(context, site, headers = {}) {
   const intercept = ({ url }) =>
     site[url.slice(1)] && [200, { 'content-type': TYPES[extname(url)] }, site[url.slice(1)]];
-  const { url } = await serve(context, filesOf(RTOS, 'boot/'), { intercept, headers });
+  const files = { ...filesOf(RTOS, 'boot/'), 'boot.elf': readFileSync(POINTERS_ELF) };
+  const { url } = await serve(context, files, { intercept, headers });
   const page = await browser.newPage();
   // Playwright has no text for a `bigint`.
   await page.addInitScript(() => {

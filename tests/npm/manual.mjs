@@ -19,6 +19,10 @@ export function assertExampleOutput(output) {
     /^[1-9]\d* \w+ \w+\n/,
     /^adc_sample [1-9]\d* -?\d+\n/,
     /^(.+ \(0x[0-9a-f]+\) \d+%\n)+[1-9]\d* adc_sample\n/,
+    /^failed max\(isr\) < 5us .*samples\npassed .*\n/,
+    /^workers\n/,
+    /^\d+n 0\n/,
+    /^(\w+ \d+n \d+n\n)+/,
     /^trace\.json [1-9]\d* 0\n/,
     /^(stream_0_1 \w+\n)+$/,
   ];

@@ -5,10 +5,11 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { PROJECT } from './installed.mjs';
 import { assertExampleOutput, EXAMPLES } from './manual.mjs';
-import { ROOT, RTOS, ticks, writeFolder } from './traces.mjs';
+import { POINTERS_ELF, ROOT, RTOS, ticks, writeFolder } from './traces.mjs';
 
 const TRACE = writeFolder(ticks(1));
 cpSync(RTOS, join(PROJECT, 'boot'), { recursive: true });
+cpSync(POINTERS_ELF, join(PROJECT, 'boot.elf'));
 
 /** Writes `files` in the project that has the package, and runs a program there. */
 function run(files, program, ...args) {

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { board, ODD_PERIOD } from './board.mjs';
 import { collect, openTrace, queriesOf, RulesError } from './installed.mjs';
-import { ticks } from './traces.mjs';
+import { asParsed, ctfJson } from './programs.mjs';
+import { damagedTicks, RTOS, ticks, writeFolder } from './traces.mjs';
 
 test('statistics give the time of threads and the durations of spans', async () => {
   const trace = await openTrace(board());
@@ -46,6 +47,93 @@ test('statistics take a range and rules', async () => {
       error instanceof RulesError && error.line === 5 && /did you mean `irq`/.test(error.message),
   );
   await assert.rejects(trace.statistics({ filter: 'x' }), TypeError);
+});
+
+/** Statistics under the names that `ctf stats --json` has for them. */
+function asCtfStats(all) {
+  const instance = ({ beginNs, durationNs, event, label, lane }) => ({
+    begin_ns: beginNs,
+    duration_ns: durationNs,
+    event,
+    label,
+    lane,
+  });
+  const span = ({ name, open, uncertain, longestUncertain, durations: its, labels }) => ({
+    ...{ name, open, uncertain, count: its?.count ?? 0, total_ns: its?.totalNs ?? 0 },
+    ...Object.fromEntries(
+      ['min', 'median', 'p99', 'max'].map((key) => [`${key}_ns`, its?.[key].durationNs]),
+    ),
+    ...{ mean_ns: its?.meanNs, jitter_ns: its?.jitterNs, labels: labels.map(span) },
+    longest: its?.longest.map(instance) ?? [],
+    longest_uncertain: longestUncertain.map(instance),
+  });
+  const period = ({ min, meanNs, max, jitterNs }) => ({
+    ...{ min_ns: min.durationNs, mean_ns: meanNs, max_ns: max.durationNs },
+    ...{ jitter_ns: jitterNs, max_begin_ns: max.beginNs },
+  });
+  const report = {
+    ...{ begin_ns: all.beginNs, duration_ns: all.durationNs, events: all.events },
+    losses: {
+      lost_events: all.lostEvents,
+      lost_packets: all.lostPackets,
+      skipped_bytes: all.skippedBytes,
+    },
+    classes: all.classes.map(({ name, count, rateHz, period: its }) => ({
+      name,
+      count,
+      rate_hz: rateHz,
+      period: its && period(its),
+    })),
+    threads: all.threads.map((its) => ({
+      ...{ name: its.name, is_idle: its.isIdle, running_ns: its.runningNs, cpu_share: its.share },
+      ...{ turns: its.turns, longest_turn_ns: its.longest.durationNs, latency: span(its.latency) },
+    })),
+    spans: all.spans.map(span),
+    periods: all.periods.map(span),
+    assertions: all.assertions.map((its) => ({ ...its, worst: its.worst.map(instance) })),
+  };
+  return asParsed(report);
+}
+
+test('statistics, periods and assertions are those of ctf stats', async () => {
+  const damaged = writeFolder(damagedTicks());
+  const cases = [
+    [
+      RTOS,
+      { assertions: ['max(isr) < 1ns', 'count(isr) > 0'], periods: ['adc_sample'] },
+      'failed,passed',
+    ],
+    [
+      writeFolder(board()),
+      { assertions: ['max(fft) < 105us'], begin: '+10ms', end: '+20ms' },
+      'passed',
+    ],
+    [damaged, { assertions: ['max(period(tick)) < 2us', 'losses == 0'] }, 'uncertain,failed'],
+    [damaged, { assertions: ['max(period(tick)) < 2us'], allowUncertain: true }, 'passed'],
+  ];
+  const flags = { assertions: '--assert', periods: '--period', begin: '--begin', end: '--end' };
+  for (const [folder, options, outcomes] of cases) {
+    const words = Object.entries(options).flatMap(([name, values]) =>
+      name === 'allowUncertain'
+        ? '--allow-uncertain'
+        : [values].flat().flatMap((its) => [flags[name], its]),
+    );
+    const statistics = await (await openTrace(folder)).statistics(options);
+    assert.deepEqual(asCtfStats(statistics), ctfJson('stats', folder, ...words));
+    assert.equal(statistics.assertions.map(({ outcome }) => outcome).join(), outcomes);
+  }
+});
+
+test('a mistake in an assertion or a period is told', async () => {
+  const trace = await openTrace(board());
+  for (const [options, name, message] of [
+    [{ assertions: ['max(ftt) < 1ms'] }, 'RangeError', /^`max\(ftt\) < 1ms`: .*did you mean `fft`/],
+    [{ assertions: ['max(fft)'] }, 'RangeError', /^`max\(fft\)`: an assertion is a figure/],
+    [{ periods: ['adk'] }, 'RangeError', /the period of `adk`/],
+    [{ assertions: 'losses == 0' }, 'TypeError', /array of strings/],
+  ]) {
+    await assert.rejects(trace.statistics(options), { name, message });
+  }
 });
 
 test('matches are found by their numbers, however far apart', async () => {

@@ -7,6 +7,8 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const RTOS = join(ROOT, 'fixtures/ctf1/rtos');
+export const POINTERS = join(ROOT, 'fixtures/ctf1/pointers');
+export const POINTERS_ELF = `${POINTERS}.elf`;
 
 const PRELUDE = `/* CTF 1.8 */
 typealias integer { size = 8; } := u8;

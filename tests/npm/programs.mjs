@@ -1,0 +1,20 @@
+// The built `ctf` and `hw-bridge`, which the package and the page are held to.
+
+import { spawnSync } from 'node:child_process';
+import { join, resolve } from 'node:path';
+import { ROOT } from './traces.mjs';
+
+export const BIN = resolve(ROOT, process.env.BIN ?? 'target/debug');
+
+/** What `ctf` writes with `--json`, whatever its status. */
+export function ctfJson(...words) {
+  const { stdout, error } = spawnSync(join(BIN, 'ctf'), [...words, '--json'], { encoding: 'utf8' });
+  if (error) throw error;
+  return JSON.parse(stdout);
+}
+
+/** As it would come back from JSON that has numbers for all integers, and `null` for what is absent. */
+export function asParsed(value) {
+  const plain = (_, part) => (typeof part === 'bigint' ? Number(part) : (part ?? null));
+  return JSON.parse(JSON.stringify(value, plain));
+}
