@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { writeFolder } from '../npm/traces.mjs';
+import { POINTERS_ELF, writeFolder } from '../npm/traces.mjs';
 import { BIN, serveCapture, simulate } from './bridge.mjs';
 import { browser } from './page-test.mjs';
 import { Viewer } from './viewer.mjs';
@@ -166,4 +166,19 @@ liveTest(
 liveTest('while nothing valid comes, the page says why', [], async ({ page, link }) => {
   link.write('<b>U-Boot</b> 2024.01\n'.repeat(20));
   await page.getByRole('alert').filter({ hasText: /text/ }).waitFor();
+});
+
+liveTest('an ELF file names a capture as it grows', [], async ({ viewer, page, link }) => {
+  await page.getByRole('region', { name: 'Capture' }).waitFor();
+  await viewer.drop(POINTERS_ELF);
+  link.write(part(0, 0.1));
+  await page.getByText('Addresses are named by pointers.elf.').waitFor();
+  link.write(part(0.1, 1));
+  await expectNewest(viewer, eventsIn(part(0, 1)));
+  await viewer.filter('name == thread_switched_in and thread_id == 0x20000100');
+  await page
+    .locator('tbody .payload')
+    .getByText('thread_id=workers (0x20000100)')
+    .first()
+    .waitFor();
 });

@@ -4,7 +4,15 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { board, ODD_PERIOD } from '../npm/board.mjs';
-import { PACKET_BYTES, TICK_METADATA, tickStream, writeFolder } from '../npm/traces.mjs';
+import { ctfJson } from '../npm/programs.mjs';
+import {
+  damagedTicks,
+  PACKET_BYTES,
+  RTOS,
+  TICK_METADATA,
+  tickStream,
+  writeFolder,
+} from '../npm/traces.mjs';
 import { pageTest } from './page-test.mjs';
 
 const BOARD = writeFolder(board());
@@ -24,9 +32,11 @@ pageTest('statistics are of the trace or the selection, and figures jump', async
     '99',
     '10.4 ms',
     '100 µs',
+    '105 µs',
     '102 µs',
     '400 µs',
     '400 µs',
+    '29.8 µs',
     '',
     '1',
   ]);
@@ -51,16 +61,18 @@ pageTest('statistics are of the trace or the selection, and figures jump', async
   await page.keyboard.press('0');
   await viewer.timeline.select(0.0097, 0.0197);
   await page.getByText('Between the markers').waitFor();
-  assert.deepEqual((await viewer.figures('Spans'))[0].slice(0, 7), [
+  assert.deepEqual((await viewer.figures('Spans'))[0].slice(0, 8), [
     'fft',
     '10',
     '1.02 ms',
     '100 µs',
     '102 µs',
+    '102 µs',
     '104 µs',
     '104 µs',
   ]);
   await page
+    .getByRole('table', { name: 'Events' })
     .getByRole('row', { name: /^adc 10/ })
     .getByRole('button')
     .click();
@@ -110,6 +122,69 @@ pageTest(
     assert.deepEqual(await viewer.timeline.titles(), titles);
   },
 );
+
+pageTest('periods, the longest instances and failed assertions jump', async (viewer, page) => {
+  await viewer.drop(BOARD);
+  await viewer.tab('Statistics');
+  const periods = await viewer.figures('Periods');
+  assert.deepEqual(
+    periods.find(([name]) => name === 'fft_exit'),
+    ['fft_exit', '702 µs', '1 ms', '1.3 ms', '42.8 µs'],
+  );
+  assert.deepEqual((await viewer.figures('Longest'))[0], [
+    'fft',
+    '400 µs',
+    '0.061100000 s',
+    'dsp (0x100)',
+  ]);
+  const jumpIn = (name) => page.getByRole('table', { name }).getByRole('button').first().click();
+  await jumpIn('Longest');
+  await viewer.expectCursor('fft_enter', ODD_PERIOD * 7 + 5);
+
+  const check = async (text) => {
+    await page.getByLabel('Assert', { exact: true }).fill(text);
+    await page.keyboard.press('Enter');
+  };
+  await check('max(ftt) < 1ms');
+  await page.getByRole('alert').getByText('did you mean `fft`?').waitFor();
+  await check('min(isr) > 1ms; losses == 0');
+  await page.getByText('failed min(isr) > 1ms: 20.00 us in 100 samples').waitFor();
+  await page.getByText('passed losses == 0').waitFor();
+  await jumpIn('To blame');
+  await viewer.expectCursor('isr_enter', 1);
+});
+
+pageTest('latencies are shown, and spans across a gap are set apart', async (viewer, page) => {
+  await viewer.drop(RTOS);
+  await viewer.tab('Statistics');
+  const [name, count] = (await viewer.figures('Latency'))[0];
+  const { latency } = ctfJson('stats', RTOS).threads.find((thread) => thread.name === name);
+  assert.ok(latency.count > 0 && latency.count === Number(count));
+
+  const rules = "[[span]]\nname = 'leap'\nbegin = 'count == 50'\nend = 'count == 250'";
+  await viewer.drop(
+    writeFolder(damagedTicks(), 'damaged'),
+    join(writeFolder({ 'r.toml': rules }), 'r.toml'),
+  );
+  await page.getByRole('heading', { name: 'damaged' }).waitFor();
+  await viewer.tab('Statistics');
+  const [leap] = await viewer.figures('Spans');
+  assert.deepEqual([leap[1], leap.at(-1)], ['0', '1']);
+  assert.deepEqual((await viewer.figures('Longest'))[0].slice(0, 2), [
+    'leap, across a gap',
+    '200 µs',
+  ]);
+});
+
+pageTest('the metadata has a layout in bits', async (viewer, page) => {
+  await viewer.drop(BOARD);
+  await viewer.tab('Metadata');
+  await page.getByLabel('Layout in bits').check();
+  await page.getByLabel('Find classes').fill('ADC');
+  const table = page.getByLabel('Layout', { exact: true }).getByRole('table');
+  await table.getByRole('row', { name: /^level 43 13 1 s13 le/ }).waitFor();
+  assert.equal(await table.getAttribute('aria-label'), 'adc, id 5 of stream 0: 64 bits');
+});
 
 pageTest('a problem of the metadata leads to its line', async (viewer, page) => {
   const { metadata, stream } = board();

@@ -6,7 +6,16 @@ import { get } from 'node:http';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { PROJECT } from '../npm/installed.mjs';
-import { ROOT, TICK_METADATA, tickStream, ticks, writeFolder } from '../npm/traces.mjs';
+import { silentCapture } from '../npm/radios.mjs';
+import {
+  POINTERS,
+  POINTERS_ELF,
+  ROOT,
+  TICK_METADATA,
+  tickStream,
+  ticks,
+  writeFolder,
+} from '../npm/traces.mjs';
 import { browser } from './page-test.mjs';
 import { Viewer } from './viewer.mjs';
 
@@ -42,6 +51,20 @@ test('the served page has the trace open', async () => {
   await viewer.goTo(600);
   assert.equal((await viewer.row(600)).payload, 'count=599');
   assert.deepEqual(viewer.errors, []);
+});
+
+test('the served page has names and arrival times', async () => {
+  const traces = [POINTERS, writeFolder(silentCapture())];
+  const viewer = await Viewer.open(browser, {
+    url: await view(...traces, '--elf', POINTERS_ELF),
+  });
+  const { page, errors } = viewer;
+  await page.getByText('function=main (0x201)').waitFor();
+  await page.getByRole('button', { name: 'Clocks…' }).click();
+  await page.getByRole('dialog').getByText('a silence hid wraps').waitFor();
+  await viewer.drop(writeFolder(silentCapture(), 'dropped'));
+  await page.getByText('dropped: a silence hid wraps').waitFor();
+  assert.deepEqual(errors, []);
 });
 
 test("the server gives out only the trace's files, under its own name", async () => {

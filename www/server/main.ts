@@ -8,12 +8,13 @@ import { parseArgs } from 'node:util';
 import { messageOf } from 'ctf-wasm/unstable';
 import { type Choices, loadSite, respond, send } from './site.js';
 
-const USAGE = `usage: ctf-wasm view TRACE... [--metadata FILE] [--rules FILE] [--port N]
+const USAGE = `usage: ctf-wasm view TRACE... [--metadata FILE] [--rules FILE] [--elf FILE]... [--port N]
 
 Serves the viewer on 127.0.0.1 with these traces open. Each is a folder, its metadata or an archive.
 
   --metadata FILE  The metadata of TRACE, if that is a raw stream
   --rules FILE     Rules for spans, threads and plots
+  --elf FILE       A program whose symbols name addresses
   --port N         The port, instead of any that is free`;
 
 function readArguments(): Choices & { readonly port: number } {
@@ -21,12 +22,13 @@ function readArguments(): Choices & { readonly port: number } {
   const options = {
     metadata: text,
     rules: text,
+    elf: { ...text, multiple: true },
     port: text,
     help: { type: 'boolean', short: 'h' },
   } as const;
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
   const [command, ...traces] = positionals;
-  const { metadata, rules, port = '0' } = values;
+  const { metadata, rules, elf: programs = [], port = '0' } = values;
   if (values.help) {
     console.log(USAGE);
     process.exit(0);
@@ -34,7 +36,7 @@ function readArguments(): Choices & { readonly port: number } {
   if (command !== 'view') throw new Error('the only command is `view`');
   if (traces.length === 0) throw new Error('name a trace to view');
   if (!/^\d+$/.test(port) || Number(port) > 65535) throw new Error(`\`${port}\` is not a port`);
-  return { traces, metadata, rules, port: Number(port) };
+  return { traces, metadata, rules, programs, port: Number(port) };
 }
 
 let choices: ReturnType<typeof readArguments>;

@@ -1,5 +1,6 @@
 // What the server gives out: the page, a listing, and the files of one trace.
 
+import { openAsBlob } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { basename, resolve } from 'node:path';
@@ -13,6 +14,7 @@ export interface Choices {
   readonly traces: readonly string[];
   readonly metadata: string | undefined;
   readonly rules: string | undefined;
+  readonly programs: readonly string[];
 }
 
 export interface Site {
@@ -28,6 +30,13 @@ async function readText(path: string): Promise<string> {
   return new TextDecoder({ 255: 'utf-16le', 254: 'utf-16be' }[bytes[0] ?? 0]).decode(bytes);
 }
 
+async function programAt(path: string): Promise<RangeReader & { readonly path: string }> {
+  const blob = await openAsBlob(path);
+  const read = async (offset: number, length: number) =>
+    new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer());
+  return { path: basename(path), size: blob.size, read };
+}
+
 /** The number of folders at the start of all these paths, which the page need not know. */
 function sharedFolders(paths: readonly string[]): number {
   const [first = [], ...others] = paths.map((path) => path.split(/[\\/]/).slice(0, -1));
@@ -35,7 +44,8 @@ function sharedFolders(paths: readonly string[]): number {
   return differing < 0 ? first.length : differing;
 }
 
-export async function loadSite({ traces, metadata, rules: rulesPath }: Choices): Promise<Site> {
+export async function loadSite(choices: Choices): Promise<Site> {
+  const { traces, metadata, rules: rulesPath } = choices;
   const roots = traces.map((path) => resolve(path));
   const rules = rulesPath === undefined ? undefined : await readText(rulesPath);
   const trace = await openTrace(
@@ -48,6 +58,9 @@ export async function loadSite({ traces, metadata, rules: rulesPath }: Choices):
   } catch (cause) {
     throw new Error(`${rulesPath}: ${(cause as Error).message}`);
   }
+  // A file that is of no use is refused here, and not only in the page.
+  await trace.nameAddresses(choices.programs.map((path) => resolve(path)));
+  const programs = await Promise.all(choices.programs.map(programAt));
   const { files } = queries;
   const hidden = sharedFolders([...roots, ...files.map(({ path }) => path)]);
   const shown = (path: string) => path.split('/').slice(hidden).join('/');
@@ -58,9 +71,14 @@ export async function loadSite({ traces, metadata, rules: rulesPath }: Choices):
       size,
       url: `files/${index}`,
     })),
+    programs: programs.map(({ path, size }, index) => ({
+      path,
+      size,
+      url: `files/${files.length + index}`,
+    })),
     metadata: metadata && queries.metadataTexts().map(([path]) => shown(path))[0],
     // What is wrong with an archive, or with metadata that is left out, is only found here.
-    problems: trace.problems
+    problems: queries.problems
       .filter(({ file }) => !files.some(({ path }) => path === file))
       .map(({ file, message, severity }) => ({ file: shown(file), message, severity })),
     rules,
@@ -69,7 +87,7 @@ export async function loadSite({ traces, metadata, rules: rulesPath }: Choices):
   return {
     page: viewer.replace('<title>', '<meta name="trace-listing" content="trace.json"><title>'),
     listing: JSON.stringify(listing),
-    files: new Map(files.map((file, index) => [`/files/${index}`, file])),
+    files: new Map([...files, ...programs].map((file, index) => [`/files/${index}`, file])),
   };
 }
 

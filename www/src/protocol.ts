@@ -1,6 +1,16 @@
 // What the page and its worker say to each other.
 
-import type { Counts, FileLike, Format, Problem, Statistics } from 'ctf-wasm';
+import type {
+  Alignment,
+  ClockOptions,
+  Counts,
+  FileLike,
+  Format,
+  Judgement,
+  Layout,
+  Problem,
+  Statistics,
+} from 'ctf-wasm';
 import type {
   Anatomy,
   Lane,
@@ -29,7 +39,23 @@ export type Source = (
   | { readonly urls: readonly string[] }
 ) & {
   readonly metadata?: string | undefined;
+  readonly clocks?: ClockOptions | undefined;
 };
+
+/** An ELF file, with the folder of the traces that it is for and where it was loaded, if known. */
+export interface ProgramFile {
+  readonly path: string;
+  readonly file: InputFile[1];
+  readonly trace?: string | undefined;
+  readonly base?: bigint | undefined;
+}
+
+/** Why a program names nothing. With an `error`, it is not used at all. */
+export interface ProgramTrouble {
+  readonly path: string;
+  readonly severity: 'error' | 'warning';
+  readonly message: string;
+}
 
 /** One run of a capture: the one with this index, or else the newest. */
 export interface LiveSource {
@@ -45,12 +71,18 @@ export interface TimeRange {
 /** What is known as soon as the metadata has been read. */
 export interface Opened {
   readonly dialects: readonly string[];
+  readonly paths: readonly string[];
   readonly streamCount: number;
   readonly bytes: number;
   readonly problems: readonly Problem[];
   /** The first events. */
   readonly head: readonly Row[];
   readonly clock: Queries['clock'];
+  readonly hasDrift: boolean;
+  readonly hasArrivals: boolean;
+  readonly alignment: Alignment;
+  /** Why the clocks have not been moved as the source asked. */
+  readonly clockMistake: string | undefined;
 }
 
 export interface Failure {
@@ -85,6 +117,8 @@ export interface Status {
   /** Of the export that is under way. */
   readonly exported?: number;
   readonly isPaused?: boolean;
+  /** Another array each time that addresses have been named anew. */
+  readonly programTroubles?: readonly ProgramTrouble[];
   /** What the trace is a run of. */
   readonly capture?: { readonly state: CaptureState; readonly run: number };
 }
@@ -165,9 +199,19 @@ export interface Questions {
   density: [TimeRange & { readonly pixels: number }, Float64Array];
   pictures: [PictureRequest, (Picture | undefined)[]];
   figures: [TimeRange | undefined, Figures];
+  judgements: [
+    {
+      readonly assertions: readonly string[];
+      readonly rules: string;
+      readonly range: TimeRange | undefined;
+    },
+    readonly Judgement[],
+  ];
   problems: [TimeRange, { readonly listed: readonly Problem[]; readonly count: number }];
   vocabulary: [undefined, Word[]];
   metadata: [undefined, MetadataText[]];
+  /** Of the trace in this folder, if its metadata can be used. */
+  layout: [string, Layout[]];
   export: [
     ExportRequest,
     { readonly name: string; readonly blob: Blob; readonly changes: readonly string[] },
@@ -176,6 +220,7 @@ export interface Questions {
   setRules: [string, RulesVerdict];
   /** The rules of each. */
   setPlots: [readonly string[], (RulesMistake | undefined)[]];
+  setPrograms: [readonly ProgramFile[], undefined];
   setPaused: [boolean, undefined];
 }
 

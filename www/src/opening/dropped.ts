@@ -1,6 +1,6 @@
 // Lists what was dropped.
 
-import { listDirectory, unreadable } from 'ctf-wasm/unstable';
+import { isListed, listDirectory, unreadable } from 'ctf-wasm/unstable';
 import type { InputFile } from '../protocol.js';
 import { type Input, inputOf } from './input.js';
 
@@ -31,7 +31,7 @@ async function listEntry(entry: FileSystemEntry): Promise<Listed> {
   try {
     if (entry.isDirectory) {
       const children = await childrenOf(entry as FileSystemDirectoryEntry);
-      const visible = children.filter((child) => !child.name.startsWith('.'));
+      const visible = children.filter((child) => isListed(child.fullPath));
       return merge(await Promise.all(visible.map(listEntry)));
     }
     const file = await new Promise<File>((resolve, reject) =>

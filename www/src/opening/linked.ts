@@ -6,9 +6,16 @@ import SAMPLE from '../../../fixtures/sample.tar.xz';
 import SAMPLE_RULES from '../../../fixtures/sample.toml';
 import type { Input } from './input.js';
 
+interface ListedFile {
+  readonly path: string;
+  readonly size: number;
+  readonly url: string;
+}
+
 interface ServedListing {
   readonly name: string;
-  readonly files: readonly { path: string; size: number; url: string }[];
+  readonly files: readonly ListedFile[];
+  readonly programs: readonly ListedFile[];
   readonly metadata?: string;
   readonly problems: readonly Pick<Problem, 'file' | 'message' | 'severity'>[];
   readonly rules?: string;
@@ -66,9 +73,9 @@ async function fetchListing(address: URL): Promise<Input> {
   const response = await fetch(address);
   if (!response.ok) throw new Error(`${address}: the server answered ${response.status}`);
   const { name, files: listed, metadata, rules, ...listing }: ServedListing = await response.json();
-  const files = listed.map(
-    ({ path, size, url }) => [path, { size, url: new URL(url, address).href }] as const,
-  );
+  const served = ({ size, url }: ListedFile) => ({ size, url: new URL(url, address).href });
+  const files = listed.map((its) => [its.path, served(its)] as const);
+  const programs = listing.programs.map((its) => ({ path: its.path, file: served(its) }));
   const problems = listing.problems.map((its) => ({ ...fileProblem('', ''), ...its }));
-  return { name, source: { files, metadata }, problems, rules };
+  return { name, source: { files, metadata }, problems, rules, programs };
 }

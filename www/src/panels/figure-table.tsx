@@ -1,6 +1,8 @@
+import type { Instance } from 'ctf-wasm';
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatCount } from '../format.js';
+import { useDesk } from '../state/desk.js';
 
 const FIRST_ROWS = 12;
 
@@ -9,11 +11,13 @@ interface FigureTableProps<Item> {
   headings: readonly string[];
   items: readonly Item[];
   row(item: Item, index: number): ComponentChildren;
+  firstRows?: number;
 }
 
 /** It lists the first few, and more when asked. */
-export function FigureTable<Item>({ caption, headings, items, row }: FigureTableProps<Item>) {
-  const [shown, setShown] = useState(FIRST_ROWS);
+export function FigureTable<Item>(props: FigureTableProps<Item>) {
+  const { caption, headings, items, row, firstRows = FIRST_ROWS } = props;
+  const [shown, setShown] = useState(firstRows);
   if (items.length === 0) return null;
   return (
     <table class="figures" aria-label={caption}>
@@ -53,6 +57,16 @@ export function Link({
     <button type="button" class="link" title={title} onClick={onClick}>
       {children}
     </button>
+  );
+}
+
+/** A duration that leads to where it is. */
+export function InstanceLink({ instance }: { instance: Instance }) {
+  const { axis, jumpToInstance } = useDesk();
+  return (
+    <Link onClick={() => jumpToInstance(instance)}>
+      {axis.formatLength(instance.durationNs, 3)}
+    </Link>
   );
 }
 

@@ -1,9 +1,11 @@
-// The text of the metadata, with its problems in place.
+// The text of the metadata, with its problems in place, or the layout that it describes.
 
 import type { Problem } from 'ctf-wasm';
+import { folderOf } from 'ctf-wasm/unstable';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { useDesk } from '../state/desk.js';
 import { useAnswer } from '../state/use-answer.js';
+import { LayoutTables } from './layout.js';
 
 /** Each block is laid out only when it is in view, and the browser can still search it. */
 const BLOCK_LINES = 200;
@@ -12,6 +14,8 @@ export function MetadataPanel({ shown }: { shown: { file: string; line: number }
   const { client, status } = useDesk();
   const texts = useAnswer(() => client.ask('metadata', undefined), []).value ?? [];
   const [chosen, choose] = useState(shown?.file);
+  const [showsLayout, showLayout] = useState(false);
+  const [search, setSearch] = useState('');
   const [path, text] = texts.find(([its]) => its === chosen) ?? texts[0] ?? [];
   const problems = useMemo(
     () => status.opened.problems.filter(({ file }) => file === path),
@@ -19,8 +23,8 @@ export function MetadataPanel({ shown }: { shown: { file: string; line: number }
   );
   return (
     <div class="panel">
-      {texts.length > 1 && (
-        <div class="toolbar">
+      <div class="toolbar">
+        {texts.length > 1 && (
           <select
             aria-label="Metadata file"
             value={path}
@@ -30,9 +34,23 @@ export function MetadataPanel({ shown }: { shown: { file: string; line: number }
               <option key={its}>{its}</option>
             ))}
           </select>
-        </div>
-      )}
-      {text !== undefined && (
+        )}
+        <label>
+          <input type="checkbox" checked={showsLayout} onChange={() => showLayout(!showsLayout)} />
+          Layout in bits
+        </label>
+        {showsLayout && (
+          <input
+            type="search"
+            aria-label="Find classes"
+            placeholder="Find classes"
+            value={search}
+            onInput={(event) => setSearch(event.currentTarget.value)}
+          />
+        )}
+      </div>
+      {path !== undefined && showsLayout && <LayoutTables trace={folderOf(path)} search={search} />}
+      {text !== undefined && !showsLayout && (
         <MetadataText
           text={text}
           problems={problems}

@@ -5,11 +5,23 @@ import { useState } from 'preact/hooks';
 import { counted, formatCount } from '../format.js';
 import { useDesk } from '../state/desk.js';
 import { toggled } from '../state/view.js';
-import { FigureTable, Link } from './figure-table.js';
+import { FigureTable, InstanceLink, Link } from './figure-table.js';
 
-const HEADINGS = ['Count', 'Total', 'Min', 'Median', 'p99', 'Max', 'Histogram', 'Open'];
+const HEADINGS = [
+  'Count',
+  'Total',
+  'Min',
+  'Mean',
+  'Median',
+  'p99',
+  'Max',
+  'Jitter',
+  'Histogram',
+  'Open',
+];
+const FIGURES = ['totalNs', 'min', 'meanNs', 'median', 'p99', 'max', 'jitterNs'] as const;
 
-export function SpanTable({ spans }: { spans: readonly SpanFigures[] }) {
+export function SpanTable({ caption, spans }: { caption: string; spans: readonly SpanFigures[] }) {
   const { axis, jumpToInstance } = useDesk();
   // With only one kind, its labels are what there is to see.
   const [unfolded, setUnfolded] = useState(spans.length === 1 ? spans.map(({ name }) => name) : []);
@@ -20,17 +32,26 @@ export function SpanTable({ spans }: { spans: readonly SpanFigures[] }) {
       isLabel: true,
     })),
   ]);
-  const figure = (instance: Instance | undefined) => (
+  const hasUncertain = spans.some(({ uncertain }) => uncertain > 0);
+  const figure = (its: Instance | number | undefined) => (
     <td>
-      {instance && (
-        <Link onClick={() => jumpToInstance(instance)}>
-          {axis.formatLength(instance.durationNs, 3)}
+      {typeof its === 'number' ? axis.formatLength(its, 3) : its && <InstanceLink instance={its} />}
+    </td>
+  );
+  const tally = (count: number, example: Instance | undefined, title: string) => (
+    <td>
+      {example && (
+        <Link title={title} onClick={() => jumpToInstance(example)}>
+          {formatCount(count)}
         </Link>
       )}
     </td>
   );
   const row = (
-    { span: { name, labels, durations, open, firstOpen }, isLabel }: (typeof items)[number],
+    {
+      span: { name, labels, durations, open, firstOpen, uncertain, longestUncertain },
+      isLabel,
+    }: (typeof items)[number],
     index: number,
   ) => (
     <tr key={index} class={isLabel ? 'label' : ''}>
@@ -49,22 +70,15 @@ export function SpanTable({ spans }: { spans: readonly SpanFigures[] }) {
         )}
       </th>
       <td>{formatCount(durations?.count ?? 0)}</td>
-      <td>{durations && axis.formatLength(durations.totalNs, 3)}</td>
-      {[durations?.min, durations?.median, durations?.p99, durations?.max].map(figure)}
+      {FIGURES.map((key) => figure(durations?.[key]))}
       <td>{durations && <Histogram durations={durations} />}</td>
-      <td>
-        {firstOpen && (
-          <Link
-            title="Their start or their end is missing"
-            onClick={() => jumpToInstance(firstOpen)}
-          >
-            {formatCount(open)}
-          </Link>
-        )}
-      </td>
+      {tally(open, firstOpen, 'Their start or their end is missing')}
+      {hasUncertain &&
+        tally(uncertain, longestUncertain[0], 'They cross a gap, and are in no other figure')}
     </tr>
   );
-  return <FigureTable caption="Spans" headings={HEADINGS} items={items} row={row} />;
+  const headings = hasUncertain ? [...HEADINGS, 'Uncertain'] : HEADINGS;
+  return <FigureTable caption={caption} headings={headings} items={items} row={row} />;
 }
 
 /** Heights are logarithmic too, so that one outlier among millions shows. */

@@ -1,17 +1,20 @@
 // Figures for the whole trace, or for the time between the markers.
 
 import type { ClassName, ThreadFigures } from 'ctf-wasm';
-import { counted, formatCount, formatLosses, formatRate } from '../format.js';
+import { counted, formatCount, formatRate } from '../format.js';
 import { useDesk } from '../state/desk.js';
 import { useAnswer } from '../state/use-answer.js';
 import { useCalm } from '../state/use-calm.js';
-import { FigureTable, Link, Share } from './figure-table.js';
+import { Assertions } from './assertions.js';
+import { FigureTable, InstanceLink, Link, Share } from './figure-table.js';
+import { LongestTable } from './instances.js';
+import { PeriodTable } from './periods.js';
 import { SpanTable } from './span-figures.js';
 
 const LIVE_INTERVAL_MS = 1000;
 
 export function StatisticsPanel() {
-  const { client, status, view, axis, change, jump, jumpToInstance } = useDesk();
+  const { client, status, view, axis, change, jump } = useDesk();
   const { totals } = status;
   const selection =
     view.selection && view.selection.end > view.selection.begin ? view.selection : undefined;
@@ -35,22 +38,23 @@ export function StatisticsPanel() {
   const { counts, statistics } = value ?? {};
   const whole = totals?.endNs === undefined ? 0 : Number(totals.endNs - (totals.beginNs ?? 0n));
   const length = statistics?.durationNs ?? (selection ? selection.end - selection.begin : whole);
-  const losses = totals && formatLosses(totals.losses);
+  const spans = statistics?.spans ?? [];
+  const latencies = (statistics?.threads ?? [])
+    .map(({ latency }) => latency)
+    .filter(({ durations, open, uncertain }) => durations || open + uncertain > 0);
 
-  const threadRow = ({ name, runningNs, turns, longest }: ThreadFigures, index: number) => (
+  const threadRow = ({ name, share, runningNs, turns, longest }: ThreadFigures, index: number) => (
     <tr key={index}>
       <th scope="row" title={name}>
         {name}
       </th>
       <td>
-        <Share share={runningNs / (length || 1)} />
+        <Share share={share} />
       </td>
       <td>{axis.formatLength(runningNs, 3)}</td>
       <td>{formatCount(turns)}</td>
       <td>
-        <Link onClick={() => jumpToInstance(longest)}>
-          {axis.formatLength(longest.durationNs, 3)}
-        </Link>
+        <InstanceLink instance={longest} />
       </td>
     </tr>
   );
@@ -110,11 +114,13 @@ export function StatisticsPanel() {
       {value && !statistics && (
         <p class="key">Threads and spans follow when all lanes have been found.</p>
       )}
-      {losses && statistics && statistics.spans.length + statistics.threads.length > 0 && (
-        <p class="key">
-          The trace has lost data, so a time that reaches across a loss may be wrong.
-        </p>
-      )}
+      {statistics &&
+        statistics.lostEvents + statistics.lostPackets + statistics.skippedBytes > 0 && (
+          <p class="key">
+            Some data is missing. A span that crosses a gap is uncertain, and is in no other figure.
+          </p>
+        )}
+      <Assertions range={range} />
       <div class={isFresh ? '' : 'stale'}>
         <FigureTable
           caption="Threads"
@@ -122,13 +128,21 @@ export function StatisticsPanel() {
           items={statistics?.threads ?? []}
           row={threadRow}
         />
-        {statistics && <SpanTable spans={statistics.spans} />}
+        {statistics && <SpanTable caption="Spans" spans={spans} />}
+        <SpanTable caption="Latency" spans={latencies} />
+        <LongestTable
+          spans={[
+            ...spans,
+            ...latencies.map((its) => ({ ...its, name: `latency of ${its.name}` })),
+          ]}
+        />
         <FigureTable
           caption="Events"
           headings={['Count', 'Rate', 'Share']}
           items={counts?.classes ?? []}
           row={classRow}
         />
+        <PeriodTable classes={statistics?.classes ?? []} />
         <FigureTable
           caption="Streams"
           headings={['Count', 'Rate', 'Share']}

@@ -7,8 +7,9 @@ import { AwaitingEvents } from '../live/capture-bar.js';
 import { embeddedInput } from '../opening/embedded.js';
 import type { Input } from '../opening/input.js';
 import { sampleInput, servedInput, urlInput } from '../opening/linked.js';
+import { withPrograms } from '../opening/programs.js';
 import { useDrop } from '../opening/use-drop.js';
-import type { LiveSource, Source, Status } from '../protocol.js';
+import type { LiveSource, ProgramFile, Source, Status } from '../protocol.js';
 import type { Change } from '../state/desk.js';
 import { currentFragment, sourceIn, viewIn, writeFragment } from '../state/fragment.js';
 import { FRESH_VIEW, type View } from '../state/view.js';
@@ -30,6 +31,10 @@ interface Session {
   readonly client?: Client | undefined;
   readonly status: Status;
   readonly view: View;
+  /** That with which the client opened the trace. */
+  readonly timing?: View['timing'];
+  /** Whether it was opened again for other clocks. */
+  readonly isRetimed?: boolean;
 }
 
 /** What is open or opening, ahead of the next render. */
@@ -39,13 +44,26 @@ interface Latest {
   input?: Input | undefined;
   /** Dropped with no trace open, for the next. */
   rules: string;
+  /** Whether the programs have been shown with a trace, and so are not for the next. */
+  areProgramsUsed?: boolean;
 }
 
 function freshView({ rules = '' }: Input): View {
   return { ...FRESH_VIEW, rules };
 }
 
+/** The same timing stays the same object, or any change of the address would open the trace again. */
+function linkedView(fragment: URLSearchParams, input: Input, { timing }: View): View {
+  const view = { ...freshView(input), ...viewIn(fragment, input.name) };
+  return JSON.stringify(view.timing) === JSON.stringify(timing) ? { ...view, timing } : view;
+}
+
+function timed(source: Source, { timing, rules }: View): Source {
+  return { ...source, clocks: timing && { ...timing, rules } };
+}
+
 export function App() {
+  const [programs, setPrograms] = useState<readonly ProgramFile[]>([]);
   const [session, setSession] = useState<Session>();
   const latest = useRef<Latest>({ serial: 0, rules: '' }).current;
 
@@ -65,6 +83,8 @@ export function App() {
     latest.client?.close();
     latest.input?.live?.close();
     [latest.client, latest.input, latest.serial] = [undefined, undefined, latest.serial + 1];
+    if (latest.areProgramsUsed) setPrograms([]);
+    latest.areProgramsUsed = false;
     setSession(undefined);
   }, [latest]);
 
@@ -110,7 +130,9 @@ export function App() {
       const outcome = await Promise.resolve(pending).catch((cause: unknown) => messageOf(cause));
       if (asked !== latest.serial) return;
       if (typeof outcome !== 'string' && !outcome.source && !outcome.live) {
-        latest.rules = outcome.rules ?? '';
+        if (outcome.programs?.length) setPrograms((old) => withPrograms(old, outcome.programs));
+        if (outcome.rules === undefined) return;
+        latest.rules = outcome.rules;
         return change({ rules: latest.rules, tab: 'rules' });
       }
       close();
@@ -126,7 +148,10 @@ export function App() {
         rules: outcome.rules ?? latest.rules,
         ...(isSameLink && viewIn(fragment, outcome.name)),
       };
-      const source = outcome.live ? { live: outcome.live.address() } : outcome.source;
+      const source = outcome.live
+        ? { live: outcome.live.address() }
+        : outcome.source && timed(outcome.source, view);
+      setPrograms((old) => withPrograms(old, outcome.programs));
       [latest.rules, latest.input] = ['', outcome];
       setSession({
         serial,
@@ -135,6 +160,7 @@ export function App() {
         client: source && connect(source),
         status: {},
         view,
+        timing: view.timing,
       });
     },
     [latest, change, close, connect],
@@ -154,7 +180,7 @@ export function App() {
           (old) =>
             old?.input && {
               ...old,
-              view: { ...freshView(old.input), ...viewIn(fragment, old.input.name) },
+              view: linkedView(fragment, old.input, old.view),
             },
         );
     };
@@ -173,6 +199,17 @@ export function App() {
   }, [isBehind, newestRun, openRun]);
 
   useLayoutEffect(() => {
+    if (opened) latest.areProgramsUsed = true;
+  }, [opened, latest]);
+
+  // No index holds for other clocks, so a fresh worker starts over.
+  useLayoutEffect(() => {
+    if (!session || !input?.source || view.timing === session.timing) return;
+    const again = { serial: ++latest.serial, client: connect(timed(input.source, view)) };
+    setSession({ ...session, ...again, status: {}, timing: view.timing, isRetimed: true });
+  }, [session]);
+
+  useLayoutEffect(() => {
     document.title = input?.name ? `${input.name} – ${TITLE}` : TITLE;
     if (!input || !link) return undefined;
     const timer = setTimeout(
@@ -187,7 +224,8 @@ export function App() {
       {input && client && opened && !failure ? (
         <Workspace
           key={serial}
-          {...{ input, client, view, change }}
+          {...{ input, client, view, change, programs, setPrograms }}
+          isRetimed={session?.isRetimed === true}
           status={{ ...status, opened }}
           onInput={open}
           onRun={openRun}
@@ -195,7 +233,7 @@ export function App() {
       ) : (
         <>
           <Header title={input?.name || TITLE} onInput={session && open} />
-          {!session && <Welcome onInput={open} onSample={openSample} />}
+          {!session && <Welcome onInput={open} onSample={openSample} programs={programs} />}
           {failure && <Failed failure={failure} input={input} onInput={open} />}
           {input?.live && capture && !failure && (
             <AwaitingEvents {...capture} capture={input.live} onRun={openRun} />

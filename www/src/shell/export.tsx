@@ -2,11 +2,12 @@
 
 import type { Format } from 'ctf-wasm';
 import { messageOf } from 'ctf-wasm/unstable';
-import { useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { formatBytes, formatDuration } from '../format.js';
 import { ownPage } from '../opening/embedded.js';
 import { useDesk } from '../state/desk.js';
 import { allRules } from '../state/rules-text.js';
+import { Dialog } from './dialog.js';
 import { download } from './download.js';
 
 const FORMATS: readonly (readonly [Format, title: string, use: string])[] = [
@@ -40,7 +41,6 @@ function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
   const [usesFilter, setUsesFilter] = useState(true);
   const [outcome, setOutcome] = useState<Outcome>();
   const [running, setRunning] = useState<AbortController>();
-  const dialog = useRef<HTMLDialogElement | null>(null);
   const { selection, filter } = view;
 
   async function start() {
@@ -72,22 +72,14 @@ function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
     </label>
   );
   return (
-    <dialog
-      class="export"
-      aria-label="Export"
-      ref={(element) => {
-        if (element && !dialog.current) queueMicrotask(() => element.showModal());
-        dialog.current ??= element;
-      }}
+    <Dialog
+      title="Export"
+      kind="export"
       onClose={() => {
         running?.abort();
         onClose();
       }}
     >
-      <form method="dialog">
-        <h2>Export</h2>
-        <button type="submit">Close</button>
-      </form>
       <fieldset disabled={running !== undefined}>
         <legend>Format</legend>
         {FORMATS.map(([format, name, use]) => (
@@ -132,6 +124,6 @@ function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
             {change}
           </p>
         ))}
-    </dialog>
+    </Dialog>
   );
 }

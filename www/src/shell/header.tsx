@@ -83,6 +83,22 @@ export function Working() {
   );
 }
 
+interface WarningBarProps {
+  title: string;
+  text: string;
+  action: string;
+  onClick(): void;
+}
+
+/** A line across the page that leads to a remedy. */
+export function WarningBar({ title, text, action, onClick }: WarningBarProps) {
+  return (
+    <button type="button" class="warning-bar" title={text} onClick={onClick}>
+      <strong>{title}</strong> <span>{text}</span> <u>{action}</u>
+    </button>
+  );
+}
+
 /** A line that cannot be missed, if anything was lost or could not be read. */
 export function LossBar({ errors }: { errors: number }) {
   const { status, change } = useDesk();

@@ -3,7 +3,7 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { panned } from '../state/axis.js';
 import type { Desk } from '../state/desk.js';
-import { between, TABS, TIME_MODES } from '../state/view.js';
+import { between, TABS } from '../state/view.js';
 import { pointerShare } from '../timeline/gestures.js';
 
 const ZOOM_STEP = 1.5;
@@ -73,8 +73,8 @@ const BINDINGS: readonly Binding[] = [
   {
     keys: ['t'],
     does: 'Show time as relative, absolute or cycles',
-    act: ({ change, view }) =>
-      change({ timeMode: TIME_MODES[(TIME_MODES.indexOf(view.timeMode) + 1) % TIME_MODES.length] }),
+    act: ({ change, axis: { modes, mode } }) =>
+      change({ timeMode: modes[(modes.indexOf(mode) + 1) % modes.length] ?? mode }),
   },
   {
     keys: ['1', '2', '3', '4', '5'],

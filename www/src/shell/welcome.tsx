@@ -2,9 +2,17 @@
 
 import { ConnectButton } from '../device/connect.js';
 import { EarlierCaptures } from '../device/earlier.js';
+import type { ProgramFile } from '../protocol.js';
 import { type OnInput, OpenButtons } from './file-button.js';
 
-export function Welcome({ onInput, onSample }: { onInput: OnInput; onSample(): void }) {
+interface WelcomeProps {
+  onInput: OnInput;
+  onSample(): void;
+  /** Those that were dropped ahead of a trace. */
+  programs: readonly ProgramFile[];
+}
+
+export function Welcome({ onInput, onSample, programs }: WelcomeProps) {
   return (
     <main class="welcome">
       <svg viewBox="0 0 120 40" aria-hidden="true">
@@ -14,8 +22,14 @@ export function Welcome({ onInput, onSample }: { onInput: OnInput; onSample(): v
       <p>
         A Common Trace Format trace from Zephyr, barectf, LTTng, perf, ROS 2 or hw-bridge: its
         folder, a zip or tar archive, JSON CTF, or a raw capture together with its metadata. Several
-        merge by time.
+        merge by time, and the program’s ELF file names its addresses.
       </p>
+      {programs.length > 0 && (
+        <p role="status">
+          <strong>{programs.map(({ path }) => path).join(', ')}</strong> will name the addresses of
+          the trace that you open next.
+        </p>
+      )}
       <div class="choices">
         <OpenButtons onInput={onInput} />
         <ConnectButton onInput={onInput} />

@@ -16,25 +16,33 @@ import { useAnswer } from '../state/use-answer.js';
 import { TABS, type Tab, type View } from '../state/view.js';
 import { EventsPanel } from '../table/events-panel.js';
 import { Timeline } from '../timeline/timeline.js';
+import { ClocksBar, ClocksDialog } from './clocks.js';
 import { ExportButton } from './export.js';
 import type { OnInput } from './file-button.js';
 import { Header, LossBar, Summary, Working } from './header.js';
 import { Keys, showKeys } from './keys.js';
+import { NamesBar, NamesDialog, type ProgramProps, useNames } from './names.js';
 import { Splitter } from './splitter.js';
 
-interface WorkspaceProps {
+interface WorkspaceProps extends ProgramProps {
   input: Input;
   client: Client;
   status: Desk['status'];
   view: View;
   change: Change;
+  /** Whether the user has just moved the clocks, and waits to see what came of it. */
+  isRetimed: boolean;
   onInput: OnInput;
   onRun(run: number): void;
 }
 
-export function Workspace({ input, client, status, view, change, onInput, onRun }: WorkspaceProps) {
+export function Workspace(props: WorkspaceProps) {
+  const { input, client, status, view, change, programs, setPrograms, onInput, onRun } = props;
   const desk = useNewDesk(client, status, view, change);
   const [share, setShare] = useState(56);
+  const [dialog, showDialog] = useState<'names' | 'clocks' | undefined>(
+    props.isRetimed ? 'clocks' : undefined,
+  );
   const [shownLine, showLine] = useState<{ file: string; line: number }>();
   const { opened, totals } = status;
   const problems = useMemo(
@@ -47,6 +55,9 @@ export function Workspace({ input, client, status, view, change, onInput, onRun 
     () => client.ask('setPlots', view.plots.map(plotRules)),
     [view.plots],
   ).value;
+  useNames(desk, programs);
+  const hasClocks =
+    !input.live && (opened.paths.length > 1 || opened.hasArrivals || view.timing !== undefined);
 
   // The rest waits a frame, so that the first events are not held up by it.
   const [isRestShown, showRest] = useState(false);
@@ -97,7 +108,19 @@ export function Workspace({ input, client, status, view, change, onInput, onRun 
         title={input.name}
         onInput={onInput}
         onHelp={showKeys}
-        tools={<ExportButton title={input.name} />}
+        tools={
+          <>
+            <button type="button" onClick={() => showDialog('names')}>
+              Names…
+            </button>
+            {hasClocks && (
+              <button type="button" onClick={() => showDialog('clocks')}>
+                Clocks…
+              </button>
+            )}
+            <ExportButton title={input.name} />
+          </>
+        }
       >
         <Summary />
         <Working />
@@ -110,6 +133,8 @@ export function Workspace({ input, client, status, view, change, onInput, onRun 
         />
       )}
       <LossBar errors={problems.filter(({ severity }) => severity === 'error').length} />
+      {hasClocks && <ClocksBar onClick={() => showDialog('clocks')} />}
+      <NamesBar onClick={() => showDialog('names')} />
       <main class="workspace" style={{ '--timeline': `${share}%` }}>
         {desk.axis.hasTimes && (
           <>
@@ -133,6 +158,10 @@ export function Workspace({ input, client, status, view, change, onInput, onRun 
           <DetailPanel />
         </div>
       </main>
+      {dialog === 'names' && (
+        <NamesDialog {...{ programs, setPrograms }} onClose={() => showDialog(undefined)} />
+      )}
+      {dialog === 'clocks' && <ClocksDialog onClose={() => showDialog(undefined)} />}
       <output class="remark">{desk.remark}</output>
       {isRestShown && <Keys desk={desk} />}
     </DeskContext.Provider>

@@ -2,7 +2,7 @@
 
 import { formatCount, formatDuration, formatSeconds } from '../format.js';
 import type { Opened, Status, TimeRange } from '../protocol.js';
-import { clamp, type Range, type TimeMode } from './view.js';
+import { clamp, type Range, TIME_MODES, type TimeMode } from './view.js';
 
 const NARROWEST_NS = 10;
 /** The share of the trace's length that is left free at each end. */
@@ -14,14 +14,17 @@ export class Axis {
   /** While the events are counted, its end is an estimate. */
   readonly extent: Range;
   readonly hasTimes: boolean;
+  /** Those that are on offer. With a drift mended, no frequency turns times into cycles. */
+  readonly modes: readonly TimeMode[];
   readonly mode: TimeMode;
   readonly clock: Opened['clock'];
 
-  constructor({ head, clock }: Opened, totals: Status['totals'], mode: TimeMode) {
+  constructor({ head, clock, hasDrift }: Opened, totals: Status['totals'], mode: TimeMode) {
     const first = head.find((row) => row.timeNs !== undefined)?.timeNs ?? totals?.beginNs;
     this.hasTimes = first !== undefined;
     this.originNs = first ?? 0n;
-    this.mode = mode;
+    this.modes = TIME_MODES.filter((its) => its !== 'cycles' || !hasDrift);
+    this.mode = this.modes.includes(mode) ? mode : 'relative';
     this.clock = clock;
     const seen = this.offsetOf(totals?.endNs ?? head.at(-1)?.timeNs ?? this.originNs);
     const length = Math.max(NARROWEST_NS, seen / (totals?.progress || 1));

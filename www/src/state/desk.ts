@@ -73,7 +73,7 @@ export function useNewDesk(
   const cursor = view.cursor ?? opened.head[0]?.mark;
   const { value: detail } = useAnswer(
     cursor === undefined ? undefined : (signal) => client.ask('detail', cursor, signal),
-    [cursor, totals?.isComplete],
+    [cursor, totals?.isComplete, status.programTroubles],
   );
   const [placed, setPlaced] = useState<Row>();
   const timeNs = [placed, detail?.row].find((row) => row && row.mark === view.cursor)?.timeNs;

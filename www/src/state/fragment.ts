@@ -1,6 +1,6 @@
 // The view in the address's fragment, so that it can be reloaded and sent to someone.
 
-import { type Plot, type Range, TABS, TIME_MODES, type View } from './view.js';
+import { type Plot, type Range, TABS, TIME_MODES, type Timing, type View } from './view.js';
 
 /** How one part of the view is written. `read` gives nothing for what it cannot use. */
 interface Codec<Value> {
@@ -46,6 +46,23 @@ function readPlot(json: string): Plot[] {
   }
 }
 
+function readTiming(json: string): Timing | undefined {
+  try {
+    const { anchor, shifts, align }: Timing = JSON.parse(json);
+    return {
+      anchor: anchor === true,
+      shifts: shifts.map(({ trace, offset, driftPpm }) => ({
+        trace: String(trace),
+        offset: String(offset),
+        driftPpm: Number(driftPpm),
+      })),
+      align: align.map(String),
+    };
+  } catch {
+    return undefined;
+  }
+}
+
 const CODECS: { readonly [Part in keyof View]: Codec<View[Part]> } = {
   window: range('view'),
   selection: range('select'),
@@ -69,6 +86,12 @@ const CODECS: { readonly [Part in keyof View]: Codec<View[Part]> } = {
     read: (all) => all.flatMap(readPlot),
   },
   rules: text('rules'),
+  assertions: text('assert'),
+  timing: {
+    key: 'clocks',
+    write: (timing) => (timing ? [JSON.stringify(timing)] : []),
+    read: ([json = '']) => readTiming(json),
+  },
   folded: list('fold'),
   hidden: list('hide'),
   laneSearch: text('lanes'),

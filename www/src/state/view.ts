@@ -22,6 +22,14 @@ export interface Plot {
   readonly split?: string | undefined;
 }
 
+/** How to move the clocks, as its form has it. */
+export interface Timing {
+  readonly anchor: boolean;
+  readonly shifts: readonly { trace: string; offset: string; driftPpm: number }[];
+  /** Spans of the rules. */
+  readonly align: readonly string[];
+}
+
 export interface View {
   /** What the timeline shows. With none, it is the whole trace. */
   readonly window: Range | undefined;
@@ -37,6 +45,10 @@ export interface View {
   readonly columns: readonly string[];
   readonly plots: readonly Plot[];
   readonly rules: string;
+  /** With `;` between them. */
+  readonly assertions: string;
+  /** The trace is opened again whenever this is another object. */
+  readonly timing: Timing | undefined;
   /** The titles of the groups that are folded. */
   readonly folded: readonly string[];
   /** The keys of the lanes that are hidden. */
@@ -60,6 +72,8 @@ export const FRESH_VIEW: View = {
   columns: ['number', 'time', 'delta', 'name', 'payload', 'context'],
   plots: [],
   rules: '',
+  assertions: '',
+  timing: undefined,
   folded: [],
   hidden: [],
   laneSearch: '',

@@ -69,6 +69,7 @@ export function useRows(listing: Listing, fitting: number): Rows {
       end,
       matches?.isFinished,
       status.capture?.state.ending,
+      status.programTroubles,
     ],
   );
   const page: Page =

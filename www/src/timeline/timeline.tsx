@@ -4,7 +4,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { counted } from '../format.js';
 import { useDesk } from '../state/desk.js';
 import { useSize } from '../state/use-size.js';
-import { TIME_MODES, type TimeMode } from '../state/view.js';
+import type { TimeMode } from '../state/view.js';
 import { Scale } from './canvas.js';
 import { hover } from './gestures.js';
 import { Lanes } from './lanes.js';
@@ -75,10 +75,10 @@ export function Timeline() {
         <select
           aria-label="Time"
           title="Time (T)"
-          value={view.timeMode}
+          value={axis.mode}
           onChange={(event) => change({ timeMode: event.currentTarget.value as TimeMode })}
         >
-          {TIME_MODES.map((mode) => (
+          {axis.modes.map((mode) => (
             <option key={mode}>{mode}</option>
           ))}
         </select>

@@ -5,6 +5,7 @@ import { type Queries, queriesOf, type Row, type RulesMistake } from 'ctf-wasm/u
 import type { Answer, Question, Status, Target, Topic } from '../protocol.js';
 import type { Background } from './background.js';
 import { exportFile } from './export.js';
+import { applyPrograms } from './names.js';
 
 /** In the overview, this saves reading the whole of a trace of millions of events again. */
 const BLUR_PIXELS = 8;
@@ -106,12 +107,17 @@ export function answerers(
           isSeen && !main?.isOutdated ? await main?.statistics(range, { signal }) : undefined,
       };
     },
+    async judgements({ range, ...questions }, signal) {
+      const [begin, end] = [range?.beginNs, range?.endNs];
+      return (await trace.statistics({ ...questions, begin, end, signal })).assertions;
+    },
     async problems({ beginNs: begin, endNs: end }, signal) {
       const { listed, pixels } = await queries.losses({ begin, end, pixels: 1, signal });
       return { listed, count: pixels[0]?.[1] ?? 0 };
     },
     vocabulary: () => queries.vocabulary(),
     metadata: () => queries.metadataTexts(),
+    layout: (path) => (queries.paths.includes(path) ? trace.layout(path) : []),
     export: (request, signal) => exportFile(trace, request, signal, tell),
     setFilter(filter) {
       try {
@@ -146,6 +152,11 @@ export function answerers(
       });
       background.keepOnly(plots, false);
       return mistakes;
+    },
+    async setPrograms(programs, signal) {
+      const programTroubles = await applyPrograms(trace, programs, signal);
+      background.analyseAgain();
+      return void tell({ programTroubles });
     },
     setPaused: (isPaused) => void background.setPaused(isPaused),
   };

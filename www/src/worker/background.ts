@@ -113,6 +113,12 @@ export class Background {
     return running.analysis;
   }
 
+  /** For when addresses have other names. */
+  analyseAgain(): void {
+    this.#analyses = this.#analyses.map((running) => this.#successorOf(running));
+    this.#wake();
+  }
+
   /** Between two slices, lets `enlarge` add to the trace, and counts that. Passes on what it says. */
   grow(enlarge: () => Promise<boolean>, isLast: boolean): Promise<boolean> {
     const { promise, resolve } = Promise.withResolvers<boolean>();
@@ -194,6 +200,14 @@ export class Background {
     return { analysis, rules, isMain, serial: ++this.#lastSerial, isTold: false, ...freshEffort() };
   }
 
+  #successorOf(running: Running): Running {
+    if (running.predecessor) running.analysis.close();
+    return {
+      ...this.#analyse(running.rules, running.isMain),
+      predecessor: running.predecessor ?? running,
+    };
+  }
+
   /** Sets each job going on what a growing trace has gained. Says whether that made any work. */
   #keepUp(): boolean {
     const [matching, isLast] = [this.#matching, this.#hasStoppedGrowing];
@@ -205,15 +219,9 @@ export class Background {
       matching.isTold = false;
     }
     this.#analyses = this.#analyses.map((running) => {
-      if (!isWorthRedoing(running.analysis, running, isLast)) {
-        if (running.analysis.follow()) running.isTold = false;
-        return running;
-      }
-      if (running.predecessor) running.analysis.close();
-      return {
-        ...this.#analyse(running.rules, running.isMain),
-        predecessor: running.predecessor ?? running,
-      };
+      if (isWorthRedoing(running.analysis, running, isLast)) return this.#successorOf(running);
+      if (running.analysis.follow()) running.isTold = false;
+      return running;
     });
     return (this.#matching && !this.#matching.isTold) || this.#analyses.some((its) => !its.isTold);
   }

@@ -1,8 +1,8 @@
 // The worker. It opens one trace, and does all the decoding.
 
-import { openTrace, type Trace, TraceError } from 'ctf-wasm';
+import { openTrace, RulesError, type Trace, TraceError } from 'ctf-wasm';
 import wasm from 'ctf-wasm/ctf.wasm';
-import { fileProblem, messageOf, metadataTextsOf, queriesOf } from 'ctf-wasm/unstable';
+import { fileProblem, isArrivals, messageOf, metadataTextsOf, queriesOf } from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
 import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
 import { type Answerers, answerers } from './answers.js';
@@ -47,11 +47,18 @@ function fail(cause: unknown): void {
   tell({ failure });
 }
 
-async function describe(trace: Trace): Promise<Opened> {
+async function describe(trace: Trace, clockMistake?: string): Promise<Opened> {
   const queries = queriesOf(trace);
-  const { dialects, streamCount, bytes, clock, problems } = queries;
+  const { dialects, paths, streamCount, bytes, clock, hasDrift, problems } = queries;
   const head = await queries.read({}, HEAD_ROWS);
-  return { dialects, streamCount, bytes, problems, head, clock };
+  const clocks = {
+    clock,
+    hasDrift,
+    clockMistake,
+    alignment: trace.alignment,
+    hasArrivals: queries.files.some(isArrivals),
+  };
+  return { dialects, paths, streamCount, bytes, problems, head, ...clocks };
 }
 
 function start(trace: Trace): Background {
@@ -63,8 +70,15 @@ function start(trace: Trace): Background {
 async function open(what: Source): Promise<void> {
   const [{ source, options }] = await Promise.all([toSource(what), warmedUp]);
   const onProgress = (unpacked: number) => tell({ unpacked });
-  const trace = await openTrace(source, { ...options, wasm, onProgress });
-  const opened = await describe(trace);
+  const openWith = (clocks = {}) => openTrace(source, { ...options, ...clocks, wasm, onProgress });
+  let clockMistake: string | undefined;
+  // A mistake in the form for clocks must not take the trace away, and the form with it.
+  const trace = await openWith(what.clocks).catch((cause) => {
+    if (!what.clocks || !(cause instanceof RangeError || cause instanceof RulesError)) throw cause;
+    clockMistake = cause instanceof RulesError ? `the rules, ${cause.message}` : cause.message;
+    return openWith();
+  });
+  const opened = await describe(trace, clockMistake);
   const background = start(trace);
   tell({ opened });
   await background.run();

@@ -2,7 +2,7 @@
 
 import { type BlobLike, type OpenOptions, TraceError, type TraceSource } from 'ctf-wasm';
 import { fileProblem } from 'ctf-wasm/unstable';
-import type { ServedFile, Source } from '../protocol.js';
+import type { InputFile, ServedFile, Source } from '../protocol.js';
 
 const USUAL_METADATA = /(^|\/)metadata(\.txt)?$/;
 /** Among more files than this, a capture and its metadata were not picked by hand. */
@@ -26,7 +26,7 @@ export async function toSource(
       const advice = 'two files have this path; open a folder that holds both';
       throw new TraceError(fileProblem(path, advice));
     }
-    byPath.set(path, 'url' in file ? servedBlob(path, file) : file);
+    byPath.set(path, blobOf(path, file));
   }
   const path = what.metadata ?? (await oddlyNamedMetadata(byPath));
   const metadata = path === undefined ? undefined : byPath.get(path);
@@ -55,6 +55,10 @@ async function oddlyNamedMetadata(
   if (found.length < 2) return found[0];
   const message = `${found.join(' and ')} all look like metadata; open one of them with its capture`;
   throw new TraceError(fileProblem('', message));
+}
+
+export function blobOf(path: string, file: InputFile[1]): BlobLike {
+  return 'url' in file ? servedBlob(path, file) : file;
 }
 
 function servedBlob(name: string, { url, size }: ServedFile): BlobLike & { name: string } {

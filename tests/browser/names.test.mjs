@@ -1,0 +1,79 @@
+// ELF files that name addresses.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { POINTERS, POINTERS_ELF, ticks, writeFolder } from '../npm/traces.mjs';
+import { pageTest } from './page-test.mjs';
+
+const ELF = readFileSync(POINTERS_ELF);
+const [metadata, stream] = ['metadata', 'stream'].map((name) => readFileSync(join(POINTERS, name)));
+
+function expectPayload(page, number, text) {
+  return page.locator(`#event-${number} .payload`).getByText(text, { exact: true }).waitFor();
+}
+
+pageTest(
+  'an ELF file dropped on a trace names addresses everywhere, as text',
+  async (viewer, page) => {
+    await viewer.drop(POINTERS);
+    await viewer.goTo(13);
+    await expectPayload(page, 13, 'function=0x501');
+    await viewer.drop(POINTERS_ELF);
+    const hostile = 'clear\\u{1b}[2J<b> (0x501)';
+    await expectPayload(page, 13, `function=${hostile}`);
+    await page.getByLabel('Event detail').getByText(hostile).waitFor();
+    await page.getByLabel('Threads: sensor_thread (536870912)', { exact: true }).waitFor();
+    await viewer.tab('Statistics');
+    assert.equal((await viewer.figures('Threads'))[0][0], 'workers+0x80 (536871296)');
+    await page.getByRole('table', { name: 'Spans' }).getByRole('button', { name: 'call' }).click();
+    assert.ok((await viewer.figures('Spans')).some(([name]) => name.endsWith('[2J<b>')));
+    assert.equal(await page.locator('main b').count(), 0);
+
+    await page.getByRole('button', { name: 'Names…' }).click();
+    await page.getByLabel('Base').fill('0x100');
+    await page.keyboard.press('Enter');
+    await page.getByRole('button', { name: 'Close' }).click();
+    await viewer.tab('Events');
+    await expectPayload(page, 13, 'function=radio::send (0x501)');
+    await page.getByRole('button', { name: 'Names…' }).click();
+    await page.getByRole('button', { name: 'Remove' }).click();
+    await expectPayload(page, 13, 'function=0x501');
+  },
+);
+
+pageTest('it can come before a trace, with it, or inside its folder', async (viewer, page) => {
+  await viewer.drop(POINTERS_ELF);
+  await page.getByText('will name the addresses of the trace that you open next').waitFor();
+  const open = async (name, files, ...others) => {
+    await viewer.drop(writeFolder(files, name), ...others);
+    await page.getByRole('heading', { name, exact: true }).waitFor();
+  };
+  await open('after', { metadata, stream });
+  await expectPayload(page, 2, 'function=main (0x201)');
+  await open('together', { metadata, stream }, POINTERS_ELF);
+  await expectPayload(page, 2, 'function=main (0x201)');
+
+  await open('inside', {
+    'a/metadata': metadata,
+    'a/stream': stream,
+    'b/metadata': metadata,
+    'b/stream': stream,
+    'b/firmware': ELF,
+  });
+  await expectPayload(page, 4, 'function=main (0x201)');
+  assert.equal((await viewer.row(3)).payload, 'function=0x201');
+  assert.match(await page.locator('.summary').innerText(), /^32 events.* 2 streams/);
+});
+
+pageTest('a wrong file, or one that names nothing, says so', async (viewer, page) => {
+  await viewer.drop(writeFolder(ticks(1)), POINTERS_ELF);
+  await page.getByRole('button', { name: /^pointers.elf names nothing: no address/ }).click();
+  await viewer.pick(
+    join(writeFolder({ 'app.hex': ':020000040800F2' }), 'app.hex'),
+    'Choose ELF files…',
+  );
+  await page.getByRole('group', { name: 'app.hex' }).getByText('not an ELF file').waitFor();
+  await page.getByRole('group', { name: 'pointers.elf' }).getByText('is it the build').waitFor();
+  assert.equal(await viewer.eventCount(), 200);
+});
