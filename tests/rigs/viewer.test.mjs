@@ -85,7 +85,7 @@ async function assertDrawn({ timeline, page }, lane, label, { time, length }, ro
 
 async function assertFigures(viewer, name, spans) {
   await viewer.tab('Statistics');
-  const [, count, sum, min, , , max] = (await viewer.figures('Spans')).find(
+  const [, count, sum, min, , , , max] = (await viewer.figures('Spans')).find(
     ([its]) => its === name,
   );
   const lengths = spans.map((span) => span.length);
