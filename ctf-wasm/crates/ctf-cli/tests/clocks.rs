@@ -167,7 +167,7 @@ fn messages_in_one_direction_are_off_by_the_least_delay() {
     for (route, bias) in [((0, 1), "early by the least"), ((1, 0), "late by the least")] {
         let mut boards = pair();
         exchange(&mut boards, &[route], 1, unique);
-        let aligned = ctf(&saved(&mut boards), &format!("print a b {ALIGN}"));
+        let aligned = ctf(saved(&mut boards).path(), &format!("print a b {ALIGN}"));
         assert!(early(&aligned) == 0 && aligned.err.contains(bias), "{}", aligned.err);
         assert!((19_000..22_000).contains(&error(&aligned, 3 * SECOND)));
     }
@@ -185,7 +185,7 @@ fn boards_follow_the_one_that_has_the_date_through_others() {
         let mut boards = [a, b, board("host", SECOND, DATE, 0.0)];
         boards[0].ppm = -20.0;
         exchange(&mut boards, routes, 2, unique);
-        let aligned = ctf(&saved(&mut boards), &format!("print . {ALIGN}"));
+        let aligned = ctf(saved(&mut boards).path(), &format!("print . {ALIGN}"));
         assert!(early(&aligned) == 0 && !aligned.err.contains("warning"), "{}", aligned.err);
         assert!(error(&aligned, DATE) < 45_000, "{}", aligned.err);
     }
@@ -198,7 +198,7 @@ fn keys_may_repeat_and_traces_may_miss_some_messages() {
     boards[0].events.retain(|event| event.2 < 58 * SECOND);
     boards[1].events.retain(|event| event.2 > 3 * SECOND || event.1 == 7);
     boards[0].events.retain(|event| !(event.1 == 3 && event.2 > 50 * SECOND));
-    let aligned = ctf(&saved(&mut boards), &format!("print a b {ALIGN}"));
+    let aligned = ctf(saved(&mut boards).path(), &format!("print a b {ALIGN}"));
     assert!(error(&aligned, 3 * SECOND) < 1000, "{}", aligned.err);
 }
 
