@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 /// What a metadata file can be called, in order of preference. Editors on Windows add `.txt`.
 pub(crate) const METADATA_NAMES: [&str; 2] = ["metadata", "metadata.txt"];
 
+const DESKTOP_NAMES: [&str; 3] = ["Thumbs.db", "desktop.ini", "Icon\r"];
+
 /// A file that may be part of a trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileInfo {
@@ -23,6 +25,11 @@ impl FileInfo {
     /// The last part of the path.
     pub fn name(&self) -> &str {
         self.path.rsplit_once('/').map_or(&self.path, |(_, name)| name)
+    }
+
+    /// Whether Windows or macOS leaves such a file in folders that it shows.
+    pub(crate) fn is_of_desktop(&self) -> bool {
+        DESKTOP_NAMES.iter().any(|name| name.eq_ignore_ascii_case(self.name()))
     }
 }
 
@@ -43,7 +50,7 @@ pub fn stream_file_name(name: &str) -> String {
     let name: String = kept.map(|(_, letter)| if is_safe(letter) { letter } else { '_' }).collect();
     let is_taken = name.is_empty()
         || name.starts_with('.')
-        || METADATA_NAMES.iter().any(|its| its.eq_ignore_ascii_case(&name));
+        || METADATA_NAMES.iter().chain(&DESKTOP_NAMES).any(|its| its.eq_ignore_ascii_case(&name));
     if is_taken { format!("_{name}") } else { name }
 }
 

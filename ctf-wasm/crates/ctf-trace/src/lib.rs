@@ -31,6 +31,7 @@ mod query;
 mod read;
 mod seek;
 mod selection;
+mod strays;
 mod summary;
 mod task;
 mod timing;

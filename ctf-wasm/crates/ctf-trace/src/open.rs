@@ -152,7 +152,8 @@ impl Opening {
     pub fn new(files: Vec<FileInfo>, mut traces: Vec<TraceFiles>) -> Self {
         traces.reverse();
         for trace in &mut traces {
-            trace.streams.retain(|&file| !is_arrivals(&files[file].path));
+            let is_stream = |file: &FileInfo| !(is_arrivals(&file.path) || file.is_of_desktop());
+            trace.streams.retain(|&file| is_stream(&files[file]));
         }
         Self {
             set: TraceSet { files, ..TraceSet::default() },
@@ -192,6 +193,7 @@ impl Opening {
         if let Phase::Metadata = self.phase {
             let mut set = std::mem::take(&mut self.set);
             self.phase = Phase::Joining(Task::new(|port| async move {
+                crate::strays::remove(&port, &mut set).await;
                 crate::join::arrange(&port, &mut set).await;
                 set
             }));
