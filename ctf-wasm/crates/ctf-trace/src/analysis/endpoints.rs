@@ -70,8 +70,8 @@ impl Endpoints {
 impl Sink for Collector {
     fn span(&mut self, _: &Span) {}
 
-    fn endpoint(&mut self, rule: usize, is_end: bool, key: u64) {
-        let Some(name) = self.wanted[rule] else { return };
+    fn endpoint(&mut self, rule: usize, is_end: bool, key: u64) -> bool {
+        let Some(name) = self.wanted[rule] else { return false };
         let ((track, time), key) = (self.event, FixedState::default().hash_one((name, key)));
         if key & self.sieve == 0 {
             self.found.push(Endpoint { time, key, track, is_end });
@@ -80,6 +80,7 @@ impl Sink for Collector {
             self.sieve = self.sieve << 1 | 1;
             self.found.retain(|end| end.key & self.sieve == 0 && self.sieve != u64::MAX);
         }
+        true
     }
 }
 

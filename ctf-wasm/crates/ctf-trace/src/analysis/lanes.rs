@@ -137,7 +137,10 @@ pub(super) trait Sink {
     /// The thread that is the label was ready for this long, and then ran.
     fn latency(&mut self, span: &Span) {}
     /// The event in hand begins or ends a span of this rule. `key` is a hash of what must match.
-    fn endpoint(&mut self, rule: usize, is_end: bool, key: u64) {}
+    /// Returns whether it pairs them itself, so that the machine need not.
+    fn endpoint(&mut self, rule: usize, is_end: bool, key: u64) -> bool {
+        false
+    }
     fn tick(&mut self, lane: LaneId, time: Time) {}
     fn values(&mut self, lane: LaneId, time: Time, values: Values) {}
 }

@@ -14,7 +14,8 @@ const END: usize = 1;
 
 impl Turn<'_> {
     pub(super) fn begin(&mut self, index: usize) {
-        let (rule, tag) = (&self.plan.spans[index], self.tag(index, BEGIN));
+        let Some(tag) = self.tag(index, BEGIN) else { return };
+        let rule = &self.plan.spans[index];
         let lane = self.lane_of(index).unwrap_or_else(|| self.lane_named(index, rule.name));
         let lane = self.names.id_of(lane);
         let roams_by_key = rule.roams && rule.keys[BEGIN].is_some();
@@ -44,7 +45,8 @@ impl Turn<'_> {
     }
 
     pub(super) fn end(&mut self, index: usize) {
-        let (rule, tag, own) = (&self.plan.spans[index], self.tag(index, END), self.lane_of(index));
+        let Some(tag) = self.tag(index, END) else { return };
+        let (rule, own) = (&self.plan.spans[index], self.lane_of(index));
         let known = own.and_then(|lane| self.names.find(&lane));
         let Some((lane, place)) = self.find(known, tag, rule.roams || own.is_none()) else {
             let lane = own.unwrap_or_else(|| self.lane_named(index, rule.name));
@@ -123,8 +125,9 @@ impl Turn<'_> {
         }
     }
 
-    /// Keys such as serial numbers are without end, so only their hashes are kept.
-    fn tag(&mut self, index: usize, side: usize) -> u64 {
+    /// Keys such as serial numbers are without end, so only their hashes are kept. There is none
+    /// if the sink has taken the event.
+    fn tag(&mut self, index: usize, side: usize) -> Option<u64> {
         let rule = &self.plan.spans[index];
         let system = Some(self.system())
             .filter(|&system| !rule.joins_systems || self.plan.systems[system].is_window);
@@ -134,8 +137,8 @@ impl Turn<'_> {
             key.extend_key(&mut self.scene, Likeness::Value)
         });
         let key = FixedState::default().hash_one(key.map(|()| &self.scene.key[..]));
-        self.sink.endpoint(index, side == END, key);
-        FixedState::default().hash_one((index, system, key))
+        let is_taken = self.sink.endpoint(index, side == END, key);
+        (!is_taken).then(|| FixedState::default().hash_one((index, system, key)))
     }
 
     /// `None` if the event lacks a field that the lane goes by.
