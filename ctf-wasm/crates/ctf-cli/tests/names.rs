@@ -115,24 +115,3 @@ fn lttng_says_where_each_process_has_a_program() {
     }
     assert!(ctf(&folder, "print t --elf c.elf").err.contains("it is position-independent"));
 }
-
-#[test]
-fn the_file_and_others_may_lie_beside_the_streams() {
-    let folder = trace(METADATA, STREAM);
-    let clean = ctf(&folder, "print t").out;
-    let strays: [(_, &[u8]); 4] = [
-        ("firmware", &elf()),
-        ("scope.png", b"\x89PNG\r\n\x1a\n\0\0"),
-        ("notes.txt", b"\xff\xfeo\0k\0\r\0\n\0"),
-        ("Thumbs.db", b"\x01\x02\x03"),
-    ];
-    for (name, bytes) in strays {
-        fs::write(folder.path().join("t").join(name), bytes).unwrap();
-    }
-    let outcome = ctf(&folder, "print t");
-    assert_eq!((outcome.status, outcome.out, outcome.err.lines().count()), (0, clean, 3));
-    assert!(outcome.err.contains("warning: t/firmware: this is an ELF file"), "{}", outcome.err);
-
-    fs::remove_file(folder.path().join("t/stream")).unwrap();
-    assert_eq!(ctf(&folder, "print t").status, 1, "they must not pass for an empty trace");
-}

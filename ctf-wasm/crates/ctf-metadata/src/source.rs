@@ -50,7 +50,19 @@ pub(crate) fn unwrap(bytes: &[u8], report: &mut Report) -> Outcome<Source> {
     if text.trim().is_empty() {
         return Err(report.error(None, "the metadata is empty"));
     }
+    if is_yaml(&text) {
+        let cause = "this is YAML, not CTF metadata; if it is barectf's configuration, \
+                     use the file `metadata` that `barectf generate` writes from it";
+        return Err(report.error(None, cause));
+    }
     Ok(Source { text, packets })
+}
+
+fn is_yaml(text: &str) -> bool {
+    let first =
+        text.lines().map(str::trim).find(|line| !(line.is_empty() || line.starts_with('#')));
+    let starts = ["%YAML", "---", "version:", "prefix:", "metadata:", "options:", "trace:"];
+    first.is_some_and(|line| starts.iter().any(|start| line.starts_with(start)))
 }
 
 /// How to read the words of the packet that `bytes` starts with, if it does start with one.

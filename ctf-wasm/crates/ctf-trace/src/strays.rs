@@ -1,7 +1,7 @@
 //! Leaving out the files that people keep beside their streams.
 
 use crate::task::Port;
-use crate::{Problem, ProblemKind, Request, Severity, TraceSet};
+use crate::{FileInfo, Problem, ProblemKind, Request, Severity, TraceSet};
 
 /// Of no fewer than four bytes, so that no stream starts with one by chance.
 const SIGNATURES: [(&[u8], &str); 8] = [
@@ -14,53 +14,98 @@ const SIGNATURES: [(&[u8], &str); 8] = [
     (b"SQLite format", "a database"),
     (b"bplist00", "a file of settings"),
 ];
-const LOOKED_AT: u64 = 64;
-/// Among more files than this, only those with an extension are worth a read.
+const START_BYTES: u64 = 256;
+/// A terminal's log can have packets after its text, so a note is looked at whole.
+const LONGEST_NOTE: u64 = 1 << 20;
+/// Among more files than this, only those named like notes are worth a read.
 const FEW_FILES: usize = 16;
+/// What is looked at of a line of a hex dump, which may go on with the bytes as text.
+const DUMP_COLUMNS: usize = 40;
+const FEWEST_DUMP_DIGITS: usize = 12;
+
+enum Stray {
+    Other(&'static str),
+    /// A stream, but not as bytes.
+    HexDump,
+}
 
 /// A trace that has nothing else keeps them, and so fails rather than passing for an empty one.
 pub(crate) async fn remove(port: &Port, set: &mut TraceSet) {
     let TraceSet { files, streams, problems, .. } = set;
     let mut kept = Vec::new();
     for own in streams.chunk_by(|a, b| a.trace == b.trace) {
-        let (first, mut warnings, mut has_data) = (kept.len(), Vec::new(), false);
+        let (mut others, mut dumps, mut rest) = (Vec::new(), Vec::new(), Vec::new());
         for &stream in own {
             let file = &files[stream.file];
-            let is_doubtful =
-                own.len() > 1 && (own.len() <= FEW_FILES || file.name().contains('.'));
-            let request =
-                Request { file: stream.file, offset: 0, length: file.size.min(LOOKED_AT) as usize };
-            let start =
-                if is_doubtful && file.size > 0 { port.ask(request).await.ok() } else { None };
-            if let Some(kind) = start.as_deref().and_then(kind_of) {
-                let message = format!("this is {kind}, not a stream of this trace; skipped");
-                warnings.push(Problem::new(
-                    Severity::Warning,
-                    ProblemKind::File,
-                    &file.path,
-                    message,
-                ));
-            } else {
-                has_data |= file.size > 0;
-                kept.push(stream);
+            let is_doubtful = file.size > 0 && (own.len() <= FEW_FILES || is_named_as_note(file));
+            match if is_doubtful { look_at(port, stream.file, file).await } else { None } {
+                Some(Stray::Other(kind)) => others.push((stream, kind)),
+                Some(Stray::HexDump) => dumps.push(file),
+                None => rest.push(stream),
             }
         }
-        if has_data {
-            problems.append(&mut warnings);
-        } else {
-            kept.truncate(first);
-            kept.extend(own);
+        let has_data = rest.iter().any(|stream| files[stream.file].size > 0);
+        let mut tell = |severity, file: &FileInfo, message: String| {
+            problems.push(Problem::new(severity, ProblemKind::File, &file.path, message));
+        };
+        for &file in &dumps {
+            let is_spare = has_data && is_named_as_note(file);
+            let message = "this is a hex dump, not the bytes of a stream; `xxd -r` turns one back";
+            tell(if is_spare { Severity::Warning } else { Severity::Error }, file, message.into());
         }
+        for (stream, kind) in others {
+            if has_data || !dumps.is_empty() {
+                let message = format!("this is {kind}, not a stream of this trace; skipped");
+                tell(Severity::Warning, &files[stream.file], message);
+            } else {
+                rest.push(stream);
+            }
+        }
+        kept.append(&mut rest);
     }
     *streams = kept;
 }
 
-fn kind_of(start: &[u8]) -> Option<&'static str> {
-    // A stream that a shell has saved as UTF-16 is damaged, and has other characters.
-    let is_plain =
-        |unit: &[u8]| matches!(unit, [b' '..=b'~' | b'\t' | b'\r' | b'\n' | 0xc0..=0xff, 0]);
-    let is_wide_text =
-        start.strip_prefix(b"\xff\xfe").is_some_and(|text| text.chunks(2).all(is_plain));
-    let known = SIGNATURES.iter().find(|(signature, _)| start.starts_with(signature));
-    known.map(|&(_, kind)| kind).or(is_wide_text.then_some("text"))
+/// Tracers give their files no extension, or one that says that they are binary.
+fn is_named_as_note(file: &FileInfo) -> bool {
+    let (name, extension) = (file.name(), file.name().rsplit_once('.').map(|(_, last)| last));
+    let is_binary =
+        |last: &str| ["bin", "ctf", "dat", "raw"].iter().any(|its| its.eq_ignore_ascii_case(last));
+    name.ends_with('~')
+        || ["readme", "notes", "makefile"].iter().any(|its| its.eq_ignore_ascii_case(name))
+        || extension.is_some_and(|last| last.starts_with(char::is_alphabetic) && !is_binary(last))
+}
+
+async fn look_at(port: &Port, index: usize, file: &FileInfo) -> Option<Stray> {
+    let may_be_note = is_named_as_note(file) && file.size <= LONGEST_NOTE;
+    let length = if may_be_note { file.size } else { file.size.min(START_BYTES) } as usize;
+    let bytes = port.ask(Request { file: index, offset: 0, length }).await.ok()?;
+    if let Some((_, kind)) = SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)) {
+        return Some(Stray::Other(kind));
+    }
+    match as_text(&bytes)? {
+        text if is_hex_dump(&text) => Some(Stray::HexDump),
+        _ => may_be_note.then_some(Stray::Other("text")),
+    }
+}
+
+/// In Unicode, or with a few letters of some older encoding.
+fn as_text(bytes: &[u8]) -> Option<String> {
+    // Without its mark, UTF-16 cannot be told from a stream of 16-bit numbers.
+    let text = match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..] => {
+            ctf_metadata::saved_text(bytes)
+        }
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    };
+    let is_plain = |byte: u8| byte >= b' ' || b"\t\n\x0c\r\x1a\x1b\x1e".contains(&byte);
+    let unknown = text.chars().filter(|&letter| letter == char::REPLACEMENT_CHARACTER).count();
+    (text.bytes().all(is_plain) && unknown <= bytes.len() / 4).then_some(text)
+}
+
+fn is_hex_dump(text: &str) -> bool {
+    let first = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let start = || first.bytes().take(DUMP_COLUMNS);
+    start().all(|byte| byte.is_ascii_hexdigit() || b" \t:,x".contains(&byte))
+        && start().filter(u8::is_ascii_hexdigit).count() >= FEWEST_DUMP_DIGITS
 }

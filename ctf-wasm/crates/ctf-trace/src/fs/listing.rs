@@ -97,6 +97,27 @@ impl Found {
         }
     }
 
+    /// What to do about having no metadata.
+    fn advice(&self) -> String {
+        let named = |fits: fn(&str) -> bool| {
+            self.entries
+                .iter()
+                .find(|entry| fits(&entry.info.name().to_lowercase()))
+                .map(|its| &its.info.path)
+        };
+        let is_yaml = |name: &str| name.ends_with(".yaml") || name.ends_with(".yml");
+        let is_near = |name: &str| name.contains("metadata") || name.ends_with(".tsdl");
+        match (named(is_near), named(is_yaml)) {
+            (Some(near), yaml) if yaml != Some(near) => {
+                format!("if it is {near}, rename that or give it to --metadata")
+            }
+            (_, Some(yaml)) => format!(
+                "if {yaml} is barectf's configuration, `barectf generate` writes one from it"
+            ),
+            _ => "if it is elsewhere, add --metadata FILE".into(),
+        }
+    }
+
     /// An error that may be why nothing was found, or else `message`.
     fn explain(self, path: &Path, message: &str) -> Box<Problem> {
         let error = self.problems.into_iter().find(|problem| problem.severity == Severity::Error);
@@ -140,7 +161,7 @@ impl Lister {
             (found, "this archive")
         };
         if found.traces().is_empty() {
-            let advice = "if it is elsewhere, add --metadata FILE";
+            let advice = found.advice();
             return Err(
                 found.explain(path, &format!("no file named `metadata` is in {place}; {advice}"))
             );

@@ -1,0 +1,100 @@
+//! Folders as people have them, in every dialect.
+
+#[allow(dead_code)]
+mod support;
+
+use std::fs;
+use support::{FIXTURES, Outcome, ctf, trace};
+
+const TRACES: [&str; 4] = ["ctf1/pointers", "ctf2/sensors", "prop/sensors", "draft/bit-fields"];
+const YAML: &[u8] = b"# Board\n--- !<tag:barectf.org,2020/3/config>\ntrace:\n  type: {}\n";
+
+fn read(name: &str, file: &str) -> Vec<u8> {
+    fs::read(format!("{FIXTURES}/{name}/{file}")).unwrap()
+}
+
+/// Prints a copy of a fixture, without the file `removed` and with some others.
+fn print(name: &str, removed: Option<&str>, added: &[(&str, &[u8])]) -> Outcome {
+    let folder = trace(&String::from_utf8(read(name, "metadata")).unwrap(), &read(name, "stream"));
+    let path = |file| folder.path().join("t").join(file);
+    removed.into_iter().for_each(|file| fs::remove_file(path(file)).unwrap());
+    added.iter().for_each(|&(file, bytes)| fs::write(path(file), bytes).unwrap());
+    ctf(&folder, "print t")
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn metadata_reads_the_same_however_it_was_saved() {
+    for name in TRACES {
+        let (clean, text) =
+            (print(name, None, &[]), String::from_utf8(read(name, "metadata")).unwrap());
+        let windows = text.replace('\n', "\r\n");
+        let forms = [format!("\u{feff}{windows}"), format!("\r\n{text}"), text + "\0\0\0"];
+        for bytes in forms.map(String::into_bytes).into_iter().chain([utf16(&windows)]) {
+            let outcome = print(name, Some("metadata"), &[("metadata.txt", &bytes)]);
+            assert_eq!((outcome.status, &outcome.out), (0, &clean.out), "{name}: {}", outcome.err);
+        }
+    }
+}
+
+#[test]
+fn other_files_may_lie_beside_the_streams() {
+    for name in TRACES {
+        let strays: [(_, &[u8]); 9] = [
+            ("firmware", &read("ctf1", "pointers.elf")),
+            ("scope.png", b"\x89PNG\r\n\x1a\n\0\0"),
+            ("wide.txt", &utf16("Прогон 3\r\n")),
+            ("latin.txt", b"R\xe9sum\xe9, at 25 \xb0C\r\n"),
+            ("README", b"The third run\n"),
+            ("config.yaml", YAML),
+            ("metadata~", &read(name, "metadata")),
+            ("start.hex", b"00000000: c11f fcc1 0001 0203  ........\n"),
+            ("Thumbs.db", b"\x01\x02\x03"),
+        ];
+        let (clean, outcome) = (print(name, None, &[]), print(name, None, &strays));
+        assert_eq!((outcome.status, outcome.out), (0, clean.out), "{name}: {}", outcome.err);
+        assert_eq!(outcome.err.lines().count(), clean.err.lines().count() + 8, "{}", outcome.err);
+        assert!(
+            outcome.err.contains("warning: t/firmware: this is an ELF file"),
+            "{}",
+            outcome.err
+        );
+        let alone = print(name, Some("stream"), &strays[..2]);
+        assert_eq!(alone.status, 1, "{name}: they must not pass for an empty trace");
+    }
+}
+
+#[test]
+fn a_log_with_packets_after_its_text_is_a_stream() {
+    let log = ["Booting\r\n".repeat(100).as_bytes(), &read("ctf2/sensors", "stream")].concat();
+    let outcome = print("ctf2/sensors", None, &[("putty.log", &log)]);
+    assert_eq!(
+        outcome.out.lines().count(),
+        2 * print("ctf2/sensors", None, &[]).out.lines().count()
+    );
+}
+
+#[test]
+fn what_cannot_be_read_has_its_cause_named() {
+    for name in TRACES {
+        let dump: String = read(name, "stream").iter().map(|byte| format!("{byte:02X} ")).collect();
+        for (removed, added, bytes, cause) in [
+            (None, "stream", dump.as_bytes(), "t/stream: this is a hex dump"),
+            (None, "stream_1", &utf16(&dump), "t/stream_1: this is a hex dump"),
+            (None, "metadata", YAML, "t/metadata: this is YAML"),
+            (Some("metadata"), "config.yaml", YAML, "`barectf generate` writes one"),
+            (
+                Some("metadata"),
+                "board.tsdl",
+                &read(name, "metadata"),
+                "if it is t/board.tsdl, rename",
+            ),
+        ] {
+            let outcome = print(name, removed, &[(added, bytes)]);
+            assert!(outcome.status == 1 && outcome.err.contains(cause), "{name}: {}", outcome.err);
+        }
+    }
+}
