@@ -91,7 +91,7 @@ bench: sum-integers $(BENCH_WASI) $(WORKLOADS)/shapes
 	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/run.py $(WORKLOADS) $(BIN) $(addprefix --wasi=,$(BENCH_WASI))
 
 # The recorded counts are of the programs as CI builds them.
-check-instructions: override PROGRAM_FLAGS := --config profile.release.lto=false
+check-instructions: override PROGRAM_FLAGS := --config .ci/programs.toml
 check-instructions: sum-integers $(TARGET)/workloads-1000000/shapes
 	@command -v valgrind >/dev/null || { \
 		echo 'This needs Valgrind. Install it as root (Debian: apt-get install valgrind).' >&2; exit 1; }
