@@ -34,6 +34,28 @@ fn zephyr_threads_wait_for_their_reasons() {
 }
 
 #[test]
+fn zephyr_threads_sleep_in_ticks_and_do_not_block_by_waking_another() {
+    for (events, state) in [
+        (&["thread_sleep_ticks_enter"][..], "sleeping"),
+        (&["thread_sleep_ticks_enter", "thread_sleep_ticks_exit"], "ready"),
+        (&["condvar_signal_blocking"], "ready"),
+        (&["queue_queue_insert_blocking"], "ready"),
+        (&["msgq_get_blocking", "msgq_get_exit"], "ready"),
+        (&["msgq_get_blocking"], "blocked in msgq_get"),
+    ] {
+        let events: String = events.iter().map(|name| format!("1 {name} id=4\n")).collect();
+        let script = format!(
+            "0 thread_switched_in thread_id=1 name=a
+             {events}
+             5 thread_switched_in thread_id=2 name=b
+             9 idle"
+        );
+        let lanes = lanes_text(&analysis_of(&script, ""));
+        assert!(lanes.contains(&format!("running 0..5, {state} 5..9?")), "{events}{lanes}");
+    }
+}
+
+#[test]
 fn zephyr_interrupts_nest_own_their_calls_and_may_lack_an_exit() {
     assert_lanes(
         "0 thread_switched_in thread_id=1 name=a
