@@ -10,8 +10,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-/// How long a device that goes on sending is still read after the stop.
-const DRAINING: Duration = Duration::from_millis(200);
+/// How long a link is still read once the capture ends.
+#[derive(Clone, Copy)]
+struct Draining {
+    until_silent_for: Duration,
+    at_most: Duration,
+}
+
+const WITHOUT_STOP_BYTES: Draining =
+    Draining { until_silent_for: Duration::ZERO, at_most: Duration::from_millis(200) };
+/// Zephyr keeps its last events for 100 ms, and then needs up to 180 ms at 115200 baud.
+const AFTER_STOP_BYTES: Draining =
+    Draining { until_silent_for: Duration::from_millis(200), at_most: Duration::from_millis(500) };
 
 /// What the capture asks of the reader.
 #[derive(Default)]
@@ -83,13 +93,9 @@ impl Reader {
                 connection.send(start).ok();
             }
         }
-        send(connection, self.commands.stop(is_message), "stop");
-        let stopped = Instant::now();
-        while connection.needs_draining()
-            && connection.read(&self.queue)? == Reading::Bytes
-            && stopped.elapsed() < DRAINING
-        {}
-        Ok(())
+        let stop = self.commands.stop(is_message);
+        send(connection, stop, "stop");
+        drain(connection, &self.queue, stop.map_or(WITHOUT_STOP_BYTES, |_| AFTER_STOP_BYTES))
     }
 
     fn is_stopping(&self) -> bool {
@@ -97,9 +103,45 @@ impl Reader {
     }
 }
 
+fn drain(connection: &mut dyn Connection, queue: &Queue, draining: Draining) -> io::Result<()> {
+    let (started, mut heard) = (Instant::now(), Instant::now());
+    while connection.needs_draining() && started.elapsed() < draining.at_most {
+        match connection.read(queue)? {
+            Reading::Bytes => heard = Instant::now(),
+            Reading::Nothing if heard.elapsed() < draining.until_silent_for => {}
+            Reading::Nothing | Reading::End => break,
+        }
+    }
+    Ok(())
+}
+
 /// A device that takes no commands may still send, and a dead one fails the next read.
 fn send(connection: &mut dyn Connection, bytes: Option<&[u8]>, role: &str) {
     if let Some(Err(error)) = bytes.map(|bytes| connection.send(bytes)) {
         say(format_args!("warning: cannot send the {role} bytes: {error}"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::link::Queueing;
+
+    impl<const N: usize> Connection for std::array::IntoIter<Reading, N> {
+        fn read(&mut self, _: &Queue) -> io::Result<Reading> {
+            Ok(self.next().unwrap())
+        }
+    }
+
+    #[test]
+    fn what_a_target_sends_after_a_short_silence_is_still_read() {
+        let long = Duration::from_secs(60);
+        for (until_silent_for, unread) in [(long, 0), (Duration::ZERO, 2)] {
+            let mut link =
+                [Reading::Bytes, Reading::Nothing, Reading::Bytes, Reading::End].into_iter();
+            let draining = Draining { until_silent_for, at_most: long };
+            drain(&mut link, &Queue::new(Queueing::Drops), draining).unwrap();
+            assert_eq!(link.len(), unread);
+        }
     }
 }
