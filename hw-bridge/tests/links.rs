@@ -336,6 +336,14 @@ fn a_named_pipe_without_a_writer_does_not_hang() {
 }
 
 #[test]
+fn what_is_no_serial_port_is_sent_to_the_option_for_files() {
+    let bench = Bench::new();
+    for path in ["raw", "/dev/null"] {
+        bench.capture(&format!("--serial {path}")).assert_fails(1, "Use --file");
+    }
+}
+
+#[test]
 fn a_port_that_is_taken_or_has_no_server_is_explained() {
     let (bench, (server, address)) = (Bench::new(), server());
     bench.capture(&format!("--listen {address}")).assert_fails(1, "in use");

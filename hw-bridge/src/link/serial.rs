@@ -9,9 +9,12 @@ use serialport::{ClearBuffer, ErrorKind, FlowControl, SerialPort, SerialPortType
 use std::io::{self, Write};
 use std::path::Path;
 
+const LINUX_PORTS: &str = "/sys/class/tty";
 const DEFAULT_BAUD: u32 = 115_200;
 /// A start bit, eight data bits and a stop bit.
 const BITS_PER_BYTE: f64 = 10.0;
+/// Beyond this a receiver samples the wrong bit by the end of a byte.
+const BAUD_TOLERANCE: f64 = 0.03;
 
 /// The settings of a serial port, or of an FTDI chip that is driven as one.
 #[derive(Args, Clone, Copy, Default, PartialEq, Eq)]
@@ -81,12 +84,13 @@ pub struct Port {
 
 pub fn ports() -> Vec<Port> {
     // The library panics without this folder, which some containers lack.
-    if cfg!(target_os = "linux") && !Path::new("/sys/class/tty").is_dir() {
+    if cfg!(target_os = "linux") && !Path::new(LINUX_PORTS).is_dir() {
         return Vec::new();
     }
     let mut ports: Vec<_> = serialport::available_ports().unwrap_or_default();
     // macOS lists each port twice, and this form is meant for incoming calls.
     ports.retain(|port| !port.port_name.starts_with("/dev/tty."));
+    ports.retain(|port| !is_placeholder(Path::new(LINUX_PORTS), &port.port_name));
     ports.sort_by(|one, other| one.port_name.cmp(&other.port_name));
     let described = ports.into_iter().map(|port| {
         let SerialPortType::UsbPort(usb) = port.port_type else {
@@ -111,6 +115,21 @@ pub fn ports() -> Vec<Port> {
     described.collect()
 }
 
+/// Linux makes as many as 32 `ttyS` ports, and gives those without a UART the type 0.
+fn is_placeholder(folder: &Path, port: &str) -> bool {
+    let kind = port.strip_prefix("/dev/").map(|name| folder.join(name).join("type"));
+    kind.is_some_and(|kind| std::fs::read_to_string(kind).is_ok_and(|kind| kind.trim() == "0"))
+}
+
+/// A driver that lacks a speed sets another without failing: Linux's for FTDI chips sets 9600.
+fn check_speed(asked: u32, set: u32) -> serialport::Result<()> {
+    if set == 0 || f64::from(set.abs_diff(asked)) <= f64::from(asked) * BAUD_TOLERANCE {
+        return Ok(());
+    }
+    let why = format!("it cannot run at {asked} baud; its driver set {set} instead");
+    Err(serialport::Error::new(ErrorKind::InvalidInput, why))
+}
+
 pub(super) struct Serial {
     path: String,
     uart: Uart,
@@ -121,6 +140,8 @@ pub(super) struct Serial {
 
 impl Serial {
     pub fn new(path: &str, uart: Uart) -> Self {
+        // Windows lists its ports without this, and the library puts it back.
+        let path = path.strip_prefix(r"\\.\").unwrap_or(path);
         Self { path: path.into(), uart, known: None, is_pty: false }
     }
 
@@ -131,6 +152,7 @@ impl Serial {
         let flow = if uart.has_flow_control() { FlowControl::Hardware } else { FlowControl::None };
         let settings = serialport::new(path, baud).timeout(READ_PATIENCE).flow_control(flow);
         let mut port = settings.dtr_on_open(uart.dtr()).open()?;
+        port.baud_rate().map_or(Ok(()), |set| check_speed(baud, set))?;
         // Many ports have no such lines, which matters only to someone who asked for a level.
         if uart.dtr.is_some() && !is_pty {
             port.write_data_terminal_ready(uart.dtr())?;
@@ -172,7 +194,9 @@ impl Source for Serial {
     }
 
     fn queueing(&self) -> Queueing {
-        if self.is_pty || self.uart.has_flow_control() { Queueing::Waits } else { Queueing::Drops }
+        // On Windows the library obeys CTS, but leaves RTS on, so nothing holds the target back.
+        let holds_back = self.uart.has_flow_control() && !cfg!(windows);
+        if self.is_pty || holds_back { Queueing::Waits } else { Queueing::Drops }
     }
 
     /// A pseudo-terminal's name goes to the next terminal that anyone opens.
@@ -198,6 +222,10 @@ fn explain(path: &str, ports: &[Port], error: &serialport::Error) -> Failure {
         ),
         ErrorKind::NoDevice => {
             failed("it is busy. Close the terminal, debugger or other capture that has it open")
+        }
+        // The library gives ENOTTY only as these words.
+        _ if error.description == "Not a typewriter" => {
+            failed("it is not a serial port. Use --file for a pipe or another device")
         }
         _ => failed(&error.to_string()),
     })
@@ -237,5 +265,31 @@ impl Connection for Opened {
             }
             std::thread::sleep(READ_PATIENCE);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_speed_that_the_driver_replaced_is_refused_and_one_that_it_rounded_is_not() {
+        let refusal = check_speed(4_000_000, 9600).unwrap_err().to_string();
+        assert_eq!(refusal, "it cannot run at 4000000 baud; its driver set 9600 instead");
+        assert!(check_speed(921_600, 923_076).is_ok() && check_speed(115_200, 0).is_ok());
+    }
+
+    #[test]
+    fn only_a_port_of_type_0_is_a_placeholder() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, kind) in [("ttyS0", "4\n"), ("ttyS1", "0\n")] {
+            std::fs::create_dir(folder.path().join(name)).unwrap();
+            std::fs::write(folder.path().join(name).join("type"), kind).unwrap();
+        }
+        let ports = ["/dev/ttyS0", "/dev/ttyS1", "/dev/ttyUSB0", "COM3"];
+        assert_eq!(
+            ports.map(|port| is_placeholder(folder.path(), port)),
+            [false, true, false, false]
+        );
     }
 }

@@ -202,6 +202,7 @@ class Usb(unittest.TestCase):
             self.assertNotIn("\x1b", said)
         self.assertIn("--interface 0 --endpoint", self.refusal("--usb 1209:0001 --endpoint 0x8f"))
         self.assertIn("FT232H", self.refusal(f"--usb {ftdi.selector} --bridge ftdi-fifo"))
+        self.assertIn("9600", self.refusal("--serial /dev/ttyUSB0 --baud 4000000 --duration 1s"))
         rule = 'ATTR{idVendor}=="1209", ATTR{idProduct}=="0001"'
         self.assertIn(rule, self.refusal(f"--usb {bulk.selector}", "su user -c '{}'"))
         self.assertIn("dialout", self.refusal("--serial /dev/ttyUSB0", "su user -c '{}'"))
