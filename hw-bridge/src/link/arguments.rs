@@ -53,7 +53,7 @@ impl Arguments {
         let wait: Wait = self.wait;
         Ok(match &self.choice {
             Choice { usb: Some(selector), .. } => {
-                Box::new(usb::Usb::new(selector.clone(), self.usb.clone(), self.uart)?)
+                Box::new(usb::Usb::new(selector.clone(), self.usb.clone(), self.uart))
             }
             Choice { serial: Some(path), .. } => Box::new(serial::Serial::new(path, self.uart)),
             Choice { tcp: Some(address), .. } => {

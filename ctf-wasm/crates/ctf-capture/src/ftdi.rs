@@ -32,10 +32,13 @@ impl Chip {
     const FT2232H: Self = Self(0x0700);
     const FT232H: Self = Self(0x0900);
     const FT_X: Self = Self(0x1000);
+    /// The FT2233HP, FT2232HP, FT233HP and FT232HP: an FT2232H or FT232H with Power Delivery.
+    const HP_WITH_FIFO: [Self; 4] = [Self(0x2800), Self(0x3000), Self(0x3200), Self(0x3300)];
 
     /// Whether this interface can be a synchronous FIFO. Only port A can.
     pub fn has_fifo(self, interface: u8) -> bool {
-        [Self::FT2232H, Self::FT232H].contains(&self) && interface == 0
+        interface == 0
+            && ([Self::FT2232H, Self::FT232H].contains(&self) || Self::HP_WITH_FIFO.contains(&self))
     }
 
     fn is_high_speed(self) -> bool {

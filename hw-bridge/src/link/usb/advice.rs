@@ -16,7 +16,7 @@ pub fn cannot_open(device: &Device, error: Error) -> Failure {
     let failed = |why: &str| anyhow!("cannot open {device}: {why}");
     Failure::Unusable(match error {
         Error::NoDevice => return Failure::Absent(failed("it is gone")),
-        Error::Access if cfg!(target_os = "linux") => failed(&udev_rule(device)),
+        Error::Access if cfg!(target_os = "linux") => failed(&udev_rules(device)),
         Error::Access | Error::Busy => {
             failed("it is busy. Close the debugger, other capture or other program that uses it")
         }
@@ -31,15 +31,35 @@ pub fn cannot_open(device: &Device, error: Error) -> Failure {
     })
 }
 
-/// `uaccess` covers whoever sits at the machine, and the group those who log in from afar.
-fn udev_rule(device: &Device) -> String {
+/// `uaccess` covers whoever sits at the machine, and the group those who log in from afar. They
+/// have a line each, since udev may drop a line whose group the system lacks.
+fn udev_rules(device: &Device) -> String {
     let (vendor, product) = (device.identity.vendor, device.identity.product);
+    let matching = format!(
+        r#"SUBSYSTEM=="usb", ATTR{{idVendor}}=="{vendor:04x}", ATTR{{idProduct}}=="{product:04x}""#
+    );
+    let adding = |grant| {
+        format!("echo '{matching}, {grant}' | sudo tee -a /etc/udev/rules.d/70-hw-bridge.rules")
+    };
     format!(
-        "permission denied. Add this udev rule, then plug the device in again:\n  \
-         echo 'SUBSYSTEM==\"usb\", ATTR{{idVendor}}==\"{vendor:04x}\", \
-         ATTR{{idProduct}}==\"{product:04x}\", MODE=\"0660\", GROUP=\"plugdev\", TAG+=\"uaccess\"' \
-         | sudo tee -a /etc/udev/rules.d/70-hw-bridge.rules\n  \
+        "permission denied. Add these udev rules, then plug the device in again:\n  {}\n  {}\n  \
          sudo udevadm control --reload\n\
-         Over SSH, you must also be in the group plugdev"
+         Over SSH, you must also be in the group plugdev",
+        adding(r#"TAG+="uaccess""#),
+        adding(r#"MODE="0660", GROUP="plugdev""#),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn access_at_the_machine_depends_on_no_group() {
+        let shipped = include_str!("../../../60-hw-bridge.rules");
+        for rules in [&udev_rules(&Device::default()), shipped] {
+            let tagging = rules.lines().find(|line| line.contains(r#"TAG+="uaccess""#));
+            assert!(!tagging.unwrap().contains("GROUP"), "{rules}");
+        }
+    }
 }

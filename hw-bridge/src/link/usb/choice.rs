@@ -7,7 +7,9 @@ use anyhow::{Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 
 const FTDI: u16 = 0x0403;
-const FTDI_UARTS: [u16; 6] = [0x6001, 0x6010, 0x6011, 0x6014, 0x6015, 0x6048];
+const FTDI_UARTS: [u16; 12] = [
+    0x6001, 0x6010, 0x6011, 0x6014, 0x6015, 0x6040, 0x6041, 0x6042, 0x6043, 0x6044, 0x6045, 0x6048,
+];
 const FT60X: [u16; 2] = [0x601e, 0x601f];
 
 #[derive(Args, Clone, Default)]
@@ -98,6 +100,8 @@ impl Options {
         self.bridge.unwrap_or(match (device.identity.vendor, device.identity.product) {
             (FTDI, product) if FTDI_UARTS.contains(&product) => Bridge::FtdiUart,
             (FTDI, product) if FT60X.contains(&product) => Bridge::Ft60x,
+            // Many boards give the chip ids of their own, which Linux knows.
+            _ if device.pipes.iter().any(Pipe::has_ftdi_driver) => Bridge::FtdiUart,
             _ => Bridge::Bulk,
         })
     }
@@ -228,6 +232,29 @@ mod tests {
         let all = [hidden, device((1, 1), Some("A"), "1-2", 1)];
         assert_eq!(choose(&Options::default(), "1:1:A", &all), Ok(1));
         assert_eq!(choose(&Options::default(), "1:1:B", &all), Ok(0));
+    }
+
+    #[test]
+    fn an_ftdi_chip_is_known_by_its_ids_or_by_its_driver() {
+        let ft232hp = Device { release: 0x3300, ..device((FTDI, 0x6045), None, "1-1", 1) };
+        assert_eq!(
+            ways_to_capture(&ft232hp, &[]),
+            ["--usb 0403:6045 --baud 115200", "--usb 0403:6045 --bridge ftdi-fifo"]
+        );
+        let mut renamed = device((0x15ba, 0x002a), None, "1-1", 2);
+        assert_eq!(Options::default().bridge(&renamed), Bridge::Bulk);
+        renamed.pipes[1].driver = Some("ftdi_sio".into());
+        assert_eq!(Options::default().bridge(&renamed), Bridge::FtdiUart);
+    }
+
+    #[test]
+    fn the_udev_rules_name_every_known_chip() {
+        let rules = include_str!("../../../60-hw-bridge.rules");
+        for products in [&FTDI_UARTS[..], &FT60X] {
+            let products: Vec<_> = products.iter().map(|id| format!("{id:04x}")).collect();
+            let rule = format!(r#""{FTDI:04x}", ATTRS{{idProduct}}=="{}""#, products.join("|"));
+            assert!(rules.contains(&rule), "{rule}");
+        }
     }
 
     #[test]

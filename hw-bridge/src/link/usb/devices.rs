@@ -59,15 +59,21 @@ impl Pipe {
         self.packet_size * if self.packet_size > 512 { 128 } else { 64 }
     }
 
+    pub fn has_ftdi_driver(&self) -> bool {
+        self.driver.as_deref() == Some("ftdi_sio")
+    }
+
     /// Network adapters are vendor-specific too, and must not be taken from their drivers unasked.
     pub fn is_plausible(&self) -> bool {
         self.is_vendor_specific
-            && matches!(self.driver.as_deref(), None | Some("ftdi_sio" | "usbfs"))
+            && (self.has_ftdi_driver() || matches!(self.driver.as_deref(), None | Some("usbfs")))
     }
 }
 
 /// Every device but the hubs, in the order of their ports.
-pub fn scan(context: &Context) -> rusb::Result<(Vec<Device>, Vec<rusb::Device<Context>>)> {
+pub fn scan() -> rusb::Result<(Vec<Device>, Vec<rusb::Device<Context>>)> {
+    // An older context learns of devices only by hotplug events, which may not reach a container.
+    let context = Context::new()?;
     let mut found: Vec<_> =
         context.devices()?.iter().filter_map(|raw| Some((describe(&raw)?, raw))).collect();
     found.sort_by(|(one, _), (other, _)| one.identity.port.cmp(&other.identity.port));

@@ -19,20 +19,17 @@ pub use selector::Selector;
 use super::identity::Known;
 use super::serial::Uart;
 use super::{Connection, Facts, Failure, Queueing, Source};
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use choice::Bridge;
 use devices::Pipe;
-use rusb::Context;
 use stream::{PlainBulk, Protocol, Stream};
 use wire::Claimed;
 
 pub fn devices() -> Result<Vec<Device>> {
-    let scanned = Context::new().and_then(|context| Ok(devices::scan(&context)?.0));
-    scanned.map_err(advice::no_usb)
+    Ok(devices::scan().map_err(advice::no_usb)?.0)
 }
 
 pub(super) struct Usb {
-    context: Context,
     selector: Option<Selector>,
     options: Options,
     uart: Uart,
@@ -42,15 +39,14 @@ pub(super) struct Usb {
 }
 
 impl Usb {
-    pub fn new(selector: Option<Selector>, options: Options, uart: Uart) -> Result<Self> {
-        let context = Context::new().map_err(advice::no_usb)?;
-        Ok(Self { context, selector, options, uart, known: None, facts: Facts::default() })
+    pub fn new(selector: Option<Selector>, options: Options, uart: Uart) -> Self {
+        Self { selector, options, uart, known: None, facts: Facts::default() }
     }
 }
 
 impl Source for Usb {
     fn connect(&mut self) -> Result<Box<dyn Connection>, Failure> {
-        let (all, raw) = devices::scan(&self.context).context("cannot list the USB devices")?;
+        let (all, raw) = devices::scan().map_err(advice::no_usb)?;
         let identities = || all.iter().map(|device| &device.identity);
         let index = match &self.known {
             None => self.options.device(self.selector.as_ref(), &all)?,
@@ -69,6 +65,8 @@ impl Source for Usb {
             .and_then(|wire| Stream::start(wire, protocol, pipe.clone()))
             .map_err(|error| advice::cannot_open(device, error))?;
         self.known = Some(Known::new(&device.identity, identities()));
+        // After a replug, the driver that gave the chip away may not have it yet.
+        self.options.bridge = Some(bridge);
         let name = format!("USB {device}");
         self.facts = match bridge {
             Bridge::FtdiUart => self.uart.facts(&name),

@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 
 /// A transfer ends only when full or at a short packet, so one that is this old is cut short.
 const HOLDING_TIME: Duration = Duration::from_millis(100);
+/// On macOS, libusb cancels all of an endpoint's transfers at once, and drops what they hold.
+const CAN_CUT_SHORT: bool = !cfg!(target_os = "macos");
 const CANCELLING_TIME: Duration = Duration::from_secs(2);
 
 pub struct Transfers {
@@ -40,7 +42,7 @@ impl Transfers {
     pub fn collect(&mut self, patience: Duration, deliver: &mut dyn FnMut(&[u8])) -> Result<()> {
         if self.submitted.front().is_some_and(|oldest| !oldest.has_ended()) {
             // Only the oldest can hold data. The others stay queued, so the device sees no gap.
-            if self.oldest_since.elapsed() >= HOLDING_TIME {
+            if CAN_CUT_SHORT && self.oldest_since.elapsed() >= HOLDING_TIME {
                 self.submitted[0].cancel();
             }
             self.handle_events(patience)?;
