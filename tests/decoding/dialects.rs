@@ -93,6 +93,13 @@ fn the_draft_has_endian_bit_fields_prefixes_and_a_narrow_counter() {
 }
 
 #[test]
+fn the_draft_has_fewer_keywords() {
+    let metadata = "typealias integer { size = 8; } := u8; trace { endian = big; };
+        event { name = e; fields := struct { u8 env; u8 clock[env]; }; };";
+    assert_eq!(decode(metadata, &[1, 2]).clean().payloads(), [r#"{"env":1,"clock":[2]}"#]);
+}
+
+#[test]
 fn each_dialect_is_told_from_its_text_unless_one_is_named() {
     let dialect = |name| ctf_metadata::parse(fixture(name).0.as_bytes()).metadata.unwrap().dialect;
     let found = ["ctf2/sensors", "prop/sensors", "draft/sealed"].map(dialect);

@@ -61,6 +61,56 @@ fn ctf2_without_its_separators_is_forgiven() {
 }
 
 #[test]
+fn clocks_of_one_identity_must_agree() {
+    let messages = |second: &str| {
+        let clock = r#"{"type": "clock-class", "name": "n", "uid": "u""#;
+        let more = format!("\x1e{clock}, \"id\": \"a\", \"frequency\": 1}}\x1e{clock}, {second}}}");
+        let (metadata, stream) = fixture("ctf2/sensors");
+        decode(&(metadata + &more), &stream).messages()
+    };
+    assert_eq!(messages(r#""id": "b", "frequency": 1"#), [""; 0]);
+    assert_eq!(messages(r#""id": "b", "frequency": 2, "namespace": """#), [""; 0]);
+    assert!(messages(r#""id": "b", "frequency": 2"#)[0].contains("of one identity must agree"));
+}
+
+#[test]
+fn the_proposal_wants_a_canonical_uuid() {
+    let uuid = "0123456789abcdef".repeat(2);
+    let text = format!(r#"["CTF 2", {{"fragment": "trace-class", "uuid": "{uuid}"}}]"#);
+    assert!(ctf_metadata::parse(text.as_bytes()).diagnostics[0].message.contains("must be a UUID"));
+}
+
+#[test]
+fn the_proposal_checks_what_a_tag_needs() {
+    let messages = |tag: &str, class: &str| {
+        let text = format!(
+            r#"["CTF 2", {{"fragment": "trace-class", "default-byte-order": "le",
+            "packet-header-field-type": {{"field-type": {class}}},
+            "tags": [{{"tag": "{tag}", "path": {{"scope": "trace-packet-header", "path": []}}}}]}}]"#
+        );
+        let found = ctf_metadata::parse(text.as_bytes()).diagnostics;
+        found.into_iter().map(|problem| problem.message).collect::<Vec<_>>()
+    };
+    assert_eq!(messages("magic", r#""int", "size": 32"#), [""; 0]);
+    let expected = ["a tagged field must be an unsigned integer"];
+    assert_eq!(messages("data-stream-id", r#""bool", "size": 8"#), expected);
+    let expected = ["this tag needs a `uuid` in the trace class"];
+    assert_eq!(messages("uuid", r#""textarray", "length": 16"#), expected);
+}
+
+#[test]
+fn an_integer_of_the_proposal_may_have_an_exponent_but_no_fraction() {
+    let frequency = |number: &str| {
+        let clock = format!(r#""data-stream-clock-class", "name": "c", "freq": {number}"#);
+        let text = format!(r#"["CTF 2", {{"fragment": {clock}}}]"#);
+        let clocks = ctf_metadata::parse(text.as_bytes()).metadata.unwrap().clocks;
+        clocks.first().map(|clock| clock.frequency.get())
+    };
+    let numbers = ["25E+6", "2.5e7", "25e-1", "1e99"];
+    assert_eq!(numbers.map(frequency), [Some(25_000_000), None, None, None]);
+}
+
+#[test]
 fn endless_nesting_is_refused() {
     for start in ["\x1e{\"type\":", "[\"CTF 2\","] {
         let parsed = ctf_metadata::parse((start.to_owned() + &"[".repeat(1_000_000)).as_bytes());

@@ -51,6 +51,39 @@ fn a_fault_in_a_repeated_integer_is_shown_at_each_repeat() {
 }
 
 #[test]
+fn what_the_text_forbids_but_has_a_plain_meaning_is_a_violation() {
+    let (plain, with_ids) =
+        ("byte_order = le;", "byte_order = le; packet.header := struct { u8 stream_id; };");
+    let header = "event.header := struct { u8 id; };";
+    for (trace, declarations, expected) in [
+        ("byte_order = network;", "", "must be `le` or `be`"),
+        (plain, "typedef u8 t[1lul];", "no integers of this base or suffix"),
+        (plain, "typedef u8 t[1lL];", "no integers of this base or suffix"),
+        (plain, "typedef u8 t[0b1];", "no integers of this base or suffix"),
+        (plain, "struct int { u8 x; };", "`int` cannot name a type"),
+        (plain, "struct s { u8 clock; };", "`clock` cannot name a field"),
+        (with_ids, "stream { }; stream { id = 1; };", "streams needs an `id`"),
+        (
+            with_ids,
+            &format!("stream {{ id = 0; {header} }}; stream {{ id = 1; }}; event {{ }};"),
+            "needs a `stream_id`",
+        ),
+        (
+            plain,
+            &format!("stream {{ {header} }}; event {{ }}; event {{ id = 1; }};"),
+            "events needs an `id`",
+        ),
+    ] {
+        let found = ctf_metadata::parse(tsdl(trace, declarations).as_bytes()).diagnostics;
+        let [only] = &found[..] else { panic!("{declarations}: {found:?}") };
+        assert!(
+            only.severity == Severity::Violation && only.message.contains(expected),
+            "{only:?}"
+        );
+    }
+}
+
+#[test]
 fn types_that_would_exhaust_the_machine_are_refused() {
     let deep =
         format!("typedef {} u8 x; {} t;", "struct {".repeat(9999), "} x;".repeat(9998) + "}");

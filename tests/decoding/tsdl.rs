@@ -107,6 +107,64 @@ fn an_inner_type_name_hides_an_outer_one_only_inside() {
 }
 
 #[test]
+fn typedef_and_const_stand_anywhere_among_the_specifiers() {
+    let members =
+        "u8 typedef a; const typedef struct { u8 x; } b; struct { u8 y; } const typedef c;
+        a i; b j; c k; integer { size = 8; } const l; string const m;";
+    let expected = r#"{"i":1,"j":{"x":2},"k":{"y":3},"l":4,"m":""}"#;
+    assert_payloads("le", members, "01 02 03 04 00", &[expected]);
+}
+
+#[test]
+fn an_alias_may_have_several_names() {
+    let members = "typealias u8 := a, void *, b[2]; a x; void *y; b z;";
+    assert_payloads("le", members, "01 02 0304", &[r#"{"x":1,"y":2,"z":[3,4]}"#]);
+}
+
+#[test]
+fn constants_and_escapes_are_those_of_c() {
+    let members = r#"enum : integer { size = 16; signed = true; } {
+            a = -(0x1uLL), "\x0041\x0421" = -'\2', c = +'\xff', d = 010lU } e[4];"#;
+    let labels = [(-1, "a"), (-2, "AB1"), (255, "c"), (8, "d")];
+    let values = labels.map(|(n, label)| format!(r#"{{"value":{n},"labels":["{label}"]}}"#));
+    let expected = format!(r#"{{"e":[{}]}}"#, values.join(","));
+    assert_payloads("be", members, "FFFF FFFE 00FF 0008", &[&expected]);
+}
+
+#[test]
+fn identifiers_may_have_universal_character_names() {
+    let members = r#"u8 caf\u00e9s; u8 \U000000e9[cafés]; enum : u8 { "\u00e9 \\u00e9" } e;"#;
+    let expected = r#"{"cafés":1,"é":[2],"e":{"value":0,"labels":["é \\u00e9"]}}"#;
+    assert_payloads("le", members, "01 02 00", &[expected]);
+}
+
+#[test]
+fn of_overlapping_labels_the_one_that_starts_lower_selects() {
+    let members = "enum : integer { size = 8; signed = true; } { a = 0 ... 3, b = -5 ... 5 } t;
+        variant <(t)> { string a; u8 b; } v;";
+    assert_payloads("le", members, "02 07", &[r#"{"t":{"value":2,"labels":["a","b"]},"v":7}"#]);
+}
+
+#[test]
+fn a_float_of_any_size_starts_on_a_byte_unless_it_says_otherwise() {
+    let members = "integer { size = 4; } a; floating_point { exp_dig = 4; mant_dig = 8; } b;";
+    assert_payloads("be", members, "10 3C00", &[r#"{"a":1,"b":1.5}"#]);
+}
+
+#[test]
+fn env_sees_earlier_types_and_gives_lengths_to_any() {
+    let declarations = "event { name = e; fields := struct { u8 x[env.n]; }; };
+        env { typedef u8 byte; n = 2; };";
+    let decoded = decode(&tsdl("byte_order = le;", declarations), &[1, 2]).clean();
+    assert_eq!(decoded.payloads(), [r#"{"x":[1,2]}"#]);
+}
+
+#[test]
+fn a_bit_field_without_a_name_is_padding() {
+    assert_payloads("le", "u8 a:2, :2, b:2, :2;", "E4", &[r#"{"a":0,"b":2}"#]);
+}
+
+#[test]
 fn paths_reach_into_every_earlier_scope() {
     let metadata = tsdl(
         "byte_order = le; packet.header := struct { u8 a; };",

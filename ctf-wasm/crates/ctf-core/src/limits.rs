@@ -6,8 +6,16 @@ pub const METADATA_BYTES: u64 = 64 << 20;
 pub const NESTING: usize = 100;
 /// Fields of a trace once every alias is expanded.
 pub const EXPANDED_FIELDS: usize = 2_000_000;
+/// Bytes of a name that count as one more of those fields.
+pub const NAME_BYTES_PER_FIELD: usize = 64;
+/// Statements, declarators, lengths and labels in TSDL, and the further words of its names.
+pub const TSDL_PARTS: usize = 3_000_000;
+/// How many of those a label counts as, since it takes that much more memory.
+pub const PARTS_PER_LABEL: usize = 4;
 /// Values in JSON metadata.
 pub const JSON_VALUES: usize = 8_000_000;
+/// Fragments of CTF 2 that are not JSON.
+pub const UNREADABLE_FRAGMENTS: usize = 100_000;
 /// Alignment of a field, in bits.
 pub const ALIGNMENT_BITS: u64 = 1 << 31;
 /// Width of an integer or a floating-point number, in bits.
@@ -16,6 +24,8 @@ pub const NUMBER_BITS: u32 = 1 << 16;
 pub const EXPONENT_BITS: u32 = 64;
 /// Array elements in one event that occupy no bits.
 pub const EMPTY_ELEMENTS: u32 = 1 << 16;
+/// Fields in an array element that never occupies any bits.
+pub const EMPTY_ELEMENT_FIELDS: u32 = 256;
 /// Bytes of one event, or of a packet's header and context.
 pub const EVENT_BYTES: u64 = 64 << 20;
 /// Bytes of a packet that must be held whole: from a link, checksummed, or once decompressed.

@@ -2,7 +2,6 @@
 
 use crate::Printable;
 use ctf_core::limits;
-use std::collections::BTreeSet;
 
 /// How much a problem matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,7 +64,8 @@ pub(crate) type At = Option<usize>;
 /// Collects problems. A type that is used many times is blamed once.
 #[derive(Default)]
 pub(crate) struct Report {
-    listed: BTreeSet<(At, Severity, String)>,
+    /// In order.
+    listed: Vec<(At, Severity, String)>,
     unlisted: Option<(usize, Severity)>,
     is_forgiving: bool,
     /// How often a problem has been added.
@@ -76,11 +76,23 @@ impl Report {
     pub fn add(&mut self, severity: Severity, at: At, message: impl Into<String>) {
         self.additions += 1;
         if self.listed.len() < limits::DIAGNOSTICS {
-            self.listed.insert((at, severity, message.into()));
+            self.list((at, severity, message.into()));
         } else {
             let (count, worst) = self.unlisted.unwrap_or((0, severity));
             self.unlisted = Some((count + 1, worst.max(severity)));
         }
+    }
+
+    fn list(&mut self, problem: (At, Severity, String)) {
+        if let Err(index) = self.listed.binary_search(&problem) {
+            self.listed.insert(index, problem);
+        }
+    }
+
+    /// An error that ends the reading, and so is listed however many came before it.
+    pub fn refusal(&mut self, at: At, message: String) -> Reported {
+        self.list((at, Severity::Error, message));
+        Reported(())
     }
 
     pub fn warning(&mut self, at: At, message: impl Into<String>) {
@@ -112,6 +124,8 @@ impl Report {
     pub fn locate(self, text: &str) -> Vec<Diagnostic> {
         let (mut passed, mut line, mut column) = (0, 1, 1);
         let mut position = |offset: usize| {
+            // The end of an identifier that has escapes is only known roughly.
+            let offset = (0..=offset).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
             (line, column) = advance((line, column), &text[passed..offset]);
             passed = offset;
             Position { line, column, excerpt: excerpt(text, offset, line) }

@@ -4,12 +4,12 @@ use super::changes::Lack;
 use super::selectors::{ABSENT, PRESENT};
 use super::tree::{Link, Node, NodeKind, Origin, unsigned};
 use super::{Adapter, Target};
-use crate::tsdl::path_to;
 use crate::{
-    Choice, Dialect, Encoding, EventClass, Field, Kind, Length, Location, Mappings, Meaning, Range,
-    Scope,
+    Choice, Dialect, Encoding, EventClass, Field, Kind, Length, Location, Mappings, Meaning,
+    Metadata, Scope,
 };
 use ctf_core::FieldId;
+use foldhash::HashSet;
 use std::sync::Arc;
 
 pub(super) const ALIGNMENT: &str = "such alignment for this class of field";
@@ -30,6 +30,22 @@ const ENCODING: Lack = ("UTF-16 or UTF-32", "a UTF-8 string");
 /// A kind, and the new field that must come before it.
 type Led = (NodeKind, Option<Node>);
 
+/// Babeltrace 2.0.4 aborts on a length or a tag that an event's own context goes by.
+pub(super) fn joined_contexts(source: &Metadata, target: Target) -> HashSet<FieldId> {
+    let depends = |kind: &Kind| {
+        kind.dependency().is_some()
+            || matches!(
+                kind,
+                Kind::Array { length: Length::Prefix(_), .. }
+                    | Kind::Text { length: Some(Length::Prefix(_)), .. }
+            )
+    };
+    let joins = |&root: &FieldId| {
+        target == Target::Ctf1 && source.subtree(Some(root)).any(|id| depends(&source[id].kind))
+    };
+    source.events.iter().filter_map(|class| class.specific_context).filter(joins).collect()
+}
+
 impl Adapter<'_> {
     pub(super) fn scope(&mut self, root: Option<FieldId>) -> Option<Node> {
         let (root, scope) = (root?, self.source[root?].scope);
@@ -45,7 +61,8 @@ impl Adapter<'_> {
     pub(super) fn body(&mut self, class: &EventClass) -> [Option<Node>; 2] {
         let [context, payload] =
             [class.specific_context, class.payload].map(|root| self.scope(root));
-        let Some(root) = class.specific_context.filter(|&root| self.joins_payload(root)) else {
+        let Some(root) = class.specific_context.filter(|root| self.joined_contexts.contains(root))
+        else {
             return [context, payload];
         };
         self.change_bytes(root, CONTEXT);
@@ -57,22 +74,6 @@ impl Adapter<'_> {
             members.insert(0, Box::new(context));
         }
         [None, Some(payload)]
-    }
-
-    /// Babeltrace 2.0.4 aborts on a length or a tag that an event's own context goes by.
-    fn joins_payload(&self, root: FieldId) -> bool {
-        let (source, is_ctf1) = (&self.source, self.target == Target::Ctf1);
-        let depends = |kind: &Kind| {
-            kind.dependency().is_some()
-                || matches!(
-                    kind,
-                    Kind::Array { length: Length::Prefix(_), .. }
-                        | Kind::Text { length: Some(Length::Prefix(_)), .. }
-                )
-        };
-        is_ctf1
-            && source[root].scope == Scope::SpecificContext
-            && source.subtree(Some(root)).any(|id| depends(&source[id].kind))
     }
 
     /// The members of a structure that stand for a field: none if it is left out, and two with a lead.
@@ -229,14 +230,13 @@ impl Adapter<'_> {
             return (Kind::Variant { selector: Link::Source(at), options }, None);
         }
         self.change_bytes(id, SELECTOR);
-        let mut labels = Vec::<(String, Range)>::new();
         for (option, index) in options.iter_mut().zip(0..) {
             option.ranges = vec![index..=index];
-            labels.push((option.field.field.spelling.to_string(), index..=index));
         }
         let mut lead = self.lead(id, "tag", if options.len() <= 256 { 8 } else { 32 });
         if let (Kind::Integer(tag), Target::Ctf1) = (&mut lead.kind, self.target) {
-            tag.meaning = Meaning::Enumeration(Arc::new(Mappings::new(labels)));
+            let labels = options.iter().map(|its| (&*its.field.field.spelling, its.ranges.clone()));
+            tag.meaning = Meaning::Enumeration(Arc::new(Mappings::new(labels.collect())));
         }
         (Kind::Variant { selector: Link::Lead, options }, Some(lead))
     }
@@ -270,7 +270,8 @@ impl Adapter<'_> {
         };
         let is_narrow = self.source[target].kind.layout().is_none_or(|layout| layout.bits <= 64);
         let root = self.source.lineage(target).last().unwrap_or(target);
-        let is_moved = self.source[id].scope == Scope::Payload && self.joins_payload(root);
-        is_narrow && !is_moved && path_to(&self.source, id, target).is_some()
+        let is_moved =
+            self.source[id].scope == Scope::Payload && self.joined_contexts.contains(&root);
+        is_narrow && !is_moved && self.paths.between(&self.source, id, target).is_some()
     }
 }

@@ -6,11 +6,47 @@ use super::tree::Node;
 use super::{Adapter, Target};
 use crate::ctf2::has_name;
 use crate::tsdl::name_of_role;
-use crate::{Dialect, Field, Kind, Length, Scope, StreamClass};
+use crate::{Dialect, Field, Kind, Length, Metadata, Scope, StreamClass};
 use ctf_core::{FieldId, Role};
+use foldhash::{HashMap, HashSet};
+use std::sync::Arc;
 
 const HIDDEN: Lack = ("fields with a role that readers show", "no longer shown");
 const PLACE: &str = "such place for a field of this role";
+
+/// What every stream class asks about the whole of the source.
+pub(super) struct Summary {
+    /// For each stream class.
+    pub classes: Vec<ClassIds>,
+    /// The first field of each role in the packet header.
+    header_roles: HashMap<Role, FieldId>,
+    /// The names in packet contexts that readers show.
+    shown_names: HashSet<Arc<str>>,
+}
+
+/// The ids of some event classes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ClassIds {
+    pub count: usize,
+    highest: u64,
+}
+
+impl Summary {
+    pub fn new(source: &Metadata) -> Self {
+        let mut classes = vec![ClassIds::default(); source.streams.len()];
+        for event in &source.events {
+            let ids = &mut classes[event.stream];
+            *ids = ClassIds { count: ids.count + 1, highest: ids.highest.max(event.id) };
+        }
+        let mut header_roles = HashMap::default();
+        for id in source.subtree(source.packet_header) {
+            source[id].roles.iter().for_each(|&role| _ = header_roles.entry(role).or_insert(id));
+        }
+        let is_shown = |field: &&Field| field.scope == Scope::PacketContext && !field.bookkeeping;
+        let shown_names = source.fields.iter().filter(is_shown).map(|its| its.name.clone());
+        Self { classes, header_roles, shown_names: shown_names.collect() }
+    }
+}
 
 impl Adapter<'_> {
     /// Whether a plain field stands in for it.
@@ -109,14 +145,13 @@ impl Adapter<'_> {
             }
         }
         let has_class_id = original.with_role(stream.event_header, Role::EventClassId).is_some();
-        let has_stream_id =
-            original.with_role(original.packet_header, Role::StreamClassId).is_some();
+        let has_stream_id = self.frame.header_roles.contains_key(&Role::StreamClassId);
         let is_ctf1 = self.target == Target::Ctf1;
         let (scope, what) = match () {
             () if !has_stream_id && (index > 0 || is_ctf1 && stream.id > 0) => {
                 (Scope::PacketHeader, "stream classes with an id that no field gives")
             }
-            () if !has_class_id && self.class_ids(index).nth(1).is_some() => {
+            () if !has_class_id && self.frame.classes[index].count > 1 => {
                 (Scope::EventHeader, "event classes with an id that no field gives")
             }
             () if has_time != stream.clock.is_some() && (is_ctf1 || has_time) => {
@@ -125,14 +160,6 @@ impl Adapter<'_> {
             () => return,
         };
         self.changes.obstruct_at(|| scope.name().to_owned(), what);
-    }
-
-    fn class_ids(&self, stream: usize) -> impl Iterator<Item = u64> + use<'_> {
-        self.original
-            .events
-            .iter()
-            .filter(move |event| event.stream == stream)
-            .map(|event| event.id)
     }
 
     pub(super) fn packet_header(&mut self) -> Option<Node> {
@@ -151,7 +178,8 @@ impl Adapter<'_> {
             };
             members.push(Node { kind, ..self.plain(scope, Role::Uuid, 8) });
         }
-        let bits = bits_for(original.streams.iter().map(|stream| stream.id)).max(32);
+        let bits =
+            bits_for(original.streams.iter().map(|stream| stream.id).max().unwrap_or(0)).max(32);
         members.push(self.plain(scope, Role::StreamClassId, bits));
         if original.with_role(original.packet_header, Role::StreamId).is_some() {
             members.push(self.plain(scope, Role::StreamId, 64));
@@ -176,8 +204,8 @@ impl Adapter<'_> {
             .extend([Role::ContentSize, Role::TotalSize].map(|role| self.plain(scope, role, 64)));
         // A counter keeps its width, and so wraps where it did.
         for role in [Role::DiscardedEvents, Role::SequenceNumber] {
-            let roots = [stream.packet_context, original.packet_header];
-            let counter = roots.into_iter().find_map(|root| original.with_role(root, role));
+            let in_header = self.frame.header_roles.get(&role).copied();
+            let counter = original.with_role(stream.packet_context, role).or(in_header);
             if let Some(counter) = counter.filter(|&id| self.is_left_out(id)) {
                 let bits = original[counter].kind.layout().map_or(64, |layout| layout.bits.min(64));
                 members.push(self.plain(scope, role, bits));
@@ -194,7 +222,7 @@ impl Adapter<'_> {
         if self.keeps_bytes {
             return self.scope(stream.event_header);
         }
-        let id = self.plain(scope, Role::EventClassId, bits_for(self.class_ids(index)));
+        let id = self.plain(scope, Role::EventClassId, bits_for(self.frame.classes[index].highest));
         let time = stream.clock.map(|_| self.time(stream, scope, Role::Timestamp));
         Some(Node::structure("", scope, [id].into_iter().chain(time).collect()))
     }
@@ -203,7 +231,7 @@ impl Adapter<'_> {
         let name = name_of_role(scope, role).unwrap_or_default();
         // In CTF 1.8, other fields have given way.
         let name = match (self.target, scope) {
-            (Target::Ctf2, Scope::PacketContext) if self.has_ordinary(name) => {
+            (Target::Ctf2, Scope::PacketContext) if self.frame.shown_names.contains(name) => {
                 self.unused_name(name)
             }
             _ => name.to_owned(),
@@ -213,13 +241,6 @@ impl Adapter<'_> {
         node
     }
 
-    fn has_ordinary(&self, name: &str) -> bool {
-        let is_it = |field: &Field| {
-            field.scope == Scope::PacketContext && !field.bookkeeping && *field.name == *name
-        };
-        self.names.contains(name) && self.source.fields.iter().any(is_it)
-    }
-
     fn time(&self, stream: &StreamClass, scope: Scope, role: Role) -> Node {
         let mut node = self.plain(scope, role, 64);
         node.field.clock = stream.clock.map(|clock| self.source.clocks[clock].name.as_str().into());
@@ -227,6 +248,6 @@ impl Adapter<'_> {
     }
 }
 
-fn bits_for(ids: impl Iterator<Item = u64>) -> u32 {
-    (ids.max().unwrap_or(0).checked_ilog2().unwrap_or(0) + 1).next_power_of_two().max(16)
+fn bits_for(highest: u64) -> u32 {
+    (highest.checked_ilog2().unwrap_or(0) + 1).next_power_of_two().max(16)
 }

@@ -6,13 +6,16 @@ mod changes;
 mod fields;
 mod frame;
 mod names;
+mod room;
 mod scalars;
 mod selectors;
 mod tree;
 
 pub use changes::{Change, Indescribable};
-pub(crate) use names::identifier;
+pub(crate) use names::new_identifier;
+pub(crate) use room::check_room;
 
+use crate::tsdl::Paths;
 use crate::{Dialect, Kind, Metadata};
 use changes::{Changes, Lack};
 use ctf_core::{ByteOrder, FieldId, Role};
@@ -82,6 +85,10 @@ struct Adapter<'m> {
     /// In CTF 1.8, the variants and optionals whose selector has a label for each option.
     labelled: selectors::Labelled,
     changes: Changes,
+    paths: Paths,
+    frame: frame::Summary,
+    /// The events' own contexts that become part of their payloads.
+    joined_contexts: HashSet<FieldId>,
 }
 
 impl<'m> Adapter<'m> {
@@ -96,6 +103,9 @@ impl<'m> Adapter<'m> {
             names: HashSet::default(),
             labelled: selectors::Labelled::default(),
             changes: Changes::new(target.dialect()),
+            paths: Paths::default(),
+            frame: frame::Summary::new(original),
+            joined_contexts: fields::joined_contexts(original, target),
         }
     }
 
@@ -111,11 +121,11 @@ impl<'m> Adapter<'m> {
     }
 
     fn finish(mut self) -> Result<Adapted, Indescribable> {
+        check_room(self.original, self.target)?;
         self.settle_roles();
         self.rename();
-        if self.target == Target::Ctf1 {
-            self.label_selectors();
-        }
+        self.settle_selectors();
+        self.paths = Paths::new(&self.source);
         self.names = self.source.fields.iter().map(|field| field.name.clone()).collect();
         let (metadata, passages) = self.rebuild();
         let changes = self.changes.finish(self.keeps_bytes)?;
@@ -141,8 +151,7 @@ impl<'m> Adapter<'m> {
             stream.packet_context = flat.root(self.packet_context(index));
             stream.event_header = flat.root(self.event_header(index));
             // Babeltrace 2.0.4 aborts on some contexts that no event has.
-            let is_used =
-                self.target == Target::Ctf2 || events.iter().any(|event| event.stream == index);
+            let is_used = self.target == Target::Ctf2 || self.frame.classes[index].count > 0;
             stream.common_context =
                 flat.root(self.scope(stream.common_context.filter(|_| is_used)));
         }

@@ -15,10 +15,19 @@ pub(super) fn is_identifier(name: &str) -> bool {
 }
 
 /// The nearest that TSDL allows.
-pub(crate) fn identifier(name: &str) -> String {
+fn identifier(name: &str) -> String {
     let name = letters(name);
     let is_plain = name.starts_with(|first: char| !first.is_ascii_digit()) && !is_keyword(&name);
     if is_plain { name } else { format!("_{name}") }
+}
+
+/// An identifier that is not yet in `taken`, and is then.
+pub(crate) fn new_identifier(name: &str, taken: &mut HashSet<String>) -> String {
+    let mut name = identifier(name);
+    while !taken.insert(name.clone()) {
+        name += &if name.ends_with('_') { taken.len().to_string() } else { "_".to_owned() };
+    }
+    name
 }
 
 fn letters(name: &str) -> String {
@@ -104,10 +113,7 @@ impl Adapter<'_> {
     fn rename_clocks(&mut self) {
         let (mut renamed, mut taken) = (HashMap::default(), HashSet::default());
         for clock in &mut self.source.clocks {
-            let mut name = identifier(&clock.name);
-            while !taken.insert(name.clone()) {
-                name.push('_');
-            }
+            let name = new_identifier(&clock.name, &mut taken);
             renamed.insert(std::mem::replace(&mut clock.name, name.clone()), Arc::from(name));
         }
         for field in &mut self.source.fields {

@@ -18,12 +18,14 @@ const BOOLEAN: Lack = ("booleans", "an enumeration");
 const PLAIN_SELECTOR: Lack = ("selectors without labels", "an enumeration");
 
 impl Adapter<'_> {
-    pub(super) fn label_selectors(&mut self) {
+    /// Makes lengths unsigned, and for CTF 1.8 gives selectors their labels.
+    pub(super) fn settle_selectors(&mut self) {
+        let is_ctf1 = self.target == Target::Ctf1;
         let ids = || (0..self.original.fields.len() as u32).map(FieldId);
-        ids().for_each(|id| self.tidy_integer(id));
+        ids().filter(|_| is_ctf1).for_each(|id| self.tidy_integer(id));
         for id in ids() {
             match &self.source[id].kind {
-                Kind::Variant { .. } | Kind::Optional { .. } => _ = self.label(id),
+                Kind::Variant { .. } | Kind::Optional { .. } if is_ctf1 => _ = self.label(id),
                 Kind::Text { length: Some(Length::Field(length)), .. }
                 | Kind::Blob(Length::Field(length))
                 | Kind::Array { length: Length::Field(length), .. } => {
@@ -49,17 +51,16 @@ impl Adapter<'_> {
         let Kind::Integer(integer) = &mut self.source[id].kind else { return };
         let domain = domain(integer);
         let entries: Vec<_> = match &integer.meaning {
-            Meaning::Boolean => vec![("false".into(), 0..=0), ("true".into(), 1..=*domain.end())],
+            Meaning::Boolean => vec![("false", vec![0..=0]), ("true", vec![1..=*domain.end()])],
             Meaning::Enumeration(mappings) => (mappings.all().iter())
-                .flat_map(|its| {
-                    joined(&its.ranges, &domain).into_iter().map(|range| (its.label.clone(), range))
-                })
+                .map(|its| (&*its.label, joined(&its.ranges, &domain)))
                 .collect(),
             _ => return,
         };
-        let meaning = match entries.is_empty() {
-            true => Meaning::Number,
-            false => Meaning::Enumeration(Arc::new(Mappings::new(entries))),
+        let mappings = Mappings::new(entries);
+        let meaning = match mappings.all() {
+            [] => Meaning::Number,
+            _ => Meaning::Enumeration(Arc::new(mappings)),
         };
         if let Meaning::Boolean = std::mem::replace(&mut integer.meaning, meaning) {
             self.change(id, BOOLEAN);
@@ -87,19 +88,20 @@ impl Adapter<'_> {
             Meaning::BitMap(_) => return None,
             _ if parts.is_empty() || self.is_left_out(selector) => return None,
             _ => {
-                let entries = parts.iter().flat_map(|(_, name, ranges)| {
-                    ranges.iter().map(|range| (name.to_string(), range.clone()))
-                });
-                let mappings = Arc::new(Mappings::new(entries));
+                let entries = parts.iter().map(|(_, name, ranges)| (&**name, ranges.clone()));
+                let mappings = Arc::new(Mappings::new(entries.collect()));
                 let meaning = Meaning::Enumeration(mappings.clone());
                 self.source[selector].kind = Kind::Integer(Integer { meaning, ..integer });
                 self.change(selector, PLAIN_SELECTOR);
                 mappings
             }
         };
-        let usable = mappings.all().iter().rev().filter(|mapping| is_identifier(&mapping.label));
-        let by_ranges: HashMap<_, _> = usable.map(|its| (&its.ranges, &*its.label)).collect();
-        let labels = parts.iter().map(|(_, _, ranges)| by_ranges.get(ranges).copied());
+        let mut found = Vec::new();
+        let labels = parts.iter().map(|(_, _, ranges)| {
+            mappings.find([*ranges[0].start()], &mut found);
+            let mut near = found.iter().map(|&index| &mappings.all()[index as usize]);
+            Some(&*near.find(|its| its.ranges == *ranges && is_identifier(&its.label))?.label)
+        });
         let labels: Vec<_> = labels.collect::<Option<_>>()?;
         let name_of = |label: &str| Arc::from(label.strip_prefix('_').unwrap_or(label));
         let names: HashSet<Arc<str>> = labels.iter().copied().map(name_of).collect();

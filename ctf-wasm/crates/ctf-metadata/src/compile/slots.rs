@@ -8,7 +8,8 @@ use foldhash::HashMap;
 /// stretch of instructions, so the number needed does not grow with the number of classes.
 pub(super) struct Slots<'m> {
     metadata: &'m Metadata,
-    by_targets: HashMap<&'m [FieldId], u32>,
+    /// The slot for some fields, and whether it is in `cleared`.
+    by_targets: HashMap<&'m [FieldId], (u32, bool)>,
     /// The slots that each field's value goes to.
     written: HashMap<FieldId, Vec<u32>>,
     /// The slots that each variant or optional first sets to zero, as it may skip what sets them.
@@ -50,7 +51,7 @@ impl<'m> Slots<'m> {
     }
 
     pub fn of(&self, location: &Location) -> u32 {
-        self.by_targets[&location.targets[..]]
+        self.by_targets[&location.targets[..]].0
     }
 
     pub fn written_by(&self, field: FieldId) -> &[u32] {
@@ -67,16 +68,17 @@ impl<'m> Slots<'m> {
 
     fn assign(&mut self, location: &'m Location) {
         let metadata = self.metadata;
-        let slot = self.by_targets.get(&location.targets[..]).copied().unwrap_or_else(|| {
+        let known = self.by_targets.get(&location.targets[..]).copied();
+        let (slot, is_cleared) = known.unwrap_or_else(|| {
             let slot = self.take(1);
-            self.by_targets.insert(&location.targets, slot);
             location
                 .targets
                 .iter()
                 .for_each(|&target| self.written.entry(target).or_default().push(slot));
-            slot
+            (slot, false)
         });
-        for &target in location.targets.iter().filter(|_| location.may_be_absent) {
+        self.by_targets.insert(&location.targets, (slot, is_cleared || location.may_be_absent));
+        for &target in location.targets.iter().filter(|_| location.may_be_absent && !is_cleared) {
             for outer in metadata.lineage(target).skip(1) {
                 if matches!(metadata[outer].kind, Kind::Variant { .. } | Kind::Optional { .. }) {
                     let cleared = self.cleared.entry(outer).or_default();

@@ -19,7 +19,7 @@ pub(super) fn read(
     let [precision, accuracy] =
         ["precision", "accuracy"].map(|key| object.descriptive(key, report, unsigned));
     let description = object.text("description", report);
-    let origin = object.descriptive("origin", report, origin);
+    let (origin, origin_names) = object.descriptive("origin", report, origin).unzip();
     let attributes = finish(object, report)?;
     let [offset_seconds, offset_cycles] = offset?.unwrap_or_default();
     Ok(ClockClass {
@@ -32,6 +32,7 @@ pub(super) fn read(
         precision: precision.unwrap_or(0),
         accuracy,
         origin,
+        origin_names: origin_names.unwrap_or_default(),
         annotations: Annotations { attributes, ..identity },
     })
 }
@@ -50,20 +51,30 @@ fn offset(node: &Node<'_>, highest: u64, report: &mut Report) -> Outcome<[i128; 
     Ok([seconds?, cycles?])
 }
 
-fn origin(node: &Node<'_>, report: &mut Report) -> Outcome<String> {
+fn origin(node: &Node<'_>, report: &mut Report) -> Outcome<(String, Annotations)> {
     if node.as_str().is_some() {
-        return node
-            .one_of(&[(ClockClass::UNIX_EPOCH, ClockClass::UNIX_EPOCH)], report)
-            .map(Into::into);
+        node.one_of(&[(ClockClass::UNIX_EPOCH, ())], report)?;
+        return Ok((ClockClass::UNIX_EPOCH.into(), Annotations::default()));
     }
     let mut object = node.object(report)?;
-    let namespace = object.text("namespace", report);
-    let [name, uid] = ["name", "uid"]
-        .map(|key| object.required(key, report).and_then(|node| node.string(report)));
+    let names = identity(&mut object, report);
     object.finish(report);
-    Ok([namespace.as_deref(), Some(name?), Some(uid?)]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join("/"))
+    let (Some(name), Some(uid)) = (&names.name, &names.uid) else {
+        return Err(report.error(node.at(), "an origin needs a `name` and a `uid`"));
+    };
+    let namespace = names.namespace.as_ref().map_or(String::new(), |its| format!("{its}/"));
+    Ok((format!("{namespace}{name}/{uid}"), names))
+}
+
+/// What is equal for clocks that are one and the same, if the clock says.
+pub(super) fn identity_key(clock: &ClockClass) -> Option<String> {
+    let Annotations { namespace, name, uid, .. } = &clock.annotations;
+    let (name, uid) = (name.as_ref()?, uid.as_ref()?);
+    let (mark, namespace) = namespace.as_deref().map_or(("", ""), |namespace| ("/", namespace));
+    Some(format!("{} {} {name}{uid}{mark}{namespace}", name.len(), uid.len()))
+}
+
+pub(super) fn agree(a: &ClockClass, b: &ClockClass) -> bool {
+    (a.frequency, a.precision, a.accuracy, &a.origin)
+        == (b.frequency, b.precision, b.accuracy, &b.origin)
 }

@@ -117,6 +117,15 @@ impl Reader<'_> {
             return Err(report.error(at, format!("a second clock class has the id `{id}`")));
         }
         let known = &mut self.lowering.metadata.clocks;
+        if let Ok(clock) = &clock
+            && let Some(key) = clocks::identity_key(clock)
+            && let Some(Ok(twin)) = self.clock_identities.insert(key, Ok(known.len()))
+            && !clocks::agree(clock, &known[twin])
+        {
+            let message =
+                "clocks of one identity must agree in frequency, precision, accuracy and origin";
+            report.violation(at, message);
+        }
         self.clocks
             .insert(id.to_owned(), clock.map(|clock| known.push(clock)).map(|()| known.len() - 1));
         Ok(())
@@ -154,8 +163,10 @@ impl Reader<'_> {
             let message =
                 "a timestamp needs a `default-clock-class-id`; it is taken to count nanoseconds";
             self.lowering.report.violation(metadata[timestamp].declared_at, message);
-            clock = Some(metadata.clocks.len());
-            metadata.clocks.push(ClockClass::named("default"));
+            clock = Some(*self.default_clock.get_or_insert_with(|| {
+                metadata.clocks.push(ClockClass::named("default"));
+                metadata.clocks.len() - 1
+            }));
         }
         metadata.streams[index].clock = clock;
         metadata.streams[index].annotations = Annotations { attributes: attributes?, ..identity };

@@ -16,6 +16,7 @@ use crate::json::{Node, Parser, Value};
 use crate::lower::{Aliases, Lowering};
 use crate::source::Source;
 use crate::{Dialect, Metadata};
+use ctf_core::limits;
 use foldhash::HashMap;
 
 pub(crate) const RECORD_SEPARATOR: char = '\x1e';
@@ -25,16 +26,22 @@ struct Reader<'r> {
     aliases: Aliases,
     /// The index of each clock class by its id, unless it has an error.
     clocks: HashMap<String, Outcome<usize>>,
+    /// The same, by identity.
+    clock_identities: HashMap<String, Outcome<usize>>,
+    /// For the timestamps of stream classes that name no clock.
+    default_clock: Option<usize>,
     has_trace_class: bool,
     has_stream_class: bool,
 }
 
 pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
-    let fragments = split(&source.text, report);
+    let fragments = split(&source.text, report)?;
     let mut reader = Reader {
         lowering: Lowering::new(Dialect::Ctf2, report),
         aliases: Aliases::default(),
         clocks: HashMap::default(),
+        clock_identities: HashMap::default(),
+        default_clock: None,
         has_trace_class: false,
         has_stream_class: false,
     };
@@ -53,14 +60,21 @@ pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
 }
 
 /// The fragments. A fault of syntax costs only its own.
-fn split<'t>(text: &'t str, report: &mut Report) -> Vec<Outcome<Node<'t>>> {
+fn split<'t>(text: &'t str, report: &mut Report) -> Outcome<Vec<Outcome<Node<'t>>>> {
     let (parser, mut fragments, mut start) = (Parser::new(text), Vec::new(), 0);
     // Editors and terminals drop the separators, and early versions of CTF 2 had one array instead.
     let mut first_unseparated = None;
+    let mut unreadable = 0;
     for record in text.split(RECORD_SEPARATOR) {
         let (mut range, mut is_separated) = (start..start + record.len(), start > 0);
         start = range.end + 1;
         while let Some(parsed) = parser.value(&mut range, report) {
+            unreadable += usize::from(parsed.is_err());
+            if unreadable > limits::UNREADABLE_FRAGMENTS {
+                let limit = limits::UNREADABLE_FRAGMENTS;
+                let message = format!("more than the limit of {limit} fragments are not JSON");
+                return Err(report.refusal(Some(start - 1 - record.len()), message));
+            }
             let at = parsed.as_ref().ok().and_then(Node::at);
             if !std::mem::take(&mut is_separated) {
                 first_unseparated = first_unseparated.or(at);
@@ -77,5 +91,5 @@ fn split<'t>(text: &'t str, report: &mut Report) -> Vec<Outcome<Node<'t>>> {
     if first_unseparated.is_some() {
         report.violation(first_unseparated, "each fragment must follow a record separator (0x1E)");
     }
-    fragments
+    Ok(fragments)
 }

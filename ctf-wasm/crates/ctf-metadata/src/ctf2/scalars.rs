@@ -120,7 +120,7 @@ fn mappings(node: &Node<'_>, possible: Range, report: &mut Report) -> Outcome<Ar
         {
             report.violation(set.at(), "a range is beyond what the field can hold");
         }
-        Ok(ranges.into_iter().map(move |range| (label.to_owned(), range)))
+        Ok((label, ranges))
     })?;
-    Ok(Arc::new(Mappings::new(entries.into_iter().flatten())))
+    Ok(Arc::new(Mappings::new(entries)))
 }

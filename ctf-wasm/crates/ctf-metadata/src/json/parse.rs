@@ -33,12 +33,15 @@ impl<'t> Parser<'t> {
         Self { text, next, end, values, stray_commas }
     }
 
-    /// Takes the first value of `range`, unless only white space is left.
+    /// Takes the first value of `range`, unless only white space is left or the limit is passed.
     pub fn value(
         &self,
         range: &mut Range<usize>,
         report: &mut Report,
     ) -> Option<Result<Node<'t>, Syntax<'t>>> {
+        if self.is_over_limit() {
+            return None;
+        }
         self.next.set(range.start);
         self.end.set(range.end);
         range.start = Some(self.after_space(range.start)).filter(|&start| start < range.end)?;
@@ -59,11 +62,17 @@ impl<'t> Parser<'t> {
                 None => &message,
             };
             let at = (0..self.next.get()).rfind(|&at| self.text.is_char_boundary(at));
-            Syntax {
-                items,
-                reported: report.error(at, format!("the JSON cannot be read: {cause}")),
-            }
+            let message = format!("the JSON cannot be read: {cause}");
+            let reported = match self.is_over_limit() {
+                true => report.refusal(at, message),
+                false => report.error(at, message),
+            };
+            Syntax { items, reported }
         }))
+    }
+
+    fn is_over_limit(&self) -> bool {
+        self.values.get() > limits::JSON_VALUES
     }
 
     fn after_space(&self, offset: usize) -> usize {

@@ -1,6 +1,6 @@
 //! Types as a front end declares them: shared between their uses, with references still by name.
 
-use crate::diagnostic::{At, Outcome, Report};
+use crate::diagnostic::{At, Outcome, Report, Reported};
 use crate::{Annotations, Kind, Length, Scope};
 use ctf_core::{Role, limits};
 use foldhash::HashSet;
@@ -96,11 +96,38 @@ impl Type {
             _ => {}
         }
         if depth > limits::NESTING {
-            let limit = limits::NESTING;
-            return Err(report.error(at, format!("types nest beyond the limit of {limit} levels")));
+            return Err(report.error(at, too_deep()));
         }
         Ok(Self { kind, alignment, roles: Vec::new(), clock: None, annotations: None, at, depth })
     }
+}
+
+pub(crate) fn too_deep() -> String {
+    format!("types nest beyond the limit of {} levels", limits::NESTING)
+}
+
+/// Fields expanded, copied or searched so far, since aliases can nest to an exponential size.
+#[derive(Default)]
+pub(crate) struct Work {
+    spent: usize,
+    refusal: Option<Reported>,
+}
+
+impl Work {
+    pub fn spend(&mut self, at: At, work: usize, report: &mut Report) -> Outcome<()> {
+        const LIMIT: usize = limits::EXPANDED_FIELDS;
+        self.spent = self.spent.saturating_add(work);
+        if self.spent > LIMIT && self.refusal.is_none() {
+            let message = format!("the types expand to more than the limit of {LIMIT} fields");
+            self.refusal = Some(report.refusal(at, message));
+        }
+        self.refusal.map_or(Ok(()), Err)
+    }
+}
+
+/// The further work of a long name, which every use hashes and every writer repeats.
+pub(crate) fn work_of_name(name: &str) -> usize {
+    name.len() / limits::NAME_BYTES_PER_FIELD
 }
 
 pub(crate) fn checked_alignment(bits: i128, at: At, report: &mut Report) -> Outcome<u64> {

@@ -1,10 +1,11 @@
 //! Giving each use of a type a field of its own.
 
-use super::{Lowering, Member, Reference, Type};
+use super::validate::occupies_bits;
+use super::{Lowering, Member, Reference, Type, work_of_name};
 use crate::diagnostic::Outcome;
+use crate::sorting::sort_by_number;
 use crate::{Choice, Dialect, Field, Kind, Length, Location, Meaning, Range, Scope};
-use ctf_core::FieldId;
-use foldhash::HashMap;
+use ctf_core::{FieldId, limits};
 use std::rc::Rc;
 
 impl Lowering<'_> {
@@ -14,7 +15,8 @@ impl Lowering<'_> {
     }
 
     fn expand(&mut self, scope: Scope, member: &Member) -> Outcome<FieldId> {
-        self.spend(member.at, 1)?;
+        let clock = member.class.clock.as_deref().unwrap_or_default();
+        self.spend(member.at, 1 + work_of_name(&member.spelling) + work_of_name(clock))?;
         let id = FieldId(self.metadata.fields.len() as u32);
         let (class, parent) = (&member.class, self.open.last().map(|(parent, _)| *parent));
         self.metadata.fields.push(Field {
@@ -57,7 +59,7 @@ impl Lowering<'_> {
             Kind::Union(views) => Kind::Union(self.expand_all(scope, views)?),
             Kind::Array { length, element } => Kind::Array {
                 length: self.length(scope, length)?,
-                element: self.expand(scope, element)?,
+                element: self.element(scope, element)?,
             },
             Kind::Optional { selector, present } => {
                 let location = self.locate(selector)?;
@@ -67,7 +69,7 @@ impl Lowering<'_> {
             }
             Kind::Variant { selector, options } => {
                 let location = self.locate(selector)?;
-                let ranges = self.selections(selector, &location, options)?;
+                let ranges = disjoint(self.selections(selector, &location, options)?);
                 let choice = |(option, ranges): (&Choice<Member>, _)| {
                     Ok(Choice { field: self.expand(scope, &option.field)?, ranges })
                 };
@@ -81,16 +83,24 @@ impl Lowering<'_> {
         members.iter().map(|member| self.expand(scope, member)).collect()
     }
 
+    /// The decoder counts elements of no size, but not the fields in each.
+    fn element(&mut self, scope: Scope, element: &Member) -> Outcome<FieldId> {
+        const LIMIT: u32 = limits::EMPTY_ELEMENT_FIELDS;
+        let id = self.expand(scope, element)?;
+        if self.metadata[id].extent <= LIMIT || occupies_bits(&self.metadata, id) {
+            return Ok(id);
+        }
+        let message = format!("an element of no size has more than the limit of {LIMIT} fields");
+        Err(self.report.error(element.at, message))
+    }
+
     fn length(&mut self, scope: Scope, length: &Length<Member, Reference>) -> Outcome<Length> {
         Ok(match length {
             Length::Fixed(length) => Length::Fixed(*length),
             Length::Prefix(prefix) => Length::Prefix(self.expand(scope, prefix)?),
             Length::Field(reference) => {
                 let location = self.locate(reference)?;
-                if self
-                    .target_integers(&location)
-                    .any(|integer| integer.signed || !is_number(&integer.meaning))
-                {
+                if !self.target_integers(&location).all(is_unsigned_number) {
                     self.report.violation(reference.at, "a length must be an unsigned integer");
                 }
                 Length::Field(location)
@@ -172,17 +182,14 @@ impl Lowering<'_> {
                 .report
                 .error(selector.at, "a variant's tag must be one enumeration field"));
         };
-        self.spend(selector.at, mappings.all().iter().map(|mapping| mapping.ranges.len()).sum())?;
-        let by_label: HashMap<_, _> =
-            mappings.all().iter().map(|mapping| (&*mapping.label, &mapping.ranges)).collect();
         let ranges = |option: &Choice<Member>| {
             let Member { spelling, name, .. } = &option.field;
-            let escaped = || by_label.get(&*format!("_{name}"));
-            let found =
-                by_label.get(&**spelling).or_else(|| by_label.get(&**name)).or_else(escaped);
-            found.map_or(Vec::new(), |ranges| ranges.to_vec())
+            let escaped = || mappings.named(&format!("_{name}"));
+            let found = mappings.named(spelling).or_else(|| mappings.named(name)).or_else(escaped);
+            let ranges = found.map_or(&[][..], |mapping| &mapping.ranges);
+            self.spend(selector.at, ranges.len().saturating_sub(1)).map(|()| ranges.to_vec())
         };
-        let selections: Vec<_> = options.iter().map(ranges).collect();
+        let selections: Vec<_> = options.iter().map(ranges).collect::<Outcome<_>>()?;
         if self.metadata.dialect == Dialect::Proposal {
             for (option, _) in options.iter().zip(&selections).filter(|(_, set)| set.is_empty()) {
                 self.report
@@ -203,6 +210,28 @@ impl Lowering<'_> {
     ) -> impl Iterator<Item = &'a crate::Integer> {
         location.targets.iter().filter_map(|&target| self.metadata[target].kind.integer())
     }
+}
+
+/// Leaves each value to one option: that of the range which starts lowest, or is declared first.
+fn disjoint(mut options: Vec<Vec<Range>>) -> Vec<Vec<Range>> {
+    let mut ranges = Vec::new();
+    for (index, option) in options.iter_mut().enumerate() {
+        ranges.extend(option.drain(..).map(|range| (range, index)));
+    }
+    sort_by_number(&mut ranges, |(range, _)| *range.start());
+    let mut free = i128::MIN;
+    for (range, index) in ranges {
+        let rest = free.max(*range.start())..=*range.end();
+        if !rest.is_empty() {
+            free = rest.end().saturating_add(1);
+            options[index].push(rest);
+        }
+    }
+    options
+}
+
+pub(crate) fn is_unsigned_number(integer: &crate::Integer) -> bool {
+    !integer.signed && is_number(&integer.meaning)
 }
 
 fn is_number(meaning: &Meaning) -> bool {

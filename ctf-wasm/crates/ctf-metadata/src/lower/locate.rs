@@ -1,6 +1,6 @@
 //! Following a path from the field being expanded to the earlier fields that it depends on.
 
-use super::{Lowering, Origin, Reference};
+use super::{Lowering, Origin, Reference, work_of_name};
 use crate::diagnostic::Outcome;
 use crate::{Dialect, Kind, Location};
 use ctf_core::FieldId;
@@ -51,9 +51,9 @@ impl Lowering<'_> {
             Some(DeadEnd::InsideArray) => "leads into an array, from outside of it".to_owned(),
             Some(DeadEnd::NotAnInteger) => "does not lead to an integer".to_owned(),
         };
-        Err(self
-            .report
-            .error(reference.at, format!("the path `{}` {problem}", reference.path.join("."))))
+        let path = reference.path.join(".");
+        self.spend(reference.at, work_of_name(&path))?;
+        Err(self.report.error(reference.at, format!("the path `{path}` {problem}")))
     }
 
     /// The fields to try a path from, in order.
@@ -78,13 +78,9 @@ impl Lowering<'_> {
     }
 
     fn follow(&self, id: FieldId, path: &[Arc<str>], search: &mut Search) -> Result<(), DeadEnd> {
-        search.steps += 1;
-        let named = |name: &Arc<str>| {
-            self.members
-                .get(&(id, name.clone()))
-                .copied()
-                .ok_or_else(|| DeadEnd::Missing(name.clone()))
-        };
+        search.steps += 1 + path.first().map_or(0, |name| work_of_name(name));
+        let named =
+            |name: &Arc<str>| self.member(id, name).ok_or_else(|| DeadEnd::Missing(name.clone()));
         let by_name = |search: &mut Search| match path {
             [name, rest @ ..] => self.follow(named(name)?, rest, search),
             [] => Err(DeadEnd::NotAnInteger),

@@ -8,10 +8,11 @@ mod validate;
 
 pub(crate) use aliases::Aliases;
 pub(crate) use declared::*;
+pub(crate) use expand::is_unsigned_number;
 
 use crate::diagnostic::{At, Outcome, Report};
 use crate::{Annotations, Dialect, EventClass, Field, Kind, Metadata, Scope, StreamClass};
-use ctf_core::{FieldId, Role, limits};
+use ctf_core::{FieldId, Role};
 use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -29,10 +30,9 @@ pub(crate) struct Lowering<'r> {
     open: Vec<(FieldId, Rc<Type>)>,
     /// Members by their parent and their spelling or name.
     members: HashMap<(FieldId, Arc<str>), FieldId>,
-    /// Fields expanded and searched so far, since aliases can nest to an exponential size.
-    work: usize,
-    /// `None` for a stream class with an error.
-    streams: HashMap<u64, Option<usize>>,
+    work: Work,
+    /// The index of each stream class and the work of its common context, unless it has an error.
+    streams: HashMap<u64, Option<(usize, usize)>>,
     event_ids: HashSet<(usize, u64)>,
     /// Where each stream class and each event class is declared.
     stream_places: Vec<At>,
@@ -61,7 +61,7 @@ impl<'r> Lowering<'r> {
             roots: [None; 6],
             open: Vec::new(),
             members: HashMap::default(),
-            work: 0,
+            work: Work::default(),
             streams: HashMap::default(),
             event_ids: HashSet::default(),
             stream_places: Vec::new(),
@@ -82,6 +82,8 @@ impl<'r> Lowering<'r> {
         }
         self.streams.insert(id, None);
         let [packet_context, event_header, common_context] = roots?;
+        // A map of the fields repeats the packet header for each stream class.
+        self.spend(at, self.roots[0].map_or(0, |header| self.metadata[header].extent as usize))?;
         let [packet_context, event_header, common_context] = self.scopes([
             (Scope::PacketContext, packet_context),
             (Scope::EventHeader, event_header),
@@ -96,7 +98,8 @@ impl<'r> Lowering<'r> {
             ..StreamClass::default()
         };
         self.metadata.streams.push(class);
-        self.streams.insert(id, Some(index));
+        let work = self.metadata.subtree(common_context).map(|id| rows(&self.metadata[id].kind));
+        self.streams.insert(id, Some((index, work.sum())));
         self.stream_places.push(at);
         Ok(index)
     }
@@ -112,7 +115,7 @@ impl<'r> Lowering<'r> {
             self.report.error(at, format!("no stream class has the id {stream_id}"));
             return;
         };
-        let Some(stream) = stream else { return };
+        let Some((stream, common_work)) = stream else { return };
         if !self.event_ids.insert((stream, class.id)) {
             let id = class.id;
             self.report.error(at, format!("a second event class of its stream has the id {id}"));
@@ -123,15 +126,18 @@ impl<'r> Lowering<'r> {
         self.roots[1..4].copy_from_slice(&[packet_context, event_header, common_context]);
         let [context, payload] = roots;
         // Each class is compiled with its own copy of the common context.
-        let lowered = self
-            .spend(at, common_context.map_or(0, |root| self.metadata[root].extent as usize))
-            .and_then(|()| {
-                self.scopes([(Scope::SpecificContext, context), (Scope::Payload, payload)])
-            });
+        let lowered = self.spend(at, common_work).and_then(|()| {
+            self.scopes([(Scope::SpecificContext, context), (Scope::Payload, payload)])
+        });
         if let Ok([specific_context, payload]) = lowered {
             self.metadata.events.push(EventClass { stream, specific_context, payload, ..class });
             self.event_places.push(at);
         }
+    }
+
+    /// The member or option of `parent` that has this name or spelling.
+    pub fn member(&self, parent: FieldId, name: &Arc<str>) -> Option<FieldId> {
+        self.members.get(&(parent, name.clone())).copied()
     }
 
     /// For dialects that declare roles: adds those that they have no way to.
@@ -174,14 +180,17 @@ impl<'r> Lowering<'r> {
         expanded.map(|()| std::array::from_fn(|index| self.roots[first_scope + index]))
     }
 
-    fn spend(&mut self, at: At, work: usize) -> Outcome<()> {
-        const LIMIT: usize = limits::EXPANDED_FIELDS;
-        let first_excess = self.work <= LIMIT;
-        self.work = self.work.saturating_add(work);
-        if self.work <= LIMIT {
-            return Ok(());
-        }
-        let message = format!("the types expand to more than the limit of {LIMIT} fields");
-        Err(self.report.error(at.filter(|_| first_excess), message))
+    pub fn spend(&mut self, at: At, work: usize) -> Outcome<()> {
+        self.work.spend(at, work, self.report)
     }
+}
+
+/// About how many rows a field takes in a program, without those inside it.
+fn rows(kind: &Kind) -> usize {
+    let ranges = match kind {
+        Kind::Optional { present, .. } => present.ranges.len(),
+        Kind::Variant { options, .. } => options.iter().map(|option| option.ranges.len()).sum(),
+        _ => 0,
+    };
+    1 + ranges + kind.dependency().map_or(0, |location| location.targets.len() - 1)
 }

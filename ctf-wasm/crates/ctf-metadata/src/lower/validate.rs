@@ -52,7 +52,7 @@ fn is_first(metadata: &Metadata, id: FieldId) -> bool {
 }
 
 /// Whether a field can occupy any bits.
-fn occupies_bits(metadata: &Metadata, id: FieldId) -> bool {
+pub(super) fn occupies_bits(metadata: &Metadata, id: FieldId) -> bool {
     match &metadata[id].kind {
         Kind::Null
         | Kind::Text { length: Some(Length::Fixed(0)), .. }

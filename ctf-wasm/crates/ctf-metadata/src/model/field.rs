@@ -123,6 +123,13 @@ pub enum Kind<F = FieldId, L = Location> {
     },
 }
 
+impl Field {
+    /// Whether it is a C bit-field without a name.
+    pub fn is_padding(&self) -> bool {
+        self.spelling.is_empty() && self.kind.layout().is_some_and(|layout| layout.unit.is_some())
+    }
+}
+
 impl<F, L> Kind<F, L> {
     /// The fields that its length or selection depends on.
     pub fn dependency(&self) -> Option<&L> {

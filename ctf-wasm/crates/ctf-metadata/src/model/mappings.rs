@@ -19,48 +19,57 @@ pub struct Mapping {
 #[derive(Clone, Debug)]
 pub struct Mappings {
     mappings: Vec<Mapping>,
+    by_label: HashMap<String, usize>,
     /// Ranges of one value and their mappings, sorted.
     points: Vec<(i128, u32)>,
-    /// The other ranges, sorted by their start.
+    /// The other ranges, sorted by their start. They are a tree: each slice has its root in the middle.
     spans: Vec<Span>,
 }
 
 #[derive(Clone, Debug)]
 struct Span {
     range: Range,
-    /// The highest end of this range and those before it.
+    /// The highest end in the slice that it is the root of.
     reach: i128,
     mapping: u32,
 }
 
 impl Mappings {
-    /// Ranges with the same label join the first one's mapping.
-    pub(crate) fn new(entries: impl IntoIterator<Item = (String, Range)>) -> Self {
+    /// Ranges with the same label join the first one's mapping. A label without any is left out.
+    pub(crate) fn new(entries: Vec<(&str, Vec<Range>)>) -> Self {
         let (mut mappings, mut points, mut spans) = (Vec::new(), Vec::new(), Vec::new());
         let mut by_label = HashMap::default();
-        for (label, range) in entries {
-            let mapping = *by_label.entry(label).or_insert_with_key(|label| {
-                mappings.push(Mapping { label: label.clone(), ranges: Vec::new() });
-                mappings.len() as u32 - 1
-            });
-            mappings[mapping as usize].ranges.push(range.clone());
-            if range.start() == range.end() {
-                points.push((*range.start(), mapping));
+        for (label, ranges) in entries.into_iter().filter(|(_, ranges)| !ranges.is_empty()) {
+            let index = by_label.get(label).copied().unwrap_or(mappings.len());
+            for range in &ranges {
+                let mapping = index as u32;
+                if range.start() == range.end() {
+                    points.push((*range.start(), mapping));
+                } else {
+                    spans.push(Span { reach: *range.end(), range: range.clone(), mapping });
+                }
+            }
+            if let Some(Mapping { ranges: earlier, .. }) = mappings.get_mut(index) {
+                earlier.extend_from_slice(&ranges);
             } else {
-                spans.push(Span { reach: *range.end(), range, mapping });
+                by_label.insert(label.to_owned(), index);
+                mappings.push(Mapping { label: label.to_owned(), ranges });
             }
         }
         sort_by_number(&mut points, |point| point.0);
         sort_by_number(&mut spans, |span| *span.range.start());
-        for index in 1..spans.len() {
-            spans[index].reach = spans[index].reach.max(spans[index - 1].reach);
-        }
-        Self { mappings, points, spans }
+        set_reaches(&mut spans);
+        Self { mappings, by_label, points, spans }
     }
 
     /// Every mapping.
     pub fn all(&self) -> &[Mapping] {
         &self.mappings
+    }
+
+    /// The mapping that has this label.
+    pub fn named(&self, label: &str) -> Option<&Mapping> {
+        self.by_label.get(label).map(|&index| &self.mappings[index])
     }
 
     /// Replaces `found` with the indexes of the mappings that hold any of `values`, in order.
@@ -69,12 +78,32 @@ impl Mappings {
         for value in values {
             let points = &self.points[self.points.partition_point(|point| point.0 < value)..];
             found.extend(points.iter().take_while(|point| point.0 == value).map(|point| point.1));
-            let started = self.spans.partition_point(|span| *span.range.start() <= value);
-            let near = self.spans[..started].iter().rev().take_while(|span| span.reach >= value);
-            found.extend(near.filter(|span| span.range.contains(&value)).map(|span| span.mapping));
+            search(&self.spans, value, found);
         }
         found.sort_unstable();
         found.dedup();
+    }
+}
+
+fn set_reaches(spans: &mut [Span]) -> i128 {
+    let (before, [root, after @ ..]) = spans.split_at_mut(spans.len() / 2) else {
+        return i128::MIN;
+    };
+    root.reach = root.reach.max(set_reaches(before)).max(set_reaches(after));
+    root.reach
+}
+
+fn search(mut spans: &[Span], value: i128, found: &mut Vec<u32>) {
+    while let (before, [root, after @ ..]) = spans.split_at(spans.len() / 2)
+        && root.reach >= value
+    {
+        if *root.range.start() > value {
+            spans = before;
+            continue;
+        }
+        search(before, value, found);
+        found.extend((value <= *root.range.end()).then_some(root.mapping));
+        spans = after;
     }
 }
 
@@ -86,7 +115,7 @@ mod tests {
     fn finds_every_label_in_declared_order() {
         let entries =
             [("c", 5..=5), ("wide", -9..=90), ("b", 1..=5), ("c", 3..=7), ("far", 80..=99)];
-        let mappings = Mappings::new(entries.map(|(label, range)| (label.to_owned(), range)));
+        let mappings = Mappings::new(entries.map(|(label, range)| (label, vec![range])).into());
         let labels = |value| {
             let mut found = Vec::new();
             mappings.find([value], &mut found);

@@ -85,6 +85,8 @@ pub struct ClockClass {
     pub accuracy: Option<u64>,
     /// What it counts from, if that is known beyond this trace.
     pub origin: Option<String>,
+    /// The names that make up an origin of the producer's own.
+    pub(crate) origin_names: Annotations,
     /// What else the metadata says about it.
     pub annotations: Annotations,
 }
@@ -105,6 +107,7 @@ impl ClockClass {
             precision: 0,
             accuracy: None,
             origin: None,
+            origin_names: Annotations::default(),
             annotations: Annotations::default(),
         }
     }
@@ -126,7 +129,7 @@ impl ClockClass {
         (self.offset_seconds, self.offset_cycles) =
             (time.0.div_euclid(second), within - i128::from(pin.0));
         (self.offset_seconds, self.offset_cycles) = self.offset();
-        self.uid = None;
+        (self.uid, self.annotations.uid) = (None, None);
         self.origin = time.is_date().then(|| Self::UNIX_EPOCH.into()).or(self.origin.take());
     }
 

@@ -28,7 +28,7 @@ const FRAGMENTS: [(&str, Fragment); 5] = [
 impl Reader<'_> {
     /// Fails if no stream can be read.
     pub(super) fn fragments(&mut self, fragments: &[Node<'_>]) -> Outcome<()> {
-        let mut trace_tags = Ok(Vec::new());
+        let (mut trace_tags, mut trace_clock) = (Ok(Vec::new()), None);
         for node in fragments {
             let report = &mut *self.lowering.report;
             let Ok(mut object) = node.object(report) else { continue };
@@ -37,13 +37,12 @@ impl Reader<'_> {
                 match fragment {
                     Fragment::Trace => {
                         trace_tags = self.trace(node, object);
+                        trace_clock = trace_tags.as_deref().ok().and_then(main_clock);
                         trace_tags.as_ref().map(drop).map_err(|reported| *reported)
                     }
                     Fragment::Alias => self.alias(object),
                     Fragment::Clock => self.clock(object),
-                    Fragment::Stream => {
-                        self.stream(object, trace_tags.as_deref().ok().and_then(main_clock))
-                    }
+                    Fragment::Stream => self.stream(object, trace_clock),
                     Fragment::Event => self.event(object),
                 }
             });

@@ -4,8 +4,8 @@ use super::Reader;
 use super::values::path;
 use crate::diagnostic::{At, Outcome};
 use crate::json::{Node, Object, each};
-use crate::lower::Origin;
-use crate::{Kind, Metadata, Scope};
+use crate::lower::{Lowering, Origin, is_unsigned_number};
+use crate::{Kind, Scope};
 use ctf_core::{FieldId, Role};
 use std::sync::Arc;
 
@@ -87,12 +87,16 @@ impl Reader<'_> {
 
     /// Gives the fields under `roots` their roles. Those of a clock other than `clock` stay ordinary.
     pub(super) fn apply(&mut self, tags: &[Tag], roots: &[Option<FieldId>], clock: Option<usize>) {
-        let (metadata, report) = (&mut self.lowering.metadata, &mut *self.lowering.report);
+        let lowering = &mut self.lowering;
         for tag in tags {
             let mut fields = Vec::new();
-            for &root in roots.iter().flatten().filter(|&&root| metadata[root].scope == tag.scope) {
-                find(metadata, root, &tag.path, &mut fields);
+            let in_scope = |&&root: &&FieldId| lowering.metadata[root].scope == tag.scope;
+            let root = roots.iter().flatten().find(in_scope);
+            let steps = root.map_or(0, |&root| find(lowering, root, &tag.path, &mut fields));
+            if lowering.spend(tag.at, steps).is_err() {
+                return;
             }
+            let Lowering { metadata, report, .. } = lowering;
             fields.retain(|&id| match tag.role {
                 Role::Uuid => metadata.byte_count(id) == Some(16),
                 _ => metadata[id].kind.integer().is_some(),
@@ -104,10 +108,13 @@ impl Reader<'_> {
                     format!("the path `{}` leads to no {wanted}", tag.path.join(".")),
                 );
             }
+            if tag.role == Role::Uuid && metadata.uuid.is_none() {
+                report.violation(tag.at, "this tag needs a `uuid` in the trace class");
+            }
             for id in fields {
                 let field = &mut metadata[id];
-                if field.kind.integer().is_some_and(|integer| integer.signed) {
-                    report.violation(tag.at, "a tagged field must be unsigned");
+                if field.kind.integer().is_some_and(|integer| !is_unsigned_number(integer)) {
+                    report.violation(tag.at, "a tagged field must be an unsigned integer");
                 }
                 if tag.clock.is_none_or(|own| Some(own) == clock)
                     && !field.roles.contains(&tag.role)
@@ -120,17 +127,24 @@ impl Reader<'_> {
     }
 }
 
-/// Adds the fields that `path` can lead to, through any choice of a variant.
-fn find(metadata: &Metadata, id: FieldId, path: &[Arc<str>], found: &mut Vec<FieldId>) {
-    match (&metadata[id].kind, path) {
+/// Adds the fields that `path` can lead to, through any choice of a variant, and counts the steps.
+fn find(
+    lowering: &Lowering<'_>,
+    id: FieldId,
+    path: &[Arc<str>],
+    found: &mut Vec<FieldId>,
+) -> usize {
+    1 + match (&lowering.metadata[id].kind, path) {
         (Kind::Variant { options, .. }, _) => {
-            options.iter().for_each(|option| find(metadata, option.field, path, found));
+            options.iter().map(|option| find(lowering, option.field, path, found)).sum()
         }
-        (_, []) => found.push(id),
-        (Kind::Structure(members) | Kind::Union(members), [name, rest @ ..]) => {
-            let named = members.iter().filter(|&&member| metadata[member].name == *name);
-            named.for_each(|&member| find(metadata, member, rest, found));
+        (_, []) => {
+            found.push(id);
+            0
         }
-        _ => {}
+        (Kind::Structure(_) | Kind::Union(_), [name, rest @ ..]) => {
+            lowering.member(id, name).map_or(0, |member| find(lowering, member, rest, found))
+        }
+        _ => 0,
     }
 }

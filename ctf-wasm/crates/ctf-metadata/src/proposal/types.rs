@@ -187,9 +187,9 @@ fn number(
 fn labels(object: &mut Object<'_, '_>, report: &mut Report) -> Outcome<Arc<Mappings>> {
     let members = object.required("members", report)?.object(report)?.entries(report);
     let entries = each(members, |(label, list)| {
-        each(list.array(report)?, |node| Ok((label.to_owned(), range(node, report)?)))
+        Ok((label, each(list.array(report)?, |node| range(node, report))?))
     })?;
-    Ok(Arc::new(Mappings::new(entries.into_iter().flatten())))
+    Ok(Arc::new(Mappings::new(entries)))
 }
 
 fn range(node: &Node<'_>, report: &mut Report) -> Outcome<Range> {

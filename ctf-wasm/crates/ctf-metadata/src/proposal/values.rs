@@ -23,6 +23,12 @@ const SCOPES: [(&str, Scope); 6] = [
 
 /// A number, or a constant integer object.
 pub(super) fn integer(node: &Node<'_>, report: &mut Report) -> Outcome<i128> {
+    if let Value::Number = node.value
+        && let Some(at) = node.text.find(['.', 'e', 'E'])
+        && let Some(number) = scaled(&node.text[..at], &node.text[at..])
+    {
+        return Ok(number);
+    }
     let Value::Object(_) = node.value else { return node.integer(report) };
     let mut object = node.object(report)?;
     let base = object.optional("base", |base| match base.integer(report)? {
@@ -34,12 +40,21 @@ pub(super) fn integer(node: &Node<'_>, report: &mut Report) -> Outcome<i128> {
     value?.digits(value?.string(report)?, base?.unwrap_or(10), report)
 }
 
+/// The text forbids an integer a fractional part, but not an exponent.
+fn scaled(digits: &str, exponent: &str) -> Option<i128> {
+    let number = |text: &str| text.parse::<i128>().ok();
+    let power = number(exponent.strip_prefix(['e', 'E'])?)?.try_into().ok()?;
+    number(digits)?.checked_mul(10_i128.checked_pow(power)?)
+}
+
 pub(super) fn unsigned(node: &Node<'_>, report: &mut Report) -> Outcome<u64> {
     Ok(node.within(integer(node, report)?, 0..=u64::MAX.into(), report)? as u64)
 }
 
 pub(super) fn uuid(node: &Node<'_>, report: &mut Report) -> Outcome<Uuid> {
-    Uuid::try_parse(node.string(report)?).map_err(|_| node.must_be("a UUID", report))
+    let canonical = Some(node.string(report)?).filter(|text| text.len() == 36);
+    let uuid = canonical.and_then(|text| Uuid::try_parse(text).ok());
+    uuid.ok_or_else(|| node.must_be("a UUID", report))
 }
 
 pub(super) fn path(node: &Node<'_>, report: &mut Report) -> Outcome<Reference> {

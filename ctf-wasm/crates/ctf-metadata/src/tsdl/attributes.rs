@@ -78,6 +78,14 @@ impl<'s, 'a> Attributes<'s, 'a> {
         self.rest.iter().find(|attribute| attribute.key == key).map_or(self.at, |found| found.at)
     }
 
+    /// The value of `key`, if it is one word.
+    pub fn word(&self, key: &str) -> Option<&'a str> {
+        match self.rest.iter().find(|attribute| attribute.key == key)?.content {
+            Content::Value(value) => word(&value.literal),
+            Content::Type(_) => None,
+        }
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.rest.iter().any(|attribute| attribute.key == key)
     }

@@ -28,9 +28,10 @@ const OFFSET: Reader<i128> = Reader("an integer of 64 bits", |literal| {
 pub(super) struct Blocks {
     pub trace: Option<Outcome<Trace>>,
     pub environment: Option<Vec<(String, Setting)>>,
+    setting_names: HashSet<String>,
     pub clocks: Vec<ClockClass>,
     pub clock_names: HashSet<String>,
-    pub streams: Vec<(At, u64, Outcome<[Root; 3]>)>,
+    pub streams: Vec<(At, Option<u64>, Outcome<[Root; 3]>)>,
     pub events: Vec<Event>,
     pub callsites: Vec<Callsite>,
 }
@@ -46,6 +47,7 @@ pub(super) struct Trace {
 pub(super) struct Event {
     pub at: At,
     pub stream_id: Option<u64>,
+    pub has_id: bool,
     pub class: EventClass,
     pub roots: [Root; 2],
 }
@@ -54,22 +56,27 @@ impl Blocks {
     pub fn read<'a>(statements: &[Statement<'a>], resolver: &mut Resolver<'a, '_>) -> Self {
         let mut blocks = Self::default();
         // Array lengths can come from `env`, wherever it stands.
-        let is_env = |statement: &&Statement<'_>| {
-            matches!(statement, Statement::Block { keyword: "env", .. })
-        };
-        for statement in
-            statements.iter().filter(is_env).chain(statements.iter().filter(|other| !is_env(other)))
-        {
+        for statement in statements {
+            let Statement::Block { keyword: "env", body } = statement else { continue };
+            for entry in body {
+                if let Statement::Assign { key, value } = entry
+                    && let Some(number) = integer(&value.literal)
+                {
+                    resolver.environment.entry(key.join(".")).or_insert(number);
+                }
+            }
+        }
+        for statement in statements {
             match statement {
                 Statement::Block { keyword, body } => {
                     let attributes = resolver.attributes(keyword, body);
-                    blocks.add(attributes, resolver);
+                    blocks.add(attributes, &mut resolver.notes);
                 }
                 Statement::Broken("trace", reported) => {
                     blocks.trace = blocks.trace.or(Some(Err(*reported)))
                 }
                 Statement::Broken(at @ "stream", reported) if blocks.streams.is_empty() => {
-                    blocks.streams.push((resolver.notes.at(at), 0, Err(*reported)));
+                    blocks.streams.push((resolver.notes.at(at), Some(0), Err(*reported)));
                 }
                 other => drop(resolver.declare_types(other)),
             }
@@ -77,14 +84,14 @@ impl Blocks {
         blocks
     }
 
-    fn add(&mut self, attributes: Attributes<'_, '_>, resolver: &mut Resolver<'_, '_>) {
-        let (at, notes) = (attributes.at, &mut resolver.notes);
+    fn add(&mut self, attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) {
+        let at = attributes.at;
         match at {
             "trace" if self.trace.is_some() => {
                 notes.violation(at, "a second `trace` block is ignored")
             }
             "trace" => self.trace = Some(trace(attributes, notes)),
-            "env" => self.add_environment(attributes, resolver),
+            "env" => self.add_environment(attributes, notes),
             "clock" => match clock(attributes, notes) {
                 Ok(clock) if self.clock_names.insert(clock.name.clone()) => self.clocks.push(clock),
                 Ok(clock) => {
@@ -98,8 +105,7 @@ impl Blocks {
         }
     }
 
-    fn add_environment(&mut self, attributes: Attributes<'_, '_>, resolver: &mut Resolver<'_, '_>) {
-        let notes = &mut resolver.notes;
+    fn add_environment(&mut self, attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) {
         if self.environment.is_some() {
             notes.violation(attributes.at, "there can be only one `env` block");
         }
@@ -121,11 +127,10 @@ impl Blocks {
                     continue;
                 }
             };
-            if resolver.environment.contains_key(&*key) {
-                notes.violation(at, format!("`{key}` is set twice; the first one counts"));
-            } else {
-                resolver.environment.insert(key.to_string(), setting.clone());
+            if self.setting_names.insert(key.to_string()) {
                 environment.push((key.into(), setting));
+            } else {
+                notes.violation(at, format!("`{key}` is set twice; the first one counts"));
             }
         }
     }
@@ -139,9 +144,10 @@ fn trace(mut attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) -> Outco
         );
     }
     let order_at = attributes.place("byte_order");
+    let is_network = attributes.word("byte_order") == Some("network");
     let order = attributes.vital("byte_order", BYTE_ORDER, notes);
-    if order == Some(None) {
-        notes.violation(order_at, "the trace's own byte order cannot be `native`");
+    if order == Some(None) || is_network {
+        notes.violation(order_at, "the trace's own byte order must be `le` or `be`");
     }
     let trace = Trace {
         at: notes.at(attributes.at),
@@ -176,8 +182,8 @@ fn clock(mut attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) -> Outco
 fn stream(
     mut attributes: Attributes<'_, '_>,
     notes: &mut Notes<'_, '_>,
-) -> (At, u64, Outcome<[Root; 3]>) {
-    let (at, id) = (notes.at(attributes.at), attributes.vital("id", UNSIGNED, notes).unwrap_or(0));
+) -> (At, Option<u64>, Outcome<[Root; 3]>) {
+    let (at, id) = (notes.at(attributes.at), attributes.vital("id", UNSIGNED, notes));
     let roots =
         ["packet.context", "event.header", "event.context"].map(|key| attributes.root(key, notes));
     (at, id, attributes.finish(notes).map(|()| roots))
@@ -195,6 +201,7 @@ fn event(mut attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) -> Outco
         stream_id: attributes
             .vital("stream_id", UNSIGNED, notes)
             .or(attributes.vital("stream", UNSIGNED, notes)),
+        has_id: attributes.has("id"),
         class: EventClass {
             id: attributes.vital("id", UNSIGNED, notes).unwrap_or(0),
             name: attributes.optional("name", NAME, notes),

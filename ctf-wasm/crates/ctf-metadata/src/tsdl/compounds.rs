@@ -2,12 +2,12 @@
 
 use super::attributes;
 use super::scopes::Resolver;
-use super::syntax::is_keyword;
 use super::syntax::{Declarator, Dimension, Form, Literal, Path, Specifier, Statement, Value};
+use super::syntax::{is_keyword, is_late_keyword};
 use crate::diagnostic::Outcome;
 use crate::lower::{Member, Origin, Reference, Type, checked_alignment};
 use crate::sorting::sort_by_number;
-use crate::{Choice, Encoding, Integer, Kind, Layout, Length, Meaning, Setting};
+use crate::{Choice, Encoding, Integer, Kind, Layout, Length, Meaning};
 use foldhash::HashSet;
 use std::rc::Rc;
 
@@ -31,19 +31,20 @@ impl<'a> Resolver<'a, '_> {
                 if body.is_some() || alignment.is_none() {
                     Ok(class)
                 } else {
-                    aligned(self, (*class).clone()).map(Rc::new)
+                    let copy = self.copy(at, &class)?;
+                    aligned(self, copy).map(Rc::new)
                 }
             }
             Form::Variant { name, tag, body } => {
                 let tag = tag.as_ref().map(|path| self.reference(path));
                 let built = body.as_ref().map(|body| self.variant(at, tag.clone(), body));
-                let mut class = self.tagged_name(at, *name, built)?;
-                if let (None, Some(tag)) = (body, tag)
-                    && let Kind::Variant { selector, .. } = &mut Rc::make_mut(&mut class).kind
-                {
+                let class = self.tagged_name(at, *name, built)?;
+                let (None, Some(tag)) = (body, tag) else { return Ok(class) };
+                let mut class = self.copy(at, &class)?;
+                if let Kind::Variant { selector, .. } = &mut class.kind {
                     *selector = tag;
                 }
-                Ok(class)
+                Ok(Rc::new(class))
             }
             Form::Enum { name, container, body } => {
                 let built = body.as_ref().map(|body| {
@@ -56,6 +57,17 @@ impl<'a> Resolver<'a, '_> {
                 self.tagged_name(at, *name, built)
             }
         }
+    }
+
+    pub fn copy(&mut self, at: &str, class: &Type) -> Outcome<Type> {
+        let members = match &class.kind {
+            Kind::Structure(members) => members.len(),
+            Kind::Variant { options, .. } => options.len(),
+            _ => 0,
+        };
+        let names = class.kind.dependency().map_or(0, |reference| reference.path.len());
+        self.copied.spend(self.notes.at(at), members + names, self.notes.report)?;
+        Ok(class.clone())
     }
 
     /// Declares `struct NAME` and the like if it has a body, and looks it up if it has none.
@@ -72,6 +84,7 @@ impl<'a> Resolver<'a, '_> {
             (None, Some(class)) => class,
             (Some(name), None) => self.lookup(keyword, &format!("{keyword} {name}")),
             (Some(name), Some(class)) => {
+                self.refuse_names(&[name], is_keyword);
                 self.define(name, format!("{keyword} {name}"), class.clone());
                 class
             }
@@ -156,10 +169,11 @@ impl<'a> Resolver<'a, '_> {
         }
         let name = declarator.name.unwrap_or_default();
         if is_keyword(name) {
-            self.notes.violation(
-                name,
-                format!("the keyword `{name}` cannot name a field; write `_{name}`"),
-            );
+            let message = format!("the keyword `{name}` cannot name a field; write `_{name}`");
+            match is_late_keyword(name) {
+                true => self.late_violations.push((self.notes.at(name), message)),
+                false => self.notes.violation(name, message),
+            }
         }
         members.push(Member::new(name, class, self.notes.at(declarator.at)));
         Ok(())
@@ -213,7 +227,9 @@ impl<'a> Resolver<'a, '_> {
             return self.prefix(value.at, class?);
         }
         let count = match &value.literal {
-            Literal::Path(path) if path[0] == "env" => self.environment_number(path)?,
+            Literal::Path(path) if matches!(path[..], ["env", _, ..]) => {
+                self.environment_number(path)?
+            }
             Literal::Path(path) => return Ok(Length::Field(self.reference(path))),
             _ => self.number(value)?,
         };
@@ -235,8 +251,8 @@ impl<'a> Resolver<'a, '_> {
     fn environment_number(&mut self, path: &Path<'a>) -> Outcome<i128> {
         let name = path[1..].join(".");
         match self.environment.get(&name) {
-            Some(Setting::Integer(number)) => Ok(*number),
-            _ => Err(self.notes.error(path[0], format!("`env` has no integer named `{name}`"))),
+            Some(number) => Ok(*number),
+            None => Err(self.notes.error(path[0], format!("`env` has no integer named `{name}`"))),
         }
     }
 }

@@ -4,10 +4,12 @@
 use super::notes::Notes;
 use super::syntax::*;
 use super::tokens::*;
+use crate::diagnostic::{Outcome, Reported};
+use crate::lower::too_deep;
 use ctf_core::limits;
 use foldhash::HashMap;
 use nom::branch::alt;
-use nom::combinator::{opt, peek, verify};
+use nom::combinator::{not, opt, peek, verify};
 use nom::multi::{many0, many0_count, many1, separated_list0, separated_list1};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{Err, Offset, Parser};
@@ -17,14 +19,27 @@ use std::rc::Rc;
 /// The bytes of an integer's text, beyond which it is not looked up.
 const LONGEST_SHARED: usize = 256;
 
-pub(super) fn parse<'a>(notes: &mut Notes<'a, '_>) -> Vec<Statement<'a>> {
+/// What a mismatch expects when it is only too deep.
+const LESS_NESTING: &str = "";
+
+pub(super) fn parse<'a>(notes: &mut Notes<'a, '_>) -> Outcome<Vec<Statement<'a>>> {
     let mut input = notes.text;
-    let grammar =
-        Grammar { notes: RefCell::new(notes), depth: Cell::new(0), integers: RefCell::default() };
+    let (depth, parts, refusal, integers) = Default::default();
+    let grammar = Grammar {
+        notes: RefCell::new(notes),
+        depth,
+        parts,
+        refusal,
+        closed: Cell::new(input),
+        integers,
+    };
     let mut statements = Vec::new();
     loop {
         input = grammar.statements(input, &mut statements);
-        let Some(rest) = input.strip_prefix('}') else { return statements };
+        if let (Err(_), Some(reported)) = (grammar.spend(input, 1), grammar.refusal.get()) {
+            return Err(reported);
+        }
+        let Some(rest) = input.strip_prefix('}') else { return Ok(statements) };
         grammar.notes.borrow_mut().error(input, "this `}` closes nothing");
         input = rest;
     }
@@ -33,6 +48,11 @@ pub(super) fn parse<'a>(notes: &mut Notes<'a, '_>) -> Vec<Statement<'a>> {
 struct Grammar<'a, 'n, 'r> {
     notes: RefCell<&'n mut Notes<'a, 'r>>,
     depth: Cell<usize>,
+    /// Parsed so far. One can take a hundred times the memory of its text.
+    parts: Cell<usize>,
+    refusal: Cell<Option<Reported>>,
+    /// The text after the last body, which a statement that is broken later need not pass again.
+    closed: Cell<&'a str>,
     /// By their text, from the keyword to the closing brace.
     integers: RefCell<HashMap<&'a str, Rc<SharedBody<'a>>>>,
 }
@@ -52,18 +72,39 @@ impl<'a> Grammar<'a, '_, '_> {
             let (rest, statement) = match self.terminated_statement(input) {
                 Ok(parsed) => parsed,
                 Err(Err::Error(mismatch) | Err::Failure(mismatch)) => {
-                    let rest = skip_statement(input);
-                    if self.depth.get() > 0 && mismatch.at.is_empty() {
-                        // The text was cut: the outermost statement says so.
-                        return mismatch.at;
+                    if self.refusal.get().is_some()
+                        || self.depth.get() > 0 && mismatch.at.is_empty()
+                    {
+                        // The text is cut or too long: the outermost level says so.
+                        return &input[input.len()..];
                     }
-                    (rest, self.broken(input, &mismatch))
+                    let unread = &input[input.len().saturating_sub(self.closed.get().len())..];
+                    (skip_statement(unread), self.broken(input, &mismatch))
                 }
                 Err(Err::Incomplete(_)) => unreachable!("no parser here is streaming"),
             };
             statements.push(statement);
             input = rest;
         }
+    }
+
+    fn spend(&self, input: &'a str, parts: usize) -> Parse<'a, ()> {
+        const LIMIT: usize = limits::TSDL_PARTS;
+        self.parts.set(self.parts.get() + parts);
+        if self.parts.get() <= LIMIT {
+            return Ok((input, ()));
+        }
+        if self.refusal.get().is_none() {
+            let notes = &mut **self.notes.borrow_mut();
+            let message = format!("the declarations have more than the limit of {LIMIT} parts");
+            self.refusal.set(Some(notes.report.refusal(notes.at(input), message)));
+        }
+        failure(input, "less")
+    }
+
+    /// A path or the name of a type, once its further words are counted.
+    fn counted(&self, (rest, words): (&'a str, Words<'a>)) -> Parse<'a, Words<'a>> {
+        self.spend(rest, words.len() - 1).map(|_| (rest, words))
     }
 
     fn broken(
@@ -75,6 +116,7 @@ impl<'a> Grammar<'a, '_, '_> {
         let reported = match at.chars().next() {
             None => notes.error(statement, "the metadata ends before this declaration does"),
             Some('/') if at.starts_with("/*") => notes.error(at, "this comment is never closed"),
+            Some(_) if *expected == LESS_NESTING => notes.error(at, too_deep()),
             Some(first) => {
                 let found = word(at).map_or(&at[..first.len_utf8()], |(_, found)| found);
                 notes.error(at, format!("expected {expected}, found `{found}`"))
@@ -107,7 +149,8 @@ impl<'a> Grammar<'a, '_, '_> {
     }
 
     fn statement(&self, input: &'a str) -> Parse<'a, Statement<'a>> {
-        let (rest, key) = path(input)?;
+        self.spend(input, 1)?;
+        let (rest, key) = self.counted(path(input)?)?;
         if let Ok((rest, _)) = symbol(":=")(rest) {
             let (rest, specifier) = self.required_specifier(rest)?;
             return Ok((rest, Statement::Bind { key, specifier }));
@@ -123,12 +166,16 @@ impl<'a> Grammar<'a, '_, '_> {
         }
         match key[..] {
             ["typealias"] => self.alias(rest),
-            ["typedef"] => self.declaration(rest, Statement::Typedef),
+            ["typedef"] => self.declaration(rest, true),
             [keyword] if is_block_keyword(keyword) => {
                 let (rest, body) = expect("`{`", |input| self.body(input))(rest)?;
                 Ok((rest, Statement::Block { keyword, body }))
             }
-            _ => self.declaration(input, Statement::Declare),
+            ["const"] => match (qualifiers, keyword("typedef")).parse(rest) {
+                Ok((rest, _)) => self.declaration(rest, true),
+                Err(_) => self.declaration(input, false),
+            },
+            _ => self.declaration(input, false),
         }
     }
 
@@ -139,7 +186,7 @@ impl<'a> Grammar<'a, '_, '_> {
     ) -> Parse<'a, T> {
         let depth = self.depth.get();
         if depth > limits::NESTING {
-            return failure(input, "nesting within the limit");
+            return failure(input, LESS_NESTING);
         }
         self.depth.set(depth + 1);
         let parsed = parser(input);
@@ -152,6 +199,8 @@ impl<'a> Grammar<'a, '_, '_> {
         self.nested(rest, |rest| {
             let mut statements = Vec::new();
             let (rest, _) = expect("`}`", symbol("}"))(self.statements(rest, &mut statements))?;
+            self.closed.set(rest);
+            statements.shrink_to_fit();
             Ok((rest, statements))
         })
     }
@@ -160,19 +209,18 @@ impl<'a> Grammar<'a, '_, '_> {
         let (rest, specifier) = self.required_specifier(input)?;
         let (rest, declarator) = self.declarator(rest)?;
         let (rest, _) = expect("`:=`", symbol(":="))(rest)?;
-        let name = (expect("the name of the alias", many1(word)), |input| self.declarator(input));
-        let (rest, name) = { name }.parse(rest)?;
-        Ok((
-            rest,
-            Statement::Alias { target: Box::new((specifier, declarator)), name: Box::new(name) },
-        ))
+        let name = |input| {
+            let (rest, words) =
+                self.counted(expect("the name of the alias", many1(word))(input)?)?;
+            self.declarator(rest).map(|(rest, declarator)| (rest, (words, declarator)))
+        };
+        let (rest, mut names) = separated_list1(symbol(","), name).parse(rest)?;
+        names.shrink_to_fit();
+        Ok((rest, Statement::Alias { target: Box::new((specifier, declarator)), names }))
     }
 
-    fn declaration(
-        &self,
-        input: &'a str,
-        statement: fn(Specifier<'a>, Vec<Declarator<'a>>) -> Statement<'a>,
-    ) -> Parse<'a, Statement<'a>> {
+    /// As in C, `typedef` may also follow the type.
+    fn declaration(&self, input: &'a str, mut is_typedef: bool) -> Parse<'a, Statement<'a>> {
         let (mut rest, mut specifier) = self.required_specifier(input)?;
         // In `unsigned long count`, the last word is the name being declared.
         if let Form::Named(words) = &mut specifier.form
@@ -183,24 +231,35 @@ impl<'a> Grammar<'a, '_, '_> {
             rest = &input[input.offset(last)..];
             words.pop();
         }
+        if let Form::Named(words) = &mut specifier.form {
+            if let Some(index) = words[1..].iter().position(|&word| word == "typedef") {
+                words.remove(index + 1);
+                is_typedef = true;
+            }
+        } else if let Ok((after, _)) = (qualifier("typedef"), qualifiers).parse(rest) {
+            (rest, is_typedef) = (after, true);
+        }
         let declarator = verify(
             |input| self.declarator(input),
             |found: &Declarator<'_>| found.name.is_some() || found.width.is_some(),
         );
         let (rest, mut declarators) = separated_list0(symbol(","), declarator).parse(rest)?;
         declarators.shrink_to_fit();
+        let statement = if is_typedef { Statement::Typedef } else { Statement::Declare };
         Ok((rest, statement(specifier, declarators)))
     }
 
     /// Every part of a declarator is optional.
     fn declarator(&self, input: &'a str) -> Parse<'a, Declarator<'a>> {
         let at = skip_space(input);
+        self.spend(at, 1)?;
         if let Ok((rest, name)) = word(at)
             && rest.starts_with(';')
         {
             return Ok((rest, Declarator { at, name: Some(name), ..Declarator::default() }));
         }
-        let (rest, pointers) = many0_count((symbol("*"), opt(keyword("const")))).parse(at)?;
+        let (rest, pointers) =
+            many0_count((symbol("*"), many0_count(keyword("const")))).parse(at)?;
         let inner = |input| self.nested(input, |input| self.declarator(input));
         let (rest, inner) =
             opt(delimited(symbol("("), inner, expect("`)`", symbol(")")))).parse(rest)?;
@@ -216,11 +275,13 @@ impl<'a> Grammar<'a, '_, '_> {
             many0(delimited(symbol("["), dimension, expect("`]`", symbol("]")))).parse(rest)?;
         let (rest, width) =
             opt(preceded(colon, (|input| self.required_value(input)).map(Box::new))).parse(rest)?;
+        declarator.dimensions.reserve_exact(dimensions.len());
         declarator.dimensions.extend(dimensions);
         Ok((rest, Declarator { at, pointers: pointers + declarator.pointers, width, ..declarator }))
     }
 
     fn dimension(&self, input: &'a str) -> Parse<'a, Dimension<'a>> {
+        self.spend(input, 1)?;
         let value = terminated(|input| self.value(input), peek(symbol("]")));
         alt((value.map(Dimension::Value), (|input| self.specifier(input)).map(Dimension::Type)))
             .parse(input)
@@ -231,7 +292,7 @@ impl<'a> Grammar<'a, '_, '_> {
     }
 
     fn specifier(&self, input: &'a str) -> Parse<'a, Specifier<'a>> {
-        let (rest, at) = preceded(many0_count(keyword("const")), word).parse(input)?;
+        let (rest, at) = preceded(qualifiers, word).parse(input)?;
         let body = |input| self.body(input);
         let (rest, form) = match at {
             "integer" => self.integer(&input[input.offset(at)..], at)?,
@@ -249,6 +310,10 @@ impl<'a> Grammar<'a, '_, '_> {
                     .parse(rest)?
             }
             "variant" => {
+                let path = (|input| self.value(input)).map_opt(|value| match value.literal {
+                    Literal::Path(path) => Some(path),
+                    _ => None,
+                });
                 let tag = delimited(
                     symbol("<"),
                     expect("the path of a tag", path),
@@ -259,9 +324,14 @@ impl<'a> Grammar<'a, '_, '_> {
                     .parse(rest)?
             }
             "enum" => self.enumeration(rest)?,
-            _ => many1(word).map(Form::Named).parse(input)?,
+            _ => {
+                let (rest, words) = many1(word).parse(input)?;
+                // The last may be the name being declared, which is counted as that.
+                self.spend(rest, words.len().saturating_sub(2))?;
+                (rest, Form::Named(words))
+            }
         };
-        Ok((rest, Specifier { at, form }))
+        Ok((qualifiers(rest)?.0, Specifier { at, form }))
     }
 
     /// `input` starts with the keyword `at`.
@@ -300,7 +370,8 @@ impl<'a> Grammar<'a, '_, '_> {
 
     fn enumerator(&self, input: &'a str) -> Parse<'a, Enumerator<'a>> {
         let value = |input| self.required_value(input);
-        let label = alt((|input| self.text('"', input), word.map(str::to_owned)));
+        self.spend(input, limits::PARTS_PER_LABEL)?;
+        let label = alt((|input| self.text(input), word.map(str::to_owned)));
         (label, opt(preceded(symbol("="), (value, opt(preceded(symbol("..."), value))))))
             .map(|(label, values)| Enumerator { at: skip_space(input), label, values })
             .parse(input)
@@ -311,28 +382,65 @@ impl<'a> Grammar<'a, '_, '_> {
     }
 
     fn value(&self, input: &'a str) -> Parse<'a, Value<'a>> {
+        let at = skip_space(input);
+        let (rest, literal) = match at.as_bytes().first() {
+            Some(&sign @ (b'+' | b'-')) => match self.operand(&at[1..])? {
+                (rest, Literal::Integer(number)) => {
+                    (rest, Literal::Integer(if sign == b'-' { -number } else { number }))
+                }
+                _ => return failure(&at[1..], "a number"),
+            },
+            _ => self.operand(at)?,
+        };
+        Ok((rest, Value { at, literal }))
+    }
+
+    fn operand(&self, input: &'a str) -> Parse<'a, Literal<'a>> {
         let inner = |input| self.nested(input, |input| self.value(input));
-        let character = (|input| self.text('\'', input)).map_opt(|text| text.chars().next());
+        let character = (|input| self.quoted('\'', input)).map_opt(|bytes| match bytes[..] {
+            [byte] => Some(byte.into()),
+            _ => String::from_utf8_lossy(&bytes).chars().next().map(u32::from),
+        });
         alt((
-            integer.map(Literal::Integer),
-            preceded(symbol("+"), integer).map(Literal::Integer),
-            preceded(symbol("-"), integer).map(|magnitude| Literal::Integer(-magnitude)),
-            (|input| self.text('"', input)).map(Literal::Text),
-            character.map(|character| Literal::Integer(u32::from(character).into())),
-            path.map(Literal::Path),
+            (|input| self.number(input)).map(Literal::Integer),
+            (|input| self.text(input)).map(Literal::Text),
+            character.map(|code| Literal::Integer(code.into())),
+            (|input| self.counted(path(input)?)).map(Literal::Path),
             delimited(symbol("("), inner, symbol(")")).map(|inner| inner.literal),
         ))
-        .map(|literal| Value { at: skip_space(input), literal })
         .parse(input)
     }
 
-    fn text(&self, quote: char, input: &'a str) -> Parse<'a, String> {
-        let (rest, Quoted { text, flaw }) = quoted(quote)(input)?;
+    fn number(&self, input: &'a str) -> Parse<'a, i128> {
+        let (rest, (number, is_standard)) = integer(input)?;
+        if !is_standard {
+            let message = "TSDL has no integers of this base or suffix";
+            self.notes.borrow_mut().violation(skip_space(input), message);
+        }
+        Ok((rest, number))
+    }
+
+    fn text(&self, input: &'a str) -> Parse<'a, String> {
+        let (rest, bytes) = self.quoted('"', input)?;
+        Ok((rest, String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    fn quoted(&self, quote: char, input: &'a str) -> Parse<'a, Vec<u8>> {
+        let (rest, Quoted { bytes, flaw }) = quoted(quote)(input)?;
         if let Some((at, message)) = flaw {
             self.notes.borrow_mut().violation(at, message);
         }
-        Ok((rest, text))
+        Ok((rest, bytes))
     }
+}
+
+/// A keyword that qualifies a type, unless it stands where only a field's name can.
+fn qualifier<'a>(text: &'static str) -> impl FnMut(&'a str) -> Parse<'a, &'a str> {
+    move |input| terminated(keyword(text), not(symbol(";"))).parse(input)
+}
+
+fn qualifiers(input: &str) -> Parse<'_, usize> {
+    many0_count(qualifier("const")).parse(input)
 }
 
 fn path(input: &str) -> Parse<'_, Path<'_>> {

@@ -14,7 +14,7 @@ mod write;
 
 pub(crate) use roles::{name_of_role, role_of_name};
 pub(crate) use syntax::is_keyword;
-pub(crate) use write::{path_to, to_tsdl};
+pub(crate) use write::{Paths, to_tsdl};
 
 use crate::diagnostic::{Outcome, Report};
 use crate::lower::Lowering;
@@ -31,13 +31,14 @@ pub(crate) fn read(
     dialect: Option<Dialect>,
     report: &mut Report,
 ) -> Outcome<Metadata> {
-    let mut notes = Notes { text: &source.text, report, draft_spellings: Vec::new(), shift: 0 };
-    let statements = grammar::parse(&mut notes);
+    let text = tokens::with_plain_identifiers(&source.text);
+    let mut notes = Notes { text: &text, report, draft_spellings: Vec::new(), shift: 0 };
+    let statements = grammar::parse(&mut notes)?;
     let mut resolver = Resolver::new(notes);
     let mut blocks = Blocks::read(&statements, &mut resolver);
     // The model can then have its memory. Fresh memory is slow to fill.
     drop(statements);
-    let Resolver { notes, clock_uses, .. } = resolver;
+    let Resolver { notes, clock_uses, late_violations, .. } = resolver;
     for (at, name) in clock_uses.iter().filter(|(_, name)| !blocks.clock_names.contains(name)) {
         notes.report.violation(
             *at,
@@ -65,6 +66,7 @@ pub(crate) fn read(
         for (at, instead) in draft_spellings {
             report.violation(at, format!("in CTF 1.8, {instead}"));
         }
+        late_violations.into_iter().for_each(|(at, message)| report.violation(at, message));
         if trace.version != (Some(1), Some(8)) {
             report.violation(trace.at, "a CTF 1.8 trace must have `major = 1` and `minor = 8`");
         }
@@ -103,13 +105,32 @@ fn lower(trace: &Trace, blocks: Blocks, lowering: &mut Lowering<'_>) -> Outcome<
     if blocks.streams.is_empty() {
         lowering.stream(trace.at, 0, Ok(Default::default()))?;
     }
+    let has_several = blocks.streams.len() > 1;
     for (at, id, roots) in blocks.streams {
+        if has_several && id.is_none() && roots.is_ok() {
+            lowering.report.violation(at, "one of several streams needs an `id`");
+        }
         // The other stream classes serve without one that has an error.
-        lowering.stream(at, id, roots).ok();
+        lowering.stream(at, id.unwrap_or(0), roots).ok();
     }
+    // For each stream class: whether an event has an id, and the place of one that has none.
+    let mut ids = vec![(false, None); lowering.metadata.streams.len()];
     for event in blocks.events {
+        if has_several && event.stream_id.is_none() {
+            let message = "there are several streams, so an event needs a `stream_id`";
+            lowering.report.violation(event.at, message);
+        }
         let stream_id = event.stream_id.or(lowering.only_stream_id()).unwrap_or(0);
+        let index = lowering.metadata.events.len();
         lowering.event(event.at, stream_id, event.class, event.roots);
+        match lowering.metadata.events.get(index) {
+            Some(class) if event.has_id => ids[class.stream].0 = true,
+            Some(class) => ids[class.stream].1 = event.at,
+            None => {}
+        }
+    }
+    for (_, at) in ids.into_iter().filter(|(has_id, at)| *has_id && at.is_some()) {
+        lowering.report.violation(at, "one of a stream's several events needs an `id`");
     }
     roles::assign(lowering);
     Ok(())

@@ -4,6 +4,7 @@ use crate::lower::Lowering;
 use crate::{ClockClass, Field, Kind, Metadata, Scope};
 use ctf_core::{FieldId, Role};
 use foldhash::HashMap;
+use std::sync::Arc;
 
 /// A name, its role, and whether the field is left out of printed events. Those that Babeltrace
 /// gives no meaning to are printed, as it prints them.
@@ -43,6 +44,8 @@ pub(crate) fn name_of_role(scope: Scope, role: Role) -> Option<&'static str> {
 pub(super) fn assign(lowering: &mut Lowering<'_>) {
     let metadata = &mut lowering.metadata;
     for id in (0..metadata.fields.len() as u32).map(FieldId) {
+        let field = &mut metadata[id];
+        field.bookkeeping |= field.is_padding();
         let Some((role, bookkeeping)) = role(&metadata[id]).filter(|_| !is_in_array(metadata, id))
         else {
             continue;
@@ -65,6 +68,11 @@ pub(super) fn assign(lowering: &mut Lowering<'_>) {
     for stream in 0..metadata.streams.len() {
         let Some(name) = stream_clock(lowering, stream, declared_clocks) else { continue };
         let metadata = &mut lowering.metadata;
+        if name.is_none() && declared_clocks > 0 {
+            metadata.streams[stream].clock = Some(0);
+            continue;
+        }
+        let name = name.as_deref().unwrap_or("default").to_owned();
         let index = *clocks.entry(name).or_insert_with_key(|name| {
             metadata.clocks.push(ClockClass::named(name));
             metadata.clocks.len() - 1
@@ -100,12 +108,13 @@ fn suits(metadata: &Metadata, id: FieldId, role: Role) -> bool {
     }
 }
 
-/// The name of the clock that times a stream class's events. Timestamps of other clocks lose their roles.
+/// If a stream class has timestamps, the name of any clock that they map to. Those of other clocks
+/// lose their roles.
 fn stream_clock(
     lowering: &mut Lowering<'_>,
     stream: usize,
     declared_clocks: usize,
-) -> Option<String> {
+) -> Option<Option<Arc<str>>> {
     let Lowering { metadata, report, .. } = lowering;
     let class = &metadata.streams[stream];
     let timestamps: Vec<_> = (metadata
@@ -122,16 +131,12 @@ fn stream_clock(
                 "there are several clocks, so a timestamp needs a `map`; the first clock is used";
             report.violation(metadata[first].declared_at, message);
         }
-        return Some(if declared_clocks > 0 {
-            metadata.clocks[0].name.clone()
-        } else {
-            "default".to_owned()
-        });
+        return Some(None);
     };
     for id in timestamps {
         if metadata[id].clock.as_ref().is_some_and(|other| *other != name) {
             metadata[id].roles.clear();
         }
     }
-    Some(name.to_string())
+    Some(Some(name))
 }

@@ -65,6 +65,7 @@ impl<'a> Resolver<'a, '_> {
         let base = attributes.optional("base", BASE, &mut self.notes).unwrap_or(10);
         let is_text = attributes.optional("encoding", ENCODING, &mut self.notes).unwrap_or(false);
         let (layout, alignment) = self.layout(attributes, bits)?;
+        let alignment = alignment.unwrap_or(if layout.bits.is_multiple_of(8) { 8 } else { 1 });
 
         let meaning = if is_text { Meaning::Character } else { Meaning::Number };
         let kind = Kind::Integer(Integer { layout: Some(layout), signed, base, meaning });
@@ -88,7 +89,7 @@ impl<'a> Resolver<'a, '_> {
             self.width(&mut attributes, "mant_dig").and_then(|digits| Ok(digits + exponent_bits?));
         let (layout, alignment) = self.layout(attributes, bits)?;
         let kind = Kind::Float { layout, exponent_bits: exponent_bits? as u8 };
-        Type::new(kind, alignment, self.notes.at(at), self.notes.report)
+        Type::new(kind, alignment.unwrap_or(8), self.notes.at(at), self.notes.report)
     }
 
     pub fn string(&mut self, at: &'a str, body: &[Statement<'a>]) -> Outcome<Type> {
@@ -104,19 +105,19 @@ impl<'a> Resolver<'a, '_> {
         checked_width(attributes.required(key, INTEGER, &mut self.notes)?, at, self.notes.report)
     }
 
-    /// Takes the last attributes of a number, and gives its layout and alignment.
+    /// Takes the last attributes of a number, and gives its layout and any alignment.
     fn layout(
         &mut self,
         mut attributes: Attributes<'_, 'a>,
         bits: Outcome<u32>,
-    ) -> Outcome<(Layout, u64)> {
+    ) -> Outcome<(Layout, Option<u64>)> {
         let at = self.notes.at(attributes.place("align"));
         let alignment = attributes.vital("align", INTEGER, &mut self.notes);
         let alignment = alignment.map(|bits| checked_alignment(bits, at, self.notes.report));
         let order = attributes.vital("byte_order", BYTE_ORDER, &mut self.notes).flatten();
         attributes.finish(&mut self.notes)?;
         let layout = Layout { bits: bits?, order, reversed: false, unit: None };
-        Ok((layout, alignment.unwrap_or(Ok(if layout.bits.is_multiple_of(8) { 8 } else { 1 }))?))
+        Ok((layout, alignment.transpose()?))
     }
 
     pub fn enumeration(
@@ -125,7 +126,7 @@ impl<'a> Resolver<'a, '_> {
         container: &Type,
         body: &[Enumerator<'a>],
     ) -> Outcome<Type> {
-        let mut class = container.clone();
+        let mut class = self.copy(at, container)?;
         let Kind::Integer(integer @ Integer { meaning: Meaning::Number | Meaning::Character, .. }) =
             &mut class.kind
         else {
@@ -153,7 +154,7 @@ impl<'a> Resolver<'a, '_> {
                 );
             }
             next = range.end().saturating_add(1);
-            entries.push((label.clone(), range));
+            entries.push((&**label, vec![range]));
         }
         integer.meaning = Meaning::Enumeration(Arc::new(Mappings::new(entries)));
         Ok(class)
@@ -162,7 +163,7 @@ impl<'a> Resolver<'a, '_> {
     /// An integer of the width of a C bit-field, whose unit is `unit`.
     pub fn bit_field(&mut self, unit: &Type, width: &Value<'a>) -> Outcome<Type> {
         let bits = checked_width(self.number(width)?, self.notes.at(width.at), self.notes.report)?;
-        let mut class = unit.clone();
+        let mut class = self.copy(width.at, unit)?;
         match &mut class.kind {
             Kind::Integer(Integer { layout: Some(layout), .. }) if bits <= layout.bits => {
                 *layout = Layout { bits, unit: Some(layout.bits), ..*layout };

@@ -3,18 +3,23 @@
 use super::attributes::{Attribute, Attributes, Content};
 use super::notes::Notes;
 use super::syntax::{Declarator, Form, Path, Specifier, Statement, is_reserved};
+use crate::Scope;
 use crate::diagnostic::{At, Outcome};
-use crate::lower::{Origin, Reference, Type};
-use crate::{Scope, Setting};
+use crate::lower::{Origin, Reference, Type, Work, work_of_name};
 use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// Turns the syntax of types into types.
 pub(super) struct Resolver<'a, 'r> {
     pub notes: Notes<'a, 'r>,
-    pub environment: HashMap<String, Setting>,
+    /// The integers in `env`.
+    pub environment: HashMap<String, i128>,
     /// Each `map = clock.NAME.value`, to check once all clocks are known.
     pub clock_uses: Vec<(At, String)>,
+    /// What is only wrong if the text turns out to be CTF 1.8.
+    pub late_violations: Vec<(At, String)>,
+    /// The members and names of the types that had to be copied to be changed.
+    pub copied: Work,
     /// What shared bodies came to, by the place of their first occurrence.
     pub integers: HashMap<At, Type>,
     /// From the root scope inwards. A type with an error stays, so that its uses are not blamed.
@@ -38,6 +43,8 @@ impl<'a, 'r> Resolver<'a, 'r> {
             notes,
             environment: HashMap::default(),
             clock_uses: Vec::new(),
+            late_violations: Vec::new(),
+            copied: Work::default(),
             integers: HashMap::default(),
             scopes: vec![HashMap::default()],
             structures: Vec::new(),
@@ -79,22 +86,26 @@ impl<'a, 'r> Resolver<'a, 'r> {
     /// Runs a statement that only gives types names. Any other is an error here.
     pub fn declare_types(&mut self, statement: &Statement<'a>) -> Outcome<()> {
         match statement {
-            Statement::Alias { target, name } => {
-                let ((specifier, target), (words, declarator)) = (&**target, &**name);
+            Statement::Alias { target, names } => {
+                let (specifier, target) = &**target;
                 let class = self
                     .base_type(specifier, target)
                     .and_then(|base| self.with_dimensions(base, target));
-                let class = class.and_then(|class| self.with_dimensions(class, declarator));
-                let tagged = words.len() > 1 && ["struct", "enum", "variant"].contains(&words[0]);
-                self.refuse_reserved(&words[usize::from(tagged)..]);
-                self.define(words[0], type_name(words, declarator), class);
+                for (words, declarator) in names {
+                    let class =
+                        class.clone().and_then(|class| self.with_dimensions(class, declarator));
+                    let tagged =
+                        words.len() > 1 && ["struct", "enum", "variant"].contains(&words[0]);
+                    self.refuse_names(&words[usize::from(tagged)..], is_reserved);
+                    self.define(words[0], type_name(words, declarator), class);
+                }
             }
             Statement::Typedef(specifier, declarators) if !declarators.is_empty() => {
                 for (declarator, class) in self.declared_types(specifier, declarators) {
                     let name = declarator
                         .name
                         .ok_or_else(|| self.notes.error(declarator.at, "a typedef needs a name"))?;
-                    self.refuse_reserved(&[name]);
+                    self.refuse_names(&[name], is_reserved);
                     self.define(name, name.to_owned(), class);
                 }
             }
@@ -147,8 +158,13 @@ impl<'a, 'r> Resolver<'a, 'r> {
         specifier: &Specifier<'a>,
         declarator: &Declarator<'a>,
     ) -> Outcome<Rc<Type>> {
+        if declarator.pointers == 0 {
+            return self.specified_type(specifier);
+        }
+        // Each declarator makes a name anew, however long the type's own is.
+        let at = self.notes.at(declarator.at);
+        self.copied.spend(at, 0, self.notes.report)?;
         let words = match &specifier.form {
-            _ if declarator.pointers == 0 => return self.specified_type(specifier),
             Form::Named(words) => words.clone(),
             Form::Struct { name: Some(name), .. }
             | Form::Variant { name: Some(name), .. }
@@ -159,11 +175,13 @@ impl<'a, 'r> Resolver<'a, 'r> {
                     .error(declarator.at, "a pointer must be declared with `typealias`"));
             }
         };
-        self.lookup(specifier.at, &type_name(&words, declarator))
+        let name = type_name(&words, declarator);
+        self.copied.spend(at, work_of_name(&name), self.notes.report)?;
+        self.lookup(specifier.at, &name)
     }
 
-    fn refuse_reserved(&mut self, words: &[&str]) {
-        for word in words.iter().filter(|word| is_reserved(word)) {
+    pub fn refuse_names(&mut self, words: &[&str], is_refused: fn(&str) -> bool) {
+        for word in words.iter().filter(|word| is_refused(word)) {
             self.notes.violation(word, format!("the keyword `{word}` cannot name a type"));
         }
     }

@@ -12,8 +12,8 @@ pub(super) enum Statement<'a> {
     Assign { key: Path<'a>, value: Value<'a> },
     /// `key := type`
     Bind { key: Path<'a>, specifier: Specifier<'a> },
-    /// `typealias target := name`
-    Alias { target: Box<(Specifier<'a>, Declarator<'a>)>, name: Box<(Words<'a>, Declarator<'a>)> },
+    /// `typealias target := names`
+    Alias { target: Box<(Specifier<'a>, Declarator<'a>)>, names: Vec<(Words<'a>, Declarator<'a>)> },
     /// `typedef type names`
     Typedef(Specifier<'a>, Vec<Declarator<'a>>),
     /// Members, or with no declarator a named structure, variant or enumeration.
@@ -128,15 +128,20 @@ pub(super) fn is_type_keyword(word: &str) -> bool {
     WORDS.contains(&word)
 }
 
+/// The keywords that the draft does not have yet.
+pub(super) fn is_late_keyword(word: &str) -> bool {
+    ["align", "callsite", "clock", "env"].contains(&word)
+}
+
 pub(super) fn is_block_keyword(word: &str) -> bool {
     ["trace", "stream", "event", "env", "clock", "callsite"].contains(&word)
 }
 
-/// The keywords that cannot be part of a type's name.
 pub(crate) fn is_keyword(word: &str) -> bool {
     is_reserved(word) || is_type_keyword(word)
 }
 
+/// The keywords that cannot be part of a type's name.
 pub(super) fn is_reserved(word: &str) -> bool {
     const WORDS: [&str; 9] = [
         "align",

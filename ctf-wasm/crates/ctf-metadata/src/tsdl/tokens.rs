@@ -6,7 +6,8 @@ use nom::character::complete::{char, satisfy};
 use nom::combinator::{not, peek, value};
 use nom::error::{ErrorKind, ParseError};
 use nom::sequence::{preceded, terminated};
-use nom::{Err, IResult, Parser};
+use nom::{Err, IResult, Offset, Parser};
+use std::borrow::Cow;
 
 /// What the text should have held at `at`.
 #[derive(Debug)]
@@ -93,8 +94,8 @@ pub(super) fn keyword<'a>(text: &'static str) -> impl FnMut(&'a str) -> Parse<'a
     move |input| terminated(symbol(text), not(satisfy(continues_word))).parse(input)
 }
 
-/// A C integer constant, without a sign.
-pub(super) fn integer(input: &str) -> Parse<'_, i128> {
+/// An integer constant without a sign, and whether the grammar allows its base and suffix.
+pub(super) fn integer(input: &str) -> Parse<'_, (i128, bool)> {
     let input = skip_space(input);
     let (rest, radix) = alt((
         value(16, tag("0x").or(tag("0X"))),
@@ -103,16 +104,23 @@ pub(super) fn integer(input: &str) -> Parse<'_, i128> {
         value(10, peek(satisfy(|first| first.is_ascii_digit()))),
     ))
     .parse(input)?;
-    let (rest, digits) = take_while(continues_word)(rest)?;
-    match i128::from_str_radix(digits.trim_end_matches(['u', 'U', 'l', 'L']), radix) {
-        Ok(number) => Ok((rest, number)),
+    let (rest, tail) = take_while(continues_word)(rest)?;
+    let digits = tail.trim_end_matches(['u', 'U', 'l', 'L']);
+    let is_standard = radix != 2
+        && matches!(
+            tail.as_bytes()[digits.len()..],
+            [b'u' | b'U', ref long @ ..] | [ref long @ .., b'u' | b'U'] | ref long
+                if matches!(long, b"" | b"l" | b"L" | b"ll" | b"LL")
+        );
+    match i128::from_str_radix(digits, radix) {
+        Ok(number) => Ok((rest, (number, is_standard))),
         Err(_) => failure(input, "an integer of at most 127 bits"),
     }
 }
 
 /// A string or a character constant.
 pub(super) struct Quoted<'a> {
-    pub text: String,
+    pub bytes: Vec<u8>,
     /// The first thing in it that C does not allow.
     pub flaw: Option<(&'a str, &'static str)>,
 }
@@ -129,10 +137,7 @@ pub(super) fn quoted<'a>(quote: char) -> impl FnMut(&'a str) -> Parse<'a, Quoted
                 bytes.extend(plain.bytes());
                 after
             } else if let Some(after) = rest.strip_prefix(quote) {
-                return Ok((
-                    after,
-                    Quoted { text: String::from_utf8_lossy(&bytes).into_owned(), flaw },
-                ));
+                return Ok((after, Quoted { bytes, flaw }));
             } else if let Ok((after, escaped)) = escape(rest) {
                 bytes.extend(escaped);
                 after
@@ -150,32 +155,71 @@ pub(super) fn quoted<'a>(quote: char) -> impl FnMut(&'a str) -> Parse<'a, Quoted
     }
 }
 
+fn digits(input: &str, fewest: usize, most: usize, radix: u32) -> Parse<'_, u32> {
+    let (rest, digits) = take_while_m_n(fewest, most, |digit: char| digit.is_digit(radix))(input)?;
+    Ok((rest, u32::from_str_radix(digits, radix).unwrap_or(0)))
+}
+
+fn universal(input: &str) -> Parse<'_, char> {
+    let (rest, count) = alt((value(4, tag("\\u")), value(8, tag("\\U")))).parse(input)?;
+    (|rest| digits(rest, count, count, 16)).map_opt(char::from_u32).parse(rest)
+}
+
+/// It takes as many digits as make a byte.
+fn hexadecimal(input: &str) -> Parse<'_, u32> {
+    let zeros = input.bytes().take_while(|&digit| digit == b'0').count();
+    digits(input, 1, zeros + 2, 16)
+}
+
 fn escape(input: &str) -> Parse<'_, Vec<u8>> {
-    let digits = |fewest, most, radix| {
-        take_while_m_n(fewest, most, move |digit: char| digit.is_digit(radix))
-            .map_res(move |digits| u32::from_str_radix(digits, radix))
-    };
-    let byte = alt((preceded(char('x'), digits(1, 2, 16)), digits(1, 3, 8)));
-    let universal =
-        alt((preceded(char('u'), digits(4, 4, 16)), preceded(char('U'), digits(8, 8, 16))));
+    let byte = alt((preceded(char('x'), hexadecimal), |input| digits(input, 1, 3, 8)));
     let simple = nom::character::complete::anychar.map_opt(|letter| {
         "'\"?\\abfnrtv".find(letter).map(|index| vec![b"'\"?\\\x07\x08\x0c\n\r\t\x0b"[index]])
     });
-    preceded(
-        char('\\'),
-        alt((
-            byte.map(|code| vec![code as u8]),
-            universal
-                .map_opt(|code| char::from_u32(code).map(|found| found.to_string().into_bytes())),
-            simple,
-        )),
-    )
+    alt((
+        universal.map(|found| found.to_string().into_bytes()),
+        preceded(char('\\'), alt((byte.map(|code| vec![code as u8]), simple))),
+    ))
     .parse(input)
 }
 
-impl<'a, E> nom::error::FromExternalError<&'a str, E> for Mismatch<'a> {
-    fn from_external_error(at: &'a str, kind: ErrorKind, _: E) -> Self {
-        Self::from_error_kind(at, kind)
+/// The text with each `\u` or `\U` in an identifier as its character. Spaces after the identifier
+/// keep every token in its place.
+pub(super) fn with_plain_identifiers(text: &str) -> Cow<'_, str> {
+    if !text.contains("\\u") && !text.contains("\\U") {
+        return text.into();
+    }
+    let (mut plain, mut rest) = (String::new(), text);
+    while let Some(next) = rest.chars().next() {
+        if let Ok((after, letter @ '\u{a0}'..)) = universal(rest) {
+            plain.push(letter);
+            rest = after;
+            continue;
+        }
+        while !continues_word(next) && plain.len() < text.offset(rest) {
+            plain.push(' ');
+        }
+        let after = skip_piece(rest);
+        plain.push_str(&rest[..rest.offset(after)]);
+        rest = after;
+    }
+    plain.into()
+}
+
+/// Passes spaces and comments, or what is in quotes, or else a character.
+fn skip_piece(input: &str) -> &str {
+    let mut characters = input.chars();
+    match (characters.next(), skip_space(input)) {
+        (_, rest) if rest.len() < input.len() => rest,
+        (Some('/'), _) if input.starts_with("/*") => &input[input.len()..],
+        (Some(quote @ ('"' | '\'')), _) => {
+            quoted(quote)(input).map_or(characters.as_str(), |(rest, _)| rest)
+        }
+        // Otherwise each escaped quote of an unclosed string would search the rest of its line.
+        (Some('\\'), _) if matches!(input.as_bytes().get(1), Some(b'"' | b'\'' | b'\\')) => {
+            &input[2..]
+        }
+        _ => characters.as_str(),
     }
 }
 
@@ -183,21 +227,14 @@ impl<'a, E> nom::error::FromExternalError<&'a str, E> for Mismatch<'a> {
 pub(super) fn skip_statement(mut input: &str) -> &str {
     let mut depth = 0_usize;
     loop {
-        input = skip_space(input);
-        if let Ok((rest, _)) = quoted('"')(input) {
-            input = rest;
-            continue;
-        }
-        let mut characters = input.chars();
-        match characters.next() {
+        match input.as_bytes().first() {
             None => return input,
-            Some('/') if input.starts_with("/*") => return &input[input.len()..],
-            Some('}') if depth == 0 => return input,
-            Some(';') if depth == 0 => return characters.as_str(),
-            Some('{') => depth += 1,
-            Some('}') => depth -= 1,
+            Some(b'}') if depth == 0 => return input,
+            Some(b';') if depth == 0 => return &input[1..],
+            Some(b'{') => depth += 1,
+            Some(b'}') => depth -= 1,
             Some(_) => {}
         }
-        input = characters.as_str();
+        input = skip_piece(input);
     }
 }

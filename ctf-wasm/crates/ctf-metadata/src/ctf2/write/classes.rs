@@ -129,7 +129,7 @@ impl Classes<'_> {
             (Meaning::Boolean, Some(layout)) => return self.fixed(id, "boolean", layout),
             (Meaning::BitArray, Some(layout)) => return self.fixed(id, "bit-array", layout),
             (Meaning::BitMap(flags), Some(layout)) => {
-                return Ok(self.fixed(id, "bit-map", layout)?.with("flags", labels(flags)));
+                return Ok(self.fixed(id, "bit-map", layout)?.with("flags", labels(flags, 0)));
             }
             (_, Some(layout)) => self.fixed(id, name, layout)?,
             (Meaning::Boolean, None) => return Err(self.lacks(id, "booleans of variable length")),
@@ -139,7 +139,7 @@ impl Classes<'_> {
             (_, None) => Object::typed(format!("variable-length-{name}")),
         };
         let mappings = if let Meaning::Enumeration(mappings) = &integer.meaning {
-            Some(labels(mappings))
+            Some(labels(mappings, if is_signed { i128::MIN } else { 0 }))
         } else {
             None
         };
@@ -191,10 +191,12 @@ fn range_set(ranges: &[Range]) -> String {
     list(ranges.iter().map(|range| list([range.start(), range.end()])))
 }
 
-fn labels(mappings: &Mappings) -> Object {
-    let all = mappings.all().iter();
-    all.fold(Object::default(), |object, mapping| {
-        object.with(&mapping.label, range_set(&mapping.ranges))
+/// TSDL that is read in spite of a violation may have ranges that hold nothing.
+fn labels(mappings: &Mappings, lowest: i128) -> Object {
+    mappings.all().iter().fold(Object::default(), |object, mapping| {
+        let ranges = mapping.ranges.iter().map(|range| lowest.max(*range.start())..=*range.end());
+        let ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();
+        object.maybe(&mapping.label, (!ranges.is_empty()).then(|| range_set(&ranges)))
     })
 }
 

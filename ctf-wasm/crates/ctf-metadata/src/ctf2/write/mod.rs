@@ -3,13 +3,15 @@
 mod classes;
 mod text;
 
-use crate::{ClockClass, Dialect, Indescribable, Metadata, Setting};
+use crate::adapt::check_room;
+use crate::{ClockClass, Dialect, Indescribable, Metadata, Setting, Target};
 use classes::Classes;
 use ctf_core::{FieldId, Role};
 use text::{Object, list, quoted};
 
 /// Describes the streams of `metadata` in CTF 2.
 pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
+    check_room(metadata, Target::Ctf2)?;
     let root = |root: Option<FieldId>| root.map(|root| Classes(metadata).root(root)).transpose();
     let size = metadata.fields.iter().position(|field| {
         field.roles.iter().any(|role| matches!(role, Role::TotalSize | Role::ContentSize))
@@ -66,11 +68,9 @@ pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
 fn clock(clock: &ClockClass) -> Object {
     let (seconds, cycles) = clock.offset();
     let offset = Object::default().with("seconds", seconds).with("cycles", cycles);
-    let origin = clock.origin.as_ref().map(|origin| match origin.rsplit_once('/') {
-        Some((name, uid)) => {
-            Object::default().text("name", Some(name)).text("uid", Some(uid)).to_string()
-        }
-        None => quoted(origin),
+    let origin = clock.origin.as_deref().map(|origin| match origin {
+        ClockClass::UNIX_EPOCH => quoted(origin),
+        _ => Object::default().annotated(&clock.origin_names, Some(origin), Some("")).to_string(),
     });
     Object::typed("clock-class")
         .text("id", Some(&clock.name))
@@ -79,6 +79,7 @@ fn clock(clock: &ClockClass) -> Object {
         .with("frequency", clock.frequency)
         .maybe("origin", origin)
         .with("offset-from-origin", offset)
-        .with("precision", clock.precision)
+        // The model has zero for a precision that is not known, which CTF 2 leaves out.
+        .maybe("precision", Some(clock.precision).filter(|&cycles| cycles > 0))
         .maybe("accuracy", clock.accuracy)
 }

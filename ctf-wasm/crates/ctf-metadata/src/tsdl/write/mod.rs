@@ -3,9 +3,9 @@
 mod paths;
 mod types;
 
-pub(crate) use paths::path_to;
+pub(crate) use paths::Paths;
 
-use crate::adapt::identifier;
+use crate::adapt::new_identifier;
 use crate::{Callsite, ClockClass, EventClass, Metadata, Setting, StreamClass, Uuid};
 use ctf_core::{ByteOrder, FieldId, Role};
 use foldhash::HashSet;
@@ -16,13 +16,14 @@ const TEXT_SETTINGS: [&str; 5] = ["hostname", "domain", "procname", "tracer_name
 
 /// `metadata` must be what `adapt` made for CTF 1.8.
 pub(crate) fn to_tsdl(metadata: &Metadata) -> String {
+    let paths = &Paths::new(metadata);
     let mut blocks = vec![
         Block::default()
             .with("major", 1)
             .with("minor", 8)
             .text("uuid", metadata.uuid.map(|uuid| uuid.to_string()).as_deref())
             .with("byte_order", order_name(metadata.native_order))
-            .scope("packet.header", metadata, metadata.packet_header)
+            .scope("packet.header", metadata, paths, metadata.packet_header)
             .finish("trace"),
     ];
     blocks.extend((!metadata.environment.is_empty()).then(|| environment(metadata)));
@@ -33,12 +34,13 @@ pub(crate) fn to_tsdl(metadata: &Metadata) -> String {
     blocks.extend(metadata.streams.iter().map(|stream| {
         Block::default()
             .maybe("id", id_of(stream))
-            .scope("packet.context", metadata, stream.packet_context)
-            .scope("event.header", metadata, stream.event_header)
-            .scope("event.context", metadata, stream.common_context)
+            .scope("packet.context", metadata, paths, stream.packet_context)
+            .scope("event.header", metadata, paths, stream.event_header)
+            .scope("event.context", metadata, paths, stream.common_context)
             .finish("stream")
     }));
-    let event = |class: &EventClass| event(metadata, class, id_of(&metadata.streams[class.stream]));
+    let event =
+        |class: &EventClass| event(metadata, paths, class, id_of(&metadata.streams[class.stream]));
     blocks.extend(metadata.events.iter().map(event));
     blocks.extend(metadata.callsites.iter().map(callsite));
     format!("/* CTF 1.8 */\n\n{}", blocks.join("\n"))
@@ -47,10 +49,7 @@ pub(crate) fn to_tsdl(metadata: &Metadata) -> String {
 fn environment(metadata: &Metadata) -> String {
     let mut taken = HashSet::default();
     let entries = metadata.environment.iter().fold(Block::default(), |block, (name, value)| {
-        let mut name = identifier(name);
-        while !taken.insert(name.clone()) {
-            name.push('_');
-        }
+        let name = new_identifier(name, &mut taken);
         match value {
             Setting::Integer(number)
                 if i64::try_from(*number).is_ok() && !TEXT_SETTINGS.contains(&&*name) =>
@@ -80,15 +79,15 @@ fn clock(clock: &ClockClass) -> String {
         .finish("clock")
 }
 
-fn event(metadata: &Metadata, class: &EventClass, stream_id: Option<u64>) -> String {
+fn event(metadata: &Metadata, paths: &Paths, class: &EventClass, stream_id: Option<u64>) -> String {
     Block::default()
         .text("name", Some(class.name.as_deref().unwrap_or("<unknown>")))
         .with("id", class.id)
         .maybe("stream_id", stream_id)
         .maybe("loglevel", class.log_level.filter(|&level| level >= 0))
         .text("model.emf.uri", class.model_uri.as_deref())
-        .scope("context", metadata, class.specific_context)
-        .scope("fields", metadata, class.payload)
+        .scope("context", metadata, paths, class.specific_context)
+        .scope("fields", metadata, paths, class.payload)
         .finish("event")
 }
 
@@ -137,9 +136,9 @@ impl Block {
         self.maybe(key, text.map(quoted))
     }
 
-    fn scope(self, key: &str, metadata: &Metadata, root: Option<FieldId>) -> Self {
+    fn scope(self, key: &str, metadata: &Metadata, paths: &Paths, root: Option<FieldId>) -> Self {
         let Some(root) = root else { return self };
-        Self(self.0 + &format!("\t{key} := {};\n", types::declaration(metadata, root, 1)))
+        Self(self.0 + &format!("\t{key} := {};\n", types::declaration(metadata, paths, root, 1)))
     }
 
     fn finish(self, keyword: &str) -> String {

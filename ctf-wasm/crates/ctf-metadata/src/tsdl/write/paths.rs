@@ -2,15 +2,30 @@
 
 use crate::{Kind, Metadata, Scope};
 use ctf_core::FieldId;
+use foldhash::HashSet;
+use std::sync::Arc;
 
-/// A path that every reader follows from the field `from` to `target`, if there is one. Such a path
-/// only goes down through structures. Babeltrace 2.0 takes only one name as a variant's tag.
-pub(crate) fn path_to(metadata: &Metadata, from: FieldId, target: FieldId) -> Option<String> {
-    let is_tag = matches!(metadata[from].kind, Kind::Variant { .. } | Kind::Optional { .. });
-    any_path(metadata, from, target).filter(|path| !(is_tag && path.contains('.')))
+/// The names and spellings inside each field, which can hide those further out.
+#[derive(Default)]
+pub(crate) struct Paths(HashSet<(FieldId, Arc<str>)>);
+
+impl Paths {
+    pub fn new(metadata: &Metadata) -> Self {
+        let inner = metadata.fields.iter().filter_map(|field| Some((field.parent?, field)));
+        let names =
+            inner.flat_map(|(id, its)| [(id, its.name.clone()), (id, its.spelling.clone())]);
+        Self(names.collect())
+    }
+
+    /// A path that every reader follows from the field `from` to `target`, if there is one. Such a
+    /// path only goes down through structures. Babeltrace 2.0 takes only one name as a variant's tag.
+    pub fn between(&self, metadata: &Metadata, from: FieldId, target: FieldId) -> Option<String> {
+        let is_tag = matches!(metadata[from].kind, Kind::Variant { .. } | Kind::Optional { .. });
+        any_path(metadata, self, from, target).filter(|path| !(is_tag && path.contains('.')))
+    }
 }
 
-fn any_path(metadata: &Metadata, from: FieldId, target: FieldId) -> Option<String> {
+fn any_path(metadata: &Metadata, paths: &Paths, from: FieldId, target: FieldId) -> Option<String> {
     let around: Vec<_> = metadata.lineage(from).skip(1).collect();
     let is_structure =
         |id: FieldId| matches!(metadata[id].kind, Kind::Structure(_) | Kind::Union(_));
@@ -22,18 +37,8 @@ fn any_path(metadata: &Metadata, from: FieldId, target: FieldId) -> Option<Strin
     let lineage: Vec<_> = metadata.lineage(target).collect();
     if let Some(shared) = lineage.iter().position(|id| around.contains(id)) {
         let first = &metadata[lineage[shared.checked_sub(1)?]];
-        let is_namesake = |id: &FieldId| {
-            [&metadata[*id].name, &metadata[*id].spelling]
-                .iter()
-                .any(|its| [&first.name, &first.spelling].contains(its))
-        };
-        let hides = |&id: &FieldId| match &metadata[id].kind {
-            Kind::Structure(members) | Kind::Union(members) => members.iter().any(is_namesake),
-            Kind::Variant { options, .. } => {
-                options.iter().any(|option| is_namesake(&option.field))
-            }
-            Kind::Optional { present, .. } => is_namesake(&present.field),
-            _ => false,
+        let hides = |&id: &FieldId| {
+            [&first.name, &first.spelling].iter().any(|&name| paths.0.contains(&(id, name.clone())))
         };
         if !around.iter().take_while(|&&id| id != lineage[shared]).any(hides) {
             return down(&lineage[..shared]);

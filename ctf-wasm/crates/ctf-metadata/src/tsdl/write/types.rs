@@ -1,6 +1,6 @@
 //! Writing fields as TSDL.
 
-use super::{order_name, path_to, quoted};
+use super::{Paths, order_name, quoted};
 use crate::{Integer, Kind, Layout, Length, Location, Mappings, Meaning, Metadata};
 use ctf_core::FieldId;
 
@@ -8,15 +8,22 @@ const CHARACTER: &str = "integer { size = 8; align = 8; encoding = UTF8; }";
 const BYTE: &str = "integer { size = 8; align = 8; base = 16; }";
 
 /// A field's type, name and dimensions, for a line that is indented `depth` times.
-pub(super) fn declaration(metadata: &Metadata, id: FieldId, depth: usize) -> String {
+pub(super) fn declaration(metadata: &Metadata, paths: &Paths, id: FieldId, depth: usize) -> String {
     let mut dimensions = String::new();
-    let specifier = specifier(metadata, id, depth, &mut dimensions);
+    let specifier = specifier(metadata, paths, id, depth, &mut dimensions);
     format!("{specifier} {}{dimensions}", metadata[id].spelling).trim_end().to_owned()
 }
 
-fn specifier(metadata: &Metadata, id: FieldId, depth: usize, dimensions: &mut String) -> String {
+fn specifier(
+    metadata: &Metadata,
+    paths: &Paths,
+    id: FieldId,
+    depth: usize,
+    dimensions: &mut String,
+) -> String {
     let field = &metadata[id];
-    let path = |location: &Location| path_to(metadata, id, location.targets[0]).unwrap_or_default();
+    let path =
+        |location: &Location| paths.between(metadata, id, location.targets[0]).unwrap_or_default();
     let mut add_dimension = |length: &Length| match length {
         Length::Fixed(length) => *dimensions += &format!("[{length}]"),
         Length::Field(location) => *dimensions += &format!("[{}]", path(location)),
@@ -24,7 +31,7 @@ fn specifier(metadata: &Metadata, id: FieldId, depth: usize, dimensions: &mut St
     };
     let body = |members: &mut dyn Iterator<Item = FieldId>| {
         let indent = "\t".repeat(depth);
-        let line = |id| format!("{indent}\t{};\n", declaration(metadata, id, depth + 1));
+        let line = |id| format!("{indent}\t{};\n", declaration(metadata, paths, id, depth + 1));
         format!("{{\n{}{indent}}}", members.map(line).collect::<String>())
     };
     match &field.kind {
@@ -49,7 +56,7 @@ fn specifier(metadata: &Metadata, id: FieldId, depth: usize, dimensions: &mut St
         }
         Kind::Array { length, element } => {
             add_dimension(length);
-            specifier(metadata, *element, depth, dimensions)
+            specifier(metadata, paths, *element, depth, dimensions)
         }
         Kind::Structure(members) => {
             let needed = members.iter().map(|&member| metadata[member].alignment).fold(1, u64::max);
