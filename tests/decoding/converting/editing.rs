@@ -256,3 +256,53 @@ fn a_narrow_timestamp_that_is_lowered_moves_the_begin_or_is_told_of() {
         "{problems:?}"
     );
 }
+
+/// A document whose one packet has these events, each with only a payload.
+fn with_payloads(stream: &str, members: &str, payloads: &[&str]) -> String {
+    let classes = format!("{stream} event {{ name = e; fields := struct {{ {members} }}; }};");
+    let metadata = Value::from(tsdl("byte_order = le;", &classes));
+    let events: Vec<_> = payloads.iter().map(|its| format!(r#"{{"payload": {its}}}"#)).collect();
+    format!(
+        "{{\"metadata\": {metadata}, \"packets\": [{{\"events\": [\n{}\n]}}]}}",
+        events.join(",\n")
+    )
+}
+
+#[test]
+fn characters_may_be_signed_and_padding_may_be_left_out() {
+    let members =
+        "integer { size = 8; signed = true; encoding = UTF8; } t[2]; u8 a:2, :2, b:2, :2;";
+    let (world, problems) =
+        open(with_payloads("", members, &[r#"{"b": 2, "t": [-61, -87], "a": 1}"#]));
+    assert_eq!(problems, [""; 0]);
+    assert!(lines(&world)[0].contains(r#"{"t":"é","a":1,"b":2}"#));
+}
+
+#[test]
+fn the_arrays_of_an_event_have_only_so_many_items() {
+    let payload = format!(r#"{{"x": [{}0]}}"#, "0,".repeat(4 << 20));
+    let (_, problems) = open(with_payloads("", "u32 n; u8 x[n];", &[&payload]));
+    assert!(problems[0].ends_with("payload.x`: it has over the limit of 4194304 values"));
+}
+
+#[test]
+fn values_that_are_never_closed_are_searched_only_so_often() {
+    let line = format!("{{\"payload\": {{\"x\": [\"{}\",\n", "x".repeat(10_000));
+    let start = with_payloads("", "u8 x;", &[]);
+    let (_, problems) = open(start.strip_suffix("\n]}]}").unwrap().to_owned() + &line.repeat(150));
+    assert!(problems.last().unwrap().ends_with("never closed, so the rest is not read"));
+}
+
+#[test]
+fn a_packet_with_a_checksum_has_a_size() {
+    let stream = "stream { packet.context := struct { u8 checksum_scheme; u8 packet_size; }; };";
+    let members =
+        "u8 a; enum : u8 { b } t; variant <t> { integer { size = 8; align = 0x20000000; } b; } v;";
+    let text = with_payloads(stream, members, &[r#"{"a": 0, "t": 0, "v": 0}"#; 5]);
+    let (_, problems) =
+        open(text.replace("{\"events", "{\"context\": {\"checksum_scheme\": 3}, \"events"));
+    assert!(
+        problems.concat().contains("a packet with a checksum is over the limit of 256 MiB"),
+        "{problems:?}"
+    );
+}

@@ -4,7 +4,7 @@ use crate::bits::BitWriter;
 use crate::encoder::encode;
 use crate::{Misfit, Tape, Value, event_roots, head_roots};
 use ctf_capture::{Schema, digest};
-use ctf_core::{Bits, Cycles, Role};
+use ctf_core::{Bits, Cycles, Role, limits};
 use ctf_metadata::{Kind, Metadata};
 use num_bigint::{BigInt, Sign};
 
@@ -67,6 +67,14 @@ impl PacketBuilder {
 
     /// Adds an event, or else nothing.
     pub fn add(&mut self, metadata: &Metadata, class: usize, values: &Tape) -> Result<(), Misfit> {
+        if self.out.bytes.len() as u64 > limits::HELD_PACKET_BYTES
+            && let Some(scheme) = self.head.with_role(metadata, Role::ChecksumScheme).next_back()
+            && scheme.value.word() != 0
+        {
+            let limit = limits::HELD_PACKET_BYTES >> 20;
+            let cause = format!("a packet with a checksum is over the limit of {limit} MiB");
+            return Err(Misfit { field: scheme.field, cause });
+        }
         let start = self.out.position;
         encode(metadata, &event_roots(metadata, class), values, &mut self.out).inspect_err(|_| {
             self.out.position = start;

@@ -1,8 +1,9 @@
 //! JSON values as slices of their text, so that each knows its place and numbers keep their digits.
 
+use ctf_core::limits;
 use ctf_metadata::Printable;
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use std::borrow::Cow;
 use std::fmt;
@@ -53,7 +54,10 @@ pub fn cause_of(error: &serde_json::Error) -> String {
 
 /// The end of a message about `found`, which is none of `known`.
 pub fn suggestion<'k>(found: &str, known: impl IntoIterator<Item = &'k str>) -> String {
-    let distances = known.into_iter().map(|name| (strsim::levenshtein(found, name), name));
+    // Comparing takes quadratic time, and nobody types more than this.
+    let is_near = |name: &&str| found.len() <= 100 && name.len().abs_diff(found.len()) <= 8;
+    let distances =
+        known.into_iter().filter(is_near).map(|name| (strsim::levenshtein(found, name), name));
     let nearest = distances.min().filter(|&(distance, _)| distance <= 2 && distance < found.len());
     nearest.map_or(String::new(), |(_, name)| format!("; did you mean `{}`?", Printable(name)))
 }
@@ -72,8 +76,40 @@ pub(super) fn string(text: &str) -> Checked<'_, Cow<'_, str>> {
     parse(text, '"', "a string").map(|Text(string)| string)
 }
 
-pub(super) fn array(text: &str) -> Checked<'_, Vec<&RawValue>> {
-    parse(text, '[', "an array")
+pub(super) fn too_many_values() -> String {
+    format!("it has over the limit of {} values", limits::WRITTEN_VALUES)
+}
+
+/// Its items, if they are at most `room`.
+pub(super) fn array(text: &str, room: usize) -> Checked<'_, Vec<&str>> {
+    if !text.starts_with('[') {
+        return Err(Mistake::expected(text, "an array"));
+    }
+    let items = serde_json::Deserializer::from_str(text).deserialize_seq(Items { room });
+    items.map_err(|error| Mistake::new(text, cause_of(&error)))
+}
+
+struct Items {
+    room: usize,
+}
+
+impl<'t> Visitor<'t> for Items {
+    type Value = Vec<&'t str>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'t>>(self, mut array: A) -> Result<Self::Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = array.next_element::<&RawValue>()? {
+            if items.len() == self.room {
+                return Err(Error::custom(too_many_values()));
+            }
+            items.push(item.get());
+        }
+        Ok(items)
+    }
 }
 
 /// The members of an object, which may repeat a key as a structure may repeat a name.
@@ -101,9 +137,10 @@ impl<'t> Object<'t> {
             self.members.sort_by(|a, b| a.0.cmp(&b.0));
             self.next = self.members.len();
         }
-        let first = self.members.partition_point(|(its, _)| **its < *key);
-        let mut same = self.members[first..].iter_mut().take_while(|(its, _)| its == key);
-        same.find_map(|(_, value)| value.take())
+        // Of a repeated key, those that are taken come first.
+        let first =
+            self.members.partition_point(|(its, value)| (&**its, value.is_some()) < (key, true));
+        self.members.get_mut(first).filter(|(its, _)| its == key)?.1.take()
     }
 
     /// Refuses a member that has not been taken.
@@ -135,6 +172,9 @@ impl<'t> Visitor<'t> for Object<'t> {
 
     fn visit_map<M: MapAccess<'t>>(mut self, mut map: M) -> Result<Self, M::Error> {
         while let Some((Text(key), value)) = map.next_entry::<_, &RawValue>()? {
+            if self.members.len() == limits::WRITTEN_VALUES {
+                return Err(Error::custom(too_many_values()));
+            }
             self.members.push((key, Some(value.get())));
         }
         Ok(self)

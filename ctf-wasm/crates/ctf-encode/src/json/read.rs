@@ -4,7 +4,7 @@ use super::node::{self, Checked, Mistake, Object};
 use super::{EVENT_KEYS, HEAD_KEYS, scalars};
 use crate::{Cell, Tape, Value, event_roots};
 use ctf_core::{FieldId, MAGIC, Role, find_terminator, limits};
-use ctf_metadata::{Choice, Encoding, Kind, Length, Location, Metadata, Printable, Scope};
+use ctf_metadata::{Choice, Encoding, Kind, Length, Location, Metadata, Printable, Range, Scope};
 use std::collections::HashMap;
 
 /// Bytes of a variable-length size that is not known yet. They hold any.
@@ -17,6 +17,10 @@ pub struct ValueReader {
     /// For each field, where its last cell was put.
     last_cells: Vec<u32>,
     streams: HashMap<u64, usize>,
+    /// The id of a packet whose header has none.
+    lowest_stream: u64,
+    /// Each variant's ranges with the index of their option, in order. They do not overlap.
+    cases: Vec<(u32, Range, u32)>,
     classes: HashMap<(usize, u64), usize>,
     /// For each stream class, the id of an event whose header has none.
     default_ids: Vec<Option<u64>>,
@@ -39,7 +43,17 @@ impl ValueReader {
             let id = &mut default_ids[class.stream];
             *id = Some(id.map_or(class.id, |_| 0));
         }
+        let mut cases = Vec::new();
+        for (field, id) in metadata.fields.iter().zip(0..) {
+            let Kind::Variant { options, .. } = &field.kind else { continue };
+            for (option, index) in options.iter().zip(0..) {
+                cases.extend(option.ranges.iter().map(|range| (id, range.clone(), index)));
+            }
+        }
+        cases.sort_by_key(|(id, range, _)| (*id, *range.start()));
         Self {
+            cases,
+            lowest_stream: metadata.streams.iter().map(|stream| stream.id).min().unwrap_or(0),
             last_cells: vec![0; is_length.len()],
             is_length,
             streams: metadata.streams.iter().map(|stream| stream.id).zip(0..).collect(),
@@ -63,10 +77,10 @@ impl ValueReader {
         tape: &mut Tape,
     ) -> Checked<'t, usize> {
         tape.clear();
-        let mut walk = Walk { metadata, reader: self, head: None, tape };
+        let mut walk = Walk { metadata, reader: self, head: None, tape, items: 0 };
         walk.scope(HEAD_KEYS[0], metadata.packet_header, header, packet)?;
         let id = walk.tape.value_of(metadata, Role::StreamClassId);
-        let id = id.or(walk.reader.streams.keys().copied().min()).unwrap_or(0);
+        let id = id.unwrap_or(walk.reader.lowest_stream);
         let &stream = walk.reader.streams.get(&id).ok_or_else(|| {
             Mistake::new(header.unwrap_or(packet), format!("no stream class has the id {id}"))
                 .within(".header")
@@ -96,7 +110,7 @@ impl ValueReader {
         let mut object = Object::parse(text)?;
         let scopes = EVENT_KEYS.map(|key| object.take(key));
         object.finish(EVENT_KEYS)?;
-        let mut walk = Walk { metadata, reader: self, head: Some(head), tape };
+        let mut walk = Walk { metadata, reader: self, head: Some(head), tape, items: 0 };
         walk.scope(EVENT_KEYS[0], metadata.streams[stream].event_header, scopes[0], text)?;
         let id = walk
             .tape
@@ -117,6 +131,14 @@ impl ValueReader {
         }
         Ok(class)
     }
+
+    /// The index of the option of `variant` that `value` selects.
+    fn option(&self, FieldId(variant): FieldId, value: i128) -> Option<u32> {
+        let first =
+            self.cases.partition_point(|(id, range, _)| (*id, *range.end()) < (variant, value));
+        let (id, range, index) = self.cases.get(first)?;
+        (*id == variant && range.contains(&value)).then_some(*index)
+    }
 }
 
 struct Walk<'a> {
@@ -125,6 +147,8 @@ struct Walk<'a> {
     /// That of the packet, while an event is read.
     head: Option<&'a Tape>,
     tape: &'a mut Tape,
+    /// Those of all arrays so far.
+    items: usize,
 }
 
 impl Walk<'_> {
@@ -153,10 +177,7 @@ impl Walk<'_> {
     fn field<'t>(&mut self, id: FieldId, text: Option<&'t str>, holder: &'t str) -> Checked<'t> {
         let kind = &self.metadata[id].kind;
         if self.tape.cells.len() >= limits::WRITTEN_VALUES {
-            return Err(Mistake::new(
-                holder,
-                format!("it has over the limit of {} values", limits::WRITTEN_VALUES),
-            ));
+            return Err(Mistake::new(holder, node::too_many_values()));
         }
         match (kind, text) {
             (Kind::Null, None | Some("null")) => {}
@@ -165,7 +186,7 @@ impl Walk<'_> {
             (Kind::Union(views), Some(_)) => self.members(views, text, holder, true)?,
             (Kind::Optional { selector, present }, _) => {
                 let (value, at) = (self.selection(selector), text.unwrap_or(holder));
-                match (holds(present, value), text) {
+                match (present.ranges.iter().any(|range| range.contains(&value)), text) {
                     (true, _) => self.option(id, (0, present), text, holder)?,
                     (false, None | Some("null")) => self.push(id, Value::Absent, 0),
                     (false, _) => {
@@ -177,23 +198,11 @@ impl Walk<'_> {
             }
             (Kind::Variant { selector, options }, _) => {
                 let value = self.selection(selector);
-                let start = |option: &Choice| {
-                    option
-                        .ranges
-                        .iter()
-                        .filter(|its| its.contains(&value))
-                        .map(|its| *its.start())
-                        .min()
-                };
-                // Where ranges overlap, the decoder takes the one that starts lower.
-                let chosen = (0..)
-                    .zip(options)
-                    .filter(|(_, its)| holds(its, value))
-                    .min_by_key(|(_, its)| start(its));
                 let cause =
                     || format!("it has no option for when {} is {value}", self.name(selector));
-                let chosen = chosen.ok_or_else(|| Mistake::new(text.unwrap_or(holder), cause()))?;
-                self.option(id, chosen, text, holder)?;
+                let index = (self.reader.option(id, value))
+                    .ok_or_else(|| Mistake::new(text.unwrap_or(holder), cause()))?;
+                self.option(id, (index, &options[index as usize]), text, holder)?;
             }
             (_, None) => {
                 return self.default(id).ok_or_else(|| Mistake::new(holder, "it is missing"));
@@ -212,11 +221,12 @@ impl Walk<'_> {
             }
             (Kind::Blob(length), Some(text)) => self.bytes(id, text, None, Some(length))?,
             (Kind::Array { length, element }, Some(text)) => {
-                let items = node::array(text)?;
+                let items = node::array(text, limits::WRITTEN_VALUES - self.items)?;
+                self.items += items.len();
                 let count = self.fit(length, text, items.len() as u64, "element", false)?;
                 self.push(id, Value::Count(count), 0);
                 for (index, item) in items.into_iter().enumerate() {
-                    self.field(*element, Some(item.get()), text)
+                    self.field(*element, Some(item), text)
                         .map_err(|its| its.within(format_args!("[{index}]")))?;
                 }
             }
@@ -271,6 +281,7 @@ impl Walk<'_> {
             (Some(Role::Uuid), _) => self.tape.push_uuid(metadata, id),
             (Some(_), Kind::Integer(_)) => self.push(id, Value::Unsigned(0), ROOMY_WIDTH),
             _ if self.reader.is_length[id.0 as usize] => self.push(id, Value::Unsigned(0), 0),
+            _ if field.is_padding() => self.push(id, Value::Unsigned(0), 0),
             _ => return None,
         }
         self.tape.cells.last_mut()?.is_pinned = false;
@@ -401,8 +412,4 @@ impl Walk<'_> {
     fn name(&self, location: &Location) -> String {
         format!("`{}`", Printable(&self.metadata[location.targets[0]].spelling))
     }
-}
-
-fn holds(option: &Choice, value: i128) -> bool {
-    option.ranges.iter().any(|range| range.contains(&value))
 }

@@ -8,6 +8,9 @@ use ctf_core::{ByteOrder, limits};
 use ctf_metadata::{Encoding, Integer, Meaning};
 use num_bigint::BigInt;
 
+/// The labels that a wrong one is compared with, since every event may have it.
+const SUGGESTED_LABELS: usize = 1000;
+
 /// Its value, and the bytes that it takes at least if its length is variable.
 pub(super) fn integer<'t>(
     text: &'t str,
@@ -18,12 +21,11 @@ pub(super) fn integer<'t>(
     let value = match (text, &class.meaning) {
         ("true" | "false", Meaning::Boolean) => Value::Unsigned((text == "true").into()),
         (_, Meaning::Enumeration(mappings)) if text.starts_with('"') => {
-            let (label, all) = (node::string(text)?, mappings.all());
-            let range =
-                all.iter().find(|its| its.label == label).and_then(|its| its.ranges.first());
-            let advice = || suggestion(&label, all.iter().map(|its| &*its.label));
-            let range = range
-                .ok_or_else(|| Mistake::new(text, format!("there is no such label{}", advice())))?;
+            let label = node::string(text)?;
+            let range = mappings.named(&label).and_then(|its| its.ranges.first());
+            let labels = mappings.all().iter().take(SUGGESTED_LABELS).map(|its| &*its.label);
+            let cause = || format!("there is no such label{}", suggestion(&label, labels));
+            let range = range.ok_or_else(|| Mistake::new(text, cause()))?;
             in_range(text, (*range.start()).into(), bits, class.signed)
                 .map(|its| tape.keep_integer(its))?
         }
@@ -113,13 +115,21 @@ pub(super) fn float(text: &str, bits: u32, exponent_bits: u8) -> Checked<'_, Big
 }
 
 /// A string in this encoding or, with none, hexadecimal digits; or an array of bytes.
-pub(super) fn bytes(text: &str, encoding: Option<Encoding>) -> Checked<'_, Vec<u8>> {
+pub(super) fn bytes<'t>(text: &'t str, encoding: Option<Encoding>) -> Checked<'t, Vec<u8>> {
     if text.starts_with('[') {
-        let items = node::array(text)?.into_iter().enumerate();
-        let byte = |text| whole(text, 8, false).map(|byte| byte.try_into().unwrap_or(0));
+        // Plain bytes need no list of items, and so may be more than an event has values.
+        if let Ok(bytes) = serde_json::from_str(text) {
+            return Ok(bytes);
+        }
+        let items = node::array(text, limits::WRITTEN_VALUES)?.into_iter().enumerate();
+        // The characters of TSDL may be signed integers.
+        let byte = |text: &'t str| {
+            let number = whole(text, 8, encoding.is_some() && text.starts_with('-'))?;
+            Ok(i16::try_from(number).unwrap_or(0) as u8)
+        };
         return items
             .map(|(index, item)| {
-                byte(item.get()).map_err(|its| its.within(format_args!("[{index}]")))
+                byte(item).map_err(|its: Mistake<'t>| its.within(format_args!("[{index}]")))
             })
             .collect();
     }

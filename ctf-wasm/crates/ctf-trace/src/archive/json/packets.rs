@@ -17,6 +17,8 @@ const KEYS: [&str; 5] = [key::HEADER, key::CONTEXT, key::EVENTS, key::STREAM, ke
 
 pub(super) struct Packets {
     schema: Schema,
+    /// Whether the packets of any stream class have one.
+    has_context: bool,
     values: ValueReader,
     builder: PacketBuilder,
     event: Tape,
@@ -58,6 +60,7 @@ impl Packets {
     pub fn new(schema: Schema) -> Self {
         let (builder, event, streams, clocks) = Default::default();
         Self {
+            has_context: schema.metadata().streams.iter().any(|its| its.packet_context.is_some()),
             values: ValueReader::new(schema.metadata()),
             schema,
             builder,
@@ -190,10 +193,8 @@ impl Packets {
     }
 
     fn has_head(&self, Keys { head: [header, context], .. }: &Keys) -> bool {
-        let metadata = self.schema.metadata();
-        (header.is_some() || metadata.packet_header.is_none())
-            && (context.is_some()
-                || metadata.streams.iter().all(|its| its.packet_context.is_none()))
+        (header.is_some() || self.schema.metadata().packet_header.is_none())
+            && (context.is_some() || !self.has_context)
     }
 
     async fn encode(

@@ -13,6 +13,10 @@ use std::collections::BTreeMap;
 const CUT_SHORT: &str = "the file is cut short";
 /// Enough for the excerpt of a line.
 const EXCERPT_BYTES: u64 = 400;
+/// How often the file may be searched in vain. Each line with a bracket too few can take one search.
+const SEARCHES: u64 = 16;
+/// A shorter file counts as this long.
+const SEARCHED_FREE_BYTES: u64 = 4 << 20;
 
 /// Why reading ends early.
 pub(super) enum Halt {
@@ -68,12 +72,21 @@ pub(super) struct Text<'a> {
     /// By offset, since some text is read twice.
     problems: BTreeMap<u64, Problem>,
     has_more_problems: bool,
+    /// The bytes that were searched for the ends of values that have none.
+    searched: u64,
 }
 
 impl<'a> Text<'a> {
     pub fn new(path: &'a str, extent: Extent) -> Self {
         let place = Place { offset: 0, line: 1, column: 1 };
-        Self { path, extent, place, problems: BTreeMap::new(), has_more_problems: false }
+        Self {
+            path,
+            extent,
+            place,
+            problems: BTreeMap::new(),
+            has_more_problems: false,
+            searched: 0,
+        }
     }
 
     pub fn problems(self) -> Vec<Problem> {
@@ -292,11 +305,13 @@ impl<'a> Text<'a> {
                 }
                 _ => {}
             }
+            least = (2 * bytes.len() as u64).min(limits::JSON_VALUE_BYTES + 1);
             if is_all {
+                self.searched += rest.size;
                 break (at, Some(CUT_SHORT.into()));
             }
-            least = 2 * bytes.len() as u64;
-            if least > 2 * limits::JSON_VALUE_BYTES {
+            if bytes.len() as u64 > limits::JSON_VALUE_BYTES {
+                self.searched += limits::JSON_VALUE_BYTES;
                 break (
                     at,
                     Some(format!(
@@ -307,6 +322,7 @@ impl<'a> Text<'a> {
             }
         };
         if let Some(cause) = cause {
+            self.searched += passed.offset - at.offset;
             return Err(self.halt(host, passed, cause).await);
         }
         self.place = passed;
@@ -323,6 +339,10 @@ impl<'a> Text<'a> {
             Some(b'{') if self.place.column == column => inside.is_resumed = true,
             Some(b']') if self.place.column <= column => {}
             _ => return Err(Halt::Reported),
+        }
+        if self.searched > SEARCHES * self.extent.size.max(SEARCHED_FREE_BYTES) {
+            let cause = "too many values are never closed, so the rest is not read".into();
+            return Err(self.halt(host, self.place, cause).await);
         }
         Ok(())
     }
