@@ -1,13 +1,13 @@
 // Drives the import of archives.
 
 import type { Problem } from './api.js';
-import { Importer } from './generated/bindings.js';
-import type { Found } from './host.js';
+import type { Found, SourceFile } from './files.js';
+import type { Importer } from './generated/bindings.js';
 import { answer } from './job.js';
+import { bindings } from './load.js';
 import { pause } from './pause.js';
 import { messageOf } from './problem.js';
 import type { Session } from './session.js';
-import type { SourceFile } from './source.js';
 
 /** As `src/import.rs` writes it. */
 interface Contents {
@@ -39,7 +39,7 @@ export async function openArchives(
     read: (at: number, length: number) => scratch.read(start + at, length),
   };
   const stores: readonly SourceFile[] = [...files, unpacked];
-  const importer = new Importer(
+  const importer = new (bindings().Importer)(
     files.map((file) => file.path),
     Float64Array.from(files, (file) => file.size),
     files.some((file) => file.isRemote),

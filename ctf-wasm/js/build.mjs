@@ -1,10 +1,10 @@
 // Builds dist/package from the TypeScript here and the generated bindings.
 
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
 const root = join(here, '../..');
@@ -17,6 +17,7 @@ const DECLARED = [
   'index',
   'lite',
   'api',
+  'trace-types',
   'clock-types',
   'layout-types',
   'program-types',
@@ -30,6 +31,7 @@ const DECLARED = [
   'trace-error',
   'unstable',
   'queries',
+  'pending-types',
   'anatomy-types',
   'lane-types',
   'rules-error',
@@ -41,15 +43,29 @@ const DECLARED = [
   'blob-output',
   'format-names',
   'recorder',
+  'saved-text',
+  'shown-url',
 ];
 
-const liteBindings = {
-  name: 'lite-bindings',
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /generated\/bindings\.js$/ }, () => ({
-      path: join(here, 'generated/lite/bindings.js'),
-    })),
-};
+const ONLY_INSTANCE = 'wasm = instance.exports;';
+
+/** Supplies `bind.js`: the bindings that were generated in `folder`, as the body of a function. */
+async function bindingsIn(folder) {
+  const generated = readFileSync(join(here, folder, 'bindings.js'), 'utf8');
+  if (generated.split(ONLY_INSTANCE).length !== 2) {
+    throw new Error(`wasm-bindgen no longer writes \`${ONLY_INSTANCE}\` once`);
+  }
+  const { code } = await transform(
+    generated.replace(ONLY_INSTANCE, 'wasm = adopt(instance.exports, module);'),
+    { format: 'iife', globalName: 'bound' },
+  );
+  const contents = `export function bind(adopt) {\n${code}\nreturn bound;\n}`;
+  const setup = (bundler) => {
+    bundler.onResolve({ filter: /^\.\/bind\.js$/ }, ({ path }) => ({ path, namespace: 'bind' }));
+    bundler.onLoad({ filter: /./, namespace: 'bind' }, () => ({ contents }));
+  };
+  return { plugins: [{ name: 'bind', setup }] };
+}
 
 function bundle(names, options) {
   const entryPoints = names.map((name) => join(here, `${name}.ts`));
@@ -60,8 +76,9 @@ function bundle(names, options) {
 rmSync(esm, { recursive: true, force: true });
 mkdirSync(cjs, { recursive: true });
 
-await bundle(['index', 'node', 'unstable'], { format: 'esm', outdir: esm });
-await bundle(['lite', 'lite-node'], { format: 'esm', outdir: esm, plugins: [liteBindings] });
+const [full, lite] = await Promise.all(['generated', 'generated/lite'].map(bindingsIn));
+await bundle(['index', 'node', 'unstable'], { format: 'esm', outdir: esm, ...full });
+await bundle(['lite', 'lite-node'], { format: 'esm', outdir: esm, ...lite });
 const commonJs = {
   format: 'cjs',
   outdir: cjs,
@@ -71,8 +88,8 @@ const commonJs = {
     js: `'use strict';\nconst packageUrl = new URL('..', require('node:url').pathToFileURL(__filename));`,
   },
 };
-await bundle(['node', 'unstable'], commonJs);
-await bundle(['lite-node'], { ...commonJs, plugins: [liteBindings] });
+await bundle(['node', 'unstable'], { ...commonJs, ...full });
+await bundle(['lite-node'], { ...commonJs, ...lite });
 writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs" }\n');
 
 execFileSync(

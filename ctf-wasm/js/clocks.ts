@@ -2,7 +2,7 @@
 
 import type { Problem } from './api.js';
 import type { Alignment, ClockOptions, Placement, Shift } from './clock-types.js';
-import { parseMoment } from './generated/bindings.js';
+import { bindings } from './load.js';
 import { rejectUnknownOptions, rulesOf, textsOf } from './options.js';
 import { fileProblem } from './problem.js';
 import { withRulesErrors } from './rules-error.js';
@@ -40,7 +40,7 @@ function shiftOf(shift: Shift): [string | undefined, bigint, number] {
 }
 
 function offsetOf(offset: bigint | number | string): bigint {
-  if (typeof offset === 'string') return parseMoment(offset)[0];
+  if (typeof offset === 'string') return bindings().parseMoment(offset)[0];
   if (typeof offset !== 'bigint' && !Number.isSafeInteger(offset))
     throw new TypeError(
       `${offset}: an offset is exact nanoseconds (a bigint), or text like '-1.5ms'`,

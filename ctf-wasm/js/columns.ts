@@ -1,9 +1,9 @@
 // Drives the job that fills tables.
 
 import type { ColumnOptions, Table } from './column-types.js';
-import { chosen } from './event-source.js';
-import { Status } from './generated/bindings.js';
+import { chosen } from './conditions.js';
 import { conditionsOf } from './selection.js';
+import { Status } from './status.js';
 import { TableBuilder } from './tables.js';
 import type { Work } from './work.js';
 

@@ -1,6 +1,6 @@
 // Files that the caller hands over.
 
-import type { SourceFile } from './source.js';
+import type { SourceFile } from './files.js';
 import type { BlobLike, FileBytes, FileContents, RangeReader } from './source-types.js';
 
 export function toSourceFile([path, contents]: [string, FileContents]): SourceFile {

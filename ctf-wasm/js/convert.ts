@@ -1,12 +1,14 @@
 // Writes a trace in another format.
 
 import { BlobOutput } from './blob-output.js';
+import { chosen } from './conditions.js';
 import type { Converted, ConvertOptions, Saved, SaveOptions } from './convert-types.js';
 import { nameFor } from './format-names.js';
-import { type Converter, Status } from './generated/bindings.js';
+import type { Converter } from './generated/bindings.js';
 import type { Host, Output } from './host.js';
 import { withRulesErrors } from './rules-error.js';
 import { conditionsOf } from './selection.js';
+import { Status } from './status.js';
 import { TraceError } from './trace-error.js';
 import type { Work } from './work.js';
 
@@ -62,14 +64,11 @@ async function withConverter(
     to === 'html' ? (options.viewer ?? (await host.fileSystem?.readViewer())) : undefined;
   const conditions = await conditionsOf(work, options);
   const settings = { to: String(to), name, packetizedMetadata, externalMetadata, rules, viewer };
-  const job = decoder.start((traces) => {
-    const choice = traces.choose(conditions);
-    try {
-      return withRulesErrors(() => traces.converter(choice, settings));
-    } finally {
-      choice.free();
-    }
-  });
+  const job = decoder.start(
+    chosen(conditions, (traces, choice) =>
+      withRulesErrors(() => traces.converter(choice, settings)),
+    ),
+  );
   try {
     return await use(job);
   } finally {

@@ -1,9 +1,9 @@
 // Counts and summaries.
 
 import type { ClassName, Counts, Stream, Summary } from './api.js';
+import type { Conditions } from './conditions.js';
+import { chosen } from './conditions.js';
 import type { Decoder } from './decoder.js';
-import { chosen } from './event-source.js';
-import type { Conditions } from './selection.js';
 import type { Work } from './work.js';
 
 /** As `src/findings.rs` writes it. */

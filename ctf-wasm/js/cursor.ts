@@ -2,10 +2,10 @@
 
 import type { Cursor, Fields, TraceEvent } from './api.js';
 import { DISPOSE } from './closable.js';
+import type { Conditions } from './conditions.js';
 import { countEvents } from './counts.js';
 import { EventSource } from './event-source.js';
-import { markAfter } from './generated/bindings.js';
-import type { Conditions } from './selection.js';
+import { bindings } from './load.js';
 import { turns } from './turns.js';
 import { readFields } from './values.js';
 import type { Work } from './work.js';
@@ -97,7 +97,7 @@ export class SteppingCursor implements Cursor {
   }
 
   #place(): string {
-    return this.#isPast ? markAfter(this.#mark) : this.#mark;
+    return this.#isPast ? bindings().markAfter(this.#mark) : this.#mark;
   }
 }
 

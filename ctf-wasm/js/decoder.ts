@@ -1,13 +1,16 @@
 // The opened traces in WebAssembly memory, and the jobs that run on them.
 
 import type { Problem } from './api.js';
+import type { Listing, SourceFile } from './files.js';
 import { withFilterErrors } from './filter-error.js';
-import { Opener, type Traces } from './generated/bindings.js';
+import type { Opener, Traces } from './generated/bindings.js';
+import type { Instance } from './instance.js';
 import { answer, endReading } from './job.js';
+import { instance } from './load.js';
 import { withMetadataTexts } from './metadata-texts.js';
+import { noMetadata } from './no-trace.js';
 import { bytesOf } from './options.js';
 import { fileProblem } from './problem.js';
-import type { Listing, SourceFile } from './source.js';
 import type { OpenOptions } from './source-types.js';
 import { TraceError } from './trace-error.js';
 
@@ -27,8 +30,6 @@ function free(job: Freeable | undefined): void {
   job?.free();
 }
 
-const NO_METADATA = "there is no file named `metadata`; open the whole of a trace's folder";
-
 type Reading = Pick<OpenOptions, 'dialect' | 'key'>;
 
 /** The order settles ties between traces, and directories are listed in no fixed order. */
@@ -42,6 +43,7 @@ function pathsAndSizes(files: readonly SourceFile[]): [string[], Float64Array] {
 
 /** One that has read all that it needs. */
 async function openerOf(
+  { bindings: { Opener } }: Instance,
   listing: Listing,
   { dialect, key }: Reading,
   earlier?: Traces,
@@ -67,6 +69,7 @@ export class Decoder {
   settlements: number | undefined;
   /** Whether some program names the addresses. */
   hasNames = false;
+  readonly #instance: Instance;
   readonly #reading: Reading;
   #traces: Traces | undefined;
   #listing: Listing | undefined;
@@ -76,8 +79,9 @@ export class Decoder {
   readonly #formerFiles = new WeakMap<object, readonly SourceFile[]>();
 
   static async open(listing: Listing, reading: Reading): Promise<Decoder> {
-    const opener = await openerOf(listing, reading);
-    const decoder = new Decoder(opener.finish(), listing, reading);
+    const home = instance();
+    const opener = await openerOf(home, listing, reading);
+    const decoder = new Decoder(home, opener.finish(), listing, reading);
     const { traces, problems } = decoder.contents;
     if (traces.length > 0) {
       decoder.#listing = listing;
@@ -86,19 +90,20 @@ export class Decoder {
     const texts = decoder.assertOpen().metadataTexts();
     decoder.close();
     const error = problems.find((problem) => problem.severity === 'error');
-    if (!error) throw new TraceError(fileProblem('', NO_METADATA));
+    if (!error) throw new TraceError(fileProblem('', noMetadata(listing.files)));
     throw withMetadataTexts(new TraceError(error, problems), texts);
   }
 
   /** One that has no files until it grows. */
   static empty(reading: Reading): Decoder {
-    const traces = new Opener(...pathsAndSizes([])).finish();
-    return new Decoder(traces, { files: [], problems: [] }, reading);
+    const traces = new (instance().bindings.Opener)(...pathsAndSizes([])).finish();
+    return new Decoder(instance(), traces, { files: [], problems: [] }, reading);
   }
 
-  private constructor(traces: Traces, listing: Listing, reading: Reading) {
+  private constructor(home: Instance, traces: Traces, listing: Listing, reading: Reading) {
     const contents: Contents = traces.contents();
     this.#traces = traces;
+    this.#instance = home;
     this.#reading = reading;
     this.files = sorted(listing);
     this.contents = { ...contents, problems: [...contents.problems, ...listing.problems] };
@@ -112,7 +117,8 @@ export class Decoder {
     this.settlements ??= 0;
     if (!isLast && files.length === this.files.length && files.every(isAsItWas)) return;
     if (isLast || !this.assertOpen().resize(...pathsAndSizes(files))) {
-      const opener = await openerOf(listing, this.#reading, isLast ? undefined : this.assertOpen());
+      const earlier = isLast ? undefined : this.assertOpen();
+      const opener = await openerOf(this.#instance, listing, this.#reading, earlier);
       const isSame = this.assertOpen().adopt(opener);
       const contents: Contents = this.assertOpen().contents();
       if (isSame) Object.assign(this.contents, { problems: contents.problems });
@@ -146,12 +152,13 @@ export class Decoder {
   }
 
   get isOpen(): boolean {
-    return this.#traces !== undefined;
+    return this.#traces !== undefined && !this.#instance.hasFailed;
   }
 
-  /** Throws once the trace is closed. */
+  /** Throws once the trace is closed, or the decoder has failed. */
   assertOpen(): Traces {
     if (!this.#traces) throw new Error('the trace is closed');
+    this.#instance.check();
     return this.#traces;
   }
 

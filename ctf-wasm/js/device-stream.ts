@@ -31,7 +31,7 @@ export function deviceStream(open: () => Promise<DeviceDecoder>): DeviceStream {
     pass(controller, () => decoder.tick());
   }
 
-  return new TransformStream({
+  const transformer: Transformer<ArrayBuffer | ArrayBufferView, TraceEvent> & { cancel(): void } = {
     async start() {
       decoder = await open();
     },
@@ -44,5 +44,11 @@ export function deviceStream(open: () => Promise<DeviceDecoder>): DeviceStream {
       ticksLeft = 0;
       pass(controller, () => decoder.end());
     },
-  });
+    // The reader has cancelled, or the writer has aborted.
+    cancel() {
+      clearTimeout(timer);
+      decoder?.close();
+    },
+  };
+  return new TransformStream(transformer);
 }

@@ -2,9 +2,9 @@ import type { Fields, Problem, TraceEvent } from './api.js';
 import { DISPOSE } from './closable.js';
 import type { DeviceDecoder, DeviceOptions } from './device-types.js';
 import { type TraceEvent as DecodedEvent, EventReader } from './event-reader.js';
-import { Feed, type Parcel } from './generated/bindings.js';
+import type { Feed, Parcel } from './generated/bindings.js';
 import type { Loader } from './host.js';
-import { load } from './load.js';
+import { bindings, load } from './load.js';
 import { bytesOf, rejectUnknownOptions } from './options.js';
 import { Tape } from './tape.js';
 import { TraceError } from './trace-error.js';
@@ -25,7 +25,7 @@ export async function openDevice(loader: Loader, options: DeviceOptions): Promis
   try {
     const framings = [framing].flat().flatMap((names) => names.split(','));
     return new Device(
-      new Feed(name, bytesOf(metadata), framings, dialect, bytesOf(key)),
+      new (bindings().Feed)(name, bytesOf(metadata), framings, dialect, bytesOf(key)),
       name,
       options,
     );

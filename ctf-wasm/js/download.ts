@@ -1,9 +1,10 @@
 // A file from a server that cannot give it by range.
 
-import { joined, limits, piecesOf, shownUrl } from './http.js';
+import type { SourceFile } from './files.js';
+import { joined, limits, piecesOf } from './http.js';
 import { fileProblem } from './problem.js';
 import type { Session } from './session.js';
-import type { SourceFile } from './source.js';
+import { shownUrl } from './shown-url.js';
 
 const PIECE_BYTES = 2 << 20;
 /** Servers that do serve ranges often answer with the whole of a file that is shorter than the range. */

@@ -1,12 +1,13 @@
 // Takes events from the decoder, a tape at a time.
 
 import type { EventOptions, Fields } from './api.js';
+import { type Conditions, chosen } from './conditions.js';
 import type { Decoder } from './decoder.js';
 import { EventReader, type Origin, type ScopeReader, type TraceEvent } from './event-reader.js';
 import { withFilterErrors } from './filter-error.js';
-import { type Choice, type Cursor, Status, type Traces } from './generated/bindings.js';
-import type { Conditions } from './selection.js';
+import type { Cursor } from './generated/bindings.js';
 import type { Namer } from './shape.js';
+import { Status } from './status.js';
 import { Tape } from './tape.js';
 import { readFields } from './values.js';
 import type { Work } from './work.js';
@@ -14,21 +15,6 @@ import type { Work } from './work.js';
 export type Order = NonNullable<EventOptions['order']>;
 
 const ALL = 2 ** 32 - 1;
-
-/** Starts a job on the events that meet the conditions. */
-export function chosen<Job>(
-  conditions: Conditions,
-  start: (traces: Traces, choice: Choice) => Job,
-) {
-  return (traces: Traces): Job => {
-    const choice = traces.choose(conditions);
-    try {
-      return start(traces, choice);
-    } finally {
-      choice.free();
-    }
-  };
-}
 
 /** Gives the origin of each stream. `shape` tells how a class of a trace lies on the tapes. */
 export function originsOf(

@@ -5,11 +5,11 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Problem } from './api.js';
 import { closeIdleFiles, fileReader } from './descriptors.js';
-import type { Found, Place } from './host.js';
+import type { Found, SourceFile } from './files.js';
+import type { Place } from './host.js';
 import { BRIDGE_FOLDER, isListed } from './names.js';
 import { unreadable } from './problem.js';
 import type { Session } from './session.js';
-import type { SourceFile } from './source.js';
 
 export function pathPlace(path: string): Place {
   return {

@@ -1,17 +1,19 @@
 // The events of a folder, as they are written.
 
 import type { Fields, FollowOptions, Problem, TraceEvent } from './api.js';
+import type { Conditions } from './conditions.js';
 import { Decoder } from './decoder.js';
 import { EventSource } from './event-source.js';
+import type { Listing } from './files.js';
 import type { Host, Place } from './host.js';
 import { load } from './load.js';
-import { isArrivals, isMetadata } from './names.js';
+import { BRIDGE_FOLDER, isArrivals, isMetadata } from './names.js';
 import { rejectUnknownOptions } from './options.js';
 import { fileProblem } from './problem.js';
 import { ProblemLog } from './problem-log.js';
-import { type Conditions, conditionsOf } from './selection.js';
+import { conditionsOf } from './selection.js';
 import { Session } from './session.js';
-import { findMetadata, type Listing } from './source.js';
+import { findMetadata } from './source.js';
 import type { Address } from './source-types.js';
 import { TraceError } from './trace-error.js';
 import { Unbatched } from './unbatched.js';
@@ -52,7 +54,7 @@ export function follow(
   if (!host.fileSystem || /^https?:\/\//i.test(String(path))) {
     throw new TypeError('only a path in Node can be followed');
   }
-  const session = new Session(host, {});
+  const session = new Session(host.createStore, {});
   const events = new Unbatched(
     followRuns(host, session, host.locate(path), options),
     () => !session.signal.aborted && !options.signal?.aborted,
@@ -174,7 +176,7 @@ async function list(
 
 async function captureInto(host: Host, session: Session, folder: Place): Promise<Capture> {
   try {
-    const file = await host.locate(`${folder.path}/.hw-bridge/report.json`).file(session);
+    const file = await host.locate(`${folder.path}/${BRIDGE_FOLDER}/report.json`).file(session);
     const report: { ending: string | null; traces: { directory: string }[] } = JSON.parse(
       new TextDecoder().decode(await file?.read(0, file.size)),
     );

@@ -1,7 +1,6 @@
-import type { Problem } from './api.js';
+import type { Found, SourceFile } from './files.js';
 import type { Store } from './scratch.js';
 import type { Session } from './session.js';
-import type { SourceFile } from './source.js';
 
 export interface Loader {
   readonly wasmName: string;
@@ -40,12 +39,6 @@ export interface Staging extends Output {
   finish(): Promise<void>;
   /** Removes whatever is left. */
   close(): Promise<void>;
-}
-
-/** Some files, and what kept others from being listed. */
-export interface Found {
-  readonly files: readonly SourceFile[];
-  readonly problems: readonly Problem[];
 }
 
 /** A path or a URL. */

@@ -1,22 +1,13 @@
 // Single requests.
 
-import { servedLimits } from './generated/bindings.js';
+import { bindings } from './load.js';
 import { messageOf } from './problem.js';
 import type { Session } from './session.js';
+import { shownUrl } from './shown-url.js';
 
 /** As `src/import.rs` writes them. */
 export function limits(): Record<'indexBytes' | 'entries' | 'depth' | 'downloadBytes', number> {
-  return servedLimits();
-}
-
-/** Without the query and the credentials, which can be secret. */
-export function shownUrl({ protocol, host, pathname }: URL): string {
-  if (!pathname.startsWith('/')) return protocol;
-  try {
-    return `${protocol}//${host}${decodeURI(pathname)}`;
-  } catch {
-    return `${protocol}//${host}${pathname}`;
-  }
+  return bindings().servedLimits();
 }
 
 /** The network failed, or the browser refused the answer. */
@@ -82,8 +73,17 @@ function describeFailure(error: TypeError, url: URL): string {
     : undefined;
   if (reason) return `the request failed: ${reason}`;
   const message = error.message.replaceAll(url.href, shownUrl(url));
-  const isForeign = globalThis.location && globalThis.location.origin !== url.origin;
-  return `the request failed: ${message}${isForeign ? '; the server may not allow this origin (CORS)' : ''}`;
+  return `the request failed: ${message}${likelyRefusal(url)}`;
+}
+
+function likelyRefusal({ origin, protocol, hostname, username, password }: URL): string {
+  const own = globalThis.location?.origin;
+  if (username || password) return '; `fetch` takes no URL with a name or a password in it';
+  if (own === undefined || own === origin) return '';
+  const isLoopback = /^(127\.[\d.]+|\[::1\]|(.*\.)?localhost)$/.test(hostname);
+  return own.startsWith('https:') && protocol === 'http:' && !isLoopback
+    ? '; a page that came over HTTPS may not read over HTTP'
+    : '; the server may not allow this origin (CORS)';
 }
 
 /** The body, in pieces of `size` bytes. Only the last is shorter. */

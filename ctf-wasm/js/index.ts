@@ -1,6 +1,6 @@
 // The entry point for browsers and bundlers. Its declarations serve Node too.
 
-import type { FollowOptions, Trace, TraceEvent } from './api.js';
+import type { FollowOptions, TraceEvent } from './api.js';
 import { blobStore } from './blob-store.js';
 import { openDevice } from './device.js';
 import { deviceStream } from './device-stream.js';
@@ -9,6 +9,7 @@ import { follow } from './follow.js';
 import type { Host } from './host.js';
 import { open } from './open.js';
 import type { Address, OpenOptions, TraceSource } from './source-types.js';
+import type { Trace } from './trace-types.js';
 import { urlPlace } from './url-place.js';
 
 export type * from './api.js';
@@ -25,6 +26,7 @@ export { RulesError } from './rules-error.js';
 export type * from './source-types.js';
 export type * from './statistics-types.js';
 export { TraceError } from './trace-error.js';
+export type * from './trace-types.js';
 
 function pageUrl(address: string | URL): URL {
   try {

@@ -1,9 +1,9 @@
 // The decoder does no I/O: its jobs ask for ranges of files, and are answered here.
 
+import type { SourceFile } from './files.js';
 import type { ReadRequest } from './generated/bindings.js';
 import { messageOf } from './problem.js';
 import { ReadAhead } from './read-ahead.js';
-import type { SourceFile } from './source.js';
 import { StreamReader } from './stream-reader.js';
 
 /** The bytes that were asked for, or the reason why they cannot be read. They last until

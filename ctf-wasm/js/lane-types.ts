@@ -1,7 +1,7 @@
 // The lanes of a timeline, as `src/analyser.rs` gives them.
 
 import type { WorkOptions } from './api.js';
-import type { Pending } from './queries.js';
+import type { Pending } from './pending-types.js';
 import type { RulesMistake } from './rules-error.js';
 import type { Statistics } from './statistics-types.js';
 

@@ -1,19 +1,39 @@
-import instantiate from './generated/bindings.js';
+// The instance that all traces and decoders share, until it fails.
+
 import type { Loader } from './host.js';
+import { type Bindings, Instance } from './instance.js';
 import type { OpenOptions } from './source-types.js';
 
-let loading: Promise<unknown> | undefined;
+let newest: Instance | undefined;
+let loading: Promise<void> | undefined;
 
-/** Starts the decoder, once for all callers. */
-export function load(loader: Loader, wasm: OpenOptions['wasm']): Promise<unknown> {
-  loading ??= instantiate({ module_or_path: wasm ?? loader.loadWasm() }).catch((cause) => {
-    loading = undefined;
-    throw new Error(
-      `cannot load ${loader.wasmName} (its bytes can be given as \`wasm\`): ${cause}`,
-      {
-        cause,
-      },
-    );
-  });
-  return loading;
+/** Starts the decoder, unless it is running. */
+export async function load(loader: Loader, wasm?: OpenOptions['wasm']): Promise<void> {
+  while (!newest || newest.hasFailed) {
+    loading ??= start(loader, wasm).finally(() => {
+      loading = undefined;
+    });
+    await loading;
+  }
+}
+
+async function start(loader: Loader, wasm: OpenOptions['wasm']): Promise<void> {
+  const fresh = new Instance();
+  try {
+    await fresh.bindings.default({ module_or_path: newest?.module ?? wasm ?? loader.loadWasm() });
+  } catch (cause) {
+    const advice = newest ? '' : ' (its bytes can be given as `wasm`)';
+    throw new Error(`cannot load ${loader.wasmName}${advice}: ${cause}`, { cause });
+  }
+  newest = fresh;
+}
+
+/** That of the last `load`. */
+export function instance(): Instance {
+  if (!newest) throw new Error('the decoder is not loaded');
+  return newest;
+}
+
+export function bindings(): Bindings {
+  return instance().bindings;
 }

@@ -5,7 +5,7 @@ export function folderOf(path: string): string {
 }
 
 export function isMetadata({ path }: { readonly path: string }): boolean {
-  return /(^|\/)metadata(\.txt)?$/.test(path);
+  return /(^|\/)metadata(\.txt)?$/i.test(path);
 }
 
 /** The one hidden folder that has something for a reader: a capture's arrival times. */
@@ -22,6 +22,15 @@ export function isListed(path: string): boolean {
   return folder === BRIDGE_FOLDER
     ? isArrivals({ path })
     : name === BRIDGE_FOLDER || !name.startsWith('.');
+}
+
+/**
+ * The same for a file that came with its whole path. The top of that was the user's choice, so it
+ * counts even if it is hidden, unless it is what macOS adds to a selection.
+ */
+export function isShown(path: string): boolean {
+  const shown = isArrivals({ path }) ? path.slice(0, -ARRIVALS.length) : path;
+  return !/\/\.[^./]|^\._|^\.DS_Store$/.test(shown);
 }
 
 /** Those of `files` that are in a folder with metadata, and their arrival times. */

@@ -3,7 +3,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { FollowOptions, Trace, TraceEvent } from './api.js';
+import type { FollowOptions, TraceEvent } from './api.js';
 import { openDevice } from './device.js';
 import { deviceStream } from './device-stream.js';
 import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
@@ -14,6 +14,7 @@ import { open } from './open.js';
 import type { Address, OpenOptions, TraceSource } from './source-types.js';
 import { stage } from './staged-output.js';
 import { temporaryStore } from './temporary-store.js';
+import type { Trace } from './trace-types.js';
 import { urlPlace } from './url-place.js';
 
 export { FilterError } from './filter-error.js';

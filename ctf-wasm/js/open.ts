@@ -1,4 +1,3 @@
-import type { Trace } from './api.js';
 import { alignClocks, CLOCK_OPTIONS, timingOf } from './clocks.js';
 import { Decoder } from './decoder.js';
 import type { Host } from './host.js';
@@ -9,6 +8,7 @@ import { Session } from './session.js';
 import { listSource } from './source.js';
 import type { OpenOptions, TraceSource } from './source-types.js';
 import { OpenedTrace } from './trace.js';
+import type { Trace } from './trace-types.js';
 import { Work } from './work.js';
 
 const OPTIONS = [
@@ -26,7 +26,7 @@ export async function open(host: Host, source: TraceSource, options: OpenOptions
   rejectUnknownOptions(options, OPTIONS);
   const { signal } = options;
   signal?.throwIfAborted();
-  const session = new Session(host, options);
+  const session = new Session(host.createStore, options);
   const abort = () => session.close(signal?.reason);
   signal?.addEventListener('abort', abort);
   let decoder: Decoder | undefined;

@@ -4,7 +4,7 @@ import type { WorkOptions } from './api.js';
 import type { Decoder } from './decoder.js';
 import type { Traces } from './generated/bindings.js';
 import type { Job } from './job.js';
-import type { Pending } from './queries.js';
+import type { Pending } from './pending-types.js';
 import type { Work } from './work.js';
 
 export type StartWork = (options: WorkOptions) => Work;

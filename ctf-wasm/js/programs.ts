@@ -1,15 +1,17 @@
 // Reads the symbols of ELF files, and gives them to the traces.
 
 import { isFileBytes } from './contents.js';
-import { ElfReader, type Symbols } from './generated/bindings.js';
+import type { SourceFile } from './files.js';
+import type { Symbols } from './generated/bindings.js';
 import type { Host } from './host.js';
 import { answer } from './job.js';
+import { bindings } from './load.js';
 import { rejectUnknownOptions } from './options.js';
 import { fileProblem, unreadable } from './problem.js';
 import type { ElfFile, NamedProgram, Program } from './program-types.js';
 import { isAddress, loneFile } from './roots.js';
 import type { Session } from './session.js';
-import { fileAt, type SourceFile } from './source.js';
+import { fileAt } from './source.js';
 import { TraceError } from './trace-error.js';
 import type { Work } from './work.js';
 
@@ -65,7 +67,7 @@ async function readSymbols(
   trace: string | undefined,
   base: bigint | undefined,
 ): Promise<Symbols> {
-  const reader = new ElfReader(file.size);
+  const reader = new (bindings().ElfReader)(file.size);
   try {
     for (let request = reader.request(); request; request = reader.request()) {
       const bytes = await answer(request, [file]);

@@ -8,13 +8,14 @@ import type {
   Selection,
   Summary,
   Time,
-  Trace,
   TraceEvent,
   WorkOptions,
 } from './api.js';
 import type { Analysis } from './lane-types.js';
 import type { MetadataText } from './metadata-texts.js';
+import type { Pending } from './pending-types.js';
 import type { RangeReader } from './source-types.js';
+import type { Trace } from './trace-types.js';
 
 type ScopeName = 'packetContext' | 'streamContext' | 'eventContext' | 'payload';
 
@@ -43,21 +44,6 @@ export interface Stretch {
 export interface Word {
   readonly path: string;
   readonly values: readonly string[];
-}
-
-/** Work that goes on only while someone advances it. */
-export interface Pending {
-  readonly isFinished: boolean;
-  /** From 0 to 1. */
-  readonly progress: number;
-  /** Whether the trace has gained streams or classes since it began. It then cannot go on. */
-  readonly isOutdated: boolean;
-  /** Whether it has met an event that belongs before others that it had passed. */
-  readonly isDisordered: boolean;
-  /** If it is finished, takes on what has settled since. Says whether there was any. */
-  follow(): boolean;
-  advance(milliseconds?: number, options?: WorkOptions): Promise<void>;
-  close(): void;
 }
 
 /** The events that a filter takes, numbered from 0. Its methods advance it as far as they need. */

@@ -1,6 +1,6 @@
 // Reading local files into reused buffers, and a scan's next range while this one is decoded.
 
-import type { SourceFile } from './source.js';
+import type { SourceFile } from './files.js';
 
 /** Shorter reads are seeks and probes, or those of one stream among many. */
 const SHORTEST_SCAN = 512 << 10;

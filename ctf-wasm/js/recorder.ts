@@ -1,7 +1,7 @@
 // What the viewer needs to capture from a board: its bytes as the files of trace directories.
 
 import type { Problem } from './api.js';
-import instantiate, { Recorder as Bound, ftdi_setup } from './generated/bindings.js';
+import { bindings, load } from './load.js';
 import { TraceError } from './trace-error.js';
 
 /** Whole packets or events for the end of a file, or all of its contents if it `replaces`. */
@@ -43,7 +43,8 @@ export async function createRecorder(
   metadata: File | undefined,
 ): Promise<Recorder> {
   // Each entry point of the package is bundled by itself, so this one has an instance of its own.
-  await instantiate({ module_or_path: wasm });
+  await load({ wasmName: 'ctf.wasm', loadWasm: async () => wasm });
+  const Bound = bindings().Recorder;
   const recorder = new Bound(framing);
   if (!metadata) return recorder;
   const bytes = await metadata
@@ -68,5 +69,5 @@ export function ftdiSetup(
   usbInterface: number,
   uart: { readonly baud: number; readonly hasFlowControl: boolean } | undefined,
 ): FtdiSetup {
-  return ftdi_setup(release, usbInterface, uart?.baud, uart?.hasFlowControl ?? false);
+  return bindings().ftdi_setup(release, usbInterface, uart?.baud, uart?.hasFlowControl ?? false);
 }

@@ -2,8 +2,9 @@
 
 import { isBlob, isFileBytes, toSourceFile } from './contents.js';
 import { isDirectoryHandle, listDirectory } from './directory-handle.js';
-import type { Found, Host, Place } from './host.js';
-import { ARRIVALS, folderOf, groupBy, inTraces, isArrivals, isMetadata } from './names.js';
+import type { Found } from './files.js';
+import type { Host, Place } from './host.js';
+import { folderOf, groupBy, inTraces, isMetadata, isShown } from './names.js';
 import { fileProblem, unreadable } from './problem.js';
 import type { Session } from './session.js';
 import type { FileBytes, FileContents, FileLike, TraceSource } from './source-types.js';
@@ -96,7 +97,7 @@ async function listPlaces(
 }
 
 function listLoose(entries: [string, FileContents][]): Root[] {
-  const files = entries.filter(([path]) => !isHidden(path)).map(toSourceFile);
+  const files = entries.filter(([path]) => isShown(path)).map(toSourceFile);
   const tops = groupBy(files, ({ path }) => path.split('/', 1)[0] as string);
   return Array.from(tops, ([path, files]) => ({
     path,
@@ -107,18 +108,12 @@ function listLoose(entries: [string, FileContents][]): Root[] {
   }));
 }
 
-/** The top folder was chosen by the user, so it counts even if it is hidden. */
-function isHidden(path: string): boolean {
-  const shown = isArrivals({ path }) ? path.slice(0, -ARRIVALS.length) : path;
-  return /\/\.[^./]/.test(shown);
-}
-
 function namedFiles(files: readonly unknown[]): [string, FileContents][] {
   const byPath = new Map<string, FileLike>();
   for (const file of files as FileLike[]) {
     if (!isBlob(file) || typeof file.name !== 'string') throw new TypeError(EXPECTED);
     const path = file.webkitRelativePath || file.name;
-    if (byPath.has(path)) {
+    if (byPath.has(path) && isShown(path)) {
       throw new TraceError(fileProblem(path, 'two files have this name; open their folders'));
     }
     byPath.set(path, file);

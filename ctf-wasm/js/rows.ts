@@ -1,9 +1,9 @@
 // Events as rows of a table.
 
+import type { Conditions } from './conditions.js';
 import { EventSource, type Order } from './event-source.js';
 import { readFieldTexts } from './field-text.js';
 import type { Row } from './queries.js';
-import type { Conditions } from './selection.js';
 import type { Work } from './work.js';
 
 /** The decoder counts in 32 bits. */

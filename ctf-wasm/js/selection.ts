@@ -1,21 +1,13 @@
 // From a caller's times and filter to the decoder's.
 
 import type { Selection, Time } from './api.js';
+import type { Conditions } from './conditions.js';
 import type { Decoder } from './decoder.js';
 import { EventSource } from './event-source.js';
-import { markAt, parseMoment } from './generated/bindings.js';
+import { bindings } from './load.js';
 import { fileProblem } from './problem.js';
 import { readFields } from './values.js';
 import type { Work } from './work.js';
-
-/** As `src/choice.rs` reads it. */
-export interface Conditions {
-  readonly begin?: bigint | undefined;
-  readonly end?: bigint | undefined;
-  readonly filter?: string | undefined;
-  readonly from?: string | undefined;
-  readonly until?: string | undefined;
-}
 
 /** No clock counts this far, so a later time selects the same events. */
 const FURTHEST_NS = 1n << 100n;
@@ -47,7 +39,7 @@ export function filterWarnings(decoder: Decoder, filter: string): string[] {
 
 export async function nanosecondsOf(work: Work, time: Time): Promise<bigint> {
   if (typeof time === 'string') {
-    const [nanoseconds, isOffset]: [bigint, boolean] = parseMoment(time);
+    const [nanoseconds, isOffset]: [bigint, boolean] = bindings().parseMoment(time);
     return isOffset ? nanoseconds + (await firstTime(work.quietly)) : nanoseconds;
   }
   if (time === Infinity || time === -Infinity) return time > 0 ? FURTHEST_NS : -FURTHEST_NS;
@@ -63,7 +55,7 @@ export async function nanosecondsOf(work: Work, time: Time): Promise<bigint> {
 }
 
 async function firstTime(work: Work): Promise<bigint> {
-  const source = new EventSource(work, 'time', { from: markAt() }, readFields);
+  const source = new EventSource(work, 'time', { from: bindings().markAt() }, readFields);
   try {
     for (let events = await source.read(1); events; events = await source.read(1)) {
       const time = events[0]?.timeNs;

@@ -1,8 +1,7 @@
 // What the files of one source share, from the start of opening until the trace is closed.
 
 import type { Problem } from './api.js';
-import type { Host } from './host.js';
-import { Scratch } from './scratch.js';
+import { Scratch, type Store } from './scratch.js';
 import type { FetchInit, OpenOptions } from './source-types.js';
 import { turns } from './turns.js';
 
@@ -25,8 +24,8 @@ export class Session {
   #progress = 0;
   #told = 0;
 
-  constructor(host: Host, options: OpenOptions) {
-    this.scratch = new Scratch(host.createStore);
+  constructor(createStore: () => Promise<Store>, options: OpenOptions) {
+    this.scratch = new Scratch(createStore);
     this.#options = options;
     this.#aligningShare = options.align?.length ? ALIGNING_SHARE : 0;
   }

@@ -1,40 +1,16 @@
 // Turns a source into one list of files that are read by range.
 
-import type { Problem } from './api.js';
 import { openArchives, type Unpacked } from './archives.js';
 import { isFileBytes } from './contents.js';
-import type { Found, Host, Place } from './host.js';
+import type { Found, Listing, SourceFile } from './files.js';
+import type { Host, Place } from './host.js';
 import { inTraces, isMetadata } from './names.js';
+import { noMetadata, notATrace } from './no-trace.js';
 import { fileProblem, unreadable } from './problem.js';
 import { isAddress, listRoots, loneFile, type Root } from './roots.js';
 import type { Session } from './session.js';
-import type { OpenOptions, RangeReader, TraceSource } from './source-types.js';
+import type { OpenOptions, TraceSource } from './source-types.js';
 import { TraceError } from './trace-error.js';
-
-export interface SourceFile extends RangeReader {
-  /** With `/` between folders. */
-  readonly path: string;
-  /** Whether it should be read only as far as needed. */
-  readonly isRemote?: boolean;
-  /** Like `read`, but the bytes may go in `room`, of that length. Fresh memory is slow to fill. */
-  readInto?(offset: number, room: Uint8Array): Promise<Uint8Array>;
-  /** The bytes of a range, as they are taken. */
-  stream?(start: number, end: number): ReadableStream<Uint8Array>;
-}
-
-export interface Listing {
-  readonly files: readonly SourceFile[];
-  /** One of `files`, if all the others are its streams. */
-  readonly metadata?: SourceFile;
-  /** What could not be listed. */
-  readonly problems: readonly Problem[];
-  /** Frees what reading the files takes. */
-  close?(): void;
-}
-
-const NO_TRACE =
-  "this is not a trace's folder, its metadata, JSON CTF, or a zip or tar archive; " +
-  'a stream needs its `metadata` with it';
 
 export async function listSource(
   host: Host,
@@ -64,7 +40,8 @@ export async function listSource(
     const isArchive = root.isFile && root.files.some((file) => archives.has(file));
     const isEmpty = !metadata && !hasTrace(root) && !files.some(isMetadata);
     if (isEmpty && !isExplained && (root.isRequired || isArchive)) {
-      problems.push(fileProblem(root.path, whyEmpty(root, isArchive)));
+      const why = root.isFile && !isArchive ? notATrace(files) : noMetadata(files, isArchive);
+      problems.push(fileProblem(root.path, why));
     }
     return { files, problems };
   });
@@ -99,13 +76,6 @@ async function addExternalMetadata(
   const sibling = { ...found, path: file.path.replace(/[^/]*$/, () => name) };
   const unpacked = (await openArchives(session, [file, sibling])).get(file);
   if (unpacked) archives.set(file, unpacked);
-}
-
-function whyEmpty({ isFile }: Root, isArchive: boolean): string {
-  if (isArchive) return 'there is no file named `metadata` in this archive';
-  return isFile
-    ? NO_TRACE
-    : "there is no file named `metadata`; open the whole of a trace's folder";
 }
 
 /** Files whose URLs differ only in the query are shown alike, and must not be taken for one. */

@@ -1,7 +1,7 @@
 // Scanning Blobs through streams that stay open. In Chromium that is three times as fast as reading
 // slice after slice, and it leaves no garbage.
 
-import type { SourceFile } from './source.js';
+import type { SourceFile } from './files.js';
 
 /** Shorter reads are seeks and probes. */
 const SHORTEST_SCAN = 256 << 10;

@@ -9,7 +9,6 @@ import type {
   Stream,
   Summary,
   Time,
-  Trace,
   TraceEvent,
   WorkOptions,
 } from './api.js';
@@ -24,9 +23,9 @@ import { countEvents, streamsOf, summarize } from './counts.js';
 import { SteppingCursor } from './cursor.js';
 import type { Decoder } from './decoder.js';
 import { EventSource, markOfNumber, readNumbered } from './event-source.js';
-import { markAt } from './generated/bindings.js';
 import type { Host } from './host.js';
 import type { Layout } from './layout-types.js';
+import { bindings } from './load.js';
 import type { TraceMetadata } from './metadata-types.js';
 import { rejectUnknownOptions } from './options.js';
 import { fileProblem } from './problem.js';
@@ -38,6 +37,7 @@ import { conditionsOf, nanosecondsOf } from './selection.js';
 import type { Session } from './session.js';
 import { statisticsOf } from './statistics.js';
 import type { Statistics, StatisticsOptions } from './statistics-types.js';
+import type { Trace } from './trace-types.js';
 import { Unbatched } from './unbatched.js';
 import { readFields } from './values.js';
 import { viewerQueries } from './viewer-queries.js';
@@ -127,7 +127,7 @@ export class OpenedTrace implements Trace {
     const isNumber = typeof place === 'object' && place !== null && 'event' in place;
     const mark = isNumber
       ? await markOfNumber(work, place.event)
-      : markAt(await nanosecondsOf(work, place));
+      : bindings().markAt(await nanosecondsOf(work, place));
     work.check();
     return new SteppingCursor(work, conditions, mark);
   }

@@ -6,14 +6,14 @@ export { listDirectory } from './directory-handle.js';
 export { nameFor } from './format-names.js';
 export type * from './lane-types.js';
 export { type MetadataText, metadataTextsOf } from './metadata-texts.js';
-export { folderOf, isArrivals, isListed, isMetadata } from './names.js';
+export { folderOf, isArrivals, isListed, isMetadata, isShown } from './names.js';
+export type { Pending } from './pending-types.js';
 export { fileProblem, messageOf, placeOf, unreadable } from './problem.js';
 export type {
   FieldText,
   LossMap,
   Mark,
   Matches,
-  Pending,
   Plot,
   Queries,
   Row,
@@ -23,3 +23,5 @@ export type {
 export { queriesOf } from './queries.js';
 export * from './recorder.js';
 export type { RulesMistake } from './rules-error.js';
+export { savedText } from './saved-text.js';
+export { shownUrl } from './shown-url.js';

@@ -1,9 +1,10 @@
 // A file on a server, read by range where the server allows it.
 
 import { download } from './download.js';
-import { bodyOf, FailedRequest, isSentToFolder, joined, request, shownUrl } from './http.js';
+import type { SourceFile } from './files.js';
+import { bodyOf, FailedRequest, isSentToFolder, joined, request } from './http.js';
 import type { Session } from './session.js';
-import type { SourceFile } from './source.js';
+import { shownUrl } from './shown-url.js';
 import type { RangeReader } from './source-types.js';
 
 /** The first request also settles what kind of file it is, and brings a small one whole. */

@@ -2,12 +2,13 @@
 
 import type { Problem } from './api.js';
 import { linksIn } from './directory-index.js';
-import type { Found, Place } from './host.js';
-import { bodyOf, limits, request, shownUrl } from './http.js';
+import type { Found, SourceFile } from './files.js';
+import type { Place } from './host.js';
+import { bodyOf, limits, request } from './http.js';
 import { ARRIVALS, BRIDGE_FOLDER, inTraces, isMetadata } from './names.js';
 import { fileProblem, messageOf, unreadable } from './problem.js';
 import type { Session } from './session.js';
-import type { SourceFile } from './source.js';
+import { shownUrl } from './shown-url.js';
 import { openUrl } from './url-file.js';
 
 const ADVICE = 'pass a list with the URLs of the metadata and of each stream';

@@ -1,24 +1,20 @@
 // Answers the queries of `ctf-wasm/unstable`.
 
 import { RunningAnalysis } from './analysis.js';
+import { chosen } from './conditions.js';
 import { toSourceFile } from './contents.js';
 import { countEvents, type Findings } from './counts.js';
 import type { Decoder } from './decoder.js';
-import { chosen, markOfNumber } from './event-source.js';
-import {
-  type Calculation,
-  type Choice,
-  markAfter,
-  markAt,
-  type Traces,
-} from './generated/bindings.js';
+import { markOfNumber } from './event-source.js';
+import type { SourceFile } from './files.js';
+import type { Calculation, Choice, Traces } from './generated/bindings.js';
+import { bindings } from './load.js';
 import { FoundMatches } from './matches.js';
 import { isArrivals } from './names.js';
 import type { StartWork } from './pending-job.js';
 import type { Plot, Queries } from './queries.js';
 import { readRows } from './rows.js';
 import { conditionsOf, filterWarnings } from './selection.js';
-import type { SourceFile } from './source.js';
 
 const TOTALS_INTERVAL_MS = 200;
 
@@ -98,10 +94,10 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
     read: (stretch, count, options = {}) => readRows(startWork(options), stretch, count),
     countBefore: async (until, options = {}) =>
       (await countEvents(startWork(options), { until })).events,
-    markAt,
+    markAt: bindings().markAt,
     markNear: (file, offset, options = {}) =>
       startWork(options).calculate((opened) => opened.seekByte(file, offset)),
-    markAfter,
+    markAfter: bindings().markAfter,
     inspect: (mark, options = {}) => startWork(options).calculate((opened) => opened.inspect(mark)),
     filterWarnings: (filter) => filterWarnings(decoder, filter),
     matches: (filter) => new FoundMatches(startWork, filter),

@@ -2,10 +2,11 @@
 
 import type { Problem, ProblemOptions, WorkOptions } from './api.js';
 import type { Decoder } from './decoder.js';
-import { type Calculation, Status, type Traces } from './generated/bindings.js';
+import type { Calculation, Traces } from './generated/bindings.js';
 import { answer, endReading, type Job } from './job.js';
 import { pause } from './pause.js';
 import type { ProblemLog } from './problem-log.js';
+import { Status } from './status.js';
 import { TraceError } from './trace-error.js';
 
 /** Reads from memory never let a timer or a message in, so nothing could abort them. */
