@@ -5,7 +5,7 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { basename, resolve } from 'node:path';
 import { openTrace, type RangeReader } from 'ctf-wasm';
-import { queriesOf } from 'ctf-wasm/unstable';
+import { queriesOf, savedText } from 'ctf-wasm/unstable';
 
 /** Above the largest read that the decoder asks for. */
 const RANGE_BYTES = 512 << 20;
@@ -22,12 +22,6 @@ export interface Site {
   readonly listing: string;
   /** Only these can be asked for, so no path from a request ever reaches the file system. */
   readonly files: ReadonlyMap<string, RangeReader>;
-}
-
-/** PowerShell and Notepad may have saved it as UTF-16. */
-async function readText(path: string): Promise<string> {
-  const bytes = await readFile(path);
-  return new TextDecoder({ 255: 'utf-16le', 254: 'utf-16be' }[bytes[0] ?? 0]).decode(bytes);
 }
 
 async function programAt(path: string): Promise<RangeReader & { readonly path: string }> {
@@ -47,7 +41,7 @@ function sharedFolders(paths: readonly string[]): number {
 export async function loadSite(choices: Choices): Promise<Site> {
   const { traces, metadata, rules: rulesPath } = choices;
   const roots = traces.map((path) => resolve(path));
-  const rules = rulesPath === undefined ? undefined : await readText(rulesPath);
+  const rules = rulesPath === undefined ? undefined : savedText(await readFile(rulesPath));
   const trace = await openTrace(
     roots,
     metadata === undefined ? {} : { metadata: resolve(metadata) },

@@ -51,7 +51,7 @@ export class Client {
     const tell = 'live' in source ? paced(onStatus) : onStatus;
     this.#worker.onerror = ({ message }) => {
       const problems = [fileProblem('', message || 'the decoder could not start')];
-      onStatus({ failure: { problems, texts: [] } });
+      onStatus({ failure: { problems, texts: [], isFault: true } });
     };
     this.#worker.onmessage = ({ data }: MessageEvent<ToPage>) => {
       if ('status' in data) return tell(data.status);
@@ -74,7 +74,9 @@ export class Client {
     const [id, waiting] = [++this.#lastId, Promise.withResolvers<unknown>()];
     this.#waiting.set(id, waiting);
     this.#send({ id, topic, question });
-    signal?.addEventListener('abort', () => this.#send({ abort: id }));
+    const abort = () => this.#send({ abort: id });
+    if (signal?.aborted) abort();
+    else signal?.addEventListener('abort', abort);
     return waiting.promise as Promise<Answer<Name>>;
   }
 

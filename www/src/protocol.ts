@@ -88,6 +88,8 @@ export interface Opened {
 export interface Failure {
   readonly problems: readonly Problem[];
   readonly texts: readonly MetadataText[];
+  /** Whether the decoder is to blame, and not the files. */
+  readonly isFault?: boolean;
 }
 
 export interface Progress {

@@ -45,6 +45,8 @@ interface USBConfiguration {
     readonly alternates: readonly {
       readonly alternateSetting: number;
       readonly interfaceClass: number;
+      readonly interfaceSubclass: number;
+      readonly interfaceProtocol: number;
       readonly endpoints: readonly USBEndpoint[];
     }[];
   }[];

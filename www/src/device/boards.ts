@@ -21,6 +21,11 @@ export interface Pipe {
 const VENDOR_CLASS = 0xff;
 const CDC_DATA_CLASS = 0x0a;
 const FTDI = 0x0403;
+/** From the FT232B to the X series, and the chips with Power Delivery. */
+const FTDI_RELEASES = [
+  0x400, 0x500, 0x600, 0x700, 0x800, 0x900, 0x1000, 0x2800, 0x2900, 0x3000, 0x3100, 0x3200, 0x3300,
+  0x3600,
+];
 const FT60X = [0x601e, 0x601f];
 
 export function canConnect(): boolean {
@@ -40,8 +45,24 @@ export function isUsb(board: Board): board is USBDevice {
   return 'vendorId' in board;
 }
 
-export function isFtdi(board: Board): boolean {
-  return isUsb(board) && board.vendorId === FTDI;
+/** Its `bcdDevice`. */
+export function releaseOf(device: USBDevice): number {
+  const { deviceVersionMajor, deviceVersionMinor, deviceVersionSubminor } = device;
+  return (deviceVersionMajor << 8) | (deviceVersionMinor << 4) | deviceVersionSubminor;
+}
+
+/** Many boards give the chip ids of their own, but its release and its first interface stay. */
+export function isFtdi(device: USBDevice): boolean {
+  const first = settingsOf(device)[0]?.alternate;
+  const [pipe] = pipesOf(device);
+  return (
+    device.vendorId === FTDI ||
+    (FTDI_RELEASES.includes(releaseOf(device)) &&
+      first?.interfaceSubclass === VENDOR_CLASS &&
+      first.interfaceProtocol === VENDOR_CLASS &&
+      pipe?.input === 1 &&
+      pipe.output === 2)
+  );
 }
 
 export function hex(number: number, digits: number): string {
@@ -99,11 +120,12 @@ export function pipesOf(device: USBDevice): Pipe[] {
       alternate.endpoints.filter(
         (its) => its.type === 'bulk' && its.direction === direction && its.packetSize > 0,
       );
+    const outputs = bulk('out').map((its) => its.endpointNumber);
     return bulk('in').map(({ endpointNumber, packetSize }) => ({
       interfaceNumber,
       setting: alternate.alternateSetting,
       input: endpointNumber,
-      output: bulk('out')[0]?.endpointNumber,
+      output: outputs.includes(endpointNumber) ? endpointNumber : outputs[0],
       packetSize,
     }));
   });
@@ -111,7 +133,7 @@ export function pipesOf(device: USBDevice): Pipe[] {
 
 /** Why nothing can be captured from it, if that is so. */
 export function obstacleOf(device: USBDevice): string | undefined {
-  if (isFtdi(device) && FT60X.includes(device.productId)) {
+  if (device.vendorId === FTDI && FT60X.includes(device.productId)) {
     return 'This page cannot drive an FT600 or FT601. Use hw-bridge capture --usb --serve.';
   }
   if (pipesOf(device).length > 0) return undefined;

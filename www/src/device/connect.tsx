@@ -1,8 +1,9 @@
 // The dialog that begins a capture.
 
 import { createPortal } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { OnInput } from '../shell/file-button.js';
+import { useState } from 'preact/hooks';
+import { Dialog } from '../controls/dialog.js';
+import type { OnInput } from '../controls/file-button.js';
 import { canConnect } from './boards.js';
 import { captureInput } from './capture-input.js';
 import { ConnectForm } from './connect-form.js';
@@ -24,29 +25,12 @@ export function ConnectButton({ onInput }: { onInput: OnInput }) {
       {/* The styles of the place that has the button are not for the dialog. */}
       {isOpen &&
         createPortal(
-          <ConnectDialog onConnected={show} onClose={() => setOpen(false)} />,
+          <Dialog title="Connect a board" kind="connect" onClose={() => setOpen(false)}>
+            {canConnect() ? <ConnectForm onConnected={show} /> : <Unsupported />}
+          </Dialog>,
           document.body,
         )}
     </>
-  );
-}
-
-interface DialogProps {
-  onConnected(connection: Connection): void;
-  onClose(): void;
-}
-
-function ConnectDialog({ onConnected, onClose }: DialogProps) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  return (
-    <dialog class="connect" aria-label="Connect a board" ref={dialog} onClose={onClose}>
-      <form method="dialog">
-        <h2>Connect a board</h2>
-        <button type="submit">Close</button>
-      </form>
-      {canConnect() ? <ConnectForm onConnected={onConnected} /> : <Unsupported />}
-    </dialog>
   );
 }
 

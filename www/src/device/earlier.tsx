@@ -2,8 +2,8 @@
 
 import { messageOf } from 'ctf-wasm/unstable';
 import { useCallback, useEffect, useState } from 'preact/hooks';
+import type { OnInput } from '../controls/file-button.js';
 import { counted, formatBytes } from '../format.js';
-import type { OnInput } from '../shell/file-button.js';
 import { canConnect } from './boards.js';
 import { captureInput } from './capture-input.js';
 import { ConnectButton } from './connect.js';

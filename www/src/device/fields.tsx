@@ -1,6 +1,6 @@
 // Rows of the form that connects a board.
 
-import { FileButton } from '../shell/file-button.js';
+import { FileButton } from '../controls/file-button.js';
 
 interface SelectProps<Value> {
   label: string;

@@ -1,8 +1,8 @@
 // From storage to the user's disk, as one standard trace directory for each run.
 
 import { makeZip } from 'client-zip';
+import { download } from '../controls/download.js';
 import type { CapturedFile } from '../live/capture.js';
-import { download } from '../shell/download.js';
 import { whileReading } from './locks.js';
 import { readStored, type StoredCapture } from './storage.js';
 
@@ -31,7 +31,10 @@ function contentsOf(id: string, run: number, { name, size }: CapturedFile, onRea
 /** Gives the name that it saved under. `latest` is asked once the user has chosen where. */
 export async function saveZip(latest: () => StoredCapture, onRead: OnRead): Promise<string> {
   const suggestedName = `${latest().name}.zip`;
-  const target = await window.showSaveFilePicker?.({ suggestedName });
+  const target = await window.showSaveFilePicker?.({ suggestedName }).catch((cause) => {
+    // A page in a frame of another origin has the picker, but may not show it.
+    if (cause.name !== 'SecurityError') throw cause;
+  });
   const { id, state } = latest();
   function* members() {
     for (const [index, run] of state.runs.entries()) {

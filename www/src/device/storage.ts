@@ -31,15 +31,30 @@ function resultOf<Result>(request: IDBRequest<Result>): Promise<Result> {
 }
 
 export function openStorage(): Promise<IDBDatabase> {
-  opening ??= (async () => {
-    const request = indexedDB.open(DATABASE, 1);
-    request.onupgradeneeded = () => {
-      request.result.createObjectStore(CAPTURES, { keyPath: 'id' });
-      request.result.createObjectStore(CHUNKS);
-    };
-    return resultOf(request);
-  })();
+  const forget = () => {
+    opening = undefined;
+  };
+  opening ??= connect().then(
+    (database) => {
+      // Clearing the site's data closes it.
+      database.onclose = forget;
+      return database;
+    },
+    (cause) => {
+      forget();
+      throw cause;
+    },
+  );
   return opening;
+}
+
+async function connect(): Promise<IDBDatabase> {
+  const request = indexedDB.open(DATABASE, 1);
+  request.onupgradeneeded = () => {
+    request.result.createObjectStore(CAPTURES, { keyPath: 'id' });
+    request.result.createObjectStore(CHUNKS);
+  };
+  return resultOf(request);
 }
 
 /** All of it happens, or none. */

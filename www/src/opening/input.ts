@@ -1,4 +1,5 @@
 import type { Problem } from 'ctf-wasm';
+import { isShown, savedText } from 'ctf-wasm/unstable';
 import type { LiveCapture } from '../live/capture.js';
 import type { InputFile, ProgramFile, Source } from '../protocol.js';
 import { programsAmong } from './programs.js';
@@ -16,33 +17,42 @@ export interface Input {
 }
 
 const MOST_NAMED = 3;
+const PART_OF_RULES = /^\s*(\[+\s*(span|plot|thread|pair|name|context)\s*\]|builtin\s*=)/m;
 
-/** A loose `.toml` file among them is taken for rules, and ELF files name addresses. */
+/** Hidden files are left out, a loose `.toml` file may be rules, and ELF files name addresses. */
 export async function inputOf(
-  all: readonly InputFile[],
+  chosen: readonly InputFile[],
   problems: readonly Problem[] = [],
 ): Promise<Input> {
-  const rulesFile = all.find(([path]) => /^[^/]*\.toml$/i.test(path));
+  const all = chosen.filter(([path]) => isShown(path));
   const programs = await programsAmong(all);
   const taken = new Set(programs.map(({ file }) => file));
-  const files = all.filter((file) => file !== rulesFile && !taken.has(file[1]));
+  const rest = all.filter(([, file]) => !taken.has(file));
+  const [rulesFile, rules] = (await rulesAmong(rest)) ?? [];
+  const files = rest.filter((file) => file !== rulesFile);
   const names = [...new Set(files.map(([path]) => path.split('/')[0]))];
   return {
     name: names.length > MOST_NAMED ? `${names.length} items` : names.join(', '),
     source: all.length > 0 && files.length === 0 ? undefined : { files },
     problems,
     programs,
-    rules: rulesFile && (await readText(rulesFile[1] as File)),
+    rules,
   };
+}
+
+/** Among other files it must look like rules, since it may be some tool's configuration. */
+async function rulesAmong(files: readonly InputFile[]): Promise<[InputFile, string] | undefined> {
+  for (const file of files.filter(([path]) => /^[^/]*\.toml$/i.test(path))) {
+    const text = await readText(file[1] as File);
+    if (files.length === 1 || PART_OF_RULES.test(text)) return [file, text];
+  }
+  return undefined;
 }
 
 export function pickedFiles(picked: readonly File[]): InputFile[] {
   return picked.map((file) => [file.webkitRelativePath || file.name, file]);
 }
 
-/** PowerShell and Notepad may have saved it as UTF-16. */
 export async function readText(file: Blob): Promise<string> {
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  const encoding = { 255: 'utf-16le', 254: 'utf-16be' }[bytes[0] ?? 0];
-  return new TextDecoder(encoding).decode(bytes);
+  return savedText(new Uint8Array(await file.arrayBuffer()));
 }

@@ -1,7 +1,7 @@
 // Traces that the page has without being given files.
 
 import type { Problem } from 'ctf-wasm';
-import { fileProblem } from 'ctf-wasm/unstable';
+import { fileProblem, shownUrl } from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
 import SAMPLE_RULES from '../../../fixtures/sample.toml';
 import type { Input } from './input.js';
@@ -40,7 +40,7 @@ export function urlInput(fragment: URLSearchParams): Promise<Input> | undefined 
     if (url && /^https?:$/.test(url.protocol)) return url.href;
     throw new Error(`${address}: a link to a trace must start with http:// or https://`);
   };
-  const nameOf = (url: string) => new URL(url).pathname.split('/').findLast(Boolean) ?? url;
+  const nameOf = (url: string) => shownUrl(new URL(url)).split('/').findLast(Boolean);
   const read = async (): Promise<Input> => {
     const [urls, [metadata]] = [
       fragment.getAll('url').map(resolve),

@@ -7,7 +7,10 @@ export function useDrop(onInput: (input: Promise<Input>) => void): boolean {
   const [isHeld, setHeld] = useState(false);
   useLayoutEffect(() => {
     const listening = new AbortController();
-    const listen = (type: 'dragover' | 'dragleave' | 'drop', act: (data: DataTransfer) => void) => {
+    const listen = (
+      type: 'dragenter' | 'dragover' | 'dragleave' | 'drop',
+      act: (data: DataTransfer) => void,
+    ) => {
       const listener = (event: DragEvent) => {
         if (!event.dataTransfer?.types.includes('Files')) return;
         event.preventDefault();
@@ -15,6 +18,7 @@ export function useDrop(onInput: (input: Promise<Input>) => void): boolean {
       };
       addEventListener(type, listener, { signal: listening.signal });
     };
+    listen('dragenter', () => setHeld(true));
     listen('dragover', () => setHeld(true));
     listen('dragleave', () => setHeld(false));
     listen('drop', (data) => {

@@ -1,10 +1,10 @@
 // The user's own rules, as text that can be saved, and a form for the usual kind.
 
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { download } from '../controls/download.js';
+import { FileButton } from '../controls/file-button.js';
 import { readText } from '../opening/input.js';
 import type { RulesVerdict } from '../protocol.js';
-import { download } from '../shell/download.js';
-import { FileButton } from '../shell/file-button.js';
 import { useDesk } from '../state/desk.js';
 import { allRules, joinedRules, ruleText } from '../state/rules-text.js';
 import { FilterBox } from '../table/filter-box.js';

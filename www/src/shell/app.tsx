@@ -3,15 +3,15 @@
 import { fileProblem, messageOf } from 'ctf-wasm/unstable';
 import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Client } from '../client.js';
-import { AwaitingEvents } from '../live/capture-bar.js';
+import { AwaitingEvents, CaptureBar } from '../live/capture-bar.js';
 import { embeddedInput } from '../opening/embedded.js';
 import type { Input } from '../opening/input.js';
 import { sampleInput, servedInput, urlInput } from '../opening/linked.js';
 import { withPrograms } from '../opening/programs.js';
 import { useDrop } from '../opening/use-drop.js';
 import type { LiveSource, ProgramFile, Source, Status } from '../protocol.js';
-import type { Change } from '../state/desk.js';
 import { currentFragment, sourceIn, viewIn, writeFragment } from '../state/fragment.js';
+import type { Change } from '../state/view.js';
 import { FRESH_VIEW, type View } from '../state/view.js';
 import { Failed } from './failed.js';
 import { Header } from './header.js';
@@ -234,6 +234,10 @@ export function App() {
         <>
           <Header title={input?.name || TITLE} onInput={session && open} />
           {!session && <Welcome onInput={open} onSample={openSample} programs={programs} />}
+          {/* The capture goes on, and can still be stopped and saved. */}
+          {input?.live && capture && failure && (
+            <CaptureBar {...capture} capture={input.live} onRun={openRun} />
+          )}
           {failure && <Failed failure={failure} input={input} onInput={open} />}
           {input?.live && capture && !failure && (
             <AwaitingEvents {...capture} capture={input.live} onRun={openRun} />

@@ -1,9 +1,9 @@
 // Putting several traces on one time axis.
 
+import { Dialog } from '../controls/dialog.js';
 import type { Opened } from '../protocol.js';
 import { useDesk } from '../state/desk.js';
 import type { Timing } from '../state/view.js';
-import { Dialog } from './dialog.js';
 import { WarningBar } from './header.js';
 
 /** The first thing that is amiss with the clocks, and a title for it. */
@@ -77,7 +77,7 @@ export function ClocksDialog({ onClose }: { onClose(): void }) {
     );
   };
   return (
-    <Dialog title="Clocks" kind="clocks" onClose={onClose}>
+    <Dialog title="Clocks" kind="settings clocks" onClose={onClose}>
       <form
         onSubmit={(event) => {
           event.preventDefault();

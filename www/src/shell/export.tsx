@@ -3,12 +3,12 @@
 import type { Format } from 'ctf-wasm';
 import { messageOf } from 'ctf-wasm/unstable';
 import { useState } from 'preact/hooks';
+import { Dialog } from '../controls/dialog.js';
+import { download } from '../controls/download.js';
 import { formatBytes, formatDuration } from '../format.js';
 import { ownPage } from '../opening/embedded.js';
 import { useDesk } from '../state/desk.js';
 import { allRules } from '../state/rules-text.js';
-import { Dialog } from './dialog.js';
-import { download } from './download.js';
 
 const FORMATS: readonly (readonly [Format, title: string, use: string])[] = [
   ['html', 'Web page', 'this viewer with the trace inside, for a bug report'],
@@ -74,7 +74,7 @@ function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
   return (
     <Dialog
       title="Export"
-      kind="export"
+      kind="settings export"
       onClose={() => {
         running?.abort();
         onClose();

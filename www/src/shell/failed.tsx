@@ -1,8 +1,8 @@
+import { FileButton, type OnInput } from '../controls/file-button.js';
 import { type Input, inputOf, pickedFiles } from '../opening/input.js';
 import { MetadataText } from '../panels/metadata.js';
 import { ProblemList } from '../panels/problems.js';
 import type { Failure } from '../protocol.js';
-import { FileButton, type OnInput } from './file-button.js';
 
 interface FailedProps {
   failure: Failure;
@@ -10,25 +10,26 @@ interface FailedProps {
   onInput: OnInput;
 }
 
-export function Failed({ failure: { problems, texts }, input, onInput }: FailedProps) {
+export function Failed({ failure: { problems, texts, isFault }, input, onInput }: FailedProps) {
   const files = input?.source && 'files' in input.source ? input.source.files : [];
   const [[path, text] = []] = texts;
 
   async function withMetadata(picked: File[]): Promise<Input> {
     const more = pickedFiles(picked);
     const all = [...files.filter(([its]) => its !== more[0]?.[0]), ...more];
-    return { ...(await inputOf(all)), source: { files: all, metadata: more[0]?.[0] } };
+    const { name } = await inputOf(all);
+    return { ...input, name, problems: [], source: { files: all, metadata: more[0]?.[0] } };
   }
 
   return (
     <main class="failure">
       <section role="alert">
-        <h2>This could not be opened as a trace</h2>
+        <h2>{isFault ? 'The decoder has stopped' : 'This could not be opened as a trace'}</h2>
         <ProblemList problems={[...(input?.problems ?? []), ...problems]} />
       </section>
       <p>
         Drop another trace to try again.{' '}
-        {files.length > 0 && texts.length === 0 && (
+        {files.length > 0 && texts.length === 0 && !isFault && (
           <>
             Is it a raw capture?{' '}
             <FileButton kind="file" onPick={(picked) => onInput(withMetadata(picked))}>

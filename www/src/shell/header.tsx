@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
+import { type OnInput, OpenButtons } from '../controls/file-button.js';
 import { counted, formatBytes, formatDuration, formatLosses } from '../format.js';
 import { useDesk } from '../state/desk.js';
-import { type OnInput, OpenButtons } from './file-button.js';
-import { toggleTheme, useIsDark } from './theme.js';
+import { toggleTheme, useIsDark } from '../state/theme.js';
 
 interface HeaderProps {
   title: string;

@@ -1,12 +1,12 @@
 // The ELF files that name addresses, and what came of each.
 
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { Dialog } from '../controls/dialog.js';
+import { FileButton } from '../controls/file-button.js';
 import { withPrograms } from '../opening/programs.js';
 import type { ProgramFile } from '../protocol.js';
 import { type Desk, useDesk } from '../state/desk.js';
 import { useAnswer } from '../state/use-answer.js';
-import { Dialog } from './dialog.js';
-import { FileButton } from './file-button.js';
 import { WarningBar } from './header.js';
 
 /** The decoder looks no further for an address that a program has. */
@@ -60,7 +60,7 @@ export function NamesDialog({
   const replace = (old: ProgramFile, next: ProgramFile[]) =>
     setPrograms(programs.flatMap((its) => (its === old ? next : its)));
   return (
-    <Dialog title="Names" kind="names" onClose={onClose}>
+    <Dialog title="Names" kind="settings names" onClose={onClose}>
       <p class="key">
         The ELF file of the program that was traced names its threads, semaphores and functions. It
         can also be dropped on the page.

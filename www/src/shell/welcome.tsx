@@ -1,9 +1,9 @@
 // The page before a trace is open.
 
+import { type OnInput, OpenButtons } from '../controls/file-button.js';
 import { ConnectButton } from '../device/connect.js';
 import { EarlierCaptures } from '../device/earlier.js';
 import type { ProgramFile } from '../protocol.js';
-import { type OnInput, OpenButtons } from './file-button.js';
 
 interface WelcomeProps {
   onInput: OnInput;

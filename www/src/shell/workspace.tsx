@@ -2,6 +2,7 @@
 
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Client } from '../client.js';
+import type { OnInput } from '../controls/file-button.js';
 import { formatCount } from '../format.js';
 import { CaptureBar } from '../live/capture-bar.js';
 import type { Input } from '../opening/input.js';
@@ -10,15 +11,14 @@ import { MetadataPanel } from '../panels/metadata.js';
 import { ProblemPanel } from '../panels/problems.js';
 import { RulesPanel } from '../panels/rules.js';
 import { StatisticsPanel } from '../panels/statistics.js';
-import { type Change, type Desk, DeskContext, useNewDesk } from '../state/desk.js';
+import { type Desk, DeskContext, useNewDesk } from '../state/desk.js';
 import { plotRules } from '../state/rules-text.js';
 import { useAnswer } from '../state/use-answer.js';
-import { TABS, type Tab, type View } from '../state/view.js';
+import { type Change, TABS, type Tab, type View } from '../state/view.js';
 import { EventsPanel } from '../table/events-panel.js';
 import { Timeline } from '../timeline/timeline.js';
 import { ClocksBar, ClocksDialog } from './clocks.js';
 import { ExportButton } from './export.js';
-import type { OnInput } from './file-button.js';
 import { Header, LossBar, Summary, Working } from './header.js';
 import { Keys, showKeys } from './keys.js';
 import { NamesBar, NamesDialog, type ProgramProps, useNames } from './names.js';
@@ -50,6 +50,8 @@ export function Workspace(props: WorkspaceProps) {
     [input, opened, totals],
   );
   const problemCount = problems.length + (totals?.unlistedProblems ?? 0);
+  const errors = problems.filter(({ severity }) => severity === 'error').length;
+  const hasOnlyErrors = errors > 0 && totals?.isComplete === true && totals.events === 0;
   const rules = useAnswer(() => client.ask('setRules', view.rules), [view.rules]).value;
   const plotMistakes = useAnswer(
     () => client.ask('setPlots', view.plots.map(plotRules)),
@@ -62,6 +64,10 @@ export function Workspace(props: WorkspaceProps) {
   // The rest waits a frame, so that the first events are not held up by it.
   const [isRestShown, showRest] = useState(false);
   useEffect(() => showRest(true), []);
+
+  useLayoutEffect(() => {
+    if (hasOnlyErrors) change({ tab: 'problems' });
+  }, [hasOnlyErrors, change]);
 
   useLayoutEffect(() => {
     if (rules?.mistake) change({ tab: 'rules' });
@@ -132,7 +138,7 @@ export function Workspace(props: WorkspaceProps) {
           following={{ isOn: desk.isFollowing, set: (isFollowing) => desk.change({ isFollowing }) }}
         />
       )}
-      <LossBar errors={problems.filter(({ severity }) => severity === 'error').length} />
+      <LossBar errors={errors} />
       {hasClocks && <ClocksBar onClick={() => showDialog('clocks')} />}
       <NamesBar onClick={() => showDialog('names')} />
       <main class="workspace" style={{ '--timeline': `${share}%` }}>

@@ -9,11 +9,9 @@ import type { Detail, Opened, Status, Target } from '../protocol.js';
 import { Axis, panned, zoomed } from './axis.js';
 import { useFollowing } from './following.js';
 import { useAnswer } from './use-answer.js';
-import type { Range, View } from './view.js';
+import type { Change, Range, View } from './view.js';
 
 const REMARK_MS = 4000;
-
-export type Change = (change: Partial<View> | ((view: View) => Partial<View>)) => void;
 
 export interface Desk {
   readonly client: Client;

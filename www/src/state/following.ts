@@ -3,8 +3,7 @@
 import { useCallback, useMemo, useRef } from 'preact/hooks';
 import type { Status } from '../protocol.js';
 import type { Axis } from './axis.js';
-import type { Change } from './desk.js';
-import type { Range, View } from './view.js';
+import type { Change, Range, View } from './view.js';
 
 /** About as many as leave single spans to be seen. */
 const EVENTS_IN_VIEW = 1000;

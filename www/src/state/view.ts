@@ -92,3 +92,5 @@ export function clamp(value: number, lowest: number, highest: number): number {
 export function between(one: number, other: number): Range {
   return { begin: Math.round(Math.min(one, other)), end: Math.round(Math.max(one, other)) };
 }
+
+export type Change = (change: Partial<View> | ((view: View) => Partial<View>)) => void;

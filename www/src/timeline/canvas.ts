@@ -1,7 +1,7 @@
 // What the timeline's canvases have in common.
 
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { useIsDark } from '../shell/theme.js';
+import { useIsDark } from '../state/theme.js';
 import type { Range } from '../state/view.js';
 import { DARK, FONT, LIGHT, type Palette } from './palette.js';
 

@@ -62,6 +62,8 @@ export class Background {
   #matching: Matching | undefined;
   /** What lets the trace grow, at the next turn. */
   #growing: ((options: Options) => Promise<void>) | undefined;
+  #rejectGrowth = (_: unknown) => {};
+  #failure: unknown;
   #hasStoppedGrowing = false;
   #lastSerial = 0;
   #toldAt = 0;
@@ -121,7 +123,9 @@ export class Background {
 
   /** Between two slices, lets `enlarge` add to the trace, and counts that. Passes on what it says. */
   grow(enlarge: () => Promise<boolean>, isLast: boolean): Promise<boolean> {
-    const { promise, resolve } = Promise.withResolvers<boolean>();
+    const { promise, resolve, reject } = Promise.withResolvers<boolean>();
+    if (this.#failure) reject(this.#failure);
+    this.#rejectGrowth = reject;
     this.#growing = async (options) => {
       const isReshaped = await enlarge();
       if (isReshaped || !this.#queries.isIndexed) await this.#count(options);
@@ -161,7 +165,15 @@ export class Background {
   }
 
   /** It ends only by failing. */
-  async run(): Promise<never> {
+  run(): Promise<never> {
+    return this.#run().catch((cause) => {
+      this.#failure = cause;
+      this.#rejectGrowth(cause);
+      throw cause;
+    });
+  }
+
+  async #run(): Promise<never> {
     // With a signal, work on bytes that are in memory lets messages in too.
     const options = { signal: new AbortController().signal };
     await this.#count(options);

@@ -21,15 +21,20 @@ const aborters = new Map<number, AbortController>();
 let session: { readonly answers: Answerers; readonly background: Background } | undefined;
 
 /** The decoder's functions are compiled when they are first called, so it reads a trace in advance. */
-async function warmUp(): Promise<void> {
-  const trace = await openTrace(SAMPLE, { wasm });
-  await queriesOf(trace).read({}, HEAD_ROWS);
-  await trace.summary();
-  trace.close();
+async function warmUp(signal: AbortSignal): Promise<void> {
+  const trace = await openTrace(SAMPLE, { wasm, signal });
+  try {
+    await queriesOf(trace).read({}, HEAD_ROWS, { signal });
+    await trace.summary({ signal });
+  } finally {
+    trace.close();
+  }
 }
 
+/** Aborted once there is a real trace, which should not wait. */
+const warming = new AbortController();
 // Whatever goes wrong will do so again with the real trace, and be reported then.
-const warmedUp = warmUp().catch(() => undefined);
+warmUp(warming.signal).catch(() => undefined);
 
 function send(message: ToPage): void {
   postMessage(message);
@@ -44,7 +49,7 @@ function fail(cause: unknown): void {
     cause instanceof TraceError
       ? { problems: cause.problems, texts: metadataTextsOf(cause) }
       : { problems: [fileProblem('', messageOf(cause))], texts: [] };
-  tell({ failure });
+  tell({ failure: { ...failure, isFault: cause instanceof WebAssembly.RuntimeError } });
 }
 
 async function describe(trace: Trace, clockMistake?: string): Promise<Opened> {
@@ -68,7 +73,8 @@ function start(trace: Trace): Background {
 }
 
 async function open(what: Source): Promise<void> {
-  const [{ source, options }] = await Promise.all([toSource(what), warmedUp]);
+  warming.abort();
+  const { source, options } = await toSource(what);
   const onProgress = (unpacked: number) => tell({ unpacked });
   const openWith = (clocks = {}) => openTrace(source, { ...options, ...clocks, wasm, onProgress });
   let clockMistake: string | undefined;
@@ -86,10 +92,16 @@ async function open(what: Source): Promise<void> {
 
 async function follow(what: LiveSource): Promise<void> {
   const run = new LiveRun(what, tell);
+  // Whatever becomes of the trace, the page hears how the capture goes on.
+  await decodeRun(run).catch(fail);
+  await run.watch();
+}
+
+async function decodeRun(run: LiveRun): Promise<void> {
   let growth = await run.next();
   while (Object.keys(growth.files).length < 2 && !growth.isLast) growth = await run.next();
-  if (Object.keys(growth.files).length < 2) return run.watch();
-  await warmedUp;
+  if (Object.keys(growth.files).length < 2) return;
+  warming.abort();
   const trace = await openTrace(growth.files, { wasm });
   const queries = queriesOf(trace);
   await queries.grow(growth.files, false);
@@ -104,7 +116,7 @@ async function follow(what: LiveSource): Promise<void> {
       opened = await describe(trace);
       tell({ opened });
     }
-    if (isLast) return run.watch();
+    if (isLast) return;
     const pause = FRAME_MS - (performance.now() - started);
     if (pause > 0) await new Promise((resolve) => setTimeout(resolve, pause));
     growth = await run.next();

@@ -35,11 +35,6 @@ function emptyCapture(id: string, link: string, rules: string | undefined): Stor
 async function record(id: string, settings: Settings): Promise<void> {
   const { usb, uart } = settings;
   const recorder = await createRecorder(wasm, settings.framing, settings.metadata);
-  await openStorage().catch((cause) => {
-    throw new Error(
-      `The browser lets this page store nothing. Allow it site data. (${messageOf(cause)})`,
-    );
-  });
   const board = await boardAt(settings.board);
   const link = await (usb
     ? openUsb(board as USBDevice, usb, uart, recorder)
@@ -54,6 +49,16 @@ async function record(id: string, settings: Settings): Promise<void> {
   await recording.run();
 }
 
+async function start(id: string, settings: Settings): Promise<void> {
+  // Without storage there are no locks either, and their refusal explains nothing.
+  await openStorage().catch((cause) => {
+    throw new Error(
+      `The browser lets this page store nothing. Allow it site data. (${messageOf(cause)})`,
+    );
+  });
+  await whileWriting(id, () => record(id, settings));
+}
+
 function fail(cause: unknown): void {
   // It comes from another bundle of the package, so `instanceof` would not know it.
   const { problems = [fileProblem('', messageOf(cause))] } = cause as Partial<TraceError>;
@@ -61,7 +66,11 @@ function fail(cause: unknown): void {
 }
 
 addEventListener('message', ({ data }: MessageEvent<ToCapture>) => {
-  if ('start' in data) whileWriting(data.id, () => record(data.id, data.start)).catch(fail);
+  if ('start' in data) start(data.id, data.start).catch(fail);
   else void recording?.stop();
 });
 addEventListener('unhandledrejection', ({ reason }) => fail(reason));
+addEventListener('error', (event) => {
+  event.preventDefault();
+  fail(event.error ?? event.message);
+});

@@ -11,8 +11,9 @@ const LULL_MS = 5;
 const SECOND_MS = 1000;
 /** How long to wait for something valid before saying why none may have come. */
 const PATIENCE_MS = 2000;
-/** How long to read on after the target was told to stop. */
-const TAIL_MS = 200;
+/** Once told to stop, Zephyr holds its last events for 100 ms, and then has to send them. */
+const TAIL_SILENCE_MS = 200;
+const LONGEST_TAIL_MS = 500;
 const CLOSE_PATIENCE_MS = 2000;
 /** With this much waiting for storage, the link is not read. */
 const MOST_WAITING_BYTES = 16 << 20;
@@ -28,6 +29,7 @@ export class Recording {
   #sending: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
   #lullTimer: number | undefined;
+  #heard = Number.NEGATIVE_INFINITY;
   #marked = Number.NEGATIVE_INFINITY;
   /** A link is quiet from a tick until its next bytes, and silent if another tick comes first. */
   #flow: 'active' | 'quiet' | 'silent' | 'held' = 'quiet';
@@ -66,12 +68,19 @@ export class Recording {
   stop(): Promise<void> {
     this.#closing ??= (async () => {
       if (this.#commandsZephyr) {
-        await attempt(this.#command('disable'), TAIL_MS);
-        await delay(TAIL_MS);
+        await attempt(this.#command('disable'), TAIL_SILENCE_MS);
+        await attempt(this.#untilSilent(), LONGEST_TAIL_MS);
       }
       await attempt(this.#link.close(), CLOSE_PATIENCE_MS);
     })();
     return this.#closing;
+  }
+
+  async #untilSilent(): Promise<void> {
+    for (let left = TAIL_SILENCE_MS; left > 0; ) {
+      await delay(left);
+      left = this.#heard + TAIL_SILENCE_MS - performance.now();
+    }
   }
 
   async #read(): Promise<undefined> {
@@ -92,7 +101,7 @@ export class Recording {
       this.#recorder.mark(now, false);
       this.#marked = now;
     }
-    this.#flow = 'active';
+    [this.#flow, this.#heard] = ['active', now];
     this.#recorder.push(bytes);
     clearTimeout(this.#lullTimer);
     this.#lullTimer = setTimeout(() => this.#flow === 'held' || this.#recorder.lull(), LULL_MS);

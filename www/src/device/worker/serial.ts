@@ -8,6 +8,8 @@ import { CUT, type Link, nameOfError } from './link.js';
 const BUFFER_BYTES = 4 << 20;
 /** After these, the port has a new stream to read. */
 const RECOVERABLE = ['BufferOverrunError', 'BreakError', 'FramingError', 'ParityError'];
+/** So it has after this one, but some systems also tell of an unplugged port by it, for ever. */
+const SYSTEM_ERROR = 'UnknownError';
 
 export async function openSerial(port: SerialPort, { baud, hasFlowControl }: Uart): Promise<Link> {
   const flowControl = hasFlowControl ? 'hardware' : 'none';
@@ -21,7 +23,7 @@ export async function openSerial(port: SerialPort, { baud, hasFlowControl }: Uar
   await port
     .setSignals({ dataTerminalReady: true, ...(!hasFlowControl && { requestToSend: true }) })
     .catch(() => undefined);
-  const writer = port.writable?.getWriter();
+  let writer: WritableStreamDefaultWriter<Uint8Array> | undefined;
   let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   let isClosed = false;
 
@@ -29,22 +31,33 @@ export async function openSerial(port: SerialPort, { baud, hasFlowControl }: Uar
     baud,
     keepsMessagesApart: false,
     async *read() {
+      let isInDoubt = false;
       while (!isClosed && port.readable) {
         reader = port.readable.getReader();
         try {
           for (let next = await reader.read(); !next.done; next = await reader.read()) {
+            if (isInDoubt) yield CUT;
+            isInDoubt = false;
             yield next.value;
           }
           return;
         } catch (cause) {
-          // Systems tell of an unplugged port by several errors.
-          if (!RECOVERABLE.includes(nameOfError(cause))) return;
           reader.releaseLock();
-          yield CUT;
+          if (RECOVERABLE.includes(nameOfError(cause))) yield CUT;
+          else if (nameOfError(cause) === SYSTEM_ERROR && !isInDoubt) isInDoubt = true;
+          else return;
         }
       }
     },
-    send: async (bytes) => writer?.write(bytes),
+    async send(bytes) {
+      writer ??= port.writable?.getWriter();
+      await writer?.write(bytes).catch((cause) => {
+        // An error ends the stream for good, but the port may have another.
+        writer?.releaseLock();
+        writer = undefined;
+        throw cause;
+      });
+    },
     async close() {
       isClosed = true;
       await Promise.allSettled([reader?.cancel(), writer?.abort()]);

@@ -1,7 +1,7 @@
 // A bulk IN endpoint, through WebUSB.
 
 import { type FtdiRequest, ftdiSetup, messageOf, type Recorder } from 'ctf-wasm/unstable';
-import { isFtdi, type Pipe } from '../boards.js';
+import { isFtdi, type Pipe, releaseOf } from '../boards.js';
 import type { Bridge, Uart } from '../protocol.js';
 import { attempt, CUT, type Link, nameOfError } from './link.js';
 import { mostPackets, TransferSize } from './transfer-size.js';
@@ -19,10 +19,8 @@ export async function openUsb(
   recorder: Recorder,
 ): Promise<Link> {
   const uart = bridge === 'ftdi-uart' ? anyUart : undefined;
-  const { deviceVersionMajor: major, deviceVersionMinor: minor, deviceVersionSubminor } = device;
-  const release = (major << 8) | (minor << 4) | deviceVersionSubminor;
   const [prepare = [], begin, end] =
-    bridge === 'bulk' ? [] : ftdiSetup(release, pipe.interfaceNumber, uart);
+    bridge === 'bulk' ? [] : ftdiSetup(releaseOf(device), pipe.interfaceNumber, uart);
   const size = new TransferSize(pipe.packetSize);
   let isClosed = false;
 
@@ -65,7 +63,11 @@ export async function openUsb(
       }
     },
     async send(bytes) {
-      if (pipe.output !== undefined) await device.transferOut(pipe.output, bytes);
+      if (pipe.output === undefined) return;
+      const { status } = await device.transferOut(pipe.output, bytes);
+      if (status !== 'stall') return;
+      await device.clearHalt('out', pipe.output);
+      await device.transferOut(pipe.output, bytes);
     },
     async close() {
       isClosed = true;
@@ -78,9 +80,10 @@ export async function openUsb(
 async function claim(device: USBDevice, { interfaceNumber, setting }: Pipe): Promise<void> {
   await device.open().catch((cause) => {
     const advice =
-      nameOfError(cause) === 'SecurityError'
-        ? 'On Linux it needs a udev rule that gives you access, and on Windows the WinUSB driver.'
-        : 'Check its cable, and close any other program that uses it.';
+      nameOfError(cause) === 'NotFoundError'
+        ? 'Check its cable.'
+        : 'On Linux it needs udev rules like those of hw-bridge/60-hw-bridge.rules, and on Windows ' +
+          'the WinUSB driver. Close any other program that uses it.';
     throw new Error(`The device cannot be opened. ${advice} The browser says: ${messageOf(cause)}`);
   });
   // Setting the configuration that is already active would reset the device's endpoints.

@@ -3,6 +3,7 @@ import { useRef } from 'preact/hooks';
 
 interface DialogProps {
   title: string;
+  /** Its classes. */
   kind: string;
   onClose(): void;
   children: ComponentChildren;
@@ -13,7 +14,7 @@ export function Dialog({ title, kind, onClose, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement | null>(null);
   return (
     <dialog
-      class={`settings ${kind}`}
+      class={kind}
       aria-label={title}
       ref={(element) => {
         if (element && !dialog.current) queueMicrotask(() => element.showModal());
