@@ -24,7 +24,7 @@ import { browser, pageTest } from './page-test.mjs';
 import { boardLog, plugIn, tellBoard } from './scripted-board.mjs';
 import { VIEWER_URL, Viewer } from './viewer.mjs';
 
-const FT232H = { vendorId: 0x0403, productId: 0x6014, version: 9, packetSize: 512 };
+const FT232HP = { vendorId: 0x0403, productId: 0x6045, version: 0x33, packetSize: 512 };
 const PACKET_BYTES = 512;
 const clean = simulated('1s');
 const { metadata } = clean;
@@ -87,21 +87,23 @@ boardTest(
       ['open'],
       ['selectConfiguration', 1],
       ['claimInterface', 0],
-      ['write', 'enable'],
+      ['write', 'enable', 1],
     ]);
   },
 );
 
 boardTest(
-  'a slow device that sends only full packets leaves none in a transfer',
-  { packetSize: 512 },
+  'a slow device that sends only full packets leaves none in a transfer, nor its last',
+  { packetSize: 512, outputs: [2, 1] },
   async (viewer, page) => {
-    const bytes = clean.bytes.subarray(-3 * PACKET_BYTES);
-    const { files, report } = bridged(bytes, metadata);
+    const bytes = clean.bytes.subarray(-4 * PACKET_BYTES, -PACKET_BYTES);
+    const { report } = bridged(bytes, metadata);
+    const { files } = bridged(clean.bytes.subarray(-4 * PACKET_BYTES), metadata);
     await connect(viewer, { metadata, Zephyr: true });
     await untilCapturing(page);
     await tellBoard(page, { fault: 'stall' });
     await tellBoard(page, { bytes });
+    await tellBoard(page, { bytes: clean.bytes.subarray(-PACKET_BYTES), isLast: true });
     await untilCounted(page, report.events);
     await press(page, 'Stop capture');
     await untilEnded(page);
@@ -111,13 +113,13 @@ boardTest(
       log.find(([name]) => name === 'clearHalt'),
       ['clearHalt', 'in', 1],
     );
-    assert.deepEqual(log.slice(-2), [['write', 'disable'], ['close']]);
+    assert.deepEqual(log.slice(-2), [['write', 'disable', 1], ['close']]);
   },
 );
 
 boardTest(
   'an FTDI FIFO starts once transfers are queued, and loses its status bytes',
-  FT232H,
+  FT232HP,
   async (viewer, page) => {
     await connect(viewer, { metadata, 'Bridge chip': { label: 'FTDI, as a synchronous FIFO' } });
     await play(
@@ -142,8 +144,8 @@ boardTest(
 );
 
 boardTest(
-  'an FTDI UART gets its speed, and each run without packets its head',
-  { ...FT232H, version: 6, packetSize: 64 },
+  'an FTDI UART with other ids gets its speed, and each run without packets its head',
+  { vendorId: 0x15ba, isFtdi: true, version: 6 },
   async (viewer, page) => {
     const text = `/* CTF 1.8 */
 typealias integer { size = 32; } := u32;
@@ -204,12 +206,15 @@ boardTest(
     await untilCounted(page, report.events);
     assert.deepEqual(await savedZip(page), files);
     assert.deepEqual((await boardLog(page, 'write'))[2], ['write', 'enable\r']);
+    await tellBoard(page, { fault: 'UnknownError' });
+    await tellBoard(page, { bytes: Buffer.of(0xc0) });
+    await page.getByText('2 link errors').waitFor();
   },
 );
 
 boardTest(
   'the dialog says what keeps a capture from starting',
-  { ...FT232H, fails: { step: 'claimInterface', name: 'NetworkError' } },
+  { ...FT232HP, fails: { step: 'claimInterface', name: 'NetworkError' } },
   async (viewer, page) => {
     const refusal = (hasText) =>
       page.getByRole('dialog').getByRole('alert').filter({ hasText }).waitFor();
@@ -220,6 +225,15 @@ boardTest(
     await refusal('the framings are raw, cobs');
     await connect(viewer, { Framing: '' });
     await refusal(/A kernel driver.* holds interface 0.*ftdi_sio/);
+  },
+);
+
+boardTest(
+  'a device that may not be opened leads to the udev rules',
+  { fails: { step: 'open', name: 'NetworkError' } },
+  async (viewer, page) => {
+    await connect(viewer, {});
+    await page.getByRole('alert').getByText('hw-bridge/60-hw-bridge.rules').waitFor();
   },
 );
 

@@ -14,3 +14,26 @@ export const CHROMIUM =
 if (!CHROMIUM) {
   throw new Error('install Chromium (Debian: apt-get install chromium), or set CHROMIUM to it');
 }
+
+const UNWANTED_FEATURES = [
+  // With these, each window loads pages of its own, which cost as much as a test.
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  // This list replaces Playwright's. These of it keep the browser off the network,
+  'AimEnabled',
+  'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PreconnectToSearch',
+  // and these it needs to drive pages.
+  'AvoidCorsURLLoaderRestartOnRedirect',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  'DestroyProfileOnBrowserClose',
+  'PaintHolding',
+  'ThirdPartyStoragePartitioning',
+];
+
+export const CHROMIUM_FLAGS = [`--disable-features=${UNWANTED_FEATURES}`];

@@ -4,12 +4,12 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { MESSAGE_RULES, radios, silentCapture } from '../npm/radios.mjs';
 import { writeFolder } from '../npm/traces.mjs';
+import { press } from './connecting.mjs';
 import { pageTest } from './page-test.mjs';
 
 const RADIOS = writeFolder(radios(), 'run');
 const RULES = join(writeFolder({ 'bus.toml': MESSAGE_RULES }), 'bus.toml');
 
-const press = (page, name) => page.getByRole('button', { name }).click();
 const timeModes = (page) =>
   page.getByLabel('Time', { exact: true }).locator('option').allTextContents();
 

@@ -5,6 +5,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFolder } from '../npm/traces.mjs';
 import { BIN } from './bridge.mjs';
+import { shown } from './polling.mjs';
 
 const BRIDGE = join(BIN, 'hw-bridge');
 export const ALL_FAULTS = [
@@ -77,7 +78,7 @@ export async function savedZip(page) {
 export async function press(page, name) {
   // A click waits for frames, of which a tab in the background gets few.
   await page.bringToFront();
-  await page.getByRole('button', { name, exact: true }).click();
+  await (await shown(page.getByRole('button', { name, exact: true }))).click();
 }
 
 /** Fills in the dialog, and presses Connect. `fields` are by their labels. */

@@ -6,12 +6,13 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { board } from '../npm/board.mjs';
 import { damagedTicks, writeFolder } from '../npm/traces.mjs';
+import { press } from './connecting.mjs';
 import { browser, pageTest } from './page-test.mjs';
 import { Viewer } from './viewer.mjs';
 
 /** Gives the path of the download. */
 async function exported({ page }, format) {
-  await page.getByRole('button', { name: 'Export…' }).click();
+  await press(page, 'Export…');
   await page.getByRole('radio', { name: format }).check();
   const saving = page.waitForEvent('download');
   await page.getByRole('button', { name: 'Export', exact: true }).click();

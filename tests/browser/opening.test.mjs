@@ -1,7 +1,6 @@
 // The ways to open a trace, and what the page says when that fails.
 
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { tar, zip } from '../npm/archives.mjs';
@@ -16,15 +15,10 @@ import {
   tickStream,
   ticks,
   writeFolder,
+  writeLoose,
 } from '../npm/traces.mjs';
 import { browser, pageTest } from './page-test.mjs';
 import { VIEWER_URL, Viewer } from './viewer.mjs';
-
-/** Writes loose files, and gives their paths. */
-function loose(files) {
-  const folder = writeFolder(files);
-  return Object.keys(files).map((name) => join(folder, name));
-}
 
 async function expectOpen(viewer, name, events) {
   await viewer.page.getByRole('heading', { name, exact: true }).waitFor();
@@ -49,24 +43,24 @@ pageTest('a dropped folder shows its events, decoded in a worker', async (viewer
 pageTest('a folder, an archive and several traces can be dropped or picked', async (viewer) => {
   await viewer.pick(RTOS);
   await expectOpen(viewer, 'rtos', 144);
-  await viewer.drop(...loose({ 'a.zip': zip(ticks(1)) }));
+  await viewer.drop(...writeLoose({ 'a.zip': zip(ticks(1)) }));
   await expectOpen(viewer, 'a.zip', 200);
-  await viewer.pick(loose({ 'b.tgz': gzipSync(tar(ticks(2))) }), 'Open files…');
+  await viewer.pick(writeLoose({ 'b.tgz': gzipSync(tar(ticks(2))) }), 'Open files…');
   await expectOpen(viewer, 'b.tgz', 400);
-  await viewer.drop(writeFolder(ticks(1), 'host'), ...loose({ 'c.tar': tar(board()) }));
+  await viewer.drop(writeFolder(ticks(1), 'host'), ...writeLoose({ 'c.tar': tar(board()) }));
   await expectOpen(viewer, 'host, c.tar', 899);
 });
 
 pageTest('a raw capture opens with its metadata, whatever that is called', async (viewer, page) => {
-  await viewer.drop(...loose({ metadata: TICK_METADATA, even: tickStream(1) }));
+  await viewer.drop(...writeLoose({ metadata: TICK_METADATA, even: tickStream(1) }));
   await expectOpen(viewer, 'metadata, even', 100);
   await viewer.drop(
-    ...loose({ 'uart.bin': tickStream(2), 'board.tsdl': `\ufeff${TICK_METADATA}` }),
+    ...writeLoose({ 'uart.bin': tickStream(2), 'board.tsdl': `\ufeff${TICK_METADATA}` }),
   );
   await expectOpen(viewer, 'uart.bin, board.tsdl', 200);
-  await viewer.drop(...loose({ 'dump.bin': tickStream(3) }));
+  await viewer.drop(...writeLoose({ 'dump.bin': tickStream(3) }));
   await page.getByRole('alert').filter({ hasText: 'needs its `metadata`' }).waitFor();
-  await viewer.pick(loose({ 'm.txt': TICK_METADATA }), 'Choose its metadata…');
+  await viewer.pick(writeLoose({ 'm.txt': TICK_METADATA }), 'Choose its metadata…');
   await expectOpen(viewer, 'dump.bin, m.txt', 300);
 });
 
@@ -132,7 +126,7 @@ pageTest('what cannot be opened is explained, and the next drop works', async (v
   assert.equal(await place.locator('mark').textContent(), 'u17');
   await viewer.drop(writeFolder({ 'notes.txt': 'hello' }));
   await alert('no file named `metadata`').waitFor();
-  await viewer.drop(...loose({ 'photo.png': '\x89PNG' }));
+  await viewer.drop(...writeLoose({ 'photo.png': '\x89PNG' }));
   await alert("photo.png: this is not a trace's folder").waitFor();
   await viewer.drop(writeFolder(ticks(1)));
   assert.equal((await viewer.row(1)).payload, 'count=0');

@@ -2,18 +2,15 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { extname, join, relative } from 'node:path';
-import { after, test } from 'node:test';
+import { test } from 'node:test';
 import { PROJECT } from '../npm/installed.mjs';
 import { assertExampleOutput, EXAMPLES } from '../npm/manual.mjs';
 import { serve } from '../npm/server.mjs';
 import { POINTERS_ELF, ROOT, RTOS } from '../npm/traces.mjs';
-import { launch } from './viewer.mjs';
+import { browser } from './page-test.mjs';
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
 const SCRIPT = `${EXAMPLES}\nconsole.info('done');`;
-
-const browser = await launch();
-after(() => browser.close());
 
 function filesOf(folder, prefix = '') {
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true });

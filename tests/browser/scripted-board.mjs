@@ -7,13 +7,14 @@ function install({
   productId = 1,
   version = 1,
   packetSize = 64,
+  isFtdi = vendorId === 0x0403,
+  outputs = isFtdi ? [2] : [1],
   fails,
 }) {
   const channel = new BroadcastChannel('board');
   const log = (...entry) => channel.postMessage({ entry });
-  const isFtdi = vendorId === 0x0403;
   const [packets, transfers] = [[], []];
-  let [isOpen, isGone, line, readable] = [false, false];
+  let [isOpen, isGone, line, readable, lastBytes] = [false, false];
 
   /** As on the bus, a transfer ends when it is full or gets a short packet. */
   function deliver() {
@@ -43,8 +44,12 @@ function install({
     if (isFtdi) packets.push(Uint8Array.from(status));
   }
 
-  channel.onmessage = ({ data: { bytes, lineStatus = 0x60, fault, unplugs } }) => {
+  channel.onmessage = ({ data: { bytes, lineStatus = 0x60, fault, unplugs, isLast } }) => {
     if (!isOpen) return;
+    if (isLast) {
+      lastBytes = { data: { bytes } };
+      return;
+    }
     isGone ||= unplugs;
     if (kind === 'usb') {
       if (bytes) queue(bytes, lineStatus);
@@ -65,13 +70,15 @@ function install({
       isOpen ||= name === 'open';
       return result;
     };
-  const endpoints = ['in', 'out'].map((direction) => ({
-    endpointNumber: 1,
+  const bulk = (direction, endpointNumber) => ({
+    endpointNumber,
     direction,
     type: 'bulk',
     packetSize,
-  }));
-  const alternates = [{ alternateSetting: 0, interfaceClass: 0xff, endpoints }];
+  });
+  const endpoints = [bulk('in', 1), ...outputs.map((number) => bulk('out', number))];
+  const classes = { interfaceClass: 0xff, interfaceSubclass: 0xff, interfaceProtocol: 0xff };
+  const alternates = [{ alternateSetting: 0, ...classes, endpoints }];
   const device = {
     ...{ vendorId, productId, productName: '<b>Probe</b>', serialNumber: 'A1' },
     ...{ deviceVersionMajor: version, deviceVersionMinor: 0, deviceVersionSubminor: 0 },
@@ -85,7 +92,12 @@ function install({
     ),
     controlTransferOut: ({ request, value, index }) =>
       step('request', { status: 'ok' })(request, value, index, transfers.length),
-    transferOut: (_, bytes) => step('write', { status: 'ok' })(new TextDecoder().decode(bytes)),
+    transferOut(endpoint, bytes) {
+      const command = new TextDecoder().decode(bytes);
+      // A target still has some events to send once it is told to stop.
+      if (command === 'disable' && lastBytes) setTimeout(channel.onmessage, 50, lastBytes);
+      return step('write', { status: 'ok' })(command, endpoint);
+    },
     transferIn: (_, length) =>
       new Promise((resolve, reject) => {
         transfers.push({ buffer: new Uint8Array(length), filled: 0, resolve, reject });
@@ -116,22 +128,32 @@ function install({
   }
 }
 
-/** It runs in the page, and puts `script` at the start of every worker. */
-function installEverywhere(script) {
-  const createUrl = URL.createObjectURL;
-  URL.createObjectURL = (blob) =>
-    createUrl(blob.type === 'text/javascript' ? new Blob([script, blob], blob) : blob);
+/** It runs in the page. */
+function keepLog() {
   window.board = { channel: new BroadcastChannel('board'), log: [] };
   window.board.channel.onmessage = ({ data }) => data.entry && window.board.log.push(data.entry);
 }
 
-/** Plugs a board into all pages that the context opens from now on. */
-export function plugIn(context, description) {
-  const script = `(${install})(${JSON.stringify(description)});`;
-  return context.addInitScript(`${script}(${installEverywhere})(${JSON.stringify(script)});`);
+/** Puts `script` at the start of every worker of the pages that the context opens from now on. */
+export function prependToWorkers(context, script) {
+  return context.addInitScript((script) => {
+    const createUrl = URL.createObjectURL;
+    URL.createObjectURL = (blob) =>
+      createUrl(blob.type === 'text/javascript' ? new Blob([script, blob], blob) : blob);
+  }, script);
 }
 
-/** `order` has `bytes` and perhaps their FTDI `lineStatus`, or a `fault`, or `unplugs`. */
+/** Plugs a board into all pages that the context opens from now on. */
+export async function plugIn(context, description) {
+  const script = `(${install})(${JSON.stringify(description)});`;
+  await context.addInitScript(`${script}(${keepLog})();`);
+  await prependToWorkers(context, script);
+}
+
+/**
+ * `order` has `bytes`, perhaps with their FTDI `lineStatus` or `isLast` to hold them until the stop;
+ * or a `fault`; or `unplugs`.
+ */
 export function tellBoard(page, { bytes, ...order }) {
   return page.evaluate(
     ([base64, order]) =>

@@ -7,7 +7,6 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { chromium } from 'playwright-core';
 import { writeFolder } from '../npm/traces.mjs';
 import { CHROMIUM } from './chromium.mjs';
 import {
@@ -22,7 +21,7 @@ import {
   untilCounted,
   untilEnded,
 } from './connecting.mjs';
-import { Viewer } from './viewer.mjs';
+import { launch, Viewer } from './viewer.mjs';
 
 const UNSHARE = process.getuid?.() === 0 ? ['--mount'] : ['--mount', '--map-root-user'];
 const MISSING =
@@ -50,7 +49,7 @@ exec unshare ${UNSHARE.join(' ')} sh -ec '
   const executablePath = join(folder, 'browser');
   chmodSync(executablePath, 0o755);
   const env = { ...process.env, PTY: pty, POLICIES: join(folder, 'etc'), CHROMIUM };
-  return chromium.launch({ executablePath, env });
+  return launch({ executablePath, env });
 }
 
 test('a serial port gives the files of hw-bridge, through damage and a restart', {

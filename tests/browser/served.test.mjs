@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
-import { PROJECT } from '../npm/installed.mjs';
+import { installWithNpm, PROJECT } from '../npm/installed.mjs';
 import { silentCapture } from '../npm/radios.mjs';
 import {
   POINTERS,
@@ -18,6 +18,8 @@ import {
 } from '../npm/traces.mjs';
 import { browser } from './page-test.mjs';
 import { Viewer } from './viewer.mjs';
+
+installWithNpm();
 
 const COMMAND = join(PROJECT, 'node_modules/.bin/ctf-wasm');
 const folder = writeFolder({ ...ticks(3), '.private': 'hidden', 'other/notes': 'no trace' }, 'run');
@@ -95,19 +97,20 @@ test('the command takes a raw stream and rules', async () => {
 });
 
 test('the command says what is wrong', () => {
-  const outcome = (...args) => {
-    const { status, stderr } = spawnSync('npx', ['--offline', 'ctf-wasm', ...args], {
-      cwd: PROJECT,
-    });
+  const outcome = (program, ...args) => {
+    const { status, stderr } = spawnSync(program, args, { cwd: PROJECT });
     return `${status} ${stderr}`;
   };
   const rules = join(writeFolder({ 'r.toml': '\n[[plot]]\nfield = "cuont"' }), 'r.toml');
-  assert.match(outcome('view', writeFolder({})), /^1 error: .*no file named `metadata`/);
+  assert.match(outcome(COMMAND, 'view', writeFolder({})), /^1 error: .*no file named `metadata`/);
   assert.match(
-    outcome('view', folder, '--rules', rules),
+    outcome(COMMAND, 'view', folder, '--rules', rules),
     /^1 error: .*r\.toml: line 3: .*`count`/s,
   );
-  assert.match(outcome('view'), /^2 error: name a trace to view\n\nusage: /);
+  assert.match(
+    outcome('npx', '--offline', 'ctf-wasm', 'view'),
+    /^2 error: name a trace to view\n\nusage: /,
+  );
 });
 
 test('the served page takes a drop of many files, whatever their names', async () => {

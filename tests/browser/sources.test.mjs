@@ -1,15 +1,13 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, test } from 'node:test';
+import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { tar, zip } from '../npm/archives.mjs';
 import { serve } from '../npm/server.mjs';
 import { ROOT, ticks, writeFolder } from '../npm/traces.mjs';
-import { launch, Viewer } from './viewer.mjs';
-
-const browser = await launch();
-after(() => browser.close());
+import { browser } from './page-test.mjs';
+import { Viewer } from './viewer.mjs';
 
 test('dropped archives show their events', async () => {
   const { metadata, even, odd } = ticks(3000);

@@ -2,13 +2,15 @@
 
 import { resolve } from 'node:path';
 import { chromium } from 'playwright-core';
-import { CHROMIUM } from './chromium.mjs';
+import { CHROMIUM, CHROMIUM_FLAGS } from './chromium.mjs';
+import { pollQuickly, shown } from './polling.mjs';
 import { Timeline } from './timeline.mjs';
 
 export const VIEWER_URL = new URL('../../dist/viewer.html', import.meta.url).href;
 
-export function launch() {
-  return chromium.launch({ executablePath: CHROMIUM });
+export function launch({ flags = [], ...options } = {}) {
+  const args = [...CHROMIUM_FLAGS, ...flags];
+  return chromium.launch({ executablePath: CHROMIUM, args, ...options });
 }
 
 export class Viewer {
@@ -24,6 +26,7 @@ export class Viewer {
   }
 
   constructor(page) {
+    pollQuickly(page);
     this.page = page;
     this.timeline = new Timeline(page);
     page.on('pageerror', (error) => this.errors.push(error.message));
@@ -46,12 +49,13 @@ export class Viewer {
   }
 
   async filter(text) {
-    await this.page.getByRole('combobox', { name: 'Filter' }).fill(text);
+    const box = await shown(this.page.getByRole('combobox', { name: 'Filter' }));
+    await box.fill(text);
     await this.page.keyboard.press('Enter');
   }
 
-  tab(name) {
-    return this.page.getByRole('tab', { name }).click();
+  async tab(name) {
+    await (await shown(this.page.getByRole('tab', { name }))).click();
   }
 
   /** Waits until the cursor is on the event with this name and number. */
@@ -72,7 +76,7 @@ export class Viewer {
   /** Waits until the trace has been counted. Throws what the page says if it cannot be opened. */
   async eventCount() {
     const outcome = this.page.locator('.summary[aria-busy=false], .failure [role=alert]');
-    const text = await outcome.innerText();
+    const text = await (await shown(outcome)).innerText();
     const [, count] = /^([\d,]+) events? /.exec(text) ?? [];
     if (!count) throw new Error(text);
     return Number(count.replaceAll(',', ''));
@@ -80,14 +84,15 @@ export class Viewer {
 
   /** Selects an event by its number, from 1. */
   async goTo(number) {
-    await this.page.getByLabel('Go to event').fill(String(number));
+    await (await shown(this.page.getByLabel('Go to event'))).fill(String(number));
     await this.page.keyboard.press('Enter');
   }
 
   /** Waits until the event with this number is in view, and gives what its row says. */
   async row(number) {
     const selector = `#event-${number}[aria-busy=false]`;
-    const cells = await this.page.locator(selector).evaluate((row, wanted) => {
+    const found = await shown(this.page.locator(selector));
+    const cells = await found.evaluate((row, wanted) => {
       // A scroll may have given the element to another event since it was found.
       if (!row.matches(wanted)) return undefined;
       return Object.fromEntries([...row.cells].map((cell) => [cell.className, cell.textContent]));

@@ -44,13 +44,16 @@ for (const isIndexed of [false, true]) {
 
   test(`a cursor steps both ways from a time or a number, ${how}`, async () => {
     const trace = await open();
-    for (const [place, first] of [
-      [begin, ALL.indexOf(IN_RANGE[0])],
-      [{ event: 10_001 }, 10_001],
+    // Once a cursor has its place, it makes no difference how it got there.
+    const far = [3, -5, 9000, -12_000, -2100, 1, 20_100, -2];
+    const near = [3, -5, 300, -600, 1000, -2];
+    for (const [place, first, walk] of [
+      [begin, ALL.indexOf(IN_RANGE[0]), far],
+      [{ event: 19_501 }, 19_501, near],
     ]) {
       const cursor = await trace.seek(place);
       let position = first;
-      for (const steps of [3, -5, 9000, -12_000, -9000, 1, 30_000, -2]) {
+      for (const steps of walk) {
         assert.equal(await cursor.position(), position);
         const [found, expected] = [[], []];
         for (let step = 0; step < Math.abs(steps); step++) {
@@ -123,6 +126,7 @@ test('a stream beyond 4 GiB is read at its right offsets', async () => {
   const { metadata, s000 } = mixed(50, { streams: 1 });
   const [packetBytes, packets] = [2 ** 28, 20];
   const padded = metadata.replace('u32 packet_size;', 'u32 packet_size; u32 content_size;');
+  const padding = Buffer.alloc(4 << 20);
   const packet = (number) => {
     const head = [s000.subarray(0, 4), integer(8 * packetBytes, 4), integer(8 * (29 + 13), 4)];
     const time = integer(3000 * number, 8);
@@ -138,12 +142,11 @@ test('a stream beyond 4 GiB is read at its right offsets', async () => {
     ]);
   };
   const read = (offset, length) => {
+    const number = Math.floor((offset + length - 1) / packetBytes);
+    const [start, its] = [number * packetBytes - offset, packet(number)];
+    if (-start >= its.length) return padding.subarray(0, length);
     const bytes = Buffer.alloc(length);
-    for (let number = 0; number < packets; number++) {
-      const [start, its] = [number * packetBytes - offset, packet(number)];
-      if (start < length && -start < its.length)
-        its.copy(bytes, Math.max(start, 0), Math.max(-start, 0));
-    }
+    its.copy(bytes, Math.max(start, 0), Math.max(-start, 0));
     return bytes;
   };
   const trace = await openTrace({

@@ -6,7 +6,10 @@ import { integer } from './traces.mjs';
 const TAR_BLOCK = 512;
 
 const entriesOf = (files) =>
-  Object.entries(files).map(([name, contents]) => [name, Buffer.from(contents)]);
+  Object.entries(files).map(([name, contents]) => [
+    name,
+    Buffer.isBuffer(contents) ? contents : Buffer.from(contents),
+  ]);
 
 export function tar(files) {
   const blocks = entriesOf(files).flatMap(([name, bytes]) => {
@@ -22,13 +25,17 @@ export function tar(files) {
 
 export function zip(files, { isStored = false } = {}) {
   const [members, directory] = [[], []];
-  const length = (parts) => integer(Buffer.concat(parts).length, 4);
+  const length = (parts) =>
+    integer(
+      parts.reduce((sum, part) => sum + part.length, 0),
+      4,
+    );
   for (const [name, bytes] of entriesOf(files)) {
     const packed = isStored ? bytes : deflateRawSync(bytes);
     const crc = gzipSync(bytes, { level: 0 }).subarray(-8, -4);
     const common = Buffer.concat([
       ...[20, 0, isStored ? 0 : 8, 0, 0].map((field) => integer(field, 2)),
-      ...[crc, length([packed]), length([bytes]), integer(name.length, 4)],
+      ...[crc, length([packed]), length([bytes]), integer(Buffer.byteLength(name), 4)],
     ]);
     directory.push(
       Buffer.from('PK\x01\x02\0\0'),

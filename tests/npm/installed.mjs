@@ -1,7 +1,7 @@
-// The package as its users get it: the tarball, installed outside the checkout.
+// The package as its users get it: the tarball, unpacked outside the checkout.
 
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ROOT, writeFolder } from './traces.mjs';
@@ -14,9 +14,17 @@ export const PROJECT = writeFolder({
   'entries.mjs':
     "export * from 'ctf-wasm'; export * from 'ctf-wasm/unstable'; export * as lite from 'ctf-wasm/lite';",
 });
-execFileSync('npm', ['install', '--offline', '--no-audit', '--loglevel=error', tarball], {
-  cwd: PROJECT,
-});
+const home = join(PROJECT, 'node_modules/ctf-wasm');
+mkdirSync(home, { recursive: true });
+execFileSync('tar', ['-xzf', tarball, '--strip-components=1', '-C', home]);
+
+/** Gives the same files and the command's link, but takes much longer. */
+export function installWithNpm() {
+  rmSync(home, { recursive: true });
+  execFileSync('npm', ['install', '--offline', '--no-audit', '--loglevel=error', tarball], {
+    cwd: PROJECT,
+  });
+}
 
 export const {
   openTrace,

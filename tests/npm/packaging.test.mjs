@@ -3,9 +3,11 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { PROJECT } from './installed.mjs';
+import { installWithNpm, PROJECT } from './installed.mjs';
 import { assertExampleOutput, EXAMPLES } from './manual.mjs';
 import { POINTERS_ELF, ROOT, RTOS, ticks, writeFolder } from './traces.mjs';
+
+installWithNpm();
 
 const TRACE = writeFolder(ticks(1));
 cpSync(RTOS, join(PROJECT, 'boot'), { recursive: true });

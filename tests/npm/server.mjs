@@ -59,7 +59,8 @@ function answer(
       index([...new Set(under.map((name) => /[^/]*\/?/.exec(name.slice(folder.length))[0]))]),
     ];
   }
-  const bytes = compresses ? gzipSync(files[path]) : Buffer.from(files[path]);
+  const plain = Buffer.isBuffer(files[path]) ? files[path] : Buffer.from(files[path]);
+  const bytes = compresses ? gzipSync(plain) : plain;
   const headers = compresses ? { 'content-encoding': 'gzip' } : {};
   const [, first, last] = /^bytes=(\d+)-(\d*)$/.exec(request.headers.range) ?? [];
   if (first === undefined || ignoresRange) return [200, headers, bytes];

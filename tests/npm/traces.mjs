@@ -18,8 +18,15 @@ typealias integer { size = 64; } := u64;
 
 /** Little-endian, in two's complement. */
 export function integer(value, bytes) {
-  const byte = (_, index) => Number(BigInt.asUintN(8, BigInt(value) >> BigInt(8 * index)));
-  return Buffer.from(Array.from({ length: bytes }, byte));
+  const all = Buffer.allocUnsafe(bytes);
+  if (typeof value === 'number' && value === (value | 0)) {
+    // Large traces are made of these, and a `bigint` takes many times as long.
+    for (let index = 0; index < bytes; index++) all[index] = value >> Math.min(8 * index, 31);
+  } else {
+    for (let index = 0, rest = BigInt(value); index < bytes; index++, rest >>= 8n)
+      all[index] = Number(rest & 255n);
+  }
+  return all;
 }
 
 export function text(value) {
@@ -84,6 +91,18 @@ export const BAD_METADATA = {
   stream: tickStream(1),
 };
 
+/** A flag of V8, which leaves WebAssembly 24 MiB. */
+export const SMALL_MEMORY = '--wasm-max-mem-pages=384';
+
+/** Valid traces that need more than that. */
+export function hungry() {
+  const filler = Buffer.alloc(25 << 20, ' ');
+  return {
+    inOpening: { metadata: Buffer.concat([Buffer.from(TICK_METADATA), filler]), stream: '' },
+    inReading: oneEvent('u8 first; string note;', integer(0, 1), filler, text('')),
+  };
+}
+
 const scratch = mkdtempSync(join(tmpdir(), 'ctf-wasm-test-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 
@@ -96,4 +115,10 @@ export function writeFolder(files, name = 'trace') {
     writeFileSync(join(folder, path), contents);
   }
   return folder;
+}
+
+/** Writes loose files, and gives their paths. */
+export function writeLoose(files) {
+  const folder = writeFolder(files);
+  return Object.keys(files).map((name) => join(folder, name));
 }

@@ -99,7 +99,8 @@ test('downloads that overlap stay apart', async (context) => {
   const { url } = await serve(context, ticks(4000), { ignoresRange: true });
   const trace = await openTrace(url);
   let count = 0;
-  for await (const event of trace.events()) assert.equal(event.payload.count, count++);
+  for await (const events of trace.batches())
+    assert.ok(events.every(({ payload }) => payload.count === count++));
   assert.equal(count, 800_000);
 });
 
@@ -111,7 +112,7 @@ test('a file that changes is not mixed with its old self', async (context) => {
     const [files, headers] = [{ metadata, stream: tickStream(4000) }, { etag: '"1"' }];
     const trace = await openTrace((await serve(context, files, { headers })).url);
     change(files, headers);
-    for await (const _ of trace.events());
+    for await (const _ of trace.batches());
     assert.match(trace.problems[0].message, /changed on the server/);
   }
 });
