@@ -18,7 +18,7 @@ async function expectClean(viewer, name, events) {
 }
 
 pageTest('untidy folders of every dialect can be dropped, picked or zipped', async (viewer) => {
-  const names = ['metadata.txt', 'metadata', 'metadata', 'metadata.txt'];
+  const names = ['metadata.txt', 'METADATA', 'metadata', 'Metadata.txt'];
   const traces = DIALECTS.map(({ name, metadata, stream }, index) => {
     const saved = Object.values(savedForms(metadata))[2 + index];
     const files = { [names[index]]: saved, stream, empty: '', ...LITTER, ...NOTES };

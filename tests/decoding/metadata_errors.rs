@@ -16,6 +16,14 @@ fn an_error_shows_its_file_line_column_and_text() {
 }
 
 #[test]
+fn a_mistake_that_hides_the_trace_block_is_listed_first() {
+    let metadata = "/* CTF 1.8 */\nstruct open {\ntrace { byte_order = le; };\n";
+    let messages = decode(metadata, &[]).messages();
+    assert!(messages[0].starts_with("metadata:2:"), "{messages:?}");
+    assert!(messages.last().unwrap().contains("no `trace` block"), "{messages:?}");
+}
+
+#[test]
 fn every_fault_is_found_in_one_run_and_sound_classes_still_decode() {
     let metadata = tsdl(
         "byte_order = le;",

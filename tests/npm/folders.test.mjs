@@ -29,7 +29,7 @@ for (const { name, metadata, stream } of DIALECTS) {
         assert.deepEqual(fieldsOf([...decoder.push(stream), ...decoder.end()]), clean.events, form);
       }
     }
-    for (const file of ['metadata', 'metadata.txt']) {
+    for (const file of ['metadata.txt', 'METADATA', 'Metadata.TXT']) {
       const folder = writeFolder({ [file]: metadata, stream });
       for (const source of [folder, join(folder, file)])
         assert.deepEqual(await outcomeOf(source), clean, file);

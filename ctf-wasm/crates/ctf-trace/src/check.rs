@@ -3,7 +3,7 @@
 use crate::{
     Events, Metadata, Place, Problem, ProblemKind, Severity, TraceSet, Visitor, WideInteger,
 };
-use ctf_core::ByteOrder;
+use ctf_core::{ByteOrder, Role};
 use ctf_metadata::Printable;
 use std::cell::Cell;
 
@@ -23,6 +23,13 @@ struct Orders<'a> {
     clash: &'a Cell<Option<Place>>,
 }
 
+/// The times of a packet, where they are too wide to wrap.
+struct Ends<'a> {
+    metadata: &'a Metadata,
+    begin: u64,
+    end: u64,
+}
+
 impl Checker {
     /// Reports what is wrong in `events` of the stream with this index.
     pub fn check(
@@ -36,8 +43,24 @@ impl Checker {
         for event in events.iter() {
             let orders = Orders { metadata, last: &self.last_order, clash: &clash };
             let packet = Some((stream, event.packet_offset()));
+            let mut violation = |offset: u64, message: String| {
+                let (path, offset) =
+                    (&set.stream_file(stream).path, Some(event.packet_offset() + offset));
+                let problem = Problem::new(Severity::Violation, ProblemKind::Field, path, message);
+                report(Problem { offset, time: event.time(), ..problem });
+            };
             if std::mem::replace(&mut self.packet, packet) != packet {
                 event.visit_packet(&mut { orders }, &mut { orders });
+                let mut ends = Ends { metadata, begin: 0, end: 0 };
+                event.visit_packet(&mut (), &mut ends);
+                // A tracer that is stopped short leaves the end at zero.
+                if (1..ends.begin).contains(&ends.end) {
+                    let Ends { begin, end, .. } = ends;
+                    violation(
+                        0,
+                        format!("the packet ends at cycle {end}, before it begins at {begin}"),
+                    );
+                }
             }
             event.visit(&mut { orders }, &mut { orders });
             if let Some(place) = clash.take() {
@@ -46,18 +69,20 @@ impl Checker {
                     "field `{}` changes the byte order in the middle of a byte",
                     Printable(&field)
                 );
-                let problem = Problem::new(
-                    Severity::Violation,
-                    ProblemKind::Field,
-                    &set.stream_file(stream).path,
-                    message,
-                );
-                report(Problem {
-                    offset: Some(event.packet_offset() + place.position.floor_bytes()),
-                    time: event.time(),
-                    ..problem
-                });
+                violation(place.position.floor_bytes(), message);
             }
+        }
+    }
+}
+
+impl Visitor for Ends<'_> {
+    fn unsigned(&mut self, place: Place, value: u64) {
+        let field = &self.metadata[place.field];
+        let is_wide = field.kind.layout().is_none_or(|layout| layout.bits >= 64);
+        if is_wide && field.roles.contains(&Role::Timestamp) {
+            self.begin = value;
+        } else if is_wide && field.roles.contains(&Role::EndTimestamp) {
+            self.end = value;
         }
     }
 }

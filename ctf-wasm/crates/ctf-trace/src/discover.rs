@@ -2,10 +2,15 @@
 
 use std::collections::BTreeMap;
 
-/// What a metadata file can be called, in order of preference. Editors on Windows add `.txt`.
-pub(crate) const METADATA_NAMES: [&str; 2] = ["metadata", "metadata.txt"];
+/// What a metadata file can be called. Editors on Windows add `.txt`.
+const METADATA_NAMES: [&str; 2] = ["metadata", "metadata.txt"];
 
 const DESKTOP_NAMES: [&str; 3] = ["Thumbs.db", "desktop.ini", "Icon\r"];
+
+/// In any case: a memory card that firmware has written may have only capitals.
+pub(crate) fn is_metadata_name(name: &str) -> bool {
+    METADATA_NAMES.iter().any(|its| its.eq_ignore_ascii_case(name))
+}
 
 /// A file that may be part of a trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,10 +67,10 @@ pub fn discover(files: &[FileInfo]) -> Vec<TraceFiles> {
         folders.entry(file.folder()).or_default().push(index);
     }
     let trace = |mut streams: Vec<usize>| {
-        let named =
-            |name: &&str| streams.iter().copied().find(|&index| files[index].name() == *name);
-        let metadata = METADATA_NAMES.iter().find_map(named)?;
-        streams.retain(|&index| !METADATA_NAMES.contains(&files[index].name()));
+        let name = |index: usize| files[index].name();
+        let named = streams.iter().copied().filter(|&index| is_metadata_name(name(index)));
+        let metadata = named.min_by_key(|&index| (name(index) != "metadata", name(index).len()))?;
+        streams.retain(|&index| !is_metadata_name(name(index)));
         Some(TraceFiles { metadata, streams })
     };
     folders.into_values().filter_map(trace).collect()

@@ -1,7 +1,8 @@
-//! Leaving out the files that people keep beside their streams.
+//! Leaving out the files that people keep beside their streams. Text that has no telling name might
+//! decode, so only the reader, by failing, can tell it from a stream.
 
 use crate::task::Port;
-use crate::{FileInfo, Problem, ProblemKind, Request, Severity, TraceSet};
+use crate::{FileInfo, Problem, ProblemKind, Request, Severity};
 
 /// Of no fewer than four bytes, so that no stream starts with one by chance.
 const SIGNATURES: [(&[u8], &str); 8] = [
@@ -29,41 +30,42 @@ enum Stray {
     HexDump,
 }
 
-/// A trace that has nothing else keeps them, and so fails rather than passing for an empty one.
-pub(crate) async fn remove(port: &Port, set: &mut TraceSet) {
-    let TraceSet { files, streams, problems, .. } = set;
-    let mut kept = Vec::new();
-    for own in streams.chunk_by(|a, b| a.trace == b.trace) {
-        let (mut others, mut dumps, mut rest) = (Vec::new(), Vec::new(), Vec::new());
-        for &stream in own {
-            let file = &files[stream.file];
-            let is_doubtful = file.size > 0 && (own.len() <= FEW_FILES || is_named_as_note(file));
-            match if is_doubtful { look_at(port, stream.file, file).await } else { None } {
-                Some(Stray::Other(kind)) => others.push((stream, kind)),
-                Some(Stray::HexDump) => dumps.push(file),
-                None => rest.push(stream),
-            }
+/// The indexes of those among a trace's `streams` that are such. A trace that has nothing else keeps
+/// the others, and so fails rather than passing for an empty one.
+pub(crate) async fn remove(
+    port: &Port,
+    files: &[FileInfo],
+    streams: Vec<usize>,
+    problems: &mut Vec<Problem>,
+) -> Vec<usize> {
+    let (mut others, mut dumps, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+    for &index in &streams {
+        let file = &files[index];
+        let is_doubtful = file.size > 0 && (streams.len() <= FEW_FILES || is_named_as_note(file));
+        match if is_doubtful { look_at(port, index, file).await } else { None } {
+            Some(Stray::Other(kind)) => others.push((index, kind)),
+            Some(Stray::HexDump) => dumps.push(file),
+            None => kept.push(index),
         }
-        let has_data = rest.iter().any(|stream| files[stream.file].size > 0);
-        let mut tell = |severity, file: &FileInfo, message: String| {
-            problems.push(Problem::new(severity, ProblemKind::File, &file.path, message));
-        };
-        for &file in &dumps {
-            let is_spare = has_data && is_named_as_note(file);
-            let message = "this is a hex dump, not the bytes of a stream; `xxd -r` turns one back";
-            tell(if is_spare { Severity::Warning } else { Severity::Error }, file, message.into());
-        }
-        for (stream, kind) in others {
-            if has_data || !dumps.is_empty() {
-                let message = format!("this is {kind}, not a stream of this trace; skipped");
-                tell(Severity::Warning, &files[stream.file], message);
-            } else {
-                rest.push(stream);
-            }
-        }
-        kept.append(&mut rest);
     }
-    *streams = kept;
+    let has_data = kept.iter().any(|&index| files[index].size > 0);
+    let mut tell = |severity, file: &FileInfo, message: String| {
+        problems.push(Problem::new(severity, ProblemKind::File, &file.path, message));
+    };
+    for &file in &dumps {
+        let is_spare = has_data && is_named_as_note(file);
+        let message = "this is a hex dump, not the bytes of a stream; `xxd -r` turns one back";
+        tell(if is_spare { Severity::Warning } else { Severity::Error }, file, message.into());
+    }
+    for (index, kind) in others {
+        if has_data || !dumps.is_empty() {
+            let message = format!("this is {kind}, not a stream of this trace; skipped");
+            tell(Severity::Warning, &files[index], message);
+        } else {
+            kept.push(index);
+        }
+    }
+    kept
 }
 
 /// Tracers give their files no extension, or one that says that they are binary.

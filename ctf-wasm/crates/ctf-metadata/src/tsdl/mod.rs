@@ -47,8 +47,10 @@ pub(crate) fn read(
     }
     let Notes { report, mut draft_spellings, .. } = notes;
     let trace = blocks.trace.take();
+    // An earlier mistake is the likely cause, and so must be listed first.
+    let at = (report.additions > 0).then_some(source.text.len());
     let trace =
-        trace.unwrap_or_else(|| Err(report.error(None, "the metadata has no `trace` block")))?;
+        trace.unwrap_or_else(|| Err(report.error(at, "the metadata has no `trace` block")))?;
 
     let mut lowering = Lowering::new(Dialect::Ctf1, report);
     lower(&trace, blocks, &mut lowering)?;

@@ -1,15 +1,14 @@
 //! The begins and ends of some spans, unpaired, since their clocks cannot be compared yet.
 
 use super::lanes::{Names, Sink, Span, Time};
-use super::machine::State;
-use super::run::{Run, Shared, Start, Witness};
+use super::run::{Run, Witness};
 use super::symbols::Symbols;
 use super::{BadQuestion, compile, judge};
-use crate::{Computation, Event, Index, Job, Mark, Nanos, Request};
+use crate::{Computation, Event, Index, Job, Nanos, Request};
 use ctf_core::limits;
 use foldhash::quality::FixedState;
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Endpoint {
@@ -53,12 +52,10 @@ impl Endpoints {
         }
         let names = plan.spans.iter().map(|rule| symbols.text(rule.name));
         let wanted = names.map(|name| spans.iter().position(|its| *its == name)).collect();
-        let (plan, names) = (Arc::new(plan), Mutex::new(Names::new(symbols)));
-        let shared = Arc::new(Shared { plan, names, activity: None, largest_read });
-        let start = Start { mark: Mark::FIRST, state: State::default(), origin: None };
+        let run = Run::first(index, Arc::new(plan), Names::new(symbols), None, largest_read);
         let collector =
             Collector { wanted, event: Default::default(), found: Vec::new(), sieve: 0 };
-        Ok(Self { run: Run::new(shared, index, start, None), collector })
+        Ok(Self { run, collector })
     }
 
     /// What it has found, and whether that is only a sample.

@@ -3,15 +3,15 @@
 use super::assertion::{Assertion, Figure, Statistic, Subject};
 use super::lanes::{Names, Sink, Span, Time};
 use super::machine::State;
-use super::run::{Run, Shared, Start, Witness, time_from};
+use super::run::{Run, Witness, time_from};
 use super::statistics::report;
 use super::symbols::Symbols;
 use super::tally::Tally;
 use super::{RulesError, Statistics, compile, judge};
 use crate::filter::quoted_text;
-use crate::{Computation, Filter, Index, Job, Mark, Nanos, Problem, Request, TraceSet};
+use crate::{Computation, Filter, Index, Job, Nanos, Problem, Request, TraceSet};
 use ctf_metadata::Printable;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// What an [`Inquiry`] is to find out, beyond the usual figures.
 #[derive(Clone, Debug, Default)]
@@ -59,15 +59,14 @@ impl Inquiry {
             judge::check(assertion, &plan, &symbols)
                 .map_err(|cause| BadQuestion::Other(format!("`{assertion}`: {cause}")))?;
         }
-        let (plan, names) = (Arc::new(plan), Mutex::new(Names::new(symbols)));
+        let plan = Arc::new(plan);
         let mut tally = Tally::new(plan.clone(), 0, Time::MAX);
         let percentiles = questions.assertions.iter().filter(|assertion| {
             matches!(assertion.figure, Figure::Of(Statistic::Percentile(_), _))
         });
         tally.split_at(percentiles.map(|assertion| assertion.bound as Time));
-        let shared = Arc::new(Shared { plan, names, activity: None, largest_read });
-        let start = Start { mark: Mark::FIRST, state: State::default(), origin: None };
-        Ok(Self { run: Run::new(shared, index, start, None), tally, questions, warnings })
+        let run = Run::first(index, plan, Names::new(symbols), None, largest_read);
+        Ok(Self { run, tally, questions, warnings })
     }
 
     /// As [`Computation::request`], but it passes on each problem that it comes across.

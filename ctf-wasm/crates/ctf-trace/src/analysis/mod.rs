@@ -58,7 +58,7 @@ use picture::{Sketch, Window};
 use plan::Plan;
 use run::{Run, Shared, Start, time_from};
 use serde::Serialize;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use symbols::{Symbol, Symbols};
 
 /// What an analysis may keep.
@@ -130,12 +130,8 @@ impl Analysis {
         let (plan, warnings) = compile::compile(rules, set, &mut symbols)?;
         let mut names = Names::new(symbols);
         let activity = settings.has_activity.then(|| activity_lanes(set, &plan, &mut names));
-        let (plan, names) = (Arc::new(plan), Mutex::new(names));
-        let shared =
-            Arc::new(Shared { plan, names, activity, largest_read: settings.largest_read });
-        let start = Start { mark: Mark::FIRST, state: State::default(), origin: None };
-        let pass = Pass::new(settings.budget, shared.plan.clone());
-        Ok(Self { run: Run::new(shared, index, start, None), pass, warnings })
+        let run = Run::first(index, Arc::new(plan), names, activity, settings.largest_read);
+        Ok(Self { pass: Pass::new(settings.budget, run.shared.plan.clone()), run, warnings })
     }
 
     /// As [`Reader::follow`](crate::Reader::follow), for traces of the shape that it was made for.

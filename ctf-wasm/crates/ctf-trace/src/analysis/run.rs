@@ -60,6 +60,19 @@ pub(super) struct Start {
 }
 
 impl Run {
+    /// The first over all the events. `activity` is as in [`Shared`].
+    pub fn first(
+        index: &Index,
+        plan: Arc<Plan>,
+        names: Names,
+        activity: Option<(Vec<LaneId>, Vec<LaneId>)>,
+        largest_read: usize,
+    ) -> Self {
+        let shared = Arc::new(Shared { plan, names: Mutex::new(names), activity, largest_read });
+        let start = Start { mark: Mark::FIRST, state: State::default(), origin: None };
+        Self::new(shared, index, start, None)
+    }
+
     /// It takes no event later than `end`. One with no origin yet is the first to see its events.
     pub fn new(shared: Arc<Shared>, index: &Index, start: Start, end: Option<Nanos>) -> Self {
         let until = end.map_or(Mark::LAST, |end| Mark::at_time(Nanos(end.0.saturating_add(1))));

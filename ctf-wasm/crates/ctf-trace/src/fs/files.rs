@@ -24,6 +24,16 @@ pub(super) struct Location {
     pub offset: u64,
 }
 
+impl Location {
+    /// Of the file on disk that it is read from, unless that is the scratch file.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.store {
+            Store::Disk(path) => Some(path),
+            Store::Scratch(_) => None,
+        }
+    }
+}
+
 pub(crate) struct Files {
     locations: Arc<[Location]>,
     open: HashMap<usize, File>,

@@ -1,8 +1,7 @@
 //! Looking again and again at folders that are being written.
 
-use super::listing::{Entry, Found, Lister, refusal};
+use super::listing::{Entry, Found, Lister, is_named_as_metadata, refusal};
 use super::{READ_BYTES, Traces, open_found};
-use crate::discover::METADATA_NAMES;
 use crate::{Horizon, Index, Indexer, Naming, Options, Pacer, Problem, TraceFiles};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -79,7 +78,7 @@ impl Watcher {
     fn list(&self) -> Result<(Found, Vec<TraceFiles>), Box<Problem>> {
         let mut found = Found::default();
         for path in self.paths.iter().filter(|path| path.exists()) {
-            let is_metadata = METADATA_NAMES.iter().any(|name| path.ends_with(name));
+            let is_metadata = is_named_as_metadata(path);
             found.append(match &self.metadata {
                 Some(metadata) if path.is_dir() => {
                     Lister::default().streams(path, metadata, &mut |_| {})?

@@ -3,7 +3,7 @@
 use super::archives;
 use super::files::{Location, Store};
 use super::scratch::Scratch;
-use crate::discover::METADATA_NAMES;
+use crate::discover::is_metadata_name;
 use crate::timing::ARRIVALS;
 use crate::{FileInfo, Problem, ProblemKind, Severity, TraceFiles, discover};
 use std::io;
@@ -138,8 +138,7 @@ impl Lister {
         path: &Path,
         progress: &mut dyn FnMut(f64),
     ) -> Result<Option<Found>, Box<Problem>> {
-        let is_metadata =
-            path.file_name().is_some_and(|name| METADATA_NAMES.iter().any(|known| name == *known));
+        let is_metadata = is_named_as_metadata(path);
         let root = match path.parent() {
             Some(parent) if is_metadata && !path.is_dir() => parent,
             _ => path,
@@ -185,7 +184,7 @@ impl Lister {
         let real = metadata.canonicalize().ok();
         found.entries.retain(|Entry { info, .. }| {
             let is_same = real.is_some() && Path::new(&info.path).canonicalize().ok() == real;
-            !is_same && !METADATA_NAMES.contains(&info.name())
+            !is_same && !is_metadata_name(info.name())
         });
         Ok(found)
     }
@@ -223,6 +222,10 @@ impl Lister {
     ) -> Result<bool, Box<Problem>> {
         archives::open(found, &self.scratch, progress).map_err(|cause| unreadable(path, &cause))
     }
+}
+
+pub(super) fn is_named_as_metadata(path: &Path) -> bool {
+    path.file_name().and_then(|name| name.to_str()).is_some_and(is_metadata_name)
 }
 
 pub(super) fn shown(path: &Path) -> String {

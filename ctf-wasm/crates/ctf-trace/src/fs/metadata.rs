@@ -18,7 +18,9 @@ pub fn find_metadata(path: &Path) -> Result<PathBuf, Box<Problem>> {
     }
     path.metadata().map_err(|cause| unreadable(path, &cause))?;
     let found = Found::of_folder(path, usize::MAX);
-    Ok(found.entries[only_trace(path, &found)?.metadata].info.path.clone().into())
+    let entry = &found.entries[only_trace(path, &found)?.metadata];
+    // A name that is not Unicode is shown with other letters.
+    Ok(entry.location.path().map_or_else(|| entry.info.path.clone().into(), Path::to_owned))
 }
 
 /// Reads a metadata file by itself. The diagnostics are moved to the list of problems.

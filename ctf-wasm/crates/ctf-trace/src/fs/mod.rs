@@ -35,7 +35,7 @@ pub use reading::{Answerer, READ_BYTES, Reader};
 
 use crate::{Key, Opening, Options, Problem, SymbolTable, TraceFiles, TraceSet};
 use ctf_core::limits;
-use files::{Files, Location, Store};
+use files::{Files, Location};
 use listing::{Entry, Found, Lister, refusal, unreadable};
 use std::fs::File;
 use std::io::Read;
@@ -58,10 +58,7 @@ pub struct Traces {
 impl Traces {
     /// The files on disk that are read in place.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.locations.iter().filter_map(|location| match &location.store {
-            Store::Disk(path) => Some(&**path),
-            Store::Scratch(_) => None,
-        })
+        self.locations.iter().filter_map(Location::path)
     }
 
     pub(super) fn files(&self) -> Files {

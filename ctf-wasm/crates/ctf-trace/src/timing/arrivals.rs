@@ -33,11 +33,16 @@ impl Aligner {
                 (file.path[..file.path.len() - ARRIVALS.len()].trim_end_matches('/'), at)
             })
             .collect();
+        let mut streams = vec![BTreeMap::new(); set.traces.len()];
+        for (index, stream) in set.streams.iter().enumerate().filter(|_| !files.is_empty()) {
+            streams[stream.trace].insert(set.stream_file(index).name(), index);
+        }
         for unit in 0..self.units.len() {
             let mut rows = Vec::new();
             for &trace in &self.units[unit].traces {
                 let Some(&file) = files.get(set.trace_path(trace)) else { continue };
-                let mistake = self.read_rows(file, trace, &mut rows).await.err().filter(|_| anchor);
+                let mistake = self.read_rows(file, &streams[trace], &mut rows).await;
+                let mistake = mistake.err().filter(|_| anchor);
                 let path = Printable(&set.files[file].path);
                 self.result.warnings.extend(mistake.map(|cause| format!("{path}{cause}")));
             }
@@ -56,7 +61,7 @@ impl Aligner {
     async fn read_rows(
         &self,
         file: usize,
-        trace: usize,
+        streams: &BTreeMap<&str, usize>,
         rows: &mut Vec<Row>,
     ) -> Result<(), String> {
         let set = &self.result.set;
@@ -65,8 +70,6 @@ impl Aligner {
             Request { file, offset: 0, length: size.min(limits::ARRIVALS_BYTES) as usize };
         let bytes =
             self.port.ask(request).await.map_err(|cause| format!(": {}", Printable(&cause)))?;
-        let own = (0..set.streams.len()).filter(|&stream| set.streams[stream].trace == trace);
-        let streams: BTreeMap<_, _> = own.map(|its| (set.stream_file(its).name(), its)).collect();
         let most = limits::ARRIVALS_BYTES >> 20;
         let mut mistake = (size > limits::ARRIVALS_BYTES)
             .then(|| format!(": only its first {most} MiB are used"));

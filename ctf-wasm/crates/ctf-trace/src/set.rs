@@ -1,0 +1,111 @@
+//! Traces that have been opened.
+
+use crate::{Addresses, FileInfo, Problem};
+use ctf_capture::{Leap, Schema};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Traces whose metadata has been read.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TraceSet {
+    /// The files that they were opened from.
+    pub files: Vec<FileInfo>,
+    /// Those whose metadata can be used.
+    pub traces: Vec<Trace>,
+    /// Their stream files, track by track. Events of the same time come in this order.
+    pub streams: Vec<Stream>,
+    /// Each run of `streams` whose files go on from one another, as when a tracer rotates them. Most
+    /// tracks are one file. They are sorted by the name of their first file, and then by trace.
+    pub tracks: Vec<Range<usize>>,
+    /// What is wrong with the metadata.
+    pub problems: Vec<Problem>,
+    /// The metadata that cannot be used: the index of each file, and its text.
+    pub refused: Vec<(usize, String)>,
+    pub(crate) is_growing: bool,
+    /// For each stream, unless none has any.
+    pub(crate) leaps: Vec<Option<Arc<[Leap]>>>,
+}
+
+/// One trace.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The index of its metadata file.
+    pub metadata_file: usize,
+    /// Its metadata as text.
+    pub text: String,
+    /// Its metadata, ready for decoding.
+    pub schema: Arc<Schema>,
+    /// What [`TraceSet::name_addresses`] has given it.
+    pub addresses: Option<Arc<Addresses>>,
+}
+
+/// One stream file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stream {
+    /// The index of its trace.
+    pub trace: usize,
+    /// The index of the file.
+    pub file: usize,
+}
+
+impl TraceSet {
+    /// The file of the stream with this index.
+    pub fn stream_file(&self, stream: usize) -> &FileInfo {
+        &self.files[self.streams[stream].file]
+    }
+
+    /// What tells the trace with this index from the others: the folder of its metadata.
+    pub fn trace_path(&self, trace: usize) -> &str {
+        self.files[self.traces[trace].metadata_file].folder()
+    }
+
+    /// The indexes of the traces in or under the folder `path`. If there are none, its first
+    /// parts are taken to be left out. An empty path has all traces.
+    pub fn traces_at(&self, path: &str) -> Vec<usize> {
+        fn parts(path: &str) -> Vec<&str> {
+            path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect()
+        }
+        let wanted = parts(path);
+        let with = |fits: &dyn Fn(&[&str]) -> bool| -> Vec<usize> {
+            (0..self.traces.len()).filter(|&trace| fits(&parts(self.trace_path(trace)))).collect()
+        };
+        match with(&|own| own.starts_with(&wanted)) {
+            found if found.is_empty() && !wanted.is_empty() => {
+                with(&|own| own.windows(wanted.len()).any(|run| run == wanted))
+            }
+            found => found,
+        }
+    }
+
+    /// What to say if [`TraceSet::traces_at`] finds none.
+    pub fn unknown_trace(&self, path: &str) -> Option<String> {
+        const LISTED: usize = 8;
+        self.traces_at(path).is_empty().then(|| {
+            let known: Vec<_> =
+                (0..self.traces.len().min(LISTED)).map(|at| self.trace_path(at)).collect();
+            let more = if self.traces.len() > LISTED { " and more" } else { "" };
+            format!("there is no trace at `{path}`, only at {}{more}", known.join(", "))
+        })
+    }
+
+    /// Whether this trace's events have had wraps added, which their bytes do not show.
+    #[doc(hidden)]
+    pub fn has_leaps(&self, trace: usize) -> bool {
+        self.streams
+            .iter()
+            .zip(&self.leaps)
+            .any(|(its, leaps)| its.trace == trace && leaps.is_some())
+    }
+
+    /// The bytes in the files before each of these streams', and then in all of them.
+    pub(crate) fn stream_starts(&self, streams: Range<usize>) -> Vec<u64> {
+        let mut starts = vec![0_u64];
+        for stream in &self.streams[streams] {
+            starts.push(starts[starts.len() - 1].saturating_add(self.files[stream.file].size));
+        }
+        starts
+    }
+}
