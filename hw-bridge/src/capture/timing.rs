@@ -22,13 +22,15 @@ struct StreamClock {
     /// Its reading in the header of a stream with no packets.
     start: Cycles,
     has_wide_stamps: bool,
-    /// Its true count at the last bytes, and when those arrived.
-    latest: Option<(u64, Duration)>,
 }
 
 /// The clocks of one run of the target.
 #[derive(Default)]
-pub struct Clocks(BTreeMap<StreamKey, StreamClock>);
+pub struct Clocks {
+    streams: BTreeMap<StreamKey, StreamClock>,
+    /// For each clock class: its true count at the last bytes, and when those arrived.
+    latest: BTreeMap<Option<usize>, (u64, Duration)>,
+}
 
 impl Clocks {
     /// Takes the next bytes of a stream.
@@ -36,9 +38,9 @@ impl Clocks {
         let Accepted { stream, stamps, arrived, .. } = *accepted;
         let hertz = schema.clock(stream.class).map(|clock| clock.frequency());
         let period = 1_u64.checked_shl(stamps.bits).filter(|_| stamps.bits > 0).unwrap_or(0);
-        let is_new = !self.0.contains_key(&stream);
+        let is_new = !self.streams.contains_key(&stream);
         let missed = is_new.then(|| self.wraps_before(schema, accepted, period)).flatten();
-        let clock = self.0.entry(stream).or_insert_with(|| StreamClock {
+        let clock = self.streams.entry(stream).or_insert_with(|| StreamClock {
             has_wide_stamps: widest_stamp(schema, stream.class) >= 64,
             ..StreamClock::default()
         });
@@ -49,19 +51,25 @@ impl Clocks {
             let wraps = missed.unwrap_or(stamps.hidden_wraps);
             clock.hidden = clock.hidden.saturating_add(wraps.saturating_mul(period));
         }
-        clock.latest = arrived.map(|time| (stamps.last.0.saturating_add(clock.hidden), time));
+        if let Some(time) = arrived {
+            let now = (stamps.last.0.saturating_add(clock.hidden), time);
+            let latest = self.latest.entry(clock_of(schema, stream)).or_insert(now);
+            *latest = std::cmp::max_by_key(*latest, now, |its| its.1);
+        }
         Timing { hidden: clock.hidden, passed: passed(clock.start, stamps), hertz }
     }
 
     /// A stream that starts late has missed the wraps that the others of its clock have seen.
     fn wraps_before(&self, schema: &Schema, first: &Accepted<'_>, period: u64) -> Option<u64> {
-        let clock_of = |stream: StreamKey| schema.metadata().streams[stream.class as usize].clock;
-        let others = self.0.iter().filter(|(other, _)| clock_of(**other) == clock_of(first.stream));
-        let (count, then) = others.filter_map(|(_, its)| its.latest).max_by_key(|its| its.1)?;
+        let (count, then) = *self.latest.get(&clock_of(schema, first.stream))?;
         let since = first.arrived?.saturating_sub(then).as_secs_f64();
         let now = count as f64 + since * schema.clock(first.stream.class)?.frequency() as f64;
         (period > 0).then(|| ((now - first.stamps.last.0 as f64) / period as f64).round() as u64)
     }
+}
+
+fn clock_of(schema: &Schema, stream: StreamKey) -> Option<usize> {
+    schema.metadata().streams[stream.class as usize].clock
 }
 
 /// [`Timing::passed`], where a reader's clock is at `start` before the bytes.

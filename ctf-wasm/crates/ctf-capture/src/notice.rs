@@ -88,6 +88,17 @@ pub enum Cause {
     Limit(&'static str),
 }
 
+impl Cause {
+    pub(crate) const TOO_MANY_STREAMS: Self = {
+        assert!(limits::STREAMS_PER_SOURCE == 4096);
+        Self::Limit("the number of streams (4096)")
+    };
+    pub(crate) const PACKET_TOO_LARGE: Self = {
+        assert!(limits::HELD_PACKET_BYTES == 256 << 20);
+        Self::Limit("a packet's size (256 MiB)")
+    };
+}
+
 impl Notice {
     /// [`Severity::Error`] if something could not be read.
     pub fn severity(&self) -> Severity {

@@ -186,7 +186,7 @@ impl StreamReader {
         self.found = None;
         let key = StreamKey { class: packet.stream, instance: packet.value(Role::StreamId) };
         let Some(account) = self.ledger.open(key) else {
-            self.finder.abandon(&self.schema, offset, Cause::Limit("the number of streams"));
+            self.finder.abandon(&self.schema, offset, Cause::TOO_MANY_STREAMS);
             return Ok(());
         };
         self.open.start(

@@ -221,7 +221,7 @@ impl Finder {
     ) -> Result<Result<Packet, Cause>, Need> {
         Ok(match source.packet(schema.program(), offset, &mut self.slots)? {
             Ok(Packet { size: Some((_, size)), .. }) if size > self.largest => {
-                Err(Cause::Limit("a packet's size"))
+                Err(Cause::PACKET_TOO_LARGE)
             }
             Ok(packet) if !header_is_intact(&packet, source.at(offset)) => Err(Cause::HeaderCrc),
             found => found.map_err(Cause::NoPacket),

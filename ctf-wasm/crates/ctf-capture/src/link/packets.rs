@@ -102,7 +102,7 @@ impl Packets {
         let (mut cursor, mut events, mut first) =
             self.validate(schema, queue, extent, before, sink)?;
         let packet = &self.finder.packet;
-        let mut account = self.ledger.open(key).ok_or(Cause::Limit("the number of streams"))?;
+        let mut account = self.ledger.open(key).ok_or(Cause::TOO_MANY_STREAMS)?;
         self.predecessors.resize_with(self.ledger.accounts.len(), Default::default);
         if self.predecessors[account].is_repeated_by(packet) {
             return Err(Cause::Repeated);
@@ -161,7 +161,7 @@ impl Packets {
         sink: Sink<'_>,
     ) -> Result<(Cursor, u64, Cycles), Cause> {
         let (program, packet, received) = (schema.program(), &self.finder.packet, queue.at(offset));
-        let (_, size) = packet.size.ok_or(Cause::Limit("a packet's size"))?;
+        let (_, size) = packet.size.ok_or(Cause::PACKET_TOO_LARGE)?;
         if length < size {
             return Err(Cause::PacketCut(size - length));
         }
