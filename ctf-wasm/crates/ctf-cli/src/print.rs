@@ -128,7 +128,14 @@ impl<'a, W: Write> Printer<'a, W> {
                 let count = events.records().len();
                 for first in (0..count).step_by(EVENTS_AT_ONCE) {
                     let events = events.slice(first..count.min(first + EVENTS_AT_ONCE));
-                    self.format.write(stream, &events, &mut self.lines);
+                    let mut written = Ok(());
+                    self.format.write_draining(stream, &events, &mut self.lines, &mut |lines| {
+                        if written.is_ok() {
+                            written = self.out.write_all(lines);
+                        }
+                        lines.clear();
+                    });
+                    written?;
                     if self.is_eager || self.lines.len() >= FLUSH_BYTES {
                         self.flush()?;
                     }

@@ -1,5 +1,6 @@
 //! Writing the fields of events into a template.
 
+use crate::Drain;
 use crate::digits::Snippet;
 use crate::number::Number;
 use crate::template::{Punctuation, Template};
@@ -8,6 +9,9 @@ use ctf_metadata::{Encoding, Integer, Kind, Mapping, Metadata};
 use ctf_trace::{Event, Trace, TraceSet};
 use std::io::Write;
 use std::marker::PhantomData;
+
+/// An array of bits can take thousands of times its size as text.
+const DRAINED_BYTES: usize = 1 << 20;
 
 /// How a format writes values.
 pub(crate) trait Style: Punctuation {
@@ -61,11 +65,11 @@ impl<S: Style> Fields<S> {
     }
 
     #[inline]
-    pub fn write(&mut self, stream: usize, event: &Event<'_>, out: &mut Vec<u8>) {
+    pub fn write(&mut self, stream: usize, event: &Event<'_>, out: &mut Vec<u8>, drain: Drain<'_>) {
         let (trace, packet, context) = &mut self.streams[stream];
         let (metadata, template, labels) =
             (event.metadata(), &self.templates[*trace], &mut self.labels);
-        let mut writer = Writer { metadata, template, labels, out, style: self.style };
+        let mut writer = Writer { metadata, template, labels, out, drain: None, style: self.style };
         if packet.replace(event.packet_offset()) == Some(event.packet_offset()) {
             context.write(writer.out);
         } else {
@@ -73,6 +77,7 @@ impl<S: Style> Fields<S> {
             event.visit_packet(&mut (), &mut writer);
             *context = Snippet::new(&writer.out[start..]);
         }
+        writer.drain = Some(drain);
         event.visit(&mut (), &mut writer);
     }
 }
@@ -83,6 +88,7 @@ pub(crate) struct Writer<'a, S> {
     /// Scratch space.
     pub labels: &'a mut Vec<u32>,
     pub out: &'a mut Vec<u8>,
+    pub drain: Option<Drain<'a>>,
     pub style: PhantomData<S>,
 }
 
@@ -206,6 +212,11 @@ impl<S: Style> Visitor for Writer<'_, S> {
     #[inline(always)]
     fn element(&mut self, field: FieldId, index: u64) {
         if self.template.piece(field).is_shown {
+            if self.out.len() > DRAINED_BYTES
+                && let Some(drain) = &mut self.drain
+            {
+                drain(self.out);
+            }
             S::element(index, self.out);
         }
     }

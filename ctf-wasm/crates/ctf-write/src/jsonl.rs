@@ -1,10 +1,10 @@
 //! One JSON object a line.
 
-use crate::LineFormat;
 use crate::digits::{Counter, Snippet};
 use crate::fields::{Fields, Style};
 use crate::number::{Number, decimal, hex_byte};
 use crate::template::Punctuation;
+use crate::{Drain, LineFormat};
 use ctf_encode::json::write_string;
 use ctf_metadata::{EventClass, Field, Integer, Mapping, Scope};
 use ctf_trace::{Events, TraceSet};
@@ -60,6 +60,16 @@ impl JsonLines {
 
 impl LineFormat for JsonLines {
     fn write(&mut self, stream: usize, events: &Events<'_>, out: &mut Vec<u8>) {
+        self.write_draining(stream, events, out, &mut |_| {});
+    }
+
+    fn write_draining(
+        &mut self,
+        stream: usize,
+        events: &Events<'_>,
+        out: &mut Vec<u8>,
+        drain: Drain<'_>,
+    ) {
         let classes = &self.classes[self.fields.trace_of(stream)];
         for event in events.iter() {
             if let (Some(time), Some(cycles)) = (event.time(), event.cycles()) {
@@ -76,7 +86,7 @@ impl LineFormat for JsonLines {
             }
             self.streams[stream].write(out);
             classes[event.class_index()].write(out);
-            self.fields.write(stream, &event, out);
+            self.fields.write(stream, &event, out, drain);
             out.extend_from_slice(b"}\n");
         }
     }

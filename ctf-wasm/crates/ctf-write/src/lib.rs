@@ -21,10 +21,24 @@ pub use text::{Text, TextOptions, TimeStyle, write_seconds};
 
 use ctf_trace::Events;
 
+type Drain<'a> = &'a mut dyn FnMut(&mut Vec<u8>);
+
 /// A format with one event a line.
 pub trait LineFormat {
     /// Appends a line to `out` for each of `events`, which are of the stream with this index.
     fn write(&mut self, stream: usize, events: &Events<'_>, out: &mut Vec<u8>);
+
+    /// The same, but `drain` may be asked to empty `out` within a line that grows very long.
+    #[doc(hidden)]
+    fn write_draining(
+        &mut self,
+        stream: usize,
+        events: &Events<'_>,
+        out: &mut Vec<u8>,
+        _drain: Drain<'_>,
+    ) {
+        self.write(stream, events, out);
+    }
 
     /// The time of the last line, where the next one depends on it.
     #[doc(hidden)]

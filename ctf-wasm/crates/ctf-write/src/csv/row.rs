@@ -82,7 +82,7 @@ impl Filler<'_> {
         };
         let Row { cells, content: out, labels } = &mut *self.row;
         let (start, metadata, template) = (out.len(), self.metadata, &self.layout.template);
-        write(&mut Writer { metadata, template, labels, out, style: PhantomData });
+        write(&mut Writer { metadata, template, labels, out, drain: None, style: PhantomData });
         match cells.last_mut() {
             Some(last) if last.column == column => {
                 (last.content.end, last.is_text) = (out.len(), true)

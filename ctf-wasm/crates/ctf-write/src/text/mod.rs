@@ -6,9 +6,9 @@ mod values;
 
 pub use time::{TimeStyle, write_seconds};
 
-use crate::LineFormat;
 use crate::digits::Snippet;
 use crate::fields::Fields;
+use crate::{Drain, LineFormat};
 use ctf_metadata::{Metadata, Printable};
 use ctf_trace::{Events, Trace, TraceSet};
 use time::Times;
@@ -66,11 +66,21 @@ fn titles(metadata: &Metadata, path: Option<&str>) -> Vec<Snippet> {
 
 impl LineFormat for Text {
     fn write(&mut self, stream: usize, events: &Events<'_>, out: &mut Vec<u8>) {
+        self.write_draining(stream, events, out, &mut |_| {});
+    }
+
+    fn write_draining(
+        &mut self,
+        stream: usize,
+        events: &Events<'_>,
+        out: &mut Vec<u8>,
+        drain: Drain<'_>,
+    ) {
         let titles = &self.titles[self.fields.trace_of(stream)];
         for event in events.iter() {
             self.times.write(&event, out);
             titles[event.class_index()].write(out);
-            self.fields.write(stream, &event, out);
+            self.fields.write(stream, &event, out, drain);
             out.push(b'\n');
         }
     }
