@@ -1,9 +1,7 @@
 //! `--elf`
 
-mod support;
-
+use crate::support::{FIXTURES, METADATA, STREAM, ctf, trace};
 use std::fs;
-use support::{FIXTURES, METADATA, STREAM, ctf, trace};
 
 const NAMED: &str = "ctf1/pointers --elf ctf1/pointers.elf";
 

@@ -1,10 +1,8 @@
 //! `ctf convert`, and what it leaves in the file system.
 
-mod support;
-
+use crate::support::{FIXTURES, METADATA, STREAM, ctf, trace};
 use std::fs;
 use std::path::Path;
-use support::{FIXTURES, METADATA, STREAM, ctf, trace};
 
 fn names(folder: impl AsRef<Path>) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
@@ -157,6 +155,6 @@ fn metadata_becomes_tsdl_where_the_bytes_allow() {
 
 #[test]
 fn the_example_firmware_has_the_current_program() {
-    let committed = include_str!("../../../example-firmware/program.rs");
+    let committed = include_str!("../../../../example-firmware/program.rs");
     assert_eq!(ctf(FIXTURES, "metadata ctf1/rtos --to rust").out, committed);
 }

@@ -1,10 +1,8 @@
 //! Folders as people have them, in every dialect.
 
-#[allow(dead_code)]
-mod support;
-
+use crate::support::{FIXTURES, Outcome, command, ctf, trace};
 use std::fs;
-use support::{FIXTURES, Outcome, ctf, trace};
+use std::io::Write;
 
 const TRACES: [&str; 4] = ["ctf1/pointers", "ctf2/sensors", "prop/sensors", "draft/bit-fields"];
 const YAML: &[u8] = b"# Board\n--- !<tag:barectf.org,2020/3/config>\ntrace:\n  type: {}\n";
@@ -33,8 +31,9 @@ fn metadata_reads_the_same_however_it_was_saved() {
             (print(name, None, &[]), String::from_utf8(read(name, "metadata")).unwrap());
         let windows = text.replace('\n', "\r\n");
         let forms = [format!("\u{feff}{windows}"), format!("\r\n{text}"), text + "\0\0\0"];
-        for bytes in forms.map(String::into_bytes).into_iter().chain([utf16(&windows)]) {
-            let outcome = print(name, Some("metadata"), &[("metadata.txt", &bytes)]);
+        let forms = forms.map(String::into_bytes).into_iter().chain([utf16(&windows)]);
+        for (bytes, file) in forms.zip(["metadata", "METADATA", "Metadata.TXT", "metadata.txt"]) {
+            let outcome = print(name, Some("metadata"), &[(file, &bytes)]);
             assert_eq!((outcome.status, &outcome.out), (0, &clean.out), "{name}: {}", outcome.err);
         }
     }
@@ -65,6 +64,53 @@ fn other_files_may_lie_beside_the_streams() {
         let alone = print(name, Some("stream"), &strays[..2]);
         assert_eq!(alone.status, 1, "{name}: they must not pass for an empty trace");
     }
+}
+
+#[test]
+fn a_folder_from_a_mac_reads_the_same_nested_or_zipped() {
+    const APPLE_DOUBLE: &[u8] = b"\0\x05\x16\x07\0\x02\0\0Mac OS X";
+    for name in TRACES {
+        let (metadata, stream) = (read(name, "metadata"), read(name, "stream"));
+        let files: [(_, &[u8]); 8] = [
+            ("Mes essais/e\u{301}te\u{301} 2/metadata", &metadata),
+            ("Mes essais/e\u{301}te\u{301} 2/stream", &stream),
+            ("Mes essais/e\u{301}te\u{301} 2/idle", b""),
+            ("Mes essais/e\u{301}te\u{301} 2/._stream", APPLE_DOUBLE),
+            ("Mes essais/e\u{301}te\u{301} 2/.DS_Store", b"\0\0\0\x01Bud1"),
+            ("Mes essais/résumé.json", b"{}"),
+            ("__MACOSX/Mes essais/e\u{301}te\u{301} 2/._metadata", APPLE_DOUBLE),
+            ("__MACOSX/Mes essais/e\u{301}te\u{301} 2/._stream", APPLE_DOUBLE),
+        ];
+        let (folder, mut zip) =
+            (tempfile::tempdir().unwrap(), rawzip::ZipArchiveWriter::new(vec![]));
+        for (path, bytes) in files {
+            let on_disk = folder.path().join("à voir").join(path);
+            fs::create_dir_all(on_disk.parent().unwrap()).unwrap();
+            fs::write(on_disk, bytes).unwrap();
+            let (mut entry, config) = zip.new_file(path).start().unwrap();
+            let mut writer = config.wrap(&mut entry);
+            writer.write_all(bytes).unwrap();
+            let (_, descriptor) = writer.finish().unwrap();
+            entry.finish(descriptor).unwrap();
+        }
+        fs::write(folder.path().join("à voir.zip"), zip.finish().unwrap()).unwrap();
+        for path in ["à voir", "à voir.zip"] {
+            let output = command(&folder, "print").arg(path).output().unwrap();
+            assert!(output.status.success(), "{name}: {output:?}");
+            assert_eq!(String::from_utf8(output.stdout).unwrap(), print(name, None, &[]).out);
+        }
+    }
+}
+
+#[test]
+fn a_large_program_has_no_say_in_the_byte_order_of_a_draft() {
+    let metadata = "typealias integer { size = 32; } := u32;
+        trace { major = 0; minor = 1; packet.header := struct { u32 magic; }; };
+        event { name = level; fields := struct { u32 value; }; };";
+    let folder = trace(metadata, b"\xc1\xfc\x1f\xc1\0\0\0\x07");
+    fs::write(folder.path().join("t/firmware"), read("ctf1", "pointers.elf")).unwrap();
+    let outcome = ctf(&folder, "print t");
+    assert_eq!((outcome.status, &*outcome.out), (0, "level: { value = 7 }\n"), "{}", outcome.err);
 }
 
 #[test]

@@ -1,11 +1,9 @@
-//! The `ctf` program, as a user runs it.
+//! Printing, summaries, checks and exit statuses.
 
-mod support;
-
+use crate::support::{FIXTURES, METADATA, Outcome, STREAM, command, ctf, trace};
 use serde_json::Value;
 use std::fs;
 use std::process::Stdio;
-use support::{FIXTURES, METADATA, Outcome, STREAM, command, ctf, trace};
 
 #[test]
 fn text_follows_the_zone_and_the_clock_options() {
@@ -165,4 +163,36 @@ fn a_layout_needs_only_the_metadata() {
     let json: serde_json::Value =
         serde_json::from_str(&ctf(&folder, "metadata t --layout --json").out).unwrap();
     assert_eq!(json[2]["fields"][2]["size"], serde_json::json!({"min": 8, "max": null}));
+}
+
+#[test]
+fn a_packet_that_ends_before_it_begins_fails_the_check() {
+    let metadata = "/* CTF 1.8 */ typealias integer { size = 64; } := u64;
+        trace { major = 1; minor = 8; byte_order = le; };
+        stream { packet.context := struct { u64 timestamp_begin; u64 timestamp_end; }; };
+        event { name = e; fields := struct { u64 x; }; };";
+    let outcome = |end: u64, command| {
+        ctf(trace(metadata, &[9, end, 1].map(u64::to_le_bytes).concat()), command)
+    };
+    let early = outcome(8, "check .");
+    assert_eq!(early.status, 1);
+    assert!(
+        format!("{}{}", early.out, early.err).contains("ends at cycle 8, before it begins at 9")
+    );
+    assert_eq!(
+        [outcome(9, "check ."), outcome(0, "check ."), outcome(8, "print .")].map(|it| it.status),
+        [0; 3]
+    );
+}
+
+#[test]
+fn a_line_that_is_written_in_pieces_is_whole() {
+    let name = "n".repeat(1000);
+    let metadata = format!(
+        "/* CTF 1.8 */ trace {{ major = 1; minor = 8; byte_order = le; }};
+        event {{ fields := struct {{ struct {{ integer {{ size = 1; }} {name}; }} x[4000]; }}; }};"
+    );
+    let printed = ctf(trace(&metadata, &[0xff; 500]), "print . --format jsonl");
+    let event: Value = serde_json::from_str(&printed.out).unwrap();
+    assert_eq!(event["payload"]["x"], Value::Array(vec![serde_json::json!({ name: 1 }); 4000]));
 }

@@ -1,10 +1,8 @@
 //! `ctf stats`, as a script runs it.
 
-mod support;
-
+use crate::support::{FIXTURES, METADATA, STREAM, command, ctf, trace};
 use serde_json::Value;
 use std::process::Stdio;
-use support::{FIXTURES, METADATA, STREAM, command, ctf, trace};
 
 #[test]
 fn a_failed_assertion_exits_with_1_and_its_worst_instance_can_be_printed() {

@@ -1,14 +1,11 @@
 //! `ctf print --follow`, on folders that the tests write meanwhile.
 #![cfg(unix)]
 
-#[allow(dead_code)]
-mod support;
-
+use crate::support::{FIXTURES, METADATA, STREAM, command, ctf, trace};
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use support::{FIXTURES, METADATA, STREAM, command, ctf, trace};
 use tempfile::TempDir;
 
 const RX: &str = "event { id = 2; name = rx; fields := struct { u8 length; }; };\n";

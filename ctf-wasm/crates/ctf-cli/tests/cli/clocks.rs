@@ -1,13 +1,10 @@
 //! One time axis, for simulated boards whose true times are known.
 
-#[allow(dead_code)]
-mod support;
-
+use crate::support::{Outcome, command, ctf};
 use serde_json::Value;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::fs;
-use support::{Outcome, ctf};
 use tempfile::TempDir;
 
 const SECOND: i64 = 1_000_000_000;
@@ -160,6 +157,19 @@ fn two_boards_with_an_offset_and_drift_receive_nothing_before_it_is_sent() {
         let by_hand = ctf(&folder, &format!("{shifted} --drift b={drift}"));
         assert!(by_hand.err.is_empty() && error(&by_hand, 3 * SECOND) < 1000);
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn rules_from_a_pipe_serve_both_the_alignment_and_the_statistics() {
+    let mut boards = pair();
+    exchange(&mut boards, &[(0, 1), (1, 0)], 0, unique);
+    let (folder, (pipe, mut rules)) = (saved(&mut boards), std::io::pipe().unwrap());
+    std::io::Write::write_all(&mut rules, RULES.as_bytes()).unwrap();
+    drop(rules);
+    let arguments = "stats a b --rules /dev/stdin --align message --assert count(message)>0";
+    let output = command(&folder, arguments).stdin(pipe).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
 }
 
 #[test]

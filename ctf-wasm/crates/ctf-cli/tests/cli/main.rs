@@ -1,0 +1,11 @@
+//! The `ctf` program, as people and scripts run it.
+
+mod archives;
+mod clocks;
+mod commands;
+mod convert;
+mod folders;
+mod follow;
+mod names;
+mod stats;
+mod support;
