@@ -4,14 +4,25 @@
 SHARED ?= ../shared
 BENCH_EVENTS ?= 10000000
 BENCH_ROUNDS ?= 5
-# More arguments for cargo, when it builds `ctf` and `hw-bridge`.
-PROGRAM_FLAGS ?=
+# With `checked`, as in CI, one build serves the tests and every other check.
+PROFILE ?= release
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
-BIN := $(TARGET)/release
+BIN := $(TARGET)/$(PROFILE)
+VIEWER := dist/viewer.html
+NATIVE := --locked --workspace --exclude ctf-wasm
+WITH_VIEWER := --profile $(PROFILE) --features ctf-cli/viewer,hw-bridge/viewer
+ifeq ($(PROFILE),checked)
+TEST_BIN := $(BIN)
+RUST_TESTS := cargo test $(NATIVE) $(WITH_VIEWER)
+# Without the tests, the libraries would have other features, and be built again.
+BUILD_PROGRAMS := cargo build $(NATIVE) $(WITH_VIEWER) --bins --tests
+test-rust test-programs: $(VIEWER)
+else
 TEST_BIN := $(TARGET)/debug
-RUST_TESTS := cargo test --locked --workspace --exclude ctf-wasm
-PROGRAMS = --package ctf-cli --package hw-bridge --features ctf-cli/viewer,hw-bridge/viewer $(PROGRAM_FLAGS)
+RUST_TESTS := cargo test $(NATIVE)
+BUILD_PROGRAMS := cargo build --locked $(WITH_VIEWER) --package ctf-cli --package hw-bridge
+endif
 WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
 DEMO := $(TARGET)/demo
 BARE_TARGET := thumbv7m-none-eabi
@@ -33,18 +44,18 @@ endef
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build programs demo test test-rust test-programs test-no-alloc lint linker
-.PHONY: sum-integers bench bench-roam bench-live check-shared check-instructions
+.PHONY: build programs demo test test-rust test-programs test-manual test-no-alloc lint linker
+.PHONY: sum-integers bench bench-roam bench-live check-shared check-instructions check-limits valgrind
 .PRECIOUS: $(TARGET)/workloads-%/hand-loop
 
-include web.mk rigs.mk rtl.mk
+include web.mk dist.mk fuzz.mk rigs.mk rtl.mk
 
 export CTF_VIEWER_HTML := $(CURDIR)/$(VIEWER)
 
 build: programs web-build
 
 programs: linker $(VIEWER)
-	cargo build --locked --release $(PROGRAMS)
+	$(BUILD_PROGRAMS)
 
 demo: programs
 	rm -rf $(DEMO)
@@ -54,7 +65,7 @@ demo: programs
 		$(BIN)/hw-bridge capture --serial "$$port" --metadata $(DEMO)/metadata -o $(DEMO)/trace \
 			--serve --rules fixtures/sample.toml; }
 
-test: test-no-alloc test-rust web-test
+test: test-no-alloc test-rust test-manual web-test
 
 test-rust: linker
 	$(RUST_TESTS)
@@ -63,6 +74,9 @@ test-rust: linker
 test-programs: linker
 	$(RUST_TESTS) --no-run --quiet
 
+test-manual: test-programs
+	BIN=$(TEST_BIN) node --test --test-reporter=spec tests/manual/*.test.mjs
+
 # It fails as soon as anything in the decoder's core uses `alloc` or `std`.
 test-no-alloc: | $(BARE_STD)
 	$(IN_FIRMWARE) cargo build $(FIRMWARE_BUILD)
@@ -70,7 +84,7 @@ test-no-alloc: | $(BARE_STD)
 lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	cargo fmt --all --check
 	$(IN_FIRMWARE) cargo fmt --check
-	cargo clippy --locked --workspace --exclude ctf-wasm --all-targets -- --deny warnings
+	cargo clippy $(NATIVE) --all-targets --features ctf-fuzz/targets -- --deny warnings
 	$(IN_FIRMWARE) cargo clippy $(FIRMWARE_BUILD) -- --deny warnings
 	$(PYTHON_TOOLS)/bin/ruff format --check tests fixtures
 	$(PYTHON_TOOLS)/bin/ruff check tests fixtures
@@ -79,10 +93,10 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 
 # Built beside the programs, it has the same features and shares their libraries.
 sum-integers: programs
-	cargo build --locked --release $(PROGRAMS) --package ctf-tests
+	$(BUILD_PROGRAMS) --package ctf-bench
 
 $(WASI_SUM): $(WASM_SOURCES) tests/bench/sum_integers.rs | $(WASI_STD)
-	cargo build --locked --profile wasm --target $(WASI_TARGET) --package ctf-tests
+	cargo build --locked --profile wasm --target $(WASI_TARGET) --package ctf-bench
 	touch $@
 
 bench: sum-integers $(BENCH_WASI) $(WORKLOADS)/shapes
@@ -91,11 +105,12 @@ bench: sum-integers $(BENCH_WASI) $(WORKLOADS)/shapes
 	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/run.py $(WORKLOADS) $(BIN) $(addprefix --wasi=,$(BENCH_WASI))
 
 # The recorded counts are of the programs as CI builds them.
-check-instructions: override PROGRAM_FLAGS := --config .ci/programs.toml
-check-instructions: sum-integers $(TARGET)/workloads-1000000/shapes
-	@command -v valgrind >/dev/null || { \
-		echo 'This needs Valgrind. Install it as root (Debian: apt-get install valgrind).' >&2; exit 1; }
-	python3 tests/bench/instructions.py $(TARGET)/workloads-1000000 $(BIN) $(if $(RECORD),--record)
+check-instructions: $(TARGET)/workloads-1000000/shapes valgrind
+	$(MAKE) programs PROFILE=checked
+	python3 tests/bench/instructions.py $(<D) $(TARGET)/checked $(if $(RECORD),--record)
+
+check-limits: programs valgrind
+	python3 tests/bench/limits.py $(BIN)
 
 # The large workloads take 7 GB of disk.
 bench-roam: $(VIEWER) $(TARGET)/workloads-1000000/hand-loop $(TARGET)/workloads-100000000/hand-loop
@@ -112,6 +127,10 @@ check-shared: programs $(NPM_TARBALL) | $(SHARED)/conformance
 linker:
 	@command -v cc >/dev/null || { \
 		echo 'Rust needs a C linker. Install one as root (Debian: apt-get install gcc).' >&2; exit 1; }
+
+valgrind:
+	@command -v valgrind >/dev/null || { \
+		echo 'This needs Valgrind. Install it as root (Debian: apt-get install valgrind).' >&2; exit 1; }
 
 $(BARE_STD):
 	rustup target add $(BARE_TARGET)

@@ -10,7 +10,11 @@ TARGET_STDS := $(shell rustc --print sysroot)/lib/rustlib
 CONSUMERS := tests/rigs/consumers
 CONSUMER_TOOLS := .tools/consumers
 
-.PHONY: check-rigs check-exports check-targets
+.PHONY: rig-tools rust-targets check-rigs check-exports check-targets
+
+rig-tools: $(RIG_TOOLS)/unpacked $(RIG_TOOLS)/python/installed $(CONSUMER_TOOLS)/installed
+
+rust-targets: $(WASM_STD) $(BARE_STD) $(TARGET_STDS)/$(MACOS) $(TARGET_STDS)/$(WINDOWS)
 
 check-rigs: programs $(RIG_TOOLS)/unpacked $(RIG_TOOLS)/python/installed | $(BARE_STD)
 	SHARED=$(SHARED) BIN=$(BIN) RIG_TOOLS=$(RIG_TOOLS) python3 -m unittest discover --verbose $(RIGS)

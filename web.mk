@@ -4,8 +4,8 @@ CHROMIUM ?= $(firstword $(foreach name,chromium chromium-browser google-chrome,$
 CHROMEDRIVER ?= $(shell command -v chromedriver)
 export CHROMIUM
 
-VIEWER := dist/viewer.html
-NPM_TARBALL := dist/ctf-wasm-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' package.json).tgz
+VERSION := $(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' package.json)
+NPM_TARBALL := dist/ctf-wasm-$(VERSION).tgz
 
 WASM_TARGET := wasm32-unknown-unknown
 WASM_CARGO_FLAGS := --locked --package ctf-wasm --target $(WASM_TARGET)
@@ -16,22 +16,25 @@ WASM_SOURCES := .cargo/config.toml Cargo.toml Cargo.lock \
 	$(shell find ctf-wasm/Cargo.toml ctf-wasm/src ctf-wasm/crates -type f -path '*/src/*' -o -name Cargo.toml)
 BINDGEN_VERSION := $(shell sed -n '/^name = "wasm-bindgen"$$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
 BINDGEN_ROOT := .tools/wasm-bindgen-$(BINDGEN_VERSION)
-BINDGEN := $(BINDGEN_ROOT)/bin/wasm-bindgen
+BINDGEN_ON_PATH := $(shell wasm-bindgen --version 2>/dev/null | grep -Fqx 'wasm-bindgen $(BINDGEN_VERSION)' && command -v wasm-bindgen)
+BINDGEN := $(or $(BINDGEN_ON_PATH),$(BINDGEN_ROOT)/bin/wasm-bindgen)
 WASM_BOUND := ctf-wasm/js/generated/bindings_bg.wasm
 LITE_BOUND := ctf-wasm/js/generated/lite/bindings_bg.wasm
 BIND = $(BINDGEN) $< --out-dir $(@D) --out-name bindings --target web --omit-default-module-path \
 	--remove-name-section --remove-producers-section
 NODE_MODULES := node_modules/.package-lock.json
 NPM_PACKAGE := dist/package/ctf.wasm
+NPM_NOTICES := dist/NOTICES.txt
 
-WASM_TEST := CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER='$(CURDIR)/$(BINDGEN)-test-runner' \
+WASM_TEST := CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER='$(abspath $(BINDGEN))-test-runner' \
 	cargo test $(WASM_CARGO_FLAGS) --tests --config profile.dev.opt-level=0
 
 .PHONY: web-build web-package web-test web-test-wasm web-test-npm web-test-browser web-lint
 
 web-build: $(VIEWER) $(NPM_TARBALL)
 
-web-package: $(NPM_PACKAGE)
+# What npm packs.
+web-package: $(VIEWER) $(NPM_NOTICES)
 
 web-test: web-test-wasm web-test-npm web-test-browser
 
@@ -66,9 +69,10 @@ web-lint: $(NPM_PACKAGE) | $(WASM_STD)
 $(WASM_STD):
 	rustup target add $(WASM_TARGET)
 
-# Unoptimised, it builds in a fraction of the time and is still fast enough.
-$(BINDGEN): | linker
+# Unoptimised and without TLS, it builds in a fraction of the time and is still fast enough.
+$(BINDGEN_ROOT)/bin/wasm-bindgen: | linker
 	cargo install wasm-bindgen-cli --version $(BINDGEN_VERSION) --root $(BINDGEN_ROOT) \
+		--bin wasm-bindgen --bin wasm-bindgen-test-runner --no-default-features \
 		--debug --config profile.dev.debug=false
 
 # Without --ignore-scripts, the package's `prepare` would call make again.
@@ -94,7 +98,11 @@ $(NPM_PACKAGE): $(WASM_BOUND) $(LITE_BOUND) $(NODE_MODULES) package.json tsconfi
 		$(shell find ctf-wasm/js -name generated -prune -o -type f -print)
 	node ctf-wasm/js/build.mjs
 
-$(NPM_TARBALL): $(VIEWER) $(wildcard docs/*.md README.md LICENSE*)
+$(NPM_NOTICES): ctf-wasm/notices.mjs Cargo.lock $(NODE_MODULES)
+	mkdir -p $(@D)
+	node $< > $@
+
+$(NPM_TARBALL): $(VIEWER) $(NPM_NOTICES) $(wildcard docs/*.md README.md LICENSE*)
 	npm pack --ignore-scripts --loglevel warn --pack-destination $(@D)
 
 $(VIEWER): $(NPM_PACKAGE) www/build.mjs www/tsconfig.json $(wildcard fixtures/sample.*) $(shell find www/src www/server -type f)

@@ -6,9 +6,10 @@ mod list;
 mod serve;
 mod simulate;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::fmt::Display;
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Captures Common Trace Format packets from hardware into standard trace directories.
@@ -24,6 +25,11 @@ enum Command {
     Capture(Box<capture::Arguments>),
     /// Play a small RTOS with a trace unit, on a pseudo-terminal or into a file
     Simulate(simulate::Arguments),
+    /// Print the script with which a shell completes the commands
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
     #[command(name = capture::guard::COMMAND, hide = true)]
     Guard,
 }
@@ -33,6 +39,15 @@ fn main() -> ExitCode {
         Command::List => list::run(),
         Command::Capture(arguments) => capture::run(&arguments),
         Command::Simulate(arguments) => simulate::run(&arguments),
+        Command::Completions { shell } => {
+            // Its own writes would panic at a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "hw-bridge", &mut script);
+            std::io::stdout().write_all(&script).map_err(Into::into)
+        }
+        Command::ManPages { folder } => {
+            clap_mangen::generate_to(Command::command(), folder).map_err(Into::into)
+        }
         Command::Guard => capture::guard::run(),
     };
     match outcome {

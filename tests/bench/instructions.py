@@ -5,12 +5,11 @@ Unlike a time, callgrind's count is the same on a busy machine.
 
 import argparse
 import csv
-import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measuring import print_table, run
+from measuring import count_instructions, print_table, run
 from targets import works
 
 RECORD = Path(__file__).with_name("instructions.tsv")
@@ -20,14 +19,7 @@ MOST_GROWTH = 1.1
 def instructions(trace: Path, work: str, programs: Path) -> int:
     """For each event, or in all if there are none."""
     commands = works(trace, programs)
-    counted = run(
-        ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null", *commands[work]],
-        keeps_output=False,
-    )
-    found = re.search(r"Collected : (\d+)", counted.output)
-    if not found:
-        sys.exit(f"callgrind gave no count:\n{counted.output}")
-    return round(int(found[1]) / max(1, run(commands["sum"]).result()[0]))
+    return round(count_instructions(commands[work]) / max(1, run(commands["sum"]).result()[0]))
 
 
 def main() -> None:

@@ -22,6 +22,7 @@ class Run:
     cpu_seconds: float
     peak_mib: float
     output: str
+    status: int
 
     def result(self) -> tuple[int, int]:
         """The number of events and their sum."""
@@ -31,8 +32,8 @@ class Run:
         return int(found[1]), int(found[2])
 
 
-def run(command: Command, status: int = 0, keeps_output: bool = True) -> Run:
-    """Unless it `keeps_output`, only standard error is kept."""
+def run(command: Command, status: int | None = 0, keeps_output: bool = True) -> Run:
+    """Unless it `keeps_output`, only standard error is kept. With no `status`, any will do."""
     # A child of this process would start with this process's memory as its peak.
     timed = ["/usr/bin/time", "--format", "%M", *command]
     started = time.perf_counter()
@@ -43,10 +44,20 @@ def run(command: Command, status: int = 0, keeps_output: bool = True) -> Run:
         assert pipe
         output = pipe.read().decode()
         _, ended, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(ended) != status:
+    code = os.waitstatus_to_exitcode(ended)
+    if status not in (None, code):
         sys.exit(f"{command[0]} failed:\n{output}")
-    seconds = time.perf_counter() - started
-    return Run(seconds, usage.ru_utime + usage.ru_stime, int(output.split()[-1]) / 1024, output)
+    seconds, peak_mib = time.perf_counter() - started, int(output.split()[-1]) / 1024
+    return Run(seconds, usage.ru_utime + usage.ru_stime, peak_mib, output, code)
+
+
+def count_instructions(command: Command, status: int = 0) -> int:
+    callgrind: Command = ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null"]
+    output = run([*callgrind, *command], status, keeps_output=False).output
+    found = re.search(r"Collected : (\d+)", output)
+    if not found:
+        sys.exit(f"callgrind gave no count:\n{output}")
+    return int(found[1])
 
 
 def take_turns(

@@ -10,6 +10,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use ctf_metadata::Printable;
 use ctf_trace::analysis::{BadQuestion, RulesError};
 use ctf_trace::{Dialect, Options, fs};
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -62,6 +63,11 @@ pub enum Command {
         #[command(flatten)]
         reading: Reading,
     },
+    /// Print the script with which a shell completes the commands
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
 }
 
 #[derive(Args)]
@@ -83,6 +89,9 @@ pub struct Input {
     /// Name addresses after the functions and objects of this program
     #[arg(long, value_name = "[TRACE=]FILE[@BASE]")]
     pub elf: Vec<ElfFile>,
+    /// A pipe can be read only once.
+    #[arg(skip)]
+    rules_read: OnceCell<String>,
 }
 
 #[derive(Args)]
@@ -170,7 +179,11 @@ impl Input {
     }
 
     pub fn rules_text(&self) -> Result<String, Failure> {
-        Ok(self.rules.as_deref().map(fs::read_rules).transpose()?.unwrap_or_default())
+        if let Some(text) = self.rules_read.get() {
+            return Ok(text.clone());
+        }
+        let text = self.rules.as_deref().map(fs::read_rules).transpose()?.unwrap_or_default();
+        Ok(self.rules_read.get_or_init(|| text).clone())
     }
 
     /// `error` after the file and the line that it is in.

@@ -21,10 +21,10 @@ mod table;
 mod when;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use ctf_trace::Problem;
 use reporter::Reporter;
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 /// The exit status of a process that SIGINT ended.
@@ -69,6 +69,15 @@ fn main() -> ExitCode {
         }
         Command::Metadata { trace, to, reading, .. } => {
             metadata::run(&trace, to, reading.dialect, &mut reporter, out)
+        }
+        Command::Completions { shell } => {
+            // Its own writes would panic at a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "ctf", &mut script);
+            out.write_all(&script).map_err(Failure::from)
+        }
+        Command::ManPages { folder } => {
+            clap_mangen::generate_to(Arguments::command(), folder).map_err(Failure::from)
         }
     };
     reporter.progress.clear();

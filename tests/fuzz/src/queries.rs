@@ -1,0 +1,48 @@
+//! The languages in which a user asks about a trace.
+
+use crate::fixtures::{FIXTURES, pick};
+use crate::halves;
+use crate::memory::{Files, Opened, WHOLE};
+use ctf_trace::analysis::{Analysis, Budget, Frame, Inquiry, Questions, Settings};
+use ctf_trace::{Filter, Indexer, Nanos, Selection};
+use std::sync::LazyLock;
+
+static TRACES: LazyLock<Vec<Opened>> = LazyLock::new(|| {
+    FIXTURES.iter().map(|its| Files::of_trace(&its.metadata, &its.stream).open(None)).collect()
+});
+
+/// The input picks a fixture, and is then a filter. An index must not change what that selects.
+pub fn filter(input: &[u8]) -> usize {
+    let (fixture, text) = pick(input);
+    let (opened, mut selection) = (&TRACES[fixture], Selection::default());
+    match Filter::new(&String::from_utf8_lossy(text), &opened.set) {
+        Ok(filter) => selection.filter = Some(filter),
+        Err(error) => {
+            assert!(!error.to_string().contains('\x1b'), "an escape would reach the terminal");
+            return 0;
+        }
+    }
+    let selected = opened.lines(&opened.index(), selection.clone(), WHOLE);
+    let indexer = opened.compute(Indexer::new(opened.index(), WHOLE).with_chunks_of(4));
+    assert_eq!(opened.lines(indexer.index(), selection, WHOLE), selected);
+    selected.len()
+}
+
+/// The input picks a fixture, and is then a file of rules and a line for each assertion.
+pub fn rules(input: &[u8]) -> usize {
+    let (fixture, text) = pick(input);
+    let (opened, (rules, assertions)) = (&TRACES[fixture], halves(text));
+    let (rules, assertions) =
+        (ctf_metadata::saved_text(rules), String::from_utf8_lossy(assertions));
+    let budget = Budget { entries: 64, snapshot_spacing: 8, ..Budget::SMALL };
+    let settings = Settings { has_activity: true, budget, largest_read: WHOLE };
+    let Ok(analysis) = Analysis::new(&opened.index(), &rules, settings) else { return 0 };
+    let analysis = opened.compute(analysis);
+    let lanes: Vec<_> = analysis.lanes().iter().map(|lane| lane.id).collect();
+    let end = analysis.reached().unwrap_or_default();
+    analysis.picture(&Frame { begin: Nanos(0), end, pixels: 50, lanes: &lanes });
+    let assertions = assertions.lines().filter_map(|line| line.parse().ok()).collect();
+    let questions = Questions { rules, assertions, ..Questions::default() };
+    let inquiry = Inquiry::new(&opened.index(), questions, WHOLE);
+    inquiry.map_or(0, |inquiry| opened.compute(inquiry).statistics().assertions.len())
+}
