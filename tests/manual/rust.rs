@@ -1,0 +1,2 @@
+#![doc = include_str!("../../docs/rust.md")]
+#![allow(clippy::needless_doctest_main, reason = "the manual shows whole programs")]
