@@ -6,13 +6,14 @@ The conditions are the messages, a cap on memory, and callgrind's counts. Times 
 import argparse
 import gzip
 import io
+import json
 import struct
 import subprocess
 import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -149,6 +150,27 @@ def labels(count: int) -> Files:
     return {"metadata": tsdl(event(f"enum : u32 {{ {names} }} x;")), "s": packet(records)}
 
 
+def json_classes(count: int) -> Files:
+    """Of CTF 2: that many classes, and one with twice as many labels."""
+    u32 = {"type": "fixed-length-unsigned-integer", "length": 32, "byte-order": "little-endian"}
+
+    def one(member: Mapping[str, object]) -> object:
+        return {"type": "structure", "member-classes": [{"name": "x", "field-class": member}]}
+
+    header = one(u32 | {"roles": ["event-record-class-id"]})
+    fragments: list[object] = [
+        {"type": "preamble", "version": 2},
+        {"type": "data-stream-class", "event-record-header-field-class": header},
+    ]
+    labelled = u32 | {"mappings": {f"label{n}": [[n, n]] for n in range(2 * count)}}
+    for number in range(count):
+        payload = one(u32 if number else labelled)
+        fragments.append({"type": "event-record-class", "id": number, "payload-field-class": payload})
+    metadata = "".join(f"\x1e{json.dumps(fragment)}\n" for fragment in fragments)
+    records = (struct.pack("<IIII", number, 0, 0, number) for number in range(count))
+    return {"metadata": metadata.encode(), "s": b"".join(records)}
+
+
 def stream_files(count: int) -> Files:
     def own(stream: int) -> bytes:
         return packet(b"".join(record(turn * count + stream) for turn in range(20)), stream)
@@ -186,6 +208,7 @@ class Growth:
 GROWTHS = [
     Growth("Event classes", classes, 500, ("print", "stats")),
     Growth("Enumeration labels", labels, 1000, ("print",)),
+    Growth("Classes in CTF 2", json_classes, 500, ("print",)),
     Growth("Stream files", stream_files, 100, ("print", "stats")),
     Growth("Traces", trace_folders, 100, ("print", "stats")),
     Growth("Streams of a capture", many_streams, 100, ("capture",)),

@@ -24,6 +24,19 @@ fn a_mistake_that_hides_the_trace_block_is_listed_first() {
 }
 
 #[test]
+fn a_type_whose_semicolon_is_forgotten_is_still_declared() {
+    let metadata = tsdl(
+        "byte_order = le;",
+        "struct a { u8 x; } struct b { u8 y; }
+        event { name = e; fields := struct { struct a p; struct b q; }; };",
+    );
+    let decoded = decode(&metadata, &[1, 2]);
+    let [message] = &decoded.messages()[..] else { panic!("{:?}", decoded.messages()) };
+    assert!(message.starts_with("metadata:2:38: a `;` is missing"), "{message}");
+    assert_eq!(decoded.payloads(), [r#"{"p":{"x":1},"q":{"y":2}}"#]);
+}
+
+#[test]
 fn every_fault_is_found_in_one_run_and_sound_classes_still_decode() {
     let metadata = tsdl(
         "byte_order = le;",

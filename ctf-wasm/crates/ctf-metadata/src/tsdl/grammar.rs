@@ -140,6 +140,11 @@ impl<'a> Grammar<'a, '_, '_> {
                 self.notes.borrow_mut().draft_spelling(rest, "a `;` is missing");
             }
             Statement::Block { .. } => self.notes.borrow_mut().violation(rest, "a `;` is missing"),
+            // As in C, a declaration may have several specifiers.
+            Statement::Declare(_, ref names)
+                if names.is_empty()
+                    && self.depth.get() == 0
+                    && matches!(word(next), Ok((_, "struct" | "variant" | "enum"))) => {}
             _ if ends_line || next.starts_with('}') => {
                 self.notes.borrow_mut().violation(rest, "a `;` is missing")
             }
@@ -238,6 +243,8 @@ impl<'a> Grammar<'a, '_, '_> {
             }
         } else if let Ok((after, _)) = (qualifier("typedef"), qualifiers).parse(rest) {
             (rest, is_typedef) = (after, true);
+        } else if !is_typedef && starts_statement(rest) {
+            return Ok((rest, Statement::Declare(specifier, Vec::new())));
         }
         let declarator = verify(
             |input| self.declarator(input),
@@ -437,6 +444,13 @@ impl<'a> Grammar<'a, '_, '_> {
 /// A keyword that qualifies a type, unless it stands where only a field's name can.
 fn qualifier<'a>(text: &'static str) -> impl FnMut(&'a str) -> Parse<'a, &'a str> {
     move |input| terminated(keyword(text), not(symbol(";"))).parse(input)
+}
+
+/// With a keyword that cannot be a field's name, by what follows it.
+fn starts_statement(input: &str) -> bool {
+    word(input).is_ok_and(|(rest, first)| {
+        is_reserved(first) && (word(rest).is_ok() || symbol("{")(rest).is_ok())
+    })
 }
 
 fn qualifiers(input: &str) -> Parse<'_, usize> {
