@@ -40,10 +40,7 @@ fn main() -> ExitCode {
         Command::Capture(arguments) => capture::run(&arguments),
         Command::Simulate(arguments) => simulate::run(&arguments),
         Command::Completions { shell } => {
-            // Its own writes would panic at a closed pipe.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Command::command(), "hw-bridge", &mut script);
-            std::io::stdout().write_all(&script).map_err(Into::into)
+            std::io::stdout().write_all(completions(shell).as_bytes()).map_err(Into::into)
         }
         Command::ManPages { folder } => {
             clap_mangen::generate_to(Command::command(), folder).map_err(Into::into)
@@ -57,6 +54,13 @@ fn main() -> ExitCode {
             if error.is::<Usage>() { ExitCode::from(2) } else { ExitCode::FAILURE }
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "hw-bridge", &mut script);
+    // For bash, clap_complete 4.6 spells a name with a hyphen in two ways, which then never match.
+    String::from_utf8_lossy(&script).replace("hw__subcmd__bridge", "hw__bridge")
 }
 
 /// A mistake in the options that only the metadata shows.

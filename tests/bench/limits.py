@@ -165,7 +165,9 @@ def json_classes(count: int) -> Files:
     labelled = u32 | {"mappings": {f"label{n}": [[n, n]] for n in range(2 * count)}}
     for number in range(count):
         payload = one(u32 if number else labelled)
-        fragments.append({"type": "event-record-class", "id": number, "payload-field-class": payload})
+        fragments.append(
+            {"type": "event-record-class", "id": number, "payload-field-class": payload}
+        )
     metadata = "".join(f"\x1e{json.dumps(fragment)}\n" for fragment in fragments)
     records = (struct.pack("<IIII", number, 0, 0, number) for number in range(count))
     return {"metadata": metadata.encode(), "s": b"".join(records)}

@@ -45,7 +45,9 @@ for (const [page, text] of PAGES) {
         encoding: 'utf8',
         maxBuffer: 1 << 26,
       });
-      assert.equal(done.status, 0, `${line}\n${done.stderr}`);
+      // The sample has a loss.
+      const status = line.includes("--assert 'losses == 0'") && line === command ? 1 : 0;
+      assert.equal(done.status, status, `${line}\n${done.stderr}`);
       if (/^ctf (print|info|stats) /.test(line)) assert.notEqual(done.stdout, '', line);
     }
   });

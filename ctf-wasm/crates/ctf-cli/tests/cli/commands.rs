@@ -172,7 +172,8 @@ fn a_packet_that_ends_before_it_begins_fails_the_check() {
         stream { packet.context := struct { u64 timestamp_begin; u64 timestamp_end; }; };
         event { name = e; fields := struct { u64 x; }; };";
     let outcome = |end: u64, command| {
-        ctf(trace(metadata, &[9, end, 1].map(u64::to_le_bytes).concat()), command)
+        let folder = trace(metadata, &[9, end, 1].map(u64::to_le_bytes).concat());
+        ctf(folder.path(), command)
     };
     let early = outcome(8, "check .");
     assert_eq!(early.status, 1);
@@ -192,7 +193,8 @@ fn a_line_that_is_written_in_pieces_is_whole() {
         "/* CTF 1.8 */ trace {{ major = 1; minor = 8; byte_order = le; }};
         event {{ fields := struct {{ struct {{ integer {{ size = 1; }} {name}; }} x[4000]; }}; }};"
     );
-    let printed = ctf(trace(&metadata, &[0xff; 500]), "print . --format jsonl");
+    let folder = trace(&metadata, &[0xff; 500]);
+    let printed = ctf(folder.path(), "print . --format jsonl");
     let event: Value = serde_json::from_str(&printed.out).unwrap();
     assert_eq!(event["payload"]["x"], Value::Array(vec![serde_json::json!({ name: 1 }); 4000]));
 }
