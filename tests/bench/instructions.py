@@ -25,7 +25,7 @@ def instructions(trace: Path, work: str, programs: Path) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", type=Path, help="the folder that they were made in")
-    parser.add_argument("programs", type=Path, help="the folder of the release builds")
+    parser.add_argument("programs", type=Path, help="the folder of the built programs")
     parser.add_argument("--record", action="store_true", help="take these counts as the standard")
     arguments = parser.parse_args()
     titles, *cases = csv.reader(RECORD.read_text().splitlines(), delimiter="\t")
