@@ -85,9 +85,10 @@ def packet_that_expands() -> Files:
     return {"metadata": tsdl(event("u32 x;"), "u8 compression_scheme;"), "s": packet(body)}
 
 
-def doubling_aliases() -> str:
-    levels = (f"typealias struct {{ t{n} a; t{n} b; }} := t{n + 1};" for n in range(40))
-    return "typealias u8 := t0;" + "".join(levels) + event("t40 x;")
+def doubling_aliases(depth: int, uses: int) -> Files:
+    levels = (f"typealias struct {{ t{n} a; t{n} b; }} := t{n + 1};" for n in range(depth))
+    events = (event(f"t{depth} x;", number) for number in range(uses))
+    return {"metadata": tsdl("typealias u8 := t0;" + "".join([*levels, *events]))}
 
 
 def many_streams(count: int) -> Files:
@@ -106,7 +107,8 @@ class Excess:
 EXCESSES = [
     Excess("Metadata", lambda: {"metadata": PLAIN + b" " * 65 * MIB}, "64 MiB"),
     Excess("Nesting", lambda: one_event("struct {" * 100_000), "100 levels"),
-    Excess("Expanded type", lambda: {"metadata": tsdl(doubling_aliases())}, "2000000"),
+    Excess("Expanded type", lambda: doubling_aliases(40, 1), "2000000"),
+    Excess("Expanded classes", lambda: doubling_aliases(16, 100), "2000000"),
     Excess("Alignment", lambda: one_event(f"struct {{ u8 x; }} align({1 << 40}) y;"), "limit"),
     Excess("Array length", lambda: one_event("u32 n; u8 x[n];", 1 << 31, 70 * MIB), "past the end"),
     Excess("Empty elements", lambda: one_event("u32 n; struct {} x[n];", 1 << 31), "65536"),

@@ -195,3 +195,21 @@ fn noise_alone_gives_no_event() {
         );
     });
 }
+
+#[test]
+fn an_event_of_zeros_is_fill_only_where_it_is_out_of_time() {
+    let metadata = tsdl(
+        "byte_order = le;",
+        "stream { event.header := struct { u32 timestamp; u8 id; }; }; event { name = e; id = 0; };",
+    );
+    let with_zeros_after = |last: i32| {
+        let mut times: Vec<_> = (-19..=20).map(|step| last + 1000 * step).collect();
+        times.insert(20, 0);
+        let event = |time: &i32| time.to_le_bytes().into_iter().chain([0]);
+        Trace::new(&metadata, &[&times.iter().flat_map(event).collect::<Vec<_>>()]).decode()
+    };
+    assert_eq!(with_zeros_after(-501).clean().events.len(), 41);
+    let filled = with_zeros_after(100_001);
+    assert_eq!(filled.events.len(), 40);
+    assert!(filled.messages()[0].contains("5 bytes of zeros"), "{:?}", filled.messages());
+}

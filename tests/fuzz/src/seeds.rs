@@ -25,7 +25,7 @@ label = "{irq|} on {$cpu}"
 nested = true
 "#;
 const ASSERTIONS: &str = "max(interrupt) < 50us\np99.9(isr[adc]) <= 1ms\nlosses == 0\n\
-    jitter(period(isr_enter)) < 5us\ncpu(sensor) < 20%\nrate(isr_exit) > 990\nmax(latency) < 1s";
+    jitter(period(isr_enter)) < 5us\ncpu(sensor) < 20%\nrate(isr_exit) > 990\nmax(latency()) < 1s";
 
 /// A fuzzer.
 pub struct Target {

@@ -53,14 +53,30 @@ pub fn archive(input: &[u8]) -> usize {
 pub fn conversion(input: &[u8]) -> usize {
     let (metadata, stream) = halves(input);
     let opened = Files::of_trace(metadata, stream).open(None);
-    let events = opened.all_lines().len();
+    let (events, is_guessed) = (opened.all_lines().len(), is_guessed(&opened));
     for &format in Format::ALL.iter().filter(|_| events > 0) {
         let Some(files) = opened.convert_to(format) else { continue };
-        if let Format::Ctf1 | Format::Ctf2 | Format::Json = format {
+        if matches!(format, Format::Ctf1 | Format::Ctf2 | Format::Json) && !is_guessed {
             assert_eq!(files.imported().open(None).all_lines().len(), events, "in {format:?}");
         }
     }
     events
+}
+
+/// Whether it is damaged and has no packets. What is kept of it may look like fill once it is joined.
+fn is_guessed(opened: &Opened) -> bool {
+    let (mut is_damaged, mut is_unsized) = (false, false);
+    opened.read(Reader::new(opened.set.clone(), Order::Streams, WHOLE), |item| match item {
+        Item::Events(_, events) if !events.records().is_empty() => {
+            let program = opened.set.traces[0].schema.program();
+            let packet =
+                program.read_packet(events.get(0).packet_head(), &mut vec![0; program.slots]);
+            is_unsized |= packet.is_ok_and(|packet| packet.size.is_none());
+        }
+        Item::Events(..) => {}
+        Item::Problem(..) => is_damaged = true,
+    });
+    is_damaged && is_unsized
 }
 
 fn front_end(input: &[u8], dialect: Option<Dialect>) -> usize {

@@ -1,9 +1,9 @@
 //! Getting past damage in a stream that has no packets to resume at.
 //!
 //! The scan runs freely until an event fails or its time is strange. The events from there are
-//! then read ahead as a chain. If the chain holds, nothing was wrong: an undamaged stream never
-//! loses an event. If it breaks, every offset around the break is tried, and the reading that best
-//! fits the stream's habits is taken.
+//! then read ahead as a chain. If the chain holds, nothing was wrong. If it breaks, at a fault, fill
+//! or text, every offset around the break is tried, and the reading that best fits the stream's
+//! habits is taken.
 
 mod chain;
 mod choice;

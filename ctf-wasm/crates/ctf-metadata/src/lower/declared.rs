@@ -20,6 +20,8 @@ pub(crate) struct Type {
     pub clock: Option<Arc<str>>,
     pub annotations: Option<Arc<Annotations>>,
     pub at: At,
+    /// How many fields a use of it expands to.
+    pub fields: usize,
     depth: usize,
 }
 
@@ -74,9 +76,10 @@ impl Type {
         at: At,
         report: &mut Report,
     ) -> Outcome<Self> {
-        let (mut depth, mut alignment) = (0, alignment);
+        let (mut depth, mut fields, mut alignment) = (0, 1_usize, alignment);
         let mut include = |member: &Member, aligns: bool| {
             depth = depth.max(member.class.depth + 1);
+            fields = fields.saturating_add(member.class.fields);
             alignment = alignment.max(if aligns { member.class.alignment } else { 1 });
         };
         match &kind {
@@ -98,7 +101,16 @@ impl Type {
         if depth > limits::NESTING {
             return Err(report.error(at, too_deep()));
         }
-        Ok(Self { kind, alignment, roles: Vec::new(), clock: None, annotations: None, at, depth })
+        Ok(Self {
+            kind,
+            alignment,
+            roles: Vec::new(),
+            clock: None,
+            annotations: None,
+            at,
+            fields,
+            depth,
+        })
     }
 }
 

@@ -10,6 +10,10 @@ use std::rc::Rc;
 
 impl Lowering<'_> {
     pub(super) fn expand_root(&mut self, scope: Scope, class: &Rc<Type>) -> Outcome<()> {
+        // Expanding it up to the limit would take seconds.
+        if class.fields > limits::EXPANDED_FIELDS {
+            self.spend(class.at, class.fields)?;
+        }
         self.roots[scope as usize] = Some(FieldId(self.metadata.fields.len() as u32));
         self.expand(scope, &Member::unnamed(class.clone())).map(drop)
     }
