@@ -73,6 +73,8 @@ test('a serial port gives the files of hw-bridge, through damage and a restart',
   await connect(viewer, { metadata, 'Baud rate': '921600' });
   await press(page, 'Stop capture');
   await page.getByText('Nothing was captured.').waitFor();
+  line.kill('SIGUSR1');
+  await once(line.stdout, 'data');
   await connect(viewer, {});
   await untilCapturing(page);
   await page.getByText('Serial port at 921600 baud').waitFor();
