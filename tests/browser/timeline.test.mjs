@@ -208,3 +208,25 @@ pageTest(
     assert.equal((await viewer.timeline.titles())[0], 'CPUs: CPU');
   },
 );
+
+for (const [kind, source, open] of [
+  ['a dropped trace', '', (viewer) => viewer.drop(BOARD)],
+  ['a linked trace', 'sample&', ({ page }) => page.getByText('Try a sample').click()],
+]) {
+  pageTest(`a link into ${kind} wins over a view written just after it`, async (viewer, page) => {
+    await open(viewer);
+    await viewer.timeline.settle();
+    await page.waitForURL(/#/);
+    await viewer.timeline.show(0.01, 0.02);
+    await page.evaluate((link) => {
+      history.replaceState = (...written) => {
+        delete history.replaceState;
+        location.hash = link;
+        history.replaceState(...written);
+      };
+    }, `${source}view=30000000_40000000`);
+    await viewer.tab('Metadata');
+    await viewer.timeline.expectWindow((begin, end) => begin === 0.03 && end === 0.04);
+    await page.waitForURL(/view=30000000_40000000/);
+  });
+}

@@ -10,7 +10,7 @@ import { sampleInput, servedInput, urlInput } from '../opening/linked.js';
 import { withPrograms } from '../opening/programs.js';
 import { useDrop } from '../opening/use-drop.js';
 import type { LiveSource, ProgramFile, Source, Status } from '../protocol.js';
-import { currentFragment, sourceIn, viewIn, writeFragment } from '../state/fragment.js';
+import { fragmentOf, sourceIn, viewIn, writeFragment } from '../state/fragment.js';
 import type { Change } from '../state/view.js';
 import { FRESH_VIEW, type View } from '../state/view.js';
 import { Failed } from './failed.js';
@@ -125,7 +125,7 @@ export function App() {
   );
 
   const open = useCallback(
-    async (pending: Promise<Input> | Input, link: Session['link'] = []) => {
+    async (pending: Promise<Input> | Input, link: Session['link'] = [], address?: string) => {
       const asked = ++latest.serial;
       const outcome = await Promise.resolve(pending).catch((cause: unknown) => messageOf(cause));
       if (asked !== latest.serial) return;
@@ -141,7 +141,7 @@ export function App() {
         const failure = { problems: [fileProblem('', outcome)], texts: [] };
         return setSession({ serial, link, status: { failure }, view: FRESH_VIEW });
       }
-      const fragment = currentFragment();
+      const fragment = fragmentOf(address ?? location.href);
       const isSameLink = String(sourceIn(fragment)) === String(link);
       const view = {
         ...FRESH_VIEW,
@@ -170,11 +170,11 @@ export function App() {
   const isDropHeld = useDrop(open);
 
   useLayoutEffect(() => {
-    const follow = () => {
-      const fragment = currentFragment();
+    const follow = (address: string) => {
+      const fragment = fragmentOf(address);
       const linked = fragment.has('sample') ? sampleInput() : urlInput(fragment);
       const input = linked ?? embeddedInput() ?? servedInput();
-      if (input) void open(input, sourceIn(fragment));
+      if (input) void open(input, sourceIn(fragment), address);
       else
         setSession(
           (old) =>
@@ -184,9 +184,11 @@ export function App() {
             },
         );
     };
-    follow();
-    addEventListener('hashchange', follow);
-    return () => removeEventListener('hashchange', follow);
+    // By the time of the event, the view that is being left may have been written over the link.
+    const onLink = ({ newURL }: HashChangeEvent) => follow(newURL);
+    follow(location.href);
+    addEventListener('hashchange', onLink);
+    return () => removeEventListener('hashchange', onLink);
   }, [open]);
 
   const { serial, link, input, client, status = {}, view = FRESH_VIEW } = session ?? {};

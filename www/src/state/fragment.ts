@@ -107,9 +107,9 @@ const PARTS = Object.entries(CODECS) as [keyof View, Codec<View[keyof View]>][];
 /** These say which trace it is. */
 const SOURCE_KEYS = ['url', 'metadata', 'sample'];
 
-export function currentFragment(): URLSearchParams {
+export function fragmentOf(address: string): URLSearchParams {
   // The address of a trace may well have a plus sign in it.
-  return new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B'));
+  return new URLSearchParams(new URL(address).hash.slice(1).replaceAll('+', '%2B'));
 }
 
 /** What the fragment says of the view. If it is of another trace than `name`, that is nothing. */
