@@ -263,6 +263,21 @@ def growths(programs: Path, scratch: Path, faults: list[str]) -> list[list[str]]
         return list(pool.map(measure, [(case, name) for case in GROWTHS for name in case.commands]))
 
 
+def long_arrays(programs: Path, scratch: Path, faults: list[str]) -> None:
+    """Around damage every offset is scanned, so a wrong length must not cost a walk."""
+
+    def cost(array: str, length: int, tail: int, status: int) -> int:
+        metadata = tsdl(event(f"u32 n; u32 zero; {array};"))
+        files = {"metadata": metadata, "s": packet(record(1, length) + bytes(4 + tail)) * 20}
+        return count_instructions(command_on(files, "info", programs, scratch), status)
+
+    empty = "u8 rows[n][zero]"
+    if cost(empty, 60_000, 0, 0) > 2 * cost(empty, 2, 0, 0):
+        faults.append("A scan walks elements of no size.")
+    if cost("string x[n]", 60_000, 30_000, 1) > 2 * cost("u8 x[n]", 60_000, 30_000, 1):
+        faults.append("A scan walks an array that cannot fit.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder of `ctf` and `hw-bridge`")
@@ -272,6 +287,7 @@ def main() -> None:
             ["Past the limit on   ", "Seconds", "MiB"], refusals(programs, Path(name), faults)
         )
         long_line(programs, Path(name))
+        long_arrays(programs, Path(name), faults)
         titles = ["Ten times the       ", "Command", "From", "Instructions"]
         print_table(titles, growths(programs, Path(name), faults))
     sys.exit("\n".join(faults) or None)

@@ -208,6 +208,27 @@ fn an_event_has_a_size_and_only_so_many_empty_elements() {
 }
 
 #[test]
+fn empty_elements_count_over_the_whole_event() {
+    let metadata = payload("u16 a, b, c; struct { } x[a][b], y[c]; u8 z;");
+    for (lengths, fits) in [
+        ([256_u16, 255, 0], true),
+        ([256, 255, 1], false),
+        ([1, 65535, 0], true),
+        ([65535, 0, 1], true),
+        ([65535, 0, 2], false),
+        ([257, 255, 0], false),
+    ] {
+        let stream = [lengths.map(u16::to_le_bytes).as_flattened(), &[7]].concat();
+        let decoded = decode(&metadata, &stream);
+        if fits {
+            assert!(decoded.clean().payloads()[0].ends_with("\"z\":7}"), "{lengths:?}");
+        } else {
+            assert!(decoded.messages()[0].contains("65536 elements of no size"), "{lengths:?}");
+        }
+    }
+}
+
+#[test]
 fn only_so_many_problems_are_listed() {
     let found = parse(tsdl("byte_order = le;", &"!;".repeat(1200)).as_bytes()).diagnostics;
     assert_eq!((found.len(), &*found[1000].message), (1001, "200 more problems are not listed"));

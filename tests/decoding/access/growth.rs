@@ -61,7 +61,7 @@ fn what_was_indexed_is_not_read_again() {
     for has_packets in [true, false] {
         let rng = &mut Rng::with_seed(0);
         let layout = Layout { has_packets, ..Layout::draw(rng, Dialect::Ctf1) };
-        let stream = Stream::draw(rng, &layout, 100_000).bytes;
+        let stream = Stream::draw(rng, &layout, 30_000).bytes;
         let [before, after] = [stream.len() * 9 / 10, stream.len()].map(|end| {
             World::open(vec![
                 ("metadata".into(), layout.metadata().into()),

@@ -43,6 +43,12 @@ impl<'a> Machine<'a> {
         self.run(first, at, &mut (), roles)
     }
 
+    /// The same for fields alone.
+    #[inline]
+    pub fn walk(&mut self, first: u32, at: u64, visitor: &mut impl Visitor) -> Result<u64, Fault> {
+        self.run(first, at, visitor, &mut ())
+    }
+
     /// Runs from instruction `next` at `position`, and returns the position at [`Op::End`].
     #[inline(always)]
     pub fn run<V: Visitor, R: Roles>(
@@ -114,30 +120,43 @@ impl<'a> Machine<'a> {
                     }
                     position = end;
                 }
-                Op::Loop { length, counter, stride, exit, id } => {
+                Op::Loop { length, counter, stride, least_bits, exit, id } => {
                     let length = self.length(length);
                     if let Some(stride) = stride.filter(|_| !V::WANTS_FIELDS) {
                         (position, next) = (self.end_of(here(id), stride.total(length))?, exit);
                         continue;
+                    }
+                    if !V::WANTS_FIELDS {
+                        self.end_of(here(id), length.saturating_mul(least_bits.into()))?;
                     }
                     visitor.array(here(id), length);
                     if length == 0 {
                         visitor.leave(id);
                         next = exit;
                     } else {
-                        self.slots[counter as usize..][..3].copy_from_slice(&[0, length, position]);
+                        let state = [0, length, position, empty_elements];
+                        self.slots[counter as usize..][..4].copy_from_slice(&state);
                         visitor.element(id, 0);
                     }
                 }
                 Op::Next { counter, first, id } => {
-                    let [index, length, start] = &mut self.slots[counter as usize..][..3] else {
+                    let [index, length, start, empty_before] =
+                        &mut self.slots[counter as usize..][..4]
+                    else {
                         unreachable!()
                     };
-                    empty_elements += u32::from(*start == position);
-                    if empty_elements > limits::EMPTY_ELEMENTS {
-                        return Err(fault(here(id), FaultKind::TooManyEmptyElements));
+                    if *start == position {
+                        // It read nothing, so the rest are alike, and a scan need only count them.
+                        let alike = if V::WANTS_FIELDS { 1 } else { *length - *index };
+                        let most = u64::from(limits::EMPTY_ELEMENTS);
+                        let each = empty_elements - *empty_before + 1;
+                        empty_elements = *empty_before + each * alike.min(most + 1);
+                        if empty_elements > most {
+                            return Err(fault(here(id), FaultKind::TooManyEmptyElements));
+                        }
+                        *index += alike - 1;
                     }
-                    (*index, *start) = (*index + 1, position);
+                    (*index, *start, *empty_before) = (*index + 1, position, empty_elements);
                     if index < length {
                         visitor.element(id, *index);
                         next = first;

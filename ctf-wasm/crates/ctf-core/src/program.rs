@@ -109,12 +109,14 @@ pub enum Op {
         element: u32,
         id: FieldId,
     },
-    /// Starts any other array. It counts in `counter` and the two slots after. Elements of a fixed
-    /// size have a `stride`, and are skipped all at once when no one wants their fields.
+    /// Starts any other array. It counts in `counter` and the three slots after. Elements of a
+    /// fixed size have a `stride`, and are skipped all at once when no one wants their fields.
     Loop {
         length: Length,
         counter: u32,
         stride: Option<Stride>,
+        /// No element has fewer bits, so a length that cannot fit fails without a walk.
+        least_bits: u32,
         exit: u32,
         id: FieldId,
     },

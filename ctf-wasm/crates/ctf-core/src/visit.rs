@@ -82,8 +82,8 @@ impl Program<'_> {
     ) -> Result<(), Fault> {
         let window = Window::new(bytes, 0);
         let mut machine = Machine::new(self, window, window.end(), slots);
-        let position = machine.run(self.packet_header, 0, header, &mut ())?;
-        machine.run(self.streams[stream as usize].packet_context, position, context, &mut ())?;
+        let position = machine.walk(self.packet_header, 0, header)?;
+        machine.walk(self.streams[stream as usize].packet_context, position, context)?;
         Ok(())
     }
 

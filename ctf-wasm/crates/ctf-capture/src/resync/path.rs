@@ -76,7 +76,9 @@ pub(super) fn best(
     };
     let mut readings = vec![origin];
     // Readings by where their next event would start, until the search passes that place.
-    let mut ahead = BTreeMap::from([(start.position.0.next_multiple_of(region.stride), vec![0])]);
+    // `BTreeMap::from` would add a sort to the lite module.
+    let mut ahead = BTreeMap::new();
+    ahead.insert(start.position.0.next_multiple_of(region.stride), vec![0]);
     let mut beam: Vec<usize> = Vec::new();
     let after_gap = |reading: &Reading, resume: Bits| {
         let bytes = resume.0.saturating_sub(reading.end.0).div_ceil(8);
@@ -84,10 +86,12 @@ pub(super) fn best(
     };
     for (index, event) in candidates.iter().enumerate() {
         while let Some(passed) = ahead.first_entry().filter(|entry| *entry.key() < event.start.0) {
-            beam.extend(passed.remove());
-            let worth = |&reading: &usize| readings[reading].evidence - readings[reading].gap_cost;
-            beam.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
-            beam.truncate(BEAM);
+            let worth = |reading: usize| readings[reading].evidence - readings[reading].gap_cost;
+            for new in passed.remove() {
+                let rank = beam.partition_point(|&old| worth(old).total_cmp(&worth(new)).is_ge());
+                beam.insert(rank, new);
+                beam.truncate(BEAM);
+            }
         }
         let for_time =
             |reading: &Reading, is_across_gap| match (reading.clock, event.header.timestamp_bits) {

@@ -202,7 +202,7 @@ impl Compiler<'_> {
         element: FieldId,
         may_have_stride: bool,
     ) -> Option<Stride> {
-        let (counter, start) = (self.slots.take(3), self.push(Op::End));
+        let (counter, start) = (self.slots.take(4), self.push(Op::End));
         self.known = Known::NOTHING;
         self.field(element);
         let last = self.push(Op::Next { counter, first: start + 1, id });
@@ -215,8 +215,33 @@ impl Compiler<'_> {
         let stride = size.and_then(|(align, bits)| {
             Some(Stride { padded: align.apply(bits.into()).try_into().ok()?, bits })
         });
-        self.code.ops[start as usize] = Op::Loop { length, counter, stride, exit: last + 1, id };
+        let (least_bits, exit) = (self.least_bits(element), last + 1);
+        self.code.ops[start as usize] = Op::Loop { length, counter, stride, least_bits, exit, id };
         stride
+    }
+
+    /// A lower bound on a field's size.
+    fn least_bits(&self, id: FieldId) -> u32 {
+        let times = |length: &Length, bits: u32| match *length {
+            Length::Fixed(length) => bits.saturating_mul(length.try_into().unwrap_or(u32::MAX)),
+            Length::Prefix(prefix) => self.least_bits(prefix),
+            Length::Field(_) => 0,
+        };
+        match &self.metadata[id].kind {
+            Kind::Null | Kind::Optional { .. } => 0,
+            Kind::Integer(_) | Kind::Float { .. } | Kind::Text { length: None, .. } => {
+                self.layout(id).map_or(8, |layout| layout.bits)
+            }
+            Kind::Text { length: Some(length), .. } | Kind::Blob(length) => times(length, 8),
+            Kind::Array { length, element } => times(length, self.least_bits(*element)),
+            Kind::Structure(members) => {
+                members.iter().fold(0, |sum, &member| sum.saturating_add(self.least_bits(member)))
+            }
+            Kind::Union(views) => views.first().map_or(0, |&view| self.least_bits(view)),
+            Kind::Variant { options, .. } => {
+                options.iter().map(|option| self.least_bits(option.field)).min().unwrap_or(0)
+            }
+        }
     }
 
     fn switch(
