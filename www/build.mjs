@@ -4,6 +4,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
 const local = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -24,8 +25,14 @@ async function bundle(entry, options) {
 
 const hash = (text) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
+const gzipped = ({ path }) => ({
+  contents: gzipSync(readFileSync(path), { level: 9 }),
+  loader: 'binary',
+});
+
 const worker = await bundle('src/worker/roles.ts', {
-  loader: { '.wasm': 'binary', '.xz': 'binary' },
+  loader: { '.xz': 'binary' },
+  plugins: [{ name: 'gzip', setup: (bundler) => bundler.onLoad({ filter: /\.wasm$/ }, gzipped) }],
   // The worker passes the decoder's bytes, so the package never looks for its own address.
   define: { 'import.meta.url': 'undefined' },
 });

@@ -4,7 +4,7 @@ import type { Session } from './session.js';
 
 export interface Loader {
   readonly wasmName: string;
-  loadWasm(): Promise<Uint8Array | Response>;
+  loadWasm(): Promise<Uint8Array | ArrayBuffer | Response>;
 }
 
 /** What differs between Node and browsers. */

@@ -38,7 +38,7 @@ export interface Recorder {
  * @throws {TraceError} If the metadata has errors.
  */
 export async function createRecorder(
-  wasm: Uint8Array,
+  wasm: Uint8Array | ArrayBuffer,
   framing: string,
   metadata: File | undefined,
 ): Promise<Recorder> {

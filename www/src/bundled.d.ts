@@ -8,8 +8,8 @@ declare module '*.tar.xz' {
 }
 
 declare module 'ctf-wasm/ctf.wasm' {
-  const bytes: Uint8Array;
-  export default bytes;
+  const gzipped: Uint8Array<ArrayBuffer>;
+  export default gzipped;
 }
 
 declare module '*.toml' {

@@ -1,9 +1,9 @@
 // The worker. It opens one trace, and does all the decoding.
 
 import { openTrace, RulesError, type Trace, TraceError } from 'ctf-wasm';
-import wasm from 'ctf-wasm/ctf.wasm';
 import { fileProblem, isArrivals, messageOf, metadataTextsOf, queriesOf } from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
+import { decoderBytes } from '../decoder-bytes.js';
 import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
 import { type Answerers, answerers } from './answers.js';
 import { Background } from './background.js';
@@ -22,7 +22,7 @@ let session: { readonly answers: Answerers; readonly background: Background } | 
 
 /** The decoder's functions are compiled when they are first called, so it reads a trace in advance. */
 async function warmUp(signal: AbortSignal): Promise<void> {
-  const trace = await openTrace(SAMPLE, { wasm, signal });
+  const trace = await openTrace(SAMPLE, { wasm: await decoderBytes, signal });
   try {
     await queriesOf(trace).read({}, HEAD_ROWS, { signal });
     await trace.summary({ signal });
@@ -75,6 +75,7 @@ function start(trace: Trace): Background {
 async function open(what: Source): Promise<void> {
   warming.abort();
   const { source, options } = await toSource(what);
+  const wasm = await decoderBytes;
   const onProgress = (unpacked: number) => tell({ unpacked });
   const openWith = (clocks = {}) => openTrace(source, { ...options, ...clocks, wasm, onProgress });
   let clockMistake: string | undefined;
@@ -102,7 +103,7 @@ async function decodeRun(run: LiveRun): Promise<void> {
   while (Object.keys(growth.files).length < 2 && !growth.isLast) growth = await run.next();
   if (Object.keys(growth.files).length < 2) return;
   warming.abort();
-  const trace = await openTrace(growth.files, { wasm });
+  const trace = await openTrace(growth.files, { wasm: await decoderBytes });
   const queries = queriesOf(trace);
   await queries.grow(growth.files, false);
   let opened = await describe(trace);

@@ -1,8 +1,8 @@
 // The worker that captures. It has the link to itself, so that no work of the viewer holds that up.
 
 import type { TraceError } from 'ctf-wasm';
-import wasm from 'ctf-wasm/ctf.wasm';
 import { createRecorder, fileProblem, messageOf } from 'ctf-wasm/unstable';
+import { decoderBytes } from '../../decoder-bytes.js';
 import { boardAt, isUsb, nameOf } from '../boards.js';
 import { whileWriting } from '../locks.js';
 import type { FromCapture, Settings, ToCapture } from '../protocol.js';
@@ -34,7 +34,7 @@ function emptyCapture(id: string, link: string, rules: string | undefined): Stor
 
 async function record(id: string, settings: Settings): Promise<void> {
   const { usb, uart } = settings;
-  const recorder = await createRecorder(wasm, settings.framing, settings.metadata);
+  const recorder = await createRecorder(await decoderBytes, settings.framing, settings.metadata);
   const board = await boardAt(settings.board);
   const link = await (usb
     ? openUsb(board as USBDevice, usb, uart, recorder)
