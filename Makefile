@@ -30,8 +30,6 @@ BARE_STD := $(shell rustc --print sysroot)/lib/rustlib/$(BARE_TARGET)
 WASI_TARGET := wasm32-wasip1
 WASI_STD := $(shell rustc --print sysroot)/lib/rustlib/$(WASI_TARGET)
 WASI_SUM := $(TARGET)/$(WASI_TARGET)/wasm/sum-integers.wasm
-# With it empty, `bench` does not set WebAssembly beside native code, and so builds less.
-BENCH_WASI ?= $(WASI_SUM)
 PYTHON_TOOLS := .tools/python
 IN_FIRMWARE := cd ctf-wasm/example-firmware &&
 FIRMWARE_BUILD := --locked --release --target-dir $(abspath $(TARGET))/firmware
@@ -99,10 +97,10 @@ $(WASI_SUM): $(WASM_SOURCES) tests/bench/sum_integers.rs | $(WASI_STD)
 	cargo build --locked --profile wasm --target $(WASI_TARGET) --package ctf-bench
 	touch $@
 
-bench: sum-integers $(BENCH_WASI) $(WORKLOADS)/shapes
+bench: sum-integers $(WASI_SUM) $(WORKLOADS)/shapes
 	@/usr/bin/python3 -c 'import bt2' || { \
 		echo "The benchmarks need Babeltrace's bindings (Debian: apt-get install python3-bt2)." >&2; exit 1; }
-	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/run.py $(WORKLOADS) $(BIN) $(addprefix --wasi=,$(BENCH_WASI))
+	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/run.py $(WORKLOADS) $(BIN) --wasi=$(WASI_SUM)
 
 # The recorded counts are of the programs as CI builds them.
 check-instructions: $(TARGET)/workloads-1000000/shapes valgrind

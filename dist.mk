@@ -4,7 +4,7 @@ RELEASE := ctf-wasm-$(VERSION)-$(shell rustc --print host-tuple)
 STAGE := $(TARGET)/dist/$(RELEASE)
 ARCHIVE := dist/$(RELEASE).tar.gz
 
-.PHONY: dist check-install
+.PHONY: dist check-install check-install-programs check-install-npm
 
 # Laid out as a prefix, so that it can be unpacked over /usr/local.
 dist: programs
@@ -23,6 +23,12 @@ dist: programs
 	node ctf-wasm/notices.mjs ctf-cli hw-bridge > $(STAGE)/share/doc/ctf-wasm/NOTICES.txt
 	tar -czf $(ARCHIVE) --owner 0 --group 0 -C $(dir $(STAGE)) $(RELEASE)
 
-# It installs the last commit, not the files as they are.
-check-install: dist
-	ARCHIVE=$(ARCHIVE) BINDGEN=$(BINDGEN) python3 -m unittest discover --verbose tests/install
+# They install the last commit, not the files as they are.
+check-install: check-install-programs check-install-npm
+
+check-install-programs: dist
+	cd tests/install && ARCHIVE=$(abspath $(ARCHIVE)) python3 -m unittest --verbose test_archive test_cargo
+
+# With NPM_TARGET_DIR, npm compiles the modules there and in earnest, for later steps to use.
+check-install-npm: $(BINDGEN) | $(WASM_STD)
+	cd tests/install && BINDGEN=$(abspath $(BINDGEN)) python3 -m unittest --verbose test_npm

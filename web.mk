@@ -27,7 +27,7 @@ NPM_PACKAGE := dist/package/ctf.wasm
 NPM_NOTICES := dist/NOTICES.txt
 
 WASM_TEST := CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER='$(abspath $(BINDGEN))-test-runner' \
-	cargo test $(WASM_CARGO_FLAGS) --tests --config profile.dev.opt-level=0
+	cargo test $(WASM_CARGO_FLAGS) --test bindings --config profile.dev.opt-level=0
 
 .PHONY: web-build web-package web-test web-test-wasm web-test-npm web-test-browser web-lint
 

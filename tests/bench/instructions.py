@@ -1,6 +1,6 @@
 """Fails if the decoder takes over a tenth more instructions than `instructions.tsv` records.
 
-Unlike a time, callgrind's count is the same on a busy machine.
+Unlike a time, callgrind's count is the same on a busy machine. It also fails if a sum is wrong.
 """
 
 import argparse
@@ -9,8 +9,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measuring import count_instructions, print_table, run
-from targets import works
+from measuring import WORKLOADS, count_instructions, print_table, run
+from targets import hand_loop, works
 
 RECORD = Path(__file__).with_name("instructions.tsv")
 MOST_GROWTH = 1.1
@@ -28,6 +28,10 @@ def main() -> None:
     parser.add_argument("programs", type=Path, help="the folder of the built programs")
     parser.add_argument("--record", action="store_true", help="take these counts as the standard")
     arguments = parser.parse_args()
+    for trace in (arguments.workloads / name for name in WORKLOADS):
+        ours = run(works(trace, arguments.programs)["sum"]).result()
+        if ours != (expected := run(hand_loop(trace)).result()):
+            sys.exit(f"{trace.name}: got {ours}, and the hand loop {expected}")
     titles, *cases = csv.reader(RECORD.read_text().splitlines(), delimiter="\t")
 
     def measure(case: list[str]) -> list[str]:

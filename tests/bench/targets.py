@@ -45,6 +45,10 @@ def streams_of(trace: Path) -> list[Path]:
     return [path for path in trace.iterdir() if path.is_file() and path.name != "metadata"]
 
 
+def hand_loop(trace: Path) -> Command:
+    return [trace.parent / "hand-loop", WORKLOADS[trace.name], *streams_of(trace)]
+
+
 def ratio(one: Run, other: Run) -> str:
     return f"{one.cpu_seconds / other.cpu_seconds:.2f}"
 
@@ -65,7 +69,7 @@ def beside_hand_loop(trace: Path, programs: Path) -> list[str]:
     work = works(trace, programs)
     hand, total, ctf2, info, found = best_of_rounds(
         [
-            [trace.parent / "hand-loop", WORKLOADS[trace.name], *streams_of(trace)],
+            hand_loop(trace),
             work["sum"],
             [programs / "sum-integers", under_ctf2(trace, programs)],
             work["info"],

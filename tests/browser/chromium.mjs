@@ -19,6 +19,8 @@ const UNWANTED_FEATURES = [
   // With these, each window loads pages of its own, which cost as much as a test.
   'WebUIOmniboxPopup',
   'WebUIOmniboxAimPopup',
+  // A spare process for each context is never used.
+  'SpareRendererForSitePerProcess',
   // This list replaces Playwright's. These of it keep the browser off the network,
   'AimEnabled',
   'HttpsFirstBalancedModeAutoEnable',

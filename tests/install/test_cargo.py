@@ -8,7 +8,12 @@ from pathlib import Path
 
 from use import CHECKOUT, capture_and_print, run
 
-UNOPTIMISED = {"CARGO_PROFILE_DEV_OPT_LEVEL": 0, "CARGO_PROFILE_DEV_DEBUG": "false"}
+# A package lacks the workspace's profiles. With the same settings, both tests share libraries.
+UNOPTIMISED = {
+    "CARGO_PROFILE_DEV_OPT_LEVEL": 0,
+    "CARGO_PROFILE_DEV_DEBUG": "false",
+    "CARGO_PROFILE_DEV_LTO": "off",
+}
 
 
 class Cargo(unittest.TestCase):

@@ -7,6 +7,11 @@ from pathlib import Path
 
 from use import CHECKOUT, run
 
+UNOPTIMISED = {
+    f"CARGO_PROFILE_{profile}_{setting}": value
+    for profile in ["WASM", "WASM_LITE"]
+    for setting, value in [("OPT_LEVEL", 0), ("LTO", "off")]
+}
 COUNT = """
 import { openTrace } from 'ctf-wasm';
 const trace = await openTrace(process.argv[1]);
@@ -20,11 +25,10 @@ class Npm(unittest.TestCase):
         project = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (project / "package.json").write_text('{ "private": true }')
         bindgen = Path(os.environ["BINDGEN"]).resolve().parent
-        quickly = {"PATH": f"{bindgen}:{os.environ['PATH']}"}
-        for profile in ["WASM", "WASM_LITE"]:
-            quickly[f"CARGO_PROFILE_{profile}_OPT_LEVEL"] = 0
-            quickly[f"CARGO_PROFILE_{profile}_LTO"] = "off"
-        run("npm", "install", "--no-audit", f"git+{CHECKOUT.as_uri()}", cwd=project, **quickly)
+        target = os.environ.get("NPM_TARGET_DIR")
+        building = {"CARGO_TARGET_DIR": target} if target else UNOPTIMISED
+        building = building | {"PATH": f"{bindgen}:{os.environ['PATH']}"}
+        run("npm", "install", "--no-audit", f"git+{CHECKOUT.as_uri()}", cwd=project, **building)
 
         trace = CHECKOUT / "fixtures/ctf1/rtos"
         names = run("node", "--input-type=module", "--eval", COUNT, trace, cwd=project)
