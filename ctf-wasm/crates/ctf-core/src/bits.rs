@@ -40,12 +40,14 @@ pub(crate) fn read(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
 #[inline(never)]
 pub(crate) fn read_padded(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
     let (bytes, skip) = (bytes.get((at / 8) as usize..).unwrap_or_default(), (at % 8) as u32);
-    let mut word = [0; 16];
-    word.iter_mut().zip(bytes).take(9).for_each(|(to, from)| *to = *from);
-    match order {
-        ByteOrder::Little => (u128::from_le_bytes(word) >> skip) as u64 & mask(bits),
-        ByteOrder::Big => ((u128::from_be_bytes(word) << skip) >> (128 - bits)) as u64,
-    }
+    // A copy into a padded word would bring all of `memcpy` into firmware.
+    let nine = (0..9).map(|index| bytes.get(index).copied().unwrap_or(0));
+    let join = |high: u128, byte: u8| high << 8 | u128::from(byte);
+    let (word, low) = match order {
+        ByteOrder::Little => (nine.rfold(0, join), skip),
+        ByteOrder::Big => (nine.fold(0, join), 72 - skip - bits),
+    };
+    (word >> low) as u64 & mask(bits)
 }
 
 /// The offset of the first code unit of `unit` bytes that is all zero.

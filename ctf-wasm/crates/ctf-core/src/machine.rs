@@ -191,9 +191,10 @@ impl<'a> Machine<'a> {
                     }
                 }
                 Op::FitUnit { origin, unit, bits } => {
-                    let used = (position - self.slots[origin as usize]) % u64::from(unit);
-                    if used + u64::from(bits) > u64::from(unit) {
-                        position += u64::from(unit) - used;
+                    // No event has 2^32 bits, and dividing 64 costs firmware a kilobyte.
+                    let room = unit - (position - self.slots[origin as usize]) as u32 % unit;
+                    if bits > room {
+                        position += u64::from(room);
                     }
                 }
             }
@@ -271,21 +272,26 @@ impl<'a> Machine<'a> {
         visitor: &mut impl Visitor,
         roles: &mut impl Roles,
     ) -> Result<u64, Fault> {
-        const LONGEST: usize = limits::NUMBER_BITS as usize / 7;
-        let rest = self.rest(place.position.0);
-        let Some(last) = rest.iter().take(LONGEST).position(|byte| byte & 0x80 == 0) else {
-            return Err(match rest.len() {
-                LONGEST.. => fault(place, FaultKind::NumberTooLong),
-                _ => past_end(place, self.limit + 1),
-            });
-        };
-        let number = WideInteger::leb128(&rest[..=last], is_signed(kind));
+        let encoded = self.leb128_bytes(place)?;
+        let number = WideInteger::leb128(encoded, is_signed(kind));
         visit_number(place, kind, number, visitor);
         for save in saves.of(self.program.saves) {
             let value = number.narrowed().unwrap_or(u64::MAX);
             self.save(save, value, number.bits(), place.position.0, roles);
         }
-        Ok(place.position.0 + (last as u64 + 1) * 8)
+        Ok(place.position.0 + encoded.len() as u64 * 8)
+    }
+
+    /// Kept apart so that every copy of the interpreter shares it.
+    #[inline(never)]
+    fn leb128_bytes(&self, place: Place) -> Result<&'a [u8], Fault> {
+        const LONGEST: usize = limits::NUMBER_BITS as usize / 7;
+        let rest = self.rest(place.position.0);
+        match rest.iter().take(LONGEST).position(|byte| byte & 0x80 == 0) {
+            Some(last) => Ok(&rest[..=last]),
+            None if rest.len() >= LONGEST => Err(fault(place, FaultKind::NumberTooLong)),
+            None => Err(past_end(place, self.limit + 1)),
+        }
     }
 
     #[inline(always)]
