@@ -87,9 +87,13 @@ impl<'a> Trace<'a> {
         let (mut format, mut text, mut problems) =
             (JsonLines::new(set), Vec::new(), set.problems.clone());
         let (mut groups, mut by_event, mut by_column) = Default::default();
+        let mut reads = 0..100 + 8 * self.0.iter().map(|file| file.len()).sum::<usize>();
         loop {
             match reader.step() {
-                Step::Read(request) => self.answer(&mut reader, request),
+                Step::Read(request) => {
+                    reads.next().expect("the reads go round in a circle");
+                    self.answer(&mut reader, request);
+                }
                 Step::Item => match reader.item() {
                     Item::Events(stream, events) => {
                         format.write(stream, &events, &mut text);

@@ -16,6 +16,7 @@ mod json_errors;
 mod live_link;
 mod metadata_errors;
 mod metadata_limits;
+mod nested_packets;
 mod packets;
 mod packing;
 mod random;

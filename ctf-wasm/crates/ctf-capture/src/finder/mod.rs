@@ -3,17 +3,18 @@
 //! A valid header is enough where a packet is expected. Anywhere else, a
 //! magic number is too weak: the header must be valid, and the events after it must decode.
 
+mod inspection;
 mod search;
 
-use crate::packing::{Packing, header_is_intact};
+use crate::packing::header_is_intact;
 use crate::source::{Need, Source};
 use crate::survey::Survey;
-use crate::trial::{Trial, Verdict, content_bytes, packet_guard};
+use crate::trial::Trial;
 use crate::{Cause, Gap, Schema};
-use ctf_core::{Cycles, Packet, Role, limits};
+use ctf_core::{Cycles, Packet, limits};
+use inspection::Inspection;
 use memchr::memmem;
 use search::Proof;
-use std::ops::Range;
 
 /// Larger packets would have to be read twice, and seldom come over links that lose bytes.
 const SEARCHED_IN_FILES: u64 = 64 << 10;
@@ -53,16 +54,6 @@ enum State {
         certain: Option<u64>,
     },
     Finished,
-}
-
-#[derive(Default)]
-struct Inspection {
-    /// Whether a valid header, or the end of the data, is right after the packet.
-    is_followed: Option<bool>,
-    /// No other packet starts inside it before this offset.
-    searched: u64,
-    /// One does start here, but may be only the payload of an event.
-    embedded: Option<(Range<u64>, Option<Trial>)>,
 }
 
 pub(crate) struct Finder {
@@ -282,7 +273,8 @@ impl Finder {
             Err(need) => return Err(need),
         };
         inspection.searched = inspection.searched.max(first);
-        let inner = self.inner_packet(schema, source, inspection, end)?;
+        let ends_well = if end < claimed_end { Ok(true) } else { is_followed };
+        let inner = self.inner_packet(schema, source, inspection, end, ends_well)?;
         if inner.is_none() {
             is_followed?;
         }
@@ -307,83 +299,6 @@ impl Finder {
             return Ok(end == offset);
         }
         Ok(self.header(schema, source, offset)?.map(|packet| *self.successor = packet).is_ok())
-    }
-
-    /// The start of a packet before `end` that shows the current one to be cut short.
-    fn inner_packet(
-        &mut self,
-        schema: &Schema,
-        source: &impl Source,
-        inspection: &mut Inspection,
-        end: u64,
-    ) -> Result<Option<u64>, Need> {
-        let content_end = self.offset + content_bytes(&self.packet);
-        let is_doubtful = self.proof == Proof::GoodStart && inspection.is_followed == Some(false);
-        let proof = if is_doubtful { Proof::GoodStart } else { Proof::Events };
-        loop {
-            if let Some((inner, trial)) = &mut inspection.embedded {
-                if !(self.decodes_in_time(schema, source, trial)?
-                    && self.encloses(schema, source, inner.end, end)?)
-                {
-                    return Ok(Some(inner.start));
-                }
-                (inspection.embedded, inspection.searched) = (None, content_end);
-            }
-            let Some(inner) = self.search(schema, source, &mut inspection.searched, end, proof)?
-            else {
-                return Ok(None);
-            };
-            let start = inspection.searched;
-            let inner_end = start + inner.size.map_or(0, |(_, size)| size);
-            // Padding can hold what the tracer's buffer held before.
-            let is_stale = start >= content_end
-                && is_older(&inner, &self.packet)
-                && self.encloses(schema, source, inner_end, end)?;
-            if is_stale {
-                inspection.searched += 1;
-            } else if start.saturating_add(content_bytes(&inner)) <= content_end {
-                inspection.embedded = Some((start..inner_end, None));
-            } else {
-                return Ok(Some(start));
-            }
-        }
-    }
-
-    /// Whether a packet that ends at `inner_end` is only part of the current one, which ends at `end`.
-    /// If not, the current packet was cut short, and the inner one leads on to the next.
-    fn encloses(
-        &mut self,
-        schema: &Schema,
-        source: &impl Source,
-        inner_end: u64,
-        end: u64,
-    ) -> Result<bool, Need> {
-        let mut starts_packet = |offset| {
-            Ok(source.end() == Some(offset) || self.header(schema, source, offset)?.is_ok())
-        };
-        Ok(starts_packet(end)? || (inner_end <= end && !starts_packet(inner_end)?))
-    }
-
-    /// Whether the whole of the current packet decodes, with believable times.
-    fn decodes_in_time(
-        &mut self,
-        schema: &Schema,
-        source: &impl Source,
-        trial: &mut Option<Trial>,
-    ) -> Result<bool, Need> {
-        let trial = match trial {
-            Some(trial) => trial,
-            None if Packing::hides_events(&self.packet) => return Ok(false),
-            None => {
-                // Reading other headers has overwritten this one's slots.
-                self.header(schema, source, self.offset)?.ok();
-                let mut started = self.trial(schema, self.offset, &self.packet);
-                started.cursor.guard = packet_guard(&self.packet, started.cursor.clock);
-                trial.insert(started)
-            }
-        };
-        Ok(trial.run(schema.program(), source, u64::MAX)? == Verdict::Sound
-            && trial.cursor.position >= trial.cursor.end)
     }
 
     fn trial(&self, schema: &Schema, offset: u64, packet: &Packet) -> Trial {
@@ -420,12 +335,4 @@ impl Finder {
             Gap { length: self.offset - survey.start, content, is_last, cause },
         ))
     }
-}
-
-fn is_older(packet: &Packet, than: &Packet) -> bool {
-    let is_wide = packet.get(Role::Timestamp).is_some_and(|reading| reading.bits >= 48);
-    is_wide
-        && packet.stream == than.stream
-        && packet.value(Role::StreamId) == than.value(Role::StreamId)
-        && packet.value(Role::Timestamp) < than.value(Role::Timestamp)
 }
