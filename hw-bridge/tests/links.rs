@@ -225,14 +225,13 @@ fn start_bytes_are_repeated_if_asked_and_the_stop_bytes_come_last() {
 #[test]
 fn the_stop_bytes_are_sent_also_when_the_capture_fails() {
     let (bench, (server, address)) = (Bench::new(), server());
-    // A folder cannot be made inside a dangling link, which shows only once the link is open.
-    symlink("nowhere/at/all", bench.path("dangling")).unwrap();
-    let arguments = format!("--tcp {address} --send-start go --send-stop halt -o dangling/out");
+    let arguments = format!("--tcp {address} --send-start go --send-stop halt -o out");
     let bridge = bench.start(&format!("capture --metadata metadata {arguments}"));
     let mut board = accept(&server);
+    symlink("nowhere/at/all", bench.path("out/stream_0_0")).unwrap();
     board.write_all(&bench.packets[..4].concat()).ok();
     assert_eq!(hear(&mut board, b"halt"), b"gohalt");
-    bridge.assert_fails(1, "dangling");
+    bridge.assert_fails(1, "out/stream_0_0");
 }
 
 #[test]

@@ -34,6 +34,11 @@ impl Destination {
         Ok(())
     }
 
+    /// Says that an earlier capture has gone from the directory.
+    pub fn begin(&mut self) -> Result<()> {
+        if let Self::Whole(store) = self { store.begin() } else { Ok(()) }
+    }
+
     pub fn notice(&mut self, notice: &NoticeKind) {
         if let Self::Windows(trigger) = self {
             trigger.notice(notice);
@@ -85,14 +90,15 @@ impl Destination {
     pub fn account(&self, report: &mut Report) {
         match self {
             Self::Whole(store) => {
-                (report.traces, report.forgotten) = (store.report(), store.forgotten)
+                (report.traces, report.forgotten) = (store.report(), store.forgotten);
+                report.forgotten_runs = store.forgotten_runs;
             }
             Self::Windows(trigger) => trigger.account(report),
         }
     }
 
-    /// The files for the viewer.
-    pub fn runs(&self) -> Vec<Run> {
-        if let Self::Whole(store) = self { store.runs() } else { Vec::new() }
+    /// For the viewer: how many runs have been forgotten, and the files of the others.
+    pub fn runs(&self) -> (usize, Vec<Run>) {
+        if let Self::Whole(store) = self { store.runs() } else { Default::default() }
     }
 }

@@ -2,104 +2,116 @@
 //!
 //! Readers take every visible file for a stream, so all else goes under `.hw-bridge`.
 
-use anyhow::{Context, Result, bail, ensure};
+use super::syncer::Syncer;
+use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-const PRIVATE: &str = ".hw-bridge";
-const STREAM_PREFIX: &str = ctf_capture::StreamKey::NAME_PREFIX;
-const WINDOW_PREFIX: &str = "window-";
+pub const PRIVATE: &str = ".hw-bridge";
+pub const METADATA: &str = "metadata";
+/// The private list of the visible files and folders that the capture has made, one on each line.
+pub const MANIFEST: &str = "files";
+pub const WINDOW_PREFIX: &str = "window-";
+pub const WINDOW_ACCOUNT: &str = "window.json";
 
 #[derive(Clone)]
-pub struct Directory(PathBuf);
+pub struct Directory {
+    path: PathBuf,
+    private: PathBuf,
+    pub syncer: Syncer,
+}
 
 impl Directory {
-    /// Fails if a capture into `path` would replace anything that it may not.
-    pub fn check(path: &Path, force: bool) -> Result<()> {
-        let shown = path.display();
-        match fs::read_dir(path).map(|mut entries| entries.next().is_none()) {
-            Ok(true) => {}
-            Ok(false) => {
-                ensure!(
-                    path.join(PRIVATE).is_dir(),
-                    "{shown} already exists and is not an earlier capture; name a new directory with -o"
-                );
-                ensure!(
-                    force,
-                    "{shown} already holds a capture; name a new directory with -o, or add --force to replace it"
-                );
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => {
-                bail!("cannot capture into {shown}: {error}; name a new directory with -o")
-            }
-        }
-        Ok(())
+    pub fn create(path: &Path, syncer: Syncer) -> Result<Self> {
+        Self { path: path.to_owned(), private: path.join(PRIVATE), syncer }.made()
     }
 
-    /// Of an earlier capture there, it removes what that wrote.
-    pub fn create(path: &Path) -> Result<Self> {
-        let private = path.join(PRIVATE);
-        let prepare = || {
-            if private.is_dir() {
-                for entry in fs::read_dir(path)? {
-                    let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
-                    if name == "metadata"
-                        || name.as_encoded_bytes().starts_with(STREAM_PREFIX.as_bytes())
-                    {
-                        fs::remove_file(path)?;
-                    } else if name.as_encoded_bytes().starts_with(WINDOW_PREFIX.as_bytes())
-                        && !path.is_symlink()
-                        && path.join(PRIVATE).is_dir()
-                    {
-                        Self::create(&path).map_err(io::Error::other)?.remove();
-                    }
-                }
-                fs::remove_dir_all(&private)?;
-            }
-            fs::create_dir_all(&private)
-        };
-        prepare()
-            .with_context(|| format!("cannot create the trace directory {}", path.display()))?;
-        Ok(Self(path.to_owned()))
+    /// The same directory, with its private files set apart in a folder of this name.
+    pub fn apart(&self, name: &str) -> Result<Self> {
+        Self { private: self.private(name), ..self.clone() }.made()
     }
 
-    /// Creates the first of `DIR-2`, `DIR-3` and so on, from `DIR-number`, that may be written.
-    pub fn create_sibling(&self, number: &mut u64, force: bool) -> Result<Self> {
-        let base = if self.0.file_name().is_some() {
-            self.0.components().collect()
-        } else {
-            self.0.canonicalize()?
-        };
-        loop {
-            let mut path = base.clone().into_os_string();
-            path.push(format!("-{number}"));
-            *number += 1;
-            if Self::check(path.as_ref(), force).is_ok() || !Path::new(&path).exists() {
-                return Self::create(path.as_ref());
-            }
-        }
+    fn made(self) -> Result<Self> {
+        fs::create_dir_all(&self.private).with_context(|| {
+            format!("cannot create the trace directory {}", self.path.display())
+        })?;
+        Ok(self)
     }
 
     /// Creates the folder of a trigger's window, in this run of the target. Both count from 1.
     pub fn create_window(&self, number: u32, run: u32) -> Result<Self> {
         let run = if run > 1 { format!("-run{run}") } else { String::new() };
-        Self::create(&self.0.join(format!("{WINDOW_PREFIX}{number:04}{run}")))
+        let name = format!("{WINDOW_PREFIX}{number:04}{run}");
+        let path = self.path.join(&name);
+        // A user's notes may have outlasted an earlier window there.
+        ensure!(!path.join(PRIVATE).exists(), "{} is not this capture's", path.display());
+        self.list(&name);
+        Self::create(&path, self.syncer.clone())
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     pub fn private(&self, name: &str) -> PathBuf {
-        self.0.join(PRIVATE).join(name)
+        self.private.join(name)
+    }
+
+    /// Takes a name for a visible file, unless a file has it.
+    pub fn take_name(&self, name: &str) -> Result<PathBuf> {
+        let path = self.path.join(name);
+        ensure!(
+            path.symlink_metadata().is_err(),
+            "cannot write {}: it exists, and no capture wrote it; move it away",
+            path.display()
+        );
+        self.list(name);
+        Ok(path)
+    }
+
+    /// Names are listed before they are used, so that a kill leaves none out.
+    pub fn list(&self, name: &str) {
+        self.append(MANIFEST, format!("{name}\n").as_bytes());
+    }
+
+    /// Returns the size of the file. One that the user has put there is never lost.
+    pub fn write_metadata(&self, bytes: &[u8]) -> Result<u64> {
+        let path = self.path.join(METADATA);
+        if !self.has_listed(METADATA) {
+            if let Ok(theirs) = fs::read(&path) {
+                if theirs == bytes || ctf_metadata::parse(&theirs).text.as_bytes() == bytes {
+                    return Ok(theirs.len() as u64);
+                }
+                self.hide(&path)?;
+            }
+            self.list(METADATA);
+        }
+        self.replace(&path, bytes).map(|()| bytes.len() as u64)
+    }
+
+    fn hide(&self, metadata: &Path) -> Result<()> {
+        let mut names = (1_u64..).map(|number| self.path.join(format!(".{METADATA}.{number}")));
+        let hidden = names.find(|name| name.symlink_metadata().is_err());
+        let (hidden, shown) = (hidden.unwrap_or_default(), metadata.display());
+        fs::rename(metadata, &hidden).with_context(|| format!("cannot move {shown} away"))?;
+        crate::say(format_args!(
+            "warning: {shown} is not this capture's metadata, so it is now {}",
+            hidden.display()
+        ));
+        Ok(())
+    }
+
+    fn has_listed(&self, name: &str) -> bool {
+        let manifest = fs::read_to_string(self.private(MANIFEST)).unwrap_or_default();
+        manifest.lines().any(|line| line == name)
     }
 
     /// Writes a file so that a reader sees all of the old one or all of the new.
     pub fn replace(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         let draft = self.private("draft");
         let written = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path));
+        self.syncer.note(path);
         written
             .inspect_err(|_| drop(fs::remove_file(&draft)))
             .with_context(|| format!("cannot write {}", path.display()))
@@ -107,14 +119,17 @@ impl Directory {
 
     /// Adds to a private file. The capture matters more than these, so it goes on without them.
     pub fn append(&self, name: &str, bytes: &[u8]) {
-        let file = File::options().create(true).append(true).open(self.private(name));
+        let path = self.private(name);
+        let file = File::options().create(true).append(true).open(&path);
         file.and_then(|mut file| file.write_all(bytes)).ok();
+        self.syncer.note(&path);
     }
 
-    /// Removes a directory that nothing was captured into, so that the same command can be tried again.
-    pub fn remove(&self) {
-        fs::remove_file(self.0.join("metadata")).ok();
-        fs::remove_dir_all(self.0.join(PRIVATE)).ok();
-        fs::remove_dir(&self.0).ok();
+    /// Removes all that the capture has written beside its streams.
+    pub fn clear(&self) {
+        if self.has_listed(METADATA) {
+            fs::remove_file(self.path.join(METADATA)).ok();
+        }
+        fs::remove_dir_all(&self.private).ok();
     }
 }

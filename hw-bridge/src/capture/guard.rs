@@ -18,6 +18,8 @@ struct Growth {
     path: PathBuf,
     from: u64,
     to: u64,
+    /// The file that it takes in, which is deleted once it has.
+    source: Option<PathBuf>,
 }
 
 /// A capture does without one that cannot be started or has gone.
@@ -37,7 +39,15 @@ impl Guard {
     }
 
     pub fn expect(&mut self, path: &Path, from: u64, to: u64) {
-        let line = serde_json::to_string(&Growth { path: path.to_owned(), from, to });
+        self.send(&Growth { path: path.to_owned(), from, to, source: None });
+    }
+
+    pub fn expect_move(&mut self, source: &Path, path: &Path, from: u64, to: u64) {
+        self.send(&Growth { path: path.to_owned(), from, to, source: Some(source.to_owned()) });
+    }
+
+    fn send(&mut self, growth: &Growth) {
+        let line = serde_json::to_string(growth);
         if let (Some(pipe), Ok(line)) =
             (self.0.as_mut().and_then(|child| child.stdin.as_mut()), line)
         {
@@ -57,14 +67,17 @@ impl Drop for Guard {
 /// Waits for the capture to die, and undoes its last write if that was not finished.
 pub fn run() -> Result<()> {
     let lines = io::stdin().lock().lines().map_while(Result::ok);
-    let Some(Growth { path, from, to }) =
+    let Some(Growth { path, from, to, source }) =
         lines.filter_map(|line| serde_json::from_str(&line).ok()).last()
     else {
         return Ok(());
     };
     let file = File::options().write(true).open(path)?;
-    if (from..to).contains(&file.metadata()?.len()) {
+    let length = file.metadata()?.len();
+    if (from..to).contains(&length) {
         file.set_len(from)?;
+    } else if let Some(source) = source.filter(|source| length == to && source.exists()) {
+        std::fs::remove_file(source)?;
     }
     Ok(())
 }

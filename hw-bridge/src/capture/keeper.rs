@@ -1,13 +1,15 @@
 //! What is done with each output of the validation: files, messages and counts.
 
+use super::claim::Claim;
 use super::console::Console;
 use super::destination::Destination;
-use super::directory::Directory;
 use super::report::{Count, Report, cause_of};
 use super::timing::Clocks;
 use super::{Arguments, advice};
 use anyhow::Result;
-use ctf_capture::{Accepted, Cause, Content, Gap, Notice, NoticeKind, Output, Schema, StreamKey};
+use ctf_capture::{
+    Accepted, Cause, Content, Gap, Notice, NoticeKind, Output, Schema, Stamps, StreamKey,
+};
 use ctf_core::Role;
 use ctf_metadata::Metadata;
 use std::sync::Arc;
@@ -17,8 +19,8 @@ pub const REJECTED: &str = "rejected.bin";
 const KEPT_REJECTED_BYTES: usize = 1 << 20;
 
 pub struct Keeper {
-    pub directory: Directory,
     pub destination: Destination,
+    pub claim: Claim,
     pub report: Report,
     pub console: Console,
     pub metadata: Option<Metadata>,
@@ -35,21 +37,21 @@ pub struct Keeper {
     keeps_undecodable: bool,
     has_shown_packet: bool,
     /// What must start the stream of the next trace.
-    head: Option<(StreamKey, Vec<u8>)>,
+    head: Option<(StreamKey, Vec<u8>, Stamps)>,
     rejected: Vec<u8>,
     rejected_room: usize,
 }
 
 impl Keeper {
     pub fn new(
-        directory: Directory,
+        claim: Claim,
         destination: Destination,
         arguments: &Arguments,
         link: String,
         joins_late: bool,
     ) -> Self {
         Self {
-            directory,
+            claim,
             report: Report { link, ..Report::default() },
             console: Console::new(),
             metadata: None,
@@ -113,7 +115,9 @@ impl Keeper {
                 self.clocks = Clocks::default();
                 self.report.restarts += u64::from(self.destination.restart());
             }
-            Output::Head(stream, bytes) => self.head = Some((stream, bytes.to_vec())),
+            Output::Head(stream, bytes) => {
+                self.head = Some((stream, bytes.to_vec(), Stamps::default()))
+            }
             Output::Notice(notice) => self.notice(&notice),
             _ => {}
         }
@@ -121,10 +125,11 @@ impl Keeper {
 
     pub fn flush(&mut self) {
         if !self.rejected.is_empty() {
-            self.directory.append(REJECTED, &std::mem::take(&mut self.rejected));
+            self.claim.accounts().append(REJECTED, &std::mem::take(&mut self.rejected));
         }
         if self.failure.is_none() {
-            self.failure = self.destination.flush(&mut self.console).err();
+            let flushed = self.destination.flush(&mut self.console);
+            self.failure = flushed.and_then(|()| self.claim.directory.syncer.check()).err();
         }
         self.is_full |= self.destination.is_full();
     }
@@ -133,7 +138,7 @@ impl Keeper {
         let finished = self.destination.finish(&mut self.console);
         self.is_full |= self.destination.is_full();
         self.console.finish();
-        finished
+        finished.and(self.claim.directory.syncer.wait())
     }
 
     /// Whether a trigger has saved all the windows that it may.
@@ -159,13 +164,22 @@ impl Keeper {
     }
 
     fn write(&mut self, accepted: &Accepted<'_>) -> Result<()> {
+        if self.claim.is_waiting() {
+            // Noise can pass for a header, so that alone is not worth an earlier capture.
+            if accepted.is_head() {
+                self.head = Some((accepted.stream, accepted.bytes.to_vec(), accepted.stamps));
+                return Ok(());
+            }
+            self.claim.take_over()?;
+            self.destination.begin()?;
+        }
         let (Some(schema), head) = (&self.schema, self.head.take()) else { return Ok(()) };
-        let head = head.as_ref().map(|(stream, bytes)| Accepted {
+        let head = head.as_ref().map(|(stream, bytes, stamps)| Accepted {
             stream: *stream,
             bytes,
             is_packet: false,
             events: 0,
-            stamps: Default::default(),
+            stamps: *stamps,
             arrived: None,
         });
         let mut pieces = head.iter().chain([accepted]);

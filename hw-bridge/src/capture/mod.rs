@@ -3,16 +3,22 @@
 mod advice;
 mod arguments;
 mod arrivals;
+mod claim;
 mod console;
 mod destination;
 mod directory;
+mod earlier;
 pub mod guard;
 mod keeper;
+mod lock;
 mod recording;
 mod report;
+mod run;
 mod session;
+mod signals;
 mod store;
 mod stream_file;
+mod syncer;
 mod timing;
 mod trigger;
 mod watch;
@@ -23,42 +29,43 @@ pub use report::Ending;
 use crate::link::Pump;
 use crate::say;
 use crate::serve::Server;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
+use claim::Claim;
 use ctf_capture::Capture;
 use ctf_metadata::{Dialect, Metadata, Severity};
 use destination::Destination;
-use directory::Directory;
 use keeper::Keeper;
 use recording::Recorder;
 use session::Session;
+use signals::Signals;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use store::Store;
 use trigger::{Plan, Trigger};
 use watch::Watch;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let given = arguments.metadata.as_deref().map(|path| read_metadata(path, arguments.dialect));
+    let path = arguments.metadata.as_deref().map(ctf_trace::fs::find_metadata).transpose()?;
+    let given = path.as_deref().map(|path| read_metadata(path, arguments.dialect));
     let (capture, metadata) = given.transpose()?.unzip();
     let key = arguments.key_file.as_deref().map(ctf_trace::fs::read_key).transpose()?;
     let capture =
         capture.unwrap_or_default().with_key(key).keeping_undecodable(arguments.keep_undecodable);
     let model = metadata.as_ref().map(|(model, _)| model);
     let plan = Plan::new(&arguments.trigger, arguments.serve.rules.as_deref(), model)?;
-    Directory::check(&arguments.output, arguments.force)?;
-    // A signal ends the server too, and the viewer's button only the capture.
-    let flags = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
-    let [interrupted, quits] = flags.clone();
-    ctrlc::set_handler(move || {
-        flags.iter().rev().for_each(|flag| flag.store(true, Ordering::SeqCst))
-    })
-    .context("cannot catch Ctrl-C")?;
+    let marks = arguments.link.file().map(recording::marks_path);
+    let others = [&marks, &arguments.key_file, &arguments.serve.rules].map(Option::as_deref);
+    let mut inputs: Vec<_> = others.into_iter().chain([arguments.link.file()]).flatten().collect();
+    let signals = Signals::catch()?;
+    let claim = Claim::new(&arguments.output, arguments.force, path.as_deref(), &inputs)?;
+    inputs.extend(path.as_deref());
+    let record = |path| Recorder::create(path, arguments.force, &inputs, &claim.directory);
+    let recorder = arguments.record.as_deref().map(record).transpose()?;
 
-    let server = Server::start(&arguments.serve, interrupted.clone())?;
-    let outcome = run_session(arguments, capture, metadata, plan, server.clone(), &interrupted);
+    let server = Server::start(&arguments.serve, signals.stops.clone())?;
+    let outputs = (claim, recorder, server.clone());
+    let outcome = run_session(arguments, capture, metadata, plan, outputs, &signals);
     if let Some(server) = server {
-        server.finish(outcome.as_ref().err(), &quits);
+        server.finish(outcome.as_ref().err(), &signals.quits);
     }
     outcome
 }
@@ -68,28 +75,20 @@ fn run_session(
     capture: Capture,
     metadata: Option<(Metadata, Vec<u8>)>,
     plan: Option<Plan>,
-    server: Option<Server>,
-    interrupted: &AtomicBool,
+    outputs: (Claim, Option<Recorder>, Option<Server>),
+    signals: &Signals,
 ) -> Result<()> {
-    let (pump, facts) = Pump::start(&arguments.link, interrupted)?;
-    if let Some((input, recording)) = facts.file.as_ref().zip(arguments.record.as_ref()) {
-        ensure!(
-            input.canonicalize().ok() != recording.canonicalize().ok(),
-            "--record names the file that is being read"
-        );
-    }
-    let directory = Directory::create(&arguments.output)?;
-    let recorder = arguments.record.as_deref().map(|path| Recorder::create(path, arguments.force));
-    let recorder = recorder.transpose().inspect_err(|_| directory.remove())?;
+    let (mut claim, recorder, server) = outputs;
+    let (pump, facts) = Pump::start(&arguments.link, &signals.stops)?;
+    claim.begin()?;
     let (what, destination) = match plan {
         Some(plan) => {
-            let trigger = Trigger::start(plan, directory.clone(), arguments.max_size)?;
+            let trigger = Trigger::start(plan, claim.directory.clone(), arguments.max_size)?;
             (" windows", Destination::Windows(trigger.into()))
         }
-        None => ("", Destination::Whole(Store::new(directory.clone(), arguments).into())),
+        None => ("", Destination::Whole(Store::new(&claim, arguments).into())),
     };
-    let mut keeper =
-        Keeper::new(directory, destination, arguments, facts.name.clone(), facts.is_live);
+    let mut keeper = Keeper::new(claim, destination, arguments, facts.name.clone(), facts.is_live);
     if let Some((model, bytes)) = metadata {
         keeper.set_metadata(bytes, model);
     }
@@ -100,14 +99,13 @@ fn run_session(
         arguments.output.display()
     ));
     let mut session = Session::new(arguments, facts, recorder, capture, keeper, server);
-    let ending = Watch::new(&pump, &mut session, arguments).run(interrupted);
+    let ending = Watch::new(&pump, &mut session, arguments).run(signals);
     drop(pump);
     session.finish(ending)
 }
 
 /// Returns a capture with it, its model, and the bytes to write as the trace's metadata.
 fn read_metadata(path: &Path, dialect: Option<Dialect>) -> Result<(Capture, (Metadata, Vec<u8>))> {
-    let path = &ctf_trace::fs::find_metadata(path)?;
     let (parsed, problems) = ctf_trace::fs::read_metadata(path, dialect)?;
     for problem in &problems {
         let label = if problem.severity == Severity::Error { "error" } else { "warning" };

@@ -1,6 +1,9 @@
 //! A link's raw bytes in a file, and beside it the times and the losses that shaped the capture.
 
-use anyhow::{Context, Result, anyhow};
+use super::directory::Directory;
+use super::syncer::Syncer;
+use anyhow::{Context, Result, anyhow, ensure};
+use same_file::is_same_file;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -22,7 +25,7 @@ pub enum Mark {
     Cut,
 }
 
-fn marks_path(recording: &Path) -> PathBuf {
+pub fn marks_path(recording: &Path) -> PathBuf {
     let mut path = recording.as_os_str().to_owned();
     path.push(".marks");
     path.into()
@@ -32,18 +35,49 @@ pub struct Recorder {
     path: PathBuf,
     bytes: BufWriter<File>,
     marks: BufWriter<File>,
+    /// The marks before the first byte. Until that comes, an earlier recording stays as it is.
+    early_marks: Vec<u8>,
+    /// The files that were not there before, and that go if nothing is recorded.
+    made: Made,
+    syncer: Syncer,
     offset: u64,
 }
 
+struct Made(Vec<PathBuf>);
+
+impl Drop for Made {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|path| drop(std::fs::remove_file(path)));
+    }
+}
+
 impl Recorder {
-    pub fn create(path: &Path, force: bool) -> Result<Self> {
-        let create = |path: &Path, force: bool| {
+    /// `inputs` are the files that the capture reads.
+    pub fn create(path: &Path, force: bool, inputs: &[&Path], trace: &Directory) -> Result<Self> {
+        let (marks, mut made) = (marks_path(path), Made(Vec::new()));
+        for own in [path, &marks].into_iter().filter(|own| own.is_file()) {
+            let is_same =
+                |input: &&Path| input.is_file() && is_same_file(input, own).unwrap_or(false);
+            ensure!(
+                !inputs.iter().any(is_same),
+                "--record would write {}, which is being read",
+                own.display()
+            );
+        }
+        ensure!(
+            marks.metadata().map_or(true, |its| its.len() == 0) || Replay::open(path).is_some(),
+            "--record would write {}, which exists and is no recording's; name another file",
+            marks.display()
+        );
+        let mut open = |path: &Path| {
+            let is_new = path.symlink_metadata().is_err();
             let file = File::options()
                 .write(true)
                 .create(true)
-                .truncate(true)
+                .truncate(false)
                 .create_new(!force)
                 .open(path);
+            made.0.extend((is_new && file.is_ok()).then(|| path.to_owned()));
             file.map(BufWriter::new).map_err(|error| match error.kind() {
                 io::ErrorKind::AlreadyExists => {
                     anyhow!("{} already exists; add --force to replace it", path.display())
@@ -51,15 +85,26 @@ impl Recorder {
                 _ => anyhow!("cannot create {}: {error}", path.display()),
             })
         };
-        let (bytes, mut marks) = (create(path, force)?, create(&marks_path(path), true)?);
-        writeln!(marks, "{HEADING}")?;
-        Ok(Self { path: path.to_owned(), bytes, marks, offset: 0 })
+        let (bytes, marks) = (open(path)?, open(&marks)?);
+        let (early_marks, syncer) = (format!("{HEADING}\n").into(), trace.syncer.clone());
+        Ok(Self { path: path.to_owned(), bytes, marks, early_marks, made, syncer, offset: 0 })
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        let begun = if self.offset == 0 && !bytes.is_empty() { self.begin() } else { Ok(()) };
         self.offset += bytes.len() as u64;
-        let written = self.bytes.write_all(bytes);
+        let written = begun.and_then(|()| self.bytes.write_all(bytes));
         self.explain(written)
+    }
+
+    fn begin(&mut self) -> io::Result<()> {
+        self.made.0.clear();
+        for file in [self.bytes.get_ref(), self.marks.get_ref()] {
+            if file.metadata()?.len() > 0 {
+                file.set_len(0)?;
+            }
+        }
+        self.marks.write_all(&std::mem::take(&mut self.early_marks))
     }
 
     pub fn mark(&mut self, mark: Mark) -> Result<()> {
@@ -70,20 +115,17 @@ impl Recorder {
             Mark::Lull => (Duration::ZERO, "lull"),
             Mark::Cut => (Duration::ZERO, "cut"),
         };
-        let written = writeln!(self.marks, "{}\t{}\t{name}", self.offset, time.as_nanos());
+        let marks: &mut dyn Write =
+            if self.offset == 0 { &mut self.early_marks } else { &mut self.marks };
+        let written = writeln!(marks, "{}\t{}\t{name}", self.offset, time.as_nanos());
         self.explain(written)
     }
 
     pub fn flush(&mut self) -> Result<()> {
         let flushed = self.bytes.flush().and_then(|()| self.marks.flush());
+        self.syncer.note(&self.path);
+        self.syncer.note(&marks_path(&self.path));
         self.explain(flushed)
-    }
-
-    /// Removes a recording of nothing.
-    pub fn remove(self) {
-        std::fs::remove_file(marks_path(&self.path))
-            .and_then(|()| std::fs::remove_file(&self.path))
-            .ok();
     }
 
     fn explain(&self, written: io::Result<()>) -> Result<()> {

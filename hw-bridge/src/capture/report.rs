@@ -16,6 +16,7 @@ pub enum Ending {
     MaxSize,
     MaxWindows,
     Interrupted,
+    HangUp,
     IdleTimeout,
     Disconnected,
     Failed,
@@ -58,6 +59,8 @@ pub struct Report {
     pub saturated: bool,
     /// What a flight recorder accepted and later deleted.
     pub forgotten: Count,
+    /// The later runs of which it has kept nothing, and which `traces` leaves out.
+    pub forgotten_runs: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<TriggerReport>,
     pub traces: Vec<TraceReport>,
@@ -147,6 +150,11 @@ impl TraceReport {
         let stream = |file: &StreamFile| StreamReport { file: file.name(), count: file.written() };
         let streams = files.map(stream).collect();
         Self { directory: directory.path().to_string_lossy().into(), streams }
+    }
+
+    /// Whether a flight recorder has deleted all its streams.
+    pub fn is_forgotten(&self) -> bool {
+        !self.streams.is_empty() && self.streams.iter().all(|stream| stream.count.bytes == 0)
     }
 }
 

@@ -12,9 +12,9 @@ use ctf_capture::{Capture, Deframer, counted, diagnose};
 
 /// The first bytes are kept, to find out why none are valid.
 const SAMPLE_BYTES: usize = 256 << 10;
-const REPORT: &str = "report.json";
+pub const REPORT: &str = "report.json";
 /// A file that is deleted at the end, so that a full disk still has room for the report.
-const RESERVE: (&str, usize) = ("reserve", 32 << 10);
+pub const RESERVE: (&str, usize) = ("reserve", 32 << 10);
 
 pub struct Session<'a> {
     arguments: &'a Arguments,
@@ -43,7 +43,7 @@ impl<'a> Session<'a> {
         keeper: Keeper,
         server: Option<Server>,
     ) -> Self {
-        keeper.directory.append(RESERVE.0, &vec![0; RESERVE.1]);
+        keeper.claim.accounts().append(RESERVE.0, &vec![0; RESERVE.1]);
         Self {
             arguments,
             replay: facts.file.as_deref().and_then(Replay::open),
@@ -127,7 +127,8 @@ impl<'a> Session<'a> {
 
     fn publish(&self) {
         let Some(server) = &self.server else { return };
-        let report = &self.keeper.report;
+        let (report, (forgotten_runs, runs)) =
+            (&self.keeper.report, self.keeper.destination.runs());
         server.publish(State {
             link: report.link.clone(),
             ending: report.ending,
@@ -136,7 +137,8 @@ impl<'a> Session<'a> {
             lost_events: report.lost_events,
             rejected_bytes: report.rejected(),
             advice: self.given_advice.clone().filter(|_| report.accepted_bytes == 0),
-            runs: self.keeper.destination.runs(),
+            forgotten_runs,
+            runs,
         });
     }
 
@@ -153,7 +155,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn write_report(&mut self) -> Result<()> {
-        let Keeper { report, destination, directory, .. } = &mut self.keeper;
+        let Keeper { report, destination, claim, .. } = &mut self.keeper;
         destination.account(report);
         report.framing_faults = self.deframer.faults();
         let decided = report.accepted_bytes
@@ -162,46 +164,50 @@ impl<'a> Session<'a> {
             + report.rejected();
         report.pending_bytes = report.received_bytes.saturating_sub(decided);
         let text = serde_json::to_string_pretty(report)? + "\n";
-        directory.replace(&directory.private(REPORT), text.as_bytes())
+        claim.accounts().replace(&claim.accounts().private(REPORT), text.as_bytes())
     }
 
     /// Writes what is left and the report, and prints the summary. Fails if the capture did.
     pub fn finish(mut self, ending: Result<Ending>) -> Result<()> {
         self.keeper.leaves_early = matches!(
             ending,
-            Ok(Ending::Duration | Ending::MaxSize | Ending::MaxWindows | Ending::Interrupted)
+            Ok(Ending::Duration
+                | Ending::MaxSize
+                | Ending::MaxWindows
+                | Ending::Interrupted
+                | Ending::HangUp)
         );
         self.capture.end(&mut |output| self.keeper.take(output));
         self.flush();
         let finished = self.keeper.finish();
         let ending = self.keeper.failure.take().map_or(finished, Err).and(ending);
         if !self.has_bytes() {
-            self.keeper.directory.remove();
+            // It may be inside the directory.
+            self.recorder = None;
+            self.keeper.claim.abandon();
             let advice = self.advice();
-            if let Some(recorder) = self.recorder {
-                recorder.remove();
-            }
             ending?;
             bail!("nothing arrived from {}. {advice}", self.facts.name);
         }
         self.close_accounts(*ending.as_ref().unwrap_or(&Ending::Failed));
         self.publish();
-        let written = self.write_report();
+        let written = self.write_report().and_then(|()| self.keeper.claim.directory.syncer.wait());
         crate::say(&self.keeper.report);
         let ending = written.and(ending)?;
-        let Keeper { report, directory, is_full, .. } = &self.keeper;
+        let Keeper { report, claim, is_full, .. } = &self.keeper;
         if report.packets + report.events == 0 {
             ensure!(!is_full, "the first packet is larger than --max-size");
             let (bytes, kept) =
-                (counted(report.received_bytes, "byte"), directory.private(REJECTED));
+                (counted(report.received_bytes, "byte"), claim.accounts().private(REJECTED));
+            let spared = if claim.is_waiting() { "; the earlier capture is as it was" } else { "" };
             bail!(
-                "nothing valid is among the {bytes} received. {}\nThe first of them are in {}",
+                "nothing valid is among the {bytes} received. {}\nThe first of them are in {}{spared}",
                 self.advice(),
                 kept.display()
             );
         }
-        let directories: Vec<_> =
-            report.traces.iter().map(|trace| &*trace.directory).take(4).collect();
+        let kept = report.traces.iter().filter(|trace| !trace.is_forgotten());
+        let directories: Vec<_> = kept.map(|trace| &*trace.directory).take(4).collect();
         if !directories.is_empty() {
             crate::say(format_args!(
                 "Read it with: ctf print {}",
@@ -217,8 +223,8 @@ impl<'a> Session<'a> {
 
     fn close_accounts(&mut self, ending: Ending) {
         let has_all_windows = self.keeper.has_all_windows();
-        let Keeper { report, destination, directory, is_full, .. } = &mut self.keeper;
-        std::fs::remove_file(directory.private(RESERVE.0)).ok();
+        let Keeper { report, destination, claim, is_full, .. } = &mut self.keeper;
+        std::fs::remove_file(claim.accounts().private(RESERVE.0)).ok();
         report.ending = Some(match ending {
             Ending::Failed => ending,
             _ if *is_full => Ending::MaxSize,
@@ -239,6 +245,7 @@ impl<'a> Session<'a> {
         let was_to_go_on = self.facts.is_live && self.arguments.duration.is_some();
         faults.extend(match ending {
             Ending::IdleTimeout => Some("the target fell silent".into()),
+            Ending::HangUp => Some("the terminal hung up".into()),
             Ending::Disconnected => Some("the link closed".into()),
             Ending::EndOfInput if was_to_go_on => Some("the input ended before --duration".into()),
             _ => None,

@@ -2,19 +2,28 @@
 
 use super::Arguments;
 use super::arrivals::Arrivals;
-use super::directory::Directory;
+use super::claim::Claim;
+use super::directory::{Directory, METADATA};
 use super::guard::Guard;
 use super::report::{Count, TraceReport};
-use super::stream_file::{PENDING_BYTES, StreamFile};
+use super::run::Runs;
+use super::stream_file::{PARTS_SUFFIX, PENDING_BYTES, StreamFile};
 use super::timing::Timing;
 use crate::serve::{File, Run};
 use anyhow::Result;
 use ctf_capture::{Accepted, StreamKey};
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 /// A flight recorder forgets this share of its size at a time.
 const PARTS: u64 = 16;
+/// A file or a folder takes at least this much of a disk.
+const BLOCK_BYTES: u64 = 4 << 10;
+/// Beside its metadata and its streams, a run has two folders and four private files.
+const RUN_BLOCKS: u64 = 6;
+/// Where the parts of a flight recorder are in the joined files, for those who follow it.
+const JOIN_PLAN: (&str, &str) = ("parts.tsv", "part\thead\toffset\tbytes\n");
 
 struct Stream {
     file: StreamFile,
@@ -34,8 +43,9 @@ struct Trace {
 pub struct Store {
     earlier: Vec<Trace>,
     trace: Trace,
-    next_number: u64,
-    force: bool,
+    runs: Runs,
+    /// Whether an earlier capture is still in the directory, so that nothing may be written.
+    is_waiting: bool,
     guard: Guard,
     metadata: Vec<u8>,
     /// The id of each stream class.
@@ -46,6 +56,7 @@ pub struct Store {
     /// The number of a flight recorder's oldest part, and the size of each part from there.
     parts: (u64, VecDeque<u64>),
     pub forgotten: Count,
+    pub forgotten_runs: u64,
 }
 
 impl Trace {
@@ -55,16 +66,41 @@ impl Trace {
     }
 
     /// Deletes the parts whose numbers are below `first`, and returns what they held.
-    fn forget_before(&mut self, first: u64) -> Count {
+    fn forget_before(&mut self, first: u64, has_ended: bool) -> Count {
         let forget = |(key, stream): (&StreamKey, &mut Stream)| {
-            let count = stream.file.forget_before(first);
+            let count = stream.file.forget_before(first, has_ended);
             stream.epochs.retain(|(part, _)| *part >= first);
             if count.bytes > 0 {
                 self.arrivals.forget(*key, count.bytes, stream.newly_forgotten_cycles());
             }
             count
         };
-        self.streams.iter_mut().map(forget).sum()
+        let forgotten: Count = self.streams.iter_mut().map(forget).sum();
+        if has_ended && forgotten.bytes > 0 {
+            self.arrivals.flush();
+        }
+        forgotten
+    }
+
+    fn is_forgotten(&self) -> bool {
+        self.streams.values().all(|stream| stream.file.on_disk().next().is_none())
+    }
+
+    /// What it takes of the disk beyond the bytes of its streams, about.
+    fn overhead(&self) -> u64 {
+        let blocks = RUN_BLOCKS + self.streams.len() as u64;
+        self.metadata_bytes.next_multiple_of(BLOCK_BYTES) + blocks * BLOCK_BYTES
+    }
+
+    fn finish(&mut self, guard: &mut Guard) -> Result<()> {
+        self.arrivals.finish();
+        let (name, heading) = JOIN_PLAN;
+        let plan: String = self.streams.values().map(|stream| stream.file.join_plan()).collect();
+        if !plan.is_empty() {
+            let text = heading.to_owned() + &plan;
+            self.directory.replace(&self.directory.private(name), text.as_bytes())?;
+        }
+        self.streams.values_mut().try_for_each(|stream| stream.file.join(guard))
     }
 }
 
@@ -77,12 +113,12 @@ impl Stream {
 }
 
 impl Store {
-    pub fn new(directory: Directory, arguments: &Arguments) -> Self {
+    pub fn new(claim: &Claim, arguments: &Arguments) -> Self {
         Self {
             earlier: Vec::new(),
-            trace: Trace::new(directory, arguments.keep_last.is_some()),
-            next_number: 2,
-            force: arguments.force,
+            trace: Trace::new(claim.directory.clone(), arguments.keep_last.is_some()),
+            runs: claim.runs(),
+            is_waiting: claim.is_waiting(),
             guard: Guard::start(),
             metadata: Vec::new(),
             class_ids: Vec::new(),
@@ -91,13 +127,20 @@ impl Store {
             keep_last: arguments.keep_last,
             parts: (0, [0].into()),
             forgotten: Count::default(),
+            forgotten_runs: 0,
         }
     }
 
     pub fn set_metadata(&mut self, bytes: Vec<u8>, model: &ctf_metadata::Metadata) -> Result<()> {
         (self.metadata, self.class_ids) =
             (bytes, model.streams.iter().map(|stream| stream.id).collect());
-        if self.is_restarted { Ok(()) } else { self.write_metadata() }
+        if self.is_restarted || self.is_waiting { Ok(()) } else { self.write_metadata() }
+    }
+
+    /// Says that the earlier capture has gone.
+    pub fn begin(&mut self) -> Result<()> {
+        self.is_waiting = false;
+        self.write_metadata()
     }
 
     /// Ends the trace in hand. Returns false if there was nothing in it to end.
@@ -113,12 +156,14 @@ impl Store {
             return Ok(None);
         }
         self.flush()?;
-        let first = self.earlier.first().unwrap_or(&self.trace);
-        let directory = first.directory.create_sibling(&mut self.next_number, self.force)?;
-        let next = Trace::new(directory, self.keep_last.is_some());
+        let next = Trace::new(self.runs.create_next()?, self.keep_last.is_some());
         let mut ended = std::mem::replace(&mut self.trace, next);
         ended.arrivals.finish();
         ended.streams.values_mut().for_each(|stream| stream.file.release_memory());
+        // A later run's folder goes with the last of its parts, so it counts as some of that one.
+        if let Some(size) = self.parts.1.back_mut().filter(|_| !self.earlier.is_empty()) {
+            *size += ended.overhead();
+        }
         self.earlier.push(ended);
         self.write_metadata()?;
         Ok(Some(&self.trace.directory))
@@ -129,10 +174,18 @@ impl Store {
         self.make_room(count.bytes)?;
         let part = self.part();
         let Trace { directory, streams, arrivals, .. } = &mut self.trace;
-        let stream = streams.entry(key).or_insert_with(|| {
-            let path = directory.path().join(key.name(self.class_ids[key.class as usize]));
-            Stream { file: StreamFile::new(path), epochs: VecDeque::new(), forgotten_cycles: 0 }
-        });
+        let stream = match streams.entry(key) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let name = key.name(self.class_ids[key.class as usize]);
+                let file = StreamFile::new(directory, &name)?;
+                part.inspect(|_| directory.list(&(name + PARTS_SUFFIX)));
+                new.insert(Stream { file, epochs: VecDeque::new(), forgotten_cycles: 0 })
+            }
+        };
+        if accepted.is_head() {
+            stream.file.set_head(accepted.bytes);
+        }
         if let Some(part) = part.filter(|_| stream.epochs.back().map(|last| last.0) != part) {
             stream.epochs.push_back((part, timing.passed));
             if stream.epochs.len() == 1 {
@@ -149,6 +202,9 @@ impl Store {
     }
 
     pub fn flush(&mut self) -> Result<()> {
+        if self.is_waiting {
+            return Ok(());
+        }
         self.trace.arrivals.flush();
         self.pending_bytes = 0;
         let part = self.part();
@@ -157,12 +213,12 @@ impl Store {
     }
 
     pub fn finish(&mut self) -> Result<()> {
+        if self.is_waiting {
+            return Ok(());
+        }
         let flushed = self.flush();
         let mut traces = self.earlier.iter_mut().chain([&mut self.trace]);
-        flushed.and(traces.try_for_each(|trace| {
-            trace.arrivals.finish();
-            trace.streams.values_mut().try_for_each(|stream| stream.file.join(&mut self.guard))
-        }))
+        flushed.and(traces.try_for_each(|trace| trace.finish(&mut self.guard)))
     }
 
     /// The number of the part that a flight recorder is writing.
@@ -178,14 +234,14 @@ impl Store {
         self.earlier.iter().chain([&self.trace]).map(trace).collect()
     }
 
-    /// The files that are on the disk.
-    pub fn runs(&self) -> Vec<Run> {
+    /// How many of the first runs are left out, and the files that the others have on the disk.
+    pub fn runs(&self) -> (usize, Vec<Run>) {
         let name =
             |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into();
         let run = |trace: &Trace| {
             let streams = trace.streams.values().flat_map(|stream| stream.file.on_disk());
             let files =
-                [(PathBuf::from("metadata"), trace.metadata_bytes)].into_iter().chain(streams);
+                [(PathBuf::from(METADATA), trace.metadata_bytes)].into_iter().chain(streams);
             Run {
                 directory: trace.directory.path().into(),
                 name: name(trace.directory.path()),
@@ -195,13 +251,14 @@ impl Store {
                     .collect(),
             }
         };
-        self.earlier.iter().chain([&self.trace]).map(run).collect()
+        // The first was forgotten before any other.
+        let first = usize::from(self.forgotten_runs > 0);
+        let runs = self.earlier.iter().skip(first).chain([&self.trace]).map(run).collect();
+        (first + self.forgotten_runs as usize, runs)
     }
 
     fn write_metadata(&mut self) -> Result<()> {
-        let Trace { directory, metadata_bytes, .. } = &mut self.trace;
-        directory.replace(&directory.path().join("metadata"), &self.metadata)?;
-        *metadata_bytes = self.metadata.len() as u64;
+        self.trace.metadata_bytes = self.trace.directory.write_metadata(&self.metadata)?;
         Ok(())
     }
 
@@ -217,8 +274,15 @@ impl Store {
         while sizes.len() > 1 && sizes.iter().sum::<u64>() > most {
             sizes.pop_front();
             *oldest += 1;
-            let traces = self.earlier.iter_mut().chain([&mut self.trace]);
-            self.forgotten += traces.map(|trace| trace.forget_before(*oldest + 1)).sum();
+            let ended = self.earlier.iter_mut().map(|trace| trace.forget_before(*oldest + 1, true));
+            self.forgotten += ended.chain([self.trace.forget_before(*oldest + 1, false)]).sum();
+            // The first directory stays, for the report.
+            let later = self.earlier.len().min(1)..;
+            for trace in self.earlier.extract_if(later, |trace| trace.is_forgotten()) {
+                trace.directory.clear();
+                std::fs::remove_dir(trace.directory.path()).ok();
+                self.forgotten_runs += 1;
+            }
         }
         Ok(())
     }

@@ -1,30 +1,44 @@
 //! A stream's file, which only ever grows by whole packets.
 
+use super::directory::Directory;
 use super::guard::Guard;
 use super::report::Count;
+use super::syncer::{self, Syncer};
 use anyhow::{Context, Result};
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 /// Packets wait in memory until there are this many bytes of them, or until a flush.
 pub const PENDING_BYTES: u64 = 256 << 10;
+/// After a stream's name in the manifest, it stands for all its parts.
+pub const PARTS_SUFFIX: &str = ".*";
+
+pub fn part_suffix(number: u64) -> String {
+    format!("{number:06}")
+}
 
 /// It is only open while it is written, since a capture can have thousands. A flight recorder
 /// writes it in numbered parts, which readers take as they are, and joins them at the end.
 pub struct StreamFile {
     pub path: PathBuf,
-    /// The numbers and the contents of the parts, from the oldest.
+    syncer: Syncer,
+    /// The numbers of the parts and what each adds to the stream, from the oldest.
     parts: VecDeque<(Option<u64>, Count)>,
+    /// What a stream with no packets starts with. Each later part has a copy, since any may come
+    /// to be the first.
+    head: Vec<u8>,
     pending: Vec<u8>,
     /// What each pending packet holds.
     pieces: Vec<Count>,
 }
 
 impl StreamFile {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path, parts: VecDeque::new(), pending: Vec::new(), pieces: Vec::new() }
+    pub fn new(directory: &Directory, name: &str) -> Result<Self> {
+        let (path, syncer) = (directory.take_name(name)?, directory.syncer.clone());
+        let (parts, head, pending, pieces) = Default::default();
+        Ok(Self { path, syncer, parts, head, pending, pieces })
     }
 
     pub fn name(&self) -> String {
@@ -47,7 +61,13 @@ impl StreamFile {
 
     /// The path and the size of each part that is on the disk.
     pub fn on_disk(&self) -> impl Iterator<Item = (PathBuf, u64)> {
-        self.parts.iter().map(|(part, count)| (self.part_path(*part), count.bytes))
+        self.parts.iter().enumerate().map(|(index, (part, count))| {
+            (self.part_path(*part), self.copied_bytes(index) + count.bytes)
+        })
+    }
+
+    pub fn set_head(&mut self, bytes: &[u8]) {
+        self.head = bytes.to_vec();
     }
 
     pub fn add(&mut self, bytes: &[u8], count: Count) {
@@ -60,23 +80,29 @@ impl StreamFile {
         if self.pending.is_empty() {
             return Ok(());
         }
-        let last = self.parts.back().filter(|(number, _)| *number == part);
-        let (path, mut count) =
-            (self.part_path(part), last.map_or(Count::default(), |last| last.1));
-        guard.expect(&path, count.bytes, count.bytes + self.pending.len() as u64);
+        let last = self.parts.back().filter(|(number, _)| *number == part).map(|last| last.1);
+        self.parts.truncate(self.parts.len() - usize::from(last.is_some()));
+        let (path, copied) = (self.part_path(part), self.copied_bytes(self.parts.len()));
+        let mut count = last.unwrap_or_default();
+        if last.is_none() {
+            self.pending.splice(..0, self.head[..copied as usize].iter().copied());
+        }
+        let length = last.map_or(0, |count| copied + count.bytes);
+        guard.expect(&path, length, length + self.pending.len() as u64);
         let appended =
             File::options().create(true).append(true).open(&path).and_then(|mut file| {
                 let written = file.write_all(&self.pending);
                 let room = if written.is_ok() { u64::MAX } else { file.metadata()?.len() };
                 for &piece in self.pieces.iter() {
-                    if count.bytes + piece.bytes > room {
+                    if copied + count.bytes + piece.bytes > room {
                         break;
                     }
                     count += piece;
                 }
-                written.inspect_err(|_| drop(file.set_len(count.bytes)))
+                let whole = if count.bytes > 0 { copied + count.bytes } else { 0 };
+                written.inspect_err(|_| drop(file.set_len(whole)))
             });
-        self.parts.truncate(self.parts.len() - usize::from(last.is_some()));
+        self.syncer.note(&path);
         self.parts.push_back((part, count));
         self.pending.clear();
         self.pieces.clear();
@@ -89,8 +115,9 @@ impl StreamFile {
         (self.pending, self.pieces) = Default::default();
     }
 
-    /// Deletes the parts whose numbers are below `first`, and returns what they held.
-    pub fn forget_before(&mut self, first: u64) -> Count {
+    /// Deletes the parts whose numbers are below `first`, and returns what the stream has lost.
+    /// Unless it `has_ended`, it keeps its head even if no part is left.
+    pub fn forget_before(&mut self, first: u64, has_ended: bool) -> Count {
         let mut forgotten = Count::default();
         while let Some(&(part, count)) = self.parts.front().filter(|(part, _)| *part < Some(first))
         {
@@ -98,7 +125,29 @@ impl StreamFile {
             self.parts.pop_front();
             forgotten += count;
         }
-        forgotten
+        let head = Count { bytes: self.head.len() as u64, ..Count::default() };
+        match self.parts.front_mut() {
+            _ if forgotten.bytes == 0 || head.bytes == 0 => return forgotten,
+            Some((_, count)) => *count += head,
+            None if has_ended => return forgotten,
+            None => {
+                self.pending.splice(..0, self.head.iter().copied());
+                self.pieces.insert(0, head);
+            }
+        }
+        Count { bytes: forgotten.bytes.saturating_sub(head.bytes), ..forgotten }
+    }
+
+    /// For each part, a row of `parts.tsv`, which says where [`StreamFile::join`] puts it.
+    pub fn join_plan(&self) -> String {
+        let mut offset = 0;
+        let row = |(index, &(part, count)): (usize, &(Option<u64>, Count))| {
+            let (name, number, head) = (self.name(), part_suffix(part?), self.copied_bytes(index));
+            let start = offset;
+            offset += count.bytes;
+            Some(format!("{name}.{number}\t{head}\t{start}\t{}\n", count.bytes))
+        };
+        self.parts.iter().enumerate().filter_map(row).collect()
     }
 
     /// Makes one file of the parts. Where that fails, those that are left still hold the rest.
@@ -108,11 +157,16 @@ impl StreamFile {
         let Some(first) = paths.next() else { return Ok(()) };
         let join = || -> io::Result<()> {
             fs::rename(first, &self.path)?;
+            self.syncer.note(&self.path);
             let mut whole = File::options().append(true).open(&self.path)?;
             for path in paths {
                 let (mut part, length) = (File::open(&path)?, whole.metadata()?.len());
-                guard.expect(&self.path, length, length + part.metadata()?.len());
-                io::copy(&mut part, &mut whole).inspect_err(|_| drop(whole.set_len(length)))?;
+                let head = part.seek(SeekFrom::Start(self.head.len() as u64))?;
+                let added = part.metadata()?.len().saturating_sub(head);
+                guard.expect_move(&path, &self.path, length, length + added);
+                // A loss of power must not find the bytes in neither file.
+                let copied = io::copy(&mut part, &mut whole).and_then(|_| syncer::sync(&whole));
+                copied.inspect_err(|_| drop(whole.set_len(length)))?;
                 fs::remove_file(path)?;
             }
             Ok(())
@@ -122,7 +176,12 @@ impl StreamFile {
         Ok(())
     }
 
+    /// The length of the copy of the head in the part with this index.
+    fn copied_bytes(&self, index: usize) -> u64 {
+        if index == 0 { 0 } else { self.head.len() as u64 }
+    }
+
     fn part_path(&self, part: Option<u64>) -> PathBuf {
-        part.map_or(self.path.clone(), |number| self.path.with_extension(format!("{number:06}")))
+        part.map_or(self.path.clone(), |number| self.path.with_extension(part_suffix(number)))
     }
 }

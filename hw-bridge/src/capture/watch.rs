@@ -4,10 +4,10 @@ use super::Arguments;
 use super::recording::Mark;
 use super::report::Ending;
 use super::session::Session;
+use super::signals::Signals;
 use crate::link::{Arrival, Pump};
 use anyhow::{Context, Result};
 use ctf_capture::{Ordered, Reorderer, counted};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 /// After this long with no bytes, the link is silent.
@@ -59,11 +59,11 @@ impl<'a, 's> Watch<'a, 's> {
     }
 
     /// Runs until the capture ends, and says why it did.
-    pub fn run(mut self, interrupted: &AtomicBool) -> Result<Ending> {
+    pub fn run(mut self, signals: &Signals) -> Result<Ending> {
         let (mut asked, mut is_flowing) = (None, false);
         let ending = loop {
             if asked.is_none() {
-                asked = self.reason_to_end(interrupted).inspect(|_| self.pump.stop());
+                asked = self.reason_to_end(signals).inspect(|_| self.pump.stop());
             }
             match self.pump.next(if is_flowing { LULL } else { TICK }) {
                 Arrival::Bytes(buffer, count, when) => {
@@ -119,13 +119,14 @@ impl<'a, 's> Watch<'a, 's> {
         ending
     }
 
-    fn reason_to_end(&self, interrupted: &AtomicBool) -> Option<Ending> {
+    fn reason_to_end(&self, signals: &Signals) -> Option<Ending> {
+        let signalled = signals.ending();
         let has_passed = |limit: Option<Duration>, since: Instant| {
             limit.is_some_and(|limit| since.elapsed() >= limit)
         };
         let reasons = [
             (self.session.keeper.failure.is_some(), Ending::Failed),
-            (interrupted.load(Ordering::Relaxed), Ending::Interrupted),
+            (signalled.is_some(), signalled.unwrap_or(Ending::Interrupted)),
             (self.session.keeper.is_full, Ending::MaxSize),
             (self.session.keeper.has_all_windows(), Ending::MaxWindows),
             (has_passed(self.arguments.duration, self.started.0), Ending::Duration),

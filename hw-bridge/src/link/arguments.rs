@@ -6,7 +6,7 @@ use super::waiting::Wait;
 use super::{Source, file, serial, tcp, udp, usb};
 use anyhow::{Result, bail};
 use clap::Args;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 #[command(next_help_heading = "Link")]
@@ -49,6 +49,12 @@ struct Choice {
 }
 
 impl Arguments {
+    /// The file that is read, if the link is one.
+    pub fn file(&self) -> Option<&Path> {
+        let path = self.choice.file.as_deref()?;
+        Some(if path == Path::new("-") { Path::new("/dev/stdin") } else { path })
+    }
+
     pub(super) fn source(&self) -> Result<Box<dyn Source>> {
         let wait: Wait = self.wait;
         Ok(match &self.choice {

@@ -108,7 +108,8 @@ impl Site {
     fn find(&self, path: &str) -> Option<(PathBuf, u64)> {
         let (run, name) = path.strip_prefix("/runs/")?.split_once('/')?;
         let state = self.state.borrow();
-        let run = state.1.runs.get(run.parse::<usize>().ok()?)?;
+        let run =
+            state.1.runs.get(run.parse::<usize>().ok()?.checked_sub(state.1.forgotten_runs)?)?;
         let file = run.files.iter().find(|file| file.name == name)?;
         Some((run.directory.join(&file.name), file.size))
     }

@@ -14,6 +14,8 @@ pub struct State {
     pub lost_events: Option<u64>,
     pub rejected_bytes: u64,
     pub advice: Option<String>,
+    /// How many runs came before those that are left. Their numbers are not used again.
+    pub forgotten_runs: usize,
     pub runs: Vec<Run>,
 }
 

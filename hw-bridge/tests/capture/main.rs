@@ -3,13 +3,17 @@
 
 mod arrivals;
 mod board;
+mod ending;
+mod recorder;
+mod replacing;
 mod triggers;
 
 use serde_json::Value;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_hw-bridge");
@@ -44,6 +48,18 @@ impl Bench {
     /// Captures `tape` into `out`.
     fn replay(&self, options: &str) -> (i32, String) {
         self.run(format!("capture --file tape --metadata metadata -o out {options}").trim())
+    }
+
+    fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    /// The names in a folder, sorted.
+    fn list(&self, path: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(path)).into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries.map(|it| it.file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 
     fn read(&self, path: &str) -> Vec<u8> {
@@ -91,6 +107,20 @@ fn finish(child: Child) -> (i32, String) {
     (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
+fn signal(child: &Child, name: &str) {
+    let script = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+}
+
+#[track_caller]
+fn wait_until(mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(120), "it never came about");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
 fn first_line(pipe: &mut Option<impl Read>) -> String {
     BufReader::with_capacity(1, pipe.as_mut().unwrap()).lines().next().unwrap().unwrap()
 }
@@ -114,7 +144,7 @@ fn ctrl_c_ends_with_whole_packets_and_a_summary() {
     while bench.read("out/stream_0_0").is_empty() && bridge.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(20));
     }
-    Command::new("sh").arg("-c").arg(format!("kill -INT {}", bridge.id())).status().unwrap();
+    signal(&bridge, "INT");
     let (status, said) = finish(bridge);
     board.kill().unwrap();
     board.wait().unwrap();

@@ -8,6 +8,7 @@ const ENDINGS: Readonly<Record<string, string>> = {
   duration: 'its time was up',
   'max-size': 'it reached its size',
   interrupted: 'it was stopped',
+  'hang-up': 'its terminal hung up',
   'idle-timeout': 'the target fell silent',
   disconnected: 'the link closed',
   failed: 'it failed',

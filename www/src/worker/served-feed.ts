@@ -26,7 +26,10 @@ export function servedFeed(url: string): Feed {
     async next() {
       try {
         for (const known = version; version === known; ) {
-          [version, last] = await (await request(`state?after=${known}`)).json();
+          const [latest, state] = await (await request(`state?after=${known}`)).json();
+          // The runs that a flight recorder has forgotten are holes, so that no index changes.
+          const runs = new Array(state.forgottenRuns).concat(state.runs);
+          [version, last] = [latest, { ...state, runs }];
         }
         return last as CaptureState;
       } catch (cause) {

@@ -7,7 +7,7 @@ use super::outlet::Outlet;
 use super::piece::Piece;
 use super::{offsets, start};
 use crate::capture::arrivals::Arrivals;
-use crate::capture::directory::Directory;
+use crate::capture::directory::{Directory, WINDOW_ACCOUNT};
 use crate::capture::report::{Count, TraceReport};
 use crate::capture::stream_file::{PENDING_BYTES, StreamFile};
 use crate::capture::timing::Timing;
@@ -16,8 +16,6 @@ use ctf_capture::Schema;
 use ctf_core::Nanos;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-
-const ACCOUNT: &str = "window.json";
 
 /// What windows are filled from and written with.
 pub struct Supplies<'a> {
@@ -142,7 +140,7 @@ impl Window {
             {
                 self.shift_clock(track, || start::missed_cycles(track, &part), supplies)?;
                 let next = (number, after - part.events as usize);
-                self.add_stream((index, track), next, &part, supplies);
+                self.add_stream((index, track), next, &part, supplies)?;
             }
         }
         for streams in by_clock.into_values() {
@@ -156,7 +154,7 @@ impl Window {
                 let mut pieces = pieces.take_while(|(_, piece)| piece.begin <= *times.end());
                 match pieces.find(|(_, piece)| start::missed_cycles(track, piece) >= shift) {
                     Some((number, piece)) => {
-                        self.add_stream((index, track), (number, 0), piece, supplies)
+                        self.add_stream((index, track), (number, 0), piece, supplies)?
                     }
                     None => self.edit_account().lacks_start = true,
                 }
@@ -186,7 +184,7 @@ impl Window {
             self.shifts.values_mut().for_each(|shift| *shift = 0);
         }
         let bytes = shifted.as_deref().unwrap_or(supplies.metadata);
-        self.directory.replace(&self.directory.path().join("metadata"), bytes)
+        self.directory.write_metadata(bytes).map(drop)
     }
 
     /// `first` is what its file starts with.
@@ -196,8 +194,8 @@ impl Window {
         next: (u64, usize),
         first: &Piece,
         supplies: &mut Supplies<'_>,
-    ) {
-        let mut file = StreamFile::new(self.directory.path().join(&track.name));
+    ) -> Result<()> {
+        let mut file = StreamFile::new(&self.directory, &track.name)?;
         if let Some(head) = &track.head {
             file.add(&head.bytes, Count::of(&head.accepted(track.key)));
         }
@@ -212,6 +210,7 @@ impl Window {
             ));
         }
         self.streams.insert(index, Stream { file, next, reached: NEVER, passed, shift });
+        Ok(())
     }
 
     fn fill_stream(&mut self, index: usize, supplies: &mut Supplies<'_>) -> Result<()> {
@@ -281,7 +280,7 @@ impl Window {
             return Ok(());
         }
         let text = serde_json::to_string_pretty(&self.account)? + "\n";
-        self.directory.replace(&self.directory.private(ACCOUNT), text.as_bytes())
+        self.directory.replace(&self.directory.private(WINDOW_ACCOUNT), text.as_bytes())
     }
 
     /// Writes all that it holds back. A stream that lags can still add to it.

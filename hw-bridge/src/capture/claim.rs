@@ -1,0 +1,163 @@
+//! A capture's hold on its directory, from before the link opens until the end.
+//!
+//! An earlier capture there stays whole until this one has data. Until then, the report and the
+//! rejected bytes of this one are kept apart from its own.
+
+use super::directory::{Directory, PRIVATE};
+use super::earlier::Earlier;
+use super::lock::{LOCK, Lock, OWNER};
+use super::run::{RunRecord, Runs, is_part_of_live_capture};
+use super::syncer::Syncer;
+use anyhow::{Context, Result, bail, ensure};
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+/// The private folder of a capture that has not yet replaced the earlier one.
+pub const SUCCESSOR: &str = "next";
+
+pub struct Claim {
+    pub directory: Directory,
+    record: RunRecord,
+    /// Where private files go while an earlier capture is still there.
+    apart: Option<Directory>,
+    given_metadata: Option<PathBuf>,
+    /// Whether nothing was there, and nothing has been written yet.
+    is_unused: bool,
+    /// The outermost folder that had to be made for it.
+    made: Option<PathBuf>,
+    _lock: Lock,
+}
+
+impl Claim {
+    /// Fails if a capture into `path` would replace anything that it may not. `inputs` are the
+    /// other files that it reads.
+    pub fn new(
+        path: &Path,
+        force: bool,
+        metadata: Option<&Path>,
+        inputs: &[&Path],
+    ) -> Result<Self> {
+        let shown = path.display();
+        let in_use = || {
+            format!("another capture is writing into {shown}; end that, or name another with -o")
+        };
+        ensure!(!Lock::is_held(path) && !is_part_of_live_capture(path), in_use());
+        let (record, syncer) = (RunRecord::first()?, Syncer::start()?);
+        let check = || {
+            let has_capture = has_capture(path, force)?;
+            let earlier = has_capture.then(|| Earlier::find(path)).unwrap_or_default();
+            if let Some(input) = inputs.iter().chain(&metadata).find(|it| earlier.includes(it)) {
+                bail!(
+                    "{} is part of the capture that --force would replace; name a new directory with -o",
+                    input.display()
+                );
+            }
+            Ok(has_capture)
+        };
+        check()?;
+        let is_missing = |folder: &&Path| *folder != Path::new("") && !folder.exists();
+        let made = path.ancestors().take_while(is_missing).last().map(Path::to_owned);
+        let lock = Lock::take(path)
+            .with_context(|| format!("cannot create the trace directory {shown}"))?
+            .with_context(in_use)?;
+        // Another capture may have come and gone before the lock was had.
+        let has_capture = check()?;
+        let directory = Directory::create(path, syncer)?;
+        fs::remove_dir_all(directory.private(SUCCESSOR)).ok();
+        Ok(Self {
+            apart: has_capture.then(|| directory.apart(SUCCESSOR)).transpose()?,
+            directory,
+            record,
+            given_metadata: metadata.map(Path::to_owned),
+            is_unused: !has_capture,
+            made,
+            _lock: lock,
+        })
+    }
+
+    /// Once the link is open.
+    pub fn begin(&mut self) -> Result<()> {
+        self.is_unused = false;
+        match self.apart {
+            None => self.record.write(&self.directory),
+            Some(_) if Earlier::find(self.directory.path()).has_data => Ok(()),
+            Some(_) => self.take_over(),
+        }
+    }
+
+    pub fn runs(&self) -> Runs {
+        Runs::new(self.directory.clone(), self.record.clone())
+    }
+
+    /// Whether an earlier capture is still there, so that no trace may be written.
+    pub fn is_waiting(&self) -> bool {
+        self.apart.is_some()
+    }
+
+    /// Where the report and the rejected bytes go for now.
+    pub fn accounts(&self) -> &Directory {
+        self.apart.as_ref().unwrap_or(&self.directory)
+    }
+
+    /// Removes the earlier capture.
+    pub fn take_over(&mut self) -> Result<()> {
+        let Self { directory, record, given_metadata, .. } = self;
+        Earlier::find(directory.path()).remove(given_metadata.as_deref())?;
+        record.write(directory)?;
+        let apart = directory.private(SUCCESSOR);
+        for entry in fs::read_dir(&apart).into_iter().flatten().flatten() {
+            fs::rename(entry.path(), directory.private(&entry.file_name().to_string_lossy())).ok();
+        }
+        fs::remove_dir_all(apart).ok();
+        self.apart = None;
+        Ok(())
+    }
+
+    /// Removes what was written for a capture of nothing, so that the same command can be tried again.
+    pub fn abandon(&mut self) {
+        if self.is_waiting() {
+            fs::remove_dir_all(self.directory.private(SUCCESSOR)).ok();
+            return;
+        }
+        self.directory.clear();
+        let is_made = |folder: &&Path| self.made.as_ref().is_some_and(|it| folder.starts_with(it));
+        for folder in self.directory.path().ancestors().take_while(is_made) {
+            fs::remove_dir(folder).ok();
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if self.is_unused {
+            self.abandon();
+        }
+        // It has something only if bytes came, of which none were valid.
+        fs::remove_dir(self.directory.private(SUCCESSOR)).ok();
+        fs::remove_file(self.directory.private(OWNER)).ok();
+    }
+}
+
+/// Whether there is an earlier capture at `path`. It fails if there is anything that must stay as it is.
+fn has_capture(path: &Path, force: bool) -> Result<bool> {
+    let shown = path.display();
+    let has_more_than = |folder: &Path, names: &[&str]| match fs::read_dir(folder) {
+        Ok(entries) => Ok(entries.flatten().any(|it| names.iter().all(|n| it.file_name() != *n))),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        Err(error) => bail!("cannot capture into {shown}: {error}; name a new directory with -o"),
+    };
+    // A bridge that is killed while it waits for its link leaves only these.
+    if !has_more_than(path, &[PRIVATE])? && !has_more_than(&path.join(PRIVATE), &[LOCK, OWNER])? {
+        return Ok(false);
+    }
+    ensure!(
+        path.join(PRIVATE).is_dir(),
+        "{shown} already exists and is not an earlier capture; name a new directory with -o"
+    );
+    ensure!(
+        force,
+        "{shown} already holds a capture; name a new directory with -o, or add --force to replace it"
+    );
+    Ok(true)
+}
