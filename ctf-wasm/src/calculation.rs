@@ -93,10 +93,9 @@ impl Traces {
     /// Gives the mark of the first event at or after a byte of the stream at `path`, or of its last.
     #[wasm_bindgen(js_name = seekByte)]
     pub fn seek_byte(&self, path: &str, offset: f64) -> Result<Calculation, JsError> {
-        let stream =
-            (0..self.set.streams.len()).find(|&its| self.set.stream_file(its).path == path);
-        let stream = stream.ok_or_else(|| JsError::new("there is no such stream"))?;
-        let seek = ByteSeek::new(self.indexer.index(), stream, offset as u64, READ_BYTES);
+        let found = self.set.find_byte(path, offset as u64);
+        let (stream, offset) = found.ok_or_else(|| JsError::new("there is no such stream"))?;
+        let seek = ByteSeek::new(self.indexer.index(), stream, offset, READ_BYTES);
         Ok(Calculation::of(seek, |seek| Ok(seek.mark().map(|mark| mark.to_string()).into())))
     }
 

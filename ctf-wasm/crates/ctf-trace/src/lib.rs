@@ -32,6 +32,7 @@ mod read;
 mod seek;
 mod selection;
 mod set;
+mod splice;
 mod strays;
 mod summary;
 mod task;
@@ -66,5 +67,7 @@ pub use read::{Item, Order, Reader, Round, Step};
 pub use seek::Seek;
 pub use selection::Selection;
 pub use set::{Stream, Trace, TraceSet};
+#[doc(hidden)]
+pub use splice::Section;
 pub use summary::{ClassSummary, ClockSummary, StreamSummary, Summary, TraceSummary};
 pub use timing::{Aligned, Alignment, Method, Placement, Shift, Timing};

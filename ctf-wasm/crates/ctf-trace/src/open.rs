@@ -107,7 +107,11 @@ impl Opener {
         let largest = streams.iter().copied().max_by_key(|&file| files[file].size);
         let schema = settle(port, metadata, largest.map(|file| (file, files[file].size))).await;
         let trace = self.set.traces.len();
-        self.set.streams.extend(streams.into_iter().map(|file| Stream { trace, file }));
+        self.set.streams.extend(streams.into_iter().map(|file| Stream {
+            trace,
+            file,
+            makeup: None,
+        }));
         let schema = Arc::new(schema.with_key(self.options.key.clone()));
         self.set.traces.push(Trace { metadata_file: file, text, schema, addresses: None });
     }

@@ -1,7 +1,7 @@
 //! Warnings and errors, from metadata and from streams.
 
 use crate::{Event, TraceSet};
-use ctf_capture::{Cause, Notice, NoticeKind};
+use ctf_capture::{Cause, Gap, Notice, NoticeKind};
 use ctf_core::{FaultKind, Nanos};
 use ctf_metadata::{Diagnostic, Metadata, Position, Printable, Severity};
 use serde::Serialize;
@@ -31,6 +31,8 @@ pub struct Problem {
     /// What it cost.
     pub loss: Loss,
     pub(crate) doubt: Option<Doubt>,
+    /// In a stream that is spliced, its offset in that.
+    pub(crate) spliced_offset: Option<u64>,
 }
 
 /// Why a problem may pass, in a trace that is still being written.
@@ -135,6 +137,7 @@ impl Problem {
             message,
             loss: Loss::default(),
             doubt: None,
+            spliced_offset: None,
         }
     }
 
@@ -151,7 +154,7 @@ impl Problem {
     /// an error, in the first of `text_streams`, if no other stream has data.
     pub(crate) fn of_only_text(set: &TraceSet, text_streams: &[usize]) -> Option<(usize, Self)> {
         let &first = text_streams.first()?;
-        let with_data = set.streams.iter().filter(|stream| set.files[stream.file].size > 0);
+        let with_data = (0..set.streams.len()).filter(|&stream| set.stream_size(stream) > 0);
         let message =
             "there is only text where the streams should be: is it a console log, or a hex dump?";
         let problem = Self::new(
@@ -162,6 +165,25 @@ impl Problem {
         );
         (with_data.count() == text_streams.len())
             .then_some((first, Self { doubt: Some(Doubt::Unfinished), ..problem }))
+    }
+
+    /// Where it is in its stream, to compare with [`Event::packet_offset`].
+    #[doc(hidden)]
+    pub fn stream_offset(&self) -> Option<u64> {
+        self.spliced_offset.or(self.offset)
+    }
+
+    /// That of a notice about the stream with this index, at the place where its bytes are stored.
+    pub(crate) fn of_notice(set: &TraceSet, stream: usize, notice: &Notice) -> Self {
+        let (mut stored, file) = (notice.clone(), set.stored_at(stream, notice.offset).0);
+        stored.offset = set.stored_at(stream, notice.offset).1;
+        if let NoticeKind::Gap(Gap { cause: Cause::BadEvent { packet, .. }, .. }) = &mut stored.kind
+        {
+            *packet = set.stored_at(stream, *packet).1;
+        }
+        let metadata = set.traces[set.streams[stream].trace].schema.metadata();
+        let problem = Self::in_stream(&set.files[file].path, &stored, metadata);
+        Self { spliced_offset: problem.offset.and(Some(notice.offset)), ..problem }
     }
 
     /// Whether it is only that the file ends too soon, as one does while it is written.

@@ -1,5 +1,6 @@
 //! Traces that have been opened.
 
+use crate::splice::Splice;
 use crate::{Addresses, FileInfo, Problem};
 use ctf_capture::{Leap, Schema};
 use std::ops::Range;
@@ -25,6 +26,13 @@ pub struct TraceSet {
     pub(crate) is_growing: bool,
     /// For each stream, unless none has any.
     pub(crate) leaps: Vec<Option<Arc<[Leap]>>>,
+    pub(crate) makeups: Vec<Makeup>,
+}
+
+/// What must be known to read a stream, beyond its file and its metadata.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Makeup {
+    pub splice: Option<Arc<Splice>>,
 }
 
 /// One trace.
@@ -49,9 +57,21 @@ pub struct Stream {
     pub trace: usize,
     /// The index of the file.
     pub file: usize,
+    /// The index of its [`Makeup`], if it needs one.
+    pub(crate) makeup: Option<usize>,
 }
 
 impl TraceSet {
+    pub(crate) fn makeup(&self, stream: usize) -> Option<&Makeup> {
+        Some(&self.makeups[self.streams[stream].makeup?])
+    }
+
+    pub(crate) fn makeup_mut(&mut self, stream: usize) -> &mut Makeup {
+        let index = *self.streams[stream].makeup.get_or_insert(self.makeups.len());
+        self.makeups.resize_with(self.makeups.len().max(index + 1), Makeup::default);
+        &mut self.makeups[index]
+    }
+
     /// The file of the stream with this index.
     pub fn stream_file(&self, stream: usize) -> &FileInfo {
         &self.files[self.streams[stream].file]
@@ -103,8 +123,8 @@ impl TraceSet {
     /// The bytes in the files before each of these streams', and then in all of them.
     pub(crate) fn stream_starts(&self, streams: Range<usize>) -> Vec<u64> {
         let mut starts = vec![0_u64];
-        for stream in &self.streams[streams] {
-            starts.push(starts[starts.len() - 1].saturating_add(self.files[stream.file].size));
+        for stream in streams {
+            starts.push(starts[starts.len() - 1].saturating_add(self.stream_size(stream)));
         }
         starts
     }

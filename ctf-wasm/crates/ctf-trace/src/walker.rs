@@ -3,6 +3,7 @@
 use crate::job::counting;
 use crate::mark::{Spot, TIMELESS};
 use crate::problem::{Doubt, UNTELLING_BYTES};
+use crate::splice::Gathering;
 use crate::{Events, Job, Mark, Nanos, Problem, Request, TraceSet};
 use ctf_capture::{Bookmark, Notice, NoticeKind, Step, StreamReader};
 use std::sync::Arc;
@@ -67,6 +68,10 @@ pub(crate) struct Walker {
     window: usize,
     reader: StreamReader,
     read_failure: Option<String>,
+    /// What the reader has asked for, of a stream that is spliced.
+    gathering: Option<Gathering>,
+    /// Where in the stream the reader last asked.
+    pub asked_offset: u64,
     /// Whether the rest of the file is left until it has grown.
     is_waiting: bool,
     pub stream: usize,
@@ -84,6 +89,8 @@ impl Walker {
             window,
             reader,
             read_failure: None,
+            gathering: None,
+            asked_offset: 0,
             is_waiting: false,
             stream,
             reached,
@@ -95,6 +102,7 @@ impl Walker {
             self.reader = open(&self.set, place.stream, self.window);
         }
         self.reader.resume(&place.bookmark);
+        self.gathering = None;
         (self.stream, self.reached, self.is_waiting) = (place.stream, place.reached, false);
     }
 
@@ -106,12 +114,27 @@ impl Walker {
         if self.is_waiting {
             return Stride::FileEnd(self.reader.packets());
         }
+        if let Some(request) = self.gathering.as_ref().and_then(Gathering::request) {
+            return Stride::Read(request);
+        }
+        if let Some(Gathering { bytes, .. }) = self.gathering.take() {
+            self.reader.fill(|buffer| {
+                buffer.copy_from_slice(&bytes);
+                bytes.len()
+            });
+        }
         match self.reader.step() {
-            Step::Read(need) => Stride::Read(Request::of(place.file, need)),
+            Step::Read(need) => {
+                self.asked_offset = need.offset;
+                if !self.set.is_spliced(self.stream) {
+                    return Stride::Read(Request::of(place.file, need));
+                }
+                self.gathering = Some(Gathering::new(&self.set, self.stream, need));
+                self.step()
+            }
             Step::Events => Stride::Events,
             Step::Notice(notice) => {
-                let metadata = self.set.traces[place.trace].schema.metadata();
-                let mut problem = Box::new(Problem::in_stream(&file.path, &notice, metadata));
+                let mut problem = Box::new(Problem::of_notice(&self.set, self.stream, &notice));
                 if self.may_be_unfinished(&notice) {
                     (self.is_waiting, problem.doubt) = (true, Some(Doubt::Unfinished));
                 }
@@ -131,7 +154,7 @@ impl Walker {
         set.is_growing
             && matches!(&notice.kind, NoticeKind::Gap(gap) if gap.lacks_bytes())
             && !set.traces[set.streams[stream].trace].schema.has_magic()
-            && set.stream_file(stream).size < notice.offset.saturating_add(UNTELLING_BYTES)
+            && set.stream_size(stream) < notice.offset.saturating_add(UNTELLING_BYTES)
             && set.tracks.iter().any(|streams| streams.end == stream + 1)
     }
 
@@ -167,14 +190,22 @@ impl Walker {
 }
 
 fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
-    let (schema, size) =
-        (&set.traces[set.streams[stream].trace].schema, set.stream_file(stream).size);
+    let (schema, size) = (&set.traces[set.streams[stream].trace].schema, set.stream_size(stream));
     StreamReader::new(schema.clone(), size, window.min(size.try_into().unwrap_or(usize::MAX)))
         .with_leaps(set.leaps.get(stream).cloned().flatten())
 }
 
 impl Job for Walker {
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.reader.fill(counting(read, &mut self.read_failure));
+        let Some(mut gathering) = self.gathering.take() else {
+            return self.reader.fill(counting(read, &mut self.read_failure));
+        };
+        let mut bytes = vec![0; gathering.request().map_or(0, |request| request.length)];
+        self.read_failure = read(&mut bytes).err();
+        if self.read_failure.is_some() {
+            return self.reader.fill(|_| 0);
+        }
+        gathering.fill(&bytes);
+        self.gathering = Some(gathering);
     }
 }

@@ -72,7 +72,7 @@ impl Gaps {
             return;
         }
         let begin = its.latest.or(time).unwrap_or(0).max(0);
-        let packet = problem.offset.filter(|_| problem.kind == ProblemKind::LostEvents);
+        let packet = problem.stream_offset().filter(|_| problem.kind == ProblemKind::LostEvents);
         its.gaps.push(Gap { begin, end: begin, loss: problem.loss, is_open: true, packet });
         its.open += 1;
         self.count += 1;

@@ -29,8 +29,9 @@ impl Index {
             let has_more_metadata = *metadata_changes
                 .entry(traces)
                 .or_insert_with(|| has_grown(&self.set.traces[traces.0], &set.traces[traces.1]));
-            (was.path == is.path && was.size <= is.size).then_some(Change {
-                has_more_bytes: was.size < is.size || self.set.is_growing != set.is_growing,
+            let sizes = (self.set.stream_size(old), set.stream_size(new));
+            (was.path == is.path && sizes.0 <= sizes.1).then_some(Change {
+                has_more_bytes: sizes.0 < sizes.1 || self.set.is_growing != set.is_growing,
                 has_more_metadata: has_more_metadata?,
             })
         };

@@ -163,7 +163,7 @@ impl Indexer {
     }
 
     fn end_file(&mut self, turn: &mut Turn, packets: u64) -> bool {
-        let size = self.index.traces().stream_file(turn.walker.stream).size;
+        let size = self.index.traces().stream_size(turn.walker.stream);
         let streams = &self.index.tracks[turn.track].streams;
         let next = Some(turn.walker.next_file()).filter(|next| streams.contains(&next.stream));
         if let Some(next) = &next {

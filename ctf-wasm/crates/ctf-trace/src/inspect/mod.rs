@@ -57,17 +57,17 @@ impl Anatomy {
             }
         };
         let skipped = event.position().floor_bytes() * 8;
+        let (file, packet) = set.stored_at(stream, event.packet_offset());
+        let offset = packet + event.position().floor_bytes();
         Self {
-            file: set.stream_file(stream).path.clone(),
+            file: set.files[file].path.clone(),
             class_filter: match &class.name {
                 Some(name) => format!("name == {}", quoted_text(name)),
                 None => format!("event.id == {}", class.id),
             },
             is_unpacked: event.is_unpacked(),
-            event: block(event.offset(), event.bytes_onwards(), skipped, &|a, b| event.visit(a, b)),
-            packet: block(event.packet_offset(), event.packet_head(), 0, &|a, b| {
-                event.visit_packet(a, b)
-            }),
+            event: block(offset, event.bytes_onwards(), skipped, &|a, b| event.visit(a, b)),
+            packet: block(packet, event.packet_head(), 0, &|a, b| event.visit_packet(a, b)),
         }
     }
 }

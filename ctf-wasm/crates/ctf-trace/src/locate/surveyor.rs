@@ -1,8 +1,9 @@
 //! Finding packets anywhere in a track, whose files count as one long one.
 
+use crate::TraceSet;
 use crate::mark::Spot;
+use crate::splice::Gathering;
 use crate::task::Port;
-use crate::{Request, TraceSet};
 use ctf_capture::{Landmark, Need, Scout};
 use std::ops::Range;
 
@@ -48,7 +49,7 @@ impl<'a> Surveyor<'a> {
         let Spot { stream, packet: within, .. } = self.spot(offset);
         let mut packet = self.look(stream, |scout| scout.packet_at(within)).await??;
         packet.offset = offset;
-        packet.size = packet.size.min(self.set.stream_file(stream).size - within);
+        packet.size = packet.size.min(self.set.stream_size(stream) - within);
         Some(packet).filter(|packet| packet.size > 0)
     }
 
@@ -109,7 +110,7 @@ impl<'a> Surveyor<'a> {
     async fn search(&mut self, mut from: u64, limit: u64) -> Option<Landmark> {
         while from < limit.min(self.size()) {
             let Spot { stream, packet: mut within, .. } = self.spot(from);
-            let (start, size) = (from - within, self.set.stream_file(stream).size);
+            let (start, size) = (from - within, self.set.stream_size(stream));
             let end = size.min(limit - start);
             if !self.look(stream, |scout| scout.search(&mut within, end)).await? {
                 from = start + end;
@@ -137,7 +138,7 @@ impl<'a> Surveyor<'a> {
         mut look: impl FnMut(&mut Scout) -> Result<T, Need>,
     ) -> Option<T> {
         self.starts.get(stream - self.first_stream + 1)?;
-        let (place, size) = (self.set.streams[stream], self.set.stream_file(stream).size);
+        let (place, size) = (self.set.streams[stream], self.set.stream_size(stream));
         self.scout.take_if(|(its, _)| *its != stream);
         let (_, scout) = self.scout.get_or_insert_with(|| {
             (stream, Scout::new(self.set.traces[place.trace].schema.clone(), size))
@@ -145,7 +146,13 @@ impl<'a> Surveyor<'a> {
         loop {
             match look(scout) {
                 Ok(found) => return Some(found),
-                Err(need) => scout.fill(&self.port.ask(Request::of(place.file, need)).await.ok()?),
+                Err(need) => {
+                    let mut gathering = Gathering::new(self.set, stream, need);
+                    while let Some(request) = gathering.request() {
+                        gathering.fill(&self.port.ask(request).await.ok()?);
+                    }
+                    scout.fill(&gathering.bytes);
+                }
             }
         }
     }

@@ -166,7 +166,7 @@ impl Lane {
         let stream = walker.stream;
         match walker.step() {
             Stride::Read(request) => {
-                self.place = Some((stream, request.offset));
+                self.place = Some((stream, walker.asked_offset));
                 return Some(request);
             }
             Stride::Events if common.manner == Manner::Unexamined => {
@@ -238,7 +238,7 @@ impl Lane {
     /// Bytes are read more than once, and their problems must not come out again.
     fn defer_problems(&mut self, stream: usize) {
         for problem in self.screen.passed.drain(..) {
-            let spot = Spot::at_packet(stream, problem.offset.unwrap_or(0));
+            let spot = Spot::at_packet(stream, problem.stream_offset().unwrap_or(0));
             if spot < self.first_problems[0] {
                 self.first_problems[1] = self.first_problems[1].min(spot);
                 self.deferred.push(Deferred::Problem(Box::new(problem)));

@@ -46,7 +46,7 @@ impl Screen {
         for problem in std::mem::take(&mut self.held) {
             let is_about = |event: &crate::Event<'_>| {
                 problem.kind == ProblemKind::LostEvents
-                    && problem.offset == Some(event.packet_offset())
+                    && problem.stream_offset() == Some(event.packet_offset())
             };
             let end = events.iter().take_while(is_about).last().unwrap_or(events.get(0));
             if end.time() >= self.earliest {

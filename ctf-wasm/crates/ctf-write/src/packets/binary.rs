@@ -8,6 +8,7 @@ use ctf_core::{ByteOrder, Nanos, Role};
 use ctf_metadata::{Target, packetize};
 use ctf_trace::{Events, Problem, Reader, TraceSet, stream_file_name};
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) struct BinaryWriter {
@@ -60,6 +61,11 @@ struct Files {
 }
 
 impl Files {
+    fn copy(&self, stream: usize, bytes: Range<u64>, to: FileId, out: &mut Outbox) {
+        let sections = self.set.sections(stream, bytes);
+        sections.into_iter().for_each(|section| out.copy(to, section.file, section.bytes));
+    }
+
     fn of(&mut self, destination: Destination, out: &mut Outbox) -> FileId {
         let folder = &self.folders[self.set.streams[destination.stream].trace];
         *self
@@ -80,7 +86,7 @@ impl Sink for Files {
     fn bytes(&mut self, bytes: Rest<'_>, out: &mut Outbox) {
         let Some((stream, file, offset)) = self.packet else { return };
         match bytes {
-            Rest::Copied(range) => out.copy(file, self.set.streams[stream].file, range),
+            Rest::Copied(range) => self.copy(stream, range, file, out),
             Rest::Built(closed) => {
                 out.append(file, closed.bytes);
                 closed.head.inspect(|head| out.replace(file, offset, head));
@@ -169,11 +175,11 @@ impl Writer for BinaryWriter {
         self.files.ids.clear();
         self.tracks = 0;
         let set = source.set();
-        for (stream, place) in set.streams.iter().enumerate() {
-            let size = set.files[place.file].size;
+        for stream in 0..set.streams.len() {
+            let size = set.stream_size(stream);
             if self.is_verbatim || size == 0 && !self.is_cut {
                 let file = self.files.of(Destination { stream, part: 0 }, out);
-                out.copy(file, place.file, 0..size);
+                self.files.copy(stream, 0..size, file, out);
             }
         }
         // Files that are copied are read too, for their problems.

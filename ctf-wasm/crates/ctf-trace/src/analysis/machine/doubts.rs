@@ -20,7 +20,10 @@ impl Doubts {
         if problem.loss == Loss::default() && !breaks_time {
             return;
         }
-        self.add_gap(track, problem.offset.filter(|_| problem.kind == ProblemKind::LostEvents));
+        self.add_gap(
+            track,
+            problem.stream_offset().filter(|_| problem.kind == ProblemKind::LostEvents),
+        );
     }
 
     /// `packet` is the offset of one that counts the events that are lost.

@@ -106,7 +106,7 @@ impl Repacker {
             return;
         };
         let end = input.packet.size.map_or(u64::MAX, |(_, size)| input.offset + size);
-        input.is_whole &= match (problem.kind, problem.offset) {
+        input.is_whole &= match (problem.kind, problem.stream_offset()) {
             (ProblemKind::Gap, Some(offset)) => offset >= end,
             (kind, _) => kind != ProblemKind::File && problem.severity != Severity::Error,
         };
@@ -248,7 +248,7 @@ impl Repacker {
         if self.is_cut || layout.translator().is_some() {
             builder.head.set(metadata, Role::EndTimestamp, last.0);
         }
-        let rest_of_file = self.set.stream_file(input.stream).size - offset;
+        let rest_of_file = self.set.stream_size(input.stream) - offset;
         let (content, size) = packet.size.unwrap_or((Bits::from_bytes(rest_of_file), rest_of_file));
         let is_whole =
             input.is_whole && size <= rest_of_file && (content == position || !layout.is_strict);
