@@ -16,7 +16,7 @@ pub fn for_diagnosis(
     let remedies = Remedies {
         set_framing: "use --framing",
         give_metadata: "name its metadata with --metadata FILE",
-        mend_metadata: "Mend the metadata; until then, --keep-undecodable keeps such packets.",
+        mend_metadata: "Mend the metadata in the trace's folder: such packets are kept, and are then read whole.",
         baud_rate: has_baud_rate.then_some("--baud"),
     };
     diagnosis.advice(metadata, &remedies)

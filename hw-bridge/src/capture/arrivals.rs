@@ -20,7 +20,7 @@ struct Row {
     host: Duration,
     cycles: u64,
     offset: u64,
-    hidden: u64,
+    hidden: i64,
     /// Where the bytes that it is about start in their file.
     place: u64,
 }
@@ -29,7 +29,7 @@ struct Stream {
     name: String,
     first_arrival: Duration,
     /// The latest value of `hidden`, and the offset from which it holds.
-    hidden: (u64, u64),
+    hidden: (i64, u64),
     /// The least delayed row of the stretch in hand, and the end of that.
     best: Option<(Row, Duration)>,
 }
@@ -66,9 +66,9 @@ impl Arrivals {
             hidden: (0, 0),
             best: None,
         });
-        let has_changed = timing.hidden != stream.hidden.0;
+        let has_changed = accepted.stamps.hidden != stream.hidden.0;
         if has_changed {
-            stream.hidden = (timing.hidden, place);
+            stream.hidden = (accepted.stamps.hidden, place);
         }
         let (cycles, (hidden, offset)) = (accepted.stamps.last.0, stream.hidden);
         let row = Row { stream: accepted.stream, host, cycles, offset, hidden, place };
@@ -97,7 +97,7 @@ impl Arrivals {
             *row = Row {
                 cycles: row.cycles.saturating_sub(cycles),
                 offset: row.offset.saturating_sub(bytes),
-                hidden: row.hidden.saturating_add(cycles),
+                hidden: row.hidden.saturating_add_unsigned(cycles),
                 place: row.place.saturating_sub(bytes),
                 ..*row
             };
@@ -106,7 +106,7 @@ impl Arrivals {
         self.rows.retain_mut(|row| row.stream != key || keep(row));
         stream.best.take_if(|(row, _)| !keep(row));
         let (hidden, offset) = stream.hidden;
-        stream.hidden = (hidden.saturating_add(cycles), offset.saturating_sub(bytes));
+        stream.hidden = (hidden.saturating_add_unsigned(cycles), offset.saturating_sub(bytes));
         self.needs_rewriting = true;
     }
 

@@ -7,7 +7,7 @@ use super::timing::Timing;
 use super::trigger::Trigger;
 use crate::serve::Run;
 use anyhow::Result;
-use ctf_capture::{Accepted, NoticeKind, Schema};
+use ctf_capture::{Accepted, NoticeKind, Schema, StreamKey};
 use ctf_metadata::Metadata;
 use std::sync::Arc;
 
@@ -42,6 +42,12 @@ impl Destination {
     pub fn notice(&mut self, notice: &NoticeKind) {
         if let Self::Windows(trigger) = self {
             trigger.notice(notice);
+        }
+    }
+
+    pub fn end_in_gap(&mut self, stream: StreamKey, bytes: u64) {
+        if let Self::Whole(store) = self {
+            store.end_in_gap(stream, bytes);
         }
     }
 

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-pub const PRIVATE: &str = ".hw-bridge";
+pub const PRIVATE: &str = ctf_capture::Seam::FOLDER;
 pub const METADATA: &str = "metadata";
 /// The private list of the visible files and folders that the capture has made, one on each line.
 pub const MANIFEST: &str = "files";
@@ -119,10 +119,16 @@ impl Directory {
 
     /// Adds to a private file. The capture matters more than these, so it goes on without them.
     pub fn append(&self, name: &str, bytes: &[u8]) {
+        self.try_append(name, bytes).ok();
+    }
+
+    /// The same for one that the streams cannot do without.
+    pub fn try_append(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.private(name);
         let file = File::options().create(true).append(true).open(&path);
-        file.and_then(|mut file| file.write_all(bytes)).ok();
+        let written = file.and_then(|mut file| file.write_all(bytes));
         self.syncer.note(&path);
+        written.with_context(|| format!("cannot write {}", path.display()))
     }
 
     /// Removes all that the capture has written beside its streams.

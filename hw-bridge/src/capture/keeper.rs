@@ -7,9 +7,7 @@ use super::report::{Count, Report, cause_of};
 use super::timing::Clocks;
 use super::{Arguments, advice};
 use anyhow::Result;
-use ctf_capture::{
-    Accepted, Cause, Content, Gap, Notice, NoticeKind, Output, Schema, Stamps, StreamKey,
-};
+use ctf_capture::{Accepted, Diagnosis, Notice, NoticeKind, Output, Schema, Stamps, StreamKey};
 use ctf_core::Role;
 use ctf_metadata::Metadata;
 use std::sync::Arc;
@@ -34,8 +32,10 @@ pub struct Keeper {
     joins_late: bool,
     pub leaves_early: bool,
     max_size: u64,
+    stored_bytes: u64,
     keeps_undecodable: bool,
-    has_shown_packet: bool,
+    /// What to do about the first packet that did not decode.
+    pub undecodable_advice: Option<String>,
     /// What must start the stream of the next trace.
     head: Option<(StreamKey, Vec<u8>, Stamps)>,
     rejected: Vec<u8>,
@@ -61,6 +61,7 @@ impl Keeper {
             is_full: false,
             joins_late,
             leaves_early: false,
+            stored_bytes: 0,
             // A trigger counts only what it saves.
             max_size: arguments
                 .max_size
@@ -68,7 +69,7 @@ impl Keeper {
                 .unwrap_or(u64::MAX),
             destination,
             keeps_undecodable: arguments.keep_undecodable,
-            has_shown_packet: false,
+            undecodable_advice: None,
             head: None,
             rejected: Vec::new(),
             rejected_room: KEPT_REJECTED_BYTES,
@@ -89,6 +90,8 @@ impl Keeper {
     pub fn take(&mut self, output: Output<'_>) {
         match output {
             Output::Accepted(accepted) => self.accept(&accepted),
+            Output::SetAside(packet) => self.set_aside(&packet),
+            Output::LastGap(stream, bytes) => self.destination.end_in_gap(stream, bytes),
             Output::Rejected(bytes) => {
                 let kept = &bytes[..bytes.len().min(self.rejected_room)];
                 self.rejected_room -= kept.len();
@@ -101,13 +104,15 @@ impl Keeper {
             }
             Output::Undecodable(packet, cause) => {
                 self.report.undecodable_packets += u64::from(self.keeps_undecodable);
-                if let (false, Some(metadata)) =
-                    (std::mem::replace(&mut self.has_shown_packet, true), &self.metadata)
-                {
-                    self.console.say(format_args!(
-                        "warning: {}",
-                        advice::for_undecodable(packet, cause, metadata)
-                    ));
+                if let (None, Some(metadata)) = (&self.undecodable_advice, &self.metadata) {
+                    let shown = advice::for_undecodable(packet, cause, metadata);
+                    let advice = advice::for_diagnosis(
+                        &Diagnosis::Rejected(cause.clone()),
+                        Some(metadata),
+                        false,
+                    );
+                    self.console.say(format_args!("warning: {shown}"));
+                    self.undecodable_advice = Some(advice);
                 }
             }
             Output::Schema(schema) => self.schema = Some(schema.clone()),
@@ -152,15 +157,27 @@ impl Keeper {
 
     fn accept(&mut self, accepted: &Accepted<'_>) {
         let count = Count::of(accepted);
-        self.is_full |= self.report.accepted_bytes + count.bytes > self.max_size;
-        if self.is_full {
-            return self.report.reject("over-max-size", count.bytes);
+        let count = Count { bytes: count.bytes - accepted.padding, ..count };
+        match self.store(accepted) {
+            true => self.report.set_accepted([self.report.accepted(), count].into_iter().sum()),
+            false => self.report.reject("over-max-size", count.bytes),
         }
-        self.report.set_accepted([self.report.accepted(), count].into_iter().sum());
+    }
+
+    /// Its bytes count as rejected, with the notice that follows.
+    fn set_aside(&mut self, packet: &Accepted<'_>) {
+        self.report.undecodable_packets += u64::from(self.store(packet));
+    }
+
+    /// Returns false if there is no room.
+    fn store(&mut self, accepted: &Accepted<'_>) -> bool {
+        self.stored_bytes += accepted.bytes.len() as u64;
+        self.is_full |= self.stored_bytes > self.max_size;
         self.console.end_text();
-        if self.failure.is_none() {
+        if self.failure.is_none() && !self.is_full {
             self.failure = self.write(accepted).err();
         }
+        !self.is_full
     }
 
     fn write(&mut self, accepted: &Accepted<'_>) -> Result<()> {
@@ -175,12 +192,8 @@ impl Keeper {
         }
         let (Some(schema), head) = (&self.schema, self.head.take()) else { return Ok(()) };
         let head = head.as_ref().map(|(stream, bytes, stamps)| Accepted {
-            stream: *stream,
-            bytes,
-            is_packet: false,
-            events: 0,
             stamps: *stamps,
-            arrived: None,
+            ..Accepted::of_head(*stream, bytes)
         });
         let mut pieces = head.iter().chain([accepted]);
         pieces.try_for_each(|piece| {
@@ -201,9 +214,11 @@ impl Keeper {
             NoticeKind::LostEvents(count) => add(&mut self.report.lost_events, *count),
             NoticeKind::LostPackets(count) => add(&mut self.report.lost_packets, *count),
             NoticeKind::HiddenWraps(count) => self.report.hidden_wraps += count,
+            NoticeKind::Rollover(_) => return self.report.rollovers += 1,
             NoticeKind::Gap(gap) => {
                 self.report.reject(cause_of(gap), gap.length);
-                if self.is_harmless(gap) {
+                let has_just_joined = self.joins_late && self.report.accepted_bytes == 0;
+                if gap.is_harmless(has_just_joined, self.leaves_early) {
                     return;
                 }
                 self.report.damaged_bytes += gap.length;
@@ -214,22 +229,5 @@ impl Keeper {
         if let Some(metadata) = &self.metadata {
             self.console.warn(|| format!("byte {}: {}", notice.offset, notice.describe(metadata)));
         }
-    }
-
-    /// Whether no event was lost in it that the capture could have had.
-    fn is_harmless(&self, gap: &Gap) -> bool {
-        let is_first = self.report.accepted_bytes == 0;
-        gap.content == Content::Text
-            || gap.is_unused_tail()
-            || gap.cause == Cause::Repeated
-            || (self.joins_late
-                && is_first
-                && matches!(
-                    gap.cause,
-                    Cause::NoPacket(_)
-                        | Cause::BadEvent { packet: 0, number: 1, .. }
-                        | Cause::Implausible
-                ))
-            || (self.leaves_early && gap.is_cut_short())
     }
 }

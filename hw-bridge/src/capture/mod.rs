@@ -14,6 +14,7 @@ mod lock;
 mod recording;
 mod report;
 mod run;
+mod seams;
 mod session;
 mod signals;
 mod store;
@@ -80,6 +81,7 @@ fn run_session(
 ) -> Result<()> {
     let (mut claim, recorder, server) = outputs;
     let (pump, facts) = Pump::start(&arguments.link, &signals.stops)?;
+    let capture = if facts.is_live { capture } else { capture.from_the_start() };
     claim.begin()?;
     let (what, destination) = match plan {
         Some(plan) => {

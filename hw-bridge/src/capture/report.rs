@@ -56,6 +56,7 @@ pub struct Report {
     pub restarts: u64,
     pub unplugs: u64,
     pub hidden_wraps: u64,
+    pub rollovers: u64,
     pub saturated: bool,
     /// What a flight recorder accepted and later deleted.
     pub forgotten: Count,
@@ -95,7 +96,9 @@ pub fn cause_of(gap: &Gap) -> &'static str {
         _ if gap.content == Content::Text => "text",
         Cause::PacketCut(_) | Cause::LinkLoss => "cut-packet",
         Cause::ForeignUuid(_) => "other-uuid",
-        Cause::BadEvent { .. } | Cause::Implausible => "bad-event",
+        Cause::BadEvent { .. } | Cause::Implausible | Cause::WildTimestamp | Cause::OpenPacket => {
+            "bad-event"
+        }
         Cause::HeaderCrc | Cause::Packing(PackingFault::Checksum(_)) => "bad-checksum",
         Cause::Packing(_) => "bad-content",
         Cause::Repeated => "repeated",
@@ -228,6 +231,7 @@ impl fmt::Display for Report {
             ("Frames  ", self.framing_faults, "fault"),
             ("Target  ", self.restarts, "restart"),
             ("Link    ", self.unplugs, "unplug"),
+            ("Kept    ", self.undecodable_packets, "undecodable packet"),
         ] {
             if count > 0 {
                 writeln!(out, "{title}  {}", counted(count, noun))?;

@@ -136,7 +136,8 @@ impl<'a> Session<'a> {
             lost_packets: report.lost_packets,
             lost_events: report.lost_events,
             rejected_bytes: report.rejected(),
-            advice: self.given_advice.clone().filter(|_| report.accepted_bytes == 0),
+            advice: (self.keeper.undecodable_advice.clone())
+                .or_else(|| self.given_advice.clone().filter(|_| report.accepted_bytes == 0)),
             forgotten_runs,
             runs,
         });
@@ -177,6 +178,9 @@ impl<'a> Session<'a> {
                 | Ending::Interrupted
                 | Ending::HangUp)
         );
+        if self.keeper.leaves_early {
+            self.capture.leave_early();
+        }
         self.capture.end(&mut |output| self.keeper.take(output));
         self.flush();
         let finished = self.keeper.finish();
@@ -199,6 +203,11 @@ impl<'a> Session<'a> {
             ensure!(!is_full, "the first packet is larger than --max-size");
             let (bytes, kept) =
                 (counted(report.received_bytes, "byte"), claim.accounts().private(REJECTED));
+            ensure!(
+                report.undecodable_packets == 0,
+                "none of the packets received decodes. {}",
+                self.advice()
+            );
             let spared = if claim.is_waiting() { "; the earlier capture is as it was" } else { "" };
             bail!(
                 "nothing valid is among the {bytes} received. {}\nThe first of them are in {}{spared}",

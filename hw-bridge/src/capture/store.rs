@@ -7,11 +7,12 @@ use super::directory::{Directory, METADATA};
 use super::guard::Guard;
 use super::report::{Count, TraceReport};
 use super::run::Runs;
+use super::seams::Seams;
 use super::stream_file::{PARTS_SUFFIX, PENDING_BYTES, StreamFile};
 use super::timing::Timing;
 use crate::serve::{File, Run};
 use anyhow::Result;
-use ctf_capture::{Accepted, StreamKey};
+use ctf_capture::{Accepted, Seam, StreamKey};
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -20,8 +21,8 @@ use std::path::{Path, PathBuf};
 const PARTS: u64 = 16;
 /// A file or a folder takes at least this much of a disk.
 const BLOCK_BYTES: u64 = 4 << 10;
-/// Beside its metadata and its streams, a run has two folders and four private files.
-const RUN_BLOCKS: u64 = 6;
+/// Beside its metadata and its streams, a run has two folders and five private files.
+const RUN_BLOCKS: u64 = 7;
 /// Where the parts of a flight recorder are in the joined files, for those who follow it.
 const JOIN_PLAN: (&str, &str) = ("parts.tsv", "part\thead\toffset\tbytes\n");
 
@@ -37,6 +38,7 @@ struct Trace {
     directory: Directory,
     streams: BTreeMap<StreamKey, Stream>,
     arrivals: Arrivals,
+    seams: Seams,
     metadata_bytes: u64,
 }
 
@@ -62,7 +64,8 @@ pub struct Store {
 impl Trace {
     fn new(directory: Directory, forgets: bool) -> Self {
         let arrivals = Arrivals::new(directory.clone(), forgets);
-        Self { directory, streams: BTreeMap::new(), arrivals, metadata_bytes: 0 }
+        let seams = Seams::new(directory.clone());
+        Self { directory, streams: BTreeMap::new(), arrivals, seams, metadata_bytes: 0 }
     }
 
     /// Deletes the parts whose numbers are below `first`, and returns what they held.
@@ -76,6 +79,7 @@ impl Trace {
             count
         };
         let forgotten: Count = self.streams.iter_mut().map(forget).sum();
+        self.seams.forget_before(first);
         if has_ended && forgotten.bytes > 0 {
             self.arrivals.flush();
         }
@@ -100,7 +104,8 @@ impl Trace {
             let text = heading.to_owned() + &plan;
             self.directory.replace(&self.directory.private(name), text.as_bytes())?;
         }
-        self.streams.values_mut().try_for_each(|stream| stream.file.join(guard))
+        let files = self.streams.iter_mut().map(|(&key, stream)| (key, &mut stream.file));
+        self.seams.join(files.collect(), guard)
     }
 }
 
@@ -173,7 +178,7 @@ impl Store {
         let (key, count) = (accepted.stream, Count::of(accepted));
         self.make_room(count.bytes)?;
         let part = self.part();
-        let Trace { directory, streams, arrivals, .. } = &mut self.trace;
+        let Trace { directory, streams, arrivals, seams, .. } = &mut self.trace;
         let stream = match streams.entry(key) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
@@ -194,11 +199,19 @@ impl Store {
         }
         let (mut seen, file) = (*accepted, &mut stream.file);
         seen.stamps.last.0 = seen.stamps.last.0.saturating_sub(stream.forgotten_cycles);
-        let hidden = timing.hidden.saturating_add(stream.forgotten_cycles);
-        arrivals.note(&seen, Timing { hidden, ..timing }, file.length(), || file.name());
-        file.add(accepted.bytes, count);
+        seen.stamps.hidden = seen.stamps.hidden.saturating_add_unsigned(stream.forgotten_cycles);
+        arrivals.note(&seen, timing, file.length(), || file.name());
+        seams.store(accepted, file, part, 0);
         self.pending_bytes += count.bytes;
         if self.pending_bytes >= PENDING_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    /// Notes that the trace in hand ends in a gap of so many bytes, after the last of this stream.
+    pub fn end_in_gap(&mut self, key: StreamKey, bytes: u64) {
+        let part = self.part();
+        if let Some(stream) = self.trace.streams.get_mut(&key) {
+            self.trace.seams.end_in_gap(key, &mut stream.file, part, bytes);
+        }
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -208,6 +221,7 @@ impl Store {
         self.trace.arrivals.flush();
         self.pending_bytes = 0;
         let part = self.part();
+        self.trace.seams.flush(part, &mut self.guard)?;
         let mut streams = self.trace.streams.values_mut();
         streams.try_for_each(|stream| stream.file.flush(part, &mut self.guard))
     }
@@ -240,15 +254,20 @@ impl Store {
             |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into();
         let run = |trace: &Trace| {
             let streams = trace.streams.values().flat_map(|stream| stream.file.on_disk());
-            let files =
-                [(PathBuf::from(METADATA), trace.metadata_bytes)].into_iter().chain(streams);
+            let metadata =
+                Some((PathBuf::from(METADATA), trace.metadata_bytes)).filter(|its| its.1 > 0);
+            let visible = metadata
+                .into_iter()
+                .chain(streams)
+                .map(|(path, size)| File { name: name(&path), size });
+            let private = |(path, size): (PathBuf, u64)| File {
+                name: format!("{}/{}", Seam::FOLDER, name(&path)),
+                size,
+            };
             Run {
                 directory: trace.directory.path().into(),
                 name: name(trace.directory.path()),
-                files: files
-                    .filter(|(_, size)| *size > 0)
-                    .map(|(path, size)| File { name: name(&path), size })
-                    .collect(),
+                files: visible.chain(trace.seams.on_disk().map(private)).collect(),
             }
         };
         // The first was forgotten before any other.

@@ -32,17 +32,42 @@ pub struct StreamFile {
     pending: Vec<u8>,
     /// What each pending packet holds.
     pieces: Vec<Count>,
+    /// Whether a seam names the file that the next flush is for, even if it gets no bytes.
+    pub must_exist: bool,
 }
 
 impl StreamFile {
     pub fn new(directory: &Directory, name: &str) -> Result<Self> {
-        let (path, syncer) = (directory.take_name(name)?, directory.syncer.clone());
+        Ok(Self { path: directory.take_name(name)?, ..Self::private(directory, name) })
+    }
+
+    /// One that other readers do not see.
+    pub fn private(directory: &Directory, name: &str) -> Self {
+        let (path, syncer) = (directory.private(name), directory.syncer.clone());
         let (parts, head, pending, pieces) = Default::default();
-        Ok(Self { path, syncer, parts, head, pending, pieces })
+        Self { path, syncer, parts, head, pending, pieces, must_exist: false }
+    }
+
+    pub fn name_of(&self, part: Option<u64>) -> String {
+        self.part_path(part).file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// The length of the part with this number, once the pending packets are written to it.
+    pub fn length_of(&self, part: Option<u64>) -> u64 {
+        let last = self.parts.back().filter(|(number, _)| *number == part);
+        let copied = self.copied_bytes(self.parts.len() - usize::from(last.is_some()));
+        copied + last.map_or(0, |(_, count)| count.bytes) + self.pending_bytes()
+    }
+
+    /// Where [`StreamFile::join`] puts the byte at this offset of a part.
+    pub fn joined_offset(&self, part: Option<u64>, offset: u64) -> u64 {
+        let earlier = self.parts.iter().take_while(|(number, _)| *number < part);
+        let start: u64 = earlier.clone().map(|(_, count)| count.bytes).sum();
+        (start + offset).saturating_sub(self.copied_bytes(earlier.count()))
     }
 
     pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or_default().to_string_lossy().into()
+        self.name_of(None)
     }
 
     /// Its length, once the parts are joined and the pending packets written.
@@ -77,7 +102,7 @@ impl StreamFile {
 
     /// Writes the pending packets to the part with this number, or as many of them as fit.
     pub fn flush(&mut self, part: Option<u64>, guard: &mut Guard) -> Result<()> {
-        if self.pending.is_empty() {
+        if !std::mem::take(&mut self.must_exist) && self.pending.is_empty() {
             return Ok(());
         }
         let last = self.parts.back().filter(|(number, _)| *number == part).map(|last| last.1);

@@ -1,6 +1,7 @@
 //! What each stream carries from one packet to the next: its clock and its counters.
 
-use crate::NoticeKind;
+use crate::time::{Arrival, Succession};
+use crate::{NoticeKind, Schema};
 use ctf_core::{Cycles, Packet, Role, limits};
 use std::collections::HashMap;
 
@@ -35,6 +36,7 @@ impl StreamKey {
 pub(crate) struct Account {
     pub key: StreamKey,
     pub clock: Cycles,
+    pub succession: Succession,
     discarded: Option<u64>,
     sequence: Option<u64>,
     starts_late: bool,
@@ -55,17 +57,9 @@ impl Ledger {
         Self { accounts: accounts.to_vec(), indexes, latest: 0, starts_late }
     }
 
-    /// A stream's clock after its last packet.
-    #[inline]
-    pub fn clock(&self, key: StreamKey) -> Cycles {
-        let latest = self.accounts.get(self.latest).filter(|account| account.key == key);
-        let account = latest.or_else(|| Some(&self.accounts[*self.indexes.get(&key)?]));
-        account.map_or(Cycles(0), |account| account.clock)
-    }
-
     /// The index of the account for this key, unless that would be one too many.
     #[inline]
-    pub fn open(&mut self, key: StreamKey) -> Option<usize> {
+    pub fn open(&mut self, key: StreamKey, schema: &Schema, packet: &Packet) -> Option<usize> {
         if self.accounts.get(self.latest).is_none_or(|account| account.key != key) {
             if self.accounts.len() >= limits::STREAMS_PER_SOURCE && !self.indexes.contains_key(&key)
             {
@@ -75,6 +69,7 @@ impl Ledger {
                 self.accounts.push(Account {
                     key,
                     clock: Cycles(0),
+                    succession: Succession::new(schema, packet),
                     discarded: None,
                     sequence: None,
                     starts_late: self.starts_late,
@@ -98,7 +93,7 @@ impl Account {
             Some(to.wrapping_sub(from) & mask)
                 .filter(|&step| !(to < from && (rewinds || (bits >= 32 && step > mask / 2))))
         };
-        let mut restarted = false;
+        let mut steps_back = false;
         let sequence = packet.get(Role::SequenceNumber);
         if let Some(now) = sequence {
             let bits = packet.sequence_bits();
@@ -106,7 +101,7 @@ impl Account {
                 None | Some(Some(1)) => {}
                 // Some tracers declare the counter and leave it at zero.
                 Some(Some(0)) if now.value == 0 && !rewinds => {}
-                Some(None | Some(0)) => restarted = true,
+                Some(None | Some(0)) => steps_back = true,
                 Some(Some(step)) => notify(NoticeKind::LostPackets(step - 1)),
             }
         }
@@ -116,23 +111,27 @@ impl Account {
             let start = if is_late { now.value } else { 0 };
             match advance(self.discarded.replace(now.value).unwrap_or(start), now.value, now.bits) {
                 Some(0) => {}
-                Some(lost) if !restarted => notify(NoticeKind::LostEvents(lost)),
-                _ => restarted = true,
+                Some(lost) if !steps_back => notify(NoticeKind::LostEvents(lost)),
+                _ => steps_back = true,
             }
         }
-        if restarted {
-            notify(NoticeKind::Restart);
+        if steps_back {
+            notify(NoticeKind::CounterStepsBack);
         }
     }
 
-    /// Sets the clock after a packet whose last event was at `last`. The packet's end can bridge a
-    /// wrap that the next packet's narrow start would hide.
+    /// Sets the clock after a packet that ran from `start` to its `last` event. Its `end` can bridge
+    /// a wrap that the next packet's narrow start would hide. `hidden` is what a silence before it hid.
     #[inline]
-    pub fn close(&mut self, packet: &Packet, last: Cycles) {
+    pub fn close(
+        &mut self,
+        packet: &Packet,
+        (start, last, end): (Cycles, Cycles, Cycles),
+        (hidden, arrival): (u64, Option<Arrival>),
+    ) {
         let is_needed = packet.get(Role::Timestamp).is_none_or(|start| start.bits < 64);
-        let end = packet
-            .time(Role::EndTimestamp, last)
-            .filter(|_| is_needed && packet.value(Role::EndTimestamp) != Some(0));
-        self.clock = end.map_or(last, |end| end.max(last));
+        let step = end.0.saturating_sub(self.clock.0).saturating_add(hidden);
+        self.succession.close(packet, [start, last], step, arrival);
+        self.clock = if is_needed { end } else { last };
     }
 }

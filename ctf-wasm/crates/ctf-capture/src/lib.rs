@@ -16,14 +16,16 @@ mod packing;
 mod resync;
 mod runs;
 mod schema;
+mod seams;
 mod source;
 mod survey;
+mod time;
 mod trial;
 
 pub use advice::Remedies;
 pub use file::{
-    Bookmark, ClassGroups, Event, Events, Landmark, Leap, LiveReader, Scout, Settling, Step,
-    StreamReader,
+    Bookmark, ClassGroups, Event, Events, HiddenWraps, Landmark, LiveReader, Scout, Settling,
+    Share, Step, StreamReader,
 };
 pub use framing::{Deframer, Framing};
 pub use ledger::StreamKey;
@@ -34,5 +36,6 @@ pub use packing::digest;
 pub use packing::{Key, PackingFault};
 pub use runs::{Piece, Runs, Tally, has_counter};
 pub use schema::Schema;
+pub use seams::{Leap, Seam, SeamKind};
 pub use source::Need;
 pub use survey::Content;

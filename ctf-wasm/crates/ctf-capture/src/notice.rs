@@ -25,17 +25,34 @@ pub enum NoticeKind {
     LostEvents(u64),
     /// This many packets are missing from the sequence.
     LostPackets(u64),
-    /// A running counter went back.
-    Restart,
-    /// A timestamp is this many cycles before the last. If `wraps`, it is too narrow to say so.
-    ClockStepsBack {
-        /// The size of the step back.
-        cycles: u64,
-        /// Whether it was read as a step forwards, of almost a whole period.
-        wraps: bool,
+    /// The target restarted, so a new run begins, with times of its own.
+    Restart {
+        /// Whether a timestamp that is too wide to wrap goes back.
+        breaks_format: bool,
     },
-    /// A silence was long enough for a narrow clock to wrap this many more times than it shows.
+    /// A running counter went back, and nothing else tells of a restart.
+    CounterStepsBack,
+    /// A wide timestamp in a packet is this many cycles before the last.
+    ClockStepsBack(u64),
+    /// This is the first event of its stream that was written after later ones.
+    OutOfOrder {
+        /// Whether CTF cannot even read it as a wrap.
+        breaks_format: bool,
+    },
+    /// A silence has hidden this many wraps of a narrow clock. They are added.
     HiddenWraps(u64),
+    /// The count of cycles behind the clock rolled over, at this frequency if that is known.
+    Rollover(Option<u64>),
+    /// It is not sure how much time passed before this event, or in this packet.
+    DoubtfulTime,
+    /// A packet's beginning is out of line, so its events go on from the packet before.
+    DamagedBeginning,
+    /// A packet was never closed. Its events are read for as long as they go on in time.
+    OpenPacket,
+    /// This is the first packet that lacks the padding which its size counts.
+    NoPadding,
+    /// The capture has taken out this many bytes here, or has lost some.
+    TakenOut(u64),
     /// Packets carry this UUID, which is not the metadata's. They are decoded all the same.
     ForeignUuid(Uuid),
 }
@@ -70,6 +87,10 @@ pub enum Cause {
     },
     /// The bytes decode, but their times or what follows them show that they are no events.
     Implausible,
+    /// An event's timestamp is far from those before and after it.
+    WildTimestamp,
+    /// The packet was still being filled.
+    OpenPacket,
     /// The packet lacks this many bytes: the data ends, or another packet starts.
     PacketCut(u64),
     /// The packet carries this UUID, which is not the metadata's.
@@ -105,7 +126,12 @@ impl Notice {
         match &self.kind {
             NoticeKind::Gap(_) if self.is_other_file() => Severity::Warning,
             NoticeKind::Gap(gap) if gap.is_unused_tail() => Severity::Violation,
-            NoticeKind::ClockStepsBack { wraps: false, .. } => Severity::Violation,
+            NoticeKind::Restart { breaks_format: true }
+            | NoticeKind::OutOfOrder { breaks_format: true }
+            | NoticeKind::ClockStepsBack(_)
+            | NoticeKind::DamagedBeginning
+            | NoticeKind::OpenPacket
+            | NoticeKind::NoPadding => Severity::Violation,
             NoticeKind::Gap(_) | NoticeKind::ForeignUuid(_) => Severity::Error,
             _ => Severity::Warning,
         }
@@ -133,22 +159,40 @@ impl Notice {
             NoticeKind::LostPackets(count) => {
                 format!("the sequence numbers skip {}", counted(*count, "packet"))
             }
-            NoticeKind::Restart => {
-                "a packet counter goes back: the target restarted, or a packet is repeated".into()
+            NoticeKind::Restart { .. } => {
+                "the target restarted: a new run begins here, with times of its own".into()
             }
-            NoticeKind::ClockStepsBack { cycles, wraps } => {
-                let reading = if *wraps {
-                    "; as it is too narrow to go back, it is read as a wrap"
-                } else {
-                    ""
-                };
-                format!("a timestamp is {} before the last{reading}", counted(*cycles, "cycle"))
+            NoticeKind::CounterStepsBack => {
+                "a packet counter goes back: a packet is repeated or out of order, or its counter is damaged".into()
+            }
+            NoticeKind::ClockStepsBack(cycles) => {
+                format!("a timestamp is {} before the last", counted(*cycles, "cycle"))
+            }
+            NoticeKind::OutOfOrder { .. } => {
+                "events are out of order: this one, and maybe more, were written after later ones".into()
             }
             NoticeKind::HiddenWraps(count) => {
-                format!(
-                    "a silence hid about {} of the clock, so later times are too early",
-                    counted(*count, "wrap")
-                )
+                format!("a silence hid {} of the clock, which later times count", counted(*count, "wrap"))
+            }
+            NoticeKind::Rollover(hertz) => {
+                let counter = hertz.map_or(String::new(), |hertz| format!(" of {} MHz", hertz as f64 / 1e6));
+                format!("the target's cycle counter{counter} rolled over, and its times go on")
+            }
+            NoticeKind::DoubtfulTime => {
+                "it is not sure how much time passed here, so later times may be off".into()
+            }
+            NoticeKind::DamagedBeginning => {
+                "the packet's first timestamp is damaged, so its times go on from the packet before".into()
+            }
+            NoticeKind::OpenPacket => {
+                "the packet was never closed, as after a crash; its events are read as far as they go on in time".into()
+            }
+            NoticeKind::NoPadding => {
+                "packets lack the padding that their size counts, which other readers need".into()
+            }
+            NoticeKind::TakenOut(0) => "the capture may have lost events here".into(),
+            NoticeKind::TakenOut(bytes) => {
+                format!("the capture took out {} here, which may have held events", counted(*bytes, "damaged byte"))
             }
             NoticeKind::ForeignUuid(found) => {
                 foreign_uuid(found, metadata) + "; the events may be misread"
@@ -182,6 +226,20 @@ impl Gap {
                 self.cause,
                 Cause::PacketCut(_) | Cause::BadEvent { .. } | Cause::Packing(_)
             )
+    }
+
+    /// Whether a capture has lost no event in it that it could have had. One that `has_just_joined` a
+    /// link, or `is_leaving` it, can do so in the middle of a packet.
+    pub fn is_harmless(&self, has_just_joined: bool, is_leaving: bool) -> bool {
+        let may_be_an_end = matches!(
+            self.cause,
+            Cause::NoPacket(_) | Cause::BadEvent { packet: 0, number: 1, .. } | Cause::Implausible
+        );
+        self.content == Content::Text
+            || self.is_unused_tail()
+            || self.cause == Cause::Repeated
+            || (has_just_joined && may_be_an_end)
+            || (is_leaving && self.is_cut_short())
     }
 
     fn describe(&self, offset: u64, metadata: &Metadata) -> String {
@@ -226,6 +284,8 @@ impl Cause {
                 format!("event {number}{name}: {}", describe_fault(fault, Some(*packet), metadata))
             }
             Self::Implausible => "they are not events that fit those around them".into(),
+            Self::WildTimestamp => "a timestamp is damaged: it is far from those around it".into(),
+            Self::OpenPacket => "the packet was never closed".into(),
             Self::PacketCut(missing) => {
                 format!("the packet is cut short by {}", counted(*missing, "byte"))
             }

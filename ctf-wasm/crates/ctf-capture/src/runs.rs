@@ -1,7 +1,7 @@
 //! Sorting what a capture gives into the files of trace directories, for a host that stores them.
 
-use crate::{Accepted, NoticeKind, Output, StreamKey};
-use ctf_core::Role;
+use crate::{Accepted, Cause, NoticeKind, Output, Seam, SeamKind, StreamKey};
+use ctf_core::{Cycles, Role};
 use ctf_metadata::Metadata;
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub fn has_counter(metadata: &Metadata, role: Role) -> bool {
 pub struct Piece {
     /// The trace, from 0. Each restart of the target begins another.
     pub run: u32,
-    /// The name of the file.
+    /// The path of the file in the trace's folder.
     pub name: String,
     /// Whole packets or events, or metadata.
     pub bytes: Vec<u8>,
@@ -37,11 +37,30 @@ pub struct Tally {
     pub lost_events: Option<u64>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum File {
+    Stream(StreamKey),
+    Seams,
+    SetAside,
+}
+
+#[derive(Debug, Default)]
+struct Growth {
+    size: u64,
+    /// The piece that it is adding to.
+    piece: Option<usize>,
+    /// Of a stream: its clock before any time, and whether a time has come.
+    start: Cycles,
+    is_timed: bool,
+}
+
 /// Takes a capture's outputs, and gives pieces of files. A run begins with its first valid bytes.
 #[derive(Debug, Default)]
 pub struct Runs {
     /// The counts so far.
     pub tally: Tally,
+    /// Why the first packet that was set aside does not decode.
+    pub undecodable: Option<Cause>,
     metadata: Vec<u8>,
     /// The id of each stream class.
     class_ids: Vec<u64>,
@@ -50,8 +69,8 @@ pub struct Runs {
     is_running: bool,
     head: Option<(StreamKey, Vec<u8>)>,
     pieces: Vec<Piece>,
-    /// The piece that each stream of this run is adding to.
-    open: BTreeMap<StreamKey, usize>,
+    /// The files of this run.
+    files: BTreeMap<File, Growth>,
     waiting_bytes: usize,
 }
 
@@ -77,7 +96,21 @@ impl Runs {
             *total = Some(total.unwrap_or(0).saturating_add(count))
         };
         match output {
-            Output::Accepted(accepted) => self.accept(&accepted),
+            Output::Accepted(accepted) => {
+                self.accept(&accepted);
+                self.tally.accepted_bytes += accepted.bytes.len() as u64 - accepted.padding;
+            }
+            Output::SetAside(packet) => {
+                self.accept(&packet);
+                self.tally.rejected_bytes += packet.bytes.len() as u64 - packet.padding;
+            }
+            Output::Undecodable(_, cause) => {
+                _ = self.undecodable.get_or_insert_with(|| cause.clone())
+            }
+            Output::LastGap(stream, bytes) => {
+                let offset = self.files.entry(File::Stream(stream)).or_default().size;
+                self.add_seam(stream, Seam { offset, kind: SeamKind::Gap(bytes) });
+            }
             Output::Rejected(bytes) => self.tally.rejected_bytes += bytes.len() as u64,
             Output::Metadata(text, schema) => self.set_metadata(text.into(), schema.metadata()),
             Output::Restart => self.is_running = false,
@@ -98,7 +131,7 @@ impl Runs {
 
     /// Gives up the pieces that wait, in the order to store them in.
     pub fn pieces(&mut self) -> Vec<Piece> {
-        self.open.clear();
+        self.files.values_mut().for_each(|file| file.piece = None);
         self.waiting_bytes = 0;
         std::mem::take(&mut self.pieces)
     }
@@ -106,14 +139,44 @@ impl Runs {
     fn accept(&mut self, accepted: &Accepted<'_>) {
         if !std::mem::replace(&mut self.is_running, true) {
             self.begun += 1;
-            self.open.clear();
+            self.files.clear();
             self.add_metadata();
+            self.append(File::Seams, Seam::HEADING.as_bytes());
         }
         if let Some((stream, head)) = self.head.take() {
-            self.append(stream, &head);
+            self.append(File::Stream(stream), &head);
         }
-        self.append(accepted.stream, accepted.bytes);
-        self.tally.accepted_bytes += accepted.bytes.len() as u64;
+        let (stream, bytes) = (accepted.stream, accepted.bytes);
+        let file = self.files.entry(File::Stream(stream)).or_default();
+        if accepted.is_head() {
+            file.start = accepted.stamps.last;
+            return self.append(File::Stream(stream), bytes);
+        }
+        let (offset, is_first) = (file.size, !std::mem::replace(&mut file.is_timed, true));
+        for seam in accepted.seams(offset, 0, is_first.then_some(file.start)) {
+            self.add_seam(stream, seam);
+        }
+        if accepted.is_set_aside {
+            let (from, length) =
+                (self.files.entry(File::SetAside).or_default().size, bytes.len() as u64);
+            self.add_seam(stream, Seam { offset, kind: SeamKind::SetAside { from, length } });
+            self.append(File::SetAside, bytes);
+        }
+        self.append(File::Stream(stream), if accepted.is_set_aside { &[] } else { bytes });
+    }
+
+    fn add_seam(&mut self, stream: StreamKey, seam: Seam) {
+        let mut line = String::new();
+        seam.write(&self.name(File::Stream(stream)), &mut line);
+        self.append(File::Seams, line.as_bytes());
+    }
+
+    fn name(&self, file: File) -> String {
+        match file {
+            File::Stream(stream) => stream.name(self.class_ids[stream.class as usize]),
+            File::Seams => format!("{}/{}", Seam::FOLDER, Seam::FILE),
+            File::SetAside => format!("{}/{}", Seam::FOLDER, Seam::SET_ASIDE_FILE),
+        }
     }
 
     fn add_metadata(&mut self) {
@@ -122,12 +185,14 @@ impl Runs {
         self.pieces.push(Piece { run, name: "metadata".into(), bytes, replaces: true });
     }
 
-    fn append(&mut self, stream: StreamKey, bytes: &[u8]) {
-        let index = *self.open.entry(stream).or_insert_with(|| {
-            let (run, name) = (self.begun - 1, stream.name(self.class_ids[stream.class as usize]));
+    fn append(&mut self, file: File, bytes: &[u8]) {
+        let index = self.files.get(&file).and_then(|growth| growth.piece).unwrap_or_else(|| {
+            let (run, name) = (self.begun - 1, self.name(file));
             self.pieces.push(Piece { run, name, bytes: Vec::new(), replaces: false });
             self.pieces.len() - 1
         });
+        let growth = self.files.entry(file).or_default();
+        (growth.piece, growth.size) = (Some(index), growth.size + bytes.len() as u64);
         self.pieces[index].bytes.extend_from_slice(bytes);
         self.waiting_bytes += bytes.len();
     }

@@ -1,9 +1,16 @@
 //! Metadata made ready for decoding.
 
 use crate::Key;
-use ctf_core::{ByteOrder, Clock, Cycles, MAGIC, Nanos, Packet, Program, Retiming, Role};
+use crate::time::Stamping;
+use ctf_core::{
+    Bits, ByteOrder, Clock, Cycles, Fault, FaultKind, Halt, MAGIC, Nanos, Packet, Program,
+    Retiming, Role,
+};
 use ctf_metadata::{Compiled, Fusion, Metadata, Uuid};
 use memchr::memmem;
+
+/// The bytes that a packet can have if it was never closed, and gets both its sizes only then.
+const UNSIZED_OPEN_PACKET: u64 = 1 << 20;
 
 self_cell::self_cell!(
     /// A program is too large to be put together for each packet or event.
@@ -32,6 +39,8 @@ pub(crate) struct StreamFacts {
     pub clock: Option<Clock>,
     /// The width of the narrowest timestamp in the event header.
     pub timestamp_bits: Option<u32>,
+    /// Of the widest. A tracer that has several uses it wherever the others would hide a wrap.
+    pub stamping: Stamping,
     /// The number of its event classes.
     pub classes: u32,
     /// The length of the packet's checksum, if that is an array.
@@ -49,19 +58,24 @@ impl Schema {
         let mut classes = vec![0_u32; metadata.streams.len()];
         metadata.events.iter().for_each(|event| classes[event.stream] += 1);
         let facts = |(stream, classes): (&ctf_metadata::StreamClass, u32)| {
-            let narrowest = |role| {
+            let widths = |role| {
                 let fields = metadata.subtree(stream.event_header).map(|id| &metadata[id]);
                 let integers = fields
-                    .filter(|field| field.roles.contains(&role))
+                    .filter(move |field| field.roles.contains(&role))
                     .filter_map(|field| field.kind.integer());
-                integers.map(|integer| integer.layout.map_or(7, |layout| layout.bits.min(64))).min()
+                integers.map(|integer| integer.layout.map_or(7, |layout| layout.bits.min(64)))
             };
             let checksum = metadata.with_role(stream.packet_context, Role::Checksum);
+            let clock = stream.clock.map(|clock| metadata.clocks[clock].clock());
             StreamFacts {
                 checksum_bytes: checksum.and_then(|id| metadata.byte_count(id)).unwrap_or(0).min(64)
                     as usize,
-                clock: stream.clock.map(|clock| metadata.clocks[clock].clock()),
-                timestamp_bits: narrowest(Role::Timestamp),
+                clock,
+                timestamp_bits: widths(Role::Timestamp).min(),
+                stamping: Stamping {
+                    bits: widths(Role::Timestamp).max().unwrap_or(0),
+                    hertz: clock.map_or(1, |clock| clock.frequency()),
+                },
                 classes,
             }
         };
@@ -120,6 +134,18 @@ impl Schema {
         self.magic.is_some()
     }
 
+    /// Whether any stream class says how large its packets are.
+    pub fn has_packets(&self) -> bool {
+        let has = |root, role| self.metadata.with_role(root, role).is_some();
+        let is_sized = |root| has(root, Role::TotalSize) || has(root, Role::ContentSize);
+        self.metadata.streams.iter().any(|stream| is_sized(stream.packet_context))
+    }
+
+    /// The cycles in which the timestamps of this stream class's events wrap, if they do.
+    pub fn event_period(&self, stream: u32) -> Option<u64> {
+        1_u64.checked_shl(self.streams[stream as usize].stamping.bits).filter(|&period| period > 1)
+    }
+
     /// The clock of this stream class, if it has one.
     #[inline]
     pub fn clock(&self, stream: u32) -> Option<Clock> {
@@ -130,6 +156,28 @@ impl Schema {
     #[inline]
     pub fn nanos(&self, stream: u32, cycles: Cycles) -> Option<Nanos> {
         self.streams[stream as usize].clock.as_ref().map(|clock| clock.nanos(cycles))
+    }
+
+    /// Like [`Program::read_packet`], but it also takes a packet that was never closed, and so has
+    /// no size for its content.
+    #[inline]
+    pub fn read_packet(&self, bytes: &[u8], slots: &mut [u64]) -> Result<Packet, Halt> {
+        let mut packet = Packet::default();
+        match self.program().read_packet_into(bytes, slots, &mut packet) {
+            Ok(()) => Ok(packet),
+            Err(Halt::Fault(Fault {
+                kind: FaultKind::ContentBelowHead { content: Bits(0), head },
+                ..
+            })) if self.has_magic() && packet.value(Role::ContentSize) == Some(0) => {
+                let unit = if self.metadata.sizes_in_bytes == Some(true) { 1 } else { 8 };
+                let total = packet.value(Role::TotalSize).map(|total| total / unit);
+                let total = total.filter(|total| (head.ceil_bytes()..=1 << 40).contains(total));
+                let total = total.unwrap_or(UNSIZED_OPEN_PACKET.max(head.ceil_bytes()));
+                packet.size = Some((head, total));
+                Ok(packet)
+            }
+            Err(halt) => Err(halt),
+        }
     }
 
     /// The UUID of the packet that `bytes` starts with, if the metadata has another.

@@ -3,7 +3,8 @@
 //! Work that lacks bytes fails with a [`Need`], and is called again once they are there. What it
 //! concludes never depends on how many more than it needs are at hand.
 
-use ctf_core::{Bits, Fault, FaultKind, Halt, Packet, Program};
+use crate::Schema;
+use ctf_core::{Bits, Fault, FaultKind, Halt, Packet};
 
 /// A range of bytes that must be at hand, in one piece, for work to go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,12 +40,12 @@ pub(crate) trait Source {
     #[inline]
     fn packet(
         &self,
-        program: &Program<'_>,
+        schema: &Schema,
         offset: u64,
         slots: &mut [u64],
     ) -> Result<Result<Packet, Fault>, Need> {
         let bytes = self.at(offset);
-        match program.read_packet(bytes, slots) {
+        match schema.read_packet(bytes, slots) {
             Ok(packet) => Ok(Ok(packet)),
             Err(Halt::Fault(fault)) => Ok(Err(fault)),
             Err(Halt::NeedMore(bits))

@@ -23,14 +23,13 @@ pub(crate) struct Trial {
     pub cursor: Cursor,
     pub slots: Vec<u64>,
     pub events: u64,
+    /// Where the last event starts, and the time before it.
+    pub previous: Option<(Bits, Cycles)>,
 }
 
 impl Trial {
-    /// The time of the next event in `bytes`, which start with the packet.
-    pub fn first_time(&mut self, program: &Program<'_>, bytes: &[u8]) -> Cycles {
-        let mut cursor = self.cursor;
-        program.scan(&mut cursor, Window::new(bytes, 0), &mut self.slots, &mut [Record::default()]);
-        cursor.clock
+    pub fn new(offset: u64, cursor: Cursor, slots: Vec<u64>) -> Self {
+        Self { offset, cursor, slots, events: 0, previous: None }
     }
 
     /// Scans on, up to the offset `limit` at most. After a [`Need`] it resumes where it was.
@@ -48,9 +47,14 @@ impl Trial {
             let allowed =
                 limit.saturating_sub(self.offset + start).min(bytes.len() as u64) as usize;
             let window = Window::new(&bytes[..allowed], start);
+            let before = self.cursor.clock;
             let (count, stop) =
                 program.scan(&mut self.cursor, window, &mut self.slots, &mut records);
             self.events += count as u64;
+            if let Some((last, others)) = records[..count].split_last() {
+                self.previous =
+                    Some((last.position, others.last().map_or(before, |its| its.cycles)));
+            }
             return Ok(match stop {
                 Stop::BatchFull => continue,
                 Stop::End => Verdict::Sound,

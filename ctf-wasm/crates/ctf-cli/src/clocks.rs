@@ -63,9 +63,6 @@ impl Clocks {
         let aligned = outcome.as_ref().map_err(|bad| input.refusal(bad))?;
         aligned.placements.iter().for_each(|placement| reporter.note(placement));
         aligned.warnings.iter().for_each(|warning| reporter.warn(warning));
-        for warning in &aligned.hidden_wraps {
-            reporter.warn(&format!("{warning}; --anchor adds them"));
-        }
         if let Some(warning) = aligned.unrelated.as_ref().filter(|_| is_merged) {
             reporter.warn(&format!("{warning}; {HOW_TO_ALIGN}"));
         }

@@ -56,8 +56,12 @@ pub const SYMBOLS: usize = 200_000;
 pub const OPEN_SPANS_PER_LANE: usize = 4096;
 /// The same, in all lanes.
 pub const OPEN_SPANS: usize = 200_000;
-/// Bytes of a capture's arrival times.
-pub const ARRIVALS_BYTES: u64 = 256 << 20;
+/// Bytes of a capture's arrival times, of its seams, and of its report.
+pub const CAPTURE_TABLE_BYTES: u64 = 256 << 20;
+/// Bytes of a file in which a ring of packets is looked for.
+pub const RING_DUMP_BYTES: u64 = 1 << 30;
+/// Packets in such a file.
+pub const RING_PACKETS: usize = 1 << 20;
 /// Sends and receipts that clocks are fitted to. Of more, a sample is taken.
 pub const MESSAGE_ENDS: usize = 1 << 21;
 /// Bytes of an ELF file's symbol table, and of their names.

@@ -22,7 +22,7 @@ mod tsdl;
 
 pub use adapt::Indescribable;
 #[doc(hidden)]
-pub use adapt::{Adapted, Change, Passage, Target, describe, reencode};
+pub use adapt::{Adapted, Change, Passage, Target, describe, reencode, reencode_numbered};
 pub use compile::{Compiled, Fusion};
 pub use ctf2::to_ctf2;
 pub use diagnostic::{Diagnostic, Position, Severity};

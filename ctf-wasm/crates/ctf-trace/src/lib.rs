@@ -9,6 +9,7 @@ pub mod analysis;
 #[cfg(feature = "archive")]
 pub mod archive;
 mod byte_seek;
+mod captured;
 mod check;
 mod discover;
 mod filter;
@@ -29,9 +30,11 @@ mod open;
 mod problem;
 mod query;
 mod read;
+mod rings;
 mod seek;
 mod selection;
 mod set;
+mod shares;
 mod splice;
 mod strays;
 mod summary;
@@ -61,6 +64,8 @@ pub use matches::{Matches, Segment};
 pub use moment::Moment;
 pub use names::{Addresses, Name, NameSearch, Naming, SymbolTable};
 pub use open::{Opening, Options};
+#[doc(hidden)]
+pub use problem::Break;
 pub use problem::{Loss, Problem, ProblemKind};
 pub use query::{Counts, Density, Extremes, Losses, Measure, Pixels, Query};
 pub use read::{Item, Order, Reader, Round, Step};

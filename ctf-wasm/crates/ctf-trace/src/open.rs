@@ -2,15 +2,17 @@
 
 use crate::job::counting;
 use crate::task::{Port, Task};
-use crate::timing::is_arrivals;
 use crate::{
     Dialect, FileInfo, Job, Key, Metadata, Problem, Request, Severity, Stream, Trace, TraceFiles,
-    TraceSet, join, strays,
+    TraceSet, captured, join, rings, shares, strays,
 };
 use ctf_capture::{Schema, Settling};
 use ctf_core::limits;
 use ctf_metadata::Parsed;
 use std::sync::Arc;
+
+/// More files than this are a tracer's own work, and so neither dumps nor the bytes of links.
+const FEW_STREAMS: usize = 64;
 
 /// What a trace cannot say about itself.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +22,9 @@ pub struct Options {
     pub dialect: Option<Dialect>,
     /// For packets that are encrypted.
     pub key: Option<Key>,
+    /// Whether the files have been read while they grew, so that their packets must keep their places.
+    #[doc(hidden)]
+    pub is_followed: bool,
 }
 
 /// The job of opening traces.
@@ -88,7 +93,17 @@ impl Opener {
         for files in std::mem::take(&mut self.traces) {
             self.add_trace(&port, files).await;
         }
+        captured::apply(&port, &mut self.set).await;
+        let keeps_order = self.options.is_followed || self.set.is_growing;
+        let few = self.set.streams.len() <= FEW_STREAMS;
+        for stream in (0..self.set.streams.len()).filter(|_| few && !keeps_order) {
+            if is_raw(&self.set, stream) {
+                rings::unroll(&port, &mut self.set, stream).await;
+            }
+        }
         join::arrange(&port, &mut self.set).await;
+        shares::split(&port, &mut self.set, |set, stream| few && is_raw(set, stream), keeps_order)
+            .await;
         self.set
     }
 
@@ -102,7 +117,9 @@ impl Opener {
         let bytes = port.ask(Request { file, offset: 0, length }).await;
         let Some((metadata, text)) = self.read_metadata(file, bytes) else { return };
         let TraceSet { files, problems, .. } = &mut self.set;
-        streams.retain(|&file| !(is_arrivals(&files[file].path) || files[file].is_of_desktop()));
+        streams.retain(|&file| {
+            !(captured::split(&files[file].path).is_some() || files[file].is_of_desktop())
+        });
         let streams = strays::remove(port, files, streams, problems).await;
         let largest = streams.iter().copied().max_by_key(|&file| files[file].size);
         let schema = settle(port, metadata, largest.map(|file| (file, files[file].size))).await;
@@ -146,6 +163,15 @@ impl Opener {
         let text = parsed.text.starts_with(&was.text).then_some(&was.text)?;
         Some(ctf_metadata::parse_as(text.as_bytes(), self.options.dialect)).filter(is_sound)
     }
+}
+
+/// Whether a stream has packets that may lie as memory or a link had them. LTTng and the bridge
+/// write one stream to a file, in its order.
+fn is_raw(set: &TraceSet, stream: usize) -> bool {
+    let trace = set.streams[stream].trace;
+    set.traces[trace].schema.has_packets()
+        && matches!(join::origin(set, trace), join::Origin::Trace(_))
+        && set.makeup(stream).is_none_or(|its| its.seams.is_none() && its.hidden_wraps.is_none())
 }
 
 /// Learns what the metadata leaves open from a stream, which is the index and the size of a file.

@@ -30,9 +30,47 @@ pub struct Problem {
     pub message: String,
     /// What it cost.
     pub loss: Loss,
+    /// What does not go on as before, across it.
+    #[doc(hidden)]
+    pub breaks: Option<Break>,
     pub(crate) doubt: Option<Doubt>,
     /// In a stream that is spliced, its offset in that.
     pub(crate) spliced_offset: Option<u64>,
+}
+
+/// What a [`Problem`] breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Break {
+    /// Events are missing, and the packets' counters say so.
+    Counted,
+    /// Events may be missing, and no counter says so.
+    Gap,
+    /// It is not sure how much time has passed.
+    Time,
+    /// A clock or a counter goes back.
+    Count,
+    /// Events are no longer in the order of their times.
+    Order,
+    /// The target restarted.
+    Run,
+    /// Packets are not of the sizes that they say.
+    Sizes,
+}
+
+impl Break {
+    fn of(notice: &Notice) -> Option<Self> {
+        Some(match &notice.kind {
+            NoticeKind::Gap(gap) if notice.is_other_file() || gap.is_unused_tail() => return None,
+            NoticeKind::Gap(_) | NoticeKind::TakenOut(_) => Self::Gap,
+            NoticeKind::LostEvents(_) | NoticeKind::LostPackets(_) => Self::Counted,
+            NoticeKind::DoubtfulTime | NoticeKind::DamagedBeginning => Self::Time,
+            NoticeKind::ClockStepsBack(_) | NoticeKind::CounterStepsBack => Self::Count,
+            NoticeKind::OutOfOrder { .. } => Self::Order,
+            NoticeKind::Restart { .. } => Self::Run,
+            NoticeKind::OpenPacket | NoticeKind::NoPadding => Self::Sizes,
+            _ => return None,
+        })
+    }
 }
 
 /// Why a problem may pass, in a trace that is still being written.
@@ -80,9 +118,9 @@ pub enum ProblemKind {
     LostEvents,
     /// Packets missing from the sequence.
     LostPackets,
-    /// A counter that goes back.
+    /// A restart of the target, or a counter that goes back.
     Restart,
-    /// A timestamp that goes back.
+    /// A timestamp that goes back, or a time that is not sure.
     Clock,
     /// Packets of other metadata.
     Uuid,
@@ -136,6 +174,7 @@ impl Problem {
             position: None,
             message,
             loss: Loss::default(),
+            breaks: None,
             doubt: None,
             spliced_offset: None,
         }
@@ -218,8 +257,19 @@ impl Problem {
             NoticeKind::LostPackets(lost_packets) => {
                 (ProblemKind::LostPackets, Loss { lost_packets, ..none })
             }
-            NoticeKind::Restart => (ProblemKind::Restart, none),
-            NoticeKind::ClockStepsBack { .. } => (ProblemKind::Clock, none),
+            NoticeKind::TakenOut(skipped_bytes) => {
+                (ProblemKind::Gap, Loss { skipped_bytes, ..none })
+            }
+            NoticeKind::Restart { .. } | NoticeKind::CounterStepsBack => {
+                (ProblemKind::Restart, none)
+            }
+            NoticeKind::ClockStepsBack(_)
+            | NoticeKind::OutOfOrder { .. }
+            | NoticeKind::HiddenWraps(_)
+            | NoticeKind::Rollover(_)
+            | NoticeKind::DoubtfulTime
+            | NoticeKind::DamagedBeginning => (ProblemKind::Clock, none),
+            NoticeKind::OpenPacket | NoticeKind::NoPadding => (ProblemKind::Field, none),
             NoticeKind::ForeignUuid(_) => (ProblemKind::Uuid, none),
             _ => (ProblemKind::File, none),
         };
@@ -228,6 +278,7 @@ impl Problem {
             offset,
             time: notice.time,
             loss,
+            breaks: Break::of(notice),
             doubt: Doubt::of(notice),
             ..Self::new(notice.severity(), kind, file, notice.describe(metadata))
         }

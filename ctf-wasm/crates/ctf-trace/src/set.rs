@@ -1,8 +1,9 @@
 //! Traces that have been opened.
 
+use crate::captured::LaterRuns;
 use crate::splice::Splice;
 use crate::{Addresses, FileInfo, Problem};
-use ctf_capture::{Leap, Schema};
+use ctf_capture::{HiddenWraps, Leap, Schema, Seam, SeamKind, Share};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,8 +25,7 @@ pub struct TraceSet {
     /// The metadata that cannot be used: the index of each file, and its text.
     pub refused: Vec<(usize, String)>,
     pub(crate) is_growing: bool,
-    /// For each stream, unless none has any.
-    pub(crate) leaps: Vec<Option<Arc<[Leap]>>>,
+    pub(crate) later_runs: Vec<LaterRuns>,
     pub(crate) makeups: Vec<Makeup>,
 }
 
@@ -33,6 +33,11 @@ pub struct TraceSet {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Makeup {
     pub splice: Option<Arc<Splice>>,
+    pub seams: Option<Arc<[Seam]>>,
+    pub hidden_wraps: Option<Arc<[HiddenWraps]>>,
+    pub share: Option<Share>,
+    /// What tells it from the other streams of its file.
+    pub label: Option<Arc<str>>,
 }
 
 /// One trace.
@@ -49,7 +54,7 @@ pub struct Trace {
     pub addresses: Option<Arc<Addresses>>,
 }
 
-/// One stream file.
+/// One stream: usually a whole file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stream {
@@ -75,6 +80,15 @@ impl TraceSet {
     /// The file of the stream with this index.
     pub fn stream_file(&self, stream: usize) -> &FileInfo {
         &self.files[self.streams[stream].file]
+    }
+
+    /// What the stream with this index is called: by its file, and by its id if it shares that.
+    pub fn stream_name(&self, stream: usize) -> String {
+        let (name, label) = (
+            self.stream_file(stream).name(),
+            self.makeup(stream).and_then(|its| its.label.as_ref()),
+        );
+        label.map_or(name.into(), |label| format!("{name} ({label})"))
     }
 
     /// What tells the trace with this index from the others: the folder of its metadata.
@@ -111,13 +125,27 @@ impl TraceSet {
         })
     }
 
-    /// Whether this trace's events have had wraps added, which their bytes do not show.
+    pub(crate) fn has_leap(&self, stream: usize, leap: Leap) -> bool {
+        let seams = self.makeup(stream).and_then(|its| its.seams.as_deref()).unwrap_or_default();
+        seams.iter().any(|seam| matches!(seam.kind, SeamKind::Time(its, _) if its == leap))
+    }
+
+    /// Whether a capture knows of silences in this trace that a reader of its bytes could misjudge.
     #[doc(hidden)]
-    pub fn has_leaps(&self, trace: usize) -> bool {
-        self.streams
-            .iter()
-            .zip(&self.leaps)
-            .any(|(its, leaps)| its.trace == trace && leaps.is_some())
+    pub fn has_silences(&self, trace: usize) -> bool {
+        let has_wraps = |stream| self.makeup(stream).is_some_and(|its| its.hidden_wraps.is_some());
+        let mut own = (0..self.streams.len()).filter(|&stream| self.streams[stream].trace == trace);
+        own.any(|stream| has_wraps(stream) || self.has_leap(stream, Leap::Silence))
+    }
+
+    /// Whether a copy of the stream's bytes, in a file of its own, reads the same.
+    #[doc(hidden)]
+    pub fn is_self_contained(&self, stream: usize) -> bool {
+        self.makeup(stream).is_none_or(|Makeup { seams, hidden_wraps, label, .. }| {
+            seams.as_ref().is_none_or(|seams| seams.is_empty())
+                && hidden_wraps.is_none()
+                && label.is_none()
+        })
     }
 
     /// The bytes in the files before each of these streams', and then in all of them.

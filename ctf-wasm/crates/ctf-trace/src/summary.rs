@@ -120,12 +120,12 @@ impl Summary {
         };
         let mut summary =
             Self { traces: (0..set.traces.len()).map(trace).collect(), ..Self::default() };
-        for stream in &set.streams {
+        for (index, stream) in set.streams.iter().enumerate() {
             let (file, streams) =
                 (&set.files[stream.file], &mut summary.traces[stream.trace].streams);
             summary.places.push((stream.trace, streams.len()));
             streams.push(StreamSummary {
-                name: file.name().to_owned(),
+                name: set.stream_name(index),
                 bytes: file.size,
                 ..StreamSummary::default()
             });

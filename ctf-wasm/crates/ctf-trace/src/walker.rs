@@ -3,6 +3,7 @@
 use crate::job::counting;
 use crate::mark::{Spot, TIMELESS};
 use crate::problem::{Doubt, UNTELLING_BYTES};
+use crate::set::Makeup;
 use crate::splice::Gathering;
 use crate::{Events, Job, Mark, Nanos, Problem, Request, TraceSet};
 use ctf_capture::{Bookmark, Notice, NoticeKind, Step, StreamReader};
@@ -191,8 +192,11 @@ impl Walker {
 
 fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
     let (schema, size) = (&set.traces[set.streams[stream].trace].schema, set.stream_size(stream));
+    let Makeup { seams, hidden_wraps, share, .. } = set.makeup(stream).cloned().unwrap_or_default();
     StreamReader::new(schema.clone(), size, window.min(size.try_into().unwrap_or(usize::MAX)))
-        .with_leaps(set.leaps.get(stream).cloned().flatten())
+        .with_seams(seams)
+        .with_hidden_wraps(hidden_wraps)
+        .with_share(share)
 }
 
 impl Job for Walker {

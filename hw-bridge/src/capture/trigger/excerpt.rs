@@ -1,7 +1,7 @@
 //! Cutting a piece of a stream with no packets between two events.
 
 use super::history::Track;
-use super::piece::{Piece, true_time};
+use super::piece::Piece;
 use crate::capture::timing::{Timing, passed};
 use ctf_capture::{LiveReader, Schema, Stamps};
 use ctf_core::{Cycles, Nanos};
@@ -27,14 +27,15 @@ pub fn excerpt(
         });
         read.ok()?;
     }
-    let time = |index: usize| true_time(clock, events[index].1, piece.timing.hidden);
+    let time = |index: usize| clock.nanos(events[index].1);
+    let read = |index: usize| Cycles(events[index].1.0.wrapping_sub(piece.stamps.hidden as u64));
     let first = (from..events.len()).find(|&index| time(index) >= *times.start())?;
     let last = (first..events.len()).rfind(|&index| time(index) <= *times.end())?;
     let end = events.get(last + 1).map_or(piece.bytes.len(), |next| next.0);
     let stamps = Stamps {
-        before: first.checked_sub(1).map_or(piece.stamps.before, |index| events[index].1),
-        first: events[first].1,
-        last: events[last].1,
+        before: first.checked_sub(1).map_or(piece.stamps.before, read),
+        first: read(first),
+        last: read(last),
         ..piece.stamps
     };
     let start = head.map_or(Cycles(0), |head| head.stamps.last);
@@ -43,6 +44,8 @@ pub fn excerpt(
         events: (last + 1 - first) as u64,
         stamps,
         timing: Timing { passed: passed(start, stamps), ..piece.timing },
+        gap: piece.gap.filter(|_| first == 0),
+        leap: piece.leap.filter(|_| first == 0),
         begin: time(first),
         end: time(last),
         ..*piece

@@ -3,7 +3,7 @@
 use super::criteria::Criteria;
 use super::history::{FOREVER, History, NEVER, Track};
 use super::hit::{Cause, Hit};
-use super::piece::{Loss, Piece, true_time};
+use super::piece::{Loss, Piece};
 use anyhow::{Result, anyhow};
 use ctf_capture::{Events, LiveReader, Schema};
 use ctf_core::Nanos;
@@ -25,8 +25,7 @@ struct Place {
     reader: LiveReader,
     /// The number of the first piece that the reader has not had.
     unread: u64,
-    /// Of the piece in hand: the hidden cycles, and the time for events that have none.
-    hidden: u64,
+    /// Of the piece in hand: the time for events that have none.
     begin: Nanos,
     loss: Option<Loss>,
     /// The indexes of the events in its batch that need a look.
@@ -109,8 +108,7 @@ impl Lookout {
                     affected.for_each(|stream| spans.note_loss(stream, packet));
                 }
                 let clock = track.clock.as_ref().filter(|_| place.loss.is_none());
-                let hidden = place.hidden;
-                let time = clock.map(|clock| move |cycles| true_time(clock, cycles, hidden));
+                let time = clock.map(|clock| move |cycles| clock.nanos(cycles));
                 spans.select(&events, time, &mut self.needed);
             }
             let matches = self.matches.iter().map(|&index| (index, Pick::Match));
@@ -132,10 +130,8 @@ impl Place {
             return Ok(Some(false));
         }
         let Some(first) = track.piece(self.unread) else { return Ok(None) };
-        (self.hidden, self.begin, self.loss) = (first.timing.hidden, first.begin, first.loss);
-        let is_alike = |piece: &&Piece| {
-            piece.loss.is_none() && piece.timing.hidden == self.hidden && track.clock.is_some()
-        };
+        (self.begin, self.loss) = (first.begin, first.loss);
+        let is_alike = |piece: &&Piece| piece.loss.is_none() && track.clock.is_some();
         let pieces =
             track.pieces.range((self.unread - track.first) as usize..).take_while(is_alike);
         let count = self.reader.gather(schema, pieces.map(|piece| piece.accepted(track.key)));
@@ -154,7 +150,7 @@ impl Place {
     #[inline]
     fn time(&self, track: &Track, events: &Events<'_>, index: u32) -> Nanos {
         let cycles = events.records()[index as usize].cycles;
-        track.clock.as_ref().map_or(self.begin, |clock| true_time(clock, cycles, self.hidden))
+        track.clock.as_ref().map_or(self.begin, |clock| clock.nanos(cycles))
     }
 
     /// Looks at the picks of its batch up to `until`.

@@ -1,8 +1,8 @@
 //! Accepted bytes that are kept in memory, with their place in trace time.
 
 use crate::capture::timing::Timing;
-use ctf_capture::{Accepted, NoticeKind, Stamps, StreamKey};
-use ctf_core::{Clock, Cycles, Nanos};
+use ctf_capture::{Accepted, Leap, NoticeKind, Stamps, StreamKey};
+use ctf_core::{Clock, Nanos};
 use std::time::Duration;
 
 /// What the allocator adds to a block, at most.
@@ -35,12 +35,15 @@ impl Loss {
 pub struct Piece {
     pub bytes: Box<[u8]>,
     pub is_packet: bool,
+    pub is_set_aside: bool,
     pub events: u64,
     pub stamps: Stamps,
     pub arrived: Option<Duration>,
+    pub gap: Option<u64>,
+    pub leap: Option<Leap>,
     pub timing: Timing,
     pub loss: Option<Loss>,
-    /// With the wraps that silences have hidden.
+    /// True times.
     pub begin: Nanos,
     pub end: Nanos,
 }
@@ -48,30 +51,50 @@ pub struct Piece {
 impl Piece {
     /// With no `clock`, it is taken to be of the time `now`.
     pub fn new(accepted: &Accepted<'_>, timing: Timing, clock: Option<&Clock>, now: Nanos) -> Self {
-        let Accepted { bytes, is_packet, events, stamps, arrived, .. } = *accepted;
+        let Accepted { bytes, is_packet, is_set_aside, events, stamps, arrived, gap, leap, .. } =
+            *accepted;
         let [begin, end] = [stamps.first, stamps.last]
-            .map(|cycles| clock.map_or(now, |clock| true_time(clock, cycles, timing.hidden)));
+            .map(|cycles| clock.map_or(now, |clock| clock.nanos(stamps.true_time(cycles))));
         let bytes = bytes.into();
-        Self { bytes, is_packet, events, stamps, arrived, timing, loss: None, begin, end }
+        Self {
+            bytes,
+            is_packet,
+            is_set_aside,
+            events,
+            stamps,
+            arrived,
+            gap,
+            leap,
+            timing,
+            loss: None,
+            begin,
+            end,
+        }
     }
 
     pub fn accepted(&self, stream: StreamKey) -> Accepted<'_> {
-        let Self { is_packet, events, stamps, arrived, .. } = *self;
-        Accepted { stream, bytes: &self.bytes, is_packet, events, stamps, arrived }
+        let Self { is_packet, is_set_aside, events, stamps, arrived, gap, leap, .. } = *self;
+        Accepted {
+            stream,
+            bytes: &self.bytes,
+            is_packet,
+            is_set_aside,
+            events,
+            stamps,
+            arrived,
+            padding: 0,
+            gap,
+            leap,
+        }
     }
 
     /// The cycles that a reader does not count if its file starts with this.
     pub fn missed_cycles(&self) -> u64 {
-        self.timing.passed.saturating_add(self.timing.hidden)
+        self.timing.passed.saturating_add_signed(self.stamps.hidden)
     }
 
     pub fn memory(&self) -> u64 {
         // A queue can have twice the room that it uses.
         (self.bytes.len() + BLOCK_OVERHEAD + 2 * size_of::<Self>()) as u64
     }
-}
-
-#[inline]
-pub fn true_time(clock: &Clock, cycles: Cycles, hidden: u64) -> Nanos {
-    clock.nanos(Cycles(cycles.0.saturating_add(hidden)))
 }

@@ -34,10 +34,10 @@ pub fn common_shift(wanted: &[(&Track, u64)]) -> u64 {
 
 /// The number of the last piece up to `wanted` that misses no more than `shift`.
 pub fn go_back(track: &Track, wanted: u64, shift: u64) -> Option<u64> {
-    let hidden = track.piece(wanted)?.timing.hidden;
+    let hidden = track.piece(wanted)?.stamps.hidden;
     let pieces =
         (track.first..=wanted).rev().filter_map(|number| Some((number, track.piece(number)?)));
     // Beyond a silence that hid wraps, a reader would miss those instead.
-    let mut pieces = pieces.take_while(|(_, piece)| piece.timing.hidden == hidden);
+    let mut pieces = pieces.take_while(|(_, piece)| piece.stamps.hidden == hidden);
     pieces.find(|(_, piece)| missed_cycles(track, piece) <= shift).map(|(number, _)| number)
 }

@@ -8,11 +8,11 @@ use super::piece::Piece;
 use super::{offsets, start};
 use crate::capture::arrivals::Arrivals;
 use crate::capture::directory::{Directory, WINDOW_ACCOUNT};
-use crate::capture::report::{Count, TraceReport};
+use crate::capture::report::TraceReport;
+use crate::capture::seams::Seams;
 use crate::capture::stream_file::{PENDING_BYTES, StreamFile};
-use crate::capture::timing::Timing;
 use anyhow::Result;
-use ctf_capture::Schema;
+use ctf_capture::{Accepted, Schema};
 use ctf_core::Nanos;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -45,6 +45,7 @@ pub struct Window {
     /// By the index of each clock that they have, the cycles that are added to its offset.
     shifts: BTreeMap<usize, u64>,
     arrivals: Arrivals,
+    seams: Seams,
     pub bytes: u64,
     /// It takes nothing once it has this many.
     max_bytes: u64,
@@ -57,6 +58,7 @@ impl Window {
     pub fn new(directory: Directory, account: WindowAccount, max_bytes: u64) -> Self {
         Self {
             arrivals: Arrivals::new(directory.clone(), false),
+            seams: Seams::new(directory.clone()),
             directory,
             account,
             streams: BTreeMap::new(),
@@ -197,15 +199,17 @@ impl Window {
     ) -> Result<()> {
         let mut file = StreamFile::new(&self.directory, &track.name)?;
         if let Some(head) = &track.head {
-            file.add(&head.bytes, Count::of(&head.accepted(track.key)));
+            self.seams.store(&head.accepted(track.key), &mut file, None, 0);
         }
         let shift =
             track.clock_index.and_then(|clock| self.shifts.get(&clock)).map_or(0, |its| *its);
-        let passed = start::missed_cycles(track, first).saturating_sub(first.timing.hidden);
+        let passed = start::missed_cycles(track, first)
+            .saturating_add_signed(first.stamps.hidden.saturating_neg());
+        let passed = passed.min(first.stamps.first.0);
         if first.missed_cycles() > shift {
             supplies.outlet.warn(format_args!(
                 "{}: the metadata cannot tell of all the wraps of the clock before this file, \
-                     so times that are read from it alone can be too early",
+                     so other readers can give its times too early",
                 file.path.display()
             ));
         }
@@ -261,19 +265,24 @@ impl Window {
             return Ok(false);
         }
         let (mut seen, file) = (piece.accepted(track.key), &mut stream.file);
+        // A gap before its first bytes is not in the window.
+        let stored = Accepted { gap: seen.gap.filter(|_| stream.reached > NEVER), ..seen };
         seen.stamps.last.0 = seen.stamps.last.0.saturating_sub(stream.passed);
-        let hidden = piece.timing.hidden.saturating_add(stream.passed).saturating_sub(stream.shift);
-        self.arrivals.note(&seen, Timing { hidden, ..piece.timing }, file.length(), || file.name());
-        file.add(&piece.bytes, Count::of(&seen));
+        seen.stamps.hidden =
+            seen.stamps.hidden.wrapping_add_unsigned(stream.passed.wrapping_sub(stream.shift));
+        self.arrivals.note(&seen, piece.timing, file.length(), || file.name());
+        self.seams.store(&stored, file, None, stream.shift);
         (stream.next, stream.reached) = (next, piece.end);
         self.bytes += size;
-        if file.pending_bytes() >= PENDING_BYTES {
+        if file.pending_bytes().max(self.seams.pending_bytes()) >= PENDING_BYTES {
+            self.seams.flush(None, &mut outlet.guard)?;
             file.flush(None, &mut outlet.guard)?;
         }
         Ok(true)
     }
 
     pub fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
+        self.seams.flush(None, &mut outlet.guard)?;
         self.streams.values_mut().try_for_each(|its| its.file.flush(None, &mut outlet.guard))?;
         self.arrivals.flush();
         if !std::mem::take(&mut self.is_dirty) {

@@ -118,8 +118,7 @@ impl Trigger {
         if self.schema.as_ref().is_none_or(|known| !Arc::ptr_eq(known, schema)) {
             inputs.push(Input::Schema(self.schema.insert(schema.clone()).clone()));
         }
-        let Accepted { stream, is_packet, events, stamps, arrived, .. } = *accepted;
-        let facts = Accepted { stream, bytes: &[], is_packet, events, stamps, arrived };
+        let facts = accepted.with_bytes(&[]);
         inputs.push(Input::Accepted(facts, accepted.bytes.len(), timing));
         bytes.extend_from_slice(accepted.bytes);
         self.has_run = true;

@@ -2,9 +2,11 @@
 
 use super::StreamReader;
 use super::open_packet::OpenPacket;
+use super::seam_cursor::SeamsPassed;
 use crate::finder::{Extent, Finder};
 use crate::ledger::{Account, Ledger};
 use crate::resync::Resync;
+use crate::time::{Lead, PacketTimes};
 use ctf_core::Cursor;
 use ctf_metadata::Uuid;
 
@@ -24,6 +26,11 @@ pub struct Bookmark {
     is_key_right: Option<bool>,
     starts_late: bool,
     is_provisional: bool,
+    times: PacketTimes,
+    seams: SeamsPassed,
+    lead: Lead,
+    has_told_disorder: bool,
+    has_told_padding: bool,
 }
 
 impl Bookmark {
@@ -67,6 +74,9 @@ impl StreamReader {
             events: self.open.events,
             packets: self.packets,
             is_provisional: self.buffers.has_reached_end,
+            times: self.open.times,
+            seams: self.seams.passed,
+            lead: self.lead,
             ..self.bookmark_of_next_file()
         };
         if self.is_open {
@@ -88,6 +98,8 @@ impl StreamReader {
             foreign_uuid: self.foreign_uuid,
             is_key_right: self.open.is_key_right,
             starts_late: self.ledger.starts_late,
+            has_told_disorder: self.open.has_told_disorder,
+            has_told_padding: self.has_told_padding,
             ..Bookmark::default()
         }
     }
@@ -100,12 +112,17 @@ impl StreamReader {
         self.open.cursor = bookmark.cursor.unwrap_or(self.open.cursor);
         (self.open.events, self.open.is_key_right) = (bookmark.events, bookmark.is_key_right);
         (self.packets, self.foreign_uuid) = (bookmark.packets, bookmark.foreign_uuid);
-        (self.found, self.is_open) = (None, false);
+        (self.found, self.is_open, self.is_abandoning) = (None, false, false);
+        (self.seams.passed, self.lead) = (bookmark.seams, bookmark.lead);
+        self.seams.skip_to(bookmark.offset);
+        self.open.has_told_disorder = bookmark.has_told_disorder;
+        self.has_told_padding = bookmark.has_told_padding;
         self.notices.clear();
         self.buffers.has_reached_end |= bookmark.is_provisional;
         self.reentry = bookmark.inside.map(|extent| Reentry {
             extent,
             cursor: self.open.cursor,
+            times: bookmark.times,
             resync: bookmark.resync.clone(),
         });
     }
@@ -115,5 +132,6 @@ impl StreamReader {
 pub(super) struct Reentry {
     pub extent: Extent,
     pub cursor: Cursor,
+    pub times: PacketTimes,
     pub resync: Option<Box<Resync>>,
 }

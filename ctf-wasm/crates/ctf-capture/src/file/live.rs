@@ -4,14 +4,15 @@ use super::batch::Batch;
 use super::buffers::Buffer;
 use super::{Events, MOST_RECORDS};
 use crate::packing::Packing;
+use crate::time::{PacketTimes, Stray};
 use crate::trial::content_bytes;
 use crate::{Accepted, PackingFault, Schema};
-use ctf_core::{Bits, Cursor, Packet, Stop, Window};
+use ctf_core::{Bits, Cursor, Packet, Record, Stop, TimeGuard, Window};
 
 /// Packets may be nearly empty, so their events alone do not bound a batch.
 const GATHERED_BYTES: usize = 256 << 10;
 
-/// Decodes what one [`Capture`](crate::Capture) accepts. Any packets or events may be left out.
+/// Decodes what one [`Capture`](crate::Capture) accepts, with true times. Any packets or events may be left out.
 #[derive(Default)]
 pub struct LiveReader {
     /// In a stream with no packets, the header and the context that it started with.
@@ -24,6 +25,9 @@ pub struct LiveReader {
     batch: Option<(Batch, usize)>,
     /// Where the piece in hand goes on, and the length of its header and context.
     rest: Option<(Cursor, usize)>,
+    /// Of the piece in hand.
+    times: PacketTimes,
+    hidden: i64,
 }
 
 impl LiveReader {
@@ -57,11 +61,16 @@ impl LiveReader {
         let program = schema.program();
         self.make_room(schema, (events as usize).clamp(1, MOST_RECORDS));
         let head = if is_packet { &[] } else { &self.head[..] };
-        let Ok(packet) = program.read_packet(if is_packet { bytes } else { head }, &mut self.slots)
+        let Ok(packet) = schema.read_packet(if is_packet { bytes } else { head }, &mut self.slots)
         else {
             return Ok(());
         };
-        let mut cursor = program.cursor(&packet, stamps.before);
+        (self.times, self.hidden) =
+            (PacketTimes::new(schema, &packet, stamps.before), stamps.hidden);
+        let mut cursor = Cursor { clock: stamps.before, ..program.cursor(&packet, stamps.before) };
+        if is_packet && !Packing::hides_events(&packet) {
+            cursor.guard = self.times.guard();
+        }
         self.buffer.replace(self.offset, |plain| match Packing::of(&packet) {
             Some(packing) if is_packet && Packing::hides_events(&packet) => {
                 let content = &bytes[..content_bytes(&packet) as usize];
@@ -78,7 +87,6 @@ impl LiveReader {
         self.offset += length;
         if !is_packet {
             (cursor.end, cursor.end_is_exact) = (Bits::from_bytes(length), false);
-            cursor.clock = stamps.before;
         }
         self.rest = Some((cursor, packet.head.ceil_bytes() as usize));
         Ok(())
@@ -109,20 +117,23 @@ impl LiveReader {
         let Self { buffer, offset, slots, batch: Some((batch, _)), .. } = self else { return 0 };
         let (program, mut packet) = (schema.program(), Packet::default());
         batch.clear();
-        let scan = |accepted: &Accepted<'_>| {
+        let add = |accepted: &Accepted<'_>| {
             let bytes = buffer.at(*offset);
             let read = program.read_packet_into(bytes, slots, &mut packet);
             if read.is_err() || Packing::hides_events(&packet) {
                 return false;
             }
-            let mut cursor = program.cursor(&packet, accepted.stamps.before);
+            let times = PacketTimes::new(schema, &packet, accepted.stamps.before);
+            let (clock, guard) = (times.begin(), times.guard());
+            let mut cursor = Cursor { clock, guard, ..program.cursor(&packet, clock) };
             let head = &bytes[..packet.head.ceil_bytes() as usize];
             cursor.tag = batch.tag(*offset, cursor.stream, head);
-            batch.count += program.scan(&mut cursor, Window::new(bytes, 0), slots, batch.free()).0;
+            let correction = (&times, accepted.stamps.hidden);
+            batch.count += scan(schema, &mut cursor, correction, bytes, slots, batch.free()).0;
             *offset += accepted.bytes.len() as u64;
             true
         };
-        packets.take(count).take_while(scan).count()
+        packets.take(count).take_while(add).count()
     }
 
     fn make_room(&mut self, schema: &Schema, capacity: usize) {
@@ -140,8 +151,8 @@ impl LiveReader {
         let bytes = self.buffer.at(self.buffer.offset);
         batch.clear();
         cursor.tag = batch.tag(self.buffer.offset, cursor.stream, &bytes[..*head]);
-        let (count, stop) =
-            schema.program().scan(cursor, Window::new(bytes, 0), &mut self.slots, batch.free());
+        let correction = (&self.times, self.hidden);
+        let (count, stop) = scan(schema, cursor, correction, bytes, &mut self.slots, batch.free());
         batch.count = count;
         if stop != Stop::BatchFull {
             self.rest = None;
@@ -154,4 +165,32 @@ impl LiveReader {
     pub fn events<'a>(&'a self, schema: &'a Schema) -> Option<Events<'a>> {
         self.batch.as_ref().map(|(batch, _)| batch.events(schema, &self.buffer))
     }
+}
+
+/// Like the program's scan, but it gives true times, and leaves out events whose timestamps are wild.
+fn scan(
+    schema: &Schema,
+    cursor: &mut Cursor,
+    (times, hidden): (&PacketTimes, i64),
+    bytes: &[u8],
+    slots: &mut [u64],
+    records: &mut [Record],
+) -> (usize, Stop) {
+    let (window, mut count) = (Window::new(bytes, 0), 0);
+    let stop = loop {
+        let (found, stop) = schema.program().scan(cursor, window, slots, &mut records[count..]);
+        count += found;
+        let Stop::Suspect(_) = stop else { break stop };
+        match times.review(schema, (*cursor, false), window, slots) {
+            Some(Stray::Late(time)) => cursor.clock = time,
+            Some(Stray::Wild(end) | Stray::WildBefore(end)) => cursor.position = end,
+            None => cursor.guard = TimeGuard::OFF,
+        }
+    };
+    if hidden != 0 {
+        records[..count]
+            .iter_mut()
+            .for_each(|its| its.cycles.0 = its.cycles.0.wrapping_add_signed(hidden));
+    }
+    (count, stop)
 }

@@ -4,32 +4,38 @@ mod batch;
 mod bookmark;
 mod buffers;
 mod class_groups;
-mod leaps;
+mod entering;
+mod hidden_wraps;
 mod live;
+mod no_packets;
 mod open_packet;
 mod scout;
+mod seam_cursor;
 mod settling;
+mod share;
 
 pub use batch::{Event, Events};
 pub use bookmark::Bookmark;
 pub use class_groups::ClassGroups;
-pub use leaps::Leap;
+pub use hidden_wraps::HiddenWraps;
 pub use live::LiveReader;
 pub use scout::{Landmark, Scout};
 pub use settling::Settling;
+pub use share::Share;
 
 use crate::finder::{Extent, Finder, Piece};
 use crate::ledger::Ledger;
 use crate::packing::Packing;
-use crate::source::{Need, Source};
-use crate::trial::content_bytes;
-use crate::{Cause, Notice, NoticeKind, Schema, StreamKey};
+use crate::source::Need;
+use crate::time::Lead;
+use crate::{Notice, NoticeKind, Schema, Seam};
 use batch::Batch;
 use bookmark::Reentry;
 use buffers::Buffers;
-use ctf_core::{Role, limits};
+use ctf_core::Cycles;
 use ctf_metadata::Uuid;
 use open_packet::{OpenPacket, Progress};
+use seam_cursor::SeamCursor;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -70,7 +76,14 @@ pub struct StreamReader {
     foreign_uuid: Option<Uuid>,
     packets: u64,
     is_broken: bool,
-    leaps: Option<Arc<[Leap]>>,
+    hidden_wraps: Option<Arc<[HiddenWraps]>>,
+    seams: SeamCursor,
+    share: Option<Share>,
+    /// What lies between the last packet and the next.
+    lead: Lead,
+    has_told_padding: bool,
+    /// Whether the next gap starts in a packet that it was reading.
+    is_abandoning: bool,
 }
 
 impl StreamReader {
@@ -94,9 +107,26 @@ impl StreamReader {
             foreign_uuid: None,
             packets: 0,
             is_broken: false,
-            leaps: None,
+            hidden_wraps: None,
+            seams: SeamCursor::default(),
+            share: None,
+            lead: Lead::Nothing,
+            has_told_padding: false,
+            is_abandoning: false,
             schema,
         }
+    }
+
+    /// For the stream of a capture, which has judged its times. They are in the order of their offsets.
+    #[must_use]
+    pub fn with_seams(self, seams: Option<Arc<[Seam]>>) -> Self {
+        Self { seams: SeamCursor { seams, ..SeamCursor::default() }, ..self }
+    }
+
+    /// For a file that has the packets of several streams.
+    #[must_use]
+    pub fn with_share(self, share: Option<Share>) -> Self {
+        Self { share, ..self }
     }
 
     /// Lends `read` a buffer for the range of the last [`Step::Read`]. It returns how many bytes it
@@ -158,7 +188,19 @@ impl StreamReader {
             .map_err(|need| self.buffers.ask_probe(need))?
         {
             Piece::Packet(extent) => self.found = Some(extent),
-            Piece::Gap(offset, gap) => self.notify(offset, NoticeKind::Gap(gap)),
+            Piece::Gap(offset, gap) => {
+                self.lead = Lead::of(&gap);
+                // Of the readers of a shared file, one counts the bytes that are of no packet.
+                let is_others = self.share.as_ref().is_some_and(|share| share.own.is_some());
+                if !is_others || std::mem::take(&mut self.is_abandoning) {
+                    self.notify(offset, NoticeKind::Gap(gap));
+                }
+            }
+            Piece::End if self.seams.next_offset().is_some_and(|at| at <= self.buffers.size) => {
+                if let (_, Some(kind @ NoticeKind::TakenOut(_))) = self.seams.pass() {
+                    self.notify(self.buffers.size, kind);
+                }
+            }
             Piece::End => return Ok(false),
         }
         Ok(true)
@@ -169,71 +211,34 @@ impl StreamReader {
         self.notices.push_back(Notice { offset, time, kind });
     }
 
-    fn enter(&mut self, extent: Extent) -> Result<(), Need> {
-        let (packet, offset) = (&self.finder.packet, extent.offset);
-        let length = packet.head.ceil_bytes() as usize;
-        let packing = Packing::of(packet);
-        let stored = packing.map_or(0, |_| content_bytes(packet).min(extent.length));
-        if (1..=limits::HELD_PACKET_BYTES).contains(&stored)
-            && self.buffers.main.at(offset).len() < stored as usize
-        {
-            return Err(self.buffers.ask_main(Need { offset, length: stored as usize }));
-        }
-        let head = match self.buffers.get(offset, length) {
-            Ok(bytes) => &bytes[..length],
-            Err(need) => return Err(self.buffers.ask_main(need)),
-        };
-        self.found = None;
-        let key = StreamKey { class: packet.stream, instance: packet.value(Role::StreamId) };
-        let Some(account) = self.ledger.open(key) else {
-            self.finder.abandon(&self.schema, offset, Cause::TOO_MANY_STREAMS);
-            return Ok(());
-        };
-        self.open.start(
-            &self.schema,
-            packet,
-            extent,
-            head,
-            account,
-            self.ledger.accounts[account].clock,
-        );
-        self.is_open = true;
-        if self.reentry.is_none() {
-            self.batch.add_packet(offset, packet.stream, head, true);
-            self.packets += 1;
-            let time = self.time_at(offset);
-            let mut notify = |kind| self.notices.push_back(Notice { offset, time, kind });
-            self.ledger.accounts[account].count(packet, &mut notify);
-            let foreign = self.schema.foreign_uuid(packet, head);
-            if let Some(found) = foreign.filter(|_| foreign != self.foreign_uuid) {
-                notify(NoticeKind::ForeignUuid(found));
-            }
-            self.foreign_uuid = foreign;
-        }
-        if let Some(packing) = packing {
-            self.open.unpack(&self.schema, packet, packing, &mut self.buffers);
-        }
-        if self.reentry.is_some() {
-            self.reentry.take().into_iter().for_each(|place| self.open.move_to(place));
-        }
-        self.batch.is_unpacked = self.open.is_unpacked;
-        Ok(())
-    }
-
     fn scan(&mut self) -> Result<bool, Need> {
-        let damage = match self.open.advance(&self.schema, &mut self.buffers, &mut self.batch)? {
+        let Self { schema, buffers, batch, seams, .. } = self;
+        let damage = match self.open.advance(schema, buffers, batch, seams)? {
             Progress::More => return Ok(true),
             Progress::BatchFull => return Ok(false),
             Progress::Notice(offset, kind) => {
                 self.notify(offset, kind);
                 return Ok(true);
             }
+            Progress::Seam(offset, kind) => {
+                let time =
+                    schema.nanos(self.open.cursor.stream, Cycles(self.open.time_before_seam));
+                self.notices.push_back(Notice { offset, time, kind });
+                return Ok(true);
+            }
             Progress::Finished => None,
             Progress::Damaged(offset, cause) => Some((offset, cause)),
         };
         self.is_open = false;
-        self.ledger.accounts[self.open.account].close(&self.finder.packet, self.open.clock());
+        let (packet, times, last) = (&self.finder.packet, &self.open.times, self.open.clock());
+        let end = if self.open.extent.is_open { last } else { times.end_after(packet, last) };
+        self.ledger.accounts[self.open.account].close(
+            packet,
+            (times.begin(), last, end),
+            (0, None),
+        );
         if let Some((offset, cause)) = damage {
+            self.is_abandoning = true;
             self.finder.abandon(&self.schema, offset, cause);
         }
         Ok(true)

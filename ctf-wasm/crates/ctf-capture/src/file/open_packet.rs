@@ -3,13 +3,15 @@
 use super::batch::Batch;
 use super::bookmark::Reentry;
 use super::buffers::Buffers;
+use super::seam_cursor::SeamCursor;
 use crate::finder::Extent;
 use crate::packing::Packing;
-use crate::resync::{Context, Decision, Resync, hold_back_last};
+use crate::resync::{Resync, hold_back_last};
 use crate::source::{Need, Source};
 use crate::survey::fill_length;
+use crate::time::{PacketTimes, Stray};
 use crate::trial::{Trial, Verdict, packet_guard};
-use crate::{Cause, NoticeKind, PackingFault, Schema};
+use crate::{Cause, Content, Gap, NoticeKind, PackingFault, Schema};
 use ctf_core::{
     Bits, Cursor, Cycles, Fault, FaultKind, Halt, Packet, Stop, TimeGuard, Window, limits,
 };
@@ -21,9 +23,17 @@ pub(super) enum Progress {
     More,
     BatchFull,
     Notice(u64, NoticeKind),
+    /// The same, where the clock has already leapt.
+    Seam(u64, NoticeKind),
     Finished,
     /// The rest of the packet, from this offset, is lost.
     Damaged(u64, Cause),
+}
+
+#[derive(Clone, Copy)]
+struct Suspicion {
+    time: Cycles,
+    has_previous: bool,
 }
 
 pub(super) struct OpenPacket {
@@ -31,7 +41,8 @@ pub(super) struct OpenPacket {
     pub extent: Extent,
     head: Vec<u8>,
     pub cursor: Cursor,
-    slots: Vec<u64>,
+    pub slots: Vec<u64>,
+    pub times: PacketTimes,
     /// Bytes that the packet lacks, and whether any of them are content.
     missing: (u64, bool),
     /// Events so far in the whole file.
@@ -39,7 +50,13 @@ pub(super) struct OpenPacket {
     /// A look at the rest of the packet, to judge an event that has this strange time.
     doubt: Option<(Trial, Cycles)>,
     /// For a packet with no size, where there is no next packet to resume at.
-    resync: Option<Resync>,
+    pub resync: Option<Resync>,
+    pub time_before_seam: u64,
+    /// Whether the guard has stopped at the next event or, if that was taken back, at the one after.
+    suspicion: Option<Suspicion>,
+    /// Whether the next event has been looked at, and need not wait for the one after it.
+    is_cleared: bool,
+    pub has_told_disorder: bool,
     pub is_unpacked: bool,
     /// Why none of its events can be had.
     refusal: Option<Cause>,
@@ -51,7 +68,7 @@ impl OpenPacket {
     pub fn new(schema: &Schema) -> Self {
         Self {
             account: 0,
-            extent: Extent { offset: 0, length: 0, is_overlapped: false, is_followed: false },
+            extent: Extent::default(),
             head: Vec::new(),
             cursor: schema.program().cursor(&Packet::default(), Cycles(0)),
             slots: schema.slots(),
@@ -59,6 +76,11 @@ impl OpenPacket {
             events: 0,
             doubt: None,
             resync: None,
+            times: PacketTimes::default(),
+            time_before_seam: 0,
+            suspicion: None,
+            is_cleared: false,
+            has_told_disorder: false,
             is_unpacked: false,
             refusal: None,
             is_key_right: None,
@@ -72,32 +94,43 @@ impl OpenPacket {
         packet: &Packet,
         extent: Extent,
         head: &[u8],
-        account: usize,
-        clock: Cycles,
+        (account, start): (usize, Cycles),
+        judges_times: bool,
     ) {
         let program = schema.program();
-        (self.account, self.extent, self.cursor) = (account, extent, program.cursor(packet, clock));
-        self.is_unpacked = false;
+        (self.account, self.extent, self.cursor) = (account, extent, program.cursor(packet, start));
+        (self.cursor.clock, self.is_unpacked, self.is_cleared) = (start, false, false);
         self.head.clear();
         self.head.extend_from_slice(head);
         if program.needs_packet_slots(packet.stream) {
-            program.read_packet(head, &mut self.slots).ok();
+            schema.read_packet(head, &mut self.slots).ok();
         }
         let present = Bits::from_bytes(extent.length);
         self.missing = packet
             .size
             .map_or((0, false), |(content, size)| (size - extent.length, present < content));
         self.cursor.end = self.cursor.end.min(present);
-        self.cursor.guard = packet_guard(packet, self.cursor.clock);
+        self.times = PacketTimes::new(schema, packet, start);
+        self.cursor.guard = self.times.guard();
+        if extent.is_open || extent.is_unpadded {
+            self.missing = (0, false);
+        }
+        if extent.is_open {
+            (self.cursor.end, self.cursor.guard) = (present, TimeGuard::OFF);
+        }
         if packet.size.is_none() {
             self.cursor.end_is_exact = false;
-            self.resync = Some(Resync::new(schema, &self.cursor));
+            self.resync = Some(Resync::new(schema, &self.cursor, judges_times));
         }
     }
 
     /// Goes to a place in the packet that was just started.
-    pub fn move_to(&mut self, Reentry { cursor, resync, .. }: Reentry) {
-        let Cursor { position, clock, guard, .. } = cursor;
+    pub fn move_to(&mut self, Reentry { cursor, times, resync, .. }: Reentry) {
+        self.times = times;
+        let Cursor { position, clock, guard, end, .. } = cursor;
+        if self.extent.is_open {
+            self.cursor.end = self.cursor.end.min(end);
+        }
         // A file that was rewritten since may have another packet here.
         let position = position.min(self.cursor.end).max(self.cursor.position);
         self.cursor = Cursor { position, clock, guard, ..self.cursor };
@@ -108,6 +141,7 @@ impl OpenPacket {
     pub fn resync_at_rest(&self) -> Option<Option<Box<Resync>>> {
         match &self.resync {
             _ if self.doubt.is_some() || self.refusal.is_some() => None,
+            _ if self.suspicion.is_some() || self.is_cleared => None,
             Some(resync) => resync.is_at_rest().then(|| Some(Box::new(resync.clone()))),
             None => Some(None),
         }
@@ -157,8 +191,7 @@ impl OpenPacket {
             None if packing.is_encrypted() => {}
             _ => return outcome,
         }
-        let mut trial =
-            Trial { offset: 0, cursor: self.cursor, slots: self.slots.clone(), events: 0 };
+        let mut trial = Trial::new(0, self.cursor, self.slots.clone());
         trial.cursor.guard.latest = packet_guard(packet, self.cursor.clock).latest;
         match outcome.map(|()| trial.run(schema.program(), &unpacked.at(offset), u64::MAX)) {
             Ok(Ok(Verdict::Sound)) => self.is_key_right = (trial.events > 0).then_some(true),
@@ -173,8 +206,10 @@ impl OpenPacket {
         Ok(())
     }
 
+    /// The true time of the last event.
+    #[inline]
     pub fn clock(&self) -> Cycles {
-        self.cursor.clock
+        Cycles(self.cursor.clock.0.wrapping_add(self.resync.as_ref().map_or(0, |its| its.shift)))
     }
 
     #[inline]
@@ -183,6 +218,7 @@ impl OpenPacket {
         schema: &Schema,
         buffers: &mut Buffers,
         batch: &mut Batch,
+        seams: &mut SeamCursor,
     ) -> Result<Progress, Need> {
         if self.refusal.is_some() {
             self.resync = None;
@@ -196,10 +232,16 @@ impl OpenPacket {
             return self.judge(schema, buffers).map_err(|need| buffers.ask_probe(need));
         }
         if self.resync.is_some() {
-            return self.advance_unsized(schema, buffers, batch);
+            return self.advance_unsized(schema, buffers, batch, seams);
         }
-        let stop = self.scan(schema, buffers, batch, usize::MAX);
+        if let Some(suspicion) = self.suspicion {
+            return self.review(schema, buffers, suspicion).map_err(|need| buffers.ask_probe(need));
+        }
+        let (before, first) = (self.cursor.clock, batch.count);
+        let stop = self.scan(schema, buffers, batch, if self.is_cleared { 1 } else { usize::MAX });
+        let has_previous = stop != Stop::End && self.hold_back(before, first, stop, batch);
         Ok(match stop {
+            Stop::BatchFull if batch.free().len() > usize::from(has_previous) => Progress::More,
             Stop::BatchFull => Progress::BatchFull,
             Stop::Halt(Halt::NeedMore(end)) => return Err(self.ask_up_to(end, buffers)),
             Stop::End if self.missing.0 == 0 => Progress::Finished,
@@ -213,13 +255,71 @@ impl OpenPacket {
                 self.damaged(Cause::PacketCut(self.missing.0))
             }
             Stop::Suspect(time) => {
+                self.suspicion = Some(Suspicion { time, has_previous });
+                Progress::More
+            }
+        })
+    }
+
+    /// Takes back the last event of a scan that began at the index `first` of the batch and the time
+    /// `before`, if the next can yet show its timestamp to be damaged.
+    fn hold_back(&mut self, before: Cycles, first: usize, stop: Stop, batch: &mut Batch) -> bool {
+        let count = batch.count - first;
+        let was_cleared = count > 0 && std::mem::take(&mut self.is_cleared);
+        let is_cut = self.extent.is_overlapped && self.missing.1;
+        let has_failed = matches!(stop, Stop::Halt(Halt::Fault(_)));
+        if count == 0 || was_cleared || is_cut || has_failed || self.cursor.guard == TimeGuard::OFF
+        {
+            return false;
+        }
+        batch.count = first;
+        batch.count += hold_back_last(&mut self.cursor, before, &batch.free()[..count]);
+        self.events -= 1;
+        true
+    }
+
+    /// Holds an event that the guard has stopped at against those around it.
+    #[cold]
+    fn review(
+        &mut self,
+        schema: &Schema,
+        buffers: &Buffers,
+        suspicion: Suspicion,
+    ) -> Result<Progress, Need> {
+        let (Suspicion { time, has_previous }, offset) = (suspicion, self.offset());
+        let bytes = buffers.get(offset, PacketTimes::REVIEWED_BYTES)?;
+        let bytes = &bytes[..bytes.len().min(PacketTimes::REVIEWED_BYTES)];
+        let window = Window::new(bytes, self.cursor.position.floor_bytes());
+        let stray = self.times.review(schema, (self.cursor, has_previous), window, &mut self.slots);
+        self.suspicion = None;
+        Ok(match stray {
+            _ if has_previous && !matches!(stray, Some(Stray::WildBefore(_))) => {
+                self.is_cleared = true;
+                Progress::More
+            }
+            Some(Stray::Wild(end) | Stray::WildBefore(end)) => {
+                let length = end.ceil_bytes()
+                    - std::mem::replace(&mut self.cursor.position, end).floor_bytes();
+                let (content, cause) = (Content::Binary, Cause::WildTimestamp);
+                Progress::Notice(
+                    offset,
+                    NoticeKind::Gap(Gap { length, content, is_last: false, cause }),
+                )
+            }
+            Some(Stray::Late(time)) => {
+                (self.cursor.clock, self.is_cleared) = (time, true);
+                let is_first = self.cursor.position.ceil_bytes() == self.head.len() as u64;
+                match is_first || std::mem::replace(&mut self.has_told_disorder, true) {
+                    true => Progress::More,
+                    false => Progress::Notice(
+                        offset,
+                        NoticeKind::OutOfOrder { breaks_format: self.times.is_bounded() },
+                    ),
+                }
+            }
+            None => {
                 let cursor = Cursor { guard: TimeGuard::OFF, ..self.cursor };
-                let trial = Trial {
-                    offset: self.extent.offset,
-                    cursor,
-                    slots: self.slots.clone(),
-                    events: 0,
-                };
+                let trial = Trial::new(self.extent.offset, cursor, self.slots.clone());
                 self.doubt = Some((trial, time));
                 Progress::More
             }
@@ -228,7 +328,13 @@ impl OpenPacket {
 
     /// Adds at most `most` events to the batch.
     #[inline]
-    fn scan(&mut self, schema: &Schema, buffers: &Buffers, batch: &mut Batch, most: usize) -> Stop {
+    pub fn scan(
+        &mut self,
+        schema: &Schema,
+        buffers: &Buffers,
+        batch: &mut Batch,
+        most: usize,
+    ) -> Stop {
         let start = self.cursor.position.floor_bytes();
         let window =
             Window::new(buffers.of_events(self.is_unpacked).at(self.extent.offset + start), start);
@@ -242,11 +348,11 @@ impl OpenPacket {
         stop
     }
 
-    fn offset(&self) -> u64 {
+    pub fn offset(&self) -> u64 {
         self.extent.offset + self.cursor.position.floor_bytes()
     }
 
-    fn ask_up_to(&self, end: Bits, buffers: &mut Buffers) -> Need {
+    pub fn ask_up_to(&self, end: Bits, buffers: &mut Buffers) -> Need {
         let insufficient = buffers.main.at(self.offset()).len();
         buffers.ask_main(Need::up_to(
             self.extent.offset + end.ceil_bytes(),
@@ -290,53 +396,9 @@ impl OpenPacket {
             _ if !is_sound => self.damaged(Cause::Implausible),
             // barectf stamps an event before it opens the packet that the event goes into.
             Some(cycles @ 1..) if !is_first => {
-                Progress::Notice(offset, NoticeKind::ClockStepsBack { cycles, wraps: false })
+                Progress::Notice(offset, NoticeKind::ClockStepsBack(cycles))
             }
             _ => Progress::More,
-        })
-    }
-
-    /// An event is only passed on once the next has been seen, since it may turn out to be torn.
-    fn advance_unsized(
-        &mut self,
-        schema: &Schema,
-        buffers: &mut Buffers,
-        batch: &mut Batch,
-    ) -> Result<Progress, Need> {
-        let Some(resync) = &mut self.resync else { return Ok(Progress::More) };
-        let context = Context {
-            schema,
-            offset: self.extent.offset,
-            events: self.events,
-            slots: &mut self.slots,
-        };
-        let trusted = match resync
-            .decide(context, &mut self.cursor, buffers)
-            .map_err(|need| buffers.ask_probe(need))?
-        {
-            Decision::Report(offset, kind) => return Ok(Progress::Notice(offset, kind)),
-            Decision::Trust(count) => Some(count),
-            Decision::Scan => None,
-        };
-        let (before, first) = (self.cursor, batch.count);
-        let stop = self.scan(schema, buffers, batch, trusted.unwrap_or(usize::MAX));
-        let count = batch.count - first;
-        if trusted.is_none() && stop != Stop::End {
-            batch.count = first;
-            let kept = hold_back_last(&mut self.cursor, before.clock, &batch.free()[..count]);
-            (batch.count, self.events) = (first + kept, self.events - (count - kept) as u64);
-        }
-        let Some(resync) = &mut self.resync else { return Ok(Progress::More) };
-        resync.passed(batch.count - first);
-        Ok(match stop {
-            Stop::End if trusted.is_none() => Progress::Finished,
-            _ if trusted == Some(count) => Progress::More,
-            Stop::BatchFull => Progress::BatchFull,
-            Stop::Halt(Halt::NeedMore(end)) => return Err(self.ask_up_to(end, buffers)),
-            _ => {
-                resync.doubt();
-                Progress::More
-            }
         })
     }
 }

@@ -32,6 +32,14 @@ pub struct Landmark {
     pub closed: Option<Nanos>,
     /// Its sequence number, and how many bits of that count.
     pub sequence: Option<(u64, u32)>,
+    /// The timestamp that it begins with, and the width of that.
+    pub stamp: Option<(u64, u32)>,
+    /// Its count of discarded events.
+    pub discarded: Option<u64>,
+    /// Whether its stream has a clock.
+    pub has_clock: bool,
+    /// Whether `size` is its own. One that was never closed may have none.
+    pub has_size: bool,
 }
 
 impl Landmark {
@@ -78,7 +86,7 @@ impl Scout {
 
     fn look(&mut self, offset: u64) -> Result<Option<Landmark>, Need> {
         let (schema, program) = (&self.schema, self.schema.program());
-        let Ok(packet) = self.buffers.packet(program, offset, &mut self.slots)? else {
+        let Ok(packet) = self.buffers.packet(schema, offset, &mut self.slots)? else {
             return Ok(None);
         };
         let length = packet.head.ceil_bytes() as usize + FIRST_EVENT_BYTES;
@@ -106,6 +114,10 @@ impl Scout {
             opened,
             closed,
             sequence: packet.value(Role::SequenceNumber).zip(Some(packet.sequence_bits())),
+            stamp: packet.get(Role::Timestamp).map(|begin| (begin.value, begin.bits)),
+            discarded: packet.value(Role::DiscardedEvents),
+            has_clock: schema.clock(packet.stream).is_some(),
+            has_size: packet.value(Role::TotalSize) != Some(0),
         }))
     }
 }

@@ -106,7 +106,7 @@ impl Chain {
             if source.end() == Some(offset) {
                 return Ok(CONVINCING_CHAIN);
             }
-            let packet = source.packet(self.schema.program(), offset, &mut self.schema.slots())?;
+            let packet = source.packet(&self.schema, offset, &mut self.schema.slots())?;
             self.next = packet.ok().and_then(|packet| packet.size).map(|(_, size)| offset + size);
             self.length += u32::from(self.next.is_some());
         }

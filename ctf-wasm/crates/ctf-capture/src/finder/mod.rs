@@ -11,7 +11,7 @@ use crate::source::{Need, Source};
 use crate::survey::Survey;
 use crate::trial::Trial;
 use crate::{Cause, Gap, Schema};
-use ctf_core::{Cycles, Packet, limits};
+use ctf_core::{Cycles, Packet, Role, limits};
 use inspection::Inspection;
 use memchr::memmem;
 use search::Proof;
@@ -26,7 +26,7 @@ pub(crate) enum Piece {
     End,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Extent {
     pub offset: u64,
     /// Less than the packet's size if it is cut short.
@@ -35,6 +35,10 @@ pub(crate) struct Extent {
     pub is_overlapped: bool,
     /// Whether the next packet, or the end of the data, is right after it.
     pub is_followed: bool,
+    /// Whether it ends with its content, where its size has room for padding.
+    pub is_unpadded: bool,
+    /// Whether it was still being filled, so that neither its content's size nor its end holds.
+    pub is_open: bool,
 }
 
 enum State {
@@ -147,10 +151,11 @@ impl Finder {
         Ok(self.search(schema, source, from, limit, Proof::Events)?.is_some())
     }
 
-    /// The end of the packet that waits to see what follows it.
-    pub fn awaited_end(&self) -> Option<u64> {
-        let (_, size) = self.packet.size.filter(|_| matches!(self.state, State::Measuring(_)))?;
-        Some(self.offset + size)
+    /// The end of the packet that waits to see what follows it, with or without its padding.
+    pub fn awaited_end(&self, is_padded: bool) -> Option<u64> {
+        let (content, size) =
+            self.packet.size.filter(|_| matches!(self.state, State::Measuring(_)))?;
+        Some(self.offset + if is_padded { size } else { content.ceil_bytes() })
     }
 
     /// Gives up the last packet from `start` on. Its size may be what is wrong with it, so the
@@ -210,7 +215,7 @@ impl Finder {
         source: &impl Source,
         offset: u64,
     ) -> Result<Result<Packet, Cause>, Need> {
-        Ok(match source.packet(schema.program(), offset, &mut self.slots)? {
+        Ok(match source.packet(schema, offset, &mut self.slots)? {
             Ok(Packet { size: Some((_, size)), .. }) if size > self.largest => {
                 Err(Cause::PACKET_TOO_LARGE)
             }
@@ -235,7 +240,7 @@ impl Finder {
             && !schema.magic.as_ref().is_some_and(holds_magic);
         let offset = is_plain.then_some(self.offset)?;
         self.offset += length;
-        Some(Extent { offset, length, is_overlapped: false, is_followed: true })
+        Some(Extent { offset, length, is_followed: true, ..Extent::default() })
     }
 
     fn measure(
@@ -248,7 +253,7 @@ impl Finder {
         let Some((content, size)) = self.packet.size else {
             self.state = State::Finished;
             let length = source.end().map_or(u64::MAX, |end| end - offset);
-            return Ok(Extent { offset, length, is_overlapped: false, is_followed: false });
+            return Ok(Extent { offset, length, ..Extent::default() });
         };
         let claimed_end = offset + size;
         let end = source.end().map_or(claimed_end, |end| end.min(claimed_end));
@@ -281,11 +286,17 @@ impl Finder {
         self.offset = inner.unwrap_or(end);
         let is_anticipated = inner.is_none() && inspection.is_followed == Some(true);
         self.state = if is_anticipated { State::Anticipated } else { State::Expecting };
+        let length = self.offset - offset;
+        let is_unpadded = length < size
+            && length == content.ceil_bytes()
+            && self.packet.value(Role::ContentSize) != Some(0);
         Ok(Extent {
             offset,
-            length: self.offset - offset,
+            length,
             is_overlapped: inner.is_some(),
             is_followed: is_followed == Ok(true),
+            is_unpadded,
+            is_open: false,
         })
     }
 
@@ -302,12 +313,7 @@ impl Finder {
     }
 
     fn trial(&self, schema: &Schema, offset: u64, packet: &Packet) -> Trial {
-        Trial {
-            offset,
-            cursor: schema.program().cursor(packet, Cycles(0)),
-            slots: self.slots.clone(),
-            events: 0,
-        }
+        Trial::new(offset, schema.program().cursor(packet, Cycles(0)), self.slots.clone())
     }
 
     fn skip(&mut self, schema: &Schema, source: &impl Source) -> Result<Piece, Need> {

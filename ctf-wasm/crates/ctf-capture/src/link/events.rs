@@ -5,11 +5,11 @@
 
 use super::output::{Accepted, Output, Sink, Stamps};
 use super::queue::Queue;
-use super::timeline::{Moment, Passage, Timeline};
 use crate::finder::{Finder, Piece};
 use crate::resync::{Context, Decision, Resync, hold_back_last};
 use crate::source::Source;
 use crate::survey::is_text;
+use crate::time::{EventClock, Outlook};
 use crate::{Content, Gap, Notice, NoticeKind, Schema, StreamKey};
 use ctf_core::{Bits, Cursor, Cycles, Halt, Record, Stop, Window, limits};
 
@@ -18,8 +18,6 @@ const BATCH_BYTES: u64 = 64 << 10;
 /// How much of a last gap is read again with the bytes that follow.
 const UNSETTLED_BYTES: u64 = 1 << 10;
 const SHORT_TEXT: usize = 16;
-/// Events are passed on in pieces of about this size.
-const PIECE_BYTES: u64 = 4 << 10;
 
 /// How sure it is that no more bytes are about to come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,10 +30,13 @@ pub(super) enum Pause {
     Break,
 }
 
-enum Found {
-    /// An event, with the offset of its end.
-    Event(u64, Cycles),
-    Notice(u64, NoticeKind),
+pub(super) enum Found {
+    /// `end` is the offset after it.
+    Event {
+        record: Record,
+        end: u64,
+    },
+    Gap(u64, Gap),
 }
 
 pub(super) struct Events {
@@ -44,19 +45,18 @@ pub(super) struct Events {
     stream: Option<Stream>,
 }
 
-struct Stream {
-    key: StreamKey,
-    head: Vec<u8>,
-    slots: Vec<u64>,
+pub(super) struct Stream {
+    pub key: StreamKey,
+    pub head: Vec<u8>,
+    pub slots: Vec<u64>,
     resync: Resync,
-    cursor: Cursor,
-    timeline: Timeline,
-    /// Of the events that are yet to come out.
-    stamps: Stamps,
-    events: u64,
+    /// Its clock is as CTF reads the events that have come out.
+    pub cursor: Cursor,
+    pub clock: EventClock,
+    pub events: u64,
     batch: u64,
     /// A gap that has been passed on in part.
-    gap: Option<(u64, Gap)>,
+    pub gap: Option<(u64, Gap)>,
 }
 
 impl Events {
@@ -113,24 +113,16 @@ impl Events {
         let (key, cursor) =
             (StreamKey { class: packet.stream, instance: None }, program.cursor(packet, Cycles(0)));
         if !head.is_empty() {
-            sink(Output::Accepted(Accepted {
-                stream: key,
-                bytes: &head,
-                is_packet: false,
-                events: 0,
-                stamps: Stamps { last: cursor.clock, ..Stamps::default() },
-                arrived: None,
-            }));
+            let stamps = Stamps { last: cursor.clock, ..Stamps::default() };
+            sink(Output::Accepted(Accepted { stamps, ..Accepted::of_head(key, &head) }));
         }
-        let (resync, timeline) = (Resync::new(schema, &cursor), Timeline::default());
         Some(Stream {
             key,
             head,
             slots,
-            resync,
+            resync: Resync::new(schema, &cursor, false),
             cursor,
-            timeline,
-            stamps: Stamps::default(),
+            clock: EventClock::new(schema.streams[key.class as usize].stamping),
             events: 0,
             batch: BATCH_BYTES,
             gap: None,
@@ -157,13 +149,18 @@ impl Stream {
         let final_end = queue.end.replace(end);
         let mut found = self.read(schema, queue, end);
         queue.end = final_end;
-        let last_gap = found
-            .pop_if(|last| matches!(last, Found::Notice(_, NoticeKind::Gap(gap)) if gap.is_last));
+        let last_gap = found.pop_if(|last| matches!(last, Found::Gap(_, gap) if gap.is_last));
         // Only what follows an event shows whether it is torn.
         let is_held = pause < Pause::Silence && last_gap.as_ref().is_none_or(is_cut_short);
-        let held = found.pop_if(|last| is_held && matches!(last, Found::Event(..)));
-        self.pass(schema, queue, found, sink);
-        if let (Some(Found::Notice(offset, NoticeKind::Gap(mut gap))), None) = (last_gap, held) {
+        let is_held = is_held && matches!(found.last(), Some(Found::Event { .. }));
+        let outlook = match pause {
+            Pause::None | Pause::Moment => Outlook::Flowing,
+            Pause::Silence => Outlook::Silent,
+            Pause::Break => Outlook::Closed,
+        };
+        let is_passed =
+            self.pass(schema, queue, (&found, found.len() - usize::from(is_held)), outlook, sink);
+        if let Some(Found::Gap(offset, mut gap)) = last_gap.filter(|_| is_passed && !is_held) {
             let ends_line =
                 gap.content == Content::Text && queue.at(end - 1).first() == Some(&b'\n');
             let unsettled = match pause {
@@ -191,7 +188,9 @@ impl Stream {
             let context = Context { schema, offset: 0, events, slots: &mut self.slots };
             let trusted = match self.resync.decide(context, &mut cursor, queue) {
                 Ok(Decision::Report(offset, kind)) => {
-                    found.push(Found::Notice(offset, kind));
+                    if let NoticeKind::Gap(gap) = kind {
+                        found.push(Found::Gap(offset, gap));
+                    }
                     continue;
                 }
                 Ok(Decision::Trust(count)) => Some(count.min(records.len())),
@@ -211,7 +210,7 @@ impl Stream {
                 records[..count]
                     .iter()
                     .zip(ends)
-                    .map(|(event, end)| Found::Event(end.ceil_bytes(), event.cycles)),
+                    .map(|(&record, end)| Found::Event { record, end: end.ceil_bytes() }),
             );
             self.resync.passed(count);
             match stop {
@@ -223,87 +222,7 @@ impl Stream {
         }
     }
 
-    fn pass(&mut self, schema: &Schema, queue: &mut Queue, found: Vec<Found>, sink: Sink<'_>) {
-        let facts = schema.streams[self.key.class as usize];
-        let (bits, hertz) =
-            (facts.timestamp_bits.unwrap_or(0), facts.clock.map_or(1, |clock| clock.frequency()));
-        // The end and the number of the events that are yet to come out.
-        let mut piece = (queue.passed, 0);
-        let (mut remark, mut last_read) = (None, self.cursor.clock);
-        for item in found {
-            let (end, cycles) = match item {
-                Found::Event(end, cycles) => (end, cycles),
-                Found::Notice(offset, NoticeKind::Gap(gap)) => {
-                    self.flush(queue, &mut piece, sink);
-                    self.reject(queue, offset, gap, sink);
-                    piece.0 = queue.passed;
-                    continue;
-                }
-                Found::Notice(offset, kind) => {
-                    remark = Some(Notice { offset, time: None, kind });
-                    continue;
-                }
-            };
-            // After a restart, the wraps that the reading counted no longer apply.
-            let moment = |clock: Cycles| Moment {
-                cycles: clock.advanced_to(cycles.0, bits),
-                bits,
-                arrived: queue.arrival(end),
-                ahead: 0,
-            };
-            let [mut next, first] = [self.cursor.clock, Cycles(0)].map(moment);
-            // Some headers have a wider timestamp for a step that the usual one cannot hold.
-            let step = cycles.0.saturating_sub(std::mem::replace(&mut last_read, cycles).0);
-            if self.gap.is_none() && step.checked_shr(bits).is_some_and(|wraps| wraps > 0) {
-                next.cycles = Cycles(self.cursor.clock.0.wrapping_add(step));
-            }
-            let passage = self.timeline.passage(next, hertz, self.gap.is_some());
-            self.close_gap(false, sink);
-            if passage == Passage::Restart {
-                self.flush(queue, &mut piece, sink);
-                sink(Output::Restart);
-                sink(Output::Head(self.key, &self.head));
-                (self.timeline, self.cursor.clock, remark) = (Timeline::default(), Cycles(0), None);
-            } else if let Passage::HiddenWraps(count) = passage {
-                self.flush(queue, &mut piece, sink);
-                remark = Some(Notice {
-                    offset: piece.0,
-                    time: None,
-                    kind: NoticeKind::HiddenWraps(count),
-                });
-            }
-            remark.take().into_iter().for_each(|notice| sink(Output::Notice(notice)));
-            let moment = if passage == Passage::Restart { first } else { next };
-            self.timeline.advance(moment);
-            if piece.1 == 0 {
-                let (before, first) = (self.cursor.clock, moment.cycles);
-                let hidden_wraps = passage.hidden_wraps();
-                self.stamps = Stamps { before, first, last: first, bits, hidden_wraps };
-            }
-            (self.cursor.clock, piece) = (moment.cycles, (end, piece.1 + 1));
-            if end - queue.passed >= PIECE_BYTES {
-                self.flush(queue, &mut piece, sink);
-            }
-        }
-        self.flush(queue, &mut piece, sink);
-    }
-
-    fn flush(&mut self, queue: &mut Queue, (end, count): &mut (u64, u64), sink: Sink<'_>) {
-        if let events @ 1.. = std::mem::take(count) {
-            let arrived = queue.arrival(*end);
-            sink(Output::Accepted(Accepted {
-                stream: self.key,
-                bytes: queue.pass(*end),
-                is_packet: false,
-                events,
-                stamps: Stamps { last: self.cursor.clock, ..self.stamps },
-                arrived,
-            }));
-            self.events += events;
-        }
-    }
-
-    fn reject(&mut self, queue: &mut Queue, offset: u64, gap: Gap, sink: Sink<'_>) {
+    pub(super) fn reject(&mut self, queue: &mut Queue, offset: u64, gap: Gap, sink: Sink<'_>) {
         let (start, end) = (queue.passed, offset + gap.length);
         if end <= start {
             return;
@@ -314,7 +233,7 @@ impl Stream {
         whole.content = if whole.content == gap.content { gap.content } else { Content::Binary };
     }
 
-    fn close_gap(&mut self, is_last: bool, sink: Sink<'_>) {
+    pub(super) fn close_gap(&mut self, is_last: bool, sink: Sink<'_>) {
         if let Some((offset, gap)) = self.gap.take() {
             sink(Output::Notice(Notice {
                 offset,
@@ -326,5 +245,5 @@ impl Stream {
 }
 
 fn is_cut_short(found: &Found) -> bool {
-    matches!(found, Found::Notice(_, NoticeKind::Gap(gap)) if gap.is_cut_short())
+    matches!(found, Found::Gap(_, gap) if gap.is_cut_short())
 }

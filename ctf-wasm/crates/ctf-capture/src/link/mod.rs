@@ -4,15 +4,16 @@
 //! always give the same outputs.
 
 mod diagnosis;
+mod event_times;
 mod events;
 mod in_band;
 mod output;
 mod packets;
 mod queue;
 mod reorder;
+mod seaming;
 mod stage;
-mod succession;
-mod timeline;
+mod validation;
 
 pub use diagnosis::{Diagnosis, diagnose};
 pub use output::{Accepted, Output, Stamps};
@@ -23,6 +24,7 @@ use ctf_metadata::{Metadata, Severity};
 use events::Pause;
 use in_band::{Assembly, Part, Splitter};
 use output::Sink;
+use seaming::Seaming;
 use stage::Stage;
 use std::sync::Arc;
 use std::time::Duration;
@@ -35,6 +37,7 @@ pub struct Capture {
     splitter: Splitter,
     assembly: Assembly,
     stage: Stage,
+    seaming: Seaming,
     /// A recent mark: the bytes received by then, and its time.
     waiting: (u64, Duration),
 }
@@ -46,6 +49,7 @@ impl Default for Capture {
             splitter: Splitter::new(),
             assembly: Assembly::default(),
             stage: Stage::new(),
+            seaming: Seaming::joining_late(),
             waiting: Default::default(),
         }
     }
@@ -76,6 +80,18 @@ impl Capture {
         self
     }
 
+    /// Says that the first bytes are those that the target sent first, as in a file.
+    #[must_use]
+    pub fn from_the_start(mut self) -> Self {
+        self.seaming.joins_late = false;
+        self
+    }
+
+    /// Says that the capture is ending as asked, and so may cut a packet short.
+    pub fn leave_early(&mut self) {
+        self.seaming.leaves_early = true;
+    }
+
     /// What packets are validated with, once that is known.
     pub fn schema(&self) -> Option<&Arc<Schema>> {
         self.stage.schema()
@@ -83,7 +99,8 @@ impl Capture {
 
     /// Takes the next bytes.
     pub fn push(&mut self, bytes: &[u8], sink: &mut dyn FnMut(Output<'_>)) {
-        let Self { splitter, assembly, stage, .. } = self;
+        let Self { splitter, assembly, stage, seaming, .. } = self;
+        let sink = &mut |output: Output<'_>| seaming.take(output, sink);
         splitter.push(bytes, &mut |part| match part {
             Part::Data([]) => {}
             Part::Data(bytes) => {
@@ -110,7 +127,9 @@ impl Capture {
             if is_due { std::mem::replace(&mut self.waiting, (received, time)).0 } else { 0 };
         let (pause, overdue) =
             if is_silent { (Pause::Silence, received) } else { (Pause::Moment, overdue) };
-        self.stage.drain(pause, overdue, sink);
+        self.drain(pause, overdue, sink);
+        let silences = &mut self.stage.queue.noticed.silences;
+        *silences = silences.wrapping_add(is_silent.into());
         self.stage.queue.mark(time);
     }
 
@@ -129,25 +148,31 @@ impl Capture {
     /// packet has sent it whole, so that packet need not wait for a silence.
     pub fn lull(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
         if self.is_awaiting_sequel() {
-            self.stage.drain(Pause::Moment, self.stage.queue.received(), sink);
+            self.drain(Pause::Moment, self.stage.queue.received(), sink);
         }
     }
 
     /// Says that the link has lost bytes here.
     pub fn cut(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
         self.release(false, sink);
-        self.stage.drain(Pause::Break, self.stage.queue.received(), sink);
+        self.drain(Pause::Break, self.stage.queue.received(), sink);
+        self.seaming.cut();
     }
 
     /// Says that no more bytes will come.
     pub fn end(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
         self.release(false, sink);
         self.stage.queue.end = Some(self.stage.queue.received());
-        self.stage.drain(Pause::Break, 0, sink);
+        self.drain(Pause::Break, 0, sink);
+        self.seaming.end_run(sink);
+    }
+
+    fn drain(&mut self, pause: Pause, overdue: u64, sink: Sink<'_>) {
+        self.stage.drain(pause, overdue, &mut |output| self.seaming.take(output, sink));
     }
 
     fn release(&mut self, may_wait: bool, sink: Sink<'_>) {
-        adopt(&mut self.assembly, &mut self.stage, sink);
+        adopt(&mut self.assembly, &mut self.stage, &mut |output| self.seaming.take(output, sink));
         self.stage.queue.push(&self.splitter.release(may_wait));
     }
 }

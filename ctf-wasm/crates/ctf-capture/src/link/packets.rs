@@ -2,42 +2,65 @@
 
 use super::output::{Accepted, Output, Sink, Stamps};
 use super::queue::Queue;
-use super::succession::Predecessor;
-use super::timeline::{Moment, Passage};
+use super::validation::{Decoded, Validator};
 use crate::finder::{Extent, Finder, Piece};
 use crate::ledger::Ledger;
 use crate::packing::Packing;
 use crate::source::Source;
-use crate::trial::{Trial, Verdict, content_bytes, packet_guard};
-use crate::{Cause, Notice, NoticeKind, PackingFault, Schema, StreamKey};
-use ctf_core::{Cursor, Cycles, Packet, Role};
+use crate::survey::is_text;
+use crate::time::{Arrival, Entry, Lead, PacketTimes, Passage};
+use crate::trial::content_bytes;
+use crate::{Cause, Content, Gap, Leap, Notice, NoticeKind, Schema, StreamKey};
+use ctf_core::{Cycles, Packet, Role};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// A packet is filled up to this size on its own word, and to a larger one only like the last.
+const FREELY_PADDED_BYTES: u64 = 64 << 10;
+/// So many printable bytes after a packet are console text, rather than its own end.
+const TEXT_BYTES: usize = 4;
+
+/// What a stream's packets on a link carry, beside their account.
+#[derive(Default)]
+struct Predecessor {
+    packet: Option<Packet>,
+    /// The cycles of the wraps that its timestamps do not show.
+    hidden: u64,
+}
 
 pub(super) struct Packets {
     finder: Finder,
     ledger: Ledger,
     /// For each account of the ledger.
     predecessors: Vec<Predecessor>,
-    slots: Vec<u64>,
-    /// The last packet that had to be unpacked.
-    plain: Vec<u8>,
+    /// For each clock class: its true count at the last packet, and when that arrived.
+    clocks: BTreeMap<Option<usize>, (u64, Duration)>,
+    validator: Validator,
+    /// Whether packets come with their padding, and the size of the last that showed it.
+    padding: Option<(bool, u64)>,
+    /// The last packet that came without it.
+    padded: Vec<u8>,
     /// Where the link last lost bytes.
     cuts: Vec<u64>,
-    follows_gap: bool,
+    lead: Lead,
+    has_told_disorder: bool,
     keeps_undecodable: bool,
 }
 
 impl Packets {
     pub fn new(schema: &Schema, start: u64, keeps_undecodable: bool) -> Self {
-        let (ledger, predecessors, slots, plain, cuts) = Default::default();
-        let finder = Finder::for_link(schema, start);
+        let (ledger, predecessors, clocks, validator, padded, cuts) = Default::default();
         Self {
-            finder,
+            finder: Finder::for_link(schema, start),
             ledger,
             predecessors,
-            slots,
-            plain,
+            clocks,
+            validator,
+            padding: None,
+            padded,
             cuts,
-            follows_gap: false,
+            lead: Lead::Nothing,
+            has_told_disorder: false,
             keeps_undecodable,
         }
     }
@@ -48,7 +71,7 @@ impl Packets {
     }
 
     pub fn awaited_end(&self) -> Option<u64> {
-        self.finder.awaited_end()
+        self.finder.awaited_end(self.padding.is_none_or(|(is_sent, _)| is_sent))
     }
 
     pub fn cut(&mut self, queue: &Queue) {
@@ -60,8 +83,9 @@ impl Packets {
     pub fn drain(&mut self, schema: &Schema, queue: &mut Queue, overdue: u64, sink: Sink<'_>) {
         loop {
             let piece = self.finder.next(schema, queue).ok().or_else(|| {
-                self.finder.awaited_end().filter(|&end| end <= overdue)?;
-                let end = queue.end.replace(queue.received());
+                let end = self.awaited_end().filter(|&end| end <= overdue)?;
+                let is_padded = self.finder.awaited_end(true) == Some(end);
+                let end = queue.end.replace(if is_padded { queue.received() } else { end });
                 let piece = self.finder.next(schema, queue);
                 queue.end = end;
                 piece.ok()
@@ -80,12 +104,36 @@ impl Packets {
                     }
                 }
                 Some(Piece::Gap(offset, gap)) => {
-                    self.follows_gap = true;
+                    self.lead = Lead::of(&gap);
                     sink(Output::Notice(Notice { offset, time: None, kind: NoticeKind::Gap(gap) }));
                 }
                 Some(Piece::End) | None => return,
             }
         }
+    }
+
+    /// The size of the packet that was just found, if all of it has come.
+    fn whole_size(&self, schema: &Schema, queue: &Queue, extent: Extent) -> Result<u64, Cause> {
+        let (packet, Extent { offset, length, .. }) = (&self.finder.packet, extent);
+        let (_, size) = packet.size.ok_or(Cause::PACKET_TOO_LARGE)?;
+        // Where others have their padding, one that lacks as many bytes has lost them anywhere.
+        let lacks_only_padding = extent.is_unpadded
+            && self.padding.is_none_or(|(is_sent, _)| !is_sent)
+            && (size <= FREELY_PADDED_BYTES || self.padding.is_none_or(|(_, last)| last == size));
+        if length < size && !lacks_only_padding && packet.value(Role::TotalSize) != Some(0) {
+            return Err(Cause::PacketCut(size - length));
+        }
+        if let Some(found) = schema.foreign_uuid(packet, queue.at(offset)) {
+            return Err(Cause::ForeignUuid(found));
+        }
+        // A link loses whole transfers, which can join the halves of two packets of one size.
+        let is_joined = |&cut: &u64| offset < cut && cut < offset + content_bytes(packet);
+        if self.cuts.iter().any(is_joined)
+            && !Packing::of(packet).is_some_and(|its| its.has_checksum())
+        {
+            return Err(Cause::LinkLoss);
+        }
+        Ok(if lacks_only_padding { size } else { length })
     }
 
     fn accept(
@@ -95,144 +143,158 @@ impl Packets {
         extent: Extent,
         sink: Sink<'_>,
     ) -> Result<(), Cause> {
-        let (offset, end) = (extent.offset, extent.offset.saturating_add(extent.length));
-        let packet = &self.finder.packet;
+        let size = self.whole_size(schema, queue, extent)?;
+        let (offset, end) = (extent.offset, extent.offset + extent.length);
+        let (packet, received, arrival) =
+            (&*self.finder.packet, queue.at(offset), queue.arrival(end));
         let key = StreamKey::on_link(packet);
-        let mut before = self.ledger.clock(key);
-        let (mut cursor, mut events, mut first) =
-            self.validate(schema, queue, extent, before, sink)?;
-        let packet = &self.finder.packet;
-        let mut account = self.ledger.open(key).ok_or(Cause::TOO_MANY_STREAMS)?;
+        let mut account = self.ledger.open(key, schema, packet).ok_or(Cause::TOO_MANY_STREAMS)?;
         self.predecessors.resize_with(self.ledger.accounts.len(), Default::default);
-        if self.predecessors[account].is_repeated_by(packet) {
+        if self.predecessors[account].packet.as_ref().is_some_and(|last| repeats(packet, last)) {
             return Err(Cause::Repeated);
         }
+        let (succession, clock) =
+            (&self.ledger.accounts[account].succession, self.ledger.accounts[account].clock);
+        let is_plain = succession.is_plain(packet, clock) && succession.is_prompt(arrival);
+        let sighted = (!is_plain || packet.get(Role::Timestamp).is_none())
+            .then(|| succession.sight(schema, (packet, received), clock, (self.lead, arrival)));
+        let entry = match &sighted {
+            Some(events) => succession.enter(packet, clock, events),
+            None => Entry::plain(packet, clock),
+        };
+        let times = PacketTimes::new(schema, packet, entry.start);
+        let is_open = packet.value(Role::ContentSize) == Some(0) || succession.is_open(packet);
+        let mut decoded = match is_open {
+            true => Decoded {
+                events: 0,
+                last: entry.start,
+                flaw: Some(Cause::OpenPacket),
+                is_out_of_order: false,
+            },
+            false => self.validator.decode(schema, (packet, received), extent, times)?,
+        };
+        decoded.flaw = decoded.flaw.or(entry.is_mended.then_some(Cause::WildTimestamp));
+        let (whole, rest) = received.split_at(extent.length as usize);
+        if let Some(cause) = &decoded.flaw {
+            sink(Output::Undecodable(whole, cause));
+            let is_before_text =
+                rest.get(..TEXT_BYTES).is_some_and(|it| it.iter().all(|&byte| is_text(byte)));
+            let came_whole = extent.is_followed || extent.is_unpadded || is_before_text || is_open;
+            if !(came_whole || self.keeps_undecodable) {
+                return Err(cause.clone());
+            }
+        }
 
-        let (facts, arrived) = (&schema.streams[key.class as usize], queue.arrival(end));
-        let bits = packet
-            .get(Role::Timestamp)
-            .map(|begin| begin.bits)
-            .or(facts.timestamp_bits)
-            .unwrap_or(0);
-        let ahead = last_reading(packet, cursor.clock).0.saturating_sub(first.0);
-        let start = Moment { cycles: first, bits, arrived, ahead };
-        let hertz = facts.clock.map_or(1, |clock| clock.frequency());
-        let passage = self.predecessors[account].passage(
-            packet,
-            start,
-            hertz,
-            std::mem::take(&mut self.follows_gap),
-        );
-        if passage == Passage::Restart {
+        if entry.passage == Passage::Restart {
             sink(Output::Restart);
             (self.ledger, self.predecessors) = (Ledger::default(), vec![Predecessor::default()]);
-            account = self.ledger.open(key).unwrap_or(0);
-            before = Cycles(0);
-            (cursor, events, first) = self.validate(schema, queue, extent, before, &mut |_| {})?;
+            (self.clocks, self.has_told_disorder) = Default::default();
+            account = self.ledger.open(key, schema, packet).unwrap_or(0);
         }
-        let (packet, time) = (&self.finder.packet, schema.nanos(key.class, cursor.clock));
+        let first = match &sighted {
+            Some(events) if packet.get(Role::Timestamp).is_none() => entry
+                .start
+                .advanced_to(events[0].stamp, self.ledger.accounts[account].succession.bits()),
+            _ => entry.start,
+        };
+        let last = if is_open { decoded.last } else { times.end_after(packet, decoded.last) };
+        let (wraps, hidden) = self.count_hidden(schema, account, entry, (last, arrival));
+        let (packet, its) = (&*self.finder.packet, &mut self.ledger.accounts[account]);
+        let predecessor = &mut self.predecessors[account];
+        (predecessor.packet, self.lead) = (Some(*packet), Lead::Nothing);
+        let time =
+            schema.nanos(key.class, Cycles(decoded.last.0.saturating_add(predecessor.hidden)));
         let mut notify = |kind| sink(Output::Notice(Notice { offset, time, kind }));
-        if let Passage::HiddenWraps(count) = passage {
-            notify(NoticeKind::HiddenWraps(count));
+        let leap = match entry {
+            Entry { is_doubtful: true, .. } => Some(Leap::Doubt),
+            Entry { passage: Passage::Silence(_), .. } => Some(Leap::Silence),
+            _ => None,
+        };
+        if wraps > 0 {
+            notify(NoticeKind::HiddenWraps(wraps));
         }
-        self.ledger.accounts[account].count(packet, notify);
-        self.ledger.accounts[account].close(packet, cursor.clock);
-        let cycles = self.ledger.accounts[account].clock;
-        self.predecessors[account].replace(packet, Moment { cycles, ..start });
-        let (last, hidden_wraps) = (last_reading(packet, cursor.clock), passage.hidden_wraps());
-        sink(Output::Accepted(Accepted {
+        if entry.is_doubtful {
+            notify(NoticeKind::DoubtfulTime);
+        }
+        if decoded.is_out_of_order && !std::mem::replace(&mut self.has_told_disorder, true) {
+            notify(NoticeKind::OutOfOrder { breaks_format: false });
+        }
+        its.count(packet, notify);
+        sighted.inspect(|events| its.succession.note_events(events));
+        its.close(packet, (entry.start, decoded.last, last), (hidden, arrival));
+        if size > content_bytes(packet) && !is_open {
+            self.padding = Some((size == extent.length, size));
+        }
+
+        let mut bytes = queue.pass(end);
+        if size > extent.length {
+            self.padded.clear();
+            self.padded.extend_from_slice(bytes);
+            self.padded.resize(size as usize, 0);
+            bytes = &self.padded;
+        }
+        let (bits, hidden) = (its.succession.bits(), predecessor.hidden as i64);
+        let accepted = Accepted {
             stream: key,
-            bytes: queue.pass(end),
+            bytes,
             is_packet: true,
-            events,
-            stamps: Stamps { before, first, last, bits, hidden_wraps },
-            arrived,
-        }));
+            is_set_aside: decoded.flaw.is_some() && !self.keeps_undecodable,
+            events: decoded.events,
+            stamps: Stamps { before: entry.start, first, last, bits, hidden },
+            arrived: arrival.map(|arrival| arrival.time),
+            padding: size - extent.length,
+            gap: None,
+            leap,
+        };
+        match decoded.flaw.filter(|_| !self.keeps_undecodable) {
+            None => sink(Output::Accepted(accepted)),
+            Some(cause) => {
+                sink(Output::SetAside(accepted));
+                let gap =
+                    Gap { length: extent.length, content: Content::Binary, is_last: false, cause };
+                sink(Output::Notice(Notice { offset, time, kind: NoticeKind::Gap(gap) }));
+            }
+        }
         Ok(())
     }
 
-    /// Returns the cursor after the packet's events, their number, and the time that it starts at.
-    fn validate(
+    /// Adds the wraps that were hidden before a packet that ends at `last`. Returns the number that a
+    /// silence hid, and their cycles.
+    fn count_hidden(
         &mut self,
         schema: &Schema,
-        queue: &Queue,
-        Extent { offset, length, is_followed, .. }: Extent,
-        clock: Cycles,
-        sink: Sink<'_>,
-    ) -> Result<(Cursor, u64, Cycles), Cause> {
-        let (program, packet, received) = (schema.program(), &self.finder.packet, queue.at(offset));
-        let (_, size) = packet.size.ok_or(Cause::PACKET_TOO_LARGE)?;
-        if length < size {
-            return Err(Cause::PacketCut(size - length));
-        }
-        if let Some(found) = schema.foreign_uuid(packet, received) {
-            return Err(Cause::ForeignUuid(found));
-        }
-        self.slots.resize(program.slots, 0);
-        if program.needs_packet_slots(packet.stream) {
-            program.read_packet(received, &mut self.slots).ok();
-        }
-        let (mut cursor, mut bytes) = (program.cursor(packet, clock), received);
-        let packing = Packing::of(packet);
-        if let Some(packing) = packing {
-            bytes = &bytes[..content_bytes(packet) as usize];
-            packing.verify(packet, bytes, schema).map_err(Cause::Packing)?;
-            if Packing::hides_events(packet) {
-                match packing.unpack(
-                    bytes,
-                    false,
-                    schema.key.as_ref(),
-                    &mut cursor,
-                    &mut self.plain,
-                ) {
-                    // Whoever captures need not be trusted with the key.
-                    Err(PackingFault::NoKey) => cursor.end = cursor.position,
-                    unpacked => unpacked.map_err(Cause::Packing)?,
-                }
-                bytes = &self.plain;
-            }
-        }
-        if !packing.is_some_and(|packing| packing.has_checksum()) {
-            // A link loses whole transfers, which can join the halves of two packets of one size.
-            if self.cuts.iter().any(|&cut| offset < cut && cut < offset + content_bytes(packet)) {
-                return Err(Cause::LinkLoss);
-            }
-            // Bytes that were put into a packet show as stray bytes after it, and as wild times.
-            if !is_followed {
-                cursor.guard.latest = packet_guard(packet, cursor.clock).latest;
-            }
-        }
-        let mut trial =
-            Trial { offset: 0, cursor, slots: std::mem::take(&mut self.slots), events: 0 };
-        let first = if packet.get(Role::Timestamp).is_some() {
-            cursor.clock
-        } else {
-            trial.first_time(program, bytes)
+        account: usize,
+        entry: Entry,
+        (last, arrival): (Cycles, Option<Arrival>),
+    ) -> (u64, u64) {
+        let (its, predecessor) = (&self.ledger.accounts[account], &mut self.predecessors[account]);
+        let Some((period, arrival)) = its.succession.hidden_period().zip(arrival) else {
+            return (0, 0);
         };
-        let verdict = trial.run(program, &bytes, u64::MAX);
-        self.slots = trial.slots;
-        let cause = match verdict {
-            Ok(Verdict::Fault(fault)) => {
-                Cause::BadEvent { packet: offset, number: trial.events + 1, fault }
-            }
-            Ok(Verdict::Suspect) => Cause::Implausible,
-            _ => return Ok((trial.cursor, trial.events, first)),
-        };
-        sink(Output::Undecodable(&received[..size as usize], &cause));
-        if self.keeps_undecodable { Ok((trial.cursor, trial.events, first)) } else { Err(cause) }
+        let wraps = if let Passage::Silence(wraps) = entry.passage { wraps } else { 0 };
+        predecessor.hidden = predecessor.hidden.saturating_add(wraps.saturating_mul(period));
+        let clock = schema.metadata().streams[its.key.class as usize].clock;
+        // A stream that starts late has missed the wraps that the others of its clock have seen.
+        if let Some(&(count, then)) =
+            self.clocks.get(&clock).filter(|_| predecessor.packet.is_none())
+        {
+            let hertz = schema.streams[its.key.class as usize].stamping.hertz;
+            let now = count as f64 + arrival.time.saturating_sub(then).as_secs_f64() * hertz as f64;
+            let missed = ((now - last.0 as f64) / period as f64).round() as u64;
+            predecessor.hidden = missed.saturating_mul(period);
+        }
+        self.clocks.insert(clock, (last.0.saturating_add(predecessor.hidden), arrival.time));
+        (wraps, wraps.saturating_mul(period))
     }
 }
 
-/// The end of a packet whose last event is at `clock`. A crash leaves that field at zero.
-fn last_reading(packet: &Packet, clock: Cycles) -> Cycles {
-    let end = packet.time(Role::EndTimestamp, clock);
-    end.filter(|_| packet.value(Role::EndTimestamp) != Some(0)).map_or(clock, |end| end.max(clock))
-}
-
-/// Whether any stream class says how large its packets are.
-pub(super) fn are_sized(schema: &Schema) -> bool {
-    let metadata = schema.metadata();
-    let has = |root, role| metadata.with_role(root, role).is_some();
-    let is_sized = |root| has(root, Role::TotalSize) || has(root, Role::ContentSize);
-    metadata.streams.iter().any(|stream| is_sized(stream.packet_context))
+/// Whether `packet` has the header of the `last`, with a counter or times that should have moved on.
+fn repeats(packet: &Packet, last: &Packet) -> bool {
+    let spans_time = packet
+        .value(Role::Timestamp)
+        .zip(packet.value(Role::EndTimestamp))
+        .is_some_and(|(begin, end)| begin < end);
+    let is_wide = packet.get(Role::Timestamp).is_some_and(|begin| begin.bits >= 32);
+    let is_counted = packet.value(Role::SequenceNumber).is_some_and(|number| number > 0);
+    (is_counted || (spans_time && is_wide)) && last == packet
 }

@@ -1,6 +1,7 @@
 //! Received bytes that are not yet passed on, and when they came.
 
 use crate::source::Source;
+use crate::time::Arrival;
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -17,7 +18,9 @@ pub(super) struct Queue {
     /// Where the bytes are to be taken as ending, for good or for the moment.
     pub end: Option<u64>,
     /// Offsets, and the host's time before the bytes there came.
-    marks: VecDeque<(u64, Duration)>,
+    marks: VecDeque<(u64, Arrival)>,
+    /// What the host has noticed so far.
+    pub noticed: Arrival,
 }
 
 impl Queue {
@@ -43,19 +46,22 @@ impl Queue {
         while self.marks.get(1).is_some_and(|second| second.0 < self.passed) {
             self.marks.pop_front();
         }
-        self.marks.push_back((offset, time));
+        self.marks.push_back((offset, Arrival { time, ..self.noticed }));
     }
 
     pub fn arrive(&mut self, time: Duration) {
         self.mark(time);
         if self.marks.len() > MOST_MARKS {
             self.marks.pop_back();
-            self.marks.back_mut().into_iter().for_each(|last| last.1 = time);
+            self.marks
+                .back_mut()
+                .into_iter()
+                .for_each(|last| last.1 = Arrival { time, ..self.noticed });
         }
     }
 
     /// When the byte before `end` came.
-    pub fn arrival(&self, end: u64) -> Option<Duration> {
+    pub fn arrival(&self, end: u64) -> Option<Arrival> {
         let earlier = self.marks.partition_point(|mark| mark.0 < end);
         Some(self.marks.get(earlier.checked_sub(1)?)?.1)
     }

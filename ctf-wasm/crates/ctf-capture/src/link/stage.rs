@@ -2,7 +2,7 @@
 
 use super::events::{Events, Pause};
 use super::output::{Output, Sink};
-use super::packets::{Packets, are_sized};
+use super::packets::Packets;
 use super::queue::Queue;
 use crate::source::Source;
 use crate::{Cause, Content, Gap, Key, Notice, NoticeKind, Schema, Settling};
@@ -56,7 +56,7 @@ impl Stage {
 
     pub fn can_read(metadata: &Metadata) -> bool {
         let schema = Schema::new(metadata.clone());
-        are_sized(&schema) || Events::suit(&schema)
+        schema.has_packets() || Events::suit(&schema)
     }
 
     /// Starts over with this metadata, at the first byte that has not come out.
@@ -76,7 +76,7 @@ impl Stage {
                 packets.grow(&grown);
                 *schema = grown;
             }
-            Reader::Events(schema, events) if !are_sized(&grown) => {
+            Reader::Events(schema, events) if !grown.has_packets() => {
                 events.grow(&grown);
                 *schema = grown;
             }
@@ -137,7 +137,7 @@ impl Stage {
         }
         let is_sure = settling.is_sure();
         let schema = Arc::new(settling.finish().with_key(self.key.clone()));
-        if !are_sized(&schema) && (metadata.native_order.is_some() || is_due) {
+        if !schema.has_packets() && (metadata.native_order.is_some() || is_due) {
             self.reader = Reader::Events(schema.clone(), Box::new(Events::new(&schema, start)));
         } else if !is_open || is_sure || is_due {
             let packets = Packets::new(&schema, start, self.keeps_undecodable);

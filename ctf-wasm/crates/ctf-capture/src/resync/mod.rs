@@ -12,15 +12,17 @@ mod path;
 mod region;
 mod repair;
 mod scale;
+mod timekeeping;
 mod torn;
 
 use crate::source::{Need, Source};
+use crate::time::{EventClock, Lead};
 use crate::trial::LOOKAHEAD;
 use crate::{NoticeKind, Schema};
 use chain::{Chain, Ending, Link};
 use ctf_core::{Bits, Cursor, Cycles, Record, TimeGuard, Window};
 use habits::Habits;
-use repair::{Repair, Verdict};
+use repair::{Placed, Repair, Verdict};
 use scale::Scale;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -55,6 +57,7 @@ enum Task {
     Trust(usize),
     Report(u64, NoticeKind),
     Jump(Bits),
+    Shift(u64),
 }
 
 /// Moves `cursor` back before the last of `records`, which may yet prove torn, and returns the
@@ -74,13 +77,21 @@ pub(crate) struct Resync {
     has_past: bool,
     /// Shared with bookmarks, since it is large and soon stops changing.
     habits: Arc<Habits>,
+    /// None if the caller judges the times.
+    clock: Option<EventClock>,
+    /// What lies before the next event that is planned for.
+    lead: Lead,
+    /// What makes true times of those that are scanned now, modulo 2^64.
+    pub shift: u64,
 }
 
 impl Resync {
-    pub fn new(schema: &Schema, cursor: &Cursor) -> Self {
+    pub fn new(schema: &Schema, cursor: &Cursor, judges_times: bool) -> Self {
         let facts = &schema.streams[cursor.stream as usize];
         let (scale, habits) = (Scale::new(facts), Arc::new(Habits::new(facts.classes)));
-        Self { scale, tasks: [Task::Review].into(), has_past: false, habits }
+        let clock = (judges_times && scale.has_time()).then(|| EventClock::new(facts.stamping));
+        let (tasks, lead) = ([Task::Review].into(), Lead::Nothing);
+        Self { scale, tasks, has_past: false, habits, clock, lead, shift: 0 }
     }
 
     /// Drops what was planned, to read on from the end of an event or of a gap.
@@ -91,7 +102,7 @@ impl Resync {
 
     /// Whether it has nothing to repair or report.
     pub fn is_at_rest(&self) -> bool {
-        self.tasks.iter().all(|task| matches!(task, Task::Review | Task::Trust(_)))
+        self.tasks.iter().all(|task| matches!(task, Task::Review | Task::Trust(_) | Task::Shift(_)))
     }
 
     /// Its size in memory, without what it shares with `other`.
@@ -140,7 +151,7 @@ impl Resync {
                         &mut verdicts,
                     )?;
                     let repair = self.tasks.pop_front();
-                    self.plan(&context, verdicts);
+                    self.plan(&mut context, cursor, (verdicts, &[]), source);
                     self.tasks.extend(if is_passed { Some(Task::Review) } else { repair });
                     continue;
                 }
@@ -149,6 +160,7 @@ impl Resync {
             match self.tasks.pop_front() {
                 Some(Task::Report(offset, kind)) => return Ok(Decision::Report(offset, kind)),
                 Some(Task::Jump(position)) => cursor.position = position,
+                Some(Task::Shift(shift)) => self.shift = shift,
                 _ => {}
             }
         }
@@ -184,12 +196,12 @@ impl Resync {
             }
         }
         steps.truncate(count);
-        self.plan(
-            context,
-            trusted.iter().zip(&steps).map(|(link, &step)| Verdict::Event(link.start, step)),
-        );
-        let forwards =
-            steps.into_iter().flatten().filter(|&step| self.scale.step_back(step).is_none());
+        let placed =
+            |&Link { start, end, class, time, .. }: &Link| Placed { start, end, class, time };
+        let verdicts = trusted.iter().map(placed).map(Verdict::Event).collect();
+        let beyond: Vec<_> = links[count..].iter().map(placed).collect();
+        self.plan(context, cursor, (verdicts, &beyond), source);
+        let forwards = steps.into_iter().flatten().filter(|&step| !self.scale.is_back(step));
         // A few events say little of the pace, and so can only slow it.
         let earlier = self.scale.pace.filter(|_| count < UNVERIFIED);
         self.scale.pace = forwards.chain(earlier).max().or(self.scale.pace);
@@ -199,6 +211,8 @@ impl Resync {
                 trusted.last().map(|last| last.time).or(self.has_past.then_some(cursor.clock));
             let repair = Repair::new(position, clock, end, context.events + count as u64);
             self.tasks.push_back(Task::Repair(Box::new(repair)));
+        } else if ending == Ending::Open && self.clock.is_some_and(|clock| clock.is_learning()) {
+            self.tasks.push_back(Task::Review);
         }
         Ok(())
     }
@@ -225,29 +239,6 @@ impl Resync {
                 step,
                 ((header.end.0 % 8) as u8, window.between(header.end, link.end)),
             );
-        }
-    }
-
-    /// Plans to pass events on, with a warning before each whose time steps back.
-    fn plan(&mut self, context: &Context<'_>, verdicts: impl IntoIterator<Item = Verdict>) {
-        for verdict in verdicts {
-            let (start, step) = match verdict {
-                Verdict::Event(start, step) => (start, step),
-                Verdict::Gap(offset, gap, resume) => {
-                    self.tasks
-                        .extend([Task::Report(offset, NoticeKind::Gap(gap)), Task::Jump(resume)]);
-                    continue;
-                }
-            };
-            if let Some((cycles, wraps)) = step.and_then(|step| self.scale.step_back(step)) {
-                let offset = context.offset + start.floor_bytes();
-                self.tasks
-                    .push_back(Task::Report(offset, NoticeKind::ClockStepsBack { cycles, wraps }));
-            }
-            match self.tasks.back_mut() {
-                Some(Task::Trust(count)) => *count += 1,
-                _ => self.tasks.push_back(Task::Trust(1)),
-            }
         }
     }
 }

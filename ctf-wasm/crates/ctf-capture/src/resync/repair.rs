@@ -14,10 +14,18 @@ use ctf_core::{Bits, Cursor, Cycles, Stop};
 /// What starts in the last of a region's bytes is decided with the next, which shows what follows.
 const MARGIN: usize = LOOKAHEAD / 4;
 
+/// An event, with its time as CTF reads it.
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    pub start: Bits,
+    pub end: Bits,
+    pub class: u32,
+    pub time: Cycles,
+}
+
 /// What becomes of the next bytes.
 pub(super) enum Verdict {
-    /// An event, and the step to its time.
-    Event(Bits, Option<u64>),
+    Event(Placed),
     /// A gap at this offset, after which events resume at this position.
     Gap(u64, Gap, Bits),
 }
@@ -65,11 +73,10 @@ impl Repair {
             {
                 self.close_gap(context, &region, event.start, source, verdicts)?;
             }
-            verdicts.push(Verdict::Event(
-                self.start.position,
-                self.start.clock.map(|clock| event.step(clock)),
-            ));
-            let clock = Some(event.time(self.start.clock.unwrap_or_default()));
+            let (start, time) =
+                (self.start.position, event.time(self.start.clock.unwrap_or(cursor.clock)));
+            let (class, clock) = (event.class.unwrap_or(0), Some(time));
+            verdicts.push(Verdict::Event(Placed { start, end: event.end, class, time }));
             (self.start, self.events) =
                 (Start { position: event.end, clock, is_in_gap: false }, self.events + 1);
         }

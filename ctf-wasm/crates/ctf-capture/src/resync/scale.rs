@@ -47,12 +47,9 @@ impl Scale {
         }
     }
 
-    /// If `step` is better read as a small step back: its size, and whether it was read as a wrap.
-    pub fn step_back(&self, step: u64) -> Option<(u64, bool)> {
-        if step > u64::MAX / 2 {
-            return Some((step.wrapping_neg(), false));
-        }
-        let back = self.period().checked_sub(step).filter(|_| self.bits >= 16)?.checked_add(1)?;
-        (!self.is_long(back)).then_some((back, true))
+    /// Whether `step` is better read as a small step back.
+    pub fn is_back(&self, step: u64) -> bool {
+        let back = self.period().checked_sub(step).filter(|_| self.bits >= 16);
+        step > u64::MAX / 2 || back.is_some_and(|back| !self.is_long(back.saturating_add(1)))
     }
 }

@@ -57,6 +57,9 @@ pub fn run(stats: Stats, reporter: &mut Reporter, out: &mut impl Write) -> Resul
         return Ok(());
     }
     stats.clocks.apply(&input, true, &mut traces, reporter)?;
+    if let Some(left_out) = traces.set.left_out_runs() {
+        reporter.warn(&format!("{left_out}; name those folders too"));
+    }
     let index = Index::new(traces.set.clone());
     let range = stats.range.select(&traces, &index, &TimeZone::system, reporter)?;
     let (begin, end) = (range.begin, range.end);

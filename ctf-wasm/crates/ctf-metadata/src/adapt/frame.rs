@@ -209,6 +209,8 @@ impl Adapter<'_> {
             if let Some(counter) = counter.filter(|&id| self.is_left_out(id)) {
                 let bits = original[counter].kind.layout().map_or(64, |layout| layout.bits.min(64));
                 members.push(self.plain(scope, role, bits));
+            } else if counter.is_none() && self.numbers_packets && role == Role::SequenceNumber {
+                members.push(self.plain(scope, role, 64));
             }
         }
         if let Some(Node { kind: Kind::Structure(own) | Kind::Union(own), .. }) = own {

@@ -73,12 +73,18 @@ pub fn reencode(source: &Metadata, target: Target) -> Result<Adapted, Indescriba
     Adapter::new(source, target, false).finish()
 }
 
+/// The same, where all packets have a sequence number, so that gaps can be shown.
+pub fn reencode_numbered(source: &Metadata, target: Target) -> Result<Adapted, Indescribable> {
+    Adapter { numbers_packets: true, ..Adapter::new(source, target, false) }.finish()
+}
+
 struct Adapter<'m> {
     original: &'m Metadata,
     /// A copy, with the names and labels that the target needs.
     source: Metadata,
     target: Target,
     keeps_bytes: bool,
+    numbers_packets: bool,
     order: ByteOrder,
     /// What a new field may not be called.
     names: HashSet<Arc<str>>,
@@ -99,6 +105,7 @@ impl<'m> Adapter<'m> {
             source: original.clone(),
             target,
             keeps_bytes,
+            numbers_packets: false,
             order: original.native_order.or_else(|| orders.next()).unwrap_or(ByteOrder::Little),
             names: HashSet::default(),
             labelled: selectors::Labelled::default(),

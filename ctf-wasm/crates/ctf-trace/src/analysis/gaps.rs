@@ -1,7 +1,7 @@
 //! Where in time each track lost something.
 
 use super::lanes::Time;
-use crate::{Event, Loss, Problem, ProblemKind};
+use crate::{Break, Event, Loss, Problem, ProblemKind};
 
 /// In all tracks. Beyond this, neighbours merge.
 const MOST_GAPS: usize = 20_000;
@@ -68,7 +68,7 @@ impl Gaps {
     /// `time` is the problem's own.
     pub fn add(&mut self, track: usize, problem: &Problem, time: Option<Time>) {
         let its = &mut self.tracks[track];
-        if problem.loss == Loss::default() {
+        if problem.loss == Loss::default() && problem.breaks != Some(Break::Gap) {
             return;
         }
         let begin = its.latest.or(time).unwrap_or(0).max(0);

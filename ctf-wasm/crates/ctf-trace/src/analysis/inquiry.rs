@@ -7,7 +7,7 @@ use super::run::{Run, Witness, time_from};
 use super::statistics::report;
 use super::symbols::Symbols;
 use super::tally::Tally;
-use super::{RulesError, Statistics, compile, judge};
+use super::{Outcome, RulesError, Statistics, compile, judge};
 use crate::filter::quoted_text;
 use crate::{Computation, Filter, Index, Job, Nanos, Problem, Request, TraceSet};
 use ctf_metadata::Printable;
@@ -78,8 +78,16 @@ impl Inquiry {
     /// The result, once there is no request.
     pub fn statistics(&self) -> Statistics {
         let Questions { assertions, allows_uncertain, .. } = &self.questions;
+        let left_out = self.run.reader.traces().left_out_runs();
         report(&self.run, &self.tally, self.run.machine.state.now, |reporter| {
-            let judge = |assertion| judge::judge(assertion, reporter, *allows_uncertain);
+            let judge = |assertion| {
+                let mut judgement = judge::judge(assertion, reporter, *allows_uncertain);
+                if let (Outcome::Passed, Some(left_out)) = (judgement.outcome, &left_out) {
+                    judgement.outcome = Outcome::Uncertain;
+                    judgement.reason = format!("{}, but {left_out}", judgement.reason);
+                }
+                judgement
+            };
             Statistics {
                 assertions: assertions.iter().map(judge).collect(),
                 ..reporter.statistics()

@@ -144,7 +144,13 @@ impl Judge<'_> {
                 let losses = tally.losses;
                 let counts = [losses.lost_events, losses.lost_packets, losses.skipped_bytes];
                 let counts = counts.into_iter().zip(which).filter(|(_, is_added)| **is_added);
-                (counts.fold(0.0, |sum, (count, _)| sum + count as f64), losses.to_string())
+                let sum = counts.fold(0.0, |sum, (count, _)| sum + count as f64);
+                let is_unmeasured = tally.gaps > 0 && losses.skipped_bytes == 0 && which[2];
+                if is_unmeasured && self.assertion.holds_for(sum) {
+                    let reason = format!("{losses}, but the capture has gaps of unknown size");
+                    return Ok(self.say(Outcome::Uncertain, Some(sum), reason, &[]));
+                }
+                (sum, losses.to_string())
             }
         };
         let outcome =

@@ -3,7 +3,9 @@
 use super::lanes::{LaneId, Names, Sink, Time};
 use super::machine::{Machine, State};
 use super::plan::Plan;
-use crate::{Event, Index, Item, Mark, Nanos, Order, Problem, Reader, Request, Selection, Step};
+use crate::{
+    Break, Event, Index, Item, Mark, Nanos, Order, Problem, Reader, Request, Selection, Step,
+};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Times are kept within this of the origin, so that no difference between two overflows.
@@ -101,6 +103,9 @@ impl Run {
                             .map(|(origin, time)| time_from(origin, time));
                         let track = self.shared.plan.streams[stream].track;
                         self.machine.state.doubts.add(track, problem);
+                        if problem.breaks == Some(Break::Run) {
+                            self.machine.state.runs.restart(self.shared.plan.track_systems.len());
+                        }
                         witness.problem(track, problem, time);
                     }
                     Item::Events(..) => self.take_round(witness),
@@ -128,14 +133,25 @@ impl Run {
                         witness.start(time);
                         time
                     });
-                    let now = machine.state.now.max(time_from(origin, time));
-                    machine.state.now = now;
+                    let State { now, runs, doubts, event: number, .. } = &mut machine.state;
+                    let (time, is_moved) = runs.place(facts.track, time_from(origin, time), *now);
+                    if is_moved {
+                        doubts.add_gap(facts.track, None);
+                        doubts.see(facts.track, &event, *number);
+                    }
+                    let is_late = time < *now;
+                    *now = time.max(*now);
+                    let now = *now;
                     witness.event(facts.track, &event, now);
                     if let Some((streams, classes)) = &shared.activity {
                         witness.tick(streams[*stream], now);
                         witness.tick(classes[class], now);
                     }
                     machine.apply((*stream, class), &event, names, witness);
+                    // What it begins has begun earlier than the machine can tell.
+                    if is_late && machine.can_begin(class) {
+                        machine.state.doubts.add_gap(facts.track, None);
+                    }
                 }
                 let series = shared.plan.class_series[class];
                 witness.count(series, facts.track, &machine.state, time.is_some());

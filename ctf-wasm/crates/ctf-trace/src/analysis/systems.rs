@@ -30,11 +30,8 @@ pub(super) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> 
     let (mut streams, mut tracks) = (Vec::new(), vec![0; firsts.len()]);
     for (track, files) in set.tracks.iter().enumerate() {
         let (system, _) = traces[set.streams[files.start].trace];
-        let title = symbols.of_text(&format!(
-            "{}{}",
-            prefixes[system],
-            set.stream_file(files.start).name()
-        ));
+        let title =
+            symbols.of_text(&format!("{}{}", prefixes[system], set.stream_name(files.start)));
         tracks[system] += 1;
         streams.extend(set.streams[files.clone()].iter().map(|stream| StreamFacts {
             system,

@@ -137,6 +137,8 @@ pub(super) struct Tally {
     /// For each system, the first and the last time in the range at which it is known to have run.
     pub extents: Vec<Option<(Time, Time)>>,
     pub losses: Loss,
+    /// Where events may be missing that no counter tells of.
+    pub gaps: u64,
     span_scale: Scale,
     latency_scale: Scale,
 }
@@ -153,6 +155,7 @@ impl Tally {
             series: vec![SeriesTally::default(); plan.series.len()],
             extents: vec![None; plan.systems.len()],
             losses: Loss::default(),
+            gaps: 0,
             span_scale: scale.clone(),
             latency_scale: scale,
             plan,
@@ -263,6 +266,7 @@ impl Witness for Tally {
     fn problem(&mut self, _: usize, problem: &Problem, time: Option<Time>) {
         if (self.begin..=self.end).contains(&time.unwrap_or(0).max(0)) {
             self.losses += problem.loss;
+            self.gaps += u64::from(problem.breaks == Some(crate::Break::Gap));
         }
     }
 }

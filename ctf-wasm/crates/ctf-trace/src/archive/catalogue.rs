@@ -2,7 +2,7 @@
 
 use super::host::{Host, Refusal, over_limit};
 use super::{Contents, Extent, Member};
-use crate::timing::{ARRIVALS, is_arrivals};
+use crate::captured;
 use crate::{Problem, ProblemKind, Severity};
 use ctf_core::limits::{ARCHIVE_LINK_DEPTH, ARCHIVE_NAME_BYTES};
 use ctf_metadata::Printable;
@@ -31,12 +31,12 @@ impl Name {
         Ok(Self(parts.join("/")))
     }
 
-    /// macOS puts a file's attributes in `__MACOSX`. A capture's arrival times are of use.
+    /// macOS puts a file's attributes in `__MACOSX`. Some hidden files of a capture are of use.
     pub fn is_hidden(&self) -> bool {
-        let path = if is_arrivals(&self.0) {
-            self.0.replace(ARRIVALS, "arrivals")
-        } else {
-            self.0.clone()
+        let path = match captured::split(&self.0) {
+            Some(("", _)) => return false,
+            Some((folder, _)) => folder,
+            None => &self.0,
         };
         path.split('/').any(|part| part.is_empty() || part.starts_with('.') || part == "__MACOSX")
     }

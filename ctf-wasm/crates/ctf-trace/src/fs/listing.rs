@@ -4,8 +4,9 @@ use super::archives;
 use super::files::{Location, Store};
 use super::scratch::Scratch;
 use crate::discover::is_metadata_name;
-use crate::timing::ARRIVALS;
-use crate::{FileInfo, Problem, ProblemKind, Severity, TraceFiles, discover};
+use crate::{FileInfo, Problem, ProblemKind, Severity, TraceFiles, captured, discover};
+use ctf_capture::Seam;
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
@@ -85,15 +86,21 @@ impl Found {
         self.problems.append(&mut more.problems);
     }
 
-    /// They are in hidden folders, which are not listed.
-    fn add_arrivals(&mut self) {
-        for trace in self.traces() {
-            let Entry { info, location } = &self.entries[trace.metadata];
-            if let Store::Disk(path) = &location.store
-                && shown(path) == info.path
-            {
-                self.entries.extend(Entry::of_file(&path.with_file_name(ARRIVALS)));
-            }
+    /// Adds what captures keep beside these files in hidden folders, if its name `is_wanted`. The seams
+    /// of all the bytes that have been listed are there by now, and then the packets that they name.
+    pub fn add_captures_files(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        let on_disk = self.entries.iter().filter_map(|Entry { info, location }| {
+            let path = location.path().filter(|path| shown(path) == info.path)?;
+            Some(path.with_file_name(Seam::FOLDER))
+        });
+        for folder in on_disk.collect::<BTreeSet<_>>().into_iter().filter(|folder| folder.is_dir())
+        {
+            let Self { mut entries, mut problems } = Self::of_folder(&folder, 1);
+            let is_used =
+                |path: &str| captured::split(path).is_some_and(|(_, name)| is_wanted(name));
+            entries.retain(|entry| is_used(&entry.info.path));
+            problems.retain(|problem| is_used(&problem.file) || problem.file == shown(&folder));
+            self.append(Self { entries, problems });
         }
     }
 
@@ -165,7 +172,7 @@ impl Lister {
                 found.explain(path, &format!("no file named `metadata` is in {place}; {advice}"))
             );
         }
-        found.add_arrivals();
+        found.add_captures_files(|_| true);
         Ok(Some(found))
     }
 
@@ -186,6 +193,7 @@ impl Lister {
             let is_same = real.is_some() && Path::new(&info.path).canonicalize().ok() == real;
             !is_same && !is_metadata_name(info.name())
         });
+        found.add_captures_files(|_| true);
         Ok(found)
     }
 

@@ -107,7 +107,7 @@ impl<'a> Surveyor<'a> {
     }
 
     /// The first packet from `from` that another one, or the end of its file, bears out.
-    async fn search(&mut self, mut from: u64, limit: u64) -> Option<Landmark> {
+    pub async fn search(&mut self, mut from: u64, limit: u64) -> Option<Landmark> {
         while from < limit.min(self.size()) {
             let Spot { stream, packet: mut within, .. } = self.spot(from);
             let (start, size) = (from - within, self.set.stream_size(stream));
@@ -127,7 +127,7 @@ impl<'a> Surveyor<'a> {
         None
     }
 
-    fn has_magic(&self) -> bool {
+    pub fn has_magic(&self) -> bool {
         self.set.traces[self.set.streams[self.first_stream].trace].schema.has_magic()
     }
 

@@ -112,7 +112,9 @@ impl Route {
                 let surveyor = Surveyor::new(&port, &set, track.streams.clone());
                 let mut stretch = Stretch::new(start, Spot::LAST);
                 stretch.marks.end = tail.until;
-                if let Some(locator) = Locator::new(surveyor, &track.samples).await {
+                let is_shared =
+                    set.makeup(track.streams.start).is_some_and(|its| its.share.is_some());
+                if !is_shared && let Some(locator) = Locator::new(surveyor, &track.samples).await {
                     narrow(&mut stretch, tail, locator).await;
                 }
                 stretch

@@ -6,9 +6,6 @@ mod messages;
 mod placement;
 mod units;
 
-#[cfg(feature = "archive")]
-pub(crate) use arrivals::ARRIVALS;
-pub(crate) use arrivals::is_arrivals;
 pub use placement::{Method, Placement};
 
 use crate::analysis::BadQuestion;
@@ -23,7 +20,7 @@ use units::Unit;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Timing {
-    /// Whether to set each capture of `hw-bridge` on the host's clock, and add the wraps that it saw.
+    /// Whether to set each capture of `hw-bridge` on the host's clock.
     pub anchor: bool,
     /// What is known beforehand.
     pub shifts: Vec<Shift>,
@@ -61,7 +58,7 @@ pub struct Aligned {
     pub warnings: Vec<String>,
     /// If the traces still have unrelated clocks, a sentence that says so.
     pub unrelated: Option<String>,
-    /// Without [`Timing::anchor`]: a sentence for each capture whose times lack some wraps.
+    /// A sentence for each capture in which more wraps may be hidden, or fewer, than were counted.
     pub hidden_wraps: Vec<String>,
 }
 
@@ -119,7 +116,14 @@ struct Aligner {
 
 impl Aligner {
     async fn run(mut self, timing: &Timing) -> Result<Aligned, BadQuestion> {
-        self.use_arrivals(timing.anchor).await;
+        if timing.anchor {
+            self.anchor_all().await;
+        }
+        let doubt = |unit| {
+            format!("{}: it is not sure how often its narrow clock wrapped", self.name_of(unit))
+        };
+        let doubtful = (0..self.units.len()).filter(|&unit| self.has_doubtful_times(unit));
+        self.result.hidden_wraps = doubtful.map(doubt).collect();
         for shift in &timing.shifts {
             self.shift(shift).await.map_err(BadQuestion::Other)?;
         }

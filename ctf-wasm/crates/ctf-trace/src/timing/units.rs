@@ -4,6 +4,7 @@ use super::Aligner;
 use crate::join::{Origin, capture_of_window, origin};
 use crate::walker::{Checkpoint, Stride, Walker};
 use crate::{Nanos, TraceSet};
+use ctf_capture::Leap;
 use ctf_metadata::Printable;
 use std::collections::BTreeMap;
 
@@ -60,6 +61,13 @@ impl Aligner {
         let path =
             capture_of_window(path).filter(|(_, run)| run.is_empty()).map_or(path, |its| its.0);
         Printable(if path.is_empty() { "." } else { path }).to_string()
+    }
+
+    pub(super) fn has_doubtful_times(&self, unit: usize) -> bool {
+        let set = &self.result.set;
+        let mut streams =
+            self.units[unit].tracks.iter().flat_map(|&track| set.tracks[track].clone());
+        streams.any(|stream| set.has_leap(stream, Leap::Doubt))
     }
 
     /// The time of its first event, as its clocks now stand.

@@ -111,9 +111,10 @@ impl BinaryWriter {
         let has_cipher = fields.any(|field| field.roles.contains(&Role::EncryptionScheme));
         let layouts = (0..set.traces.len()).map(|trace| Layout::new(set, trace, dialect));
         let layouts = layouts.collect::<Result<Vec<_>, _>>()?;
+        let is_plain = (0..set.streams.len()).all(|stream| set.is_self_contained(stream));
         let keeps_bytes = layouts.iter().all(|layout| layout.translator().is_none());
         Ok(Self {
-            is_verbatim: dialect.is_none() && keeps_bytes && !is_cut && !has_cipher,
+            is_verbatim: dialect.is_none() && keeps_bytes && is_plain && !is_cut && !has_cipher,
             layouts,
             dialect,
             is_packetized: settings.packetized_metadata,

@@ -8,6 +8,17 @@ use ctf_trace::{Schema, TraceSet};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct Findings {
+    /// Whether events may be missing, or time, where no counter says so.
+    pub has_gaps: bool,
+    pub has_runs: bool,
+    /// Whether the events that show a restart may be left out.
+    pub is_cut: bool,
+    /// How far events are behind those before them, in cycles.
+    pub lateness: u64,
+}
+
 pub(super) struct Layout {
     pub source: Arc<Schema>,
     pub target: Arc<Schema>,
@@ -21,6 +32,14 @@ pub(super) struct Layout {
     pub alignments: Vec<u64>,
     /// Why the events cannot keep their bytes, once reading has shown that.
     pub obstacle: Option<&'static str>,
+    /// What reading has shown of the trace's streams.
+    pub found: Findings,
+    /// Whether each gap is written as a packet that is missing, and each restart as a counter at 0.
+    pub shows_breaks: bool,
+    /// By how many cycles events can be late that are put in their places.
+    pub lateness: u64,
+    /// Whether it is for other readers too, which need events in the order of their times.
+    is_standard: bool,
     /// Whether an event can be shorter than a byte, so that padding could pass for one.
     pub has_tiny_events: bool,
     /// Whether Babeltrace knows the tracer, and mends packets whose times miss their events.
@@ -55,6 +74,10 @@ impl Layout {
                 .map(|class| alignment(metadata, class))
                 .collect(),
             obstacle: None,
+            found: Findings::default(),
+            shows_breaks: false,
+            lateness: 0,
+            is_standard: dialect.is_some(),
             has_tiny_events: (0..metadata.events.len()).any(|class| is_tiny(metadata, class)),
             is_mended: metadata.setting("tracer_major").is_some()
                 && tracer.is_some_and(|name| name.starts_with("lttng") || name == "barectf"),
@@ -65,8 +88,8 @@ impl Layout {
             changes: Vec::new(),
             path: Printable(set.trace_path(trace)).to_string(),
         };
-        if set.has_leaps(trace) {
-            return layout.reencode("wraps that a silence hid").map(|()| layout);
+        if set.has_silences(trace) {
+            return layout.reencode("silences that the timestamps cannot show").map(|()| layout);
         }
         if opened.schema.is_retimed() && dialect.is_none() {
             return layout.reencode("the clock has been moved").map(|()| layout);
@@ -83,8 +106,13 @@ impl Layout {
     }
 
     fn reencode(&mut self, reason: &str) -> Result<(), Refusal> {
+        let adapt = if self.shows_breaks {
+            ctf_metadata::reencode_numbered
+        } else {
+            ctf_metadata::reencode
+        };
         let Adapted { metadata, text, passages, changes, .. } =
-            ctf_metadata::reencode(self.source.metadata(), self.dialect)
+            adapt(self.source.metadata(), self.dialect)
                 .map_err(|cause| Refusal::Other(format!("{}: {cause}", self.path)))?;
         let all =
             format!("the events are encoded anew, behind plain headers, because of this: {reason}");
@@ -98,8 +126,10 @@ impl Layout {
     pub fn retry(layouts: &mut [Self], out: &mut Outbox) -> Result<bool, Refusal> {
         let mut must_restart = false;
         for layout in &mut *layouts {
-            match layout.obstacle.take() {
-                Some(cause) if layout.passages.is_some() => {
+            let obstacle = layout.obstacle.take();
+            let finding = layout.adopt_findings(obstacle.is_some());
+            match finding.or(obstacle) {
+                Some(cause) if layout.passages.is_some() && finding.is_none() => {
                     return Err(Refusal::Other(format!("{}: {cause}", layout.path)));
                 }
                 Some(cause) => layout.reencode(cause).map(|()| must_restart = true)?,
@@ -114,6 +144,19 @@ impl Layout {
         Ok(must_restart)
     }
 
+    /// Returns why the events must be written again, if what was found calls for that.
+    fn adopt_findings(&mut self, has_obstacle: bool) -> Option<&'static str> {
+        let Findings { has_gaps, has_runs, lateness, .. } = self.found;
+        let must_sort = self.is_standard && lateness > self.lateness;
+        let changes_bytes =
+            has_obstacle || must_sort || self.passages.is_some() || self.found.is_cut;
+        let must_show = !self.shows_breaks && (has_gaps || has_runs && changes_bytes);
+        self.shows_breaks |= must_show;
+        self.lateness = if must_sort { lateness } else { self.lateness };
+        let cause = if has_gaps { "gaps that no counter shows" } else { "a restart of the target" };
+        must_show.then_some(cause).or(must_sort.then_some("events that were written late"))
+    }
+
     fn tell(&self, out: &mut Outbox) {
         let unpacked = self
             .was_unpacked
@@ -125,6 +168,12 @@ impl Layout {
             "metadata has whole hertz and whole cycles, so the moved clock is rounded to those"
                 .to_owned()
         });
+        let shown = (self.shows_breaks && self.found.has_gaps).then(|| {
+            "each gap, and each time that is not sure, is written as a missing packet".to_owned()
+        });
+        let sorted = (self.lateness > 0).then(|| {
+            "events that were written late are put in the order of their times".to_owned()
+        });
         let cut = self.cut_fields.iter().map(|&field| {
             let path = self.source.metadata().path(field);
             format!(
@@ -132,8 +181,16 @@ impl Layout {
                 Printable(&path)
             )
         });
-        for change in
-            self.changes.iter().cloned().chain(unpacked).chain(split).chain(rounded).chain(cut)
+        for change in self
+            .changes
+            .iter()
+            .cloned()
+            .chain(unpacked)
+            .chain(split)
+            .chain(rounded)
+            .chain(shown)
+            .chain(sorted)
+            .chain(cut)
         {
             out.change(if self.path.is_empty() {
                 change

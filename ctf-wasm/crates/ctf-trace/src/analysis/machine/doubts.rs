@@ -1,6 +1,6 @@
 //! After which events each track may have lost others.
 
-use crate::{Event, Loss, Problem, ProblemKind};
+use crate::{Break, Event, Problem, ProblemKind};
 
 #[derive(Clone, Copy, Default)]
 struct Doubt {
@@ -16,14 +16,12 @@ pub(in crate::analysis) struct Doubts(Vec<Doubt>);
 
 impl Doubts {
     pub fn add(&mut self, track: usize, problem: &Problem) {
-        let breaks_time = matches!(problem.kind, ProblemKind::Clock | ProblemKind::Restart);
-        if problem.loss == Loss::default() && !breaks_time {
+        if matches!(problem.breaks, None | Some(Break::Order | Break::Sizes)) {
             return;
         }
-        self.add_gap(
-            track,
-            problem.stream_offset().filter(|_| problem.kind == ProblemKind::LostEvents),
-        );
+        let is_in_packet =
+            problem.kind == ProblemKind::LostEvents || problem.breaks == Some(Break::Time);
+        self.add_gap(track, problem.stream_offset().filter(|_| is_in_packet));
     }
 
     /// `packet` is the offset of one that counts the events that are lost.

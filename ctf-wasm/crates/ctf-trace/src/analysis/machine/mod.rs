@@ -2,6 +2,7 @@
 
 mod context;
 mod doubts;
+mod runs;
 mod spans;
 mod state;
 mod threads;
@@ -64,6 +65,11 @@ impl Machine {
         if !self.plan.triggers[place.1].is_empty() {
             self.act(place, event, names, sink);
         }
+    }
+
+    /// Whether an event of the class with this index can begin a span.
+    pub fn can_begin(&self, class: usize) -> bool {
+        self.plan.triggers[class].iter().any(|trigger| matches!(trigger.action, Action::Begin(_)))
     }
 
     fn act(

@@ -1,6 +1,7 @@
 //! What is under way at one moment.
 
 use super::doubts::Doubts;
+use super::runs::Runs;
 use crate::analysis::lanes::{LaneId, Span, Time};
 use crate::analysis::symbols::Symbol;
 use foldhash::HashMap;
@@ -53,6 +54,7 @@ pub(in crate::analysis) struct State {
     /// The number of the event in hand.
     pub event: u64,
     pub doubts: Doubts,
+    pub runs: Runs,
     pub(super) lanes: Vec<LaneState>,
     pub(super) cpus: HashMap<Symbol, Cpu>,
     /// By tag, the lane of the latest open span that may end elsewhere.
@@ -65,6 +67,7 @@ pub(in crate::analysis) struct Snapshot {
     pub now: Time,
     pub event: u64,
     doubts: Doubts,
+    runs: Runs,
     lanes: Box<[(u32, LaneState)]>,
     cpus: Box<[(Symbol, Cpu)]>,
     roaming: Box<[(u64, LaneId)]>,
@@ -112,6 +115,7 @@ impl State {
             now: self.now,
             event: self.event,
             doubts: self.doubts.clone(),
+            runs: self.runs.clone(),
             lanes: busy.map(|(id, lane)| (id, lane.clone())).collect(),
             cpus: self.cpus.iter().map(|(&symbol, &cpu)| (symbol, cpu)).collect(),
             roaming: self.roaming.iter().map(|(&tag, &lane)| (tag, lane)).collect(),
@@ -125,6 +129,7 @@ impl Snapshot {
             now: self.now,
             event: self.event,
             doubts: self.doubts.clone(),
+            runs: self.runs.clone(),
             cpus: self.cpus.iter().copied().collect(),
             roaming: self.roaming.iter().copied().collect(),
             ..State::default()
@@ -143,6 +148,7 @@ impl Snapshot {
             + size_of_val(&*self.cpus)
             + size_of_val(&*self.roaming)
             + self.doubts.bytes()
+            + self.runs.bytes()
             + open
     }
 }

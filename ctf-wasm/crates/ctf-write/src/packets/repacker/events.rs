@@ -18,61 +18,86 @@ impl Repacker {
     ) -> Outcome {
         let (records, mut index, mut reach) = (events.records(), 0, 1);
         while index < records.len() {
-            if self.output.is_none() {
-                self.start_counters(records[index].cycles, with)?;
-                self.open(Some(records[index].cycles), with)?;
+            if with.layout.lateness > 0 {
+                self.add_sorted(&events.get(index), records[index].cycles, with)?;
+                index += 1;
+                continue;
             }
+            self.open_for(records[index].cycles, with)?;
             // Looking further after each success costs a sparse filter little, and a dense one less.
             let (event, rest) =
                 (events.get(index), &records[index..records.len().min(index + reach)]);
-            let added = match with.layout.translator() {
-                Some(_) => self.translate(&event, rest[0].cycles, with).into(),
-                None => self.keep(&event, rest, with)?,
+            let added = match with.layout.translator().is_some() {
+                true if self.translate(&event, rest[0].cycles, with) => {
+                    let (target, class) = (with.layout.target.metadata(), event.class_index());
+                    self.builder.add(target, class, &self.tapes.1).is_ok().into()
+                }
+                true => 0,
+                false => self.keep(&event, rest, with)?,
             };
             reach = if added == rest.len() && !S::WANTS_VALUES {
                 records.len().min(2 * reach)
             } else {
                 1
             };
-            self.note(&event, &rest[..added], with);
+            match added {
+                0 => self.leave_out(&event, with),
+                _ => {
+                    self.note(event.class_index(), rest[..added].iter().map(|its| its.cycles), with)
+                }
+            }
             index += added.max(1);
         }
         Ok(())
     }
 
-    /// Babeltrace tells no number for what a stream's first packet has lost, so an empty one leads.
-    fn start_counters<S: Sink>(&mut self, time: Cycles, with: &mut Context<'_, S>) -> Outcome {
-        let is_sized = self.input.as_ref().is_some_and(|input| input.packet.size.is_some());
-        if self.is_cut && is_sized && self.outlets.is_empty() && self.losses.lost_events > 0 {
+    /// Opens a packet for an event at `time`, unless one is open.
+    #[inline]
+    pub(super) fn open_for<S: Sink>(&mut self, time: Cycles, with: &mut Context<'_, S>) -> Outcome {
+        if self.output.is_some() {
+            return Ok(());
+        }
+        // Babeltrace tells no number for what a stream's first packet has lost, so an empty one leads.
+        let has_lost =
+            self.losses.lost_events > 0 || with.layout.shows_breaks && self.losses.lost_packets > 0;
+        if self.can_count_losses(with.layout) && self.outlets.is_empty() && has_lost {
             let losses = std::mem::take(&mut self.losses);
             self.open(Some(time), with)?;
-            self.close(with)?;
+            self.seal(with)?;
             self.losses = losses;
         }
-        Ok(())
+        self.open(Some(time), with)
     }
 
-    /// `added` starts with `event`, unless that had to be left out.
-    fn note<S: Sink>(&mut self, event: &Event<'_>, added: &[Record], with: &mut Context<'_, S>) {
-        let (Some(input), Some(output)) = (&mut self.input, &mut self.output) else { return };
-        if added.is_empty() {
+    pub(super) fn leave_out<S: Sink>(&mut self, event: &Event<'_>, with: &mut Context<'_, S>) {
+        if let Some(input) = &mut self.input {
             input.is_whole = false;
-            return with.out.leave_out(&self.set, input.stream, event);
+            with.out.leave_out(&self.set, input.stream, event);
         }
-        for &Record { cycles: time, .. } in added {
+    }
+
+    /// Events at these times have been added, of which the first has the class with this index.
+    pub(super) fn note<S: Sink>(
+        &mut self,
+        class: usize,
+        times: impl Iterator<Item = Cycles>,
+        with: &mut Context<'_, S>,
+    ) {
+        let Some(output) = &mut self.output else { return };
+        for time in times {
             let (first, last) = output.times.unwrap_or((time, time));
             (output.clock, output.times) = (time, Some((first.min(time), last.max(time))));
         }
         let metadata = with.layout.target.metadata();
-        with.sink.event(metadata, event.class_index(), &self.tapes.1);
+        with.sink.event(metadata, class, &self.tapes.1);
         if let Some(bytes) = self.builder.spill(metadata) {
             with.sink
                 .bytes(Rest::Built(Closed { bytes: &bytes, padding: 0, head: None }), with.out);
         }
     }
 
-    /// Returns false if the event is over a limit.
-    fn translate<S: Sink>(
+    /// Puts the event's new values on the second tape. Returns false if it is over a limit.
+    pub(super) fn translate<S: Sink>(
         &mut self,
         event: &Event<'_>,
         time: Cycles,
@@ -84,9 +109,8 @@ impl Repacker {
             return false;
         };
         let cut = translator.event(class, time, read, written);
-        let is_added = self.builder.add(translator.target, class, written).is_ok();
         with.layout.cut_fields.extend(cut);
-        is_added
+        true
     }
 
     /// Adds `event` in the trace's own layout, and those of `records` that can be copied with it.
@@ -137,6 +161,17 @@ impl Repacker {
         let start = program.cursor(&self.input.as_ref()?.packet, Cycles(0));
         let mut cursor =
             Cursor { position, end: Bits::UNBOUNDED, clock: self.output.as_ref()?.clock, ..start };
+        // Our readers would take a long step that a cut has made for a late event, or a restart.
+        let period = layout
+            .source
+            .event_period(start.stream)
+            .filter(|&period| self.is_cut && period >= 1 << 16);
+        let is_sized = self.input.as_ref()?.packet.size.is_some();
+        let longest =
+            period.map(|period| if is_sized { period - period / 256 - 1 } else { period / 16 });
+        cursor.guard.longest_step = longest
+            .filter(|_| self.output.as_ref().is_some_and(|its| its.times.is_some()))
+            .unwrap_or(u64::MAX);
         let window = Window::new(event.bytes_onwards(), position.floor_bytes());
         self.found.resize(records.len(), Record::default());
         let (scanned, _) = program.scan(&mut cursor, window, &mut self.slots, &mut self.found);

@@ -5,6 +5,7 @@
 //! conversion then starts again with a layout that can.
 
 mod events;
+mod sorting;
 
 use super::layout::Layout;
 use super::sink::{Destination, Head, Rest, Sink};
@@ -12,7 +13,8 @@ use crate::convert::Outbox;
 use ctf_capture::StreamKey;
 use ctf_core::{Bits, Cycles, Packet, Record, Role};
 use ctf_encode::{PacketBuilder, Padding, Tape};
-use ctf_trace::{Events, Loss, Problem, ProblemKind, Severity, TraceSet};
+use ctf_trace::{Break, Events, Loss, Problem, ProblemKind, Severity, TraceSet};
+use sorting::Sorter;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -68,8 +70,14 @@ pub(super) struct Repacker {
     builder: PacketBuilder,
     outlets: Vec<Outlet>,
     by_key: HashMap<StreamKey, usize>,
-    /// In a cut, what the next packet's counters must add.
+    /// Where packets are numbered anew, what the next one's counters must add.
     losses: Loss,
+    /// Whether a gap that no counter shows, or a restart, lies before the next event.
+    has_gap: bool,
+    has_restart: bool,
+    /// Whether the track has packets that are not of the sizes that they say.
+    has_odd_sizes: bool,
+    sorter: Sorter,
     /// Values as they were read, and as they are written.
     tapes: (Tape, Tape),
     slots: Vec<u64>,
@@ -81,7 +89,24 @@ impl Repacker {
     pub fn new(set: Arc<TraceSet>, is_cut: bool) -> Self {
         let (input, output, builder, outlets, by_key, losses, tapes, slots, found) =
             Default::default();
-        Self { set, is_cut, input, output, builder, outlets, by_key, losses, tapes, slots, found }
+        let (has_gap, has_restart, has_odd_sizes, sorter) = Default::default();
+        Self {
+            set,
+            is_cut,
+            input,
+            output,
+            builder,
+            outlets,
+            by_key,
+            losses,
+            has_gap,
+            has_restart,
+            has_odd_sizes,
+            sorter,
+            tapes,
+            slots,
+            found,
+        }
     }
 
     /// The stream of the packet in hand.
@@ -95,13 +120,52 @@ impl Repacker {
         events: &Events<'_>,
         with: &mut Context<'_, S>,
     ) {
+        let lateness = self.sorter.measure(events, self.is_cut);
+        with.layout.found.lateness = with.layout.found.lateness.max(lateness);
+        let shown = if events.records().is_empty() { Ok(()) } else { self.show_breaks(with) };
         if with.layout.obstacle.is_none() {
-            with.layout.obstacle = self.take(stream, events, with).err();
+            with.layout.obstacle = shown.and_then(|()| self.take(stream, events, with)).err();
         }
+    }
+
+    /// Ends the packet in hand at a gap or a restart, so that the counter of the next can show that.
+    fn show_breaks<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
+        let (has_gap, has_restart) =
+            (std::mem::take(&mut self.has_gap), std::mem::take(&mut self.has_restart));
+        let found = &mut with.layout.found;
+        (found.has_gaps, found.has_runs) =
+            (found.has_gaps || has_gap, found.has_runs || has_restart);
+        found.is_cut = self.is_cut;
+        if !(with.layout.shows_breaks && (has_gap || has_restart)) {
+            return Ok(());
+        }
+        self.release(Cycles(u64::MAX), with)?;
+        self.seal(with)?;
+        if has_restart {
+            self.outlets.iter_mut().for_each(|outlet| *outlet = Outlet::default());
+        }
+        self.losses.lost_packets += u64::from(has_gap);
+        Ok(())
+    }
+
+    fn can_count_losses(&self, layout: &Layout) -> bool {
+        let is_sized = |input: &Input| self.is_cut && input.packet.size.is_some();
+        self.input.as_ref().is_some_and(|input| layout.shows_breaks || is_sized(input))
     }
 
     pub fn problem(&mut self, stream: usize, problem: &Problem) {
         self.losses += problem.loss;
+        match problem.breaks {
+            Some(Break::Gap | Break::Time) => self.has_gap = true,
+            Some(Break::Counted) if problem.loss.lost_packets > 0 => self.has_gap = false,
+            Some(Break::Order) => self.sorter.is_watching = true,
+            Some(Break::Sizes) => self.has_odd_sizes = true,
+            Some(Break::Run) => {
+                self.has_restart = true;
+                self.sorter.restart();
+            }
+            _ => {}
+        }
         let Some(input) = self.input.as_mut().filter(|input| input.stream == stream) else {
             return;
         };
@@ -116,10 +180,11 @@ impl Repacker {
     pub fn finish<S: Sink>(&mut self, is_last: bool, with: &mut Context<'_, S>) {
         let mut finish = || {
             self.close(with)?;
-            let is_sized = self.input.as_ref().is_some_and(|input| input.packet.size.is_some());
+            if is_last && self.input.is_some() {
+                self.show_breaks(with)?;
+            }
             if is_last
-                && self.is_cut
-                && is_sized
+                && self.can_count_losses(with.layout)
                 && (self.losses.lost_events | self.losses.lost_packets) > 0
             {
                 self.open(None, with)?;
@@ -164,9 +229,8 @@ impl Repacker {
         with: &mut Context<'_, S>,
     ) -> Outcome {
         self.close(with)?;
-        let program = with.layout.source.program();
-        self.slots.resize(program.slots, 0);
-        let packet = program.read_packet(head, &mut self.slots).map_err(|_| SIZE)?;
+        self.slots.resize(with.layout.source.program().slots, 0);
+        let packet = with.layout.source.read_packet(head, &mut self.slots).map_err(|_| SIZE)?;
         let is_packed = [Role::CompressionScheme, Role::EncryptionScheme]
             .iter()
             .any(|&role| packet.value(role) > Some(0));
@@ -205,7 +269,7 @@ impl Repacker {
         }
         let metadata = layout.target.metadata();
         begin.inspect(|begin| _ = builder.head.set(metadata, Role::Timestamp, begin.0));
-        if self.is_cut {
+        if self.is_cut || layout.shows_breaks {
             let Loss { lost_events, lost_packets, .. } = std::mem::take(&mut self.losses);
             // Readers take a stream that starts after its first packet to have lost nothing yet.
             outlet.packets =
@@ -233,6 +297,7 @@ impl Repacker {
     }
 
     fn close<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
+        self.release(Cycles(u64::MAX), with)?;
         // A file of text passes for a packet if packets have no header.
         if self.output.is_none()
             && !self.is_cut
@@ -240,6 +305,11 @@ impl Repacker {
         {
             self.open(None, with)?;
         }
+        self.seal(with)
+    }
+
+    /// Ends the packet that is being written, if there is one.
+    fn seal<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
         let (Some(input), Some(output)) = (&self.input, self.output.take()) else { return Ok(()) };
         let (Input { packet, offset, .. }, layout, builder) =
             (input, &*with.layout, &mut self.builder);
@@ -250,8 +320,10 @@ impl Repacker {
         }
         let rest_of_file = self.set.stream_size(input.stream) - offset;
         let (content, size) = packet.size.unwrap_or((Bits::from_bytes(rest_of_file), rest_of_file));
-        let is_whole =
-            input.is_whole && size <= rest_of_file && (content == position || !layout.is_strict);
+        let is_whole = input.is_whole
+            && !self.has_odd_sizes
+            && size <= rest_of_file
+            && (content == position || !layout.is_strict);
         let is_exact = builder.head.value_of(metadata, Role::ContentSize).is_some()
             && metadata.sizes_in_bytes != Some(true);
         if !is_whole

@@ -1,0 +1,82 @@
+//! One event whose time is out of line, while those after it go on from the one before.
+
+use super::{Passage, Sighting, Stamping};
+
+/// A preempted event can itself be preempted while it is written.
+const LATE_IN_A_ROW: usize = 3;
+/// A pace is not told from fewer steps than this.
+const FEWEST_STEPS: usize = 5;
+
+/// The longest step but one, since a single silence says nothing of the pace.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Pace {
+    longest: u64,
+    pub usual: u64,
+    pub steps: u32,
+}
+
+impl Pace {
+    #[inline]
+    pub fn add(&mut self, step: u64) {
+        self.usual = self.usual.max(step.min(self.longest));
+        (self.longest, self.steps) = (self.longest.max(step), self.steps.saturating_add(1));
+    }
+
+    /// With the steps among the events that follow the first of `ahead`.
+    pub fn with_followers(mut self, stamping: Stamping, ahead: &[Sighting]) -> Self {
+        let steps = ahead[1..].windows(2).map(|pair| stamping.step(pair[0].stamp, pair[1].stamp));
+        let is_late = |step: u64| stamping.mask() - step < stamping.slightly_late();
+        steps.take(8).filter(|&step| !is_late(step)).for_each(|step| self.add(step));
+        self
+    }
+
+    /// Whether it is known to be well under a period, so that a long step is strange.
+    pub fn is_brisk(self, stamping: Stamping) -> bool {
+        self.steps as usize >= FEWEST_STEPS && self.usual <= stamping.period_over(4)
+    }
+}
+
+/// What the first of `ahead` is, if the others return to the timestamp `before` it.
+pub(super) fn detour(
+    stamping: Stamping,
+    before: u64,
+    ahead: &[Sighting],
+    pace: Pace,
+) -> Option<Passage> {
+    let pace = pace.with_followers(stamping, ahead);
+    let near = pace.usual.saturating_mul(2).max(stamping.slightly_late() / 16);
+    let after = |index: usize| Some(stamping.step(before, ahead.get(index)?.stamp));
+    let (step, back) = (after(0)?, stamping.step(ahead[0].stamp, before));
+    let is_in_line = step <= near && step <= back && after(1).is_none_or(|next| step <= next);
+    if !pace.is_brisk(stamping) || is_in_line {
+        return None;
+    }
+    let returned = (1..=LATE_IN_A_ROW).filter_map(after).find(|&at| at <= near)?;
+    if back <= stamping.latest_write() && step > near {
+        let is_flipped = back > stamping.slightly_late()
+            && stamping.is_flipped(ahead[0].stamp, before, returned);
+        return Some(if is_flipped { Passage::Wild } else { Passage::Late });
+    }
+    // If the second after it has caught up, it was the first that came late.
+    let stays = after(2).unwrap_or(returned);
+    (after(1)? == returned && step.saturating_sub(stays) > stamping.slightly_late())
+        .then_some(Passage::Wild)
+}
+
+/// Whether the first of `ahead` is a little before the timestamp `before` it, and nothing says that
+/// the stream takes steps of nearly a period.
+pub(super) fn is_slightly_late(
+    stamping: Stamping,
+    before: u64,
+    ahead: &[Sighting],
+    pace: Pace,
+) -> bool {
+    let is_back =
+        |from: u64, to: u64| (1..=stamping.slightly_late()).contains(&stamping.step(to, from));
+    let next_steps = ahead.windows(2).take(LATE_IN_A_ROW);
+    let keeps_falling = ahead.len() > LATE_IN_A_ROW
+        && next_steps.into_iter().all(|pair| is_back(pair[0].stamp, pair[1].stamp));
+    is_back(before, ahead[0].stamp)
+        && !keeps_falling
+        && pace.with_followers(stamping, ahead).usual <= stamping.period_over(2)
+}

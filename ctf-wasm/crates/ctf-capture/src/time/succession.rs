@@ -1,0 +1,299 @@
+//! How a packet follows the last of its stream, by its own times and counters.
+
+use super::sighting::first_sightings;
+use super::{Arrival, Judgement, Last, Lead, Passage, Sighting, Stamping, Timeline};
+use crate::Schema;
+use crate::packing::Packing;
+use ctf_core::{Cycles, Packet, Role};
+
+/// A packet's first events are looked for in so many bytes.
+const SIGHTED_BYTES: u64 = 1 << 10;
+
+/// How a packet is to be read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    /// The clock before its first event.
+    pub start: Cycles,
+    pub passage: Passage,
+    pub is_doubtful: bool,
+    /// Whether its beginning is damaged, so that `start` is the end of the packet before.
+    pub is_mended: bool,
+}
+
+impl Entry {
+    /// As CTF reads `packet` after `clock`.
+    #[inline]
+    pub fn plain(packet: &Packet, clock: Cycles) -> Self {
+        let start = packet.time(Role::Timestamp, clock).unwrap_or(clock);
+        Self { start, passage: Passage::Forwards, is_doubtful: false, is_mended: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Previous {
+    begin: u64,
+    /// The time of its last event, and its end if it has one.
+    last: u64,
+    end: Option<u64>,
+    sequence: Option<u64>,
+    /// The sequence number of the packet before it.
+    earlier_sequence: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Succession {
+    previous: Option<Previous>,
+    /// Its timestamps are those that packets begin with, or else those of their events.
+    timeline: Timeline,
+    /// A wider timestamp elsewhere in the stream would show them.
+    can_hide_wraps: bool,
+}
+
+impl Succession {
+    pub fn new(schema: &Schema, packet: &Packet) -> Self {
+        let facts = &schema.streams[packet.stream as usize];
+        let bits =
+            packet.get(Role::Timestamp).map_or(facts.stamping.bits, |begin| begin.bits.min(64));
+        let end_bits = packet.get(Role::EndTimestamp).map_or(0, |end| end.bits);
+        Self {
+            previous: None,
+            timeline: Timeline::of_packets(Stamping { bits, ..facts.stamping }),
+            can_hide_wraps: bits >= facts.stamping.bits.max(end_bits),
+        }
+    }
+
+    pub fn bits(&self) -> u32 {
+        self.timeline.stamping.bits
+    }
+
+    /// The cycles of a wrap that a silence can hide.
+    pub fn hidden_period(&self) -> Option<u64> {
+        1_u64.checked_shl(self.bits()).filter(|&period| period > 1 && self.can_hide_wraps)
+    }
+
+    /// How long a packet usually lasts, with the time before it.
+    pub fn usual_cycles(&self) -> u64 {
+        self.timeline.usual_step()
+    }
+
+    /// Whether `packet` simply goes on from `clock`, so that [`Succession::enter`] has nothing to add.
+    #[inline]
+    pub fn is_plain(&self, packet: &Packet, clock: Cycles) -> bool {
+        let Some(previous) = &self.previous else { return false };
+        let (stamping, usual) = (self.timeline.stamping, self.timeline.usual_step());
+        let counts_on =
+            packet.value(Role::SequenceNumber) == previous.sequence.map(|it| it.wrapping_add(1));
+        let Some(begin) = packet.value(Role::Timestamp) else {
+            return counts_on && (previous.sequence.is_some() || stamping.bits == 0);
+        };
+        let end = packet.value(Role::EndTimestamp).unwrap_or(begin);
+        if stamping.is_wide() && previous.sequence.is_some() {
+            return counts_on && previous.begin <= begin && begin <= end;
+        }
+        counts_on
+            && stamping.step(clock.0, begin) <= usual
+            && stamping.step(begin, end) <= usual.saturating_mul(2)
+    }
+
+    /// Whether `packet` was still being filled: its end is from before it began.
+    #[inline]
+    pub fn is_open(&self, packet: &Packet) -> bool {
+        let times = packet.get(Role::Timestamp).zip(packet.get(Role::EndTimestamp));
+        let Some((previous, (begin, end))) = self.previous.as_ref().zip(times) else {
+            return false;
+        };
+        let stamping =
+            Stamping { bits: end.bits.min(begin.bits).min(64), ..self.timeline.stamping };
+        let is_before = |time: u64| stamping.step(time, end.value) > stamping.period_over(2);
+        is_before(begin.value)
+            && end.value != 0
+            && is_before(previous.last)
+            && stamping.step(previous.last, begin.value) <= stamping.period_over(16)
+            && (stamping.is_wide() || self.is_calm())
+    }
+
+    fn is_calm(&self) -> bool {
+        let stamping = self.timeline.stamping;
+        let last_packet = self.previous.map_or(u64::MAX, |its| its.last.saturating_sub(its.begin));
+        stamping.can_be_strange()
+            && self.usual_cycles().max(last_packet) <= stamping.period_over(16)
+    }
+
+    /// How much of `packet` [`Succession::sight`] looks at. Beside a counter, events add nothing.
+    pub fn sighted_bytes(packet: &Packet) -> u64 {
+        let is_counted =
+            packet.get(Role::SequenceNumber).and(packet.get(Role::Timestamp)).is_some();
+        let events = if is_counted || Packing::hides_events(packet) { 0 } else { SIGHTED_BYTES };
+        packet.head.ceil_bytes() + events
+    }
+
+    /// The first events of `packet`, each with the packet's first timestamp. There is at least one.
+    #[cold]
+    pub fn sight(
+        &self,
+        schema: &Schema,
+        (packet, bytes): (&Packet, &[u8]),
+        clock: Cycles,
+        (lead, arrival): (Lead, Option<Arrival>),
+    ) -> Vec<Sighting> {
+        let bytes = &bytes[..bytes.len().min(Self::sighted_bytes(packet) as usize)];
+        let (cursor, mut slots) = (schema.program().cursor(packet, clock), schema.slots());
+        schema.read_packet(bytes, &mut slots).ok();
+        let mut events = first_sightings(schema, cursor, bytes, &mut slots);
+        if events.is_empty() {
+            events.push(Sighting::new(cursor.clock.0, u32::MAX));
+        }
+        let stamp = packet.get(Role::Timestamp).map_or(events[0].stamp, |_| cursor.clock.0);
+        let end = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
+        let end = end.map_or(stamp, |end| Cycles(stamp).advanced_to(end.value, end.bits).0);
+        let lasts = end.saturating_sub(stamp);
+        events.iter_mut().for_each(|event| *event = Sighting { stamp, arrival, lasts, ..*event });
+        events[0].lead = lead;
+        events
+    }
+
+    /// Judges `packet`, which comes after `clock` and has these first `events`.
+    #[cold]
+    pub fn enter(&self, packet: &Packet, clock: Cycles, events: &[Sighting]) -> Entry {
+        let plain = Entry::plain(packet, clock);
+        if let Some(start) = self.mended_start(packet, clock) {
+            return Entry { start, is_mended: true, ..plain };
+        }
+        let Some(previous) = self.previous else { return plain };
+        let (stamping, stamp) = (self.timeline.stamping, events[0].stamp);
+        // An end that lies beyond the next beginning is damaged, or was read after that.
+        let to_begin = stamping.step(previous.last, stamp);
+        let overlaps = to_begin < clock.0.saturating_sub(previous.last)
+            && to_begin <= self.usual_cycles().max(previous.last.saturating_sub(previous.begin))
+            && self.is_calm();
+        let time = match previous.end {
+            Some(end) if stamping.is_wide() && previous.begin <= end => end.min(clock.0),
+            _ if overlaps => previous.last,
+            _ => clock.0,
+        };
+        let judgement = self.timeline.judge(Last { time, stamp: time }, events);
+        let is_restart = self.is_restart(packet, (time, previous), events, judgement);
+        let Judgement { passage, is_doubtful, .. } = judgement;
+        let (time, passage) = match passage {
+            _ if is_restart => (0, Passage::Restart),
+            Passage::Late if !stamping.is_wide() => (judgement.time, Passage::Late),
+            Passage::Silence(_) if self.can_hide_wraps => (time, passage),
+            _ => (time, Passage::Forwards),
+        };
+        // With the next packet begun at once, a silence lies somewhere inside this one.
+        let is_unplaced = matches!(passage, Passage::Silence(1..))
+            && (packet.get(Role::EndTimestamp).is_none()
+                || events[0].lasts > stamping.step(time, stamp));
+        Entry {
+            start: packet.time(Role::Timestamp, Cycles(time)).unwrap_or(Cycles(time)),
+            passage,
+            is_doubtful: !is_restart && self.can_hide_wraps && (is_doubtful || is_unplaced),
+            is_mended: false,
+        }
+    }
+
+    /// Where to start if the packet's beginning is out of line with its end and the packet before.
+    fn mended_start(&self, packet: &Packet, clock: Cycles) -> Option<Cycles> {
+        let (begin, end) = (packet.get(Role::Timestamp)?, packet.get(Role::EndTimestamp)?);
+        let stamping = self.timeline.stamping;
+        Some(()).filter(|()| end.value != 0 && end.bits >= begin.bits)?;
+        let Some(previous) = self.previous else {
+            let flip = 1 << (begin.value ^ end.value).checked_ilog2()?;
+            let is_far = begin.value.saturating_sub(end.value) / 60 > stamping.hertz;
+            let start = begin.value ^ flip;
+            return (stamping.is_wide() && is_far && end.value.checked_sub(start)? < flip / 256)
+                .then_some(Cycles(start));
+        };
+        if stamping.is_wide() {
+            let ended =
+                previous.end.filter(|&ended| previous.begin <= ended && ended <= end.value)?;
+            let is_restart = packet.value(Role::SequenceNumber) == Some(0);
+            return (begin.value > end.value || begin.value < previous.begin && !is_restart)
+                .then_some(Cycles(ended));
+        }
+        let lasted = stamping.step(clock.0, end.value);
+        let usual = self.usual_cycles().max(previous.last.saturating_sub(previous.begin));
+        let is_back = stamping.step(begin.value, clock.0) <= usual;
+        (self.is_calm()
+            && lasted / 4 <= usual
+            && stamping.step(clock.0, begin.value) > lasted
+            && !is_back)
+            .then_some(clock)
+    }
+
+    /// One counter alone can wrap or be damaged, so the sequence number and the clock must agree.
+    fn is_restart(
+        &self,
+        packet: &Packet,
+        (time, previous): (u64, Previous),
+        events: &[Sighting],
+        judgement: Judgement,
+    ) -> bool {
+        let (stamping, first) = (self.timeline.stamping, &events[0]);
+        let end = packet.value(Role::EndTimestamp).filter(|&end| end != 0);
+        let falls = stamping.is_wide()
+            && packet.value(Role::Timestamp).is_some_and(|begin| begin < previous.begin)
+            && end.zip(previous.end).is_none_or(|(end, ended)| end < ended);
+        // Some tracers leave the beginning at one value.
+        let is_stuck = first.stamp == previous.begin && (end.is_none() || end > previous.end);
+        let by_clock = falls || judgement.passage == Passage::Restart && !is_stuck;
+        let Some((now, before)) = packet.value(Role::SequenceNumber).zip(previous.sequence) else {
+            return by_clock;
+        };
+        let counter = Stamping { bits: packet.sequence_bits().clamp(1, 64), hertz: 1 };
+        let expected = before.wrapping_add(1) & counter.mask();
+        let skips_damage = previous.earlier_sequence.is_some_and(|it| counter.step(it, now) == 2);
+        if now == expected || skips_damage && !by_clock {
+            return false;
+        }
+        let step = stamping.step(time, first.stamp);
+        let goes_on = stamping.bits > 0 && step / 4 <= self.usual_cycles().max(first.lasts);
+        if goes_on && !by_clock && first.lead != Lead::Text && (now ^ expected).is_power_of_two() {
+            return false;
+        }
+        let has_gap = first.lead != Lead::Nothing;
+        let cannot_have_wrapped = counter.bits >= 32 || before <= counter.period_over(2);
+        let is_reset = now == 0
+            && before > 0
+            && (counter.bits >= 16 && cannot_have_wrapped
+                || has_gap && !(goes_on && stamping.is_wide()));
+        let is_far_back = counter.bits >= 32 && now < before / 2 && !goes_on;
+        by_clock || is_reset || is_far_back
+    }
+
+    /// Takes in the first events of a packet that was entered.
+    pub fn note_events(&mut self, events: &[Sighting]) {
+        match self.previous {
+            Some(_) => self.timeline.note_recurrence(events),
+            None => self.timeline.begin(events[0].stamp, &events[0]),
+        }
+        let skipped = usize::from(self.previous.is_none());
+        events[skipped..].iter().for_each(|event| self.timeline.note(event));
+    }
+
+    /// Whether bytes that come now follow the last with nothing to explain.
+    pub fn is_prompt(&self, arrival: Option<Arrival>) -> bool {
+        self.timeline.is_prompt(arrival)
+    }
+
+    /// Takes in a packet that ran from `begin` to its `last` event, and has moved the clock by `step`.
+    #[inline]
+    pub fn close(
+        &mut self,
+        packet: &Packet,
+        [begin, last]: [Cycles; 2],
+        step: u64,
+        arrival: Option<Arrival>,
+    ) {
+        let end = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
+        let step = if self.previous.is_some() { step } else { last.0.saturating_sub(begin.0) };
+        self.timeline.pass(step, arrival);
+        self.previous = Some(Previous {
+            begin: begin.0,
+            last: last.0,
+            end: end.map(|end| begin.advanced_to(end.value, end.bits).0),
+            sequence: packet.value(Role::SequenceNumber),
+            earlier_sequence: self.previous.and_then(|previous| previous.sequence),
+        });
+    }
+}

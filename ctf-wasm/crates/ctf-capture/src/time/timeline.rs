@@ -1,0 +1,407 @@
+//! Weighing the arrival times and a stream's habits, to say what its next timestamp means.
+
+use super::disorder::{self, Pace};
+use super::host::{DELAY, HostClock, Testimony, USUAL_DELAY};
+use super::opening::{Likeness, Opening, soon_after_boot};
+use super::rollover::{CycleCount, Fall};
+use super::{Arrival, Lead, OPENING_EVENTS, Sighting, Stamping};
+
+/// A step this many times the usual longest is no part of the stream's pace.
+const STRANGE: u64 = 4;
+const VERY_STRANGE: u64 = 16;
+/// The habits are learnt from every one of so many events, and later from those near strange ones.
+const LEARNT_STEPS: u32 = 256;
+/// After a long wait, it takes the events of so many seconds to see whether they catch up.
+const CATCHING_UP: f64 = 0.3;
+const MOST_AWAITED: usize = 2048;
+
+/// How time passed up to an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Passage {
+    /// As CTF reads it.
+    Forwards,
+    /// The host saw a long step pass, with so many wraps that the timestamps do not show.
+    Silence(u64),
+    /// It was stamped before the event that was written before it.
+    Late,
+    /// Its timestamp is damaged, so it has no time.
+    Wild,
+    /// The count of cycles behind the clock rolled over, at this frequency if that is known.
+    Rollover(Option<u64>),
+    Restart,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Judgement {
+    pub passage: Passage,
+    /// The event's true time, in cycles.
+    pub time: u64,
+    /// Whether the evidence leaves open how much time has passed.
+    pub is_doubtful: bool,
+}
+
+/// The event before those that are judged.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Last {
+    pub time: u64,
+    pub stamp: u64,
+}
+
+/// What one run of one stream has shown so far.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timeline {
+    pub stamping: Stamping,
+    pace: Pace,
+    opening: Opening,
+    /// A bit for each class that was seen, by its index modulo 128.
+    classes: u128,
+    count: Option<CycleCount>,
+    host: Option<HostClock>,
+    /// How far the last event is behind the latest.
+    lateness: u64,
+}
+
+/// A step, and all that is known about it.
+struct Case<'a> {
+    last: Last,
+    ahead: &'a [Sighting],
+    stamp: u64,
+    step: u64,
+    falls: bool,
+    likeness: Likeness,
+    host: Option<Testimony>,
+}
+
+impl Timeline {
+    /// For packets, whose tracers count cycles themselves.
+    pub fn of_packets(stamping: Stamping) -> Self {
+        let (pace, opening) = Default::default();
+        Self { stamping, pace, opening, classes: 0, count: None, host: None, lateness: 0 }
+    }
+
+    pub fn of_events(stamping: Stamping) -> Self {
+        Self { count: CycleCount::new(stamping), ..Self::of_packets(stamping) }
+    }
+
+    /// Whether it still wants to see every event, with its content.
+    pub fn is_learning(&self) -> bool {
+        self.stamping.can_be_strange() && self.pace.steps < LEARNT_STEPS
+    }
+
+    /// The longest step that is nothing special.
+    pub fn usual_step(&self) -> u64 {
+        self.pace.usual
+    }
+
+    pub fn is_brisk(&self) -> bool {
+        self.stamping.can_be_strange() && self.pace.is_brisk(self.stamping)
+    }
+
+    /// Whether bytes that come now follow the last with nothing to explain.
+    #[inline]
+    pub fn is_prompt(&self, arrival: Option<Arrival>) -> bool {
+        self.host.as_ref().zip(arrival).is_none_or(|(host, now)| host.is_prompt(now))
+    }
+
+    /// Whether the first of `ahead` simply follows `last`, so that it need not be judged.
+    #[inline]
+    pub fn is_plain(&self, last: Last, ahead: &[Sighting], digest: impl FnOnce() -> u16) -> bool {
+        let (stamping, next) = (self.stamping, &ahead[0]);
+        let step = stamping.step(last.stamp, next.stamp);
+        let goes_on =
+            |second: &Sighting| stamping.step(next.stamp, second.stamp) <= self.pace.usual;
+        stamping.bits == 0
+            || self.is_prompt(next.arrival)
+                && next.lead == Lead::Nothing
+                && step <= self.pace.usual
+                && (step <= stamping.period_over(256) || ahead.get(1).is_some_and(goes_on))
+                && (next.stamp & stamping.mask() >= step || self.count.is_none())
+                && self.opening.is_complete()
+                && !self.opening.may_start_with(next.class, digest)
+    }
+
+    /// Whether events that are yet to come could change the judgement of the first of `ahead`. While
+    /// the link `is_silent`, only one that cannot be right as it stands is worth holding back.
+    pub fn awaits_more(&self, last: Last, ahead: &[Sighting], is_silent: bool) -> bool {
+        let Some(host) = self.case(last, ahead).host else {
+            return !is_silent && ahead.len() <= OPENING_EVENTS;
+        };
+        let watched = ahead[ahead.len() - 1].arrival.zip(ahead[0].arrival);
+        let watched =
+            watched.map_or(0.0, |(to, from)| to.time.saturating_sub(from.time).as_secs_f64());
+        let may_catch_up = (host.wraps > 0 || host.excess > DELAY)
+            && watched < CATCHING_UP
+            && ahead.len() < MOST_AWAITED;
+        match is_silent {
+            true => host.is_too_soon && ahead.len() < 3,
+            false => ahead.len() <= OPENING_EVENTS || may_catch_up,
+        }
+    }
+
+    /// On the first of `ahead`. The first [`OPENING_EVENTS`] of them have their content.
+    pub fn judge(&self, last: Last, ahead: &[Sighting]) -> Judgement {
+        let (case, stamping) = (self.case(last, ahead), self.stamping);
+        let sure = |passage, time| Judgement { passage, time, is_doubtful: false };
+        let restart = sure(Passage::Restart, case.stamp);
+        if stamping.bits == 0 {
+            return sure(Passage::Forwards, last.time);
+        }
+        if self.shows_boot(&case) {
+            return restart;
+        }
+        let is_confirmed = case.host.is_some_and(|host| host.confirms);
+        if is_confirmed && !self.lands_on_zero(&case) {
+            return self.forwards(&case);
+        }
+        let back = stamping.step(case.stamp, last.stamp);
+        // A time before the clock's zero cannot be given.
+        let late = last
+            .time
+            .checked_sub(back)
+            .map_or(sure(Passage::Wild, last.time), |time| sure(Passage::Late, time));
+        if stamping.can_be_strange() && !is_confirmed {
+            match disorder::detour(stamping, last.stamp, ahead, self.pace) {
+                Some(Passage::Late) => return late,
+                Some(passage) => return sure(passage, last.time),
+                None => {}
+            }
+            if let Some(rollover) = self.rollover(&case) {
+                return rollover;
+            }
+        }
+        if self.starts_over(&case) {
+            return restart;
+        }
+        let is_late = match stamping.is_wide() {
+            true => case.falls,
+            false => {
+                (stamping.can_be_strange() && !is_confirmed)
+                    && disorder::is_slightly_late(stamping, last.stamp, ahead, self.pace)
+            }
+        };
+        if is_late { late } else { self.forwards(&case) }
+    }
+
+    /// Takes in the first event of a run.
+    pub fn begin(&mut self, time: u64, first: &Sighting) {
+        self.note(&Sighting { stamp: first.stamp & self.stamping.mask(), ..*first });
+        self.host = first.arrival.map(|arrival| HostClock::new(time, arrival));
+        if let Some(count) = &mut self.count {
+            count.zero = self.opening.is_early(self.stamping).then_some(time - self.opening.stamp);
+        }
+    }
+
+    /// Takes in an event that has moved the clock on by `step`.
+    #[inline]
+    pub fn advance(&mut self, step: u64, event: &Sighting) {
+        let gain = step.saturating_sub(self.lateness);
+        self.lateness = self.lateness.saturating_sub(step);
+        self.pass(gain, event.arrival);
+        self.note(event);
+        if let Some(count) = self.count.as_mut().filter(|_| event.lead == Lead::Nothing) {
+            count.sample(step);
+        }
+    }
+
+    /// Notes only that the clock has moved on by `step`.
+    #[inline]
+    pub fn pass(&mut self, step: u64, arrival: Option<Arrival>) {
+        self.pace.add(step);
+        if let (Some(host), Some(arrival)) = (&mut self.host, arrival) {
+            host.advance(self.stamping, step, arrival);
+        }
+    }
+
+    /// Takes in the first of `ahead`, as it was judged.
+    pub fn accept(&mut self, last: Last, ahead: &[Sighting], judgement: Judgement) {
+        let (Judgement { passage, time, .. }, event) = (judgement, &ahead[0]);
+        self.note_recurrence(ahead);
+        match passage {
+            Passage::Wild => {}
+            Passage::Late => self.lateness = self.lateness.saturating_add(last.time - time),
+            Passage::Restart => {
+                let count = self.count.and(CycleCount::new(self.stamping));
+                *self = Self { count, ..Self::of_packets(self.stamping) };
+                self.begin(time, event);
+            }
+            Passage::Rollover(hertz) => {
+                // This step is not of whole cycles by the timestamps alone.
+                self.advance(time - last.time, &Sighting { lead: Lead::Damage, ..*event });
+                if let Some(count) = &mut self.count {
+                    count.zero = time.checked_sub(event.stamp & self.stamping.mask());
+                    count.hertz = hertz;
+                }
+            }
+            Passage::Forwards | Passage::Silence(_) => {
+                self.advance(time.wrapping_sub(last.time), event)
+            }
+        }
+    }
+
+    /// Notes that the first events of `ahead` are no boot, even if they are like the opening.
+    pub fn note_recurrence(&mut self, ahead: &[Sighting]) {
+        self.opening.recurs |= self.opening.likeness(ahead) == Likeness::Whole;
+    }
+
+    /// Takes in an event that tells nothing of the pace.
+    #[inline]
+    pub fn note(&mut self, event: &Sighting) {
+        self.opening.add(event);
+        self.classes |= 1 << (event.class % 128);
+    }
+
+    fn case<'a>(&self, last: Last, ahead: &'a [Sighting]) -> Case<'a> {
+        let stamping = self.stamping;
+        let (stamp, step) =
+            (ahead[0].stamp & stamping.mask(), stamping.step(last.stamp, ahead[0].stamp));
+        let is_usual = !self.is_longer_than(STRANGE, step.saturating_add(ahead[0].lasts));
+        let testify = |host: HostClock| host.testify(stamping, (last.time, step), is_usual, ahead);
+        Case {
+            last,
+            ahead,
+            stamp,
+            step,
+            falls: stamp < last.stamp & stamping.mask(),
+            likeness: self.opening.likeness(ahead),
+            host: self.host.and_then(testify),
+        }
+    }
+
+    fn is_longer_than(&self, times: u64, step: u64) -> bool {
+        step / times > self.pace.usual
+    }
+
+    /// Whether the clock could have started from zero since the last event.
+    fn could_have_booted(&self, case: &Case<'_>) -> bool {
+        let by_host = |host: Testimony| self.stamping.seconds(case.stamp) <= host.elapsed + DELAY;
+        case.stamp <= soon_after_boot(self.stamping)
+            || self.opening.has_stamp(self.stamping, case.stamp)
+            || case.host.is_some_and(|host| by_host(host) && !host.confirms)
+    }
+
+    /// Whether a very strange step ends so near to zero that a silence would seldom end there.
+    fn lands_on_zero(&self, case: &Case<'_>) -> bool {
+        let near = self.pace.usual.min(self.stamping.period_over(64));
+        self.is_brisk()
+            && case.falls
+            && self.is_longer_than(VERY_STRANGE, case.step)
+            && (case.stamp <= near
+                || self.opening.is_early(self.stamping)
+                    && self.opening.has_stamp(self.stamping, case.stamp))
+    }
+
+    /// Whether the events themselves tell of a restart, and something else agrees.
+    fn shows_boot(&self, case: &Case<'_>) -> bool {
+        let first = &case.ahead[..case.ahead.len().min(OPENING_EVENTS)];
+        let is_strange = self.is_longer_than(STRANGE, case.step);
+        let has_banner = first[0].lead == Lead::Text;
+        let host = case.host.unwrap_or_default();
+        let host_disagrees = host.is_too_soon || host.is_too_late;
+        let is_named = first.iter().map(|event| event.boot_sign).sum::<u8>() >= 2;
+        let has_stamp =
+            self.opening.has_stamp(self.stamping, case.stamp) && (case.falls || is_strange);
+        let is_unique = !self.opening.recurs;
+        let repeats = match case.likeness {
+            Likeness::Whole if is_unique => has_stamp || has_banner || host_disagrees || is_named,
+            Likeness::Whole => has_stamp && has_banner,
+            Likeness::Classes => is_named && (has_stamp || has_banner),
+            Likeness::None => false,
+        };
+        let is_new = |event: &Sighting| self.classes >> (event.class % 128) & 1 == 0;
+        let has_new_signs = is_named && first.iter().any(|its| its.boot_sign > 0 && is_new(its));
+        let is_back = !self.stamping.is_wide()
+            && self.stamping.step(case.stamp, case.last.stamp) <= self.stamping.slightly_late();
+        let is_sudden = case.falls && is_strange && !is_back;
+        let boots = self.could_have_booted(case)
+            && !self.returns(case)
+            && (is_sudden && (has_new_signs || has_banner && !host.confirms)
+                || (has_banner && host_disagrees && !is_back)
+                || (has_new_signs && (has_banner || host_disagrees)));
+        repeats || boots
+    }
+
+    /// Whether the events after the first go on from before it.
+    fn returns(&self, case: &Case<'_>) -> bool {
+        disorder::detour(self.stamping, case.last.stamp, case.ahead, self.pace).is_some()
+    }
+
+    fn rollover(&self, case: &Case<'_>) -> Option<Judgement> {
+        let (count, stamping) = (self.count.filter(|_| case.falls)?, self.stamping);
+        let waited = case.host.filter(|host| host.is_reliable).map(|host| host.elapsed);
+        let longest = self.pace.usual.saturating_mul(2);
+        let fall = Fall {
+            time: case.last.time,
+            from: case.last.stamp & stamping.mask(),
+            to: case.stamp,
+            longest,
+        };
+        let is_strange = self.is_brisk() && self.is_longer_than(2, case.step);
+        // A board that was silent for longer than a step has not merely gone on.
+        let host_agrees = |step: u64| {
+            let [rolled, plain] = [step, case.step].map(|step| stamping.seconds(step));
+            waited.is_none_or(|waited| {
+                waited <= rolled + USUAL_DELAY && waited - rolled < plain - waited
+            })
+        };
+        let (step, hertz, is_exact) = match count.explain(stamping, fall) {
+            Some(it) if it.is_exact && count.expects(it.hertz) => (it.step, Some(it.hertz), true),
+            Some(it) if it.is_exact && is_strange => (it.step, Some(it.hertz), true),
+            Some(it) if self.lands_on_zero(case) && case.likeness < Likeness::Whole => {
+                (it.step, None, false)
+            }
+            // Seen from its start, a stream that fits no frequency has restarted.
+            None if self.lands_on_zero(case) && count.zero.is_none() && !stamping.is_wide() => {
+                (case.stamp.max(self.pace.usual / 2), None, false)
+            }
+            _ => return None,
+        };
+        let time = case.last.time.checked_add(step).filter(|_| is_exact || host_agrees(step))?;
+        Some(Judgement { passage: Passage::Rollover(hertz), time, is_doubtful: !is_exact })
+    }
+
+    /// Whether the clock alone, or the host's against it, tells of a restart.
+    fn starts_over(&self, case: &Case<'_>) -> bool {
+        let (stamping, host) = (self.stamping, case.host.unwrap_or_default());
+        let before = case.last.stamp & stamping.mask();
+        let stays_behind = || {
+            let mut followers = case.ahead.iter().take(OPENING_EVENTS / 2);
+            followers.all(|event| event.stamp & stamping.mask() < before)
+        };
+        if stamping.is_wide() {
+            let (back, run) =
+                (before.saturating_sub(case.stamp), before.saturating_sub(self.opening.stamp));
+            let is_at_start = self.pace.steps as usize >= OPENING_EVENTS && back >= run - run / 8;
+            return case.falls
+                && (back > case.stamp || stamping.seconds(back) > DELAY || is_at_start)
+                && stays_behind();
+        }
+        let is_strange = self.is_longer_than(STRANGE, case.step);
+        let is_like_opening = case.likeness > Likeness::None
+            && self.opening.is_early(stamping)
+            && self.opening.has_stamp(stamping, case.stamp);
+        let is_far_back =
+            case.falls && stamping.step(case.stamp, before) > stamping.slightly_late();
+        let is_early = case.stamp <= soon_after_boot(stamping);
+        let host_misfits =
+            host.is_reliable && host.excess.abs() > USUAL_DELAY + 0.05 * host.elapsed;
+        (is_like_opening && self.lands_on_zero(case) && stays_behind() && !host.confirms)
+            || (host.is_too_soon && is_far_back && self.could_have_booted(case))
+            || (host.is_too_late && is_strange && is_early)
+            || (host_misfits && is_far_back && self.lands_on_zero(case))
+    }
+
+    fn forwards(&self, case: &Case<'_>) -> Judgement {
+        let (stamping, host) = (self.stamping, case.host.unwrap_or_default());
+        let hidden = host.wraps.saturating_mul(stamping.mask().saturating_add(1));
+        let is_narrow = !stamping.is_wide();
+        let is_unexplained = host.is_too_soon || self.lands_on_zero(case) && !host.confirms;
+        Judgement {
+            passage: match host.wraps > 0 || host.confirms && is_narrow {
+                true => Passage::Silence(host.wraps),
+                false => Passage::Forwards,
+            },
+            time: case.last.time.saturating_add(case.step).saturating_add(hidden),
+            is_doubtful: is_narrow && (host.is_doubtful || is_unexplained),
+        }
+    }
+}

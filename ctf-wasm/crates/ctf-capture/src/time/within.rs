@@ -1,0 +1,208 @@
+//! The events of a packet, held against the packet's own times.
+
+use super::disorder::{self, Pace};
+use super::{Passage, Sighting, Stamping};
+use crate::Schema;
+use crate::survey::fill_length;
+use ctf_core::{Bits, Cursor, Cycles, Packet, Record, Role, TimeGuard, Window};
+
+/// An event, and so many after it, are looked at.
+const OUTLOOK: usize = 10;
+/// An event that is this many times its packet's duration outside it is not of that packet.
+const FAR_OUTSIDE: u64 = 4;
+
+/// What is wrong at an event whose time its packet does not allow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stray {
+    /// It was written late, and has this time.
+    Late(Cycles),
+    /// Its timestamp is damaged. It ends here.
+    Wild(Bits),
+    /// That of the event before it is, which ends here.
+    WildBefore(Bits),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct PacketTimes {
+    /// Of its events.
+    stamping: Stamping,
+    begin: u64,
+    /// If that looks right: a crash leaves it at zero.
+    end: Option<u64>,
+    /// Whether the packet is known to end there, and not some periods later.
+    is_bounded: bool,
+}
+
+impl PacketTimes {
+    /// The bytes from a strange event on that [`PacketTimes::review`] needs.
+    pub const REVIEWED_BYTES: usize = 8 << 10;
+
+    #[inline]
+    pub fn new(schema: &Schema, packet: &Packet, Cycles(begin): Cycles) -> Self {
+        let stamping = schema.streams[packet.stream as usize].stamping;
+        let reading = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
+        let end = reading.map(|end| Cycles(begin).advanced_to(end.value, end.bits).0);
+        let end = end.filter(|&end| end >= begin);
+        let is_bounded = end.zip(reading).is_some_and(|(end, reading)| {
+            reading.bits >= 64
+                || reading.bits > stamping.bits
+                || end - begin <= stamping.mask() / 16
+        });
+        Self { stamping, begin, end, is_bounded }
+    }
+
+    pub fn is_bounded(&self) -> bool {
+        self.is_bounded
+    }
+
+    pub fn begin(&self) -> Cycles {
+        Cycles(self.begin)
+    }
+
+    /// The end of `packet`, whose last event is at `last`. A crash leaves that field at zero.
+    #[inline]
+    pub fn end_after(&self, packet: &Packet, last: Cycles) -> Cycles {
+        let reading = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
+        match self.end.filter(|_| self.is_bounded) {
+            // An event just after the end does not make that a period later.
+            Some(end) if last.0.wrapping_sub(end) <= self.stamping.slightly_late() => last,
+            _ => reading.map_or(last, |end| last.advanced_to(end.value, end.bits).max(last)),
+        }
+    }
+
+    /// Stops at every event that could be late or damaged.
+    #[inline]
+    pub fn guard(&self) -> TimeGuard {
+        let may_wrap = self.is_bounded || !self.stamping.can_be_strange();
+        TimeGuard {
+            longest_step: if may_wrap { u64::MAX } else { self.stamping.mask() } / 2,
+            latest: self.end.map_or(TimeGuard::OFF.latest, Cycles),
+        }
+    }
+
+    /// Looks at the event that the guard has stopped. `cursor` is before it or, if `has_previous`,
+    /// before the event before it. `window` has [`Self::REVIEWED_BYTES`] from there.
+    #[cold]
+    pub fn review(
+        &self,
+        schema: &Schema,
+        (cursor, has_previous): (Cursor, bool),
+        window: Window<'_>,
+        slots: &mut [u64],
+    ) -> Option<Stray> {
+        let (mut after, mut records) =
+            (Cursor { guard: TimeGuard::OFF, ..cursor }, [Record::default(); OUTLOOK]);
+        let (count, stop) = schema.program().scan(&mut after, window, slots, &mut records);
+        let ahead: Vec<_> =
+            records[..count].iter().map(|its| Sighting::new(its.cycles.0, its.class)).collect();
+        let first = usize::from(has_previous);
+        ahead.get(first).filter(|_| self.stamping.can_be_strange())?;
+        let end_of = |index: usize| {
+            records[..count].get(index + 1).map_or(after.position, |next| next.position)
+        };
+        let ends_packet = stop == ctf_core::Stop::End;
+        if has_previous && self.is_spike(cursor.clock.0, &ahead) {
+            return Some(Stray::WildBefore(end_of(0)));
+        }
+        let before = if has_previous { ahead[0].stamp } else { cursor.clock.0 };
+        let (ahead, stamping) = (&ahead[first..], self.stamping);
+        let passage = match self.end.filter(|_| self.is_bounded) {
+            Some(end) => self.against_end(before, end, ahead, ends_packet),
+            None => disorder::detour(stamping, before, ahead, Pace::default()).or_else(|| {
+                disorder::is_slightly_late(stamping, before, ahead, Pace::default())
+                    .then_some(Passage::Late)
+            }),
+        };
+        match passage? {
+            // A wide timestamp says by itself that it steps back.
+            Passage::Late if stamping.is_wide() => None,
+            Passage::Late => before
+                .checked_sub(stamping.step(ahead[0].stamp, before))
+                .map(Cycles)
+                .map(Stray::Late),
+            _ => Some(Stray::Wild(end_of(first))),
+        }
+    }
+
+    /// Whether the first of `ahead` has jumped over those after it.
+    fn is_spike(&self, before: u64, ahead: &[Sighting]) -> bool {
+        let stamping = self.stamping;
+        let Some(end) = self.end.filter(|_| self.is_bounded) else {
+            return disorder::detour(stamping, before, ahead, Pace::default())
+                == Some(Passage::Wild);
+        };
+        let at = |index: usize| ahead.get(index).map(|event| stamping.step(before, event.stamp));
+        let (Some(spike), Some(next)) = (at(0), at(1)) else { return false };
+        next < spike
+            && spike <= end.saturating_sub(before)
+            && at(2).is_none_or(|second| (next..spike).contains(&second))
+            && stamping.is_flipped(ahead[0].stamp, before, next)
+    }
+
+    fn against_end(
+        &self,
+        before: u64,
+        end: u64,
+        ahead: &[Sighting],
+        ends_packet: bool,
+    ) -> Option<Passage> {
+        let (stamping, room) = (self.stamping, end.checked_sub(before)?);
+        let at = |event: &Sighting| stamping.step(before, event.stamp);
+        let back = stamping.step(ahead[0].stamp, before);
+        let returned = ahead[1..].iter().take(3).map(at).find(|&at| at <= room);
+        let is_last = ahead.len() == 1 && ends_packet;
+        let far = (end - self.begin).saturating_mul(FAR_OUTSIDE);
+        // barectf stamps an event before it opens the packet that the event goes into.
+        let early = back.saturating_sub(before.saturating_sub(self.begin));
+        let is_back = back < at(&ahead[0]) - room.min(at(&ahead[0]));
+        if is_back && early <= stamping.slightly_late().min(far.max(stamping.hertz / 100)) {
+            let is_flipped =
+                returned.is_some_and(|room| stamping.is_flipped(ahead[0].stamp, before, room));
+            let passage = if is_flipped && early > 0 { Passage::Wild } else { Passage::Late };
+            return (returned.is_some() || ends_packet).then_some(passage);
+        }
+        let outside = if is_back { early } else { at(&ahead[0]).saturating_sub(room) };
+        // Tracers do write their last events after the packet's end, but not by this much.
+        let is_wild = match ahead.get(1).map(at) {
+            Some(next) => next <= room && outside > 0 && (outside > far || !stamping.is_wide()),
+            None => is_last && far > 0 && outside > far.max(stamping.hertz / 100),
+        };
+        is_wild.then_some(Passage::Wild)
+    }
+}
+
+/// Where the events end in a packet that was still being filled. `bytes` has all of it, and after
+/// the events whatever its buffer held before. `usual` is how long the stream's packets last.
+#[cold]
+pub(crate) fn end_of_open_packet(
+    schema: &Schema,
+    start: Cursor,
+    usual: u64,
+    bytes: &[u8],
+    slots: &mut [u64],
+) -> Bits {
+    let stamping = schema.streams[start.stream as usize].stamping;
+    let (end, window) = (Bits::from_bytes(bytes.len() as u64), Window::new(bytes, 0));
+    let half = stamping.period_over(2).min(stamping.hertz.saturating_mul(86_400));
+    let soon = usual.saturating_mul(16).max(stamping.hertz.min(stamping.period_over(64))).min(half);
+    let guard = TimeGuard { longest_step: half, ..TimeGuard::OFF };
+    let mut cursor = Cursor { end, end_is_exact: false, guard, ..start };
+    // Old bytes can decode as one event, so one after a long silence needs something to follow it.
+    let mut sure = cursor.position;
+    loop {
+        let (before, rest) =
+            (cursor, &bytes[(cursor.position.ceil_bytes() as usize).min(bytes.len())..]);
+        if fill_length(rest) == rest.len() {
+            return cursor.position;
+        }
+        let (count, _) =
+            schema.program().scan(&mut cursor, window, slots, &mut [Record::default()]);
+        let length = (cursor.position.ceil_bytes() - before.position.ceil_bytes()) as usize;
+        if count == 0 || fill_length(rest) >= length.max(1) && stamping.bits > 0 {
+            return sure;
+        }
+        if cursor.clock.0.wrapping_sub(before.clock.0) <= soon {
+            sure = cursor.position;
+        }
+    }
+}
