@@ -231,4 +231,12 @@ fn the_reason_for_no_packets_is_found() {
     assert_eq!(cause(&text.replace("= le", "= be"), &bytes), Diagnosis::ByteOrder);
     assert!(matches!(cause(&text.replace("id = 1", "id = 2"), &bytes), Diagnosis::Rejected(_)));
     assert_eq!(diagnose(None, &[], &bytes), Diagnosis::NoMetadata);
+    let banner =
+        b"*** Booting the board, whose banner is longer than all of its first packets ***\n";
+    for end in 1..40 {
+        for before in [&b""[..], banner, &[0xff, 0]] {
+            let found = cause(&text, &[before, &bytes[..end]].concat());
+            assert!(matches!(found, Diagnosis::Undecided | Diagnosis::Text), "{end}: {found:?}");
+        }
+    }
 }

@@ -19,6 +19,9 @@ pub enum Mark {
     Silence(Duration),
     /// The bytes that follow had been read by this time.
     Read(Duration),
+    /// Nobody listened for a while before this time. The bytes that follow may have come at any time
+    /// since the last mark.
+    Stall(Duration),
     /// A pause, too short for a silence, just where a packet ends.
     Lull,
     /// The link lost bytes.
@@ -112,6 +115,7 @@ impl Recorder {
             Mark::Silence(time) => (time, "silence"),
             Mark::Time(time) => (time, "time"),
             Mark::Read(time) => (time, "read"),
+            Mark::Stall(time) => (time, "stall"),
             Mark::Lull => (Duration::ZERO, "lull"),
             Mark::Cut => (Duration::ZERO, "cut"),
         };
@@ -167,6 +171,7 @@ fn parse(line: &str) -> Option<(u64, Mark)> {
         "time" => Mark::Time(time),
         "silence" => Mark::Silence(time),
         "read" => Mark::Read(time),
+        "stall" => Mark::Stall(time),
         "lull" => Mark::Lull,
         "cut" => Mark::Cut,
         _ => return None,

@@ -8,7 +8,8 @@ use super::{Arguments, advice};
 use crate::link::Facts;
 use crate::serve::{Server, State};
 use anyhow::{Result, bail, ensure};
-use ctf_capture::{Capture, Deframer, counted, diagnose};
+use ctf_capture::{Capture, Deframer, Diagnosis, counted, diagnose};
+use ctf_metadata::Metadata;
 
 /// The first bytes are kept, to find out why none are valid.
 const SAMPLE_BYTES: usize = 256 << 10;
@@ -99,6 +100,7 @@ impl<'a> Session<'a> {
             Mark::Time(time) => self.capture.mark(time, false, sink),
             Mark::Silence(time) => self.capture.mark(time, true, sink),
             Mark::Read(time) => self.capture.arrive(time),
+            Mark::Stall(time) => self.capture.stall(time),
             Mark::Lull => self.capture.lull(sink),
             Mark::Cut => {
                 self.deframer.reset();
@@ -143,11 +145,17 @@ impl<'a> Session<'a> {
     }
 
     /// The likely reason why nothing valid has come.
-    pub fn advice(&self) -> String {
+    pub fn diagnosis(&self) -> Diagnosis {
+        diagnose(self.metadata(), &self.arguments.framing, &self.sample)
+    }
+
+    pub fn advice(&self, diagnosis: &Diagnosis) -> String {
+        advice::for_diagnosis(diagnosis, self.metadata(), self.facts.bytes_per_second.is_some())
+    }
+
+    fn metadata(&self) -> Option<&Metadata> {
         let settled = self.capture.schema().map(|schema| schema.metadata());
-        let metadata = settled.or(self.keeper.metadata.as_ref());
-        let diagnosis = diagnose(metadata, &self.arguments.framing, &self.sample);
-        advice::for_diagnosis(&diagnosis, metadata, self.facts.bytes_per_second.is_some())
+        settled.or(self.keeper.metadata.as_ref())
     }
 
     pub fn has_bytes(&self) -> bool {
@@ -185,7 +193,7 @@ impl<'a> Session<'a> {
             // It may be inside the directory.
             self.recorder = None;
             self.keeper.claim.abandon();
-            let advice = self.advice();
+            let advice = self.advice(&Diagnosis::Silence);
             ending?;
             bail!("nothing arrived from {}. {advice}", self.facts.name);
         }
@@ -202,7 +210,7 @@ impl<'a> Session<'a> {
             let spared = if claim.is_waiting() { "; the earlier capture is as it was" } else { "" };
             bail!(
                 "nothing valid is among the {bytes} received. {}\nThe first of them are in {}{spared}",
-                self.advice(),
+                self.advice(&self.diagnosis()),
                 kept.display()
             );
         }

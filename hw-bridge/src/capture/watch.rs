@@ -7,7 +7,7 @@ use super::session::Session;
 use super::signals::Signals;
 use crate::link::{Arrival, Pump};
 use anyhow::{Context, Result};
-use ctf_capture::{Ordered, Reorderer, counted};
+use ctf_capture::{Diagnosis, Ordered, Reorderer, counted};
 use std::time::{Duration, Instant, SystemTime};
 
 /// After this long with no bytes, the link is silent.
@@ -33,8 +33,15 @@ pub struct Watch<'a, 's> {
     flushed: Instant,
     /// The last second that was looked back on, and the bytes received by then.
     reviewed: (Instant, u64),
-    /// The last time that anything valid came, and the valid bytes by then.
-    alive: (Instant, u64),
+    /// The time of the last bytes or silence. What has come since may still be waiting.
+    heard: Instant,
+    /// How long nobody has listened in all, and the end of any stall since the last bytes or silence.
+    unheard: Duration,
+    stall: Option<Instant>,
+    /// For how long the link had been listened to when anything valid last came, and the valid bytes by then.
+    alive: (Duration, u64),
+    /// Whether the bytes that had come at the last review already showed a fault.
+    was_faulty: bool,
     /// Whether advice has been given, and whether any bytes had come by then.
     advised: Option<bool>,
 }
@@ -51,7 +58,11 @@ impl<'a, 's> Watch<'a, 's> {
             marked: now,
             flushed: now,
             reviewed: (now, 0),
-            alive: (now, 0),
+            heard: now,
+            unheard: Duration::ZERO,
+            stall: None,
+            alive: (Duration::ZERO, 0),
+            was_faulty: false,
             advised: None,
         };
         watch.mark(Mark::Time, now);
@@ -91,17 +102,23 @@ impl<'a, 's> Watch<'a, 's> {
                     self.warn(&format!("the link is gone ({cause}); waiting for it to come back"));
                 }
                 Arrival::Reconnected => self.session.keeper.console.say("The link is back"),
-                Arrival::Silence if asked.is_none() && std::mem::take(&mut is_flowing) => {
+                Arrival::Stall(stall) => {
+                    is_flowing = false;
+                    self.note_stall(stall.start, stall.end);
+                }
+                Arrival::Silence(_) if asked.is_none() && std::mem::take(&mut is_flowing) => {
                     if self.session.facts.is_live {
                         self.session.mark(Mark::Lull);
                     }
                     self.flush(Instant::now());
                 }
-                Arrival::Silence if asked.is_none() => {
+                Arrival::Silence(when) if asked.is_none() => {
+                    // Whatever had come in a stall would have been read by now.
+                    (self.heard, self.stall) = (when, None);
                     self.reorder(|reorderer, _, sink| reorderer.release_all(sink));
-                    self.mark(Mark::Silence, Instant::now());
+                    self.mark(Mark::Silence, when);
                 }
-                Arrival::Silence | Arrival::End => break Ok(asked.unwrap_or(Ending::EndOfInput)),
+                Arrival::Silence(_) | Arrival::End => break Ok(asked.unwrap_or(Ending::EndOfInput)),
                 Arrival::Disconnected(error) if self.session.has_bytes() => {
                     self.session
                         .keeper
@@ -121,21 +138,43 @@ impl<'a, 's> Watch<'a, 's> {
 
     fn reason_to_end(&self, signals: &Signals) -> Option<Ending> {
         let signalled = signals.ending();
-        let has_passed = |limit: Option<Duration>, since: Instant| {
-            limit.is_some_and(|limit| since.elapsed() >= limit)
-        };
+        let has_passed = |limit: Option<Duration>, time| limit.is_some_and(|limit| time >= limit);
         let reasons = [
             (self.session.keeper.failure.is_some(), Ending::Failed),
             (signalled.is_some(), signalled.unwrap_or(Ending::Interrupted)),
             (self.session.keeper.is_full, Ending::MaxSize),
             (self.session.keeper.has_all_windows(), Ending::MaxWindows),
-            (has_passed(self.arguments.duration, self.started.0), Ending::Duration),
-            (has_passed(self.arguments.idle_timeout, self.alive.0), Ending::IdleTimeout),
+            (has_passed(self.arguments.duration, self.started.0.elapsed()), Ending::Duration),
+            (has_passed(self.arguments.idle_timeout, self.idle_time()), Ending::IdleTimeout),
         ];
         reasons.into_iter().find_map(|(holds, ending)| holds.then_some(ending))
     }
 
+    /// How long the link has been listened to, up to what has been taken from it.
+    fn listening_time(&self) -> Duration {
+        self.heard.saturating_duration_since(self.started.0).saturating_sub(self.unheard)
+    }
+
+    fn idle_time(&self) -> Duration {
+        self.listening_time().saturating_sub(self.alive.0)
+    }
+
+    fn note_stall(&mut self, start: Instant, end: Instant) {
+        // What has waited takes a moment to be read and accepted.
+        let catching_up = if self.stall.is_none() { TICK } else { Duration::ZERO };
+        self.unheard += end - start + catching_up;
+        self.stall = Some(end);
+    }
+
     fn receive(&mut self, bytes: &[u8], when: Instant) {
+        if let Some(end) = self.stall.take() {
+            // A silence is only marked at its start, and this one is sure up to the stall.
+            if self.heard >= self.marked + TICK {
+                self.mark(Mark::Time, self.heard);
+            }
+            self.mark(Mark::Stall, end);
+        }
+        self.heard = when;
         if when >= self.marked + TICK {
             self.mark(Mark::Time, when);
         }
@@ -189,7 +228,7 @@ impl<'a, 's> Watch<'a, 's> {
     fn keep_time(&mut self) {
         let (now, report) = (Instant::now(), &self.session.keeper.report);
         if report.accepted_bytes + report.metadata_bytes > self.alive.1 {
-            self.alive = (now, report.accepted_bytes + report.metadata_bytes);
+            self.alive = (self.listening_time(), report.accepted_bytes + report.metadata_bytes);
         }
         if now >= self.flushed + FLUSH {
             self.flush(now);
@@ -205,7 +244,7 @@ impl<'a, 's> Watch<'a, 's> {
     }
 
     fn review(&mut self, now: Instant) {
-        let (elapsed, has_bytes) = (now - self.started.0, self.session.has_bytes());
+        let elapsed = now - self.started.0;
         let keeper = &mut self.session.keeper;
         let carried = keeper.report.received_bytes - keeper.report.framing_bytes;
         let rate =
@@ -219,22 +258,31 @@ impl<'a, 's> Watch<'a, 's> {
         {
             keeper.console.say("warning: the link is saturated, so the target is probably dropping events; raise --baud, or trace less");
         }
-        if now >= self.alive.0 + SECOND {
+        let is_barren = keeper.report.accepted_bytes == 0;
+        if self.idle_time() + TICK >= SECOND {
             self.pump.start_again();
         }
-        let is_barren = keeper.report.accepted_bytes == 0 && elapsed >= PATIENCE;
-        if is_barren
-            && self.session.facts.is_live
-            && self.advised.replace(has_bytes) != Some(has_bytes)
-        {
-            let advice = self.session.advice();
-            self.session
-                .keeper
-                .console
-                .say(format_args!("warning: nothing valid has come yet. {advice}"));
-            self.session.given_advice = Some(advice);
+        if is_barren && self.session.facts.is_live {
+            self.advise();
         }
         // The streams' own writes will tell of a full disk.
         self.session.write_report().ok();
+    }
+
+    fn advise(&mut self) {
+        let has_bytes = self.session.has_bytes();
+        if self.advised == Some(has_bytes) {
+            return;
+        }
+        let diagnosis = self.session.diagnosis();
+        // Bytes that have only just come may be the start of something valid.
+        let is_faulty = has_bytes && diagnosis != Diagnosis::Undecided;
+        let is_sure = std::mem::replace(&mut self.was_faulty, is_faulty) && is_faulty;
+        if (is_sure || !has_bytes) && self.listening_time() + 2 * TICK >= PATIENCE {
+            let advice = self.session.advice(&diagnosis);
+            let console = &mut self.session.keeper.console;
+            console.say(format_args!("warning: nothing valid has come yet. {advice}"));
+            (self.advised, self.session.given_advice) = (Some(has_bytes), Some(advice));
+        }
     }
 }

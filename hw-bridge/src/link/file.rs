@@ -56,14 +56,40 @@ impl Source for Input {
         false
     }
 
-    /// A read from a silent pipe cannot be cut short, and there is nothing to clean up after it.
+    /// A read from a silent pipe cannot always be cut short, and there is nothing to clean up after it.
     fn closing_time(&self) -> Duration {
         Duration::from_millis(if self.is_stored() { 10_000 } else { 200 })
     }
 }
 
+#[cfg(unix)]
+trait Stream: Read + Send + std::os::fd::AsFd {}
+#[cfg(not(unix))]
+trait Stream: Read + Send {}
+
+impl Stream for File {}
+impl Stream for io::Stdin {}
+
+/// Whether bytes are there within `READ_PATIENCE`, or `None` if only a read can tell.
+#[cfg(unix)]
+fn await_bytes(input: &dyn Stream) -> Option<bool> {
+    use rustix::event::{PollFd, PollFlags, poll};
+    let mut files = [PollFd::from_borrowed_fd(input.as_fd(), PollFlags::IN)];
+    match poll(&mut files, Some(&super::READ_PATIENCE.try_into().ok()?)) {
+        // macOS cannot poll a device.
+        Ok(_) if files[0].revents().contains(PollFlags::NVAL) => None,
+        Ok(ready) => Some(ready > 0),
+        Err(error) => (error == rustix::io::Errno::INTR).then_some(false),
+    }
+}
+
+#[cfg(not(unix))]
+fn await_bytes(_: &dyn Stream) -> Option<bool> {
+    None
+}
+
 enum Opened {
-    Ready(Box<dyn Read + Send>),
+    Ready(Box<dyn Stream>),
     /// Opening a named pipe waits for its writer, which must not keep Ctrl-C from working.
     Later(PathBuf),
 }
@@ -73,10 +99,16 @@ impl Connection for Opened {
         let input = match self {
             Self::Ready(input) => input,
             Self::Later(path) => {
+                queue.expect_reader(None);
                 *self = Self::Ready(Box::new(File::open(path)?));
                 return Ok(Reading::Nothing);
             }
         };
+        match await_bytes(&**input) {
+            Some(true) => {}
+            Some(false) => return Ok(Reading::Nothing),
+            None => queue.expect_reader(None),
+        }
         let mut buffer = queue.spare();
         match unless_silent(input.read(&mut buffer))? {
             Some(0) => Ok(Reading::End),

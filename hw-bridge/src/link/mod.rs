@@ -12,6 +12,7 @@ pub mod serial;
 mod tcp;
 mod udp;
 pub mod usb;
+mod vigil;
 mod waiting;
 
 pub use address::Address;

@@ -2,9 +2,11 @@
 
 use super::queue::Queue;
 use super::reader::{Reader, Requests};
+use super::vigil::PULSE;
 use super::{Arguments, waiting};
 use anyhow::Context;
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -19,7 +21,10 @@ pub enum Arrival {
     Overruns(u64),
     /// This many bytes were received here, but the queue had no room for them.
     Dropped(u64),
-    Silence,
+    /// Nothing had come by this time, although the link was listened to.
+    Silence(Instant),
+    /// Nobody listened in this time. What came in it arrives afterwards.
+    Stall(Range<Instant>),
     /// The device went away, for this reason, and is being waited for.
     Unplugged(String),
     Reconnected,
@@ -58,7 +63,18 @@ impl Pump {
             false => Some(waiting::first_connection(&mut *source, arguments.wait, interrupted)?),
         };
         let (facts, closing_time) = (source.facts(), source.closing_time());
-        let queue = Arc::new(Queue::new(source.queueing()));
+        let queue = Arc::new(Queue::new(source.queueing()).with_vigil());
+        // The reader and the capture both wait for long, so neither can tell that they were stopped.
+        let pulsed = Arc::downgrade(&queue);
+        let pulse = move || {
+            while let Some(()) = pulsed.upgrade().map(|queue| queue.pulse()) {
+                std::thread::sleep(PULSE);
+            }
+        };
+        std::thread::Builder::new()
+            .name("pulse".into())
+            .spawn(pulse)
+            .context("cannot start the link's thread")?;
         let requests = Arc::new(Requests::default());
         let reader = Reader {
             source,
@@ -82,8 +98,8 @@ impl Pump {
     /// The next arrival, or silence after `patience`. After `stop` there is no more silence.
     pub fn next(&self, patience: Duration) -> Arrival {
         match self.requests.stop.load(Ordering::Relaxed) {
-            false => self.queue.take(patience).unwrap_or(Arrival::Silence),
-            true => self.queue.take(self.closing_time).unwrap_or_else(|| {
+            false => self.queue.take(patience).unwrap_or_else(Arrival::Silence),
+            true => self.queue.take(self.closing_time).unwrap_or_else(|_| {
                 self.queue.end();
                 Arrival::End
             }),

@@ -1,9 +1,11 @@
 //! The bounded queue between the reader and the capture.
 
 use super::Arrival;
+use super::vigil::Vigil;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 /// The size of the buffers that go round between a file's reader and the capture.
 pub const BUFFER_BYTES: usize = 256 << 10;
@@ -50,6 +52,7 @@ struct State {
     overruns: u64,
     framing: u64,
     has_ended: bool,
+    vigil: Option<Vigil>,
 }
 
 impl Queue {
@@ -59,17 +62,43 @@ impl Queue {
         Self { queueing, limit, state: Mutex::default(), has_arrival, has_room }
     }
 
+    /// Has it tell of stalls. [`Queue::pulse`] must then be called often.
+    pub fn with_vigil(self) -> Self {
+        self.lock().vigil = Some(Vigil::new(Instant::now(), SystemTime::now()));
+        self
+    }
+
+    /// Shows that the process runs.
+    pub fn pulse(&self) {
+        let mut state = self.lock();
+        let (now, date) = (state.look_back(false), SystemTime::now());
+        if state.vigil.as_mut().is_some_and(|vigil| vigil.has_slept(now, date)) {
+            state.append_stall(now..now);
+        }
+        if !state.arrivals.is_empty() {
+            self.has_arrival.notify_one();
+        }
+    }
+
+    /// Says that the reader is back, and within how long it should be again.
+    pub fn expect_reader(&self, within: Option<Duration>) {
+        let mut state = self.lock();
+        let now = state.look_back(true);
+        state.vigil.iter_mut().for_each(|vigil| vigil.due = within.map(|within| now + within));
+    }
+
     /// Queues a copy.
     pub fn push(&self, bytes: &[u8]) {
         if bytes.is_empty() {
             return;
         }
-        let now = Instant::now();
         let mut state = match self.queueing {
             Queueing::Stored | Queueing::Waits => self.lock_with_room(),
             Queueing::Drops | Queueing::Datagrams => self.lock(),
         };
-        if state.memory >= self.limit {
+        let is_full = state.memory >= self.limit;
+        let now = state.look_back(true);
+        if is_full {
             state.dropped += bytes.len() as u64;
         } else if self.queueing == Queueing::Datagrams || !state.join(bytes, now) {
             state.append(Arrival::Bytes(bytes.to_vec(), bytes.len(), now));
@@ -90,7 +119,10 @@ impl Queue {
             self.push(&buffer[..count]);
             self.recycle(buffer);
         } else {
-            self.announce(Arrival::Bytes(buffer, count, Instant::now()));
+            let mut state = self.lock_with_room();
+            let now = state.look_back(true);
+            state.append(Arrival::Bytes(buffer, count, now));
+            self.has_arrival.notify_one();
         }
     }
 
@@ -124,22 +156,31 @@ impl Queue {
         self.has_arrival.notify_one();
     }
 
-    /// `None` if nothing arrives in time.
-    pub fn take(&self, patience: Duration) -> Option<Arrival> {
+    /// If nothing arrives in time, it fails with the moment up to which that is sure.
+    pub fn take(&self, patience: Duration) -> Result<Arrival, Instant> {
         let is_idle =
             |state: &mut State| state.arrivals.is_empty() && !state.has_loss() && !state.has_ended;
-        let waited = self.has_arrival.wait_timeout_while(self.lock(), patience, is_idle);
-        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        let (mut state, mut patience) = (self.lock(), patience);
+        let now = loop {
+            let waited = self.has_arrival.wait_timeout_while(state, patience, is_idle);
+            (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+            let now = state.look_back(false);
+            let is_unsure = state.vigil.as_ref().is_some_and(|vigil| vigil.is_reader_late(now));
+            if !(is_unsure && is_idle(&mut state)) {
+                break now;
+            }
+            patience = Duration::from_millis(1);
+        };
         if state.arrivals.is_empty() && state.has_loss() {
             state.append_counts();
         }
         let Some(arrival) = state.arrivals.pop_front() else {
-            return state.has_ended.then_some(Arrival::End);
+            return state.has_ended.then_some(Arrival::End).ok_or(now);
         };
         state.memory -= memory(&arrival);
         drop(state);
         self.has_room.notify_one();
-        Some(arrival)
+        Ok(arrival)
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -147,7 +188,12 @@ impl Queue {
     }
 
     fn lock_with_room(&self) -> MutexGuard<'_, State> {
-        let waited = self.has_room.wait_while(self.lock(), |state| state.memory >= self.limit);
+        let mut state = self.lock();
+        if state.memory >= self.limit {
+            // It does not listen while it waits.
+            state.vigil.iter_mut().for_each(|vigil| vigil.due = vigil.due.or(Some(Instant::now())));
+        }
+        let waited = self.has_room.wait_while(state, |state| state.memory >= self.limit);
         waited.unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -155,6 +201,23 @@ impl Queue {
 impl State {
     fn has_loss(&self) -> bool {
         self.dropped > 0 || self.overruns > 0
+    }
+
+    /// Returns the time, once any stall before that is in the queue.
+    fn look_back(&mut self, is_reader: bool) -> Instant {
+        let now = Instant::now();
+        if let Some(stall) = self.vigil.as_mut().and_then(|vigil| vigil.stall(now, is_reader)) {
+            self.append_stall(stall);
+        }
+        now
+    }
+
+    fn append_stall(&mut self, stall: Range<Instant>) {
+        match self.arrivals.back_mut() {
+            _ if self.has_ended => {}
+            Some(Arrival::Stall(last)) if last.end == stall.start => last.end = stall.end,
+            _ => self.append(Arrival::Stall(stall)),
+        }
     }
 
     /// Adds the bytes to the last entry, if they belong there.
@@ -219,7 +282,7 @@ pub mod tests {
             let mut contents = Self::default();
             loop {
                 let place = contents.bytes.len();
-                match queue.take(Duration::MAX) {
+                match queue.take(Duration::MAX).ok() {
                     Some(Arrival::Bytes(bytes, count, _)) => contents.bytes.extend(&bytes[..count]),
                     Some(Arrival::Framing(count)) => contents.framing += count,
                     Some(Arrival::Overruns(count)) => contents.overruns.push((place, count)),
@@ -236,7 +299,7 @@ pub mod tests {
         let (read, reads) = (vec![1; 1 << 20], 40);
         (0..reads).for_each(|_| queue.push(&read));
         assert!(queue.lock().memory <= LIVE_BYTES + 2 * read.len());
-        queue.take(Duration::ZERO);
+        queue.take(Duration::ZERO).unwrap();
         queue.push(&[2]);
         queue.end();
         let Contents { bytes, dropped, .. } = Contents::of(&queue);
@@ -271,19 +334,33 @@ pub mod tests {
     }
 
     #[test]
+    fn a_reader_that_is_late_leaves_a_stall_before_its_bytes_and_no_silence() {
+        let queue = Queue::new(Queueing::Drops).with_vigil();
+        queue.expect_reader(Some(Duration::ZERO));
+        for _ in 0..20 {
+            std::thread::sleep(Duration::from_millis(10));
+            queue.pulse();
+        }
+        assert!(matches!(queue.take(Duration::from_millis(1)), Ok(Arrival::Stall(_))));
+        queue.push(b"late");
+        assert!(matches!(queue.take(Duration::ZERO), Ok(Arrival::Stall(_))));
+        assert!(matches!(queue.take(Duration::ZERO), Ok(Arrival::Bytes(_, 4, _))));
+    }
+
+    #[test]
     fn datagrams_stay_apart() {
         let queue = Queue::new(Queueing::Datagrams);
         queue.push(b"one");
         queue.push(b"three");
-        assert!(matches!(queue.take(Duration::ZERO), Some(Arrival::Bytes(_, 3, _))));
-        assert!(matches!(queue.take(Duration::ZERO), Some(Arrival::Bytes(_, 5, _))));
+        assert!(matches!(queue.take(Duration::ZERO), Ok(Arrival::Bytes(_, 3, _))));
+        assert!(matches!(queue.take(Duration::ZERO), Ok(Arrival::Bytes(_, 5, _))));
     }
 
     #[test]
     fn status_bytes_alone_are_a_silence_but_are_counted_in_the_end() {
         let queue = Queue::new(Queueing::Drops);
         queue.count_framing(2);
-        assert!(queue.take(Duration::ZERO).is_none());
+        assert!(queue.take(Duration::ZERO).is_err());
         queue.end();
         assert_eq!(Contents::of(&queue).framing, 2);
     }

@@ -2,7 +2,7 @@
 
 use super::commands::Commands;
 use super::waiting::{self, Wait};
-use super::{Arrival, Connection, Queue, Reading, Source};
+use super::{Arrival, Connection, Queue, READ_PATIENCE, Reading, Source};
 use crate::say;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -54,6 +54,7 @@ impl Reader {
         let mut next = if first.is_some() { first } else { self.await_connection()? };
         while let Some(mut connection) = next {
             let outcome = self.read_connection(&mut *connection);
+            self.queue.expect_reader(None);
             connection.close(&self.queue);
             drop(connection);
             if self.is_stopping() {
@@ -73,6 +74,7 @@ impl Reader {
     }
 
     fn await_connection(&mut self) -> io::Result<Option<Box<dyn Connection>>> {
+        self.queue.expect_reader(None);
         waiting::next_connection(&mut *self.source, self.wait, &self.requests.stop)
             .map_err(io::Error::other)
     }
@@ -84,6 +86,7 @@ impl Reader {
         send(connection, start, "start");
         let repeated = start.filter(|_| self.commands.is_start_repeatable());
         while !self.is_stopping() {
+            self.queue.expect_reader(Some(READ_PATIENCE));
             if connection.read(&self.queue)? == Reading::End {
                 return Ok(());
             }
@@ -93,6 +96,7 @@ impl Reader {
                 connection.send(start).ok();
             }
         }
+        self.queue.expect_reader(None);
         let stop = self.commands.stop(is_message);
         send(connection, stop, "stop");
         drain(connection, &self.queue, stop.map_or(WITHOUT_STOP_BYTES, |_| AFTER_STOP_BYTES))

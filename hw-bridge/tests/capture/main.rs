@@ -6,6 +6,7 @@ mod board;
 mod ending;
 mod recorder;
 mod replacing;
+mod stalls;
 mod triggers;
 
 use serde_json::Value;

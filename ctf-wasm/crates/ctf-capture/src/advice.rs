@@ -23,6 +23,7 @@ impl Diagnosis {
         match (self, metadata) {
             (Self::Silence, _) => "The link is silent. Is the target running, and is tracing turned on?".into(),
             (Self::Text, _) => "Only text came. Is this the console's port rather than the trace's, or is tracing off?".into(),
+            (Self::Undecided, _) => "Too few bytes have come to make a whole packet or event, or to show a fault.".into(),
             (Self::Framing(chain), _) => {
                 let names: Vec<_> = chain.iter().map(ToString::to_string).collect();
                 format!("The bytes are valid under another framing: {set_framing} {}", names.join(","))

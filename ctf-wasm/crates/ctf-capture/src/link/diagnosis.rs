@@ -5,11 +5,15 @@ use crate::schema::magic_bytes;
 use crate::survey::is_text;
 use crate::{Cause, Deframer, Framing, Gap, Notice, NoticeKind};
 use ctf_core::ByteOrder;
-use ctf_metadata::Metadata;
+use ctf_metadata::{METADATA_MAGIC, Metadata};
 use memchr::memmem;
 
 /// Each other framing is tried on this many bytes.
 const TRIED_BYTES: usize = 32 << 10;
+/// Fewer bytes than this, beside text, may be a glitch of the line or the start of something valid.
+const TELLING_BYTES: usize = 64;
+/// So many letters in a row are text, such as a banner's.
+const TEXT_RUN: usize = 8;
 
 /// The likely reason why a link's bytes give no packet.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +23,8 @@ pub enum Diagnosis {
     Silence,
     /// They are all text.
     Text,
+    /// They are too few to show a fault, or are valid so far.
+    Undecided,
     /// They give packets under these framings.
     Framing(Vec<Framing>),
     /// They have the magic number in the other byte order than the metadata says.
@@ -53,58 +59,87 @@ pub fn diagnose(metadata: Option<&Metadata>, framings: &[Framing], sample: &[u8]
         .filter(|chain| chain != framings && !(framings.is_empty() && chain == &[Framing::Raw]));
     if let Some(chain) = others.find(|chain| {
         attempt(metadata, Deframer::new(chain).push(&sample[..sample.len().min(TRIED_BYTES)]))
-            .is_ok()
+            .is_convincing
     }) {
         return Diagnosis::Framing(chain);
     }
-    let Some(metadata) = metadata else { return Diagnosis::NoMetadata };
     let mut deframer = Deframer::new(framings);
-    let (bytes, mut in_bytes) = (deframer.push(sample), metadata.clone());
+    let bytes = deframer.push(sample);
+    let (own, are_few) = (attempt(metadata, bytes), are_few(sample));
+    let Some(metadata) = metadata else {
+        let magic = [METADATA_MAGIC.to_le_bytes(), METADATA_MAGIC.to_be_bytes()];
+        let has_begun = magic.iter().any(|magic| memmem::find(bytes, magic).is_some());
+        let is_undecided = own.accepted == 0 && (has_begun || are_few);
+        return if is_undecided { Diagnosis::Undecided } else { Diagnosis::NoMetadata };
+    };
+    let mut in_bytes = metadata.clone();
     in_bytes.sizes_in_bytes = Some(true);
-    if metadata.sizes_in_bytes == Some(false) && attempt(Some(&in_bytes), bytes).is_ok() {
+    if metadata.sizes_in_bytes == Some(false) && attempt(Some(&in_bytes), bytes).is_convincing {
         return Diagnosis::SizesInBytes;
     }
     let has_magic = |order| memmem::find(bytes, &magic_bytes(order)).is_some();
-    match (metadata.native_order, has_magic(ByteOrder::Little), has_magic(ByteOrder::Big)) {
-        (Some(ByteOrder::Little), false, true) | (Some(ByteOrder::Big), true, false) => {
+    let magics = (has_magic(ByteOrder::Little), has_magic(ByteOrder::Big));
+    match (metadata.native_order, magics, own.largest.map(|gap| gap.cause)) {
+        (Some(ByteOrder::Little), (false, true), _) | (Some(ByteOrder::Big), (true, false), _) => {
             Diagnosis::ByteOrder
         }
-        (_, false, false) => Diagnosis::Noise,
-        _ => attempt(Some(metadata), bytes)
-            .err()
-            .flatten()
-            .map_or(Diagnosis::Noise, Diagnosis::Rejected),
+        _ if own.accepted > 0 => Diagnosis::Undecided,
+        // A link may be joined anywhere, so what stands before the first header is no fault.
+        (_, _, None | Some(Cause::NoPacket(_))) if own.is_unfinished || are_few => {
+            Diagnosis::Undecided
+        }
+        (_, (false, false), _) if are_few => Diagnosis::Undecided,
+        (_, (false, false), _) | (_, _, None) => Diagnosis::Noise,
+        (_, _, Some(cause)) => Diagnosis::Rejected(cause),
     }
 }
 
-/// Fails unless much of `bytes` is accepted, with the cause of the largest rejected packet.
-fn attempt(metadata: Option<&Metadata>, bytes: &[u8]) -> Result<(), Option<Cause>> {
-    let mut capture = metadata
-        .map_or(Some(Capture::default()), |metadata| Capture::new(metadata.clone(), ""))
-        .ok_or(None)?;
-    let (mut accepted, mut events, mut largest) = (0, 0, None::<Gap>);
+fn are_few(sample: &[u8]) -> bool {
+    let runs = sample.split(|&byte| !is_text(byte)).map(<[u8]>::len);
+    sample.len() - runs.filter(|&run| run >= TEXT_RUN).sum::<usize>() < TELLING_BYTES
+}
+
+/// What a capture makes of some bytes.
+#[derive(Default)]
+struct Attempt {
+    /// The bytes of packets, events and metadata.
+    accepted: usize,
+    /// Whether those are much of all.
+    is_convincing: bool,
+    /// Whether the bytes end in a packet whose header is valid.
+    is_unfinished: bool,
+    /// The largest rejected packet beside that, or else the largest gap.
+    largest: Option<Gap>,
+}
+
+fn attempt(metadata: Option<&Metadata>, bytes: &[u8]) -> Attempt {
+    let (mut outcome, mut events) = (Attempt::default(), 0);
+    let capture =
+        metadata.map_or(Some(Capture::default()), |metadata| Capture::new(metadata.clone(), ""));
+    let Some(mut capture) = capture else { return outcome };
+    let Attempt { accepted, is_unfinished, largest, .. } = &mut outcome;
     let mut take = |output: Output<'_>| match output {
-        Output::Accepted(valid) => {
-            accepted += valid.bytes.len();
+        Output::Accepted(valid) if !valid.is_head() => {
+            *accepted += valid.bytes.len();
             events += if valid.is_packet { u64::from(u32::MAX) } else { valid.events };
         }
         Output::MetadataPacket(size) => {
-            (accepted, events) = (accepted + size as usize, events + u64::from(u32::MAX))
+            (*accepted, events) = (*accepted + size as usize, events + u64::from(u32::MAX))
         }
         Output::Notice(Notice { kind: NoticeKind::Gap(gap), .. }) => {
             let weight = |gap: &Gap| {
-                (!matches!(gap.cause, Cause::NoPacket(_) | Cause::PacketCut(_)), gap.length)
+                let is_packet = !matches!(gap.cause, Cause::NoPacket(_));
+                (is_packet && !matches!(gap.cause, Cause::PacketCut(_)), is_packet, gap.length)
             };
-            largest =
-                largest.take().filter(|largest| weight(largest) >= weight(&gap)).or(Some(gap));
+            if gap.is_last && matches!(gap.cause, Cause::PacketCut(_)) {
+                *is_unfinished = true;
+            } else if largest.as_ref().is_none_or(|largest| weight(largest) < weight(&gap)) {
+                *largest = Some(gap);
+            }
         }
         _ => {}
     };
     capture.push(bytes, &mut take);
     capture.end(&mut take);
-    if events >= 16 && 2 * accepted >= bytes.len() {
-        Ok(())
-    } else {
-        Err(largest.map(|gap| gap.cause))
-    }
+    Attempt { is_convincing: events >= 16 && 2 * outcome.accepted >= bytes.len(), ..outcome }
 }

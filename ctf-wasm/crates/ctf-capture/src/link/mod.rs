@@ -120,6 +120,12 @@ impl Capture {
         self.stage.queue.arrive(time);
     }
 
+    /// Says that nobody listened for a while before this time. The bytes from here on may have come
+    /// at any time since the last mark.
+    pub fn stall(&mut self, time: Duration) {
+        self.stage.queue.arrive(time);
+    }
+
     /// Whether the bytes so far end just where a packet does, which waits to see what follows it.
     pub fn is_awaiting_sequel(&self) -> bool {
         self.stage.awaited_end() == Some(self.stage.queue.received())

@@ -21,7 +21,7 @@ pub fn trace_set(schema: &Arc<Schema>, streams: impl Iterator<Item = String>) ->
             schema: schema.clone(),
             addresses: Default::default(),
         }],
-        streams: (1..files.len()).map(|file| Stream { trace: 0, file }).collect(),
+        streams: (1..files.len()).map(|file| Stream { trace: 0, file, makeup: None }).collect(),
         tracks: (1..files.len()).map(|end| end - 1..end).collect(),
         files,
         ..TraceSet::default()
