@@ -1,16 +1,18 @@
 // The events of a folder, as they are written.
 
 import type { Fields, FollowOptions, Problem, TraceEvent } from './api.js';
+import { BridgeCapture, placeOfRun } from './bridge-capture.js';
 import type { Conditions } from './conditions.js';
 import { Decoder } from './decoder.js';
 import { EventSource } from './event-source.js';
 import type { Listing } from './files.js';
 import type { Host, Place } from './host.js';
 import { load } from './load.js';
-import { BRIDGE_FOLDER, isArrivals, isMetadata } from './names.js';
+import { isArrivals, isMetadata } from './names.js';
 import { rejectUnknownOptions } from './options.js';
 import { fileProblem } from './problem.js';
 import { ProblemLog } from './problem-log.js';
+import { RecorderParts } from './recorder-parts.js';
 import { conditionsOf } from './selection.js';
 import { Session } from './session.js';
 import { findMetadata } from './source.js';
@@ -37,13 +39,6 @@ const INTERVAL_MS = 20;
 const NO_FOLDER = 'only a folder can be followed, or a raw stream with the option `metadata`';
 
 type Events = AsyncGenerator<EventSource<Fields>, void>;
-
-/** What `hw-bridge` says of a capture. */
-interface Capture {
-  readonly hasEnded: boolean;
-  /** The names of its folder, and of one for each restart of the target. */
-  readonly runs: readonly string[];
-}
 
 export function follow(
   host: Host,
@@ -74,22 +69,42 @@ async function* followRuns(
   first: Place,
   options: FollowOptions,
 ): Events {
-  const capture = () => captureInto(host, session, first);
+  const warn = (path: string, kind: Problem['kind'], message: string) =>
+    reportTo(options, { ...fileProblem(path, message), severity: 'warning', kind });
+  const wait = () => {
+    options.signal?.throwIfAborted();
+    return new Promise((resolve) => setTimeout(resolve, INTERVAL_MS));
+  };
   try {
     await load(host, options.wasm);
-    for (let [place, next] = [first, 1]; ; next++) {
-      const hasEnded = () => capture().then(({ hasEnded, runs }) => hasEnded || runs.length > next);
+    let [capture, number] = await BridgeCapture.of(first.path);
+    const isOver = async () => ['ended', 'dead'].includes(await capture.state());
+    while ((await capture.state()) === 'replacing' && !session.signal.aborted) await wait();
+    for (let place = first; ; ) {
+      let hasRestarted = false;
+      const hasEnded = async () => {
+        hasRestarted = (await capture.runAfter(number)) !== undefined;
+        return hasRestarted || isOver();
+      };
+      const before = await placeOfRun(place.path);
       yield* followRun(host, session, place, hasEnded, options);
-      const name = (await capture()).runs[next];
-      if (name === undefined || session.signal.aborted) return;
+      let next = await capture.runAfter(number);
+      // A flight recorder may have deleted all the runs that its report lists.
+      for (let isLast = !hasRestarted; !next && !isLast && !session.signal.aborted; ) {
+        await wait();
+        isLast = await isOver();
+        next = await capture.runAfter(number);
+      }
+      if (session.signal.aborted) return;
+      if (!next) break;
       const ended = place;
-      place = (/(^|\/)\.\.?\/?$/.test(first.path) ? host.locate(first.key) : first).sibling(name);
-      const restart = fileProblem(
-        ended.path,
-        `the target restarted; the trace goes on in ${place.path}`,
-      );
-      reportTo(options, { ...restart, severity: 'warning', kind: 'restart' });
+      [place, number] = [host.locate(next.path), next.number];
+      warn(ended.path, 'restart', `the target restarted; the trace goes on in ${place.path}`);
+      if (((await placeOfRun(place.path)) ?? 0) > (before ?? 1) + 1)
+        warn(place.path, 'file', 'the flight recorder deleted runs before they were read');
     }
+    if ((await capture.state()) === 'dead')
+      warn(capture.first, 'file', 'hw-bridge died before it ended this capture');
   } finally {
     session.close();
   }
@@ -104,13 +119,13 @@ async function* followRun(
 ): Events {
   const decoder = Decoder.empty(options);
   const work = new Work(decoder, new ProblemLog([]), options);
-  const reported = new Set<string>();
+  const [reported, parts] = [new Set<string>(), new RecorderParts()];
   let [conditions, source]: [Conditions?, EventSource<Fields>?] = [];
   try {
     for (let isLast = false; !isLast && !session.signal.aborted; ) {
       const looked = performance.now();
       isLast = await hasEnded();
-      await decoder.grow(await list(host, session, place, options), isLast);
+      await decoder.grow(await list(host, session, place, parts, options), isLast);
       await work.index();
       const pause = Math.max(INTERVAL_MS, performance.now() - looked);
       if (decoder.settle(isLast)) {
@@ -129,6 +144,7 @@ async function* followRun(
     }
   } finally {
     decoder.close();
+    await parts.close();
   }
 }
 
@@ -149,6 +165,7 @@ async function list(
   host: Host,
   session: Session,
   place: Place,
+  parts: RecorderParts,
   options: FollowOptions,
 ): Promise<Listing> {
   const isRaw = options.metadata !== undefined;
@@ -158,7 +175,7 @@ async function list(
   const listed =
     file && isRaw ? [file] : (await folder.list(session, file || isRaw ? 1 : Infinity)).files;
   // Clocks are not moved while following, and each new arrival would open the traces again.
-  const found = listed.filter((its) => !isArrivals(its));
+  const found = await parts.keep(listed.filter((its) => !isArrivals(its)));
   // Read after the streams, metadata is no older than they are.
   if (isRaw) {
     const metadata = await findMetadata(host, session, options.metadata);
@@ -172,19 +189,4 @@ async function list(
       .catch(() => undefined);
   const files = found.map(async (its) => (isMetadata(its) && (await again(its.path))) || its);
   return { files: await Promise.all(files), problems: [] };
-}
-
-async function captureInto(host: Host, session: Session, folder: Place): Promise<Capture> {
-  try {
-    const file = await host.locate(`${folder.path}/${BRIDGE_FOLDER}/report.json`).file(session);
-    const report: { ending: string | null; traces: { directory: string }[] } = JSON.parse(
-      new TextDecoder().decode(await file?.read(0, file.size)),
-    );
-    const runs = report.traces.map(
-      ({ directory }) => directory.split(/[\\/]/).findLast(Boolean) ?? '',
-    );
-    return { hasEnded: typeof report.ending === 'string', runs };
-  } catch {
-    return { hasEnded: false, runs: [] };
-  }
 }

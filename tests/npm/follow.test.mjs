@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { appendFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { followTrace } from './installed.mjs';
@@ -79,6 +80,45 @@ test('problems come once, and a restart leads to the next folder', async () => {
   const later = await take(events);
   assert.deepEqual([countsOf(later), later[0].trace], [range(0, 100), `${folder}-2`]);
   assert.deepEqual(kinds, ['gap', 'lost-events', 'restart']);
+});
+
+test('the parts of a flight recorder come once, also those that only the join shows', async () => {
+  const stream = tickStream(5);
+  const packets = (first, end) => stream.subarray(first * PACKET_BYTES, end * PACKET_BYTES);
+  const part = (number) => `stream_0.00000${number}`;
+  const folder = writeFolder({
+    metadata: TICK_METADATA,
+    [part(1)]: packets(0, 1),
+    [part(2)]: packets(1, 2),
+  });
+  const events = followTrace(folder, { onProblem: (problem) => assert.fail(problem.message) });
+  assert.deepEqual(countsOf(await take(events, 200)), range(0, 200));
+  const rows = [
+    ['part', 'head', 'offset', 'bytes'],
+    [part(2), 0, 0, 2 * PACKET_BYTES],
+    [part(3), 0, 2 * PACKET_BYTES, 2 * PACKET_BYTES],
+  ];
+  append(folder, part(2), packets(2, 3));
+  append(folder, '.hw-bridge/parts.tsv', rows.map((row) => `${row.join('\t')}\n`).join(''));
+  append(folder, 'stream_0', packets(1, 5));
+  for (const number of [1, 2]) rmSync(join(folder, part(number)));
+  report(folder, 'duration');
+  assert.deepEqual(countsOf(await take(events)), range(200, 500));
+});
+
+test('it ends once the bridge has died, and not while that is only quiet', async (context) => {
+  const bridge = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)', 'capture']);
+  context.after(() => bridge.kill());
+  const folder = writeFolder({ metadata: TICK_METADATA, stream: tickStream(1) });
+  append(folder, '.hw-bridge/pid', `${bridge.pid}\n`);
+  report(folder, null, 'trace');
+  const messages = [];
+  const all = take(followTrace(folder, { onProblem: ({ message }) => messages.push(message) }));
+  await new Promise((resolve) => setTimeout(resolve, 4000));
+  append(folder, 'stream', tickStream(2).subarray(PACKET_BYTES));
+  bridge.kill('SIGKILL');
+  assert.deepEqual(countsOf(await all), range(0, 200));
+  assert.match(messages.join(), /^[^,]*hw-bridge died[^,]*$/);
 });
 
 test('it ends at `end`, on an abort, or when it is left while it waits', async () => {

@@ -1,8 +1,10 @@
 //! `--keep-last`
 
 use crate::board::{Board, EVENT_BYTES, ticks};
-use crate::{Bench, finish};
+use crate::{Bench, finish, wait_until};
+use ctf_trace::{Item, Options, Order, Selection, fs};
 use std::io::Write;
+use std::process::Child;
 
 fn disk_bytes(bench: &Bench, path: &str) -> u64 {
     let own = bench.path(path).metadata().unwrap().len().next_multiple_of(4096);
@@ -69,4 +71,124 @@ fn the_guard_deletes_a_part_once_all_of_it_has_been_joined() {
         assert_eq!((finish(guard).0, bench.read("stream").len()), (0, mended));
         assert_eq!(bench.path("part").exists(), is_kept);
     }
+}
+
+/// A board whose clock wraps many times in a recorder, and its capture.
+struct Flight {
+    board: Board,
+    bench: Bench,
+    bridge: Child,
+    /// The times of the events that have been sent.
+    sent: Vec<u64>,
+}
+
+impl Flight {
+    fn start(has_packets: bool, has_head: bool) -> Self {
+        let board = Board::new(has_packets);
+        let bench = board.bench();
+        if has_head {
+            let header = "le; packet.header := struct { u32 magic; };";
+            bench.write("metadata", board.metadata().replace("le;", header));
+        }
+        let mut bridge =
+            bench.start("capture --file - --metadata metadata -o out --keep-last 16kB");
+        bridge
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(if has_head { &crate::MAGIC } else { &[] })
+            .unwrap();
+        Self { board, bench, bridge, sent: Vec::new() }
+    }
+
+    /// Returns once so many pieces of about a part's size are on the disk.
+    fn send(&mut self, pieces: usize) {
+        for _ in 0..pieces {
+            let events = ticks((self.sent.len() as u64..).take(130).map(|step| 100 * step));
+            self.sent.extend(events.iter().map(|(time, _)| time));
+            let bytes = self.board.encode(0, &events);
+            self.bridge.stdin.as_mut().unwrap().write_all(&bytes).unwrap();
+            let is_last = |name: &String| {
+                self.bench.read(&format!("out/{name}")).ends_with(&bytes[bytes.len() - 7..])
+            };
+            wait_until(|| self.bench.list("out").iter().any(is_last));
+        }
+    }
+}
+
+/// Adds the times of the events to `times`, and returns the problems.
+fn read_on(reader: &mut fs::Reader, times: &mut Vec<u64>) -> Vec<String> {
+    let mut problems = Vec::new();
+    while let Some(item) = reader.next_item() {
+        match item {
+            Item::Events(_, events) => {
+                times.extend(events.iter().map(|it| it.time().unwrap().0 as u64 / 1_000_000));
+            }
+            Item::Problem(_, problem) => problems.push(problem.to_string()),
+        }
+    }
+    problems
+}
+
+const SHAPES: [(bool, bool); 3] = [(false, false), (false, true), (true, false)];
+
+#[test]
+fn a_recorder_reads_in_order_after_a_kill() {
+    for (has_packets, has_head) in SHAPES {
+        let mut flight = Flight::start(has_packets, has_head);
+        flight.send(22);
+        flight.bridge.kill().and_then(|()| flight.bridge.wait()).unwrap();
+        let traces = fs::open(&[flight.bench.path("out")], Options::default()).unwrap();
+        let mut times = Vec::new();
+        assert_eq!(read_on(&mut fs::Reader::new(traces, Order::Time), &mut times), [""; 0]);
+        assert!((1000..flight.sent.len()).contains(&times.len()), "{}", times.len());
+        assert!(times.windows(2).all(|pair| pair[1] == pair[0] + 100), "{times:?}");
+    }
+}
+
+#[test]
+fn a_follower_gets_each_event_once_while_parts_are_deleted_and_joined() {
+    for (has_packets, has_head) in SHAPES {
+        let mut flight = Flight::start(has_packets, has_head);
+        let mut watcher =
+            fs::Watcher::new(vec![flight.bench.path("out")], None, Options::default());
+        let mut reader = fs::Reader::new(watcher.traces().clone(), Order::Time);
+        let mut look = |reader: &mut fs::Reader, is_last| {
+            let horizon = watcher.look(is_last).unwrap().unwrap();
+            reader.follow(&watcher, Selection::default(), horizon);
+        };
+        let mut times = Vec::new();
+        for _ in 0..5 {
+            flight.send(5);
+            look(&mut reader, false);
+            assert_eq!(read_on(&mut reader, &mut times), [""; 0]);
+        }
+        // The recorder goes on, and then ends, between a look and the reading of what it saw.
+        flight.send(12);
+        look(&mut reader, false);
+        flight.send(8);
+        assert_eq!(finish(flight.bridge).0, 0);
+        assert_eq!(read_on(&mut reader, &mut times), [""; 0]);
+        look(&mut reader, true);
+        assert_eq!(read_on(&mut reader, &mut times), [""; 0]);
+        assert!(times == flight.sent, "{} events for {}", times.len(), flight.sent.len());
+    }
+}
+
+#[test]
+fn a_follower_that_falls_behind_a_recorder_says_so() {
+    let mut flight = Flight::start(true, false);
+    let mut watcher = fs::Watcher::new(vec![flight.bench.path("out")], None, Options::default());
+    let mut reader = fs::Reader::new(watcher.traces().clone(), Order::Time);
+    for (pieces, warnings) in [(2, 0), (25, 1), (2, 0)] {
+        flight.send(pieces);
+        let horizon = watcher.look(false).unwrap().unwrap();
+        reader.follow(&watcher, Selection::default(), horizon);
+        let problems = read_on(&mut reader, &mut Vec::new());
+        assert!(
+            problems.len() == warnings && problems.iter().all(|it| it.contains("--keep-last")),
+            "{problems:?}"
+        );
+    }
+    assert_eq!(finish(flight.bridge).0, 0);
 }

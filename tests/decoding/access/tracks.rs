@@ -1,8 +1,11 @@
 //! Which files go on from one another, and which stay apart.
 
-use super::world::{Files, World};
+use super::world::{Files, Seen, World};
 use crate::harness::tsdl;
+use crate::random::for_seeds;
 use ctf_trace::{Order, ProblemKind};
+use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// With the same UUID, whoever the tracer is.
 fn metadata(tracer: &str) -> Vec<u8> {
@@ -22,7 +25,7 @@ fn metadata(tracer: &str) -> Vec<u8> {
 }
 
 /// Packets of one event, at ten times their number. The tracer has discarded three before each.
-fn packets(instance: u64, numbers: std::ops::Range<u64>) -> Vec<u8> {
+fn packets(instance: u64, numbers: Range<u64>) -> Vec<u8> {
     let words = |number| {
         [
             0xC1FC_1FC1 | instance << 32,
@@ -42,7 +45,7 @@ fn open<const N: usize>(files: [(&str, Vec<u8>); N]) -> World {
 }
 
 fn tracks(world: &World) -> Vec<String> {
-    let paths = |streams: &std::ops::Range<usize>| {
+    let paths = |streams: &Range<usize>| {
         streams
             .clone()
             .map(|stream| &*world.set.stream_file(stream).path)
@@ -112,4 +115,93 @@ fn thousands_of_streams_merge() {
         World::open(streams.chain([("metadata".into(), metadata("barectf"))]).collect::<Files>());
     assert_eq!(world.set.tracks.len(), 3000);
     assert!(world.read_all(Order::Time).events == world.plain_pass().events);
+}
+
+/// Packet `number` of a stream, with the first `events` of the four that it comes to hold.
+fn growing_packet(instance: u64, number: u64, events: u64) -> Vec<u8> {
+    // An empty one only marks where a snapshot ends.
+    let begin = number * 100 - u64::from(events == 0);
+    let head =
+        [0xC1FC_1FC1 | instance << 32, begin, begin + events, (48 + 8 * events) * 8, number, 0];
+    head.into_iter().chain((1..=events).map(|at| begin + at)).flat_map(u64::to_le_bytes).collect()
+}
+
+#[test]
+fn snapshots_that_overlap_give_each_event_once() {
+    for_seeds(200, |rng| {
+        let (mut files, mut expected) = (Files::new(), BTreeSet::new());
+        let snapshots = rng.usize(2..6);
+        let mut folders: Vec<_> = (0..snapshots).collect();
+        rng.shuffle(&mut folders);
+        files.extend(folders.iter().map(|it| (format!("{it}/metadata"), metadata("lttng-ust"))));
+        for cpu in 0..rng.u64(1..4) {
+            let mut reached = 1;
+            for folder in &folders {
+                let first = rng.u64(1..=reached);
+                let (last, held) = (first + rng.u64(1..8), rng.u64(0..=4));
+                reached = reached.max(last);
+                let mut bytes = Vec::new();
+                for number in first..=last {
+                    let events = if number == last { held } else { 4 };
+                    bytes.extend(growing_packet(cpu, number, events));
+                    expected
+                        .extend((1..=events).map(|at| (100 * number + at, format!("cpu{cpu}"))));
+                }
+                files.push((format!("{folder}/cpu{cpu}"), bytes));
+            }
+        }
+        let world = World::open(files);
+        let seen = |event: Seen| {
+            (event.cycles.unwrap(), world.set.stream_file(event.stream).name().to_owned())
+        };
+        let reading = world.read_all(Order::Time);
+        assert_eq!(reading.problems, []);
+        let events: Vec<_> = reading.events.into_iter().map(seen).collect();
+        assert_eq!(events, Vec::from_iter(expected));
+    });
+}
+
+#[test]
+fn snapshots_mend_one_another_and_selections_stay_apart() {
+    let whole = |numbers: Range<u64>| numbers.flat_map(|it| growing_packet(0, it, 4)).collect();
+    let session = |one: Vec<u8>, other: Vec<u8>| {
+        let metadata = || metadata("lttng-ust");
+        open([("1/metadata", metadata()), ("1/s", one), ("2/metadata", metadata()), ("2/s", other)])
+    };
+    let with_hole: [Vec<u8>; 2] = [whole(1..3), whole(4..7)];
+    let world = session(with_hole.concat(), whole(2..5));
+    assert_eq!((world.plain_pass().events.len(), losses(&world)), (24, (0, 0)));
+
+    let mut cut: Vec<u8> = whole(1..4);
+    cut.truncate(cut.len() - 13);
+    let reading = session(cut, whole(2..5)).plain_pass();
+    assert_eq!((reading.events.len(), reading.problems), (16, Vec::new()));
+
+    let mut other_events = growing_packet(0, 1, 4);
+    other_events[48] += 1;
+    assert_eq!(tracks(&session(whole(1..2), other_events)), ["1/s", "2/s"]);
+}
+
+#[test]
+fn the_parts_of_a_flight_recorder_are_one_stream_with_or_without_their_header() {
+    let declarations = "stream {
+            packet.context := struct { u64 timestamp_begin; };
+            event.header := struct { u8 timestamp; };
+        };
+        event { name = tick; };";
+    let metadata = tsdl("byte_order = le; packet.header := struct { u32 magic; };", declarations);
+    let head = [&0xC1FC_1FC1_u32.to_le_bytes()[..], &1000_u64.to_le_bytes()].concat();
+    let times: Vec<u64> = (1..=300).map(|step| 1000 + 7 * step).collect();
+    let events: Vec<_> = times.iter().map(|&time| time as u8).collect();
+    for copy in [&head[..], &[]] {
+        let world = open([
+            ("metadata", metadata.clone().into()),
+            ("stream_0", [&head, &events[..100]].concat()),
+            ("stream_0.1000000", [copy, &events[200..]].concat()),
+            ("stream_0.999999", [copy, &events[100..200]].concat()),
+        ]);
+        let reading = world.read_all(Order::Time);
+        let cycles: Vec<_> = reading.events.iter().map(|event| event.cycles.unwrap()).collect();
+        assert_eq!((&cycles, reading.problems), (&times, Vec::new()));
+    }
 }

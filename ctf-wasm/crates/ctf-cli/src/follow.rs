@@ -1,12 +1,13 @@
 //! `ctf print --follow`
 
 use crate::arguments::Print;
+use crate::bridge::{Capture, State, place_of_run};
 use crate::print::Printer;
 use crate::{Failure, Reporter, names};
 use ctf_metadata::Printable;
 use ctf_trace::{Horizon, Item, Order, Problem, Selection, Severity, TraceSet, fs};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -22,31 +23,6 @@ fn is_interrupted() -> bool {
     IS_INTERRUPTED.load(Ordering::Relaxed)
 }
 
-/// What `hw-bridge` says of a capture into some folder.
-#[derive(Default)]
-struct Capture {
-    has_ended: bool,
-    /// That folder, and one for each restart of the target.
-    runs: Vec<PathBuf>,
-}
-
-impl Capture {
-    fn of(folder: &Path) -> Option<Self> {
-        let text = std::fs::read(folder.join(".hw-bridge/report.json")).ok()?;
-        let report: serde_json::Value = serde_json::from_slice(&text).ok()?;
-        let beside = |trace: &serde_json::Value| {
-            let name = Path::new(trace["directory"].as_str()?).file_name()?;
-            Some(match folder.file_name() {
-                Some(_) => folder.with_file_name(name),
-                None => folder.join("..").join(name),
-            })
-        };
-        let later = report["traces"].as_array()?.iter().skip(1).filter_map(beside);
-        let runs = [folder.to_owned()].into_iter().chain(later).collect();
-        Some(Self { has_ended: report["ending"].is_string(), runs })
-    }
-}
-
 pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
     // The first lets out what is being held back, and the second is for a pipe that takes nothing.
     ctrlc::set_handler(|| {
@@ -56,34 +32,79 @@ pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Resu
     })
     .map_err(|cause| Failure::Other(format!("cannot catch Ctrl-C: {cause}")))?;
     let mut printer = Printer::new(print, out, reporter);
-    let capture = |path: &Path| Capture::of(path).unwrap_or_default();
-    let [first] = &print.input.traces[..] else {
-        let has_ended = || print.input.traces.iter().all(|path| capture(path).has_ended);
-        return follow(print, print.input.traces.clone(), has_ended, &mut printer, reporter);
-    };
-    let mut path = first.clone();
-    for next in 1.. {
-        let has_ended = || {
-            let Capture { has_ended, runs } = capture(first);
-            has_ended || runs.len() > next
-        };
-        follow(print, vec![path], has_ended, &mut printer, reporter)?;
-        let Some(run) = capture(first).runs.into_iter().nth(next).filter(|_| !is_interrupted())
-        else {
-            break;
-        };
-        let shown = run.to_string_lossy();
-        reporter.warn(&format!("the target restarted; the trace goes on in {}", Printable(&shown)));
-        printer.forget_time();
-        path = run;
+    let paths = &print.input.traces;
+    let (mut captures, numbers): (Vec<_>, Vec<_>) = paths.iter().map(|it| Capture::of(it)).unzip();
+    while captures.iter_mut().any(|it| it.state() == State::Replacing) && !is_interrupted() {
+        std::thread::sleep(INTERVAL);
+    }
+    if let [capture] = &mut captures[..] {
+        follow_runs(print, capture, (paths[0].clone(), numbers[0]), &mut printer, reporter)?;
+    } else {
+        // Each is asked at each look, since a death only shows over several.
+        let has_ended = || captures.iter_mut().map(is_over).filter(|is_over| !is_over).count() == 0;
+        follow(print, paths.clone(), has_ended, &mut printer, reporter)?;
+    }
+    for capture in &mut captures {
+        if capture.state() == State::Dead {
+            let shown = capture.first().to_string_lossy();
+            reporter.warn(&format!(
+                "{}: hw-bridge died before it ended this capture",
+                Printable(&shown)
+            ));
+        }
     }
     Ok(())
+}
+
+fn is_over(capture: &mut Capture) -> bool {
+    matches!(capture.state(), State::Ended | State::Dead)
+}
+
+/// From the folder at `path`, whose name has this `number`.
+fn follow_runs(
+    print: &Print,
+    capture: &mut Capture,
+    (mut path, mut number): (PathBuf, u64),
+    printer: &mut Printer<'_, impl Write>,
+    reporter: &mut Reporter,
+) -> Result<(), Failure> {
+    loop {
+        let place = place_of_run(&path);
+        let mut has_restarted = false;
+        let has_ended = || {
+            has_restarted = capture.run_after(number).is_some();
+            has_restarted || is_over(capture)
+        };
+        let outcome = follow(print, vec![path.clone()], has_ended, printer, reporter);
+        let next = loop {
+            let is_last_look = !has_restarted || is_over(capture);
+            match capture.run_after(number) {
+                _ if is_interrupted() => return outcome,
+                Some(next) => break next,
+                None if is_last_look => return outcome,
+                // A flight recorder has deleted all the runs that its report lists.
+                None => std::thread::sleep(INTERVAL),
+            }
+        };
+        let is_forgotten =
+            matches!(outcome, Err(Failure::Other(_))) && !path.join("metadata").exists();
+        if !is_forgotten {
+            outcome?;
+        }
+        (path, number) = next;
+        let shown = path.to_string_lossy();
+        reporter.warn(&format!("the target restarted; the trace goes on in {}", Printable(&shown)));
+        if is_forgotten || place_of_run(&path) > place.unwrap_or(1).checked_add(1) {
+            reporter.warn("the flight recorder deleted runs before they were read");
+        }
+        printer.forget_time();
+    }
 }
 
 fn follow(
     print: &Print,
     paths: Vec<PathBuf>,
-    has_ended: impl Fn() -> bool,
+    mut has_ended: impl FnMut() -> bool,
     printer: &mut Printer<'_, impl Write>,
     reporter: &mut Reporter,
 ) -> Result<(), Failure> {

@@ -1,6 +1,7 @@
 //! The `ctf` program.
 
 mod arguments;
+mod bridge;
 mod check;
 mod choice;
 mod clocks;

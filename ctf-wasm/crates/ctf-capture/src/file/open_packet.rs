@@ -88,6 +88,10 @@ impl OpenPacket {
             .size
             .map_or((0, false), |(content, size)| (size - extent.length, present < content));
         self.cursor.end = self.cursor.end.min(present);
+        // A later file of a stream with no packets repeats its header, whose time has long passed.
+        if packet.size.is_none() && clock != Cycles(0) {
+            self.cursor.clock = clock;
+        }
         self.cursor.guard = packet_guard(packet, self.cursor.clock);
         if packet.size.is_none() {
             self.cursor.end_is_exact = false;

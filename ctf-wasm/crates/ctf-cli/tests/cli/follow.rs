@@ -139,3 +139,55 @@ fn a_file_that_is_replaced_is_read_again_and_an_archive_is_refused() {
     let refused = ctf(FIXTURES, "print --follow sample.tar.xz");
     assert!(refused.status == 1 && refused.err.contains("only a folder can be followed"));
 }
+
+/// Holds the lock on `t`, as a bridge does.
+fn lock(folder: &TempDir) -> File {
+    append(folder, "t/.hw-bridge/lock", "");
+    let file = File::open(folder.path().join("t/.hw-bridge/lock")).unwrap();
+    fs4::FileExt::lock(&file).unwrap();
+    file
+}
+
+#[test]
+fn it_ends_when_the_bridge_has_died_with_the_runs_that_the_report_lacks() {
+    let folder = trace(METADATA, STREAM);
+    let bridge = lock(&folder);
+    append(&folder, "t/.hw-bridge/run.json", r#"{"capture": "a", "run": 1}"#);
+    report(&folder, r#"{"ending": null, "traces": [{"directory": "t"}]}"#);
+    let mut follower = Follower::start(&folder, "t --filter to==2");
+    let first = follower.line();
+    // A bridge that is only stopped keeps its lock.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    for (name, id, run) in [("t-2", "b", 1), ("t-3", "a", 2)] {
+        append(&folder, format!("{name}/metadata"), METADATA);
+        append(&folder, format!("{name}/stream"), STREAM);
+        let record = format!(r#"{{"capture": "{id}", "run": {run}}}"#);
+        append(&folder, format!("{name}/.hw-bridge/run.json"), record);
+    }
+    drop(bridge);
+    let warnings = "warning: the target restarted; the trace goes on in t-3\n\
+                    warning: t: hw-bridge died before it ended this capture\n";
+    assert_eq!(follower.finish(), (0, first, warnings.into()));
+}
+
+#[test]
+fn a_bridge_that_took_no_lock_is_dead_once_its_report_stands_still() {
+    let folder = trace(METADATA, STREAM);
+    report(&folder, r#"{"ending": null, "traces": [{"directory": "t"}]}"#);
+    let followed = ctf(&folder, "print --follow t");
+    assert!(followed.status == 0 && followed.err.contains("hw-bridge died"), "{}", followed.err);
+    assert_eq!(followed.out, ctf(&folder, "print t").out);
+}
+
+#[test]
+fn a_capture_that_is_about_to_be_replaced_is_not_printed() {
+    let folder = trace(METADATA, STREAM);
+    report(&folder, r#"{"ending": "duration", "traces": []}"#);
+    let _bridge = lock(&folder);
+    append(&folder, "t/.hw-bridge/next/reserve", "");
+    let follower = Follower::start(&folder, "t");
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    fs::write(folder.path().join("t/stream"), &STREAM[..6]).unwrap();
+    fs::remove_dir_all(folder.path().join("t/.hw-bridge/next")).unwrap();
+    assert_eq!(follower.finish(), (0, ctf(&folder, "print t").out, String::new()));
+}

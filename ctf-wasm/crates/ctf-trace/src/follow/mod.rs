@@ -19,7 +19,9 @@ impl TraceSet {
     /// The same traces in `files`, unless those have changed so that they must be opened again.
     pub fn resized(&self, files: &[FileInfo]) -> Option<Self> {
         let mut is_stream = vec![false; self.files.len()];
-        self.streams.iter().for_each(|stream| is_stream[stream.file] = true);
+        // One that is spliced does not simply grow with its file.
+        let plain = (0..self.streams.len()).filter(|&stream| !self.is_spliced(stream));
+        plain.for_each(|stream| is_stream[self.streams[stream].file] = true);
         let goes_on = |((old, new), is_stream): ((&FileInfo, &FileInfo), bool)| {
             let tells_no_more =
                 old.size >= TELLING_BYTES || new.size.leading_zeros() == old.size.leading_zeros();

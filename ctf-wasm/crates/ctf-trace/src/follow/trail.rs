@@ -2,6 +2,7 @@
 
 use super::Horizon;
 use crate::index::TrackIndex;
+use crate::join::part_of;
 use crate::mark::{Spot, TIMELESS};
 use crate::problem::Doubt;
 use crate::{Index, Mark, Nanos, Problem, ProblemKind, Severity, TraceSet};
@@ -21,6 +22,8 @@ struct Passed {
     reached: Nanos,
     /// Among the events of that time, the packet and the bit of the first that has not come out.
     place: Option<(u64, u64)>,
+    /// Whether it had events that had to wait.
+    is_held_back: bool,
     reported: BTreeSet<(u64, ProblemKind)>,
 }
 
@@ -45,7 +48,14 @@ pub(crate) type Floor = (Mark, Spot);
 
 impl Passed {
     fn nothing() -> Self {
-        Self { size: 0, reading: None, reached: TIMELESS, place: None, reported: BTreeSet::new() }
+        Self {
+            size: 0,
+            reading: None,
+            reached: TIMELESS,
+            place: None,
+            is_held_back: false,
+            reported: BTreeSet::new(),
+        }
     }
 
     fn is_begun(&self) -> bool {
@@ -102,10 +112,9 @@ impl Trail {
         let advance = |track: &Arc<TrackIndex>| {
             let (mut in_files, mut first_new, mut end) = (Vec::new(), None, Mark::FIRST);
             for stream in track.streams.clone() {
-                let until = track
-                    .last_mark_in(stream)
-                    .map_or(Mark::FIRST, |last| last.after().min(horizon.0));
-                let passed = self.of(set, stream);
+                let all = track.last_mark_in(stream).map_or(Mark::FIRST, Mark::after);
+                let (until, passed) = (all.min(horizon.0), self.of(set, stream));
+                passed.is_held_back = until < all;
                 let (mark, spot) = passed.floor(stream);
                 if passed.pass(stream, until) && first_new.is_none() {
                     first_new = Some(mark.max(end).max(track.mark_before(spot)));
@@ -153,6 +162,7 @@ impl Trail {
     }
 
     fn adopt_files(&mut self, set: &TraceSet) {
+        self.warn_of_lost_parts(set);
         for stream in 0..set.streams.len() {
             let file = set.stream_file(stream);
             if !self.files.contains_key(&file.path) {
@@ -186,7 +196,28 @@ impl Trail {
         }
     }
 
-    /// A flight recorder ends by joining `NAME.1`, `NAME.2` and so on into `NAME`.
+    /// A flight recorder waits for nobody. Its newest part may have grown, and others followed it.
+    fn warn_of_lost_parts(&mut self, set: &TraceSet) {
+        let parts =
+            || self.files.iter().filter_map(|(path, its)| Some((part_of(path)?, path, its)));
+        let Some(newest) = parts().map(|((_, number), ..)| number).max() else { return };
+        let listed: BTreeSet<_> = set.files.iter().map(|file| &*file.path).collect();
+        let lost = parts().filter(|&((whole, number), path, passed)| {
+            (passed.is_held_back || number == newest)
+                && !(listed.contains(&**path) || listed.contains(whole))
+        });
+        if let Some(path) = lost.map(|(_, path, _)| path).min().filter(|_| !set.streams.is_empty())
+        {
+            let message =
+                "the flight recorder deleted events before they were read; raise --keep-last";
+            self.news.push((
+                0,
+                Problem::new(Severity::Warning, ProblemKind::File, path, message.into()),
+            ));
+        }
+    }
+
+    /// `NAME.1`, `NAME.2` and so on may be joined into `NAME` with no word of where each went.
     fn of_parts(&self, path: &str) -> Option<Passed> {
         let is_part = |other: &str| {
             let number = other.strip_prefix(path).and_then(|rest| rest.strip_prefix('.'));

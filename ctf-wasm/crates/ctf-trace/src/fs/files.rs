@@ -1,5 +1,6 @@
 //! Reading ranges of listed files, wherever their bytes are.
 
+use super::parts::Part;
 use super::scratch::Scratch;
 use crate::{Job, Request};
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ const OPEN_FILES: usize = 128;
 #[derive(Clone, Debug)]
 pub(super) enum Store {
     Disk(Arc<Path>),
+    Part(Arc<Part>),
     Scratch(Arc<Scratch>),
 }
 
@@ -29,6 +31,7 @@ impl Location {
     pub fn path(&self) -> Option<&Path> {
         match &self.store {
             Store::Disk(path) => Some(path),
+            Store::Part(part) => Some(&part.path),
             Store::Scratch(_) => None,
         }
     }
@@ -58,6 +61,7 @@ impl Files {
         let offset = location.offset + request.offset;
         let path = match &location.store {
             Store::Disk(path) => path,
+            Store::Part(part) => return part.read(offset, buffer),
             Store::Scratch(scratch) => return scratch.read(offset, buffer),
         };
         let mut file = self.open.remove(&request.file).map_or_else(|| File::open(path), Ok)?;

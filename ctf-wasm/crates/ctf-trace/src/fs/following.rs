@@ -1,7 +1,7 @@
 //! Looking again and again at folders that are being written.
 
 use super::listing::{Entry, Found, Lister, is_named_as_metadata, refusal};
-use super::{READ_BYTES, Traces, open_found};
+use super::{READ_BYTES, Traces, open_found, parts};
 use crate::{Horizon, Index, Indexer, Naming, Options, Pacer, Problem, TraceFiles};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -91,6 +91,7 @@ impl Watcher {
         }
         // A file that went while it was listed is no loss.
         found.problems.retain(|problem| Path::new(&problem.file).exists());
+        parts::keep(&mut found, &self.traces.set.files);
         let count = found.entries.len();
         let traces = match &self.metadata {
             Some(metadata) if metadata.exists() => {

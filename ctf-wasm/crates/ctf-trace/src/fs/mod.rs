@@ -25,6 +25,7 @@ mod files;
 mod following;
 mod listing;
 mod metadata;
+mod parts;
 mod reading;
 mod scratch;
 

@@ -1,6 +1,7 @@
 //! Keeping an index when files or metadata have grown.
 
 use super::{Chunk, Index, TrackIndex};
+use crate::join::part_of;
 use crate::walker::Checkpoint;
 use crate::{Trace, TraceSet};
 use std::collections::HashMap;
@@ -20,8 +21,8 @@ impl Index {
     #[must_use]
     pub fn carried_over(&self, set: Arc<TraceSet>) -> Self {
         let path = |set: &TraceSet, stream| set.stream_file(stream).path.clone();
-        let by_path: HashMap<_, _> =
-            self.tracks.iter().map(|track| (path(&self.set, track.streams.start), track)).collect();
+        let streams = self.tracks.iter().flat_map(|it| it.streams.clone().map(move |at| (it, at)));
+        let by_path: HashMap<_, _> = streams.map(|it| (path(&self.set, it.1), it)).collect();
         let mut metadata_changes = HashMap::new();
         let mut change = |old: usize, new: usize| {
             let (was, is) = (self.set.stream_file(old), set.stream_file(new));
@@ -37,10 +38,15 @@ impl Index {
         };
         let mut index = Self::new(set.clone());
         for track in &mut index.tracks {
-            if let Some(old) = by_path.get(&path(&set, track.streams.start)) {
-                let pairs = old.streams.clone().zip(track.streams.clone());
+            let first = path(&set, track.streams.start);
+            // The clock goes on from the parts that a flight recorder has deleted.
+            let goes_on = |(old, at): &&(&Arc<TrackIndex>, usize)| {
+                *at == old.streams.start || part_of(&first).is_some()
+            };
+            if let Some(&(old, start)) = by_path.get(&first).filter(goes_on) {
+                let pairs = (start..old.streams.end).zip(track.streams.clone());
                 let changes: Vec<_> = pairs.map_while(|(old, new)| change(old, new)).collect();
-                carry_over(old, &changes, Arc::make_mut(track));
+                carry_over(old, start, &changes, Arc::make_mut(track));
             }
         }
         index
@@ -62,13 +68,17 @@ fn has_grown(old: &Trace, new: &Trace) -> Option<bool> {
     is_same.then_some(new.text.len() > old.text.len())
 }
 
-/// `changes` is of the first files of both tracks, as far as those are the same.
-fn carry_over(old: &TrackIndex, changes: &[Change], new: &mut TrackIndex) {
-    let (old_start, new_start) = (old.streams.start, new.streams.start);
+/// `changes` is of the files of `old` from `old_start` and the first of `new`, as far as those are the same.
+fn carry_over(old: &TrackIndex, old_start: usize, changes: &[Change], new: &mut TrackIndex) {
+    let new_start = new.streams.start;
     let moved = |stream: usize| stream - old_start + new_start;
     let checkpoint = |old: &Checkpoint| Checkpoint { stream: moved(old.stream), ..old.clone() };
-    let ends = old.chunks.iter().skip(1).map(|chunk| Some(&chunk.start)).chain([old.tail.as_ref()]);
-    for (chunk, end) in old.chunks.iter().zip(ends) {
+    let chunks = &old.chunks[old.chunks.partition_point(|chunk| chunk.stream() < old_start)..];
+    if let Some(first) = chunks.first().filter(|_| !changes.is_empty()) {
+        new.tail = Some(checkpoint(&first.start));
+    }
+    let ends = chunks.iter().skip(1).map(|chunk| Some(&chunk.start)).chain([old.tail.as_ref()]);
+    for (chunk, end) in chunks.iter().zip(ends) {
         let Some(change) = changes.get(chunk.stream() - old_start) else { return };
         let is_last_file = moved(chunk.stream()) + 1 == new.streams.end;
         let holds = match (chunk.packets, end) {

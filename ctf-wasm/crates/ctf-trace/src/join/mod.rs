@@ -1,12 +1,22 @@
 //! Finding the files that go on from one another, as those of a stream that was rotated.
 
+mod overlap;
+mod parts;
+
+pub(crate) use parts::part_of;
+
 use crate::locate::Surveyor;
+use crate::splice::Gathering;
 use crate::task::Port;
 use crate::{Stream, TraceSet};
-use ctf_capture::{Landmark, StreamKey};
+use ctf_capture::{Landmark, Need, StreamKey};
+use ctf_core::Packet;
 use ctf_metadata::{Setting, Uuid};
 use std::collections::BTreeMap;
 use std::ops::Range;
+
+/// A header and a context are looked for in so many bytes.
+const HEAD_BYTES: u64 = 4 << 10;
 
 /// What the files of one stream have in common, beside their [`StreamKey`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,12 +54,14 @@ pub(crate) async fn arrange(port: &Port, set: &mut TraceSet) {
     (set.streams, set.tracks) = (streams, tracks.iter().scan(0, span).collect());
 }
 
-async fn find_tracks(port: &Port, set: &TraceSet) -> Vec<Vec<usize>> {
+async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
+    let mut streams = (0..set.streams.len()).collect();
+    let mut tracks = parts::take_tracks(port, set, &mut streams).await;
     let mut by_origin = BTreeMap::<_, Vec<_>>::new();
-    for (index, stream) in set.streams.iter().enumerate() {
-        by_origin.entry(origin(set, stream.trace)).or_default().push(index);
+    for stream in streams {
+        by_origin.entry(origin(set, set.streams[stream].trace)).or_default().push(stream);
     }
-    let (mut tracks, mut kin) = (Vec::new(), BTreeMap::<(Origin, StreamKey), Vec<_>>::new());
+    let mut kin = BTreeMap::<(Origin, StreamKey), Vec<_>>::new();
     for (origin, streams) in by_origin {
         for &stream in &streams {
             let first = match streams.len() {
@@ -62,8 +74,11 @@ async fn find_tracks(port: &Port, set: &TraceSet) -> Vec<Vec<usize>> {
             }
         }
     }
-    for mut files in kin.into_values() {
+    for ((origin, key), mut files) in kin {
         files.sort_by_key(|(first, _)| (first.opened, first.sequence));
+        if matches!(origin, Origin::Session(_)) && key.instance.is_some() && files.len() > 1 {
+            files = overlap::remove(port, set, files).await;
+        }
         let mut previous = None;
         for (first, stream) in files {
             let last = match previous.replace((first, stream)) {
@@ -107,4 +122,21 @@ fn follows(earlier: &Landmark, later: &Landmark, is_next: bool) -> bool {
         _ if later.stream.instance.is_none() => step == Some(1),
         _ => step.is_none_or(|step| step > 0),
     }
+}
+
+/// As many of these bytes as the stream has. If the read fails, reading the events reports that.
+async fn read(port: &Port, set: &TraceSet, stream: usize, bytes: Range<u64>) -> Option<Vec<u8>> {
+    let length = bytes.end.min(set.stream_size(stream)).saturating_sub(bytes.start) as usize;
+    let mut gathering = Gathering::new(set, stream, Need { offset: bytes.start, length });
+    while let Some(request) = gathering.request().filter(|_| length > 0) {
+        gathering.fill(&port.ask(request).await.ok()?);
+    }
+    Some(gathering.bytes)
+}
+
+/// The header and the context at `offset`.
+async fn head_at(port: &Port, set: &TraceSet, stream: usize, offset: u64) -> Option<Packet> {
+    let bytes = read(port, set, stream, offset..offset + HEAD_BYTES).await?;
+    let program = set.traces[set.streams[stream].trace].schema.program();
+    program.read_packet(&bytes, &mut vec![0; program.slots]).ok()
 }
