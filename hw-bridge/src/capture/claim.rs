@@ -22,6 +22,7 @@ pub struct Claim {
     /// Where private files go while an earlier capture is still there.
     apart: Option<Directory>,
     given_metadata: Option<PathBuf>,
+    had_capture: bool,
     /// Whether nothing was there, and nothing has been written yet.
     is_unused: bool,
     /// The outermost folder that had to be made for it.
@@ -46,7 +47,7 @@ impl Claim {
         let (record, syncer) = (RunRecord::first()?, Syncer::start()?);
         let check = || {
             let has_capture = has_capture(path, force)?;
-            let earlier = has_capture.then(|| Earlier::find(path)).unwrap_or_default();
+            let earlier = if has_capture { Earlier::find(path) } else { Earlier::default() };
             if let Some(input) = inputs.iter().chain(&metadata).find(|it| earlier.includes(it)) {
                 bail!(
                     "{} is part of the capture that --force would replace; name a new directory with -o",
@@ -70,6 +71,7 @@ impl Claim {
             directory,
             record,
             given_metadata: metadata.map(Path::to_owned),
+            had_capture: has_capture,
             is_unused: !has_capture,
             made,
             _lock: lock,
@@ -121,6 +123,11 @@ impl Claim {
             return;
         }
         self.directory.clear();
+        // What the user has beside an earlier capture must not make it a folder that is refused.
+        let (path, syncer) = (self.directory.path(), self.directory.syncer.clone());
+        if self.had_capture && fs::read_dir(path).is_ok_and(|mut rest| rest.next().is_some()) {
+            Directory::create(path, syncer).and_then(|kept| self.record.write(&kept)).ok();
+        }
         let is_made = |folder: &&Path| self.made.as_ref().is_some_and(|it| folder.starts_with(it));
         for folder in self.directory.path().ancestors().take_while(is_made) {
             fs::remove_dir(folder).ok();

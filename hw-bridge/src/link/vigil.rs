@@ -38,6 +38,9 @@ impl Vigil {
         }
         let late = self.due.filter(|_| is_reader || self.is_reader_late(now));
         let expected = awake.min(late.unwrap_or(now));
+        if is_reader {
+            self.due = self.due.map(|due| due.max(now));
+        }
         (now > expected + LONGEST_PAUSE)
             .then(|| expected.max(std::mem::replace(&mut self.told, now))..now)
     }
@@ -72,6 +75,7 @@ mod tests {
         assert_eq!(hung.last(), Some(at(12_950)..at(13_000)));
         assert_eq!(vigil.stall(at(20_000), true), Some(at(13_000)..at(20_000)));
 
+        assert_eq!(vigil.stall(at(20_001), true), None);
         assert!(!vigil.has_slept(at(20_000), date + Duration::from_secs(20)));
         assert!(vigil.has_slept(at(20_020), date + Duration::from_secs(80)));
     }

@@ -147,6 +147,19 @@ fn an_earlier_capture_and_its_recording_outlast_an_attempt_that_gets_nothing() {
 }
 
 #[test]
+fn metadata_that_is_mended_in_place_outlasts_attempts_that_fail() {
+    let bench = with_runs(1);
+    bench.write("empty", "");
+    bench.write("noise", [0x91; 999]);
+    assert_eq!(bench.run("capture --file noise --metadata metadata -o out").0, 1);
+    for (file, status) in [("empty", 1), ("noise", 1), ("empty", 1), ("tape", 0)] {
+        let outcome = bench.run(&format!("capture --file {file} --metadata out -o out --force"));
+        assert!(outcome.0 == status && !outcome.1.contains("new directory"), "{outcome:?}");
+        assert_eq!(bench.read("out/metadata"), bench.read("metadata"));
+    }
+}
+
+#[test]
 fn a_header_with_no_events_replaces_nothing() {
     let mut board = Board::new(false);
     board.send(0, &ticks(0..50));

@@ -48,6 +48,9 @@ pub fn diagnose(metadata: Option<&Metadata>, framings: &[Framing], sample: &[u8]
     if text * 100 >= sample.len() * 98 {
         return Diagnosis::Text;
     }
+    let mut deframer = Deframer::new(framings);
+    let bytes = deframer.push(sample);
+    let (own, are_few) = (attempt(metadata, bytes), are_few(sample));
     let ports = || (0..32).map(Framing::Itm);
     let single = [Framing::Raw, Framing::Cobs, Framing::Slip]
         .into_iter()
@@ -57,15 +60,13 @@ pub fn diagnose(metadata: Option<&Metadata>, framings: &[Framing], sample: &[u8]
         single.map(|framing| vec![framing]).chain(ports().map(|port| vec![Framing::Tpiu(1), port]));
     let mut others = chains
         .filter(|chain| chain != framings && !(framings.is_empty() && chain == &[Framing::Raw]));
+    let tried = &sample[..sample.len().min(TRIED_BYTES)];
     if let Some(chain) = others.find(|chain| {
-        attempt(metadata, Deframer::new(chain).push(&sample[..sample.len().min(TRIED_BYTES)]))
-            .is_convincing
+        let other = attempt(metadata, Deframer::new(chain).push(tried));
+        other.is_convincing && other.accepted > own.accepted
     }) {
         return Diagnosis::Framing(chain);
     }
-    let mut deframer = Deframer::new(framings);
-    let bytes = deframer.push(sample);
-    let (own, are_few) = (attempt(metadata, bytes), are_few(sample));
     let Some(metadata) = metadata else {
         let magic = [METADATA_MAGIC.to_le_bytes(), METADATA_MAGIC.to_be_bytes()];
         let has_begun = magic.iter().any(|magic| memmem::find(bytes, magic).is_some());
