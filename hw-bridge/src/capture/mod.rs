@@ -27,12 +27,12 @@ mod watch;
 pub use arguments::Arguments;
 pub use report::Ending;
 
-use crate::link::Pump;
+use crate::link::{Pump, Ring};
 use crate::say;
 use crate::serve::Server;
 use anyhow::{Result, bail};
 use claim::Claim;
-use ctf_capture::Capture;
+use ctf_capture::{Capture, Framing};
 use ctf_metadata::{Dialect, Metadata, Severity};
 use destination::Destination;
 use keeper::Keeper;
@@ -80,7 +80,7 @@ fn run_session(
     signals: &Signals,
 ) -> Result<()> {
     let (mut claim, recorder, server) = outputs;
-    let (pump, facts) = Pump::start(&arguments.link, &signals.stops)?;
+    let (pump, facts) = Pump::start(&arguments.link, find_ring(arguments), &signals.stops)?;
     let capture = if facts.is_live { capture } else { capture.from_the_start() };
     claim.begin()?;
     let (what, destination) = match plan {
@@ -104,6 +104,25 @@ fn run_session(
     let ending = Watch::new(&pump, &mut session, arguments).run(signals);
     drop(pump);
     session.finish(ending)
+}
+
+/// That of a dump of memory. A recording, or bytes in a framing, came over a link.
+fn find_ring(arguments: &Arguments) -> Option<Ring> {
+    let is_dump = |path: &&Path| {
+        path.is_file() && !path.starts_with("/dev") && !recording::marks_path(path).exists()
+    };
+    let is_framed = arguments.framing.iter().any(|framing| *framing != Framing::Raw);
+    let path = arguments.link.file().filter(is_dump).filter(|_| !is_framed)?;
+    let mut options = ctf_trace::Options::default();
+    options.dialect = arguments.dialect;
+    let metadata = ctf_trace::fs::find_metadata(arguments.metadata.as_deref()?).ok()?;
+    let ring = Ring::find(path, &metadata, options)?;
+    say(format_args!(
+        "{} has a ring of packets that has wrapped; it is read from the oldest, at byte {}",
+        path.display(),
+        ring.oldest()
+    ));
+    Some(ring)
 }
 
 /// Returns a capture with it, its model, and the bytes to write as the trace's metadata.

@@ -11,6 +11,8 @@ use ctf_core::Cycles;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+const LINGERING_TABLES: u64 = 4;
+
 /// The seams of a flight recorder's part, or of a whole trace.
 #[derive(Default)]
 struct Table {
@@ -124,10 +126,8 @@ impl Seams {
     /// Deletes what it has of the parts whose numbers are below `first`.
     pub fn forget_before(&mut self, first: u64) {
         self.set_aside.forget_before(first, true);
-        self.forget_tables_before(first);
-    }
-
-    fn forget_tables_before(&mut self, first: u64) {
+        // A follower can still be reading the last parts that went.
+        let first = first.saturating_sub(LINGERING_TABLES);
         self.tables.retain(|&part, _| {
             let is_kept = part.is_none_or(|number| number >= first);
             if !is_kept {
@@ -137,7 +137,8 @@ impl Seams {
         });
     }
 
-    /// Joins the parts of a flight recorder's `files`, with their seams.
+    /// Joins the parts of a flight recorder's `files`, with their seams. The tables of the parts stay,
+    /// for those who follow it.
     pub fn join(
         &mut self,
         mut files: BTreeMap<StreamKey, &mut StreamFile>,
@@ -158,8 +159,6 @@ impl Seams {
         self.tables.entry(None).or_default().pending += &text;
         self.flush(None, guard)?;
         self.set_aside.join(guard)?;
-        files.values_mut().try_for_each(|file| file.join(guard))?;
-        self.forget_tables_before(u64::MAX);
-        Ok(())
+        files.values_mut().try_for_each(|file| file.join(guard))
     }
 }

@@ -55,7 +55,7 @@ impl Arguments {
         Some(if path == Path::new("-") { Path::new("/dev/stdin") } else { path })
     }
 
-    pub(super) fn source(&self) -> Result<Box<dyn Source>> {
+    pub(super) fn source(&self, ring: Option<super::Ring>) -> Result<Box<dyn Source>> {
         let wait: Wait = self.wait;
         Ok(match &self.choice {
             Choice { usb: Some(selector), .. } => {
@@ -67,7 +67,7 @@ impl Arguments {
             }
             Choice { listen: Some(address), .. } => Box::new(tcp::Listener::bind(address)?),
             Choice { udp: Some(address), .. } => Box::new(udp::Udp::bind(address)?),
-            Choice { file: Some(path), .. } => Box::new(file::Input(path.clone())),
+            Choice { file: Some(path), .. } => Box::new(file::Input { path: path.clone(), ring }),
             _ => bail!("name a link, such as --usb or --serial PORT"),
         })
     }

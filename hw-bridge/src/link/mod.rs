@@ -8,15 +8,18 @@ mod identity;
 mod pump;
 mod queue;
 mod reader;
+mod ring;
 pub mod serial;
 mod tcp;
 mod udp;
 pub mod usb;
+mod vigil;
 mod waiting;
 
 pub use address::Address;
 pub use arguments::Arguments;
 pub use pump::{Arrival, Facts, Pump};
+pub use ring::Ring;
 
 use queue::{Queue, Queueing};
 use std::io;

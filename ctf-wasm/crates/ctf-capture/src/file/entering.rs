@@ -54,6 +54,10 @@ impl StreamReader {
         }
         self.found = None;
         let mut start = packet.time(Role::Timestamp, its.clock).unwrap_or(its.clock);
+        // A later file of a stream with no packets repeats its header, whose time has long passed.
+        if packet.size.is_none() && its.clock != Cycles(0) {
+            start = its.clock;
+        }
         let first_notice = self.notices.len();
         if !is_plain {
             start = self.judge_entry(&mut account, extent, wanted);

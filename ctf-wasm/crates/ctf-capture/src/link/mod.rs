@@ -139,6 +139,14 @@ impl Capture {
         self.stage.queue.arrive(time);
     }
 
+    /// Says that nobody listened for a while before this time. The bytes from here on may have come
+    /// at any time since the last mark.
+    pub fn stall(&mut self, time: Duration) {
+        let stalls = &mut self.stage.queue.noticed.stalls;
+        *stalls = stalls.wrapping_add(1);
+        self.arrive(time);
+    }
+
     /// Whether the bytes so far end just where a packet does, which waits to see what follows it.
     pub fn is_awaiting_sequel(&self) -> bool {
         self.stage.awaited_end() == Some(self.stage.queue.received())

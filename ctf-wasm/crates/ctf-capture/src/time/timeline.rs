@@ -11,6 +11,8 @@ const STRANGE: u64 = 4;
 const VERY_STRANGE: u64 = 16;
 /// The habits are learnt from every one of so many events, and later from those near strange ones.
 const LEARNT_STEPS: u32 = 256;
+/// First events that have not come again in so many are not the stream's usual ones.
+const TELLING_STEPS: u32 = 64;
 /// After a long wait, it takes the events of so many seconds to see whether they catch up.
 const CATCHING_UP: f64 = 0.3;
 const MOST_AWAITED: usize = 2048;
@@ -298,11 +300,14 @@ impl Timeline {
         let host = case.host.unwrap_or_default();
         let host_disagrees = host.is_too_soon || host.is_too_late;
         let is_named = first.iter().map(|event| event.boot_sign).sum::<u8>() >= 2;
-        let has_stamp =
-            self.opening.has_stamp(self.stamping, case.stamp) && (case.falls || is_strange);
-        let is_unique = !self.opening.recurs;
+        let starts_over = case.falls || case.last.stamp & self.stamping.mask() < self.opening.stamp;
+        let has_stamp = starts_over && self.opening.has_stamp(self.stamping, case.stamp);
+        // A short run may not yet have shown that its first events come again and again.
+        let is_telling = case.falls || self.pace.steps >= TELLING_STEPS;
         let repeats = match case.likeness {
-            Likeness::Whole if is_unique => has_stamp || has_banner || host_disagrees || is_named,
+            Likeness::Whole if !self.opening.recurs => {
+                has_stamp || is_named || is_telling && (has_banner || host_disagrees)
+            }
             Likeness::Whole => has_stamp && has_banner,
             Likeness::Classes => is_named && (has_stamp || has_banner),
             Likeness::None => false,

@@ -193,7 +193,6 @@ impl Lister {
             let is_same = real.is_some() && Path::new(&info.path).canonicalize().ok() == real;
             !is_same && !is_metadata_name(info.name())
         });
-        found.add_captures_files(|_| true);
         Ok(found)
     }
 

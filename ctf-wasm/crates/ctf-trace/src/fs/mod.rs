@@ -25,6 +25,7 @@ mod files;
 mod following;
 mod listing;
 mod metadata;
+mod parts;
 mod reading;
 mod scratch;
 
@@ -108,6 +109,7 @@ pub fn open_with_progress(
         all.append(found);
     }
     if let Some(metadata) = metadata {
+        all.add_captures_files(|_| true);
         let count = all.entries.len();
         all.entries.push(Entry::of_file(metadata)?);
         traces.push(TraceFiles { metadata: count, streams: (0..count).collect() });

@@ -1,0 +1,54 @@
+//! A dump of memory that holds a ring of packets, read from its oldest.
+
+use super::{Connection, Queue, Reading};
+use ctf_trace::{Options, fs};
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+
+/// The ranges of a file that are yet to be read, in the order of their packets.
+#[derive(Clone)]
+pub struct Ring(VecDeque<Range<u64>>);
+
+impl Ring {
+    /// The ring in the file at `path`, as a reader of it finds that, if it has one that has wrapped.
+    pub fn find(path: &Path, metadata: &Path, options: Options) -> Option<Self> {
+        let traces = fs::open_streams(&[path], metadata, options).ok()?;
+        let set = &traces.set;
+        let is_in_place = traces.paths().next() == Some(path) && !set.streams.is_empty();
+        let sections = is_in_place.then(|| set.sections(0, 0..set.stream_size(0)))?;
+        let is_own = sections.iter().all(|section| section.file == set.streams[0].file);
+        (is_own && sections.len() > 1)
+            .then(|| Self(sections.into_iter().map(|its| its.bytes).collect()))
+    }
+
+    pub fn oldest(&self) -> u64 {
+        self.0.front().map_or(0, |range| range.start)
+    }
+
+    pub(super) fn open(&self, file: File) -> Box<dyn Connection> {
+        Box::new((file, self.clone()))
+    }
+}
+
+impl Connection for (File, Ring) {
+    fn read(&mut self, queue: &Queue) -> io::Result<Reading> {
+        let (file, Ring(ranges)) = self;
+        let Some(range) = ranges.pop_front() else { return Ok(Reading::End) };
+        let mut buffer = queue.spare();
+        let count = (range.end - range.start).min(buffer.len() as u64);
+        file.seek(SeekFrom::Start(range.start))?;
+        file.read_exact(&mut buffer[..count as usize])?;
+        queue.push_buffer(buffer, count as usize);
+        if range.start + count < range.end {
+            ranges.push_front(range.start + count..range.end);
+        }
+        Ok(Reading::Bytes)
+    }
+
+    fn needs_draining(&self) -> bool {
+        false
+    }
+}
