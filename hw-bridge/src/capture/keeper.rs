@@ -7,7 +7,9 @@ use super::report::{Count, Report, cause_of};
 use super::timing::Clocks;
 use super::{Arguments, advice};
 use anyhow::Result;
-use ctf_capture::{Accepted, Diagnosis, Notice, NoticeKind, Output, Schema, Stamps, StreamKey};
+use ctf_capture::{
+    Accepted, Cause, Diagnosis, Notice, NoticeKind, Output, Schema, Stamps, StreamKey,
+};
 use ctf_core::Role;
 use ctf_metadata::Metadata;
 use std::sync::Arc;
@@ -104,7 +106,10 @@ impl Keeper {
             }
             Output::Undecodable(packet, cause) => {
                 self.report.undecodable_packets += u64::from(self.keeps_undecodable);
-                if let (None, Some(metadata)) = (&self.undecodable_advice, &self.metadata) {
+                let is_misfit = !matches!(cause, Cause::OpenPacket | Cause::WildTimestamp);
+                if let (None, Some(metadata)) = (&self.undecodable_advice, &self.metadata)
+                    && is_misfit
+                {
                     let shown = advice::for_undecodable(packet, cause, metadata);
                     let advice = advice::for_diagnosis(
                         &Diagnosis::Rejected(cause.clone()),

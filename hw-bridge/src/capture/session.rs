@@ -214,7 +214,7 @@ impl<'a> Session<'a> {
             ensure!(
                 report.undecodable_packets == 0,
                 "none of the packets received decodes. {}",
-                self.advice()
+                self.advice(&self.diagnosis())
             );
             let spared = if claim.is_waiting() { "; the earlier capture is as it was" } else { "" };
             bail!(

@@ -104,6 +104,7 @@ impl Runs {
                 self.accept(&packet);
                 self.tally.rejected_bytes += packet.bytes.len() as u64 - packet.padding;
             }
+            Output::Undecodable(_, Cause::OpenPacket | Cause::WildTimestamp) => {}
             Output::Undecodable(_, cause) => {
                 _ = self.undecodable.get_or_insert_with(|| cause.clone())
             }
