@@ -1,4 +1,4 @@
-// The events of a folder, as they are written.
+// The events of a folder, as they are written, in Node.
 
 import type { Fields, FollowOptions, Problem, TraceEvent } from './api.js';
 import { BridgeCapture, placeOfRun } from './bridge-capture.js';
@@ -46,7 +46,7 @@ export function follow(
   options: FollowOptions,
 ): AsyncIterableIterator<TraceEvent> {
   rejectUnknownOptions(options, OPTIONS);
-  if (!host.fileSystem || /^https?:\/\//i.test(String(path))) {
+  if (/^https?:\/\//i.test(String(path))) {
     throw new TypeError('only a path in Node can be followed');
   }
   const session = new Session(host.createStore, {});
@@ -87,7 +87,19 @@ async function* followRuns(
         return hasRestarted || isOver();
       };
       const before = await placeOfRun(place.path);
-      yield* followRun(host, session, place, hasEnded, options);
+      let isForgotten = false;
+      try {
+        yield* followRun(host, session, place, hasEnded, options);
+      } catch (cause) {
+        isForgotten =
+          number > 1 &&
+          !(await place.file(session).then(
+            () => true,
+            () => false,
+          ));
+        if (!(isForgotten && cause instanceof TraceError) || options.strict) throw cause;
+        hasRestarted = true;
+      }
       let next = await capture.runAfter(number);
       // A flight recorder may have deleted all the runs that its report lists.
       for (let isLast = !hasRestarted; !next && !isLast && !session.signal.aborted; ) {
@@ -100,7 +112,7 @@ async function* followRuns(
       const ended = place;
       [place, number] = [host.locate(next.path), next.number];
       warn(ended.path, 'restart', `the target restarted; the trace goes on in ${place.path}`);
-      if (((await placeOfRun(place.path)) ?? 0) > (before ?? 1) + 1)
+      if (isForgotten || ((await placeOfRun(place.path)) ?? 0) > (before ?? 1) + 1)
         warn(place.path, 'file', 'the flight recorder deleted runs before they were read');
     }
     if ((await capture.state()) === 'dead')

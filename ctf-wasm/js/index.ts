@@ -5,7 +5,6 @@ import { blobStore } from './blob-store.js';
 import { openDevice } from './device.js';
 import { deviceStream } from './device-stream.js';
 import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
-import { follow } from './follow.js';
 import type { Host } from './host.js';
 import { open } from './open.js';
 import type { Address, OpenOptions, TraceSource } from './source-types.js';
@@ -58,9 +57,10 @@ export function openTrace(source: TraceSource, options: OpenOptions = {}): Promi
  */
 export function followTrace(
   path: Address,
-  options: FollowOptions = {},
-): AsyncIterableIterator<TraceEvent> {
-  return follow(browser, path, options);
+  options?: FollowOptions,
+): AsyncIterableIterator<TraceEvent>;
+export function followTrace(): never {
+  throw new TypeError('only a path in Node can be followed');
 }
 
 /**
