@@ -11,6 +11,7 @@ pub mod archive;
 mod byte_seek;
 mod check;
 mod discover;
+mod dump;
 mod filter;
 mod follow;
 #[cfg(feature = "fs")]

@@ -1,6 +1,7 @@
 //! Leaving out the files that people keep beside their streams. Text that has no telling name might
 //! decode, so only the reader, by failing, can tell it from a stream.
 
+use crate::dump::Dump;
 use crate::task::Port;
 use crate::{FileInfo, Problem, ProblemKind, Request, Severity};
 
@@ -20,14 +21,11 @@ const START_BYTES: u64 = 256;
 const LONGEST_NOTE: u64 = 1 << 20;
 /// Among more files than this, only those named like notes are worth a read.
 const FEW_FILES: usize = 16;
-/// What is looked at of a line of a hex dump, which may go on with the bytes as text.
-const DUMP_COLUMNS: usize = 40;
-const FEWEST_DUMP_DIGITS: usize = 12;
 
 enum Stray {
     Other(&'static str),
     /// A stream, but not as bytes.
-    HexDump,
+    Dump(Dump),
 }
 
 /// The indexes of those among a trace's `streams` that are such. A trace that has nothing else keeps
@@ -44,7 +42,7 @@ pub(crate) async fn remove(
         let is_doubtful = file.size > 0 && (streams.len() <= FEW_FILES || is_named_as_note(file));
         match if is_doubtful { look_at(port, index, file).await } else { None } {
             Some(Stray::Other(kind)) => others.push((index, kind)),
-            Some(Stray::HexDump) => dumps.push(file),
+            Some(Stray::Dump(dump)) => dumps.push((file, dump)),
             None => kept.push(index),
         }
     }
@@ -52,10 +50,9 @@ pub(crate) async fn remove(
     let mut tell = |severity, file: &FileInfo, message: String| {
         problems.push(Problem::new(severity, ProblemKind::File, &file.path, message));
     };
-    for &file in &dumps {
+    for &(file, dump) in &dumps {
         let is_spare = has_data && is_named_as_note(file);
-        let message = "this is a hex dump, not the bytes of a stream; `xxd -r` turns one back";
-        tell(if is_spare { Severity::Warning } else { Severity::Error }, file, message.into());
+        tell(if is_spare { Severity::Warning } else { Severity::Error }, file, dump.advice());
     }
     for (index, kind) in others {
         if has_data || !dumps.is_empty() {
@@ -85,10 +82,8 @@ async fn look_at(port: &Port, index: usize, file: &FileInfo) -> Option<Stray> {
     if let Some((_, kind)) = SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)) {
         return Some(Stray::Other(kind));
     }
-    match as_text(&bytes)? {
-        text if is_hex_dump(&text) => Some(Stray::HexDump),
-        _ => may_be_note.then_some(Stray::Other("text")),
-    }
+    let dump = Dump::of(&as_text(&bytes)?).map(Stray::Dump);
+    dump.or(may_be_note.then_some(Stray::Other("text")))
 }
 
 /// In Unicode, or with a few letters of some older encoding.
@@ -103,11 +98,4 @@ fn as_text(bytes: &[u8]) -> Option<String> {
     let is_plain = |byte: u8| byte >= b' ' || b"\t\n\x0c\r\x1a\x1b\x1e".contains(&byte);
     let unknown = text.chars().filter(|&letter| letter == char::REPLACEMENT_CHARACTER).count();
     (text.bytes().all(is_plain) && unknown <= bytes.len() / 4).then_some(text)
-}
-
-fn is_hex_dump(text: &str) -> bool {
-    let first = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let start = || first.bytes().take(DUMP_COLUMNS);
-    start().all(|byte| byte.is_ascii_hexdigit() || b" \t:,x".contains(&byte))
-        && start().filter(u8::is_ascii_hexdigit).count() >= FEWEST_DUMP_DIGITS
 }

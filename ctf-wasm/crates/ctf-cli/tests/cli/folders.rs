@@ -144,3 +144,22 @@ fn what_cannot_be_read_has_its_cause_named() {
         }
     }
 }
+
+#[test]
+fn records_of_a_memory_dump_are_named_with_the_way_back() {
+    let intel = ":020000042000DA\r\n:060000000101AB6869007C\r\n:00000001FF\r\n";
+    let motorola = "S00600004844521B\nS30B200000000101AB68690056\nS70500000000FA\n";
+    for (text, cause, advice) in [
+        (intel, "this is Intel HEX", "objcopy -I ihex -O binary"),
+        (motorola, "S-records", "objcopy -I srec -O binary"),
+    ] {
+        let folder = crate::support::trace(crate::support::METADATA, text.as_bytes());
+        std::fs::write(folder.path().join("ram.hex"), text).unwrap();
+        for input in ["t", "t/stream --metadata t/metadata", "ram.hex --metadata t/metadata"] {
+            let run = ctf(&folder, &format!("print {input}"));
+            assert_eq!((run.status, &*run.out), (1, ""));
+            assert!(run.err.contains(cause) && run.err.contains(advice), "{}", run.err);
+            assert!(!run.err.contains("xxd"), "{}", run.err);
+        }
+    }
+}
