@@ -185,7 +185,7 @@ fn paths_reach_into_every_earlier_scope() {
 #[test]
 fn metadata_reads_the_same_however_it_is_saved() {
     let text = tsdl(
-        "byte_order = le;",
+        "byte_order = be;",
         "env { host = \"b\"; };\ncallsite { name = \"e\"; line = 3; };\n// A comment.\n\
          event { name = e; fields := struct { u8 x; }; };\n",
     );

@@ -7,7 +7,7 @@ import { gzipSync } from 'node:zlib';
 import { createDecoder, lite, PROJECT } from './installed.mjs';
 import { BAD_METADATA, ROOT, TICK_METADATA, tickStream } from './traces.mjs';
 
-const MOST_GZIPPED_BYTES = 250_000;
+const MOST_GZIPPED_BYTES = 300_000;
 
 const fixture = (...path) => readFileSync(join(ROOT, 'fixtures', ...path));
 

@@ -70,11 +70,14 @@ pub(crate) struct Report {
     is_forgiving: bool,
     /// How often a problem has been added.
     pub additions: usize,
+    /// How often that was an error.
+    pub errors: usize,
 }
 
 impl Report {
     pub fn add(&mut self, severity: Severity, at: At, message: impl Into<String>) {
         self.additions += 1;
+        self.errors += usize::from(severity == Severity::Error);
         if self.listed.len() < limits::DIAGNOSTICS {
             self.list((at, severity, message.into()));
         } else {
@@ -87,6 +90,16 @@ impl Report {
         if let Err(index) = self.listed.binary_search(&problem) {
             self.listed.insert(index, problem);
         }
+    }
+
+    /// Whether some problem is listed at this place.
+    pub fn has(&self, at: At) -> bool {
+        self.listed.binary_search_by_key(&at, |(its, ..)| *its).is_ok()
+    }
+
+    /// A declaration that says nothing new.
+    pub fn repeat(&mut self, at: At) {
+        self.violation(at, "this repeats an earlier declaration, and is ignored");
     }
 
     /// An error that ends the reading, and so is listed however many came before it.

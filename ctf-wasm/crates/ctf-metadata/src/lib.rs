@@ -15,7 +15,6 @@ mod map;
 mod model;
 mod printable;
 mod proposal;
-mod sorting;
 mod source;
 mod to_rust;
 mod tsdl;
@@ -34,7 +33,7 @@ pub use to_rust::to_rust;
 pub use uuid::Uuid;
 
 use diagnostic::{Outcome, Report};
-use source::Source;
+use source::{End, Source};
 
 /// What came of reading a metadata file.
 #[derive(Debug)]
@@ -57,12 +56,27 @@ pub fn parse(bytes: &[u8]) -> Parsed {
 
 /// Like [`parse`], in this dialect rather than the one that the text looks like.
 pub fn parse_as(bytes: &[u8], dialect: Option<Dialect>) -> Parsed {
-    let mut report = Report::default();
-    let source = source::unwrap(bytes, &mut report);
+    let (parsed, has_rest) = parse_up_to(End::FirstNul, bytes, dialect);
+    let is_sound = |its: &Parsed| its.diagnostics.iter().all(|it| it.severity < Severity::Error);
+    if !has_rest || is_sound(&parsed) {
+        return parsed;
+    }
+    // A NUL in the middle of a declaration is no end. It may be damage, with more classes after it.
+    let (whole, _) = parse_up_to(End::File, bytes, dialect);
+    let classes = |its: &Parsed| its.metadata.as_ref().map(|metadata| metadata.events.len());
+    let is_better =
+        is_sound(&whole) || parsed.metadata.is_none() || classes(&whole) > classes(&parsed);
+    if is_better { whole } else { parsed }
+}
+
+/// It also says whether anything was left out after that end.
+fn parse_up_to(end: End, bytes: &[u8], dialect: Option<Dialect>) -> (Parsed, bool) {
+    let (mut report, mut has_rest) = (Report::default(), false);
+    let source = source::unwrap(bytes, end, &mut has_rest, &mut report);
     let metadata = source.as_ref().ok().and_then(|source| read(source, dialect, &mut report).ok());
     let is_packetized = source.as_ref().is_ok_and(|source| source.packets.is_some());
     let text = source.map(|source| source.text).unwrap_or_default();
-    Parsed { diagnostics: report.locate(&text), text, is_packetized, metadata }
+    (Parsed { diagnostics: report.locate(&text), text, is_packetized, metadata }, has_rest)
 }
 
 fn read(source: &Source, dialect: Option<Dialect>, report: &mut Report) -> Outcome<Metadata> {

@@ -1,7 +1,7 @@
 //! From the bytes of a metadata file to its text.
 
 use crate::Target;
-use crate::diagnostic::{Outcome, Report};
+use crate::diagnostic::{At, Outcome, Report};
 use ctf_core::{ByteOrder, limits};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -34,9 +34,33 @@ pub(crate) struct Source {
 pub(crate) struct Packaging {
     pub uuid: Uuid,
     pub version: Option<(u8, u8)>,
+    pub order: ByteOrder,
 }
 
-pub(crate) fn unwrap(bytes: &[u8], report: &mut Report) -> Outcome<Source> {
+/// Where the text is taken to end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum End {
+    /// As a C string does, which may have been saved with the memory after it.
+    FirstNul,
+    File,
+}
+
+impl Source {
+    /// `order` is the trace's, which is declared `at` this place.
+    pub fn check_order(&self, order: Option<ByteOrder>, at: At, report: &mut Report) {
+        if self.packets.zip(order).is_some_and(|(packets, order)| packets.order != order) {
+            report.violation(at, "the metadata packets are in another byte order than the trace");
+        }
+    }
+}
+
+/// Sets `has_rest` if there are more than NULs after the `end`.
+pub(crate) fn unwrap(
+    bytes: &[u8],
+    end: End,
+    has_rest: &mut bool,
+    report: &mut Report,
+) -> Outcome<Source> {
     if bytes.len() as u64 > limits::METADATA_BYTES {
         let limit = limits::METADATA_BYTES >> 20;
         return Err(report.error(None, format!("the metadata is over the limit of {limit} MiB")));
@@ -45,8 +69,16 @@ pub(crate) fn unwrap(bytes: &[u8], report: &mut Report) -> Outcome<Source> {
         Some(_) => join_packets(bytes, report).map(|(text, first)| (text.into(), Some(first)))?,
         None => (Cow::from(bytes), None),
     };
-    let mut text = decode(&content, report);
+    let (mut text, invalid) = decode(&content);
     text.truncate(text.trim_end_matches('\0').len());
+    if let Some(nul) = text.find('\0').filter(|_| end == End::FirstNul) {
+        text.truncate(nul);
+        report.violation(Some(nul), "a NUL ends the metadata here; what follows it is ignored");
+        *has_rest = true;
+    }
+    if invalid.is_some_and(|at| at < text.len()) {
+        report.warning(invalid, "the text is not valid UTF-8");
+    }
     if text.trim().is_empty() {
         return Err(report.error(None, "the metadata is empty"));
     }
@@ -88,9 +120,17 @@ fn join_packets(bytes: &[u8], report: &mut Report) -> Outcome<(Vec<u8>, Packagin
             }
         };
         if *first.get_or_insert(packet.packaging) != packet.packaging {
-            report.violation(None, place("differs from the first in its UUID or version"));
+            report.violation(
+                None,
+                place("differs from the first in its UUID, version or byte order"),
+            );
         }
-        text.extend_from_slice(&rest[packet.start..packet.end.min(rest.len())]);
+        let more = &rest[packet.start..packet.end.min(rest.len())];
+        if text.last() == Some(&0) && more.first().is_some_and(|&byte| byte != 0) {
+            text.truncate(text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+            report.violation(None, place("goes on with the text after a NUL, which is ignored"));
+        }
+        text.extend_from_slice(more);
         if packet.end > rest.len() {
             report.error(None, place("is cut short"));
         } else if packet.size > rest.len() {
@@ -169,7 +209,9 @@ impl Packet {
             text.iter().all(|&byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
         });
         let end = content / 8 + uncounted.map_or(0, <[u8]>::len);
-        Ok(Self { packaging: Packaging { uuid, version }, start, end, size: size / 8 })
+        let is_big = head.starts_with(&METADATA_MAGIC.to_be_bytes());
+        let order = if is_big { ByteOrder::Big } else { ByteOrder::Little };
+        Ok(Self { packaging: Packaging { uuid, version, order }, start, end, size: size / 8 })
     }
 }
 
@@ -209,14 +251,14 @@ pub fn packetize(text: &str, dialect: Target, uuid: Uuid, order: ByteOrder) -> V
 /// UTF-8, or the UTF-16 that Windows shells write. Either may start with a byte order mark.
 #[doc(hidden)]
 pub fn saved_text(bytes: &[u8]) -> String {
-    decode(bytes, &mut Report::default())
+    decode(bytes).0
 }
 
-fn decode(bytes: &[u8], report: &mut Report) -> String {
+/// The text, and the first place at which it is not valid UTF-8.
+fn decode(bytes: &[u8]) -> (String, At) {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>(),
-        )
+        let units: Vec<_> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+        (String::from_utf16_lossy(&units), None)
     };
     match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
@@ -224,10 +266,9 @@ fn decode(bytes: &[u8], report: &mut Report) -> String {
         [1..0x80, 0, 1..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes),
         [0, 1..0x80, 0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => match std::str::from_utf8(rest) {
-            Ok(text) => text.to_owned(),
+            Ok(text) => (text.to_owned(), None),
             Err(invalid) => {
-                report.warning(Some(invalid.valid_up_to()), "the text is not valid UTF-8");
-                String::from_utf8_lossy(rest).into_owned()
+                (String::from_utf8_lossy(rest).into_owned(), Some(invalid.valid_up_to()))
             }
         },
     }

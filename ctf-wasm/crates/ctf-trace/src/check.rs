@@ -1,9 +1,10 @@
 //! The rules that only reading every field can check.
 
 use crate::{
-    Events, Metadata, Place, Problem, ProblemKind, Severity, TraceSet, Visitor, WideInteger,
+    Events, FileInfo, Metadata, Place, Problem, ProblemKind, Severity, TraceSet, Visitor,
+    WideInteger,
 };
-use ctf_core::{ByteOrder, Role};
+use ctf_core::{Bits, ByteOrder, Cycles, Role, Window};
 use ctf_metadata::Printable;
 use std::cell::Cell;
 
@@ -39,6 +40,7 @@ impl Checker {
         events: &Events<'_>,
         mut report: impl FnMut(Problem),
     ) {
+        check_content_ends(set.stream_file(stream), events, &mut report);
         let (metadata, clash) = (events.schema().metadata(), Cell::new(None));
         for event in events.iter() {
             let orders = Orders { metadata, last: &self.last_order, clash: &clash };
@@ -71,6 +73,45 @@ impl Checker {
                 );
                 violation(place.position.floor_bytes(), message);
             }
+        }
+    }
+}
+
+/// The bits that align an event are its own, so content that ends in them has the start of one.
+fn check_content_ends(file: &FileInfo, events: &Events<'_>, report: &mut impl FnMut(Problem)) {
+    let program = events.schema().program();
+    let mut slots = vec![0; program.slots];
+    let heads = events.packet_starts().map(|(offset, head, _)| (offset, head, None));
+    let mut count = 0;
+    let lasts = events.records().chunk_by(|a, b| a.tag == b.tag).filter_map(|of_packet| {
+        count += of_packet.len();
+        let event = Some(events.get(count - 1)).filter(|event| !event.is_unpacked())?;
+        Some((event.packet_offset(), event.packet_head(), Some((event, of_packet.last()?))))
+    });
+    for (offset, head, last) in heads.chain(lasts) {
+        let Ok(packet) = program.read_packet(head, &mut slots) else { continue };
+        let reached = last.map_or(Ok(packet.head), |(event, record)| {
+            let window = Window::new(event.bytes_onwards(), record.position.floor_bytes());
+            program.visit_event(packet.stream, record, window, &mut slots, &mut (), &mut ())
+        });
+        let Ok(Bits(reached)) = reached else { continue };
+        let end = packet
+            .size
+            .map_or(Bits::from_bytes(file.size.saturating_sub(offset)), |(content, _)| content)
+            .0;
+        // Only a content size in bits can leave out the rest of the last byte.
+        let is_exact = program.cursor(&packet, Cycles(0)).end_is_exact;
+        let (left, alignment) =
+            (end.saturating_sub(reached), program.event_alignment(packet.stream).0);
+        if left >= if is_exact { 1 } else { 8 } && reached.next_multiple_of(alignment) == end {
+            let message = format!(
+                "the content ends in part of an event: {} that would align one, and no more",
+                ctf_capture::counted(left, "bit")
+            );
+            let problem =
+                Problem::new(Severity::Violation, ProblemKind::Field, &file.path, message);
+            let time = last.and_then(|(event, _)| event.time());
+            report(Problem { offset: Some(offset + reached / 8), time, ..problem });
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use super::Compiler;
 use crate::known::Known;
-use crate::sorting::sort_by_number;
 use crate::{Choice, Kind, Layout, Length, Location, Meaning};
 use ctf_core::program::{self, Case, Field, Op, Rows, Save, Scalar, Stride, Target};
 use ctf_core::{ByteOrder, FieldId};
@@ -277,7 +276,7 @@ impl Compiler<'_> {
 
     /// Where ranges overlap, the one that starts lower wins.
     fn add_cases(&mut self, mut cases: Vec<Case>) -> Rows {
-        sort_by_number(&mut cases, |case| case.low.into());
+        cases.sort_by_key(|case| case.low);
         let start = self.code.cases.len() as u32;
         let mut free = Some(0);
         for case in cases {

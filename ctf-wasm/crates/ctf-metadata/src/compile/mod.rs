@@ -7,7 +7,6 @@ mod shortcuts;
 mod slots;
 
 use crate::known::Known;
-use crate::sorting::sort_by_number;
 use crate::{Metadata, Scope};
 use ctf_core::program::{Align, Body, Case, Entry, Field, Hop, Leg, Op, Rows, Save, Stream};
 use ctf_core::{FieldId, Program, Role};
@@ -108,7 +107,7 @@ impl Compiler<'_> {
             self.stream(stream, classes);
             self.code.stream_ids.push((metadata.streams[stream].id, stream as u32));
         }
-        sort_by_number(&mut self.code.stream_ids, |&(id, _)| id.into());
+        self.code.stream_ids.sort_by_key(|&(id, _)| id);
     }
 
     fn stream(&mut self, index: usize, classes: &[usize]) {
@@ -190,7 +189,7 @@ impl Compiler<'_> {
 impl Compiled {
     /// Low ids go in a table indexed by id, as far as that does not leave it mostly holes.
     fn add_entries(&mut self, mut entries: Vec<Entry>) -> (Rows, Rows) {
-        sort_by_number(&mut entries, |entry| entry.id.into());
+        entries.sort_by_key(|entry| entry.id);
         let reach = 64 + 4 * entries.len() as u64;
         let (dense, sparse) = entries.split_at(entries.partition_point(|entry| entry.id < reach));
         let start = self.entries.len();

@@ -6,7 +6,6 @@ use super::{Reader, roles};
 use crate::diagnostic::{At, Outcome, Report};
 use crate::json::{Node, Object, each};
 use crate::lower::{Declared, Member, Root, Type, check_unique};
-use crate::sorting::sort_by_number;
 use crate::{Annotations, Choice, Kind, Meaning};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -147,7 +146,7 @@ fn check_options(options: &[Choice<Member>], at: At, report: &mut Report) -> Out
     let mut ranges: Vec<_> = (options.iter().enumerate())
         .flat_map(|(index, option)| option.ranges.iter().map(move |range| (range, index)))
         .collect();
-    sort_by_number(&mut ranges, |(range, _)| *range.start());
+    ranges.sort_by_key(|(range, _)| *range.start());
     let mut furthest = None;
     for (range, index) in ranges {
         if furthest.is_some_and(|(end, owner)| range.start() <= end && owner != index) {

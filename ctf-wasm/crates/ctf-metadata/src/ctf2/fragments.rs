@@ -1,9 +1,9 @@
 //! Each kind of fragment, and their order.
 
 use super::properties::{finish, id, identity};
-use super::{Reader, clocks, roles};
+use super::{Reader, clocks, lttng, roles};
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Object, each};
+use crate::json::{Node, Object, Repeats, each};
 use crate::{Annotations, ClockClass, EventClass, Setting, Uuid};
 use ctf_core::Role;
 
@@ -32,14 +32,17 @@ impl Reader<'_> {
         if fragments.is_empty() {
             return Err(self.lowering.report.error(None, "the metadata has no fragments"));
         }
-        let mut outcome = Ok(());
+        let (mut outcome, mut repeats) = (Ok(()), Repeats::default());
         for (index, node) in fragments.iter().enumerate() {
             let report = &mut *self.lowering.report;
+            if node.as_ref().is_ok_and(|node| repeats.includes(node, report)) {
+                continue;
+            }
             let typed = node.as_ref().map_err(|reported| *reported).and_then(|node| {
                 let mut object = node.object(report)?;
-                Ok((object.required("type", report)?.one_of(&FRAGMENTS, report)?, object))
+                Ok((object.required("type", report)?.one_of(&FRAGMENTS, report)?, node, object))
             });
-            let Ok((fragment, object)) = typed else {
+            let Ok((fragment, node, object)) = typed else {
                 // It may be what says how every packet starts.
                 outcome = outcome.and(if self.has_stream_class { Ok(()) } else { typed.map(drop) });
                 continue;
@@ -54,7 +57,7 @@ impl Reader<'_> {
                 Fragment::Alias => self.alias(object),
                 Fragment::Clock => self.clock(object),
                 Fragment::Stream => self.stream(object),
-                Fragment::Event => self.event(object),
+                Fragment::Event => self.event(node, object),
             };
             // The other classes serve without one that has an error.
             if fragment == Fragment::Trace {
@@ -173,7 +176,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn event(&mut self, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn event(&mut self, node: &Node<'_>, mut object: Object<'_, '_>) -> Outcome<()> {
         let [context, payload] = ["specific-context-field-class", "payload-field-class"]
             .map(|key| self.root(&mut object, key));
         let (report, at) = (&mut *self.lowering.report, object.at);
@@ -183,6 +186,8 @@ impl Reader<'_> {
         let class = EventClass {
             id: id?,
             name: annotations.name.clone(),
+            log_level: lttng::log_level(node),
+            model_uri: lttng::model_uri(node),
             annotations,
             ..EventClass::default()
         };

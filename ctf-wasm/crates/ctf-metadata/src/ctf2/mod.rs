@@ -3,6 +3,7 @@
 mod classes;
 mod clocks;
 mod fragments;
+mod lttng;
 mod properties;
 mod roles;
 mod scalars;

@@ -2,9 +2,11 @@
 
 mod object;
 mod parse;
+mod repeats;
 
 pub(crate) use object::Object;
 pub(crate) use parse::Parser;
+pub(crate) use repeats::Repeats;
 
 use crate::diagnostic::{At, Outcome, Report, Reported};
 use std::ops::RangeInclusive;

@@ -1,12 +1,16 @@
 //! Types as a front end declares them: shared between their uses, with references still by name.
 
 use crate::diagnostic::{At, Outcome, Report, Reported};
-use crate::{Annotations, Kind, Length, Scope};
+use crate::{Annotations, Kind, Length, Mapping, Mappings, Scope};
 use ctf_core::{Role, limits};
 use foldhash::HashSet;
 use std::num::NonZeroU64;
 use std::rc::Rc;
 use std::sync::Arc;
+
+pub(crate) const NOT_AN_ENUMERATION: &str = "a variant's tag must be one enumeration field";
+pub(crate) const NO_LABELLED_OPTION: &str =
+    "no option of the variant is named after a label of its tag";
 
 /// A kind of type, and the least alignment that it asks for.
 pub(crate) type Declared = Outcome<(Kind<Member, Reference>, u64)>;
@@ -65,6 +69,12 @@ impl Member {
     pub fn unnamed(class: Rc<Type>) -> Self {
         let at = class.at;
         Self::new("", class, at)
+    }
+
+    /// The label that selects it, as an option of a variant.
+    pub fn label_in<'m>(&self, mappings: &'m Mappings) -> Option<&'m Mapping> {
+        let escaped = || mappings.named(&format!("_{}", self.name));
+        mappings.named(&self.spelling).or_else(|| mappings.named(&self.name)).or_else(escaped)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Giving each use of a type a field of its own.
 
 use super::validate::occupies_bits;
-use super::{Lowering, Member, Reference, Type, work_of_name};
+use super::{
+    Lowering, Member, NO_LABELLED_OPTION, NOT_AN_ENUMERATION, Reference, Type, work_of_name,
+};
 use crate::diagnostic::Outcome;
-use crate::sorting::sort_by_number;
 use crate::{Choice, Dialect, Field, Kind, Length, Location, Meaning, Range, Scope};
 use ctf_core::{FieldId, limits};
 use std::rc::Rc;
@@ -182,14 +183,10 @@ impl Lowering<'_> {
     ) -> Outcome<Vec<Vec<Range>>> {
         let meaning = self.target_integers(location).next().map(|integer| integer.meaning.clone());
         let (Some(Meaning::Enumeration(mappings)), [_]) = (meaning, &location.targets[..]) else {
-            return Err(self
-                .report
-                .error(selector.at, "a variant's tag must be one enumeration field"));
+            return Err(self.report.error(selector.at, NOT_AN_ENUMERATION));
         };
         let ranges = |option: &Choice<Member>| {
-            let Member { spelling, name, .. } = &option.field;
-            let escaped = || mappings.named(&format!("_{name}"));
-            let found = mappings.named(spelling).or_else(|| mappings.named(name)).or_else(escaped);
+            let found = option.field.label_in(&mappings);
             let ranges = found.map_or(&[][..], |mapping| &mapping.ranges);
             self.spend(selector.at, ranges.len().saturating_sub(1)).map(|()| ranges.to_vec())
         };
@@ -200,10 +197,7 @@ impl Lowering<'_> {
                     .violation(option.field.at, "no label of the tag has this choice's name");
             }
         } else if selections.iter().all(Vec::is_empty) {
-            self.report.violation(
-                selector.at,
-                "no option of the variant is named after a label of its tag",
-            );
+            self.report.violation(selector.at, NO_LABELLED_OPTION);
         }
         Ok(selections)
     }
@@ -222,7 +216,7 @@ fn disjoint(mut options: Vec<Vec<Range>>) -> Vec<Vec<Range>> {
     for (index, option) in options.iter_mut().enumerate() {
         ranges.extend(option.drain(..).map(|range| (range, index)));
     }
-    sort_by_number(&mut ranges, |(range, _)| *range.start());
+    ranges.sort_by_key(|(range, _)| *range.start());
     let mut free = i128::MIN;
     for (range, index) in ranges {
         let rest = free.max(*range.start())..=*range.end();

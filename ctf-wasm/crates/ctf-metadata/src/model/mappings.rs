@@ -1,6 +1,5 @@
 //! The labels of an enumeration, and the flags of a bit map.
 
-use crate::sorting::sort_by_number;
 use foldhash::HashMap;
 
 /// Values from one to another.
@@ -56,8 +55,8 @@ impl Mappings {
                 mappings.push(Mapping { label: label.to_owned(), ranges });
             }
         }
-        sort_by_number(&mut points, |point| point.0);
-        sort_by_number(&mut spans, |span| *span.range.start());
+        points.sort_by_key(|point| point.0);
+        spans.sort_by_key(|span| *span.range.start());
         set_reaches(&mut spans);
         Self { mappings, by_label, points, spans }
     }

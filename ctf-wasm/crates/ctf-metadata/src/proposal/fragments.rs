@@ -4,7 +4,7 @@ use super::Reader;
 use super::tags::{Tag, main_clock};
 use super::values::{BYTE_ORDERS, finish, integer, standard, unsigned, uuid};
 use crate::diagnostic::Outcome;
-use crate::json::{Node, Object};
+use crate::json::{Node, Object, Repeats};
 use crate::lower::{checked_frequency, checked_offset};
 use crate::{ClockClass, EventClass, Setting, StreamClass};
 
@@ -29,8 +29,12 @@ impl Reader<'_> {
     /// Fails if no stream can be read.
     pub(super) fn fragments(&mut self, fragments: &[Node<'_>]) -> Outcome<()> {
         let (mut trace_tags, mut trace_clock) = (Ok(Vec::new()), None);
+        let mut repeats = Repeats::default();
         for node in fragments {
             let report = &mut *self.lowering.report;
+            if repeats.includes(node, report) {
+                continue;
+            }
             let Ok(mut object) = node.object(report) else { continue };
             let name = object.required("fragment", report);
             let read = name.and_then(|name| name.one_of(&FRAGMENTS, report)).and_then(|fragment| {

@@ -33,6 +33,7 @@ pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
     reader.fragments(&fragments[1..])?;
     reader.lowering.add_roles_by_name();
     check_byte_order(&mut reader.lowering)?;
+    source.check_order(reader.lowering.metadata.native_order, None, reader.lowering.report);
     Ok(reader.lowering.finish())
 }
 

@@ -4,11 +4,13 @@ use super::attributes::*;
 use super::notes::Notes;
 use super::scopes::Resolver;
 use super::syntax::{Literal, Statement};
+use super::wording::Wording;
 use crate::diagnostic::{At, Outcome};
 use crate::lower::Root;
 use crate::{Callsite, ClockClass, EventClass, Setting};
 use ctf_core::ByteOrder;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use std::collections::hash_map::Entry;
 use std::num::NonZeroU64;
 use uuid::Uuid;
 
@@ -36,6 +38,9 @@ pub(super) struct Blocks {
     pub callsites: Vec<Callsite>,
 }
 
+/// The first declaration of each stream class and event class, by its keyword and its ids.
+type Firsts<'a> = HashMap<(&'a str, Option<u64>, Option<u64>), Wording<'a>>;
+
 pub(super) struct Trace {
     pub at: At,
     pub version: (Option<u64>, Option<u64>),
@@ -53,10 +58,13 @@ pub(super) struct Event {
 }
 
 impl Blocks {
-    pub fn read<'a>(statements: &[Statement<'a>], resolver: &mut Resolver<'a, '_>) -> Self {
-        let mut blocks = Self::default();
+    pub fn read<'a>(
+        statements: &[(Statement<'a>, &'a str)],
+        resolver: &mut Resolver<'a, '_>,
+    ) -> Self {
+        let (mut blocks, mut firsts) = (Self::default(), Firsts::default());
         // Array lengths can come from `env`, wherever it stands.
-        for statement in statements {
+        for (statement, _) in statements {
             let Statement::Block { keyword: "env", body } = statement else { continue };
             for entry in body {
                 if let Statement::Assign { key, value } = entry
@@ -66,11 +74,12 @@ impl Blocks {
                 }
             }
         }
-        for statement in statements {
+        for (statement, text) in statements {
+            resolver.turn_to(text);
             match statement {
                 Statement::Block { keyword, body } => {
                     let attributes = resolver.attributes(keyword, body);
-                    blocks.add(attributes, &mut resolver.notes);
+                    blocks.add(attributes, resolver.wording, &mut firsts, &mut resolver.notes);
                 }
                 Statement::Broken("trace", reported) => {
                     blocks.trace = blocks.trace.or(Some(Err(*reported)))
@@ -84,8 +93,21 @@ impl Blocks {
         blocks
     }
 
-    fn add(&mut self, attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) {
+    fn add<'a>(
+        &mut self,
+        attributes: Attributes<'_, 'a>,
+        wording: Wording<'a>,
+        firsts: &mut Firsts<'a>,
+        notes: &mut Notes<'_, '_>,
+    ) {
         let at = attributes.at;
+        let mut repeats = |stream, id| match firsts.entry((at, stream, id)) {
+            Entry::Occupied(first) => *first.get() == wording,
+            Entry::Vacant(entry) => {
+                entry.insert(wording);
+                false
+            }
+        };
         match at {
             "trace" if self.trace.is_some() => {
                 notes.violation(at, "a second `trace` block is ignored")
@@ -99,8 +121,16 @@ impl Blocks {
                 }
                 Err(_) => {}
             },
-            "stream" => self.streams.push(stream(attributes, notes)),
-            "event" => self.events.extend(event(attributes, notes).ok()),
+            "stream" => match stream(attributes, notes) {
+                (at, id, Ok(_)) if repeats(None, id) => notes.report.repeat(at),
+                stream => self.streams.push(stream),
+            },
+            "event" => match event(attributes, notes) {
+                Ok(its) if repeats(its.stream_id, Some(its.class.id)) => {
+                    notes.report.repeat(its.at)
+                }
+                event => self.events.extend(event.ok()),
+            },
             _ => self.callsites.extend(callsite(attributes, notes).ok()),
         }
     }

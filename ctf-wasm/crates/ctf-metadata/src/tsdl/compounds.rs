@@ -1,12 +1,13 @@
 //! Structures, variants and arrays.
 
 use super::attributes;
-use super::scopes::Resolver;
+use super::scopes::{MemberTypes, Resolver};
 use super::syntax::{Declarator, Dimension, Form, Literal, Path, Specifier, Statement, Value};
 use super::syntax::{is_keyword, is_late_keyword};
 use crate::diagnostic::Outcome;
-use crate::lower::{Member, Origin, Reference, Type, checked_alignment};
-use crate::sorting::sort_by_number;
+use crate::lower::{
+    Member, NO_LABELLED_OPTION, NOT_AN_ENUMERATION, Origin, Reference, Type, checked_alignment,
+};
 use crate::{Choice, Encoding, Integer, Kind, Layout, Length, Meaning};
 use foldhash::HashSet;
 use std::rc::Rc;
@@ -39,6 +40,7 @@ impl<'a> Resolver<'a, '_> {
                 let tag = tag.as_ref().map(|path| self.reference(path));
                 let built = body.as_ref().map(|body| self.variant(at, tag.clone(), body));
                 let class = self.tagged_name(at, *name, built)?;
+                tag.iter().for_each(|tag| self.check_tag(tag, &class));
                 let (None, Some(tag)) = (body, tag) else { return Ok(class) };
                 let mut class = self.copy(at, &class)?;
                 if let Kind::Variant { selector, .. } = &mut class.kind {
@@ -101,7 +103,7 @@ impl<'a> Resolver<'a, '_> {
     }
 
     fn structure(&mut self, at: &'a str, body: &[Statement<'a>]) -> Outcome<Type> {
-        self.structures.push((self.notes.at(at), HashSet::default()));
+        self.structures.push((self.notes.at(at), MemberTypes::default()));
         let members = self.scoped(|resolver| resolver.members(body, true));
         self.structures.pop();
         let (members, alignment) = members?;
@@ -126,6 +128,39 @@ impl<'a> Resolver<'a, '_> {
         Type::new(Kind::Variant { selector, options }, 1, at, self.notes.report)
     }
 
+    /// Lowering only sees the variants that some class uses, so this is for the others.
+    fn check_tag(&mut self, tag: &Reference, variant: &Type) {
+        let (Origin::Structure(at), [first, rest @ ..], Kind::Variant { options, .. }) =
+            (tag.origin, &tag.path[..], &variant.kind)
+        else {
+            return;
+        };
+        let structure = self.structures.iter().rfind(|(its, _)| *its == at);
+        let Some(Ok(class)) = structure.and_then(|(_, members)| members.get(&**first)) else {
+            return;
+        };
+        let mut class = Some(class);
+        for name in rest {
+            // A path through anything else depends on the data.
+            let Some(Kind::Structure(members)) = class.map(|its| &its.kind) else { return };
+            if self.copied.spend(tag.at, members.len(), self.notes.report).is_err() {
+                return;
+            }
+            let member = members.iter().find(|its| its.spelling == *name || its.name == *name);
+            class = member.map(|member| &member.class);
+        }
+        let cause = match class.map(|its| &its.kind) {
+            Some(Kind::Integer(Integer { meaning: Meaning::Enumeration(mappings), .. })) => {
+                let is_labelled =
+                    |option: &Choice<Member>| option.field.label_in(mappings).is_some();
+                (!options.iter().any(is_labelled)).then_some(NO_LABELLED_OPTION)
+            }
+            Some(Kind::Variant { .. } | Kind::Array { .. }) => None,
+            _ => Some(NOT_AN_ENUMERATION),
+        };
+        self.useless_tags.extend(cause.map(|cause| (tag.at, cause)));
+    }
+
     /// Goes through the whole body even after an error, to report the others.
     fn members(&mut self, body: &[Statement<'a>], in_structure: bool) -> Outcome<Members> {
         let (mut members, mut outcome) = ((Vec::new(), 1), Ok(()));
@@ -141,14 +176,15 @@ impl<'a> Resolver<'a, '_> {
                 }
             };
             for (declarator, class) in self.declared_types(specifier, declarators) {
-                outcome = outcome
-                    .and(class.and_then(|class| self.member(declarator, class, &mut members)));
+                outcome = outcome.and(
+                    class.clone().and_then(|class| self.member(declarator, class, &mut members)),
+                );
                 let Some(name) = declarator.name else { continue };
                 if !names.insert(name) {
                     self.notes.violation(name, format!("a second field here is named `{name}`"));
                 }
                 if let Some((_, visible)) = self.structures.last_mut().filter(|_| in_structure) {
-                    visible.insert(name);
+                    visible.insert(name, class);
                 }
             }
         }
@@ -260,7 +296,7 @@ impl<'a> Resolver<'a, '_> {
 /// Drops one leading underscore from each name, unless a sibling already has the shorter name.
 fn unescape_names(members: &mut [Member]) {
     let mut shortest_first: Vec<_> = members.iter_mut().collect();
-    sort_by_number(&mut shortest_first, |member| member.spelling.len() as i128);
+    shortest_first.sort_by_key(|member| member.spelling.len());
     let mut taken = HashSet::default();
     for member in shortest_first {
         if let Some(name) = member.spelling.strip_prefix('_').filter(|name| !taken.contains(*name))

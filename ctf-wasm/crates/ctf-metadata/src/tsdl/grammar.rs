@@ -22,7 +22,8 @@ const LONGEST_SHARED: usize = 256;
 /// What a mismatch expects when it is only too deep.
 const LESS_NESTING: &str = "";
 
-pub(super) fn parse<'a>(notes: &mut Notes<'a, '_>) -> Outcome<Vec<Statement<'a>>> {
+/// The outermost statements, each with its text.
+pub(super) fn parse<'a>(notes: &mut Notes<'a, '_>) -> Outcome<Vec<(Statement<'a>, &'a str)>> {
     let mut input = notes.text;
     let (depth, parts, refusal, integers) = Default::default();
     let grammar = Grammar {
@@ -35,7 +36,7 @@ pub(super) fn parse<'a>(notes: &mut Notes<'a, '_>) -> Outcome<Vec<Statement<'a>>
     };
     let mut statements = Vec::new();
     loop {
-        input = grammar.statements(input, &mut statements);
+        input = grammar.statements(input, |statement, text| statements.push((statement, text)));
         if let (Err(_), Some(reported)) = (grammar.spend(input, 1), grammar.refusal.get()) {
             return Err(reported);
         }
@@ -59,7 +60,11 @@ struct Grammar<'a, 'n, 'r> {
 
 impl<'a> Grammar<'a, '_, '_> {
     /// Reads statements up to a `}` or the end of the text, and returns the text from there.
-    fn statements(&self, mut input: &'a str, statements: &mut Vec<Statement<'a>>) -> &'a str {
+    fn statements(
+        &self,
+        mut input: &'a str,
+        mut add: impl FnMut(Statement<'a>, &'a str),
+    ) -> &'a str {
         loop {
             input = skip_space(input);
             if input.is_empty() || input.starts_with('}') {
@@ -83,7 +88,7 @@ impl<'a> Grammar<'a, '_, '_> {
                 }
                 Err(Err::Incomplete(_)) => unreachable!("no parser here is streaming"),
             };
-            statements.push(statement);
+            add(statement, &input[..input.len() - rest.len()]);
             input = rest;
         }
     }
@@ -203,7 +208,8 @@ impl<'a> Grammar<'a, '_, '_> {
         let (rest, _) = symbol("{")(input)?;
         self.nested(rest, |rest| {
             let mut statements = Vec::new();
-            let (rest, _) = expect("`}`", symbol("}"))(self.statements(rest, &mut statements))?;
+            let (rest, _) =
+                expect("`}`", symbol("}"))(self.statements(rest, |its, _| statements.push(its)))?;
             self.closed.set(rest);
             statements.shrink_to_fit();
             Ok((rest, statements))

@@ -10,6 +10,7 @@ mod scalars;
 mod scopes;
 mod syntax;
 mod tokens;
+mod wording;
 mod write;
 
 pub(crate) use roles::{name_of_role, role_of_name};
@@ -38,7 +39,7 @@ pub(crate) fn read(
     let mut blocks = Blocks::read(&statements, &mut resolver);
     // The model can then have its memory. Fresh memory is slow to fill.
     drop(statements);
-    let Resolver { notes, clock_uses, late_violations, .. } = resolver;
+    let Resolver { notes, clock_uses, late_violations, useless_tags, .. } = resolver;
     for (at, name) in clock_uses.iter().filter(|(_, name)| !blocks.clock_names.contains(name)) {
         notes.report.violation(
             *at,
@@ -55,6 +56,12 @@ pub(crate) fn read(
     let mut lowering = Lowering::new(Dialect::Ctf1, report);
     lower(&trace, blocks, &mut lowering)?;
     let Lowering { metadata, report, .. } = &mut lowering;
+    for (at, cause) in useless_tags {
+        if !report.has(at) {
+            report.violation(at, cause);
+        }
+    }
+    source.check_order(trace.order, trace.at, report);
     let uuid_field = metadata.with_role(metadata.packet_header, Role::Uuid).map(|id| &metadata[id]);
     if let Some(field) = uuid_field.filter(|field| &*field.name == "trace_uuid") {
         draft_spellings.push((field.declared_at, "`trace_uuid` is `uuid`"));

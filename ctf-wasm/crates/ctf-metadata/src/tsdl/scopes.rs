@@ -2,11 +2,12 @@
 
 use super::attributes::{Attribute, Attributes, Content};
 use super::notes::Notes;
-use super::syntax::{Declarator, Form, Path, Specifier, Statement, is_reserved};
+use super::syntax::{Declarator, Form, Path, Specifier, Statement, is_keyword, is_reserved};
+use super::wording::Wording;
 use crate::Scope;
 use crate::diagnostic::{At, Outcome};
 use crate::lower::{Origin, Reference, Type, Work, work_of_name};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use std::rc::Rc;
 
 /// Turns the syntax of types into types.
@@ -25,8 +26,19 @@ pub(super) struct Resolver<'a, 'r> {
     /// From the root scope inwards. A type with an error stays, so that its uses are not blamed.
     scopes: Vec<HashMap<String, Outcome<Rc<Type>>>>,
     /// The structures being declared, and their members so far.
-    pub structures: Vec<(At, HashSet<&'a str>)>,
+    pub structures: Vec<(At, MemberTypes<'a>)>,
+    /// The tags that can select no option of their variants, and why.
+    pub useless_tags: Vec<(At, &'static str)>,
+    /// The outermost statement in hand.
+    pub wording: Wording<'a>,
+    /// What gave each name in the root scope its meaning.
+    definitions: HashMap<String, Wording<'a>>,
+    /// Those of them that the statement in hand has replaced.
+    replaced: Vec<Wording<'a>>,
 }
+
+/// By their spellings.
+pub(super) type MemberTypes<'a> = HashMap<&'a str, Outcome<Rc<Type>>>;
 
 const DYNAMIC_SCOPES: [(&[&str], Scope); 6] = [
     (&["trace", "packet", "header"], Scope::PacketHeader),
@@ -48,6 +60,10 @@ impl<'a, 'r> Resolver<'a, 'r> {
             integers: HashMap::default(),
             scopes: vec![HashMap::default()],
             structures: Vec::new(),
+            useless_tags: Vec::new(),
+            wording: Wording::default(),
+            definitions: HashMap::default(),
+            replaced: Vec::new(),
         }
     }
 
@@ -80,7 +96,21 @@ impl<'a, 'r> Resolver<'a, 'r> {
                 format!("`{name}` is declared twice in one scope; the last one counts"),
             );
         }
+        if innermost == 0 {
+            let earlier = self.definitions.insert(name.clone(), self.wording);
+            self.replaced.extend(earlier);
+        }
         self.scopes[innermost].insert(name, class);
+    }
+
+    /// Goes on to the next outermost statement, once it is known whether the last changed a name.
+    pub fn turn_to(&mut self, text: &'a str) {
+        // A statement can name thousands of types, and is compared once.
+        self.replaced.dedup_by_key(|earlier| earlier.text.as_ptr());
+        let is_same = matches!(self.replaced[..], [earlier] if earlier == self.wording);
+        self.wording.redefinitions += usize::from(!(self.replaced.is_empty() || is_same));
+        self.replaced.clear();
+        self.wording.text = text;
     }
 
     /// Runs a statement that only gives types names. Any other is an error here.
@@ -96,7 +126,11 @@ impl<'a, 'r> Resolver<'a, 'r> {
                         class.clone().and_then(|class| self.with_dimensions(class, declarator));
                     let tagged =
                         words.len() > 1 && ["struct", "enum", "variant"].contains(&words[0]);
-                    self.refuse_names(&words[usize::from(tagged)..], is_reserved);
+                    // Only an alias can say what C's own names, such as `unsigned long`, stand for.
+                    self.refuse_names(
+                        &words[usize::from(tagged)..],
+                        if tagged { is_keyword } else { is_reserved },
+                    );
                     self.define(words[0], type_name(words, declarator), class);
                 }
             }
@@ -105,7 +139,7 @@ impl<'a, 'r> Resolver<'a, 'r> {
                     let name = declarator
                         .name
                         .ok_or_else(|| self.notes.error(declarator.at, "a typedef needs a name"))?;
-                    self.refuse_names(&[name], is_reserved);
+                    self.refuse_names(&[name], is_keyword);
                     self.define(name, name.to_owned(), class);
                 }
             }
@@ -235,7 +269,10 @@ impl<'a, 'r> Resolver<'a, 'r> {
     pub fn find_member(&self, name: &str) -> Option<(At, &'a str)> {
         let spellings = [name, &format!("_{name}"), name.strip_prefix('_').unwrap_or(name)];
         self.structures.iter().rev().find_map(|(at, members)| {
-            spellings.iter().find_map(|&spelling| members.get(spelling)).map(|&found| (*at, found))
+            spellings
+                .iter()
+                .find_map(|&spelling| members.get_key_value(spelling))
+                .map(|(&found, _)| (*at, found))
         })
     }
 

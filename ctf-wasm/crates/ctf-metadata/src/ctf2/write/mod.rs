@@ -3,8 +3,9 @@
 mod classes;
 mod text;
 
+use super::lttng;
 use crate::adapt::check_room;
-use crate::{ClockClass, Dialect, Indescribable, Metadata, Setting, Target};
+use crate::{ClockClass, Dialect, EventClass, Indescribable, Metadata, Setting, Target};
 use classes::Classes;
 use ctf_core::{FieldId, Role};
 use text::{Object, list, quoted};
@@ -58,11 +59,26 @@ pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
                 .with("id", event.id)
                 .with("data-stream-class-id", metadata.streams[event.stream].id)
                 .annotated(&event.annotations, event.name.as_deref(), None)
+                .maybe("attributes", lttng_attributes(event))
                 .maybe("specific-context-field-class", root(event.specific_context)?)
                 .maybe("payload-field-class", root(event.payload)?),
         );
     }
     Ok(fragments.iter().map(|fragment| format!("\x1e{fragment}\n")).collect())
+}
+
+/// For a class from CTF 1.8. One that has attributes got its level and its URI from those.
+fn lttng_attributes(event: &EventClass) -> Option<Object> {
+    let has_any = event.log_level.is_some() || event.model_uri.is_some();
+    // A level that LTTng has no name for stays a number.
+    let level = event.log_level.map(|level| {
+        let name = usize::try_from(level).ok().and_then(|level| lttng::LOG_LEVELS.get(level));
+        name.map_or(level.to_string(), |name| quoted(name))
+    });
+    (has_any && event.annotations.attributes.is_none()).then(|| {
+        let its = Object::default().text(lttng::MODEL_URI, event.model_uri.as_deref());
+        Object::default().with(lttng::NAMESPACE, its.maybe(lttng::LOG_LEVEL, level))
+    })
 }
 
 fn clock(clock: &ClockClass) -> Object {
