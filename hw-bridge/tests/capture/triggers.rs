@@ -43,7 +43,7 @@ impl Bench {
             ..Questions::default()
         };
         let mut inquiry = Inquiry::new(&traces.index(), questions, fs::READ_BYTES).unwrap();
-        traces.compute(&mut inquiry, |_, _| {});
+        traces.compute(&mut inquiry, |_, _| {}).unwrap();
         [0, 1].map(|at| inquiry.statistics().assertions[at].value.unwrap() as u64)
     }
 

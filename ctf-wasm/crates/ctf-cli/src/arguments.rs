@@ -77,7 +77,7 @@ pub struct Input {
     pub traces: Vec<PathBuf>,
     /// The metadata for raw stream files
     #[arg(long, value_name = "FILE")]
-    metadata: Option<PathBuf>,
+    pub metadata: Option<PathBuf>,
     #[command(flatten)]
     reading: Reading,
     /// The AES key for encrypted packets, as bytes or in hexadecimal

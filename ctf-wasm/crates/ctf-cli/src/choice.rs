@@ -5,7 +5,7 @@ use crate::{Failure, Reporter};
 use clap::Args;
 use ctf_trace::{Filter, Index, Nanos, Order, Selection, TraceSet, fs};
 use jiff::tz::TimeZone;
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
 
 #[derive(Args)]
 #[command(next_help_heading = "Which events")]
@@ -39,13 +39,18 @@ impl Range {
         reporter: &mut Reporter,
     ) -> Result<Selection, Failure> {
         let mut selection = Selection::default();
-        let first_event = LazyCell::new(|| traces.first_time(index, Order::Time));
-        let last_event = &|| traces.first_time(index, Order::Backwards);
+        let failure = Cell::new(None);
+        let time =
+            |order| traces.first_time(index, order).map_err(|its| failure.set(Some(its))).ok()?;
+        let (first_event, last_event) =
+            (LazyCell::new(|| time(Order::Time)), &|| time(Order::Backwards));
         let context = Context { zone, first_event: &|| *first_event, last_event };
         let resolve = |option, when: Option<When>, after| {
-            when.map(|when| when.resolve(&context, after))
-                .transpose()
-                .map_err(|cause| usage(option, cause))
+            let resolved = when.map(|when| when.resolve(&context, after)).transpose();
+            match failure.take() {
+                Some(problem) => Err(Failure::Input(problem)),
+                None => resolved.map_err(|cause| usage(option, cause)),
+            }
         };
         selection.begin = resolve("--begin", self.begin, None)?;
         selection.end = resolve("--end", self.end, selection.begin)?;

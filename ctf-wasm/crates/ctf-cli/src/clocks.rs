@@ -58,7 +58,7 @@ impl Clocks {
             timing.rules = input.rules_text()?;
         }
         let mut alignment = Alignment::new(traces.set.clone(), timing, fs::READ_BYTES);
-        traces.compute(&mut alignment, reporter.progress.listener());
+        traces.compute(&mut alignment, reporter.progress.listener())?;
         let outcome = alignment.outcome().expect("it has been run to its end");
         let aligned = outcome.as_ref().map_err(|bad| input.refusal(bad))?;
         aligned.placements.iter().for_each(|placement| reporter.note(placement));

@@ -7,7 +7,7 @@ use crate::staging::{Order, Staging};
 use crate::{Failure, Reporter};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use ctf_trace::{Index, fs};
+use ctf_trace::{Index, Problem, TraceSet, fs};
 use ctf_write::{Conversion, Format, Refusal, Settings, Step};
 use jiff::tz::TimeZone;
 use std::path::{Path, PathBuf};
@@ -98,6 +98,18 @@ impl Convert {
         Ok(settings)
     }
 
+    /// Those in which the same command would find the output, and take it for input.
+    fn folders_read<'a>(&'a self, set: &'a TraceSet) -> Vec<&'a Path> {
+        let named = self.input.traces.iter().map(PathBuf::as_path);
+        // Raw streams have nothing to do with the folder of their metadata.
+        let found = (0..set.traces.len()).filter(|_| self.input.metadata.is_none());
+        let found = found.map(|trace| match set.trace_path(trace) {
+            "" => Path::new("."),
+            folder => Path::new(folder),
+        });
+        named.chain(found).filter(|path| path.is_dir()).collect()
+    }
+
     fn refused(&self, refusal: Refusal) -> Failure {
         match refusal {
             Refusal::Rules(error) => Failure::Usage(self.input.in_rules(&error)),
@@ -112,6 +124,11 @@ pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure>
     if traces.set.problems.iter().any(Conversion::is_stopped_by) {
         return Err(Failure::Other("nothing is written while the JSON has a mistake".into()));
     }
+    // A link that leads nowhere has no events to lose.
+    let is_unread = |its: &Problem| its.is_failed_read() && Path::new(&its.file).is_file();
+    if traces.set.problems.iter().any(is_unread) {
+        return Err(Failure::Other("nothing is written while a file cannot be read".into()));
+    }
     let is_merged = matches!(convert.to, Format::Perfetto | Format::Vcd);
     convert.clocks.apply(&convert.input, is_merged, &mut traces, reporter)?;
     let index = Index::new(traces.set.clone());
@@ -122,15 +139,16 @@ pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure>
     let others = [&convert.input.rules, &convert.input.key_file].into_iter().flatten();
     let others = others.chain(convert.input.elf.iter().map(|elf| &elf.path)).map(PathBuf::as_path);
     let sources: Vec<_> = listed.chain(traces.paths()).chain(others).collect();
-    let mut staging =
-        Staging::new(&out, &conversion, convert.force, &sources).map_err(Failure::Other)?;
+    let folders = convert.folders_read(&traces.set);
+    let mut staging = Staging::new(&out, &conversion, convert.force, &sources, &folders)
+        .map_err(Failure::Other)?;
     let (mut files, mut progress) = (traces.answerer(), reporter.progress.fraction_listener());
-    let converted = staging.fill(|orders| {
+    let converted = staging.fill(|orders| -> Result<(), Failure> {
         loop {
-            match conversion.step()? {
+            match conversion.step().map_err(|its| convert.refused(its))? {
                 Step::Read(request) => {
                     progress(conversion.progress());
-                    files.answer(&mut conversion, request);
+                    files.answer(&mut conversion, request)?;
                 }
                 Step::Write(piece) => {
                     if orders.send(Order::Write(piece)).is_err() {
@@ -145,6 +163,6 @@ pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure>
             }
         }
     });
-    converted.map_err(Failure::Other)?.map_err(|its| convert.refused(its))?;
+    converted.map_err(Failure::Other)??;
     staging.finish(&sources).map_err(Failure::Other)
 }

@@ -23,6 +23,9 @@ pub fn run(
     while let Some(item) = reader.next_item() {
         summary.add(&item);
         if let Item::Problem(_, problem) = item {
+            if problem.is_failed_read() {
+                return Err(Failure::Input(Box::new(problem.clone())));
+            }
             reporter.report(problem);
         }
     }

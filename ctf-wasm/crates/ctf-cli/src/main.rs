@@ -6,6 +6,8 @@ mod choice;
 mod clocks;
 mod convert;
 mod follow;
+#[cfg(unix)]
+mod hang_up;
 mod info;
 mod layout;
 mod metadata;
@@ -52,6 +54,8 @@ impl From<io::Error> for Failure {
 }
 
 fn main() -> ExitCode {
+    #[cfg(unix)]
+    hang_up::keep_ignored();
     let command = Arguments::parse().command;
     let mut reporter = Reporter::new(matches!(command, Command::Check { .. }));
     let out = &mut io::stdout().lock();

@@ -54,7 +54,7 @@ pub fn check(
         scope::check("--elf", file.trace.as_deref(), &traces.set)?;
         let (index, path) = (Index::new(traces.set.clone()), file.path.to_string_lossy());
         let mut search = NameSearch::new(&index, naming.symbols.clone(), &path, fs::READ_BYTES);
-        traces.compute(&mut search, |_, _| {});
+        traces.compute(&mut search, |_, _| {})?;
         if let Some(mismatch) = search.mismatch() {
             reporter.warn(&format!("{}: {mismatch}", Printable(&path)));
         }

@@ -80,7 +80,7 @@ impl<'a, W: Write> Printer<'a, W> {
             Format::Text => Box::new(Text::new(set, text_options(print, zone))),
             Format::Jsonl => Box::new(JsonLines::new(set)),
             Format::Cycles => Box::new(CycleLines),
-            Format::Csv => Box::new(self.start_csv(traces, index, &selection, reporter)),
+            Format::Csv => Box::new(self.start_csv(traces, index, &selection, reporter)?),
         };
         self.format.last_time().into_iter().for_each(|time| *time = last_time);
         self.is_eager = self.is_terminal && selection.filter.is_some();
@@ -93,14 +93,14 @@ impl<'a, W: Write> Printer<'a, W> {
         index: &Index,
         selection: &Selection,
         reporter: &mut Reporter,
-    ) -> Csv {
+    ) -> Result<Csv, Failure> {
         let csv = if self.print.follow {
             Csv::new(&traces.set, |_, _| true)
         } else {
             // Metadata can declare thousands of classes, and a spreadsheet has few columns.
             let mut query =
                 Query::new(index, selection.clone(), Counts::new(&traces.set), fs::READ_BYTES);
-            traces.compute(&mut query, self.progress.listener());
+            traces.compute(&mut query, self.progress.listener())?;
             self.progress.clear();
             Csv::new(&traces.set, |trace, class| query.measure().classes[trace][class] > 0)
         };
@@ -113,7 +113,7 @@ impl<'a, W: Write> Printer<'a, W> {
             self.lines.extend_from_slice(&header);
             self.header = header;
         }
-        csv
+        Ok(csv)
     }
 
     /// The next line is of another clock than the last.

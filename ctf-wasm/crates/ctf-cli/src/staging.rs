@@ -6,7 +6,7 @@ use ctf_write::{Conversion, Piece};
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -32,11 +32,13 @@ pub struct Staging {
 }
 
 impl Staging {
+    /// It stays clear of the files `sources`, and out of the `folders` that they were found in.
     pub fn new(
         out: &Path,
         conversion: &Conversion,
         may_replace: bool,
         sources: &[&Path],
+        folders: &[&Path],
     ) -> Result<Self, String> {
         let (parent, names) =
             (out.parent().unwrap_or(Path::new("")).to_owned(), conversion.names().to_vec());
@@ -62,6 +64,15 @@ impl Staging {
                     shown(&path)
                 ));
             }
+        }
+        let place = real_place(&staging.parent);
+        let holds_it =
+            |folder: &&&Path| folder.canonicalize().is_ok_and(|its| place.starts_with(its));
+        if let Some(folder) = folders.iter().find(holds_it) {
+            let (out, folder) = (shown(out), shown(folder));
+            return Err(format!(
+                "{out}: it is inside {folder}, which is being read; write somewhere else"
+            ));
         }
         let hidden = staging.hidden.clone();
         // Without the handler, an interruption only leaves the hidden folder behind.
@@ -163,6 +174,9 @@ impl Staging {
     /// The first name comes last, so that what it refers to is there.
     pub fn finish(mut self, sources: &[&Path]) -> Result<(), String> {
         self.last = None;
+        // The lock is not held for this either.
+        let new = self.hidden().as_ref().map(|folder| folder.path().join("new"));
+        new.map_or(Ok(()), |new| sync_tree(&new)).map_err(|cause| self.failure(&cause))?;
         let hidden = self.hidden();
         let Some(folder) = hidden.as_ref().map(TempDir::path) else { return Ok(()) };
         self.names.iter().try_for_each(|name| self.check(&self.parent.join(name), sources))?;
@@ -177,6 +191,7 @@ impl Staging {
                 return Err(self.failure(&cause));
             }
         }
+        sync_folder(&real_place(&self.parent));
         Ok(())
     }
 }
@@ -186,6 +201,33 @@ impl Drop for Staging {
         self.last = None;
         self.hidden().take();
     }
+}
+
+/// Or a power cut could leave the name with nothing under it, and the old output gone.
+fn sync_tree(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        match entry?.path() {
+            path if path.is_dir() => sync_tree(&path)?,
+            path => File::options().write(true).open(path)?.sync_all()?,
+        }
+    }
+    sync_folder(folder);
+    Ok(())
+}
+
+/// Windows and some file systems cannot do this.
+fn sync_folder(folder: &Path) {
+    File::open(folder).and_then(|folder| folder.sync_all()).ok();
+}
+
+/// Where a folder is, or will be once it is made, with no links on the way.
+fn real_place(folder: &Path) -> PathBuf {
+    let start = Path::new(".").canonicalize().unwrap_or_default();
+    folder.components().fold(start, |place, part| match place.join(part).canonicalize() {
+        Ok(real) => real,
+        Err(_) if part == Component::ParentDir => place.parent().unwrap_or(&place).to_owned(),
+        Err(_) => place.join(part),
+    })
 }
 
 fn shown(path: &Path) -> String {

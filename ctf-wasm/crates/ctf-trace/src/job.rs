@@ -1,5 +1,6 @@
 //! Work that leaves reading to its caller.
 
+use crate::Problem;
 use ctf_capture::Need;
 
 /// A range of a file.
@@ -19,10 +20,11 @@ impl Request {
     }
 }
 
-/// Work that asks for bytes with a [`Request`].
+/// Work that asks for bytes with a [`Request`]. Until that is answered, it asks for the same again.
 pub trait Job {
     /// Answers the last request. `read` must fill the whole buffer, or say why it cannot; the job
-    /// then reports that, and goes on without the file.
+    /// then goes on without the file. A [`Reader`](crate::Reader) reports that as a problem. The
+    /// result of any other job is short from then on, so its caller should end it.
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>);
 }
 
@@ -30,6 +32,13 @@ pub trait Job {
 pub trait Computation: Job {
     /// Works until it needs bytes, or is finished.
     fn request(&mut self) -> Option<Request>;
+
+    /// The same, for a caller that wants the problems that it meets. Only an inquiry, and a query
+    /// that is [meant to](crate::Query::meeting_problems), tell of them.
+    #[doc(hidden)]
+    fn request_telling(&mut self, _report: &mut dyn FnMut(&Problem)) -> Option<Request> {
+        self.request()
+    }
 
     /// The bytes of the stream files that have been passed, and their total.
     fn progress(&self) -> (u64, u64);

@@ -10,6 +10,8 @@ use std::{fmt, ops};
 /// Fewer bytes than this can be the start of a packet or an event, whatever they look like.
 pub(crate) const UNTELLING_BYTES: u64 = 4096;
 
+pub(crate) const UNREADABLE: &str = "cannot be read: ";
+
 /// Something that a user should be told. It displays as the file, the place and the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -143,8 +145,13 @@ impl Problem {
             Severity::Error,
             ProblemKind::File,
             file,
-            format!("cannot be read: {}", Printable(cause)),
+            format!("{UNREADABLE}{}", Printable(cause)),
         )
+    }
+
+    /// Whether the file did not give its bytes, which says nothing of the trace in it.
+    pub fn is_failed_read(&self) -> bool {
+        self.kind == ProblemKind::File && self.message.starts_with(UNREADABLE)
     }
 
     /// A text file beside the streams is harmless, but must not pass for an empty trace. So there is

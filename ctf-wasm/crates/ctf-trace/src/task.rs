@@ -12,6 +12,7 @@ pub(crate) type Answer = Result<Vec<u8>, String>;
 struct Exchange<Ask> {
     ask: Option<Ask>,
     answer: Option<Answer>,
+    has_failed: bool,
 }
 
 /// Where the function of a [`Task`] asks.
@@ -22,6 +23,11 @@ impl<Ask> Port<Ask> {
         self.exchange().ask = Some(ask);
         std::future::poll_fn(|_| self.exchange().answer.take().map_or(Poll::Pending, Poll::Ready))
             .await
+    }
+
+    /// Whether any answer has had no bytes, so that what was concluded since must not be kept.
+    pub fn has_failed(&self) -> bool {
+        self.exchange().has_failed
     }
 
     fn exchange(&self) -> MutexGuard<'_, Exchange<Ask>> {
@@ -47,7 +53,8 @@ impl<Output, Ask: Clone> Task<Output, Ask> {
     where
         F: Future<Output = Output> + Send + 'static,
     {
-        let port = Port(Arc::new(Mutex::new(Exchange { ask: None, answer: None })));
+        let port =
+            Port(Arc::new(Mutex::new(Exchange { ask: None, answer: None, has_failed: false })));
         Self { function: Box::pin(start(Port(port.0.clone()))), port }
     }
 
@@ -63,7 +70,9 @@ impl<Output, Ask: Clone> Task<Output, Ask> {
     pub fn answer(&mut self, answer: impl FnOnce(Ask) -> Answer) {
         let mut exchange = self.port.exchange();
         if let Some(ask) = exchange.ask.take() {
-            exchange.answer = Some(answer(ask));
+            let answer = answer(ask);
+            exchange.has_failed |= answer.is_err();
+            exchange.answer = Some(answer);
         }
     }
 }

@@ -68,7 +68,7 @@ pub fn run(stats: Stats, reporter: &mut Reporter, out: &mut impl Write) -> Resul
     while let Some(request) = inquiry.request_reporting(|problem| reporter.report(problem)) {
         let (passed, total) = inquiry.progress();
         progress(passed, total);
-        files.answer(&mut inquiry, request);
+        files.answer(&mut inquiry, request)?;
     }
     reporter.flush();
     let (statistics, mut out) = (inquiry.statistics(), io::BufWriter::new(out));

@@ -79,6 +79,43 @@ fn nothing_is_replaced_unasked_nor_the_source_or_a_foreign_folder_at_all() {
 }
 
 #[test]
+fn nothing_is_written_inside_the_input() {
+    let folder = trace(METADATA, STREAM);
+    assert_eq!(ctf(&folder, "convert t all/one --to ctf1").status, 0);
+    let mut refused = vec![
+        ("", "t t/out.json --to json"),
+        ("", "t t/new/out --to ctf1 --force"),
+        ("", "t/metadata t/out.vcd --to vcd"),
+        ("", "t new/../t/out --to ctf2"),
+        ("", "all all/two --to ctf1"),
+        ("", "t all all/out.html --to html"),
+        ("", "t t/out --to ctf1 --metadata t/metadata"),
+        ("t", ". out.json --to json"),
+        ("t", "metadata out.json --to json"),
+    ];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("t", folder.path().join("link")).unwrap();
+        refused.extend([("", "t link/out --to ctf1"), ("", "link t/out --to ctf1")]);
+    }
+    for (place, arguments) in refused {
+        let run = ctf(folder.path().join(place), &format!("convert {arguments}"));
+        assert!(run.status == 1 && run.err.contains("it is inside"), "{arguments}: {}", run.err);
+    }
+    assert_eq!(names(folder.path().join("t")), ["metadata", "stream"]);
+    assert_eq!(names(folder.path().join("all")), ["one"]);
+
+    for beside in [
+        "t t2 --to ctf1",
+        "t t/../t.json --to json",
+        "t.json again --to ctf1",
+        "t/stream t/raw.json --to json --metadata t/metadata",
+    ] {
+        assert_eq!(ctf(&folder, &format!("convert {beside}")).status, 0, "{beside}");
+    }
+}
+
+#[test]
 fn damage_is_left_out_with_status_1_and_a_mistake_in_json_stops_it() {
     let folder = trace(METADATA, &STREAM[..STREAM.len() - 2]);
     assert_eq!(ctf(&folder, "convert t a.json --to json").status, 1);

@@ -1,6 +1,7 @@
 //! The `ctf` program, as people and scripts run it.
 
 mod archives;
+mod check;
 mod clocks;
 mod commands;
 mod convert;
@@ -9,3 +10,4 @@ mod follow;
 mod names;
 mod stats;
 mod support;
+mod system;

@@ -7,9 +7,11 @@ use super::run::{Run, Witness, time_from};
 use super::statistics::report;
 use super::symbols::Symbols;
 use super::tally::Tally;
-use super::{RulesError, Statistics, compile, judge};
+use super::{Outcome, RulesError, Statistics, compile, judge};
 use crate::filter::quoted_text;
-use crate::{Computation, Filter, Index, Job, Nanos, Problem, Request, TraceSet};
+use crate::{
+    Computation, Filter, Index, Job, Nanos, Problem, ProblemKind, Request, Severity, TraceSet,
+};
 use ctf_metadata::Printable;
 use std::sync::Arc;
 
@@ -40,6 +42,8 @@ pub struct Inquiry {
     run: Run,
     tally: Tally,
     questions: Questions,
+    /// Why the figures are of only part of the traces, if they are.
+    left_out: Option<String>,
     /// What is doubtful in the rules.
     pub warnings: Vec<RulesError>,
 }
@@ -66,7 +70,18 @@ impl Inquiry {
         });
         tally.split_at(percentiles.map(|assertion| assertion.bound as Time));
         let run = Run::first(index, plan, Names::new(symbols), None, largest_read);
-        Ok(Self { run, tally, questions, warnings })
+        let left_out = set.problems.iter().find(|problem| {
+            let is_refused =
+                set.refused.iter().any(|(file, _)| set.files[*file].path == problem.file);
+            problem.severity == Severity::Error && (problem.kind == ProblemKind::File || is_refused)
+        });
+        let left_out = left_out.map(|its| format!("{}: {}", Printable(&its.file), its.message));
+        Ok(Self { run, tally, questions, left_out, warnings })
+    }
+
+    /// Says that some of the traces could not be given to it, and why. No assertion then passes.
+    pub fn leave_out(&mut self, cause: String) {
+        self.left_out.get_or_insert(cause);
     }
 
     /// As [`Computation::request`], but it passes on each problem that it comes across.
@@ -79,7 +94,14 @@ impl Inquiry {
     pub fn statistics(&self) -> Statistics {
         let Questions { assertions, allows_uncertain, .. } = &self.questions;
         report(&self.run, &self.tally, self.run.machine.state.now, |reporter| {
-            let judge = |assertion| judge::judge(assertion, reporter, *allows_uncertain);
+            let judge = |assertion| {
+                let mut judgement = judge::judge(assertion, reporter, *allows_uncertain);
+                if let Some(cause) = &self.left_out {
+                    judgement.outcome = Outcome::Failed;
+                    judgement.reason += &format!(", but not all was read ({cause})");
+                }
+                judgement
+            };
             Statistics {
                 assertions: assertions.iter().map(judge).collect(),
                 ..reporter.statistics()
@@ -157,6 +179,10 @@ impl Computation for Inquiry {
         self.request_reporting(|_| {})
     }
 
+    fn request_telling(&mut self, report: &mut dyn FnMut(&Problem)) -> Option<Request> {
+        self.request_reporting(report)
+    }
+
     fn progress(&self) -> (u64, u64) {
         self.run.reader.progress()
     }
@@ -164,6 +190,11 @@ impl Computation for Inquiry {
 
 impl Job for Inquiry {
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.run.reader.fill(read);
+        let Self { run, left_out, .. } = self;
+        run.reader.fill(|buffer| {
+            read(buffer).inspect_err(|cause| {
+                left_out.get_or_insert_with(|| format!("a read failed: {}", Printable(cause)));
+            })
+        });
     }
 }

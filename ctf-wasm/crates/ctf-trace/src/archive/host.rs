@@ -1,6 +1,7 @@
 //! The import's side of its caller: buffered reads, the scratch file, and the limits.
 
 use super::{Extent, Need, Stored};
+use crate::problem::UNREADABLE;
 use crate::task::Port;
 use crate::{FileInfo, Request};
 use ctf_core::limits::{ARCHIVE_FREE_BYTES, ARCHIVE_MEMBERS, ARCHIVE_RATIO};
@@ -162,7 +163,7 @@ impl Host {
             self.flush().await?;
         }
         let answer = self.ask(Need::Read(Request { file, offset, length: size as usize })).await;
-        answer.map_err(|cause| Refusal(format!("cannot be read: {}", Printable(&cause))))
+        answer.map_err(|cause| Refusal(format!("{UNREADABLE}{}", Printable(&cause))))
     }
 
     async fn ask(&self, need: Need) -> Result<Vec<u8>, String> {

@@ -22,7 +22,8 @@ pub(super) fn open(
     let mut import = Import::new(found.infos(), Stored::Check);
     while let Some(need) = import.need() {
         match need {
-            Need::Read(request) => files.answer(&mut import, request),
+            // The import gives the archive up as a whole, with a problem that says why.
+            Need::Read(request) => _ = files.answer(&mut import, request),
             Need::Append(bytes) => import.appended(scratch.append(&bytes)),
         }
         progress(import.progress());

@@ -44,13 +44,17 @@ impl Files {
         Self { locations, open: HashMap::new() }
     }
 
-    pub fn answer(&mut self, job: &mut impl Job, request: Request) {
+    /// Tells the job of a failure too.
+    pub fn answer(&mut self, job: &mut impl Job, request: Request) -> Result<(), String> {
+        let mut outcome = Ok(());
         job.fill(|buffer| {
-            self.read(request, buffer).map_err(|error| match error.kind() {
+            outcome = self.read(request, buffer).map_err(|error| match error.kind() {
                 io::ErrorKind::UnexpectedEof => "it became shorter while it was read".into(),
                 _ => error.to_string(),
-            })
+            });
+            outcome.clone()
         });
+        outcome
     }
 
     pub fn read(&mut self, request: Request, buffer: &mut [u8]) -> io::Result<()> {

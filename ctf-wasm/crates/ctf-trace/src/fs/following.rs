@@ -2,7 +2,7 @@
 
 use super::listing::{Entry, Found, Lister, is_named_as_metadata, refusal};
 use super::{READ_BYTES, Traces, open_found};
-use crate::{Horizon, Index, Indexer, Naming, Options, Pacer, Problem, TraceFiles};
+use crate::{Computation, Horizon, Index, Indexer, Naming, Options, Pacer, Problem, TraceFiles};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -65,7 +65,11 @@ impl Watcher {
             }
             let mut indexer =
                 Indexer::new(self.index.carried_over(self.traces.set.clone()), READ_BYTES);
-            self.traces.compute(&mut indexer, |_, _| {});
+            let mut files = self.traces.files();
+            while let Some(request) = indexer.request() {
+                // A file may go while it is followed. The index then has that as a problem.
+                files.answer(&mut indexer, request).ok();
+            }
             self.index = indexer.index().clone();
         }
         Ok(if is_last {

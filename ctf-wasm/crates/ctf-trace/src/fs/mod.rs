@@ -37,6 +37,7 @@ use crate::{Key, Opening, Options, Problem, SymbolTable, TraceFiles, TraceSet};
 use ctf_core::limits;
 use files::{Files, Location};
 use listing::{Entry, Found, Lister, refusal, unreadable};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -117,17 +118,33 @@ pub fn open_with_progress(
 
 fn open_found(
     mut found: Found,
-    traces: Vec<TraceFiles>,
+    mut traces: Vec<TraceFiles>,
     options: Options,
     earlier: Option<Arc<TraceSet>>,
 ) -> Traces {
-    let mut opening = Opening::new(found.infos(), traces).with_options(options).after(earlier);
+    let infos = found.infos();
     let locations: Arc<[_]> = found.entries.into_iter().map(|entry| entry.location).collect();
     let mut files = Files::new(locations.clone());
-    while let Some(request) = opening.request() {
-        files.answer(&mut opening, request);
-    }
-    let mut set = opening.finish();
+    let mut set = loop {
+        let opening = Opening::new(infos.clone(), traces.clone()).with_options(options.clone());
+        let (mut opening, mut failures) = (opening.after(earlier.clone()), BTreeMap::new());
+        while let Some(request) = opening.request() {
+            if let Err(cause) = files.answer(&mut opening, request) {
+                failures.insert(request.file, cause);
+            }
+        }
+        if failures.is_empty() || earlier.is_some() {
+            break opening.finish();
+        }
+        // What was concluded from part of a file may be wrong, so it starts again without those.
+        traces.retain_mut(|trace| {
+            trace.streams.retain(|file| !failures.contains_key(file));
+            !failures.contains_key(&trace.metadata)
+        });
+        let problem =
+            |(file, cause): (usize, String)| Problem::unreadable(&infos[file].path, &cause);
+        found.problems.extend(failures.into_iter().map(problem));
+    };
     // A damaged archive is the cause of what is wrong with the metadata in it.
     found.problems.append(&mut set.problems);
     set.problems = found.problems;

@@ -2,60 +2,82 @@
 
 use super::{Files, Traces, Watcher};
 use crate::{
-    Computation, Horizon, Index, Indexer, Item, Job, Mark, Nanos, Order, Request, Selection, Step,
+    Computation, Horizon, Index, Indexer, Item, Job, Mark, Nanos, Order, Problem, Request,
+    Selection, Step, TraceSet,
 };
+use std::sync::Arc;
 
 /// Small enough to stay in the processor's cache while it is decoded.
 pub const READ_BYTES: usize = 256 << 10;
 
 impl Traces {
     /// Runs `job` to its end. Before each read, `progress` gets the bytes passed and their total.
-    pub fn compute(&self, job: &mut impl Computation, mut progress: impl FnMut(u64, u64)) {
-        let mut files = self.files();
+    ///
+    /// A read that fails ends it, and the job then has no result.
+    pub fn compute(
+        &self,
+        job: &mut impl Computation,
+        mut progress: impl FnMut(u64, u64),
+    ) -> Result<(), Box<Problem>> {
+        let mut files = self.answerer();
         while let Some(request) = job.request() {
             let (passed, total) = job.progress();
             progress(passed, total);
-            files.answer(job, request);
+            files.answer(job, request)?;
         }
+        Ok(())
     }
 
     /// Something to answer the requests of any job on these traces with.
     pub fn answerer(&self) -> Answerer {
-        Answerer(self.files())
+        Answerer { files: self.files(), set: self.set.clone() }
     }
 
-    /// Reads all events once, and gives their index.
+    /// Reads all events once, and gives their index. If a read fails, that covers what came before
+    /// and is not [complete](Index::is_complete), so a job that uses it reads the rest itself.
     pub fn index(&self) -> Index {
         let mut indexer = Indexer::new(Index::new(self.set.clone()), READ_BYTES);
-        self.compute(&mut indexer, |_, _| {});
+        self.compute(&mut indexer, |_, _| {}).ok();
         indexer.index().clone()
     }
 
     /// The time of the first event that has one, in this order.
-    pub fn first_time(&self, index: &Index, order: Order) -> Option<Nanos> {
+    pub fn first_time(&self, index: &Index, order: Order) -> Result<Option<Nanos>, Box<Problem>> {
         let timed = Selection { from: Mark::FIRST_TIMED, ..Selection::default() };
         let mut reader = Reader::select(self, index, order, timed);
-        loop {
-            if let Item::Events(_, events) = reader.next_item()?
-                && let Some(time) = events.iter().find_map(|event| event.time())
-            {
-                return Some(time);
+        while let Some(item) = reader.next_item() {
+            match item {
+                Item::Events(_, events) => {
+                    if let Some(time) = events.iter().find_map(|event| event.time()) {
+                        return Ok(Some(time));
+                    }
+                }
+                Item::Problem(_, problem) if problem.is_failed_read() => {
+                    return Err(Box::new(problem.clone()));
+                }
+                Item::Problem(..) => {}
             }
         }
+        Ok(None)
     }
 }
 
 /// Reads the ranges that jobs ask for.
-pub struct Answerer(Files);
+pub struct Answerer {
+    files: Files,
+    set: Arc<TraceSet>,
+}
 
 impl Answerer {
-    /// Answers the last request of `job`.
-    pub fn answer(&mut self, job: &mut impl Job, request: Request) {
-        self.0.answer(job, request);
+    /// Answers the last request of `job`. If that fails, whatever the job gives would be short.
+    pub fn answer(&mut self, job: &mut impl Job, request: Request) -> Result<(), Box<Problem>> {
+        let path = &self.set.files[request.file].path;
+        self.files.answer(job, request).map_err(|cause| Box::new(Problem::unreadable(path, &cause)))
     }
 }
 
-/// Reads the events of opened traces.
+/// Reads the events of opened traces. After a [failed read](Problem::is_failed_read), it goes on with
+/// the other files.
 pub struct Reader {
     job: crate::Reader,
     files: Files,
@@ -97,7 +119,8 @@ impl Reader {
                         let (passed, total) = self.job.progress();
                         progress(passed, total);
                     }
-                    self.files.answer(&mut self.job, request);
+                    // The job makes a problem of a failure.
+                    self.files.answer(&mut self.job, request).ok();
                 }
                 Step::Item => return Some(self.job.item()),
                 Step::Done => return None,

@@ -37,7 +37,10 @@ impl<'a> Locator<'a> {
             return None;
         }
         if samples.get().is_none() {
-            samples.set(sample(&mut surveyor).await).ok();
+            let found = sample(&mut surveyor).await;
+            if !surveyor.port.has_failed() {
+                samples.set(found).ok();
+            }
         }
         Some(Self { surveyor, known: samples.get()?.clone()? })
     }

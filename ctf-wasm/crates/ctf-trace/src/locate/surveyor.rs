@@ -14,7 +14,7 @@ const SEARCH_BYTES: u64 = 256 << 10;
 const BLIND_SEARCH_BYTES: u64 = 16 << 10;
 
 pub(crate) struct Surveyor<'a> {
-    port: &'a Port,
+    pub port: &'a Port,
     set: &'a TraceSet,
     first_stream: usize,
     /// Where each file starts, and then where the last ends.

@@ -13,7 +13,9 @@ pub use losses::Losses;
 pub use pixels::Pixels;
 
 use crate::index::Chunk;
-use crate::{Computation, Index, Item, Job, Order, Reader, Request, Selection, Step, Verdict};
+use crate::{
+    Computation, Index, Item, Job, Order, Problem, Reader, Request, Selection, Step, Verdict,
+};
 
 /// What a [`Query`] works out. It cannot be implemented outside this crate.
 pub trait Measure {
@@ -45,21 +47,41 @@ fn known_counts<'a>(
 pub struct Query<M> {
     reader: Reader,
     measure: M,
+    meets_problems: bool,
 }
 
 impl<M: Measure> Query<M> {
     /// It reads at most `largest_read` bytes at a time.
-    pub fn new(
+    pub fn new(index: &Index, selection: Selection, measure: M, largest_read: usize) -> Self {
+        Self::start(index, selection, measure, largest_read, false)
+    }
+
+    /// The same, but it also reads wherever the index has a problem, and tells of each.
+    #[doc(hidden)]
+    pub fn meeting_problems(
+        index: &Index,
+        selection: Selection,
+        measure: M,
+        largest_read: usize,
+    ) -> Self {
+        Self::start(index, selection, measure, largest_read, true)
+    }
+
+    fn start(
         index: &Index,
         mut selection: Selection,
         mut measure: M,
         largest_read: usize,
+        meets_problems: bool,
     ) -> Self {
         measure.narrow(&mut selection);
-        let must_read = |chunk: &Chunk, selection: &Selection| measure.must_read(chunk, selection);
+        let must_read = |chunk: &Chunk, selection: &Selection| {
+            meets_problems && chunk.may_trouble(selection) || measure.must_read(chunk, selection)
+        };
         Self {
             reader: Reader::of_chunks(index, Order::Streams, selection, largest_read, must_read),
             measure,
+            meets_problems,
         }
     }
 
@@ -76,10 +98,20 @@ impl<M: Measure> Query<M> {
 
 impl<M: Measure> Computation for Query<M> {
     fn request(&mut self) -> Option<Request> {
+        self.request_telling(&mut |_| {})
+    }
+
+    fn request_telling(&mut self, report: &mut dyn FnMut(&Problem)) -> Option<Request> {
         loop {
             match self.reader.step() {
                 Step::Read(request) => return Some(request),
-                Step::Item => self.measure.add(&self.reader.item()),
+                Step::Item => {
+                    let item = self.reader.item();
+                    if let (Item::Problem(_, problem), true) = (&item, self.meets_problems) {
+                        report(problem);
+                    }
+                    self.measure.add(&item);
+                }
                 Step::Done => return None,
             }
         }
