@@ -34,7 +34,7 @@ export interface Selection {
 export interface ProblemOptions {
   /** Called for each problem in the streams, in order with the events. Throw to stop reading. */
   readonly onProblem?: ((problem: Problem) => void) | undefined;
-  /** Throws a `TraceError` at the first thing that cannot be read, instead of going on. */
+  /** Throws a `TraceError` at the first thing that cannot be decoded, instead of going on. */
   readonly strict?: boolean | undefined;
 }
 

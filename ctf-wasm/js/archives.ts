@@ -8,6 +8,7 @@ import { bindings } from './load.js';
 import { pause } from './pause.js';
 import { messageOf } from './problem.js';
 import type { Session } from './session.js';
+import { untilAborted } from './waits.js';
 
 /** As `src/import.rs` writes it. */
 interface Contents {
@@ -34,7 +35,7 @@ export async function openArchives(
   const { scratch } = session;
   const start = scratch.size;
   const unpacked = {
-    path: '',
+    path: 'the temporary file',
     size: 0,
     read: (at: number, length: number) => scratch.read(start + at, length),
   };
@@ -77,7 +78,7 @@ async function drive(
     if (need instanceof Uint8Array) {
       importer.appended(await session.scratch.append(need).then(() => undefined, messageOf));
     } else {
-      importer.fill(await answer(need, stores));
+      importer.fill(await untilAborted(answer(need, stores), session.signal));
     }
     session.progress = before + (1 - before) * importer.progress();
     if (performance.now() >= due) {

@@ -25,6 +25,7 @@ const DECLARED = [
   'convert-types',
   'device-types',
   'metadata-types',
+  'failed-read',
   'filter-error',
   'json',
   'source-types',

@@ -44,7 +44,16 @@ function bytesReader(bytes: Uint8Array): RangeReader {
 export function blobReader(blob: BlobLike): RangeReader {
   return {
     size: blob.size,
-    read: async (offset, length) =>
-      new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer()),
+    async read(offset, length) {
+      const reading = blob.slice(offset, offset + length).arrayBuffer();
+      return new Uint8Array(await reading.catch(explain));
+    },
   };
+}
+
+/** A `File` is only good while the file stays as it was, but browsers blame permissions. */
+function explain(cause: unknown): never {
+  if (!['NotReadableError', 'NotFoundError'].includes(Object(cause).name)) throw cause;
+  const message = 'it has changed or gone since it was chosen, or may not be read; open it again';
+  throw new Error(message, { cause });
 }

@@ -36,6 +36,7 @@ export async function save(
       isFolder: job.isFolder(),
       overwrite: options.overwrite === true,
       sources: work.decoder.files.map((file) => file.path),
+      folders: work.decoder.folders,
     });
     try {
       const saved = await run(work, job, staging);
@@ -60,6 +61,7 @@ async function withConverter(
   // One in JSON CTF is better mended than left out.
   const mistake = problems.find(({ kind, severity }) => kind === 'field' && severity === 'error');
   if (mistake) throw new TraceError(mistake, problems);
+  work.reportOpeningErrors();
   const viewer =
     to === 'html' ? (options.viewer ?? (await host.fileSystem?.readViewer())) : undefined;
   const conditions = await conditionsOf(work, options);

@@ -29,11 +29,11 @@ export function classNameOf(decoder: Decoder, trace: number, eventClass: number)
 export async function countEvents(
   work: Work,
   conditions: Conditions,
-  onlyIndexed = false,
+  { onlyIndexed = false, meetsProblems = false } = {},
 ): Promise<Counts> {
   const { decoder } = work;
   const [byStream, byClass] = await work.calculate<[Float64Array, Float64Array[]]>(
-    chosen(conditions, (traces, choice) => traces.counts(choice, onlyIndexed)),
+    chosen(conditions, (traces, choice) => traces.counts(choice, onlyIndexed, meetsProblems)),
   );
   const classes = byClass.flatMap((counts, trace) =>
     [...counts].flatMap((events, index) =>
@@ -50,11 +50,22 @@ export async function countEvents(
   };
 }
 
-export async function summarize(work: Work): Promise<Summary> {
+/** Counts, and reports the problems that reading the same events would meet. */
+export async function countAndReport(work: Work, conditions: Conditions): Promise<Counts> {
+  work.reportOpeningErrors();
+  if (Object.values(conditions).some((condition) => condition !== undefined))
+    return countEvents(work, conditions, { meetsProblems: true });
+  // Counting all events takes as long as indexing them.
   await work.index();
-  const { classes, streams } = await countEvents(work, {});
+  const { problems, unlistedProblems }: Findings = work.check().findings();
+  const meetsProblems = unlistedProblems > 0 && work.hearsAllProblems;
+  if (!meetsProblems) for (const problem of problems) work.report(problem);
+  return countEvents(work, conditions, { meetsProblems });
+}
+
+export async function summarize(work: Work): Promise<Summary> {
+  const { classes, streams } = await countAndReport(work, {});
   const findings: Findings = work.check().findings();
-  for (const problem of findings.problems) work.report(problem);
   return {
     ...findings,
     classes,

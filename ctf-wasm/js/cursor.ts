@@ -5,14 +5,17 @@ import { DISPOSE } from './closable.js';
 import type { Conditions } from './conditions.js';
 import { countEvents } from './counts.js';
 import { EventSource } from './event-source.js';
+import { isFailedRead } from './failed-read.js';
 import { bindings } from './load.js';
 import { turns } from './turns.js';
 import { readFields } from './values.js';
+import { Waits } from './waits.js';
 import type { Work } from './work.js';
 
 const EVENTS_AT_ONCE = 256;
 /** The events that are kept on each side, so that turning round needs no seek. */
 const KEPT_EVENTS = 4096;
+const CLOSED = 'the cursor is closed';
 
 interface Entry {
   readonly event: TraceEvent;
@@ -30,6 +33,7 @@ export class SteppingCursor implements Cursor {
   readonly #work: Work;
   readonly #conditions: Conditions;
   readonly #inTurn = turns(1);
+  readonly #waits = new Waits();
   readonly #ahead: Side = { entries: [] };
   readonly #behind: Side = { entries: [] };
   /** It is at this mark or, after a step forwards, just past the event of this mark. */
@@ -44,15 +48,15 @@ export class SteppingCursor implements Cursor {
   }
 
   next(): Promise<TraceEvent | undefined> {
-    return this.#inTurn(() => this.#step(this.#ahead, this.#behind));
+    return this.#call(() => this.#step(this.#ahead, this.#behind));
   }
 
   previous(): Promise<TraceEvent | undefined> {
-    return this.#inTurn(() => this.#step(this.#behind, this.#ahead));
+    return this.#call(() => this.#step(this.#behind, this.#ahead));
   }
 
   position(): Promise<number> {
-    return this.#inTurn(
+    return this.#call(
       async () => (await countEvents(this.#work.quietly, { until: this.#place() })).events,
     );
   }
@@ -63,6 +67,7 @@ export class SteppingCursor implements Cursor {
 
   close(): void {
     this.#isClosed = true;
+    this.#waits.end(new Error(CLOSED));
     // A step may be waiting for a read, and still needs its job.
     void this.#inTurn(async () => {
       for (const side of [this.#ahead, this.#behind]) shorten(side, 0);
@@ -73,8 +78,12 @@ export class SteppingCursor implements Cursor {
     this.close();
   }
 
+  #call<Result>(work: () => Promise<Result>): Promise<Result> {
+    const ifOpen = () => (this.#isClosed ? Promise.reject(new Error(CLOSED)) : work());
+    return this.#waits.for(this.#inTurn(ifOpen));
+  }
+
   async #step(from: Side, to: Side): Promise<TraceEvent | undefined> {
-    if (this.#isClosed) throw new Error('the cursor is closed');
     this.#work.check();
     if (from.entries.length === 0) await this.#refill(from);
     const entry = from.entries.pop();
@@ -89,7 +98,12 @@ export class SteppingCursor implements Cursor {
       side === this.#ahead ? (['time', 'from'] as const) : (['reverse', 'until'] as const);
     const conditions = { ...this.#conditions, [bound]: this.#place() };
     side.source ??= new EventSource(this.#work, order, conditions, readFields, true);
-    const events = (await side.source.read(EVENTS_AT_ONCE)) ?? [];
+    const reading = side.source.read(EVENTS_AT_ONCE).catch((cause) => {
+      // The next step starts again from where the cursor is.
+      if (isFailedRead(cause)) shorten(side, 0);
+      throw cause;
+    });
+    const events = (await reading) ?? [];
     const marks = side.source.marks();
     side.entries = events
       .map((event, index) => ({ event, mark: marks[index] as string }))

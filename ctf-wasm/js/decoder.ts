@@ -1,18 +1,20 @@
 // The opened traces in WebAssembly memory, and the jobs that run on them.
 
 import type { Problem } from './api.js';
+import { isUnavailable } from './failed-read.js';
 import type { Listing, SourceFile } from './files.js';
 import { withFilterErrors } from './filter-error.js';
-import type { Opener, Traces } from './generated/bindings.js';
+import type { Opener, ReadRequest, Traces } from './generated/bindings.js';
 import type { Instance } from './instance.js';
-import { answer, endReading } from './job.js';
+import { answer, endReading, type Job } from './job.js';
 import { instance } from './load.js';
 import { withMetadataTexts } from './metadata-texts.js';
 import { noMetadata } from './no-trace.js';
 import { bytesOf } from './options.js';
-import { fileProblem } from './problem.js';
+import { fileProblem, messageOf } from './problem.js';
 import type { OpenOptions } from './source-types.js';
 import { TraceError } from './trace-error.js';
+import { untilAborted, Waits } from './waits.js';
 
 /** As `src/traces.rs` writes it. */
 interface Contents {
@@ -30,6 +32,22 @@ function free(job: Freeable | undefined): void {
   job?.free();
 }
 
+const CLOSED = 'the trace is closed';
+
+/** Gives the bytes, or the reason why the job must do without the file. */
+type Answerer = (
+  request: ReadRequest,
+  files: readonly SourceFile[],
+  job?: Job,
+) => Promise<Uint8Array | string>;
+
+/** Whoever writes a folder that is followed may remove files from it, or cut them. */
+const answerIfThere: Answerer = (...asked) =>
+  answer(...asked).catch((failure: Error) => {
+    if (!isUnavailable(failure.cause)) throw failure;
+    return messageOf(failure.cause);
+  });
+
 type Reading = Pick<OpenOptions, 'dialect' | 'key'>;
 
 /** The order settles ties between traces, and directories are listed in no fixed order. */
@@ -46,6 +64,7 @@ async function openerOf(
   { bindings: { Opener } }: Instance,
   listing: Listing,
   { dialect, key }: Reading,
+  answerer: Answerer,
   earlier?: Traces,
 ): Promise<Opener> {
   const files = sorted(listing);
@@ -55,10 +74,15 @@ async function openerOf(
       : new Opener(...pathsAndSizes(files))
   ).configure(dialect, bytesOf(key));
   const opener = earlier ? fresh.after(earlier) : fresh;
-  for (let request = opener.request(); request; request = opener.request()) {
-    opener.fill(await answer(request, files));
+  try {
+    for (let request = opener.request(); request; request = opener.request()) {
+      opener.fill(await answerer(request, files));
+    }
+    return opener;
+  } catch (cause) {
+    opener.free();
+    throw cause;
   }
-  return opener;
 }
 
 export class Decoder {
@@ -69,6 +93,9 @@ export class Decoder {
   settlements: number | undefined;
   /** Whether some program names the addresses. */
   hasNames = false;
+  answer: Answerer = answer;
+  /** Those of its calls, which `close` ends. */
+  readonly waits = new Waits();
   readonly #instance: Instance;
   readonly #reading: Reading;
   #traces: Traces | undefined;
@@ -78,9 +105,11 @@ export class Decoder {
   /** For jobs that began before the files were numbered anew. */
   readonly #formerFiles = new WeakMap<object, readonly SourceFile[]>();
 
-  static async open(listing: Listing, reading: Reading): Promise<Decoder> {
+  static async open(listing: Listing, reading: Reading, signal: AbortSignal): Promise<Decoder> {
     const home = instance();
-    const opener = await openerOf(home, listing, reading);
+    const opener = await openerOf(home, listing, reading, (...asked) =>
+      untilAborted(answer(...asked), signal),
+    );
     const decoder = new Decoder(home, opener.finish(), listing, reading);
     const { traces, problems } = decoder.contents;
     if (traces.length > 0) {
@@ -94,10 +123,12 @@ export class Decoder {
     throw withMetadataTexts(new TraceError(error, problems), texts);
   }
 
-  /** One that has no files until it grows. */
+  /** One that follows a folder, and has no files until it grows. */
   static empty(reading: Reading): Decoder {
     const traces = new (instance().bindings.Opener)(...pathsAndSizes([])).finish();
-    return new Decoder(instance(), traces, { files: [], problems: [] }, reading);
+    const decoder = new Decoder(instance(), traces, { files: [], problems: [] }, reading);
+    decoder.answer = answerIfThere;
+    return decoder;
   }
 
   private constructor(home: Instance, traces: Traces, listing: Listing, reading: Reading) {
@@ -118,7 +149,8 @@ export class Decoder {
     if (!isLast && files.length === this.files.length && files.every(isAsItWas)) return;
     if (isLast || !this.assertOpen().resize(...pathsAndSizes(files))) {
       const earlier = isLast ? undefined : this.assertOpen();
-      const opener = await openerOf(this.#instance, listing, this.#reading, earlier);
+      const answerer: Answerer = (...asked) => this.waits.for(this.answer(...asked));
+      const opener = await openerOf(this.#instance, listing, this.#reading, answerer, earlier);
       const isSame = this.assertOpen().adopt(opener);
       const contents: Contents = this.assertOpen().contents();
       if (isSame) Object.assign(this.contents, { problems: contents.problems });
@@ -151,13 +183,19 @@ export class Decoder {
     this.contents = contents;
   }
 
+  /** Where opening the same source again would find new files. */
+  get folders(): readonly string[] {
+    const ofTraces = this.contents.traces.map(({ path }) => path);
+    return [...(this.#listing?.folders ?? []), ...(this.#listing?.metadata ? [] : ofTraces)];
+  }
+
   get isOpen(): boolean {
     return this.#traces !== undefined && !this.#instance.hasFailed;
   }
 
   /** Throws once the trace is closed, or the decoder has failed. */
   assertOpen(): Traces {
-    if (!this.#traces) throw new Error('the trace is closed');
+    if (!this.#traces) throw new Error(CLOSED);
     this.#instance.check();
     return this.#traces;
   }
@@ -182,6 +220,7 @@ export class Decoder {
     this.#jobs.clear();
     free(this.#traces);
     this.#traces = undefined;
+    this.waits.end(new Error(CLOSED));
     this.#listing?.close?.();
   }
 }

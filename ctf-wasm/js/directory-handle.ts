@@ -1,6 +1,6 @@
 import type { Problem } from './api.js';
+import { leftOut } from './failed-read.js';
 import { isListed } from './names.js';
-import { unreadable } from './problem.js';
 import type { DirectoryHandleLike, FileLike } from './source-types.js';
 
 export interface DirectoryListing {
@@ -28,7 +28,7 @@ export async function listDirectory(root: DirectoryHandleLike): Promise<Director
         listing.files.push([path, await (handle as FileSystemFileHandle).getFile()]);
       }
     } catch (cause) {
-      listing.problems.push(unreadable(path, cause));
+      listing.problems.push(leftOut(path, cause));
     }
   }
   await add(root, root.name);

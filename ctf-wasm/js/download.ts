@@ -1,5 +1,6 @@
 // A file from a server that cannot give it by range.
 
+import { Unavailable } from './failed-read.js';
 import type { SourceFile } from './files.js';
 import { joined, limits, piecesOf } from './http.js';
 import { fileProblem } from './problem.js';
@@ -23,7 +24,7 @@ export async function download(
   const { downloadBytes } = limits();
   const path = shownUrl(url);
   const announced = Number(response.headers.get('content-length')) || 0;
-  const tooLarge = new Error(
+  const tooLarge = new Unavailable(
     `${reason}, and it is over the limit of ${downloadBytes / 2 ** 30} GiB for a download`,
   );
   if (announced > downloadBytes) throw tooLarge;

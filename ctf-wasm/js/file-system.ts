@@ -5,10 +5,10 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Problem } from './api.js';
 import { closeIdleFiles, fileReader } from './descriptors.js';
+import { leftOut, Unavailable } from './failed-read.js';
 import type { Found, SourceFile } from './files.js';
 import type { Place } from './host.js';
 import { BRIDGE_FOLDER, isListed } from './names.js';
-import { unreadable } from './problem.js';
 import type { Session } from './session.js';
 
 export function pathPlace(path: string): Place {
@@ -20,7 +20,7 @@ export function pathPlace(path: string): Place {
     async file(session) {
       const status = await stat(path);
       if (status.isDirectory()) return undefined;
-      if (!status.isFile()) throw new Error('it is not a regular file');
+      if (!status.isFile()) throw new Unavailable('it is not a regular file');
       return sourceFile(session, path, status);
     },
     list: (session, depth) => listFolder(session, path, depth),
@@ -48,7 +48,7 @@ async function listFolder(session: Session, root: string, levels: number): Promi
         if (isListed(shown(inner))) await add(inner, name === BRIDGE_FOLDER ? 1 : depth - 1);
       }
     } catch (cause) {
-      problems.push(unreadable(shown(path), cause));
+      problems.push(leftOut(shown(path), cause));
     }
   }
 

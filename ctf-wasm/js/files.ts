@@ -23,6 +23,8 @@ export interface Found {
 export interface Listing extends Found {
   /** One of `files`, if all the others are its streams. */
   readonly metadata?: SourceFile;
+  /** The keys of the places that were searched for files. */
+  readonly folders?: readonly string[];
   /** Frees what reading the files takes. */
   close?(): void;
 }

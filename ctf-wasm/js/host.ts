@@ -32,6 +32,8 @@ export interface StagingPlan {
   readonly overwrite: boolean;
   /** The paths that are being read. */
   readonly sources: readonly string[];
+  /** Those whose files would be read with them, another time. */
+  readonly folders: readonly string[];
 }
 
 export interface Staging extends Output {

@@ -1,5 +1,6 @@
 // Single requests.
 
+import { Unavailable } from './failed-read.js';
 import { bindings } from './load.js';
 import { messageOf } from './problem.js';
 import type { Session } from './session.js';
@@ -9,6 +10,9 @@ import { shownUrl } from './shown-url.js';
 export function limits(): Record<'indexBytes' | 'entries' | 'depth' | 'downloadBytes', number> {
   return bindings().servedLimits();
 }
+
+/** Request Timeout and Too Many Requests. */
+const BUSY_STATUSES = [408, 429];
 
 /** The network failed, or the browser refused the answer. */
 export class FailedRequest extends Error {}
@@ -47,7 +51,10 @@ export function request<Result>(
       );
       body = response.body;
       if (!response.ok && !(range && (response.status === 416 || isSentToFolder(response)))) {
-        throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
+        const { status, statusText } = response;
+        const mayPass = status >= 500 || BUSY_STATUSES.includes(status);
+        const message = `the server answered ${status} ${statusText}`.trim();
+        throw mayPass ? new Error(message) : new Unavailable(message);
       }
       return await use(response);
     } catch (cause) {

@@ -1,29 +1,37 @@
 // The decoder does no I/O: its jobs ask for ranges of files, and are answered here.
 
+import { failedRead, Unavailable } from './failed-read.js';
 import type { SourceFile } from './files.js';
 import type { ReadRequest } from './generated/bindings.js';
-import { messageOf } from './problem.js';
 import { ReadAhead } from './read-ahead.js';
 import { StreamReader } from './stream-reader.js';
 
-/** The bytes that were asked for, or the reason why they cannot be read. They last until
- * the next answer for the same `job`. */
+/**
+ * The bytes that were asked for, which last until the next answer for the same `job`. If they cannot
+ * be read it throws, and a job that is left unanswered asks for them again.
+ */
 export async function answer(
   request: ReadRequest,
   files: readonly SourceFile[],
   job?: Job,
-): Promise<Uint8Array | string> {
+): Promise<Uint8Array> {
   const { file, offset, length } = request;
   request.free();
+  const source = files[file] as SourceFile;
   try {
-    const source = files[file] as SourceFile;
-    if (job && source.stream) return await readersOf(job).streams.read(source, offset, length);
-    if (job && source.readInto)
-      return await readersOf(job).ahead.read(source.readInto, offset, length);
-    return await source.read(offset, length);
+    const bytes = await read(source, offset, length, job);
+    if (!(bytes instanceof Uint8Array)) throw new TypeError('its source gave no bytes');
+    if (bytes.length !== length) throw new Unavailable('its size changed while it was read');
+    return bytes;
   } catch (cause) {
-    return messageOf(cause);
+    throw failedRead(source.path, cause);
   }
+}
+
+function read(source: SourceFile, offset: number, length: number, job: Job | undefined) {
+  if (job && source.stream) return readersOf(job).streams.read(source, offset, length);
+  if (job && source.readInto) return readersOf(job).ahead.read(source.readInto, offset, length);
+  return source.read(offset, length);
 }
 
 const readers = new WeakMap<object, { ahead: ReadAhead; streams: StreamReader }>();

@@ -9,6 +9,7 @@ import { listSource } from './source.js';
 import type { OpenOptions, TraceSource } from './source-types.js';
 import { OpenedTrace } from './trace.js';
 import type { Trace } from './trace-types.js';
+import { untilAborted } from './waits.js';
 import { Work } from './work.js';
 
 const OPTIONS = [
@@ -33,10 +34,10 @@ export async function open(host: Host, source: TraceSource, options: OpenOptions
   try {
     await load(host, options.wasm);
     const timing = timingOf(options);
-    const listing = await listSource(host, session, source, options);
+    const listing = await untilAborted(listSource(host, session, source, options), session.signal);
     session.progress = 1;
     session.signal.throwIfAborted();
-    decoder = await Decoder.open(listing, options);
+    decoder = await Decoder.open(listing, options, session.signal);
     const onProgress = (fraction: number) => session.tellAligned(fraction);
     const work = new Work(decoder, new ProblemLog([]), { signal: session.signal, onProgress });
     const alignment = await alignClocks(work, timing);

@@ -7,7 +7,7 @@ import type { Host } from './host.js';
 import { answer } from './job.js';
 import { bindings } from './load.js';
 import { rejectUnknownOptions } from './options.js';
-import { fileProblem, unreadable } from './problem.js';
+import { fileProblem } from './problem.js';
 import type { ElfFile, NamedProgram, Program } from './program-types.js';
 import { isAddress, loneFile } from './roots.js';
 import type { Session } from './session.js';
@@ -30,7 +30,7 @@ export async function nameAddresses(
     for (const { elf, trace, base } of given.map(programOf)) {
       const loadedAt = base === undefined ? base : addressOf(base);
       const file = isAddress(elf)
-        ? await fileAt(host.locate(elf), session, 'an ELF file')
+        ? await work.wait(fileAt(host.locate(elf), session, 'an ELF file'))
         : loneFile(elf, 'program');
       const symbols = await readSymbols(work, file, trace, loadedAt);
       tables.push(symbols);
@@ -70,10 +70,7 @@ async function readSymbols(
   const reader = new (bindings().ElfReader)(file.size);
   try {
     for (let request = reader.request(); request; request = reader.request()) {
-      const bytes = await answer(request, [file]);
-      work.check();
-      if (typeof bytes === 'string') throw new TraceError(unreadable(file.path, bytes));
-      reader.fill(bytes);
+      reader.fill(await work.wait(answer(request, [file])));
     }
     return reader.symbols(trace, base);
   } catch (cause) {

@@ -2,10 +2,11 @@
 
 import { isBlob, isFileBytes, toSourceFile } from './contents.js';
 import { isDirectoryHandle, listDirectory } from './directory-handle.js';
+import { leftOut } from './failed-read.js';
 import type { Found } from './files.js';
 import type { Host, Place } from './host.js';
 import { folderOf, groupBy, inTraces, isMetadata, isShown } from './names.js';
-import { fileProblem, unreadable } from './problem.js';
+import { fileProblem } from './problem.js';
 import type { Session } from './session.js';
 import type { FileBytes, FileContents, FileLike, TraceSource } from './source-types.js';
 import { TraceError } from './trace-error.js';
@@ -16,7 +17,7 @@ export interface Root extends Found {
   readonly isFile: boolean;
   /** Whether it is an error if it holds no trace. Among loose files, most are not meant to. */
   readonly isRequired: boolean;
-  /** For a file that was named by its address. */
+  /** For what was named by its address, unless it is metadata that stands for its folder. */
   readonly place?: Place;
 }
 
@@ -84,13 +85,13 @@ async function listPlaces(
     const root = { path: place.path, isFile: false, isRequired: true, files: [], problems: [] };
     try {
       const file = await place.file(session);
-      if (!file) return { ...root, ...(await place.list(session, isRaw ? 1 : Infinity)) };
+      if (!file) return { ...root, place, ...(await place.list(session, isRaw ? 1 : Infinity)) };
       const isAlone = isMetadata(place) && groups.get(folderOf(place.path))?.length === 1;
       return isAlone
         ? { ...root, ...(await place.parent().list(session, 1)) }
         : { ...root, isFile: true, files: [file], place };
     } catch (cause) {
-      return { ...root, problems: [unreadable(place.path, cause)] };
+      return { ...root, problems: [leftOut(place.path, cause)] };
     }
   };
   return Promise.all(places.map(listPlace));

@@ -2,11 +2,12 @@
 
 import { openArchives, type Unpacked } from './archives.js';
 import { isFileBytes } from './contents.js';
+import { leftOut } from './failed-read.js';
 import type { Found, Listing, SourceFile } from './files.js';
 import type { Host, Place } from './host.js';
 import { inTraces, isMetadata } from './names.js';
 import { noMetadata, notATrace } from './no-trace.js';
-import { fileProblem, unreadable } from './problem.js';
+import { fileProblem } from './problem.js';
 import { isAddress, listRoots, loneFile, type Root } from './roots.js';
 import type { Session } from './session.js';
 import type { OpenOptions, TraceSource } from './source-types.js';
@@ -50,7 +51,8 @@ export async function listSource(
     ...new Map(found.flatMap((part) => part.files).map((file) => [file.path, file])).values(),
   ];
   const problems = [...found.flatMap((part) => part.problems), ...session.warnings.values()];
-  const listing = { files, problems, close: () => session.close() };
+  const folders = roots.flatMap(({ isFile, place }) => (place && !isFile ? place.key : []));
+  const listing = { files, problems, folders, close: () => session.close() };
   if (!metadata) return listing;
 
   const streams = files.filter((file) => !isMetadata(file) && file.path !== metadata.path);
@@ -62,17 +64,13 @@ export async function listSource(
 /** JSON CTF may name a file beside it. */
 async function addExternalMetadata(
   session: Session,
-  { files: [file], place }: Root,
+  { files: [file], isFile, place }: Root,
   archives: Map<SourceFile, Unpacked>,
 ): Promise<void> {
   const name = file && archives.get(file)?.wanted;
-  const found =
-    name &&
-    (await place
-      ?.sibling(name)
-      .file(session)
-      .catch(() => undefined));
-  if (!file || !found) return;
+  const beside = name && isFile ? place?.sibling(name) : undefined;
+  const found = await beside?.file(session).catch((cause) => void leftOut(beside.path, cause));
+  if (!file || !name || !found) return;
   const sibling = { ...found, path: file.path.replace(/[^/]*$/, () => name) };
   const unpacked = (await openArchives(session, [file, sibling])).get(file);
   if (unpacked) archives.set(file, unpacked);
@@ -105,7 +103,7 @@ export async function findMetadata(
 /** `kind` says what it should be. */
 export async function fileAt(place: Place, session: Session, kind: string): Promise<SourceFile> {
   const file = await place.file(session).catch((cause) => {
-    throw new TraceError(unreadable(place.path, cause));
+    throw new TraceError(leftOut(place.path, cause));
   });
   if (!file) throw new TraceError(fileProblem(place.path, `this is a folder, not ${kind}`));
   return file;

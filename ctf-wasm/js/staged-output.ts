@@ -1,7 +1,7 @@
 // Output in Node's file system, which takes its name only once it is whole.
 
 import { lstat, mkdir, mkdtemp, open, readdir, realpath, rename, rm } from 'node:fs/promises';
-import { dirname, join, sep } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Staging, StagingPlan } from './host.js';
 import { isLikeOutput } from './replaceable.js';
 
@@ -10,6 +10,7 @@ export async function stage(path: string, plan: StagingPlan): Promise<Staging> {
   const parent = dirname(path);
   const checkAll = () => Promise.all(plan.names.map((name) => check(join(parent, name), plan)));
   await checkAll();
+  await checkOutside(path, plan);
   await mkdir(parent, { recursive: true });
   const hidden = await mkdtemp(join(parent, '.ctf-convert-'));
   const [fresh, old] = [join(hidden, 'new'), join(hidden, 'old')];
@@ -27,6 +28,7 @@ export async function stage(path: string, plan: StagingPlan): Promise<Staging> {
     },
     clear: () => rm(fresh, { recursive: true, force: true }),
     async finish() {
+      await syncTree(fresh);
       await checkAll();
       // The first name comes last, so that what it refers to is there.
       for (const name of plan.names.toReversed()) {
@@ -39,9 +41,57 @@ export async function stage(path: string, plan: StagingPlan): Promise<Staging> {
           throw cause;
         });
       }
+      await syncFolder(parent);
     },
     close: () => rm(hidden, { recursive: true, force: true }),
   };
+}
+
+/** Or a power cut could leave the name with nothing under it, and the old output gone. */
+async function syncTree(folder: string): Promise<void> {
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    await (entry.isDirectory() ? syncTree(path) : sync(path, 'r+'));
+  }
+  await syncFolder(folder);
+}
+
+/** Windows and some file systems cannot do this. */
+function syncFolder(path: string): Promise<void> {
+  return sync(path, 'r').catch(() => {});
+}
+
+async function sync(path: string, flags: string): Promise<void> {
+  const file = await open(path, flags);
+  await file.sync().finally(() => file.close());
+}
+
+/** In the input, the output would be taken for part of it from then on. */
+async function checkOutside(path: string, { sources, folders }: StagingPlan): Promise<void> {
+  const place = await futurePlace(resolve(path));
+  const read = await Promise.all(sources.map(realFile));
+  for (const folder of folders) {
+    const real = await realFile(folder || '.');
+    // Files that were handed over have paths too, which need not be those of any on disk.
+    const isRead = real && read.some((file) => file && isWithin(real, file));
+    if (isRead && isWithin(real, place))
+      throw new Error(`${path}: it is inside ${folder}, which is being read; write somewhere else`);
+  }
+}
+
+function isWithin(folder: string, path: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
+}
+
+function realFile(path: string): Promise<string | undefined> {
+  return realpath(path).catch(() => undefined);
+}
+
+/** Without links, although the end of it may have yet to be made. */
+async function futurePlace(path: string): Promise<string> {
+  const parent = dirname(path);
+  if (parent === path) return path;
+  return join((await realFile(parent)) ?? (await futurePlace(parent)), basename(path));
 }
 
 function statusOf(path: string) {

@@ -1,8 +1,8 @@
 // What the rules make of a trace's events, in figures.
 
-import type { Time, WorkOptions } from './api.js';
+import type { ProblemOptions, Time, WorkOptions } from './api.js';
 
-export interface StatisticsOptions extends WorkOptions {
+export interface StatisticsOptions extends WorkOptions, ProblemOptions {
   readonly begin?: Time | undefined;
   /** It is included. */
   readonly end?: Time | undefined;

@@ -1,7 +1,7 @@
 import type { Problem } from './api.js';
 import { placeOf } from './problem.js';
 
-/** No trace could be opened, or `strict` reading met an error. The message tells of the first. */
+/** No trace could be opened, a read failed, or `strict` reading met an error. It tells of the first. */
 export class TraceError extends Error {
   override readonly name = 'TraceError';
   readonly file: string;
@@ -11,6 +11,8 @@ export class TraceError extends Error {
   readonly column: number | undefined;
   /** All that was found wrong. */
   readonly problems: readonly Problem[];
+  /** Whether the source did not give its bytes. The trace may be sound, and the call can be made again. */
+  readonly isFailedRead: boolean = false;
 
   constructor(error: Problem, problems: readonly Problem[] = [error]) {
     const headline = [placeOf(error), error.message].filter(Boolean).join(': ');

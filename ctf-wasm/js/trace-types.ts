@@ -20,7 +20,10 @@ import type { TraceMetadata } from './metadata-types.js';
 import type { ElfFile, NamedProgram, Program } from './program-types.js';
 import type { Statistics, StatisticsOptions } from './statistics-types.js';
 
-/** One or more traces, merged by time. Calls may overlap. Once it is closed, they fail. */
+/**
+ * One or more traces, merged by time. Calls may overlap. One whose read fails throws a `TraceError`,
+ * and can be made again. Once it is closed they fail, also those that are waiting.
+ */
 export type Trace = Closable & {
   /** That of each trace. */
   readonly metadata: readonly TraceMetadata[];
@@ -46,9 +49,9 @@ export type Trace = Closable & {
   ): Promise<Cursor>;
   /** The event of this number, from 0 in time order, or from the end if it is negative. */
   at(number: number, options?: WorkOptions): Promise<TraceEvent | undefined>;
-  count(options?: Selection & WorkOptions): Promise<Counts>;
+  count(options?: Selection & WorkOptions & ProblemOptions): Promise<Counts>;
   /** Reads everything once. That also builds the index, which makes later calls faster. */
-  summary(options?: WorkOptions): Promise<Summary>;
+  summary(options?: WorkOptions & ProblemOptions): Promise<Summary>;
   /**
    * The figures of `ctf stats`: rates, the time of each thread, the durations of spans, and what
    * comes of any assertions.

@@ -19,7 +19,7 @@ import type { ColumnOptions, Table } from './column-types.js';
 import { readTables } from './columns.js';
 import { convert, save } from './convert.js';
 import type { Converted, ConvertOptions, Saved, SaveOptions } from './convert-types.js';
-import { countEvents, streamsOf, summarize } from './counts.js';
+import { countAndReport, streamsOf, summarize } from './counts.js';
 import { SteppingCursor } from './cursor.js';
 import type { Decoder } from './decoder.js';
 import { EventSource, markOfNumber, readNumbered } from './event-source.js';
@@ -44,7 +44,8 @@ import { viewerQueries } from './viewer-queries.js';
 import { Work } from './work.js';
 
 const WORK_OPTIONS = ['signal', 'onProgress'];
-const COUNT_OPTIONS = ['begin', 'end', 'filter', ...WORK_OPTIONS];
+const SUMMARY_OPTIONS = [...WORK_OPTIONS, 'onProblem', 'strict'];
+const SELECTION_OPTIONS = ['begin', 'end', 'filter', ...SUMMARY_OPTIONS];
 const STATISTICS_OPTIONS = [
   'begin',
   'end',
@@ -52,17 +53,16 @@ const STATISTICS_OPTIONS = [
   'periods',
   'assertions',
   'allowUncertain',
-  ...WORK_OPTIONS,
+  ...SUMMARY_OPTIONS,
 ];
-const SEEK_OPTIONS = [...COUNT_OPTIONS, 'onProblem', 'strict'];
-const EVENT_OPTIONS = [...SEEK_OPTIONS, 'order'];
+const EVENT_OPTIONS = [...SELECTION_OPTIONS, 'order'];
 const WRITE_OPTIONS = [
   'to',
   'packetizedMetadata',
   'externalMetadata',
   'rules',
   'viewer',
-  ...SEEK_OPTIONS,
+  ...SELECTION_OPTIONS,
 ];
 const COLUMN_OPTIONS = [...EVENT_OPTIONS, 'fields', 'cycles'];
 
@@ -122,7 +122,7 @@ export class OpenedTrace implements Trace {
     place: Time | { readonly event: number },
     options: Selection & WorkOptions & ProblemOptions = {},
   ): Promise<Cursor> {
-    const work = this.#start(options, SEEK_OPTIONS);
+    const work = this.#start(options, SELECTION_OPTIONS);
     const conditions = await conditionsOf(work, options);
     const isNumber = typeof place === 'object' && place !== null && 'event' in place;
     const mark = isNumber
@@ -138,16 +138,13 @@ export class OpenedTrace implements Trace {
     return first < 0 ? undefined : readNumbered(work, first);
   }
 
-  async count(options: Selection & WorkOptions = {}): Promise<Counts> {
-    const work = this.#start(options, COUNT_OPTIONS);
-    const conditions = await conditionsOf(work, options);
-    // Counting all events takes as long as indexing them.
-    if (Object.values(conditions).every((condition) => condition === undefined)) await work.index();
-    return countEvents(work, conditions);
+  async count(options: Selection & WorkOptions & ProblemOptions = {}): Promise<Counts> {
+    const work = this.#start(options, SELECTION_OPTIONS);
+    return countAndReport(work, await conditionsOf(work, options));
   }
 
-  async summary(options: WorkOptions = {}): Promise<Summary> {
-    return summarize(this.#start(options, WORK_OPTIONS));
+  async summary(options: WorkOptions & ProblemOptions = {}): Promise<Summary> {
+    return summarize(this.#start(options, SUMMARY_OPTIONS));
   }
 
   async statistics(options: StatisticsOptions = {}): Promise<Statistics> {

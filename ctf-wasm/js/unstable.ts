@@ -3,12 +3,13 @@
 export type * from './anatomy-types.js';
 export { BlobOutput } from './blob-output.js';
 export { listDirectory } from './directory-handle.js';
+export { failedRead, isFailedRead, leftOut } from './failed-read.js';
 export { nameFor } from './format-names.js';
 export type * from './lane-types.js';
 export { type MetadataText, metadataTextsOf } from './metadata-texts.js';
 export { folderOf, isArrivals, isListed, isMetadata, isShown } from './names.js';
 export type { Pending } from './pending-types.js';
-export { fileProblem, messageOf, placeOf, unreadable } from './problem.js';
+export { fileProblem, messageOf, placeOf } from './problem.js';
 export type {
   FieldText,
   LossMap,

@@ -2,11 +2,12 @@
 
 import type { Problem } from './api.js';
 import { linksIn } from './directory-index.js';
+import { leftOut, Unavailable } from './failed-read.js';
 import type { Found, SourceFile } from './files.js';
 import type { Place } from './host.js';
 import { bodyOf, limits, request } from './http.js';
 import { ARRIVALS, BRIDGE_FOLDER, inTraces, isMetadata } from './names.js';
-import { fileProblem, messageOf, unreadable } from './problem.js';
+import { fileProblem, messageOf } from './problem.js';
 import type { Session } from './session.js';
 import { shownUrl } from './shown-url.js';
 import { openUrl } from './url-file.js';
@@ -37,7 +38,7 @@ async function listFolder(session: Session, url: URL, depth: number): Promise<Fo
   await Promise.all(
     (used.length > 0 ? used : all).map(async ({ link, path }) => {
       const file = await openUrl(session, link).catch(
-        (cause) => void problems.push(unreadable(path, cause)),
+        (cause) => void problems.push(leftOut(path, cause)),
       );
       if (file) files.push(file);
     }),
@@ -46,7 +47,8 @@ async function listFolder(session: Session, url: URL, depth: number): Promise<Fo
   const arrivals = used
     .filter(isMetadata)
     .filter(({ link }) => session.isAnchoring || captures?.has(new URL('.', link).href))
-    .map(({ link }) => openUrl(session, new URL(ARRIVALS, link)).catch(() => undefined));
+    .map(({ link }) => new URL(ARRIVALS, link))
+    .map((link) => openUrl(session, link).catch((cause) => void leftOut(shownUrl(link), cause)));
   for (const file of await Promise.all(arrivals)) if (file) files.push(file);
   return { files, problems };
 }
@@ -84,7 +86,8 @@ async function crawl(
     };
     const explain = (folder: URL) => (cause: unknown) => {
       const message = `the folder cannot be listed: ${messageOf(cause)}; ${ADVICE}`;
-      problems.push(fileProblem(shownUrl(folder), message));
+      const path = shownUrl(folder);
+      problems.push(leftOut(path, cause, fileProblem(path, message)));
     };
     await Promise.all(folders.map((folder) => add(folder).catch(explain(folder))));
     if (seen.size > limit.entries) return overLimit(`${limit.entries} files and folders`);
@@ -103,12 +106,12 @@ function readIndex(
     if (isFull()) return [];
     const { indexBytes } = limits();
     const index = await bodyOf(response, indexBytes);
-    if (!index) throw new Error(`its index is over the limit of ${indexBytes >> 20} MiB`);
+    if (!index) throw new Unavailable(`its index is over the limit of ${indexBytes >> 20} MiB`);
     // The caller's own URL may lead elsewhere, but a link may not lead out of the folder.
     const base = isRoot && response.redirected ? new URL(response.url) : folder;
     const links = isFolder(base) ? linksIn(new TextDecoder().decode(index), base) : [];
     if (isRoot && links.length === 0)
-      throw new Error('the server gave no index that names any files');
+      throw new Unavailable('the server gave no index that names any files');
     return links;
   });
 }

@@ -106,7 +106,7 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
     analyse: (rules, isMain) => new RunningAnalysis(startWork, rules, isMain),
     async count(options = {}) {
       const work = startWork(options);
-      return countEvents(work, await conditionsOf(work, options), true);
+      return countEvents(work, await conditionsOf(work, options), { onlyIndexed: true });
     },
     density: (plot, blur = 0) =>
       draw(plot, (opened, choice) => opened.density(choice, plot.pixels, blur)),

@@ -3,11 +3,12 @@
 import type { Problem, ProblemOptions, WorkOptions } from './api.js';
 import type { Decoder } from './decoder.js';
 import type { Calculation, Traces } from './generated/bindings.js';
-import { answer, endReading, type Job } from './job.js';
+import { endReading, type Job } from './job.js';
 import { pause } from './pause.js';
 import type { ProblemLog } from './problem-log.js';
 import { Status } from './status.js';
 import { TraceError } from './trace-error.js';
+import { untilAborted } from './waits.js';
 
 /** Reads from memory never let a timer or a message in, so nothing could abort them. */
 const PAUSE_EVERY_MS = 30;
@@ -42,6 +43,11 @@ export class Work {
     return this.decoder.isOpen && !this.#options.signal?.aborted;
   }
 
+  /** Whether the caller wants every problem, and not only those that the log has room for. */
+  get hearsAllProblems(): boolean {
+    return this.#options.onProblem !== undefined;
+  }
+
   /** Throws unless it can go on. */
   check(): Traces {
     this.#options.signal?.throwIfAborted();
@@ -61,6 +67,13 @@ export class Work {
     reportTo(this.#options, problem);
   }
 
+  /** Tells the caller what opening had to leave out, which every total lacks. */
+  reportOpeningErrors(): void {
+    for (const problem of this.decoder.contents.problems) {
+      if (problem.severity === 'error') reportTo(this.#options, problem);
+    }
+  }
+
   /** Deals with what the job's last step left besides events. */
   async settle(job: SteppedJob, status: Status): Promise<void> {
     this.check();
@@ -68,14 +81,21 @@ export class Work {
     this.check();
     this.advance(status === Status.Done ? 1 : job.progress());
     this.check();
-    await this.#wait(status === Status.Read ? this.#feed(job) : undefined);
+    await this.wait(status === Status.Read ? this.#feed(job) : Promise.resolve(false));
   }
 
   async calculate<Result>(start: (traces: Traces) => Calculation): Promise<Result> {
     this.check();
     const job = this.decoder.start(start);
     try {
-      while (await this.#wait(this.#feed(job))) this.advance(job.progress());
+      for (let goesOn = true; goesOn; ) {
+        goesOn = await this.wait(this.#feed(job));
+        const problems: Problem[] = job.problems();
+        for (const problem of problems) this.report(problem);
+        this.check();
+        if (goesOn) this.advance(job.progress());
+        this.check();
+      }
       const result = job.result();
       this.advance(1);
       return result;
@@ -101,17 +121,17 @@ export class Work {
       sharedReads.get(job) ??
       feed(this.decoder, job, isOpen).finally(() => sharedReads.delete(job));
     sharedReads.set(job, read);
-    return (await this.#wait(read)) === true;
+    return this.wait(read);
   }
 
   #feed(job: Job): Promise<boolean> {
     return feed(this.decoder, job, () => !this.#options.signal?.aborted);
   }
 
-  /** An abort does not wait for a read, which may never end. */
-  async #wait<Result>(read: Promise<Result> | undefined): Promise<Result | undefined> {
+  /** Neither an abort nor closing waits for a read, which may never end. */
+  async wait<Result>(read: Promise<Result>): Promise<Result> {
     const { signal } = this.#options;
-    const result = await (signal && read ? untilAborted(read, signal) : read);
+    const result = await this.decoder.waits.for(signal ? untilAborted(read, signal) : read);
     if (signal && performance.now() - this.#pausedAt >= PAUSE_EVERY_MS) {
       await pause();
       this.#pausedAt = performance.now();
@@ -133,16 +153,7 @@ async function feed(decoder: Decoder, job: Job, isWanted: () => boolean): Promis
     endReading(job);
     return false;
   }
-  const bytes = await answer(request, decoder.filesOf(job), job);
+  const bytes = await decoder.answer(request, decoder.filesOf(job), job);
   if (decoder.isOpen && isWanted()) job.fill(bytes);
   return true;
-}
-
-function untilAborted<Result>(read: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    read.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

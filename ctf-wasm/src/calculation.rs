@@ -13,15 +13,15 @@ use wasm_bindgen::prelude::*;
 
 /// A [`Computation`] with the means to hand over its result, whatever its type.
 trait Erased {
-    fn request(&mut self) -> Option<ReadRequest>;
+    fn request(&mut self, met: &mut Vec<ProblemRecord>) -> Option<ReadRequest>;
     fn fill(&mut self, answer: &JsValue);
     fn progress(&self) -> f64;
     fn result(&self) -> Result<JsValue, JsValue>;
 }
 
 impl<C: Computation, F: Fn(&C) -> Result<JsValue, JsValue>> Erased for (C, F) {
-    fn request(&mut self) -> Option<ReadRequest> {
-        self.0.request().map(ReadRequest::from)
+    fn request(&mut self, met: &mut Vec<ProblemRecord>) -> Option<ReadRequest> {
+        self.0.request_telling(&mut |problem| met.push(problem.into())).map(ReadRequest::from)
     }
 
     fn fill(&mut self, answer: &JsValue) {
@@ -39,14 +39,17 @@ impl<C: Computation, F: Fn(&C) -> Result<JsValue, JsValue>> Erased for (C, F) {
 
 /// A job that has one result.
 #[wasm_bindgen]
-pub struct Calculation(Box<dyn Erased>);
+pub struct Calculation {
+    job: Box<dyn Erased>,
+    met: Vec<ProblemRecord>,
+}
 
 impl Calculation {
     pub(crate) fn of<C: Computation + 'static>(
         job: C,
         hand_over: impl Fn(&C) -> Result<JsValue, JsValue> + 'static,
     ) -> Self {
-        Self(Box::new((job, hand_over)))
+        Self { job: Box::new((job, hand_over)), met: Vec::new() }
     }
 }
 
@@ -54,22 +57,27 @@ impl Calculation {
 impl Calculation {
     /// Works until it needs bytes, or is finished.
     pub fn request(&mut self) -> Option<ReadRequest> {
-        self.0.request()
+        self.job.request(&mut self.met)
+    }
+
+    /// Takes the problems that it has met, if it is of a kind that tells of them.
+    pub fn problems(&mut self) -> Result<JsValue, JsValue> {
+        to_js(&std::mem::take(&mut self.met))
     }
 
     /// Answers the request with its bytes, or with a string that says why it failed.
     pub fn fill(&mut self, answer: &JsValue) {
-        self.0.fill(answer);
+        self.job.fill(answer);
     }
 
     /// The share of the streams' bytes that has been passed, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        self.0.progress()
+        self.job.progress()
     }
 
     /// The result, once there is no request.
     pub fn result(&self) -> Result<JsValue, JsValue> {
-        self.0.result()
+        self.job.result()
     }
 }
 
@@ -107,8 +115,13 @@ impl Traces {
     }
 
     /// Gives the counts of each stream, and of each class of each trace.
-    pub fn counts(&self, choice: &Choice, only_indexed: bool) -> Calculation {
-        self.query(choice, only_indexed, Counts::new(&self.set), |counts| {
+    pub fn counts(&self, choice: &Choice, only_indexed: bool, meets_problems: bool) -> Calculation {
+        let index = self.indexer.index();
+        let index = if only_indexed { &index.covered_part() } else { index };
+        let start = if meets_problems { Query::meeting_problems } else { Query::new };
+        let query = start(index, choice.0.clone(), Counts::new(&self.set), READ_BYTES);
+        Calculation::of(query, |query| {
+            let counts = query.measure();
             let classes: Array = counts.classes.iter().map(|classes| doubles(classes)).collect();
             Ok(Array::of2(&doubles(&counts.streams), &classes).into())
         })
@@ -117,7 +130,7 @@ impl Traces {
     /// Gives the count of each pixel.
     pub fn density(&self, choice: &Choice, width: f64, blur: f64) -> Result<Calculation, JsValue> {
         let density = Density::new(pixels(choice, width)?).blurred(blur as usize);
-        Ok(self.query(choice, true, density, |density| Ok(doubles(&density.events))))
+        Ok(self.plot(choice, density, |density| Ok(doubles(&density.events))))
     }
 
     /// Gives the minima and the maxima of the pixels.
@@ -128,7 +141,7 @@ impl Traces {
         field: &str,
     ) -> Result<Calculation, JsValue> {
         let field = Probe::new(field, &self.set).map_err(|error| mistake(&error))?;
-        Ok(self.query(choice, true, Extremes::new(pixels(choice, width)?, field), |found| {
+        Ok(self.plot(choice, Extremes::new(pixels(choice, width)?, field), |found| {
             let [minima, maxima] =
                 [&found.minima, &found.maxima].map(|values| Float64Array::from(&values[..]));
             Ok(Array::of2(&minima, &maxima).into())
@@ -137,7 +150,7 @@ impl Traces {
 
     /// Gives what was lost in all, in which pixels, and the first of the problems.
     pub fn losses(&self, choice: &Choice, width: f64) -> Result<Calculation, JsValue> {
-        Ok(self.query(choice, true, Losses::new(pixels(choice, width)?), |losses| {
+        Ok(self.plot(choice, Losses::new(pixels(choice, width)?), |losses| {
             let troubled = (0..).zip(&losses.pixels).filter(|(_, (count, _))| *count > 0);
             to_js(&LossFindings {
                 total: losses.total.into(),
@@ -151,16 +164,14 @@ impl Traces {
 }
 
 impl Traces {
-    fn query<M: Measure + 'static>(
+    fn plot<M: Measure + 'static>(
         &self,
         choice: &Choice,
-        only_indexed: bool,
         measure: M,
         hand_over: fn(&M) -> Result<JsValue, JsValue>,
     ) -> Calculation {
-        let index = self.indexer.index();
-        let index = if only_indexed { &index.covered_part() } else { index };
-        let query = Query::new(index, choice.0.clone(), measure, READ_BYTES);
+        let index = self.indexer.index().covered_part();
+        let query = Query::new(&index, choice.0.clone(), measure, READ_BYTES);
         Calculation::of(query, move |query| hand_over(query.measure()))
     }
 }

@@ -19,6 +19,8 @@ struct QuestionsRecord {
     periods: Vec<String>,
     assertions: Vec<String>,
     allow_uncertain: bool,
+    /// What the host could not give the decoder.
+    left_out: Option<String>,
 }
 
 pub(crate) fn refusal(question: &BadQuestion) -> JsValue {
@@ -45,8 +47,9 @@ impl Traces {
             periods: record.periods,
             allows_uncertain: record.allow_uncertain,
         };
-        let inquiry = Inquiry::new(self.indexer.index(), questions, READ_BYTES)
+        let mut inquiry = Inquiry::new(self.indexer.index(), questions, READ_BYTES)
             .map_err(|bad| refusal(&bad))?;
+        record.left_out.into_iter().for_each(|cause| inquiry.leave_out(cause));
         Ok(Calculation::of(inquiry, |inquiry| to_js(&inquiry.statistics())))
     }
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { board } from './board.mjs';
 import { collect, openTrace, RulesError } from './installed.mjs';
@@ -79,6 +80,32 @@ test('saving tells its progress, replaces nothing unasked, and leaves nothing if
     /enough/,
   );
   assert.deepEqual(readdirSync(home), ['a', 'mine']);
+});
+
+test('nothing is saved inside the source', async () => {
+  const folder = writeFolder(board());
+  const [home, before] = [dirname(folder), readdirSync(folder)];
+  symlinkSync(folder, join(home, '.link'));
+  for (const [source, path] of [
+    [folder, join(folder, 'out.json')],
+    [folder, join(home, '.link/new/out.json')],
+    [join(folder, 'metadata'), join(folder, 'out.json')],
+    [home, join(home, 'out.json')],
+  ]) {
+    await assert.rejects((await openTrace(source)).save(path, { to: 'json' }), /it is inside/);
+  }
+  assert.deepEqual(readdirSync(folder), before);
+  await (await openTrace(folder)).save(`${folder}.json`, { to: 'json' });
+  await (await openTrace(`${folder}.json`)).save(`${folder}-2`, { to: 'ctf1' });
+});
+
+test('what is saved is synced before it takes its name', async (context) => {
+  const [path, some] = [join(writeFolder({}), 'out'), await open(import.meta.filename)];
+  await some.close();
+  const [handles, named] = [Object.getPrototypeOf(some), []];
+  context.mock.method(handles, 'sync', async () => named.push(existsSync(path)));
+  await (await openTrace(board())).save(path, { to: 'ctf1' });
+  assert.ok(named.indexOf(true) > readdirSync(path).length, String(named));
 });
 
 test('JSON CTF finds its metadata beside a path, a URL or other files', async (context) => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { symlinkSync, truncateSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { openTrace, readAll, TraceError } from './installed.mjs';
@@ -74,26 +74,42 @@ test('the list of problems is bounded, but onProblem hears of all', async () => 
   let heard = 0;
   await countEvents(trace, { onProblem: () => heard++ });
   assert.deepEqual([heard, trace.problems.length], [1200, 1000]);
+  const { events } = await trace.count({ onProblem: () => heard++ });
+  assert.deepEqual([heard, events], [2400, 120_100]);
 });
 
-test('a stream that cannot be read costs only its own events', async () => {
-  const odd = { size: 100, read: () => Promise.reject(new Error('the cable is out')) };
-  const { events, problems } = await readAll({ ...ticks(1), odd });
-  assert.equal(events.length, 100);
-  assert.deepEqual(
-    [problems[0].file, problems[0].message],
-    ['odd', 'cannot be read: the cable is out'],
-  );
+test('totals report damage, however often they are asked for, and take strict', async () => {
+  const calls = [
+    ['count', {}],
+    ['count', { filter: 'tick' }],
+    ['count', { filter: 'count > 5', begin: '+1us' }],
+    ['summary', {}],
+    ['statistics', {}],
+  ];
+  for (const [method, options] of calls) {
+    const trace = await openTrace(damagedTicks());
+    await trace[method](options);
+    assert.deepEqual(
+      trace.problems.map(({ kind }) => kind),
+      ['gap', 'lost-events'],
+    );
+    await trace.summary();
+    const heard = [];
+    const { events } = await trace[method]({ ...options, onProblem: (its) => heard.push(its) });
+    assert.ok(events > 290);
+    assert.deepEqual(heard, trace.problems);
+    const damage = { name: 'TraceError', offset: PACKET_BYTES, isFailedRead: false };
+    await assert.rejects(trace[method]({ ...options, strict: true }), damage);
+    assert.equal((await trace.count({ end: '+50us', strict: true })).events, 51);
+  }
 });
 
-test('a dangling link and a file that shrinks are reported', async () => {
+test('a dangling link is reported', async () => {
   const folder = writeFolder(ticks(1));
   symlinkSync('absent', join(folder, 'link'));
   const trace = await openTrace(folder);
-  truncateSync(join(folder, 'odd'), 10);
-  assert.equal(await countEvents(trace), 100);
+  assert.equal(await countEvents(trace), 200);
   assert.match(trace.problems[0].file, /link$/);
-  assert.match(trace.problems[1].message, /size changed/);
 });
 
 test('closing stops a pass, even in the middle of a read', async () => {

@@ -112,8 +112,7 @@ test('a file that changes is not mixed with its old self', async (context) => {
     const [files, headers] = [{ metadata, stream: tickStream(4000) }, { etag: '"1"' }];
     const trace = await openTrace((await serve(context, files, { headers })).url);
     change(files, headers);
-    for await (const _ of trace.batches());
-    assert.match(trace.problems[0].message, /changed on the server/);
+    await assert.rejects(trace.count(), /changed on the server/);
   }
 });
 

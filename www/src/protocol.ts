@@ -113,6 +113,10 @@ export interface Status {
   readonly unpacked?: number;
   readonly opened?: Opened;
   readonly failure?: Failure;
+  /** Why a read failed. Long work stands still until it is tried again. */
+  readonly failedRead?: string | undefined;
+  /** How often that has been done. */
+  readonly tries?: number;
   readonly totals?: Totals;
   readonly analyses?: readonly AnalysisStatus[];
   readonly matches?: (Progress & { readonly filter: string; readonly count: number }) | undefined;
@@ -224,6 +228,7 @@ export interface Questions {
   setPlots: [readonly string[], (RulesMistake | undefined)[]];
   setPrograms: [readonly ProgramFile[], undefined];
   setPaused: [boolean, undefined];
+  tryAgain: [undefined, undefined];
 }
 
 export type Topic = keyof Questions;

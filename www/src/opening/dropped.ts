@@ -1,6 +1,6 @@
 // Lists what was dropped.
 
-import { isListed, listDirectory, unreadable } from 'ctf-wasm/unstable';
+import { isListed, leftOut, listDirectory } from 'ctf-wasm/unstable';
 import type { InputFile } from '../protocol.js';
 import { type Input, inputOf } from './input.js';
 
@@ -39,7 +39,7 @@ async function listEntry(entry: FileSystemEntry): Promise<Listed> {
     );
     return { files: [[path, file]], problems: [] };
   } catch (cause) {
-    return { files: [], problems: [unreadable(path, cause)] };
+    return { files: [], problems: [leftOut(path, cause)] };
   }
 }
 

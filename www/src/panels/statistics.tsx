@@ -35,7 +35,8 @@ export function StatisticsPanel() {
       growth,
     ],
   );
-  const { counts, statistics } = value ?? {};
+  // Those of an earlier range must not pass for the answer.
+  const { counts, statistics } = (error === undefined && value) || {};
   const whole = totals?.endNs === undefined ? 0 : Number(totals.endNs - (totals.beginNs ?? 0n));
   const length = statistics?.durationNs ?? (selection ? selection.end - selection.begin : whole);
   const spans = statistics?.spans ?? [];
@@ -111,7 +112,7 @@ export function StatisticsPanel() {
         )}
       </p>
       {error && <p class="advice error">{error}</p>}
-      {value && !statistics && (
+      {counts && !statistics && (
         <p class="key">Threads and spans follow when all lanes have been found.</p>
       )}
       {statistics &&

@@ -71,7 +71,7 @@ export function Working() {
     : matches?.isFinished === false
       ? ['Finding matches', matches.progress]
       : ['Finding lanes', analysis?.progress];
-  if (progress === undefined) return null;
+  if (progress === undefined || status.failedRead !== undefined) return null;
   return (
     <div class="working">
       {isPaused ? 'Stopped' : label}
@@ -96,6 +96,20 @@ export function WarningBar({ title, text, action, onClick }: WarningBarProps) {
     <button type="button" class="warning-bar" title={text} onClick={onClick}>
       <strong>{title}</strong> <span>{text}</span> <u>{action}</u>
     </button>
+  );
+}
+
+/** No count or figure is finished while this shows. */
+export function FailedReadBar() {
+  const { status, client } = useDesk();
+  if (status.failedRead === undefined) return null;
+  return (
+    <div class="failed-read" role="alert">
+      <strong>A read failed.</strong> <span>{status.failedRead}</span>
+      <button type="button" onClick={() => client.ask('tryAgain', undefined)}>
+        Try again
+      </button>
+    </div>
   );
 }
 

@@ -19,7 +19,7 @@ import { EventsPanel } from '../table/events-panel.js';
 import { Timeline } from '../timeline/timeline.js';
 import { ClocksBar, ClocksDialog } from './clocks.js';
 import { ExportButton } from './export.js';
-import { Header, LossBar, Summary, Working } from './header.js';
+import { FailedReadBar, Header, LossBar, Summary, Working } from './header.js';
 import { Keys, showKeys } from './keys.js';
 import { NamesBar, NamesDialog, type ProgramProps, useNames } from './names.js';
 import { Splitter } from './splitter.js';
@@ -138,6 +138,7 @@ export function Workspace(props: WorkspaceProps) {
           following={{ isOn: desk.isFollowing, set: (isFollowing) => desk.change({ isFollowing }) }}
         />
       )}
+      <FailedReadBar />
       <LossBar errors={errors} />
       {hasClocks && <ClocksBar onClick={() => showDialog('clocks')} />}
       <NamesBar onClick={() => showDialog('names')} />

@@ -8,7 +8,7 @@ import type { Client } from '../client.js';
 import type { Detail, Opened, Status, Target } from '../protocol.js';
 import { Axis, panned, zoomed } from './axis.js';
 import { useFollowing } from './following.js';
-import { useAnswer } from './use-answer.js';
+import { askFailedAgain, useAnswer } from './use-answer.js';
 import type { Change, Range, View } from './view.js';
 
 const REMARK_MS = 4000;
@@ -69,10 +69,11 @@ export function useNewDesk(
     cursor: undefined,
   }).current;
   const cursor = view.cursor ?? opened.head[0]?.mark;
-  const { value: detail } = useAnswer(
+  const described = useAnswer(
     cursor === undefined ? undefined : (signal) => client.ask('detail', cursor, signal),
     [cursor, totals?.isComplete, status.programTroubles],
   );
+  const detail = described.error === undefined ? described.value : undefined;
   const [placed, setPlaced] = useState<Row>();
   const timeNs = [placed, detail?.row].find((row) => row && row.mark === view.cursor)?.timeNs;
   const cursorTime = timeNs === undefined ? undefined : axis.offsetOf(timeNs);
@@ -108,6 +109,8 @@ export function useNewDesk(
       if (!signal.aborted) say(messageOf(cause));
     }
   }
+
+  useLayoutEffect(askFailedAgain, [status.tries]);
 
   useLayoutEffect(() => {
     steps.cursor = view.cursor;

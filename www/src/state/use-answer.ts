@@ -22,12 +22,20 @@ interface Outcome<Value> {
   readonly answers?: Ask<Value>;
 }
 
+/** One for each question whose last try failed. */
+const retries = new Set<() => void>();
+
+export function askFailedAgain(): void {
+  for (const retry of retries) retry();
+}
+
 /** Asks again whenever `inputs` change. One question is out at a time, and only the latest waits. */
 export function useAnswer<Value>(
   ask: Ask<Value> | undefined,
   inputs: readonly unknown[],
 ): Answered<Value> {
-  const wanted = useMemo(() => ask, inputs);
+  const [tries, setTries] = useState(0);
+  const wanted = useMemo(() => ask, [...inputs, tries]);
   const [outcome, setOutcome] = useState<Outcome<Value>>({});
   const line = useRef<{
     wanted?: Ask<Value> | undefined;
@@ -60,6 +68,13 @@ export function useAnswer<Value>(
       if (out) setTimeout(() => out.aborter.abort(), out.since + PATIENCE_MS - performance.now());
     };
   }, [wanted]);
+
+  useLayoutEffect(() => {
+    if (outcome.error === undefined) return undefined;
+    const retry = () => setTries((old) => old + 1);
+    retries.add(retry);
+    return () => void retries.delete(retry);
+  }, [outcome]);
 
   const isFresh = wanted !== undefined && outcome.answers === wanted;
   return { value: outcome.value, isFresh, error: isFresh ? outcome.error : undefined };

@@ -65,7 +65,7 @@ export function EventTable({ listing }: { listing: Listing }) {
     ? isFiltered
       ? 'No event matches.'
       : 'No events were found.'
-    : 'Reading…';
+    : (status.failedRead ?? 'Reading…');
   const grid = gridOf(
     columns,
     lines.filter((line) => line !== undefined),

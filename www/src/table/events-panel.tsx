@@ -61,7 +61,7 @@ export function EventsPanel({ isShown }: { isShown: boolean }) {
           onInput={onInput}
           onEnter={onEnter}
         />
-        {matches && (
+        {matches && (matches.isFinished || status.failedRead === undefined) && (
           <output class="match-count" aria-busy={!matches.isFinished}>
             {formatCount(matches.count)} {matches.count === 1 ? 'match' : 'matches'}
             {!matches.isFinished && ' so far'}

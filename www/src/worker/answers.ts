@@ -159,5 +159,6 @@ export function answerers(
       return void tell({ programTroubles });
     },
     setPaused: (isPaused) => void background.setPaused(isPaused),
+    tryAgain: () => void background.tryAgain(),
   };
 }

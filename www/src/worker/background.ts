@@ -1,6 +1,12 @@
 // The long work on a trace, done in slices between the page's questions.
 
-import type { Analysis, Matches, Pending, Queries } from 'ctf-wasm/unstable';
+import {
+  type Analysis,
+  isFailedRead,
+  type Matches,
+  type Pending,
+  type Queries,
+} from 'ctf-wasm/unstable';
 import type { AnalysisStatus, Status } from '../protocol.js';
 
 type Options = { readonly signal: AbortSignal };
@@ -69,6 +75,9 @@ export class Background {
   #toldAt = 0;
   #isCounted = false;
   #isPaused = false;
+  /** Whether a read has failed, and nobody has asked for another try. */
+  #isStalled = false;
+  #tries = 0;
   #wake = () => {};
 
   constructor(queries: Queries, tell: (status: Status) => void) {
@@ -127,11 +136,16 @@ export class Background {
     if (this.#failure) reject(this.#failure);
     this.#rejectGrowth = reject;
     this.#growing = async (options) => {
-      const isReshaped = await enlarge();
-      if (isReshaped || !this.#queries.isIndexed) await this.#count(options);
-      this.#hasStoppedGrowing = isLast;
-      this.#queries.settle(isLast);
-      resolve(isReshaped);
+      try {
+        const isReshaped = await enlarge();
+        if (isReshaped || !this.#queries.isIndexed) await this.#count(options);
+        this.#hasStoppedGrowing = isLast;
+        this.#queries.settle(isLast);
+        resolve(isReshaped);
+      } catch (cause) {
+        reject(cause);
+        throw cause;
+      }
     };
     this.#wake();
     return promise;
@@ -149,6 +163,22 @@ export class Background {
     this.#isPaused = isPaused;
     this.#tell({ isPaused });
     this.#tellLanes();
+    this.#wake();
+  }
+
+  /** Tells the page if `cause` is a failed read, and says whether it is. */
+  noteFailedRead(cause: unknown): boolean {
+    if (!isFailedRead(cause)) return false;
+    this.#isStalled = true;
+    this.#tell({ failedRead: cause.message });
+    return true;
+  }
+
+  /** Each job goes on from the read that failed. */
+  tryAgain(): void {
+    if (!this.#isStalled) return;
+    this.#isStalled = false;
+    this.#tell({ failedRead: undefined, tries: ++this.#tries });
     this.#wake();
   }
 
@@ -176,24 +206,34 @@ export class Background {
   async #run(): Promise<never> {
     // With a signal, work on bytes that are in memory lets messages in too.
     const options = { signal: new AbortController().signal };
-    await this.#count(options);
-    // Found again with the whole index, matches are quicker to scroll through.
-    const filter = this.#matching?.filter;
-    this.dropMatches();
-    if (filter !== undefined) this.matches(filter);
     for (;;) {
-      await this.#waitForTurn();
-      const growing = this.#growing;
-      this.#growing = undefined;
-      await growing?.(options);
-      this.#keepUp();
-      let [deadline, hasWorked] = [performance.now() + SLICE_MS, true];
-      // Several small jobs share a slice, so that they all keep up with a trace that grows.
-      while (hasWorked && performance.now() < deadline) {
-        hasWorked = await this.#work(deadline - performance.now(), options);
-      }
-      if (!hasWorked && !this.#growing && !this.#keepUp()) await this.#sleep();
+      while (this.#isStalled && !this.#growing) await this.#sleep();
+      await this.#takeTurn(options).catch((cause) => {
+        if (!this.noteFailedRead(cause)) throw cause;
+      });
     }
+  }
+
+  async #takeTurn(options: Options): Promise<void> {
+    if (!this.#isCounted && !this.#isStalled) {
+      await this.#count(options);
+      // Found again with the whole index, matches are quicker to scroll through.
+      const filter = this.#matching?.filter;
+      this.dropMatches();
+      if (filter !== undefined) this.matches(filter);
+    }
+    await this.#waitForTurn();
+    const growing = this.#growing;
+    this.#growing = undefined;
+    await growing?.(options);
+    if (this.#isStalled) return;
+    this.#keepUp();
+    let [deadline, hasWorked] = [performance.now() + SLICE_MS, true];
+    // Several small jobs share a slice, so that they all keep up with a trace that grows.
+    while (hasWorked && performance.now() < deadline) {
+      hasWorked = await this.#work(deadline - performance.now(), options);
+    }
+    if (!hasWorked && !this.#growing && !this.#keepUp()) await this.#sleep();
   }
 
   async #count(options: Options): Promise<void> {

@@ -1,7 +1,14 @@
 // The worker. It opens one trace, and does all the decoding.
 
 import { openTrace, RulesError, type Trace, TraceError } from 'ctf-wasm';
-import { fileProblem, isArrivals, messageOf, metadataTextsOf, queriesOf } from 'ctf-wasm/unstable';
+import {
+  fileProblem,
+  isArrivals,
+  isFailedRead,
+  messageOf,
+  metadataTextsOf,
+  queriesOf,
+} from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
 import { decoderBytes } from '../decoder-bytes.js';
 import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
@@ -16,6 +23,10 @@ const HEAD_ROWS = 100;
 const FRAME_MS = 16;
 /** The user is waiting for these, and they are quick, so other work waits for them. */
 const URGENT: readonly Topic[] = ['page', 'pictures', 'detail'];
+/** Only the user's own act asks these, which is then meant as another try at a failed read. */
+const DELIBERATE: readonly Topic[] = ['setFilter', 'locate', 'export'];
+/** A capture's files may have been removed or joined since they were listed, so it tries by itself. */
+const LIVE_RETRY_MS = 1000;
 
 const aborters = new Map<number, AbortController>();
 let session: { readonly answers: Answerers; readonly background: Background } | undefined;
@@ -99,40 +110,70 @@ async function follow(what: LiveSource): Promise<void> {
 }
 
 async function decodeRun(run: LiveRun): Promise<void> {
-  let growth = await run.next();
-  while (Object.keys(growth.files).length < 2 && !growth.isLast) growth = await run.next();
-  if (Object.keys(growth.files).length < 2) return;
-  warming.abort();
-  const trace = await openTrace(growth.files, { wasm: await decoderBytes });
-  const queries = queriesOf(trace);
-  await queries.grow(growth.files, false);
-  let opened = await describe(trace);
-  const background = start(trace);
+  const first = await openRun(run);
+  if (!first) return;
+  let { trace, growth, opened } = first;
+  const [queries, background] = [queriesOf(trace), start(trace)];
   tell({ opened });
   background.run().catch(fail);
-  for (;;) {
+  for (let [hasFailed, triedAt] = [false, 0]; ; growth = await run.next()) {
     const [started, { files, isLast }] = [performance.now(), growth];
-    const isReshaped = await background.grow(() => queries.grow(files, isLast), isLast);
-    if (isReshaped || opened.head.length < HEAD_ROWS) {
-      opened = await describe(trace);
-      tell({ opened });
+    try {
+      const isReshaped = await background.grow(() => queries.grow(files, isLast), isLast);
+      if (isReshaped || hasFailed || opened.head.length < HEAD_ROWS) {
+        opened = await describe(trace);
+        tell({ opened });
+      }
+      if (isReshaped || isLast || started - triedAt >= LIVE_RETRY_MS) {
+        triedAt = started;
+        background.tryAgain();
+      }
+      if (isLast) return;
+      hasFailed = false;
+    } catch (cause) {
+      if (!background.noteFailedRead(cause)) throw cause;
+      hasFailed = true;
     }
-    if (isLast) return;
-    const pause = FRAME_MS - (performance.now() - started);
-    if (pause > 0) await new Promise((resolve) => setTimeout(resolve, pause));
-    growth = await run.next();
+    await sleep(hasFailed ? LIVE_RETRY_MS : FRAME_MS - (performance.now() - started));
   }
+}
+
+/** Gives nothing if the run ends with no stream. */
+async function openRun(run: LiveRun) {
+  for (;;) {
+    const growth = await run.next();
+    const hasStream = Object.keys(growth.files).length >= 2;
+    if (!hasStream && growth.isLast) return undefined;
+    if (!hasStream) continue;
+    warming.abort();
+    let trace: Trace | undefined;
+    try {
+      trace = await openTrace(growth.files, { wasm: await decoderBytes });
+      await queriesOf(trace).grow(growth.files, false);
+      return { trace, growth, opened: await describe(trace) };
+    } catch (cause) {
+      trace?.close();
+      if (growth.isLast || !isFailedRead(cause)) throw cause;
+      await sleep(LIVE_RETRY_MS);
+    }
+  }
+}
+
+async function sleep(milliseconds: number): Promise<void> {
+  if (milliseconds > 0) await new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
 async function answer(id: number, topic: Topic, question: unknown): Promise<void> {
   const aborter = new AbortController();
   const release = URGENT.includes(topic) ? session?.background.hold() : undefined;
   aborters.set(id, aborter);
+  if (DELIBERATE.includes(topic)) session?.background.tryAgain();
   try {
     send({ id, answer: await session?.answers[topic](question as never, aborter.signal) });
   } catch (cause) {
     // After a trap, the decoder's memory cannot be trusted.
     if (cause instanceof WebAssembly.RuntimeError) fail(cause);
+    session?.background.noteFailedRead(cause);
     send({ id, error: messageOf(cause) });
   } finally {
     aborters.delete(id);

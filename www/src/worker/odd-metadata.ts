@@ -1,7 +1,7 @@
 // Finds the metadata that came with a raw capture, under a name such as `board.tsdl`.
 
 import { type BlobLike, TraceError } from 'ctf-wasm';
-import { fileProblem, isMetadata, savedText } from 'ctf-wasm/unstable';
+import { failedRead, fileProblem, isMetadata, savedText } from 'ctf-wasm/unstable';
 
 /** Among more files than this, a capture and its metadata were not picked by hand. */
 const MOST_SNIFFED = 64;
@@ -22,8 +22,13 @@ export async function oddlyNamedMetadata(
   if (paths.length > MOST_SNIFFED || paths.some((path) => isMetadata({ path }))) return undefined;
   const found = [];
   for (const [path, file] of files) {
-    const reading = file.slice(0, SNIFFED_BYTES).arrayBuffer();
-    const start = new Uint8Array(await reading.catch(() => new ArrayBuffer(0)));
+    const reading = file
+      .slice(0, SNIFFED_BYTES)
+      .arrayBuffer()
+      .catch((cause) => {
+        throw failedRead(path, cause);
+      });
+    const start = new Uint8Array(await reading);
     // A tar file shows the text of its first member, after a header that is mostly zeros.
     const [text = ''] = savedText(start).split('\0');
     if (JSON_CTF_START.test(text)) return undefined;

@@ -33,7 +33,10 @@ function servedBlob(name: string, { url, size }: ServedFile): BlobLike & { name:
   const read = async (start: number, end: number) => {
     // HTTP has no way to ask for an empty range.
     if (end <= start) return new ArrayBuffer(0);
-    const response = await fetch(url, { headers: { range: `bytes=${start}-${end - 1}` } });
+    const headers = { range: `bytes=${start}-${end - 1}` };
+    const response = await fetch(url, { headers }).catch((cause) => {
+      throw new Error('its server has stopped, or cannot be reached', { cause });
+    });
     if (response.status !== 206) throw new Error(`the server answered ${response.status}`);
     return response.arrayBuffer();
   };
