@@ -148,7 +148,7 @@ impl Feed {
 impl Packer {
     fn take(&mut self, output: Output<'_>) {
         match output {
-            Output::Accepted(accepted) => self.accept(&accepted),
+            Output::Accepted(accepted) | Output::SetAside(accepted) => self.accept(&accepted),
             Output::Schema(schema) => {
                 let number = self.edition.as_ref().map_or(0, |last| last.number + 1);
                 let plan = Plan::new(schema.metadata());
@@ -157,7 +157,8 @@ impl Packer {
             Output::Rejected(bytes) => self.offset += bytes.len() as u64,
             Output::Restart => {
                 self.reader.restart();
-                self.notify(&Notice { offset: self.offset, time: None, kind: NoticeKind::Restart });
+                let kind = NoticeKind::Restart { breaks_format: false };
+                self.notify(&Notice { offset: self.offset, time: None, kind });
             }
             Output::Notice(notice) => self.notify(&notice),
             _ => {}
@@ -175,8 +176,9 @@ impl Packer {
                 }
             }
         });
-        let length = accepted.bytes.len() as u64;
-        if let Err(fault) = outcome {
+        let length = accepted.bytes.len() as u64 - accepted.padding;
+        // The capture itself tells of a packet that it has set aside.
+        if let Some(fault) = outcome.err().filter(|_| !accepted.is_set_aside) {
             let gap = Gap {
                 length,
                 content: Content::Binary,

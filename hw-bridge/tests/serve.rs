@@ -122,7 +122,7 @@ fn it_gives_the_capture_after_its_end_until_a_signal() {
         let state = served.capture_all();
         let files = state["runs"][0]["files"].as_array().unwrap();
         let names: Vec<_> = files.iter().map(|file| file["name"].as_str().unwrap()).collect();
-        assert_eq!(names, ["metadata", "stream_0_0", "stream_0_1"]);
+        assert_eq!(names, ["metadata", "stream_0_0", "stream_0_1", ".hw-bridge/seams.tsv"]);
         for (name, file) in names.iter().zip(files) {
             let (line, bytes) =
                 (format!("GET /TOKEN/runs/0/{name}"), served.file(&format!("out/{name}")));

@@ -1,5 +1,6 @@
 //! A link that drops, inserts, flips, cuts and repeats bytes, to a target that restarts.
 
+use crate::harness::as_sent;
 use crate::random::{Layout, Stream, for_seeds};
 use ctf_capture::{Capture, Notice, NoticeKind, Output};
 use ctf_trace::Dialect;
@@ -57,7 +58,8 @@ fn untouched_packets_are_kept_damaged_ones_are_not_and_every_byte_is_counted() {
         let mut capture = Capture::new(metadata, "").unwrap();
         let (mut accepted, mut trace, mut rejected, mut explained) = (Vec::new(), 0, 0, 0);
         let mut take = |output: Output<'_>| match output {
-            Output::Accepted(packet) => accepted.push((trace, packet.bytes.to_vec())),
+            Output::Accepted(packet) => accepted.push((trace, as_sent(&packet).to_vec())),
+            Output::SetAside(packet) => rejected += as_sent(&packet).len(),
             Output::Restart => trace += 1,
             Output::Rejected(bytes) => rejected += bytes.len(),
             Output::Notice(Notice { kind: NoticeKind::Gap(gap), .. }) => {

@@ -1,6 +1,6 @@
 //! Decodes traces in memory in every way that there is, and holds the ways equal.
 
-use ctf_capture::{Capture, Output};
+use ctf_capture::{Accepted, Capture, Output};
 use ctf_metadata::Fusion;
 use ctf_trace::{
     ClassGroups, FileInfo, Item, Job, Loss, Opening, Options, Order, Place, Problem, Reader,
@@ -140,15 +140,21 @@ pub fn decode(metadata: &(impl AsRef<[u8]> + ?Sized), stream: &[u8]) -> Decoded 
     Trace::new(metadata, &[stream]).decode()
 }
 
+/// Without the padding that a capture adds.
+pub fn as_sent<'a>(accepted: &Accepted<'a>) -> &'a [u8] {
+    &accepted.bytes[..accepted.bytes.len() - accepted.padding as usize]
+}
+
 /// The packets that a link accepts, when its bytes arrive in these pieces.
 pub fn capture<'a>(set: &TraceSet, pieces: impl IntoIterator<Item = &'a [u8]>) -> Vec<Vec<u8>> {
     let mut link = Capture::new(set.traces[0].schema.metadata().clone(), "").unwrap();
     let (mut packets, mut sent, mut passed) = (Vec::new(), Vec::new(), Vec::new());
     let mut take = |output: Output<'_>| match output {
         Output::Accepted(accepted) => {
-            passed.extend_from_slice(accepted.bytes);
+            passed.extend_from_slice(as_sent(&accepted));
             packets.push(accepted.bytes.to_vec());
         }
+        Output::SetAside(packet) => passed.extend_from_slice(as_sent(&packet)),
         Output::Rejected(bytes) => passed.extend_from_slice(bytes),
         _ => {}
     };

@@ -319,9 +319,7 @@ fn a_packet_that_does_not_decode_is_shown_and_can_be_kept() {
     let metadata = String::from_utf8(bench.read("metadata")).unwrap();
     bench.write("metadata", metadata.replace("address thread_id;", "u16 count; u8 items[count];"));
     let (_, said) = bench.run("capture --file raw --metadata metadata -o out");
-    for part in
-        ["field `payload.items`", "at bit ", "000000  c1 1f fc c1", "^^", "--keep-undecodable"]
-    {
+    for part in ["field `payload.items`", "at bit ", "000000  c1 1f fc c1", "^^", "Mend the"] {
         assert!(said.contains(part), "{part}: {said}");
     }
     assert_eq!(

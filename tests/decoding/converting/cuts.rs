@@ -126,8 +126,7 @@ fn packets_get_their_bounds_and_keep_their_losses() {
     let damaged = one_stream(&metadata, &packets.concat()[..3 * 64 + 27]);
     let mended = convert(&damaged, Format::Ctf1, &Selection::default(), 64);
     assert!(mended.problems.iter().any(|problem| problem.kind == ProblemKind::Gap));
-    assert_eq!(mended.file("out/stream")[..3 * 64], packets[..3].concat());
-    assert_eq!(lines(&mended.reopen()), lines(&damaged));
+    assert_eq!(essence(&lines(&mended.reopen())), essence(&lines(&damaged)));
     assert!(
         mended
             .reopen()

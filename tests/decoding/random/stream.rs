@@ -69,9 +69,10 @@ impl Stream {
                 ([layout.int(32), layout.int(64)], 64)
             }
         };
-        // Steps of every size, up to just short of the timestamp's period.
-        let step_bits = rng.u32(..=bits.min(36));
-        self.clock += rng.u64(..1 << step_bits);
+        // Steps of every size, up to a whole period. With no packet to vouch for it, a step that is
+        // just short of that is a late write.
+        let steps = 1 << rng.u32(..=bits.min(36));
+        self.clock += rng.u64(..if layout.has_packets { steps } else { steps - steps / 255 });
         out.put(fields[0], (*id).into());
         out.put(fields[1], self.clock.into());
         let json = Encoder { layout, rng, out, counts: Default::default() }.value("", payload);

@@ -43,7 +43,8 @@ pub fn packet_finder(input: &[u8]) -> usize {
     let mut capture = capture.unwrap_or_default().with_key(KEY.clone()).keeping_undecodable(has(1));
     let (mut accepted, mut others, mut reorderer) = (0, 0, Reorderer::default());
     let mut take = |output: Output<'_>| match output {
-        Output::Accepted(packet) => accepted += packet.bytes.len(),
+        Output::Accepted(packet) => accepted += packet.bytes.len() - packet.padding as usize,
+        Output::SetAside(packet) => others += packet.bytes.len() - packet.padding as usize,
         Output::Rejected(bytes) => others += bytes.len(),
         Output::MetadataPacket(size) => others += size as usize,
         _ => {}

@@ -156,14 +156,23 @@ impl Packets {
         let (succession, clock) =
             (&self.ledger.accounts[account].succession, self.ledger.accounts[account].clock);
         let is_plain = succession.is_plain(packet, clock) && succession.is_prompt(arrival);
-        let sighted = (!is_plain || packet.get(Role::Timestamp).is_none())
+        let mut sighted = (!is_plain || packet.get(Role::Timestamp).is_none())
             .then(|| succession.sight(schema, (packet, received), clock, (self.lead, arrival)));
+        let is_open = packet.value(Role::ContentSize) == Some(0) || succession.is_open(packet);
+        // A packet can last for more wraps than its own times show, which the host has waited for.
+        if let Some(events) = sighted.as_mut().filter(|_| arrival.is_some() && !is_open) {
+            let times = PacketTimes::new(schema, packet, Cycles(events[0].stamp));
+            let decoded = self.validator.decode(schema, (packet, received), extent, times)?;
+            let lasts = times.end_after(packet, decoded.last).0.saturating_sub(events[0].stamp);
+            if decoded.flaw.is_none() {
+                events.iter_mut().for_each(|event| event.lasts = lasts);
+            }
+        }
         let entry = match &sighted {
             Some(events) => succession.enter(packet, clock, events),
             None => Entry::plain(packet, clock),
         };
         let times = PacketTimes::new(schema, packet, entry.start);
-        let is_open = packet.value(Role::ContentSize) == Some(0) || succession.is_open(packet);
         let mut decoded = match is_open {
             true => Decoded {
                 events: 0,

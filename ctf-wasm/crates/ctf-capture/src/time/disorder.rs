@@ -6,6 +6,8 @@ use super::{Passage, Sighting, Stamping};
 const LATE_IN_A_ROW: usize = 3;
 /// A pace is not told from fewer steps than this.
 const FEWEST_STEPS: usize = 5;
+/// A coincidence that a sound stream would show once in so many times is taken for none.
+const ODDS: u64 = 2048;
 
 /// The longest step but one, since a single silence says nothing of the pace.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,7 +53,9 @@ pub(super) fn detour(
     if !pace.is_brisk(stamping) || is_in_line {
         return None;
     }
-    let returned = (1..=LATE_IN_A_ROW).filter_map(after).find(|&at| at <= near)?;
+    // Long steps can add up to a period by chance, and the more easily the less is known of the pace.
+    let close = stamping.period_over(ODDS).saturating_mul(pace.steps.min(256).into());
+    let returned = (1..=LATE_IN_A_ROW).filter_map(after).find(|&at| at <= near.min(close))?;
     if back <= stamping.latest_write() && step > near {
         let is_flipped = back > stamping.slightly_late()
             && stamping.is_flipped(ahead[0].stamp, before, returned);

@@ -252,10 +252,11 @@ fn capture() -> TempDir {
 }
 
 #[test]
-fn a_capture_is_anchored_to_the_host_with_the_wraps_that_silences_hid() {
+fn a_capture_has_the_wraps_that_silences_hid_and_can_be_anchored_to_the_host() {
     let folder = capture();
     let plain = ctf(&folder, "print a --format jsonl");
-    assert!(error(&plain, 2 * SECOND) > 100 * SECOND && plain.err.contains("--anchor adds them"));
+    // Its clock is slow by 30 parts in a million.
+    assert!(error(&plain, 2 * SECOND) < 7_000_000, "{}", plain.err);
     let anchored = ctf(&folder, "print a --format jsonl --anchor");
     assert!(error(&anchored, DATE + 500_000) < 100_000, "{}", anchored.err);
     assert!(anchored.err.starts_with("note: a: offset +1789999998.000"), "{}", anchored.err);

@@ -124,7 +124,7 @@ fn damage_is_left_out_with_status_1_and_a_mistake_in_json_stops_it() {
     let text = fs::read_to_string(folder.path().join("a.json")).unwrap();
     fs::write(folder.path().join("a.json"), text.replace("171", "256")).unwrap();
     let refused = ctf(&folder, "convert a.json b --to ctf1");
-    let place = "error: a.json:7:65: `packets[0].events[0].payload.to`: 256 does not fit";
+    let place = "error: a.json:9:65: `packets[0].events[0].payload.to`: 256 does not fit";
     assert!(refused.status == 1 && refused.err.starts_with(place), "{}", refused.err);
     assert_eq!(names(&folder), ["a.json", "t"]);
 
