@@ -25,5 +25,6 @@ mod packing;
 mod random;
 mod round_trips;
 mod samples;
+mod timelines;
 mod tsdl;
 mod written_metadata;

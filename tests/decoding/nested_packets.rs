@@ -51,12 +51,12 @@ fn the_size_of_reads_changes_nothing_however_they_nest() {
             let [data, padding] = [(); 2].map(|()| {
                 [rng.choice(&packets).unwrap().clone(), vec![0; rng.usize(..3) * 40]].concat()
             });
-            let mut new = packet(rng.u8(..), &data, &padding);
+            let mut new = packet(rng.u8(2..), &data, &padding);
             new.truncate(if rng.bool() { usize::MAX } else { rng.usize(..new.len()) });
             packets.push(new);
         }
-        let stream = [packet(200, &[], &[]), packets.concat()].concat();
-        assert!(decode(&metadata(), &stream).numbers("x").contains(&200));
+        let stream = [packet(1, &[], &[]), packets.concat()].concat();
+        assert_eq!(decode(&metadata(), &stream).numbers("x")[0], 1);
     });
 }
 

@@ -1,7 +1,7 @@
 //! Writing traces, and reading back what was written.
 
 mod cuts;
-mod driver;
+pub mod driver;
 mod editing;
 mod large;
 mod trips;

@@ -55,10 +55,13 @@ pub(super) fn detour(
     }
     // Long steps can add up to a period by chance, and the more easily the less is known of the pace.
     let close = stamping.period_over(ODDS).saturating_mul(pace.steps.min(256).into());
-    let returned = (1..=LATE_IN_A_ROW).filter_map(after).find(|&at| at <= near.min(close))?;
+    let returned = (1..=LATE_IN_A_ROW).filter_map(after).find(|&at| at <= near)?;
+    let is_flipped = stamping.is_flipped(ahead[0].stamp, before, returned);
+    if !is_flipped && (returned > close || pace.usual > stamping.period_over(8)) {
+        return None;
+    }
     if back <= stamping.latest_write() && step > near {
-        let is_flipped = back > stamping.slightly_late()
-            && stamping.is_flipped(ahead[0].stamp, before, returned);
+        let is_flipped = is_flipped && back > stamping.slightly_late().min(stamping.hertz / 50);
         return Some(if is_flipped { Passage::Wild } else { Passage::Late });
     }
     // If the second after it has caught up, it was the first that came late.

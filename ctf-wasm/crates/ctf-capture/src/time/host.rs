@@ -124,6 +124,8 @@ impl HostClock {
         let wraps = if was_listening && (fits || was_silent && !is_usual) { most } else { 0 };
         let is_countable = period > USUAL_DELAY.max(2.0 * CRYSTAL_DRIFT * elapsed);
         let seconds = stamping.seconds(step);
+        let goes_on = is_usual && step <= stamping.period_over(8) && next.lead == Lead::Nothing;
+        let is_sure = if was_listening { fits && is_countable } else { goes_on };
         Some(Testimony {
             elapsed,
             wraps,
@@ -131,7 +133,7 @@ impl HostClock {
             confirms: was_listening && fits && (wraps > 0 || seconds > 2.0 * DELAY),
             is_too_soon: is_real_time && seconds > 1.1 * elapsed + self.backlog + DELAY,
             is_too_late: was_silent && !fits && rest > DELAY,
-            is_doubtful: most > 0 && !(was_listening && fits && is_countable),
+            is_doubtful: most > 0 && !is_sure,
             is_reliable: is_real_time && was_listening,
         })
     }

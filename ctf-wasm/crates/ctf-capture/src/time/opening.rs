@@ -5,11 +5,13 @@ use super::{Sighting, Stamping};
 pub(crate) const OPENING_EVENTS: usize = 8;
 /// Fewer events than this are alike by chance, unless the whole run had no more.
 const TELLING_EVENTS: usize = 3;
+/// After so many equal events, an interrupt may make two boots differ.
+const SAME_START: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Likeness {
     None,
-    /// The same classes, with other values.
+    /// The same classes, with other values. Or only the first few are the same.
     Classes,
     Whole,
 }
@@ -47,10 +49,12 @@ impl Opening {
     pub fn likeness(&self, ahead: &[Sighting]) -> Likeness {
         let own = &self.events[..self.length.into()];
         let pairs = || own.iter().zip(ahead);
+        let is_same = |(own, other): &(&(u16, u16), &Sighting)| **own == (other.class as u16, other.digest);
         match pairs().all(|(own, other)| own.0 == other.class as u16) {
             _ if pairs().len() < own.len().clamp(2, TELLING_EVENTS) => Likeness::None,
+            false if pairs().take_while(is_same).count() >= SAME_START => Likeness::Classes,
             false => Likeness::None,
-            true if pairs().all(|(own, other)| own.1 == other.digest) => Likeness::Whole,
+            true if pairs().all(|pair| is_same(&pair)) => Likeness::Whole,
             true => Likeness::Classes,
         }
     }

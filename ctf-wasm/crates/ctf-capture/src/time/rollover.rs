@@ -113,7 +113,7 @@ impl CycleCount {
         let by_known = known.and_then(|hertz| {
             let (step, rest) = step_at(hertz)?;
             let is_exact = is_due(hertz, rest) || step <= fall.longest;
-            is_exact.then_some(Rollover { step, hertz, is_exact })
+            (is_exact || step / 4 <= fall.longest).then_some(Rollover { step, hertz, is_exact })
         });
         let fitting = |hertz: u64, must_be_due: bool| {
             let (step, rest) = step_at(hertz).filter(|&(step, _)| step <= fall.longest)?;
@@ -131,8 +131,9 @@ impl CycleCount {
             let possible = (0..USUAL.len()).filter(is_possible);
             possible.filter(|_| zero.is_none()).find_map(|index| fitting(usual(index), false))
         };
-        by_known
+        (by_known.filter(|rollover| rollover.is_exact))
             .or_else(|| (0..USUAL.len()).find_map(|index| fitting(usual(index), true)))
+            .or(by_known)
             .or_else(by_whole)
             .or_else(by_place)
     }

@@ -207,8 +207,12 @@ impl Succession {
         if stamping.is_wide() {
             let ended =
                 previous.end.filter(|&ended| previous.begin <= ended && ended <= end.value)?;
-            let is_restart = packet.value(Role::SequenceNumber) == Some(0);
-            return (begin.value > end.value || begin.value < previous.begin && !is_restart)
+            // The first packet of a new run can reach beyond the end of the last.
+            let is_same_run = match packet.value(Role::SequenceNumber).zip(previous.sequence) {
+                Some((now, before)) => now > before,
+                None => stamping.is_flipped(begin.value, ended, end.value - ended),
+            };
+            return (begin.value > end.value || begin.value < previous.begin && is_same_run)
                 .then_some(Cycles(ended));
         }
         let lasted = stamping.step(clock.0, end.value);

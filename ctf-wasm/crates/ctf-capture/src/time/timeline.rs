@@ -299,7 +299,7 @@ impl Timeline {
         let has_banner = first[0].lead == Lead::Text;
         let host = case.host.unwrap_or_default();
         let host_disagrees = host.is_too_soon || host.is_too_late;
-        let is_named = first.iter().map(|event| event.boot_sign).sum::<u8>() >= 2;
+        let is_named = is_named_like_boot(case.ahead);
         let starts_over = case.falls || case.last.stamp & self.stamping.mask() < self.opening.stamp;
         let has_stamp = starts_over && self.opening.has_stamp(self.stamping, case.stamp);
         // A short run may not yet have shown that its first events come again and again.
@@ -312,8 +312,7 @@ impl Timeline {
             Likeness::Classes => is_named && (has_stamp || has_banner),
             Likeness::None => false,
         };
-        let is_new = |event: &Sighting| self.classes >> (event.class % 128) & 1 == 0;
-        let has_new_signs = is_named && first.iter().any(|its| its.boot_sign > 0 && is_new(its));
+        let has_new_signs = is_named && first.iter().any(|its| self.is_new_sign(its));
         let is_back = !self.stamping.is_wide()
             && self.stamping.step(case.stamp, case.last.stamp) <= self.stamping.slightly_late();
         let is_sudden = case.falls && is_strange && !is_back;
@@ -323,6 +322,20 @@ impl Timeline {
                 || (has_banner && host_disagrees && !is_back)
                 || (has_new_signs && (has_banner || host_disagrees)));
         repeats || boots
+    }
+
+    /// Whether an event is named like those of a boot, and this run has had none of its class.
+    fn is_new_sign(&self, event: &Sighting) -> bool {
+        event.boot_sign > 0 && self.classes >> (event.class % 128) & 1 == 0
+    }
+
+    /// Whether the events look like a boot, at a time that one could have, with no proof.
+    fn hints_at_boot(&self, case: &Case<'_>) -> bool {
+        let soon = soon_after_boot(self.stamping);
+        self.is_new_sign(&case.ahead[0])
+            && is_named_like_boot(case.ahead)
+            && (case.stamp <= soon && case.last.time > soon)
+            && (case.falls || self.is_longer_than(2, case.step))
     }
 
     /// Whether the events after the first go on from before it.
@@ -348,10 +361,11 @@ impl Timeline {
                 waited <= rolled + USUAL_DELAY && waited - rolled < plain - waited
             })
         };
+        let is_likely = |hertz| self.lands_on_zero(case) || is_strange && count.expects(hertz);
         let (step, hertz, is_exact) = match count.explain(stamping, fall) {
             Some(it) if it.is_exact && count.expects(it.hertz) => (it.step, Some(it.hertz), true),
             Some(it) if it.is_exact && is_strange => (it.step, Some(it.hertz), true),
-            Some(it) if self.lands_on_zero(case) && case.likeness < Likeness::Whole => {
+            Some(it) if is_likely(it.hertz) && case.likeness < Likeness::Whole => {
                 (it.step, None, false)
             }
             // Seen from its start, a stream that fits no frequency has restarted.
@@ -399,7 +413,9 @@ impl Timeline {
         let (stamping, host) = (self.stamping, case.host.unwrap_or_default());
         let hidden = host.wraps.saturating_mul(stamping.mask().saturating_add(1));
         let is_narrow = !stamping.is_wide();
-        let is_unexplained = host.is_too_soon || self.lands_on_zero(case) && !host.confirms;
+        let is_unexplained = host.is_too_soon
+            || self.lands_on_zero(case) && !host.confirms
+            || self.hints_at_boot(case);
         Judgement {
             passage: match host.wraps > 0 || host.confirms && is_narrow {
                 true => Passage::Silence(host.wraps),
@@ -409,4 +425,8 @@ impl Timeline {
             is_doubtful: is_narrow && (host.is_doubtful || is_unexplained),
         }
     }
+}
+
+fn is_named_like_boot(ahead: &[Sighting]) -> bool {
+    ahead.iter().take(OPENING_EVENTS).map(|event| event.boot_sign).sum::<u8>() >= 2
 }

@@ -46,7 +46,7 @@ impl PacketTimes {
         let is_bounded = end.zip(reading).is_some_and(|(end, reading)| {
             reading.bits >= 64
                 || reading.bits > stamping.bits
-                || end - begin <= stamping.mask() / 16
+                || end - begin <= stamping.period_over(4)
         });
         Self { stamping, begin, end, is_bounded }
     }

@@ -22,8 +22,8 @@ struct Passed {
     reached: Nanos,
     /// Among the events of that time, the packet and the bit of the first that has not come out.
     place: Option<(u64, u64)>,
-    /// Whether it had events that had to wait.
-    is_held_back: bool,
+    /// If it had events that had to wait, the packet and the bit of the last.
+    held_back: Option<(u64, u64)>,
     reported: BTreeSet<(u64, ProblemKind)>,
 }
 
@@ -53,7 +53,7 @@ impl Passed {
             reading: None,
             reached: TIMELESS,
             place: None,
-            is_held_back: false,
+            held_back: None,
             reported: BTreeSet::new(),
         }
     }
@@ -68,13 +68,21 @@ impl Passed {
         let (mark, spot) = self.floor(stream);
         let is_further =
             if is_at_event { until > mark && until.spot > spot } else { until > self.mark(stream) };
-        // The event that was waiting for its time has turned out to be damage.
-        let is_withdrawn = is_at_event && self.place.is_none() && until < mark;
-        if is_further || is_withdrawn {
+        if is_further {
             self.reached = until.reached;
             self.place = is_at_event.then_some((until.spot.packet, until.spot.position));
         }
         is_further
+    }
+
+    /// Goes by place again if the time that an event was waiting for has turned out to be wrong, so
+    /// that `all` the file's events are now before it.
+    fn withdraw(&mut self, stream: usize, all: Mark) {
+        let is_wrong = self.place.is_none() && Mark::FIRST < all && all < self.mark(stream);
+        if let Some(held_back) = self.held_back.filter(|_| is_wrong) {
+            self.reached = all.reached;
+            self.place = Some(held_back.min((all.spot.packet, all.spot.position)));
+        }
     }
 
     /// By place where that is known, since more bytes can show a time to have been only damage.
@@ -112,9 +120,12 @@ impl Trail {
         let advance = |track: &Arc<TrackIndex>| {
             let (mut in_files, mut first_new, mut end) = (Vec::new(), None, Mark::FIRST);
             for stream in track.streams.clone() {
-                let all = track.last_mark_in(stream).map_or(Mark::FIRST, Mark::after);
+                let last = track.last_mark_in(stream);
+                let all = last.map_or(Mark::FIRST, Mark::after);
                 let (until, passed) = (all.min(horizon.0), self.of(set, stream));
-                passed.is_held_back = until < all;
+                passed.withdraw(stream, all);
+                passed.held_back =
+                    last.filter(|_| until < all).map(|last| (last.spot.packet, last.spot.position));
                 let (mark, spot) = passed.floor(stream);
                 if passed.pass(stream, until) && first_new.is_none() {
                     first_new = Some(mark.max(end).max(track.mark_before(spot)));
@@ -203,7 +214,7 @@ impl Trail {
         let Some(newest) = parts().map(|((_, number), ..)| number).max() else { return };
         let listed: BTreeSet<_> = set.files.iter().map(|file| &*file.path).collect();
         let lost = parts().filter(|&((whole, number), path, passed)| {
-            (passed.is_held_back || number == newest)
+            (passed.held_back.is_some() || number == newest)
                 && !(listed.contains(&**path) || listed.contains(whole))
         });
         if let Some(path) = lost.map(|(_, path, _)| path).min().filter(|_| !set.streams.is_empty())

@@ -75,6 +75,8 @@ pub(super) struct Repacker {
     /// Whether a gap that no counter shows, or a restart, lies before the next event.
     has_gap: bool,
     has_restart: bool,
+    /// Whether the counters of the next packet show a loss.
+    has_loss: bool,
     /// Whether the track has packets that are not of the sizes that they say.
     has_odd_sizes: bool,
     sorter: Sorter,
@@ -89,7 +91,7 @@ impl Repacker {
     pub fn new(set: Arc<TraceSet>, is_cut: bool) -> Self {
         let (input, output, builder, outlets, by_key, losses, tapes, slots, found) =
             Default::default();
-        let (has_gap, has_restart, has_odd_sizes, sorter) = Default::default();
+        let (has_gap, has_restart, has_loss, has_odd_sizes, sorter) = Default::default();
         Self {
             set,
             is_cut,
@@ -101,6 +103,7 @@ impl Repacker {
             losses,
             has_gap,
             has_restart,
+            has_loss,
             has_odd_sizes,
             sorter,
             tapes,
@@ -155,10 +158,12 @@ impl Repacker {
 
     pub fn problem(&mut self, stream: usize, problem: &Problem) {
         self.losses += problem.loss;
+        self.has_loss |= problem.breaks == Some(Break::Counted);
         match problem.breaks {
             Some(Break::Gap | Break::Time) => self.has_gap = true,
             Some(Break::Counted) if problem.loss.lost_packets > 0 => self.has_gap = false,
             Some(Break::Order) => self.sorter.is_watching = true,
+            Some(Break::Count) => self.sorter.restart(),
             Some(Break::Sizes) => self.has_odd_sizes = true,
             Some(Break::Run) => {
                 self.has_restart = true;
@@ -228,9 +233,14 @@ impl Repacker {
         head: &[u8],
         with: &mut Context<'_, S>,
     ) -> Outcome {
-        self.close(with)?;
         self.slots.resize(with.layout.source.program().slots, 0);
         let packet = with.layout.source.read_packet(head, &mut self.slots).map_err(|_| SIZE)?;
+        // A late event can belong in the packet before its own, so events are held beyond theirs.
+        let goes_on = |last: &Input| (last.stream, key_of(&last.packet)) == (stream, key_of(&packet));
+        if std::mem::take(&mut self.has_loss) || !self.input.as_ref().is_some_and(goes_on) {
+            self.release(Cycles(u64::MAX), with)?;
+        }
+        self.end_input(with)?;
         let is_packed = [Role::CompressionScheme, Role::EncryptionScheme]
             .iter()
             .any(|&role| packet.value(role) > Some(0));
@@ -244,8 +254,7 @@ impl Repacker {
     fn open<S: Sink>(&mut self, first: Option<Cycles>, with: &mut Context<'_, S>) -> Outcome {
         let Some(Input { stream, packet, head: bytes, .. }) = &self.input else { return Ok(()) };
         let (layout, class) = (&mut *with.layout, packet.stream as usize);
-        let key = StreamKey { class: packet.stream, instance: packet.value(Role::StreamId) };
-        let part = *self.by_key.entry(key).or_insert(self.outlets.len());
+        let part = *self.by_key.entry(key_of(packet)).or_insert(self.outlets.len());
         self.outlets.resize_with(self.by_key.len(), Outlet::default);
         let (outlet, builder) = (&mut self.outlets[part], &mut self.builder);
         let recorded =
@@ -298,6 +307,11 @@ impl Repacker {
 
     fn close<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
         self.release(Cycles(u64::MAX), with)?;
+        self.end_input(with)
+    }
+
+    /// Ends the packet in hand, which is written even if it has no events.
+    fn end_input<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
         // A file of text passes for a packet if packets have no header.
         if self.output.is_none()
             && !self.is_cut
@@ -354,4 +368,8 @@ impl Repacker {
             .close(Head { metadata, class: packet.stream as usize, values: &builder.head }, covers);
         Ok(())
     }
+}
+
+fn key_of(packet: &Packet) -> StreamKey {
+    StreamKey { class: packet.stream, instance: packet.value(Role::StreamId) }
 }

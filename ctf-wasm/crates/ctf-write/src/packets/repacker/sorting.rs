@@ -2,7 +2,7 @@
 
 use super::{Context, Outcome, Repacker};
 use crate::packets::sink::Sink;
-use ctf_core::Cycles;
+use ctf_core::{Cycles, Record};
 use ctf_encode::Tape;
 use ctf_trace::{Event, Events};
 use std::collections::VecDeque;
@@ -14,35 +14,38 @@ const MOST_HELD: usize = 1 << 16;
 pub(super) struct Sorter {
     /// Whether the stream is known to have late events.
     pub is_watching: bool,
-    /// The offset of the packet that was last seen, and the latest time in it.
-    latest: Option<(u64, Cycles)>,
+    latest: Cycles,
     /// By time: that, the index of the class, and the values as they are written.
     held: VecDeque<(Cycles, usize, Tape)>,
     spare: Tape,
 }
 
 impl Sorter {
-    /// How far the latest of `events` is behind those before it in its packet, in cycles.
+    /// How far the latest of `events` is behind those before it, in cycles.
     pub fn measure(&mut self, events: &Events<'_>, is_cut: bool) -> u64 {
         let Some(last) = events.iter().next_back() else { return 0 };
         // A cut can lack the one event at which disorder is reported.
         let may_be_late =
             is_cut && events.schema().event_period(last.class().stream as u32).is_some();
-        let first = if self.is_watching || may_be_late { 0 } else { events.records().len() - 1 };
-        let lateness = |event: Event<'_>| {
-            let (packet, time) = (event.packet_offset(), event.cycles().unwrap_or_default());
-            let latest =
-                self.latest.filter(|its| its.0 == packet && (self.is_watching || may_be_late));
-            let latest = latest.map_or(time, |(_, latest)| latest.max(time));
-            self.latest = Some((packet, latest));
-            latest.0 - time.0
+        let mut lateness = 0;
+        let mut see = |record: &Record| {
+            self.latest = self.latest.max(record.cycles);
+            lateness = lateness.max(self.latest.0 - record.cycles.0);
         };
-        events.iter().skip(first).map(lateness).max().unwrap_or(0)
+        if self.is_watching || may_be_late {
+            events.records().iter().for_each(see);
+        } else {
+            // Only within a packet is disorder reported.
+            for packet in events.records().chunk_by(|a, b| a.tag == b.tag) {
+                [&packet[0], &packet[packet.len() - 1]].into_iter().for_each(&mut see);
+            }
+        }
+        lateness
     }
 
-    /// Says that a new run begins, whose times have nothing to do with those before.
+    /// Says that the times from here on have nothing to do with those before.
     pub fn restart(&mut self) {
-        self.latest = None;
+        self.latest = Cycles(0);
     }
 }
 

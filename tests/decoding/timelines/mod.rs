@@ -1,0 +1,155 @@
+//! Timelines with known true times come out right, or the place is marked.
+//!
+//! With `--nocapture`, this prints the rates of mistakes that `docs/damage.md` gives.
+
+mod board;
+mod mishaps;
+mod reading;
+
+use crate::access::world::{assert_same, window};
+use crate::converting::driver::convert_all;
+use crate::random::for_seeds;
+use board::Form;
+use ctf_trace::Order;
+use ctf_write::Format;
+use mishaps::{Mishap, Story};
+use reading::{Shown, capture, save, show};
+use std::sync::Mutex;
+
+/// A mark is at a place if it is within so many events of it, which is more than a packet has.
+const NEAR: usize = 16;
+/// A rollover is rounded to a nanosecond twice.
+const ROUNDING: u64 = 2;
+
+/// Counts of timelines.
+#[derive(Clone, Copy, Debug, Default)]
+struct Score {
+    all: u32,
+    /// A step is wrong, or an event or a restart is missing, and nothing there says so.
+    silent: u32,
+    /// It has a restart, a gap or a doubt where all was well.
+    false_alarms: u32,
+}
+
+impl Score {
+    fn add(&mut self, mishap: Mishap, story: &Story, shown: &[Shown]) {
+        let (mut is_silent, mut is_false) = (false, false);
+        let truth = &story.board.events;
+        let is_at_place = |serial: usize| story.places.iter().any(|it| it.abs_diff(serial) <= NEAR);
+        let sent = story.pieces.iter().flat_map(|piece| piece.events.clone());
+        let mut sent: Vec<_> = sent.filter(|&serial| truth[serial].of_boot.is_none()).collect();
+        sent.sort_unstable();
+        // Damage can make an event's own number wrong.
+        let is_damaged = |serial| mishap.does_damage() && serial == *story.places.last().unwrap();
+        let (mut last, mut marks) = (None::<(usize, u64)>, Vec::new());
+        for &item in shown {
+            let Shown::Event { serial, time } = item else {
+                marks.push(item);
+                continue;
+            };
+            let is_in_turn = last.is_none_or(|(before, _)| before < serial && serial < before + 99);
+            if mishap.does_damage() && !is_in_turn {
+                continue;
+            }
+            let (before, then) = last.replace((serial, time)).unwrap_or((sent[0], time));
+            let (from, to) = (truth[before], truth[serial]);
+            let error = (time.wrapping_sub(then) as i64).abs_diff(to.time as i64 - from.time as i64);
+            let skipped = sent.iter().filter(|&&it| before < it && it < serial).count();
+            let (is_restart, is_marked) = (from.run != to.run, !marks.is_empty());
+            let is_right = !is_restart && error <= ROUNDING && skipped == 0;
+            let is_own_time = (is_damaged(before) || is_damaged(serial))
+                && error <= 40 * story.board.pace
+                && skipped <= 1;
+            is_silent |= !is_right && !is_marked && !is_own_time;
+            is_false |= marks.contains(&Shown::Restart) && !is_restart;
+            let is_due = is_restart
+                || mishap.does_damage() && is_at_place(before) && is_at_place(serial)
+                || !is_right && skipped == 0
+                || to.stamp < from.stamp && to.time > from.time;
+            is_false |= is_marked && !is_due;
+            marks.clear();
+        }
+        let is_whole = last.map(|(serial, _)| serial) == sent.last().copied();
+        is_silent |= !is_whole && marks.is_empty();
+        is_false |= !marks.is_empty();
+        self.all += 1;
+        self.silent += u32::from(is_silent);
+        self.false_alarms += u32::from(is_false);
+    }
+}
+
+fn score(mishap: Mishap, form: Form, is_live: bool) -> Score {
+    let score = Mutex::new(Score::default());
+    for_seeds(50, |rng| {
+        let story = mishap.draw(rng, form);
+        let runs = if is_live { capture(rng, &story) } else { save(&story) };
+        let shown = show(&runs, usize::MAX);
+        assert_eq!(show(&runs, window(rng)), shown, "{mishap:?}, {form:?}: with smaller reads");
+        let mut score = score.lock().unwrap();
+        let before = *score;
+        score.add(mishap, &story, &shown);
+        if std::env::var("DEBUG").is_ok() && (score.silent, score.false_alarms) != (before.silent, before.false_alarms) {
+            let place = *story.places.last().unwrap();
+            let mut text = String::new();
+            let mut prev: Option<(usize,u64)> = None;
+            for it in &shown { match *it { Shown::Event{serial,time} => { if let Some((s,t)) = prev { let tr = story.board.events.get(serial).zip(story.board.events.get(s)).map(|(a,b)| a.time as i64 - b.time as i64); if serial != s+1 || tr.is_none_or(|tr| tr.abs_diff(time.wrapping_sub(t) as i64) > 2) { if text.len() < 300 {text += &format!(" [{s}->{serial} got {} true {:?} stamp {:?}]", time.wrapping_sub(t) as i64, tr, story.board.events.get(serial).map(|e| e.stamp % (1<<32)));} } } prev = Some((serial,time)); } other => if text.len() < 300 {text += &format!(" {other:?}@{:?}", prev.map(|p| p.0))} } }
+            println!("  {mishap:?} {form:?} live={is_live} seed={} silent={} pace={} boot={} banner={} place={place}{text}", before.all, score.silent > before.silent, story.board.pace, story.board.events[0].of_boot.is_some(), story.board.has_banner);
+        }
+    });
+    score.into_inner().unwrap()
+}
+
+fn check_rates(is_live: bool) {
+    for mishap in Mishap::ALL {
+        for form in Form::ALL.into_iter().filter(|&form| mishap.can_befall(form, is_live)) {
+            let Score { all, silent, false_alarms } = score(mishap, form, is_live);
+            println!("{mishap:?}\t{form:?}\tlive: {is_live}\t{silent} silent, {false_alarms} false, of {all}");
+        }
+    }
+}
+
+#[test]
+fn a_file_gives_true_times_or_a_mark() {
+    check_rates(false);
+}
+
+#[test]
+fn a_link_with_arrival_times_gives_true_times_or_a_mark() {
+    check_rates(true);
+}
+
+#[test]
+fn an_index_a_seek_and_a_conversion_keep_the_times_and_the_marks() {
+    for_seeds(300, |rng| {
+        let (mishap, form) = (Mishap::ALL[rng.usize(..11)], Form::ALL[rng.usize(..4)]);
+        let is_live = rng.bool();
+        if !mishap.can_befall(form, is_live) {
+            return;
+        }
+        let story = mishap.draw(rng, form);
+        for world in if is_live { capture(rng, &story) } else { save(&story) } {
+            let what = format!("{mishap:?}, {form:?}, live: {is_live}");
+            let all = world.plain_pass().events;
+            for index in world.indexes(rng) {
+                let (selection, holds) = world.draw_selection(rng, &all);
+                let found = world.read(&index, Order::Time, &selection, window(rng), usize::MAX);
+                assert_same(&found.events, all.iter().filter(|event| holds(event)), &what);
+            }
+            let format = [Format::Ctf1, Format::Ctf2, Format::Json][rng.usize(..3)];
+            let converted = convert_all(&world, format).reopen();
+            let [source, converted] = [world, converted].map(|world| {
+                let shown = show(&[world], usize::MAX);
+                let mut events: Vec<_> = (shown.iter())
+                    .filter_map(|item| match *item {
+                        Shown::Event { serial, time } => Some((serial, time)),
+                        _ => None,
+                    })
+                    .collect();
+                events.sort_unstable();
+                (events, [Shown::Mark, Shown::Restart].map(|mark| shown.contains(&mark)))
+            });
+            assert_eq!(converted.1, source.1, "{what}, {format:?}");
+            assert!(converted.0 == source.0, "{what}, {format:?}");
+        }
+    });
+}
