@@ -29,6 +29,7 @@ export interface Recorder {
   waiting_bytes(): number;
   pieces(): Piece[];
   counts(): RecorderCounts;
+  mishap(isEnd: boolean): string | undefined;
   advice(hasBaudRate: boolean): string;
 }
 

@@ -2,7 +2,9 @@
 
 use crate::exchange::{ProblemRecord, to_js};
 use crate::feed::UNALIGNED;
-use ctf_capture::{Capture, Deframer, Framing, Piece, Remedies, Runs, diagnose, ftdi};
+use ctf_capture::{
+    Capture, Deframer, Examiner, Framing, Piece, Remedies, Runs, as_sentence, diagnose, ftdi,
+};
 use ctf_core::limits;
 use ctf_metadata::Diagnostic;
 use ctf_trace::{Metadata, Problem, Severity};
@@ -34,6 +36,7 @@ pub struct Recorder {
     runs: Runs,
     given: Option<Metadata>,
     sample: Vec<u8>,
+    examiner: Examiner,
     received_bytes: u64,
     /// The cuts, and the overruns that a chip told of.
     link_errors: u64,
@@ -54,6 +57,7 @@ impl Recorder {
             runs: Runs::default(),
             given: None,
             sample: Vec::new(),
+            examiner: Examiner::default(),
             received_bytes: 0,
             link_errors: 0,
         })
@@ -91,7 +95,10 @@ impl Recorder {
     pub fn push(&mut self, bytes: &[u8]) {
         self.received_bytes += bytes.len() as u64;
         self.sample.extend_from_slice(&bytes[..bytes.len().min(SAMPLE_BYTES - self.sample.len())]);
-        self.capture.push(self.deframer.push(bytes), &mut |output| self.runs.take(output));
+        let content = self.deframer.push(bytes);
+        self.capture.push(content, &mut |output| self.runs.take(output));
+        let metadata = self.capture.schema().map(|schema| schema.metadata());
+        self.examiner.push(metadata, content, self.runs.tally.rejected_bytes);
     }
 
     /// Gives the target's bytes among those of a transfer from an FTDI chip, and counts its overruns.
@@ -151,6 +158,13 @@ impl Recorder {
             lost_events: tally.lost_events.map(|count| count as f64),
             link_errors: self.link_errors as f64,
         })
+    }
+
+    /// Why the bytes are being mangled or do not fit the metadata, once that is sure.
+    pub fn mishap(&mut self, is_end: bool) -> Option<String> {
+        let metadata = self.capture.schema().map(|schema| schema.metadata());
+        self.examiner.review(metadata, self.runs.tally.rejected_bytes, is_end);
+        self.examiner.advice().map(as_sentence)
     }
 
     /// The likely reason why nothing valid has come.

@@ -14,6 +14,7 @@ mod filters;
 mod harness;
 mod json_errors;
 mod live_link;
+mod mangled;
 mod metadata_errors;
 mod metadata_limits;
 mod nested_packets;

@@ -1,12 +1,40 @@
-//! What to try when nothing valid comes.
+//! What to try when nothing valid comes, or what comes is mangled.
 
-use ctf_capture::{Cause, Diagnosis, Remedies};
+use super::keeper::Keeper;
+use ctf_capture::{Capture, Cause, Diagnosis, Examiner, Remedies};
 use ctf_metadata::Metadata;
 use std::fmt::Write;
 
 const BYTES_PER_ROW: usize = 16;
 /// The rows that are shown at a packet's start, and on each side of its fault.
 const ROWS: usize = 4;
+
+/// An occasion to look for a mishap.
+pub enum Look<'a> {
+    /// These bytes have come.
+    At(&'a [u8]),
+    /// Some time has passed.
+    Back,
+    End,
+}
+
+/// Puts a mishap in the report, and tells of it, as soon as it is sure.
+pub fn examine(examiner: &mut Examiner, capture: &Capture, keeper: &mut Keeper, look: Look<'_>) {
+    let metadata = capture.schema().map(|schema| schema.metadata()).or(keeper.metadata.as_ref());
+    let damage = keeper.report.damaged_bytes;
+    match look {
+        Look::At(bytes) => examiner.push(metadata, bytes, damage),
+        Look::Back => examiner.review(metadata, damage, false),
+        Look::End => examiner.review(metadata, damage, true),
+    }
+    if let (None, Some(advice)) = (&keeper.report.mishap, examiner.advice()) {
+        // At the end it is the capture's error.
+        if !matches!(look, Look::End) {
+            keeper.console.say(format_args!("warning: {}: {advice}", keeper.report.link));
+        }
+        keeper.report.mishap = Some(advice.into());
+    }
+}
 
 pub fn for_diagnosis(
     diagnosis: &Diagnosis,

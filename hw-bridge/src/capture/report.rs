@@ -58,6 +58,9 @@ pub struct Report {
     pub hidden_wraps: u64,
     pub rollovers: u64,
     pub saturated: bool,
+    /// The one cause of damage all through the link's bytes, and its remedy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mishap: Option<String>,
     /// What a flight recorder accepted and later deleted.
     pub forgotten: Count,
     /// The later runs of which it has kept nothing, and which `traces` leaves out.

@@ -1,5 +1,6 @@
 //! One capture: the way of its bytes from the link to the keeper, and its end.
 
+use super::advice::Look;
 use super::keeper::{Keeper, REJECTED};
 use super::recording::{Mark, Recorder, Replay};
 use super::report::{Count, Ending};
@@ -8,7 +9,7 @@ use super::{Arguments, advice};
 use crate::link::Facts;
 use crate::serve::{Server, State};
 use anyhow::{Result, bail, ensure};
-use ctf_capture::{Capture, Deframer, Diagnosis, counted, diagnose};
+use ctf_capture::{Capture, Deframer, Diagnosis, Examiner, as_sentence, counted, diagnose};
 use ctf_metadata::Metadata;
 
 /// The first bytes are kept, to find out why none are valid.
@@ -26,6 +27,7 @@ pub struct Session<'a> {
     pub capture: Capture,
     pub keeper: Keeper,
     sample: Vec<u8>,
+    examiner: Examiner,
     /// Whether a silence has been marked, with no bytes since.
     is_silent: bool,
     server: Option<Server>,
@@ -54,6 +56,7 @@ impl<'a> Session<'a> {
             capture,
             keeper,
             sample: Vec::new(),
+            examiner: Examiner::default(),
             is_silent: false,
             server,
             bytes_per_second: 0.0,
@@ -82,7 +85,13 @@ impl<'a> Session<'a> {
         report.received_bytes += bytes.len() as u64;
         // A frame can be let go only in a later push, so the framing's share can shrink.
         report.framing_bytes = report.framing_bytes + bytes.len() as u64 - content.len() as u64;
+        advice::examine(&mut self.examiner, &self.capture, &mut self.keeper, Look::At(content));
         self.capture.push(content, &mut |output| self.keeper.take(output));
+    }
+
+    /// Says once if the bytes are being mangled, or do not fit the metadata.
+    pub fn examine(&mut self, look: Look<'_>) {
+        advice::examine(&mut self.examiner, &self.capture, &mut self.keeper, look);
     }
 
     pub fn mark(&mut self, mark: Mark) {
@@ -138,7 +147,8 @@ impl<'a> Session<'a> {
             lost_packets: report.lost_packets,
             lost_events: report.lost_events,
             rejected_bytes: report.rejected(),
-            advice: (self.keeper.undecodable_advice.clone())
+            advice: (report.mishap.as_deref().map(as_sentence))
+                .or_else(|| self.keeper.undecodable_advice.clone())
                 .or_else(|| self.given_advice.clone().filter(|_| report.accepted_bytes == 0)),
             forgotten_runs,
             runs,
@@ -151,6 +161,9 @@ impl<'a> Session<'a> {
     }
 
     pub fn advice(&self, diagnosis: &Diagnosis) -> String {
+        if let Some(mishap) = &self.keeper.report.mishap {
+            return as_sentence(mishap);
+        }
         advice::for_diagnosis(diagnosis, self.metadata(), self.facts.bytes_per_second.is_some())
     }
 
@@ -189,6 +202,7 @@ impl<'a> Session<'a> {
         if self.keeper.leaves_early {
             self.capture.leave_early();
         }
+        self.examine(Look::End);
         self.capture.end(&mut |output| self.keeper.take(output));
         self.flush();
         let finished = self.keeper.finish();
@@ -230,6 +244,10 @@ impl<'a> Session<'a> {
                 "Read it with: ctf print {}",
                 directories.join("; ctf print ")
             ));
+        }
+        // Times and values may be wrong with no gap to show it, so this needs no `--strict`.
+        if let Some(mishap) = &report.mishap {
+            bail!("{}: {mishap}", self.facts.name);
         }
         let trigger = report.trigger.as_ref().filter(|_| self.arguments.trigger.fail_on_trigger);
         if let Some(fault) = trigger.and_then(TriggerReport::fault) {

@@ -1,6 +1,7 @@
 //! Feeding a session from its link, and all that goes by the clock.
 
 use super::Arguments;
+use super::advice::Look;
 use super::recording::Mark;
 use super::report::Ending;
 use super::session::Session;
@@ -245,6 +246,7 @@ impl<'a, 's> Watch<'a, 's> {
 
     fn review(&mut self, now: Instant) {
         let elapsed = now - self.started.0;
+        self.session.examine(Look::Back);
         let keeper = &mut self.session.keeper;
         let carried = keeper.report.received_bytes - keeper.report.framing_bytes;
         let rate =

@@ -4,6 +4,7 @@
 mod arrivals;
 mod board;
 mod ending;
+mod mangled;
 mod recorder;
 mod replacing;
 mod stalls;

@@ -16,6 +16,13 @@ pub struct Remedies<'a> {
     pub baud_rate: Option<&'a str>,
 }
 
+/// A message with a capital and a full stop, to stand on its own.
+pub fn as_sentence(message: &str) -> String {
+    let mut sentence = format!("{message}.");
+    sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    sentence
+}
+
 impl Diagnosis {
     /// What is wrong and what to try, in a sentence or two.
     pub fn advice(&self, metadata: Option<&Metadata>, remedies: &Remedies<'_>) -> String {

@@ -11,6 +11,7 @@ mod framing;
 pub mod ftdi;
 mod ledger;
 mod link;
+mod mishap;
 mod notice;
 mod packing;
 mod resync;
@@ -22,7 +23,7 @@ mod survey;
 mod time;
 mod trial;
 
-pub use advice::Remedies;
+pub use advice::{Remedies, as_sentence};
 pub use file::{
     Bookmark, ClassGroups, Event, Events, HiddenWraps, Landmark, LiveReader, Scout, Settling,
     Share, Step, StreamReader,
@@ -30,6 +31,7 @@ pub use file::{
 pub use framing::{Deframer, Framing};
 pub use ledger::StreamKey;
 pub use link::{Accepted, Capture, Diagnosis, Ordered, Output, Reorderer, Stamps, diagnose};
+pub use mishap::{Examiner, Finding, Mishap};
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
 #[doc(hidden)]
 pub use packing::digest;

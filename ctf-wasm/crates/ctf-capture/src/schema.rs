@@ -112,7 +112,12 @@ impl Schema {
         Self { streams, is_retimed: true, ..Self::new(metadata).with_key(self.key.clone()) }
     }
 
-    /// Whether it is from [`Schema::retimed`], so that no metadata's text describes it.
+    /// The same with a model that was changed to fit the data.
+    pub(crate) fn amended(&self, metadata: Metadata) -> Self {
+        Self { is_retimed: true, ..Self::new(metadata).with_key(self.key.clone()) }
+    }
+
+    /// Whether it is retimed or amended, so that no metadata's text describes it.
     pub fn is_retimed(&self) -> bool {
         self.is_retimed
     }

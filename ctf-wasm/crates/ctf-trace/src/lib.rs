@@ -24,6 +24,7 @@ mod join;
 mod locate;
 mod mark;
 mod matches;
+mod mishaps;
 mod moment;
 mod names;
 mod open;

@@ -4,7 +4,7 @@ use crate::job::counting;
 use crate::task::{Port, Task};
 use crate::{
     Dialect, FileInfo, Job, Key, Metadata, Problem, Request, Severity, Stream, Trace, TraceFiles,
-    TraceSet, captured, join, rings, shares, strays,
+    TraceSet, captured, join, mishaps, rings, shares, strays,
 };
 use ctf_capture::{Schema, Settling};
 use ctf_core::limits;
@@ -123,6 +123,9 @@ impl Opener {
         let streams = strays::remove(port, files, streams, problems).await;
         let largest = streams.iter().copied().max_by_key(|&file| files[file].size);
         let schema = settle(port, metadata, largest.map(|file| (file, files[file].size))).await;
+        // The index of a trace that grows must stay valid, so its schema is as declared.
+        let may_amend = !self.options.is_followed && self.earlier.is_none();
+        let schema = mishaps::examine(port, (files, &streams), schema, may_amend, problems).await;
         let trace = self.set.traces.len();
         self.set.streams.extend(streams.into_iter().map(|file| Stream {
             trace,

@@ -60,7 +60,7 @@ export class Recording {
     await this.#flushing;
     await this.#keeper.flush({
       ending,
-      advice: failure ?? (isBarren ? this.#advice() : null),
+      advice: failure ?? this.#recorder.mishap(true) ?? (isBarren ? this.#advice() : null),
       bytesPerSecond: 0,
     });
   }
@@ -133,6 +133,7 @@ export class Recording {
     ) {
       [advice, this.#advised] = [this.#advice(), receivedBytes];
     }
+    advice = this.#recorder.mishap(false) ?? advice;
     const bytesPerSecond = Math.round(
       ((receivedBytes - last.receivedBytes) * SECOND_MS) / (time - last.time),
     );
