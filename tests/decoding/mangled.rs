@@ -83,12 +83,16 @@ impl Board {
 
     /// Its steps are below 2^`pace` cycles.
     fn stream(&self, events: usize, pace: u32) -> Vec<u8> {
+        self.stream_of(&CLASSES, events, pace)
+    }
+
+    fn stream_of(&self, classes: &[(&str, u64, usize)], events: usize, pace: u32) -> Vec<u8> {
         let mut rng = Rng::with_seed(self.seed);
         let (mut time, mut stream) = (rng.u64(..1 << 30), Vec::new());
         for _ in 0..events / 20 {
             let mut content = Vec::new();
             for _ in 0..20 {
-                let (_, id, fields) = CLASSES[rng.usize(..CLASSES.len())];
+                let (_, id, fields) = classes[rng.usize(..classes.len())];
                 time += rng.u64(1..1 << pace);
                 content.extend(self.number(time, self.time_bytes));
                 content.extend(self.number(id, self.id_bytes));
@@ -251,5 +255,18 @@ fn sound_streams_and_other_damage_draw_no_cause() {
                 assert_eq!(causes, (vec![], None), "{board:?} after {damages} more");
             }
         }
+    }
+}
+
+#[test]
+fn a_class_that_first_comes_late_is_named_at_its_first_gap() {
+    for board in Board::all() {
+        let early = board.stream_of(&CLASSES[..5], 4000, 16);
+        let stream = [early, board.stream(400, 16)].concat();
+        let messages = read(&board.metadata((5, -1)), &stream).messages();
+        let names = |message: &&String| message.contains("(`give`, id 45) are 4 bytes longer");
+        let first = messages.iter().find(|message| message.contains("skipped"));
+        assert!(first.as_ref().is_some_and(names), "{board:?}: {first:?}");
+        assert_eq!(messages.iter().filter(names).count(), 1);
     }
 }

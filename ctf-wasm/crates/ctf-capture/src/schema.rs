@@ -32,6 +32,7 @@ pub struct Schema {
     pub(crate) streams: Vec<StreamFacts>,
     pub(crate) key: Option<Key>,
     is_retimed: bool,
+is_amended: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +88,7 @@ impl Schema {
             metadata,
             key: None,
             is_retimed: false,
+is_amended: false,
         }
     }
 
@@ -114,10 +116,16 @@ impl Schema {
 
     /// The same with a model that was changed to fit the data.
     pub(crate) fn amended(&self, metadata: Metadata) -> Self {
-        Self { is_retimed: true, ..Self::new(metadata).with_key(self.key.clone()) }
+        Self { is_amended: true, ..Self::new(metadata).with_key(self.key.clone()) }
     }
 
-    /// Whether it is retimed or amended, so that no metadata's text describes it.
+    /// Whether it is from [`Mishap::amended`](crate::Mishap::amended), so that the metadata's text
+    /// does not describe it.
+    pub fn is_amended(&self) -> bool {
+        self.is_amended
+    }
+
+    /// Whether it is from [`Schema::retimed`], so that no metadata's text describes it.
     pub fn is_retimed(&self) -> bool {
         self.is_retimed
     }

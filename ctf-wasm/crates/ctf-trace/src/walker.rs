@@ -2,6 +2,7 @@
 
 use crate::job::counting;
 use crate::mark::{Spot, TIMELESS};
+use crate::mishaps::LateLook;
 use crate::problem::{Doubt, UNTELLING_BYTES};
 use crate::set::Makeup;
 use crate::splice::Gathering;
@@ -71,6 +72,7 @@ pub(crate) struct Walker {
     read_failure: Option<String>,
     /// What the reader has asked for, of a stream that is spliced.
     gathering: Option<Gathering>,
+    late_look: LateLook,
     /// Where in the stream the reader last asked.
     pub asked_offset: u64,
     /// Whether the rest of the file is left until it has grown.
@@ -91,6 +93,7 @@ impl Walker {
             reader,
             read_failure: None,
             gathering: None,
+late_look: LateLook::default(),
             asked_offset: 0,
             is_waiting: false,
             stream,
@@ -104,6 +107,7 @@ impl Walker {
         }
         self.reader.resume(&place.bookmark);
         self.gathering = None;
+self.late_look.abandon();
         (self.stream, self.reached, self.is_waiting) = (place.stream, place.reached, false);
     }
 
@@ -112,7 +116,13 @@ impl Walker {
         if let Some(cause) = self.read_failure.take() {
             return Stride::Problem(Box::new(Problem::unreadable(&file.path, &cause)));
         }
-        if self.is_waiting {
+        if let Some(request) = self.late_look.request() {
+return Stride::Read(request);
+}
+if let Some(gap) = self.late_look.release(&self.set.traces[place.trace].schema) {
+return Stride::Problem(gap);
+}
+if self.is_waiting {
             return Stride::FileEnd(self.reader.packets());
         }
         if let Some(request) = self.gathering.as_ref().and_then(Gathering::request) {
@@ -141,7 +151,10 @@ impl Walker {
                 }
                 if notice.is_other_file() {
                     Stride::OtherFile(problem)
-                } else {
+} else if let Some(request) = self.late_look.sample_for(&self.set, self.stream, &notice) {
+self.late_look.hold(problem, request);
+Stride::Read(request)
+} else {
                     Stride::Problem(problem)
                 }
             }
@@ -201,7 +214,12 @@ fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
 
 impl Job for Walker {
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        let Some(mut gathering) = self.gathering.take() else {
+        if let Some(request) = self.late_look.request() {
+let mut sample = vec![0; request.length];
+self.read_failure = read(&mut sample).err();
+return self.late_look.fill(if self.read_failure.is_none() { sample } else { Vec::new() });
+}
+let Some(mut gathering) = self.gathering.take() else {
             return self.reader.fill(counting(read, &mut self.read_failure));
         };
         let mut bytes = vec![0; gathering.request().map_or(0, |request| request.length)];

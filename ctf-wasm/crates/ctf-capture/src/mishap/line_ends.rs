@@ -33,7 +33,8 @@ fn has_added_returns(walk: &Walk<'_>) -> bool {
 /// It moves no byte, so it may show only as times that step back.
 fn has_swapped_line_ends(walk: &Walk<'_>) -> bool {
     let trouble = |walk: &Walk<'_>| walk.faults + walk.steps_back;
-    if trouble(walk) < FEWEST_STEPS_BACK {
+    let has = |byte| memchr::memchr(byte, walk.bytes).is_some();
+if trouble(walk) < FEWEST_STEPS_BACK || !has(b'\r') || !has(b'\n') {
         return false;
     }
     let swap = |&byte: &u8| match byte {

@@ -67,8 +67,12 @@ impl Mishap {
         let walk = Walk::new(schema, sample, None);
         let found = byte_order::find(&walk).or_else(|| line_ends::undone(&walk)).or_else(|| {
             let lost = lost_bytes::find(&walk, is_all);
-            // Bytes that are lost from one field look like a class that is too short.
-            size::find(&walk, lost.is_some()).or(lost)
+            match lost {
+None => size::find(&walk, false),
+// Two values can be missing by chance, and a size that mends everything cannot.
+Some(Self::FlowControl) => size::find(&walk, true).or(lost),
+_ => lost,
+}
         });
         match found {
             Some(mishap) => Finding::Mishap(mishap),

@@ -15,17 +15,19 @@ const TRIED_SIZES: usize = 6;
 
 /// With `must_be_whole`, the size has to leave no fault at all.
 pub(super) fn find(walk: &Walk<'_>, must_be_whole: bool) -> Option<Mishap> {
-    // A single fault is as likely to be noise.
-    if walk.faults < 2 {
-        return None;
-    }
+    // Faults that follow closely count as one, but so does noise, which a rare class could fit.
+    let fewest = match walk.faults {
+0 => return None,
+1 => 3,
+_ => 2,
+};
     let (mut suggestions, mut best) = (suggestions(walk), None);
     for _ in 0..TRIED_SIZES {
         let weight = |&at: &usize| (suggestions[at].1, -suggestions[at].0.1.abs());
         let Some(at) = (0..suggestions.len()).max_by_key(weight) else { break };
         let (resize @ (class, excess), _) = suggestions.swap_remove(at);
         let other = Walk::new(walk.schema, walk.bytes, Some(resize));
-        let is_repeated = other.events.iter().filter(|event| event.class == class).count() > 1;
+        let is_repeated = other.events.iter().filter(|event| event.class == class).count() >= fewest;
         // A size that also takes in the next event fits as well, but gives fewer events.
         let merit = (other.events.len() as i64 - 4 * other.faults as i64, -excess.abs());
         if other.mends(walk)

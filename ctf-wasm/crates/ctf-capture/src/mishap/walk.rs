@@ -169,7 +169,7 @@ impl<'a> Walk<'a> {
         let (mut start, packet) = (from, &self.bytes[from.base..]);
         start.cursor.position.0 += 8 * skipped;
         // With no fault yet, a start that decodes needs no run to vouch for it.
-        let wanted = if skipped == 0 { 2 } else { RUN_EVENTS };
+        let wanted = if skipped == 0 { 1 } else { RUN_EVENTS };
         while start.offset() < self.bytes.len() && self.offsets_left > 0 {
             let first = start.cursor.position.floor_bytes();
             let bytes = &packet[first as usize..];

@@ -91,7 +91,10 @@ impl Layout {
         if set.has_silences(trace) {
             return layout.reencode("silences that the timestamps cannot show").map(|()| layout);
         }
-        if opened.schema.is_retimed() && dialect.is_none() {
+        if opened.schema.is_amended() && dialect.is_none() {
+return layout.reencode("the metadata does not fit the data").map(|()| layout);
+}
+if opened.schema.is_retimed() && dialect.is_none() {
             return layout.reencode("the clock has been moved").map(|()| layout);
         }
         match dialect.map(|dialect| ctf_metadata::describe(metadata, dialect)) {
