@@ -202,7 +202,7 @@ fn eaten_flow_control_is_named() {
 fn a_class_of_another_size_is_named_and_read() {
     for board in Board::all() {
         let stream = board.stream(300, 16);
-        let truth = read(&board.declared(), &stream).clean().summaries();
+        let truth = read(&board.declared(), &stream).clean().events;
         for (class, more) in [(0, -1), (1, 2), (2, 1), (4, -1), (5, -2), (5, 1)] {
             let (metadata, (name, id, _)) = (board.metadata((class, more)), CLASSES[class]);
             let (bytes, way) = (4 * more.abs(), if more < 0 { "longer" } else { "shorter" });
@@ -210,9 +210,10 @@ fn a_class_of_another_size_is_named_and_read() {
             assert_named(board, &metadata, &stream, &cause);
             let decoded = read(&metadata, &stream);
             assert_eq!((decoded.problems.len(), decoded.events.len()), (1, truth.len()));
-            for (found, truth) in decoded.summaries().iter().zip(&truth) {
-                assert_eq!((found.0, found.1), (truth.0, truth.1), "{board:?}, {cause}");
-                assert!(truth.2.starts_with(found.2.trim_end_matches('}')), "{board:?}, {cause}");
+            for (found, truth) in decoded.events.iter().zip(&truth) {
+                // It has the declared fields that were sent.
+                let found = found.trim_end_matches('}').trim_end_matches(",\"payload\":{");
+                assert!(truth.starts_with(found), "{board:?}, {cause}: {found} is not {truth}");
             }
         }
     }
@@ -269,4 +270,13 @@ fn a_class_that_first_comes_late_is_named_at_its_first_gap() {
         assert!(first.as_ref().is_some_and(names), "{board:?}: {first:?}");
         assert_eq!(messages.iter().filter(names).count(), 1);
     }
+}
+
+#[test]
+fn the_padding_of_an_empty_packet_is_not_events_in_the_other_order() {
+    let declarations = "stream { packet.context := struct { u64 packet_size; u64 content_size; }; \
+        event.header := struct { u8 id; }; }; event { name = only; id = 0; };";
+    let mut stream = [4096_u64, 128].map(u64::to_le_bytes).concat();
+    stream.resize(512, 0);
+    assert_eq!(causes(&tsdl("byte_order = le;", declarations), &stream, 64), (vec![], None));
 }

@@ -32,7 +32,7 @@ pub struct Schema {
     pub(crate) streams: Vec<StreamFacts>,
     pub(crate) key: Option<Key>,
     is_retimed: bool,
-is_amended: bool,
+    is_amended: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +88,7 @@ impl Schema {
             metadata,
             key: None,
             is_retimed: false,
-is_amended: false,
+            is_amended: false,
         }
     }
 

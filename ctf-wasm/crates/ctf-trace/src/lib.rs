@@ -12,6 +12,7 @@ mod byte_seek;
 mod captured;
 mod check;
 mod discover;
+mod dump;
 mod filter;
 mod follow;
 #[cfg(feature = "fs")]

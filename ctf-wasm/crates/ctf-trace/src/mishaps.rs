@@ -92,7 +92,12 @@ pub(crate) struct LateLook {
 
 impl LateLook {
     /// The sample to read before `notice` is reported, if it is worth one.
-    pub fn sample_for(&mut self, set: &TraceSet, stream: usize, notice: &Notice) -> Option<Request> {
+    pub fn sample_for(
+        &mut self,
+        set: &TraceSet,
+        stream: usize,
+        notice: &Notice,
+    ) -> Option<Request> {
         let NoticeKind::Gap(gap) = &notice.kind else { return None };
         let (file, offset) = (set.stream_file(stream), notice.offset);
         let is_known = |it: &Problem| it.kind == ProblemKind::File && it.file == file.path;
@@ -109,7 +114,11 @@ impl LateLook {
         let rest = (Mishap::SAMPLE_BYTES as u64) << (2 * self.looks).min(40);
         (self.rests_until, self.looks) = ((stream, offset.saturating_add(rest)), self.looks + 1);
         let start = match gap.cause {
-            Cause::BadEvent { packet, .. } if set.traces[set.streams[stream].trace].schema.has_packets() => packet,
+            Cause::BadEvent { packet, .. }
+                if set.traces[set.streams[stream].trace].schema.has_packets() =>
+            {
+                packet
+            }
             _ => offset - LEAD_BYTES,
         };
         let length = file.size.saturating_sub(start).min(Mishap::SAMPLE_BYTES as u64) as usize;

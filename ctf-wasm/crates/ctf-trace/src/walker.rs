@@ -93,7 +93,7 @@ impl Walker {
             reader,
             read_failure: None,
             gathering: None,
-late_look: LateLook::default(),
+            late_look: LateLook::default(),
             asked_offset: 0,
             is_waiting: false,
             stream,
@@ -107,7 +107,7 @@ late_look: LateLook::default(),
         }
         self.reader.resume(&place.bookmark);
         self.gathering = None;
-self.late_look.abandon();
+        self.late_look.abandon();
         (self.stream, self.reached, self.is_waiting) = (place.stream, place.reached, false);
     }
 
@@ -117,12 +117,12 @@ self.late_look.abandon();
             return Stride::Problem(Box::new(Problem::unreadable(&file.path, &cause)));
         }
         if let Some(request) = self.late_look.request() {
-return Stride::Read(request);
-}
-if let Some(gap) = self.late_look.release(&self.set.traces[place.trace].schema) {
-return Stride::Problem(gap);
-}
-if self.is_waiting {
+            return Stride::Read(request);
+        }
+        if let Some(gap) = self.late_look.release(&self.set.traces[place.trace].schema) {
+            return Stride::Problem(gap);
+        }
+        if self.is_waiting {
             return Stride::FileEnd(self.reader.packets());
         }
         if let Some(request) = self.gathering.as_ref().and_then(Gathering::request) {
@@ -151,10 +151,12 @@ if self.is_waiting {
                 }
                 if notice.is_other_file() {
                     Stride::OtherFile(problem)
-} else if let Some(request) = self.late_look.sample_for(&self.set, self.stream, &notice) {
-self.late_look.hold(problem, request);
-Stride::Read(request)
-} else {
+                } else if let Some(request) =
+                    self.late_look.sample_for(&self.set, self.stream, &notice)
+                {
+                    self.late_look.hold(problem, request);
+                    Stride::Read(request)
+                } else {
                     Stride::Problem(problem)
                 }
             }
@@ -215,11 +217,15 @@ fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
 impl Job for Walker {
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
         if let Some(request) = self.late_look.request() {
-let mut sample = vec![0; request.length];
-self.read_failure = read(&mut sample).err();
-return self.late_look.fill(if self.read_failure.is_none() { sample } else { Vec::new() });
-}
-let Some(mut gathering) = self.gathering.take() else {
+            let mut sample = vec![0; request.length];
+            self.read_failure = read(&mut sample).err();
+            return self.late_look.fill(if self.read_failure.is_none() {
+                sample
+            } else {
+                Vec::new()
+            });
+        }
+        let Some(mut gathering) = self.gathering.take() else {
             return self.reader.fill(counting(read, &mut self.read_failure));
         };
         let mut bytes = vec![0; gathering.request().map_or(0, |request| request.length)];

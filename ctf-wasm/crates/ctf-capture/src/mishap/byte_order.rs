@@ -6,6 +6,7 @@
 use super::walk::Walk;
 use super::{Mishap, amend};
 use crate::Schema;
+use ctf_core::Record;
 
 /// Fewer events, or steps of the clock, could fit by chance.
 const FEWEST: u64 = 12;
@@ -60,14 +61,18 @@ pub(super) fn find(walk: &Walk<'_>) -> Option<Mishap> {
         return None;
     }
     let pace = Pace::of(walk);
-    if walk.faults == 0 && !walk.events.is_empty() && !pace.is_hasty() {
+    if walk.faults == 0 && !pace.is_hasty() {
         return None;
     }
     let schema = Schema::new(amend::in_other_order(walk.schema.metadata()));
     let other = Walk::new(&schema, walk.bytes, None);
     let (events, own_events) = (other.events.len(), walk.events.len());
-    let is_whole = events as u64 >= FEWEST && 32 * other.faults <= events;
-    let is_better = (events > 4 * own_events && other.faults <= walk.faults)
+    // Zeros decode in either order, as one event again and again.
+    let differs =
+        |pair: &&[Record]| (pair[0].class, pair[0].cycles) != (pair[1].class, pair[1].cycles);
+    let is_whole = other.events.windows(2).filter(differs).count() as u64 >= FEWEST
+        && 32 * other.faults <= events;
+    let is_better = (events > 4 * own_events && other.faults < walk.faults)
         || (walk.faults > 3 && other.mends(walk))
         || (2 * events >= own_events && pace.is_hasty() && Pace::of(&other).is_calmer_than(&pace));
     (is_whole && is_better).then_some(Mishap::ByteOrder)

@@ -5,7 +5,7 @@
 
 use super::Mishap;
 use super::walk::{RUN_BYTES, Run, Site, Start, Walk};
-use ctf_core::{Bits, Cursor, Window};
+use ctf_core::{Bits, Cursor, Record, Window};
 
 const XON: u8 = 0x11;
 const XOFF: u8 = 0x13;
@@ -38,9 +38,11 @@ fn lacks(bytes: &[u8], byte: u8) -> bool {
     memchr::memchr(byte, bytes).is_none()
 }
 
-/// Whether a larger sample might show that a line end is missing.
-pub(super) fn lacks_line_end(bytes: &[u8]) -> bool {
-    lacks(bytes, b'\r') != lacks(bytes, b'\n') && Counts::of(bytes).rarer_than(1) < 32
+/// Whether a larger sample might show that line ends were changed.
+pub(super) fn hints_at_line_ends(walk: &Walk<'_>) -> bool {
+    let bytes = walk.bytes;
+    (lacks(bytes, b'\r') != lacks(bytes, b'\n') && Counts::of(bytes).rarer_than(1) < 32)
+        || steps_back_from(walk, b'\r', b'\n') + steps_back_from(walk, b'\n', b'\r') > 0
 }
 
 pub(super) fn find(walk: &Walk<'_>, is_all: bool) -> Option<Mishap> {
@@ -83,19 +85,23 @@ fn has_lost(walk: &Walk<'_>, lost: u8, other: u8) -> bool {
         0 => counts.rarer_than(PLENTY) <= 2 && is_doubled,
         _ => counts.rarer_than(3) <= 1,
     };
-    // A changed byte of a timestamp makes the clock step back, to that event or from it.
-    let (mut explained, mut steps_back) = (0, 0);
-    for (event, step, bits) in walk.steps().filter(|&(_, step, _)| step < 0) {
-        let (later, earlier) = (event.cycles.0, event.cycles.0.wrapping_sub(step as u64));
-        let changed = if lost > other { later } else { earlier };
-        let explains = |shift: u32| {
-            (changed >> shift) as u8 == other
-                && step.unsigned_abs() <= u64::from(lost.abs_diff(other)) << shift
-        };
-        explained += usize::from((8..bits).step_by(8).any(explains));
-        steps_back += 1;
+    let explained = steps_back_from(walk, lost, other);
+    is_plain || (explained >= 3 && 2 * explained > walk.steps_back)
+}
+
+/// How many steps back would come of a byte of a timestamp that was `sent`, and is `found`.
+fn steps_back_from(walk: &Walk<'_>, sent: u8, found: u8) -> usize {
+    if walk.steps_back == 0 {
+        return 0;
     }
-    is_plain || (explained >= 3 && 2 * explained > steps_back)
+    let is_explained = |&(event, step, bits): &(&Record, i64, u32)| {
+        // The clock steps back to a time that was lowered, and from one that was raised.
+        let changed = event.cycles.0.wrapping_sub(if sent > found { 0 } else { step as u64 });
+        let most = |shift| u64::from(sent.abs_diff(found)) << shift;
+        let fits = |shift| (changed >> shift) as u8 == found && step.unsigned_abs() <= most(shift);
+        step < 0 && (8..bits).step_by(8).any(fits)
+    };
+    walk.steps().filter(is_explained).count()
 }
 
 fn has_joined_line_ends(walk: &Walk<'_>) -> bool {
@@ -104,7 +110,15 @@ fn has_joined_line_ends(walk: &Walk<'_>) -> bool {
     }
     let sites = &walk.sites[..walk.sites.len().min(TRIED_SITES)];
     let mends = |site: &&Site| mends_with(walk, site, b'\r', false, &|next| next == b'\n');
-    sites.iter().filter(mends).count() >= (3 * sites.len()).div_ceil(4).max(3)
+    sites.iter().filter(mends).count() >= (3 * sites.len()).div_ceil(4).max(3) || {
+        // Where line ends come thick and fast, none can be mended alone. But most newlines were one.
+        let lines: Vec<_> = walk.bytes.split(|&byte| byte == b'\n').collect();
+        let undone = lines.join(&b"\r\n"[..]);
+        let other = Walk::new(walk.schema, &undone, None);
+        walk.faults >= 8
+            && 2 * other.faults <= walk.faults
+            && other.events.len() > walk.events.len()
+    }
 }
 
 /// Whether events run on through a site once `byte` is put in somewhere, before a byte that
@@ -134,7 +148,7 @@ fn mends_with(
         let window = Window::new(&mended, first);
         let has_id = |slots: &mut [u64]| {
             let mut cursor = Cursor { end: Bits::UNBOUNDED, ..site.start.cursor };
-            let mut event = [ctf_core::Record::default()];
+            let mut event = [Record::default()];
             program.scan(&mut cursor, window, slots, &mut event).0 == 1
                 && walk.schema.metadata().events[event[0].class as usize].id == u64::from(byte)
         };

@@ -68,15 +68,17 @@ impl Mishap {
         let found = byte_order::find(&walk).or_else(|| line_ends::undone(&walk)).or_else(|| {
             let lost = lost_bytes::find(&walk, is_all);
             match lost {
-None => size::find(&walk, false),
-// Two values can be missing by chance, and a size that mends everything cannot.
-Some(Self::FlowControl) => size::find(&walk, true).or(lost),
-_ => lost,
-}
+                None => size::find(&walk, false),
+                // Two values can be missing by chance, and a size that mends everything cannot.
+                Some(Self::FlowControl) => size::find(&walk, true).or(lost),
+                _ => lost,
+            }
         });
         match found {
             Some(mishap) => Finding::Mishap(mishap),
-            None if walk.faults > 0 || lost_bytes::lacks_line_end(sample) => Finding::Unexplained,
+            None if walk.faults > 0 || lost_bytes::hints_at_line_ends(&walk) => {
+                Finding::Unexplained
+            }
             None => Finding::Sound,
         }
     }
