@@ -1,6 +1,7 @@
 //! Whole streams that were mangled on their way, or do not fit their metadata.
 
 use crate::harness::{Decoded, Trace, tsdl};
+use crate::random::for_seeds;
 use ctf_capture::Examiner;
 use ctf_metadata::Fusion;
 use ctf_trace::Severity;
@@ -238,7 +239,8 @@ fn a_link_that_is_mangled_only_later_says_so() {
 
 #[test]
 fn sound_streams_and_other_damage_draw_no_cause() {
-    for seed in 0..8 {
+    for_seeds(8, |rng| {
+        let seed = rng.u64(..1 << 32);
         for board in Board::all().map(|board| Board { seed: 24 * seed + board.seed, ..board }) {
             let mut rng = Rng::with_seed(board.seed);
             let mut stream = board.stream(20 << rng.u32(..8), rng.u32(1..33));
@@ -256,7 +258,7 @@ fn sound_streams_and_other_damage_draw_no_cause() {
                 assert_eq!(causes, (vec![], None), "{board:?} after {damages} more");
             }
         }
-    }
+    });
 }
 
 #[test]

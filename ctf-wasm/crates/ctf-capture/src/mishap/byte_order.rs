@@ -36,8 +36,7 @@ impl Pace {
             pace.clock_bits += u64::from(bits);
             pace.backwards += u64::from(step < 0);
             pace.repeats += u64::from(std::mem::replace(&mut last, step) == step);
-            pace.is_wide |=
-                event.cycles.0 << (64 - bits.clamp(1, 64)) >> (64 - bits.clamp(1, 64)) > 0xff;
+            pace.is_wide |= event.cycles.0 & (u64::MAX >> (64 - bits.clamp(1, 64))) > 0xff;
         }
         pace
     }

@@ -34,7 +34,7 @@ fn has_added_returns(walk: &Walk<'_>) -> bool {
 fn has_swapped_line_ends(walk: &Walk<'_>) -> bool {
     let trouble = |walk: &Walk<'_>| walk.faults + walk.steps_back;
     let has = |byte| memchr::memchr(byte, walk.bytes).is_some();
-    if trouble(walk) < FEWEST_STEPS_BACK || !has(b'\r') || !has(b'\n') {
+    if (walk.faults == 0 && walk.steps_back < FEWEST_STEPS_BACK) || !has(b'\r') || !has(b'\n') {
         return false;
     }
     let swap = |&byte: &u8| match byte {
@@ -45,6 +45,7 @@ fn has_swapped_line_ends(walk: &Walk<'_>) -> bool {
     let undone: Vec<u8> = walk.bytes.iter().map(swap).collect();
     let other = Walk::new(walk.schema, &undone, None);
     // Events that were written late step back either way.
-    let is_rid = 2 * trouble(&other) + FEWEST_STEPS_BACK <= trouble(walk);
+    let is_rid = 2 * trouble(&other) + FEWEST_STEPS_BACK <= trouble(walk)
+        || (walk.faults > 0 && trouble(&other) == 0);
     is_rid && other.faults <= walk.faults && other.events.len() >= walk.events.len()
 }

@@ -60,7 +60,7 @@ fn has_flow_control(walk: &Walk<'_>, is_all: bool) -> bool {
     }
     // Two given values are missing by chance as often as the square of the share that is.
     let missing = Counts::of(walk.bytes).rarer_than(1);
-    if missing <= 1 || (missing <= 5 && walk.faults > 1) {
+    if missing <= 1 || (missing <= 5 && (walk.faults > 1 || walk.is_lost)) {
         return true;
     }
     let is_mended = |only_ids: bool| {
@@ -69,7 +69,8 @@ fn has_flow_control(walk: &Walk<'_>, is_all: bool) -> bool {
             fits(XON) || fits(XOFF)
         };
         let sites = &walk.sites[..walk.sites.len().min(TRIED_SITES)];
-        sites.iter().filter(mends).count() >= sites.len().div_ceil(2).max(3)
+        sites.iter().filter(mends).count()
+            >= sites.len().div_ceil(2).max(if walk.is_lost { 1 } else { 3 })
     };
     is_mended(true) || (is_all && missing <= 24 && is_mended(false))
 }
@@ -105,20 +106,27 @@ fn steps_back_from(walk: &Walk<'_>, sent: u8, found: u8) -> usize {
 }
 
 fn has_joined_line_ends(walk: &Walk<'_>) -> bool {
-    if walk.faults < 2 || walk.bytes.windows(2).any(|pair| pair == b"\r\n") {
+    if walk.faults == 0 || walk.bytes.windows(2).any(|pair| pair == b"\r\n") {
         return false;
     }
     let sites = &walk.sites[..walk.sites.len().min(TRIED_SITES)];
     let mends = |site: &&Site| mends_with(walk, site, b'\r', false, &|next| next == b'\n');
-    sites.iter().filter(mends).count() >= (3 * sites.len()).div_ceil(4).max(3) || {
-        // Where line ends come thick and fast, none can be mended alone. But most newlines were one.
-        let lines: Vec<_> = walk.bytes.split(|&byte| byte == b'\n').collect();
-        let undone = lines.join(&b"\r\n"[..]);
-        let other = Walk::new(walk.schema, &undone, None);
-        walk.faults >= 8
-            && 2 * other.faults <= walk.faults
-            && other.events.len() > walk.events.len()
+    if sites.iter().filter(mends).count() >= (3 * sites.len()).div_ceil(4).max(3) {
+        return true;
     }
+    // Where line ends are many, none can be mended alone. But then they are of one string or
+    // value, and so have the same byte after them.
+    let pairs = || walk.bytes.windows(2);
+    let sequels: Vec<_> = pairs().filter(|pair| pair[0] == b'\n').map(|pair| pair[1]).collect();
+    let counts = Counts::of(&sequels).0;
+    let usual = (0..=u8::MAX).max_by_key(|&byte| counts[usize::from(byte)]).unwrap_or(0);
+    let mut undone = Vec::new();
+    for pair in pairs() {
+        undone.extend((pair == [b'\n', usual]).then_some(b'\r').into_iter().chain([pair[0]]));
+    }
+    let other = Walk::new(walk.schema, &undone, None);
+    let (events, own_events) = (other.events.len(), walk.events.len());
+    events > 4 * own_events + 32 || (events > own_events && 2 * other.faults + 8 <= walk.faults)
 }
 
 /// Whether events run on through a site once `byte` is put in somewhere, before a byte that

@@ -3,7 +3,7 @@
 use super::Mishap;
 use super::walk::{RUN_BYTES, RUN_EVENTS, Resize, Run, Walk};
 use crate::survey::is_text;
-use ctf_core::Window;
+use ctf_core::{Record, Window};
 
 /// Sizes are tried up to this many bytes from the declared one.
 const LARGEST_EXCESS: i32 = 128;
@@ -27,8 +27,12 @@ pub(super) fn find(walk: &Walk<'_>, must_be_whole: bool) -> Option<Mishap> {
         let Some(at) = (0..suggestions.len()).max_by_key(weight) else { break };
         let (resize @ (class, excess), _) = suggestions.swap_remove(at);
         let other = Walk::new(walk.schema, walk.bytes, Some(resize));
-        let is_repeated =
-            other.events.iter().filter(|event| event.class == class).count() >= fewest;
+        let is_followed = |pair: &&[Record]| pair[0].class == class && pair[0].tag == pair[1].tag;
+        let repeats = other.events.windows(2).filter(is_followed).count();
+        // A large size can leap over unrelated damage, but then over events too.
+        let is_repeated = repeats
+            >= fewest + 4 * other.faults.min(2) + excess.unsigned_abs() as usize / 24
+            && (repeats >= 8 || other.events.len() > walk.events.len());
         // A size that also takes in the next event fits as well, but gives fewer events.
         let merit = (other.events.len() as i64 - 4 * other.faults as i64, -excess.abs());
         if other.mends(walk)

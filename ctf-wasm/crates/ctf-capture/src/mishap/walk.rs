@@ -52,6 +52,8 @@ pub(super) struct Walk<'a> {
     pub sites: Vec<Site>,
     /// Events and packets that do not decode.
     pub faults: usize,
+    /// Whether it found no packet to resume at, in many bytes after a fault.
+    pub is_lost: bool,
     wild_steps: usize,
     pub steps_back: usize,
     offsets_left: usize,
@@ -68,12 +70,14 @@ impl<'a> Walk<'a> {
             stretches: Vec::new(),
             sites: Vec::new(),
             faults: 0,
+            is_lost: false,
             wild_steps: 0,
             steps_back: 0,
             offsets_left: MOST_OFFSETS,
             slots: schema.slots(),
         };
-        let mut next = walk.magic_from(0).or(Some(0));
+        let is_sought = schema.has_magic() || (schema.has_packets() && walk.end_of(0, 1).is_none());
+        let mut next = is_sought.then(|| walk.packet_from(0)).flatten().or(Some(0));
         while let Some(base) = next.filter(|&base| base < bytes.len() && !walk.is_spent()) {
             next = walk.packet(base);
         }
@@ -124,6 +128,31 @@ impl<'a> Walk<'a> {
         Some(offset + self.schema.magic.as_ref()?.find(self.bytes.get(offset..)?)?)
     }
 
+    /// The first packet at or after `offset`. With no magic number, the next must vouch for it.
+    fn packet_from(&mut self, offset: usize) -> Option<usize> {
+        if self.schema.has_magic() {
+            return self.magic_from(offset);
+        }
+        (offset..self.bytes.len().min(offset + self.offsets_left)).find(|&base| {
+            self.offsets_left -= 1;
+            let end = self.end_of(base, RUN_EVENTS).filter(|&end| end < self.bytes.len());
+            end.is_some_and(|end| self.end_of(end, RUN_EVENTS).is_some())
+        })
+    }
+
+    /// Where the packet at `base` ends, if it has a size and its first events decode.
+    fn end_of(&mut self, base: usize, wanted: usize) -> Option<usize> {
+        let bytes = &self.bytes[base..self.bytes.len().min(base + RUN_BYTES)];
+        let packet = self.schema.read_packet(bytes, &mut self.slots).ok()?;
+        let (cursor, (content, total)) =
+            (self.schema.program().cursor(&packet, Cycles(0)), packet.size?);
+        let run = Run { schema: self.schema, resize: self.resize, wanted, is_timed: wanted > 1 };
+        let has_no_events = content == packet.head || is_packed(&packet);
+        let holds = (has_no_events && wanted == 1)
+            || run.holds(cursor, Window::new(bytes, 0), &mut self.slots);
+        holds.then(|| base + total.clamp(1, self.bytes.len() as u64) as usize)
+    }
+
     /// Returns the offset of the next packet.
     fn packet(&mut self, base: usize) -> Option<usize> {
         let packet = match self.schema.read_packet(&self.bytes[base..], &mut self.slots) {
@@ -131,7 +160,7 @@ impl<'a> Walk<'a> {
             Err(Halt::NeedMore(_)) => return None,
             Err(Halt::Fault(_)) => {
                 self.faults += usize::from(!self.is_fill(base));
-                return self.magic_from(base + 1);
+                return self.packet_from(base + 1);
             }
         };
         let start = Start { base, cursor: self.schema.program().cursor(&packet, Cycles(0)) };
@@ -139,15 +168,20 @@ impl<'a> Walk<'a> {
             self.unsized_packet(start);
             return None;
         };
-        if !is_packed(&packet) {
-            self.stretch(start);
-        }
+        let has_failed = !is_packed(&packet) && self.stretch(start).is_some();
         let after = |size: u64| base + size.clamp(1, self.bytes.len() as u64) as usize;
         let (content, end) = (after(content.ceil_bytes()), after(total));
+        if has_failed && !self.schema.has_magic() {
+            let is_in_place = end < self.bytes.len() && self.end_of(end, 1).is_some();
+            let next = if is_in_place { Some(end) } else { self.packet_from(base + 1) };
+            self.is_lost =
+                next.is_none() && base + 8 * (end - base).min(RUN_BYTES / 2) < self.bytes.len();
+            return next;
+        }
         match self.magic_from(content.min(base + 4)).filter(|&next| next < end) {
             // Packets may be sent without their padding.
             Some(next) if next == content => Some(next),
-            // An event may hold the magic number.
+            // The packet has lost bytes, unless it only holds that number and the next is in place.
             Some(next) if end + 4 <= self.bytes.len() && self.magic_from(end) != Some(end) => {
                 self.faults += 1;
                 Some(next)
