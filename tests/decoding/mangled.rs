@@ -282,3 +282,11 @@ fn the_padding_of_an_empty_packet_is_not_events_in_the_other_order() {
     stream.resize(512, 0);
     assert_eq!(causes(&tsdl("byte_order = le;", declarations), &stream, 64), (vec![], None));
 }
+
+#[test]
+fn an_event_that_runs_past_its_packet_is_not_many_shorter_ones() {
+    let declarations = "stream { packet.context := struct { u8 packet_size; }; }; \
+        event { name = only; fields := struct { u8 bytes[30]; }; };";
+    let stream: Vec<u8> = [8 * 25].into_iter().chain(1..25).collect();
+    assert_eq!(causes(&tsdl("byte_order = le;", declarations), &stream, 64), (vec![], None));
+}

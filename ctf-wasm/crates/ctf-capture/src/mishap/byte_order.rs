@@ -6,9 +6,8 @@
 use super::walk::Walk;
 use super::{Mishap, amend};
 use crate::Schema;
-use ctf_core::Record;
 
-/// Fewer events, or steps of the clock, could fit by chance.
+/// Fewer steps of the clock could fit by chance.
 const FEWEST: u64 = 12;
 /// By how many bits the usual step must shrink.
 const MARGIN: u64 = 4;
@@ -66,11 +65,7 @@ pub(super) fn find(walk: &Walk<'_>) -> Option<Mishap> {
     let schema = Schema::new(amend::in_other_order(walk.schema.metadata()));
     let other = Walk::new(&schema, walk.bytes, None);
     let (events, own_events) = (other.events.len(), walk.events.len());
-    // Zeros decode in either order, as one event again and again.
-    let differs =
-        |pair: &&[Record]| (pair[0].class, pair[0].cycles) != (pair[1].class, pair[1].cycles);
-    let is_whole = other.events.windows(2).filter(differs).count() as u64 >= FEWEST
-        && 32 * other.faults <= events;
+    let is_whole = other.is_varied() && 32 * other.faults <= events;
     let is_better = (events > 4 * own_events && other.faults < walk.faults)
         || (walk.faults > 3 && other.mends(walk))
         || (2 * events >= own_events && pace.is_hasty() && Pace::of(&other).is_calmer_than(&pace));

@@ -37,6 +37,7 @@ pub(super) fn find(walk: &Walk<'_>, must_be_whole: bool) -> Option<Mishap> {
         let merit = (other.events.len() as i64 - 4 * other.faults as i64, -excess.abs());
         if other.mends(walk)
             && is_repeated
+            && other.is_varied()
             && (other.faults == 0 || !must_be_whole)
             && best.is_none_or(|(most, _)| merit > most)
             && !is_console_text(&other, resize)

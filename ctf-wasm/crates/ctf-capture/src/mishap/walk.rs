@@ -11,6 +11,8 @@ const MOST_OFFSETS: usize = 32 << 10;
 /// So many events in good time show that a place is the start of one. They get this many bytes.
 pub(super) const RUN_EVENTS: usize = 4;
 pub(super) const RUN_BYTES: usize = 1 << 10;
+/// Fewer changes of class or time could come by chance.
+const FEWEST_CHANGES: usize = 12;
 /// Narrower timestamps wrap too often for any step to be strange.
 const TELLING_BITS: u32 = 24;
 
@@ -91,6 +93,14 @@ impl<'a> Walk<'a> {
         let is_mended = is_rid(self.faults + self.wild_steps, other.faults + other.wild_steps)
             || (is_rid(self.faults, other.faults) && self.wild_steps <= other.wild_steps);
         is_mended && self.events.len() >= RUN_EVENTS.max(other.events.len() * 3 / 4)
+    }
+
+    /// Whether its classes or times vouch for it. Zeros decode as one event again and again, and
+    /// so do any bytes where events have no header.
+    pub fn is_varied(&self) -> bool {
+        let key = |event: &Record| (event.class, event.cycles);
+        self.events.windows(2).filter(|pair| key(&pair[0]) != key(&pair[1])).count()
+            >= FEWEST_CHANGES
     }
 
     /// Each event that directly follows another, with the time since that and the clock's width.
