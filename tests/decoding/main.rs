@@ -17,6 +17,7 @@ mod harness;
 mod json_errors;
 mod live_link;
 mod log_levels;
+mod mangled;
 mod metadata_errors;
 mod metadata_limits;
 mod nested_packets;
