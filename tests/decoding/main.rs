@@ -2,6 +2,7 @@
 
 mod access;
 mod analysis;
+mod babeltrace;
 mod converting;
 mod csv_rows;
 mod damaged_events;

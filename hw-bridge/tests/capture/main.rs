@@ -4,6 +4,7 @@
 mod arrivals;
 mod board;
 mod ending;
+mod gates;
 mod mangled;
 mod recorder;
 mod replacing;

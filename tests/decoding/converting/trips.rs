@@ -2,6 +2,7 @@
 
 use super::driver::{Converted, convert, convert_all, essence, lines, one_stream};
 use crate::access::world::{World, window};
+use crate::babeltrace;
 use crate::harness::fixture;
 use crate::random::{Layout, Stream, for_seeds};
 use ctf_trace::{Dialect, Selection, Severity};
@@ -9,7 +10,6 @@ use ctf_write::Format;
 use fastrand::Rng;
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
-use std::process::Command;
 
 fn draw(rng: &mut Rng) -> (Layout, Stream, World) {
     let dialect = [Dialect::Ctf1, Dialect::Ctf2, Dialect::Proposal][rng.usize(..3)];
@@ -158,23 +158,13 @@ fn what_only_one_dialect_has_is_encoded_anew_and_told() {
 
 #[test]
 fn babeltrace_reads_what_becomes_ctf1() {
-    if Command::new("babeltrace2").arg("--version").output().is_err() {
-        assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "babeltrace2 is missing");
-        let notice = b"*** SKIPPED: this test needs babeltrace2. ***\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
+    if !babeltrace::is_installed() {
+        return;
     }
     for_seeds(200, |rng| {
-        let ((_, stream, world), folder) = (draw(rng), tempfile::tempdir().unwrap());
+        let (_, stream, world) = draw(rng);
         let converted = convert_all(&world, Format::Ctf1);
-        for (path, bytes) in &converted.files {
-            std::fs::write(folder.path().join(&path["out/".len()..]), bytes).unwrap();
-        }
-        let read =
-            Command::new("babeltrace2").arg("--clock-cycles").arg(folder.path()).output().unwrap();
-        let (text, said) =
-            (String::from_utf8_lossy(&read.stdout), String::from_utf8_lossy(&read.stderr));
-        let times: Vec<u64> =
-            text.lines().filter_map(|line| line.get(1..21)?.parse().ok()).collect();
+        let (times, said) = babeltrace::cycles(&converted.files);
         let expected: Vec<_> = stream.events.iter().map(|event| event.0).collect();
         assert_eq!(
             times,

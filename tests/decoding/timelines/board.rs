@@ -159,7 +159,12 @@ impl Board {
         while let Some(first) = self.events.get(next) {
             if next > 0 && first.of_boot == Some(0) && self.has_banner {
                 let bytes = b"*** Booting the board, build 4.1 ***\r\n".to_vec();
-                pieces.push(Piece { bytes, sent: first.written, events: next..next, starts: vec![] });
+                pieces.push(Piece {
+                    bytes,
+                    sent: first.written,
+                    events: next..next,
+                    starts: vec![],
+                });
             }
             number = if first.of_boot == Some(0) { 0 } else { number + 1 };
             pieces.push(self.piece(next, number));

@@ -76,14 +76,16 @@ impl Mishap {
         board.work(rng, events);
         let mut places = Vec::new();
         let several = [Self::LateWrites, Self::Silence, Self::Restart, Self::None];
-        for mishap in if self == Self::Several { &several[..] } else { std::slice::from_ref(&self) } {
+        for mishap in if self == Self::Several { &several[..] } else { std::slice::from_ref(&self) }
+        {
             places.push(board.events.len());
             mishap.befall(rng, &mut board);
             board.work(rng, 200);
         }
         let place = places[places.len() - 1];
         let start = board.events[place].written;
-        let stall = start..start + if self == Self::Stall { rng.u64(SECOND..5 * PERIOD) } else { 0 };
+        let stall =
+            start..start + if self == Self::Stall { rng.u64(SECOND..5 * PERIOD) } else { 0 };
         let mut pieces = board.pieces();
         self.damage(rng, form, &mut pieces, place);
         Story { board, pieces, places, stall }
@@ -122,7 +124,9 @@ impl Mishap {
         let start = starts[place - events.start];
         match self {
             // Lower bits move an event by less than the steps around it, which nothing can tell.
-            Self::FlippedStamp => bytes[start + rng.usize(3..form.stamp_bytes())] ^= 16 << rng.u8(..4),
+            Self::FlippedStamp => {
+                bytes[start + rng.usize(3..form.stamp_bytes())] ^= 16 << rng.u8(..4)
+            }
             Self::DroppedBytes | Self::Several => {
                 let first = start + rng.usize(..9);
                 bytes.drain(first..bytes.len().min(first + rng.usize(1..=4)));

@@ -3,6 +3,8 @@
 //! With `--nocapture`, this prints the rates of mistakes that `docs/damage.md` gives.
 
 mod board;
+mod files;
+mod kept;
 mod mishaps;
 mod reading;
 
@@ -53,7 +55,8 @@ impl Score {
             }
             let (before, then) = last.replace((serial, time)).unwrap_or((sent[0], time));
             let (from, to) = (truth[before], truth[serial]);
-            let error = (time.wrapping_sub(then) as i64).abs_diff(to.time as i64 - from.time as i64);
+            let error =
+                (time.wrapping_sub(then) as i64).abs_diff(to.time as i64 - from.time as i64);
             let skipped = sent.iter().filter(|&&it| before < it && it < serial).count();
             let (is_restart, is_marked) = (from.run != to.run, !marks.is_empty());
             let is_right = !is_restart && error <= ROUNDING && skipped == 0;
@@ -78,32 +81,47 @@ impl Score {
     }
 }
 
-fn score(mishap: Mishap, form: Form, is_live: bool) -> Score {
+/// The share of timelines, in per cent, that may have each kind of mistake.
+fn allowance(mishap: Mishap, has_wide_times: bool) -> u32 {
+    match mishap {
+        Mishap::None | Mishap::LateWrites => 0,
+        _ if has_wide_times => 1,
+        // Without a counter, a ring that spans half a period looks like a file with a silence.
+        Mishap::Ring => 10,
+        Mishap::Stall => 8,
+        Mishap::Rollover | Mishap::Several => 5,
+        _ => 3,
+    }
+}
+
+fn score(mishap: Mishap, forms: [Form; 2], is_live: bool) -> Score {
     let score = Mutex::new(Score::default());
-    for_seeds(50, |rng| {
-        let story = mishap.draw(rng, form);
-        let runs = if is_live { capture(rng, &story) } else { save(&story) };
-        let shown = show(&runs, usize::MAX);
-        assert_eq!(show(&runs, window(rng)), shown, "{mishap:?}, {form:?}: with smaller reads");
-        let mut score = score.lock().unwrap();
-        let before = *score;
-        score.add(mishap, &story, &shown);
-        if std::env::var("DEBUG").is_ok() && (score.silent, score.false_alarms) != (before.silent, before.false_alarms) {
-            let place = *story.places.last().unwrap();
-            let mut text = String::new();
-            let mut prev: Option<(usize,u64)> = None;
-            for it in &shown { match *it { Shown::Event{serial,time} => { if let Some((s,t)) = prev { let tr = story.board.events.get(serial).zip(story.board.events.get(s)).map(|(a,b)| a.time as i64 - b.time as i64); if serial != s+1 || tr.is_none_or(|tr| tr.abs_diff(time.wrapping_sub(t) as i64) > 2) { if text.len() < 300 {text += &format!(" [{s}->{serial} got {} true {:?} stamp {:?}]", time.wrapping_sub(t) as i64, tr, story.board.events.get(serial).map(|e| e.stamp % (1<<32)));} } } prev = Some((serial,time)); } other => if text.len() < 300 {text += &format!(" {other:?}@{:?}", prev.map(|p| p.0))} } }
-            println!("  {mishap:?} {form:?} live={is_live} seed={} silent={} pace={} boot={} banner={} place={place}{text}", before.all, score.silent > before.silent, story.board.pace, story.board.events[0].of_boot.is_some(), story.board.has_banner);
-        }
-    });
+    for form in forms.into_iter().filter(|&form| mishap.can_befall(form, is_live)) {
+        for_seeds(50, |rng| {
+            let story = mishap.draw(rng, form);
+            let runs = if is_live { capture(rng, &story) } else { save(&story) };
+            let shown = show(&runs, usize::MAX);
+            assert_eq!(show(&runs, window(rng)), shown, "{mishap:?}, {form:?}: with other reads");
+            score.lock().unwrap().add(mishap, &story, &shown);
+        });
+    }
     score.into_inner().unwrap()
 }
 
 fn check_rates(is_live: bool) {
+    let (narrow, wide) = ([Form::Events32, Form::Packets32], [Form::Events64, Form::Packets64]);
     for mishap in Mishap::ALL {
-        for form in Form::ALL.into_iter().filter(|&form| mishap.can_befall(form, is_live)) {
-            let Score { all, silent, false_alarms } = score(mishap, form, is_live);
-            println!("{mishap:?}\t{form:?}\tlive: {is_live}\t{silent} silent, {false_alarms} false, of {all}");
+        for (forms, has_wide_times) in [(narrow, false), (wide, true)] {
+            let Score { all, silent, false_alarms } = score(mishap, forms, is_live);
+            if all == 0 {
+                continue;
+            }
+            let row = format!("{mishap:?}, {forms:?}, live: {is_live}");
+            println!("{row}: {silent} silent, {false_alarms} false, of {all}");
+            let most = allowance(mishap, has_wide_times) * all / 100;
+            // Nothing but arrival times can tell how many wraps a silence had.
+            let is_unknowable = mishap == Mishap::LongSilence && !is_live && !has_wide_times;
+            assert!((silent <= most || is_unknowable) && false_alarms <= most, "{row}");
         }
     }
 }
@@ -146,7 +164,8 @@ fn an_index_a_seek_and_a_conversion_keep_the_times_and_the_marks() {
                     })
                     .collect();
                 events.sort_unstable();
-                (events, [Shown::Mark, Shown::Restart].map(|mark| shown.contains(&mark)))
+                // A restart stands for the banner before it too.
+                (events, [Shown::Restart, Shown::Mark].into_iter().find(|it| shown.contains(it)))
             });
             assert_eq!(converted.1, source.1, "{what}, {format:?}");
             assert!(converted.0 == source.0, "{what}, {format:?}");

@@ -14,7 +14,10 @@ const TICK: u64 = SECOND / 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shown {
-    Event { serial: usize, time: u64 },
+    Event {
+        serial: usize,
+        time: u64,
+    },
     Restart,
     /// A gap, or a time that is not sure.
     Mark,
@@ -29,11 +32,14 @@ pub fn save(story: &Story) -> Vec<World> {
 
 /// The folder of each run, from a link that delays bytes by up to 20 ms.
 pub fn capture(rng: &mut Rng, story: &Story) -> Vec<World> {
-    let text = story.board.form.metadata();
+    capture_with(rng, story, &story.board.form.metadata())
+}
+
+pub fn capture_with(rng: &mut Rng, story: &Story, text: &str) -> Vec<World> {
     let metadata = ctf_metadata::parse(text.as_bytes()).metadata.unwrap();
     let mut runs = Runs::default();
-    runs.set_metadata(text.clone().into_bytes(), &metadata);
-    let mut link = Capture::new(metadata, &text).unwrap();
+    runs.set_metadata(text.into(), &metadata);
+    let mut link = Capture::new(metadata, text).unwrap();
     let sink = &mut |output: Output<'_>| runs.take(output);
     let (mut heard, mut tick, mut stall) = (0, 0, Some(story.stall.clone()));
     for piece in &story.pieces {

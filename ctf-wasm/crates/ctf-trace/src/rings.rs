@@ -85,7 +85,11 @@ async fn follow(surveyor: &mut Surveyor<'_>, first: Landmark) -> Vec<Landmark> {
 
 /// The cycles from one packet's beginning to another's, whichever way is shorter.
 fn cycles_between(from: &Landmark, to: &Landmark) -> Option<i128> {
-    let ((from, _), (to, bits)) = from.stamp.zip(to.stamp).filter(|(_, (_, bits))| *bits >= 16)?;
+    cycles_from(from.stamp?.0, to)
+}
+
+fn cycles_from(from: u64, to: &Landmark) -> Option<i128> {
+    let (to, bits) = to.stamp.filter(|&(_, bits)| bits >= 16)?;
     let spare = if bits >= 64 { 0 } else { 128 - bits };
     Some((i128::from(to) - i128::from(from)) << spare >> spare)
 }
@@ -125,7 +129,12 @@ fn oldest(chain: &[Landmark]) -> Option<usize> {
     let &(fall, at) = steps.iter().min().filter(|(fall, _)| *fall < 0)?;
     let others = steps.iter().filter(|(_, its)| *its != at).map(|(step, _)| *step);
     let is_only_fall = others.clone().all(|step| step > fall / 2);
-    let is_seamless = is_next(last, first) == Some(true)
-        || cycles_between(last, first)? <= USUAL_STEPS * others.max()?;
+    // With narrow timestamps, a file that has a silence can end about where it began, by chance.
+    let is_seamless = is_next(last, first) == Some(true) || {
+        let (seam, longest) = (cycles_between(last, first)?, others.clone().max()?);
+        let pause = last.end_stamp.and_then(|end| cycles_from(end, first));
+        others.sum::<i128>() + seam + fall == 0
+            && pause.map_or(seam <= USUAL_STEPS * longest, |pause| pause <= longest)
+    };
     (is_only_fall && is_seamless && is_next(&chain[at - 1], &chain[at]) != Some(true)).then_some(at)
 }

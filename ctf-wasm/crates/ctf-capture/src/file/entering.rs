@@ -32,8 +32,9 @@ impl StreamReader {
             return Ok(());
         };
         let (its, is_new) = (&self.ledger.accounts[account], self.reentry.is_none());
-        let is_plain =
-            !is_new || packet.size.is_none() || its.succession.is_plain(packet, its.clock);
+        let is_plain = !is_new
+            || packet.size.is_none()
+            || self.lead != Lead::Text && its.succession.is_plain(packet, its.clock);
         let packing = Packing::of(packet);
         if is_new && packet.size.is_some() {
             let is_last = !extent.is_followed || offset + extent.length == self.buffers.size;

@@ -34,6 +34,8 @@ pub struct Landmark {
     pub sequence: Option<(u64, u32)>,
     /// The timestamp that it begins with, and the width of that.
     pub stamp: Option<(u64, u32)>,
+    /// The one that it ends with.
+    pub end_stamp: Option<u64>,
     /// Its count of discarded events.
     pub discarded: Option<u64>,
     /// Whether its stream has a clock.
@@ -115,6 +117,7 @@ impl Scout {
             closed,
             sequence: packet.value(Role::SequenceNumber).zip(Some(packet.sequence_bits())),
             stamp: packet.get(Role::Timestamp).map(|begin| (begin.value, begin.bits)),
+            end_stamp: packet.value(Role::EndTimestamp).filter(|&end| end != 0),
             discarded: packet.value(Role::DiscardedEvents),
             has_clock: schema.clock(packet.stream).is_some(),
             has_size: packet.value(Role::TotalSize) != Some(0),

@@ -155,7 +155,9 @@ impl Packets {
         }
         let (succession, clock) =
             (&self.ledger.accounts[account].succession, self.ledger.accounts[account].clock);
-        let is_plain = succession.is_plain(packet, clock) && succession.is_prompt(arrival);
+        let is_plain = self.lead != Lead::Text
+            && succession.is_plain(packet, clock)
+            && succession.is_prompt(arrival);
         let mut sighted = (!is_plain || packet.get(Role::Timestamp).is_none())
             .then(|| succession.sight(schema, (packet, received), clock, (self.lead, arrival)));
         let is_open = packet.value(Role::ContentSize) == Some(0) || succession.is_open(packet);

@@ -61,13 +61,13 @@ pub(super) fn detour(
         return None;
     }
     if back <= stamping.latest_write() && step > near {
-        let is_flipped = is_flipped && back > stamping.slightly_late().min(stamping.hertz / 50);
+        let is_flipped = is_flipped && back > stamping.usually_late();
         return Some(if is_flipped { Passage::Wild } else { Passage::Late });
     }
     // If the second after it has caught up, it was the first that came late.
     let stays = after(2).unwrap_or(returned);
-    (after(1)? == returned && step.saturating_sub(stays) > stamping.slightly_late())
-        .then_some(Passage::Wild)
+    let far = if is_flipped { stamping.usually_late() } else { stamping.slightly_late() };
+    (after(1)? == returned && step.saturating_sub(stays) > far).then_some(Passage::Wild)
 }
 
 /// Whether the first of `ahead` is a little before the timestamp `before` it, and nothing says that

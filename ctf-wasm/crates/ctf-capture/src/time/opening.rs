@@ -49,7 +49,8 @@ impl Opening {
     pub fn likeness(&self, ahead: &[Sighting]) -> Likeness {
         let own = &self.events[..self.length.into()];
         let pairs = || own.iter().zip(ahead);
-        let is_same = |(own, other): &(&(u16, u16), &Sighting)| **own == (other.class as u16, other.digest);
+        let is_same =
+            |(own, other): &(&(u16, u16), &Sighting)| **own == (other.class as u16, other.digest);
         match pairs().all(|(own, other)| own.0 == other.class as u16) {
             _ if pairs().len() < own.len().clamp(2, TELLING_EVENTS) => Likeness::None,
             false if pairs().take_while(is_same).count() >= SAME_START => Likeness::Classes,

@@ -48,6 +48,8 @@ pub(super) struct Fall {
     pub to: u64,
     /// The longest true step that is believable.
     pub longest: u64,
+    /// Whether the events after it are like the first of the run.
+    pub is_like_opening: bool,
 }
 
 /// What is known of the count behind a stream's nanoseconds.
@@ -120,7 +122,8 @@ impl CycleCount {
             let is_exact = is_due(hertz, rest);
             (is_exact || !must_be_due).then_some(Rollover { step, hertz, is_exact })
         };
-        let is_possible = |&index: &usize| known.is_none() || self.possible >> index & 1 == 1;
+        let is_possible =
+            |&index: &usize| known.is_none() && zero.is_none() || self.possible >> index & 1 == 1;
         // Whole megahertz lie too close together for a fit to prove much.
         let by_whole = || {
             let hertz = (GIGA << 32).checked_div(counted?)? / MEGA * MEGA;
@@ -129,7 +132,11 @@ impl CycleCount {
         };
         let by_place = || {
             let possible = (0..USUAL.len()).filter(is_possible);
-            possible.filter(|_| zero.is_none()).find_map(|index| fitting(usual(index), false))
+            // A capture that joins just after a wrap only seems to have seen the count start.
+            let may_have_joined = known.is_none() && !fall.is_like_opening && !stamping.is_wide();
+            possible
+                .filter(|_| zero.is_none() || may_have_joined)
+                .find_map(|index| fitting(usual(index), false))
         };
         (by_known.filter(|rollover| rollover.is_exact))
             .or_else(|| (0..USUAL.len()).find_map(|index| fitting(usual(index), true)))

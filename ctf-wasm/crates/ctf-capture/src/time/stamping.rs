@@ -53,10 +53,21 @@ impl Stamping {
         self.period_over(8).min(self.hertz.saturating_mul(2))
     }
 
+    /// Few events are written later than this, so a flipped bit is then the better explanation.
+    pub fn usually_late(self) -> u64 {
+        self.slightly_late().min(self.hertz / 20)
+    }
+
     /// Whether one flipped bit explains `stamp`, which belongs up to `room` cycles after `from`. It
     /// has to be far outside that room, or some bit would always do.
     pub fn is_flipped(self, stamp: u64, from: u64, room: u64) -> bool {
-        let flips = (0..self.bits).map(|bit| 1_u64 << bit);
-        flips.filter(|flip| flip / 16 > room).any(|flip| self.step(from, stamp ^ flip) <= room)
+        let margin = |flip: u64| match flip {
+            _ if flip / 8 > self.usually_late() => 4,
+            _ if flip > self.usually_late() => 16,
+            _ => 1024,
+        };
+        let flips =
+            (0..self.bits).map(|bit| 1_u64 << bit).filter(|&flip| flip / margin(flip) > room);
+        flips.into_iter().any(|flip| self.step(from, stamp ^ flip) <= room)
     }
 }

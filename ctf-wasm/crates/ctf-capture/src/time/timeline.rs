@@ -352,6 +352,7 @@ impl Timeline {
             from: case.last.stamp & stamping.mask(),
             to: case.stamp,
             longest,
+            is_like_opening: case.likeness > Likeness::None,
         };
         let is_strange = self.is_brisk() && self.is_longer_than(2, case.step);
         // A board that was silent for longer than a step has not merely gone on.

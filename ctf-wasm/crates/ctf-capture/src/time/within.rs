@@ -161,11 +161,16 @@ impl PacketTimes {
             let passage = if is_flipped && early > 0 { Passage::Wild } else { Passage::Late };
             return (returned.is_some() || ends_packet).then_some(passage);
         }
-        let outside = if is_back { early } else { at(&ahead[0]).saturating_sub(room) };
+        let beyond = at(&ahead[0]).saturating_sub(room);
+        let outside = if is_back && stamping.is_wide() { early } else { beyond };
+        let is_flipped =
+            outside > stamping.usually_late() && stamping.is_flipped(ahead[0].stamp, before, room);
         // Tracers do write their last events after the packet's end, but not by this much.
         let is_wild = match ahead.get(1).map(at) {
-            Some(next) => next <= room && outside > 0 && (outside > far || !stamping.is_wide()),
-            None => is_last && far > 0 && outside > far.max(stamping.hertz / 100),
+            Some(next) => {
+                next <= room && outside > 0 && (outside > far || is_flipped || !stamping.is_wide())
+            }
+            None => is_last && (is_flipped || far > 0 && outside > far.max(stamping.hertz / 100)),
         };
         is_wild.then_some(Passage::Wild)
     }

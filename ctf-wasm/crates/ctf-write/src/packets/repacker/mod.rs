@@ -236,7 +236,8 @@ impl Repacker {
         self.slots.resize(with.layout.source.program().slots, 0);
         let packet = with.layout.source.read_packet(head, &mut self.slots).map_err(|_| SIZE)?;
         // A late event can belong in the packet before its own, so events are held beyond theirs.
-        let goes_on = |last: &Input| (last.stream, key_of(&last.packet)) == (stream, key_of(&packet));
+        let goes_on =
+            |last: &Input| (last.stream, key_of(&last.packet)) == (stream, key_of(&packet));
         if std::mem::take(&mut self.has_loss) || !self.input.as_ref().is_some_and(goes_on) {
             self.release(Cycles(u64::MAX), with)?;
         }
