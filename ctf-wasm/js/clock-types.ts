@@ -2,7 +2,7 @@
 
 /** They are applied in this order. */
 export interface ClockOptions {
-  /** Sets each capture of `hw-bridge` on the host's clock, and adds the wraps that silences hid. */
+  /** Sets each capture of `hw-bridge` on the host's clock. */
   readonly anchor?: boolean | undefined;
   readonly shifts?: readonly Shift[] | undefined;
   /** Fits offset and drift to these spans of `rules`, which last from a send to its receipt. */
@@ -28,7 +28,7 @@ export interface Alignment {
   readonly warnings: readonly string[];
   /** If some clocks still have nothing to do with each other, a sentence that says so. */
   readonly unrelated: string | undefined;
-  /** Without `anchor`, a sentence for each capture whose times lack some wraps. */
+  /** A sentence for each capture whose clock may have wrapped more or less often than was counted. */
   readonly hiddenWraps: readonly string[];
 }
 

@@ -68,7 +68,7 @@ export async function alignClocks(
 export function clockProblems({ warnings, hiddenWraps, unrelated }: Alignment): Problem[] {
   const messages = [
     ...warnings,
-    ...hiddenWraps.map((warning) => `${warning}; the option \`anchor\` adds them`),
+    ...hiddenWraps,
     ...(unrelated === undefined ? [] : [`${unrelated}; ${HOW_TO_ALIGN}`]),
   ];
   return messages.map((message) => ({

@@ -48,7 +48,7 @@ const answerIfThere: Answerer = (...asked) =>
     return messageOf(failure.cause);
   });
 
-type Reading = Pick<OpenOptions, 'dialect' | 'key'>;
+type Reading = Pick<OpenOptions, 'dialect' | 'key'> & { readonly isFollowed?: boolean };
 
 /** The order settles ties between traces, and directories are listed in no fixed order. */
 function sorted({ files }: Listing): SourceFile[] {
@@ -63,7 +63,7 @@ function pathsAndSizes(files: readonly SourceFile[]): [string[], Float64Array] {
 async function openerOf(
   { bindings: { Opener } }: Instance,
   listing: Listing,
-  { dialect, key }: Reading,
+  { dialect, key, isFollowed }: Reading,
   answerer: Answerer,
   earlier?: Traces,
 ): Promise<Opener> {
@@ -72,7 +72,7 @@ async function openerOf(
     listing.metadata
       ? Opener.ofStreams(...pathsAndSizes(files), files.indexOf(listing.metadata))
       : new Opener(...pathsAndSizes(files))
-  ).configure(dialect, bytesOf(key));
+  ).configure(dialect, bytesOf(key), isFollowed);
   const opener = earlier ? fresh.after(earlier) : fresh;
   try {
     for (let request = opener.request(); request; request = opener.request()) {
@@ -150,7 +150,8 @@ export class Decoder {
     if (isLast || !this.assertOpen().resize(...pathsAndSizes(files))) {
       const earlier = isLast ? undefined : this.assertOpen();
       const answerer: Answerer = (...asked) => this.waits.for(this.answer(...asked));
-      const opener = await openerOf(this.#instance, listing, this.#reading, answerer, earlier);
+      const reading = { ...this.#reading, isFollowed: true };
+      const opener = await openerOf(this.#instance, listing, reading, answerer, earlier);
       const isSame = this.assertOpen().adopt(opener);
       const contents: Contents = this.assertOpen().contents();
       if (isSame) Object.assign(this.contents, { problems: contents.problems });
@@ -181,6 +182,14 @@ export class Decoder {
       if (job) this.#formerFiles.set(job, this.filesOf(job));
     }
     this.contents = contents;
+  }
+
+  /** A warning, if a capture went on after a restart in folders that are not among the traces. */
+  get leftOutRuns(): Problem | undefined {
+    const sentence = this.assertOpen().leftOutRuns();
+    if (sentence === undefined) return undefined;
+    const message = `${sentence}; open those folders too`;
+    return { ...fileProblem('', message), severity: 'warning', kind: 'restart' };
   }
 
   /** Where opening the same source again would find new files. */

@@ -1,48 +1,63 @@
 import type { TraceEvent } from './api.js';
 import type { DeviceDecoder, DeviceStream } from './device-types.js';
+import { TICK_MS } from './link-clock.js';
 
-const TICK_MS = 100;
-/** After the last bytes, one tick notes them and the next the silence. Then the timer can rest. */
-const TICKS_AFTER_BYTES = 2;
+/** After the last bytes, one tick notes them and the next the silence. A late one takes another. */
+const TICKS_AFTER_BYTES = 3;
+
+type Controller = TransformStreamDefaultController<TraceEvent>;
+
+/** A stream that is abandoned is collected, and its ticks end with it. */
+function callIfAlive(tick: WeakRef<() => void>): void {
+  tick.deref()?.();
+}
 
 export function deviceStream(open: () => Promise<DeviceDecoder>): DeviceStream {
   let decoder: DeviceDecoder;
+  let output: Controller;
   let timer: ReturnType<typeof setTimeout> | undefined;
+  /** Those that may still let events out. The later ones only show that the host is listening. */
   let ticksLeft = 0;
 
-  function pass(
-    controller: TransformStreamDefaultController<TraceEvent>,
-    decode: () => TraceEvent[],
-  ): void {
+  /** Says whether the stream goes on. */
+  function pass(decode: () => TraceEvent[]): boolean {
     try {
-      for (const event of decode()) controller.enqueue(event);
-      if (ticksLeft > 0) timer ??= setTimeout(tick, TICK_MS, controller);
+      for (const event of decode()) output.enqueue(event);
+      return true;
     } catch (cause) {
       // Enqueuing also throws once the reader has cancelled.
       clearTimeout(timer);
       decoder.close();
-      controller.error(cause);
+      output.error(cause);
+      return false;
     }
   }
 
-  function tick(controller: TransformStreamDefaultController<TraceEvent>): void {
-    timer = undefined;
-    ticksLeft--;
-    pass(controller, () => decoder.tick());
+  function tick(): void {
+    // While events wait for the reader no bytes are taken, which is no silence of the device.
+    const isHeld = --ticksLeft < 0 && (output.desiredSize ?? 0) < 0;
+    if (isHeld || pass(() => decoder.tick())) schedule();
+  }
+
+  function schedule(): void {
+    timer = setTimeout(callIfAlive, TICK_MS, new WeakRef(tick));
+    // Node may exit meanwhile.
+    if (ticksLeft <= 0) Object(timer).unref?.();
   }
 
   const transformer: Transformer<ArrayBuffer | ArrayBufferView, TraceEvent> & { cancel(): void } = {
-    async start() {
-      decoder = await open();
+    async start(controller) {
+      [decoder, output] = [await open(), controller];
+      schedule();
     },
-    transform(bytes, controller) {
+    transform(bytes) {
       ticksLeft = TICKS_AFTER_BYTES;
-      pass(controller, () => decoder.push(bytes));
+      Object(timer).ref?.();
+      pass(() => decoder.push(bytes));
     },
-    flush(controller) {
+    flush() {
       clearTimeout(timer);
-      ticksLeft = 0;
-      pass(controller, () => decoder.end());
+      pass(() => decoder.end());
     },
     // The reader has cancelled, or the writer has aborted.
     cancel() {

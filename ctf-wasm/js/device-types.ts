@@ -18,8 +18,8 @@ export interface DeviceOptions
 export type DeviceDecoder = Closable & {
   push(bytes: ArrayBuffer | ArrayBufferView): TraceEvent[];
   /**
-   * On a live link, call it about ten times a second. A packet then need not wait for the next one,
-   * and arrival times help to tell a restart from a clock that wraps.
+   * On a live link, call it about ten times a second, from before the first bytes. A packet then need
+   * not wait for the next one, and arrival times show restarts and the wraps that silences hide.
    */
   tick(): TraceEvent[];
   /** Says that no more bytes will come, and closes it. */

@@ -4,6 +4,7 @@ import type { DeviceDecoder, DeviceOptions } from './device-types.js';
 import { type TraceEvent as DecodedEvent, EventReader } from './event-reader.js';
 import type { Feed, Parcel } from './generated/bindings.js';
 import type { Loader } from './host.js';
+import { LinkClock } from './link-clock.js';
 import { bindings, load } from './load.js';
 import { bytesOf, rejectUnknownOptions } from './options.js';
 import { Tape } from './tape.js';
@@ -48,8 +49,8 @@ class Device implements DeviceDecoder {
   #parcel: Parcel | undefined;
   /** Those that came before a problem that was thrown. The next call gives them. */
   #events: DecodedEvent<Fields>[] = [];
-  #hasNewBytes = false;
-  #isSilent = false;
+  /** From the first tick on. Without ticks the bytes may be a file's, whose timing says nothing. */
+  #clock: LinkClock | undefined;
 
   constructor(feed: Feed, name: string, options: DeviceOptions) {
     this.#feed = feed;
@@ -63,9 +64,8 @@ class Device implements DeviceDecoder {
     const bytes = ArrayBuffer.isView(data)
       ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
       : new Uint8Array(data);
-    // The silence lasted until now.
-    if (this.#isSilent) this.#open().mark(performance.now(), true);
-    [this.#hasNewBytes, this.#isSilent] = [true, false];
+    this.#open();
+    if (bytes.length > 0) this.#clock?.beforeBytes();
     const problems: Problem[] = [];
     for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
       this.#open().push(bytes.subarray(start, start + PIECE_BYTES));
@@ -75,8 +75,9 @@ class Device implements DeviceDecoder {
   }
 
   tick(): TraceEvent[] {
-    [this.#isSilent, this.#hasNewBytes] = [!this.#hasNewBytes, false];
-    this.#open().mark(performance.now(), this.#isSilent);
+    const feed = this.#open();
+    this.#clock ??= new LinkClock(feed);
+    this.#clock.tick();
     return this.#deliver([]);
   }
 

@@ -14,7 +14,7 @@ export function isDirectoryHandle(value: object): value is DirectoryHandleLike {
   return handle.kind === 'directory' && typeof handle.values === 'function';
 }
 
-/** The visible files and the arrival times under a directory. Their paths start with its name. */
+/** The visible files and those of captures under a directory. Their paths start with its name. */
 export async function listDirectory(root: DirectoryHandleLike): Promise<DirectoryListing> {
   const listing: DirectoryListing = { files: [], problems: [] };
   async function add(handle: object, path: string): Promise<void> {

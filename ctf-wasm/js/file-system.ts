@@ -1,15 +1,19 @@
 // Traces at a path, in Node.
 
 import type { Stats } from 'node:fs';
-import { readdir, realpath, stat } from 'node:fs/promises';
+import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Problem } from './api.js';
+import { toSourceFile } from './contents.js';
 import { closeIdleFiles, fileReader } from './descriptors.js';
 import { leftOut, Unavailable } from './failed-read.js';
 import type { Found, SourceFile } from './files.js';
 import type { Place } from './host.js';
-import { BRIDGE_FOLDER, isListed } from './names.js';
+import { BRIDGE_FOLDER, isCaptureFile, isListed, isReport } from './names.js';
 import type { Session } from './session.js';
+
+/** A larger one is no report of the bridge's. */
+const REPORT_BYTES = 16 << 20;
 
 export function pathPlace(path: string): Place {
   return {
@@ -36,19 +40,24 @@ async function listFolder(session: Session, root: string, levels: number): Promi
     if (session.signal.aborted) return;
     try {
       const status = await stat(path);
-      if (status.isFile()) files.push(sourceFile(session, path, status));
+      if (status.isFile()) files.push(await sourceFile(session, path, status));
       if (!status.isDirectory() || depth === 0) return;
       // Links can lead in a circle.
       const real = await realpath(path);
       if (visited.has(real)) return;
       visited.add(real);
-      for (const name of (await readdir(path)).sort()) {
+      const names = (await readdir(path)).sort();
+      // The bridge writes seams before the bytes that they are about, so they are listed after those.
+      names.sort((one, other) => Number(one === BRIDGE_FOLDER) - Number(other === BRIDGE_FOLDER));
+      for (const name of names) {
         // The bridge's folder counts as part of the trace's own level.
         const inner = join(path, name);
         if (isListed(shown(inner))) await add(inner, name === BRIDGE_FOLDER ? 1 : depth - 1);
       }
     } catch (cause) {
-      problems.push(leftOut(shown(path), cause));
+      const isGone = (cause as NodeJS.ErrnoException).code === 'ENOENT';
+      if (!(isGone && isCaptureFile({ path: shown(path) })))
+        problems.push(leftOut(shown(path), cause));
     }
   }
 
@@ -56,7 +65,10 @@ async function listFolder(session: Session, root: string, levels: number): Promi
   return { files, problems };
 }
 
-function sourceFile(session: Session, path: string, { size }: Stats): SourceFile {
+async function sourceFile(session: Session, path: string, { size }: Stats): Promise<SourceFile> {
+  // A capture that is under way replaces it each second, by one of another size.
+  if (isReport({ path: shown(path) }) && size <= REPORT_BYTES)
+    return toSourceFile([shown(path), await readFile(path)]);
   // A listener that is added again is not called again.
   session.signal.addEventListener('abort', closeIdleFiles);
   const readInto = fileReader(resolve(path));

@@ -2,13 +2,14 @@
 
 import type { Fields, FollowOptions, Problem, TraceEvent } from './api.js';
 import { BridgeCapture, placeOfRun } from './bridge-capture.js';
+import { findCaptureFiles } from './capture-files.js';
 import type { Conditions } from './conditions.js';
 import { Decoder } from './decoder.js';
 import { EventSource } from './event-source.js';
 import type { Listing } from './files.js';
 import type { Host, Place } from './host.js';
 import { load } from './load.js';
-import { isArrivals, isMetadata } from './names.js';
+import { isCaptureFile, isMetadata, isNeededByStreams } from './names.js';
 import { rejectUnknownOptions } from './options.js';
 import { fileProblem } from './problem.js';
 import { ProblemLog } from './problem-log.js';
@@ -185,9 +186,13 @@ async function list(
   if (file && !isRaw && !isMetadata(file)) throw new TraceError(fileProblem(place.path, NO_FOLDER));
   const folder = file ? place.parent() : place;
   const listed =
-    file && isRaw ? [file] : (await folder.list(session, file || isRaw ? 1 : Infinity)).files;
-  // Clocks are not moved while following, and each new arrival would open the traces again.
-  const found = await parts.keep(listed.filter((its) => !isArrivals(its)));
+    file && isRaw
+      ? [file, ...(await findCaptureFiles(session, place, [file]))]
+      : (await folder.list(session, file || isRaw ? 1 : Infinity)).files;
+  // Each new arrival or report would open the traces again.
+  const found = await parts.keep(
+    listed.filter((its) => !isCaptureFile(its) || isNeededByStreams(its)),
+  );
   // Read after the streams, metadata is no older than they are.
   if (isRaw) {
     const metadata = await findMetadata(host, session, options.metadata);

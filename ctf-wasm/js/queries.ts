@@ -86,6 +86,8 @@ export interface Queries {
   readonly bytes: number;
   /** Those that opening found. */
   readonly problems: readonly Problem[];
+  /** A warning, if a capture's later runs are not among the traces. */
+  readonly leftOutRuns: Problem | undefined;
   /** What each trace's metadata is written in. */
   readonly dialects: readonly string[];
   /** The folder of each. */

@@ -3,7 +3,7 @@
 import { type FileHandle, open, readFile } from 'node:fs/promises';
 import { readFully } from './descriptors.js';
 import type { SourceFile } from './files.js';
-import { BRIDGE_FOLDER, groupBy } from './names.js';
+import { BRIDGE_FOLDER, groupBy, isCaptureFile } from './names.js';
 
 /** So many of the oldest parts are kept open, so that they can be read after they are deleted. */
 const HELD_PARTS = 48;
@@ -19,6 +19,8 @@ interface Joined {
 const wholeOf = (path: string) => PART.exec(path)?.[1];
 const numberOf = (path: string) => Number(PART.exec(path)?.[3]);
 const homeOf = (path: string) => path.slice(0, path.lastIndexOf('/') + 1);
+/** Whether it has the seams of a part, or its packets that were set aside. */
+const isOfPart = (path: string) => isCaptureFile({ path }) && /\d$/.test(path);
 const isGone = (cause: unknown) => (cause as NodeJS.ErrnoException).code === 'ENOENT';
 
 export class RecorderParts {
@@ -30,7 +32,7 @@ export class RecorderParts {
   async keep(listed: readonly SourceFile[]): Promise<SourceFile[]> {
     const parts = listed.filter(({ path }) => wholeOf(path));
     for (const { path } of parts) this.#wholes.add(wholeOf(path) ?? '');
-    const sizes = await this.#hold(parts);
+    const sizes = await this.#hold(listed.filter(({ path }) => wholeOf(path) || isOfPart(path)));
     // Read after the listing, a plan tells of any join that has disturbed it.
     const plans = await Promise.all([...groupBy(this.#wholes, homeOf).keys()].map(joinPlan));
     const planned = plans
@@ -44,7 +46,9 @@ export class RecorderParts {
       size,
       read: (offset, length) => this.#read(path, offset, new Uint8Array(length)),
     });
-    const others = listed.filter(({ path }) => !wholeOf(path) && !joined.has(path));
+    const others = listed.filter(
+      ({ path }) => !wholeOf(path) && !isOfPart(path) && !joined.has(path),
+    );
     return [...others, ...[...sizes].map(file)];
   }
 
@@ -53,14 +57,15 @@ export class RecorderParts {
   }
 
   /** Returns the sizes of those that are still there. */
-  async #hold(parts: readonly SourceFile[]): Promise<Map<string, number>> {
-    const sizes = new Map(parts.map(({ path, size }) => [path, size]));
-    const oldest = [...sizes.keys()].sort((a, b) => numberOf(a) - numberOf(b)).slice(0, HELD_PARTS);
+  async #hold(files: readonly SourceFile[]): Promise<Map<string, number>> {
+    const sizes = new Map(files.map(({ path, size }) => [path, size]));
+    const parts = [...sizes.keys()].filter(wholeOf).sort((a, b) => numberOf(a) - numberOf(b));
+    const kept = [...[...sizes.keys()].filter(isOfPart), ...parts.slice(0, HELD_PARTS)];
     for (const [path, file] of this.#held) {
-      if (!oldest.includes(path) && this.#held.delete(path)) await file.close().catch(() => {});
+      if (!kept.includes(path) && this.#held.delete(path)) await file.close().catch(() => {});
     }
     // From the newest, so that those which are deleted meanwhile leave no hole.
-    for (const path of oldest.reverse().filter((it) => !this.#held.has(it))) {
+    for (const path of kept.reverse().filter((it) => !this.#held.has(it))) {
       await open(path).then(
         (file) => this.#held.set(path, file),
         (cause) => isGone(cause) && sizes.delete(path),

@@ -1,6 +1,7 @@
 // What the viewer needs to capture from a board: its bytes as the files of trace directories.
 
 import type { Problem } from './api.js';
+import type { LinkListener } from './link-clock.js';
 import { bindings, load } from './load.js';
 import { TraceError } from './trace-error.js';
 
@@ -19,17 +20,18 @@ export interface RecorderCounts {
 }
 
 /** `src/recorder.rs` describes each method. */
-export interface Recorder {
+export interface Recorder extends LinkListener {
   push(bytes: Uint8Array): void;
   unpack_ftdi(transfer: Uint8Array, packetSize: number): Uint8Array;
-  mark(milliseconds: number, isSilent: boolean): void;
   lull(): void;
   cut(): void;
+  leave_early(): void;
   end(): void;
   waiting_bytes(): number;
   pieces(): Piece[];
   counts(): RecorderCounts;
   advice(hasBaudRate: boolean): string;
+  undecodable_advice(): string | undefined;
 }
 
 /**

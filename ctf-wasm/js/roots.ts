@@ -1,11 +1,20 @@
 // Turns each kind of source into the files and folders that the user named.
 
+import { findCaptureFiles } from './capture-files.js';
 import { isBlob, isFileBytes, toSourceFile } from './contents.js';
 import { isDirectoryHandle, listDirectory } from './directory-handle.js';
 import { leftOut } from './failed-read.js';
 import type { Found } from './files.js';
 import type { Host, Place } from './host.js';
-import { folderOf, groupBy, inTraces, isMetadata, isShown } from './names.js';
+import {
+  folderOf,
+  groupBy,
+  homeOf,
+  inTraces,
+  isCaptureFile,
+  isMetadata,
+  isShown,
+} from './names.js';
 import { fileProblem } from './problem.js';
 import type { Session } from './session.js';
 import type { FileBytes, FileContents, FileLike, TraceSource } from './source-types.js';
@@ -94,7 +103,24 @@ async function listPlaces(
       return { ...root, problems: [leftOut(place.path, cause)] };
     }
   };
-  return Promise.all(places.map(listPlace));
+  const roots = await Promise.all(places.map(listPlace));
+  return [...roots, ...(await besideNamedFiles(session, roots, isRaw))];
+}
+
+/** What captures keep for streams that were named one by one, unless some of that was named too. */
+async function besideNamedFiles(
+  session: Session,
+  roots: readonly Root[],
+  isRaw: boolean,
+): Promise<Root[]> {
+  const named = roots.flatMap(({ isFile, place }) => (isFile && place) || []);
+  const folders = groupBy(isRaw ? named : inTraces(named), homeOf);
+  const found = Array.from(folders, async ([path, places]): Promise<Root[]> => {
+    if (!places[0] || places.some(isCaptureFile)) return [];
+    const files = await findCaptureFiles(session, places[0], places);
+    return [{ path, isFile: false, isRequired: false, files, problems: [] }];
+  });
+  return (await Promise.all(found)).flat().filter(({ files }) => files.length > 0);
 }
 
 function listLoose(entries: [string, FileContents][]): Root[] {

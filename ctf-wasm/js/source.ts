@@ -5,7 +5,7 @@ import { isFileBytes } from './contents.js';
 import { leftOut } from './failed-read.js';
 import type { Found, Listing, SourceFile } from './files.js';
 import type { Host, Place } from './host.js';
-import { inTraces, isMetadata } from './names.js';
+import { inTraces, isCaptureFile, isMetadata } from './names.js';
 import { noMetadata, notATrace } from './no-trace.js';
 import { fileProblem } from './problem.js';
 import { isAddress, listRoots, loneFile, type Root } from './roots.js';
@@ -57,7 +57,7 @@ export async function listSource(
 
   const streams = files.filter((file) => !isMetadata(file) && file.path !== metadata.path);
   const error = problems.find((problem) => problem.severity === 'error');
-  if (streams.length === 0 && error) throw new TraceError(error, problems);
+  if (streams.every(isCaptureFile) && error) throw new TraceError(error, problems);
   return { ...listing, files: [metadata, ...streams], metadata };
 }
 

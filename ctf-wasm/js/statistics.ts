@@ -21,5 +21,6 @@ export async function statisticsOf(work: Work, options: StatisticsOptions): Prom
     ...(await conditionsOf(work, options)),
   };
   work.reportOpeningErrors();
+  work.report(work.decoder.leftOutRuns);
   return work.calculate((traces) => withRulesErrors(() => traces.inquire(questions)));
 }

@@ -6,8 +6,9 @@ export { listDirectory } from './directory-handle.js';
 export { failedRead, isFailedRead, leftOut } from './failed-read.js';
 export { nameFor } from './format-names.js';
 export type * from './lane-types.js';
+export { LinkClock, TICK_MS } from './link-clock.js';
 export { type MetadataText, metadataTextsOf } from './metadata-texts.js';
-export { folderOf, isArrivals, isListed, isMetadata, isShown } from './names.js';
+export { folderOf, isArrivals, isCaptureFile, isListed, isMetadata, isShown } from './names.js';
 export type { Pending } from './pending-types.js';
 export { fileProblem, messageOf, placeOf } from './problem.js';
 export type {

@@ -1,12 +1,13 @@
 // Traces at a URL.
 
 import type { Problem } from './api.js';
+import { findCaptureFiles } from './capture-files.js';
 import { linksIn } from './directory-index.js';
 import { leftOut, Unavailable } from './failed-read.js';
 import type { Found, SourceFile } from './files.js';
 import type { Place } from './host.js';
 import { bodyOf, limits, request } from './http.js';
-import { ARRIVALS, BRIDGE_FOLDER, inTraces, isMetadata } from './names.js';
+import { BRIDGE_FOLDER, folderOf, groupBy, inTraces, isCaptureFile, isMetadata } from './names.js';
 import { fileProblem, messageOf } from './problem.js';
 import type { Session } from './session.js';
 import { shownUrl } from './shown-url.js';
@@ -19,7 +20,7 @@ export function urlPlace(url: URL): Place {
     path: shownUrl(url),
     key: url.href,
     parent: () => urlPlace(new URL('.', url)),
-    sibling: (name) => urlPlace(new URL(encodeURIComponent(name), url)),
+    sibling: (name) => urlPlace(new URL(name.split('/').map(encodeURIComponent).join('/'), url)),
     file: async (session) => (isFolder(url) ? undefined : openUrl(session, url)),
     list: (session, depth) => listFolder(session, url, depth),
   };
@@ -43,25 +44,39 @@ async function listFolder(session: Session, url: URL, depth: number): Promise<Fo
       if (file) files.push(file);
     }),
   );
-  // Many servers list no hidden folder, but serve it all the same.
-  const arrivals = used
-    .filter(isMetadata)
-    .filter(({ link }) => session.isAnchoring || captures?.has(new URL('.', link).href))
-    .map(({ link }) => new URL(ARRIVALS, link))
-    .map((link) => openUrl(session, link).catch((cause) => void leftOut(shownUrl(link), cause)));
-  for (const file of await Promise.all(arrivals)) if (file) files.push(file);
-  return { files, problems };
+  // After the streams, so that the seams of all their bytes are there.
+  const folders = groupBy(used.length > 0 ? used : all, ({ path }) => folderOf(path));
+  const hidden = Array.from(folders.values(), async (inside) => {
+    const known = inside.find(isMetadata) ?? inside[0];
+    if (!known) return [];
+    const folder = captures?.get(new URL('.', known.link).href);
+    const listed = folder && (await listCaptureFiles(session, folder));
+    // Many servers list no hidden folder, but serve it all the same.
+    if (!listed) return findCaptureFiles(session, urlPlace(known.link), inside, !!folder);
+    const opened = listed.map((link) =>
+      openUrl(session, link).catch((cause) => void leftOut(shownUrl(link), cause)),
+    );
+    return (await Promise.all(opened)).flatMap((file) => file ?? []);
+  });
+  return { files: files.concat(...(await Promise.all(hidden))), problems };
 }
 
-/** The files that the indexes of a folder and of those under it name, and the folders of captures. */
+/** Those in the index of the bridge's folder, if it has one. */
+async function listCaptureFiles(session: Session, folder: URL): Promise<URL[] | undefined> {
+  const links = await readIndex(session, folder, false, () => false).catch(() => []);
+  const wanted = links.filter((link) => isCaptureFile({ path: shownUrl(link) }));
+  return wanted.length > 0 ? wanted : undefined;
+}
+
+/** The files that the indexes of a folder and of those under it name, and the bridge's by their parents. */
 async function crawl(
   session: Session,
   root: URL,
   depth: number,
-): Promise<{ links: URL[]; problems: Problem[]; captures?: Set<string> }> {
+): Promise<{ links: URL[]; problems: Problem[]; captures?: Map<string, URL> }> {
   const limit = limits();
   const [links, problems]: [URL[], Problem[]] = [[], []];
-  const [seen, captures] = [new Set<string>(), new Set<string>()];
+  const [seen, captures] = [new Set<string>(), new Map<string, URL>()];
   const overLimit = (what: string) => ({
     links: [],
     problems: [
@@ -80,7 +95,8 @@ async function crawl(
       for (const link of await readIndex(session, folder, folder === root, isFull)) {
         if (isFull() || seen.has(link.pathname)) continue;
         seen.add(link.pathname);
-        if (shownUrl(link).endsWith(`/${BRIDGE_FOLDER}/`)) captures.add(new URL('..', link).href);
+        if (shownUrl(link).endsWith(`/${BRIDGE_FOLDER}/`))
+          captures.set(new URL('..', link).href, link);
         else (isFolder(link) ? deeper : links).push(link);
       }
     };

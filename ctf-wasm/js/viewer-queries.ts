@@ -10,7 +10,7 @@ import type { SourceFile } from './files.js';
 import type { Calculation, Choice, Traces } from './generated/bindings.js';
 import { bindings } from './load.js';
 import { FoundMatches } from './matches.js';
-import { isArrivals } from './names.js';
+import { isCaptureFile } from './names.js';
 import type { StartWork } from './pending-job.js';
 import type { Plot, Queries } from './queries.js';
 import { readRows } from './rows.js';
@@ -40,13 +40,16 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
 
   return {
     get files() {
-      return [...usedFiles(), ...decoder.files.filter(isArrivals)];
+      return [...usedFiles(), ...decoder.files.filter(isCaptureFile)];
     },
     get bytes() {
       return bytes();
     },
     get problems() {
       return decoder.contents.problems;
+    },
+    get leftOutRuns() {
+      return decoder.leftOutRuns;
     },
     get dialects() {
       return decoder.contents.traces.map((trace) => trace.dialect);

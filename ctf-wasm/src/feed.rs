@@ -19,6 +19,10 @@ use wasm_bindgen::prelude::*;
 
 pub(crate) const UNALIGNED: &str = "these events have no packets and are not aligned to bytes, so they cannot be told from stray bytes";
 
+pub(crate) fn host_time(milliseconds: f64) -> Duration {
+    Duration::from_micros((milliseconds * 1000.0) as u64)
+}
+
 /// One version of the metadata.
 struct Edition {
     number: u32,
@@ -130,8 +134,18 @@ impl Feed {
 
     /// Tells the host's time, and whether the link has fallen silent.
     pub fn mark(&mut self, milliseconds: f64, is_silent: bool) {
-        let time = Duration::from_millis(milliseconds as u64);
+        let time = host_time(milliseconds);
         self.capture.mark(time, is_silent, &mut |output| self.packer.take(output));
+    }
+
+    /// Says that the bytes of the next push came at this time.
+    pub fn arrive(&mut self, milliseconds: f64) {
+        self.capture.arrive(host_time(milliseconds));
+    }
+
+    /// Says that nobody listened for a while before this time.
+    pub fn stall(&mut self, milliseconds: f64) {
+        self.capture.stall(host_time(milliseconds));
     }
 
     /// Says that no more bytes will come.

@@ -1,14 +1,13 @@
 //! Turning the bytes of a device into the files of trace directories.
 
 use crate::exchange::{ProblemRecord, to_js};
-use crate::feed::UNALIGNED;
-use ctf_capture::{Capture, Deframer, Framing, Piece, Remedies, Runs, diagnose, ftdi};
+use crate::feed::{UNALIGNED, host_time};
+use ctf_capture::{Capture, Deframer, Diagnosis, Framing, Piece, Remedies, Runs, diagnose, ftdi};
 use ctf_core::limits;
 use ctf_metadata::Diagnostic;
 use ctf_trace::{Metadata, Problem, Severity};
 use js_sys::{Array, TypeError, Uint8Array};
 use serde::Serialize;
-use std::time::Duration;
 use wasm_bindgen::prelude::*;
 
 /// The first bytes are kept, to find out why none are valid.
@@ -106,8 +105,18 @@ impl Recorder {
 
     /// Tells the host's time, and whether the link has fallen silent.
     pub fn mark(&mut self, milliseconds: f64, is_silent: bool) {
-        let time = Duration::from_millis(milliseconds as u64);
+        let time = host_time(milliseconds);
         self.capture.mark(time, is_silent, &mut |output| self.runs.take(output));
+    }
+
+    /// Says that the bytes of the next push came at this time.
+    pub fn arrive(&mut self, milliseconds: f64) {
+        self.capture.arrive(host_time(milliseconds));
+    }
+
+    /// Says that nobody listened for a while before this time.
+    pub fn stall(&mut self, milliseconds: f64) {
+        self.capture.stall(host_time(milliseconds));
     }
 
     /// Says that no bytes have come for some milliseconds.
@@ -120,6 +129,11 @@ impl Recorder {
         self.link_errors += 1;
         self.deframer.reset();
         self.capture.cut(&mut |output| self.runs.take(output));
+    }
+
+    /// Says that the capture is ending as asked, so that a packet which it cuts short is no loss.
+    pub fn leave_early(&mut self) {
+        self.capture.leave_early();
     }
 
     /// Says that no more bytes will come.
@@ -155,14 +169,26 @@ impl Recorder {
 
     /// The likely reason why nothing valid has come.
     pub fn advice(&self, has_baud_rate: bool) -> String {
-        let metadata =
-            self.capture.schema().map(|schema| schema.metadata()).or(self.given.as_ref());
-        let remedies = Remedies {
-            set_framing: "connect again with the framing",
-            give_metadata: "connect again, and choose its metadata file",
-            mend_metadata: "Mend the metadata, and connect again.",
-            baud_rate: has_baud_rate.then_some("the baud rate"),
-        };
-        diagnose(metadata, &self.framings, &self.sample).advice(metadata, &remedies)
+        let diagnosis = diagnose(self.metadata(), &self.framings, &self.sample);
+        diagnosis.advice(self.metadata(), &remedies(has_baud_rate))
+    }
+
+    /// What to do about the first packet that came whole and does not decode, if one has.
+    pub fn undecodable_advice(&self) -> Option<String> {
+        let diagnosis = Diagnosis::Rejected(self.runs.undecodable.clone()?);
+        Some(diagnosis.advice(self.metadata(), &remedies(false)))
+    }
+
+    fn metadata(&self) -> Option<&Metadata> {
+        self.capture.schema().map(|schema| schema.metadata()).or(self.given.as_ref())
+    }
+}
+
+fn remedies(has_baud_rate: bool) -> Remedies<'static> {
+    Remedies {
+        set_framing: "connect again with the framing",
+        give_metadata: "connect again, and choose its metadata file",
+        mend_metadata: "Mend the metadata in the saved capture's folder: such packets are kept, and are then read whole.",
+        baud_rate: has_baud_rate.then_some("the baud rate"),
     }
 }

@@ -34,9 +34,17 @@ impl Opener {
         Self(Opening::new(file_infos(paths, sizes), vec![TraceFiles { metadata, streams }]))
     }
 
-    /// Names the dialect and gives the key, before the first request.
-    pub fn configure(self, dialect: Option<String>, key: Option<Vec<u8>>) -> Result<Self, JsValue> {
-        Ok(Self(self.0.with_options(exchange::options(dialect, key)?)))
+    /// Names the dialect and gives the key, before the first request. Packets of files that are
+    /// followed keep their places.
+    pub fn configure(
+        self,
+        dialect: Option<String>,
+        key: Option<Vec<u8>>,
+        is_followed: Option<bool>,
+    ) -> Result<Self, JsValue> {
+        let mut options = exchange::options(dialect, key)?;
+        options.is_followed = is_followed == Some(true);
+        Ok(Self(self.0.with_options(options)))
     }
 
     /// Says that the files are those of `earlier`, and still being written.
@@ -144,6 +152,12 @@ impl Traces {
             streams: set.streams.iter().map(stream).collect(),
             problems: set.problems.iter().map(ProblemRecord::from).collect(),
         })
+    }
+
+    /// If a capture among the traces went on in folders that are not, a sentence that says so.
+    #[wasm_bindgen(js_name = leftOutRuns)]
+    pub fn left_out_runs(&self) -> Option<String> {
+        self.set.left_out_runs()
     }
 
     /// The path and the text of each metadata file, whether or not it can be used.

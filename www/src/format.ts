@@ -23,6 +23,12 @@ export function formatDuration(nanoseconds: number | bigint, digits = 3): string
   return (length < 0 ? '-' : '') + scaled(Math.abs(length), ['ns', 'µs', 'ms', 's'], digits);
 }
 
+/** A trace's length: from a second on, to the millisecond. */
+export function formatLength(nanoseconds: bigint): string {
+  const seconds = Number(nanoseconds) / 1e9;
+  return seconds < 1 ? formatDuration(nanoseconds) : `${seconds.toFixed(3)} s`;
+}
+
 /** `unit` is that of one a second. */
 export function formatRate(count: number, nanoseconds: number, unit: '/s' | 'Hz'): string {
   if (nanoseconds <= 0) return '';

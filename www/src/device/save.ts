@@ -22,7 +22,7 @@ function contentsOf(id: string, run: number, { name, size }: CapturedFile, onRea
       const bytes = await readStored(id, run, name, offset, Math.min(READ_BYTES, size - offset));
       offset += bytes.length;
       onRead(bytes.length);
-      controller.enqueue(bytes);
+      if (bytes.length > 0) controller.enqueue(bytes);
       if (offset === size) controller.close();
     },
   });
@@ -51,6 +51,14 @@ export async function saveZip(latest: () => StoredCapture, onRead: OnRead): Prom
   return target?.name ?? suggestedName;
 }
 
+async function createFile(root: FileSystemDirectoryHandle, path: string) {
+  const folders = path.split('/');
+  const name = folders.pop() ?? path;
+  let parent = root;
+  for (const folder of folders) parent = await parent.getDirectoryHandle(folder, { create: true });
+  return parent.getFileHandle(name, { create: true });
+}
+
 /** Gives the name of the first run's directory. */
 export async function saveDirectories(
   latest: () => StoredCapture,
@@ -71,7 +79,7 @@ export async function saveDirectories(
       const directory = await parent.getDirectoryHandle(prefix + run.name, { create: true });
       try {
         for (const file of run.files) {
-          const target = await directory.getFileHandle(file.name, { create: true });
+          const target = await createFile(directory, file.name);
           await contentsOf(id, index, file, onRead).pipeTo(await target.createWritable());
         }
       } catch (cause) {

@@ -1,7 +1,7 @@
 // How a live capture is going, and its controls.
 
 import { counted, formatBytes } from '../format.js';
-import type { CaptureState, LiveCapture } from './capture.js';
+import { type CaptureState, hasStreams, type LiveCapture } from './capture.js';
 
 const ENDINGS: Readonly<Record<string, string>> = {
   'end-of-input': 'the input ended',
@@ -24,13 +24,16 @@ interface CaptureProps {
   following?: { readonly isOn: boolean; set(isOn: boolean): void };
 }
 
-function lossesOf({ lostPackets, lostEvents }: CaptureState): string {
+function lossesOf({ lostPackets, lostEvents, rejectedBytes, advice }: CaptureState): string {
   const lost = [
     lostPackets && `${counted(lostPackets, 'packet')} on the way`,
     lostEvents && `${counted(lostEvents, 'event')} on the target`,
   ].filter(Boolean);
   if (lost.length > 0) return `lost ${lost.join(', ')}`;
-  if (lostPackets === null) return lostEvents === null ? 'no counters of losses' : 'no events lost';
+  if (lostPackets === null && lostEvents === null) return 'no counters of losses';
+  // The counters know nothing of bytes that came and could not be used.
+  if (rejectedBytes > 0 || advice) return '';
+  if (lostPackets === null) return 'no events lost';
   return lostEvents === null ? 'no packets lost' : 'nothing lost';
 }
 
@@ -88,13 +91,13 @@ export function CaptureBar({ capture, state, run, onRun, following }: CapturePro
 /** The page of a capture that has no trace to show yet. */
 export function AwaitingEvents(props: CaptureProps) {
   const { ending, advice, runs } = props.state;
-  const hasStreams = (runs[props.run]?.files.length ?? 0) > 1;
+  const paths = runs[props.run]?.files.map(({ name }) => name) ?? [];
   return (
     <>
       <CaptureBar {...props} />
       <main class="notice">
         <p>
-          {hasStreams
+          {hasStreams(paths)
             ? 'Opening…'
             : ending === null
               ? 'Waiting for the first events…'

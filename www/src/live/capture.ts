@@ -1,8 +1,10 @@
 // A capture that is under way, as the viewer sees it: by `hw-bridge --serve`, or in this browser.
 
+import { isCaptureFile } from 'ctf-wasm/unstable';
 import type { ComponentType } from 'preact';
 
 export interface CapturedFile {
+  /** Its path in the run's folder, such as `stream_0` or `.hw-bridge/seams.tsv`. */
   readonly name: string;
   /** It ends with a whole packet or event, and never shrinks. */
   readonly size: number;
@@ -16,6 +18,11 @@ export interface Run {
   readonly files: readonly CapturedFile[];
 }
 
+/** Whether the files of a run at these paths make a trace yet. */
+export function hasStreams(paths: readonly string[]): boolean {
+  return paths.filter((path) => !isCaptureFile({ path })).length > 1;
+}
+
 export interface CaptureState {
   readonly link: string;
   /** Why it ended, as `report.json` says it: `interrupted`, `disconnected`, `failed` and so on. */
@@ -25,7 +32,7 @@ export interface CaptureState {
   readonly lostPackets: number | null;
   readonly lostEvents: number | null;
   readonly rejectedBytes: number;
-  /** Why nothing valid comes, or why the capture failed. */
+  /** Why nothing valid comes, why some packets do not decode, or why the capture failed. */
   readonly advice: string | null;
   /** The oldest first. */
   readonly runs: readonly Run[];

@@ -12,7 +12,7 @@ function troubleOf({ alignment, clockMistake }: Opened): [title: string, text: s
     ['The clocks have not been moved:', clockMistake],
     ['The clocks are not aligned:', alignment.warnings[0]],
     ['Unrelated clocks:', alignment.unrelated?.replace(/^the clocks are unrelated, so /, '')],
-    ['Some times are wrong:', alignment.hiddenWraps[0]],
+    ['Some times may be wrong:', alignment.hiddenWraps[0]],
   ];
   return troubles.find((its): its is [string, string] => its[1] !== undefined);
 }
@@ -46,7 +46,7 @@ export function ClocksDialog({ onClose }: { onClose(): void }) {
   const asTheyAre = paths.map((trace) => ({ trace, offset: '0', driftPpm: 0 }));
   const warnings = [
     ...alignment.warnings,
-    ...alignment.hiddenWraps.map((warning) => `${warning}; anchoring adds them`),
+    ...alignment.hiddenWraps,
     ...(alignment.unrelated ? [alignment.unrelated] : []),
   ];
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { type OnInput, OpenButtons } from '../controls/file-button.js';
-import { counted, formatBytes, formatDuration, formatLosses } from '../format.js';
+import { counted, formatBytes, formatLength, formatLosses } from '../format.js';
 import { useDesk } from '../state/desk.js';
 import { toggleTheme, useIsDark } from '../state/theme.js';
 
@@ -47,7 +47,7 @@ export function Summary() {
   } = totals ?? {};
   const facts = [
     counted(events, 'event') + (isComplete ? '' : ' so far'),
-    beginNs !== undefined && endNs !== undefined && formatDuration(endNs - beginNs),
+    beginNs !== undefined && endNs !== undefined && formatLength(endNs - beginNs),
     dialects.length > 1 && counted(dialects.length, 'trace'),
     totals?.isComplete && events > 0 && beginNs === undefined && 'no times, so no timeline',
     counted(streamCount, 'stream'),

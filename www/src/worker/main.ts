@@ -11,6 +11,7 @@ import {
 } from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
 import { decoderBytes } from '../decoder-bytes.js';
+import { hasStreams } from '../live/capture.js';
 import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
 import { type Answerers, answerers } from './answers.js';
 import { Background } from './background.js';
@@ -65,7 +66,8 @@ function fail(cause: unknown): void {
 
 async function describe(trace: Trace, clockMistake?: string): Promise<Opened> {
   const queries = queriesOf(trace);
-  const { dialects, paths, streamCount, bytes, clock, hasDrift, problems } = queries;
+  const { dialects, paths, streamCount, bytes, clock, hasDrift, leftOutRuns } = queries;
+  const problems = queries.problems.concat(leftOutRuns ?? []);
   const head = await queries.read({}, HEAD_ROWS);
   const clocks = {
     clock,
@@ -142,7 +144,7 @@ async function decodeRun(run: LiveRun): Promise<void> {
 async function openRun(run: LiveRun) {
   for (;;) {
     const growth = await run.next();
-    const hasStream = Object.keys(growth.files).length >= 2;
+    const hasStream = hasStreams(Object.keys(growth.files));
     if (!hasStream && growth.isLast) return undefined;
     if (!hasStream) continue;
     warming.abort();

@@ -42,7 +42,8 @@ export function servedFeed(url: string): Feed {
     },
     async read(run, name, offset, length) {
       const range = `bytes=${offset}-${offset + length - 1}`;
-      const response = await request(`runs/${run}/${encodeURIComponent(name)}`, { range });
+      const path = name.split('/').map(encodeURIComponent).join('/');
+      const response = await request(`runs/${run}/${path}`, { range });
       return new Uint8Array(await response.arrayBuffer());
     },
   };

@@ -1,11 +1,9 @@
 // One capture: reading its link, and all that goes by the clock.
 
-import { messageOf, type Recorder } from 'ctf-wasm/unstable';
+import { LinkClock, messageOf, type Recorder, TICK_MS } from 'ctf-wasm/unstable';
 import type { Keeper, News } from './keeper.js';
 import { attempt, CUT, delay, type Link } from './link.js';
 
-/** After this long with no bytes, the link is silent. Packets also reach storage this often. */
-const TICK_MS = 100;
 /** After this long with no bytes, a whole packet need not wait to see what follows it. */
 const LULL_MS = 5;
 const SECOND_MS = 1000;
@@ -20,6 +18,7 @@ const MOST_WAITING_BYTES = 16 << 20;
 
 export class Recording {
   readonly #recorder: Recorder;
+  readonly #clock: LinkClock;
   readonly #link: Link;
   readonly #keeper: Keeper;
   readonly #commandsZephyr: boolean;
@@ -30,9 +29,8 @@ export class Recording {
   #closing: Promise<void> | undefined;
   #lullTimer: number | undefined;
   #heard = Number.NEGATIVE_INFINITY;
-  #marked = Number.NEGATIVE_INFINITY;
-  /** A link is quiet from a tick until its next bytes, and silent if another tick comes first. */
-  #flow: 'active' | 'quiet' | 'silent' | 'held' = 'quiet';
+  /** Whether the link goes unread, until storage has caught up. */
+  #isHeld = false;
   /** The last second that was looked back on, and the counts by then. */
   #reviewed = { time: this.#started, receivedBytes: 0, acceptedBytes: 0 };
   /** The bytes that had come when advice was last worked out. */
@@ -40,6 +38,7 @@ export class Recording {
 
   constructor(recorder: Recorder, link: Link, keeper: Keeper, commandsZephyr: boolean) {
     this.#recorder = recorder;
+    this.#clock = new LinkClock(recorder);
     this.#link = link;
     this.#keeper = keeper;
     this.#commandsZephyr = commandsZephyr;
@@ -55,12 +54,13 @@ export class Recording {
     clearTimeout(this.#lullTimer);
     const ending = failure ? 'failed' : this.#closing ? 'interrupted' : 'disconnected';
     await this.stop();
+    if (ending === 'interrupted') this.#recorder.leave_early();
     this.#recorder.end();
     const isBarren = this.#recorder.counts().acceptedBytes === 0;
     await this.#flushing;
     await this.#keeper.flush({
       ending,
-      advice: failure ?? (isBarren ? this.#advice() : null),
+      advice: failure ?? this.#recorder.undecodable_advice() ?? (isBarren ? this.#advice() : null),
       bytesPerSecond: 0,
     });
   }
@@ -88,31 +88,25 @@ export class Recording {
       if (bytes === CUT) this.#recorder.cut();
       else if (bytes.length > 0) this.#receive(bytes);
       while (this.#recorder.waiting_bytes() >= MOST_WAITING_BYTES) {
-        this.#flow = 'held';
+        this.#isHeld = true;
         await this.#flush();
-        this.#flow = 'active';
+        this.#isHeld = false;
       }
     }
   }
 
   #receive(bytes: Uint8Array): void {
-    const now = performance.now();
-    if (now >= this.#marked + TICK_MS) {
-      this.#recorder.mark(now, false);
-      this.#marked = now;
-    }
-    [this.#flow, this.#heard] = ['active', now];
+    this.#clock.beforeBytes();
+    this.#heard = performance.now();
     this.#recorder.push(bytes);
     clearTimeout(this.#lullTimer);
-    this.#lullTimer = setTimeout(() => this.#flow === 'held' || this.#recorder.lull(), LULL_MS);
+    this.#lullTimer = setTimeout(() => this.#isHeld || this.#recorder.lull(), LULL_MS);
   }
 
   #tick(): void {
     const now = performance.now();
-    if (this.#flow === 'quiet') {
-      this.#recorder.mark(now, true);
-      this.#flow = 'silent';
-    } else if (this.#flow === 'active') this.#flow = 'quiet';
+    if (this.#isHeld) this.#clock.hold();
+    else this.#clock.tick();
     if (now >= this.#reviewed.time + SECOND_MS) this.#review(now);
     if (this.#keeper.failure) void this.stop();
     void this.#flush();
@@ -124,9 +118,11 @@ export class Recording {
     this.#reviewed = { time, receivedBytes, acceptedBytes };
     // The target may have rebooted behind a link that stayed up.
     if (acceptedBytes === last.acceptedBytes) this.#enable();
-    let advice = acceptedBytes > 0 ? null : this.#news.advice;
+    const mending = this.#recorder.undecodable_advice();
+    let advice = mending ?? (acceptedBytes > 0 ? null : this.#news.advice);
     // Working it out takes long, so that is done again only with twice the bytes to go by.
     if (
+      !mending &&
       acceptedBytes === 0 &&
       time >= this.#started + PATIENCE_MS &&
       receivedBytes > 2 * this.#advised
