@@ -40,9 +40,14 @@ export function deviceStream(open: () => Promise<DeviceDecoder>): DeviceStream {
   }
 
   function schedule(): void {
-    timer = setTimeout(callIfAlive, TICK_MS, new WeakRef(tick));
-    // Node may exit meanwhile.
-    if (ticksLeft <= 0) Object(timer).unref?.();
+    clearTimeout(timer);
+    if (ticksLeft > 0) {
+      timer = setTimeout(tick, TICK_MS);
+    } else {
+      timer = setTimeout(callIfAlive, TICK_MS, new WeakRef(tick));
+      // Node may exit meanwhile.
+      Object(timer).unref?.();
+    }
   }
 
   const transformer: Transformer<ArrayBuffer | ArrayBufferView, TraceEvent> & { cancel(): void } = {
@@ -51,9 +56,9 @@ export function deviceStream(open: () => Promise<DeviceDecoder>): DeviceStream {
       schedule();
     },
     transform(bytes) {
+      const wasResting = ticksLeft <= 0;
       ticksLeft = TICKS_AFTER_BYTES;
-      Object(timer).ref?.();
-      pass(() => decoder.push(bytes));
+      if (pass(() => decoder.push(bytes)) && wasResting) schedule();
     },
     flush() {
       clearTimeout(timer);

@@ -3,9 +3,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { test } from 'node:test';
-import { serve } from '../npm/server.mjs';
+import { simulated } from '../npm/captures.mjs';
 import { integer, ROOT, writeFolder } from '../npm/traces.mjs';
+import { boardTest, play } from './board-test.mjs';
 import {
   ALL_FAULTS,
   bridged,
@@ -13,49 +13,20 @@ import {
   eventsOfLastRun,
   press,
   savedZip,
-  simulated,
   undated,
   untilCapturing,
   untilCounted,
   untilEnded,
   unzipped,
 } from './connecting.mjs';
-import { browser, pageTest } from './page-test.mjs';
-import { boardLog, plugIn, tellBoard } from './scripted-board.mjs';
-import { VIEWER_URL, Viewer } from './viewer.mjs';
+import { pageTest } from './page-test.mjs';
+import { boardLog, tellBoard } from './scripted-board.mjs';
+import { VIEWER_URL } from './viewer.mjs';
 
 const FT232HP = { vendorId: 0x0403, productId: 0x6045, version: 0x33, packetSize: 512 };
 const PACKET_BYTES = 512;
 const clean = simulated('1s');
 const { metadata } = clean;
-
-/** `act` gets a page, and a way to open more that share its storage. */
-function boardTest(name, { isServed, ...board }, act) {
-  test(name, async (context) => {
-    const served =
-      isServed &&
-      (await serve(
-        context,
-        { 'viewer.html': readFileSync(new URL(VIEWER_URL)) },
-        { headers: { 'content-type': 'text/html' } },
-      ));
-    const profile = await browser.newContext({ viewport: { width: 1280, height: 720 } });
-    context.after(() => profile.close());
-    await plugIn(profile, board);
-    const openTab = () =>
-      Viewer.open(profile, { url: served ? `${served.url}viewer.html` : VIEWER_URL });
-    const viewer = await openTab();
-    await act(viewer, viewer.page, openTab);
-    assert.deepEqual(viewer.errors, []);
-  });
-}
-
-/** The board sends all of these, and is unplugged. */
-async function play(page, ...orders) {
-  await untilCapturing(page);
-  for (const order of [...orders, { unplugs: true }]) await tellBoard(page, order);
-  await untilEnded(page);
-}
 
 boardTest(
   'a bulk endpoint gives the files of hw-bridge, and saving them overwrites nothing',
@@ -345,7 +316,7 @@ boardTest(
     for (const [path, kept] of Object.entries(saved)) {
       assert.deepEqual(kept, files[path].subarray(0, kept.length));
       assert.ok(
-        path.endsWith('metadata') ||
+        !path.includes('/stream') ||
           (kept.length % PACKET_BYTES === 0 && kept.length < files[path].length),
       );
     }

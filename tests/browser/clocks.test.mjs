@@ -43,7 +43,10 @@ pageTest('clocks can be moved by hand, or left as they are', async (viewer, page
   await press(page, 'Clocks…');
   await page.getByLabel('Offset of run/b').fill('-1231s');
   await press(page, 'Apply');
-  await page.locator('.summary').getByText('39.9 s').waitFor();
+  await page
+    .locator('.summary')
+    .getByText(/ 39\.9\d\d s /)
+    .waitFor();
   await viewer.timeline.settle();
   assert.deepEqual(await timeModes(page), ['relative', 'absolute', 'cycles']);
   await press(page, 'Reset');
@@ -55,11 +58,14 @@ pageTest('clocks can be moved by hand, or left as they are', async (viewer, page
 pageTest('a dropped or picked capture is anchored by its arrival times', async (viewer, page) => {
   for (const way of ['drop', 'pick']) {
     await viewer[way](writeFolder(silentCapture(), way));
-    await press(page, RegExp(`^Some times are wrong: ${way}: a silence hid`));
+    await page.getByRole('heading', { name: way, exact: true }).waitFor();
+    await page.locator('.summary').getByText('20 events · 59.000 s · 1 stream').waitFor();
+    assert.equal(await page.locator('.warning-bar').count(), 0);
+    await press(page, 'Clocks…');
     await page.getByLabel('Anchor').check();
     await press(page, 'Apply');
     await page.getByText(`${way}: offset +1790000000.000`).waitFor();
     await press(page, 'Close');
-    await page.locator('.summary').getByText('20 events · 59 s · 1 stream').waitFor();
+    await page.locator('.summary').getByText('20 events · 59.000 s · 1 stream').waitFor();
   }
 });

@@ -1,13 +1,11 @@
 // Capturing from a board in the page, and what hw-bridge makes of the same bytes.
 
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname } from 'node:path';
+import { captured, contentsOf } from '../npm/captures.mjs';
 import { writeFolder } from '../npm/traces.mjs';
-import { BIN } from './bridge.mjs';
 import { shown } from './polling.mjs';
 
-const BRIDGE = join(BIN, 'hw-bridge');
 export const ALL_FAULTS = [
   '--faults',
   'drop,insert,flip,cut,duplicate,restart',
@@ -15,43 +13,13 @@ export const ALL_FAULTS = [
   '40',
 ];
 
-/** The bytes of the simulated board, and the path of its metadata. */
-export function simulated(duration, ...options) {
-  const folder = writeFolder({});
-  const [raw, metadata] = [join(folder, 'raw'), join(folder, 'metadata')];
-  execFileSync(BRIDGE, [
-    'simulate',
-    '--file',
-    raw,
-    '--metadata',
-    metadata,
-    '--duration',
-    duration,
-    ...options,
-  ]);
-  return { bytes: readFileSync(raw), metadata };
-}
-
-/** The visible files of each folder in `parent`, by their paths. */
-function filesUnder(parent) {
-  const paths = readdirSync(parent).flatMap((run) =>
-    readdirSync(join(parent, run)).map((name) => `${run}/${name}`),
-  );
-  const visible = paths.filter((path) => !path.includes('/.'));
-  return Object.fromEntries(visible.map((path) => [path, readFileSync(join(parent, path))]));
-}
-
 /** The files that hw-bridge writes into `capture`, `capture-2` and so on, and its report. */
 export function bridged(bytes, metadata, ...options) {
-  const [raw, parent] = [join(writeFolder({ raw: bytes }), 'raw'), writeFolder({})];
-  const given = metadata ? ['--metadata', metadata] : [];
-  execFileSync(
-    BRIDGE,
-    ['capture', '--file', raw, '-o', join(parent, 'capture'), ...given, ...options],
-    { stdio: 'pipe' },
-  );
-  const report = JSON.parse(readFileSync(join(parent, 'capture/.hw-bridge/report.json')));
-  return { files: filesUnder(parent), report };
+  const all = contentsOf(dirname(captured({ bytes, metadata }, ...options)));
+  // The page keeps only those that the streams need.
+  const isKept = ([path]) => !/\/\.hw-bridge\/(?!seams|undecodable)/.test(path);
+  const report = JSON.parse(all['capture/.hw-bridge/report.json']);
+  return { files: Object.fromEntries(Object.entries(all).filter(isKept)), report };
 }
 
 /** Takes the time out of the names of a capture's folders. */
@@ -64,7 +32,7 @@ export function undated(files) {
 export function unzipped(path) {
   const folder = writeFolder({});
   execFileSync('python3', ['-m', 'zipfile', '--extract', path, folder]);
-  return undated(filesUnder(folder));
+  return undated(contentsOf(folder));
 }
 
 /** Saves as a browser without a file picker does, since a test cannot answer one. */

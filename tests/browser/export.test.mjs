@@ -3,42 +3,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { board } from '../npm/board.mjs';
 import { damagedTicks, writeFolder } from '../npm/traces.mjs';
-import { press } from './connecting.mjs';
-import { browser, pageTest } from './page-test.mjs';
-import { Viewer } from './viewer.mjs';
-
-/** Gives the path of the download. */
-async function exported({ page }, format) {
-  await press(page, 'Export…');
-  await page.getByRole('radio', { name: format }).check();
-  const saving = page.waitForEvent('download');
-  await page.getByRole('button', { name: 'Export', exact: true }).click();
-  const download = await saving;
-  const path = join(writeFolder({}), download.suggestedFilename());
-  await download.saveAs(path);
-  await page.getByText(`Saved ${download.suggestedFilename()}`).waitFor();
-  await page.getByRole('button', { name: 'Close' }).click();
-  return path;
-}
-
-async function inNewPage(path, act) {
-  const url = pathToFileURL(path).href;
-  const viewer = await Viewer.open(browser, { url });
-  try {
-    const result = await act(viewer);
-    assert.deepEqual(viewer.errors, []);
-    assert.deepEqual(
-      viewer.requests.filter((its) => !its.startsWith('blob:') && its !== url),
-      [],
-    );
-    return result;
-  } finally {
-    await viewer.page.close();
-  }
-}
+import { exported, inNewPage } from './exporting.mjs';
+import { pageTest } from './page-test.mjs';
 
 pageTest('the selection and the filter are exported, and open again', async (viewer, page) => {
   await viewer.drop(writeFolder(board(), 'my board'));

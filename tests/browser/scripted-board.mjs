@@ -44,8 +44,11 @@ function install({
     if (isFtdi) packets.push(Uint8Array.from(status));
   }
 
-  channel.onmessage = ({ data: { bytes, lineStatus = 0x60, fault, unplugs, isLast } }) => {
+  channel.onmessage = ({
+    data: { bytes, lineStatus = 0x60, fault, unplugs, isLast, freezesMs = 0 },
+  }) => {
     if (!isOpen) return;
+    for (const end = performance.now() + freezesMs; performance.now() < end; );
     if (isLast) {
       lastBytes = { data: { bytes } };
       return;
@@ -152,7 +155,7 @@ export async function plugIn(context, description) {
 
 /**
  * `order` has `bytes`, perhaps with their FTDI `lineStatus` or `isLast` to hold them until the stop;
- * or a `fault`; or `unplugs`.
+ * or a `fault`; or `unplugs`. With `freezesMs`, the worker first stands still for so long.
  */
 export function tellBoard(page, { bytes, ...order }) {
   return page.evaluate(

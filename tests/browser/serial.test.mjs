@@ -7,6 +7,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
+import { simulated } from '../npm/captures.mjs';
 import { writeFolder } from '../npm/traces.mjs';
 import { CHROMIUM } from './chromium.mjs';
 import {
@@ -16,7 +17,6 @@ import {
   eventsOfLastRun,
   press,
   savedZip,
-  simulated,
   untilCapturing,
   untilCounted,
   untilEnded,

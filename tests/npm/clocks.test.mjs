@@ -53,7 +53,7 @@ test('cycles can be told from times after an offset, but not after a drift', asy
   assert.deepEqual(await clockAfter({ driftPpm: 0.3 }), [undefined, true]);
 });
 
-test('a capture is anchored from each kind of source', async (context) => {
+test('a capture has its hidden wraps, and is anchored, from each kind of source', async (context) => {
   const files = silentCapture();
   const folder = writeFolder(files);
   const nested = Object.fromEntries(
@@ -63,7 +63,7 @@ test('a capture is anchored from each kind of source', async (context) => {
   const hiding = await serve(context, nested, {
     index: (names) => INDEXES.html(names.filter((name) => name[0] !== '.')),
   });
-  const named = ['metadata', 'stream', '.hw-bridge/arrivals.tsv'].map(
+  const named = ['metadata', 'stream_0', '.hw-bridge/arrivals.tsv'].map(
     (name) => `${hiding.url}run/${name}`,
   );
   for (const source of [
@@ -78,16 +78,25 @@ test('a capture is anchored from each kind of source', async (context) => {
   ]) {
     const plain = await openTrace(source);
     assert.equal(plain.streams.length, 1);
-    assert.match(
-      messagesOf(plain),
-      source === hiding.url ? /^$/ : /^clock: .*silence hid wraps.*`anchor` adds them$/,
-    );
+    assert.deepEqual([await errorOf(plain, 0n), plain.alignment.hiddenWraps], [0, []]);
     const trace = await openTrace(source, { anchor: true });
     assert.deepEqual([trace.problems, trace.alignment.placements[0].method], [[], 'arrivals']);
     assert.ok((await errorOf(trace, DATE_NS + 500_000n)) < 0.01);
   }
-  assert.ok(!listing.requests.some((url) => url.includes('report')));
+  assert.ok(!listing.requests.some((url) => url.includes('seams')));
   assert.equal((await collect(followTrace(folder, { onProblem: assert.fail }))).length, 20);
+});
+
+test('wraps that are not sure get a warning, which anchoring does not lift', async () => {
+  const seams = 'stream\toffset\tkind\tvalue\tfrom\nstream_0\t120\tdoubt\t50000000\t0\n';
+  for (const anchor of [false, true]) {
+    const trace = await openTrace(
+      { ...silentCapture(), '.hw-bridge/seams.tsv': seams },
+      { anchor },
+    );
+    assert.equal(trace.alignment.hiddenWraps.length, 1);
+    assert.match(messagesOf(trace), /^clock: .*not sure how often its narrow clock wrapped$/);
+  }
 });
 
 test('what cannot be aligned is said', async () => {

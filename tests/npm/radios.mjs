@@ -50,11 +50,11 @@ export function silentCapture() {
     const [offset, hidden] = key < firstLate ? [0, 0] : [firstLate * 12, hiddenCycles];
     parts.push(...eventOf(0, time, 3, key, time));
     const host = DATE_NS + BigInt(time + 500) * 1000n;
-    rows.push([host, 'stream', time - hidden, offset, hidden].join('\t'));
+    rows.push([host, 'stream_0', time - hidden, offset, hidden].join('\t'));
   }
   return {
     metadata: METADATA.replace('BITS', '24'),
-    stream: Buffer.concat(parts),
+    stream_0: Buffer.concat(parts),
     '.hw-bridge/arrivals.tsv': `${rows.join('\n')}\n`,
     '.hw-bridge/report.json': '{ "ending": "closed", "traces": [] }',
   };
