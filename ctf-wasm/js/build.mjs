@@ -24,6 +24,7 @@ const DECLARED = [
   'column-types',
   'convert-types',
   'device-types',
+  'link-clock',
   'metadata-types',
   'failed-read',
   'filter-error',

@@ -4,7 +4,14 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { captured, lackingBytes, lackingClass, printed, simulated } from '../npm/captures.mjs';
+import {
+  captured,
+  LOSSLESS,
+  lackingBytes,
+  lackingClass,
+  printed,
+  simulated,
+} from '../npm/captures.mjs';
 import { BURST_EVENTS, BURSTS, METADATA, PAUSE_MS } from '../npm/quiet-board.mjs';
 import { TICK_METADATA, tickStream, writeFolder } from '../npm/traces.mjs';
 import { boardTest, play } from './board-test.mjs';
@@ -83,12 +90,12 @@ boardTest('packets of a lacking class are kept, with advice', {}, async (viewer,
   await tellBoard(page, { bytes });
   await untilCounted(page, printed(captured({ bytes, metadata })).length);
   await advice.waitFor();
-  assert.doesNotMatch(await bar.innerText(), /nothing lost/);
+  assert.doesNotMatch(await bar.innerText(), /lost/);
   await play(page);
   await advice.waitFor();
   const saved = await savedZip(page);
   assert.deepEqual(saved, bridged(bytes, metadata).files);
-  const whole = simulated('3s');
+  const whole = simulated(LOSSLESS);
   const mended = writeFolder({ ...saved, 'capture/metadata': readFileSync(whole.metadata) });
   assert.deepEqual(printed(mended), printed(captured(whole)));
 });

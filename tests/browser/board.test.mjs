@@ -175,7 +175,9 @@ boardTest(
     await page.getByText('1 link error').waitFor();
     await tellBoard(page, { bytes: slip(clean.bytes.subarray(start + 200)) });
     await untilCounted(page, report.events);
-    assert.deepEqual(await savedZip(page), files);
+    const [saved, seams] = [await savedZip(page), 'capture/.hw-bridge/seams.tsv'];
+    assert.match(String(saved[seams]), /\tgap\t/);
+    assert.deepEqual(saved, { ...files, [seams]: saved[seams] });
     assert.deepEqual((await boardLog(page, 'write'))[2], ['write', 'enable\r']);
     await tellBoard(page, { fault: 'UnknownError' });
     await tellBoard(page, { bytes: Buffer.of(0xc0) });

@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import {
   captured,
   contentsOf,
+  LOSSLESS,
   lackingBytes,
   lackingClass,
   printed,
@@ -14,14 +15,14 @@ import {
 import { INDEXES, serve } from '../npm/server.mjs';
 import { TICK_METADATA, tickStream, writeFolder } from '../npm/traces.mjs';
 import { serveCapture } from './bridge.mjs';
-import { untilCounted } from './connecting.mjs';
+import { press, untilCounted } from './connecting.mjs';
 import { expectLoss, expectLossInExports, outcomeOf } from './exporting.mjs';
 import { browser, pageTest } from './page-test.mjs';
 import { VIEWER_URL, Viewer } from './viewer.mjs';
 
 const LINKS = {
   'bytes of events': lackingBytes(),
-  'bytes of packets': simulated('1s', '--faults', 'drop', '--fault-spacing', '10'),
+  'bytes of packets': simulated(LOSSLESS, '--faults', 'drop', '--fault-spacing', '10'),
   'a class': lackingClass(),
 };
 
@@ -38,6 +39,13 @@ for (const [kind, link] of Object.entries(LINKS)) {
     await expectLossInExports(viewer, printed(folder).length);
   });
 }
+
+pageTest('an undecodable packet’s problem leads to the next event', async (viewer, page) => {
+  await viewer.drop(captured(LINKS['a class']));
+  await viewer.tab('Problems');
+  await press(page, /undecodable: byte \d+, at 0\.500/);
+  await page.getByText(/^0\.51\d+ s · cycle/).waitFor();
+});
 
 pageTest('a picked capture has its loss too', async (viewer) => {
   const folder = captured(lackingBytes());
@@ -82,7 +90,7 @@ test('the bridge serves intact events and advice where a class is lacking', asyn
   link.write(bytes.subarray(bytes.indexOf('c11ffcc1', 'hex')));
   await untilCounted(viewer.page, count);
   await bar.getByRole('alert').getByText('Mend the metadata').waitFor();
-  assert.doesNotMatch(await bar.innerText(), /nothing lost/);
+  assert.doesNotMatch(await bar.innerText(), /lost/);
   link.end();
   await bar.getByText('the input ended').waitFor();
   await expectLossInExports(viewer, count);

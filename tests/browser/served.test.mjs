@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
+import { captured, lackingBytes, lackingClass, printed } from '../npm/captures.mjs';
 import { installWithNpm, PROJECT } from '../npm/installed.mjs';
 import { silentCapture } from '../npm/radios.mjs';
 import {
@@ -16,6 +17,7 @@ import {
   ticks,
   writeFolder,
 } from '../npm/traces.mjs';
+import { expectLoss } from './exporting.mjs';
 import { browser } from './page-test.mjs';
 import { Viewer } from './viewer.mjs';
 
@@ -63,10 +65,18 @@ test('the served page has names and arrival times', async () => {
   const { page, errors } = viewer;
   await page.getByText('function=main (0x201)').waitFor();
   await page.getByRole('button', { name: 'Clocks…' }).click();
-  await page.getByRole('dialog').getByText('a silence hid wraps').waitFor();
-  await viewer.drop(writeFolder(silentCapture(), 'dropped'));
-  await page.getByText('dropped: a silence hid wraps').waitFor();
+  await page.getByLabel('Anchor').check();
+  await page.getByRole('button', { name: 'Apply' }).click();
+  await page.getByText('offset +1790000000.000').waitFor();
   assert.deepEqual(errors, []);
+});
+
+test('the served page has the gaps of a capture, and its undecodable packets', async () => {
+  for (const folder of [lackingBytes(), lackingClass()].map((link) => captured(link))) {
+    const viewer = await Viewer.open(browser, { url: await view(folder) });
+    await expectLoss(viewer, printed(folder).length);
+    assert.deepEqual(viewer.errors, []);
+  }
 });
 
 test("the server gives out only the trace's files, under its own name", async () => {

@@ -9,6 +9,9 @@ import { writeFolder } from './traces.mjs';
 
 const BRIDGE = join(BIN, 'hw-bridge');
 
+/** For so long, the simulated board discards no event by itself. */
+export const LOSSLESS = '800ms';
+
 /** The bytes of the simulated board, and the path of its metadata. */
 export function simulated(duration, ...options) {
   const folder = writeFolder({});
@@ -20,7 +23,7 @@ export function simulated(duration, ...options) {
 
 /** The same board, with metadata that lacks a class which some of its packets have. */
 export function lackingClass() {
-  const { bytes, metadata } = simulated('3s');
+  const { bytes, metadata } = simulated(LOSSLESS);
   const text = readFileSync(metadata, 'utf8').replace(/^event \{ id = 9;.*$/m, '');
   return { bytes, metadata: join(writeFolder({ metadata: text }), 'metadata') };
 }
