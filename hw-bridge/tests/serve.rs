@@ -128,8 +128,8 @@ fn it_gives_the_capture_after_its_end_until_a_signal() {
                 (format!("GET /TOKEN/runs/0/{name}"), served.file(&format!("out/{name}")));
             assert_eq!(file["size"], bytes.len());
             assert_eq!(
-                served.request(&line, "Range: bytes=7-99\r\n"),
-                (206, bytes[7..100].to_vec())
+                served.request(&line, "Range: bytes=7-19\r\n"),
+                (206, bytes[7..20].to_vec())
             );
             assert_eq!(
                 served.request(&line, &format!("Range: bytes=0-{}\r\n", bytes.len())).0,

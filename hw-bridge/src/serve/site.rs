@@ -58,7 +58,8 @@ impl Site {
     pub fn end(&self, failure: Option<String>) {
         let last = self.state.borrow().1.clone();
         let ending = last.ending.or(Some(Ending::Failed));
-        self.publish(State { ending, advice: failure, bytes_per_second: 0.0, ..last });
+        let advice = failure.or(last.advice.clone());
+        self.publish(State { ending, advice, bytes_per_second: 0.0, ..last });
     }
 
     /// Whether a request has been let in since the last call.

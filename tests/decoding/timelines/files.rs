@@ -62,7 +62,7 @@ fn a_ring_in_a_dump_of_ram_is_read_in_order_up_to_the_crash() {
         let (times, said) = printed(&one_stream(&board.form.metadata(), &dump.concat()));
         assert_eq!(times, expected, "{said:?}");
         assert!(said[0].contains(&format!("a ring of {slots} packets")), "{said:?}");
-        assert!(said.iter().all(|it| it.starts_with("Warning")), "{said:?}");
+        assert!(said.len() == 2 && said[1].contains("never closed"), "{said:?}");
     });
 }
 
@@ -102,8 +102,10 @@ fn packets_without_their_padding_are_whole() {
         }
         let (times, said) = printed(&save(&story)[0]);
         assert_eq!(times, expected);
-        assert!(said.len() == 1 && said[0].starts_with("Warning"), "{said:?}");
-        assert!(said[0].contains("padding"), "{said:?}");
+        assert!(
+            said.len() == 1 && said[0].starts_with("Violation: packets lack the padding"),
+            "{said:?}"
+        );
         let stored = capture(rng, &story).remove(0).files;
         assert!(stored.contains(&("t/stream_0".into(), padded)));
     });
@@ -141,7 +143,7 @@ fn late_events_are_told_once_and_babeltrace_reads_their_conversion() {
         assert_eq!(times, expected, "{:?}: {said:?}", board.form);
         assert!(said.len() == 1 && said[0].contains("out of order"), "{said:?}");
         let converted = convert_all(&world, Format::Ctf1);
-        assert!(converted.problems.iter().all(|it| it.severity == Severity::Warning));
+        assert!(converted.problems.iter().all(|it| it.severity < Severity::Error));
         if babeltrace::is_installed() {
             expected.sort_unstable();
             assert_eq!(babeltrace::cycles(&converted.files), (expected, String::new()));

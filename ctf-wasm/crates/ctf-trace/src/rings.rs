@@ -94,11 +94,15 @@ fn cycles_from(from: u64, to: &Landmark) -> Option<i128> {
     Some((i128::from(to) - i128::from(from)) << spare >> spare)
 }
 
-/// Whether `later` has the next sequence number, if the two have numbers to compare.
 fn is_next(earlier: &Landmark, later: &Landmark) -> Option<bool> {
+    count_between(earlier, later).map(|count| count == 1)
+}
+
+/// How far the sequence number has gone on, if the two have numbers to compare.
+fn count_between(earlier: &Landmark, later: &Landmark) -> Option<u64> {
     let ((from, _), (to, bits)) = earlier.sequence.zip(later.sequence)?;
     let step = to.wrapping_sub(from) & u64::MAX >> (64 - bits.clamp(1, 64));
-    (earlier.stream == later.stream && from | to != 0).then_some(step == 1)
+    (earlier.stream == later.stream && from | to != 0).then_some(step)
 }
 
 fn may_precede(earlier: &Landmark, later: &Landmark) -> bool {
@@ -115,11 +119,19 @@ fn may_precede(earlier: &Landmark, later: &Landmark) -> bool {
     }
 }
 
+/// Whether the first packet's counter, if it has one, goes on from the last of its own stream.
+fn counts_on_to_first(chain: &[Landmark]) -> bool {
+    let last = chain[1..].iter().rfind(|packet| packet.stream == chain[0].stream);
+    // Streams may share one counter.
+    last.and_then(|last| count_between(last, &chain[0]))
+        .is_none_or(|count| (1..chain.len() as u64).contains(&count))
+}
+
 /// The index of the oldest packet, if the chain is a ring that has wrapped.
 fn oldest(chain: &[Landmark]) -> Option<usize> {
     let (first, last) = (chain.first()?, chain.last()?);
     let pairs = || (1..).zip(chain.windows(2));
-    (chain.len() > 1 && may_precede(last, first)).then_some(())?;
+    (chain.len() > 1 && may_precede(last, first) && counts_on_to_first(chain)).then_some(())?;
     let steps: Option<Vec<_>> =
         pairs().map(|(at, pair)| Some((cycles_between(&pair[0], &pair[1])?, at))).collect();
     let Some(steps) = steps else {
