@@ -21,6 +21,12 @@ pub(crate) async fn unroll(port: &Port, set: &mut TraceSet, stream: usize) {
     else {
         return;
     };
+    // Between the gaps of a long damaged stream, a few packets can look like a ring by chance.
+    let wrapped = chains.iter().zip(&oldest).filter(|(_, oldest)| oldest.is_some());
+    let wrapped: usize = wrapped.map(|(chain, _)| chain.len()).sum();
+    if 4 * wrapped < chains.iter().map(Vec::len).sum() {
+        return;
+    }
     let file = set.streams[stream].file;
     let sections = chains.iter().zip(oldest).flat_map(|(chain, oldest)| {
         let (first, end) = (chain[0].offset, chain[chain.len() - 1].end());
@@ -148,5 +154,12 @@ fn oldest(chain: &[Landmark]) -> Option<usize> {
         others.sum::<i128>() + seam + fall == 0
             && pause.map_or(seam <= USUAL_STEPS * longest, |pause| pause <= longest)
     };
-    (is_only_fall && is_seamless && is_next(&chain[at - 1], &chain[at]) != Some(true)).then_some(at)
+    // A packet of another stream may only have been open for longer.
+    let falls_in_a_stream = chain[at..].iter().take(64).any(|after| {
+        let before = chain[..at].iter().rfind(|before| before.stream == after.stream);
+        before.is_some_and(|before| {
+            is_next(before, after) != Some(true) && cycles_between(before, after) < Some(0)
+        })
+    });
+    (is_only_fall && is_seamless && falls_in_a_stream).then_some(at)
 }

@@ -35,6 +35,11 @@ impl StreamReader {
         let is_plain = !is_new
             || packet.size.is_none()
             || self.lead != Lead::Text && its.succession.is_plain(packet, its.clock);
+        if !is_plain && its.succession.is_garbled(packet) {
+            self.found = None;
+            self.finder.abandon(&self.schema, offset, Cause::WildTimestamp);
+            return Ok(());
+        }
         let packing = Packing::of(packet);
         if is_new && packet.size.is_some() {
             let is_last = !extent.is_followed || offset + extent.length == self.buffers.size;

@@ -158,6 +158,9 @@ impl Packets {
         let is_plain = self.lead != Lead::Text
             && succession.is_plain(packet, clock)
             && succession.is_prompt(arrival);
+        if !is_plain && succession.is_garbled(packet) {
+            return Err(Cause::WildTimestamp);
+        }
         let mut sighted = (!is_plain || packet.get(Role::Timestamp).is_none())
             .then(|| succession.sight(schema, (packet, received), clock, (self.lead, arrival)));
         let is_open = packet.value(Role::ContentSize) == Some(0) || succession.is_open(packet);

@@ -8,6 +8,9 @@ use ctf_core::{Cycles, Packet, Role};
 
 /// A packet's first events are looked for in so many bytes.
 const SIGHTED_BYTES: u64 = 1 << 10;
+/// A counter and a time that both leap by more than these are not those that were sent.
+const WILD_COUNT: u64 = 1 << 16;
+const WILD_SECONDS: u64 = 30 * 86_400;
 
 /// How a packet is to be read.
 #[derive(Clone, Copy, Debug)]
@@ -36,8 +39,8 @@ struct Previous {
     last: u64,
     end: Option<u64>,
     sequence: Option<u64>,
-    /// The sequence number of the packet before it.
-    earlier_sequence: Option<u64>,
+    /// The sequence number and the beginning of the packet before it.
+    earlier: Option<(u64, u64)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -93,6 +96,30 @@ impl Succession {
         counts_on
             && stamping.step(clock.0, begin) <= usual
             && stamping.step(begin, end) <= usual.saturating_mul(2)
+    }
+
+    /// Whether bytes were lost or added inside the context of `packet`, so that nothing after that
+    /// place can be believed.
+    #[cold]
+    pub fn is_garbled(&self, packet: &Packet) -> bool {
+        let (Some(previous), stamping) = (&self.previous, self.timeline.stamping) else {
+            return false;
+        };
+        let is_wild = |role| {
+            packet.get(role).is_some_and(|time| {
+                (time.bits >= 64 && stamping.is_wide())
+                    && time.value.saturating_sub(previous.begin) / WILD_SECONDS > stamping.hertz
+            })
+        };
+        let numbers = packet.value(Role::SequenceNumber).zip(previous.sequence);
+        let leaps = numbers.is_some_and(|(now, before)| now.saturating_sub(before) > WILD_COUNT);
+        let is_off = numbers.is_some_and(|(now, before)| now.wrapping_sub(before) != 1);
+        let [begin, end] = [Role::Timestamp, Role::EndTimestamp].map(|role| packet.value(role));
+        // A clock that was set has a beginning and an end that are close.
+        let is_apart = begin.zip(end).is_some_and(|(begin, end)| {
+            end != 0 && begin.abs_diff(end) / WILD_SECONDS > stamping.hertz
+        });
+        (leaps || is_off && is_apart) && (is_wild(Role::Timestamp) || is_wild(Role::EndTimestamp))
     }
 
     /// Whether `packet` was still being filled: its end is from before it began.
@@ -246,8 +273,13 @@ impl Succession {
         };
         let counter = Stamping { bits: packet.sequence_bits().clamp(1, 64), hertz: 1 };
         let expected = before.wrapping_add(1) & counter.mask();
-        let skips_damage = previous.earlier_sequence.is_some_and(|it| counter.step(it, now) == 2);
-        if now == expected || skips_damage && !by_clock {
+        // It goes on from the last packet but one, so the last was damaged.
+        let skips_damage = previous.earlier.is_some_and(|(number, begin)| {
+            let is_later = if stamping.is_wide() { first.stamp >= begin } else { !by_clock };
+            (1..=4).contains(&counter.step(number, now)) && is_later
+        });
+        let is_far_on = counter.bits >= 32 && now > before.saturating_add(WILD_COUNT);
+        if now == expected || skips_damage || is_far_on {
             return false;
         }
         let step = stamping.step(time, first.stamp);
@@ -261,7 +293,10 @@ impl Succession {
             && before > 0
             && (counter.bits >= 16 && cannot_have_wrapped
                 || has_gap && !(goes_on && stamping.is_wide()));
-        let is_far_back = counter.bits >= 32 && now < before / 2 && !goes_on;
+        // After a restart, a wide clock has not simply gone on.
+        let is_soon = stamping.is_wide()
+            && first.stamp.abs_diff(time) / 4 <= self.usual_cycles().max(first.lasts);
+        let is_far_back = counter.bits >= 32 && now < before / 2 && !goes_on && !is_soon;
         by_clock || is_reset || is_far_back
     }
 
@@ -297,7 +332,7 @@ impl Succession {
             last: last.0,
             end: end.map(|end| begin.advanced_to(end.value, end.bits).0),
             sequence: packet.value(Role::SequenceNumber),
-            earlier_sequence: self.previous.and_then(|previous| previous.sequence),
+            earlier: self.previous.and_then(|previous| Some((previous.sequence?, previous.begin))),
         });
     }
 }

@@ -4,7 +4,7 @@ use super::disorder::{self, Pace};
 use super::{Passage, Sighting, Stamping};
 use crate::Schema;
 use crate::survey::fill_length;
-use ctf_core::{Bits, Cursor, Cycles, Packet, Record, Role, TimeGuard, Window};
+use ctf_core::{Bits, Cursor, Cycles, Packet, Record, Role, Stop, TimeGuard, Window};
 
 /// An event, and so many after it, are looked at.
 const OUTLOOK: usize = 10;
@@ -31,6 +31,7 @@ pub(crate) struct PacketTimes {
     end: Option<u64>,
     /// Whether the packet is known to end there, and not some periods later.
     is_bounded: bool,
+    has_wide_end: bool,
 }
 
 impl PacketTimes {
@@ -48,7 +49,8 @@ impl PacketTimes {
                 || reading.bits > stamping.bits
                 || end - begin <= stamping.period_over(4)
         });
-        Self { stamping, begin, end, is_bounded }
+        let has_wide_end = reading.is_some_and(|reading| reading.bits > stamping.bits);
+        Self { stamping, begin, end, is_bounded, has_wide_end }
     }
 
     pub fn is_bounded(&self) -> bool {
@@ -100,14 +102,13 @@ impl PacketTimes {
         let end_of = |index: usize| {
             records[..count].get(index + 1).map_or(after.position, |next| next.position)
         };
-        let ends_packet = stop == ctf_core::Stop::End;
         if has_previous && self.is_spike(cursor.clock.0, &ahead) {
             return Some(Stray::WildBefore(end_of(0)));
         }
         let before = if has_previous { ahead[0].stamp } else { cursor.clock.0 };
         let (ahead, stamping) = (&ahead[first..], self.stamping);
         let passage = match self.end.filter(|_| self.is_bounded) {
-            Some(end) => self.against_end(before, end, ahead, ends_packet),
+            Some(end) => self.against_end(before, end, ahead, stop),
             None => disorder::detour(stamping, before, ahead, Pace::default()).or_else(|| {
                 disorder::is_slightly_late(stamping, before, ahead, Pace::default())
                     .then_some(Passage::Late)
@@ -133,10 +134,15 @@ impl PacketTimes {
         };
         let at = |index: usize| ahead.get(index).map(|event| stamping.step(before, event.stamp));
         let (Some(spike), Some(next)) = (at(0), at(1)) else { return false };
+        let is_passed = |index| at(index).map(|later| (next..spike).contains(&later));
+        // More events than are written late in a row lie before it, so any one bit will do.
+        let is_alone = (2..=4).all(|index| is_passed(index) == Some(true))
+            && (0..stamping.bits)
+                .any(|bit| stamping.step(before, ahead[0].stamp ^ 1 << bit) <= next);
         next < spike
             && spike <= end.saturating_sub(before)
-            && at(2).is_none_or(|second| (next..spike).contains(&second))
-            && stamping.is_flipped(ahead[0].stamp, before, next)
+            && is_passed(2) != Some(false)
+            && (is_alone || stamping.is_flipped(ahead[0].stamp, before, next))
     }
 
     fn against_end(
@@ -144,8 +150,9 @@ impl PacketTimes {
         before: u64,
         end: u64,
         ahead: &[Sighting],
-        ends_packet: bool,
+        stop: Stop,
     ) -> Option<Passage> {
+        let ends_packet = stop == Stop::End;
         let (stamping, room) = (self.stamping, end.checked_sub(before)?);
         let at = |event: &Sighting| stamping.step(before, event.stamp);
         let back = stamping.step(ahead[0].stamp, before);
@@ -159,7 +166,8 @@ impl PacketTimes {
             let is_flipped =
                 returned.is_some_and(|room| stamping.is_flipped(ahead[0].stamp, before, room));
             let passage = if is_flipped && early > 0 { Passage::Wild } else { Passage::Late };
-            return (returned.is_some() || ends_packet).then_some(passage);
+            // An end that counts wraps rules one out.
+            return (returned.is_some() || ends_packet || self.has_wide_end).then_some(passage);
         }
         let beyond = at(&ahead[0]).saturating_sub(room);
         let outside = if is_back && stamping.is_wide() { early } else { beyond };
@@ -172,7 +180,13 @@ impl PacketTimes {
             }
             None => is_last && (is_flipped || far > 0 && outside > far.max(stamping.hertz / 100)),
         };
-        is_wild.then_some(Passage::Wild)
+        // Where bytes were lost, what follows decodes as nonsense until it falls into step or fails.
+        let is_nonsense = far > 0
+            && outside > far.max(stamping.hertz / 100)
+            && (ahead[1..].iter().any(|event| at(event) <= room)
+                || matches!(stop, Stop::Halt(_))
+                || ahead[1..].iter().filter(|it| at(it).abs_diff(at(&ahead[0])) > far).count() > 1);
+        (is_wild || is_nonsense).then_some(Passage::Wild)
     }
 }
 
