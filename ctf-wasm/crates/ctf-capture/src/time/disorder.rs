@@ -70,6 +70,18 @@ pub(super) fn detour(
     (after(1)? == returned && step.saturating_sub(stays) > far).then_some(Passage::Wild)
 }
 
+/// Whether the first of `ahead` is far from the timestamp `before` it, and the others come back to
+/// a few steps after that. So it is when lost bytes make one event out of the parts of several.
+pub(super) fn strays(stamping: Stamping, before: u64, ahead: &[Sighting], pace: Pace) -> bool {
+    let pace = pace.with_followers(stamping, ahead);
+    let reach = pace.usual.saturating_mul(6).min(stamping.period_over(8));
+    let after = |event: &Sighting| stamping.step(before, event.stamp);
+    let away = after(&ahead[0]).min(stamping.step(ahead[0].stamp, before));
+    (pace.is_brisk(stamping) && pace.usual <= stamping.period_over(16))
+        && away > reach.max(stamping.slightly_late())
+        && ahead[1..].iter().take(LATE_IN_A_ROW).any(|event| after(event) <= reach)
+}
+
 /// Whether the first of `ahead` is a little before the timestamp `before` it, and nothing says that
 /// the stream takes steps of nearly a period.
 pub(super) fn is_slightly_late(

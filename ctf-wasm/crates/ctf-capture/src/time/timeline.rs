@@ -167,6 +167,12 @@ impl Timeline {
                 Some(passage) => return sure(passage, last.time),
                 None => {}
             }
+            if disorder::strays(stamping, last.stamp, ahead, self.pace) && !stamping.is_wide() {
+                return match self.has_seen(&ahead[0]) {
+                    true => Judgement { is_doubtful: true, ..self.forwards(&case) },
+                    false => sure(Passage::Wild, last.time),
+                };
+            }
             if let Some(rollover) = self.rollover(&case) {
                 return rollover;
             }
@@ -326,7 +332,11 @@ impl Timeline {
 
     /// Whether an event is named like those of a boot, and this run has had none of its class.
     fn is_new_sign(&self, event: &Sighting) -> bool {
-        event.boot_sign > 0 && self.classes >> (event.class % 128) & 1 == 0
+        event.boot_sign > 0 && !self.has_seen(event)
+    }
+
+    fn has_seen(&self, event: &Sighting) -> bool {
+        self.classes >> (event.class % 128) & 1 == 1
     }
 
     /// Whether the events look like a boot, at a time that one could have, with no proof.
