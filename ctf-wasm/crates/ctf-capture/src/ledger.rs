@@ -122,7 +122,7 @@ impl Account {
 
     /// Sets the clock after a packet that ran from `start` to its `last` event. Its `end` can bridge
     /// a wrap that the next packet's narrow start would hide. `hidden` is what a silence before it hid.
-    #[inline]
+    #[inline(always)]
     pub fn close(
         &mut self,
         packet: &Packet,

@@ -16,7 +16,42 @@ const OPEN_PACKET_BYTES: u64 = 16 << 20;
 impl StreamReader {
     /// It can be called again after a [`Need`], so it changes nothing before it has all its bytes.
     #[inline]
-    pub(super) fn enter(&mut self, mut extent: Extent) -> Result<(), Need> {
+    pub(super) fn enter(&mut self, extent: Extent) -> Result<(), Need> {
+        if self.enter_plainly(extent).is_some() { Ok(()) } else { self.enter_any(extent) }
+    }
+
+    /// A short way for the usual packet: whole, stored as it is, and next in its stream.
+    #[inline]
+    fn enter_plainly(&mut self, extent: Extent) -> Option<()> {
+        let (packet, offset) = (&*self.finder.packet, extent.offset);
+        let is_usual = extent.is_followed
+            && !extent.is_unpadded
+            && extent.length != self.buffers.size.wrapping_sub(offset)
+            && packet.size.is_some_and(|(content, _)| content != packet.head)
+            && (self.lead == Lead::Nothing && self.reentry.is_none() && self.share.is_none())
+            && self.seams.next_offset().is_none_or(|at| at > offset)
+            && (self.hidden_wraps.is_none() && Packing::of(packet).is_none());
+        is_usual.then_some(())?;
+        let head = self.buffers.main.at(offset).get(..packet.head.ceil_bytes() as usize)?;
+        let key = StreamKey { class: packet.stream, instance: packet.value(Role::StreamId) };
+        let account = self.ledger.open(key, &self.schema, packet)?;
+        let its = &mut self.ledger.accounts[account];
+        let is_own = self.schema.foreign_uuid(packet, head) == self.foreign_uuid;
+        (is_own && its.succession.is_plain(packet, its.clock)).then_some(())?;
+        let start = packet.time(Role::Timestamp, its.clock).unwrap_or(its.clock);
+        self.open.start(&self.schema, packet, extent, head, (account, start), false);
+        self.batch.add_packet(offset, packet.stream, head, true);
+        (self.found, self.is_open, self.batch.is_unpacked) = (None, true, false);
+        self.packets += 1;
+        its.count(packet, |kind| {
+            let time = self.schema.nanos(packet.stream, start);
+            self.notices.push_back(Notice { offset, time, kind });
+        });
+        Some(())
+    }
+
+    #[inline(never)]
+    fn enter_any(&mut self, mut extent: Extent) -> Result<(), Need> {
         let (packet, offset) = (&self.finder.packet, extent.offset);
         let key = match &self.share {
             Some(_) => StreamKey::on_link(packet),

@@ -211,6 +211,7 @@ impl StreamReader {
         self.notices.push_back(Notice { offset, time, kind });
     }
 
+    #[inline]
     fn scan(&mut self) -> Result<bool, Need> {
         let Self { schema, buffers, batch, seams, .. } = self;
         let damage = match self.open.advance(schema, buffers, batch, seams)? {

@@ -239,7 +239,7 @@ impl OpenPacket {
         }
         let (before, first) = (self.cursor.clock, batch.count);
         let stop = self.scan(schema, buffers, batch, if self.is_cleared { 1 } else { usize::MAX });
-        let has_previous = stop != Stop::End && self.hold_back(before, first, stop, batch);
+        let has_previous = !matches!(stop, Stop::End) && self.hold_back(before, first, stop, batch);
         Ok(match stop {
             Stop::BatchFull if batch.free().len() > usize::from(has_previous) => Progress::More,
             Stop::BatchFull => Progress::BatchFull,

@@ -64,11 +64,14 @@ impl PacketTimes {
     /// The end of `packet`, whose last event is at `last`. A crash leaves that field at zero.
     #[inline]
     pub fn end_after(&self, packet: &Packet, last: Cycles) -> Cycles {
-        let reading = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
         match self.end.filter(|_| self.is_bounded) {
+            Some(end) if last.0 <= end => Cycles(end),
             // An event just after the end does not make that a period later.
-            Some(end) if last.0.wrapping_sub(end) <= self.stamping.slightly_late() => last,
-            _ => reading.map_or(last, |end| last.advanced_to(end.value, end.bits).max(last)),
+            Some(end) if last.0 - end <= self.stamping.slightly_late() => last,
+            _ => {
+                let reading = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
+                reading.map_or(last, |end| last.advanced_to(end.value, end.bits).max(last))
+            }
         }
     }
 
