@@ -25,7 +25,7 @@ pub struct Arguments {
     /// Framings to take off, the outermost first: raw, cobs, slip, itm[:PORT], tpiu[:ID]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub framing: Vec<Framing>,
-    /// Keep packets with a valid header even if their events do not decode
+    /// Leave packets that do not decode in their stream's file, instead of setting them aside
     #[arg(long)]
     pub keep_undecodable: bool,
     /// Exit with 1 on any loss, restart or early end

@@ -11,7 +11,7 @@ const HOW_TO_ALIGN: &str = "align them with --anchor, --offset TRACE=TIME or --a
 #[derive(Args)]
 #[command(next_help_heading = "One time axis")]
 pub struct Clocks {
-    /// Set captures on the host's clock by their arrival times, and add the wraps that silences hid
+    /// Set captures on the host's clock by their arrival times
     #[arg(long)]
     anchor: bool,
     /// Add this to the times of a trace, as in 'radio=-1.5ms'
