@@ -9,7 +9,7 @@ pub fn is_installed() -> bool {
     let is_installed = Command::new("babeltrace2").arg("--version").output().is_ok();
     if !is_installed {
         assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "babeltrace2 is missing");
-        writeln!(std::io::stderr(), "*** SKIPPED: this test needs babeltrace2. ***").unwrap();
+        std::io::stderr().write_all(b"*** SKIPPED: this test needs babeltrace2. ***\n").unwrap();
     }
     is_installed
 }
