@@ -57,7 +57,8 @@ pub(super) fn detour(
     let close = stamping.period_over(ODDS).saturating_mul(pace.steps.min(256).into());
     let returned = (1..=LATE_IN_A_ROW).filter_map(after).find(|&at| at <= near)?;
     let is_flipped = stamping.is_flipped(ahead[0].stamp, before, returned);
-    if !is_flipped && (returned > close || pace.usual > stamping.period_over(8)) {
+    let close = if is_flipped { close.saturating_mul(2) } else { close };
+    if returned > close || !is_flipped && pace.usual > stamping.period_over(8) {
         return None;
     }
     if back <= stamping.latest_write() && step > near {
@@ -74,11 +75,12 @@ pub(super) fn detour(
 /// a few steps after that. So it is when lost bytes make one event out of the parts of several.
 pub(super) fn strays(stamping: Stamping, before: u64, ahead: &[Sighting], pace: Pace) -> bool {
     let pace = pace.with_followers(stamping, ahead);
-    let reach = pace.usual.saturating_mul(6).min(stamping.period_over(8));
+    let close = stamping.period_over(ODDS / 2).saturating_mul(pace.steps.min(128).into());
+    let reach = pace.usual.saturating_mul(6).min(close);
     let after = |event: &Sighting| stamping.step(before, event.stamp);
     let away = after(&ahead[0]).min(stamping.step(ahead[0].stamp, before));
     (pace.is_brisk(stamping) && pace.usual <= stamping.period_over(16))
-        && away > reach.max(stamping.slightly_late())
+        && away > pace.usual.saturating_mul(6).max(stamping.slightly_late())
         && ahead[1..].iter().take(LATE_IN_A_ROW).any(|event| after(event) <= reach)
 }
 

@@ -113,13 +113,14 @@ impl Succession {
         };
         let numbers = packet.value(Role::SequenceNumber).zip(previous.sequence);
         let leaps = numbers.is_some_and(|(now, before)| now.saturating_sub(before) > WILD_COUNT);
-        let is_off = numbers.is_some_and(|(now, before)| now.wrapping_sub(before) != 1);
+        let goes_back = numbers.is_some_and(|(now, before)| now < before);
         let [begin, end] = [Role::Timestamp, Role::EndTimestamp].map(|role| packet.value(role));
         // A clock that was set has a beginning and an end that are close.
         let is_apart = begin.zip(end).is_some_and(|(begin, end)| {
             end != 0 && begin.abs_diff(end) / WILD_SECONDS > stamping.hertz
         });
-        (leaps || is_off && is_apart) && (is_wild(Role::Timestamp) || is_wild(Role::EndTimestamp))
+        (leaps || goes_back && is_apart)
+            && (is_wild(Role::Timestamp) || is_wild(Role::EndTimestamp))
     }
 
     /// Whether `packet` was still being filled: its end is from before it began.
