@@ -164,3 +164,21 @@ fn babeltrace_has_true_times_once_a_silence_or_a_rollover_is_converted() {
         }
     });
 }
+
+#[test]
+fn a_lost_byte_that_joins_two_events_into_a_third_adds_no_wrap() {
+    // An idle board. Where a timestamp starts with the id of `enter`, a slip reads as that event.
+    let idle = "event { id = 0x1e; name = idle; };";
+    let metadata = Form::Events32.metadata() + idle;
+    let times: Vec<u64> = (0..200).map(|step| (77_500_000 * step) & !0xff | 0x10).collect();
+    let event = |time: &u64| (*time as u32).to_le_bytes().into_iter().chain([0x1e]);
+    let bytes: Vec<u8> = times.iter().flat_map(event).collect();
+    for place in 80..180 {
+        let torn = [&bytes[..5 * place], &bytes[5 * place + 1..]].concat();
+        let (found, said) = printed(&one_stream(&metadata, &torn));
+        assert_eq!(found.last(), times.last(), "{place}: {said:?}");
+        // Only an event whose wrong time lies among those around it can pass.
+        let is_near = found.iter().all(|time| *time <= times[199]) && found.len() >= 198;
+        assert!(is_near, "{place}: {said:?}");
+    }
+}

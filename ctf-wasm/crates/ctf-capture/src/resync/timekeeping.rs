@@ -92,10 +92,10 @@ impl Resync {
         let Judgement { passage, time, is_doubtful } = judgement;
         let kind = match passage {
             Passage::Restart => NoticeKind::Restart { breaks_format: is_wide && time < before },
+            _ if is_doubtful => NoticeKind::DoubtfulTime,
             Passage::Late if self.clock.as_mut().is_some_and(|its| its.is_first_disorder()) => {
                 NoticeKind::OutOfOrder { breaks_format: is_wide }
             }
-            _ if is_doubtful => NoticeKind::DoubtfulTime,
             _ => return,
         };
         self.tasks.push_back(Task::Report(offset, kind));

@@ -78,9 +78,9 @@ pub(super) fn strays(stamping: Stamping, before: u64, ahead: &[Sighting], pace: 
     let close = stamping.period_over(ODDS / 2).saturating_mul(pace.steps.min(128).into());
     let reach = pace.usual.saturating_mul(6).min(close);
     let after = |event: &Sighting| stamping.step(before, event.stamp);
-    let away = after(&ahead[0]).min(stamping.step(ahead[0].stamp, before));
     (pace.is_brisk(stamping) && pace.usual <= stamping.period_over(16))
-        && away > pace.usual.saturating_mul(6).max(stamping.slightly_late())
+        && after(&ahead[0]) > pace.usual.saturating_mul(6).max(stamping.slightly_late())
+        && stamping.step(ahead[0].stamp, before) > stamping.slightly_late()
         && ahead[1..].iter().take(LATE_IN_A_ROW).any(|event| after(event) <= reach)
 }
 

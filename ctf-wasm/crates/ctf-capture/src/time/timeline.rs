@@ -168,8 +168,10 @@ impl Timeline {
                 None => {}
             }
             if disorder::strays(stamping, last.stamp, ahead, self.pace) && !stamping.is_wide() {
+                let is_near = back <= stamping.latest_write();
+                let likeliest = if is_near { late } else { self.forwards(&case) };
                 return match self.has_seen(&ahead[0]) {
-                    true => Judgement { is_doubtful: true, ..self.forwards(&case) },
+                    true => Judgement { is_doubtful: true, ..likeliest },
                     false => sure(Passage::Wild, last.time),
                 };
             }
