@@ -246,7 +246,10 @@ impl Succession {
         let lasted = stamping.step(clock.0, end.value);
         let usual = self.usual_cycles().max(previous.last.saturating_sub(previous.begin));
         let is_back = stamping.step(begin.value, clock.0) <= usual;
-        (self.is_calm()
+        // A few packets tell too little of the pace to overrule the next.
+        let is_telling =
+            self.timeline.is_brisk() || stamping.is_flipped(begin.value, clock.0, lasted);
+        ((self.is_calm() && is_telling)
             && lasted / 4 <= usual
             && stamping.step(clock.0, begin.value) > lasted
             && !is_back)
