@@ -45,20 +45,22 @@ def capture(simulation, folder):
     return json.loads((folder / "trace/.hw-bridge/report.json").read_text())
 
 
-def read(*command):
-    """Gives the lines of output, and the sum of the losses, which are the only warnings allowed."""
+def read(*command, gaps=0):
+    """Gives the lines of output, and the sum of the losses. The only other warnings are `gaps`."""
     result = attempt(*command)
     assert result.returncode == 0, result.stderr
     lost = 0
-    for warning in result.stderr.splitlines():
+    warnings = [line for line in result.stderr.splitlines() if "the capture took out" not in line]
+    assert len(result.stderr.splitlines()) - len(warnings) == gaps, result.stderr
+    for warning in warnings:
         count = re.search(r"discarded (\d+) events?\b", warning)
         assert count, warning
         lost += int(count[1])
     return result.stdout.splitlines(), lost
 
 
-def read_with_ctf(trace):
-    lines, lost = read(BIN / "ctf", "print", "--format", "jsonl", trace)
+def read_with_ctf(trace, gaps=0):
+    lines, lost = read(BIN / "ctf", "print", "--format", "jsonl", trace, gaps=gaps)
     events = []
     for event in map(json.loads, lines):
         fields = {

@@ -37,10 +37,9 @@ class Case(unittest.TestCase):
             self.assertEqual(*pair)
         self.assertEqual(len(found), len(expected))
 
-    def assert_read_as(self, trace, expected, lost=0):
+    def assert_read_as(self, trace, expected, lost=0, gaps=0):
         self.assertTrue(expected)
-        for read in (read_with_ctf, read_with_babeltrace):
-            events, reported = read(trace)
+        for events, reported in (read_with_ctf(trace, gaps), read_with_babeltrace(trace)):
             self.assert_same(events, expected)
             self.assertEqual(reported, lost)
 
@@ -243,7 +242,7 @@ class Reset(Case):
         self.play(script, IDLE_CYCLES=20, **parameters)
         self.assertEqual((self.report["restarts"], self.report["lost_packets"]), (1, 0))
         self.assertGreater(self.report["received_bytes"], self.report["accepted_bytes"])
-        self.assert_read_as(self.trace, whole)
+        self.assert_read_as(self.trace, whole, gaps=1)
         self.assert_read_as(self.folder / "trace-2", script.runs[1])
         self.assertEqual(packets(self.folder / "trace-2")[0], self.packets[0])
 

@@ -52,7 +52,9 @@ class Usb(unittest.TestCase):
         return read(self.guest.share / "said").decode(errors="replace")
 
     def refusal(self, link, command="{}"):
-        capture = f"hw-bridge capture --metadata metadata -o /dev/out {link}"
+        # The output is made before the link is opened, so every user must be able to make it.
+        self.guest.run("mkdir -p /dev/refused && chmod 777 /dev/refused")
+        capture = f"hw-bridge capture --metadata metadata -o /dev/refused/out {link}"
         status, said = self.guest.attempt(command.format(capture))
         self.assertEqual(status, 1, said)
         return said
