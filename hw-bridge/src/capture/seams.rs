@@ -22,6 +22,12 @@ struct Table {
     size: u64,
 }
 
+impl Table {
+    fn with_heading() -> Self {
+        Self { pending: Seam::HEADING.into(), ..Self::default() }
+    }
+}
+
 #[derive(Default)]
 struct Stream {
     /// Its clock in the header of a stream with no packets.
@@ -45,7 +51,7 @@ impl Seams {
     pub fn new(directory: Directory) -> Self {
         let set_aside = StreamFile::private(&directory, Seam::SET_ASIDE_FILE);
         // That the table is there tells readers that the capture has judged the times.
-        let whole = Table { pending: Seam::HEADING.into(), ..Table::default() };
+        let whole = Table::with_heading();
         Self { directory, tables: [(None, whole)].into(), streams: BTreeMap::new(), set_aside }
     }
 
@@ -92,8 +98,7 @@ impl Seams {
     }
 
     fn add(&mut self, key: StreamKey, file: &mut StreamFile, part: Option<u64>, seam: Seam) {
-        let heading = || Table { pending: Seam::HEADING.into(), ..Table::default() };
-        let table = self.tables.entry(part).or_insert_with(heading);
+        let table = self.tables.entry(part).or_insert_with(Table::with_heading);
         seam.write(&file.name_of(part), &mut table.pending);
         table.rows.extend(part.map(|_| (key, seam)));
         file.must_exist = true;

@@ -24,6 +24,12 @@ impl StreamKey {
     /// What every such name starts with.
     pub const NAME_PREFIX: &str = "stream_";
 
+    /// The stream of a packet in a file, which its processor does not tell apart.
+    #[inline]
+    pub fn in_file(packet: &Packet) -> Self {
+        Self { class: packet.stream, instance: packet.value(Role::StreamId) }
+    }
+
     pub(crate) fn on_link(packet: &Packet) -> Self {
         Self {
             class: packet.stream,

@@ -33,12 +33,12 @@ impl StreamReader {
             && (self.hidden_wraps.is_none() && Packing::of(packet).is_none());
         is_usual.then_some(())?;
         let head = self.buffers.main.at(offset).get(..packet.head.ceil_bytes() as usize)?;
-        let key = StreamKey { class: packet.stream, instance: packet.value(Role::StreamId) };
+        let key = StreamKey::in_file(packet);
         let account = self.ledger.open(key, &self.schema, packet)?;
         let its = &mut self.ledger.accounts[account];
         let is_own = self.schema.foreign_uuid(packet, head) == self.foreign_uuid;
         (is_own && its.succession.is_plain(packet, its.clock)).then_some(())?;
-        let start = packet.time(Role::Timestamp, its.clock).unwrap_or(its.clock);
+        let start = Entry::plain(packet, its.clock).start;
         self.open.start(&self.schema, packet, extent, head, (account, start), false);
         self.batch.add_packet(offset, packet.stream, head, true);
         (self.found, self.is_open, self.batch.is_unpacked) = (None, true, false);
@@ -55,7 +55,7 @@ impl StreamReader {
         let (packet, offset) = (&self.finder.packet, extent.offset);
         let key = match &self.share {
             Some(_) => StreamKey::on_link(packet),
-            None => StreamKey { class: packet.stream, instance: packet.value(Role::StreamId) },
+            None => StreamKey::in_file(packet),
         };
         if self.share.as_ref().is_some_and(|share| !share.takes(key)) {
             self.found = None;
@@ -94,7 +94,7 @@ impl StreamReader {
             return Err(self.buffers.ask_main(Need { offset, length: wanted }));
         }
         self.found = None;
-        let mut start = packet.time(Role::Timestamp, its.clock).unwrap_or(its.clock);
+        let mut start = Entry::plain(packet, its.clock).start;
         // A later file of a stream with no packets repeats its header, whose time has long passed.
         if packet.size.is_none() && its.clock != Cycles(0) {
             start = its.clock;

@@ -66,8 +66,8 @@ impl Stamping {
             _ if flip > self.usually_late() => 16,
             _ => 1024,
         };
-        let flips =
+        let mut flips =
             (0..self.bits).map(|bit| 1_u64 << bit).filter(|&flip| flip / margin(flip) > room);
-        flips.into_iter().any(|flip| self.step(from, stamp ^ flip) <= room)
+        flips.any(|flip| self.step(from, stamp ^ flip) <= room)
     }
 }

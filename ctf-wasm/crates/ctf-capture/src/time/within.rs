@@ -44,12 +44,10 @@ impl PacketTimes {
         let reading = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
         let end = reading.map(|end| Cycles(begin).advanced_to(end.value, end.bits).0);
         let end = end.filter(|&end| end >= begin);
-        let is_bounded = end.zip(reading).is_some_and(|(end, reading)| {
-            reading.bits >= 64
-                || reading.bits > stamping.bits
-                || end - begin <= stamping.period_over(4)
-        });
         let has_wide_end = reading.is_some_and(|reading| reading.bits > stamping.bits);
+        let is_bounded = end.zip(reading).is_some_and(|(end, reading)| {
+            reading.bits >= 64 || has_wide_end || end - begin <= stamping.period_over(4)
+        });
         Self { stamping, begin, end, is_bounded, has_wide_end }
     }
 
@@ -176,16 +174,16 @@ impl PacketTimes {
         let outside = if is_back && stamping.is_wide() { early } else { beyond };
         let is_flipped =
             outside > stamping.usually_late() && stamping.is_flipped(ahead[0].stamp, before, room);
+        let is_far_outside = far > 0 && outside > far.max(stamping.hertz / 100);
         // Tracers do write their last events after the packet's end, but not by this much.
         let is_wild = match ahead.get(1).map(at) {
             Some(next) => {
                 next <= room && outside > 0 && (outside > far || is_flipped || !stamping.is_wide())
             }
-            None => is_last && (is_flipped || far > 0 && outside > far.max(stamping.hertz / 100)),
+            None => is_last && (is_flipped || is_far_outside),
         };
         // Where bytes were lost, what follows decodes as nonsense until it falls into step or fails.
-        let is_nonsense = far > 0
-            && outside > far.max(stamping.hertz / 100)
+        let is_nonsense = is_far_outside
             && (ahead[1..].iter().any(|event| at(event) <= room)
                 || matches!(stop, Stop::Halt(_))
                 || ahead[1..].iter().filter(|it| at(it).abs_diff(at(&ahead[0])) > far).count() > 1);

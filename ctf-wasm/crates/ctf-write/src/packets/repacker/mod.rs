@@ -236,8 +236,9 @@ impl Repacker {
         self.slots.resize(with.layout.source.program().slots, 0);
         let packet = with.layout.source.read_packet(head, &mut self.slots).map_err(|_| SIZE)?;
         // A late event can belong in the packet before its own, so events are held beyond theirs.
-        let goes_on =
-            |last: &Input| (last.stream, key_of(&last.packet)) == (stream, key_of(&packet));
+        let goes_on = |last: &Input| {
+            (last.stream, StreamKey::in_file(&last.packet)) == (stream, StreamKey::in_file(&packet))
+        };
         if std::mem::take(&mut self.has_loss) || !self.input.as_ref().is_some_and(goes_on) {
             self.release(Cycles(u64::MAX), with)?;
         }
@@ -255,7 +256,7 @@ impl Repacker {
     fn open<S: Sink>(&mut self, first: Option<Cycles>, with: &mut Context<'_, S>) -> Outcome {
         let Some(Input { stream, packet, head: bytes, .. }) = &self.input else { return Ok(()) };
         let (layout, class) = (&mut *with.layout, packet.stream as usize);
-        let part = *self.by_key.entry(key_of(packet)).or_insert(self.outlets.len());
+        let part = *self.by_key.entry(StreamKey::in_file(packet)).or_insert(self.outlets.len());
         self.outlets.resize_with(self.by_key.len(), Outlet::default);
         let (outlet, builder) = (&mut self.outlets[part], &mut self.builder);
         let recorded =
@@ -369,8 +370,4 @@ impl Repacker {
             .close(Head { metadata, class: packet.stream as usize, values: &builder.head }, covers);
         Ok(())
     }
-}
-
-fn key_of(packet: &Packet) -> StreamKey {
-    StreamKey { class: packet.stream, instance: packet.value(Role::StreamId) }
 }
