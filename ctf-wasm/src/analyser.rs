@@ -2,10 +2,8 @@
 
 use crate::exchange::{READ_BYTES, driven_as_computation, to_js};
 use crate::{Calculation, Traces};
+use ctf_analysis::{Analysis, Budget, Census, Closeup, Frame, Picture, RulesError, Settings};
 use ctf_trace::Nanos;
-use ctf_trace::analysis::{
-    Analysis, Budget, Census, Closeup, Frame, Picture, RulesError, Settings,
-};
 use js_sys::{Array, Float64Array};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;

@@ -3,9 +3,9 @@
 use crate::analyser::rules_mistake;
 use crate::exchange::{READ_BYTES, to_js};
 use crate::{Calculation, Traces};
+use ctf_analysis::{BadQuestion, Inquiry, Questions};
 use ctf_metadata::Printable;
 use ctf_trace::Nanos;
-use ctf_trace::analysis::{BadQuestion, Inquiry, Questions};
 use js_sys::RangeError;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;

@@ -1,7 +1,7 @@
 //! Files that cannot be read for a while, under `ctf_trace::fs`.
 
 use crate::harness::tsdl;
-use ctf_trace::analysis::{Inquiry, Outcome, Questions};
+use ctf_analysis::{Inquiry, Outcome, Questions};
 use ctf_trace::{Computation, Counts, Index, Nanos, Options, Order, Query, Selection, fs};
 use fastrand::Rng;
 

@@ -2,7 +2,7 @@
 
 use crate::Bench;
 use crate::board::{Board, ticks};
-use ctf_trace::analysis::{Inquiry, Outcome, Questions};
+use ctf_analysis::{Inquiry, Outcome, Questions};
 use ctf_trace::{Options, fs};
 
 impl Bench {

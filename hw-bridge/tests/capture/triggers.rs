@@ -3,7 +3,7 @@
 use crate::arrivals::rows;
 use crate::board::{Board, Event, Kind, PERIOD, ticks};
 use crate::{Bench, finish, first_line};
-use ctf_trace::analysis::{Inquiry, Questions};
+use ctf_analysis::{Inquiry, Questions};
 use ctf_trace::{Item, Options, Order, fs};
 use serde_json::{Value, json};
 use std::io::Write;

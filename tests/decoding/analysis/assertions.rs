@@ -3,9 +3,9 @@
 use super::losses::lossy;
 use super::script::files;
 use crate::access::world::World;
+use ctf_analysis::Outcome::{self, Failed, Passed, Uncertain};
+use ctf_analysis::{Assertion, BadQuestion, Inquiry, Judgement, Questions, Statistics};
 use ctf_trace::Nanos;
-use ctf_trace::analysis::Outcome::{self, Failed, Passed, Uncertain};
-use ctf_trace::analysis::{Assertion, BadQuestion, Inquiry, Judgement, Questions, Statistics};
 
 const IRQS: &str = "
     0 irq_enter\n 10 irq_exit\n 100 irq_enter\n 130 irq_exit\n 200 tick

@@ -2,7 +2,7 @@
 
 use super::script::{analyse, analysis_of, assert_lanes, files, lanes_text};
 use crate::access::world::World;
-use ctf_trace::analysis::Budget;
+use ctf_analysis::Budget;
 
 #[test]
 fn zephyr_threads_wait_for_their_reasons() {

@@ -2,8 +2,8 @@
 
 use super::script::analyse;
 use crate::access::world::World;
+use ctf_analysis::{BOX, Budget, Frame};
 use ctf_trace::Nanos;
-use ctf_trace::analysis::{BOX, Budget, Frame};
 
 const METADATA: &str = "/* CTF 1.8 */
 typealias integer { size = 16; } := u16;

@@ -2,8 +2,8 @@
 
 use super::script::{analyse, analysis_of, assert_lanes, files};
 use crate::access::world::World;
+use ctf_analysis::Budget;
 use ctf_core::limits;
-use ctf_trace::analysis::Budget;
 
 const REQUESTS: &str = "0 ask cpu_id=0 seq=1 kind=read
     1 ask cpu_id=1 seq=2 kind=write

@@ -1,9 +1,9 @@
 //! Traces that are written as text, and their lanes as text.
 
 use crate::access::world::{Files, World};
+use ctf_analysis::LaneKind::{Line, Ticks};
+use ctf_analysis::{Analysis, BOX, Budget, Frame, LaneInfo, Picture, RulesError, Settings};
 use ctf_trace::Nanos;
-use ctf_trace::analysis::LaneKind::{Line, Ticks};
-use ctf_trace::analysis::{Analysis, BOX, Budget, Frame, LaneInfo, Picture, RulesError, Settings};
 use std::collections::BTreeMap;
 
 const PRELUDE: &str = "/* CTF 1.8 */

@@ -1,8 +1,8 @@
 //! What is told of triggers: in each window's `window.json`, in the report, and on the terminal.
 
+use ctf_analysis::duration_text;
 use ctf_capture::counted;
 use ctf_core::Nanos;
-use ctf_trace::analysis::duration_text;
 use serde::Serialize;
 use std::fmt;
 

@@ -2,7 +2,7 @@
 
 use crate::capture::arguments::size;
 use clap::{ArgGroup, Args};
-use ctf_trace::analysis::live::SpanBound;
+use ctf_analysis::live::SpanBound;
 use ctf_trace::{Moment, Nanos};
 use std::time::Duration;
 

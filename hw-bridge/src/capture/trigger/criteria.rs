@@ -3,10 +3,10 @@
 use super::arguments::Arguments;
 use super::history::Track;
 use anyhow::Result;
+use ctf_analysis::live::SpanWatch;
+use ctf_analysis::{BadQuestion, RulesError};
 use ctf_capture::Schema;
 use ctf_metadata::Printable;
-use ctf_trace::analysis::live::{SpanWatch, trace_set};
-use ctf_trace::analysis::{BadQuestion, RulesError};
 use ctf_trace::{Filter, FilterError, TraceSet};
 use std::path::Path;
 use std::sync::Arc;
@@ -90,7 +90,7 @@ impl Criteria {
 }
 
 fn set_of(schema: &Arc<Schema>, tracks: &[Track]) -> TraceSet {
-    trace_set(schema, tracks.iter().map(|track| track.name.clone()))
+    TraceSet::without_files(schema, tracks.iter().map(|track| track.name.clone()))
 }
 
 fn filter(arguments: &Arguments, set: &TraceSet) -> Result<Option<Filter>, String> {

@@ -4,10 +4,10 @@ use super::account::{Firing, Length};
 use super::arguments::Arguments;
 use super::criteria::Criteria;
 use super::history::History;
+use ctf_analysis::live::Overrun;
 use ctf_capture::Schema;
 use ctf_core::Nanos;
 use ctf_metadata::Printable;
-use ctf_trace::analysis::live::Overrun;
 
 /// Something that calls for a window.
 #[derive(Clone, Copy)]

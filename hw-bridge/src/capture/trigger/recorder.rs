@@ -17,9 +17,9 @@ use crate::capture::report::TraceReport;
 use crate::capture::timing::Timing;
 use anyhow::Result;
 use bytesize::ByteSize;
+use ctf_analysis::live::Seen;
 use ctf_capture::{Accepted, Schema};
 use ctf_core::Nanos;
-use ctf_trace::analysis::live::Seen;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 

@@ -1,6 +1,6 @@
 //! Statistics as JSON, with exact integers and the names of `ctf info --json`.
 
-use ctf_trace::analysis::{
+use ctf_analysis::{
     ClassFigures, Judgement, Outcome, PlacedInstance, SpanFigures, Statistics, ThreadFigures,
 };
 use serde::Serialize;

@@ -8,7 +8,7 @@ use crate::choice::Range;
 use crate::clocks::Clocks;
 use crate::{Failure, Reporter};
 use clap::Args;
-use ctf_trace::analysis::{Assertion, Inquiry, Outcome, Questions};
+use ctf_analysis::{Assertion, Inquiry, Outcome, Questions};
 use ctf_trace::{Computation, Index, fs};
 use jiff::tz::TimeZone;
 use std::io::{self, Write};

@@ -2,7 +2,7 @@
 
 use crate::choice::seconds;
 use crate::table::write_table;
-use ctf_trace::analysis::{
+use ctf_analysis::{
     ClassFigures, Durations, Judgement, Outcome, PlacedInstance, SpanFigures, Statistics,
     ThreadFigures, duration_text,
 };

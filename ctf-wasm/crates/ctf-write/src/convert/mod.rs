@@ -10,8 +10,8 @@ pub(crate) use outbox::{FileId, Outbox};
 
 use crate::export::{Embedder, Pages, Perfetto, Vcd};
 use crate::packets::{BinaryWriter, JsonWriter};
+use ctf_analysis::RulesError;
 use ctf_metadata::Target;
-use ctf_trace::analysis::RulesError;
 use ctf_trace::{
     Events, Index, Item, Job, Problem, ProblemKind, Reader, Request, Selection, Severity, TraceSet,
 };

@@ -9,10 +9,10 @@ use super::values::{
     shown_fields,
 };
 use crate::convert::{Outbox, Refusal, Settings, Source, Writer};
+use ctf_analysis::{Happening, Narrator};
 use ctf_core::Nanos;
 use ctf_encode::Tape;
 use ctf_metadata::{Kind, Scope};
-use ctf_trace::analysis::{Happening, Narrator};
 use ctf_trace::{Event, Events, Problem, Reader, TraceSet};
 use foldhash::HashMap;
 use messages::{Argument, COUNTER, DebugAnnotation, INSTANT, SLICE_BEGIN, SLICE_END, TrackEvent};

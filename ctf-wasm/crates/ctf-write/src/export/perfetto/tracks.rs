@@ -2,8 +2,8 @@
 
 use super::messages::*;
 use crate::convert::{FileId, Outbox};
+use ctf_analysis::{LaneKind, LaneName};
 use ctf_core::{FieldId, Nanos};
-use ctf_trace::analysis::{LaneKind, LaneName};
 use foldhash::{HashMap, HashSet};
 
 /// All threads are put in one process, since few tracers tell theirs.

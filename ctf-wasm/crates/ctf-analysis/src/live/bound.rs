@@ -1,0 +1,47 @@
+//! How long a span may last, as in `irq > 50us`.
+
+use crate::Assertion;
+use ctf_metadata::Printable;
+use ctf_read::Nanos;
+use std::fmt;
+use std::str::FromStr;
+
+const FORM: &str = "it takes a span, `>` and a duration, as in `irq > 50us`";
+
+/// The instances of a span, a latency or a period that last too long.
+#[derive(Clone, Debug)]
+pub struct SpanBound {
+    text: String,
+    /// What those instances would fail.
+    pub(super) assertion: Assertion,
+}
+
+impl SpanBound {
+    /// The duration that it names.
+    pub fn duration(&self) -> Nanos {
+        Nanos(self.assertion.bound as i128)
+    }
+}
+
+impl FromStr for SpanBound {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        // A subject may hold any sign, and a duration holds none.
+        let (subject, rest) = text.rsplit_once('>').ok_or(FORM)?;
+        let (sign, duration) = rest.strip_prefix('=').map_or(("<=", rest), |rest| ("<", rest));
+        let subject = subject.trim();
+        if subject.is_empty() || duration.contains(['<', '=', '!']) {
+            return Err(FORM.into());
+        }
+        let bare = subject.strip_prefix("max(").and_then(|rest| rest.strip_suffix(')'));
+        let assertion = format!("max({}) {sign} {duration}", bare.unwrap_or(subject)).parse()?;
+        Ok(Self { text: text.trim().into(), assertion })
+    }
+}
+
+impl fmt::Display for SpanBound {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Printable(&self.text).fmt(out)
+    }
+}

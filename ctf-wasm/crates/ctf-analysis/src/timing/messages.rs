@@ -1,0 +1,217 @@
+//! Fitting clocks so that no message is received before it is sent.
+
+use super::fit::{Bound, Fit, fit, median};
+use super::{Aligner, Method, Placement};
+use crate::{BadQuestion, Endpoint, Endpoints, duration_text};
+use ctf_capture::counted;
+use ctf_core::Retiming;
+use ctf_read::{Computation, Index, Nanos};
+use std::collections::BTreeMap;
+
+/// How often each clock is fitted again to all others, where there are more than two.
+const REFINEMENTS: u32 = 8;
+
+#[derive(Clone, Copy)]
+struct Message {
+    sent: Nanos,
+    received: Nanos,
+    /// The shortest time after which its key was used again.
+    recurrence: Option<i128>,
+}
+
+/// All that one unit sent to another.
+#[derive(Default)]
+struct Link {
+    messages: Vec<Message>,
+    /// Whether some key was sent and received a different number of times.
+    is_uneven: bool,
+}
+
+/// By sender and receiver.
+type Links = BTreeMap<(usize, usize), Link>;
+
+impl Aligner {
+    pub(super) async fn fit_messages(
+        &mut self,
+        rules: &str,
+        spans: &[String],
+    ) -> Result<(), BadQuestion> {
+        if self.units.len() < 2 {
+            return Err(BadQuestion::Other(
+                "aligning by messages takes traces of two clocks or more".into(),
+            ));
+        }
+        let (links, mut firsts) = (self.find_links(rules, spans).await?, Vec::new());
+        for unit in 0..self.units.len() {
+            firsts.push(self.first_time(unit).await.unwrap_or_default());
+        }
+        let mut anchors: Vec<_> = (0..self.units.len()).collect();
+        anchors.sort_by_key(|&unit| (!firsts[unit].is_date(), !self.units[unit].is_placed));
+        let mut graph = Graph { links, firsts, moves: BTreeMap::new() };
+        let followers: Vec<_> =
+            anchors.into_iter().flat_map(|unit| graph.grow_from(unit)).collect();
+        for _ in 0..if followers.len() > 1 { REFINEMENTS } else { 0 } {
+            followers.iter().for_each(|&unit| _ = graph.place(unit));
+        }
+        for &unit in &followers {
+            let Some((method, samples, fit)) = graph.place(unit) else { continue };
+            let name = self.name_of(unit);
+            self.retime(&self.units[unit].traces.clone(), None, fit.retiming);
+            self.units[unit].is_placed = true;
+            self.result.warnings.extend(doubt(&fit).map(|doubt| format!("{name}: {doubt}")));
+            self.result.placements.push(Placement::new(name, method, samples, &fit));
+        }
+        for unit in (0..self.units.len()).filter(|&unit| graph.neighbours(unit).next().is_none()) {
+            self.result.warnings.push(format!(
+                "{}: it is not aligned, since none of its events pairs with one in another trace; \
+                 the span's `match` must tell each message from all others",
+                self.name_of(unit)
+            ));
+        }
+        Ok(())
+    }
+
+    async fn find_links(&mut self, rules: &str, spans: &[String]) -> Result<Links, BadQuestion> {
+        let set = self.result.set.clone();
+        let mut unit_of = vec![0; set.traces.len()];
+        for (unit, its) in self.units.iter().enumerate() {
+            its.traces.iter().for_each(|&trace| unit_of[trace] = unit);
+        }
+        let mut search = Endpoints::new(&Index::new(set.clone()), rules, spans, self.largest_read)?;
+        while let Some(request) = search.request() {
+            self.port.relay(&mut search, request).await;
+        }
+        let (ends, is_sample) = search.finish();
+        if is_sample {
+            let warning =
+                "there are so many messages that the clocks are fitted to a sample of them";
+            self.result.warnings.push(warning.into());
+        }
+        Ok(pair(ends, |end| unit_of[set.streams[set.tracks[end.track as usize].start].trace]))
+    }
+}
+
+fn doubt(fit: &Fit) -> Option<String> {
+    let broken = fit.room_ns.filter(|_| fit.broken > 0).map(|by| {
+        format!(
+            "no offset and drift fit all messages: {} up to {} before being sent",
+            counted(fit.broken as u64, "message")
+                + if fit.broken == 1 { " is received" } else { " are received" },
+            duration_text(by)
+        )
+    });
+    let steep = "its clock differs in rate by over 10%, which is not mended; check its frequency and the span's `match`";
+    fit.is_too_steep.then(|| steep.into()).or(broken)
+}
+
+/// A key that is used again pairs in order, where it was received as often as it was sent.
+fn pair(mut ends: Vec<Endpoint>, unit: impl Fn(&Endpoint) -> usize) -> Links {
+    ends.sort_unstable_by_key(|end| (end.key, end.is_end, unit(end), end.time));
+    let mut links = Links::new();
+    for ends in ends.chunk_by(|a, b| a.key == b.key) {
+        let (sends, receipts) = ends.split_at(ends.partition_point(|end| !end.is_end));
+        let senders: Vec<_> = sends.chunk_by(|a, b| unit(a) == unit(b)).take(3).collect();
+        for received in receipts.chunk_by(|a, b| unit(a) == unit(b)) {
+            let mut others = senders.iter().filter(|sent| unit(&sent[0]) != unit(&received[0]));
+            let (Some(sent), None) = (others.next(), others.next()) else { continue };
+            let link = links.entry((unit(&sent[0]), unit(&received[0]))).or_default();
+            link.is_uneven |= sent.len() != received.len();
+            if sent.len() == received.len() {
+                let recurrence = sent.windows(2).map(|pair| pair[1].time.0 - pair[0].time.0).min();
+                let message = |(sent, received): (&Endpoint, &Endpoint)| Message {
+                    sent: sent.time,
+                    received: received.time,
+                    recurrence,
+                };
+                link.messages.extend(sent.iter().zip(received).map(message));
+            }
+        }
+    }
+    links.retain(|_, link| !link.messages.is_empty());
+    links
+        .values_mut()
+        .filter(|link| link.is_uneven)
+        .for_each(|link| drop_mismatches(&mut link.messages));
+    links
+}
+
+/// Where the traces differ in their messages, a key's uses can be paired with the next round's.
+fn drop_mismatches(messages: &mut Vec<Message>) {
+    let Message { sent: start, received, .. } = messages[0];
+    let point = |its: &Message| {
+        (
+            (its.sent.0 - start.0) as f64,
+            (its.received.0 - its.sent.0 - (received.0 - start.0)) as f64,
+        )
+    };
+    let middle = |part: &[Message], of: &dyn Fn((f64, f64)) -> f64| {
+        median(&mut part.iter().map(|its| of(point(its))).collect::<Vec<_>>())
+    };
+    messages.sort_unstable_by_key(|message| message.sent);
+    let thirds = [&messages[..messages.len().div_ceil(3)], &messages[messages.len() * 2 / 3..]];
+    let [early, late] = thirds.map(|part| (middle(part, &|its| its.0), middle(part, &|its| its.1)));
+    let slope = if late.0 > early.0 { (late.1 - early.1) / (late.0 - early.0) } else { 0.0 };
+    let level = middle(messages, &|(x, y)| y - slope * x);
+    messages.retain(|message| {
+        let (x, y) = point(message);
+        message.recurrence.is_none_or(|round| (y - slope * x - level).abs() < round as f64 / 2.0)
+    });
+}
+
+struct Graph {
+    links: Links,
+    /// The time of each unit's first event.
+    firsts: Vec<Nanos>,
+    /// Of the units that have their place.
+    moves: BTreeMap<usize, Retiming>,
+}
+
+impl Graph {
+    /// The other end of each of its links, whether it is the sender, and the messages.
+    fn neighbours(&self, unit: usize) -> impl Iterator<Item = (usize, bool, &[Message])> {
+        let own = self.links.iter().filter(move |((from, to), _)| [*from, *to].contains(&unit));
+        own.map(move |(&(from, to), link)| (from + to - unit, from == unit, &link.messages[..]))
+    }
+
+    /// Unless `root` has its place, leaves it where it is, and returns all those that it leads to.
+    fn grow_from(&mut self, root: usize) -> Vec<usize> {
+        let (mut placed, mut reachable) = (Vec::new(), BTreeMap::<usize, usize>::new());
+        let mut next = Some(root).filter(|root| !self.moves.contains_key(root));
+        self.moves.entry(root).or_default();
+        while let Some(unit) = next {
+            for (other, _, messages) in
+                self.neighbours(unit).filter(|its| !self.moves.contains_key(&its.0))
+            {
+                *reachable.entry(other).or_default() += messages.len();
+            }
+            next = reachable.iter().max_by_key(|(_, count)| **count).map(|(&unit, _)| unit);
+            if let Some(unit) = next {
+                reachable.remove(&unit);
+                placed.extend(self.place(unit).map(|_| unit));
+            }
+        }
+        placed
+    }
+
+    /// Fits it to all others that have their place.
+    fn place(&mut self, unit: usize) -> Option<(Method, usize, Fit)> {
+        let (mut latest, mut earliest) = (Vec::new(), Vec::new());
+        for (other, is_sender, messages) in self.neighbours(unit) {
+            let Some(moved) = self.moves.get(&other) else { continue };
+            for &Message { sent, received, .. } in messages {
+                match is_sender {
+                    true => latest.push(Bound { own: sent, other: moved.apply(received) }),
+                    false => earliest.push(Bound { own: received, other: moved.apply(sent) }),
+                }
+            }
+        }
+        let fit = fit(self.firsts[unit], &latest, &earliest)?;
+        self.moves.insert(unit, fit.retiming);
+        let method = match (latest.is_empty(), earliest.is_empty()) {
+            (true, _) => Method::Received,
+            (_, true) => Method::Sent,
+            _ => Method::Exchanged,
+        };
+        Some((method, latest.len() + earliest.len(), fit))
+    }
+}

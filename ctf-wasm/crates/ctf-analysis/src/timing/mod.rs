@@ -1,0 +1,173 @@
+//! Putting the clocks of several traces on one axis.
+
+mod arrivals;
+mod fit;
+mod messages;
+mod placement;
+mod units;
+
+pub use placement::{Method, Placement};
+
+use crate::BadQuestion;
+use ctf_core::Retiming;
+use ctf_metadata::Printable;
+use ctf_read::internal::{Port, Task};
+use ctf_read::{Computation, Job, Nanos, Request, TraceSet};
+use std::sync::Arc;
+use units::Unit;
+
+/// How to move the clocks of some traces. It is done in the order of these fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Timing {
+    /// Whether to set each capture of `hw-bridge` on the host's clock.
+    pub anchor: bool,
+    /// What is known beforehand.
+    pub shifts: Vec<Shift>,
+    /// Names of spans that begin when a message is sent, and end when another trace receives it.
+    pub messages: Vec<String>,
+    /// The text of the rules that define those.
+    pub rules: String,
+}
+
+/// A known error of some clocks.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Shift {
+    /// Picks the traces, as in [`TraceSet::traces_at`]. With none, it is all of them.
+    pub trace: Option<String>,
+    /// What is added to the time of the first event.
+    pub offset: Nanos,
+    /// How much too fast the clock runs from there on, in parts per million.
+    pub drift_ppm: f64,
+}
+
+impl Shift {
+    /// A clock that is further off has the wrong frequency in its metadata.
+    pub const LARGEST_DRIFT_PPM: f64 = 100_000.0;
+}
+
+/// What an [`Alignment`] has done.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Aligned {
+    /// The traces with their new clocks. An index of the old ones does not hold for them.
+    pub set: Arc<TraceSet>,
+    /// Each clock that it has fitted.
+    pub placements: Vec<Placement>,
+    /// What it could not do.
+    pub warnings: Vec<String>,
+    /// If the traces still have unrelated clocks, a sentence that says so.
+    pub unrelated: Option<String>,
+    /// A sentence for each capture in which more wraps may be hidden, or fewer, than were counted.
+    pub hidden_wraps: Vec<String>,
+}
+
+/// The job of applying a [`Timing`]. With the default one it only looks for what is amiss.
+pub struct Alignment {
+    task: Task<Result<Aligned, BadQuestion>>,
+    outcome: Option<Result<Aligned, BadQuestion>>,
+    /// For [`Computation::progress`].
+    bytes: (u64, u64),
+}
+
+impl Alignment {
+    /// For traces as they were opened.
+    pub fn new(set: Arc<TraceSet>, timing: Timing, largest_read: usize) -> Self {
+        let bytes = (0, set.stream_starts(0..set.streams.len()).pop().unwrap_or(0));
+        let task = Task::new(|port| async move {
+            let units = units::of(&set);
+            let result = Aligned { set, ..Aligned::default() };
+            Aligner { port, units, result, largest_read }.run(&timing).await
+        });
+        Self { task, outcome: None, bytes }
+    }
+
+    /// The result, once there is no request.
+    pub fn outcome(&self) -> Option<&Result<Aligned, BadQuestion>> {
+        self.outcome.as_ref()
+    }
+}
+
+impl Computation for Alignment {
+    fn request(&mut self) -> Option<Request> {
+        self.outcome.is_none().then_some(())?;
+        let request = self.task.poll().map(|outcome| self.outcome = Some(outcome)).err()?;
+        self.bytes.0 = self.bytes.1.min(self.bytes.0 + request.length as u64);
+        Some(request)
+    }
+
+    fn progress(&self) -> (u64, u64) {
+        self.bytes
+    }
+}
+
+impl Job for Alignment {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        self.task.fill(read);
+    }
+}
+
+struct Aligner {
+    port: Port,
+    units: Vec<Unit>,
+    result: Aligned,
+    largest_read: usize,
+}
+
+impl Aligner {
+    async fn run(mut self, timing: &Timing) -> Result<Aligned, BadQuestion> {
+        if timing.anchor {
+            self.anchor_all().await;
+        }
+        let doubt = |unit| {
+            format!("{}: it is not sure how often its narrow clock wrapped", self.name_of(unit))
+        };
+        let doubtful = (0..self.units.len()).filter(|&unit| self.has_doubtful_times(unit));
+        self.result.hidden_wraps = doubtful.map(doubt).collect();
+        for shift in &timing.shifts {
+            self.shift(shift).await.map_err(BadQuestion::Other)?;
+        }
+        if !timing.messages.is_empty() {
+            self.fit_messages(&timing.rules, &timing.messages).await?;
+        }
+        self.result.unrelated = self.unrelated().await;
+        Ok(self.result)
+    }
+
+    async fn shift(&mut self, shift: &Shift) -> Result<(), String> {
+        let (set, path) = (self.result.set.clone(), shift.trace.as_deref().unwrap_or_default());
+        if let Some(cause) = set.unknown_trace(path) {
+            return Err(Printable(&cause).to_string());
+        }
+        if shift.drift_ppm.is_nan() || shift.drift_ppm.abs() > Shift::LARGEST_DRIFT_PPM {
+            return Err("a drift can be 10% at most; mend the frequency in the metadata".into());
+        }
+        if i64::try_from(shift.offset.0).is_err() {
+            return Err("an offset can be 292 years at most".into());
+        }
+        let chosen = set.traces_at(path);
+        for unit in 0..self.units.len() {
+            let mut traces = self.units[unit].traces.clone();
+            traces.retain(|trace| chosen.binary_search(trace).is_ok());
+            if !traces.is_empty() {
+                let pivot = self.first_time(unit).await.unwrap_or_default();
+                let slope = placement::inverse(shift.drift_ppm / 1e6);
+                self.retime(&traces, None, Retiming { pivot, offset: shift.offset, slope });
+                self.units[unit].is_placed = true;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the clock of this name in each of `traces`, or else all their clocks.
+    fn retime(&mut self, traces: &[usize], clock: Option<&str>, retiming: Retiming) {
+        if retiming.offset.0 == 0 && retiming.slope == 0.0 {
+            return;
+        }
+        let set = Arc::make_mut(&mut self.result.set);
+        for &trace in traces {
+            let schema = &mut set.traces[trace].schema;
+            *schema = Arc::new(schema.retimed(clock, retiming));
+        }
+    }
+}

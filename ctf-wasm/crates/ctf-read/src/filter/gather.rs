@@ -1,0 +1,253 @@
+//! Reading several named fields of an event in one visit.
+
+use super::advice;
+use super::catalog::{Catalog, Shape};
+use super::error::FilterError;
+use super::number::Number;
+use super::path::Path;
+use super::source::{Origin, Selection, Source};
+use super::tokens::Token;
+use super::value::{Feeder, Gate, Sink, Value};
+use crate::{Event, FieldId, Place, TraceSet};
+use ctf_metadata::Scope;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// Longer text is cut, since it is to serve as a name.
+const LONGEST_TEXT: usize = 200;
+
+/// Stands for a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot(u32);
+
+/// Looks paths up. Classes are numbered through all the traces in turn.
+pub struct FieldFinder<'a> {
+    catalog: Catalog<'a>,
+    known: HashMap<String, Slot>,
+    /// For each slot and class.
+    sources: Vec<Vec<Option<Source>>>,
+}
+
+impl<'a> FieldFinder<'a> {
+    pub fn new(set: &'a TraceSet) -> Self {
+        Self { catalog: Catalog::new(set), known: HashMap::new(), sources: Vec::new() }
+    }
+
+    /// `None` if no event has such a value.
+    pub fn find(&mut self, path: &str) -> Option<Slot> {
+        if let Some(&slot) = self.known.get(path) {
+            return Some(slot);
+        }
+        let field = self.catalog.resolve(&Path::parse(path)?)?;
+        field.shapes.iter().find(|shape| !matches!(shape, Shape::Structure(_)))?;
+        self.sources.push(field.sources);
+        Some(*self.known.entry(path.into()).or_insert(Slot(self.sources.len() as u32 - 1)))
+    }
+
+    /// Why [`FieldFinder::find`] gave nothing.
+    pub fn why_not(&self, path: &str) -> FilterError {
+        let word = Token::word(path);
+        match Path::parse(path).and_then(|path| self.catalog.resolve(&path)) {
+            Some(field) => advice::not_a_value(&word, field.shapes[0], "has no value of its own"),
+            None => advice::unknown_field(&self.catalog, &word),
+        }
+        .locate(path)
+    }
+
+    pub fn is_in(&self, slot: Slot, class: usize) -> bool {
+        self.sources[slot.0 as usize][class].is_some()
+    }
+
+    /// Whether in any of these classes it is text, a flag or an enumeration, rather than a quantity.
+    pub fn is_discrete(&self, slot: Slot, is_wanted: impl Fn(usize) -> bool) -> bool {
+        let classes = self.catalog.classes().zip(&self.sources[slot.0 as usize]).enumerate();
+        classes.filter(|(index, _)| is_wanted(*index)).any(|(_, (class, source))| {
+            let is_one_bit = |&id: &FieldId| {
+                let layout = class.metadata[id].kind.integer().and_then(|integer| integer.layout);
+                layout.is_some_and(|layout| layout.bits == 1)
+            };
+            let is_quantity =
+                |shape: &Shape<'_>| matches!(shape, Shape::Integer | Shape::Float { .. });
+            match source {
+                Some(Source::Fields(found)) if found.fields.iter().any(is_one_bit) => true,
+                Some(source) => !class.shapes(source).iter().all(is_quantity),
+                None => false,
+            }
+        })
+    }
+
+    pub fn finish(self) -> Slots {
+        let Self { catalog, sources, .. } = self;
+        let needs = |class: usize| {
+            let in_body = |(slot, sources): (usize, &Vec<Option<Source>>)| match &sources[class] {
+                Some(Source::Fields(found)) if found.scope != Scope::PacketContext => {
+                    Some((slot, found.clone()))
+                }
+                _ => None,
+            };
+            sources.iter().enumerate().filter_map(in_body).collect()
+        };
+        let needs = (0..catalog.classes().count()).map(needs).collect();
+        Slots { needs, origins: catalog.origins(), sources }
+    }
+}
+
+/// The paths that a [`FieldFinder`] found.
+pub struct Slots {
+    sources: Vec<Vec<Option<Source>>>,
+    /// For each class, the slots in its contexts and payload.
+    needs: Vec<Vec<(usize, Arc<Selection>)>>,
+    origins: Vec<Origin>,
+}
+
+impl Slots {
+    /// Whether its value is the same for all the events of a packet.
+    pub fn is_of_packet(&self, slot: Slot) -> bool {
+        let mut sources = self.sources[slot.0 as usize].iter().flatten();
+        sources
+            .all(|its| matches!(its, Source::Fields(found) if found.scope == Scope::PacketContext))
+    }
+}
+
+/// What a path leads to in one event. Of an array it is the last element.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// With none, it is `text`.
+    pub number: Option<Number>,
+    pub text: String,
+    pub field: Option<FieldId>,
+    /// The lowest and the highest of the elements before the last.
+    pub earlier: Option<(f64, f64)>,
+    is_present: bool,
+    gate: Gate,
+}
+
+impl Reading {
+    fn clear(&mut self) {
+        (self.is_present, self.earlier, self.gate) = (false, None, Gate::default());
+    }
+
+    fn take(&mut self, field: Option<FieldId>, value: Value<'_>) {
+        if let Some(last) = self.number.as_ref().filter(|_| self.is_present).map(Number::to_double)
+        {
+            let (low, high) = self.earlier.unwrap_or((last, last));
+            self.earlier = Some((low.min(last), high.max(last)));
+        }
+        (self.is_present, self.field) = (true, field);
+        match value {
+            Value::Number(number) => self.number = Some(number.clone()),
+            Value::Text(text) => {
+                let end =
+                    (0..=LONGEST_TEXT.min(text.len())).rfind(|&end| text.is_char_boundary(end));
+                self.number = None;
+                text[..end.unwrap_or(0)].clone_into(&mut self.text);
+            }
+        }
+    }
+}
+
+/// Reads slots on demand, and keeps what it has read of the event in hand and of each packet.
+pub struct Gatherer {
+    slots: Arc<Slots>,
+    readings: Vec<Reading>,
+    is_visited: bool,
+    /// For each stream: a slot in a packet's context, that packet's offset, and the reading.
+    packets: Vec<Vec<(Slot, Option<u64>, Reading)>>,
+    buffer: String,
+}
+
+impl Gatherer {
+    pub fn new(slots: Arc<Slots>) -> Self {
+        Self {
+            readings: vec![Reading::default(); slots.sources.len()],
+            is_visited: false,
+            packets: vec![Vec::new(); slots.origins.len()],
+            buffer: String::new(),
+            slots,
+        }
+    }
+
+    #[inline]
+    pub fn next_event(&mut self) {
+        self.is_visited = false;
+    }
+
+    /// `class` is numbered as by [`FieldFinder`].
+    pub fn read(
+        &mut self,
+        slot: Slot,
+        (stream, class): (usize, usize),
+        event: &Event<'_>,
+    ) -> Option<&Reading> {
+        let Self { slots, readings, is_visited, packets, buffer } = self;
+        let (index, metadata) = (slot.0 as usize, event.metadata());
+        let reading = match slots.sources[index][class].as_ref()? {
+            Source::Fields(found) if found.scope == Scope::PacketContext => {
+                let known = &mut packets[stream];
+                let place = known.iter().position(|known| known.0 == slot).unwrap_or_else(|| {
+                    known.push((slot, None, Reading::default()));
+                    known.len() - 1
+                });
+                let (_, offset, reading) = &mut known[place];
+                if offset.replace(event.packet_offset()) != Some(event.packet_offset()) {
+                    let needs = [(0, found.clone())];
+                    let sink = Collector::new(&needs, std::slice::from_mut(reading));
+                    event.visit_packet(&mut (), &mut Feeder { metadata, buffer, sink });
+                }
+                reading
+            }
+            Source::Fields(_) => {
+                if !std::mem::replace(is_visited, true) {
+                    let sink = Collector::new(&slots.needs[class], readings);
+                    event.visit(&mut (), &mut Feeder { metadata, buffer, sink });
+                }
+                &mut readings[index]
+            }
+            own @ Source::Own(_) => {
+                let reading = &mut readings[index];
+                reading.clear();
+                own.read(&slots.origins[stream], event, buffer, &mut |value| {
+                    reading.take(None, value)
+                });
+                reading
+            }
+        };
+        reading.is_present.then_some(reading)
+    }
+}
+
+struct Collector<'a> {
+    needs: &'a [(usize, Arc<Selection>)],
+    readings: &'a mut [Reading],
+}
+
+impl<'a> Collector<'a> {
+    fn new(needs: &'a [(usize, Arc<Selection>)], readings: &'a mut [Reading]) -> Self {
+        needs.iter().for_each(|(slot, _)| readings[*slot].clear());
+        Self { needs, readings }
+    }
+}
+
+impl Sink for Collector<'_> {
+    #[inline]
+    fn wants(&self, field: FieldId) -> bool {
+        self.needs.iter().any(|(_, found)| found.fields.contains(&field))
+    }
+
+    fn take(&mut self, place: Place, value: Value<'_>) {
+        for (slot, found) in self.needs {
+            let reading = &mut self.readings[*slot];
+            if found.fields.contains(&place.field) && reading.gate.is_open() {
+                reading.take(Some(place.field), value);
+            }
+        }
+    }
+
+    fn enter(&mut self, array: FieldId, index: Option<u64>) {
+        for (slot, found) in self.needs {
+            if let Some(&(_, wanted)) = found.indexes.iter().find(|(its, _)| *its == array) {
+                self.readings[*slot].gate.enter(array, index, wanted);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The filter language, which `docs/filter.md` describes.
+//!
+//! An expression is parsed, then compiled for each event class, where all that the class decides
+//! is folded away. What remains refers to fields by their handles.
+
+mod advice;
+mod catalog;
+mod check;
+mod compile;
+mod error;
+#[doc(hidden)]
+mod gather;
+mod glob;
+mod literal;
+#[doc(hidden)]
+mod number;
+mod parse;
+mod path;
+mod plan;
+mod probe;
+mod screen;
+mod show;
+mod sieve;
+mod source;
+mod tokens;
+mod value;
+mod vocabulary;
+mod watch;
+
+pub use error::FilterError;
+pub use path::field_path;
+pub use plan::Verdict;
+pub use probe::Probe;
+pub use sieve::Sieve;
+pub use vocabulary::{Vocabulary, Word};
+
+pub use advice::nearest;
+pub use gather::{FieldFinder, Gatherer, Reading, Slot, Slots};
+pub use number::Number;
+pub use path::{quoted_name, quoted_text};
+pub use show::number_text;
+
+use crate::TraceSet;
+use plan::Plan;
+use std::sync::Arc;
+
+/// An expression that selects events, compiled for one set of traces. A [`Sieve`] applies it.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    plan: Arc<Plan>,
+    warnings: Arc<[FilterError]>,
+}
+
+impl Filter {
+    /// Compiles `text` for the events of `set`. A blank text selects them all.
+    pub fn new(text: &str, set: &TraceSet) -> Result<Self, FilterError> {
+        let (plan, warnings) = parse::parse(text)
+            .and_then(|expression| compile::compile(&expression, set))
+            .map_err(|mistake| mistake.locate(text))?;
+        let warnings = warnings.into_iter().map(|warning| warning.locate(text)).collect();
+        Ok(Self { plan: Arc::new(plan), warnings })
+    }
+
+    /// What is allowed but probably not meant, such as a name that no event has.
+    pub fn warnings(&self) -> &[FilterError] {
+        &self.warnings
+    }
+
+    /// Whether events of this class match in the stream with this index, without reading them.
+    #[inline]
+    pub fn verdict(&self, stream: usize, class: usize) -> Verdict {
+        self.plan.verdict(stream, class)
+    }
+
+    /// The same, for all the streams of the trace with this index.
+    #[doc(hidden)]
+    pub fn verdict_in_trace(&self, trace: usize, class: usize) -> Verdict {
+        self.plan.traces[trace].outlooks[class].any
+    }
+}

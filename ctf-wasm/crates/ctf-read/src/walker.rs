@@ -1,0 +1,260 @@
+//! Reading one track, from file to file.
+
+use crate::job::counting;
+use crate::mark::{Spot, TIMELESS};
+use crate::mishaps::LateLook;
+use crate::problem::{Doubt, UNTELLING_BYTES};
+use crate::set::Makeup;
+use crate::splice::Gathering;
+use crate::task::Port;
+use crate::{Events, Job, Mark, Nanos, Problem, Request, TraceSet};
+use ctf_capture::{Bookmark, Notice, NoticeKind, Step, StreamReader};
+use std::sync::Arc;
+
+/// A place between two events of a track, where reading can start.
+#[derive(Clone)]
+pub(crate) struct Checkpoint {
+    pub stream: usize,
+    /// The latest time before it.
+    pub reached: Nanos,
+    pub bookmark: Bookmark,
+}
+
+impl Checkpoint {
+    pub fn start_of(stream: usize) -> Self {
+        Self { stream, reached: TIMELESS, bookmark: Bookmark::default() }
+    }
+
+    /// No event after it has a lower mark.
+    pub fn floor(&self) -> Mark {
+        Mark { reached: self.reached, spot: Spot::start_of(self.stream) }
+    }
+}
+
+pub(crate) enum Stride {
+    Read(Request),
+    /// [`Walker::events`] has a batch, which may hold only the starts of packets.
+    Events,
+    Problem(Box<Problem>),
+    /// The whole file is text.
+    OtherFile(Box<Problem>),
+    /// The file is finished, and had this many packets.
+    FileEnd(u64),
+}
+
+/// A batch that is not empty, and where it lies in its track.
+pub(crate) struct Batch<'a> {
+    pub stream: usize,
+    pub events: Events<'a>,
+    pub times: Option<(Nanos, Nanos)>,
+    pub is_in_order: bool,
+    /// The latest time before it.
+    pub before: Nanos,
+}
+
+impl Batch<'_> {
+    pub fn first(&self) -> Mark {
+        let event = self.events.get(0);
+        let reached = self.before.max(event.time().unwrap_or(TIMELESS));
+        Mark { reached, spot: Spot::of(self.stream, &event) }
+    }
+
+    pub fn last(&self) -> Mark {
+        let event = self.events.get(self.events.records().len() - 1);
+        let reached = self.before.max(self.times.map_or(TIMELESS, |(_, latest)| latest));
+        Mark { reached, spot: Spot::of(self.stream, &event) }
+    }
+}
+
+pub(crate) struct Walker {
+    set: Arc<TraceSet>,
+    window: usize,
+    reader: StreamReader,
+    read_failure: Option<String>,
+    /// What the reader has asked for, of a stream that is spliced.
+    gathering: Option<Gathering>,
+    late_look: LateLook,
+    /// Where in the stream the reader last asked.
+    pub asked_offset: u64,
+    /// Whether the rest of the file is left until it has grown.
+    is_waiting: bool,
+    pub stream: usize,
+    /// The latest time in the batches that [`Walker::measure`] has been called for.
+    pub reached: Nanos,
+}
+
+impl Walker {
+    pub fn new(set: Arc<TraceSet>, start: &Checkpoint, window: usize) -> Box<Self> {
+        let Checkpoint { stream, reached, .. } = *start;
+        let mut reader = open(&set, stream, window);
+        reader.resume(&start.bookmark);
+        Box::new(Self {
+            set,
+            window,
+            reader,
+            read_failure: None,
+            gathering: None,
+            late_look: LateLook::default(),
+            asked_offset: 0,
+            is_waiting: false,
+            stream,
+            reached,
+        })
+    }
+
+    pub fn go_to(&mut self, place: &Checkpoint) {
+        if place.stream != self.stream {
+            self.reader = open(&self.set, place.stream, self.window);
+        }
+        self.reader.resume(&place.bookmark);
+        self.gathering = None;
+        self.late_look.abandon();
+        (self.stream, self.reached, self.is_waiting) = (place.stream, place.reached, false);
+    }
+
+    pub fn step(&mut self) -> Stride {
+        let (place, file) = (self.set.streams[self.stream], self.set.stream_file(self.stream));
+        if let Some(cause) = self.read_failure.take() {
+            return Stride::Problem(Box::new(Problem::unreadable(&file.path, &cause)));
+        }
+        if let Some(request) = self.late_look.request() {
+            return Stride::Read(request);
+        }
+        if let Some(gap) = self.late_look.release(&self.set.traces[place.trace].schema) {
+            return Stride::Problem(gap);
+        }
+        if self.is_waiting {
+            return Stride::FileEnd(self.reader.packets());
+        }
+        if let Some(request) = self.gathering.as_ref().and_then(Gathering::request) {
+            return Stride::Read(request);
+        }
+        if let Some(Gathering { bytes, .. }) = self.gathering.take() {
+            self.reader.fill(|buffer| {
+                buffer.copy_from_slice(&bytes);
+                bytes.len()
+            });
+        }
+        match self.reader.step() {
+            Step::Read(need) => {
+                self.asked_offset = need.offset;
+                if !self.set.is_spliced(self.stream) {
+                    return Stride::Read(Request::of(place.file, need));
+                }
+                self.gathering = Some(Gathering::new(&self.set, self.stream, need));
+                self.step()
+            }
+            Step::Events => Stride::Events,
+            Step::Notice(notice) => {
+                let mut problem = Box::new(Problem::of_notice(&self.set, self.stream, &notice));
+                if self.may_be_unfinished(&notice) {
+                    (self.is_waiting, problem.doubt) = (true, Some(Doubt::Unfinished));
+                }
+                if notice.is_other_file() {
+                    Stride::OtherFile(problem)
+                } else if let Some(request) =
+                    self.late_look.sample_for(&self.set, self.stream, &notice)
+                {
+                    self.late_look.hold(problem, request);
+                    Stride::Read(request)
+                } else {
+                    Stride::Problem(problem)
+                }
+            }
+            Step::End => Stride::FileEnd(self.reader.packets()),
+        }
+    }
+
+    /// With no magic number, a search inside what is half written can find events that never were.
+    fn may_be_unfinished(&self, notice: &Notice) -> bool {
+        let (set, stream) = (&self.set, self.stream);
+        set.is_growing
+            && matches!(&notice.kind, NoticeKind::Gap(gap) if gap.lacks_bytes())
+            && !set.traces[set.streams[stream].trace].schema.has_magic()
+            && set.stream_size(stream) < notice.offset.saturating_add(UNTELLING_BYTES)
+            && set.tracks.iter().any(|streams| streams.end == stream + 1)
+    }
+
+    #[inline]
+    pub fn events(&self) -> Events<'_> {
+        self.reader.events()
+    }
+
+    /// The batch, unless it has no events. Its latest time then counts as reached.
+    pub fn measure(&mut self) -> Option<Batch<'_>> {
+        let (events, before) = (self.reader.events(), self.reached);
+        events.records().first()?;
+        let is_in_order = events.are_in_order();
+        let times = events.time_range_if(is_in_order);
+        self.reached = before.max(times.map_or(TIMELESS, |(_, latest)| latest));
+        Some(Batch { stream: self.stream, events, times, is_in_order, before })
+    }
+
+    /// The place after the batch, unless it is amid damage.
+    pub fn checkpoint(&self) -> Option<Checkpoint> {
+        Some(Checkpoint {
+            stream: self.stream,
+            reached: self.reached,
+            bookmark: self.reader.bookmark()?,
+        })
+    }
+
+    /// After [`Stride::FileEnd`], the start of the file that goes on from this one.
+    pub fn next_file(&self) -> Checkpoint {
+        let bookmark = self.reader.bookmark_of_next_file();
+        Checkpoint { stream: self.stream + 1, reached: self.reached, bookmark }
+    }
+}
+
+fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
+    let (schema, size) = (&set.traces[set.streams[stream].trace].schema, set.stream_size(stream));
+    let Makeup { seams, hidden_wraps, share, .. } = set.makeup(stream).cloned().unwrap_or_default();
+    StreamReader::new(schema.clone(), size, window.min(size.try_into().unwrap_or(usize::MAX)))
+        .with_seams(seams)
+        .with_hidden_wraps(hidden_wraps)
+        .with_share(share)
+}
+
+impl Job for Walker {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        if let Some(request) = self.late_look.request() {
+            let mut sample = vec![0; request.length];
+            self.read_failure = read(&mut sample).err();
+            return self.late_look.fill(if self.read_failure.is_none() {
+                sample
+            } else {
+                Vec::new()
+            });
+        }
+        let Some(mut gathering) = self.gathering.take() else {
+            return self.reader.fill(counting(read, &mut self.read_failure));
+        };
+        let mut bytes = vec![0; gathering.request().map_or(0, |request| request.length)];
+        self.read_failure = read(&mut bytes).err();
+        if self.read_failure.is_some() {
+            return self.reader.fill(|_| 0);
+        }
+        gathering.fill(&bytes);
+        self.gathering = Some(gathering);
+    }
+}
+
+/// The time of the first event of the track with this index.
+pub async fn first_time_in(port: &Port, set: &Arc<TraceSet>, track: usize) -> Option<Nanos> {
+    /// Enough for the first event, as a rule.
+    const FIRST_READ: usize = 16 << 10;
+    for stream in set.tracks[track].clone() {
+        let mut walker = Walker::new(set.clone(), &Checkpoint::start_of(stream), FIRST_READ);
+        loop {
+            match walker.step() {
+                Stride::Read(request) => port.relay(&mut *walker, request).await,
+                Stride::Events if !walker.events().records().is_empty() => {
+                    return walker.events().get(0).time();
+                }
+                Stride::FileEnd(_) => break,
+                _ => {}
+            }
+        }
+    }
+    None
+}
