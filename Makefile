@@ -43,7 +43,7 @@ endef
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: build programs demo test test-rust test-programs test-manual test-no-alloc lint linker
-.PHONY: sum-integers bench bench-roam bench-live check-shared check-instructions check-limits valgrind
+.PHONY: figures sum-integers bench bench-roam bench-live check-shared check-instructions check-limits valgrind
 .PRECIOUS: $(TARGET)/workloads-%/hand-loop
 
 include web.mk dist.mk fuzz.mk rigs.mk rtl.mk
@@ -74,6 +74,10 @@ test-programs: linker
 
 test-manual: test-programs
 	BIN=$(TEST_BIN) node --test --test-reporter=spec tests/manual/*.test.mjs
+
+# The package's types for the statistics, from the Rust ones.
+figures: linker
+	WRITE_FIGURES=1 cargo test --locked --package ctf-analysis --lib generated
 
 # It fails as soon as anything in the decoder's core uses `alloc` or `std`.
 test-no-alloc: | $(BARE_STD)
@@ -119,7 +123,7 @@ bench-live: programs $(TARGET)/workloads-100000000/hand-loop
 
 check-shared: programs $(NPM_TARBALL) | $(SHARED)/conformance
 	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv
-	$(SHARED)/truth/check '^(streams|stored)/' --bin $(BIN)
+	$(SHARED)/truth/check '^(streams|stored|figures)/' --bin $(BIN)
 	SHARED=$(SHARED) BIN=$(BIN) python3 -m unittest discover --verbose tests/rigs
 	SHARED=$(SHARED) BIN=$(BIN) node --test --test-reporter=spec --test-concurrency=1 tests/rigs/*.test.mjs
 

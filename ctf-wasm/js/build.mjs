@@ -37,6 +37,7 @@ const DECLARED = [
   'anatomy-types',
   'lane-types',
   'rules-error',
+  'figures',
   'statistics-types',
   'metadata-texts',
   'problem',

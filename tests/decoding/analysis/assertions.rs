@@ -36,7 +36,7 @@ fn assert_outcomes(world: &World, cases: &[(&str, Outcome)]) {
     }
 }
 
-fn worst(judgement: &Judgement) -> Vec<(i128, f64)> {
+fn worst(judgement: &Judgement) -> Vec<(i128, u64)> {
     judgement.worst.iter().map(|its| (its.begin_ns, its.duration_ns)).collect()
 }
 
@@ -67,8 +67,8 @@ fn each_figure_has_its_value() {
 
 #[test]
 fn a_failure_shows_the_instances_that_break_the_bound() {
-    assert_eq!(worst(&judge(&world(IRQS), "max(irq) < 20ns")), [(100, 30.0), (300, 20.0)]);
-    assert_eq!(worst(&judge(&world(IRQS), "min(irq) > 15ns")), [(0, 10.0)]);
+    assert_eq!(worst(&judge(&world(IRQS), "max(irq) < 20ns")), [(100, 30), (300, 20)]);
+    assert_eq!(worst(&judge(&world(IRQS), "min(irq) > 15ns")), [(0, 10)]);
 }
 
 #[test]
@@ -98,8 +98,8 @@ fn a_dead_board_never_passes() {
 #[test]
 fn what_is_overdue_at_the_end_fails_a_maximum() {
     let hung = world("0 irq_enter\n 1 irq_exit\n 2 tick\n 3 tick\n 10 irq_enter\n 500 other");
-    assert_eq!(worst(&judge(&hung, "max(irq) < 100ns")), [(10, 490.0)]);
-    assert_eq!(worst(&judge(&hung, "max(period(tick)) < 100ns")), [(3, 497.0)]);
+    assert_eq!(worst(&judge(&hung, "max(irq) < 100ns")), [(10, 490)]);
+    assert_eq!(worst(&judge(&hung, "max(period(tick)) < 100ns")), [(3, 497)]);
     assert_outcomes(&hung, &[("max(irq) < 1us", Passed), ("mean(irq) < 100ns", Passed)]);
 }
 
@@ -108,9 +108,9 @@ fn what_crosses_a_gap_is_uncertain_and_in_no_figure() {
     let world = lossy(&[(0, &[0, 10, 20]), (5, &[60, 70]), (5, &[200, 210])]);
     let questions = asking("max(period(tick)) < 1us");
     let all = inquire(&world, questions.clone()).unwrap();
-    assert_eq!(worst(&all.assertions[0]), [(70, 130.0), (20, 40.0), (60, 10.0)]);
+    assert_eq!(worst(&all.assertions[0]), [(70, 130), (20, 40), (60, 10)]);
     assert_eq!((all.assertions[0].outcome, all.assertions[0].value), (Uncertain, Some(10.0)));
-    assert_eq!((all.periods[0].uncertain, all.classes[0].period.unwrap().mean_ns), (3.0, 10.0));
+    assert_eq!((all.periods[0].uncertain, all.classes[0].period.unwrap().mean_ns), (3, 10.0));
     let lenient = inquire(&world, Questions { allows_uncertain: true, ..questions }).unwrap();
     assert_eq!(lenient.assertions[0].outcome, Passed);
     assert_outcomes(
@@ -133,8 +133,8 @@ fn latency_runs_from_the_waking_or_the_preemption_until_the_thread_runs() {
         99 thread_switched_in thread_id=2 name=high
         100 idle",
     );
-    assert_eq!(worst(&judge(&world, "max(latency(high)) < 1ns")), [(90, 9.0), (10, 7.0)]);
-    assert_eq!(worst(&judge(&world, "max(latency()) < 10ns")), [(15, 27.0)]);
+    assert_eq!(worst(&judge(&world, "max(latency(high)) < 1ns")), [(90, 9), (10, 7)]);
+    assert_eq!(worst(&judge(&world, "max(latency()) < 10ns")), [(15, 27)]);
     assert_outcomes(&world, &[("cpu(1) == 72%", Passed), ("cpu(high) < 24%", Failed)]);
     assert!(judge(&world, "cpu(hihg) < 1%").reason.ends_with("did you mean `high`?"));
 }
@@ -158,7 +158,7 @@ fn a_range_takes_only_what_lies_whole_in_it() {
     let questions =
         Questions { begin: Some(Nanos(5)), end: Some(Nanos(310)), ..asking("total(irq) == 30ns") };
     let all = inquire(&world(IRQS), questions).unwrap();
-    assert_eq!((all.assertions[0].outcome, all.events, all.duration_ns), (Passed, 5.0, 305.0));
+    assert_eq!((all.assertions[0].outcome, all.events, all.duration_ns), (Passed, 5, 305));
 }
 
 #[test]

@@ -129,6 +129,6 @@ fn keys_without_end_stay_within_the_limits() {
     assert!(lanes.iter().filter(|lane| lane.group == "Plots").count() <= limits::PLOT_LANES + 2);
     assert_eq!(
         (spans[0].open as usize, spans[0].durations.as_ref().unwrap().count),
-        (count - 1, 1.0)
+        (count - 1, 1)
     );
 }

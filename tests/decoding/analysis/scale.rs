@@ -122,7 +122,9 @@ fn durations_are_those_of_a_plain_computation() {
     for_seeds(12, |rng| {
         let lines = draw_lines(rng);
         let world = world_of(&lines);
-        let analysis = analyse(&world, "", TINY).unwrap();
+        // The switches are at random, and would show losses everywhere.
+        let rules = "builtin = false\n[[pair]]\nbegin = ['start']\nend = ['stop']\nkeys = ['id']";
+        let analysis = analyse(&world, rules, TINY).unwrap();
         let (mut open, mut jobs) = (HashMap::new(), Vec::new());
         for (number, (time, name, fields)) in lines.iter().enumerate() {
             match *name {
@@ -140,19 +142,19 @@ fn durations_are_those_of_a_plain_computation() {
             let within = jobs.iter().filter(|(length, begin, _)| {
                 range.contains(begin) && range.contains(&(begin + length))
             });
-            let mut lengths: Vec<_> = within.map(|job| job.0 as f64).collect();
-            lengths.sort_by(f64::total_cmp);
+            let mut lengths: Vec<_> = within.map(|job| job.0 as u64).collect();
+            lengths.sort_unstable();
             let job = statistics.spans.iter().find(|span| span.name == "job").unwrap();
             let (found, count) = (job.durations.as_ref().unwrap(), lengths.len());
-            assert_eq!((found.count, found.total_ns), (count as f64, lengths.iter().sum()));
-            assert_eq!(found.histogram.iter().map(|bar| bar.count).sum::<f64>(), found.count);
+            assert_eq!((found.count, found.total_ns), (count as u64, lengths.iter().sum()));
+            assert_eq!(found.histogram.iter().map(|bar| bar.count).sum::<u64>(), found.count);
             assert_eq!(
                 (found.min.duration_ns, found.max.duration_ns),
                 (lengths[0], lengths[count - 1])
             );
             for (instance, percent) in [(found.median, 50), (found.p99, 99)] {
                 let exact = lengths[(count * percent).div_ceil(100) - 1];
-                assert!((instance.duration_ns - exact).abs() <= exact / 100.0);
+                assert!(instance.duration_ns.abs_diff(exact) <= exact / 100);
             }
             for its in [found.min, found.median, found.p99, found.max, found.histogram[0].example] {
                 assert!(
@@ -178,9 +180,9 @@ fn the_shares_of_threads_add_up_in_any_range() {
         let (analysis, end) = (analyse(&world, "", TINY).unwrap(), begin + rng.i128(1..20_000));
         let census = Census::new(&analysis, &world.unindexed(), Nanos(begin), Nanos(end));
         let statistics = world.compute(census, usize::MAX).statistics();
-        assert_eq!(statistics.duration_ns, (end - begin) as f64);
+        assert_eq!(statistics.duration_ns, (end - begin) as u64);
         assert_eq!(
-            statistics.threads.iter().map(|its| its.running_ns).sum::<f64>(),
+            statistics.threads.iter().map(|its| its.running_ns).sum::<u64>(),
             statistics.duration_ns
         );
         for thread in statistics.threads {
@@ -188,7 +190,7 @@ fn the_shares_of_threads_add_up_in_any_range() {
                 lines.windows(2).filter(|pair| thread.name == format!("thread {}", pair[0].2[0].1));
             let time: i128 =
                 turns.map(|pair| (pair[1].0.min(end) - pair[0].0.max(begin)).max(0)).sum();
-            assert_eq!(thread.running_ns, time as f64);
+            assert_eq!(thread.running_ns, time as u64);
         }
     });
 }

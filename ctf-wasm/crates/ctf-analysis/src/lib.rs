@@ -1,306 +1,36 @@
 //! Threads, interrupts, spans and plots: what the rules of `docs/rules.md` make of events.
 //!
-//! An [`Analysis`] reads all events once, in the order of time. It keeps a record of each lane in
-//! bounded memory, and snapshots of what was under way. A [`Picture`] comes from the record at once.
-//! A [`Closeup`] and a [`Census`] read the events again, from a snapshot.
+//! ```text
+//! events -> rules -> facts -> model -> analyzers: statistics | lanes | story | watch
+//! ```
 //!
-//! Any release may change this module.
+//! One driver does this for files, replays, live views and triggers. Any release may change this
+//! crate; `ctf-trace` has what is stable of it.
 
 #![allow(missing_docs)]
 
-mod assertion;
-mod census;
-mod closeup;
-mod compile;
-mod digest;
-mod endpoints;
-mod figures;
-mod gaps;
-mod histogram;
-mod inquiry;
-mod judge;
+mod analyzer;
+mod driver;
+mod facts;
 mod lanes;
 pub mod live;
-mod machine;
-mod narrator;
-mod pairs;
-mod pass;
-mod picture;
-mod plan;
-mod record;
+mod model;
+mod names;
+mod roll_call;
 mod rules;
-mod run;
 mod statistics;
-mod symbols;
-mod systems;
-mod tally;
-mod template;
+mod story;
 mod timing;
 
-pub use assertion::Assertion;
-pub use census::Census;
-pub use closeup::Closeup;
-pub(crate) use endpoints::{Endpoint, Endpoints};
-pub use figures::{
-    Bar, ClassFigures, Durations, Instance, Judgement, Outcome, Period, PlacedInstance,
-    SpanFigures, Statistics, ThreadFigures, duration_text,
-};
-pub use inquiry::{BadQuestion, Inquiry, Questions};
-pub use lanes::LaneKind;
-pub use narrator::{Happening, LaneName, Narrator};
-pub use picture::{BOX, Picture};
+pub use analyzer::Evidence;
+pub use lanes::{Analysis, BOX, Budget, Census, Closeup, Frame, LaneInfo, Picture, Settings};
+pub use names::{LaneKind, Roster};
+pub use roll_call::RollCall;
 pub use rules::RulesError;
+pub use statistics::{
+    Assertion, BadQuestion, Bar, ClassFigures, CpuFigures, Durations, Inquiry, Instance, Judgement,
+    Outcome, Period, PlacedInstance, Questions, SpanFigures, Statistics, ThreadFigures,
+    duration_text,
+};
+pub use story::{Happening, LaneName, Narrator};
 pub use timing::{Aligned, Alignment, Method, Placement, Shift, Timing};
-
-use ctf_read::{Computation, Horizon, Index, Job, Mark, Nanos, Request, Selection, TraceSet};
-use digest::Content;
-use lanes::{Lane, LaneId, Names, ROWS, Time};
-use machine::State;
-use pass::Pass;
-use picture::{Sketch, Window};
-use plan::Plan;
-use run::{Run, Shared, Start, time_from};
-use serde::Serialize;
-use std::sync::Arc;
-use symbols::{Symbol, Symbols};
-
-/// What an analysis may keep.
-#[derive(Clone, Copy, Debug)]
-pub struct Budget {
-    /// In all lanes. Each takes 24 to 48 bytes.
-    pub entries: usize,
-    pub snapshot_bytes: usize,
-    /// The events from one snapshot to the next, while memory lasts.
-    pub snapshot_spacing: u64,
-}
-
-impl Budget {
-    /// For all the lanes of a viewer.
-    pub const LARGE: Self =
-        Self { entries: 1 << 19, snapshot_bytes: 8 << 20, snapshot_spacing: 4096 };
-    /// For a plot, or for statistics alone.
-    pub const SMALL: Self = Self { entries: 1 << 17, snapshot_bytes: 1 << 20, ..Self::LARGE };
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Settings {
-    /// Whether each stream and each class gets a lane.
-    pub has_activity: bool,
-    pub budget: Budget,
-    pub largest_read: usize,
-}
-
-/// A lane that has something in it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct LaneInfo {
-    pub id: u32,
-    pub group: String,
-    pub title: String,
-    /// The same for the lanes of one thread or CPU.
-    pub subject: u32,
-    pub kind: LaneKind,
-    pub rows: u32,
-    /// The events, values or spans in it.
-    pub count: f64,
-    /// The time of its spans and states, without waiting and idling.
-    pub busy_ns: f64,
-    pub is_idle: bool,
-    /// In a stream's lane, the index of the track.
-    pub track: Option<u32>,
-}
-
-/// Some lanes in a range of time.
-#[derive(Clone, Copy, Debug)]
-pub struct Frame<'a> {
-    pub begin: Nanos,
-    pub end: Nanos,
-    pub pixels: usize,
-    pub lanes: &'a [u32],
-}
-
-/// The job of analysing all events. What it has found can be asked for at any moment.
-pub struct Analysis {
-    run: Run,
-    pass: Pass,
-    warnings: Vec<RulesError>,
-}
-
-impl Analysis {
-    /// Applies `rules`, and the built-in ones unless they say otherwise.
-    pub fn new(index: &Index, rules: &str, settings: Settings) -> Result<Self, RulesError> {
-        let (set, mut symbols) = (index.traces(), Symbols::new());
-        let (plan, warnings) = compile::compile(rules, set, &mut symbols)?;
-        let mut names = Names::new(symbols);
-        let activity = settings.has_activity.then(|| activity_lanes(set, &plan, &mut names));
-        let run = Run::first(index, Arc::new(plan), names, activity, settings.largest_read);
-        Ok(Self { pass: Pass::new(settings.budget, run.shared.plan.clone()), run, warnings })
-    }
-
-    /// As [`Reader::follow`](ctf_read::Reader::follow), for traces of the shape that it was made for.
-    pub fn follow(&mut self, index: &Index, horizon: Horizon) {
-        let largest_read = self.shared().largest_read;
-        self.run.reader.follow(index, Selection::default(), horizon, largest_read);
-        self.run.is_finished = false;
-    }
-
-    /// Whether an event came after later ones, and so was taken for later than it is.
-    pub fn is_disordered(&self) -> bool {
-        self.run.is_disordered
-    }
-
-    /// What is doubtful in the rules.
-    pub fn warnings(&self) -> &[RulesError] {
-        &self.warnings
-    }
-
-    pub fn is_finished(&self) -> bool {
-        self.run.is_finished
-    }
-
-    /// The time of the last event that it has seen.
-    pub fn reached(&self) -> Option<Nanos> {
-        self.run.origin.map(|origin| Nanos(origin.0 + i128::from(self.state().now)))
-    }
-
-    /// Whether there were too many lanes or labels, so that some are taken together.
-    pub fn is_abridged(&self) -> bool {
-        let names = self.shared().names();
-        names.is_full || names.symbols.is_full
-    }
-
-    /// In the order in which they turned up.
-    pub fn lanes(&self) -> Vec<LaneInfo> {
-        let (names, streams) = (self.shared().names(), &self.shared().plan.streams);
-        let mut tracks = vec![None; names.lanes.len()];
-        for (lane, stream) in
-            self.shared().activity.iter().flat_map(|(lanes, _)| lanes).zip(streams)
-        {
-            tracks[lane.index()] = Some(stream.track);
-        }
-        let info = |((id, lane), track): ((u32, &Lane), Option<usize>)| {
-            let (rows, count, busy_ns) = self.extent_of(LaneId(id));
-            let has_losses =
-                track.is_some_and(|track| !self.pass.gaps.tracks[track].gaps.is_empty());
-            (count > 0.0 || has_losses).then(|| LaneInfo {
-                id,
-                group: names.symbols.text(lane.group),
-                title: names.symbols.text(lane.title),
-                subject: lane.title.0,
-                kind: lane.kind,
-                rows,
-                count,
-                busy_ns,
-                is_idle: names.symbols.is_idle(lane.title),
-                track: track.map(|track| track as u32),
-            })
-        };
-        (0..).zip(&names.lanes).zip(tracks).filter_map(info).collect()
-    }
-
-    /// Its rows, the things in it, and their busy time.
-    fn extent_of(&self, lane: LaneId) -> (u32, f64, f64) {
-        let record = self.pass.record.lanes.get(lane.index());
-        let rows = record.iter().flat_map(|its| (0..).zip(&its.rows));
-        let finished = rows.filter_map(|(index, row)| Some((index, row.whole()?.content)));
-        let unfinished = self.state().unfinished(lane).filter(|span| span.row < ROWS);
-        let unfinished =
-            unfinished.map(|span| (span.row.into(), digest::Entry::of(&span, None).content));
-        let points = record.map_or(0, |its| {
-            let ticks = its.ticks.whole().map(|all| all.content.count());
-            ticks.or(its.samples.whole().map(|all| all.content.count())).unwrap_or(0)
-        });
-        finished.chain(unfinished).fold(
-            (1, points.into(), 0.0),
-            |(rows, count, busy), (row, spans)| {
-                (
-                    u32::max(rows, row + 1),
-                    count + f64::from(spans.count),
-                    busy + f64::from(spans.busy),
-                )
-            },
-        )
-    }
-
-    /// From the record alone, in a time that follows the pixels and not the events.
-    pub fn picture(&self, frame: &Frame<'_>) -> Picture {
-        let (window, mut is_rough) = (self.window(frame), false);
-        let sketch = |&lane| {
-            let sketch = Sketch::of(&self.pass.record, LaneId(lane), window, &mut is_rough);
-            sketch.with_unfinished(self.state(), LaneId(lane), window)
-        };
-        let sketches: Vec<_> = frame.lanes.iter().map(sketch).collect();
-        let picture = picture::paint(&sketches, window, &self.shared().names().symbols);
-        Picture { losses: picture::loss_boxes(&self.pass.gaps, window), is_rough, ..picture }
-    }
-
-    /// Of all the events that it has seen.
-    pub fn statistics(&self) -> Statistics {
-        statistics::report(&self.run, &self.pass.tally, self.state().now, |reporter| {
-            reporter.statistics()
-        })
-    }
-
-    fn shared(&self) -> &Arc<Shared> {
-        &self.run.shared
-    }
-
-    fn state(&self) -> &State {
-        &self.run.machine.state
-    }
-
-    fn time_of(&self, time: Nanos) -> Time {
-        time_from(self.run.origin.unwrap_or_default(), time)
-    }
-
-    fn window(&self, frame: &Frame<'_>) -> Window {
-        let (begin, end) = (self.time_of(frame.begin), self.time_of(frame.end.max(frame.begin)));
-        let pixels = frame.pixels.clamp(1, ctf_read::Pixels::MOST) as Time;
-        Window { begin, end, pixel: ((end - begin) / pixels).max(1) }
-    }
-
-    /// A run over the events from before `begin` to `end`.
-    fn replay(&self, index: &Index, begin: Time, end: Time) -> Run {
-        let snapshots = &self.pass.snapshots;
-        let last =
-            snapshots[..snapshots.partition_point(|(_, snapshot)| snapshot.now < begin)].last();
-        let (mark, state) = last
-            .map_or_else(|| (Mark::FIRST, State::default()), |(mark, its)| (*mark, its.restore()));
-        let origin = self.run.origin.unwrap_or_default();
-        let start = Start { mark, state, origin: Some(origin) };
-        Run::new(self.shared().clone(), index, start, Some(Nanos(origin.0 + i128::from(end))))
-    }
-}
-
-fn activity_lanes(set: &TraceSet, plan: &Plan, names: &mut Names) -> (Vec<LaneId>, Vec<LaneId>) {
-    let lane = |group, title| Lane { group, title, kind: LaneKind::Ticks, plot: None };
-    let streams = plan
-        .streams
-        .iter()
-        .map(|stream| names.id_of(lane(Symbol::STREAMS, stream.title)))
-        .collect();
-    let classes =
-        set.traces.iter().flat_map(|trace| &trace.schema.metadata().events).map(|class| {
-            let title = names
-                .symbols
-                .of_text(&class.name.clone().unwrap_or_else(|| format!("id {}", class.id)));
-            names.id_of(lane(Symbol::CLASSES, title))
-        });
-    (streams, classes.collect())
-}
-
-impl Computation for Analysis {
-    fn request(&mut self) -> Option<Request> {
-        self.run.request(&mut self.pass)
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        self.run.reader.progress()
-    }
-}
-
-impl Job for Analysis {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.run.reader.fill(read);
-    }
-}

@@ -154,6 +154,12 @@ impl Schema {
         self.metadata.streams.iter().any(|stream| is_sized(stream.packet_context))
     }
 
+    /// Whether every stream class counts the events that it drops. Without that, a loss may leave no mark.
+    pub fn counts_losses(&self) -> bool {
+        let has = |root| self.metadata.with_role(root, Role::DiscardedEvents).is_some();
+        self.metadata.streams.iter().all(|stream| has(stream.packet_context))
+    }
+
     /// The cycles in which the timestamps of this stream class's events wrap, if they do.
     pub fn event_period(&self, stream: u32) -> Option<u64> {
         1_u64.checked_shl(self.streams[stream as usize].stamping.bits).filter(|&period| period > 1)

@@ -52,9 +52,7 @@ pub const LANES: usize = 60_000;
 pub const PLOT_LANES: usize = 64;
 /// Different names and labels in one analysis.
 pub const SYMBOLS: usize = 200_000;
-/// Spans that are open at once in one lane. The oldest gives way.
-pub const OPEN_SPANS_PER_LANE: usize = 4096;
-/// The same, in all lanes.
+/// Spans that are under way at once. The oldest in its lane gives way to a new one.
 pub const OPEN_SPANS: usize = 200_000;
 /// Bytes of a capture's arrival times, of its seams, and of its report.
 pub const CAPTURE_TABLE_BYTES: u64 = 256 << 20;

@@ -249,6 +249,13 @@ impl Problem {
         Self { offset: Some(event.offset()), time: event.time(), ..problem }
     }
 
+    /// A warning that events were lost in the stream at the path `file`, which no counter tells of.
+    #[doc(hidden)]
+    pub fn of_unpaired(file: &str, time: Nanos, message: String) -> Self {
+        let problem = Self::new(Severity::Warning, ProblemKind::LostEvents, file, message);
+        Self { time: Some(time), ..problem }
+    }
+
     /// A problem in the stream at the path `file`.
     pub fn in_stream(file: &str, notice: &Notice, metadata: &Metadata) -> Self {
         let none = Loss::default();

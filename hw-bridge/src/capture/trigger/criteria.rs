@@ -89,8 +89,8 @@ impl Criteria {
     }
 }
 
-fn set_of(schema: &Arc<Schema>, tracks: &[Track]) -> TraceSet {
-    TraceSet::without_files(schema, tracks.iter().map(|track| track.name.clone()))
+fn set_of(schema: &Arc<Schema>, tracks: &[Track]) -> Arc<TraceSet> {
+    TraceSet::without_files(schema, tracks.iter().map(|track| track.name.clone())).into()
 }
 
 fn filter(arguments: &Arguments, set: &TraceSet) -> Result<Option<Filter>, String> {

@@ -2,6 +2,7 @@
 
 mod bound;
 mod screen;
+mod target;
 mod watch;
 
 pub use bound::SpanBound;

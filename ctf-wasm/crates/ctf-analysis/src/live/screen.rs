@@ -1,9 +1,8 @@
-//! Settling most instances by their classes and times alone, many times as fast as a machine does.
+//! Settling most instances by their classes and times alone, many times as fast as the model does.
 //!
-//! A begin that is directly followed by its end, in one packet, leaves a machine as it was.
+//! A begin that is directly followed by its end, in one packet, leaves the model as it was.
 
-use crate::plan::{Action, Plan, SpanRule, Trigger};
-use crate::template::Template;
+use crate::rules::{Action, Plan, SpanRule, Template, Trigger};
 use ctf_core::{Cycles, Record};
 
 /// What the events of a class do. The numbers are indexes of span rules.
@@ -33,7 +32,7 @@ pub(super) struct Screen {
 }
 
 impl Screen {
-    /// A rule that `needs_label` always takes a machine.
+    /// A rule that `needs_label` always takes the model.
     pub fn new(plan: &Plan, needs_label: impl Fn(u32) -> bool) -> Self {
         let part = |triggers: &Vec<Trigger>| {
             let (rule, part): (_, fn(u32) -> Part) = match triggers[..] {
@@ -57,7 +56,7 @@ impl Screen {
         }
     }
 
-    /// Replaces `left` with the indexes of the records that a machine must take. Unless `settle`
+    /// Replaces `left` with the indexes of the records that the model must take. Unless `settle`
     /// says that it has dealt with an instance of a rule, its two events are among them.
     pub fn run(
         &mut self,
@@ -116,6 +115,7 @@ fn keeps_to_stream(rule: &SpanRule, plan: &Plan) -> bool {
     let goes_by_cpu = goes_by_thread || lane.is_some_and(Template::has_cpu);
     let has_cpu_of_its_own = context.cpu.is_some() || plan.systems[0].has_parallel_streams;
     rule.keys.iter().all(Option::is_none)
+        && !rule.is_preemptible
         && !lane.is_some_and(Template::has_field)
         && (!goes_by_cpu || context.cpu.iter().all(is_of_packet))
         && (!goes_by_thread || context.thread.is_none())

@@ -2,16 +2,14 @@
 
 use super::SpanBound;
 use super::screen::Screen;
-use crate::assertion::{Figure, Subject};
-use crate::lanes::{Names, Role, Sink, Span, Time};
-use crate::machine::{Machine, State};
-use crate::plan::{Action, Plan};
-use crate::run::time_from;
-use crate::symbols::{Symbol, Symbols};
-use crate::{BadQuestion, Questions, RulesError, compile, inquiry, judge};
-use ctf_metadata::Printable;
+use super::target::Target;
+use crate::analyzer::{Analyzer, Ending, Role, Span, Time, time_from};
+use crate::driver::Driver;
+use crate::names::{Names, Symbol, Symbols};
+use crate::rules::{self, Action, Plan};
+use crate::{BadQuestion, Questions, RulesError, statistics};
 use ctf_read::{Cycles, Event, Events, Nanos, TraceSet};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use std::sync::Arc;
 
 /// The lanes and open spans that one review may look at, on average.
@@ -49,29 +47,15 @@ impl Seen {
     }
 }
 
-/// What one bound is for.
-struct Target {
-    /// The indexes of span rules, or none for a latency.
-    rules: Vec<u32>,
-    /// The name of the span, which the labels of a pair start with.
-    name: String,
-    label: Option<String>,
-    /// Whether each label so far is that one.
-    verdicts: HashMap<Symbol, bool>,
-    shortest_overrun: Time,
-}
-
-/// Takes events in the order of time. One that is late is taken at its own time.
+/// Takes events in the order of reading. What they show is told at the next review at the latest.
 pub struct SpanWatch {
     questions: Questions,
     bounds: Vec<SpanBound>,
-    plan: Arc<Plan>,
     names: Names,
-    machine: Machine,
+    driver: Driver,
     screen: Screen,
     targets: Vec<Target>,
     finished: Finished,
-    origin: Option<Nanos>,
     /// The bound and the first event of each instance that was told while it was under way.
     told: HashSet<(usize, u64)>,
     review_steps: usize,
@@ -81,30 +65,35 @@ pub struct SpanWatch {
     pub warnings: Vec<RulesError>,
 }
 
-/// What the event in hand has ended, and whether each is a latency.
+/// The instances that have been told, and not yet looked at.
 #[derive(Default)]
-struct Finished(Vec<(Span, bool)>);
+struct Finished(Vec<Span>);
 
-impl Sink for Finished {
-    #[inline]
-    fn span(&mut self, span: &Span) {
-        if matches!(span.role, Role::Span(_)) && !span.lacks_begin {
-            self.0.push((*span, false));
-        }
+impl Analyzer for Finished {
+    fn wants_states(&self) -> bool {
+        false
     }
 
-    fn latency(&mut self, span: &Span) {
-        self.0.push((*span, true));
+    #[inline]
+    fn span(&mut self, span: &Span) {
+        let is_measured = !span.lacks_begin && span.ending != Ending::Unmeasured;
+        self.0.extend(
+            (is_measured && matches!(span.role, Role::Span(_) | Role::Latency(_))).then_some(span),
+        );
     }
 }
 
 impl SpanWatch {
-    pub fn new(set: &TraceSet, rules: &str, bounds: &[SpanBound]) -> Result<Self, BadQuestion> {
+    pub fn new(
+        set: &Arc<TraceSet>,
+        rules: &str,
+        bounds: &[SpanBound],
+    ) -> Result<Self, BadQuestion> {
         let assertions = bounds.iter().map(|bound| bound.assertion.clone()).collect();
         let questions = Questions { rules: rules.into(), assertions, ..Questions::default() };
-        let (periods, mut symbols) = (inquiry::periods(&questions, set), Symbols::new());
+        let (periods, mut symbols) = (statistics::periods(&questions, set), Symbols::new());
         let periods = periods.map_err(BadQuestion::Other)?;
-        let (mut plan, warnings) = compile::compile_with_periods(rules, periods, set, &mut symbols)
+        let (mut plan, warnings) = rules::compile_with_periods(rules, periods, set, &mut symbols)
             .map_err(BadQuestion::Rules)?;
         let target = |bound: &SpanBound| {
             Target::new(bound, &plan, &symbols)
@@ -112,17 +101,14 @@ impl SpanWatch {
         };
         let targets: Vec<_> = bounds.iter().map(target).collect::<Result<_, _>>()?;
         let screen = prune(&mut plan, &targets);
-        let plan = Arc::new(plan);
         Ok(Self {
             questions,
             bounds: bounds.into(),
-            machine: Machine::new(plan.clone(), State::default(), true),
-            plan,
+            driver: Driver::new(Arc::new(plan), set),
             names: Names::new(symbols),
             screen,
             targets,
             finished: Finished::default(),
-            origin: None,
             told: HashSet::default(),
             review_steps: 0,
             seen: vec![Seen::default(); bounds.len()],
@@ -131,25 +117,24 @@ impl SpanWatch {
     }
 
     /// Goes on with `set`, which has more streams or classes. What is under way stays so, if it can.
-    pub fn grow(&mut self, set: &TraceSet) -> Result<(), BadQuestion> {
+    pub fn grow(&mut self, set: &Arc<TraceSet>) -> Result<(), BadQuestion> {
         let fresh = Self::new(set, &self.questions.rules, &self.bounds)?;
         let shape = |watch: &Self| {
-            let names = judge::span_names(&watch.plan, &watch.names.symbols);
-            (names, watch.plan.systems[0].has_parallel_streams)
+            let names = statistics::span_names(&watch.driver.plan, &watch.names.symbols);
+            (names, watch.driver.plan.systems[0].has_parallel_streams)
         };
         if shape(self) != shape(&fresh) {
             *self = Self { seen: std::mem::take(&mut self.seen), ..fresh };
             return Ok(());
         }
         // The lanes under way are known by the old symbols.
-        let periods = inquiry::periods(&self.questions, set).map_err(BadQuestion::Other)?;
+        let periods = statistics::periods(&self.questions, set).map_err(BadQuestion::Other)?;
         let (rules, symbols) = (&self.questions.rules, &mut self.names.symbols);
-        let (mut plan, _) = compile::compile_with_periods(rules, periods, set, symbols)
+        let (mut plan, _) = rules::compile_with_periods(rules, periods, set, symbols)
             .map_err(BadQuestion::Rules)?;
         self.screen = prune(&mut plan, &self.targets);
-        self.plan = Arc::new(plan);
-        self.machine =
-            Machine::new(self.plan.clone(), std::mem::take(&mut self.machine.state), true);
+        self.driver.flush(&mut self.names, &mut self.finished);
+        self.driver.adopt(Arc::new(plan), set);
         Ok(())
     }
 
@@ -166,7 +151,7 @@ impl SpanWatch {
             let Some(time) = &time else { return false };
             let length = time_from(time(begin), time(end));
             let own = || targets.iter().enumerate().filter(|(_, its)| its.rules.contains(&rule));
-            let is_short = own().all(|(_, target)| length < target.shortest_overrun);
+            let is_short = own().all(|(_, target)| (0..target.shortest_overrun).contains(&length));
             own().filter(|_| is_short).for_each(|(bound, _)| seen[bound].add(length));
             is_short
         };
@@ -176,7 +161,7 @@ impl SpanWatch {
     /// Says that a stream lacks events before its next or, if `packet` is the offset of one that
     /// counts them, up to the end of that.
     pub fn note_loss(&mut self, stream: usize, packet: Option<u64>) {
-        self.machine.state.doubts.add_gap(stream, packet);
+        self.driver.note_loss(stream as u32, packet);
     }
 
     /// Takes an event of the stream with this index.
@@ -186,55 +171,65 @@ impl SpanWatch {
         stream: usize,
         event: &Event<'_>,
         time: Nanos,
-        mut tell: impl FnMut(Overrun),
+        tell: impl FnMut(Overrun),
     ) {
-        let state = &mut self.machine.state;
-        state.now = time_from(*self.origin.get_or_insert(time), time);
-        state.doubts.see(stream, event, state.event);
-        let place = (stream, event.class_index());
-        self.machine.apply(place, event, &mut self.names, &mut self.finished);
-        self.machine.state.event += 1;
-        while let Some((span, is_latency)) = self.finished.0.pop() {
+        self.driver.push((stream, event), Some(time), &mut self.names, &mut self.finished);
+        if !self.finished.0.is_empty() {
+            self.tell_finished(tell);
+        }
+    }
+
+    fn tell_finished(&mut self, mut tell: impl FnMut(Overrun)) {
+        let mut finished = std::mem::take(&mut self.finished.0);
+        for span in finished.drain(..) {
             for bound in 0..self.targets.len() {
-                let (target, length) = (&mut self.targets[bound], span.end - span.begin);
-                if !target.takes(&span, is_latency, &self.names.symbols) {
+                let target = &mut self.targets[bound];
+                if self.names.stands_for_idle(span.label) && target.rules.is_empty()
+                    || !target.takes(&span, &self.names.symbols)
+                {
                     continue;
                 }
-                if !span.lacks_end && !span.is_uncertain {
-                    self.seen[bound].add(length);
+                if !span.lacks_end() && !span.is_uncertain {
+                    self.seen[bound].add(span.length());
                 }
-                if length >= target.shortest_overrun {
+                if span.length() >= target.shortest_overrun {
                     tell(self.overrun(bound, &span));
                 }
             }
         }
+        self.finished.0 = finished;
     }
 
-    /// Tells of those under way that have lasted too long. `reached` gives the time up to which the
-    /// stream with an index has been taken. Where thousands are open it may pass, unless `is_due`.
+    /// Tells of all that have lasted too long, even if they are under way. `reached` gives the time
+    /// up to which the stream with an index has been taken. Where thousands are under way it may
+    /// pass over those, unless it `is_due`.
     pub fn review(
         &mut self,
         is_due: bool,
         reached: impl Fn(usize) -> Nanos,
         mut tell: impl FnMut(Overrun),
     ) {
+        self.driver.flush(&mut self.names, &mut self.finished);
+        self.tell_finished(&mut tell);
         self.review_steps += REVIEW_STEPS;
-        let is_affordable = is_due || self.review_steps >= self.machine.state.size();
-        let Some(origin) = self.origin.filter(|_| is_affordable) else { return };
-        let mut told = HashSet::default();
-        for span in self.machine.state.all_unfinished() {
-            // Under other rules, a begin need not have an end.
-            if !matches!(span.role, Role::Span(rule) if self.plan.spans[rule as usize].keeps_open) {
-                continue;
-            }
-            let span = Span { end: time_from(origin, reached(span.track as usize)), ..span };
+        if self.driver.origin().is_none() || !is_due && self.review_steps < self.driver.model.size()
+        {
+            return;
+        }
+        let (mut extents, mut unfinished, mut told) =
+            (self.driver.extents(), Finished::default(), HashSet::default());
+        (0..)
+            .zip(&mut extents.track_ends)
+            .for_each(|(track, end)| *end = self.driver.time_of(reached(track)));
+        self.driver.tell_unfinished(&extents, &self.names, &mut unfinished);
+        for span in unfinished.0 {
             for bound in 0..self.targets.len() {
                 let target = &mut self.targets[bound];
-                if span.end - span.begin >= target.shortest_overrun
-                    && target.takes(&span, false, &self.names.symbols)
+                if span.length() >= target.shortest_overrun
+                    && target.takes(&span, &self.names.symbols)
                 {
                     tell(self.overrun(bound, &span));
-                    told.insert((bound, span.event));
+                    told.insert((bound, span.begin.event));
                 }
             }
         }
@@ -247,98 +242,38 @@ impl SpanWatch {
     }
 
     fn overrun(&self, bound: usize, span: &Span) -> Overrun {
-        let time = |time: Time| Nanos(self.origin.unwrap_or_default().0 + i128::from(time));
         Overrun {
             bound,
-            stream: span.track as usize,
-            begin: time(span.begin),
-            end: time(span.end),
-            has_ended: !span.lacks_end,
-            is_known: self.told.contains(&(bound, span.event)),
+            stream: span.begin.track as usize,
+            begin: self.driver.nanos(span.begin.time),
+            end: self.driver.nanos(span.end),
+            has_ended: !span.lacks_end(),
+            is_known: self.told.contains(&(bound, span.begin.event)),
             is_uncertain: span.is_uncertain,
             label: span.label,
         }
     }
 }
 
-impl Target {
-    fn new(bound: &SpanBound, plan: &Plan, symbols: &Symbols) -> Result<Self, String> {
-        let assertion = &bound.assertion;
-        judge::check(assertion, plan, symbols)?;
-        let rules = |name: &str, is_period| {
-            let name = Printable(name).to_string();
-            let named = (0..).zip(&plan.spans).filter(|(_, rule)| symbols.text(rule.name) == name);
-            named.filter(|(_, rule)| rule.is_period == is_period).map(|(index, _)| index).collect()
-        };
-        let (rules, name, label) = match &assertion.figure {
-            Figure::Of(_, Subject::Span(text)) => {
-                let found = judge::find_span(text, &judge::span_names(plan, symbols));
-                let (name, label) = found.unwrap_or((text, None));
-                (rules(name, false), name, label)
-            }
-            Figure::Of(_, Subject::Period(events)) => (rules(events.trim(), true), "", None),
-            Figure::Of(_, Subject::Latency(thread)) if !plan.threads.is_empty() => {
-                (Vec::new(), "", Some(&**thread).filter(|thread| !thread.is_empty()))
-            }
-            _ => return Err("no rule tells of threads in this trace".into()),
-        };
-        let allows_bound = assertion.holds_for(assertion.bound);
-        Ok(Self {
-            rules,
-            name: name.into(),
-            label: label.map(Into::into),
-            verdicts: HashMap::default(),
-            shortest_overrun: (assertion.bound as Time).saturating_add(allows_bound.into()),
-        })
-    }
-
-    #[inline]
-    fn takes(&mut self, span: &Span, is_latency: bool, symbols: &Symbols) -> bool {
-        let is_its_kind = match span.role {
-            Role::Span(rule) if !is_latency => self.rules.contains(&rule),
-            _ => self.rules.is_empty(),
-        };
-        is_its_kind && (self.label.is_none() || self.has_label(span, symbols))
-    }
-
-    fn has_label(&mut self, span: &Span, symbols: &Symbols) -> bool {
-        // A label can get a name later, so it is read again for an instance that matters.
-        let is_long = span.end - span.begin >= self.shortest_overrun;
-        if let Some(&verdict) = self.verdicts.get(&span.label).filter(|_| !is_long) {
-            return verdict;
-        }
-        let (text, wanted) = (symbols.text(span.label), self.label.as_deref().unwrap_or_default());
-        let verdict = judge::spellings(self.short(&text)).any(|its| its == self.short(wanted));
-        self.verdicts.insert(span.label, verdict);
-        verdict
-    }
-
-    fn short<'a>(&self, label: &'a str) -> &'a str {
-        label.strip_prefix(&self.name).and_then(|rest| rest.strip_prefix(' ')).unwrap_or(label)
-    }
-}
-
 /// Leaves out what no target depends on, so that most events need no look at all.
 fn prune(plan: &mut Plan, targets: &[Target]) -> Screen {
-    let Plan { triggers, spans, .. } = plan;
     let is_watched = |rule: usize| targets.iter().any(|its| its.rules.contains(&(rule as u32)));
     let goes_by_thread = |rule: usize| {
-        let rule = &spans[rule];
+        let rule = &plan.spans[rule];
         let keys = rule.keys.iter().chain([&rule.lane, &rule.label]);
-        keys.flatten().any(|key| key.has_thread())
+        rule.is_preemptible || keys.flatten().any(|key| key.has_thread())
     };
     let needs_threads = targets.iter().any(|target| {
         target.rules.is_empty() || target.rules.iter().any(|&rule| goes_by_thread(rule as usize))
     });
-    let is_needed = |action: Action| match action {
-        Action::Begin(rule) | Action::End(rule) | Action::Reset(rule) => {
+    plan.retain(|spans, action| match action {
+        Action::Begin(rule) | Action::End(rule) | Action::Reset(rule) | Action::EndsBy(rule) => {
             is_watched(rule) || needs_threads && spans[rule].is_interrupt
         }
-        Action::Thread(_) => needs_threads,
+        Action::Thread(_) | Action::Object(..) => needs_threads,
         Action::Name(_) => true,
         Action::Plot(_) => false,
-    };
-    triggers.iter_mut().for_each(|triggers| triggers.retain(|its| is_needed(its.action)));
+    });
     let is_labelled = |its: &&Target| its.label.is_some();
     Screen::new(plan, |rule| {
         targets.iter().filter(is_labelled).any(|its| its.rules.contains(&rule))

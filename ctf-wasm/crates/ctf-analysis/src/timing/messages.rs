@@ -1,8 +1,9 @@
 //! Fitting clocks so that no message is received before it is sent.
 
+use super::endpoints::{Endpoint, Endpoints};
 use super::fit::{Bound, Fit, fit, median};
 use super::{Aligner, Method, Placement};
-use crate::{BadQuestion, Endpoint, Endpoints, duration_text};
+use crate::{BadQuestion, duration_text};
 use ctf_capture::counted;
 use ctf_core::Retiming;
 use ctf_read::{Computation, Index, Nanos};

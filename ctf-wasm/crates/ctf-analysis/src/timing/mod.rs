@@ -1,6 +1,7 @@
 //! Putting the clocks of several traces on one axis.
 
 mod arrivals;
+mod endpoints;
 mod fit;
 mod messages;
 mod placement;

@@ -1,7 +1,8 @@
 //! Statistics as JSON, with exact integers and the names of `ctf info --json`.
 
 use ctf_analysis::{
-    ClassFigures, Judgement, Outcome, PlacedInstance, SpanFigures, Statistics, ThreadFigures,
+    ClassFigures, CpuFigures, Judgement, Outcome, PlacedInstance, SpanFigures, Statistics,
+    ThreadFigures,
 };
 use serde::Serialize;
 use std::io::{self, Write};
@@ -9,14 +10,16 @@ use std::io::{self, Write};
 pub fn write(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
     let report = Report {
         begin_ns: all.begin_ns,
-        duration_ns: all.duration_ns as u64,
-        events: all.events as u64,
+        duration_ns: all.duration_ns,
+        events: all.events,
         losses: Losses {
-            lost_events: all.lost_events as u64,
-            lost_packets: all.lost_packets as u64,
-            skipped_bytes: all.skipped_bytes as u64,
+            lost_events: all.lost_events,
+            lost_packets: all.lost_packets,
+            skipped_bytes: all.skipped_bytes,
+            unpaired: all.unpaired,
         },
         classes: each(&all.classes),
+        unknown_cpus: each(&all.unknown_cpus),
         threads: each(&all.threads),
         spans: each(&all.spans),
         periods: each(&all.periods),
@@ -37,6 +40,7 @@ struct Report<'a> {
     events: u64,
     losses: Losses,
     classes: Vec<Class<'a>>,
+    unknown_cpus: Vec<Cpu<'a>>,
     threads: Vec<Thread<'a>>,
     spans: Vec<Span<'a>>,
     periods: Vec<Span<'a>>,
@@ -48,6 +52,7 @@ struct Losses {
     lost_events: u64,
     lost_packets: u64,
     skipped_bytes: u64,
+    unpaired: u64,
 }
 
 #[derive(Serialize)]
@@ -70,13 +75,26 @@ struct Period {
 impl<'a> From<&'a ClassFigures> for Class<'a> {
     fn from(class: &'a ClassFigures) -> Self {
         let period = class.period.map(|period| Period {
-            min_ns: period.min.duration_ns as u64,
+            min_ns: period.min.duration_ns,
             mean_ns: period.mean_ns,
-            max_ns: period.max.duration_ns as u64,
+            max_ns: period.max.duration_ns,
             jitter_ns: period.jitter_ns,
             max_begin_ns: period.max.begin_ns,
         });
-        Self { name: &class.name, count: class.count as u64, rate_hz: class.rate_hz, period }
+        Self { name: &class.name, count: class.count, rate_hz: class.rate_hz, period }
+    }
+}
+
+#[derive(Serialize)]
+struct Cpu<'a> {
+    name: &'a str,
+    known_ns: u64,
+    unknown_ns: u64,
+}
+
+impl<'a> From<&'a CpuFigures> for Cpu<'a> {
+    fn from(CpuFigures { name, known_ns, unknown_ns }: &'a CpuFigures) -> Self {
+        Self { name, known_ns: *known_ns, unknown_ns: *unknown_ns }
     }
 }
 
@@ -96,10 +114,10 @@ impl<'a> From<&'a ThreadFigures> for Thread<'a> {
         Self {
             name: &thread.name,
             is_idle: thread.is_idle,
-            running_ns: thread.running_ns as u64,
+            running_ns: thread.running_ns,
             cpu_share: thread.share,
-            turns: thread.turns as u64,
-            longest_turn_ns: thread.longest.duration_ns as u64,
+            turns: thread.turns,
+            longest_turn_ns: thread.longest.duration_ns,
             latency: (&thread.latency).into(),
         }
     }
@@ -111,6 +129,7 @@ struct Span<'a> {
     count: u64,
     open: u64,
     uncertain: u64,
+    unknown: u64,
     total_ns: u64,
     min_ns: Option<u64>,
     mean_ns: Option<f64>,
@@ -128,15 +147,16 @@ impl<'a> From<&'a SpanFigures> for Span<'a> {
         let all = span.durations.as_ref();
         Self {
             name: &span.name,
-            count: all.map_or(0, |all| all.count as u64),
-            open: span.open as u64,
-            uncertain: span.uncertain as u64,
-            total_ns: all.map_or(0, |all| all.total_ns as u64),
-            min_ns: all.map(|all| all.min.duration_ns as u64),
+            count: all.map_or(0, |all| all.count),
+            open: span.open,
+            uncertain: span.uncertain,
+            unknown: span.unknown,
+            total_ns: all.map_or(0, |all| all.total_ns),
+            min_ns: all.map(|all| all.min.duration_ns),
             mean_ns: all.map(|all| all.mean_ns),
-            median_ns: all.map(|all| all.median.duration_ns as u64),
-            p99_ns: all.map(|all| all.p99.duration_ns as u64),
-            max_ns: all.map(|all| all.max.duration_ns as u64),
+            median_ns: all.map(|all| all.median.duration_ns),
+            p99_ns: all.map(|all| all.p99.duration_ns),
+            max_ns: all.map(|all| all.max.duration_ns),
             jitter_ns: all.map(|all| all.jitter_ns),
             longest: all.map(|all| each(&all.longest)).unwrap_or_default(),
             longest_uncertain: each(&span.longest_uncertain),
@@ -158,13 +178,7 @@ impl<'a> From<&'a PlacedInstance> for Instance<'a> {
     fn from(
         PlacedInstance { begin_ns, duration_ns, event, label, lane }: &'a PlacedInstance,
     ) -> Self {
-        Self {
-            begin_ns: *begin_ns,
-            duration_ns: *duration_ns as u64,
-            event: *event as u64,
-            label,
-            lane,
-        }
+        Self { begin_ns: *begin_ns, duration_ns: *duration_ns, event: *event, label, lane }
     }
 }
 

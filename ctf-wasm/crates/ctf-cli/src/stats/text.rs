@@ -3,10 +3,10 @@
 use crate::choice::seconds;
 use crate::table::write_table;
 use ctf_analysis::{
-    ClassFigures, Durations, Judgement, Outcome, PlacedInstance, SpanFigures, Statistics,
-    ThreadFigures, duration_text,
+    ClassFigures, CpuFigures, Durations, Judgement, Outcome, PlacedInstance, SpanFigures,
+    Statistics, ThreadFigures, duration_text,
 };
-use ctf_trace::{Loss, Nanos};
+use ctf_trace::Nanos;
 use std::io::{self, Write};
 
 /// Of each span. JSON has them all.
@@ -17,6 +17,7 @@ pub fn write(all: &Statistics, longest: usize, out: &mut impl Write) -> io::Resu
     write_totals(all, out)?;
     write_classes(&all.classes, out)?;
     write_threads(&all.threads, out)?;
+    write_unknown_cpus(&all.unknown_cpus, out)?;
     write_spans("Span", &all.spans, out)?;
     write_spans("Period", &all.periods, out)?;
     write_longest(all, longest, out)?;
@@ -32,14 +33,11 @@ fn write_totals(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
         writeln!(
             out,
             "Time      {} from {}",
-            duration_text(all.duration_ns),
+            duration_text(all.duration_ns as f64),
             seconds(Nanos(begin))
         )?;
     }
-    let mut losses = Loss::default();
-    (losses.lost_events, losses.lost_packets, losses.skipped_bytes) =
-        (all.lost_events as u64, all.lost_packets as u64, all.skipped_bytes as u64);
-    writeln!(out, "Losses    {losses}")
+    writeln!(out, "Losses    {}", all.losses)
 }
 
 fn duration(nanos: Option<f64>) -> String {
@@ -53,9 +51,9 @@ fn write_classes(classes: &[ClassFigures], out: &mut impl Write) -> io::Result<(
             class.name.clone(),
             class.count.to_string(),
             class.rate_hz.map_or("-".into(), rate),
-            duration(class.period.map(|period| period.min.duration_ns)),
+            duration(class.period.map(|period| period.min.duration_ns as f64)),
             duration(class.period.map(|period| period.mean_ns)),
-            duration(class.period.map(|period| period.max.duration_ns)),
+            duration(class.period.map(|period| period.max.duration_ns as f64)),
             duration(class.period.map(|period| period.jitter_ns)),
         ]
     };
@@ -69,11 +67,11 @@ fn write_threads(threads: &[ThreadFigures], out: &mut impl Write) -> io::Result<
         [
             thread.name.clone(),
             format!("{:.2}%", thread.share * 100.0),
-            duration_text(thread.running_ns),
+            duration_text(thread.running_ns as f64),
             thread.turns.to_string(),
             duration(latency.map(|all| all.mean_ns)),
-            duration(latency.map(|all| all.p99.duration_ns)),
-            duration(latency.map(|all| all.max.duration_ns)),
+            duration(latency.map(|all| all.p99.duration_ns as f64)),
+            duration(latency.map(|all| all.max.duration_ns as f64)),
             latency.map_or("-".into(), |all| seconds(Nanos(all.max.begin_ns))),
             remarks(&thread.latency, false),
         ]
@@ -82,10 +80,21 @@ fn write_threads(threads: &[ThreadFigures], out: &mut impl Write) -> io::Result<
     write_rows(titles, 1..8, threads.iter().map(row), out)
 }
 
+fn write_unknown_cpus(cpus: &[CpuFigures], out: &mut impl Write) -> io::Result<()> {
+    // Less than this hardly moves a share.
+    let cpus = cpus.iter().filter(|cpu| cpu.unknown_ns > cpu.known_ns / 100);
+    let row = |cpu: &CpuFigures| {
+        [cpu.name.clone(), duration_text(cpu.known_ns as f64), duration_text(cpu.unknown_ns as f64)]
+    };
+    let rows: Vec<_> = cpus.map(row).collect();
+    write_rows(["CPU", "Thread known for", "Unknown for"], 1..3, rows.into_iter(), out)
+}
+
 fn remarks(span: &SpanFigures, tells_open: bool) -> String {
-    let open = (tells_open && span.open > 0.0).then(|| format!("{} open", span.open));
-    let uncertain = (span.uncertain > 0.0).then(|| format!("{} uncertain", span.uncertain));
-    open.into_iter().chain(uncertain).collect::<Vec<_>>().join(", ")
+    let open = (tells_open && span.open > 0).then(|| format!("{} open", span.open));
+    let uncertain = (span.uncertain > 0).then(|| format!("{} uncertain", span.uncertain));
+    let unknown = (span.unknown > 0).then(|| format!("{} unknown", span.unknown));
+    open.into_iter().chain(uncertain).chain(unknown).collect::<Vec<_>>().join(", ")
 }
 
 fn write_spans(title: &str, spans: &[SpanFigures], out: &mut impl Write) -> io::Result<()> {
@@ -93,13 +102,13 @@ fn write_spans(title: &str, spans: &[SpanFigures], out: &mut impl Write) -> io::
         let of = |figure: fn(&Durations) -> f64| duration(span.durations.as_ref().map(figure));
         [
             format!("{indent}{}", span.name),
-            span.durations.as_ref().map_or(0.0, |all| all.count).to_string(),
-            of(|all| all.total_ns),
-            of(|all| all.min.duration_ns),
+            span.durations.as_ref().map_or(0, |all| all.count).to_string(),
+            of(|all| all.total_ns as f64),
+            of(|all| all.min.duration_ns as f64),
             of(|all| all.mean_ns),
-            of(|all| all.median.duration_ns),
-            of(|all| all.p99.duration_ns),
-            of(|all| all.max.duration_ns),
+            of(|all| all.median.duration_ns as f64),
+            of(|all| all.p99.duration_ns as f64),
+            of(|all| all.max.duration_ns as f64),
             of(|all| all.jitter_ns),
             // The last event of a period is never followed by another.
             remarks(span, title == "Span"),
@@ -129,7 +138,7 @@ fn write_longest(all: &Statistics, count: usize, out: &mut impl Write) -> io::Re
             .chain(uncertain.map(|its| (its, "uncertain: crosses a gap")))
         {
             let [length, begin] =
-                [duration_text(instance.duration_ns), seconds(Nanos(instance.begin_ns))];
+                [duration_text(instance.duration_ns as f64), seconds(Nanos(instance.begin_ns))];
             rows.push([
                 span.name.clone(),
                 length,
@@ -161,7 +170,7 @@ fn write_judgement(judgement: &Judgement, out: &mut impl Write) -> io::Result<()
     writeln!(out, "{outcome:9} {}: {}", judgement.assertion, judgement.reason)?;
     judgement.worst.iter().try_for_each(|instance| {
         let (length, begin) =
-            (duration_text(instance.duration_ns), seconds(Nanos(instance.begin_ns)));
+            (duration_text(instance.duration_ns as f64), seconds(Nanos(instance.begin_ns)));
         writeln!(out, "{length:>18} at {begin}  {}", place(instance, ""))
     })
 }

@@ -5,12 +5,12 @@ use super::catalog::{Catalog, Shape};
 use super::error::FilterError;
 use super::number::Number;
 use super::path::Path;
-use super::source::{Origin, Selection, Source};
+use super::source::{Origin, Own, Selection, Source};
 use super::tokens::Token;
 use super::value::{Feeder, Gate, Sink, Value};
 use crate::{Event, FieldId, Place, TraceSet};
 use ctf_metadata::Scope;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// Longer text is cut, since it is to serve as a name.
@@ -74,6 +74,34 @@ impl<'a> FieldFinder<'a> {
                 None => false,
             }
         })
+    }
+
+    /// What the fields of a slot are called, in any class.
+    pub fn field_names(&self, slot: Slot) -> BTreeSet<Arc<str>> {
+        let mut names = BTreeSet::new();
+        for (class, source) in self.catalog.classes().zip(&self.sources[slot.0 as usize]) {
+            if let Some(Source::Fields(found)) = source {
+                names.extend(found.fields.iter().map(|&id| class.metadata[id].name.clone()));
+            }
+        }
+        names
+    }
+
+    /// As [`Filter::mark_read_fields`](super::Filter::mark_read_fields), for all slots.
+    pub fn mark_read_fields(&self, is_read: &mut [Vec<bool>]) -> bool {
+        let mut is_all = true;
+        for (class, source) in self.sources.iter().flat_map(|its| self.catalog.classes().zip(its)) {
+            match source {
+                Some(Source::Fields(found)) => {
+                    let fields =
+                        found.fields.iter().chain(found.indexes.iter().map(|(array, _)| array));
+                    fields.for_each(|id| is_read[class.trace][id.0 as usize] = true);
+                }
+                Some(Source::Own(Own::Cycles | Own::Time)) => is_all = false,
+                _ => {}
+            }
+        }
+        is_all
     }
 
     pub fn finish(self) -> Slots {

@@ -41,7 +41,7 @@ pub use path::{quoted_name, quoted_text};
 pub use show::number_text;
 
 use crate::TraceSet;
-use plan::Plan;
+use plan::{Leaf, Plan};
 use std::sync::Arc;
 
 /// An expression that selects events, compiled for one set of traces. A [`Sieve`] applies it.
@@ -72,7 +72,24 @@ impl Filter {
         self.plan.verdict(stream, class)
     }
 
-    /// The same, for all the streams of the trace with this index.
+    /// Marks the fields that it reads, for each trace. Returns whether their values, an event's
+    /// class and its stream are all that it goes by.
+    #[doc(hidden)]
+    pub fn mark_read_fields(&self, is_read: &mut [Vec<bool>]) -> bool {
+        let mut is_all = true;
+        for (trace, is_read) in self.plan.traces.iter().zip(is_read) {
+            trace.watches.fields().for_each(|field| is_read[field.0 as usize] = true);
+            for node in &trace.nodes {
+                node.judge(&mut |leaf| {
+                    is_all &= !matches!(leaf, Leaf::Clock(..) | Leaf::Pair(_));
+                    Verdict::Depends
+                });
+            }
+        }
+        is_all
+    }
+
+    /// As [`Filter::verdict`], for all the streams of the trace with this index.
     #[doc(hidden)]
     pub fn verdict_in_trace(&self, trace: usize, class: usize) -> Verdict {
         self.plan.traces[trace].outlooks[class].any

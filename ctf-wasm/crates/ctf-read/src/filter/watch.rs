@@ -37,6 +37,10 @@ impl Watches {
         Self { starts, rows }
     }
 
+    pub fn fields(&self) -> impl Iterator<Item = FieldId> {
+        self.rows.iter().map(|watch| watch.field)
+    }
+
     #[inline(always)]
     pub fn on(&self, field: FieldId) -> &[Watch] {
         match self.starts.get(field.0 as usize..) {

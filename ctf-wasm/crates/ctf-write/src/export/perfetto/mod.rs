@@ -67,17 +67,30 @@ impl Perfetto {
     }
 
     fn write_happenings(&mut self, out: &mut Outbox) {
-        let Self { narrator, tracks, happenings, ends, .. } = self;
+        let Self { set, narrator, tracks, happenings, ends, .. } = self;
+        narrator.tell(happenings);
         for happening in happenings.drain(..) {
             let mut track = |lane, row| tracks.row(lane, row, || narrator.lane(lane), out);
             match happening {
-                Happening::Span { is_idle: true, .. } => {}
-                Happening::Span { lane, row, label, begin, end, is_open, .. } => {
+                Happening::Span { is_idle: true, .. }
+                | Happening::Waking { .. }
+                | Happening::Priority { .. } => {}
+                Happening::Unpaired { track, begin, .. } => {
+                    let name = Some("Lost: switches or interrupts do not pair".into());
+                    let uuid =
+                        tracks.stream(track, || stream_name(set, set.tracks[track].start), out);
+                    tracks.write(begin, TrackEvent { name, ..event(INSTANT, uuid) }, out);
+                }
+                Happening::Span { lane, row, label, begin, end, is_open, is_uncertain, .. } => {
                     let uuid = track(lane, row);
                     // One whose begin is missing may seem to overlap the one before.
                     let begin = ends.insert(uuid, end).map_or(begin, |last| last.max(begin));
-                    let open = is_open.then(|| annotation("open".into(), Argument::Boolean(true)));
-                    let debug_annotations = open.into_iter().collect();
+                    let marks = [("open", is_open), ("uncertain", is_uncertain)]
+                        .into_iter()
+                        .filter(|its| its.1);
+                    let debug_annotations = marks
+                        .map(|(name, _)| annotation(name.into(), Argument::Boolean(true)))
+                        .collect();
                     tracks.write(
                         begin,
                         TrackEvent {
@@ -108,12 +121,15 @@ impl Perfetto {
         }
     }
 
+    fn note_plots(&mut self) {
+        self.narrator.tell(&mut self.happenings);
+        self.has_plots |=
+            self.happenings.drain(..).any(|its| matches!(its, Happening::Value { .. }));
+    }
+
     fn stream_track(&mut self, stream: usize, out: &mut Outbox) -> u64 {
         let set = &self.set;
-        let name = || match set.traces.len() {
-            1 => set.stream_file(stream).name().to_owned(),
-            _ => set.stream_file(stream).path.clone(),
-        };
+        let name = || stream_name(set, stream);
         self.tracks.stream(set.tracks.partition_point(|track| track.end <= stream), name, out)
     }
 
@@ -195,10 +211,12 @@ impl Writer for Perfetto {
                 );
             }
             std::mem::take(&mut self.timeline).tell(out);
+            self.narrator.finish();
+            self.note_plots();
             self.narrator.rewind();
             self.is_writing = true;
         } else if done == 2 {
-            self.happenings.extend(self.narrator.finish());
+            self.narrator.finish();
             self.write_happenings(out);
         }
         Ok((done < 2).then(|| source.by_time()))
@@ -212,14 +230,12 @@ impl Writer for Perfetto {
     ) -> Result<(), Refusal> {
         for event in events.iter() {
             let time = self.timeline.time(&event);
-            let happenings = self.narrator.apply(stream, &event, time);
+            self.narrator.apply(stream, &event, event.time().unwrap_or(time));
             if self.is_writing {
-                self.happenings.extend(happenings);
                 self.write_happenings(out);
                 self.write_instant(stream, &event, time, out);
             } else {
-                self.has_plots |=
-                    happenings.iter().any(|its| matches!(its, Happening::Value { .. }));
+                self.note_plots();
                 self.times = Some((self.times.map_or(time, |(first, _)| first), time));
             }
         }
@@ -227,6 +243,7 @@ impl Writer for Perfetto {
     }
 
     fn problem(&mut self, stream: usize, problem: &Problem, out: &mut Outbox) {
+        self.narrator.problem(stream, problem);
         let time =
             problem.time.zip(self.times).map(|(time, (first, last))| time.clamp(first, last));
         if let Some(time) = time.filter(|_| self.is_writing && problem.loss != Default::default()) {
@@ -234,6 +251,13 @@ impl Writer for Perfetto {
                 (self.stream_track(stream, out), Some(format!("Lost: {}", problem.loss)));
             self.tracks.write(time, TrackEvent { name, ..event(INSTANT, uuid) }, out);
         }
+    }
+}
+
+fn stream_name(set: &TraceSet, stream: usize) -> String {
+    match set.traces.len() {
+        1 => set.stream_file(stream).name().to_owned(),
+        _ => set.stream_file(stream).path.clone(),
     }
 }
 

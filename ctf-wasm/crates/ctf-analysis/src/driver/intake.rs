@@ -1,0 +1,186 @@
+//! What is known of each track as its events are read: its times, its runs and its gaps.
+
+use super::coverage;
+use super::runs::Runs;
+use crate::analyzer::{Analyzer, Stamp, Time, time_from};
+use crate::model::{Extents, Gap, GapEdge};
+use crate::names::grown;
+use crate::rules::{Plan, TrackPlace};
+use ctf_read::{Event, Nanos, Schema};
+
+/// The index of a stream, and an offset in it.
+type Spot = (usize, Option<u64>);
+
+#[derive(Clone, Copy, Default)]
+struct Track {
+    /// The times of its earliest event and of its latest.
+    times: Option<(Time, Time)>,
+    /// The offset of its last packet.
+    packet: Option<u64>,
+    packets: u32,
+    /// Where its first packet begins and its last one ends, if they say so.
+    begin: Option<Time>,
+    end: Option<Time>,
+    is_in_gap: bool,
+    /// A tracer may drop events up to the end of the packet that counts them. This is its offset.
+    doubtful_packet: Option<u64>,
+    /// Whether events are missing directly before its next.
+    has_hole: bool,
+    last_problem: Option<Spot>,
+    /// A reader that resumes may tell of problems up to here again.
+    known_problems: Option<Spot>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Intake {
+    pub origin: Option<Nanos>,
+    /// The latest time of any event.
+    pub now: Time,
+    pub events: u64,
+    tracks: Vec<Track>,
+    runs: Runs,
+}
+
+impl Intake {
+    pub fn resumed(mut self) -> Self {
+        self.tracks.iter_mut().for_each(|track| track.known_problems = track.last_problem);
+        self
+    }
+
+    /// For the next event, as if it had no time of its own.
+    #[inline]
+    pub fn next_stamp(&mut self, track: u32) -> Stamp {
+        self.events += 1;
+        Stamp { time: self.now, event: self.events - 1, track }
+    }
+
+    /// Gives `stamp` its time. Returns the gap that ends there, if one does.
+    #[inline]
+    pub fn see(
+        &mut self,
+        stamp: &mut Stamp,
+        (event, schema): (&Event<'_>, &Schema),
+        time: Nanos,
+        analyzer: &mut impl Analyzer,
+    ) -> Option<Gap> {
+        let origin = *self.origin.get_or_insert_with(|| {
+            analyzer.start(time);
+            time
+        });
+        let (time, is_moved) =
+            self.runs.place(stamp.track as usize, time_from(origin, time), self.now);
+        (stamp.time, self.now) = (time, self.now.max(time));
+        analyzer.arrival(stamp.track, event, self.now);
+        let track = grown(&mut self.tracks, stamp.track as usize);
+        if track.packet != Some(event.packet_offset()) {
+            track.enter_packet(event, schema, time);
+        }
+        let (first, last) = track.times.unwrap_or((time, time));
+        track.times = Some((first.min(time), last.max(time)));
+        if !(track.is_in_gap || is_moved) {
+            return None;
+        }
+        let goes_on = track.is_in_gap && track.doubtful_packet == track.packet;
+        if std::mem::take(&mut track.has_hole) || !goes_on {
+            analyzer.hole(stamp.track, last, time.max(last));
+        }
+        (!goes_on).then(|| {
+            track.doubtful_packet = None;
+            let edge = if std::mem::take(&mut track.is_in_gap) {
+                GapEdge::End
+            } else {
+                GapEdge::Both { since: last }
+            };
+            Gap { stamp: *stamp, edge, is_unpaired: false }
+        })
+    }
+
+    /// Returns the gap, unless the track is in one already. `packet` counts the lost events.
+    pub fn open_gap(&mut self, track: u32, packet: Option<u64>) -> Option<Gap> {
+        let its = grown(&mut self.tracks, track as usize);
+        (its.doubtful_packet, its.has_hole) = (packet.or(its.doubtful_packet), true);
+        let stamp =
+            Stamp { time: its.times.map_or(0, |(_, last)| last), event: self.events, track };
+        let gap = Gap { stamp, edge: GapEdge::Begin, is_unpaired: false };
+        (!std::mem::replace(&mut its.is_in_gap, true)).then_some(gap)
+    }
+
+    /// Whether a problem at this spot has not been taken before.
+    pub fn is_news(&mut self, track: u32, spot: Spot) -> bool {
+        let track = grown(&mut self.tracks, track as usize);
+        track.last_problem = track.last_problem.max(Some(spot));
+        Some(spot) > track.known_problems
+    }
+
+    /// Says that a new run begins in one of so many tracks.
+    pub fn restart(&mut self, tracks: usize) {
+        self.runs.restart(tracks);
+    }
+
+    /// Where a time of a track lies.
+    pub fn time_of(&self, track: u32, time: Option<Nanos>) -> Option<Time> {
+        Some(time_from(self.origin?, time?).saturating_add(self.runs.shift(track as usize)))
+    }
+
+    /// The first and the last time of each system.
+    fn system_times(&self, plan: &Plan) -> Vec<Option<(Time, Time)>> {
+        let mut systems = vec![None; plan.systems.len()];
+        for (track, place) in self.tracks.iter().zip(&plan.tracks) {
+            let all = track.times.into_iter().chain(systems[place.system as usize]);
+            systems[place.system as usize] = all.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        }
+        systems
+    }
+
+    /// For each track, the time from which it shows what happened.
+    pub fn starts(&self, plan: &Plan) -> Vec<Time> {
+        let systems = self.system_times(plan);
+        let start = |(index, place): (usize, &TrackPlace)| {
+            let first = systems[place.system as usize].map_or(0, |(first, _)| first);
+            self.tracks.get(index).and_then(|track| track.begin).map_or(first, |own| own.max(first))
+        };
+        plan.tracks.iter().enumerate().map(start).collect()
+    }
+
+    /// No time in them is after `latest`.
+    pub fn extents(&self, plan: &Plan, latest: Time) -> Extents {
+        let cut = |times: Option<(Time, Time)>| {
+            times
+                .map(|(first, last)| (first, last.min(latest)))
+                .filter(|(first, last)| first <= last)
+        };
+        let systems: Vec<_> = self.system_times(plan).into_iter().map(cut).collect();
+        let end = |(index, place): (usize, &TrackPlace)| {
+            let last = systems[place.system as usize].map_or(0, |(_, last)| last);
+            self.tracks.get(index).and_then(Track::own_end).map_or(last, |own| own.min(last))
+        };
+        Extents { track_ends: plan.tracks.iter().enumerate().map(end).collect(), systems }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.tracks) + self.runs.bytes()
+    }
+}
+
+impl Track {
+    #[inline(never)]
+    fn enter_packet(&mut self, event: &Event<'_>, schema: &Schema, time: Time) {
+        let [before, after] = coverage::around(event, schema);
+        if self.packets == 0 {
+            self.begin = before.map(|before| time - before);
+        }
+        (self.packet, self.packets) = (Some(event.packet_offset()), self.packets.saturating_add(1));
+        self.end = after.map(|after| time + after);
+    }
+
+    /// The time after which it shows nothing, unless its silence shows that nothing happened. A lone
+    /// packet that ends with its last event was written once all was over.
+    fn own_end(&self) -> Option<Time> {
+        let (_, last) = self.times?;
+        match self.end {
+            _ if self.has_hole => Some(last),
+            Some(end) if end > last || end == last && self.packets > 1 => Some(end),
+            _ => None,
+        }
+    }
+}

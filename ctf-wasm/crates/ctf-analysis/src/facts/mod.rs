@@ -1,0 +1,104 @@
+//! What events mean, by the rules. A fact depends on its event alone, never on what came before.
+
+mod interpreter;
+mod memo;
+
+pub(crate) use memo::{MeaningId, Memo};
+
+use crate::analyzer::{Priority, Values};
+use crate::names::{CpuId, Symbol, ThreadId};
+use crate::rules::Dealing;
+use std::ops::Range;
+
+/// A text, which may have the places of `$thread` and `$cpu` in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Term {
+    pub symbol: Symbol,
+    pub is_relative: bool,
+}
+
+/// The begin or the end of a span.
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub rule: u32,
+    /// A hash of what must match. Keys such as serial numbers are without end, so no more is kept.
+    pub key: u64,
+    /// Whether `$thread` and `$cpu` must match too.
+    pub has_context: [bool; 2],
+    /// `None` if the event lacks a field that the lane goes by.
+    pub lane: Option<Term>,
+    pub label: Term,
+}
+
+/// With no thread, a fact is about the one that runs. Rules are given by their indexes.
+#[derive(Clone, Copy)]
+pub(crate) enum Fact {
+    Name {
+        of: Term,
+        is: Term,
+        is_fallback: bool,
+    },
+    Idle(Option<ThreadId>),
+    Priority(Option<ThreadId>, Priority),
+    Wake {
+        thread: Option<ThreadId>,
+        rule: u32,
+    },
+    /// It stops being ready.
+    Wait {
+        thread: Option<ThreadId>,
+        state: Term,
+        object: Option<Symbol>,
+        may_end: bool,
+    },
+    Exit(Option<ThreadId>),
+    SwitchIn(ThreadId),
+    /// It `is_paired` if the tracer seems to emit one for each switch in.
+    SwitchOut {
+        thread: Option<ThreadId>,
+        otherwise: Option<Term>,
+        is_paired: bool,
+    },
+    Object {
+        rule: u32,
+        object: Symbol,
+        dealing: Dealing,
+    },
+    Begin(Edge),
+    End(Edge),
+    Reset {
+        rule: u32,
+        lane: Term,
+    },
+    EndsBy {
+        rule: u32,
+        lane: Term,
+    },
+    Tick {
+        plot: u32,
+        title: Term,
+    },
+    Sample {
+        plot: u32,
+        title: Term,
+        values: Values,
+    },
+    Value {
+        plot: u32,
+        title: Term,
+        label: Symbol,
+    },
+}
+
+/// All that one event means.
+#[derive(Clone)]
+pub(crate) struct Meaning {
+    pub cpu: CpuId,
+    /// Otherwise `cpu` is that of all the events of its system, or of its stream, that name none.
+    pub names_cpu: bool,
+    /// The thread that the event itself says it is in.
+    pub thread: Option<ThreadId>,
+    /// Whether any fact is about the scheduler or an interrupt.
+    pub is_paired: bool,
+    facts: Range<u32>,
+}

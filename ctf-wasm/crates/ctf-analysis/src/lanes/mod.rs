@@ -1,0 +1,254 @@
+//! The analyzer that keeps what is to be drawn.
+//!
+//! An [`Analysis`] reads all events once, in the order of time. It keeps a record of each lane in
+//! bounded memory, and snapshots of what was under way. A [`Picture`] comes from the record at once.
+//! A [`Closeup`] and a [`Census`] read the events again, from a snapshot.
+
+mod activity;
+mod census;
+mod closeup;
+mod digest;
+mod gaps;
+mod pass;
+mod picture;
+mod record;
+mod unfinished;
+
+pub use census::Census;
+pub use closeup::Closeup;
+pub use picture::{BOX, Picture};
+
+use crate::analyzer::Time;
+use crate::driver::Run;
+use crate::names::{Lane, LaneId, LaneKind, Names, Symbols};
+use crate::rules::{self, RulesError};
+use crate::statistics::{Statistics, report};
+use activity::ActivityLanes;
+use ctf_read::{Computation, Horizon, Index, Job, Nanos, Request, Selection};
+use digest::Content;
+use pass::Pass;
+use picture::{Sketch, Window};
+use serde::Serialize;
+use std::sync::MutexGuard;
+use unfinished::Unfinished;
+
+/// What an analysis may keep.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// In all lanes. Each takes 24 to 48 bytes.
+    pub entries: usize,
+    pub snapshot_bytes: usize,
+    /// The events from one snapshot to the next, while memory lasts.
+    pub snapshot_spacing: u64,
+}
+
+impl Budget {
+    /// For all the lanes of a viewer.
+    pub const LARGE: Self =
+        Self { entries: 1 << 19, snapshot_bytes: 8 << 20, snapshot_spacing: 4096 };
+    /// For a plot, or for statistics alone.
+    pub const SMALL: Self = Self { entries: 1 << 17, snapshot_bytes: 1 << 20, ..Self::LARGE };
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Whether each stream and each class gets a lane.
+    pub has_activity: bool,
+    pub budget: Budget,
+    pub largest_read: usize,
+}
+
+/// A lane that has something in it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LaneInfo {
+    pub id: u32,
+    pub group: String,
+    pub title: String,
+    /// The same for the lanes of one thread or CPU.
+    pub subject: u32,
+    pub kind: LaneKind,
+    pub rows: u32,
+    /// The events, values or spans in it.
+    pub count: f64,
+    /// The time of its spans and states, without waiting and idling.
+    pub busy_ns: f64,
+    pub is_idle: bool,
+    /// In a stream's lane, the index of the track.
+    pub track: Option<u32>,
+}
+
+/// Some lanes in a range of time.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    pub begin: Nanos,
+    pub end: Nanos,
+    pub pixels: usize,
+    pub lanes: &'a [u32],
+}
+
+/// The job of analysing all events. What it has found can be asked for at any moment.
+pub struct Analysis {
+    run: Run,
+    pass: Pass,
+    warnings: Vec<RulesError>,
+}
+
+impl Analysis {
+    /// Applies `rules`, and the built-in ones unless they say otherwise.
+    pub fn new(index: &Index, rules: &str, settings: Settings) -> Result<Self, RulesError> {
+        let (set, mut symbols) = (index.traces(), Symbols::new());
+        let (plan, warnings) = rules::compile(rules, set, &mut symbols)?;
+        let mut names = Names::new(symbols);
+        let activity = settings.has_activity.then(|| ActivityLanes::new(set, &plan, &mut names));
+        let run = Run::new(index, plan, names, settings.largest_read);
+        Ok(Self {
+            pass: Pass::new(settings.budget, run.driver.plan.clone(), activity),
+            run,
+            warnings,
+        })
+    }
+
+    /// As [`Reader::follow`](ctf_read::Reader::follow), for traces of the shape that it was made for.
+    pub fn follow(&mut self, index: &Index, horizon: Horizon) {
+        let largest_read = self.run.shared.largest_read;
+        self.run.reader.follow(index, Selection::default(), horizon, largest_read);
+        self.run.is_finished = false;
+    }
+
+    /// Whether an event came after later ones, and so was taken for later than it is.
+    pub fn is_disordered(&self) -> bool {
+        self.run.is_disordered
+    }
+
+    /// What is doubtful in the rules.
+    pub fn warnings(&self) -> &[RulesError] {
+        &self.warnings
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.run.is_finished
+    }
+
+    /// The time of the last event that it has seen.
+    pub fn reached(&self) -> Option<Nanos> {
+        self.run.driver.origin().map(|_| self.run.driver.nanos(self.run.driver.model.now))
+    }
+
+    /// Whether there were too many lanes or labels, so that some are taken together.
+    pub fn is_abridged(&self) -> bool {
+        self.names().is_abridged()
+    }
+
+    /// In the order in which they turned up.
+    pub fn lanes(&self) -> Vec<LaneInfo> {
+        let names = self.names();
+        let (unfinished, mut tracks) =
+            (Unfinished::of(&self.run.driver, &names), vec![None; names.lanes.len()]);
+        for (track, lane) in self.pass.activity.iter().flat_map(|its| &its.tracks).enumerate() {
+            tracks[lane.index()] = Some(track);
+        }
+        let info = |((id, lane), track): ((u32, &Lane), Option<usize>)| {
+            let (rows, count, busy_ns) = self.extent_of(LaneId(id), &unfinished);
+            let has_losses =
+                track.is_some_and(|track| !self.pass.gaps.tracks[track].gaps.is_empty());
+            (count > 0.0 || has_losses).then(|| LaneInfo {
+                id,
+                group: names.symbols.text(lane.group),
+                title: names.symbols.text(lane.title),
+                subject: lane.title.0,
+                kind: lane.kind,
+                rows,
+                count,
+                busy_ns,
+                is_idle: names.stands_for_idle(lane.title),
+                track: track.map(|track| track as u32),
+            })
+        };
+        (0..).zip(&names.lanes).zip(tracks).filter_map(info).collect()
+    }
+
+    /// Its rows, the things in it, and their busy time.
+    fn extent_of(&self, lane: LaneId, unfinished: &Unfinished) -> (u32, f64, f64) {
+        let record = self.pass.record.lanes.get(lane.index());
+        let rows = record.iter().flat_map(|its| (0..).zip(&its.rows));
+        let finished = rows.filter_map(|(index, row)| Some((index, row.whole()?.content)));
+        let unfinished = unfinished
+            .in_lane(lane)
+            .map(|span| (span.row.into(), digest::Entry::of(span, None).content));
+        let points = record.map_or(0, |its| {
+            let ticks = its.ticks.whole().map(|all| all.content.count());
+            ticks.or(its.samples.whole().map(|all| all.content.count())).unwrap_or(0)
+        });
+        finished.chain(unfinished).fold(
+            (1, points.into(), 0.0),
+            |(rows, count, busy), (row, spans)| {
+                (
+                    u32::max(rows, row + 1),
+                    count + f64::from(spans.count),
+                    busy + f64::from(spans.busy),
+                )
+            },
+        )
+    }
+
+    /// From the record alone, in a time that follows the pixels and not the events.
+    pub fn picture(&self, frame: &Frame<'_>) -> Picture {
+        let (window, mut is_rough) = (self.window(frame), false);
+        let names = self.names();
+        let unfinished = Unfinished::of(&self.run.driver, &names);
+        let sketch = |&lane| {
+            let sketch = Sketch::of(&self.pass.record, LaneId(lane), window, &mut is_rough);
+            sketch.with_unfinished(&unfinished, LaneId(lane), window)
+        };
+        let sketches: Vec<_> = frame.lanes.iter().map(sketch).collect();
+        let picture = picture::paint(&sketches, window, &names.symbols);
+        Picture { losses: picture::loss_boxes(&self.pass.gaps, window), is_rough, ..picture }
+    }
+
+    /// Of all the events that it has seen.
+    pub fn statistics(&self) -> Statistics {
+        report(&self.run, &self.pass.tally, &self.run.driver.extents(), |reporter| {
+            reporter.statistics()
+        })
+    }
+
+    fn names(&self) -> MutexGuard<'_, Names> {
+        self.run.shared.names()
+    }
+
+    fn window(&self, frame: &Frame<'_>) -> Window {
+        let (begin, end) = (
+            self.run.driver.time_of(frame.begin),
+            self.run.driver.time_of(frame.end.max(frame.begin)),
+        );
+        let pixels = frame.pixels.clamp(1, ctf_read::Pixels::MOST) as Time;
+        Window { begin, end, pixel: ((end - begin) / pixels).max(1) }
+    }
+
+    /// A run over the events from before `begin`.
+    fn replay(&self, index: &Index, begin: Time) -> Run {
+        let snapshots = &self.pass.snapshots;
+        self.run
+            .replay(index, snapshots[..snapshots.partition_point(|its| its.time() < begin)].last())
+    }
+}
+
+impl Computation for Analysis {
+    fn request(&mut self) -> Option<Request> {
+        self.run.request_while(&mut self.pass, |run, pass| {
+            pass.tend(run);
+            true
+        })
+    }
+
+    fn progress(&self) -> (u64, u64) {
+        self.run.reader.progress()
+    }
+}
+
+impl Job for Analysis {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        self.run.reader.fill(read);
+    }
+}

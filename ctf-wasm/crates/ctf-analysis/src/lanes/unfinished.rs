@@ -1,0 +1,28 @@
+//! What each lane has under way.
+
+use crate::analyzer::{Analyzer, ROWS, Span};
+use crate::driver::Driver;
+use crate::names::{LaneId, Names};
+
+/// Sorted by lane.
+pub(super) struct Unfinished(Vec<Span>);
+
+impl Unfinished {
+    pub fn of(driver: &Driver, names: &Names) -> Self {
+        let mut all = Self(Vec::new());
+        driver.tell_unfinished(&driver.extents(), names, &mut all);
+        all.0.sort_by_key(|span| span.lane);
+        all
+    }
+
+    pub fn in_lane(&self, lane: LaneId) -> impl Iterator<Item = &Span> {
+        let later = &self.0[self.0.partition_point(|span| span.lane < lane)..];
+        later.iter().take_while(move |span| span.lane == lane)
+    }
+}
+
+impl Analyzer for Unfinished {
+    fn span(&mut self, span: &Span) {
+        self.0.extend((span.is_drawn() && span.row < ROWS).then_some(span));
+    }
+}

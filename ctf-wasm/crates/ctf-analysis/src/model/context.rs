@@ -1,0 +1,99 @@
+//! Where an event happens: on which CPU, and in which thread or interrupt.
+
+use super::Step;
+use super::cpus::Cpu;
+use super::habits::Switches;
+use super::open::OpenId;
+use crate::analyzer::Occupant;
+use crate::facts::{Meaning, Term};
+use crate::names::{CpuId, Symbol, ThreadId, grown};
+
+impl Step<'_> {
+    /// Finds the event's CPU.
+    #[inline]
+    pub(super) fn locate(&mut self, meaning: &Meaning) {
+        self.cpu = meaning.cpu;
+        if !meaning.names_cpu {
+            match (self.setting.pairing.switches(self.stamp.track), self.habits.named_cpus) {
+                (Switches::On(cpu), _) | (Switches::None, (1, Some(cpu))) => self.cpu = cpu,
+                (Switches::Unnamed, _) if self.habits.unnamed_tracks > 1 => {
+                    self.cpu = self.cpu_of_track()
+                }
+                (_, (named, _)) => self.is_blurred = named > 1 || self.habits.is_blurred(),
+            }
+        }
+        if let Some(thread) = self.context.filter(|_| !self.is_blurred) {
+            let stamp = self.first_sight();
+            self.own_cpu().note_witness(thread, stamp);
+        }
+    }
+
+    /// One CPU's switches do not come in several streams.
+    fn cpu_of_track(&mut self) -> CpuId {
+        let track = self.stamp.track as usize;
+        let known = *grown(&mut self.model.track_cpus, track);
+        let cpu = known.unwrap_or_else(|| self.add_cpu(self.setting.plan.tracks[track].title));
+        *self.model.track_cpus[track].insert(cpu)
+    }
+
+    pub(super) fn add_cpu(&mut self, title: Symbol) -> CpuId {
+        let cpu = self.names.cpu(title, self.system);
+        self.model.cpus.resize_with(self.names.cpus.len(), Cpu::default);
+        cpu
+    }
+
+    /// The thread that has the event's CPU.
+    #[inline]
+    pub(super) fn running(&self) -> Option<ThreadId> {
+        match self.model.cpus[self.cpu.index()].occupant {
+            Occupant::Thread(thread) if !self.is_blurred => Some(thread),
+            _ => None,
+        }
+    }
+
+    /// The thread that a fact is about.
+    #[inline]
+    pub(super) fn subject(&self, thread: Option<ThreadId>) -> Option<ThreadId> {
+        thread.or_else(|| self.running())
+    }
+
+    /// The innermost interrupt that the event is in.
+    #[inline]
+    pub(super) fn interrupt(&self) -> Option<OpenId> {
+        self.model.cpus[self.cpu.index()].interrupts.last().copied().filter(|_| !self.is_blurred)
+    }
+
+    /// The thread that the event is in, or the label of its interrupt.
+    #[inline]
+    pub(super) fn actor(&self) -> Option<Symbol> {
+        match self.interrupt() {
+            Some(interrupt) => Some(self.model.spans[interrupt].span.label),
+            None => Some(self.names.threads[self.running().or(self.context)?.index()].symbol),
+        }
+    }
+
+    /// What `$cpu` gives.
+    #[inline]
+    pub(super) fn cpu_symbol(&self) -> Symbol {
+        self.names.cpus[self.cpu.index()].symbol
+    }
+
+    /// What `$thread` gives. In an interrupt, or if the thread is not known, it is the CPU.
+    #[inline]
+    pub(super) fn thread_symbol(&self) -> Symbol {
+        self.actor().filter(|_| self.interrupt().is_none()).unwrap_or_else(|| self.cpu_symbol())
+    }
+
+    #[inline]
+    pub(super) fn resolve(&mut self, term: Term) -> Symbol {
+        match term.symbol {
+            symbol if !term.is_relative => symbol,
+            Symbol::THE_THREAD => self.thread_symbol(),
+            Symbol::THE_CPU => self.cpu_symbol(),
+            pattern => {
+                let (thread, cpu) = (self.thread_symbol(), self.cpu_symbol());
+                self.names.symbols.substitute(pattern, thread, cpu)
+            }
+        }
+    }
+}

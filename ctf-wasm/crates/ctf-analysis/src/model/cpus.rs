@@ -1,0 +1,291 @@
+//! Who has each CPU.
+
+use super::open::OpenId;
+use super::pairing::ONE_PASS;
+use super::threads::State;
+use super::{Outlook, Step};
+use crate::analyzer::{Activity, Ending, Occupant, Role, Span, Stamp, Time};
+use crate::facts::Fact;
+use crate::names::{CpuId, Names, Symbol, ThreadId};
+
+/// Of one system, where no field tells them apart.
+const MOST_UNNAMED: usize = 64;
+/// The events after a switch among which the idle thread is expected to say that it idles.
+const IDLING_WITHIN: usize = 8;
+
+#[derive(Clone, Default)]
+pub(super) struct Cpu {
+    pub occupant: Occupant,
+    /// When the occupant came. With none, nothing has been seen of the CPU.
+    pub since: Option<Stamp>,
+    /// Whether `since` is only where the trace begins or goes on.
+    pub lacks_begin: bool,
+    /// Whether it counts among its system's idle CPUs.
+    pub is_idle: bool,
+    pub has_switched: bool,
+    /// While its occupant is unknown: the thread that its events say they are in, unless they differ.
+    pub witness: Option<Option<ThreadId>>,
+    /// Whether it has idled since its last switch.
+    has_idled: bool,
+    knows_idle_thread: bool,
+    last_out: Option<ThreadId>,
+    /// A thread that turned up on another CPU before its switch out came.
+    deserter: Option<ThreadId>,
+    /// The innermost last.
+    pub interrupts: Vec<OpenId>,
+}
+
+impl Cpu {
+    #[inline]
+    pub fn note_witness(&mut self, thread: ThreadId, first_sight: Stamp) {
+        if self.occupant == Occupant::Unknown {
+            self.witness =
+                Some(Some(thread).filter(|_| self.witness.is_none_or(|its| its == Some(thread))));
+            self.since.get_or_insert(first_sight);
+        }
+    }
+}
+
+/// The spans of a turn: that of the CPU and, if a thread has it, that of the thread.
+#[inline]
+pub(super) fn turn_spans(
+    cpu: CpuId,
+    occupant: Occupant,
+    (begin, end): (Stamp, Time),
+    names: &Names,
+) -> (Span, Option<Span>) {
+    let thread = if let Occupant::Thread(thread) = occupant {
+        Some(names.threads[thread.index()])
+    } else {
+        None
+    };
+    let (label, is_idle) = thread.map_or((Symbol::OTHERS, false), |its| (its.symbol, its.is_idle));
+    let (of_cpu, of_thread) = (
+        Role::Turn { cpu, occupant, is_idle },
+        Role::Thread { activity: Activity::Running, is_idle },
+    );
+    (
+        Span::new(names.cpus[cpu.index()].lane, of_cpu, label, begin, end),
+        thread.map(|its| Span::new(its.lane, of_thread, Symbol::RUNNING, begin, end)),
+    )
+}
+
+impl Step<'_> {
+    pub(super) fn switch_in(&mut self, thread: ThreadId, outlook: Outlook<'_>) {
+        let state = self.thread(thread).state;
+        match state {
+            State::Running(cpu) if cpu == self.cpu || self.is_blurred => return,
+            State::Running(cpu) => self.desert(thread, cpu),
+            _ => {}
+        }
+        let own = self.cpu;
+        if self.is_blurred {
+            self.cpu = self.free_unnamed_cpu();
+        }
+        let (cpu, stamp) = (self.cpu, self.stamp);
+        self.learn_whether_idle(thread, outlook);
+        let last = match self.own_cpu().occupant {
+            Occupant::Thread(previous) => {
+                self.close_turn(cpu, Occupant::Thread(previous), stamp.time, Ending::Seen);
+                self.leave(previous, None);
+                Some(previous)
+            }
+            occupant => {
+                // Had a thread been there, it would have been switched out.
+                let occupant = if self.habits.outs > 0 { Occupant::Vacant } else { occupant };
+                self.close_turn(cpu, occupant, stamp.time, Ending::Seen);
+                self.own_cpu().last_out
+            }
+        };
+        let is_idle = self.names.is_idle(thread);
+        if let Some(last) = last.filter(|_| is_idle && !self.is_blurred) {
+            self.rule_out_preemption(last);
+        }
+        self.start_running(thread, outlook);
+        self.occupy(cpu, Occupant::Thread(thread), is_idle);
+        self.unpark_interrupts(thread);
+        self.cpu = own;
+    }
+
+    pub(super) fn switch_out(&mut self, thread: ThreadId, otherwise: Option<Symbol>) {
+        let (own, stamp) = (self.cpu, self.stamp);
+        let state = self.thread(thread).state;
+        match state {
+            State::Running(cpu) if self.is_blurred => self.cpu = cpu,
+            _ if self.own_cpu().deserter.take() == Some(thread) => {
+                return self.thread(thread).pending = None;
+            }
+            State::Running(cpu) if cpu == own => {}
+            State::Running(cpu) => {
+                self.desert(thread, cpu);
+                self.infer_turn(thread);
+            }
+            _ if self.is_doubled_out(thread) => return,
+            _ => self.infer_turn(thread),
+        }
+        self.close_turn(self.cpu, Occupant::Thread(thread), stamp.time, Ending::Seen);
+        self.leave(thread, otherwise);
+        self.occupy(self.cpu, Occupant::Vacant, false);
+        self.own_cpu().last_out = Some(thread);
+        self.cpu = own;
+    }
+
+    fn is_doubled_out(&mut self, thread: ThreadId) -> bool {
+        let (now, is_blurred) = (self.stamp.time, self.is_blurred);
+        let cpu = self.thread(thread).last_cpu.filter(|_| is_blurred).unwrap_or(self.cpu);
+        let its = &self.model.cpus[cpu.index()];
+        (its.occupant, its.last_out) == (Occupant::Vacant, Some(thread))
+            && its.since.is_some_and(|since| now - since.time <= ONE_PASS)
+    }
+
+    /// A thread leaves a CPU that it was not seen to get. So it had that since the last one left.
+    #[cold]
+    fn infer_turn(&mut self, thread: ThreadId) {
+        if self.is_blurred {
+            self.cpu = self.unknown_unnamed_cpu(thread);
+        }
+        let (cpu, stamp) = (self.cpu, self.stamp);
+        if let Occupant::Thread(other) = self.own_cpu().occupant {
+            // Only within a gap, where nothing shows when the one gave way to the other.
+            self.close_turn(cpu, Occupant::Unknown, stamp.time, Ending::Seen);
+            self.lose_sight_of(other, stamp.time);
+            self.occupy(cpu, Occupant::Unknown, false);
+        }
+        let is_unknown = self.own_cpu().occupant == Occupant::Unknown;
+        if self.own_cpu().has_idled && is_unknown && !self.own_cpu().knows_idle_thread {
+            self.names.threads[thread.index()].is_idle = true;
+        }
+        let since = self.since(cpu);
+        let earliest = self.assume_running(thread, since.time);
+        if earliest > since.time {
+            self.close_turn(cpu, Occupant::Unknown, earliest, Ending::Seen);
+        }
+        let its = self.own_cpu();
+        (its.since, its.lacks_begin) = (Some(Stamp { time: earliest, ..since }), true);
+    }
+
+    /// It turns up on another CPU, so when it left this one is not known to the nanosecond.
+    #[cold]
+    fn desert(&mut self, thread: ThreadId, cpu: CpuId) {
+        let now = self.stamp.time;
+        self.close_turn(cpu, Occupant::Thread(thread), now, Ending::Unseen);
+        self.lose_sight_of(thread, now);
+        let track = self.since(cpu).track;
+        self.occupy(cpu, Occupant::Vacant, false);
+        let its = &mut self.model.cpus[cpu.index()];
+        (its.deserter, its.since) = (Some(thread), Some(Stamp { track, ..self.stamp }));
+    }
+
+    /// From when the track has shown a CPU that is only now seen.
+    pub(super) fn first_sight(&self) -> Stamp {
+        let resumed = self.model.resumed.get(self.stamp.track as usize).copied().flatten();
+        resumed.unwrap_or(Stamp { time: Time::MIN, ..self.stamp })
+    }
+
+    /// When the CPU's occupant came, or where its track begins.
+    #[inline]
+    fn since(&self, cpu: CpuId) -> Stamp {
+        let since = self.model.cpus[cpu.index()].since.unwrap_or_else(|| self.first_sight());
+        Stamp { time: since.time.max(self.setting.starts[since.track as usize]), ..since }
+    }
+
+    /// Tells that `occupant` has had the CPU until `end`.
+    #[inline]
+    pub(super) fn close_turn(&mut self, cpu: CpuId, occupant: Occupant, end: Time, ending: Ending) {
+        let (begin, lacks_begin) = (self.since(cpu), self.model.cpus[cpu.index()].lacks_begin);
+        let is_uncertain = self.model.is_in_gap(begin.track);
+        let (of_cpu, of_thread) = turn_spans(cpu, occupant, (begin, end), self.names);
+        if of_cpu.length() == 0
+            && (of_thread.is_none() || lacks_begin && self.model.cpus[cpu.index()].has_switched)
+        {
+            return;
+        }
+        self.analyzer.span(&Span { lacks_begin, ending, is_uncertain, ..of_cpu });
+        if let Some(span) = of_thread.filter(|_| self.setting.wants_states) {
+            self.analyzer.span(&Span { lacks_begin, ending, is_uncertain, ..span });
+        }
+    }
+
+    #[inline]
+    pub(super) fn occupy(&mut self, cpu: CpuId, occupant: Occupant, is_idle: bool) {
+        let its = &mut self.model.cpus[cpu.index()];
+        let was_unknown = its.occupant == Occupant::Unknown;
+        (its.occupant, its.since, its.lacks_begin) = (occupant, Some(self.stamp), false);
+        (its.has_idled, its.witness) = (false, None);
+        its.knows_idle_thread |= is_idle;
+        let was_idle = std::mem::replace(&mut its.is_idle, is_idle);
+        if !std::mem::replace(&mut its.has_switched, true) {
+            self.own_system().cpus.push(cpu);
+        }
+        if was_idle != is_idle {
+            let (stamp, named) = (self.stamp, self.habits.named_cpus.0);
+            self.own_system().count_idle_cpu(is_idle, named, stamp);
+        }
+        if was_unknown && occupant != Occupant::Unknown && !self.is_blurred {
+            // They are of the thread that has just left, and will end in its lane if at all.
+            self.abandon_spans(Symbol::SPANS, self.names.cpus[cpu.index()].symbol);
+        }
+    }
+
+    /// The CPU says that it idles, so the thread that has it is its idle one.
+    pub(super) fn note_idling(&mut self) {
+        self.own_cpu().has_idled = !self.is_blurred;
+    }
+
+    /// An idle thread need not have a name that says so. A thread that calls for a pause of the CPU
+    /// is not one, and is told by the CPU having its idle thread already.
+    #[inline]
+    fn learn_whether_idle(&mut self, thread: ThreadId, outlook: Outlook<'_>) {
+        if self.own_cpu().knows_idle_thread
+            || self.is_blurred
+            || self.model.is_in_gap(self.stamp.track)
+        {
+            return;
+        }
+        let own = outlook
+            .entries
+            .iter()
+            .take(IDLING_WITHIN)
+            .filter(|its| its.stamp.track == self.stamp.track);
+        let meanings = own.filter_map(|its| its.meaning).map(|id| outlook.memo.get(id));
+        let mut facts = meanings
+            .filter(|(its, _)| !its.names_cpu || its.cpu == self.cpu)
+            .flat_map(|(_, facts)| facts);
+        let next = facts.find(|fact| {
+            matches!(fact, Fact::Idle(None) | Fact::SwitchIn(_) | Fact::SwitchOut { .. })
+        });
+        self.names.threads[thread.index()].is_idle |= matches!(next, Some(Fact::Idle(None)));
+    }
+
+    /// Where no field tells: the one that has been vacant the longest.
+    fn free_unnamed_cpu(&mut self) -> CpuId {
+        let (cpus, all) = (&self.model.cpus, &self.model.systems[self.system as usize].cpus);
+        let with = |occupant| {
+            all.iter().copied().filter(move |cpu| cpus[cpu.index()].occupant == occupant)
+        };
+        let vacant =
+            with(Occupant::Vacant).min_by_key(|cpu| cpus[cpu.index()].since.map(|its| its.event));
+        let free = vacant.or_else(|| with(Occupant::Unknown).next());
+        free.unwrap_or_else(|| self.new_unnamed_cpu())
+    }
+
+    /// Where no field tells: the one that `thread` must have had.
+    fn unknown_unnamed_cpu(&mut self, thread: ThreadId) -> CpuId {
+        let is_new = self.thread(thread).last_cpu.is_none();
+        let (cpus, all) = (&self.model.cpus, &self.model.systems[self.system as usize].cpus);
+        let with =
+            |occupant| all.iter().copied().find(|cpu| cpus[cpu.index()].occupant == occupant);
+        let known = with(Occupant::Unknown).or(with(Occupant::Vacant).filter(|_| !is_new));
+        known.unwrap_or_else(|| self.new_unnamed_cpu())
+    }
+
+    fn new_unnamed_cpu(&mut self) -> CpuId {
+        let count = self.own_system().cpus.len();
+        if count == 0 || count >= MOST_UNNAMED {
+            return self.cpu;
+        }
+        let prefix = &self.setting.plan.systems[self.system as usize].prefix;
+        let title = self.names.symbols.of_text(&format!("{prefix}CPU (inferred {})", count + 1));
+        self.add_cpu(title)
+    }
+}

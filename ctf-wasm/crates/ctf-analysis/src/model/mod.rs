@@ -1,0 +1,216 @@
+//! The model of a system: who has each CPU, what each thread waits for, and what is under way.
+//!
+//! It takes facts in the order of time. What it does not know stays unknown.
+
+mod context;
+mod cpus;
+mod gaps;
+mod habits;
+mod objects;
+mod open;
+mod pairing;
+mod plots;
+mod spans;
+mod threads;
+mod unfinished;
+
+pub(crate) use gaps::{Gap, GapEdge};
+pub(crate) use pairing::Pairing;
+pub(crate) use unfinished::Extents;
+
+use crate::analyzer::{Analyzer, Doubts, Span, Stamp, Time};
+use crate::facts::{Fact, MeaningId, Memo};
+use crate::names::{CpuId, LaneId, Names, Symbol, ThreadId};
+use crate::rules::Plan;
+use cpus::Cpu;
+use foldhash::HashMap;
+use habits::Habits;
+use objects::Object;
+use open::OpenSpans;
+use threads::{System, Thread};
+
+/// An event that waits for the model.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
+    pub stamp: Stamp,
+    pub class: u32,
+    pub meaning: Option<MeaningId>,
+    pub has_time: bool,
+    /// Whether it belongs before some that the model takes first.
+    pub is_late: bool,
+}
+
+/// The events that follow the one in hand, as far as they have been read.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlook<'a> {
+    pub entries: &'a [Entry],
+    pub memo: &'a Memo,
+}
+
+/// What the model goes by, and does not change.
+pub(crate) struct Setting<'a> {
+    pub plan: &'a Plan,
+    pub pairing: &'a Pairing,
+    /// For each track, the time from which it shows what happened.
+    pub starts: &'a [Time],
+    pub wants_states: bool,
+    pub gives_names: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Model {
+    /// The latest time that it has taken.
+    pub now: Time,
+    pub doubts: Doubts,
+    /// By track.
+    open_gaps: Vec<gaps::OpenGaps>,
+    /// For each track, the edge of its last gap.
+    resumed: Vec<Option<Stamp>>,
+    unpaired_gaps: u32,
+    systems: Vec<System>,
+    cpus: Vec<Cpu>,
+    /// By track, the CPU of its own that a track has where switches name none.
+    track_cpus: Vec<Option<CpuId>>,
+    threads: Vec<Thread>,
+    /// Those that are waited on.
+    objects: HashMap<Symbol, Object>,
+    spans: OpenSpans,
+    /// What each plot of states shows.
+    plotted: HashMap<LaneId, Span>,
+}
+
+/// The model at work on one event.
+struct Step<'a> {
+    model: &'a mut Model,
+    setting: &'a Setting<'a>,
+    names: &'a mut Names,
+    analyzer: &'a mut dyn Analyzer,
+    stamp: Stamp,
+    system: u32,
+    habits: &'a Habits,
+    cpu: CpuId,
+    /// Whether the event may be on any of several CPUs, so that `cpu` tells nothing.
+    is_blurred: bool,
+    is_late: bool,
+    /// The thread that the event itself says it is in.
+    context: Option<ThreadId>,
+}
+
+impl Model {
+    /// Takes an event that has a meaning.
+    #[inline]
+    pub fn take(
+        &mut self,
+        entry: &Entry,
+        outlook: Outlook<'_>,
+        setting: &Setting<'_>,
+        names: &mut Names,
+        analyzer: &mut dyn Analyzer,
+    ) {
+        let Some((meaning, facts)) = entry.meaning.map(|id| outlook.memo.get(id)) else { return };
+        let mut step = Step::new(self, entry.stamp, setting, names, analyzer);
+        (step.is_late, step.context) = (entry.is_late, meaning.thread);
+        step.locate(meaning);
+        for fact in facts {
+            step.take(fact, outlook);
+        }
+    }
+
+    /// About the steps that a copy of it takes.
+    pub fn size(&self) -> usize {
+        self.threads.len() + self.spans.size() + self.plotted.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.threads)
+            + size_of_val(&*self.cpus)
+            + size_of_val(&*self.open_gaps)
+            + self.objects.len() * size_of::<Object>()
+            + self.plotted.len() * size_of::<Span>()
+            + self.spans.bytes()
+    }
+}
+
+impl<'a> Step<'a> {
+    #[inline]
+    fn new(
+        model: &'a mut Model,
+        stamp: Stamp,
+        setting: &'a Setting<'a>,
+        names: &'a mut Names,
+        analyzer: &'a mut dyn Analyzer,
+    ) -> Self {
+        let system = setting.plan.system_of(stamp.track);
+        if model.threads.len() < names.threads.len()
+            || model.cpus.len() < names.cpus.len()
+            || model.systems.is_empty()
+        {
+            model.threads.resize_with(names.threads.len(), Thread::default);
+            model.cpus.resize_with(names.cpus.len(), Cpu::default);
+            model.systems.resize_with(setting.plan.systems.len(), System::default);
+        }
+        let (habits, cpu) = (setting.pairing.habits(system), CpuId(0));
+        Self {
+            model,
+            setting,
+            names,
+            analyzer,
+            stamp,
+            system,
+            habits,
+            cpu,
+            is_blurred: false,
+            is_late: false,
+            context: None,
+        }
+    }
+
+    #[inline]
+    fn take(&mut self, fact: &Fact, outlook: Outlook<'_>) -> Option<()> {
+        match *fact {
+            Fact::Name { of, is, is_fallback } if self.setting.gives_names => {
+                let (of, is) = (self.resolve(of), self.resolve(is));
+                self.names.symbols.set_name(of, is, is_fallback);
+            }
+            Fact::Name { .. } => {}
+            Fact::Idle(Some(thread)) => self.names.threads[thread.index()].is_idle = true,
+            Fact::Idle(None) => self.note_idling(),
+            Fact::Priority(thread, priority) => self.set_priority(self.subject(thread)?, priority),
+            Fact::Wake { thread, rule } => self.wake(self.subject(thread)?, rule),
+            Fact::Wait { thread, state, object, may_end } => {
+                let label = self.resolve(state);
+                self.wait(self.subject(thread)?, label, object, may_end);
+            }
+            Fact::Exit(thread) => self.exit(self.subject(thread)?),
+            Fact::SwitchIn(thread) => self.switch_in(thread, outlook),
+            Fact::SwitchOut { thread, otherwise, .. } => {
+                let otherwise = otherwise.map(|state| self.resolve(state));
+                self.switch_out(self.subject(thread)?, otherwise);
+            }
+            Fact::Object { rule, object, dealing } => self.deal(rule, object, dealing),
+            Fact::Begin(ref edge) => self.begin(edge),
+            Fact::End(ref edge) => self.end(edge),
+            Fact::Reset { rule, lane } => self.reset(rule, lane),
+            Fact::EndsBy { rule, lane } => self.bound_ends(rule, lane),
+            Fact::Tick { plot, title } => self.plot_tick(plot, title),
+            Fact::Sample { plot, title, values } => self.plot_sample(plot, title, values),
+            Fact::Value { plot, title, label } => self.plot_state(plot, title, label),
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn thread(&mut self, thread: ThreadId) -> &mut Thread {
+        &mut self.model.threads[thread.index()]
+    }
+
+    #[inline]
+    fn own_cpu(&mut self) -> &mut Cpu {
+        &mut self.model.cpus[self.cpu.index()]
+    }
+
+    #[inline]
+    fn own_system(&mut self) -> &mut System {
+        &mut self.model.systems[self.system as usize]
+    }
+}

@@ -1,0 +1,145 @@
+//! Telling which give of a semaphore or a lock woke a thread, where wakings are not traced.
+
+use super::threads::Wait;
+use super::{Model, Outlook, Step};
+use crate::analyzer::Stamp;
+use crate::facts::Fact;
+use crate::names::{Symbol, ThreadId};
+use crate::rules::{Dealing, ObjectKind};
+
+/// Of the waiters and of the gives of one object. With more, they are not told apart.
+const MOST_KEPT: usize = 64;
+/// The events after a switch among which a thread is expected to return from its wait.
+const RETURN_WITHIN: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Give {
+    pub stamp: Stamp,
+    /// The thread, or the label of the interrupt.
+    pub by: Option<Symbol>,
+    rule: u32,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Object {
+    /// Some may have stopped waiting.
+    waiters: Vec<ThreadId>,
+    /// Those since the first of them began, that are not yet put down to any.
+    gives: Vec<Give>,
+    /// Whether it is no longer clear which give went to whom.
+    is_confused: bool,
+}
+
+impl Model {
+    /// The give that a thread has yet to act on, if it is the only one that waits.
+    pub(super) fn unclaimed_give(&self, thread: ThreadId, wait: Wait) -> Option<Give> {
+        let object = self
+            .objects
+            .get(&wait.object?)
+            .filter(|its| its.waiters == [thread] && !its.is_confused)?;
+        object.gives.last().copied().filter(|give| give.stamp.event > wait.event)
+    }
+
+    /// The object, without those that no longer wait for it. There is none if that leaves nobody.
+    fn awaited(&mut self, id: Symbol) -> Option<&mut Object> {
+        let (object, threads) = (self.objects.get_mut(&id)?, &self.threads);
+        object
+            .waiters
+            .retain(|its| threads[its.index()].wait().is_some_and(|wait| wait.object == Some(id)));
+        if object.waiters.is_empty() {
+            self.objects.remove(&id);
+        }
+        self.objects.get_mut(&id)
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn await_object(&mut self, thread: ThreadId, id: Symbol) {
+        if self.setting.plan.objects.is_empty() {
+            return;
+        }
+        self.model.objects.entry(id).and_modify(|its| its.waiters.retain(|&other| other != thread));
+        self.model.awaited(id);
+        let object = self.model.objects.entry(id).or_default();
+        match object.waiters.len() {
+            MOST_KEPT => object.is_confused = true,
+            _ => object.waiters.push(thread),
+        }
+    }
+
+    pub(super) fn deal(&mut self, rule: u32, id: Symbol, dealing: Dealing) {
+        let own = self.running().filter(|_| self.interrupt().is_none());
+        if dealing != Dealing::Give
+            && own.is_some_and(|thread| self.thread(thread).claim.take() == Some(id))
+        {
+            return;
+        }
+        let (give, kind) = (
+            Give { stamp: self.stamp, by: self.actor(), rule },
+            self.setting.plan.objects[rule as usize].kind,
+        );
+        let Some(object) = self.model.awaited(id) else { return };
+        match (dealing, kind) {
+            // Once a lock has gone to a waiter nobody else can give it, so the last give is that one.
+            (Dealing::Give, ObjectKind::Lock) => object.gives = vec![give],
+            (Dealing::Give, _) if object.gives.len() < MOST_KEPT => object.gives.push(give),
+            // It went to a thread that was not seen to wait.
+            (Dealing::Take, _) if object.gives.len() <= 1 => object.gives.clear(),
+            (Dealing::Take, _) => object.is_confused = true,
+            _ => {}
+        }
+    }
+
+    /// The give that ended this wait, and whether the thread is seen to return with the object.
+    pub(super) fn claim_give(
+        &mut self,
+        thread: ThreadId,
+        wait: Wait,
+        id: Symbol,
+        outlook: Outlook<'_>,
+    ) -> Option<(Give, bool)> {
+        let object = self.model.awaited(id)?;
+        let place = object.gives.iter().position(|give| give.stamp.event > wait.event)?;
+        let give = object.gives[place];
+        let outcome = match self.setting.plan.objects[give.rule as usize].tells_outcome {
+            true => self.outcome(thread, id, outlook),
+            false => Some(Dealing::Take),
+        };
+        let object = self.model.objects.get_mut(&id).filter(|_| outcome != Some(Dealing::Fail))?;
+        object.is_confused |= object.gives.len() - place > 1 && object.waiters.len() > 1;
+        object.gives.remove(place);
+        let is_clear = !object.is_confused;
+        self.thread(thread).claim = Some(id);
+        is_clear.then_some((give, outcome.is_some()))
+    }
+
+    /// How the wait of a thread that is being switched in turns out. It may have timed out.
+    fn outcome(&self, thread: ThreadId, id: Symbol, outlook: Outlook<'_>) -> Option<Dealing> {
+        let (mut place, mut is_running) = ((self.stamp.track, self.cpu), true);
+        for entry in outlook.entries.iter().take(RETURN_WITHIN) {
+            let Some((meaning, facts)) = entry.meaning.map(|its| outlook.memo.get(its)) else {
+                continue;
+            };
+            let is_there = if meaning.names_cpu {
+                meaning.cpu == place.1
+            } else {
+                entry.stamp.track == place.0
+            };
+            for fact in facts {
+                match *fact {
+                    Fact::SwitchIn(next) if next == thread => {
+                        (place, is_running) = ((entry.stamp.track, meaning.cpu), true)
+                    }
+                    Fact::SwitchIn(_) | Fact::SwitchOut { .. } if is_there => is_running = false,
+                    Fact::Object { object, dealing, .. }
+                        if is_there && is_running && object == id && dealing != Dealing::Give =>
+                    {
+                        return Some(dealing);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,432 @@
+//! Checking that switches and interrupts pair, ahead of the model. Where they do not, and the
+//! tracer's habits do not explain it, events were lost.
+
+use super::habits::{Habits, Switches};
+use super::{Gap, GapEdge};
+use crate::analyzer::{Occupant, Stamp, Time};
+use crate::facts::{Edge, Fact, Meaning, Term};
+use crate::names::{Names, ThreadId, grown};
+use crate::rules::Plan;
+
+/// Events this close together, with none between, are of one pass through the scheduler.
+pub(super) const ONE_PASS: Time = 100_000;
+/// With more interrupts within one another, the outermost is forgotten.
+pub(super) const DEEPEST: usize = 32;
+
+/// After so many have ended, one that was under way at the start is taken to have ended too.
+const TELLING_EXITS: u64 = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Contradiction {
+    MissingOut,
+    WrongOut,
+    /// Of this thread. The flag says that the CPU was seen to idle, so that it did not run throughout.
+    MissingIn(ThreadId, bool),
+    RepeatedOut,
+    RepeatedIn,
+    /// A thread is switched the same way twice running. It counts where the CPU is not known.
+    Broken(ThreadId),
+    StrayExit,
+    MissingExit,
+}
+
+#[derive(Clone, Copy)]
+struct Suspicion {
+    contradiction: Contradiction,
+    /// The last event that was in order, and the one that is not.
+    from: Stamp,
+    to: Stamp,
+}
+
+#[derive(Clone, Copy)]
+struct Interrupt {
+    edge: Edge,
+    begin: Stamp,
+}
+
+#[derive(Clone, Default)]
+struct Cpu {
+    occupant: Occupant,
+    switched: Option<Stamp>,
+    last_out: Option<ThreadId>,
+    has_idled: bool,
+    /// Its last switch, or begin or end of an interrupt, since its track's last gap.
+    last: Option<Stamp>,
+    is_last_an_exit: bool,
+    interrupts: Vec<Interrupt>,
+    /// Since its track's last gap.
+    exits: u64,
+    /// Whether `interrupts` has all that it is in.
+    knows_depth: bool,
+    /// Interrupts that its last switch ended, and whose exits may yet come.
+    awaited_exits: usize,
+    /// The gaps that its track had had at its last event.
+    gaps: u64,
+    is_counted: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Thread {
+    /// Its last switch, and whether that was in.
+    last: Option<(Stamp, bool)>,
+    was_switched_in: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Track {
+    switches: Switches,
+    /// Whether it has switches or wakings.
+    is_scheduling: bool,
+    gaps: u64,
+    is_in_gap: bool,
+    /// The number of the first event after its last gap.
+    resumed: u64,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Pairing {
+    systems: Vec<Habits>,
+    /// Those of a system of which nothing has been seen.
+    no_habits: Habits,
+    tracks: Vec<Track>,
+    named_cpus: Vec<Cpu>,
+    /// By track.
+    unnamed_cpus: Vec<Cpu>,
+    threads: Vec<Thread>,
+    suspicions: Vec<Suspicion>,
+}
+
+/// The check of one event.
+struct Check<'a> {
+    stamp: Stamp,
+    habits: &'a mut Habits,
+    track: &'a mut Track,
+    cpu: &'a mut Cpu,
+    threads: &'a mut Vec<Thread>,
+    suspicions: &'a mut Vec<Suspicion>,
+}
+
+impl Pairing {
+    #[inline]
+    pub(super) fn habits(&self, system: u32) -> &Habits {
+        self.systems.get(system as usize).unwrap_or(&self.no_habits)
+    }
+
+    #[inline]
+    pub(super) fn switches(&self, track: u32) -> Switches {
+        self.tracks.get(track as usize).map_or(Switches::None, |its| its.switches)
+    }
+
+    pub(super) fn is_scheduling(&self, track: u32) -> bool {
+        self.tracks.get(track as usize).is_some_and(|its| its.is_scheduling)
+    }
+
+    /// The same, without what is yet to be judged.
+    pub fn settled(&self) -> Self {
+        Self { suspicions: Vec::new(), ..self.clone() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let cpus = size_of_val(&*self.named_cpus) + size_of_val(&*self.unnamed_cpus);
+        size_of_val(&*self.systems)
+            + size_of_val(&*self.tracks)
+            + size_of_val(&*self.threads)
+            + cpus
+    }
+
+    /// What a known gap hides is no news.
+    pub fn note_gap(&mut self, gap: &Gap) {
+        let track = grown(&mut self.tracks, gap.stamp.track as usize);
+        (track.gaps, track.resumed) = (track.gaps + 1, gap.stamp.event);
+        track.is_in_gap = gap.edge == GapEdge::Begin;
+    }
+
+    #[inline]
+    pub fn see(
+        &mut self,
+        stamp: Stamp,
+        meaning: &Meaning,
+        facts: &[Fact],
+        plan: &Plan,
+        names: &Names,
+    ) {
+        if !meaning.is_paired {
+            return;
+        }
+        let Self { systems, tracks, named_cpus, unnamed_cpus, threads, suspicions, .. } = self;
+        let habits = grown(systems, plan.system_of(stamp.track) as usize);
+        let track = grown(tracks, stamp.track as usize);
+        let cpu = match (meaning.names_cpu, track.switches) {
+            (true, _) => grown(named_cpus, meaning.cpu.index()),
+            (false, Switches::On(cpu)) => grown(named_cpus, cpu.index()),
+            (false, _) => grown(unnamed_cpus, stamp.track as usize),
+        };
+        if cpu.gaps < track.gaps {
+            *cpu = Cpu { gaps: track.gaps, is_counted: cpu.is_counted, ..Cpu::default() };
+        }
+        let mut check = Check { stamp, habits, track, cpu, threads, suspicions };
+        let is_checked = |rule: u32| {
+            let rule = &plan.spans[rule as usize];
+            rule.is_interrupt && !rule.is_preemptible
+        };
+        for fact in facts {
+            match *fact {
+                Fact::SwitchIn(thread) => {
+                    check.note_switch(meaning, Some(thread), names);
+                    check.switch_in(thread);
+                }
+                Fact::SwitchOut { thread, is_paired, .. } => {
+                    check.note_switch(meaning, thread, names);
+                    check.switch_out(thread, is_paired);
+                }
+                Fact::Idle(None) => check.cpu.has_idled = check.habits.idle_threads[0].is_some(),
+                Fact::Wake { thread: Some(_), rule }
+                    if plan.threads[rule as usize].from.is_empty() =>
+                {
+                    (check.habits.wakings, check.track.is_scheduling) =
+                        (check.habits.wakings + 1, true);
+                }
+                Fact::Begin(edge) if is_checked(edge.rule) => check.enter(edge, plan),
+                Fact::End(edge) if is_checked(edge.rule) => check.exit(edge),
+                Fact::Reset { rule, .. } if is_checked(rule) => check.reset(rule),
+                _ => {}
+            }
+        }
+    }
+
+    /// The gaps among what has been suspected of the events before the one with the number `bound`.
+    pub fn judge(&mut self, bound: u64, plan: &Plan) -> Vec<Gap> {
+        let Self { systems, threads, suspicions, .. } = self;
+        let mut found = Vec::<(Stamp, Stamp)>::new();
+        suspicions.retain(|&Suspicion { contradiction, from, to }| {
+            if from.event >= bound {
+                return true;
+            }
+            let habits = &mut systems[plan.system_of(to.track) as usize];
+            let is_seen_in = |thread: ThreadId| threads[thread.index()].was_switched_in;
+            let is_loss = match contradiction {
+                Contradiction::Broken(thread) => habits.is_blurred() && is_seen_in(thread),
+                _ if habits.is_blurred() => false,
+                Contradiction::StrayExit => habits.pairs_exits(),
+                Contradiction::MissingOut => habits.pairs_switches(),
+                Contradiction::WrongOut => true,
+                // A tracer does not trace its own thread, so it never shows that switched in.
+                Contradiction::MissingIn(thread, has_idled) => has_idled || is_seen_in(thread),
+                Contradiction::RepeatedOut => !habits.repeats_outs(),
+                Contradiction::RepeatedIn => habits.losses > 0 && habits.pairs_switches(),
+                Contradiction::MissingExit => habits.always_exits(),
+            };
+            habits.losses += u64::from(is_loss);
+            found.extend(is_loss.then_some((Stamp { track: to.track, ..from }, to)));
+            false
+        });
+        found.sort_by_key(|(from, _)| (from.track, from.event));
+        found.dedup_by(|(later, its_end), (from, to)| {
+            let overlaps = later.track == from.track && later.event < to.event;
+            *to = if overlaps && its_end.event > to.event { *its_end } else { *to };
+            overlaps
+        });
+        let edges = |(from, to): (Stamp, Stamp)| {
+            let begin = (Stamp { event: from.event + 1, ..from }, GapEdge::Begin);
+            [begin, (to, GapEdge::End)].map(|(stamp, edge)| Gap { stamp, edge, is_unpaired: true })
+        };
+        found.into_iter().flat_map(edges).collect()
+    }
+}
+
+impl Check<'_> {
+    #[cold]
+    fn suspect(&mut self, contradiction: Contradiction, from: Option<Stamp>) {
+        if let Some(from) =
+            from.filter(|from| !self.track.is_in_gap && from.event < self.stamp.event)
+        {
+            self.suspicions.push(Suspicion { contradiction, from, to: self.stamp });
+        }
+    }
+
+    /// Whether the CPU's last switch has only just happened.
+    fn is_same_pass(&self) -> bool {
+        let is_last = |its: Stamp| self.cpu.last.is_some_and(|last| last.event == its.event);
+        self.cpu.switched.is_some_and(|its| is_last(its) && self.stamp.time - its.time <= ONE_PASS)
+    }
+
+    #[inline]
+    fn note_switch(&mut self, meaning: &Meaning, thread: Option<ThreadId>, names: &Names) {
+        let (habits, own) = (&mut *self.habits, meaning.cpu);
+        self.track.is_scheduling = true;
+        self.track.switches = match (self.track.switches, meaning.names_cpu) {
+            (Switches::None, false) => {
+                habits.unnamed_tracks += 1;
+                Switches::Unnamed
+            }
+            (Switches::None, true) => Switches::On(own),
+            (Switches::On(other), true) if other != own => Switches::OnSeveral,
+            (known, _) => known,
+        };
+        if meaning.names_cpu && !std::mem::replace(&mut self.cpu.is_counted, true) {
+            habits.named_cpus = (habits.named_cpus.0 + 1, Some(own));
+        }
+        if thread.is_some_and(|its| names.is_idle(its)) && habits.idle_threads[0] != thread {
+            habits.idle_threads = [thread, habits.idle_threads[0]];
+        }
+        if std::mem::take(&mut self.cpu.is_last_an_exit) {
+            let is_prompt = self.cpu.last.is_some_and(|its| self.stamp.time - its.time <= ONE_PASS);
+            habits.exits_to_switches += u64::from(is_prompt);
+        }
+    }
+
+    /// Notes a thread's own switch. Returns whether it was in before.
+    #[inline]
+    fn alternate(&mut self, thread: ThreadId, is_in: bool, is_double: bool) -> bool {
+        let its = grown(self.threads, thread.index());
+        its.was_switched_in |= is_in;
+        let last =
+            its.last.replace((self.stamp, is_in)).filter(|(at, _)| at.event >= self.track.resumed);
+        if let Some((from, _)) = last.filter(|&(_, was_in)| was_in == is_in && !is_double)
+            && self.track.switches == Switches::Unnamed
+            && self.habits.outs > 0
+        {
+            self.habits.broken += 1;
+            self.suspect(Contradiction::Broken(thread), Some(from));
+        }
+        last.is_some_and(|(_, was_in)| was_in)
+    }
+
+    #[inline]
+    fn switch_in(&mut self, thread: ThreadId) {
+        let is_again = self.cpu.occupant == Occupant::Thread(thread);
+        self.alternate(thread, true, is_again);
+        match self.cpu.occupant {
+            Occupant::Thread(_) if is_again && self.is_same_pass() => {}
+            Occupant::Thread(_) if is_again => {
+                self.suspect(Contradiction::RepeatedIn, self.cpu.switched)
+            }
+            Occupant::Thread(_) => {
+                self.habits.unpaired_ins += 1;
+                if self.habits.outs > 0 {
+                    self.suspect(Contradiction::MissingOut, self.cpu.switched);
+                }
+            }
+            Occupant::Vacant => {
+                self.habits.paired_ins += u64::from(self.habits.outs > 0);
+                if self.cpu.has_idled {
+                    self.suspect(Contradiction::MissingOut, self.cpu.switched);
+                }
+            }
+            Occupant::Unknown => {}
+        }
+        self.switch_to(Occupant::Thread(thread));
+    }
+
+    #[inline]
+    fn switch_out(&mut self, thread: Option<ThreadId>, is_paired: bool) {
+        self.habits.outs += u64::from(is_paired);
+        if let Some(thread) = thread {
+            let is_again =
+                self.cpu.occupant == Occupant::Vacant && self.cpu.last_out == Some(thread);
+            let was_in = self.alternate(thread, false, is_again && self.is_same_pass());
+            let contradiction = match self.cpu.occupant {
+                Occupant::Thread(running) if running != thread => {
+                    self.habits.wrong_outs += 1;
+                    self.habits.crossed += u64::from(was_in);
+                    Some(Contradiction::WrongOut)
+                }
+                Occupant::Vacant if is_again && self.is_same_pass() => None,
+                Occupant::Vacant if is_again && self.threads[thread.index()].was_switched_in => {
+                    self.habits.repeated_outs += 1;
+                    Some(Contradiction::RepeatedOut)
+                }
+                Occupant::Vacant => {
+                    self.habits.crossed += u64::from(was_in);
+                    Some(Contradiction::MissingIn(
+                        thread,
+                        self.cpu.has_idled && self.habits.paired_ins > 0,
+                    ))
+                }
+                _ => None,
+            };
+            contradiction.into_iter().for_each(|its| self.suspect(its, self.cpu.switched));
+        }
+        self.cpu.last_out = thread;
+        self.switch_to(Occupant::Vacant);
+    }
+
+    #[inline]
+    fn switch_to(&mut self, occupant: Occupant) {
+        let (cpu, stamp) = (&mut *self.cpu, Some(self.stamp));
+        (cpu.occupant, cpu.switched, cpu.last, cpu.has_idled) = (occupant, stamp, stamp, false);
+    }
+
+    #[inline]
+    fn enter(&mut self, edge: Edge, plan: &Plan) {
+        let (rule, symbol) =
+            (&plan.spans[edge.rule as usize], |term: Option<Term>| term.map(|its| its.symbol));
+        // No interrupt preempts itself.
+        let is_same = |Interrupt { edge: other, .. }: &Interrupt| {
+            (other.rule, other.key, symbol(other.lane)) == (edge.rule, edge.key, symbol(edge.lane))
+                && (!rule.is_nested || other.label == edge.label && edge.label.symbol != rule.name)
+        };
+        if let Some(place) = self.cpu.interrupts.iter().position(is_same) {
+            self.miss_exits(place);
+        } else if self.cpu.interrupts.len() == DEEPEST {
+            self.cpu.interrupts.remove(0);
+        }
+        self.cpu.interrupts.push(Interrupt { edge, begin: self.stamp });
+        (self.cpu.last, self.cpu.is_last_an_exit, self.cpu.awaited_exits) =
+            (Some(self.stamp), false, 0);
+    }
+
+    #[inline]
+    fn exit(&mut self, edge: Edge) {
+        let is_its = |its: &Interrupt| (its.edge.rule, its.edge.key) == (edge.rule, edge.key);
+        match self.cpu.interrupts.iter().rposition(is_its) {
+            Some(place) => {
+                self.cpu.interrupts.truncate(place);
+                self.habits.exits += 1;
+                self.cpu.exits += 1;
+                self.cpu.knows_depth |= self.cpu.exits >= TELLING_EXITS;
+            }
+            None if self.cpu.awaited_exits > 0 => self.forgive_exit(),
+            None if self.cpu.knows_depth => {
+                self.habits.stray_exits += 1;
+                self.suspect(Contradiction::StrayExit, self.cpu.last);
+            }
+            None => {}
+        }
+        (self.cpu.last, self.cpu.is_last_an_exit) = (Some(self.stamp), true);
+    }
+
+    /// This port switches within its interrupts.
+    #[cold]
+    fn forgive_exit(&mut self) {
+        self.cpu.awaited_exits -= 1;
+        let reset = self.cpu.switched.map(|its| its.event);
+        let is_its = |its: &Suspicion| {
+            its.contradiction == Contradiction::MissingExit && Some(its.to.event) == reset
+        };
+        if let Some(place) = self.suspicions.iter().rposition(is_its) {
+            self.suspicions.remove(place);
+            self.habits.missing_exits -= 1;
+        }
+    }
+
+    #[inline]
+    fn reset(&mut self, rule: u32) {
+        let place = self.cpu.interrupts.iter().position(|its| its.edge.rule == rule);
+        if self.habits.is_blurred()
+            || self.track.switches == Switches::OnSeveral && !self.cpu.is_counted
+        {
+            return;
+        }
+        self.cpu.awaited_exits = place.map_or(0, |place| self.cpu.interrupts.len() - place);
+        self.cpu.knows_depth = true;
+        place.into_iter().for_each(|place| self.miss_exits(place));
+    }
+
+    #[cold]
+    fn miss_exits(&mut self, place: usize) {
+        self.habits.missing_exits += 1;
+        self.suspect(Contradiction::MissingExit, Some(self.cpu.interrupts[place].begin));
+        self.cpu.interrupts.truncate(place);
+    }
+}

@@ -1,0 +1,287 @@
+//! Matching the ends of spans with their begins.
+
+use super::open::{Open, OpenId};
+use super::pairing::DEEPEST;
+use super::{Model, Step};
+use crate::analyzer::{Ending, Role, Span, Stamp, Time};
+use crate::facts::{Edge, Term};
+use crate::names::{Lane, LaneId, LaneKind, Names, Symbol, ThreadId};
+use crate::rules::{Keeping, Plan, SpanRule};
+use ctf_core::limits;
+
+impl Model {
+    /// `open` as it is at `end`, which is in `track`.
+    #[inline]
+    pub(super) fn ended(
+        &self,
+        open: &Open,
+        (end, track): (Time, u32),
+        ending: Ending,
+        names: &Names,
+        plan: &Plan,
+    ) -> Span {
+        let (span, is_hidden) =
+            (open.span, plan.spans[open.rule as usize].keeping == Keeping::None);
+        let (end, ending) = match ending {
+            Ending::Unseen => {
+                (open.ends_by.unwrap_or(end), if is_hidden { Ending::Hidden } else { ending })
+            }
+            _ => (end, ending),
+        };
+        // Its thread may have run on a CPU whose track has a gap.
+        let is_lost = || {
+            let thread = names.symbols.thread_of(names.lanes[span.lane.index()].title);
+            thread
+                .and_then(|its| self.threads.get(its.index()))
+                .is_some_and(|its| span.begin.event < its.lost_until)
+        };
+        let has_gap =
+            !self.doubts.0.is_empty() && (self.doubts.lie_after(span.begin, track) || is_lost());
+        let is_uncertain =
+            span.is_uncertain || has_gap || end < span.begin.time && ending == Ending::Seen;
+        Span { end: end.max(span.begin.time), ending, is_uncertain, ..span }
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn begin(&mut self, edge: &Edge) {
+        let Some(tag) = self.tag(edge, false) else { return };
+        let rule = &self.setting.plan.spans[edge.rule as usize];
+        let lane =
+            self.lane_of(rule, edge.lane).unwrap_or_else(|| self.lane_named(rule, rule.name));
+        let (lane, roams_by_key) = (self.names.lane(lane), rule.roams && rule.keys[0].is_some());
+        // Which of two that overlap ends first is not known, if each may be on another CPU.
+        let is_blurred = self.is_blurred
+            && self.context.is_none()
+            && edge.lane.is_some_and(|its| its.is_relative);
+        let twin = (!rule.is_nested || is_blurred)
+            .then(|| self.model.spans.find(Some(lane), tag, roams_by_key))
+            .flatten();
+        if let Some(twin) = twin {
+            self.model.spans[twin].span.is_uncertain |= is_blurred;
+            if !rule.is_nested {
+                self.close(twin, Ending::Unseen);
+            }
+        }
+        if self.model.spans.len() >= limits::OPEN_SPANS {
+            self.model
+                .spans
+                .oldest(lane)
+                .into_iter()
+                .for_each(|oldest| self.close(oldest, Ending::Evicted));
+        }
+        let span = Span {
+            is_uncertain: self.is_late || is_blurred && twin.is_some(),
+            ..self.new_span(edge, lane)
+        };
+        let roams = rule.roams || rule.lane.as_ref().is_some_and(|lane| lane.has_field());
+        let id = self.model.spans.add(span, (edge.rule, tag), rule.has_reset, roams);
+        if rule.is_interrupt && !self.is_blurred {
+            self.enter_interrupt(id);
+        }
+    }
+
+    #[inline]
+    fn enter_interrupt(&mut self, id: OpenId) {
+        self.model.spans[id].cpu = Some(self.cpu);
+        let interrupts = &mut self.own_cpu().interrupts;
+        if interrupts.len() == DEEPEST {
+            interrupts.remove(0);
+        }
+        interrupts.push(id);
+    }
+
+    pub(super) fn end(&mut self, edge: &Edge) {
+        let Some(tag) = self.tag(edge, true) else { return };
+        let rule = &self.setting.plan.spans[edge.rule as usize];
+        let own = self.lane_of(rule, edge.lane);
+        let known = own.and_then(|lane| self.names.find_lane(lane));
+        let Some(id) = self.model.spans.find(known, tag, rule.roams || own.is_none()) else {
+            let lane = own.unwrap_or_else(|| self.lane_named(rule, rule.name));
+            return self.end_without_begin(edge, lane);
+        };
+        // What it called has ended too.
+        let mut inner = self.model.spans.newest(self.model.spans[id].span.lane);
+        while let Some(its) = inner.filter(|&its| its != id) {
+            let is_called = match self.model.spans[its].rule {
+                _ if rule.is_interrupt => !rule.is_preemptible && !self.is_blurred,
+                _ if !rule.is_nested || rule.roams => break,
+                other => other == edge.rule,
+            };
+            inner = self.model.spans.older(its);
+            if is_called {
+                self.close(its, Ending::Unseen);
+            }
+        }
+        self.close(id, Ending::Seen);
+    }
+
+    /// Those of a rule that are under way in the lane of the event in hand, the newest first.
+    #[inline]
+    fn under_way(&mut self, index: u32, lane: Term) -> Vec<OpenId> {
+        let rule = &self.setting.plan.spans[index as usize];
+        // The event may be on another CPU than they are.
+        let lane = (!(self.is_blurred && lane.is_relative))
+            .then(|| self.lane_of(rule, Some(lane)))
+            .flatten();
+        let Some(lane) = lane.and_then(|lane| self.names.find_lane(lane)) else {
+            return Vec::new();
+        };
+        self.model.spans.with_reset(lane).filter(|&id| self.model.spans[id].rule == index).collect()
+    }
+
+    pub(super) fn reset(&mut self, rule: u32, lane: Term) {
+        for id in self.under_way(rule, lane) {
+            match self.setting.plan.spans[rule as usize].keeping {
+                Keeping::None => _ = self.remove(id),
+                _ => self.close(id, Ending::Unseen),
+            }
+        }
+    }
+
+    pub(super) fn bound_ends(&mut self, rule: u32, lane: Term) {
+        for id in self.under_way(rule, lane) {
+            self.model.spans[id].ends_by.get_or_insert(self.stamp.time);
+        }
+    }
+
+    /// The same for all that a thread has under way.
+    pub(super) fn bound_ends_in_thread(&mut self, thread: Symbol) {
+        let lane = self.names.find_lane(spans_lane(Symbol::THREADS, thread));
+        let mut next = lane.and_then(|lane| self.model.spans.newest(lane));
+        for _ in 0..DEEPEST {
+            let Some(id) = next else { return };
+            (self.model.spans[id].ends_by, next) =
+                (Some(self.stamp.time), self.model.spans.older(id));
+        }
+    }
+
+    /// Gives up waiting for the ends of a lane's spans.
+    pub(super) fn abandon_spans(&mut self, group: Symbol, title: Symbol) {
+        let Some(lane) = self.names.find_lane(spans_lane(group, title)) else { return };
+        while let Some(id) = self.model.spans.newest(lane) {
+            self.close(id, Ending::Unseen);
+        }
+    }
+
+    /// Interrupts that can be preempted leave the CPU with their thread.
+    #[inline]
+    pub(super) fn park_interrupts(&mut self, thread: ThreadId) {
+        let Model { cpus, threads, spans, .. } = &mut *self.model;
+        let rules = &self.setting.plan.spans;
+        cpus[self.cpu.index()].interrupts.retain(|&id| {
+            let is_preemptible = rules[spans[id].rule as usize].is_preemptible;
+            if is_preemptible {
+                threads[thread.index()].parked.push(id);
+                spans[id].parked_with = Some(thread);
+            }
+            !is_preemptible
+        });
+    }
+
+    #[inline]
+    pub(super) fn unpark_interrupts(&mut self, thread: ThreadId) {
+        while let Some(id) = self.thread(thread).parked.pop() {
+            self.enter_interrupt(id);
+        }
+    }
+
+    fn end_without_begin(&mut self, edge: &Edge, lane: Lane) {
+        if self.setting.plan.spans[edge.rule as usize].keeping != Keeping::All {
+            return;
+        }
+        // In a thread, it is drawn from when the thread last changed its state.
+        let thread =
+            self.names.symbols.thread_of(lane.title).filter(|&its| self.running() == Some(its));
+        let start = self.setting.starts[self.stamp.track as usize];
+        let time = thread.map_or(start, |its| self.thread(its).since.time).min(self.stamp.time);
+        let lane = self.names.lane(lane);
+        let span = Span {
+            begin: Stamp { time, ..self.stamp },
+            lacks_begin: true,
+            ..self.new_span(edge, lane)
+        };
+        self.analyzer.span(&span);
+    }
+
+    #[inline]
+    fn new_span(&mut self, edge: &Edge, lane: LaneId) -> Span {
+        let (label, row) = (self.resolve(edge.label), self.model.spans.free_row(lane));
+        Span { row, ..Span::new(lane, Role::Span(edge.rule), label, self.stamp, self.stamp.time) }
+    }
+
+    #[inline]
+    fn remove(&mut self, id: OpenId) -> Open {
+        let open = self.model.spans.remove(id);
+        if let Some(cpu) = open.cpu {
+            self.model.cpus[cpu.index()].interrupts.retain(|&other| other != id);
+        }
+        if let Some(thread) = open.parked_with {
+            self.thread(thread).parked.retain(|&other| other != id);
+        }
+        open
+    }
+
+    #[inline]
+    fn close(&mut self, id: OpenId, ending: Ending) {
+        let (open, end) = (self.remove(id), (self.stamp.time, self.stamp.track));
+        self.analyzer.span(&self.model.ended(&open, end, ending, self.names, self.setting.plan));
+    }
+
+    /// What is the same at both ends of a span. There is none if the analyzer has taken the event.
+    #[inline]
+    fn tag(&mut self, edge: &Edge, is_end: bool) -> Option<u64> {
+        let plan = self.setting.plan;
+        let (rule, mut key) = (&plan.spans[edge.rule as usize], edge.key);
+        if edge.has_context[0] {
+            key = mixed(key, self.thread_symbol().0.into());
+        }
+        if edge.has_context[1] {
+            key = mixed(key, self.cpu_symbol().0.into());
+        }
+        if self.analyzer.endpoint(edge.rule, is_end, key, self.stamp) {
+            return None;
+        }
+        if rule.is_preemptible {
+            key = mixed(key, self.running().map_or(0, |thread| u64::from(thread.0) + 1));
+        }
+        let keeps_to_system = !rule.joins_systems || plan.systems[self.system as usize].is_window;
+        let system = if keeps_to_system { u64::from(self.system) + 1 } else { 0 };
+        Some(mixed(key, u64::from(edge.rule) << 32 | system))
+    }
+
+    #[inline]
+    fn lane_of(&mut self, rule: &SpanRule, title: Option<Term>) -> Option<Lane> {
+        let title = title?;
+        match self
+            .interrupt()
+            .filter(|_| title.symbol == Symbol::THE_THREAD && rule.group.is_none())
+        {
+            Some(interrupt) => {
+                Some(self.names.lanes[self.model.spans[interrupt].span.lane.index()])
+            }
+            None => {
+                let title = self.resolve(title);
+                Some(self.lane_named(rule, title))
+            }
+        }
+    }
+
+    #[inline]
+    fn lane_named(&self, rule: &SpanRule, title: Symbol) -> Lane {
+        let usual =
+            || self.names.symbols.thread_of(title).map_or(Symbol::SPANS, |_| Symbol::THREADS);
+        spans_lane(rule.group.unwrap_or_else(usual), title)
+    }
+}
+
+#[inline]
+fn spans_lane(group: Symbol, title: Symbol) -> Lane {
+    Lane { group, title, kind: LaneKind::Spans, plot: None }
+}
+
+/// A hash with one more word in it.
+#[inline]
+fn mixed(hash: u64, word: u64) -> u64 {
+    (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}

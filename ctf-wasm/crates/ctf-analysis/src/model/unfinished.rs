@@ -1,0 +1,132 @@
+//! What is still under way, as far as the traces show it.
+
+use super::cpus::turn_spans;
+use super::threads::{State, latency_span, off_cpu_span};
+use super::{Model, Setting};
+use crate::analyzer::{Analyzer, Ending, Occupant, Span, Stamp, Time};
+use crate::names::{CpuId, Names, ThreadId};
+
+/// The time that the traces cover.
+#[derive(Clone, Default)]
+pub(crate) struct Extents {
+    /// The first and the last time of each system.
+    pub systems: Vec<Option<(Time, Time)>>,
+    /// For each track, the time after which it shows nothing.
+    pub track_ends: Vec<Time>,
+}
+
+impl Model {
+    pub fn tell_unfinished(
+        &self,
+        extents: &Extents,
+        setting: &Setting<'_>,
+        names: &Names,
+        analyzer: &mut dyn Analyzer,
+    ) {
+        self.tell_turns(extents, setting, names, analyzer);
+        self.tell_threads(extents, setting, names, analyzer);
+        let latest = extents.systems.iter().flatten().map(|&(_, last)| last).max().unwrap_or(0);
+        for open in self.spans.all() {
+            let track = open.span.begin.track;
+            let end = (extents.track_ends[track as usize], track);
+            analyzer.span(&self.ended(open, end, Ending::Unseen, names, setting.plan));
+        }
+        for shown in self.plotted.values() {
+            let system = extents.systems[setting.plan.system_of(shown.begin.track) as usize];
+            let end = system.map_or(latest, |(_, last)| last).max(shown.begin.time);
+            analyzer.span(&Span { end, ending: Ending::Unseen, ..*shown });
+        }
+    }
+
+    /// Whether some CPU's occupant at `time` is not known yet, though `later` has seen it switch.
+    pub fn awaits_occupant(&self, time: Time, later: &[Option<u64>]) -> bool {
+        let is_awaited = |(index, switch): (usize, &Option<u64>)| {
+            let cpu = self.cpus.get(index);
+            let since = cpu.and_then(|its| its.since);
+            !cpu.is_some_and(|its| matches!(its.occupant, Occupant::Thread(_)))
+                && since.is_none_or(|since| since.time <= time)
+                && *switch > since.map(|its| its.event)
+        };
+        later.iter().enumerate().any(is_awaited)
+    }
+
+    /// For each CPU, the number of the event at which its occupant came.
+    pub fn last_switches(&self) -> Vec<Option<u64>> {
+        self.cpus.iter().map(|cpu| cpu.since.map(|since| since.event)).collect()
+    }
+
+    fn tell_turns(
+        &self,
+        extents: &Extents,
+        setting: &Setting<'_>,
+        names: &Names,
+        analyzer: &mut dyn Analyzer,
+    ) {
+        for (id, cpu) in (0..).map(CpuId).zip(&self.cpus) {
+            let is_scheduled =
+                setting.plan.systems[names.cpus[id.index()].system as usize].has_switches;
+            let Some(since) = cpu.since.filter(|_| is_scheduled) else { continue };
+            let begin =
+                Stamp { time: since.time.max(setting.starts[since.track as usize]), ..since };
+            // With no switch, the thread that its events are in has had it all along.
+            let witness = cpu
+                .witness
+                .flatten()
+                .filter(|its| !matches!(self.threads[its.index()].state, State::Running(_)));
+            let (occupant, end) = (
+                witness.map_or(cpu.occupant, Occupant::Thread),
+                extents.track_ends[since.track as usize],
+            );
+            let (lacks_begin, is_uncertain) =
+                (cpu.lacks_begin || witness.is_some(), self.is_in_gap(since.track));
+            let (of_cpu, of_thread) = turn_spans(id, occupant, (begin, end), names);
+            for span in [of_cpu].into_iter().chain(of_thread.filter(|_| setting.wants_states)) {
+                analyzer.span(&Span { lacks_begin, is_uncertain, ending: Ending::Unseen, ..span });
+            }
+        }
+    }
+
+    fn tell_threads(
+        &self,
+        extents: &Extents,
+        setting: &Setting<'_>,
+        names: &Names,
+        analyzer: &mut dyn Analyzer,
+    ) {
+        // A thread may have run on a CPU whose track has ended.
+        let mut ends: Vec<_> =
+            extents.systems.iter().map(|its| its.map_or(0, |(_, last)| last)).collect();
+        for (track, &end) in (0..)
+            .zip(&extents.track_ends)
+            .filter(|&(track, _)| setting.pairing.is_scheduling(track))
+        {
+            let earliest = &mut ends[setting.plan.system_of(track) as usize];
+            *earliest = end.min(*earliest);
+        }
+        for (id, thread) in (0..).map(ThreadId).zip(&self.threads) {
+            let index = names.threads[id.index()].system;
+            let (system, end) = (&self.systems[index as usize], ends[index as usize]);
+            let is_ready = system.is_ready(thread, setting.pairing.habits(index), end);
+            // A waking may yet show that it waits.
+            let may_wait = thread.state == State::Displaced && !thread.tells_waits;
+            let given =
+                thread.wait().and_then(|wait| self.unclaimed_give(id, wait)).map(|give| give.stamp);
+            let given = given.filter(|&given| {
+                matches!(thread.state, State::Waiting(_)) && !system.has_idled(given)
+            });
+            if let Some(since) =
+                is_ready.then_some(thread.since).or(given).filter(|_| !names.is_idle(id))
+            {
+                let (latency, is_uncertain) =
+                    (latency_span(id, since, end, names), system.open_gaps > 0);
+                let ending = if may_wait { Ending::Unmeasured } else { Ending::Unseen };
+                analyzer.span(&Span { ending, lacks_begin: may_wait, is_uncertain, ..latency });
+            }
+            if setting.wants_states && !thread.wait().is_some_and(|wait| wait.may_end) {
+                let span = off_cpu_span(id, thread, is_ready && !may_wait, end, names);
+                span.into_iter()
+                    .for_each(|span| analyzer.span(&Span { ending: Ending::Unseen, ..span }));
+            }
+        }
+    }
+}

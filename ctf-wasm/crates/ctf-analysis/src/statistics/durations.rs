@@ -1,0 +1,137 @@
+//! Adding up the instances of one span, latency or period.
+
+use super::histogram::{Histogram, Instance, Scale};
+use crate::analyzer::{Ending, Span, Time};
+use crate::names::{LaneId, Symbol};
+use std::cmp::Reverse;
+
+/// Of the longest spans, in each list.
+const LISTED: usize = 10;
+
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    pub instance: Instance,
+    pub lane: LaneId,
+    pub label: Symbol,
+}
+
+/// The longest first, and of equals the earliest.
+#[derive(Clone, Default)]
+pub(super) struct Longest(pub Vec<Placed>);
+
+impl Longest {
+    #[inline]
+    fn add(&mut self, new: Placed) {
+        let rank = |its: &Placed| (Reverse(its.instance.length), its.instance.event);
+        if self.0.get(LISTED - 1).is_none_or(|last| rank(&new) < rank(last)) {
+            self.0.truncate(LISTED - 1);
+            self.0.insert(self.0.partition_point(|known| rank(known) < rank(&new)), new);
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        other.0.iter().for_each(|&more| self.add(more));
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct SpanTally {
+    /// Of those that lie whole in the range, and cross no gap.
+    pub durations: Option<Histogram>,
+    pub longest: Longest,
+    pub shortest: Option<Placed>,
+    /// Those that lack an event, and the first of them.
+    pub open: u64,
+    pub first_open: Option<Instance>,
+    /// Those that lack their end or that the range cuts, for as long as they lasted within it.
+    pub unended: Longest,
+    /// Those that cross a gap.
+    pub uncertain: u64,
+    pub longest_uncertain: Longest,
+    /// Those whose length the trace does not show.
+    pub unknown: u64,
+    /// Those whose begin it does not show, for as long as they can have lasted within the range.
+    pub unmeasured: Longest,
+    /// Those that were given up for being too many.
+    pub evicted: u64,
+}
+
+impl SpanTally {
+    /// `span` reaches into the range.
+    #[inline]
+    pub fn add(&mut self, span: &Span, (first, last): (Time, Time), scale: &mut Scale) {
+        let (begin, end) = (span.begin.time.max(first), span.end.min(last));
+        let instance = Instance { begin, length: end - begin, event: span.begin.event };
+        let placed = Placed { instance, lane: span.lane, label: span.label };
+        let is_whole = instance.length == span.length() && !span.lacks_begin;
+        if !(is_whole && span.ending == Ending::Seen) || span.is_uncertain {
+            return self.add_inexact(span, placed);
+        }
+        self.longest.add(placed);
+        self.note_if_shortest(placed);
+        match &mut self.durations {
+            Some(known) => known.add(instance, scale),
+            None => self.durations = Some(Histogram::of(instance, scale)),
+        }
+    }
+
+    fn add_inexact(&mut self, span: &Span, placed: Placed) {
+        let Instance { begin, length, .. } = placed.instance;
+        let (has_its_begin, has_its_end) = (begin == span.begin.time, begin + length == span.end);
+        match span.ending {
+            _ if span.is_uncertain => {
+                self.uncertain += 1;
+                self.longest_uncertain.add(placed);
+            }
+            Ending::Unmeasured => {
+                *(if span.lacks_begin { &mut self.open } else { &mut self.unknown }) += 1;
+                self.unmeasured.add(placed);
+            }
+            _ if span.lacks_begin && !has_its_end => {}
+            _ if span.lacks_begin => self.add_open(Instance { begin: span.end, ..placed.instance }),
+            ending => {
+                self.unended.add(placed);
+                self.evicted += u64::from(ending == Ending::Evicted);
+                if has_its_begin
+                    && has_its_end
+                    && matches!(ending, Ending::Unseen | Ending::Evicted)
+                {
+                    self.add_open(placed.instance);
+                }
+            }
+        }
+    }
+
+    fn add_open(&mut self, instance: Instance) {
+        self.open += 1;
+        self.note_if_first_open(Instance { length: 0, ..instance });
+    }
+
+    fn note_if_first_open(&mut self, new: Instance) {
+        if self.first_open.is_none_or(|first| new.event < first.event) {
+            self.first_open = Some(new);
+        }
+    }
+
+    #[inline]
+    fn note_if_shortest(&mut self, new: Placed) {
+        if self.shortest.is_none_or(|known| new.instance.length < known.instance.length) {
+            self.shortest = Some(new);
+        }
+    }
+
+    pub fn merge(&mut self, more: &Self) {
+        more.shortest.into_iter().for_each(|shortest| self.note_if_shortest(shortest));
+        more.first_open.into_iter().for_each(|first| self.note_if_first_open(first));
+        (self.open, self.uncertain) = (self.open + more.open, self.uncertain + more.uncertain);
+        (self.unknown, self.evicted) = (self.unknown + more.unknown, self.evicted + more.evicted);
+        self.longest.merge(&more.longest);
+        self.unended.merge(&more.unended);
+        self.longest_uncertain.merge(&more.longest_uncertain);
+        self.unmeasured.merge(&more.unmeasured);
+        match (&mut self.durations, &more.durations) {
+            (Some(known), Some(more)) => known.merge(more),
+            (known, more) => *known = known.take().or(more.clone()),
+        }
+    }
+}

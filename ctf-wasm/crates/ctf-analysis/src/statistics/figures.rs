@@ -1,0 +1,232 @@
+//! Statistics, as they are reported. `ctf-wasm/js/figures.ts` is generated from these types.
+
+use ctf_core::Nanos;
+use serde::{Serialize, Serializer};
+
+/// JavaScript gets counts and durations as numbers, and only times as `bigint`.
+fn number<S: Serializer>(value: &u64, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_f64(*value as f64)
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Statistics {
+    /// The start of the range, if there are events with a time.
+    #[cfg_attr(test, ts(type = "bigint | null"))]
+    pub begin_ns: Option<i128>,
+    /// The length of the range, as far as there are events.
+    #[serde(serialize_with = "number")]
+    pub duration_ns: u64,
+    #[serde(serialize_with = "number")]
+    pub events: u64,
+    #[serde(serialize_with = "number")]
+    pub lost_events: u64,
+    #[serde(serialize_with = "number")]
+    pub lost_packets: u64,
+    #[serde(serialize_with = "number")]
+    pub skipped_bytes: u64,
+    /// The places where switches or interrupts do not pair, so that events must be missing.
+    #[serde(serialize_with = "number")]
+    pub unpaired: u64,
+    /// All the losses in words. With no counter and no sign of any, it is `none seen`.
+    pub losses: String,
+    /// Those that occur, the most frequent first.
+    pub classes: Vec<ClassFigures>,
+    /// Those of which it is not known all the time who has them.
+    pub unknown_cpus: Vec<CpuFigures>,
+    /// Those that ran or waited to, the busiest first.
+    pub threads: Vec<ThreadFigures>,
+    /// By name.
+    pub spans: Vec<SpanFigures>,
+    /// Those that were asked for, or that an assertion names.
+    pub periods: Vec<SpanFigures>,
+    /// In the order in which they were given.
+    pub assertions: Vec<Judgement>,
+}
+
+/// One span, or one turn of a thread on a CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Instance {
+    #[cfg_attr(test, ts(type = "bigint"))]
+    pub begin_ns: i128,
+    #[serde(serialize_with = "number")]
+    pub duration_ns: u64,
+    /// The number of its first event.
+    #[serde(serialize_with = "number")]
+    pub event: u64,
+}
+
+/// An instance, and where it is.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct PlacedInstance {
+    #[cfg_attr(test, ts(type = "bigint"))]
+    pub begin_ns: i128,
+    #[serde(serialize_with = "number")]
+    pub duration_ns: u64,
+    /// The number of its first event.
+    #[serde(serialize_with = "number")]
+    pub event: u64,
+    pub label: String,
+    /// The title of its lane, such as its thread.
+    pub lane: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct ClassFigures {
+    /// After that of its board, if there are several.
+    pub name: String,
+    #[serde(serialize_with = "number")]
+    pub count: u64,
+    /// Events in a second of its trace's own time, unless none passes.
+    pub rate_hz: Option<f64>,
+    pub period: Option<Period>,
+}
+
+/// From each event to the next, except across a gap.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Period {
+    pub min: Instance,
+    pub mean_ns: f64,
+    pub max: Instance,
+    /// The standard deviation.
+    pub jitter_ns: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct CpuFigures {
+    pub name: String,
+    /// The time for which it is known who had it. Shares are of that.
+    #[serde(serialize_with = "number")]
+    pub known_ns: u64,
+    /// The rest of its trace's time.
+    #[serde(serialize_with = "number")]
+    pub unknown_ns: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct ThreadFigures {
+    /// With its id, as in `sensor (0x20000400)`.
+    pub name: String,
+    pub is_idle: bool,
+    /// Its time on a CPU, with any interrupts that it suffered.
+    #[serde(serialize_with = "number")]
+    pub running_ns: u64,
+    /// Of one CPU, from 0 to 1.
+    pub share: f64,
+    #[serde(serialize_with = "number")]
+    pub turns: u64,
+    /// Its longest turn. It lasts no time if there is none.
+    pub longest: Instance,
+    /// From being ready to running.
+    pub latency: SpanFigures,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct SpanFigures {
+    pub name: String,
+    /// The number of those that lack their first or their last event.
+    #[serde(serialize_with = "number")]
+    pub open: u64,
+    pub first_open: Option<Instance>,
+    /// The number of those that cross a gap. They are in no other figure.
+    #[serde(serialize_with = "number")]
+    pub uncertain: u64,
+    pub longest_uncertain: Vec<PlacedInstance>,
+    /// The number of latencies for which the trace does not show when the thread became ready.
+    #[serde(serialize_with = "number")]
+    pub unknown: u64,
+    /// Of those that lie whole in the range, if there are any.
+    pub durations: Option<Durations>,
+    /// The same for each label, with the most time first. Empty if the spans have no labels.
+    pub labels: Vec<SpanFigures>,
+}
+
+/// `median` and `p99` are real spans, within 1% of the exact figure.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Durations {
+    #[serde(serialize_with = "number")]
+    pub count: u64,
+    #[serde(serialize_with = "number")]
+    pub total_ns: u64,
+    pub mean_ns: f64,
+    /// The standard deviation.
+    pub jitter_ns: f64,
+    pub min: Instance,
+    pub median: Instance,
+    pub p99: Instance,
+    pub max: Instance,
+    /// Up to ten, the longest first.
+    pub longest: Vec<PlacedInstance>,
+    /// Of 32 steps on a logarithmic scale from `min` to `max`, those that are not empty.
+    pub histogram: Vec<Bar>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Bar {
+    /// From 0 to 31.
+    pub step: u32,
+    #[serde(serialize_with = "number")]
+    pub count: u64,
+    pub example: Instance,
+}
+
+/// What came of an assertion.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Judgement {
+    pub assertion: String,
+    pub outcome: Outcome,
+    /// In nanoseconds, percent, events in a second, or things.
+    pub value: Option<f64>,
+    pub reason: String,
+    /// The instances that are to blame, the worst first.
+    pub worst: Vec<PlacedInstance>,
+}
+
+/// An `uncertain` assertion holds for what is known, but the rest may break it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Uncertain,
+}
+
+/// With four digits and a unit, as in `12.35 us`.
+pub fn duration_text(nanos: f64) -> String {
+    let units = [(Nanos::PER_SECOND as f64, "s"), (1e6, "ms"), (1e3, "us")];
+    let Some((size, unit)) = units.into_iter().find(|&(size, _)| nanos >= size * 0.99995) else {
+        return format!("{nanos:.0} ns");
+    };
+    let value = nanos / size;
+    let decimals = [9.9995, 99.995, 999.95].iter().filter(|&&limit| value < limit).count();
+    format!("{value:.decimals$} {unit}")
+}
+
+/// With nine decimals, as `--begin` takes it.
+pub(super) fn seconds_text(Nanos(time): Nanos) -> String {
+    let (sign, nanos, second) =
+        (if time < 0 { "-" } else { "" }, time.unsigned_abs(), u128::from(Nanos::PER_SECOND));
+    format!("{sign}{}.{:09}", nanos / second, nanos % second)
+}

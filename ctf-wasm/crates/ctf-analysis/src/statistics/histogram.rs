@@ -1,0 +1,157 @@
+//! Durations in logarithmic buckets, each with one real span to stand for it.
+
+use crate::analyzer::Time;
+
+/// A bucket is under 1% wide.
+const FRACTION_BITS: u32 = 7;
+
+/// One span.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Instance {
+    pub begin: Time,
+    pub length: Time,
+    /// The number of its first event.
+    pub event: u64,
+}
+
+/// What is known exactly of one duration or more.
+#[derive(Clone, Copy)]
+pub(super) struct Sums {
+    pub count: u64,
+    pub total: u128,
+    squares: u128,
+    pub shortest: Instance,
+    pub longest: Instance,
+}
+
+impl Sums {
+    #[inline]
+    pub fn of(only: Instance) -> Self {
+        let length = u128::from(only.length as u64);
+        Self { count: 1, total: length, squares: length * length, shortest: only, longest: only }
+    }
+
+    #[inline]
+    pub fn merge(&mut self, other: &Self) {
+        (self.count, self.total) = (self.count + other.count, self.total + other.total);
+        self.squares = self.squares.saturating_add(other.squares);
+        if other.shortest.length < self.shortest.length {
+            self.shortest = other.shortest;
+        }
+        if other.longest.length > self.longest.length {
+            self.longest = other.longest;
+        }
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.total as f64 / self.count as f64
+    }
+
+    /// The standard deviation. A small one would vanish beside a large mean in floating point.
+    pub fn jitter(&self) -> f64 {
+        let (whole, rest) = (self.total / self.count as u128, self.total % self.count as u128);
+        let around_whole = self.squares.saturating_sub(whole.saturating_mul(self.total + rest));
+        let count = self.count as f64;
+        (around_whole as f64 / count - (rest as f64 / count).powi(2)).max(0.0).sqrt()
+    }
+}
+
+/// What some histograms have in common.
+#[derive(Clone)]
+pub(super) struct Scale {
+    /// Each new bucket takes one. With none left, a neighbour counts the span.
+    pub spare_buckets: usize,
+    /// Lengths at which a bucket starts, in order. So a percentile is on the right side of each.
+    pub edges: Vec<Time>,
+}
+
+impl Scale {
+    #[inline]
+    fn key_of(&self, length: Time) -> u32 {
+        let dropped = length.checked_ilog2().unwrap_or(0).saturating_sub(FRACTION_BITS);
+        let passed = self.edges.partition_point(|&edge| edge <= length);
+        (dropped << FRACTION_BITS) + (length >> dropped) as u32 + passed as u32
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Bucket {
+    key: u32,
+    pub count: u64,
+    /// The first that fell in it.
+    pub example: Instance,
+}
+
+#[derive(Clone)]
+pub(super) struct Histogram {
+    /// Those that are not empty, in order.
+    pub buckets: Vec<Bucket>,
+    pub sums: Sums,
+    /// Whether it ran out of buckets.
+    pub is_rough: bool,
+}
+
+impl Histogram {
+    pub fn of(first: Instance, scale: &mut Scale) -> Self {
+        let mut new = Self { buckets: Vec::new(), sums: Sums::of(first), is_rough: false };
+        new.count(first, scale);
+        new
+    }
+
+    #[inline]
+    pub fn add(&mut self, instance: Instance, scale: &mut Scale) {
+        self.sums.merge(&Sums::of(instance));
+        self.count(instance, scale);
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.sums.merge(&other.sums);
+        self.is_rough |= other.is_rough;
+        other.buckets.iter().for_each(|&bucket| self.add_bucket(bucket, &mut 1));
+    }
+
+    #[inline]
+    fn count(&mut self, example: Instance, scale: &mut Scale) {
+        let bucket = Bucket { key: scale.key_of(example.length), count: 1, example };
+        self.add_bucket(bucket, &mut scale.spare_buckets);
+    }
+
+    #[inline]
+    fn add_bucket(&mut self, bucket: Bucket, spare_buckets: &mut usize) {
+        let last = self.buckets.len().checked_sub(1).filter(|_| *spare_buckets == 0);
+        match (self.buckets.binary_search_by_key(&bucket.key, |known| known.key), last) {
+            (Ok(place), _) => self.buckets[place].count += bucket.count,
+            (Err(place), Some(last)) => {
+                self.buckets[place.min(last)].count += bucket.count;
+                self.is_rough = true;
+            }
+            (Err(place), None) => {
+                *spare_buckets = spare_buckets.saturating_sub(1);
+                self.buckets.insert(place, bucket);
+            }
+        }
+    }
+
+    /// A span within 1% of the shortest that this many in a million do not exceed.
+    pub fn percentile(&self, millionths: u32) -> Instance {
+        self.at_rank(rank(self.sums.count, millionths))
+    }
+
+    /// A span within 1% of the one that so many do not exceed.
+    pub fn at_rank(&self, mut left: u64) -> Instance {
+        let Sums { count, shortest, longest, .. } = self.sums;
+        if left >= count || left <= 1 {
+            return if left >= count { longest } else { shortest };
+        }
+        let holds_it = |bucket: &&Bucket| {
+            left = left.saturating_sub(bucket.count);
+            left == 0
+        };
+        self.buckets.iter().find(holds_it).map_or(longest, |bucket| bucket.example)
+    }
+}
+
+/// How many of `count` this many in a million are.
+pub(super) fn rank(count: u64, millionths: u32) -> u64 {
+    (u128::from(count) * u128::from(millionths)).div_ceil(1_000_000) as u64
+}

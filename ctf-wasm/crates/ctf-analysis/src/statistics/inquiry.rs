@@ -1,0 +1,230 @@
+//! Statistics with assertions, in one pass that keeps nothing to draw.
+
+use super::assertion::{Assertion, Figure, Statistic, Subject};
+use super::figures::seconds_text;
+use super::report::report;
+use super::{Outcome, Statistics, Tally, duration_text, judge, subjects};
+use crate::analyzer::{Analyzer, Doubts, Occurrence, Span, Time, time_from};
+use crate::driver::Run;
+use crate::names::{Names, Symbols};
+use crate::rules::{self, Action, Plan, RulesError};
+use ctf_metadata::Printable;
+use ctf_read::internal::quoted_text;
+use ctf_read::{
+    Computation, Filter, Index, Job, Nanos, Problem, ProblemKind, Request, Severity, TraceSet,
+};
+
+/// What an [`Inquiry`] is to find out, beyond the usual figures.
+#[derive(Clone, Debug, Default)]
+pub struct Questions {
+    /// The text of a file of rules.
+    pub rules: String,
+    pub begin: Option<Nanos>,
+    pub end: Option<Nanos>,
+    /// Names of events, or filters, whose periods are wanted in full.
+    pub periods: Vec<String>,
+    pub assertions: Vec<Assertion>,
+    /// Whether an assertion may pass although instances cross a gap.
+    pub allows_uncertain: bool,
+}
+
+/// Why [`Questions`] do not fit the traces.
+#[derive(Clone, Debug)]
+pub enum BadQuestion {
+    Rules(RulesError),
+    /// A period or an assertion, and what is wrong with it.
+    Other(String),
+}
+
+/// The job of answering [`Questions`].
+pub struct Inquiry {
+    run: Run,
+    tally: Tally,
+    questions: Questions,
+    /// Why the figures are of only part of the traces, if they are.
+    left_out: Option<String>,
+    /// What is doubtful in the rules.
+    pub warnings: Vec<RulesError>,
+}
+
+impl Inquiry {
+    pub fn new(
+        index: &Index,
+        questions: Questions,
+        largest_read: usize,
+    ) -> Result<Self, BadQuestion> {
+        let (set, mut symbols) = (index.traces(), Symbols::new());
+        let periods = periods(&questions, set).map_err(BadQuestion::Other)?;
+        let (mut plan, warnings) =
+            rules::compile_with_periods(&questions.rules, periods, set, &mut symbols)
+                .map_err(BadQuestion::Rules)?;
+        for assertion in &questions.assertions {
+            subjects::check(assertion, &plan, &symbols)
+                .map_err(|cause| BadQuestion::Other(format!("`{assertion}`: {cause}")))?;
+        }
+        plan.retain(|_, action| !matches!(action, Action::Plot(_)));
+        let run = Run::new(index, plan, Names::new(symbols), largest_read);
+        let range = questions.begin.or(questions.end).map(|_| (Time::MIN, Time::MAX));
+        let mut tally = Tally::new(run.driver.plan.clone(), range);
+        let percentiles = questions.assertions.iter().filter(|assertion| {
+            matches!(assertion.figure, Figure::Of(Statistic::Percentile(_), _))
+        });
+        tally.split_at(percentiles.map(|assertion| assertion.bound as Time));
+        let left_out = set.problems.iter().find(|problem| {
+            let is_refused =
+                set.refused.iter().any(|(file, _)| set.files[*file].path == problem.file);
+            problem.severity == Severity::Error && (problem.kind == ProblemKind::File || is_refused)
+        });
+        let left_out = left_out.map(|its| format!("{}: {}", Printable(&its.file), its.message));
+        Ok(Self { run, tally, questions, left_out, warnings })
+    }
+
+    /// Says that some of the traces could not be given to it, and why. No assertion then passes.
+    pub fn leave_out(&mut self, cause: String) {
+        self.left_out.get_or_insert(cause);
+    }
+
+    /// As [`Computation::request`], but it passes on each problem that it comes across.
+    pub fn request_reporting(&mut self, report: impl FnMut(&Problem)) -> Option<Request> {
+        let Self { run, tally, questions, .. } = self;
+        let (plan, origin) = (&*run.driver.plan.clone(), run.driver.origin().unwrap_or_default());
+        run.request(&mut Listener { tally, questions, plan, origin, report })
+    }
+
+    /// The result, once there is no request.
+    pub fn statistics(&self) -> Statistics {
+        let Questions { assertions, allows_uncertain, .. } = &self.questions;
+        let left_out = self.run.reader.traces().left_out_runs();
+        report(&self.run, &self.tally, &self.run.driver.extents(), |reporter| {
+            let judge = |assertion| {
+                let mut judgement = judge::judge(assertion, reporter, *allows_uncertain);
+                if let (Outcome::Passed, Some(left_out)) = (judgement.outcome, &left_out) {
+                    judgement.outcome = Outcome::Uncertain;
+                    judgement.reason = format!("{}, but {left_out}", judgement.reason);
+                }
+                if let Some(cause) = &self.left_out {
+                    judgement.outcome = Outcome::Failed;
+                    judgement.reason += &format!(", but not all was read ({cause})");
+                }
+                judgement
+            };
+            Statistics {
+                assertions: assertions.iter().map(judge).collect(),
+                ..reporter.statistics()
+            }
+        })
+    }
+}
+
+pub(crate) fn periods<'a>(
+    questions: &'a Questions,
+    set: &TraceSet,
+) -> Result<Vec<(&'a str, Filter)>, String> {
+    let asserted = questions.assertions.iter().filter_map(|assertion| match &assertion.figure {
+        Figure::Of(_, Subject::Period(events)) => Some(events),
+        _ => None,
+    });
+    let mut texts: Vec<_> =
+        questions.periods.iter().chain(asserted).map(|its| its.trim()).collect();
+    texts.sort_unstable();
+    texts.dedup();
+    let compiled = |text: &'a str| {
+        let mut classes = set.traces.iter().flat_map(|trace| &trace.schema.metadata().events);
+        // As a filter, a bare word would match every name and text that has it.
+        let is_name = !text.contains([' ', '=', '<', '>', '~', '('])
+            || classes.any(|class| class.name.as_deref() == Some(text));
+        let filter = if is_name { format!("name == {}", quoted_text(text)) } else { text.into() };
+        let mistake =
+            |cause: &dyn std::fmt::Display| format!("the period of `{}`: {cause}", Printable(text));
+        let filter = Filter::new(&filter, set).map_err(|error| mistake(&error))?;
+        match filter.warnings().first() {
+            Some(doubt) => Err(mistake(doubt)),
+            None => Ok((text, filter)),
+        }
+    };
+    texts.into_iter().map(compiled).collect()
+}
+
+/// A tally whose range is yet to be placed, and whose problems are passed on.
+struct Listener<'a, F> {
+    tally: &'a mut Tally,
+    questions: &'a Questions,
+    plan: &'a Plan,
+    origin: Nanos,
+    report: F,
+}
+
+impl<F: FnMut(&Problem)> Analyzer for Listener<'_, F> {
+    fn wants_states(&self) -> bool {
+        self.tally.wants_states()
+    }
+
+    fn span(&mut self, span: &Span) {
+        self.tally.span(span);
+    }
+
+    #[inline]
+    fn event(&mut self, event: Occurrence, doubts: &Doubts) {
+        self.tally.event(event, doubts);
+    }
+
+    fn unpaired(&mut self, track: u32, begin: Time, end: Time) {
+        let known = self.tally.unpaired;
+        self.tally.unpaired(track, begin, end);
+        if self.tally.unpaired > known {
+            let (time, length) = (
+                Nanos(self.origin.0 + i128::from(begin)),
+                duration_text((end - begin).max(0) as f64),
+            );
+            let message = format!(
+                "events were lost in the {length} after {}: switches or interrupts do not pair",
+                seconds_text(time)
+            );
+            (self.report)(&Problem::of_unpaired(
+                &self.plan.tracks[track as usize].path,
+                time,
+                message,
+            ));
+        }
+    }
+
+    fn start(&mut self, origin: Nanos) {
+        self.origin = origin;
+        self.tally.begin = self.questions.begin.map_or(Time::MIN, |begin| time_from(origin, begin));
+        self.tally.end = self.questions.end.map_or(Time::MAX, |end| time_from(origin, end));
+    }
+
+    fn problem(&mut self, track: u32, problem: &Problem, time: Option<Time>) {
+        self.tally.problem(track, problem, time);
+        (self.report)(problem);
+    }
+
+    fn hole(&mut self, track: u32, begin: Time, end: Time) {
+        self.tally.hole(track, begin, end);
+    }
+}
+
+impl Computation for Inquiry {
+    fn request(&mut self) -> Option<Request> {
+        self.request_reporting(|_| {})
+    }
+
+    fn request_telling(&mut self, report: &mut dyn FnMut(&Problem)) -> Option<Request> {
+        self.request_reporting(report)
+    }
+
+    fn progress(&self) -> (u64, u64) {
+        self.run.reader.progress()
+    }
+}
+
+impl Job for Inquiry {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        let Self { run, left_out, .. } = self;
+        run.reader.fill(|buffer| {
+            read(buffer).inspect_err(|cause| {
+                left_out.get_or_insert_with(|| format!("a read failed: {}", Printable(cause)));
+            })
+        });
+    }
+}

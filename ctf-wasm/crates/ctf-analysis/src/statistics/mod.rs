@@ -1,0 +1,25 @@
+//! The analyzer that adds things up, and the assertions on its figures.
+
+mod assertion;
+mod durations;
+mod figures;
+mod histogram;
+mod inquiry;
+mod judge;
+mod report;
+mod subjects;
+mod tally;
+#[cfg(test)]
+mod typescript;
+
+pub use assertion::Assertion;
+pub(crate) use assertion::{Figure, Subject};
+pub use figures::{
+    Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement, Outcome, Period, PlacedInstance,
+    SpanFigures, Statistics, ThreadFigures, duration_text,
+};
+pub(crate) use inquiry::periods;
+pub use inquiry::{BadQuestion, Inquiry, Questions};
+pub(crate) use report::report;
+pub(crate) use subjects::{check, find_span, span_names, spellings, unknown};
+pub(crate) use tally::Tally;

@@ -1,0 +1,307 @@
+//! From a tally to its figures.
+
+use super::durations::{Placed, SpanTally};
+use super::figures::{
+    Bar, ClassFigures, CpuFigures, Durations, Instance, Period, PlacedInstance, SpanFigures,
+    Statistics, ThreadFigures,
+};
+use super::histogram::{self, Histogram};
+use super::tally::{CpuTally, Tally, ThreadTally};
+use crate::analyzer::Time;
+use crate::driver::Run;
+use crate::model::Extents;
+use crate::names::{CpuId, Names, Symbol, ThreadId};
+use crate::rules::Plan;
+use ctf_capture::counted;
+use ctf_metadata::Printable;
+use ctf_read::{Loss, Nanos};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// Of a reported histogram.
+const BARS: usize = 32;
+
+/// The tallies of one span, by the text of their labels.
+pub(super) type Labels = BTreeMap<String, SpanTally>;
+
+pub(crate) struct Reporter<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) names: &'a Names,
+    pub(super) tally: &'a Tally,
+    /// For each series: the number of its events, and their rate in a second.
+    pub(super) series: Vec<(u64, Option<f64>)>,
+    origin: Option<Nanos>,
+    extents: &'a Extents,
+}
+
+/// Lends `tell` a reporter of `tally`, and of what the run has under way within `extents`.
+pub(crate) fn report<T>(
+    run: &Run,
+    tally: &Tally,
+    extents: &Extents,
+    tell: impl FnOnce(&Reporter<'_>) -> T,
+) -> T {
+    let (mut tally, plan, names) = (tally.clone(), &*run.driver.plan, &*run.shared.names());
+    run.driver.tell_unfinished(extents, names, &mut tally);
+    let (series, origin) = (Vec::new(), run.driver.origin());
+    let reporter = Reporter { plan, names, tally: &tally, series, origin, extents };
+    tell(&Reporter { series: reporter.count_series(), ..reporter })
+}
+
+impl Reporter<'_> {
+    pub fn statistics(&self) -> Statistics {
+        let (losses, begin) = (self.tally.losses, self.tally.begin.max(0));
+        let last = self.extents.systems.iter().flatten().map(|&(_, last)| last).max();
+        let figures = |is_period| {
+            self.spans(is_period).into_iter().map(|(name, its)| self.rule(name, its)).collect()
+        };
+        Statistics {
+            begin_ns: self.origin.map(|origin| origin.0 + i128::from(begin)),
+            duration_ns: last.and_then(|last| self.tally.overlap(0, last)).unwrap_or(0) as u64,
+            events: self.events(),
+            lost_events: losses.lost_events,
+            lost_packets: losses.lost_packets,
+            skipped_bytes: losses.skipped_bytes,
+            unpaired: self.tally.unpaired,
+            losses: self.losses_text(),
+            classes: self.classes(),
+            unknown_cpus: self.unknown_cpus(),
+            threads: self.threads(),
+            spans: figures(false),
+            periods: figures(true),
+            assertions: Vec::new(),
+        }
+    }
+
+    pub(super) fn events(&self) -> u64 {
+        self.series.iter().map(|(count, _)| count).sum()
+    }
+
+    pub(super) fn losses_text(&self) -> String {
+        let (counted_ones, unpaired) = (self.tally.losses, self.tally.unpaired);
+        let places = || {
+            format!(
+                "events are missing in {}, where switches or interrupts do not pair",
+                counted(unpaired, "place")
+            )
+        };
+        match (counted_ones == Loss::default(), unpaired) {
+            (true, 0) if !self.plan.systems.iter().all(|its| its.counts_losses) => {
+                "none seen".into()
+            }
+            (_, 0) => counted_ones.to_string(),
+            (true, _) => places(),
+            (false, _) => format!("{counted_ones}; {}", places()),
+        }
+    }
+
+    /// The time of the range for which a system was traced.
+    fn own_time(&self, system: u32) -> Time {
+        self.extents.systems[system as usize]
+            .and_then(|(first, last)| self.tally.overlap(first, last))
+            .unwrap_or(0)
+    }
+
+    fn count_series(&self) -> Vec<(u64, Option<f64>)> {
+        let mut by_system = vec![Vec::new(); self.plan.systems.len()];
+        (0..).zip(&self.plan.series).for_each(|(index, its)| by_system[its.system].push(index));
+        let mut all = vec![(0, None); self.plan.series.len()];
+        for (track, place) in self.tally.tracks.iter().zip(&self.plan.tracks) {
+            let seconds =
+                (self.own_time(place.system) - track.holes) as f64 / Nanos::PER_SECOND as f64;
+            for (&count, &series) in track.counts.iter().zip(&by_system[place.system as usize]) {
+                let (sum, rate): &mut (u64, Option<f64>) = &mut all[series];
+                *sum += count;
+                *rate =
+                    (seconds > 0.0).then(|| rate.unwrap_or(0.0) + count as f64 / seconds).or(*rate);
+            }
+        }
+        for ((_, rate), series) in all.iter_mut().zip(&self.plan.series) {
+            *rate = rate.or((self.own_time(series.system as u32) > 0).then_some(0.0));
+        }
+        all
+    }
+
+    /// Its share of one CPU, in the time for which it is known who had each.
+    pub(super) fn share(&self, thread: &ThreadTally) -> f64 {
+        let known = |cpu: CpuId| self.tally.cpus[cpu.index()].known.max(1) as f64;
+        thread.times.iter().fold(0.0, |sum, &(cpu, time)| sum + time as f64 / known(cpu))
+    }
+
+    /// The least and the most that the share of these threads can be, however the gaps were spent.
+    pub(super) fn share_range(&self, threads: &[(ThreadId, &ThreadTally)]) -> Option<(f64, f64)> {
+        let system = |thread: ThreadId| self.names.threads[thread.index()].system;
+        let own = || {
+            self.tally
+                .cpus
+                .iter()
+                .zip(&self.names.cpus)
+                .filter(|(_, name)| threads.iter().any(|&(id, _)| system(id) == name.system))
+        };
+        own().find(|(cpu, _)| cpu.known > 0)?;
+        let whole = |cpu: &CpuTally| (cpu.known + cpu.hidden).max(1) as f64;
+        let times = threads.iter().flat_map(|(_, its)| &its.times);
+        let least = times.fold(0.0, |sum, &(cpu, time)| {
+            sum + time as f64 / whole(&self.tally.cpus[cpu.index()])
+        });
+        Some((least, own().fold(least, |sum, (cpu, _)| sum + cpu.hidden as f64 / whole(cpu))))
+    }
+
+    fn unknown_cpus(&self) -> Vec<CpuFigures> {
+        let cpus = self.tally.cpus.iter().zip(&self.names.cpus).filter(|(its, _)| its.is_seen);
+        let figures = cpus.map(|(its, name)| CpuFigures {
+            name: self.names.symbols.text(name.symbol),
+            known_ns: its.known as u64,
+            unknown_ns: (self.own_time(name.system) - its.known).max(0) as u64,
+        });
+        let mut all: Vec<_> = figures.filter(|cpu| cpu.unknown_ns > 0).collect();
+        all.sort_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
+        all
+    }
+
+    /// Its latencies, unless it has turned out to be an idle thread.
+    pub(super) fn latency<'a>(
+        &self,
+        id: ThreadId,
+        thread: &'a ThreadTally,
+    ) -> Option<&'a SpanTally> {
+        thread.latency.as_deref().filter(|_| !self.names.is_idle(id))
+    }
+
+    /// By name. Several rules can have one name, and several labels one text.
+    pub(super) fn spans(&self, is_period: bool) -> BTreeMap<String, Labels> {
+        let (symbols, mut names) = (&self.names.symbols, BTreeMap::<String, Labels>::new());
+        let mut spans: Vec<(&(u32, Symbol), _)> = self.tally.spans.iter().collect();
+        spans.sort_by_key(|(key, _)| **key);
+        for (&(rule, label), its) in spans {
+            let rule = &self.plan.spans[rule as usize];
+            if rule.is_period == is_period {
+                let labels = names.entry(symbols.text(rule.name)).or_default();
+                labels.entry(symbols.text(label)).or_default().merge(its);
+            }
+        }
+        names
+    }
+
+    fn classes(&self) -> Vec<ClassFigures> {
+        let all = self.plan.series.iter().zip(&self.series).zip(&self.tally.series);
+        let all = all.filter(|((_, (count, _)), _)| *count > 0);
+        let figures = all.map(|((series, &(count, rate_hz)), tally)| ClassFigures {
+            name: format!("{}{}", Printable(&self.plan.systems[series.system].prefix), series.name),
+            count,
+            rate_hz,
+            period: tally.periods.map(|sums| Period {
+                min: self.instance(sums.shortest),
+                mean_ns: sums.mean(),
+                max: self.instance(sums.longest),
+                jitter_ns: sums.jitter(),
+            }),
+        });
+        let mut all: Vec<_> = figures.collect();
+        all.sort_by_key(|class| Reverse(class.count));
+        all
+    }
+
+    fn threads(&self) -> Vec<ThreadFigures> {
+        let (never_ready, begin) = (SpanTally::default(), self.tally.begin.max(0));
+        let figures = self.tally.active_threads().map(|(id, thread)| ThreadFigures {
+            name: self.names.thread_text(id),
+            is_idle: self.names.is_idle(id),
+            running_ns: thread
+                .times
+                .iter()
+                .fold(0, |sum: u64, &(_, time)| sum.saturating_add(time as u64)),
+            share: self.share(thread),
+            turns: thread.turns,
+            longest: self.instance(thread.longest.unwrap_or(histogram::Instance {
+                begin,
+                length: 0,
+                event: 0,
+            })),
+            latency: self.figures(
+                self.names.thread_text(id),
+                self.latency(id, thread).unwrap_or(&never_ready),
+            ),
+        });
+        let mut all: Vec<_> = figures.collect();
+        all.sort_by_key(|thread| Reverse(thread.running_ns));
+        all
+    }
+
+    fn rule(&self, name: String, labels: Labels) -> SpanFigures {
+        let mut whole = SpanTally::default();
+        labels.values().for_each(|its| whole.merge(its));
+        let is_labelled = labels.keys().any(|label| *label != name);
+        let mut labels: Vec<_> = labels.into_iter().filter(|_| is_labelled).collect();
+        labels.sort_by_key(|(_, its)| Reverse(its.durations.as_ref().map(|all| all.sums.total)));
+        let labels = labels.into_iter().map(|(label, its)| self.figures(label, &its)).collect();
+        SpanFigures { labels, ..self.figures(name, &whole) }
+    }
+
+    fn figures(&self, name: String, tally: &SpanTally) -> SpanFigures {
+        let durations = tally.durations.as_ref().map(|all| Durations {
+            count: all.sums.count,
+            total_ns: all.sums.total.try_into().unwrap_or(u64::MAX),
+            mean_ns: all.sums.mean(),
+            jitter_ns: all.sums.jitter(),
+            min: self.instance(all.sums.shortest),
+            median: self.instance(all.percentile(500_000)),
+            p99: self.instance(all.percentile(990_000)),
+            max: self.instance(all.sums.longest),
+            longest: self.placed(&tally.longest.0),
+            histogram: self.bars(all),
+        });
+        SpanFigures {
+            name,
+            open: tally.open,
+            first_open: tally.first_open.map(|first| self.instance(first)),
+            uncertain: tally.uncertain,
+            unknown: tally.unknown,
+            longest_uncertain: self.placed(&tally.longest_uncertain.0),
+            durations,
+            labels: Vec::new(),
+        }
+    }
+
+    fn bars(&self, all: &Histogram) -> Vec<Bar> {
+        let scale = |instance: histogram::Instance| (instance.length as f64).ln_1p();
+        let lowest = scale(all.sums.shortest);
+        let width = scale(all.sums.longest) - lowest;
+        let mut bars = Vec::<Bar>::new();
+        for bucket in &all.buckets {
+            let share = (scale(bucket.example) - lowest) / width;
+            let step = ((share * BARS as f64) as usize).min(BARS - 1) as u32;
+            match bars.last_mut().filter(|bar| bar.step == step) {
+                Some(bar) => bar.count += bucket.count,
+                None => bars.push(Bar {
+                    step,
+                    count: bucket.count,
+                    example: self.instance(bucket.example),
+                }),
+            }
+        }
+        bars
+    }
+
+    pub(super) fn placed<'a>(
+        &self,
+        all: impl IntoIterator<Item = &'a Placed>,
+    ) -> Vec<PlacedInstance> {
+        let Names { symbols, lanes, .. } = self.names;
+        let named = |its: &Placed| {
+            let Instance { begin_ns, duration_ns, event } = self.instance(its.instance);
+            let [label, lane] =
+                [its.label, lanes[its.lane.index()].title].map(|id| symbols.text(id));
+            PlacedInstance { begin_ns, duration_ns, event, label, lane }
+        };
+        all.into_iter().map(named).collect()
+    }
+
+    fn instance(&self, instance: histogram::Instance) -> Instance {
+        Instance {
+            begin_ns: self.origin.unwrap_or_default().0 + i128::from(instance.begin),
+            duration_ns: instance.length as u64,
+            event: instance.event,
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Adding up the events, the spans and the threads' time within a range.
+
+use super::durations::SpanTally;
+use super::histogram::{Instance, Scale, Sums};
+use crate::analyzer::{Analyzer, Doubts, Occupant, Occurrence, Role, Span, Stamp, Time};
+use crate::names::{CpuId, Symbol, ThreadId, grown};
+use crate::rules::Plan;
+use ctf_read::{Break, Loss, Problem};
+use foldhash::HashMap;
+use std::sync::Arc;
+
+/// In the histograms of a tally's spans, and again in those of its threads.
+const BUCKETS: usize = 400_000;
+
+/// A thread's turns on a CPU and its waits for one, as far as they lie in the range.
+#[derive(Clone, Default)]
+pub(super) struct ThreadTally {
+    /// Its time on each CPU that it has had.
+    pub times: Vec<(CpuId, Time)>,
+    pub turns: u64,
+    pub longest: Option<Instance>,
+    pub latency: Option<Box<SpanTally>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct CpuTally {
+    pub is_seen: bool,
+    /// For this long, it is known who had it.
+    pub known: Time,
+    /// For this long, a gap hides that.
+    pub hidden: Time,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct TrackTally {
+    /// Of each series, by its place in its system.
+    pub counts: Vec<u64>,
+    /// The time that is missing from it.
+    pub holes: Time,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct SeriesTally {
+    /// From each event to the next, unless that crosses a gap.
+    pub periods: Option<Sums>,
+    last: Option<Stamp>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Tally {
+    plan: Arc<Plan>,
+    pub begin: Time,
+    pub end: Time,
+    /// Whether events that have no time are in it.
+    pub(super) is_whole: bool,
+    /// By the index of the rule, and the label.
+    pub(super) spans: HashMap<(u32, Symbol), SpanTally>,
+    pub(super) threads: Vec<ThreadTally>,
+    pub(super) cpus: Vec<CpuTally>,
+    pub(super) tracks: Vec<TrackTally>,
+    pub(super) series: Vec<SeriesTally>,
+    pub(super) losses: Loss,
+    /// Where events may be missing that no counter tells of.
+    pub(super) gaps: u64,
+    /// Where switches or interrupts do not pair.
+    pub(super) unpaired: u64,
+    span_scale: Scale,
+    latency_scale: Scale,
+}
+
+impl Tally {
+    /// With no range, it is of all the events.
+    pub fn new(plan: Arc<Plan>, range: Option<(Time, Time)>) -> Self {
+        let (scale, (begin, end)) = (
+            Scale { spare_buckets: BUCKETS, edges: Vec::new() },
+            range.unwrap_or((Time::MIN, Time::MAX)),
+        );
+        let (spans, threads, cpus, losses, gaps, unpaired) = Default::default();
+        Self {
+            begin,
+            end,
+            is_whole: range.is_none(),
+            spans,
+            threads,
+            cpus,
+            tracks: vec![TrackTally::default(); plan.tracks.len()],
+            series: vec![SeriesTally::default(); plan.series.len()],
+            losses,
+            gaps,
+            unpaired,
+            span_scale: scale.clone(),
+            latency_scale: scale,
+            plan,
+        }
+    }
+
+    /// Makes every percentile compare with these lengths as the exact one does.
+    pub fn split_at(&mut self, bounds: impl Iterator<Item = Time>) {
+        let mut edges: Vec<_> = bounds.flat_map(|bound| [bound, bound.saturating_add(1)]).collect();
+        edges.sort_unstable();
+        (self.span_scale.edges, self.latency_scale.edges) = (edges.clone(), edges);
+    }
+
+    /// How much of this stretch is in the range, if any is.
+    #[inline]
+    pub(super) fn overlap(&self, begin: Time, end: Time) -> Option<Time> {
+        let (begin, end) = (begin.max(self.begin), end.min(self.end));
+        (begin <= end).then(|| end - begin)
+    }
+
+    #[inline]
+    fn add_turn(&mut self, cpu: CpuId, occupant: Occupant, turn: Instance, is_uncertain: bool) {
+        let its = grown(&mut self.cpus, cpu.index());
+        its.is_seen = true;
+        match occupant {
+            _ if is_uncertain => return its.hidden += turn.length,
+            Occupant::Unknown => return,
+            _ => its.known += turn.length,
+        }
+        let Occupant::Thread(thread) = occupant else { return };
+        let thread = grown(&mut self.threads, thread.index());
+        match thread.times.iter_mut().find(|(its, _)| *its == cpu) {
+            Some((_, time)) => *time += turn.length,
+            None => thread.times.push((cpu, turn.length)),
+        }
+        thread.turns += 1;
+        if thread.longest.is_none_or(|longest| turn.length > longest.length) {
+            thread.longest = Some(turn);
+        }
+    }
+
+    /// Those that have run or have waited to.
+    pub(super) fn active_threads(&self) -> impl Iterator<Item = (ThreadId, &ThreadTally)> {
+        (0..)
+            .map(ThreadId)
+            .zip(&self.threads)
+            .filter(|(_, its)| its.turns > 0 || its.latency.is_some())
+    }
+}
+
+impl Analyzer for Tally {
+    fn wants_states(&self) -> bool {
+        false
+    }
+
+    #[inline]
+    fn span(&mut self, span: &Span) {
+        let Some(length) = self.overlap(span.begin.time, span.end) else { return };
+        let range = (self.begin, self.end);
+        match span.role {
+            Role::Turn { cpu, occupant, .. } => {
+                let turn = Instance {
+                    begin: span.begin.time.max(self.begin),
+                    length,
+                    event: span.begin.event,
+                };
+                self.add_turn(cpu, occupant, turn, span.is_uncertain);
+            }
+            Role::Span(rule) => {
+                self.spans.entry((rule, span.label)).or_default().add(
+                    span,
+                    range,
+                    &mut self.span_scale,
+                );
+            }
+            Role::Latency(thread) => {
+                let latency =
+                    grown(&mut self.threads, thread.index()).latency.get_or_insert_default();
+                latency.add(span, range, &mut self.latency_scale);
+            }
+            Role::Thread { .. } | Role::Value => {}
+        }
+    }
+
+    #[inline]
+    fn event(&mut self, Occurrence { stamp, class, has_time, .. }: Occurrence, doubts: &Doubts) {
+        if !(self.is_whole || has_time && (self.begin..=self.end).contains(&stamp.time)) {
+            return;
+        }
+        let (series, place) = self.plan.class_series[class as usize];
+        *grown(&mut self.tracks[stamp.track as usize].counts, place as usize) += 1;
+        let its = &mut self.series[series as usize];
+        if has_time
+            && let Some(last) = its.last.replace(stamp)
+            && last.time <= stamp.time
+            && !doubts.lie_after(last, stamp.track)
+        {
+            let period = Sums::of(Instance {
+                begin: last.time,
+                length: stamp.time - last.time,
+                event: last.event,
+            });
+            match &mut its.periods {
+                Some(known) => known.merge(&period),
+                None => its.periods = Some(period),
+            }
+        }
+    }
+
+    fn unpaired(&mut self, _: u32, begin: Time, end: Time) {
+        self.unpaired += u64::from(self.overlap(begin, end.max(begin)).is_some());
+    }
+
+    fn problem(&mut self, _: u32, problem: &Problem, time: Option<Time>) {
+        if (self.begin..=self.end).contains(&time.unwrap_or(0).max(0)) {
+            self.losses += problem.loss;
+            self.gaps += u64::from(problem.breaks == Some(Break::Gap));
+        }
+    }
+
+    fn hole(&mut self, track: u32, begin: Time, end: Time) {
+        self.tracks[track as usize].holes += self.overlap(begin, end).unwrap_or(0);
+    }
+}
