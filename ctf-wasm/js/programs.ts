@@ -72,7 +72,7 @@ async function readSymbols(
     for (let request = reader.request(); request; request = reader.request()) {
       reader.fill(await work.wait(answer(request, [file])));
     }
-    return reader.symbols(trace, base);
+    return reader.symbols(file.path, trace, base);
   } catch (cause) {
     const isRefusal = typeof cause === 'string' && work.canGoOn;
     throw isRefusal ? new TraceError(fileProblem(file.path, cause)) : cause;

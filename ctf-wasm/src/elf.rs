@@ -44,8 +44,13 @@ impl ElfReader {
     }
 
     /// Takes the symbols, once there is no request, or throws a string that says why there are none.
-    pub fn symbols(&mut self, trace: Option<String>, base: Option<u64>) -> Result<Symbols, String> {
-        let table = self.outcome.take().ok_or("it has not been read")??;
+    pub fn symbols(
+        &mut self,
+        path: &str,
+        trace: Option<String>,
+        base: Option<u64>,
+    ) -> Result<Symbols, String> {
+        let table = self.outcome.take().ok_or("it has not been read")??.of_file(path);
         let table = if let Some(base) = base { table.at_base(base) } else { table };
         Ok(Symbols(Naming { symbols: Arc::new(table), trace }))
     }

@@ -172,6 +172,60 @@ fn strangers_and_other_files_are_refused() {
     }
 }
 
+const ELF: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/ctf1/pointers.elf");
+
+#[test]
+fn of_a_program_it_gives_the_symbols_alone() {
+    let firmware = [&fs::read(ELF).unwrap()[..], b"the firmware's code"].concat();
+    let home = TempDir::new().unwrap();
+    fs::write(home.path().join("app.elf"), firmware).unwrap();
+    let served = Served::start(&format!(" --elf {}/app.elf@0x100", home.path().display()));
+    let listing = served.request("GET /TOKEN/programs", "").1;
+    assert_eq!(String::from_utf8_lossy(&listing), r#"[{"name":"app.elf","base":"0x100"}]"#);
+    let symbols = served.request("GET /TOKEN/programs/0", "").1;
+    assert_eq!(memchr::memmem::find(&symbols, b"firmware's code"), None);
+    let table = ctf_trace::SymbolTable::from_elf(&symbols).unwrap();
+    assert_eq!(table.find(0x201).unwrap().symbol, "main");
+    for (line, headers, status) in [
+        ("GET /programs/0", "", 403),
+        ("GET /TOKEN/programs/0", "Host: example.test\r\n", 403),
+        ("GET /TOKEN/programs", "Origin: http://example.test\r\n", 403),
+        ("GET /TOKEN/programs/1", "", 404),
+        ("GET /TOKEN/programs/app.elf", "", 404),
+        ("POST /TOKEN/programs/0", "", 405),
+    ] {
+        assert_eq!(served.request(line, headers).0, status, "{line} {headers}");
+    }
+}
+
+#[test]
+fn a_program_names_the_labels_of_a_trigger_and_is_refused_where_it_has_no_use() {
+    let folder = simulated();
+    fs::copy(ELF, folder.path().join("app.elf")).unwrap();
+    let rules = "[[span]]\nname = 'turn'\nbegin = 'thread_switched_in'\n\
+        end = 'thread_switched_out'\nlabel = 'thread_id'\n";
+    fs::write(folder.path().join("rules"), rules).unwrap();
+    let capture = |options: &str| {
+        let command = format!("capture --file raw --metadata metadata -o out {options}");
+        let output = bridge(&folder, &command).output().unwrap();
+        (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
+    };
+    for (options, status, cause) in [
+        ("--elf app.elf", 2, "--serve"),
+        ("--serve --elf out=app.elf", 2, "no TRACE="),
+        ("--serve --elf raw", 1, "not an ELF file"),
+    ] {
+        let (code, errors) = capture(options);
+        assert!(code == Some(status) && errors.contains(cause), "{options}: {errors}");
+        assert!(!folder.path().join("out").exists());
+    }
+    let (code, errors) = capture("--rules rules --elf app.elf --trigger-span turn[workers]>1ms");
+    assert_eq!(code, Some(0), "{errors}");
+    let report = fs::read(folder.path().join("out/.hw-bridge/report.json")).unwrap();
+    let report: Value = serde_json::from_slice(&report).unwrap();
+    assert!(report["trigger"]["spans"][0]["count"].as_u64() > Some(0), "{errors}");
+}
+
 #[test]
 fn clients_that_read_nothing_hold_up_nothing() {
     let mut served = Served::start("");

@@ -3,51 +3,12 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { test } from 'node:test';
-import { POINTERS_ELF, writeFolder } from '../npm/traces.mjs';
-import { BIN, serveCapture, simulate } from './bridge.mjs';
+import { POINTERS_ELF } from '../npm/traces.mjs';
+import { BIN } from './bridge.mjs';
+import { exported, inNewPage } from './exporting.mjs';
+import { eventsIn, expectCount, liveTest, packets, part } from './live-test.mjs';
 import { browser } from './page-test.mjs';
 import { Viewer } from './viewer.mjs';
-
-const { metadata, packets } = simulate('4s');
-
-/** What the board sends between two shares of its run. */
-function part(from, to) {
-  return Buffer.concat(packets.slice(from * packets.length, to * packets.length));
-}
-
-/** What `ctf` prints of these bytes, split as the bridge splits them. */
-function eventsIn(bytes, ...options) {
-  const folder = writeFolder({ raw: bytes });
-  const run = (program, ...words) =>
-    execFileSync(join(BIN, program), words, { cwd: folder, stdio: 'pipe', maxBuffer: 1e8 });
-  run('hw-bridge', 'capture', '--file', 'raw', '--metadata', metadata, '-o', 'out');
-  return String(run('ctf', 'print', '--format', 'jsonl', 'out', ...options))
-    .trim()
-    .split('\n')
-    .map(JSON.parse);
-}
-
-function liveTest(name, options, act) {
-  test(name, async (context) => {
-    const folder = join(writeFolder({}), 'run');
-    const served = await serveCapture(metadata, folder, ...options);
-    context.after(() => served.bridge.kill('SIGKILL'));
-    const viewer = await Viewer.open(browser, { url: served.url });
-    context.after(() => viewer.page.close());
-    const bar = viewer.page.getByRole('region', { name: 'Capture' });
-    await act({ ...served, folder, viewer, page: viewer.page, bar });
-    assert.deepEqual(
-      viewer.errors.filter((error) => !/ERR_CONNECTION|ERR_EMPTY|40[34]|410/.test(error)),
-      [],
-    );
-  });
-}
-
-function expectCount(viewer, count) {
-  const text = RegExp(`^${count.toLocaleString('en-US')} events ·`);
-  return viewer.page.locator('.summary').filter({ hasText: text }).waitFor();
-}
 
 async function expectNewest(viewer, events) {
   await expectCount(viewer, events.length);
@@ -182,3 +143,19 @@ liveTest('an ELF file names a capture as it grows', [], async ({ viewer, page, l
     .first()
     .waitFor();
 });
+
+liveTest(
+  '--elf names the served page at its base, and its export',
+  ['--elf', `${POINTERS_ELF}@0x80`],
+  async ({ viewer, page, link }) => {
+    const expectName = async (its) => {
+      await its.filter('name == thread_switched_in and thread_id == 0x20000180');
+      const payloads = its.page.locator('tbody .payload');
+      await payloads.getByText('thread_id=workers (0x20000180)').first().waitFor();
+    };
+    link.write(part(0, 0.2));
+    await page.getByText('Addresses are named by pointers.elf.').waitFor();
+    await expectName(viewer);
+    await inNewPage(await exported(viewer, 'Web page'), expectName);
+  },
+);

@@ -3,7 +3,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inflateSync } from 'node:zlib';
 import { POINTERS, POINTERS_ELF, ticks, writeFolder } from '../npm/traces.mjs';
+import { exported, inNewPage } from './exporting.mjs';
 import { pageTest } from './page-test.mjs';
 
 const ELF = readFileSync(POINTERS_ELF);
@@ -76,4 +78,33 @@ pageTest('a wrong file, or one that names nothing, says so', async (viewer, page
   await page.getByRole('group', { name: 'app.hex' }).getByText('not an ELF file').waitFor();
   await page.getByRole('group', { name: 'pointers.elf' }).getByText('is it the build').waitFor();
   assert.equal(await viewer.eventCount(), 200);
+});
+
+pageTest('an exported page keeps the names, each with its trace and base', async (viewer, page) => {
+  const firmware = Buffer.concat([ELF, Buffer.from('the code')]);
+  const files = { 'a/metadata': metadata, 'a/stream': stream, 'b/metadata': metadata };
+  await viewer.drop(writeFolder({ ...files, 'b/stream': stream, 'b/&lt;.elf': firmware }));
+  await expectPayload(page, 4, 'function=main (0x201)');
+  await page.getByRole('button', { name: 'Names…' }).click();
+  await page.getByLabel('Base').fill('0x100');
+  await page.keyboard.press('Enter');
+  await page.getByRole('button', { name: 'Close' }).click();
+  await expectPayload(page, 6, 'function=main (0x301)');
+  const expectNames = async (inner) => {
+    await expectPayload(inner.page, 6, 'function=main (0x301)');
+    assert.equal((await inner.row(5)).payload, 'function=0x301');
+    await inner.page.getByRole('button', { name: 'Names…' }).click();
+    const group = inner.page.getByRole('group', { name: 'b/&lt;.elf' });
+    assert.equal(await group.getByLabel('Base').inputValue(), '0x100');
+    await inner.page.getByRole('button', { name: 'Close' }).click();
+  };
+  const path = await exported(viewer, 'Web page');
+  const [, packed] = /data-path="\.symbols\/0"[^>]*>([^<]*)/.exec(readFileSync(path, 'utf8'));
+  const symbols = inflateSync(Buffer.from(packed, 'base64'));
+  assert.ok(symbols.includes('sensor_thread') && !symbols.includes('the code'));
+  const again = await inNewPage(path, async (inner) => {
+    await expectNames(inner);
+    return exported(inner, 'Web page');
+  });
+  await inNewPage(again, expectNames);
 });

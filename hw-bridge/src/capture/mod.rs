@@ -34,6 +34,7 @@ use anyhow::{Result, bail};
 use claim::Claim;
 use ctf_capture::{Capture, Framing};
 use ctf_metadata::{Dialect, Metadata, Severity};
+use ctf_trace::fs::ElfFile;
 use destination::Destination;
 use keeper::Keeper;
 use recording::Recorder;
@@ -52,17 +53,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let capture =
         capture.unwrap_or_default().with_key(key).keeping_undecodable(arguments.keep_undecodable);
     let model = metadata.as_ref().map(|(model, _)| model);
-    let plan = Plan::new(&arguments.trigger, arguments.serve.rules.as_deref(), model)?;
+    let programs = &arguments.serve.elf;
+    let namings: Vec<_> = programs.iter().map(ElfFile::read).collect::<Result<_, _>>()?;
+    let plan = Plan::new(&arguments.trigger, arguments.serve.rules.as_deref(), &namings, model)?;
     let marks = arguments.link.file().map(recording::marks_path);
     let others = [&marks, &arguments.key_file, &arguments.serve.rules].map(Option::as_deref);
     let mut inputs: Vec<_> = others.into_iter().chain([arguments.link.file()]).flatten().collect();
+    inputs.extend(programs.iter().map(|file| file.path.as_path()));
     let signals = Signals::catch()?;
     let claim = Claim::new(&arguments.output, arguments.force, path.as_deref(), &inputs)?;
     inputs.extend(path.as_deref());
     let record = |path| Recorder::create(path, arguments.force, &inputs, &claim.directory);
     let recorder = arguments.record.as_deref().map(record).transpose()?;
 
-    let server = Server::start(&arguments.serve, signals.stops.clone())?;
+    let server = Server::start(&arguments.serve, &namings, signals.stops.clone())?;
     let outputs = (claim, recorder, server.clone());
     let outcome = run_session(arguments, capture, metadata, plan, outputs, &signals);
     if let Some(server) = server {

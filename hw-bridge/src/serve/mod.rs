@@ -4,6 +4,7 @@
 //! up the capture, and one that comes late sees all of it.
 
 mod gate;
+mod programs;
 mod site;
 mod state;
 
@@ -13,10 +14,13 @@ use crate::link::Address;
 use crate::say;
 use anyhow::{Context, Result};
 use clap::Args;
+use ctf_trace::Naming;
+use ctf_trace::fs::ElfFile;
 use gate::Gate;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use programs::Program;
 use site::Site;
 use std::convert::Infallible;
 use std::io::{self, IsTerminal, Write};
@@ -50,9 +54,22 @@ pub struct Arguments {
     /// Your own spans and plots, for the viewer or for --trigger-span
     #[arg(long, value_name = "FILE", requires = "ruled")]
     pub rules: Option<PathBuf>,
+    /// Name addresses after the functions and objects of this program, for the same two
+    #[arg(long, value_name = "FILE[@BASE]", requires = "ruled", value_parser = elf_file)]
+    pub elf: Vec<ElfFile>,
     /// The page to serve, instead of the one that is built in
     #[arg(long, value_name = "FILE", requires = "serve")]
     viewer: Option<PathBuf>,
+}
+
+fn elf_file(text: &str) -> Result<ElfFile, String> {
+    let file: ElfFile = text.parse()?;
+    match file.trace {
+        Some(_) => {
+            Err("there is no such file; a capture is one trace, so it takes no TRACE=".into())
+        }
+        None => Ok(file),
+    }
 }
 
 #[derive(Clone)]
@@ -63,7 +80,11 @@ pub struct Server {
 
 impl Server {
     /// Starts one, if it was asked for. The page's button to stop the capture sets `stop`.
-    pub fn start(arguments: &Arguments, stop: Arc<AtomicBool>) -> Result<Option<Self>> {
+    pub fn start(
+        arguments: &Arguments,
+        namings: &[Naming],
+        stop: Arc<AtomicBool>,
+    ) -> Result<Option<Self>> {
         let Some(address) = &arguments.serve else { return Ok(None) };
         let page = match &arguments.viewer {
             Some(path) => std::fs::read_to_string(path)
@@ -78,8 +99,8 @@ impl Server {
                 "warning: other machines can reach the viewer, and its address and the trace travel unencrypted",
             );
         }
-        let (url, site) =
-            (gate.url(), Arc::new(Site::new(gate, &page, rules.unwrap_or_default(), stop)));
+        let (url, programs) = (gate.url(), namings.iter().map(Program::from).collect());
+        let site = Arc::new(Site::new(gate, &page, rules.unwrap_or_default(), programs, stop));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         listener.set_nonblocking(true)?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;

@@ -2,11 +2,13 @@
 
 use super::State;
 use super::gate::Gate;
+use super::programs::Program;
 use crate::capture::Ending;
 use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::{Method, Request, StatusCode};
+use serde::Serialize;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -27,6 +29,7 @@ pub struct Site {
     gate: Gate,
     page: Bytes,
     rules: Bytes,
+    programs: Vec<Program>,
     /// With a number that rises with each change.
     state: watch::Sender<(u64, State)>,
     stop: Arc<AtomicBool>,
@@ -34,13 +37,20 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn new(gate: Gate, page: &str, rules: String, stop: Arc<AtomicBool>) -> Self {
+    pub fn new(
+        gate: Gate,
+        page: &str,
+        rules: String,
+        programs: Vec<Program>,
+        stop: Arc<AtomicBool>,
+    ) -> Self {
         Self {
             gate,
             page: page
                 .replacen("<title>", r#"<meta name="live-capture" content="./"><title>"#, 1)
                 .into(),
             rules: rules.into(),
+            programs,
             state: watch::Sender::new((1, State::default())),
             stop,
             is_visited: AtomicBool::new(false),
@@ -82,6 +92,8 @@ impl Site {
                 answer(StatusCode::OK, "text/html; charset=utf-8", self.page.clone())
             }
             (&Method::GET, "/rules") => answer(StatusCode::OK, TEXT, self.rules.clone()),
+            (&Method::GET, "/programs") => json(&self.programs),
+            (&Method::GET, _) if path.starts_with("/programs/") => self.symbols(path),
             (&Method::GET, "/state") => self.news(request.uri().query()).await,
             (&Method::POST, "/stop") => {
                 self.stop.store(true, Ordering::Relaxed);
@@ -102,7 +114,16 @@ impl Site {
         let news = async { changes.wait_for(|(version, _)| *version > after).await.is_ok() };
         tokio::time::timeout(LONGEST_WAIT, news).await.ok();
         let latest = self.state.borrow().clone();
-        answer(StatusCode::OK, "application/json", serde_json::to_vec(&latest).unwrap_or_default())
+        json(&latest)
+    }
+
+    /// Those of the program whose place in the list is at the end of `path`.
+    fn symbols(&self, path: &str) -> Response {
+        let place = path.strip_prefix("/programs/").and_then(|its| its.parse::<usize>().ok());
+        match place.and_then(|place| self.programs.get(place)) {
+            Some(its) => answer(StatusCode::OK, "application/octet-stream", its.symbols.clone()),
+            None => answer(StatusCode::NOT_FOUND, TEXT, "there is no such program"),
+        }
     }
 
     /// Only what the capture has listed is found, so no path from a request reaches the file system.
@@ -150,6 +171,10 @@ fn read(path: &Path, range: &Range<u64>) -> io::Result<Vec<u8>> {
         count if count == length => Ok(bytes),
         _ => Err(io::Error::other("it has been cut short")),
     }
+}
+
+fn json(value: &impl Serialize) -> Response {
+    answer(StatusCode::OK, "application/json", serde_json::to_vec(value).unwrap_or_default())
 }
 
 fn answer(status: StatusCode, kind: &str, body: impl Into<Bytes>) -> Response {

@@ -1,10 +1,13 @@
 // A trace inside the page, as `export/embedder.rs` writes it; and the page without it.
 
 import { BlobOutput, fileProblem } from 'ctf-wasm/unstable';
+import type { ProgramFile } from '../protocol.js';
 import { type Input, inputOf } from './input.js';
 
 const PIECES = 'script[type="application/x-ctf"]';
+const PROGRAMS = 'script[type="application/x-ctf-program"]';
 const END = 'script[type="application/x-ctf-end"]';
+const SYMBOLS = '.symbols/';
 const CUT_SHORT = 'this page is cut short or damaged, so some of its trace is missing';
 
 let input: Promise<Input> | undefined;
@@ -25,7 +28,18 @@ async function read(): Promise<Input> {
     piece.remove();
   }
   const files = output.files().map(([path, blob]) => [path, new File([blob], path)] as const);
-  return inputOf(files, isWhole ? [] : [fileProblem('', CUT_SHORT)]);
+  const ofTrace = files.filter(([path]) => !path.startsWith(SYMBOLS));
+  const input = await inputOf(ofTrace, isWhole ? [] : [fileProblem('', CUT_SHORT)]);
+  return { ...input, programs: programsIn(new Map(files)) };
+}
+
+/** As `export/programs.rs` lists them. */
+function programsIn(files: ReadonlyMap<string, File>): ProgramFile[] {
+  return [...document.querySelectorAll<HTMLScriptElement>(PROGRAMS)].flatMap(({ dataset }) => {
+    const { path = '', trace, base } = dataset;
+    const file = files.get(dataset.file ?? '');
+    return file ? { path, file, trace, base: base === undefined ? base : BigInt(base) } : [];
+  });
 }
 
 async function unpack(base64: string): Promise<Uint8Array> {
@@ -43,7 +57,7 @@ export function ownPage(): string {
   page.append(document.head.cloneNode(true), document.body.cloneNode(true));
   page.querySelector('#app')?.replaceChildren();
   for (const element of page.querySelectorAll(
-    `${PIECES}, ${END}, meta[name="trace-listing"], meta[name="live-capture"]`,
+    `${PIECES}, ${PROGRAMS}, ${END}, meta[name="trace-listing"], meta[name="live-capture"]`,
   )) {
     element.remove();
   }

@@ -4,6 +4,7 @@ import type { Problem } from 'ctf-wasm';
 import { fileProblem, shownUrl } from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
 import SAMPLE_RULES from '../../../fixtures/sample.toml';
+import type { ProgramFile } from '../protocol.js';
 import type { Input } from './input.js';
 
 interface ListedFile {
@@ -19,6 +20,12 @@ interface ServedListing {
   readonly metadata?: string;
   readonly problems: readonly Pick<Problem, 'file' | 'message' | 'severity'>[];
   readonly rules?: string;
+}
+
+/** As `hw-bridge` lists it. */
+interface ServedProgram {
+  readonly name: string;
+  readonly base: string | null;
 }
 
 const SAMPLE_NAME = 'Sample: a motor controller';
@@ -66,7 +73,24 @@ async function fetchCapture(url: string): Promise<Input> {
   // If the bridge has gone, the worker finds that out and says so.
   const stop = () => void fetch(`${url}stop`, { method: 'POST' }).catch(() => undefined);
   const live = { address: () => ({ url }), stop, close() {} };
-  return { name: 'Live capture', live, problems: [], rules: await response.text() };
+  const [rules, programs] = [await response.text(), await fetchPrograms(`${url}programs`)];
+  return { name: 'Live capture', live, problems: [], rules, programs };
+}
+
+/** They are fetched whole, so that the names outlast the bridge. */
+async function fetchPrograms(url: string): Promise<ProgramFile[]> {
+  const listing = await fetch(url);
+  // An older bridge has none.
+  const listed: ServedProgram[] = listing.status === 404 ? [] : await listing.json();
+  const fetchOne = async ({ name, base }: ServedProgram, index: number) => {
+    const response = await fetch(`${url}/${index}`);
+    if (!response.ok) throw new Error(await response.text());
+    const isRepeated = listed.findIndex((its) => its.name === name) < index;
+    const path = isRepeated ? `${index + 1}/${name}` : name;
+    const file = new File([await response.blob()], name);
+    return { path, file, base: base === null ? undefined : BigInt(base) };
+  };
+  return Promise.all(listed.map(fetchOne));
 }
 
 async function fetchListing(address: URL): Promise<Input> {

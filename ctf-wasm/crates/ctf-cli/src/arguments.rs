@@ -3,7 +3,7 @@
 use crate::choice::Choice;
 use crate::clocks::Clocks;
 use crate::convert::Convert;
-use crate::names::{self, ElfFile};
+use crate::names;
 use crate::stats::Stats;
 use crate::{Failure, Reporter};
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -88,7 +88,7 @@ pub struct Input {
     pub rules: Option<PathBuf>,
     /// Name addresses after the functions and objects of this program
     #[arg(long, value_name = "[TRACE=]FILE[@BASE]")]
-    pub elf: Vec<ElfFile>,
+    pub elf: Vec<fs::ElfFile>,
     /// A pipe can be read only once.
     #[arg(skip)]
     rules_read: OnceCell<String>,

@@ -70,7 +70,7 @@ impl Convert {
                 "--rules",
                 &[Format::Html, Format::Perfetto],
             ),
-            (!self.input.elf.is_empty(), "--elf", &[Format::Perfetto]),
+            (!self.input.elf.is_empty(), "--elf", &[Format::Html, Format::Perfetto]),
         ];
         if let Some((_, option, _)) =
             options.iter().find(|(is_given, _, formats)| *is_given && !formats.contains(&self.to))

@@ -7,20 +7,26 @@ use ctf_analysis::live::SpanWatch;
 use ctf_analysis::{BadQuestion, RulesError};
 use ctf_capture::Schema;
 use ctf_metadata::Printable;
-use ctf_trace::{Filter, FilterError, TraceSet};
+use ctf_trace::{Filter, FilterError, Naming, TraceSet};
 use std::path::Path;
 use std::sync::Arc;
 
-/// A file of rules, or none.
+/// A file of rules, or none; and the programs that name the addresses in labels.
 #[derive(Default)]
 pub struct Rules {
     path: String,
     text: String,
+    namings: Vec<Naming>,
 }
 
 impl Rules {
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.display().to_string(), text: ctf_trace::fs::read_rules(path)? })
+        let text = ctf_trace::fs::read_rules(path)?;
+        Ok(Self { path: path.display().to_string(), text, namings: Vec::new() })
+    }
+
+    pub fn with_names(self, namings: &[Naming]) -> Self {
+        Self { namings: namings.into(), ..self }
     }
 
     fn locate(&self, error: &RulesError) -> String {
@@ -55,7 +61,7 @@ impl Criteria {
                     .into(),
             );
         }
-        let (set, bounds) = (set_of(schema, tracks), &arguments.bounds);
+        let (set, bounds) = (set_of(schema, tracks, rules), &arguments.bounds);
         let spans = (!bounds.is_empty()).then(|| SpanWatch::new(&set, &rules.text, bounds));
         let spans = spans.transpose().map_err(|bad| rules.explain(bad))?;
         Ok(Self { filter: filter(arguments, &set)?, spans })
@@ -69,7 +75,7 @@ impl Criteria {
         schema: &Arc<Schema>,
         tracks: &[Track],
     ) -> Result<(), String> {
-        let set = set_of(schema, tracks);
+        let set = set_of(schema, tracks, rules);
         self.filter = filter(arguments, &set)?;
         let grown = self.spans.as_mut().map_or(Ok(()), |spans| spans.grow(&set));
         grown.map_err(|bad| rules.explain(bad))
@@ -89,8 +95,10 @@ impl Criteria {
     }
 }
 
-fn set_of(schema: &Arc<Schema>, tracks: &[Track]) -> TraceSet {
-    TraceSet::without_files(schema, tracks.iter().map(|track| track.name.clone()))
+fn set_of(schema: &Arc<Schema>, tracks: &[Track], rules: &Rules) -> TraceSet {
+    let mut set = TraceSet::without_files(schema, tracks.iter().map(|track| track.name.clone()));
+    set.name_addresses(&rules.namings);
+    set
 }
 
 fn filter(arguments: &Arguments, set: &TraceSet) -> Result<Option<Filter>, String> {

@@ -6,6 +6,7 @@ use crate::{Usage, say};
 use anyhow::Result;
 use ctf_capture::Schema;
 use ctf_metadata::Metadata;
+use ctf_trace::Naming;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -22,12 +23,13 @@ impl Plan {
     pub fn new(
         arguments: &Arguments,
         rules: Option<&Path>,
+        namings: &[Naming],
         metadata: Option<&Metadata>,
     ) -> Result<Option<Self>> {
         if !arguments.is_armed() {
             return Ok(None);
         }
-        let rules = rules.map(Rules::read).transpose()?.unwrap_or_default();
+        let rules = rules.map(Rules::read).transpose()?.unwrap_or_default().with_names(namings);
         if let Some(metadata) = metadata {
             let schema = Arc::new(Schema::new(metadata.clone()));
             let criteria = Criteria::new(arguments, &rules, &schema, &[]).map_err(Usage)?;

@@ -113,3 +113,16 @@ fn lttng_says_where_each_process_has_a_program() {
     }
     assert!(ctf(&folder, "print t --elf c.elf").err.contains("it is position-independent"));
 }
+
+#[test]
+fn a_page_has_the_names() {
+    let folder = trace("", b"");
+    let page = folder.path().join("out.html");
+    let outcome = ctf(FIXTURES, &format!("convert {NAMED}@0x100 {} --to html", page.display()));
+    assert_eq!(outcome.status, 0, "{}", outcome.err);
+    let wanted = match cfg!(feature = "viewer") {
+        true => r#"data-path="pointers.elf" data-base="0x100""#,
+        false => "0x301 &lt;main&gt;",
+    };
+    assert!(fs::read_to_string(page).unwrap().contains(wanted));
+}

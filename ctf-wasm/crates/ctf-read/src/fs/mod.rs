@@ -21,6 +21,7 @@
 //! ```
 
 mod archives;
+mod elf_file;
 mod files;
 mod following;
 mod listing;
@@ -29,6 +30,8 @@ mod parts;
 mod reading;
 mod scratch;
 
+#[doc(hidden)]
+pub use elf_file::ElfFile;
 #[doc(hidden)]
 pub use following::Watcher;
 pub use metadata::{MetadataFile, find_metadata, read_metadata};
@@ -169,7 +172,8 @@ pub fn read_symbols(path: &Path) -> Result<SymbolTable, Box<Problem>> {
     // This tells a folder from a file that is not ELF.
     read_start(path, 1)?;
     let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
-    SymbolTable::from_elf_file(file).map_err(|cause| refusal(path, &cause))
+    let symbols = SymbolTable::from_elf_file(file).map_err(|cause| refusal(path, &cause))?;
+    Ok(symbols.of_file(&path.to_string_lossy()))
 }
 
 fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Box<Problem>> {

@@ -1,5 +1,6 @@
 //! Reading the symbols of an ELF file.
 
+use super::extract::BASES;
 use super::table::{Symbol, SymbolTable};
 use ctf_core::limits;
 use ctf_metadata::Printable;
@@ -9,6 +10,7 @@ use object::{Endianness, FileKind, ReadCache, ReadRef};
 use std::cmp::Reverse;
 use std::fmt::{self, Write};
 use std::io::{Read, Seek};
+use std::sync::OnceLock;
 
 impl SymbolTable {
     /// Reads the bytes of an ELF file, or says why it has no use.
@@ -46,7 +48,9 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     let of_type = |kind| sections.iter().find(|its| its.sh_type(endian) == kind);
     let table = of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)).ok_or(stripped)?;
     let strings = sections.section(table.link(endian)).map_err(damaged)?;
-    if [table, strings].iter().any(|its| its.sh_size(endian).into() > limits::ELF_TABLE_BYTES) {
+    let bases = of_type(BASES);
+    let mut wanted = [table, strings].into_iter().chain(bases);
+    if wanted.any(|its| its.sh_size(endian).into() > limits::ELF_TABLE_BYTES) {
         return Err(format!("its symbols take over {} MiB", limits::ELF_TABLE_BYTES >> 20));
     }
     let entries: &[Header::Sym] = table.data_as_array(endian, data).map_err(damaged)?;
@@ -59,12 +63,17 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     });
     symbols.dedup_by_key(|(_, symbol)| symbol.start);
     symbols.first().ok_or(stripped)?;
+    let bases = bases.map_or(Ok(&[][..]), |its| its.data(endian, data)).map_err(damaged)?;
+    let mut bases: Vec<_> =
+        bases.as_chunks().0.iter().map(|&its| u64::from_le_bytes(its)).collect();
+    bases.sort_unstable();
     Ok(SymbolTable {
+        file_name: "program.elf".into(),
         symbols: symbols.into_iter().map(|(_, symbol)| symbol).collect(),
         strings: strings.into(),
         spell,
         is_relocatable: header.e_type(endian) == elf::ET_DYN,
-        bases: Default::default(),
+        bases: if bases.is_empty() { OnceLock::new() } else { bases.into() },
         has_matched: false.into(),
     })
 }

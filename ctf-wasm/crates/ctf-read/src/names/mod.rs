@@ -2,6 +2,8 @@
 
 #[cfg(feature = "elf")]
 mod elf;
+#[cfg(feature = "elf")]
+mod extract;
 mod fields;
 mod search;
 mod table;
@@ -33,6 +35,11 @@ impl Addresses {
     fn new(metadata: &Metadata, tables: Vec<Arc<SymbolTable>>) -> Self {
         let ids = (0..metadata.fields.len() as u32).map(FieldId);
         Self { tables, fields: ids.map(|id| Likelihood::of(metadata, id)).collect() }
+    }
+
+    /// Those that it goes by. Where several have an address, the first counts.
+    pub fn tables(&self) -> &[Arc<SymbolTable>] {
+        &self.tables
     }
 
     /// Whether this field can hold an address.

@@ -10,6 +10,7 @@ const DEEPEST_NESTING: usize = 16;
 
 /// The functions and objects of a program.
 pub struct SymbolTable {
+    pub(super) file_name: String,
     /// By their start, and the best of each.
     pub(super) symbols: Vec<Symbol>,
     /// Their names as the linker knows them.
@@ -49,6 +50,22 @@ impl SymbolTable {
     #[must_use]
     pub fn at_base(self, base: u64) -> Self {
         Self { bases: vec![base].into(), ..self }
+    }
+
+    /// Where it was loaded, if that is known and was in one place.
+    pub fn base(&self) -> Option<u64> {
+        self.bases.get().filter(|all| all.len() == 1).map(|all| all[0])
+    }
+
+    /// The same, known as those of the file at `path`.
+    #[must_use]
+    pub fn of_file(self, path: &str) -> Self {
+        Self { file_name: path.rsplit(['/', '\\']).next().unwrap_or(path).into(), ..self }
+    }
+
+    /// The name of the program's file, without its folder.
+    pub fn file_name(&self) -> &str {
+        &self.file_name
     }
 
     pub(super) fn lacks_base(&self) -> bool {

@@ -174,8 +174,10 @@ impl Conversion {
             }
             (Format::Json, _) => Box::new(JsonWriter::new(&source, settings, &mut names)?),
             (Format::Html, Some(viewer)) => {
-                embedder = Some(Embedder::new(name, viewer, &settings.rules));
-                Box::new(BinaryWriter::new(&source, settings, None)?)
+                let writer = BinaryWriter::new(&source, settings, None)?;
+                embedder =
+                    Some(Embedder::new(name, viewer, &settings.rules, set, writer.folders()));
+                Box::new(writer)
             }
             (Format::Html, None) => Box::new(Pages::new(set, name, &mut out)),
             (Format::Perfetto, _) => Box::new(Perfetto::new(set, settings, &mut out)?),

@@ -1,9 +1,11 @@
 //! The viewer's page, followed by the pieces of a trace's files. `www/src/opening/embedded.ts` reads them.
 
 use super::pages::escaped;
+use super::programs;
 use crate::convert::{Piece, Step};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use ctf_trace::TraceSet;
 use flate2::Compression;
 use flate2::bufread::ZlibEncoder;
 use std::io::Read;
@@ -18,8 +20,9 @@ pub(crate) struct Embedder {
 }
 
 impl Embedder {
-    pub fn new(name: &str, viewer: &str, rules: &str) -> Self {
-        let mut start = viewer.to_owned();
+    /// `folders` has that of each trace of `set` in the page.
+    pub fn new(name: &str, viewer: &str, rules: &str, set: &TraceSet, folders: &[String]) -> Self {
+        let mut start = viewer.to_owned() + &programs::elements(set, folders);
         if !rules.trim().is_empty() {
             start += &element("rules.toml", 0, rules.as_bytes());
         }
@@ -53,7 +56,7 @@ impl Embedder {
     }
 }
 
-fn element(path: &str, offset: u64, bytes: &[u8]) -> String {
+pub(super) fn element(path: &str, offset: u64, bytes: &[u8]) -> String {
     let mut packed = Vec::new();
     ZlibEncoder::new(bytes, Compression::new(3))
         .read_to_end(&mut packed)

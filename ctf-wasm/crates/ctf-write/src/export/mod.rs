@@ -5,6 +5,7 @@ mod pages;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod perfetto;
+mod programs;
 mod values;
 mod vcd;
 

@@ -131,6 +131,11 @@ impl BinaryWriter {
         })
     }
 
+    /// That of each trace in the output.
+    pub fn folders(&self) -> &[String] {
+        &self.files.folders
+    }
+
     fn write_metadata(&self, out: &mut Outbox) {
         for (layout, folder) in self.layouts.iter().zip(&self.files.folders) {
             let (file, metadata) =
