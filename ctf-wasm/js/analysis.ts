@@ -44,6 +44,10 @@ export class RunningAnalysis extends PendingJob<Analyser> implements Analysis {
     return pictureOf(await work.calculate((traces) => traces.closeup(this.job, frame)));
   }
 
+  statisticsSoFar(): Statistics {
+    return this.job.statistics();
+  }
+
   async statistics(
     range?: { readonly beginNs: bigint; readonly endNs: bigint },
     options: WorkOptions = {},

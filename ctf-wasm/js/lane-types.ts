@@ -60,6 +60,8 @@ export interface Analysis extends Pending {
   picture(frame: Frame): Picture;
   /** Exact to the pixel, from reading the events again. */
   closeup(frame: Frame, options?: WorkOptions): Promise<Picture>;
+  /** As far as it has come. */
+  statisticsSoFar(): Statistics;
   /** It first advances to the end of the range, or of the trace. */
   statistics(
     range?: { readonly beginNs: bigint; readonly endNs: bigint },

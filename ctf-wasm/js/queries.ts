@@ -64,6 +64,13 @@ export interface Totals extends Omit<Summary, 'classes' | 'streams'> {
   readonly bytes: number;
 }
 
+/** How far a stream has come. */
+export interface StreamReach {
+  readonly name: string;
+  /** The latest time among its events. */
+  readonly reachedNs: bigint;
+}
+
 /** A range of time in equal parts. */
 export interface Plot extends Selection, WorkOptions {
   readonly begin: Time;
@@ -79,7 +86,7 @@ export interface LossMap {
   readonly listed: readonly Problem[];
 }
 
-/** `count` and those for plots cover what has been indexed so far. */
+/** `count` and those for plots cover what has been indexed so far, or all of a trace that has settled. */
 export interface Queries {
   /** The metadata, the streams and any arrival times. */
   readonly files: readonly (RangeReader & { readonly path: string })[];
@@ -101,6 +108,8 @@ export interface Queries {
   grow(files: Readonly<Record<string, RangeReader>>, isLast: boolean): Promise<boolean>;
   /** Once what it has grown by is indexed, lets matches and analyses follow. */
   settle(isLast: boolean): void;
+  /** By the index, for the streams that have times. Files that go on from one another are one. */
+  reaches(): StreamReach[];
   /** Builds the index, and gives the totals now and then, and at the end. */
   index(options?: WorkOptions): AsyncIterableIterator<Totals>;
   /** The events numbered from `first` up to `end`, which is not included. */

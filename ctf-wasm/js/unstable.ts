@@ -19,6 +19,7 @@ export type {
   Plot,
   Queries,
   Row,
+  StreamReach,
   Totals,
   Word,
 } from './queries.js';

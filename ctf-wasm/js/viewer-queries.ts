@@ -75,6 +75,7 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
       return decoder.contents !== contents;
     },
     settle: (isLast) => void decoder.settle(isLast),
+    reaches: () => decoder.assertOpen().reaches(),
     async *index(options = {}) {
       const work = startWork(options);
       for (let isComplete = false; !isComplete; ) {

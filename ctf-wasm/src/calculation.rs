@@ -5,7 +5,8 @@ use crate::exchange::{self, LossRecord, ProblemRecord, READ_BYTES, ReadRequest, 
 use crate::{Choice, Traces};
 use ctf_trace::inspect::Inspection;
 use ctf_trace::{
-    ByteSeek, Computation, Counts, Density, Extremes, Losses, Measure, Pixels, Probe, Query, Seek,
+    ByteSeek, Computation, Counts, Density, Extremes, Index, Losses, Measure, Pixels, Probe, Query,
+    Seek,
 };
 use js_sys::{Array, Float64Array, RangeError};
 use serde::Serialize;
@@ -115,8 +116,7 @@ impl Traces {
 
     /// Gives the counts of each stream, and of each class of each trace.
     pub fn counts(&self, choice: &Choice, only_indexed: bool, meets_problems: bool) -> Calculation {
-        let index = self.indexer.index();
-        let index = if only_indexed { &index.covered_part() } else { index };
+        let index = if only_indexed { &self.quick_index() } else { self.indexer.index() };
         let start = if meets_problems { Query::meeting_problems } else { Query::new };
         let query = start(index, choice.0.clone(), Counts::new(&self.set), READ_BYTES);
         Calculation::of(query, |query| {
@@ -163,13 +163,20 @@ impl Traces {
 }
 
 impl Traces {
+    /// What is indexed. Once traces have grown it is all, since their last chunks are then indexed
+    /// anew, and without those a count would go back.
+    fn quick_index(&self) -> Index {
+        let index = self.indexer.index();
+        if self.settled.was_complete { index.clone() } else { index.covered_part() }
+    }
+
     fn plot<M: Measure + 'static>(
         &self,
         choice: &Choice,
         measure: M,
         hand_over: fn(&M) -> Result<JsValue, JsValue>,
     ) -> Calculation {
-        let index = self.indexer.index().covered_part();
+        let index = self.quick_index();
         let query = Query::new(&index, choice.0.clone(), measure, READ_BYTES);
         Calculation::of(query, move |query| hand_over(query.measure()))
     }

@@ -1,9 +1,10 @@
 //! Traces whose files grow.
 
-use crate::exchange::READ_BYTES;
+use crate::exchange::{READ_BYTES, to_js};
 use crate::import::file_infos;
 use crate::{Opener, Traces};
 use ctf_trace::{Horizon, Index, Indexer, Nanos, Pacer};
+use serde::Serialize;
 use std::sync::Arc;
 use std::time::Duration;
 use wasm_bindgen::prelude::*;
@@ -14,12 +15,21 @@ pub(crate) struct Settled {
     /// The last that was complete.
     pub index: Index,
     pub horizon: Horizon,
+    /// Whether any index has been complete, so that what a later one lacks is only new.
+    pub was_complete: bool,
 }
 
 impl Settled {
     pub fn nothing(index: Index) -> Self {
-        Self { pacer: Pacer::default(), index, horizon: Horizon::START }
+        Self { pacer: Pacer::default(), index, horizon: Horizon::START, was_complete: false }
     }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct StreamReach {
+    name: String,
+    reached_ns: i128,
 }
 
 #[wasm_bindgen]
@@ -48,6 +58,7 @@ impl Traces {
 
     /// Once the index is complete, lets followers read further. It says whether they may.
     pub fn settle(&mut self, milliseconds: f64, is_last: bool) -> bool {
+        self.settled.was_complete = true;
         let (index, Settled { pacer, .. }) = (self.indexer.index(), &mut self.settled);
         let now = Duration::from_millis(milliseconds as u64);
         let horizon = if is_last { Some(Horizon::END) } else { pacer.horizon(index, now) };
@@ -64,6 +75,15 @@ impl Traces {
     #[wasm_bindgen(js_name = hasSettled)]
     pub fn has_settled(&self, time: i128) -> bool {
         self.settled.horizon.has_passed(Nanos(time))
+    }
+
+    /// How far each stream that has times has come. Files that go on from one another are one stream.
+    pub fn reaches(&self) -> Result<JsValue, JsValue> {
+        let tracks = self.set.tracks.iter().zip(self.indexer.index().reached());
+        let reaches = tracks.filter_map(|(streams, time)| {
+            Some(StreamReach { name: self.set.stream_name(streams.start), reached_ns: time?.0 })
+        });
+        to_js(&reaches.collect::<Vec<_>>())
     }
 
     fn go_on_with(&mut self, set: Arc<ctf_trace::TraceSet>) {

@@ -20,6 +20,7 @@ import type {
   Queries,
   Row,
   RulesMistake,
+  StreamReach,
   Totals,
   Word,
 } from 'ctf-wasm/unstable';
@@ -107,6 +108,25 @@ export interface AnalysisStatus extends Progress {
   readonly isAbridged: boolean;
 }
 
+/** How far the streams of a capture's run have come. */
+export interface Reach {
+  /** Whether the run has ended, and all of it has been counted. */
+  readonly isWhole: boolean;
+  /** The time that all streams which are waited for have passed. Not if events have no times. */
+  readonly untilNs: bigint | undefined;
+  /** Those that have sent nothing for a while, and that others are ahead of. */
+  readonly silent: readonly StreamReach[];
+  readonly waitsForSilent: boolean;
+}
+
+/** How much of a growing trace an answer is of. */
+export interface Coverage {
+  /** The last time that it takes in. It is absent if events have no times. */
+  readonly untilNs: bigint | undefined;
+  /** The streams that have not come so far. */
+  readonly behind: readonly StreamReach[];
+}
+
 /** What the worker tells unasked. A message has the parts that have changed. */
 export interface Status {
   /** Of downloading and unpacking. */
@@ -127,6 +147,8 @@ export interface Status {
   readonly programTroubles?: readonly ProgramTrouble[];
   /** What the trace is a run of. */
   readonly capture?: { readonly state: CaptureState; readonly run: number };
+  /** Absent until the run has been counted once. */
+  readonly reach?: Reach;
 }
 
 /** Which events the table lists, and which it only marks. */
@@ -184,6 +206,15 @@ export interface Figures {
   readonly counts: Counts;
   /** Absent until the analysis has seen the whole range. */
   readonly statistics: Statistics | undefined;
+  /** Absent if they are of all that was asked for. */
+  readonly coverage?: Coverage | undefined;
+}
+
+export interface Verdicts {
+  /** There are none while the streams have not come to the range. */
+  readonly judgements: readonly Judgement[];
+  /** As in `Figures`. */
+  readonly coverage: Coverage | undefined;
 }
 
 export interface ExportRequest {
@@ -211,7 +242,7 @@ export interface Questions {
       readonly rules: string;
       readonly range: TimeRange | undefined;
     },
-    readonly Judgement[],
+    Verdicts,
   ];
   problems: [TimeRange, { readonly listed: readonly Problem[]; readonly count: number }];
   vocabulary: [undefined, Word[]];
@@ -227,6 +258,7 @@ export interface Questions {
   /** The rules of each. */
   setPlots: [readonly string[], (RulesMistake | undefined)[]];
   setPrograms: [readonly ProgramFile[], undefined];
+  setWaitsForSilent: [boolean, undefined];
   setPaused: [boolean, undefined];
   tryAgain: [undefined, undefined];
 }

@@ -1,9 +1,10 @@
 // Bounds on the statistics, as `ctf stats --assert` takes them.
 
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { extentOf, growthOf } from '../live/coverage.js';
 import type { TimeRange } from '../protocol.js';
 import { useDesk } from '../state/desk.js';
-import { useAnswer } from '../state/use-answer.js';
+import { useRenewed } from '../state/use-renewed.js';
 import { InstanceTable, LISTED_PER_SPAN } from './instances.js';
 
 /** What lies between semicolons that are not in quotes. */
@@ -11,15 +12,15 @@ const ASSERTION = /(?:"[^"]*"|'[^']*'|[^;])+/g;
 const TONES = { passed: 'passed', failed: 'error', uncertain: 'warning' };
 
 export function Assertions({ range }: { range: TimeRange | undefined }) {
-  const { client, status, view, change } = useDesk();
+  const { client, status, view, axis, change } = useDesk();
   const [typed, setTyped] = useState(view.assertions);
-  // Each check reads all events, so a live capture is checked again only when asked.
   const [checks, setChecks] = useState(0);
   useLayoutEffect(() => setTyped(view.assertions), [view.assertions]);
   const assertions = view.assertions.match(ASSERTION)?.filter((its) => its.trim()) ?? [];
   const isAsked = assertions.length > 0;
-  const { value, isFresh, error } = useAnswer(
-    isAsked
+  const { isGrowing, canAsk, edge } = growthOf(status, range);
+  const { value, isFresh, error } = useRenewed(
+    isAsked && canAsk
       ? (signal) => client.ask('judgements', { assertions, range, rules: view.rules }, signal)
       : undefined,
     [
@@ -28,11 +29,15 @@ export function Assertions({ range }: { range: TimeRange | undefined }) {
       range?.beginNs,
       range?.endNs,
       status.programTroubles,
-      status.capture?.state.ending,
+      status.reach?.waitsForSilent,
+      canAsk,
       checks,
     ],
+    [edge],
+    isGrowing,
   );
-  const judgements = (isFresh && !error && value) || [];
+  const { judgements = [], coverage } = (isFresh && !error && value) || {};
+  const extent = coverage && extentOf(coverage, axis);
 
   function onSubmit(event: Event) {
     event.preventDefault();
@@ -59,9 +64,13 @@ export function Assertions({ range }: { range: TimeRange | undefined }) {
           {error}
         </pre>
       )}
+      {coverage && judgements.length === 0 && (
+        <p class="key">Not all streams have come to the markers yet.</p>
+      )}
       {judgements.map(({ assertion, outcome, reason }, index) => (
         <p key={index} class={`advice ${TONES[outcome]}`}>
           <strong>{outcome}</strong> {assertion}: {reason}
+          {extent && <span class="key extent">{extent}</span>}
         </p>
       ))}
       <InstanceTable

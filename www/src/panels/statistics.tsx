@@ -2,16 +2,14 @@
 
 import type { ClassName, ThreadFigures } from 'ctf-wasm';
 import { counted, formatCount, formatRate } from '../format.js';
+import { extentOf, growthOf, SilentStreams } from '../live/coverage.js';
 import { useDesk } from '../state/desk.js';
-import { useAnswer } from '../state/use-answer.js';
-import { useCalm } from '../state/use-calm.js';
+import { useRenewed } from '../state/use-renewed.js';
 import { Assertions } from './assertions.js';
 import { FigureTable, InstanceLink, Link, Share } from './figure-table.js';
 import { LongestTable } from './instances.js';
 import { PeriodTable } from './periods.js';
 import { SpanTable } from './span-figures.js';
-
-const LIVE_INTERVAL_MS = 1000;
 
 export function StatisticsPanel() {
   const { client, status, view, axis, change, jump } = useDesk();
@@ -22,21 +20,18 @@ export function StatisticsPanel() {
   const main = status.analyses?.find(({ isMain }) => isMain);
   const isSeen =
     main?.isFinished || (range && main?.reachedNs !== undefined && main.reachedNs > range.endNs);
-  const growth = useCalm(status.capture && !range && totals?.events, LIVE_INTERVAL_MS);
-  const { value, isFresh, error } = useAnswer(
-    (signal) => client.ask('figures', range, signal),
-    [
-      range?.beginNs,
-      range?.endNs,
-      totals?.isComplete,
-      status.isPaused,
-      main?.serial,
-      isSeen,
-      growth,
-    ],
+  const { isGrowing, canAsk, edge } = growthOf(status, range);
+  // A capture's analysis finishes many times, so only how far it is tells that it has gone on.
+  const isBeyond = typeof edge === 'bigint' && (main?.reachedNs ?? edge) > edge;
+  const seenNs = status.capture && !isBeyond && main?.reachedNs;
+  const { value, isFresh, error } = useRenewed(
+    canAsk ? (signal) => client.ask('figures', range, signal) : undefined,
+    [range?.beginNs, range?.endNs, canAsk, status.reach?.waitsForSilent],
+    [totals?.isComplete, status.isPaused, main?.serial, isSeen, seenNs, edge],
+    isGrowing,
   );
   // Those of an earlier range must not pass for the answer.
-  const { counts, statistics } = (error === undefined && value) || {};
+  const { counts, statistics, coverage } = (error === undefined && value) || {};
   const whole = totals?.endNs === undefined ? 0 : Number(totals.endNs - (totals.beginNs ?? 0n));
   const length = statistics?.durationNs ?? (selection ? selection.end - selection.begin : whole);
   const spans = statistics?.spans ?? [];
@@ -98,9 +93,12 @@ export function StatisticsPanel() {
     );
 
   return (
-    <div class="panel scrolling statistics" aria-busy={!(isFresh && statistics)}>
+    <div class="panel scrolling statistics" aria-busy={!(isFresh && (statistics || coverage))}>
       <p>
-        <strong>{selection ? 'Between the markers' : 'Whole trace'}</strong>
+        <strong>
+          {selection ? 'Between the markers' : coverage || isGrowing ? 'Capture' : 'Whole trace'}
+        </strong>
+        {coverage && ` ${extentOf(coverage, axis)}`}
         {counts && `: ${counted(counts.events, 'event')}`}
         {counts &&
           length > 0 &&
@@ -111,8 +109,9 @@ export function StatisticsPanel() {
           axis.hasTimes && <span class="key">Drag on the ruler to select a range.</span>
         )}
       </p>
+      <SilentStreams />
       {error && <p class="advice error">{error}</p>}
-      {counts && !statistics && (
+      {counts && !statistics && !coverage && (
         <p class="key">Threads and spans follow when all lanes have been found.</p>
       )}
       {statistics &&

@@ -5,7 +5,9 @@ import { type Queries, queriesOf, type Row, type RulesMistake } from 'ctf-wasm/u
 import type { Answer, Question, Status, Target, Topic } from '../protocol.js';
 import type { Background } from './background.js';
 import { exportFile } from './export.js';
+import type { Frontier } from './frontier.js';
 import { applyPrograms } from './names.js';
+import { Reckoner } from './reckoner.js';
 
 /** In the overview, this saves reading the whole of a trace of millions of events again. */
 const BLUR_PIXELS = 8;
@@ -56,9 +58,11 @@ async function locate(
 export function answerers(
   trace: Trace,
   background: Background,
+  frontier: Frontier | undefined,
   tell: (status: Status) => void,
 ): Answerers {
   const queries = queriesOf(trace);
+  const reckoner = new Reckoner(trace, background, frontier);
   return {
     async page({ filter, isHiding, first, end }, signal) {
       if (filter && isHiding) {
@@ -97,20 +101,8 @@ export function answerers(
       }
       return pictures;
     },
-    async figures(range, signal) {
-      const counts = await queries.count({ begin: range?.beginNs, end: range?.endNs, signal });
-      const { main } = background;
-      const isSeen = main?.isFinished || (range && (main?.reachedNs ?? range.endNs) > range.endNs);
-      return {
-        counts,
-        statistics:
-          isSeen && !main?.isOutdated ? await main?.statistics(range, { signal }) : undefined,
-      };
-    },
-    async judgements({ range, ...questions }, signal) {
-      const [begin, end] = [range?.beginNs, range?.endNs];
-      return (await trace.statistics({ ...questions, begin, end, signal })).assertions;
-    },
+    figures: (range, signal) => reckoner.figures(range, signal),
+    judgements: (question, signal) => reckoner.verdicts(question, signal),
     async problems({ beginNs: begin, endNs: end }, signal) {
       const { listed, pixels } = await queries.losses({ begin, end, pixels: 1, signal });
       return { listed, count: pixels[0]?.[1] ?? 0 };
@@ -158,6 +150,7 @@ export function answerers(
       background.analyseAgain();
       return void tell({ programTroubles });
     },
+    setWaitsForSilent: (waits) => void frontier?.setWaitsForSilent(waits),
     setPaused: (isPaused) => void background.setPaused(isPaused),
     tryAgain: () => void background.tryAgain(),
   };

@@ -74,6 +74,7 @@ export class Background {
   #lastSerial = 0;
   #toldAt = 0;
   #isCounted = false;
+  #toldEvents = 0;
   #isPaused = false;
   /** Whether a read has failed, and nobody has asked for another try. */
   #isStalled = false;
@@ -91,6 +92,10 @@ export class Background {
 
   get main(): Analysis | undefined {
     return this.#analyses.find((running) => running.isMain)?.analysis;
+  }
+
+  get mainRules(): string {
+    return this.#analyses.find((running) => running.isMain)?.rules ?? '';
   }
 
   analysis(serial: number): Analysis | undefined {
@@ -240,7 +245,11 @@ export class Background {
     const started = performance.now();
     for await (const totals of this.#queries.index(options)) {
       this.#isCounted ||= totals.isComplete;
-      this.#tell({ totals });
+      // The last chunks of a trace that has grown are counted anew, which must not show.
+      if (totals.isComplete || totals.events >= this.#toldEvents) {
+        this.#toldEvents = totals.events;
+        this.#tell({ totals });
+      }
       if (totals.isComplete) return;
       if (performance.now() - started > SLOW_COUNT_MS) await this.#work(SHARED_SLICE_MS, options);
       await this.#waitForTurn();

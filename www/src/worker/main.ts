@@ -15,6 +15,7 @@ import { hasStreams } from '../live/capture.js';
 import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
 import { type Answerers, answerers } from './answers.js';
 import { Background } from './background.js';
+import { Frontier } from './frontier.js';
 import { LiveRun } from './live.js';
 import { toSource } from './source.js';
 
@@ -79,9 +80,9 @@ async function describe(trace: Trace, clockMistake?: string): Promise<Opened> {
   return { dialects, paths, streamCount, bytes, problems, head, ...clocks };
 }
 
-function start(trace: Trace): Background {
+function start(trace: Trace, frontier?: Frontier): Background {
   const background = new Background(queriesOf(trace), tell);
-  session = { background, answers: answerers(trace, background, tell) };
+  session = { background, answers: answerers(trace, background, frontier, tell) };
   return background;
 }
 
@@ -115,13 +116,16 @@ async function decodeRun(run: LiveRun): Promise<void> {
   const first = await openRun(run);
   if (!first) return;
   let { trace, growth, opened } = first;
-  const [queries, background] = [queriesOf(trace), start(trace)];
+  const queries = queriesOf(trace);
+  const frontier = new Frontier(queries, tell);
+  const background = start(trace, frontier);
   tell({ opened });
   background.run().catch(fail);
   for (let [hasFailed, triedAt] = [false, 0]; ; growth = await run.next()) {
     const [started, { files, isLast }] = [performance.now(), growth];
     try {
       const isReshaped = await background.grow(() => queries.grow(files, isLast), isLast);
+      frontier.look(isLast);
       if (isReshaped || hasFailed || opened.head.length < HEAD_ROWS) {
         opened = await describe(trace);
         tell({ opened });

@@ -8,9 +8,9 @@ pub use chunk::Chunk;
 pub use indexer::Indexer;
 
 use crate::locate::Samples;
-use crate::mark::Spot;
+use crate::mark::{Spot, TIMELESS};
 use crate::walker::Checkpoint;
-use crate::{Mark, Naming, Problem, TraceSet};
+use crate::{Mark, Naming, Nanos, Problem, TraceSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -90,6 +90,12 @@ impl Index {
     pub fn frontier(&self) -> Mark {
         let tails = self.tracks.iter().filter_map(|track| track.tail.as_ref());
         tails.map(Checkpoint::floor).min().unwrap_or(Mark::LAST)
+    }
+
+    /// For each track, the latest time among the events that it covers, if any has one.
+    pub fn reached(&self) -> impl Iterator<Item = Option<Nanos>> {
+        let reached = self.tracks.iter().map(|track| Some(track.last_mark()?.reached));
+        reached.map(|time| time.filter(|&time| time != TIMELESS))
     }
 
     /// A copy to which the events that are not covered yet do not exist, so that a query is quick.
