@@ -62,6 +62,7 @@ impl Interpreter {
             }
         }
         let cpu = reading.cpu;
+        find_yields(&mut facts[first..]);
         let is_paired = facts[first..].iter().any(|fact| match *fact {
             Fact::Begin(Edge { rule, .. })
             | Fact::End(Edge { rule, .. })
@@ -70,6 +71,16 @@ impl Interpreter {
             _ => false,
         });
         Meaning { cpu, names_cpu, thread, is_paired, facts: first as u32..facts.len() as u32 }
+    }
+}
+
+/// That a thread is ready as it leaves its CPU is no waking.
+fn find_yields(facts: &mut [Fact]) {
+    for index in 0..facts.len() {
+        let Fact::Wake { thread, .. } = facts[index] else { continue };
+        if facts.iter().any(|fact| matches!(fact, Fact::SwitchOut { thread: its, .. } if *its == thread)) {
+            facts[index] = Fact::Yield(thread);
+        }
     }
 }
 

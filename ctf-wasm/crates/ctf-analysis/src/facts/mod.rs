@@ -44,6 +44,8 @@ pub(crate) enum Fact {
         thread: Option<ThreadId>,
         rule: u32,
     },
+    /// It leaves its CPU in this event, and stays ready.
+    Yield(Option<ThreadId>),
     /// It stops being ready.
     Wait {
         thread: Option<ThreadId>,

@@ -1,6 +1,6 @@
 //! What each lane has under way.
 
-use crate::analyzer::{Analyzer, ROWS, Span};
+use crate::analyzer::{Analyzer, Ending, ROWS, Span};
 use crate::driver::Driver;
 use crate::names::{LaneId, Names};
 
@@ -23,6 +23,7 @@ impl Unfinished {
 
 impl Analyzer for Unfinished {
     fn span(&mut self, span: &Span) {
-        self.0.extend((span.is_drawn() && span.row < ROWS).then_some(span));
+        // One that its rule drops for lacking an end may yet get that.
+        self.0.extend(((span.is_drawn() || span.ending == Ending::Hidden) && span.row < ROWS).then_some(span));
     }
 }

@@ -233,13 +233,17 @@ impl Step<'_> {
     }
 
     /// An idle thread need not have a name that says so. A thread that calls for a pause of the CPU
-    /// is not one, and is told by the CPU having its idle thread already.
+    /// is not one, and is told by its waiting, or by the CPU having its idle thread already.
     #[inline]
     fn learn_whether_idle(&mut self, thread: ThreadId, outlook: Outlook<'_>) {
         if self.own_cpu().knows_idle_thread
             || self.is_blurred
             || self.model.is_in_gap(self.stamp.track)
         {
+            return;
+        }
+        let its = self.thread(thread);
+        if its.tells_waits || matches!(its.state, State::Ready(_) | State::Waiting(_)) && its.last_cpu.is_some() {
             return;
         }
         let own = outlook

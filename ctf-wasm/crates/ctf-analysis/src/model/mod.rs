@@ -177,6 +177,7 @@ impl<'a> Step<'a> {
             Fact::Idle(None) => self.note_idling(),
             Fact::Priority(thread, priority) => self.set_priority(self.subject(thread)?, priority),
             Fact::Wake { thread, rule } => self.wake(self.subject(thread)?, rule),
+            Fact::Yield(thread) => self.stay_ready(self.subject(thread)?),
             Fact::Wait { thread, state, object, may_end } => {
                 let label = self.resolve(state);
                 self.wait(self.subject(thread)?, label, object, may_end);

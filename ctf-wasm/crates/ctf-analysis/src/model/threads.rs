@@ -239,6 +239,14 @@ impl Step<'_> {
         self.change(id, State::Ready(Evidence::Observed), stamp, false);
     }
 
+    pub(super) fn stay_ready(&mut self, id: ThreadId) {
+        let (state, stamp) = (State::Ready(Evidence::Observed), self.stamp);
+        match self.is_on_cpu(id) {
+            true => self.thread(id).pending = Some(Pending { state, event: stamp.event, is_own: true }),
+            false => self.change(id, state, stamp, false),
+        }
+    }
+
     /// A thread that is about to wait wakes nobody. It has the holder of a lock queued anew.
     fn is_lending_priority(&self) -> bool {
         let running = self.running().filter(|_| self.interrupt().is_none());

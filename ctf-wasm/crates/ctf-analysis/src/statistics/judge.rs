@@ -249,9 +249,10 @@ impl Judge<'_> {
         let (assertion, unmeasured) = (self.assertion, &tally.unmeasured.0);
         let longest = unmeasured.first()?.instance.length as f64;
         let is_harmless = match (statistic, &tally.durations) {
-            // One that the trace cuts is only held to the bound, like any that is open.
-            (Statistic::Max, _) => {
-                longest <= value || tally.unknown == 0 && !assertion.is_exceeded_by(longest)
+            // Where most are unknown, so is the maximum, however loose the bound.
+            (Statistic::Max, Some(all)) => {
+                let are_rare = tally.unknown <= all.sums.count / 10;
+                longest <= value || are_rare && assertion.holds_for(longest)
             }
             _ if tally.unknown == 0 => true,
             (Statistic::Percentile(share), Some(all)) if assertion.is_upper_bound() => {

@@ -63,15 +63,20 @@ fn write_classes(classes: &[ClassFigures], out: &mut impl Write) -> io::Result<(
 
 fn write_threads(threads: &[ThreadFigures], out: &mut impl Write) -> io::Result<()> {
     let row = |thread: &ThreadFigures| {
-        let latency = thread.latency.durations.as_ref();
+        let (latency, is_partial) = (thread.latency.durations.as_ref(), thread.latency.unknown > 0);
+        let of = |figure: fn(&Durations) -> f64| match latency {
+            None if is_partial => "unknown".into(),
+            _ => duration(latency.map(figure)),
+        };
+        let at_least = if is_partial && latency.is_some() { ">= " } else { "" };
         [
             thread.name.clone(),
             format!("{:.2}%", thread.share * 100.0),
             duration_text(thread.running_ns as f64),
             thread.turns.to_string(),
-            duration(latency.map(|all| all.mean_ns)),
-            duration(latency.map(|all| all.p99.duration_ns as f64)),
-            duration(latency.map(|all| all.max.duration_ns as f64)),
+            of(|all| all.mean_ns),
+            of(|all| all.p99.duration_ns as f64),
+            format!("{at_least}{}", of(|all| all.max.duration_ns as f64)),
             latency.map_or("-".into(), |all| seconds(Nanos(all.max.begin_ns))),
             remarks(&thread.latency, false),
         ]
