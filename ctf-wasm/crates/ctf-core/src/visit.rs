@@ -1,6 +1,7 @@
 //! Reading the fields of an event or a packet.
 
 use crate::machine::Machine;
+use crate::program::{Align, Field, Op};
 use crate::{Bits, Fault, FieldId, Program, Record, WideInteger, Window, bits};
 
 /// Which field a value belongs to, and where it starts.
@@ -115,6 +116,25 @@ impl Program<'_> {
             None => machine.run(stream.event_header, start, header, &mut ())?,
         };
         machine.run(self.bodies[record.class as usize], position, body, &mut ()).map(Bits)
+    }
+
+    /// The fields that lie at fixed offsets from [`Program::first_run_start`], in events of a class.
+    #[doc(hidden)]
+    pub fn first_run(&self, class: u32) -> Option<(Align, &[Field])> {
+        match self.ops[self.bodies[class as usize] as usize] {
+            Op::Run { align, fields, .. } => Some((align, fields.of(self.fields))),
+            _ => None,
+        }
+    }
+
+    /// Where the contexts and the payload of an event start, before any padding, if its header has
+    /// the usual form.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn first_run_start(&self, stream: u32, record: &Record, window: Window<'_>) -> Option<u64> {
+        self.streams[stream as usize].quick_header.as_ref()?.end(record.position.0, |at, id| {
+            bits::read(window.bytes, at - window.start, id.bits, id.order)
+        })
     }
 
     /// Whether events of this stream class take lengths or selectors from their packet's header or

@@ -21,6 +21,7 @@ struct Track {
     /// Where its first packet begins and its last one ends, if they say so.
     begin: Option<Time>,
     end: Option<Time>,
+    has_ended: bool,
     is_in_gap: bool,
     /// A tracer may drop events up to the end of the packet that counts them. This is its offset.
     doubtful_packet: Option<u64>,
@@ -140,6 +141,30 @@ impl Intake {
             self.tracks.get(index).and_then(|track| track.begin).map_or(first, |own| own.max(first))
         };
         plan.tracks.iter().enumerate().map(start).collect()
+    }
+
+    pub fn note_end(&mut self, track: usize) {
+        grown(&mut self.tracks, track).has_ended = true;
+    }
+
+    /// For each system, the time that all of some of its tracks show, given their `starts`.
+    pub fn sighted(
+        &self,
+        starts: &[Time],
+        plan: &Plan,
+        counts: impl Fn(u32) -> bool,
+    ) -> Vec<(Time, Time)> {
+        let mut systems = vec![(Time::MIN, Time::MAX); plan.systems.len()];
+        for ((index, track), &start) in
+            (0..).zip(&self.tracks).zip(starts).filter(|((index, _), _)| counts(*index))
+        {
+            let ((first, last), end) = (
+                &mut systems[plan.system_of(index) as usize],
+                track.own_end().filter(|_| track.has_ended),
+            );
+            (*first, *last) = (start.max(*first), end.unwrap_or(Time::MAX).min(*last));
+        }
+        systems
     }
 
     /// No time in them is after `latest`.

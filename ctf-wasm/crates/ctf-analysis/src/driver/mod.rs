@@ -202,6 +202,11 @@ impl Driver {
         self.notices.push_back((gap.stamp.event, Notice::Gap(gap)));
     }
 
+    /// Says that a track has no more events.
+    pub fn note_end(&mut self, track: usize) {
+        self.intake.note_end(track);
+    }
+
     /// Has a [`Snapshot`] made of the place before the next event, if nothing reaches across that.
     pub fn checkpoint(&mut self, mark: Mark) {
         let ahead = (mark, self.intake.clone(), self.pairing.settled());
@@ -223,9 +228,16 @@ impl Driver {
         }
         let Self { plan, memo, intake, pairing, queue, notices, model, snapshots, .. } = self;
         let starts = intake.starts(plan);
+        let sighted = &intake.sighted(&starts, plan, |track| pairing.is_scheduling(track));
         let wants_states = analyzer.wants_states();
-        let setting =
-            Setting { plan, pairing, starts: &starts, wants_states, gives_names: self.gives_names };
+        let setting = Setting {
+            plan,
+            pairing,
+            starts: &starts,
+            sighted,
+            wants_states,
+            gives_names: self.gives_names,
+        };
         let mut give_notices = |until: u64,
                                 model: &mut Model,
                                 names: &mut Names,
@@ -276,6 +288,7 @@ impl Driver {
             plan,
             pairing,
             starts,
+            sighted: &[],
             wants_states: analyzer.wants_states(),
             gives_names: false,
         };

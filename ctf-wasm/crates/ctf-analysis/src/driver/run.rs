@@ -68,7 +68,9 @@ impl Run {
         mut goes_on: impl FnMut(&mut Self, &mut A) -> bool,
     ) -> Option<Request> {
         while !self.is_finished {
-            match self.reader.step() {
+            let step = self.reader.step();
+            self.reader.take_ended().for_each(|track| self.driver.note_end(track));
+            match step {
                 Step::Read(request) => return Some(request),
                 Step::Done => {
                     self.driver.flush(&mut self.shared.names(), analyzer);

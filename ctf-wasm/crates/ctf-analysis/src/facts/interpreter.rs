@@ -78,7 +78,10 @@ impl Interpreter {
 fn find_yields(facts: &mut [Fact]) {
     for index in 0..facts.len() {
         let Fact::Wake { thread, .. } = facts[index] else { continue };
-        if facts.iter().any(|fact| matches!(fact, Fact::SwitchOut { thread: its, .. } if *its == thread)) {
+        if facts
+            .iter()
+            .any(|fact| matches!(fact, Fact::SwitchOut { thread: its, .. } if *its == thread))
+        {
             facts[index] = Fact::Yield(thread);
         }
     }

@@ -1,6 +1,7 @@
 //! What events mean, by the rules. A fact depends on its event alone, never on what came before.
 
 mod interpreter;
+mod key;
 mod memo;
 
 pub(crate) use memo::{MeaningId, Memo};

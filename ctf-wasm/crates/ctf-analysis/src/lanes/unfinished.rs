@@ -24,6 +24,8 @@ impl Unfinished {
 impl Analyzer for Unfinished {
     fn span(&mut self, span: &Span) {
         // One that its rule drops for lacking an end may yet get that.
-        self.0.extend(((span.is_drawn() || span.ending == Ending::Hidden) && span.row < ROWS).then_some(span));
+        self.0.extend(
+            ((span.is_drawn() || span.ending == Ending::Hidden) && span.row < ROWS).then_some(span),
+        );
     }
 }

@@ -161,7 +161,7 @@ impl Step<'_> {
             self.close_turn(cpu, Occupant::Unknown, earliest, Ending::Seen);
         }
         let its = self.own_cpu();
-        (its.since, its.lacks_begin) = (Some(Stamp { time: earliest, ..since }), true);
+        (its.since, its.lacks_begin) = (Some(Stamp { time: earliest, ..since }), is_unknown);
     }
 
     /// It turns up on another CPU, so when it left this one is not known to the nanosecond.
@@ -243,7 +243,9 @@ impl Step<'_> {
             return;
         }
         let its = self.thread(thread);
-        if its.tells_waits || matches!(its.state, State::Ready(_) | State::Waiting(_)) && its.last_cpu.is_some() {
+        if its.tells_waits
+            || matches!(its.state, State::Ready(_) | State::Waiting(_)) && its.last_cpu.is_some()
+        {
             return;
         }
         let own = outlook

@@ -73,7 +73,9 @@ impl Model {
             system.open_gaps = system.open_gaps + u32::from(begins && is_scheduling)
                 - u32::from(!begins && was_scheduling);
             system.resumed = Some(gap.stamp).filter(|_| is_scheduling).or(system.resumed);
-            self.open_gaps[track as usize].is_scheduling = is_scheduling;
+            let open = &mut self.open_gaps[track as usize];
+            (open.is_scheduling, open.since) =
+                (is_scheduling, begins.then_some(time).or(open.since));
             *grown(&mut self.doubts.0, track as usize) = if begins { u64::MAX } else { event };
         }
         self.open_gaps[track as usize].count = count;
@@ -87,6 +89,8 @@ pub(super) struct OpenGaps {
     /// Whether they count among those of its system.
     is_scheduling: bool,
     unpaired_since: Time,
+    /// When the last began.
+    pub since: Option<Time>,
 }
 
 impl Step<'_> {
@@ -107,13 +111,21 @@ impl Step<'_> {
         }
         *grown(&mut self.model.resumed, track as usize) = Some(self.stamp);
         for thread in std::mem::take(&mut self.own_system().known) {
-            match self.thread(thread).state {
-                State::Running(_) => {
+            let its = &self.model.threads[thread.index()];
+            let home = its.last_cpu.and_then(|cpu| self.model.cpus[cpu.index()].since);
+            let is_elsewhere =
+                self.habits.pins_threads() && home.is_some_and(|its| its.track != track);
+            match its.state {
+                State::Unknown | State::Ended => {}
+                // A waking that shows that it waits may come from any CPU.
+                State::Displaced => self.lose_sight_of(thread, time),
+                State::Ready(_) | State::Waiting(_) if !is_elsewhere => {
+                    self.lose_sight_of(thread, time)
+                }
+                _ => {
                     self.own_system().known.push(thread);
                     continue;
                 }
-                State::Unknown | State::Ended => {}
-                _ => self.lose_sight_of(thread, time),
             }
             self.thread(thread).is_listed = false;
         }

@@ -5,6 +5,9 @@
 
 use crate::names::{CpuId, ThreadId};
 
+/// With fewer, it may be chance that no thread has moved.
+const TELLING_SWITCHES: u64 = 200;
+
 /// Which CPUs the switches of a track are on.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Switches {
@@ -36,6 +39,8 @@ pub(super) struct Habits {
     /// Interrupts whose exit was directly followed by a switch.
     pub exits_to_switches: u64,
     pub wakings: u64,
+    /// Whether any thread has been switched in more than one track.
+    pub has_moves: bool,
     /// Places that were judged to be losses.
     pub losses: u64,
     /// The last two idle threads that were switched.
@@ -54,6 +59,12 @@ impl Habits {
             && self.unnamed_tracks == 1
             && (self.idle_threads[1].is_some()
                 || self.crossed >= 2 && self.crossed > 2 * self.broken)
+    }
+
+    /// Whether threads keep to their CPUs, so that a gap in one's track hides no turn of another's.
+    #[inline]
+    pub fn pins_threads(&self) -> bool {
+        !self.has_moves && self.paired_ins + self.unpaired_ins >= TELLING_SWITCHES
     }
 
     pub fn pairs_switches(&self) -> bool {

@@ -53,6 +53,8 @@ pub(crate) struct Setting<'a> {
     pub pairing: &'a Pairing,
     /// For each track, the time from which it shows what happened.
     pub starts: &'a [Time],
+    /// For each system, the time in which all the tracks of its CPUs do.
+    pub sighted: &'a [(Time, Time)],
     pub wants_states: bool,
     pub gives_names: bool,
 }

@@ -53,6 +53,8 @@ struct Cpu {
     /// Its last switch, or begin or end of an interrupt, since its track's last gap.
     last: Option<Stamp>,
     is_last_an_exit: bool,
+    /// The begin of its last outermost interrupt since its last switch.
+    outermost: Option<Stamp>,
     interrupts: Vec<Interrupt>,
     /// Since its track's last gap.
     exits: u64,
@@ -117,7 +119,7 @@ impl Pairing {
         self.tracks.get(track as usize).map_or(Switches::None, |its| its.switches)
     }
 
-    pub(super) fn is_scheduling(&self, track: u32) -> bool {
+    pub fn is_scheduling(&self, track: u32) -> bool {
         self.tracks.get(track as usize).is_some_and(|its| its.is_scheduling)
     }
 
@@ -280,6 +282,7 @@ impl Check<'_> {
     fn alternate(&mut self, thread: ThreadId, is_in: bool, is_double: bool) -> bool {
         let its = grown(self.threads, thread.index());
         its.was_switched_in |= is_in;
+        self.habits.has_moves |= its.last.is_some_and(|(at, _)| at.track != self.stamp.track);
         let last =
             its.last.replace((self.stamp, is_in)).filter(|(at, _)| at.event >= self.track.resumed);
         if let Some((from, _)) = last.filter(|&(_, was_in)| was_in == is_in && !is_double)
@@ -355,6 +358,7 @@ impl Check<'_> {
     fn switch_to(&mut self, occupant: Occupant) {
         let (cpu, stamp) = (&mut *self.cpu, Some(self.stamp));
         (cpu.occupant, cpu.switched, cpu.last, cpu.has_idled) = (occupant, stamp, stamp, false);
+        cpu.outermost = None;
     }
 
     #[inline]
@@ -370,6 +374,9 @@ impl Check<'_> {
             self.miss_exits(place);
         } else if self.cpu.interrupts.len() == DEEPEST {
             self.cpu.interrupts.remove(0);
+        }
+        if self.cpu.interrupts.is_empty() {
+            self.cpu.outermost = Some(self.stamp);
         }
         self.cpu.interrupts.push(Interrupt { edge, begin: self.stamp });
         (self.cpu.last, self.cpu.is_last_an_exit, self.cpu.awaited_exits) =
@@ -389,7 +396,8 @@ impl Check<'_> {
             None if self.cpu.awaited_exits > 0 => self.forgive_exit(),
             None if self.cpu.knows_depth => {
                 self.habits.stray_exits += 1;
-                self.suspect(Contradiction::StrayExit, self.cpu.last);
+                // The begin that is lost may have been within the last interrupt.
+                self.suspect(Contradiction::StrayExit, self.cpu.outermost.or(self.cpu.last));
             }
             None => {}
         }

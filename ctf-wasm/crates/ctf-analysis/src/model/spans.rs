@@ -195,10 +195,15 @@ impl Step<'_> {
             self.names.symbols.thread_of(lane.title).filter(|&its| self.running() == Some(its));
         let start = self.setting.starts[self.stamp.track as usize];
         let time = thread.map_or(start, |its| self.thread(its).since.time).min(self.stamp.time);
-        let lane = self.names.lane(lane);
+        // Only a gap, or the start of the trace, can hide the begin of an interrupt.
+        let gap = self.model.open_gaps.get(self.stamp.track as usize).and_then(|its| its.since);
+        let gap = gap.filter(|_| self.setting.plan.spans[edge.rule as usize].is_interrupt);
+        let (time, lane) =
+            (gap.map_or(time, |gap| gap.min(self.stamp.time)), self.names.lane(lane));
         let span = Span {
             begin: Stamp { time, ..self.stamp },
             lacks_begin: true,
+            is_uncertain: gap.is_some(),
             ..self.new_span(edge, lane)
         };
         self.analyzer.span(&span);

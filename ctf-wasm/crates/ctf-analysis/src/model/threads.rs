@@ -2,6 +2,7 @@
 
 use super::habits::Habits;
 use super::open::OpenId;
+use super::pairing::ONE_PASS;
 use super::{Outlook, Step};
 use crate::analyzer::{Activity, Ending, Evidence, Priority, Role, Span, Stamp, Time, Waking};
 use crate::names::{CpuId, Names, Symbol, ThreadId};
@@ -59,6 +60,8 @@ pub(super) struct Thread {
     pub is_listed: bool,
     /// Whether it has ever said why it leaves its CPU.
     pub tells_waits: bool,
+    /// Whether it may have been ready for longer than it seems.
+    is_doubtful: bool,
     /// Whether its last wait ended with no waking.
     wakes_unseen: bool,
     /// The object whose give has been put down to it, and which it has yet to return with.
@@ -202,6 +205,7 @@ impl Step<'_> {
             stamp.time.max(thread.since.time)
         };
         (thread.state, thread.since, thread.beneath) = (state, Stamp { time, ..stamp }, None);
+        thread.is_doubtful = false;
         if state != State::Unknown && !std::mem::replace(&mut thread.is_listed, true) {
             self.own_system().known.push(id);
         }
@@ -236,14 +240,23 @@ impl Step<'_> {
         self.tell_waking(id, self.actor(), Evidence::Observed);
         self.own_system().wakings_owed = self.own_system().wakings_owed.saturating_sub(1);
         self.thread(id).wakes_unseen = false;
+        // A kernel may emit two events for one waking, and the first may be lost.
+        let gap_end =
+            self.own_system().resumed.filter(|_| matches!(state, State::Unknown | State::Unseen));
         self.change(id, State::Ready(Evidence::Observed), stamp, false);
+        self.thread(id).is_doubtful = gap_end.is_some_and(|end| stamp.time - end.time <= ONE_PASS);
     }
 
     pub(super) fn stay_ready(&mut self, id: ThreadId) {
         let (state, stamp) = (State::Ready(Evidence::Observed), self.stamp);
         match self.is_on_cpu(id) {
-            true => self.thread(id).pending = Some(Pending { state, event: stamp.event, is_own: true }),
-            false => self.change(id, state, stamp, false),
+            true => {
+                self.thread(id).pending = Some(Pending { state, event: stamp.event, is_own: true })
+            }
+            false => {
+                self.miss_switch_in(id);
+                self.change(id, state, stamp, false);
+            }
         }
     }
 
@@ -302,6 +315,7 @@ impl Step<'_> {
                 State::Waiting(_) => Some(thread.state),
                 _ => (!is_ready).then_some(unexplained),
             };
+            self.miss_switch_in(id);
             self.change(id, state, stamp, is_ready);
             self.thread(id).beneath = beneath.filter(|_| label == Symbol::SUSPENDED);
         }
@@ -390,8 +404,15 @@ impl Step<'_> {
         let is_ready = self.is_ready(id, stamp.time);
         if !self.names.is_idle(id) {
             let mut latency = latency_span(id, self.thread(id).since, stamp.time, self.names);
-            latency.is_uncertain = self.own_system().open_gaps > 0;
+            latency.is_uncertain = self.is_in_doubt(id);
+            let (first, last) = self.setting.sighted[self.system as usize];
+            let is_sighted =
+                first <= latency.begin.time && stamp.time <= last || !self.habits.has_moves;
             match is_ready {
+                // It may have run meanwhile, on a CPU whose track had not begun or had ended.
+                true if !is_sighted => {
+                    (latency.ending, latency.lacks_begin) = (Ending::Unmeasured, true)
+                }
                 true if is_sure => {}
                 true => latency.ending = Ending::Unseen,
                 false => self.bound_latency(id, &mut latency),
@@ -401,6 +422,34 @@ impl Step<'_> {
         self.change(id, State::Running(cpu), stamp, is_ready);
         let thread = self.thread(id);
         (thread.pending, thread.last_cpu) = (None, Some(cpu));
+    }
+
+    /// Whether a gap may hide what has happened to a thread that is on the event's CPU.
+    #[inline]
+    fn is_in_doubt(&mut self, id: ThreadId) -> bool {
+        let is_apart = |step: &mut Self| {
+            step.habits.pins_threads()
+                && !step.model.is_in_gap(step.stamp.track)
+                && step.thread(id).state != State::Displaced
+        };
+        self.thread(id).is_doubtful || self.own_system().open_gaps > 0 && !is_apart(self)
+    }
+
+    /// It turns out to be on a CPU. If it was ready, a gap hides when it got there.
+    fn miss_switch_in(&mut self, id: ThreadId) {
+        if self.own_system().open_gaps > 0 {
+            self.doubt_readiness(id, self.stamp.time);
+        }
+    }
+
+    /// Tells of the latency that it has under way, whose end a gap may hide. Returns whether it has one.
+    fn doubt_readiness(&mut self, id: ThreadId, time: Time) -> bool {
+        let (is_ready, since) = (self.is_ready(id, time), self.thread(id).since);
+        if is_ready && !self.names.is_idle(id) {
+            let latency = latency_span(id, since, time, self.names);
+            self.analyzer.span(&Span { is_uncertain: true, ending: Ending::Unseen, ..latency });
+        }
+        is_ready
     }
 
     /// Says what can be said of a latency whose begin the trace does not show.
@@ -434,6 +483,9 @@ impl Step<'_> {
     /// It turns out to have been running, at the earliest from `since`. Returns when it can have begun.
     pub(super) fn assume_running(&mut self, id: ThreadId, since: Time) -> Time {
         let (stamp, cpu) = (self.stamp, self.cpu);
+        if self.thread(id).since.event != stamp.event {
+            self.miss_switch_in(id);
+        }
         let thread = self.thread(id);
         // The event in hand may have given it the state that it leaves in.
         let is_given = thread.since.event == stamp.event
@@ -453,12 +505,7 @@ impl Step<'_> {
 
     /// From `time` on, nothing is known of it.
     pub(super) fn lose_sight_of(&mut self, id: ThreadId, time: Time) {
-        let (is_ready, since) = (self.is_ready(id, time), self.thread(id).since);
-        if is_ready && !self.names.is_idle(id) {
-            let latency = latency_span(id, since, time, self.names);
-            self.analyzer.span(&Span { is_uncertain: true, ending: Ending::Unseen, ..latency });
-        }
-        let stamp = Stamp { time, ..self.stamp };
+        let (is_ready, stamp) = (self.doubt_readiness(id, time), Stamp { time, ..self.stamp });
         self.change(id, State::Unknown, stamp, is_ready);
         let thread = self.thread(id);
         (thread.pending, thread.claim, thread.lost_until) = (None, None, stamp.event);

@@ -85,10 +85,8 @@ impl Inquiry {
     }
 
     /// As [`Computation::request`], but it passes on each problem that it comes across.
-    pub fn request_reporting(&mut self, report: impl FnMut(&Problem)) -> Option<Request> {
-        let Self { run, tally, questions, .. } = self;
-        let (plan, origin) = (&*run.driver.plan.clone(), run.driver.origin().unwrap_or_default());
-        run.request(&mut Listener { tally, questions, plan, origin, report })
+    pub fn request_reporting(&mut self, mut report: impl FnMut(&Problem)) -> Option<Request> {
+        self.request_telling(&mut report)
     }
 
     /// The result, once there is no request.
@@ -146,15 +144,15 @@ pub(crate) fn periods<'a>(
 }
 
 /// A tally whose range is yet to be placed, and whose problems are passed on.
-struct Listener<'a, F> {
+struct Listener<'a> {
     tally: &'a mut Tally,
     questions: &'a Questions,
     plan: &'a Plan,
     origin: Nanos,
-    report: F,
+    report: &'a mut dyn FnMut(&Problem),
 }
 
-impl<F: FnMut(&Problem)> Analyzer for Listener<'_, F> {
+impl Analyzer for Listener<'_> {
     fn wants_states(&self) -> bool {
         self.tally.wants_states()
     }
@@ -210,7 +208,9 @@ impl Computation for Inquiry {
     }
 
     fn request_telling(&mut self, report: &mut dyn FnMut(&Problem)) -> Option<Request> {
-        self.request_reporting(report)
+        let Self { run, tally, questions, .. } = self;
+        let (plan, origin) = (&*run.driver.plan.clone(), run.driver.origin().unwrap_or_default());
+        run.request(&mut Listener { tally, questions, plan, origin, report })
     }
 
     fn progress(&self) -> (u64, u64) {

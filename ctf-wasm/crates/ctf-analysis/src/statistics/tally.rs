@@ -109,11 +109,12 @@ impl Tally {
     }
 
     #[inline]
-    fn add_turn(&mut self, cpu: CpuId, occupant: Occupant, turn: Instance, is_uncertain: bool) {
+    fn add_turn(&mut self, cpu: CpuId, occupant: Occupant, turn: Instance, span: &Span) {
         let its = grown(&mut self.cpus, cpu.index());
-        its.is_seen = true;
+        // After a gap, the turn that was under way before it may go on.
+        let is_new = !std::mem::replace(&mut its.is_seen, true) || !span.lacks_begin;
         match occupant {
-            _ if is_uncertain => return its.hidden += turn.length,
+            _ if span.is_uncertain => return its.hidden += turn.length,
             Occupant::Unknown => return,
             _ => its.known += turn.length,
         }
@@ -123,7 +124,7 @@ impl Tally {
             Some((_, time)) => *time += turn.length,
             None => thread.times.push((cpu, turn.length)),
         }
-        thread.turns += 1;
+        thread.turns += u64::from(is_new);
         if thread.longest.is_none_or(|longest| turn.length > longest.length) {
             thread.longest = Some(turn);
         }
@@ -134,7 +135,7 @@ impl Tally {
         (0..)
             .map(ThreadId)
             .zip(&self.threads)
-            .filter(|(_, its)| its.turns > 0 || its.latency.is_some())
+            .filter(|(_, its)| !its.times.is_empty() || its.latency.is_some())
     }
 }
 
@@ -154,7 +155,7 @@ impl Analyzer for Tally {
                     length,
                     event: span.begin.event,
                 };
-                self.add_turn(cpu, occupant, turn, span.is_uncertain);
+                self.add_turn(cpu, occupant, turn, span);
             }
             Role::Span(rule) => {
                 self.spans.entry((rule, span.label)).or_default().add(

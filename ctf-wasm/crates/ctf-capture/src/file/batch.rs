@@ -3,6 +3,7 @@
 use super::ClassGroups;
 use super::buffers::Buffer;
 use crate::Schema;
+use ctf_core::program::Align;
 use ctf_core::{Bits, Cycles, Lane, Nanos, Record, Visitor, Window};
 use ctf_metadata::{EventClass, Metadata};
 use std::cell::RefCell;
@@ -342,6 +343,20 @@ impl<'a> Event<'a> {
     #[doc(hidden)]
     pub fn bytes_onwards(&self) -> &'a [u8] {
         self.events.buffer.at(self.offset())
+    }
+
+    /// Its bytes from the start of its class's first run of fields, which has this alignment, if
+    /// that is on a byte and can be found without a visit.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn first_run_bytes(&self, align: Align) -> Option<&'a [u8]> {
+        let Self { events: Events { schema, buffer, .. }, record, segment } = self;
+        let start = record.position.floor_bytes();
+        let bytes = buffer.at(segment.offset + start);
+        let body =
+            schema.program().first_run_start(segment.stream, record, Window::new(bytes, start))?;
+        let run = Some(align.apply(body)).filter(|run| run % 8 == 0)?;
+        bytes.get((run / 8 - start) as usize..)
     }
 
     /// Whether its packet was decrypted or decompressed, so that the file has other bytes.

@@ -76,6 +76,8 @@ pub struct Reader {
     lanes: Vec<Lane>,
     /// Tracks that must find their next events before any can come out. The last is in hand.
     hungry: Vec<usize>,
+    /// Those that have come to their end, until the caller has asked.
+    ended: Vec<usize>,
     merge: Merge,
     /// The first `announced` have come out.
     runs: Vec<Run>,
@@ -162,6 +164,7 @@ impl Reader {
             order,
             lanes,
             hungry: (0..count).rev().collect(),
+            ended: Vec::new(),
             merge: Merge::new(order, count),
             runs: Vec::new(),
             announced: 0,
@@ -226,6 +229,12 @@ impl Reader {
             (self.lanes[track].stream(), self.lanes[track].events().slice(events))
         };
         Round { parts: parts.into_iter().map(part).collect(), runs }
+    }
+
+    /// The tracks whose last wanted event has come out since the last call, unless they may grow.
+    #[doc(hidden)]
+    pub fn take_ended(&mut self) -> impl Iterator<Item = usize> {
+        self.ended.drain(..)
     }
 
     /// The place just before the event of [`Reader::item`] with this index. There is none in
@@ -298,6 +307,8 @@ impl Reader {
             Yield::Events => self.merge.add(track, lane),
             Yield::End => {
                 lane.close();
+                self.ended
+                    .extend((self.order == Order::Time && self.trail.is_none()).then_some(track));
                 self.note_progress(track, true);
             }
         }
