@@ -7,11 +7,20 @@ use ctf_read::{Event, Nanos, Problem};
 pub(crate) type Time = i64;
 
 /// Times are kept within this of the origin, so that no difference between two overflows.
-const FURTHEST: i128 = 1 << 61;
+const FURTHEST: Time = 1 << 61;
 
 #[inline]
 pub(crate) fn time_from(origin: Nanos, time: Nanos) -> Time {
-    time.0.saturating_sub(origin.0).clamp(-FURTHEST, FURTHEST) as Time
+    match Time::try_from(time.0.wrapping_sub(origin.0)) {
+        Ok(near) => near.clamp(-FURTHEST, FURTHEST),
+        Err(_) => {
+            if time < origin {
+                -FURTHEST
+            } else {
+                FURTHEST
+            }
+        }
+    }
 }
 
 /// Spans that overlap lie in rows. Those beyond the last are counted, but not drawn.
@@ -74,7 +83,7 @@ pub(crate) enum Ending {
     Seen,
     /// Its last event is missing, or is yet to come.
     Unseen,
-    /// The same, of a rule with `open = false`: it is neither drawn nor counted.
+    /// The same, but it is neither drawn nor counted, as with `open = false`. A maximum sees it.
     Hidden,
     /// It was given up, since too many were under way.
     Evicted,

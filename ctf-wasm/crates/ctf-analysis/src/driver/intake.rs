@@ -3,7 +3,7 @@
 use super::coverage;
 use super::runs::Runs;
 use crate::analyzer::{Analyzer, Stamp, Time, time_from};
-use crate::model::{Extents, Gap, GapEdge};
+use crate::model::{Extents, Gap, GapEdge, Pairing, Sight};
 use crate::names::grown;
 use crate::rules::{Plan, TrackPlace};
 use ctf_read::{Event, Nanos, Schema};
@@ -133,38 +133,26 @@ impl Intake {
         systems
     }
 
-    /// For each track, the time from which it shows what happened.
-    pub fn starts(&self, plan: &Plan) -> Vec<Time> {
-        let systems = self.system_times(plan);
-        let start = |(index, place): (usize, &TrackPlace)| {
-            let first = systems[place.system as usize].map_or(0, |(first, _)| first);
-            self.tracks.get(index).and_then(|track| track.begin).map_or(first, |own| own.max(first))
-        };
-        plan.tracks.iter().enumerate().map(start).collect()
+    /// The time that each track shows, as far as that is known by now.
+    pub fn sight(&self, pairing: &Pairing, plan: &Plan) -> Sight {
+        let times = self.system_times(plan);
+        let (mut tracks, mut systems) = (Vec::new(), vec![(Time::MIN, Time::MAX); times.len()]);
+        for (index, place) in (0..).zip(&plan.tracks) {
+            let track = self.tracks.get(index as usize).copied().unwrap_or_default();
+            let first = times[place.system as usize].map_or(0, |(first, _)| first);
+            let start = track.begin.map_or(first, |own| own.max(first));
+            let end = track.own_end().filter(|_| track.has_ended).unwrap_or(Time::MAX);
+            tracks.push((start, end));
+            if pairing.is_scheduling(index) {
+                let all = &mut systems[place.system as usize];
+                *all = (all.0.max(start), all.1.min(end));
+            }
+        }
+        Sight { tracks, systems }
     }
 
     pub fn note_end(&mut self, track: usize) {
         grown(&mut self.tracks, track).has_ended = true;
-    }
-
-    /// For each system, the time that all of some of its tracks show, given their `starts`.
-    pub fn sighted(
-        &self,
-        starts: &[Time],
-        plan: &Plan,
-        counts: impl Fn(u32) -> bool,
-    ) -> Vec<(Time, Time)> {
-        let mut systems = vec![(Time::MIN, Time::MAX); plan.systems.len()];
-        for ((index, track), &start) in
-            (0..).zip(&self.tracks).zip(starts).filter(|((index, _), _)| counts(*index))
-        {
-            let ((first, last), end) = (
-                &mut systems[plan.system_of(index) as usize],
-                track.own_end().filter(|_| track.has_ended),
-            );
-            (*first, *last) = (start.max(*first), end.unwrap_or(Time::MAX).min(*last));
-        }
-        systems
     }
 
     /// No time in them is after `latest`.

@@ -227,17 +227,10 @@ impl Driver {
             self.notices.make_contiguous().sort_by_key(|(number, _)| *number);
         }
         let Self { plan, memo, intake, pairing, queue, notices, model, snapshots, .. } = self;
-        let starts = intake.starts(plan);
-        let sighted = &intake.sighted(&starts, plan, |track| pairing.is_scheduling(track));
-        let wants_states = analyzer.wants_states();
-        let setting = Setting {
-            plan,
-            pairing,
-            starts: &starts,
-            sighted,
-            wants_states,
-            gives_names: self.gives_names,
-        };
+        model.prepare(names, plan);
+        let sight = intake.sight(pairing, plan);
+        let (wants_states, gives_names) = (analyzer.wants_states(), self.gives_names);
+        let setting = Setting { plan, pairing, sight: &sight, wants_states, gives_names };
         let mut give_notices = |until: u64,
                                 model: &mut Model,
                                 names: &mut Names,
@@ -283,15 +276,9 @@ impl Driver {
 
     /// Tells of all that is under way, as if each track ended where `extents` says.
     pub fn tell_unfinished(&self, extents: &Extents, names: &Names, analyzer: &mut dyn Analyzer) {
-        let (plan, pairing, starts) = (&*self.plan, &self.pairing, &self.intake.starts(&self.plan));
-        let setting = Setting {
-            plan,
-            pairing,
-            starts,
-            sighted: &[],
-            wants_states: analyzer.wants_states(),
-            gives_names: false,
-        };
+        let (plan, pairing, wants_states) = (&*self.plan, &self.pairing, analyzer.wants_states());
+        let sight = &self.intake.sight(pairing, plan);
+        let setting = Setting { plan, pairing, sight, wants_states, gives_names: false };
         self.model.tell_unfinished(extents, &setting, names, analyzer);
     }
 }

@@ -67,7 +67,7 @@ impl Interpreter {
             Fact::Begin(Edge { rule, .. })
             | Fact::End(Edge { rule, .. })
             | Fact::Reset { rule, .. } => plan.spans[rule as usize].is_interrupt,
-            Fact::SwitchIn(_) | Fact::SwitchOut { .. } | Fact::Idle(_) | Fact::Wake { .. } => true,
+            Fact::SwitchIn(_) | Fact::SwitchOut { .. } | Fact::Idle | Fact::Wake { .. } => true,
             _ => false,
         });
         Meaning { cpu, names_cpu, thread, is_paired, facts: first as u32..facts.len() as u32 }
@@ -226,7 +226,10 @@ impl Reading<'_> {
                 self.facts.extend(is.map(|is| Fact::Name { of, is, is_fallback: false }));
             }
         }
-        self.facts.extend(rule.is_idle.then_some(Fact::Idle(thread)));
+        match thread {
+            Some(thread) => self.names.threads[thread.index()].is_idle |= rule.is_idle,
+            None => self.facts.extend(rule.is_idle.then_some(Fact::Idle)),
+        }
         if let Some((key, is_lowest_first)) = &rule.priority
             && let Some(value) = key.integer(&mut self.scene).and_then(|its| its.try_into().ok())
         {

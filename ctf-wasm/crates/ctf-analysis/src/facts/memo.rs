@@ -9,10 +9,6 @@ use crate::names::Names;
 use crate::rules::Plan;
 use ctf_read::{Event, TraceSet};
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use std::hash::{BuildHasher, Hasher};
-use std::ops::Range;
 
 /// Meanings and facts. With more it starts anew, so that it follows a trace that changes.
 const CAPACITY: usize = 1 << 16;
@@ -20,25 +16,8 @@ const CAPACITY: usize = 1 << 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct MeaningId(u32);
 
-/// A key, among the words of all.
-struct Known {
-    words: Range<u32>,
-    id: MeaningId,
-}
-
-impl Known {
-    #[inline]
-    fn words<'a>(&self, all: &'a [u64]) -> &'a [u64] {
-        &all[self.words.start as usize..self.words.end as usize]
-    }
-}
-
-#[inline]
-fn hash(state: &RandomState, key: &[u64]) -> u64 {
-    let mut hasher = state.build_hasher();
-    key.iter().for_each(|&word| hasher.write_u64(word));
-    hasher.finish()
-}
+/// The packet and the class, and a few words.
+type ShortKey = (u64, u64, u64, u64);
 
 pub(crate) struct Memo {
     interpreter: Interpreter,
@@ -47,9 +26,8 @@ pub(crate) struct Memo {
     /// For each stream: the offset of its last packet, and a number for what is read of that.
     packets: Vec<Option<(u64, u32)>>,
     packet_ids: HashMap<Box<[u64]>, u32>,
-    known: HashTable<Known>,
-    hasher: RandomState,
-    words: Vec<u64>,
+    by_short_key: HashMap<ShortKey, MeaningId>,
+    by_key: HashMap<Box<[u64]>, MeaningId>,
     meanings: Vec<Meaning>,
     facts: Vec<Fact>,
     key: Vec<u64>,
@@ -68,15 +46,14 @@ impl Memo {
             (!triggers.is_empty() || tells_thread && !matches!(recipe, Recipe::Empty))
                 .then_some(recipe)
         };
-        let (packet_ids, known, hasher, words, meanings, facts, key) = Default::default();
+        let (packet_ids, by_short_key, by_key, meanings, facts, key) = Default::default();
         Self {
             interpreter: Interpreter::new(plan),
             recipes: recipes.zip(&plan.triggers).map(needed).collect(),
             packets: vec![None; plan.streams.len()],
             packet_ids,
-            known,
-            hasher,
-            words,
+            by_short_key,
+            by_key,
             meanings,
             facts,
             key,
@@ -99,24 +76,53 @@ impl Memo {
         event: &Event<'_>,
     ) -> Option<MeaningId> {
         let place = &plan.streams[stream];
-        let class = place.first_class + event.class_index();
-        self.recipes[class].as_ref()?;
-        let is_read = &plan.read_fields[place.trace];
+        let recipe = self.recipes[place.first_class + event.class_index()].as_ref()?;
+        let words = recipe.few_words(event);
         let packet = match self.packets[stream] {
             Some((offset, id)) if offset == event.packet_offset() => id,
-            _ => self.enter_packet(stream, event, is_read),
+            _ => self.enter_packet(stream, event, &plan.read_fields[place.trace]),
         };
-        let Self { recipes, known, hasher, words, key, .. } = self;
-        key.clear();
-        key.push(u64::from(packet) << 33 | (event.class_index() as u64) << 1);
-        recipes[class].as_ref()?.write(event, is_read, key);
-        let is_same = |its: &Known| {
-            its.words.len() == key.len() && its.words(words).iter().zip(&*key).all(|(a, b)| a == b)
+        let head = u64::from(packet) << 33 | (event.class_index() as u64) << 1;
+        let short_key = words.map(|[a, b, c]| (head, a, b, c));
+        match short_key.and_then(|key| self.by_short_key.get(&key)) {
+            Some(&known) => Some(known),
+            None => Some(self.look_further(plan, names, (stream, event), head, short_key)),
+        }
+    }
+
+    #[inline(never)]
+    fn look_further(
+        &mut self,
+        plan: &Plan,
+        names: &mut Names,
+        (stream, event): (usize, &Event<'_>),
+        head: u64,
+        short_key: Option<ShortKey>,
+    ) -> MeaningId {
+        let place = &plan.streams[stream];
+        self.key.clear();
+        self.key.push(head);
+        if let (None, Some(recipe)) =
+            (short_key, &self.recipes[place.first_class + event.class_index()])
+        {
+            recipe.write(event, &plan.read_fields[place.trace], &mut self.key);
+            if let Some(&known) = self.by_key.get(&self.key[..]) {
+                return known;
+            }
+        }
+        let id = MeaningId(self.meanings.len() as u32);
+        self.meanings.push(self.interpreter.interpret(
+            plan,
+            names,
+            (stream, event),
+            &mut self.facts,
+        ));
+        match short_key {
+            _ if plan.reads_more || self.key.len() > key::LONGEST => None,
+            Some(key) => self.by_short_key.insert(key, id),
+            None => self.by_key.insert(self.key[..].into(), id),
         };
-        Some(match known.find(hash(hasher, key), is_same) {
-            Some(known) => known.id,
-            None => self.learn(plan, names, stream, event),
-        })
+        id
     }
 
     fn enter_packet(&mut self, stream: usize, event: &Event<'_>, is_read: &[bool]) -> u32 {
@@ -129,30 +135,6 @@ impl Memo {
             id
         });
         self.packets[stream] = Some((event.packet_offset(), id));
-        id
-    }
-
-    #[inline(never)]
-    fn learn(
-        &mut self,
-        plan: &Plan,
-        names: &mut Names,
-        stream: usize,
-        event: &Event<'_>,
-    ) -> MeaningId {
-        let id = MeaningId(self.meanings.len() as u32);
-        self.meanings.push(self.interpreter.interpret(
-            plan,
-            names,
-            (stream, event),
-            &mut self.facts,
-        ));
-        if !plan.reads_more && self.key.len() <= key::LONGEST {
-            let Self { known, hasher, words, key, .. } = self;
-            let new = Known { words: words.len() as u32..(words.len() + key.len()) as u32, id };
-            words.extend_from_slice(key);
-            known.insert_unique(hash(hasher, key), new, |its| hash(hasher, its.words(words)));
-        }
         id
     }
 
@@ -169,8 +151,8 @@ impl Memo {
             meanings.push(Meaning { facts: first..facts.len() as u32, ..meaning.clone() });
         }
         (self.meanings, self.facts) = (meanings, facts);
-        self.known.clear();
-        self.words.clear();
+        self.by_short_key.clear();
+        self.by_key.clear();
         self.packet_ids.clear();
         self.packets.fill(None);
     }

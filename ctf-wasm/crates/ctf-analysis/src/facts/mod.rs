@@ -39,7 +39,8 @@ pub(crate) enum Fact {
         is: Term,
         is_fallback: bool,
     },
-    Idle(Option<ThreadId>),
+    /// The CPU idles.
+    Idle,
     Priority(Option<ThreadId>, Priority),
     Wake {
         thread: Option<ThreadId>,

@@ -186,14 +186,20 @@ impl Step<'_> {
     #[inline]
     fn since(&self, cpu: CpuId) -> Stamp {
         let since = self.model.cpus[cpu.index()].since.unwrap_or_else(|| self.first_sight());
-        Stamp { time: since.time.max(self.setting.starts[since.track as usize]), ..since }
+        Stamp { time: since.time.max(self.setting.sight.start(since.track)), ..since }
     }
 
     /// Tells that `occupant` has had the CPU until `end`.
     #[inline]
     pub(super) fn close_turn(&mut self, cpu: CpuId, occupant: Occupant, end: Time, ending: Ending) {
         let (begin, lacks_begin) = (self.since(cpu), self.model.cpus[cpu.index()].lacks_begin);
-        let is_uncertain = self.model.is_in_gap(begin.track);
+        let (is_uncertain, end) = (
+            self.model.is_in_gap(begin.track),
+            end.min(self.setting.sight.tracks[begin.track as usize].1),
+        );
+        if !self.model.cpus[cpu.index()].has_switched {
+            self.tell_hidden_start(cpu, begin);
+        }
         let (of_cpu, of_thread) = turn_spans(cpu, occupant, (begin, end), self.names);
         if of_cpu.length() == 0
             && (of_thread.is_none() || lacks_begin && self.model.cpus[cpu.index()].has_switched)
@@ -203,6 +209,18 @@ impl Step<'_> {
         self.analyzer.span(&Span { lacks_begin, ending, is_uncertain, ..of_cpu });
         if let Some(span) = of_thread.filter(|_| self.setting.wants_states) {
             self.analyzer.span(&Span { lacks_begin, ending, is_uncertain, ..span });
+        }
+    }
+
+    /// A gap before a CPU's first switch hides all its time until then.
+    #[cold]
+    fn tell_hidden_start(&mut self, cpu: CpuId, seen: Stamp) {
+        let start = Stamp { time: self.setting.sight.start(seen.track), ..seen };
+        if start.time < seen.time
+            && self.model.resumed.get(seen.track as usize).is_some_and(Option::is_some)
+        {
+            let (span, _) = turn_spans(cpu, Occupant::Unknown, (start, seen.time), self.names);
+            self.analyzer.span(&Span { is_uncertain: true, ..span });
         }
     }
 
@@ -257,10 +275,9 @@ impl Step<'_> {
         let mut facts = meanings
             .filter(|(its, _)| !its.names_cpu || its.cpu == self.cpu)
             .flat_map(|(_, facts)| facts);
-        let next = facts.find(|fact| {
-            matches!(fact, Fact::Idle(None) | Fact::SwitchIn(_) | Fact::SwitchOut { .. })
-        });
-        self.names.threads[thread.index()].is_idle |= matches!(next, Some(Fact::Idle(None)));
+        let next = facts
+            .find(|fact| matches!(fact, Fact::Idle | Fact::SwitchIn(_) | Fact::SwitchOut { .. }));
+        self.names.threads[thread.index()].is_idle |= matches!(next, Some(Fact::Idle));
     }
 
     /// Where no field tells: the one that has been vacant the longest.

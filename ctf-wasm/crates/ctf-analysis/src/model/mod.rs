@@ -47,14 +47,25 @@ pub(crate) struct Outlook<'a> {
     pub memo: &'a Memo,
 }
 
+/// From when and until when the traces show what happened. An end that is yet to come is the highest time.
+pub(crate) struct Sight {
+    pub tracks: Vec<(Time, Time)>,
+    /// For each system, what all the tracks of its CPUs show.
+    pub systems: Vec<(Time, Time)>,
+}
+
+impl Sight {
+    #[inline]
+    fn start(&self, track: u32) -> Time {
+        self.tracks[track as usize].0
+    }
+}
+
 /// What the model goes by, and does not change.
 pub(crate) struct Setting<'a> {
     pub plan: &'a Plan,
     pub pairing: &'a Pairing,
-    /// For each track, the time from which it shows what happened.
-    pub starts: &'a [Time],
-    /// For each system, the time in which all the tracks of its CPUs do.
-    pub sighted: &'a [(Time, Time)],
+    pub sight: &'a Sight,
     pub wants_states: bool,
     pub gives_names: bool,
 }
@@ -99,6 +110,13 @@ struct Step<'a> {
 }
 
 impl Model {
+    /// Makes room for all that has a name by now.
+    pub fn prepare(&mut self, names: &Names, plan: &Plan) {
+        self.threads.resize_with(names.threads.len(), Thread::default);
+        self.cpus.resize_with(names.cpus.len(), Cpu::default);
+        self.systems.resize_with(plan.systems.len(), System::default);
+    }
+
     /// Takes an event that has a meaning.
     #[inline]
     pub fn take(
@@ -134,7 +152,7 @@ impl Model {
 }
 
 impl<'a> Step<'a> {
-    #[inline]
+    #[inline(always)]
     fn new(
         model: &'a mut Model,
         stamp: Stamp,
@@ -143,14 +161,6 @@ impl<'a> Step<'a> {
         analyzer: &'a mut dyn Analyzer,
     ) -> Self {
         let system = setting.plan.system_of(stamp.track);
-        if model.threads.len() < names.threads.len()
-            || model.cpus.len() < names.cpus.len()
-            || model.systems.is_empty()
-        {
-            model.threads.resize_with(names.threads.len(), Thread::default);
-            model.cpus.resize_with(names.cpus.len(), Cpu::default);
-            model.systems.resize_with(setting.plan.systems.len(), System::default);
-        }
         let (habits, cpu) = (setting.pairing.habits(system), CpuId(0));
         Self {
             model,
@@ -175,8 +185,7 @@ impl<'a> Step<'a> {
                 self.names.symbols.set_name(of, is, is_fallback);
             }
             Fact::Name { .. } => {}
-            Fact::Idle(Some(thread)) => self.names.threads[thread.index()].is_idle = true,
-            Fact::Idle(None) => self.note_idling(),
+            Fact::Idle => self.note_idling(),
             Fact::Priority(thread, priority) => self.set_priority(self.subject(thread)?, priority),
             Fact::Wake { thread, rule } => self.wake(self.subject(thread)?, rule),
             Fact::Yield(thread) => self.stay_ready(self.subject(thread)?),

@@ -14,7 +14,8 @@ pub(super) const ONE_PASS: Time = 100_000;
 pub(super) const DEEPEST: usize = 32;
 
 /// After so many have ended, one that was under way at the start is taken to have ended too.
-const TELLING_EXITS: u64 = 3;
+/// Where there are switches, the first of those tells better.
+const TELLING_EXITS: [u64; 2] = [3, 64];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Contradiction {
@@ -181,7 +182,7 @@ impl Pairing {
                     check.note_switch(meaning, thread, names);
                     check.switch_out(thread, is_paired);
                 }
-                Fact::Idle(None) => check.cpu.has_idled = check.habits.idle_threads[0].is_some(),
+                Fact::Idle => check.cpu.has_idled = check.habits.idle_threads[0].is_some(),
                 Fact::Wake { thread: Some(_), rule }
                     if plan.threads[rule as usize].from.is_empty() =>
                 {
@@ -189,7 +190,7 @@ impl Pairing {
                         (check.habits.wakings + 1, true);
                 }
                 Fact::Begin(edge) if is_checked(edge.rule) => check.enter(edge, plan),
-                Fact::End(edge) if is_checked(edge.rule) => check.exit(edge),
+                Fact::End(edge) if is_checked(edge.rule) => check.exit(edge, plan),
                 Fact::Reset { rule, .. } if is_checked(rule) => check.reset(rule),
                 _ => {}
             }
@@ -384,14 +385,16 @@ impl Check<'_> {
     }
 
     #[inline]
-    fn exit(&mut self, edge: Edge) {
+    fn exit(&mut self, edge: Edge, plan: &Plan) {
         let is_its = |its: &Interrupt| (its.edge.rule, its.edge.key) == (edge.rule, edge.key);
         match self.cpu.interrupts.iter().rposition(is_its) {
             Some(place) => {
                 self.cpu.interrupts.truncate(place);
                 self.habits.exits += 1;
                 self.cpu.exits += 1;
-                self.cpu.knows_depth |= self.cpu.exits >= TELLING_EXITS;
+                let has_switches =
+                    plan.systems[plan.system_of(self.stamp.track) as usize].has_switches;
+                self.cpu.knows_depth |= self.cpu.exits >= TELLING_EXITS[usize::from(has_switches)];
             }
             None if self.cpu.awaited_exits > 0 => self.forgive_exit(),
             None if self.cpu.knows_depth => {

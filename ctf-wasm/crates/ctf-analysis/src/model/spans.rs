@@ -193,7 +193,7 @@ impl Step<'_> {
         // In a thread, it is drawn from when the thread last changed its state.
         let thread =
             self.names.symbols.thread_of(lane.title).filter(|&its| self.running() == Some(its));
-        let start = self.setting.starts[self.stamp.track as usize];
+        let start = self.setting.sight.start(self.stamp.track);
         let time = thread.map_or(start, |its| self.thread(its).since.time).min(self.stamp.time);
         // Only a gap, or the start of the trace, can hide the begin of an interrupt.
         let gap = self.model.open_gaps.get(self.stamp.track as usize).and_then(|its| its.since);

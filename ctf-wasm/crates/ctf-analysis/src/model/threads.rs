@@ -392,7 +392,7 @@ impl Step<'_> {
     #[inline]
     pub(super) fn start_running(&mut self, id: ThreadId, outlook: Outlook<'_>) {
         let (stamp, cpu) = (self.stamp, self.cpu);
-        let mut is_sure = true;
+        let (mut is_sure, left) = (true, self.thread(id).since.time);
         if let State::Waiting(wait @ Wait { object: Some(object), .. }) = self.thread(id).state
             && let Some((give, is_confirmed)) = self.claim_give(id, wait, object, outlook)
         {
@@ -405,16 +405,20 @@ impl Step<'_> {
         if !self.names.is_idle(id) {
             let mut latency = latency_span(id, self.thread(id).since, stamp.time, self.names);
             latency.is_uncertain = self.is_in_doubt(id);
-            let (first, last) = self.setting.sighted[self.system as usize];
+            let (first, last) = self.setting.sight.systems[self.system as usize];
             let is_sighted =
                 first <= latency.begin.time && stamp.time <= last || !self.habits.has_moves;
             match is_ready {
                 // It may have run meanwhile, on a CPU whose track had not begun or had ended.
-                true if !is_sighted => {
-                    (latency.ending, latency.lacks_begin) = (Ending::Unmeasured, true)
-                }
+                true if !is_sighted => latency.ending = Ending::Unmeasured,
                 true if is_sure => {}
-                true => latency.ending = Ending::Unseen,
+                // It may have timed out before the give, and so has waited this long at least.
+                true => {
+                    self.analyzer.span(&Span { ending: Ending::Hidden, ..latency });
+                    let earliest = self.own_system().earliest_ready(left, stamp.time);
+                    (latency.begin.time, latency.ending) =
+                        (earliest.min(latency.begin.time), Ending::Unmeasured);
+                }
                 false => self.bound_latency(id, &mut latency),
             }
             self.analyzer.span(&latency);
@@ -460,7 +464,7 @@ impl Step<'_> {
         latency.ending = Ending::Unmeasured;
         match thread.state {
             State::Unseen => {
-                let start = Stamp { time: self.setting.starts[stamp.track as usize], ..stamp };
+                let start = Stamp { time: self.setting.sight.start(stamp.track), ..stamp };
                 latency.begin = system.resumed.unwrap_or(start);
                 latency.is_uncertain |= system.resumed.is_some() && has_wakings;
                 // It was ready before the trace began.

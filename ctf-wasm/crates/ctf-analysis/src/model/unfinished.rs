@@ -66,8 +66,7 @@ impl Model {
             let is_scheduled =
                 setting.plan.systems[names.cpus[id.index()].system as usize].has_switches;
             let Some(since) = cpu.since.filter(|_| is_scheduled) else { continue };
-            let begin =
-                Stamp { time: since.time.max(setting.starts[since.track as usize]), ..since };
+            let begin = Stamp { time: since.time.max(setting.sight.start(since.track)), ..since };
             // With no switch, the thread that its events are in has had it all along.
             let witness = cpu
                 .witness
