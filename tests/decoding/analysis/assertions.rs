@@ -1,40 +1,16 @@
 //! Latencies, periods, uncertain spans, and the bounds on them.
 
+use super::asking::{asking, assert_outcomes, inquire, judge, world};
 use super::losses::lossy;
 use super::script::files;
 use crate::access::world::World;
-use ctf_analysis::Outcome::{self, Failed, Passed, Uncertain};
-use ctf_analysis::{Assertion, BadQuestion, Inquiry, Judgement, Questions, Statistics};
+use ctf_analysis::Outcome::{Failed, Passed, Uncertain};
+use ctf_analysis::{Assertion, Judgement, Questions};
 use ctf_trace::Nanos;
 
 const IRQS: &str = "
     0 irq_enter\n 10 irq_exit\n 100 irq_enter\n 130 irq_exit\n 200 tick
     300 irq_enter\n 320 irq_exit\n 500 tick\n 1000 tick";
-
-fn inquire(world: &World, questions: Questions) -> Result<Statistics, BadQuestion> {
-    let inquiry = Inquiry::new(&world.unindexed(), questions, 1000)?;
-    Ok(world.compute(inquiry, usize::MAX).statistics())
-}
-
-fn asking(assertion: &str) -> Questions {
-    Questions { assertions: vec![assertion.parse().unwrap()], ..Questions::default() }
-}
-
-fn judge(world: &World, assertion: &str) -> Judgement {
-    inquire(world, asking(assertion)).unwrap().assertions.remove(0)
-}
-
-fn world(script: &str) -> World {
-    World::open(files("t", script))
-}
-
-#[track_caller]
-fn assert_outcomes(world: &World, cases: &[(&str, Outcome)]) {
-    for (assertion, outcome) in cases {
-        let judgement = judge(world, assertion);
-        assert_eq!(judgement.outcome, *outcome, "{judgement:?}");
-    }
-}
 
 fn worst(judgement: &Judgement) -> Vec<(i128, u64)> {
     judgement.worst.iter().map(|its| (its.begin_ns, its.duration_ns)).collect()
@@ -131,7 +107,7 @@ fn latency_runs_from_the_waking_or_the_preemption_until_the_thread_runs() {
         90 thread_ready thread_id=2 name=high
         95 thread_ready thread_id=2 name=high
         99 thread_switched_in thread_id=2 name=high
-        100 idle",
+        100 other",
     );
     assert_eq!(worst(&judge(&world, "max(latency(high)) < 1ns")), [(90, 9), (10, 7)]);
     assert_eq!(worst(&judge(&world, "max(latency()) < 10ns")), [(15, 27)]);
@@ -144,7 +120,8 @@ fn without_wakings_a_sleep_is_no_latency() {
     let world = world(
         "0 thread_switched_in thread_id=1\n 5 thread_switched_in thread_id=2\n 900 thread_switched_in thread_id=1",
     );
-    assert_eq!(judge(&world, "max(latency()) < 1s").reason, "there are no samples");
+    let reason = judge(&world, "max(latency()) < 1s").reason;
+    assert!(reason.starts_with("there are no samples: for 3 turns the trace does not"), "{reason}");
 }
 
 #[test]

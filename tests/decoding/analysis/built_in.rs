@@ -27,7 +27,7 @@ fn zephyr_threads_wait_for_their_reasons() {
         "",
         "CPUs/CPU: main (9) ?0..5, rx (1) 6..13, idle (2) 14..32, rx (1) 33..41
          Threads/idle (2): running 14..32
-         Threads/main (9): running ?0..5, ready 5..45
+         Threads/main (9): running ?0..5, not running 5..45
          Threads/rx (1): semaphore_take 10..35
          Threads/rx (1): running 6..13, blocked in semaphore_take 13..30, ready 30..33, running 33..41, sleeping 41..50?",
     );
@@ -37,10 +37,10 @@ fn zephyr_threads_wait_for_their_reasons() {
 fn zephyr_threads_sleep_in_ticks_and_do_not_block_by_waking_another() {
     for (events, state) in [
         (&["thread_sleep_ticks_enter"][..], "sleeping"),
-        (&["thread_sleep_ticks_enter", "thread_sleep_ticks_exit"], "ready"),
-        (&["condvar_signal_blocking"], "ready"),
-        (&["queue_queue_insert_blocking"], "ready"),
-        (&["msgq_get_blocking", "msgq_get_exit"], "ready"),
+        (&["thread_sleep_ticks_enter", "thread_sleep_ticks_exit"], "not running"),
+        (&["condvar_signal_blocking"], "not running"),
+        (&["queue_queue_insert_blocking"], "not running"),
+        (&["msgq_get_blocking", "msgq_get_exit"], "not running"),
         (&["msgq_get_blocking"], "blocked in msgq_get"),
     ] {
         let events: String = events.iter().map(|name| format!("1 {name} id=4\n")).collect();
@@ -48,7 +48,7 @@ fn zephyr_threads_sleep_in_ticks_and_do_not_block_by_waking_another() {
             "0 thread_switched_in thread_id=1 name=a
              {events}
              5 thread_switched_in thread_id=2 name=b
-             9 idle"
+             9 other"
         );
         let lanes = lanes_text(&analysis_of(&script, ""));
         assert!(lanes.contains(&format!("running 0..5, {state} 5..9?")), "{events}{lanes}");
@@ -74,7 +74,7 @@ fn zephyr_interrupts_nest_own_their_calls_and_may_lack_an_exit() {
          Interrupts/CPU: isr 12..14, semaphore_give 15..16
          Plots/arg0: speed: 7 at 30
          Plots/arg1: speed: 0 at 30
-         Threads/a (1): running 0..25, ready 25..30?
+         Threads/a (1): running 0..25, not running 25..30?
          Threads/b (2): running 25..30?",
     );
 }

@@ -66,8 +66,8 @@ fn any_kernel_can_have_threads() {
          [[thread]]\nwhen = 'name == switch'\nid = 'to'\nswitch = 'in'
          [[thread]]\nwhen = 'name == made'\nid = 'task'\nname = 'title'",
         "CPUs/CPU 1: led (4) 0..5, thread 6 5..9, led (4) 9..9?
-         Threads/led (4): running 0..5, ready 5..9, running 9..9?
-         Threads/thread 6: running 5..9, ready 9..9?",
+         Threads/led (4): running 0..5, not running 5..9, running 9..9?
+         Threads/thread 6: running 5..9, not running 9..9?",
     );
 }
 
