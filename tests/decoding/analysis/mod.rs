@@ -1,5 +1,6 @@
 //! What rules make of events: lanes, pictures and statistics.
 
+mod agreement;
 mod asking;
 mod assertions;
 mod built_in;

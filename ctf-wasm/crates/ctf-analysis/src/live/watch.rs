@@ -226,6 +226,7 @@ impl SpanWatch {
             for bound in 0..self.targets.len() {
                 let target = &mut self.targets[bound];
                 if span.length() >= target.shortest_overrun
+                    && !(span.is_uncertain && target.rules.is_empty())
                     && target.takes(&span, &self.names.symbols)
                 {
                     tell(self.overrun(bound, &span));

@@ -11,7 +11,7 @@ use crate::names::{CpuId, Names, Symbol, ThreadId};
 /// Of one system, where no field tells them apart.
 const MOST_UNNAMED: usize = 64;
 /// The events after a switch among which the idle thread is expected to say that it idles.
-const IDLING_WITHIN: usize = 8;
+const IDLING_WITHIN: usize = 256;
 
 #[derive(Clone, Default)]
 pub(super) struct Cpu {
@@ -266,18 +266,26 @@ impl Step<'_> {
         {
             return;
         }
-        let own = outlook
-            .entries
-            .iter()
-            .take(IDLING_WITHIN)
-            .filter(|its| its.stamp.track == self.stamp.track);
-        let meanings = own.filter_map(|its| its.meaning).map(|id| outlook.memo.get(id));
-        let mut facts = meanings
-            .filter(|(its, _)| !its.names_cpu || its.cpu == self.cpu)
-            .flat_map(|(_, facts)| facts);
-        let next = facts
-            .find(|fact| matches!(fact, Fact::Idle | Fact::SwitchIn(_) | Fact::SwitchOut { .. }));
-        self.names.threads[thread.index()].is_idle |= matches!(next, Some(Fact::Idle));
+        if !self.setting.plan.threads.iter().any(|rule| rule.is_idle && rule.id.is_none()) {
+            return;
+        }
+        let next = outlook.entries.iter().take(IDLING_WITHIN);
+        let own =
+            next.filter(|its| its.stamp.track == self.stamp.track).filter_map(|its| its.meaning);
+        let meanings = own
+            .map(|id| outlook.memo.get(id))
+            .filter(|(its, _)| !its.names_cpu || its.cpu == self.cpu);
+        let mut has_idled = false;
+        for fact in meanings.flat_map(|(_, facts)| facts) {
+            match *fact {
+                Fact::Idle => has_idled = true,
+                // Switches were lost, and it was that one which idled.
+                Fact::SwitchOut { thread: Some(other), .. } if other != thread => return,
+                Fact::SwitchIn(_) | Fact::SwitchOut { .. } => break,
+                _ => {}
+            }
+        }
+        self.names.threads[thread.index()].is_idle |= has_idled;
     }
 
     /// Where no field tells: the one that has been vacant the longest.

@@ -389,6 +389,9 @@ impl Check<'_> {
         let is_its = |its: &Interrupt| (its.edge.rule, its.edge.key) == (edge.rule, edge.key);
         match self.cpu.interrupts.iter().rposition(is_its) {
             Some(place) => {
+                if place + 1 < self.cpu.interrupts.len() {
+                    self.miss_exits(place + 1);
+                }
                 self.cpu.interrupts.truncate(place);
                 self.habits.exits += 1;
                 self.cpu.exits += 1;

@@ -60,8 +60,8 @@ pub(super) struct Thread {
     pub is_listed: bool,
     /// Whether it has ever said why it leaves its CPU.
     pub tells_waits: bool,
-    /// Whether it may have been ready for longer than it seems.
-    is_doubtful: bool,
+    /// Whether it may have been ready since before a gap.
+    pub is_doubtful: bool,
     /// Whether its last wait ended with no waking.
     wakes_unseen: bool,
     /// The object whose give has been put down to it, and which it has yet to return with.
@@ -406,8 +406,12 @@ impl Step<'_> {
             let mut latency = latency_span(id, self.thread(id).since, stamp.time, self.names);
             latency.is_uncertain = self.is_in_doubt(id);
             let (first, last) = self.setting.sight.systems[self.system as usize];
-            let is_sighted =
-                first <= latency.begin.time && stamp.time <= last || !self.habits.has_moves;
+            let earliest = if self.thread(id).state == State::Ready(Evidence::Inferred) {
+                left
+            } else {
+                latency.begin.time
+            };
+            let is_sighted = first <= earliest && stamp.time <= last || !self.habits.has_moves;
             match is_ready {
                 // It may have run meanwhile, on a CPU whose track had not begun or had ended.
                 true if !is_sighted => latency.ending = Ending::Unmeasured,
@@ -513,6 +517,7 @@ impl Step<'_> {
         self.change(id, State::Unknown, stamp, is_ready);
         let thread = self.thread(id);
         (thread.pending, thread.claim, thread.lost_until) = (None, None, stamp.event);
+        thread.is_doubtful = is_ready;
         thread.parked.clear();
     }
 }

@@ -121,6 +121,14 @@ impl Model {
                 let ending = if may_wait { Ending::Unmeasured } else { Ending::Unseen };
                 analyzer.span(&Span { ending, lacks_begin: may_wait, is_uncertain, ..latency });
             }
+            if thread.state == State::Unknown
+                && thread.is_doubtful
+                && !names.is_idle(id)
+                && !system.has_idled(thread.since)
+            {
+                let latency = latency_span(id, thread.since, end, names);
+                analyzer.span(&Span { ending: Ending::Unseen, is_uncertain: true, ..latency });
+            }
             if setting.wants_states && !thread.wait().is_some_and(|wait| wait.may_end) {
                 let span = off_cpu_span(id, thread, is_ready && !may_wait, end, names);
                 span.into_iter()

@@ -102,7 +102,7 @@ impl Judge<'_> {
             [_, true, true] => self.pass(percent, found),
             _ => self.doubt_for_gaps(
                 percent,
-                format!("{found}, but with the gaps it is from {least:.2}% to {most:.2}%"),
+                format!("{found}, but with the time that is not known it is from {least:.2}% to {most:.2}%"),
                 &[],
             ),
         })

@@ -128,7 +128,7 @@ impl Reporter<'_> {
         thread.times.iter().fold(0.0, |sum, &(cpu, time)| sum + time as f64 / known(cpu))
     }
 
-    /// The least and the most that the share of these threads can be, however the gaps were spent.
+    /// The least and the most that the share of these threads can be, however the unknown time was spent.
     pub(super) fn share_range(&self, threads: &[(ThreadId, &ThreadTally)]) -> Option<(f64, f64)> {
         let system = |thread: ThreadId| self.names.threads[thread.index()].system;
         let own = || {

@@ -27,7 +27,7 @@ pub(super) struct CpuTally {
     pub is_seen: bool,
     /// For this long, it is known who had it.
     pub known: Time,
-    /// For this long, a gap hides that.
+    /// For this long, it is not.
     pub hidden: Time,
 }
 
@@ -114,8 +114,9 @@ impl Tally {
         // After a gap, the turn that was under way before it may go on.
         let is_new = !std::mem::replace(&mut its.is_seen, true) || !span.lacks_begin;
         match occupant {
-            _ if span.is_uncertain => return its.hidden += turn.length,
-            Occupant::Unknown => return,
+            _ if span.is_uncertain || occupant == Occupant::Unknown => {
+                return its.hidden += turn.length;
+            }
             _ => its.known += turn.length,
         }
         let Occupant::Thread(thread) = occupant else { return };
