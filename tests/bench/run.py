@@ -12,6 +12,7 @@ from pathlib import Path
 
 import access
 import conversions
+import statistics_speed
 import targets
 import triggers
 import viewer
@@ -60,6 +61,7 @@ def main() -> None:
     conversions.report(workloads / "lttng-mixed", programs)
     titles = ["hw-bridge capture --file", "Time / cp", "Memory  "]
     print_table(titles, measure_bridge(workloads / "barectf-fixed", programs))
+    statistics_speed.report(workloads, programs)
     triggers.report(workloads, programs)
     print(f"\nEach sum equals its peer's. Times are the best of up to {ROUNDS} rounds.")
 

@@ -194,3 +194,46 @@ fn the_shares_of_threads_add_up_in_any_range() {
         }
     });
 }
+
+#[test]
+fn events_that_make_no_sense_charge_no_more_time_than_there_is() {
+    const NAMES: [&str; 16] = [
+        "thread_switched_in",
+        "thread_switched_in",
+        "thread_switched_out",
+        "thread_switched_out",
+        "thread_ready",
+        "thread_suspend",
+        "thread_resume",
+        "thread_abort",
+        "idle",
+        "isr_enter",
+        "isr_exit",
+        "semaphore_take_blocking",
+        "semaphore_take_exit",
+        "semaphore_give_enter",
+        "irq_softirq_entry",
+        "irq_softirq_exit",
+    ];
+    for_seeds(12, |rng| {
+        let (mut time, cpu) = (1 << 30, *rng.choice(&["cpu_id", "core_id", "nothing"]).unwrap());
+        let is_used = NAMES.map(|_| rng.u8(..4) > 0);
+        let line = |_| {
+            time += rng.i128(0..1000);
+            let name =
+                NAMES[std::iter::repeat_with(|| rng.usize(..16)).find(|&at| is_used[at]).unwrap()];
+            let fields = [("thread_id", 6), ("id", 2), ("ret", 2), ("vec", 2), (cpu, 3)];
+            let late = if rng.u8(..50) == 0 { rng.i128(0..5000) } else { 0 };
+            (time - late, name, fields.map(|(name, count)| (name, rng.i64(0..count))).into())
+        };
+        let lines: Vec<Line> = (0..20_000).map(line).collect();
+        let analysis = analyse(&world_of(&lines), "", TINY).unwrap();
+        let all = analysis.statistics();
+        let cpus = analysis.lanes().iter().filter(|lane| lane.group == "CPUs").count() as u64;
+        let running: u64 = all.threads.iter().map(|its| its.running_ns).sum();
+        assert!(
+            running <= cpus * (all.duration_ns + 5000) && all.events == 20_000,
+            "{running} on {cpus}"
+        );
+    });
+}

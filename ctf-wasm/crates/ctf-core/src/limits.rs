@@ -48,6 +48,8 @@ pub const FILTER_CHECKS: usize = 4_000_000;
 pub const RULES_BYTES: usize = 1 << 20;
 /// Lanes of one analysis.
 pub const LANES: usize = 60_000;
+/// CPUs of one system, in an analysis.
+pub const CPUS: usize = 1024;
 /// Lanes that one plot is split into.
 pub const PLOT_LANES: usize = 64;
 /// Different names and labels in one analysis.

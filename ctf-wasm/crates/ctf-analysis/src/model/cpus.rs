@@ -173,7 +173,7 @@ impl Step<'_> {
         let track = self.since(cpu).track;
         self.occupy(cpu, Occupant::Vacant, false);
         let its = &mut self.model.cpus[cpu.index()];
-        (its.deserter, its.since) = (Some(thread), Some(Stamp { track, ..self.stamp }));
+        (its.deserter, its.since) = (Some(thread), its.since.map(|since| Stamp { track, ..since }));
     }
 
     /// From when the track has shown a CPU that is only now seen.
@@ -228,7 +228,9 @@ impl Step<'_> {
     pub(super) fn occupy(&mut self, cpu: CpuId, occupant: Occupant, is_idle: bool) {
         let its = &mut self.model.cpus[cpu.index()];
         let was_unknown = its.occupant == Occupant::Unknown;
-        (its.occupant, its.since, its.lacks_begin) = (occupant, Some(self.stamp), false);
+        let time = its.since.map_or(self.stamp.time, |since| since.time.max(self.stamp.time));
+        (its.occupant, its.since, its.lacks_begin) =
+            (occupant, Some(Stamp { time, ..self.stamp }), false);
         (its.has_idled, its.witness) = (false, None);
         its.knows_idle_thread |= is_idle;
         let was_idle = std::mem::replace(&mut its.is_idle, is_idle);

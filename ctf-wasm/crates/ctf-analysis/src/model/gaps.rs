@@ -98,9 +98,9 @@ impl Step<'_> {
     fn forget_scheduler(&mut self) {
         let Stamp { time, track, .. } = self.stamp;
         let is_on_track =
-            |(_, cpu): &(u32, &super::Cpu)| cpu.since.is_some_and(|since| since.track == track);
+            |cpu: &CpuId| self.model.cpus[cpu.index()].since.is_some_and(|its| its.track == track);
         let own: Vec<_> =
-            (0..).zip(&self.model.cpus).filter(is_on_track).map(|(id, _)| CpuId(id)).collect();
+            self.names.cpus_of(self.system).iter().copied().filter(is_on_track).collect();
         for cpu in own {
             let occupant = self.model.cpus[cpu.index()].occupant;
             self.close_turn(cpu, occupant, time, Ending::Unseen);
@@ -134,8 +134,10 @@ impl Step<'_> {
     /// An interrupt whose exit is lost must not claim all that follows.
     fn forget_interrupts(&mut self) {
         let Model { cpus, spans, .. } = &mut *self.model;
-        for cpu in cpus {
-            cpu.interrupts.retain(|&id| spans[id].span.begin.track != self.stamp.track);
+        for cpu in self.names.cpus_of(self.system) {
+            cpus[cpu.index()]
+                .interrupts
+                .retain(|&id| spans[id].span.begin.track != self.stamp.track);
         }
     }
 }

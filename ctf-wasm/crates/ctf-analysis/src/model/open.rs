@@ -106,12 +106,15 @@ impl OpenSpans {
         self[id].older
     }
 
-    /// Those in a lane whose rule has a `reset` or an `ends_by`, the newest first.
+    /// Those in a lane, from the newest to the last whose rule has a `reset` or an `ends_by`.
     #[inline]
     pub fn with_reset(&self, lane: LaneId) -> impl Iterator<Item = OpenId> {
-        let Lane { newest, with_reset, .. } = self.lane(lane);
-        let all = std::iter::successors(newest, |&id| self[id].older);
-        all.filter(|&id| self[id].has_reset).take(with_reset as usize)
+        let Lane { newest, with_reset: mut left, .. } = self.lane(lane);
+        std::iter::successors(newest, |&id| self[id].older).take_while(move |&id| {
+            let is_needed = left > 0;
+            left -= u32::from(self[id].has_reset);
+            is_needed
+        })
     }
 
     #[inline]

@@ -9,6 +9,9 @@ use crate::names::{Lane, LaneId, LaneKind, Names, Symbol, ThreadId};
 use crate::rules::{Keeping, Plan, SpanRule};
 use ctf_core::limits;
 
+/// A look through a lane gives up after so many other spans, so that it costs no more with thousands.
+const MOST_PASSED: usize = 64;
+
 impl Model {
     /// `open` as it is at `end`, which is in `track`.
     #[inline]
@@ -118,7 +121,12 @@ impl Step<'_> {
 
     /// Those of a rule that are under way in the lane of the event in hand, the newest first.
     #[inline]
-    fn under_way(&mut self, index: u32, lane: Term) -> Vec<OpenId> {
+    fn under_way(
+        &mut self,
+        index: u32,
+        lane: Term,
+        is_wanted: impl Fn(&Open) -> bool,
+    ) -> Vec<OpenId> {
         let rule = &self.setting.plan.spans[index as usize];
         // The event may be on another CPU than they are.
         let lane = (!(self.is_blurred && lane.is_relative))
@@ -127,11 +135,18 @@ impl Step<'_> {
         let Some(lane) = lane.and_then(|lane| self.names.find_lane(lane)) else {
             return Vec::new();
         };
-        self.model.spans.with_reset(lane).filter(|&id| self.model.spans[id].rule == index).collect()
+        let spans = &self.model.spans;
+        let is_its = |&id: &OpenId| spans[id].rule == index && is_wanted(&spans[id]);
+        let mut passed = 0;
+        let is_near = |id: &OpenId| {
+            passed += usize::from(!is_its(id));
+            passed <= MOST_PASSED
+        };
+        spans.with_reset(lane).take_while(is_near).filter(is_its).collect()
     }
 
     pub(super) fn reset(&mut self, rule: u32, lane: Term) {
-        for id in self.under_way(rule, lane) {
+        for id in self.under_way(rule, lane, |_| true) {
             match self.setting.plan.spans[rule as usize].keeping {
                 Keeping::None => _ = self.remove(id),
                 _ => self.close(id, Ending::Unseen),
@@ -140,7 +155,7 @@ impl Step<'_> {
     }
 
     pub(super) fn bound_ends(&mut self, rule: u32, lane: Term) {
-        for id in self.under_way(rule, lane) {
+        for id in self.under_way(rule, lane, |open| open.ends_by.is_none()) {
             self.model.spans[id].ends_by.get_or_insert(self.stamp.time);
         }
     }

@@ -85,15 +85,17 @@ pub(crate) struct Names {
     lane_ids: HashMap<Lane, LaneId>,
     /// By the symbol of a title, the lane that it was last looked up for. It saves the hashing.
     recent: Vec<Option<LaneId>>,
-    cpu_ids: HashMap<Symbol, CpuId>,
+    cpu_ids: HashMap<(Symbol, u32), CpuId>,
+    system_cpus: Vec<Vec<CpuId>>,
     /// The number of lanes of each plot.
     splits: HashMap<u32, usize>,
-    has_all_lanes: bool,
+    pub has_all_lanes: bool,
 }
 
 impl Names {
     pub fn new(symbols: Symbols) -> Self {
-        let (lanes, threads, cpus, lane_ids, recent, cpu_ids, splits) = Default::default();
+        let (lanes, threads, cpus, lane_ids, recent, cpu_ids, system_cpus, splits) =
+            Default::default();
         Self {
             symbols,
             lanes,
@@ -102,6 +104,7 @@ impl Names {
             lane_ids,
             recent,
             cpu_ids,
+            system_cpus,
             splits,
             has_all_lanes: true,
         }
@@ -160,12 +163,23 @@ impl Names {
         }))
     }
 
+    /// Beyond the limit, one stands for all the others of its system.
     pub fn cpu(&mut self, symbol: Symbol, system: u32) -> CpuId {
-        self.cpu_ids.get(&symbol).copied().unwrap_or_else(|| {
-            let lane = self.states_lane(Symbol::CPUS, symbol);
-            self.cpus.push(CpuName { symbol, system, lane });
-            *self.cpu_ids.entry(symbol).or_insert(CpuId(self.cpus.len() as u32 - 1))
-        })
+        if let Some(&known) = self.cpu_ids.get(&(symbol, system)) {
+            return known;
+        }
+        if symbol != Symbol::OTHERS && self.cpus_of(system).len() >= limits::CPUS {
+            self.has_all_lanes = false;
+            return self.cpu(Symbol::OTHERS, system);
+        }
+        let (id, lane) = (CpuId(self.cpus.len() as u32), self.states_lane(Symbol::CPUS, symbol));
+        self.cpus.push(CpuName { symbol, system, lane });
+        grown(&mut self.system_cpus, system as usize).push(id);
+        *self.cpu_ids.entry((symbol, system)).or_insert(id)
+    }
+
+    pub fn cpus_of(&self, system: u32) -> &[CpuId] {
+        self.system_cpus.get(system as usize).map_or(&[], |cpus| cpus)
     }
 
     #[inline]

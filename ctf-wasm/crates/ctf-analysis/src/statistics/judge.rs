@@ -291,12 +291,13 @@ impl Judge<'_> {
     /// Beyond the limits of names, instances may be under another's.
     fn pass(&self, value: f64, reason: String) -> Judgement {
         let is_of_all = matches!(&self.assertion.figure, Figure::Of(_, Subject::Span(text) | Subject::Period(text)) if !text.ends_with(']'));
-        if is_of_all || !self.reporter.names.symbols.is_full {
+        // Spans that share a lane can be taken for one another.
+        if is_of_all && self.reporter.names.has_all_lanes || !self.reporter.names.is_abridged() {
             return self.say(Outcome::Passed, Some(value), reason, &[]);
         }
+        let (cpus, lanes, labels) = (limits::CPUS, limits::LANES, limits::SYMBOLS);
         let reason = format!(
-            "{reason}, but there are more than the limit of {} threads and labels",
-            limits::SYMBOLS
+            "{reason}, but the trace is over the limit of {cpus} CPUs, {lanes} lanes or {labels} labels"
         );
         self.say(Outcome::Uncertain, Some(value), reason, &[])
     }
