@@ -66,12 +66,13 @@ fn zephyr_interrupts_nest_own_their_calls_and_may_lack_an_exit() {
          16 semaphore_give_exit id=4
          18 isr_exit_to_scheduler
          20 isr_enter
+         21 semaphore_give_enter id=4
          25 thread_switched_in thread_id=2 name=b
          30 named_event name=speed arg0=7 arg1=0",
         "",
         "CPUs/CPU: a (1) 0..25, b (2) 25..30?
          Interrupts/CPU: isr 10..18, isr 20..25?
-         Interrupts/CPU: isr 12..14, semaphore_give 15..16
+         Interrupts/CPU: isr 12..14, semaphore_give 15..16, semaphore_give 21..25?
          Plots/arg0: speed: 7 at 30
          Plots/arg1: speed: 0 at 30
          Threads/a (1): running 0..25, not running 25..30?

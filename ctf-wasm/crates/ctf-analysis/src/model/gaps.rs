@@ -106,6 +106,7 @@ impl Step<'_> {
             self.close_turn(cpu, occupant, time, Ending::Unseen);
             if let Occupant::Thread(thread) = occupant {
                 self.lose_sight_of(thread, time);
+                self.bound_ends_in_thread(self.names.threads[thread.index()].symbol);
             }
             self.occupy(cpu, Occupant::Unknown, false);
         }

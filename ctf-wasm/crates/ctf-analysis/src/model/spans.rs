@@ -103,20 +103,27 @@ impl Step<'_> {
             let lane = own.unwrap_or_else(|| self.lane_named(rule, rule.name));
             return self.end_without_begin(edge, lane);
         };
-        // What it called has ended too.
+        self.close_inner(id);
+        self.close(id, Ending::Seen);
+    }
+
+    /// What a span called has ended with it.
+    #[inline]
+    fn close_inner(&mut self, id: OpenId) {
+        let index = self.model.spans[id].rule;
+        let rule = &self.setting.plan.spans[index as usize];
         let mut inner = self.model.spans.newest(self.model.spans[id].span.lane);
         while let Some(its) = inner.filter(|&its| its != id) {
             let is_called = match self.model.spans[its].rule {
                 _ if rule.is_interrupt => !rule.is_preemptible && !self.is_blurred,
                 _ if !rule.is_nested || rule.roams => break,
-                other => other == edge.rule,
+                other => other == index,
             };
             inner = self.model.spans.older(its);
             if is_called {
                 self.close(its, Ending::Unseen);
             }
         }
-        self.close(id, Ending::Seen);
     }
 
     /// Those of a rule that are under way in the lane of the event in hand, the newest first.
@@ -147,6 +154,7 @@ impl Step<'_> {
 
     pub(super) fn reset(&mut self, rule: u32, lane: Term) {
         for id in self.under_way(rule, lane, |_| true) {
+            self.close_inner(id);
             match self.setting.plan.spans[rule as usize].keeping {
                 Keeping::None => _ = self.remove(id),
                 _ => self.close(id, Ending::Unseen),
