@@ -93,29 +93,16 @@ class Stats(unittest.TestCase):
         self.assertEqual(thread["running_ns"], sum(length for length, _ in turns))
 
     def test_kernel(self):
-        events, spans, threads = self.read("kernel", "sched_switch")
+        events, spans, _ = self.read("kernel", "sched_switch")
         for name, stem in [("irq", "irq_handler"), ("softirq", "(irq_)?softirq")]:
             found = pairs(events, f"{stem}_entry", f"{stem}_exit", lambda its: its["cpu_id"])
             self.check(spans[name], found)
 
-        running, ready, latencies = {}, {}, defaultdict(list)
+        running = {}
         for event in events:
             event["thread"] = running.get(event["cpu_id"])
-            if event["event"].startswith("sched_wak"):
-                ready.setdefault(event["tid"], event["time"])
             if event["event"] == "sched_switch":
                 running[event["cpu_id"]] = event["next_tid"]
-                # It can be woken just before it goes to sleep.
-                if ready.pop(event["prev_tid"], None) or event["prev_state"] in (0, 1024, 2048):
-                    ready[event["prev_tid"]] = event["time"]
-                if (since := ready.pop(event["next_tid"], None)) and event["next_tid"]:
-                    latencies[event["next_tid"]].append((event["time"] - since, since))
-        self.assertGreater(len(latencies), 900)
-        for thread in threads:
-            if own := latencies.pop(int(thread["name"].rsplit("(")[-1][:-1]), None):
-                with self.subTest(thread["name"]):
-                    self.check(thread["latency"], own)
-        self.assertEqual(latencies, {})
 
         labels = {label["name"]: label for label in spans["syscall"]["labels"]}
         opens = pairs(events, "syscall_entry_open", "syscall_exit_open", lambda its: its["thread"])

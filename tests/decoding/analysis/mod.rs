@@ -5,4 +5,5 @@ mod built_in;
 mod losses;
 mod own_rules;
 mod scale;
+mod scheduler;
 mod script;

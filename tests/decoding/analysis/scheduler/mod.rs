@@ -1,0 +1,139 @@
+//! Statistics against a model scheduler that knows its own true figures.
+//!
+//! With `--nocapture`, each test prints how much of the truth was found. The trace of a case that
+//! fails is left in Cargo's `target/tmp/scheduler`.
+
+mod case;
+mod claims;
+mod figures;
+mod kernel;
+mod mishaps;
+mod recording;
+mod score;
+mod tracers;
+mod truth;
+mod workload;
+
+use crate::access::world::World;
+use crate::random::for_seeds;
+use case::Case;
+use claims::Claims;
+use ctf_analysis::{Inquiry, Questions};
+use ctf_trace::Nanos;
+use mishaps::Mishap;
+use score::Score;
+use std::path::Path;
+use std::sync::Mutex;
+use tracers::Family::{self, Lttng, OldZephyr, Perf, Zephyr};
+
+const SEEDS: u64 = 20;
+const ALL: &[Family] = &[OldZephyr, Zephyr, Lttng, Perf];
+
+fn check_case(case: &Case, score: &mut Score) {
+    let (world, claims) = (World::open(case.recording.files(&case.tracer)), Claims::about(case));
+    let questions = Questions {
+        begin: case.begin.map(|time| Nanos(time.into())),
+        end: case.end.map(|time| Nanos(time.into())),
+        assertions: claims.texts().map(|text| text.parse().unwrap()).collect(),
+        ..Questions::default()
+    };
+    let inquiry = Inquiry::new(&world.unindexed(), questions, 1000).unwrap();
+    let statistics = serde_json::to_value(world.compute(inquiry, usize::MAX).statistics()).unwrap();
+    figures::check(case, &statistics, score);
+    claims.check(&statistics, score);
+    if score.shows_seed() {
+        keep(case, score.seed, &world);
+    }
+}
+
+fn keep(case: &Case, seed: u64, world: &World) {
+    let name = format!("scheduler/{:?}-{:?}-{seed}", case.mishap, case.tracer.family);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::remove_dir_all(&folder).ok();
+    std::fs::create_dir_all(folder.join("t")).unwrap();
+    for (path, bytes) in &world.files {
+        std::fs::write(folder.join(path), bytes).unwrap();
+    }
+    let Case { tracer, begin, end, recording, .. } = case;
+    let about = format!("{tracer:?}\n{:?}\nbegin {begin:?}, end {end:?}\n", recording.layout);
+    let steps = case.truth.steps.iter().map(|step| {
+        format!("{} {step:?}\n", if case.is_kept(step.time) { "traced" } else { "unseen" })
+    });
+    std::fs::write(folder.join("truth.txt"), about + &steps.collect::<String>()).unwrap();
+}
+
+/// `least` is the share that must be found of what a clean trace tells outright.
+fn check(mishap: Mishap, families: &[Family], least: f64) {
+    let mut failures = Vec::new();
+    for &family in families {
+        let score = Mutex::new(Score::default());
+        for_seeds(SEEDS, |rng| {
+            let mut score = score.lock().unwrap();
+            score.seed = rng.get_seed();
+            check_case(&Case::draw(rng, family, mishap), &mut score);
+        });
+        let score = score.into_inner().unwrap();
+        println!("{mishap:?}, {family:?}: {score}");
+        let is_timid = score.told.is_below(least)
+            || score.passed.is_below(least)
+            || score.released.is_below(0.9);
+        // However much is in doubt around a loss, the rest is still to be measured.
+        let is_blind = mishap != Mishap::MingledCores
+            && (score.running.is_below(0.5) || score.interrupts.is_below(0.5));
+        if score.has_faults() || is_timid || is_blind {
+            failures.push(family);
+        }
+    }
+    assert!(failures.is_empty(), "wrong, or too little is found, with {failures:?}");
+}
+
+#[test]
+fn a_clean_trace_is_exact() {
+    check(Mishap::None, ALL, 0.98);
+}
+
+#[test]
+fn a_range_keeps_what_lies_in_it() {
+    check(Mishap::Range, ALL, 0.95);
+}
+
+/// A thread that was ready before the start has an unknown latency, which few assertions survive.
+#[test]
+fn tracing_may_start_late_and_end_early() {
+    check(Mishap::Excerpt, ALL, 0.7);
+}
+
+#[test]
+fn streams_may_start_and_end_apart() {
+    check(Mishap::RaggedEnds, ALL, 0.0);
+}
+
+#[test]
+fn late_writes_change_nothing() {
+    check(Mishap::LateWrites, &[OldZephyr], 0.9);
+}
+
+#[test]
+fn cores_that_cannot_be_told_apart_give_no_wrong_figure() {
+    check(Mishap::MingledCores, &[OldZephyr, Zephyr], 0.0);
+}
+
+#[test]
+fn missing_packets_give_no_wrong_figure() {
+    check(Mishap::MissingPackets, ALL, 0.0);
+}
+
+#[test]
+fn counted_discards_give_no_wrong_figure() {
+    check(Mishap::CountedDiscards, ALL, 0.0);
+}
+
+#[test]
+fn dropped_switches_are_noticed() {
+    check(Mishap::DroppedSwitches, ALL, 0.0);
+}
+
+#[test]
+fn a_dropped_end_of_an_interrupt_is_noticed() {
+    check(Mishap::DroppedInterrupt, ALL, 0.0);
+}
