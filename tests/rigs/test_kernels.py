@@ -173,8 +173,8 @@ class Zephyr(Schedule):
         elif name == "thread_switched_in":
             self.arrive(time, cpu, thread)
             self.come_back(time, thread)
-        elif name == "idle":
-            self.idle.add(thread)
+            if fields["name"] == "idle":
+                self.idle.add(thread)
         elif name.endswith("_blocking"):
             self.awaited[thread] = fields["id"]
             self.calls[thread] = []

@@ -91,8 +91,8 @@ impl Case {
         thread < self.truth.cores && (is_named || self.is_clean() && turns.iter().any(idles))
     }
 
-    /// The part of the range that a core's stream covers: from the start of its first packet, and
-    /// from its first event. The two are the same where there are no packets.
+    /// The part of the range that a core's stream covers: from the start of its first packet, or
+    /// with no packets of the trace; and from its first event.
     pub fn extents(&self, core: usize) -> [(Time, Time); 2] {
         let packets = self.recording.stream_of(core);
         let times = packets.iter().flat_map(|packet| &packet.events).map(|event| event.step.time);

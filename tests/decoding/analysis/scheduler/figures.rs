@@ -4,7 +4,7 @@ use super::case::{Case, Instances};
 use super::mishaps::Mishap;
 use super::score::Score;
 use super::tracers::Family;
-use super::truth::{Cause, Stretch, Time};
+use super::truth::{Cause, Life, Stretch, Time};
 use serde_json::Value;
 
 /// What is absent counts as 0.
@@ -135,8 +135,12 @@ fn check_latency(case: &Case, thread: usize, found: &Value, score: &mut Score) {
         let listed: Vec<_> = items(&latency["durations"]["longest"]).iter().map(stretch).collect();
         let shortest = listed.last().filter(|_| exact > listed.len() as u64);
         let least = shortest.map_or(0, |(begin, end)| end - begin);
-        for (it, cause) in &case.truth.lives[thread].latencies {
-            if *cause == Cause::Released && it.lies_within(case.window) && it.length() >= least {
+        let Life { turns, latencies } = &case.truth.lives[thread];
+        for (it, _) in latencies.iter().filter(|(_, cause)| *cause == Cause::Released) {
+            // Of a wait that began before the trace, nothing shows that it was one.
+            let before = turns.iter().rfind(|turn| turn.begin < it.begin);
+            let is_wait_seen = before.is_some_and(|turn| case.is_kept(turn.begin));
+            if is_wait_seen && it.lies_within(case.window) && it.length() >= least {
                 score.released.add(listed.contains(&(it.begin, it.end)).into(), 1);
             }
         }

@@ -20,6 +20,7 @@ use case::Case;
 use claims::Claims;
 use ctf_analysis::{Inquiry, Questions};
 use ctf_trace::Nanos;
+use fastrand::Rng;
 use mishaps::Mishap;
 use score::Score;
 use std::path::Path;
@@ -57,13 +58,14 @@ fn keep(case: &Case, seed: u64, world: &World) {
     let Case { tracer, begin, end, recording, .. } = case;
     let about = format!("{tracer:?}\n{:?}\nbegin {begin:?}, end {end:?}\n", recording.layout);
     let steps = case.truth.steps.iter().map(|step| {
-        format!("{} {step:?}\n", if case.is_kept(step.time) { "traced" } else { "unseen" })
+        let is_event = tracer.event(&mut Rng::with_seed(0), step).is_some();
+        let fate = if is_event { "lost" } else { "silent" };
+        format!("{} {step:?}\n", if case.is_kept(step.time) { "traced" } else { fate })
     });
     std::fs::write(folder.join("truth.txt"), about + &steps.collect::<String>()).unwrap();
 }
 
-/// `least` is the share that must be found of what a clean trace tells outright.
-fn check(mishap: Mishap, families: &[Family], least: f64) {
+fn check(mishap: Mishap, families: &[Family]) {
     let mut failures = Vec::new();
     for &family in families {
         let score = Mutex::new(Score::default());
@@ -74,8 +76,8 @@ fn check(mishap: Mishap, families: &[Family], least: f64) {
         });
         let score = score.into_inner().unwrap();
         println!("{mishap:?}, {family:?}: {score}");
-        let is_timid = score.told.is_below(least)
-            || score.passed.is_below(least)
+        let is_timid = score.told.is_below(0.98)
+            || score.passed.is_below(0.98)
             || score.released.is_below(0.9);
         // However much is in doubt around a loss, the rest is still to be measured.
         let is_blind = mishap != Mishap::MingledCores
@@ -89,51 +91,50 @@ fn check(mishap: Mishap, families: &[Family], least: f64) {
 
 #[test]
 fn a_clean_trace_is_exact() {
-    check(Mishap::None, ALL, 0.98);
+    check(Mishap::None, ALL);
 }
 
 #[test]
 fn a_range_keeps_what_lies_in_it() {
-    check(Mishap::Range, ALL, 0.95);
+    check(Mishap::Range, ALL);
 }
 
-/// A thread that was ready before the start has an unknown latency, which few assertions survive.
 #[test]
 fn tracing_may_start_late_and_end_early() {
-    check(Mishap::Excerpt, ALL, 0.7);
+    check(Mishap::Excerpt, ALL);
 }
 
 #[test]
 fn streams_may_start_and_end_apart() {
-    check(Mishap::RaggedEnds, ALL, 0.0);
+    check(Mishap::RaggedEnds, ALL);
 }
 
 #[test]
 fn late_writes_change_nothing() {
-    check(Mishap::LateWrites, &[OldZephyr], 0.9);
+    check(Mishap::LateWrites, &[OldZephyr]);
 }
 
 #[test]
 fn cores_that_cannot_be_told_apart_give_no_wrong_figure() {
-    check(Mishap::MingledCores, &[OldZephyr, Zephyr], 0.0);
+    check(Mishap::MingledCores, &[OldZephyr, Zephyr]);
 }
 
 #[test]
 fn missing_packets_give_no_wrong_figure() {
-    check(Mishap::MissingPackets, ALL, 0.0);
+    check(Mishap::MissingPackets, ALL);
 }
 
 #[test]
 fn counted_discards_give_no_wrong_figure() {
-    check(Mishap::CountedDiscards, ALL, 0.0);
+    check(Mishap::CountedDiscards, ALL);
 }
 
 #[test]
 fn dropped_switches_are_noticed() {
-    check(Mishap::DroppedSwitches, ALL, 0.0);
+    check(Mishap::DroppedSwitches, ALL);
 }
 
 #[test]
 fn a_dropped_end_of_an_interrupt_is_noticed() {
-    check(Mishap::DroppedInterrupt, ALL, 0.0);
+    check(Mishap::DroppedInterrupt, ALL);
 }

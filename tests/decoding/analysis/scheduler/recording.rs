@@ -64,7 +64,7 @@ impl Recording {
             let own: Vec<_> = events.iter().filter(is_own).cloned().collect();
             let size = if layout.has_packets { rng.usize(4..30) } else { events.len() };
             let packet = |(number, events): (usize, &[Event])| Packet {
-                begin: if number == 0 && layout.has_packets { first } else { events[0].step.time },
+                begin: if number == 0 { first } else { events[0].step.time },
                 end: own.get((number + 1) * size).map_or(last, |next| next.step.time),
                 number: number as u64,
                 discarded: 0,

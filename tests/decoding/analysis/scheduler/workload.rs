@@ -59,9 +59,11 @@ fn locked(rng: &mut Rng, first: usize) -> Vec<Deed> {
 
 /// One round of a thread's loop: a wait, and what it then does.
 pub fn round(rng: &mut Rng, thread: usize, threads: usize) -> Vec<Deed> {
-    let wait = match rng.u32(..5) {
-        0 | 1 => Call::Sleep(rng.u64(5_000..400_000)),
-        2 => Call::Take(thread % SEMAPHORES, Some(rng.u64(1..200) * 1000)),
+    let wait = match rng.u32(..11) {
+        0..4 => Call::Sleep(rng.u64(5_000..400_000)),
+        // So short that another core may wake it before it has left.
+        4 => Call::Sleep(1000),
+        5 | 6 => Call::Take(thread % SEMAPHORES, Some(rng.u64(1..200) * 1000)),
         _ => Call::Take(thread % SEMAPHORES, None),
     };
     let job = match rng.u32(..10) {
