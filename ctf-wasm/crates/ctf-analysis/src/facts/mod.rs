@@ -1,6 +1,7 @@
 //! What events mean, by the rules. A fact depends on its event alone, never on what came before.
 
 mod interpreter;
+mod key;
 mod memo;
 
 pub(crate) use memo::{MeaningId, Memo};
@@ -44,6 +45,8 @@ pub(crate) enum Fact {
         thread: Option<ThreadId>,
         rule: u32,
     },
+    /// It leaves its CPU in this event, and stays ready.
+    Yield(Option<ThreadId>),
     /// It stops being ready.
     Wait {
         thread: Option<ThreadId>,

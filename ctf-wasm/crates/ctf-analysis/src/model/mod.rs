@@ -53,6 +53,8 @@ pub(crate) struct Setting<'a> {
     pub pairing: &'a Pairing,
     /// For each track, the time from which it shows what happened.
     pub starts: &'a [Time],
+    /// For each system, the time in which all the tracks of its CPUs do.
+    pub sighted: &'a [(Time, Time)],
     pub wants_states: bool,
     pub gives_names: bool,
 }
@@ -177,6 +179,7 @@ impl<'a> Step<'a> {
             Fact::Idle(None) => self.note_idling(),
             Fact::Priority(thread, priority) => self.set_priority(self.subject(thread)?, priority),
             Fact::Wake { thread, rule } => self.wake(self.subject(thread)?, rule),
+            Fact::Yield(thread) => self.stay_ready(self.subject(thread)?),
             Fact::Wait { thread, state, object, may_end } => {
                 let label = self.resolve(state);
                 self.wait(self.subject(thread)?, label, object, may_end);
