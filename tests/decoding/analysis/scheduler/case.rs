@@ -4,7 +4,7 @@ use super::kernel;
 use super::mishaps::Mishap;
 use super::recording::{Event, Layout, Recording};
 use super::tracers::{Family, Tracer};
-use super::truth::{Act, Cause, NEVER, Stretch, Time, Truth};
+use super::truth::{Act, Cause, Stretch, Time, Truth};
 use fastrand::Rng;
 use std::collections::HashSet;
 
@@ -91,7 +91,7 @@ impl Case {
         thread < self.truth.cores && (is_named || self.is_clean() && turns.iter().any(idles))
     }
 
-    /// The part of the range that a core's stream covers: from the start of its first packet, or
+    /// The part of the window that a core's stream covers: from the start of its first packet, or
     /// with no packets of the trace; and from its first event.
     pub fn extents(&self, core: usize) -> [(Time, Time); 2] {
         let packets = self.recording.stream_of(core);
@@ -99,7 +99,7 @@ impl Case {
         let (Some(first_event), Some(last)) = (times.min(), packets.last()) else {
             return [(0, 0); 2];
         };
-        let (begin, end) = (self.begin.unwrap_or(0), self.end.unwrap_or(NEVER));
+        let (begin, end) = self.window;
         [packets[0].begin, first_event].map(|start| (start.max(begin), last.end.min(end)))
     }
 
@@ -128,8 +128,8 @@ impl Case {
             if it.lies_within(self.window) {
                 found.whole.push(it);
             }
-            // What a stream's own end cuts is open, like what the range cuts.
-            let is_whole = it.lies_within(covered)
+            // What a stream's own end cuts is open. A packet ends at the next one's first event.
+            let is_whole = it.lies_within(covered) && it.end < covered.1
                 || it.lies_within(self.window) && self.is_kept(it.begin) && self.is_kept(it.end);
             if is_visible && is_whole {
                 found.visible.push(it.length());
