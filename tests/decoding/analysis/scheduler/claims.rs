@@ -8,10 +8,11 @@ use serde_json::Value;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Due {
-    MustPass,
+    Pass,
     /// It is true, and the recording has what it takes to tell. Nearly all such must pass.
-    ShouldPass,
-    MustNotPass,
+    PassMostly,
+    /// It is false, and must fail or be uncertain.
+    Refusal,
 }
 
 #[derive(Default)]
@@ -21,7 +22,7 @@ impl Claims {
     pub fn about(case: &Case) -> Self {
         let (mut claims, tracer) = (Self::default(), &case.tracer);
         if case.mishap != Mishap::RaggedEnds && (case.begin, case.end) == (None, None) {
-            let due = if case.has_losses { Due::MustNotPass } else { Due::MustPass };
+            let due = if case.has_losses { Due::Refusal } else { Due::Pass };
             claims.0.push(("losses == 0".into(), due));
         }
         claims.add_instances(tracer.interrupt_span(), &case.interrupts(), case.is_clean());
@@ -50,39 +51,39 @@ impl Claims {
             self.0.push((format!("{figure}({subject}) {bound}"), due));
         };
         if truth.longest_seen > 0 {
-            add(Due::MustNotPass, "max", format!("< {}ns", truth.longest_seen));
+            add(Due::Refusal, "max", format!("< {}ns", truth.longest_seen));
         }
         let lengths = &truth.visible;
         let Some(min) = lengths.first() else { return };
         let (count, total) = (lengths.len(), lengths.iter().sum::<Time>());
         let (mean, median) = (total / count as Time, lengths[(count - 1) / 2]);
-        add(Due::MustNotPass, "min", format!("> {min}ns"));
-        add(Due::MustNotPass, "count", format!("< {count}"));
-        add(Due::MustNotPass, "count", format!("> {}", truth.whole.len()));
-        add(Due::MustNotPass, "total", format!("< {total}ns"));
+        add(Due::Refusal, "min", format!("> {min}ns"));
+        add(Due::Refusal, "count", format!("< {count}"));
+        add(Due::Refusal, "count", format!("> {}", truth.whole.len()));
+        add(Due::Refusal, "total", format!("< {total}ns"));
         if count == truth.whole.len() {
-            add(Due::MustNotPass, "mean", format!("< {mean}ns"));
-            add(Due::MustNotPass, "mean", format!("> {}ns", mean + 1));
-            add(Due::MustNotPass, "median", format!("< {median}ns"));
-            add(Due::MustNotPass, "median", format!("> {median}ns"));
+            add(Due::Refusal, "mean", format!("< {mean}ns"));
+            add(Due::Refusal, "mean", format!("> {}ns", mean + 1));
+            add(Due::Refusal, "median", format!("< {median}ns"));
+            add(Due::Refusal, "median", format!("> {median}ns"));
         }
         if is_told {
-            add(Due::ShouldPass, "max", format!("<= {}ns", truth.longest));
-            add(Due::ShouldPass, "min", format!(">= {min}ns"));
-            add(Due::ShouldPass, "count", format!("== {count}"));
-            add(Due::ShouldPass, "total", format!("== {total}ns"));
-            add(Due::ShouldPass, "median", format!("== {median}ns"));
+            add(Due::PassMostly, "max", format!("<= {}ns", truth.longest));
+            add(Due::PassMostly, "min", format!(">= {min}ns"));
+            add(Due::PassMostly, "count", format!("== {count}"));
+            add(Due::PassMostly, "total", format!("== {total}ns"));
+            add(Due::PassMostly, "median", format!("== {median}ns"));
         }
     }
 
     fn add_share(&mut self, figure: &str, (least, most): (f64, f64), is_told: bool) {
         let (below, above) = (100.0 * least - 0.001, 100.0 * most + 0.001);
         if below > 0.0 {
-            self.0.push((format!("{figure} < {below:.4}%"), Due::MustNotPass));
-            self.0.push((format!("{figure} > {above:.4}%"), Due::MustNotPass));
+            self.0.push((format!("{figure} < {below:.4}%"), Due::Refusal));
+            self.0.push((format!("{figure} > {above:.4}%"), Due::Refusal));
             if is_told {
-                self.0.push((format!("{figure} > {below:.4}%"), Due::ShouldPass));
-                self.0.push((format!("{figure} < {above:.4}%"), Due::ShouldPass));
+                self.0.push((format!("{figure} > {below:.4}%"), Due::PassMostly));
+                self.0.push((format!("{figure} < {above:.4}%"), Due::PassMostly));
             }
         }
     }
@@ -98,12 +99,12 @@ impl Claims {
             let detail = || format!("{text}: {}", judgement["reason"]);
             let figure = text.split(['(', ' ']).next().unwrap();
             match due {
-                Due::ShouldPass => score.passed.add(has_passed.into(), 1),
-                Due::MustPass if !has_passed => score.fault("a true assertion fails", detail()),
-                Due::MustNotPass if has_passed => {
+                Due::PassMostly => score.passed.add(has_passed.into(), 1),
+                Due::Pass if !has_passed => score.fault("a true assertion fails", detail()),
+                Due::Refusal if has_passed => {
                     score.fault(format!("a false assertion on {figure} passes"), detail());
                 }
-                Due::MustPass | Due::MustNotPass => {}
+                Due::Pass | Due::Refusal => {}
             }
         }
     }

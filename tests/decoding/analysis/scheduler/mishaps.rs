@@ -33,7 +33,7 @@ impl Mishap {
     /// Returns whether events were lost between others.
     pub fn befall(self, rng: &mut Rng, recording: &mut Recording) -> bool {
         let streams = &mut recording.streams;
-        let lose = match self {
+        let lose: fn(&mut Rng, &mut Vec<Packet>) -> Option<()> = match self {
             Self::None | Self::Range | Self::Excerpt | Self::MingledCores => return false,
             Self::RaggedEnds => {
                 streams.iter_mut().for_each(|packets| fray(rng, packets));
@@ -44,9 +44,9 @@ impl Mishap {
                 return false;
             }
             Self::MissingPackets => lose_packet,
-            Self::CountedDiscards => discard,
-            Self::DroppedSwitches => drop_switches,
-            Self::DroppedInterrupt => drop_interrupt,
+            Self::CountedDiscards => |rng, packets| discard(rng, packets),
+            Self::DroppedSwitches => |rng, packets| drop_switches(rng, packets),
+            Self::DroppedInterrupt => |rng, packets| drop_interrupt(rng, packets),
         };
         // A second loss with no count could make the first pair again.
         let times = if self.needs_packets() { rng.usize(1..=3) } else { 1 };
@@ -74,7 +74,7 @@ fn lose_packet(rng: &mut Rng, packets: &mut Vec<Packet>) -> Option<()> {
     Some(())
 }
 
-fn discard(rng: &mut Rng, packets: &mut Vec<Packet>) -> Option<()> {
+fn discard(rng: &mut Rng, packets: &mut [Packet]) -> Option<()> {
     let index = inner(rng, packets)?;
     let events = &mut packets[index].events;
     let first = rng.choice(0..events.len())?;
@@ -110,7 +110,7 @@ fn drop_events(
     })
 }
 
-fn drop_switches(rng: &mut Rng, packets: &mut Vec<Packet>) -> Option<()> {
+fn drop_switches(rng: &mut Rng, packets: &mut [Packet]) -> Option<()> {
     let has_two_halves =
         packets.iter().flat_map(|it| &it.events).any(|it| matches!(it.step.act, Act::In(_)));
     drop_events(rng, packets, 25, |before, _, after| match (before, after) {
@@ -120,7 +120,7 @@ fn drop_switches(rng: &mut Rng, packets: &mut Vec<Packet>) -> Option<()> {
     })
 }
 
-fn drop_interrupt(rng: &mut Rng, packets: &mut Vec<Packet>) -> Option<()> {
+fn drop_interrupt(rng: &mut Rng, packets: &mut [Packet]) -> Option<()> {
     drop_events(rng, packets, 1, |_, dropped, _| {
         matches!(dropped[0].step.act, Act::Enter(_) | Act::Exit(_))
     })
