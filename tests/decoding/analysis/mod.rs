@@ -9,5 +9,6 @@ mod latencies;
 mod losses;
 mod own_rules;
 mod scale;
+mod scheduler;
 mod script;
 mod spans;
