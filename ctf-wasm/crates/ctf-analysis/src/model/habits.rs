@@ -39,6 +39,8 @@ pub(super) struct Habits {
     /// Interrupts whose exit was directly followed by a switch.
     pub exits_to_switches: u64,
     pub wakings: u64,
+    /// Whether it has an event for the beginning of a waking.
+    pub begins_wakings: bool,
     /// Whether any thread has been switched in more than one track.
     pub has_moves: bool,
     /// Places that were judged to be losses.

@@ -6,13 +6,16 @@ mod context;
 mod cpus;
 mod gaps;
 mod habits;
+mod latencies;
 mod objects;
 mod open;
 mod pairing;
 mod plots;
 mod spans;
+mod system;
 mod threads;
 mod unfinished;
+mod wakings;
 
 pub(crate) use gaps::{Gap, GapEdge};
 pub(crate) use pairing::Pairing;
@@ -27,7 +30,8 @@ use foldhash::HashMap;
 use habits::Habits;
 use objects::Object;
 use open::OpenSpans;
-use threads::{System, Thread};
+use system::System;
+use threads::Thread;
 
 /// An event that waits for the model.
 #[derive(Clone, Copy)]

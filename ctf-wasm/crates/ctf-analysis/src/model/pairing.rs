@@ -6,7 +6,7 @@ use super::{Gap, GapEdge};
 use crate::analyzer::{Occupant, Stamp, Time};
 use crate::facts::{Edge, Fact, Meaning, Term};
 use crate::names::{Names, ThreadId, grown};
-use crate::rules::Plan;
+use crate::rules::{Plan, Stage};
 
 /// Events this close together, with none between, are of one pass through the scheduler.
 pub(super) const ONE_PASS: Time = 100_000;
@@ -188,6 +188,8 @@ impl Pairing {
                 {
                     (check.habits.wakings, check.track.is_scheduling) =
                         (check.habits.wakings + 1, true);
+                    check.habits.begins_wakings |=
+                        plan.threads[rule as usize].waking == Some(Stage::Begins);
                 }
                 Fact::Begin(edge) if is_checked(edge.rule) => check.enter(edge, plan),
                 Fact::End(edge) if is_checked(edge.rule) => check.exit(edge, plan),

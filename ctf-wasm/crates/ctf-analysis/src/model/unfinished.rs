@@ -1,7 +1,8 @@
 //! What is still under way, as far as the traces show it.
 
 use super::cpus::turn_spans;
-use super::threads::{State, latency_span, off_cpu_span};
+use super::latencies::latency_span;
+use super::threads::{State, off_cpu_span};
 use super::{Model, Setting};
 use crate::analyzer::{Analyzer, Ending, Occupant, Span, Stamp, Time};
 use crate::names::{CpuId, Names, ThreadId};

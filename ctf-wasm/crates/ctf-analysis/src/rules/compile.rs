@@ -233,6 +233,7 @@ impl Compiler<'_> {
             object: self.optional_key(&rule.object)?,
             from: rule.from.iter().map(|state| self.symbols.of_text(state)).collect(),
             may_end: rule.may_end,
+            waking: rule.waking,
             priority: self.optional_key(&rule.priority)?.map(|key| (key, rule.lowest_first)),
             is_idle: rule.idle,
             idle_id: rule.idle_id,

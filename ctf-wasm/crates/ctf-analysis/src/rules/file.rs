@@ -106,6 +106,7 @@ pub(crate) struct Thread {
     pub from: Vec<String>,
     #[serde(default)]
     pub may_end: bool,
+    pub waking: Option<Stage>,
     pub priority: Option<Text>,
     #[serde(default)]
     pub lowest_first: bool,
@@ -121,6 +122,14 @@ pub(crate) struct Thread {
 pub(crate) enum Switch {
     In,
     Out,
+}
+
+/// Of a waking that a kernel traces as two events.
+#[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Stage {
+    Begins,
+    Ends,
 }
 
 #[derive(Deserialize)]

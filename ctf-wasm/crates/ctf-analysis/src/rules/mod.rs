@@ -9,7 +9,7 @@ mod template;
 
 pub(crate) use compile::{compile, compile_with_periods};
 pub use file::RulesError;
-pub(crate) use file::{Look, ObjectKind, Switch};
+pub(crate) use file::{Look, ObjectKind, Stage, Switch};
 pub(crate) use plan::{
     Action, Dealing, Keeping, NameRule, NameSource, Plan, SpanRule, TrackPlace, Trigger,
 };

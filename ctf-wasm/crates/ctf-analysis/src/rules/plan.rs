@@ -1,6 +1,6 @@
 //! Rules, made ready for one set of traces.
 
-use super::file::{Look, ObjectKind, Switch};
+use super::file::{Look, ObjectKind, Stage, Switch};
 use super::template::Template;
 use crate::names::Symbol;
 use ctf_read::internal::{Slot, Slots};
@@ -111,6 +111,7 @@ pub(crate) struct ThreadRule {
     /// If there are any, only a thread in one of these states is woken.
     pub from: Vec<Symbol>,
     pub may_end: bool,
+    pub waking: Option<Stage>,
     /// The field, and whether a lower number runs first.
     pub priority: Option<(Template, bool)>,
     pub is_idle: bool,

@@ -1,0 +1,86 @@
+//! What a waking does to a thread.
+
+use super::Step;
+use super::system::WAKE_UP;
+use super::threads::{Pending, State, Thread};
+use crate::analyzer::{Evidence, Time, Waking};
+use crate::names::{Symbol, ThreadId};
+use crate::rules::Stage;
+
+impl Step<'_> {
+    #[inline]
+    fn tell_waking(&mut self, thread: ThreadId, by: Option<Symbol>, evidence: Evidence) {
+        let (time, object) =
+            (self.stamp.time, self.thread(thread).wait().and_then(|wait| wait.object));
+        self.analyzer.waking(Waking { thread, time, by, object, evidence });
+    }
+
+    pub(super) fn wake(&mut self, id: ThreadId, rule: u32) {
+        let (rule, stamp) = (&self.setting.plan.threads[rule as usize], self.stamp);
+        if !rule.from.is_empty() {
+            return self.wake_from(id, &rule.from);
+        }
+        let (state, is_end) = (self.thread(id).state, rule.waking == Some(Stage::Ends));
+        match state {
+            State::Running(_) => {
+                let is_own = self.running() == Some(id) && self.interrupt().is_none();
+                let begun =
+                    (rule.waking == Some(Stage::Begins)).then(|| (stamp.time, self.actor()));
+                let (state, thread) = (State::Ready(Evidence::Observed), self.thread(id));
+                (thread.pending, thread.begun_waking) =
+                    (Some(Pending { state, event: stamp.event, is_own }), begun);
+                return;
+            }
+            State::Ready(Evidence::Observed) if self.is_ready(id, stamp.time) => return,
+            State::Displaced if self.is_lending_priority() && self.is_ready(id, stamp.time) => {
+                return;
+            }
+            _ if is_end && self.finish_waking(id) => return,
+            _ => {}
+        }
+        self.tell_waking(id, self.actor(), Evidence::Observed);
+        self.own_system().wakings_owed = self.own_system().wakings_owed.saturating_sub(1);
+        self.change(id, State::Ready(Evidence::Observed), stamp, false);
+        let is_doubtful = is_end && self.habits.begins_wakings;
+        let thread = self.thread(id);
+        (thread.wakes_unseen, thread.begun_waking, thread.is_doubtful) = (false, None, is_doubtful);
+    }
+
+    /// A waking that began just before the thread left its CPU to sleep makes it ready from then.
+    pub(super) fn finish_waking(&mut self, id: ThreadId) -> bool {
+        let Thread { state, since, .. } = *self.thread(id);
+        let begun = self.thread(id).begun_waking.take();
+        let is_on_its_way = |&(time, _): &(Time, _)| {
+            since.time - time <= WAKE_UP && matches!(state, State::Waiting(_) | State::Displaced)
+        };
+        let Some((_, by)) = begun.filter(is_on_its_way) else { return false };
+        let (time, evidence) = (since.time, Evidence::Observed);
+        self.analyzer.waking(Waking { thread: id, time, by, object: None, evidence });
+        self.thread(id).state = State::Ready(evidence);
+        true
+    }
+
+    /// A thread that is about to wait wakes nobody. It has the holder of a lock queued anew.
+    fn is_lending_priority(&self) -> bool {
+        let running = self.running().filter(|_| self.interrupt().is_none());
+        running.is_some_and(|id| self.model.threads[id.index()].wait().is_some())
+    }
+
+    /// A call that wakes a thread only if that is in one of the states `from`.
+    fn wake_from(&mut self, id: ThreadId, from: &[Symbol]) {
+        let is_undone = |state| matches!(state, State::Waiting(wait) if from.contains(&wait.label));
+        let thread = self.thread(id);
+        thread.pending.take_if(|pending| is_undone(pending.state));
+        if !is_undone(thread.state) {
+            return;
+        }
+        let next = thread
+            .beneath
+            .filter(|&state| !is_undone(state))
+            .unwrap_or(State::Ready(Evidence::Inferred));
+        if let State::Ready(_) = next {
+            self.tell_waking(id, self.actor(), Evidence::Inferred);
+        }
+        self.change(id, next, self.stamp, false);
+    }
+}
