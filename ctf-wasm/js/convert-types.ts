@@ -12,7 +12,7 @@ interface WriteOptions extends Selection, WorkOptions, ProblemOptions {
   readonly packetizedMetadata?: boolean | undefined;
   /** For `json`: puts the metadata in a file beside it. */
   readonly externalMetadata?: boolean | undefined;
-  /** For `html` and `perfetto`: the text of a file of rules. */
+  /** For `html` and `perfetto`, and for the names that a cut keeps: the text of a file of rules. */
   readonly rules?: string | undefined;
   /** For `html`: the text of `viewer.html`. Node has its own; a browser otherwise gets plain pages. */
   readonly viewer?: string | undefined;

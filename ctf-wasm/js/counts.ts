@@ -4,6 +4,7 @@ import type { ClassName, Counts, Stream, Summary } from './api.js';
 import type { Conditions } from './conditions.js';
 import { chosen } from './conditions.js';
 import type { Decoder } from './decoder.js';
+import type { TraceTimes } from './queries.js';
 import type { Work } from './work.js';
 
 /** As `src/findings.rs` writes it. */
@@ -17,6 +18,20 @@ export function streamsOf({ contents, files }: Decoder): Stream[] {
     trace: contents.traces[trace]?.path ?? '',
     bytes: files[file]?.size ?? 0,
   }));
+}
+
+export function timesOfTraces({ contents }: Decoder, streams: Findings['streams']): TraceTimes[] {
+  const traces = new Map<string, { path: string; beginNs: bigint; endNs: bigint }>();
+  for (const [index, { trace }] of contents.streams.entries()) {
+    const { beginNs, endNs } = streams[index] ?? {};
+    if (beginNs === undefined || endNs === undefined) continue;
+    const path = contents.traces[trace]?.path ?? '';
+    const known = traces.get(path) ?? { path, beginNs, endNs };
+    if (beginNs < known.beginNs) known.beginNs = beginNs;
+    if (endNs > known.endNs) known.endNs = endNs;
+    traces.set(path, known);
+  }
+  return [...traces.values()];
 }
 
 export function classNameOf(decoder: Decoder, trace: number, eventClass: number): ClassName {

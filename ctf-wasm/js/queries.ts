@@ -62,6 +62,14 @@ export interface Totals extends Omit<Summary, 'classes' | 'streams'> {
   readonly isComplete: boolean;
   /** Of the files. */
   readonly bytes: number;
+  /** The first and the last time of each trace that has any. */
+  readonly traces: readonly TraceTimes[];
+}
+
+export interface TraceTimes {
+  readonly path: string;
+  readonly beginNs: bigint;
+  readonly endNs: bigint;
 }
 
 /** How far a stream has come. */

@@ -3,7 +3,7 @@
 import { RunningAnalysis } from './analysis.js';
 import { chosen } from './conditions.js';
 import { toSourceFile } from './contents.js';
-import { countEvents, type Findings } from './counts.js';
+import { countEvents, type Findings, timesOfTraces } from './counts.js';
 import type { Decoder } from './decoder.js';
 import { markOfNumber } from './event-source.js';
 import type { SourceFile } from './files.js';
@@ -81,13 +81,14 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
       for (let isComplete = false; !isComplete; ) {
         await work.index(Infinity, TOTALS_INTERVAL_MS);
         const opened = work.check();
-        const { streams: _, ...totals }: Findings = opened.findings();
+        const { streams, ...totals }: Findings = opened.findings();
         isComplete = opened.covers(Infinity);
         yield {
           ...totals,
           progress: isComplete ? 1 : opened.progress(),
           isComplete,
           bytes: bytes(),
+          traces: timesOfTraces(decoder, streams),
         };
       }
     },

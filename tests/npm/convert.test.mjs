@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { board } from './board.mjs';
 import { collect, openTrace, RulesError } from './installed.mjs';
+import { RULES, scheduler } from './scheduler.mjs';
 import { serve } from './server.mjs';
 import { damagedTicks, ticks, writeFolder } from './traces.mjs';
 
@@ -151,4 +152,11 @@ test('problems and wrong options are told as elsewhere', async () => {
     await (await trace.convert({ to: 'html' })).files['trace.html'].text(),
     /<div id="app">/,
   );
+});
+
+test('a cut keeps the names that its rules find before it', async () => {
+  const trace = await openTrace(scheduler());
+  const { files } = await trace.convert({ to: 'ctf2', begin: '+500ms', rules: RULES });
+  const { threads } = await (await openTrace(files)).statistics({ rules: RULES });
+  assert.deepEqual(threads.map(({ name }) => name).sort(), ['motor (1)', 'radio (2)']);
 });

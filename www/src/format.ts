@@ -1,6 +1,7 @@
 // Numbers as the page shows them.
 
 import type { Losses } from 'ctf-wasm';
+import type { Status } from './protocol.js';
 
 const COUNT = new Intl.NumberFormat('en-US');
 
@@ -53,6 +54,16 @@ export function formatLosses({ lostEvents, lostPackets, skippedBytes }: Losses):
     lostEvents > 0n && `${counted(lostEvents, 'event')} discarded by the tracer`,
     lostPackets > 0n && `${counted(lostPackets, 'packet')} missing`,
     skippedBytes > 0n && `${counted(skippedBytes, 'byte')} skipped`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+/** Those of the totals, and those that the main analysis has found. */
+export function formatAllLosses({ totals, analyses }: Status): string {
+  const unpaired = analyses?.find(({ isMain }) => isMain)?.unpaired;
+  const parts = [
+    totals && formatLosses(totals.losses),
+    unpaired && `${counted(unpaired, 'place')} where switches or interrupts do not pair`,
   ];
   return parts.filter(Boolean).join(', ');
 }

@@ -106,6 +106,8 @@ export interface AnalysisStatus extends Progress {
   readonly lanes: readonly Lane[];
   readonly reachedNs: bigint | undefined;
   readonly isAbridged: boolean;
+  /** The places where switches or interrupts do not pair, once the main one is finished. */
+  readonly unpaired: number;
 }
 
 /** How far the streams of a capture's run have come. */

@@ -9,9 +9,13 @@ use ctf_metadata::Dialect;
 use std::path::PathBuf;
 use std::time::Duration;
 
+/// The options that `--rules` bears on.
+const RULED: [&str; 6] = ["serve", "strict", "keep_last", "filter", "bounds", "pre"];
+
 #[derive(Args)]
 #[group(id = "capture")]
-#[command(group = ArgGroup::new("ruled").multiple(true))]
+#[command(group = ArgGroup::new("labelled").multiple(true))]
+#[command(group = ArgGroup::new("ruled").multiple(true).args(RULED))]
 pub struct Arguments {
     /// The metadata that describes the packets, unless the device sends it
     #[arg(long, value_name = "FILE")]
@@ -61,6 +65,13 @@ pub struct Arguments {
     pub link: link::Arguments,
     #[command(flatten)]
     pub serve: serve::Arguments,
+}
+
+impl Arguments {
+    /// Whether it saves only a part of what it accepts.
+    pub fn keeps_part(&self) -> bool {
+        self.keep_last.is_some() || self.trigger.is_armed()
+    }
 }
 
 pub fn size(text: &str) -> Result<u64, &'static str> {

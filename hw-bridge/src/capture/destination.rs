@@ -75,7 +75,7 @@ impl Destination {
                 format!("the target restarted; the trace goes on in {}", next.path().display())
             });
         }
-        store.write(accepted, timing)
+        store.write(schema, accepted, timing)
     }
 
     pub fn flush(&mut self, console: &mut Console) -> Result<()> {

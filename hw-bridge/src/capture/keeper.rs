@@ -1,5 +1,6 @@
 //! What is done with each output of the validation: files, messages and counts.
 
+use super::audit::Audit;
 use super::claim::Claim;
 use super::console::Console;
 use super::destination::Destination;
@@ -22,6 +23,8 @@ pub struct Keeper {
     pub destination: Destination,
     pub claim: Claim,
     pub report: Report,
+    /// Only with `--strict`.
+    pub audit: Option<Audit>,
     pub console: Console,
     pub metadata: Option<Metadata>,
     /// What accepted bytes decode with.
@@ -55,6 +58,7 @@ impl Keeper {
         Self {
             claim,
             report: Report { link, ..Report::default() },
+            audit: None,
             console: Console::new(),
             metadata: None,
             schema: None,
@@ -123,6 +127,7 @@ impl Keeper {
             Output::Schema(schema) => self.schema = Some(schema.clone()),
             Output::Restart => {
                 self.clocks = Clocks::default();
+                self.audit.iter_mut().for_each(Audit::note_break);
                 self.report.restarts += u64::from(self.destination.restart());
             }
             Output::Head(stream, bytes) => {
@@ -202,6 +207,7 @@ impl Keeper {
         });
         let mut pieces = head.iter().chain([accepted]);
         pieces.try_for_each(|piece| {
+            self.audit.iter_mut().for_each(|audit| audit.take(schema, piece));
             self.destination.write(
                 schema,
                 piece,
@@ -229,6 +235,11 @@ impl Keeper {
                 self.report.damaged_bytes += gap.length;
             }
             _ => {}
+        }
+        if let NoticeKind::LostEvents(_) | NoticeKind::LostPackets(_) | NoticeKind::Gap(_) =
+            notice.kind
+        {
+            self.audit.iter_mut().for_each(Audit::note_break);
         }
         self.destination.notice(&notice.kind);
         if let Some(metadata) = &self.metadata {

@@ -3,6 +3,7 @@
 mod advice;
 mod arguments;
 mod arrivals;
+mod audit;
 mod claim;
 mod console;
 mod destination;
@@ -13,6 +14,8 @@ mod keeper;
 mod lock;
 mod recording;
 mod report;
+mod roll;
+mod rules;
 mod run;
 mod seams;
 mod session;
@@ -31,13 +34,16 @@ use crate::link::{Pump, Ring};
 use crate::say;
 use crate::serve::Server;
 use anyhow::{Result, bail};
+use audit::Audit;
 use claim::Claim;
 use ctf_capture::{Capture, Framing};
 use ctf_metadata::{Dialect, Metadata, Severity};
+use ctf_trace::Key;
 use ctf_trace::fs::ElfFile;
 use destination::Destination;
 use keeper::Keeper;
 use recording::Recorder;
+use rules::Rules;
 use session::Session;
 use signals::Signals;
 use std::path::Path;
@@ -50,12 +56,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let given = path.as_deref().map(|path| read_metadata(path, arguments.dialect));
     let (capture, metadata) = given.transpose()?.unzip();
     let key = arguments.key_file.as_deref().map(ctf_trace::fs::read_key).transpose()?;
-    let capture =
-        capture.unwrap_or_default().with_key(key).keeping_undecodable(arguments.keep_undecodable);
+    let capture = capture
+        .unwrap_or_default()
+        .with_key(key.clone())
+        .keeping_undecodable(arguments.keep_undecodable);
     let model = metadata.as_ref().map(|(model, _)| model);
     let programs = &arguments.serve.elf;
     let namings: Vec<_> = programs.iter().map(ElfFile::read).collect::<Result<_, _>>()?;
-    let plan = Plan::new(&arguments.trigger, arguments.serve.rules.as_deref(), &namings, model)?;
+    // The viewer reads them for itself.
+    let file =
+        arguments.serve.rules.as_deref().filter(|_| arguments.strict || arguments.keeps_part());
+    let rules = file.map(Rules::read).transpose()?.unwrap_or_default();
+    file.and(model).map_or(Ok(()), |model| rules.check(model))?;
+    let plan = Plan::new(&arguments.trigger, &rules, &namings, model)?;
     let marks = arguments.link.file().map(recording::marks_path);
     let others = [&marks, &arguments.key_file, &arguments.serve.rules].map(Option::as_deref);
     let mut inputs: Vec<_> = others.into_iter().chain([arguments.link.file()]).flatten().collect();
@@ -68,7 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let server = Server::start(&arguments.serve, &namings, signals.stops.clone())?;
     let outputs = (claim, recorder, server.clone());
-    let outcome = run_session(arguments, capture, metadata, plan, outputs, &signals);
+    let outcome = run_session(arguments, capture, metadata, (plan, rules, key), outputs, &signals);
     if let Some(server) = server {
         server.finish(outcome.as_ref().err(), &signals.quits);
     }
@@ -79,7 +92,7 @@ fn run_session(
     arguments: &Arguments,
     capture: Capture,
     metadata: Option<(Metadata, Vec<u8>)>,
-    plan: Option<Plan>,
+    (plan, rules, key): (Option<Plan>, Rules, Option<Key>),
     outputs: (Claim, Option<Recorder>, Option<Server>),
     signals: &Signals,
 ) -> Result<()> {
@@ -92,9 +105,10 @@ fn run_session(
             let trigger = Trigger::start(plan, claim.directory.clone(), arguments.max_size)?;
             (" windows", Destination::Windows(trigger.into()))
         }
-        None => ("", Destination::Whole(Store::new(&claim, arguments).into())),
+        None => ("", Destination::Whole(Store::new(&claim, arguments, &rules).into())),
     };
     let mut keeper = Keeper::new(claim, destination, arguments, facts.name.clone(), facts.is_live);
+    keeper.audit = arguments.strict.then(|| Audit::new(arguments, &rules, key, facts.is_live));
     if let Some((model, bytes)) = metadata {
         keeper.set_metadata(bytes, model);
     }

@@ -51,6 +51,8 @@ pub struct Report {
     pub lost_events: Option<u64>,
     #[serde(serialize_with = "or_unknown")]
     pub lost_packets: Option<u64>,
+    /// The places where switches or interrupts do not pair. Only `--strict` looks, at the end.
+    pub unpaired: Option<u64>,
     pub overruns: u64,
     pub framing_faults: u64,
     pub restarts: u64,
@@ -135,6 +137,7 @@ impl Report {
         let counts = [
             (self.lost_events.unwrap_or(0), "lost event"),
             (self.lost_packets.unwrap_or(0), "lost packet"),
+            (self.unpaired.unwrap_or(0), "unpaired place"),
             (self.damaged_bytes, "damaged byte"),
             (self.undecodable_packets, "undecodable packet"),
             (self.overruns, "overrun"),
@@ -248,6 +251,17 @@ impl fmt::Display for Report {
             "Lost      {} on the way, {} on the target",
             lost(self.lost_packets, "packet"),
             lost(self.lost_events, "event")
-        )
+        )?;
+        match self.unpaired {
+            Some(0) if self.lost_events.is_none() => {
+                write!(out, "\nUnpaired  none seen, among switches and interrupts")
+            }
+            Some(count @ 1..) => write!(
+                out,
+                "\nUnpaired  events are missing in {}, where switches or interrupts do not pair",
+                counted(count, "place")
+            ),
+            _ => Ok(()),
+        }
     }
 }

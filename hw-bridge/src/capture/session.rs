@@ -8,7 +8,7 @@ use super::trigger::TriggerReport;
 use super::{Arguments, advice};
 use crate::link::Facts;
 use crate::serve::{Server, State};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use ctf_capture::{Capture, Deframer, Diagnosis, Examiner, as_sentence, counted, diagnose};
 use ctf_metadata::Metadata;
 
@@ -218,6 +218,7 @@ impl<'a> Session<'a> {
         self.close_accounts(*ending.as_ref().unwrap_or(&Ending::Failed));
         self.publish();
         let written = self.write_report().and_then(|()| self.keeper.claim.directory.syncer.wait());
+        let written = written.and_then(|()| if ending.is_ok() { self.audit() } else { Ok(()) });
         crate::say(&self.keeper.report);
         let ending = written.and(ending)?;
         let Keeper { report, claim, is_full, .. } = &self.keeper;
@@ -254,6 +255,14 @@ impl<'a> Session<'a> {
             bail!("--fail-on-trigger: {fault}");
         }
         self.judge_strictly(ending)
+    }
+
+    /// It can take long, so the report is whole without it first.
+    fn audit(&mut self) -> Result<()> {
+        let Some(audit) = self.keeper.audit.take() else { return Ok(()) };
+        let unpaired = audit.finish(&self.keeper.report.traces);
+        self.keeper.report.unpaired = Some(unpaired.context("--strict cannot check the capture")?);
+        self.write_report().and_then(|()| self.keeper.claim.directory.syncer.wait())
     }
 
     fn close_accounts(&mut self, ending: Ending) {

@@ -6,16 +6,21 @@ use super::claim::Claim;
 use super::directory::{Directory, METADATA};
 use super::guard::Guard;
 use super::report::{Count, TraceReport};
+use super::roll::Roll;
+use super::rules::Rules;
 use super::run::Runs;
 use super::seams::Seams;
 use super::stream_file::{PARTS_SUFFIX, PENDING_BYTES, StreamFile};
 use super::timing::Timing;
 use crate::serve::{File, Run};
 use anyhow::Result;
-use ctf_capture::{Accepted, Seam, StreamKey};
+use ctf_analysis::Roster;
+use ctf_capture::{Accepted, Schema, Seam, StreamKey};
+use ctf_metadata::Dialect;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// A flight recorder forgets this share of its size at a time.
 const PARTS: u64 = 16;
@@ -40,6 +45,10 @@ struct Trace {
     arrivals: Arrivals,
     seams: Seams,
     metadata_bytes: u64,
+    /// The names that its metadata has been given.
+    roster: Roster,
+    /// Once it has ended: its metadata with all its names, for when a part is forgotten.
+    named_metadata: Option<String>,
 }
 
 pub struct Store {
@@ -50,6 +59,9 @@ pub struct Store {
     is_waiting: bool,
     guard: Guard,
     metadata: Vec<u8>,
+    dialect: Option<Dialect>,
+    /// For a flight recorder.
+    roll: Option<Roll>,
     /// The id of each stream class.
     class_ids: Vec<u64>,
     is_restarted: bool,
@@ -65,7 +77,17 @@ impl Trace {
     fn new(directory: Directory, forgets: bool) -> Self {
         let arrivals = Arrivals::new(directory.clone(), forgets);
         let seams = Seams::new(directory.clone());
-        Self { directory, streams: BTreeMap::new(), arrivals, seams, metadata_bytes: 0 }
+        let (streams, metadata_bytes, roster, named_metadata) = Default::default();
+        Self { directory, streams, arrivals, seams, metadata_bytes, roster, named_metadata }
+    }
+
+    fn write_metadata(&mut self, bytes: &[u8]) -> Result<()> {
+        self.directory.write_metadata(bytes).map(|size| self.metadata_bytes = size)
+    }
+
+    /// Whether it has a part whose number is below `first`.
+    fn begins_before(&self, first: u64) -> bool {
+        self.streams.values().any(|its| its.epochs.front().is_some_and(|(part, _)| *part < first))
     }
 
     /// Deletes the parts whose numbers are below `first`, and returns what they held.
@@ -118,7 +140,7 @@ impl Stream {
 }
 
 impl Store {
-    pub fn new(claim: &Claim, arguments: &Arguments) -> Self {
+    pub fn new(claim: &Claim, arguments: &Arguments, rules: &Rules) -> Self {
         Self {
             earlier: Vec::new(),
             trace: Trace::new(claim.directory.clone(), arguments.keep_last.is_some()),
@@ -126,6 +148,8 @@ impl Store {
             is_waiting: claim.is_waiting(),
             guard: Guard::start(),
             metadata: Vec::new(),
+            dialect: arguments.dialect,
+            roll: arguments.keep_last.map(|_| Roll::new(rules.clone())),
             class_ids: Vec::new(),
             is_restarted: false,
             pending_bytes: 0,
@@ -152,6 +176,10 @@ impl Store {
     pub fn restart(&mut self) -> bool {
         let ends = !self.is_restarted && !self.trace.streams.is_empty();
         self.is_restarted |= ends;
+        if ends {
+            self.trace.named_metadata = self.newly_named_metadata();
+            self.roll.iter_mut().for_each(Roll::restart);
+        }
         ends
     }
 
@@ -174,9 +202,15 @@ impl Store {
         Ok(Some(&self.trace.directory))
     }
 
-    pub fn write(&mut self, accepted: &Accepted<'_>, timing: Timing) -> Result<()> {
+    pub fn write(
+        &mut self,
+        schema: &Arc<Schema>,
+        accepted: &Accepted<'_>,
+        timing: Timing,
+    ) -> Result<()> {
         let (key, count) = (accepted.stream, Count::of(accepted));
         self.make_room(count.bytes)?;
+        self.roll.iter_mut().for_each(|roll| roll.read(schema, accepted));
         let part = self.part();
         let Trace { directory, streams, arrivals, seams, .. } = &mut self.trace;
         let stream = match streams.entry(key) {
@@ -277,8 +311,30 @@ impl Store {
     }
 
     fn write_metadata(&mut self) -> Result<()> {
-        self.trace.metadata_bytes = self.trace.directory.write_metadata(&self.metadata)?;
-        Ok(())
+        let named = self.with_names(&self.trace.roster);
+        self.trace.write_metadata(named.as_ref().map_or(&self.metadata, |text| text.as_bytes()))
+    }
+
+    fn with_names(&self, roster: &Roster) -> Option<String> {
+        roster.add_to(&self.metadata, self.dialect)
+    }
+
+    /// That of the trace in hand, if the target has sent names that it lacks.
+    fn newly_named_metadata(&mut self) -> Option<String> {
+        let roster = self.roll.as_mut()?.roster();
+        self.trace.roster = Some(roster).filter(|roster| *roster != self.trace.roster)?;
+        self.with_names(&self.trace.roster)
+    }
+
+    /// Puts their names in the metadata of the runs that are about to lose the parts below `first`.
+    fn keep_names(&mut self, first: u64) -> Result<()> {
+        if self.trace.begins_before(first) {
+            self.trace.named_metadata = self.newly_named_metadata();
+        }
+        let traces = self.earlier.iter_mut().chain([&mut self.trace]);
+        traces.filter(|trace| trace.begins_before(first)).try_for_each(|trace| {
+            trace.named_metadata.take().map_or(Ok(()), |text| trace.write_metadata(text.as_bytes()))
+        })
     }
 
     /// For a flight recorder: starts a part when the last is full, and forgets the oldest ones.
@@ -288,13 +344,14 @@ impl Store {
             self.flush()?;
             self.parts.1.push_back(0);
         }
-        let (oldest, sizes) = &mut self.parts;
-        sizes.back_mut().into_iter().for_each(|size| *size += bytes);
-        while sizes.len() > 1 && sizes.iter().sum::<u64>() > most {
-            sizes.pop_front();
-            *oldest += 1;
-            let ended = self.earlier.iter_mut().map(|trace| trace.forget_before(*oldest + 1, true));
-            self.forgotten += ended.chain([self.trace.forget_before(*oldest + 1, false)]).sum();
+        self.parts.1.back_mut().into_iter().for_each(|size| *size += bytes);
+        while self.parts.1.len() > 1 && self.parts.1.iter().sum::<u64>() > most {
+            let first = self.parts.0 + 2;
+            self.keep_names(first)?;
+            self.parts.1.pop_front();
+            self.parts.0 += 1;
+            let ended = self.earlier.iter_mut().map(|trace| trace.forget_before(first, true));
+            self.forgotten += ended.chain([self.trace.forget_before(first, false)]).sum();
             // The first directory stays, for the report.
             let later = self.earlier.len().min(1)..;
             for trace in self.earlier.extract_if(later, |trace| trace.is_forgotten()) {

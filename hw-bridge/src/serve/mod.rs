@@ -49,13 +49,13 @@ const PAUSE: Duration = Duration::from_millis(250);
 #[command(next_help_heading = "Watching")]
 pub struct Arguments {
     /// Show the capture in a browser as it grows, at an address that is printed. It serves until Ctrl-C
-    #[arg(long, value_name = "[HOST:]PORT", num_args = 0..=1, default_missing_value = "0", value_parser = Address::local, group = "ruled")]
+    #[arg(long, value_name = "[HOST:]PORT", num_args = 0..=1, default_missing_value = "0", value_parser = Address::local, group = "labelled")]
     serve: Option<Address>,
-    /// Your own spans and plots, for the viewer or for --trigger-span
+    /// Your own threads, names, spans and plots, for the viewer, a trigger, --keep-last or --strict
     #[arg(long, value_name = "FILE", requires = "ruled")]
     pub rules: Option<PathBuf>,
-    /// Name addresses after the functions and objects of this program, for the same two
-    #[arg(long, value_name = "FILE[@BASE]", requires = "ruled", value_parser = elf_file)]
+    /// Name addresses after the functions and objects of this program, for the viewer or --trigger-span
+    #[arg(long, value_name = "FILE[@BASE]", requires = "labelled", value_parser = elf_file)]
     pub elf: Vec<ElfFile>,
     /// The page to serve, instead of the one that is built in
     #[arg(long, value_name = "FILE", requires = "serve")]

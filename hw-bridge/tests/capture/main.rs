@@ -6,10 +6,13 @@ mod board;
 mod ending;
 mod gates;
 mod mangled;
+mod names;
 mod recorder;
 mod replacing;
+mod scheduler;
 mod stalls;
 mod triggers;
+mod unpaired;
 
 use serde_json::Value;
 use std::fs;

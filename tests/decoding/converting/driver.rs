@@ -29,9 +29,16 @@ impl Converted {
 
 /// To a file or a folder named `out`.
 pub fn convert(world: &World, format: Format, selection: &Selection, window: usize) -> Converted {
-    let settings = Settings::new(format, "out");
-    let mut job =
-        Conversion::new(&world.unindexed(), selection.clone(), &settings, window).unwrap();
+    convert_with(world, &Settings::new(format, "out"), selection, window)
+}
+
+pub fn convert_with(
+    world: &World,
+    settings: &Settings,
+    selection: &Selection,
+    window: usize,
+) -> Converted {
+    let mut job = Conversion::new(&world.unindexed(), selection.clone(), settings, window).unwrap();
     let (mut files, mut converted) = (BTreeMap::<String, Vec<u8>>::new(), Converted::default());
     loop {
         match job.step().unwrap() {

@@ -4,4 +4,5 @@ mod cuts;
 pub mod driver;
 mod editing;
 mod large;
+mod names;
 mod trips;

@@ -1,7 +1,7 @@
 import type { Problem } from 'ctf-wasm';
 import { placeOf } from 'ctf-wasm/unstable';
 import { useState } from 'preact/hooks';
-import { counted, formatLosses, formatSeconds } from '../format.js';
+import { counted, formatAllLosses, formatSeconds } from '../format.js';
 import { useDesk } from '../state/desk.js';
 import { useAnswer } from '../state/use-answer.js';
 
@@ -15,7 +15,7 @@ export function ProblemPanel({ problems, onMetadataLine }: PanelProps) {
   const { totals } = status;
   const isError = (problem: Problem) => problem.severity === 'error';
   const unlisted = totals?.unlistedProblems ?? 0;
-  const losses = totals && formatLosses(totals.losses);
+  const losses = formatAllLosses(status);
   const [followsView, setFollowsView] = useState(false);
   const range = axis.timesOf(window);
   const inView = useAnswer(
@@ -38,7 +38,11 @@ export function ProblemPanel({ problems, onMetadataLine }: PanelProps) {
     <div class="panel scrolling problems">
       <p>
         <strong>
-          {problems.length > 0 ? counted(problems.length + unlisted, 'problem') : 'No problems'}
+          {problems.length > 0
+            ? counted(problems.length + unlisted, 'problem')
+            : losses
+              ? 'Data is missing'
+              : 'No problems'}
         </strong>
         {losses && `: ${losses}`}
         {!totals?.isComplete && ' so far'}

@@ -20,6 +20,7 @@ const HEADINGS = [
   'Open',
 ];
 const FIGURES = ['totalNs', 'min', 'meanNs', 'median', 'p99', 'max', 'jitterNs'] as const;
+const UNKNOWN = 'The trace does not show when the thread became ready';
 
 export function SpanTable({ caption, spans }: { caption: string; spans: readonly SpanFigures[] }) {
   const { axis, jumpToInstance } = useDesk();
@@ -33,6 +34,7 @@ export function SpanTable({ caption, spans }: { caption: string; spans: readonly
     })),
   ]);
   const hasUncertain = spans.some(({ uncertain }) => uncertain > 0);
+  const hasUnknown = spans.some(({ unknown }) => unknown > 0);
   const figure = (its: Instance | number | undefined) => (
     <td>
       {typeof its === 'number' ? axis.formatLength(its, 3) : its && <InstanceLink instance={its} />}
@@ -49,7 +51,7 @@ export function SpanTable({ caption, spans }: { caption: string; spans: readonly
   );
   const row = (
     {
-      span: { name, labels, durations, open, firstOpen, uncertain, longestUncertain },
+      span: { name, labels, durations, open, firstOpen, uncertain, longestUncertain, unknown },
       isLabel,
     }: (typeof items)[number],
     index: number,
@@ -70,14 +72,21 @@ export function SpanTable({ caption, spans }: { caption: string; spans: readonly
         )}
       </th>
       <td>{formatCount(durations?.count ?? 0)}</td>
-      {FIGURES.map((key) => figure(durations?.[key]))}
+      {!durations && unknown > 0 ? (
+        <td colSpan={FIGURES.length} class="words" title={UNKNOWN}>
+          unknown
+        </td>
+      ) : (
+        FIGURES.map((key) => figure(durations?.[key]))
+      )}
       <td>{durations && <Histogram durations={durations} />}</td>
       {tally(open, firstOpen, 'Their start or their end is missing')}
       {hasUncertain &&
         tally(uncertain, longestUncertain[0], 'They cross a gap, and are in no other figure')}
+      {hasUnknown && <td title={UNKNOWN}>{unknown > 0 && formatCount(unknown)}</td>}
     </tr>
   );
-  const headings = hasUncertain ? [...HEADINGS, 'Uncertain'] : HEADINGS;
+  const headings = HEADINGS.concat(hasUncertain ? 'Uncertain' : [], hasUnknown ? 'Unknown' : []);
   return <FigureTable caption={caption} headings={headings} items={items} row={row} />;
 }
 

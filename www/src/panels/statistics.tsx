@@ -8,6 +8,7 @@ import { useRenewed } from '../state/use-renewed.js';
 import { Assertions } from './assertions.js';
 import { FigureTable, InstanceLink, Link, Share } from './figure-table.js';
 import { LongestTable } from './instances.js';
+import { LossNote, UnknownCpuTable } from './missing.js';
 import { PeriodTable } from './periods.js';
 import { SpanTable } from './span-figures.js';
 
@@ -37,7 +38,18 @@ export function StatisticsPanel() {
   const spans = statistics?.spans ?? [];
   const latencies = (statistics?.threads ?? [])
     .map(({ latency }) => latency)
-    .filter(({ durations, open, uncertain }) => durations || open + uncertain > 0);
+    .filter(
+      ({ durations, open, uncertain, unknown }) => durations || open + uncertain + unknown > 0,
+    );
+  const isAmbiguous = status.opened.dialects.length > 1;
+
+  /** The time of the range for which one of several traces was recorded. */
+  const lengthOf = (trace: string) => {
+    const own = isAmbiguous && totals?.traces.find(({ path }) => path === trace);
+    if (!own) return length;
+    const from = statistics?.beginNs ?? range?.beginNs ?? totals.beginNs ?? own.beginNs;
+    return Math.min(length, Number(own.endNs - from)) - Math.max(0, Number(own.beginNs - from));
+  };
 
   const threadRow = ({ name, share, runningNs, turns, longest }: ThreadFigures, index: number) => (
     <tr key={index}>
@@ -49,9 +61,7 @@ export function StatisticsPanel() {
       </td>
       <td>{axis.formatLength(runningNs, 3)}</td>
       <td>{formatCount(turns)}</td>
-      <td>
-        <InstanceLink instance={longest} />
-      </td>
+      <td>{turns > 0 && <InstanceLink instance={longest} />}</td>
     </tr>
   );
   const countRow = (
@@ -61,7 +71,6 @@ export function StatisticsPanel() {
     events: number,
     index: number,
   ) => {
-    const isAmbiguous = status.opened.dialects.length > 1;
     const first = {
       sinceNs: range?.beginNs,
       filter: isAmbiguous ? `${filter} and event.trace == ${JSON.stringify(trace)}` : filter,
@@ -76,7 +85,7 @@ export function StatisticsPanel() {
             {formatCount(events)}
           </Link>
         </td>
-        <td>{formatRate(events, length, '/s')}</td>
+        <td>{formatRate(events, lengthOf(trace), '/s')}</td>
         <td>
           <Share share={events / (counts?.events || 1)} />
         </td>
@@ -114,12 +123,7 @@ export function StatisticsPanel() {
       {counts && !statistics && !coverage && (
         <p class="key">Threads and spans follow when all lanes have been found.</p>
       )}
-      {statistics &&
-        statistics.lostEvents + statistics.lostPackets + statistics.skippedBytes > 0 && (
-          <p class="key">
-            Some data is missing. A span that crosses a gap is uncertain, and is in no other figure.
-          </p>
-        )}
+      {statistics && <LossNote statistics={statistics} />}
       <Assertions range={range} />
       <div class={isFresh ? '' : 'stale'}>
         <FigureTable
@@ -128,6 +132,7 @@ export function StatisticsPanel() {
           items={statistics?.threads ?? []}
           row={threadRow}
         />
+        <UnknownCpuTable cpus={statistics?.unknownCpus ?? []} />
         {statistics && <SpanTable caption="Spans" spans={spans} />}
         <SpanTable caption="Latency" spans={latencies} />
         <LongestTable

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { type OnInput, OpenButtons } from '../controls/file-button.js';
-import { counted, formatBytes, formatLength, formatLosses } from '../format.js';
+import { counted, formatAllLosses, formatBytes, formatLength } from '../format.js';
 import { useDesk } from '../state/desk.js';
 import { toggleTheme, useIsDark } from '../state/theme.js';
 
@@ -116,7 +116,7 @@ export function FailedReadBar() {
 /** A line that cannot be missed, if anything was lost or could not be read. */
 export function LossBar({ errors }: { errors: number }) {
   const { status, change } = useDesk();
-  const losses = status.totals && formatLosses(status.totals.losses);
+  const losses = formatAllLosses(status);
   if (!losses && errors === 0) return null;
   return (
     <button type="button" class="loss-bar" onClick={() => change({ tab: 'problems' })}>

@@ -233,7 +233,7 @@ export function paintLossMarks(
   most: number,
 ): void {
   const sizeOf = ({ rest }: Box) => Math.sqrt(rest[0] + rest[1] + rest[2]);
-  const largest = losses.reduce((size, box) => Math.max(size, sizeOf(box)), 0);
+  const largest = losses.reduce((size, box) => Math.max(size, sizeOf(box)), 1);
   pen.fillStyle = palette.loss;
   for (const box of losses) {
     const left = scale.nearX(box.begin);

@@ -8,6 +8,8 @@ import type { LaneItem } from './layout.js';
 /** How far from a thing the pointer may be. */
 export const REACH_PIXELS = 4;
 const MOST_LOSSES = 3;
+/** A gap of no known size, or a place where switches or interrupts do not pair. */
+const UNCOUNTED = 'Events may be missing, and nothing counts them';
 
 export interface Tip {
   readonly x: number;
@@ -21,7 +23,7 @@ export function lossLines(boxes: readonly Box[], axis: Axis): string[] {
     ...boxes
       .slice(0, MOST_LOSSES)
       .flatMap((box) => [
-        formatLosses(lossOf(box)),
+        formatLosses(lossOf(box)) || UNCOUNTED,
         `between ${axis.formatMoment(box.begin)} and ${axis.formatMoment(box.end)}`,
       ]),
     ...(boxes.length > MOST_LOSSES ? ['and more nearby'] : []),

@@ -343,6 +343,8 @@ export class Background {
         isFinished,
         reachedNs,
         isAbridged,
+        unpaired:
+          isMain && isFinished ? analysis.statisticsSoFar().unpaired : (status?.unpaired ?? 0),
       };
       return running.status;
     };

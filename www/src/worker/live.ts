@@ -47,7 +47,7 @@ export class LiveRun {
     const { name: folder = '', files = [] } = runs[this.#run ?? 0] ?? {};
     const readers = files.map(({ name, size }): [string, RangeReader] => [
       `${folder}/${name}`,
-      { size, read: (offset, length) => this.#cache.read(name, size, offset, length) },
+      { size, read: (offset, length) => this.#read(name, size, offset, length) },
     ]);
     const isLast = ending !== null || runs.length > (this.#run ?? 0) + 1;
     return { files: Object.fromEntries(readers), isLast };
@@ -59,6 +59,13 @@ export class LiveRun {
       await new Promise((resolve) => setTimeout(resolve, TICK_MS));
       this.#take(await (this.#news ?? this.#feed.next()));
     }
+  }
+
+  /** Other files only grow, but a flight recorder puts names in the middle of the metadata. */
+  #read(name: string, size: number, offset: number, length: number): Promise<Uint8Array> {
+    return name === 'metadata'
+      ? this.#feed.read(this.#run ?? 0, name, offset, length)
+      : this.#cache.read(name, size, offset, length);
   }
 
   #take(state: CaptureState): void {

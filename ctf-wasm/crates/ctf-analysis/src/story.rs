@@ -2,7 +2,7 @@
 
 use crate::analyzer::{Activity, Analyzer, Evidence, Priority, Role, Span, Time, Values, Waking};
 use crate::driver::Driver;
-use crate::names::{Lane, LaneId, LaneKind, Names, Symbol, Symbols, ThreadId};
+use crate::names::{Lane, LaneId, LaneKind, Names, Roster, Symbol, Symbols, ThreadId};
 use crate::rules::{self, RulesError};
 use ctf_read::{Event, Nanos, Problem, TraceSet};
 use std::sync::Arc;
@@ -86,6 +86,11 @@ impl Narrator {
         let (plan, warnings) = rules::compile(rules, set, &mut symbols)?;
         let (driver, names) = (Driver::new(Arc::new(plan), set), Names::new(symbols));
         Ok(Self { driver, names, story: Story::default(), warnings })
+    }
+
+    /// Before any event: takes the names that the system of the stream with this index has given.
+    pub fn recall(&mut self, stream: usize, roster: Roster) {
+        self.names.symbols.rosters[self.driver.plan.streams[stream].system as usize] = roster;
     }
 
     /// Makes ready for the same events again, with the names that all of them have given.

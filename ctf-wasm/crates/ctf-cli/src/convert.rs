@@ -68,7 +68,7 @@ impl Convert {
             (
                 self.input.rules.is_some() && self.clocks.align.is_empty(),
                 "--rules",
-                &[Format::Html, Format::Perfetto],
+                &[Format::Ctf1, Format::Ctf2, Format::Json, Format::Html, Format::Perfetto],
             ),
             (!self.input.elf.is_empty(), "--elf", &[Format::Html, Format::Perfetto]),
         ];

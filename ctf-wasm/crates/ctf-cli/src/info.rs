@@ -4,8 +4,9 @@ use crate::arguments::Input;
 use crate::clocks::Clocks;
 use crate::table::write_table;
 use crate::{Failure, Reporter};
+use ctf_analysis::Roster;
 use ctf_metadata::Printable;
-use ctf_trace::{ClassSummary, Item, Nanos, Order, StreamSummary, Summary, TraceSummary, fs};
+use ctf_trace::{ClassSummary, Item, Loss, Nanos, Order, StreamSummary, Summary, TraceSummary, fs};
 use std::io::{self, Write};
 
 pub fn run(
@@ -18,6 +19,7 @@ pub fn run(
     let mut traces = input.open(reporter)?;
     clocks.apply(input, false, &mut traces, reporter)?;
     let mut summary = Summary::new(&traces.set);
+    let counting: Vec<_> = traces.set.traces.iter().map(|its| its.schema.counts_losses()).collect();
     let mut reader =
         fs::Reader::new(traces, Order::Streams).with_progress(reporter.progress.listener());
     while let Some(item) = reader.next_item() {
@@ -35,14 +37,15 @@ pub fn run(
         serde_json::to_writer_pretty(&mut *out, &summary).map_err(io::Error::from)?;
         writeln!(out)?;
     } else if !summary.traces.is_empty() {
-        write_text(&summary, out)?;
+        write_text(&summary, &counting, out)?;
     }
     Ok(())
 }
 
-fn write_text(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
-    for trace in &summary.traces {
-        write_trace(trace, out)?;
+/// `counting` tells for each trace whether it counts the events that it drops.
+fn write_text(summary: &Summary, counting: &[bool], out: &mut impl Write) -> io::Result<()> {
+    for (trace, &counts_losses) in summary.traces.iter().zip(counting) {
+        write_trace(trace, counts_losses, out)?;
     }
     writeln!(out, "Events    {}", summary.events)?;
     if let (Some(begin), Some(end)) = (summary.begin_ns, summary.end_ns) {
@@ -54,10 +57,10 @@ fn write_text(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
             seconds(end - begin)
         )?;
     }
-    writeln!(out, "Losses    {}", summary.losses)
+    writeln!(out, "Losses    {}", losses(summary.losses, !counting.contains(&false)))
 }
 
-fn write_trace(trace: &TraceSummary, out: &mut impl Write) -> io::Result<()> {
+fn write_trace(trace: &TraceSummary, counts_losses: bool, out: &mut impl Write) -> io::Result<()> {
     writeln!(
         out,
         "Trace     {}",
@@ -72,6 +75,9 @@ fn write_trace(trace: &TraceSummary, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "Clock     {name}, {} Hz, cycle 0 at {offset} s", clock.frequency)?;
     }
     for (index, (key, value)) in trace.environment.iter().enumerate() {
+        // It can list thousands.
+        let value =
+            if key == Roster::SETTING { "(the names from before its start)" } else { value };
         writeln!(
             out,
             "{:10}{} = {}",
@@ -91,7 +97,7 @@ fn write_trace(trace: &TraceSummary, out: &mut impl Write) -> io::Result<()> {
             events,
             time(stream.begin_ns),
             time(stream.end_ns),
-            stream.losses.to_string(),
+            losses(stream.losses, counts_losses),
         ]
     };
     write_table(
@@ -115,6 +121,10 @@ fn write_trace(trace: &TraceSummary, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "({unused} with no events)")?;
     }
     writeln!(out)
+}
+
+fn losses(loss: Loss, are_counted: bool) -> String {
+    if loss == Loss::default() && !are_counted { "none seen".into() } else { loss.to_string() }
 }
 
 fn seconds(nanos: i128) -> String {

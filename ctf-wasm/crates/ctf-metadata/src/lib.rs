@@ -15,6 +15,7 @@ mod map;
 mod model;
 mod printable;
 mod proposal;
+mod setting;
 mod source;
 mod to_rust;
 mod tsdl;
@@ -28,6 +29,8 @@ pub use diagnostic::{Diagnostic, Position, Severity};
 pub use map::{Extent, FieldMap, MappedField, Part, map_fields};
 pub use model::*;
 pub use printable::Printable;
+#[doc(hidden)]
+pub use setting::with_setting;
 pub use source::{METADATA_MAGIC, MetadataPacket, packetize, saved_text};
 pub use to_rust::to_rust;
 pub use uuid::Uuid;

@@ -48,6 +48,7 @@ pub mod internal {
         quoted_text,
     };
     pub use crate::join::{Origin, capture_of_window, origin};
+    pub use crate::set::NAMES_SETTING;
     pub use crate::task::{Port, Task};
     pub use crate::walker::first_time_in;
 }

@@ -40,6 +40,9 @@ pub(crate) struct Makeup {
     pub label: Option<Arc<str>>,
 }
 
+/// The entry of the metadata's environment that has the names from before the trace begins.
+pub const NAMES_SETTING: &str = "ctf_wasm_names";
+
 /// One trace.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

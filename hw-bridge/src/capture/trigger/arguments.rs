@@ -20,7 +20,7 @@ pub struct Arguments {
     #[arg(long = "trigger", value_name = "EXPR", group = "armed")]
     pub filter: Option<String>,
     /// Likewise around each span that lasts too long, as in 'irq > 50us'
-    #[arg(long = "trigger-span", value_name = "BOUND", groups = ["armed", "ruled"])]
+    #[arg(long = "trigger-span", value_name = "BOUND", groups = ["armed", "labelled"])]
     pub bounds: Vec<SpanBound>,
     /// The trace time to save before a match. Alone, it arms for SIGUSR1 only [default: 10s]
     #[arg(long, value_name = "D", value_parser = duration, group = "armed")]

@@ -109,6 +109,12 @@ impl History {
         self.awaits_others.is_some()
     }
 
+    /// Whether nothing of the run is earlier than `time`.
+    pub fn is_all_from(&self, time: Nanos) -> bool {
+        let begins_by = |piece: &Piece| piece.begin >= time;
+        self.tracks.iter().all(|its| its.first == 0 && its.pieces.front().is_none_or(begins_by))
+    }
+
     /// The latest time of any stream.
     pub fn newest(&self) -> Nanos {
         self.tracks.iter().map(|track| track.reached).max().unwrap_or(NEVER)

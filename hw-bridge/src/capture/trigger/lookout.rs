@@ -4,6 +4,7 @@ use super::criteria::Criteria;
 use super::history::{FOREVER, History, NEVER, Track};
 use super::hit::{Cause, Hit};
 use super::piece::{Loss, Piece};
+use crate::capture::roll::Roll;
 use anyhow::{Result, anyhow};
 use ctf_capture::{Events, LiveReader, Schema};
 use ctf_core::Nanos;
@@ -63,7 +64,7 @@ impl Lookout {
         &mut self,
         schema: &Schema,
         history: &History,
-        criteria: &mut Criteria,
+        (criteria, roll): (&mut Criteria, &mut Roll),
         until: Nanos,
         hits: &mut Vec<Hit>,
     ) -> Result<bool> {
@@ -72,7 +73,7 @@ impl Lookout {
             // The stream whose next pick is the earliest, and the time of the earliest other.
             let (mut first, mut second) = ((FOREVER, None), FOREVER);
             for (index, track) in history.tracks.iter().enumerate() {
-                let Some(time) = self.next_time(schema, (index, track), criteria)? else {
+                let Some(time) = self.next_time(schema, (index, track), criteria, roll)? else {
                     continue;
                 };
                 second = second.min(time.max(first.0));
@@ -91,11 +92,13 @@ impl Lookout {
         schema: &Schema,
         (index, track): (usize, &Track),
         criteria: &mut Criteria,
+        roll: &mut Roll,
     ) -> Result<Option<Nanos>> {
         let (streams, place) = (self.places.len(), &mut self.places[index]);
         while place.taken >= place.picks.len() {
             let Some(is_new_piece) = place.read_batch(schema, track)? else { return Ok(None) };
             let Some(events) = place.reader.events(schema) else { continue };
+            roll.see(index, &events);
             if let Some(filter) = &criteria.filter {
                 self.sieve.sift(filter, index, &events, &mut self.matches);
             }

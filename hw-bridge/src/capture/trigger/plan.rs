@@ -1,19 +1,21 @@
 //! A trigger before its capture starts: checked as far as can be, and listening for its signal.
 
 use super::Arguments;
-use super::criteria::{Criteria, Rules};
-use crate::{Usage, say};
+use super::criteria::Criteria;
+use crate::Usage;
+use crate::capture::rules::Rules;
 use anyhow::Result;
 use ctf_capture::Schema;
 use ctf_metadata::Metadata;
 use ctf_trace::Naming;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub struct Plan {
     pub(super) arguments: Arguments,
     pub(super) rules: Rules,
+    /// The programs that name the addresses in labels.
+    pub(super) namings: Vec<Naming>,
     /// Set by SIGUSR1.
     pub(super) signal: Arc<AtomicBool>,
 }
@@ -22,23 +24,23 @@ impl Plan {
     /// There is none unless the options arm a trigger. `metadata` is missing if the device sends it.
     pub fn new(
         arguments: &Arguments,
-        rules: Option<&Path>,
+        rules: &Rules,
         namings: &[Naming],
         metadata: Option<&Metadata>,
     ) -> Result<Option<Self>> {
         if !arguments.is_armed() {
             return Ok(None);
         }
-        let rules = rules.map(Rules::read).transpose()?.unwrap_or_default().with_names(namings);
+        let plan = Self {
+            arguments: arguments.clone(),
+            rules: rules.clone(),
+            namings: namings.into(),
+            signal: listen(arguments)?,
+        };
         if let Some(metadata) = metadata {
-            let schema = Arc::new(Schema::new(metadata.clone()));
-            let criteria = Criteria::new(arguments, &rules, &schema, &[]).map_err(Usage)?;
-            criteria
-                .doubts_in_rules(&rules)
-                .iter()
-                .for_each(|it| say(format_args!("warning: {it}")));
+            Criteria::new(&plan, &Arc::new(Schema::new(metadata.clone())), &[]).map_err(Usage)?;
         }
-        Ok(Some(Self { arguments: arguments.clone(), rules, signal: listen(arguments)? }))
+        Ok(Some(plan))
     }
 }
 

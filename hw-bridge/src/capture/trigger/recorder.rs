@@ -14,6 +14,7 @@ use super::windows::Windows;
 use crate::Usage;
 use crate::capture::directory::Directory;
 use crate::capture::report::TraceReport;
+use crate::capture::roll::Roll;
 use crate::capture::timing::Timing;
 use anyhow::Result;
 use bytesize::ByteSize;
@@ -41,6 +42,7 @@ pub struct Recorder {
     seen_earlier: Vec<Seen>,
     history: History,
     lookout: Lookout,
+    roll: Roll,
     /// The bytes that have come since it last caught up, and the arrival time at which it must again.
     unread_bytes: usize,
     due: Duration,
@@ -68,6 +70,7 @@ impl Recorder {
             seen_earlier: vec![Seen::default(); plan.arguments.bounds.len()],
             history: History::new(&plan.arguments),
             lookout: Lookout::default(),
+            roll: Roll::new(plan.rules.clone()),
             unread_bytes: 0,
             due: Duration::ZERO,
             hits: Vec::new(),
@@ -135,10 +138,16 @@ impl Recorder {
         let Some((schema, _)) = self.schema.as_ref().filter(|_| !self.is_done()) else {
             return Ok(());
         };
-        let track = self.history.add(schema, accepted, timing, self.loss.take());
+        let schema = schema.clone();
+        let track = self.history.add(&schema, accepted, timing, self.loss.take());
+        self.compile();
         self.heard.1 = true;
         self.outlet.allow(2 * accepted.bytes.len() as u64);
-        self.compile();
+        // Events are decoded only once: by the lookout, if it has anything to look for.
+        match self.criteria.is_some() && self.plan.arguments.looks_at_events() {
+            true => _ = self.roll.admit(&schema, accepted.stream),
+            false => self.roll.read(&schema, accepted),
+        }
         self.with_windows(|windows, supplies| windows.follow(track, supplies))?;
         self.unread_bytes += accepted.bytes.len();
         if self.unread_bytes >= BATCH_BYTES || accepted.arrived >= Some(self.due) {
@@ -162,6 +171,8 @@ impl Recorder {
         }
         if newest > NEVER && self.signalled.1 {
             self.catch_up()?;
+            // While streams are awaited, that has read nothing, not even names.
+            self.look(self.history.settled())?;
             // The target may have stopped long ago, or be filling a packet.
             let end = Nanos(newest.0 + nanos(silence));
             self.hits.push(Hit { begin: newest, end, track: None, cause: Cause::Signal });
@@ -178,6 +189,7 @@ impl Recorder {
         self.seen_earlier = self.seen();
         (self.compiled_streams, self.criteria) = (None, None);
         (self.history, self.lookout) = (History::new(&self.plan.arguments), Lookout::default());
+        self.roll.restart();
         self.windows.run += 1;
         self.outlet.warn("the target restarted; its history starts again");
         Ok(())
@@ -222,12 +234,12 @@ impl Recorder {
 
     /// Compiles the criteria again if there is a new stream, or new metadata.
     fn compile(&mut self) {
-        let (Plan { arguments, rules, .. }, tracks) = (&self.plan, &self.history.tracks);
+        let (plan, tracks) = (&self.plan, &self.history.tracks);
         let is_stale = self.compiled_streams.replace(tracks.len()) != Some(tracks.len());
         let Some((schema, _)) = self.schema.as_ref().filter(|_| is_stale) else { return };
         let outcome = match self.criteria.take() {
-            Some(mut old) => old.grow(arguments, rules, schema, tracks).map(|()| old),
-            None => Criteria::new(arguments, rules, schema, tracks),
+            Some(mut old) => old.grow(plan, schema, tracks).map(|()| old),
+            None => Criteria::new(plan, schema, tracks),
         };
         if let Some(mistake) = outcome.as_ref().err().filter(|_| self.mistake.is_none()) {
             self.outlet
@@ -255,13 +267,13 @@ impl Recorder {
     /// Reads the events up to `until`, and saves what they call for.
     fn look(&mut self, until: Nanos) -> Result<()> {
         loop {
-            let Self { history, lookout, hits, .. } = self;
+            let Self { history, lookout, roll, hits, .. } = self;
             let criteria = self.criteria.as_mut().filter(|_| self.plan.arguments.looks_at_events());
             let (Some(criteria), Some((schema, _))) = (criteria, &self.schema) else {
                 history.tracks.iter().enumerate().for_each(|(at, track)| lookout.skip(at, track));
                 return Ok(());
             };
-            let is_through = lookout.advance(schema, history, criteria, until, hits)?;
+            let is_through = lookout.advance(schema, history, (criteria, roll), until, hits)?;
             if let Some(spans) = criteria.spans.as_mut().filter(|_| is_through) {
                 // A span's end may be in a packet that its stream has yet to send.
                 let reached = |track: usize| history.tracks[track].reached.min(until);
@@ -275,9 +287,9 @@ impl Recorder {
     }
 
     fn save_hits(&mut self) -> Result<()> {
-        let Self { plan, criteria, history, hits, windows, outlet, .. } = self;
+        let Self { plan, criteria, history, roll, hits, windows, outlet, .. } = self;
         let Some((schema, metadata)) = &self.schema else { return Ok(()) };
-        let mut supplies = Supplies { schema, metadata, history, outlet };
+        let mut supplies = Supplies { schema, metadata, history, roll, outlet };
         // A span is found after those inside it.
         hits.sort_by_key(|hit| hit.begin);
         for hit in hits.drain(..) {
@@ -291,9 +303,9 @@ impl Recorder {
         &mut self,
         work: impl FnOnce(&mut Windows, &mut Supplies<'_>) -> Result<()>,
     ) -> Result<()> {
-        let Self { history, windows, outlet, .. } = self;
+        let Self { history, roll, windows, outlet, .. } = self;
         let Some((schema, metadata)) = &self.schema else { return Ok(()) };
-        work(windows, &mut Supplies { schema, metadata, history, outlet })
+        work(windows, &mut Supplies { schema, metadata, history, roll, outlet })
     }
 
     fn make_room(&mut self) -> Result<()> {

@@ -9,9 +9,11 @@ use super::{offsets, start};
 use crate::capture::arrivals::Arrivals;
 use crate::capture::directory::{Directory, WINDOW_ACCOUNT};
 use crate::capture::report::TraceReport;
+use crate::capture::roll::Roll;
 use crate::capture::seams::Seams;
 use crate::capture::stream_file::{PENDING_BYTES, StreamFile};
 use anyhow::Result;
+use ctf_analysis::Roster;
 use ctf_capture::{Accepted, Schema};
 use ctf_core::Nanos;
 use std::collections::BTreeMap;
@@ -23,6 +25,7 @@ pub struct Supplies<'a> {
     /// The metadata's file.
     pub metadata: &'a [u8],
     pub history: &'a History,
+    pub roll: &'a mut Roll,
     pub outlet: &'a mut Outlet,
 }
 
@@ -40,6 +43,8 @@ struct Stream {
 pub struct Window {
     pub directory: Directory,
     pub account: WindowAccount,
+    /// The names that its metadata is given.
+    pub roster: Roster,
     /// By the index of their tracks.
     streams: BTreeMap<usize, Stream>,
     /// By the index of each clock that they have, the cycles that are added to its offset.
@@ -61,6 +66,7 @@ impl Window {
             seams: Seams::new(directory.clone()),
             directory,
             account,
+            roster: Roster::default(),
             streams: BTreeMap::new(),
             shifts: BTreeMap::new(),
             bytes: 0,
@@ -186,7 +192,8 @@ impl Window {
             self.shifts.values_mut().for_each(|shift| *shift = 0);
         }
         let bytes = shifted.as_deref().unwrap_or(supplies.metadata);
-        self.directory.write_metadata(bytes).map(drop)
+        let named = self.roster.add_to(bytes, Some(supplies.schema.metadata().dialect));
+        self.directory.write_metadata(named.as_ref().map_or(bytes, String::as_bytes)).map(drop)
     }
 
     /// `first` is what its file starts with.

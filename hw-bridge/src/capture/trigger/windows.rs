@@ -167,6 +167,9 @@ impl Windows {
         };
         // With a clock that stands still, it would never end.
         let mut window = Window::new(directory, account, self.max_history.saturating_mul(2));
+        if !supplies.history.is_all_from(begin) {
+            window.roster = supplies.roll.roster();
+        }
         let filled = window.write_metadata(supplies).and_then(|()| window.fill(supplies));
         self.furthest = Nanos(window.reach(hit.track).0 + self.growth);
         let flushed = filled.and_then(|()| window.flush(supplies.outlet));

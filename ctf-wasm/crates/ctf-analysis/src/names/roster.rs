@@ -1,7 +1,7 @@
 //! The names that a system sent before a trace of it begins, which a cut keeps in its metadata.
 
 use super::Names;
-use ctf_metadata::{Metadata, Setting};
+use ctf_metadata::{Dialect, Metadata, Setting};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +22,7 @@ pub struct Roster {
 
 impl Roster {
     /// The entry of the metadata's environment that holds one.
-    pub const SETTING: &str = "ctf_wasm_names";
+    pub const SETTING: &str = ctf_read::internal::NAMES_SETTING;
 
     /// The one in `metadata`, if there is one that can be read.
     pub(crate) fn in_metadata(metadata: &Metadata) -> Option<Self> {
@@ -48,8 +48,9 @@ impl Roster {
         roster
     }
 
-    /// The value for [`Roster::SETTING`], unless it has no names.
-    pub fn to_setting(&self) -> Option<String> {
-        serde_json::to_string(self).ok().filter(|_| *self != Self::default())
+    /// The text of the metadata `file` with these names, if there are any and it can take them.
+    pub fn add_to(&self, file: &[u8], dialect: Option<Dialect>) -> Option<String> {
+        let names = serde_json::to_string(self).ok().filter(|_| *self != Self::default())?;
+        ctf_metadata::with_setting(file, dialect, Self::SETTING, &names)
     }
 }

@@ -1,9 +1,11 @@
 //! JSON values that know their place in the text, for the two front ends that read JSON.
 
+mod edit;
 mod object;
 mod parse;
 mod repeats;
 
+pub(crate) use edit::with_member;
 pub(crate) use object::Object;
 pub(crate) use parse::Parser;
 pub(crate) use repeats::Repeats;

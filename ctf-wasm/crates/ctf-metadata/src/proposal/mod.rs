@@ -5,6 +5,8 @@ mod tags;
 mod types;
 mod values;
 
+pub(crate) use values::STANDARD;
+
 use crate::diagnostic::{Outcome, Report};
 use crate::json::{Node, Parser, Value};
 use crate::lower::{Aliases, Lowering};

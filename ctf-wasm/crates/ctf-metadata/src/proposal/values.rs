@@ -7,7 +7,7 @@ use crate::{Annotations, Scope, Uuid};
 use ctf_core::ByteOrder;
 
 /// The user attributes that hold what decoding does not need.
-const STANDARD: &str = "diamon.org/ctf/ns/std";
+pub(crate) const STANDARD: &str = "diamon.org/ctf/ns/std";
 
 pub(super) const BYTE_ORDERS: [(&str, Option<ByteOrder>); 3] =
     [("le", Some(ByteOrder::Little)), ("be", Some(ByteOrder::Big)), ("default", None)];

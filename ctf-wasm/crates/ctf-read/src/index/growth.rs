@@ -2,6 +2,7 @@
 
 use super::{Chunk, Index, TrackIndex};
 use crate::join::part_of;
+use crate::set::NAMES_SETTING;
 use crate::walker::Checkpoint;
 use crate::{Trace, TraceSet};
 use std::collections::HashMap;
@@ -60,7 +61,10 @@ fn has_grown(old: &Trace, new: &Trace) -> Option<bool> {
         let metadata = trace.schema.metadata();
         metadata.events.iter().map(|class| (class.stream, class.id)).collect::<Vec<_>>()
     };
-    let is_same = new.text.starts_with(&old.text)
+    // A flight recorder changes this entry where it stands.
+    let has_other_names = is.setting(NAMES_SETTING) != was.setting(NAMES_SETTING)
+        && (is.uuid, is.fields.len()) == (was.uuid, was.fields.len());
+    let is_same = (new.text.starts_with(&old.text) || has_other_names)
         && classes(new).starts_with(&classes(old))
         && is.clocks.starts_with(&was.clocks)
         && (was.dialect, was.native_order, was.sizes_in_bytes)

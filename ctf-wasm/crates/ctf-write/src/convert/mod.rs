@@ -3,6 +3,7 @@
 mod format;
 mod names;
 mod outbox;
+mod recall;
 
 pub use format::{Format, Settings};
 pub(crate) use names::{Namer, trace_paths};
@@ -10,11 +11,12 @@ pub(crate) use outbox::{FileId, Outbox};
 
 use crate::export::{Embedder, Pages, Perfetto, Vcd};
 use crate::packets::{BinaryWriter, JsonWriter};
-use ctf_analysis::RulesError;
+use ctf_analysis::{Roster, RulesError};
 use ctf_metadata::Target;
 use ctf_trace::{
     Events, Index, Item, Job, Problem, ProblemKind, Reader, Request, Selection, Severity, TraceSet,
 };
+use recall::Recall;
 use std::fmt;
 use std::sync::Arc;
 
@@ -112,6 +114,10 @@ pub(crate) trait Writer {
         1
     }
 
+    /// Before any pass: takes the names of the trace of the stream with this index, some of which
+    /// only events outside the cut give.
+    fn recall(&mut self, stream: usize, roster: Roster) {}
+
     /// A reader for the next pass, unless the output is whole. `done` is the number so far.
     fn next_pass(
         &mut self,
@@ -144,6 +150,9 @@ pub struct Conversion {
     is_folder: bool,
     /// For HTML, what wraps the files of a trace in a page.
     embedder: Option<Embedder>,
+    /// What comes before the passes, until it is done; and whether there was that.
+    recall: Option<Recall>,
+    has_recall: bool,
     reader: Option<Reader>,
     has_ended: bool,
     passes: u32,
@@ -189,6 +198,13 @@ impl Conversion {
                 return Err(Refusal::Other("only the `ctf` program writes Parquet".into()));
             }
         };
+        let recall = match settings.format {
+            Format::Vcd | Format::Parquet => None,
+            Format::Html if embedder.is_none() => None,
+            // It has told of the rules itself.
+            Format::Perfetto => Recall::new(&source, &settings.rules, None)?,
+            _ => Recall::new(&source, &settings.rules, Some(&mut out))?,
+        };
         let is_folder = match settings.format {
             Format::Ctf1 | Format::Ctf2 | Format::Parquet => true,
             format => format == Format::Json && set.traces.len() > 1,
@@ -199,6 +215,8 @@ impl Conversion {
             names,
             is_folder,
             embedder,
+            has_recall: recall.is_some(),
+            recall,
             reader: None,
             has_ended: false,
             passes: 0,
@@ -225,9 +243,14 @@ impl Conversion {
 
     /// How much is done, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        let Some(reader) = &self.reader else { return f64::from(self.is_finished) };
-        let ((passed, total), passes) = (reader.progress(), self.writer.passes().max(self.passes));
-        (f64::from(self.passes - 1) + passed as f64 / total.max(1) as f64) / f64::from(passes)
+        let recall = self.recall.as_ref().map(|recall| &recall.reader);
+        let Some(reader) = recall.or(self.reader.as_ref()) else {
+            return f64::from(self.is_finished);
+        };
+        let ((passed, total), more) = (reader.progress(), u32::from(self.has_recall));
+        let passes = self.writer.passes().max(self.passes) + more;
+        (f64::from(self.passes + more - 1) + passed as f64 / total.max(1) as f64)
+            / f64::from(passes)
     }
 
     /// Works until there is something for the caller.
@@ -248,7 +271,13 @@ impl Conversion {
     }
 
     fn advance(&mut self) -> Result<Option<Step>, Refusal> {
-        let Self { writer, out, has_ended, .. } = self;
+        let Self { source, writer, recall, out, has_ended, .. } = self;
+        if let Some(request) = recall.as_mut().and_then(|its| its.request(&source.selection)) {
+            return Ok(Some(Step::Read(request)));
+        }
+        if let Some(recall) = recall.take() {
+            recall.finish().into_iter().for_each(|(stream, roster)| writer.recall(stream, roster));
+        }
         self.reader.take_if(|reader| !writer.steer(reader, std::mem::take(has_ended), out));
         let Some(reader) = &mut self.reader else {
             self.reader = writer.next_pass(self.passes, &self.source, out)?;
@@ -272,7 +301,7 @@ impl Conversion {
 
 impl Job for Conversion {
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        match &mut self.reader {
+        match self.recall.as_mut().map(|recall| &mut recall.reader).or(self.reader.as_mut()) {
             _ if self.out.is_reading() => self.out.fill(self.source.set(), read),
             Some(reader) => reader.fill(read),
             None => {}

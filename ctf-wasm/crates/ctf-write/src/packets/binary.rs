@@ -4,6 +4,7 @@ use super::layout::Layout;
 use super::repacker::{Context, Repacker};
 use super::sink::{Destination, Head, Rest, Sink};
 use crate::convert::{FileId, Namer, Outbox, Refusal, Settings, Source, Writer, trace_paths};
+use ctf_analysis::Roster;
 use ctf_core::{ByteOrder, Nanos, Role};
 use ctf_metadata::{Target, packetize};
 use ctf_trace::{Events, Problem, Reader, TraceSet, stream_file_name};
@@ -136,8 +137,9 @@ impl BinaryWriter {
         &self.files.folders
     }
 
-    fn write_metadata(&self, out: &mut Outbox) {
-        for (layout, folder) in self.layouts.iter().zip(&self.files.folders) {
+    fn write_metadata(&mut self, out: &mut Outbox) {
+        for (layout, folder) in self.layouts.iter_mut().zip(&self.files.folders) {
+            let text = layout.text();
             let (file, metadata) =
                 (out.create(&format!("{folder}/metadata")), layout.target.metadata());
             match self.dialect.filter(|_| self.is_packetized) {
@@ -150,10 +152,10 @@ impl BinaryWriter {
                         .unwrap_or(ByteOrder::Little);
                     out.append(
                         file,
-                        &packetize(&layout.text, dialect, metadata.uuid.unwrap_or_default(), order),
+                        &packetize(&text, dialect, metadata.uuid.unwrap_or_default(), order),
                     );
                 }
-                None => out.append(file, layout.text.as_bytes()),
+                None => out.append(file, text.as_bytes()),
             }
         }
     }
@@ -168,6 +170,10 @@ impl BinaryWriter {
 }
 
 impl Writer for BinaryWriter {
+    fn recall(&mut self, stream: usize, roster: Roster) {
+        self.layouts[self.files.set.streams[stream].trace].roster = Some(roster);
+    }
+
     fn next_pass(
         &mut self,
         done: u32,

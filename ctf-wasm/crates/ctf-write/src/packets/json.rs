@@ -5,6 +5,7 @@ use super::layout::Layout;
 use super::repacker::{Context, Repacker};
 use super::sink::{Destination, Head, Sink};
 use crate::convert::{FileId, Outbox, Refusal, Settings, Source, Writer, trace_paths};
+use ctf_analysis::Roster;
 use ctf_core::{ByteOrder, Nanos};
 use ctf_encode::Tape;
 use ctf_encode::json::{EXTERNAL, key, write_event, write_head, write_string};
@@ -133,9 +134,9 @@ impl JsonWriter {
         })
     }
 
-    fn start_file(&self, trace: usize, out: &mut Outbox) -> FileId {
-        let (Layout { text, target, .. }, (path, external)) =
-            (&self.layouts[trace], &self.paths[trace]);
+    fn start_file(&mut self, trace: usize, out: &mut Outbox) -> FileId {
+        let text = &self.layouts[trace].text();
+        let (target, (path, external)) = (&self.layouts[trace].target, &self.paths[trace]);
         let reference = external.as_ref().map(|path| {
             let file = out.create(path);
             out.append(file, text.as_bytes());
@@ -210,6 +211,10 @@ impl JsonWriter {
 }
 
 impl Writer for JsonWriter {
+    fn recall(&mut self, stream: usize, roster: Roster) {
+        self.layouts[self.set.streams[stream].trace].roster = Some(roster);
+    }
+
     fn next_pass(
         &mut self,
         done: u32,

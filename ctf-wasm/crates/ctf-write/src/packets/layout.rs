@@ -1,6 +1,7 @@
 //! How the events of each trace are to be laid out.
 
 use crate::convert::{Outbox, Refusal};
+use ctf_analysis::Roster;
 use ctf_core::FieldId;
 use ctf_encode::{Translator, event_roots};
 use ctf_metadata::{Adapted, Dialect, Integer, Kind, Metadata, Passage, Printable, Target};
@@ -23,7 +24,9 @@ pub(super) struct Layout {
     pub source: Arc<Schema>,
     pub target: Arc<Schema>,
     /// The target's metadata.
-    pub text: String,
+    text: String,
+    /// What goes into that, for a cut.
+    pub roster: Option<Roster>,
     /// There are none if events keep their bytes.
     passages: Option<Vec<Passage>>,
     /// Whether it is for Babeltrace, which stops at what other readers pass over.
@@ -68,6 +71,7 @@ impl Layout {
             source: opened.schema.clone(),
             target: opened.schema.clone(),
             text: opened.text.clone(),
+            roster: None,
             passages: None,
             is_strict: dialect == Some(Target::Ctf1),
             alignments: (0..metadata.events.len())
@@ -106,6 +110,15 @@ impl Layout {
             Some(Err(obstacle)) => layout.reencode(&obstacle.to_string())?,
         }
         Ok(layout)
+    }
+
+    /// The metadata to write.
+    pub fn text(&mut self) -> String {
+        let Some(roster) = &self.roster else { return self.text.clone() };
+        roster.add_to(self.text.as_bytes(), None).unwrap_or_else(|| {
+            self.changes.push("the metadata cannot take the names from before the cut".into());
+            self.text.clone()
+        })
     }
 
     fn reencode(&mut self, reason: &str) -> Result<(), Refusal> {

@@ -106,7 +106,7 @@ fn order_name(order: Option<ByteOrder>) -> &'static str {
 }
 
 /// A string literal. Babeltrace reads as many digits as follow `\x`, so escapes are octal.
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     let mut out = String::from('"');
     for character in text.chars() {
         match character {

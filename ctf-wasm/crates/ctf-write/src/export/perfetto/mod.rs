@@ -9,7 +9,7 @@ use super::values::{
     shown_fields,
 };
 use crate::convert::{Outbox, Refusal, Settings, Source, Writer};
-use ctf_analysis::{Happening, Narrator};
+use ctf_analysis::{Happening, Narrator, Roster};
 use ctf_core::Nanos;
 use ctf_encode::Tape;
 use ctf_metadata::{Kind, Scope};
@@ -193,6 +193,10 @@ impl Perfetto {
 impl Writer for Perfetto {
     fn passes(&self) -> u32 {
         2
+    }
+
+    fn recall(&mut self, stream: usize, roster: Roster) {
+        self.narrator.recall(stream, roster);
     }
 
     fn next_pass(

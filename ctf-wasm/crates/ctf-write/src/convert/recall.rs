@@ -1,0 +1,76 @@
+//! The pass before a cut, which finds the names that only the events left out of it give.
+
+use super::{Outbox, Refusal, Source};
+use ctf_analysis::{RollCall, Roster};
+use ctf_trace::{Item, Mark, Order, Reader, Request, Selection, Sieve, Step};
+
+pub(super) struct Recall {
+    /// For the classes that give names, up to the end of the cut.
+    pub reader: Reader,
+    /// Of all those events, and of those in the cut.
+    all: RollCall,
+    kept: RollCall,
+    sieve: Sieve,
+}
+
+impl Recall {
+    /// There is none unless a name can be left out. `out` is told what is doubtful in the rules.
+    pub fn new(
+        source: &Source,
+        rules: &str,
+        out: Option<&mut Outbox>,
+    ) -> Result<Option<Self>, Refusal> {
+        let Selection { begin, end, filter, from, until, .. } = &source.selection;
+        if begin.is_none() && filter.is_none() && *from == Mark::FIRST {
+            return Ok(None);
+        }
+        let roll_call = || RollCall::new(source.set(), rules).map_err(Refusal::Rules);
+        let all = roll_call()?;
+        if let Some(out) = out {
+            all.warnings.iter().for_each(|warning| out.change(format!("in the rules, {warning}")));
+        }
+        let Some(naming) = all.filter() else { return Ok(None) };
+        let mut selection = Selection::default();
+        (selection.end, selection.until, selection.filter) = (*end, *until, Some(naming));
+        let reader = Reader::select(&source.index, Order::Time, selection, source.largest_read);
+        Ok(Some(Self { reader, all, kept: roll_call()?, sieve: Sieve::default() }))
+    }
+
+    /// Works until it needs bytes, or is finished. The problems outside a cut are not its own.
+    pub fn request(&mut self, cut: &Selection) -> Option<Request> {
+        let Self { reader, all, kept, sieve } = self;
+        loop {
+            let (stream, events) = match reader.step() {
+                Step::Read(request) => return Some(request),
+                Step::Done => return None,
+                Step::Item => match reader.item() {
+                    Item::Events(stream, events) => (stream, events),
+                    Item::Problem(..) => continue,
+                },
+            };
+            for (index, event) in events.iter().enumerate() {
+                if !all.wants(stream, event.class_index()) {
+                    continue;
+                }
+                all.see_one(stream, &event);
+                if cut.begin.is_none_or(|begin| event.time() >= Some(begin))
+                    && reader.mark(index).is_none_or(|mark| mark >= cut.from)
+                    && cut.filter.as_ref().is_none_or(|its| sieve.admits(its, stream, &event))
+                {
+                    kept.see_one(stream, &event);
+                }
+            }
+        }
+    }
+
+    /// For each trace whose cut would lack any names: one of its streams, and all the names.
+    pub fn finish(mut self) -> Vec<(usize, Roster)> {
+        let set = self.reader.traces().clone();
+        let first = |trace| set.streams.iter().position(|stream| stream.trace == trace);
+        let lacking = |stream| {
+            let roster = self.all.roster(stream);
+            (roster != self.kept.roster(stream)).then_some((stream, roster))
+        };
+        (0..set.traces.len()).filter_map(first).filter_map(lacking).collect()
+    }
+}

@@ -1,0 +1,50 @@
+//! The rules that a capture applies.
+
+use crate::Usage;
+use anyhow::Result;
+use ctf_analysis::{BadQuestion, RollCall, RulesError};
+use ctf_capture::Schema;
+use ctf_metadata::{Metadata, Printable};
+use ctf_trace::TraceSet;
+use std::path::Path;
+use std::sync::Arc;
+
+/// A file of rules, or none.
+#[derive(Clone, Default)]
+pub struct Rules {
+    path: String,
+    pub text: String,
+}
+
+impl Rules {
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self { path: path.display().to_string(), text: ctf_trace::fs::read_rules(path)? })
+    }
+
+    /// Fails if they have a mistake, and warns of what is doubtful.
+    pub fn check(&self, metadata: &Metadata) -> Result<()> {
+        let set = TraceSet::without_files(&Arc::new(Schema::new(metadata.clone())), [].into_iter());
+        let call = RollCall::new(&set.into(), &self.text).map_err(|it| Usage(self.locate(&it)))?;
+        for doubt in call.warnings.iter().filter(|doubt| !names_stream(&doubt.message)) {
+            crate::say(format_args!("warning: {}", self.locate(doubt)));
+        }
+        Ok(())
+    }
+
+    pub fn locate(&self, error: &RulesError) -> String {
+        format!("{}: {error}", Printable(&self.path))
+    }
+
+    /// `option` is the one that asked.
+    pub fn explain(&self, option: &str, bad: BadQuestion) -> String {
+        match bad {
+            BadQuestion::Rules(error) => self.locate(&error),
+            BadQuestion::Other(message) => format!("{option} {message}"),
+        }
+    }
+}
+
+/// Whether a filter's warning is about a stream, which may yet turn up.
+pub fn names_stream(warning: &str) -> bool {
+    warning.starts_with("no stream ")
+}
