@@ -58,8 +58,8 @@ function asCtfStats(all) {
     label,
     lane,
   });
-  const span = ({ name, open, uncertain, longestUncertain, durations: its, labels }) => ({
-    ...{ name, open, uncertain, count: its?.count ?? 0, total_ns: its?.totalNs ?? 0 },
+  const span = ({ name, open, uncertain, unknown, longestUncertain, durations: its, labels }) => ({
+    ...{ name, open, uncertain, unknown, count: its?.count ?? 0, total_ns: its?.totalNs ?? 0 },
     ...Object.fromEntries(
       ['min', 'median', 'p99', 'max'].map((key) => [`${key}_ns`, its?.[key].durationNs]),
     ),
@@ -77,7 +77,13 @@ function asCtfStats(all) {
       lost_events: all.lostEvents,
       lost_packets: all.lostPackets,
       skipped_bytes: all.skippedBytes,
+      unpaired: all.unpaired,
     },
+    unknown_cpus: all.unknownCpus.map(({ name, knownNs, unknownNs }) => ({
+      name,
+      known_ns: knownNs,
+      unknown_ns: unknownNs,
+    })),
     classes: all.classes.map(({ name, count, rateHz, period: its }) => ({
       name,
       count,
