@@ -46,7 +46,7 @@ export function StatisticsPanel() {
   /** The time of the range for which one of several traces was recorded. */
   const lengthOf = (trace: string) => {
     const own = isAmbiguous && totals?.traces.find(({ path }) => path === trace);
-    if (!own) return length;
+    if (!own || !totals) return length;
     const from = statistics?.beginNs ?? range?.beginNs ?? totals.beginNs ?? own.beginNs;
     return Math.min(length, Number(own.endNs - from)) - Math.max(0, Number(own.beginNs - from));
   };
