@@ -1,6 +1,7 @@
 //! What events mean, by the rules. A fact depends on its event alone, never on what came before.
 
 mod interpreter;
+mod key;
 mod memo;
 
 pub(crate) use memo::{MeaningId, Memo};
@@ -38,7 +39,8 @@ pub(crate) enum Fact {
         is: Term,
         is_fallback: bool,
     },
-    Idle(Option<ThreadId>),
+    /// The CPU idles.
+    Idle,
     Priority(Option<ThreadId>, Priority),
     Wake {
         thread: Option<ThreadId>,

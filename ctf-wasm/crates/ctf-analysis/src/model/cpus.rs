@@ -11,7 +11,7 @@ use crate::names::{CpuId, Names, Symbol, ThreadId};
 /// Of one system, where no field tells them apart.
 const MOST_UNNAMED: usize = 64;
 /// The events after a switch among which the idle thread is expected to say that it idles.
-const IDLING_WITHIN: usize = 8;
+const IDLING_WITHIN: usize = 256;
 
 #[derive(Clone, Default)]
 pub(super) struct Cpu {
@@ -161,7 +161,7 @@ impl Step<'_> {
             self.close_turn(cpu, Occupant::Unknown, earliest, Ending::Seen);
         }
         let its = self.own_cpu();
-        (its.since, its.lacks_begin) = (Some(Stamp { time: earliest, ..since }), true);
+        (its.since, its.lacks_begin) = (Some(Stamp { time: earliest, ..since }), is_unknown);
     }
 
     /// It turns up on another CPU, so when it left this one is not known to the nanosecond.
@@ -173,7 +173,7 @@ impl Step<'_> {
         let track = self.since(cpu).track;
         self.occupy(cpu, Occupant::Vacant, false);
         let its = &mut self.model.cpus[cpu.index()];
-        (its.deserter, its.since) = (Some(thread), Some(Stamp { track, ..self.stamp }));
+        (its.deserter, its.since) = (Some(thread), its.since.map(|since| Stamp { track, ..since }));
     }
 
     /// From when the track has shown a CPU that is only now seen.
@@ -186,14 +186,20 @@ impl Step<'_> {
     #[inline]
     fn since(&self, cpu: CpuId) -> Stamp {
         let since = self.model.cpus[cpu.index()].since.unwrap_or_else(|| self.first_sight());
-        Stamp { time: since.time.max(self.setting.starts[since.track as usize]), ..since }
+        Stamp { time: since.time.max(self.setting.sight.start(since.track)), ..since }
     }
 
     /// Tells that `occupant` has had the CPU until `end`.
     #[inline]
     pub(super) fn close_turn(&mut self, cpu: CpuId, occupant: Occupant, end: Time, ending: Ending) {
         let (begin, lacks_begin) = (self.since(cpu), self.model.cpus[cpu.index()].lacks_begin);
-        let is_uncertain = self.model.is_in_gap(begin.track);
+        let (is_uncertain, end) = (
+            self.model.is_in_gap(begin.track),
+            end.min(self.setting.sight.tracks[begin.track as usize].1),
+        );
+        if !self.model.cpus[cpu.index()].has_switched {
+            self.tell_hidden_start(cpu, begin);
+        }
         let (of_cpu, of_thread) = turn_spans(cpu, occupant, (begin, end), self.names);
         if of_cpu.length() == 0
             && (of_thread.is_none() || lacks_begin && self.model.cpus[cpu.index()].has_switched)
@@ -206,11 +212,25 @@ impl Step<'_> {
         }
     }
 
+    /// A gap before a CPU's first switch hides all its time until then.
+    #[cold]
+    fn tell_hidden_start(&mut self, cpu: CpuId, seen: Stamp) {
+        let start = Stamp { time: self.setting.sight.start(seen.track), ..seen };
+        if start.time < seen.time
+            && self.model.resumed.get(seen.track as usize).is_some_and(Option::is_some)
+        {
+            let (span, _) = turn_spans(cpu, Occupant::Unknown, (start, seen.time), self.names);
+            self.analyzer.span(&Span { is_uncertain: true, ..span });
+        }
+    }
+
     #[inline]
     pub(super) fn occupy(&mut self, cpu: CpuId, occupant: Occupant, is_idle: bool) {
         let its = &mut self.model.cpus[cpu.index()];
         let was_unknown = its.occupant == Occupant::Unknown;
-        (its.occupant, its.since, its.lacks_begin) = (occupant, Some(self.stamp), false);
+        let time = its.since.map_or(self.stamp.time, |since| since.time.max(self.stamp.time));
+        (its.occupant, its.since, its.lacks_begin) =
+            (occupant, Some(Stamp { time, ..self.stamp }), false);
         (its.has_idled, its.witness) = (false, None);
         its.knows_idle_thread |= is_idle;
         let was_idle = std::mem::replace(&mut its.is_idle, is_idle);
@@ -243,22 +263,31 @@ impl Step<'_> {
             return;
         }
         let its = self.thread(thread);
-        if its.tells_waits || matches!(its.state, State::Ready(_) | State::Waiting(_)) && its.last_cpu.is_some() {
+        if its.tells_waits
+            || matches!(its.state, State::Ready(_) | State::Waiting(_)) && its.last_cpu.is_some()
+        {
             return;
         }
-        let own = outlook
-            .entries
-            .iter()
-            .take(IDLING_WITHIN)
-            .filter(|its| its.stamp.track == self.stamp.track);
-        let meanings = own.filter_map(|its| its.meaning).map(|id| outlook.memo.get(id));
-        let mut facts = meanings
-            .filter(|(its, _)| !its.names_cpu || its.cpu == self.cpu)
-            .flat_map(|(_, facts)| facts);
-        let next = facts.find(|fact| {
-            matches!(fact, Fact::Idle(None) | Fact::SwitchIn(_) | Fact::SwitchOut { .. })
-        });
-        self.names.threads[thread.index()].is_idle |= matches!(next, Some(Fact::Idle(None)));
+        if !self.setting.plan.threads.iter().any(|rule| rule.is_idle && rule.id.is_none()) {
+            return;
+        }
+        let next = outlook.entries.iter().take(IDLING_WITHIN);
+        let own =
+            next.filter(|its| its.stamp.track == self.stamp.track).filter_map(|its| its.meaning);
+        let meanings = own
+            .map(|id| outlook.memo.get(id))
+            .filter(|(its, _)| !its.names_cpu || its.cpu == self.cpu);
+        let mut has_idled = false;
+        for fact in meanings.flat_map(|(_, facts)| facts) {
+            match *fact {
+                Fact::Idle => has_idled = true,
+                // Switches were lost, and it was that one which idled.
+                Fact::SwitchOut { thread: Some(other), .. } if other != thread => return,
+                Fact::SwitchIn(_) | Fact::SwitchOut { .. } => break,
+                _ => {}
+            }
+        }
+        self.names.threads[thread.index()].is_idle |= has_idled;
     }
 
     /// Where no field tells: the one that has been vacant the longest.

@@ -14,7 +14,8 @@ pub(super) const ONE_PASS: Time = 100_000;
 pub(super) const DEEPEST: usize = 32;
 
 /// After so many have ended, one that was under way at the start is taken to have ended too.
-const TELLING_EXITS: u64 = 3;
+/// Where there are switches, the first of those tells better.
+const TELLING_EXITS: [u64; 2] = [3, 64];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Contradiction {
@@ -53,6 +54,8 @@ struct Cpu {
     /// Its last switch, or begin or end of an interrupt, since its track's last gap.
     last: Option<Stamp>,
     is_last_an_exit: bool,
+    /// The begin of its last outermost interrupt since its last switch.
+    outermost: Option<Stamp>,
     interrupts: Vec<Interrupt>,
     /// Since its track's last gap.
     exits: u64,
@@ -117,7 +120,7 @@ impl Pairing {
         self.tracks.get(track as usize).map_or(Switches::None, |its| its.switches)
     }
 
-    pub(super) fn is_scheduling(&self, track: u32) -> bool {
+    pub fn is_scheduling(&self, track: u32) -> bool {
         self.tracks.get(track as usize).is_some_and(|its| its.is_scheduling)
     }
 
@@ -179,7 +182,7 @@ impl Pairing {
                     check.note_switch(meaning, thread, names);
                     check.switch_out(thread, is_paired);
                 }
-                Fact::Idle(None) => check.cpu.has_idled = check.habits.idle_threads[0].is_some(),
+                Fact::Idle => check.cpu.has_idled = check.habits.idle_threads[0].is_some(),
                 Fact::Wake { thread: Some(_), rule }
                     if plan.threads[rule as usize].from.is_empty() =>
                 {
@@ -187,7 +190,7 @@ impl Pairing {
                         (check.habits.wakings + 1, true);
                 }
                 Fact::Begin(edge) if is_checked(edge.rule) => check.enter(edge, plan),
-                Fact::End(edge) if is_checked(edge.rule) => check.exit(edge),
+                Fact::End(edge) if is_checked(edge.rule) => check.exit(edge, plan),
                 Fact::Reset { rule, .. } if is_checked(rule) => check.reset(rule),
                 _ => {}
             }
@@ -280,6 +283,7 @@ impl Check<'_> {
     fn alternate(&mut self, thread: ThreadId, is_in: bool, is_double: bool) -> bool {
         let its = grown(self.threads, thread.index());
         its.was_switched_in |= is_in;
+        self.habits.has_moves |= its.last.is_some_and(|(at, _)| at.track != self.stamp.track);
         let last =
             its.last.replace((self.stamp, is_in)).filter(|(at, _)| at.event >= self.track.resumed);
         if let Some((from, _)) = last.filter(|&(_, was_in)| was_in == is_in && !is_double)
@@ -355,6 +359,7 @@ impl Check<'_> {
     fn switch_to(&mut self, occupant: Occupant) {
         let (cpu, stamp) = (&mut *self.cpu, Some(self.stamp));
         (cpu.occupant, cpu.switched, cpu.last, cpu.has_idled) = (occupant, stamp, stamp, false);
+        cpu.outermost = None;
     }
 
     #[inline]
@@ -371,25 +376,34 @@ impl Check<'_> {
         } else if self.cpu.interrupts.len() == DEEPEST {
             self.cpu.interrupts.remove(0);
         }
+        if self.cpu.interrupts.is_empty() {
+            self.cpu.outermost = Some(self.stamp);
+        }
         self.cpu.interrupts.push(Interrupt { edge, begin: self.stamp });
         (self.cpu.last, self.cpu.is_last_an_exit, self.cpu.awaited_exits) =
             (Some(self.stamp), false, 0);
     }
 
     #[inline]
-    fn exit(&mut self, edge: Edge) {
+    fn exit(&mut self, edge: Edge, plan: &Plan) {
         let is_its = |its: &Interrupt| (its.edge.rule, its.edge.key) == (edge.rule, edge.key);
         match self.cpu.interrupts.iter().rposition(is_its) {
             Some(place) => {
+                if place + 1 < self.cpu.interrupts.len() {
+                    self.miss_exits(place + 1);
+                }
                 self.cpu.interrupts.truncate(place);
                 self.habits.exits += 1;
                 self.cpu.exits += 1;
-                self.cpu.knows_depth |= self.cpu.exits >= TELLING_EXITS;
+                let has_switches =
+                    plan.systems[plan.system_of(self.stamp.track) as usize].has_switches;
+                self.cpu.knows_depth |= self.cpu.exits >= TELLING_EXITS[usize::from(has_switches)];
             }
             None if self.cpu.awaited_exits > 0 => self.forgive_exit(),
             None if self.cpu.knows_depth => {
                 self.habits.stray_exits += 1;
-                self.suspect(Contradiction::StrayExit, self.cpu.last);
+                // The begin that is lost may have been within the last interrupt.
+                self.suspect(Contradiction::StrayExit, self.cpu.outermost.or(self.cpu.last));
             }
             None => {}
         }

@@ -9,6 +9,9 @@ use crate::names::{Lane, LaneId, LaneKind, Names, Symbol, ThreadId};
 use crate::rules::{Keeping, Plan, SpanRule};
 use ctf_core::limits;
 
+/// A look through a lane gives up after so many other spans, so that it costs no more with thousands.
+const MOST_PASSED: usize = 64;
+
 impl Model {
     /// `open` as it is at `end`, which is in `track`.
     #[inline]
@@ -100,25 +103,37 @@ impl Step<'_> {
             let lane = own.unwrap_or_else(|| self.lane_named(rule, rule.name));
             return self.end_without_begin(edge, lane);
         };
-        // What it called has ended too.
+        self.close_inner(id);
+        self.close(id, Ending::Seen);
+    }
+
+    /// What a span called has ended with it.
+    #[inline]
+    fn close_inner(&mut self, id: OpenId) {
+        let index = self.model.spans[id].rule;
+        let rule = &self.setting.plan.spans[index as usize];
         let mut inner = self.model.spans.newest(self.model.spans[id].span.lane);
         while let Some(its) = inner.filter(|&its| its != id) {
             let is_called = match self.model.spans[its].rule {
                 _ if rule.is_interrupt => !rule.is_preemptible && !self.is_blurred,
                 _ if !rule.is_nested || rule.roams => break,
-                other => other == edge.rule,
+                other => other == index,
             };
             inner = self.model.spans.older(its);
             if is_called {
                 self.close(its, Ending::Unseen);
             }
         }
-        self.close(id, Ending::Seen);
     }
 
     /// Those of a rule that are under way in the lane of the event in hand, the newest first.
     #[inline]
-    fn under_way(&mut self, index: u32, lane: Term) -> Vec<OpenId> {
+    fn under_way(
+        &mut self,
+        index: u32,
+        lane: Term,
+        is_wanted: impl Fn(&Open) -> bool,
+    ) -> Vec<OpenId> {
         let rule = &self.setting.plan.spans[index as usize];
         // The event may be on another CPU than they are.
         let lane = (!(self.is_blurred && lane.is_relative))
@@ -127,11 +142,19 @@ impl Step<'_> {
         let Some(lane) = lane.and_then(|lane| self.names.find_lane(lane)) else {
             return Vec::new();
         };
-        self.model.spans.with_reset(lane).filter(|&id| self.model.spans[id].rule == index).collect()
+        let spans = &self.model.spans;
+        let is_its = |&id: &OpenId| spans[id].rule == index && is_wanted(&spans[id]);
+        let mut passed = 0;
+        let is_near = |id: &OpenId| {
+            passed += usize::from(!is_its(id));
+            passed <= MOST_PASSED
+        };
+        spans.with_reset(lane).take_while(is_near).filter(is_its).collect()
     }
 
     pub(super) fn reset(&mut self, rule: u32, lane: Term) {
-        for id in self.under_way(rule, lane) {
+        for id in self.under_way(rule, lane, |_| true) {
+            self.close_inner(id);
             match self.setting.plan.spans[rule as usize].keeping {
                 Keeping::None => _ = self.remove(id),
                 _ => self.close(id, Ending::Unseen),
@@ -140,7 +163,7 @@ impl Step<'_> {
     }
 
     pub(super) fn bound_ends(&mut self, rule: u32, lane: Term) {
-        for id in self.under_way(rule, lane) {
+        for id in self.under_way(rule, lane, |open| open.ends_by.is_none()) {
             self.model.spans[id].ends_by.get_or_insert(self.stamp.time);
         }
     }
@@ -193,12 +216,17 @@ impl Step<'_> {
         // In a thread, it is drawn from when the thread last changed its state.
         let thread =
             self.names.symbols.thread_of(lane.title).filter(|&its| self.running() == Some(its));
-        let start = self.setting.starts[self.stamp.track as usize];
+        let start = self.setting.sight.start(self.stamp.track);
         let time = thread.map_or(start, |its| self.thread(its).since.time).min(self.stamp.time);
-        let lane = self.names.lane(lane);
+        // Only a gap, or the start of the trace, can hide the begin of an interrupt.
+        let gap = self.model.open_gaps.get(self.stamp.track as usize).and_then(|its| its.since);
+        let gap = gap.filter(|_| self.setting.plan.spans[edge.rule as usize].is_interrupt);
+        let (time, lane) =
+            (gap.map_or(time, |gap| gap.min(self.stamp.time)), self.names.lane(lane));
         let span = Span {
             begin: Stamp { time, ..self.stamp },
             lacks_begin: true,
+            is_uncertain: gap.is_some(),
             ..self.new_span(edge, lane)
         };
         self.analyzer.span(&span);

@@ -66,8 +66,7 @@ impl Model {
             let is_scheduled =
                 setting.plan.systems[names.cpus[id.index()].system as usize].has_switches;
             let Some(since) = cpu.since.filter(|_| is_scheduled) else { continue };
-            let begin =
-                Stamp { time: since.time.max(setting.starts[since.track as usize]), ..since };
+            let begin = Stamp { time: since.time.max(setting.sight.start(since.track)), ..since };
             // With no switch, the thread that its events are in has had it all along.
             let witness = cpu
                 .witness
@@ -121,6 +120,14 @@ impl Model {
                     (latency_span(id, since, end, names), system.open_gaps > 0);
                 let ending = if may_wait { Ending::Unmeasured } else { Ending::Unseen };
                 analyzer.span(&Span { ending, lacks_begin: may_wait, is_uncertain, ..latency });
+            }
+            if thread.state == State::Unknown
+                && thread.is_doubtful
+                && !names.is_idle(id)
+                && !system.has_idled(thread.since)
+            {
+                let latency = latency_span(id, thread.since, end, names);
+                analyzer.span(&Span { ending: Ending::Unseen, is_uncertain: true, ..latency });
             }
             if setting.wants_states && !thread.wait().is_some_and(|wait| wait.may_end) {
                 let span = off_cpu_span(id, thread, is_ready && !may_wait, end, names);
