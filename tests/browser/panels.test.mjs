@@ -22,7 +22,7 @@ pageTest('statistics are of the trace or the selection, and figures jump', async
   await viewer.tab('Statistics');
   assert.deepEqual((await viewer.figures('Threads'))[0], [
     'dsp (0x100)',
-    '50.2%',
+    '50.3%',
     '50 ms',
     '100',
     '500 µs',

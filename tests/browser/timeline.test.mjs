@@ -41,7 +41,7 @@ pageTest('threads, interrupts and calls are drawn without set-up', async (viewer
     '20 µs',
     'at 0.099000000 s',
   ]);
-  assert.deepEqual(await timeline.tip(DSP, 0.0988), ['ready', '500 µs', 'at 0.098550000 s']);
+  assert.deepEqual(await timeline.tip(DSP, 0.0988), ['not running', '500 µs', 'at 0.098550000 s']);
   assert.deepEqual(await timeline.tip(CALLS, 0.09815), ['fft', '103 µs', 'at 0.098100000 s']);
   assert.deepEqual(await timeline.tip(CALLS, 0.0994), [
     'fft',

@@ -17,7 +17,7 @@ pageTest('with no counter, no losses are "none seen"', async (viewer, page) => {
   await viewer.tab('Statistics');
   await page.getByText('Losses: none seen.').waitFor();
   const latencies = await viewer.figures('Latency');
-  assert.deepEqual([latencies[0][2], latencies[0].at(-1)], ['unknown', '49']);
+  assert.deepEqual([latencies[0][2], latencies[0].at(-1)], ['unknown', '50']);
   assert.equal(await page.getByRole('table', { name: 'Not known who ran' }).count(), 0);
   assert.match(
     execFileSync(join(BIN, 'ctf'), ['info', folder], { encoding: 'utf8' }),

@@ -11,11 +11,18 @@ event { id = 1; name = create; fields := struct { u8 task; string title; }; };
 event { id = 2; name = resume; fields := struct { u8 task; }; };
 event { id = 3; name = pause; fields := struct { u8 task; }; };`;
 
-export const RULES = `thread = [
-  { when = 'name == create', id = "task", name = "title" },
-  { when = 'name == resume', id = "task", switch = "in" },
-  { when = 'name == pause', id = "task", switch = "out" },
-]`;
+export const RULES = `[[thread]]
+when = 'name == create'
+id = "task"
+name = "title"
+[[thread]]
+when = 'name == resume'
+id = "task"
+switch = "in"
+[[thread]]
+when = 'name == pause'
+id = "task"
+switch = "out"`;
 
 /** Two tasks take turns of 10 ms. The tracer drops the events between the times of `dropped`. */
 export function scheduler({ turns = 100, dropped: [from, to] = [0, 0] } = {}) {

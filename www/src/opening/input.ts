@@ -17,7 +17,7 @@ export interface Input {
 }
 
 const MOST_NAMED = 3;
-const PART_OF_RULES = /^\s*(\[+\s*(span|plot|thread|pair|name|context)\s*\]|builtin\s*=)/m;
+const PART_OF_RULES = /^\s*(\[+\s*(span|plot|thread|object|pair|name|context)\s*\]|builtin\s*=)/m;
 
 /** Hidden files are left out, a loose `.toml` file may be rules, and ELF files name addresses. */
 export async function inputOf(
