@@ -153,7 +153,7 @@ impl Step<'_> {
         }
         let is_unknown = self.own_cpu().occupant == Occupant::Unknown;
         if self.own_cpu().has_idled && is_unknown && !self.own_cpu().knows_idle_thread {
-            self.names.threads[thread.index()].is_idle = true;
+            self.take_for_idle(thread);
         }
         let since = self.since(cpu);
         let earliest = self.assume_running(thread, since.time);
@@ -283,11 +283,27 @@ impl Step<'_> {
                 Fact::Idle => has_idled = true,
                 // Switches were lost, and it was that one which idled.
                 Fact::SwitchOut { thread: Some(other), .. } if other != thread => return,
+                Fact::SwitchIn(_) if self.habits.outs > 0 => return,
                 Fact::SwitchIn(_) | Fact::SwitchOut { .. } => break,
                 _ => {}
             }
         }
-        self.names.threads[thread.index()].is_idle |= has_idled;
+        if has_idled {
+            self.take_for_idle(thread);
+        }
+    }
+
+    fn take_for_idle(&mut self, thread: ThreadId) {
+        let was_idle = std::mem::replace(&mut self.names.threads[thread.index()].is_idle, true);
+        self.thread(thread).seems_idle |= !was_idle;
+    }
+
+    /// An idle thread never waits, so it was a loss that made this one look like that.
+    pub(super) fn rule_out_idleness(&mut self, thread: ThreadId) {
+        if std::mem::take(&mut self.thread(thread).seems_idle) {
+            self.names.threads[thread.index()].is_idle = false;
+            self.own_cpu().knows_idle_thread = false;
+        }
     }
 
     /// Where no field tells: the one that has been vacant the longest.

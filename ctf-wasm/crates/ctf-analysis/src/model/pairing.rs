@@ -54,7 +54,7 @@ struct Cpu {
     /// Its last switch, or begin or end of an interrupt, since its track's last gap.
     last: Option<Stamp>,
     is_last_an_exit: bool,
-    /// The begin of its last outermost interrupt since its last switch.
+    /// The begin of the first of its last interrupts that came close together, since its last switch.
     outermost: Option<Stamp>,
     interrupts: Vec<Interrupt>,
     /// Since its track's last gap.
@@ -378,7 +378,8 @@ impl Check<'_> {
         } else if self.cpu.interrupts.len() == DEEPEST {
             self.cpu.interrupts.remove(0);
         }
-        if self.cpu.interrupts.is_empty() {
+        let is_apart = self.cpu.last.is_none_or(|last| self.stamp.time - last.time > ONE_PASS);
+        if self.cpu.interrupts.is_empty() && is_apart || self.cpu.outermost.is_none() {
             self.cpu.outermost = Some(self.stamp);
         }
         self.cpu.interrupts.push(Interrupt { edge, begin: self.stamp });
@@ -404,7 +405,7 @@ impl Check<'_> {
             None if self.cpu.awaited_exits > 0 => self.forgive_exit(),
             None if self.cpu.knows_depth => {
                 self.habits.stray_exits += 1;
-                // The begin that is lost may have been within the last interrupt.
+                // The begin that is lost may have been within any of the last interrupts.
                 self.suspect(Contradiction::StrayExit, self.cpu.outermost.or(self.cpu.last));
             }
             None => {}

@@ -51,6 +51,8 @@ pub(super) struct Thread {
     pub lost_until: u64,
     /// Whether it is among its system's `known` ones.
     pub is_listed: bool,
+    /// Whether only the idling of its CPU says that it is an idle thread.
+    pub seems_idle: bool,
     /// Whether it has ever said why it leaves its CPU.
     pub tells_waits: bool,
     /// A waking that began while it ran, and has not ended: its time, and who woke it.
@@ -220,7 +222,10 @@ impl Step<'_> {
         };
         let pending = self.thread(id).pending.take().filter(counts).map(|its| its.state);
         let state = pending.or(otherwise).unwrap_or(State::Displaced);
-        self.thread(id).tells_waits |= matches!(state, State::Waiting(_));
+        if let State::Waiting(_) = state {
+            self.thread(id).tells_waits = true;
+            self.rule_out_idleness(id);
+        }
         self.change(id, state, stamp, false);
         self.park_interrupts(id);
         let symbol = self.names.threads[id.index()].symbol;

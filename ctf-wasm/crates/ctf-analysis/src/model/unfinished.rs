@@ -108,33 +108,52 @@ impl Model {
             let (system, end) = (&self.systems[index as usize], ends[index as usize]);
             let is_ready = system.is_ready(thread, setting.pairing.habits(index), end);
             // A waking may yet show that it waits.
-            let may_wait = thread.state == State::Displaced && !thread.tells_waits;
-            let given =
-                thread.wait().and_then(|wait| self.unclaimed_give(id, wait)).map(|give| give.stamp);
-            let given = given.filter(|&given| {
-                matches!(thread.state, State::Waiting(_)) && !system.has_idled(given)
-            });
-            if let Some(since) =
-                is_ready.then_some(thread.since).or(given).filter(|_| !names.is_idle(id))
-            {
-                let (latency, is_uncertain) =
-                    (latency_span(id, since, end, names), system.open_gaps > 0);
-                let ending = if may_wait { Ending::Unmeasured } else { Ending::Unseen };
-                analyzer.span(&Span { ending, lacks_begin: may_wait, is_uncertain, ..latency });
-            }
-            if thread.state == State::Unknown
-                && thread.is_doubtful
-                && !names.is_idle(id)
-                && !system.has_idled(thread.since)
-            {
-                let latency = latency_span(id, thread.since, end, names);
-                analyzer.span(&Span { ending: Ending::Unseen, is_uncertain: true, ..latency });
+            let is_ready = is_ready && (thread.state != State::Displaced || thread.tells_waits);
+            if !names.is_idle(id) {
+                let latency = self.unfinished_latency(id, is_ready, end, names);
+                latency.iter().for_each(|latency| analyzer.span(latency));
             }
             if setting.wants_states && !thread.wait().is_some_and(|wait| wait.may_end) {
-                let span = off_cpu_span(id, thread, is_ready && !may_wait, end, names);
+                let span = off_cpu_span(id, thread, is_ready, end, names);
                 span.into_iter()
                     .for_each(|span| analyzer.span(&Span { ending: Ending::Unseen, ..span }));
             }
+        }
+    }
+
+    /// How long a thread has waited for a CPU at `end`, or may have.
+    fn unfinished_latency(
+        &self,
+        id: ThreadId,
+        is_ready: bool,
+        end: Time,
+        names: &Names,
+    ) -> Option<Span> {
+        let (thread, system) =
+            (&self.threads[id.index()], &self.systems[names.threads[id.index()].system as usize]);
+        let from = |begin| Span {
+            ending: Ending::Unseen,
+            is_uncertain: system.open_gaps > 0,
+            ..latency_span(id, begin, end, names)
+        };
+        match thread.state {
+            _ if is_ready => Some(from(thread.since)),
+            State::Waiting(wait) => Some(self.unclaimed_give(id, wait)?.stamp)
+                .filter(|&given| !system.has_idled(given))
+                .map(from),
+            State::Displaced => {
+                let time = system.earliest_ready(thread.since.time, end);
+                Some(Span {
+                    ending: Ending::Unmeasured,
+                    lacks_begin: true,
+                    is_uncertain: false,
+                    ..from(Stamp { time, ..thread.since })
+                })
+            }
+            State::Unknown if thread.is_doubtful && !system.has_idled(thread.since) => {
+                Some(Span { is_uncertain: true, ..from(thread.since) })
+            }
+            _ => None,
         }
     }
 }
