@@ -35,6 +35,7 @@ def works(trace: Path, programs: Path) -> dict[str, Command]:
         "sum": [programs / "sum-integers", trace],
         "info": [programs / "ctf", "info", trace],
         "filter": [*show, "--filter", FILTERS.get(trace.name, FILTERS["zephyr-like"])],
+        "stats": [programs / "ctf", "stats", trace],
         "text": show,
         "jsonl": [*show, "--format", "jsonl"],
         "cycles": [*show, "--format", "cycles"],

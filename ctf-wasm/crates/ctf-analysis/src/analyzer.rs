@@ -205,7 +205,7 @@ pub(crate) trait Analyzer {
         true
     }
     fn span(&mut self, span: &Span);
-    fn event(&mut self, event: Occurrence, doubts: &Doubts) {}
+    fn event(&mut self, event: &Occurrence, doubts: &Doubts) {}
     fn tick(&mut self, lane: LaneId, time: Time) {}
     fn values(&mut self, lane: LaneId, time: Time, values: Values) {}
     fn waking(&mut self, waking: Waking) {}
@@ -222,7 +222,7 @@ pub(crate) trait Analyzer {
 
     /// The first event that has a time is about to come.
     fn start(&mut self, origin: Nanos) {}
-    /// Only those that have a time.
+    /// A track has come to this time, in the packet of this event.
     fn arrival(&mut self, track: u32, event: &Event<'_>, time: Time) {}
     fn problem(&mut self, track: u32, problem: &Problem, time: Option<Time>) {}
     /// Between these two events of a track, others are missing.

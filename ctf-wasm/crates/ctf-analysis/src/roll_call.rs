@@ -87,7 +87,12 @@ impl RollCall {
 
     /// The same for one event of a class that it wants.
     pub fn see_one(&mut self, stream: usize, event: &Event<'_>) {
-        self.driver.push((stream, event), Some(Default::default()), &mut self.names, &mut Nobody);
+        self.driver.push(
+            (stream, &event.alone()),
+            Some(Default::default()),
+            &mut self.names,
+            &mut Nobody,
+        );
     }
 
     /// The names so far of the system of the stream with this index, with any from its metadata.

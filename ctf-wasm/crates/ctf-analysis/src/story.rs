@@ -106,7 +106,7 @@ impl Narrator {
     }
 
     pub fn apply(&mut self, stream: usize, event: &Event<'_>, time: Nanos) {
-        self.driver.push((stream, event), Some(time), &mut self.names, &mut self.story);
+        self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.story);
     }
 
     pub fn problem(&mut self, stream: usize, problem: &Problem) {

@@ -127,6 +127,18 @@ impl Program<'_> {
         }
     }
 
+    /// The bytes from the start of an event, rounded up, to a first run of this alignment, if they
+    /// are the same for every event of the stream class.
+    #[doc(hidden)]
+    pub fn first_run_offset(&self, stream: u32, align: Align) -> Option<u64> {
+        let quick = self.streams[stream as usize].quick_header.as_ref()?;
+        let is_fixed = quick.ids == (0, u64::MAX)
+            && quick.align.0 == 7
+            && quick.tail_align.0.max(align.0) <= 7;
+        let offset = align.apply(quick.tail_start() + u64::from(quick.tail_bits));
+        (is_fixed && offset % 8 == 0).then_some(offset / 8)
+    }
+
     /// Where the contexts and the payload of an event start, before any padding, if its header has
     /// the usual form.
     #[doc(hidden)]

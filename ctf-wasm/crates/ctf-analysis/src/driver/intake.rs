@@ -3,7 +3,7 @@
 use super::coverage;
 use super::runs::Runs;
 use crate::analyzer::{Analyzer, Stamp, Time, time_from};
-use crate::model::{Extents, Gap, GapEdge, Pairing, Sight};
+use crate::model::{Entry, Extents, Gap, GapEdge, Pairing, Sight};
 use crate::names::grown;
 use crate::rules::{Plan, TrackPlace};
 use ctf_read::{Event, Nanos, Schema};
@@ -48,18 +48,18 @@ impl Intake {
         self
     }
 
-    /// For the next event, as if it had no time of its own.
+    /// Takes an event that has no time.
     #[inline]
     pub fn next_stamp(&mut self, track: u32) -> Stamp {
         self.events += 1;
         Stamp { time: self.now, event: self.events - 1, track }
     }
 
-    /// Gives `stamp` its time. Returns the gap that ends there, if one does.
+    /// Looks at the next event of a track. Returns the gap that ends there, if one does.
     #[inline]
     pub fn see(
         &mut self,
-        stamp: &mut Stamp,
+        track: u32,
         (event, schema): (&Event<'_>, &Schema),
         time: Nanos,
         analyzer: &mut impl Analyzer,
@@ -68,10 +68,9 @@ impl Intake {
             analyzer.start(time);
             time
         });
-        let (time, is_moved) =
-            self.runs.place(stamp.track as usize, time_from(origin, time), self.now);
-        (stamp.time, self.now) = (time, self.now.max(time));
-        analyzer.arrival(stamp.track, event, self.now);
+        let (time, is_moved) = self.runs.place(track as usize, time_from(origin, time), self.now);
+        let stamp = Stamp { time, event: self.events, track };
+        analyzer.arrival(track, event, self.now.max(time));
         let track = grown(&mut self.tracks, stamp.track as usize);
         if track.packet != Some(event.packet_offset()) {
             track.enter_packet(event, schema, time);
@@ -92,8 +91,27 @@ impl Intake {
             } else {
                 GapEdge::Both { since: last }
             };
-            Gap { stamp: *stamp, edge, is_unpaired: false }
+            Gap { stamp, edge, is_unpaired: false }
         })
+    }
+
+    /// Where the times of a track lie, once [`Intake::see`] has had one of its run.
+    #[inline]
+    pub fn placing(&self, track: u32) -> impl Fn(Nanos) -> Time + use<> {
+        let (origin, shift) = (self.origin.unwrap_or_default(), self.runs.shift(track as usize));
+        move |time| time_from(origin, time).saturating_add(shift).min(Time::MAX / 4)
+    }
+
+    /// Takes the event that it has looked at, and those of its packet that follow.
+    #[inline]
+    pub fn see_all(&mut self, entries: &[Entry], is_in_order: bool) {
+        let telling = if is_in_order { &entries[entries.len() - 1..] } else { entries };
+        for Entry { stamp: Stamp { time, track, .. }, .. } in telling {
+            let times = &mut self.tracks[*track as usize].times;
+            *times = times.map(|(first, last)| (first.min(*time), last.max(*time)));
+            self.now = self.now.max(*time);
+        }
+        self.events += entries.len() as u64;
     }
 
     /// Returns the gap, unless the track is in one already. `packet` counts the lost events.

@@ -10,12 +10,13 @@ mod runs;
 
 pub(crate) use run::Run;
 
-use crate::analyzer::{Analyzer, Occurrence, Time, time_from};
-use crate::facts::Memo;
+use crate::analyzer::{Analyzer, Stamp, Time, time_from};
+use crate::facts::{MeaningId, Memo};
 use crate::model::{Entry, Extents, Gap, Model, Outlook, Pairing, Setting};
 use crate::names::Names;
 use crate::rules::Plan;
-use ctf_read::{Break, Event, Mark, Nanos, Problem, ProblemKind, TraceSet};
+use ctf_core::Record;
+use ctf_read::{Break, Events, Mark, Nanos, Problem, ProblemKind, TraceSet};
 use intake::Intake;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -55,6 +56,8 @@ pub(crate) struct Driver {
     intake: Intake,
     pairing: Pairing,
     queue: Vec<Entry>,
+    /// Of the events in hand.
+    meanings: Vec<Option<MeaningId>>,
     /// Each comes before the event with its number, in order.
     notices: VecDeque<(u64, Notice)>,
     /// No late event moves before the one with this number, since a gap lies there.
@@ -74,6 +77,7 @@ impl Driver {
             intake: Intake::default(),
             pairing: Pairing::default(),
             queue: Vec::new(),
+            meanings: Vec::new(),
             notices: VecDeque::new(),
             barrier: 0,
             model: Model::default(),
@@ -115,43 +119,64 @@ impl Driver {
         self.intake.events
     }
 
-    /// Takes the next event, of the stream with this index.
+    /// Takes the next events, of the stream with this index. With a `time`, they all have that.
     #[inline]
     pub fn push(
         &mut self,
-        (stream, event): (usize, &Event<'_>),
+        (stream, events): (usize, &Events<'_>),
         time: Option<Nanos>,
         names: &mut Names,
         analyzer: &mut impl Analyzer,
     ) {
-        let place = &self.plan.streams[stream];
-        let (track, class) = (place.track, (place.first_class + event.class_index()) as u32);
-        let mut entry = Entry {
-            stamp: self.intake.next_stamp(track),
-            class,
-            meaning: None,
-            has_time: time.is_some(),
-            is_late: false,
+        for records in events.records().chunk_by(|a, b| a.tag == b.tag) {
+            self.push_packet((stream, &events.with_records(records)), time, names, analyzer);
+            while self.queue.len() >= 2 * LOOKAHEAD {
+                self.advance(LOOKAHEAD, names, analyzer);
+            }
+        }
+    }
+
+    /// The same for events of one packet, among which no gap begins or ends.
+    #[inline]
+    fn push_packet(
+        &mut self,
+        (stream, events): (usize, &Events<'_>),
+        time: Option<Nanos>,
+        names: &mut Names,
+        analyzer: &mut impl Analyzer,
+    ) {
+        let (place, first, records) = (&self.plan.streams[stream], events.get(0), events.records());
+        let (track, first_class) = (place.track, place.first_class as u32);
+        let clock = events.schema().clock(first.class().stream as u32).filter(|_| time.is_none());
+        let time_of =
+            |record: &Record| clock.as_ref().map(|clock| clock.nanos(record.cycles)).or(time);
+        let Some(first_time) = time_of(&records[0]) else {
+            return self.queue.extend(records.iter().map(|record| {
+                let (stamp, class) = (self.intake.next_stamp(track), first_class + record.class);
+                Entry { stamp, class, meaning: None, has_time: false, is_late: false }
+            }));
         };
-        if let Some(time) = time {
-            let latest = self.intake.now;
-            let schema = &self.set.traces[place.trace].schema;
-            let gap = self.intake.see(&mut entry.stamp, (event, schema), time, analyzer);
-            if let Some(gap) = gap {
-                self.note_gap(gap);
-            }
-            entry.meaning = self.memo.meaning(&self.plan, names, stream, event);
-            if let Some((meaning, facts)) = entry.meaning.map(|id| self.memo.get(id)) {
-                self.pairing.see(entry.stamp, meaning, facts, &self.plan, names);
-            }
-            entry.is_late = entry.stamp.time < latest;
+        let (mut latest, start) = (self.intake.now, self.queue.len());
+        if let Some(gap) = self.intake.see(track, (&first, events.schema()), first_time, analyzer) {
+            self.note_gap(gap);
         }
-        match entry.is_late {
-            true => self.insert_late(entry),
-            false => self.queue.push(entry),
-        }
-        if self.queue.len() >= 2 * LOOKAHEAD {
-            self.advance(LOOKAHEAD, names, analyzer);
+        let Self { plan, memo, intake, pairing, queue, meanings, .. } = self;
+        meanings.clear();
+        memo.interpret(plan, names, (stream, events), meanings);
+        let (placed, mut is_in_order) = (intake.placing(track), true);
+        queue.extend((intake.events..).zip(records).zip(&*meanings).map(
+            |((event, record), &meaning)| {
+                let time = placed(time_of(record).unwrap_or_default());
+                (is_in_order, latest) = (is_in_order && time >= latest, latest.max(time));
+                let (stamp, class) = (Stamp { time, event, track }, first_class + record.class);
+                Entry { stamp, class, meaning, has_time: true, is_late: false }
+            },
+        ));
+        pairing.see(&queue[start..], memo, plan, names);
+        intake.see_all(&queue[start..], is_in_order);
+        analyzer.arrival(track, &first, intake.now);
+        if !is_in_order {
+            self.queue.split_off(start).into_iter().for_each(|entry| self.insert_late(entry));
         }
     }
 
@@ -163,10 +188,9 @@ impl Driver {
         let before = place.checked_sub(1).map_or(self.model.now, |at| self.queue[at].stamp.time);
         entry.is_late = entry.stamp.time < before;
         let passed = self.queue[place..].iter().map(|its| its.stamp.event).min();
-        self.notices.retain(|(number, notice)| {
-            !matches!(notice, Notice::Checkpoint(_))
-                || passed.is_none_or(|passed| *number <= passed)
-        });
+        if let Some(passed) = passed {
+            self.notices.retain(|(number, its)| *number <= passed || matches!(its, Notice::Gap(_)));
+        }
         self.queue.insert(place, entry);
     }
 
@@ -248,18 +272,11 @@ impl Driver {
             }
             notices.front().map_or(u64::MAX, |(number, _)| *number)
         };
-        let mut next_notice = 0;
-        for (index, entry) in queue[..count].iter().enumerate() {
-            let Entry { stamp, class, has_time, .. } = *entry;
-            if stamp.event >= next_notice {
-                next_notice = give_notices(stamp.event, model, names, analyzer);
-            }
-            model.now = model.now.max(stamp.time);
-            analyzer.event(Occurrence { stamp, now: model.now, class, has_time }, &model.doubts);
-            if entry.meaning.is_some() {
-                let outlook = Outlook { entries: &queue[index + 1..], memo };
-                model.take(entry, outlook, &setting, names, analyzer);
-            }
+        let mut taken = 0;
+        while taken < count {
+            let next_notice = give_notices(queue[taken].stamp.event, model, names, analyzer);
+            let outlook = Outlook { entries: &queue[taken..], memo };
+            taken += model.take(outlook, (count - taken, next_notice), &setting, names, analyzer);
         }
         if count == queue.len() {
             give_notices(u64::MAX, model, names, analyzer);

@@ -99,10 +99,12 @@ impl Run {
         let mut taken = vec![0; round.parts.len()];
         for (part, count) in round.runs {
             let (stream, events) = &round.parts[part];
-            for index in taken[part]..taken[part] + count {
-                let event = events.get(index);
-                driver.push((*stream, &event), event.time(), names, analyzer);
-            }
+            driver.push(
+                (*stream, &events.slice(taken[part]..taken[part] + count)),
+                None,
+                names,
+                analyzer,
+            );
             taken[part] += count;
         }
     }

@@ -1,7 +1,7 @@
 //! Writing down what the rules read of an event, so that events that differ in it get different words.
 
 use ctf_core::program::Align;
-use ctf_core::{FieldId, Place, Visitor, WideInteger};
+use ctf_core::{FieldId, Place, Record, Visitor, WideInteger};
 use ctf_read::{Event, Schema};
 use std::collections::BTreeMap;
 
@@ -11,7 +11,8 @@ pub(super) enum Recipe {
     Empty,
     /// From some words of their first run of fields: the offset of each, and its bits that count.
     Words(Align, Box<[(usize, u64)]>),
-    FewWords(Align, [(usize, u64); FEW]),
+    /// The same, from the first whole byte of the event.
+    Fixed([(usize, u64); FEW]),
     Visit,
 }
 
@@ -41,25 +42,26 @@ impl Recipe {
             *words.entry(byte / 8 * 8).or_default() |= 0xff << (byte % 8 * 8);
         }
         let words: Box<[_]> = words.into_iter().collect();
-        match words.len() {
-            0 => Self::Empty,
-            1..=FEW => Self::FewWords(
-                align,
-                std::array::from_fn(|at| words.get(at).copied().unwrap_or_default()),
-            ),
+        let offset = schema.program().first_run_offset(its.stream as u32, align);
+        match (words.len(), offset) {
+            (0, _) => Self::Empty,
+            (1..=FEW, Some(offset)) => Self::Fixed(std::array::from_fn(|at| {
+                words.get(at).map_or((0, 0), |&(own, mask)| (own + offset as usize, mask))
+            })),
             _ => Self::Words(align, words),
         }
     }
 
-    /// Its words, if it has a few and they can be found without a visit. The others are zero.
+    /// Its words, if it has a few and they lie at fixed places. The others are zero.
     #[inline(always)]
-    pub fn few_words(&self, event: &Event<'_>) -> Option<[u64; FEW]> {
+    pub fn few_words(&self, record: &Record, (bytes, packet): (&[u8], u64)) -> Option<[u64; FEW]> {
         match self {
             Self::Empty => Some([0; FEW]),
-            Self::FewWords(align, words) => {
-                let bytes = event.first_run_bytes(*align)?;
-                let [a, b, c] = words.map(|place| word(bytes, place));
-                Some([a?, b?, c?])
+            Self::Fixed([a, b, c]) => {
+                let bytes = bytes.get(
+                    usize::try_from(packet.wrapping_add(record.position.0.div_ceil(8))).ok()?..,
+                )?;
+                Some([word(bytes, *a)?, word(bytes, *b)?, word(bytes, *c)?])
             }
             _ => None,
         }

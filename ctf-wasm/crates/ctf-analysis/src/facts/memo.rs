@@ -7,7 +7,7 @@ use super::key::{self, Recipe};
 use super::{Fact, Meaning};
 use crate::names::Names;
 use crate::rules::Plan;
-use ctf_read::{Event, TraceSet};
+use ctf_read::{Event, Events, TraceSet};
 use foldhash::HashMap;
 
 /// Meanings and facts. With more it starts anew, so that it follows a trace that changes.
@@ -66,28 +66,32 @@ impl Memo {
         (meaning, &self.facts[meaning.facts.start as usize..meaning.facts.end as usize])
     }
 
-    /// What an event of the stream with this index means, if anything.
+    /// Appends what each of `events` means, if anything. They are of one packet of the stream with this index.
     #[inline]
-    pub fn meaning(
+    pub fn interpret(
         &mut self,
         plan: &Plan,
         names: &mut Names,
-        stream: usize,
-        event: &Event<'_>,
-    ) -> Option<MeaningId> {
-        let place = &plan.streams[stream];
-        let recipe = self.recipes[place.first_class + event.class_index()].as_ref()?;
-        let words = recipe.few_words(event);
+        (stream, events): (usize, &Events<'_>),
+        out: &mut Vec<Option<MeaningId>>,
+    ) {
+        let (place, first) = (&plan.streams[stream], events.get(0));
         let packet = match self.packets[stream] {
-            Some((offset, id)) if offset == event.packet_offset() => id,
-            _ => self.enter_packet(stream, event, &plan.read_fields[place.trace]),
+            Some((offset, id)) if offset == first.packet_offset() => id,
+            _ => self.enter_packet(stream, &first, &plan.read_fields[place.trace]),
         };
-        let head = u64::from(packet) << 33 | (event.class_index() as u64) << 1;
-        let short_key = words.map(|[a, b, c]| (head, a, b, c));
-        match short_key.and_then(|key| self.by_short_key.get(&key)) {
-            Some(&known) => Some(known),
-            None => Some(self.look_further(plan, names, (stream, event), head, short_key)),
-        }
+        let bytes = events.bytes_of_packet(&first);
+        out.extend(events.records().iter().enumerate().map(|(index, record)| {
+            let recipe = self.recipes[place.first_class + record.class as usize].as_ref()?;
+            let head = u64::from(packet) << 33 | u64::from(record.class) << 1;
+            let short_key = recipe.few_words(record, bytes).map(|[a, b, c]| (head, a, b, c));
+            Some(match short_key.and_then(|key| self.by_short_key.get(&key)) {
+                Some(&known) => known,
+                None => {
+                    self.look_further(plan, names, (stream, &events.get(index)), head, short_key)
+                }
+            })
+        }));
     }
 
     #[inline(never)]

@@ -29,7 +29,7 @@ impl ActivityLanes {
     }
 
     #[inline]
-    pub fn lanes_of(&self, event: Occurrence) -> Option<[LaneId; 2]> {
+    pub fn lanes_of(&self, event: &Occurrence) -> Option<[LaneId; 2]> {
         event
             .has_time
             .then(|| [self.tracks[event.stamp.track as usize], self.classes[event.class as usize]])

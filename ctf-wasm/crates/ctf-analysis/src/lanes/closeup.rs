@@ -118,7 +118,7 @@ impl Analyzer for Easel {
     }
 
     #[inline]
-    fn event(&mut self, event: Occurrence, _: &Doubts) {
+    fn event(&mut self, event: &Occurrence, _: &Doubts) {
         let lanes = self.activity.as_ref().and_then(|activity| activity.lanes_of(event));
         lanes.into_iter().flatten().for_each(|lane| self.tick(lane, event.now));
     }

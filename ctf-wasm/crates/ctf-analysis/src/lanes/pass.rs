@@ -74,7 +74,7 @@ impl Analyzer for Pass {
     }
 
     #[inline]
-    fn event(&mut self, event: Occurrence, doubts: &Doubts) {
+    fn event(&mut self, event: &Occurrence, doubts: &Doubts) {
         self.tally.event(event, doubts);
         let lanes = self.activity.as_ref().and_then(|activity| activity.lanes_of(event));
         lanes.into_iter().flatten().for_each(|lane| self.record.tick(lane, event.now));

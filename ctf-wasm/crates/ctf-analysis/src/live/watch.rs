@@ -173,7 +173,7 @@ impl SpanWatch {
         time: Nanos,
         tell: impl FnMut(Overrun),
     ) {
-        self.driver.push((stream, event), Some(time), &mut self.names, &mut self.finished);
+        self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.finished);
         if !self.finished.0.is_empty() {
             self.tell_finished(tell);
         }

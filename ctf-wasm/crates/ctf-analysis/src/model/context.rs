@@ -84,10 +84,13 @@ impl Step<'_> {
         self.actor().filter(|_| self.interrupt().is_none()).unwrap_or_else(|| self.cpu_symbol())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(&mut self, term: Term) -> Symbol {
-        match term.symbol {
-            symbol if !term.is_relative => symbol,
+        if term.is_relative { self.fill_in(term.symbol) } else { term.symbol }
+    }
+
+    fn fill_in(&mut self, pattern: Symbol) -> Symbol {
+        match pattern {
             Symbol::THE_THREAD => self.thread_symbol(),
             Symbol::THE_CPU => self.cpu_symbol(),
             pattern => {

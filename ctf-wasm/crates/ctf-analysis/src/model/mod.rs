@@ -21,7 +21,7 @@ pub(crate) use gaps::{Gap, GapEdge};
 pub(crate) use pairing::Pairing;
 pub(crate) use unfinished::Extents;
 
-use crate::analyzer::{Analyzer, Doubts, Span, Stamp, Time};
+use crate::analyzer::{Analyzer, Doubts, Occurrence, Span, Stamp, Time};
 use crate::facts::{Fact, MeaningId, Memo};
 use crate::names::{CpuId, LaneId, Names, Symbol, ThreadId};
 use crate::rules::Plan;
@@ -121,23 +121,39 @@ impl Model {
         self.systems.resize_with(plan.systems.len(), System::default);
     }
 
-    /// Takes an event that has a meaning.
-    #[inline]
+    /// Takes up to `count` of these events, and stops at the first whose number is `until` or more.
+    /// Returns how many it took.
     pub fn take(
         &mut self,
-        entry: &Entry,
-        outlook: Outlook<'_>,
+        Outlook { entries, memo }: Outlook<'_>,
+        (count, until): (usize, u64),
         setting: &Setting<'_>,
         names: &mut Names,
         analyzer: &mut dyn Analyzer,
-    ) {
-        let Some((meaning, facts)) = entry.meaning.map(|id| outlook.memo.get(id)) else { return };
-        let mut step = Step::new(self, entry.stamp, setting, names, analyzer);
-        (step.is_late, step.context) = (entry.is_late, meaning.thread);
-        step.locate(meaning);
-        for fact in facts {
-            step.take(fact, outlook);
+    ) -> usize {
+        let mut step = Step::new(self, entries[0].stamp, setting, names, analyzer);
+        for (index, &Entry { stamp, class, meaning, has_time, is_late }) in
+            entries[..count].iter().enumerate()
+        {
+            if stamp.event >= until {
+                return index;
+            }
+            let now = step.model.now.max(stamp.time);
+            step.model.now = now;
+            step.analyzer.event(&Occurrence { stamp, now, class, has_time }, &step.model.doubts);
+            let Some((meaning, facts)) = meaning.map(|id| memo.get(id)) else { continue };
+            if stamp.track != step.stamp.track {
+                step.system = setting.plan.system_of(stamp.track);
+                step.habits = setting.pairing.habits(step.system);
+            }
+            (step.stamp, step.is_late, step.is_blurred, step.context) =
+                (stamp, is_late, false, meaning.thread);
+            step.locate(meaning);
+            for fact in facts {
+                step.take(fact, Outlook { entries: &entries[index + 1..], memo });
+            }
         }
+        count
     }
 
     /// About the steps that a copy of it takes.
@@ -181,7 +197,7 @@ impl<'a> Step<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, fact: &Fact, outlook: Outlook<'_>) -> Option<()> {
         match *fact {
             Fact::Name { of, is, is_fallback } if self.setting.gives_names => {

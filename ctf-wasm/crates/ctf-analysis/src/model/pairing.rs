@@ -2,9 +2,9 @@
 //! tracer's habits do not explain it, events were lost.
 
 use super::habits::{Habits, Switches};
-use super::{Gap, GapEdge};
+use super::{Entry, Gap, GapEdge};
 use crate::analyzer::{Occupant, Stamp, Time};
-use crate::facts::{Edge, Fact, Meaning, Term};
+use crate::facts::{Edge, Fact, Meaning, Memo, Term};
 use crate::names::{Names, ThreadId, grown};
 use crate::rules::{Plan, Stage};
 
@@ -144,58 +144,28 @@ impl Pairing {
         track.is_in_gap = gap.edge == GapEdge::Begin;
     }
 
-    #[inline]
-    pub fn see(
-        &mut self,
-        stamp: Stamp,
-        meaning: &Meaning,
-        facts: &[Fact],
-        plan: &Plan,
-        names: &Names,
-    ) {
-        if !meaning.is_paired {
-            return;
-        }
+    /// Checks the next events of one track.
+    pub fn see(&mut self, entries: &[Entry], memo: &Memo, plan: &Plan, names: &Names) {
         let Self { systems, tracks, named_cpus, unnamed_cpus, threads, suspicions, .. } = self;
-        let habits = grown(systems, plan.system_of(stamp.track) as usize);
-        let track = grown(tracks, stamp.track as usize);
-        let cpu = match (meaning.names_cpu, track.switches) {
-            (true, _) => grown(named_cpus, meaning.cpu.index()),
-            (false, Switches::On(cpu)) => grown(named_cpus, cpu.index()),
-            (false, _) => grown(unnamed_cpus, stamp.track as usize),
-        };
-        if cpu.gaps < track.gaps {
-            *cpu = Cpu { gaps: track.gaps, is_counted: cpu.is_counted, ..Cpu::default() };
-        }
-        let mut check = Check { stamp, habits, track, cpu, threads, suspicions };
-        let is_checked = |rule: u32| {
-            let rule = &plan.spans[rule as usize];
-            rule.is_interrupt && !rule.is_preemptible
-        };
-        for fact in facts {
-            match *fact {
-                Fact::SwitchIn(thread) => {
-                    check.note_switch(meaning, Some(thread), names);
-                    check.switch_in(thread);
-                }
-                Fact::SwitchOut { thread, is_paired, .. } => {
-                    check.note_switch(meaning, thread, names);
-                    check.switch_out(thread, is_paired);
-                }
-                Fact::Idle => check.cpu.has_idled = check.habits.idle_threads[0].is_some(),
-                Fact::Wake { thread: Some(_), rule }
-                    if plan.threads[rule as usize].from.is_empty() =>
-                {
-                    (check.habits.wakings, check.track.is_scheduling) =
-                        (check.habits.wakings + 1, true);
-                    check.habits.begins_wakings |=
-                        plan.threads[rule as usize].waking == Some(Stage::Begins);
-                }
-                Fact::Begin(edge) if is_checked(edge.rule) => check.enter(edge, plan),
-                Fact::End(edge) if is_checked(edge.rule) => check.exit(edge, plan),
-                Fact::Reset { rule, .. } if is_checked(rule) => check.reset(rule),
-                _ => {}
+        let index = entries[0].stamp.track;
+        let (habits, track) =
+            (grown(systems, plan.system_of(index) as usize), grown(tracks, index as usize));
+        for &Entry { stamp, meaning, .. } in entries {
+            let Some((meaning, facts)) =
+                meaning.map(|id| memo.get(id)).filter(|(its, _)| its.is_paired)
+            else {
+                continue;
+            };
+            let cpu = match (meaning.names_cpu, track.switches) {
+                (true, _) => grown(named_cpus, meaning.cpu.index()),
+                (false, Switches::On(cpu)) => grown(named_cpus, cpu.index()),
+                (false, _) => grown(unnamed_cpus, index as usize),
+            };
+            if cpu.gaps < track.gaps {
+                *cpu = Cpu { gaps: track.gaps, is_counted: cpu.is_counted, ..Cpu::default() };
             }
+            let mut check = Check { stamp, habits, track, cpu, threads, suspicions };
+            facts.iter().for_each(|fact| check.take(fact, meaning, plan, names));
         }
     }
 
@@ -240,6 +210,34 @@ impl Pairing {
 }
 
 impl Check<'_> {
+    #[inline(always)]
+    fn take(&mut self, fact: &Fact, meaning: &Meaning, plan: &Plan, names: &Names) {
+        let is_checked = |rule: u32| {
+            let rule = &plan.spans[rule as usize];
+            rule.is_interrupt && !rule.is_preemptible
+        };
+        match *fact {
+            Fact::SwitchIn(thread) => {
+                self.note_switch(meaning, Some(thread), names);
+                self.switch_in(thread);
+            }
+            Fact::SwitchOut { thread, is_paired, .. } => {
+                self.note_switch(meaning, thread, names);
+                self.switch_out(thread, is_paired);
+            }
+            Fact::Idle => self.cpu.has_idled = self.habits.idle_threads[0].is_some(),
+            Fact::Wake { thread: Some(_), rule } if plan.threads[rule as usize].from.is_empty() => {
+                (self.habits.wakings, self.track.is_scheduling) = (self.habits.wakings + 1, true);
+                self.habits.begins_wakings |=
+                    plan.threads[rule as usize].waking == Some(Stage::Begins);
+            }
+            Fact::Begin(edge) if is_checked(edge.rule) => self.enter(edge, plan),
+            Fact::End(edge) if is_checked(edge.rule) => self.exit(edge, plan),
+            Fact::Reset { rule, .. } if is_checked(rule) => self.reset(rule),
+            _ => {}
+        }
+    }
+
     #[cold]
     fn suspect(&mut self, contradiction: Contradiction, from: Option<Stamp>) {
         if let Some(from) =

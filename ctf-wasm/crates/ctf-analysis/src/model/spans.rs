@@ -134,6 +134,9 @@ impl Step<'_> {
         lane: Term,
         is_wanted: impl Fn(&Open) -> bool,
     ) -> Vec<OpenId> {
+        if self.model.spans.len() == 0 {
+            return Vec::new();
+        }
         let rule = &self.setting.plan.spans[index as usize];
         // The event may be on another CPU than they are.
         let lane = (!(self.is_blurred && lane.is_relative))

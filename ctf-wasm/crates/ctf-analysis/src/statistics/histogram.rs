@@ -32,6 +32,17 @@ impl Sums {
     }
 
     #[inline]
+    pub fn add(&mut self, more: Instance) {
+        let length = u128::from(more.length as u64);
+        (self.count, self.total) = (self.count + 1, self.total + length);
+        self.squares = self.squares.saturating_add(length * length);
+        if more.length < self.shortest.length {
+            self.shortest = more;
+        } else if more.length > self.longest.length {
+            self.longest = more;
+        }
+    }
+
     pub fn merge(&mut self, other: &Self) {
         (self.count, self.total) = (self.count + other.count, self.total + other.total);
         self.squares = self.squares.saturating_add(other.squares);
@@ -69,7 +80,7 @@ impl Scale {
     #[inline]
     fn key_of(&self, length: Time) -> u32 {
         let dropped = length.checked_ilog2().unwrap_or(0).saturating_sub(FRACTION_BITS);
-        let passed = self.edges.partition_point(|&edge| edge <= length);
+        let passed = self.edges.iter().filter(|&&edge| edge <= length).count();
         (dropped << FRACTION_BITS) + (length >> dropped) as u32 + passed as u32
     }
 }
@@ -100,7 +111,7 @@ impl Histogram {
 
     #[inline]
     pub fn add(&mut self, instance: Instance, scale: &mut Scale) {
-        self.sums.merge(&Sums::of(instance));
+        self.sums.add(instance);
         self.count(instance, scale);
     }
 

@@ -162,7 +162,7 @@ impl Analyzer for Listener<'_> {
     }
 
     #[inline]
-    fn event(&mut self, event: Occurrence, doubts: &Doubts) {
+    fn event(&mut self, event: &Occurrence, doubts: &Doubts) {
         self.tally.event(event, doubts);
     }
 

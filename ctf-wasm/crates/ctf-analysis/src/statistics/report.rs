@@ -224,7 +224,7 @@ impl Reporter<'_> {
             ),
         });
         let mut all: Vec<_> = figures.collect();
-        all.sort_by_key(|thread| Reverse(thread.running_ns));
+        all.sort_by(|a, b| (b.running_ns, &a.name).cmp(&(a.running_ns, &b.name)));
         all
     }
 

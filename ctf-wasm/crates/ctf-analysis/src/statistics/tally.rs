@@ -174,8 +174,8 @@ impl Analyzer for Tally {
         }
     }
 
-    #[inline]
-    fn event(&mut self, Occurrence { stamp, class, has_time, .. }: Occurrence, doubts: &Doubts) {
+    #[inline(always)]
+    fn event(&mut self, &Occurrence { stamp, class, has_time, .. }: &Occurrence, doubts: &Doubts) {
         if !(self.is_whole || has_time && (self.begin..=self.end).contains(&stamp.time)) {
             return;
         }
@@ -187,14 +187,11 @@ impl Analyzer for Tally {
             && last.time <= stamp.time
             && !doubts.lie_after(last, stamp.track)
         {
-            let period = Sums::of(Instance {
-                begin: last.time,
-                length: stamp.time - last.time,
-                event: last.event,
-            });
+            let period =
+                Instance { begin: last.time, length: stamp.time - last.time, event: last.event };
             match &mut its.periods {
-                Some(known) => known.merge(&period),
-                None => its.periods = Some(period),
+                Some(known) => known.add(period),
+                None => its.periods = Some(Sums::of(period)),
             }
         }
     }

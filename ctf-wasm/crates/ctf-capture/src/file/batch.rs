@@ -263,6 +263,14 @@ impl<'a> Events<'a> {
         }
     }
 
+    /// The bytes that are in memory, and where among them the packet of this event starts. That
+    /// wraps if it lies before them.
+    #[doc(hidden)]
+    #[inline]
+    pub fn bytes_of_packet(&self, event: &Event<'_>) -> (&'a [u8], u64) {
+        (self.buffer.padded(), event.packet_offset().wrapping_sub(self.buffer.offset))
+    }
+
     /// The event at `index`.
     #[inline]
     pub fn get(&self, index: usize) -> Event<'_> {
@@ -290,6 +298,13 @@ impl<'a> Event<'a> {
     #[inline]
     pub fn metadata(&self) -> &'a Metadata {
         self.events.schema.metadata()
+    }
+
+    /// Itself, as a batch.
+    #[doc(hidden)]
+    #[inline]
+    pub fn alone(&self) -> Events<'a> {
+        self.events.with_records(std::slice::from_ref(self.record))
     }
 
     /// The index of its class.
