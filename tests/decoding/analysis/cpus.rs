@@ -151,3 +151,42 @@ fn a_soft_interrupt_that_is_preempted_leaves_the_cpu_with_its_thread() {
         "{lanes}"
     );
 }
+
+#[test]
+fn rare_faults_are_losses_and_late_events_are_none() {
+    let unpaired = |script: String| statistics(&script, "").unpaired;
+    let exit = |at: u32| {
+        if at % 30 == 7 { String::new() } else { format!("{} isr_exit\n", at * 1000 + 5) }
+    };
+    assert_eq!(
+        unpaired(
+            (0..100).map(|at| format!("{} isr_enter irq=5\n{}", at * 1000, exit(at))).collect()
+        ),
+        4
+    );
+    let waits = rounds().replace(
+        "440 thread_switched_out",
+        "420 thread_pending thread_id=97\n440 thread_switched_out",
+    );
+    let waits = without(&waits, |time, line| {
+        (440..710).contains(&time) || time == 710 && line.contains("_out")
+    });
+    let slowly = |line: &str| format!("{}\n", line.replacen(' ', "000 ", 1));
+    assert_eq!(unpaired(waits.lines().map(slowly).collect()), 1);
+    assert_eq!(
+        unpaired(rounds().replace("500 isr_enter\n505 isr_exit", "505 isr_exit\n500 isr_enter")),
+        0
+    );
+}
+
+#[test]
+fn a_field_called_cpu_must_be_one_that_all_switches_have() {
+    let load = statistics("0 work_enter cpu=37\n5 work_exit cpu=41", "");
+    assert!(load.spans[0].durations.is_some());
+    let half = rounds().replace("_in thread_id=97 name=a", "_in thread_id=97 name=a cpu=0");
+    let all = statistics(
+        &half.replace("_in thread_id=105 name=idle", "_in thread_id=105 name=idle cpu=0"),
+        "",
+    );
+    assert_eq!((thread(&all, "a").share, all.unpaired), (0.3, 0));
+}

@@ -175,3 +175,17 @@ fn a_thread_that_starves_to_the_end_fails_a_maximum() {
         &[("max(latency(a)) < 800ns", Failed), ("max(latency(a)) < 900ns", Passed)],
     );
 }
+
+#[test]
+fn wakings_at_boot_do_not_make_sleeps_latencies() {
+    let boot: String = (97..102).map(|id| format!("0 thread_ready thread_id={id}\n")).collect();
+    let script = boot + &switch(1, "x", "a") + &switch(2, "a", "boss") + &switch(900, "boss", "a");
+    assert_eq!(latencies(&statistics(&script, ""), "a"), [(0, 1)]);
+}
+
+#[test]
+fn a_thread_that_is_never_switched_in_waits_until_the_last_one_left() {
+    let script = switch(0, "x", "a")
+        + "10 thread_ready thread_id=1\n90 thread_switched_out thread_id=97 name=a\n99 thread_switched_out thread_id=1 name=tr";
+    assert_eq!(latencies(&statistics(&script, ""), "tr"), [(10, 80)]);
+}

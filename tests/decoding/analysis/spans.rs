@@ -116,7 +116,10 @@ fn a_callback_that_emits_no_end_is_over_once_its_thread_goes_on() {
         lanes.contains("callback 1 of 0..5?") && lanes.contains("callback 2 of 5..9,"),
         "{lanes}"
     );
-    assert_outcomes(&world(&script), &[("max(callback) < 10ns", Passed)]);
+    assert_outcomes(
+        &world(&script),
+        &[("max(callback) < 10ns", Passed), ("max(callback) < 5ns", Uncertain)],
+    );
 }
 
 #[test]

@@ -85,6 +85,8 @@ pub(crate) enum Ending {
     Unseen,
     /// The same, but it is neither drawn nor counted, as with `open = false`. A maximum sees it.
     Hidden,
+    /// Its last event is missing, and it was at most this long.
+    Bounded,
     /// It was given up, since too many were under way.
     Evicted,
     /// It ended, but nothing shows when it began. It was at most this long.

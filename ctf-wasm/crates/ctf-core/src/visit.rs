@@ -136,7 +136,7 @@ impl Program<'_> {
             && quick.align.0 == 7
             && quick.tail_align.0.max(align.0) <= 7;
         let offset = align.apply(quick.tail_start() + u64::from(quick.tail_bits));
-        (is_fixed && offset % 8 == 0).then_some(offset / 8)
+        (is_fixed && offset.is_multiple_of(8)).then_some(offset / 8)
     }
 
     /// Where the contexts and the payload of an event start, before any padding, if its header has

@@ -158,7 +158,7 @@ impl Intake {
         for (index, place) in (0..).zip(&plan.tracks) {
             let track = self.tracks.get(index as usize).copied().unwrap_or_default();
             let first = times[place.system as usize].map_or(0, |(first, _)| first);
-            let start = track.begin.map_or(first, |own| own.max(first));
+            let start = track.own_start().map_or(first, |own| own.max(first));
             let end = track.own_end().filter(|_| track.has_ended).unwrap_or(Time::MAX);
             tracks.push((start, end));
             if pairing.is_scheduling(index) {
@@ -202,6 +202,12 @@ impl Track {
         }
         (self.packet, self.packets) = (Some(event.packet_offset()), self.packets.saturating_add(1));
         self.end = after.map(|after| time + after);
+    }
+
+    /// The time before which it shows nothing. A lone packet that begins with its first event tells none.
+    fn own_start(&self) -> Option<Time> {
+        let is_lone = self.has_ended && self.packets == 1;
+        self.begin.filter(|&begin| !is_lone || self.times.is_some_and(|(first, _)| begin < first))
     }
 
     /// The time after which it shows nothing, unless its silence shows that nothing happened. A lone

@@ -67,7 +67,11 @@ impl Interpreter {
             Fact::Begin(Edge { rule, .. })
             | Fact::End(Edge { rule, .. })
             | Fact::Reset { rule, .. } => plan.spans[rule as usize].is_interrupt,
-            Fact::SwitchIn(_) | Fact::SwitchOut { .. } | Fact::Idle | Fact::Wake { .. } => true,
+            Fact::SwitchIn(_)
+            | Fact::SwitchOut { .. }
+            | Fact::Idle
+            | Fact::Wake { .. }
+            | Fact::Wait { .. } => true,
             _ => false,
         });
         Meaning { cpu, names_cpu, thread, is_paired, facts: first as u32..facts.len() as u32 }

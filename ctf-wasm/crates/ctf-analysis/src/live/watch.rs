@@ -76,7 +76,8 @@ impl Analyzer for Finished {
 
     #[inline]
     fn span(&mut self, span: &Span) {
-        let is_measured = !span.lacks_begin && span.ending != Ending::Unmeasured;
+        let is_measured =
+            !span.lacks_begin && !matches!(span.ending, Ending::Unmeasured | Ending::Bounded);
         self.0.extend(
             (is_measured && matches!(span.role, Role::Span(_) | Role::Latency(_))).then_some(span),
         );

@@ -107,7 +107,12 @@ impl Step<'_> {
         self.cpu = own;
     }
 
-    pub(super) fn switch_out(&mut self, thread: ThreadId, otherwise: Option<Symbol>) {
+    pub(super) fn switch_out(
+        &mut self,
+        thread: ThreadId,
+        otherwise: Option<Symbol>,
+        outlook: Outlook<'_>,
+    ) {
         let (own, stamp) = (self.cpu, self.stamp);
         let state = self.thread(thread).state;
         match state {
@@ -118,10 +123,10 @@ impl Step<'_> {
             State::Running(cpu) if cpu == own => {}
             State::Running(cpu) => {
                 self.desert(thread, cpu);
-                self.infer_turn(thread);
+                self.infer_turn(thread, outlook);
             }
             _ if self.is_doubled_out(thread) => return,
-            _ => self.infer_turn(thread),
+            _ => self.infer_turn(thread, outlook),
         }
         self.close_turn(self.cpu, Occupant::Thread(thread), stamp.time, Ending::Seen);
         self.leave(thread, otherwise);
@@ -140,7 +145,7 @@ impl Step<'_> {
 
     /// A thread leaves a CPU that it was not seen to get. So it had that since the last one left.
     #[cold]
-    fn infer_turn(&mut self, thread: ThreadId) {
+    fn infer_turn(&mut self, thread: ThreadId, outlook: Outlook<'_>) {
         if self.is_blurred {
             self.cpu = self.unknown_unnamed_cpu(thread);
         }
@@ -156,6 +161,17 @@ impl Step<'_> {
             self.take_for_idle(thread);
         }
         let since = self.since(cpu);
+        let has_stayed = self.own_cpu().last_out == Some(thread) && self.habits.repeats_outs();
+        let its = self.thread(thread);
+        if !is_unknown
+            && !has_stayed
+            && its.since.time <= since.time
+            && its.since.event != stamp.event
+        {
+            self.stamp.time = since.time;
+            self.start_running(thread, Outlook { entries: &[], ..outlook });
+            return self.stamp = stamp;
+        }
         let earliest = self.assume_running(thread, since.time);
         if earliest > since.time {
             self.close_turn(cpu, Occupant::Unknown, earliest, Ending::Seen);

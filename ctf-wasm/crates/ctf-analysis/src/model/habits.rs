@@ -36,8 +36,11 @@ pub(super) struct Habits {
     pub exits: u64,
     pub stray_exits: u64,
     pub missing_exits: u64,
+    /// Those of them in whose place a switch came at once.
+    pub exits_by_switch: u64,
     /// Interrupts whose exit was directly followed by a switch.
     pub exits_to_switches: u64,
+    /// Of threads that had run before. Those at boot show nothing of the others.
     pub wakings: u64,
     /// Whether it has an event for the beginning of a waking.
     pub begins_wakings: bool,
@@ -59,8 +62,7 @@ impl Habits {
     pub fn is_blurred(&self) -> bool {
         self.wrong_outs > 0
             && self.unnamed_tracks == 1
-            && (self.idle_threads[1].is_some()
-                || self.crossed >= 2 && self.crossed > 2 * self.broken)
+            && (self.idle_threads[1].is_some() || self.crossed > 2 * self.broken)
     }
 
     /// Whether threads keep to their CPUs, so that a gap in one's track hides no turn of another's.
@@ -84,13 +86,15 @@ impl Habits {
 
     /// Some ports emit no exit where an interrupt ends in a switch.
     pub fn always_exits(&self) -> bool {
-        self.exits > 2 * self.missing_exits
-            && (self.missing_exits <= 2 || 2 * self.exits_to_switches > self.missing_exits)
+        let is_habit = self.exits_by_switch > 2
+            && 2 * self.exits_by_switch > self.missing_exits
+            && self.exits_by_switch >= 2 * self.exits_to_switches;
+        self.exits > 2 * self.missing_exits && !is_habit
     }
 
     /// Whether wakings are too many to be those of some rare call alone.
     #[inline]
     pub fn has_wakings(&self) -> bool {
-        self.wakings >= 4 || self.wakings * 16 > self.paired_ins + self.unpaired_ins
+        self.wakings * if self.wakings < 4 { 8 } else { 64 } > self.paired_ins + self.unpaired_ins
     }
 }

@@ -217,7 +217,7 @@ impl<'a> Step<'a> {
             Fact::SwitchIn(thread) => self.switch_in(thread, outlook),
             Fact::SwitchOut { thread, otherwise, .. } => {
                 let otherwise = otherwise.map(|state| self.resolve(state));
-                self.switch_out(self.subject(thread)?, otherwise);
+                self.switch_out(self.subject(thread)?, otherwise, outlook);
             }
             Fact::Object { rule, object, dealing } => self.deal(rule, object, dealing),
             Fact::Begin(ref edge) => self.begin(edge),

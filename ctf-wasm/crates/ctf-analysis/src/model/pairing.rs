@@ -6,7 +6,7 @@ use super::{Entry, Gap, GapEdge};
 use crate::analyzer::{Occupant, Stamp, Time};
 use crate::facts::{Edge, Fact, Meaning, Memo, Term};
 use crate::names::{Names, ThreadId, grown};
-use crate::rules::{Plan, Stage};
+use crate::rules::{Keeping, Plan, Stage};
 
 /// Events this close together, with none between, are of one pass through the scheduler.
 pub(super) const ONE_PASS: Time = 100_000;
@@ -24,7 +24,8 @@ enum Contradiction {
     /// Of this thread. The flag says that the CPU was seen to idle, so that it did not run throughout.
     MissingIn(ThreadId, bool),
     RepeatedOut,
-    RepeatedIn,
+    /// The flag says that the thread was about to wait.
+    RepeatedIn(bool),
     /// A thread is switched the same way twice running. It counts where the CPU is not known.
     Broken(ThreadId),
     StrayExit,
@@ -51,6 +52,8 @@ struct Cpu {
     switched: Option<Stamp>,
     last_out: Option<ThreadId>,
     has_idled: bool,
+    /// Whether its thread has said that it will wait.
+    is_leaving: bool,
     /// Its last switch, or begin or end of an interrupt, since its track's last gap.
     last: Option<Stamp>,
     is_last_an_exit: bool,
@@ -82,6 +85,10 @@ struct Track {
     is_scheduling: bool,
     gaps: u64,
     is_in_gap: bool,
+    /// Whether any event that is checked names no CPU.
+    has_unnamed: bool,
+    /// The time of the latest of those that are checked.
+    latest: Option<Time>,
     /// The number of the first event after its last gap.
     resumed: u64,
 }
@@ -141,7 +148,7 @@ impl Pairing {
     pub fn note_gap(&mut self, gap: &Gap) {
         let track = grown(&mut self.tracks, gap.stamp.track as usize);
         (track.gaps, track.resumed) = (track.gaps + 1, gap.stamp.event);
-        track.is_in_gap = gap.edge == GapEdge::Begin;
+        (track.is_in_gap, track.latest) = (gap.edge == GapEdge::Begin, None);
     }
 
     /// Checks the next events of one track.
@@ -156,6 +163,14 @@ impl Pairing {
             else {
                 continue;
             };
+            // What seemed to be missing was only late. Nothing is known until the next switch.
+            if Some(stamp.time) < track.latest {
+                suspicions.retain(|its| its.to.track != index || its.to.time < stamp.time);
+                (track.gaps, track.resumed) = (track.gaps + 1, stamp.event + 1);
+                continue;
+            }
+            (track.latest, track.has_unnamed) =
+                (Some(stamp.time), track.has_unnamed || !meaning.names_cpu);
             let cpu = match (meaning.names_cpu, track.switches) {
                 (true, _) => grown(named_cpus, meaning.cpu.index()),
                 (false, Switches::On(cpu)) => grown(named_cpus, cpu.index()),
@@ -171,7 +186,7 @@ impl Pairing {
 
     /// The gaps among what has been suspected of the events before the one with the number `bound`.
     pub fn judge(&mut self, bound: u64, plan: &Plan) -> Vec<Gap> {
-        let Self { systems, threads, suspicions, .. } = self;
+        let Self { systems, tracks, threads, suspicions, .. } = self;
         let mut found = Vec::<(Stamp, Stamp)>::new();
         suspicions.retain(|&Suspicion { contradiction, from, to }| {
             if from.event >= bound {
@@ -179,7 +194,10 @@ impl Pairing {
             }
             let habits = &mut systems[plan.system_of(to.track) as usize];
             let is_seen_in = |thread: ThreadId| threads[thread.index()].was_switched_in;
+            let track = &tracks[to.track as usize];
+            let is_mixed = track.has_unnamed && track.switches == Switches::OnSeveral;
             let is_loss = match contradiction {
+                Contradiction::StrayExit | Contradiction::MissingExit if is_mixed => false,
                 Contradiction::Broken(thread) => habits.is_blurred() && is_seen_in(thread),
                 _ if habits.is_blurred() => false,
                 Contradiction::StrayExit => habits.pairs_exits(),
@@ -188,7 +206,9 @@ impl Pairing {
                 // A tracer does not trace its own thread, so it never shows that switched in.
                 Contradiction::MissingIn(thread, has_idled) => has_idled || is_seen_in(thread),
                 Contradiction::RepeatedOut => !habits.repeats_outs(),
-                Contradiction::RepeatedIn => habits.losses > 0 && habits.pairs_switches(),
+                Contradiction::RepeatedIn(waits) => {
+                    (waits || habits.losses > 0) && habits.pairs_switches()
+                }
                 Contradiction::MissingExit => habits.always_exits(),
             };
             habits.losses += u64::from(is_loss);
@@ -214,7 +234,7 @@ impl Check<'_> {
     fn take(&mut self, fact: &Fact, meaning: &Meaning, plan: &Plan, names: &Names) {
         let is_checked = |rule: u32| {
             let rule = &plan.spans[rule as usize];
-            rule.is_interrupt && !rule.is_preemptible
+            rule.is_interrupt && !rule.is_preemptible && rule.keeping == Keeping::All
         };
         match *fact {
             Fact::SwitchIn(thread) => {
@@ -226,16 +246,26 @@ impl Check<'_> {
                 self.switch_out(thread, is_paired);
             }
             Fact::Idle => self.cpu.has_idled = self.habits.idle_threads[0].is_some(),
-            Fact::Wake { thread: Some(_), rule } if plan.threads[rule as usize].from.is_empty() => {
-                (self.habits.wakings, self.track.is_scheduling) = (self.habits.wakings + 1, true);
-                self.habits.begins_wakings |=
-                    plan.threads[rule as usize].waking == Some(Stage::Begins);
+            Fact::Wait { thread, .. } => self.cpu.is_leaving |= self.is_running(thread),
+            Fact::Wake { thread, rule } => {
+                let rule = &plan.threads[rule as usize];
+                self.cpu.is_leaving &= !self.is_running(thread);
+                if let Some(thread) = thread.filter(|_| rule.from.is_empty()) {
+                    self.habits.wakings +=
+                        u64::from(grown(self.threads, thread.index()).last.is_some());
+                    self.habits.begins_wakings |= rule.waking == Some(Stage::Begins);
+                    self.track.is_scheduling = true;
+                }
             }
             Fact::Begin(edge) if is_checked(edge.rule) => self.enter(edge, plan),
             Fact::End(edge) if is_checked(edge.rule) => self.exit(edge, plan),
             Fact::Reset { rule, .. } if is_checked(rule) => self.reset(rule),
             _ => {}
         }
+    }
+
+    fn is_running(&self, thread: Option<ThreadId>) -> bool {
+        thread.is_none_or(|thread| self.cpu.occupant == Occupant::Thread(thread))
     }
 
     #[cold]
@@ -262,7 +292,11 @@ impl Check<'_> {
                 habits.unnamed_tracks += 1;
                 Switches::Unnamed
             }
-            (Switches::None, true) => Switches::On(own),
+            (Switches::None, true) => {
+                // Until now, exits that name no CPU could not be put down to this one.
+                self.cpu.interrupts.retain(|_| !self.track.has_unnamed);
+                Switches::On(own)
+            }
             (Switches::On(other), true) if other != own => Switches::OnSeveral,
             (known, _) => known,
         };
@@ -303,7 +337,7 @@ impl Check<'_> {
         match self.cpu.occupant {
             Occupant::Thread(_) if is_again && self.is_same_pass() => {}
             Occupant::Thread(_) if is_again => {
-                self.suspect(Contradiction::RepeatedIn, self.cpu.switched)
+                self.suspect(Contradiction::RepeatedIn(self.cpu.is_leaving), self.cpu.switched)
             }
             Occupant::Thread(_) => {
                 self.habits.unpaired_ins += 1;
@@ -359,7 +393,7 @@ impl Check<'_> {
     fn switch_to(&mut self, occupant: Occupant) {
         let (cpu, stamp) = (&mut *self.cpu, Some(self.stamp));
         (cpu.occupant, cpu.switched, cpu.last, cpu.has_idled) = (occupant, stamp, stamp, false);
-        cpu.outermost = None;
+        (cpu.outermost, cpu.is_leaving) = (None, false);
     }
 
     #[inline]
@@ -390,10 +424,10 @@ impl Check<'_> {
         let is_its = |its: &Interrupt| (its.edge.rule, its.edge.key) == (edge.rule, edge.key);
         match self.cpu.interrupts.iter().rposition(is_its) {
             Some(place) => {
-                if place + 1 < self.cpu.interrupts.len() {
+                if self.cpu.interrupts[place + 1..].iter().any(|its| its.edge.rule == edge.rule) {
                     self.miss_exits(place + 1);
                 }
-                self.cpu.interrupts.truncate(place);
+                self.cpu.interrupts.remove(place);
                 self.habits.exits += 1;
                 self.cpu.exits += 1;
                 let has_switches =
@@ -435,7 +469,11 @@ impl Check<'_> {
         }
         self.cpu.awaited_exits = place.map_or(0, |place| self.cpu.interrupts.len() - place);
         self.cpu.knows_depth = true;
-        place.into_iter().for_each(|place| self.miss_exits(place));
+        if let Some(place) = place {
+            let since = self.cpu.interrupts[place].begin.time;
+            self.habits.exits_by_switch += u64::from(self.stamp.time - since <= 2 * ONE_PASS);
+            self.miss_exits(place);
+        }
     }
 
     #[cold]

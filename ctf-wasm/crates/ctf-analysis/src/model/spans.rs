@@ -25,10 +25,9 @@ impl Model {
     ) -> Span {
         let (span, is_hidden) =
             (open.span, plan.spans[open.rule as usize].keeping == Keeping::None);
-        let (end, ending) = match ending {
-            Ending::Unseen => {
-                (open.ends_by.unwrap_or(end), if is_hidden { Ending::Hidden } else { ending })
-            }
+        let (end, ending) = match (ending, open.ends_by) {
+            (Ending::Unseen, bound) if is_hidden => (bound.unwrap_or(end), Ending::Hidden),
+            (Ending::Unseen, Some(bound)) => (bound, Ending::Bounded),
             _ => (end, ending),
         };
         // Its thread may have run on a CPU whose track has a gap.
@@ -221,9 +220,10 @@ impl Step<'_> {
             self.names.symbols.thread_of(lane.title).filter(|&its| self.running() == Some(its));
         let start = self.setting.sight.start(self.stamp.track);
         let time = thread.map_or(start, |its| self.thread(its).since.time).min(self.stamp.time);
-        // Only a gap, or the start of the trace, can hide the begin of an interrupt.
+        // Under the user's own rules, an end need not have a begin at all.
+        let rule = &self.setting.plan.spans[edge.rule as usize];
         let gap = self.model.open_gaps.get(self.stamp.track as usize).and_then(|its| its.since);
-        let gap = gap.filter(|_| self.setting.plan.spans[edge.rule as usize].is_interrupt);
+        let gap = gap.filter(|_| rule.is_interrupt || !rule.joins_systems);
         let (time, lane) =
             (gap.map_or(time, |gap| gap.min(self.stamp.time)), self.names.lane(lane));
         let span = Span {

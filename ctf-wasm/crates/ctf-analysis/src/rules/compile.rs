@@ -10,6 +10,7 @@ use super::{pairs, systems};
 use crate::names::Symbols;
 use ctf_read::internal::{FieldFinder, Slot};
 use ctf_read::{Filter, TraceSet, Verdict};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 type Outcome<T> = Result<T, RulesError>;
@@ -117,15 +118,29 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// A field that only one class among several has, and no switch, is about some other CPU.
-    fn plausible_cpu(&self, key: Template) -> Option<Template> {
+    /// Drops the default fields that seem to be about something else, or that only some switches have.
+    fn plausible_cpu(&mut self, key: Template) -> Option<Template> {
+        let vague = self.finder.find("payload.cpu");
         key.with_fields(|slot| {
-            let mut classes =
-                (0..self.classes.len()).filter(|&class| self.finder.is_in(slot, class));
-            let first = classes.next();
-            classes.next().is_some()
-                || first.is_some_and(|class| self.classes.len() == 1 || self.switches(class))
+            let has_it = |class: &usize| self.finder.is_in(slot, *class);
+            let (with, without): (Vec<_>, Vec<_>) = (0..self.classes.len()).partition(has_it);
+            let switching = |classes: &[usize]| -> BTreeSet<_> {
+                classes
+                    .iter()
+                    .filter(|&&its| self.switches(its))
+                    .map(|&its| self.classes[its].0)
+                    .collect()
+            };
+            let is_scheduler =
+                with.iter().any(|&class| self.switches(class) || self.interrupts(class));
+            switching(&with).is_disjoint(&switching(&without))
+                && (is_scheduler || Some(slot) != vague && (with.len() > 1 || without.is_empty()))
         })
+    }
+
+    fn interrupts(&self, class: usize) -> bool {
+        let begins_one = |its: &Trigger| matches!(its.action, Action::Begin(rule) if self.spans[rule].is_interrupt);
+        self.triggers[class].iter().any(begins_one)
     }
 
     fn switches(&self, class: usize) -> bool {

@@ -50,7 +50,7 @@ pub(super) struct SpanTally {
     pub longest_uncertain: Longest,
     /// Those whose length the trace does not show.
     pub unknown: u64,
-    /// Those whose begin it does not show, for as long as they can have lasted within the range.
+    /// Those whose begin or end it does not show, for as long as they can have lasted within the range.
     pub unmeasured: Longest,
     /// Those that were given up for being too many.
     pub evicted: u64,
@@ -86,6 +86,10 @@ impl SpanTally {
             Ending::Unmeasured => {
                 *(if span.lacks_begin { &mut self.open } else { &mut self.unknown }) += 1;
                 self.unmeasured.add(placed);
+            }
+            Ending::Bounded => {
+                self.unmeasured.add(placed);
+                self.add_open(placed.instance);
             }
             _ if span.lacks_begin && !has_its_end => {}
             _ if span.lacks_begin => self.add_open(Instance { begin: span.end, ..placed.instance }),

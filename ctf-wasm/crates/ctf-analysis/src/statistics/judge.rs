@@ -227,7 +227,10 @@ impl Judge<'_> {
         Some(self.say(
             Outcome::Failed,
             value,
-            format!("one had not ended after {lasted}"),
+            format!(
+                "one had not ended after {lasted}{}",
+                if self.reporter.tally.is_whole { "" } else { " in the range" }
+            ),
             &overdue,
         ))
     }
@@ -262,7 +265,7 @@ impl Judge<'_> {
             _ => false,
         };
         let doubt = match tally.unknown {
-            0 => "for one the trace begins too late or ends too early".into(),
+            0 => "the trace does not show how long one lasted".into(),
             _ => unknown_text(tally),
         };
         let worst = unmeasured.iter().copied().filter(|its| its.instance.length as f64 > value);

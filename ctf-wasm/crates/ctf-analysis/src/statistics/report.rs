@@ -144,7 +144,8 @@ impl Reporter<'_> {
         let least = times.fold(0.0, |sum, &(cpu, time)| {
             sum + time as f64 / whole(&self.tally.cpus[cpu.index()])
         });
-        Some((least, own().fold(least, |sum, (cpu, _)| sum + cpu.hidden as f64 / whole(cpu))))
+        let most = own().fold(least, |sum, (cpu, _)| sum + cpu.hidden as f64 / whole(cpu));
+        Some((least, most.min(least.max(threads.len() as f64))))
     }
 
     fn unknown_cpus(&self) -> Vec<CpuFigures> {

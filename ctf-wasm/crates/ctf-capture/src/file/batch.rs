@@ -370,7 +370,7 @@ impl<'a> Event<'a> {
         let bytes = buffer.at(segment.offset + start);
         let body =
             schema.program().first_run_start(segment.stream, record, Window::new(bytes, start))?;
-        let run = Some(align.apply(body)).filter(|run| run % 8 == 0)?;
+        let run = Some(align.apply(body)).filter(|run| run.is_multiple_of(8))?;
         bytes.get((run / 8 - start) as usize..)
     }
 
