@@ -187,5 +187,8 @@ fn wakings_at_boot_do_not_make_sleeps_latencies() {
 fn a_thread_that_is_never_switched_in_waits_until_the_last_one_left() {
     let script = switch(0, "x", "a")
         + "10 thread_ready thread_id=1\n90 thread_switched_out thread_id=97 name=a\n99 thread_switched_out thread_id=1 name=tr";
-    assert_eq!(latencies(&statistics(&script, ""), "tr"), [(10, 80)]);
+    for script in [script.replace("99 thread", "95 thread_pending thread_id=1\n99 thread"), script]
+    {
+        assert_eq!(latencies(&statistics(&script, ""), "tr"), [(10, 80)]);
+    }
 }

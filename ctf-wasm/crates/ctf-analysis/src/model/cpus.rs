@@ -180,6 +180,17 @@ impl Step<'_> {
         (its.since, its.lacks_begin) = (Some(Stamp { time: earliest, ..since }), is_unknown);
     }
 
+    /// Only a running thread can begin to wait. So one that was ready has had the vacant CPU.
+    #[inline]
+    pub(super) fn infer_arrival(&mut self, thread: ThreadId, outlook: Outlook<'_>) {
+        let (stamp, is_vacant) = (self.stamp, self.own_cpu().occupant == Occupant::Vacant);
+        if is_vacant && !self.is_blurred && matches!(self.thread(thread).state, State::Ready(_)) {
+            self.stamp.time = self.since(self.cpu).time.max(self.thread(thread).since.time);
+            self.switch_in(thread, Outlook { entries: &[], ..outlook });
+            self.stamp = stamp;
+        }
+    }
+
     /// It turns up on another CPU, so when it left this one is not known to the nanosecond.
     #[cold]
     fn desert(&mut self, thread: ThreadId, cpu: CpuId) {

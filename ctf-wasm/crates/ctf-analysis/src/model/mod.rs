@@ -211,7 +211,11 @@ impl<'a> Step<'a> {
             Fact::Yield(thread) => self.stay_ready(self.subject(thread)?),
             Fact::Wait { thread, state, object, may_end } => {
                 let label = self.resolve(state);
-                self.wait(self.subject(thread)?, label, object, may_end);
+                let thread = self.subject(thread)?;
+                if label != Symbol::SUSPENDED {
+                    self.infer_arrival(thread, outlook);
+                }
+                self.wait(thread, label, object, may_end);
             }
             Fact::Exit(thread) => self.exit(self.subject(thread)?),
             Fact::SwitchIn(thread) => self.switch_in(thread, outlook),
