@@ -8,6 +8,9 @@ use crate::names::grown;
 use crate::rules::{Plan, TrackPlace};
 use ctf_read::{Event, Nanos, Schema};
 
+/// Those of a switch or two.
+const FEW_EVENTS: u64 = 4;
+
 /// The index of a stream, and an offset in it.
 type Spot = (usize, Option<u64>);
 
@@ -18,6 +21,7 @@ struct Track {
     /// The offset of its last packet.
     packet: Option<u64>,
     packets: u32,
+    events: u64,
     /// Where its first packet begins and its last one ends, if they say so.
     begin: Option<Time>,
     end: Option<Time>,
@@ -112,6 +116,7 @@ impl Intake {
             self.now = self.now.max(*time);
         }
         self.events += entries.len() as u64;
+        self.tracks[entries[0].stamp.track as usize].events += entries.len() as u64;
     }
 
     /// Returns the gap, unless the track is in one already. `packet` counts the lost events.
@@ -204,9 +209,10 @@ impl Track {
         self.end = after.map(|after| time + after);
     }
 
-    /// The time before which it shows nothing. A lone packet that begins with its first event tells none.
+    /// The time before which it shows nothing. A lone packet that begins with the first of a few
+    /// events is that of a quiet CPU, and not of a stream that starts late.
     fn own_start(&self) -> Option<Time> {
-        let is_lone = self.has_ended && self.packets == 1;
+        let is_lone = self.has_ended && self.packets == 1 && self.events <= FEW_EVENTS;
         self.begin.filter(|&begin| !is_lone || self.times.is_some_and(|(first, _)| begin < first))
     }
 
