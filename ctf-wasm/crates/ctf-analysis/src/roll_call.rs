@@ -76,10 +76,8 @@ impl RollCall {
 
     /// Takes the next events of the stream with this index.
     pub fn see(&mut self, stream: usize, events: &Events<'_>) {
-        let plan = self.driver.plan.clone();
-        let triggers = &plan.triggers[plan.streams[stream].first_class..];
         for (index, record) in events.records().iter().enumerate() {
-            if !triggers[record.class as usize].is_empty() {
+            if self.wants(stream, record.class as usize) {
                 self.see_one(stream, &events.get(index));
             }
         }

@@ -15,6 +15,13 @@ pub(super) struct Wait {
     pub may_end: bool,
 }
 
+impl Wait {
+    /// One that is for no object and cannot be the thread's end.
+    fn plain(label: Symbol, event: u64) -> Self {
+        Self { label, object: None, event, may_end: false }
+    }
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum State {
     #[default]
@@ -161,12 +168,7 @@ impl Step<'_> {
             *pending = Some(Pending { state, event: stamp.event, is_own: true });
         } else {
             let (is_ready, thread) = (self.is_ready(id, stamp.time), self.thread(id));
-            let unexplained = State::Waiting(Wait {
-                label: Symbol::NOT_RUNNING,
-                object: None,
-                event: stamp.event,
-                may_end: false,
-            });
+            let unexplained = State::Waiting(Wait::plain(Symbol::NOT_RUNNING, stamp.event));
             let beneath = match thread.state {
                 State::Waiting(wait) if wait.label == label => return,
                 // The reason may be given before the wait.
@@ -212,7 +214,7 @@ impl Step<'_> {
         let otherwise = otherwise.map(|label| match label {
             Symbol::READY => State::Ready(Evidence::Observed),
             Symbol::ENDED => State::Ended,
-            _ => State::Waiting(Wait { label, object: None, event: stamp.event, may_end: false }),
+            _ => State::Waiting(Wait::plain(label, stamp.event)),
         });
         // That it was woken while it ran does not show why it leaves.
         let counts = |its: &Pending| {
@@ -241,12 +243,7 @@ impl Step<'_> {
         let thread = self.thread(id);
         if thread.state == State::Displaced {
             let event = thread.since.event;
-            thread.state = State::Waiting(Wait {
-                label: Symbol::NOT_RUNNING,
-                object: None,
-                event,
-                may_end: false,
-            });
+            thread.state = State::Waiting(Wait::plain(Symbol::NOT_RUNNING, event));
         }
     }
 
