@@ -8,7 +8,7 @@ import of the module that defines it.
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -56,10 +56,12 @@ class Crate:
         for module, text in self.modules.items():
             code = re.sub(r"//.*", "", text)
             trees = re.findall(r"\buse ([^;]+);", code)
-            trees += re.findall(r"\b(?:crate|super)(?:::\w+)+", code)
+            trees += re.findall(r"\b(?:crate|super)(?:::\w+)+", re.sub(r"\buse [^;]+;", "", code))
             self.uses[module] = [path for tree in trees for path in expand(tree)]
 
-    def resolve(self, module: Module, path: list[str]) -> Module | None:
+    def resolve(
+        self, module: Module, path: list[str], seen: Sequence[Module] = ()
+    ) -> Module | None:
         """The module that defines what `path` names in `module`, if it is of this crate."""
         for at, name in enumerate(path):
             if name == "crate":
@@ -71,8 +73,9 @@ class Crate:
             elif name != "self":
                 if at == 0:
                     return None
-                imports = (use for use in self.uses[module] if use[-1] == name and use != path)
-                return next((self.resolve(module, use) for use in imports), module)
+                imports = (use for use in self.uses[module] if use[-1] == name)
+                onward = (self.resolve(module, use, (*seen, module)) for use in imports)
+                return module if module in seen else next(onward, module)
         return module
 
     def circles(self) -> Iterator[str]:
