@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 MOST_LINES = 10_000
+USE = re.compile(r"^ *(?:pub(?:\(\w+\))? )?use ([\w\s:,{}*]+);", re.MULTILINE)
 
 Module = tuple[str, ...]
 
@@ -55,8 +56,8 @@ class Crate:
         self.uses: dict[Module, list[list[str]]] = {}
         for module, text in self.modules.items():
             code = re.sub(r"//.*", "", text)
-            trees = re.findall(r"\buse ([^;]+);", code)
-            trees += re.findall(r"\b(?:crate|super)(?:::\w+)+", re.sub(r"\buse [^;]+;", "", code))
+            trees = USE.findall(code)
+            trees += re.findall(r"\b(?:crate|super)(?:::\w+)+", USE.sub("", code))
             self.uses[module] = [path for tree in trees for path in expand(tree)]
 
     def resolve(
