@@ -46,7 +46,7 @@ endef
 .PHONY: figures sum-integers bench bench-roam bench-live check-shared check-instructions check-limits valgrind
 .PRECIOUS: $(TARGET)/workloads-%/hand-loop
 
-include web.mk dist.mk fuzz.mk rigs.mk rtl.mk
+include mk/web.mk mk/dist.mk mk/fuzz.mk mk/rigs.mk mk/rtl.mk
 
 export CTF_VIEWER_HTML := $(CURDIR)/$(VIEWER)
 
