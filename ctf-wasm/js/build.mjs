@@ -1,8 +1,8 @@
 // Builds dist/package from the TypeScript here and the generated bindings.
 
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, transform } from 'esbuild';
 
@@ -11,44 +11,6 @@ const root = join(here, '../..');
 const esm = join(root, 'dist/package');
 const cjs = join(esm, 'cjs');
 const declarations = join(root, 'dist/declarations');
-
-/** The modules that the entry points' declarations refer to. */
-const DECLARED = [
-  'index',
-  'lite',
-  'api',
-  'trace-types',
-  'clock-types',
-  'layout-types',
-  'program-types',
-  'column-types',
-  'convert-types',
-  'device-types',
-  'link-clock',
-  'metadata-types',
-  'failed-read',
-  'filter-error',
-  'json',
-  'source-types',
-  'trace-error',
-  'unstable',
-  'queries',
-  'pending-types',
-  'anatomy-types',
-  'lane-types',
-  'rules-error',
-  'figures',
-  'statistics-types',
-  'metadata-texts',
-  'problem',
-  'names',
-  'directory-handle',
-  'blob-output',
-  'format-names',
-  'recorder',
-  'saved-text',
-  'shown-url',
-];
 
 const ONLY_INSTANCE = 'wasm = instance.exports;';
 
@@ -100,8 +62,14 @@ execFileSync(
   ['--project', here, '--declaration', '--emitDeclarationOnly', '--outDir', declarations],
   { stdio: 'inherit' },
 );
-for (const name of DECLARED.map((module) => `${module}.d.ts`)) {
-  for (const folder of [esm, cjs]) copyFileSync(join(declarations, name), join(folder, name));
+// Only the declarations that the entry points refer to are shipped. A set's loop sees what it adds.
+const shipped = new Set(['index.d.ts', 'lite.d.ts', 'unstable.d.ts']);
+for (const name of shipped) {
+  for (const folder of [esm, cjs]) cpSync(join(declarations, name), join(folder, name));
+  const text = readFileSync(join(declarations, name), 'utf8');
+  for (const [, path] of text.matchAll(/['"](\.[\w./-]+)\.js['"]/g)) {
+    shipped.add(join(dirname(name), `${path}.d.ts`));
+  }
 }
 rmSync(declarations, { recursive: true });
 

@@ -1,31 +1,31 @@
 // The entry point for browsers and bundlers. Its declarations serve Node too.
 
-import type { FollowOptions, TraceEvent } from './api.js';
-import { blobStore } from './blob-store.js';
-import { openDevice } from './device.js';
-import { deviceStream } from './device-stream.js';
-import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
-import type { Host } from './host.js';
-import { open } from './open.js';
-import type { Address, OpenOptions, TraceSource } from './source-types.js';
-import type { Trace } from './trace-types.js';
-import { urlPlace } from './url-place.js';
+import type { DeviceDecoder, DeviceOptions, DeviceStream } from './api/device.js';
+import type { FollowOptions, TraceEvent } from './api/events.js';
+import type { Address, OpenOptions, TraceSource } from './api/sources.js';
+import type { Trace } from './api/trace.js';
+import { openDevice } from './device/device.js';
+import { deviceStream } from './device/device-stream.js';
+import { blobStore } from './files/blob-store.js';
+import type { Host } from './files/host.js';
+import { urlPlace } from './http/url-place.js';
+import { open } from './trace/open.js';
 
-export type * from './api.js';
-export type * from './clock-types.js';
-export type * from './column-types.js';
-export type * from './convert-types.js';
-export type * from './device-types.js';
-export { FilterError } from './filter-error.js';
-export { toJSON } from './json.js';
-export type * from './layout-types.js';
-export type * from './metadata-types.js';
-export type * from './program-types.js';
-export { RulesError } from './rules-error.js';
-export type * from './source-types.js';
-export type * from './statistics-types.js';
-export { TraceError } from './trace-error.js';
-export type * from './trace-types.js';
+export type * from './api/clocks.js';
+export type * from './api/columns.js';
+export type * from './api/convert.js';
+export type * from './api/device.js';
+export type * from './api/events.js';
+export { FilterError } from './api/filter-error.js';
+export { toJSON } from './api/json.js';
+export type * from './api/layout.js';
+export type * from './api/metadata.js';
+export type * from './api/programs.js';
+export { RulesError } from './api/rules-error.js';
+export type * from './api/sources.js';
+export type * from './api/statistics.js';
+export type * from './api/trace.js';
+export { TraceError } from './api/trace-error.js';
 
 function pageUrl(address: string | URL): URL {
   try {

@@ -1,13 +1,13 @@
 // `ctf-wasm/lite` for Node.
 
 import { readFile } from 'node:fs/promises';
-import { openDevice } from './device.js';
-import { deviceStream } from './device-stream.js';
-import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
-import type { Loader } from './host.js';
+import type { DeviceDecoder, DeviceOptions, DeviceStream } from './api/device.js';
+import { openDevice } from './device/device.js';
+import { deviceStream } from './device/device-stream.js';
+import type { Loader } from './wasm/load.js';
 
-export { toJSON } from './json.js';
-export { TraceError } from './trace-error.js';
+export { toJSON } from './api/json.js';
+export { TraceError } from './api/trace-error.js';
 
 const loader: Loader = {
   wasmName: 'ctf-lite.wasm',

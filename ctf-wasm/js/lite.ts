@@ -1,14 +1,14 @@
 // `ctf-wasm/lite` for browsers and bundlers. Its declarations serve Node too.
 
-import { openDevice } from './device.js';
-import { deviceStream } from './device-stream.js';
-import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
-import type { Loader } from './host.js';
+import type { DeviceDecoder, DeviceOptions, DeviceStream } from './api/device.js';
+import { openDevice } from './device/device.js';
+import { deviceStream } from './device/device-stream.js';
+import type { Loader } from './wasm/load.js';
 
-export type { Fields, Json, Labelled, Losses, Problem, TraceEvent, Value } from './api.js';
-export type * from './device-types.js';
-export { toJSON } from './json.js';
-export { TraceError } from './trace-error.js';
+export type * from './api/device.js';
+export type { Fields, Json, Labelled, Losses, Problem, TraceEvent, Value } from './api/events.js';
+export { toJSON } from './api/json.js';
+export { TraceError } from './api/trace-error.js';
 
 const loader: Loader = {
   wasmName: 'ctf-lite.wasm',

@@ -3,24 +3,24 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { FollowOptions, TraceEvent } from './api.js';
-import { openDevice } from './device.js';
-import { deviceStream } from './device-stream.js';
-import type { DeviceDecoder, DeviceOptions, DeviceStream } from './device-types.js';
-import { pathPlace } from './file-system.js';
-import { follow } from './follow.js';
-import type { Host } from './host.js';
-import { open } from './open.js';
-import type { Address, OpenOptions, TraceSource } from './source-types.js';
-import { stage } from './staged-output.js';
-import { temporaryStore } from './temporary-store.js';
-import type { Trace } from './trace-types.js';
-import { urlPlace } from './url-place.js';
+import type { DeviceDecoder, DeviceOptions, DeviceStream } from './api/device.js';
+import type { FollowOptions, TraceEvent } from './api/events.js';
+import type { Address, OpenOptions, TraceSource } from './api/sources.js';
+import type { Trace } from './api/trace.js';
+import { openDevice } from './device/device.js';
+import { deviceStream } from './device/device-stream.js';
+import type { Host } from './files/host.js';
+import { urlPlace } from './http/url-place.js';
+import { pathPlace } from './node/file-system.js';
+import { follow } from './node/follow.js';
+import { stage } from './node/staged-output.js';
+import { temporaryStore } from './node/temporary-store.js';
+import { open } from './trace/open.js';
 
-export { FilterError } from './filter-error.js';
-export { toJSON } from './json.js';
-export { RulesError } from './rules-error.js';
-export { TraceError } from './trace-error.js';
+export { FilterError } from './api/filter-error.js';
+export { toJSON } from './api/json.js';
+export { RulesError } from './api/rules-error.js';
+export { TraceError } from './api/trace-error.js';
 
 const node: Host = {
   wasmName: 'ctf.wasm',

@@ -1,16 +1,27 @@
 // For the viewer. Any release may change it.
 
-export type * from './anatomy-types.js';
-export { BlobOutput } from './blob-output.js';
-export { listDirectory } from './directory-handle.js';
-export { failedRead, isFailedRead, leftOut } from './failed-read.js';
-export { nameFor } from './format-names.js';
-export type * from './lane-types.js';
-export { LinkClock, TICK_MS } from './link-clock.js';
-export { type MetadataText, metadataTextsOf } from './metadata-texts.js';
-export { folderOf, isArrivals, isCaptureFile, isListed, isMetadata, isShown } from './names.js';
-export type { Pending } from './pending-types.js';
-export { fileProblem, messageOf, placeOf } from './problem.js';
+export { nameFor } from './api/format-names.js';
+export { type MetadataText, metadataTextsOf } from './api/metadata-texts.js';
+export { fileProblem, messageOf, placeOf } from './api/problem.js';
+export type { RulesMistake } from './api/rules-error.js';
+export { LinkClock, TICK_MS } from './device/link-clock.js';
+export * from './device/recorder.js';
+export { BlobOutput } from './files/blob-output.js';
+export { listDirectory } from './files/directory-handle.js';
+export { failedRead, isFailedRead, leftOut } from './files/failed-read.js';
+export {
+  folderOf,
+  isArrivals,
+  isCaptureFile,
+  isListed,
+  isMetadata,
+  isShown,
+} from './files/names.js';
+export { savedText } from './files/saved-text.js';
+export { shownUrl } from './http/shown-url.js';
+export type * from './viewer/anatomy-types.js';
+export type * from './viewer/lane-types.js';
+export type { Pending } from './viewer/pending-types.js';
 export type {
   FieldText,
   LossMap,
@@ -22,9 +33,5 @@ export type {
   StreamReach,
   Totals,
   Word,
-} from './queries.js';
-export { queriesOf } from './queries.js';
-export * from './recorder.js';
-export type { RulesMistake } from './rules-error.js';
-export { savedText } from './saved-text.js';
-export { shownUrl } from './shown-url.js';
+} from './viewer/queries.js';
+export { queriesOf } from './viewer/queries.js';

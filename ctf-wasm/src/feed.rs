@@ -1,9 +1,9 @@
 //! Decoding the bytes of a device as they come.
 
-use crate::exchange::{self, ProblemRecord, to_js};
+use crate::flat_events::{FlatEvents, oversized};
 use crate::plan::Plan;
+use crate::records::{self, ProblemRecord, to_js};
 use crate::shape::ClassShape;
-use crate::tape::{Tape, oversized};
 use ctf_capture::{
     Accepted, Capture, Cause, Content, Deframer, Framing, Gap, LiveReader, Notice, NoticeKind,
     Output, StreamKey,
@@ -33,7 +33,7 @@ struct Edition {
 /// Events of one stream, or a problem.
 #[wasm_bindgen]
 pub struct Parcel {
-    events: Option<(Rc<Edition>, StreamKey, Tape)>,
+    events: Option<(Rc<Edition>, StreamKey, FlatEvents)>,
     problem: Option<ProblemRecord>,
 }
 
@@ -54,12 +54,12 @@ impl Parcel {
         }))
     }
 
-    /// A copy of the tape, on which the stream has the index 0.
-    pub fn tape(&self) -> Option<Array> {
-        self.events.as_ref().map(|(.., tape)| tape.to_js(None))
+    /// A copy of the events, in which the stream has the index 0.
+    pub fn flat(&self) -> Option<Array> {
+        self.events.as_ref().map(|(.., flat)| flat.to_js(None))
     }
 
-    /// How to read the events of a class off the tape.
+    /// How to read the flattened events of a class.
     pub fn shape(&self, class: usize) -> Result<JsValue, JsValue> {
         let (edition, ..) = self.events.as_ref().ok_or_else(|| JsError::new("it has no events"))?;
         ClassShape::to_js(edition.schema.metadata(), &edition.plan, class)
@@ -96,7 +96,7 @@ impl Feed {
         dialect: Option<String>,
         key: Option<Vec<u8>>,
     ) -> Result<Self, JsValue> {
-        let options = exchange::options(dialect, key)?;
+        let options = records::options(dialect, key)?;
         let framings: Result<Vec<Framing>, _> = framings.iter().map(|name| name.parse()).collect();
         let deframer = Deframer::new(&framings.map_err(TypeError::new)?);
         let mut packer = Packer { name, ..Packer::default() };
@@ -184,8 +184,8 @@ impl Packer {
         let Self { name, reader, parcels, .. } = self;
         let outcome = reader.read(&edition.schema, accepted, &mut |events| {
             for event in events.iter() {
-                let tape = open_tape(parcels, &edition, accepted.stream);
-                if !tape.write(0, &event, &edition.plan) {
+                let flat = open_events(parcels, &edition, accepted.stream);
+                if !flat.write(0, &event, &edition.plan) {
                     parcels.push_back(Parcel::from(&oversized(name, &event)));
                 }
             }
@@ -222,18 +222,18 @@ impl From<&Problem> for Parcel {
     }
 }
 
-/// The tape of the last parcel, after adding one if that cannot take this stream's next event.
-fn open_tape<'a>(
+/// The batch of the last parcel, after adding one if that cannot take this stream's next event.
+fn open_events<'a>(
     parcels: &'a mut VecDeque<Parcel>,
     edition: &Rc<Edition>,
     stream: StreamKey,
-) -> &'a mut Tape {
+) -> &'a mut FlatEvents {
     let last = parcels.back().and_then(|last| last.events.as_ref());
-    if !last.is_some_and(|(its, key, tape)| {
-        Rc::ptr_eq(its, edition) && *key == stream && !tape.is_full()
+    if !last.is_some_and(|(its, key, flat)| {
+        Rc::ptr_eq(its, edition) && *key == stream && !flat.is_full()
     }) {
         parcels.push_back(Parcel {
-            events: Some((edition.clone(), stream, Tape::default())),
+            events: Some((edition.clone(), stream, FlatEvents::default())),
             problem: None,
         });
     }

@@ -1,4 +1,4 @@
-//! Which fields go on a tape, and in what form.
+//! Which fields are flattened, and in what form.
 
 use ctf_metadata::{Encoding, Field, Integer, Kind, Length, Metadata};
 use ctf_trace::FieldId;
@@ -78,7 +78,7 @@ pub(crate) struct FieldPlan {
 }
 
 /// The plans of all the fields of one trace.
-pub(crate) struct Plan(Vec<FieldPlan>);
+pub(crate) struct Plan(pub Vec<FieldPlan>);
 
 impl Plan {
     pub fn new(metadata: &Metadata) -> Self {
@@ -107,24 +107,6 @@ impl Plan {
             }
         }
         Self(plans)
-    }
-
-    /// The same for only these fields, with all that is inside them and around them.
-    pub fn narrowed(&self, metadata: &Metadata, fields: impl Iterator<Item = FieldId>) -> Self {
-        let mut plans: Vec<_> =
-            self.0.iter().map(|&plan| FieldPlan { is_shown: false, ..plan }).collect();
-        for field in fields {
-            let around = metadata.lineage(field).skip(1);
-            for FieldId(index) in metadata.subtree(Some(field)).chain(around) {
-                plans[index as usize] = self.0[index as usize];
-            }
-        }
-        Self(plans)
-    }
-
-    #[inline(always)]
-    pub fn text_form(&self, field: FieldId) -> TextForm {
-        self.0[field.0 as usize].text_form
     }
 
     /// The plan of a field, unless it is left out.

@@ -1,7 +1,7 @@
-//! What JavaScript must know about an event class to read its events off a tape.
+//! What JavaScript must know about an event class to read its flattened events.
 
-use crate::exchange::to_js;
 use crate::plan::{Form, Plan};
+use crate::records::to_js;
 use ctf_metadata::{EventClass, Integer, Kind, Mappings, Meaning, Metadata};
 use ctf_trace::FieldId;
 use serde::Serialize;
@@ -35,7 +35,6 @@ enum Shape<'a> {
         base: u8,
         label_set: Option<u32>,
         /// For asking what its value points to.
-        #[cfg(feature = "full")]
         field: u32,
     },
     Structure {
@@ -108,7 +107,6 @@ impl<'a> Shaper<'a> {
         }
     }
 
-    #[cfg_attr(not(feature = "full"), allow(unused_variables))]
     fn integer(&mut self, field: FieldId, integer: &'a Integer) -> Shape<'a> {
         let label_set = match &integer.meaning {
             Meaning::Boolean => return Shape::Boolean,
@@ -121,7 +119,6 @@ impl<'a> Shaper<'a> {
             bits,
             base: integer.base,
             label_set,
-            #[cfg(feature = "full")]
             field: field.0,
         }
     }

@@ -95,11 +95,11 @@ fn classes_that_tsdl_cannot_declare_reach_the_tape() {
     let (unlabelled_tag, absent) = ([5.0, 0.0], [0.0]);
     let fields = [&flag[..], &flags, &blob, &text, &unlabelled_tag, &absent].concat();
     assert_eq!(doubles(&cursor)[HEAD_WORDS..], fields);
-    assert_eq!(cursor.tape(None).get(1), "😀");
-    assert_eq!(Uint8Array::from(cursor.tape(None).get(2)).to_vec(), [0xca, 0xfe]);
+    assert_eq!(cursor.flat(None).get(1), "😀");
+    assert_eq!(Uint8Array::from(cursor.flat(None).get(2)).to_vec(), [0xca, 0xfe]);
 
     let shape = traces.shape(0, 0).unwrap();
-    let kinds = ["boolean", "integer", "null", "blob", "text", "integer", "choice"];
+    let kinds = ["boolean", "integer", "null", "blob", "text", "integer", "selection"];
     for (index, kind) in kinds.into_iter().enumerate() {
         assert_eq!(get(&shape, &format!("payload.members.{index}.1.kind")), kind);
     }

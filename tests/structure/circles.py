@@ -1,14 +1,14 @@
-"""Fails if Rust modules import each other in a circle, or if a crate has grown too large.
+"""Fails if modules import each other in a circle, or if a crate has grown too large.
 
 A module and its own children may import each other. A folder counts as one module, so two folders
 are in a circle even if no two of their files are. A name that a parent re-exports counts as an
-import of the module that defines it.
+import of the module that defines it. In TypeScript, imports of types count too.
 """
 
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -17,6 +17,8 @@ MOST_LINES = 10_000
 USE = re.compile(r"^ *(?:pub(?:\(\w+\))? )?use ([\w\s:,{}*]+);", re.MULTILINE)
 
 Module = tuple[str, ...]
+# The module that imports, the one that it imports, and how to say so.
+Import = tuple[Module, Module, str]
 
 
 def without_tests(text: str) -> str:
@@ -79,33 +81,45 @@ class Crate:
                 return module if module in seen else next(onward, module)
         return module
 
-    def circles(self) -> Iterator[str]:
-        imports: dict[Module, dict[Module, str]] = defaultdict(dict)
+    def imports(self) -> Iterator[Import]:
         for module, paths in self.uses.items():
             for path in paths:
                 target = self.resolve(module, path) or ()
-                for depth, (ours, theirs) in enumerate(zip(module, target, strict=False), start=1):
-                    if ours != theirs:
-                        example = f"{'::'.join(module)} uses {'::'.join(target)} ({path[-1]})"
-                        imports[module[:depth]][target[:depth]] = example
-                        break
-        while True:
-            try:
-                TopologicalSorter(imports).prepare()
-                return
-            except CycleError as error:
-                circle = error.args[1][::-1]
-                steps = list(zip(circle, circle[1:], strict=False))
-                yield "; ".join(imports[one][other] for one, other in steps)
-                del imports[steps[-1][0]][steps[-1][1]]
+                yield module, target, f"{'::'.join(module)} uses {'::'.join(target)} ({path[-1]})"
 
     def lines(self) -> int:
         return sum(text.count("\n") for text in self.modules.values())
 
 
+def typescript_imports(source: Path) -> Iterator[Import]:
+    for file in sorted(source.rglob("*.ts*")):
+        for path in re.findall(r"(?:from |import[ (])'(\.[^']+)\.js'", file.read_text()):
+            ours, theirs = file.with_suffix(""), (file.parent / path).resolve()
+            module, target = (it.relative_to(ROOT).parts for it in (ours, theirs))
+            yield module, target, f"{file.relative_to(source)} imports {path}"
+
+
+def circles(found: Iterable[Import]) -> Iterator[str]:
+    imports: dict[Module, dict[Module, str]] = defaultdict(dict)
+    for module, target, example in found:
+        for depth, (ours, theirs) in enumerate(zip(module, target, strict=False), start=1):
+            if ours != theirs:
+                imports[module[:depth]][target[:depth]] = example
+                break
+    while True:
+        try:
+            TopologicalSorter(imports).prepare()
+            return
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            steps = list(zip(circle, circle[1:], strict=False))
+            yield "a circle: " + "; ".join(imports[one][other] for one, other in steps)
+            del imports[steps[-1][0]][steps[-1][1]]
+
+
 def faults(source: Path) -> Iterator[str]:
     crate = Crate(source)
-    yield from (f"a circle: {circle}" for circle in crate.circles())
+    yield from circles(crate.imports())
     if crate.lines() > MOST_LINES:
         yield f"{crate.lines():,} lines without tests, which is over {MOST_LINES:,}"
 
@@ -113,6 +127,8 @@ def faults(source: Path) -> Iterator[str]:
 def main() -> int:
     sources = [*ROOT.glob("ctf-wasm/crates/*/src"), ROOT / "ctf-wasm/src", ROOT / "hw-bridge/src"]
     found = [f"{it.relative_to(ROOT)}: {fault}" for it in sorted(sources) for fault in faults(it)]
+    for folder in ("ctf-wasm/js", "www"):
+        found += [f"{folder}: {it}" for it in circles(typescript_imports(ROOT / folder))]
     print(*found, sep="\n", end="\n" if found else "")
     return 1 if found else 0
 

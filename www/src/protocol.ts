@@ -24,7 +24,7 @@ import type {
   Totals,
   Word,
 } from 'ctf-wasm/unstable';
-import type { CaptureState, FeedAddress } from './live/capture.js';
+import type { CaptureState, FeedAddress } from './capture.js';
 
 /** A file on the server that the page came from. */
 export interface ServedFile {

@@ -45,7 +45,7 @@ impl Files<'_> {
         Uint8Array::from(self.range(request.expect("a job that waits has a request"))).into()
     }
 
-    /// Steps until the cursor's tape has events, and says whether there were any left.
+    /// Steps until the cursor's batch has events, and says whether there were any left.
     pub fn advance(&self, cursor: &mut Cursor, most: u32) -> bool {
         loop {
             let status = cursor.step(most);
@@ -77,14 +77,14 @@ pub fn one_class(fields: &str) -> Vec<u8> {
 
 /// For all events, with their marks.
 pub fn cursor_of(traces: &Traces) -> Cursor {
-    traces.cursor("time", &traces.choose(Object::new().into()).unwrap(), true).unwrap()
+    traces.cursor("time", &traces.select(Object::new().into()).unwrap(), true).unwrap()
 }
 
 pub fn words(cursor: &Cursor) -> Vec<u64> {
-    BigUint64Array::from(cursor.tape(None).get(0)).to_vec()
+    BigUint64Array::from(cursor.flat(None).get(0)).to_vec()
 }
 
-/// The cursor's tape, with every word read as a double.
+/// The cursor's batch, with every word read as a double.
 pub fn doubles(cursor: &Cursor) -> Vec<f64> {
     words(cursor).into_iter().map(f64::from_bits).collect()
 }

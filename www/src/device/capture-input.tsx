@@ -1,8 +1,8 @@
 // A capture in this browser, as something for the page to open.
 
 import type { ComponentChildren } from 'preact';
+import type { LiveCapture } from '../capture.js';
 import { counted } from '../format.js';
-import type { LiveCapture } from '../live/capture.js';
 import type { Input } from '../opening/input.js';
 import type { Connection } from './connection.js';
 import { whileReading } from './locks.js';

@@ -1,6 +1,6 @@
 // A stored capture for the viewer's worker. States come over a port, and bytes from storage.
 
-import type { CaptureState, Feed } from '../live/capture.js';
+import type { CaptureState, Feed } from '../capture.js';
 import { readStored, type StoredCapture } from './storage.js';
 
 export function portFeed(port: MessagePort): Feed {

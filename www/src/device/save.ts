@@ -1,8 +1,8 @@
 // From storage to the user's disk, as one standard trace directory for each run.
 
 import { makeZip } from 'client-zip';
+import type { CapturedFile } from '../capture.js';
 import { download } from '../controls/download.js';
-import type { CapturedFile } from '../live/capture.js';
 import { whileReading } from './locks.js';
 import { readStored, type StoredCapture } from './storage.js';
 

@@ -1,7 +1,7 @@
 // Captures in IndexedDB. A page on file:// is refused the origin's file system, but not this.
 
 import type { Piece } from 'ctf-wasm/unstable';
-import type { CaptureState } from '../live/capture.js';
+import type { CaptureState } from '../capture.js';
 
 export interface StoredCapture {
   readonly id: string;

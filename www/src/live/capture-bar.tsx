@@ -1,7 +1,7 @@
 // How a live capture is going, and its controls.
 
+import { type CaptureState, hasStreams, type LiveCapture } from '../capture.js';
 import { counted, formatBytes } from '../format.js';
-import { type CaptureState, hasStreams, type LiveCapture } from './capture.js';
 
 const ENDINGS: Readonly<Record<string, string>> = {
   'end-of-input': 'the input ended',

@@ -1,6 +1,6 @@
 import type { Problem } from 'ctf-wasm';
 import { isShown, savedText } from 'ctf-wasm/unstable';
-import type { LiveCapture } from '../live/capture.js';
+import type { LiveCapture } from '../capture.js';
 import type { InputFile, ProgramFile, Source } from '../protocol.js';
 import { programsAmong } from './programs.js';
 

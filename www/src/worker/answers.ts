@@ -95,7 +95,7 @@ export function answerers(
         const picture = analysis?.picture(its);
         pictures.push(
           isExact && picture?.isRough && !analysis?.isOutdated
-            ? await analysis?.closeup(its, { signal })
+            ? await analysis?.detail(its, { signal })
             : picture,
         );
       }

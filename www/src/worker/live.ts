@@ -1,8 +1,8 @@
 // One run of a capture, as a source whose files grow.
 
 import type { RangeReader } from 'ctf-wasm';
+import type { CaptureState, Feed, FeedAddress } from '../capture.js';
 import { portFeed } from '../device/feed.js';
-import type { CaptureState, Feed, FeedAddress } from '../live/capture.js';
 import type { LiveSource, Status } from '../protocol.js';
 import { BlockCache } from './block-cache.js';
 import { servedFeed } from './served-feed.js';

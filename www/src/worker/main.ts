@@ -10,8 +10,8 @@ import {
   queriesOf,
 } from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
+import { hasStreams } from '../capture.js';
 import { decoderBytes } from '../decoder-bytes.js';
-import { hasStreams } from '../live/capture.js';
 import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
 import { type Answerers, answerers } from './answers.js';
 import { Background } from './background.js';

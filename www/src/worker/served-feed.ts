@@ -1,6 +1,6 @@
 // A capture that `hw-bridge --serve` gives out.
 
-import type { CaptureState, Feed } from '../live/capture.js';
+import type { CaptureState, Feed } from '../capture.js';
 
 /** A bridge that misses this many requests in a row has gone. */
 const TRIES = 3;

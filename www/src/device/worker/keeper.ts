@@ -1,8 +1,8 @@
 // Moving what a recorder has accepted into storage, and telling what is there.
 
 import { messageOf, type Piece, type Recorder } from 'ctf-wasm/unstable';
+import type { CaptureState, Run } from '../../capture.js';
 import { formatCount } from '../../format.js';
-import type { CaptureState, Run } from '../../live/capture.js';
 import { type StoredCapture, storeCapture } from '../storage.js';
 import { nameOfError } from './link.js';
 

@@ -1,4 +1,4 @@
-//! Statistics, as they are reported. `ctf-wasm/js/figures.ts` is generated from these types.
+//! Statistics, as they are reported. `ctf-wasm/js/api/figures.ts` is generated from these types.
 
 use ctf_core::Nanos;
 use serde::{Serialize, Serializer};

@@ -1,0 +1,27 @@
+/** As `src/full/analyser.rs` writes it. */
+export interface RulesMistake {
+  /** From 1. */
+  readonly line: number;
+  readonly message: string;
+}
+
+/** A mistake in a file of rules. */
+export class RulesError extends SyntaxError {
+  override readonly name = 'RulesError';
+  /** From 1. */
+  readonly line: number;
+
+  constructor({ line, message }: RulesMistake) {
+    super(`line ${line}: ${message}`);
+    this.line = line;
+  }
+}
+
+/** The bindings throw a mistake in rules as a plain object. */
+export function withRulesErrors<Result>(start: () => Result): Result {
+  try {
+    return start();
+  } catch (cause) {
+    throw cause instanceof Error ? cause : new RulesError(cause as RulesMistake);
+  }
+}

@@ -1,0 +1,149 @@
+// What the viewer can ask of a trace.
+
+import type {
+  Counts,
+  Losses,
+  Problem,
+  Selection,
+  Summary,
+  Time,
+  WorkOptions,
+} from '../api/events.js';
+import type { MetadataText } from '../api/metadata-texts.js';
+import type { RangeReader } from '../api/sources.js';
+import type { Trace } from '../api/trace.js';
+import type { EventOf } from '../events/event-reader.js';
+import type { Anatomy } from './anatomy-types.js';
+import type { Analysis } from './lane-types.js';
+import type { Pending } from './pending-types.js';
+
+export type FieldText = readonly [name: string, text: string];
+
+/** An event with its fields as text, which is cut short if it is long. */
+export type Row = EventOf<readonly FieldText[]> & { readonly mark: Mark };
+
+/** The place just before an event, or between two. It holds while the traces have the same files. */
+export type Mark = string;
+
+/** Events between two places. */
+export interface Stretch {
+  readonly from?: Mark | undefined;
+  readonly until?: Mark | undefined;
+  readonly filter?: string | undefined;
+  readonly order?: 'time' | 'reverse' | undefined;
+}
+
+/** A field as a filter names it, and its known values as a filter writes them. */
+export interface Word {
+  readonly path: string;
+  readonly values: readonly string[];
+}
+
+/** The events that a filter takes, numbered from 0. Its methods advance it as far as they need. */
+export interface Matches extends Pending {
+  /** Those found so far. */
+  readonly count: number;
+  /** From `first` up to `end`, as far as they have been found once `first` has. */
+  rows(first: number, end: number, options?: WorkOptions): Promise<Row[]>;
+  countBefore(mark: Mark, options?: WorkOptions): Promise<number>;
+}
+
+/** What the streams hold, as far as they have been indexed. */
+export interface Totals extends Omit<Summary, 'classes' | 'streams'> {
+  /** From 0 to 1. */
+  readonly progress: number;
+  readonly isComplete: boolean;
+  /** Of the files. */
+  readonly bytes: number;
+  /** The first and the last time of each trace that has any. */
+  readonly traces: readonly TraceTimes[];
+}
+
+export interface TraceTimes {
+  readonly path: string;
+  readonly beginNs: bigint;
+  readonly endNs: bigint;
+}
+
+/** How far a stream has come. */
+export interface StreamReach {
+  readonly name: string;
+  /** The latest time among its events. */
+  readonly reachedNs: bigint;
+}
+
+/** A range of time in equal parts. */
+export interface Plot extends Selection, WorkOptions {
+  readonly begin: Time;
+  readonly end: Time;
+  readonly pixels: number;
+}
+
+export interface LossMap {
+  readonly total: Losses;
+  /** Those that have problems. */
+  readonly pixels: readonly (readonly [pixel: number, problems: number, losses: Losses])[];
+  /** Up to 1,000 of the problems. */
+  readonly listed: readonly Problem[];
+}
+
+/** `count` and those for plots cover what has been indexed so far, or all of a trace that has settled. */
+export interface Queries {
+  /** The metadata, the streams and any arrival times. */
+  readonly files: readonly (RangeReader & { readonly path: string })[];
+  readonly bytes: number;
+  /** Those that opening found. */
+  readonly problems: readonly Problem[];
+  /** A warning, if a capture's later runs are not among the traces. */
+  readonly leftOutRuns: Problem | undefined;
+  /** What each trace's metadata is written in. */
+  readonly dialects: readonly string[];
+  /** The folder of each. */
+  readonly paths: readonly string[];
+  readonly streamCount: number;
+  /** What times all events, unless there are several or a drift has been mended. */
+  readonly clock: { readonly frequency: bigint; readonly offsetNs: bigint } | undefined;
+  readonly hasDrift: boolean;
+  readonly isIndexed: boolean;
+  /** Goes on with the files as they are now. Says whether they have other streams or classes. */
+  grow(files: Readonly<Record<string, RangeReader>>, isLast: boolean): Promise<boolean>;
+  /** Once what it has grown by is indexed, lets matches and analyses follow. */
+  settle(isLast: boolean): void;
+  /** By the index, for the streams that have times. Files that go on from one another are one. */
+  reaches(): StreamReach[];
+  /** Builds the index, and gives the totals now and then, and at the end. */
+  index(options?: WorkOptions): AsyncIterableIterator<Totals>;
+  /** The events numbered from `first` up to `end`, which is not included. */
+  rows(first: number, end: number, options?: WorkOptions): Promise<Row[]>;
+  count(options?: Selection & WorkOptions): Promise<Counts>;
+  /** The first `count` events of a stretch. */
+  read(stretch: Stretch, count: number, options?: WorkOptions): Promise<Row[]>;
+  countBefore(mark: Mark, options?: WorkOptions): Promise<number>;
+  /** Before the first event at or after a time. */
+  markAt(timeNs: bigint): Mark;
+  /** That of a stream's first event at or after a byte, or else of its last. */
+  markNear(file: string, offset: number, options?: WorkOptions): Promise<Mark | undefined>;
+  /** After the event that this is the mark of. */
+  markAfter(mark: Mark): Mark;
+  /** The event at a mark in full, if there is one. */
+  inspect(mark: Mark, options?: WorkOptions): Promise<Anatomy | undefined>;
+  /** What is doubtful in a filter. It throws a `FilterError` for what is wrong. */
+  filterWarnings(filter: string): string[];
+  matches(filter: string): Matches;
+  vocabulary(): Word[];
+  metadataTexts(): MetadataText[];
+  /** One that `isMain` has lanes for streams and classes too, and more memory. */
+  analyse(rules: string, isMain: boolean): Analysis;
+  /** The number of events in each pixel. They may be moved by up to `blur` pixels, to save reading. */
+  density(plot: Plot, blur?: number): Promise<Float64Array>;
+  /** A field's lowest and highest value in each pixel, or NaN. */
+  extremes(field: string, plot: Plot): Promise<{ minima: Float64Array; maxima: Float64Array }>;
+  losses(plot: Plot): Promise<LossMap>;
+}
+
+/** Registered, because each entry point of the package is bundled by itself. */
+export const QUERIES = Symbol.for('ctf-wasm.queries');
+
+export function queriesOf(trace: Trace): Queries {
+  return (trace as Trace & { [QUERIES](): Queries })[QUERIES]();
+}

@@ -1,0 +1,128 @@
+//! Lanes and statistics.
+
+use super::exchange::{READ_BYTES, driven_as_computation};
+use super::{Calculation, Traces};
+use crate::records::to_js;
+use ctf_analysis::{Analysis, Budget, Census, Closeup, Frame, Picture, RulesError, Settings};
+use ctf_trace::Nanos;
+use js_sys::{Array, Float64Array};
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+
+/// The job of applying rules to all events.
+#[wasm_bindgen]
+pub struct Analyser(Analysis);
+
+driven_as_computation!(Analyser);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FrameRecord {
+    begin_ns: i128,
+    end_ns: i128,
+    pixels: f64,
+    lanes: Vec<u32>,
+}
+
+impl FrameRecord {
+    fn frame(&self) -> Frame<'_> {
+        let (begin, end) = (Nanos(self.begin_ns), Nanos(self.end_ns));
+        Frame { begin, end, pixels: self.pixels as usize, lanes: &self.lanes }
+    }
+}
+
+/// JavaScript makes a `RulesError` of it.
+#[derive(Serialize)]
+struct Mistake<'a> {
+    line: u32,
+    message: &'a str,
+}
+
+impl<'a> From<&'a RulesError> for Mistake<'a> {
+    fn from(error: &'a RulesError) -> Self {
+        Self { line: error.line as u32, message: &error.message }
+    }
+}
+
+pub(crate) fn rules_mistake(error: &RulesError) -> JsValue {
+    to_js(&Mistake::from(error)).unwrap_or_else(|cause| cause)
+}
+
+#[wasm_bindgen]
+impl Traces {
+    /// One that `is_main` has lanes for streams and classes too, and more memory.
+    pub fn analyser(&self, rules: &str, is_main: bool) -> Result<Analyser, JsValue> {
+        let budget = if is_main { Budget::LARGE } else { Budget::SMALL };
+        let settings = Settings { has_activity: is_main, budget, largest_read: READ_BYTES };
+        let analysis = Analysis::new(self.indexer.index(), rules, settings);
+        analysis.map(Analyser).map_err(|error| rules_mistake(&error))
+    }
+
+    /// Gives a picture that is exact to the pixel.
+    pub fn detail(&self, analyser: &Analyser, frame: JsValue) -> Result<Calculation, JsValue> {
+        let record: FrameRecord = serde_wasm_bindgen::from_value(frame)?;
+        let closeup = Closeup::new(&analyser.0, self.indexer.index(), &record.frame());
+        Ok(Calculation::of(closeup, |closeup| hand_over(&closeup.picture())))
+    }
+
+    /// Gives the statistics of a range that the analyser has passed.
+    #[wasm_bindgen(js_name = rangeStatistics)]
+    pub fn range_statistics(&self, analyser: &Analyser, begin: i128, end: i128) -> Calculation {
+        let census = Census::new(&analyser.0, self.indexer.index(), Nanos(begin), Nanos(end));
+        Calculation::of(census, |census| to_js(&census.statistics()))
+    }
+}
+
+#[wasm_bindgen]
+impl Analyser {
+    /// Goes on to where `traces` have settled. They have the streams and the classes that they had.
+    pub fn follow(&mut self, traces: &Traces) {
+        self.0.follow(&traces.settled.index, traces.settled.horizon);
+    }
+
+    /// Whether an event has come too late for its place.
+    #[wasm_bindgen(js_name = isDisordered)]
+    pub fn is_disordered(&self) -> bool {
+        self.0.is_disordered()
+    }
+
+    /// What is doubtful in the rules.
+    pub fn warnings(&self) -> Result<JsValue, JsValue> {
+        to_js(&self.0.warnings().iter().map(Mistake::from).collect::<Vec<_>>())
+    }
+
+    /// The time of the last event that it has seen.
+    pub fn reached(&self) -> Option<i128> {
+        self.0.reached().map(|time| time.0)
+    }
+
+    /// Whether some lanes or labels are taken together, for being too many.
+    #[wasm_bindgen(js_name = isAbridged)]
+    pub fn is_abridged(&self) -> bool {
+        self.0.is_abridged()
+    }
+
+    /// Those that have anything in them.
+    pub fn lanes(&self) -> Result<JsValue, JsValue> {
+        to_js(&self.0.lanes())
+    }
+
+    /// The boxes of each row of each lane, the labels, the losses, and whether it is rough.
+    pub fn picture(&self, frame: JsValue) -> Result<JsValue, JsValue> {
+        let record: FrameRecord = serde_wasm_bindgen::from_value(frame)?;
+        hand_over(&self.0.picture(&record.frame()))
+    }
+
+    /// Of all that it has seen.
+    pub fn statistics(&self) -> Result<JsValue, JsValue> {
+        to_js(&self.0.statistics())
+    }
+}
+
+fn hand_over(picture: &Picture) -> Result<JsValue, JsValue> {
+    let doubles = |boxes: &Vec<f64>| Float64Array::from(&boxes[..]);
+    let lanes: Array =
+        picture.lanes.iter().map(|rows| rows.iter().map(doubles).collect::<Array>()).collect();
+    let (labels, losses) = (to_js(&picture.labels)?, doubles(&picture.losses));
+    Ok(Array::of4(&lanes, &labels, &losses, &picture.is_rough.into()).into())
+}

@@ -1,0 +1,99 @@
+//! Reading an ELF file's symbols by range, since its debugging information can take gigabytes.
+
+use super::{ReadRequest, Symbols};
+use ctf_core::limits::ELF_TABLE_BYTES;
+use ctf_trace::{Naming, SymbolTable};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::Arc;
+use wasm_bindgen::prelude::*;
+
+/// The job of reading symbols. It starts over with each range that it is given, of which it needs
+/// about five.
+#[wasm_bindgen]
+pub struct ElfReader {
+    file: PartialFile,
+    outcome: Option<Result<SymbolTable, String>>,
+}
+
+#[wasm_bindgen]
+impl ElfReader {
+    /// Starts on a file of this size.
+    #[wasm_bindgen(constructor)]
+    pub fn new(size: f64) -> Self {
+        Self { file: PartialFile { size: size as u64, ..PartialFile::default() }, outcome: None }
+    }
+
+    /// The next range to read, until there is none.
+    pub fn request(&mut self) -> Option<ReadRequest> {
+        if self.outcome.is_none() && self.file.missing.is_none() {
+            let outcome = SymbolTable::from_elf_file(&mut self.file);
+            self.outcome = self.file.missing.is_none().then_some(outcome);
+        }
+        let (offset, length) = self.file.missing?;
+        Some(ReadRequest { file: 0, offset: offset as f64, length })
+    }
+
+    /// Answers the request.
+    pub fn fill(&mut self, bytes: Vec<u8>) {
+        match self.file.missing.take() {
+            Some((offset, length)) if length == bytes.len() => {
+                self.file.ranges.push((offset, bytes))
+            }
+            _ => self.outcome = Some(Err("its size changed while it was read".into())),
+        }
+    }
+
+    /// Takes the symbols, once there is no request, or throws a string that says why there are none.
+    pub fn symbols(
+        &mut self,
+        path: &str,
+        trace: Option<String>,
+        base: Option<u64>,
+    ) -> Result<Symbols, String> {
+        let table = self.outcome.take().ok_or("it has not been read")??.of_file(path);
+        let table = if let Some(base) = base { table.at_base(base) } else { table };
+        Ok(Symbols(Naming { symbols: Arc::new(table), trace }))
+    }
+}
+
+/// The ranges that have been read. A read of any other fails, and is noted.
+#[derive(Default)]
+struct PartialFile {
+    size: u64,
+    position: u64,
+    ranges: Vec<(u64, Vec<u8>)>,
+    missing: Option<(u64, usize)>,
+}
+
+impl Read for PartialFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (offset, left) = (self.position, self.size.saturating_sub(self.position));
+        let length = left.min(buffer.len() as u64) as usize;
+        let known = self.ranges.iter().find(|(at, bytes)| (*at, bytes.len()) == (offset, length));
+        match known {
+            Some((_, bytes)) => buffer[..length].copy_from_slice(bytes),
+            None if length == 0 => {}
+            None if length as u64 > ELF_TABLE_BYTES => {
+                return Err(io::ErrorKind::InvalidData.into());
+            }
+            None => {
+                self.missing.get_or_insert((offset, length));
+                return Err(io::ErrorKind::WouldBlock.into());
+            }
+        }
+        self.position += length as u64;
+        Ok(length)
+    }
+}
+
+impl Seek for PartialFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(step) => self.size.checked_add_signed(step),
+            SeekFrom::Current(step) => self.position.checked_add_signed(step),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

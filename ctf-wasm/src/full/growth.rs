@@ -1,0 +1,78 @@
+//! Traces whose files grow.
+
+use super::exchange::{READ_BYTES, file_infos};
+use super::traces::Settled;
+use super::{Opener, Traces};
+use crate::records::to_js;
+use ctf_trace::{Horizon, Indexer, Nanos};
+use serde::Serialize;
+use std::sync::Arc;
+use std::time::Duration;
+use wasm_bindgen::prelude::*;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct StreamReach {
+    name: String,
+    reached_ns: i128,
+}
+
+#[wasm_bindgen]
+impl Traces {
+    /// Goes on with these files, unless they must be opened again. It says whether it did.
+    pub fn resize(&mut self, paths: Vec<String>, sizes: &[f64]) -> bool {
+        self.set
+            .resized(&file_infos(paths, sizes))
+            .map(|set| self.go_on_with(Arc::new(set)))
+            .is_some()
+    }
+
+    /// Goes on with what `opener` found. It says whether the streams and the classes are the same.
+    pub fn adopt(&mut self, opener: Opener) -> bool {
+        let mut found = opener.0.finish();
+        found.name_addresses(&self.namings);
+        let Self { set, plans, settled, .. } = found.into();
+        let is_same = set.has_shape_of(&self.set);
+        if !is_same {
+            (self.settled.index, self.settled.horizon) = (settled.index, settled.horizon);
+        }
+        self.plans = plans;
+        self.go_on_with(set);
+        is_same
+    }
+
+    /// Once the index is complete, lets followers read further. It says whether they may.
+    pub fn settle(&mut self, milliseconds: f64, is_last: bool) -> bool {
+        self.settled.was_complete = true;
+        let (index, Settled { pacer, .. }) = (self.indexer.index(), &mut self.settled);
+        let now = Duration::from_millis(milliseconds as u64);
+        let horizon = if is_last { Some(Horizon::END) } else { pacer.horizon(index, now) };
+        let is_further = |&horizon: &Horizon| {
+            horizon != self.settled.horizon
+                || !Arc::ptr_eq(index.traces(), self.settled.index.traces())
+        };
+        let Some(horizon) = horizon.filter(is_further) else { return false };
+        (self.settled.index, self.settled.horizon) = (index.clone(), horizon);
+        true
+    }
+
+    /// Whether followers may read all events up to this time.
+    #[wasm_bindgen(js_name = hasSettled)]
+    pub fn has_settled(&self, time: i128) -> bool {
+        self.settled.horizon.has_passed(Nanos(time))
+    }
+
+    /// How far each stream that has times has come. Files that go on from one another are one stream.
+    pub fn reaches(&self) -> Result<JsValue, JsValue> {
+        let tracks = self.set.tracks.iter().zip(self.indexer.index().reached());
+        let reaches = tracks.filter_map(|(streams, time)| {
+            Some(StreamReach { name: self.set.stream_name(streams.start), reached_ns: time?.0 })
+        });
+        to_js(&reaches.collect::<Vec<_>>())
+    }
+
+    fn go_on_with(&mut self, set: Arc<ctf_trace::TraceSet>) {
+        self.indexer = Indexer::new(self.indexer.index().carried_over(set.clone()), READ_BYTES);
+        self.set = set;
+    }
+}

@@ -1,0 +1,40 @@
+//! All that `ctf-wasm/lite` leaves out: traces in files, and the jobs that run on them.
+
+mod aligner;
+mod analyser;
+mod calculation;
+mod columns;
+mod converter;
+mod cursor;
+mod description;
+mod elf;
+mod event_queue;
+mod exchange;
+mod ftdi;
+mod growth;
+#[cfg(target_arch = "wasm32")]
+mod headroom;
+mod import;
+mod index;
+mod matcher;
+mod names;
+mod recorder;
+mod selection;
+mod statistics;
+mod traces;
+
+pub use aligner::Aligner;
+pub use analyser::Analyser;
+pub use calculation::Calculation;
+pub use columns::Columns;
+pub use converter::Converter;
+pub use cursor::Cursor;
+pub use elf::ElfReader;
+pub use exchange::{ReadRequest, Status};
+pub use ftdi::ftdi_setup;
+pub use import::{Importer, served_limits};
+pub use matcher::Matcher;
+pub use names::Symbols;
+pub use recorder::Recorder;
+pub use selection::{EventSelection, mark_after, mark_at, parse_moment};
+pub use traces::{Opener, Traces};
