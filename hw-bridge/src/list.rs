@@ -40,22 +40,11 @@ fn list_serial(out: &mut impl Write) -> io::Result<()> {
     for port in &ports {
         let path = Printable(&port.path).to_string();
         writeln!(out, "  {}", format!("{path}  {}", port.description).trim_end())?;
-        write_command(out, &format!("--serial {} --baud 115200", quoted(&path)))?;
+        write_command(out, &format!("--serial {} --baud 115200", crate::shell_word(&path)))?;
     }
     if ports.is_empty() { writeln!(out, "  none") } else { Ok(()) }
 }
 
 fn write_command(out: &mut impl Write, link: &str) -> io::Result<()> {
     writeln!(out, "    hw-bridge capture {link} --metadata FILE -o DIR")
-}
-
-/// One word of a shell's command line. A device chooses its own serial number.
-pub fn quoted(word: &str) -> String {
-    let is_plain =
-        |character: char| character.is_ascii_alphanumeric() || "-_.:/".contains(character);
-    match word.chars().all(is_plain) {
-        true => word.into(),
-        false if cfg!(windows) => format!("'{}'", word.replace('\'', "''")),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }

@@ -79,3 +79,14 @@ impl std::error::Error for Usage {}
 fn say(line: impl Display) {
     std::io::stderr().write_all(format!("{line}\n").as_bytes()).ok();
 }
+
+/// Quotes `word` for a shell, since a device's serial number can hold any character.
+fn shell_word(word: &str) -> String {
+    let is_plain =
+        |character: char| character.is_ascii_alphanumeric() || "-_.:/".contains(character);
+    match word.chars().all(is_plain) {
+        true => word.into(),
+        false if cfg!(windows) => format!("'{}'", word.replace('\'', "''")),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}

@@ -62,7 +62,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub trigger: trigger::Arguments,
     #[command(flatten)]
-    pub link: link::Arguments,
+    pub link: link::LinkArguments,
     #[command(flatten)]
     pub serve: serve::Arguments,
 }

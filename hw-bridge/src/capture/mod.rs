@@ -30,7 +30,7 @@ mod watch;
 pub use arguments::Arguments;
 pub use report::Ending;
 
-use crate::link::{Pump, Ring};
+use crate::link::{OpenLink, RingDump};
 use crate::say;
 use crate::serve::Server;
 use anyhow::{Result, bail};
@@ -97,7 +97,8 @@ fn run_session(
     signals: &Signals,
 ) -> Result<()> {
     let (mut claim, recorder, server) = outputs;
-    let (pump, facts) = Pump::start(&arguments.link, find_ring(arguments), &signals.stops)?;
+    let pump = OpenLink::open(&arguments.link, find_ring(arguments), &signals.stops)?;
+    let facts = pump.info.clone();
     let capture = if facts.is_live { capture } else { capture.from_the_start() };
     claim.begin()?;
     let (what, destination) = match plan {
@@ -125,7 +126,7 @@ fn run_session(
 }
 
 /// That of a dump of memory. A recording, or bytes in a framing, came over a link.
-fn find_ring(arguments: &Arguments) -> Option<Ring> {
+fn find_ring(arguments: &Arguments) -> Option<RingDump> {
     let is_dump = |path: &&Path| {
         path.is_file() && !path.starts_with("/dev") && !recording::marks_path(path).exists()
     };
@@ -134,7 +135,7 @@ fn find_ring(arguments: &Arguments) -> Option<Ring> {
     let mut options = ctf_trace::Options::default();
     options.dialect = arguments.dialect;
     let metadata = ctf_trace::fs::find_metadata(arguments.metadata.as_deref()?).ok()?;
-    let ring = Ring::find(path, &metadata, options)?;
+    let ring = RingDump::find(path, &metadata, options)?;
     say(format_args!(
         "{} has a ring of packets that has wrapped; it is read from the oldest, at byte {}",
         path.display(),

@@ -6,7 +6,7 @@ use super::recording::{Mark, Recorder, Replay};
 use super::report::{Count, Ending};
 use super::trigger::TriggerReport;
 use super::{Arguments, advice};
-use crate::link::Facts;
+use crate::link::LinkInfo;
 use crate::serve::{Server, State};
 use anyhow::{Context, Result, bail, ensure};
 use ctf_capture::{Capture, Deframer, Diagnosis, Examiner, as_sentence, counted, diagnose};
@@ -20,7 +20,7 @@ pub const RESERVE: (&str, usize) = ("reserve", 32 << 10);
 
 pub struct Session<'a> {
     arguments: &'a Arguments,
-    pub facts: Facts,
+    pub facts: LinkInfo,
     recorder: Option<Recorder>,
     replay: Option<Replay>,
     deframer: Deframer,
@@ -40,7 +40,7 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn new(
         arguments: &'a Arguments,
-        facts: Facts,
+        facts: LinkInfo,
         recorder: Option<Recorder>,
         capture: Capture,
         keeper: Keeper,

@@ -6,7 +6,7 @@ use super::recording::Mark;
 use super::report::Ending;
 use super::session::Session;
 use super::signals::Signals;
-use crate::link::{Arrival, Pump};
+use crate::link::{LinkEvent, OpenLink};
 use anyhow::{Context, Result};
 use ctf_capture::{Diagnosis, Ordered, Reorderer, counted};
 use std::time::{Duration, Instant, SystemTime};
@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const SATURATED: f64 = 0.9;
 
 pub struct Watch<'a, 's> {
-    pump: &'a Pump,
+    pump: &'a OpenLink,
     session: &'a mut Session<'s>,
     arguments: &'a Arguments,
     reorderer: Option<Reorderer>,
@@ -48,7 +48,7 @@ pub struct Watch<'a, 's> {
 }
 
 impl<'a, 's> Watch<'a, 's> {
-    pub fn new(pump: &'a Pump, session: &'a mut Session<'s>, arguments: &'a Arguments) -> Self {
+    pub fn new(pump: &'a OpenLink, session: &'a mut Session<'s>, arguments: &'a Arguments) -> Self {
         let now = Instant::now();
         let mut watch = Self {
             pump,
@@ -78,17 +78,17 @@ impl<'a, 's> Watch<'a, 's> {
                 asked = self.reason_to_end(signals).inspect(|_| self.pump.stop());
             }
             match self.pump.next(if is_flowing { LULL } else { TICK }) {
-                Arrival::Bytes(buffer, count, when) => {
+                LinkEvent::Bytes(buffer, count, when) => {
                     is_flowing = true;
                     self.receive(&buffer[..count], when);
                     self.pump.recycle(buffer);
                 }
-                Arrival::Framing(count) => self.session.set_aside(None, count),
-                Arrival::Overruns(count) => {
+                LinkEvent::Framing(count) => self.session.set_aside(None, count),
+                LinkEvent::Overruns(count) => {
                     self.session.keeper.report.overruns += count;
                     self.warn("the device's buffer overran, so bytes were lost before the link");
                 }
-                Arrival::Dropped(count) => {
+                LinkEvent::Dropped(count) => {
                     self.session.set_aside(Some("host-too-slow"), count);
                     self.session.keeper.report.damaged_bytes += count;
                     self.session.mark(Mark::Cut);
@@ -97,37 +97,39 @@ impl<'a, 's> Watch<'a, 's> {
                         counted(count, "byte")
                     ));
                 }
-                Arrival::Unplugged(cause) => {
+                LinkEvent::Unplugged(cause) => {
                     self.session.keeper.report.unplugs += 1;
                     self.session.mark(Mark::Cut);
                     self.warn(&format!("the link is gone ({cause}); waiting for it to come back"));
                 }
-                Arrival::Reconnected => self.session.keeper.console.say("The link is back"),
-                Arrival::Stall(stall) => {
+                LinkEvent::Reconnected => self.session.keeper.console.say("The link is back"),
+                LinkEvent::Stall(stall) => {
                     is_flowing = false;
                     self.note_stall(stall.start, stall.end);
                 }
-                Arrival::Silence(_) if asked.is_none() && std::mem::take(&mut is_flowing) => {
+                LinkEvent::Silence(_) if asked.is_none() && std::mem::take(&mut is_flowing) => {
                     if self.session.facts.is_live {
                         self.session.mark(Mark::Lull);
                     }
                     self.flush(Instant::now());
                 }
-                Arrival::Silence(when) if asked.is_none() => {
+                LinkEvent::Silence(when) if asked.is_none() => {
                     // Whatever had come in a stall would have been read by now.
                     (self.heard, self.stall) = (when, None);
                     self.reorder(|reorderer, _, sink| reorderer.release_all(sink));
                     self.mark(Mark::Silence, when);
                 }
-                Arrival::Silence(_) | Arrival::End => break Ok(asked.unwrap_or(Ending::EndOfInput)),
-                Arrival::Disconnected(error) if self.session.has_bytes() => {
+                LinkEvent::Silence(_) | LinkEvent::End => {
+                    break Ok(asked.unwrap_or(Ending::EndOfInput));
+                }
+                LinkEvent::Disconnected(error) if self.session.has_bytes() => {
                     self.session
                         .keeper
                         .console
                         .say(format_args!("warning: the link closed: {error}"));
                     break Ok(asked.unwrap_or(Ending::Disconnected));
                 }
-                Arrival::Disconnected(error) => {
+                LinkEvent::Disconnected(error) => {
                     break Err(error).context("cannot read from the link");
                 }
             }

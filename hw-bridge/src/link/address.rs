@@ -1,5 +1,6 @@
 //! `[HOST:]PORT`
 
+use anyhow::{Context, Result, anyhow, bail};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::{fmt, io};
 
@@ -12,23 +13,24 @@ pub struct Address {
 }
 
 impl Address {
-    pub fn remote(text: &str) -> Result<Self, String> {
+    pub fn remote(text: &str) -> Result<Self> {
         match text.rsplit_once(':') {
             Some((host, port)) if !host.is_empty() => Self::new(host, port),
-            _ => Err("expected HOST:PORT, such as localhost:19021".into()),
+            _ => bail!("expected HOST:PORT, such as localhost:19021"),
         }
     }
 
-    pub fn local(text: &str) -> Result<Self, String> {
+    pub fn local(text: &str) -> Result<Self> {
         let (host, port) = text.rsplit_once(':').unwrap_or(("", text));
         Self::new(if host.is_empty() { LOOPBACK } else { host }, port)
     }
 
-    fn new(host: &str, port: &str) -> Result<Self, String> {
-        let port = port.parse().map_err(|_| format!("{port:?} is not a port from 0 to 65535"))?;
+    fn new(host: &str, port: &str) -> Result<Self> {
+        let port =
+            port.parse().ok().with_context(|| format!("{port:?} is not a port from 0 to 65535"))?;
         match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
             Some(host) => Ok(Self { host: host.into(), port }),
-            None if host.contains(':') => Err("put an IPv6 address in brackets: [::1]:PORT".into()),
+            None if host.contains(':') => bail!("put an IPv6 address in brackets: [::1]:PORT"),
             None => Ok(Self { host: host.into(), port }),
         }
     }
@@ -42,7 +44,7 @@ impl Address {
     }
 
     /// Binds a socket, with advice if that fails.
-    pub fn bind<S>(&self, bind: impl FnOnce(&[SocketAddr]) -> io::Result<S>) -> anyhow::Result<S> {
+    pub fn bind<S>(&self, bind: impl FnOnce(&[SocketAddr]) -> io::Result<S>) -> Result<S> {
         self.resolve().and_then(|addresses| bind(&addresses)).map_err(|error| {
             let why = match error.kind() {
                 io::ErrorKind::AddrInUse => {
@@ -54,7 +56,7 @@ impl Address {
                 }
                 _ => error.to_string(),
             };
-            anyhow::anyhow!("cannot listen on {self}: {why}")
+            anyhow!("cannot listen on {self}: {why}")
         })
     }
 }

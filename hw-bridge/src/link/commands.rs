@@ -1,10 +1,11 @@
 //! The bytes that start and stop a target's tracing.
 
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
 #[derive(Args, Clone, Default)]
-#[group(id = "commands", multiple = true, conflicts_with_all = ["udp", "file"])]
-pub struct Commands {
+#[group(id = "commands", multiple = true)]
+pub struct TargetCommands {
     /// Send the start and stop commands of this tracer
     #[arg(long, value_name = "NAME", conflicts_with_all = ["send_start", "send_stop"])]
     preset: Option<Preset>,
@@ -25,7 +26,7 @@ enum Preset {
     Zephyr,
 }
 
-impl Commands {
+impl TargetCommands {
     pub fn start(&self, is_message: bool) -> Option<&[u8]> {
         // Zephyr's UART back end waits for a CR. Its USB one compares the whole message.
         match self.preset {
@@ -41,13 +42,14 @@ impl Commands {
         }
     }
 
-    /// Unknown bytes could reset a counter or, after a J-Link's first moment, reach the target.
+    /// Other start bytes may be unsafe to repeat: they could reset a counter, and a J-Link takes
+    /// them itself only at the start of a connection, and later passes them to the target.
     pub fn is_start_repeatable(&self) -> bool {
         self.preset.is_some() || self.repeat_start
     }
 }
 
-fn unescape(text: &str) -> Result<Box<[u8]>, String> {
+fn unescape(text: &str) -> Result<Box<[u8]>> {
     let (mut bytes, mut rest) = (Vec::new(), text.bytes());
     while let Some(byte) = rest.next() {
         if byte != b'\\' {
@@ -62,13 +64,14 @@ fn unescape(text: &str) -> Result<Box<[u8]>, String> {
             Some(b'\\') => b'\\',
             Some(b'x') => {
                 let mut digit = || char::from(rest.next()?).to_digit(16);
-                let (high, low) = digit().zip(digit()).ok_or(r"\x takes two hex digits")?;
+                let (high, low) = digit().zip(digit()).context(r"\x takes two hex digits")?;
                 (high * 16 + low) as u8
             }
-            _ => return Err(r"the escapes are \r, \n, \t, \0, \\ and \xNN".into()),
+            _ => bail!(r"the escapes are \r, \n, \t, \0, \\ and \xNN"),
         });
     }
-    if bytes.is_empty() { Err("there is nothing to send".into()) } else { Ok(bytes.into()) }
+    ensure!(!bytes.is_empty(), "there is nothing to send");
+    Ok(bytes.into())
 }
 
 #[cfg(test)]

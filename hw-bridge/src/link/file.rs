@@ -1,36 +1,60 @@
 //! A file, a pipe or standard input.
 
-use super::{Connection, Facts, Failure, Queue, Queueing, Reading, Ring, Source, unless_silent};
-use anyhow::anyhow;
+use super::connector::unless_silent;
+use super::{
+    ConnectError, Connection, Connector, LinkFlag, LinkInfo, LinkSettings, Queueing, ReadOutcome,
+    ReadQueue, RingDump,
+};
+use anyhow::{Result, anyhow};
+use clap::Args;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub struct Input {
-    pub path: PathBuf,
-    pub ring: Option<Ring>,
+#[derive(Args)]
+#[group(skip)]
+pub struct FileFlag {
+    /// A file of raw bytes, or - for standard input
+    #[arg(long, value_name = "PATH", group = "link")]
+    #[arg(conflicts_with_all = ["commands", "uart", "usb_options"])]
+    file: Option<PathBuf>,
 }
 
-impl Input {
-    fn is_standard_input(&self) -> bool {
-        self.path == Path::new("-")
-    }
-
-    fn is_stored(&self) -> bool {
-        if self.is_standard_input() { Path::new("/dev/stdin") } else { &self.path }.is_file()
+impl LinkFlag for FileFlag {
+    fn connector(&self, shared: &LinkSettings<'_>) -> Result<Option<Box<dyn Connector>>> {
+        let Some(path) = self.path() else { return Ok(None) };
+        let is_standard_input = self.file.as_deref() != Some(path);
+        Ok(Some(Box::new(FileConnector {
+            path: path.into(),
+            is_standard_input,
+            ring: shared.ring.clone(),
+        })))
     }
 }
 
-impl Source for Input {
-    fn connect(&mut self) -> Result<Box<dyn Connection>, Failure> {
-        if self.is_standard_input() {
-            return Ok(Box::new(Opened::Ready(Box::new(io::stdin()))));
+impl FileFlag {
+    pub fn path(&self) -> Option<&Path> {
+        let path = self.file.as_deref()?;
+        Some(if path == Path::new("-") { Path::new("/dev/stdin") } else { path })
+    }
+}
+
+struct FileConnector {
+    path: PathBuf,
+    is_standard_input: bool,
+    ring: Option<RingDump>,
+}
+
+impl Connector for FileConnector {
+    fn connect(&mut self) -> Result<Box<dyn Connection>, ConnectError> {
+        if self.is_standard_input {
+            return Ok(Box::new(FileConnection::Ready(Box::new(io::stdin()))));
         }
         let name = self.path.display();
         let failure = |error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound => Failure::Absent(anyhow!("cannot open {name}: {error}")),
-            _ => Failure::Unusable(anyhow!("cannot open {name}: {error}")),
+            io::ErrorKind::NotFound => ConnectError::Absent(anyhow!("cannot open {name}: {error}")),
+            _ => ConnectError::Unusable(anyhow!("cannot open {name}: {error}")),
         };
         let kind = self.path.metadata().map_err(failure)?;
         if kind.is_dir() {
@@ -40,48 +64,42 @@ impl Source for Input {
             return Ok(ring.open(File::open(&self.path).map_err(failure)?));
         }
         Ok(Box::new(match kind.is_file() {
-            true => Opened::Ready(Box::new(File::open(&self.path).map_err(failure)?)),
-            false => Opened::Later(self.path.clone()),
+            true => FileConnection::Ready(Box::new(File::open(&self.path).map_err(failure)?)),
+            false => FileConnection::Later(self.path.clone()),
         }))
     }
 
-    fn facts(&self) -> Facts {
-        let is_live = !self.is_stored();
-        let (name, file) = match self.is_standard_input() {
+    fn info(&self) -> LinkInfo {
+        let is_stored = self.path.is_file();
+        let (name, file) = match self.is_standard_input {
             true => ("standard input".into(), None),
-            false => (self.path.display().to_string(), (!is_live).then(|| self.path.clone())),
+            false => (self.path.display().to_string(), is_stored.then(|| self.path.clone())),
         };
-        Facts { name, is_live, file, ..Facts::default() }
-    }
-
-    fn queueing(&self) -> Queueing {
-        Queueing::Stored
-    }
-
-    fn comes_back(&self) -> bool {
-        false
-    }
-
-    /// A read from a silent pipe cannot always be cut short, and there is nothing to clean up after it.
-    fn closing_time(&self) -> Duration {
-        Duration::from_millis(if self.is_stored() { 10_000 } else { 200 })
+        // A read from a silent pipe cannot always be cut short, and needs no cleaning up.
+        let closing_time = Duration::from_millis(if is_stored { 10_000 } else { 200 });
+        LinkInfo {
+            is_live: !is_stored,
+            file,
+            closing_time,
+            ..LinkInfo::new(name, Queueing::Stored)
+        }
     }
 }
 
 #[cfg(unix)]
-trait Stream: Read + Send + std::os::fd::AsFd {}
+trait Pollable: Read + Send + std::os::fd::AsFd {}
 #[cfg(not(unix))]
-trait Stream: Read + Send {}
+trait Pollable: Read + Send {}
 
-impl Stream for File {}
-impl Stream for io::Stdin {}
+impl Pollable for File {}
+impl Pollable for io::Stdin {}
 
-/// Whether bytes are there within `READ_PATIENCE`, or `None` if only a read can tell.
+/// Whether bytes are there within `READ_TIMEOUT`, or `None` if only a read can tell.
 #[cfg(unix)]
-fn await_bytes(input: &dyn Stream) -> Option<bool> {
+fn await_bytes(input: &dyn Pollable) -> Option<bool> {
     use rustix::event::{PollFd, PollFlags, poll};
     let mut files = [PollFd::from_borrowed_fd(input.as_fd(), PollFlags::IN)];
-    match poll(&mut files, Some(&super::READ_PATIENCE.try_into().ok()?)) {
+    match poll(&mut files, Some(&super::READ_TIMEOUT.try_into().ok()?)) {
         // macOS cannot poll a device.
         Ok(_) if files[0].revents().contains(PollFlags::NVAL) => None,
         Ok(ready) => Some(ready > 0),
@@ -90,43 +108,43 @@ fn await_bytes(input: &dyn Stream) -> Option<bool> {
 }
 
 #[cfg(not(unix))]
-fn await_bytes(_: &dyn Stream) -> Option<bool> {
+fn await_bytes(_: &dyn Pollable) -> Option<bool> {
     None
 }
 
-enum Opened {
-    Ready(Box<dyn Stream>),
+enum FileConnection {
+    Ready(Box<dyn Pollable>),
     /// Opening a named pipe waits for its writer, which must not keep Ctrl-C from working.
     Later(PathBuf),
 }
 
-impl Connection for Opened {
-    fn read(&mut self, queue: &Queue) -> io::Result<Reading> {
+impl Connection for FileConnection {
+    fn read(&mut self, queue: &ReadQueue) -> io::Result<ReadOutcome> {
         let input = match self {
             Self::Ready(input) => input,
             Self::Later(path) => {
                 queue.expect_reader(None);
                 *self = Self::Ready(Box::new(File::open(path)?));
-                return Ok(Reading::Nothing);
+                return Ok(ReadOutcome::Nothing);
             }
         };
         match await_bytes(&**input) {
             Some(true) => {}
-            Some(false) => return Ok(Reading::Nothing),
+            Some(false) => return Ok(ReadOutcome::Nothing),
             None => queue.expect_reader(None),
         }
         let mut buffer = queue.spare();
         match unless_silent(input.read(&mut buffer))? {
-            Some(0) => Ok(Reading::End),
+            Some(0) => Ok(ReadOutcome::End),
             Some(count) => {
                 queue.push_buffer(buffer, count);
-                Ok(Reading::Bytes)
+                Ok(ReadOutcome::Bytes)
             }
             None => {
                 // Only a pipe that was left non-blocking gets here.
                 queue.recycle(buffer);
                 std::thread::sleep(Duration::from_millis(1));
-                Ok(Reading::Nothing)
+                Ok(ReadOutcome::Nothing)
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Knowing a USB device again after it was unplugged.
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Identity {
+pub struct DeviceIdentity {
     pub vendor: u16,
     pub product: u16,
     pub serial: Option<String>,
@@ -11,7 +11,7 @@ pub struct Identity {
     pub port: String,
 }
 
-impl Identity {
+impl DeviceIdentity {
     /// Whether only their ports tell the two apart.
     pub fn is_twin_of(&self, other: &Self) -> bool {
         self.port != other.port && self.looks_like(other)
@@ -28,20 +28,23 @@ pub fn port_name(bus: impl std::fmt::Display, chain: &[u8]) -> String {
 }
 
 /// The device that a capture began with.
-pub struct Known {
-    identity: Identity,
+pub struct KnownDevice {
+    identity: DeviceIdentity,
     /// Cheap boards have no serial number, or all the same one.
     has_twin: bool,
 }
 
-impl Known {
-    pub fn new<'a>(identity: &Identity, mut present: impl Iterator<Item = &'a Identity>) -> Self {
+impl KnownDevice {
+    pub fn new<'a>(
+        identity: &DeviceIdentity,
+        mut present: impl Iterator<Item = &'a DeviceIdentity>,
+    ) -> Self {
         let has_twin = present.any(|other| other.is_twin_of(identity));
         Self { identity: identity.clone(), has_twin }
     }
 
     /// It may have moved to another port, unless it could then be mistaken for another.
-    pub fn find<'a>(&self, present: impl Iterator<Item = &'a Identity>) -> Option<usize> {
+    pub fn find<'a>(&self, present: impl Iterator<Item = &'a DeviceIdentity>) -> Option<usize> {
         let alike: Vec<_> =
             present.enumerate().filter(|(_, other)| other.looks_like(&self.identity)).collect();
         let in_place = alike.iter().find(|(_, other)| other.port == self.identity.port);
@@ -54,14 +57,18 @@ impl Known {
 mod tests {
     use super::*;
 
-    fn board(serial: &str, port: &str) -> Identity {
-        Identity { serial: Some(serial.into()), port: port.into(), ..Identity::default() }
+    fn board(serial: &str, port: &str) -> DeviceIdentity {
+        DeviceIdentity {
+            serial: Some(serial.into()),
+            port: port.into(),
+            ..DeviceIdentity::default()
+        }
     }
 
     #[test]
     fn a_board_is_followed_to_another_port_and_not_replaced_by_another() {
         let present = [board("A", "1-1"), board("B", "1-2")];
-        let known = Known::new(&present[0], present.iter());
+        let known = KnownDevice::new(&present[0], present.iter());
         assert_eq!(known.find([board("B", "1-1")].iter()), None);
         assert_eq!(known.find([board("B", "1-1"), board("A", "2-4")].iter()), Some(1));
     }
@@ -69,7 +76,7 @@ mod tests {
     #[test]
     fn twins_are_told_apart_by_their_ports() {
         let present = [board("0001", "1-1"), board("0001", "1-2")];
-        let known = Known::new(&present[1], present.iter());
+        let known = KnownDevice::new(&present[1], present.iter());
         assert_eq!(known.find(present[..1].iter()), None);
         assert_eq!(known.find(present.iter()), Some(1));
     }

@@ -1,110 +1,96 @@
-//! The ways in which bytes reach the host.
+//! The ways in which bytes reach the host, and their part of the command line.
 
 mod address;
-mod arguments;
 mod commands;
+mod connector;
 mod file;
 mod identity;
-mod pump;
+mod open;
 mod queue;
 mod reader;
 mod ring;
 pub mod serial;
+mod stalls;
 mod tcp;
 mod udp;
 pub mod usb;
-mod vigil;
 mod waiting;
 
 pub use address::Address;
-pub use arguments::Arguments;
-pub use pump::{Arrival, Facts, Pump};
-pub use ring::Ring;
+pub use connector::LinkInfo;
+pub use open::OpenLink;
+pub use queue::LinkEvent;
+pub use ring::RingDump;
 
-use queue::{Queue, Queueing};
-use std::io;
+use anyhow::{Result, bail};
+use clap::{ArgGroup, Args};
+use connector::{ConnectError, Connection, Connector, READ_TIMEOUT, ReadOutcome, SEND_TIMEOUT};
+use queue::{Queueing, ReadQueue};
+use std::path::Path;
 use std::time::Duration;
 
-/// How long a read waits, and so how soon a request to stop is seen.
-const READ_PATIENCE: Duration = Duration::from_millis(50);
-/// How long a device has to take the start or stop bytes.
-const SEND_PATIENCE: Duration = Duration::from_millis(500);
+/// Declares `LinkFlags`, which holds the flag of each kind of link.
+macro_rules! links {
+    ($($name:ident: $flag:ty,)*) => {
+        #[derive(Args)]
+        #[group(skip)]
+        struct LinkFlags {
+            $(#[command(flatten)] $name: $flag,)*
+        }
 
-/// Where connections come from: a device to find, an address, a path.
-trait Source: Send {
-    fn connect(&mut self) -> Result<Box<dyn Connection>, Failure>;
-
-    /// Complete only once it has connected, unless it listens.
-    fn facts(&self) -> Facts;
-
-    fn queueing(&self) -> Queueing;
-
-    /// Whether another connection can follow one that ended.
-    fn comes_back(&self) -> bool;
-
-    /// Whether the capture starts without a connection, so that the peer can learn the port.
-    fn listens(&self) -> bool {
-        false
-    }
-
-    /// The longest that stopping may take.
-    fn closing_time(&self) -> Duration {
-        Duration::from_secs(10)
-    }
+        impl LinkFlags {
+            fn connector(&self, shared: &LinkSettings<'_>) -> Result<Box<dyn Connector>> {
+                $(if let Some(connector) = self.$name.connector(shared)? {
+                    return Ok(connector);
+                })*
+                bail!("name a link, such as --usb or --serial PORT")
+            }
+        }
+    };
 }
 
-/// An open link.
-trait Connection: Send {
-    /// Queues what arrives within about `READ_PATIENCE`.
-    fn read(&mut self, queue: &Queue) -> io::Result<Reading>;
-
-    fn send(&mut self, _bytes: &[u8]) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-
-    /// Whether the device sees where each `send` ends, so that a command needs no terminator.
-    fn keeps_messages_apart(&self) -> bool {
-        false
-    }
-
-    /// Whether what is not read before it closes is lost.
-    fn needs_draining(&self) -> bool {
-        true
-    }
-
-    /// Queues what it still holds, and leaves the device as it was found.
-    fn close(&mut self, _queue: &Queue) {}
+links! {
+    usb: usb::UsbFlag,
+    serial: serial::SerialFlag,
+    tcp: tcp::TcpFlag,
+    listen: tcp::ListenFlag,
+    udp: udp::UdpFlag,
+    file: file::FileFlag,
 }
 
-/// What one read gave.
-#[derive(Debug, PartialEq, Eq)]
-enum Reading {
-    Bytes,
-    Nothing,
-    End,
+/// The flag that chooses a kind of link. It is in the group `link`, and conflicts with those of
+/// `wait`, `commands`, `uart` and `usb_options` that do not apply to it.
+trait LinkFlag {
+    /// `None` if the flag was not given.
+    fn connector(&self, shared: &LinkSettings<'_>) -> Result<Option<Box<dyn Connector>>>;
 }
 
-/// Why there is no connection.
-#[derive(Debug)]
-enum Failure {
-    /// Nothing is there, so waiting may help.
-    Absent(anyhow::Error),
-    /// It is there, but someone must do something about it.
-    Unusable(anyhow::Error),
+/// What a link is set up with, beside its own flag.
+struct LinkSettings<'a> {
+    arguments: &'a LinkArguments,
+    ring: Option<RingDump>,
 }
 
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Unusable(error)
-    }
+#[derive(Args)]
+#[group(skip)]
+#[command(next_help_heading = "Link", group = ArgGroup::new("link").required(true))]
+pub struct LinkArguments {
+    #[command(flatten)]
+    flags: LinkFlags,
+    /// Wait for the device or server, for ever or at most this long, such as 30s
+    #[arg(long, value_name = "DEADLINE", value_parser = humantime::parse_duration)]
+    wait: Option<Option<Duration>>,
+    #[command(flatten)]
+    commands: commands::TargetCommands,
+    #[command(flatten)]
+    uart: serial::UartArguments,
+    #[command(flatten)]
+    usb: usb::UsbArguments,
 }
 
-/// `None` if the read only timed out or was interrupted.
-fn unless_silent(read: io::Result<usize>) -> io::Result<Option<usize>> {
-    use io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
-    match read {
-        Ok(count) => Ok(Some(count)),
-        Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => Ok(None),
-        Err(error) => Err(error),
+impl LinkArguments {
+    /// The file that is read, if the link is one.
+    pub fn file(&self) -> Option<&Path> {
+        self.flags.file.path()
     }
 }

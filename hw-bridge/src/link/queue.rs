@@ -1,8 +1,8 @@
 //! The bounded queue between the reader and the capture.
 
-use super::Arrival;
-use super::vigil::Vigil;
+use super::stalls::StallDetector;
 use std::collections::VecDeque;
+use std::io;
 use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
@@ -19,8 +19,30 @@ const ENTRY_BYTES: usize = 128;
 const JOINED_BYTES: usize = 64 << 10;
 const JOINED_TIME: Duration = Duration::from_millis(10);
 
+/// What the link has for the capture, in the order that it happened.
+pub enum LinkEvent {
+    /// A buffer, how much of it is filled, and when the last of that had been read.
+    Bytes(Vec<u8>, usize, Instant),
+    /// This many bytes were the link's own, such as status bytes, and were taken out.
+    Framing(u64),
+    /// The device said this many times that it lost bytes here.
+    Overruns(u64),
+    /// This many bytes were received here, but the queue had no room for them.
+    Dropped(u64),
+    /// Nothing had come by this time, although the link was listened to.
+    Silence(Instant),
+    /// Nobody listened in this time. What came in it arrives afterwards.
+    Stall(Range<Instant>),
+    /// The device went away, for this reason, and is being waited for.
+    Unplugged(String),
+    Reconnected,
+    End,
+    /// The link failed, and cannot come back.
+    Disconnected(io::Error),
+}
+
 /// How a link's bytes are queued.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Queueing {
     /// A file or a pipe: it waits, and needs little room.
     Stored,
@@ -28,21 +50,21 @@ pub enum Queueing {
     Waits,
     /// The sender cannot be held up, so what does not fit is dropped and counted.
     Drops,
-    /// Likewise, and each read stays an arrival of its own.
+    /// Likewise, and each read stays an event of its own.
     Datagrams,
 }
 
-pub struct Queue {
+pub struct ReadQueue {
     queueing: Queueing,
     limit: usize,
-    state: Mutex<State>,
-    has_arrival: Condvar,
+    state: Mutex<QueueState>,
+    has_event: Condvar,
     has_room: Condvar,
 }
 
 #[derive(Default)]
-struct State {
-    arrivals: VecDeque<Arrival>,
+struct QueueState {
+    events: VecDeque<LinkEvent>,
     memory: usize,
     spares: Vec<Vec<u8>>,
     /// When the last entry's first bytes were read.
@@ -52,39 +74,39 @@ struct State {
     overruns: u64,
     framing: u64,
     has_ended: bool,
-    vigil: Option<Vigil>,
+    stalls: Option<StallDetector>,
 }
 
-impl Queue {
+impl ReadQueue {
     pub fn new(queueing: Queueing) -> Self {
         let limit = if queueing == Queueing::Stored { STORED_BYTES } else { LIVE_BYTES };
-        let (has_arrival, has_room) = (Condvar::new(), Condvar::new());
-        Self { queueing, limit, state: Mutex::default(), has_arrival, has_room }
+        let (has_event, has_room) = (Condvar::new(), Condvar::new());
+        Self { queueing, limit, state: Mutex::default(), has_event, has_room }
     }
 
-    /// Has it tell of stalls. [`Queue::pulse`] must then be called often.
-    pub fn with_vigil(self) -> Self {
-        self.lock().vigil = Some(Vigil::new(Instant::now(), SystemTime::now()));
+    /// Makes it report stalls. [`ReadQueue::heartbeat`] must then be called often.
+    pub fn detecting_stalls(self) -> Self {
+        self.lock().stalls = Some(StallDetector::new(Instant::now(), SystemTime::now()));
         self
     }
 
     /// Shows that the process runs.
-    pub fn pulse(&self) {
+    pub fn heartbeat(&self) {
         let mut state = self.lock();
-        let (now, date) = (state.look_back(false), SystemTime::now());
-        if state.vigil.as_mut().is_some_and(|vigil| vigil.has_slept(now, date)) {
+        let (now, date) = (state.check_for_stall(false), SystemTime::now());
+        if state.stalls.as_mut().is_some_and(|stalls| stalls.has_slept(now, date)) {
             state.append_stall(now..now);
         }
-        if !state.arrivals.is_empty() {
-            self.has_arrival.notify_one();
+        if !state.events.is_empty() {
+            self.has_event.notify_one();
         }
     }
 
     /// Says that the reader is back, and within how long it should be again.
     pub fn expect_reader(&self, within: Option<Duration>) {
         let mut state = self.lock();
-        let now = state.look_back(true);
-        state.vigil.iter_mut().for_each(|vigil| vigil.due = within.map(|within| now + within));
+        let now = state.check_for_stall(true);
+        state.stalls.iter_mut().for_each(|stalls| stalls.due = within.map(|within| now + within));
     }
 
     /// Queues a copy.
@@ -97,14 +119,14 @@ impl Queue {
             Queueing::Drops | Queueing::Datagrams => self.lock(),
         };
         let is_full = state.memory >= self.limit;
-        let now = state.look_back(true);
+        let now = state.check_for_stall(true);
         if is_full {
             state.dropped += bytes.len() as u64;
         } else if self.queueing == Queueing::Datagrams || !state.join(bytes, now) {
-            state.append(Arrival::Bytes(bytes.to_vec(), bytes.len(), now));
+            state.append(LinkEvent::Bytes(bytes.to_vec(), bytes.len(), now));
             state.begun = Some(now);
         }
-        self.has_arrival.notify_one();
+        self.has_event.notify_one();
     }
 
     /// A buffer of `BUFFER_BYTES` for `push_buffer`.
@@ -120,9 +142,9 @@ impl Queue {
             self.recycle(buffer);
         } else {
             let mut state = self.lock_with_room();
-            let now = state.look_back(true);
-            state.append(Arrival::Bytes(buffer, count, now));
-            self.has_arrival.notify_one();
+            let now = state.check_for_stall(true);
+            state.append(LinkEvent::Bytes(buffer, count, now));
+            self.has_event.notify_one();
         }
     }
 
@@ -133,19 +155,19 @@ impl Queue {
     }
 
     /// Queues what must not be dropped.
-    pub fn announce(&self, arrival: Arrival) {
-        self.lock_with_room().append(arrival);
-        self.has_arrival.notify_one();
+    pub fn announce(&self, event: LinkEvent) {
+        self.lock_with_room().append(event);
+        self.has_event.notify_one();
     }
 
-    /// It arrives with whatever comes next: an idle chip's status bytes must not hide a silence.
+    /// The count is queued only with the next event: an idle chip's status bytes must not hide a silence.
     pub fn count_framing(&self, bytes: u64) {
         self.lock().framing += bytes;
     }
 
     pub fn count_overrun(&self) {
         self.lock().overruns += 1;
-        self.has_arrival.notify_one();
+        self.has_event.notify_one();
     }
 
     /// `End` follows what is queued.
@@ -153,77 +175,81 @@ impl Queue {
         let mut state = self.lock();
         state.append_counts();
         state.has_ended = true;
-        self.has_arrival.notify_one();
+        self.has_event.notify_one();
     }
 
-    /// If nothing arrives in time, it fails with the moment up to which that is sure.
-    pub fn take(&self, patience: Duration) -> Result<Arrival, Instant> {
-        let is_idle =
-            |state: &mut State| state.arrivals.is_empty() && !state.has_loss() && !state.has_ended;
-        let (mut state, mut patience) = (self.lock(), patience);
+    /// If nothing arrives in time, it fails with the moment up to which the link was surely silent.
+    pub fn take(&self, timeout: Duration) -> Result<LinkEvent, Instant> {
+        let is_idle = |state: &mut QueueState| {
+            state.events.is_empty() && !state.has_loss() && !state.has_ended
+        };
+        let (mut state, mut timeout) = (self.lock(), timeout);
         let now = loop {
-            let waited = self.has_arrival.wait_timeout_while(state, patience, is_idle);
+            let waited = self.has_event.wait_timeout_while(state, timeout, is_idle);
             (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
-            let now = state.look_back(false);
-            let is_unsure = state.vigil.as_ref().is_some_and(|vigil| vigil.is_reader_late(now));
+            let now = state.check_for_stall(false);
+            let is_unsure = state.stalls.as_ref().is_some_and(|stalls| stalls.is_reader_late(now));
             if !(is_unsure && is_idle(&mut state)) {
                 break now;
             }
-            patience = Duration::from_millis(1);
+            timeout = Duration::from_millis(1);
         };
-        if state.arrivals.is_empty() && state.has_loss() {
+        if state.events.is_empty() && state.has_loss() {
             state.append_counts();
         }
-        let Some(arrival) = state.arrivals.pop_front() else {
-            return state.has_ended.then_some(Arrival::End).ok_or(now);
+        let Some(event) = state.events.pop_front() else {
+            return state.has_ended.then_some(LinkEvent::End).ok_or(now);
         };
-        state.memory -= memory(&arrival);
+        state.memory -= memory(&event);
         drop(state);
         self.has_room.notify_one();
-        Ok(arrival)
+        Ok(event)
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, QueueState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn lock_with_room(&self) -> MutexGuard<'_, State> {
+    fn lock_with_room(&self) -> MutexGuard<'_, QueueState> {
         let mut state = self.lock();
         if state.memory >= self.limit {
-            // It does not listen while it waits.
-            state.vigil.iter_mut().for_each(|vigil| vigil.due = vigil.due.or(Some(Instant::now())));
+            // The reader is not listening while it waits for room, so that counts as a stall.
+            state
+                .stalls
+                .iter_mut()
+                .for_each(|stalls| stalls.due = stalls.due.or(Some(Instant::now())));
         }
         let waited = self.has_room.wait_while(state, |state| state.memory >= self.limit);
         waited.unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl State {
+impl QueueState {
     fn has_loss(&self) -> bool {
         self.dropped > 0 || self.overruns > 0
     }
 
-    /// Returns the time, once any stall before that is in the queue.
-    fn look_back(&mut self, is_reader: bool) -> Instant {
+    /// Queues the stall that has lasted until now, if there is one, and returns the time.
+    fn check_for_stall(&mut self, is_reader: bool) -> Instant {
         let now = Instant::now();
-        if let Some(stall) = self.vigil.as_mut().and_then(|vigil| vigil.stall(now, is_reader)) {
+        if let Some(stall) = self.stalls.as_mut().and_then(|stalls| stalls.stall(now, is_reader)) {
             self.append_stall(stall);
         }
         now
     }
 
     fn append_stall(&mut self, stall: Range<Instant>) {
-        match self.arrivals.back_mut() {
+        match self.events.back_mut() {
             _ if self.has_ended => {}
-            Some(Arrival::Stall(last)) if last.end == stall.start => last.end = stall.end,
-            _ => self.append(Arrival::Stall(stall)),
+            Some(LinkEvent::Stall(last)) if last.end == stall.start => last.end = stall.end,
+            _ => self.append(LinkEvent::Stall(stall)),
         }
     }
 
     /// Adds the bytes to the last entry, if they belong there.
     fn join(&mut self, bytes: &[u8], now: Instant) -> bool {
         let is_apart = self.has_loss() || self.begun.is_none_or(|begun| now - begun > JOINED_TIME);
-        let Some(Arrival::Bytes(buffer, count, time)) = self.arrivals.back_mut() else {
+        let Some(LinkEvent::Bytes(buffer, count, time)) = self.events.back_mut() else {
             return false;
         };
         if is_apart || buffer.len() + bytes.len() > JOINED_BYTES {
@@ -236,29 +262,29 @@ impl State {
         true
     }
 
-    fn append(&mut self, arrival: Arrival) {
+    fn append(&mut self, event: LinkEvent) {
         self.append_counts();
-        self.memory += memory(&arrival);
-        self.arrivals.push_back(arrival);
+        self.memory += memory(&event);
+        self.events.push_back(event);
     }
 
     fn append_counts(&mut self) {
-        for (count, arrival) in [
-            (&mut self.framing, Arrival::Framing as fn(u64) -> Arrival),
-            (&mut self.dropped, Arrival::Dropped),
-            (&mut self.overruns, Arrival::Overruns),
+        for (count, event) in [
+            (&mut self.framing, LinkEvent::Framing as fn(u64) -> LinkEvent),
+            (&mut self.dropped, LinkEvent::Dropped),
+            (&mut self.overruns, LinkEvent::Overruns),
         ] {
             if *count > 0 {
                 self.memory += ENTRY_BYTES;
-                self.arrivals.push_back(arrival(std::mem::take(count)));
+                self.events.push_back(event(std::mem::take(count)));
             }
         }
     }
 }
 
-fn memory(arrival: &Arrival) -> usize {
-    match arrival {
-        Arrival::Bytes(buffer, ..) => ENTRY_BYTES + buffer.capacity(),
+fn memory(event: &LinkEvent) -> usize {
+    match event {
+        LinkEvent::Bytes(buffer, ..) => ENTRY_BYTES + buffer.capacity(),
         _ => ENTRY_BYTES,
     }
 }
@@ -278,15 +304,17 @@ pub mod tests {
     }
 
     impl Contents {
-        pub fn of(queue: &Queue) -> Self {
+        pub fn of(queue: &ReadQueue) -> Self {
             let mut contents = Self::default();
             loop {
                 let place = contents.bytes.len();
                 match queue.take(Duration::MAX).ok() {
-                    Some(Arrival::Bytes(bytes, count, _)) => contents.bytes.extend(&bytes[..count]),
-                    Some(Arrival::Framing(count)) => contents.framing += count,
-                    Some(Arrival::Overruns(count)) => contents.overruns.push((place, count)),
-                    Some(Arrival::Dropped(count)) => contents.dropped.push((place, count)),
+                    Some(LinkEvent::Bytes(bytes, count, _)) => {
+                        contents.bytes.extend(&bytes[..count])
+                    }
+                    Some(LinkEvent::Framing(count)) => contents.framing += count,
+                    Some(LinkEvent::Overruns(count)) => contents.overruns.push((place, count)),
+                    Some(LinkEvent::Dropped(count)) => contents.dropped.push((place, count)),
                     _ => return contents,
                 }
             }
@@ -295,7 +323,7 @@ pub mod tests {
 
     #[test]
     fn what_does_not_fit_is_counted_where_it_was_dropped() {
-        let queue = Queue::new(Queueing::Drops);
+        let queue = ReadQueue::new(Queueing::Drops);
         let (read, reads) = (vec![1; 1 << 20], 40);
         (0..reads).for_each(|_| queue.push(&read));
         assert!(queue.lock().memory <= LIVE_BYTES + 2 * read.len());
@@ -310,7 +338,7 @@ pub mod tests {
 
     #[test]
     fn tiny_reads_do_not_use_up_the_room() {
-        let queue = Queue::new(Queueing::Drops);
+        let queue = ReadQueue::new(Queueing::Drops);
         let sent: Vec<_> = (0..2 * LIVE_BYTES / ENTRY_BYTES).map(|index| index as u8).collect();
         sent.chunks(1).for_each(|byte| queue.push(byte));
         queue.end();
@@ -319,7 +347,7 @@ pub mod tests {
 
     #[test]
     fn a_link_that_can_wait_loses_nothing() {
-        let queue = Queue::new(Queueing::Stored);
+        let queue = ReadQueue::new(Queueing::Stored);
         let sent: Vec<_> = (0..4 * STORED_BYTES).map(|index| (index % 251) as u8).collect();
         std::thread::scope(|scope| {
             scope.spawn(|| {
@@ -335,30 +363,30 @@ pub mod tests {
 
     #[test]
     fn a_reader_that_is_late_leaves_a_stall_before_its_bytes_and_no_silence() {
-        let queue = Queue::new(Queueing::Drops).with_vigil();
+        let queue = ReadQueue::new(Queueing::Drops).detecting_stalls();
         queue.expect_reader(Some(Duration::ZERO));
         for _ in 0..20 {
             std::thread::sleep(Duration::from_millis(10));
-            queue.pulse();
+            queue.heartbeat();
         }
-        assert!(matches!(queue.take(Duration::from_millis(1)), Ok(Arrival::Stall(_))));
+        assert!(matches!(queue.take(Duration::from_millis(1)), Ok(LinkEvent::Stall(_))));
         queue.push(b"late");
-        assert!(matches!(queue.take(Duration::ZERO), Ok(Arrival::Stall(_))));
-        assert!(matches!(queue.take(Duration::ZERO), Ok(Arrival::Bytes(_, 4, _))));
+        assert!(matches!(queue.take(Duration::ZERO), Ok(LinkEvent::Stall(_))));
+        assert!(matches!(queue.take(Duration::ZERO), Ok(LinkEvent::Bytes(_, 4, _))));
     }
 
     #[test]
     fn datagrams_stay_apart() {
-        let queue = Queue::new(Queueing::Datagrams);
+        let queue = ReadQueue::new(Queueing::Datagrams);
         queue.push(b"one");
         queue.push(b"three");
-        assert!(matches!(queue.take(Duration::ZERO), Ok(Arrival::Bytes(_, 3, _))));
-        assert!(matches!(queue.take(Duration::ZERO), Ok(Arrival::Bytes(_, 5, _))));
+        assert!(matches!(queue.take(Duration::ZERO), Ok(LinkEvent::Bytes(_, 3, _))));
+        assert!(matches!(queue.take(Duration::ZERO), Ok(LinkEvent::Bytes(_, 5, _))));
     }
 
     #[test]
     fn status_bytes_alone_are_a_silence_but_are_counted_in_the_end() {
-        let queue = Queue::new(Queueing::Drops);
+        let queue = ReadQueue::new(Queueing::Drops);
         queue.count_framing(2);
         assert!(queue.take(Duration::ZERO).is_err());
         queue.end();

@@ -1,8 +1,8 @@
 //! The thread that does nothing but read, so that parsing and the disk never hold up a link.
 
-use super::commands::Commands;
+use super::commands::TargetCommands;
 use super::waiting::{self, Wait};
-use super::{Arrival, Connection, Queue, READ_PATIENCE, Reading, Source};
+use super::{Connection, Connector, LinkEvent, READ_TIMEOUT, ReadOutcome, ReadQueue};
 use crate::say;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -25,27 +25,27 @@ const AFTER_STOP_BYTES: Draining =
 
 /// What the capture asks of the reader.
 #[derive(Default)]
-pub struct Requests {
+pub struct ReaderRequests {
     pub stop: AtomicBool,
     pub start_again: AtomicBool,
 }
 
-pub struct Reader {
-    pub source: Box<dyn Source>,
-    pub commands: Commands,
+pub struct LinkReader {
+    pub connector: Box<dyn Connector>,
+    pub commands: TargetCommands,
     pub wait: Wait,
-    pub queue: Arc<Queue>,
-    pub requests: Arc<Requests>,
+    pub queue: Arc<ReadQueue>,
+    pub requests: Arc<ReaderRequests>,
 }
 
-impl Reader {
+impl LinkReader {
     pub fn run(mut self, first: Option<Box<dyn Connection>>) {
         let queue = self.queue.clone();
         // The capture must hear of a panic too, or it would take it for a silence without end.
         let outcome = catch_unwind(AssertUnwindSafe(move || self.read_connections(first)))
             .unwrap_or_else(|_| Err(io::Error::other("the link's thread failed")));
         if let Err(error) = outcome {
-            queue.announce(Arrival::Disconnected(error));
+            queue.announce(LinkEvent::Disconnected(error));
         }
         queue.end();
     }
@@ -60,14 +60,14 @@ impl Reader {
             if self.is_stopping() {
                 break;
             }
-            if !self.source.comes_back() {
+            if !self.connector.info().reconnects {
                 return outcome;
             }
             let reason = outcome.map_or_else(|error| error.to_string(), |()| "it closed".into());
-            self.queue.announce(Arrival::Unplugged(reason));
+            self.queue.announce(LinkEvent::Unplugged(reason));
             next = self.await_connection()?;
             if next.is_some() {
-                self.queue.announce(Arrival::Reconnected);
+                self.queue.announce(LinkEvent::Reconnected);
             }
         }
         Ok(())
@@ -75,7 +75,7 @@ impl Reader {
 
     fn await_connection(&mut self) -> io::Result<Option<Box<dyn Connection>>> {
         self.queue.expect_reader(None);
-        waiting::next_connection(&mut *self.source, self.wait, &self.requests.stop)
+        waiting::next_connection(&mut *self.connector, self.wait, &self.requests.stop)
             .map_err(io::Error::other)
     }
 
@@ -86,8 +86,8 @@ impl Reader {
         send(connection, start, "start");
         let repeated = start.filter(|_| self.commands.is_start_repeatable());
         while !self.is_stopping() {
-            self.queue.expect_reader(Some(READ_PATIENCE));
-            if connection.read(&self.queue)? == Reading::End {
+            self.queue.expect_reader(Some(READ_TIMEOUT));
+            if connection.read(&self.queue)? == ReadOutcome::End {
                 return Ok(());
             }
             let is_asked = self.requests.start_again.swap(false, Ordering::Relaxed);
@@ -107,13 +107,13 @@ impl Reader {
     }
 }
 
-fn drain(connection: &mut dyn Connection, queue: &Queue, draining: Draining) -> io::Result<()> {
+fn drain(connection: &mut dyn Connection, queue: &ReadQueue, draining: Draining) -> io::Result<()> {
     let (started, mut heard) = (Instant::now(), Instant::now());
     while connection.needs_draining() && started.elapsed() < draining.at_most {
         match connection.read(queue)? {
-            Reading::Bytes => heard = Instant::now(),
-            Reading::Nothing if heard.elapsed() < draining.until_silent_for => {}
-            Reading::Nothing | Reading::End => break,
+            ReadOutcome::Bytes => heard = Instant::now(),
+            ReadOutcome::Nothing if heard.elapsed() < draining.until_silent_for => {}
+            ReadOutcome::Nothing | ReadOutcome::End => break,
         }
     }
     Ok(())
@@ -131,8 +131,8 @@ mod tests {
     use super::*;
     use crate::link::Queueing;
 
-    impl<const N: usize> Connection for std::array::IntoIter<Reading, N> {
-        fn read(&mut self, _: &Queue) -> io::Result<Reading> {
+    impl<const N: usize> Connection for std::array::IntoIter<ReadOutcome, N> {
+        fn read(&mut self, _: &ReadQueue) -> io::Result<ReadOutcome> {
             Ok(self.next().unwrap())
         }
     }
@@ -142,9 +142,10 @@ mod tests {
         let long = Duration::from_secs(60);
         for (until_silent_for, unread) in [(long, 0), (Duration::ZERO, 2)] {
             let mut link =
-                [Reading::Bytes, Reading::Nothing, Reading::Bytes, Reading::End].into_iter();
+                [ReadOutcome::Bytes, ReadOutcome::Nothing, ReadOutcome::Bytes, ReadOutcome::End]
+                    .into_iter();
             let draining = Draining { until_silent_for, at_most: long };
-            drain(&mut link, &Queue::new(Queueing::Drops), draining).unwrap();
+            drain(&mut link, &ReadQueue::new(Queueing::Drops), draining).unwrap();
             assert_eq!(link.len(), unread);
         }
     }

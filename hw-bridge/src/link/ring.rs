@@ -1,6 +1,6 @@
 //! A dump of memory that holds a ring of packets, read from its oldest.
 
-use super::{Connection, Queue, Reading};
+use super::{Connection, ReadOutcome, ReadQueue};
 use ctf_trace::{Options, fs};
 use std::collections::VecDeque;
 use std::fs::File;
@@ -10,9 +10,9 @@ use std::path::Path;
 
 /// The ranges of a file that are yet to be read, in the order of their packets.
 #[derive(Clone)]
-pub struct Ring(VecDeque<Range<u64>>);
+pub struct RingDump(VecDeque<Range<u64>>);
 
-impl Ring {
+impl RingDump {
     /// The ring in the file at `path`, as a reader of it finds that, if it has one that has wrapped.
     pub fn find(path: &Path, metadata: &Path, options: Options) -> Option<Self> {
         let traces = fs::open_streams(&[path], metadata, options).ok()?;
@@ -33,10 +33,10 @@ impl Ring {
     }
 }
 
-impl Connection for (File, Ring) {
-    fn read(&mut self, queue: &Queue) -> io::Result<Reading> {
-        let (file, Ring(ranges)) = self;
-        let Some(range) = ranges.pop_front() else { return Ok(Reading::End) };
+impl Connection for (File, RingDump) {
+    fn read(&mut self, queue: &ReadQueue) -> io::Result<ReadOutcome> {
+        let (file, RingDump(ranges)) = self;
+        let Some(range) = ranges.pop_front() else { return Ok(ReadOutcome::End) };
         let mut buffer = queue.spare();
         let count = (range.end - range.start).min(buffer.len() as u64);
         file.seek(SeekFrom::Start(range.start))?;
@@ -45,7 +45,7 @@ impl Connection for (File, Ring) {
         if range.start + count < range.end {
             ranges.push_front(range.start + count..range.end);
         }
-        Ok(Reading::Bytes)
+        Ok(ReadOutcome::Bytes)
     }
 
     fn needs_draining(&self) -> bool {

@@ -1,8 +1,12 @@
 //! A serial port.
 
-use super::identity::{Identity, Known, port_name};
-use super::{Connection, Facts, Failure, Queue, Queueing, READ_PATIENCE, Reading, Source};
-use anyhow::anyhow;
+use super::connector::unless_silent;
+use super::identity::{DeviceIdentity, KnownDevice, port_name};
+use super::{
+    ConnectError, Connection, Connector, LinkInfo, Queueing, READ_TIMEOUT, ReadOutcome, ReadQueue,
+};
+use super::{LinkFlag, LinkSettings};
+use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use ctf_metadata::Printable;
 use serialport::{ClearBuffer, ErrorKind, FlowControl, SerialPort, SerialPortType};
@@ -18,8 +22,8 @@ const BAUD_TOLERANCE: f64 = 0.03;
 
 /// The settings of a serial port, or of an FTDI chip that is driven as one.
 #[derive(Args, Clone, Copy, Default, PartialEq, Eq)]
-#[group(id = "uart", multiple = true, conflicts_with_all = ["tcp", "listen", "udp", "file"])]
-pub struct Uart {
+#[group(id = "uart", multiple = true)]
+pub struct UartArguments {
     /// The UART's speed [default: 115200]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub(super) baud: Option<u32>,
@@ -47,7 +51,7 @@ pub(super) enum Level {
     Off,
 }
 
-impl Uart {
+impl UartArguments {
     pub(super) fn baud(&self) -> u32 {
         self.baud.unwrap_or(DEFAULT_BAUD)
     }
@@ -64,25 +68,22 @@ impl Uart {
         self.rts != Some(Level::Off)
     }
 
-    pub(super) fn facts(&self, device: &str) -> Facts {
-        Facts {
-            name: format!("{device} at {} baud", self.baud()),
-            is_live: true,
-            bytes_per_second: Some(f64::from(self.baud()) / BITS_PER_BYTE),
-            ..Facts::default()
-        }
+    pub(super) fn info(&self, device: &str, queueing: Queueing) -> LinkInfo {
+        let name = format!("{device} at {} baud", self.baud());
+        let bytes_per_second = Some(f64::from(self.baud()) / BITS_PER_BYTE);
+        LinkInfo { bytes_per_second, ..LinkInfo::new(name, queueing) }
     }
 }
 
 /// A port that the system knows of.
-pub struct Port {
+pub struct ListedPort {
     pub path: String,
     /// Its USB ids and names, safe to print. Empty if it is not on USB.
     pub description: String,
-    identity: Option<Identity>,
+    identity: Option<DeviceIdentity>,
 }
 
-pub fn ports() -> Vec<Port> {
+pub fn ports() -> Vec<ListedPort> {
     // The library panics without this folder, which some containers lack.
     if cfg!(target_os = "linux") && !Path::new(LINUX_PORTS).is_dir() {
         return Vec::new();
@@ -94,13 +95,13 @@ pub fn ports() -> Vec<Port> {
     ports.sort_by(|one, other| one.port_name.cmp(&other.port_name));
     let described = ports.into_iter().map(|port| {
         let SerialPortType::UsbPort(usb) = port.port_type else {
-            return Port { path: port.port_name, description: String::new(), identity: None };
+            return ListedPort { path: port.port_name, description: String::new(), identity: None };
         };
         let ids = Some(format!("{:04x}:{:04x}", usb.vid, usb.pid));
         let serial = usb.serial_number.as_ref().map(|serial| format!("(serial {serial})"));
         let words: Vec<_> =
             [ids, usb.manufacturer, usb.product, serial].into_iter().flatten().collect();
-        let identity = Identity {
+        let identity = DeviceIdentity {
             vendor: usb.vid,
             product: usb.pid,
             serial: usb.serial_number,
@@ -110,7 +111,7 @@ pub fn ports() -> Vec<Port> {
                 .map_or_else(String::new, |at| port_name(at.bus_id(), at.port_chain())),
         };
         let description = Printable(&words.join(" ")).to_string();
-        Port { path: port.port_name, description, identity: Some(identity) }
+        ListedPort { path: port.port_name, description, identity: Some(identity) }
     });
     described.collect()
 }
@@ -130,27 +131,43 @@ fn check_speed(asked: u32, set: u32) -> serialport::Result<()> {
     Err(serialport::Error::new(ErrorKind::InvalidInput, why))
 }
 
-pub(super) struct Serial {
+#[derive(Args)]
+#[group(skip)]
+pub(super) struct SerialFlag {
+    /// A serial port, such as /dev/ttyUSB0 or COM3
+    #[arg(long, value_name = "PORT", conflicts_with = "usb_options", group = "link")]
+    serial: Option<String>,
+}
+
+impl LinkFlag for SerialFlag {
+    fn connector(&self, shared: &LinkSettings<'_>) -> Result<Option<Box<dyn Connector>>> {
+        let Some(path) = &self.serial else { return Ok(None) };
+        // Windows lists its ports without this, and the library puts it back.
+        let path = path.strip_prefix(r"\\.\").unwrap_or(path).into();
+        Ok(Some(Box::new(SerialConnector {
+            path,
+            uart: shared.arguments.uart,
+            known: None,
+            is_pty: false,
+        })))
+    }
+}
+
+struct SerialConnector {
     path: String,
-    uart: Uart,
+    uart: UartArguments,
     /// A USB port's name can change at a replug, and its old name can go to another device.
-    known: Option<Known>,
+    known: Option<KnownDevice>,
     is_pty: bool,
 }
 
-impl Serial {
-    pub fn new(path: &str, uart: Uart) -> Self {
-        // Windows lists its ports without this, and the library puts it back.
-        let path = path.strip_prefix(r"\\.\").unwrap_or(path);
-        Self { path: path.into(), uart, known: None, is_pty: false }
-    }
-
+impl SerialConnector {
     fn open(&self, path: &str) -> serialport::Result<Box<dyn SerialPort>> {
         let Self { uart, is_pty, .. } = self;
         // macOS refuses to set a speed on a pseudo-terminal.
         let baud = if *is_pty && cfg!(target_os = "macos") { 0 } else { uart.baud() };
         let flow = if uart.has_flow_control() { FlowControl::Hardware } else { FlowControl::None };
-        let settings = serialport::new(path, baud).timeout(READ_PATIENCE).flow_control(flow);
+        let settings = serialport::new(path, baud).timeout(READ_TIMEOUT).flow_control(flow);
         let mut port = settings.dtr_on_open(uart.dtr()).open()?;
         port.baud_rate().map_or(Ok(()), |set| check_speed(baud, set))?;
         // Many ports have no such lines, which matters only to someone who asked for a level.
@@ -165,8 +182,8 @@ impl Serial {
     }
 }
 
-impl Source for Serial {
-    fn connect(&mut self) -> Result<Box<dyn Connection>, Failure> {
+impl Connector for SerialConnector {
+    fn connect(&mut self) -> Result<Box<dyn Connection>, ConnectError> {
         let ports = ports();
         let on_usb = || ports.iter().filter_map(|port| Some((&port.path, port.identity.as_ref()?)));
         let identities = || on_usb().map(|(_, identity)| identity);
@@ -175,7 +192,7 @@ impl Source for Serial {
             Some(known) => {
                 let found = known.find(identities()).and_then(|index| on_usb().nth(index));
                 let absent = || anyhow!("the device that was {} has not come back", self.path);
-                found.ok_or_else(|| Failure::Absent(absent()))?.0
+                found.ok_or_else(|| ConnectError::Absent(absent()))?.0
             }
         };
         let target = match std::fs::canonicalize(path) {
@@ -185,37 +202,30 @@ impl Source for Serial {
         self.is_pty = target.starts_with("/dev/pts/") || target.starts_with("/dev/ttys");
         let port = self.open(path).map_err(|error| explain(path, &ports, &error))?;
         let listed = on_usb().find(|(path, _)| path.eq_ignore_ascii_case(&target));
-        self.known = listed.map(|(_, identity)| Known::new(identity, identities()));
-        Ok(Box::new(Opened { port, buffer: vec![0; 64 << 10] }))
+        self.known = listed.map(|(_, identity)| KnownDevice::new(identity, identities()));
+        Ok(Box::new(SerialConnection { port, buffer: vec![0; 64 << 10] }))
     }
 
-    fn facts(&self) -> Facts {
-        self.uart.facts(&self.path)
-    }
-
-    fn queueing(&self) -> Queueing {
+    fn info(&self) -> LinkInfo {
         // On Windows the library obeys CTS, but leaves RTS on, so nothing holds the target back.
         let holds_back = self.uart.has_flow_control() && !cfg!(windows);
-        if self.is_pty || holds_back { Queueing::Waits } else { Queueing::Drops }
-    }
-
-    /// A pseudo-terminal's name goes to the next terminal that anyone opens.
-    fn comes_back(&self) -> bool {
-        !self.is_pty
+        let queueing = if self.is_pty || holds_back { Queueing::Waits } else { Queueing::Drops };
+        // A pseudo-terminal's name goes to the next terminal that anyone opens.
+        LinkInfo { reconnects: !self.is_pty, ..self.uart.info(&self.path, queueing) }
     }
 }
 
-fn explain(path: &str, ports: &[Port], error: &serialport::Error) -> Failure {
+fn explain(path: &str, ports: &[ListedPort], error: &serialport::Error) -> ConnectError {
     let failed = |why: &str| anyhow!("cannot open the serial port {path}: {why}");
     let names: Vec<_> = ports.iter().map(|port| port.path.as_str()).collect();
     let is_listed = || names.iter().any(|name| name.eq_ignore_ascii_case(path));
     if !(Path::new(path).exists() || cfg!(windows) && is_listed()) {
-        return Failure::Absent(failed(&match names.is_empty() {
+        return ConnectError::Absent(failed(&match names.is_empty() {
             true => "it does not exist, and no other is connected. Check the cable and the board's power".into(),
             false => format!("it does not exist. Check the cable, or use one of: {}", names.join(", ")),
         }));
     }
-    Failure::Unusable(match error.kind() {
+    ConnectError::Unusable(match error.kind() {
         _ if Path::new(path).is_file() => failed("it is an ordinary file. Use --file for it"),
         ErrorKind::Io(io::ErrorKind::PermissionDenied) => failed(
             "permission denied. Join the group that owns it (`sudo usermod -aG dialout $USER` on Debian), then log in again",
@@ -231,20 +241,20 @@ fn explain(path: &str, ports: &[Port], error: &serialport::Error) -> Failure {
     })
 }
 
-struct Opened {
+struct SerialConnection {
     port: Box<dyn SerialPort>,
     buffer: Vec<u8>,
 }
 
-impl Connection for Opened {
-    fn read(&mut self, queue: &Queue) -> io::Result<Reading> {
+impl Connection for SerialConnection {
+    fn read(&mut self, queue: &ReadQueue) -> io::Result<ReadOutcome> {
         let hung_up = || io::Error::new(io::ErrorKind::BrokenPipe, "the port hung up");
-        match super::unless_silent(self.port.read(&mut self.buffer)) {
-            Ok(None) => Ok(Reading::Nothing),
+        match unless_silent(self.port.read(&mut self.buffer)) {
+            Ok(None) => Ok(ReadOutcome::Nothing),
             Ok(Some(0)) => Err(hung_up()),
             Ok(Some(count)) => {
                 queue.push(&self.buffer[..count]);
-                Ok(Reading::Bytes)
+                Ok(ReadOutcome::Bytes)
             }
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(hung_up()),
             Err(error) => Err(error),
@@ -256,14 +266,14 @@ impl Connection for Opened {
     }
 
     /// Closing waits for unsent bytes, for half a minute if flow control holds them back.
-    fn close(&mut self, _queue: &Queue) {
+    fn close(&mut self, _queue: &ReadQueue) {
         let started = std::time::Instant::now();
         while self.port.bytes_to_write().is_ok_and(|count| count > 0) {
-            if started.elapsed() >= super::SEND_PATIENCE {
+            if started.elapsed() >= super::SEND_TIMEOUT {
                 self.port.clear(ClearBuffer::Output).ok();
                 return;
             }
-            std::thread::sleep(READ_PATIENCE);
+            std::thread::sleep(READ_TIMEOUT);
         }
     }
 }

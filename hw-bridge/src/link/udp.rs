@@ -1,8 +1,12 @@
 //! UDP datagrams, from any sender.
 
-use super::address::Address;
-use super::{Connection, Facts, Failure, Queue, Queueing, READ_PATIENCE, Reading, Source};
+use super::connector::unless_silent;
+use super::{
+    Address, ConnectError, Connection, Connector, LinkFlag, LinkInfo, LinkSettings, Queueing,
+    READ_TIMEOUT, ReadOutcome, ReadQueue,
+};
 use anyhow::{Context, Result};
+use clap::Args;
 use socket2::SockRef;
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
@@ -11,52 +15,54 @@ const LARGEST_DATAGRAM: usize = 64 << 10;
 /// What overflows the system's buffer is lost uncounted, so ask for a large one.
 const SYSTEM_BUFFER_BYTES: usize = 4 << 20;
 
-pub struct Udp {
+#[derive(Args)]
+#[group(skip)]
+pub struct UdpFlag {
+    /// A UDP port to receive on; on loopback unless a host is given
+    #[arg(long, value_name = "[HOST:]PORT", value_parser = Address::local, group = "link")]
+    #[arg(conflicts_with_all = ["wait", "commands", "uart", "usb_options"])]
+    udp: Option<Address>,
+}
+
+impl LinkFlag for UdpFlag {
+    fn connector(&self, _: &LinkSettings<'_>) -> Result<Option<Box<dyn Connector>>> {
+        let Some(address) = &self.udp else { return Ok(None) };
+        let socket = address.bind(|addresses| UdpSocket::bind(addresses))?;
+        socket.set_read_timeout(Some(READ_TIMEOUT))?;
+        // A system may refuse the size, or grant less.
+        SockRef::from(&socket).set_recv_buffer_size(SYSTEM_BUFFER_BYTES).ok();
+        Ok(Some(Box::new(UdpConnector { address: socket.local_addr()?, socket })))
+    }
+}
+
+struct UdpConnector {
     socket: UdpSocket,
     address: SocketAddr,
 }
 
-impl Udp {
-    pub fn bind(address: &Address) -> Result<Self> {
-        let socket = address.bind(|addresses| UdpSocket::bind(addresses))?;
-        socket.set_read_timeout(Some(READ_PATIENCE))?;
-        // A system may refuse the size, or grant less.
-        SockRef::from(&socket).set_recv_buffer_size(SYSTEM_BUFFER_BYTES).ok();
-        Ok(Self { address: socket.local_addr()?, socket })
-    }
-}
-
-impl Source for Udp {
-    fn connect(&mut self) -> Result<Box<dyn Connection>, Failure> {
+impl Connector for UdpConnector {
+    fn connect(&mut self) -> Result<Box<dyn Connection>, ConnectError> {
         let socket = self.socket.try_clone().context("cannot use the UDP socket")?;
-        Ok(Box::new(Datagrams { socket, buffer: vec![0; LARGEST_DATAGRAM] }))
+        Ok(Box::new(UdpConnection { socket, buffer: vec![0; LARGEST_DATAGRAM] }))
     }
 
-    fn facts(&self) -> Facts {
+    fn info(&self) -> LinkInfo {
         let name = format!("UDP port {}", self.address);
-        Facts { name, is_live: true, reorders: true, ..Facts::default() }
-    }
-
-    fn queueing(&self) -> Queueing {
-        Queueing::Datagrams
-    }
-
-    fn comes_back(&self) -> bool {
-        false
+        LinkInfo { reorders: true, ..LinkInfo::new(name, Queueing::Datagrams) }
     }
 }
 
-struct Datagrams {
+struct UdpConnection {
     socket: UdpSocket,
     buffer: Vec<u8>,
 }
 
-impl Connection for Datagrams {
-    fn read(&mut self, queue: &Queue) -> io::Result<Reading> {
-        let Some(count) = super::unless_silent(self.socket.recv(&mut self.buffer))? else {
-            return Ok(Reading::Nothing);
+impl Connection for UdpConnection {
+    fn read(&mut self, queue: &ReadQueue) -> io::Result<ReadOutcome> {
+        let Some(count) = unless_silent(self.socket.recv(&mut self.buffer))? else {
+            return Ok(ReadOutcome::Nothing);
         };
         queue.push(&self.buffer[..count]);
-        Ok(Reading::Bytes)
+        Ok(ReadOutcome::Bytes)
     }
 }

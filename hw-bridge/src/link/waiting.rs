@@ -1,6 +1,6 @@
-//! Trying a source until it connects.
+//! Trying a connector until it connects.
 
-use super::{Connection, Failure, Source};
+use super::{ConnectError, Connection, Connector};
 use crate::say;
 use anyhow::{Result, bail};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,20 +16,22 @@ const LISTENER_RETRY: Duration = Duration::from_millis(10);
 const SETTLING: Duration = Duration::from_secs(3);
 
 pub fn first_connection(
-    source: &mut dyn Source,
+    connector: &mut dyn Connector,
     wait: Wait,
     interrupted: &AtomicBool,
 ) -> Result<Box<dyn Connection>> {
-    let deadline = match (source.connect(), wait) {
+    let deadline = match (connector.connect(), wait) {
         (Ok(connection), _) => return Ok(connection),
-        (Err(Failure::Absent(error)), Some(deadline)) => {
+        (Err(ConnectError::Absent(error)), Some(deadline)) => {
             say(format_args!("Waiting, because {error:#}"));
             deadline
         }
-        (Err(Failure::Unusable(_)), Some(deadline)) => deadline,
-        (Err(Failure::Absent(error) | Failure::Unusable(error)), None) => return Err(error),
+        (Err(ConnectError::Unusable(_)), Some(deadline)) => deadline,
+        (Err(ConnectError::Absent(error) | ConnectError::Unusable(error)), None) => {
+            return Err(error);
+        }
     };
-    match retry(source, deadline, interrupted, Err)? {
+    match retry(connector, deadline, interrupted, Err)? {
         Some(connection) => Ok(connection),
         None => bail!("interrupted while waiting for the link"),
     }
@@ -37,12 +39,12 @@ pub fn first_connection(
 
 /// `None` if stopped. A capture that is under way outlasts a device that is unusable for a while.
 pub fn next_connection(
-    source: &mut dyn Source,
+    connector: &mut dyn Connector,
     wait: Wait,
     stop: &AtomicBool,
 ) -> Result<Option<Box<dyn Connection>>> {
     let mut has_warned = false;
-    retry(source, wait.flatten(), stop, |error| {
+    retry(connector, wait.flatten(), stop, |error| {
         if !std::mem::replace(&mut has_warned, true) {
             say(format_args!("warning: {error:#}"));
         }
@@ -51,29 +53,30 @@ pub fn next_connection(
 }
 
 fn retry(
-    source: &mut dyn Source,
+    connector: &mut dyn Connector,
     deadline: Option<Duration>,
     stop: &AtomicBool,
     mut stays_unusable: impl FnMut(anyhow::Error) -> Result<()>,
 ) -> Result<Option<Box<dyn Connection>>> {
+    let listens = connector.info().listens;
     let (started, mut last_absent) = (Instant::now(), Instant::now());
     loop {
         // The pause comes first: a device that was just pulled is still listed for a moment.
-        std::thread::sleep(if source.listens() { LISTENER_RETRY } else { RETRY });
+        std::thread::sleep(if listens { LISTENER_RETRY } else { RETRY });
         if stop.load(Ordering::Relaxed) {
             // The system may already have taken a connection, and received its bytes.
-            return Ok(if source.listens() { source.connect().ok() } else { None });
+            return Ok(if listens { connector.connect().ok() } else { None });
         }
-        match (source.connect(), deadline.filter(|&deadline| started.elapsed() >= deadline)) {
+        match (connector.connect(), deadline.filter(|&deadline| started.elapsed() >= deadline)) {
             (Ok(connection), _) => return Ok(Some(connection)),
-            (Err(Failure::Absent(error) | Failure::Unusable(error)), Some(deadline)) => {
+            (Err(ConnectError::Absent(error) | ConnectError::Unusable(error)), Some(deadline)) => {
                 bail!("gave up after {}: {error:#}", humantime::format_duration(deadline))
             }
-            (Err(Failure::Absent(_)), None) => last_absent = Instant::now(),
-            (Err(Failure::Unusable(error)), None) if last_absent.elapsed() >= SETTLING => {
+            (Err(ConnectError::Absent(_)), None) => last_absent = Instant::now(),
+            (Err(ConnectError::Unusable(error)), None) if last_absent.elapsed() >= SETTLING => {
                 stays_unusable(error)?;
             }
-            (Err(Failure::Unusable(_)), None) => {}
+            (Err(ConnectError::Unusable(_)), None) => {}
         }
     }
 }

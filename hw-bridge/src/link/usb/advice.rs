@@ -1,7 +1,7 @@
 //! What to do when USB fails.
 
 use super::devices::Device;
-use crate::link::Failure;
+use crate::link::ConnectError;
 use anyhow::anyhow;
 use rusb::Error;
 
@@ -12,10 +12,10 @@ pub fn no_usb(error: Error) -> anyhow::Error {
     )
 }
 
-pub fn cannot_open(device: &Device, error: Error) -> Failure {
+pub fn cannot_open(device: &Device, error: Error) -> ConnectError {
     let failed = |why: &str| anyhow!("cannot open {device}: {why}");
-    Failure::Unusable(match error {
-        Error::NoDevice => return Failure::Absent(failed("it is gone")),
+    ConnectError::Unusable(match error {
+        Error::NoDevice => return ConnectError::Absent(failed("it is gone")),
         Error::Access if cfg!(target_os = "linux") => failed(&udev_rules(device)),
         Error::Access | Error::Busy => {
             failed("it is busy. Close the debugger, other capture or other program that uses it")

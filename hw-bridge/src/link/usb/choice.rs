@@ -1,8 +1,8 @@
 //! From the command line to one endpoint of one device, and back.
 
-use super::devices::{Device, Pipe};
-use super::selector::Selector;
-use crate::link::Failure;
+use super::devices::{BulkEndpoint, Device};
+use super::selector::DeviceSelector;
+use crate::link::ConnectError;
 use anyhow::{Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 
@@ -14,8 +14,7 @@ const FT60X: [u16; 2] = [0x601e, 0x601f];
 
 #[derive(Args, Clone, Default)]
 #[group(id = "usb_options", multiple = true)]
-#[group(conflicts_with_all = ["serial", "tcp", "listen", "udp", "file"])]
-pub struct Options {
+pub struct UsbArguments {
     /// The chip between USB and the target [default: by the device's ids]
     #[arg(long, value_name = "KIND")]
     pub(super) bridge: Option<Bridge>,
@@ -42,18 +41,18 @@ pub enum Bridge {
     Ft60x,
 }
 
-fn number(text: &str) -> Result<u8, &'static str> {
+fn number(text: &str) -> Result<u8> {
     let parsed = text.strip_prefix("0x").map_or(text.parse(), |hex| u8::from_str_radix(hex, 16));
-    parsed.map_err(|_| "expected a number up to 255, such as 2 or 0x82")
+    parsed.map_err(|_| anyhow!("expected a number up to 255, such as 2 or 0x82"))
 }
 
-impl Options {
+impl UsbArguments {
     /// The index of the one device that is meant.
     pub(super) fn device(
         &self,
-        selector: Option<&Selector>,
+        selector: Option<&DeviceSelector>,
         all: &[Device],
-    ) -> Result<usize, Failure> {
+    ) -> Result<usize, ConnectError> {
         let is_meant = |device: &Device| {
             self.usb_port.as_ref().is_none_or(|port| *port == device.identity.port)
                 && match selector {
@@ -62,7 +61,7 @@ impl Options {
                         selector.matches_model(&device.identity)
                     }
                     Some(selector) => selector.matches(&device.identity),
-                    None => device.pipes.iter().any(Pipe::is_plausible),
+                    None => device.pipes.iter().any(BulkEndpoint::is_plausible),
                 }
         };
         let mut meant: Vec<_> = (0..all.len()).filter(|&index| is_meant(&all[index])).collect();
@@ -73,7 +72,7 @@ impl Options {
         }
         match meant[..] {
             [index] => Ok(index),
-            [] => Err(Failure::Absent(self.absence(selector, all))),
+            [] => Err(ConnectError::Absent(self.absence(selector, all))),
             _ => {
                 let list = candidates(meant.iter().map(|&index| &all[index]), all);
                 Err(anyhow!("{} USB devices fit. Choose one:{list}", meant.len()).into())
@@ -81,12 +80,14 @@ impl Options {
         }
     }
 
-    fn absence(&self, selector: Option<&Selector>, all: &[Device]) -> anyhow::Error {
-        let wanted =
-            selector.map_or("with a vendor-specific bulk endpoint".into(), Selector::to_string);
+    fn absence(&self, selector: Option<&DeviceSelector>, all: &[Device]) -> anyhow::Error {
+        let wanted = selector
+            .map_or("with a vendor-specific bulk endpoint".into(), DeviceSelector::to_string);
         let place = self.usb_port.as_ref().map_or(String::new(), |port| format!(" at {port}"));
-        let others =
-            candidates(all.iter().filter(|it| it.pipes.iter().any(Pipe::is_plausible)), all);
+        let others = candidates(
+            all.iter().filter(|it| it.pipes.iter().any(BulkEndpoint::is_plausible)),
+            all,
+        );
         let advice = match others.is_empty() {
             true => "; `hw-bridge list` shows what is there, and serial ports too".into(),
             false => format!(", or use one of:{others}"),
@@ -101,12 +102,12 @@ impl Options {
             (FTDI, product) if FTDI_UARTS.contains(&product) => Bridge::FtdiUart,
             (FTDI, product) if FT60X.contains(&product) => Bridge::Ft60x,
             // Many boards give the chip ids of their own, which Linux knows.
-            _ if device.pipes.iter().any(Pipe::has_ftdi_driver) => Bridge::FtdiUart,
+            _ if device.pipes.iter().any(BulkEndpoint::has_ftdi_driver) => Bridge::FtdiUart,
             _ => Bridge::Bulk,
         })
     }
 
-    pub(super) fn pipe<'a>(&self, device: &'a Device) -> Result<&'a Pipe> {
+    pub(super) fn pipe<'a>(&self, device: &'a Device) -> Result<&'a BulkEndpoint> {
         let is_fifo = self.bridge == Some(Bridge::FtdiFifo);
         let interface = self.interface.or(is_fifo.then_some(0));
         let is_named = self.interface.is_some() || self.endpoint.is_some();
@@ -116,8 +117,8 @@ impl Options {
                 && interface.is_none_or(|interface| interface == pipe.interface)
                 && self.endpoint.is_none_or(|endpoint| endpoint | 0x80 == pipe.input)
         });
-        let list = |pipes: &[&Pipe]| -> String {
-            pipes.iter().map(|pipe| format!("\n  {}", naming(pipe))).collect()
+        let list = |pipes: &[&BulkEndpoint]| -> String {
+            pipes.iter().map(|pipe| format!("\n  {}", endpoint_options(pipe))).collect()
         };
         match fitting[..] {
             [pipe] => Ok(pipe),
@@ -135,19 +136,19 @@ impl Options {
     }
 }
 
-fn naming(pipe: &Pipe) -> String {
+fn endpoint_options(pipe: &BulkEndpoint) -> String {
     format!("--interface {} --endpoint {:#04x}", pipe.interface, pipe.input)
 }
 
 fn candidates<'a>(devices: impl Iterator<Item = &'a Device>, all: &[Device]) -> String {
-    let line = |device| format!("\n  {}  {}", selecting(device, all), device.name);
+    let line = |device| format!("\n  {}  {}", device_options(device, all), device.name);
     devices.map(|device| line(device).trim_end().to_owned()).collect()
 }
 
 /// The options that choose this device and no other.
-fn selecting(device: &Device, all: &[Device]) -> String {
-    let selector = Selector::of(&device.identity);
-    let options = format!("--usb {}", crate::list::quoted(&selector.to_string()));
+fn device_options(device: &Device, all: &[Device]) -> String {
+    let selector = DeviceSelector::of(&device.identity);
+    let options = format!("--usb {}", crate::shell_word(&selector.to_string()));
     match all.iter().filter(|other| selector.matches(&other.identity)).count() {
         ..=1 => options,
         _ => format!("{options} --usb-port {}", device.identity.port),
@@ -156,12 +157,12 @@ fn selecting(device: &Device, all: &[Device]) -> String {
 
 /// The options for each way in which this device could carry a trace.
 pub fn ways_to_capture(device: &Device, all: &[Device]) -> Vec<String> {
-    let (options, selecting) = (Options::default(), selecting(device, all));
+    let (options, selecting) = (UsbArguments::default(), device_options(device, all));
     let mut ways = Vec::new();
     for pipe in device.pipes.iter().filter(|pipe| pipe.is_plausible()) {
         let way = match options.pipe(device) {
             Ok(_) => selecting.clone(),
-            Err(_) => format!("{selecting} {}", naming(pipe)),
+            Err(_) => format!("{selecting} {}", endpoint_options(pipe)),
         };
         if options.bridge(device) != Bridge::FtdiUart {
             ways.push(way);
@@ -178,28 +179,34 @@ pub fn ways_to_capture(device: &Device, all: &[Device]) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::link::identity::Identity;
+    use crate::link::identity::DeviceIdentity;
 
     /// With one vendor-specific endpoint on each interface.
     fn device(ids: (u16, u16), serial: Option<&str>, port: &str, interfaces: u8) -> Device {
-        let pipe = |interface| Pipe {
+        let pipe = |interface| BulkEndpoint {
             interface,
             input: 0x81 + 2 * interface,
             is_vendor_specific: true,
-            ..Pipe::default()
+            ..BulkEndpoint::default()
         };
         let (serial, port) = (serial.map(String::from), port.into());
         Device {
-            identity: Identity { vendor: ids.0, product: ids.1, serial, port, interface: None },
+            identity: DeviceIdentity {
+                vendor: ids.0,
+                product: ids.1,
+                serial,
+                port,
+                interface: None,
+            },
             pipes: (0..interfaces).map(pipe).collect(),
             ..Device::default()
         }
     }
 
-    fn choose(options: &Options, selector: &str, all: &[Device]) -> Result<usize, String> {
+    fn choose(options: &UsbArguments, selector: &str, all: &[Device]) -> Result<usize, String> {
         options.device(selector.parse().ok().as_ref(), all).map_err(|failure| match failure {
-            Failure::Absent(error) => format!("absent: {error}"),
-            Failure::Unusable(error) => error.to_string(),
+            ConnectError::Absent(error) => format!("absent: {error}"),
+            ConnectError::Unusable(error) => error.to_string(),
         })
     }
 
@@ -208,8 +215,8 @@ mod tests {
         let mut adapter = device((0x0bda, 0x8153), None, "1-1", 1);
         adapter.pipes[0].driver = Some("r8152".into());
         let all = [adapter, device((1, 1), None, "1-2", 0), device((2, 2), None, "1-3", 1)];
-        assert_eq!(choose(&Options::default(), "", &all), Ok(2));
-        assert!(choose(&Options::default(), "", &all[..2]).unwrap_err().starts_with("absent"));
+        assert_eq!(choose(&UsbArguments::default(), "", &all), Ok(2));
+        assert!(choose(&UsbArguments::default(), "", &all[..2]).unwrap_err().starts_with("absent"));
     }
 
     #[test]
@@ -217,12 +224,12 @@ mod tests {
         let board = |serial, port| device((1, 0xab), Some(serial), port, 1);
         let all = [board("a b", "1-1"), board("X:1", "1-2"), board("X:1", "1-3")];
         assert_eq!(
-            choose(&Options::default(), "1:AB", &all).unwrap_err(),
+            choose(&UsbArguments::default(), "1:AB", &all).unwrap_err(),
             "3 USB devices fit. Choose one:\n  --usb '0001:00ab:a b'\n  \
              --usb 0001:00ab:X:1 --usb-port 1-2\n  --usb 0001:00ab:X:1 --usb-port 1-3"
         );
-        assert_eq!(choose(&Options::default(), "0x1:0xab:a b", &all), Ok(0));
-        let at_port = Options { usb_port: Some("1-3".into()), ..Options::default() };
+        assert_eq!(choose(&UsbArguments::default(), "0x1:0xab:a b", &all), Ok(0));
+        let at_port = UsbArguments { usb_port: Some("1-3".into()), ..UsbArguments::default() };
         assert_eq!(choose(&at_port, "1:ab:X:1", &all), Ok(2));
     }
 
@@ -230,8 +237,8 @@ mod tests {
     fn a_device_that_hides_its_serial_is_tried_only_for_lack_of_another() {
         let hidden = Device { hides_serial: true, ..device((1, 1), None, "1-1", 1) };
         let all = [hidden, device((1, 1), Some("A"), "1-2", 1)];
-        assert_eq!(choose(&Options::default(), "1:1:A", &all), Ok(1));
-        assert_eq!(choose(&Options::default(), "1:1:B", &all), Ok(0));
+        assert_eq!(choose(&UsbArguments::default(), "1:1:A", &all), Ok(1));
+        assert_eq!(choose(&UsbArguments::default(), "1:1:B", &all), Ok(0));
     }
 
     #[test]
@@ -242,9 +249,9 @@ mod tests {
             ["--usb 0403:6045 --baud 115200", "--usb 0403:6045 --bridge ftdi-fifo"]
         );
         let mut renamed = device((0x15ba, 0x002a), None, "1-1", 2);
-        assert_eq!(Options::default().bridge(&renamed), Bridge::Bulk);
+        assert_eq!(UsbArguments::default().bridge(&renamed), Bridge::Bulk);
         renamed.pipes[1].driver = Some("ftdi_sio".into());
-        assert_eq!(Options::default().bridge(&renamed), Bridge::FtdiUart);
+        assert_eq!(UsbArguments::default().bridge(&renamed), Bridge::FtdiUart);
     }
 
     #[test]
@@ -268,12 +275,18 @@ mod tests {
                 "--usb 0403:6010 --interface 1 --endpoint 0x83 --baud 115200",
             ]
         );
-        let input = |options: Options| options.pipe(&chip).ok().map(|pipe| pipe.input);
-        assert_eq!(input(Options::default()), None);
-        assert_eq!(input(Options { interface: Some(1), ..Options::default() }), Some(0x83));
-        assert_eq!(input(Options { endpoint: Some(3), ..Options::default() }), Some(0x83));
+        let input = |options: UsbArguments| options.pipe(&chip).ok().map(|pipe| pipe.input);
+        assert_eq!(input(UsbArguments::default()), None);
         assert_eq!(
-            input(Options { bridge: Some(Bridge::FtdiFifo), ..Options::default() }),
+            input(UsbArguments { interface: Some(1), ..UsbArguments::default() }),
+            Some(0x83)
+        );
+        assert_eq!(
+            input(UsbArguments { endpoint: Some(3), ..UsbArguments::default() }),
+            Some(0x83)
+        );
+        assert_eq!(
+            input(UsbArguments { bridge: Some(Bridge::FtdiFifo), ..UsbArguments::default() }),
             Some(0x81)
         );
     }

@@ -1,6 +1,6 @@
 //! What is plugged in, learnt without disturbing it.
 
-use crate::link::identity::{Identity, port_name};
+use crate::link::identity::{DeviceIdentity, port_name};
 use ctf_capture::ftdi::Chip;
 use ctf_metadata::Printable;
 use rusb::{ConfigDescriptor, Context, Direction, TransferType, UsbContext};
@@ -15,18 +15,18 @@ const ACM_CLASS_AND_SUBCLASS: (u8, u8) = (0x02, 0x02);
 /// All its text is safe to print.
 #[derive(Clone, Debug, Default)]
 pub struct Device {
-    pub identity: Identity,
+    pub identity: DeviceIdentity,
     pub name: String,
     pub release: u16,
     /// It has a serial number, which cannot be read without access to it.
     pub hides_serial: bool,
     pub has_serial_port: bool,
-    pub pipes: Vec<Pipe>,
+    pub pipes: Vec<BulkEndpoint>,
 }
 
 /// A bulk IN endpoint.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Pipe {
+pub struct BulkEndpoint {
     pub interface: u8,
     pub setting: u8,
     pub input: u8,
@@ -53,7 +53,7 @@ impl fmt::Display for Device {
     }
 }
 
-impl Pipe {
+impl BulkEndpoint {
     /// A whole number of packets, or the last one could overflow it.
     pub fn transfer_size(&self) -> usize {
         self.packet_size * if self.packet_size > 512 { 128 } else { 64 }
@@ -112,7 +112,7 @@ fn describe(raw: &rusb::Device<Context>) -> Option<Device> {
         hides_serial: descriptor.serial_number_string_index().is_some() && serial.is_none(),
         has_serial_port,
         pipes: configuration.map_or_else(Vec::new, |it| pipes(&it, &port, has_serial_port)),
-        identity: Identity {
+        identity: DeviceIdentity {
             vendor: descriptor.vendor_id(),
             product: descriptor.product_id(),
             serial,
@@ -123,8 +123,8 @@ fn describe(raw: &rusb::Device<Context>) -> Option<Device> {
 }
 
 /// Each endpoint once, in the first setting that has it. A CDC-ACM port's is left to `--serial`.
-fn pipes(configuration: &ConfigDescriptor, port: &str, has_serial_port: bool) -> Vec<Pipe> {
-    let mut pipes: Vec<Pipe> = Vec::new();
+fn pipes(configuration: &ConfigDescriptor, port: &str, has_serial_port: bool) -> Vec<BulkEndpoint> {
+    let mut pipes: Vec<BulkEndpoint> = Vec::new();
     for setting in configuration.interfaces().flat_map(|interface| interface.descriptors()) {
         if has_serial_port && setting.class_code() == CDC_DATA_CLASS {
             continue;
@@ -147,7 +147,7 @@ fn pipes(configuration: &ConfigDescriptor, port: &str, has_serial_port: bool) ->
             }
             let output =
                 bulk(Direction::Out).min_by_key(|output| output.number() != input.number());
-            pipes.push(Pipe {
+            pipes.push(BulkEndpoint {
                 interface,
                 setting: setting.setting_number(),
                 input: input.address(),

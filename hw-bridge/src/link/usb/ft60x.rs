@@ -1,8 +1,8 @@
 //! FTDI's USB 3 FIFOs, the FT600 and FT601. They send nothing until a pipe is told to.
 
-use super::devices::Pipe;
-use super::stream::Protocol;
-use super::wire::Wire;
+use super::connection::ChipProtocol;
+use super::devices::BulkEndpoint;
+use super::io::UsbIo;
 use rusb::Result;
 
 pub const COMMAND_INTERFACE: u8 = 0;
@@ -20,31 +20,31 @@ pub struct Ft60x {
 }
 
 impl Ft60x {
-    pub fn new(pipe: &Pipe) -> Self {
+    pub fn new(pipe: &BulkEndpoint) -> Self {
         Self { endpoint: pipe.input, transfer_size: pipe.transfer_size() as u32, commands_sent: 0 }
     }
 
     /// Ends whatever the pipe was doing, then gives it the command.
-    fn command(&mut self, wire: &mut dyn Wire, command: u8, length: u32) -> Result<()> {
+    fn command(&mut self, usb: &mut dyn UsbIo, command: u8, length: u32) -> Result<()> {
         for (command, length) in [(ABORT, 0), (command, length)] {
             self.commands_sent += 1;
             let mut message = [0; 20];
             message[..4].copy_from_slice(&self.commands_sent.to_le_bytes());
             message[4..6].copy_from_slice(&[self.endpoint, command]);
             message[8..12].copy_from_slice(&length.to_le_bytes());
-            wire.write(COMMAND_ENDPOINT, &message)?;
+            usb.write(COMMAND_ENDPOINT, &message)?;
         }
         Ok(())
     }
 }
 
-impl Protocol for Ft60x {
-    fn prepare(&mut self, wire: &mut dyn Wire) -> Result<()> {
-        self.command(wire, FLUSH, 0)?;
-        self.command(wire, STREAM, self.transfer_size)
+impl ChipProtocol for Ft60x {
+    fn prepare(&mut self, usb: &mut dyn UsbIo) -> Result<()> {
+        self.command(usb, FLUSH, 0)?;
+        self.command(usb, STREAM, self.transfer_size)
     }
 
-    fn end(&mut self, wire: &mut dyn Wire) -> Result<()> {
-        self.command(wire, FLUSH, 0)
+    fn end(&mut self, usb: &mut dyn UsbIo) -> Result<()> {
+        self.command(usb, FLUSH, 0)
     }
 }

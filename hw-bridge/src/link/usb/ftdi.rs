@@ -1,10 +1,10 @@
 //! FTDI's USB 2 chips, as a UART or as a synchronous 245 FIFO.
 
-use super::devices::Pipe;
-use super::stream::Protocol;
-use super::wire::Wire;
-use crate::link::Queue;
-use crate::link::serial::Uart;
+use super::connection::ChipProtocol;
+use super::devices::BulkEndpoint;
+use super::io::UsbIo;
+use crate::link::ReadQueue;
+use crate::link::serial::UartArguments;
 use ctf_capture::ftdi::{self, Chip, Request, Setup};
 use rusb::Result;
 
@@ -14,12 +14,12 @@ pub struct Ftdi {
 }
 
 impl Ftdi {
-    pub fn fifo(chip: Chip, pipe: &Pipe) -> anyhow::Result<Self> {
+    pub fn fifo(chip: Chip, pipe: &BulkEndpoint) -> anyhow::Result<Self> {
         let setup = Setup::fifo(chip, pipe.interface).map_err(anyhow::Error::msg)?;
         Ok(Self { setup, packet_size: pipe.packet_size })
     }
 
-    pub fn uart(chip: Chip, pipe: &Pipe, uart: Uart) -> anyhow::Result<Self> {
+    pub fn uart(chip: Chip, pipe: &BulkEndpoint, uart: UartArguments) -> anyhow::Result<Self> {
         let uart = ftdi::Uart {
             baud: uart.baud(),
             has_flow_control: uart.has_flow_control(),
@@ -31,23 +31,23 @@ impl Ftdi {
     }
 }
 
-fn send(wire: &mut dyn Wire, request: Request) -> Result<()> {
-    match wire.request(request.code, request.value, request.index) {
+fn send(usb: &mut dyn UsbIo, request: Request) -> Result<()> {
+    match usb.request(request.code, request.value, request.index) {
         Err(rusb::Error::Pipe) if request.may_stall => Ok(()),
         outcome => outcome,
     }
 }
 
-impl Protocol for Ftdi {
-    fn prepare(&mut self, wire: &mut dyn Wire) -> Result<()> {
-        self.setup.prepare.iter().try_for_each(|&request| send(wire, request))
+impl ChipProtocol for Ftdi {
+    fn prepare(&mut self, usb: &mut dyn UsbIo) -> Result<()> {
+        self.setup.prepare.iter().try_for_each(|&request| send(usb, request))
     }
 
-    fn begin(&mut self, wire: &mut dyn Wire) -> Result<()> {
-        send(wire, self.setup.begin)
+    fn begin(&mut self, usb: &mut dyn UsbIo) -> Result<()> {
+        send(usb, self.setup.begin)
     }
 
-    fn unpack(&self, transfer: &[u8], queue: &Queue) -> bool {
+    fn unpack(&self, transfer: &[u8], queue: &ReadQueue) -> bool {
         let mut has_bytes = false;
         for packet in ftdi::packets(transfer, self.packet_size) {
             queue.count_framing(packet.status.len() as u64);
@@ -62,7 +62,7 @@ impl Protocol for Ftdi {
         has_bytes
     }
 
-    fn end(&mut self, wire: &mut dyn Wire) -> Result<()> {
-        send(wire, self.setup.end)
+    fn end(&mut self, usb: &mut dyn UsbIo) -> Result<()> {
+        send(usb, self.setup.end)
     }
 }

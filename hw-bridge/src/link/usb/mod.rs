@@ -2,57 +2,74 @@
 
 mod advice;
 mod choice;
+mod connection;
 mod devices;
 mod ft60x;
 mod ftdi;
+mod io;
 #[cfg(test)]
 mod scripted;
 mod selector;
-mod stream;
 mod transfers;
-mod wire;
 
-pub use choice::{Options, ways_to_capture};
+pub use choice::{UsbArguments, ways_to_capture};
 pub use devices::Device;
-pub use selector::Selector;
+use selector::DeviceSelector;
 
-use super::identity::Known;
-use super::serial::Uart;
-use super::{Connection, Facts, Failure, Queueing, Source};
+use super::identity::KnownDevice;
+use super::serial::UartArguments;
+use super::{ConnectError, Connection, Connector, LinkFlag, LinkInfo, LinkSettings, Queueing};
 use anyhow::{Result, anyhow, ensure};
 use choice::Bridge;
-use devices::Pipe;
-use stream::{PlainBulk, Protocol, Stream};
-use wire::Claimed;
+use clap::Args;
+use connection::{BulkConnection, ChipProtocol, PlainBulk};
+use devices::BulkEndpoint;
+use io::ClaimedDevice;
 
 pub fn devices() -> Result<Vec<Device>> {
     Ok(devices::scan().map_err(advice::no_usb)?.0)
 }
 
-pub(super) struct Usb {
-    selector: Option<Selector>,
-    options: Options,
-    uart: Uart,
-    /// Once a capture has begun, no other device will do, whatever the selector allows.
-    known: Option<Known>,
-    facts: Facts,
+#[derive(Args)]
+#[group(skip)]
+pub(super) struct UsbFlag {
+    /// A USB device, as `hw-bridge list` shows it. With no value, the only plausible one
+    #[arg(long, value_name = "VID:PID[:SERIAL]", group = "link")]
+    usb: Option<Option<DeviceSelector>>,
 }
 
-impl Usb {
-    pub fn new(selector: Option<Selector>, options: Options, uart: Uart) -> Self {
-        Self { selector, options, uart, known: None, facts: Facts::default() }
+impl LinkFlag for UsbFlag {
+    fn connector(&self, shared: &LinkSettings<'_>) -> Result<Option<Box<dyn Connector>>> {
+        let Some(selector) = self.usb.clone() else { return Ok(None) };
+        let (options, uart) = (shared.arguments.usb.clone(), shared.arguments.uart);
+        Ok(Some(Box::new(UsbConnector {
+            selector,
+            options,
+            uart,
+            known: None,
+            name: String::new(),
+        })))
     }
 }
 
-impl Source for Usb {
-    fn connect(&mut self) -> Result<Box<dyn Connection>, Failure> {
+struct UsbConnector {
+    selector: Option<DeviceSelector>,
+    options: UsbArguments,
+    uart: UartArguments,
+    /// Once a capture has begun, no other device will do, whatever the selector allows.
+    known: Option<KnownDevice>,
+    name: String,
+}
+
+impl Connector for UsbConnector {
+    fn connect(&mut self) -> Result<Box<dyn Connection>, ConnectError> {
         let (all, raw) = devices::scan().map_err(advice::no_usb)?;
         let identities = || all.iter().map(|device| &device.identity);
         let index = match &self.known {
             None => self.options.device(self.selector.as_ref(), &all)?,
-            Some(known) => known
-                .find(identities())
-                .ok_or_else(|| Failure::Absent(anyhow!("{} has not come back", self.facts.name)))?,
+            Some(known) => known.find(identities()).ok_or_else(|| {
+                ConnectError::Absent(anyhow!("{} has not come back", self.info().name))
+            })?,
         };
         let device = &all[index];
         let (bridge, pipe) = (self.options.bridge(device), self.options.pipe(device)?);
@@ -61,37 +78,35 @@ impl Source for Usb {
             Bridge::Ft60x => &[ft60x::COMMAND_INTERFACE, pipe.interface],
             _ => &[pipe.interface],
         };
-        let stream = Claimed::new(&raw[index], interfaces, pipe)
-            .and_then(|wire| Stream::start(wire, protocol, pipe.clone()))
+        let stream = ClaimedDevice::new(&raw[index], interfaces, pipe)
+            .and_then(|usb| BulkConnection::start(usb, protocol, pipe.clone()))
             .map_err(|error| advice::cannot_open(device, error))?;
-        self.known = Some(Known::new(&device.identity, identities()));
-        // After a replug, the driver that gave the chip away may not have it yet.
+        self.known = Some(KnownDevice::new(&device.identity, identities()));
+        // The chip may have been recognised by its kernel driver, which binds late after a replug.
         self.options.bridge = Some(bridge);
-        let name = format!("USB {device}");
-        self.facts = match bridge {
-            Bridge::FtdiUart => self.uart.facts(&name),
-            _ => Facts { name, is_live: true, ..Facts::default() },
-        };
+        self.name = format!("USB {device}");
         Ok(Box::new(stream))
     }
 
-    fn facts(&self) -> Facts {
-        self.facts.clone()
-    }
-
-    /// A device that is held up overflows its own buffer, where nothing counts the loss.
-    fn queueing(&self) -> Queueing {
-        if self.uart.has_flow_control() { Queueing::Waits } else { Queueing::Drops }
-    }
-
-    fn comes_back(&self) -> bool {
-        true
+    fn info(&self) -> LinkInfo {
+        // A device that is held up overflows its own buffer, where nothing counts the loss.
+        let queueing = if self.uart.has_flow_control() { Queueing::Waits } else { Queueing::Drops };
+        let info = match self.options.bridge {
+            Some(Bridge::FtdiUart) => self.uart.info(&self.name, queueing),
+            _ => LinkInfo::new(self.name.clone(), queueing),
+        };
+        LinkInfo { reconnects: true, ..info }
     }
 }
 
-fn protocol(bridge: Bridge, device: &Device, pipe: &Pipe, uart: Uart) -> Result<Box<dyn Protocol>> {
+fn protocol(
+    bridge: Bridge,
+    device: &Device,
+    pipe: &BulkEndpoint,
+    uart: UartArguments,
+) -> Result<Box<dyn ChipProtocol>> {
     ensure!(
-        bridge == Bridge::FtdiUart || uart == Uart::default(),
+        bridge == Bridge::FtdiUart || uart == UartArguments::default(),
         "{device} is not used as a UART, so --baud, --flow, --dtr and --rts do not apply. \
          Leave them out, or use --serial or --bridge ftdi-uart"
     );

@@ -1,10 +1,10 @@
 //! The bridges' protocols against scripted transfers, since no emulator has these chips.
 
-use super::wire::Wire;
-use super::{Bridge, Device, Pipe, Stream, Uart, protocol};
+use super::io::UsbIo;
+use super::{Bridge, BulkConnection, BulkEndpoint, Device, UartArguments, protocol};
 use crate::link::queue::tests::Contents;
 use crate::link::serial::{Flow, Level};
-use crate::link::{Connection, Queue, Queueing, Reading};
+use crate::link::{Connection, Queueing, ReadOutcome, ReadQueue};
 use rusb::{Error, Result};
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -36,7 +36,7 @@ impl Script {
     }
 }
 
-impl Wire for Script {
+impl UsbIo for Script {
     fn request(&mut self, request: u8, value: u16, index: u16) -> Result<()> {
         self.note(Request(request, value, index))
     }
@@ -45,7 +45,7 @@ impl Wire for Script {
         self.note(Write(endpoint, bytes.into()))
     }
 
-    fn queue_transfers(&mut self, _: &Pipe) -> Result<()> {
+    fn queue_transfers(&mut self, _: &BulkEndpoint) -> Result<()> {
         self.note(QueueTransfers)
     }
 
@@ -66,27 +66,39 @@ impl Wire for Script {
 }
 
 struct Bench {
-    stream: Stream<Script>,
-    queue: Queue,
+    stream: BulkConnection<Script>,
+    queue: ReadQueue,
     steps: Receiver<Step>,
 }
 
 impl Bench {
-    fn new(bridge: Bridge, release: u16, uart: Uart, transfers: &[(&[u8], Result<()>)]) -> Self {
+    fn new(
+        bridge: Bridge,
+        release: u16,
+        uart: UartArguments,
+        transfers: &[(&[u8], Result<()>)],
+    ) -> Self {
         let (interface, input, packet_size) = match (bridge, release) {
             (Bridge::Ft60x, _) => (1, 0x82, 1024),
             (_, FT232R) => (0, 0x81, 64),
             _ => (0, 0x81, 512),
         };
-        let pipe = Pipe { interface, input, output: Some(2), packet_size, ..Pipe::default() };
+        let pipe = BulkEndpoint {
+            interface,
+            input,
+            output: Some(2),
+            packet_size,
+            ..BulkEndpoint::default()
+        };
         let protocol = protocol(bridge, &Device { release, ..Device::default() }, &pipe, uart);
         let (notes, steps) = mpsc::channel();
         let transfers = transfers.iter().map(|&(bytes, outcome)| (bytes.into(), outcome)).collect();
-        let stream = Stream::start(Script { steps: notes, transfers }, protocol.unwrap(), pipe);
-        Self { stream: stream.unwrap(), queue: Queue::new(Queueing::Drops), steps }
+        let stream =
+            BulkConnection::start(Script { steps: notes, transfers }, protocol.unwrap(), pipe);
+        Self { stream: stream.unwrap(), queue: ReadQueue::new(Queueing::Drops), steps }
     }
 
-    fn read(&mut self) -> Option<Reading> {
+    fn read(&mut self) -> Option<ReadOutcome> {
         self.stream.read(&self.queue).ok()
     }
 
@@ -99,7 +111,7 @@ impl Bench {
 
 #[test]
 fn the_fifo_starts_only_once_transfers_are_queued_and_is_left_at_the_end() {
-    let (steps, _) = Bench::new(Bridge::FtdiFifo, FT232H, Uart::default(), &[]).close();
+    let (steps, _) = Bench::new(Bridge::FtdiFifo, FT232H, UartArguments::default(), &[]).close();
     let expected = [
         Request(0x00, 0, 1),
         Request(0x0b, 0x00ff, 1),
@@ -122,17 +134,24 @@ fn every_usb_packet_loses_its_status_and_overruns_are_counted_in_place() {
         [&IDLE, &sent[..510], &OVERRUN, &sent[510..1020], &IDLE, &sent[1020..1030]].concat();
     let cancelled = [&IDLE, &sent[1030..1540], &IDLE, &sent[1540..]].concat();
     let transfers = [&first[..], &OVERRUN, &IDLE[..1], &cancelled].map(|bytes| (bytes, Ok(())));
-    let mut bench = Bench::new(Bridge::FtdiFifo, FT232H, Uart::default(), &transfers);
+    let mut bench = Bench::new(Bridge::FtdiFifo, FT232H, UartArguments::default(), &transfers);
     let readings = [bench.read(), bench.read(), bench.read()];
-    assert_eq!(readings, [Reading::Bytes, Reading::Nothing, Reading::Nothing].map(Some));
+    assert_eq!(
+        readings,
+        [ReadOutcome::Bytes, ReadOutcome::Nothing, ReadOutcome::Nothing].map(Some)
+    );
     let expected = Contents { bytes: sent, framing: 13, overruns: vec![(510, 1)], dropped: vec![] };
     assert_eq!(bench.close().1, expected);
 }
 
 #[test]
 fn a_uart_gets_its_speed_flow_control_and_lines() {
-    let uart =
-        Uart { baud: Some(9600), flow: Some(Flow::RtsCts), dtr: Some(Level::Off), rts: None };
+    let uart = UartArguments {
+        baud: Some(9600),
+        flow: Some(Flow::RtsCts),
+        dtr: Some(Level::Off),
+        rts: None,
+    };
     let (steps, _) = Bench::new(Bridge::FtdiUart, FT232R, uart, &[]).close();
     for step in
         [Request(3, 0x4138, 0), Request(4, 8, 1), Request(2, 0, 0x0101), Request(1, 0x0302, 1)]
@@ -144,7 +163,9 @@ fn a_uart_gets_its_speed_flow_control_and_lines() {
 #[test]
 fn a_chip_without_a_fifo_is_refused() {
     let device = Device { release: FT232R, ..Device::default() };
-    let refusal = protocol(Bridge::FtdiFifo, &device, &Pipe::default(), Uart::default()).err();
+    let refusal =
+        protocol(Bridge::FtdiFifo, &device, &BulkEndpoint::default(), UartArguments::default())
+            .err();
     assert!(refusal.unwrap().to_string().contains("FT232H"));
 }
 
@@ -154,8 +175,8 @@ fn an_ft60x_is_told_to_stream_and_its_bytes_are_all_data() {
         Write(1, [&[count, 0, 0, 0, 0x82, code, 0, 0][..], &length.to_le_bytes(), &[0; 8]].concat())
     };
     let transfers = [(&[1; 2048][..], Ok(())), (&[2; 4], Ok(()))];
-    let mut bench = Bench::new(Bridge::Ft60x, 0, Uart::default(), &transfers);
-    assert_eq!(bench.read(), Some(Reading::Bytes));
+    let mut bench = Bench::new(Bridge::Ft60x, 0, UartArguments::default(), &transfers);
+    assert_eq!(bench.read(), Some(ReadOutcome::Bytes));
     bench.stream.send(b"stop").unwrap();
     let (steps, contents) = bench.close();
     let expected = [
@@ -176,8 +197,8 @@ fn an_ft60x_is_told_to_stream_and_its_bytes_are_all_data() {
 #[test]
 fn an_empty_transfer_is_no_end_and_a_failed_one_keeps_its_data() {
     let transfers = [(&b""[..], Ok(())), (b"failed ", Err(Error::Pipe)), (b"later", Ok(()))];
-    let mut bench = Bench::new(Bridge::Bulk, 0, Uart::default(), &transfers);
-    assert_eq!([bench.read(), bench.read()], [Some(Reading::Nothing), None]);
+    let mut bench = Bench::new(Bridge::Bulk, 0, UartArguments::default(), &transfers);
+    assert_eq!([bench.read(), bench.read()], [Some(ReadOutcome::Nothing), None]);
     let (steps, contents) = bench.close();
     assert_eq!(steps, [QueueTransfers, CancelTransfers, ClearStall(0x81)]);
     assert_eq!(contents.bytes, b"failed later");

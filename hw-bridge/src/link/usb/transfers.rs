@@ -38,14 +38,14 @@ impl Transfers {
         Ok(())
     }
 
-    /// Delivers the transfers that have ended or do so within `patience`, and queues them again.
-    pub fn collect(&mut self, patience: Duration, deliver: &mut dyn FnMut(&[u8])) -> Result<()> {
+    /// Delivers the transfers that have ended or do so within `timeout`, and queues them again.
+    pub fn collect(&mut self, timeout: Duration, deliver: &mut dyn FnMut(&[u8])) -> Result<()> {
         if self.submitted.front().is_some_and(|oldest| !oldest.has_ended()) {
             // Only the oldest can hold data. The others stay queued, so the device sees no gap.
             if CAN_CUT_SHORT && self.oldest_since.elapsed() >= HOLDING_TIME {
                 self.submitted[0].cancel();
             }
-            self.handle_events(patience)?;
+            self.handle_events(timeout)?;
         }
         for _ in 0..self.submitted.len() {
             let Some(mut transfer) = self.pop_ended() else { break };
@@ -80,8 +80,8 @@ impl Transfers {
         if self.submitted.front()?.has_ended() { self.submitted.pop_front() } else { None }
     }
 
-    fn handle_events(&self, patience: Duration) -> Result<()> {
-        match self.handle.context().handle_events(Some(patience)) {
+    fn handle_events(&self, timeout: Duration) -> Result<()> {
+        match self.handle.context().handle_events(Some(timeout)) {
             Err(Error::Interrupted) => Ok(()),
             handled => handled,
         }
