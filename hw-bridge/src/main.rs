@@ -3,7 +3,6 @@
 mod capture;
 mod link;
 mod list;
-mod serve;
 mod simulate;
 
 use clap::{CommandFactory, Parser};

@@ -1,7 +1,7 @@
 //! The options of `hw-bridge capture`.
 
-use super::trigger;
-use crate::{link, serve};
+use super::{serve, trigger};
+use crate::link;
 use bytesize::ByteSize;
 use clap::{ArgGroup, Args};
 use ctf_capture::Framing;
@@ -64,7 +64,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub link: link::LinkArguments,
     #[command(flatten)]
-    pub serve: serve::Arguments,
+    pub serve: serve::ServeArguments,
 }
 
 impl Arguments {

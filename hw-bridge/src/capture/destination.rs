@@ -2,10 +2,10 @@
 
 use super::console::Console;
 use super::report::Report;
+use super::serve::ListedRun;
 use super::store::Store;
 use super::timing::Timing;
 use super::trigger::Trigger;
-use crate::serve::Run;
 use anyhow::Result;
 use ctf_capture::{Accepted, NoticeKind, Schema, StreamKey};
 use ctf_metadata::Metadata;
@@ -104,7 +104,7 @@ impl Destination {
     }
 
     /// For the viewer: how many runs have been forgotten, and the files of the others.
-    pub fn runs(&self) -> (usize, Vec<Run>) {
+    pub fn runs(&self) -> (usize, Vec<ListedRun>) {
         if let Self::Whole(store) = self { store.runs() } else { Default::default() }
     }
 }

@@ -18,6 +18,7 @@ mod roll;
 mod rules;
 mod run;
 mod seams;
+mod serve;
 mod session;
 mod signals;
 mod store;
@@ -28,16 +29,15 @@ mod trigger;
 mod watch;
 
 pub use arguments::Arguments;
-pub use report::Ending;
 
 use crate::link::{OpenLink, RingDump};
 use crate::say;
-use crate::serve::Server;
 use anyhow::{Result, bail};
 use audit::Audit;
 use claim::Claim;
 use ctf_capture::{Capture, Framing};
 use ctf_metadata::{Dialect, Metadata, Severity};
+use ctf_serve::Server;
 use ctf_trace::Key;
 use ctf_trace::fs::ElfFile;
 use destination::Destination;
@@ -79,11 +79,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let record = |path| Recorder::create(path, arguments.force, &inputs, &claim.directory);
     let recorder = arguments.record.as_deref().map(record).transpose()?;
 
-    let server = Server::start(&arguments.serve, &namings, signals.stops.clone())?;
+    let server = serve::start(&arguments.serve, &namings, signals.stops.clone())?;
     let outputs = (claim, recorder, server.clone());
     let outcome = run_session(arguments, capture, metadata, (plan, rules, key), outputs, &signals);
     if let Some(server) = server {
-        server.finish(outcome.as_ref().err(), &signals.quits);
+        serve::finish(&server, outcome.as_ref().err(), &signals.quits);
     }
     outcome
 }
@@ -93,7 +93,7 @@ fn run_session(
     capture: Capture,
     metadata: Option<(Metadata, Vec<u8>)>,
     (plan, rules, key): (Option<Plan>, Rules, Option<Key>),
-    outputs: (Claim, Option<Recorder>, Option<Server>),
+    outputs: (Claim, Option<Recorder>, Option<Server<serve::CaptureState>>),
     signals: &Signals,
 ) -> Result<()> {
     let (mut claim, recorder, server) = outputs;

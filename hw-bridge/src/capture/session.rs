@@ -4,13 +4,14 @@ use super::advice::Look;
 use super::keeper::{Keeper, REJECTED};
 use super::recording::{Mark, Recorder, Replay};
 use super::report::{Count, Ending};
+use super::serve::CaptureState;
 use super::trigger::TriggerReport;
 use super::{Arguments, advice};
 use crate::link::LinkInfo;
-use crate::serve::{Server, State};
 use anyhow::{Context, Result, bail, ensure};
 use ctf_capture::{Capture, Deframer, Diagnosis, Examiner, as_sentence, counted, diagnose};
 use ctf_metadata::Metadata;
+use ctf_serve::Server;
 
 /// The first bytes are kept, to find out why none are valid.
 const SAMPLE_BYTES: usize = 256 << 10;
@@ -30,7 +31,7 @@ pub struct Session<'a> {
     examiner: Examiner,
     /// Whether a silence has been marked, with no bytes since.
     is_silent: bool,
-    server: Option<Server>,
+    server: Option<Server<CaptureState>>,
     /// Of the last second.
     pub bytes_per_second: f64,
     /// What was last said about nothing valid coming.
@@ -44,7 +45,7 @@ impl<'a> Session<'a> {
         recorder: Option<Recorder>,
         capture: Capture,
         keeper: Keeper,
-        server: Option<Server>,
+        server: Option<Server<CaptureState>>,
     ) -> Self {
         keeper.claim.accounts().append(RESERVE.0, &vec![0; RESERVE.1]);
         Self {
@@ -140,7 +141,7 @@ impl<'a> Session<'a> {
         let Some(server) = &self.server else { return };
         let (report, (forgotten_runs, runs)) =
             (&self.keeper.report, self.keeper.destination.runs());
-        server.publish(State {
+        server.update(|_| CaptureState {
             link: report.link.clone(),
             ending: report.ending,
             bytes_per_second: self.bytes_per_second.round(),

@@ -10,9 +10,9 @@ use super::roll::Roll;
 use super::rules::Rules;
 use super::run::Runs;
 use super::seams::Seams;
+use super::serve::{ListedFile, ListedRun};
 use super::stream_file::{PARTS_SUFFIX, PENDING_BYTES, StreamFile};
 use super::timing::Timing;
-use crate::serve::{File, Run};
 use anyhow::Result;
 use ctf_analysis::Roster;
 use ctf_capture::{Accepted, Schema, Seam, StreamKey};
@@ -283,7 +283,7 @@ impl Store {
     }
 
     /// How many of the first runs are left out, and the files that the others have on the disk.
-    pub fn runs(&self) -> (usize, Vec<Run>) {
+    pub fn runs(&self) -> (usize, Vec<ListedRun>) {
         let name =
             |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into();
         let run = |trace: &Trace| {
@@ -293,12 +293,12 @@ impl Store {
             let visible = metadata
                 .into_iter()
                 .chain(streams)
-                .map(|(path, size)| File { name: name(&path), size });
-            let private = |(path, size): (PathBuf, u64)| File {
+                .map(|(path, size)| ListedFile { name: name(&path), size });
+            let private = |(path, size): (PathBuf, u64)| ListedFile {
                 name: format!("{}/{}", Seam::FOLDER, name(&path)),
                 size,
             };
-            Run {
+            ListedRun {
                 directory: trace.directory.path().into(),
                 name: name(trace.directory.path()),
                 files: visible.chain(trace.seams.on_disk().map(private)).collect(),

@@ -13,6 +13,7 @@ mod known;
 mod lower;
 mod map;
 mod model;
+mod offsets;
 mod printable;
 mod proposal;
 mod setting;
@@ -28,6 +29,7 @@ pub use ctf2::to_ctf2;
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use map::{Extent, FieldMap, MappedField, Part, map_fields};
 pub use model::*;
+pub use offsets::with_raised_offsets;
 pub use printable::Printable;
 #[doc(hidden)]
 pub use setting::with_setting;

@@ -11,7 +11,6 @@ mod excerpt;
 mod history;
 mod hit;
 mod lookout;
-mod offsets;
 mod outlet;
 mod piece;
 mod plan;

@@ -5,7 +5,7 @@ use super::excerpt::excerpt;
 use super::history::{History, NEVER, Track};
 use super::outlet::Outlet;
 use super::piece::Piece;
-use super::{offsets, start};
+use super::start;
 use crate::capture::arrivals::Arrivals;
 use crate::capture::directory::{Directory, WINDOW_ACCOUNT};
 use crate::capture::report::TraceReport;
@@ -187,7 +187,11 @@ impl Window {
     }
 
     pub fn write_metadata(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
-        let shifted = offsets::raise(supplies.metadata, supplies.schema.metadata(), &self.shifts);
+        let shifted = ctf_metadata::with_raised_offsets(
+            supplies.metadata,
+            supplies.schema.metadata(),
+            &self.shifts,
+        );
         if shifted.is_none() {
             self.shifts.values_mut().for_each(|shift| *shift = 0);
         }

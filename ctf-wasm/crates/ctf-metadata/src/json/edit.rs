@@ -1,6 +1,7 @@
-//! Changing one member of a fragment in its text.
+//! Changing one fragment in the text, and leaving the others as written.
 
 use super::{Node, Parser, Value};
+use crate::ClockClass;
 use crate::ctf2::RECORD_SEPARATOR;
 use crate::diagnostic::Report;
 
@@ -11,6 +12,39 @@ pub(crate) fn with_member(
     path: &[&str],
     value: &str,
 ) -> Option<String> {
+    edit_fragment(text, |fragment| {
+        has(fragment, key, kind).then(|| put(text, fragment, path, value))
+    })
+}
+
+/// Gives the fragment of `clock` its offsets, in CTF 2 or in its first proposal.
+pub(crate) fn with_offset(text: &str, clock: &ClockClass) -> Option<String> {
+    let (seconds, cycles) =
+        (i64::try_from(clock.offset_seconds).ok()?, u64::try_from(clock.offset_cycles).ok()?);
+    edit_fragment(text, |old| {
+        let members = if has(old, "type", "clock-class") && has(old, "id", &clock.name) {
+            vec![(
+                "offset-from-origin",
+                serde_json::json!({ "seconds": seconds, "cycles": cycles }),
+            )]
+        } else if has(old, "fragment", "data-stream-clock-class") && has(old, "name", &clock.name) {
+            vec![("offset-seconds", seconds.into()), ("offset-cycles", cycles.into())]
+        } else {
+            return None;
+        };
+        let mut new: serde_json::Value = serde_json::from_str(old.text).ok()?;
+        members.into_iter().for_each(|(key, value)| new[key] = value);
+        Some(format!("{}{new}{}", &text[..old.offset], &text[old.offset + old.text.len()..]))
+    })
+}
+
+fn has(fragment: &Node<'_>, key: &str, value: &str) -> bool {
+    fragment.member(key).and_then(Node::as_str) == Some(value)
+}
+
+/// The first result that `edit` gives for a fragment. Fragments follow record separators or one
+/// another, or are the items of an array.
+fn edit_fragment(text: &str, edit: impl Fn(&Node<'_>) -> Option<String>) -> Option<String> {
     let (parser, mut start) = (Parser::new(text), 0);
     for record in text.split(RECORD_SEPARATOR) {
         let mut range = start..start + record.len();
@@ -20,9 +54,8 @@ pub(crate) fn with_member(
                 Value::Array(items) => &items[..],
                 _ => std::slice::from_ref(&node),
             };
-            let is_it = |its: &&Node<'_>| its.member(key).and_then(Node::as_str) == Some(kind);
-            if let Some(fragment) = fragments.iter().find(is_it) {
-                return Some(put(text, fragment, path, value));
+            if let Some(edited) = fragments.iter().find_map(&edit) {
+                return Some(edited);
             }
         }
     }

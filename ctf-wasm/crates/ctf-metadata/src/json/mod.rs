@@ -5,7 +5,7 @@ mod object;
 mod parse;
 mod repeats;
 
-pub(crate) use edit::with_member;
+pub(crate) use edit::{with_member, with_offset};
 pub(crate) use object::Object;
 pub(crate) use parse::Parser;
 pub(crate) use repeats::Repeats;

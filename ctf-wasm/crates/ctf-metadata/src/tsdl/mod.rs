@@ -14,7 +14,7 @@ mod tokens;
 mod wording;
 mod write;
 
-pub(crate) use edit::with_setting;
+pub(crate) use edit::{with_offset, with_setting};
 pub(crate) use roles::{name_of_role, role_of_name};
 pub(crate) use syntax::is_keyword;
 pub(crate) use write::{Paths, to_tsdl};

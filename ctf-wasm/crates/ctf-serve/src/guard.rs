@@ -1,22 +1,32 @@
-//! Which requests are let in.
+//! Which requests are let in: those with the token, for this host, from the page itself.
 
-use anyhow::{Result, anyhow};
 use hyper::header::{HOST, ORIGIN};
 use hyper::http::uri::Authority;
 use hyper::{HeaderMap, Uri};
 use std::net::{IpAddr, SocketAddr};
 
-pub struct Gate {
+/// Why a request is not let in.
+#[derive(Debug, thiserror::Error)]
+pub enum Denial {
+    #[error("this server does not go by that name; use the address that was printed")]
+    Host,
+    #[error("only the viewer of this server may read the trace")]
+    Origin,
+    #[error("the token is missing or wrong; use the whole address that was printed")]
+    Token,
+}
+
+pub struct RequestGuard {
     token: String,
     /// As the user named it.
     host: String,
     bound: SocketAddr,
 }
 
-impl Gate {
-    pub fn new(host: &str, bound: SocketAddr) -> Result<Self> {
+impl RequestGuard {
+    pub fn new(host: &str, bound: SocketAddr) -> Result<Self, getrandom::Error> {
         let mut secret = [0; 16];
-        getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot draw a token: {error}"))?;
+        getrandom::fill(&mut secret)?;
         Ok(Self {
             token: format!("{:032x}", u128::from_le_bytes(secret)),
             host: host.into(),
@@ -33,18 +43,16 @@ impl Gate {
         }
     }
 
-    /// The path after the token, or else why the request is refused.
-    pub fn admit<'a>(&self, uri: &'a Uri, headers: &HeaderMap) -> Result<&'a str, &'static str> {
+    /// Returns the path after the token.
+    pub fn admit<'a>(&self, uri: &'a Uri, headers: &HeaderMap) -> Result<&'a str, Denial> {
         // Another site can point its own name at this address, but its requests then carry that name.
         let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
         if uri.authority().is_some() || !self.is_own(host) {
-            return Err(
-                "this server does not go by that name; use the address that hw-bridge printed",
-            );
+            return Err(Denial::Host);
         }
         let own_origin = format!("http://{host}");
         if headers.get_all(ORIGIN).iter().any(|origin| origin != &own_origin) {
-            return Err("only the viewer of this server may read the capture");
+            return Err(Denial::Origin);
         }
         let parts =
             uri.path().strip_prefix('/').and_then(|path| path.split_at_checked(self.token.len()));
@@ -52,7 +60,7 @@ impl Gate {
             .filter(|(token, _)| {
                 constant_time_eq::constant_time_eq(token.as_bytes(), self.token.as_bytes())
             })
-            .ok_or("the token is missing or wrong; use the whole address that hw-bridge printed")?;
+            .ok_or(Denial::Token)?;
         Ok(rest)
     }
 
