@@ -1,12 +1,16 @@
 //! `ctf check`
 
-use crate::arguments::Input;
+use crate::input::TraceArguments;
 use crate::{Failure, Reporter};
 use ctf_capture::counted;
 use ctf_trace::{Checker, Item, Order, fs};
 use std::io::Write;
 
-pub fn run(input: &Input, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
+pub fn run(
+    input: &TraceArguments,
+    reporter: &mut Reporter,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
     let traces = input.open(reporter)?;
     let set = traces.set.clone();
     let mut reader =

@@ -1,7 +1,8 @@
 //! The options that put traces on one time axis.
 
-use crate::arguments::Input;
+use crate::input::TraceArguments;
 use crate::{Failure, Reporter, scope};
+use anyhow::anyhow;
 use clap::Args;
 use ctf_trace::{Alignment, Moment, Shift, Timing, fs};
 
@@ -10,7 +11,7 @@ const HOW_TO_ALIGN: &str = "align them with --anchor, --offset TRACE=TIME or --a
 
 #[derive(Args)]
 #[command(next_help_heading = "One time axis")]
-pub struct Clocks {
+pub struct ClockArguments {
     /// Set captures on the host's clock by their arrival times
     #[arg(long)]
     anchor: bool,
@@ -25,25 +26,26 @@ pub struct Clocks {
     pub align: Vec<String>,
 }
 
-fn offset(text: &str) -> Result<Shift, String> {
+fn offset(text: &str) -> anyhow::Result<Shift> {
     let (trace, time) = scope::split(text);
-    let (Moment::Absolute(offset) | Moment::AfterStart(offset)) =
-        time.parse().map_err(|_| "write whole nanoseconds with a unit, as in radio=-1.5ms")?;
+    let (Moment::Absolute(offset) | Moment::AfterStart(offset)) = time
+        .parse()
+        .map_err(|_| anyhow!("write whole nanoseconds with a unit, as in radio=-1.5ms"))?;
     Ok(Shift { trace, offset, ..Shift::default() })
 }
 
-fn drift(text: &str) -> Result<Shift, String> {
+fn drift(text: &str) -> anyhow::Result<Shift> {
     let (trace, rate) = scope::split(text);
     let drift_ppm = rate.trim().trim_end_matches("ppm").trim_end().parse();
-    let drift_ppm = drift_ppm.map_err(|_| "write parts per million, as in radio=50ppm")?;
+    let drift_ppm = drift_ppm.map_err(|_| anyhow!("write parts per million, as in radio=50ppm"))?;
     Ok(Shift { trace, drift_ppm, ..Shift::default() })
 }
 
-impl Clocks {
+impl ClockArguments {
     /// Moves the clocks of `traces`. If `is_merged`, it warns of those that remain unrelated.
     pub fn apply(
         &self,
-        input: &Input,
+        input: &TraceArguments,
         is_merged: bool,
         traces: &mut fs::Traces,
         reporter: &mut Reporter,

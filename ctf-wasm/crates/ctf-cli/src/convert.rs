@@ -1,9 +1,9 @@
 //! `ctf convert`
 
-use crate::arguments::Input;
-use crate::choice::Choice;
-use crate::clocks::Clocks;
-use crate::staging::{Order, Staging};
+use crate::clocks::ClockArguments;
+use crate::input::TraceArguments;
+use crate::selection::SelectionArguments;
+use crate::staging::{StagedOutput, WriteCommand};
 use crate::{Failure, Reporter};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -23,14 +23,14 @@ const VIEWER: Option<&str> = None;
     override_usage = "ctf convert [OPTIONS] <TRACE>... <OUT> --to <FORMAT>",
     after_help = "OUT is the file or the folder to write. It appears only once it is whole."
 )]
-pub struct Convert {
+pub struct ConvertArguments {
     #[command(flatten)]
-    input: Input,
+    input: TraceArguments,
     /// The format to write
     #[arg(long, value_name = "FORMAT", value_parser = formats())]
     to: Format,
     /// Replace OUT if it is a file, or a folder of the kind that is written
-    #[arg(long, visible_alias = "overwrite")]
+    #[arg(long)]
     force: bool,
     /// For ctf1 and ctf2: put the metadata in packets
     #[arg(long)]
@@ -39,9 +39,9 @@ pub struct Convert {
     #[arg(long)]
     external_metadata: bool,
     #[command(flatten)]
-    choice: Choice,
+    choice: SelectionArguments,
     #[command(flatten)]
-    clocks: Clocks,
+    clocks: ClockArguments,
 }
 
 fn formats() -> impl TypedValueParser<Value = Format> {
@@ -60,7 +60,7 @@ fn formats() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(values).try_map(|name| name.parse())
 }
 
-impl Convert {
+impl ConvertArguments {
     fn settings(&self, out: &Path) -> Result<Settings, Failure> {
         let options = [
             (self.packetized_metadata, "--packetized-metadata", &[Format::Ctf1, Format::Ctf2][..]),
@@ -98,7 +98,7 @@ impl Convert {
         Ok(settings)
     }
 
-    /// Those in which the same command would find the output, and take it for input.
+    /// The folders in which a second run of the command would find the output, and take it for input.
     fn folders_read<'a>(&'a self, set: &'a TraceSet) -> Vec<&'a Path> {
         let named = self.input.traces.iter().map(PathBuf::as_path);
         // Raw streams have nothing to do with the folder of their metadata.
@@ -118,13 +118,13 @@ impl Convert {
     }
 }
 
-pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure> {
+pub fn run(mut convert: ConvertArguments, reporter: &mut Reporter) -> Result<(), Failure> {
     let out = convert.input.traces.pop().unwrap_or_default();
     let (settings, mut traces) = (convert.settings(&out)?, convert.input.open(reporter)?);
     if traces.set.problems.iter().any(Conversion::is_stopped_by) {
         return Err(Failure::Other("nothing is written while the JSON has a mistake".into()));
     }
-    // A link that leads nowhere has no events to lose.
+    // A broken symbolic link has no events to lose.
     let is_unread = |its: &Problem| its.is_failed_read() && Path::new(&its.file).is_file();
     if traces.set.problems.iter().any(is_unread) {
         return Err(Failure::Other("nothing is written while a file cannot be read".into()));
@@ -140,10 +140,9 @@ pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure>
     let others = others.chain(convert.input.elf.iter().map(|elf| &elf.path)).map(PathBuf::as_path);
     let sources: Vec<_> = listed.chain(traces.paths()).chain(others).collect();
     let folders = convert.folders_read(&traces.set);
-    let mut staging = Staging::new(&out, &conversion, convert.force, &sources, &folders)
-        .map_err(Failure::Other)?;
+    let mut staging = StagedOutput::new(&out, &conversion, convert.force, &sources, &folders)?;
     let (mut files, mut progress) = (traces.answerer(), reporter.progress.fraction_listener());
-    let converted = staging.fill(|orders| -> Result<(), Failure> {
+    let converted = staging.fill(|commands| -> Result<(), Failure> {
         loop {
             match conversion.step().map_err(|its| convert.refused(its))? {
                 Step::Read(request) => {
@@ -151,18 +150,18 @@ pub fn run(mut convert: Convert, reporter: &mut Reporter) -> Result<(), Failure>
                     files.answer(&mut conversion, request)?;
                 }
                 Step::Write(piece) => {
-                    if orders.send(Order::Write(piece)).is_err() {
+                    if commands.send(WriteCommand::Write(piece)).is_err() {
                         return Ok(());
                     }
                 }
-                // If this is refused, so is the next piece.
-                Step::Restart => _ = orders.send(Order::Clear),
+                // If the writer has failed, the next write finds that out.
+                Step::Restart => _ = commands.send(WriteCommand::Clear),
                 Step::Problem(problem) => reporter.report(&problem),
                 Step::Change(change) => reporter.warn(&change),
                 _ => return Ok(()),
             }
         }
     });
-    converted.map_err(Failure::Other)??;
-    staging.finish(&sources).map_err(Failure::Other)
+    converted??;
+    Ok(staging.finish(&sources)?)
 }

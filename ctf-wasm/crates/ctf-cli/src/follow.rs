@@ -1,8 +1,7 @@
 //! `ctf print --follow`
 
-use crate::arguments::Print;
-use crate::bridge::{Capture, State, place_of_run};
-use crate::print::Printer;
+use crate::followed_capture::{BridgeState, FollowedCapture, place_of_run};
+use crate::print::{PrintArguments, Printer};
 use crate::{Failure, Reporter, names};
 use ctf_metadata::Printable;
 use ctf_trace::{Horizon, Item, Order, Problem, Selection, Severity, TraceSet, fs};
@@ -12,10 +11,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-/// Between two looks at the files, unless a look takes long.
+/// The pause between two polls of the files, unless a poll takes longer.
 const INTERVAL: Duration = Duration::from_millis(20);
-/// How long there can be no trace before that is said.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long to wait for a trace before warning, and to go on printing after Ctrl-C.
+const GRACE: Duration = Duration::from_secs(1);
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -23,8 +22,12 @@ fn is_interrupted() -> bool {
     IS_INTERRUPTED.load(Ordering::Relaxed)
 }
 
-pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
-    // The first lets out what is being held back, and the second is for a pipe that takes nothing.
+pub fn run(
+    print: &PrintArguments,
+    reporter: &mut Reporter,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
+    // The first Ctrl-C prints what is being held back. A second exits at once, in case the output blocks.
     ctrlc::set_handler(|| {
         if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
             std::process::exit(crate::INTERRUPTED);
@@ -33,19 +36,20 @@ pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Resu
     .map_err(|cause| Failure::Other(format!("cannot catch Ctrl-C: {cause}")))?;
     let mut printer = Printer::new(print, out, reporter);
     let paths = &print.input.traces;
-    let (mut captures, numbers): (Vec<_>, Vec<_>) = paths.iter().map(|it| Capture::of(it)).unzip();
-    while captures.iter_mut().any(|it| it.state() == State::Replacing) && !is_interrupted() {
+    let (mut captures, numbers): (Vec<_>, Vec<_>) =
+        paths.iter().map(|it| FollowedCapture::of(it)).unzip();
+    while captures.iter_mut().any(|it| it.state() == BridgeState::Replacing) && !is_interrupted() {
         std::thread::sleep(INTERVAL);
     }
     if let [capture] = &mut captures[..] {
         follow_runs(print, capture, (paths[0].clone(), numbers[0]), &mut printer, reporter)?;
     } else {
-        // Each is asked at each look, since a death only shows over several.
+        // Every capture is polled each time, since it takes several polls to tell that a bridge has died.
         let has_ended = || captures.iter_mut().map(is_over).filter(|is_over| !is_over).count() == 0;
         follow(print, paths.clone(), has_ended, &mut printer, reporter)?;
     }
     for capture in &mut captures {
-        if capture.state() == State::Dead {
+        if capture.state() == BridgeState::Dead {
             let shown = capture.first().to_string_lossy();
             reporter.warn(&format!(
                 "{}: hw-bridge died before it ended this capture",
@@ -56,14 +60,14 @@ pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Resu
     Ok(())
 }
 
-fn is_over(capture: &mut Capture) -> bool {
-    matches!(capture.state(), State::Ended | State::Dead)
+fn is_over(capture: &mut FollowedCapture) -> bool {
+    matches!(capture.state(), BridgeState::Ended | BridgeState::Dead)
 }
 
 /// From the folder at `path`, whose name has this `number`.
 fn follow_runs(
-    print: &Print,
-    capture: &mut Capture,
+    print: &PrintArguments,
+    capture: &mut FollowedCapture,
     (mut path, mut number): (PathBuf, u64),
     printer: &mut Printer<'_, impl Write>,
     reporter: &mut Reporter,
@@ -102,7 +106,7 @@ fn follow_runs(
 }
 
 fn follow(
-    print: &Print,
+    print: &PrintArguments,
     paths: Vec<PathBuf>,
     mut has_ended: impl FnMut() -> bool,
     printer: &mut Printer<'_, impl Write>,
@@ -124,7 +128,7 @@ fn follow(
             if horizon == Some(Horizon::END) && selection.is_none() {
                 return Err(Failure::Other(absence));
             }
-            if waiting_since.take_if(|since| since.elapsed() >= PATIENCE).is_some() {
+            if waiting_since.take_if(|since| since.elapsed() >= GRACE).is_some() {
                 reporter.warn(&format!("{absence} yet; waiting for it"));
             }
         }
@@ -158,7 +162,7 @@ fn follow(
     }
 }
 
-/// Returns false if it was interrupted amid more than a moment's work.
+/// Returns false if Ctrl-C cut it short.
 fn print_round(
     reader: &mut fs::Reader,
     was_interrupted: bool,
@@ -176,7 +180,7 @@ fn print_round(
             }
             item => printer.print(item, reporter)?,
         }
-        if is_interrupted() && started.elapsed() >= PATIENCE {
+        if is_interrupted() && started.elapsed() >= GRACE {
             return Ok(printer.flush().map(|()| false)?);
         }
     }

@@ -1,7 +1,7 @@
 //! `ctf info`
 
-use crate::arguments::Input;
-use crate::clocks::Clocks;
+use crate::clocks::ClockArguments;
+use crate::input::TraceArguments;
 use crate::table::write_table;
 use crate::{Failure, Reporter};
 use ctf_analysis::Roster;
@@ -10,8 +10,8 @@ use ctf_trace::{ClassSummary, Item, Loss, Nanos, Order, StreamSummary, Summary, 
 use std::io::{self, Write};
 
 pub fn run(
-    input: &Input,
-    clocks: &Clocks,
+    input: &TraceArguments,
+    clocks: &ClockArguments,
     json: bool,
     reporter: &mut Reporter,
     out: &mut impl Write,
@@ -75,7 +75,7 @@ fn write_trace(trace: &TraceSummary, counts_losses: bool, out: &mut impl Write) 
         writeln!(out, "Clock     {name}, {} Hz, cycle 0 at {offset} s", clock.frequency)?;
     }
     for (index, (key, value)) in trace.environment.iter().enumerate() {
-        // It can list thousands.
+        // This entry can list thousands of names.
         let value =
             if key == Roster::SETTING { "(the names from before its start)" } else { value };
         writeln!(
@@ -128,5 +128,5 @@ fn losses(loss: Loss, are_counted: bool) -> String {
 }
 
 fn seconds(nanos: i128) -> String {
-    crate::choice::seconds(Nanos(nanos))
+    crate::selection::seconds(Nanos(nanos))
 }

@@ -1,15 +1,15 @@
 //! The `ctf` program.
 
 mod arguments;
-mod bridge;
 mod check;
-mod choice;
 mod clocks;
 mod convert;
 mod follow;
+mod followed_capture;
 #[cfg(unix)]
 mod hang_up;
 mod info;
+mod input;
 mod layout;
 mod metadata;
 mod names;
@@ -18,10 +18,11 @@ mod progress;
 mod replaceable;
 mod reporter;
 mod scope;
+mod selection;
 mod staging;
 mod stats;
 mod table;
-mod when;
+mod time_argument;
 
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
@@ -45,6 +46,12 @@ enum Failure {
 impl From<Box<Problem>> for Failure {
     fn from(problem: Box<Problem>) -> Self {
         Self::Input(problem)
+    }
+}
+
+impl From<staging::StagingError> for Failure {
+    fn from(error: staging::StagingError) -> Self {
+        Self::Other(error.to_string())
     }
 }
 

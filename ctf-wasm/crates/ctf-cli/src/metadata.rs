@@ -1,11 +1,23 @@
 //! `ctf metadata`
 
-use crate::arguments::MetadataForm;
 use crate::{Failure, Reporter};
+use clap::ValueEnum;
 use ctf_metadata::{Printable, Target};
 use ctf_trace::{Dialect, fs};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum MetadataForm {
+    /// As it was written, out of its packets
+    Text,
+    /// As CTF 1.8, for the same stream files
+    Tsdl,
+    /// As CTF 2, for the same stream files
+    Ctf2,
+    /// As the compiled program in Rust, for firmware with no allocator
+    Rust,
+}
 
 pub fn run(
     trace: &Path,

@@ -1,8 +1,11 @@
 //! `ctf print`
 
-use crate::arguments::{Format, Print};
+use crate::clocks::ClockArguments;
+use crate::input::TraceArguments;
 use crate::progress::Progress;
+use crate::selection::SelectionArguments;
 use crate::{Failure, Reporter};
+use clap::{Args, ValueEnum};
 use ctf_trace::{Counts, Index, Item, Order, Query, Selection, fs};
 use ctf_write::{Csv, CycleLines, JsonLines, LineFormat, Text, TextOptions, TimeStyle};
 use jiff::tz::TimeZone;
@@ -15,7 +18,57 @@ const EVENTS_AT_ONCE: usize = 32;
 /// A write that takes this long has gone to a pager, which needs the terminal for itself.
 const PAGER_WAIT: Duration = Duration::from_millis(250);
 
-pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
+#[derive(Args)]
+pub struct PrintArguments {
+    #[command(flatten)]
+    pub input: TraceArguments,
+    /// What each line holds
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: PrintFormat,
+    /// Go on printing as the folder grows, until Ctrl-C or the end of hw-bridge's capture
+    #[arg(short, long, conflicts_with_all = ["anchor", "offset", "drift", "align"])]
+    pub follow: bool,
+    /// Show times as clock cycles
+    #[arg(long, help_heading = "Text")]
+    pub clock_cycles: bool,
+    /// Show times as seconds from the clock's origin
+    #[arg(long, help_heading = "Text")]
+    pub clock_seconds: bool,
+    /// Show the date with each time
+    #[arg(long, help_heading = "Text")]
+    pub clock_date: bool,
+    /// Show times in UTC instead of the local zone
+    #[arg(long, help_heading = "Text")]
+    pub clock_gmt: bool,
+    /// Leave out the time since the previous event
+    #[arg(long, help_heading = "Text")]
+    pub no_delta: bool,
+    /// Say which trace each event is from
+    #[arg(long, help_heading = "Text")]
+    pub show_trace: bool,
+    #[command(flatten)]
+    pub choice: SelectionArguments,
+    #[command(flatten)]
+    pub clocks: ClockArguments,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum PrintFormat {
+    /// What Babeltrace 2 prints
+    Text,
+    /// A JSON object with exact values
+    Jsonl,
+    /// A column for each field, safe to open in a spreadsheet
+    Csv,
+    /// Only the value of the clock
+    Cycles,
+}
+
+pub fn run(
+    print: &PrintArguments,
+    reporter: &mut Reporter,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
     let mut traces = print.input.open(reporter)?;
     print.clocks.apply(&print.input, true, &mut traces, reporter)?;
     let (index, mut printer) = (Index::new(traces.set.clone()), Printer::new(print, out, reporter));
@@ -31,7 +84,7 @@ pub fn run(print: &Print, reporter: &mut Reporter, out: &mut impl Write) -> Resu
 
 /// Lines on their way to standard output, which may share a terminal with the progress bar.
 pub struct Printer<'a, W> {
-    print: &'a Print,
+    print: &'a PrintArguments,
     format: Box<dyn LineFormat>,
     /// The last row that named CSV's columns.
     header: Vec<u8>,
@@ -43,8 +96,8 @@ pub struct Printer<'a, W> {
 }
 
 impl<'a, W: Write> Printer<'a, W> {
-    pub fn new(print: &'a Print, out: &'a mut W, reporter: &mut Reporter) -> Self {
-        if !print.input.elf.is_empty() && !matches!(print.format, Format::Text) {
+    pub fn new(print: &'a PrintArguments, out: &'a mut W, reporter: &mut Reporter) -> Self {
+        if !print.input.elf.is_empty() && !matches!(print.format, PrintFormat::Text) {
             reporter.warn("--elf names addresses in text alone; other formats keep exact values");
         }
         Self {
@@ -77,10 +130,10 @@ impl<'a, W: Write> Printer<'a, W> {
         };
         let last_time = self.format.last_time().and_then(|time| *time);
         self.format = match print.format {
-            Format::Text => Box::new(Text::new(set, text_options(print, zone))),
-            Format::Jsonl => Box::new(JsonLines::new(set)),
-            Format::Cycles => Box::new(CycleLines),
-            Format::Csv => Box::new(self.start_csv(traces, index, &selection, reporter)?),
+            PrintFormat::Text => Box::new(Text::new(set, text_options(print, zone))),
+            PrintFormat::Jsonl => Box::new(JsonLines::new(set)),
+            PrintFormat::Cycles => Box::new(CycleLines),
+            PrintFormat::Csv => Box::new(self.start_csv(traces, index, &selection, reporter)?),
         };
         self.format.last_time().into_iter().for_each(|time| *time = last_time);
         self.is_eager = self.is_terminal && selection.filter.is_some();
@@ -163,7 +216,7 @@ impl<'a, W: Write> Printer<'a, W> {
     }
 }
 
-fn text_options(print: &Print, zone: impl Fn() -> TimeZone) -> TextOptions {
+fn text_options(print: &PrintArguments, zone: impl Fn() -> TimeZone) -> TextOptions {
     let mut options = TextOptions::new(if print.clock_cycles {
         TimeStyle::Cycles
     } else if print.clock_seconds {

@@ -9,19 +9,19 @@ use std::time::{Duration, Instant};
 const DELAY: Duration = Duration::from_millis(300);
 const TEMPLATE: &str = "{wide_bar} {percent:>3}%, {eta} left";
 
-struct State {
+struct BarState {
     quiet_since: Instant,
     bar: Option<ProgressBar>,
 }
 
 /// It holds nothing where standard error is no terminal. Clones share one bar.
 #[derive(Clone)]
-pub struct Progress(Arc<Mutex<Option<State>>>);
+pub struct Progress(Arc<Mutex<Option<BarState>>>);
 
 impl Progress {
     pub fn new() -> Self {
         let state =
-            io::stderr().is_terminal().then(|| State { quiet_since: Instant::now(), bar: None });
+            io::stderr().is_terminal().then(|| BarState { quiet_since: Instant::now(), bar: None });
         Self(Arc::new(Mutex::new(state)))
     }
 
@@ -43,7 +43,7 @@ impl Progress {
     /// Makes room for other text.
     pub fn clear(&self) {
         self.with(|state| {
-            if let Some(State { quiet_since, bar }) = state {
+            if let Some(BarState { quiet_since, bar }) = state {
                 bar.take().inspect(|bar| bar.finish_and_clear());
                 *quiet_since = Instant::now();
             }
@@ -56,14 +56,14 @@ impl Progress {
         self.with(|state| *state = None);
     }
 
-    fn with(&self, change: impl FnOnce(&mut Option<State>)) {
+    fn with(&self, change: impl FnOnce(&mut Option<BarState>)) {
         if let Ok(mut state) = self.0.lock() {
             change(&mut state);
         }
     }
 }
 
-impl State {
+impl BarState {
     fn show(&mut self, passed: u64, total: u64) {
         if self.quiet_since.elapsed() < DELAY {
             return;

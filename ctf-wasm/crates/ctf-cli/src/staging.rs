@@ -12,26 +12,41 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use tempfile::TempDir;
 
-const WAITING_ORDERS: usize = 4;
+const WAITING_COMMANDS: usize = 4;
 
-pub enum Order {
+/// Why the output cannot be written. Paths are ready to print.
+#[derive(Debug, thiserror::Error)]
+pub enum StagingError {
+    #[error("{0}: it holds what is being read; write somewhere else")]
+    HoldsInput(String),
+    #[error("{out}: it is inside {folder}, which is being read; write somewhere else")]
+    InsideInput { out: String, folder: String },
+    #[error("{path}: {why}")]
+    Occupied { path: String, why: &'static str },
+    #[error("{path}: cannot be written: {cause}")]
+    Write { path: String, cause: io::Error },
+    #[error("a thread cannot be started: {0}")]
+    Thread(io::Error),
+}
+
+pub enum WriteCommand {
     Write(Piece),
     /// Forget all that was written.
     Clear,
 }
 
-pub struct Staging {
+pub struct StagedOutput {
     /// The folder that the output goes in.
     parent: PathBuf,
     names: Vec<String>,
     is_folder: bool,
     may_replace: bool,
-    /// The handler of a signal takes it away.
+    /// Shared with the handler of Ctrl-C, which deletes it.
     hidden: Arc<Mutex<Option<TempDir>>>,
     last: Option<(Arc<str>, File)>,
 }
 
-impl Staging {
+impl StagedOutput {
     /// It stays clear of the files `sources`, and out of the `folders` that they were found in.
     pub fn new(
         out: &Path,
@@ -39,7 +54,7 @@ impl Staging {
         may_replace: bool,
         sources: &[&Path],
         folders: &[&Path],
-    ) -> Result<Self, String> {
+    ) -> Result<Self, StagingError> {
         let (parent, names) =
             (out.parent().unwrap_or(Path::new("")).to_owned(), conversion.names().to_vec());
         let staging = Self {
@@ -59,10 +74,7 @@ impl Staging {
             if path.canonicalize().is_ok_and(|path| {
                 sources.iter().filter_map(real).any(|source| source.starts_with(&path))
             }) {
-                return Err(format!(
-                    "{}: it holds what is being read; write somewhere else",
-                    shown(&path)
-                ));
+                return Err(StagingError::HoldsInput(shown(&path)));
             }
         }
         let place = real_place(&staging.parent);
@@ -70,9 +82,7 @@ impl Staging {
             |folder: &&&Path| folder.canonicalize().is_ok_and(|its| place.starts_with(its));
         if let Some(folder) = folders.iter().find(holds_it) {
             let (out, folder) = (shown(out), shown(folder));
-            return Err(format!(
-                "{out}: it is inside {folder}, which is being read; write somewhere else"
-            ));
+            return Err(StagingError::InsideInput { out, folder });
         }
         let hidden = staging.hidden.clone();
         // Without the handler, an interruption only leaves the hidden folder behind.
@@ -87,7 +97,7 @@ impl Staging {
     }
 
     /// Refuses a path that may not be replaced.
-    fn check(&self, path: &Path, sources: &[&Path]) -> Result<(), String> {
+    fn check(&self, path: &Path, sources: &[&Path]) -> Result<(), StagingError> {
         let Ok(status) = path.symlink_metadata() else { return Ok(()) };
         let is_empty =
             status.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
@@ -105,37 +115,39 @@ impl Staging {
             }
             () => return Ok(()),
         };
-        Err(format!("{}: {cause}", shown(path)))
+        Err(StagingError::Occupied { path: shown(path), why: cause })
     }
 
     fn hidden(&self) -> MutexGuard<'_, Option<TempDir>> {
         self.hidden.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn failure(&self, cause: &io::Error) -> String {
-        format!("{}: cannot be written: {cause}", shown(&self.parent.join(&self.names[0])))
+    fn failure(&self, cause: io::Error) -> StagingError {
+        StagingError::Write { path: shown(&self.parent.join(&self.names[0])), cause }
     }
 
-    /// Carries out on another thread what `produce` orders, since the system can take as long to
-    /// store bytes as a conversion to make them. An order is refused once one has failed.
-    pub fn fill<T>(&mut self, produce: impl FnOnce(SyncSender<Order>) -> T) -> Result<T, String> {
-        let (sender, orders) = sync_channel(WAITING_ORDERS);
+    /// Carries out on another thread the commands of `produce`, since the system can take as long to
+    /// store bytes as a conversion to make them. Sending fails once a command has.
+    pub fn fill<T>(
+        &mut self,
+        produce: impl FnOnce(SyncSender<WriteCommand>) -> T,
+    ) -> Result<T, StagingError> {
+        let (sender, commands) = sync_channel(WAITING_COMMANDS);
         thread::scope(|scope| {
             let work = move || {
-                orders.into_iter().try_for_each(|order| match order {
-                    Order::Write(piece) => self.write(&piece),
-                    Order::Clear => self.clear(),
+                commands.into_iter().try_for_each(|command| match command {
+                    WriteCommand::Write(piece) => self.write(&piece),
+                    WriteCommand::Clear => self.clear(),
                 })
             };
-            let writer = thread::Builder::new()
-                .spawn_scoped(scope, work)
-                .map_err(|cause| format!("a thread cannot be started: {cause}"))?;
+            let writer =
+                thread::Builder::new().spawn_scoped(scope, work).map_err(StagingError::Thread)?;
             let produced = produce(sender);
             writer.join().unwrap_or_else(|panic| resume_unwind(panic)).map(|()| produced)
         })
     }
 
-    fn clear(&mut self) -> Result<(), String> {
+    fn clear(&mut self) -> Result<(), StagingError> {
         self.last = None;
         let mut hidden = self.hidden();
         let mut clear = || {
@@ -146,10 +158,10 @@ impl Staging {
             let new = folder.path().join("new");
             fs::create_dir_all(if self.is_folder { new.join(&self.names[0]) } else { new })
         };
-        clear().map_err(|cause| self.failure(&cause))
+        clear().map_err(|cause| self.failure(cause))
     }
 
-    fn write(&mut self, piece: &Piece) -> Result<(), String> {
+    fn write(&mut self, piece: &Piece) -> Result<(), StagingError> {
         let last = self.last.take().filter(|(path, _)| *path == piece.path);
         // The lock is not held while writing, or an interruption could wait for it to the end.
         let open = || {
@@ -167,16 +179,16 @@ impl Staging {
             file.seek(SeekFrom::Start(piece.offset))?;
             file.write_all(&piece.bytes).map(|()| file)
         });
-        self.last = Some((piece.path.clone(), written.map_err(|cause| self.failure(&cause))?));
+        self.last = Some((piece.path.clone(), written.map_err(|cause| self.failure(cause))?));
         Ok(())
     }
 
     /// The first name comes last, so that what it refers to is there.
-    pub fn finish(mut self, sources: &[&Path]) -> Result<(), String> {
+    pub fn finish(mut self, sources: &[&Path]) -> Result<(), StagingError> {
         self.last = None;
         // The lock is not held for this either.
         let new = self.hidden().as_ref().map(|folder| folder.path().join("new"));
-        new.map_or(Ok(()), |new| sync_tree(&new)).map_err(|cause| self.failure(&cause))?;
+        new.map_or(Ok(()), |new| sync_tree(&new)).map_err(|cause| self.failure(cause))?;
         let hidden = self.hidden();
         let Some(folder) = hidden.as_ref().map(TempDir::path) else { return Ok(()) };
         self.names.iter().try_for_each(|name| self.check(&self.parent.join(name), sources))?;
@@ -188,7 +200,7 @@ impl Staging {
                 (path.is_dir() || new.is_dir() && path.exists()) && fs::rename(&path, &old).is_ok();
             if let Err(cause) = fs::rename(new, &path) {
                 is_moved.then(|| fs::rename(&old, &path));
-                return Err(self.failure(&cause));
+                return Err(self.failure(cause));
             }
         }
         sync_folder(&real_place(&self.parent));
@@ -196,14 +208,14 @@ impl Staging {
     }
 }
 
-impl Drop for Staging {
+impl Drop for StagedOutput {
     fn drop(&mut self) {
         self.last = None;
         self.hidden().take();
     }
 }
 
-/// Or a power cut could leave the name with nothing under it, and the old output gone.
+/// Without this, a power cut could leave the name with nothing under it, and the old output gone.
 fn sync_tree(folder: &Path) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         match entry?.path() {

@@ -8,11 +8,11 @@ use serde::Serialize;
 use std::io::{self, Write};
 
 pub fn write(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
-    let report = Report {
+    let report = ReportJson {
         begin_ns: all.begin_ns,
         duration_ns: all.duration_ns,
         events: all.events,
-        losses: Losses {
+        losses: LossesJson {
             lost_events: all.lost_events,
             lost_packets: all.lost_packets,
             skipped_bytes: all.skipped_bytes,
@@ -34,21 +34,21 @@ fn each<'a, Figures, Record: From<&'a Figures>>(all: &'a [Figures]) -> Vec<Recor
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct ReportJson<'a> {
     begin_ns: Option<i128>,
     duration_ns: u64,
     events: u64,
-    losses: Losses,
-    classes: Vec<Class<'a>>,
-    unknown_cpus: Vec<Cpu<'a>>,
-    threads: Vec<Thread<'a>>,
-    spans: Vec<Span<'a>>,
-    periods: Vec<Span<'a>>,
-    assertions: Vec<Assertion<'a>>,
+    losses: LossesJson,
+    classes: Vec<ClassJson<'a>>,
+    unknown_cpus: Vec<CpuJson<'a>>,
+    threads: Vec<ThreadJson<'a>>,
+    spans: Vec<SpanJson<'a>>,
+    periods: Vec<SpanJson<'a>>,
+    assertions: Vec<AssertionJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct Losses {
+struct LossesJson {
     lost_events: u64,
     lost_packets: u64,
     skipped_bytes: u64,
@@ -56,15 +56,15 @@ struct Losses {
 }
 
 #[derive(Serialize)]
-struct Class<'a> {
+struct ClassJson<'a> {
     name: &'a str,
     count: u64,
     rate_hz: Option<f64>,
-    period: Option<Period>,
+    period: Option<PeriodJson>,
 }
 
 #[derive(Serialize)]
-struct Period {
+struct PeriodJson {
     min_ns: u64,
     mean_ns: f64,
     max_ns: u64,
@@ -72,9 +72,9 @@ struct Period {
     max_begin_ns: i128,
 }
 
-impl<'a> From<&'a ClassFigures> for Class<'a> {
+impl<'a> From<&'a ClassFigures> for ClassJson<'a> {
     fn from(class: &'a ClassFigures) -> Self {
-        let period = class.period.map(|period| Period {
+        let period = class.period.map(|period| PeriodJson {
             min_ns: period.min.duration_ns,
             mean_ns: period.mean_ns,
             max_ns: period.max.duration_ns,
@@ -86,30 +86,30 @@ impl<'a> From<&'a ClassFigures> for Class<'a> {
 }
 
 #[derive(Serialize)]
-struct Cpu<'a> {
+struct CpuJson<'a> {
     name: &'a str,
     known_ns: u64,
     unknown_ns: u64,
 }
 
-impl<'a> From<&'a CpuFigures> for Cpu<'a> {
+impl<'a> From<&'a CpuFigures> for CpuJson<'a> {
     fn from(CpuFigures { name, known_ns, unknown_ns }: &'a CpuFigures) -> Self {
         Self { name, known_ns: *known_ns, unknown_ns: *unknown_ns }
     }
 }
 
 #[derive(Serialize)]
-struct Thread<'a> {
+struct ThreadJson<'a> {
     name: &'a str,
     is_idle: bool,
     running_ns: u64,
     cpu_share: f64,
     turns: u64,
     longest_turn_ns: u64,
-    latency: Span<'a>,
+    latency: SpanJson<'a>,
 }
 
-impl<'a> From<&'a ThreadFigures> for Thread<'a> {
+impl<'a> From<&'a ThreadFigures> for ThreadJson<'a> {
     fn from(thread: &'a ThreadFigures) -> Self {
         Self {
             name: &thread.name,
@@ -124,7 +124,7 @@ impl<'a> From<&'a ThreadFigures> for Thread<'a> {
 }
 
 #[derive(Serialize)]
-struct Span<'a> {
+struct SpanJson<'a> {
     name: &'a str,
     count: u64,
     open: u64,
@@ -137,12 +137,12 @@ struct Span<'a> {
     p99_ns: Option<u64>,
     max_ns: Option<u64>,
     jitter_ns: Option<f64>,
-    longest: Vec<Instance<'a>>,
-    longest_uncertain: Vec<Instance<'a>>,
-    labels: Vec<Span<'a>>,
+    longest: Vec<InstanceJson<'a>>,
+    longest_uncertain: Vec<InstanceJson<'a>>,
+    labels: Vec<SpanJson<'a>>,
 }
 
-impl<'a> From<&'a SpanFigures> for Span<'a> {
+impl<'a> From<&'a SpanFigures> for SpanJson<'a> {
     fn from(span: &'a SpanFigures) -> Self {
         let all = span.durations.as_ref();
         Self {
@@ -166,7 +166,7 @@ impl<'a> From<&'a SpanFigures> for Span<'a> {
 }
 
 #[derive(Serialize)]
-struct Instance<'a> {
+struct InstanceJson<'a> {
     begin_ns: i128,
     duration_ns: u64,
     event: u64,
@@ -174,7 +174,7 @@ struct Instance<'a> {
     lane: &'a str,
 }
 
-impl<'a> From<&'a PlacedInstance> for Instance<'a> {
+impl<'a> From<&'a PlacedInstance> for InstanceJson<'a> {
     fn from(
         PlacedInstance { begin_ns, duration_ns, event, label, lane }: &'a PlacedInstance,
     ) -> Self {
@@ -183,15 +183,15 @@ impl<'a> From<&'a PlacedInstance> for Instance<'a> {
 }
 
 #[derive(Serialize)]
-struct Assertion<'a> {
+struct AssertionJson<'a> {
     assertion: &'a str,
     outcome: Outcome,
     value: Option<f64>,
     reason: &'a str,
-    worst: Vec<Instance<'a>>,
+    worst: Vec<InstanceJson<'a>>,
 }
 
-impl<'a> From<&'a Judgement> for Assertion<'a> {
+impl<'a> From<&'a Judgement> for AssertionJson<'a> {
     fn from(Judgement { assertion, outcome, value, reason, worst }: &'a Judgement) -> Self {
         Self { assertion, outcome: *outcome, value: *value, reason, worst: each(worst) }
     }

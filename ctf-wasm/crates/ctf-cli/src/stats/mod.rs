@@ -3,9 +3,9 @@
 mod json;
 mod text;
 
-use crate::arguments::Input;
-use crate::choice::Range;
-use crate::clocks::Clocks;
+use crate::clocks::ClockArguments;
+use crate::input::TraceArguments;
+use crate::selection::RangeArguments;
 use crate::{Failure, Reporter};
 use clap::Args;
 use ctf_analysis::{Assertion, Inquiry, Outcome, Questions};
@@ -25,7 +25,7 @@ Assertions:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Stats {
+pub struct StatsArguments {
     /// Write one JSON object
     #[arg(long)]
     json: bool,
@@ -42,15 +42,20 @@ pub struct Stats {
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(..=10))]
     longest: u8,
     #[command(flatten)]
-    input: Input,
+    input: TraceArguments,
     #[command(flatten)]
-    range: Range,
+    range: RangeArguments,
     #[command(flatten)]
-    clocks: Clocks,
+    clocks: ClockArguments,
 }
 
-pub fn run(stats: Stats, reporter: &mut Reporter, out: &mut impl Write) -> Result<(), Failure> {
-    let Stats { input, assertions, periods, allow_uncertain: allows_uncertain, .. } = stats;
+pub fn run(
+    stats: StatsArguments,
+    reporter: &mut Reporter,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
+    let StatsArguments { input, assertions, periods, allow_uncertain: allows_uncertain, .. } =
+        stats;
     let (rules, mut traces) = (input.rules_text()?, input.open(reporter)?);
     // With no trace to go by, every name would be a mistake, and hide the real one.
     if traces.set.traces.is_empty() {

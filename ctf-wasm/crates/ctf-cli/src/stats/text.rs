@@ -1,6 +1,6 @@
 //! Statistics as tables.
 
-use crate::choice::seconds;
+use crate::selection::seconds;
 use crate::table::write_table;
 use ctf_analysis::{
     ClassFigures, CpuFigures, Durations, Judgement, Outcome, PlacedInstance, SpanFigures,

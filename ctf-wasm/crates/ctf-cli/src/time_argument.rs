@@ -1,5 +1,6 @@
 //! The times that `--begin` and `--end` take.
 
+use anyhow::{Context, Result, anyhow, bail};
 use ctf_trace::{Moment, Nanos};
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
@@ -10,16 +11,16 @@ const FORMS: &str = "a time is seconds (1700000000.000000120), an offset from th
                      a time of day (22:13:20.5), or a date with or without one (2023-11-14 22:13:20.5)";
 
 #[derive(Clone, Copy, Debug)]
-pub enum When {
+pub enum TimeArgument {
     Moment(Moment),
     Date(DateTime),
     TimeOfDay(Time),
 }
 
-impl FromStr for When {
-    type Err = String;
+impl FromStr for TimeArgument {
+    type Err = anyhow::Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self> {
         // It may have been copied from a line of text.
         let text = text.trim();
         let text = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')).unwrap_or(text);
@@ -31,31 +32,31 @@ impl FromStr for When {
             return text
                 .parse()
                 .map(Self::Moment)
-                .map_err(|cause| if is_number { cause } else { FORMS.into() });
+                .map_err(|cause| if is_number { anyhow!("{cause}") } else { anyhow!(FORMS) });
         }
         if let Ok(instant) = text.parse::<Timestamp>() {
             return Ok(Self::Moment(Moment::Absolute(Nanos(instant.as_nanosecond()))));
         }
         let parsed = match text.find(':') {
             _ if is_date => text.parse().map(Self::Date),
-            _ if text.contains(['+', '-']) => return Err(FORMS.into()),
+            _ if text.contains(['+', '-']) => bail!(FORMS),
             Some(1) => format!("0{text}").parse().map(Self::TimeOfDay),
             _ => text.parse().map(Self::TimeOfDay),
         };
-        parsed.map_err(|_| FORMS.into())
+        parsed.map_err(|_| anyhow!(FORMS))
     }
 }
 
 /// What a time is read against. The events' times are `None` if no event has a time.
-pub struct Context<'a> {
+pub struct TimeContext<'a> {
     pub zone: &'a dyn Fn() -> TimeZone,
     pub first_event: &'a dyn Fn() -> Option<Nanos>,
     pub last_event: &'a dyn Fn() -> Option<Nanos>,
 }
 
-impl When {
+impl TimeArgument {
     /// A time of day is its first occurrence in the trace, not before `after`; or else the nearest.
-    pub fn resolve(self, context: &Context<'_>, after: Option<Nanos>) -> Result<Nanos, String> {
+    pub fn resolve(self, context: &TimeContext<'_>, after: Option<Nanos>) -> Result<Nanos> {
         let start = || (context.first_event)().unwrap_or_default();
         let in_zone = |civil: DateTime| {
             (context.zone)().to_timestamp(civil).ok().map(|instant| Nanos(instant.as_nanosecond()))
@@ -70,16 +71,14 @@ impl When {
                 nearest_occurrence(anchor, on, context)
             }
         };
-        resolved.ok_or_else(|| {
-            "the trace's times are outside the calendar; give this one in seconds".into()
-        })
+        resolved.context("the trace's times are outside the calendar; give this one in seconds")
     }
 }
 
 fn nearest_occurrence(
     anchor: Nanos,
     on: impl Fn(Date) -> Option<Nanos>,
-    context: &Context<'_>,
+    context: &TimeContext<'_>,
 ) -> Option<Nanos> {
     let today = (context.zone)().to_datetime(Timestamp::from_nanosecond(anchor.0).ok()?).date();
     let day = if on(today)? >= anchor { today } else { today.tomorrow().ok()? };
@@ -98,12 +97,13 @@ mod tests {
 
     /// In hours, for a trace from and to these hours, in a zone one hour east.
     fn resolved(text: &str, [first, last]: [i128; 2]) -> f64 {
-        let context = Context {
+        let context = TimeContext {
             zone: &|| TimeZone::fixed(jiff::tz::offset(1)),
             first_event: &|| Some(Nanos(first * HOUR)),
             last_event: &|| Some(Nanos(last * HOUR)),
         };
-        text.parse::<When>().unwrap().resolve(&context, None).unwrap().0 as f64 / HOUR as f64
+        text.parse::<TimeArgument>().unwrap().resolve(&context, None).unwrap().0 as f64
+            / HOUR as f64
     }
 
     #[test]
@@ -115,7 +115,7 @@ mod tests {
         }
         assert_eq!(resolved("1970-01-02", [26, 27]), 23.0);
         for text in ["yesterday", "25:00", "1970-13-01", "12:00+02:00"] {
-            assert!(text.parse::<When>().is_err(), "{text}");
+            assert!(text.parse::<TimeArgument>().is_err(), "{text}");
         }
     }
 

@@ -1,6 +1,6 @@
 //! The options that choose events.
 
-use crate::when::{Context, When};
+use crate::time_argument::{TimeArgument, TimeContext};
 use crate::{Failure, Reporter};
 use clap::Args;
 use ctf_trace::{Filter, Index, Nanos, Order, Selection, TraceSet, fs};
@@ -9,27 +9,27 @@ use std::cell::{Cell, LazyCell};
 
 #[derive(Args)]
 #[command(next_help_heading = "Which events")]
-pub struct Range {
+pub struct RangeArguments {
     /// From this time: seconds, +1.5ms after the first event, or a date or time of day as printed
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
-    begin: Option<When>,
+    begin: Option<TimeArgument>,
     /// Up to and including this time
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
-    end: Option<When>,
+    end: Option<TimeArgument>,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Which events")]
-pub struct Choice {
+pub struct SelectionArguments {
     #[command(flatten)]
-    range: Range,
+    range: RangeArguments,
     /// Only those that match, as in 'name == "sched_switch" and next_tid > 100'; a bare word
     /// matches names and text
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     filter: Option<String>,
 }
 
-impl Range {
+impl RangeArguments {
     /// Dates and times of day are read in `zone`.
     pub fn select(
         &self,
@@ -44,8 +44,8 @@ impl Range {
             |order| traces.first_time(index, order).map_err(|its| failure.set(Some(its))).ok()?;
         let (first_event, last_event) =
             (LazyCell::new(|| time(Order::Time)), &|| time(Order::Backwards));
-        let context = Context { zone, first_event: &|| *first_event, last_event };
-        let resolve = |option, when: Option<When>, after| {
+        let context = TimeContext { zone, first_event: &|| *first_event, last_event };
+        let resolve = |option, when: Option<TimeArgument>, after| {
             let resolved = when.map(|when| when.resolve(&context, after)).transpose();
             match failure.take() {
                 Some(problem) => Err(Failure::Input(problem)),
@@ -67,8 +67,8 @@ impl Range {
     }
 }
 
-impl Choice {
-    /// As [`Range::select`], with the filter.
+impl SelectionArguments {
+    /// As [`RangeArguments::select`], with the filter.
     pub fn select(
         &self,
         traces: &fs::Traces,

@@ -8,31 +8,31 @@ use std::time::{Duration, Instant, SystemTime};
 
 const PRIVATE: &str = ".hw-bridge";
 /// After a kill, the bridge's guard has this long to undo a write that was cut short.
-const MENDING: Duration = Duration::from_millis(300);
+const REPAIR_TIME: Duration = Duration::from_millis(300);
 /// A bridge that takes no lock is dead once it has not renewed its report for this long.
-const UNRENEWED: Duration = Duration::from_secs(5);
-/// The bridge may have been stopped too in a longer pause between two looks.
+const STALE_REPORT: Duration = Duration::from_secs(5);
+/// A pause between two polls counts for at most this, since the bridge may have been suspended too.
 const LONGEST_STEP: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum BridgeState {
     /// An earlier capture is there, which a new one is about to replace.
     Replacing,
-    /// That includes a folder that is not there yet, and one that is no capture's.
+    /// This includes a folder that is not there yet, and one that is no capture's.
     Running,
     Ended,
     Dead,
 }
 
-pub struct Capture {
+pub struct FollowedCapture {
     /// The folder that has the report.
     first: PathBuf,
-    /// For how long it has given no sign of life, as of the last look.
-    lifeless: (Duration, Instant),
+    /// For how long it had given no sign of life at the last poll, and the time of that poll.
+    unseen: (Duration, Instant),
     reported: Option<SystemTime>,
 }
 
-impl Capture {
+impl FollowedCapture {
     /// The capture that `folder` is a run of, and the number in the folder's name, or else 1.
     pub fn of(folder: &Path) -> (Self, u64) {
         let is_of_same = |(first, _): &(PathBuf, u64)| {
@@ -41,33 +41,37 @@ impl Capture {
         };
         let split = split_name(folder).map(|(name, number)| (folder.with_file_name(name), number));
         let (first, number) = split.filter(is_of_same).unwrap_or((folder.to_owned(), 1));
-        (Self { first, lifeless: (Duration::ZERO, Instant::now()), reported: None }, number)
+        (Self { first, unseen: (Duration::ZERO, Instant::now()), reported: None }, number)
     }
 
     pub fn first(&self) -> &Path {
         &self.first
     }
 
-    pub fn state(&mut self) -> State {
+    pub fn state(&mut self) -> BridgeState {
         let private = self.first.join(PRIVATE);
-        // Asked first, since a bridge that ends writes its report before it lets go.
+        // Asked first, since a bridge that ends writes its report before it releases the lock.
         let lock = File::open(private.join("lock")).ok().map(|it| FileExt::try_lock_shared(&it));
         let reported = fs::metadata(private.join("report.json")).and_then(|it| it.modified()).ok();
         let is_renewed = std::mem::replace(&mut self.reported, reported) != reported;
         let (state, patience) = match lock {
             Some(Err(TryLockError::WouldBlock)) if private.join("next").exists() => {
-                (State::Replacing, None)
+                (BridgeState::Replacing, None)
             }
-            _ if read(&self.first, "report.json")["ending"].is_string() => (State::Ended, None),
-            Some(Err(TryLockError::WouldBlock)) => (State::Running, None),
-            _ if is_renewed => (State::Running, None),
-            Some(Ok(())) if private.join("run.json").exists() => (State::Running, Some(MENDING)),
-            _ => (State::Running, reported.and(Some(UNRENEWED))),
+            _ if read(&self.first, "report.json")["ending"].is_string() => {
+                (BridgeState::Ended, None)
+            }
+            Some(Err(TryLockError::WouldBlock)) => (BridgeState::Running, None),
+            _ if is_renewed => (BridgeState::Running, None),
+            Some(Ok(())) if private.join("run.json").exists() => {
+                (BridgeState::Running, Some(REPAIR_TIME))
+            }
+            _ => (BridgeState::Running, reported.and(Some(STALE_REPORT))),
         };
-        let (lifeless, looked) = self.lifeless;
-        let lifeless = patience.map(|_| lifeless + looked.elapsed().min(LONGEST_STEP));
-        self.lifeless = (lifeless.unwrap_or_default(), Instant::now());
-        if patience.is_some() && lifeless >= patience { State::Dead } else { state }
+        let (unseen, looked) = self.unseen;
+        let unseen = patience.map(|_| unseen + looked.elapsed().min(LONGEST_STEP));
+        self.unseen = (unseen.unwrap_or_default(), Instant::now());
+        if patience.is_some() && unseen >= patience { BridgeState::Dead } else { state }
     }
 
     /// The first run that is there after the one with this number, and its number.

@@ -1,0 +1,90 @@
+//! The options that name traces and say how to read them.
+
+use crate::names;
+use crate::{Failure, Reporter};
+use clap::Args;
+use ctf_analysis::{BadQuestion, RulesError};
+use ctf_metadata::Printable;
+use ctf_trace::{Dialect, Options, fs};
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Args)]
+pub struct TraceArguments {
+    /// A folder or a zip or tar archive, searched for traces at any depth; a metadata file; JSON CTF; or, with --metadata, a stream file
+    #[arg(value_name = "TRACE", required = true)]
+    pub traces: Vec<PathBuf>,
+    /// The metadata for raw stream files
+    #[arg(long, value_name = "FILE")]
+    pub metadata: Option<PathBuf>,
+    #[command(flatten)]
+    reading: DialectArgument,
+    /// The AES key for encrypted packets, as bytes or in hexadecimal
+    #[arg(long, value_name = "FILE")]
+    pub key_file: Option<PathBuf>,
+    /// Rules for threads, spans and plots
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+    /// Name addresses after the functions and objects of this program
+    #[arg(long, value_name = "[TRACE=]FILE[@BASE]")]
+    pub elf: Vec<fs::ElfFile>,
+    /// The text of the rules, kept since their file may be a pipe.
+    #[arg(skip)]
+    rules_read: OnceCell<String>,
+}
+
+#[derive(Args)]
+pub struct DialectArgument {
+    /// Read the metadata as this, whatever it looks like: draft, ctf1, prop or ctf2
+    #[arg(long, value_name = "NAME")]
+    pub dialect: Option<Dialect>,
+}
+
+impl TraceArguments {
+    /// Opens the traces, and reports what is wrong with their metadata.
+    pub fn open(&self, reporter: &mut Reporter) -> Result<fs::Traces, Failure> {
+        let (metadata, progress) =
+            (self.metadata.as_deref(), reporter.progress.fraction_listener());
+        let namings = names::read(&self.elf)?;
+        let mut traces = fs::open_with_progress(&self.traces, metadata, self.options()?, progress)?;
+        reporter.progress.clear();
+        traces.set.problems.iter().for_each(|problem| reporter.report(problem));
+        Arc::make_mut(&mut traces.set).name_addresses(&namings);
+        names::check(&self.elf, &namings, &traces, reporter)?;
+        Ok(traces)
+    }
+
+    /// For what is being written at `paths`.
+    pub fn watch(&self, paths: Vec<PathBuf>) -> Result<fs::Watcher, Failure> {
+        Ok(fs::Watcher::new(paths, self.metadata.clone(), self.options()?))
+    }
+
+    pub fn rules_text(&self) -> Result<String, Failure> {
+        if let Some(text) = self.rules_read.get() {
+            return Ok(text.clone());
+        }
+        let text = self.rules.as_deref().map(fs::read_rules).transpose()?.unwrap_or_default();
+        Ok(self.rules_read.get_or_init(|| text).clone())
+    }
+
+    /// `error` after the file and the line that it is in.
+    pub fn in_rules(&self, error: &RulesError) -> String {
+        let path = self.rules.as_deref().unwrap_or(Path::new("rules")).to_string_lossy();
+        format!("{}:{}: {}", Printable(&path), error.line, error.message)
+    }
+
+    pub fn refusal(&self, question: &BadQuestion) -> Failure {
+        Failure::Usage(match question {
+            BadQuestion::Rules(error) => self.in_rules(error),
+            BadQuestion::Other(message) => message.clone(),
+        })
+    }
+
+    fn options(&self) -> Result<Options, Failure> {
+        let mut options = Options::default();
+        options.dialect = self.reading.dialect;
+        options.key = self.key_file.as_deref().map(fs::read_key).transpose()?;
+        Ok(options)
+    }
+}
