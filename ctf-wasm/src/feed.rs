@@ -9,7 +9,7 @@ use ctf_capture::{
     Output, StreamKey,
 };
 use ctf_metadata::Diagnostic;
-use ctf_trace::{Metadata, Problem, Schema, Severity};
+use ctf_read::{Metadata, Problem, Schema, Severity};
 use js_sys::{Array, TypeError};
 use std::collections::VecDeque;
 use std::rc::Rc;

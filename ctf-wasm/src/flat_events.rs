@@ -17,7 +17,7 @@
 use crate::buffer::Buffer;
 use crate::plan::{FieldPlan, Form, Plan, TextForm};
 use ctf_metadata::{Kind, Metadata};
-use ctf_trace::{Event, FieldId, Place, Problem, Visitor, WideInteger};
+use ctf_read::{Event, FieldId, Place, Problem, Visitor, WideInteger};
 use js_sys::{Array, ArrayBuffer, BigUint64Array, Uint8Array};
 
 /// A batch takes no more events once it has this many values. Its objects then die young.

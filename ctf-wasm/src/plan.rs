@@ -1,7 +1,7 @@
 //! Which fields are flattened, and in what form.
 
 use ctf_metadata::{Encoding, Field, Integer, Kind, Length, Metadata};
-use ctf_trace::FieldId;
+use ctf_read::FieldId;
 use serde::Serialize;
 use std::borrow::Cow;
 

@@ -3,7 +3,7 @@
 use crate::plan::{Form, Plan};
 use crate::records::to_js;
 use ctf_metadata::{EventClass, Integer, Kind, Mappings, Meaning, Metadata};
-use ctf_trace::FieldId;
+use ctf_read::FieldId;
 use serde::Serialize;
 use std::collections::HashMap;
 use wasm_bindgen::prelude::*;

@@ -112,5 +112,5 @@ fn an_odd_name_heads_its_column_as_a_filter_would_have_it() {
         table(&sample, |_, _| true),
         "time_ns,cycles,stream,id,name,\"payload.`=a;\"\"\\u{1b}`\"\r\n"
     );
-    assert!(ctf_trace::Filter::new("payload.`=a;\"\\u{1b}` == x", sample.set()).is_ok());
+    assert!(ctf_read::Filter::new("payload.`=a;\"\\u{1b}` == x", sample.set()).is_ok());
 }

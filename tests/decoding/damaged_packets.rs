@@ -3,7 +3,7 @@
 use crate::harness::{Trace, capture};
 use crate::random::{Layout, Stream, for_seeds};
 use ctf_metadata::Fusion;
-use ctf_trace::Dialect;
+use ctf_read::Dialect;
 use fastrand::Rng;
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! What only the dialects other than CTF 1.8 have.
 
 use crate::harness::{Trace, decode, fixture, hex};
-use ctf_trace::{Dialect, Severity};
+use ctf_read::{Dialect, Severity};
 
 #[test]
 fn ctf2_has_every_class_of_field() {

@@ -1,8 +1,9 @@
-//! Files that cannot be read for a while, under `ctf_trace::fs`.
+//! Files that cannot be read for a while, under `ctf_open::fs`.
 
 use crate::harness::tsdl;
 use ctf_analysis::{Inquiry, Outcome, Questions};
-use ctf_trace::{Computation, Counts, Index, Nanos, Options, Order, Query, Selection, fs};
+use ctf_open::{Options, fs};
+use ctf_read::{Computation, Counts, Index, Nanos, Order, Query, Selection};
 use fastrand::Rng;
 
 const EVENTS: u64 = 100_000;

@@ -3,7 +3,7 @@
 use crate::harness::as_sent;
 use crate::random::{Layout, Stream, for_seeds};
 use ctf_capture::{Capture, Notice, NoticeKind, Output};
-use ctf_trace::Dialect;
+use ctf_read::Dialect;
 use fastrand::Rng;
 
 struct Sent {

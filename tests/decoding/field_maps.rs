@@ -3,7 +3,7 @@
 use crate::harness::{Trace, fixture, tsdl};
 use crate::random::{Layout, Stream, for_seeds};
 use ctf_metadata::{Extent, FieldMap, Fusion, Part, map_fields};
-use ctf_trace::{Dialect, FieldId, Item, Order, Place, Reader, Step, Visitor};
+use ctf_read::{Dialect, FieldId, Item, Order, Place, Reader, Step, Visitor};
 use std::sync::Arc;
 
 /// The places of numbers, but for those after an array's first element.

@@ -3,7 +3,7 @@
 use crate::harness::{hex, tsdl};
 use crate::random::for_seeds;
 use crate::samples::Sample;
-use ctf_trace::{Filter, FilterError, Probe, Sieve, TraceSet, Verdict};
+use ctf_read::{Filter, FilterError, Probe, Sieve, TraceSet, Verdict};
 
 /// Stream 0 has the events 0 to 2 on CPU 0, and stream 1 has 3 to 5 on CPU 1.
 fn board() -> Sample {

@@ -2,7 +2,7 @@
 
 use crate::random::for_seeds;
 use crate::samples::{FIXTURES, Json, SCOPES, Sample};
-use ctf_trace::{Filter, Probe, Sieve, Verdict};
+use ctf_read::{Filter, Probe, Sieve, Verdict};
 use fastrand::Rng;
 use std::cmp::Ordering;
 

@@ -3,7 +3,7 @@
 use crate::harness::{Decoded, Trace, decode, fixture, tsdl};
 use ctf_core::ByteOrder;
 use ctf_metadata::{Target, Uuid, packetize};
-use ctf_trace::Severity;
+use ctf_read::Severity;
 
 const CLASSES: &str = r#"
     stream { event.header := struct { u8 id; }; };

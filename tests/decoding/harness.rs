@@ -2,9 +2,10 @@
 
 use ctf_capture::{Accepted, Capture, Output};
 use ctf_metadata::Fusion;
-use ctf_trace::{
-    ClassGroups, FileInfo, Item, Job, Loss, Opening, Options, Order, Place, Problem, Reader,
-    Request, Schema, Step, TraceFiles, TraceSet, Visitor, WideInteger,
+use ctf_open::{Opening, Options, TraceFiles};
+use ctf_read::{
+    ClassGroups, FileInfo, Item, Job, Loss, Order, Place, Problem, Reader, Request, Schema, Step,
+    TraceSet, Visitor, WideInteger,
 };
 use ctf_write::{JsonLines, LineFormat};
 use std::sync::Arc;
@@ -192,7 +193,7 @@ pub fn hex(text: &str) -> Vec<u8> {
 }
 
 fn visit_both_ways(
-    events: &ctf_trace::Events<'_>,
+    events: &ctf_read::Events<'_>,
     groups: &mut ClassGroups,
     [header, body]: &mut [Values; 2],
     [header_columns, body_columns]: &mut [Values; 2],

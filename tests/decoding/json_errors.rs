@@ -2,7 +2,7 @@
 
 use crate::harness::{decode, fixture};
 use crate::random::for_seeds;
-use ctf_trace::Severity;
+use ctf_read::Severity;
 
 #[test]
 fn an_extension_is_refused_by_name() {

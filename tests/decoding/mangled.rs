@@ -2,9 +2,9 @@
 
 use crate::harness::{Decoded, Trace, tsdl};
 use crate::random::for_seeds;
-use ctf_capture::Examiner;
 use ctf_metadata::Fusion;
-use ctf_trace::Severity;
+use ctf_mishap::Examiner;
+use ctf_read::Severity;
 use fastrand::Rng;
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! What wrong TSDL is told.
 
 use crate::harness::{decode, tsdl};
-use ctf_trace::Severity;
+use ctf_read::Severity;
 
 #[test]
 fn an_error_shows_its_file_line_column_and_text() {

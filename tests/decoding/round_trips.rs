@@ -3,7 +3,7 @@
 use crate::harness::{Trace, capture};
 use crate::random::{Layout, Stream, for_seeds};
 use ctf_metadata::Fusion;
-use ctf_trace::{Dialect, ProblemKind};
+use ctf_read::{Dialect, ProblemKind};
 use std::sync::Arc;
 
 const DIALECTS: [Dialect; 3] = [Dialect::Ctf1, Dialect::Ctf2, Dialect::Proposal];

@@ -1,7 +1,8 @@
 //! Traces on disk, and their events as exact JSON, for holding other readings against.
 
 use crate::random::{Layout, Stream};
-use ctf_trace::{Dialect, Events, Item, Options, Order, TraceSet, fs};
+use ctf_open::{Options, fs};
+use ctf_read::{Dialect, Events, Item, Order, TraceSet};
 use ctf_write::{JsonLines, LineFormat};
 use fastrand::Rng;
 use serde_json::value::RawValue;

@@ -4,7 +4,7 @@ use super::exchange::{READ_BYTES, driven_as_computation};
 use super::{Calculation, Traces};
 use crate::records::to_js;
 use ctf_analysis::{Analysis, Budget, Census, Closeup, Frame, Picture, RulesError, Settings};
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 use js_sys::{Array, Float64Array};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;

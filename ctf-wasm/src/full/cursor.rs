@@ -5,7 +5,7 @@ use super::exchange::{READ_BYTES, Status};
 use super::{EventSelection, Traces};
 use crate::flat_events::{FlatEvents, oversized};
 use crate::plan::Plan;
-use ctf_trace::{Item, Mark};
+use ctf_read::{Item, Mark};
 use js_sys::{Array, ArrayBuffer};
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;

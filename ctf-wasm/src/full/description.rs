@@ -6,7 +6,7 @@ use ctf_metadata::{
     ClockClass, Encoding, EventClass, Integer, Kind, Length, Mappings, Meaning, Metadata, Setting,
     StreamClass,
 };
-use ctf_trace::{Cycles, FieldId};
+use ctf_read::{Cycles, FieldId};
 use serde::Serialize;
 use std::collections::HashMap;
 use wasm_bindgen::prelude::*;

@@ -2,7 +2,7 @@
 
 use super::{ReadRequest, Symbols};
 use ctf_core::limits::ELF_TABLE_BYTES;
-use ctf_trace::{Naming, SymbolTable};
+use ctf_read::{Naming, SymbolTable};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use wasm_bindgen::prelude::*;

@@ -3,7 +3,7 @@
 use super::exchange::{self, READ_BYTES, ReadRequest, Status};
 use super::{EventSelection, Traces};
 use crate::records::{ProblemRecord, to_js};
-use ctf_trace::{Item, Order, Problem, Reader, Step};
+use ctf_read::{Item, Order, Problem, Reader, Step};
 use js_sys::TypeError;
 use std::ops::Range;
 use wasm_bindgen::JsValue;

@@ -1,6 +1,6 @@
 //! How a job asks JavaScript for bytes, and is given them.
 
-use ctf_trace::{FileInfo, Job, Request};
+use ctf_read::{FileInfo, Job, Request};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
@@ -63,7 +63,7 @@ macro_rules! driven_as_computation {
         impl $class {
             /// Works until it needs bytes, or is finished.
             pub fn request(&mut self) -> Option<$crate::ReadRequest> {
-                ctf_trace::Computation::request(&mut self.0).map(Into::into)
+                ctf_read::Computation::request(&mut self.0).map(Into::into)
             }
 
             /// Answers the request with its bytes, or with a string that says why it failed.
@@ -73,7 +73,7 @@ macro_rules! driven_as_computation {
 
             /// The share of the streams' bytes that has been passed, from 0 to 1.
             pub fn progress(&self) -> f64 {
-                $crate::full::exchange::fraction(ctf_trace::Computation::progress(&self.0))
+                $crate::full::exchange::fraction(ctf_read::Computation::progress(&self.0))
             }
         }
     };

@@ -1,7 +1,7 @@
 //! The requests that set up an FTDI chip.
 
 use crate::records::to_js;
-use ctf_capture::ftdi::{Chip, Request, Setup, Uart};
+use ctf_link::ftdi::{Chip, Request, Setup, Uart};
 use wasm_bindgen::prelude::*;
 
 /// Gives the requests to prepare with, the one to begin and the one to end. With no `baud`, they

@@ -4,7 +4,7 @@ use super::exchange::{READ_BYTES, file_infos};
 use super::traces::Settled;
 use super::{Opener, Traces};
 use crate::records::to_js;
-use ctf_trace::{Horizon, Indexer, Nanos};
+use ctf_read::{Horizon, Indexer, Nanos};
 use serde::Serialize;
 use std::sync::Arc;
 use std::time::Duration;
@@ -71,7 +71,7 @@ impl Traces {
         to_js(&reaches.collect::<Vec<_>>())
     }
 
-    fn go_on_with(&mut self, set: Arc<ctf_trace::TraceSet>) {
+    fn go_on_with(&mut self, set: Arc<ctf_read::TraceSet>) {
         self.indexer = Indexer::new(self.indexer.index().carried_over(set.clone()), READ_BYTES);
         self.set = set;
     }

@@ -3,7 +3,7 @@
 use super::exchange::{self, ReadRequest, file_infos};
 use crate::records::{ProblemRecord, to_js};
 use ctf_core::limits;
-use ctf_trace::archive::{Contents, Import, Member, Need, Stored};
+use ctf_open::archive::{Contents, Import, Member, Need, Stored};
 use js_sys::Uint8Array;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;

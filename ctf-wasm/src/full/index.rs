@@ -3,7 +3,7 @@
 use super::Traces;
 use super::exchange::{self, ReadRequest};
 use crate::records::{LossRecord, ProblemRecord, to_js};
-use ctf_trace::{Computation, Summary};
+use ctf_read::{Computation, Summary};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 

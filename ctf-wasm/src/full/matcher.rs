@@ -4,7 +4,7 @@ use super::Traces;
 use super::exchange::{READ_BYTES, driven_as_computation};
 use super::selection::{mark, mistake};
 use crate::records::to_js;
-use ctf_trace::{Filter, Matches, Segment};
+use ctf_read::{Filter, Matches, Segment};
 use wasm_bindgen::prelude::*;
 
 /// The job of finding all the matches of a filter.

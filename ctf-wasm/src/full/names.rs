@@ -2,7 +2,7 @@
 
 use super::exchange::READ_BYTES;
 use super::{Calculation, Traces};
-use ctf_trace::{FieldId, NameSearch, Naming};
+use ctf_read::{FieldId, NameSearch, Naming};
 use wasm_bindgen::prelude::*;
 
 /// A program's symbols, and the traces that they are for.

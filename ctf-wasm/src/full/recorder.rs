@@ -3,12 +3,13 @@
 use crate::feed::{UNALIGNED, host_time};
 use crate::records::{ProblemRecord, to_js};
 use ctf_capture::{
-    Capture, Deframer, Diagnosis, Examiner, Framing, Piece, Remedies, Runs, as_sentence, diagnose,
-    ftdi,
+    Capture, Deframer, Diagnosis, Framing, Piece, Remedies, Runs, as_sentence, diagnose,
 };
 use ctf_core::limits;
+use ctf_link::ftdi;
 use ctf_metadata::Diagnostic;
-use ctf_trace::{Metadata, Problem, Severity};
+use ctf_mishap::Examiner;
+use ctf_read::{Metadata, Problem, Severity};
 use js_sys::{Array, TypeError, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;

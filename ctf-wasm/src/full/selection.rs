@@ -2,7 +2,7 @@
 
 use super::Traces;
 use crate::records::to_js;
-use ctf_trace::{Filter, FilterError, Mark, Moment, Nanos, Selection};
+use ctf_read::{Filter, FilterError, Mark, Moment, Nanos, Selection};
 use js_sys::{RangeError, TypeError};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;

@@ -6,7 +6,7 @@ use super::{Calculation, Traces};
 use crate::records::to_js;
 use ctf_analysis::{BadQuestion, Inquiry, Questions};
 use ctf_metadata::Printable;
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 use js_sys::RangeError;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;

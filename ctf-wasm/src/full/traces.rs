@@ -4,10 +4,8 @@ use super::exchange::{self, READ_BYTES, ReadRequest, file_infos};
 use crate::plan::Plan;
 use crate::records::{self, ProblemRecord, to_js};
 use crate::shape::ClassShape;
-use ctf_trace::{
-    Cycles, Horizon, Index, Indexer, Metadata, Naming, Opening, Pacer, TraceFiles, TraceSet,
-    Vocabulary, discover,
-};
+use ctf_read::{Cycles, Horizon, Index, Indexer, Metadata, Naming, Pacer, TraceSet, Vocabulary};
+use ctf_open::{Opening, TraceFiles, discover};
 use serde::Serialize;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -153,12 +151,12 @@ impl Traces {
     /// The traces, their streams, and the problems of the metadata.
     pub fn contents(&self) -> Result<JsValue, JsValue> {
         let set = &self.set;
-        let stream = |stream: &ctf_trace::Stream| StreamRecord {
+        let stream = |stream: &ctf_read::Stream| StreamRecord {
             name: set.files[stream.file].name(),
             trace: stream.trace as u32,
             file: stream.file as u32,
         };
-        let trace = |(index, trace): (usize, &ctf_trace::Trace)| TraceRecord {
+        let trace = |(index, trace): (usize, &ctf_read::Trace)| TraceRecord {
             path: set.trace_path(index),
             metadata_file: trace.metadata_file as u32,
             dialect: trace.schema.metadata().dialect.to_string(),
@@ -206,7 +204,7 @@ impl Traces {
 
     /// Where each field of this trace lies.
     pub fn layout(&self, trace: usize) -> Result<JsValue, JsValue> {
-        to_js(&ctf_trace::inspect::layout(self.metadata(trace)?))
+        to_js(&ctf_read::inspect::layout(self.metadata(trace)?))
     }
 
     /// The id and the name of a class.

@@ -1,7 +1,8 @@
 //! Plays the part of the JavaScript that drives the bindings.
 
 use ctf_metadata::Kind;
-use ctf_trace::{FileInfo, Job, Opening, Schema, discover};
+use ctf_open::{Opening, discover};
+use ctf_read::{FileInfo, Job, Schema};
 use ctf_wasm::{Cursor, Opener, ReadRequest, Status, Traces};
 use js_sys::{BigUint64Array, Object, Reflect, Uint8Array};
 use std::sync::Arc;

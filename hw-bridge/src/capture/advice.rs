@@ -1,8 +1,9 @@
 //! What to try when nothing valid comes, or what comes is mangled.
 
 use super::keeper::Keeper;
-use ctf_capture::{Capture, Cause, Diagnosis, Examiner, Remedies};
+use ctf_capture::{Capture, Cause, Diagnosis, Remedies};
 use ctf_metadata::Metadata;
+use ctf_mishap::Examiner;
 use std::fmt::Write;
 
 const BYTES_PER_ROW: usize = 16;

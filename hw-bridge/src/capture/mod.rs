@@ -38,8 +38,8 @@ use claim::Claim;
 use ctf_capture::{Capture, Framing};
 use ctf_metadata::{Dialect, Metadata, Severity};
 use ctf_serve::Server;
-use ctf_trace::Key;
-use ctf_trace::fs::ElfFile;
+use ctf_read::Key;
+use ctf_open::fs::ElfFile;
 use destination::Destination;
 use keeper::Keeper;
 use recording::Recorder;
@@ -52,10 +52,10 @@ use trigger::{Plan, Trigger};
 use watch::Watch;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let path = arguments.metadata.as_deref().map(ctf_trace::fs::find_metadata).transpose()?;
+    let path = arguments.metadata.as_deref().map(ctf_open::fs::find_metadata).transpose()?;
     let given = path.as_deref().map(|path| read_metadata(path, arguments.dialect));
     let (capture, metadata) = given.transpose()?.unzip();
-    let key = arguments.key_file.as_deref().map(ctf_trace::fs::read_key).transpose()?;
+    let key = arguments.key_file.as_deref().map(ctf_open::fs::read_key).transpose()?;
     let capture = capture
         .unwrap_or_default()
         .with_key(key.clone())
@@ -132,9 +132,9 @@ fn find_ring(arguments: &Arguments) -> Option<RingDump> {
     };
     let is_framed = arguments.framing.iter().any(|framing| *framing != Framing::Raw);
     let path = arguments.link.file().filter(is_dump).filter(|_| !is_framed)?;
-    let mut options = ctf_trace::Options::default();
+    let mut options = ctf_open::Options::default();
     options.dialect = arguments.dialect;
-    let metadata = ctf_trace::fs::find_metadata(arguments.metadata.as_deref()?).ok()?;
+    let metadata = ctf_open::fs::find_metadata(arguments.metadata.as_deref()?).ok()?;
     let ring = RingDump::find(path, &metadata, options)?;
     say(format_args!(
         "{} has a ring of packets that has wrapped; it is read from the oldest, at byte {}",
@@ -146,7 +146,7 @@ fn find_ring(arguments: &Arguments) -> Option<RingDump> {
 
 /// Returns a capture with it, its model, and the bytes to write as the trace's metadata.
 fn read_metadata(path: &Path, dialect: Option<Dialect>) -> Result<(Capture, (Metadata, Vec<u8>))> {
-    let (parsed, problems) = ctf_trace::fs::read_metadata(path, dialect)?;
+    let (parsed, problems) = ctf_open::fs::read_metadata(path, dialect)?;
     for problem in &problems {
         let label = if problem.severity == Severity::Error { "error" } else { "warning" };
         say(format_args!("{label}: {problem}"));

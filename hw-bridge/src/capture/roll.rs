@@ -3,7 +3,7 @@
 use super::rules::Rules;
 use ctf_analysis::{RollCall, Roster};
 use ctf_capture::{Accepted, Events, LiveReader, Schema, StreamKey};
-use ctf_trace::TraceSet;
+use ctf_read::TraceSet;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use ctf_analysis::{BadQuestion, RollCall, RulesError};
 use ctf_capture::Schema;
 use ctf_metadata::{Metadata, Printable};
-use ctf_trace::TraceSet;
+use ctf_read::TraceSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub struct Rules {
 
 impl Rules {
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.display().to_string(), text: ctf_trace::fs::read_rules(path)? })
+        Ok(Self { path: path.display().to_string(), text: ctf_open::fs::read_rules(path)? })
     }
 
     /// Fails if they have a mistake, and warns of what is doubtful.

@@ -8,8 +8,8 @@ use crate::say;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use ctf_serve::{ServedProgram, ServedState, Server, Website};
-use ctf_trace::Naming;
-use ctf_trace::fs::ElfFile;
+use ctf_read::Naming;
+use ctf_open::fs::ElfFile;
 use serde::Serialize;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -105,7 +105,7 @@ pub fn start(
             .with_context(|| format!("cannot read {}", path.display()))?,
         None => VIEWER.context(NO_VIEWER)?.into(),
     };
-    let rules = arguments.rules.as_deref().map(ctf_trace::fs::read_rules).transpose()?;
+    let rules = arguments.rules.as_deref().map(ctf_open::fs::read_rules).transpose()?;
     let listener = address.bind(|addresses| std::net::TcpListener::bind(addresses))?;
     if !listener.local_addr()?.ip().is_loopback() {
         say(

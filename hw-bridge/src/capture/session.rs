@@ -9,7 +9,8 @@ use super::trigger::TriggerReport;
 use super::{Arguments, advice};
 use crate::link::LinkInfo;
 use anyhow::{Context, Result, bail, ensure};
-use ctf_capture::{Capture, Deframer, Diagnosis, Examiner, as_sentence, counted, diagnose};
+use ctf_capture::{Capture, Deframer, Diagnosis, as_sentence, counted, diagnose};
+use ctf_mishap::Examiner;
 use ctf_metadata::Metadata;
 use ctf_serve::Server;
 

@@ -1,7 +1,7 @@
 //! A dump of memory that holds a ring of packets, read from its oldest.
 
 use super::{Connection, ReadOutcome, ReadQueue};
-use ctf_trace::{Options, fs};
+use ctf_open::{Options, fs};
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};

@@ -3,7 +3,7 @@
 use crate::Bench;
 use crate::board::{Board, ticks};
 use ctf_analysis::{Inquiry, Outcome, Questions};
-use ctf_trace::{Options, fs};
+use ctf_open::{Options, fs};
 
 impl Bench {
     /// The outcome and the reason of `losses == 0`.

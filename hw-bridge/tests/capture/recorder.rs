@@ -2,7 +2,8 @@
 
 use crate::board::{Board, EVENT_BYTES, ticks};
 use crate::{Bench, finish, wait_until};
-use ctf_trace::{Item, Options, Order, Selection, fs};
+use ctf_open::{Options, fs};
+use ctf_read::{Item, Order, Selection};
 use std::io::Write;
 use std::process::Child;
 

@@ -2,7 +2,7 @@
 
 use crate::Bench;
 use ctf_analysis::{Inquiry, Questions};
-use ctf_trace::{Options, fs};
+use ctf_open::{Options, fs};
 
 const METADATA: &str = "/* CTF 1.8 */
 typealias integer { size = 8; } := u8;

@@ -2,7 +2,7 @@
 
 use super::world::{Files, World, draw_files, window};
 use crate::random::{Layout, Stream, for_seeds};
-use ctf_trace::{
+use ctf_read::{
     Dialect, Horizon, Index, Item, Order, Pacer, Problem, ProblemKind, Reader, Selection,
 };
 use ctf_write::{JsonLines, LineFormat};

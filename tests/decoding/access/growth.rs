@@ -2,7 +2,7 @@
 
 use super::world::{World, assert_same, draw_files, window};
 use crate::random::{Layout, Stream, for_seeds};
-use ctf_trace::{Dialect, Index, Order, Selection, Summary};
+use ctf_read::{Dialect, Index, Order, Selection, Summary};
 use fastrand::Rng;
 
 /// Carries `index` over to `world`, completes it, and compares it with a plain pass.
@@ -69,7 +69,7 @@ fn what_was_indexed_is_not_read_again() {
             ])
         });
         let index = |world: &World, index| {
-            world.compute(ctf_trace::Indexer::new(index, 64 << 10), usize::MAX).index().clone()
+            world.compute(ctf_read::Indexer::new(index, 64 << 10), usize::MAX).index().clone()
         };
         let old = index(&before, before.unindexed());
         let new = index(&after, old.carried_over(after.set.clone()));

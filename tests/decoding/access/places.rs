@@ -3,8 +3,8 @@
 use super::world::{World, draw_files, window};
 use crate::random::for_seeds;
 use ctf_analysis::{Analysis, BOX, Budget, Frame, Settings};
-use ctf_trace::inspect::{Block, Inspection, Node};
-use ctf_trace::{ByteSeek, Density, Matches, Nanos, Order, Pixels, Query, Selection};
+use ctf_read::inspect::{Block, Inspection, Node};
+use ctf_read::{ByteSeek, Density, Matches, Nanos, Order, Pixels, Query, Selection};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -2,7 +2,7 @@
 
 use super::world::{DRAFT, World, draft_packets, draw_files, draw_time, window};
 use crate::random::{Layout, Stream, for_seeds};
-use ctf_trace::{
+use ctf_read::{
     Counts, Density, Dialect, Extremes, Filter, Index, Item, Loss, Losses, Measure, Nanos, Pixels,
     Probe, Query, Selection, Summary,
 };
@@ -65,7 +65,7 @@ fn a_complete_index_has_the_summary_and_answers_without_reading() {
         let world = World::open(draw_files(rng, false));
         let (plain, [.., index]) = (world.plain_pass(), world.indexes(rng));
         let (mut reader, mut summary) = (
-            ctf_trace::Reader::new(world.set.clone(), ctf_trace::Order::Streams, window(rng)),
+            ctf_read::Reader::new(world.set.clone(), ctf_read::Order::Streams, window(rng)),
             Summary::new(&world.set),
         );
         world.drive(&mut reader, |_, item: &Item<'_>| {

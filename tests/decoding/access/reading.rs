@@ -4,7 +4,7 @@ use super::world::{
     DRAFT, Reading, World, assert_same, draft_packets, draw_files, draw_time, window,
 };
 use crate::random::{Layout, Stream, for_seeds};
-use ctf_trace::{Dialect, Index, Mark, Order, Problem, ProblemKind, Seek, Selection};
+use ctf_read::{Dialect, Index, Mark, Order, Problem, ProblemKind, Seek, Selection};
 use fastrand::Rng;
 
 fn between(from: Mark, until: Mark) -> Selection {
@@ -127,7 +127,7 @@ fn a_seek_among_packets_reads_little_of_the_file() {
         let world = World::open(vec![("metadata".into(), metadata.into()), ("s".into(), stream)]);
         let index = world.unindexed();
         let last = world.read(&index, Order::Backwards, &Selection::default(), 64 << 10, 1);
-        let middle = Mark::at_time(ctf_trace::Nanos(last.events[0].time.unwrap().0 / 2));
+        let middle = Mark::at_time(ctf_read::Nanos(last.events[0].time.unwrap().0 / 2));
         for (order, selection) in [
             (Order::Time, between(middle, Mark::LAST)),
             (Order::Backwards, between(Mark::FIRST, middle)),
@@ -156,8 +156,8 @@ fn a_range_has_the_problems_that_may_have_cost_it_events() {
             (lost.end + 50..lost.end + 60, false),
         ] {
             let mut selection = Selection::default();
-            [selection.begin, selection.end] = [range.start, range.end]
-                .map(|event| Some(ctf_trace::Nanos(events[event].0.into())));
+            [selection.begin, selection.end] =
+                [range.start, range.end].map(|event| Some(ctf_read::Nanos(events[event].0.into())));
             let problems = world.read(&index, Order::Time, &selection, 4096, usize::MAX).problems;
             let found = problems.iter().any(|problem| problem.kind == ProblemKind::LostPackets);
             assert_eq!(found, is_reported, "{range:?}");

@@ -3,7 +3,7 @@
 use super::world::{Files, Seen, World};
 use crate::harness::tsdl;
 use crate::random::for_seeds;
-use ctf_trace::{Order, ProblemKind};
+use ctf_read::{Order, ProblemKind};
 use std::collections::BTreeSet;
 use std::ops::Range;
 

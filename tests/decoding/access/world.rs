@@ -2,9 +2,10 @@
 
 use crate::harness::fixture;
 use crate::random::{Layout, Stream};
-use ctf_trace::{
-    Computation, Dialect, FileInfo, Filter, Index, Indexer, Item, Job, Key, Mark, Nanos, Opening,
-    Options, Order, Problem, Reader, Request, Selection, Step, TraceSet, discover,
+use ctf_open::{Opening, Options, discover};
+use ctf_read::{
+    Computation, Dialect, FileInfo, Filter, Index, Indexer, Item, Job, Key, Mark, Nanos, Order,
+    Problem, Reader, Request, Selection, Step, TraceSet,
 };
 use ctf_write::{JsonLines, LineFormat};
 use fastrand::Rng;

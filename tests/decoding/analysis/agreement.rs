@@ -7,7 +7,7 @@ use crate::access::world::World;
 use crate::converting::driver::convert_all;
 use ctf_analysis::live::SpanWatch;
 use ctf_analysis::{BOX, Budget, Evidence, Frame, Happening, LaneKind, Narrator, SpanFigures};
-use ctf_trace::{Event, Item, Nanos, Order, Reader, Step};
+use ctf_read::{Event, Item, Nanos, Order, Reader, Step};
 use ctf_write::Format;
 use fastrand::Rng;
 use prost::Message;

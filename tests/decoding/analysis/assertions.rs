@@ -6,7 +6,7 @@ use super::script::files;
 use crate::access::world::World;
 use ctf_analysis::Outcome::{Failed, Passed, Uncertain};
 use ctf_analysis::{Assertion, Judgement, Questions};
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 
 const IRQS: &str = "
     0 irq_enter\n 10 irq_exit\n 100 irq_enter\n 130 irq_exit\n 200 tick

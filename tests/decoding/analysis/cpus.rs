@@ -6,7 +6,7 @@ use super::script::{analyse, analysis_of, files, lanes_text};
 use crate::access::world::World;
 use ctf_analysis::Outcome::{Failed, Passed, Uncertain};
 use ctf_analysis::{Budget, Census, Questions};
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 
 /// Ten rounds of 100 ns, in each of which `a` runs for 30.
 fn rounds() -> String {

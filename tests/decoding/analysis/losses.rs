@@ -3,7 +3,7 @@
 use super::script::analyse;
 use crate::access::world::World;
 use ctf_analysis::{BOX, Budget, Frame};
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 
 const METADATA: &str = "/* CTF 1.8 */
 typealias integer { size = 16; } := u16;

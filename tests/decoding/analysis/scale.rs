@@ -4,7 +4,7 @@ use super::script::{analyse, files, row_text};
 use crate::access::world::World;
 use crate::random::for_seeds;
 use ctf_analysis::{Analysis, BOX, Budget, Census, Closeup, Frame, LaneKind, Picture};
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 use fastrand::Rng;
 use std::collections::HashMap;
 

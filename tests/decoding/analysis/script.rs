@@ -3,7 +3,7 @@
 use crate::access::world::{Files, World};
 use ctf_analysis::LaneKind::{Line, Ticks};
 use ctf_analysis::{Analysis, BOX, Budget, Frame, LaneInfo, Picture, RulesError, Settings};
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 use std::collections::BTreeMap;
 
 const PRELUDE: &str = "/* CTF 1.8 */

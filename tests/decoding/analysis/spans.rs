@@ -5,7 +5,7 @@ use super::script::{analysis_of, assert_lanes, lanes_text};
 use ctf_analysis::Outcome::{Failed, Passed, Uncertain};
 use ctf_analysis::Questions;
 use ctf_core::limits;
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 
 const JOB: &str = "[[span]]\nname = 'job'\nbegin = 'name == ask'\nend = 'name == done'\n";
 

@@ -4,7 +4,7 @@ use super::driver::{convert, essence, lines, one_stream};
 use crate::access::world::{World, draw_files, window};
 use crate::harness::tsdl;
 use crate::random::for_seeds;
-use ctf_trace::{Filter, Loss, Nanos, Order, ProblemKind, Selection, Severity};
+use ctf_read::{Filter, Loss, Nanos, Order, ProblemKind, Selection, Severity};
 use ctf_write::Format;
 
 #[test]

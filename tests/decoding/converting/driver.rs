@@ -1,8 +1,8 @@
 //! Conversions and imports in memory.
 
 use crate::access::world::{Files, World};
-use ctf_trace::archive::{Import, Need, Stored};
-use ctf_trace::{FileInfo, Job, Order, Problem, Selection};
+use ctf_open::archive::{Import, Need, Stored};
+use ctf_read::{FileInfo, Job, Order, Problem, Selection};
 use ctf_write::{Conversion, Format, Settings, Step};
 use std::collections::BTreeMap;
 

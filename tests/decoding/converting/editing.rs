@@ -4,7 +4,7 @@ use super::driver::{convert_all, essence, import, lines, one_stream};
 use crate::access::world::World;
 use crate::harness::{fixture, tsdl};
 use crate::random::{Layout, Stream, for_seeds};
-use ctf_trace::{Dialect, Order, Severity};
+use ctf_read::{Dialect, Order, Severity};
 use ctf_write::Format;
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use super::driver::{convert, convert_all, one_stream};
 use crate::harness::tsdl;
-use ctf_trace::{Filter, Selection};
+use ctf_read::{Filter, Selection};
 use ctf_write::Format;
 
 const CLASSES: &str =

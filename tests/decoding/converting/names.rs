@@ -4,7 +4,7 @@ use super::driver::{Converted, convert_with, lines};
 use crate::access::world::World;
 use crate::babeltrace;
 use ctf_analysis::{Inquiry, Questions};
-use ctf_trace::{Filter, Nanos, Selection};
+use ctf_read::{Filter, Nanos, Selection};
 use ctf_write::{Format, Settings};
 
 const METADATA: &str = "/* CTF 1.8 */

@@ -5,7 +5,7 @@ use crate::access::world::{World, window};
 use crate::babeltrace;
 use crate::harness::fixture;
 use crate::random::{Layout, Stream, for_seeds};
-use ctf_trace::{Dialect, Selection, Severity};
+use ctf_read::{Dialect, Selection, Severity};
 use ctf_write::Format;
 use fastrand::Rng;
 use serde_json::value::RawValue;

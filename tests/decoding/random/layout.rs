@@ -1,6 +1,6 @@
 //! Drawing types.
 
-use ctf_trace::Dialect;
+use ctf_read::Dialect;
 use fastrand::Rng;
 
 #[derive(Clone, Copy, Debug, Default)]

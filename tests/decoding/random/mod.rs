@@ -11,7 +11,7 @@ mod values;
 pub use layout::Layout;
 pub use stream::Stream;
 
-use ctf_trace::Dialect;
+use ctf_read::Dialect;
 use fastrand::Rng;
 
 /// Runs `check` for `count` seeds, or for as many times that as `CTF_TEST_SCALE` says.

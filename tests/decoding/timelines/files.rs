@@ -7,7 +7,7 @@ use crate::access::world::World;
 use crate::babeltrace;
 use crate::converting::driver::{convert_all, one_stream};
 use crate::random::for_seeds;
-use ctf_trace::{Order, Severity};
+use ctf_read::{Order, Severity};
 use ctf_write::Format;
 use fastrand::Rng;
 

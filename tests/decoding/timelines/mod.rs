@@ -12,7 +12,7 @@ use crate::access::world::{assert_same, window};
 use crate::converting::driver::convert_all;
 use crate::random::for_seeds;
 use board::Form;
-use ctf_trace::Order;
+use ctf_read::Order;
 use ctf_write::Format;
 use mishaps::{Mishap, Story};
 use reading::{Shown, capture, save, show};

@@ -4,7 +4,7 @@ use super::board::SECOND;
 use super::mishaps::Story;
 use crate::access::world::{Files, World};
 use ctf_capture::{Capture, Output, Runs};
-use ctf_trace::{Break, Item, Order, ProblemKind, Reader};
+use ctf_read::{Break, Item, Order, ProblemKind, Reader};
 use ctf_write::{JsonLines, LineFormat};
 use fastrand::Rng;
 use std::collections::BTreeMap;

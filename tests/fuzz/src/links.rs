@@ -2,7 +2,8 @@
 
 use crate::fixtures::{FIXTURES, pick};
 use crate::memory::KEY;
-use ctf_capture::{Capture, Deframer, Framing, Output, Reorderer, diagnose, ftdi};
+use ctf_capture::{Capture, Deframer, Framing, Output, Reorderer, diagnose};
+use ctf_link::ftdi;
 use ctf_metadata::Metadata;
 use std::sync::LazyLock;
 use std::time::Duration;

@@ -1,10 +1,11 @@
 //! Driving jobs over files in memory.
 
 use crate::fixtures;
-use ctf_trace::archive::{Import, Need, Stored};
-use ctf_trace::{
-    Computation, Dialect, FileInfo, Index, Item, Job, Key, Opening, Options, Order, Reader,
-    Request, Selection, Step, TraceSet, discover,
+use ctf_open::archive::{Import, Need, Stored};
+use ctf_open::{Opening, Options, discover};
+use ctf_read::{
+    Computation, Dialect, FileInfo, Index, Item, Job, Key, Order, Reader, Request, Selection, Step,
+    TraceSet,
 };
 use ctf_write::{Conversion, Format, JsonLines, LineFormat, Settings};
 use std::collections::BTreeMap;

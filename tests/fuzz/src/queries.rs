@@ -4,7 +4,7 @@ use crate::fixtures::{FIXTURES, pick};
 use crate::halves;
 use crate::memory::{Files, Opened, WHOLE};
 use ctf_analysis::{Analysis, Budget, Frame, Inquiry, Questions, Settings};
-use ctf_trace::{Filter, Indexer, Nanos, Selection};
+use ctf_read::{Filter, Indexer, Nanos, Selection};
 use std::sync::LazyLock;
 
 static TRACES: LazyLock<Vec<Opened>> = LazyLock::new(|| {

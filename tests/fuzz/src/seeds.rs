@@ -4,7 +4,7 @@ use crate::DIVIDER;
 use crate::fixtures::{self, FIXTURES, Fixture};
 use crate::links::CHAINS;
 use crate::memory::Files;
-use ctf_trace::Dialect;
+use ctf_read::Dialect;
 use ctf_write::{Format, Settings};
 
 const FILTERS: [&str; 7] = [

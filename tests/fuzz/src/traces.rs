@@ -4,8 +4,8 @@ use crate::fixtures::{FIXTURES, pick};
 use crate::halves;
 use crate::memory::{Files, Opened, WHOLE};
 use ctf_metadata::{Fusion, Target};
-use ctf_trace::inspect::Inspection;
-use ctf_trace::{
+use ctf_read::inspect::Inspection;
+use ctf_read::{
     Checker, Dialect, Indexer, Item, Mark, Order, Problem, Reader, Schema, Selection, Summary,
 };
 use ctf_write::{Csv, Format, LineFormat, Text, TextOptions, TimeStyle};

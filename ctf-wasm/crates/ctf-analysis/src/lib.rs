@@ -1,32 +1,19 @@
-//! Threads, interrupts, spans and plots: what the rules of `docs/rules.md` make of events.
+//! The analyzers of `ctf-model`: statistics, lanes, exports, triggers and the alignment of clocks.
 //!
-//! ```text
-//! events -> rules -> facts -> model -> analyzers: statistics | lanes | story | watch
-//! ```
-//!
-//! One driver does this for files, replays, live views and triggers. Any release may change this
-//! crate; `ctf-trace` has what is stable of it.
+//! Any release may change this crate.
 
-#![allow(missing_docs)]
-
-mod analyzer;
-mod driver;
-mod facts;
 mod lanes;
 pub mod live;
-mod model;
-mod names;
 mod roll_call;
-mod rules;
 mod statistics;
 mod story;
 mod timing;
 
-pub use analyzer::Evidence;
+pub use ctf_model::analyzer::Evidence;
+pub use ctf_model::names::{LaneKind, Roster};
+pub use ctf_model::rules::RulesError;
 pub use lanes::{Analysis, BOX, Budget, Census, Closeup, Frame, LaneInfo, Picture, Settings};
-pub use names::{LaneKind, Roster};
 pub use roll_call::RollCall;
-pub use rules::RulesError;
 pub use statistics::{
     Assertion, BadQuestion, Bar, ClassFigures, CpuFigures, Durations, Inquiry, Instance, Judgement,
     Outcome, Period, PlacedInstance, Questions, SpanFigures, Statistics, ThreadFigures,

@@ -1,10 +1,10 @@
 //! Collecting the names that a system sends, so that a part of its trace can keep them.
 
-use crate::analyzer::{Analyzer, Span};
-use crate::driver::Driver;
-use crate::names::{Names, Roster, Symbols};
-use crate::rules::{self, Action, NameSource, Plan, RulesError, Trigger};
-use ctf_read::internal::quoted_text;
+use ctf_model::analyzer::{Analyzer, Span};
+use ctf_model::driver::Driver;
+use ctf_model::names::{Names, Roster, Symbols};
+use ctf_model::rules::{self, Action, NameSource, Plan, RulesError, Trigger};
+use ctf_read::filter::quoted_text;
 use ctf_read::{Event, Events, Filter, TraceSet};
 use std::collections::BTreeSet;
 use std::sync::Arc;

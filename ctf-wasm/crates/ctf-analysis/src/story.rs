@@ -1,9 +1,11 @@
 //! The analyzer that tells a writer of every span and value, where the lanes keep a summary.
 
-use crate::analyzer::{Activity, Analyzer, Evidence, Priority, Role, Span, Time, Values, Waking};
-use crate::driver::Driver;
-use crate::names::{Lane, LaneId, LaneKind, Names, Roster, Symbol, Symbols, ThreadId};
-use crate::rules::{self, RulesError};
+use ctf_model::analyzer::{
+    Activity, Analyzer, Evidence, Priority, Role, Span, Time, Values, Waking,
+};
+use ctf_model::driver::Driver;
+use ctf_model::names::{Lane, LaneId, LaneKind, Names, Roster, Symbol, Symbols, ThreadId};
+use ctf_model::rules::{self, RulesError};
 use ctf_read::{Event, Nanos, Problem, TraceSet};
 use std::sync::Arc;
 

@@ -7,11 +7,9 @@
 mod advice;
 mod file;
 mod finder;
-mod framing;
-pub mod ftdi;
+mod key;
 mod ledger;
 mod link;
-mod mishap;
 mod notice;
 mod packing;
 mod resync;
@@ -19,25 +17,28 @@ mod runs;
 mod schema;
 mod seams;
 mod source;
+mod stamping;
 mod survey;
 mod time;
 mod trial;
 
 pub use advice::{Remedies, as_sentence};
+pub use ctf_link::{Deframer, Framing};
 pub use file::{
-    Bookmark, ClassGroups, Event, Events, HiddenWraps, Landmark, LiveReader, Scout, Settling,
-    Share, Step, StreamReader,
+    Bookmark, ClassGroups, Event, Events, HiddenWraps, Landmark, Scout, Settling, Share, Step,
+    StreamReader,
 };
-pub use framing::{Deframer, Framing};
+pub use key::Key;
 pub use ledger::StreamKey;
-pub use link::{Accepted, Capture, Diagnosis, Ordered, Output, Reorderer, Stamps, diagnose};
-pub use mishap::{Examiner, Finding, Mishap};
+pub use link::{
+    Accepted, Capture, Diagnosis, LiveReader, Ordered, Output, Reorderer, Stamps, diagnose,
+};
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
+pub use packing::PackingFault;
 #[doc(hidden)]
 pub use packing::digest;
-pub use packing::{Key, PackingFault};
-pub use runs::{Piece, Runs, Tally, has_counter};
-pub use schema::Schema;
+pub use runs::{Piece, Runs, Tally};
+pub use schema::{Schema, has_counter};
 pub use seams::{Leap, Seam, SeamKind};
 pub use source::Need;
-pub use survey::Content;
+pub use survey::{Content, fill_length, is_text};

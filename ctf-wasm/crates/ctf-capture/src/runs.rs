@@ -1,15 +1,9 @@
 //! Sorting what a capture gives into the files of trace directories, for a host that stores them.
 
-use crate::{Accepted, Cause, NoticeKind, Output, Seam, SeamKind, StreamKey};
+use crate::{Accepted, Cause, NoticeKind, Output, Seam, SeamKind, StreamKey, has_counter};
 use ctf_core::{Cycles, Role};
 use ctf_metadata::Metadata;
 use std::collections::BTreeMap;
-
-/// Whether the packets of every stream class have a field with this role.
-pub fn has_counter(metadata: &Metadata, role: Role) -> bool {
-    let has = |root| metadata.with_role(root, role).is_some();
-    metadata.streams.iter().all(|stream| has(stream.packet_context) || has(metadata.packet_header))
-}
 
 /// Bytes for one file.
 #[derive(Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Metadata made ready for decoding.
 
 use crate::Key;
-use crate::time::Stamping;
+use crate::stamping::Stamping;
 use ctf_core::{
     Bits, ByteOrder, Clock, Cycles, Fault, FaultKind, Halt, MAGIC, Nanos, Packet, Program,
     Retiming, Role,
@@ -115,12 +115,12 @@ impl Schema {
     }
 
     /// The same with a model that was changed to fit the data.
-    pub(crate) fn amended(&self, metadata: Metadata) -> Self {
+    #[must_use]
+    pub fn amended(&self, metadata: Metadata) -> Self {
         Self { is_amended: true, ..Self::new(metadata).with_key(self.key.clone()) }
     }
 
-    /// Whether it is from [`Mishap::amended`](crate::Mishap::amended), so that the metadata's text
-    /// does not describe it.
+    /// Whether it is from [`Schema::amended`], so that the metadata's text does not describe it.
     pub fn is_amended(&self) -> bool {
         self.is_amended
     }
@@ -145,6 +145,16 @@ impl Schema {
     /// Whether packets start with a magic number.
     pub fn has_magic(&self) -> bool {
         self.magic.is_some()
+    }
+
+    /// Where the first magic number in `bytes` starts.
+    pub fn find_magic(&self, bytes: &[u8]) -> Option<usize> {
+        self.magic.as_ref()?.find(bytes)
+    }
+
+    /// The width of the widest timestamp in the event header of this stream class, or 0.
+    pub fn timestamp_bits(&self, stream: u32) -> u32 {
+        self.streams[stream as usize].stamping.bits
     }
 
     /// Whether any stream class says how large its packets are.
@@ -205,9 +215,16 @@ impl Schema {
         (found != expected).then_some(found)
     }
 
-    pub(crate) fn slots(&self) -> Vec<u64> {
+    /// Working memory for its program.
+    pub fn slots(&self) -> Vec<u64> {
         vec![0; self.program().slots]
     }
+}
+
+/// Whether the packets of every stream class have a field with this role.
+pub fn has_counter(metadata: &Metadata, role: Role) -> bool {
+    let has = |root| metadata.with_role(root, role).is_some();
+    metadata.streams.iter().all(|stream| has(stream.packet_context) || has(metadata.packet_header))
 }
 
 pub(crate) fn magic_bytes(order: ByteOrder) -> [u8; 4] {

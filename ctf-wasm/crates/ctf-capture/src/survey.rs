@@ -16,12 +16,12 @@ pub enum Content {
 }
 
 /// Printable ASCII, and the control characters that consoles use.
-pub(crate) fn is_text(byte: u8) -> bool {
+pub fn is_text(byte: u8) -> bool {
     matches!(byte, b' '..=b'~' | b'\t' | b'\n' | b'\r' | 0x1b)
 }
 
 /// How many of the first bytes are all 0x00, or all 0xFF.
-pub(crate) fn fill_length(bytes: &[u8]) -> usize {
+pub fn fill_length(bytes: &[u8]) -> usize {
     match bytes.first() {
         Some(&fill @ (0 | 0xff)) => bytes.iter().take_while(|&&byte| byte == fill).count(),
         _ => 0,

@@ -3,7 +3,8 @@
 use crate::input::TraceArguments;
 use crate::{Failure, Reporter};
 use ctf_capture::counted;
-use ctf_trace::{Checker, Item, Order, fs};
+use ctf_open::fs;
+use ctf_read::{Checker, Item, Order};
 use std::io::Write;
 
 pub fn run(

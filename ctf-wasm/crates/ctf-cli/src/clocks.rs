@@ -4,7 +4,9 @@ use crate::input::TraceArguments;
 use crate::{Failure, Reporter, scope};
 use anyhow::anyhow;
 use clap::Args;
-use ctf_trace::{Alignment, Moment, Shift, Timing, fs};
+use ctf_analysis::{Alignment, Shift, Timing};
+use ctf_open::fs;
+use ctf_read::Moment;
 
 const HOW_TO_ALIGN: &str = "align them with --anchor, --offset TRACE=TIME or --align SPAN, \
                             or leave them as they are with --offset 0";

@@ -6,7 +6,8 @@ use crate::table::write_table;
 use crate::{Failure, Reporter};
 use ctf_analysis::Roster;
 use ctf_metadata::Printable;
-use ctf_trace::{ClassSummary, Item, Loss, Nanos, Order, StreamSummary, Summary, TraceSummary, fs};
+use ctf_open::fs;
+use ctf_read::{ClassSummary, Item, Loss, Nanos, Order, StreamSummary, Summary, TraceSummary};
 use std::io::{self, Write};
 
 pub fn run(

@@ -3,8 +3,9 @@
 use crate::table::write_table;
 use crate::{Failure, Reporter};
 use ctf_metadata::Printable;
-use ctf_trace::inspect::{Line, Sheet, layout};
-use ctf_trace::{Dialect, fs};
+use ctf_open::fs;
+use ctf_read::Dialect;
+use ctf_read::inspect::{Line, Sheet, layout};
 use std::io::{self, Write};
 use std::path::Path;
 

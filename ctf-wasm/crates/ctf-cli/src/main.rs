@@ -26,7 +26,7 @@ mod time_argument;
 
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
-use ctf_trace::Problem;
+use ctf_read::Problem;
 use reporter::Reporter;
 use std::io::{self, Write};
 use std::process::ExitCode;

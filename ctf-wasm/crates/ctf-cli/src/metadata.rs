@@ -3,7 +3,8 @@
 use crate::{Failure, Reporter};
 use clap::ValueEnum;
 use ctf_metadata::{Printable, Target};
-use ctf_trace::{Dialect, fs};
+use ctf_open::fs;
+use ctf_read::Dialect;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 

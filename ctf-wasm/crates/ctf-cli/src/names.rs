@@ -2,8 +2,9 @@
 
 use crate::{Failure, Reporter, scope};
 use ctf_metadata::Printable;
-use ctf_trace::fs::ElfFile;
-use ctf_trace::{Index, NameSearch, Naming, fs};
+use ctf_open::fs;
+use ctf_open::fs::ElfFile;
+use ctf_read::{Index, NameSearch, Naming};
 
 pub fn read(files: &[ElfFile]) -> Result<Vec<Naming>, Failure> {
     Ok(files.iter().map(ElfFile::read).collect::<Result<_, _>>()?)

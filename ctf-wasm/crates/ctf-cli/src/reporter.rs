@@ -1,7 +1,7 @@
 //! Warnings and errors on standard error.
 
 use crate::progress::Progress;
-use ctf_trace::{Loss, Problem, ProblemKind, Severity};
+use ctf_read::{Loss, Problem, ProblemKind, Severity};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};

@@ -2,7 +2,7 @@
 
 use crate::Failure;
 use ctf_metadata::Printable;
-use ctf_trace::TraceSet;
+use ctf_read::TraceSet;
 
 /// The trace, if one is named, and the value.
 pub fn split(text: &str) -> (Option<String>, &str) {

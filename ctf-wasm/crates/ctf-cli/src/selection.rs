@@ -3,7 +3,8 @@
 use crate::time_argument::{TimeArgument, TimeContext};
 use crate::{Failure, Reporter};
 use clap::Args;
-use ctf_trace::{Filter, Index, Nanos, Order, Selection, TraceSet, fs};
+use ctf_open::fs;
+use ctf_read::{Filter, Index, Nanos, Order, Selection, TraceSet};
 use jiff::tz::TimeZone;
 use std::cell::{Cell, LazyCell};
 

@@ -1,7 +1,7 @@
 //! The times that `--begin` and `--end` take.
 
 use anyhow::{Context, Result, anyhow, bail};
-use ctf_trace::{Moment, Nanos};
+use ctf_read::{Moment, Nanos};
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;

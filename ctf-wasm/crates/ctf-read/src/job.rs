@@ -15,7 +15,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub(crate) fn of(file: usize, Need { offset, length }: Need) -> Self {
+    pub fn of(file: usize, Need { offset, length }: Need) -> Self {
         Self { file, offset, length }
     }
 }
@@ -45,7 +45,7 @@ pub trait Computation: Job {
 }
 
 /// Adapts the `read` of [`Job::fill`] to a decoder's, and keeps its error in `failure`.
-pub(crate) fn counting<'a>(
+pub fn counting<'a>(
     read: impl FnOnce(&mut [u8]) -> Result<(), String> + 'a,
     failure: &'a mut Option<String>,
 ) -> impl FnOnce(&mut [u8]) -> usize + 'a {

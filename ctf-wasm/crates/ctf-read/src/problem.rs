@@ -1,7 +1,7 @@
 //! Warnings and errors, from metadata and from streams.
 
-use crate::{Event, TraceSet};
-use ctf_capture::{Cause, Gap, Notice, NoticeKind};
+use crate::Event;
+use ctf_capture::{Cause, Notice, NoticeKind};
 use ctf_core::{FaultKind, Nanos};
 use ctf_metadata::{Diagnostic, Metadata, Position, Printable, Severity};
 use serde::Serialize;
@@ -10,7 +10,8 @@ use std::{fmt, ops};
 /// Fewer bytes than this can be the start of a packet or an event, whatever they look like.
 pub(crate) const UNTELLING_BYTES: u64 = 4096;
 
-pub(crate) const UNREADABLE: &str = "cannot be read: ";
+/// What the message of a failed read starts with.
+pub const UNREADABLE: &str = "cannot be read: ";
 
 /// Something that a user should be told. It displays as the file, the place and the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -166,7 +167,8 @@ impl fmt::Display for Loss {
 }
 
 impl Problem {
-    pub(crate) fn new(severity: Severity, kind: ProblemKind, file: &str, message: String) -> Self {
+    /// One that has no place in its file.
+    pub fn new(severity: Severity, kind: ProblemKind, file: &str, message: String) -> Self {
         Self {
             severity,
             kind,
@@ -182,7 +184,14 @@ impl Problem {
         }
     }
 
-    pub(crate) fn unreadable(file: &str, cause: &str) -> Self {
+    /// The same, at this byte of its file.
+    #[must_use]
+    pub fn at_byte(self, offset: impl Into<Option<u64>>) -> Self {
+        Self { offset: offset.into(), ..self }
+    }
+
+    /// That of a read that failed.
+    pub fn unreadable(file: &str, cause: &str) -> Self {
         Self::new(
             Severity::Error,
             ProblemKind::File,
@@ -196,40 +205,10 @@ impl Problem {
         self.kind == ProblemKind::File && self.message.starts_with(UNREADABLE)
     }
 
-    /// A text file beside the streams is harmless, but must not pass for an empty trace. So there is
-    /// an error, in the first of `text_streams`, if no other stream has data.
-    pub(crate) fn of_only_text(set: &TraceSet, text_streams: &[usize]) -> Option<(usize, Self)> {
-        let &first = text_streams.first()?;
-        let with_data = (0..set.streams.len()).filter(|&stream| set.stream_size(stream) > 0);
-        let message =
-            "there is only text where the streams should be: is it a console log, or a hex dump?";
-        let problem = Self::new(
-            Severity::Error,
-            ProblemKind::File,
-            &set.stream_file(first).path,
-            message.into(),
-        );
-        (with_data.count() == text_streams.len())
-            .then_some((first, Self { doubt: Some(Doubt::Unfinished), ..problem }))
-    }
-
     /// Where it is in its stream, to compare with [`Event::packet_offset`].
     #[doc(hidden)]
     pub fn stream_offset(&self) -> Option<u64> {
         self.spliced_offset.or(self.offset)
-    }
-
-    /// That of a notice about the stream with this index, at the place where its bytes are stored.
-    pub(crate) fn of_notice(set: &TraceSet, stream: usize, notice: &Notice) -> Self {
-        let (mut stored, file) = (notice.clone(), set.stored_at(stream, notice.offset).0);
-        stored.offset = set.stored_at(stream, notice.offset).1;
-        if let NoticeKind::Gap(Gap { cause: Cause::BadEvent { packet, .. }, .. }) = &mut stored.kind
-        {
-            *packet = set.stored_at(stream, *packet).1;
-        }
-        let metadata = set.traces[set.streams[stream].trace].schema.metadata();
-        let problem = Self::in_stream(&set.files[file].path, &stored, metadata);
-        Self { spliced_offset: problem.offset.and(Some(notice.offset)), ..problem }
     }
 
     /// Whether it is only that the file ends too soon, as one does while it is written.

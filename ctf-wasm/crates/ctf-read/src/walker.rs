@@ -1,11 +1,10 @@
 //! Reading one track, from file to file.
 
 use crate::job::counting;
+use crate::late_look::LateLook;
 use crate::mark::{Spot, TIMELESS};
-use crate::mishaps::LateLook;
 use crate::problem::{Doubt, UNTELLING_BYTES};
-use crate::set::Makeup;
-use crate::splice::Gathering;
+use crate::set::{Gathering, Makeup};
 use crate::task::Port;
 use crate::{Events, Job, Mark, Nanos, Problem, Request, TraceSet};
 use ctf_capture::{Bookmark, Notice, NoticeKind, Step, StreamReader};

@@ -4,6 +4,5 @@
 //! browser can drive it asynchronously, and cancel it by dropping it. [`fs`] drives it with
 //! blocking reads.
 
-pub use ctf_analysis::{Aligned, Alignment, Method, Placement, Shift, Timing};
-#[doc(inline)]
+pub use ctf_open::*;
 pub use ctf_read::*;

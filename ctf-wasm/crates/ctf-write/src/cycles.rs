@@ -1,8 +1,7 @@
 //! Nothing but the clock's value at each event.
 
-use crate::LineFormat;
-use crate::digits;
-use ctf_trace::Events;
+use crate::{LineFormat, digits};
+use ctf_read::Events;
 
 /// Writes the cycles of each event. One that has no clock gets an empty line.
 #[derive(Debug, Default)]

@@ -6,7 +6,7 @@ use crate::number::Number;
 use crate::template::{Punctuation, Template};
 use ctf_core::{FieldId, Place, Visitor, WideInteger};
 use ctf_metadata::{Encoding, Integer, Kind, Mapping, Metadata};
-use ctf_trace::{Event, Trace, TraceSet};
+use ctf_read::{Event, Trace, TraceSet};
 use std::io::Write;
 use std::marker::PhantomData;
 

@@ -7,7 +7,7 @@ use crate::template::Punctuation;
 use crate::{Drain, LineFormat};
 use ctf_encode::json::write_string;
 use ctf_metadata::{EventClass, Field, Integer, Mapping, Scope};
-use ctf_trace::{Events, TraceSet};
+use ctf_read::{Events, TraceSet};
 
 const TIME: &str = "{\"time_ns\":";
 

@@ -19,7 +19,7 @@ pub use cycles::CycleLines;
 pub use jsonl::JsonLines;
 pub use text::{Text, TextOptions, TimeStyle, write_seconds};
 
-use ctf_trace::Events;
+use ctf_read::Events;
 
 type Drain<'a> = &'a mut dyn FnMut(&mut Vec<u8>);
 

@@ -6,7 +6,7 @@
 use crate::digits::Snippet;
 use ctf_core::FieldId;
 use ctf_metadata::{Field, Kind, Metadata, Scope};
-use ctf_trace::Addresses;
+use ctf_read::Addresses;
 use std::sync::Arc;
 
 /// How a format writes what is not a value.

@@ -2,7 +2,7 @@
 
 use super::table::{Column, Table};
 use crate::plan::Plan;
-use ctf_trace::{FieldId, Place, Visitor};
+use ctf_read::{FieldId, Place, Visitor};
 
 /// Appends each value to its column, in the table of the class in hand.
 pub(super) struct Filler<'a> {

@@ -2,7 +2,7 @@
 
 use crate::plan::{FieldPlan, Form, Plan};
 use ctf_metadata::{EventClass, Kind, Meaning, Metadata, Scope};
-use ctf_trace::FieldId;
+use ctf_read::FieldId;
 use serde::Serialize;
 
 /// The typed array that holds numbers. Like an integer's [`Form`], it follows from the declaration.

@@ -11,7 +11,7 @@ use crate::full::exchange::Status;
 use crate::full::{EventSelection, Traces};
 use crate::records::to_js;
 use crate::shape::ClassShape;
-use ctf_trace::Item;
+use ctf_read::Item;
 use js_sys::{Array, RangeError, Uint8Array};
 use layout::{Element, Layout, Storage};
 use serde::Serialize;

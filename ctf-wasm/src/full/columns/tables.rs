@@ -5,7 +5,7 @@ use super::layout::{Element, Layout};
 use super::table::Table;
 use crate::flat_events::oversized;
 use ctf_core::Record;
-use ctf_trace::{ClassGroups, Event, Events, Problem, Round, TraceSet};
+use ctf_read::{ClassGroups, Event, Events, Problem, Round, TraceSet};
 use std::sync::Arc;
 
 /// They are full at this many rows and values in flat events, which keeps them in the processor's cache.

@@ -2,7 +2,7 @@
 
 use ctf_analysis::{Happening, Narrator};
 use ctf_capture::{Accepted, Events, LiveReader, Schema, StreamKey};
-use ctf_trace::TraceSet;
+use ctf_read::TraceSet;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;

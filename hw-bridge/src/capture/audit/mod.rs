@@ -10,7 +10,8 @@ use super::rules::Rules;
 use anyhow::{Result, anyhow};
 use ctf_analysis::{Inquiry, Questions};
 use ctf_capture::{Accepted, Schema};
-use ctf_trace::{Index, Key, Options, fs};
+use ctf_open::{Options, fs};
+use ctf_read::{Index, Key};
 use follower::Follower;
 use std::sync::Arc;
 

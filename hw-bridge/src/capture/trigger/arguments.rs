@@ -3,7 +3,7 @@
 use crate::capture::arguments::size;
 use clap::{ArgGroup, Args};
 use ctf_analysis::live::SpanBound;
-use ctf_trace::{Moment, Nanos};
+use ctf_read::{Moment, Nanos};
 use std::time::Duration;
 
 /// The names of windows sort in order up to this.

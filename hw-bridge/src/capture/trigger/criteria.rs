@@ -6,7 +6,7 @@ use super::plan::Plan;
 use crate::capture::rules::names_stream;
 use ctf_analysis::live::SpanWatch;
 use ctf_capture::Schema;
-use ctf_trace::{Filter, FilterError, Naming, TraceSet};
+use ctf_read::{Filter, FilterError, Naming, TraceSet};
 use std::sync::Arc;
 
 pub struct Criteria {

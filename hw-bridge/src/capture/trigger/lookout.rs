@@ -8,7 +8,7 @@ use crate::capture::roll::Roll;
 use anyhow::{Result, anyhow};
 use ctf_capture::{Events, LiveReader, Schema};
 use ctf_core::Nanos;
-use ctf_trace::Sieve;
+use ctf_read::Sieve;
 
 /// It pauses after about this many hits, so that they take little memory.
 const ROUND: usize = 1024;

@@ -7,7 +7,7 @@ use crate::capture::rules::Rules;
 use anyhow::Result;
 use ctf_capture::Schema;
 use ctf_metadata::Metadata;
-use ctf_trace::Naming;
+use ctf_read::Naming;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 

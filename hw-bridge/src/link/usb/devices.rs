@@ -1,7 +1,7 @@
 //! What is plugged in, learnt without disturbing it.
 
 use crate::link::identity::{DeviceIdentity, port_name};
-use ctf_capture::ftdi::Chip;
+use ctf_link::ftdi::Chip;
 use ctf_metadata::Printable;
 use rusb::{ConfigDescriptor, Context, Direction, TransferType, UsbContext};
 use std::fmt;

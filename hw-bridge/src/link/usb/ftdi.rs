@@ -5,7 +5,7 @@ use super::devices::BulkEndpoint;
 use super::io::UsbIo;
 use crate::link::ReadQueue;
 use crate::link::serial::UartArguments;
-use ctf_capture::ftdi::{self, Chip, Request, Setup};
+use ctf_link::ftdi::{self, Chip, Request, Setup};
 use rusb::Result;
 
 pub struct Ftdi {

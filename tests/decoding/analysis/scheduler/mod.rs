@@ -19,7 +19,7 @@ use crate::random::for_seeds;
 use case::Case;
 use claims::Claims;
 use ctf_analysis::{Inquiry, Questions};
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 use fastrand::Rng;
 use mishaps::Mishap;
 use score::Score;

@@ -1,8 +1,8 @@
 //! The lanes that mark every event: one for each stream, and one for each class.
 
-use crate::analyzer::Occurrence;
-use crate::names::{Lane, LaneId, LaneKind, Names, Symbol};
-use crate::rules::Plan;
+use ctf_model::analyzer::Occurrence;
+use ctf_model::names::{Lane, LaneId, LaneKind, Names, Symbol};
+use ctf_model::rules::Plan;
 use ctf_read::TraceSet;
 
 pub(super) struct ActivityLanes {

@@ -1,9 +1,9 @@
 //! The statistics of a range of time.
 
 use super::Analysis;
-use crate::driver::Run;
-use crate::model::Extents;
 use crate::statistics::{Statistics, Tally, report};
+use ctf_model::driver::Run;
+use ctf_model::model::Extents;
 use ctf_read::{Computation, Index, Job, Nanos, Request};
 
 /// The job of working them out. It reads from the analysis's last snapshot before the range.

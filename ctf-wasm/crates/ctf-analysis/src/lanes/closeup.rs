@@ -8,9 +8,9 @@ use super::digest::{Entry, Samples, Ticks};
 use super::picture::{Picture, Sketch, Window, add, loss_boxes, paint};
 use super::unfinished::Unfinished;
 use super::{Analysis, Frame};
-use crate::analyzer::{Analyzer, Doubts, Occurrence, ROWS, Span, Time, Values};
-use crate::driver::Run;
-use crate::names::LaneId;
+use ctf_model::analyzer::{Analyzer, Doubts, Occurrence, ROWS, Span, Time, Values};
+use ctf_model::driver::Run;
+use ctf_model::names::LaneId;
 use ctf_read::{Computation, Index, Job, Request};
 use std::sync::Arc;
 

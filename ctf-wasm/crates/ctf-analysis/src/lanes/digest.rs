@@ -3,8 +3,8 @@
 //! Neighbours that fit in a *grain* of time merge, and anything longer stays as it is. Above those
 //! entries, each level has one for every few below, so that a wide view looks at few.
 
-use crate::analyzer::{Activity, Role, Span, Time, Values};
-use crate::names::Symbol;
+use ctf_model::analyzer::{Activity, Role, Span, Time, Values};
+use ctf_model::names::Symbol;
 
 const FAN_BITS: usize = 3;
 const FAN: usize = 1 << FAN_BITS;

@@ -1,6 +1,6 @@
 //! Where in time each track lost something.
 
-use crate::analyzer::Time;
+use ctf_model::analyzer::Time;
 use ctf_read::{Break, Event, Loss, Problem, ProblemKind};
 
 /// In all tracks. Beyond this, neighbours merge.

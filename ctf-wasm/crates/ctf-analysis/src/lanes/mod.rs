@@ -18,12 +18,12 @@ pub use census::Census;
 pub use closeup::Closeup;
 pub use picture::{BOX, Picture};
 
-use crate::analyzer::Time;
-use crate::driver::Run;
-use crate::names::{Lane, LaneId, LaneKind, Names, Symbols};
-use crate::rules::{self, RulesError};
 use crate::statistics::{Statistics, report};
 use activity::ActivityLanes;
+use ctf_model::analyzer::Time;
+use ctf_model::driver::Run;
+use ctf_model::names::{Lane, LaneId, LaneKind, Names, Symbols};
+use ctf_model::rules::{self, RulesError};
 use ctf_read::{Computation, Horizon, Index, Job, Nanos, Request, Selection};
 use digest::Content;
 use pass::Pass;

@@ -4,11 +4,11 @@ use super::Budget;
 use super::activity::ActivityLanes;
 use super::gaps::Gaps;
 use super::record::Record;
-use crate::analyzer::{Analyzer, Doubts, Occurrence, Span, Time, Values};
-use crate::driver::{Run, Snapshot};
-use crate::names::LaneId;
-use crate::rules::Plan;
 use crate::statistics::Tally;
+use ctf_model::analyzer::{Analyzer, Doubts, Occurrence, Span, Time, Values};
+use ctf_model::driver::{Run, Snapshot};
+use ctf_model::names::LaneId;
+use ctf_model::rules::Plan;
 use ctf_read::{Event, Problem};
 use std::sync::Arc;
 

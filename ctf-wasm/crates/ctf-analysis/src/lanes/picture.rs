@@ -4,8 +4,8 @@ use super::digest::{Content, Digest, Entry, Samples, Spans, Ticks};
 use super::gaps::{Gap, Gaps};
 use super::record::Record;
 use super::unfinished::Unfinished;
-use crate::analyzer::Time;
-use crate::names::{LaneId, Symbol, Symbols};
+use ctf_model::analyzer::Time;
+use ctf_model::names::{LaneId, Symbol, Symbols};
 use std::collections::HashMap;
 
 /// The numbers in a box: its begin and its end in nanoseconds from the picture's begin, and how many

@@ -1,8 +1,8 @@
 //! The digests of all lanes.
 
 use super::digest::{Digest, Entry, Samples, Spans, Ticks};
-use crate::analyzer::{Analyzer, ROWS, Span, Time, Values};
-use crate::names::LaneId;
+use ctf_model::analyzer::{Analyzer, ROWS, Span, Time, Values};
+use ctf_model::names::LaneId;
 
 /// Each lane uses one of these.
 #[derive(Default)]

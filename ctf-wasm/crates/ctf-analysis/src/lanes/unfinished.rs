@@ -1,8 +1,8 @@
 //! What each lane has under way.
 
-use crate::analyzer::{Analyzer, Ending, ROWS, Span};
-use crate::driver::Driver;
-use crate::names::{LaneId, Names};
+use ctf_model::analyzer::{Analyzer, Ending, ROWS, Span};
+use ctf_model::driver::Driver;
+use ctf_model::names::{LaneId, Names};
 
 /// Sorted by lane.
 pub(super) struct Unfinished(Vec<Span>);

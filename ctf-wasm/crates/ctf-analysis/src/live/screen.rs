@@ -2,8 +2,8 @@
 //!
 //! A begin that is directly followed by its end, in one packet, leaves the model as it was.
 
-use crate::rules::{Action, Plan, SpanRule, Template, Trigger};
 use ctf_core::{Cycles, Record};
+use ctf_model::rules::{Action, Plan, SpanRule, Template, Trigger};
 
 /// What the events of a class do. The numbers are indexes of span rules.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,11 +1,11 @@
 //! Which instances a bound is for.
 
 use super::SpanBound;
-use crate::analyzer::{Role, Span, Time};
-use crate::names::{Symbol, Symbols};
-use crate::rules::Plan;
 use crate::statistics::{self, Figure, Subject};
 use ctf_metadata::Printable;
+use ctf_model::analyzer::{Role, Span, Time};
+use ctf_model::names::{Symbol, Symbols};
+use ctf_model::rules::Plan;
 use foldhash::HashMap;
 
 /// What one bound is for.

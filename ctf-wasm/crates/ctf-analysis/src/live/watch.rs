@@ -3,11 +3,11 @@
 use super::SpanBound;
 use super::screen::Screen;
 use super::target::Target;
-use crate::analyzer::{Analyzer, Ending, Role, Span, Time, time_from};
-use crate::driver::Driver;
-use crate::names::{Names, Symbol, Symbols};
-use crate::rules::{self, Action, Plan};
 use crate::{BadQuestion, Questions, RulesError, statistics};
+use ctf_model::analyzer::{Analyzer, Ending, Role, Span, Time, time_from};
+use ctf_model::driver::Driver;
+use ctf_model::names::{Names, Symbol, Symbols};
+use ctf_model::rules::{self, Action, Plan};
 use ctf_read::{Cycles, Event, Events, Nanos, TraceSet};
 use foldhash::HashSet;
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 
 use ctf_metadata::Printable;
 use ctf_read::Moment;
-use ctf_read::internal::nearest;
+use ctf_read::filter::nearest;
 use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;

@@ -1,8 +1,8 @@
 //! Adding up the instances of one span, latency or period.
 
 use super::histogram::{Histogram, Instance, Scale};
-use crate::analyzer::{Ending, Span, Time};
-use crate::names::{LaneId, Symbol};
+use ctf_model::analyzer::{Ending, Span, Time};
+use ctf_model::names::{LaneId, Symbol};
 use std::cmp::Reverse;
 
 /// Of the longest spans, in each list.

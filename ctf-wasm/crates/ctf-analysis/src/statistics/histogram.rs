@@ -1,6 +1,6 @@
 //! Durations in logarithmic buckets, each with one real span to stand for it.
 
-use crate::analyzer::Time;
+use ctf_model::analyzer::Time;
 
 /// A bucket is under 1% wide.
 const FRACTION_BITS: u32 = 7;

@@ -4,12 +4,12 @@ use super::assertion::{Assertion, Figure, Statistic, Subject};
 use super::figures::seconds_text;
 use super::report::report;
 use super::{Outcome, Statistics, Tally, duration_text, judge, subjects};
-use crate::analyzer::{Analyzer, Doubts, Occurrence, Span, Time, time_from};
-use crate::driver::Run;
-use crate::names::{Names, Symbols};
-use crate::rules::{self, Action, Plan, RulesError};
 use ctf_metadata::Printable;
-use ctf_read::internal::quoted_text;
+use ctf_model::analyzer::{Analyzer, Doubts, Occurrence, Span, Time, time_from};
+use ctf_model::driver::Run;
+use ctf_model::names::{Names, Symbols};
+use ctf_model::rules::{self, Action, Plan, RulesError};
+use ctf_read::filter::quoted_text;
 use ctf_read::{
     Computation, Filter, Index, Job, Nanos, Problem, ProblemKind, Request, Severity, TraceSet,
 };

@@ -7,10 +7,10 @@ use super::histogram::rank;
 use super::report::Reporter;
 use super::subjects::{called, find_span, span_names};
 use super::tally::ThreadTally;
-use crate::names::ThreadId;
 use ctf_capture::counted;
 use ctf_core::limits;
 use ctf_metadata::Printable;
+use ctf_model::names::ThreadId;
 use std::cmp::Ordering;
 
 pub(super) fn judge(

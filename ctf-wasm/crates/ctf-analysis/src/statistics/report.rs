@@ -7,13 +7,13 @@ use super::figures::{
 };
 use super::histogram::{self, Histogram};
 use super::tally::{CpuTally, Tally, ThreadTally};
-use crate::analyzer::Time;
-use crate::driver::Run;
-use crate::model::Extents;
-use crate::names::{CpuId, Names, Symbol, ThreadId};
-use crate::rules::Plan;
 use ctf_capture::counted;
 use ctf_metadata::Printable;
+use ctf_model::analyzer::Time;
+use ctf_model::driver::Run;
+use ctf_model::model::Extents;
+use ctf_model::names::{CpuId, Names, Symbol, ThreadId};
+use ctf_model::rules::Plan;
 use ctf_read::{Loss, Nanos};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -1,10 +1,10 @@
 //! Finding the spans, events and threads that an assertion names.
 
 use super::assertion::{Assertion, Figure, Statistic, Subject};
-use crate::names::Symbols;
-use crate::rules::Plan;
 use ctf_metadata::Printable;
-use ctf_read::internal::nearest;
+use ctf_model::names::Symbols;
+use ctf_model::rules::Plan;
+use ctf_read::filter::nearest;
 use std::collections::BTreeSet;
 
 /// Names that a message lists when none is near.

@@ -2,9 +2,9 @@
 
 use super::durations::SpanTally;
 use super::histogram::{Instance, Scale, Sums};
-use crate::analyzer::{Analyzer, Doubts, Occupant, Occurrence, Role, Span, Stamp, Time};
-use crate::names::{CpuId, Symbol, ThreadId, grown};
-use crate::rules::Plan;
+use ctf_model::analyzer::{Analyzer, Doubts, Occupant, Occurrence, Role, Span, Stamp, Time};
+use ctf_model::names::{CpuId, Symbol, ThreadId, grown};
+use ctf_model::rules::Plan;
 use ctf_read::{Break, Loss, Problem};
 use foldhash::HashMap;
 use std::sync::Arc;

@@ -2,8 +2,8 @@
 
 use super::fit::{Bound, fit};
 use super::{Aligner, Method, Placement};
+use ctf_open::{Arrival, arrivals_of};
 use ctf_read::Cycles;
-use ctf_read::internal::{Arrival, arrivals_of};
 use std::collections::BTreeMap;
 
 impl Aligner {

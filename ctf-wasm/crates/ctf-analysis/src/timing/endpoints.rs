@@ -1,11 +1,11 @@
 //! The begins and ends of some spans, unpaired, since their clocks cannot be compared yet.
 
-use crate::analyzer::{Analyzer, Span, Stamp};
-use crate::driver::Run;
-use crate::names::{Names, Symbols};
-use crate::rules;
 use crate::statistics::{self, BadQuestion};
 use ctf_core::limits;
+use ctf_model::analyzer::{Analyzer, Span, Stamp};
+use ctf_model::driver::Run;
+use ctf_model::names::{Names, Symbols};
+use ctf_model::rules;
 use ctf_read::{Computation, Index, Job, Nanos, Request};
 use foldhash::quality::FixedState;
 use std::hash::BuildHasher;

@@ -12,8 +12,7 @@ pub use placement::{Method, Placement};
 use crate::BadQuestion;
 use ctf_core::Retiming;
 use ctf_metadata::Printable;
-use ctf_read::internal::{Port, Task};
-use ctf_read::{Computation, Job, Nanos, Request, TraceSet};
+use ctf_read::{Computation, Job, Nanos, Port, Request, Task, TraceSet};
 use std::sync::Arc;
 use units::Unit;
 

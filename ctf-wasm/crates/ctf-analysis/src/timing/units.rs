@@ -3,9 +3,7 @@
 use super::Aligner;
 use ctf_capture::Leap;
 use ctf_metadata::Printable;
-use ctf_read::internal::first_time_in;
-use ctf_read::internal::{Origin, capture_of_window, origin};
-use ctf_read::{Nanos, TraceSet};
+use ctf_read::{Nanos, Origin, TraceSet, capture_of_window, first_time_in, origin};
 use std::collections::BTreeMap;
 
 const LISTED_TRACES: usize = 4;

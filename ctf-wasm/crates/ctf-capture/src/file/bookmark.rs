@@ -1,7 +1,7 @@
 //! Leaving a file, and coming back to the same place.
 
 use super::StreamReader;
-use super::open_packet::OpenPacket;
+use super::open_packet::{OpenPacket, Reentry};
 use super::seam_cursor::SeamsPassed;
 use crate::finder::{Extent, Finder};
 use crate::ledger::{Account, Ledger};
@@ -126,12 +126,4 @@ impl StreamReader {
             resync: bookmark.resync.clone(),
         });
     }
-}
-
-/// A place in a packet whose header must be read again.
-pub(super) struct Reentry {
-    pub extent: Extent,
-    pub cursor: Cursor,
-    pub times: PacketTimes,
-    pub resync: Option<Box<Resync>>,
 }

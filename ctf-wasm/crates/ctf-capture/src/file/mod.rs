@@ -6,7 +6,6 @@ mod buffers;
 mod class_groups;
 mod entering;
 mod hidden_wraps;
-mod live;
 mod no_packets;
 mod open_packet;
 mod scout;
@@ -18,7 +17,6 @@ pub use batch::{Event, Events};
 pub use bookmark::Bookmark;
 pub use class_groups::ClassGroups;
 pub use hidden_wraps::HiddenWraps;
-pub use live::LiveReader;
 pub use scout::{Landmark, Scout};
 pub use settling::Settling;
 pub use share::Share;
@@ -29,12 +27,12 @@ use crate::packing::Packing;
 use crate::source::Need;
 use crate::time::Lead;
 use crate::{Notice, NoticeKind, Schema, Seam};
-use batch::Batch;
-use bookmark::Reentry;
+pub(crate) use batch::Batch;
+pub(crate) use buffers::Buffer;
 use buffers::Buffers;
 use ctf_core::Cycles;
 use ctf_metadata::Uuid;
-use open_packet::{OpenPacket, Progress};
+use open_packet::{OpenPacket, Progress, Reentry};
 use seam_cursor::SeamCursor;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -42,7 +40,7 @@ use std::sync::Arc;
 /// Bytes of window for each record of the batch, so that both come out of one budget.
 const WINDOW_PER_RECORD: usize = 32;
 /// More records would only crowd the processor's cache.
-const MOST_RECORDS: usize = 2048;
+pub(crate) const MOST_RECORDS: usize = 2048;
 /// But it may have this many for each class, so that reading by column still has many of each.
 const RECORDS_PER_CLASS: usize = 40;
 

@@ -1,7 +1,6 @@
 //! Scanning one packet of a file, up to its end or its damage.
 
 use super::batch::Batch;
-use super::bookmark::Reentry;
 use super::buffers::Buffers;
 use super::seam_cursor::SeamCursor;
 use crate::finder::Extent;
@@ -401,4 +400,12 @@ impl OpenPacket {
             _ => Progress::More,
         })
     }
+}
+
+/// A place in a packet whose header must be read again.
+pub(super) struct Reentry {
+    pub extent: Extent,
+    pub cursor: Cursor,
+    pub times: PacketTimes,
+    pub resync: Option<Box<Resync>>,
 }

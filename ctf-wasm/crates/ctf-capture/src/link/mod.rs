@@ -7,6 +7,7 @@ mod diagnosis;
 mod event_times;
 mod events;
 mod in_band;
+mod live;
 mod output;
 mod packets;
 mod queue;
@@ -16,6 +17,7 @@ mod stage;
 mod validation;
 
 pub use diagnosis::{Diagnosis, diagnose};
+pub use live::LiveReader;
 pub use output::{Accepted, Output, Stamps};
 pub use reorder::{Ordered, Reorderer};
 

@@ -1,6 +1,7 @@
 //! AES in counter mode.
 
-use super::{Key, PackingFault};
+use super::PackingFault;
+use crate::Key;
 use aes::cipher::{KeyIvInit, StreamCipher};
 use aes::{Aes128, Aes192, Aes256};
 use ctr::Ctr128BE;
@@ -41,7 +42,7 @@ pub(super) fn decrypt<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::packing::key::from_hex;
+    use crate::key::from_hex;
 
     /// The first block of example F.5.1 in NIST SP 800-38A.
     #[test]

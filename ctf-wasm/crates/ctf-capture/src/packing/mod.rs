@@ -4,13 +4,11 @@ mod checksum;
 #[cfg(feature = "packing")]
 mod cipher;
 mod compression;
-mod key;
 
 pub use checksum::digest;
 pub(crate) use checksum::header_is_intact;
-pub use key::Key;
 
-use crate::Schema;
+use crate::{Key, Schema};
 #[cfg(feature = "packing")]
 use cipher::decrypt;
 use ctf_core::{Bits, Cursor, Packet, Role};

@@ -1,6 +1,7 @@
 //! One event whose time is out of line, while those after it go on from the one before.
 
-use super::{Passage, Sighting, Stamping};
+use super::{Passage, Sighting};
+use crate::stamping::Stamping;
 
 /// A preempted event can itself be preempted while it is written.
 const LATE_IN_A_ROW: usize = 3;

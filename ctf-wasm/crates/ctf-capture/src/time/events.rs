@@ -1,6 +1,8 @@
 //! The times of a stream with no packets, event by event.
 
-use super::{Judgement, Last, OPENING_EVENTS, Passage, Sighting, Stamping, Timeline};
+use super::sighting::OPENING_EVENTS;
+use super::{Judgement, Last, Passage, Sighting, Timeline};
+use crate::stamping::Stamping;
 
 /// Whether more events can be waited for.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Holding a stream's clock against the times at which its bytes reached the host.
 
-use super::{Lead, Sighting, Stamping};
+use super::{Arrival, Lead, Sighting};
+use crate::stamping::Stamping;
 use std::time::Duration;
 
 /// The most that buffers and scheduling are taken to delay bytes, in seconds.
@@ -13,16 +14,6 @@ const DRAINING: Duration = Duration::from_secs(2);
 const DRIFT: f64 = 0.02;
 /// The same for two crystals.
 const CRYSTAL_DRIFT: f64 = 0.0002;
-
-/// When some bytes came, and what the host had noticed by then.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Arrival {
-    pub time: Duration,
-    /// How often it has found the link silent.
-    pub silences: u32,
-    /// How often it was not listening.
-    pub stalls: u32,
-}
 
 /// What the host's clock says of a step. Its times are in seconds.
 #[derive(Clone, Copy, Debug, Default)]

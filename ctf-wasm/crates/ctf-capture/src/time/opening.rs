@@ -1,8 +1,9 @@
 //! The first events of a run, which come again when the target restarts.
 
-use super::{Sighting, Stamping};
+use super::Sighting;
+use super::sighting::OPENING_EVENTS;
+use crate::stamping::Stamping;
 
-pub(crate) const OPENING_EVENTS: usize = 8;
 /// Fewer events than this are alike by chance, unless the whole run had no more.
 const TELLING_EVENTS: usize = 3;
 /// After so many equal events, an interrupt may make two boots differ.

@@ -4,7 +4,7 @@
 //! metadata tells. So frequencies are tried, and those that cannot give the stream's steps are
 //! ruled out.
 
-use super::Stamping;
+use crate::stamping::Stamping;
 use ctf_core::Nanos;
 
 const GIGA: u64 = Nanos::PER_SECOND;

@@ -1,8 +1,21 @@
 //! What the judgement of time knows of an event.
 
-use super::{Arrival, OPENING_EVENTS};
 use crate::Schema;
 use ctf_core::{Bits, Cursor, Record, TimeGuard, Window};
+use std::time::Duration;
+
+/// The first events of a run that are kept, to know a restart by.
+pub(super) const OPENING_EVENTS: usize = 8;
+
+/// When some bytes came, and what the host had noticed by then.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Arrival {
+    pub time: Duration,
+    /// How often it has found the link silent.
+    pub silences: u32,
+    /// How often it was not listening.
+    pub stalls: u32,
+}
 
 /// What lies between an event and the one before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

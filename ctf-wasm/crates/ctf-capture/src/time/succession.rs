@@ -1,9 +1,10 @@
 //! How a packet follows the last of its stream, by its own times and counters.
 
 use super::sighting::first_sightings;
-use super::{Arrival, Judgement, Last, Lead, Passage, Sighting, Stamping, Timeline};
+use super::{Arrival, Judgement, Last, Lead, Passage, Sighting, Timeline};
 use crate::Schema;
 use crate::packing::Packing;
+use crate::stamping::Stamping;
 use ctf_core::{Cycles, Packet, Role};
 
 /// A packet's first events are looked for in so many bytes.

@@ -4,7 +4,9 @@ use super::disorder::{self, Pace};
 use super::host::{DELAY, HostClock, Testimony, USUAL_DELAY};
 use super::opening::{Likeness, Opening, soon_after_boot};
 use super::rollover::{CycleCount, Fall};
-use super::{Arrival, Lead, OPENING_EVENTS, Sighting, Stamping};
+use super::sighting::OPENING_EVENTS;
+use super::{Arrival, Judgement, Last, Lead, Passage, Sighting};
+use crate::stamping::Stamping;
 
 /// A step this many times the usual longest is no part of the stream's pace.
 const STRANGE: u64 = 4;
@@ -16,38 +18,6 @@ const TELLING_STEPS: u32 = 64;
 /// After a long wait, it takes the events of so many seconds to see whether they catch up.
 const CATCHING_UP: f64 = 0.3;
 const MOST_AWAITED: usize = 2048;
-
-/// How time passed up to an event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Passage {
-    /// As CTF reads it.
-    Forwards,
-    /// The host saw a long step pass, with so many wraps that the timestamps do not show.
-    Silence(u64),
-    /// It was stamped before the event that was written before it.
-    Late,
-    /// Its timestamp is damaged, so it has no time.
-    Wild,
-    /// The count of cycles behind the clock rolled over, at this frequency if that is known.
-    Rollover(Option<u64>),
-    Restart,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Judgement {
-    pub passage: Passage,
-    /// The event's true time, in cycles.
-    pub time: u64,
-    /// Whether the evidence leaves open how much time has passed.
-    pub is_doubtful: bool,
-}
-
-/// The event before those that are judged.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Last {
-    pub time: u64,
-    pub stamp: u64,
-}
 
 /// What one run of one stream has shown so far.
 #[derive(Clone, Copy, Debug)]

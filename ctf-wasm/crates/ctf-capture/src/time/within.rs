@@ -1,8 +1,9 @@
 //! The events of a packet, held against the packet's own times.
 
 use super::disorder::{self, Pace};
-use super::{Passage, Sighting, Stamping};
+use super::{Passage, Sighting};
 use crate::Schema;
+use crate::stamping::Stamping;
 use crate::survey::fill_length;
 use ctf_core::{Bits, Cursor, Cycles, Packet, Record, Role, Stop, TimeGuard, Window};
 

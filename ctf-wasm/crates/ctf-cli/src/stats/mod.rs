@@ -9,7 +9,8 @@ use crate::selection::RangeArguments;
 use crate::{Failure, Reporter};
 use clap::Args;
 use ctf_analysis::{Assertion, Inquiry, Outcome, Questions};
-use ctf_trace::{Computation, Index, fs};
+use ctf_open::fs;
+use ctf_read::{Computation, Index};
 use jiff::tz::TimeZone;
 use std::io::{self, Write};
 

@@ -6,7 +6,7 @@ use ctf_analysis::{
     ClassFigures, CpuFigures, Durations, Judgement, Outcome, PlacedInstance, SpanFigures,
     Statistics, ThreadFigures, duration_text,
 };
-use ctf_trace::Nanos;
+use ctf_read::Nanos;
 use std::io::{self, Write};
 
 /// Of each span. JSON has them all.

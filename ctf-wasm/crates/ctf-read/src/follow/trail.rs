@@ -2,9 +2,9 @@
 
 use super::Horizon;
 use crate::index::TrackIndex;
-use crate::join::part_of;
 use crate::mark::{Spot, TIMELESS};
 use crate::problem::Doubt;
+use crate::set::part_of;
 use crate::{Index, Mark, Nanos, Problem, ProblemKind, Severity, TraceSet};
 use ctf_core::ByteOrder;
 use std::collections::{BTreeSet, HashMap};

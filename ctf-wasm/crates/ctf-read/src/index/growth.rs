@@ -1,8 +1,7 @@
 //! Keeping an index when files or metadata have grown.
 
 use super::{Chunk, Index, TrackIndex};
-use crate::join::part_of;
-use crate::set::NAMES_SETTING;
+use crate::set::{NAMES_SETTING, part_of};
 use crate::walker::Checkpoint;
 use crate::{Trace, TraceSet};
 use std::collections::HashMap;

@@ -5,7 +5,7 @@
 
 mod surveyor;
 
-pub(crate) use surveyor::Surveyor;
+pub use surveyor::Surveyor;
 
 use crate::Nanos;
 use crate::mark::{Spot, TIMELESS};

@@ -2,7 +2,7 @@
 
 use crate::TraceSet;
 use crate::mark::Spot;
-use crate::splice::Gathering;
+use crate::set::Gathering;
 use crate::task::Port;
 use ctf_capture::{Landmark, Need, Scout};
 use std::ops::Range;
@@ -14,8 +14,8 @@ const SEARCH_BYTES: u64 = 256 << 10;
 /// With no magic number a search tries every byte, which only pays among packets up to this size.
 const BLIND_SEARCH_BYTES: u64 = 16 << 10;
 
-pub(crate) struct Surveyor<'a> {
-    pub port: &'a Port,
+pub struct Surveyor<'a> {
+    pub(crate) port: &'a Port,
     set: &'a TraceSet,
     first_stream: usize,
     /// Where each file starts, and then where the last ends.
@@ -34,13 +34,13 @@ impl<'a> Surveyor<'a> {
     }
 
     /// The file that holds `offset`, and the offset in that file.
-    pub fn spot(&self, offset: u64) -> Spot {
+    pub(crate) fn spot(&self, offset: u64) -> Spot {
         let file = self.starts.partition_point(|&start| start <= offset) - 1;
         Spot::at_packet(self.first_stream + file, offset - self.starts[file])
     }
 
     /// The opposite of [`Surveyor::spot`].
-    pub fn offset(&self, stream: usize, offset: u64) -> u64 {
+    pub(crate) fn offset(&self, stream: usize, offset: u64) -> u64 {
         self.starts[stream - self.first_stream] + offset
     }
 

@@ -5,13 +5,11 @@ mod elf;
 #[cfg(feature = "elf")]
 mod extract;
 mod fields;
-mod search;
 mod table;
 
-pub use search::NameSearch;
 pub use table::{Name, SymbolTable};
 
-use crate::{FieldId, Metadata, TraceSet};
+use crate::{FieldId, Metadata};
 use fields::Likelihood;
 use std::sync::Arc;
 
@@ -20,7 +18,7 @@ use std::sync::Arc;
 pub struct Naming {
     /// The symbols.
     pub symbols: Arc<SymbolTable>,
-    /// Picks the traces, as in [`TraceSet::traces_at`]. With none, it is all of them.
+    /// Picks the traces, as in [`TraceSet::traces_at`](crate::TraceSet::traces_at). With none, it is all of them.
     pub trace: Option<String>,
 }
 
@@ -32,7 +30,7 @@ pub struct Addresses {
 }
 
 impl Addresses {
-    fn new(metadata: &Metadata, tables: Vec<Arc<SymbolTable>>) -> Self {
+    pub(crate) fn new(metadata: &Metadata, tables: Vec<Arc<SymbolTable>>) -> Self {
         let ids = (0..metadata.fields.len() as u32).map(FieldId);
         Self { tables, fields: ids.map(|id| Likelihood::of(metadata, id)).collect() }
     }
@@ -55,22 +53,5 @@ impl Addresses {
             table.note_match();
             Some(name)
         })
-    }
-}
-
-impl TraceSet {
-    /// Gives each trace the symbols that are meant for it, in place of any that it had. Where
-    /// several have an address, the first counts.
-    pub fn name_addresses(&mut self, namings: &[Naming]) {
-        let mut tables = vec![Vec::new(); self.traces.len()];
-        for Naming { symbols, trace } in namings {
-            let traces = self.traces_at(trace.as_deref().unwrap_or_default());
-            traces.into_iter().for_each(|trace| tables[trace].push(symbols.clone()));
-        }
-        for (trace, tables) in self.traces.iter_mut().zip(tables) {
-            let metadata = trace.schema.metadata();
-            trace.addresses =
-                (!tables.is_empty()).then(|| Arc::new(Addresses::new(metadata, tables)));
-        }
     }
 }

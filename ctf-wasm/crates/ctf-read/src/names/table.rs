@@ -10,20 +10,20 @@ const DEEPEST_NESTING: usize = 16;
 
 /// The functions and objects of a program.
 pub struct SymbolTable {
-    pub(super) file_name: String,
+    pub(crate) file_name: String,
     /// By their start, and the best of each.
-    pub(super) symbols: Vec<Symbol>,
+    pub(crate) symbols: Vec<Symbol>,
     /// Their names as the linker knows them.
-    pub(super) strings: Box<[u8]>,
-    pub(super) spell: fn(&[u8]) -> String,
+    pub(crate) strings: Box<[u8]>,
+    pub(crate) spell: fn(&[u8]) -> String,
     /// Whether it has its addresses from zero, and is loaded anywhere.
-    pub(super) is_relocatable: bool,
+    pub(crate) is_relocatable: bool,
     /// Where it was loaded, in rising order.
-    pub(super) bases: OnceLock<Vec<u64>>,
-    pub(super) has_matched: AtomicBool,
+    pub(crate) bases: OnceLock<Vec<u64>>,
+    pub(crate) has_matched: AtomicBool,
 }
 
-pub(super) struct Symbol {
+pub(crate) struct Symbol {
     pub start: u64,
     pub size: u64,
     pub name: Range<u32>,
@@ -68,7 +68,7 @@ impl SymbolTable {
         &self.file_name
     }
 
-    pub(super) fn lacks_base(&self) -> bool {
+    pub(crate) fn lacks_base(&self) -> bool {
         self.is_relocatable && self.bases.get().is_none()
     }
 
@@ -89,17 +89,17 @@ impl SymbolTable {
         })
     }
 
-    pub(super) fn note_match(&self) {
+    pub(crate) fn note_match(&self) {
         self.has_matched.store(true, Ordering::Relaxed);
     }
 
     /// Whether it has named any field's value so far.
-    pub(super) fn has_matched(&self) -> bool {
+    pub(crate) fn has_matched(&self) -> bool {
         self.has_matched.load(Ordering::Relaxed)
     }
 
     /// What to say if it names nothing in `events`, such as "the first 100 events".
-    pub(super) fn mismatch(&self, events: &str) -> String {
+    pub(crate) fn mismatch(&self, events: &str) -> String {
         let count = ctf_capture::counted(self.symbols.len() as u64, "symbol");
         let cause = match self.lacks_base() {
             true => {

@@ -13,7 +13,7 @@ use crate::export::{Embedder, Pages, Perfetto, Vcd};
 use crate::packets::{BinaryWriter, JsonWriter};
 use ctf_analysis::{Roster, RulesError};
 use ctf_metadata::Target;
-use ctf_trace::{
+use ctf_read::{
     Events, Index, Item, Job, Problem, ProblemKind, Reader, Request, Selection, Severity, TraceSet,
 };
 use recall::Recall;
@@ -92,7 +92,7 @@ impl Source {
     pub fn by_time(&self) -> Reader {
         Reader::select(
             &self.index,
-            ctf_trace::Order::Time,
+            ctf_read::Order::Time,
             self.selection.clone(),
             self.largest_read,
         )
@@ -285,9 +285,9 @@ impl Conversion {
             return Ok(None);
         };
         match reader.step() {
-            ctf_trace::Step::Read(request) => return Ok(Some(Step::Read(request))),
-            ctf_trace::Step::Done => *has_ended = true,
-            ctf_trace::Step::Item => match reader.item() {
+            ctf_read::Step::Read(request) => return Ok(Some(Step::Read(request))),
+            ctf_read::Step::Done => *has_ended = true,
+            ctf_read::Step::Item => match reader.item() {
                 Item::Events(stream, events) => writer.events(stream, &events, out)?,
                 Item::Problem(stream, problem) => {
                     writer.problem(stream, problem, out);

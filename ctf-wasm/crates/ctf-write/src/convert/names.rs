@@ -1,6 +1,7 @@
 //! Names for what is written, made from text that a trace gave.
 
-use ctf_trace::{TraceSet, stream_file_name};
+use ctf_open::stream_file_name;
+use ctf_read::TraceSet;
 use std::collections::HashMap;
 
 /// Gives out names that differ even where case is ignored.

@@ -3,7 +3,7 @@
 use super::{Piece, Refusal, Step};
 use ctf_core::limits;
 use ctf_metadata::Printable;
-use ctf_trace::{Event, Problem, Request, TraceSet};
+use ctf_read::{Event, Problem, Request, TraceSet};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;

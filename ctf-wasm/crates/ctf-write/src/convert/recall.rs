@@ -2,7 +2,7 @@
 
 use super::{Outbox, Refusal, Source};
 use ctf_analysis::{RollCall, Roster};
-use ctf_trace::{Item, Mark, Order, Reader, Request, Selection, Sieve, Step};
+use ctf_read::{Item, Mark, Order, Reader, Request, Selection, Sieve, Step};
 
 pub(super) struct Recall {
     /// For the classes that give names, up to the end of the cut.

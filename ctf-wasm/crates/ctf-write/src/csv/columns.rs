@@ -4,7 +4,7 @@ use crate::jsonl::Json;
 use crate::template::{Punctuation, Template};
 use ctf_core::FieldId;
 use ctf_metadata::{Kind, Metadata, Scope};
-use ctf_trace::{TraceSet, field_path};
+use ctf_read::{TraceSet, field_path};
 use std::collections::HashMap;
 
 /// The columns of fields, scope by scope, and within a scope as the metadata first has them.

@@ -8,7 +8,7 @@ use crate::LineFormat;
 use crate::number::decimal;
 use columns::Columns;
 use ctf_metadata::EventClass;
-use ctf_trace::{Events, TraceSet};
+use ctf_read::{Events, TraceSet};
 use row::Row;
 
 /// Writes each event as a row of RFC 4180, with a column for each field.
@@ -52,7 +52,7 @@ impl Csv {
             [format!(",{}", class.id).into_bytes(), name].concat()
         };
         let classes =
-            |trace: &ctf_trace::Trace| trace.schema.metadata().events.iter().map(class).collect();
+            |trace: &ctf_read::Trace| trace.schema.metadata().events.iter().map(class).collect();
         let folder = |trace| match set.traces.len() {
             1 => Vec::new(),
             _ => after_comma(set.trace_path(trace)),

@@ -5,7 +5,7 @@ use super::programs;
 use crate::convert::{Piece, Step};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ctf_trace::TraceSet;
+use ctf_read::TraceSet;
 use flate2::Compression;
 use flate2::bufread::ZlibEncoder;
 use std::io::Read;

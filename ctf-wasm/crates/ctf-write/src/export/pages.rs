@@ -2,7 +2,7 @@
 
 use crate::convert::{FileId, Outbox, Refusal, Source, Writer};
 use crate::{LineFormat, Text, TextOptions, TimeStyle};
-use ctf_trace::{Events, Problem, Reader, TraceSet};
+use ctf_read::{Events, Problem, Reader, TraceSet};
 use jiff::tz::TimeZone;
 
 const EVENTS_PER_PAGE: u64 = 1000;

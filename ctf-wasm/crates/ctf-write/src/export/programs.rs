@@ -3,7 +3,7 @@
 use super::embedder::element;
 use super::pages::escaped;
 use crate::convert::Namer;
-use ctf_trace::{SymbolTable, Trace, TraceSet};
+use ctf_read::{SymbolTable, Trace, TraceSet};
 use std::sync::Arc;
 
 /// `folders` has that of each trace in the page.

@@ -5,7 +5,7 @@ use crate::number::hex_byte;
 use ctf_core::{FieldId, Nanos};
 use ctf_encode::{Cell, Tape, Value, to_double};
 use ctf_metadata::{Kind, Metadata};
-use ctf_trace::{Event, TraceSet};
+use ctf_read::{Event, TraceSet};
 use std::borrow::Cow;
 
 pub(super) enum Scalar<'a> {

@@ -9,7 +9,7 @@ use crate::write_seconds;
 use ctf_core::{FieldId, Nanos};
 use ctf_encode::{Cell, Tape};
 use ctf_metadata::{Kind, Metadata, Scope};
-use ctf_trace::{Event, Events, Reader, TraceSet};
+use ctf_read::{Event, Events, Reader, TraceSet};
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;

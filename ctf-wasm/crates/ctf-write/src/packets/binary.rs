@@ -7,7 +7,8 @@ use crate::convert::{FileId, Namer, Outbox, Refusal, Settings, Source, Writer, t
 use ctf_analysis::Roster;
 use ctf_core::{ByteOrder, Nanos, Role};
 use ctf_metadata::{Target, packetize};
-use ctf_trace::{Events, Problem, Reader, TraceSet, stream_file_name};
+use ctf_open::stream_file_name;
+use ctf_read::{Events, Problem, Reader, TraceSet};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;

@@ -10,7 +10,7 @@ use ctf_core::{ByteOrder, Nanos};
 use ctf_encode::Tape;
 use ctf_encode::json::{EXTERNAL, key, write_event, write_head, write_string};
 use ctf_metadata::{Dialect, Metadata};
-use ctf_trace::{Events, Problem, Reader, TraceSet};
+use ctf_read::{Events, Problem, Reader, TraceSet};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;

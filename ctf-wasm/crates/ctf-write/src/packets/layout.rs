@@ -5,7 +5,7 @@ use ctf_analysis::Roster;
 use ctf_core::FieldId;
 use ctf_encode::{Translator, event_roots};
 use ctf_metadata::{Adapted, Dialect, Integer, Kind, Metadata, Passage, Printable, Target};
-use ctf_trace::{Schema, TraceSet};
+use ctf_read::{Schema, TraceSet};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 

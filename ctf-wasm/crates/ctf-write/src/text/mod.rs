@@ -10,7 +10,7 @@ use crate::digits::Snippet;
 use crate::fields::Fields;
 use crate::{Drain, LineFormat};
 use ctf_metadata::{Metadata, Printable};
-use ctf_trace::{Events, Trace, TraceSet};
+use ctf_read::{Events, Trace, TraceSet};
 use time::Times;
 use values::Pretty;
 

@@ -3,7 +3,7 @@
 use super::TextOptions;
 use crate::digits::{self, Snippet, nine_digits};
 use crate::number::{decimal, padded};
-use ctf_trace::{Cycles, Event, Nanos};
+use ctf_read::{Cycles, Event, Nanos};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use std::ops::Range;

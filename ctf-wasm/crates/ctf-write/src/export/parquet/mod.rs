@@ -7,7 +7,8 @@ use super::values::{Scalar, class_name, shown_fields};
 use crate::convert::{FileId, Namer, Outbox, Refusal, Source, Writer};
 use column::Column;
 use ctf_encode::Tape;
-use ctf_trace::{Event, Events, Reader, TraceSet, stream_file_name};
+use ctf_open::stream_file_name;
+use ctf_read::{Event, Events, Reader, TraceSet};
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
@@ -51,9 +52,8 @@ impl From<ParquetError> for Refusal {
 
 impl Parquet {
     pub fn new(set: &Arc<TraceSet>, name: &str) -> Self {
-        let classes = |trace: &ctf_trace::Trace| {
-            trace.schema.metadata().events.iter().map(|_| None).collect()
-        };
+        let classes =
+            |trace: &ctf_read::Trace| trace.schema.metadata().events.iter().map(|_| None).collect();
         let (tables, by_name, file_names, tape) = Default::default();
         Self {
             set: set.clone(),

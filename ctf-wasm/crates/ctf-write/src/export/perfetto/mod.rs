@@ -13,7 +13,7 @@ use ctf_analysis::{Happening, Narrator, Roster};
 use ctf_core::Nanos;
 use ctf_encode::Tape;
 use ctf_metadata::{Kind, Scope};
-use ctf_trace::{Event, Events, Problem, Reader, TraceSet};
+use ctf_read::{Event, Events, Problem, Reader, TraceSet};
 use foldhash::HashMap;
 use messages::{Argument, COUNTER, DebugAnnotation, INSTANT, SLICE_BEGIN, SLICE_END, TrackEvent};
 use std::sync::Arc;

@@ -5,7 +5,7 @@ use crate::packets::layout::Layout;
 use crate::packets::sink::{Rest, Sink};
 use ctf_core::{Bits, Cursor, Cycles, Record, Role, Window};
 use ctf_encode::Closed;
-use ctf_trace::{Event, Events};
+use ctf_read::{Event, Events};
 
 const WRAP: &str = "the timestamps are too narrow to span what is left out";
 

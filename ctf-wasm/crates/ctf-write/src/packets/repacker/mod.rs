@@ -13,7 +13,7 @@ use crate::convert::Outbox;
 use ctf_capture::StreamKey;
 use ctf_core::{Bits, Cycles, Packet, Record, Role};
 use ctf_encode::{PacketBuilder, Padding, Tape};
-use ctf_trace::{Break, Events, Loss, Problem, ProblemKind, Severity, TraceSet};
+use ctf_read::{Break, Events, Loss, Problem, ProblemKind, Severity, TraceSet};
 use sorting::Sorter;
 use std::collections::HashMap;
 use std::sync::Arc;

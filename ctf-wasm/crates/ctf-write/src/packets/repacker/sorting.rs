@@ -4,7 +4,7 @@ use super::{Context, Outcome, Repacker};
 use crate::packets::sink::Sink;
 use ctf_core::{Cycles, Record};
 use ctf_encode::Tape;
-use ctf_trace::{Event, Events};
+use ctf_read::{Event, Events};
 use std::collections::VecDeque;
 
 /// An event that is later than so many others stays behind them.

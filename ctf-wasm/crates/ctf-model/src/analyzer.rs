@@ -1,0 +1,232 @@
+//! What the model tells of a system, and the trait of those that listen.
+
+use crate::names::{CpuId, LaneId, Symbol, ThreadId};
+use ctf_read::{Event, Nanos, Problem};
+
+/// Nanoseconds from the first event that has a time.
+pub type Time = i64;
+
+/// Times are kept within this of the origin, so that no difference between two overflows.
+const FURTHEST: Time = 1 << 61;
+
+#[inline]
+pub fn time_from(origin: Nanos, time: Nanos) -> Time {
+    match Time::try_from(time.0.wrapping_sub(origin.0)) {
+        Ok(near) => near.clamp(-FURTHEST, FURTHEST),
+        Err(_) => {
+            if time < origin {
+                -FURTHEST
+            } else {
+                FURTHEST
+            }
+        }
+    }
+}
+
+/// Spans that overlap lie in rows. Those beyond the last are counted, but not drawn.
+pub const ROWS: u8 = 64;
+
+/// Where and when an event is.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stamp {
+    pub time: Time,
+    /// Its place in the order of reading.
+    pub event: u64,
+    pub track: u32,
+}
+
+/// How something is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// An event says so.
+    Observed,
+    /// It follows from other events.
+    Inferred,
+}
+
+/// Who has a CPU.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Occupant {
+    #[default]
+    Unknown,
+    /// One thread has left, and the next has yet to come.
+    Vacant,
+    Thread(ThreadId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Running,
+    Ready,
+    /// Neither, or one cannot tell whether it is ready. It may wait on an object.
+    Waiting(Option<Symbol>),
+}
+
+/// What a stretch of time stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A span of the rule with this index.
+    Span(u32),
+    /// A CPU's time. Only that of a thread is drawn.
+    Turn { cpu: CpuId, occupant: Occupant, is_idle: bool },
+    /// The state of a thread.
+    Thread { activity: Activity, is_idle: bool },
+    /// From being ready to running.
+    Latency(ThreadId),
+    /// The value of a field.
+    Value,
+}
+
+/// How a stretch of time came to its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Seen,
+    /// Its last event is missing, or is yet to come.
+    Unseen,
+    /// The same, but it is neither drawn nor counted, as with `open = false`. A maximum sees it.
+    Hidden,
+    /// Its last event is missing, and it was at most this long.
+    Bounded,
+    /// It was given up, since too many were under way.
+    Evicted,
+    /// It ended, but nothing shows when it began. It was at most this long.
+    Unmeasured,
+}
+
+/// A stretch of time in a lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub lane: LaneId,
+    pub row: u8,
+    pub role: Role,
+    pub label: Symbol,
+    /// Its first event. If it `lacks_begin`, the time is the earliest that it can be.
+    pub begin: Stamp,
+    pub end: Time,
+    pub lacks_begin: bool,
+    pub ending: Ending,
+    /// Whether it crosses a gap, in which its true end and another begin may be lost.
+    pub is_uncertain: bool,
+}
+
+impl Span {
+    #[inline]
+    pub(crate) fn new(lane: LaneId, role: Role, label: Symbol, begin: Stamp, end: Time) -> Self {
+        let (end, ending) = (end.max(begin.time), Ending::Seen);
+        Self {
+            lane,
+            row: 0,
+            role,
+            label,
+            begin,
+            end,
+            lacks_begin: false,
+            ending,
+            is_uncertain: false,
+        }
+    }
+
+    #[inline]
+    pub fn length(&self) -> Time {
+        self.end - self.begin.time
+    }
+
+    #[inline]
+    pub fn lacks_end(&self) -> bool {
+        !matches!(self.ending, Ending::Seen | Ending::Unmeasured)
+    }
+
+    /// Whether a lane shows it.
+    #[inline]
+    pub fn is_drawn(&self) -> bool {
+        match self.role {
+            Role::Turn { occupant, .. } => matches!(occupant, Occupant::Thread(_)),
+            Role::Latency(_) => false,
+            _ => self.ending != Ending::Hidden,
+        }
+    }
+}
+
+/// A field's values in one event or in several.
+#[derive(Clone, Copy, Debug)]
+pub struct Values {
+    pub lowest: f64,
+    pub highest: f64,
+    pub last: f64,
+}
+
+/// A thread becomes ready.
+#[derive(Clone, Copy, Debug)]
+pub struct Waking {
+    pub thread: ThreadId,
+    pub time: Time,
+    /// The thread that woke it, or the label of the interrupt.
+    pub by: Option<Symbol>,
+    /// What it had waited on.
+    pub object: Option<Symbol>,
+    pub evidence: Evidence,
+}
+
+/// The priority of a thread, as its tracer counts them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Priority {
+    pub value: i32,
+    /// Whether a lower number runs first.
+    pub is_lowest_first: bool,
+}
+
+/// An event, as the model is about to take it.
+#[derive(Clone, Copy)]
+pub struct Occurrence {
+    pub stamp: Stamp,
+    /// The latest time so far. It differs only for an event that came too late to be put in its place.
+    pub now: Time,
+    /// Among the classes of all traces.
+    pub class: u32,
+    pub has_time: bool,
+}
+
+/// For each track, the number of the first event after its last gap; the highest while that lasts.
+#[derive(Clone, Default)]
+pub struct Doubts(pub Vec<u64>);
+
+impl Doubts {
+    /// Whether the track of `begin`, or the other one, has had a gap since then.
+    #[inline]
+    pub fn lie_after(&self, begin: Stamp, track: u32) -> bool {
+        let has_gap = |track: u32| self.0.get(track as usize).is_some_and(|&end| begin.event < end);
+        has_gap(begin.track) || has_gap(track)
+    }
+}
+
+/// Takes what the driver and the model find. Within a row, spans come in the order of time.
+#[allow(unused_variables)]
+pub trait Analyzer {
+    /// Whether it has any use for the states of threads.
+    fn wants_states(&self) -> bool {
+        true
+    }
+    fn span(&mut self, span: &Span);
+    fn event(&mut self, event: &Occurrence, doubts: &Doubts) {}
+    fn tick(&mut self, lane: LaneId, time: Time) {}
+    fn values(&mut self, lane: LaneId, time: Time, values: Values) {}
+    fn waking(&mut self, waking: Waking) {}
+    fn priority(&mut self, thread: ThreadId, time: Time, priority: Priority) {}
+    /// The event in hand begins or ends a span of this rule. `key` is a hash of what must match.
+    /// Returns whether it pairs them itself, so that the model need not.
+    fn endpoint(&mut self, rule: u32, is_end: bool, key: u64, stamp: Stamp) -> bool {
+        false
+    }
+    /// Switches or interrupts do not pair between these times, so events were lost there.
+    fn unpaired(&mut self, track: u32, begin: Time, end: Time) {}
+
+    // The rest is told as events are read, ahead of the model.
+
+    /// The first event that has a time is about to come.
+    fn start(&mut self, origin: Nanos) {}
+    /// A track has come to this time, in the packet of this event.
+    fn arrival(&mut self, track: u32, event: &Event<'_>, time: Time) {}
+    fn problem(&mut self, track: u32, problem: &Problem, time: Option<Time>) {}
+    /// Between these two events of a track, others are missing.
+    fn hole(&mut self, track: u32, begin: Time, end: Time) {}
+}

@@ -1,0 +1,301 @@
+//! The one way from events to an analyzer, for files, replays, live views, exports and triggers.
+//!
+//! Events wait in a queue before the model takes them. There a late one moves to its place, and
+//! switches that turn out not to pair mark a gap where it began.
+
+mod coverage;
+mod intake;
+mod run;
+mod runs;
+
+pub use run::Run;
+
+use crate::analyzer::{Analyzer, Stamp, Time, time_from};
+use crate::facts::{MeaningId, Memo};
+use crate::model::{Entry, Extents, Gap, Model, Outlook, Pairing, Setting};
+use crate::names::Names;
+use crate::rules::Plan;
+use ctf_core::Record;
+use ctf_read::{Break, Events, Mark, Nanos, Problem, ProblemKind, TraceSet};
+use intake::Intake;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// The events that the queue holds at least.
+const LOOKAHEAD: usize = 4096;
+
+/// A place from which the events can be taken again, with the same result.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(crate) mark: Mark,
+    intake: Intake,
+    pairing: Pairing,
+    model: Model,
+}
+
+impl Snapshot {
+    pub fn time(&self) -> Time {
+        self.intake.now
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.intake.bytes() + self.pairing.bytes() + self.model.bytes()
+    }
+}
+
+enum Notice {
+    Gap(Gap),
+    /// The place for a [`Snapshot`], and what was known there ahead of the model.
+    Checkpoint(Box<(Mark, Intake, Pairing)>),
+}
+
+pub struct Driver {
+    pub plan: Arc<Plan>,
+    set: Arc<TraceSet>,
+    memo: Memo,
+    intake: Intake,
+    pairing: Pairing,
+    queue: Vec<Entry>,
+    /// Of the events in hand.
+    meanings: Vec<Option<MeaningId>>,
+    /// Each comes before the event with its number, in order.
+    notices: VecDeque<(u64, Notice)>,
+    /// No late event moves before the one with this number, since a gap lies there.
+    barrier: u64,
+    pub model: Model,
+    /// Only the first to see the events may, or it would bring back old names.
+    gives_names: bool,
+    /// Those that it has made, and that nobody has taken yet.
+    pub snapshots: Vec<Snapshot>,
+}
+
+impl Driver {
+    pub fn new(plan: Arc<Plan>, set: &Arc<TraceSet>) -> Self {
+        Self {
+            memo: Memo::new(&plan, set),
+            set: set.clone(),
+            intake: Intake::default(),
+            pairing: Pairing::default(),
+            queue: Vec::new(),
+            meanings: Vec::new(),
+            notices: VecDeque::new(),
+            barrier: 0,
+            model: Model::default(),
+            gives_names: true,
+            snapshots: Vec::new(),
+            plan,
+        }
+    }
+
+    /// One for the same events again: from `snapshot`, or else from the first.
+    pub fn replay(&self, snapshot: Option<&Snapshot>) -> Self {
+        let mut new = Self { gives_names: false, ..Self::new(self.plan.clone(), &self.set) };
+        if let Some(Snapshot { intake, pairing, model, .. }) = snapshot.cloned() {
+            (new.intake, new.pairing, new.model) = (intake.resumed(), pairing, model);
+        }
+        new
+    }
+
+    /// Goes on with another plan, for traces that have more streams or classes. The queue is empty.
+    pub fn adopt(&mut self, plan: Arc<Plan>, set: &Arc<TraceSet>) {
+        (self.memo, self.plan, self.set) = (Memo::new(&plan, set), plan, set.clone());
+    }
+
+    /// The time of the first event that has one.
+    pub fn origin(&self) -> Option<Nanos> {
+        self.intake.origin
+    }
+
+    pub fn nanos(&self, time: Time) -> Nanos {
+        Nanos(self.origin().unwrap_or_default().0 + i128::from(time))
+    }
+
+    pub fn time_of(&self, time: Nanos) -> Time {
+        time_from(self.origin().unwrap_or_default(), time)
+    }
+
+    /// The number of events that it has been given.
+    pub fn events(&self) -> u64 {
+        self.intake.events
+    }
+
+    /// Takes the next events, of the stream with this index. With a `time`, they all have that.
+    #[inline]
+    pub fn push(
+        &mut self,
+        (stream, events): (usize, &Events<'_>),
+        time: Option<Nanos>,
+        names: &mut Names,
+        analyzer: &mut impl Analyzer,
+    ) {
+        for records in events.records().chunk_by(|a, b| a.tag == b.tag) {
+            self.push_packet((stream, &events.with_records(records)), time, names, analyzer);
+            while self.queue.len() >= 2 * LOOKAHEAD {
+                self.advance(LOOKAHEAD, names, analyzer);
+            }
+        }
+    }
+
+    /// The same for events of one packet, among which no gap begins or ends.
+    #[inline]
+    fn push_packet(
+        &mut self,
+        (stream, events): (usize, &Events<'_>),
+        time: Option<Nanos>,
+        names: &mut Names,
+        analyzer: &mut impl Analyzer,
+    ) {
+        let (place, first, records) = (&self.plan.streams[stream], events.get(0), events.records());
+        let (track, first_class) = (place.track, place.first_class as u32);
+        let clock = events.schema().clock(first.class().stream as u32).filter(|_| time.is_none());
+        let time_of =
+            |record: &Record| clock.as_ref().map(|clock| clock.nanos(record.cycles)).or(time);
+        let Some(first_time) = time_of(&records[0]) else {
+            return self.queue.extend(records.iter().map(|record| {
+                let (stamp, class) = (self.intake.next_stamp(track), first_class + record.class);
+                Entry { stamp, class, meaning: None, has_time: false, is_late: false }
+            }));
+        };
+        let (mut latest, start) = (self.intake.now, self.queue.len());
+        if let Some(gap) = self.intake.see(track, (&first, events.schema()), first_time, analyzer) {
+            self.note_gap(gap);
+        }
+        let Self { plan, memo, intake, pairing, queue, meanings, .. } = self;
+        meanings.clear();
+        memo.interpret(plan, names, (stream, events), meanings);
+        let (placed, mut is_in_order) = (intake.placing(track), true);
+        queue.extend((intake.events..).zip(records).zip(&*meanings).map(
+            |((event, record), &meaning)| {
+                let time = placed(time_of(record).unwrap_or_default());
+                (is_in_order, latest) = (is_in_order && time >= latest, latest.max(time));
+                let (stamp, class) = (Stamp { time, event, track }, first_class + record.class);
+                Entry { stamp, class, meaning, has_time: true, is_late: false }
+            },
+        ));
+        pairing.see(&queue[start..], memo, plan, names);
+        intake.see_all(&queue[start..], is_in_order);
+        analyzer.arrival(track, &first, intake.now);
+        if !is_in_order {
+            self.queue.split_off(start).into_iter().for_each(|entry| self.insert_late(entry));
+        }
+    }
+
+    #[cold]
+    fn insert_late(&mut self, mut entry: Entry) {
+        let stays_before =
+            |its: &Entry| its.stamp.time <= entry.stamp.time || its.stamp.event < self.barrier;
+        let place = self.queue.iter().rposition(stays_before).map_or(0, |place| place + 1);
+        let before = place.checked_sub(1).map_or(self.model.now, |at| self.queue[at].stamp.time);
+        entry.is_late = entry.stamp.time < before;
+        let passed = self.queue[place..].iter().map(|its| its.stamp.event).min();
+        if let Some(passed) = passed {
+            self.notices.retain(|(number, its)| *number <= passed || matches!(its, Notice::Gap(_)));
+        }
+        self.queue.insert(place, entry);
+    }
+
+    /// Takes a problem of the stream with this index.
+    pub fn problem(&mut self, stream: usize, problem: &Problem, analyzer: &mut impl Analyzer) {
+        let track = self.plan.streams[stream].track;
+        if !self.intake.is_news(track, (stream, problem.stream_offset())) {
+            return;
+        }
+        analyzer.problem(track, problem, self.intake.time_of(track, problem.time));
+        if problem.breaks == Some(Break::Run) {
+            self.intake.restart(self.plan.tracks.len());
+        }
+        if !matches!(problem.breaks, None | Some(Break::Order | Break::Sizes)) {
+            let is_in_packet =
+                problem.kind == ProblemKind::LostEvents || problem.breaks == Some(Break::Time);
+            self.note_loss(track, problem.stream_offset().filter(|_| is_in_packet));
+        }
+    }
+
+    /// Says that a track lacks events before its next or, if `packet` is the offset of one that
+    /// counts them, up to the end of that.
+    pub fn note_loss(&mut self, track: u32, packet: Option<u64>) {
+        if let Some(gap) = self.intake.open_gap(track, packet) {
+            self.note_gap(gap);
+        }
+    }
+
+    #[cold]
+    fn note_gap(&mut self, gap: Gap) {
+        self.pairing.note_gap(&gap);
+        self.barrier = gap.stamp.event;
+        self.notices.push_back((gap.stamp.event, Notice::Gap(gap)));
+    }
+
+    /// Says that a track has no more events.
+    pub(crate) fn note_end(&mut self, track: usize) {
+        self.intake.note_end(track);
+    }
+
+    /// Has a [`Snapshot`] made of the place before the next event, if nothing reaches across that.
+    pub(crate) fn checkpoint(&mut self, mark: Mark) {
+        let ahead = (mark, self.intake.clone(), self.pairing.settled());
+        self.notices.push_back((self.intake.events, Notice::Checkpoint(ahead.into())));
+    }
+
+    /// Gives the model all that waits. More events may follow.
+    pub fn flush(&mut self, names: &mut Names, analyzer: &mut impl Analyzer) {
+        self.advance(self.queue.len(), names, analyzer);
+    }
+
+    /// Gives the model so many events.
+    fn advance(&mut self, count: usize, names: &mut Names, analyzer: &mut impl Analyzer) {
+        let bound = self.queue.get(count).map_or(u64::MAX, |entry| entry.stamp.event);
+        let gaps = self.pairing.judge(bound, &self.plan);
+        if !gaps.is_empty() {
+            self.notices.extend(gaps.into_iter().map(|gap| (gap.stamp.event, Notice::Gap(gap))));
+            self.notices.make_contiguous().sort_by_key(|(number, _)| *number);
+        }
+        let Self { plan, memo, intake, pairing, queue, notices, model, snapshots, .. } = self;
+        model.prepare(names, plan);
+        let sight = intake.sight(pairing, plan);
+        let (wants_states, gives_names) = (analyzer.wants_states(), self.gives_names);
+        let setting = Setting { plan, pairing, sight: &sight, wants_states, gives_names };
+        let mut give_notices = |until: u64,
+                                model: &mut Model,
+                                names: &mut Names,
+                                analyzer: &mut dyn Analyzer| {
+            while let Some((_, notice)) = notices.front().filter(|(number, _)| *number <= until) {
+                match notice {
+                    Notice::Gap(gap) => model.take_gap(gap, &setting, names, analyzer),
+                    Notice::Checkpoint(_) if model.is_amid_unpaired() => {}
+                    Notice::Checkpoint(ahead) => {
+                        let (mark, intake, pairing) = (**ahead).clone();
+                        snapshots.push(Snapshot { mark, intake, pairing, model: model.clone() });
+                    }
+                }
+                notices.pop_front();
+            }
+            notices.front().map_or(u64::MAX, |(number, _)| *number)
+        };
+        let mut taken = 0;
+        while taken < count {
+            let next_notice = give_notices(queue[taken].stamp.event, model, names, analyzer);
+            let outlook = Outlook { entries: &queue[taken..], memo };
+            taken += model.take(outlook, (count - taken, next_notice), &setting, names, analyzer);
+        }
+        if count == queue.len() {
+            give_notices(u64::MAX, model, names, analyzer);
+        }
+        queue.drain(..count);
+        memo.make_room(queue.iter_mut().filter_map(|entry| entry.meaning.as_mut()));
+    }
+
+    /// How far each system and each track is known, as far as the model has come.
+    pub fn extents(&self) -> Extents {
+        self.intake
+            .extents(&self.plan, if self.queue.is_empty() { Time::MAX } else { self.model.now })
+    }
+
+    /// Tells of all that is under way, as if each track ended where `extents` says.
+    pub fn tell_unfinished(&self, extents: &Extents, names: &Names, analyzer: &mut dyn Analyzer) {
+        let (plan, pairing, wants_states) = (&*self.plan, &self.pairing, analyzer.wants_states());
+        let sight = &self.intake.sight(pairing, plan);
+        let setting = Setting { plan, pairing, sight, wants_states, gives_names: false };
+        self.model.tell_unfinished(extents, &setting, names, analyzer);
+    }
+}

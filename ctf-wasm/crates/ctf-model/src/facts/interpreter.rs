@@ -1,0 +1,343 @@
+//! Applying the rules to one event.
+
+use super::{Edge, Fact, Meaning, Term};
+use crate::analyzer::{Priority, Values};
+use crate::names::{CpuId, Lane, LaneKind, Names, Piece, Symbol, ThreadId, tag};
+use crate::rules::{
+    Action, Likeness, Look, NameRule, NameSource, Plan, Scene, Surroundings, Switch, Template,
+};
+use ctf_read::filter::{Gatherer, Number};
+use ctf_read::{Event, Sieve};
+use foldhash::quality::FixedState;
+use std::hash::BuildHasher;
+
+pub(super) struct Interpreter {
+    /// One for each filter.
+    sieves: Vec<Sieve>,
+    fields: Gatherer,
+    key: Vec<u8>,
+}
+
+/// An interpreter at work on one event.
+struct Reading<'a> {
+    plan: &'a Plan,
+    names: &'a mut Names,
+    scene: Scene<'a>,
+    facts: &'a mut Vec<Fact>,
+    cpu: CpuId,
+}
+
+impl Interpreter {
+    pub fn new(plan: &Plan) -> Self {
+        let sieves = plan.filters.iter().map(|_| Sieve::default()).collect();
+        Self { sieves, fields: Gatherer::new(plan.slots.clone()), key: Vec::new() }
+    }
+
+    /// Appends the facts of an event of the stream with this index.
+    pub fn interpret(
+        &mut self,
+        plan: &Plan,
+        names: &mut Names,
+        (stream, event): (usize, &Event<'_>),
+        facts: &mut Vec<Fact>,
+    ) -> Meaning {
+        let (Self { sieves, fields, key }, its) = (self, &plan.streams[stream]);
+        let (class, first) = (its.first_class + event.class_index(), facts.len());
+        fields.next_event();
+        let surroundings = Surroundings {
+            event,
+            place: (stream, class),
+            system: its.system,
+            addresses: its.addresses.as_deref(),
+            named_fields: &plan.named_fields,
+            cpu: Symbol::THE_CPU,
+        };
+        let scene = Scene { surroundings, fields, key };
+        let mut reading = Reading { plan, names, scene, facts, cpu: CpuId(0) };
+        let names_cpu = reading.find_cpu(its.track);
+        let thread = reading.context_thread();
+        for trigger in &plan.triggers[class] {
+            if trigger.filter.is_none_or(|at| sieves[at].admits(&plan.filters[at], stream, event)) {
+                reading.act(trigger.action);
+            }
+        }
+        let cpu = reading.cpu;
+        find_yields(&mut facts[first..]);
+        let is_paired = facts[first..].iter().any(|fact| match *fact {
+            Fact::Begin(Edge { rule, .. })
+            | Fact::End(Edge { rule, .. })
+            | Fact::Reset { rule, .. } => plan.spans[rule as usize].is_interrupt,
+            Fact::SwitchIn(_)
+            | Fact::SwitchOut { .. }
+            | Fact::Idle
+            | Fact::Wake { .. }
+            | Fact::Wait { .. } => true,
+            _ => false,
+        });
+        Meaning { cpu, names_cpu, thread, is_paired, facts: first as u32..facts.len() as u32 }
+    }
+}
+
+/// That a thread is ready as it leaves its CPU is no waking.
+fn find_yields(facts: &mut [Fact]) {
+    for index in 0..facts.len() {
+        let Fact::Wake { thread, .. } = facts[index] else { continue };
+        if facts
+            .iter()
+            .any(|fact| matches!(fact, Fact::SwitchOut { thread: its, .. } if *its == thread))
+        {
+            facts[index] = Fact::Yield(thread);
+        }
+    }
+}
+
+fn fixed(symbol: Symbol) -> Term {
+    Term { symbol, is_relative: false }
+}
+
+impl Reading<'_> {
+    fn act(&mut self, action: Action) -> Option<()> {
+        let fact = match action {
+            Action::Name(rule) => return self.name(&self.plan.names[rule]),
+            Action::Thread(rule) => return self.thread_facts(rule),
+            Action::Begin(rule) => Fact::Begin(self.edge(rule, 0)),
+            Action::End(rule) => Fact::End(self.edge(rule, 1)),
+            Action::Reset(rule) => Fact::Reset { rule: rule as u32, lane: self.lane(rule)? },
+            Action::EndsBy(rule) => Fact::EndsBy { rule: rule as u32, lane: self.lane(rule)? },
+            Action::Object(rule, dealing) => {
+                let object = self.object(&self.plan.objects[rule].id)?;
+                Fact::Object { rule: rule as u32, object, dealing }
+            }
+            Action::Plot(rule) => self.plot(rule)?,
+        };
+        self.facts.push(fact);
+        Some(())
+    }
+
+    fn term(&mut self, template: &Template) -> Option<Term> {
+        let symbol = template.symbol(&mut self.scene, &mut self.names.symbols)?;
+        Some(self.term_of(symbol, template))
+    }
+
+    fn term_of(&self, symbol: Symbol, template: &Template) -> Term {
+        Term { symbol, is_relative: self.context_of(template) != [false; 2] }
+    }
+
+    /// Whether it needs the model for `$thread`, and for `$cpu`.
+    fn context_of(&self, template: &Template) -> [bool; 2] {
+        [
+            template.has_thread(),
+            template.has_cpu() && self.scene.surroundings.cpu == Symbol::THE_CPU,
+        ]
+    }
+
+    fn object(&mut self, key: &Template) -> Option<Symbol> {
+        key.object(&mut self.scene, &mut self.names.symbols).filter(|&its| its != Symbol::OTHERS)
+    }
+
+    /// Starts the scene's key anew, for a thing of the event's system.
+    fn start_key(&mut self, tag: u8) {
+        self.scene.key.clear();
+        self.scene.key.push(tag);
+        self.scene.key.extend(self.scene.surroundings.system.to_le_bytes());
+    }
+
+    fn extend_key(&mut self, template: &Template) -> Option<()> {
+        template.extend_key(&mut self.scene, &mut self.names.symbols, Likeness::Value)
+    }
+
+    /// The symbol of the scene's key. If that is new, it is `lead` and the text of `template`.
+    fn keyed_symbol(&mut self, lead: Option<&str>, template: Option<&Template>) -> Symbol {
+        let symbols = &mut self.names.symbols;
+        symbols.find(self.scene.key).unwrap_or_else(|| {
+            let prefix = &self.plan.systems[self.scene.surroundings.system as usize].prefix;
+            let mut pieces = vec![Piece::Prefix(prefix.as_str().into())];
+            pieces.extend(lead.map(|lead| Piece::Text(lead.into())));
+            pieces.extend(
+                template
+                    .into_iter()
+                    .flat_map(|its| its.pieces(&mut self.scene, symbols, Likeness::Value)),
+            );
+            symbols.add(self.scene.key, pieces)
+        })
+    }
+
+    /// Returns whether the event names it. Those that do not are all on one, or on that of their stream.
+    fn find_cpu(&mut self, track: u32) -> bool {
+        let system = self.scene.surroundings.system;
+        self.start_key(tag::CPU);
+        let named = self.plan.context.cpu.as_ref().filter(|its| self.extend_key(its).is_some());
+        let symbol = match named {
+            None if self.plan.systems[system as usize].has_parallel_streams => {
+                self.plan.tracks[track as usize].title
+            }
+            named => self.keyed_symbol(Some("CPU "), named),
+        };
+        self.cpu = self.names.cpu(symbol, system);
+        if named.is_some() {
+            self.scene.surroundings.cpu = symbol;
+        }
+        named.is_some()
+    }
+
+    fn context_thread(&mut self) -> Option<ThreadId> {
+        let (context, rules) = (&self.plan.context, &self.plan.threads);
+        let is_scheduled = self.plan.systems[self.scene.surroundings.system as usize].has_switches;
+        let idle_id = rules.iter().find_map(|rule| rule.idle_id).filter(|_| is_scheduled);
+        let thread = self.thread(context.thread.as_ref()?, idle_id)?;
+        self.name_thread(thread, context.thread_name.as_ref());
+        Some(thread)
+    }
+
+    /// The thread with this id. Each CPU has an idle thread of its own, though all have `idle_id`.
+    fn thread(&mut self, id: &Template, idle_id: Option<i64>) -> Option<ThreadId> {
+        let is_idle = idle_id.is_some_and(|idle| id.integer(&mut self.scene) == Some(idle.into()));
+        self.start_key(tag::THREAD);
+        self.extend_key(id)?;
+        self.scene.key.extend(is_idle.then(|| self.cpu.0.to_le_bytes()).into_iter().flatten());
+        let (symbol, known) = (self.keyed_symbol(None, Some(id)), self.names.threads.len());
+        let thread = self.names.thread(symbol, self.scene.surroundings.system)?;
+        self.names.threads[thread.index()].is_idle |= is_idle;
+        if let Some(slots) = id.lone_field().filter(|_| thread.index() == known)
+            && let Some(name) = self.term(&Template::of_addresses(slots.into()))
+            && !self.names.symbols.text(name.symbol).is_empty()
+        {
+            self.names.symbols.set_name(symbol, name.symbol, true);
+        }
+        Some(thread)
+    }
+
+    fn name_thread(&mut self, thread: ThreadId, name: Option<&Template>) {
+        if let Some(is) = name.and_then(|name| self.term(name)) {
+            let of = fixed(self.names.threads[thread.index()].symbol);
+            self.facts.push(Fact::Name { of, is, is_fallback: false });
+        }
+    }
+
+    fn thread_facts(&mut self, index: usize) -> Option<()> {
+        let rule = &self.plan.threads[index];
+        let thread = match rule.id.as_ref().filter(|id| !id.is_thread()) {
+            Some(id) => Some(self.thread(id, rule.idle_id)?),
+            None => None,
+        };
+        match thread {
+            Some(thread) => self.name_thread(thread, rule.name.as_ref()),
+            None => {
+                let (of, is) = (
+                    Term { symbol: Symbol::THE_THREAD, is_relative: true },
+                    rule.name.as_ref().and_then(|name| self.term(name)),
+                );
+                self.facts.extend(is.map(|is| Fact::Name { of, is, is_fallback: false }));
+            }
+        }
+        match thread {
+            Some(thread) => self.names.threads[thread.index()].is_idle |= rule.is_idle,
+            None => self.facts.extend(rule.is_idle.then_some(Fact::Idle)),
+        }
+        if let Some((key, is_lowest_first)) = &rule.priority
+            && let Some(value) = key.integer(&mut self.scene).and_then(|its| its.try_into().ok())
+        {
+            let priority = Priority { value, is_lowest_first: *is_lowest_first };
+            self.facts.push(Fact::Priority(thread, priority));
+        }
+        if let Some(state) = rule.state.as_ref().and_then(|state| self.term(state)) {
+            let fact = match state.symbol {
+                Symbol::READY => Fact::Wake { thread, rule: index as u32 },
+                Symbol::ENDED => Fact::Exit(thread),
+                _ => {
+                    let object = rule.object.as_ref().and_then(|key| self.object(key));
+                    Fact::Wait { thread, state, object, may_end: rule.may_end }
+                }
+            };
+            self.facts.push(fact);
+        }
+        let fact = match rule.switch? {
+            Switch::In => Fact::SwitchIn(thread?),
+            Switch::Out => {
+                let otherwise = rule.otherwise.as_ref().and_then(|state| self.term(state));
+                let is_paired = thread.is_some() && rule.state.is_none();
+                Fact::SwitchOut { thread, otherwise, is_paired }
+            }
+        };
+        self.facts.push(fact);
+        Some(())
+    }
+
+    fn name(&mut self, rule: &NameRule) -> Option<()> {
+        let is = match &rule.name {
+            NameSource::Text(template) => self.term(template)?,
+            NameSource::List(slot, names) => match self.scene.read(*slot)?.number {
+                Some(Number::Integer(index)) => fixed(*names.get(usize::try_from(index).ok()?)?),
+                _ => return None,
+            },
+        };
+        let mut named = [self.term(&rule.of), None];
+        if rule.of.integer(&mut self.scene).is_some() {
+            // The object, wherever it is written; and any label that is just that number.
+            let fields = std::mem::take(&mut self.scene.surroundings.named_fields);
+            named = [self.object(&rule.of).map(fixed), self.term(&rule.of)];
+            self.scene.surroundings.named_fields = fields;
+        }
+        let is_fallback = rule.is_fallback;
+        self.facts.extend(named.into_iter().flatten().map(|of| Fact::Name { of, is, is_fallback }));
+        Some(())
+    }
+
+    /// `side` is 0 for the begin, and 1 for the end.
+    fn edge(&mut self, index: usize, side: usize) -> Edge {
+        let rule = &self.plan.spans[index];
+        // Both ends must hash `$cpu` alike, although only one of them may name it.
+        let cpu = std::mem::replace(&mut self.scene.surroundings.cpu, Symbol::THE_CPU);
+        self.scene.key.clear();
+        let template = rule.keys[side].as_ref().filter(|key| self.extend_key(key).is_some());
+        let key = FixedState::default().hash_one(template.map(|_| &self.scene.key[..]));
+        let has_context = template.map_or([false; 2], |key| self.context_of(key));
+        self.scene.surroundings.cpu = cpu;
+        let label = rule.label.as_ref().and_then(|label| self.term(label));
+        let label = label.unwrap_or(fixed(rule.name));
+        Edge { rule: index as u32, key, has_context, lane: self.lane(index), label }
+    }
+
+    fn lane(&mut self, index: usize) -> Option<Term> {
+        let rule = &self.plan.spans[index];
+        rule.lane.as_ref().map_or(Some(fixed(rule.name)), |template| self.term(template))
+    }
+
+    fn plot(&mut self, index: usize) -> Option<Fact> {
+        let (rule, plot) = (&self.plan.plots[index], index as u32);
+        let title = match &rule.split {
+            Some(split) if self.names.can_split(plot) => self.term(split),
+            // It would get no lane, and must not use up the symbols.
+            Some(split) => split
+                .find(&mut self.scene, &mut self.names.symbols)
+                .map(|known| known.map_or(fixed(Symbol::OTHERS), |its| self.term_of(its, split))),
+            None => None,
+        };
+        let title = title.unwrap_or(fixed(rule.name));
+        let (fact, kind) = match rule.field {
+            None => (Fact::Tick { plot, title }, LaneKind::Ticks),
+            Some((slot, Look::Line)) => {
+                let reading = self.scene.read(slot)?;
+                let last = reading.number.as_ref()?.to_double();
+                let (lowest, highest) = reading.earlier.unwrap_or((last, last));
+                let values = Values { lowest: lowest.min(last), highest: highest.max(last), last };
+                (Fact::Sample { plot, title, values }, LaneKind::Line)
+            }
+            Some((slot, Look::State)) => {
+                self.scene.read(slot)?;
+                let label = self.term(&rule.value).map(|its| its.symbol);
+                let label = label.unwrap_or_else(|| self.names.symbols.of_text(""));
+                (Fact::Value { plot, title, label }, LaneKind::States)
+            }
+        };
+        if !title.is_relative {
+            self.names.lane(Lane {
+                group: Symbol::PLOTS,
+                title: title.symbol,
+                kind,
+                plot: Some(plot),
+            });
+        }
+        Some(fact)
+    }
+}

@@ -1,0 +1,252 @@
+//! The model of a system: who has each CPU, what each thread waits for, and what is under way.
+//!
+//! It takes facts in the order of time. What it does not know stays unknown.
+
+mod context;
+mod cpus;
+mod gaps;
+mod habits;
+mod latencies;
+mod objects;
+mod open;
+mod pairing;
+mod plots;
+mod spans;
+mod system;
+mod threads;
+mod unfinished;
+mod wakings;
+
+pub(crate) use gaps::{Gap, GapEdge};
+pub(crate) use pairing::Pairing;
+pub use unfinished::Extents;
+
+use crate::analyzer::{Analyzer, Doubts, Occurrence, Span, Stamp, Time};
+use crate::facts::{Fact, MeaningId, Memo};
+use crate::names::{CpuId, LaneId, Names, Symbol, ThreadId};
+use crate::rules::Plan;
+use cpus::Cpu;
+use foldhash::HashMap;
+use habits::Habits;
+use objects::Object;
+use open::OpenSpans;
+use system::System;
+use threads::Thread;
+
+/// An event that waits for the model.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
+    pub stamp: Stamp,
+    pub class: u32,
+    pub meaning: Option<MeaningId>,
+    pub has_time: bool,
+    /// Whether it belongs before some that the model takes first.
+    pub is_late: bool,
+}
+
+/// The events that follow the one in hand, as far as they have been read.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlook<'a> {
+    pub entries: &'a [Entry],
+    pub memo: &'a Memo,
+}
+
+/// From when and until when the traces show what happened. An end that is yet to come is the highest time.
+pub(crate) struct Sight {
+    pub tracks: Vec<(Time, Time)>,
+    /// For each system, what all the tracks of its CPUs show.
+    pub systems: Vec<(Time, Time)>,
+}
+
+impl Sight {
+    #[inline]
+    fn start(&self, track: u32) -> Time {
+        self.tracks[track as usize].0
+    }
+}
+
+/// What the model goes by, and does not change.
+pub(crate) struct Setting<'a> {
+    pub plan: &'a Plan,
+    pub pairing: &'a Pairing,
+    pub sight: &'a Sight,
+    pub wants_states: bool,
+    pub gives_names: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Model {
+    /// The latest time that it has taken.
+    pub now: Time,
+    pub(crate) doubts: Doubts,
+    /// By track.
+    open_gaps: Vec<gaps::OpenGaps>,
+    /// For each track, the edge of its last gap.
+    resumed: Vec<Option<Stamp>>,
+    unpaired_gaps: u32,
+    systems: Vec<System>,
+    cpus: Vec<Cpu>,
+    /// By track, the CPU of its own that a track has where switches name none.
+    track_cpus: Vec<Option<CpuId>>,
+    threads: Vec<Thread>,
+    /// Those that are waited on.
+    objects: HashMap<Symbol, Object>,
+    spans: OpenSpans,
+    /// What each plot of states shows.
+    plotted: HashMap<LaneId, Span>,
+}
+
+/// The model at work on one event.
+struct Step<'a> {
+    model: &'a mut Model,
+    setting: &'a Setting<'a>,
+    names: &'a mut Names,
+    analyzer: &'a mut dyn Analyzer,
+    stamp: Stamp,
+    system: u32,
+    habits: &'a Habits,
+    cpu: CpuId,
+    /// Whether the event may be on any of several CPUs, so that `cpu` tells nothing.
+    is_blurred: bool,
+    is_late: bool,
+    /// The thread that the event itself says it is in.
+    context: Option<ThreadId>,
+}
+
+impl Model {
+    /// Makes room for all that has a name by now.
+    pub(crate) fn prepare(&mut self, names: &Names, plan: &Plan) {
+        self.threads.resize_with(names.threads.len(), Thread::default);
+        self.cpus.resize_with(names.cpus.len(), Cpu::default);
+        self.systems.resize_with(plan.systems.len(), System::default);
+    }
+
+    /// Takes up to `count` of these events, and stops at the first whose number is `until` or more.
+    /// Returns how many it took.
+    pub(crate) fn take(
+        &mut self,
+        Outlook { entries, memo }: Outlook<'_>,
+        (count, until): (usize, u64),
+        setting: &Setting<'_>,
+        names: &mut Names,
+        analyzer: &mut dyn Analyzer,
+    ) -> usize {
+        let mut step = Step::new(self, entries[0].stamp, setting, names, analyzer);
+        for (index, &Entry { stamp, class, meaning, has_time, is_late }) in
+            entries[..count].iter().enumerate()
+        {
+            if stamp.event >= until {
+                return index;
+            }
+            let now = step.model.now.max(stamp.time);
+            step.model.now = now;
+            step.analyzer.event(&Occurrence { stamp, now, class, has_time }, &step.model.doubts);
+            let Some((meaning, facts)) = meaning.map(|id| memo.get(id)) else { continue };
+            if stamp.track != step.stamp.track {
+                step.system = setting.plan.system_of(stamp.track);
+                step.habits = setting.pairing.habits(step.system);
+            }
+            (step.stamp, step.is_late, step.is_blurred, step.context) =
+                (stamp, is_late, false, meaning.thread);
+            step.locate(meaning);
+            for fact in facts {
+                step.take(fact, Outlook { entries: &entries[index + 1..], memo });
+            }
+        }
+        count
+    }
+
+    /// About the steps that a copy of it takes.
+    pub fn size(&self) -> usize {
+        self.threads.len() + self.spans.size() + self.plotted.len()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.threads)
+            + size_of_val(&*self.cpus)
+            + size_of_val(&*self.open_gaps)
+            + self.objects.len() * size_of::<Object>()
+            + self.plotted.len() * size_of::<Span>()
+            + self.spans.bytes()
+    }
+}
+
+impl<'a> Step<'a> {
+    #[inline(always)]
+    fn new(
+        model: &'a mut Model,
+        stamp: Stamp,
+        setting: &'a Setting<'a>,
+        names: &'a mut Names,
+        analyzer: &'a mut dyn Analyzer,
+    ) -> Self {
+        let system = setting.plan.system_of(stamp.track);
+        let (habits, cpu) = (setting.pairing.habits(system), CpuId(0));
+        Self {
+            model,
+            setting,
+            names,
+            analyzer,
+            stamp,
+            system,
+            habits,
+            cpu,
+            is_blurred: false,
+            is_late: false,
+            context: None,
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, fact: &Fact, outlook: Outlook<'_>) -> Option<()> {
+        match *fact {
+            Fact::Name { of, is, is_fallback } if self.setting.gives_names => {
+                let (of, is) = (self.resolve(of), self.resolve(is));
+                self.names.symbols.set_name(of, is, is_fallback);
+            }
+            Fact::Name { .. } => {}
+            Fact::Idle => self.note_idling(),
+            Fact::Priority(thread, priority) => self.set_priority(self.subject(thread)?, priority),
+            Fact::Wake { thread, rule } => self.wake(self.subject(thread)?, rule),
+            Fact::Yield(thread) => self.stay_ready(self.subject(thread)?),
+            Fact::Wait { thread, state, object, may_end } => {
+                let label = self.resolve(state);
+                let thread = self.subject(thread)?;
+                if label != Symbol::SUSPENDED {
+                    self.infer_arrival(thread, outlook);
+                }
+                self.wait(thread, label, object, may_end);
+            }
+            Fact::Exit(thread) => self.exit(self.subject(thread)?),
+            Fact::SwitchIn(thread) => self.switch_in(thread, outlook),
+            Fact::SwitchOut { thread, otherwise, .. } => {
+                let otherwise = otherwise.map(|state| self.resolve(state));
+                self.switch_out(self.subject(thread)?, otherwise, outlook);
+            }
+            Fact::Object { rule, object, dealing } => self.deal(rule, object, dealing),
+            Fact::Begin(ref edge) => self.begin(edge),
+            Fact::End(ref edge) => self.end(edge),
+            Fact::Reset { rule, lane } => self.reset(rule, lane),
+            Fact::EndsBy { rule, lane } => self.bound_ends(rule, lane),
+            Fact::Tick { plot, title } => self.plot_tick(plot, title),
+            Fact::Sample { plot, title, values } => self.plot_sample(plot, title, values),
+            Fact::Value { plot, title, label } => self.plot_state(plot, title, label),
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn thread(&mut self, thread: ThreadId) -> &mut Thread {
+        &mut self.model.threads[thread.index()]
+    }
+
+    #[inline]
+    fn own_cpu(&mut self) -> &mut Cpu {
+        &mut self.model.cpus[self.cpu.index()]
+    }
+
+    #[inline]
+    fn own_system(&mut self) -> &mut System {
+        &mut self.model.systems[self.system as usize]
+    }
+}

@@ -1,0 +1,159 @@
+//! What is still under way, as far as the traces show it.
+
+use super::cpus::turn_spans;
+use super::latencies::latency_span;
+use super::threads::{State, off_cpu_span};
+use super::{Model, Setting};
+use crate::analyzer::{Analyzer, Ending, Occupant, Span, Stamp, Time};
+use crate::names::{CpuId, Names, ThreadId};
+
+/// The time that the traces cover.
+#[derive(Clone, Default)]
+pub struct Extents {
+    /// The first and the last time of each system.
+    pub systems: Vec<Option<(Time, Time)>>,
+    /// For each track, the time after which it shows nothing.
+    pub track_ends: Vec<Time>,
+}
+
+impl Model {
+    pub(crate) fn tell_unfinished(
+        &self,
+        extents: &Extents,
+        setting: &Setting<'_>,
+        names: &Names,
+        analyzer: &mut dyn Analyzer,
+    ) {
+        self.tell_turns(extents, setting, names, analyzer);
+        self.tell_threads(extents, setting, names, analyzer);
+        let latest = extents.systems.iter().flatten().map(|&(_, last)| last).max().unwrap_or(0);
+        for open in self.spans.all() {
+            let track = open.span.begin.track;
+            let end = (extents.track_ends[track as usize], track);
+            analyzer.span(&self.ended(open, end, Ending::Unseen, names, setting.plan));
+        }
+        for shown in self.plotted.values() {
+            let system = extents.systems[setting.plan.system_of(shown.begin.track) as usize];
+            let end = system.map_or(latest, |(_, last)| last).max(shown.begin.time);
+            analyzer.span(&Span { end, ending: Ending::Unseen, ..*shown });
+        }
+    }
+
+    /// Whether some CPU's occupant at `time` is not known yet, though `later` has seen it switch.
+    pub fn awaits_occupant(&self, time: Time, later: &[Option<u64>]) -> bool {
+        let is_awaited = |(index, switch): (usize, &Option<u64>)| {
+            let cpu = self.cpus.get(index);
+            let since = cpu.and_then(|its| its.since);
+            !cpu.is_some_and(|its| matches!(its.occupant, Occupant::Thread(_)))
+                && since.is_none_or(|since| since.time <= time)
+                && *switch > since.map(|its| its.event)
+        };
+        later.iter().enumerate().any(is_awaited)
+    }
+
+    /// For each CPU, the number of the event at which its occupant came.
+    pub fn last_switches(&self) -> Vec<Option<u64>> {
+        self.cpus.iter().map(|cpu| cpu.since.map(|since| since.event)).collect()
+    }
+
+    fn tell_turns(
+        &self,
+        extents: &Extents,
+        setting: &Setting<'_>,
+        names: &Names,
+        analyzer: &mut dyn Analyzer,
+    ) {
+        for (id, cpu) in (0..).map(CpuId).zip(&self.cpus) {
+            let is_scheduled =
+                setting.plan.systems[names.cpus[id.index()].system as usize].has_switches;
+            let Some(since) = cpu.since.filter(|_| is_scheduled) else { continue };
+            let begin = Stamp { time: since.time.max(setting.sight.start(since.track)), ..since };
+            // With no switch, the thread that its events are in has had it all along.
+            let witness = cpu
+                .witness
+                .flatten()
+                .filter(|its| !matches!(self.threads[its.index()].state, State::Running(_)));
+            let (occupant, end) = (
+                witness.map_or(cpu.occupant, Occupant::Thread),
+                extents.track_ends[since.track as usize],
+            );
+            let (lacks_begin, is_uncertain) =
+                (cpu.lacks_begin || witness.is_some(), self.is_in_gap(since.track));
+            let (of_cpu, of_thread) = turn_spans(id, occupant, (begin, end), names);
+            for span in [of_cpu].into_iter().chain(of_thread.filter(|_| setting.wants_states)) {
+                analyzer.span(&Span { lacks_begin, is_uncertain, ending: Ending::Unseen, ..span });
+            }
+        }
+    }
+
+    fn tell_threads(
+        &self,
+        extents: &Extents,
+        setting: &Setting<'_>,
+        names: &Names,
+        analyzer: &mut dyn Analyzer,
+    ) {
+        // A thread may have run on a CPU whose track has ended.
+        let mut ends: Vec<_> =
+            extents.systems.iter().map(|its| its.map_or(0, |(_, last)| last)).collect();
+        for (track, &end) in (0..)
+            .zip(&extents.track_ends)
+            .filter(|&(track, _)| setting.pairing.is_scheduling(track))
+        {
+            let earliest = &mut ends[setting.plan.system_of(track) as usize];
+            *earliest = end.min(*earliest);
+        }
+        for (id, thread) in (0..).map(ThreadId).zip(&self.threads) {
+            let index = names.threads[id.index()].system;
+            let (system, end) = (&self.systems[index as usize], ends[index as usize]);
+            let is_ready = system.is_ready(thread, setting.pairing.habits(index), end);
+            // A waking may yet show that it waits.
+            let is_ready = is_ready && (thread.state != State::Displaced || thread.tells_waits);
+            if !names.is_idle(id) {
+                let latency = self.unfinished_latency(id, is_ready, end, names);
+                latency.iter().for_each(|latency| analyzer.span(latency));
+            }
+            if setting.wants_states && !thread.wait().is_some_and(|wait| wait.may_end) {
+                let span = off_cpu_span(id, thread, is_ready, end, names);
+                span.into_iter()
+                    .for_each(|span| analyzer.span(&Span { ending: Ending::Unseen, ..span }));
+            }
+        }
+    }
+
+    /// How long a thread has waited for a CPU at `end`, or may have.
+    fn unfinished_latency(
+        &self,
+        id: ThreadId,
+        is_ready: bool,
+        end: Time,
+        names: &Names,
+    ) -> Option<Span> {
+        let (thread, system) =
+            (&self.threads[id.index()], &self.systems[names.threads[id.index()].system as usize]);
+        let from = |begin| Span {
+            ending: Ending::Unseen,
+            is_uncertain: system.open_gaps > 0,
+            ..latency_span(id, begin, end, names)
+        };
+        match thread.state {
+            _ if is_ready => Some(from(thread.since)),
+            State::Waiting(wait) => Some(self.unclaimed_give(id, wait)?.stamp)
+                .filter(|&given| !system.has_idled(given))
+                .map(from),
+            State::Displaced => {
+                let time = system.earliest_ready(thread.since.time, end);
+                Some(Span {
+                    ending: Ending::Unmeasured,
+                    lacks_begin: true,
+                    is_uncertain: false,
+                    ..from(Stamp { time, ..thread.since })
+                })
+            }
+            State::Unknown if thread.is_doubtful && !system.has_idled(thread.since) => {
+                Some(Span { is_uncertain: true, ..from(thread.since) })
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The lanes, threads and CPUs that an analysis has come across, each known by a number.
+
+mod roster;
+mod symbols;
+
+pub use roster::Roster;
+pub(crate) use symbols::{Piece, tag};
+pub use symbols::{Symbol, Symbols};
+
+use ctf_core::limits;
+use foldhash::HashMap;
+use serde::Serialize;
+
+macro_rules! ids {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+ids!(LaneId, ThreadId, CpuId);
+
+/// The item at `index`, after adding as many as that takes.
+#[inline]
+pub fn grown<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
+    #[cold]
+    fn grow<T: Default>(items: &mut Vec<T>, length: usize) {
+        items.resize_with(length, T::default);
+    }
+    if index >= items.len() {
+        grow(items, index + 1);
+    }
+    &mut items[index]
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LaneKind {
+    /// A mark for each event.
+    Ticks,
+    /// The values of a number.
+    Line,
+    /// One label at a time.
+    States,
+    /// Spans, which may overlap.
+    Spans,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Lane {
+    pub group: Symbol,
+    pub title: Symbol,
+    pub kind: LaneKind,
+    /// The index of its rule, if it is a plot's.
+    pub plot: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ThreadName {
+    pub(crate) symbol: Symbol,
+    pub system: u32,
+    /// That of its states.
+    pub lane: LaneId,
+    pub(crate) is_idle: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct CpuName {
+    pub symbol: Symbol,
+    pub system: u32,
+    pub(crate) lane: LaneId,
+}
+
+/// All that has a name. The pass and the replays of an analysis share it.
+pub struct Names {
+    pub symbols: Symbols,
+    pub lanes: Vec<Lane>,
+    pub threads: Vec<ThreadName>,
+    pub cpus: Vec<CpuName>,
+    lane_ids: HashMap<Lane, LaneId>,
+    /// By the symbol of a title, the lane that it was last looked up for. It saves the hashing.
+    recent: Vec<Option<LaneId>>,
+    cpu_ids: HashMap<(Symbol, u32), CpuId>,
+    system_cpus: Vec<Vec<CpuId>>,
+    /// The number of lanes of each plot.
+    splits: HashMap<u32, usize>,
+    pub has_all_lanes: bool,
+}
+
+impl Names {
+    pub fn new(symbols: Symbols) -> Self {
+        let (lanes, threads, cpus, lane_ids, recent, cpu_ids, system_cpus, splits) =
+            Default::default();
+        Self {
+            symbols,
+            lanes,
+            threads,
+            cpus,
+            lane_ids,
+            recent,
+            cpu_ids,
+            system_cpus,
+            splits,
+            has_all_lanes: true,
+        }
+    }
+
+    /// Whether there were too many lanes or labels, so that some are taken together.
+    pub fn is_abridged(&self) -> bool {
+        !self.has_all_lanes || self.symbols.is_full
+    }
+
+    #[inline]
+    pub(crate) fn find_lane(&mut self, lane: Lane) -> Option<LaneId> {
+        let recent = grown(&mut self.recent, lane.title.index());
+        if recent.is_none_or(|id| self.lanes[id.index()] != lane) {
+            *recent = Some(*self.lane_ids.get(&lane)?);
+        }
+        *recent
+    }
+
+    /// Adds it if it is new. Beyond the limit, one lane takes all of a group and kind.
+    #[inline]
+    pub fn lane(&mut self, lane: Lane) -> LaneId {
+        self.find_lane(lane).unwrap_or_else(|| self.add_lane(lane))
+    }
+
+    pub(crate) fn can_split(&self, plot: u32) -> bool {
+        self.splits.get(&plot).is_none_or(|&lanes| lanes < limits::PLOT_LANES)
+    }
+
+    fn add_lane(&mut self, lane: Lane) -> LaneId {
+        let is_full = self.lanes.len() >= limits::LANES;
+        if lane.title != Symbol::OTHERS
+            && (is_full || lane.plot.is_some_and(|its| !self.can_split(its)))
+        {
+            self.has_all_lanes &= !is_full;
+            return self.lane(Lane { title: Symbol::OTHERS, ..lane });
+        }
+        lane.plot.iter().for_each(|&plot| *self.splits.entry(plot).or_default() += 1);
+        self.lanes.push(lane);
+        *self.lane_ids.entry(lane).or_insert(LaneId(self.lanes.len() as u32 - 1))
+    }
+
+    fn states_lane(&mut self, group: Symbol, title: Symbol) -> LaneId {
+        self.lane(Lane { group, title, kind: LaneKind::States, plot: None })
+    }
+
+    /// The thread that `symbol` stands for. Beyond the limit of symbols there is none.
+    pub(crate) fn thread(&mut self, symbol: Symbol, system: u32) -> Option<ThreadId> {
+        (symbol != Symbol::OTHERS).then_some(())?;
+        Some(self.symbols.thread_of(symbol).unwrap_or_else(|| {
+            let (id, lane) =
+                (ThreadId(self.threads.len() as u32), self.states_lane(Symbol::THREADS, symbol));
+            let is_idle = self.symbols.make_thread(symbol, id, system);
+            self.threads.push(ThreadName { symbol, system, lane, is_idle });
+            id
+        }))
+    }
+
+    /// Beyond the limit, one stands for all the others of its system.
+    pub(crate) fn cpu(&mut self, symbol: Symbol, system: u32) -> CpuId {
+        if let Some(&known) = self.cpu_ids.get(&(symbol, system)) {
+            return known;
+        }
+        if symbol != Symbol::OTHERS && self.cpus_of(system).len() >= limits::CPUS {
+            self.has_all_lanes = false;
+            return self.cpu(Symbol::OTHERS, system);
+        }
+        let (id, lane) = (CpuId(self.cpus.len() as u32), self.states_lane(Symbol::CPUS, symbol));
+        self.cpus.push(CpuName { symbol, system, lane });
+        grown(&mut self.system_cpus, system as usize).push(id);
+        *self.cpu_ids.entry((symbol, system)).or_insert(id)
+    }
+
+    pub(crate) fn cpus_of(&self, system: u32) -> &[CpuId] {
+        self.system_cpus.get(system as usize).map_or(&[], |cpus| cpus)
+    }
+
+    #[inline]
+    pub fn is_idle(&self, thread: ThreadId) -> bool {
+        self.threads[thread.index()].is_idle
+    }
+
+    /// Whether `symbol` stands for an idle thread.
+    pub fn stands_for_idle(&self, symbol: Symbol) -> bool {
+        self.symbols.thread_of(symbol).is_some_and(|thread| self.is_idle(thread))
+    }
+
+    pub fn thread_text(&self, thread: ThreadId) -> String {
+        self.symbols.text(self.threads[thread.index()].symbol)
+    }
+}

@@ -1,0 +1,269 @@
+//! The texts that name lanes, threads and spans. Each is written once, and then known by a number.
+
+use super::{Roster, ThreadId};
+use ctf_core::limits;
+use ctf_metadata::Printable;
+use foldhash::HashMap;
+
+/// Names can lead to names, and in a circle.
+const LONGEST_CHAIN: usize = 8;
+/// Of a text that is made of others.
+const LONGEST_TEXT: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Symbol(pub u32);
+
+impl Symbol {
+    /// Stands for all beyond the limit.
+    pub(crate) const OTHERS: Self = Self(0);
+    pub(crate) const RUNNING: Self = Self(1);
+    pub(crate) const READY: Self = Self(2);
+    pub(crate) const ENDED: Self = Self(3);
+    pub(crate) const SUSPENDED: Self = Self(4);
+    /// The state of a thread of which no more is known.
+    pub(crate) const NOT_RUNNING: Self = Self(5);
+    pub(crate) const PLOTS: Self = Self(6);
+    pub(crate) const CPUS: Self = Self(7);
+    pub(crate) const THREADS: Self = Self(8);
+    pub(crate) const SPANS: Self = Self(9);
+    pub const STREAMS: Self = Self(10);
+    pub const CLASSES: Self = Self(11);
+    /// These two hold the place of `$thread` and `$cpu`, until [`Symbols::substitute`] fills it.
+    pub(crate) const THE_THREAD: Self = Self(12);
+    pub(crate) const THE_CPU: Self = Self(13);
+    const TEXTS: [&str; 12] = [
+        "(others)",
+        "running",
+        "ready",
+        "ended",
+        "suspended",
+        "not running",
+        "Plots",
+        "CPUs",
+        "Threads",
+        "Spans",
+        "Streams",
+        "Events",
+    ];
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A key is text, among which other things start with one of these. UTF-8 has none of them.
+pub(crate) mod tag {
+    pub const NUMBER: u8 = 0xff;
+    pub const SYMBOL: u8 = 0xfe;
+    pub const THREAD: u8 = 0xfd;
+    pub const CPU: u8 = 0xfc;
+    pub const OBJECT: u8 = 0xfb;
+    pub const PLACE: u8 = 0xfa;
+}
+
+#[derive(Clone)]
+pub(crate) enum Piece {
+    Text(Box<str>),
+    /// What tells a system from the others.
+    Prefix(Box<str>),
+    Symbol(Symbol),
+    /// The name of an object or, while it has none, this text.
+    Object(Symbol, Box<str>),
+}
+
+#[derive(Default)]
+struct Entry {
+    pieces: Box<[Piece]>,
+    name: Option<Symbol>,
+    thread: Option<ThreadId>,
+    /// The system of an object.
+    system: Option<u32>,
+}
+
+pub struct Symbols {
+    by_key: HashMap<Box<[u8]>, Symbol>,
+    entries: Vec<Entry>,
+    /// For each system, the names that were given before its trace begins.
+    pub rosters: Vec<Roster>,
+    pub(crate) is_full: bool,
+}
+
+impl Symbols {
+    pub fn new() -> Self {
+        let (by_key, entries, rosters, is_full) = Default::default();
+        let mut symbols = Self { by_key, entries, rosters, is_full };
+        Symbol::TEXTS.iter().for_each(|text| _ = symbols.of_text(text));
+        (0..2).for_each(|place| _ = symbols.add(&[tag::PLACE, place], Vec::new()));
+        symbols
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, key: &[u8]) -> Option<Symbol> {
+        self.by_key.get(key).copied()
+    }
+
+    pub(crate) fn add(&mut self, key: &[u8], pieces: Vec<Piece>) -> Symbol {
+        if self.entries.len() == limits::SYMBOLS {
+            self.is_full = true;
+            return Symbol::OTHERS;
+        }
+        let symbol = Symbol(self.entries.len() as u32);
+        self.entries.push(Entry { pieces: pieces.into(), ..Entry::default() });
+        self.by_key.insert(key.into(), symbol);
+        symbol
+    }
+
+    /// The same for a label, which may have been given a name before the trace begins.
+    pub(crate) fn add_label(&mut self, key: &[u8], pieces: Vec<Piece>) -> Symbol {
+        let symbol = self.add(key, pieces);
+        if self.rosters.iter().any(|roster| !roster.labels.is_empty()) {
+            let text = self.own_text(symbol);
+            let name = self.rosters.iter().find_map(|roster| roster.labels.get(&text));
+            self.recall(symbol, name.cloned());
+        }
+        symbol
+    }
+
+    /// The same for an object of a system.
+    pub(crate) fn add_object(&mut self, key: &[u8], system: u32, text: String) -> Symbol {
+        let name =
+            self.rosters.get(system as usize).and_then(|its| its.objects.get(&text)).cloned();
+        let symbol = self.add(key, vec![Piece::Text(text.into())]);
+        self.entries[symbol.index()].system = Some(system);
+        self.recall(symbol, name);
+        symbol
+    }
+
+    /// Says that `symbol` stands for a thread. Returns whether that is known to be an idle one.
+    pub(crate) fn make_thread(&mut self, symbol: Symbol, thread: ThreadId, system: u32) -> bool {
+        self.entries[symbol.index()].thread = Some(thread);
+        let (id, Some(roster)) = (self.own_text(symbol), self.rosters.get(system as usize)) else {
+            return false;
+        };
+        let (name, is_idle) = (roster.threads.get(&id).cloned(), roster.idle.contains(&id));
+        self.recall(symbol, name);
+        is_idle
+    }
+
+    fn recall(&mut self, symbol: Symbol, name: Option<String>) {
+        if let Some(name) = name {
+            let name = self.of_text(&name);
+            self.set_name(symbol, name, false);
+        }
+    }
+
+    pub fn of_text(&mut self, text: &str) -> Symbol {
+        let key = text.as_bytes();
+        self.find(key).unwrap_or_else(|| self.add(key, vec![Piece::Text(text.into())]))
+    }
+
+    /// `pattern` with these in the places of `$thread` and `$cpu`.
+    pub(crate) fn substitute(&mut self, pattern: Symbol, thread: Symbol, cpu: Symbol) -> Symbol {
+        let filled = |piece: &Piece| match piece {
+            Piece::Symbol(Symbol::THE_THREAD) => Some(thread),
+            Piece::Symbol(Symbol::THE_CPU) => Some(cpu),
+            _ => None,
+        };
+        let pieces = &self.entries[pattern.index()].pieces;
+        let has = |symbol| pieces.iter().any(|piece| filled(piece) == Some(symbol));
+        let used = [thread, cpu].map(|symbol| if has(symbol) { symbol.0 } else { 0 });
+        let mut key = [tag::PLACE; 13];
+        let words = [pattern.0].into_iter().chain(used);
+        key[1..]
+            .chunks_mut(4)
+            .zip(words)
+            .for_each(|(to, word)| to.copy_from_slice(&word.to_le_bytes()));
+        self.find(&key).unwrap_or_else(|| {
+            let pieces = self.entries[pattern.index()].pieces.iter();
+            let pieces = pieces.map(|its| filled(its).map_or_else(|| its.clone(), Piece::Symbol));
+            self.add(&key, pieces.collect())
+        })
+    }
+
+    #[inline]
+    pub(crate) fn set_name(&mut self, symbol: Symbol, name: Symbol, is_fallback: bool) {
+        let known = &mut self.entries[symbol.index()].name;
+        if symbol != Symbol::OTHERS && name != Symbol::OTHERS && !(is_fallback && known.is_some()) {
+            *known = Some(name);
+        }
+    }
+
+    #[inline]
+    pub fn thread_of(&self, symbol: Symbol) -> Option<ThreadId> {
+        self.entries[symbol.index()].thread
+    }
+
+    /// Those that have a name and are no threads, each with its system if it is an object.
+    pub(crate) fn named(&self) -> impl Iterator<Item = (Symbol, Option<u32>)> {
+        let named = (0..).zip(&self.entries).filter(|(_, its)| its.name.is_some());
+        named.filter(|(_, its)| its.thread.is_none()).map(|(id, its)| (Symbol(id), its.system))
+    }
+
+    /// With the names that are known by now. A thread keeps its id beside its name.
+    pub fn text(&self, symbol: Symbol) -> String {
+        Printable(self.raw_text(symbol).trim()).to_string()
+    }
+
+    fn raw_text(&self, symbol: Symbol) -> String {
+        let mut text = String::new();
+        self.write(symbol, &mut { LONGEST_CHAIN * LONGEST_CHAIN }, &mut text);
+        text
+    }
+
+    /// The name that it has been given.
+    pub(crate) fn name_text(&self, symbol: Symbol) -> Option<String> {
+        self.name_of(symbol).map(|name| self.raw_text(name))
+    }
+
+    /// Without any name that it has been given, and without its system.
+    pub fn own_text(&self, symbol: Symbol) -> String {
+        let piece = |piece: &Piece| match piece {
+            Piece::Text(text) | Piece::Object(_, text) => text.to_string(),
+            Piece::Symbol(inner) => self.raw_text(*inner),
+            Piece::Prefix(_) => String::new(),
+        };
+        self.entries[symbol.index()].pieces.iter().map(piece).collect()
+    }
+
+    /// A thread goes by the name of the object that its id is, unless it has its own.
+    fn name_of(&self, symbol: Symbol) -> Option<Symbol> {
+        let Entry { pieces, name, thread, .. } = &self.entries[symbol.index()];
+        name.or_else(|| match (thread, &pieces[..]) {
+            (Some(_), [Piece::Prefix(_), Piece::Object(object, _)]) => {
+                self.entries[object.index()].name
+            }
+            _ => None,
+        })
+    }
+
+    fn write(&self, symbol: Symbol, steps: &mut usize, out: &mut String) {
+        let Entry { pieces, thread, .. } = &self.entries[symbol.index()];
+        if *steps == 0 || out.len() > LONGEST_TEXT {
+            return;
+        }
+        *steps -= 1;
+        let name = self.name_of(symbol).filter(|_| *steps > LONGEST_CHAIN);
+        match name {
+            Some(name) if thread.is_some() => {
+                self.write(name, steps, out);
+                out.push_str(" (");
+            }
+            Some(name) => return self.write(name, steps, out),
+            None if thread.is_some() => out.push_str("thread "),
+            None => {}
+        }
+        for piece in pieces {
+            match piece {
+                Piece::Object(object, _) if thread.is_none() && self.name_of(*object).is_some() => {
+                    self.write(*object, steps, out);
+                }
+                Piece::Text(text) | Piece::Prefix(text) | Piece::Object(_, text) => {
+                    out.push_str(text)
+                }
+                Piece::Symbol(inner) => self.write(*inner, steps, out),
+            }
+        }
+        out.extend(name.map(|_| ')'));
+    }
+}

@@ -1,0 +1,427 @@
+//! From rules to a plan.
+
+mod pairs;
+
+use super::file::{self, BUILT_IN, Look, Open, Rules, RulesError, Text};
+use super::plan::{
+    Action, Context, Dealing, Keeping, NameRule, NameSource, ObjectRule, Plan, PlotRule, SpanRule,
+    ThreadRule, Trigger,
+};
+use super::systems;
+use super::template::{Flaw, Template};
+use crate::names::Symbols;
+use ctf_read::filter::{FieldFinder, Slot};
+use ctf_read::{Filter, TraceSet, Verdict};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+type Outcome<T> = Result<T, RulesError>;
+
+/// Gives the warnings too. A built-in rule that does not fit the traces is left out.
+pub fn compile(
+    text: &str,
+    set: &TraceSet,
+    symbols: &mut Symbols,
+) -> Outcome<(Plan, Vec<RulesError>)> {
+    compile_with_periods(text, Vec::new(), set, symbols)
+}
+
+/// Each period has a name, and a filter for its events.
+pub fn compile_with_periods(
+    text: &str,
+    periods: Vec<(&str, Filter)>,
+    set: &TraceSet,
+    symbols: &mut Symbols,
+) -> Outcome<(Plan, Vec<RulesError>)> {
+    let classes = set.traces.iter().enumerate().flat_map(|(trace, opened)| {
+        (0..opened.schema.metadata().events.len()).map(move |class| (trace, class))
+    });
+    let classes: Vec<_> = classes.collect();
+    let mut compiler = Compiler {
+        set,
+        symbols,
+        finder: FieldFinder::new(set),
+        text,
+        is_built_in: false,
+        warnings: Vec::new(),
+        triggers: vec![Vec::new(); classes.len()],
+        is_claimed: vec![false; classes.len()],
+        classes,
+        filters: Vec::new(),
+        context: Context::default(),
+        spans: Vec::new(),
+        threads: Vec::new(),
+        objects: Vec::new(),
+        names: Vec::new(),
+        plots: Vec::new(),
+    };
+    let own = Rules::parse(text)?;
+    compiler.add(&own)?;
+    let warnings = std::mem::take(&mut compiler.warnings);
+    for text in BUILT_IN.into_iter().filter(|_| own.builtin != Some(false)) {
+        (compiler.text, compiler.is_built_in) = (text, true);
+        compiler.add(&Rules::parse(text)?)?;
+    }
+    periods.into_iter().for_each(|(name, filter)| compiler.add_period(name, filter));
+    Ok((compiler.finish(), warnings))
+}
+
+pub(crate) struct Compiler<'a> {
+    pub set: &'a TraceSet,
+    pub symbols: &'a mut Symbols,
+    pub finder: FieldFinder<'a>,
+    /// Of the rules in hand.
+    text: &'a str,
+    pub is_built_in: bool,
+    warnings: Vec<RulesError>,
+    /// The trace of each class, and its index there.
+    pub classes: Vec<(usize, usize)>,
+    pub triggers: Vec<Vec<Trigger>>,
+    /// Whether a pair or a built-in span starts with the class.
+    pub is_claimed: Vec<bool>,
+    filters: Vec<Filter>,
+    context: Context,
+    pub spans: Vec<SpanRule>,
+    threads: Vec<ThreadRule>,
+    objects: Vec<ObjectRule>,
+    names: Vec<NameRule>,
+    plots: Vec<PlotRule>,
+}
+
+impl Compiler<'_> {
+    fn add(&mut self, rules: &Rules) -> Outcome<()> {
+        if let Some(needs) = &rules.needs {
+            let filter = self.filter(needs)?;
+            if !self.takes_any(&filter) {
+                return Ok(());
+            }
+        }
+        if let Some(unpaired) = &rules.unpaired {
+            match self.filter(unpaired) {
+                Ok(filter) => self.claim(&filter),
+                Err(_) if self.is_built_in => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let file::Context { cpu, thread, thread_name } = &rules.context;
+        let [cpu, thread, thread_name] = [cpu, thread, thread_name].map(|key| self.plain_key(key));
+        let cpu =
+            cpu?.and_then(|cpu| if self.is_built_in { self.plausible_cpu(cpu) } else { Some(cpu) });
+        let Context { cpu: its_cpu, thread: its_thread, thread_name: its_name } = &mut self.context;
+        for (known, new) in [(its_cpu, cpu), (its_thread, thread?), (its_name, thread_name?)] {
+            *known = known.take().or(new);
+        }
+        self.each(&rules.name, Self::add_name)?;
+        self.each(&rules.thread, Self::add_thread)?;
+        self.each(&rules.object, Self::add_object)?;
+        self.each(&rules.span, Self::add_span)?;
+        self.each(&rules.plot, Self::add_plot)?;
+        rules.pair.iter().for_each(|pair| pairs::add(self, pair));
+        Ok(())
+    }
+
+    /// Drops the default fields that seem to be about something else, or that only some switches have.
+    fn plausible_cpu(&mut self, key: Template) -> Option<Template> {
+        let vague = self.finder.find("payload.cpu");
+        key.with_fields(|slot| {
+            let has_it = |class: &usize| self.finder.is_in(slot, *class);
+            let (with, without): (Vec<_>, Vec<_>) = (0..self.classes.len()).partition(has_it);
+            let switching = |classes: &[usize]| -> BTreeSet<_> {
+                classes
+                    .iter()
+                    .filter(|&&its| self.switches(its))
+                    .map(|&its| self.classes[its].0)
+                    .collect()
+            };
+            let is_scheduler =
+                with.iter().any(|&class| self.switches(class) || self.interrupts(class));
+            switching(&with).is_disjoint(&switching(&without))
+                && (is_scheduler || Some(slot) != vague && (with.len() > 1 || without.is_empty()))
+        })
+    }
+
+    fn interrupts(&self, class: usize) -> bool {
+        let begins_one = |its: &Trigger| matches!(its.action, Action::Begin(rule) if self.spans[rule].is_interrupt);
+        self.triggers[class].iter().any(begins_one)
+    }
+
+    fn switches(&self, class: usize) -> bool {
+        self.triggers[class].iter().any(|trigger| matches!(trigger.action, Action::Thread(rule) if self.threads[rule].switch.is_some()))
+    }
+
+    /// Keeps pairs from beginning with the classes that may match.
+    fn claim(&mut self, filter: &Filter) {
+        let verdicts: Vec<_> = self.verdicts(filter).collect();
+        let claims = self.is_claimed.iter_mut().zip(verdicts);
+        claims.for_each(|(is_claimed, verdict)| *is_claimed |= verdict != Verdict::Never);
+    }
+
+    fn each<Rule>(
+        &mut self,
+        rules: &[Rule],
+        add: fn(&mut Self, &Rule) -> Outcome<()>,
+    ) -> Outcome<()> {
+        rules.iter().try_for_each(|rule| {
+            add(self, rule).or_else(|error| if self.is_built_in { Ok(()) } else { Err(error) })
+        })
+    }
+
+    fn add_span(&mut self, rule: &file::Span) -> Outcome<()> {
+        let (begin, end) = (self.filter(&rule.begin)?, self.filter(&rule.end)?);
+        let (reset, ends_by) =
+            (self.optional_filter(&rule.reset)?, self.optional_filter(&rule.ends_by)?);
+        let name = self.symbols.of_text(&rule.name);
+        if self.is_built_in && !(self.takes_any(&begin) && self.takes_any(&end)) {
+            return Ok(());
+        }
+        if self.is_built_in {
+            self.claim(&begin);
+            if self.is_overridden(&rule.name) {
+                return Ok(());
+            }
+        }
+        let key = self.optional_key(&rule.r#match)?;
+        if let (None, Some(end_match)) = (&key, &rule.end_match) {
+            return Err(self.error(end_match, "`end_match` needs a `match` for the begin"));
+        }
+        let lane = self.optional_key(&rule.lane)?.map(|lane| match lane.lone_field() {
+            Some(_) => lane.after(format!("{} ", rule.name)).of_objects(),
+            None => lane.of_objects(),
+        });
+        let compiled = SpanRule {
+            name,
+            roams: rule.roams.unwrap_or(key.is_some() && !rule.nested),
+            keys: [key.clone(), self.optional_key(&rule.end_match)?.or(key)],
+            group: rule.group.as_ref().map(|group| self.symbols.of_text(group)),
+            lane,
+            label: self.optional_key(&rule.label)?.map(|label| label.trimming(&rule.trim)),
+            is_nested: rule.nested,
+            is_interrupt: rule.interrupt,
+            is_preemptible: rule.interrupt && rule.preemptible,
+            has_reset: reset.is_some() || ends_by.is_some(),
+            keeping: match rule.open {
+                None | Some(Open::All(true)) => Keeping::All,
+                Some(Open::All(false)) => Keeping::None,
+                Some(Open::Only(_)) => Keeping::Begins,
+            },
+            joins_systems: !self.is_built_in,
+            is_period: false,
+        };
+        let index = self.spans.len();
+        self.spans.push(compiled);
+        self.trigger(begin, Action::Begin(index));
+        self.trigger(end, Action::End(index));
+        reset.into_iter().for_each(|reset| self.trigger(reset, Action::Reset(index)));
+        ends_by.into_iter().for_each(|filter| self.trigger(filter, Action::EndsBy(index)));
+        Ok(())
+    }
+
+    fn add_period(&mut self, name: &str, filter: Filter) {
+        self.trigger(filter.clone(), Action::End(self.spans.len()));
+        self.trigger(filter, Action::Begin(self.spans.len()));
+        let plain = SpanRule::plain(self.symbols.of_text(name));
+        self.spans.push(SpanRule { is_period: true, keeping: Keeping::Begins, ..plain });
+    }
+
+    /// Whether the user has a span of this name, which then takes the place of a built-in one.
+    pub fn is_overridden(&self, name: &str) -> bool {
+        let name = self.symbols.find(name.as_bytes());
+        self.spans.iter().take_while(|span| span.joins_systems).any(|span| Some(span.name) == name)
+    }
+
+    fn add_thread(&mut self, rule: &file::Thread) -> Outcome<()> {
+        let when = self.filter(&rule.when)?;
+        if rule.id.is_none() && rule.switch == Some(file::Switch::In) {
+            return Err(self.error(&rule.when, "a thread that is switched in needs an `id`"));
+        }
+        if !rule.from.is_empty() && rule.state.as_ref().is_none_or(|its| its.get_ref() != "ready") {
+            return Err(self.error(&rule.when, "`from` goes with `state = \"ready\"`"));
+        }
+        let [state, otherwise] = [&rule.state, &rule.otherwise].map(|text| {
+            let template = text.as_ref().map(|text| self.template(text, Template::parse));
+            template.map(|template| Ok(template?.trimming(&rule.trim).of_objects())).transpose()
+        });
+        let compiled = ThreadRule {
+            id: rule.id.as_ref().map(|id| self.key(id)).transpose()?,
+            name: self.optional_key(&rule.name)?,
+            switch: rule.switch,
+            state: state?,
+            otherwise: otherwise?,
+            object: self.optional_key(&rule.object)?,
+            from: rule.from.iter().map(|state| self.symbols.of_text(state)).collect(),
+            may_end: rule.may_end,
+            waking: rule.waking,
+            priority: self.optional_key(&rule.priority)?.map(|key| (key, rule.lowest_first)),
+            is_idle: rule.idle,
+            idle_id: rule.idle_id,
+        };
+        self.trigger(when, Action::Thread(self.threads.len()));
+        self.threads.push(compiled);
+        Ok(())
+    }
+
+    fn add_object(&mut self, rule: &file::Object) -> Outcome<()> {
+        let (id, give) = (self.key(&rule.id)?, self.filter(&rule.give)?);
+        let (take, fail) = (self.optional_filter(&rule.take)?, self.optional_filter(&rule.fail)?);
+        let (index, tells_outcome) =
+            (self.objects.len(), take.iter().any(|its| self.takes_any(its)));
+        self.objects.push(ObjectRule { kind: rule.kind, id, tells_outcome });
+        for (filter, dealing) in
+            [(Some(give), Dealing::Give), (take, Dealing::Take), (fail, Dealing::Fail)]
+        {
+            filter.into_iter().for_each(|its| self.trigger(its, Action::Object(index, dealing)));
+        }
+        Ok(())
+    }
+
+    fn add_name(&mut self, rule: &file::Name) -> Outcome<()> {
+        let (when, of) = (self.filter(&rule.when)?, self.key(&rule.of)?);
+        let name = match (&rule.is, &rule.by) {
+            (Some(is), None) => NameSource::Text(self.key(is)?),
+            (None, Some(by)) => NameSource::List(
+                self.field(by)?,
+                rule.list.iter().map(|text| self.symbols.of_text(text)).collect(),
+            ),
+            _ => return Err(self.error(&rule.of, "a name needs either `is`, or `by` and `list`")),
+        };
+        self.trigger(when, Action::Name(self.names.len()));
+        self.names.push(NameRule { of, name, is_fallback: rule.fallback });
+        Ok(())
+    }
+
+    fn add_plot(&mut self, rule: &file::Plot) -> Outcome<()> {
+        let when = self.filter(rule.when.as_ref().unwrap_or(&Text::new(0..0, String::new())))?;
+        let slot = rule.field.as_ref().map(|field| self.field(field)).transpose()?;
+        let verdicts: Vec<_> = self.verdicts(&when).collect();
+        let field = slot.map(|slot| {
+            let is_discrete =
+                self.finder.is_discrete(slot, |class| verdicts[class] != Verdict::Never);
+            (slot, rule.r#as.unwrap_or(if is_discrete { Look::State } else { Look::Line }))
+        });
+        let source = rule.field.as_ref().or(rule.when.as_ref()).map(Text::get_ref);
+        let name = rule.name.as_ref().or(source).map_or("all events", String::as_str);
+        let compiled = PlotRule {
+            name: self.symbols.of_text(name),
+            field,
+            value: slot.map(Template::of_field).unwrap_or_default(),
+            split: self
+                .optional_key(&rule.split)?
+                .map(|split| split.after(format!("{name}: ")).of_objects()),
+        };
+        self.trigger(when, Action::Plot(self.plots.len()));
+        self.plots.push(compiled);
+        // Most classes lack the field.
+        for (class, triggers) in self.triggers.iter_mut().enumerate() {
+            let is_idle = slot.is_some_and(|slot| !self.finder.is_in(slot, class));
+            triggers.pop_if(|last| is_idle && last.action == Action::Plot(self.plots.len() - 1));
+        }
+        Ok(())
+    }
+
+    fn filter(&mut self, text: &Text) -> Outcome<Filter> {
+        let filter =
+            Filter::new(text.get_ref(), self.set).map_err(|error| self.error(text, error))?;
+        let warnings: Vec<_> =
+            filter.warnings().iter().map(|doubt| self.error(text, doubt)).collect();
+        self.warnings.extend(warnings);
+        Ok(filter)
+    }
+
+    /// A built-in rule does without one that does not fit the traces.
+    fn optional_filter(&mut self, text: &Option<Text>) -> Outcome<Option<Filter>> {
+        let filter = text.as_ref().map(|text| self.filter(text)).transpose();
+        filter.or_else(|error| if self.is_built_in { Ok(None) } else { Err(error) })
+    }
+
+    fn verdicts(&self, filter: &Filter) -> impl Iterator<Item = Verdict> {
+        self.classes.iter().map(|&(trace, class)| filter.verdict_in_trace(trace, class))
+    }
+
+    fn takes_any(&self, filter: &Filter) -> bool {
+        self.verdicts(filter).any(|verdict| verdict != Verdict::Never)
+    }
+
+    fn trigger(&mut self, filter: Filter, action: Action) {
+        let verdicts: Vec<_> = self.verdicts(&filter).collect();
+        for (triggers, verdict) in self.triggers.iter_mut().zip(verdicts) {
+            let filter = (verdict == Verdict::Depends).then_some(self.filters.len());
+            triggers.extend((verdict != Verdict::Never).then_some(Trigger { action, filter }));
+        }
+        self.filters.push(filter);
+    }
+
+    fn field(&mut self, path: &Text) -> Outcome<Slot> {
+        let name = path.get_ref().trim();
+        self.finder.find(name).ok_or_else(|| self.error(path, self.finder.why_not(name)))
+    }
+
+    fn key(&mut self, text: &Text) -> Outcome<Template> {
+        self.template(text, Template::parse_key)
+    }
+
+    /// A built-in rule does without one that the traces have no field for.
+    fn optional_key(&mut self, text: &Option<Text>) -> Outcome<Option<Template>> {
+        let key = text.as_ref().map(|text| self.key(text)).transpose();
+        key.or_else(|error| if self.is_built_in { Ok(None) } else { Err(error) })
+    }
+
+    fn plain_key(&mut self, text: &Option<Text>) -> Outcome<Option<Template>> {
+        match (self.optional_key(text)?, text) {
+            (Some(key), Some(text)) if key.has_cpu() || key.has_thread() => {
+                Err(self.error(text, "the context is what `$thread` and `$cpu` come from"))
+            }
+            (key, _) => Ok(key),
+        }
+    }
+
+    fn template(
+        &mut self,
+        text: &Text,
+        parse: fn(&str, &mut FieldFinder<'_>) -> Result<Template, Flaw>,
+    ) -> Outcome<Template> {
+        parse(text.get_ref(), &mut self.finder).map_err(|flaw| match flaw {
+            Flaw::Syntax(message) => self.error(text, message),
+            Flaw::UnknownField(path) => self.error(text, self.finder.why_not(&path)),
+        })
+    }
+
+    fn error(&self, text: &Text, message: impl ToString) -> RulesError {
+        RulesError::at(self.text, text.span().start, message)
+    }
+
+    fn finish(mut self) -> Plan {
+        self.triggers.iter_mut().for_each(|its| its.sort_by_key(|trigger| trigger.action));
+        let switching = (0..self.classes.len()).filter(|&class| self.switches(class));
+        let switching: Vec<_> = switching.map(|class| self.classes[class].0).collect();
+        let systems::Found { systems, streams, tracks, series, class_series } =
+            systems::of(self.set, &switching, self.symbols);
+        let named = self.names.iter().flat_map(|rule| rule.of.lone_field().unwrap_or_default());
+        let named_fields = named.flat_map(|&slot| self.finder.field_names(slot)).collect();
+        let fields = self.set.traces.iter().map(|its| its.schema.metadata().fields.len());
+        let mut read_fields: Vec<_> = fields.map(|count| vec![false; count]).collect();
+        let mut reads_more = !self.finder.mark_read_fields(&mut read_fields);
+        for filter in &self.filters {
+            reads_more |= !filter.mark_read_fields(&mut read_fields);
+        }
+        let Self { triggers, filters, context, spans, threads, objects, names, plots, .. } = self;
+        Plan {
+            triggers,
+            filters,
+            slots: Arc::new(self.finder.finish()),
+            context,
+            spans,
+            threads,
+            objects,
+            names,
+            named_fields,
+            plots,
+            systems,
+            streams,
+            tracks,
+            series,
+            class_series,
+            read_fields,
+            reads_more,
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Rules, made ready for one set of traces.
+
+use super::file::{Look, ObjectKind, Stage, Switch};
+use super::template::Template;
+use crate::names::Symbol;
+use ctf_read::filter::{Slot, Slots};
+use ctf_read::{Addresses, Filter};
+use std::sync::Arc;
+
+/// What an event does under the rule of this index. Several happen in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    Name(usize),
+    End(usize),
+    Reset(usize),
+    EndsBy(usize),
+    Object(usize, Dealing),
+    Thread(usize),
+    Begin(usize),
+    Plot(usize),
+}
+
+/// What a thread or an interrupt does with an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dealing {
+    Give,
+    Take,
+    /// It does not get it, as after a timeout.
+    Fail,
+}
+
+#[derive(Clone, Copy)]
+pub struct Trigger {
+    pub action: Action,
+    /// The index of a filter, if not all events of the class have the action.
+    pub filter: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Context {
+    pub cpu: Option<Template>,
+    pub thread: Option<Template>,
+    pub(crate) thread_name: Option<Template>,
+}
+
+pub struct SpanRule {
+    pub name: Symbol,
+    /// At its begin, and at its end.
+    pub keys: [Option<Template>; 2],
+    pub(crate) group: Option<Symbol>,
+    pub lane: Option<Template>,
+    pub label: Option<Template>,
+    pub is_nested: bool,
+    /// Whether it may end in another lane than it began in.
+    pub roams: bool,
+    pub is_interrupt: bool,
+    /// Whether it leaves the CPU with its thread, although it is an interrupt.
+    pub is_preemptible: bool,
+    pub(crate) has_reset: bool,
+    pub(crate) keeping: Keeping,
+    /// Whether it may begin in one system and end in another.
+    pub(crate) joins_systems: bool,
+    /// Whether it lasts from one of some events to the next.
+    pub is_period: bool,
+}
+
+/// Which of the spans that lack an event are drawn and counted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Keeping {
+    All,
+    /// Those that have their begin.
+    Begins,
+    None,
+}
+
+impl SpanRule {
+    /// One with no keys, in a lane of its name.
+    pub(crate) fn plain(name: Symbol) -> Self {
+        Self {
+            name,
+            keys: [None, None],
+            group: None,
+            lane: None,
+            label: None,
+            is_nested: false,
+            roams: false,
+            is_interrupt: false,
+            is_preemptible: false,
+            has_reset: false,
+            keeping: Keeping::All,
+            joins_systems: false,
+            is_period: false,
+        }
+    }
+}
+
+pub(crate) struct ObjectRule {
+    pub kind: ObjectKind,
+    pub id: Template,
+    /// Whether an event tells whether a wait for it has succeeded.
+    pub tells_outcome: bool,
+}
+
+pub struct ThreadRule {
+    pub id: Option<Template>,
+    pub name: Option<Template>,
+    pub switch: Option<Switch>,
+    pub state: Option<Template>,
+    pub(crate) otherwise: Option<Template>,
+    pub(crate) object: Option<Template>,
+    /// If there are any, only a thread in one of these states is woken.
+    pub(crate) from: Vec<Symbol>,
+    pub(crate) may_end: bool,
+    pub(crate) waking: Option<Stage>,
+    /// The field, and whether a lower number runs first.
+    pub(crate) priority: Option<(Template, bool)>,
+    pub is_idle: bool,
+    pub(crate) idle_id: Option<i64>,
+}
+
+pub struct NameRule {
+    pub(crate) of: Template,
+    pub name: NameSource,
+    pub(crate) is_fallback: bool,
+}
+
+pub enum NameSource {
+    Text(Template),
+    List(Slot, Vec<Symbol>),
+}
+
+pub(crate) struct PlotRule {
+    pub name: Symbol,
+    /// With none, it marks each event.
+    pub field: Option<(Slot, Look)>,
+    pub value: Template,
+    pub split: Option<Template>,
+}
+
+/// A machine that was traced. The chunks of a rotated session are one.
+pub struct System {
+    /// What tells it from the others, if there are any.
+    pub prefix: String,
+    /// Whether events with no CPU are best told apart by their streams.
+    pub has_parallel_streams: bool,
+    /// Whether any rule tells which of its threads runs.
+    pub(crate) has_switches: bool,
+    /// Whether each of its streams counts the events or the packets that it loses.
+    pub counts_losses: bool,
+    /// Whether it is cut out of a longer capture, so that no span goes on into another.
+    pub(crate) is_window: bool,
+}
+
+/// The classes of one name in one system.
+pub struct Series {
+    pub system: usize,
+    pub name: String,
+}
+
+pub struct StreamPlace {
+    pub(crate) trace: usize,
+    pub system: u32,
+    pub(crate) track: u32,
+    /// The number of classes in the traces before its own.
+    pub first_class: usize,
+    pub(crate) addresses: Option<Arc<Addresses>>,
+}
+
+pub struct TrackPlace {
+    pub system: u32,
+    pub title: Symbol,
+    /// The path of its first file.
+    pub path: String,
+}
+
+pub struct Plan {
+    /// For each class of each trace in turn.
+    pub triggers: Vec<Vec<Trigger>>,
+    pub(crate) filters: Vec<Filter>,
+    pub slots: Arc<Slots>,
+    pub context: Context,
+    pub spans: Vec<SpanRule>,
+    pub threads: Vec<ThreadRule>,
+    pub(crate) objects: Vec<ObjectRule>,
+    pub names: Vec<NameRule>,
+    /// The fields whose values `[[name]]` rules name.
+    pub(crate) named_fields: Vec<Arc<str>>,
+    pub(crate) plots: Vec<PlotRule>,
+    pub systems: Vec<System>,
+    pub streams: Vec<StreamPlace>,
+    pub tracks: Vec<TrackPlace>,
+    pub series: Vec<Series>,
+    /// For each class of each trace in turn, the index of its series, and its place among its system's.
+    pub class_series: Vec<(u32, u32)>,
+    /// For each trace and each of its fields, whether any rule reads it.
+    pub(crate) read_fields: Vec<Vec<bool>>,
+    /// Whether some rule reads more than those, such as the time.
+    pub(crate) reads_more: bool,
+}
+
+impl Plan {
+    /// Drops the actions that are not needed.
+    pub fn retain(&mut self, is_needed: impl Fn(&[SpanRule], Action) -> bool) {
+        for triggers in &mut self.triggers {
+            triggers.retain(|trigger| is_needed(&self.spans, trigger.action));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn system_of(&self, track: u32) -> u32 {
+        self.tracks[track as usize].system
+    }
+}

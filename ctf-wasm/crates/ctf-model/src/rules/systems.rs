@@ -1,0 +1,93 @@
+//! Telling which traces are of the same machine, and what to call them and their streams.
+
+use super::plan::{Series, StreamPlace, System, TrackPlace};
+use crate::names::{Roster, Symbols, grown};
+use ctf_metadata::Printable;
+use ctf_read::{TraceSet, capture_of_window, origin};
+use std::collections::{BTreeMap, HashMap};
+use std::mem::replace;
+
+/// Parts of a [`Plan`](super::plan::Plan).
+pub(crate) struct Found {
+    pub systems: Vec<System>,
+    pub streams: Vec<StreamPlace>,
+    pub tracks: Vec<TrackPlace>,
+    pub series: Vec<Series>,
+    pub class_series: Vec<(u32, u32)>,
+}
+
+/// `switching` lists the traces that tell which thread runs.
+pub(crate) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> Found {
+    let (mut firsts, mut by_origin, mut classes) = (Vec::new(), BTreeMap::new(), 0);
+    let place = |(trace, opened): (usize, &ctf_read::Trace)| {
+        let metadata = opened.schema.metadata();
+        let system = *by_origin.entry(origin(set, trace)).or_insert(firsts.len());
+        firsts.extend((system == firsts.len()).then_some(trace));
+        classes += metadata.events.len();
+        (system, classes - metadata.events.len())
+    };
+    let traces: Vec<_> = set.traces.iter().enumerate().map(place).collect();
+    let prefixes = prefixes(firsts.iter().map(|&trace| set.trace_path(trace)).collect());
+    let system = |(prefix, &trace): (String, &usize)| System {
+        prefix,
+        has_parallel_streams: false,
+        has_switches: false,
+        counts_losses: set.traces[trace].schema.counts_losses(),
+        is_window: capture_of_window(set.trace_path(trace)).is_some(),
+    };
+    let mut systems: Vec<_> = prefixes.into_iter().zip(&firsts).map(system).collect();
+    switching.iter().for_each(|&trace| systems[traces[trace].0].has_switches = true);
+    let (mut streams, mut tracks, mut has_track) = (vec![], vec![], vec![false; systems.len()]);
+    for (track, files) in (0..).zip(&set.tracks) {
+        let (index, _) = traces[set.streams[files.start].trace];
+        let (its, system) = (&mut systems[index], index as u32);
+        its.has_parallel_streams = replace(&mut has_track[index], true) && !its.has_switches;
+        let title = symbols.of_text(&format!("{}{}", its.prefix, set.stream_name(files.start)));
+        tracks.push(TrackPlace { system, title, path: set.stream_file(files.start).path.clone() });
+        streams.extend(set.streams[files.clone()].iter().map(|stream| StreamPlace {
+            trace: stream.trace,
+            system,
+            track,
+            first_class: traces[stream.trace].1,
+            addresses: set.traces[stream.trace].addresses.clone(),
+        }));
+    }
+    let roster = |&trace: &usize| Roster::in_metadata(set.traces[trace].schema.metadata());
+    symbols.rosters = firsts.iter().map(|trace| roster(trace).unwrap_or_default()).collect();
+    let (series, class_series) = series(set, traces.iter().map(|&(system, _)| system));
+    Found { systems, streams, tracks, series, class_series }
+}
+
+/// `systems` has that of each trace.
+fn series(set: &TraceSet, systems: impl Iterator<Item = usize>) -> (Vec<Series>, Vec<(u32, u32)>) {
+    let (mut series, mut of_classes, mut known) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut counts = Vec::new();
+    for (trace, system) in set.traces.iter().zip(systems) {
+        for class in &trace.schema.metadata().events {
+            let name = class.name.as_deref();
+            let name = name.map_or(format!("id {}", class.id), |name| Printable(name).to_string());
+            of_classes.push(*known.entry((system, name.clone())).or_insert_with(|| {
+                let place = *grown(&mut counts, system);
+                counts[system] += 1;
+                series.push(Series { system, name });
+                (series.len() as u32 - 1, place)
+            }));
+        }
+    }
+    (series, of_classes)
+}
+
+/// Each path without the folders that all start or end with.
+fn prefixes(paths: Vec<&str>) -> Vec<String> {
+    let mut paths: Vec<Vec<_>> = paths.iter().map(|path| path.split('/').collect()).collect();
+    if paths.len() < 2 {
+        return vec![String::new(); paths.len()];
+    }
+    for _ in 0..2 {
+        while paths.iter().all(|path| path.len() > 1 && path.last() == paths[0].last()) {
+            paths.iter_mut().for_each(|path| _ = path.pop());
+        }
+        paths.iter_mut().for_each(|path| path.reverse());
+    }
+    paths.iter().map(|path| format!("{}: ", path.join("/"))).collect()
+}

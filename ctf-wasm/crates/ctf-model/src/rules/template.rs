@@ -1,0 +1,411 @@
+//! Text with the values of fields in it, such as `irq {number}`.
+
+use crate::names::{Piece, Symbol, Symbols, tag};
+use ctf_metadata::Meaning;
+use ctf_read::filter::{FieldFinder, Gatherer, Number, Reading, Slot, number_text};
+use ctf_read::{Addresses, Event, Name};
+use std::io::Write;
+use std::sync::Arc;
+
+#[derive(Clone)]
+enum Part {
+    Text(String),
+    /// The first of these that the event has.
+    Field {
+        slots: Vec<Slot>,
+        is_optional: bool,
+        form: Form,
+    },
+    Thread,
+    Cpu,
+}
+
+/// How a number is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// As its labels, as what it points to, or else in its declared base.
+    Natural,
+    Hexadecimal,
+    /// As what it points to. Any other value counts as missing.
+    Name,
+}
+
+impl Form {
+    fn base(self) -> Option<u8> {
+        (self == Self::Hexadecimal).then_some(16)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Template {
+    parts: Vec<Part>,
+    /// What is taken off either end of a field's text.
+    trim: Vec<String>,
+    /// Whether its fields tell things apart, and so are no quantities.
+    is_of_objects: bool,
+}
+
+/// Why a template cannot be used.
+pub(crate) enum Flaw {
+    Syntax(&'static str),
+    UnknownField(String),
+}
+
+/// The event in hand, and where it is.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub event: &'a Event<'a>,
+    /// The indexes of its stream and of its class among those of all traces.
+    pub place: (usize, usize),
+    pub system: u32,
+    pub addresses: Option<&'a Addresses>,
+    pub named_fields: &'a [Arc<str>],
+    /// What `$cpu` gives.
+    pub cpu: Symbol,
+}
+
+/// The same, with scratch space.
+pub(crate) struct Scene<'a> {
+    pub surroundings: Surroundings<'a>,
+    pub fields: &'a mut Gatherer,
+    pub key: &'a mut Vec<u8>,
+}
+
+impl Scene<'_> {
+    pub fn read(&mut self, slot: Slot) -> Option<&Reading> {
+        self.fields.read(slot, self.surroundings.place, self.surroundings.event)
+    }
+}
+
+/// What makes two keys the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Likeness {
+    Value,
+    Appearance,
+}
+
+impl Template {
+    pub(crate) fn parse(mut text: &str, finder: &mut FieldFinder<'_>) -> Result<Self, Flaw> {
+        let mut parts = Vec::new();
+        while let Some((before, rest)) = text.split_once('{') {
+            parts.extend((!before.is_empty()).then(|| Part::Text(before.into())));
+            if let Some(rest) = rest.strip_prefix('{') {
+                parts.push(Part::Text("{".into()));
+                text = rest;
+                continue;
+            }
+            let end = unquoted(rest, '}').next().ok_or(Flaw::Syntax("a `{` is never closed"))?;
+            parts.push(Self::operand(&rest[..end], finder)?);
+            text = &rest[end + 1..];
+        }
+        parts.extend((!text.is_empty()).then(|| Part::Text(text.into())));
+        Ok(Self { parts, ..Self::default() })
+    }
+
+    /// The same, but text with no braces is the name of a field.
+    pub(crate) fn parse_key(text: &str, finder: &mut FieldFinder<'_>) -> Result<Self, Flaw> {
+        match unquoted(text, '{').next() {
+            Some(_) => Self::parse(text, finder),
+            None => Ok(Self { parts: vec![Self::operand(text, finder)?], ..Self::default() }),
+        }
+    }
+
+    fn operand(text: &str, finder: &mut FieldFinder<'_>) -> Result<Part, Flaw> {
+        let (text, form) = match text.trim().rsplit_once(':') {
+            Some((text, "x")) => (text, Form::Hexadecimal),
+            Some((text, "name")) => (text, Form::Name),
+            _ => (text, Form::Natural),
+        };
+        match text.trim() {
+            "$thread" => return Ok(Part::Thread),
+            "$cpu" => return Ok(Part::Cpu),
+            "" => return Err(Flaw::Syntax("the name of a field is missing")),
+            _ => {}
+        }
+        let mut start = 0;
+        let ends = unquoted(text, '|').chain([text.len()]);
+        let paths: Vec<_> =
+            ends.map(|end| text[std::mem::replace(&mut start, end + 1)..end].trim()).collect();
+        let slots: Vec<_> = paths.iter().filter_map(|path| finder.find(path)).collect();
+        let is_optional = paths.last() == Some(&"");
+        match slots.is_empty() && !is_optional {
+            true => Err(Flaw::UnknownField(paths[0].into())),
+            false => Ok(Part::Field { slots, is_optional, form }),
+        }
+    }
+
+    pub(crate) fn of_field(slot: Slot) -> Self {
+        let field = Part::Field { slots: vec![slot], is_optional: false, form: Form::Natural };
+        Self { parts: vec![field], ..Self::default() }
+    }
+
+    /// The name of the first of these that points to something.
+    pub(crate) fn of_addresses(slots: Vec<Slot>) -> Self {
+        let field = Part::Field { slots, is_optional: false, form: Form::Name };
+        Self { parts: vec![field], ..Self::default() }
+    }
+
+    pub(crate) fn of_thread() -> Self {
+        Self { parts: vec![Part::Thread], ..Self::default() }
+    }
+
+    pub(crate) fn trimming(self, trim: &[String]) -> Self {
+        Self { trim: trim.into(), ..self }
+    }
+
+    pub(crate) fn of_objects(self) -> Self {
+        Self { is_of_objects: true, ..self }
+    }
+
+    /// With only some of its fields, if any is left.
+    pub(crate) fn with_fields(mut self, is_kept: impl Fn(Slot) -> bool) -> Option<Self> {
+        for part in &mut self.parts {
+            if let Part::Field { slots, .. } = part {
+                slots.retain(|&slot| is_kept(slot));
+                slots.first()?;
+            }
+        }
+        Some(self)
+    }
+
+    pub(crate) fn after(mut self, prefix: String) -> Self {
+        self.parts.insert(0, Part::Text(prefix));
+        self
+    }
+
+    /// Its fields, if it has nothing else.
+    pub fn lone_field(&self) -> Option<&[Slot]> {
+        if let [Part::Field { slots, .. }] = &self.parts[..] { Some(slots) } else { None }
+    }
+
+    pub(crate) fn is_thread(&self) -> bool {
+        matches!(self.parts[..], [Part::Thread])
+    }
+
+    pub fn has_thread(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Thread))
+    }
+
+    pub fn has_field(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Field { .. }))
+    }
+
+    pub fn has_cpu(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Cpu))
+    }
+
+    /// Its symbol, unless the event lacks a field or the text is empty.
+    pub(crate) fn symbol(&self, scene: &mut Scene<'_>, symbols: &mut Symbols) -> Option<Symbol> {
+        self.find(scene, symbols)?.or_else(|| {
+            let pieces = self.pieces(scene, symbols, Likeness::Appearance);
+            Some(symbols.add_label(scene.key, pieces))
+        })
+    }
+
+    /// The same, but the inner result is `None` if there is no such symbol yet.
+    pub(crate) fn find(
+        &self,
+        scene: &mut Scene<'_>,
+        symbols: &mut Symbols,
+    ) -> Option<Option<Symbol>> {
+        match self.parts[..] {
+            [Part::Thread] => return Some(Some(Symbol::THE_THREAD)),
+            [Part::Cpu] => return Some(Some(scene.surroundings.cpu)),
+            _ => scene.key.clear(),
+        }
+        self.extend_key(scene, symbols, Likeness::Appearance)?;
+        (!scene.key.is_empty()).then(|| symbols.find(scene.key))
+    }
+
+    /// The object of the event's system that its value stands for.
+    pub(crate) fn object(&self, scene: &mut Scene<'_>, symbols: &mut Symbols) -> Option<Symbol> {
+        let slots = self.lone_field().unwrap_or_default();
+        match slots.iter().find_map(|&slot| scene.read(slot).map(|its| its.number.clone())) {
+            Some(Some(Number::Integer(value))) => {
+                Some(object_of(value, scene.surroundings.system, symbols))
+            }
+            _ => self.symbol(scene, symbols),
+        }
+    }
+
+    /// The first of its fields that the event has, if it has nothing else and that is an integer.
+    pub(crate) fn integer(&self, scene: &mut Scene<'_>) -> Option<i128> {
+        match self
+            .lone_field()?
+            .iter()
+            .find_map(|&slot| scene.read(slot).map(|its| its.number.clone()))?
+        {
+            Some(Number::Integer(value)) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The object that a field's value stands for, if a rule may name that. A count can equal an
+    /// object's number by chance.
+    fn nameable(
+        &self,
+        reading: &Reading,
+        scene: &Surroundings<'_>,
+        symbols: &mut Symbols,
+    ) -> Option<Symbol> {
+        const LOWEST_ADDRESS: i128 = 0x10000;
+        let Some(Number::Integer(value)) =
+            reading.number.as_ref().filter(|_| !scene.named_fields.is_empty())
+        else {
+            return None;
+        };
+        let field = &scene.event.metadata()[reading.field?];
+        let is_likely =
+            !field.kind.has_labels() && (self.is_of_objects || *value >= LOWEST_ADDRESS);
+        (is_likely || scene.named_fields.contains(&field.name))
+            .then(|| object_of(*value, scene.system, symbols))
+    }
+
+    /// Adds to the scene's key, unless the event lacks a field.
+    pub(crate) fn extend_key(
+        &self,
+        scene: &mut Scene<'_>,
+        symbols: &mut Symbols,
+        likeness: Likeness,
+    ) -> Option<()> {
+        let Scene { surroundings, fields, key } = scene;
+        let Surroundings { event, place, addresses, cpu, .. } = *surroundings;
+        let add_symbol = |key: &mut Vec<u8>, symbol: Symbol| {
+            key.push(tag::SYMBOL);
+            key.extend(symbol.0.to_le_bytes());
+        };
+        for part in &self.parts {
+            match part {
+                Part::Text(text) => key.extend(text.as_bytes()),
+                Part::Thread => add_symbol(key, Symbol::THE_THREAD),
+                Part::Cpu => add_symbol(key, cpu),
+                Part::Field { slots, is_optional, form } => {
+                    let is_found = slots.iter().any(|&slot| {
+                        let Some(found) = fields.read(slot, place, event) else { return false };
+                        let is_shown = likeness == Likeness::Appearance;
+                        let object =
+                            is_shown.then(|| self.nameable(found, surroundings, symbols)).flatten();
+                        match name_of(found, addresses, likeness, *form) {
+                            Some(name) => write!(key, "{name}").expect("a vector takes all"),
+                            None if *form == Form::Name && object.is_none() => return false,
+                            None => self.add_value(found, event, (likeness, form.base()), key),
+                        }
+                        if let Some(object) = object {
+                            add_symbol(key, object);
+                            key.push(*form as u8);
+                        }
+                        true
+                    });
+                    (is_found || *is_optional).then_some(())?;
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn add_value(
+        &self,
+        reading: &Reading,
+        event: &Event<'_>,
+        (likeness, base): (Likeness, Option<u8>),
+        key: &mut Vec<u8>,
+    ) {
+        let Some(number) = &reading.number else {
+            return key.extend(self.trimmed(&reading.text).as_bytes());
+        };
+        key.push(tag::NUMBER);
+        match number {
+            Number::Integer(value) => key.extend(value.to_le_bytes()),
+            Number::Big(value) => key.extend(value.to_signed_bytes_le()),
+            Number::Float(value) => key.extend(value.to_le_bytes()),
+        }
+        let class = reading.field.and_then(|field| event.metadata()[field].kind.integer());
+        if likeness == Likeness::Appearance {
+            match class.map(|class| &class.meaning) {
+                Some(Meaning::Enumeration(mappings) | Meaning::BitMap(mappings)) => {
+                    let mut found = Vec::new();
+                    let value =
+                        if let Number::Integer(value) = number { Some(*value) } else { None };
+                    let words = value.map(|value| value as u64).into_iter();
+                    class.map(|class| class.meaning.labels(|| value, words, &mut found));
+                    found
+                        .iter()
+                        .for_each(|&at| key.extend(mappings.all()[at as usize].label.bytes()));
+                }
+                Some(Meaning::Boolean) => key.push(1),
+                _ => key.push(base.or(class.map(|class| class.base)).unwrap_or(10)),
+            }
+        }
+    }
+
+    fn trimmed<'a>(&self, text: &'a str) -> &'a str {
+        self.trim.iter().fold(text, |text, affix| {
+            text.strip_prefix(affix).or_else(|| text.strip_suffix(affix)).unwrap_or(text)
+        })
+    }
+
+    pub(crate) fn pieces(
+        &self,
+        scene: &mut Scene<'_>,
+        symbols: &mut Symbols,
+        likeness: Likeness,
+    ) -> Vec<Piece> {
+        let Scene { surroundings, fields, .. } = scene;
+        let Surroundings { event, place, addresses, cpu, .. } = *surroundings;
+        let mut piece_of = |slot: Slot, form: Form| {
+            let reading = fields.read(slot, place, event)?;
+            let object = self.nameable(reading, surroundings, symbols);
+            let text = match (name_of(reading, addresses, likeness, form), &reading.number) {
+                (Some(name), _) => name.to_string(),
+                (None, _) if form == Form::Name => object.map(|_| String::new())?,
+                (None, None) => self.trimmed(&reading.text).to_owned(),
+                (None, Some(number)) => {
+                    let kind = reading.field.map(|field| &event.metadata()[field].kind);
+                    let (digits, labels) = number_text(number, kind, form.base());
+                    if labels.is_empty() { digits } else { labels.join("|") }
+                }
+            };
+            Some(match object {
+                Some(object) => Piece::Object(object, text.into()),
+                None => Piece::Text(text.into()),
+            })
+        };
+        let piece = |part: &Part| match part {
+            Part::Text(text) => Piece::Text(text.as_str().into()),
+            Part::Thread => Piece::Symbol(Symbol::THE_THREAD),
+            Part::Cpu => Piece::Symbol(cpu),
+            Part::Field { slots, form, .. } => slots
+                .iter()
+                .find_map(|&slot| piece_of(slot, *form))
+                .unwrap_or(Piece::Text("".into())),
+        };
+        self.parts.iter().map(piece).collect()
+    }
+}
+
+fn object_of(value: i128, system: u32, symbols: &mut Symbols) -> Symbol {
+    let mut key = [tag::OBJECT; 21];
+    key[1..5].copy_from_slice(&system.to_le_bytes());
+    key[5..].copy_from_slice(&value.to_le_bytes());
+    symbols.find(&key).unwrap_or_else(|| symbols.add_object(&key, system, value.to_string()))
+}
+
+/// What is written in place of a value that points to something.
+fn name_of<'a>(
+    reading: &Reading,
+    addresses: Option<&'a Addresses>,
+    likeness: Likeness,
+    form: Form,
+) -> Option<Name<'a>> {
+    let addresses = addresses.filter(|_| likeness == Likeness::Appearance || form == Form::Name)?;
+    addresses.name(reading.field?, reading.number.as_ref()?.address()?)
+}
+
+/// The places of `sign` outside the backticks around a field's name.
+fn unquoted(text: &str, sign: char) -> impl Iterator<Item = usize> {
+    let mut is_quoted = false;
+    text.char_indices().filter_map(move |(at, found)| {
+        is_quoted ^= found == '`';
+        (found == sign && !is_quoted).then_some(at)
+    })
+}

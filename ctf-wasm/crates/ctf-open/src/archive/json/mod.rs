@@ -1,0 +1,174 @@
+//! JSON CTF, which is encoded into the scratch file as the trace that it stands for.
+
+mod packets;
+mod streams;
+mod text;
+mod times;
+mod utf16;
+
+use super::host::{Host, Refusal};
+use super::{Contents, Member};
+use ctf_core::{ByteOrder, limits};
+use ctf_encode::json::{EXTERNAL, key};
+use ctf_metadata::{Metadata, Printable};
+use ctf_read::{ProblemKind, Schema};
+use packets::Packets;
+use text::{Halt, Place, Text};
+
+/// How far a file is looked into for a key of JSON CTF.
+const SNIFFED_BYTES: u64 = 4 << 10;
+
+/// `None` if it is some other file. `siblings` may have its metadata.
+pub(super) async fn open(
+    host: &mut Host,
+    file: &Member,
+    siblings: &[Member],
+) -> Result<Option<Contents>, Refusal> {
+    let start = host.bytes(file.extent.first(SNIFFED_BYTES)).await?;
+    if !is_start(start) {
+        return Ok(None);
+    }
+    let extent = match (utf16::order_of(start), start.starts_with("\u{feff}".as_bytes())) {
+        (Some(order), _) => utf16::transcode(host, file.extent, order).await?,
+        (None, has_mark) => file.extent.after(if has_mark { 3 } else { 0 }),
+    };
+    let mut reading = Reading {
+        file,
+        siblings,
+        text: Text::new(&file.path, extent),
+        contents: Contents::default(),
+        packets: None,
+    };
+    match reading.run(host).await {
+        Err(Halt::Refusal(refusal)) => return Err(refusal),
+        Ok(()) | Err(Halt::Reported) => {}
+    }
+    let Reading { text, mut contents, packets, .. } = reading;
+    if let Some(packets) = packets {
+        contents.members.extend(packets.finish(host, &file.path).await?);
+    }
+    contents.problems = text.problems();
+    Ok(Some(contents))
+}
+
+pub(super) fn is_start(bytes: &[u8]) -> bool {
+    let ascii: String =
+        bytes.iter().filter(|byte| byte.is_ascii_graphic()).map(|&byte| char::from(byte)).collect();
+    let lead = bytes.iter().find(|byte| !b"\xef\xbb\xbf\xfe\xff\0 \t\r\n".contains(byte));
+    lead == Some(&b'{')
+        && [key::METADATA, key::PACKETS].iter().any(|key| ascii.contains(&format!("\"{key}\":")))
+}
+
+struct Reading<'a> {
+    file: &'a Member,
+    siblings: &'a [Member],
+    text: Text<'a>,
+    contents: Contents,
+    packets: Option<Packets>,
+}
+
+impl Reading<'_> {
+    async fn run(&mut self, host: &mut Host) -> Result<(), Halt> {
+        let (mut metadata, mut packets_at) = (None::<Option<Metadata>>, None);
+        let (mut order, mut in_bytes) = (None, None);
+        let mut object = self.text.enter(host, b'{').await?;
+        let start = object.start;
+        while let Some((at, name)) = self.text.next_key(host, &mut object).await? {
+            match &*name {
+                key::METADATA if metadata.is_none() => metadata = Some(self.metadata(host).await?),
+                key::BYTE_ORDER => {
+                    let is_big = self.text.either(host, ["\"le\"", "\"be\""]).await?;
+                    order = Some(if is_big { ByteOrder::Big } else { ByteOrder::Little });
+                }
+                key::SIZE_UNIT => {
+                    in_bytes = Some(self.text.either(host, ["\"bits\"", "\"bytes\""]).await?)
+                }
+                key::PACKETS if packets_at.is_none() => {
+                    packets_at = Some(self.text.place);
+                    let is_settled = |its: &mut Metadata| {
+                        its.native_order.or(order).is_some()
+                            && its.sizes_in_bytes.or(in_bytes).is_some()
+                            || its.dialect == ctf_metadata::Dialect::Ctf2
+                    };
+                    match metadata.as_mut().and_then(|its| its.take_if(is_settled)) {
+                        Some(metadata) => self.packets(host, metadata, (order, in_bytes)).await?,
+                        None => Packets::skip(&mut self.text, host).await?,
+                    }
+                }
+                key::METADATA | key::PACKETS => {
+                    return Err(self.text.halt(host, at, format!("`{name}` is given twice")).await);
+                }
+                _ => _ = self.text.value(host).await?,
+            }
+        }
+        self.text.end(host).await?;
+        let (Some(metadata), Some(packets_at)) = (metadata, packets_at) else {
+            let cause =
+                format!("JSON CTF needs the keys `{}` and `{}`", key::METADATA, key::PACKETS);
+            return Err(self.text.halt(host, start, cause).await);
+        };
+        self.text.place = packets_at;
+        match metadata {
+            Some(metadata) => self.packets(host, metadata, (order, in_bytes)).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn packets(
+        &mut self,
+        host: &mut Host,
+        mut metadata: Metadata,
+        (order, in_bytes): (Option<ByteOrder>, Option<bool>),
+    ) -> Result<(), Halt> {
+        metadata.native_order = metadata.native_order.or(order);
+        metadata.sizes_in_bytes = in_bytes.or(metadata.sizes_in_bytes);
+        self.packets.insert(Packets::new(Schema::new(metadata))).read(&mut self.text, host).await
+    }
+
+    /// Lists the metadata as a member. Its problems are reported when the trace is opened.
+    async fn metadata(&mut self, host: &mut Host) -> Result<Option<Metadata>, Halt> {
+        let (at, text) = self.text.string(host).await?;
+        let (extent, parsed) = match text.strip_prefix(EXTERNAL) {
+            Some(name) => {
+                let extent = self.external(host, at, name).await?.extent;
+                (
+                    extent,
+                    ctf_metadata::parse(
+                        host.bytes(extent.first(limits::METADATA_BYTES + 1)).await?,
+                    ),
+                )
+            }
+            None => {
+                let start = host.scratch_end();
+                host.append(text.as_bytes()).await?;
+                (
+                    super::Extent { size: text.len() as u64, ..start },
+                    ctf_metadata::parse(text.as_bytes()),
+                )
+            }
+        };
+        self.contents.members.push(Member { path: format!("{}/metadata", self.file.path), extent });
+        Ok(parsed.metadata)
+    }
+
+    async fn external(&mut self, host: &mut Host, at: Place, name: &str) -> Result<&Member, Halt> {
+        let is_plain = !(name.contains(['/', '\\', ':', '\0']) || ["", ".", ".."].contains(&name));
+        let folder = self.file.path.rfind('/').map_or("", |slash| &self.file.path[..=slash]);
+        let is_it = |its: &&Member| is_plain && its.path.strip_prefix(folder) == Some(name);
+        if let Some(found) = self.siblings.iter().find(is_it) {
+            return Ok(found);
+        }
+        self.contents.wanted = is_plain.then(|| name.to_owned());
+        let cause = match is_plain {
+            true => format!(
+                "its metadata, `{}`, must be in the same folder and be opened with it",
+                Printable(name)
+            ),
+            false => {
+                format!("`{EXTERNAL}` takes the name of a file in the same folder, not a path")
+            }
+        };
+        self.text.report(host, at, ProblemKind::File, cause).await?;
+        Err(Halt::Reported)
+    }
+}

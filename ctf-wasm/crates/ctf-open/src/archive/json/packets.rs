@@ -1,0 +1,330 @@
+//! Encoding the array of packets.
+
+use super::streams::Streams;
+use super::text::{Halt, Place, Text};
+use super::times::Times;
+use crate::archive::Member;
+use crate::archive::host::{Host, Refusal};
+use ctf_capture::StreamKey;
+use ctf_core::{Cycles, Role};
+use ctf_encode::json::{ValueReader, key, suggestion};
+use ctf_encode::{Misfit, PacketBuilder, Padding, Tape};
+use ctf_metadata::Printable;
+use ctf_read::{ProblemKind, Schema};
+use std::collections::HashMap;
+
+const KEYS: [&str; 5] = [key::HEADER, key::CONTEXT, key::EVENTS, key::STREAM, key::KEEP_TIMES];
+
+pub(super) struct Packets {
+    schema: Schema,
+    /// Whether the packets of any stream class have one.
+    has_context: bool,
+    values: ValueReader,
+    builder: PacketBuilder,
+    event: Tape,
+    streams: Streams,
+    /// After the last packet of each stream of each file.
+    clocks: HashMap<(usize, StreamKey), Cycles>,
+}
+
+/// What has been read of a packet's object.
+struct Keys {
+    start: Place,
+    path: String,
+    /// The header and the context.
+    head: [Option<(Place, String)>; 2],
+    stream: Option<String>,
+    keeps_times: bool,
+    /// Whether sizes of variable length get room to grow.
+    is_roomy: bool,
+}
+
+enum Events {
+    Absent,
+    /// They are there, and wait for keys that may follow them.
+    Later(Place),
+    Encoded,
+}
+
+/// A packet that is being encoded.
+struct Open {
+    class: usize,
+    key: StreamKey,
+    stream: usize,
+    /// In its stream.
+    offset: u64,
+    times: Times,
+}
+
+impl Packets {
+    pub fn new(schema: Schema) -> Self {
+        let (builder, event, streams, clocks) = Default::default();
+        Self {
+            has_context: schema.metadata().streams.iter().any(|its| its.packet_context.is_some()),
+            values: ValueReader::new(schema.metadata()),
+            schema,
+            builder,
+            event,
+            streams,
+            clocks,
+        }
+    }
+
+    pub async fn finish(self, host: &mut Host, folder: &str) -> Result<Vec<Member>, Refusal> {
+        self.streams.finish(host, folder).await
+    }
+
+    /// Passes the array, for a file whose metadata comes after it.
+    pub async fn skip(text: &mut Text<'_>, host: &mut Host) -> Result<(), Halt> {
+        let mut packets = text.enter(host, b'[').await?;
+        while text.next_item(host, &mut packets).await? {
+            let mut packet = text.enter(host, b'{').await?;
+            while let Some((_, name)) = text.next_key(host, &mut packet).await? {
+                match &*name {
+                    key::EVENTS => skip_events(text, host).await?,
+                    _ => _ = text.value(host).await?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn read(&mut self, text: &mut Text<'_>, host: &mut Host) -> Result<(), Halt> {
+        let mut packets = text.enter(host, b'[').await?;
+        while text.next_item(host, &mut packets).await? {
+            text.peek(host).await?;
+            let (start, path) = (text.place, format!("{}[{}]", key::PACKETS, packets.count - 1));
+            let mut keys = Keys {
+                start,
+                path,
+                head: [None, None],
+                stream: None,
+                keeps_times: false,
+                is_roomy: false,
+            };
+            while let Some(misfit) = self.packet(text, host, &mut keys).await? {
+                let is_variable = self.schema.metadata()[misfit.field].kind.layout().is_none();
+                if !is_variable || keys.is_roomy || self.builder.spilled() > 0 {
+                    self.report(text, host, (start, &keys.path), &misfit).await?;
+                    break;
+                }
+                (text.place, keys.is_roomy) = (start, true);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the size field that is too narrow for it, if there is one.
+    async fn packet(
+        &mut self,
+        text: &mut Text<'_>,
+        host: &mut Host,
+        keys: &mut Keys,
+    ) -> Result<Option<Misfit>, Halt> {
+        let mut open = None;
+        let mut events = Events::Absent;
+        let mut outcome = self.members(text, host, keys, &mut events, &mut open).await;
+        // The events before a fault are intact, if what they need came first.
+        let can_encode =
+            outcome.is_ok() || matches!(outcome, Err(Halt::Reported)) && self.has_head(keys);
+        match events {
+            Events::Later(place) if can_encode => {
+                let end = std::mem::replace(&mut text.place, place);
+                outcome = outcome.and(self.encode(text, host, keys, &mut open).await);
+                text.place = end;
+            }
+            Events::Absent if outcome.is_ok() => open = self.open(text, host, keys).await?,
+            _ => {}
+        }
+        if let Some(at) =
+            open.as_ref().and_then(|open| open.times.stray).filter(|_| !keys.keeps_times)
+        {
+            let cause = "this timestamp is narrow and lower than the one before, so it counts as a wrap; keep events in the order of time";
+            text.forgive(host, at, cause).await?;
+        }
+        let misfit = match open {
+            Some(open) => self.close(host, open, keys.keeps_times).await?,
+            None => None,
+        };
+        outcome.map(|()| misfit)
+    }
+
+    async fn members(
+        &mut self,
+        text: &mut Text<'_>,
+        host: &mut Host,
+        keys: &mut Keys,
+        events: &mut Events,
+        open: &mut Option<Open>,
+    ) -> Result<(), Halt> {
+        let (mut object, mut seen) = (text.enter(host, b'{').await?, [false; KEYS.len()]);
+        while let Some((at, name)) = text.next_key(host, &mut object).await? {
+            match KEYS.iter().position(|&key| key == name) {
+                Some(index) if !std::mem::replace(&mut seen[index], true) => {}
+                known => {
+                    let cause = match known {
+                        Some(_) => "this key is given twice".into(),
+                        None => format!("a packet has no such key{}", suggestion(&name, KEYS)),
+                    };
+                    let cause = format!("`{}.{}`: {cause}", keys.path, Printable(&name));
+                    text.report(host, at, ProblemKind::Field, cause).await?;
+                    text.value(host).await?;
+                    continue;
+                }
+            }
+            match &*name {
+                key::STREAM => keys.stream = Some(text.string(host).await?.1),
+                key::KEEP_TIMES => keys.keeps_times = text.either(host, ["false", "true"]).await?,
+                key::EVENTS if keys.stream.is_some() && self.has_head(keys) => {
+                    *events = Events::Encoded;
+                    self.encode(text, host, keys, open).await?;
+                }
+                key::EVENTS => {
+                    *events = Events::Later(text.place);
+                    skip_events(text, host).await?;
+                }
+                _ => {
+                    let (at, value) = text.value(host).await?;
+                    keys.head[usize::from(name == key::CONTEXT)] = Some((at, value.to_owned()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn has_head(&self, Keys { head: [header, context], .. }: &Keys) -> bool {
+        (header.is_some() || self.schema.metadata().packet_header.is_none())
+            && (context.is_some() || !self.has_context)
+    }
+
+    async fn encode(
+        &mut self,
+        text: &mut Text<'_>,
+        host: &mut Host,
+        keys: &Keys,
+        open: &mut Option<Open>,
+    ) -> Result<(), Halt> {
+        *open = self.open(text, host, keys).await?;
+        let Some(open) = open else { return skip_events(text, host).await };
+        let mut events = text.enter(host, b'[').await?;
+        while text.next_item(host, &mut events).await? {
+            let (at, event) = match text.value(host).await {
+                Err(Halt::Reported) => {
+                    text.resume(host, &mut events).await?;
+                    continue;
+                }
+                outcome => outcome?,
+            };
+            let (metadata, path) = (self.schema.metadata(), || {
+                format!("{}.{}[{}]", keys.path, key::EVENTS, events.count - 1)
+            });
+            let class = match self.values.event(
+                metadata,
+                (open.class, &self.builder.head),
+                event,
+                &mut self.event,
+            ) {
+                Ok(class) => class,
+                Err(mistake) => {
+                    text.report_mistake((at, event), &path(), &mistake);
+                    continue;
+                }
+            };
+            if let Err(misfit) = self.builder.add(metadata, class, &self.event) {
+                self.report(text, host, (at, &path()), &misfit).await?;
+                continue;
+            }
+            open.times.add(metadata, &self.event, at);
+            if let Some(bytes) = self.builder.spill(metadata) {
+                self.streams.append(host, open.stream, &bytes, 0).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if the packet's header or context has a mistake.
+    async fn open(
+        &mut self,
+        text: &mut Text<'_>,
+        host: &mut Host,
+        keys: &Keys,
+    ) -> Result<Option<Open>, Refusal> {
+        let (metadata, head) = (self.schema.metadata(), &mut self.builder.head);
+        let parts = keys.head.each_ref().map(|part| part.as_ref().map(|(_, text)| &**text));
+        let class = match self.values.head(metadata, ("{", parts), keys.is_roomy, head) {
+            Ok(class) => class,
+            Err(mistake) => {
+                let part = keys.head.iter().flatten().map(|(at, text)| (*at, &**text));
+                let mut holding = part.filter(|(_, text)| {
+                    text.as_bytes().as_ptr_range().contains(&mistake.at.as_ptr())
+                });
+                text.report_mistake(
+                    holding.next().unwrap_or((keys.start, "{")),
+                    &keys.path,
+                    &mistake,
+                );
+                return Ok(None);
+            }
+        };
+        let key =
+            StreamKey { class: class as u32, instance: head.value_of(metadata, Role::StreamId) };
+        let name = keys.stream.clone().unwrap_or_else(|| {
+            let instance = key.instance.or(head.value_of(metadata, Role::Cpu));
+            StreamKey { instance, ..key }.name(metadata.streams[class].id)
+        });
+        let stream = self.streams.named(host, &name)?;
+        let (before, offset) = (
+            self.clocks.get(&(stream, key)).copied().unwrap_or_default(),
+            self.streams.all[stream].size,
+        );
+        let times = Times::new(metadata, head, before);
+        if let Err(misfit) = self.builder.open(metadata, class) {
+            return self.report(text, host, (keys.start, &keys.path), &misfit).await.map(|()| None);
+        }
+        Ok(Some(Open { class, key, stream, offset, times }))
+    }
+
+    async fn close(
+        &mut self,
+        host: &mut Host,
+        open: Open,
+        keeps_times: bool,
+    ) -> Result<Option<Misfit>, Refusal> {
+        let (metadata, head) = (self.schema.metadata(), &mut self.builder.head);
+        if !keeps_times {
+            open.times.put_right(metadata, head);
+        }
+        let clock = self.builder.clock_after(metadata, open.times.clock);
+        let closed = match self.builder.close(&self.schema, Padding::Kept) {
+            Ok(closed) => closed,
+            Err(misfit) => return Ok(Some(misfit)),
+        };
+        let stream = &mut self.streams.all[open.stream];
+        self.clocks.insert((open.stream, open.key), clock);
+        stream.patches.extend(closed.head.map(|head| (open.offset, head.to_vec())));
+        self.streams.append(host, open.stream, closed.bytes, closed.padding).await.map(|()| None)
+    }
+
+    async fn report(
+        &mut self,
+        text: &mut Text<'_>,
+        host: &mut Host,
+        (at, path): (Place, &str),
+        misfit: &Misfit,
+    ) -> Result<(), Refusal> {
+        let field = self.schema.metadata().path(misfit.field);
+        let cause = format!("`{path}`: field `{}`: {}", Printable(&field), misfit.cause);
+        text.report(host, at, ProblemKind::Field, cause).await
+    }
+}
+
+async fn skip_events(text: &mut Text<'_>, host: &mut Host) -> Result<(), Halt> {
+    let mut events = text.enter(host, b'[').await?;
+    while text.next_item(host, &mut events).await? {
+        match text.value(host).await {
+            Err(Halt::Reported) => text.resume(host, &mut events).await?,
+            outcome => _ = outcome?,
+        }
+    }
+    Ok(())
+}

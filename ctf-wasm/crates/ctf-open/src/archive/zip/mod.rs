@@ -1,0 +1,167 @@
+//! Reading the members of a zip archive.
+
+mod directory;
+mod local;
+
+use super::catalogue::{Catalogue, Entry, Name};
+use super::codec::Codec;
+use super::expand::{Expanded, Expander};
+use super::host::{Host, Refusal};
+use super::{Extent, Stored};
+use ctf_core::limits::ARCHIVE_NAME_BYTES;
+use ctf_read::Severity;
+use rawzip::CompressionMethod;
+
+pub(super) fn is_start(bytes: &[u8]) -> bool {
+    bytes.starts_with(local::SIGNATURE) || bytes.starts_with(directory::END_SIGNATURE)
+}
+
+/// What the directory or its own header says about a member.
+struct Record {
+    name: Name,
+    kind: Kind,
+    is_encrypted: bool,
+    method: CompressionMethod,
+    packed_size: u64,
+    size: u64,
+    crc: Option<u32>,
+}
+
+#[derive(PartialEq, Eq)]
+enum Kind {
+    File,
+    Folder,
+    Link,
+}
+
+impl Kind {
+    fn by_name(name: &[u8]) -> Self {
+        if matches!(name.last(), Some(b'/' | b'\\')) { Self::Folder } else { Self::File }
+    }
+}
+
+pub(super) async fn list(
+    host: &mut Host,
+    archive: Extent,
+    catalogue: &mut Catalogue<'_>,
+) -> Result<(), Refusal> {
+    let Some(mut records) = directory::read(host, archive).await? else {
+        return salvage(host, archive, catalogue).await;
+    };
+    records.sort_by_key(|(offset, _)| *offset);
+    records.retain(|(_, record)| record.kind != Kind::Folder && !record.name.is_hidden());
+    let mut used = 0;
+    for (offset, record) in records {
+        let fault = match local::read(host, archive.after(offset)).await? {
+            // Bombs list the same bytes many times over.
+            Some(_) if offset < used => "it overlaps another member",
+            Some(local::Header { data, .. }) => {
+                let data = data.first(record.packed_size);
+                used = data.offset - archive.offset + add(host, &record, data, catalogue).await?;
+                continue;
+            }
+            None => "its header is damaged",
+        };
+        let message = format!("cannot be read: at byte {offset} of the archive, {fault}");
+        catalogue.report(Severity::Error, &record.name, message);
+    }
+    Ok(())
+}
+
+/// Without the directory, which comes last, goes from each member's header to the next.
+async fn salvage(
+    host: &mut Host,
+    archive: Extent,
+    catalogue: &mut Catalogue<'_>,
+) -> Result<(), Refusal> {
+    let message = "the zip has no intact directory at its end: it is cut short, damaged, or one \
+                   part of several; members may be missing";
+    catalogue.report_at(Severity::Error, None, message.into());
+    let mut rest = archive;
+    while let Some(local::Header { record, data, has_sizes }) = local::read(host, rest).await? {
+        host.count_member()?;
+        let packed = if has_sizes {
+            data.first(record.packed_size)
+        } else if record.method == CompressionMethod::STORE || codec_of(&record).is_err() {
+            local::up_to_descriptor(host, data).await?.unwrap_or_else(|| {
+                let message = format!("the archive ends after {} bytes of it", data.size);
+                catalogue.report(Severity::Error, &record.name, message);
+                data
+            })
+        } else {
+            data
+        };
+        let consumed = add(host, &record, packed, catalogue).await?;
+        rest =
+            local::next(host, data.after(if has_sizes { packed.size } else { consumed })).await?;
+    }
+    Ok(())
+}
+
+/// Returns how many bytes of `packed` were the member's.
+async fn add(
+    host: &mut Host,
+    record: &Record,
+    packed: Extent,
+    catalogue: &mut Catalogue<'_>,
+) -> Result<u64, Refusal> {
+    let name = &record.name;
+    let (extent, crc, consumed) = match codec_of(record) {
+        Ok(Some(codec)) => {
+            let Expanded { extent, crc, consumed, fault } =
+                Expander::new(codec, packed).finish(host).await?;
+            if let Some(fault) = fault {
+                let message = format!("after {} bytes, {}", extent.size, fault.describe(codec));
+                catalogue.report(Severity::Error, name, message);
+                catalogue.add(name, Entry::File(extent));
+                return Ok(consumed);
+            }
+            (extent, Some(crc), consumed)
+        }
+        Ok(None) if host.stored == Stored::Check => {
+            (packed, Some(checksum(host, packed).await?), packed.size)
+        }
+        Ok(None) => (packed, None, packed.size),
+        Err(cause) => {
+            catalogue.report(Severity::Error, name, format!("{cause}; unpack the archive first"));
+            return Ok(packed.size);
+        }
+    };
+    if extent.size >= record.size && crc.zip(record.crc).is_some_and(|(found, crc)| found != crc) {
+        let message = "its checksum in the archive does not match, so some of it is wrong";
+        catalogue.report(Severity::Error, name, message.into());
+    }
+    match record.kind {
+        Kind::File => catalogue.add_file(name, extent, record.size),
+        Kind::Link => {
+            let target = host.bytes(extent.first(ARCHIVE_NAME_BYTES as u64)).await?;
+            catalogue.add(name, Entry::Link(name.follow(target)?));
+        }
+        Kind::Folder => {}
+    }
+    Ok(consumed)
+}
+
+/// There is none for a member that is stored as it is.
+fn codec_of(record: &Record) -> Result<Option<Codec>, String> {
+    match record.method {
+        _ if record.is_encrypted => Err("it is encrypted".into()),
+        CompressionMethod::STORE => Ok(None),
+        CompressionMethod::DEFLATE => Ok(Some(Codec::Deflate)),
+        CompressionMethod::BZIP2 => Ok(Some(Codec::Bzip2)),
+        CompressionMethod::XZ => Ok(Some(Codec::Xz)),
+        CompressionMethod::ZSTD | CompressionMethod::ZSTD_DEPRECATED => Ok(Some(Codec::Zstd)),
+        method => Err(format!("it is compressed with method {method}, which is not supported")),
+    }
+}
+
+async fn checksum(host: &mut Host, mut rest: Extent) -> Result<u32, Refusal> {
+    let mut crc = crc32fast::Hasher::new();
+    while rest.size > 0 {
+        host.reach(rest);
+        let bytes = host.start_of(rest, 1).await?;
+        crc.update(bytes);
+        rest = rest.after(bytes.len() as u64);
+    }
+    Ok(crc.finalize())
+}

@@ -1,0 +1,46 @@
+//! A program as a command line names it.
+
+use super::read_symbols;
+use ctf_read::{Naming, Problem};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+
+/// `[TRACE=]FILE[@BASE]`
+#[derive(Clone, Debug)]
+pub struct ElfFile {
+    /// As in [`Naming`].
+    pub trace: Option<String>,
+    /// Where the file is.
+    pub path: PathBuf,
+    base: Option<u64>,
+}
+
+impl FromStr for ElfFile {
+    type Err = String;
+
+    /// A path can have either sign in it, so what exists is not taken apart.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let exists = |path: &str| Path::new(path).exists();
+        let (rest, base) = match text.rsplit_once('@').filter(|_| !exists(text)) {
+            Some((rest, base)) if !base.contains(['/', '\\', '.']) => {
+                let digits = base.strip_prefix("0x").or(base.strip_prefix("0X"));
+                let base = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
+                (rest, Some(base.ok_or("write the base address in hexadecimal, as in @0x8000000")?))
+            }
+            _ => (text, None),
+        };
+        let scoped = rest.rsplit_once('=').filter(|_| !exists(rest));
+        let (trace, path) = scoped.map_or((None, rest), |(trace, path)| (Some(trace.into()), path));
+        Ok(Self { trace, path: path.into(), base })
+    }
+}
+
+impl ElfFile {
+    /// Reads its symbols.
+    pub fn read(&self) -> Result<Naming, Box<Problem>> {
+        let symbols = read_symbols(&self.path)?;
+        let symbols = if let Some(base) = self.base { symbols.at_base(base) } else { symbols };
+        Ok(Naming { symbols: Arc::new(symbols), trace: self.trace.clone() })
+    }
+}

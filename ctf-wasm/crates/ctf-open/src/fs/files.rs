@@ -1,0 +1,80 @@
+//! Reading ranges of listed files, wherever their bytes are.
+
+use super::parts::Part;
+use super::scratch::Scratch;
+use ctf_read::{Job, Request};
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Arc;
+
+/// Well under the 256 that some systems allow a process.
+const OPEN_FILES: usize = 128;
+
+#[derive(Clone, Debug)]
+pub(super) enum Store {
+    Disk(Arc<Path>),
+    Part(Arc<Part>),
+    Scratch(Arc<Scratch>),
+}
+
+/// Where a listed file starts. Only that of an archive's member is not at zero.
+#[derive(Clone, Debug)]
+pub(super) struct Location {
+    pub store: Store,
+    pub offset: u64,
+}
+
+impl Location {
+    /// Of the file on disk that it is read from, unless that is the scratch file.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.store {
+            Store::Disk(path) => Some(path),
+            Store::Part(part) => Some(&part.path),
+            Store::Scratch(_) => None,
+        }
+    }
+}
+
+pub(crate) struct Files {
+    locations: Arc<[Location]>,
+    open: HashMap<usize, File>,
+}
+
+impl Files {
+    pub(super) fn new(locations: Arc<[Location]>) -> Self {
+        Self { locations, open: HashMap::new() }
+    }
+
+    /// Tells the job of a failure too.
+    pub fn answer(&mut self, job: &mut impl Job, request: Request) -> Result<(), String> {
+        let mut outcome = Ok(());
+        job.fill(|buffer| {
+            outcome = self.read(request, buffer).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => "it became shorter while it was read".into(),
+                _ => error.to_string(),
+            });
+            outcome.clone()
+        });
+        outcome
+    }
+
+    pub fn read(&mut self, request: Request, buffer: &mut [u8]) -> io::Result<()> {
+        let location = &self.locations[request.file];
+        let offset = location.offset + request.offset;
+        let path = match &location.store {
+            Store::Disk(path) => path,
+            Store::Part(part) => return part.read(offset, buffer),
+            Store::Scratch(scratch) => return scratch.read(offset, buffer),
+        };
+        let mut file = self.open.remove(&request.file).map_or_else(|| File::open(path), Ok)?;
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(buffer)?;
+        if self.open.len() >= OPEN_FILES {
+            self.open.clear();
+        }
+        self.open.insert(request.file, file);
+        Ok(())
+    }
+}

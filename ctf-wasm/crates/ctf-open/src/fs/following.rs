@@ -1,0 +1,118 @@
+//! Looking again and again at folders that are being written.
+
+use super::listing::{Entry, Found, Lister, is_named_as_metadata, refusal};
+use super::{READ_BYTES, Traces, open_found, parts};
+use crate::{Options, TraceFiles};
+use ctf_read::{Computation, Horizon, Index, Indexer, Naming, Pacer, Problem};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+const NO_FOLDER: &str = "only a folder can be followed, or a raw stream with --metadata FILE";
+
+/// Keeps up with growing traces. [`Reader::follow`](super::Reader::follow) reads what it finds.
+pub struct Watcher {
+    paths: Vec<PathBuf>,
+    metadata: Option<PathBuf>,
+    options: Options,
+    namings: Vec<Naming>,
+    traces: Traces,
+    index: Index,
+    pacer: Pacer,
+    started: Instant,
+}
+
+impl Watcher {
+    /// For the folders at `paths` or, with `metadata`, for streams. They need not exist yet.
+    pub fn new(paths: Vec<PathBuf>, metadata: Option<PathBuf>, options: Options) -> Self {
+        let traces = Traces { set: Arc::default(), locations: Arc::default() };
+        let (index, pacer) = (Index::new(traces.set.clone()), Pacer::default());
+        let (namings, started) = (Vec::new(), Instant::now());
+        let options = Options { is_followed: true, ..options };
+        Self { paths, metadata, options, namings, traces, index, pacer, started }
+    }
+
+    /// Names the addresses of the traces that it finds.
+    #[must_use]
+    pub fn with_names(self, namings: Vec<Naming>) -> Self {
+        Self { namings, ..self }
+    }
+
+    /// As of the last look.
+    pub fn traces(&self) -> &Traces {
+        &self.traces
+    }
+
+    /// Of those traces. It is complete.
+    pub fn index(&self) -> &Index {
+        &self.index
+    }
+
+    /// Takes in what has been written, and says how much may come out, unless it is better to wait.
+    /// If it `is_last`, the files are taken for whole.
+    pub fn look(&mut self, is_last: bool) -> Result<Option<Horizon>, Box<Problem>> {
+        let (mut found, traces) = self.list()?;
+        if is_last || found.infos() != self.traces.set.files {
+            // Read after the streams, metadata is no older than they are.
+            for trace in &traces {
+                found.entries[trace.metadata].refresh();
+            }
+            let earlier = Some(&self.traces.set).filter(|_| !is_last);
+            match earlier.and_then(|set| set.resized(&found.infos())) {
+                Some(set) => self.traces.set = Arc::new(set),
+                None => {
+                    self.traces = open_found(found, traces, self.options.clone(), earlier.cloned());
+                    Arc::make_mut(&mut self.traces.set).name_addresses(&self.namings);
+                }
+            }
+            let mut indexer =
+                Indexer::new(self.index.carried_over(self.traces.set.clone()), READ_BYTES);
+            let mut files = self.traces.files();
+            while let Some(request) = indexer.request() {
+                // A file may go while it is followed. The index then has that as a problem.
+                files.answer(&mut indexer, request).ok();
+            }
+            self.index = indexer.index().clone();
+        }
+        Ok(if is_last {
+            Some(Horizon::END)
+        } else {
+            self.pacer.horizon(&self.index, self.started.elapsed())
+        })
+    }
+
+    fn list(&self) -> Result<(Found, Vec<TraceFiles>), Box<Problem>> {
+        let mut found = Found::default();
+        for path in self.paths.iter().filter(|path| path.exists()) {
+            let is_metadata = is_named_as_metadata(path);
+            found.append(match &self.metadata {
+                Some(metadata) if path.is_dir() => {
+                    Lister::default().streams(path, metadata, &mut |_| {})?
+                }
+                Some(_) => Found::of_file(path)?,
+                None if path.is_dir() => Found::of_folder(path, usize::MAX),
+                None if is_metadata => Found::of_folder(folder_of(path), 1),
+                None => return Err(refusal(path, NO_FOLDER)),
+            });
+        }
+        // A file that went while it was listed is no loss.
+        found.problems.retain(|problem| Path::new(&problem.file).exists());
+        parts::keep(&mut found, &self.traces.set.files);
+        found.add_captures_files(crate::captured::is_needed);
+        parts::hold_private(&mut found);
+        let count = found.entries.len();
+        let traces = match &self.metadata {
+            Some(metadata) if metadata.exists() => {
+                found.entries.push(Entry::of_file(metadata)?);
+                vec![TraceFiles { metadata: count, streams: (0..count).collect() }]
+            }
+            Some(_) => Vec::new(),
+            None => found.traces(),
+        };
+        Ok((found, traces))
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
+}

@@ -1,0 +1,103 @@
+//! Reading the metadata of one trace, even if it is of no use for decoding.
+
+use super::files::Files;
+use super::listing::{Found, Lister, refusal, shown, unreadable};
+use super::{open_found, read_start};
+use crate::{Options, TraceFiles};
+use ctf_core::limits;
+use ctf_metadata::Parsed;
+use ctf_read::{Dialect, Metadata, Problem, Request};
+use std::path::{Path, PathBuf};
+
+/// One byte over the limit is enough to have it refused.
+const READ_BYTES: u64 = limits::METADATA_BYTES + 1;
+
+/// The path of the metadata file that `path` is, or of the only one in the folder or under it.
+pub fn find_metadata(path: &Path) -> Result<PathBuf, Box<Problem>> {
+    if path.is_file() {
+        return Ok(path.to_owned());
+    }
+    path.metadata().map_err(|cause| unreadable(path, &cause))?;
+    let found = Found::of_folder(path, usize::MAX);
+    let entry = &found.entries[only_trace(path, &found)?.metadata];
+    // A name that is not Unicode is shown with other letters.
+    Ok(entry.location.path().map_or_else(|| entry.info.path.clone().into(), Path::to_owned))
+}
+
+/// Reads a metadata file by itself. The diagnostics are moved to the list of problems.
+pub fn read_metadata(
+    path: &Path,
+    dialect: Option<Dialect>,
+) -> Result<(Parsed, Vec<Problem>), Box<Problem>> {
+    Ok(parse(&shown(path), &read_start(path, READ_BYTES)?, dialect))
+}
+
+/// The metadata of the one trace in a folder or an archive, or a metadata file of any name.
+pub struct MetadataFile {
+    /// As messages should show it.
+    pub path: String,
+    /// Its text and model. The diagnostics are among the problems.
+    pub parsed: Parsed,
+    /// What is wrong with it, and with its archive.
+    pub problems: Vec<Problem>,
+    found: Found,
+    trace: TraceFiles,
+    dialect: Option<Dialect>,
+}
+
+impl MetadataFile {
+    /// Finds and reads it. `progress` is as for [`open_with_progress`](super::open_with_progress).
+    pub fn open(
+        path: &Path,
+        dialect: Option<Dialect>,
+        mut progress: impl FnMut(f64),
+    ) -> Result<Self, Box<Problem>> {
+        let (mut trace, mut found) = match Lister::default().traces(path, &mut progress)? {
+            Some(found) => (only_trace(path, &found)?, found),
+            None => (TraceFiles { metadata: 0, streams: Vec::new() }, Found::of_file(path)?),
+        };
+        // Of `metadata` and `metadata.txt` side by side, the one that was named counts.
+        let named =
+            found.entries.iter().position(|entry| Path::new(&entry.info.path).ends_with(path));
+        trace.metadata = named.filter(|_| path.is_file()).unwrap_or(trace.metadata);
+        let entry = &found.entries[trace.metadata];
+        let mut bytes = vec![0; entry.info.size.min(READ_BYTES) as usize];
+        let (path, request) =
+            (entry.info.path.clone(), Request { file: 0, offset: 0, length: bytes.len() });
+        let read = Files::new([entry.location.clone()].into()).read(request, &mut bytes);
+        read.map_err(|cause| unreadable(Path::new(&path), &cause))?;
+        let (parsed, mut problems) = parse(&path, &bytes, dialect);
+        // Damage to an archive may have changed it, but other files in a folder have no bearing.
+        if !Path::new(&path).is_file() {
+            problems.append(&mut found.problems);
+        }
+        Ok(Self { path, parsed, problems, found, trace, dialect })
+    }
+
+    /// The model, once the streams beside it have settled what the text leaves open.
+    pub fn settle(self) -> Option<Metadata> {
+        let options = Options { dialect: self.dialect, ..Options::default() };
+        let traces = open_found(self.found, vec![self.trace], options, None);
+        traces.set.traces.first().map(|trace| trace.schema.metadata().clone())
+    }
+}
+
+fn only_trace(path: &Path, found: &Found) -> Result<TraceFiles, Box<Problem>> {
+    let message = match &found.traces()[..] {
+        [only] => return Ok(only.clone()),
+        [] => "no file named `metadata` is in this folder or under it".into(),
+        several => {
+            let folders: Vec<_> =
+                several.iter().map(|trace| found.entries[trace.metadata].info.folder()).collect();
+            format!("there are several traces here; name one of them: {}", folders.join(", "))
+        }
+    };
+    Err(refusal(path, &message))
+}
+
+fn parse(path: &str, bytes: &[u8], dialect: Option<Dialect>) -> (Parsed, Vec<Problem>) {
+    let mut parsed = ctf_metadata::parse_as(bytes, dialect);
+    let problems =
+        parsed.diagnostics.drain(..).map(|found| Problem::in_metadata(path, found)).collect();
+    (parsed, problems)
+}

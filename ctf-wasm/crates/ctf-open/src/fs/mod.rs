@@ -1,0 +1,184 @@
+//! Traces in the file system, read with blocking calls.
+//!
+//! ```
+//! use ctf_read::{Item, Options, Order, fs};
+//!
+//! # std::env::set_current_dir("../../..")?;
+//! let traces = fs::open(&["fixtures/ctf1/rtos"], Options::default())?;
+//! let mut reader = fs::Reader::new(traces, Order::Time);
+//! let mut switches = 0;
+//! while let Some(item) = reader.next_item() {
+//!     match item {
+//!         Item::Events(_, events) => {
+//!             let names = events.iter().filter_map(|event| event.class().name.as_deref());
+//!             switches += names.filter(|&name| name == "thread_switched_in").count();
+//!         }
+//!         Item::Problem(_, problem) => eprintln!("{problem}"),
+//!     }
+//! }
+//! assert!(switches > 0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod archives;
+mod elf_file;
+mod files;
+mod following;
+mod listing;
+mod metadata;
+mod parts;
+mod reading;
+mod scratch;
+
+#[doc(hidden)]
+pub use elf_file::ElfFile;
+#[doc(hidden)]
+pub use following::Watcher;
+pub use metadata::{MetadataFile, find_metadata, read_metadata};
+pub use reading::{Answerer, READ_BYTES, Reader};
+
+use crate::{Opening, Options, TraceFiles};
+use ctf_core::limits;
+use ctf_read::{Key, Problem, SymbolTable, TraceSet};
+use files::{Files, Location};
+use listing::{Entry, Found, Lister, refusal, unreadable};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+const LONGEST_KEY_FILE: u64 = 1 << 10;
+
+const NO_TRACE: &str = "this is not a trace's folder, its metadata, JSON CTF, or a zip or tar archive; \
+                        for a raw stream, add --metadata FILE";
+
+/// Opened traces, and where their files are.
+#[derive(Clone, Debug)]
+pub struct Traces {
+    /// The traces.
+    pub set: Arc<TraceSet>,
+    locations: Arc<[Location]>,
+}
+
+impl Traces {
+    /// The files on disk that are read in place.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.locations.iter().filter_map(Location::path)
+    }
+
+    pub(super) fn files(&self) -> Files {
+        Files::new(self.locations.clone())
+    }
+}
+
+/// Opens the traces at `paths`. Each is a folder, which is searched at any depth, a metadata file,
+/// JSON CTF, a zip or tar archive, or a path into an archive.
+///
+/// It fails if a path holds no trace. What is wrong inside a trace is in [`TraceSet::problems`].
+pub fn open(paths: &[impl AsRef<Path>], options: Options) -> Result<Traces, Box<Problem>> {
+    open_with_progress(paths, None, options, |_| {})
+}
+
+/// Opens the stream files that `metadata` describes. Each of `paths` is one, or a folder or an
+/// archive of them.
+pub fn open_streams(
+    paths: &[impl AsRef<Path>],
+    metadata: &Path,
+    options: Options,
+) -> Result<Traces, Box<Problem>> {
+    open_with_progress(paths, Some(metadata), options, |_| {})
+}
+
+/// Is [`open`], or [`open_streams`] if there is `metadata`. While archives are unpacked, `progress`
+/// is told often how much is done, from 0 to 1.
+pub fn open_with_progress(
+    paths: &[impl AsRef<Path>],
+    metadata: Option<&Path>,
+    options: Options,
+    mut progress: impl FnMut(f64),
+) -> Result<Traces, Box<Problem>> {
+    let (lister, mut all, mut traces) = (Lister::default(), Found::default(), Vec::new());
+    for (index, path) in paths.iter().map(AsRef::as_ref).enumerate() {
+        let progress = &mut |part| progress((index as f64 + part) / paths.len() as f64);
+        if let Some(metadata) = metadata {
+            all.append(lister.streams(path, metadata, progress)?);
+            continue;
+        }
+        let found = lister.traces(path, progress)?.ok_or_else(|| refusal(path, NO_TRACE))?;
+        let first = all.entries.len();
+        traces.extend(found.traces().into_iter().map(|trace| TraceFiles {
+            metadata: first + trace.metadata,
+            streams: trace.streams.iter().map(|file| first + file).collect(),
+        }));
+        all.append(found);
+    }
+    if let Some(metadata) = metadata {
+        all.add_captures_files(|_| true);
+        let count = all.entries.len();
+        all.entries.push(Entry::of_file(metadata)?);
+        traces.push(TraceFiles { metadata: count, streams: (0..count).collect() });
+    }
+    Ok(open_found(all, traces, options, None))
+}
+
+fn open_found(
+    mut found: Found,
+    mut traces: Vec<TraceFiles>,
+    options: Options,
+    earlier: Option<Arc<TraceSet>>,
+) -> Traces {
+    let infos = found.infos();
+    let locations: Arc<[_]> = found.entries.into_iter().map(|entry| entry.location).collect();
+    let mut files = Files::new(locations.clone());
+    let mut set = loop {
+        let opening = Opening::new(infos.clone(), traces.clone()).with_options(options.clone());
+        let (mut opening, mut failures) = (opening.after(earlier.clone()), BTreeMap::new());
+        while let Some(request) = opening.request() {
+            if let Err(cause) = files.answer(&mut opening, request) {
+                failures.insert(request.file, cause);
+            }
+        }
+        if failures.is_empty() || earlier.is_some() {
+            break opening.finish();
+        }
+        // What was concluded from part of a file may be wrong, so it starts again without those.
+        traces.retain_mut(|trace| {
+            trace.streams.retain(|file| !failures.contains_key(file));
+            !failures.contains_key(&trace.metadata)
+        });
+        let problem =
+            |(file, cause): (usize, String)| Problem::unreadable(&infos[file].path, &cause);
+        found.problems.extend(failures.into_iter().map(problem));
+    };
+    // A damaged archive is the cause of what is wrong with the metadata in it.
+    found.problems.append(&mut set.problems);
+    set.problems = found.problems;
+    Traces { set: Arc::new(set), locations }
+}
+
+/// Reads a file that holds an AES key, as bytes or in hexadecimal.
+pub fn read_key(path: &Path) -> Result<Key, Box<Problem>> {
+    Key::parse(&read_start(path, LONGEST_KEY_FILE)?).map_err(|cause| refusal(path, cause))
+}
+
+/// Reads a file of rules, in UTF-8 or UTF-16.
+pub fn read_rules(path: &Path) -> Result<String, Box<Problem>> {
+    // Enough to be over the limit in either.
+    Ok(ctf_metadata::saved_text(&read_start(path, 2 * limits::RULES_BYTES as u64 + 4)?))
+}
+
+/// Reads the symbols of an ELF file.
+pub fn read_symbols(path: &Path) -> Result<SymbolTable, Box<Problem>> {
+    // This tells a folder from a file that is not ELF.
+    read_start(path, 1)?;
+    let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
+    let symbols = SymbolTable::from_elf_file(file).map_err(|cause| refusal(path, &cause))?;
+    Ok(symbols.of_file(&path.to_string_lossy()))
+}
+
+fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Box<Problem>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|cause| unreadable(path, &cause))
+}

@@ -1,0 +1,112 @@
+//! Finding the files that go on from one another, as those of a stream that was rotated.
+
+mod overlap;
+mod parts;
+
+use ctf_capture::{Landmark, Need, StreamKey};
+use ctf_core::Packet;
+use ctf_read::{Gathering, Origin, Port, Stream, Surveyor, TraceSet, origin};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// A header and a context are looked for in so many bytes.
+const HEAD_BYTES: u64 = 4 << 10;
+
+/// Sorts the streams of `set`, and groups them into tracks.
+pub(crate) async fn arrange(port: &Port, set: &mut TraceSet) {
+    set.streams.sort_by_key(|stream| set.files[stream.file].name());
+    let mut tracks = find_tracks(port, set).await;
+    tracks.sort();
+    let streams: Vec<Stream> = tracks.iter().flatten().map(|&stream| set.streams[stream]).collect();
+    let span = |end: &mut usize, track: &Vec<usize>| -> Option<Range<usize>> {
+        Some(std::mem::replace(end, *end + track.len())..*end)
+    };
+    (set.streams, set.tracks) = (streams, tracks.iter().scan(0, span).collect());
+}
+
+async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
+    let mut streams = (0..set.streams.len()).collect();
+    let mut tracks = parts::take_tracks(port, set, &mut streams).await;
+    let mut by_origin = BTreeMap::<_, Vec<_>>::new();
+    for stream in streams {
+        by_origin.entry(origin(set, set.streams[stream].trace)).or_default().push(stream);
+    }
+    let mut kin = BTreeMap::<(Origin, StreamKey), Vec<_>>::new();
+    for (origin, streams) in by_origin {
+        for &stream in &streams {
+            let first = match streams.len() {
+                1 => None,
+                _ => Surveyor::new(port, set, stream..stream + 1).packet_at(0).await,
+            };
+            match first {
+                Some(first) => kin.entry((origin, first.stream)).or_default().push((first, stream)),
+                None => tracks.push(vec![stream]),
+            }
+        }
+    }
+    for ((origin, key), mut files) in kin {
+        files.sort_by_key(|(first, _)| (first.opened, first.sequence));
+        if matches!(origin, Origin::Session(_)) && key.instance.is_some() && files.len() > 1 {
+            files = overlap::remove(port, set, files).await;
+        }
+        let mut previous = None;
+        for (first, stream) in files {
+            let last = match previous.replace((first, stream)) {
+                // A file that starts no later than this one is no predecessor, whatever its end.
+                Some((its_first, _)) if !follows(&its_first, &first, false) => None,
+                Some((its_first, file)) => {
+                    let mut surveyor = Surveyor::new(port, set, file..file + 1);
+                    Some(surveyor.last_packet(its_first).await)
+                }
+                None => None,
+            };
+            match tracks
+                .last_mut()
+                .filter(|_| last.is_some_and(|last| follows(&last, &first, true)))
+            {
+                Some(track) => track.push(stream),
+                None => tracks.push(vec![stream]),
+            }
+        }
+    }
+    tracks
+}
+
+/// Whether the packet `later` can come after `earlier` in one stream, and if `is_next`, directly.
+fn follows(earlier: &Landmark, later: &Landmark, is_next: bool) -> bool {
+    let by_time =
+        earlier.closed.or(earlier.opened).zip(later.opened).map(|(end, start)| end <= start);
+    let step = earlier.sequence.zip(later.sequence).map(|((from, _), (to, bits))| {
+        let mask = u64::MAX >> (64 - bits.clamp(1, 64));
+        // Only time can tell a narrow counter's wrap from its going back.
+        if to < from && (bits >= 32 || by_time.is_none()) {
+            0
+        } else {
+            to.wrapping_sub(from) & mask
+        }
+    });
+    match (earlier.stream == later.stream, by_time, step) {
+        (false, ..) | (_, Some(false), _) | (_, None, None) => false,
+        _ if !is_next => step.is_none_or(|step| step > 0) || by_time.is_some(),
+        // With no id to go by, two streams would pass for one if they merely ran one after another.
+        _ if later.stream.instance.is_none() => step == Some(1),
+        _ => step.is_none_or(|step| step > 0),
+    }
+}
+
+/// As many of these bytes as the stream has. If the read fails, reading the events reports that.
+async fn read(port: &Port, set: &TraceSet, stream: usize, bytes: Range<u64>) -> Option<Vec<u8>> {
+    let length = bytes.end.min(set.stream_size(stream)).saturating_sub(bytes.start) as usize;
+    let mut gathering = Gathering::new(set, stream, Need { offset: bytes.start, length });
+    while let Some(request) = gathering.request().filter(|_| length > 0) {
+        gathering.fill(&port.ask(request).await.ok()?);
+    }
+    Some(gathering.bytes)
+}
+
+/// The header and the context at `offset`.
+async fn head_at(port: &Port, set: &TraceSet, stream: usize, offset: u64) -> Option<Packet> {
+    let bytes = read(port, set, stream, offset..offset + HEAD_BYTES).await?;
+    let program = set.traces[set.streams[stream].trace].schema.program();
+    program.read_packet(&bytes, &mut vec![0; program.slots]).ok()
+}

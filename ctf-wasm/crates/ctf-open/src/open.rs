@@ -1,0 +1,187 @@
+//! Reading the metadata of some traces.
+
+use crate::{TraceFiles, captured, join, mishaps, rings, shares, strays};
+use ctf_capture::{Schema, Settling};
+use ctf_core::limits;
+use ctf_metadata::Parsed;
+use ctf_read::{
+    Dialect, FileInfo, Job, Key, Metadata, Origin, Port, Problem, Request, Severity, Stream, Task,
+    Trace, TraceSet, counting, origin,
+};
+use std::sync::Arc;
+
+/// More files than this are a tracer's own work, and so neither dumps nor the bytes of links.
+const FEW_STREAMS: usize = 64;
+
+/// What a trace cannot say about itself.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Reads the metadata in this dialect, rather than the one that it looks like.
+    pub dialect: Option<Dialect>,
+    /// For packets that are encrypted.
+    pub key: Option<Key>,
+    /// Whether the files have been read while they grew, so that their packets must keep their places.
+    #[doc(hidden)]
+    pub is_followed: bool,
+}
+
+/// The job of opening traces.
+pub struct Opening {
+    /// The task takes it at the first request.
+    opener: Opener,
+    task: Option<Task<TraceSet>>,
+    outcome: Option<TraceSet>,
+}
+
+impl Opening {
+    /// Starts on `traces`, which are made of `files`.
+    pub fn new(files: Vec<FileInfo>, traces: Vec<TraceFiles>) -> Self {
+        let mut set = TraceSet::default();
+        set.files = files;
+        Self { opener: Opener { set, traces, ..Opener::default() }, task: None, outcome: None }
+    }
+
+    /// Sets the options, before the first request.
+    #[must_use]
+    pub fn with_options(mut self, options: Options) -> Self {
+        self.opener.options = options;
+        self
+    }
+
+    /// For files that are being written, and were opened as `earlier`. Where a declaration has only
+    /// been added in part, the metadata is taken as it was.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn after(mut self, earlier: Option<Arc<TraceSet>>) -> Self {
+        self.opener.set.is_growing = earlier.is_some();
+        self.opener.earlier = earlier;
+        self
+    }
+
+    /// The next range to read, until there is none.
+    pub fn request(&mut self) -> Option<Request> {
+        self.outcome.is_none().then_some(())?;
+        let start = || Task::new(|port| std::mem::take(&mut self.opener).run(port));
+        self.task.get_or_insert_with(start).poll().map(|set| self.outcome = Some(set)).err()
+    }
+
+    /// Once there is no request: the traces that could be opened, and the problems of all.
+    pub fn finish(self) -> TraceSet {
+        self.outcome.unwrap_or(self.opener.set)
+    }
+}
+
+impl Job for Opening {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        if let Some(task) = &mut self.task {
+            task.fill(read);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Opener {
+    set: TraceSet,
+    traces: Vec<TraceFiles>,
+    options: Options,
+    earlier: Option<Arc<TraceSet>>,
+}
+
+impl Opener {
+    async fn run(mut self, port: Port) -> TraceSet {
+        for files in std::mem::take(&mut self.traces) {
+            self.add_trace(&port, files).await;
+        }
+        captured::apply(&port, &mut self.set).await;
+        let keeps_order = self.options.is_followed || self.set.is_growing;
+        let few = self.set.streams.len() <= FEW_STREAMS;
+        for stream in (0..self.set.streams.len()).filter(|_| few && !keeps_order) {
+            if is_raw(&self.set, stream) {
+                rings::unroll(&port, &mut self.set, stream).await;
+            }
+        }
+        join::arrange(&port, &mut self.set).await;
+        shares::split(&port, &mut self.set, |set, stream| few && is_raw(set, stream), keeps_order)
+            .await;
+        self.set
+    }
+
+    async fn add_trace(
+        &mut self,
+        port: &Port,
+        TraceFiles { metadata: file, mut streams }: TraceFiles,
+    ) {
+        // One byte over the limit is enough to have it refused.
+        let length = self.set.files[file].size.min(limits::METADATA_BYTES + 1) as usize;
+        let bytes = port.ask(Request { file, offset: 0, length }).await;
+        let Some((metadata, text)) = self.read_metadata(file, bytes) else { return };
+        let TraceSet { files, problems, .. } = &mut self.set;
+        streams.retain(|&file| {
+            !(captured::split(&files[file].path).is_some()
+                || crate::discover::is_of_desktop(&files[file]))
+        });
+        let streams = strays::remove(port, files, streams, problems).await;
+        let largest = streams.iter().copied().max_by_key(|&file| files[file].size);
+        let schema = settle(port, metadata, largest.map(|file| (file, files[file].size))).await;
+        // The index of a trace that grows must stay valid, so its schema is as declared.
+        let may_amend = !self.options.is_followed && self.earlier.is_none();
+        let schema = mishaps::examine(port, (files, &streams), schema, may_amend, problems).await;
+        let trace = self.set.traces.len();
+        self.set.streams.extend(streams.into_iter().map(|file| Stream::new(trace, file)));
+        let schema = Arc::new(schema.with_key(self.options.key.clone()));
+        self.set.traces.push(Trace { metadata_file: file, text, schema, addresses: None });
+    }
+
+    /// The model and the text, if they can be used.
+    fn read_metadata(
+        &mut self,
+        file: usize,
+        bytes: Result<Vec<u8>, String>,
+    ) -> Option<(Metadata, String)> {
+        let path = &self.set.files[file].path;
+        let bytes = bytes
+            .map_err(|cause| self.set.problems.push(Problem::unreadable(path, &cause)))
+            .ok()?;
+        let parsed = ctf_metadata::parse_as(&bytes, self.options.dialect);
+        let parsed = self.before_tear(path, &parsed).unwrap_or(parsed);
+        let problems = parsed.diagnostics.into_iter().map(|it| Problem::in_metadata(path, it));
+        self.set.problems.extend(problems);
+        let Some(metadata) = parsed.metadata else {
+            self.set.refused.push((file, parsed.text));
+            return None;
+        };
+        Some((metadata, parsed.text))
+    }
+
+    /// The metadata as it was, if that was sound and what has been added to it is not.
+    fn before_tear(&self, path: &str, parsed: &Parsed) -> Option<Parsed> {
+        let is_sound =
+            |its: &Parsed| its.diagnostics.iter().all(|it| it.severity < Severity::Error);
+        let set = self.earlier.as_ref().filter(|_| !is_sound(parsed))?;
+        let was = set.traces.iter().find(|its| set.files[its.metadata_file].path == path)?;
+        let text = parsed.text.starts_with(&was.text).then_some(&was.text)?;
+        Some(ctf_metadata::parse_as(text.as_bytes(), self.options.dialect)).filter(is_sound)
+    }
+}
+
+/// Whether a stream has packets that may lie as memory or a link had them. LTTng and the bridge
+/// write one stream to a file, in its order.
+fn is_raw(set: &TraceSet, stream: usize) -> bool {
+    let trace = set.streams[stream].trace;
+    set.traces[trace].schema.has_packets()
+        && matches!(origin(set, trace), Origin::Trace(_))
+        && set.makeup(stream).is_none_or(|its| its.seams.is_none() && its.hidden_wraps.is_none())
+}
+
+/// Learns what the metadata leaves open from a stream, which is the index and the size of a file.
+async fn settle(port: &Port, metadata: Metadata, stream: Option<(usize, u64)>) -> Schema {
+    let (file, size) = stream.unwrap_or_default();
+    let mut settling = Box::new(Settling::new(metadata, size));
+    while let Some(need) = settling.need() {
+        let answer = port.ask(Request::of(file, need)).await;
+        // A stream that cannot be read is reported when its events are.
+        settling.fill(counting(|buffer| answer.map(|it| buffer.copy_from_slice(&it)), &mut None));
+    }
+    settling.finish()
+}

@@ -1,0 +1,161 @@
+//! Finding out where a program was loaded, and whether its symbols belong to a trace.
+
+use crate::task::{Port, Task};
+use crate::{Addresses, SymbolTable};
+use crate::{
+    Computation, Event, Index, Item, Job, Metadata, Order, Place, Reader, Request, Selection, Step,
+    Trace, Visitor,
+};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// A program that is in none of so many events is taken to be the wrong one.
+const MOST_EVENTS: u64 = 1_000_000;
+/// LTTng's events that have the `path` and the `baddr` of a program or a library.
+const LOADS: [&str; 3] =
+    ["lttng_ust_statedump:bin_info", "lttng_ust_lib:load", "lttng_ust_dl:dlopen"];
+
+/// The job of fitting a table to the traces that have been given it. Run it before all others.
+pub struct NameSearch {
+    task: Task<Option<String>>,
+    outcome: Option<Option<String>>,
+}
+
+impl NameSearch {
+    /// For `symbols`, which are of the file at `path`.
+    pub fn new(index: &Index, symbols: Arc<SymbolTable>, path: &str, largest_read: usize) -> Self {
+        let (index, name) = (index.clone(), file_name(path.as_bytes()).to_owned());
+        let task = Task::new(|port| async move {
+            let search = Search { port, index, symbols, largest_read };
+            search.find_bases(&name).await;
+            search.mismatch().await
+        });
+        Self { task, outcome: None }
+    }
+
+    /// Once there is no request: a warning, if the table names nothing.
+    pub fn mismatch(&self) -> Option<&str> {
+        self.outcome.as_ref()?.as_deref()
+    }
+}
+
+impl Computation for NameSearch {
+    fn request(&mut self) -> Option<Request> {
+        self.outcome.is_none().then_some(())?;
+        self.task.poll().map(|outcome| self.outcome = Some(outcome)).err()
+    }
+
+    fn progress(&self) -> (u64, u64) {
+        (self.outcome.is_some().into(), 1)
+    }
+}
+
+impl Job for NameSearch {
+    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
+        self.task.fill(read);
+    }
+}
+
+struct Search {
+    port: Port,
+    index: Index,
+    symbols: Arc<SymbolTable>,
+    largest_read: usize,
+}
+
+impl Search {
+    /// Each process has a base of its own.
+    async fn find_bases(&self, name: &[u8]) {
+        let is_load =
+            |name: &Option<String>| name.as_deref().is_some_and(|its| LOADS.contains(&its));
+        let has_loads =
+            |trace: &Trace| trace.schema.metadata().events.iter().any(|its| is_load(&its.name));
+        if !(self.symbols.lacks_base() && self.index.traces().traces.iter().any(has_loads)) {
+            return;
+        }
+        let mut bases = BTreeSet::new();
+        self.visit(|_, event| {
+            if is_load(&event.class().name) {
+                let mut load =
+                    Load { metadata: event.metadata(), name, is_named: false, base: None };
+                event.visit(&mut (), &mut load);
+                bases.extend(load.base.filter(|_| load.is_named));
+            }
+            true
+        })
+        .await;
+        if !bases.is_empty() {
+            self.symbols.bases.set(bases.into_iter().collect()).ok();
+        }
+    }
+
+    async fn mismatch(&self) -> Option<String> {
+        let symbols = &self.symbols;
+        let events = self.visit(|addresses, event| {
+            event.visit(&mut (), &mut Lookups(addresses));
+            !symbols.has_matched()
+        });
+        let events =
+            if events.await < MOST_EVENTS { "the trace" } else { "the first million events" };
+        (!symbols.has_matched()).then(|| symbols.mismatch(events))
+    }
+
+    /// Passes on the first events that the table is for, while `take` wants more, and counts them.
+    async fn visit(&self, mut take: impl FnMut(&Addresses, &Event<'_>) -> bool) -> u64 {
+        let (set, mut count) = (self.index.traces(), 0);
+        let mut reader =
+            Reader::select(&self.index, Order::Time, Selection::default(), self.largest_read);
+        while count < MOST_EVENTS {
+            match reader.step() {
+                Step::Read(request) => self.port.relay(&mut reader, request).await,
+                Step::Done => break,
+                Step::Item => {
+                    let Item::Events(stream, events) = reader.item() else { continue };
+                    let addresses = set.traces[set.streams[stream].trace].addresses.as_deref();
+                    let is_sought = |table| Arc::ptr_eq(table, &self.symbols);
+                    if let Some(its) = addresses.filter(|its| its.tables().iter().any(is_sought)) {
+                        if !events.iter().all(|event| take(its, &event)) {
+                            break;
+                        }
+                        count += events.records().len() as u64;
+                    }
+                }
+            }
+        }
+        count
+    }
+}
+
+fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|byte| b"/\\".contains(byte)).next().unwrap_or(path)
+}
+
+struct Load<'a> {
+    metadata: &'a Metadata,
+    name: &'a [u8],
+    is_named: bool,
+    base: Option<u64>,
+}
+
+impl Visitor for Load<'_> {
+    fn unsigned(&mut self, place: Place, value: u64) {
+        self.base = self.base.or((&*self.metadata[place.field].name == "baddr").then_some(value));
+    }
+
+    fn bytes(&mut self, place: Place, value: &[u8]) {
+        self.is_named |=
+            &*self.metadata[place.field].name == "path" && file_name(value) == self.name;
+    }
+}
+
+struct Lookups<'a>(&'a Addresses);
+
+impl Visitor for Lookups<'_> {
+    fn unsigned(&mut self, place: Place, value: u64) {
+        self.0.name(place.field, value);
+    }
+
+    fn signed(&mut self, place: Place, value: i64) {
+        value.try_into().into_iter().for_each(|value| self.unsigned(place, value));
+    }
+}

@@ -1,0 +1,139 @@
+//! Streams that are not simply their file, such as a ring that starts in the middle of one.
+//!
+//! Everything above reads such a stream as if its sections stood one after another in one file.
+
+use crate::{Request, TraceSet};
+use ctf_capture::Need;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Consecutive bytes of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section {
+    /// The index of the file.
+    pub file: usize,
+    /// They lie within its size.
+    pub bytes: Range<u64>,
+}
+
+impl Section {
+    fn length(&self) -> u64 {
+        self.bytes.end - self.bytes.start
+    }
+}
+
+/// The sections of a stream, in its order. None is empty.
+#[derive(Debug)]
+pub(crate) struct Splice {
+    sections: Vec<Section>,
+    /// Where each starts in the stream, and then where the last ends.
+    starts: Vec<u64>,
+}
+
+impl TraceSet {
+    /// Makes the stream with this index consist of `sections` alone.
+    pub fn splice(&mut self, stream: usize, mut sections: Vec<Section>) {
+        sections.retain(|section| !section.bytes.is_empty());
+        let mut starts = vec![0];
+        sections.iter().for_each(|its| starts.push(starts[starts.len() - 1] + its.length()));
+        self.makeup_mut(stream).splice = Some(Arc::new(Splice { sections, starts }));
+    }
+
+    fn splice_of(&self, stream: usize) -> Option<&Splice> {
+        self.makeup(stream)?.splice.as_deref()
+    }
+
+    /// Whether the stream with this index is anything but its whole file.
+    pub fn is_spliced(&self, stream: usize) -> bool {
+        self.splice_of(stream).is_some()
+    }
+
+    /// The number of bytes in the stream with this index.
+    #[doc(hidden)]
+    pub fn stream_size(&self, stream: usize) -> u64 {
+        let spliced = self.splice_of(stream).and_then(|splice| splice.starts.last().copied());
+        spliced.unwrap_or(self.stream_file(stream).size)
+    }
+
+    /// Where these bytes of a stream are stored.
+    #[doc(hidden)]
+    pub fn sections(&self, stream: usize, bytes: Range<u64>) -> Vec<Section> {
+        let Some(Splice { sections, starts }) = self.splice_of(stream) else {
+            return vec![Section { file: self.streams[stream].file, bytes }];
+        };
+        let first = starts.partition_point(|&start| start <= bytes.start) - 1;
+        let touched = sections.iter().zip(starts).skip(first);
+        let clipped = |(section, &start): (&Section, &u64)| {
+            let [from, to] = [bytes.start, bytes.end]
+                .map(|at| section.bytes.start + at.saturating_sub(start).min(section.length()));
+            Section { file: section.file, bytes: from..to }
+        };
+        touched.take_while(|&(_, &start)| start < bytes.end).map(clipped).collect()
+    }
+
+    /// The index of the file that has this byte of a stream, and its offset there.
+    pub(crate) fn stored_at(&self, stream: usize, offset: u64) -> (usize, u64) {
+        let splice = self.splice_of(stream).filter(|splice| !splice.sections.is_empty());
+        let Some(Splice { sections, starts }) = splice else {
+            return (self.streams[stream].file, offset);
+        };
+        let at = starts[..sections.len()].partition_point(|&start| start <= offset) - 1;
+        (sections[at].file, sections[at].bytes.start + (offset - starts[at]))
+    }
+
+    /// The stream that has this byte of the file at `path`, and its offset there.
+    #[doc(hidden)]
+    pub fn find_byte(&self, path: &str, offset: u64) -> Option<(usize, u64)> {
+        let in_splice = |stream| {
+            let Splice { sections, starts } = self.splice_of(stream)?;
+            let (section, start) = sections.iter().zip(starts).find(|(section, _)| {
+                self.files[section.file].path == path && section.bytes.contains(&offset)
+            })?;
+            Some((stream, start + (offset - section.bytes.start)))
+        };
+        let mut streams = 0..self.streams.len();
+        (streams.clone().find_map(in_splice))
+            .or_else(|| Some((streams.find(|&its| self.stream_file(its).path == path)?, offset)))
+    }
+}
+
+/// Reading a range of a stream, with a request for each run of its sections.
+pub struct Gathering {
+    pub bytes: Vec<u8>,
+    /// The sections that it lacks, each with its place in `bytes`. The next is the last.
+    lacking: Vec<(Section, usize)>,
+}
+
+impl Gathering {
+    pub fn new(set: &TraceSet, stream: usize, Need { offset, length }: Need) -> Self {
+        let sections = set.sections(stream, offset..offset + length as u64).into_iter();
+        let placed = |end: &mut usize, section: Section| {
+            let place = std::mem::replace(end, *end + section.length() as usize);
+            Some((section, place))
+        };
+        let mut lacking: Vec<_> = sections.scan(0, placed).collect();
+        lacking.sort_by_key(|(its, _)| std::cmp::Reverse((its.file, its.bytes.start)));
+        Self { bytes: vec![0; length], lacking }
+    }
+
+    /// The next range to read, until there is none.
+    pub fn request(&self) -> Option<Request> {
+        let mut sections = self.lacking.iter().rev().map(|(section, _)| section);
+        let Section { file, mut bytes } = sections.next()?.clone();
+        for next in sections {
+            if (next.file, next.bytes.start) != (file, bytes.end) {
+                break;
+            }
+            bytes.end = next.bytes.end;
+        }
+        Some(Request { file, offset: bytes.start, length: (bytes.end - bytes.start) as usize })
+    }
+
+    /// Takes the bytes of that range.
+    pub fn fill(&mut self, mut bytes: &[u8]) {
+        while let Some((section, place)) = self.lacking.pop_if(|_| !bytes.is_empty()) {
+            let own = bytes.split_off(..section.length() as usize).unwrap_or_default();
+            self.bytes[place..][..own.len()].copy_from_slice(own);
+        }
+    }
+}
