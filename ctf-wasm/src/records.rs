@@ -1,7 +1,7 @@
 //! Values as they cross to and from JavaScript.
 
-use ctf_read::{Key, Loss, Problem, ProblemKind, Severity};
 use ctf_open::Options;
+use ctf_read::{Key, Loss, Problem, ProblemKind, Severity};
 use js_sys::TypeError;
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;

@@ -5,7 +5,10 @@ use super::selection::{mark, mistake};
 use super::{EventSelection, Traces};
 use crate::records::{LossRecord, ProblemRecord, to_js};
 use ctf_read::inspect::Inspection;
-use ctf_read::{ByteSeek, Computation, Counts, Density, Extremes, Index, Losses, Measure, Pixels, Probe, Query, Seek};
+use ctf_read::{
+    ByteSeek, Computation, Counts, Density, Extremes, Index, Losses, Measure, Pixels, Probe, Query,
+    Seek,
+};
 use js_sys::{Array, Float64Array, RangeError};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;

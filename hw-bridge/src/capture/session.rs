@@ -10,8 +10,8 @@ use super::{Arguments, advice};
 use crate::link::LinkInfo;
 use anyhow::{Context, Result, bail, ensure};
 use ctf_capture::{Capture, Deframer, Diagnosis, as_sentence, counted, diagnose};
-use ctf_mishap::Examiner;
 use ctf_metadata::Metadata;
+use ctf_mishap::Examiner;
 use ctf_serve::Server;
 
 /// The first bytes are kept, to find out why none are valid.

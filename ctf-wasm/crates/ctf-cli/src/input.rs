@@ -1,11 +1,11 @@
 //! The options that name traces and say how to read them.
 
-use crate::{names, Failure, Reporter};
+use crate::{Failure, Reporter, names};
 use clap::Args;
 use ctf_analysis::{BadQuestion, RulesError};
 use ctf_metadata::Printable;
-use ctf_read::Dialect;
 use ctf_open::{Options, fs};
+use ctf_read::Dialect;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
