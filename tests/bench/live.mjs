@@ -6,9 +6,9 @@ import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { serveCapture } from '../browser/bridge.mjs';
-import { launch, Viewer } from '../browser/viewer.mjs';
-import { writeFolder } from '../npm/traces.mjs';
+import { serveCapture } from '../support-js/page/bridge.mjs';
+import { launch, Viewer } from '../support-js/page/viewer.mjs';
+import { writeFolder } from '../support-js/traces.mjs';
 import { memoryOf, watchMemory } from './memory.mjs';
 
 const PACKET_BYTES = 4096;

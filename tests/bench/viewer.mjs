@@ -2,7 +2,7 @@
 //
 // Each time runs from the page's own event to the frame that shows the result.
 
-import { launch, Viewer } from '../browser/viewer.mjs';
+import { launch, Viewer } from '../support-js/page/viewer.mjs';
 import { watchMemory } from './memory.mjs';
 
 /** Zooming in stops at about this many events in view. */

@@ -11,10 +11,8 @@ import {
   lackingClass,
   printed,
   simulated,
-} from '../npm/captures.mjs';
-import { BURST_EVENTS, BURSTS, METADATA, PAUSE_MS } from '../npm/quiet-board.mjs';
-import { TICK_METADATA, tickStream, writeFolder } from '../npm/traces.mjs';
-import { boardTest, play } from './board-test.mjs';
+} from '../support-js/captures.mjs';
+import { boardTest, play } from '../support-js/page/board-test.mjs';
 import {
   bridged,
   connect,
@@ -23,9 +21,11 @@ import {
   untilCapturing,
   untilCounted,
   untilEnded,
-} from './connecting.mjs';
-import { expectLoss, expectLossInExports, outcomeOf } from './exporting.mjs';
-import { tellBoard } from './scripted-board.mjs';
+} from '../support-js/page/connecting.mjs';
+import { expectLoss, expectLossInExports, outcomeOf } from '../support-js/page/exporting.mjs';
+import { tellBoard } from '../support-js/page/scripted-board.mjs';
+import { BURST_EVENTS, BURSTS, METADATA, PAUSE_MS } from '../support-js/quiet-board.mjs';
+import { TICK_METADATA, tickStream, writeFolder } from '../support-js/traces.mjs';
 
 const SERIAL = { kind: 'serial' };
 const fileOf = (metadata) => join(writeFolder({ metadata }), 'metadata');

@@ -3,9 +3,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { simulated } from '../npm/captures.mjs';
-import { integer, ROOT, writeFolder } from '../npm/traces.mjs';
-import { boardTest, play } from './board-test.mjs';
+import { simulated } from '../support-js/captures.mjs';
+import { boardTest, play } from '../support-js/page/board-test.mjs';
 import {
   ALL_FAULTS,
   bridged,
@@ -18,10 +17,11 @@ import {
   untilCounted,
   untilEnded,
   unzipped,
-} from './connecting.mjs';
-import { pageTest } from './page-test.mjs';
-import { boardLog, tellBoard } from './scripted-board.mjs';
-import { VIEWER_URL } from './viewer.mjs';
+} from '../support-js/page/connecting.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
+import { boardLog, tellBoard } from '../support-js/page/scripted-board.mjs';
+import { VIEWER_URL } from '../support-js/page/viewer.mjs';
+import { integer, ROOT, writeFolder } from '../support-js/traces.mjs';
 
 const FT232HP = { vendorId: 0x0403, productId: 0x6045, version: 0x33, packetSize: 512 };
 const PACKET_BYTES = 512;

@@ -11,14 +11,14 @@ import {
   lackingClass,
   printed,
   simulated,
-} from '../npm/captures.mjs';
-import { INDEXES, serve } from '../npm/server.mjs';
-import { TICK_METADATA, tickStream, writeFolder } from '../npm/traces.mjs';
-import { serveCapture } from './bridge.mjs';
-import { press, untilCounted } from './connecting.mjs';
-import { expectLoss, expectLossInExports, outcomeOf } from './exporting.mjs';
-import { browser, pageTest } from './page-test.mjs';
-import { VIEWER_URL, Viewer } from './viewer.mjs';
+} from '../support-js/captures.mjs';
+import { serveCapture } from '../support-js/page/bridge.mjs';
+import { press, untilCounted } from '../support-js/page/connecting.mjs';
+import { expectLoss, expectLossInExports, outcomeOf } from '../support-js/page/exporting.mjs';
+import { browser, pageTest } from '../support-js/page/page-test.mjs';
+import { VIEWER_URL, Viewer } from '../support-js/page/viewer.mjs';
+import { INDEXES, serve } from '../support-js/server.mjs';
+import { TICK_METADATA, tickStream, writeFolder } from '../support-js/traces.mjs';
 
 const LINKS = {
   'bytes of events': lackingBytes(),

@@ -2,10 +2,10 @@
 
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { MESSAGE_RULES, radios, silentCapture } from '../npm/radios.mjs';
-import { writeFolder } from '../npm/traces.mjs';
-import { press } from './connecting.mjs';
-import { pageTest } from './page-test.mjs';
+import { press } from '../support-js/page/connecting.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
+import { MESSAGE_RULES, radios, silentCapture } from '../support-js/radios.mjs';
+import { writeFolder } from '../support-js/traces.mjs';
 
 const RADIOS = writeFolder(radios(), 'run');
 const RULES = join(writeFolder({ 'bus.toml': MESSAGE_RULES }), 'bus.toml');

@@ -3,10 +3,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { board } from '../npm/board.mjs';
-import { damagedTicks, writeFolder } from '../npm/traces.mjs';
-import { exported, inNewPage } from './exporting.mjs';
-import { pageTest } from './page-test.mjs';
+import { board } from '../support-js/board.mjs';
+import { exported, inNewPage } from '../support-js/page/exporting.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
+import { damagedTicks, writeFolder } from '../support-js/traces.mjs';
 
 pageTest('the selection and the filter are exported, and open again', async (viewer, page) => {
   await viewer.drop(writeFolder(board(), 'my board'));

@@ -4,12 +4,12 @@ import assert from 'node:assert/strict';
 import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { seeded } from '../npm/flaky.mjs';
-import { serve } from '../npm/server.mjs';
-import { ticks, writeFolder } from '../npm/traces.mjs';
-import { press } from './connecting.mjs';
-import { browser, pageTest } from './page-test.mjs';
-import { VIEWER_URL, Viewer } from './viewer.mjs';
+import { seeded } from '../support-js/flaky.mjs';
+import { press } from '../support-js/page/connecting.mjs';
+import { browser, pageTest } from '../support-js/page/page-test.mjs';
+import { VIEWER_URL, Viewer } from '../support-js/page/viewer.mjs';
+import { serve } from '../support-js/server.mjs';
+import { ticks, writeFolder } from '../support-js/traces.mjs';
 
 const FILES = ticks(2000);
 const EVENTS = 400_000;

@@ -2,6 +2,9 @@
 
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
+import { connect, savedZip, untilCapturing, untilEnded } from '../support-js/page/connecting.mjs';
+import { plugIn, prependToWorkers, tellBoard } from '../support-js/page/scripted-board.mjs';
+import { launch, Viewer } from '../support-js/page/viewer.mjs';
 import {
   hungry,
   SMALL_MEMORY,
@@ -10,10 +13,7 @@ import {
   ticks,
   writeFolder,
   writeLoose,
-} from '../npm/traces.mjs';
-import { connect, savedZip, untilCapturing, untilEnded } from './connecting.mjs';
-import { plugIn, prependToWorkers, tellBoard } from './scripted-board.mjs';
-import { launch, Viewer } from './viewer.mjs';
+} from '../support-js/traces.mjs';
 
 const browser = await launch({ flags: [`--js-flags=${SMALL_MEMORY}`] });
 after(() => browser.close());

@@ -3,8 +3,8 @@
 
 import assert from 'node:assert/strict';
 import { open } from 'node:fs/promises';
-import { expectedRow } from './expected-row.mjs';
-import { launch, VIEWER_URL, Viewer } from './viewer.mjs';
+import { expectedRow } from '../support-js/page/expected-row.mjs';
+import { launch, VIEWER_URL, Viewer } from '../support-js/page/viewer.mjs';
 
 const ROWS_PER_PLACE = 10;
 const COLUMNS = ['time', 'stream', 'name', 'payload', 'context'];

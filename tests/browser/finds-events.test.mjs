@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { integer, oneEvent, ROOT, writeFolder } from '../npm/traces.mjs';
+import { integer, oneEvent, ROOT, writeFolder } from '../support-js/traces.mjs';
 
 const VALUES = [1n, 2n ** 64n - 1n];
 const trace = writeFolder(oneEvent('u64 n;', ...VALUES.map((value) => integer(value, 8))));

@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import puppeteer from 'puppeteer-core';
-import { zip } from '../npm/archives.mjs';
-import { board } from '../npm/board.mjs';
-import { ticks, writeFolder } from '../npm/traces.mjs';
-import { programNamed } from './chromium.mjs';
-import { VIEWER_URL } from './viewer.mjs';
+import { zip } from '../support-js/archives.mjs';
+import { board } from '../support-js/board.mjs';
+import { programNamed } from '../support-js/page/chromium.mjs';
+import { VIEWER_URL } from '../support-js/page/viewer.mjs';
+import { ticks, writeFolder } from '../support-js/traces.mjs';
 
 const executablePath = process.env.FIREFOX || programNamed('firefox', 'firefox-esr');
 const MISSING =

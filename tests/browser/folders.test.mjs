@@ -2,10 +2,18 @@
 
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { zip } from '../npm/archives.mjs';
-import { DIALECTS, hexDump, LITTER, NOTES, savedForms, under, YAML } from '../npm/folders.mjs';
-import { TICK_METADATA, tickStream, writeFolder, writeLoose } from '../npm/traces.mjs';
-import { pageTest } from './page-test.mjs';
+import { zip } from '../support-js/archives.mjs';
+import {
+  DIALECTS,
+  hexDump,
+  LITTER,
+  NOTES,
+  savedForms,
+  under,
+  YAML,
+} from '../support-js/folders.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
+import { TICK_METADATA, tickStream, writeFolder, writeLoose } from '../support-js/traces.mjs';
 
 const EVENTS = { 'ctf1/pointers': 16, 'ctf2/sensors': 3, 'prop/sensors': 3, 'draft/bit-fields': 4 };
 

@@ -1,10 +1,17 @@
 // Figures and assertions while a capture grows.
 
 import assert from 'node:assert/strict';
-import { boardTest } from './board-test.mjs';
-import { connect, untilCapturing } from './connecting.mjs';
-import { eventsIn, expectCount, liveTest, metadata, packets, part } from './live-test.mjs';
-import { tellBoard } from './scripted-board.mjs';
+import { boardTest } from '../support-js/page/board-test.mjs';
+import { connect, untilCapturing } from '../support-js/page/connecting.mjs';
+import {
+  eventsIn,
+  expectCount,
+  liveTest,
+  metadata,
+  packets,
+  part,
+} from '../support-js/page/live-test.mjs';
+import { tellBoard } from '../support-js/page/scripted-board.mjs';
 
 const PROCESSOR_BYTE = 21;
 /** The board loses no events before this share of its run. */

@@ -3,12 +3,12 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { POINTERS_ELF } from '../npm/traces.mjs';
-import { BIN } from './bridge.mjs';
-import { exported, inNewPage } from './exporting.mjs';
-import { eventsIn, expectCount, liveTest, packets, part } from './live-test.mjs';
-import { browser } from './page-test.mjs';
-import { Viewer } from './viewer.mjs';
+import { BIN } from '../support-js/page/bridge.mjs';
+import { exported, inNewPage } from '../support-js/page/exporting.mjs';
+import { eventsIn, expectCount, liveTest, packets, part } from '../support-js/page/live-test.mjs';
+import { browser } from '../support-js/page/page-test.mjs';
+import { Viewer } from '../support-js/page/viewer.mjs';
+import { POINTERS_ELF } from '../support-js/traces.mjs';
 
 async function expectNewest(viewer, events) {
   await expectCount(viewer, events.length);

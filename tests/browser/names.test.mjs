@@ -4,9 +4,9 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inflateSync } from 'node:zlib';
-import { POINTERS, POINTERS_ELF, ticks, writeFolder } from '../npm/traces.mjs';
-import { exported, inNewPage } from './exporting.mjs';
-import { pageTest } from './page-test.mjs';
+import { exported, inNewPage } from '../support-js/page/exporting.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
+import { POINTERS, POINTERS_ELF, ticks, writeFolder } from '../support-js/traces.mjs';
 
 const ELF = readFileSync(POINTERS_ELF);
 const [metadata, stream] = ['metadata', 'stream'].map((name) => readFileSync(join(POINTERS, name)));

@@ -3,9 +3,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { tar, zip } from '../npm/archives.mjs';
-import { board } from '../npm/board.mjs';
-import { serve } from '../npm/server.mjs';
+import { tar, zip } from '../support-js/archives.mjs';
+import { board } from '../support-js/board.mjs';
+import { browser, pageTest } from '../support-js/page/page-test.mjs';
+import { VIEWER_URL, Viewer } from '../support-js/page/viewer.mjs';
+import { serve } from '../support-js/server.mjs';
 import {
   BAD_METADATA,
   oneEvent,
@@ -16,9 +18,7 @@ import {
   ticks,
   writeFolder,
   writeLoose,
-} from '../npm/traces.mjs';
-import { browser, pageTest } from './page-test.mjs';
-import { VIEWER_URL, Viewer } from './viewer.mjs';
+} from '../support-js/traces.mjs';
 
 async function expectOpen(viewer, name, events) {
   await viewer.page.getByRole('heading', { name, exact: true }).waitFor();

@@ -3,11 +3,11 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { extname, join, relative } from 'node:path';
 import { test } from 'node:test';
-import { PROJECT } from '../npm/installed.mjs';
-import { assertExampleOutput, EXAMPLES } from '../npm/manual.mjs';
-import { serve } from '../npm/server.mjs';
-import { POINTERS_ELF, ROOT, RTOS } from '../npm/traces.mjs';
-import { browser } from './page-test.mjs';
+import { PROJECT } from '../support-js/installed.mjs';
+import { assertExampleOutput, EXAMPLES } from '../support-js/manual.mjs';
+import { browser } from '../support-js/page/page-test.mjs';
+import { serve } from '../support-js/server.mjs';
+import { POINTERS_ELF, ROOT, RTOS } from '../support-js/traces.mjs';
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
 const SCRIPT = `${EXAMPLES}\nconsole.info('done');`;

@@ -3,8 +3,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { board, ODD_PERIOD } from '../npm/board.mjs';
-import { ctfJson } from '../npm/programs.mjs';
+import { board, ODD_PERIOD } from '../support-js/board.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
+import { ctfJson } from '../support-js/programs.mjs';
 import {
   damagedTicks,
   PACKET_BYTES,
@@ -12,8 +13,7 @@ import {
   TICK_METADATA,
   tickStream,
   writeFolder,
-} from '../npm/traces.mjs';
-import { pageTest } from './page-test.mjs';
+} from '../support-js/traces.mjs';
 
 const BOARD = writeFolder(board());
 

@@ -7,9 +7,8 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { simulated } from '../npm/captures.mjs';
-import { writeFolder } from '../npm/traces.mjs';
-import { CHROMIUM } from './chromium.mjs';
+import { simulated } from '../support-js/captures.mjs';
+import { CHROMIUM } from '../support-js/page/chromium.mjs';
 import {
   ALL_FAULTS,
   bridged,
@@ -20,8 +19,9 @@ import {
   untilCapturing,
   untilCounted,
   untilEnded,
-} from './connecting.mjs';
-import { launch, Viewer } from './viewer.mjs';
+} from '../support-js/page/connecting.mjs';
+import { launch, Viewer } from '../support-js/page/viewer.mjs';
+import { writeFolder } from '../support-js/traces.mjs';
 
 const UNSHARE = process.getuid?.() === 0 ? ['--mount'] : ['--mount', '--map-root-user'];
 const MISSING =
@@ -61,7 +61,9 @@ test('a serial port gives the files of hw-bridge, through damage and a restart',
   assert.ok(report.restarts > 0 && report.lost_packets > 0);
 
   // The simulator's own terminal would send before Chromium has set the port up.
-  const line = spawn('python3', [fileURLToPath(new URL('serial_line.py', import.meta.url))]);
+  const line = spawn('python3', [
+    fileURLToPath(new URL('../support-js/page/serial_line.py', import.meta.url)),
+  ]);
   context.after(() => line.kill());
   const [pty] = await once(line.stdout, 'data');
   const browser = await launchWithPort(String(pty).trim());

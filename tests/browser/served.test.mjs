@@ -5,9 +5,12 @@ import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
-import { captured, lackingBytes, lackingClass, printed } from '../npm/captures.mjs';
-import { installWithNpm, PROJECT } from '../npm/installed.mjs';
-import { silentCapture } from '../npm/radios.mjs';
+import { captured, lackingBytes, lackingClass, printed } from '../support-js/captures.mjs';
+import { installWithNpm, PROJECT } from '../support-js/installed.mjs';
+import { expectLoss } from '../support-js/page/exporting.mjs';
+import { browser } from '../support-js/page/page-test.mjs';
+import { Viewer } from '../support-js/page/viewer.mjs';
+import { silentCapture } from '../support-js/radios.mjs';
 import {
   POINTERS,
   POINTERS_ELF,
@@ -16,10 +19,7 @@ import {
   tickStream,
   ticks,
   writeFolder,
-} from '../npm/traces.mjs';
-import { expectLoss } from './exporting.mjs';
-import { browser } from './page-test.mjs';
-import { Viewer } from './viewer.mjs';
+} from '../support-js/traces.mjs';
 
 installWithNpm();
 

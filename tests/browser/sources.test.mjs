@@ -3,11 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { tar, zip } from '../npm/archives.mjs';
-import { serve } from '../npm/server.mjs';
-import { ROOT, ticks, writeFolder } from '../npm/traces.mjs';
-import { browser } from './page-test.mjs';
-import { Viewer } from './viewer.mjs';
+import { tar, zip } from '../support-js/archives.mjs';
+import { browser } from '../support-js/page/page-test.mjs';
+import { Viewer } from '../support-js/page/viewer.mjs';
+import { serve } from '../support-js/server.mjs';
+import { ROOT, ticks, writeFolder } from '../support-js/traces.mjs';
 
 test('dropped archives show their events', async () => {
   const { metadata, even, odd } = ticks(3000);

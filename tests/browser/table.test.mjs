@@ -1,9 +1,9 @@
 // The table, its filter, and the detail of an event.
 
 import assert from 'node:assert/strict';
-import { board } from '../npm/board.mjs';
-import { ticks, writeFolder } from '../npm/traces.mjs';
-import { pageTest } from './page-test.mjs';
+import { board } from '../support-js/board.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
+import { ticks, writeFolder } from '../support-js/traces.mjs';
 
 async function assertTick(viewer, number, count = number - 1) {
   await viewer.page.locator(`#event-${number}`, { hasText: RegExp(`count=${count}b`) }).waitFor();

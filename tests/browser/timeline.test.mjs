@@ -1,15 +1,15 @@
 // The timeline: what it draws, and how it is moved.
 
 import assert from 'node:assert/strict';
-import { board } from '../npm/board.mjs';
+import { board } from '../support-js/board.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
 import {
   damagedTicks,
   PACKET_BYTES,
   TICK_METADATA,
   tickStream,
   writeFolder,
-} from '../npm/traces.mjs';
-import { pageTest } from './page-test.mjs';
+} from '../support-js/traces.mjs';
 
 const BOARD = writeFolder(board());
 const [DSP, CALLS] = ['Threads: dsp (0x100)', 'Threads: dsp (0x100), spans'];

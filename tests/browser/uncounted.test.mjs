@@ -3,11 +3,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { BIN } from '../npm/programs.mjs';
-import { RULES, scheduler } from '../npm/scheduler.mjs';
-import { writeFolder } from '../npm/traces.mjs';
-import { exported, inNewPage } from './exporting.mjs';
-import { pageTest } from './page-test.mjs';
+import { exported, inNewPage } from '../support-js/page/exporting.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
+import { BIN } from '../support-js/programs.mjs';
+import { RULES, scheduler } from '../support-js/scheduler.mjs';
+import { writeFolder } from '../support-js/traces.mjs';
 
 const RULES_FILE = join(writeFolder({ 'rules.toml': RULES }), 'rules.toml');
 

@@ -1,5 +1,5 @@
 // Prints the settings that make wasm-bindgen's test runner use our Chromium.
 
-import { CHROMIUM } from './chromium.mjs';
+import { CHROMIUM } from '../support-js/page/chromium.mjs';
 
 console.log(JSON.stringify({ 'goog:chromeOptions': { binary: CHROMIUM } }));

@@ -6,7 +6,8 @@ import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { test } from 'node:test';
-import { PAGES, ROOT } from './pages.mjs';
+import { ROOT } from '../support-js/traces.mjs';
+import { PAGES } from './pages.mjs';
 
 const PATH = [resolve(ROOT, process.env.BIN ?? 'target/debug'), process.env.PATH].join(delimiter);
 // These need a board, or what one left. Only their options are checked here, and the rigs run them.

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { test } from 'node:test';
-import { PAGES, ROOT } from './pages.mjs';
+import { ROOT } from '../support-js/traces.mjs';
+import { PAGES } from './pages.mjs';
 
 function anchorsOf(text) {
   const headings = [...text.matchAll(/^#+ (.*)/gm)].map(([, heading]) => heading.toLowerCase());

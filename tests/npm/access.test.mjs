@@ -1,8 +1,15 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { collect, FilterError, openTrace, queriesOf, readAll, TraceError } from './installed.mjs';
-import { mixed } from './mixed.mjs';
-import { damagedTicks, integer, PACKET_BYTES, ticks } from './traces.mjs';
+import {
+  collect,
+  FilterError,
+  openTrace,
+  queriesOf,
+  readAll,
+  TraceError,
+} from '../support-js/installed.mjs';
+import { mixed } from '../support-js/mixed.mjs';
+import { damagedTicks, integer, PACKET_BYTES, ticks } from '../support-js/traces.mjs';
 
 const FILES = mixed(20_000);
 const { events: ALL } = await readAll(FILES);

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { tar, zip } from './archives.mjs';
-import { openTrace, PROJECT, readAll } from './installed.mjs';
-import { TICK_METADATA, tickStream, ticks, writeFolder } from './traces.mjs';
+import { tar, zip } from '../support-js/archives.mjs';
+import { openTrace, PROJECT, readAll } from '../support-js/installed.mjs';
+import { TICK_METADATA, tickStream, ticks, writeFolder } from '../support-js/traces.mjs';
 
 const FILES = ticks(2);
 const { metadata, even, odd } = FILES;

@@ -7,7 +7,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
-import { tar, zip } from './archives.mjs';
+import { tar, zip } from '../support-js/archives.mjs';
 import {
   asPrinted,
   captured,
@@ -16,12 +16,18 @@ import {
   lackingClass,
   printed,
   simulated,
-} from './captures.mjs';
-import { under } from './folders.mjs';
-import { collect, createDecoder, followTrace, openTrace, readAll } from './installed.mjs';
-import { BIN, ctfJson } from './programs.mjs';
-import { INDEXES, serve } from './server.mjs';
-import { TICK_METADATA, tickStream, ticks, writeFolder } from './traces.mjs';
+} from '../support-js/captures.mjs';
+import { under } from '../support-js/folders.mjs';
+import {
+  collect,
+  createDecoder,
+  followTrace,
+  openTrace,
+  readAll,
+} from '../support-js/installed.mjs';
+import { BIN, ctfJson } from '../support-js/programs.mjs';
+import { INDEXES, serve } from '../support-js/server.mjs';
+import { TICK_METADATA, tickStream, ticks, writeFolder } from '../support-js/traces.mjs';
 
 const NO_LOSSES = { assertions: ['losses == 0'] };
 const HIDING = { index: (names) => INDEXES.html(names.filter((name) => name[0] !== '.')) };

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { tar } from './archives.mjs';
-import { collect, followTrace, openTrace, queriesOf } from './installed.mjs';
-import { DATE_NS, MESSAGE_RULES, MESSAGES, radios, silentCapture } from './radios.mjs';
-import { INDEXES, serve } from './server.mjs';
-import { writeFolder } from './traces.mjs';
+import { tar } from '../support-js/archives.mjs';
+import { collect, followTrace, openTrace, queriesOf } from '../support-js/installed.mjs';
+import { DATE_NS, MESSAGE_RULES, MESSAGES, radios, silentCapture } from '../support-js/radios.mjs';
+import { INDEXES, serve } from '../support-js/server.mjs';
+import { writeFolder } from '../support-js/traces.mjs';
 
 const ALIGN = { align: ['message'], rules: MESSAGE_RULES };
 

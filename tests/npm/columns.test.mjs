@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertTables } from './columns.mjs';
-import { collect, openTrace } from './installed.mjs';
-import { mixed } from './mixed.mjs';
-import { damagedTicks, ROOT, ticks, writeFolder } from './traces.mjs';
+import { assertTables } from '../support-js/columns.mjs';
+import { collect, openTrace } from '../support-js/installed.mjs';
+import { mixed } from '../support-js/mixed.mjs';
+import { damagedTicks, ROOT, ticks, writeFolder } from '../support-js/traces.mjs';
 
 const SOURCES = {
   'one stream': mixed(40_000, { streams: 1 }),

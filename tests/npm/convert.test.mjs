@@ -3,11 +3,11 @@ import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } fro
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { board } from './board.mjs';
-import { collect, openTrace, RulesError } from './installed.mjs';
-import { RULES, scheduler } from './scheduler.mjs';
-import { serve } from './server.mjs';
-import { damagedTicks, ticks, writeFolder } from './traces.mjs';
+import { board } from '../support-js/board.mjs';
+import { collect, openTrace, RulesError } from '../support-js/installed.mjs';
+import { RULES, scheduler } from '../support-js/scheduler.mjs';
+import { serve } from '../support-js/server.mjs';
+import { damagedTicks, ticks, writeFolder } from '../support-js/traces.mjs';
 
 async function eventsOf(source, options) {
   const events = await collect((await openTrace(source)).events(options));

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
-import { collect, createDecoder, createDecoderStream, lite } from './installed.mjs';
+import { collect, createDecoder, createDecoderStream, lite } from '../support-js/installed.mjs';
 import {
   BURST_EVENTS,
   BURSTS,
@@ -11,7 +11,7 @@ import {
   PAUSE_MS,
   STAMPED_LENGTH_NS,
   TRUE_LENGTH_NS,
-} from './quiet-board.mjs';
+} from '../support-js/quiet-board.mjs';
 
 function lengthOf(events) {
   assert.equal(events.length, 2 * BURST_EVENTS);

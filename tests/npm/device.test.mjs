@@ -1,7 +1,18 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { collect, createDecoder, createDecoderStream, readAll, TraceError } from './installed.mjs';
-import { BAD_METADATA, TICK_METADATA as metadata, PACKET_BYTES, tickStream } from './traces.mjs';
+import {
+  collect,
+  createDecoder,
+  createDecoderStream,
+  readAll,
+  TraceError,
+} from '../support-js/installed.mjs';
+import {
+  BAD_METADATA,
+  TICK_METADATA as metadata,
+  PACKET_BYTES,
+  tickStream,
+} from '../support-js/traces.mjs';
 
 const STREAM = tickStream(5);
 const packet = (number) => STREAM.subarray(number * PACKET_BYTES, (number + 1) * PACKET_BYTES);

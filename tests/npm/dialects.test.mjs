@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { openTrace, readAll } from './installed.mjs';
-import { ROOT } from './traces.mjs';
+import { openTrace, readAll } from '../support-js/installed.mjs';
+import { ROOT } from '../support-js/traces.mjs';
 
 const fixture = (name) => join(ROOT, 'fixtures', name);
 

@@ -6,11 +6,11 @@ import { readdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { tar, zip } from './archives.mjs';
-import { flaky, seeded } from './flaky.mjs';
-import { collect, openTrace, queriesOf, TraceError } from './installed.mjs';
-import { serve } from './server.mjs';
-import { PACKET_BYTES, ticks, writeFolder } from './traces.mjs';
+import { tar, zip } from '../support-js/archives.mjs';
+import { flaky, seeded } from '../support-js/flaky.mjs';
+import { collect, openTrace, queriesOf, TraceError } from '../support-js/installed.mjs';
+import { serve } from '../support-js/server.mjs';
+import { PACKET_BYTES, ticks, writeFolder } from '../support-js/traces.mjs';
 
 const SEEDS = 4 * Number(process.env.CTF_TEST_SCALE ?? 1);
 const FILES = ticks(260);

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setFlagsFromString } from 'node:v8';
-import { createDecoder, openTrace, readAll } from './installed.mjs';
+import { createDecoder, openTrace, readAll } from '../support-js/installed.mjs';
 import {
   hungry,
   integer,
@@ -12,7 +12,7 @@ import {
   SMALL_MEMORY,
   tickStream,
   ticks,
-} from './traces.mjs';
+} from '../support-js/traces.mjs';
 
 setFlagsFromString(SMALL_MEMORY);
 

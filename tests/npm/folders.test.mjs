@@ -1,11 +1,19 @@
 import assert from 'node:assert/strict';
 import { basename, join } from 'node:path';
 import { test } from 'node:test';
-import { zip } from './archives.mjs';
-import { DIALECTS, hexDump, LITTER, NOTES, savedForms, under, YAML } from './folders.mjs';
-import { createDecoder, lite, openTrace, readAll } from './installed.mjs';
-import { serve } from './server.mjs';
-import { writeFolder } from './traces.mjs';
+import { zip } from '../support-js/archives.mjs';
+import {
+  DIALECTS,
+  hexDump,
+  LITTER,
+  NOTES,
+  savedForms,
+  under,
+  YAML,
+} from '../support-js/folders.mjs';
+import { createDecoder, lite, openTrace, readAll } from '../support-js/installed.mjs';
+import { serve } from '../support-js/server.mjs';
+import { writeFolder } from '../support-js/traces.mjs';
 
 const fieldsOf = (events) => events.map(({ timeNs, name, payload }) => [timeNs, name, payload]);
 

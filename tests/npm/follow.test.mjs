@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { appendFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { followTrace } from './installed.mjs';
+import { followTrace } from '../support-js/installed.mjs';
 import {
   damagedTicks,
   integer,
@@ -12,7 +12,7 @@ import {
   tickStream,
   ticks,
   writeFolder,
-} from './traces.mjs';
+} from '../support-js/traces.mjs';
 
 function append(folder, path, bytes) {
   mkdirSync(dirname(join(folder, path)), { recursive: true });

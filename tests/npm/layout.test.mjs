@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { board } from './board.mjs';
-import { openTrace } from './installed.mjs';
-import { asParsed, ctfJson } from './programs.mjs';
-import { RTOS, writeFolder } from './traces.mjs';
+import { board } from '../support-js/board.mjs';
+import { openTrace } from '../support-js/installed.mjs';
+import { asParsed, ctfJson } from '../support-js/programs.mjs';
+import { RTOS, writeFolder } from '../support-js/traces.mjs';
 
 test('a layout is that of ctf metadata --layout', async () => {
   const folder = writeFolder(board());

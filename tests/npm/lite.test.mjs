@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { createDecoder, lite, PROJECT } from './installed.mjs';
-import { BAD_METADATA, ROOT, TICK_METADATA, tickStream } from './traces.mjs';
+import { createDecoder, lite, PROJECT } from '../support-js/installed.mjs';
+import { BAD_METADATA, ROOT, TICK_METADATA, tickStream } from '../support-js/traces.mjs';
 
 const MOST_GZIPPED_BYTES = 300_000;
 

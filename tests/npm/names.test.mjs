@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { collect, openTrace, queriesOf } from './installed.mjs';
-import { POINTERS, POINTERS_ELF, RTOS, ticks } from './traces.mjs';
+import { collect, openTrace, queriesOf } from '../support-js/installed.mjs';
+import { POINTERS, POINTERS_ELF, RTOS, ticks } from '../support-js/traces.mjs';
 
 const ELF = readFileSync(POINTERS_ELF);
 

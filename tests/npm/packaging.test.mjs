@@ -3,9 +3,9 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { installWithNpm, PROJECT } from './installed.mjs';
-import { assertExampleOutput, EXAMPLES } from './manual.mjs';
-import { POINTERS_ELF, ROOT, RTOS, ticks, writeFolder } from './traces.mjs';
+import { installWithNpm, PROJECT } from '../support-js/installed.mjs';
+import { assertExampleOutput, EXAMPLES } from '../support-js/manual.mjs';
+import { POINTERS_ELF, ROOT, RTOS, ticks, writeFolder } from '../support-js/traces.mjs';
 
 installWithNpm();
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { openTrace, readAll, TraceError } from './installed.mjs';
+import { openTrace, readAll, TraceError } from '../support-js/installed.mjs';
 import {
   BAD_METADATA,
   damagedTicks,
@@ -11,7 +11,7 @@ import {
   tickStream,
   ticks,
   writeFolder,
-} from './traces.mjs';
+} from '../support-js/traces.mjs';
 
 async function countEvents(trace, options) {
   let count = 0;

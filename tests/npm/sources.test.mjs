@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { openTrace, readAll } from './installed.mjs';
-import { TICK_METADATA, tickStream, ticks, writeFolder } from './traces.mjs';
+import { openTrace, readAll } from '../support-js/installed.mjs';
+import { TICK_METADATA, tickStream, ticks, writeFolder } from '../support-js/traces.mjs';
 
 const FILES = ticks(2);
 const COUNTS = Array.from({ length: 400 }, (_, count) => count);

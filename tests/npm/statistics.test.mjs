@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { board, ODD_PERIOD } from './board.mjs';
-import { collect, openTrace, queriesOf, RulesError } from './installed.mjs';
-import { asParsed, ctfJson } from './programs.mjs';
-import { damagedTicks, RTOS, ticks, writeFolder } from './traces.mjs';
+import { board, ODD_PERIOD } from '../support-js/board.mjs';
+import { collect, openTrace, queriesOf, RulesError } from '../support-js/installed.mjs';
+import { asParsed, ctfJson } from '../support-js/programs.mjs';
+import { damagedTicks, RTOS, ticks, writeFolder } from '../support-js/traces.mjs';
 
 test('statistics give the time of threads and the durations of spans', async () => {
   const trace = await openTrace(board());

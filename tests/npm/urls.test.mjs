@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { tar, zip } from './archives.mjs';
-import { openTrace, readAll } from './installed.mjs';
-import { INDEXES, serve } from './server.mjs';
-import { tickStream, ticks } from './traces.mjs';
+import { tar, zip } from '../support-js/archives.mjs';
+import { openTrace, readAll } from '../support-js/installed.mjs';
+import { INDEXES, serve } from '../support-js/server.mjs';
+import { tickStream, ticks } from '../support-js/traces.mjs';
 
 const { metadata, even, odd } = ticks(40);
 const SITE = {

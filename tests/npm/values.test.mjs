@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { openTrace, queriesOf, readAll, toJSON } from './installed.mjs';
-import { integer, oneEvent, text, ticks } from './traces.mjs';
+import { openTrace, queriesOf, readAll, toJSON } from '../support-js/installed.mjs';
+import { integer, oneEvent, text, ticks } from '../support-js/traces.mjs';
 
 async function payloadOf(...description) {
   const { events, problems } = await readAll(oneEvent(...description));

@@ -5,8 +5,8 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertTables } from '../npm/columns.mjs';
-import { collect, openTrace } from '../npm/installed.mjs';
+import { assertTables } from '../support-js/columns.mjs';
+import { collect, openTrace } from '../support-js/installed.mjs';
 
 const CASES = join(process.env.SHARED, 'cases/dialects');
 const NAMES = {

@@ -5,9 +5,9 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { browser } from '../browser/page-test.mjs';
-import { Viewer } from '../browser/viewer.mjs';
-import { ROOT, ticks, writeFolder } from '../npm/traces.mjs';
+import { browser } from '../support-js/page/page-test.mjs';
+import { Viewer } from '../support-js/page/viewer.mjs';
+import { ROOT, ticks, writeFolder } from '../support-js/traces.mjs';
 
 async function opened(context, trace, ...options) {
   const path = join(writeFolder({}), 'report.html');

@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { asPrinted, printed } from '../npm/captures.mjs';
-import { readAll } from '../npm/installed.mjs';
+import { asPrinted, printed } from '../support-js/captures.mjs';
+import { readAll } from '../support-js/installed.mjs';
 
 const TRUTH = join(process.env.SHARED, 'truth');
 const inside = (folder) => readdirSync(join(TRUTH, folder)).map((name) => `${folder}/${name}`);

@@ -3,8 +3,8 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { pageTest } from '../browser/page-test.mjs';
-import { writeFolder } from '../npm/traces.mjs';
+import { pageTest } from '../support-js/page/page-test.mjs';
+import { writeFolder } from '../support-js/traces.mjs';
 
 const CASES = {
   zephyr: 'zephyr-captures/trace_sample1-trimmed',

@@ -8,14 +8,14 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { boardTest } from '../browser/board-test.mjs';
-import { connect, press, untilCapturing, untilEnded } from '../browser/connecting.mjs';
-import { browser } from '../browser/page-test.mjs';
-import { tellBoard } from '../browser/scripted-board.mjs';
-import { VIEWER_URL, Viewer } from '../browser/viewer.mjs';
-import { printed } from '../npm/captures.mjs';
-import { BIN } from '../npm/programs.mjs';
-import { ROOT, writeFolder } from '../npm/traces.mjs';
+import { printed } from '../support-js/captures.mjs';
+import { boardTest } from '../support-js/page/board-test.mjs';
+import { connect, press, untilCapturing, untilEnded } from '../support-js/page/connecting.mjs';
+import { browser } from '../support-js/page/page-test.mjs';
+import { tellBoard } from '../support-js/page/scripted-board.mjs';
+import { VIEWER_URL, Viewer } from '../support-js/page/viewer.mjs';
+import { BIN } from '../support-js/programs.mjs';
+import { ROOT, writeFolder } from '../support-js/traces.mjs';
 
 const RECORDING = join(process.env.SHARED, 'truth/recordings/zephyr/fast/trace');
 const metadata = join(RECORDING, 'metadata');
@@ -32,7 +32,7 @@ async function firstLine(output) {
 }
 
 test('through hw-bridge it lasts 20.000 s, as it is served and as a folder', async (context) => {
-  const line = spawn('python3', [join(ROOT, 'tests/browser/serial_line.py')]);
+  const line = spawn('python3', [join(ROOT, 'tests/support-js/page/serial_line.py')]);
   context.after(() => line.kill());
   const folder = join(writeFolder({}), 'zephyr');
   const link = ['--serial', await firstLine(line.stdout), '--metadata', metadata];

@@ -6,7 +6,7 @@ import { CHROMIUM, CHROMIUM_FLAGS } from './chromium.mjs';
 import { pollQuickly, shown } from './polling.mjs';
 import { Timeline } from './timeline.mjs';
 
-export const VIEWER_URL = new URL('../../dist/viewer.html', import.meta.url).href;
+export const VIEWER_URL = new URL('../../../dist/viewer.html', import.meta.url).href;
 
 export function launch({ flags = [], ...options } = {}) {
   const args = [...CHROMIUM_FLAGS, ...flags];

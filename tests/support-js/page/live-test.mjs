@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { writeFolder } from '../npm/traces.mjs';
+import { writeFolder } from '../traces.mjs';
 import { BIN, serveCapture, simulate } from './bridge.mjs';
 import { browser } from './page-test.mjs';
 import { Viewer } from './viewer.mjs';

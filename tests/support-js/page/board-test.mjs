@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { serve } from '../npm/server.mjs';
+import { serve } from '../server.mjs';
 import { untilCapturing, untilEnded } from './connecting.mjs';
 import { browser } from './page-test.mjs';
 import { plugIn, tellBoard } from './scripted-board.mjs';

@@ -2,8 +2,8 @@
 
 import { execFileSync } from 'node:child_process';
 import { dirname } from 'node:path';
-import { captured, contentsOf } from '../npm/captures.mjs';
-import { writeFolder } from '../npm/traces.mjs';
+import { captured, contentsOf } from '../captures.mjs';
+import { writeFolder } from '../traces.mjs';
 import { shown } from './polling.mjs';
 
 export const ALL_FAULTS = [

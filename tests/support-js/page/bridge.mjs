@@ -7,8 +7,8 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { BIN } from '../npm/programs.mjs';
-import { writeFolder } from '../npm/traces.mjs';
+import { BIN } from '../programs.mjs';
+import { writeFolder } from '../traces.mjs';
 import { VIEWER_URL } from './viewer.mjs';
 
 export { BIN };

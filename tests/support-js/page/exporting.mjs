@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { writeFolder } from '../npm/traces.mjs';
+import { writeFolder } from '../traces.mjs';
 import { press, untilCounted } from './connecting.mjs';
 import { browser } from './page-test.mjs';
 import { VIEWER_URL, Viewer } from './viewer.mjs';
