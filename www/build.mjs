@@ -30,7 +30,7 @@ const gzipped = ({ path }) => ({
   loader: 'binary',
 });
 
-const worker = await bundle('src/worker/roles.ts', {
+const worker = await bundle('src/worker-entry.ts', {
   loader: { '.xz': 'binary' },
   plugins: [{ name: 'gzip', setup: (bundler) => bundler.onLoad({ filter: /\.wasm$/ }, gzipped) }],
   // The worker passes the decoder's bytes, so the package never looks for its own address.

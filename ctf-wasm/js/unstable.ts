@@ -24,6 +24,7 @@ export type * from './viewer/lane-types.js';
 export type { Pending } from './viewer/pending-types.js';
 export type {
   FieldText,
+  FilterField,
   LossMap,
   Mark,
   Matches,
@@ -32,6 +33,5 @@ export type {
   Row,
   StreamReach,
   Totals,
-  Word,
 } from './viewer/queries.js';
 export { queriesOf } from './viewer/queries.js';

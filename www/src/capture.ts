@@ -11,8 +11,8 @@ export interface CapturedFile {
 }
 
 /** One trace. Each restart of the target begins another. */
-export interface Run {
-  /** That of its folder. */
+export interface CaptureRun {
+  /** The name of its folder. */
   readonly name: string;
   /** With `metadata`, once that is known. */
   readonly files: readonly CapturedFile[];
@@ -35,23 +35,23 @@ export interface CaptureState {
   /** Why nothing valid comes, why some packets do not decode, or why the capture failed. */
   readonly advice: string | null;
   /** The oldest first. */
-  readonly runs: readonly Run[];
+  readonly runs: readonly CaptureRun[];
 }
 
 /** How the viewer's worker reads a capture. */
-export interface Feed {
+export interface CaptureSource {
   /** The latest state, as soon as it differs from the last that it gave. */
   next(): Promise<CaptureState>;
   /** `run` is an index in the state's runs. The range lies within a size that a state has given. */
   read(run: number, name: string, offset: number, length: number): Promise<Uint8Array>;
 }
 
-export type FeedAddress = { readonly url: string } | { readonly port: MessagePort };
+export type CaptureAddress = { readonly url: string } | { readonly port: MessagePort };
 
-/** The page's hold on a capture. */
+/** The page's handle on a capture. */
 export interface LiveCapture {
-  /** For one more worker, which may be terminated at any moment. */
-  address(): FeedAddress;
+  /** An address for one more worker, which may be terminated at any moment. */
+  address(): CaptureAddress;
   /** Ends the capture. It can still be read. */
   stop(): void;
   /** The page has opened something else. */

@@ -16,7 +16,7 @@ export const workerUrl = URL.createObjectURL(
   new Blob([WORKER_SOURCE], { type: 'text/javascript' }),
 );
 
-/** It has compiled the decoder by the time that a trace is dropped. */
+/** Started early, so that it has compiled the decoder by the time that a trace is dropped. */
 let spare: Worker | undefined = new Worker(workerUrl);
 
 /** A capture can bring news faster than the page can draw it. New events wait for no frame to start. */

@@ -13,6 +13,7 @@ import type {
 } from 'ctf-wasm';
 import type {
   Anatomy,
+  FilterField,
   Lane,
   Mark,
   MetadataText,
@@ -22,9 +23,8 @@ import type {
   RulesMistake,
   StreamReach,
   Totals,
-  Word,
 } from 'ctf-wasm/unstable';
-import type { CaptureState, FeedAddress } from './capture.js';
+import type { CaptureAddress, CaptureState } from './capture.js';
 
 /** A file on the server that the page came from. */
 export interface ServedFile {
@@ -60,7 +60,7 @@ export interface ProgramTrouble {
 
 /** One run of a capture: the one with this index, or else the newest. */
 export interface LiveSource {
-  readonly live: FeedAddress;
+  readonly live: CaptureAddress;
   readonly run?: number | undefined;
 }
 
@@ -114,7 +114,7 @@ export interface AnalysisStatus extends Progress {
 export interface Reach {
   /** Whether the run has ended, and all of it has been counted. */
   readonly isWhole: boolean;
-  /** The time that all streams which are waited for have passed. Not if events have no times. */
+  /** The time that all streams which are waited for have passed. Absent if events have no times. */
   readonly untilNs: bigint | undefined;
   /** Those that have sent nothing for a while, and that others are ahead of. */
   readonly silent: readonly StreamReach[];
@@ -131,23 +131,23 @@ export interface Coverage {
 
 /** What the worker tells unasked. A message has the parts that have changed. */
 export interface Status {
-  /** Of downloading and unpacking. */
+  /** The progress of downloading and unpacking. */
   readonly unpacked?: number;
   readonly opened?: Opened;
   readonly failure?: Failure;
   /** Why a read failed. Long work stands still until it is tried again. */
   readonly failedRead?: string | undefined;
-  /** How often that has been done. */
+  /** How often a failed read has been tried again. */
   readonly tries?: number;
   readonly totals?: Totals;
   readonly analyses?: readonly AnalysisStatus[];
   readonly matches?: (Progress & { readonly filter: string; readonly count: number }) | undefined;
-  /** Of the export that is under way. */
+  /** The progress of the export that is under way. */
   readonly exported?: number;
   readonly isPaused?: boolean;
   /** Another array each time that addresses have been named anew. */
   readonly programTroubles?: readonly ProgramTrouble[];
-  /** What the trace is a run of. */
+  /** The capture that the trace is a run of. */
   readonly capture?: { readonly state: CaptureState; readonly run: number };
   /** Absent until the run has been counted once. */
   readonly reach?: Reach;
@@ -247,7 +247,7 @@ export interface Questions {
     Verdicts,
   ];
   problems: [TimeRange, { readonly listed: readonly Problem[]; readonly count: number }];
-  vocabulary: [undefined, Word[]];
+  vocabulary: [undefined, FilterField[]];
   metadata: [undefined, MetadataText[]];
   /** Of the trace in this folder, if its metadata can be used. */
   layout: [string, Layout[]];
@@ -257,7 +257,7 @@ export interface Questions {
   ];
   setFilter: [string, FilterVerdict];
   setRules: [string, RulesVerdict];
-  /** The rules of each. */
+  /** It sends the rules of each plot. */
   setPlots: [readonly string[], (RulesMistake | undefined)[]];
   setPrograms: [readonly ProgramFile[], undefined];
   setWaitsForSilent: [boolean, undefined];

@@ -25,7 +25,7 @@ import type { Statistics, StatisticsOptions } from './statistics.js';
  * and can be made again. Once it is closed they fail, also those that are waiting.
  */
 export type Trace = Closable & {
-  /** That of each trace. */
+  /** The metadata of each trace. */
   readonly metadata: readonly TraceMetadata[];
   readonly streams: readonly Stream[];
   /** What opening did to the clocks, and what it found amiss with them. */

@@ -1,7 +1,7 @@
 export type InTurn = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
 /** Runs at most `count` pieces of work at once. The others wait, in order. */
-export function turns(count: number): InTurn {
+export function concurrencyLimit(count: number): InTurn {
   const waiting: (() => void)[] = [];
   let free = count;
   return async (work) => {

@@ -1,7 +1,7 @@
 // Waiting for a read, which may never end.
 
 /** The calls that wait on something that can be closed. */
-export class Waits {
+export class PendingCalls {
   readonly #rejections = new Set<(reason: unknown) => void>();
   #reason: Error | undefined;
 

@@ -16,7 +16,7 @@ export function deviceStream(open: () => Promise<DeviceDecoder>): DeviceStream {
   let decoder: DeviceDecoder;
   let output: Controller;
   let timer: ReturnType<typeof setTimeout> | undefined;
-  /** Those that may still let events out. The later ones only show that the host is listening. */
+  /** The ticks that may still let events out. Later ones only show that the host is listening. */
   let ticksLeft = 0;
 
   /** Says whether the stream goes on. */

@@ -45,9 +45,9 @@ class Device implements DeviceDecoder {
   readonly #readers = new Map<string, EventReader<Fields>>();
   #edition = -1;
   #parcel: Parcel | undefined;
-  /** Those that came before a problem that was thrown. The next call gives them. */
+  /** The events that came before a problem that was thrown. The next call gives them. */
   #events: DecodedEvent<Fields>[] = [];
-  /** From the first tick on. Without ticks the bytes may be a file's, whose timing says nothing. */
+  /** It exists from the first tick on. Without ticks the bytes may be a file's, whose timing says nothing. */
   #clock: LinkClock | undefined;
 
   constructor(feed: Feed, name: string, options: DeviceOptions) {

@@ -6,7 +6,7 @@ import { bindings, load } from '../wasm/load.js';
 import type { LinkListener } from './link-clock.js';
 
 /** Whole packets or events for the end of a file, or all of its contents if it `replaces`. */
-export type Piece = readonly [run: number, name: string, bytes: Uint8Array, replaces: boolean];
+export type FileWrite = readonly [run: number, name: string, bytes: Uint8Array, replaces: boolean];
 
 export interface RecorderCounts {
   readonly receivedBytes: number;
@@ -28,7 +28,7 @@ export interface Recorder extends LinkListener {
   leave_early(): void;
   end(): void;
   waiting_bytes(): number;
-  pieces(): Piece[];
+  pieces(): FileWrite[];
   counts(): RecorderCounts;
   mishap(isEnd: boolean): string | undefined;
   advice(hasBaudRate: boolean): string;

@@ -7,7 +7,7 @@ import { TraceError } from '../api/trace-error.js';
 /** A source's answer that there is nothing to read, which asking again would not change. */
 export class Unavailable extends Error {}
 
-/** The same from Node's file system, and from a browser's. */
+/** The error codes and names by which Node and browsers say the same. */
 const UNAVAILABLE = ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'EPERM', 'NotFoundError'];
 
 class FailedRead extends TraceError {
@@ -23,7 +23,7 @@ export function failedRead(path: string, cause: unknown): TraceError {
   return new FailedRead(unreadable(path, cause), cause);
 }
 
-/** It does not go by the class, of which each entry point of the package has its own. */
+/** It avoids `instanceof`, since each entry point of the package has its own copy of the class. */
 export function isFailedRead(cause: unknown): cause is TraceError {
   return (cause as Partial<TraceError> | undefined)?.isFailedRead === true;
 }
@@ -34,7 +34,7 @@ export function isUnavailable(cause: unknown): boolean {
   return UNAVAILABLE.includes(code) || UNAVAILABLE.includes(name);
 }
 
-/** The problem of leaving out what is unavailable. It throws for a failure that may pass. */
+/** The problem to report for a file that is unavailable. A failure that may pass is thrown instead. */
 export function leftOut(path: string, cause: unknown, problem = unreadable(path, cause)): Problem {
   if (isUnavailable(cause)) return problem;
   throw isFailedRead(cause) ? cause : new FailedRead(problem, cause);

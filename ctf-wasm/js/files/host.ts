@@ -28,7 +28,7 @@ export interface StagingPlan {
   readonly overwrite: boolean;
   /** The paths that are being read. */
   readonly sources: readonly string[];
-  /** Those whose files would be read with them, another time. */
+  /** The folders that opening the same source again would search. */
   readonly folders: readonly string[];
 }
 
@@ -43,7 +43,7 @@ export interface Staging extends Output {
 export interface Place {
   /** As messages should show it. */
   readonly path: string;
-  /** The same for two that are the same. */
+  /** Equal for two places that are the same file or folder. */
   readonly key: string;
   /** The folder that it is in. */
   parent(): Place;

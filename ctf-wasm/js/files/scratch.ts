@@ -1,6 +1,6 @@
 // Room for what is unpacked or downloaded.
 
-import { turns } from '../async/turns.js';
+import { concurrencyLimit } from '../async/turns.js';
 
 /** Bytes that only grow. */
 export interface Store {
@@ -12,7 +12,7 @@ export interface Store {
 /** A store that is made on first use, and that several may append to. */
 export class Scratch {
   readonly #create: () => Promise<Store>;
-  readonly #inTurn = turns(1);
+  readonly #inTurn = concurrencyLimit(1);
   #store: Promise<Store> | undefined;
   #size = 0;
   #isClosed = false;

@@ -2,18 +2,18 @@
 
 import type { Problem } from '../api/events.js';
 import type { FetchInit, OpenOptions } from '../api/sources.js';
-import { turns } from '../async/turns.js';
+import { concurrencyLimit } from '../async/turns.js';
 import { Scratch, type Store } from './scratch.js';
 
-/** As many as a browser makes to one server. */
+/** As many requests as a browser makes to one server. */
 const REQUESTS_AT_ONCE = 6;
-/** Of the progress of opening, if all events must be read for `align`. */
+/** The share of the progress of opening that aligning gets, if all events must be read for `align`. */
 const ALIGNING_SHARE = 0.5;
 
 export class Session {
   readonly scratch: Scratch;
-  /** For requests. */
-  readonly inTurn = turns(REQUESTS_AT_ONCE);
+  /** Limits the requests that are open at once. */
+  readonly inTurn = concurrencyLimit(REQUESTS_AT_ONCE);
   /** By their subjects, so that each is given once. */
   readonly warnings = new Map<string, Problem>();
   /** The bytes of the downloads so far, and those that their servers announced. */
@@ -44,7 +44,7 @@ export class Session {
     return this.#progress;
   }
 
-  /** Of downloading and unpacking. It never goes back, though more work may come to light. */
+  /** The progress of downloading and unpacking. It never goes back, though more work may come to light. */
   set progress(fraction: number) {
     if (fraction > this.#progress) this.#progress = fraction;
     this.#tell(this.#progress * (1 - this.#aligningShare));

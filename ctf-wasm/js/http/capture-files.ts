@@ -11,7 +11,7 @@ import { FailedRequest } from './request.js';
 const HEAD_BYTES = 8 << 10;
 
 /**
- * Those for the `streams` in the folder of the file at `beside`. Each costs a request that a browser
+ * The capture's hidden files for the `streams` in the folder of the file at `beside`. Each costs a request that a browser
  * logs if it fails, so they are only asked for where there is a sign of a capture.
  */
 export async function findCaptureFiles(

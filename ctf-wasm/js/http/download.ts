@@ -10,7 +10,7 @@ import { shownUrl } from './shown-url.js';
 const PIECE_BYTES = 2 << 20;
 /** Servers that do serve ranges often answer with the whole of a file that is shorter than the range. */
 const UNREMARKABLE_BYTES = 8 << 10;
-/** Of the progress. Unpacking may follow. */
+/** The share of the progress that downloads get, since unpacking may follow. */
 const SHARE = 0.5;
 
 /** Keeps the body in scratch room, and warns of it once for each server. */

@@ -68,14 +68,14 @@ async function listFolder(session: Session, url: URL, depth: number): Promise<Fo
   return { files: files.concat(...(await Promise.all(hidden))), problems };
 }
 
-/** Those in the index of the bridge's folder, if it has one. */
+/** The capture's files in the index of the bridge's folder, if it has one. */
 async function listCaptureFiles(session: Session, folder: URL): Promise<URL[] | undefined> {
   const links = await readIndex(session, folder, false, () => false).catch(() => []);
   const wanted = links.filter((link) => isCaptureFile({ path: shownUrl(link) }));
   return wanted.length > 0 ? wanted : undefined;
 }
 
-/** The files that the indexes of a folder and of those under it name, and the bridge's by their parents. */
+/** Follows the indexes of a folder and its subfolders. `captures` has the bridge's folders, by parent. */
 async function crawl(
   session: Session,
   root: URL,

@@ -7,7 +7,7 @@ import { bytesOf } from '../api/options.js';
 import { fileProblem, messageOf } from '../api/problem.js';
 import type { OpenOptions } from '../api/sources.js';
 import { TraceError } from '../api/trace-error.js';
-import { untilAborted, Waits } from '../async/waits.js';
+import { PendingCalls, untilAborted } from '../async/waits.js';
 import { isUnavailable } from '../files/failed-read.js';
 import type { Listing, SourceFile } from '../files/files.js';
 import { noMetadata } from '../files/no-trace.js';
@@ -59,7 +59,7 @@ function pathsAndSizes(files: readonly SourceFile[]): [string[], Float64Array] {
   return [files.map((file) => file.path), Float64Array.from(files, (file) => file.size)];
 }
 
-/** One that has read all that it needs. */
+/** An opener that has read all that it needs. */
 async function openerOf(
   { bindings: { Opener } }: Instance,
   listing: Listing,
@@ -94,8 +94,8 @@ export class Decoder {
   /** Whether some program names the addresses. */
   hasNames = false;
   answer: Answerer = answer;
-  /** Those of its calls, which `close` ends. */
-  readonly waits = new Waits();
+  /** The calls that are waiting for reads, which `close` ends. */
+  readonly waits = new PendingCalls();
   readonly #instance: Instance;
   readonly #reading: Reading;
   #traces: Traces | undefined;
@@ -123,7 +123,7 @@ export class Decoder {
     throw withMetadataTexts(new TraceError(error, problems), texts);
   }
 
-  /** One that follows a folder, and has no files until it grows. */
+  /** A decoder for following a folder. It has no files until it grows. */
   static empty(reading: Reading): Decoder {
     const traces = new (instance().bindings.Opener)(...pathsAndSizes([])).finish();
     const decoder = new Decoder(instance(), traces, { files: [], problems: [] }, reading);
@@ -140,7 +140,7 @@ export class Decoder {
     this.contents = { ...contents, problems: [...contents.problems, ...listing.problems] };
   }
 
-  /** Goes on with the files as they are now. If it `isLast`, they are taken for whole. */
+  /** Goes on with the files as they are now. If `isLast`, they will not grow again. */
   async grow(listing: Listing, isLast: boolean): Promise<void> {
     const files = sorted(listing);
     const isAsItWas = ({ path, size }: SourceFile, index: number) =>

@@ -5,24 +5,24 @@ import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { BRIDGE_FOLDER } from '../files/names.js';
 
-/** After a kill, the bridge's guard has this long to undo a write that was cut short. */
+/** After a kill, the bridge's guard process has this long to undo a write that was cut short. */
 const MENDING_MS = 300;
-/** The bridge renews its report each second. Where its process cannot be seen, only that can tell. */
+/** The bridge renews its report each second. Where its process cannot be seen, only that shows it alive. */
 const UNRENEWED_MS = 3000;
-/** The bridge may have been stopped too in a longer pause between two looks. */
+/** A longer pause between polls counts as this long, since the bridge may have been suspended too. */
 const LONGEST_STEP_MS = 100;
 
 /** `replacing` is an earlier capture that a new one is about to replace. Any other folder is `running`. */
 export type CaptureState = 'replacing' | 'running' | 'ended' | 'dead';
 
-export interface Run {
+export interface RunFolder {
   readonly path: string;
-  /** In the name of its folder, or else 1. */
+  /** The number at the end of its folder's name, or else 1. */
   readonly number: number;
 }
 
 /** The keys of `report.json` and `run.json` that matter here. */
-interface Notes {
+interface BridgeReport {
   readonly ending?: string | null;
   readonly trigger?: unknown;
   readonly traces?: readonly { readonly directory: string }[];
@@ -63,7 +63,7 @@ export class BridgeCapture {
   }
 
   /** The first run that is there after the one with this number. */
-  async runAfter(last: number): Promise<Run | undefined> {
+  async runAfter(last: number): Promise<RunFolder | undefined> {
     const named = /(^|[\\/])\.\.?[\\/]?$/.test(this.first) ? resolve(this.first) : this.first;
     const beside = (name: string) => join(dirname(named), name);
     const { traces = [], trigger, ending } = await read(this.first, 'report.json');
@@ -89,7 +89,7 @@ export async function placeOfRun(folder: string): Promise<number | undefined> {
   return (await read(folder, 'run.json')).run;
 }
 
-async function read(folder: string, name: string): Promise<Notes> {
+async function read(folder: string, name: string): Promise<BridgeReport> {
   try {
     return JSON.parse(await readFile(join(folder, BRIDGE_FOLDER, name), 'utf8')) ?? {};
   } catch {

@@ -1,16 +1,16 @@
 // Reading files in Node. All traces share a few descriptors, however many streams they have.
 
 import { type FileHandle, open } from 'node:fs/promises';
-import { turns } from '../async/turns.js';
+import { concurrencyLimit } from '../async/turns.js';
 
 /** Together, well under the 256 that some systems allow a process. */
 const BUSY_FILES = 16;
 const IDLE_FILES = 48;
-/** So a trace that is never closed holds nothing. */
+/** Idle files are closed after this long, so that a trace that is never closed holds none. */
 const IDLE_MS = 1000;
 
-const inTurn = turns(BUSY_FILES);
-/** By their readers, the least recently used first. */
+const inTurn = concurrencyLimit(BUSY_FILES);
+/** The open files by their readers, the least recently used first. */
 const idle = new Map<object, FileHandle>();
 let timer: NodeJS.Timeout | undefined;
 

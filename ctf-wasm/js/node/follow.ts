@@ -35,7 +35,7 @@ const OPTIONS = [
   'metadata',
   'wasm',
 ];
-/** Between two looks at the files, unless a look takes long. */
+/** The pause between polls of the files, unless a poll takes longer. */
 const INTERVAL_MS = 20;
 const NO_FOLDER = 'only a folder can be followed, or a raw stream with the option `metadata`';
 
@@ -193,7 +193,7 @@ async function list(
   const found = await parts.keep(
     listed.filter((its) => !isCaptureFile(its) || isNeededByStreams(its)),
   );
-  // Read after the streams, metadata is no older than they are.
+  // Metadata is looked up again after the streams, so that it is no older than they are.
   if (isRaw) {
     const metadata = await findMetadata(host, session, options.metadata);
     const streams = found.filter((its) => !isMetadata(its) && its.path !== metadata.path);

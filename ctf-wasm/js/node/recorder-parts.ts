@@ -33,7 +33,7 @@ export class RecorderParts {
     const parts = listed.filter(({ path }) => wholeOf(path));
     for (const { path } of parts) this.#wholes.add(wholeOf(path) ?? '');
     const sizes = await this.#hold(listed.filter(({ path }) => wholeOf(path) || isOfPart(path)));
-    // Read after the listing, a plan tells of any join that has disturbed it.
+    // The plans are read after the listing, so they show any join that happened while it was made.
     const plans = await Promise.all([...groupBy(this.#wholes, homeOf).keys()].map(joinPlan));
     const planned = plans
       .flatMap((plan) => [...plan])

@@ -47,7 +47,7 @@ export async function stage(path: string, plan: StagingPlan): Promise<Staging> {
   };
 }
 
-/** Or a power cut could leave the name with nothing under it, and the old output gone. */
+/** Without this, a power cut could leave empty files in place of the old output. */
 async function syncTree(folder: string): Promise<void> {
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
@@ -66,7 +66,7 @@ async function sync(path: string, flags: string): Promise<void> {
   await file.sync().finally(() => file.close());
 }
 
-/** In the input, the output would be taken for part of it from then on. */
+/** Output inside an input's folder would be read as part of that input from then on. */
 async function checkOutside(path: string, { sources, folders }: StagingPlan): Promise<void> {
   const place = await futurePlace(resolve(path));
   const read = await Promise.all(sources.map(realFile));
@@ -87,7 +87,7 @@ function realFile(path: string): Promise<string | undefined> {
   return realpath(path).catch(() => undefined);
 }
 
-/** Without links, although the end of it may have yet to be made. */
+/** The real path, with links resolved, of a file whose last folders may not exist yet. */
 async function futurePlace(path: string): Promise<string> {
   const parent = dirname(path);
   if (parent === path) return path;

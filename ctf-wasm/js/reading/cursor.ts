@@ -2,8 +2,8 @@
 
 import { DISPOSE } from '../api/closable.js';
 import type { Cursor, Fields, TraceEvent } from '../api/events.js';
-import { turns } from '../async/turns.js';
-import { Waits } from '../async/waits.js';
+import { concurrencyLimit } from '../async/turns.js';
+import { PendingCalls } from '../async/waits.js';
 import { readFields } from '../events/values.js';
 import { isFailedRead } from '../files/failed-read.js';
 import type { Conditions } from '../jobs/conditions.js';
@@ -25,15 +25,15 @@ interface Entry {
 interface Side {
   /** The nearest is the last. */
   entries: Entry[];
-  /** It goes on from the furthest of them. */
+  /** Reads on from the furthest entry. */
   source?: EventSource<Fields> | undefined;
 }
 
 export class SteppingCursor implements Cursor {
   readonly #work: Work;
   readonly #conditions: Conditions;
-  readonly #inTurn = turns(1);
-  readonly #waits = new Waits();
+  readonly #inTurn = concurrencyLimit(1);
+  readonly #waits = new PendingCalls();
   readonly #ahead: Side = { entries: [] };
   readonly #behind: Side = { entries: [] };
   /** It is at this mark or, after a step forwards, just past the event of this mark. */

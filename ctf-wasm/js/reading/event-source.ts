@@ -41,7 +41,7 @@ export class EventSource<Scope> {
   readonly #scopeReader: ScopeReader<Scope>;
   #reader: EventReader<Scope>;
   #contents: Decoder['contents'];
-  /** Of the last step, until what it left has been dealt with. */
+  /** The status of the last step, until its request or its problem has been dealt with. */
   #status: Status | undefined;
   #flat: FlatEvents | undefined;
 
@@ -61,7 +61,7 @@ export class EventSource<Scope> {
     );
   }
 
-  /** Once it has given all, goes on to where a growing trace has settled. */
+  /** After its last event, goes on to where a growing trace has settled. */
   follow(conditions: Conditions): void {
     const { decoder } = this.#work;
     if (this.#contents !== decoder.contents)
@@ -80,7 +80,7 @@ export class EventSource<Scope> {
     return (await this.refill(most)) ? this.takeAll() : undefined;
   }
 
-  /** Puts the next events in hand, unless there are no more. */
+  /** Fetches the next batch. Returns false if there are no more events. */
   async refill(most = ALL): Promise<boolean> {
     do {
       if (this.#status !== undefined) await this.#work.settle(this.#job, this.#status);
@@ -102,7 +102,7 @@ export class EventSource<Scope> {
     }
   }
 
-  /** The next event in hand. It is made only now, so that it is in the cache and dies young. */
+  /** The next event of the batch. It is made only now, so that it is in the cache and dies young. */
   take(): DecodedEvent<Scope> | undefined {
     return this.#flat?.isAtEnd === false ? this.#reader.next(this.#flat) : undefined;
   }

@@ -26,7 +26,7 @@ export interface Root extends Found {
   readonly isFile: boolean;
   /** Whether it is an error if it holds no trace. Among loose files, most are not meant to. */
   readonly isRequired: boolean;
-  /** For what was named by its address, unless it is metadata that stands for its folder. */
+  /** Its path or URL, if it was named by one and is not metadata that stands for its folder. */
   readonly place?: Place;
 }
 
@@ -107,7 +107,7 @@ async function listPlaces(
   return [...roots, ...(await besideNamedFiles(session, roots, isRaw))];
 }
 
-/** What captures keep for streams that were named one by one, unless some of that was named too. */
+/** The hidden files of captures whose streams were named one by one, unless some were named too. */
 async function besideNamedFiles(
   session: Session,
   roots: readonly Root[],

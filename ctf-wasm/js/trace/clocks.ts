@@ -45,7 +45,7 @@ function offsetOf(offset: bigint | number | string): bigint {
     throw new TypeError(
       `${offset}: an offset is exact nanoseconds (a bigint), or text like '-1.5ms'`,
     );
-  // The decoder refuses far less, but takes only 128 bits.
+  // The bindings take only 128 bits, so a larger offset becomes one that they refuse as too large.
   const nanoseconds = BigInt(offset);
   return nanoseconds === BigInt.asIntN(128, nanoseconds) ? nanoseconds : 1n << 126n;
 }

@@ -58,7 +58,7 @@ async function withConverter(
   const { to, name, packetizedMetadata, externalMetadata, rules } = options;
   if (/^\.{0,2}$|[/\\]/.test(name)) throw new TypeError(`\`${name}\` is not the name of a file`);
   const { problems } = decoder.contents;
-  // One in JSON CTF is better mended than left out.
+  // A bad field in JSON CTF stops the conversion: its author would rather mend it than lose it.
   const mistake = problems.find(({ kind, severity }) => kind === 'field' && severity === 'error');
   if (mistake) throw new TraceError(mistake, problems);
   work.reportOpeningErrors();

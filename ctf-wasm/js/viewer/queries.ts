@@ -26,7 +26,7 @@ export type Row = EventOf<readonly FieldText[]> & { readonly mark: Mark };
 export type Mark = string;
 
 /** Events between two places. */
-export interface Stretch {
+export interface MarkRange {
   readonly from?: Mark | undefined;
   readonly until?: Mark | undefined;
   readonly filter?: string | undefined;
@@ -34,7 +34,7 @@ export interface Stretch {
 }
 
 /** A field as a filter names it, and its known values as a filter writes them. */
-export interface Word {
+export interface FilterField {
   readonly path: string;
   readonly values: readonly string[];
 }
@@ -81,7 +81,7 @@ export interface Plot extends Selection, WorkOptions {
 
 export interface LossMap {
   readonly total: Losses;
-  /** Those that have problems. */
+  /** The pixels that have problems. */
   readonly pixels: readonly (readonly [pixel: number, problems: number, losses: Losses])[];
   /** Up to 1,000 of the problems. */
   readonly listed: readonly Problem[];
@@ -92,16 +92,16 @@ export interface Queries {
   /** The metadata, the streams and any arrival times. */
   readonly files: readonly (RangeReader & { readonly path: string })[];
   readonly bytes: number;
-  /** Those that opening found. */
+  /** The problems that opening found. */
   readonly problems: readonly Problem[];
   /** A warning, if a capture's later runs are not among the traces. */
   readonly leftOutRuns: Problem | undefined;
   /** What each trace's metadata is written in. */
   readonly dialects: readonly string[];
-  /** The folder of each. */
+  /** The folder of each trace. */
   readonly paths: readonly string[];
   readonly streamCount: number;
-  /** What times all events, unless there are several or a drift has been mended. */
+  /** The clock of all events, unless there are several or a drift has been mended. */
   readonly clock: { readonly frequency: bigint; readonly offsetNs: bigint } | undefined;
   readonly hasDrift: boolean;
   readonly isIndexed: boolean;
@@ -117,7 +117,7 @@ export interface Queries {
   rows(first: number, end: number, options?: WorkOptions): Promise<Row[]>;
   count(options?: Selection & WorkOptions): Promise<Counts>;
   /** The first `count` events of a stretch. */
-  read(stretch: Stretch, count: number, options?: WorkOptions): Promise<Row[]>;
+  read(stretch: MarkRange, count: number, options?: WorkOptions): Promise<Row[]>;
   countBefore(mark: Mark, options?: WorkOptions): Promise<number>;
   /** Before the first event at or after a time. */
   markAt(timeNs: bigint): Mark;
@@ -130,7 +130,7 @@ export interface Queries {
   /** What is doubtful in a filter. It throws a `FilterError` for what is wrong. */
   filterWarnings(filter: string): string[];
   matches(filter: string): Matches;
-  vocabulary(): Word[];
+  vocabulary(): FilterField[];
   metadataTexts(): MetadataText[];
   /** One that `isMain` has lanes for streams and classes too, and more memory. */
   analyse(rules: string, isMain: boolean): Analysis;

@@ -33,7 +33,7 @@ async function start(loader: Loader, wasm: OpenOptions['wasm']): Promise<void> {
   newest = fresh;
 }
 
-/** That of the last `load`. */
+/** The instance of the last `load`. */
 export function instance(): Instance {
   if (!newest) throw new Error('the decoder is not loaded');
   return newest;

@@ -3,7 +3,7 @@ import { useRef } from 'preact/hooks';
 
 interface DialogProps {
   title: string;
-  /** Its classes. */
+  /** Its CSS classes. */
   kind: string;
   onClose(): void;
   children: ComponentChildren;

@@ -16,7 +16,7 @@ export function FileButton({ kind, accept, onPick, children }: FileButtonProps) 
 
   function take(input: HTMLInputElement) {
     const files = [...(input.files ?? [])];
-    // Picking the same again is then a change too.
+    // Cleared, so that picking the same file again also fires a change.
     input.value = '';
     onPick(files);
   }

@@ -5,7 +5,7 @@ export type Board = SerialPort | USBDevice;
 /** A board cannot be sent to a worker, which has to find it in a list of its own. */
 export interface BoardAddress {
   readonly label: string;
-  /** Among those with that label. */
+  /** Its index among the boards with the same label. */
   readonly index: number;
 }
 
@@ -33,7 +33,7 @@ export function canConnect(): boolean {
 }
 
 export async function grantedBoards(): Promise<Board[]> {
-  // A policy may forbid one kind alone.
+  // A browser policy may forbid only serial ports, or only USB.
   const lists = await Promise.allSettled([
     navigator.serial?.getPorts(),
     navigator.usb?.getDevices(),

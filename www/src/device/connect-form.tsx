@@ -35,7 +35,7 @@ const FRAMINGS = ['raw', 'cobs', 'slip', 'itm:0', 'tpiu:1,itm:0'];
 
 interface Choices {
   readonly board?: Board;
-  /** These two are for that board. */
+  /** The next two settings apply only to that board. */
   readonly bridge?: Bridge | undefined;
   readonly pipeIndex: number;
   readonly baud: string;
@@ -46,7 +46,7 @@ interface Choices {
   readonly rules?: File | undefined;
 }
 
-/** Connecting again seldom needs more than one of them changed. */
+/** The last choices are kept, since connecting again seldom changes more than one. */
 let lastChoices: Choices = {
   pipeIndex: 0,
   baud: '115200',
@@ -89,7 +89,7 @@ export function ConnectForm({ onConnected }: { onConnected(connection: Connectio
       await refreshBoards();
       if (added) choose(added);
     } catch (cause) {
-      // That is how the browser says that the user chose none.
+      // The browser throws this error when the user chooses no board.
       if (!(cause instanceof DOMException && cause.name === 'NotFoundError')) complain(cause);
     }
   }

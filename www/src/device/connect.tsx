@@ -22,7 +22,7 @@ export function ConnectButton({ onInput }: { onInput: OnInput }) {
       <button type="button" onClick={() => setOpen(true)}>
         Connect a board…
       </button>
-      {/* The styles of the place that has the button are not for the dialog. */}
+      {/* The dialog must not inherit the styles of the button's container. */}
       {isOpen &&
         createPortal(
           <Dialog title="Connect a board" kind="connect" onClose={() => setOpen(false)}>

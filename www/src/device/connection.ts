@@ -3,11 +3,11 @@
 import type { Problem } from 'ctf-wasm';
 import { fileProblem } from 'ctf-wasm/unstable';
 import { workerUrl } from '../client.js';
-import { FeedSource } from './feed.js';
 import { CAPTURE_WORKER, type FromCapture, type Settings, type ToCapture } from './protocol.js';
+import { CapturePublisher } from './stored-source.js';
 
 export interface Connection {
-  readonly source: FeedSource;
+  readonly source: CapturePublisher;
   stop(): void;
 }
 
@@ -20,7 +20,7 @@ export function connect(
   const worker = new Worker(workerUrl, { name: CAPTURE_WORKER });
   const send = (message: ToCapture) => worker.postMessage(message);
   const askBeforeLeaving = (event: Event) => event.preventDefault();
-  let source: FeedSource | undefined;
+  let source: CapturePublisher | undefined;
 
   /** It also lets go of the board, whatever state that is in. */
   function finish() {
@@ -46,7 +46,7 @@ export function connect(
     if ('failed' in data) return fail(data.failed);
     if (source) source.update(data.capture);
     else {
-      source = new FeedSource(data.capture);
+      source = new CapturePublisher(data.capture);
       addEventListener('beforeunload', askBeforeLeaving);
       // Otherwise the browser may delete captures when the disk runs low.
       void navigator.storage.persist().catch(() => false);

@@ -7,11 +7,11 @@ import { counted, formatBytes } from '../format.js';
 import { canConnect } from './boards.js';
 import { captureInput } from './capture-input.js';
 import { ConnectButton } from './connect.js';
-import { FeedSource } from './feed.js';
 import { removeUnused, underWay } from './locks.js';
 import { sizeOf } from './save.js';
 import { SaveButtons } from './save-buttons.js';
 import { listCaptures, type StoredCapture } from './storage.js';
+import { CapturePublisher } from './stored-source.js';
 
 /** While a capture is under way in another tab, the list follows it. */
 const REFRESH_MS = 1000;
@@ -23,7 +23,7 @@ interface Entry {
 }
 
 async function listEntries(): Promise<Entry[]> {
-  // In this order, one that ends in between is not taken for finished with too few bytes.
+  // Locks are read before records, or a capture that ends in between would look finished but short.
   const wasUnderWay = await underWay();
   return (await listCaptures()).map((capture) => ({
     capture,
@@ -33,7 +33,7 @@ async function listEntries(): Promise<Entry[]> {
 
 export function EarlierCaptures({ onInput }: { onInput: OnInput }) {
   const [entries, setEntries] = useState<readonly Entry[]>([]);
-  // Storage that cannot be opened has none, and connecting says what is wrong with it.
+  // Storage that cannot be opened lists no captures. Connecting reports the cause.
   const refresh = useCallback(() => listEntries().then(setEntries, () => setEntries([])), []);
 
   useEffect(() => {
@@ -81,9 +81,9 @@ function Row({
   ];
 
   function open() {
-    // One whose tab was closed has no ending.
+    // A capture whose tab was closed has no ending.
     const ended = { ...state, ending: state.ending ?? 'interrupted', bytesPerSecond: 0 };
-    const source = new FeedSource({ ...capture, state: ended });
+    const source = new CapturePublisher({ ...capture, state: ended });
     onInput(
       Promise.resolve(captureInput({ source, stop() {} }, <ConnectButton onInput={onInput} />)),
     );

@@ -8,7 +8,7 @@ import { readStored, type StoredCapture } from './storage.js';
 
 const READ_BYTES = 4 << 20;
 
-/** Hears of each read, with its size. */
+/** Called with the size of each read. */
 export type OnRead = (bytes: number) => void;
 
 export function sizeOf({ state }: StoredCapture): number {
@@ -83,7 +83,7 @@ export async function saveDirectories(
           await contentsOf(id, index, file, onRead).pipeTo(await target.createWritable());
         }
       } catch (cause) {
-        // With some of its streams missing, it would still pass for a whole trace.
+        // A folder that lacks some streams would still look like a whole trace.
         await parent.removeEntry(directory.name, { recursive: true }).catch(() => undefined);
         throw cause;
       }

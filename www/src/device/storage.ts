@@ -1,6 +1,6 @@
 // Captures in IndexedDB. A page on file:// is refused the origin's file system, but not this.
 
-import type { Piece } from 'ctf-wasm/unstable';
+import type { FileWrite } from 'ctf-wasm/unstable';
 import type { CaptureState } from '../capture.js';
 
 export interface StoredCapture {
@@ -57,7 +57,7 @@ async function connect(): Promise<IDBDatabase> {
   return resultOf(request);
 }
 
-/** All of it happens, or none. */
+/** One transaction: all of it happens, or none. */
 async function change(
   act: (captures: IDBObjectStore, chunks: IDBObjectStore) => void,
 ): Promise<void> {
@@ -83,13 +83,13 @@ export async function listCaptures(): Promise<StoredCapture[]> {
 /** Stores pieces, each with its offset, together with the record that tells of them. */
 export function storeCapture(
   capture: StoredCapture,
-  pieces: readonly (readonly [Piece, offset: number])[],
+  pieces: readonly (readonly [FileWrite, offset: number])[],
 ): Promise<void> {
   return change((captures, chunks) => {
     for (const [[run, name, bytes, replaces], offset] of pieces) {
       if (replaces) chunks.delete(keysUnder(capture.id, run, name));
       for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-        // A view would take its whole buffer along.
+        // IndexedDB would store the whole buffer behind a view.
         const chunk = bytes.slice(start, start + CHUNK_BYTES);
         chunks.put(chunk, [capture.id, run, name, offset + start + chunk.length]);
       }

@@ -4,15 +4,15 @@ import type { StreamReach } from 'ctf-wasm/unstable';
 import { formatCount } from '../format.js';
 import type { Coverage, Status, TimeRange } from '../protocol.js';
 import type { Axis } from '../state/axis.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 
 const MOST_NAMED = 3;
 
 export interface Growth {
   readonly isGrowing: boolean;
-  /** Whether it is known how far the streams have come, or need not be. */
+  /** False while a capture has yet to say how far its streams have come. */
   readonly canAsk: boolean;
-  /** It changes whenever the figures of the range may. */
+  /** A key that changes whenever the figures of the range may have changed. */
   readonly edge: bigint | number | undefined;
 }
 
@@ -45,7 +45,7 @@ export function extentOf({ untilNs, behind }: Coverage, axis: Axis): string {
 }
 
 export function SilentStreams() {
-  const { client, status, axis } = useDesk();
+  const { client, status, axis } = useViewer();
   const { silent = [], waitsForSilent = true, isWhole } = status.reach ?? {};
   if (isWhole || (silent.length === 0 && waitsForSilent)) return null;
   const effect = waitsForSilent

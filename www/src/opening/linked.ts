@@ -80,8 +80,8 @@ async function fetchCapture(url: string): Promise<Input> {
 /** They are fetched whole, so that the names outlast the bridge. */
 async function fetchPrograms(url: string): Promise<ProgramFile[]> {
   const listing = await fetch(url);
-  // An older bridge has none.
-  const listed: ServedProgram[] = listing.status === 404 ? [] : await listing.json();
+  if (!listing.ok) throw new Error(await listing.text());
+  const listed: ServedProgram[] = await listing.json();
   const fetchOne = async ({ name, base }: ServedProgram, index: number) => {
     const response = await fetch(`${url}/${index}`);
     if (!response.ok) throw new Error(await response.text());

@@ -9,7 +9,7 @@ const POSSIBLE_NAME = /(\.(out|debug|so(\.\d+)*)|(^|\/)vmlinux)$/i;
 const MOST_SNIFFED = 64;
 const MAGIC = '\x7fELF';
 
-/** Those that are loose, at the top of a folder, or beside metadata. Deeper ones are by-products. */
+/** The ELF files that are loose, at a folder's top, or beside metadata. Deeper ones are a build's. */
 export async function programsAmong(files: readonly InputFile[]): Promise<ProgramFile[]> {
   const traces = files.filter(([path]) => isMetadata({ path })).map(([path]) => folderOf(path));
   const homes = new Set(traces);

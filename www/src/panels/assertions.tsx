@@ -3,7 +3,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { extentOf, growthOf } from '../live/coverage.js';
 import type { TimeRange } from '../protocol.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useRenewed } from '../state/use-renewed.js';
 import { InstanceTable, LISTED_PER_SPAN } from './instances.js';
 
@@ -12,7 +12,7 @@ const ASSERTION = /(?:"[^"]*"|'[^']*'|[^;])+/g;
 const TONES = { passed: 'passed', failed: 'error', uncertain: 'warning' };
 
 export function Assertions({ range }: { range: TimeRange | undefined }) {
-  const { client, status, view, axis, change } = useDesk();
+  const { client, status, view, axis, change } = useViewer();
   const [typed, setTyped] = useState(view.assertions);
   const [checks, setChecks] = useState(0);
   useLayoutEffect(() => setTyped(view.assertions), [view.assertions]);

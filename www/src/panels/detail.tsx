@@ -4,7 +4,7 @@ import type { Block, FieldNode } from 'ctf-wasm/unstable';
 import { useMemo, useState } from 'preact/hooks';
 import { counted, formatCount, formatSeconds } from '../format.js';
 import type { Detail } from '../protocol.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { nameOf } from '../table/columns.js';
 import { Bytes } from './bytes.js';
 import { FieldActions, PlotSplits } from './field-actions.js';
@@ -18,11 +18,11 @@ const SCOPES = [
   'packet_context',
   'packet_header',
 ];
-/** A clock that has counted this far counts from 1970. */
+/** A time this large is taken to count from 1970. */
 const YEAR_2000_NS = 946_684_800_000_000_000n;
 
 interface Entry {
-  /** The same for a field in each event of a class. */
+  /** A key for a field that is the same in all events of a class. */
   readonly key: string;
   readonly scope: string;
   readonly node: FieldNode;
@@ -51,7 +51,7 @@ function whenOf({ row: { timeNs, cycles } }: Detail): string {
 }
 
 export function DetailPanel() {
-  const { detail } = useDesk();
+  const { detail } = useViewer();
   const [chosenKey, choose] = useState<string>();
   const entries = useMemo(() => (detail ? entriesOf(detail) : []), [detail]);
   if (!detail) return <aside class="detail" aria-label="Event detail" />;

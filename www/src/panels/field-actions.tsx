@@ -2,14 +2,14 @@
 
 import type { FieldNode } from 'ctf-wasm/unstable';
 import type { Detail } from '../protocol.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { type Plot, toggled } from '../state/view.js';
 import { fieldColumnKey, nameOf } from '../table/columns.js';
 
 const shortPath = (path: string) => path.replace(/^\w+\./, '');
 
 export function FieldActions({ node, detail }: { node: FieldNode; detail: Detail }) {
-  const { view, axis, change } = useDesk();
+  const { view, axis, change } = useViewer();
   const { path, value, name, depth } = node;
   if (!path || !value) return null;
   const when = detail.anatomy.classFilter;
@@ -42,7 +42,7 @@ export function FieldActions({ node, detail }: { node: FieldNode; detail: Detail
 
 /** For each plot of this event's class, the choice of a field to split it by. */
 export function PlotSplits({ detail: { anatomy } }: { detail: Detail }) {
-  const { view, change } = useDesk();
+  const { view, change } = useViewer();
   const paths = [...anatomy.event.nodes, ...anatomy.packet.nodes].flatMap(
     ({ path, value }) => (value && path) || [],
   );

@@ -2,7 +2,7 @@ import type { Instance } from 'ctf-wasm';
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatCount } from '../format.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 
 const FIRST_ROWS = 12;
 
@@ -62,7 +62,7 @@ export function Link({
 
 /** A duration that leads to where it is. */
 export function InstanceLink({ instance }: { instance: Instance }) {
-  const { axis, jumpToInstance } = useDesk();
+  const { axis, jumpToInstance } = useViewer();
   return (
     <Link onClick={() => jumpToInstance(instance)}>
       {axis.formatLength(instance.durationNs, 3)}

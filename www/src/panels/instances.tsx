@@ -1,7 +1,7 @@
 // Single instances of spans, each of which leads to its time.
 
 import type { PlacedInstance, SpanFigures } from 'ctf-wasm';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { FigureTable, InstanceLink } from './figure-table.js';
 
 export const LISTED_PER_SPAN = 3;
@@ -24,7 +24,7 @@ interface InstanceTableProps {
 }
 
 export function InstanceTable({ caption, items }: InstanceTableProps) {
-  const { axis } = useDesk();
+  const { axis } = useViewer();
   const row = ({ title, instance }: (typeof items)[number], index: number) => {
     const where = [...new Set([instance.label, instance.lane])]
       .filter((its) => its && its !== title)

@@ -3,7 +3,7 @@
 import type { Bits, FieldLayout, Layout } from 'ctf-wasm';
 import { useState } from 'preact/hooks';
 import { formatCount } from '../format.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 import { FigureTable, Link } from './figure-table.js';
 
@@ -40,7 +40,7 @@ function fieldRow(field: FieldLayout, index: number) {
 
 /** Of the trace in the folder `trace`. Only the parts whose titles have `search` are shown. */
 export function LayoutTables({ trace, search }: { trace: string; search: string }) {
-  const { client, status } = useDesk();
+  const { client, status } = useViewer();
   const { value, error } = useAnswer(() => client.ask('layout', trace), [trace, status.opened]);
   const [shown, setShown] = useState(FIRST_PARTS);
   const parts = (value ?? []).filter(

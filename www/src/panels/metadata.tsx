@@ -3,7 +3,7 @@
 import type { Problem } from 'ctf-wasm';
 import { folderOf } from 'ctf-wasm/unstable';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 import { LayoutTables } from './layout.js';
 
@@ -11,7 +11,7 @@ import { LayoutTables } from './layout.js';
 const BLOCK_LINES = 200;
 
 export function MetadataPanel({ shown }: { shown: { file: string; line: number } | undefined }) {
-  const { client, status } = useDesk();
+  const { client, status } = useViewer();
   const texts = useAnswer(() => client.ask('metadata', undefined), []).value ?? [];
   const [chosen, choose] = useState(shown?.file);
   const [showsLayout, showLayout] = useState(false);

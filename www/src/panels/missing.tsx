@@ -1,10 +1,10 @@
 // What the figures lack: events that were lost, and time in which it is not known who ran.
 
 import type { CpuFigures, Statistics } from 'ctf-wasm';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { FigureTable, Share } from './figure-table.js';
 
-/** Every trace has a little, before its first switch. */
+/** Every trace has a little unknown time, before its first switch. */
 const NOTABLE_SHARE = 0.01;
 
 export function LossNote({ statistics }: { statistics: Statistics }) {
@@ -19,7 +19,7 @@ export function LossNote({ statistics }: { statistics: Statistics }) {
 }
 
 export function UnknownCpuTable({ cpus }: { cpus: readonly CpuFigures[] }) {
-  const { axis } = useDesk();
+  const { axis } = useViewer();
   const items = cpus
     .map((cpu) => ({ ...cpu, share: cpu.unknownNs / (cpu.knownNs + cpu.unknownNs) }))
     .filter(({ share }) => share > NOTABLE_SHARE);

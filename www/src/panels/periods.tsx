@@ -1,11 +1,11 @@
 // The time from each event to the next of its name.
 
 import type { ClassFigures } from 'ctf-wasm';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { FigureTable, InstanceLink } from './figure-table.js';
 
 export function PeriodTable({ classes }: { classes: readonly ClassFigures[] }) {
-  const { axis } = useDesk();
+  const { axis } = useViewer();
   const items = classes.flatMap(({ name, period }) => (period ? { name, ...period } : []));
   const row = ({ name, min, meanNs, max, jitterNs }: (typeof items)[number], index: number) => (
     <tr key={index}>

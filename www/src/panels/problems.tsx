@@ -2,7 +2,7 @@ import type { Problem } from 'ctf-wasm';
 import { placeOf } from 'ctf-wasm/unstable';
 import { useState } from 'preact/hooks';
 import { counted, formatAllLosses, formatSeconds } from '../format.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 
 interface PanelProps {
@@ -11,7 +11,7 @@ interface PanelProps {
 }
 
 export function ProblemPanel({ problems, onMetadataLine }: PanelProps) {
-  const { client, status, axis, window, jump } = useDesk();
+  const { client, status, axis, window, jump } = useViewer();
   const { totals } = status;
   const isError = (problem: Problem) => problem.severity === 'error';
   const unlisted = totals?.unlistedProblems ?? 0;
@@ -71,7 +71,7 @@ export function ProblemPanel({ problems, onMetadataLine }: PanelProps) {
 
 interface ListProps {
   problems: readonly Problem[];
-  /** What goes to the place of a problem, if anything can. */
+  /** The action that jumps to a problem, if it has a place. */
   visitOf?(problem: Problem): (() => void) | undefined;
 }
 

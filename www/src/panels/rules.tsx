@@ -5,7 +5,7 @@ import { download } from '../controls/download.js';
 import { FileButton } from '../controls/file-button.js';
 import { readText } from '../opening/input.js';
 import type { RulesVerdict } from '../protocol.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { allRules, joinedRules, ruleText } from '../state/rules-text.js';
 import { FilterBox } from '../table/filter-box.js';
 
@@ -26,7 +26,7 @@ export function RulesPanel({
   isShown: boolean;
   verdict: RulesVerdict | undefined;
 }) {
-  const { view, change } = useDesk();
+  const { view, change } = useViewer();
   const [typed, setTyped] = useState(view.rules);
   const [span, setSpan] = useState(EMPTY_SPAN);
   useLayoutEffect(() => setTyped(view.rules), [view.rules]);

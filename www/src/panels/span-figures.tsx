@@ -3,7 +3,7 @@
 import type { Durations, Instance, SpanFigures } from 'ctf-wasm';
 import { useState } from 'preact/hooks';
 import { counted, formatCount } from '../format.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { toggled } from '../state/view.js';
 import { FigureTable, InstanceLink, Link } from './figure-table.js';
 
@@ -23,7 +23,7 @@ const FIGURES = ['totalNs', 'min', 'meanNs', 'median', 'p99', 'max', 'jitterNs']
 const UNKNOWN = 'The trace does not show when the thread became ready';
 
 export function SpanTable({ caption, spans }: { caption: string; spans: readonly SpanFigures[] }) {
-  const { axis, jumpToInstance } = useDesk();
+  const { axis, jumpToInstance } = useViewer();
   // With only one kind, its labels are what there is to see.
   const [unfolded, setUnfolded] = useState(spans.length === 1 ? spans.map(({ name }) => name) : []);
   const items = spans.flatMap((span) => [
@@ -92,7 +92,7 @@ export function SpanTable({ caption, spans }: { caption: string; spans: readonly
 
 /** Heights are logarithmic too, so that one outlier among millions shows. */
 function Histogram({ durations: { histogram } }: { durations: Durations }) {
-  const { axis, jumpToInstance } = useDesk();
+  const { axis, jumpToInstance } = useViewer();
   const most = Math.log1p(Math.max(...histogram.map(({ count }) => count)));
   return (
     <span class="histogram">

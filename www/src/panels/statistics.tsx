@@ -3,7 +3,7 @@
 import type { ClassName, ThreadFigures } from 'ctf-wasm';
 import { counted, formatCount, formatRate } from '../format.js';
 import { extentOf, growthOf, SilentStreams } from '../live/coverage.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useRenewed } from '../state/use-renewed.js';
 import { Assertions } from './assertions.js';
 import { FigureTable, InstanceLink, Link, Share } from './figure-table.js';
@@ -13,7 +13,7 @@ import { PeriodTable } from './periods.js';
 import { SpanTable } from './span-figures.js';
 
 export function StatisticsPanel() {
-  const { client, status, view, axis, change, jump } = useDesk();
+  const { client, status, view, axis, change, jump } = useViewer();
   const { totals } = status;
   const selection =
     view.selection && view.selection.end > view.selection.begin ? view.selection : undefined;
@@ -22,7 +22,7 @@ export function StatisticsPanel() {
   const isSeen =
     main?.isFinished || (range && main?.reachedNs !== undefined && main.reachedNs > range.endNs);
   const { isGrowing, canAsk, edge } = growthOf(status, range);
-  // A capture's analysis finishes many times, so only how far it is tells that it has gone on.
+  // A capture's analysis finishes many times, so only the time that it has reached shows progress.
   const isBeyond = typeof edge === 'bigint' && (main?.reachedNs ?? edge) > edge;
   const seenNs = status.capture && !isBeyond && main?.reachedNs;
   const { value, isFresh, error } = useRenewed(
@@ -31,7 +31,7 @@ export function StatisticsPanel() {
     [totals?.isComplete, status.isPaused, main?.serial, isSeen, seenNs, edge],
     isGrowing,
   );
-  // Those of an earlier range must not pass for the answer.
+  // The figures of an earlier range must not be shown as those of this one.
   const { counts, statistics, coverage } = (error === undefined && value) || {};
   const whole = totals?.endNs === undefined ? 0 : Number(totals.endNs - (totals.beginNs ?? 0n));
   const length = statistics?.durationNs ?? (selection ? selection.end - selection.begin : whole);

@@ -31,7 +31,7 @@ interface Session {
   readonly client?: Client | undefined;
   readonly status: Status;
   readonly view: View;
-  /** That with which the client opened the trace. */
+  /** The timing that the client opened the trace with. */
   readonly timing?: View['timing'];
   /** Whether it was opened again for other clocks. */
   readonly isRetimed?: boolean;
@@ -42,7 +42,7 @@ interface Latest {
   serial: number;
   client?: Client | undefined;
   input?: Input | undefined;
-  /** Dropped with no trace open, for the next. */
+  /** Rules that were dropped with no trace open. They apply to the next. */
   rules: string;
   /** Whether the programs have been shown with a trace, and so are not for the next. */
   areProgramsUsed?: boolean;

@@ -2,7 +2,7 @@
 
 import { Dialog } from '../controls/dialog.js';
 import type { Opened } from '../protocol.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import type { Timing } from '../state/view.js';
 import { WarningBar } from './header.js';
 
@@ -18,7 +18,7 @@ function troubleOf({ alignment, clockMistake }: Opened): [title: string, text: s
 }
 
 export function ClocksBar({ onClick }: { onClick(): void }) {
-  const trouble = troubleOf(useDesk().status.opened);
+  const trouble = troubleOf(useViewer().status.opened);
   if (!trouble) return null;
   return <WarningBar title={trouble[0]} text={trouble[1]} action="Align…" onClick={onClick} />;
 }
@@ -37,7 +37,7 @@ function timingIn(form: HTMLFormElement, paths: readonly string[]): Timing {
 }
 
 export function ClocksDialog({ onClose }: { onClose(): void }) {
-  const { status, view, change } = useDesk();
+  const { status, view, change } = useViewer();
   const { paths, alignment, clockMistake } = status.opened;
   const { anchor = false, shifts = [], align = [] } = view.timing ?? {};
   // Places in time mean something else on the new axis.

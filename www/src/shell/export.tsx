@@ -7,7 +7,7 @@ import { Dialog } from '../controls/dialog.js';
 import { download } from '../controls/download.js';
 import { formatBytes, formatDuration } from '../format.js';
 import { ownPage } from '../opening/embedded.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { allRules } from '../state/rules-text.js';
 
 const FORMATS: readonly (readonly [Format, title: string, use: string])[] = [
@@ -35,7 +35,7 @@ export function ExportButton({ title }: { title: string }) {
 }
 
 function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
-  const { client, status, view, axis } = useDesk();
+  const { client, status, view, axis } = useViewer();
   const [to, setFormat] = useState<Format>('html');
   const [usesSelection, setUsesSelection] = useState(true);
   const [usesFilter, setUsesFilter] = useState(true);

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { type OnInput, OpenButtons } from '../controls/file-button.js';
 import { counted, formatAllLosses, formatBytes, formatLength } from '../format.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { toggleTheme, useIsDark } from '../state/theme.js';
 
 interface HeaderProps {
@@ -36,7 +36,7 @@ export function Header({ title, onInput, onHelp, tools, children }: HeaderProps)
 }
 
 export function Summary() {
-  const { opened, totals } = useDesk().status;
+  const { opened, totals } = useViewer().status;
   const { dialects, streamCount, head } = opened;
   const {
     events = head.length,
@@ -63,7 +63,7 @@ export function Summary() {
 
 /** The long work that is under way, if any. */
 export function Working() {
-  const { status, client } = useDesk();
+  const { status, client } = useViewer();
   const { totals, matches, analyses = [], isPaused } = status;
   const analysis = analyses.findLast((its) => !its.isFinished);
   const [label, progress] = !totals?.isComplete
@@ -101,7 +101,7 @@ export function WarningBar({ title, text, action, onClick }: WarningBarProps) {
 
 /** No count or figure is finished while this shows. */
 export function FailedReadBar() {
-  const { status, client } = useDesk();
+  const { status, client } = useViewer();
   if (status.failedRead === undefined) return null;
   return (
     <div class="failed-read" role="alert">
@@ -115,7 +115,7 @@ export function FailedReadBar() {
 
 /** A line that cannot be missed, if anything was lost or could not be read. */
 export function LossBar({ errors }: { errors: number }) {
-  const { status, change } = useDesk();
+  const { status, change } = useViewer();
   const losses = formatAllLosses(status);
   if (!losses && errors === 0) return null;
   return (

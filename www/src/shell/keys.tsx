@@ -2,7 +2,7 @@
 
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { panned } from '../state/axis.js';
-import type { Desk } from '../state/desk.js';
+import type { ViewerContext } from '../state/context.js';
 import { between, TABS } from '../state/view.js';
 import { pointerShare } from '../timeline/gestures.js';
 
@@ -13,16 +13,19 @@ interface Binding {
   readonly keys: readonly string[];
   readonly does: string;
   /** `index` is that of the key. */
-  act?(desk: Desk, index: number): void;
+  act?(viewer: ViewerContext, index: number): void;
 }
 
-function zoom({ zoom, window, cursorTime = NaN }: Desk, index: number): void {
+function zoom({ zoom, window, cursorTime = NaN }: ViewerContext, index: number): void {
   const atCursor = (cursorTime - window.begin) / (window.end - window.begin);
   const share = pointerShare() ?? (atCursor >= 0 && atCursor <= 1 ? atCursor : 0.5);
   zoom(index % 2 ? ZOOM_STEP : 1 / ZOOM_STEP, share);
 }
 
-function placeMarker({ cursorTime, view: { selection }, change, say }: Desk, index: number): void {
+function placeMarker(
+  { cursorTime, view: { selection }, change, say }: ViewerContext,
+  index: number,
+): void {
   if (cursorTime === undefined) say('Put the cursor on an event first.');
   else
     change({ selection: between(cursorTime, selection?.[index ? 'begin' : 'end'] ?? cursorTime) });
@@ -37,9 +40,13 @@ const BINDINGS: readonly Binding[] = [
   {
     keys: ['a', 'd'],
     does: 'Pan left or right',
-    act: (desk, index) => desk.moveWindow((old) => panned(old, index ? PAN_STEP : -PAN_STEP)),
+    act: (viewer, index) => viewer.moveWindow((old) => panned(old, index ? PAN_STEP : -PAN_STEP)),
   },
-  { keys: ['0'], does: 'Show the whole trace', act: (desk) => desk.change({ window: undefined }) },
+  {
+    keys: ['0'],
+    does: 'Show the whole trace',
+    act: (viewer) => viewer.change({ window: undefined }),
+  },
   {
     keys: ['z'],
     does: 'Zoom to the selection',
@@ -49,17 +56,17 @@ const BINDINGS: readonly Binding[] = [
   {
     keys: ['Escape'],
     does: 'Remove the markers',
-    act: (desk) => desk.change({ selection: undefined }),
+    act: (viewer) => viewer.change({ selection: undefined }),
   },
   {
     keys: [',', '.'],
     does: 'Previous or next event',
-    act: (desk, index) => desk.step(index ? 1 : -1),
+    act: (viewer, index) => viewer.step(index ? 1 : -1),
   },
   {
     keys: ['p', 'n'],
     does: 'Previous or next match of the filter',
-    act: (desk, index) => desk.step(index ? 1 : -1, desk.view.filter),
+    act: (viewer, index) => viewer.step(index ? 1 : -1, viewer.view.filter),
   },
   {
     keys: ['/'],
@@ -79,7 +86,7 @@ const BINDINGS: readonly Binding[] = [
   {
     keys: ['1', '2', '3', '4', '5'],
     does: 'Go to a tab',
-    act: (desk, index) => desk.change({ tab: TABS[index] }),
+    act: (viewer, index) => viewer.change({ tab: TABS[index] }),
   },
   {
     keys: ['f'],
@@ -107,9 +114,9 @@ export function showKeys(): void {
   document.querySelector<HTMLDialogElement>('dialog.keys')?.showModal();
 }
 
-export function Keys({ desk }: { desk: Desk }) {
-  const current = useRef(desk);
-  current.current = desk;
+export function Keys({ viewer }: { viewer: ViewerContext }) {
+  const current = useRef(viewer);
+  current.current = viewer;
   useLayoutEffect(() => {
     const listener = (event: KeyboardEvent) => {
       // On many layouts, brackets are typed with AltGr or Option.

@@ -5,7 +5,7 @@ import { Dialog } from '../controls/dialog.js';
 import { FileButton } from '../controls/file-button.js';
 import { withPrograms } from '../opening/programs.js';
 import type { ProgramFile } from '../protocol.js';
-import { type Desk, useDesk } from '../state/desk.js';
+import { useViewer, type ViewerContext } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 import { WarningBar } from './header.js';
 
@@ -17,8 +17,11 @@ export interface ProgramProps {
   setPrograms(programs: readonly ProgramFile[]): void;
 }
 
-/** Keeps the worker's names those of `programs`. */
-export function useNames({ client, status, say }: Desk, programs: readonly ProgramFile[]): void {
+/** Sends `programs` to the worker whenever they change. */
+export function useNames(
+  { client, status, say }: ViewerContext,
+  programs: readonly ProgramFile[],
+): void {
   const { programTroubles: troubles, capture, totals } = status;
   const hasHadAny = useRef(false);
   hasHadAny.current ||= programs.length > 0;
@@ -39,7 +42,7 @@ export function useNames({ client, status, say }: Desk, programs: readonly Progr
 }
 
 export function NamesBar({ onClick }: { onClick(): void }) {
-  const [trouble] = useDesk().status.programTroubles ?? [];
+  const [trouble] = useViewer().status.programTroubles ?? [];
   if (!trouble) return null;
   const title = `${trouble.path} names nothing:`;
   return <WarningBar title={title} text={trouble.message} action="Names…" onClick={onClick} />;
@@ -88,7 +91,7 @@ function ProgramRow({
   program: ProgramFile;
   onChange(next: ProgramFile[]): void;
 }) {
-  const { opened, programTroubles } = useDesk().status;
+  const { opened, programTroubles } = useViewer().status;
   const { path, trace = '', base } = program;
   const trouble = programTroubles?.find((its) => its.path === path);
   const folders = [...new Set([trace, ...opened.paths])].filter(Boolean);

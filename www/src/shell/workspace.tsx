@@ -11,7 +11,7 @@ import { MetadataPanel } from '../panels/metadata.js';
 import { ProblemPanel } from '../panels/problems.js';
 import { RulesPanel } from '../panels/rules.js';
 import { StatisticsPanel } from '../panels/statistics.js';
-import { type Desk, DeskContext, useNewDesk } from '../state/desk.js';
+import { SharedViewer, useNewViewer, type ViewerContext } from '../state/context.js';
 import { plotRules } from '../state/rules-text.js';
 import { useAnswer } from '../state/use-answer.js';
 import { type Change, TABS, type Tab, type View } from '../state/view.js';
@@ -27,7 +27,7 @@ import { Splitter } from './splitter.js';
 interface WorkspaceProps extends ProgramProps {
   input: Input;
   client: Client;
-  status: Desk['status'];
+  status: ViewerContext['status'];
   view: View;
   change: Change;
   /** Whether the user has just moved the clocks, and waits to see what came of it. */
@@ -38,7 +38,7 @@ interface WorkspaceProps extends ProgramProps {
 
 export function Workspace(props: WorkspaceProps) {
   const { input, client, status, view, change, programs, setPrograms, onInput, onRun } = props;
-  const desk = useNewDesk(client, status, view, change);
+  const viewer = useNewViewer(client, status, view, change);
   const [share, setShare] = useState(56);
   const [dialog, showDialog] = useState<'names' | 'clocks' | undefined>(
     props.isRetimed ? 'clocks' : undefined,
@@ -57,7 +57,7 @@ export function Workspace(props: WorkspaceProps) {
     () => client.ask('setPlots', view.plots.map(plotRules)),
     [view.plots],
   ).value;
-  useNames(desk, programs);
+  useNames(viewer, programs);
   const hasClocks =
     !input.live && (opened.paths.length > 1 || opened.hasArrivals || view.timing !== undefined);
 
@@ -75,8 +75,8 @@ export function Workspace(props: WorkspaceProps) {
 
   useLayoutEffect(() => {
     const mistake = plotMistakes?.find(Boolean);
-    if (mistake) desk.say(`A plot cannot be drawn: ${mistake.message.split('\n')[0]}`);
-  }, [plotMistakes, desk.say]);
+    if (mistake) viewer.say(`A plot cannot be drawn: ${mistake.message.split('\n')[0]}`);
+  }, [plotMistakes, viewer.say]);
 
   function onTabKey({ key }: KeyboardEvent) {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
@@ -109,7 +109,7 @@ export function Workspace(props: WorkspaceProps) {
   }
 
   return (
-    <DeskContext.Provider value={desk}>
+    <SharedViewer.Provider value={viewer}>
       <Header
         title={input.name}
         onInput={onInput}
@@ -135,7 +135,10 @@ export function Workspace(props: WorkspaceProps) {
         <CaptureBar
           {...{ ...status.capture, onRun }}
           capture={input.live}
-          following={{ isOn: desk.isFollowing, set: (isFollowing) => desk.change({ isFollowing }) }}
+          following={{
+            isOn: viewer.isFollowing,
+            set: (isFollowing) => viewer.change({ isFollowing }),
+          }}
         />
       )}
       <FailedReadBar />
@@ -143,7 +146,7 @@ export function Workspace(props: WorkspaceProps) {
       {hasClocks && <ClocksBar onClick={() => showDialog('clocks')} />}
       <NamesBar onClick={() => showDialog('names')} />
       <main class="workspace" style={{ '--timeline': `${share}%` }}>
-        {desk.axis.hasTimes && (
+        {viewer.axis.hasTimes && (
           <>
             {isRestShown ? <Timeline /> : <div class="timeline" />}
             <Splitter share={share} onMove={setShare} />
@@ -169,8 +172,8 @@ export function Workspace(props: WorkspaceProps) {
         <NamesDialog {...{ programs, setPrograms }} onClose={() => showDialog(undefined)} />
       )}
       {dialog === 'clocks' && <ClocksDialog onClose={() => showDialog(undefined)} />}
-      <output class="remark">{desk.remark}</output>
-      {isRestShown && <Keys desk={desk} />}
-    </DeskContext.Provider>
+      <output class="remark">{viewer.remark}</output>
+      {isRestShown && <Keys viewer={viewer} />}
+    </SharedViewer.Provider>
   );
 }

@@ -5,7 +5,7 @@ import type { Status } from '../protocol.js';
 import type { Axis } from './axis.js';
 import type { Change, Range, View } from './view.js';
 
-/** About as many as leave single spans to be seen. */
+/** About the most events in view at which single spans can still be seen. */
 const EVENTS_IN_VIEW = 1000;
 /** The share of the window that is left free after the newest event. */
 const LEAD = 0.02;

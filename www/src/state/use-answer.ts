@@ -22,7 +22,7 @@ interface Outcome<Value> {
   readonly answers?: Ask<Value>;
 }
 
-/** One for each question whose last try failed. */
+/** A retry for each question whose last try failed. */
 const retries = new Set<() => void>();
 
 export function askFailedAgain(): void {

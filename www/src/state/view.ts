@@ -41,7 +41,7 @@ export interface View {
   readonly isHiding: boolean;
   readonly timeMode: TimeMode;
   readonly tab: Tab;
-  /** Those of `table/columns.ts`, and fields' names after a dot. */
+  /** The keys of the columns in `table/columns.ts`, and `.name` for a field's own column. */
   readonly columns: readonly string[];
   readonly plots: readonly Plot[];
   readonly rules: string;

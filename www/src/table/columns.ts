@@ -7,7 +7,7 @@ import type { Axis } from '../state/axis.js';
 /** In characters. */
 const NARROWEST = 5;
 
-/** A row in its place. */
+/** A row, with what its cells need to know of its position. */
 export interface Line {
   readonly index: number;
   readonly row: Row;

@@ -1,6 +1,6 @@
 // What can be typed next in a filter.
 
-import type { Word } from 'ctf-wasm/unstable';
+import type { FilterField } from 'ctf-wasm/unstable';
 
 const MOST_OFFERED = 50;
 const KEYWORDS = ['and', 'or', 'not'];
@@ -15,7 +15,7 @@ export interface Completion {
 }
 
 /** `typed` is the text before the caret. */
-export function complete(typed: string, words: readonly Word[]): Completion {
+export function complete(typed: string, words: readonly FilterField[]): Completion {
   const tokens = [...typed.matchAll(TOKEN)];
   const last = tokens.at(-1);
   const isInWord =

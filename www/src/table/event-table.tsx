@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { Listing } from '../protocol.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useSize } from '../state/use-size.js';
 import { between } from '../state/view.js';
 import { columnsOf, gridOf, type Line } from './columns.js';
@@ -12,7 +12,7 @@ const ROW_PIXELS = 20;
 
 /** Only the rows in view exist. */
 export function EventTable({ listing }: { listing: Listing }) {
-  const { view, axis, status, change, cursorTime } = useDesk();
+  const { view, axis, status, change, cursorTime } = useViewer();
   const table = useRef<HTMLTableElement>(null);
   const body = useRef<HTMLTableSectionElement>(null);
   const widths = useRef(new Map<string, number>()).current;

@@ -3,7 +3,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { formatCount } from '../format.js';
 import type { FilterVerdict } from '../protocol.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 import { toggled } from '../state/view.js';
 import { columnsOf, STANDARD_COLUMNS } from './columns.js';
@@ -11,7 +11,7 @@ import { EventTable } from './event-table.js';
 import { FilterBox } from './filter-box.js';
 
 export function EventsPanel({ isShown }: { isShown: boolean }) {
-  const { client, view, status, change, step, axis } = useDesk();
+  const { client, view, status, change, step, axis } = useViewer();
   const { filter: asked, isHiding } = view;
   const [typed, setTyped] = useState(asked);
   const { value: verdict, isFresh } = useAnswer(
@@ -106,7 +106,7 @@ function FilterAdvice({
   text: string;
   verdict: FilterVerdict;
 }) {
-  const { change } = useDesk();
+  const { change } = useViewer();
   if (!mistake) return warnings[0] ? <pre class="advice warning">{warnings[0]}</pre> : null;
   const { message, column, length, suggestion } = mistake;
   const mended = (its: string) => [...text].toSpliced(column - 1, length, its).join('');
@@ -123,7 +123,7 @@ function FilterAdvice({
 }
 
 function GoTo() {
-  const { jump, say } = useDesk();
+  const { jump, say } = useViewer();
   function onKeyDown({ key }: KeyboardEvent, input: HTMLInputElement) {
     if (key !== 'Enter') return;
     const number = Number(input.value.replace(/[#, _]/g, ''));
@@ -146,7 +146,7 @@ function GoTo() {
 }
 
 function ColumnMenu() {
-  const { view, change } = useDesk();
+  const { view, change } = useViewer();
   const all = new Map(
     [...STANDARD_COLUMNS, ...columnsOf(view.columns)].map(({ key, title }) => [key, title]),
   );

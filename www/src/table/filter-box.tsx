@@ -1,7 +1,7 @@
 // A box for an expression, with completion.
 
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 import { complete } from './completion.js';
 
@@ -24,7 +24,7 @@ export function FilterBox({
   onInput,
   onEnter,
 }: FilterBoxProps) {
-  const { client } = useDesk();
+  const { client } = useViewer();
   const input = useRef<HTMLInputElement>(null);
   /** Completion is offered for the text before it. */
   const [caret, setCaret] = useState<number>();

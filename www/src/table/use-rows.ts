@@ -4,7 +4,7 @@
 import type { Mark } from 'ctf-wasm/unstable';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Listing, Page } from '../protocol.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 import { clamp } from '../state/view.js';
 import type { Line } from './columns.js';
@@ -32,7 +32,7 @@ export interface Rows {
 
 /** `fitting` is the number of whole rows in view. */
 export function useRows(listing: Listing, fitting: number): Rows {
-  const { client, status, view, placeCursor, isFollowing, change } = useDesk();
+  const { client, status, view, placeCursor, isFollowing, change } = useViewer();
   const { head } = status.opened;
   const filter = listing.isHiding ? listing.filter : '';
   const matches = status.matches?.filter === filter ? status.matches : undefined;

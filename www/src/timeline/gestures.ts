@@ -1,7 +1,7 @@
 // What a pointer and a wheel do on the timeline.
 
 import { panned, zoomed } from '../state/axis.js';
-import type { Desk } from '../state/desk.js';
+import type { ViewerContext } from '../state/context.js';
 import { between } from '../state/view.js';
 import type { Scale } from './canvas.js';
 
@@ -28,7 +28,7 @@ export function xOf(event: MouseEvent, element = event.currentTarget as Element)
 
 export function onWheel(
   event: WheelEvent,
-  { moveWindow }: Desk,
+  { moveWindow }: ViewerContext,
   { width }: Scale,
   share = xOf(event) / width,
 ): void {
@@ -66,7 +66,7 @@ export function followPress(
 
 /** What a drag from `x` does to the markers: it moves the one that is there, or sets both. */
 export function measuring(
-  { view: { selection }, change }: Desk,
+  { view: { selection }, change }: ViewerContext,
   scale: Scale,
   x: number,
 ): (to: number) => void {

@@ -1,5 +1,5 @@
 import { formatCount } from '../format.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { plotRules } from '../state/rules-text.js';
 import { toggled } from '../state/view.js';
 import { type Item, isLane } from './layout.js';
@@ -16,7 +16,7 @@ interface LaneTitleProps {
 /** What Enter and Delete do to an item too. */
 export function dismissal(
   item: Item,
-  { view, change }: ReturnType<typeof useDesk>,
+  { view, change }: ReturnType<typeof useViewer>,
 ): [label: string, act: () => void] {
   if (!isLane(item))
     return [item.group, () => change({ folded: toggled(view.folded, item.group) })];
@@ -35,7 +35,7 @@ function withEndInView(title: string) {
 }
 
 export function LaneTitle({ item, index, isActive, onActivate }: LaneTitleProps) {
-  const [verb, dismiss] = dismissal(item, useDesk());
+  const [verb, dismiss] = dismissal(item, useViewer());
   const common = {
     id: `lane-${index}`,
     'aria-selected': isActive,

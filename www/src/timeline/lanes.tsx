@@ -3,7 +3,7 @@
 import type { RefObject } from 'preact';
 import { useState } from 'preact/hooks';
 import { panned } from '../state/axis.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { between, clamp } from '../state/view.js';
 import { type Box, boxesNear, lossOf, spanOf } from './boxes.js';
 import { paintMarkers, type Scale, type Surface, useCanvas } from './canvas.js';
@@ -36,8 +36,8 @@ interface LanesProps {
 }
 
 export function Lanes({ items, viewport, scale, ticks, drawings, isBusy, onTip }: LanesProps) {
-  const desk = useDesk();
-  const { axis, view, cursorTime } = desk;
+  const viewer = useViewer();
+  const { axis, view, cursorTime } = viewer;
   const { element, top, height, first, inView } = viewport;
   const last = items.at(-1);
   const bottom = last ? last.top + last.height : 0;
@@ -107,16 +107,16 @@ export function Lanes({ items, viewport, scale, ticks, drawings, isBusy, onTip }
   }
 
   function onPointerDown(event: PointerEvent) {
-    const [x, from, { index, time, start }] = [xOf(event), desk.window, hit(event)];
+    const [x, from, { index, time, start }] = [xOf(event), viewer.window, hit(event)];
     const pan = (to: number, down: number) => {
-      desk.moveWindow(() => panned(from, (x - to) / scale.width));
+      viewer.moveWindow(() => panned(from, (x - to) / scale.width));
       element.current?.scrollTo({ top: top - down });
     };
     onTip(undefined);
-    followPress(event, event.shiftKey ? measuring(desk, scale, x) : pan, () => {
+    followPress(event, event.shiftKey ? measuring(viewer, scale, x) : pan, () => {
       setActive(Math.min(index, items.length - 1));
-      if (event.shiftKey) desk.change({ selection: between(cursorTime ?? time, start ?? time) });
-      else void desk.jump({ timeNs: axis.timeOf(start ?? time), isNearest: true });
+      if (event.shiftKey) viewer.change({ selection: between(cursorTime ?? time, start ?? time) });
+      else void viewer.jump({ timeNs: axis.timeOf(start ?? time), isNearest: true });
     });
   }
 
@@ -128,7 +128,7 @@ export function Lanes({ items, viewport, scale, ticks, drawings, isBusy, onTip }
 
   function onDblClick(event: MouseEvent) {
     const { box } = hit(event);
-    if (box && box.end > box.begin) desk.change({ selection: between(box.begin, box.end) });
+    if (box && box.end > box.begin) viewer.change({ selection: between(box.begin, box.end) });
   }
 
   /** To the next thing of the lane that is in view, or else a screen further. */
@@ -141,8 +141,8 @@ export function Lanes({ items, viewport, scale, ticks, drawings, isBusy, onTip }
     const [next] = starts
       .filter((time) => (time - from) * direction > 0)
       .sort((a, b) => (a - b) * direction);
-    if (next === undefined) desk.moveWindow((old) => panned(old, direction * 0.8));
-    else void desk.jump({ timeNs: axis.timeOf(next), isNearest: true });
+    if (next === undefined) viewer.moveWindow((old) => panned(old, direction * 0.8));
+    else void viewer.jump({ timeNs: axis.timeOf(next), isNearest: true });
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -155,7 +155,8 @@ export function Lanes({ items, viewport, scale, ticks, drawings, isBusy, onTip }
       setActive(index);
       element.current?.scrollTo({ top: Math.min(start, Math.max(top, start + length - height)) });
     } else if (along && isLane(item)) stepAlong(item, along);
-    else if (item && event.key === (isLane(item) ? 'Delete' : 'Enter')) dismissal(item, desk)[1]();
+    else if (item && event.key === (isLane(item) ? 'Delete' : 'Enter'))
+      dismissal(item, viewer)[1]();
     else return;
     event.preventDefault();
   }
@@ -195,7 +196,7 @@ export function Lanes({ items, viewport, scale, ticks, drawings, isBusy, onTip }
         onPointerDown={onPointerDown}
         onPointerMove={onPointerMove}
         onDblClick={onDblClick}
-        onWheel={(event) => onWheel(event, desk, scale)}
+        onWheel={(event) => onWheel(event, viewer, scale)}
       />
     </div>
   );

@@ -7,7 +7,7 @@ import type { View } from '../state/view.js';
 export const ROW_HEIGHT = 18;
 const GROUP_HEIGHT = 20;
 const LINE_HEIGHT = 46;
-/** Groups that rules name come at the gap. */
+/** The order of the groups. Those that rules name go at the gap in this list. */
 const GROUPS = ['Plots', 'CPUs', 'Interrupts', '', 'Spans', 'Threads', 'Streams', 'Events'];
 const NATURAL = new Intl.Collator('en', { numeric: true });
 

@@ -2,9 +2,9 @@
 
 import { useMemo } from 'preact/hooks';
 import { panned } from '../state/axis.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
-import { useCalm } from '../state/use-calm.js';
+import { useThrottled } from '../state/use-throttled.js';
 import { between } from '../state/view.js';
 import { paintMarkers, Scale, type Surface, useCanvas } from './canvas.js';
 import { followPress, measuring, onWheel, xOf } from './gestures.js';
@@ -18,10 +18,10 @@ const LIVE_INTERVAL_MS = 500;
 const NARROWEST_WINDOW = 6;
 
 export function Overview({ width }: { width: number }) {
-  const desk = useDesk();
-  const { client, status, view, cursorTime, moveWindow } = desk;
+  const viewer = useViewer();
+  const { client, status, view, cursorTime, moveWindow } = viewer;
   const intervalMs = status.capture ? LIVE_INTERVAL_MS : 0;
-  const axis = useCalm(desk.axis, intervalMs);
+  const axis = useThrottled(viewer.axis, intervalMs);
   const scale = useMemo(() => new Scale(axis.extent, width), [axis, width]);
   const { value: density, isFresh } = useAnswer(
     width > 0
@@ -30,10 +30,11 @@ export function Overview({ width }: { width: number }) {
     [axis, width],
   );
   const losses = useDrawings([], axis.extent, width, intervalMs).value?.losses;
-  const half = Math.max(NARROWEST_WINDOW, (desk.window.end - desk.window.begin) / scale.pixel) / 2;
-  const middle = desk.isFollowing
+  const half =
+    Math.max(NARROWEST_WINDOW, (viewer.window.end - viewer.window.begin) / scale.pixel) / 2;
+  const middle = viewer.isFollowing
     ? width - half
-    : scale.x((desk.window.begin + desk.window.end) / 2);
+    : scale.x((viewer.window.begin + viewer.window.end) / 2);
 
   function paint(surface: Surface) {
     const { pen, palette } = surface;
@@ -53,17 +54,17 @@ export function Overview({ width }: { width: number }) {
   }
 
   function onPointerDown(event: PointerEvent) {
-    const [x, start] = [xOf(event), desk.window];
+    const [x, start] = [xOf(event), viewer.window];
     const moveBy = (pixels: number) =>
       moveWindow(() => panned(start, (pixels * scale.pixel) / (start.end - start.begin)));
     const onDrag = event.shiftKey
-      ? measuring(desk, scale, x)
+      ? measuring(viewer, scale, x)
       : view.window && Math.abs(x - middle) <= half
         ? (to: number) => moveBy(to - x)
         : (to: number) => moveWindow(() => between(scale.time(x), scale.time(to)));
     followPress(event, onDrag, () => {
       moveBy(x - middle);
-      void desk.jump({ timeNs: axis.timeOf(scale.time(x)), isNearest: true });
+      void viewer.jump({ timeNs: axis.timeOf(scale.time(x)), isNearest: true });
     });
   }
 
@@ -82,7 +83,7 @@ export function Overview({ width }: { width: number }) {
       aria-label="Overview: events over the whole trace"
       aria-busy={!(isFresh && status.totals?.isComplete)}
       onPointerDown={onPointerDown}
-      onWheel={(event) => onWheel(event, desk, scale, 0.5)}
+      onWheel={(event) => onWheel(event, viewer, scale, 0.5)}
     />
   );
 }

@@ -1,7 +1,7 @@
 // Round times, the losses, and the two markers.
 
 import { formatRate } from '../format.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { clamp } from '../state/view.js';
 import { type Box, boxesNear } from './boxes.js';
 import { paintMarkers, type Scale, type Surface, useCanvas } from './canvas.js';
@@ -22,12 +22,12 @@ interface RulerProps {
 }
 
 export function Ruler({ scale, ticks, losses, onTip }: RulerProps) {
-  const desk = useDesk();
+  const viewer = useViewer();
   const {
     axis,
     cursorTime,
     view: { selection },
-  } = desk;
+  } = viewer;
 
   function paint(surface: Surface) {
     const { pen, palette } = surface;
@@ -49,8 +49,8 @@ export function Ruler({ scale, ticks, losses, onTip }: RulerProps) {
 
   function onPointerDown(event: PointerEvent) {
     const x = xOf(event);
-    followPress(event, measuring(desk, scale, x), () =>
-      desk.jump({ timeNs: axis.timeOf(scale.time(x)), isNearest: true }),
+    followPress(event, measuring(viewer, scale, x), () =>
+      viewer.jump({ timeNs: axis.timeOf(scale.time(x)), isNearest: true }),
     );
   }
 
@@ -68,7 +68,7 @@ export function Ruler({ scale, ticks, losses, onTip }: RulerProps) {
         aria-label={`Time from ${axis.formatMoment(scale.range.begin)} to ${axis.formatMoment(scale.range.end)}`}
         onPointerDown={onPointerDown}
         onPointerMove={onPointerMove}
-        onWheel={(event) => onWheel(event, desk, scale)}
+        onWheel={(event) => onWheel(event, viewer, scale)}
       />
       {length > 0 && (
         <output

@@ -2,7 +2,7 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { counted } from '../format.js';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { useSize } from '../state/use-size.js';
 import type { TimeMode } from '../state/view.js';
 import { Scale } from './canvas.js';
@@ -18,7 +18,7 @@ import { useDrawings } from './use-drawings.js';
 const TITLE_WIDTH = 212;
 
 export function Timeline() {
-  const { status, view, axis, window, change, zoom, isFollowing } = useDesk();
+  const { status, view, axis, window, change, zoom, isFollowing } = useViewer();
   const element = useRef<HTMLDivElement>(null);
   const size = useSize(element);
   const [top, onScroll] = useState(0);
@@ -33,7 +33,7 @@ export function Timeline() {
   const inView = items.slice(first, indexAt(items, top + size.height) + 1);
   const width = Math.max(0, size.width - TITLE_WIDTH);
   const { value: drawings, isFresh, error } = useDrawings(inView.filter(isLane), window, width);
-  // While following, it moves on only to what has been drawn, or its end would flicker.
+  // While following, the window moves on only to what has been drawn, or its end would flicker.
   const shown = isFollowing ? (drawings?.range ?? window) : window;
   const scale = useMemo(() => new Scale(shown, width), [shown, width]);
   const ticks = useMemo(() => ticksOf(axis, scale), [axis.mode, axis.originNs, axis.clock, scale]);

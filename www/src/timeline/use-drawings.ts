@@ -1,9 +1,9 @@
 // Asking the worker what the lanes in view look like.
 
 import type { Picture } from 'ctf-wasm/unstable';
-import { useDesk } from '../state/desk.js';
+import { useViewer } from '../state/context.js';
 import { type Answered, useAnswer } from '../state/use-answer.js';
-import { useCalm } from '../state/use-calm.js';
+import { useThrottled } from '../state/use-throttled.js';
 import type { Range } from '../state/view.js';
 import { type Box, Boxes, type Drawing } from './boxes.js';
 import { idOf, type LaneItem } from './layout.js';
@@ -25,9 +25,9 @@ export function useDrawings(
   width: number,
   intervalMs = 0,
 ): Answered<Drawings> {
-  const { client, axis, status } = useDesk();
+  const { client, axis, status } = useViewer();
   const { analyses = [] } = status;
-  const findings = useCalm(analyses, intervalMs);
+  const findings = useThrottled(analyses, intervalMs);
   const offset = Math.floor(range.begin);
   const frame = { ...axis.timesOf({ begin: offset, end: Math.ceil(range.end) }), pixels: width };
 

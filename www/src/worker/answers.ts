@@ -3,11 +3,11 @@
 import { FilterError, RulesError, type Trace } from 'ctf-wasm';
 import { type Queries, queriesOf, type Row, type RulesMistake } from 'ctf-wasm/unstable';
 import type { Answer, Question, Status, Target, Topic } from '../protocol.js';
-import type { Background } from './background.js';
 import { exportFile } from './export.js';
-import type { Frontier } from './frontier.js';
+import { FigureCalculator } from './figures.js';
 import { applyPrograms } from './names.js';
-import { Reckoner } from './reckoner.js';
+import type { Scheduler } from './scheduler.js';
+import type { StreamProgress } from './stream-progress.js';
 
 /** In the overview, this saves reading the whole of a trace of millions of events again. */
 const BLUR_PIXELS = 8;
@@ -57,16 +57,16 @@ async function locate(
 
 export function answerers(
   trace: Trace,
-  background: Background,
-  frontier: Frontier | undefined,
+  scheduler: Scheduler,
+  progress: StreamProgress | undefined,
   tell: (status: Status) => void,
 ): Answerers {
   const queries = queriesOf(trace);
-  const reckoner = new Reckoner(trace, background, frontier);
+  const calculator = new FigureCalculator(trace, scheduler, progress);
   return {
     async page({ filter, isHiding, first, end }, signal) {
       if (filter && isHiding) {
-        const rows = await background.matches(filter).rows(first, end, { signal });
+        const rows = await scheduler.matches(filter).rows(first, end, { signal });
         return { first, rows, matching: [] };
       }
       const rows = await (first > 0
@@ -78,20 +78,20 @@ export function answerers(
       return { first, rows, matching: matching.map((row) => row.mark) };
     },
     position: ({ filter, isHiding, mark }, signal) =>
-      (filter && isHiding ? background.matches(filter) : queries).countBefore(mark, { signal }),
+      (filter && isHiding ? scheduler.matches(filter) : queries).countBefore(mark, { signal }),
     locate: (target, signal) => locate(queries, target, signal),
     async detail(mark, signal) {
       const [row] = await queries.read({ from: mark }, 1, { signal });
       const anatomy = await queries.inspect(mark, { signal });
-      const number = background.isCounted ? await queries.countBefore(mark, { signal }) : undefined;
+      const number = scheduler.isCounted ? await queries.countBefore(mark, { signal }) : undefined;
       return row && anatomy && { row, anatomy, number };
     },
     density: ({ beginNs: begin, endNs: end, pixels }, signal) =>
-      queries.density({ begin, end, pixels, signal }, background.isCounted ? BLUR_PIXELS : pixels),
+      queries.density({ begin, end, pixels, signal }, scheduler.isCounted ? BLUR_PIXELS : pixels),
     async pictures({ lanes, isExact, ...frame }, signal) {
       const pictures = [];
       for (const [serial, ids] of lanes) {
-        const [analysis, its] = [background.analysis(serial), { ...frame, lanes: ids }];
+        const [analysis, its] = [scheduler.analysis(serial), { ...frame, lanes: ids }];
         const picture = analysis?.picture(its);
         pictures.push(
           isExact && picture?.isRough && !analysis?.isOutdated
@@ -101,8 +101,8 @@ export function answerers(
       }
       return pictures;
     },
-    figures: (range, signal) => reckoner.figures(range, signal),
-    judgements: (question, signal) => reckoner.verdicts(question, signal),
+    figures: (range, signal) => calculator.figures(range, signal),
+    judgements: (question, signal) => calculator.verdicts(question, signal),
     async problems({ beginNs: begin, endNs: end }, signal) {
       const { listed, pixels } = await queries.losses({ begin, end, pixels: 1, signal });
       return { listed, count: pixels[0]?.[1] ?? 0 };
@@ -114,8 +114,8 @@ export function answerers(
     setFilter(filter) {
       try {
         const warnings = queries.filterWarnings(filter);
-        if (filter) background.matches(filter);
-        else background.dropMatches();
+        if (filter) scheduler.matches(filter);
+        else scheduler.dropMatches();
         return { warnings };
       } catch (cause) {
         if (!(cause instanceof FilterError)) throw cause;
@@ -125,33 +125,33 @@ export function answerers(
     },
     setRules(rules) {
       try {
-        const { warnings } = background.start(rules, true);
-        background.keepOnly([rules], true);
+        const { warnings } = scheduler.start(rules, true);
+        scheduler.keepOnly([rules], true);
         return { warnings };
       } catch (cause) {
         const mistake = mistakeOf(cause);
-        if (!background.main) background.start('', true);
+        if (!scheduler.main) scheduler.start('', true);
         return { mistake, warnings: [] };
       }
     },
     setPlots(plots) {
       const mistakes = plots.map((rules) => {
         try {
-          return void background.start(rules, false);
+          return void scheduler.start(rules, false);
         } catch (cause) {
           return mistakeOf(cause);
         }
       });
-      background.keepOnly(plots, false);
+      scheduler.keepOnly(plots, false);
       return mistakes;
     },
     async setPrograms(programs, signal) {
       const programTroubles = await applyPrograms(trace, programs, signal);
-      background.analyseAgain();
+      scheduler.analyseAgain();
       return void tell({ programTroubles });
     },
-    setWaitsForSilent: (waits) => void frontier?.setWaitsForSilent(waits),
-    setPaused: (isPaused) => void background.setPaused(isPaused),
-    tryAgain: () => void background.tryAgain(),
+    setWaitsForSilent: (waits) => void progress?.setWaitsForSilent(waits),
+    setPaused: (isPaused) => void scheduler.setPaused(isPaused),
+    tryAgain: () => void scheduler.tryAgain(),
   };
 }

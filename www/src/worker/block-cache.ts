@@ -8,7 +8,7 @@ type Read = (name: string, offset: number, length: number) => Promise<Uint8Array
 
 interface Block {
   bytes: Uint8Array;
-  /** How many of them are there, or on their way. */
+  /** How many of its bytes have come or been asked for. */
   length: number;
   ready: Promise<unknown>;
 }

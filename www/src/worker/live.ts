@@ -1,11 +1,11 @@
 // One run of a capture, as a source whose files grow.
 
 import type { RangeReader } from 'ctf-wasm';
-import type { CaptureState, Feed, FeedAddress } from '../capture.js';
-import { portFeed } from '../device/feed.js';
+import type { CaptureAddress, CaptureSource, CaptureState } from '../capture.js';
+import { portSource } from '../device/stored-source.js';
 import type { LiveSource, Status } from '../protocol.js';
 import { BlockCache } from './block-cache.js';
-import { servedFeed } from './served-feed.js';
+import { servedSource } from './served-source.js';
 
 /** Events that wait for another stream are let out by the clock. */
 const TICK_MS = 250;
@@ -15,12 +15,12 @@ export interface Growth {
   readonly isLast: boolean;
 }
 
-function feedAt(address: FeedAddress): Feed {
-  return 'url' in address ? servedFeed(address.url) : portFeed(address.port);
+function sourceAt(address: CaptureAddress): CaptureSource {
+  return 'url' in address ? servedSource(address.url) : portSource(address.port);
 }
 
 export class LiveRun {
-  readonly #feed: Feed;
+  readonly #source: CaptureSource;
   readonly #tell: (status: Status) => void;
   readonly #cache: BlockCache;
   #run: number | undefined;
@@ -29,17 +29,17 @@ export class LiveRun {
   #state: CaptureState | undefined;
 
   constructor({ live, run }: LiveSource, tell: (status: Status) => void) {
-    this.#feed = feedAt(live);
+    this.#source = sourceAt(live);
     this.#tell = tell;
     this.#run = run;
-    this.#cache = new BlockCache((...range) => this.#feed.read(this.#run ?? 0, ...range));
+    this.#cache = new BlockCache((...range) => this.#source.read(this.#run ?? 0, ...range));
   }
 
   /** The files, once they have changed or a while has passed. */
   async next(): Promise<Growth> {
     const tick = Promise.withResolvers<undefined>();
     const timer = this.#state && setTimeout(tick.resolve, TICK_MS);
-    this.#news ??= this.#feed.next();
+    this.#news ??= this.#source.next();
     const news = await Promise.race([this.#news, tick.promise]).finally(() => clearTimeout(timer));
     if (news) this.#take(news);
     const { runs = [], ending = null } = this.#state ?? {};
@@ -57,14 +57,14 @@ export class LiveRun {
   async watch(): Promise<never> {
     for (;;) {
       await new Promise((resolve) => setTimeout(resolve, TICK_MS));
-      this.#take(await (this.#news ?? this.#feed.next()));
+      this.#take(await (this.#news ?? this.#source.next()));
     }
   }
 
   /** Other files only grow, but a flight recorder puts names in the middle of the metadata. */
   #read(name: string, size: number, offset: number, length: number): Promise<Uint8Array> {
     return name === 'metadata'
-      ? this.#feed.read(this.#run ?? 0, name, offset, length)
+      ? this.#source.read(this.#run ?? 0, name, offset, length)
       : this.#cache.read(name, size, offset, length);
   }
 

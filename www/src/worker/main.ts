@@ -14,24 +14,24 @@ import { hasStreams } from '../capture.js';
 import { decoderBytes } from '../decoder-bytes.js';
 import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
 import { type Answerers, answerers } from './answers.js';
-import { Background } from './background.js';
-import { Frontier } from './frontier.js';
 import { LiveRun } from './live.js';
+import { Scheduler } from './scheduler.js';
 import { toSource } from './source.js';
+import { StreamProgress } from './stream-progress.js';
 
-/** More than a screen has. */
+/** More rows than a screen shows. */
 const HEAD_ROWS = 100;
 /** A growing trace is looked at no more often than it can be drawn. */
 const FRAME_MS = 16;
 /** The user is waiting for these, and they are quick, so other work waits for them. */
 const URGENT: readonly Topic[] = ['page', 'pictures', 'detail'];
-/** Only the user's own act asks these, which is then meant as another try at a failed read. */
+/** These come only from an action of the user, so each also retries a read that has failed. */
 const DELIBERATE: readonly Topic[] = ['setFilter', 'locate', 'export'];
 /** A capture's files may have been removed or joined since they were listed, so it tries by itself. */
 const LIVE_RETRY_MS = 1000;
 
 const aborters = new Map<number, AbortController>();
-let session: { readonly answers: Answerers; readonly background: Background } | undefined;
+let session: { readonly answers: Answerers; readonly scheduler: Scheduler } | undefined;
 
 /** The decoder's functions are compiled when they are first called, so it reads a trace in advance. */
 async function warmUp(signal: AbortSignal): Promise<void> {
@@ -80,10 +80,10 @@ async function describe(trace: Trace, clockMistake?: string): Promise<Opened> {
   return { dialects, paths, streamCount, bytes, problems, head, ...clocks };
 }
 
-function start(trace: Trace, frontier?: Frontier): Background {
-  const background = new Background(queriesOf(trace), tell);
-  session = { background, answers: answerers(trace, background, frontier, tell) };
-  return background;
+function start(trace: Trace, progress?: StreamProgress): Scheduler {
+  const scheduler = new Scheduler(queriesOf(trace), tell);
+  session = { scheduler, answers: answerers(trace, scheduler, progress, tell) };
+  return scheduler;
 }
 
 async function open(what: Source): Promise<void> {
@@ -100,9 +100,9 @@ async function open(what: Source): Promise<void> {
     return openWith();
   });
   const opened = await describe(trace, clockMistake);
-  const background = start(trace);
+  const scheduler = start(trace);
   tell({ opened });
-  await background.run();
+  await scheduler.run();
 }
 
 async function follow(what: LiveSource): Promise<void> {
@@ -117,27 +117,27 @@ async function decodeRun(run: LiveRun): Promise<void> {
   if (!first) return;
   let { trace, growth, opened } = first;
   const queries = queriesOf(trace);
-  const frontier = new Frontier(queries, tell);
-  const background = start(trace, frontier);
+  const progress = new StreamProgress(queries, tell);
+  const scheduler = start(trace, progress);
   tell({ opened });
-  background.run().catch(fail);
+  scheduler.run().catch(fail);
   for (let [hasFailed, triedAt] = [false, 0]; ; growth = await run.next()) {
     const [started, { files, isLast }] = [performance.now(), growth];
     try {
-      const isReshaped = await background.grow(() => queries.grow(files, isLast), isLast);
-      frontier.look(isLast);
+      const isReshaped = await scheduler.grow(() => queries.grow(files, isLast), isLast);
+      progress.look(isLast);
       if (isReshaped || hasFailed || opened.head.length < HEAD_ROWS) {
         opened = await describe(trace);
         tell({ opened });
       }
       if (isReshaped || isLast || started - triedAt >= LIVE_RETRY_MS) {
         triedAt = started;
-        background.tryAgain();
+        scheduler.tryAgain();
       }
       if (isLast) return;
       hasFailed = false;
     } catch (cause) {
-      if (!background.noteFailedRead(cause)) throw cause;
+      if (!scheduler.noteFailedRead(cause)) throw cause;
       hasFailed = true;
     }
     await sleep(hasFailed ? LIVE_RETRY_MS : FRAME_MS - (performance.now() - started));
@@ -171,15 +171,15 @@ async function sleep(milliseconds: number): Promise<void> {
 
 async function answer(id: number, topic: Topic, question: unknown): Promise<void> {
   const aborter = new AbortController();
-  const release = URGENT.includes(topic) ? session?.background.hold() : undefined;
+  const release = URGENT.includes(topic) ? session?.scheduler.hold() : undefined;
   aborters.set(id, aborter);
-  if (DELIBERATE.includes(topic)) session?.background.tryAgain();
+  if (DELIBERATE.includes(topic)) session?.scheduler.tryAgain();
   try {
     send({ id, answer: await session?.answers[topic](question as never, aborter.signal) });
   } catch (cause) {
     // After a trap, the decoder's memory cannot be trusted.
     if (cause instanceof WebAssembly.RuntimeError) fail(cause);
-    session?.background.noteFailedRead(cause);
+    session?.scheduler.noteFailedRead(cause);
     send({ id, error: messageOf(cause) });
   } finally {
     aborters.delete(id);

@@ -21,7 +21,7 @@ export function delay(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-/** For what a board that is gone or stuck may fail at, or never answer. */
+/** For a call that may fail or never return, because the board is gone or stuck. */
 export async function attempt(work: Promise<unknown>, milliseconds: number): Promise<void> {
   await Promise.race([work.catch(() => undefined), delay(milliseconds)]);
 }

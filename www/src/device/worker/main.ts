@@ -7,7 +7,7 @@ import { boardAt, isUsb, nameOf } from '../boards.js';
 import { whileWriting } from '../locks.js';
 import type { FromCapture, Settings, ToCapture } from '../protocol.js';
 import { openStorage, type StoredCapture } from '../storage.js';
-import { Keeper } from './keeper.js';
+import { CaptureWriter } from './capture-writer.js';
 import { Recording } from './recording.js';
 import { openSerial } from './serial.js';
 import { openUsb } from './usb.js';
@@ -42,10 +42,12 @@ async function record(id: string, settings: Settings): Promise<void> {
   // The bar has little room beside the rate and the losses.
   const product = isUsb(board) && board.productName;
   const linkName = (product || nameOf(settings.board)) + (link.baud ? ` at ${link.baud} baud` : '');
-  const keeper = new Keeper(recorder, emptyCapture(id, linkName, settings.rules), (capture) =>
-    send({ capture }),
+  const writer = new CaptureWriter(
+    recorder,
+    emptyCapture(id, linkName, settings.rules),
+    (capture) => send({ capture }),
   );
-  recording = new Recording(recorder, link, keeper, settings.commandsZephyr);
+  recording = new Recording(recorder, link, writer, settings.commandsZephyr);
   await recording.run();
 }
 

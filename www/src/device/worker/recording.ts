@@ -1,7 +1,7 @@
-// One capture: reading its link, and all that goes by the clock.
+// One capture: reading its link, and its timers.
 
 import { LinkClock, messageOf, type Recorder, TICK_MS } from 'ctf-wasm/unstable';
-import type { Keeper, News } from './keeper.js';
+import type { CaptureWriter, LinkStatus } from './capture-writer.js';
 import { attempt, CUT, delay, type Link } from './link.js';
 
 /** After this long with no bytes, a whole packet need not wait to see what follows it. */
@@ -20,10 +20,10 @@ export class Recording {
   readonly #recorder: Recorder;
   readonly #clock: LinkClock;
   readonly #link: Link;
-  readonly #keeper: Keeper;
+  readonly #writer: CaptureWriter;
   readonly #commandsZephyr: boolean;
   readonly #started = performance.now();
-  #news: News = { ending: null, advice: null, bytesPerSecond: 0 };
+  #news: LinkStatus = { ending: null, advice: null, bytesPerSecond: 0 };
   #flushing: Promise<void> | undefined;
   #sending: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
@@ -31,16 +31,16 @@ export class Recording {
   #heard = Number.NEGATIVE_INFINITY;
   /** Whether the link goes unread, until storage has caught up. */
   #isHeld = false;
-  /** The last second that was looked back on, and the counts by then. */
+  /** When the rate was last worked out, and the counts at that time. */
   #reviewed = { time: this.#started, receivedBytes: 0, acceptedBytes: 0 };
   /** The bytes that had come when advice was last worked out. */
   #advised = -1;
 
-  constructor(recorder: Recorder, link: Link, keeper: Keeper, commandsZephyr: boolean) {
+  constructor(recorder: Recorder, link: Link, writer: CaptureWriter, commandsZephyr: boolean) {
     this.#recorder = recorder;
     this.#clock = new LinkClock(recorder);
     this.#link = link;
-    this.#keeper = keeper;
+    this.#writer = writer;
     this.#commandsZephyr = commandsZephyr;
   }
 
@@ -59,7 +59,7 @@ export class Recording {
     const isBarren = this.#recorder.counts().acceptedBytes === 0;
     await this.#flushing;
     const cause = this.#recorder.mishap(true) ?? this.#recorder.undecodable_advice();
-    await this.#keeper.flush({
+    await this.#writer.flush({
       ending,
       advice: failure ?? cause ?? (isBarren ? this.#advice() : null),
       bytesPerSecond: 0,
@@ -109,7 +109,7 @@ export class Recording {
     if (this.#isHeld) this.#clock.hold();
     else this.#clock.tick();
     if (now >= this.#reviewed.time + SECOND_MS) this.#review(now);
-    if (this.#keeper.failure) void this.stop();
+    if (this.#writer.failure) void this.stop();
     void this.#flush();
   }
 
@@ -121,7 +121,7 @@ export class Recording {
     if (acceptedBytes === last.acceptedBytes) this.#enable();
     const mending = this.#recorder.undecodable_advice();
     let advice = mending ?? (acceptedBytes > 0 ? null : this.#news.advice);
-    // Working it out takes long, so that is done again only with twice the bytes to go by.
+    // Advice is slow to work out, so it is renewed only once the bytes have doubled.
     if (
       !mending &&
       acceptedBytes === 0 &&
@@ -142,13 +142,13 @@ export class Recording {
   }
 
   #flush(): Promise<void> {
-    this.#flushing ??= this.#keeper.flush(this.#news).finally(() => {
+    this.#flushing ??= this.#writer.flush(this.#news).finally(() => {
       this.#flushing = undefined;
     });
     return this.#flushing;
   }
 
-  /** If it cannot be sent, the silence that follows gets its advice. */
+  /** A failure to send is not reported: the target stays silent, and the user gets advice on that. */
   #enable(): void {
     if (!this.#commandsZephyr || this.#closing) return;
     this.#sending ??= this.#command('enable')

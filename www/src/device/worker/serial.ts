@@ -6,9 +6,9 @@ import { CUT, type Link, nameOfError } from './link.js';
 
 /** The browser goes on reading into it while this worker is busy. */
 const BUFFER_BYTES = 4 << 20;
-/** After these, the port has a new stream to read. */
+/** After these errors, the port has a new stream to read. */
 const RECOVERABLE = ['BufferOverrunError', 'BreakError', 'FramingError', 'ParityError'];
-/** So it has after this one, but some systems also tell of an unplugged port by it, for ever. */
+/** The same holds for this error, but some systems repeat it for ever once a port is unplugged. */
 const SYSTEM_ERROR = 'UnknownError';
 
 export async function openSerial(port: SerialPort, { baud, hasFlowControl }: Uart): Promise<Link> {

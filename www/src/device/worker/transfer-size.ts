@@ -1,4 +1,4 @@
-/** All that are queued then last a busy worker for some 100 ms. */
+/** At this size, the queued transfers hold about 100 ms of data while the worker is busy. */
 const MILLISECONDS_PER_TRANSFER = 4;
 const MEASURED_MILLISECONDS = 10;
 

@@ -6,7 +6,7 @@ import type { Bridge, Uart } from '../protocol.js';
 import { attempt, CUT, type Link, nameOfError } from './link.js';
 import { mostPackets, TransferSize } from './transfer-size.js';
 
-/** With none queued, the host does not poll and the device's buffer overruns. */
+/** With no transfer queued, the host does not poll and the device's buffer overruns. */
 const QUEUED_TRANSFERS = 32;
 /** One stall can fail every transfer that was queued. */
 const MOST_FAULTS_IN_A_ROW = 3 * QUEUED_TRANSFERS;
@@ -27,7 +27,7 @@ export async function openUsb(
   function transfer() {
     // An FTDI chip ends each transfer soon by itself.
     const length = bridge === 'bulk' ? size.bytes : pipe.packetSize * mostPackets(pipe.packetSize);
-    // Systems tell of an unplugged device by several errors.
+    // Systems differ in the error that an unplugged device gives.
     return device.transferIn(pipe.input, length).catch(() => undefined);
   }
 

@@ -1,9 +1,9 @@
 // A stored capture for the viewer's worker. States come over a port, and bytes from storage.
 
-import type { CaptureState, Feed } from '../capture.js';
+import type { CaptureSource, CaptureState } from '../capture.js';
 import { readStored, type StoredCapture } from './storage.js';
 
-export function portFeed(port: MessagePort): Feed {
+export function portSource(port: MessagePort): CaptureSource {
   let id = '';
   const waiting: ((state: CaptureState) => void)[] = [];
   port.onmessage = ({ data }: MessageEvent<Pick<StoredCapture, 'id' | 'state'>>) => {
@@ -20,9 +20,9 @@ export function portFeed(port: MessagePort): Feed {
 }
 
 /** The page's end of the ports. It answers only when asked, so nothing piles up for a busy worker. */
-export class FeedSource {
+export class CapturePublisher {
   #latest: StoredCapture;
-  /** What answers each port that has asked, and already has the latest. */
+  /** The replies owed to ports that have the latest state and wait for the next. */
   readonly #waiting: (() => void)[] = [];
 
   constructor(first: StoredCapture) {

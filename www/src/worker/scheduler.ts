@@ -23,12 +23,12 @@ const LONGEST_HOLD_MS = 250;
 /** Where events have come late, doing work again may take this share of the time. */
 const REDOING_SHARE = 0.1;
 
-interface Effort {
+interface WorkTime {
   readonly startedAt: number;
   spentMs: number;
 }
 
-interface Running extends Effort {
+interface AnalysisTask extends WorkTime {
   readonly analysis: Analysis;
   readonly serial: number;
   readonly rules: string;
@@ -36,37 +36,37 @@ interface Running extends Effort {
   /** Whether the page knows all that it has found. */
   isTold: boolean;
   status?: AnalysisStatus;
-  /** What is shown until this has caught up with it. */
-  predecessor?: Running | undefined;
+  /** The analysis that it replaces, which is shown until this one has caught up. */
+  predecessor?: AnalysisTask | undefined;
 }
 
-interface Matching extends Effort {
+interface MatchTask extends WorkTime {
   readonly filter: string;
   readonly matches: Matches;
   isTold?: boolean;
 }
 
-function freshEffort(): Effort {
+function noWorkYet(): WorkTime {
   return { startedAt: performance.now(), spentMs: 0 };
 }
 
-function isWorthRedoing(job: Pending, { startedAt, spentMs }: Effort, isLast: boolean): boolean {
+function isWorthRedoing(job: Pending, { startedAt, spentMs }: WorkTime, isLast: boolean): boolean {
   const isAffordable = isLast || spentMs <= REDOING_SHARE * (performance.now() - startedAt);
   return job.isOutdated || (job.isDisordered && isAffordable);
 }
 
-function close({ analysis, predecessor }: Running): void {
+function close({ analysis, predecessor }: AnalysisTask): void {
   analysis.close();
   predecessor?.analysis.close();
 }
 
-export class Background {
+export class Scheduler {
   readonly #queries: Queries;
   readonly #tell: (status: Status) => void;
   readonly #holds = new Set<Promise<void>>();
-  #analyses: Running[] = [];
-  #matching: Matching | undefined;
-  /** What lets the trace grow, at the next turn. */
+  #analyses: AnalysisTask[] = [];
+  #matching: MatchTask | undefined;
+  /** A pending growth of the trace, which runs at the next turn. */
   #growing: ((options: Options) => Promise<void>) | undefined;
   #rejectGrowth = (_: unknown) => {};
   #failure: unknown;
@@ -108,7 +108,7 @@ export class Background {
     if (this.#matching?.filter !== filter) {
       const matches = this.#queries.matches(filter);
       this.dropMatches();
-      this.#matching = { filter, matches, ...freshEffort() };
+      this.#matching = { filter, matches, ...noWorkYet() };
       this.#wake();
     }
     return this.#matching.matches;
@@ -135,7 +135,7 @@ export class Background {
     this.#wake();
   }
 
-  /** Between two slices, lets `enlarge` add to the trace, and counts that. Passes on what it says. */
+  /** Between two slices, lets `enlarge` add to the trace, and counts that. Returns its result. */
   grow(enlarge: () => Promise<boolean>, isLast: boolean): Promise<boolean> {
     const { promise, resolve, reject } = Promise.withResolvers<boolean>();
     if (this.#failure) reject(this.#failure);
@@ -156,9 +156,9 @@ export class Background {
     return promise;
   }
 
-  /** Of the main analyses, or else of the others, ends all that have none of these rules. */
+  /** Ends the main analyses (or, unless `isMain`, the others) whose rules are not among these. */
   keepOnly(rules: readonly string[], isMain: boolean): void {
-    const isKept = (its: Running) => its.isMain !== isMain || rules.includes(its.rules);
+    const isKept = (its: AnalysisTask) => its.isMain !== isMain || rules.includes(its.rules);
     for (const its of this.#analyses) if (!isKept(its)) close(its);
     this.#analyses = this.#analyses.filter(isKept);
     this.#tellLanes();
@@ -199,7 +199,7 @@ export class Background {
     };
   }
 
-  /** It ends only by failing. */
+  /** The loop of all long work. It ends only by failing. */
   run(): Promise<never> {
     return this.#run().catch((cause) => {
       this.#failure = cause;
@@ -256,12 +256,12 @@ export class Background {
     }
   }
 
-  #analyse(rules: string, isMain: boolean): Running {
+  #analyse(rules: string, isMain: boolean): AnalysisTask {
     const analysis = this.#queries.analyse(rules, isMain);
-    return { analysis, rules, isMain, serial: ++this.#lastSerial, isTold: false, ...freshEffort() };
+    return { analysis, rules, isMain, serial: ++this.#lastSerial, isTold: false, ...noWorkYet() };
   }
 
-  #successorOf(running: Running): Running {
+  #successorOf(running: AnalysisTask): AnalysisTask {
     if (running.predecessor) running.analysis.close();
     return {
       ...this.#analyse(running.rules, running.isMain),
@@ -326,7 +326,7 @@ export class Background {
   }
 
   #tellLanes(): void {
-    const statusOf = (running: Running): AnalysisStatus => {
+    const statusOf = (running: AnalysisTask): AnalysisStatus => {
       const { analysis, serial, rules, isMain, status, predecessor } = running;
       const { progress, isFinished, reachedNs, isAbridged } = analysis;
       if (status && running.isTold) return status;

@@ -13,7 +13,7 @@ import type { Change, Range, View } from './view.js';
 
 const REMARK_MS = 4000;
 
-export interface Desk {
+export interface ViewerContext {
   readonly client: Client;
   readonly status: Status & { readonly opened: Opened };
   readonly view: View;
@@ -43,18 +43,18 @@ export interface Desk {
   step(direction: 1 | -1, filter?: string): void;
 }
 
-export const DeskContext = createContext<Desk | undefined>(undefined);
+export const SharedViewer = createContext<ViewerContext | undefined>(undefined);
 
-export function useDesk(): Desk {
-  return useContext(DeskContext) as Desk;
+export function useViewer(): ViewerContext {
+  return useContext(SharedViewer) as ViewerContext;
 }
 
-export function useNewDesk(
+export function useNewViewer(
   client: Client,
-  status: Desk['status'],
+  status: ViewerContext['status'],
   chosen: View,
   choose: Change,
-): Desk {
+): ViewerContext {
   const { opened, totals } = status;
   const axis = useMemo(
     () => new Axis(opened, totals, chosen.timeMode),
@@ -78,7 +78,7 @@ export function useNewDesk(
   const timeNs = [placed, detail?.row].find((row) => row && row.mark === view.cursor)?.timeNs;
   const cursorTime = timeNs === undefined ? undefined : axis.offsetOf(timeNs);
 
-  const moveWindow: Desk['moveWindow'] = (move) =>
+  const moveWindow: ViewerContext['moveWindow'] = (move) =>
     change((old) => ({ window: axis.fit(move(old.window ?? axis.extent)) }));
   const show = (range: Range) => moveWindow(() => zoomed(range, 1.5, 0.5));
 

@@ -1,7 +1,7 @@
 // Moving what a recorder has accepted into storage, and telling what is there.
 
-import { messageOf, type Piece, type Recorder } from 'ctf-wasm/unstable';
-import type { CaptureState, Run } from '../../capture.js';
+import { type FileWrite, messageOf, type Recorder } from 'ctf-wasm/unstable';
+import type { CaptureRun, CaptureState } from '../../capture.js';
 import { formatCount } from '../../format.js';
 import { type StoredCapture, storeCapture } from '../storage.js';
 import { nameOfError } from './link.js';
@@ -10,9 +10,9 @@ import { nameOfError } from './link.js';
 const MOST_FILES = 10_000;
 
 /** What only the reader of the link knows. */
-export type News = Pick<CaptureState, 'ending' | 'advice' | 'bytesPerSecond'>;
+export type LinkStatus = Pick<CaptureState, 'ending' | 'advice' | 'bytesPerSecond'>;
 
-export class Keeper {
+export class CaptureWriter {
   /** Why nothing more can be stored. */
   failure: string | undefined;
   readonly #recorder: Recorder;
@@ -27,7 +27,7 @@ export class Keeper {
   }
 
   /** One call must have finished before the next. */
-  async flush(news: News): Promise<void> {
+  async flush(news: LinkStatus): Promise<void> {
     const {
       lostPackets = null,
       lostEvents = null,
@@ -69,8 +69,8 @@ export class Keeper {
 }
 
 /** The offset of each piece, and the runs once they have them all. */
-function place(pieces: readonly Piece[], { name: first, state }: StoredCapture) {
-  const runs: Run[] = [...state.runs];
+function place(pieces: readonly FileWrite[], { name: first, state }: StoredCapture) {
+  const runs: CaptureRun[] = [...state.runs];
   const placed = pieces.map((piece) => {
     const [run, name, bytes, replaces] = piece;
     const { files = [] } = runs[run] ?? {};

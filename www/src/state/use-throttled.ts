@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 /** `value`, changing no more often than once in `intervalMs`. */
-export function useCalm<Value>(value: Value, intervalMs: number): Value {
+export function useThrottled<Value>(value: Value, intervalMs: number): Value {
   const shown = useRef({ value, since: 0 }).current;
   const [, redraw] = useState({});
   if (value !== shown.value && performance.now() - shown.since >= intervalMs) {

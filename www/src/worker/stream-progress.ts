@@ -1,4 +1,4 @@
-// The time up to which a growing trace is whole: that which every stream has passed.
+// How far each stream of a growing trace has come. The trace is whole up to the slowest of them.
 
 import type { Queries, StreamReach } from 'ctf-wasm/unstable';
 import type { Coverage, Reach, Status } from '../protocol.js';
@@ -6,15 +6,15 @@ import type { Coverage, Reach, Status } from '../protocol.js';
 /** A stream that has not gone on for this long is said to be silent. */
 const SILENCE_MS = 3000;
 
-interface Sighting extends StreamReach {
+interface TimedReach extends StreamReach {
   /** When it was first seen to have come so far. */
   readonly since: number;
 }
 
-export class Frontier {
+export class StreamProgress {
   readonly #queries: Queries;
   readonly #tell: (status: Status) => void;
-  #streams: readonly Sighting[] = [];
+  #streams: readonly TimedReach[] = [];
   #reach: Reach = { isWhole: false, untilNs: undefined, silent: [], waitsForSilent: true };
 
   constructor(queries: Queries, tell: (status: Status) => void) {
@@ -26,7 +26,7 @@ export class Frontier {
     return this.#reach;
   }
 
-  /** For each time that the index is complete, whether the trace has grown or not. */
+  /** Call it whenever the index is complete, whether the trace has grown or not. */
   look(isWhole: boolean): void {
     const known = new Map(this.#streams.map((stream) => [stream.name, stream]));
     this.#streams = this.#queries.reaches().map((stream) => {
@@ -50,7 +50,7 @@ export class Frontier {
   #update(isWhole: boolean, waitsForSilent: boolean): void {
     const streams = this.#streams.toSorted((a, b) => Number(a.reachedNs - b.reachedNs));
     const [top, now] = [streams.at(-1)?.reachedNs, performance.now()];
-    const isSilent = ({ reachedNs, since }: Sighting) =>
+    const isSilent = ({ reachedNs, since }: TimedReach) =>
       reachedNs !== top && now - since >= SILENCE_MS;
     const slowest = streams.find((stream) => waitsForSilent || !isSilent(stream));
     // Among several, the slowest may yet add to its last nanosecond.

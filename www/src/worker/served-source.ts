@@ -1,13 +1,13 @@
 // A capture that `hw-bridge --serve` gives out.
 
-import type { CaptureState, Feed } from '../capture.js';
+import type { CaptureSource, CaptureState } from '../capture.js';
 
 /** A bridge that misses this many requests in a row has gone. */
 const TRIES = 3;
 const RETRY_MS = 300;
 const GONE = 'hw-bridge is no longer serving';
 
-export function servedFeed(url: string): Feed {
+export function servedSource(url: string): CaptureSource {
   let [version, last]: [number, CaptureState?] = [0];
 
   async function request(path: string, headers: Record<string, string> = {}): Promise<Response> {
