@@ -21,9 +21,9 @@ enum Command {
     /// Show the USB devices and serial ports, with the command line for each
     List,
     /// Find the packets among a link's bytes, validate them, and write a trace
-    Capture(Box<capture::Arguments>),
+    Capture(Box<capture::CaptureArguments>),
     /// Play a small RTOS with a trace unit, on a pseudo-terminal or into a file
-    Simulate(simulate::Arguments),
+    Simulate(simulate::SimulateArguments),
     /// Print the script with which a shell completes the commands
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
@@ -50,7 +50,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             say(format_args!("error: {error:#}"));
-            if error.is::<Usage>() { ExitCode::from(2) } else { ExitCode::FAILURE }
+            if error.is::<UsageError>() { ExitCode::from(2) } else { ExitCode::FAILURE }
         }
     }
 }
@@ -63,18 +63,11 @@ fn completions(shell: clap_complete::Shell) -> String {
 }
 
 /// A mistake in the options that only the metadata shows.
-#[derive(Debug)]
-struct Usage(String);
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+struct UsageError(String);
 
-impl Display for Usage {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-impl std::error::Error for Usage {}
-
-/// A line on standard error. A capture must outlive the terminal that it was started from.
+/// Writes a line on standard error. Unlike `eprintln!`, it does not panic once the terminal is gone.
 fn say(line: impl Display) {
     std::io::stderr().write_all(format!("{line}\n").as_bytes()).ok();
 }

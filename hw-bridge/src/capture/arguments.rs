@@ -1,8 +1,8 @@
 //! The options of `hw-bridge capture`.
 
+use super::parse_size;
 use super::{serve, trigger};
 use crate::link;
-use bytesize::ByteSize;
 use clap::{ArgGroup, Args};
 use ctf_capture::Framing;
 use ctf_metadata::Dialect;
@@ -16,7 +16,7 @@ const RULED: [&str; 6] = ["serve", "strict", "keep_last", "filter", "bounds", "p
 #[group(id = "capture")]
 #[command(group = ArgGroup::new("labelled").multiple(true))]
 #[command(group = ArgGroup::new("ruled").multiple(true).args(RULED))]
-pub struct Arguments {
+pub struct CaptureArguments {
     /// The metadata that describes the packets, unless the device sends it
     #[arg(long, value_name = "FILE")]
     pub metadata: Option<PathBuf>,
@@ -46,37 +46,30 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub record: Option<PathBuf>,
     /// Be a flight recorder: keep only the newest packets, up to this size
-    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Output")]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Output")]
     pub keep_last: Option<u64>,
 
     /// Stop after this long, such as 30s or 2h
     #[arg(long, value_name = "D", value_parser = humantime::parse_duration, help_heading = "Ending")]
     pub duration: Option<Duration>,
     /// Stop before the streams pass this size, such as 500MB or 2GiB
-    #[arg(long, value_name = "SIZE", value_parser = size, conflicts_with = "keep_last", help_heading = "Ending")]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, conflicts_with = "keep_last", help_heading = "Ending")]
     pub max_size: Option<u64>,
     /// Stop when nothing valid has come for this long
     #[arg(long, value_name = "D", value_parser = humantime::parse_duration, help_heading = "Ending")]
     pub idle_timeout: Option<Duration>,
 
     #[command(flatten)]
-    pub trigger: trigger::Arguments,
+    pub trigger: trigger::TriggerArguments,
     #[command(flatten)]
     pub link: link::LinkArguments,
     #[command(flatten)]
     pub serve: serve::ServeArguments,
 }
 
-impl Arguments {
+impl CaptureArguments {
     /// Whether it saves only a part of what it accepts.
     pub fn keeps_part(&self) -> bool {
         self.keep_last.is_some() || self.trigger.is_armed()
     }
-}
-
-pub fn size(text: &str) -> Result<u64, &'static str> {
-    let bytes = text.parse().ok().map(|size: ByteSize| size.as_u64());
-    bytes
-        .filter(|&bytes| bytes > 0)
-        .ok_or("a size is a number above 0, with a unit such as kB, MB or GiB")
 }

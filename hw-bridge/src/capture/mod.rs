@@ -1,57 +1,36 @@
 //! `hw-bridge capture`
 
-mod advice;
 mod arguments;
-mod arrivals;
-mod audit;
 mod claim;
-mod console;
-mod destination;
-mod directory;
-mod earlier;
-pub mod guard;
-mod keeper;
-mod lock;
-mod recording;
+mod disk;
 mod report;
-mod roll;
 mod rules;
-mod run;
-mod seams;
 mod serve;
 mod session;
-mod signals;
 mod store;
-mod stream_file;
-mod syncer;
-mod timing;
 mod trigger;
-mod watch;
 
-pub use arguments::Arguments;
+pub use arguments::CaptureArguments;
+pub use disk::guard;
 
 use crate::link::{OpenLink, RingDump};
 use crate::say;
-use anyhow::{Result, bail};
-use audit::Audit;
-use claim::Claim;
+use anyhow::{Context, Result, bail};
+use bytesize::ByteSize;
+use claim::DirectoryClaim;
 use ctf_capture::{Capture, Framing};
 use ctf_metadata::{Dialect, Metadata, Severity};
 use ctf_open::fs::ElfFile;
 use ctf_read::Key;
 use ctf_serve::Server;
-use destination::Destination;
-use keeper::Keeper;
-use recording::Recorder;
-use rules::Rules;
-use session::Session;
-use signals::Signals;
+use disk::recording::{self, RecordingWriter};
+use rules::{PairingCheck, RulesFile};
+use session::{CaptureLoop, Destination, Keeper, Session, Signals};
 use std::path::Path;
-use store::Store;
-use trigger::{Plan, Trigger};
-use watch::Watch;
+use store::TraceStore;
+use trigger::{TriggerConditions, TriggerPlan, TriggerThread};
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &CaptureArguments) -> Result<()> {
     let path = arguments.metadata.as_deref().map(ctf_open::fs::find_metadata).transpose()?;
     let given = path.as_deref().map(|path| read_metadata(path, arguments.dialect));
     let (capture, metadata) = given.transpose()?.unzip();
@@ -66,21 +45,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     // The viewer reads them for itself.
     let file =
         arguments.serve.rules.as_deref().filter(|_| arguments.strict || arguments.keeps_part());
-    let rules = file.map(Rules::read).transpose()?.unwrap_or_default();
+    let rules = file.map(RulesFile::read).transpose()?.unwrap_or_default();
     file.and(model).map_or(Ok(()), |model| rules.check(model))?;
-    let plan = Plan::new(&arguments.trigger, &rules, &namings, model)?;
+    let is_armed = arguments.trigger.is_armed();
+    let plan =
+        is_armed.then(|| TriggerPlan::new(&arguments.trigger, &rules, &namings)).transpose()?;
+    plan.as_ref()
+        .zip(model)
+        .map_or(Ok(()), |(plan, model)| TriggerConditions::check(plan, model))?;
     let marks = arguments.link.file().map(recording::marks_path);
     let others = [&marks, &arguments.key_file, &arguments.serve.rules].map(Option::as_deref);
     let mut inputs: Vec<_> = others.into_iter().chain([arguments.link.file()]).flatten().collect();
     inputs.extend(programs.iter().map(|file| file.path.as_path()));
     let signals = Signals::catch()?;
-    let claim = Claim::new(&arguments.output, arguments.force, path.as_deref(), &inputs)?;
+    let claim = DirectoryClaim::new(&arguments.output, arguments.force, path.as_deref(), &inputs)?;
     inputs.extend(path.as_deref());
-    let record = |path| Recorder::create(path, arguments.force, &inputs, &claim.directory);
-    let recorder = arguments.record.as_deref().map(record).transpose()?;
+    let record = |path| RecordingWriter::create(path, arguments.force, &inputs, &claim.directory);
+    let recording = arguments.record.as_deref().map(record).transpose()?;
 
     let server = serve::start(&arguments.serve, &namings, signals.stops.clone())?;
-    let outputs = (claim, recorder, server.clone());
+    let outputs = (claim, recording, server.clone());
     let outcome = run_session(arguments, capture, metadata, (plan, rules, key), outputs, &signals);
     if let Some(server) = server {
         serve::finish(&server, outcome.as_ref().err(), &signals.quits);
@@ -89,27 +73,36 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn run_session(
-    arguments: &Arguments,
+    arguments: &CaptureArguments,
     capture: Capture,
     metadata: Option<(Metadata, Vec<u8>)>,
-    (plan, rules, key): (Option<Plan>, Rules, Option<Key>),
-    outputs: (Claim, Option<Recorder>, Option<Server<serve::CaptureState>>),
+    (plan, rules, key): (Option<TriggerPlan>, RulesFile, Option<Key>),
+    outputs: (DirectoryClaim, Option<RecordingWriter>, Option<Server<serve::CaptureState>>),
     signals: &Signals,
 ) -> Result<()> {
-    let (mut claim, recorder, server) = outputs;
+    let (mut claim, recording, server) = outputs;
     let pump = OpenLink::open(&arguments.link, find_ring(arguments), &signals.stops)?;
     let facts = pump.info.clone();
     let capture = if facts.is_live { capture } else { capture.from_the_start() };
     claim.begin()?;
     let (what, destination) = match plan {
         Some(plan) => {
-            let trigger = Trigger::start(plan, claim.directory.clone(), arguments.max_size)?;
+            let trigger = TriggerThread::start(plan, claim.directory.clone(), arguments.max_size)?;
             (" windows", Destination::Windows(trigger.into()))
         }
-        None => ("", Destination::Whole(Store::new(&claim, arguments, &rules).into())),
+        None => (
+            "",
+            Destination::Whole(
+                TraceStore::new(&claim, arguments.keep_last, arguments.dialect, &rules).into(),
+            ),
+        ),
     };
     let mut keeper = Keeper::new(claim, destination, arguments, facts.name.clone(), facts.is_live);
-    keeper.audit = arguments.strict.then(|| Audit::new(arguments, &rules, key, facts.is_live));
+    let mut options = ctf_open::Options::default();
+    (options.dialect, options.key) = (arguments.dialect, key);
+    keeper.pairing = arguments
+        .strict
+        .then(|| PairingCheck::new(&rules, options, arguments.keeps_part(), facts.is_live));
     if let Some((model, bytes)) = metadata {
         keeper.set_metadata(bytes, model);
     }
@@ -119,14 +112,14 @@ fn run_session(
         facts.name,
         arguments.output.display()
     ));
-    let mut session = Session::new(arguments, facts, recorder, capture, keeper, server);
-    let ending = Watch::new(&pump, &mut session, arguments).run(signals);
+    let mut session = Session::new(arguments, facts, recording, capture, keeper, server);
+    let ending = CaptureLoop::new(&pump, &mut session, arguments).run(signals);
     drop(pump);
     session.finish(ending)
 }
 
 /// That of a dump of memory. A recording, or bytes in a framing, came over a link.
-fn find_ring(arguments: &Arguments) -> Option<RingDump> {
+fn find_ring(arguments: &CaptureArguments) -> Option<RingDump> {
     let is_dump = |path: &&Path| {
         path.is_file() && !path.starts_with("/dev") && !recording::marks_path(path).exists()
     };
@@ -165,4 +158,11 @@ fn read_metadata(path: &Path, dialect: Option<Dialect>) -> Result<(Capture, (Met
     // Other readers do not take UTF-16 or a byte order mark, so plain text is written as decoded.
     let bytes = if parsed.is_packetized { std::fs::read(path)? } else { parsed.text.into_bytes() };
     Ok((capture, (metadata, bytes)))
+}
+
+fn parse_size(text: &str) -> Result<u64> {
+    let bytes = text.parse().ok().map(|size: ByteSize| size.as_u64());
+    bytes
+        .filter(|&bytes| bytes > 0)
+        .context("a size is a number above 0, with a unit such as kB, MB or GiB")
 }

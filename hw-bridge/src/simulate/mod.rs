@@ -8,7 +8,7 @@ mod unit;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use faults::{Fault, Injector};
+use faults::{FaultInjector, InjectedFault};
 use firmware::{BANNER, Firmware, TICK};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct SimulateArguments {
     /// Where to write the board's metadata
     #[arg(long, value_name = "FILE", required_unless_present = "send_metadata")]
     metadata: Option<PathBuf>,
@@ -38,7 +38,7 @@ pub struct Arguments {
     fast: bool,
     /// Faults to suffer at random
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    faults: Vec<Fault>,
+    faults: Vec<InjectedFault>,
     /// On average, one packet in this many has a fault
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
     fault_spacing: u32,
@@ -47,7 +47,7 @@ pub struct Arguments {
     seed: u64,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &SimulateArguments) -> Result<()> {
     arguments.metadata.as_deref().map(write_metadata).transpose()?;
     let metadata =
         arguments.metadata.as_ref().map(|path| format!(" --metadata {}", path.display()));
@@ -102,8 +102,9 @@ fn write_metadata(path: &Path) -> Result<()> {
     std::fs::write(path, unit::METADATA).with_context(|| format!("cannot write {shown}"))
 }
 
-fn play(arguments: &Arguments, out: &mut impl Write) -> io::Result<()> {
-    let mut injector = Injector::new(arguments.seed, &arguments.faults, arguments.fault_spacing);
+fn play(arguments: &SimulateArguments, out: &mut impl Write) -> io::Result<()> {
+    let mut injector =
+        FaultInjector::new(arguments.seed, &arguments.faults, arguments.fault_spacing);
     let (started, mut elapsed) = (Instant::now(), Duration::ZERO);
     'lives: for life in 0.. {
         let mut firmware = Firmware::new(arguments.seed.wrapping_add(life));
@@ -123,7 +124,7 @@ fn play(arguments: &Arguments, out: &mut impl Write) -> io::Result<()> {
             for mut packet in firmware.tick().chunks(unit::PACKET_BYTES).map(<[u8]>::to_vec) {
                 let fault = injector.apply(&mut packet);
                 out.write_all(&packet)?;
-                if fault == Some(Fault::Restart) {
+                if fault == Some(InjectedFault::Restart) {
                     continue 'lives;
                 }
             }

@@ -31,16 +31,16 @@ pub fn metadata_packets() -> Vec<u8> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Thread {
+pub struct BoardThread {
     pub address: u32,
     pub name: &'static str,
 }
 
-pub enum Event<'a> {
-    SwitchedIn(Thread),
-    SwitchedOut(Thread),
-    Ready(Thread),
-    Pending(Thread),
+pub enum BoardEvent<'a> {
+    SwitchedIn(BoardThread),
+    SwitchedOut(BoardThread),
+    Ready(BoardThread),
+    Pending(BoardThread),
     IsrEnter(u8),
     IsrExit(u8),
     Sample { channel: u8, millivolts: i16 },
@@ -49,10 +49,10 @@ pub enum Event<'a> {
     Log(&'a str),
 }
 
-impl Event<'_> {
+impl BoardEvent<'_> {
     /// Its id and its payload.
     fn encode(&self) -> (u8, Vec<u8>) {
-        let thread = |thread: &Thread| {
+        let thread = |thread: &BoardThread| {
             let name = thread.name.bytes().chain([0; 8]).take(8);
             thread.address.to_le_bytes().into_iter().chain(name).collect()
         };
@@ -74,7 +74,7 @@ impl Event<'_> {
 }
 
 #[derive(Default)]
-pub struct Unit {
+pub struct TraceUnit {
     cpu: u8,
     /// The events of the open packet, and the times of its first and its last.
     events: Vec<u8>,
@@ -86,12 +86,12 @@ pub struct Unit {
     pub output: Vec<u8>,
 }
 
-impl Unit {
+impl TraceUnit {
     pub fn new(cpu: u8) -> Self {
         Self { cpu, ..Self::default() }
     }
 
-    pub fn record(&mut self, cycles: u64, event: &Event<'_>) {
+    pub fn record(&mut self, cycles: u64, event: &BoardEvent<'_>) {
         let (id, payload) = event.encode();
         if HEAD_BYTES + self.events.len() + EVENT_HEADER_BYTES + payload.len() > PACKET_BYTES {
             self.close_packet();

@@ -1,6 +1,7 @@
 //! The options that arm a trigger.
 
-use crate::capture::arguments::size;
+use crate::capture::parse_size;
+use anyhow::{Context, Result};
 use clap::{ArgGroup, Args};
 use ctf_analysis::live::SpanBound;
 use ctf_read::{Moment, Nanos};
@@ -15,7 +16,7 @@ const MOST_WINDOWS: u32 = 9999;
     next_help_heading = "Triggers",
     group = ArgGroup::new("armed").multiple(true).conflicts_with_all(["keep_last", "serve"]),
 )]
-pub struct Arguments {
+pub struct TriggerArguments {
     /// Save only a window around each event that matches this filter
     #[arg(long = "trigger", value_name = "EXPR", group = "armed")]
     pub filter: Option<String>,
@@ -32,7 +33,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = MOST_WINDOWS, requires = "armed", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_windows: u32,
     /// The most memory that the history may take, whatever the target's clock does
-    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "1GB", requires = "armed")]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "1GB", requires = "armed")]
     pub max_history: u64,
     /// How long to wait for a stream whose packets come later than those of the others
     #[arg(long, value_name = "D", value_parser = duration, default_value = "2s", requires = "armed")]
@@ -42,7 +43,7 @@ pub struct Arguments {
     pub fail_on_trigger: bool,
 }
 
-impl Arguments {
+impl TriggerArguments {
     pub fn is_armed(&self) -> bool {
         self.looks_at_events() || self.pre.is_some()
     }
@@ -67,12 +68,12 @@ pub fn nanos(duration: Duration) -> i128 {
 }
 
 /// As the bounds of spans are written.
-fn duration(text: &str) -> Result<Duration, &'static str> {
+fn duration(text: &str) -> Result<Duration> {
     let has_unit = text.ends_with(char::is_alphabetic);
     match text.parse() {
         Ok(Moment::Absolute(Nanos(nanos))) if has_unit || nanos == 0 => u64::try_from(nanos).ok(),
         _ => None,
     }
     .map(Duration::from_nanos)
-    .ok_or("a duration is a number with ns, us, ms, s, min or h, such as 250ms")
+    .context("a duration is a number with ns, us, ms, s, min or h, such as 250ms")
 }

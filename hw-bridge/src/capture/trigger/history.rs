@@ -1,8 +1,8 @@
-//! The latest pieces of each stream.
+//! The latest segments of each stream.
 
-use super::arguments::{Arguments, nanos};
-use super::piece::{Loss, Piece};
-use crate::capture::timing::{Timing, widest_stamp};
+use super::arguments::{TriggerArguments, nanos};
+use super::segment::{LossPlace, Segment};
+use crate::capture::disk::timing::{ClockContext, widest_stamp};
 use ctf_capture::{Accepted, Schema, StreamKey};
 use ctf_core::{Clock, Nanos, Role};
 use std::collections::{BTreeMap, VecDeque};
@@ -11,8 +11,8 @@ use std::collections::{BTreeMap, VecDeque};
 pub const FOREVER: Nanos = Nanos(i128::MAX / 4);
 pub const NEVER: Nanos = Nanos(-FOREVER.0);
 
-/// One stream. Its pieces are numbered from the start of the run.
-pub struct Track {
+/// One stream. Its segments are numbered from the start of the run.
+pub struct TrackHistory {
     pub key: StreamKey,
     pub name: String,
     pub clock: Option<Clock>,
@@ -20,38 +20,38 @@ pub struct Track {
     pub clock_index: Option<usize>,
     pub widest_stamp: u32,
     /// What a stream with no packets must start with.
-    pub head: Option<Piece>,
-    pub pieces: VecDeque<Piece>,
+    pub head: Option<Segment>,
+    pub segments: VecDeque<Segment>,
     /// The number of the first of those.
     pub first: u64,
-    /// The end of its last piece, and of the one before.
+    /// The end of its last segment, and of the one before.
     pub reached: Nanos,
     previous: Nanos,
-    /// The end of the last piece that is gone.
+    /// The end of the last segment that is gone.
     pub forgotten: Nanos,
 }
 
-impl Track {
-    pub fn piece(&self, number: u64) -> Option<&Piece> {
-        self.pieces.get(usize::try_from(number.checked_sub(self.first)?).ok()?)
+impl TrackHistory {
+    pub fn segment(&self, number: u64) -> Option<&Segment> {
+        self.segments.get(usize::try_from(number.checked_sub(self.first)?).ok()?)
     }
 
-    /// The number of the first piece that ends no earlier than `time`, or of the one to come.
+    /// The number of the first segment that ends no earlier than `time`, or of the one to come.
     pub fn first_at(&self, time: Nanos) -> u64 {
         // Times can be out of order, so this is no bisection.
-        self.first + self.pieces.iter().take_while(|piece| piece.end < time).count() as u64
+        self.first + self.segments.iter().take_while(|segment| segment.end < time).count() as u64
     }
 
-    /// A time that its last two pieces have both reached, so that one wild timestamp moves nothing.
+    /// A time that its last two segments have both reached, so that one wild timestamp moves nothing.
     fn surely_reached(&self) -> Nanos {
         self.reached.min(self.previous)
     }
 }
 
 /// Of one run of the target.
-pub struct History {
+pub struct TriggerHistory {
     /// In the order in which they turned up.
-    pub tracks: Vec<Track>,
+    pub tracks: Vec<TrackHistory>,
     indexes: BTreeMap<StreamKey, usize>,
     reach: i128,
     max_lag: i128,
@@ -61,8 +61,8 @@ pub struct History {
     awaits_others: Option<Nanos>,
 }
 
-impl History {
-    pub fn new(arguments: &Arguments) -> Self {
+impl TriggerHistory {
+    pub fn new(arguments: &TriggerArguments) -> Self {
         Self {
             tracks: Vec::new(),
             indexes: BTreeMap::new(),
@@ -79,8 +79,8 @@ impl History {
         &mut self,
         schema: &Schema,
         accepted: &Accepted<'_>,
-        timing: Timing,
-        loss: Option<Loss>,
+        timing: ClockContext,
+        loss: Option<LossPlace>,
     ) -> usize {
         let index = *self.indexes.entry(accepted.stream).or_insert_with(|| {
             self.tracks.push(new_track(schema, accepted.stream));
@@ -88,19 +88,19 @@ impl History {
         });
         let clock = self.tracks[index].clock;
         let now = if clock.is_some() { NEVER } else { self.newest() };
-        let piece = Piece { loss, ..Piece::new(accepted, timing, clock.as_ref(), now) };
+        let segment = Segment { loss, ..Segment::new(accepted, timing, clock.as_ref(), now) };
         if accepted.is_head() {
-            self.tracks[index].head = Some(piece);
+            self.tracks[index].head = Some(segment);
             return index;
         }
         if self.memory == 0 && can_have_several_streams(schema) {
-            self.awaits_others = Some(Nanos(piece.end.0 + self.max_lag));
+            self.awaits_others = Some(Nanos(segment.end.0 + self.max_lag));
         }
-        self.awaits_others.take_if(|until| piece.end >= *until);
-        self.memory += piece.memory();
+        self.awaits_others.take_if(|until| segment.end >= *until);
+        self.memory += segment.memory();
         let track = &mut self.tracks[index];
-        (track.previous, track.reached) = (track.reached, piece.end);
-        track.pieces.push_back(piece);
+        (track.previous, track.reached) = (track.reached, segment.end);
+        track.segments.push_back(segment);
         index
     }
 
@@ -111,8 +111,8 @@ impl History {
 
     /// Whether nothing of the run is earlier than `time`.
     pub fn is_all_from(&self, time: Nanos) -> bool {
-        let begins_by = |piece: &Piece| piece.begin >= time;
-        self.tracks.iter().all(|its| its.first == 0 && its.pieces.front().is_none_or(begins_by))
+        let begins_by = |segment: &Segment| segment.begin >= time;
+        self.tracks.iter().all(|its| its.first == 0 && its.segments.front().is_none_or(begins_by))
     }
 
     /// The latest time of any stream.
@@ -128,22 +128,23 @@ impl History {
         slowest.unwrap_or(NEVER).max(Nanos(self.newest().0 - self.max_lag))
     }
 
-    /// Drops the pieces of one track that no window can want, below the number `unread`.
+    /// Drops the segments of one track that no window can want, below the number `unread`.
     pub fn forget_old(&mut self, index: usize, settled: Nanos, unread: u64) {
         let track = &self.tracks[index];
-        let horizon = Nanos(settled.min(track.surely_reached()).0 - self.reach);
+        let earliest_needed = Nanos(settled.min(track.surely_reached()).0 - self.reach);
         // What lies this far ahead is from before the clock jumped back.
         let future = Nanos(track.reached.max(track.previous).0 + self.reach + self.max_lag);
         loop {
             let track = &self.tracks[index];
-            let (Some(oldest), Some(next)) = (track.pieces.front(), track.pieces.get(1)) else {
+            let (Some(oldest), Some(next)) = (track.segments.front(), track.segments.get(1)) else {
                 return;
             };
             let ends_period = oldest.missed_cycles() != next.missed_cycles();
             let is_held = ends_period
-                && oldest.end.0 >= horizon.0 - self.max_lag
-                && self.has_other_starting_by(index, oldest.missed_cycles(), horizon);
-            if track.first >= unread || is_held || (horizon..=future).contains(&oldest.end) {
+                && oldest.end.0 >= earliest_needed.0 - self.max_lag
+                && self.has_other_starting_by(index, oldest.missed_cycles(), earliest_needed);
+            if track.first >= unread || is_held || (earliest_needed..=future).contains(&oldest.end)
+            {
                 return;
             }
             self.drop_oldest(index);
@@ -156,42 +157,42 @@ impl History {
         let clock = self.tracks[index].clock_index;
         let mut others = self.tracks.iter().enumerate().filter(|(other, _)| *other != index);
         others.any(|(_, other)| {
-            let start = other.piece(other.first_at(time)).or(other.pieces.back());
+            let start = other.segment(other.first_at(time)).or(other.segments.back());
             other.clock_index == clock && start.is_some_and(|its| its.missed_cycles() <= cycles)
         })
     }
 
-    /// If it takes too much memory: the index of the track that has the oldest piece.
-    pub fn crowded(&self) -> Option<usize> {
+    /// If it takes too much memory: the index of the track that has the oldest segment.
+    pub fn oldest_if_full(&self) -> Option<usize> {
         (self.memory > self.max_memory).then_some(())?;
         let age = |index: &usize| {
-            let pieces = &self.tracks[*index].pieces;
-            (pieces.front().map_or(FOREVER, |piece| piece.end), usize::MAX - pieces.len())
+            let segments = &self.tracks[*index].segments;
+            (segments.front().map_or(FOREVER, |segment| segment.end), usize::MAX - segments.len())
         };
         (0..self.tracks.len()).min_by_key(age)
     }
 
     pub fn drop_oldest(&mut self, index: usize) {
         let track = &mut self.tracks[index];
-        let Some(piece) = track.pieces.pop_front() else { return };
+        let Some(segment) = track.segments.pop_front() else { return };
         track.first += 1;
-        self.memory -= piece.memory();
-        if piece.end <= track.reached {
-            track.forgotten = piece.end;
+        self.memory -= segment.memory();
+        if segment.end <= track.reached {
+            track.forgotten = segment.end;
         }
     }
 }
 
-fn new_track(schema: &Schema, key: StreamKey) -> Track {
+fn new_track(schema: &Schema, key: StreamKey) -> TrackHistory {
     let class = &schema.metadata().streams[key.class as usize];
-    Track {
+    TrackHistory {
         key,
         name: key.name(class.id),
         clock: schema.clock(key.class),
         clock_index: class.clock,
         widest_stamp: widest_stamp(schema, key.class),
         head: None,
-        pieces: VecDeque::new(),
+        segments: VecDeque::new(),
         first: 0,
         reached: NEVER,
         previous: NEVER,

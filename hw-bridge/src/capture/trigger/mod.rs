@@ -1,26 +1,26 @@
 //! A capture that saves only the windows around what matches. `docs/triggers.md` describes it.
 //!
-//! A [`Trigger`] hands accepted pieces to a thread of its own, where the `recorder` keeps them in the
-//! `history`. The `lookout` reads them there for hits, each of which opens one of the `windows` or
+//! The capture hands accepted bytes to a `thread`, where the `engine` keeps them in the `history` as
+//! segments. The `matcher` reads them there for matches, each of which opens one of the `windows` or
 //! makes the latest longer. Windows copy from the history.
 
-mod account;
 mod arguments;
-mod criteria;
+mod conditions;
+mod engine;
 mod excerpt;
 mod history;
-mod hit;
-mod lookout;
-mod outlet;
-mod piece;
+mod matcher;
+mod output;
 mod plan;
-mod recorder;
+mod segment;
 mod start;
+mod thread;
+mod trigger_match;
 mod window;
+mod window_report;
 mod windows;
-mod worker;
 
-pub use account::TriggerReport;
-pub use arguments::Arguments;
-pub use plan::Plan;
-pub use worker::Trigger;
+pub use arguments::TriggerArguments;
+pub use conditions::TriggerConditions;
+pub use plan::TriggerPlan;
+pub use thread::TriggerThread;

@@ -1,51 +1,34 @@
-//! A trigger before its capture starts: checked as far as can be, and listening for its signal.
+//! What a trigger is set up with before its capture starts. It listens for its signal from then on.
 
-use super::Arguments;
-use super::criteria::Criteria;
-use crate::Usage;
-use crate::capture::rules::Rules;
+use super::arguments::TriggerArguments;
+use crate::capture::rules::RulesFile;
 use anyhow::Result;
-use ctf_capture::Schema;
-use ctf_metadata::Metadata;
 use ctf_read::Naming;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-pub struct Plan {
-    pub(super) arguments: Arguments,
-    pub(super) rules: Rules,
+pub struct TriggerPlan {
+    pub(super) arguments: TriggerArguments,
+    pub(super) rules: RulesFile,
     /// The programs that name the addresses in labels.
     pub(super) namings: Vec<Naming>,
     /// Set by SIGUSR1.
     pub(super) signal: Arc<AtomicBool>,
 }
 
-impl Plan {
-    /// There is none unless the options arm a trigger. `metadata` is missing if the device sends it.
+impl TriggerPlan {
     pub fn new(
-        arguments: &Arguments,
-        rules: &Rules,
+        arguments: &TriggerArguments,
+        rules: &RulesFile,
         namings: &[Naming],
-        metadata: Option<&Metadata>,
-    ) -> Result<Option<Self>> {
-        if !arguments.is_armed() {
-            return Ok(None);
-        }
-        let plan = Self {
-            arguments: arguments.clone(),
-            rules: rules.clone(),
-            namings: namings.into(),
-            signal: listen(arguments)?,
-        };
-        if let Some(metadata) = metadata {
-            Criteria::new(&plan, &Arc::new(Schema::new(metadata.clone())), &[]).map_err(Usage)?;
-        }
-        Ok(Some(plan))
+    ) -> Result<Self> {
+        let (rules, namings, signal) = (rules.clone(), namings.into(), listen(arguments)?);
+        Ok(Self { arguments: arguments.clone(), rules, namings, signal })
     }
 }
 
 #[cfg(unix)]
-fn listen(_: &Arguments) -> Result<Arc<AtomicBool>> {
+fn listen(_: &TriggerArguments) -> Result<Arc<AtomicBool>> {
     use anyhow::Context;
     let flag = Arc::<AtomicBool>::default();
     signal_hook::flag::register(signal_hook::consts::SIGUSR1, flag.clone())
@@ -54,8 +37,8 @@ fn listen(_: &Arguments) -> Result<Arc<AtomicBool>> {
 }
 
 #[cfg(not(unix))]
-fn listen(arguments: &Arguments) -> Result<Arc<AtomicBool>> {
+fn listen(arguments: &TriggerArguments) -> Result<Arc<AtomicBool>> {
     let advice = "this system has no SIGUSR1, so --pre needs --trigger or --trigger-span";
-    anyhow::ensure!(arguments.looks_at_events(), Usage(advice.into()));
+    anyhow::ensure!(arguments.looks_at_events(), crate::UsageError(advice.into()));
     Ok(Arc::default())
 }

@@ -3,20 +3,20 @@
 //! A reader counts a narrow clock's wraps from the start of each file, and the metadata has one
 //! offset for all the streams of a clock. So they must all start in the same period.
 
-use super::history::Track;
-use super::piece::Piece;
+use super::history::TrackHistory;
+use super::segment::Segment;
 
-/// The cycles by which a reader's times are too early, if a track's file starts with `piece`. A
+/// The cycles by which a reader's times are too early, if a track's file starts with `segment`. A
 /// wider timestamp than its first tells a reader of some wraps by itself.
-pub fn missed_cycles(track: &Track, piece: &Piece) -> u64 {
+pub fn missed_cycles(track: &TrackHistory, segment: &Segment) -> u64 {
     let period = 1_u64.checked_shl(track.widest_stamp);
-    period.map_or(0, |period| piece.missed_cycles() / period * period)
+    period.map_or(0, |period| segment.missed_cycles() / period * period)
 }
 
 /// Chooses the cycles to add to a clock's offset. Each track comes with the number of the first
-/// piece that is wanted of it.
-pub fn common_shift(wanted: &[(&Track, u64)]) -> u64 {
-    let missed = |track: &Track, number| Some(missed_cycles(track, track.piece(number)?));
+/// segment that is wanted of it.
+pub fn common_shift(wanted: &[(&TrackHistory, u64)]) -> u64 {
+    let missed = |track: &TrackHistory, number| Some(missed_cycles(track, track.segment(number)?));
     let earliest = wanted.iter().filter_map(|&(track, number)| missed(track, number)).min();
     let mut shift = earliest.unwrap_or(0);
     // A packet that lasts for a whole period leaves its stream no start in that one.
@@ -32,12 +32,12 @@ pub fn common_shift(wanted: &[(&Track, u64)]) -> u64 {
     }
 }
 
-/// The number of the last piece up to `wanted` that misses no more than `shift`.
-pub fn go_back(track: &Track, wanted: u64, shift: u64) -> Option<u64> {
-    let hidden = track.piece(wanted)?.stamps.hidden;
-    let pieces =
-        (track.first..=wanted).rev().filter_map(|number| Some((number, track.piece(number)?)));
+/// The number of the last segment up to `wanted` that misses no more than `shift`.
+pub fn go_back(track: &TrackHistory, wanted: u64, shift: u64) -> Option<u64> {
+    let hidden = track.segment(wanted)?.stamps.hidden;
+    let segments =
+        (track.first..=wanted).rev().filter_map(|number| Some((number, track.segment(number)?)));
     // Beyond a silence that hid wraps, a reader would miss those instead.
-    let mut pieces = pieces.take_while(|(_, piece)| piece.stamps.hidden == hidden);
-    pieces.find(|(_, piece)| missed_cycles(track, piece) <= shift).map(|(number, _)| number)
+    let mut segments = segments.take_while(|(_, segment)| segment.stamps.hidden == hidden);
+    segments.find(|(_, segment)| missed_cycles(track, segment) <= shift).map(|(number, _)| number)
 }

@@ -1,17 +1,18 @@
 //! One window: a trace directory that takes a range of time from the history.
 
-use super::account::WindowAccount;
 use super::excerpt::excerpt;
-use super::history::{History, NEVER, Track};
-use super::outlet::Outlet;
-use super::piece::Piece;
+use super::history::{NEVER, TrackHistory, TriggerHistory};
+use super::output::WindowOutput;
+use super::segment::Segment;
 use super::start;
-use crate::capture::arrivals::Arrivals;
-use crate::capture::directory::{Directory, WINDOW_ACCOUNT};
+use super::window_report::WindowReport;
+use crate::capture::disk::arrivals::ArrivalWriter;
+use crate::capture::disk::directory::TraceDirectory;
+use crate::capture::disk::names::WINDOW_REPORT;
+use crate::capture::disk::seams::SeamWriter;
+use crate::capture::disk::stream_file::{PENDING_BYTES, StreamFile, trace_report};
 use crate::capture::report::TraceReport;
-use crate::capture::roll::Roll;
-use crate::capture::seams::Seams;
-use crate::capture::stream_file::{PENDING_BYTES, StreamFile};
+use crate::capture::rules::NameCollector;
 use anyhow::Result;
 use ctf_analysis::Roster;
 use ctf_capture::{Accepted, Schema};
@@ -20,18 +21,18 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 /// What windows are filled from and written with.
-pub struct Supplies<'a> {
+pub struct WindowContext<'a> {
     pub schema: &'a Schema,
     /// The metadata's file.
     pub metadata: &'a [u8],
-    pub history: &'a History,
-    pub roll: &'a mut Roll,
-    pub outlet: &'a mut Outlet,
+    pub history: &'a TriggerHistory,
+    pub collector: &'a mut NameCollector,
+    pub output: &'a mut WindowOutput,
 }
 
-struct Stream {
+struct WindowStream {
     file: StreamFile,
-    /// The number of the next piece, and how many of its events the file has or passes over.
+    /// The number of the next segment, and how many of its events the file has or passes over.
     next: (u64, usize),
     /// The end of what the file has.
     reached: Nanos,
@@ -40,17 +41,17 @@ struct Stream {
     shift: u64,
 }
 
-pub struct Window {
-    pub directory: Directory,
-    pub account: WindowAccount,
+pub struct TriggerWindow {
+    pub directory: TraceDirectory,
+    pub report: WindowReport,
     /// The names that its metadata is given.
     pub roster: Roster,
     /// By the index of their tracks.
-    streams: BTreeMap<usize, Stream>,
+    streams: BTreeMap<usize, WindowStream>,
     /// By the index of each clock that they have, the cycles that are added to its offset.
     shifts: BTreeMap<usize, u64>,
-    arrivals: Arrivals,
-    seams: Seams,
+    arrivals: ArrivalWriter,
+    seams: SeamWriter,
     pub bytes: u64,
     /// It takes nothing once it has this many.
     max_bytes: u64,
@@ -59,13 +60,13 @@ pub struct Window {
     is_dirty: bool,
 }
 
-impl Window {
-    pub fn new(directory: Directory, account: WindowAccount, max_bytes: u64) -> Self {
+impl TriggerWindow {
+    pub fn new(directory: TraceDirectory, report: WindowReport, max_bytes: u64) -> Self {
         Self {
-            arrivals: Arrivals::new(directory.clone(), false),
-            seams: Seams::new(directory.clone()),
+            arrivals: ArrivalWriter::new(directory.clone(), false),
+            seams: SeamWriter::new(directory.clone()),
             directory,
-            account,
+            report,
             roster: Roster::default(),
             streams: BTreeMap::new(),
             shifts: BTreeMap::new(),
@@ -77,11 +78,11 @@ impl Window {
     }
 
     pub fn begin(&self) -> Nanos {
-        Nanos(self.account.begin_ns)
+        Nanos(self.report.begin_ns)
     }
 
     pub fn end(&self) -> Nanos {
-        Nanos(self.account.end_ns)
+        Nanos(self.report.end_ns)
     }
 
     /// Its end, or that of its last packet of this track.
@@ -95,76 +96,77 @@ impl Window {
     }
 
     /// Whether the history still has all that follows it.
-    pub fn can_go_on(&self, history: &History) -> bool {
+    pub fn can_go_on(&self, history: &TriggerHistory) -> bool {
         self.streams.iter().all(|(&index, stream)| stream.next.0 >= history.tracks[index].first)
     }
 
-    /// The number of the next piece that it is to take of a track, if it is behind.
+    /// The number of the next segment that it is to take of a track, if it is behind.
     pub fn first_needed(&self, track: usize) -> Option<u64> {
         self.streams.get(&track).filter(|_| self.is_behind).map(|stream| stream.next.0)
     }
 
-    pub fn edit_account(&mut self) -> &mut WindowAccount {
+    pub fn edit_report(&mut self) -> &mut WindowReport {
         self.is_dirty = true;
-        &mut self.account
+        &mut self.report
     }
 
     /// Takes what it lacks of all streams.
-    pub fn fill(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+    pub fn fill(&mut self, context: &mut WindowContext<'_>) -> Result<()> {
         self.is_behind = false;
-        self.start_streams(supplies)?;
-        (0..supplies.history.tracks.len()).try_for_each(|index| self.fill_stream(index, supplies))
+        self.start_streams(context)?;
+        (0..context.history.tracks.len()).try_for_each(|index| self.fill_stream(index, context))
     }
 
-    /// The same, where only this track has grown, by one piece.
-    pub fn follow(&mut self, index: usize, supplies: &mut Supplies<'_>) -> Result<()> {
-        let last = supplies.history.tracks[index].pieces.back();
-        if !last.is_some_and(|piece| piece.begin <= self.end() && piece.end >= self.begin()) {
+    /// The same, where only this track has grown, by one segment.
+    pub fn follow(&mut self, index: usize, context: &mut WindowContext<'_>) -> Result<()> {
+        let last = context.history.tracks[index].segments.back();
+        if !last.is_some_and(|segment| segment.begin <= self.end() && segment.end >= self.begin()) {
             return Ok(());
         }
         match self.streams.contains_key(&index) {
-            true => self.fill_stream(index, supplies),
-            false => self.fill(supplies),
+            true => self.fill_stream(index, context),
+            false => self.fill(context),
         }
     }
 
-    fn start_streams(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
-        let (history, times) = (supplies.history, self.begin()..=self.end());
+    fn start_streams(&mut self, context: &mut WindowContext<'_>) -> Result<()> {
+        let (history, times) = (context.history, self.begin()..=self.end());
         let mut by_clock = BTreeMap::<_, Vec<_>>::new();
         for (index, track) in history.tracks.iter().enumerate() {
             if self.streams.contains_key(&index) || track.reached < self.begin() {
                 continue;
             }
             let number = track.first_at(self.begin());
-            let Some(piece) = track.piece(number).filter(|its| its.begin <= self.end()) else {
+            let Some(segment) = track.segment(number).filter(|its| its.begin <= self.end()) else {
                 continue;
             };
-            if piece.is_packet || track.clock.is_none() {
+            if segment.is_packet || track.clock.is_none() {
                 by_clock.entry(track.clock_index).or_default().push((index, number));
                 continue;
             }
             // With no packets it is the only stream, and can start at any event.
-            if let Some((part, after)) = excerpt(supplies.schema, (track, piece), 0, times.clone())
+            if let Some((part, after)) = excerpt(context.schema, (track, segment), 0, times.clone())
             {
-                self.shift_clock(track, || start::missed_cycles(track, &part), supplies)?;
+                self.shift_clock(track, || start::missed_cycles(track, &part), context)?;
                 let next = (number, after - part.events as usize);
-                self.add_stream((index, track), next, &part, supplies)?;
+                self.add_stream((index, track), next, &part, context)?;
             }
         }
         for streams in by_clock.into_values() {
             let wanted: Vec<_> =
                 streams.iter().map(|&(index, number)| (&history.tracks[index], number)).collect();
-            let shift = self.shift_clock(wanted[0].0, || start::common_shift(&wanted), supplies)?;
+            let shift = self.shift_clock(wanted[0].0, || start::common_shift(&wanted), context)?;
             for ((index, _), (track, wanted)) in streams.into_iter().zip(wanted) {
                 // One that comes late may have to do without its packet from an earlier period.
                 let from = start::go_back(track, wanted, shift).unwrap_or(wanted);
-                let pieces = (from..).map_while(|number| Some((number, track.piece(number)?)));
-                let mut pieces = pieces.take_while(|(_, piece)| piece.begin <= *times.end());
-                match pieces.find(|(_, piece)| start::missed_cycles(track, piece) >= shift) {
-                    Some((number, piece)) => {
-                        self.add_stream((index, track), (number, 0), piece, supplies)?
+                let segments = (from..).map_while(|number| Some((number, track.segment(number)?)));
+                let mut segments =
+                    segments.take_while(|(_, segment)| segment.begin <= *times.end());
+                match segments.find(|(_, segment)| start::missed_cycles(track, segment) >= shift) {
+                    Some((number, segment)) => {
+                        self.add_stream((index, track), (number, 0), segment, context)?
                     }
-                    None => self.edit_account().lacks_start = true,
+                    None => self.edit_report().lacks_start = true,
                 }
             }
         }
@@ -174,39 +176,39 @@ impl Window {
     /// The cycles that the metadata adds to a track's clock. If that is still open, `choose` says.
     fn shift_clock(
         &mut self,
-        track: &Track,
+        track: &TrackHistory,
         choose: impl FnOnce() -> u64,
-        supplies: &mut Supplies<'_>,
+        context: &mut WindowContext<'_>,
     ) -> Result<u64> {
         let Some(clock) = track.clock_index else { return Ok(0) };
         if let Entry::Vacant(shift) = self.shifts.entry(clock) {
             shift.insert(choose());
-            self.write_metadata(supplies)?;
+            self.write_metadata(context)?;
         }
         Ok(self.shifts[&clock])
     }
 
-    pub fn write_metadata(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+    pub fn write_metadata(&mut self, context: &mut WindowContext<'_>) -> Result<()> {
         let shifted = ctf_metadata::with_raised_offsets(
-            supplies.metadata,
-            supplies.schema.metadata(),
+            context.metadata,
+            context.schema.metadata(),
             &self.shifts,
         );
         if shifted.is_none() {
             self.shifts.values_mut().for_each(|shift| *shift = 0);
         }
-        let bytes = shifted.as_deref().unwrap_or(supplies.metadata);
-        let named = self.roster.add_to(bytes, Some(supplies.schema.metadata().dialect));
+        let bytes = shifted.as_deref().unwrap_or(context.metadata);
+        let named = self.roster.add_to(bytes, Some(context.schema.metadata().dialect));
         self.directory.write_metadata(named.as_ref().map_or(bytes, String::as_bytes)).map(drop)
     }
 
     /// `first` is what its file starts with.
     fn add_stream(
         &mut self,
-        (index, track): (usize, &Track),
+        (index, track): (usize, &TrackHistory),
         next: (u64, usize),
-        first: &Piece,
-        supplies: &mut Supplies<'_>,
+        first: &Segment,
+        context: &mut WindowContext<'_>,
     ) -> Result<()> {
         let mut file = StreamFile::new(&self.directory, &track.name)?;
         if let Some(head) = &track.head {
@@ -218,100 +220,105 @@ impl Window {
             .saturating_add_signed(first.stamps.hidden.saturating_neg());
         let passed = passed.min(first.stamps.first.0);
         if first.missed_cycles() > shift {
-            supplies.outlet.warn(format_args!(
+            context.output.warn(format_args!(
                 "{}: the metadata cannot tell of all the wraps of the clock before this file, \
                      so other readers can give its times too early",
                 file.path.display()
             ));
         }
-        self.streams.insert(index, Stream { file, next, reached: NEVER, passed, shift });
+        self.streams.insert(index, WindowStream { file, next, reached: NEVER, passed, shift });
         Ok(())
     }
 
-    fn fill_stream(&mut self, index: usize, supplies: &mut Supplies<'_>) -> Result<()> {
-        let (track, end) = (&supplies.history.tracks[index], self.end());
-        while let Some(&Stream { next: (number, from), .. }) = self.streams.get(&index)
-            && let Some(piece) = track.piece(number)
+    fn fill_stream(&mut self, index: usize, context: &mut WindowContext<'_>) -> Result<()> {
+        let (track, end) = (&context.history.tracks[index], self.end());
+        while let Some(&WindowStream { next: (number, from), .. }) = self.streams.get(&index)
+            && let Some(segment) = track.segment(number)
         {
             // One wild timestamp does not end a window.
-            let is_passed = track.piece(number + 1).is_some_and(|next| next.begin <= end);
-            let is_whole = from == 0 && (piece.is_packet || piece.end <= end || is_passed);
+            let is_passed = track.segment(number + 1).is_some_and(|next| next.begin <= end);
+            let is_whole = from == 0 && (segment.is_packet || segment.end <= end || is_passed);
             let (part, next) = match is_whole {
-                true if piece.begin <= end || is_passed => (None, (number + 1, 0)),
+                true if segment.begin <= end || is_passed => (None, (number + 1, 0)),
                 true => break,
-                false => match excerpt(supplies.schema, (track, piece), from, NEVER..=end) {
-                    Some((part, after)) if after as u64 >= piece.events => {
+                false => match excerpt(context.schema, (track, segment), from, NEVER..=end) {
+                    Some((part, after)) if after as u64 >= segment.events => {
                         (Some(part), (number + 1, 0))
                     }
                     Some((part, after)) => (Some(part), (number, after)),
                     None => break,
                 },
             };
-            if !self.write((index, track), part.as_ref().unwrap_or(piece), next, supplies.outlet)? {
+            if !self.write(
+                (index, track),
+                part.as_ref().unwrap_or(segment),
+                next,
+                context.output,
+            )? {
                 break;
             }
         }
         Ok(())
     }
 
-    /// Returns false if it cannot take `piece`.
+    /// Returns false if it cannot take `segment`.
     fn write(
         &mut self,
-        (index, track): (usize, &Track),
-        piece: &Piece,
+        (index, track): (usize, &TrackHistory),
+        segment: &Segment,
         next: (u64, usize),
-        outlet: &mut Outlet,
+        output: &mut WindowOutput,
     ) -> Result<bool> {
-        let (size, is_full) = (piece.bytes.len() as u64, self.is_full());
+        let (size, is_full) = (segment.bytes.len() as u64, self.is_full());
         let Some(stream) = self.streams.get_mut(&index).filter(|_| !is_full) else {
             return Ok(false);
         };
-        if outlet.allowance == 0 {
+        if output.allowance == 0 {
             self.is_behind = true;
             return Ok(false);
         }
-        outlet.allowance = outlet.allowance.saturating_sub(size);
-        outlet.room = outlet.room.and_then(|room| room.checked_sub(size));
-        if outlet.room.is_none() {
+        output.allowance = output.allowance.saturating_sub(size);
+        output.room = output.room.and_then(|room| room.checked_sub(size));
+        if output.room.is_none() {
             return Ok(false);
         }
-        let (mut seen, file) = (piece.accepted(track.key), &mut stream.file);
+        let (mut seen, file) = (segment.accepted(track.key), &mut stream.file);
         // A gap before its first bytes is not in the window.
         let stored = Accepted { gap: seen.gap.filter(|_| stream.reached > NEVER), ..seen };
         seen.stamps.last.0 = seen.stamps.last.0.saturating_sub(stream.passed);
         seen.stamps.hidden =
             seen.stamps.hidden.wrapping_add_unsigned(stream.passed.wrapping_sub(stream.shift));
-        self.arrivals.note(&seen, piece.timing, file.length(), || file.name());
+        self.arrivals.note(&seen, segment.timing, file.length(), || file.name());
         self.seams.store(&stored, file, None, stream.shift);
-        (stream.next, stream.reached) = (next, piece.end);
+        (stream.next, stream.reached) = (next, segment.end);
         self.bytes += size;
         if file.pending_bytes().max(self.seams.pending_bytes()) >= PENDING_BYTES {
-            self.seams.flush(None, &mut outlet.guard)?;
-            file.flush(None, &mut outlet.guard)?;
+            self.seams.flush(None, &mut output.guard)?;
+            file.flush(None, &mut output.guard)?;
         }
         Ok(true)
     }
 
-    pub fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
-        self.seams.flush(None, &mut outlet.guard)?;
-        self.streams.values_mut().try_for_each(|its| its.file.flush(None, &mut outlet.guard))?;
+    pub fn flush(&mut self, output: &mut WindowOutput) -> Result<()> {
+        self.seams.flush(None, &mut output.guard)?;
+        self.streams.values_mut().try_for_each(|its| its.file.flush(None, &mut output.guard))?;
         self.arrivals.flush();
         if !std::mem::take(&mut self.is_dirty) {
             return Ok(());
         }
-        let text = serde_json::to_string_pretty(&self.account)? + "\n";
-        self.directory.replace(&self.directory.private(WINDOW_ACCOUNT), text.as_bytes())
+        let text = serde_json::to_string_pretty(&self.report)? + "\n";
+        self.directory.replace(&self.directory.private(WINDOW_REPORT), text.as_bytes())
     }
 
     /// Writes all that it holds back. A stream that lags can still add to it.
-    pub fn settle(&mut self, outlet: &mut Outlet) -> Result<()> {
+    pub fn settle(&mut self, output: &mut WindowOutput) -> Result<()> {
         self.arrivals.finish();
-        self.flush(outlet)?;
+        self.flush(output)?;
         self.streams.values_mut().for_each(|stream| stream.file.release_memory());
         Ok(())
     }
 
-    pub fn report(&self) -> TraceReport {
-        TraceReport::new(&self.directory, self.streams.values().map(|stream| &stream.file))
+    pub fn trace_report(&self) -> TraceReport {
+        trace_report(&self.directory, self.streams.values().map(|stream| &stream.file))
     }
 }

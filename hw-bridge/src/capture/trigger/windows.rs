@@ -1,12 +1,12 @@
-//! Which window each hit goes in, and when a window is complete.
+//! Which window each match goes in, and when a window is complete.
 
-use super::account::{Firing, WindowAccount};
-use super::arguments::{Arguments, nanos};
-use super::history::History;
-use super::hit::Hit;
-use super::outlet::Outlet;
-use super::window::{Supplies, Window};
-use crate::capture::directory::Directory;
+use super::arguments::{TriggerArguments, nanos};
+use super::history::TriggerHistory;
+use super::output::WindowOutput;
+use super::trigger_match::TriggerMatch;
+use super::window::{TriggerWindow, WindowContext};
+use super::window_report::{MatchReport, WindowReport};
+use crate::capture::disk::directory::TraceDirectory;
 use crate::capture::report::TraceReport;
 use anyhow::Result;
 use ctf_core::Nanos;
@@ -14,14 +14,14 @@ use std::collections::VecDeque;
 
 /// This many of the latest windows still take the packets of a stream that lags.
 const OPEN_WINDOWS: usize = 8;
-const LISTED_FIRINGS: usize = 16;
+const LISTED_MATCHES: usize = 16;
 /// Hits that overlap make a window longer by this many times its usual length, at most.
 const GROWTH: i128 = 4;
-/// But a short one may grow by this much, so that a run of hits does not make thousands.
+/// But a short one may grow by this much, so that a run of matches does not make thousands.
 const LEAST_GROWTH: i128 = 10 * Nanos::PER_SECOND as i128;
 
-pub struct Windows {
-    directory: Directory,
+pub struct WindowSet {
+    directory: TraceDirectory,
     pre: i128,
     post: i128,
     growth: i128,
@@ -29,7 +29,7 @@ pub struct Windows {
     max_history: u64,
     /// Of the target, from 1.
     pub run: u32,
-    open: VecDeque<Window>,
+    open: VecDeque<TriggerWindow>,
     /// The end that the latest may grow to.
     furthest: Nanos,
     has_grown: bool,
@@ -38,8 +38,8 @@ pub struct Windows {
     pub matches: u64,
 }
 
-impl Windows {
-    pub fn new(directory: Directory, arguments: &Arguments) -> Self {
+impl WindowSet {
+    pub fn new(directory: TraceDirectory, arguments: &TriggerArguments) -> Self {
         let post = nanos(arguments.post);
         Self {
             directory,
@@ -65,56 +65,56 @@ impl Windows {
 
     /// Whether the last that there will be has all that it can get.
     pub fn are_done(&self) -> bool {
-        self.has_last() && self.open.iter().all(|its| !its.account.lacks_end || its.is_full())
+        self.has_last() && self.open.iter().all(|its| !its.report.lacks_end || its.is_full())
     }
 
-    /// Call [`Windows::fill_grown`] after some hits.
+    /// Call [`WindowSet::fill_grown`] after some matches.
     pub fn take(
         &mut self,
-        hit: &Hit,
-        describe: impl Fn() -> Firing,
-        supplies: &mut Supplies<'_>,
+        hit: &TriggerMatch,
+        describe: impl Fn() -> MatchReport,
+        context: &mut WindowContext<'_>,
     ) -> Result<()> {
-        self.matches += u64::from(!hit.is_sequel());
+        self.matches += u64::from(!hit.is_update());
         // A span may never end, and how far it has been read is chance.
         let end =
             if hit.is_open() { hit.end.min(Nanos(hit.begin.0 + self.growth)) } else { hit.end };
-        let hit = &Hit { end, ..*hit };
-        if hit.is_sequel() {
+        let hit = &TriggerMatch { end, ..*hit };
+        if hit.is_update() {
             self.revise(hit, describe);
-            self.stretch_over(hit, supplies.history);
+            self.stretch_over(hit, context.history);
             return Ok(());
         }
-        if !self.stretch_over(hit, supplies.history) {
-            self.fill_grown(supplies)?;
-            return if self.has_last() { Ok(()) } else { self.open(hit, describe(), supplies) };
+        if !self.stretch_over(hit, context.history) {
+            self.fill_grown(context)?;
+            return if self.has_last() { Ok(()) } else { self.open(hit, describe(), context) };
         }
-        if let Some(account) = self.open.back_mut().map(Window::edit_account) {
-            account.matches += 1;
-            account.fired_by.extend((account.fired_by.len() < LISTED_FIRINGS).then(describe));
+        if let Some(report) = self.open.back_mut().map(TriggerWindow::edit_report) {
+            report.matches += 1;
+            report.fired_by.extend((report.fired_by.len() < LISTED_MATCHES).then(describe));
         }
         Ok(())
     }
 
     /// Notes how long a span that was listed as open has become.
-    fn revise(&mut self, hit: &Hit, describe: impl Fn() -> Firing) {
+    fn revise(&mut self, hit: &TriggerMatch, describe: impl Fn() -> MatchReport) {
         for window in &mut self.open {
-            let listed = &window.account.fired_by;
+            let listed = &window.report.fired_by;
             if listed.iter().all(|its| its.time_ns != hit.begin.0) {
                 continue;
             }
             let new = describe();
-            let is_same = |old: &&mut Firing| {
+            let is_same = |old: &&mut MatchReport| {
                 (old.time_ns, &old.trigger, &old.stream) == (new.time_ns, &new.trigger, &new.stream)
             };
-            if let Some(old) = window.edit_account().fired_by.iter_mut().find(is_same) {
+            if let Some(old) = window.edit_report().fired_by.iter_mut().find(is_same) {
                 *old = new;
             }
         }
     }
 
     /// Whether the latest window has `hit`, once it is as much longer as it may be.
-    fn stretch_over(&mut self, hit: &Hit, history: &History) -> bool {
+    fn stretch_over(&mut self, hit: &TriggerMatch, history: &TriggerHistory) -> bool {
         let (is_last, end) = (self.has_last(), Nanos(hit.end.0 + self.post));
         let Some(window) = self.open.back_mut() else { return false };
         let reach = window.reach(hit.track);
@@ -125,121 +125,130 @@ impl Windows {
             return true;
         }
         // The capture ends with the last window, so only its own span may put that off.
-        if is_last && !hit.is_sequel() {
+        if is_last && !hit.is_update() {
             return hit.end <= reach;
         }
         let can_grow =
             end <= self.furthest && window.bytes < self.max_history && window.can_go_on(history);
         if can_grow {
-            let account = window.edit_account();
-            (account.end_ns, account.lacks_end, self.has_grown) = (end.0, true, true);
+            let report = window.edit_report();
+            (report.end_ns, report.lacks_end, self.has_grown) = (end.0, true, true);
         }
         can_grow
     }
 
-    fn open(&mut self, hit: &Hit, firing: Firing, supplies: &mut Supplies<'_>) -> Result<()> {
-        if supplies.outlet.room.is_none() {
+    fn open(
+        &mut self,
+        hit: &TriggerMatch,
+        first: MatchReport,
+        context: &mut WindowContext<'_>,
+    ) -> Result<()> {
+        if context.output.room.is_none() {
             return Ok(());
         }
         if self.open.len() == OPEN_WINDOWS {
-            self.hurry(supplies)?;
+            self.fill_all(context)?;
         }
-        self.close_all_but(OPEN_WINDOWS - 1, supplies.outlet)?;
+        self.close_all_but(OPEN_WINDOWS - 1, context.output)?;
         let directory = self.directory.create_window(self.count + 1, self.run)?;
         self.count += 1;
-        supplies.outlet.say(format_args!("Saving {}: {firing}", directory.path().display()));
+        context.output.say(format_args!("Saving {}: {first}", directory.path().display()));
         let begin = Nanos(hit.begin.0 - self.pre);
-        let short = supplies.history.tracks.iter().find(|track| track.forgotten >= begin);
+        let short = context.history.tracks.iter().find(|track| track.forgotten >= begin);
         if let Some(track) = short {
-            supplies.outlet.warn(format_args!(
+            context.output.warn(format_args!(
                 "{} lacks the start of {}; --max-lag or --max-history is too low for it",
                 directory.path().display(),
                 track.name
             ));
         }
-        let account = WindowAccount {
+        let report = WindowReport {
             begin_ns: begin.0,
             end_ns: hit.end.0 + self.post,
             lacks_start: short.is_some(),
             lacks_end: true,
             matches: 1,
-            fired_by: vec![firing],
+            fired_by: vec![first],
         };
         // With a clock that stands still, it would never end.
-        let mut window = Window::new(directory, account, self.max_history.saturating_mul(2));
-        if !supplies.history.is_all_from(begin) {
-            window.roster = supplies.roll.roster();
+        let mut window = TriggerWindow::new(directory, report, self.max_history.saturating_mul(2));
+        if !context.history.is_all_from(begin) {
+            window.roster = context.collector.roster();
         }
-        let filled = window.write_metadata(supplies).and_then(|()| window.fill(supplies));
+        let filled = window.write_metadata(context).and_then(|()| window.fill(context));
         self.furthest = Nanos(window.reach(hit.track).0 + self.growth);
-        let flushed = filled.and_then(|()| window.flush(supplies.outlet));
+        let flushed = filled.and_then(|()| window.flush(context.output));
         self.open.push_back(window);
         flushed
     }
 
-    pub fn fill_grown(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+    pub fn fill_grown(&mut self, context: &mut WindowContext<'_>) -> Result<()> {
         let grown = self.open.back_mut().filter(|_| std::mem::take(&mut self.has_grown));
-        grown.map_or(Ok(()), |window| window.fill(supplies))
+        grown.map_or(Ok(()), |window| window.fill(context))
     }
 
-    /// Offers them the latest piece of the track with this index.
-    pub fn follow(&mut self, track: usize, supplies: &mut Supplies<'_>) -> Result<()> {
-        self.open.iter_mut().try_for_each(|window| window.follow(track, supplies))
+    /// Offers them the latest segment of the track with this index.
+    pub fn follow(&mut self, track: usize, context: &mut WindowContext<'_>) -> Result<()> {
+        self.open.iter_mut().try_for_each(|window| window.follow(track, context))
     }
 
     pub fn are_behind(&self) -> bool {
         self.open.iter().any(|window| window.is_behind)
     }
 
-    /// The number of the first piece of a track that one that is behind has yet to take.
+    /// The number of the first segment of a track that one that is behind has yet to take.
     pub fn first_needed(&self, track: usize) -> u64 {
         self.open.iter().filter_map(|window| window.first_needed(track)).min().unwrap_or(u64::MAX)
     }
 
     /// Has those that are behind take as much as is allowed.
-    pub fn resume(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
-        self.open.iter_mut().filter(|its| its.is_behind).try_for_each(|its| its.fill(supplies))
+    pub fn resume(&mut self, context: &mut WindowContext<'_>) -> Result<()> {
+        self.open.iter_mut().filter(|its| its.is_behind).try_for_each(|its| its.fill(context))
     }
 
     /// Has them take all.
-    pub fn hurry(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
+    pub fn fill_all(&mut self, context: &mut WindowContext<'_>) -> Result<()> {
         while self.are_behind() {
-            supplies.outlet.allow(u64::MAX);
-            self.resume(supplies)?;
+            context.output.allow(u64::MAX);
+            self.resume(context)?;
         }
         Ok(())
     }
 
     /// Says that all events up to `settled` have come.
-    pub fn pass(&mut self, settled: Nanos, outlet: &mut Outlet) -> Result<()> {
+    pub fn pass(&mut self, settled: Nanos, output: &mut WindowOutput) -> Result<()> {
         for window in &mut self.open {
-            let is_cut = window.is_behind || window.is_full() || outlet.room.is_none();
-            if window.account.lacks_end && settled > window.end() && !is_cut {
-                window.edit_account().lacks_end = false;
-                window.settle(outlet)?;
+            let is_cut = window.is_behind || window.is_full() || output.room.is_none();
+            if window.report.lacks_end && settled > window.end() && !is_cut {
+                window.edit_report().lacks_end = false;
+                window.settle(output)?;
             }
         }
         Ok(())
     }
 
-    pub fn rewrite_metadata(&mut self, supplies: &mut Supplies<'_>) -> Result<()> {
-        self.open.iter_mut().try_for_each(|window| window.write_metadata(supplies))
+    pub fn rewrite_metadata(&mut self, context: &mut WindowContext<'_>) -> Result<()> {
+        self.open.iter_mut().try_for_each(|window| window.write_metadata(context))
     }
 
-    pub fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
-        self.open.iter_mut().try_for_each(|window| window.flush(outlet))
+    pub fn flush(&mut self, output: &mut WindowOutput) -> Result<()> {
+        self.open.iter_mut().try_for_each(|window| window.flush(output))
     }
 
-    pub fn close_all_but(&mut self, latest: usize, outlet: &mut Outlet) -> Result<()> {
+    pub fn close_all_but(&mut self, latest: usize, output: &mut WindowOutput) -> Result<()> {
         let mut outcome = Ok(());
         for mut window in self.open.drain(..self.open.len().saturating_sub(latest)) {
-            outcome = outcome.and(window.settle(outlet));
-            self.closed.push(window.report());
+            outcome = outcome.and(window.settle(output));
+            self.closed.push(window.trace_report());
         }
         outcome
     }
 
     pub fn report(&self) -> Vec<TraceReport> {
-        self.closed.iter().cloned().chain(self.open.iter().map(Window::report)).collect()
+        self.closed
+            .iter()
+            .cloned()
+            .chain(self.open.iter().map(TriggerWindow::trace_report))
+            .collect()
     }
 }

@@ -1,0 +1,109 @@
+//! Where accepted bytes go: all into traces, or through a trigger into its windows.
+
+use crate::capture::disk::timing::ClockContext;
+use crate::capture::report::CaptureReport;
+use crate::capture::report::Console;
+use crate::capture::serve::ListedRun;
+use crate::capture::store::TraceStore;
+use crate::capture::trigger::TriggerThread;
+use anyhow::Result;
+use ctf_capture::{Accepted, NoticeKind, Schema, StreamKey};
+use std::sync::Arc;
+
+pub enum Destination {
+    Whole(Box<TraceStore>),
+    Windows(Box<TriggerThread>),
+}
+
+impl Destination {
+    pub fn trigger(&self) -> Option<&TriggerThread> {
+        if let Self::Windows(trigger) = self { Some(trigger) } else { None }
+    }
+
+    /// Whether a trigger's windows have reached `--max-size`.
+    pub fn is_full(&self) -> bool {
+        self.trigger().is_some_and(|trigger| trigger.is_full)
+    }
+
+    pub fn set_metadata(&mut self, bytes: Vec<u8>) -> Result<()> {
+        match self {
+            Self::Whole(store) => store.set_metadata(bytes)?,
+            Self::Windows(trigger) => trigger.set_metadata(bytes),
+        }
+        Ok(())
+    }
+
+    /// Says that an earlier capture has gone from the directory.
+    pub fn begin(&mut self) -> Result<()> {
+        if let Self::Whole(store) = self { store.begin() } else { Ok(()) }
+    }
+
+    pub fn notice(&mut self, notice: &NoticeKind) {
+        if let Self::Windows(trigger) = self {
+            trigger.notice(notice);
+        }
+    }
+
+    pub fn end_in_gap(&mut self, stream: StreamKey, bytes: u64) {
+        if let Self::Whole(store) = self {
+            store.end_in_gap(stream, bytes);
+        }
+    }
+
+    /// Returns false if nothing had come since the last restart.
+    pub fn restart(&mut self) -> bool {
+        match self {
+            Self::Whole(store) => store.restart(),
+            Self::Windows(trigger) => trigger.restart(),
+        }
+    }
+
+    pub fn write(
+        &mut self,
+        schema: &Arc<Schema>,
+        accepted: &Accepted<'_>,
+        timing: ClockContext,
+        console: &mut Console,
+    ) -> Result<()> {
+        let store = match self {
+            Self::Whole(store) => store,
+            Self::Windows(trigger) => return trigger.take(schema, accepted, timing, console),
+        };
+        if let Some(next) = store.open_next()? {
+            console.warn(|| {
+                format!("the target restarted; the trace goes on in {}", next.path().display())
+            });
+        }
+        store.write(schema, accepted, timing)
+    }
+
+    pub fn flush(&mut self, console: &mut Console) -> Result<()> {
+        match self {
+            Self::Whole(store) => store.flush(),
+            Self::Windows(trigger) => trigger.flush(console),
+        }
+    }
+
+    pub fn finish(&mut self, console: &mut Console) -> Result<()> {
+        match self {
+            Self::Whole(store) => store.finish(),
+            Self::Windows(trigger) => trigger.finish(console),
+        }
+    }
+
+    /// Puts in `report` what is on the disk.
+    pub fn fill_report(&self, report: &mut CaptureReport) {
+        match self {
+            Self::Whole(store) => {
+                (report.traces, report.forgotten) = (store.report(), store.forgotten);
+                report.forgotten_runs = store.forgotten_runs;
+            }
+            Self::Windows(trigger) => trigger.fill_report(report),
+        }
+    }
+
+    /// For the viewer: how many runs have been forgotten, and the files of the others.
+    pub fn runs(&self) -> (usize, Vec<ListedRun>) {
+        if let Self::Whole(store) = self { store.runs() } else { Default::default() }
+    }
+}

@@ -1,0 +1,338 @@
+//! Taking accepted segments through the history and the matcher into windows.
+
+use super::arguments::{TriggerArguments, nanos};
+use super::conditions::TriggerConditions;
+use super::history::{FOREVER, NEVER, TriggerHistory};
+use super::matcher::TriggerMatcher;
+use super::output::{ConsoleLine, WindowOutput};
+use super::plan::TriggerPlan;
+use super::segment::LossPlace;
+use super::trigger_match::{MatchCause, TriggerMatch};
+use super::window::WindowContext;
+use super::windows::WindowSet;
+use crate::UsageError;
+use crate::capture::disk::directory::TraceDirectory;
+use crate::capture::disk::timing::ClockContext;
+use crate::capture::report::{SpanReport, TraceReport, TriggerReport};
+use crate::capture::rules::NameCollector;
+use anyhow::Result;
+use bytesize::ByteSize;
+use ctf_analysis::live::Seen;
+use ctf_capture::{Accepted, Schema};
+use ctf_core::Nanos;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// Events are read once this many bytes have come, or over this long, since small batches are slow.
+const BATCH_BYTES: usize = 64 << 10;
+const BATCH_TIME: Duration = Duration::from_millis(10);
+
+pub struct TriggerEngine {
+    plan: TriggerPlan,
+    /// With the file that it came from.
+    schema: Option<(Arc<Schema>, Vec<u8>)>,
+    next_metadata: Option<Vec<u8>>,
+    /// The number of streams that the conditions are for, unless they are of another schema.
+    compiled_streams: Option<usize>,
+    conditions: Option<TriggerConditions>,
+    /// Why there are none, until metadata that comes in the stream has what they name.
+    mistake: Option<UsageError>,
+    /// For each bound, in earlier runs of the target.
+    seen_earlier: Vec<Seen>,
+    history: TriggerHistory,
+    matcher: TriggerMatcher,
+    collector: NameCollector,
+    /// The bytes that have come since it last caught up, and the arrival time at which it must again.
+    unread_bytes: usize,
+    due: Duration,
+    hits: Vec<TriggerMatch>,
+    windows: WindowSet,
+    output: WindowOutput,
+    loss: Option<LossPlace>,
+    /// When segments were last found to have come, and whether more have since.
+    last_data: (Instant, bool),
+    /// When the signal was last acted on, and whether it has come since.
+    signalled: (Instant, bool),
+    has_warned_of_memory: bool,
+    /// Whether the link fell silent before the last window was complete.
+    is_given_up: bool,
+}
+
+impl TriggerEngine {
+    pub fn new(plan: TriggerPlan, directory: TraceDirectory, max_size: Option<u64>) -> Self {
+        Self {
+            schema: None,
+            next_metadata: None,
+            compiled_streams: None,
+            conditions: None,
+            mistake: None,
+            seen_earlier: vec![Seen::default(); plan.arguments.bounds.len()],
+            history: TriggerHistory::new(&plan.arguments),
+            matcher: TriggerMatcher::default(),
+            collector: NameCollector::new(plan.rules.clone()),
+            unread_bytes: 0,
+            due: Duration::ZERO,
+            hits: Vec::new(),
+            windows: WindowSet::new(directory, &plan.arguments),
+            output: WindowOutput::new(max_size),
+            loss: None,
+            last_data: (Instant::now(), false),
+            signalled: (Instant::now(), false),
+            has_warned_of_memory: false,
+            is_given_up: false,
+            plan,
+        }
+    }
+
+    /// Takes the file that the next schema comes from.
+    pub fn set_metadata(&mut self, bytes: Vec<u8>) {
+        self.next_metadata = Some(bytes);
+    }
+
+    pub fn set_schema(&mut self, schema: Arc<Schema>) -> Result<()> {
+        // The batches in hand can only be read with the old one.
+        self.find_matches(FOREVER)?;
+        let file = self.next_metadata.take().or(self.schema.take().map(|(_, file)| file));
+        (self.schema, self.compiled_streams) = (Some((schema, file.unwrap_or_default())), None);
+        self.compile();
+        self.with_windows(WindowSet::rewrite_metadata)
+    }
+
+    /// Says that events are missing before the next bytes.
+    pub fn note_loss(&mut self, loss: LossPlace) {
+        self.loss = self.loss.max(Some(loss));
+    }
+
+    /// It takes effect at the next flush that follows an event.
+    pub fn signal(&mut self) {
+        self.signalled.1 = true;
+    }
+
+    /// Whether windows have yet to take some of the history.
+    pub fn is_behind(&self) -> bool {
+        self.windows.are_behind()
+    }
+
+    pub fn write_more(&mut self) -> Result<()> {
+        self.output.allow(u64::MAX);
+        self.with_windows(WindowSet::resume)?;
+        self.catch_up()
+    }
+
+    /// Whether `--max-windows` has been reached.
+    pub fn is_done(&self) -> bool {
+        self.is_given_up || self.windows.are_done()
+    }
+
+    /// Whether `--max-size` has.
+    pub fn is_full(&self) -> bool {
+        self.output.room.is_none()
+    }
+
+    pub fn take_lines(&mut self) -> Vec<ConsoleLine> {
+        std::mem::take(&mut self.output.lines)
+    }
+
+    pub fn take(&mut self, accepted: &Accepted<'_>, timing: ClockContext) -> Result<()> {
+        let Some((schema, _)) = self.schema.as_ref().filter(|_| !self.is_done()) else {
+            return Ok(());
+        };
+        let schema = schema.clone();
+        let track = self.history.add(&schema, accepted, timing, self.loss.take());
+        self.compile();
+        self.last_data.1 = true;
+        self.output.allow(2 * accepted.bytes.len() as u64);
+        // Events are decoded only once: by the matcher, if it has anything to look for.
+        match self.conditions.is_some() && self.plan.arguments.looks_at_events() {
+            true => _ = self.collector.admit(&schema, accepted.stream),
+            false => self.collector.read(&schema, accepted),
+        }
+        self.with_windows(|windows, context| windows.follow(track, context))?;
+        self.unread_bytes += accepted.bytes.len();
+        if self.unread_bytes >= BATCH_BYTES || accepted.arrived >= Some(self.due) {
+            self.due = accepted.arrived.unwrap_or_default() + BATCH_TIME;
+            self.catch_up()?;
+        }
+        self.make_room()
+    }
+
+    /// Does what goes by the host's clock, and writes what the windows have.
+    pub fn flush(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.last_data.1) {
+            self.last_data.0 = Instant::now();
+        } else if self.unread_bytes > 0 {
+            self.catch_up()?;
+        }
+        let (silence, newest) = (self.last_data.0.elapsed(), self.history.newest());
+        let TriggerArguments { post, max_lag, .. } = self.plan.arguments;
+        if silence > max_lag {
+            self.find_matches(FOREVER)?;
+        }
+        if newest > NEVER && self.signalled.1 {
+            self.catch_up()?;
+            // While streams are awaited, that has read nothing, not even names.
+            self.find_matches(self.history.settled())?;
+            // The target may have stopped long ago, or be filling a packet.
+            let end = Nanos(newest.0 + nanos(silence));
+            self.hits.push(TriggerMatch {
+                begin: newest,
+                end,
+                track: None,
+                cause: MatchCause::Signal,
+            });
+            self.signalled = (Instant::now(), false);
+            self.save_matches()?;
+        }
+        let waited = silence.min(self.signalled.0.elapsed());
+        self.is_given_up |= self.windows.has_last() && waited > post + max_lag;
+        self.windows.flush(&mut self.output)
+    }
+
+    pub fn restart(&mut self) -> Result<()> {
+        self.end_run()?;
+        self.seen_earlier = self.seen();
+        (self.compiled_streams, self.conditions) = (None, None);
+        (self.history, self.matcher) =
+            (TriggerHistory::new(&self.plan.arguments), TriggerMatcher::default());
+        self.collector.restart();
+        self.windows.run += 1;
+        self.output.warn("the target restarted; its history starts again");
+        Ok(())
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        self.flush().and(self.end_run())?;
+        for doubt in self.conditions.iter().flat_map(TriggerConditions::absent_streams) {
+            self.output.say(format_args!("warning: --trigger: {doubt}"));
+        }
+        self.mistake.take().map_or(Ok(()), |mistake| Err(mistake.into()))
+    }
+
+    pub fn report(&self) -> (TriggerReport, Vec<TraceReport>) {
+        let span = |(bound, seen): (_, Seen)| SpanReport {
+            trigger: ToString::to_string(bound),
+            count: seen.count,
+            max_ns: (seen.count > 0).then_some(seen.longest_ns),
+        };
+        let spans = self.plan.arguments.bounds.iter().zip(self.seen()).map(span).collect();
+        let WindowSet { count: windows, matches, .. } = self.windows;
+        (TriggerReport { windows, matches, spans }, self.windows.report())
+    }
+
+    fn seen(&self) -> Vec<Seen> {
+        let mut all = self.seen_earlier.clone();
+        let spans = self.conditions.as_ref().and_then(|conditions| conditions.spans.as_ref());
+        for (all, more) in all.iter_mut().zip(spans.map_or(&[][..], |spans| &spans.seen)) {
+            all.count += more.count;
+            all.longest_ns = all.longest_ns.max(more.longest_ns);
+        }
+        all
+    }
+
+    fn end_run(&mut self) -> Result<()> {
+        let slowest = self.history.tracks.iter().map(|track| track.reached).min();
+        let settled = self.history.settled().max(slowest.unwrap_or(NEVER));
+        let looked =
+            self.find_matches(FOREVER).and_then(|()| self.with_windows(WindowSet::fill_all));
+        let passed = looked.and_then(|()| self.windows.pass(settled, &mut self.output));
+        passed.and(self.windows.close_all_but(0, &mut self.output))
+    }
+
+    /// Compiles the conditions again if there is a new stream, or new metadata.
+    fn compile(&mut self) {
+        let (plan, tracks) = (&self.plan, &self.history.tracks);
+        let is_stale = self.compiled_streams.replace(tracks.len()) != Some(tracks.len());
+        let Some((schema, _)) = self.schema.as_ref().filter(|_| is_stale) else { return };
+        let outcome = match self.conditions.take() {
+            Some(mut old) => old.grow(plan, schema, tracks).map(|()| old),
+            None => TriggerConditions::new(plan, schema, tracks),
+        };
+        if let Some(mistake) = outcome.as_ref().err().filter(|_| self.mistake.is_none()) {
+            self.output
+                .say(format_args!("warning: not armed, unless more metadata comes: {mistake}"));
+        }
+        (self.mistake, self.conditions) = (outcome.as_ref().err().cloned(), outcome.ok());
+    }
+
+    /// Deals with all that has settled, and forgets what is then too old.
+    fn catch_up(&mut self) -> Result<()> {
+        self.unread_bytes = 0;
+        if self.history.is_awaiting_streams() {
+            return Ok(());
+        }
+        let settled = self.history.settled();
+        self.find_matches(settled)?;
+        self.with_windows(WindowSet::resume)?;
+        for track in 0..self.history.tracks.len() {
+            let needed = self.matcher.unread(track).min(self.windows.first_needed(track));
+            self.history.forget_old(track, settled, needed);
+        }
+        self.windows.pass(settled, &mut self.output)
+    }
+
+    /// Reads the events up to `until`, and saves what they call for.
+    fn find_matches(&mut self, until: Nanos) -> Result<()> {
+        loop {
+            let Self { history, matcher, collector, hits, .. } = self;
+            let conditions =
+                self.conditions.as_mut().filter(|_| self.plan.arguments.looks_at_events());
+            let (Some(conditions), Some((schema, _))) = (conditions, &self.schema) else {
+                history.tracks.iter().enumerate().for_each(|(at, track)| matcher.skip(at, track));
+                return Ok(());
+            };
+            let is_through =
+                matcher.advance(schema, history, (conditions, collector), until, hits)?;
+            if let Some(spans) = conditions.spans.as_mut().filter(|_| is_through) {
+                // A span's end may be in a packet that its stream has yet to send.
+                let reached = |track: usize| history.tracks[track].reached.min(until);
+                spans.review(until == FOREVER, reached, |overrun| hits.push(overrun.into()));
+            }
+            self.save_matches()?;
+            if is_through {
+                return Ok(());
+            }
+        }
+    }
+
+    fn save_matches(&mut self) -> Result<()> {
+        let Self { plan, conditions, history, collector, hits, windows, output, .. } = self;
+        let Some((schema, metadata)) = &self.schema else { return Ok(()) };
+        let mut context = WindowContext { schema, metadata, history, collector, output };
+        // A span is found after those inside it.
+        hits.sort_by_key(|hit| hit.begin);
+        for hit in hits.drain(..) {
+            let report = || hit.describe(&plan.arguments, conditions.as_ref(), schema, history);
+            windows.take(&hit, report, &mut context)?;
+        }
+        windows.fill_grown(&mut context)
+    }
+
+    fn with_windows(
+        &mut self,
+        work: impl FnOnce(&mut WindowSet, &mut WindowContext<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Self { history, collector, windows, output, .. } = self;
+        let Some((schema, metadata)) = &self.schema else { return Ok(()) };
+        work(windows, &mut WindowContext { schema, metadata, history, collector, output })
+    }
+
+    fn make_room(&mut self) -> Result<()> {
+        while let Some(track) = self.history.oldest_if_full() {
+            if self.matcher.unread(track) <= self.history.tracks[track].first + 1 {
+                self.find_matches(FOREVER)?;
+            }
+            if self.windows.first_needed(track) <= self.history.tracks[track].first {
+                self.with_windows(WindowSet::fill_all)?;
+            }
+            self.history.drop_oldest(track);
+            if !std::mem::replace(&mut self.has_warned_of_memory, true) {
+                self.output.say(format_args!(
+                    "warning: the history has reached --max-history {}, so windows may start late; \
+                     raise it, shorten --pre, or see whether the target's clock runs",
+                    ByteSize(self.plan.arguments.max_history).display().si()
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,190 @@
+//! Reading the history's new events in the order of time, for those that match.
+
+use super::conditions::TriggerConditions;
+use super::history::{FOREVER, NEVER, TrackHistory, TriggerHistory};
+use super::segment::{LossPlace, Segment};
+use super::trigger_match::{MatchCause, TriggerMatch};
+use crate::capture::rules::NameCollector;
+use anyhow::{Result, anyhow};
+use ctf_capture::{Events, LiveReader, Schema};
+use ctf_core::Nanos;
+use ctf_read::Sieve;
+
+/// It pauses after about this many matches, so that they take little memory.
+const ROUND: usize = 1024;
+
+/// Why an event needs a look.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum CandidateKind {
+    Match,
+    Span,
+}
+
+/// The place in one stream.
+#[derive(Default)]
+struct TrackCursor {
+    reader: LiveReader,
+    /// The number of the first segment that the reader has not had.
+    unread: u64,
+    /// Of the segment in hand: the time for events that have none.
+    begin: Nanos,
+    loss: Option<LossPlace>,
+    /// The indexes of the events in its batch that need a look.
+    candidates: Vec<(u32, CandidateKind)>,
+    /// How many of those have had it.
+    taken: usize,
+}
+
+#[derive(Default)]
+pub struct TriggerMatcher {
+    cursors: Vec<TrackCursor>,
+    sieve: Sieve,
+    /// Of the batch in hand: what the filter matches, and what the spans need.
+    matches: Vec<u32>,
+    needed: Vec<u32>,
+}
+
+impl TriggerMatcher {
+    /// The number of a track's first segment that it has yet to read.
+    pub fn unread(&self, track: usize) -> u64 {
+        self.cursors.get(track).map_or(0, |cursor| cursor.unread)
+    }
+
+    /// Passes over all that a track has now.
+    pub fn skip(&mut self, index: usize, track: &TrackHistory) {
+        self.cursors.resize_with(self.cursors.len().max(index + 1), TrackCursor::default);
+        let cursor = &mut self.cursors[index];
+        cursor.unread = track.first + track.segments.len() as u64;
+        cursor.candidates.clear();
+        cursor.reader.restart();
+    }
+
+    /// Adds the matches among the events up to `until`. Returns false if it has paused before that.
+    pub fn advance(
+        &mut self,
+        schema: &Schema,
+        history: &TriggerHistory,
+        (conditions, collector): (&mut TriggerConditions, &mut NameCollector),
+        until: Nanos,
+        hits: &mut Vec<TriggerMatch>,
+    ) -> Result<bool> {
+        self.cursors.resize_with(history.tracks.len(), TrackCursor::default);
+        while hits.len() < ROUND {
+            // The stream whose next candidate is the earliest, and the time of the earliest other.
+            let (mut first, mut second) = ((FOREVER, None), FOREVER);
+            for (index, track) in history.tracks.iter().enumerate() {
+                let Some(time) = self.next_time(schema, (index, track), conditions, collector)?
+                else {
+                    continue;
+                };
+                second = second.min(time.max(first.0));
+                first = first.min((time, Some(index)));
+            }
+            let Some(index) = first.1.filter(|_| first.0 <= until) else { return Ok(true) };
+            let track = (index, &history.tracks[index]);
+            self.cursors[index].take(schema, track, conditions, until.min(second), hits);
+        }
+        Ok(false)
+    }
+
+    /// Reads on to the next candidate of a stream, if it has one.
+    fn next_time(
+        &mut self,
+        schema: &Schema,
+        (index, track): (usize, &TrackHistory),
+        conditions: &mut TriggerConditions,
+        collector: &mut NameCollector,
+    ) -> Result<Option<Nanos>> {
+        let (streams, cursor) = (self.cursors.len(), &mut self.cursors[index]);
+        while cursor.taken >= cursor.candidates.len() {
+            let Some(is_new_segment) = cursor.read_batch(schema, track)? else { return Ok(None) };
+            let Some(events) = cursor.reader.events(schema) else { continue };
+            collector.see(index, &events);
+            if let Some(filter) = &conditions.filter {
+                self.sieve.sift(filter, index, &events, &mut self.matches);
+            }
+            if let Some(spans) = &mut conditions.spans {
+                if let Some(loss) = cursor.loss.filter(|_| is_new_segment) {
+                    let first = events.iter().next().filter(|_| loss == LossPlace::Within);
+                    let packet = first.map(|event| event.packet_offset());
+                    let affected =
+                        if loss == LossPlace::Unplaced { 0..streams } else { index..index + 1 };
+                    affected.for_each(|stream| spans.note_loss(stream, packet));
+                }
+                let clock = track.clock.as_ref().filter(|_| cursor.loss.is_none());
+                let time = clock.map(|clock| move |cycles| clock.nanos(cycles));
+                spans.select(&events, time, &mut self.needed);
+            }
+            let matches = self.matches.iter().map(|&index| (index, CandidateKind::Match));
+            let needed = self.needed.iter().map(|&index| (index, CandidateKind::Span));
+            cursor.candidates.clear();
+            cursor.candidates.extend(matches.chain(needed));
+            cursor.candidates.sort();
+            cursor.taken = 0;
+        }
+        let Some(events) = cursor.reader.events(schema) else { return Ok(None) };
+        Ok(Some(merge_time(cursor.time(track, &events, cursor.candidates[cursor.taken].0), track)))
+    }
+}
+
+impl TrackCursor {
+    /// Has the reader take the next batch, if there is one, and says whether a segment starts with it.
+    fn read_batch(&mut self, schema: &Schema, track: &TrackHistory) -> Result<Option<bool>> {
+        if self.reader.next_events(schema).is_some() {
+            return Ok(Some(false));
+        }
+        let Some(first) = track.segment(self.unread) else { return Ok(None) };
+        (self.begin, self.loss) = (first.begin, first.loss);
+        let is_alike = |segment: &&Segment| segment.loss.is_none() && track.clock.is_some();
+        let segments =
+            track.segments.range((self.unread - track.first) as usize..).take_while(is_alike);
+        let count = self.reader.gather(schema, segments.map(|segment| segment.accepted(track.key)));
+        self.unread += count.max(1) as u64;
+        if count == 0 {
+            for segment in track.head.iter().chain([first]) {
+                self.reader.start(schema, &segment.accepted(track.key)).map_err(|fault| {
+                    anyhow!("the trigger cannot read a packet of {}: {fault}", track.name)
+                })?;
+            }
+            self.reader.next_events(schema);
+        }
+        Ok(Some(true))
+    }
+
+    #[inline]
+    fn time(&self, track: &TrackHistory, events: &Events<'_>, index: u32) -> Nanos {
+        let cycles = events.records()[index as usize].cycles;
+        track.clock.as_ref().map_or(self.begin, |clock| clock.nanos(cycles))
+    }
+
+    /// Looks at the candidates of its batch up to `until`.
+    fn take(
+        &mut self,
+        schema: &Schema,
+        (stream, track): (usize, &TrackHistory),
+        conditions: &mut TriggerConditions,
+        until: Nanos,
+        hits: &mut Vec<TriggerMatch>,
+    ) {
+        let Some(events) = self.reader.events(schema) else { return };
+        while let Some(&(index, kind)) = self.candidates.get(self.taken) {
+            let (event, time) = (events.get(index as usize), self.time(track, &events, index));
+            if merge_time(time, track) > until {
+                return;
+            }
+            self.taken += 1;
+            if kind == CandidateKind::Match {
+                let cause = MatchCause::Event(event.class_index());
+                hits.push(TriggerMatch { begin: time, end: time, track: Some(stream), cause });
+            } else if let Some(spans) = &mut conditions.spans {
+                spans.apply(stream, &event, time, |overrun| hits.push(overrun.into()));
+            }
+        }
+    }
+}
+
+/// An event that is later than the end of its stream would hold up those behind it for ever.
+#[inline]
+fn merge_time(time: Nanos, track: &TrackHistory) -> Nanos {
+    if time > track.reached { NEVER } else { time }
+}

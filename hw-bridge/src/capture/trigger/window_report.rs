@@ -1,0 +1,58 @@
+//! What a window's `window.json` says of it, and of the matches in it.
+
+use ctf_analysis::duration_text;
+use ctf_core::Nanos;
+use serde::Serialize;
+use std::fmt;
+
+/// One match.
+#[derive(Clone, Debug, Serialize)]
+pub struct MatchReport {
+    /// The filter or the bound as it was given, or the signal's name.
+    pub trigger: String,
+    /// Of the event, or of the span's begin.
+    pub time_ns: i128,
+    pub stream: Option<String>,
+    /// The event's name, or the span's label.
+    pub name: Option<String>,
+    #[serde(flatten)]
+    pub span: Option<SpanLength>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct SpanLength {
+    pub duration_ns: i128,
+    /// Whether that is only how long it was seen to last.
+    pub open: bool,
+    pub uncertain: bool,
+}
+
+/// `window.json`
+#[derive(Debug, Serialize)]
+pub struct WindowReport {
+    pub begin_ns: i128,
+    pub end_ns: i128,
+    /// Whether the history no longer had all of that time.
+    pub lacks_start: bool,
+    /// Whether the streams have yet to pass its end.
+    pub lacks_end: bool,
+    pub matches: u64,
+    /// The first of those.
+    pub fired_by: Vec<MatchReport>,
+}
+
+impl fmt::Display for MatchReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", self.trigger)?;
+        let name = self.name.as_ref().filter(|name| !self.trigger.contains(*name));
+        name.iter().try_for_each(|name| write!(out, " ({name})"))?;
+        if let Some(SpanLength { duration_ns, open, uncertain }) = self.span {
+            let state = if open { "still open after " } else { "" };
+            let doubt = if uncertain { " across a gap" } else { "" };
+            write!(out, ": {state}{}{doubt},", duration_text(duration_ns as f64))?;
+        }
+        let (sign, nanos) = (if self.time_ns < 0 { "-" } else { "" }, self.time_ns.unsigned_abs());
+        let second = u128::from(Nanos::PER_SECOND);
+        write!(out, " at {sign}{}.{:09}", nanos / second, nanos % second)
+    }
+}
