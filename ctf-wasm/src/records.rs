@@ -19,7 +19,8 @@ pub(crate) fn options(dialect: Option<String>, key: Option<Vec<u8>>) -> Result<O
         .map(|name| name.parse())
         .transpose()
         .map_err(|cause: String| TypeError::new(&cause))?;
-    options.key = key.map(|bytes| Key::parse(&bytes)).transpose().map_err(TypeError::new)?;
+    let key = key.map(|bytes| Key::parse(&bytes)).transpose();
+    options.key = key.map_err(|cause| TypeError::new(&cause.to_string()))?;
     Ok(options)
 }
 

@@ -300,7 +300,7 @@ fn a_serial_port_is_waited_for_and_then_is_busy_for_others() {
 #[test]
 fn waiting_ends_at_its_deadline_or_at_ctrl_c() {
     let bench = Bench::new();
-    bench.capture("--serial ./tty --wait 300ms").assert_fails(1, "gave up after 300ms");
+    bench.capture("--serial ./tty --wait 300ms").assert_fails(1, "gave up after 300.0 ms");
     bench.capture("--listen 0 --wait 300ms").assert_fails(1, "nothing connected");
     let bridge = bench.capture("--serial ./tty --wait");
     bridge.await_saying("Waiting");

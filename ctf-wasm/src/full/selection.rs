@@ -85,7 +85,7 @@ pub fn mark_at(time: Option<i128>) -> String {
 /// Gives the nanoseconds, and whether they count from the first event.
 #[wasm_bindgen(js_name = parseMoment)]
 pub fn parse_moment(text: &str) -> Result<JsValue, JsValue> {
-    match text.parse().map_err(|cause: String| RangeError::new(&format!("`{text}`: {cause}")))? {
+    match text.parse().map_err(|cause| RangeError::new(&format!("`{text}`: {cause}")))? {
         Moment::Absolute(time) => to_js(&(time.0, false)),
         Moment::AfterStart(offset) => to_js(&(offset.0, true)),
     }

@@ -50,13 +50,13 @@ pub struct CaptureArguments {
     pub keep_last: Option<u64>,
 
     /// Stop after this long, such as 30s or 2h
-    #[arg(long, value_name = "D", value_parser = humantime::parse_duration, help_heading = "Ending")]
+    #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration, help_heading = "Ending")]
     pub duration: Option<Duration>,
     /// Stop before the streams pass this size, such as 500MB or 2GiB
     #[arg(long, value_name = "SIZE", value_parser = parse_size, conflicts_with = "keep_last", help_heading = "Ending")]
     pub max_size: Option<u64>,
     /// Stop when nothing valid has come for this long
-    #[arg(long, value_name = "D", value_parser = humantime::parse_duration, help_heading = "Ending")]
+    #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration, help_heading = "Ending")]
     pub idle_timeout: Option<Duration>,
 
     #[command(flatten)]

@@ -78,7 +78,7 @@ pub struct LinkArguments {
     #[command(flatten)]
     flags: LinkFlags,
     /// Wait for the device or server, for ever or at most this long, such as 30s
-    #[arg(long, value_name = "DEADLINE", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DEADLINE", value_parser = ctf_core::parse_duration)]
     wait: Option<Option<Duration>>,
     #[command(flatten)]
     commands: commands::TargetCommands,

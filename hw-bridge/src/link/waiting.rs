@@ -70,7 +70,10 @@ fn retry(
         match (connector.connect(), deadline.filter(|&deadline| started.elapsed() >= deadline)) {
             (Ok(connection), _) => return Ok(Some(connection)),
             (Err(ConnectError::Absent(error) | ConnectError::Unusable(error)), Some(deadline)) => {
-                bail!("gave up after {}: {error:#}", humantime::format_duration(deadline))
+                bail!(
+                    "gave up after {}: {error:#}",
+                    ctf_core::RoundedDuration(deadline.as_nanos() as f64)
+                )
             }
             (Err(ConnectError::Absent(_)), None) => last_absent = Instant::now(),
             (Err(ConnectError::Unusable(error)), None) if last_absent.elapsed() >= SETTLING => {

@@ -31,7 +31,7 @@ pub struct SimulateArguments {
     #[arg(long, value_name = "PATH", requires = "duration")]
     file: Option<PathBuf>,
     /// Stop after this much of the board's time, such as 5s
-    #[arg(long, value_name = "D", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration)]
     duration: Option<Duration>,
     /// Run as fast as the bytes are taken, rather than in real time. A file always is
     #[arg(long)]

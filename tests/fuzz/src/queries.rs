@@ -32,8 +32,10 @@ pub fn filter(input: &[u8]) -> usize {
 pub fn rules(input: &[u8]) -> usize {
     let (fixture, text) = pick(input);
     let (opened, (rules, assertions)) = (&TRACES[fixture], halves(text));
-    let (rules, assertions) =
-        (ctf_metadata::saved_text(rules), String::from_utf8_lossy(assertions));
+    let (rules, assertions) = (
+        ctf_metadata::decode_text(rules).unwrap_or_default().into_owned(),
+        String::from_utf8_lossy(assertions),
+    );
     let budget = Budget { entries: 64, snapshot_spacing: 8, ..Budget::SMALL };
     let settings = Settings { has_activity: true, budget, largest_read: WHOLE };
     let Ok(analysis) = Analysis::new(&opened.index(), &rules, settings) else { return 0 };

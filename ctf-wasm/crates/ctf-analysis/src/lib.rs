@@ -17,7 +17,6 @@ pub use roll_call::RollCall;
 pub use statistics::{
     Assertion, BadQuestion, Bar, ClassFigures, CpuFigures, Durations, Inquiry, Instance, Judgement,
     Outcome, Period, PlacedInstance, Questions, SpanFigures, Statistics, ThreadFigures,
-    duration_text,
 };
 pub use story::{Happening, LaneName, Narrator};
 pub use timing::{Aligned, Alignment, Method, Placement, Shift, Timing};

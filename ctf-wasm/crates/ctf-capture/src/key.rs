@@ -1,18 +1,32 @@
 //! The key for encrypted packets.
 
+use ctf_metadata::{UnmarkedUtf16, decode_text};
 use std::fmt;
 
 /// An AES key of 128, 192 or 256 bits.
 #[derive(Clone)]
 pub struct Key(pub(super) Box<[u8]>);
 
+/// Why some bytes are not a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum KeyError {
+    /// They are neither a key nor its digits.
+    #[error("an AES key must be 16, 24 or 32 bytes, or twice as many hexadecimal digits")]
+    Size,
+    /// They are text that cannot be read.
+    #[error(transparent)]
+    Encoding(#[from] UnmarkedUtf16),
+}
+
 impl Key {
     /// From what a key file holds: the key's bytes, or their hexadecimal digits.
-    pub fn parse(bytes: &[u8]) -> Result<Self, &'static str> {
+    pub fn parse(bytes: &[u8]) -> Result<Self, KeyError> {
         let is_key = |bytes: &Vec<u8>| [16, 24, 32].contains(&bytes.len());
-        let key = from_hex(bytes).filter(is_key).or_else(|| Some(bytes.to_vec()).filter(is_key));
-        key.map(|key| Self(key.into()))
-            .ok_or("an AES key must be 16, 24 or 32 bytes, or twice as many hexadecimal digits")
+        let text = decode_text(bytes);
+        let digits = text.as_deref().ok().and_then(from_hex).filter(is_key);
+        let key = digits.or_else(|| Some(bytes.to_vec()).filter(is_key));
+        key.map(|key| Self(key.into())).ok_or(text.map_or_else(Into::into, |_| KeyError::Size))
     }
 }
 
@@ -23,13 +37,10 @@ impl fmt::Debug for Key {
     }
 }
 
-/// Passes over white space, a byte order mark, and the zeros of UTF-16.
-pub(crate) fn from_hex(text: &[u8]) -> Option<Vec<u8>> {
-    let marks: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
-    let text = marks.iter().find_map(|mark| text.strip_prefix(*mark)).unwrap_or(text);
-    let digits: Vec<_> =
-        text.iter().filter(|byte| **byte != 0 && !byte.is_ascii_whitespace()).collect();
-    let (pairs, []) = digits.strip_prefix(&[&b'0', &b'x']).unwrap_or(&digits).as_chunks() else {
+/// Passes over white space and NULs.
+pub(crate) fn from_hex(text: &str) -> Option<Vec<u8>> {
+    let digits = text.replace(|letter: char| letter == '\0' || letter.is_ascii_whitespace(), "");
+    let (pairs, []) = digits.strip_prefix("0x").unwrap_or(&digits).as_bytes().as_chunks() else {
         return None;
     };
     let value = |digit: &u8| char::from(*digit).to_digit(16);
@@ -44,11 +55,12 @@ mod tests {
     fn a_key_is_its_bytes_or_their_digits_however_they_are_saved() {
         let bytes: Vec<u8> = (0xf0..=0xff).collect();
         let digits: String = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
-        let utf16 =
+        let utf16: Vec<_> =
             format!("\u{feff}{digits}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(Key::parse(&utf16[2..]).err(), Some(UnmarkedUtf16.into()));
         for saved in [bytes.clone(), format!("0x{digits}\n").into(), digits.into(), utf16] {
             assert_eq!(*Key::parse(&saved).unwrap().0, bytes);
         }
-        assert!(Key::parse(b"correct horse").is_err());
+        assert_eq!(Key::parse(b"correct horse").err(), Some(KeyError::Size));
     }
 }

@@ -28,7 +28,7 @@ pub use file::{
     Bookmark, ClassGroups, Event, Events, HiddenWraps, Landmark, Scout, Settling, Share, Step,
     StreamReader,
 };
-pub use key::Key;
+pub use key::{Key, KeyError};
 pub use ledger::StreamKey;
 pub use link::{
     Accepted, Capture, Diagnosis, LiveReader, Ordered, Output, Reorderer, Stamps, diagnose,

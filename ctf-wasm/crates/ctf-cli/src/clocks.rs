@@ -6,7 +6,6 @@ use anyhow::anyhow;
 use clap::Args;
 use ctf_analysis::{Alignment, Shift, Timing};
 use ctf_open::fs;
-use ctf_read::Moment;
 
 const HOW_TO_ALIGN: &str = "align them with --anchor, --offset TRACE=TIME or --align SPAN, \
                             or leave them as they are with --offset 0";
@@ -30,7 +29,7 @@ pub struct ClockArguments {
 
 fn offset(text: &str) -> anyhow::Result<Shift> {
     let (trace, time) = scope::split(text);
-    let (Moment::Absolute(offset) | Moment::AfterStart(offset)) = time
+    let offset = time
         .parse()
         .map_err(|_| anyhow!("write whole nanoseconds with a unit, as in radio=-1.5ms"))?;
     Ok(Shift { trace, offset, ..Shift::default() })

@@ -50,13 +50,7 @@ fn write_text(summary: &Summary, counting: &[bool], out: &mut impl Write) -> io:
     }
     writeln!(out, "Events    {}", summary.events)?;
     if let (Some(begin), Some(end)) = (summary.begin_ns, summary.end_ns) {
-        writeln!(
-            out,
-            "Time      {} to {} ({} s)",
-            seconds(begin),
-            seconds(end),
-            seconds(end - begin)
-        )?;
+        writeln!(out, "Time      {} to {} ({} s)", Nanos(begin), Nanos(end), Nanos(end - begin))?;
     }
     writeln!(out, "Losses    {}", losses(summary.losses, !counting.contains(&false)))
 }
@@ -72,7 +66,7 @@ fn write_trace(trace: &TraceSummary, counts_losses: bool, out: &mut impl Write) 
         writeln!(out, "UUID      {uuid}")?;
     }
     for clock in &trace.clocks {
-        let (name, offset) = (Printable(&clock.name), seconds(clock.offset_ns));
+        let (name, offset) = (Printable(&clock.name), Nanos(clock.offset_ns));
         writeln!(out, "Clock     {name}, {} Hz, cycle 0 at {offset} s", clock.frequency)?;
     }
     for (index, (key, value)) in trace.environment.iter().enumerate() {
@@ -87,7 +81,7 @@ fn write_trace(trace: &TraceSummary, counts_losses: bool, out: &mut impl Write) 
             Printable(value)
         )?;
     }
-    let time = |time: Option<i128>| time.map_or("-".into(), seconds);
+    let time = |time: Option<i128>| time.map_or("-".into(), |time| Nanos(time).to_string());
     let stream = |stream: &StreamSummary| {
         let [bytes, packets, events] =
             [stream.bytes, stream.packets, stream.events].map(|count| count.to_string());
@@ -126,8 +120,4 @@ fn write_trace(trace: &TraceSummary, counts_losses: bool, out: &mut impl Write) 
 
 fn losses(loss: Loss, are_counted: bool) -> String {
     if loss == Loss::default() && !are_counted { "none seen".into() } else { loss.to_string() }
-}
-
-fn seconds(nanos: i128) -> String {
-    crate::selection::seconds(Nanos(nanos))
 }

@@ -4,7 +4,7 @@ use crate::time_argument::{TimeArgument, TimeContext};
 use crate::{Failure, Reporter};
 use clap::Args;
 use ctf_open::fs;
-use ctf_read::{Filter, Index, Nanos, Order, Selection, TraceSet};
+use ctf_read::{Filter, Index, Order, Selection, TraceSet};
 use jiff::tz::TimeZone;
 use std::cell::{Cell, LazyCell};
 
@@ -58,7 +58,6 @@ impl RangeArguments {
         if let Some((begin, end)) =
             selection.begin.zip(selection.end).filter(|(begin, end)| end < begin)
         {
-            let [begin, end] = [begin, end].map(seconds);
             return Err(usage("--end", format!("{end} s is before --begin, {begin} s")));
         }
         if selection.begin.or(selection.end).is_some() {
@@ -112,10 +111,4 @@ fn warn_of_timeless(traces: &fs::Traces, reporter: &mut Reporter) {
 
 fn usage(option: &str, cause: impl std::fmt::Display) -> Failure {
     Failure::Usage(format!("{option}: {cause}"))
-}
-
-pub fn seconds(time: Nanos) -> String {
-    let mut text = Vec::new();
-    ctf_write::write_seconds(time, &mut text);
-    String::from_utf8_lossy(&text).into_owned()
 }

@@ -18,6 +18,7 @@ mod printable;
 mod proposal;
 mod setting;
 mod source;
+mod text;
 mod to_rust;
 mod tsdl;
 
@@ -33,7 +34,8 @@ pub use offsets::with_raised_offsets;
 pub use printable::Printable;
 #[doc(hidden)]
 pub use setting::with_setting;
-pub use source::{METADATA_MAGIC, MetadataPacket, packetize, saved_text};
+pub use source::{METADATA_MAGIC, MetadataPacket, packetize};
+pub use text::{FileEncoding, UnmarkedUtf16, decode_text};
 pub use to_rust::to_rust;
 pub use uuid::Uuid;
 

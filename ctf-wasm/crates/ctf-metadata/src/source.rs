@@ -2,6 +2,7 @@
 
 use crate::Target;
 use crate::diagnostic::{At, Outcome, Report};
+use crate::text::FileEncoding;
 use ctf_core::{ByteOrder, limits};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -69,7 +70,12 @@ pub(crate) fn unwrap(
         Some(_) => join_packets(bytes, report).map(|(text, first)| (text.into(), Some(first)))?,
         None => (Cow::from(bytes), None),
     };
-    let (mut text, invalid) = decode(&content);
+    let encoding =
+        FileEncoding::of(&content).map_err(|cause| report.error(None, cause.to_string()))?;
+    let content = &content[encoding.mark_bytes..];
+    let mut text = encoding.decode(content).into_owned();
+    let invalid = str::from_utf8(content).err().filter(|_| encoding.is_utf8());
+    let invalid = invalid.map(|error| error.valid_up_to());
     text.truncate(text.trim_end_matches('\0').len());
     if let Some(nul) = text.find('\0').filter(|_| end == End::FirstNul) {
         text.truncate(nul);
@@ -246,30 +252,4 @@ pub fn packetize(text: &str, dialect: Target, uuid: Uuid, order: ByteOrder) -> V
         packet
     };
     text.as_bytes().chunks(PACKET_BYTES - size).flat_map(packet).collect()
-}
-
-/// UTF-8, or the UTF-16 that Windows shells write. Either may start with a byte order mark.
-#[doc(hidden)]
-pub fn saved_text(bytes: &[u8]) -> String {
-    decode(bytes).0
-}
-
-/// The text, and the first place at which it is not valid UTF-8.
-fn decode(bytes: &[u8]) -> (String, At) {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        (String::from_utf16_lossy(&units), None)
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..0x80, 0, 1..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..0x80, 0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match std::str::from_utf8(rest) {
-            Ok(text) => (text.to_owned(), None),
-            Err(invalid) => {
-                (String::from_utf8_lossy(rest).into_owned(), Some(invalid.valid_up_to()))
-            }
-        },
-    }
 }

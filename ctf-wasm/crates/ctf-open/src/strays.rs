@@ -1,10 +1,11 @@
-//! Leaving out the files that people keep beside their streams. Text that has no telling name might
-//! decode, so only the reader, by failing, can tell it from a stream.
+//! Leaving out the files that people keep beside their streams. Text under a name that a stream
+//! could have might decode, so it is left for the reader to fail on.
 
 use crate::dump::Dump;
 use ctf_read::{FileInfo, Port, Problem, ProblemKind, Request, Severity};
+use std::borrow::Cow;
 
-/// Of no fewer than four bytes, so that no stream starts with one by chance.
+/// Each has at least four bytes, so that no stream starts with one by chance.
 const SIGNATURES: [(&[u8], &str); 8] = [
     (b"\x7fELF", "an ELF file"),
     (b"\x89PNG", "a picture"),
@@ -27,8 +28,8 @@ enum Stray {
     Dump(Dump),
 }
 
-/// The indexes of those among a trace's `streams` that are such. A trace that has nothing else keeps
-/// the others, and so fails rather than passing for an empty one.
+/// Returns the `streams` that are not strays. If no data is left, the strays are kept, so that the
+/// trace fails to decode and does not look empty.
 pub(crate) async fn remove(
     port: &Port,
     files: &[FileInfo],
@@ -85,15 +86,9 @@ async fn look_at(port: &Port, index: usize, file: &FileInfo) -> Option<Stray> {
     dump.or(may_be_note.then_some(Stray::Other("text")))
 }
 
-/// In Unicode, or with a few letters of some older encoding.
-fn as_text(bytes: &[u8]) -> Option<String> {
-    // Without its mark, UTF-16 cannot be told from a stream of 16-bit numbers.
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..] => {
-            ctf_metadata::saved_text(bytes)
-        }
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
+/// The bytes as text, if they have no control codes and at most a few letters that are not valid.
+fn as_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let text = ctf_metadata::decode_text(bytes).ok()?;
     let is_plain = |byte: u8| byte >= b' ' || b"\t\n\x0c\r\x1a\x1b\x1e".contains(&byte);
     let unknown = text.chars().filter(|&letter| letter == char::REPLACEMENT_CHARACTER).count();
     (text.bytes().all(is_plain) && unknown <= bytes.len() / 4).then_some(text)

@@ -17,7 +17,7 @@ pub use convert::{Conversion, Format, Piece, Refusal, Settings, Step};
 pub use csv::Csv;
 pub use cycles::CycleLines;
 pub use jsonl::JsonLines;
-pub use text::{Text, TextOptions, TimeStyle, write_seconds};
+pub use text::{Text, TextOptions, TimeStyle};
 
 use ctf_read::Events;
 

@@ -1,8 +1,8 @@
 //! The report as the lines that end a capture.
 
 use super::{CaptureReport, Count, SpanReport, TriggerReport};
-use ctf_analysis::duration_text;
 use ctf_capture::counted;
+use ctf_core::RoundedDuration;
 use std::fmt;
 
 impl fmt::Display for Count {
@@ -83,7 +83,7 @@ impl fmt::Display for TriggerReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for SpanReport { trigger, count, max_ns } in &self.spans {
             let longest =
-                max_ns.map(|nanos| format!(", the longest {}", duration_text(nanos as f64)));
+                max_ns.map(|nanos| format!(", the longest {}", RoundedDuration(nanos as f64)));
             let instances = counted(*count, "instance");
             writeln!(out, "Watched   {trigger}: {instances}{}", longest.unwrap_or_default())?;
         }

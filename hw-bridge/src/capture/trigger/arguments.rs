@@ -1,10 +1,8 @@
 //! The options that arm a trigger.
 
 use crate::capture::parse_size;
-use anyhow::{Context, Result};
 use clap::{ArgGroup, Args};
 use ctf_analysis::live::SpanBound;
-use ctf_read::{Moment, Nanos};
 use std::time::Duration;
 
 /// The names of windows sort in order up to this.
@@ -24,10 +22,10 @@ pub struct TriggerArguments {
     #[arg(long = "trigger-span", value_name = "BOUND", groups = ["armed", "labelled"])]
     pub bounds: Vec<SpanBound>,
     /// The trace time to save before a match. Alone, it arms for SIGUSR1 only [default: 10s]
-    #[arg(long, value_name = "D", value_parser = duration, group = "armed")]
+    #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration, group = "armed")]
     pre: Option<Duration>,
     /// The trace time to save after a match
-    #[arg(long, value_name = "D", value_parser = duration, default_value = "2s", requires = "armed")]
+    #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration, default_value = "2s", requires = "armed")]
     pub post: Duration,
     /// Stop once this many windows are saved
     #[arg(long, value_name = "N", default_value_t = MOST_WINDOWS, requires = "armed", value_parser = clap::value_parser!(u32).range(1..))]
@@ -36,7 +34,7 @@ pub struct TriggerArguments {
     #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "1GB", requires = "armed")]
     pub max_history: u64,
     /// How long to wait for a stream whose packets come later than those of the others
-    #[arg(long, value_name = "D", value_parser = duration, default_value = "2s", requires = "armed")]
+    #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration, default_value = "2s", requires = "armed")]
     pub max_lag: Duration,
     /// Exit with 1 if anything matched, or if a span that is watched never occurred
     #[arg(long, requires = "armed")]
@@ -65,15 +63,4 @@ impl TriggerArguments {
 
 pub fn nanos(duration: Duration) -> i128 {
     duration.as_nanos() as i128
-}
-
-/// As the bounds of spans are written.
-fn duration(text: &str) -> Result<Duration> {
-    let has_unit = text.ends_with(char::is_alphabetic);
-    match text.parse() {
-        Ok(Moment::Absolute(Nanos(nanos))) if has_unit || nanos == 0 => u64::try_from(nanos).ok(),
-        _ => None,
-    }
-    .map(Duration::from_nanos)
-    .context("a duration is a number with ns, us, ms, s, min or h, such as 250ms")
 }

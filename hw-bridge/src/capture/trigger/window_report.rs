@@ -1,7 +1,6 @@
 //! What a window's `window.json` says of it, and of the matches in it.
 
-use ctf_analysis::duration_text;
-use ctf_core::Nanos;
+use ctf_core::{Nanos, RoundedDuration};
 use serde::Serialize;
 use std::fmt;
 
@@ -49,10 +48,8 @@ impl fmt::Display for MatchReport {
         if let Some(SpanLength { duration_ns, open, uncertain }) = self.span {
             let state = if open { "still open after " } else { "" };
             let doubt = if uncertain { " across a gap" } else { "" };
-            write!(out, ": {state}{}{doubt},", duration_text(duration_ns as f64))?;
+            write!(out, ": {state}{}{doubt},", RoundedDuration(duration_ns as f64))?;
         }
-        let (sign, nanos) = (if self.time_ns < 0 { "-" } else { "" }, self.time_ns.unsigned_abs());
-        let second = u128::from(Nanos::PER_SECOND);
-        write!(out, " at {sign}{}.{:09}", nanos / second, nanos % second)
+        write!(out, " at {}", Nanos(self.time_ns))
     }
 }

@@ -1,7 +1,6 @@
 //! Bounds on statistics as people write them, such as `max(irq) < 50us`.
 
 use ctf_metadata::Printable;
-use ctf_read::Moment;
 use ctf_read::filter::nearest;
 use std::cmp::Ordering;
 use std::fmt;
@@ -211,13 +210,8 @@ fn parse_bound(text: &str, figure: &Figure) -> Result<f64, String> {
         }
         Figure::Share(_) => (text.strip_suffix('%').and_then(number), "a percentage, such as 20%"),
         Figure::Of(..) => {
-            // Seconds are seldom what a bare number means here.
-            let duration = match text.parse() {
-                Ok(Moment::Absolute(time)) if time.0 == 0 || number(text).is_none() => Some(time.0),
-                _ => None,
-            };
-            let expected = "a duration in ns, us, ms, s, min or h, such as 50us";
-            (duration.filter(|&nanos| nanos >= 0).map(|nanos| nanos as f64), expected)
+            let duration = ctf_core::parse_duration(text).ok().map(|its| its.as_nanos() as f64);
+            (duration, "a duration in ns, us, ms, s, min or h, such as 50us")
         }
     };
     bound.ok_or_else(|| format!("the bound `{}` is not {expected}", Printable(text)))

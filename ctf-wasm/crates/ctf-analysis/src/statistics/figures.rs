@@ -1,6 +1,5 @@
 //! Statistics, as they are reported. `ctf-wasm/js/api/figures.ts` is generated from these types.
 
-use ctf_core::Nanos;
 use serde::{Serialize, Serializer};
 
 /// JavaScript gets counts and durations as numbers, and only times as `bigint`.
@@ -211,22 +210,4 @@ pub enum Outcome {
     Passed,
     Failed,
     Uncertain,
-}
-
-/// With four digits and a unit, as in `12.35 us`.
-pub fn duration_text(nanos: f64) -> String {
-    let units = [(Nanos::PER_SECOND as f64, "s"), (1e6, "ms"), (1e3, "us")];
-    let Some((size, unit)) = units.into_iter().find(|&(size, _)| nanos >= size * 0.99995) else {
-        return format!("{nanos:.0} ns");
-    };
-    let value = nanos / size;
-    let decimals = [9.9995, 99.995, 999.95].iter().filter(|&&limit| value < limit).count();
-    format!("{value:.decimals$} {unit}")
-}
-
-/// With nine decimals, as `--begin` takes it.
-pub(super) fn seconds_text(Nanos(time): Nanos) -> String {
-    let (sign, nanos, second) =
-        (if time < 0 { "-" } else { "" }, time.unsigned_abs(), u128::from(Nanos::PER_SECOND));
-    format!("{sign}{}.{:09}", nanos / second, nanos % second)
 }

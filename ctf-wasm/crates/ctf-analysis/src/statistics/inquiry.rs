@@ -1,9 +1,9 @@
 //! Statistics with assertions, in one pass that keeps nothing to draw.
 
 use super::assertion::{Assertion, Figure, Statistic, Subject};
-use super::figures::seconds_text;
 use super::report::report;
-use super::{Outcome, Statistics, Tally, duration_text, judge, subjects};
+use super::{Outcome, Statistics, Tally, judge, subjects};
+use ctf_core::RoundedDuration;
 use ctf_metadata::Printable;
 use ctf_model::analyzer::{Analyzer, Doubts, Occurrence, Span, Time, time_from};
 use ctf_model::driver::Run;
@@ -172,11 +172,11 @@ impl Analyzer for Listener<'_> {
         if self.tally.unpaired > known {
             let (time, length) = (
                 Nanos(self.origin.0 + i128::from(begin)),
-                duration_text((end - begin).max(0) as f64),
+                RoundedDuration((end - begin).max(0) as f64),
             );
             let message = format!(
                 "events were lost in the {length} after {}: switches or interrupts do not pair",
-                seconds_text(time)
+                time
             );
             (self.report)(&Problem::of_unpaired(
                 &self.plan.tracks[track as usize].path,

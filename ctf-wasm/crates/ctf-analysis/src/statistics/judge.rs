@@ -2,12 +2,13 @@
 
 use super::assertion::{Assertion, Figure, Statistic, Subject};
 use super::durations::{Placed, SpanTally};
-use super::figures::{Judgement, Outcome, duration_text};
+use super::figures::{Judgement, Outcome};
 use super::histogram::rank;
 use super::report::Reporter;
 use super::subjects::{called, find_span, span_names};
 use super::tally::ThreadTally;
 use ctf_capture::counted;
+use ctf_core::RoundedDuration;
 use ctf_core::limits;
 use ctf_metadata::Printable;
 use ctf_model::names::ThreadId;
@@ -161,7 +162,7 @@ impl Judge<'_> {
         let samples = counted(count, "sample");
         let found = match statistic {
             Statistic::Count => samples,
-            _ => format!("{} in {samples}", duration_text(value)),
+            _ => format!("{} in {samples}", RoundedDuration(value)),
         };
         if !assertion.holds_for(value) {
             let is_high =
@@ -221,7 +222,7 @@ impl Judge<'_> {
         tally: &SpanTally,
     ) -> Option<Judgement> {
         let overdue = self.beyond(&tally.unended.0);
-        let lasted = duration_text(
+        let lasted = RoundedDuration(
             overdue.first().filter(|_| statistic == Statistic::Max)?.instance.length as f64,
         );
         Some(self.say(
@@ -270,7 +271,7 @@ impl Judge<'_> {
         };
         let worst = unmeasured.iter().copied().filter(|its| its.instance.length as f64 > value);
         (!is_harmless).then(|| {
-            (format!("{doubt}; the longest may be {}", duration_text(longest)), worst.collect())
+            (format!("{doubt}; the longest may be {}", RoundedDuration(longest)), worst.collect())
         })
     }
 

@@ -16,7 +16,7 @@ pub use assertion::Assertion;
 pub(crate) use assertion::{Figure, Subject};
 pub use figures::{
     Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement, Outcome, Period, PlacedInstance,
-    SpanFigures, Statistics, ThreadFigures, duration_text,
+    SpanFigures, Statistics, ThreadFigures,
 };
 pub(crate) use inquiry::periods;
 pub use inquiry::{BadQuestion, Inquiry, Questions};

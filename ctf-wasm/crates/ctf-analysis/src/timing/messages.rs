@@ -3,9 +3,10 @@
 use super::endpoints::{Endpoint, Endpoints};
 use super::fit::{Bound, Fit, fit, median};
 use super::{Aligner, Method, Placement};
-use crate::{BadQuestion, duration_text};
+use crate::BadQuestion;
 use ctf_capture::counted;
 use ctf_core::Retiming;
+use ctf_core::RoundedDuration;
 use ctf_read::{Computation, Index, Nanos};
 use std::collections::BTreeMap;
 
@@ -98,7 +99,7 @@ fn doubt(fit: &Fit) -> Option<String> {
             "no offset and drift fit all messages: {} up to {} before being sent",
             counted(fit.broken as u64, "message")
                 + if fit.broken == 1 { " is received" } else { " are received" },
-            duration_text(by)
+            RoundedDuration(by)
         )
     });
     let steep = "its clock differs in rate by over 10%, which is not mended; check its frequency and the span's `match`";

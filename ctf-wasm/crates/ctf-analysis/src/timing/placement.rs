@@ -1,8 +1,8 @@
 //! What is told of a clock that has been fitted.
 
 use super::fit::Fit;
-use crate::duration_text;
 use ctf_capture::counted;
+use ctf_core::RoundedDuration;
 use ctf_read::Nanos;
 use serde::Serialize;
 use std::fmt;
@@ -67,9 +67,7 @@ impl Placement {
 impl fmt::Display for Placement {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { trace, offset_ns, drift_ppm, .. } = self;
-        let (size, second) = (offset_ns.unsigned_abs(), u128::from(Nanos::PER_SECOND));
-        let sign = if *offset_ns < 0 { '-' } else { '+' };
-        write!(out, "{trace}: offset {sign}{}.{:09}s, ", size / second, size % second)?;
+        write!(out, "{trace}: offset {:+}s, ", Nanos(*offset_ns))?;
         match *drift_ppm == 0.0 {
             true => write!(out, "no drift to be seen")?,
             false => write!(out, "drift {drift_ppm:+.3}ppm")?,
@@ -81,7 +79,7 @@ impl fmt::Display for Placement {
             Method::Exchanged => ("message", " both ways", ""),
         };
         write!(out, ", from {}{source}; ", counted(self.samples.into(), samples))?;
-        match (self.method, self.uncertainty_ns.map(duration_text)) {
+        match (self.method, self.uncertainty_ns.map(RoundedDuration)) {
             (Method::Exchanged, Some(room)) => write!(out, "it is uncertain by {room}"),
             (_, Some(scatter)) => write!(out, "it is uncertain by {scatter}, and {bias}"),
             (_, None) => {

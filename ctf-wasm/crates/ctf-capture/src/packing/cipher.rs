@@ -48,8 +48,8 @@ mod tests {
     #[test]
     fn decrypts_the_standards_example() {
         let key = Key::parse(b"2b7e151628aed2a6abf7158809cf4f3c").unwrap();
-        let stored = from_hex(b"f0f1f2f3f4f5f6f7f8f9fafbfcfdfeff 874d6191b620e3261bef6864990db6ce");
+        let stored = from_hex("f0f1f2f3f4f5f6f7f8f9fafbfcfdfeff 874d6191b620e3261bef6864990db6ce");
         let plain = decrypt(1, Some(&key), &stored.unwrap()).unwrap().to_vec();
-        assert_eq!(Some(plain), from_hex(b"6bc1bee22e409f96e93d7e117393172a"));
+        assert_eq!(Some(plain), from_hex("6bc1bee22e409f96e93d7e117393172a"));
     }
 }

@@ -1,11 +1,11 @@
 //! Statistics as tables.
 
-use crate::selection::seconds;
 use crate::table::write_table;
 use ctf_analysis::{
     ClassFigures, CpuFigures, Durations, Judgement, Outcome, PlacedInstance, SpanFigures,
-    Statistics, ThreadFigures, duration_text,
+    Statistics, ThreadFigures,
 };
+use ctf_core::RoundedDuration;
 use ctf_read::Nanos;
 use std::io::{self, Write};
 
@@ -33,15 +33,15 @@ fn write_totals(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
         writeln!(
             out,
             "Time      {} from {}",
-            duration_text(all.duration_ns as f64),
-            seconds(Nanos(begin))
+            RoundedDuration(all.duration_ns as f64),
+            Nanos(begin)
         )?;
     }
     writeln!(out, "Losses    {}", all.losses)
 }
 
 fn duration(nanos: Option<f64>) -> String {
-    nanos.map_or("-".into(), duration_text)
+    nanos.map_or("-".into(), |nanos| RoundedDuration(nanos).to_string())
 }
 
 fn write_classes(classes: &[ClassFigures], out: &mut impl Write) -> io::Result<()> {
@@ -72,12 +72,12 @@ fn write_threads(threads: &[ThreadFigures], out: &mut impl Write) -> io::Result<
         [
             thread.name.clone(),
             format!("{:.2}%", thread.share * 100.0),
-            duration_text(thread.running_ns as f64),
+            RoundedDuration(thread.running_ns as f64).to_string(),
             thread.turns.to_string(),
             of(|all| all.mean_ns),
             of(|all| all.p99.duration_ns as f64),
             format!("{at_least}{}", of(|all| all.max.duration_ns as f64)),
-            latency.map_or("-".into(), |all| seconds(Nanos(all.max.begin_ns))),
+            latency.map_or("-".into(), |all| Nanos(all.max.begin_ns).to_string()),
             remarks(&thread.latency, false),
         ]
     };
@@ -89,7 +89,11 @@ fn write_unknown_cpus(cpus: &[CpuFigures], out: &mut impl Write) -> io::Result<(
     // Less than this hardly moves a share.
     let cpus = cpus.iter().filter(|cpu| cpu.unknown_ns > cpu.known_ns / 100);
     let row = |cpu: &CpuFigures| {
-        [cpu.name.clone(), duration_text(cpu.known_ns as f64), duration_text(cpu.unknown_ns as f64)]
+        [
+            cpu.name.clone(),
+            RoundedDuration(cpu.known_ns as f64).to_string(),
+            RoundedDuration(cpu.unknown_ns as f64).to_string(),
+        ]
     };
     let rows: Vec<_> = cpus.map(row).collect();
     write_rows(["CPU", "Thread known for", "Unknown for"], 1..3, rows.into_iter(), out)
@@ -142,8 +146,10 @@ fn write_longest(all: &Statistics, count: usize, out: &mut impl Write) -> io::Re
             .map(|its| (its, ""))
             .chain(uncertain.map(|its| (its, "uncertain: crosses a gap")))
         {
-            let [length, begin] =
-                [duration_text(instance.duration_ns as f64), seconds(Nanos(instance.begin_ns))];
+            let [length, begin] = [
+                RoundedDuration(instance.duration_ns as f64).to_string(),
+                Nanos(instance.begin_ns).to_string(),
+            ];
             rows.push([
                 span.name.clone(),
                 length,
@@ -175,7 +181,7 @@ fn write_judgement(judgement: &Judgement, out: &mut impl Write) -> io::Result<()
     writeln!(out, "{outcome:9} {}: {}", judgement.assertion, judgement.reason)?;
     judgement.worst.iter().try_for_each(|instance| {
         let (length, begin) =
-            (duration_text(instance.duration_ns as f64), seconds(Nanos(instance.begin_ns)));
+            (RoundedDuration(instance.duration_ns as f64), Nanos(instance.begin_ns));
         writeln!(out, "{length:>18} at {begin}  {}", place(instance, ""))
     })
 }

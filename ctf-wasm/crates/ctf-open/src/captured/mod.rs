@@ -9,7 +9,7 @@ pub(crate) use arrivals::read_arrivals;
 
 use ctf_capture::Seam;
 use ctf_core::limits;
-use ctf_metadata::saved_text;
+use ctf_metadata::decode_text;
 use ctf_read::{FileInfo, Port, Request, TraceSet};
 use std::collections::BTreeMap;
 
@@ -79,7 +79,8 @@ async fn read_text(
     let bytes = port.ask(Request { file, offset: 0, length }).await?;
     let most = limits::CAPTURE_TABLE_BYTES >> 20;
     let is_cut = size > limits::CAPTURE_TABLE_BYTES;
-    Ok((saved_text(&bytes), is_cut.then(|| format!("only its first {most} MiB are used"))))
+    let text = decode_text(&bytes).map_err(|cause| cause.to_string())?;
+    Ok((text.into(), is_cut.then(|| format!("only its first {most} MiB are used"))))
 }
 
 /// The rows of a table with their line numbers. The last line may be half written.

@@ -159,13 +159,17 @@ fn open_found(
 
 /// Reads a file that holds an AES key, as bytes or in hexadecimal.
 pub fn read_key(path: &Path) -> Result<Key, Box<Problem>> {
-    Key::parse(&read_start(path, LONGEST_KEY_FILE)?).map_err(|cause| refusal(path, cause))
+    Key::parse(&read_start(path, LONGEST_KEY_FILE)?)
+        .map_err(|cause| refusal(path, &cause.to_string()))
 }
 
 /// Reads a file of rules, in UTF-8 or UTF-16.
 pub fn read_rules(path: &Path) -> Result<String, Box<Problem>> {
     // Enough to be over the limit in either.
-    Ok(ctf_metadata::saved_text(&read_start(path, 2 * limits::RULES_BYTES as u64 + 4)?))
+    let bytes = read_start(path, 2 * limits::RULES_BYTES as u64 + 4)?;
+    let text =
+        ctf_metadata::decode_text(&bytes).map_err(|cause| refusal(path, &cause.to_string()))?;
+    Ok(text.into())
 }
 
 /// Reads the symbols of an ELF file.

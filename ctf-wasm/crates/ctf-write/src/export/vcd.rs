@@ -5,7 +5,6 @@ use super::values::{
 };
 use crate::convert::{FileId, Namer, Outbox, Refusal, Source, Writer};
 use crate::number::decimal;
-use crate::write_seconds;
 use ctf_core::{FieldId, Nanos};
 use ctf_encode::{Cell, Tape};
 use ctf_metadata::{Kind, Metadata, Scope};
@@ -75,7 +74,7 @@ impl Vcd {
 
     fn declare(&mut self, out: &mut Vec<u8>) {
         out.extend_from_slice(b"$version ctf-wasm $end\n$comment Time 0 is ");
-        write_seconds(self.origin.unwrap_or_default(), out);
+        out.extend(self.origin.unwrap_or_default().to_string().bytes());
         out.extend_from_slice(b" s from the clock's origin. $end\n$timescale 1 ns $end\n");
         let (mut streams, mut count) = (Namer::default(), 0);
         for (&stream, scopes) in &self.scopes {

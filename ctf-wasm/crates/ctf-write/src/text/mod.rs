@@ -4,7 +4,7 @@ mod float;
 mod time;
 mod values;
 
-pub use time::{TimeStyle, write_seconds};
+pub use time::TimeStyle;
 
 use crate::digits::Snippet;
 use crate::fields::Fields;

@@ -1,11 +1,12 @@
 //! The time and the delta that start a line.
 
 use super::TextOptions;
-use crate::digits::{self, Snippet, nine_digits};
-use crate::number::{decimal, padded};
+use crate::digits::{Snippet, nine_digits};
+use crate::number::padded;
 use ctf_read::{Cycles, Event, Nanos};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use std::io::Write;
 use std::ops::Range;
 
 const SECOND: i128 = Nanos::PER_SECOND as i128;
@@ -75,7 +76,7 @@ impl Times {
                 (None, true) => out.extend_from_slice(b"????????????"),
                 (None, false) => out.extend_from_slice(b"?.?????????"),
                 (Some(delta), true) => padded(delta.unsigned_abs() as u64, 12, out),
-                (Some(delta), false) => write_seconds(Nanos(delta.abs()), out),
+                (Some(delta), false) => _ = write!(out, "{}", Nanos(delta.abs())),
             }
             out.extend_from_slice(b") ");
         }
@@ -83,7 +84,7 @@ impl Times {
 
     fn write_time(&mut self, time: Nanos, out: &mut Vec<u8>) {
         if time.0 < 0 {
-            return write_seconds(time, out);
+            return drop(write!(out, "{time}"));
         }
         if !self.second.contains(&time.0) {
             let second = time.0 / SECOND;
@@ -102,21 +103,4 @@ impl Times {
         self.prefix.write(out);
         out.extend_from_slice(&nine_digits((time.0 - self.second.start) as u64));
     }
-}
-
-/// Appends `time` in seconds, with nine decimals.
-#[inline]
-pub fn write_seconds(time: Nanos, out: &mut Vec<u8>) {
-    if time.0 < 0 {
-        out.push(b'-');
-    }
-    let fraction = if let Ok(narrow) = u64::try_from(time.0.unsigned_abs()) {
-        digits::unsigned(narrow / Nanos::PER_SECOND, out);
-        narrow % Nanos::PER_SECOND
-    } else {
-        decimal((time.0 / SECOND).abs(), out);
-        (time.0 % SECOND).unsigned_abs() as u64
-    };
-    out.push(b'.');
-    out.extend_from_slice(&nine_digits(fraction));
 }

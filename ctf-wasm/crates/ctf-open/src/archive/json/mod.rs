@@ -10,7 +10,7 @@ use super::host::{Host, Refusal};
 use super::{Contents, Member};
 use ctf_core::{ByteOrder, limits};
 use ctf_encode::json::{EXTERNAL, key};
-use ctf_metadata::{Metadata, Printable};
+use ctf_metadata::{FileEncoding, Metadata, Printable};
 use ctf_read::{ProblemKind, Schema};
 use packets::Packets;
 use text::{Halt, Place, Text};
@@ -28,10 +28,11 @@ pub(super) async fn open(
     if !is_start(start) {
         return Ok(None);
     }
-    let extent = match (utf16::order_of(start), start.starts_with("\u{feff}".as_bytes())) {
-        (Some(order), _) => utf16::transcode(host, file.extent, order).await?,
-        (None, has_mark) => file.extent.after(if has_mark { 3 } else { 0 }),
-    };
+    let encoding = FileEncoding::of(start).map_err(|cause| Refusal(cause.to_string()))?;
+    let mut extent = file.extent.after(encoding.mark_bytes as u64);
+    if !encoding.is_utf8() {
+        extent = utf16::transcode(host, extent, encoding).await?;
+    }
     let mut reading = Reading {
         file,
         siblings,
@@ -51,6 +52,7 @@ pub(super) async fn open(
     Ok(Some(contents))
 }
 
+/// It goes by the ASCII among the bytes, so that text in a wrong encoding is recognised and explained.
 pub(super) fn is_start(bytes: &[u8]) -> bool {
     let ascii: String =
         bytes.iter().filter(|byte| byte.is_ascii_graphic()).map(|&byte| char::from(byte)).collect();
