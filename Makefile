@@ -43,7 +43,7 @@ endef
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: build programs demo test test-rust test-programs test-manual test-no-alloc lint linker
-.PHONY: figures sum-integers bench bench-roam bench-live check-shared check-instructions check-limits valgrind
+.PHONY: generated sum-integers bench bench-roam bench-live check-shared check-instructions check-limits valgrind
 .PRECIOUS: $(TARGET)/workloads-%/hand-loop
 
 include mk/web.mk mk/dist.mk mk/fuzz.mk mk/rigs.mk mk/rtl.mk
@@ -75,9 +75,9 @@ test-programs: linker
 test-manual: test-programs
 	BIN=$(TEST_BIN) node --test --test-reporter=spec tests/manual/*.test.mjs
 
-# The package's types for the statistics, from the Rust ones.
-figures: linker
-	WRITE_FIGURES=1 cargo test --locked --package ctf-analysis --lib generated
+# The package's types for the statistics and its table of formats, from the Rust ones.
+generated: linker
+	WRITE_GENERATED=1 cargo test --locked --package ctf-analysis --package ctf-write generated
 
 # It fails as soon as anything in the decoder's core uses `alloc` or `std`.
 test-no-alloc: | $(BARE_STD)

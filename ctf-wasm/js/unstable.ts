@@ -1,6 +1,6 @@
 // For the viewer. Any release may change it.
 
-export { nameFor } from './api/format-names.js';
+export { FORMATS } from './api/formats.js';
 export { type MetadataText, metadataTextsOf } from './api/metadata-texts.js';
 export { fileProblem, messageOf, placeOf } from './api/problem.js';
 export type { RulesMistake } from './api/rules-error.js';

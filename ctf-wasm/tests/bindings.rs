@@ -24,8 +24,8 @@ const RTOS: Files = Files(&[
 #[wasm_bindgen_test]
 fn the_index_and_a_cursor_find_the_same_events() {
     let mut traces = RTOS.open();
-    while let request @ Some(_) = traces.request() {
-        traces.fill(&RTOS.answer(request));
+    while let Some(bytes) = RTOS.answer(&traces.step()) {
+        traces.fill(bytes);
     }
     let (mut cursor, mut events) = (cursor_of(&traces), 0);
     while RTOS.advance(&mut cursor, 7) {
@@ -122,9 +122,9 @@ fn a_wrong_answer_is_a_problem() {
         (JsValue::NULL, "its source gave no bytes"),
     ] {
         let mut opener = Opener::new(vec!["metadata".into()], &[10.0]);
-        assert!(opener.request().is_some());
-        opener.fill(&answer);
-        assert!(opener.request().is_none());
+        assert!(opener.step().is_object());
+        opener.fill(answer);
+        assert_eq!(opener.step(), false);
         let contents = opener.finish().contents().unwrap();
         assert_eq!(get(&contents, "problems.0.message"), format!("cannot be read: {cause}"));
     }

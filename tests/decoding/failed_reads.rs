@@ -1,9 +1,9 @@
 //! Files that cannot be read for a while, under `ctf_open::fs`.
 
-use crate::harness::tsdl;
-use ctf_analysis::{Inquiry, Outcome, Questions};
+use ctf_analysis::{Inquiry, Outcome, Questions, Statistics};
 use ctf_open::{Options, fs};
-use ctf_read::{Computation, Counts, Index, Nanos, Order, Query, Selection};
+use ctf_read::{Counts, Index, MemoryHost, Nanos, Order, Query, Selection};
+use ctf_test_support::harness::tsdl;
 use fastrand::Rng;
 
 const EVENTS: u64 = 100_000;
@@ -11,11 +11,11 @@ const EVENTS: u64 = 100_000;
 fn inquiry(index: &Index) -> Inquiry {
     let assertions = vec!["losses == 0".parse().unwrap(), "events > 0".parse().unwrap()];
     let questions = Questions { assertions, allows_uncertain: true, ..Questions::default() };
-    Inquiry::new(index, questions, 4096).unwrap()
+    Inquiry::new(index, questions).unwrap()
 }
 
-fn outcomes(inquiry: &Inquiry) -> Vec<Outcome> {
-    inquiry.statistics().assertions.iter().map(|its| its.outcome).collect()
+fn outcomes(statistics: &Statistics) -> Vec<Outcome> {
+    statistics.assertions.iter().map(|its| its.outcome).collect()
 }
 
 #[test]
@@ -31,8 +31,8 @@ fn no_total_is_short_and_the_next_try_is_whole() {
         store(bytes.len());
         let traces = fs::open(&[folder.path()], Options::default()).unwrap();
         let count = |index: &Index| {
-            let mut query = Query::new(index, Selection::default(), Counts::new(&traces.set), 4096);
-            traces.compute(&mut query, |_, _| {}).map(|()| query.finish().events)
+            let mut query = Query::new(index, Selection::default(), Counts::new(&traces.set));
+            traces.run(&mut query, &mut ()).map(|counts| counts.events)
         };
         store(Rng::with_seed(seed).usize(..bytes.len()));
 
@@ -41,17 +41,14 @@ fn no_total_is_short_and_the_next_try_is_whole() {
         assert!(count(&index).unwrap_err().is_failed_read());
         assert!(traces.first_time(&index, Order::Backwards).unwrap_err().is_failed_read());
         // Even a caller that takes no notice gets no pass.
-        let (mut heedless, mut files) = (inquiry(&index), traces.answerer());
-        while let Some(request) = heedless.request() {
-            files.answer(&mut heedless, request).ok();
-        }
+        let contents: Vec<_> = traces.paths().map(|path| std::fs::read(path).unwrap()).collect();
+        let heedless = MemoryHost::new(&contents).run(&mut inquiry(&index));
         assert_eq!(outcomes(&heedless), [Outcome::Failed; 2], "seed {seed}");
 
         store(bytes.len());
         assert_eq!(count(&index), Ok(EVENTS));
         assert_eq!(traces.first_time(&index, Order::Backwards), Ok(Some(Nanos(EVENTS.into()))));
-        let mut whole = inquiry(&index);
-        traces.compute(&mut whole, |_, _| {}).unwrap();
+        let whole = traces.run(&mut inquiry(&index), &mut ()).unwrap();
         assert_eq!(outcomes(&whole), [Outcome::Passed; 2]);
     }
 }

@@ -1,32 +1,5 @@
 //! From metadata and bytes to events and problems, through every library at once.
 
-mod access;
-mod analysis;
-mod babeltrace;
-mod converting;
-mod csv_rows;
-mod damaged_events;
-mod damaged_packets;
-mod dialects;
 mod failed_reads;
-mod faulty_link;
-mod field_maps;
-mod filter_examples;
-mod filters;
-mod forgiven_metadata;
-mod harness;
-mod json_errors;
-mod live_link;
-mod log_levels;
-mod mangled;
-mod metadata_errors;
-mod metadata_limits;
-mod nested_packets;
-mod packets;
-mod packing;
-mod random;
 mod round_trips;
-mod samples;
 mod timelines;
-mod tsdl;
-mod written_metadata;

@@ -1,9 +1,9 @@
 //! Random layouts and values come out as they went in, however they are read.
 
-use crate::harness::{Trace, capture};
-use crate::random::{Layout, Stream, for_seeds};
 use ctf_metadata::Fusion;
 use ctf_read::{Dialect, ProblemKind};
+use ctf_test_support::harness::{Trace, capture};
+use ctf_test_support::random::{Layout, Stream, for_seeds};
 use std::sync::Arc;
 
 const DIALECTS: [Dialect; 3] = [Dialect::Ctf1, Dialect::Ctf2, Dialect::Proposal];

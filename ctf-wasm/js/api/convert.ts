@@ -1,10 +1,11 @@
 // The types of `Trace.convert` and `Trace.save`.
 
 import type { ProblemOptions, Selection, WorkOptions } from './events.js';
+import type { FORMATS } from './formats.js';
 import type { BlobLike, Global } from './sources.js';
 
 /** Only the `ctf` program writes Parquet. */
-export type Format = 'ctf1' | 'ctf2' | 'json' | 'html' | 'perfetto' | 'vcd';
+export type Format = keyof typeof FORMATS;
 
 interface WriteOptions extends Selection, WorkOptions, ProblemOptions {
   readonly to: Format;

@@ -75,8 +75,8 @@ async function openerOf(
   ).configure(dialect, bytesOf(key), isFollowed);
   const opener = earlier ? fresh.after(earlier) : fresh;
   try {
-    for (let request = opener.request(); request; request = opener.request()) {
-      opener.fill(await answerer(request, files));
+    for (let step = opener.step(); step; step = opener.step()) {
+      if (step !== true) opener.fill(await answerer(step, files));
     }
     return opener;
   } catch (cause) {

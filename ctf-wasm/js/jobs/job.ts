@@ -1,22 +1,21 @@
 // The decoder does no I/O: its jobs ask for ranges of files, and are answered here.
 
+import type { Problem } from '../api/problem.js';
 import { failedRead, Unavailable } from '../files/failed-read.js';
 import type { SourceFile } from '../files/files.js';
 import { ReadAhead } from '../files/read-ahead.js';
 import { StreamReader } from '../files/stream-reader.js';
-import type { ReadRequest } from '../generated/bindings.js';
+import type { ReadRequest, Step } from '../generated/bindings.js';
 
 /**
  * The bytes that were asked for, which last until the next answer for the same `job`. If they cannot
  * be read it throws, and a job that is left unanswered asks for them again.
  */
 export async function answer(
-  request: ReadRequest,
+  { file, offset, length }: ReadRequest,
   files: readonly SourceFile[],
   job?: Job,
 ): Promise<Uint8Array> {
-  const { file, offset, length } = request;
-  request.free();
   const source = files[file] as SourceFile;
   try {
     const bytes = await read(source, offset, length, job);
@@ -48,8 +47,14 @@ export function endReading(job: object): void {
   readers.delete(job);
 }
 
+/** As `src/full/job.rs` describes it. Jobs differ in what their `step` takes. */
 export interface Job {
-  request(): ReadRequest | undefined;
   fill(answer: Uint8Array | string): void;
   progress(): number;
+  problems(): Problem[];
+}
+
+/** A job that has one result. */
+export interface PlainJob extends Job {
+  step(): Step;
 }

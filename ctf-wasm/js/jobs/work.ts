@@ -4,19 +4,13 @@ import type { Problem, ProblemOptions, WorkOptions } from '../api/events.js';
 import { reportTo } from '../api/trace-error.js';
 import { pause } from '../async/pause.js';
 import { untilAborted } from '../async/waits.js';
-import type { Calculation, Traces } from '../generated/bindings.js';
+import type { Calculation, Step, Traces } from '../generated/bindings.js';
 import type { Decoder } from './decoder.js';
-import { endReading, type Job } from './job.js';
+import { endReading, type Job, type PlainJob } from './job.js';
 import type { ProblemLog } from './problem-log.js';
-import { Status } from './status.js';
 
 /** Reads from memory never let a timer or a message in, so nothing could abort them. */
 const PAUSE_EVERY_MS = 30;
-
-/** A job that gives events. */
-interface SteppedJob extends Job {
-  problem(): Problem | undefined;
-}
 
 /** The read that a job is waiting for, which all who want the job's result share. */
 const sharedReads = new WeakMap<Job, Promise<boolean>>();
@@ -61,8 +55,7 @@ export class Work {
     this.#options.onProgress?.(progress);
   }
 
-  report(problem: Problem | undefined): void {
-    if (!problem) return;
+  report(problem: Problem): void {
     if (problem.kind !== 'filter') this.#log.add(problem);
     reportTo(this.#options, problem);
   }
@@ -75,30 +68,24 @@ export class Work {
   }
 
   /** Deals with what the job's last step left besides events. */
-  async settle(job: SteppedJob, status: Status): Promise<void> {
+  async settle(job: Job, step: Step): Promise<void> {
     this.check();
-    this.report(job.problem());
+    for (const problem of job.problems()) this.report(problem);
     this.check();
-    this.advance(status === Status.Done ? 1 : job.progress());
+    this.advance(step ? job.progress() : 1);
     this.check();
-    await this.wait(status === Status.Read ? this.#feed(job) : Promise.resolve(false));
+    await this.wait(feed(this.decoder, job, step, () => !this.#options.signal?.aborted));
   }
 
   async calculate<Result>(start: (traces: Traces) => Calculation): Promise<Result> {
     this.check();
     const job = this.decoder.start(start);
     try {
-      for (let goesOn = true; goesOn; ) {
-        goesOn = await this.wait(this.#feed(job));
-        const problems: Problem[] = job.problems();
-        for (const problem of problems) this.report(problem);
-        this.check();
-        if (goesOn) this.advance(job.progress());
-        this.check();
+      for (let step: Step = true; step; ) {
+        step = job.step();
+        await this.settle(job, step);
       }
-      const result = job.result();
-      this.advance(1);
-      return result;
+      return job.result();
     } finally {
       this.decoder.stop(job);
     }
@@ -114,18 +101,14 @@ export class Work {
     if (this.check().covers(Infinity)) endReading(this.check());
   }
 
-  /** Answers the next request of a job that others may be driving too. Says whether it had one. */
-  async share(job: Job, isOpen: () => boolean): Promise<boolean> {
+  /** Takes the next step of a job that others may be driving too. Says whether the job goes on. */
+  async share(job: PlainJob, isOpen: () => boolean): Promise<boolean> {
     // It belongs to no one caller, so an abort does not leave the job with an open request.
     const read =
       sharedReads.get(job) ??
-      feed(this.decoder, job, isOpen).finally(() => sharedReads.delete(job));
+      feed(this.decoder, job, job.step(), isOpen).finally(() => sharedReads.delete(job));
     sharedReads.set(job, read);
     return this.wait(read);
-  }
-
-  #feed(job: Job): Promise<boolean> {
-    return feed(this.decoder, job, () => !this.#options.signal?.aborted);
   }
 
   /** Neither an abort nor closing waits for a read, which may never end. */
@@ -141,14 +124,11 @@ export class Work {
   }
 }
 
-/** Answers the job's next request, and says whether it had one. */
-async function feed(decoder: Decoder, job: Job, isWanted: () => boolean): Promise<boolean> {
-  const request = job.request();
-  if (!request) {
-    endReading(job);
-    return false;
-  }
-  const bytes = await decoder.answer(request, decoder.filesOf(job), job);
+/** Answers the request of a step, if it has one, and says whether the job goes on. */
+async function feed(decoder: Decoder, job: Job, step: Step, isWanted: () => boolean): Promise<boolean> {
+  if (!step) endReading(job);
+  if (typeof step === 'boolean') return step;
+  const bytes = await decoder.answer(step, decoder.filesOf(job), job);
   if (decoder.isOpen && isWanted()) job.fill(bytes);
   return true;
 }

@@ -1,8 +1,8 @@
 // Drives the job that fills tables.
 
 import type { ColumnOptions, Table } from '../api/columns.js';
+import type { Step } from '../generated/bindings.js';
 import { chosen } from '../jobs/conditions.js';
-import { Status } from '../jobs/status.js';
 import type { Work } from '../jobs/work.js';
 import { conditionsOf } from './selection.js';
 import { TableBuilder } from './tables.js';
@@ -32,10 +32,10 @@ export async function* readTables(
     return keys.map((key) => (builders.get(key) as TableBuilder).take());
   };
   try {
-    for (let status: Status | undefined; status !== Status.Done; ) {
+    for (let step: Step = true; step; ) {
       work.check();
-      status = job.step(isWhole);
-      const progress = isWhole && status !== Status.Done ? job.progress() : 1;
+      step = job.step(isWhole);
+      const progress = isWhole && step ? job.progress() : 1;
       for (const [trace, eventClass] of job.filled() as [number, number][]) {
         const key = trace * 2 ** 32 + eventClass;
         const builder = builders.get(key) ?? new TableBuilder(decoder, job, trace, eventClass);
@@ -44,7 +44,7 @@ export async function* readTables(
         waiting.add(key);
       }
       if (!isWhole && waiting.size > 0) yield take();
-      await work.settle(job, status);
+      await work.settle(job, step);
     }
     if (isWhole) yield take();
   } finally {

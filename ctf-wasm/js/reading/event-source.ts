@@ -11,10 +11,9 @@ import {
 import { FlatEvents } from '../events/flat-events.js';
 import type { Namer } from '../events/shape.js';
 import { readFields } from '../events/values.js';
-import type { Cursor } from '../generated/bindings.js';
+import type { Cursor, Step } from '../generated/bindings.js';
 import { type Conditions, chosen } from '../jobs/conditions.js';
 import type { Decoder } from '../jobs/decoder.js';
-import { Status } from '../jobs/status.js';
 import type { Work } from '../jobs/work.js';
 
 export type Order = NonNullable<EventOptions['order']>;
@@ -42,7 +41,7 @@ export class EventSource<Scope> {
   #reader: EventReader<Scope>;
   #contents: Decoder['contents'];
   /** The status of the last step, until its request or its problem has been dealt with. */
-  #status: Status | undefined;
+  #step: Step | undefined;
   #flat: FlatEvents | undefined;
 
   constructor(
@@ -72,7 +71,7 @@ export class EventSource<Scope> {
       ),
     );
     decoder.renew(this.#job);
-    this.#status = undefined;
+    this.#step = undefined;
   }
 
   /** The next events, of which there is at least one, until there are no more. */
@@ -83,10 +82,10 @@ export class EventSource<Scope> {
   /** Fetches the next batch. Returns false if there are no more events. */
   async refill(most = ALL): Promise<boolean> {
     do {
-      if (this.#status !== undefined) await this.#work.settle(this.#job, this.#status);
-      if (this.#status === Status.Done) return false;
+      if (this.#step !== undefined) await this.#work.settle(this.#job, this.#step);
+      if (this.#step === false) return false;
       this.#work.check();
-      this.#status = this.#job.step(most);
+      this.#step = this.#job.step(most);
       this.#flat = new FlatEvents(this.#job.flat(this.#flat?.room));
     } while (this.#flat.isAtEnd);
     return true;
@@ -94,11 +93,11 @@ export class EventSource<Scope> {
 
   /** Passes over this many events without reading their fields. */
   async skip(count: number): Promise<void> {
-    for (let left = count; left > 0 && this.#status !== Status.Done; ) {
-      this.#status = this.#job.skip(left);
+    for (let left = count; left > 0 && this.#step !== false; ) {
+      this.#step = this.#job.skip(left);
       left -= this.#job.skipped();
-      await this.#work.settle(this.#job, this.#status);
-      if (this.#status !== Status.Done) this.#status = undefined;
+      await this.#work.settle(this.#job, this.#step);
+      if (this.#step !== false) this.#step = undefined;
     }
   }
 

@@ -74,9 +74,9 @@ async function drive(
 ): Promise<void> {
   const before = session.progress;
   let due = performance.now() + PAUSE_INTERVAL_MS;
-  for (let need = importer.need(); need; need = importer.need()) {
+  for (let need = importer.step(); need; need = importer.step()) {
     if (need instanceof Uint8Array) {
-      importer.appended(await session.scratch.append(need).then(() => undefined, messageOf));
+      await session.scratch.append(need).catch((cause) => importer.appendFailed(messageOf(cause)));
     } else {
       importer.fill(await untilAborted(answer(need, stores), session.signal));
     }

@@ -1,20 +1,19 @@
 // Writes a trace in another format.
 
 import type { Converted, ConvertOptions, Saved, SaveOptions } from '../api/convert.js';
-import { nameFor } from '../api/format-names.js';
+import { FORMATS } from '../api/formats.js';
 import { withRulesErrors } from '../api/rules-error.js';
 import { TraceError } from '../api/trace-error.js';
 import { BlobOutput } from '../files/blob-output.js';
 import type { Host, Output } from '../files/host.js';
-import type { Converter } from '../generated/bindings.js';
+import type { Converter, Step } from '../generated/bindings.js';
 import { chosen } from '../jobs/conditions.js';
-import { Status } from '../jobs/status.js';
 import type { Work } from '../jobs/work.js';
 import { conditionsOf } from '../reading/selection.js';
 
 export async function convert(host: Host, work: Work, options: ConvertOptions): Promise<Converted> {
   const output = new BlobOutput();
-  const name = options.name ?? nameFor('trace', options.to);
+  const name = options.name ?? `trace${FORMATS[options.to]?.ending ?? ''}`;
   const saved = await withConverter(host, work, { ...options, name }, (job) =>
     run(work, job, output),
   );
@@ -80,10 +79,10 @@ async function withConverter(
 
 async function run(work: Work, job: Converter, output: Output): Promise<Saved> {
   const changes = [];
-  for (let status = Status.Ready; status !== Status.Done; ) {
+  for (let step: Step = true; step; ) {
     work.check();
-    status = job.step();
-    await work.settle(job, status);
+    step = job.step();
+    await work.settle(job, step);
     const taken = job.take();
     if (taken === null) await output.clear();
     else if (typeof taken === 'string') changes.push(taken);

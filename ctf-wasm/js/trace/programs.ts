@@ -69,7 +69,7 @@ async function readSymbols(
 ): Promise<Symbols> {
   const reader = new (bindings().ElfReader)(file.size);
   try {
-    for (let request = reader.request(); request; request = reader.request()) {
+    for (let request = reader.step(); request; request = reader.step()) {
       reader.fill(await work.wait(answer(request, [file])));
     }
     return reader.symbols(file.path, trace, base);

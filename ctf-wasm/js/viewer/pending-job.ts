@@ -3,13 +3,13 @@
 import type { WorkOptions } from '../api/events.js';
 import type { Traces } from '../generated/bindings.js';
 import type { Decoder } from '../jobs/decoder.js';
-import type { Job } from '../jobs/job.js';
+import type { PlainJob } from '../jobs/job.js';
 import type { Work } from '../jobs/work.js';
 import type { Pending } from './pending-types.js';
 
 export type StartWork = (options: WorkOptions) => Work;
 
-interface Follower extends Job {
+interface Follower extends PlainJob {
   follow(traces: Traces): void;
   isDisordered(): boolean;
   free(): void;

@@ -1,20 +1,24 @@
 //! Putting the clocks of several traces on one axis.
 
 use super::Traces;
-use super::exchange::{READ_BYTES, driven_as_computation};
+use super::job::{JsHost, job_methods};
 use super::statistics::refusal;
 use crate::records::to_js;
-use ctf_analysis::{Alignment, Placement, Shift, Timing};
-use ctf_read::{Nanos, TraceSet};
+use ctf_analysis::{Aligned, BadQuestion, Placement, Shift, Timing, align_clocks};
+use ctf_read::{Job, Nanos, Task, TraceSet};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use wasm_bindgen::prelude::*;
 
 /// The job of moving clocks, and of finding what is amiss with them.
 #[wasm_bindgen]
-pub struct Aligner(Alignment);
+pub struct Aligner {
+    task: Task<Result<Aligned, BadQuestion>>,
+    host: JsHost,
+    outcome: Option<Result<Aligned, BadQuestion>>,
+}
 
-driven_as_computation!(Aligner);
+job_methods!(Aligner, task, host, |its, outcome| its.outcome = Some(outcome));
 
 #[derive(Deserialize)]
 struct TimingRecord {
@@ -45,12 +49,16 @@ impl Traces {
         timing.shifts = record.shifts.into_iter().map(shift).collect();
         (timing.anchor, timing.messages, timing.rules) =
             (record.anchor, record.align, record.rules);
-        Ok(Aligner(Alignment::new(self.set.clone(), timing, READ_BYTES)))
+        Ok(Aligner {
+            task: align_clocks(self.set.clone(), timing),
+            host: JsHost::default(),
+            outcome: None,
+        })
     }
 
     /// Takes the clocks of a finished aligner, with an empty index, and tells what it did.
     pub fn retime(&mut self, aligner: &Aligner) -> Result<JsValue, JsValue> {
-        let outcome = aligner.0.outcome().ok_or_else(|| JsError::new("it is not finished"))?;
+        let outcome = aligner.outcome.as_ref().ok_or_else(|| JsError::new("it is not finished"))?;
         let aligned = outcome.as_ref().map_err(refusal)?;
         if !Arc::ptr_eq(&aligned.set, &self.set) {
             *self = TraceSet::clone(&aligned.set).into();

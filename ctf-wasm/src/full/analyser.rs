@@ -1,19 +1,22 @@
 //! Lanes and statistics.
 
-use super::exchange::{READ_BYTES, driven_as_computation};
+use super::job::{JsHost, job_methods};
 use super::{Calculation, Traces};
 use crate::records::to_js;
 use ctf_analysis::{Analysis, Budget, Census, Closeup, Frame, Picture, RulesError, Settings};
-use ctf_read::Nanos;
+use ctf_read::{Job, Nanos};
 use js_sys::{Array, Float64Array};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
 /// The job of applying rules to all events.
 #[wasm_bindgen]
-pub struct Analyser(Analysis);
+pub struct Analyser {
+    analysis: Analysis,
+    host: JsHost,
+}
 
-driven_as_computation!(Analyser);
+job_methods!(Analyser, analysis, host, |_, _| ());
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,23 +56,27 @@ impl Traces {
     /// One that `is_main` has lanes for streams and classes too, and more memory.
     pub fn analyser(&self, rules: &str, is_main: bool) -> Result<Analyser, JsValue> {
         let budget = if is_main { Budget::LARGE } else { Budget::SMALL };
-        let settings = Settings { has_activity: is_main, budget, largest_read: READ_BYTES };
+        let settings = Settings { has_activity: is_main, budget };
         let analysis = Analysis::new(self.indexer.index(), rules, settings);
-        analysis.map(Analyser).map_err(|error| rules_mistake(&error))
+        Ok(Analyser {
+            analysis: analysis.map_err(|error| rules_mistake(&error))?,
+            host: JsHost::default(),
+        })
     }
 
     /// Gives a picture that is exact to the pixel.
     pub fn detail(&self, analyser: &Analyser, frame: JsValue) -> Result<Calculation, JsValue> {
         let record: FrameRecord = serde_wasm_bindgen::from_value(frame)?;
-        let closeup = Closeup::new(&analyser.0, self.indexer.index(), &record.frame());
-        Ok(Calculation::of(closeup, |closeup| hand_over(&closeup.picture())))
+        let closeup = Closeup::new(&analyser.analysis, self.indexer.index(), &record.frame());
+        Ok(Calculation::of(closeup, hand_over))
     }
 
     /// Gives the statistics of a range that the analyser has passed.
     #[wasm_bindgen(js_name = rangeStatistics)]
     pub fn range_statistics(&self, analyser: &Analyser, begin: i128, end: i128) -> Calculation {
-        let census = Census::new(&analyser.0, self.indexer.index(), Nanos(begin), Nanos(end));
-        Calculation::of(census, |census| to_js(&census.statistics()))
+        let census =
+            Census::new(&analyser.analysis, self.indexer.index(), Nanos(begin), Nanos(end));
+        Calculation::of(census, to_js)
     }
 }
 
@@ -77,45 +84,45 @@ impl Traces {
 impl Analyser {
     /// Goes on to where `traces` have settled. They have the streams and the classes that they had.
     pub fn follow(&mut self, traces: &Traces) {
-        self.0.follow(&traces.settled.index, traces.settled.horizon);
+        self.analysis.follow(&traces.settled.index, traces.settled.horizon);
     }
 
     /// Whether an event has come too late for its place.
     #[wasm_bindgen(js_name = isDisordered)]
     pub fn is_disordered(&self) -> bool {
-        self.0.is_disordered()
+        self.analysis.is_disordered()
     }
 
     /// What is doubtful in the rules.
     pub fn warnings(&self) -> Result<JsValue, JsValue> {
-        to_js(&self.0.warnings().iter().map(Mistake::from).collect::<Vec<_>>())
+        to_js(&self.analysis.warnings().iter().map(Mistake::from).collect::<Vec<_>>())
     }
 
     /// The time of the last event that it has seen.
     pub fn reached(&self) -> Option<i128> {
-        self.0.reached().map(|time| time.0)
+        self.analysis.reached().map(|time| time.0)
     }
 
     /// Whether some lanes or labels are taken together, for being too many.
     #[wasm_bindgen(js_name = isAbridged)]
     pub fn is_abridged(&self) -> bool {
-        self.0.is_abridged()
+        self.analysis.is_abridged()
     }
 
     /// Those that have anything in them.
     pub fn lanes(&self) -> Result<JsValue, JsValue> {
-        to_js(&self.0.lanes())
+        to_js(&self.analysis.lanes())
     }
 
     /// The boxes of each row of each lane, the labels, the losses, and whether it is rough.
     pub fn picture(&self, frame: JsValue) -> Result<JsValue, JsValue> {
         let record: FrameRecord = serde_wasm_bindgen::from_value(frame)?;
-        hand_over(&self.0.picture(&record.frame()))
+        hand_over(&self.analysis.picture(&record.frame()))
     }
 
     /// Of all that it has seen.
     pub fn statistics(&self) -> Result<JsValue, JsValue> {
-        to_js(&self.0.statistics())
+        to_js(&self.analysis.statistics())
     }
 }
 

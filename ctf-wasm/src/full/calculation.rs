@@ -1,85 +1,62 @@
 //! The jobs that have one result.
 
-use super::exchange::{self, READ_BYTES, ReadRequest};
+use super::job::{JsHost, job_methods};
 use super::selection::{mark, mistake};
 use super::{EventSelection, Traces};
 use crate::records::{LossRecord, ProblemRecord, to_js};
-use ctf_read::inspect::Inspection;
+use ctf_read::inspect::inspect;
 use ctf_read::{
-    ByteSeek, Computation, Counts, Density, Extremes, Index, Losses, Measure, Pixels, Probe, Query,
-    Seek,
+    Counts, Density, Extremes, Host, Index, Job, Losses, Measure, Pixels, Probe, Query, Seek,
+    seek_byte,
 };
 use js_sys::{Array, Float64Array, RangeError};
 use serde::Serialize;
+use std::task::Poll;
 use wasm_bindgen::prelude::*;
 
-/// A [`Computation`] with the means to hand over its result, whatever its type.
-trait Erased {
-    fn request(&mut self, met: &mut Vec<ProblemRecord>) -> Option<ReadRequest>;
-    fn fill(&mut self, answer: &JsValue);
-    fn progress(&self) -> f64;
-    fn result(&self) -> Result<JsValue, JsValue>;
-}
+/// A job whose output is turned into a JavaScript value.
+struct Converting<J: Job>(J, fn(&J::Output) -> Result<JsValue, JsValue>);
 
-impl<C: Computation, F: Fn(&C) -> Result<JsValue, JsValue>> Erased for (C, F) {
-    fn request(&mut self, met: &mut Vec<ProblemRecord>) -> Option<ReadRequest> {
-        self.0.request_telling(&mut |problem| met.push(problem.into())).map(ReadRequest::from)
-    }
+impl<J: Job> Job for Converting<J> {
+    type Output = Result<JsValue, JsValue>;
 
-    fn fill(&mut self, answer: &JsValue) {
-        exchange::fill(&mut self.0, answer);
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        self.0.step(host).map(|output| self.1(&output))
     }
 
     fn progress(&self) -> f64 {
-        exchange::fraction(self.0.progress())
-    }
-
-    fn result(&self) -> Result<JsValue, JsValue> {
-        self.1(&self.0)
+        self.0.progress()
     }
 }
 
 /// A job that has one result.
 #[wasm_bindgen]
 pub struct Calculation {
-    job: Box<dyn Erased>,
-    met: Vec<ProblemRecord>,
+    job: Box<dyn Job<Output = Result<JsValue, JsValue>>>,
+    host: JsHost,
+    result: Result<JsValue, JsValue>,
 }
 
+job_methods!(Calculation, job, host, |its, result| its.result = result);
+
 impl Calculation {
-    pub(crate) fn of<C: Computation + 'static>(
-        job: C,
-        hand_over: impl Fn(&C) -> Result<JsValue, JsValue> + 'static,
+    pub(crate) fn of<J: Job + 'static>(
+        job: J,
+        hand_over: fn(&J::Output) -> Result<JsValue, JsValue>,
     ) -> Self {
-        Self { job: Box::new((job, hand_over)), met: Vec::new() }
+        Self {
+            job: Box::new(Converting(job, hand_over)),
+            host: JsHost::default(),
+            result: Ok(JsValue::UNDEFINED),
+        }
     }
 }
 
 #[wasm_bindgen]
 impl Calculation {
-    /// Works until it needs bytes, or is finished.
-    pub fn request(&mut self) -> Option<ReadRequest> {
-        self.job.request(&mut self.met)
-    }
-
-    /// Takes the problems that it has met, if it is of a kind that tells of them.
-    pub fn problems(&mut self) -> Result<JsValue, JsValue> {
-        to_js(&std::mem::take(&mut self.met))
-    }
-
-    /// Answers the request with its bytes, or with a string that says why it failed.
-    pub fn fill(&mut self, answer: &JsValue) {
-        self.job.fill(answer);
-    }
-
-    /// The share of the streams' bytes that has been passed, from 0 to 1.
-    pub fn progress(&self) -> f64 {
-        self.job.progress()
-    }
-
-    /// The result, once there is no request.
+    /// The result, once it is finished.
     pub fn result(&self) -> Result<JsValue, JsValue> {
-        self.job.result()
+        self.result.clone()
     }
 }
 
@@ -96,8 +73,8 @@ struct LossMap {
 impl Traces {
     /// Gives the mark of the event with this number.
     pub fn seek(&self, number: f64) -> Calculation {
-        let seek = Seek::new(self.indexer.index(), number as u64, READ_BYTES);
-        Calculation::of(seek, |seek| Ok(seek.mark().map(|mark| mark.to_string()).into()))
+        let seek = Seek::new(self.indexer.index(), number as u64);
+        Calculation::of(seek, |mark| Ok(mark.to_string().into()))
     }
 
     /// Gives the mark of the first event at or after a byte of the stream at `path`, or of its last.
@@ -105,14 +82,14 @@ impl Traces {
     pub fn seek_byte(&self, path: &str, offset: f64) -> Result<Calculation, JsError> {
         let found = self.set.find_byte(path, offset as u64);
         let (stream, offset) = found.ok_or_else(|| JsError::new("there is no such stream"))?;
-        let seek = ByteSeek::new(self.indexer.index(), stream, offset, READ_BYTES);
-        Ok(Calculation::of(seek, |seek| Ok(seek.mark().map(|mark| mark.to_string()).into())))
+        let seek = seek_byte(self.indexer.index(), stream, offset);
+        Ok(Calculation::of(seek, |mark| Ok(mark.map(|mark| mark.to_string()).into())))
     }
 
     /// Gives the fields and the bytes of the event at a mark, if there is one.
     pub fn inspect(&self, place: &str) -> Result<Calculation, JsValue> {
-        let inspection = Inspection::new(self.indexer.index(), mark(place)?, READ_BYTES);
-        Ok(Calculation::of(inspection, |inspection| to_js(&inspection.anatomy())))
+        let inspection = inspect(self.indexer.index(), mark(place)?);
+        Ok(Calculation::of(inspection, to_js))
     }
 
     /// Gives the counts of each stream, and of each class of each trace.
@@ -124,9 +101,8 @@ impl Traces {
     ) -> Calculation {
         let index = if only_indexed { &self.quick_index() } else { self.indexer.index() };
         let start = if meets_problems { Query::meeting_problems } else { Query::new };
-        let query = start(index, selection.0.clone(), Counts::new(&self.set), READ_BYTES);
-        Calculation::of(query, |query| {
-            let counts = query.measure();
+        let query = start(index, selection.0.clone(), Counts::new(&self.set));
+        Calculation::of(query, |counts| {
             let classes: Array = counts.classes.iter().map(|classes| doubles(classes)).collect();
             Ok(Array::of2(&doubles(&counts.streams), &classes).into())
         })
@@ -188,8 +164,8 @@ impl Traces {
         hand_over: fn(&M) -> Result<JsValue, JsValue>,
     ) -> Calculation {
         let index = self.quick_index();
-        let query = Query::new(&index, selection.0.clone(), measure, READ_BYTES);
-        Calculation::of(query, move |query| hand_over(query.measure()))
+        let query = Query::new(&index, selection.0.clone(), measure);
+        Calculation::of(query, hand_over)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Writing traces in other formats.
 
 use super::analyser::rules_mistake;
-use super::exchange::{self, READ_BYTES, ReadRequest, Status};
+use super::job::{JsHost, job_methods};
 use super::{EventSelection, Traces};
-use crate::records::{ProblemRecord, to_js};
-use ctf_write::{Conversion, Refusal, Settings, Step};
+use ctf_read::Job;
+use ctf_write::{Conversion, ConvertError, Output, Settings, UnknownFormat};
 use js_sys::{Array, TypeError, Uint8Array};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
@@ -25,8 +25,11 @@ struct SettingsRecord {
 pub struct Converter {
     conversion: Conversion,
     /// What the last step gave, until it is taken.
-    step: Option<Step>,
+    output: Option<Output>,
+    host: JsHost,
 }
+
+job_methods!(Converter, conversion, host);
 
 #[wasm_bindgen]
 impl Traces {
@@ -37,21 +40,25 @@ impl Traces {
         settings: JsValue,
     ) -> Result<Converter, JsValue> {
         let record: SettingsRecord = serde_wasm_bindgen::from_value(settings)?;
-        let format = record.to.parse().map_err(|cause: String| TypeError::new(&cause))?;
+        let format =
+            record.to.parse().map_err(|cause: UnknownFormat| TypeError::new(&cause.to_string()))?;
         let mut settings = Settings::new(format, record.name);
         settings.packetized_metadata = record.packetized_metadata == Some(true);
         settings.external_metadata = record.external_metadata == Some(true);
         (settings.rules, settings.viewer) =
             (record.rules.unwrap_or_default(), record.viewer.map(Into::into));
-        let conversion =
-            Conversion::new(self.indexer.index(), selection.0.clone(), &settings, READ_BYTES);
-        Ok(Converter { conversion: conversion.map_err(refused)?, step: None })
+        let conversion = Conversion::new(self.indexer.index(), selection.0.clone(), &settings);
+        Ok(Converter {
+            conversion: conversion.map_err(refused)?,
+            output: None,
+            host: JsHost::default(),
+        })
     }
 }
 
-fn refused(refusal: Refusal) -> JsValue {
+fn refused(refusal: ConvertError) -> JsValue {
     match refusal {
-        Refusal::Rules(error) => rules_mistake(&error),
+        ConvertError::Rules(error) => rules_mistake(&error),
         other => JsError::new(&other.to_string()).into(),
     }
 }
@@ -69,34 +76,14 @@ impl Converter {
         self.conversion.is_folder()
     }
 
-    /// Works until it needs bytes, has something to take, or is done.
-    pub fn step(&mut self) -> Result<Status, JsValue> {
-        Ok(match self.step.insert(self.conversion.step().map_err(refused)?) {
-            Step::Read(_) => Status::Read,
-            Step::Done => Status::Done,
-            _ => Status::Ready,
-        })
-    }
-
-    /// The range that the last step asked for.
-    pub fn request(&mut self) -> Option<ReadRequest> {
-        if let Some(Step::Read(request)) = self.step { Some(request.into()) } else { None }
-    }
-
-    /// Answers the request with its bytes, or with a string that says why it failed.
-    pub fn fill(&mut self, answer: &JsValue) {
-        exchange::fill(&mut self.conversion, answer);
-    }
-
-    /// How much is done, from 0 to 1.
-    pub fn progress(&self) -> f64 {
-        self.conversion.progress()
-    }
-
-    /// The problem that the last step met.
-    pub fn problem(&self) -> Result<JsValue, JsValue> {
-        let Some(Step::Problem(problem)) = &self.step else { return Ok(JsValue::UNDEFINED) };
-        to_js(&ProblemRecord::from(&**problem))
+    /// Works until it needs bytes, has something to take, or is finished.
+    #[wasm_bindgen(unchecked_return_type = "Step")]
+    pub fn step(&mut self) -> Result<JsValue, JsValue> {
+        let step = self.conversion.step(&mut self.host).map_err(refused)?.map(|output| {
+            self.output = output;
+            self.output.is_some()
+        });
+        Ok(self.host.to_js(step))
     }
 
     /// A piece to write, the text of a change, or `null` if all that was written is void.
@@ -104,14 +91,14 @@ impl Converter {
         unchecked_return_type = "[path: string, offset: number, bytes: Uint8Array] | string | null | undefined"
     )]
     pub fn take(&mut self) -> JsValue {
-        match self.step.take() {
-            Some(Step::Write(piece)) => {
+        match self.output.take() {
+            Some(Output::Write(piece)) => {
                 let bytes = Uint8Array::from(&piece.bytes[..]);
                 Array::of3(&(*piece.path).into(), &(piece.offset as f64).into(), &bytes).into()
             }
-            Some(Step::Change(change)) => change.into(),
-            Some(Step::Restart) => JsValue::NULL,
-            _ => JsValue::UNDEFINED,
+            Some(Output::Change(change)) => change.into(),
+            Some(Output::Restart) => JsValue::NULL,
+            None => JsValue::UNDEFINED,
         }
     }
 }

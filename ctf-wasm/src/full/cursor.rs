@@ -1,13 +1,14 @@
 //! Flattening events, a bounded batch at a time.
 
-use super::event_queue::{EventQueue, driven_by_queue};
-use super::exchange::{READ_BYTES, Status};
+use super::event_queue::EventQueue;
 use super::{EventSelection, Traces};
 use crate::flat_events::{FlatEvents, oversized};
+use crate::full::job::job_methods;
 use crate::plan::Plan;
-use ctf_read::{Item, Mark};
+use ctf_read::{Item, Job, Mark};
 use js_sys::{Array, ArrayBuffer};
 use std::rc::Rc;
+use std::task::Poll;
 use wasm_bindgen::prelude::*;
 
 /// The job of flattening events.
@@ -41,17 +42,18 @@ impl Traces {
     }
 }
 
-driven_by_queue!(Cursor);
+job_methods!(Cursor, queue.reader, queue.host);
 
 #[wasm_bindgen]
 impl Cursor {
-    /// Makes a new batch of at most this many events. Whatever the status, it may hold some.
-    pub fn step(&mut self, mut most: u32) -> Status {
+    /// Makes a new batch of at most this many events. However it ends, it may hold some.
+    #[wasm_bindgen(unchecked_return_type = "Step")]
+    pub fn step(&mut self, mut most: u32) -> JsValue {
         self.flat.clear();
         self.marks.iter_mut().for_each(Vec::clear);
         while most > 0 && !self.flat.is_full() {
-            if let Some(status) = self.queue.advance() {
-                return status;
+            if let Some(outcome) = self.queue.advance() {
+                return self.queue.end_step(outcome);
             }
             let EventQueue { reader, waiting, problem, .. } = &mut self.queue;
             let Item::Events(stream, events) = reader.item() else { break };
@@ -69,28 +71,29 @@ impl Cursor {
                 }
             }
         }
-        Status::Ready
+        self.queue.end_step(Poll::Ready(true))
     }
 
     /// Goes on in time order, with the events that have not come out, to where `traces` have settled.
     pub fn follow(&mut self, traces: &Traces, selection: &EventSelection) {
         let settled = &traces.settled;
-        self.queue.reader.follow(&settled.index, selection.0.clone(), settled.horizon, READ_BYTES);
+        self.queue.reader.follow(&settled.index, selection.0.clone(), settled.horizon);
         self.plans = traces.plans.clone();
     }
 
     /// Passes over at most this many events, and leaves the batch as it is.
-    pub fn skip(&mut self, most: u32) -> Status {
+    #[wasm_bindgen(unchecked_return_type = "Step")]
+    pub fn skip(&mut self, most: u32) -> JsValue {
         self.skipped = 0;
         while self.skipped < most {
-            if let Some(status) = self.queue.advance() {
-                return status;
+            if let Some(outcome) = self.queue.advance() {
+                return self.queue.end_step(outcome);
             }
             let count = self.queue.waiting.len().min((most - self.skipped) as usize);
             self.queue.waiting.start += count;
             self.skipped += count as u32;
         }
-        Status::Ready
+        self.queue.end_step(Poll::Ready(true))
     }
 
     /// The events that the last `skip` passed over.

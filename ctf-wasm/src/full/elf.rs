@@ -1,8 +1,9 @@
 //! Reading an ELF file's symbols by range, since its debugging information can take gigabytes.
 
-use super::{ReadRequest, Symbols};
+use super::Symbols;
+use super::job::request_to_js;
 use ctf_core::limits::ELF_TABLE_BYTES;
-use ctf_read::{Naming, SymbolTable};
+use ctf_read::{Naming, Request, SymbolTable};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use wasm_bindgen::prelude::*;
@@ -23,14 +24,15 @@ impl ElfReader {
         Self { file: PartialFile { size: size as u64, ..PartialFile::default() }, outcome: None }
     }
 
-    /// The next range to read, until there is none.
-    pub fn request(&mut self) -> Option<ReadRequest> {
+    /// Works until it needs bytes, or is finished.
+    #[wasm_bindgen(unchecked_return_type = "ReadRequest | false")]
+    pub fn step(&mut self) -> JsValue {
         if self.outcome.is_none() && self.file.missing.is_none() {
             let outcome = SymbolTable::from_elf_file(&mut self.file);
             self.outcome = self.file.missing.is_none().then_some(outcome);
         }
-        let (offset, length) = self.file.missing?;
-        Some(ReadRequest { file: 0, offset: offset as f64, length })
+        let request = |(offset, length)| request_to_js(Request { file: 0, offset, length });
+        self.file.missing.map_or(JsValue::FALSE, request)
     }
 
     /// Answers the request.
@@ -43,7 +45,7 @@ impl ElfReader {
         }
     }
 
-    /// Takes the symbols, once there is no request, or throws a string that says why there are none.
+    /// Takes the symbols, once it is finished, or throws a string that says why there are none.
     pub fn symbols(
         &mut self,
         path: &str,

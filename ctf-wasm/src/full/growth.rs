@@ -1,6 +1,6 @@
 //! Traces whose files grow.
 
-use super::exchange::{READ_BYTES, file_infos};
+use super::job::{JsHost, file_infos};
 use super::traces::Settled;
 use super::{Opener, Traces};
 use crate::records::to_js;
@@ -29,7 +29,7 @@ impl Traces {
 
     /// Goes on with what `opener` found. It says whether the streams and the classes are the same.
     pub fn adopt(&mut self, opener: Opener) -> bool {
-        let mut found = opener.0.finish();
+        let mut found = opener.set;
         found.name_addresses(&self.namings);
         let Self { set, plans, settled, .. } = found.into();
         let is_same = set.has_shape_of(&self.set);
@@ -72,7 +72,7 @@ impl Traces {
     }
 
     fn go_on_with(&mut self, set: Arc<ctf_read::TraceSet>) {
-        self.indexer = Indexer::new(self.indexer.index().carried_over(set.clone()), READ_BYTES);
-        self.set = set;
+        self.indexer = Indexer::new(self.indexer.index().carried_over(set.clone()));
+        (self.set, self.host) = (set, JsHost::default());
     }
 }

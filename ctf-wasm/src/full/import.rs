@@ -1,16 +1,23 @@
 //! Opening archives.
 
-use super::exchange::{self, ReadRequest, file_infos};
+use super::job::{JsHost, file_infos, job_methods};
 use crate::records::{ProblemRecord, to_js};
 use ctf_core::limits;
-use ctf_open::archive::{Contents, Import, Member, Need, Stored};
+use ctf_open::archive::{Contents, Import, Imported, Member, Stored};
+use ctf_read::Job;
 use js_sys::Uint8Array;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 /// The job of opening those among some files that are archives.
 #[wasm_bindgen]
-pub struct Importer(Import);
+pub struct Importer {
+    import: Import,
+    host: JsHost,
+    contents: Vec<Option<Contents>>,
+}
+
+job_methods!(Importer, import, host);
 
 #[derive(Serialize)]
 struct ContentsRecord<'a> {
@@ -49,38 +56,36 @@ impl Importer {
     #[wasm_bindgen(constructor)]
     pub fn new(paths: Vec<String>, sizes: &[f64], is_remote: bool) -> Self {
         let stored = if is_remote { Stored::Trust } else { Stored::Check };
-        Self(Import::new(file_infos(paths, sizes), stored))
-    }
-
-    /// Works until it needs a range read or some bytes appended to the scratch file, or is done.
-    #[wasm_bindgen(unchecked_return_type = "ReadRequest | Uint8Array | undefined")]
-    pub fn need(&mut self) -> JsValue {
-        match self.0.need() {
-            Some(Need::Read(request)) => ReadRequest::from(request).into(),
-            Some(Need::Append(bytes)) => Uint8Array::from(&bytes[..]).into(),
-            None => JsValue::UNDEFINED,
+        Self {
+            import: Import::new(file_infos(paths, sizes), stored),
+            host: JsHost::default(),
+            contents: Vec::new(),
         }
     }
 
-    /// Answers a request with its bytes, or with a string that says why it failed.
-    pub fn fill(&mut self, answer: &JsValue) {
-        exchange::fill(&mut self.0, answer);
+    /// Works until it needs bytes, has some for the end of the scratch file, or is finished.
+    #[wasm_bindgen(unchecked_return_type = "ReadRequest | Uint8Array | false")]
+    pub fn step(&mut self) -> JsValue {
+        let step = self.import.step(&mut self.host).map(|output| match output {
+            Imported::Append(bytes) => Uint8Array::from(&bytes[..]).into(),
+            Imported::Contents(contents) => {
+                self.contents = contents;
+                JsValue::FALSE
+            }
+        });
+        self.host.to_js(step)
     }
 
-    /// Says that the bytes were appended, or why they were not.
-    pub fn appended(&mut self, failure: Option<String>) {
-        self.0.appended(failure.map_or(Ok(()), Err));
-    }
-
-    /// How much is done, from 0 to 1.
-    pub fn progress(&self) -> f64 {
-        self.0.progress()
+    /// Says why the last bytes could not be added to the scratch file.
+    #[wasm_bindgen(js_name = appendFailed)]
+    pub fn append_failed(&mut self, cause: String) {
+        self.import.append_failed(std::io::Error::other(cause));
     }
 
     /// For each file, its members and problems if it is an archive.
     pub fn finish(self) -> Result<JsValue, JsValue> {
-        let outcome = self.0.finish();
-        let records = outcome.iter().map(|contents| contents.as_ref().map(ContentsRecord::from));
+        let records =
+            self.contents.iter().map(|contents| contents.as_ref().map(ContentsRecord::from));
         to_js(&records.collect::<Vec<_>>())
     }
 }

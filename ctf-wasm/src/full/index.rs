@@ -1,9 +1,9 @@
 //! Building the index, and what it tells.
 
 use super::Traces;
-use super::exchange::{self, ReadRequest};
+use super::job::job_methods;
 use crate::records::{LossRecord, ProblemRecord, to_js};
-use ctf_read::{Computation, Summary};
+use ctf_read::{Job, Summary};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
@@ -30,23 +30,10 @@ struct StreamTotals {
     losses: LossRecord,
 }
 
+job_methods!(Traces, indexer, host, |_, _| ());
+
 #[wasm_bindgen]
 impl Traces {
-    /// Adds to the index until that needs bytes, or is complete.
-    pub fn request(&mut self) -> Option<ReadRequest> {
-        self.indexer.request().map(ReadRequest::from)
-    }
-
-    /// Answers the request with its bytes, or with a string that says why it failed.
-    pub fn fill(&mut self, answer: &JsValue) {
-        exchange::fill(&mut self.indexer, answer);
-    }
-
-    /// The share of the streams' bytes that the index covers, from 0 to 1.
-    pub fn progress(&self) -> f64 {
-        exchange::fraction(self.indexer.progress())
-    }
-
     /// Whether the index covers the first this many events in time order, or all that there are.
     pub fn covers(&self, events: f64) -> bool {
         let index = self.indexer.index();

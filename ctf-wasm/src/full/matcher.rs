@@ -1,24 +1,27 @@
 //! Numbering the events that a filter takes.
 
 use super::Traces;
-use super::exchange::{READ_BYTES, driven_as_computation};
+use super::job::{JsHost, job_methods};
 use super::selection::{mark, mistake};
 use crate::records::to_js;
-use ctf_read::{Filter, Matches, Segment};
+use ctf_read::{Filter, Job, Matches, Segment};
 use wasm_bindgen::prelude::*;
 
 /// The job of finding all the matches of a filter.
 #[wasm_bindgen]
-pub struct Matcher(Matches);
+pub struct Matcher {
+    matches: Matches,
+    host: JsHost,
+}
 
-driven_as_computation!(Matcher);
+job_methods!(Matcher, matches, host, |_, _| ());
 
 #[wasm_bindgen]
 impl Traces {
     /// Starts on the matches of `filter`.
     pub fn matcher(&self, filter: &str) -> Result<Matcher, JsValue> {
         let filter = Filter::new(filter, &self.set).map_err(|error| mistake(&error))?;
-        Ok(Matcher(Matches::new(self.indexer.index(), filter, READ_BYTES)))
+        Ok(Matcher { matches: Matches::new(self.indexer.index(), filter), host: JsHost::default() })
     }
 }
 
@@ -26,30 +29,30 @@ impl Traces {
 impl Matcher {
     /// Goes on to where `traces` have settled. They have the streams and the classes that they had.
     pub fn follow(&mut self, traces: &Traces) {
-        self.0.follow(&traces.settled.index, traces.settled.horizon);
+        self.matches.follow(&traces.settled.index, traces.settled.horizon);
     }
 
     /// Whether an event has come too late for its place.
     #[wasm_bindgen(js_name = isDisordered)]
     pub fn is_disordered(&self) -> bool {
-        self.0.is_disordered()
+        self.matches.is_disordered()
     }
 
     /// The matches found so far.
     pub fn count(&self) -> f64 {
-        self.0.count() as f64
+        self.matches.count() as f64
     }
 
     /// The segment that holds a match: the number of its first, and the marks around it.
     #[wasm_bindgen(js_name = segmentOf)]
     pub fn segment_of(&self, number: f64) -> Result<JsValue, JsValue> {
-        hand_over(self.0.segment_of(number as u64))
+        hand_over(self.matches.segment_of(number as u64))
     }
 
     /// The same, for the first that reaches beyond a mark.
     #[wasm_bindgen(js_name = segmentAfter)]
     pub fn segment_after(&self, place: &str) -> Result<JsValue, JsValue> {
-        hand_over(self.0.segment_after(mark(place)?))
+        hand_over(self.matches.segment_after(mark(place)?))
     }
 }
 

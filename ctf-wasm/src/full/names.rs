@@ -1,8 +1,8 @@
 //! Names for addresses.
 
-use super::exchange::READ_BYTES;
 use super::{Calculation, Traces};
-use ctf_read::{FieldId, NameSearch, Naming};
+use crate::records::to_js;
+use ctf_read::{FieldId, Naming, search_names};
 use wasm_bindgen::prelude::*;
 
 /// A program's symbols, and the traces that they are for.
@@ -27,8 +27,8 @@ impl Traces {
             return Err(js_sys::RangeError::new(&cause).into());
         }
         let index = self.indexer.index().with_names(std::slice::from_ref(&symbols.0));
-        let search = NameSearch::new(&index, table.clone(), path, READ_BYTES);
-        Ok(Calculation::of(search, |search| Ok(search.mismatch().into())))
+        let search = search_names(&index, table.clone(), path);
+        Ok(Calculation::of(search, to_js))
     }
 
     /// The jobs that start from now on have these names, in place of any others.

@@ -1,7 +1,6 @@
 //! Statistics with periods and assertions, as `ctf stats` has them.
 
 use super::analyser::rules_mistake;
-use super::exchange::READ_BYTES;
 use super::{Calculation, Traces};
 use crate::records::to_js;
 use ctf_analysis::{BadQuestion, Inquiry, Questions};
@@ -48,9 +47,9 @@ impl Traces {
             periods: record.periods,
             allows_uncertain: record.allow_uncertain,
         };
-        let mut inquiry = Inquiry::new(self.indexer.index(), questions, READ_BYTES)
-            .map_err(|bad| refusal(&bad))?;
+        let mut inquiry =
+            Inquiry::new(self.indexer.index(), questions).map_err(|bad| refusal(&bad))?;
         record.left_out.into_iter().for_each(|cause| inquiry.leave_out(cause));
-        Ok(Calculation::of(inquiry, |inquiry| to_js(&inquiry.statistics())))
+        Ok(Calculation::of(inquiry, to_js))
     }
 }

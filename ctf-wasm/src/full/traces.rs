@@ -1,11 +1,13 @@
 //! Opening traces, and what their metadata tells.
 
-use super::exchange::{self, READ_BYTES, ReadRequest, file_infos};
+use super::job::{JsHost, file_infos, job_methods};
 use crate::plan::Plan;
 use crate::records::{self, ProblemRecord, to_js};
 use crate::shape::ClassShape;
 use ctf_open::{Opening, TraceFiles, discover};
-use ctf_read::{Cycles, Horizon, Index, Indexer, Metadata, Naming, Pacer, TraceSet, Vocabulary};
+use ctf_read::{
+    Cycles, Horizon, Index, Indexer, Job, Metadata, Naming, Pacer, TraceSet, Vocabulary,
+};
 use serde::Serialize;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,7 +15,20 @@ use wasm_bindgen::prelude::*;
 
 /// The job of finding the traces among some files, and reading their metadata.
 #[wasm_bindgen]
-pub struct Opener(pub(crate) Opening);
+pub struct Opener {
+    opening: Opening,
+    host: JsHost,
+    /// What it has found, once it is finished.
+    pub(crate) set: TraceSet,
+}
+
+job_methods!(Opener, opening, host, |its, set| its.set = set);
+
+impl From<Opening> for Opener {
+    fn from(opening: Opening) -> Self {
+        Self { opening, host: JsHost::default(), set: TraceSet::default() }
+    }
+}
 
 #[wasm_bindgen]
 impl Opener {
@@ -22,17 +37,17 @@ impl Opener {
     pub fn new(paths: Vec<String>, sizes: &[f64]) -> Self {
         let files = file_infos(paths, sizes);
         let traces = discover(&files);
-        Self(Opening::new(files, traces))
+        Opening::new(files, traces).into()
     }
 
     /// Starts on one trace: the file with the index `metadata`, and all others as its streams.
     #[wasm_bindgen(js_name = ofStreams)]
     pub fn of_streams(paths: Vec<String>, sizes: &[f64], metadata: usize) -> Self {
         let streams = (0..paths.len()).filter(|&file| file != metadata).collect();
-        Self(Opening::new(file_infos(paths, sizes), vec![TraceFiles { metadata, streams }]))
+        Opening::new(file_infos(paths, sizes), vec![TraceFiles { metadata, streams }]).into()
     }
 
-    /// Names the dialect and gives the key, before the first request. Packets of files that are
+    /// Names the dialect and gives the key, before the first step. Packets of files that are
     /// followed keep their places.
     pub fn configure(
         self,
@@ -42,27 +57,17 @@ impl Opener {
     ) -> Result<Self, JsValue> {
         let mut options = records::options(dialect, key)?;
         options.is_followed = is_followed == Some(true);
-        Ok(Self(self.0.with_options(options)))
+        Ok(self.opening.with_options(options).into())
     }
 
     /// Says that the files are those of `earlier`, and still being written.
     pub fn after(self, earlier: &Traces) -> Self {
-        Self(self.0.after(Some(earlier.set.clone())))
-    }
-
-    /// The next range to read, until there is none.
-    pub fn request(&mut self) -> Option<ReadRequest> {
-        self.0.request().map(ReadRequest::from)
-    }
-
-    /// Answers the request with its bytes, or with a string that says why it failed.
-    pub fn fill(&mut self, answer: &JsValue) {
-        exchange::fill(&mut self.0, answer);
+        self.opening.after(Some(earlier.set.clone())).into()
     }
 
     /// The traces that could be opened.
     pub fn finish(self) -> Traces {
-        self.0.finish().into()
+        self.set.into()
     }
 }
 
@@ -72,6 +77,7 @@ pub struct Traces {
     pub(crate) set: Arc<TraceSet>,
     pub(crate) plans: Rc<[Plan]>,
     pub(crate) indexer: Indexer,
+    pub(crate) host: JsHost,
     pub(crate) settled: Settled,
     /// Kept for the traces that a growing source gains.
     pub(crate) namings: Vec<Naming>,
@@ -107,7 +113,8 @@ impl From<TraceSet> for Traces {
         let set = Arc::new(set);
         let index = Index::new(set.clone());
         Self {
-            indexer: Indexer::new(index.clone(), READ_BYTES),
+            indexer: Indexer::new(index.clone()),
+            host: JsHost::default(),
             settled: Settled::nothing(index),
             set,
             plans,

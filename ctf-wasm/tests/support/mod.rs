@@ -2,8 +2,8 @@
 
 use ctf_metadata::Kind;
 use ctf_open::{Opening, discover};
-use ctf_read::{FileInfo, Job, Schema};
-use ctf_wasm::{Cursor, Opener, ReadRequest, Status, Traces};
+use ctf_read::{FileInfo, MemoryHost, Schema};
+use ctf_wasm::{Cursor, Opener, Traces};
 use js_sys::{BigUint64Array, Object, Reflect, Uint8Array};
 use std::sync::Arc;
 use wasm_bindgen::JsValue;
@@ -15,8 +15,8 @@ impl Files<'_> {
     pub fn open(&self) -> Traces {
         let sizes: Vec<_> = self.0.iter().map(|(_, bytes)| bytes.len() as f64).collect();
         let mut opener = Opener::new(self.0.iter().map(|&(name, _)| name.into()).collect(), &sizes);
-        while let request @ Some(_) = opener.request() {
-            opener.fill(&self.answer(request));
+        while let Some(bytes) = self.answer(&opener.step()) {
+            opener.fill(bytes);
         }
         opener.finish()
     }
@@ -28,41 +28,33 @@ impl Files<'_> {
             size: bytes.len() as u64,
         };
         let files: Vec<_> = self.0.iter().map(info).collect();
-        let mut opening = Opening::new(files.clone(), discover(&files));
-        while let Some(request) = opening.request() {
-            opening.fill(|buffer| {
-                buffer.copy_from_slice(self.range(request.into()));
-                Ok(())
-            });
-        }
-        let mut set = opening.finish();
+        let contents: Vec<_> = self.0.iter().map(|(_, bytes)| bytes).collect();
+        let mut set =
+            MemoryHost::new(&contents).run(&mut Opening::new(files.clone(), discover(&files)));
         let mut metadata = set.traces[0].schema.metadata().clone();
         metadata.fields.iter_mut().for_each(|field| change(&field.name, &mut field.kind));
         set.traces[0].schema = Arc::new(Schema::new(metadata));
         set.into()
     }
 
-    pub fn answer(&self, request: Option<ReadRequest>) -> JsValue {
-        Uint8Array::from(self.range(request.expect("a job that waits has a request"))).into()
+    /// The bytes that a step asks for, if it does.
+    pub fn answer(&self, step: &JsValue) -> Option<JsValue> {
+        step.is_object().then_some(())?;
+        let [file, offset, length] =
+            ["file", "offset", "length"].map(|key| get(step, key).as_f64().unwrap() as usize);
+        Some(Uint8Array::from(&self.0[file].1[offset..][..length]).into())
     }
 
     /// Steps until the cursor's batch has events, and says whether there were any left.
     pub fn advance(&self, cursor: &mut Cursor, most: u32) -> bool {
         loop {
-            let status = cursor.step(most);
-            if status == Status::Read {
-                let bytes = self.answer(cursor.request());
-                cursor.fill(&bytes);
-            }
+            let step = cursor.step(most);
+            self.answer(&step).into_iter().for_each(|bytes| cursor.fill(bytes));
             let has_events = !words(cursor).is_empty();
-            if has_events || status == Status::Done {
+            if has_events || step == false {
                 return has_events;
             }
         }
-    }
-
-    fn range(&self, ReadRequest { file, offset, length }: ReadRequest) -> &[u8] {
-        &self.0[file].1[offset as usize..][..length]
     }
 }
 

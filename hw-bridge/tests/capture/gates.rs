@@ -12,9 +12,9 @@ impl Bench {
         let traces = fs::open(&paths, Options::default()).unwrap();
         let assertions = vec!["losses == 0".parse().unwrap()];
         let questions = Questions { assertions, ..Questions::default() };
-        let mut inquiry = Inquiry::new(&traces.index(), questions, 1 << 20).unwrap();
-        traces.compute(&mut inquiry, |_, _| {}).unwrap();
-        let judgement = inquiry.statistics().assertions.remove(0);
+        let mut inquiry = Inquiry::new(&traces.index(), questions).unwrap();
+        let mut statistics = traces.run(&mut inquiry, &mut ()).unwrap();
+        let judgement = statistics.assertions.remove(0);
         (judgement.outcome, judgement.reason)
     }
 }

@@ -58,10 +58,9 @@ impl Bench {
     pub fn threads(&self, folder: &str) -> Vec<String> {
         let traces = fs::open(&[self.path(folder)], Options::default()).unwrap();
         let questions = Questions { rules: RULES.into(), ..Questions::default() };
-        let mut inquiry = Inquiry::new(&traces.index(), questions, 1 << 20).unwrap();
-        traces.compute(&mut inquiry, |_, _| {}).unwrap();
-        let mut names: Vec<_> =
-            inquiry.statistics().threads.into_iter().map(|it| it.name).collect();
+        let mut inquiry = Inquiry::new(&traces.index(), questions).unwrap();
+        let statistics = traces.run(&mut inquiry, &mut ()).unwrap();
+        let mut names: Vec<_> = statistics.threads.into_iter().map(|it| it.name).collect();
         names.sort();
         names
     }

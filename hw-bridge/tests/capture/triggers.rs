@@ -43,9 +43,9 @@ impl Bench {
             assertions: assertions.into(),
             ..Questions::default()
         };
-        let mut inquiry = Inquiry::new(&traces.index(), questions, fs::READ_BYTES).unwrap();
-        traces.compute(&mut inquiry, |_, _| {}).unwrap();
-        [0, 1].map(|at| inquiry.statistics().assertions[at].value.unwrap() as u64)
+        let mut inquiry = Inquiry::new(&traces.index(), questions).unwrap();
+        let statistics = traces.run(&mut inquiry, &mut ()).unwrap();
+        [0, 1].map(|at| statistics.assertions[at].value.unwrap() as u64)
     }
 
     /// Of one stream's events, in nanoseconds.

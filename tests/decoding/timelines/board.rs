@@ -1,6 +1,6 @@
 //! A board whose true times are known, and the bytes that it sends.
 
-use crate::harness::tsdl;
+use ctf_test_support::harness::tsdl;
 use fastrand::Rng;
 use std::ops::Range;
 

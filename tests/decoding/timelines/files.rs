@@ -3,11 +3,11 @@
 use super::board::{Board, Form, Piece, SECOND};
 use super::mishaps::Mishap;
 use super::reading::{capture, save};
-use crate::access::world::World;
-use crate::babeltrace;
-use crate::converting::driver::{convert_all, one_stream};
-use crate::random::for_seeds;
 use ctf_read::{Order, Severity};
+use ctf_test_support::babeltrace;
+use ctf_test_support::converting::{convert_all, one_stream};
+use ctf_test_support::random::for_seeds;
+use ctf_test_support::world::World;
 use ctf_write::Format;
 use fastrand::Rng;
 

@@ -4,9 +4,9 @@ use super::board::Form;
 use super::files::{printed, running, true_times};
 use super::mishaps::Story;
 use super::reading::capture_with;
-use crate::access::world::World;
-use crate::babeltrace;
-use crate::random::for_seeds;
+use ctf_test_support::babeltrace;
+use ctf_test_support::random::for_seeds;
+use ctf_test_support::world::World;
 
 #[test]
 fn its_intact_events_are_read_and_mended_metadata_gives_the_rest() {

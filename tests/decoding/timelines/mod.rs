@@ -8,11 +8,11 @@ mod kept;
 mod mishaps;
 mod reading;
 
-use crate::access::world::{assert_same, window};
-use crate::converting::driver::convert_all;
-use crate::random::for_seeds;
 use board::Form;
 use ctf_read::Order;
+use ctf_test_support::converting::convert_all;
+use ctf_test_support::random::for_seeds;
+use ctf_test_support::world::{assert_same, window};
 use ctf_write::Format;
 use mishaps::{Mishap, Story};
 use reading::{Shown, capture, save, show};

@@ -2,9 +2,9 @@
 
 use super::board::SECOND;
 use super::mishaps::Story;
-use crate::access::world::{Files, World};
 use ctf_capture::{Capture, Output, Runs};
 use ctf_read::{Break, Item, Order, ProblemKind, Reader};
+use ctf_test_support::world::{Files, World};
 use ctf_write::{JsonLines, LineFormat};
 use fastrand::Rng;
 use std::collections::BTreeMap;
@@ -71,7 +71,7 @@ pub fn show(runs: &[World], window: usize) -> Vec<Shown> {
     for (number, world) in runs.iter().enumerate() {
         shown.extend((number > 0).then_some(Shown::Restart));
         let mut format = JsonLines::new(&world.set);
-        world.drive(&mut Reader::new(world.set.clone(), Order::Streams, window), |_, item| {
+        world.drive(&mut Reader::new(world.set.clone(), Order::Streams), window, |_, item| {
             match item {
                 Item::Problem(_, problem) => shown.extend(match problem.breaks {
                     Some(Break::Run) => Some(Shown::Restart),

@@ -1,13 +1,13 @@
 //! Driving jobs over files in memory.
 
 use crate::fixtures;
-use ctf_open::archive::{Import, Need, Stored};
+use ctf_open::archive::{Import, Imported, Stored};
 use ctf_open::{Opening, Options, discover};
 use ctf_read::{
-    Computation, Dialect, FileInfo, Index, Item, Job, Key, Order, Reader, Request, Selection, Step,
+    Dialect, FileInfo, Index, Item, Job, Key, MemoryHost, Order, Problem, Reader, Selection,
     TraceSet,
 };
-use ctf_write::{Conversion, Format, JsonLines, LineFormat, Settings};
+use ctf_write::{Conversion, Format, JsonLines, LineFormat, Output, Settings};
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
@@ -34,11 +34,12 @@ impl Files {
         self.0.iter().map(info).collect()
     }
 
-    fn answer(&self, job: &mut impl Job, Request { file, offset, length }: Request) {
-        job.fill(|buffer| {
-            buffer.copy_from_slice(&self.0[file].1[offset as usize..][..length]);
-            Ok(())
-        });
+    /// The next output of `job`.
+    fn run<J: Job>(&self, job: &mut J, read_size: usize) -> (J::Output, Vec<Problem>) {
+        let contents: Vec<_> = self.0.iter().map(|(_, bytes)| bytes).collect();
+        let mut host = MemoryHost::new(&contents);
+        host.read_size = read_size;
+        (host.run(job), host.problems)
     }
 
     /// With the members of archives and of JSON CTF in their place.
@@ -46,22 +47,19 @@ impl Files {
         let mut import = Import::new(self.infos(), Stored::Check);
         let scratch = self.0.len();
         self.0.push(Default::default());
-        while let Some(need) = import.need() {
-            match need {
-                Need::Read(request) => self.answer(&mut import, request),
-                Need::Append(bytes)
+        let all = loop {
+            match self.run(&mut import, WHOLE).0 {
+                Imported::Append(bytes)
                     if self.0[scratch].1.len() + bytes.len() > LARGEST_EXPANSION =>
                 {
-                    import.appended(Err("the disk is full".into()));
+                    import.append_failed(std::io::ErrorKind::StorageFull.into());
                 }
-                Need::Append(bytes) => {
-                    self.0[scratch].1.extend_from_slice(&bytes);
-                    import.appended(Ok(()));
-                }
+                Imported::Append(bytes) => self.0[scratch].1.extend(bytes),
+                Imported::Contents(all) => break all,
             }
-        }
+        };
         let mut files = Vec::new();
-        for (file, contents) in self.0.iter().zip(import.finish()) {
+        for (file, contents) in self.0.iter().zip(all) {
             let Some(contents) = contents else {
                 files.push(file.clone());
                 continue;
@@ -78,10 +76,7 @@ impl Files {
         let (infos, mut options) = (self.infos(), Options::default());
         (options.dialect, options.key) = (dialect, KEY.clone());
         let mut opening = Opening::new(infos.clone(), discover(&infos)).with_options(options);
-        while let Some(request) = opening.request() {
-            self.answer(&mut opening, request);
-        }
-        Opened { files: self, set: Arc::new(opening.finish()) }
+        Opened { set: Arc::new(self.run(&mut opening, WHOLE).0), files: self }
     }
 }
 
@@ -95,27 +90,20 @@ impl Opened {
         Index::new(self.set.clone())
     }
 
-    pub fn compute<C: Computation>(&self, mut job: C) -> C {
-        while let Some(request) = job.request() {
-            self.files.answer(&mut job, request);
-        }
-        job
+    pub fn run<J: Job>(&self, job: &mut J) -> J::Output {
+        self.files.run(job, WHOLE).0
     }
 
-    pub fn read(&self, mut reader: Reader, mut take: impl FnMut(Item<'_>)) {
-        loop {
-            match reader.step() {
-                Step::Read(request) => self.files.answer(&mut reader, request),
-                Step::Item => take(reader.item()),
-                Step::Done => break,
-            }
+    pub fn read(&self, mut reader: Reader, read_size: usize, mut take: impl FnMut(Item<'_>)) {
+        while self.files.run(&mut reader, read_size).0 {
+            take(reader.item());
         }
     }
 
     /// The events as JSON.
-    pub fn lines(&self, index: &Index, selection: Selection, largest_read: usize) -> Vec<String> {
+    pub fn lines(&self, index: &Index, selection: Selection, read_size: usize) -> Vec<String> {
         let (mut format, mut text) = (JsonLines::new(&self.set), Vec::new());
-        self.read(Reader::select(index, Order::Time, selection, largest_read), |item| {
+        self.read(Reader::select(index, Order::Time, selection), read_size, |item| {
             if let Item::Events(stream, events) = item {
                 format.write(stream, &events, &mut text);
             }
@@ -129,21 +117,20 @@ impl Opened {
 
     /// `None` if the format cannot hold the trace.
     pub fn convert(&self, settings: &Settings) -> Option<Files> {
-        use ctf_write::Step;
-        let mut job = Conversion::new(&self.index(), Selection::default(), settings, WHOLE).ok()?;
+        let mut job = Conversion::new(&self.index(), Selection::default(), settings).ok()?;
         let mut files = BTreeMap::<String, Vec<u8>>::new();
         loop {
-            match job.step().ok()? {
-                Step::Read(request) => self.files.answer(&mut job, request),
-                Step::Write(piece) => {
-                    let file = files.entry(piece.path.to_string()).or_default();
-                    let start = piece.offset as usize;
-                    file.splice(start..file.len().min(start + piece.bytes.len()), piece.bytes);
+            let (output, problems) = self.files.run(&mut job, WHOLE);
+            match output.ok()? {
+                _ if problems.iter().any(Conversion::is_stopped_by) => return None,
+                Some(Output::Write(write)) => {
+                    let file = files.entry(write.path.to_string()).or_default();
+                    let start = write.offset as usize;
+                    file.splice(start..file.len().min(start + write.bytes.len()), write.bytes);
                 }
-                Step::Restart => files.clear(),
-                Step::Problem(problem) if Conversion::is_stopped_by(&problem) => return None,
-                Step::Problem(_) | Step::Change(_) => {}
-                _ => return Some(Files(files.into_iter().collect())),
+                Some(Output::Restart) => files.clear(),
+                Some(Output::Change(_)) => {}
+                None => return Some(Files(files.into_iter().collect())),
             }
         }
     }

@@ -23,8 +23,8 @@ pub fn filter(input: &[u8]) -> usize {
         }
     }
     let selected = opened.lines(&opened.index(), selection.clone(), WHOLE);
-    let indexer = opened.compute(Indexer::new(opened.index(), WHOLE).with_chunks_of(4));
-    assert_eq!(opened.lines(indexer.index(), selection, WHOLE), selected);
+    let index = opened.run(&mut Indexer::new(opened.index()).with_chunks_of(4));
+    assert_eq!(opened.lines(&index, selection, WHOLE), selected);
     selected.len()
 }
 
@@ -37,14 +37,14 @@ pub fn rules(input: &[u8]) -> usize {
         String::from_utf8_lossy(assertions),
     );
     let budget = Budget { entries: 64, snapshot_spacing: 8, ..Budget::SMALL };
-    let settings = Settings { has_activity: true, budget, largest_read: WHOLE };
-    let Ok(analysis) = Analysis::new(&opened.index(), &rules, settings) else { return 0 };
-    let analysis = opened.compute(analysis);
+    let settings = Settings { has_activity: true, budget };
+    let Ok(mut analysis) = Analysis::new(&opened.index(), &rules, settings) else { return 0 };
+    opened.run(&mut analysis);
     let lanes: Vec<_> = analysis.lanes().iter().map(|lane| lane.id).collect();
     let end = analysis.reached().unwrap_or_default();
     analysis.picture(&Frame { begin: Nanos(0), end, pixels: 50, lanes: &lanes });
     let assertions = assertions.lines().filter_map(|line| line.parse().ok()).collect();
     let questions = Questions { rules, assertions, ..Questions::default() };
-    let inquiry = Inquiry::new(&opened.index(), questions, WHOLE);
-    inquiry.map_or(0, |inquiry| opened.compute(inquiry).statistics().assertions.len())
+    let inquiry = Inquiry::new(&opened.index(), questions);
+    inquiry.map_or(0, |mut inquiry| opened.run(&mut inquiry).assertions.len())
 }

@@ -4,7 +4,7 @@ use crate::fixtures::{FIXTURES, pick};
 use crate::halves;
 use crate::memory::{Files, Opened, WHOLE};
 use ctf_metadata::{Fusion, Target};
-use ctf_read::inspect::Inspection;
+use ctf_read::inspect::inspect;
 use ctf_read::{
     Checker, Dialect, Indexer, Item, Mark, Order, Problem, Reader, Schema, Selection, Summary,
 };
@@ -32,9 +32,9 @@ pub fn decoder(input: &[u8]) -> usize {
     let opened = Files::of_trace(&FIXTURES[fixture].metadata, stream).open(None);
     let lines = opened.all_lines();
     assert_eq!(opened.lines(&opened.index(), Selection::default(), 7), lines, "in small reads");
-    let indexer = opened.compute(Indexer::new(opened.index(), WHOLE).with_chunks_of(4));
-    assert_eq!(indexer.index().events(), lines.len() as u64);
-    assert_eq!(opened.lines(indexer.index(), Selection::default(), WHOLE), lines, "with an index");
+    let index = opened.run(&mut Indexer::new(opened.index()).with_chunks_of(4));
+    assert_eq!(index.events(), lines.len() as u64);
+    assert_eq!(opened.lines(&index, Selection::default(), WHOLE), lines, "with an index");
     read_every_way(opened)
 }
 
@@ -66,7 +66,7 @@ pub fn conversion(input: &[u8]) -> usize {
 /// Whether it is damaged and has no packets. What is kept of it may look like fill once it is joined.
 fn is_guessed(opened: &Opened) -> bool {
     let (mut is_damaged, mut is_unsized) = (false, false);
-    opened.read(Reader::new(opened.set.clone(), Order::Streams, WHOLE), |item| match item {
+    opened.read(Reader::new(opened.set.clone(), Order::Streams), WHOLE, |item| match item {
         Item::Events(_, events) if !events.records().is_empty() => {
             let program = opened.set.traces[0].schema.program();
             let packet =
@@ -102,7 +102,7 @@ fn read_every_way(mut opened: Opened) -> usize {
     let mut text = Text::new(&set, TextOptions::new(TimeStyle::Seconds));
     let (mut csv, mut checker) = (Csv::new(&set, |_, _| true), Checker::default());
     let (mut summary, mut out) = (Summary::new(&set), Vec::new());
-    opened.read(Reader::new(set.clone(), Order::Streams, WHOLE), |item| {
+    opened.read(Reader::new(set.clone(), Order::Streams), WHOLE, |item| {
         summary.add(&item);
         match item {
             Item::Events(stream, events) => {
@@ -115,7 +115,7 @@ fn read_every_way(mut opened: Opened) -> usize {
             Item::Problem(_, problem) => assert_printable(problem),
         }
     });
-    opened.compute(Inspection::new(&opened.index(), Mark::FIRST, WHOLE));
+    opened.run(&mut inspect(&opened.index(), Mark::FIRST));
     let fused = opened.all_lines();
     for trace in &mut Arc::make_mut(&mut opened.set).traces {
         let plain = Schema::with_fusion(trace.schema.metadata().clone(), Fusion::Off);

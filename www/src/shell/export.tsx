@@ -1,7 +1,7 @@
 // Saving the trace, or its selected part, in another format.
 
 import type { Format } from 'ctf-wasm';
-import { messageOf } from 'ctf-wasm/unstable';
+import { FORMATS, messageOf } from 'ctf-wasm/unstable';
 import { useState } from 'preact/hooks';
 import { Dialog } from '../controls/dialog.js';
 import { download } from '../controls/download.js';
@@ -10,14 +10,8 @@ import { ownPage } from '../opening/embedded.js';
 import { useViewer } from '../state/context.js';
 import { allRules } from '../state/rules-text.js';
 
-const FORMATS: readonly (readonly [Format, title: string, use: string])[] = [
-  ['html', 'Web page', 'this viewer with the trace inside, for a bug report'],
-  ['ctf1', 'CTF 1.8', 'for Babeltrace and Trace Compass'],
-  ['ctf2', 'CTF 2', 'for newer readers'],
-  ['json', 'JSON CTF', 'to edit, and open again'],
-  ['perfetto', 'Perfetto', 'threads, spans, counters and instants'],
-  ['vcd', 'VCD', 'fields as signals, for GTKWave and Surfer'],
-];
+const USUAL: Format = 'html';
+const OFFERED = [...new Set([USUAL, ...(Object.keys(FORMATS) as Format[])])];
 
 type Outcome =
   { readonly saved: string; readonly changes: readonly string[] } | { readonly error: string };
@@ -36,7 +30,7 @@ export function ExportButton({ title }: { title: string }) {
 
 function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
   const { client, status, view, axis } = useViewer();
-  const [to, setFormat] = useState<Format>('html');
+  const [to, setFormat] = useState<Format>(USUAL);
   const [usesSelection, setUsesSelection] = useState(true);
   const [usesFilter, setUsesFilter] = useState(true);
   const [outcome, setOutcome] = useState<Outcome>();
@@ -82,7 +76,7 @@ function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
     >
       <fieldset disabled={running !== undefined}>
         <legend>Format</legend>
-        {FORMATS.map(([format, name, use]) => (
+        {OFFERED.map((format) => (
           <label key={format}>
             <input
               type="radio"
@@ -90,7 +84,7 @@ function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
               checked={format === to}
               onChange={() => setFormat(format)}
             />{' '}
-            <b>{name}</b>: {use}
+            <b>{FORMATS[format].title}</b>: {FORMATS[format].purpose}
           </label>
         ))}
       </fieldset>

@@ -2,7 +2,7 @@
 
 import { downloadZip } from 'client-zip';
 import type { Trace } from 'ctf-wasm';
-import { nameFor } from 'ctf-wasm/unstable';
+import { FORMATS } from 'ctf-wasm/unstable';
 import type { Answer, Question, Status } from '../protocol.js';
 
 /** The page need not hear of every read. */
@@ -20,7 +20,7 @@ export async function exportFile(
     told = exported;
     tell({ exported });
   };
-  const name = nameFor(stem, options.to);
+  const name = stem + FORMATS[options.to].ending;
   const [begin, end] = [range?.beginNs, range?.endNs];
   const { files, changes } = await trace.convert({
     ...options,

@@ -19,4 +19,4 @@ pub use statistics::{
     Outcome, Period, PlacedInstance, Questions, SpanFigures, Statistics, ThreadFigures,
 };
 pub use story::{Happening, LaneName, Narrator};
-pub use timing::{Aligned, Alignment, Method, Placement, Shift, Timing};
+pub use timing::{Aligned, Method, Placement, Shift, Timing, align_clocks};

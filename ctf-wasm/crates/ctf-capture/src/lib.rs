@@ -25,7 +25,7 @@ mod trial;
 pub use advice::{Remedies, as_sentence};
 pub use ctf_link::{Deframer, Framing};
 pub use file::{
-    Bookmark, ClassGroups, Event, Events, HiddenWraps, Landmark, Scout, Settling, Share, Step,
+    Bookmark, ClassGroups, Decoded, Event, Events, HiddenWraps, Landmark, Scout, Settling, Share,
     StreamReader,
 };
 pub use key::{Key, KeyError};
@@ -40,5 +40,5 @@ pub use packing::digest;
 pub use runs::{Piece, Runs, Tally};
 pub use schema::{Schema, has_counter};
 pub use seams::{Leap, Seam, SeamKind};
-pub use source::Need;
+pub use source::ReadStream;
 pub use survey::{Content, fill_length, is_text};

@@ -5,10 +5,15 @@
 
 use crate::Schema;
 use ctf_core::{Bits, Fault, FaultKind, Halt, Packet};
+use std::task::Poll;
+
+/// Fills a buffer with the bytes of a stream from an offset, and says whether it could. If they are
+/// pending, the next call has the same offset and the same buffer.
+pub type ReadStream<'a> = &'a mut dyn FnMut(u64, &mut [u8]) -> Poll<bool>;
 
 /// A range of bytes that must be at hand, in one piece, for work to go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Need {
+pub(crate) struct Need {
     /// Its start.
     pub offset: u64,
     /// Its length.

@@ -4,7 +4,7 @@ use crate::input::TraceArguments;
 use crate::{Failure, Reporter, scope};
 use anyhow::anyhow;
 use clap::Args;
-use ctf_analysis::{Alignment, Shift, Timing};
+use ctf_analysis::{Shift, Timing, align_clocks};
 use ctf_open::fs;
 
 const HOW_TO_ALIGN: &str = "align them with --anchor, --offset TRACE=TIME or --align SPAN, \
@@ -60,17 +60,15 @@ impl ClockArguments {
         if !self.align.is_empty() {
             timing.rules = input.rules_text()?;
         }
-        let mut alignment = Alignment::new(traces.set.clone(), timing, fs::READ_BYTES);
-        traces.compute(&mut alignment, reporter.progress.listener())?;
-        let outcome = alignment.outcome().expect("it has been run to its end");
-        let aligned = outcome.as_ref().map_err(|bad| input.refusal(bad))?;
+        let outcome = traces.run(&mut align_clocks(traces.set.clone(), timing), reporter)?;
+        let aligned = outcome.map_err(|bad| input.refusal(&bad))?;
         aligned.placements.iter().for_each(|placement| reporter.note(placement));
         aligned.warnings.iter().for_each(|warning| reporter.warn(warning));
         if let Some(warning) = aligned.unrelated.as_ref().filter(|_| is_merged) {
             reporter.warn(&format!("{warning}; {HOW_TO_ALIGN}"));
         }
         reporter.progress.clear();
-        traces.set = aligned.set.clone();
+        traces.set = aligned.set;
         Ok(())
     }
 }

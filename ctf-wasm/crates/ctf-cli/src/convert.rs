@@ -7,9 +7,8 @@ use crate::staging::{StagedOutput, WriteCommand};
 use crate::{Failure, Reporter};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use ctf_open::fs;
-use ctf_read::{Index, Problem, TraceSet};
-use ctf_write::{Conversion, Format, Refusal, Settings, Step};
+use ctf_read::{Index, Job, Problem, TraceSet};
+use ctf_write::{Conversion, ConvertError, Format, FormatOption, Output, Settings};
 use jiff::tz::TimeZone;
 use std::path::{Path, PathBuf};
 
@@ -46,15 +45,11 @@ pub struct ConvertArguments {
 }
 
 fn formats() -> impl TypedValueParser<Value = Format> {
-    let help = |format| match format {
-        Format::Ctf1 => "A trace in CTF 1.8, for Babeltrace and Trace Compass",
-        Format::Ctf2 => "A trace in CTF 2",
-        Format::Json => "JSON CTF, which can be edited and read back",
-        Format::Html if VIEWER.is_some() => "One page: the viewer with the trace inside",
-        Format::Html => "One page of events as text (this program was built without the viewer)",
-        Format::Perfetto => "Threads, spans, counters and instants for Perfetto",
-        Format::Vcd => "Fields as signals, for GTKWave and Surfer",
-        _ => "A folder with a table for each event class",
+    let help = |format: Format| match format {
+        Format::Html if VIEWER.is_none() => {
+            "One page of events as text (this program was built without the viewer)".into()
+        }
+        _ => format!("{}: {}", format.info().title, format.info().purpose),
     };
     let values =
         Format::ALL.iter().map(|&format| PossibleValue::new(format.name()).help(help(format)));
@@ -63,18 +58,16 @@ fn formats() -> impl TypedValueParser<Value = Format> {
 
 impl ConvertArguments {
     fn settings(&self, out: &Path) -> Result<Settings, Failure> {
+        let has_rules = self.input.rules.is_some() && self.clocks.align.is_empty();
         let options = [
-            (self.packetized_metadata, "--packetized-metadata", &[Format::Ctf1, Format::Ctf2][..]),
-            (self.external_metadata, "--external-metadata", &[Format::Json]),
-            (
-                self.input.rules.is_some() && self.clocks.align.is_empty(),
-                "--rules",
-                &[Format::Ctf1, Format::Ctf2, Format::Json, Format::Html, Format::Perfetto],
-            ),
-            (!self.input.elf.is_empty(), "--elf", &[Format::Html, Format::Perfetto]),
+            (self.packetized_metadata, "--packetized-metadata", FormatOption::PacketizedMetadata),
+            (self.external_metadata, "--external-metadata", FormatOption::ExternalMetadata),
+            (has_rules, "--rules", FormatOption::Rules),
+            (!self.input.elf.is_empty(), "--elf", FormatOption::Symbols),
         ];
+        let meant = self.to.info().options;
         if let Some((_, option, _)) =
-            options.iter().find(|(is_given, _, formats)| *is_given && !formats.contains(&self.to))
+            options.iter().find(|(is_given, _, its)| *is_given && !meant.contains(its))
         {
             return Err(Failure::Usage(format!(
                 "{option} has no meaning for --to {}",
@@ -111,9 +104,9 @@ impl ConvertArguments {
         named.chain(found).filter(|path| path.is_dir()).collect()
     }
 
-    fn refused(&self, refusal: Refusal) -> Failure {
+    fn refused(&self, refusal: ConvertError) -> Failure {
         match refusal {
-            Refusal::Rules(error) => Failure::Usage(self.input.in_rules(&error)),
+            ConvertError::Rules(error) => Failure::Usage(self.input.in_rules(&error)),
             other => Failure::Other(other.to_string()),
         }
     }
@@ -130,38 +123,36 @@ pub fn run(mut convert: ConvertArguments, reporter: &mut Reporter) -> Result<(),
     if traces.set.problems.iter().any(is_unread) {
         return Err(Failure::Other("nothing is written while a file cannot be read".into()));
     }
-    let is_merged = matches!(convert.to, Format::Perfetto | Format::Vcd);
-    convert.clocks.apply(&convert.input, is_merged, &mut traces, reporter)?;
+    convert.clocks.apply(&convert.input, convert.to.info().merges_traces, &mut traces, reporter)?;
     let index = Index::new(traces.set.clone());
     let selection = convert.choice.select(&traces, &index, &TimeZone::system, reporter)?;
-    let mut conversion = Conversion::new(&index, selection, &settings, fs::READ_BYTES)
-        .map_err(|its| convert.refused(its))?;
+    let mut conversion =
+        Conversion::new(&index, selection, &settings).map_err(|its| convert.refused(its))?;
     let listed = traces.set.files.iter().map(|file| Path::new(&file.path));
     let others = [&convert.input.rules, &convert.input.key_file].into_iter().flatten();
     let others = others.chain(convert.input.elf.iter().map(|elf| &elf.path)).map(PathBuf::as_path);
     let sources: Vec<_> = listed.chain(traces.paths()).chain(others).collect();
     let folders = convert.folders_read(&traces.set);
     let mut staging = StagedOutput::new(&out, &conversion, convert.force, &sources, &folders)?;
-    let (mut files, mut progress) = (traces.answerer(), reporter.progress.fraction_listener());
     let converted = staging.fill(|commands| -> Result<(), Failure> {
-        loop {
-            match conversion.step().map_err(|its| convert.refused(its))? {
-                Step::Read(request) => {
-                    progress(conversion.progress());
-                    files.answer(&mut conversion, request)?;
+        while let Some(output) =
+            traces.run(&mut conversion, reporter)?.map_err(|its| convert.refused(its))?
+        {
+            reporter.progress.show(conversion.progress());
+            let command = match output {
+                Output::Write(write) => WriteCommand::Write(write),
+                Output::Restart => WriteCommand::Clear,
+                Output::Change(change) => {
+                    reporter.warn(&change);
+                    continue;
                 }
-                Step::Write(piece) => {
-                    if commands.send(WriteCommand::Write(piece)).is_err() {
-                        return Ok(());
-                    }
-                }
-                // If the writer has failed, the next write finds that out.
-                Step::Restart => _ = commands.send(WriteCommand::Clear),
-                Step::Problem(problem) => reporter.report(&problem),
-                Step::Change(change) => reporter.warn(&change),
-                _ => return Ok(()),
+            };
+            // The writer has failed, and tells why itself.
+            if commands.send(command).is_err() {
+                break;
             }
         }
+        Ok(())
     });
     converted??;
     Ok(staging.finish(&sources)?)

@@ -148,7 +148,12 @@ fn follow(
                 )?);
             }
             (known, last_horizon) = (set.clone(), horizon);
-            reader.follow(&watcher, selection.clone().unwrap_or_default(), horizon);
+            reader.follow(
+                watcher.traces(),
+                watcher.index(),
+                selection.clone().unwrap_or_default(),
+                horizon,
+            );
             let is_whole = print_round(&mut reader, was_interrupted, printer, reporter)?;
             let end = selection.as_ref().and_then(|selection: &Selection| selection.end);
             if !is_whole

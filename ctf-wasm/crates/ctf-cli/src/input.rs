@@ -44,8 +44,7 @@ pub struct DialectArgument {
 impl TraceArguments {
     /// Opens the traces, and reports what is wrong with their metadata.
     pub fn open(&self, reporter: &mut Reporter) -> Result<fs::Traces, Failure> {
-        let (metadata, progress) =
-            (self.metadata.as_deref(), reporter.progress.fraction_listener());
+        let (metadata, progress) = (self.metadata.as_deref(), reporter.progress.listener());
         let namings = names::read(&self.elf)?;
         let mut traces = fs::open_with_progress(&self.traces, metadata, self.options()?, progress)?;
         reporter.progress.clear();

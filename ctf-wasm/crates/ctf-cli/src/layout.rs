@@ -20,7 +20,7 @@ pub fn run(
     reporter: &mut Reporter,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let mut file = fs::MetadataFile::open(trace, dialect, reporter.progress.fraction_listener())?;
+    let mut file = fs::MetadataFile::open(trace, dialect, reporter.progress.listener())?;
     std::mem::take(&mut file.problems).iter().for_each(|problem| reporter.report(problem));
     let Some(metadata) = file.settle() else { return Ok(()) };
     reporter.progress.clear();

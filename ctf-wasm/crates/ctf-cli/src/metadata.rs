@@ -27,7 +27,7 @@ pub fn run(
     reporter: &mut Reporter,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let mut file = fs::MetadataFile::open(trace, dialect, reporter.progress.fraction_listener())?;
+    let mut file = fs::MetadataFile::open(trace, dialect, reporter.progress.listener())?;
     reporter.progress.clear();
     let (path, problems) = (file.path.clone(), std::mem::take(&mut file.problems));
     let target = match form {

@@ -4,7 +4,7 @@ use crate::{Failure, Reporter, scope};
 use ctf_metadata::Printable;
 use ctf_open::fs;
 use ctf_open::fs::ElfFile;
-use ctf_read::{Index, NameSearch, Naming};
+use ctf_read::{Index, Naming, search_names};
 
 pub fn read(files: &[ElfFile]) -> Result<Vec<Naming>, Failure> {
     Ok(files.iter().map(ElfFile::read).collect::<Result<_, _>>()?)
@@ -20,9 +20,8 @@ pub fn check(
     for (file, naming) in files.iter().zip(namings).filter(|_| !traces.set.traces.is_empty()) {
         scope::check("--elf", file.trace.as_deref(), &traces.set)?;
         let (index, path) = (Index::new(traces.set.clone()), file.path.to_string_lossy());
-        let mut search = NameSearch::new(&index, naming.symbols.clone(), &path, fs::READ_BYTES);
-        traces.compute(&mut search, |_, _| {})?;
-        if let Some(mismatch) = search.mismatch() {
+        let mut search = search_names(&index, naming.symbols.clone(), &path);
+        if let Some(mismatch) = traces.run(&mut search, &mut ())? {
             reporter.warn(&format!("{}: {mismatch}", Printable(&path)));
         }
     }

@@ -152,11 +152,10 @@ impl<'a, W: Write> Printer<'a, W> {
             Csv::new(&traces.set, |_, _| true)
         } else {
             // Metadata can declare thousands of classes, and a spreadsheet has few columns.
-            let mut query =
-                Query::new(index, selection.clone(), Counts::new(&traces.set), fs::READ_BYTES);
-            traces.compute(&mut query, self.progress.listener())?;
+            let mut query = Query::new(index, selection.clone(), Counts::new(&traces.set));
+            let counts = traces.run(&mut query, &mut self.progress.listener())?;
             self.progress.clear();
-            Csv::new(&traces.set, |trace, class| query.measure().classes[trace][class] > 0)
+            Csv::new(&traces.set, |trace, class| counts.classes[trace][class] > 0)
         };
         let mut header = Vec::new();
         csv.write_header(&mut header);

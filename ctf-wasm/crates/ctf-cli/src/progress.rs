@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 /// The terminal must have been left alone for this long.
 const DELAY: Duration = Duration::from_millis(300);
+const STEPS: u64 = 10_000;
 const TEMPLATE: &str = "{wide_bar} {percent:>3}%, {eta} left";
 
 struct BarState {
@@ -25,19 +26,17 @@ impl Progress {
         Self(Arc::new(Mutex::new(state)))
     }
 
-    /// What a job calls with the bytes that it has passed, and their total.
-    pub fn listener(&self) -> impl FnMut(u64, u64) + Send + 'static {
-        let progress = self.clone();
-        move |passed, total| {
-            progress.with(|state| state.iter_mut().for_each(|state| state.show(passed, total)))
-        }
+    /// Takes the share of the work that is done, from 0 to 1.
+    pub fn show(&self, done: f64) {
+        self.with(|state| {
+            state.iter_mut().for_each(|state| state.show((done * STEPS as f64) as u64))
+        });
     }
 
-    /// The same for a share of the work, from 0 to 1.
-    pub fn fraction_listener(&self) -> impl FnMut(f64) + 'static {
-        const STEPS: u32 = 1000;
-        let mut listener = self.listener();
-        move |fraction| listener((fraction * f64::from(STEPS)) as u64, STEPS.into())
+    /// The same, for a reader to keep.
+    pub fn listener(&self) -> impl FnMut(f64) + Send + 'static {
+        let progress = self.clone();
+        move |done| progress.show(done)
     }
 
     /// Makes room for other text.
@@ -64,17 +63,16 @@ impl Progress {
 }
 
 impl BarState {
-    fn show(&mut self, passed: u64, total: u64) {
+    fn show(&mut self, passed: u64) {
         if self.quiet_since.elapsed() < DELAY {
             return;
         }
         let bar = self.bar.get_or_insert_with(|| {
             let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
-            let bar = ProgressBar::new(total).with_style(style).with_position(passed);
+            let bar = ProgressBar::new(STEPS).with_style(style).with_position(passed);
             bar.reset_eta();
             bar
         });
-        bar.set_length(total);
         bar.set_position(passed);
     }
 }

@@ -1,6 +1,7 @@
 //! Warnings and errors on standard error.
 
 use crate::progress::Progress;
+use ctf_open::fs;
 use ctf_read::{Loss, Problem, ProblemKind, Severity};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -89,6 +90,16 @@ impl Reporter {
         self.progress.clear();
         // With standard error closed, the exit status still tells.
         io::stderr().write_all(format!("{label}: {message}\n").as_bytes()).ok();
+    }
+}
+
+impl fs::Observer for Reporter {
+    fn progress(&mut self, done: f64) {
+        self.progress.show(done);
+    }
+
+    fn problem(&mut self, problem: &Problem) {
+        self.report(problem);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::replaceable::is_like_output;
 use ctf_metadata::Printable;
-use ctf_write::{Conversion, Piece};
+use ctf_write::{Conversion, FileWrite};
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::panic::resume_unwind;
@@ -30,7 +30,7 @@ pub enum StagingError {
 }
 
 pub enum WriteCommand {
-    Write(Piece),
+    Write(FileWrite),
     /// Forget all that was written.
     Clear,
 }
@@ -161,7 +161,7 @@ impl StagedOutput {
         clear().map_err(|cause| self.failure(cause))
     }
 
-    fn write(&mut self, piece: &Piece) -> Result<(), StagingError> {
+    fn write(&mut self, piece: &FileWrite) -> Result<(), StagingError> {
         let last = self.last.take().filter(|(path, _)| *path == piece.path);
         // The lock is not held while writing, or an interruption could wait for it to the end.
         let open = || {

@@ -65,7 +65,7 @@ async fn look_at(
     for wanted in [Mishap::GLANCE_BYTES, Mishap::SAMPLE_BYTES] {
         let length = size.min(wanted as u64) as usize - sample.len();
         // A stream that cannot be read is reported when its events are.
-        let more = port.ask(Request { file, offset: sample.len() as u64, length }).await.ok()?;
+        let more = port.read(Request { file, offset: sample.len() as u64, length }).await.ok()?;
         sample.extend_from_slice(&more);
         let is_all = wanted == Mishap::SAMPLE_BYTES || sample.len() as u64 == size;
         match Mishap::find(schema, &sample, is_all) {

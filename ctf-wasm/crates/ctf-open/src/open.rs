@@ -5,10 +5,12 @@ use ctf_capture::{Schema, Settling};
 use ctf_core::limits;
 use ctf_metadata::Parsed;
 use ctf_read::{
-    Dialect, FileInfo, Job, Key, Metadata, Origin, Port, Problem, Request, Severity, Stream, Task,
-    Trace, TraceSet, counting, origin,
+    Dialect, FileInfo, Host, Job, Key, Metadata, Origin, Port, Problem, Request, Severity, Stream,
+    Task, Trace, TraceSet, fraction, origin,
 };
+use std::io;
 use std::sync::Arc;
+use std::task::Poll;
 
 /// More files than this are a tracer's own work, and so neither dumps nor the bytes of links.
 const FEW_STREAMS: usize = 64;
@@ -26,23 +28,22 @@ pub struct Options {
     pub is_followed: bool,
 }
 
-/// The job of opening traces.
+/// The job of opening traces. It gives those that could be opened, and the problems of all.
 pub struct Opening {
-    /// The task takes it at the first request.
+    /// The task takes it at the first step.
     opener: Opener,
     task: Option<Task<TraceSet>>,
-    outcome: Option<TraceSet>,
 }
 
 impl Opening {
     /// Starts on `traces`, which are made of `files`.
     pub fn new(files: Vec<FileInfo>, traces: Vec<TraceFiles>) -> Self {
-        let mut set = TraceSet::default();
-        set.files = files;
-        Self { opener: Opener { set, traces, ..Opener::default() }, task: None, outcome: None }
+        let mut opener = Opener { traces, ..Opener::default() };
+        opener.set.files = files;
+        Self { opener, task: None }
     }
 
-    /// Sets the options, before the first request.
+    /// Sets the options, before the first step.
     #[must_use]
     pub fn with_options(mut self, options: Options) -> Self {
         self.opener.options = options;
@@ -58,25 +59,18 @@ impl Opening {
         self.opener.earlier = earlier;
         self
     }
-
-    /// The next range to read, until there is none.
-    pub fn request(&mut self) -> Option<Request> {
-        self.outcome.is_none().then_some(())?;
-        let start = || Task::new(|port| std::mem::take(&mut self.opener).run(port));
-        self.task.get_or_insert_with(start).poll().map(|set| self.outcome = Some(set)).err()
-    }
-
-    /// Once there is no request: the traces that could be opened, and the problems of all.
-    pub fn finish(self) -> TraceSet {
-        self.outcome.unwrap_or(self.opener.set)
-    }
 }
 
 impl Job for Opening {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        if let Some(task) = &mut self.task {
-            task.fill(read);
-        }
+    type Output = TraceSet;
+
+    fn step(&mut self, host: &mut dyn Host) -> Poll<TraceSet> {
+        let start = || Task::new(|port| std::mem::take(&mut self.opener).run(port));
+        self.task.get_or_insert_with(start).step(host)
+    }
+
+    fn progress(&self) -> f64 {
+        self.task.as_ref().map_or(0.0, Task::progress)
     }
 }
 
@@ -90,8 +84,10 @@ struct Opener {
 
 impl Opener {
     async fn run(mut self, port: Port) -> TraceSet {
-        for files in std::mem::take(&mut self.traces) {
+        let count = self.traces.len() as u64;
+        for (done, files) in (1..).zip(std::mem::take(&mut self.traces)) {
             self.add_trace(&port, files).await;
+            port.advance_to(fraction(done, count + 1));
         }
         captured::apply(&port, &mut self.set).await;
         let keeps_order = self.options.is_followed || self.set.is_growing;
@@ -114,7 +110,7 @@ impl Opener {
     ) {
         // One byte over the limit is enough to have it refused.
         let length = self.set.files[file].size.min(limits::METADATA_BYTES + 1) as usize;
-        let bytes = port.ask(Request { file, offset: 0, length }).await;
+        let bytes = port.read(Request { file, offset: 0, length }).await;
         let Some((metadata, text)) = self.read_metadata(file, bytes) else { return };
         let TraceSet { files, problems, .. } = &mut self.set;
         streams.retain(|&file| {
@@ -137,7 +133,7 @@ impl Opener {
     fn read_metadata(
         &mut self,
         file: usize,
-        bytes: Result<Vec<u8>, String>,
+        bytes: io::Result<Vec<u8>>,
     ) -> Option<(Metadata, String)> {
         let path = &self.set.files[file].path;
         let bytes = bytes
@@ -178,10 +174,12 @@ fn is_raw(set: &TraceSet, stream: usize) -> bool {
 async fn settle(port: &Port, metadata: Metadata, stream: Option<(usize, u64)>) -> Schema {
     let (file, size) = stream.unwrap_or_default();
     let mut settling = Box::new(Settling::new(metadata, size));
-    while let Some(need) = settling.need() {
-        let answer = port.ask(Request::of(file, need)).await;
-        // A stream that cannot be read is reported when its events are.
-        settling.fill(counting(|buffer| answer.map(|it| buffer.copy_from_slice(&it)), &mut None));
-    }
+    let step = |host: &mut dyn Host| {
+        settling.step(&mut |offset, buffer| {
+            // A stream that cannot be read is reported when its events are.
+            host.read(Request { file, offset, length: buffer.len() }, buffer).map(|its| its.is_ok())
+        })
+    };
+    port.run(step).await;
     settling.finish()
 }

@@ -78,7 +78,7 @@ fn is_named_as_note(file: &FileInfo) -> bool {
 async fn look_at(port: &Port, index: usize, file: &FileInfo) -> Option<Stray> {
     let may_be_note = is_named_as_note(file) && file.size <= LONGEST_NOTE;
     let length = if may_be_note { file.size } else { file.size.min(START_BYTES) } as usize;
-    let bytes = port.ask(Request { file: index, offset: 0, length }).await.ok()?;
+    let bytes = port.read(Request { file: index, offset: 0, length }).await.ok()?;
     if let Some((_, kind)) = SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)) {
         return Some(Stray::Other(kind));
     }

@@ -1,8 +1,9 @@
 //! Looking for the cause of damage that lies beyond what opening a trace has seen.
 
-use crate::{Problem, ProblemKind, Request, TraceSet};
+use crate::{Host, Problem, ProblemKind, Request, TraceSet};
 use ctf_capture::{Cause, Notice, NoticeKind, Schema};
 use ctf_mishap::{Finding, Mishap};
+use std::task::{Poll, ready};
 
 /// A sample starts this far before a gap, whose cause may lie in the events before it.
 const LEAD_BYTES: u64 = 1 << 10;
@@ -12,7 +13,6 @@ const LEAD_BYTES: u64 = 1 << 10;
 pub(crate) struct LateLook {
     /// The gap that waits, and the sample that it waits for.
     waiting: Option<(Box<Problem>, Request)>,
-    sample: Option<Vec<u8>>,
     /// The stream and the offset up to which gaps are passed over.
     rests_until: (usize, u64),
     looks: u32,
@@ -20,12 +20,7 @@ pub(crate) struct LateLook {
 
 impl LateLook {
     /// The sample to read before `notice` is reported, if it is worth one.
-    pub fn sample_for(
-        &mut self,
-        set: &TraceSet,
-        stream: usize,
-        notice: &Notice,
-    ) -> Option<Request> {
+    fn sample_for(&mut self, set: &TraceSet, stream: usize, notice: &Notice) -> Option<Request> {
         let NoticeKind::Gap(gap) = &notice.kind else { return None };
         let (file, offset) = (set.stream_file(stream), notice.offset);
         let is_known = |it: &Problem| it.kind == ProblemKind::File && it.file == file.path;
@@ -53,27 +48,30 @@ impl LateLook {
         Some(Request { file: set.streams[stream].file, offset: start, length })
     }
 
-    pub fn hold(&mut self, gap: Box<Problem>, request: Request) {
-        (self.waiting, self.sample) = (Some((gap, request)), None);
+    /// Keeps `gap`, the problem of `notice`, if it is worth a sample. Otherwise it gives it back.
+    pub fn hold(
+        &mut self,
+        set: &TraceSet,
+        stream: usize,
+        notice: &Notice,
+        gap: Box<Problem>,
+    ) -> Option<Box<Problem>> {
+        let Some(request) = self.sample_for(set, stream, notice) else { return Some(gap) };
+        self.waiting = Some((gap, request));
+        None
     }
 
-    /// What it still has to read.
-    pub fn request(&self) -> Option<Request> {
-        self.waiting.as_ref().filter(|_| self.sample.is_none()).map(|(_, request)| *request)
-    }
-
-    pub fn fill(&mut self, sample: Vec<u8>) {
-        self.sample = Some(sample);
-    }
-
-    /// The gap that has waited, with its cause if the sample shows one.
-    pub fn release(&mut self, schema: &Schema) -> Option<Box<Problem>> {
-        let ((mut gap, _), sample) = (self.waiting.take()?, self.sample.take().unwrap_or_default());
-        if let Finding::Mishap(mishap) = Mishap::find(schema, &sample, true) {
+    /// The gap that it holds, with its cause if the sample shows one. One that cannot be read shows none.
+    pub fn release(&mut self, schema: &Schema, host: &mut dyn Host) -> Poll<Option<Box<Problem>>> {
+        let Some((gap, request)) = &mut self.waiting else { return Poll::Ready(None) };
+        let mut sample = vec![0; request.length];
+        if ready!(host.read(*request, &mut sample)).is_ok()
+            && let Finding::Mishap(mishap) = Mishap::find(schema, &sample, true)
+        {
             gap.message += &format!("; the cause is that {}", mishap.describe(schema.metadata()));
             self.rests_until.1 = u64::MAX;
         }
-        Some(gap)
+        Poll::Ready(self.waiting.take().map(|(gap, _)| gap))
     }
 
     /// For a reader that goes elsewhere.

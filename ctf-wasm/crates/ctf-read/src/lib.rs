@@ -23,10 +23,9 @@ mod seek;
 mod selection;
 mod set;
 mod summary;
-mod task;
 mod walker;
 
-pub use byte_seek::ByteSeek;
+pub use byte_seek::seek_byte;
 pub use check::Checker;
 pub use ctf_capture::{ClassGroups, Event, Events, Key, Schema};
 pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};
@@ -34,22 +33,21 @@ pub use ctf_metadata::{Dialect, Metadata, Severity};
 pub use filter::{Filter, FilterError, Probe, Sieve, Verdict, Vocabulary, Word, field_path};
 pub use follow::{Horizon, Pacer};
 pub use index::{Index, Indexer};
-pub use job::{Computation, Job, Request, counting};
+pub use job::{DeferredHost, Host, Job, MemoryHost, Port, Request, Task, fraction};
 pub use locate::Surveyor;
 pub use mark::Mark;
 pub use matches::{Matches, Segment};
 pub use moment::Moment;
-pub use name_search::NameSearch;
+pub use name_search::search_names;
 pub use names::{Addresses, Name, Naming, SymbolTable};
 pub use problem::{Break, Loss, Problem, ProblemKind, UNREADABLE};
 pub use query::{Counts, Density, Extremes, Losses, Measure, Pixels, Query};
-pub use read::{Item, Order, Reader, Round, Step};
+pub use read::{Item, Order, Reader, Round};
 pub use seek::Seek;
 pub use selection::Selection;
 pub use set::{
-    FileInfo, Gathering, LaterRun, Makeup, NAMES_SETTING, Origin, Section, Stream, Trace, TraceSet,
+    FileInfo, LaterRun, Makeup, NAMES_SETTING, Origin, Section, Stream, Trace, TraceSet,
     capture_of_window, origin, part_of,
 };
 pub use summary::{ClassSummary, ClockSummary, StreamSummary, Summary, TraceSummary};
-pub use task::{Port, Task};
 pub use walker::first_time_in;

@@ -1,8 +1,7 @@
 //! Numbering the events that a filter takes, so that a table can scroll through them.
 
-use crate::{
-    Computation, Filter, Horizon, Index, Job, Mark, Order, Reader, Request, Selection, Step,
-};
+use crate::{Filter, Horizon, Host, Index, Job, Mark, Order, Reader, Selection};
+use std::task::{Poll, ready};
 
 /// With an empty index, this alone bounds what must be read to find a match by its number.
 const MOST_PER_SEGMENT: u64 = 8192;
@@ -26,31 +25,22 @@ pub struct Matches {
     /// Places that no segment may reach across, the latest first.
     borders: Vec<Mark>,
     selection: Selection,
-    largest_read: usize,
     is_disordered: bool,
 }
 
 impl Matches {
-    /// It reads at most `largest_read` bytes at a time.
-    pub fn new(index: &Index, filter: Filter, largest_read: usize) -> Self {
+    /// For a filter that was compiled for the traces of `index`.
+    pub fn new(index: &Index, filter: Filter) -> Self {
         let borders = borders(index, Mark::FIRST);
         let selection = Selection { filter: Some(filter), ..Selection::default() };
-        let reader = Reader::select(index, Order::Time, selection.clone(), largest_read);
-        Self {
-            reader,
-            segments: Vec::new(),
-            count: 0,
-            borders,
-            selection,
-            largest_read,
-            is_disordered: false,
-        }
+        let reader = Reader::select(index, Order::Time, selection.clone());
+        Self { reader, segments: Vec::new(), count: 0, borders, selection, is_disordered: false }
     }
 
     /// As [`Reader::follow`], for traces of the shape that it was made for.
     pub fn follow(&mut self, index: &Index, horizon: Horizon) {
         self.borders = borders(index, self.segments.last().map_or(Mark::FIRST, |last| last.until));
-        self.reader.follow(index, self.selection.clone(), horizon, self.largest_read);
+        self.reader.follow(index, self.selection.clone(), horizon);
     }
 
     /// Whether a match came too late to get its right number.
@@ -99,24 +89,17 @@ fn borders(index: &Index, from: Mark) -> Vec<Mark> {
     starts.into_iter().step_by(index.tracks.len().max(1)).rev().collect()
 }
 
-impl Computation for Matches {
-    fn request(&mut self) -> Option<Request> {
-        loop {
-            match self.reader.step() {
-                Step::Read(request) => return Some(request),
-                Step::Item => _ = self.reader.item_events().and_then(|events| self.add(events)),
-                Step::Done => return None,
-            }
-        }
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        self.reader.progress()
-    }
-}
-
 impl Job for Matches {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.reader.fill(read);
+    type Output = ();
+
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        while ready!(self.reader.step(host)) {
+            self.reader.item_events().and_then(|events| self.add(events));
+        }
+        Poll::Ready(())
+    }
+
+    fn progress(&self) -> f64 {
+        self.reader.progress()
     }
 }

@@ -1,10 +1,8 @@
 //! Finding out where a program was loaded, and whether its symbols belong to a trace.
 
-use crate::task::{Port, Task};
-use crate::{Addresses, SymbolTable};
 use crate::{
-    Computation, Event, Index, Item, Job, Metadata, Order, Place, Reader, Request, Selection, Step,
-    Trace, Visitor,
+    Addresses, Event, Index, Item, Job, Metadata, Order, Place, Port, Reader, Selection,
+    SymbolTable, Task, Trace, Visitor,
 };
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,52 +13,21 @@ const MOST_EVENTS: u64 = 1_000_000;
 const LOADS: [&str; 3] =
     ["lttng_ust_statedump:bin_info", "lttng_ust_lib:load", "lttng_ust_dl:dlopen"];
 
-/// The job of fitting a table to the traces that have been given it. Run it before all others.
-pub struct NameSearch {
-    task: Task<Option<String>>,
-    outcome: Option<Option<String>>,
-}
-
-impl NameSearch {
-    /// For `symbols`, which are of the file at `path`.
-    pub fn new(index: &Index, symbols: Arc<SymbolTable>, path: &str, largest_read: usize) -> Self {
-        let (index, name) = (index.clone(), file_name(path.as_bytes()).to_owned());
-        let task = Task::new(|port| async move {
-            let search = Search { port, index, symbols, largest_read };
-            search.find_bases(&name).await;
-            search.mismatch().await
-        });
-        Self { task, outcome: None }
-    }
-
-    /// Once there is no request: a warning, if the table names nothing.
-    pub fn mismatch(&self) -> Option<&str> {
-        self.outcome.as_ref()?.as_deref()
-    }
-}
-
-impl Computation for NameSearch {
-    fn request(&mut self) -> Option<Request> {
-        self.outcome.is_none().then_some(())?;
-        self.task.poll().map(|outcome| self.outcome = Some(outcome)).err()
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        (self.outcome.is_some().into(), 1)
-    }
-}
-
-impl Job for NameSearch {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.task.fill(read);
-    }
+/// The job of fitting `symbols`, which are of the file at `path`, to the traces that have been given
+/// them. Run it before all others. It gives a warning if they name nothing.
+pub fn search_names(index: &Index, symbols: Arc<SymbolTable>, path: &str) -> Task<Option<String>> {
+    let (index, name) = (index.clone(), file_name(path.as_bytes()).to_owned());
+    Task::new(|port| async move {
+        let search = Search { port, index, symbols };
+        search.find_bases(&name).await;
+        search.mismatch().await
+    })
 }
 
 struct Search {
     port: Port,
     index: Index,
     symbols: Arc<SymbolTable>,
-    largest_read: usize,
 }
 
 impl Search {
@@ -103,23 +70,16 @@ impl Search {
     /// Passes on the first events that the table is for, while `take` wants more, and counts them.
     async fn visit(&self, mut take: impl FnMut(&Addresses, &Event<'_>) -> bool) -> u64 {
         let (set, mut count) = (self.index.traces(), 0);
-        let mut reader =
-            Reader::select(&self.index, Order::Time, Selection::default(), self.largest_read);
-        while count < MOST_EVENTS {
-            match reader.step() {
-                Step::Read(request) => self.port.relay(&mut reader, request).await,
-                Step::Done => break,
-                Step::Item => {
-                    let Item::Events(stream, events) = reader.item() else { continue };
-                    let addresses = set.traces[set.streams[stream].trace].addresses.as_deref();
-                    let is_sought = |table| Arc::ptr_eq(table, &self.symbols);
-                    if let Some(its) = addresses.filter(|its| its.tables().iter().any(is_sought)) {
-                        if !events.iter().all(|event| take(its, &event)) {
-                            break;
-                        }
-                        count += events.records().len() as u64;
-                    }
+        let mut reader = Reader::select(&self.index, Order::Time, Selection::default());
+        while count < MOST_EVENTS && self.port.run(|host| reader.step(host)).await {
+            let Item::Events(stream, events) = reader.item() else { continue };
+            let addresses = set.traces[set.streams[stream].trace].addresses.as_deref();
+            let is_sought = |table| Arc::ptr_eq(table, &self.symbols);
+            if let Some(its) = addresses.filter(|its| its.tables().iter().any(is_sought)) {
+                if !events.iter().all(|event| take(its, &event)) {
+                    break;
                 }
+                count += events.records().len() as u64;
             }
         }
         count

@@ -191,12 +191,12 @@ impl Problem {
     }
 
     /// That of a read that failed.
-    pub fn unreadable(file: &str, cause: &str) -> Self {
+    pub fn unreadable(file: &str, cause: &dyn fmt::Display) -> Self {
         Self::new(
             Severity::Error,
             ProblemKind::File,
             file,
-            format!("{UNREADABLE}{}", Printable(cause)),
+            format!("{UNREADABLE}{}", Printable(&cause.to_string())),
         )
     }
 

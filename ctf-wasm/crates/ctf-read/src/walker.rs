@@ -1,14 +1,13 @@
 //! Reading one track, from file to file.
 
-use crate::job::counting;
 use crate::late_look::LateLook;
 use crate::mark::{Spot, TIMELESS};
 use crate::problem::{Doubt, UNTELLING_BYTES};
-use crate::set::{Gathering, Makeup};
-use crate::task::Port;
-use crate::{Events, Job, Mark, Nanos, Problem, Request, TraceSet};
-use ctf_capture::{Bookmark, Notice, NoticeKind, Step, StreamReader};
+use crate::set::{Makeup, StreamBytes};
+use crate::{Events, Host, Mark, Nanos, Port, Problem, TraceSet};
+use ctf_capture::{Bookmark, Decoded, Notice, NoticeKind, StreamReader};
 use std::sync::Arc;
+use std::task::{Poll, ready};
 
 /// A place between two events of a track, where reading can start.
 #[derive(Clone)]
@@ -30,8 +29,8 @@ impl Checkpoint {
     }
 }
 
+/// What a [`Walker`] has come to.
 pub(crate) enum Stride {
-    Read(Request),
     /// [`Walker::events`] has a batch, which may hold only the starts of packets.
     Events,
     Problem(Box<Problem>),
@@ -69,9 +68,7 @@ pub(crate) struct Walker {
     set: Arc<TraceSet>,
     window: usize,
     reader: StreamReader,
-    read_failure: Option<String>,
-    /// What the reader has asked for, of a stream that is spliced.
-    gathering: Option<Gathering>,
+    bytes: StreamBytes,
     late_look: LateLook,
     /// Where in the stream the reader last asked.
     pub asked_offset: u64,
@@ -91,8 +88,7 @@ impl Walker {
             set,
             window,
             reader,
-            read_failure: None,
-            gathering: None,
+            bytes: StreamBytes::default(),
             late_look: LateLook::default(),
             asked_offset: 0,
             is_waiting: false,
@@ -106,61 +102,49 @@ impl Walker {
             self.reader = open(&self.set, place.stream, self.window);
         }
         self.reader.resume(&place.bookmark);
-        self.gathering = None;
+        self.bytes = StreamBytes::default();
         self.late_look.abandon();
         (self.stream, self.reached, self.is_waiting) = (place.stream, place.reached, false);
     }
 
-    pub fn step(&mut self) -> Stride {
-        let (place, file) = (self.set.streams[self.stream], self.set.stream_file(self.stream));
-        if let Some(cause) = self.read_failure.take() {
-            return Stride::Problem(Box::new(Problem::unreadable(&file.path, &cause)));
-        }
-        if let Some(request) = self.late_look.request() {
-            return Stride::Read(request);
-        }
-        if let Some(gap) = self.late_look.release(&self.set.traces[place.trace].schema) {
-            return Stride::Problem(gap);
+    pub fn step(&mut self, host: &mut dyn Host) -> Poll<Stride> {
+        let Self { set, stream, reader, bytes, late_look, asked_offset, .. } = self;
+        if let Some(gap) =
+            ready!(late_look.release(&set.traces[set.streams[*stream].trace].schema, host))
+        {
+            return Poll::Ready(Stride::Problem(gap));
         }
         if self.is_waiting {
-            return Stride::FileEnd(self.reader.packets());
+            return Poll::Ready(Stride::FileEnd(reader.packets()));
         }
-        if let Some(request) = self.gathering.as_ref().and_then(Gathering::request) {
-            return Stride::Read(request);
+        let mut failure = None;
+        let decoded = ready!(reader.step(&mut |offset, buffer| {
+            *asked_offset = offset;
+            failure = ready!(bytes.read((set, *stream), offset, buffer, host)).err();
+            Poll::Ready(failure.is_none())
+        }));
+        Poll::Ready(match (decoded, failure) {
+            (_, Some(cause)) => Stride::Problem(Box::new(Problem::unreadable(
+                &set.stream_file(*stream).path,
+                &cause,
+            ))),
+            (None, _) => Stride::FileEnd(reader.packets()),
+            (Some(Decoded::Events), _) => Stride::Events,
+            (Some(Decoded::Notice(notice)), _) => return self.report(&notice, host),
+        })
+    }
+
+    fn report(&mut self, notice: &Notice, host: &mut dyn Host) -> Poll<Stride> {
+        let mut problem = Box::new(Problem::of_notice(&self.set, self.stream, notice));
+        if self.may_be_unfinished(notice) {
+            (self.is_waiting, problem.doubt) = (true, Some(Doubt::Unfinished));
         }
-        if let Some(Gathering { bytes, .. }) = self.gathering.take() {
-            self.reader.fill(|buffer| {
-                buffer.copy_from_slice(&bytes);
-                bytes.len()
-            });
+        if notice.is_other_file() {
+            return Poll::Ready(Stride::OtherFile(problem));
         }
-        match self.reader.step() {
-            Step::Read(need) => {
-                self.asked_offset = need.offset;
-                if !self.set.is_spliced(self.stream) {
-                    return Stride::Read(Request::of(place.file, need));
-                }
-                self.gathering = Some(Gathering::new(&self.set, self.stream, need));
-                self.step()
-            }
-            Step::Events => Stride::Events,
-            Step::Notice(notice) => {
-                let mut problem = Box::new(Problem::of_notice(&self.set, self.stream, &notice));
-                if self.may_be_unfinished(&notice) {
-                    (self.is_waiting, problem.doubt) = (true, Some(Doubt::Unfinished));
-                }
-                if notice.is_other_file() {
-                    Stride::OtherFile(problem)
-                } else if let Some(request) =
-                    self.late_look.sample_for(&self.set, self.stream, &notice)
-                {
-                    self.late_look.hold(problem, request);
-                    Stride::Read(request)
-                } else {
-                    Stride::Problem(problem)
-                }
-            }
-            Step::End => Stride::FileEnd(self.reader.packets()),
+        match self.late_look.hold(&self.set, self.stream, notice, problem) {
+            Some(problem) => Poll::Ready(Stride::Problem(problem)),
+            None => self.step(host),
         }
     }
 
@@ -214,30 +198,6 @@ fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
         .with_share(share)
 }
 
-impl Job for Walker {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        if let Some(request) = self.late_look.request() {
-            let mut sample = vec![0; request.length];
-            self.read_failure = read(&mut sample).err();
-            return self.late_look.fill(if self.read_failure.is_none() {
-                sample
-            } else {
-                Vec::new()
-            });
-        }
-        let Some(mut gathering) = self.gathering.take() else {
-            return self.reader.fill(counting(read, &mut self.read_failure));
-        };
-        let mut bytes = vec![0; gathering.request().map_or(0, |request| request.length)];
-        self.read_failure = read(&mut bytes).err();
-        if self.read_failure.is_some() {
-            return self.reader.fill(|_| 0);
-        }
-        gathering.fill(&bytes);
-        self.gathering = Some(gathering);
-    }
-}
-
 /// The time of the first event of the track with this index.
 pub async fn first_time_in(port: &Port, set: &Arc<TraceSet>, track: usize) -> Option<Nanos> {
     /// Enough for the first event, as a rule.
@@ -245,8 +205,7 @@ pub async fn first_time_in(port: &Port, set: &Arc<TraceSet>, track: usize) -> Op
     for stream in set.tracks[track].clone() {
         let mut walker = Walker::new(set.clone(), &Checkpoint::start_of(stream), FIRST_READ);
         loop {
-            match walker.step() {
-                Stride::Read(request) => port.relay(&mut *walker, request).await,
+            match port.run(|host| walker.step(host)).await {
                 Stride::Events if !walker.events().records().is_empty() => {
                     return walker.events().get(0).time();
                 }

@@ -1,23 +1,25 @@
 //! Output formats for the events of Common Trace Format traces: lines for `ctf print`, and the
 //! files of a [`Conversion`].
 
-mod convert;
+mod conversion;
 mod csv;
 mod cycles;
 mod digits;
-mod export;
 mod fields;
+mod formats;
 mod jsonl;
 mod number;
-mod packets;
 mod template;
 mod text;
+mod writer;
 
-pub use convert::{Conversion, Format, Piece, Refusal, Settings, Step};
+pub use conversion::Conversion;
 pub use csv::Csv;
 pub use cycles::CycleLines;
+pub use formats::{Format, FormatInfo, FormatOption, Settings, UnknownFormat};
 pub use jsonl::JsonLines;
 pub use text::{Text, TextOptions, TimeStyle};
+pub use writer::{ConvertError, FileWrite, Output};
 
 use ctf_read::Events;
 

@@ -6,16 +6,17 @@ mod numbers;
 mod table;
 mod tables;
 
-use crate::full::event_queue::{EventQueue, driven_by_queue};
-use crate::full::exchange::Status;
+use crate::full::event_queue::EventQueue;
+use crate::full::job::job_methods;
 use crate::full::{EventSelection, Traces};
 use crate::records::to_js;
 use crate::shape::ClassShape;
-use ctf_read::Item;
+use ctf_read::{Item, Job};
 use js_sys::{Array, RangeError, Uint8Array};
 use layout::{Element, Layout, Storage};
 use serde::Serialize;
 use std::collections::BTreeSet;
+use std::task::Poll;
 use tables::Tables;
 use wasm_bindgen::prelude::*;
 
@@ -65,19 +66,20 @@ impl Traces {
     }
 }
 
-driven_by_queue!(Columns);
+job_methods!(Columns, queue.reader, queue.host);
 
 #[wasm_bindgen]
 impl Columns {
-    /// Empties the tables and adds the next events. Whatever the status, they may hold some.
+    /// Empties the tables and adds the next events. However it ends, they may hold some.
     /// If `goes_on`, their rows will be appended to those of the steps before.
-    pub fn step(&mut self, goes_on: bool) -> Status {
+    #[wasm_bindgen(unchecked_return_type = "Step")]
+    pub fn step(&mut self, goes_on: bool) -> JsValue {
         self.tables.clear();
-        let status = loop {
-            if let Some(status) =
-                if self.tables.is_full() { Some(Status::Ready) } else { self.queue.advance() }
+        let outcome = loop {
+            if let Some(outcome) =
+                if self.tables.is_full() { Some(Poll::Ready(true)) } else { self.queue.advance() }
             {
-                break status;
+                break outcome;
             }
             let EventQueue { reader, waiting, problem, .. } = &mut self.queue;
             if !self.tables.has_flat_events() {
@@ -88,7 +90,7 @@ impl Columns {
             }
         };
         self.tables.finish(goes_on);
-        status
+        self.queue.end_step(outcome)
     }
 
     /// The trace and the class of each table that has rows.

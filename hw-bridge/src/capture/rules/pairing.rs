@@ -42,11 +42,9 @@ impl PairingCheck {
         for trace in traces.iter().filter(has_events) {
             let traces = fs::open(&[&trace.directory], self.options.clone())?;
             let questions = Questions { rules: self.rules.text.clone(), ..Questions::default() };
-            let mut inquiry =
-                Inquiry::new(&Index::new(traces.set.clone()), questions, fs::READ_BYTES)
-                    .map_err(|bad| anyhow!("{}", self.rules.explain("--strict", bad)))?;
-            traces.compute(&mut inquiry, |_, _| {})?;
-            stored += inquiry.statistics().unpaired;
+            let mut inquiry = Inquiry::new(&Index::new(traces.set.clone()), questions)
+                .map_err(|bad| anyhow!("{}", self.rules.explain("--strict", bad)))?;
+            stored += traces.run(&mut inquiry, &mut ())?.unpaired;
         }
         Ok(stored.max(self.live.map_or(0, LivePairingCheck::finish)))
     }

@@ -4,7 +4,8 @@ use super::Analysis;
 use crate::statistics::{Statistics, Tally, report};
 use ctf_model::driver::Run;
 use ctf_model::model::Extents;
-use ctf_read::{Computation, Index, Job, Nanos, Request};
+use ctf_read::{Host, Index, Job, Nanos, fraction};
+use std::task::{Poll, ready};
 
 /// The job of working them out. It reads from the analysis's last snapshot before the range.
 pub struct Census {
@@ -24,32 +25,24 @@ impl Census {
         let (extents, last_switches) = (driver.extents(), driver.model.last_switches());
         Self { run: analysis.replay(index, begin), tally, extents, last_switches }
     }
-
-    /// The result, once there is no request.
-    pub fn statistics(&self) -> Statistics {
-        report(&self.run, &self.tally, &self.extents, |reporter| reporter.statistics())
-    }
-}
-
-impl Computation for Census {
-    fn request(&mut self) -> Option<Request> {
-        let Self { run, tally, last_switches, .. } = self;
-        // Only its next switch may tell who had a CPU in the range.
-        run.request_while(tally, |Run { driver, .. }, tally| {
-            driver.model.now <= tally.end || driver.model.awaits_occupant(tally.end, last_switches)
-        })
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        let last = self.extents.systems.iter().flatten().map(|&(_, last)| last).max().unwrap_or(0);
-        let begin = self.tally.begin.max(0);
-        let end = self.tally.end.min(last).max(begin);
-        ((self.run.driver.model.now.clamp(begin, end) - begin) as u64, (end - begin) as u64)
-    }
 }
 
 impl Job for Census {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.run.reader.fill(read);
+    type Output = Statistics;
+
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        let Self { run, tally, last_switches, extents } = self;
+        // Only its next switch may tell who had a CPU in the range.
+        ready!(run.step_while(tally, host, |Run { driver, .. }, tally| {
+            driver.model.now <= tally.end || driver.model.awaits_occupant(tally.end, last_switches)
+        }));
+        Poll::Ready(report(run, tally, extents, |reporter| reporter.statistics()))
+    }
+
+    fn progress(&self) -> f64 {
+        let last = self.extents.systems.iter().flatten().map(|&(_, last)| last).max().unwrap_or(0);
+        let begin = self.tally.begin.max(0);
+        let end = self.tally.end.min(last).max(begin);
+        fraction((self.run.driver.model.now.clamp(begin, end) - begin) as u64, (end - begin) as u64)
     }
 }

@@ -11,8 +11,9 @@ use super::{Analysis, Frame};
 use ctf_model::analyzer::{Analyzer, Doubts, Occurrence, ROWS, Span, Time, Values};
 use ctf_model::driver::Run;
 use ctf_model::names::LaneId;
-use ctf_read::{Computation, Index, Job, Request};
+use ctf_read::{Host, Index, Job};
 use std::sync::Arc;
+use std::task::{Poll, ready};
 
 /// The job of drawing a picture that is exact to the pixel.
 pub struct Closeup {
@@ -73,8 +74,7 @@ impl Closeup {
         Self { run, last: (window.end + grain).min(easel.horizon), easel, long, losses }
     }
 
-    /// The result, once there is no request.
-    pub fn picture(&self) -> Picture {
+    fn picture(&self) -> Picture {
         let join = |((short, _), long): (&(Sketch, _), &Sketch)| {
             let mut sketch = Sketch {
                 ticks: short.ticks.clone(),
@@ -89,7 +89,7 @@ impl Closeup {
             sketch
         };
         let sketches: Vec<_> = self.easel.sketches.iter().zip(&self.long).map(join).collect();
-        let picture = paint(&sketches, self.easel.window, &self.run.shared.names().symbols);
+        let picture = paint(&sketches, self.easel.window, &self.run.names().symbols);
         Picture { losses: self.losses.clone(), ..picture }
     }
 }
@@ -145,19 +145,16 @@ impl Analyzer for Easel {
     }
 }
 
-impl Computation for Closeup {
-    fn request(&mut self) -> Option<Request> {
-        let last = self.last;
-        self.run.request_while(&mut self.easel, |run, _| run.driver.model.now <= last)
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        self.run.reader.progress()
-    }
-}
-
 impl Job for Closeup {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.run.reader.fill(read);
+    type Output = Picture;
+
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        let last = self.last;
+        ready!(self.run.step_while(&mut self.easel, host, |run, _| run.driver.model.now <= last));
+        Poll::Ready(self.picture())
+    }
+
+    fn progress(&self) -> f64 {
+        self.run.reader.progress()
     }
 }

@@ -24,12 +24,13 @@ use ctf_model::analyzer::Time;
 use ctf_model::driver::Run;
 use ctf_model::names::{Lane, LaneId, LaneKind, Names, Symbols};
 use ctf_model::rules::{self, RulesError};
-use ctf_read::{Computation, Horizon, Index, Job, Nanos, Request, Selection};
+use ctf_read::{Horizon, Host, Index, Job, Nanos, Selection};
 use digest::Content;
 use pass::Pass;
 use picture::{Sketch, Window};
 use serde::Serialize;
 use std::sync::MutexGuard;
+use std::task::Poll;
 use unfinished::Unfinished;
 
 /// What an analysis may keep.
@@ -55,7 +56,6 @@ pub struct Settings {
     /// Whether each stream and each class gets a lane.
     pub has_activity: bool,
     pub budget: Budget,
-    pub largest_read: usize,
 }
 
 /// A lane that has something in it.
@@ -101,7 +101,7 @@ impl Analysis {
         let (plan, warnings) = rules::compile(rules, set, &mut symbols)?;
         let mut names = Names::new(symbols);
         let activity = settings.has_activity.then(|| ActivityLanes::new(set, &plan, &mut names));
-        let run = Run::new(index, plan, names, settings.largest_read);
+        let run = Run::new(index, plan, names);
         Ok(Self {
             pass: Pass::new(settings.budget, run.driver.plan.clone(), activity),
             run,
@@ -111,8 +111,7 @@ impl Analysis {
 
     /// As [`Reader::follow`](ctf_read::Reader::follow), for traces of the shape that it was made for.
     pub fn follow(&mut self, index: &Index, horizon: Horizon) {
-        let largest_read = self.run.shared.largest_read;
-        self.run.reader.follow(index, Selection::default(), horizon, largest_read);
+        self.run.reader.follow(index, Selection::default(), horizon);
         self.run.is_finished = false;
     }
 
@@ -214,7 +213,7 @@ impl Analysis {
     }
 
     fn names(&self) -> MutexGuard<'_, Names> {
-        self.run.shared.names()
+        self.run.names()
     }
 
     fn window(&self, frame: &Frame<'_>) -> Window {
@@ -234,21 +233,17 @@ impl Analysis {
     }
 }
 
-impl Computation for Analysis {
-    fn request(&mut self) -> Option<Request> {
-        self.run.request_while(&mut self.pass, |run, pass| {
+impl Job for Analysis {
+    type Output = ();
+
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        self.run.step_while(&mut self.pass, host, |run, pass| {
             pass.tend(run);
             true
         })
     }
 
-    fn progress(&self) -> (u64, u64) {
+    fn progress(&self) -> f64 {
         self.run.reader.progress()
-    }
-}
-
-impl Job for Analysis {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.run.reader.fill(read);
     }
 }

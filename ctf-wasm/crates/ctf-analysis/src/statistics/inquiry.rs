@@ -10,9 +10,8 @@ use ctf_model::driver::Run;
 use ctf_model::names::{Names, Symbols};
 use ctf_model::rules::{self, Action, Plan, RulesError};
 use ctf_read::filter::quoted_text;
-use ctf_read::{
-    Computation, Filter, Index, Job, Nanos, Problem, ProblemKind, Request, Severity, TraceSet,
-};
+use ctf_read::{Filter, Host, Index, Job, Nanos, Problem, ProblemKind, Severity, TraceSet};
+use std::task::Poll;
 
 /// What an [`Inquiry`] is to find out, beyond the usual figures.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +35,7 @@ pub enum BadQuestion {
     Other(String),
 }
 
-/// The job of answering [`Questions`].
+/// The job of answering [`Questions`]. It [reports](Host::report) each problem that it meets.
 pub struct Inquiry {
     run: Run,
     tally: Tally,
@@ -48,11 +47,7 @@ pub struct Inquiry {
 }
 
 impl Inquiry {
-    pub fn new(
-        index: &Index,
-        questions: Questions,
-        largest_read: usize,
-    ) -> Result<Self, BadQuestion> {
+    pub fn new(index: &Index, questions: Questions) -> Result<Self, BadQuestion> {
         let (set, mut symbols) = (index.traces(), Symbols::new());
         let periods = periods(&questions, set).map_err(BadQuestion::Other)?;
         let (mut plan, warnings) =
@@ -63,7 +58,7 @@ impl Inquiry {
                 .map_err(|cause| BadQuestion::Other(format!("`{assertion}`: {cause}")))?;
         }
         plan.retain(|_, action| !matches!(action, Action::Plot(_)));
-        let run = Run::new(index, plan, Names::new(symbols), largest_read);
+        let run = Run::new(index, plan, Names::new(symbols));
         let range = questions.begin.or(questions.end).map(|_| (Time::MIN, Time::MAX));
         let mut tally = Tally::new(run.driver.plan.clone(), range);
         let percentiles = questions.assertions.iter().filter(|assertion| {
@@ -84,13 +79,7 @@ impl Inquiry {
         self.left_out.get_or_insert(cause);
     }
 
-    /// As [`Computation::request`], but it passes on each problem that it comes across.
-    pub fn request_reporting(&mut self, mut report: impl FnMut(&Problem)) -> Option<Request> {
-        self.request_telling(&mut report)
-    }
-
-    /// The result, once there is no request.
-    pub fn statistics(&self) -> Statistics {
+    fn statistics(&self) -> Statistics {
         let Questions { assertions, allows_uncertain, .. } = &self.questions;
         let left_out = self.run.reader.traces().left_out_runs();
         report(&self.run, &self.tally, &self.run.driver.extents(), |reporter| {
@@ -149,7 +138,7 @@ struct Listener<'a> {
     questions: &'a Questions,
     plan: &'a Plan,
     origin: Nanos,
-    report: &'a mut dyn FnMut(&Problem),
+    problems: Vec<Problem>,
 }
 
 impl Analyzer for Listener<'_> {
@@ -178,7 +167,7 @@ impl Analyzer for Listener<'_> {
                 "events were lost in the {length} after {}: switches or interrupts do not pair",
                 time
             );
-            (self.report)(&Problem::of_unpaired(
+            self.problems.push(Problem::of_unpaired(
                 &self.plan.tracks[track as usize].path,
                 time,
                 message,
@@ -194,7 +183,7 @@ impl Analyzer for Listener<'_> {
 
     fn problem(&mut self, track: u32, problem: &Problem, time: Option<Time>) {
         self.tally.problem(track, problem, time);
-        (self.report)(problem);
+        self.problems.push(problem.clone());
     }
 
     fn hole(&mut self, track: u32, begin: Time, end: Time) {
@@ -202,29 +191,24 @@ impl Analyzer for Listener<'_> {
     }
 }
 
-impl Computation for Inquiry {
-    fn request(&mut self) -> Option<Request> {
-        self.request_reporting(|_| {})
-    }
-
-    fn request_telling(&mut self, report: &mut dyn FnMut(&Problem)) -> Option<Request> {
-        let Self { run, tally, questions, .. } = self;
-        let (plan, origin) = (&*run.driver.plan.clone(), run.driver.origin().unwrap_or_default());
-        run.request(&mut Listener { tally, questions, plan, origin, report })
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        self.run.reader.progress()
-    }
-}
-
 impl Job for Inquiry {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        let Self { run, left_out, .. } = self;
-        run.reader.fill(|buffer| {
-            read(buffer).inspect_err(|cause| {
-                left_out.get_or_insert_with(|| format!("a read failed: {}", Printable(cause)));
-            })
-        });
+    type Output = Statistics;
+
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        let Self { run, tally, questions, left_out, .. } = self;
+        let (plan, origin) = (&*run.driver.plan.clone(), run.driver.origin().unwrap_or_default());
+        let mut listener = Listener { tally, questions, plan, origin, problems: Vec::new() };
+        let poll = run.step(&mut listener, host);
+        for problem in listener.problems {
+            if problem.is_failed_read() {
+                left_out.get_or_insert_with(|| problem.to_string());
+            }
+            host.report(&problem);
+        }
+        poll.map(|()| self.statistics())
+    }
+
+    fn progress(&self) -> f64 {
+        self.run.reader.progress()
     }
 }

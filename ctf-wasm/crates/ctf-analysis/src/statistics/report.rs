@@ -41,7 +41,7 @@ pub(crate) fn report<T>(
     extents: &Extents,
     tell: impl FnOnce(&Reporter<'_>) -> T,
 ) -> T {
-    let (mut tally, plan, names) = (tally.clone(), &*run.driver.plan, &*run.shared.names());
+    let (mut tally, plan, names) = (tally.clone(), &*run.driver.plan, &*run.names());
     run.driver.tell_unfinished(extents, names, &mut tally);
     let (series, origin) = (Vec::new(), run.driver.origin());
     let reporter = Reporter { plan, names, tally: &tally, series, origin, extents };

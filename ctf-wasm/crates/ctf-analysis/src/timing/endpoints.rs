@@ -6,9 +6,10 @@ use ctf_model::analyzer::{Analyzer, Span, Stamp};
 use ctf_model::driver::Run;
 use ctf_model::names::{Names, Symbols};
 use ctf_model::rules;
-use ctf_read::{Computation, Index, Job, Nanos, Request};
+use ctf_read::{Host, Index, Job, Nanos};
 use foldhash::quality::FixedState;
 use std::hash::BuildHasher;
+use std::task::{Poll, ready};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Endpoint {
@@ -19,7 +20,7 @@ pub(super) struct Endpoint {
     pub is_end: bool,
 }
 
-/// The job of collecting them.
+/// The job of collecting them. It also says whether they are only a sample.
 pub(super) struct Endpoints {
     run: Run,
     collector: Collector,
@@ -35,12 +36,7 @@ struct Collector {
 }
 
 impl Endpoints {
-    pub fn new(
-        index: &Index,
-        rules: &str,
-        spans: &[String],
-        largest_read: usize,
-    ) -> Result<Self, BadQuestion> {
+    pub fn new(index: &Index, rules: &str, spans: &[String]) -> Result<Self, BadQuestion> {
         let mut symbols = Symbols::new();
         let (plan, _) =
             rules::compile(rules, index.traces(), &mut symbols).map_err(BadQuestion::Rules)?;
@@ -51,15 +47,10 @@ impl Endpoints {
         }
         let names = plan.spans.iter().map(|rule| symbols.text(rule.name));
         let wanted = names.map(|name| spans.iter().position(|its| *its == name)).collect();
-        let run = Run::new(index, plan, Names::new(symbols), largest_read);
+        let run = Run::new(index, plan, Names::new(symbols));
         let collector =
             Collector { wanted, origin: Default::default(), found: Vec::new(), sieve: 0 };
         Ok(Self { run, collector })
-    }
-
-    /// What it has found, and whether that is only a sample.
-    pub fn finish(self) -> (Vec<Endpoint>, bool) {
-        (self.collector.found, self.collector.sieve != 0)
     }
 }
 
@@ -85,18 +76,15 @@ impl Analyzer for Collector {
     }
 }
 
-impl Computation for Endpoints {
-    fn request(&mut self) -> Option<Request> {
-        self.run.request(&mut self.collector)
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        self.run.reader.progress()
-    }
-}
-
 impl Job for Endpoints {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.run.reader.fill(read);
+    type Output = (Vec<Endpoint>, bool);
+
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        ready!(self.run.step(&mut self.collector, host));
+        Poll::Ready((std::mem::take(&mut self.collector.found), self.collector.sieve != 0))
+    }
+
+    fn progress(&self) -> f64 {
+        self.run.reader.progress()
     }
 }

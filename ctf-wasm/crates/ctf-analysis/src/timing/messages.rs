@@ -7,7 +7,7 @@ use crate::BadQuestion;
 use ctf_capture::counted;
 use ctf_core::Retiming;
 use ctf_core::RoundedDuration;
-use ctf_read::{Computation, Index, Nanos};
+use ctf_read::{Index, Nanos, Host, Job};
 use std::collections::BTreeMap;
 
 /// How often each clock is fitted again to all others, where there are more than two.
@@ -79,11 +79,12 @@ impl Aligner {
         for (unit, its) in self.units.iter().enumerate() {
             its.traces.iter().for_each(|&trace| unit_of[trace] = unit);
         }
-        let mut search = Endpoints::new(&Index::new(set.clone()), rules, spans, self.largest_read)?;
-        while let Some(request) = search.request() {
-            self.port.relay(&mut search, request).await;
-        }
-        let (ends, is_sample) = search.finish();
+        let mut search = Endpoints::new(&Index::new(set.clone()), rules, spans)?;
+        let step = |host: &mut dyn Host| {
+            self.port.advance_to(search.progress());
+            search.step(host)
+        };
+        let (ends, is_sample) = self.port.run(step).await;
         if is_sample {
             let warning =
                 "there are so many messages that the clocks are fitted to a sample of them";

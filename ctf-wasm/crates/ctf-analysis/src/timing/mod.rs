@@ -12,7 +12,7 @@ pub use placement::{Method, Placement};
 use crate::BadQuestion;
 use ctf_core::Retiming;
 use ctf_metadata::Printable;
-use ctf_read::{Computation, Job, Nanos, Port, Request, Task, TraceSet};
+use ctf_read::{Nanos, Port, Task, TraceSet};
 use std::sync::Arc;
 use units::Unit;
 
@@ -46,7 +46,7 @@ impl Shift {
     pub const LARGEST_DRIFT_PPM: f64 = 100_000.0;
 }
 
-/// What an [`Alignment`] has done.
+/// What [`align_clocks`] has done.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Aligned {
@@ -63,55 +63,18 @@ pub struct Aligned {
 }
 
 /// The job of applying a [`Timing`]. With the default one it only looks for what is amiss.
-pub struct Alignment {
-    task: Task<Result<Aligned, BadQuestion>>,
-    outcome: Option<Result<Aligned, BadQuestion>>,
-    /// For [`Computation::progress`].
-    bytes: (u64, u64),
-}
-
-impl Alignment {
-    /// For traces as they were opened.
-    pub fn new(set: Arc<TraceSet>, timing: Timing, largest_read: usize) -> Self {
-        let bytes = (0, set.stream_starts(0..set.streams.len()).pop().unwrap_or(0));
-        let task = Task::new(|port| async move {
-            let units = units::of(&set);
-            let result = Aligned { set, ..Aligned::default() };
-            Aligner { port, units, result, largest_read }.run(&timing).await
-        });
-        Self { task, outcome: None, bytes }
-    }
-
-    /// The result, once there is no request.
-    pub fn outcome(&self) -> Option<&Result<Aligned, BadQuestion>> {
-        self.outcome.as_ref()
-    }
-}
-
-impl Computation for Alignment {
-    fn request(&mut self) -> Option<Request> {
-        self.outcome.is_none().then_some(())?;
-        let request = self.task.poll().map(|outcome| self.outcome = Some(outcome)).err()?;
-        self.bytes.0 = self.bytes.1.min(self.bytes.0 + request.length as u64);
-        Some(request)
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        self.bytes
-    }
-}
-
-impl Job for Alignment {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.task.fill(read);
-    }
+/// `set` is as it was opened.
+pub fn align_clocks(set: Arc<TraceSet>, timing: Timing) -> Task<Result<Aligned, BadQuestion>> {
+    Task::new(|port| async move {
+        let units = units::of(&set);
+        Aligner { port, units, result: Aligned { set, ..Aligned::default() } }.run(&timing).await
+    })
 }
 
 struct Aligner {
     port: Port,
     units: Vec<Unit>,
     result: Aligned,
-    largest_read: usize,
 }
 
 impl Aligner {

@@ -64,7 +64,7 @@ impl Bookmark {
 }
 
 impl StreamReader {
-    /// The place after the last [`Step::Events`](super::Step::Events), unless it is amid damage.
+    /// The place after the last [`Decoded::Events`](super::Decoded::Events), unless it is amid damage.
     pub fn bookmark(&self) -> Option<Bookmark> {
         if !self.notices.is_empty() || self.reentry.is_some() || self.is_broken {
             return None;
@@ -118,6 +118,7 @@ impl StreamReader {
         self.open.has_told_disorder = bookmark.has_told_disorder;
         self.has_told_padding = bookmark.has_told_padding;
         self.notices.clear();
+        self.buffers.cancel();
         self.buffers.has_reached_end |= bookmark.is_provisional;
         self.reentry = bookmark.inside.map(|extent| Reentry {
             extent,

@@ -1,6 +1,7 @@
 //! The parts of a file that are in memory.
 
-use crate::source::{Need, Source};
+use crate::source::{Need, ReadStream, Source};
+use std::task::{Poll, ready};
 
 /// The least that is read to look at a far place.
 const SMALLEST_PROBE: usize = 4 << 10;
@@ -103,18 +104,27 @@ impl Buffers {
         need
     }
 
-    /// Returns false if `read` gave fewer bytes than the file was said to have.
-    pub fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> usize) -> bool {
-        let Some((Need { offset, length }, is_main)) = self.pending.take() else { return true };
+    /// Forgets the read that was asked for.
+    pub fn cancel(&mut self) {
+        self.pending = None;
+    }
+
+    /// Does the read that was asked for, if there is one. Returns false if it failed.
+    #[inline]
+    pub fn fill(&mut self, read: ReadStream<'_>) -> Poll<bool> {
+        let Some((Need { offset, length }, is_main)) = self.pending else {
+            return Poll::Ready(true);
+        };
         let buffer = if is_main { &mut self.main } else { &mut self.probe };
         if buffer.bytes.len() < CACHE_LINE + length + PADDING {
             buffer.bytes = vec![0; CACHE_LINE + length + PADDING];
         }
         buffer.lead = (offset as usize).wrapping_sub(buffer.bytes.as_ptr().addr()) % CACHE_LINE;
-        let place = &mut buffer.bytes[buffer.lead..][..length];
-        (buffer.offset, buffer.length) = (offset, read(place).min(length));
+        (buffer.offset, buffer.length) = (offset, 0);
+        let is_read = ready!(read(offset, &mut buffer.bytes[buffer.lead..][..length]));
+        (buffer.length, self.pending) = (if is_read { length } else { 0 }, None);
         self.has_reached_end |= offset + length as u64 >= self.size;
-        buffer.length == length
+        Poll::Ready(is_read)
     }
 }
 

@@ -24,7 +24,7 @@ pub use share::Share;
 use crate::finder::{Extent, Finder, Piece};
 use crate::ledger::Ledger;
 use crate::packing::Packing;
-use crate::source::Need;
+use crate::source::{Need, ReadStream};
 use crate::time::Lead;
 use crate::{Notice, NoticeKind, Schema, Seam};
 pub(crate) use batch::Batch;
@@ -36,6 +36,7 @@ use open_packet::{OpenPacket, Progress, Reentry};
 use seam_cursor::SeamCursor;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::task::{Poll, ready};
 
 /// Bytes of window for each record of the batch, so that both come out of one budget.
 const WINDOW_PER_RECORD: usize = 32;
@@ -46,16 +47,12 @@ const RECORDS_PER_CLASS: usize = 40;
 
 /// What a [`StreamReader`] has for its caller.
 #[derive(Debug)]
-pub enum Step {
-    /// Read this range with [`StreamReader::fill`].
-    Read(Need),
+pub enum Decoded {
     /// [`StreamReader::events`] has the next events, until the next step. There are none if only
     /// packets started.
     Events,
     /// Something to report, between the events before it and those after.
     Notice(Notice),
-    /// The file is finished.
-    End,
 }
 
 /// Reads one file from its start or a [`Bookmark`], a bounded piece of work at a time.
@@ -127,13 +124,7 @@ impl StreamReader {
         Self { share, ..self }
     }
 
-    /// Lends `read` a buffer for the range of the last [`Step::Read`]. It returns how many bytes it
-    /// put there; with any fewer than asked for, the reader ends.
-    pub fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> usize) {
-        self.is_broken |= !self.buffers.fill(read);
-    }
-
-    /// The events of the last [`Step::Events`].
+    /// The events of the last [`Decoded::Events`].
     #[inline]
     pub fn events(&self) -> Events<'_> {
         self.batch.events(&self.schema, self.buffers.of_events(self.batch.is_unpacked))
@@ -144,22 +135,28 @@ impl StreamReader {
         self.packets
     }
 
-    /// Works until there is something for the caller.
-    pub fn step(&mut self) -> Step {
+    /// Works until it has something for the caller. There is nothing at the end of the file, or
+    /// after a read that failed.
+    pub fn step(&mut self, read: ReadStream<'_>) -> Poll<Option<Decoded>> {
         self.batch.clear();
+        self.is_broken |= !ready!(self.buffers.fill(read));
         while self.notices.is_empty() && !self.is_broken {
             match self.advance() {
                 Ok(true) => {}
-                Err(need) if self.batch.is_empty() => return Step::Read(need),
+                Err(_) if self.batch.is_empty() => {
+                    self.is_broken = !ready!(self.buffers.fill(read))
+                }
                 Ok(false) | Err(_) => break,
             }
         }
-        if self.batch.is_empty() {
-            self.notices.pop_front().map_or(Step::End, Step::Notice)
+        // A read would overwrite the bytes of the batch.
+        self.buffers.cancel();
+        Poll::Ready(if self.batch.is_empty() {
+            self.notices.pop_front().map(Decoded::Notice)
         } else {
             self.mend_batch();
-            Step::Events
-        }
+            Some(Decoded::Events)
+        })
     }
 
     /// Returns false when the batch is full or the file is finished.

@@ -3,10 +3,11 @@
 use super::buffers::Buffers;
 use crate::finder::Finder;
 use crate::packing::{Packing, header_is_intact};
-use crate::source::{Need, Source};
+use crate::source::{Need, ReadStream, Source};
 use crate::{Schema, StreamKey};
 use ctf_core::{Cycles, Nanos, Reading, Record, Role, Window};
 use std::sync::Arc;
+use std::task::{Poll, ready};
 
 /// A timestamp of this many bits does not wrap in days, so it means the same wherever reading starts.
 const WIDE_BITS: u32 = 48;
@@ -67,23 +68,34 @@ impl Scout {
         Self { buffers, finder, slots: schema.slots(), schema }
     }
 
-    /// Takes the bytes of the last [`Need`].
-    pub fn fill(&mut self, bytes: &[u8]) {
-        self.buffers.fill(|buffer| {
-            buffer.copy_from_slice(bytes);
-            bytes.len()
-        });
+    /// The packet at `offset`, if a valid header with a size is there and can be read.
+    pub fn packet_at(&mut self, offset: u64, read: ReadStream<'_>) -> Poll<Option<Landmark>> {
+        self.with_reads(read, |its| its.look(offset)).map(Option::flatten)
     }
 
-    /// The packet at `offset`, if a valid header with a size is there.
-    pub fn packet_at(&mut self, offset: u64) -> Result<Option<Landmark>, Need> {
-        self.look(offset).map_err(|need| self.buffers.ask_probe(need))
+    /// Moves `from` to the next convincing packet that starts before `limit`, and says whether
+    /// there is one. It cannot say if a read fails.
+    pub fn search(
+        &mut self,
+        from: &mut u64,
+        limit: u64,
+        read: ReadStream<'_>,
+    ) -> Poll<Option<bool>> {
+        self.with_reads(read, |its| its.finder.find(&its.schema, &its.buffers, from, limit))
     }
 
-    /// Moves `from` to the next convincing packet that starts before `limit`, if there is one.
-    pub fn search(&mut self, from: &mut u64, limit: u64) -> Result<bool, Need> {
-        let found = self.finder.find(&self.schema, &self.buffers, from, limit);
-        found.map_err(|need| self.buffers.ask_probe(need))
+    fn with_reads<T>(
+        &mut self,
+        read: ReadStream<'_>,
+        mut attempt: impl FnMut(&mut Self) -> Result<T, Need>,
+    ) -> Poll<Option<T>> {
+        while ready!(self.buffers.fill(read)) {
+            match attempt(self) {
+                Ok(found) => return Poll::Ready(Some(found)),
+                Err(need) => _ = self.buffers.ask_probe(need),
+            }
+        }
+        Poll::Ready(None)
     }
 
     fn look(&mut self, offset: u64) -> Result<Option<Landmark>, Need> {

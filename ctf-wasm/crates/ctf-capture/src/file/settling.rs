@@ -3,11 +3,12 @@
 use super::buffers::Buffers;
 use crate::Schema;
 use crate::schema::magic_bytes;
-use crate::source::{Need, Source};
+use crate::source::{Need, ReadStream, Source};
 use crate::trial::LOOKAHEAD;
 use ctf_core::ByteOrder;
 use ctf_metadata::Metadata;
 use memchr::memmem;
+use std::task::{Poll, ready};
 
 /// A chain of this many packets is no accident.
 const CONVINCING_CHAIN: u32 = 16;
@@ -39,16 +40,15 @@ impl Settling {
         }
     }
 
-    /// Lends `read` a buffer for the range that [`Settling::need`] gave.
-    pub fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> usize) {
-        if !self.buffers.fill(read) {
-            self.buffers = Buffers::new(0, LOOKAHEAD);
+    /// Works until it has decided. A stream that cannot be read counts as empty.
+    pub fn step(&mut self, read: ReadStream<'_>) -> Poll<()> {
+        loop {
+            if !ready!(self.buffers.fill(read)) {
+                self.buffers = Buffers::new(0, LOOKAHEAD);
+            }
+            let Err(need) = self.settle() else { return Poll::Ready(()) };
+            self.buffers.ask_main(need);
         }
-    }
-
-    /// The next range to read, until there is none.
-    pub fn need(&mut self) -> Option<Need> {
-        self.settle().err().map(|need| self.buffers.ask_main(need))
     }
 
     /// Whether the stream showed what was open, rather than its being guessed.

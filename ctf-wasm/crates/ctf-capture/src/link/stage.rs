@@ -8,6 +8,7 @@ use crate::source::Source;
 use crate::{Cause, Content, Gap, Key, Notice, NoticeKind, Schema, Settling};
 use ctf_metadata::Metadata;
 use std::sync::Arc;
+use std::task::Poll;
 
 /// Bytes are kept for metadata that has yet to come, up to this many.
 const KEPT_FOR_METADATA: u64 = 16 << 20;
@@ -127,14 +128,10 @@ impl Stage {
             return;
         }
         let mut settling = Settling::new((**metadata).clone(), pending.len() as u64);
-        while let Some(need) = settling.need() {
-            settling.fill(|buffer| {
-                buffer.copy_from_slice(
-                    &pending[need.offset.min(pending.len() as u64) as usize..][..need.length],
-                );
-                buffer.len()
-            });
-        }
+        _ = settling.step(&mut |offset, buffer| {
+            buffer.copy_from_slice(&pending[pending.len().min(offset as usize)..][..buffer.len()]);
+            Poll::Ready(true)
+        });
         let is_sure = settling.is_sure();
         let schema = Arc::new(settling.finish().with_key(self.key.clone()));
         if !schema.has_packets() && (metadata.native_order.is_some() || is_due) {

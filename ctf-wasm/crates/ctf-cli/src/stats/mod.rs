@@ -9,8 +9,7 @@ use crate::selection::RangeArguments;
 use crate::{Failure, Reporter};
 use clap::Args;
 use ctf_analysis::{Assertion, Inquiry, Outcome, Questions};
-use ctf_open::fs;
-use ctf_read::{Computation, Index};
+use ctf_read::Index;
 use jiff::tz::TimeZone;
 use std::io::{self, Write};
 
@@ -70,17 +69,11 @@ pub fn run(
     let range = stats.range.select(&traces, &index, &TimeZone::system, reporter)?;
     let (begin, end) = (range.begin, range.end);
     let questions = Questions { rules, begin, end, periods, assertions, allows_uncertain };
-    let mut inquiry =
-        Inquiry::new(&index, questions, fs::READ_BYTES).map_err(|bad| input.refusal(&bad))?;
+    let mut inquiry = Inquiry::new(&index, questions).map_err(|bad| input.refusal(&bad))?;
     inquiry.warnings.iter().for_each(|doubt| reporter.warn(&input.in_rules(doubt)));
-    let (mut files, mut progress) = (traces.answerer(), reporter.progress.listener());
-    while let Some(request) = inquiry.request_reporting(|problem| reporter.report(problem)) {
-        let (passed, total) = inquiry.progress();
-        progress(passed, total);
-        files.answer(&mut inquiry, request)?;
-    }
+    let statistics = traces.run(&mut inquiry, reporter)?;
     reporter.flush();
-    let (statistics, mut out) = (inquiry.statistics(), io::BufWriter::new(out));
+    let mut out = io::BufWriter::new(out);
     let written = match stats.json {
         true => json::write(&statistics, &mut out),
         false => text::write(&statistics, stats.longest.into(), &mut out),

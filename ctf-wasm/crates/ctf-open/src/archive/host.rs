@@ -1,10 +1,12 @@
 //! The import's side of its caller: buffered reads, the scratch file, and the limits.
 
-use super::{Extent, Need, Stored};
+use super::{Extent, Stored};
 use ctf_core::limits::{ARCHIVE_FREE_BYTES, ARCHIVE_MEMBERS, ARCHIVE_RATIO};
 use ctf_metadata::Printable;
 use ctf_read::{FileInfo, Port, Request, UNREADABLE};
-use std::sync::Arc;
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
 
 /// A read costs a browser about a millisecond, and a server more, whatever its size.
 const LONG_READ: u64 = 2 << 20;
@@ -12,10 +14,18 @@ const LONG_READ: u64 = 2 << 20;
 const SHORT_READ: u64 = 8 << 10;
 const APPEND_BYTES: usize = 2 << 20;
 
-#[derive(Clone)]
-pub(super) struct Ask {
-    pub need: Need,
-    pub progress: f64,
+/// What passes between the import's function and its caller, for the scratch file.
+#[derive(Default)]
+pub(super) struct Appends {
+    pub bytes: Option<Vec<u8>>,
+    /// After a failed append, the length of the scratch file is not known.
+    pub failure: Option<io::Error>,
+}
+
+impl Appends {
+    pub fn of(shared: &Mutex<Self>) -> MutexGuard<'_, Self> {
+        shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Why an archive is given up as a whole.
@@ -24,15 +34,14 @@ pub(super) struct Refusal(pub String);
 
 pub(super) struct Host {
     pub stored: Stored,
-    port: Port<Ask>,
+    port: Port,
+    appends: Arc<Mutex<Appends>>,
     /// Of the files, and then of what the scratch file has been given.
     sizes: Vec<u64>,
     /// The bytes at hand, and where they are from.
     window: (Extent, Vec<u8>),
     /// What is still to be appended.
     pending: Vec<u8>,
-    /// After a failed append, the length of the scratch file is not known.
-    scratch_failure: Option<Refusal>,
     /// The bytes that may still come out.
     allowance: u64,
     members: usize,
@@ -42,14 +51,19 @@ pub(super) struct Host {
 }
 
 impl Host {
-    pub fn new(port: Port<Ask>, files: &[FileInfo], stored: Stored) -> Self {
+    pub fn new(
+        port: Port,
+        appends: Arc<Mutex<Appends>>,
+        files: &[FileInfo],
+        stored: Stored,
+    ) -> Self {
         Self {
             stored,
             port,
+            appends,
             sizes: files.iter().map(|file| file.size).chain([0]).collect(),
             window: (Extent { file: 0, offset: 0, size: 0 }, Vec::new()),
             pending: Vec::new(),
-            scratch_failure: None,
             allowance: ARCHIVE_FREE_BYTES,
             members: 0,
             file: 0,
@@ -138,14 +152,19 @@ impl Host {
         if bytes.is_empty() {
             return Ok(());
         }
-        if self.scratch_failure.is_none() {
+        if Appends::of(&self.appends).failure.is_none() {
             let scratch = self.scratch();
             self.sizes[scratch] += bytes.len() as u64;
-            let cause = self.ask(Need::Append(Arc::new(bytes))).await.err();
-            self.scratch_failure =
-                cause.map(|cause| Refusal(format!("cannot be unpacked: {}", Printable(&cause))));
+            Appends::of(&self.appends).bytes = Some(bytes);
+            self.note_progress();
+            let is_taken = || Appends::of(&self.appends).bytes.is_none();
+            std::future::poll_fn(|_| if is_taken() { Poll::Ready(()) } else { Poll::Pending })
+                .await;
         }
-        self.scratch_failure.clone().map_or(Ok(()), Err)
+        let failure = Appends::of(&self.appends).failure.as_ref().map(io::Error::to_string);
+        failure.map_or(Ok(()), |cause| {
+            Err(Refusal(format!("cannot be unpacked: {}", Printable(&cause))))
+        })
     }
 
     fn scratch(&self) -> usize {
@@ -160,13 +179,14 @@ impl Host {
         if offset + size > self.sizes[file] {
             self.flush().await?;
         }
-        let answer = self.ask(Need::Read(Request { file, offset, length: size as usize })).await;
-        answer.map_err(|cause| Refusal(format!("{UNREADABLE}{}", Printable(&cause))))
+        self.note_progress();
+        let answer = self.port.read(Request { file, offset, length: size as usize }).await;
+        answer.map_err(|cause| Refusal(format!("{UNREADABLE}{}", Printable(&cause.to_string()))))
     }
 
-    async fn ask(&self, need: Need) -> Result<Vec<u8>, String> {
+    fn note_progress(&self) {
         let [earlier, here, all] = self.progress;
-        self.port.ask(Ask { need, progress: (earlier + here) / all.max(1.0) }).await
+        self.port.advance_to((earlier + here) / all.max(1.0));
     }
 }
 

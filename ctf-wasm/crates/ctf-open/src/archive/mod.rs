@@ -14,10 +14,12 @@ mod zip;
 use crate::discover;
 use catalogue::Catalogue;
 use codec::Codec;
-use ctf_read::{FileInfo, Job, Problem, ProblemKind, Request, Severity, Task};
+use ctf_read::{FileInfo, Job, Problem, ProblemKind, Severity, Task};
 use expand::Expander;
-use host::{Ask, Host, Refusal};
-use std::sync::Arc;
+use host::{Appends, Host, Refusal};
+use std::io;
+use std::sync::{Arc, Mutex};
+use std::task::Poll;
 
 /// Some bytes of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,13 +74,13 @@ pub struct Contents {
     pub wanted: Option<String>,
 }
 
-/// What an [`Import`] needs next.
-#[derive(Clone, Debug)]
-pub enum Need {
-    /// A range of a file, numbered as in [`Extent::file`]. Answer with [`Job::fill`].
-    Read(Request),
-    /// These bytes at the end of the scratch file. Answer with [`Import::appended`].
-    Append(Arc<Vec<u8>>),
+/// What a step of an [`Import`] gives.
+#[derive(Debug)]
+pub enum Imported {
+    /// Bytes for the end of the scratch file. If that fails, say so with [`Import::append_failed`].
+    Append(Vec<u8>),
+    /// The last output: for each file, its contents if it is an archive.
+    Contents(Vec<Option<Contents>>),
 }
 
 /// Whether to check the CRC of zip members that are not compressed, which takes reading them all.
@@ -92,16 +94,17 @@ pub enum Stored {
 
 /// The job of opening those among some files that are archives, going by their contents.
 pub struct Import {
-    task: Task<Vec<Option<Contents>>, Ask>,
-    progress: f64,
-    outcome: Option<Vec<Option<Contents>>>,
+    task: Task<Vec<Option<Contents>>>,
+    appends: Arc<Mutex<Appends>>,
 }
 
 impl Import {
-    /// Starts on `files`, with an empty scratch file.
+    /// Starts on `files`, with an empty scratch file. Its requests number files as [`Extent::file`] does.
     pub fn new(files: Vec<FileInfo>, stored: Stored) -> Self {
+        let appends = Arc::<Mutex<Appends>>::default();
+        let shared = appends.clone();
         let task = Task::new(move |port| async move {
-            let mut host = Host::new(port, &files, stored);
+            let mut host = Host::new(port, shared, &files, stored);
             let mut outcome = Vec::new();
             let member = |(file, FileInfo { path, size })| Member {
                 path,
@@ -115,46 +118,25 @@ impl Import {
             }
             outcome
         });
-        Self { task, progress: 0.0, outcome: None }
+        Self { task, appends }
     }
 
-    /// Works until it needs something, or is done.
-    pub fn need(&mut self) -> Option<Need> {
-        if self.outcome.is_none() {
-            match self.task.poll() {
-                Ok(outcome) => (self.outcome, self.progress) = (Some(outcome), 1.0),
-                Err(Ask { need, progress }) => {
-                    self.progress = self.progress.max(progress);
-                    return Some(need);
-                }
-            }
-        }
-        None
-    }
-
-    /// Answers [`Need::Append`], with the cause if it failed.
-    pub fn appended(&mut self, outcome: Result<(), String>) {
-        self.task.answer(|_| outcome.map(|()| Vec::new()));
-    }
-
-    /// How much is done, from 0 to 1.
-    pub fn progress(&self) -> f64 {
-        self.progress
-    }
-
-    /// Once nothing is needed: for each file, its contents if it is an archive.
-    pub fn finish(self) -> Vec<Option<Contents>> {
-        self.outcome.unwrap_or_default()
+    /// Says that the last [`Imported::Append`] failed, and why.
+    pub fn append_failed(&mut self, cause: io::Error) {
+        Appends::of(&self.appends).failure = Some(cause);
     }
 }
 
 impl Job for Import {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.task.answer(|ask| {
-            let Need::Read(request) = ask.need else { return Err("no read was asked for".into()) };
-            let mut bytes = vec![0; request.length];
-            read(&mut bytes).map(|()| bytes)
-        });
+    type Output = Imported;
+
+    fn step(&mut self, host: &mut dyn ctf_read::Host) -> Poll<Imported> {
+        let poll = self.task.step(host).map(Imported::Contents);
+        Appends::of(&self.appends).bytes.take().map_or(poll, |bytes| Imported::Append(bytes).into())
+    }
+
+    fn progress(&self) -> f64 {
+        self.task.progress()
     }
 }
 

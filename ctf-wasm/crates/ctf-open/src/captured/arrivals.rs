@@ -26,7 +26,7 @@ pub(crate) async fn read_arrivals(
 ) -> (Vec<Arrival>, Option<String>) {
     let (text, mistake) = match read_text(port, &set.files, file).await {
         Ok(read) => read,
-        Err(cause) => return (Vec::new(), Some(format!(": {}", Printable(&cause)))),
+        Err(cause) => return (Vec::new(), Some(format!(": {}", Printable(&cause.to_string())))),
     };
     let (mut arrivals, mut mistake) = (Vec::new(), mistake.map(|cause| format!(": {cause}")));
     let streams: BTreeMap<_, _> = folder

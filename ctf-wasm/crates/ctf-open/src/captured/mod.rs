@@ -73,10 +73,10 @@ async fn read_text(
     port: &Port,
     files: &[FileInfo],
     file: usize,
-) -> Result<(String, Option<String>), String> {
+) -> std::io::Result<(String, Option<String>)> {
     let size = files[file].size;
     let length = size.min(limits::CAPTURE_TABLE_BYTES) as usize;
-    let bytes = port.ask(Request { file, offset: 0, length }).await?;
+    let bytes = port.read(Request { file, offset: 0, length }).await?;
     let most = limits::CAPTURE_TABLE_BYTES >> 20;
     let is_cut = size > limits::CAPTURE_TABLE_BYTES;
     let text = decode_text(&bytes).map_err(|cause| cause.to_string())?;

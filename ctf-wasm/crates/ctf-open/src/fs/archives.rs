@@ -1,9 +1,11 @@
 //! Driving the import of archives with blocking calls.
 
-use super::files::{Files, Location, Store};
+use super::files::{Location, Store};
+use super::host::Runner;
 use super::listing::{Entry, Found};
 use super::scratch::Scratch;
-use crate::archive::{Contents, Import, Member, Need, Stored};
+use crate::archive::{Contents, Import, Imported, Member, Stored};
+use ctf_read::Job;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -18,24 +20,25 @@ pub(super) fn open(
         Location { store: Store::Scratch(scratch.clone()), offset: scratch.size()? };
     let locations = found.entries.iter().map(|entry| entry.location.clone());
     let locations: Arc<[_]> = locations.chain([scratch_start]).collect();
-    let mut files = Files::new(locations.clone());
-    let mut import = Import::new(found.infos(), Stored::Check);
-    while let Some(need) = import.need() {
-        match need {
-            // The import gives the archive up as a whole, with a problem that says why.
-            Need::Read(request) => _ = files.answer(&mut import, request),
-            Need::Append(bytes) => import.appended(scratch.append(&bytes)),
+    let (mut runner, mut import) =
+        (Runner::new(locations.clone()), Import::new(found.infos(), Stored::Check));
+    let outcome = loop {
+        // After a read that fails, it gives the archive up as a whole, with a problem that says why.
+        match runner.run(&mut import, &mut |done| progress(done)) {
+            Imported::Append(bytes) => {
+                scratch.append(&bytes).unwrap_or_else(|cause| import.append_failed(cause))
+            }
+            Imported::Contents(contents) => break contents,
         }
         progress(import.progress());
-    }
-    progress(import.progress());
+    };
+    progress(1.0);
 
     let located = |member: Member| {
         let mut location = locations[member.extent.file].clone();
         location.offset += member.extent.offset;
         Entry { info: member.info(), location }
     };
-    let outcome = import.finish();
     if let ([only], [Some(Contents { wanted: Some(name), .. })]) =
         (&found.entries[..], &outcome[..])
         && let Ok(sibling) = Entry::of_file(&Path::new(&only.info.path).with_file_name(name))

@@ -2,7 +2,7 @@
 
 use super::parts::Part;
 use super::scratch::Scratch;
-use ctf_read::{Job, Request};
+use ctf_read::Request;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -47,20 +47,14 @@ impl Files {
         Self { locations, open: HashMap::new() }
     }
 
-    /// Tells the job of a failure too.
-    pub fn answer(&mut self, job: &mut impl Job, request: Request) -> Result<(), String> {
-        let mut outcome = Ok(());
-        job.fill(|buffer| {
-            outcome = self.read(request, buffer).map_err(|error| match error.kind() {
-                io::ErrorKind::UnexpectedEof => "it became shorter while it was read".into(),
-                _ => error.to_string(),
-            });
-            outcome.clone()
-        });
-        outcome
+    pub fn read(&mut self, request: Request, buffer: &mut [u8]) -> io::Result<()> {
+        self.read_range(request, buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => io::Error::other("it became shorter while it was read"),
+            _ => error,
+        })
     }
 
-    pub fn read(&mut self, request: Request, buffer: &mut [u8]) -> io::Result<()> {
+    fn read_range(&mut self, request: Request, buffer: &mut [u8]) -> io::Result<()> {
         let location = &self.locations[request.file];
         let offset = location.offset + request.offset;
         let path = match &location.store {

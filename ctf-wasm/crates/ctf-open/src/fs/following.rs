@@ -1,9 +1,9 @@
 //! Looking again and again at folders that are being written.
 
 use super::listing::{Entry, Found, Lister, is_named_as_metadata, refusal};
-use super::{READ_BYTES, Traces, open_found, parts};
+use super::{Traces, open_found, parts};
 use crate::{Options, TraceFiles};
-use ctf_read::{Computation, Horizon, Index, Indexer, Naming, Pacer, Problem};
+use ctf_read::{Horizon, Index, Indexer, Naming, Pacer, Problem};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -65,14 +65,9 @@ impl Watcher {
                     Arc::make_mut(&mut self.traces.set).name_addresses(&self.namings);
                 }
             }
-            let mut indexer =
-                Indexer::new(self.index.carried_over(self.traces.set.clone()), READ_BYTES);
-            let mut files = self.traces.files();
-            while let Some(request) = indexer.request() {
-                // A file may go while it is followed. The index then has that as a problem.
-                files.answer(&mut indexer, request).ok();
-            }
-            self.index = indexer.index().clone();
+            let mut indexer = Indexer::new(self.index.carried_over(self.traces.set.clone()));
+            // A file may go while it is followed. The index then has that as a problem.
+            self.index = self.traces.runner().run(&mut indexer, &mut ());
         }
         Ok(if is_last {
             Some(Horizon::END)

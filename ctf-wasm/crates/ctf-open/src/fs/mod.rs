@@ -24,6 +24,7 @@ mod archives;
 mod elf_file;
 mod files;
 mod following;
+mod host;
 mod listing;
 mod metadata;
 mod parts;
@@ -34,15 +35,16 @@ mod scratch;
 pub use elf_file::ElfFile;
 #[doc(hidden)]
 pub use following::Watcher;
+pub use host::Observer;
 pub use metadata::{MetadataFile, find_metadata, read_metadata};
-pub use reading::{Answerer, READ_BYTES, Reader};
+pub use reading::Reader;
 
 use crate::{Opening, Options, TraceFiles};
 use ctf_core::limits;
 use ctf_read::{Key, Problem, SymbolTable, TraceSet};
-use files::{Files, Location};
+use files::Location;
+use host::Runner;
 use listing::{Entry, Found, Lister, refusal, unreadable};
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -67,8 +69,8 @@ impl Traces {
         self.locations.iter().filter_map(Location::path)
     }
 
-    pub(super) fn files(&self) -> Files {
-        Files::new(self.locations.clone())
+    fn runner(&self) -> Runner {
+        Runner::new(self.locations.clone())
     }
 }
 
@@ -130,17 +132,13 @@ fn open_found(
 ) -> Traces {
     let infos = found.infos();
     let locations: Arc<[_]> = found.entries.into_iter().map(|entry| entry.location).collect();
-    let mut files = Files::new(locations.clone());
+    let mut runner = Runner::new(locations.clone());
     let mut set = loop {
         let opening = Opening::new(infos.clone(), traces.clone()).with_options(options.clone());
-        let (mut opening, mut failures) = (opening.after(earlier.clone()), BTreeMap::new());
-        while let Some(request) = opening.request() {
-            if let Err(cause) = files.answer(&mut opening, request) {
-                failures.insert(request.file, cause);
-            }
-        }
+        let set = runner.run(&mut opening.after(earlier.clone()), &mut ());
+        let failures = std::mem::take(&mut runner.failures);
         if failures.is_empty() || earlier.is_some() {
-            break opening.finish();
+            break set;
         }
         // What was concluded from part of a file may be wrong, so it starts again without those.
         traces.retain_mut(|trace| {
@@ -148,7 +146,7 @@ fn open_found(
             !failures.contains_key(&trace.metadata)
         });
         let problem =
-            |(file, cause): (usize, String)| Problem::unreadable(&infos[file].path, &cause);
+            |(file, cause): (usize, std::io::Error)| Problem::unreadable(&infos[file].path, &cause);
         found.problems.extend(failures.into_iter().map(problem));
     };
     // A damaged archive is the cause of what is wrong with the metadata in it.

@@ -13,7 +13,7 @@ impl Scratch {
         self.file().as_ref().map_or(Ok(0), |file| Ok(file.metadata()?.len()))
     }
 
-    pub fn append(&self, bytes: &[u8]) -> Result<(), String> {
+    pub fn append(&self, bytes: &[u8]) -> io::Result<()> {
         let append = |slot: &mut Option<File>| {
             let file = slot.take().map_or_else(tempfile::tempfile, Ok)?;
             let file = slot.insert(file);
@@ -23,10 +23,10 @@ impl Scratch {
         append(&mut self.file()).map_err(|cause| {
             let folder = std::env::temp_dir();
             let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
-            format!(
-                "writing in {} failed: {cause}; {variable} names another folder",
-                folder.display()
-            )
+            let folder = folder.display();
+            io::Error::other(format!(
+                "writing in {folder} failed: {cause}; {variable} names another folder"
+            ))
         })
     }
 

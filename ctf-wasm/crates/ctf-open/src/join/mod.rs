@@ -3,9 +3,9 @@
 mod overlap;
 mod parts;
 
-use ctf_capture::{Landmark, Need, StreamKey};
+use ctf_capture::{Landmark, StreamKey};
 use ctf_core::Packet;
-use ctf_read::{Gathering, Origin, Port, Stream, Surveyor, TraceSet, origin};
+use ctf_read::{Origin, Port, Stream, Surveyor, TraceSet, origin};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -94,19 +94,9 @@ fn follows(earlier: &Landmark, later: &Landmark, is_next: bool) -> bool {
     }
 }
 
-/// As many of these bytes as the stream has. If the read fails, reading the events reports that.
-async fn read(port: &Port, set: &TraceSet, stream: usize, bytes: Range<u64>) -> Option<Vec<u8>> {
-    let length = bytes.end.min(set.stream_size(stream)).saturating_sub(bytes.start) as usize;
-    let mut gathering = Gathering::new(set, stream, Need { offset: bytes.start, length });
-    while let Some(request) = gathering.request().filter(|_| length > 0) {
-        gathering.fill(&port.ask(request).await.ok()?);
-    }
-    Some(gathering.bytes)
-}
-
 /// The header and the context at `offset`.
 async fn head_at(port: &Port, set: &TraceSet, stream: usize, offset: u64) -> Option<Packet> {
-    let bytes = read(port, set, stream, offset..offset + HEAD_BYTES).await?;
+    let bytes = set.read(port, stream, offset..offset + HEAD_BYTES).await.ok()?;
     let program = set.traces[set.streams[stream].trace].schema.program();
     program.read_packet(&bytes, &mut vec![0; program.slots]).ok()
 }

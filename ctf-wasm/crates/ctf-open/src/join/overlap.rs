@@ -1,6 +1,6 @@
 //! Files that share packets, as snapshots of one LTTng session do. Each packet is kept once.
 
-use super::{follows, head_at, read};
+use super::{follows, head_at};
 use ctf_capture::Landmark;
 use ctf_read::{Port, Section, Surveyor, TraceSet};
 use std::ops::Range;
@@ -127,8 +127,8 @@ async fn is_start_of(port: &Port, set: &TraceSet, part: &Version, whole: &Versio
     for from in [start, end - length] {
         let bytes =
             |version: &Version| version.packet.offset + from..version.packet.offset + from + length;
-        let own = read(port, set, part.stream, bytes(part)).await?;
-        if own != read(port, set, whole.stream, bytes(whole)).await? {
+        let own = set.read(port, part.stream, bytes(part)).await.ok()?;
+        if own != set.read(port, whole.stream, bytes(whole)).await.ok()? {
             return Some(false);
         }
     }

@@ -1,6 +1,6 @@
 //! The numbered parts in which a flight recorder of `hw-bridge` writes a stream.
 
-use super::{head_at, read};
+use super::head_at;
 use ctf_read::{Port, Section, TraceSet, part_of};
 use std::collections::BTreeMap;
 
@@ -37,10 +37,10 @@ pub(super) async fn take_tracks(
 async fn lend_head(port: &Port, set: &mut TraceSet, track: &[usize]) -> Option<()> {
     let packet = head_at(port, set, track[0], 0).await.filter(|packet| packet.size.is_none())?;
     let bytes = Some(0..packet.head.ceil_bytes()).filter(|bytes| !bytes.is_empty())?;
-    let head = read(port, set, track[0], bytes.clone()).await?;
+    let head = set.read(port, track[0], bytes.clone()).await.ok()?;
     for &part in &track[1..] {
         let (file, size) = (set.streams[part].file, set.stream_size(part));
-        if !head.starts_with(&read(port, set, part, bytes.clone()).await?) {
+        if !head.starts_with(&set.read(port, part, bytes.clone()).await.ok()?) {
             let lent = Section { file: set.streams[track[0]].file, bytes: bytes.clone() };
             set.splice(part, vec![lent, Section { file, bytes: 0..size }]);
         }

@@ -3,8 +3,9 @@
 mod make;
 
 use ctf_core::limits;
-use ctf_open::archive::{Import, Need, Stored};
-use ctf_read::{FileInfo, Job};
+use ctf_open::archive::{Import, Imported, Stored};
+use ctf_read::FileInfo;
+use ctf_test_support::host::SlowHost;
 use make::*;
 use rawzip::CompressionMethod as Method;
 use tar::EntryType;
@@ -47,27 +48,22 @@ fn import_with(archive: &[u8], stored: Stored) -> Outcome {
     let mut job =
         Import::new(vec![FileInfo { path: "a".into(), size: archive.len() as u64 }], stored);
     let (mut stores, mut outcome) = ([archive.to_vec(), Vec::new()], Outcome::default());
-    while let Some(need) = job.need() {
-        assert!((0.0..=1.0).contains(&job.progress()));
-        match need {
-            Need::Read(request) => job.fill(|buffer| {
-                outcome.read += request.length;
-                buffer.copy_from_slice(
-                    &stores[request.file][request.offset as usize..][..request.length],
-                );
-                Ok(())
-            }),
-            Need::Append(bytes) => {
+    let mut all = loop {
+        let mut host = SlowHost::new(stores.iter().map(Vec::as_slice), 1 << 20);
+        let output = host.run(&mut job);
+        outcome.read += host.bytes_read;
+        match output {
+            Imported::Append(bytes) => {
                 outcome.scratch += bytes.len();
                 // No test reads a bomb back.
                 if outcome.scratch < 64 << 20 {
                     stores[1].extend_from_slice(&bytes);
                 }
-                job.appended(Ok(()));
             }
+            Imported::Contents(all) => break all,
         }
-    }
-    if let Some(contents) = job.finish().remove(0) {
+    };
+    if let Some(contents) = all.remove(0) {
         outcome.is_archive = true;
         outcome.problems = contents.problems.iter().map(ToString::to_string).collect();
         for member in contents.members {

@@ -4,10 +4,11 @@ use super::Index;
 use super::chunk::{Chunk, spanning};
 use crate::mark::{Spot, TIMELESS};
 use crate::walker::{Checkpoint, Stride, Walker};
-use crate::{Computation, Job, Mark, Naming, Problem, ProblemKind, Request, Severity};
+use crate::{Host, Job, Mark, Naming, Problem, ProblemKind, Severity, fraction};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 use std::sync::Arc;
+use std::task::Poll;
 
 /// A chunk has at least this many events, unless they are large.
 const CHUNK_EVENTS: u64 = 4096;
@@ -25,6 +26,7 @@ const LISTED_PER_KIND: u64 = 100;
 /// The job of indexing. The track that is furthest behind goes next, so the index grows in time order.
 pub struct Indexer {
     index: Index,
+    /// The size of the host's reads.
     window: usize,
     /// Closes chunks by their number of events alone.
     fixed_events: Option<u64>,
@@ -46,8 +48,8 @@ struct Turn {
 }
 
 impl Indexer {
-    /// Goes on from what `index` covers, with reads of at most `largest_read` bytes.
-    pub fn new(index: Index, largest_read: usize) -> Self {
+    /// Goes on from what `index` covers.
+    pub fn new(index: Index) -> Self {
         let set = index.traces();
         let starts = set.stream_starts(0..set.streams.len());
         let classes = set.traces.iter().map(|trace| trace.schema.metadata().events.len()).max();
@@ -63,7 +65,7 @@ impl Indexer {
             *tallies.entry((problem.severity, problem.kind)).or_default() += 1;
         }
         Self {
-            window: largest_read,
+            window: 0,
             fixed_events: None,
             waiting,
             walkers: VecDeque::new(),
@@ -212,19 +214,17 @@ fn empty_chunk(start: Checkpoint) -> Chunk {
     }
 }
 
-impl Computation for Indexer {
-    fn progress(&self) -> (u64, u64) {
-        (self.passed, self.total)
-    }
+impl Job for Indexer {
+    type Output = Index;
 
-    fn request(&mut self) -> Option<Request> {
-        loop {
-            let mut turn = self.turn.take().or_else(|| self.next_turn())?;
-            let goes_on = match turn.walker.step() {
-                Stride::Read(request) => {
-                    self.turn = Some(turn);
-                    return Some(request);
-                }
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        self.window = host.read_size();
+        while let Some(mut turn) = self.turn.take().or_else(|| self.next_turn()) {
+            let Poll::Ready(stride) = turn.walker.step(host) else {
+                self.turn = Some(turn);
+                return Poll::Pending;
+            };
+            let goes_on = match stride {
                 Stride::Events => self.add_events(&mut turn),
                 Stride::Problem(problem) => self.add_problem(&mut turn.chunk, *problem, false),
                 Stride::OtherFile(problem) => self.add_problem(&mut turn.chunk, *problem, true),
@@ -232,13 +232,10 @@ impl Computation for Indexer {
             };
             if goes_on { self.turn = Some(turn) } else { self.set_aside(turn) }
         }
+        Poll::Ready(self.index.clone())
     }
-}
 
-impl Job for Indexer {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        if let Some(turn) = &mut self.turn {
-            turn.walker.fill(read);
-        }
+    fn progress(&self) -> f64 {
+        fraction(self.passed, self.total)
     }
 }

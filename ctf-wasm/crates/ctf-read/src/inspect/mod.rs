@@ -4,9 +4,7 @@ mod layout;
 mod tree;
 
 use crate::filter::quoted_text;
-use crate::{
-    Computation, Event, Index, Item, Job, Mark, Order, Reader, Request, Selection, Step, TraceSet,
-};
+use crate::{Event, Index, Item, Job, Mark, Order, Reader, Selection, Task, TraceSet};
 pub use layout::{Line, Sheet, layout};
 use serde::Serialize;
 use tree::Tree;
@@ -72,48 +70,15 @@ impl Anatomy {
     }
 }
 
-/// The job of taking apart the first event after a mark.
-pub struct Inspection {
-    reader: Reader,
-    anatomy: Option<Anatomy>,
-}
-
-impl Inspection {
-    pub fn new(index: &Index, from: Mark, largest_read: usize) -> Self {
-        let selection = Selection { from, ..Selection::default() };
-        Self { reader: Reader::select(index, Order::Time, selection, largest_read), anatomy: None }
-    }
-
-    /// Once there is no request, and unless there is no such event.
-    pub fn anatomy(&self) -> Option<&Anatomy> {
-        self.anatomy.as_ref()
-    }
-}
-
-impl Computation for Inspection {
-    fn request(&mut self) -> Option<Request> {
-        while self.anatomy.is_none() {
-            match self.reader.step() {
-                Step::Read(request) => return Some(request),
-                Step::Done => break,
-                Step::Item => {
-                    if let Item::Events(stream, events) = self.reader.item() {
-                        self.anatomy =
-                            Some(Anatomy::of(self.reader.traces(), stream, &events.get(0)));
-                    }
-                }
+/// The job of taking apart the first event after a mark, if there is one.
+pub fn inspect(index: &Index, from: Mark) -> Task<Option<Anatomy>> {
+    let mut reader = Reader::select(index, Order::Time, Selection { from, ..Selection::default() });
+    Task::new(|port| async move {
+        while port.run(|host| reader.step(host)).await {
+            if let Item::Events(stream, events) = reader.item() {
+                return Some(Anatomy::of(reader.traces(), stream, &events.get(0)));
             }
         }
         None
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        self.reader.progress()
-    }
-}
-
-impl Job for Inspection {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.reader.fill(read);
-    }
+    })
 }

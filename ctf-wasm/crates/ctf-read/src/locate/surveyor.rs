@@ -1,11 +1,11 @@
 //! Finding packets anywhere in a track, whose files count as one long one.
 
-use crate::TraceSet;
 use crate::mark::Spot;
-use crate::set::Gathering;
-use crate::task::Port;
-use ctf_capture::{Landmark, Need, Scout};
+use crate::set::StreamBytes;
+use crate::{Host, Port, TraceSet};
+use ctf_capture::{Landmark, ReadStream, Scout};
 use std::ops::Range;
+use std::task::Poll;
 
 /// Up to this many packets, following their headers costs less than a search.
 const WALKED_PACKETS: u64 = 8;
@@ -47,7 +47,7 @@ impl<'a> Surveyor<'a> {
     /// The packet that starts at `offset`. One that is cut short ends with its file.
     pub async fn packet_at(&mut self, offset: u64) -> Option<Landmark> {
         let Spot { stream, packet: within, .. } = self.spot(offset);
-        let mut packet = self.look(stream, |scout| scout.packet_at(within)).await??;
+        let mut packet = self.look(stream, |scout, read| scout.packet_at(within, read)).await?;
         packet.offset = offset;
         packet.size = packet.size.min(self.set.stream_size(stream) - within);
         Some(packet).filter(|packet| packet.size > 0)
@@ -112,7 +112,7 @@ impl<'a> Surveyor<'a> {
             let Spot { stream, packet: mut within, .. } = self.spot(from);
             let (start, size) = (from - within, self.set.stream_size(stream));
             let end = size.min(limit - start);
-            if !self.look(stream, |scout| scout.search(&mut within, end)).await? {
+            if !self.look(stream, |scout, read| scout.search(&mut within, end, read)).await? {
                 from = start + end;
                 continue;
             }
@@ -135,7 +135,7 @@ impl<'a> Surveyor<'a> {
     async fn look<T>(
         &mut self,
         stream: usize,
-        mut look: impl FnMut(&mut Scout) -> Result<T, Need>,
+        mut look: impl FnMut(&mut Scout, ReadStream<'_>) -> Poll<Option<T>>,
     ) -> Option<T> {
         self.starts.get(stream - self.first_stream + 1)?;
         let (place, size) = (self.set.streams[stream], self.set.stream_size(stream));
@@ -143,17 +143,12 @@ impl<'a> Surveyor<'a> {
         let (_, scout) = self.scout.get_or_insert_with(|| {
             (stream, Scout::new(self.set.traces[place.trace].schema.clone(), size))
         });
-        loop {
-            match look(scout) {
-                Ok(found) => return Some(found),
-                Err(need) => {
-                    let mut gathering = Gathering::new(self.set, stream, need);
-                    while let Some(request) = gathering.request() {
-                        gathering.fill(&self.port.ask(request).await.ok()?);
-                    }
-                    scout.fill(&gathering.bytes);
-                }
-            }
-        }
+        let (source, mut bytes) = ((self.set, stream), StreamBytes::default());
+        let step = |host: &mut dyn Host| {
+            look(scout, &mut |offset, buffer| {
+                bytes.read(source, offset, buffer, host).map(|its| its.is_ok())
+            })
+        };
+        self.port.run(step).await
     }
 }

@@ -13,12 +13,11 @@ pub use losses::Losses;
 pub use pixels::Pixels;
 
 use crate::index::Chunk;
-use crate::{
-    Computation, Index, Item, Job, Order, Problem, Reader, Request, Selection, Step, Verdict,
-};
+use crate::{Host, Index, Item, Job, Order, Reader, Selection, Verdict};
+use std::task::{Poll, ready};
 
 /// What a [`Query`] works out. It cannot be implemented outside this crate.
-pub trait Measure {
+pub trait Measure: Clone + Send {
     /// Narrows the selection to what it can use.
     #[doc(hidden)]
     fn narrow(&self, _: &mut Selection) {}
@@ -51,27 +50,21 @@ pub struct Query<M> {
 }
 
 impl<M: Measure> Query<M> {
-    /// It reads at most `largest_read` bytes at a time.
-    pub fn new(index: &Index, selection: Selection, measure: M, largest_read: usize) -> Self {
-        Self::start(index, selection, measure, largest_read, false)
+    /// `measure` is the result for no events.
+    pub fn new(index: &Index, selection: Selection, measure: M) -> Self {
+        Self::start(index, selection, measure, false)
     }
 
-    /// The same, but it also reads wherever the index has a problem, and tells of each.
+    /// The same, but it also reads wherever the index has a problem, and [reports](Host::report) each.
     #[doc(hidden)]
-    pub fn meeting_problems(
-        index: &Index,
-        selection: Selection,
-        measure: M,
-        largest_read: usize,
-    ) -> Self {
-        Self::start(index, selection, measure, largest_read, true)
+    pub fn meeting_problems(index: &Index, selection: Selection, measure: M) -> Self {
+        Self::start(index, selection, measure, true)
     }
 
     fn start(
         index: &Index,
         mut selection: Selection,
         mut measure: M,
-        largest_read: usize,
         meets_problems: bool,
     ) -> Self {
         measure.narrow(&mut selection);
@@ -79,51 +72,28 @@ impl<M: Measure> Query<M> {
             meets_problems && chunk.may_trouble(selection) || measure.must_read(chunk, selection)
         };
         Self {
-            reader: Reader::of_chunks(index, Order::Streams, selection, largest_read, must_read),
+            reader: Reader::of_chunks(index, Order::Streams, selection, must_read),
             measure,
             meets_problems,
         }
     }
-
-    /// The result so far.
-    pub fn measure(&self) -> &M {
-        &self.measure
-    }
-
-    /// The result, once there is no request.
-    pub fn finish(self) -> M {
-        self.measure
-    }
 }
 
-impl<M: Measure> Computation for Query<M> {
-    fn request(&mut self) -> Option<Request> {
-        self.request_telling(&mut |_| {})
-    }
+impl<M: Measure> Job for Query<M> {
+    type Output = M;
 
-    fn request_telling(&mut self, report: &mut dyn FnMut(&Problem)) -> Option<Request> {
-        loop {
-            match self.reader.step() {
-                Step::Read(request) => return Some(request),
-                Step::Item => {
-                    let item = self.reader.item();
-                    if let (Item::Problem(_, problem), true) = (&item, self.meets_problems) {
-                        report(problem);
-                    }
-                    self.measure.add(&item);
-                }
-                Step::Done => return None,
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        while ready!(self.reader.step(host)) {
+            let item = self.reader.item();
+            if let (Item::Problem(_, problem), true) = (&item, self.meets_problems) {
+                host.report(problem);
             }
+            self.measure.add(&item);
         }
+        Poll::Ready(self.measure.clone())
     }
 
-    fn progress(&self) -> (u64, u64) {
+    fn progress(&self) -> f64 {
         self.reader.progress()
-    }
-}
-
-impl<M> Job for Query<M> {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        self.reader.fill(read);
     }
 }

@@ -7,16 +7,10 @@ use crate::follow::{Resumption, Trail};
 use crate::{Horizon, Index, Mark, Selection};
 
 impl Reader {
-    /// Starts a round, which ends with [`Step::Done`](super::Step::Done): in time order, all before
+    /// Starts a round, which ends when there is no more item: in time order, all before
     /// `horizon` that no earlier round gave. `index` is complete. It does nothing amid a round.
     #[doc(hidden)]
-    pub fn follow(
-        &mut self,
-        index: &Index,
-        mut selection: Selection,
-        horizon: Horizon,
-        largest_read: usize,
-    ) {
+    pub fn follow(&mut self, index: &Index, mut selection: Selection, horizon: Horizon) {
         if self.trail.as_ref().is_some_and(|trail| !trail.is_round_done) {
             return;
         }
@@ -25,7 +19,7 @@ impl Reader {
         let earliest = selection.from;
         selection.until = selection.until.min(horizon.0);
         selection.from = Mark::LAST;
-        *self = Self::select(index, Order::Time, selection.clone(), largest_read);
+        *self = Self::select(index, Order::Time, selection.clone());
         for ((lane, track), resumption) in self.lanes.iter_mut().zip(&index.tracks).zip(starts) {
             let Resumption { start, in_files } = resumption;
             // What ended a file is only a problem once the next file has begun.

@@ -9,8 +9,17 @@ use super::screen::Screen;
 use crate::follow::Floor;
 use crate::mark::Spot;
 use crate::walker::{Checkpoint, Stride, Walker};
-use crate::{Events, Job, Mark, Nanos, Problem, Request, Selection, TraceSet};
+use crate::{Events, Host, Mark, Nanos, Problem, Selection, TraceSet};
 use std::sync::Arc;
+use std::task::{Poll, ready};
+
+/// Bytes of buffers that all the tracks being read share.
+const BUFFER_BUDGET: usize = 24 << 20;
+const SMALLEST_WINDOW: usize = 4 << 10;
+/// Their windows come to this many of the largest reads, so that more tracks stay in the same cache.
+const READS_IN_HAND: usize = 4;
+/// But reads are no smaller for that than this share of the largest.
+const SMALLEST_SHARE: usize = 32;
 
 /// How a reader's lanes all work.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +34,8 @@ pub(super) enum Manner {
 pub(super) struct Common {
     pub set: Arc<TraceSet>,
     pub manner: Manner,
-    pub window: usize,
+    /// How many tracks may be unfinished at a time, and so share the memory for buffers.
+    pub tracks_at_once: usize,
     pub picker: Picker,
     /// For each stream that was read to its end.
     pub packets: Vec<u64>,
@@ -34,7 +44,6 @@ pub(super) struct Common {
 }
 
 pub(super) enum Yield {
-    Read(Request),
     /// [`Lane::events`] has the next ones.
     Events,
     Problem(Box<Problem>),
@@ -60,6 +69,8 @@ pub(super) struct Lane {
     has_events: bool,
     screen: Screen,
     deferred: Vec<Deferred>,
+    /// The outcome of a step that was taken early.
+    ahead: Option<Yield>,
     /// Going backwards, the first problem met before this stretch, and the first met at all.
     first_problems: [Spot; 2],
     /// About how far reading has come: a stream, and an offset in it.
@@ -78,6 +89,7 @@ impl Lane {
             has_events: false,
             screen: Screen::new(selection),
             deferred: Vec::new(),
+            ahead: None,
             first_problems: [Spot::LAST; 2],
             place: None,
         }
@@ -111,49 +123,54 @@ impl Lane {
         self.picked.extend_reached(events, out, map);
     }
 
-    pub fn step(&mut self, common: &mut Common) -> Yield {
+    pub fn step(&mut self, common: &mut Common, host: &mut dyn Host) -> Poll<Yield> {
+        if let Some(ahead) = self.ahead.take() {
+            return Poll::Ready(ahead);
+        }
         loop {
             if let Some(problem) = self.screen.passed.pop_front() {
-                return Yield::Problem(Box::new(problem));
+                return Poll::Ready(Yield::Problem(Box::new(problem)));
             }
             if std::mem::take(&mut self.has_events) {
-                return Yield::Events;
+                return Poll::Ready(Yield::Events);
             }
-            let outcome = match self.stretch {
-                Some(_) => self.walk(common).map(Yield::Read),
-                None => self.start_stretch(common),
+            if self.stretch.is_some() {
+                ready!(self.walk(common, host));
+                continue;
+            }
+            let stretch = match self.deferred.pop() {
+                Some(Deferred::Problem(problem)) => return Poll::Ready(Yield::Problem(problem)),
+                Some(Deferred::Events(stretch)) => Some(stretch),
+                None => ready!(self.route.next(host)).map(Box::new),
             };
-            if let Some(outcome) = outcome {
-                return outcome;
-            }
+            let Some(stretch) = stretch else {
+                self.picked = Picked::default();
+                return Poll::Ready(Yield::End);
+            };
+            self.start_stretch(stretch, common, host.read_size());
         }
     }
 
-    fn start_stretch(&mut self, common: &Common) -> Option<Yield> {
-        let mut stretch = match self.deferred.pop() {
-            Some(Deferred::Problem(problem)) => return Some(Yield::Problem(problem)),
-            Some(Deferred::Events(stretch)) => stretch,
-            None => match self.route.next() {
-                Ok(Some(stretch)) => Box::new(stretch),
-                Err(request) => return Some(Yield::Read(request)),
-                Ok(None) => {
-                    self.picked = Picked::default();
-                    return Some(Yield::End);
-                }
-            },
-        };
+    /// Takes its next step now, so that its reads are pending together with those of other tracks.
+    pub fn step_ahead(&mut self, common: &mut Common, host: &mut dyn Host) {
+        if let Poll::Ready(outcome) = self.step(common, host) {
+            self.ahead = Some(outcome);
+        }
+    }
+
+    fn start_stretch(&mut self, mut stretch: Box<Stretch>, common: &Common, read_size: usize) {
         let (from, until) = (self.from, common.picker.selection.until);
         stretch.marks = stretch.marks.start.max(from)..stretch.marks.end.min(until);
         match &mut self.walker {
             Some(walker) => walker.go_to(&stretch.start),
             None => {
-                self.walker = Some(Walker::new(common.set.clone(), &stretch.start, common.window))
+                let window = window(common.tracks_at_once, read_size);
+                self.walker = Some(Walker::new(common.set.clone(), &stretch.start, window));
             }
         }
         self.screen.jump();
         self.first_problems[0] = self.first_problems[1];
         self.stretch = Some(stretch);
-        None
     }
 
     /// Frees the buffers, once the lane has ended.
@@ -161,14 +178,13 @@ impl Lane {
         self.walker = None;
     }
 
-    fn walk(&mut self, common: &mut Common) -> Option<Request> {
-        let (walker, stop) = (self.walker.as_mut()?, self.stretch.as_ref()?.stop);
-        let stream = walker.stream;
-        match walker.step() {
-            Stride::Read(request) => {
-                self.place = Some((stream, walker.asked_offset));
-                return Some(request);
-            }
+    fn walk(&mut self, common: &mut Common, host: &mut dyn Host) -> Poll<()> {
+        let (Some(walker), Some(stretch)) = (&mut self.walker, &self.stretch) else {
+            return Poll::Ready(());
+        };
+        let (stream, stop, stride) = (walker.stream, stretch.stop, walker.step(host));
+        self.place = Some((stream, walker.asked_offset));
+        match ready!(stride) {
             Stride::Events if common.manner == Manner::Unexamined => {
                 self.picked.take_whole(walker.reached);
                 self.has_events = true;
@@ -194,7 +210,7 @@ impl Lane {
         if common.manner == Manner::Backwards {
             self.defer_problems(stream);
         }
-        None
+        Poll::Ready(())
     }
 
     fn examine(&mut self, common: &mut Common) {
@@ -247,12 +263,9 @@ impl Lane {
     }
 }
 
-impl Job for Lane {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        match (self.route.asking(), &mut self.walker) {
-            (Some(locating), _) => locating.fill(read),
-            (None, Some(walker)) => walker.fill(read),
-            (None, None) => {}
-        }
-    }
+/// A track has two windows, and a batch of about the size of one.
+fn window(tracks_at_once: usize, read_size: usize) -> usize {
+    let tracks = tracks_at_once.max(1);
+    let cached = (read_size.saturating_mul(READS_IN_HAND) / tracks).max(read_size / SMALLEST_SHARE);
+    (BUFFER_BUDGET / 3 / tracks).min(cached).max(SMALLEST_WINDOW).min(read_size)
 }

@@ -11,20 +11,13 @@ mod tournament;
 use crate::follow::Trail;
 use crate::index::Chunk;
 use crate::mark::Spot;
-use crate::{Events, Index, Job, Mark, Problem, Request, Selection, TraceSet};
+use crate::{Events, Host, Index, Job, Mark, Problem, Selection, TraceSet, fraction};
 use lane::{Common, Lane, Manner, Yield};
 use merge::{Merge, Run};
 use picked::Picker;
 use route::Route;
 use std::sync::Arc;
-
-/// Bytes of buffers that all the tracks being read share.
-const BUFFER_BUDGET: usize = 24 << 20;
-const SMALLEST_WINDOW: usize = 4 << 10;
-/// Their windows come to this many of the largest reads, so that more tracks stay in the same cache.
-const READS_IN_HAND: usize = 4;
-/// But reads are no smaller for that than this share of the largest.
-const SMALLEST_SHARE: usize = 32;
+use std::task::{Poll, ready};
 
 /// The order that events come in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,17 +31,6 @@ pub enum Order {
     Packets,
     /// Each track in turn, which is the fastest. A batch may hold packets and no events.
     Streams,
-}
-
-/// What a [`Reader`] has for its caller.
-#[derive(Debug)]
-pub enum Step {
-    /// Answer this with [`Job::fill`].
-    Read(Request),
-    /// [`Reader::item`] has the next events or the next problem.
-    Item,
-    /// Everything has been read.
-    Done,
 }
 
 /// What comes out of traces.
@@ -69,7 +51,7 @@ pub struct Round<'a> {
     pub runs: Vec<(usize, usize)>,
 }
 
-/// The job of reading events.
+/// The job of reading events. Each step says whether there is another [item](Reader::item).
 pub struct Reader {
     common: Common,
     order: Order,
@@ -95,33 +77,28 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// For all events. It reads at most `largest_read` bytes at a time, unless one event is larger.
-    pub fn new(set: Arc<TraceSet>, order: Order, largest_read: usize) -> Self {
-        Self::select(&Index::new(set), order, Selection::default(), largest_read)
+    /// For all events.
+    pub fn new(set: Arc<TraceSet>, order: Order) -> Self {
+        Self::select(&Index::new(set), order, Selection::default())
     }
 
     /// For some events, and the problems that bear on their range of time. It skips what `index`
     /// rules out, and beyond the index, what the packets' headers do.
-    pub fn select(index: &Index, order: Order, selection: Selection, largest_read: usize) -> Self {
-        Self::of_chunks(index, order, selection, largest_read, may_matter)
+    pub fn select(index: &Index, order: Order, selection: Selection) -> Self {
+        Self::of_chunks(index, order, selection, may_matter)
     }
 
     /// The same for a caller that says which track to read, with [`Reader::turn_to`]. It may leave
     /// `at_once` tracks unfinished.
     #[doc(hidden)]
-    pub fn steered(
-        index: &Index,
-        selection: Selection,
-        largest_read: usize,
-        at_once: usize,
-    ) -> Self {
-        let mut reader = Self::select(index, Order::Streams, selection, largest_read);
-        reader.common.window = window(at_once, largest_read);
+    pub fn steered(index: &Index, selection: Selection, at_once: usize) -> Self {
+        let mut reader = Self::select(index, Order::Streams, selection);
+        reader.common.tracks_at_once = at_once;
         reader.hungry.clear();
         reader
     }
 
-    /// Goes on with a track that has not ended. [`Step::Done`] then tells of that track's end.
+    /// Goes on with a track that has not ended. The items then end with that track.
     #[doc(hidden)]
     pub fn turn_to(&mut self, track: usize) {
         self.hungry.clear();
@@ -132,7 +109,6 @@ impl Reader {
         index: &Index,
         order: Order,
         selection: Selection,
-        largest_read: usize,
         mut is_wanted: impl FnMut(&Chunk, &Selection) -> bool,
     ) -> Self {
         let (set, count) = (index.traces(), index.tracks.len());
@@ -150,11 +126,10 @@ impl Reader {
             Lane::new(route, &selection)
         };
         let lanes = index.tracks.iter().map(lane).collect();
-        let at_once = if order == Order::Streams { 1 } else { count };
         let common = Common {
             set: set.clone(),
             manner,
-            window: window(at_once, largest_read),
+            tracks_at_once: if order == Order::Streams { 1 } else { count },
             picker: Picker::new(selection),
             packets: vec![0; set.streams.len()],
             other_files: Vec::new(),
@@ -181,17 +156,12 @@ impl Reader {
         &self.common.set
     }
 
-    /// The bytes of the stream files that have been passed, and their total.
-    pub fn progress(&self) -> (u64, u64) {
-        (self.passed.1, self.starts[self.starts.len() - 1])
-    }
-
     /// The packets in the stream with this index, once all its events have been read.
     pub fn packets(&self, stream: usize) -> u64 {
         self.common.packets[stream]
     }
 
-    /// What the last [`Step::Item`] announced.
+    /// What the last step has found.
     #[inline(always)]
     pub fn item(&self) -> Item<'_> {
         if let Some((stream, problem)) = &self.problem {
@@ -248,64 +218,59 @@ impl Reader {
         Some(Mark { reached: lane.reached(&events, index), spot })
     }
 
-    /// Works until there is something for the caller.
-    #[inline]
-    pub fn step(&mut self) -> Step {
-        if self.announced == self.runs.len() {
-            return self.find_more();
-        }
-        self.announced += 1;
-        Step::Item
-    }
-
-    fn find_more(&mut self) -> Step {
+    fn find_more(&mut self, host: &mut dyn Host) -> Poll<bool> {
         self.runs.clear();
         (self.announced, self.problem) = (0, None);
         if let Some(news) = self.trail.as_mut().and_then(|trail| trail.news.pop()) {
             self.problem = Some((news.0, Box::new(news.1)));
-            return Step::Item;
+            return Poll::Ready(true);
         }
         while let Some(&track) = self.hungry.last() {
-            if let Some(step) = self.feed(track) {
-                return step;
+            if ready!(self.feed(track, host)) {
+                return Poll::Ready(true);
             }
         }
         if let Some(track) = self.merge.take(&mut self.runs) {
             self.hungry.push(track);
-            return self.step();
+            return self.step(host);
         }
-        let text = std::mem::take(&mut self.common.other_files);
+        let mut text = std::mem::take(&mut self.common.other_files);
+        text.sort_unstable();
         let only_text = Problem::of_only_text(&self.common.set, &text);
-        only_text
-            .and_then(|(stream, problem)| self.report(stream, Box::new(problem)))
-            .unwrap_or_else(|| {
-                self.trail.iter_mut().for_each(|trail| trail.is_round_done = true);
-                Step::Done
-            })
+        let has_item =
+            only_text.is_some_and(|(stream, problem)| self.report(stream, Box::new(problem)));
+        self.trail.iter_mut().for_each(|trail| trail.is_round_done |= !has_item);
+        Poll::Ready(has_item)
     }
 
-    /// One step of a hungry track. It returns `None` if there is nothing for the caller.
-    fn feed(&mut self, track: usize) -> Option<Step> {
+    /// Takes one step of a hungry track, and says whether that has made an item.
+    fn feed(&mut self, track: usize, host: &mut dyn Host) -> Poll<bool> {
         let lane = &mut self.lanes[track];
-        match lane.step(&mut self.common) {
-            Yield::Read(request) => {
+        match lane.step(&mut self.common, host) {
+            Poll::Pending => {
                 self.note_progress(track, false);
-                return Some(Step::Read(request));
+                // All hungry tracks must be read before the next event, so their reads can overlap.
+                let at_once = host.concurrent_reads().min(self.common.tracks_at_once);
+                for &other in self.hungry.iter().rev().take(at_once).skip(1) {
+                    self.lanes[other].step_ahead(&mut self.common, host);
+                }
+                return Poll::Pending;
             }
-            Yield::Problem(problem) => {
+            Poll::Ready(Yield::Problem(problem)) => {
                 let stream = lane.stream();
-                return self.report(stream, problem);
+                return Poll::Ready(self.report(stream, problem));
             }
             // With no other track in sight, there is nothing to merge with.
-            Yield::Events
+            Poll::Ready(Yield::Events)
                 if self.order == Order::Streams
                     || self.hungry.len() == 1 && self.merge.is_empty() =>
             {
                 self.runs.push(Run { track, events: 0..lane.events().records().len() });
-                return Some(self.step());
+                self.announced = 1;
+                return Poll::Ready(true);
             }
-            Yield::Events => self.merge.add(track, lane),
-            Yield::End => {
+            Poll::Ready(Yield::Events) => self.merge.add(track, lane),
+            Poll::Ready(Yield::End) => {
                 lane.close();
                 self.ended
                     .extend((self.order == Order::Time && self.trail.is_none()).then_some(track));
@@ -313,7 +278,7 @@ impl Reader {
             }
         }
         self.hungry.pop();
-        None
+        Poll::Ready(false)
     }
 
     fn note_progress(&mut self, track: usize, has_ended: bool) {
@@ -329,31 +294,33 @@ impl Reader {
         by_track[track] = passed.max(by_track[track]);
     }
 
-    fn report(&mut self, stream: usize, mut problem: Box<Problem>) -> Option<Step> {
+    /// Makes `problem` the item, unless an earlier round has had it.
+    fn report(&mut self, stream: usize, mut problem: Box<Problem>) -> bool {
         let set = &self.common.set;
-        self.trail.as_mut().is_none_or(|trail| trail.admits(set, stream, &mut problem)).then(|| {
-            self.problem = Some((stream, problem));
-            Step::Item
-        })
+        let is_new =
+            self.trail.as_mut().is_none_or(|trail| trail.admits(set, stream, &mut problem));
+        self.problem = is_new.then_some((stream, problem));
+        is_new
+    }
+}
+
+impl Job for Reader {
+    type Output = bool;
+
+    #[inline]
+    fn step(&mut self, host: &mut dyn Host) -> Poll<bool> {
+        if self.announced == self.runs.len() {
+            return self.find_more(host);
+        }
+        self.announced += 1;
+        Poll::Ready(true)
+    }
+
+    fn progress(&self) -> f64 {
+        fraction(self.passed.1, self.starts[self.starts.len() - 1])
     }
 }
 
 fn may_matter(chunk: &Chunk, selection: &Selection) -> bool {
     chunk.may_hold(selection, |_| true) || chunk.may_trouble(selection)
-}
-
-/// A track has two windows, and a batch of about the size of one.
-fn window(tracks_at_once: usize, largest_read: usize) -> usize {
-    let tracks = tracks_at_once.max(1);
-    let cached =
-        (largest_read.saturating_mul(READS_IN_HAND) / tracks).max(largest_read / SMALLEST_SHARE);
-    (BUFFER_BUDGET / 3 / tracks).min(cached).max(SMALLEST_WINDOW).min(largest_read)
-}
-
-impl Job for Reader {
-    fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Result<(), String>) {
-        if let Some(&track) = self.hungry.last() {
-            self.lanes[track].fill(read);
-        }
-    }
 }

@@ -3,12 +3,12 @@
 use crate::index::{Chunk, TrackIndex};
 use crate::locate::{Locator, Surveyor};
 use crate::mark::Spot;
-use crate::task::Task;
 use crate::walker::Checkpoint;
-use crate::{Job, Mark, Nanos, Request, Selection, TraceSet};
+use crate::{Host, Job, Mark, Nanos, Selection, Task, TraceSet};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
+use std::task::{Poll, ready};
 
 /// The first step back in a track with no index. Each later one is twice as long, up to the longest.
 const FIRST_STEP_BYTES: u64 = 128 << 10;
@@ -81,13 +81,13 @@ impl Route {
     }
 
     /// The next stretch in the direction of reading.
-    pub fn next(&mut self) -> Result<Option<Stretch>, Request> {
+    pub fn next(&mut self, host: &mut dyn Host) -> Poll<Option<Stretch>> {
         let is_tail_next = self.is_backward || self.chunks.is_empty();
         match (self.tail, &self.track.tail) {
             (Some(tail), Some(start)) if is_tail_next => {
-                self.next_in_tail(tail, start.clone()).map(Some)
+                self.next_in_tail(tail, start.clone(), host).map(Some)
             }
-            _ => Ok(self.next_chunks()),
+            _ => Poll::Ready(self.next_chunks()),
         }
     }
 
@@ -101,10 +101,15 @@ impl Route {
         Some(Stretch::new(self.track.chunks[first].start.clone(), self.track.chunks[last].stop()))
     }
 
-    fn next_in_tail(&mut self, tail: Tail, start: Checkpoint) -> Result<Stretch, Request> {
+    fn next_in_tail(
+        &mut self,
+        tail: Tail,
+        start: Checkpoint,
+        host: &mut dyn Host,
+    ) -> Poll<Stretch> {
         if tail.earliest.or(tail.latest).is_none() && !self.is_backward {
             self.tail = None;
-            return Ok(Stretch::new(start, Spot::LAST));
+            return Poll::Ready(Stretch::new(start, Spot::LAST));
         }
         let locating = self.locating.get_or_insert_with(|| {
             let (set, track) = (self.set.clone(), self.track.clone());
@@ -120,7 +125,7 @@ impl Route {
                 stretch
             }))
         });
-        let stretch = locating.poll()?;
+        let stretch = ready!(locating.step(host));
         let until = stretch.marks.start;
         self.locating = None;
         self.tail = (until != Mark::FIRST).then(|| Tail {
@@ -129,12 +134,7 @@ impl Route {
             step: tail.step.map(|step| LONGEST_STEP_BYTES.min(2 * step)),
             ..tail
         });
-        Ok(stretch)
-    }
-
-    /// The job that the last request was for, if it was this one's.
-    pub fn asking(&mut self) -> Option<&mut impl Job> {
-        self.locating.as_deref_mut()
+        Poll::Ready(stretch)
     }
 }
 

@@ -5,11 +5,13 @@ mod later_runs;
 mod origin;
 mod problems;
 mod splice;
+mod stream_bytes;
 
 pub use file::{FileInfo, part_of};
 pub use later_runs::LaterRun;
 pub use origin::{Origin, capture_of_window, origin};
-pub use splice::{Gathering, Section};
+pub use splice::Section;
+pub(crate) use stream_bytes::StreamBytes;
 
 use crate::{Addresses, Naming, Problem};
 use ctf_capture::{HiddenWraps, Leap, Schema, Seam, SeamKind, Share};

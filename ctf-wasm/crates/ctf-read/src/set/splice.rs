@@ -2,8 +2,7 @@
 //!
 //! Everything above reads such a stream as if its sections stood one after another in one file.
 
-use crate::{Request, TraceSet};
-use ctf_capture::Need;
+use crate::TraceSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,7 +16,7 @@ pub struct Section {
 }
 
 impl Section {
-    fn length(&self) -> u64 {
+    pub(super) fn length(&self) -> u64 {
         self.bytes.end - self.bytes.start
     }
 }
@@ -94,46 +93,5 @@ impl TraceSet {
         let mut streams = 0..self.streams.len();
         (streams.clone().find_map(in_splice))
             .or_else(|| Some((streams.find(|&its| self.stream_file(its).path == path)?, offset)))
-    }
-}
-
-/// Reading a range of a stream, with a request for each run of its sections.
-pub struct Gathering {
-    pub bytes: Vec<u8>,
-    /// The sections that it lacks, each with its place in `bytes`. The next is the last.
-    lacking: Vec<(Section, usize)>,
-}
-
-impl Gathering {
-    pub fn new(set: &TraceSet, stream: usize, Need { offset, length }: Need) -> Self {
-        let sections = set.sections(stream, offset..offset + length as u64).into_iter();
-        let placed = |end: &mut usize, section: Section| {
-            let place = std::mem::replace(end, *end + section.length() as usize);
-            Some((section, place))
-        };
-        let mut lacking: Vec<_> = sections.scan(0, placed).collect();
-        lacking.sort_by_key(|(its, _)| std::cmp::Reverse((its.file, its.bytes.start)));
-        Self { bytes: vec![0; length], lacking }
-    }
-
-    /// The next range to read, until there is none.
-    pub fn request(&self) -> Option<Request> {
-        let mut sections = self.lacking.iter().rev().map(|(section, _)| section);
-        let Section { file, mut bytes } = sections.next()?.clone();
-        for next in sections {
-            if (next.file, next.bytes.start) != (file, bytes.end) {
-                break;
-            }
-            bytes.end = next.bytes.end;
-        }
-        Some(Request { file, offset: bytes.start, length: (bytes.end - bytes.start) as usize })
-    }
-
-    /// Takes the bytes of that range.
-    pub fn fill(&mut self, mut bytes: &[u8]) {
-        while let Some((section, place)) = self.lacking.pop_if(|_| !bytes.is_empty()) {
-            let own = bytes.split_off(..section.length() as usize).unwrap_or_default();
-            self.bytes[place..][..own.len()].copy_from_slice(own);
-        }
     }
 }

@@ -1,0 +1,14 @@
+//! Statistics, lanes and assertions, held to scripts and to a model kernel.
+
+mod agreement;
+mod asking;
+mod assertions;
+mod built_in;
+mod cpus;
+mod latencies;
+mod losses;
+mod own_rules;
+mod scale;
+mod scheduler;
+mod script;
+mod spans;

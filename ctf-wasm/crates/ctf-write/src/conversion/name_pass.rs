@@ -1,0 +1,65 @@
+//! The pass before a cut, which finds the names that only the events left out of it give.
+
+use crate::writer::{ConvertError, Outbox, Source};
+use ctf_analysis::{RollCall, Roster};
+use ctf_read::{Host, Item, Job, Mark, Order, Reader, Selection, Sieve};
+use std::task::{Poll, ready};
+
+pub(super) struct NamePass {
+    /// For the classes that give names, up to the end of the cut.
+    pub reader: Reader,
+    /// Of all those events, and of those in the cut.
+    all: RollCall,
+    kept: RollCall,
+    sieve: Sieve,
+}
+
+impl NamePass {
+    /// There is none unless a name can be left out. `out` is told what is doubtful in the rules.
+    pub fn new(
+        source: &Source,
+        rules: &str,
+        out: &mut Outbox,
+    ) -> Result<Option<Self>, ConvertError> {
+        let Selection { begin, end, filter, from, until, .. } = &source.selection;
+        if begin.is_none() && filter.is_none() && *from == Mark::FIRST {
+            return Ok(None);
+        }
+        let roll_call = || RollCall::new(source.set(), rules);
+        let all = roll_call()?;
+        out.doubt_rules(&all.warnings);
+        let Some(naming) = all.filter() else { return Ok(None) };
+        let mut selection = Selection::default();
+        (selection.end, selection.until, selection.filter) = (*end, *until, Some(naming));
+        let reader = Reader::select(&source.index, Order::Time, selection);
+        Ok(Some(Self { reader, all, kept: roll_call()?, sieve: Sieve::default() }))
+    }
+
+    /// For each trace whose cut would lack any names: one of its streams, and all the names. The
+    /// problems outside a cut are not its own.
+    pub fn step(&mut self, cut: &Selection, host: &mut dyn Host) -> Poll<Vec<(usize, Roster)>> {
+        let Self { reader, all, kept, sieve } = self;
+        while ready!(reader.step(host)) {
+            let Item::Events(stream, events) = reader.item() else { continue };
+            for (index, event) in events.iter().enumerate() {
+                if !all.wants(stream, event.class_index()) {
+                    continue;
+                }
+                all.see_one(stream, &event);
+                if cut.begin.is_none_or(|begin| event.time() >= Some(begin))
+                    && reader.mark(index).is_none_or(|mark| mark >= cut.from)
+                    && cut.filter.as_ref().is_none_or(|its| sieve.admits(its, stream, &event))
+                {
+                    kept.see_one(stream, &event);
+                }
+            }
+        }
+        let set = self.reader.traces().clone();
+        let first = |trace| set.streams.iter().position(|stream| stream.trace == trace);
+        let lacking = |stream| {
+            let roster = self.all.roster(stream);
+            (roster != self.kept.roster(stream)).then_some((stream, roster))
+        };
+        Poll::Ready((0..set.traces.len()).filter_map(first).filter_map(lacking).collect())
+    }
+}

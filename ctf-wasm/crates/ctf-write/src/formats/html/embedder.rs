@@ -1,0 +1,49 @@
+//! The viewer's page, followed by the pieces of a trace's files. `www/src/opening/embedded.ts` reads them.
+
+use super::markup::element;
+use super::programs;
+use crate::writer::{FileWrite, Output};
+use ctf_read::TraceSet;
+use std::sync::Arc;
+
+pub(crate) struct Embedder {
+    path: Arc<str>,
+    /// What the file starts with.
+    start: String,
+    size: u64,
+    is_finished: bool,
+}
+
+impl Embedder {
+    /// `folders` has that of each trace of `set` in the page.
+    pub fn new(name: &str, viewer: &str, rules: &str, set: &TraceSet, folders: &[String]) -> Self {
+        let mut start = viewer.to_owned() + &programs::elements(set, folders);
+        if !rules.trim().is_empty() {
+            start += &element("rules.toml", 0, rules.as_bytes());
+        }
+        Self { path: name.into(), start, size: 0, is_finished: false }
+    }
+
+    /// After the last output comes the mark by which the page knows that nothing was cut off.
+    pub fn wrap(&mut self, output: Option<Output>) -> Option<Output> {
+        match output {
+            Some(Output::Write(FileWrite { path, offset, bytes })) => {
+                Some(self.write(element(&path, offset, &bytes)))
+            }
+            Some(Output::Restart) => {
+                self.size = 0;
+                output
+            }
+            Some(_) => output,
+            None => (!std::mem::replace(&mut self.is_finished, true))
+                .then(|| self.write("<script type=\"application/x-ctf-end\"></script>\n".into())),
+        }
+    }
+
+    fn write(&mut self, text: String) -> Output {
+        let (offset, text) =
+            (self.size, if self.size == 0 { self.start.clone() + &text } else { text });
+        self.size += text.len() as u64;
+        Output::Write(FileWrite { path: self.path.clone(), offset, bytes: text.into_bytes() })
+    }
+}

@@ -1,0 +1,25 @@
+//! One HTML file: the viewer with a trace inside or, without a viewer, the events as text.
+
+mod embedder;
+mod markup;
+mod pages;
+mod programs;
+
+use super::Settings;
+use super::packets::BinaryWriter;
+use crate::writer::{ConvertError, Outbox, Source, Writer};
+use embedder::Embedder;
+use pages::Pages;
+
+pub(super) fn start(
+    source: &Source,
+    settings: &Settings,
+    out: &mut Outbox,
+) -> Result<Box<dyn Writer>, ConvertError> {
+    let Settings { name, rules, viewer, .. } = settings;
+    let Some(viewer) = viewer else { return Ok(Box::new(Pages::new(source.set(), name, out))) };
+    let writer = BinaryWriter::new(source, settings, None)?;
+    let mut embedder = Embedder::new(name, viewer, rules, source.set(), writer.folders());
+    out.wrapper = Some(Box::new(move |output| embedder.wrap(output)));
+    Ok(Box::new(writer))
+}

@@ -1,0 +1,254 @@
+//! How the events of each trace are to be laid out.
+
+use crate::writer::{ConvertError, Outbox};
+use ctf_analysis::Roster;
+use ctf_core::FieldId;
+use ctf_encode::{Translator, event_roots};
+use ctf_metadata::{Adapted, Dialect, Integer, Kind, Metadata, Passage, Printable, Target};
+use ctf_read::{Schema, TraceSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Findings {
+    /// Whether events may be missing, or time, where no counter says so.
+    pub has_gaps: bool,
+    pub has_runs: bool,
+    /// Whether the events that show a restart may be left out.
+    pub is_cut: bool,
+    /// How far events are behind those before them, in cycles.
+    pub lateness: u64,
+}
+
+pub(super) struct Layout {
+    pub source: Arc<Schema>,
+    pub target: Arc<Schema>,
+    /// The target's metadata.
+    text: String,
+    /// What goes into that, for a cut.
+    pub roster: Option<Roster>,
+    /// There are none if events keep their bytes.
+    passages: Option<Vec<Passage>>,
+    /// Whether it is for Babeltrace, which stops at what other readers pass over.
+    pub is_strict: bool,
+    /// For each class, the bits that an event can be moved by and keep its bytes.
+    pub alignments: Vec<u64>,
+    /// Why the events cannot keep their bytes, once reading has shown that.
+    pub obstacle: Option<&'static str>,
+    /// What reading has shown of the trace's streams.
+    pub found: Findings,
+    /// Whether each gap is written as a packet that is missing, and each restart as a counter at 0.
+    pub shows_breaks: bool,
+    /// By how many cycles events can be late that are put in their places.
+    pub lateness: u64,
+    /// Whether it is for other readers too, which need events in the order of their times.
+    is_standard: bool,
+    /// Whether an event can be shorter than a byte, so that padding could pass for one.
+    pub has_tiny_events: bool,
+    /// Whether Babeltrace knows the tracer, and mends packets whose times miss their events.
+    pub is_mended: bool,
+    pub was_unpacked: bool,
+    pub was_split: bool,
+    /// The fields that had a value too wide for their new type.
+    pub cut_fields: BTreeSet<FieldId>,
+    dialect: Target,
+    changes: Vec<String>,
+    path: String,
+}
+
+impl Layout {
+    /// With no `dialect`, it keeps the trace's metadata if it can.
+    pub fn new(
+        set: &TraceSet,
+        trace: usize,
+        dialect: Option<Target>,
+    ) -> Result<Self, ConvertError> {
+        let opened = &set.traces[trace];
+        let metadata = opened.schema.metadata();
+        let nearest = if let Dialect::Draft | Dialect::Ctf1 = metadata.dialect {
+            Target::Ctf1
+        } else {
+            Target::Ctf2
+        };
+        let tracer = metadata.setting("tracer_name").map(ToString::to_string);
+        let mut layout = Self {
+            source: opened.schema.clone(),
+            target: opened.schema.clone(),
+            text: opened.text.clone(),
+            roster: None,
+            passages: None,
+            is_strict: dialect == Some(Target::Ctf1),
+            alignments: (0..metadata.events.len())
+                .map(|class| alignment(metadata, class))
+                .collect(),
+            obstacle: None,
+            found: Findings::default(),
+            shows_breaks: false,
+            lateness: 0,
+            is_standard: dialect.is_some(),
+            has_tiny_events: (0..metadata.events.len()).any(|class| is_tiny(metadata, class)),
+            is_mended: metadata.setting("tracer_major").is_some()
+                && tracer.is_some_and(|name| name.starts_with("lttng") || name == "barectf"),
+            was_unpacked: false,
+            was_split: false,
+            cut_fields: BTreeSet::new(),
+            dialect: dialect.unwrap_or(nearest),
+            changes: Vec::new(),
+            path: Printable(set.trace_path(trace)).to_string(),
+        };
+        if set.has_silences(trace) {
+            return layout.reencode("silences that the timestamps cannot show").map(|()| layout);
+        }
+        if opened.schema.is_amended() && dialect.is_none() {
+            return layout.reencode("the metadata does not fit the data").map(|()| layout);
+        }
+        if opened.schema.is_retimed() && dialect.is_none() {
+            return layout.reencode("the clock has been moved").map(|()| layout);
+        }
+        match dialect.map(|dialect| ctf_metadata::describe(metadata, dialect)) {
+            None => {}
+            Some(Ok(Adapted { text, changes, .. })) => {
+                (layout.text, layout.changes) =
+                    (text, changes.iter().map(ToString::to_string).collect());
+            }
+            Some(Err(obstacle)) => layout.reencode(&obstacle.to_string())?,
+        }
+        Ok(layout)
+    }
+
+    /// The metadata to write.
+    pub fn text(&mut self) -> String {
+        let Some(roster) = &self.roster else { return self.text.clone() };
+        roster.add_to(self.text.as_bytes(), None).unwrap_or_else(|| {
+            self.changes.push("the metadata cannot take the names from before the cut".into());
+            self.text.clone()
+        })
+    }
+
+    fn reencode(&mut self, reason: &str) -> Result<(), ConvertError> {
+        let adapt = if self.shows_breaks {
+            ctf_metadata::reencode_numbered
+        } else {
+            ctf_metadata::reencode
+        };
+        let Adapted { metadata, text, passages, changes, .. } =
+            adapt(self.source.metadata(), self.dialect)
+                .map_err(|cause| ConvertError::Indescribable(self.path.clone(), cause))?;
+        let all =
+            format!("the events are encoded anew, behind plain headers, because of this: {reason}");
+        self.changes = [all].into_iter().chain(changes.iter().map(ToString::to_string)).collect();
+        (self.target, self.text, self.passages) =
+            (Arc::new(Schema::new(metadata)), text, Some(passages));
+        Ok(())
+    }
+
+    /// After a pass, changes those that met an obstacle. Returns whether any did.
+    pub fn retry(layouts: &mut [Self], out: &mut Outbox) -> Result<bool, ConvertError> {
+        let mut must_restart = false;
+        for layout in &mut *layouts {
+            let obstacle = layout.obstacle.take();
+            let finding = layout.adopt_findings(obstacle.is_some());
+            match finding.or(obstacle) {
+                Some(cause) if layout.passages.is_some() && finding.is_none() => {
+                    return Err(ConvertError::NoLayout(layout.path.clone(), cause));
+                }
+                Some(cause) => layout.reencode(cause).map(|()| must_restart = true)?,
+                None => {}
+            }
+        }
+        if must_restart {
+            out.restart();
+        } else {
+            layouts.iter().for_each(|layout| layout.tell(out));
+        }
+        Ok(must_restart)
+    }
+
+    /// Returns why the events must be written again, if what was found calls for that.
+    fn adopt_findings(&mut self, has_obstacle: bool) -> Option<&'static str> {
+        let Findings { has_gaps, has_runs, lateness, .. } = self.found;
+        let must_sort = self.is_standard && lateness > self.lateness;
+        let changes_bytes =
+            has_obstacle || must_sort || self.passages.is_some() || self.found.is_cut;
+        let must_show = !self.shows_breaks && (has_gaps || has_runs && changes_bytes);
+        self.shows_breaks |= must_show;
+        self.lateness = if must_sort { lateness } else { self.lateness };
+        let cause = if has_gaps { "gaps that no counter shows" } else { "a restart of the target" };
+        must_show.then_some(cause).or(must_sort.then_some("events that were written late"))
+    }
+
+    fn tell(&self, out: &mut Outbox) {
+        let unpacked = self
+            .was_unpacked
+            .then(|| "packets are written without their compression or cipher".to_owned());
+        let split = self
+            .was_split
+            .then(|| "CTF 1.8 has no files with several streams, so each gets its own".to_owned());
+        let rounded = self.source.is_retimed().then(|| {
+            "metadata has whole hertz and whole cycles, so the moved clock is rounded to those"
+                .to_owned()
+        });
+        let shown = (self.shows_breaks && self.found.has_gaps).then(|| {
+            "each gap, and each time that is not sure, is written as a missing packet".to_owned()
+        });
+        let sorted = (self.lateness > 0).then(|| {
+            "events that were written late are put in the order of their times".to_owned()
+        });
+        let cut = self.cut_fields.iter().map(|&field| {
+            let path = self.source.metadata().path(field);
+            format!(
+                "`{}` has values of over 64 bits, of which only the low ones are kept",
+                Printable(&path)
+            )
+        });
+        for change in self
+            .changes
+            .iter()
+            .cloned()
+            .chain(unpacked)
+            .chain(split)
+            .chain(rounded)
+            .chain(shown)
+            .chain(sorted)
+            .chain(cut)
+        {
+            out.change(if self.path.is_empty() {
+                change
+            } else {
+                format!("{}: {change}", self.path)
+            });
+        }
+    }
+
+    /// There is none if events keep their bytes.
+    pub fn translator(&self) -> Option<Translator<'_>> {
+        let (source, target) = (self.source.metadata(), self.target.metadata());
+        self.passages.as_deref().map(|passages| Translator { source, target, passages })
+    }
+}
+
+fn alignment(metadata: &Metadata, class: usize) -> u64 {
+    let fields = event_roots(metadata, class).into_iter().flat_map(|root| metadata.subtree(root));
+    fields.map(|id| metadata[id].alignment).fold(8, u64::max)
+}
+
+/// No value of a field takes fewer bits.
+fn least_bits(metadata: &Metadata, id: FieldId) -> u64 {
+    match &metadata[id].kind {
+        Kind::Integer(Integer { layout: None, .. }) | Kind::Text { length: None, .. } => 8,
+        Kind::Structure(members) => members.iter().map(|&id| least_bits(metadata, id)).sum(),
+        Kind::Variant { options, .. } => {
+            options.iter().map(|its| least_bits(metadata, its.field)).min().unwrap_or(0)
+        }
+        kind => kind.layout().map_or(0, |layout| layout.bits.into()),
+    }
+}
+
+fn is_tiny(metadata: &Metadata, class: usize) -> bool {
+    event_roots(metadata, class)
+        .into_iter()
+        .flatten()
+        .map(|root| least_bits(metadata, root))
+        .sum::<u64>()
+        < 8
+}

@@ -1,0 +1,48 @@
+//! Where the packets of a track go.
+
+use crate::writer::Outbox;
+use ctf_core::Nanos;
+use ctf_encode::{Closed, Tape};
+use ctf_metadata::Metadata;
+use std::ops::Range;
+
+/// A file of the output: a stream of the source, and which of the streams that share its file,
+/// if those are split.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Destination {
+    pub stream: usize,
+    pub part: usize,
+}
+
+/// A packet's header and context.
+#[derive(Clone, Copy)]
+pub(super) struct Head<'a> {
+    pub metadata: &'a Metadata,
+    pub class: usize,
+    pub values: &'a Tape,
+}
+
+/// The bytes of a packet that have not been spilled.
+pub(super) enum Rest<'a> {
+    /// These of the source's file.
+    Copied(Range<u64>),
+    Built(Closed<'a>),
+}
+
+/// Takes the packets of one track, one after another.
+#[allow(unused_variables)]
+pub(super) trait Sink {
+    const WANTS_VALUES: bool;
+
+    fn open(
+        &mut self,
+        destination: Destination,
+        begin: Option<Nanos>,
+        head: Head<'_>,
+        out: &mut Outbox,
+    );
+    fn event(&mut self, metadata: &Metadata, class: usize, values: &Tape) {}
+    fn bytes(&mut self, bytes: Rest<'_>, out: &mut Outbox) {}
+    /// `covers` says whether its times hold those of its events.
+    fn close(&mut self, head: Head<'_>, covers: bool) {}
+}

@@ -1,0 +1,283 @@
+//! Perfetto's protobuf trace. A first pass learns the names of threads and spans, which an event
+//! may give long after they first appear.
+
+mod messages;
+mod tracks;
+
+use super::values::{
+    Occurrences, Scalar, Timeline, class_name, hexadecimal, is_in_array, labels, short_path,
+    shown_fields,
+};
+use crate::formats::Settings;
+use crate::writer::{ConvertError, Outbox, Source, Writer};
+use ctf_analysis::{Happening, Narrator, Roster};
+use ctf_core::Nanos;
+use ctf_encode::Tape;
+use ctf_metadata::{Kind, Scope};
+use ctf_read::{Event, Events, Problem, Reader, TraceSet};
+use foldhash::HashMap;
+use messages::{Argument, COUNTER, DebugAnnotation, INSTANT, SLICE_BEGIN, SLICE_END, TrackEvent};
+use std::sync::Arc;
+use tracks::Tracks;
+
+pub(crate) struct Perfetto {
+    set: Arc<TraceSet>,
+    narrator: Narrator,
+    happenings: Vec<Happening>,
+    tracks: Tracks,
+    /// Where the last slice on each track ended.
+    ends: HashMap<u64, Nanos>,
+    shown: Vec<Vec<bool>>,
+    /// For each field of each trace, once it has occurred: its name, and whether it is in an array.
+    names: Vec<Vec<Option<(String, bool)>>>,
+    is_writing: bool,
+    /// Whether the rules plot anything. If not, plain numbers become counters.
+    has_plots: bool,
+    timeline: Timeline,
+    /// Of the first event and the last.
+    times: Option<(Nanos, Nanos)>,
+    tape: Tape,
+    occurrences: Occurrences,
+}
+
+impl Perfetto {
+    pub fn new(
+        set: &Arc<TraceSet>,
+        settings: &Settings,
+        out: &mut Outbox,
+    ) -> Result<Self, ConvertError> {
+        let narrator = Narrator::new(set, &settings.rules)?;
+        out.doubt_rules(&narrator.warnings);
+        let (happenings, ends, timeline, times, tape, occurrences) = Default::default();
+        let shown = shown_fields(set);
+        Ok(Self {
+            set: set.clone(),
+            narrator,
+            happenings,
+            tracks: Tracks::new(out.create(&settings.name)),
+            ends,
+            names: shown.iter().map(|fields| vec![None; fields.len()]).collect(),
+            shown,
+            is_writing: false,
+            has_plots: false,
+            timeline,
+            times,
+            tape,
+            occurrences,
+        })
+    }
+
+    fn write_happenings(&mut self, out: &mut Outbox) {
+        let Self { set, narrator, tracks, happenings, ends, .. } = self;
+        narrator.tell(happenings);
+        for happening in happenings.drain(..) {
+            let mut track = |lane, row| tracks.row(lane, row, || narrator.lane(lane), out);
+            match happening {
+                Happening::Span { is_idle: true, .. }
+                | Happening::Waking { .. }
+                | Happening::Priority { .. } => {}
+                Happening::Unpaired { track, begin, .. } => {
+                    let name = Some("Lost: switches or interrupts do not pair".into());
+                    let uuid =
+                        tracks.stream(track, || stream_name(set, set.tracks[track].start), out);
+                    tracks.write(begin, TrackEvent { name, ..event(INSTANT, uuid) }, out);
+                }
+                Happening::Span { lane, row, label, begin, end, is_open, is_uncertain, .. } => {
+                    let uuid = track(lane, row);
+                    // One whose begin is missing may seem to overlap the one before.
+                    let begin = ends.insert(uuid, end).map_or(begin, |last| last.max(begin));
+                    let marks = [("open", is_open), ("uncertain", is_uncertain)]
+                        .into_iter()
+                        .filter(|its| its.1);
+                    let debug_annotations = marks
+                        .map(|(name, _)| annotation(name.into(), Argument::Boolean(true)))
+                        .collect();
+                    tracks.write(
+                        begin,
+                        TrackEvent {
+                            name: Some(narrator.text(label)),
+                            debug_annotations,
+                            ..event(SLICE_BEGIN, uuid)
+                        },
+                        out,
+                    );
+                    tracks.write(end, event(SLICE_END, uuid), out);
+                }
+                Happening::Value { lane, time, value } => {
+                    let uuid = track(lane, 0);
+                    tracks.write(time, counter(uuid, value), out);
+                }
+                Happening::Tick { lane, time } => {
+                    let uuid = track(lane, 0);
+                    tracks.write(
+                        time,
+                        TrackEvent {
+                            name: Some(narrator.lane(lane).title),
+                            ..event(INSTANT, uuid)
+                        },
+                        out,
+                    );
+                }
+            }
+        }
+    }
+
+    fn note_plots(&mut self) {
+        self.narrator.tell(&mut self.happenings);
+        self.has_plots |=
+            self.happenings.drain(..).any(|its| matches!(its, Happening::Value { .. }));
+    }
+
+    fn stream_track(&mut self, stream: usize, out: &mut Outbox) -> u64 {
+        let set = &self.set;
+        let name = || stream_name(set, stream);
+        self.tracks.stream(set.tracks.partition_point(|track| track.end <= stream), name, out)
+    }
+
+    fn write_instant(&mut self, stream: usize, its: &Event<'_>, time: Nanos, out: &mut Outbox) {
+        let (metadata, trace, uuid) =
+            (its.metadata(), self.set.streams[stream].trace, self.stream_track(stream, out));
+        if !self.tape.record_event(its, false) {
+            return out.leave_out(&self.set, stream, its);
+        }
+        let (mut debug_annotations, has_counters) =
+            (Vec::new(), !self.has_plots && !self.narrator.has_rule(stream, its));
+        self.occurrences.next_event(metadata);
+        for &cell in self.tape.cells.iter().filter(|cell| self.shown[trace][cell.field.0 as usize])
+        {
+            let (id, field) = (cell.field, &metadata[cell.field]);
+            let Some(scalar) = Scalar::of(metadata, &self.tape, cell) else { continue };
+            let known = &mut self.names[trace][id.0 as usize];
+            let (name, is_element) = &*known
+                .get_or_insert_with(|| (short_path(metadata, id), is_in_array(metadata, id)));
+            let (argument, number) = match scalar {
+                Scalar::Unsigned(value) => (Argument::Unsigned(value), Some(value as f64)),
+                Scalar::Signed(value) => (Argument::Signed(value), Some(value as f64)),
+                Scalar::Float(value) => {
+                    (Argument::Double(value), Some(value).filter(|its| its.is_finite()))
+                }
+                Scalar::Boolean(value) => (Argument::Boolean(value), None),
+                Scalar::Wide(digits) => (Argument::Text(digits), None),
+                Scalar::Text(text) => (Argument::Text(text.into_owned()), None),
+                Scalar::Blob(bytes) => (Argument::Text(hexadecimal(bytes)), None),
+            };
+            // Addresses and states are no quantities.
+            let is_quantity = !field.kind.has_labels()
+                && !matches!(&field.kind, Kind::Integer(its) if its.base != 10);
+            if let Some(number) = number.filter(|_| {
+                has_counters && is_quantity && !is_element && field.scope == Scope::Payload
+            }) {
+                let uuid = self.tracks.counter(
+                    (trace, id, its.class_index()),
+                    || format!("{}.{name}", class_name(its)),
+                    out,
+                );
+                self.tracks.write(time, counter(uuid, number), out);
+            }
+            let name = if *is_element {
+                format!("{name}_{}", self.occurrences.add(id))
+            } else {
+                name.clone()
+            };
+            let label = labels(metadata, &self.tape, cell)
+                .map(|text| annotation(format!("{name}_label"), Argument::Text(text)));
+            debug_annotations.extend([annotation(name, argument)].into_iter().chain(label));
+        }
+        self.tracks.write(
+            time,
+            TrackEvent { name: Some(class_name(its)), debug_annotations, ..event(INSTANT, uuid) },
+            out,
+        );
+    }
+}
+
+impl Writer for Perfetto {
+    fn passes(&self) -> u32 {
+        2
+    }
+
+    fn wants_names(&self) -> bool {
+        true
+    }
+
+    fn take_names(&mut self, stream: usize, roster: Roster) {
+        self.narrator.recall(stream, roster);
+    }
+
+    fn next_pass(
+        &mut self,
+        done: u32,
+        source: &Source,
+        out: &mut Outbox,
+    ) -> Result<Option<Reader>, ConvertError> {
+        if done == 1 {
+            if let Some((first, _)) =
+                self.times.filter(|(first, last)| first.0 < 0 || last.0 > i64::MAX.into())
+            {
+                self.tracks.origin = first;
+                out.change(
+                    "Perfetto cannot hold these times, so they count from the first event".into(),
+                );
+            }
+            std::mem::take(&mut self.timeline).tell(out);
+            self.narrator.finish();
+            self.note_plots();
+            self.narrator.rewind();
+            self.is_writing = true;
+        } else if done == 2 {
+            self.narrator.finish();
+            self.write_happenings(out);
+        }
+        Ok((done < 2).then(|| source.by_time()))
+    }
+
+    fn events(
+        &mut self,
+        stream: usize,
+        events: &Events<'_>,
+        out: &mut Outbox,
+    ) -> Result<(), ConvertError> {
+        for event in events.iter() {
+            let time = self.timeline.time(&event);
+            self.narrator.apply(stream, &event, event.time().unwrap_or(time));
+            if self.is_writing {
+                self.write_happenings(out);
+                self.write_instant(stream, &event, time, out);
+            } else {
+                self.note_plots();
+                self.times = Some((self.times.map_or(time, |(first, _)| first), time));
+            }
+        }
+        Ok(())
+    }
+
+    fn problem(&mut self, stream: usize, problem: &Problem, out: &mut Outbox) {
+        self.narrator.problem(stream, problem);
+        let time =
+            problem.time.zip(self.times).map(|(time, (first, last))| time.clamp(first, last));
+        if let Some(time) = time.filter(|_| self.is_writing && problem.loss != Default::default()) {
+            let (uuid, name) =
+                (self.stream_track(stream, out), Some(format!("Lost: {}", problem.loss)));
+            self.tracks.write(time, TrackEvent { name, ..event(INSTANT, uuid) }, out);
+        }
+    }
+}
+
+fn stream_name(set: &TraceSet, stream: usize) -> String {
+    match set.traces.len() {
+        1 => set.stream_file(stream).name().to_owned(),
+        _ => set.stream_file(stream).path.clone(),
+    }
+}
+
+fn event(r#type: i32, track_uuid: u64) -> TrackEvent {
+    TrackEvent { r#type, track_uuid, ..TrackEvent::default() }
+}
+
+fn counter(track_uuid: u64, value: f64) -> TrackEvent {
+    TrackEvent { double_counter_value: Some(value), ..event(COUNTER, track_uuid) }
+}
+
+fn annotation(name: String, value: Argument) -> DebugAnnotation {
+    DebugAnnotation { name, value: Some(value) }
+}

@@ -1,0 +1,149 @@
+//! Perfetto's tracks, each described just before its first event.
+
+use super::messages::*;
+use crate::writer::{FileId, Outbox};
+use ctf_analysis::{LaneKind, LaneName};
+use ctf_core::{FieldId, Nanos};
+use foldhash::{HashMap, HashSet};
+
+/// All threads are put in one process, since few tracers tell theirs.
+const PID: i32 = i32::MAX;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    Group(String),
+    Process,
+    Thread(u32),
+    /// A lane, and one of its rows. Perfetto draws tracks of one name as one.
+    Row(u32, u8),
+    Stream(usize),
+    /// A field of a class of a trace.
+    Counter(usize, FieldId, usize),
+}
+
+pub(super) struct Tracks {
+    file: FileId,
+    /// What is taken off every time.
+    pub origin: Nanos,
+    uuids: HashMap<Key, u64>,
+    thread_ids: HashSet<i32>,
+    spare_thread_id: i32,
+}
+
+impl Tracks {
+    pub fn new(file: FileId) -> Self {
+        Self {
+            file,
+            origin: Nanos(0),
+            uuids: HashMap::default(),
+            thread_ids: HashSet::default(),
+            spare_thread_id: PID,
+        }
+    }
+
+    pub fn write(&self, time: Nanos, event: TrackEvent, out: &mut Outbox) {
+        let timestamp = Some((time.0 - self.origin.0).clamp(0, i64::MAX.into()) as u64);
+        out.write(self.file, |out| {
+            TracePacket { timestamp, track_event: Some(event), ..TracePacket::default() }.write(out)
+        });
+    }
+
+    fn track(
+        &mut self,
+        key: Key,
+        out: &mut Outbox,
+        describe: impl FnOnce(&mut Self, &mut Outbox) -> TrackDescriptor,
+    ) -> u64 {
+        if let Some(&uuid) = self.uuids.get(&key) {
+            return uuid;
+        }
+        let descriptor = describe(self, out);
+        let uuid = self.uuids.len() as u64 + 1;
+        self.uuids.insert(key, uuid);
+        let track_descriptor = Some(TrackDescriptor { uuid, ..descriptor });
+        out.write(self.file, |out| {
+            TracePacket { track_descriptor, ..TracePacket::default() }.write(out)
+        });
+        uuid
+    }
+
+    fn in_group(
+        &mut self,
+        group: &str,
+        name: String,
+        is_counter: bool,
+        out: &mut Outbox,
+    ) -> TrackDescriptor {
+        let parent = self.track(Key::Group(group.into()), out, |_, _| named(group.into(), None));
+        TrackDescriptor {
+            counter: is_counter.then_some(CounterDescriptor {}),
+            ..named(name, Some(parent))
+        }
+    }
+
+    pub fn stream(&mut self, track: usize, name: impl FnOnce() -> String, out: &mut Outbox) -> u64 {
+        self.track(Key::Stream(track), out, |tracks, out| {
+            tracks.in_group("Events", name(), false, out)
+        })
+    }
+
+    pub fn counter(
+        &mut self,
+        (trace, field, class): (usize, FieldId, usize),
+        name: impl FnOnce() -> String,
+        out: &mut Outbox,
+    ) -> u64 {
+        self.track(Key::Counter(trace, field, class), out, |tracks, out| {
+            tracks.in_group("Fields", name(), true, out)
+        })
+    }
+
+    pub fn row(
+        &mut self,
+        lane: u32,
+        row: u8,
+        name: impl FnOnce() -> LaneName,
+        out: &mut Outbox,
+    ) -> u64 {
+        if let Some(&uuid) = self.uuids.get(&Key::Row(lane, row)) {
+            return uuid;
+        }
+        let LaneName { group, title, kind, thread } = name();
+        let thread = thread.map(|(thread, id)| self.thread(thread, &id, &title, out));
+        if let (Some(uuid), LaneKind::States) = (thread, kind) {
+            self.uuids.insert(Key::Row(lane, row), uuid);
+            return uuid;
+        }
+        self.track(Key::Row(lane, row), out, |tracks, out| match thread {
+            Some(_) => named(title, thread),
+            None => tracks.in_group(&group, title, kind == LaneKind::Line, out),
+        })
+    }
+
+    fn thread(&mut self, thread: u32, id: &str, title: &str, out: &mut Outbox) -> u64 {
+        self.track(Key::Thread(thread), out, |tracks, out| {
+            let process = Some(ProcessDescriptor { pid: PID, process_name: "Threads".into() });
+            tracks.track(Key::Process, out, |_, _| TrackDescriptor {
+                process,
+                ..TrackDescriptor::default()
+            });
+            // Perfetto shows the id after the name, and takes zero for the idle thread of Linux.
+            let own = id
+                .parse()
+                .ok()
+                .filter(|&id| (1..PID / 2).contains(&id) && tracks.thread_ids.insert(id));
+            let name = own.and(title.strip_suffix(&format!(" ({id})"))).unwrap_or(title);
+            tracks.spare_thread_id -= i32::from(own.is_none());
+            let thread = ThreadDescriptor {
+                pid: PID,
+                tid: own.unwrap_or(tracks.spare_thread_id),
+                thread_name: name.into(),
+            };
+            TrackDescriptor { thread: Some(thread), ..TrackDescriptor::default() }
+        })
+    }
+}
+
+fn named(name: String, parent_uuid: Option<u64>) -> TrackDescriptor {
+    TrackDescriptor { name: Some(name), parent_uuid, ..TrackDescriptor::default() }
+}

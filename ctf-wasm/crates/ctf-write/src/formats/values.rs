@@ -1,0 +1,137 @@
+//! What the values on a tape mean, and when events happen.
+
+use crate::number::hex_byte;
+use crate::writer::Outbox;
+use ctf_core::{FieldId, Nanos};
+use ctf_encode::{Cell, Tape, Value, to_double};
+use ctf_metadata::{Kind, Metadata};
+use ctf_read::{Event, TraceSet};
+use std::borrow::Cow;
+
+pub(super) enum Scalar<'a> {
+    Unsigned(u64),
+    Signed(i64),
+    /// In decimal.
+    Wide(String),
+    Boolean(bool),
+    Float(f64),
+    Text(Cow<'a, str>),
+    Blob(&'a [u8]),
+}
+
+impl<'a> Scalar<'a> {
+    /// `None` for the cell of an array, a variant or an optional.
+    pub fn of(
+        metadata: &Metadata,
+        tape: &'a Tape,
+        Cell { field, value, .. }: Cell,
+    ) -> Option<Self> {
+        Some(match (&metadata[field].kind, value) {
+            (Kind::Integer(integer), _) if integer.is_boolean() => Self::Boolean(value.word() != 0),
+            (Kind::Integer(_), Value::Unsigned(value)) => Self::Unsigned(value),
+            (Kind::Integer(_), Value::Signed(value)) => Self::Signed(value),
+            (Kind::Integer(_), _) => Self::Wide(tape.integer(value).to_string()),
+            (&Kind::Float { layout, exponent_bits }, _) => {
+                Self::Float(to_double(tape, value, layout.bits, exponent_bits))
+            }
+            (Kind::Text { encoding, .. }, _) => {
+                Self::Text(match encoding.decode(tape.bytes(value)) {
+                    Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
+                    Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
+                })
+            }
+            (Kind::Blob(_), _) => Self::Blob(tape.bytes(value)),
+            _ => return None,
+        })
+    }
+}
+
+pub(super) fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().flat_map(|&byte| hex_byte(byte)).map(char::from).collect()
+}
+
+/// The labels of an enumeration or a bit map, joined by `|`.
+pub(super) fn labels(metadata: &Metadata, tape: &Tape, cell: Cell) -> Option<String> {
+    let (integer, mut found) = (metadata[cell.field].kind.integer()?, Vec::new());
+    let number = || match cell.value {
+        Value::Unsigned(value) => Some(value.into()),
+        other => tape.integer(other).try_into().ok(),
+    };
+    let words = (0..integer.layout.map_or(64, |layout| layout.bits))
+        .step_by(64)
+        .map(|low| tape.bits_from(cell.value, low));
+    let mappings = integer.meaning.labels(number, words, &mut found)?;
+    Some(found.iter().map(|&index| &*mappings[index as usize].label).collect::<Vec<_>>().join("|"))
+}
+
+/// For each trace and each of its fields, whether readers show it.
+pub(super) fn shown_fields(set: &TraceSet) -> Vec<Vec<bool>> {
+    set.traces
+        .iter()
+        .map(|trace| trace.schema.metadata().shown_fields(|field| field.bookkeeping))
+        .collect()
+}
+
+/// A field's path, which leaves out `payload`.
+pub(super) fn short_path(metadata: &Metadata, field: FieldId) -> String {
+    let path = metadata.path(field);
+    path.strip_prefix("payload.").map_or(path.clone(), str::to_owned)
+}
+
+pub(super) fn class_name(event: &Event<'_>) -> String {
+    event.class().name.clone().unwrap_or_else(|| format!("event {}", event.class().id))
+}
+
+/// Counts how often each field has occurred in an event, as those in arrays do more than once.
+#[derive(Default)]
+pub(super) struct Occurrences {
+    /// For each field: an event's number, and the count in that event.
+    counts: Vec<(u64, usize)>,
+    event: u64,
+}
+
+impl Occurrences {
+    pub fn next_event(&mut self, metadata: &Metadata) {
+        self.counts.resize(self.counts.len().max(metadata.fields.len()), (0, 0));
+        self.event += 1;
+    }
+
+    /// The number before this one.
+    pub fn add(&mut self, field: FieldId) -> usize {
+        let (event, count) = &mut self.counts[field.0 as usize];
+        *count = if std::mem::replace(event, self.event) == self.event { *count + 1 } else { 0 };
+        *count
+    }
+}
+
+pub(super) fn is_in_array(metadata: &Metadata, field: FieldId) -> bool {
+    metadata.lineage(field).any(|id| matches!(metadata[id].kind, Kind::Array { .. }))
+}
+
+/// Gives every event a time, and none an earlier one than the event before.
+#[derive(Default)]
+pub(super) struct Timeline {
+    last: Option<Nanos>,
+    has_timeless: bool,
+    has_stepped_back: bool,
+}
+
+impl Timeline {
+    pub fn time(&mut self, event: &Event<'_>) -> Nanos {
+        self.has_timeless |= event.time().is_none();
+        let time = event.time().unwrap_or(self.last.map_or(Nanos(0), |last| Nanos(last.0 + 1)));
+        self.has_stepped_back |= self.last > Some(time);
+        *self.last.insert(self.last.map_or(time, |last| last.max(time)))
+    }
+
+    pub fn tell(&self, out: &mut Outbox) {
+        if self.has_timeless {
+            out.change("events that have no time are put 1 ns apart".into());
+        }
+        if self.has_stepped_back {
+            out.change(
+                "events whose time goes back are put at the time of the event before".into(),
+            );
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! What a format is given, and what it makes.
+
+mod names;
+mod outbox;
+
+pub(crate) use names::{Namer, trace_paths};
+pub(crate) use outbox::{FileId, Outbox};
+
+use ctf_analysis::{Roster, RulesError};
+use ctf_metadata::Indescribable;
+use ctf_read::{Events, Index, Problem, Reader, Selection, TraceSet};
+use std::sync::Arc;
+
+/// Some bytes of the output. They are at the end of their file, or replace bytes that are there.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct FileWrite {
+    /// With `/` between folders. It starts with one of [`Conversion::names`](crate::Conversion::names), and never leads out.
+    pub path: Arc<str>,
+    /// Where they go.
+    pub offset: u64,
+    /// The bytes. A file that is to be empty has a piece with none.
+    pub bytes: Vec<u8>,
+}
+
+/// What a step of a [`Conversion`](crate::Conversion) gives.
+#[derive(Debug)]
+pub enum Output {
+    /// Write this.
+    Write(FileWrite),
+    /// Forget all that was written: the events turned out to need another layout.
+    Restart,
+    /// How the output differs from the source.
+    Change(String),
+}
+
+/// Why there is no output.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConvertError {
+    /// No trace could be opened.
+    #[error("there is no trace to convert")]
+    NoTrace,
+    /// The crate was built without its feature `parquet`.
+    #[error("only the `ctf` program writes Parquet")]
+    NoParquet,
+    /// The library that writes Parquet has failed.
+    #[error("the Parquet file cannot be made: {0}")]
+    Parquet(Box<dyn std::error::Error + Send + Sync>),
+    /// [`Settings::rules`](crate::Settings::rules) has a mistake.
+    #[error(transparent)]
+    Rules(#[from] RulesError),
+    /// The dialect cannot describe the trace whose metadata is at this path.
+    #[error("{0}: {1}")]
+    Indescribable(String, Indescribable),
+    /// The events of the trace whose metadata is at this path fit no layout, for this reason.
+    #[error("{0}: {1}")]
+    NoLayout(String, &'static str),
+    /// A file that was to be copied cannot be read.
+    #[error(transparent)]
+    Unreadable(Box<Problem>),
+}
+
+/// What is to be converted.
+pub(crate) struct Source {
+    pub index: Index,
+    pub selection: Selection,
+}
+
+impl Source {
+    pub fn set(&self) -> &Arc<TraceSet> {
+        self.index.traces()
+    }
+
+    pub fn is_cut(&self) -> bool {
+        let Selection { begin, end, filter, from, until, .. } = &self.selection;
+        let all = Selection::default();
+        begin.or(*end).is_some() || filter.is_some() || (*from, *until) != (all.from, all.until)
+    }
+
+    pub fn by_time(&self) -> Reader {
+        Reader::select(&self.index, ctf_read::Order::Time, self.selection.clone())
+    }
+
+    pub fn by_track(&self, at_once: usize) -> Reader {
+        // An index passes over packets that have no events.
+        let empty = Index::new(self.set().clone());
+        let index = if self.is_cut() { &self.index } else { &empty };
+        Reader::steered(index, self.selection.clone(), at_once)
+    }
+}
+
+/// A format. It is given the events as many times as it asks for them.
+#[allow(unused_variables)]
+pub(crate) trait Writer: Send {
+    /// Whether the name of the output is that of a folder.
+    fn is_folder(&self) -> bool {
+        false
+    }
+
+    /// The name of a file that it writes beside the output.
+    fn side_file(&self) -> Option<&str> {
+        None
+    }
+
+    /// How often it expects to ask.
+    fn passes(&self) -> u32 {
+        1
+    }
+
+    /// Whether it has any use for [`Writer::take_names`], which costs a cut another pass.
+    fn wants_names(&self) -> bool {
+        false
+    }
+
+    /// Before any pass: takes the names of the trace of the stream with this index, some of which
+    /// only events outside the cut give.
+    fn take_names(&mut self, stream: usize, roster: Roster) {}
+
+    /// A reader for the next pass, unless the output is whole. `done` is the number so far.
+    fn next_pass(
+        &mut self,
+        done: u32,
+        source: &Source,
+        out: &mut Outbox,
+    ) -> Result<Option<Reader>, ConvertError>;
+
+    fn events(
+        &mut self,
+        stream: usize,
+        events: &Events<'_>,
+        out: &mut Outbox,
+    ) -> Result<(), ConvertError>;
+
+    fn problem(&mut self, stream: usize, problem: &Problem, out: &mut Outbox) {}
+
+    /// Called before each step of the reader, which `has_ended` if that is what its last one said.
+    /// Returns whether the pass goes on.
+    fn steer(&mut self, reader: &mut Reader, has_ended: bool, out: &mut Outbox) -> bool {
+        !has_ended
+    }
+}

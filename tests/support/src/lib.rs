@@ -1,0 +1,9 @@
+//! What the Rust tests of all crates share.
+
+pub mod babeltrace;
+pub mod converting;
+pub mod harness;
+pub mod host;
+pub mod random;
+pub mod samples;
+pub mod world;
