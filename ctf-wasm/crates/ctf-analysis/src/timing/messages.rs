@@ -7,7 +7,7 @@ use crate::BadQuestion;
 use ctf_capture::counted;
 use ctf_core::Retiming;
 use ctf_core::RoundedDuration;
-use ctf_read::{Index, Nanos, Host, Job};
+use ctf_read::{Host, Index, Job, Nanos};
 use std::collections::BTreeMap;
 
 /// How often each clock is fitted again to all others, where there are more than two.
