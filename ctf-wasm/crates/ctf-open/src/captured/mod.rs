@@ -79,7 +79,7 @@ async fn read_text(
     let bytes = port.read(Request { file, offset: 0, length }).await?;
     let most = limits::CAPTURE_TABLE_BYTES >> 20;
     let is_cut = size > limits::CAPTURE_TABLE_BYTES;
-    let text = decode_text(&bytes).map_err(|cause| cause.to_string())?;
+    let text = decode_text(&bytes).map_err(std::io::Error::other)?;
     Ok((text.into(), is_cut.then(|| format!("only its first {most} MiB are used"))))
 }
 
