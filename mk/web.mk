@@ -23,7 +23,9 @@ LITE_BOUND := ctf-wasm/js/generated/lite/bindings_bg.wasm
 BIND = $(BINDGEN) $< --out-dir $(@D) --out-name bindings --target web --omit-default-module-path \
 	--remove-name-section --remove-producers-section
 NODE_MODULES := node_modules/.package-lock.json
-NPM_PACKAGE := dist/package/ctf.wasm
+# The part of the package that the viewer needs, and the whole of it.
+NPM_FULL := dist/package/ctf.wasm
+NPM_PACKAGE := dist/package/ctf-lite.wasm
 NPM_NOTICES := dist/NOTICES.txt
 
 WASM_TEST := CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER='$(abspath $(BINDGEN))-test-runner' \
@@ -34,7 +36,7 @@ WASM_TEST := CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER='$(abspath $(BINDGEN))-t
 web-build: $(VIEWER) $(NPM_TARBALL)
 
 # What npm packs.
-web-package: $(VIEWER) $(NPM_NOTICES)
+web-package: $(VIEWER) $(NPM_PACKAGE) $(NPM_NOTICES)
 
 web-test: web-test-wasm web-test-npm web-test-browser
 
@@ -94,16 +96,19 @@ $(WASM_BOUND): $(WASM_BUILT) $(BINDGEN)
 $(LITE_BOUND): $(LITE_BUILT) $(BINDGEN)
 	$(BIND)
 
-$(NPM_PACKAGE): $(WASM_BOUND) $(LITE_BOUND) $(NODE_MODULES) package.json tsconfig.base.json \
+$(NPM_FULL): $(WASM_BOUND) $(NODE_MODULES) package.json tsconfig.base.json \
 		$(shell find ctf-wasm/js -name generated -prune -o -type f -print)
-	node ctf-wasm/js/build.mjs
+	node ctf-wasm/js/build.mjs full
+
+$(NPM_PACKAGE): $(NPM_FULL) $(LITE_BOUND)
+	node ctf-wasm/js/build.mjs rest
 
 $(NPM_NOTICES): ctf-wasm/notices.mjs Cargo.lock $(NODE_MODULES)
 	mkdir -p $(@D)
 	node $< > $@
 
-$(NPM_TARBALL): $(VIEWER) $(NPM_NOTICES) $(wildcard docs/*.md README.md CHANGELOG.md LICENSE*)
+$(NPM_TARBALL): $(VIEWER) $(NPM_PACKAGE) $(NPM_NOTICES) $(wildcard docs/*.md README.md CHANGELOG.md LICENSE*)
 	npm pack --ignore-scripts --loglevel warn --pack-destination $(@D)
 
-$(VIEWER): $(NPM_PACKAGE) www/build.mjs www/tsconfig.json $(wildcard fixtures/sample.*) $(shell find www/src www/server -type f)
+$(VIEWER): $(NPM_FULL) www/build.mjs www/tsconfig.json $(wildcard fixtures/sample.*) $(shell find www/src www/server -type f)
 	node www/build.mjs

@@ -25,20 +25,14 @@ async function bundle(entry, options) {
 
 const hash = (text) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-const gzipped = ({ path }) => ({
-  contents: gzipSync(readFileSync(path), { level: 9 }),
-  loader: 'binary',
-});
-
-const worker = await bundle('src/worker-entry.ts', {
-  loader: { '.xz': 'binary' },
-  plugins: [{ name: 'gzip', setup: (bundler) => bundler.onLoad({ filter: /\.wasm$/ }, gzipped) }],
-  // The worker passes the decoder's bytes, so the package never looks for its own address.
-  define: { 'import.meta.url': 'undefined' },
-});
+const decoder = gzipSync(readFileSync(local('../dist/package/ctf.wasm')), { level: 9 });
+// The page passes the decoder's bytes, so the package never looks for its own address.
+const define = { 'import.meta.url': 'undefined' };
+const worker = await bundle('src/worker-entry.ts', { loader: { '.xz': 'binary' }, define });
 const script = await bundle('src/main.tsx', {
   loader: { '.xz': 'binary', '.toml': 'text' },
-  define: { WORKER_SOURCE: JSON.stringify(worker) },
+  define: { ...define, WORKER_SOURCE: JSON.stringify(worker) },
+  banner: { js: `const DECODER_GZIP = '${decoder.toString('base64')}';` },
 });
 const style = await bundle('src/style.css');
 const policy = [

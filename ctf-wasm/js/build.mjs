@@ -1,7 +1,8 @@
-// Builds dist/package from the TypeScript here and the generated bindings.
+// Builds dist/package from the TypeScript here and the generated bindings, in two steps: `full` is
+// all that the viewer needs, and `rest` adds the lite module and the declarations.
 
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, transform } from 'esbuild';
@@ -38,12 +39,6 @@ function bundle(names, options) {
   return build({ entryPoints, ...common, ...options });
 }
 
-rmSync(esm, { recursive: true, force: true });
-mkdirSync(cjs, { recursive: true });
-
-const [full, lite] = await Promise.all(['generated', 'generated/lite'].map(bindingsIn));
-await bundle(['index', 'node', 'unstable'], { format: 'esm', outdir: esm, ...full });
-await bundle(['lite', 'lite-node'], { format: 'esm', outdir: esm, ...lite });
 const commonJs = {
   format: 'cjs',
   outdir: cjs,
@@ -53,26 +48,38 @@ const commonJs = {
     js: `'use strict';\nconst packageUrl = new URL('..', require('node:url').pathToFileURL(__filename));`,
   },
 };
-await bundle(['node', 'unstable'], { ...commonJs, ...full });
-await bundle(['lite-node'], { ...commonJs, ...lite });
-writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs" }\n');
 
-execFileSync(
-  join(root, 'node_modules/.bin/tsc'),
-  ['--project', here, '--declaration', '--emitDeclarationOnly', '--outDir', declarations],
-  { stdio: 'inherit' },
-);
-// Only the declarations that the entry points refer to are shipped. A set's loop sees what it adds.
-const shipped = new Set(['index.d.ts', 'lite.d.ts', 'unstable.d.ts']);
-for (const name of shipped) {
-  for (const folder of [esm, cjs]) cpSync(join(declarations, name), join(folder, name));
-  const text = readFileSync(join(declarations, name), 'utf8');
-  for (const [, path] of text.matchAll(/['"](\.[\w./-]+)\.js['"]/g)) {
-    shipped.add(join(dirname(name), `${path}.d.ts`));
+/** Only the declarations that the entry points refer to are shipped. */
+function writeDeclarations() {
+  execFileSync(
+    join(root, 'node_modules/.bin/tsc'),
+    ['--project', here, '--declaration', '--emitDeclarationOnly', '--outDir', declarations],
+    { stdio: 'inherit' },
+  );
+  const shipped = new Set(['index.d.ts', 'lite.d.ts', 'unstable.d.ts']);
+  // A loop over a set also visits what it adds.
+  for (const name of shipped) {
+    for (const folder of [esm, cjs]) cpSync(join(declarations, name), join(folder, name));
+    const text = readFileSync(join(declarations, name), 'utf8');
+    for (const [, path] of text.matchAll(/['"](\.[\w./-]+)\.js['"]/g)) {
+      shipped.add(join(dirname(name), `${path}.d.ts`));
+    }
   }
+  rmSync(declarations, { recursive: true });
 }
-rmSync(declarations, { recursive: true });
 
-copyFileSync(join(here, 'generated/lite/bindings_bg.wasm'), join(esm, 'ctf-lite.wasm'));
-// Last, because make takes this file for the whole package.
-copyFileSync(join(here, 'generated/bindings_bg.wasm'), join(esm, 'ctf.wasm'));
+// Each step copies its module last, because make takes that file for the whole step.
+if (process.argv[2] === 'full') {
+  rmSync(esm, { recursive: true, force: true });
+  const full = await bindingsIn('generated');
+  await bundle(['index', 'node', 'unstable'], { format: 'esm', outdir: esm, ...full });
+  await bundle(['node', 'unstable'], { ...commonJs, ...full });
+  writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs" }\n');
+  cpSync(join(here, 'generated/bindings_bg.wasm'), join(esm, 'ctf.wasm'));
+} else {
+  const lite = await bindingsIn('generated/lite');
+  await bundle(['lite', 'lite-node'], { format: 'esm', outdir: esm, ...lite });
+  await bundle(['lite-node'], { ...commonJs, ...lite });
+  writeDeclarations();
+  cpSync(join(here, 'generated/lite/bindings_bg.wasm'), join(esm, 'ctf-lite.wasm'));
+}

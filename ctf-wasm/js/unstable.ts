@@ -13,12 +13,13 @@ export {
   folderOf,
   isArrivals,
   isCaptureFile,
-  isListed,
+  isHidden,
   isMetadata,
   isShown,
 } from './files/names.js';
-export { savedText } from './files/saved-text.js';
 export { shownUrl } from './http/shown-url.js';
+// Each entry point has its own instance and classes, so the viewer takes these from here too.
+export { FilterError, openTrace, RulesError, TraceError } from './index.js';
 export type * from './viewer/anatomy-types.js';
 export type * from './viewer/lane-types.js';
 export type { Pending } from './viewer/pending-types.js';
@@ -35,3 +36,5 @@ export type {
   Totals,
 } from './viewer/queries.js';
 export { queriesOf } from './viewer/queries.js';
+export * from './viewer/text.js';
+export { loadDecoder } from './wasm/load.js';

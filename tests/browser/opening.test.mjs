@@ -31,7 +31,7 @@ pageTest('a dropped folder shows its events, decoded in a worker', async (viewer
   assert.deepEqual(await viewer.row(2), {
     number: '2',
     time: '0.000001000',
-    delta: '1 µs',
+    delta: '1.000 us',
     name: 'tick',
     payload: 'count=1',
     context: 'batch=0',
@@ -58,6 +58,8 @@ pageTest('a raw capture opens with its metadata, whatever that is called', async
     ...writeLoose({ 'uart.bin': tickStream(2), 'board.tsdl': `\ufeff${TICK_METADATA}` }),
   );
   await expectOpen(viewer, 'uart.bin, board.tsdl', 200);
+  await viewer.drop(...writeLoose({ 'run.tar': tar({ a: tickStream(4), b: TICK_METADATA }) }));
+  await expectOpen(viewer, 'run.tar', 400);
   await viewer.drop(...writeLoose({ 'dump.bin': tickStream(3) }));
   await page.getByRole('alert').filter({ hasText: 'needs its `metadata`' }).waitFor();
   await viewer.pick(writeLoose({ 'm.txt': TICK_METADATA }), 'Choose its metadata…');

@@ -1,11 +1,12 @@
 // Statistics, rules and metadata.
 
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { board, ODD_PERIOD } from '../support-js/board.mjs';
 import { pageTest } from '../support-js/page/page-test.mjs';
-import { ctfJson } from '../support-js/programs.mjs';
+import { BIN, ctfJson } from '../support-js/programs.mjs';
 import {
   damagedTicks,
   PACKET_BYTES,
@@ -23,20 +24,20 @@ pageTest('statistics are of the trace or the selection, and figures jump', async
   assert.deepEqual((await viewer.figures('Threads'))[0], [
     'dsp (0x100)',
     '50.3%',
-    '50 ms',
+    '50.00 ms',
     '100',
-    '500 µs',
+    '500.0 us',
   ]);
   assert.deepEqual((await viewer.figures('Spans'))[0], [
     'fft',
     '99',
-    '10.4 ms',
-    '100 µs',
-    '105 µs',
-    '102 µs',
-    '400 µs',
-    '400 µs',
-    '29.8 µs',
+    '10.39 ms',
+    '100.0 us',
+    '105.0 us',
+    '102.0 us',
+    '400.0 us',
+    '400.0 us',
+    '29.83 us',
     '',
     '1',
   ]);
@@ -48,14 +49,14 @@ pageTest('statistics are of the trace or the selection, and figures jump', async
   ]);
 
   const fft = page.getByRole('row', { name: /^fft 99/ });
-  await fft.getByRole('button', { name: '400 µs', exact: true }).last().click();
+  await fft.getByRole('button', { name: '400.0 us', exact: true }).last().click();
   await viewer.expectCursor('fft_enter', ODD_PERIOD * 7 + 5);
   await viewer.timeline.expectWindow(
     (begin, end) => begin < 0.0611 && end > 0.0615 && end - begin < 0.001,
   );
-  await fft.getByRole('button', { name: '102 µs', exact: true }).click();
+  await fft.getByRole('button', { name: '102.0 us', exact: true }).click();
   await viewer.expectCursor('fft_enter', 2 * 7 + 5);
-  await fft.getByLabel('1 span of about 400 µs').click();
+  await fft.getByLabel('1 span of about 400.0 us').click();
   await viewer.expectCursor('fft_enter', ODD_PERIOD * 7 + 5);
 
   await page.keyboard.press('0');
@@ -64,12 +65,12 @@ pageTest('statistics are of the trace or the selection, and figures jump', async
   assert.deepEqual((await viewer.figures('Spans'))[0].slice(0, 8), [
     'fft',
     '10',
-    '1.02 ms',
-    '100 µs',
-    '102 µs',
-    '102 µs',
-    '104 µs',
-    '104 µs',
+    '1.020 ms',
+    '100.0 us',
+    '102.0 us',
+    '102.0 us',
+    '104.0 us',
+    '104.0 us',
   ]);
   await page
     .getByRole('table', { name: 'Events' })
@@ -98,7 +99,7 @@ pageTest(
     await page.getByLabel('Spans: wake 5').waitFor();
     assert.deepEqual((await viewer.timeline.tip('Spans: wake 5', 0.03)).slice(0, 2), [
       'wake',
-      '50 µs',
+      '50.00 us',
     ]);
 
     const download = page.waitForEvent('download');
@@ -123,17 +124,25 @@ pageTest(
   },
 );
 
+pageTest('durations are written as `ctf stats` writes them', async (viewer) => {
+  await viewer.drop(BOARD);
+  await viewer.tab('Statistics');
+  const printed = execFileSync(join(BIN, 'ctf'), ['stats', BOARD], { encoding: 'utf8' });
+  const row = /^fft +99 .*/m.exec(printed)[0].split(/ {2,}/);
+  assert.deepEqual((await viewer.figures('Spans'))[0].slice(0, 9), row.slice(0, 9));
+});
+
 pageTest('periods, the longest instances and failed assertions jump', async (viewer, page) => {
   await viewer.drop(BOARD);
   await viewer.tab('Statistics');
   const periods = await viewer.figures('Periods');
   assert.deepEqual(
     periods.find(([name]) => name === 'fft_exit'),
-    ['fft_exit', '702 µs', '1 ms', '1.3 ms', '42.8 µs'],
+    ['fft_exit', '702.0 us', '1.000 ms', '1.300 ms', '42.76 us'],
   );
   assert.deepEqual((await viewer.figures('Longest'))[0], [
     'fft',
-    '400 µs',
+    '400.0 us',
     '0.061100000 s',
     'dsp (0x100)',
   ]);
@@ -172,7 +181,7 @@ pageTest('latencies are shown, and spans across a gap are set apart', async (vie
   assert.deepEqual([leap[1], leap.at(-1)], ['0', '1']);
   assert.deepEqual((await viewer.figures('Longest'))[0].slice(0, 2), [
     'leap, across a gap',
-    '200 µs',
+    '200.0 us',
   ]);
 });
 

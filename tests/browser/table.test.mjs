@@ -43,7 +43,7 @@ pageTest('keys, wheel and scroll bar reach any of two million events', async (vi
   await assertTick(viewer, 900_001, 1_899_999);
   await page.getByRole('grid').press('Home');
   await viewer.expectCursor('tick', 8);
-  assert.equal((await viewer.row(2)).delta, '1 s');
+  assert.equal((await viewer.row(2)).delta, '1.000 s');
 });
 
 pageTest(
@@ -100,8 +100,8 @@ pageTest(
     await page.getByRole('grid').focus();
     const common = { number: '4', stream: 'stream', name: 'adc', value: '0' };
     for (const [time, delta] of [
-      ['0.000060000', '10 µs'],
-      ['50.000060000', '10 µs'],
+      ['0.000060000', '10.00 us'],
+      ['50.000060000', '10.00 us'],
       ['120', '20'],
     ]) {
       assert.deepEqual(await viewer.row(4), { ...common, time, delta });

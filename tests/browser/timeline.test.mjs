@@ -33,16 +33,20 @@ pageTest('threads, interrupts and calls are drawn without set-up', async (viewer
   await timeline.show(0.098, 0.1);
   assert.deepEqual(await timeline.tip('CPUs: CPU', 0.0983), [
     'dsp (0x100)',
-    '500 µs',
+    '500.0 us',
     'at 0.098050000 s',
   ]);
   assert.deepEqual(await timeline.tip('Interrupts: CPU', 0.09901), [
     '5',
-    '20 µs',
+    '20.00 us',
     'at 0.099000000 s',
   ]);
-  assert.deepEqual(await timeline.tip(DSP, 0.0988), ['not running', '500 µs', 'at 0.098550000 s']);
-  assert.deepEqual(await timeline.tip(CALLS, 0.09815), ['fft', '103 µs', 'at 0.098100000 s']);
+  assert.deepEqual(await timeline.tip(DSP, 0.0988), [
+    'not running',
+    '500.0 us',
+    'at 0.098550000 s',
+  ]);
+  assert.deepEqual(await timeline.tip(CALLS, 0.09815), ['fft', '103.0 us', 'at 0.098100000 s']);
   assert.deepEqual(await timeline.tip(CALLS, 0.0994), [
     'fft',
     'open: its end is missing',
@@ -60,7 +64,7 @@ pageTest('threads, interrupts and calls are drawn without set-up', async (viewer
   await page.mouse.dblclick(...(await timeline.pointAt(CALLS, 0.09815)));
   await viewer.expectCursor('fft_enter', 98 * 7 + 5);
   await page.locator('#event-691[aria-selected=true]').waitFor();
-  assert.equal(await page.getByLabel('Between the markers').textContent(), '103 µs 9.71 kHz');
+  assert.equal(await page.getByLabel('Between the markers').textContent(), '103.000 us 9.71 kHz');
   assert.equal(await page.locator('tr.measured').count(), 2);
 });
 
@@ -103,7 +107,7 @@ pageTest('the keyboard alone steps through a lane and measures', async (viewer, 
   await page.keyboard.press('ArrowRight');
   await viewer.expectCursor('fft_enter', 12);
   await page.keyboard.press(']');
-  assert.equal(await page.getByLabel('Between the markers').textContent(), '1 ms 1 kHz');
+  assert.equal(await page.getByLabel('Between the markers').textContent(), '1.00000 ms 1 kHz');
   await page.keyboard.press('z');
   await viewer.timeline.expectWindow((begin, end) => isNear(end - begin, 0.0015, 1e-6));
   await page.keyboard.press('Delete');

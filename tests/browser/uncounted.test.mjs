@@ -30,7 +30,7 @@ pageTest('switches that do not pair show as a loss', async (viewer, page) => {
   await page.getByRole('button', { name: /Data is missing: 1 place where switches/ }).waitFor();
   await viewer.tab('Statistics');
   await page.getByText(/Losses: events are missing in 1 place/).waitFor();
-  assert.deepEqual((await viewer.figures('Not known who ran'))[0].slice(1), ['12.0%', '120 ms']);
+  assert.deepEqual((await viewer.figures('Not known who ran'))[0].slice(1), ['12.0%', '120.0 ms']);
   await viewer.timeline.settle();
   assert.match(String(await viewer.timeline.tip('Streams: stream', 0.55)), /Events may be missing/);
 });

@@ -66,7 +66,7 @@ for (const { name, metadata, stream } of DIALECTS) {
       [{ stream, 'notes.txt': 'hello' }, /no file named `metadata`/],
       [{ stream, metadata: YAML }, /metadata: this is YAML.*barectf/],
       [{ stream, 'config.yaml': YAML }, /config.yaml is barectf's .*`barectf generate`/],
-      [{ stream, 'board.tsdl': metadata }, /if it is .*board.tsdl, rename that/],
+      [{ stream, 'board.tsdl': '#include <x>' }, /if it is .*board.tsdl, rename that/],
     ]) {
       for (const source of [writeFolder(files), files, zip(files)])
         await assert.rejects(openTrace(source), { name: 'TraceError', message });

@@ -31,10 +31,10 @@ const ctf = (...args) =>
     stdio: 'pipe',
   });
 const counted = (count) => count.toLocaleString('en-US');
-const short = (nanoseconds, digits) => {
-  const rounded = Number(nanoseconds.toPrecision(digits));
+const short = (nanoseconds) => {
+  const rounded = Number(nanoseconds.toPrecision(4));
   const step = Math.min(3, Math.floor(Math.log10(rounded) / 3));
-  return `${Number((rounded / 1000 ** step).toPrecision(digits))} ${['ns', 'µs', 'ms', 's'][step]}`;
+  return `${step === 0 ? Math.round(rounded) : (nanoseconds / 1000 ** step).toPrecision(4)} ${['ns', 'us', 'ms', 's'][step]}`;
 };
 
 /** Runs with the trace open. Each event has all its fields, and its `time` from the first. */
@@ -80,7 +80,7 @@ async function assertDrawn({ timeline, page }, lane, label, { time, length }, ro
   await timeline.show(time / 1e9, (time + length) / 1e9);
   await page.getByLabel('Find lanes').fill(lane.replace(/^\w+: |, spans$/g, ''));
   const tip = await timeline.tip(lane, (time + length / 2) / 1e9, 9 + 18 * row);
-  assert.deepEqual(tip, [label, short(length, 4), `at ${(time / 1e9).toFixed(9)} s`]);
+  assert.deepEqual(tip, [label, short(length), `at ${(time / 1e9).toFixed(9)} s`]);
 }
 
 async function assertFigures(viewer, name, spans) {
@@ -90,7 +90,7 @@ async function assertFigures(viewer, name, spans) {
   );
   const lengths = spans.map((span) => span.length);
   const expected = [total(spans), Math.min(...lengths), Math.max(...lengths)].map((its) =>
-    short(its, 3),
+    short(its),
   );
   assert.deepEqual([count, sum, min, max], [counted(spans.length), ...expected]);
 }
@@ -203,13 +203,7 @@ corpusTest(
     const share = `${((100 * total(turns)) / events.at(-1).time).toFixed(1)}%`;
     assert.deepEqual(
       (await viewer.figures('Threads')).find(([name]) => name === thread),
-      [
-        thread,
-        share,
-        short(total(turns), 3),
-        String(turns.length),
-        short(longest(turns).length, 3),
-      ],
+      [thread, share, short(total(turns)), String(turns.length), short(longest(turns).length)],
     );
   },
 );

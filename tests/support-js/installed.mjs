@@ -12,7 +12,7 @@ const tarball = join(ROOT, `dist/ctf-wasm-${version}.tgz`);
 export const PROJECT = writeFolder({
   'package.json': '{ "private": true }',
   'entries.mjs':
-    "export * from 'ctf-wasm'; export * from 'ctf-wasm/unstable'; export * as lite from 'ctf-wasm/lite';",
+    "export * from 'ctf-wasm'; export { queriesOf } from 'ctf-wasm/unstable'; export * as lite from 'ctf-wasm/lite';",
 });
 const home = join(PROJECT, 'node_modules/ctf-wasm');
 mkdirSync(home, { recursive: true });

@@ -5,7 +5,7 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { basename, resolve } from 'node:path';
 import { openTrace, type RangeReader } from 'ctf-wasm';
-import { queriesOf, savedText } from 'ctf-wasm/unstable';
+import { decodeText, loadDecoder, type Queries, queriesOf } from 'ctf-wasm/unstable';
 
 /** Above the largest read that the decoder asks for. */
 const RANGE_BYTES = 512 << 20;
@@ -38,20 +38,27 @@ function sharedFolders(paths: readonly string[]): number {
   return differing < 0 ? first.length : differing;
 }
 
+async function readRules(path: string, queries: Queries): Promise<string> {
+  const bytes = await readFile(path);
+  await loadDecoder(await readFile(new URL('package/ctf.wasm', import.meta.url)));
+  try {
+    const rules = decodeText(bytes);
+    queries.analyse(rules, false).close();
+    return rules;
+  } catch (cause) {
+    throw new Error(`${path}: ${(cause as Error).message}`);
+  }
+}
+
 export async function loadSite(choices: Choices): Promise<Site> {
   const { traces, metadata, rules: rulesPath } = choices;
   const roots = traces.map((path) => resolve(path));
-  const rules = rulesPath === undefined ? undefined : savedText(await readFile(rulesPath));
   const trace = await openTrace(
     roots,
     metadata === undefined ? {} : { metadata: resolve(metadata) },
   );
   const queries = queriesOf(trace);
-  try {
-    if (rules !== undefined) queries.analyse(rules, false).close();
-  } catch (cause) {
-    throw new Error(`${rulesPath}: ${(cause as Error).message}`);
-  }
+  const rules = rulesPath === undefined ? undefined : await readRules(rulesPath, queries);
   // A file that is of no use is refused here, and not only in the page.
   await trace.nameAddresses(choices.programs.map((path) => resolve(path)));
   const programs = await Promise.all(choices.programs.map(programAt));

@@ -13,7 +13,7 @@ import type {
 } from './protocol.js';
 
 export const workerUrl = URL.createObjectURL(
-  new Blob([WORKER_SOURCE], { type: 'text/javascript' }),
+  new Blob([`const DECODER_GZIP = '${DECODER_GZIP}';`, WORKER_SOURCE], { type: 'text/javascript' }),
 );
 
 /** Started early, so that it has compiled the decoder by the time that a trace is dropped. */

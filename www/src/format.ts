@@ -1,6 +1,7 @@
 // Numbers as the page shows them.
 
 import type { Losses } from 'ctf-wasm';
+import { formatDuration } from 'ctf-wasm/unstable';
 import type { Status } from './protocol.js';
 
 const COUNT = new Intl.NumberFormat('en-US');
@@ -13,21 +14,9 @@ export function counted(count: number | bigint, noun: string): string {
   return `${formatCount(count)} ${noun}${Number(count) === 1 ? '' : 's'}`;
 }
 
-/** Exact, to nine decimals. */
-export function formatSeconds(nanoseconds: bigint): string {
-  const digits = String(nanoseconds < 0n ? -nanoseconds : nanoseconds).padStart(10, '0');
-  return `${nanoseconds < 0n ? '-' : ''}${digits.slice(0, -9)}.${digits.slice(-9)}`;
-}
-
-export function formatDuration(nanoseconds: number | bigint, digits = 3): string {
-  const length = Number(nanoseconds);
-  return (length < 0 ? '-' : '') + scaled(Math.abs(length), ['ns', 'µs', 'ms', 's'], digits);
-}
-
 /** A trace's length: from a second on, to the millisecond. */
 export function formatLength(nanoseconds: bigint): string {
-  const seconds = Number(nanoseconds) / 1e9;
-  return seconds < 1 ? formatDuration(nanoseconds) : `${seconds.toFixed(3)} s`;
+  return formatDuration(nanoseconds, String(nanoseconds / 1_000_000_000n).length + 3);
 }
 
 /** `unit` is that of one a second. */
@@ -68,10 +57,10 @@ export function formatAllLosses({ totals, analyses }: Status): string {
   return parts.filter(Boolean).join(', ');
 }
 
-/** Each unit is a thousand of the one before. */
-function scaled(exact: number, units: readonly string[], digits = 3): string {
-  const value = Number(exact.toPrecision(digits));
+/** To three digits. Each unit is a thousand of the one before. */
+function scaled(exact: number, units: readonly string[]): string {
+  const value = Number(exact.toPrecision(3));
   const step = Math.min(Math.floor(Math.log10(Math.max(value, 1)) / 3), units.length - 1);
-  const number = Number((value / 1000 ** step).toPrecision(digits));
+  const number = Number((value / 1000 ** step).toPrecision(3));
   return `${number < 1e-6 ? number.toFixed(0) : number} ${units[step]}`;
 }

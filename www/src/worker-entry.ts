@@ -1,4 +1,4 @@
-// One script serves both kinds of worker, so that the page holds the decoder only once.
+// One script serves both kinds of worker, so that the page holds the package only once for them.
 
 import { CAPTURE_WORKER } from './device/protocol.js';
 

@@ -2,7 +2,7 @@
 
 import type { Problem } from '../api/events.js';
 import { TraceError } from '../api/trace-error.js';
-import { bindings, load } from '../wasm/load.js';
+import { bindings } from '../wasm/load.js';
 import type { LinkListener } from './link-clock.js';
 
 /** Whole packets or events for the end of a file, or all of its contents if it `replaces`. */
@@ -36,17 +36,14 @@ export interface Recorder extends LinkListener {
 }
 
 /**
- * With no `metadata`, the device must send it.
+ * With no `metadata`, the device must send it. `loadDecoder` must have finished.
  *
  * @throws {TraceError} If the metadata has errors.
  */
 export async function createRecorder(
-  wasm: Uint8Array | ArrayBuffer,
   framing: string,
   metadata: File | undefined,
 ): Promise<Recorder> {
-  // Each entry point of the package is bundled by itself, so this one has an instance of its own.
-  await load({ wasmName: 'ctf.wasm', loadWasm: async () => wasm });
   const Bound = bindings().Recorder;
   const recorder = new Bound(framing);
   if (!metadata) return recorder;

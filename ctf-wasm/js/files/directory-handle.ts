@@ -1,7 +1,7 @@
 import type { Problem } from '../api/events.js';
 import type { DirectoryHandleLike, FileLike } from '../api/sources.js';
 import { leftOut } from './failed-read.js';
-import { isListed } from './names.js';
+import { isHidden } from './names.js';
 
 export interface DirectoryListing {
   readonly files: [path: string, file: FileLike][];
@@ -22,7 +22,7 @@ export async function listDirectory(root: DirectoryHandleLike): Promise<Director
       if (isDirectoryHandle(handle)) {
         for await (const entry of handle.values()) {
           const inner = `${path}/${entry.name}`;
-          if (isListed(inner)) await add(entry, inner);
+          if (!isHidden({ path: inner })) await add(entry, inner);
         }
       } else {
         listing.files.push([path, await (handle as FileSystemFileHandle).getFile()]);

@@ -28,3 +28,8 @@ export interface Listing extends Found {
   /** Frees what reading the files takes. */
   close?(): void;
 }
+
+/** A list of files as the bindings take it. */
+export function pathsAndSizes(files: readonly SourceFile[]): [string[], Float64Array] {
+  return [files.map((file) => file.path), Float64Array.from(files, (file) => file.size)];
+}

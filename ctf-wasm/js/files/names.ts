@@ -1,4 +1,6 @@
-// What the paths of files tell about traces, by the rules of `discover.rs`.
+// What the paths of files tell about traces. `discover.rs` in ctf-open decides.
+
+import { bindings } from '../wasm/load.js';
 
 type Named = { readonly path: string };
 
@@ -6,36 +8,27 @@ export function folderOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf('/')));
 }
 
-export function isMetadata({ path }: Named): boolean {
-  return /(^|\/)metadata(\.txt)?$/i.test(path);
-}
-
-/** The one hidden folder that has something for a reader, as `captured/mod.rs` tells. */
+/** A capture's hidden folder and its files, for asking a server that does not list them. */
 export const BRIDGE_FOLDER = '.hw-bridge';
 export const SEAMS = `${BRIDGE_FOLDER}/seams.tsv`;
 export const UNDECODABLE = `${BRIDGE_FOLDER}/undecodable`;
 export const ARRIVALS = `${BRIDGE_FOLDER}/arrivals.tsv`;
 export const REPORT = `${BRIDGE_FOLDER}/report.json`;
 
-const NEEDED = /(^|\/)\.hw-bridge\/(seams\.tsv|undecodable)[^/]*$/;
+type Role = 'metadata' | 'visible' | 'hidden' | 'capture-folder' | 'needed' | 'arrivals' | 'report';
 
-export function isArrivals({ path }: Named): boolean {
-  return `/${path}`.endsWith(`/${ARRIVALS}`);
+function hasRole(...roles: Role[]): (file: Named) => boolean {
+  return ({ path }) => roles.includes(bindings().roleOf(path));
 }
 
-export function isReport({ path }: Named): boolean {
-  return `/${path}`.endsWith(`/${REPORT}`);
-}
-
+export const isMetadata = hasRole('metadata');
+export const isHidden = hasRole('hidden');
+export const isArrivals = hasRole('arrivals');
+export const isReport = hasRole('report');
 /** Whether a capture's streams cannot be read rightly without this file. */
-export function isNeededByStreams({ path }: Named): boolean {
-  return NEEDED.test(path);
-}
-
-/** Whether it is one that a capture keeps beside its streams for their readers. */
-export function isCaptureFile(file: Named): boolean {
-  return isNeededByStreams(file) || isArrivals(file) || isReport(file);
-}
+export const isNeededByStreams = hasRole('needed');
+/** Whether a capture keeps this file beside its streams for their readers. */
+export const isCaptureFile = hasRole('needed', 'arrivals', 'report');
 
 /** If the bridge could have named this stream: what a flight recorder adds for its part, or ''. */
 export function bridgeSuffixOf({ path }: Named): string | undefined {
@@ -43,31 +36,19 @@ export function bridgeSuffixOf({ path }: Named): string | undefined {
 }
 
 /** The folder of the trace that the file would belong to. */
-export function homeOf(file: Named): string {
-  return folderOf(isCaptureFile(file) ? folderOf(file.path) : file.path);
+export function homeOf({ path }: Named): string {
+  return bindings().traceFolder(path);
 }
 
-/** Whether a walk of folders should take the entry at this path. */
-export function isListed(path: string): boolean {
-  const [folder, name = ''] = ['', ...path.split('/')].slice(-2);
-  return folder === BRIDGE_FOLDER
-    ? isCaptureFile({ path })
-    : name === BRIDGE_FOLDER || !name.startsWith('.');
-}
-
-/**
- * The same for a file that came with its whole path. The top of that was the user's choice, so it
- * counts even if it is hidden, unless it is what macOS adds to a selection.
- */
+/** Whether a file that came with its whole path counts. */
 export function isShown(path: string): boolean {
-  const shown = isCaptureFile({ path }) ? homeOf({ path }) : path;
-  return !/\/\.[^./]|^\._|^\.DS_Store$/.test(shown);
+  return !bindings().isHiddenPath(path);
 }
 
-/** Those of `files` that are in a folder with metadata, or that a capture keeps for such a folder. */
+/** The files that are in a folder with metadata, or that a capture keeps for such a folder. */
 export function inTraces<File extends Named>(files: readonly File[]): File[] {
-  const folders = new Set(files.filter(isMetadata).map(({ path }) => folderOf(path)));
-  return files.filter((file) => folders.has(homeOf(file)));
+  const indexes = bindings().filesInTraces(files.map(({ path }) => path));
+  return Array.from(indexes, (index) => files[index] as File);
 }
 
 /** The items by their keys, in order. */

@@ -1,30 +1,37 @@
-// What to say of files that hold no trace, as `advice` in `listing.rs` does.
+// Files among which none is named `metadata`. `no_trace.rs` in ctf-open decides what comes of them.
 
-type Files = readonly { readonly path: string }[];
+import { fileProblem, messageOf } from '../api/problem.js';
+import { TraceError } from '../api/trace-error.js';
+import { bindings } from '../wasm/load.js';
+import { failedRead } from './failed-read.js';
+import { pathsAndSizes, type SourceFile } from './files.js';
 
-const YAML = /\.ya?ml$/i;
-const NEAR_METADATA = /metadata[^/]*$|\.tsdl$/i;
+type Searched = 'folder' | 'archive' | 'file' | 'loose';
 
-function adviceOn(files: Files): string | undefined {
+export function explainNoTrace(searched: Searched, files: readonly SourceFile[]): string {
   const paths = files.map(({ path }) => path);
-  const near = paths.find((path) => NEAR_METADATA.test(path) && !YAML.test(path));
-  if (near) return `if it is ${near}, rename that`;
-  const yaml = paths.find((path) => YAML.test(path));
-  return yaml && `if ${yaml} is barectf's configuration, \`barectf generate\` writes one from it`;
+  const [cause, hasAdvice]: [string, boolean] = bindings().explainNoTrace(searched, paths);
+  const mayBePart = !hasAdvice && (searched === 'folder' || searched === 'loose');
+  return mayBePart ? `${cause}; open the whole of a trace's folder` : cause;
 }
 
-/** Of a folder, an archive or some loose files. */
-export function noMetadata(files: Files, isArchive = false): string {
-  const advice = adviceOn(files) ?? (!isArchive && "open the whole of a trace's folder");
-  const fact = `there is no file named \`metadata\`${isArchive ? ' in this archive' : ''}`;
-  return advice ? `${fact}; ${advice}` : fact;
-}
-
-/** Of a file by itself. */
-export function notATrace(files: Files): string {
-  const fact = "this is not a trace's folder, its metadata, JSON CTF, or a zip or tar archive";
-  const advice = adviceOn(files);
-  return advice
-    ? `${fact}; there is no file named \`metadata\`, but ${advice}`
-    : `${fact}; a stream needs its \`metadata\` with it`;
+/** The one file that starts as metadata does, whatever its name. */
+export async function metadataByContent(
+  files: readonly SourceFile[],
+): Promise<SourceFile | undefined> {
+  const starts = [];
+  const lengths = bindings().sniffedLengths(...pathsAndSizes(files));
+  if (!lengths) return undefined;
+  for (const [index, file] of files.entries()) {
+    try {
+      starts.push(new Uint8Array(await file.read(0, lengths[index] ?? 0)));
+    } catch (cause) {
+      throw failedRead(file.path, cause);
+    }
+  }
+  try {
+    return files[bindings().metadataByContent(...pathsAndSizes(files), starts) ?? files.length];
+  } catch (cause) {
+    throw new TraceError(fileProblem('', messageOf(cause)));
+  }
 }

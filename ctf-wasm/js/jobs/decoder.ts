@@ -9,8 +9,8 @@ import type { OpenOptions } from '../api/sources.js';
 import { TraceError } from '../api/trace-error.js';
 import { PendingCalls, untilAborted } from '../async/waits.js';
 import { isUnavailable } from '../files/failed-read.js';
-import type { Listing, SourceFile } from '../files/files.js';
-import { noMetadata } from '../files/no-trace.js';
+import { type Listing, pathsAndSizes, type SourceFile } from '../files/files.js';
+import { explainNoTrace } from '../files/no-trace.js';
 import type { Opener, ReadRequest, Traces } from '../generated/bindings.js';
 import type { Instance } from '../wasm/instance.js';
 import { instance } from '../wasm/load.js';
@@ -53,10 +53,6 @@ type Reading = Pick<OpenOptions, 'dialect' | 'key'> & { readonly isFollowed?: bo
 /** The order settles ties between traces, and directories are listed in no fixed order. */
 function sorted({ files }: Listing): SourceFile[] {
   return files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-}
-
-function pathsAndSizes(files: readonly SourceFile[]): [string[], Float64Array] {
-  return [files.map((file) => file.path), Float64Array.from(files, (file) => file.size)];
 }
 
 /** An opener that has read all that it needs. */
@@ -119,7 +115,7 @@ export class Decoder {
     const texts = decoder.assertOpen().metadataTexts();
     decoder.close();
     const error = problems.find((problem) => problem.severity === 'error');
-    if (!error) throw new TraceError(fileProblem('', noMetadata(listing.files)));
+    if (!error) throw new TraceError(fileProblem('', explainNoTrace('loose', listing.files)));
     throw withMetadataTexts(new TraceError(error, problems), texts);
   }
 

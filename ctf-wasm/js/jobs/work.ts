@@ -125,7 +125,12 @@ export class Work {
 }
 
 /** Answers the request of a step, if it has one, and says whether the job goes on. */
-async function feed(decoder: Decoder, job: Job, step: Step, isWanted: () => boolean): Promise<boolean> {
+async function feed(
+  decoder: Decoder,
+  job: Job,
+  step: Step,
+  isWanted: () => boolean,
+): Promise<boolean> {
   if (!step) endReading(job);
   if (typeof step === 'boolean') return step;
   const bytes = await decoder.answer(step, decoder.filesOf(job), job);

@@ -8,7 +8,7 @@ import { toSourceFile } from '../files/contents.js';
 import { leftOut, Unavailable } from '../files/failed-read.js';
 import type { Found, SourceFile } from '../files/files.js';
 import type { Place } from '../files/host.js';
-import { BRIDGE_FOLDER, isCaptureFile, isListed, isReport } from '../files/names.js';
+import { BRIDGE_FOLDER, isCaptureFile, isHidden, isReport } from '../files/names.js';
 import type { Session } from '../files/session.js';
 import { closeIdleFiles, fileReader } from './descriptors.js';
 
@@ -52,7 +52,8 @@ async function listFolder(session: Session, root: string, levels: number): Promi
       for (const name of names) {
         // The bridge's folder counts as part of the trace's own level.
         const inner = join(path, name);
-        if (isListed(shown(inner))) await add(inner, name === BRIDGE_FOLDER ? 1 : depth - 1);
+        if (!isHidden({ path: shown(inner) }))
+          await add(inner, name === BRIDGE_FOLDER ? 1 : depth - 1);
       }
     } catch (cause) {
       const isGone = (cause as NodeJS.ErrnoException).code === 'ENOENT';

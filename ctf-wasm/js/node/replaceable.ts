@@ -1,39 +1,37 @@
-// Tells the output of a conversion from a user's own files, by the rules of `replaceable.rs`.
+// Lists and reads what a conversion would replace. `replace.rs` in ctf-write decides.
 
-import { isUtf8 } from 'node:buffer';
+import type { Dirent, Stats } from 'node:fs';
 import { open, readdir } from 'node:fs/promises';
-import { basename, extname, join } from 'node:path';
+import { basename, join } from 'node:path';
+import type { StagingPlan } from '../files/host.js';
+import { bindings } from '../wasm/load.js';
+import { readFully } from './descriptors.js';
 
-const SNIFFED_BYTES = 512;
-const MAGIC = /^(c1fc1fc1|c11ffcc1)/;
-
-export async function isLikeOutput(folder: string, sources: readonly string[]): Promise<boolean> {
-  const entries = await readdir(folder, { withFileTypes: true });
-  const isTrace = entries.some((entry) => entry.name === 'metadata');
-  for (const entry of entries) {
-    const path = join(folder, entry.name);
-    const isOurs = entry.isDirectory()
-      ? (isTrace && /^(index|\.hw-bridge)$/.test(entry.name)) || (await isLikeOutput(path, sources))
-      : entry.isFile() &&
-        (/^(metadata|\.DS_Store)$/.test(entry.name) || (await isWritten(path, isTrace, sources)));
-    if (!isOurs) return false;
-  }
-  return true;
+/** Throws the reason, if what is at `path` may not be replaced. */
+export async function checkReplacing(path: string, status: Stats, plan: StagingPlan) {
+  const isEmpty = status.isDirectory() && (await readdir(path)).length === 0;
+  const kind = isEmpty ? 'empty-folder' : kindOf(status);
+  bindings().checkReplacing(kind, plan.isFolder, plan.overwrite);
+  const sourceNames = plan.sources.map((source) => basename(source));
+  if (kind === 'folder') await checkFolder(path, sourceNames);
 }
 
-async function isWritten(
-  path: string,
-  isInTrace: boolean,
-  sources: readonly string[],
-): Promise<boolean> {
+async function checkFolder(folder: string, sources: string[]): Promise<void> {
+  const entries = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const start = entry.isFile() ? await startOf(join(folder, entry.name)) : [];
+    entries.push({ name: entry.name, kind: kindOf(entry), start });
+  }
+  for (const index of bindings().checkFolder(entries, sources)) {
+    await checkFolder(join(folder, entries[index]?.name ?? ''), sources);
+  }
+}
+
+function kindOf(status: Dirent | Stats) {
+  return status.isFile() ? 'file' : status.isDirectory() ? 'folder' : 'special';
+}
+
+async function startOf(path: string): Promise<Uint8Array> {
   const file = await open(path);
-  const { buffer, bytesRead } = await file
-    .read(Buffer.alloc(SNIFFED_BYTES), 0, SNIFFED_BYTES, 0)
-    .finally(() => file.close());
-  const start = buffer.subarray(0, bytesRead);
-  if (!isInTrace)
-    return extname(path) === '.metadata' || start.toString().startsWith('{\n  "metadata": ');
-  const isText = isUtf8(start) && !start.includes(0);
-  const hasStreamName = !extname(path) || sources.some((its) => basename(its) === basename(path));
-  return bytesRead === 0 || MAGIC.test(start.toString('hex')) || (!isText && hasStreamName);
+  return readFully(file, 0, new Uint8Array(bindings().checkedBytes())).finally(() => file.close());
 }

@@ -2,8 +2,9 @@
 
 import { lstat, mkdir, mkdtemp, open, readdir, realpath, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { messageOf } from '../api/problem.js';
 import type { Staging, StagingPlan } from '../files/host.js';
-import { isLikeOutput } from './replaceable.js';
+import { checkReplacing } from './replaceable.js';
 
 /** Until it is finished, it is in a hidden folder beside `path`. */
 export async function stage(path: string, plan: StagingPlan): Promise<Staging> {
@@ -98,19 +99,13 @@ function statusOf(path: string) {
   return lstat(path).catch(() => undefined);
 }
 
-async function check(path: string, { isFolder, overwrite, sources }: StagingPlan): Promise<void> {
+async function check(path: string, plan: StagingPlan): Promise<void> {
   const status = await statusOf(path);
-  if (!status || (isFolder && status.isDirectory() && (await readdir(path)).length === 0)) return;
-  const refuse = (cause: string) => Promise.reject(new Error(`${path}: ${cause}`));
-  if (!status.isFile() && !status.isDirectory()) return refuse('it is neither a file nor a folder');
-  if (!overwrite) return refuse('it exists; the option `overwrite` replaces it');
-  if (status.isDirectory() && !isFolder)
-    return refuse('it is a folder, and a file is to be written');
-  if (status.isDirectory() && !(await isLikeOutput(path, sources))) {
-    return refuse('this folder has other things than a conversion writes, so it is not replaced');
-  }
+  if (!status) return;
+  const refuse = (cause: unknown) => Promise.reject(new Error(`${path}: ${messageOf(cause)}`));
+  await checkReplacing(path, status, plan).catch(refuse);
   const real = await realpath(path);
-  for (const source of sources) {
+  for (const source of plan.sources) {
     if ((await realPlace(source)).startsWith(real + sep))
       return refuse('it holds what is being read');
   }

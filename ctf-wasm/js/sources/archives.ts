@@ -4,7 +4,7 @@ import type { Problem } from '../api/events.js';
 import { messageOf } from '../api/problem.js';
 import { pause } from '../async/pause.js';
 import { untilAborted } from '../async/waits.js';
-import type { Found, SourceFile } from '../files/files.js';
+import { type Found, pathsAndSizes, type SourceFile } from '../files/files.js';
 import type { Session } from '../files/session.js';
 import type { Importer } from '../generated/bindings.js';
 import { answer } from '../jobs/job.js';
@@ -41,8 +41,7 @@ export async function openArchives(
   };
   const stores: readonly SourceFile[] = [...files, unpacked];
   const importer = new (bindings().Importer)(
-    files.map((file) => file.path),
-    Float64Array.from(files, (file) => file.size),
+    ...pathsAndSizes(files),
     files.some((file) => file.isRemote),
   );
   await drive(session, importer, stores).catch((cause) => {

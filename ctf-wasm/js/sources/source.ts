@@ -1,17 +1,20 @@
 // Turns a source into one list of files that are read by range.
 
+import type { Problem } from '../api/events.js';
 import { fileProblem } from '../api/problem.js';
 import type { OpenOptions, TraceSource } from '../api/sources.js';
 import { TraceError } from '../api/trace-error.js';
 import { isFileBytes } from '../files/contents.js';
 import { leftOut } from '../files/failed-read.js';
-import type { Found, Listing, SourceFile } from '../files/files.js';
+import type { Listing, SourceFile } from '../files/files.js';
 import type { Host, Place } from '../files/host.js';
 import { inTraces, isCaptureFile, isMetadata } from '../files/names.js';
-import { noMetadata, notATrace } from '../files/no-trace.js';
+import { explainNoTrace, metadataByContent } from '../files/no-trace.js';
 import type { Session } from '../files/session.js';
 import { openArchives, type Unpacked } from './archives.js';
 import { isAddress, listRoots, loneFile, type Root } from './roots.js';
+
+const isError = ({ severity }: Problem) => severity === 'error';
 
 export async function listSource(
   host: Host,
@@ -19,7 +22,7 @@ export async function listSource(
   source: TraceSource,
   options: OpenOptions,
 ): Promise<Listing> {
-  const metadata =
+  let metadata =
     options.metadata === undefined
       ? undefined
       : await findMetadata(host, session, options.metadata);
@@ -33,30 +36,36 @@ export async function listSource(
   );
   for (const root of searched) await addExternalMetadata(session, root, archives);
 
-  const found = roots.map((root): Found => {
+  const found = roots.map((root) => {
     const parts = root.files.map((file) => archives.get(file) ?? { files: [file], problems: [] });
     const files = parts.flatMap((part) => part.files);
-    const problems = [...root.problems, ...parts.flatMap((part) => part.problems)];
-    const isExplained = problems.some((problem) => problem.severity === 'error');
-    const isArchive = root.isFile && root.files.some((file) => archives.has(file));
-    const isEmpty = !metadata && !hasTrace(root) && !files.some(isMetadata);
-    if (isEmpty && !isExplained && (root.isRequired || isArchive)) {
-      const why = root.isFile && !isArchive ? notATrace(files) : noMetadata(files, isArchive);
-      problems.push(fileProblem(root.path, why));
-    }
-    return { files, problems };
+    return { root, files, problems: [...root.problems, ...parts.flatMap((part) => part.problems)] };
   });
   // Folders that are named together can overlap.
   const files = [
     ...new Map(found.flatMap((part) => part.files).map((file) => [file.path, file])).values(),
   ];
+  // A file that is named by itself may have its streams beside it, so it is no whole trace.
+  const isAlone = files.length === 1 && roots[0]?.place?.path === files[0]?.path;
+  const isSound = !found.some((part) => part.problems.some(isError));
+  if (!metadata && !files.some(isMetadata) && !isAlone && isSound) {
+    metadata = await metadataByContent(files);
+  }
+  for (const { root, files, problems } of metadata ? [] : found) {
+    const isArchive = root.isFile && root.files.some((file) => archives.has(file));
+    const isEmpty = !hasTrace(root) && !files.some(isMetadata);
+    if (isEmpty && !problems.some(isError) && (root.isRequired || isArchive)) {
+      const searched = isArchive ? 'archive' : root.isFile ? 'file' : 'folder';
+      problems.push(fileProblem(root.path, explainNoTrace(searched, files)));
+    }
+  }
   const problems = [...found.flatMap((part) => part.problems), ...session.warnings.values()];
   const folders = roots.flatMap(({ isFile, place }) => (place && !isFile ? place.key : []));
   const listing = { files, problems, folders, close: () => session.close() };
   if (!metadata) return listing;
 
   const streams = files.filter((file) => !isMetadata(file) && file.path !== metadata.path);
-  const error = problems.find((problem) => problem.severity === 'error');
+  const error = problems.find(isError);
   if (streams.every(isCaptureFile) && error) throw new TraceError(error, problems);
   return { ...listing, files: [metadata, ...streams], metadata };
 }

@@ -1,6 +1,6 @@
 // Lists what was dropped.
 
-import { isListed, leftOut, listDirectory } from 'ctf-wasm/unstable';
+import { isHidden, leftOut, listDirectory } from 'ctf-wasm/unstable';
 import type { InputFile } from '../protocol.js';
 import { type Input, inputOf } from './input.js';
 
@@ -31,7 +31,7 @@ async function listEntry(entry: FileSystemEntry): Promise<Listed> {
   try {
     if (entry.isDirectory) {
       const children = await childrenOf(entry as FileSystemDirectoryEntry);
-      const visible = children.filter((child) => isListed(child.fullPath));
+      const visible = children.filter((child) => !isHidden({ path: child.fullPath }));
       return merge(await Promise.all(visible.map(listEntry)));
     }
     const file = await new Promise<File>((resolve, reject) =>

@@ -1,5 +1,5 @@
 import type { Problem } from 'ctf-wasm';
-import { isShown, savedText } from 'ctf-wasm/unstable';
+import { decodeText, isShown, messageOf } from 'ctf-wasm/unstable';
 import type { LiveCapture } from '../capture.js';
 import type { InputFile, ProgramFile, Source } from '../protocol.js';
 import { programsAmong } from './programs.js';
@@ -53,6 +53,11 @@ export function pickedFiles(picked: readonly File[]): InputFile[] {
   return picked.map((file) => [file.webkitRelativePath || file.name, file]);
 }
 
-export async function readText(file: Blob): Promise<string> {
-  return savedText(new Uint8Array(await file.arrayBuffer()));
+export async function readText(file: File): Promise<string> {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  try {
+    return decodeText(bytes);
+  } catch (cause) {
+    throw new Error(`${file.name}: ${messageOf(cause)}`);
+  }
 }

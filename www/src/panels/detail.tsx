@@ -1,8 +1,8 @@
 // The event at the cursor: its fields, and the bytes that hold them.
 
-import type { Block, FieldNode } from 'ctf-wasm/unstable';
+import { type Block, type FieldNode, formatSeconds, isDate } from 'ctf-wasm/unstable';
 import { useMemo, useState } from 'preact/hooks';
-import { counted, formatCount, formatSeconds } from '../format.js';
+import { counted, formatCount } from '../format.js';
 import type { Detail } from '../protocol.js';
 import { useViewer } from '../state/context.js';
 import { nameOf } from '../table/columns.js';
@@ -18,8 +18,6 @@ const SCOPES = [
   'packet_context',
   'packet_header',
 ];
-/** A time this large is taken to count from 1970. */
-const YEAR_2000_NS = 946_684_800_000_000_000n;
 
 interface Entry {
   /** A key for a field that is the same in all events of a class. */
@@ -44,7 +42,7 @@ function whenOf({ row: { timeNs, cycles } }: Detail): string {
   if (timeNs === undefined) return 'no time';
   const date = new Date(Number(timeNs / 1_000_000n)).toJSON();
   const time =
-    timeNs > YEAR_2000_NS && date
+    isDate(timeNs) && date
       ? `${date.slice(0, -5).replace('T', ' ')}${formatSeconds(timeNs).slice(-10)} UTC`
       : `${formatSeconds(timeNs)} s`;
   return `${time} · cycle ${cycles}`;

@@ -64,9 +64,7 @@ export function Link({
 export function InstanceLink({ instance }: { instance: Instance }) {
   const { axis, jumpToInstance } = useViewer();
   return (
-    <Link onClick={() => jumpToInstance(instance)}>
-      {axis.formatLength(instance.durationNs, 3)}
-    </Link>
+    <Link onClick={() => jumpToInstance(instance)}>{axis.formatLength(instance.durationNs)}</Link>
   );
 }
 

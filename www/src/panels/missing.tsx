@@ -31,7 +31,7 @@ export function UnknownCpuTable({ cpus }: { cpus: readonly CpuFigures[] }) {
       <td>
         <Share share={share} />
       </td>
-      <td>{axis.formatLength(unknownNs, 3)}</td>
+      <td>{axis.formatLength(unknownNs)}</td>
     </tr>
   );
   return (

@@ -15,11 +15,11 @@ export function PeriodTable({ classes }: { classes: readonly ClassFigures[] }) {
       <td>
         <InstanceLink instance={min} />
       </td>
-      <td>{axis.formatLength(meanNs, 3)}</td>
+      <td>{axis.formatLength(meanNs)}</td>
       <td>
         <InstanceLink instance={max} />
       </td>
-      <td>{axis.formatLength(jitterNs, 3)}</td>
+      <td>{axis.formatLength(jitterNs)}</td>
     </tr>
   );
   return (

@@ -1,7 +1,7 @@
 import type { Problem } from 'ctf-wasm';
-import { placeOf } from 'ctf-wasm/unstable';
+import { formatSeconds, placeOf } from 'ctf-wasm/unstable';
 import { useState } from 'preact/hooks';
-import { counted, formatAllLosses, formatSeconds } from '../format.js';
+import { counted, formatAllLosses } from '../format.js';
 import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 

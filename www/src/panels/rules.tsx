@@ -1,5 +1,6 @@
 // The user's own rules, as text that can be saved, and a form for the usual kind.
 
+import { messageOf } from 'ctf-wasm/unstable';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { download } from '../controls/download.js';
 import { FileButton } from '../controls/file-button.js';
@@ -26,7 +27,7 @@ export function RulesPanel({
   isShown: boolean;
   verdict: RulesVerdict | undefined;
 }) {
-  const { view, change } = useViewer();
+  const { view, change, say } = useViewer();
   const [typed, setTyped] = useState(view.rules);
   const [span, setSpan] = useState(EMPTY_SPAN);
   useLayoutEffect(() => setTyped(view.rules), [view.rules]);
@@ -100,7 +101,13 @@ export function RulesPanel({
           <FileButton
             kind="file"
             accept=".toml,.txt"
-            onPick={async ([file]) => file && change({ rules: await readText(file) })}
+            onPick={([file]) =>
+              file &&
+              readText(file).then(
+                (rules) => change({ rules }),
+                (cause) => say(messageOf(cause)),
+              )
+            }
           >
             Load…
           </FileButton>

@@ -37,7 +37,7 @@ export function SpanTable({ caption, spans }: { caption: string; spans: readonly
   const hasUnknown = spans.some(({ unknown }) => unknown > 0);
   const figure = (its: Instance | number | undefined) => (
     <td>
-      {typeof its === 'number' ? axis.formatLength(its, 3) : its && <InstanceLink instance={its} />}
+      {typeof its === 'number' ? axis.formatLength(its) : its && <InstanceLink instance={its} />}
     </td>
   );
   const tally = (count: number, example: Instance | undefined, title: string) => (
@@ -97,7 +97,7 @@ function Histogram({ durations: { histogram } }: { durations: Durations }) {
   return (
     <span class="histogram">
       {histogram.map(({ step, count, example }) => {
-        const label = `${counted(count, 'span')} of about ${axis.formatLength(example.durationNs, 2)}`;
+        const label = `${counted(count, 'span')} of about ${axis.formatLength(example.durationNs)}`;
         const style = {
           '--step': String(step),
           '--height': `${Math.max(15, (100 * Math.log1p(count)) / most)}%`,

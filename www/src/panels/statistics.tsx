@@ -59,7 +59,7 @@ export function StatisticsPanel() {
       <td>
         <Share share={share} />
       </td>
-      <td>{axis.formatLength(runningNs, 3)}</td>
+      <td>{axis.formatLength(runningNs)}</td>
       <td>{formatCount(turns)}</td>
       <td>{turns > 0 && <InstanceLink instance={longest} />}</td>
     </tr>

@@ -1,11 +1,11 @@
 // Saving the trace, or its selected part, in another format.
 
 import type { Format } from 'ctf-wasm';
-import { FORMATS, messageOf } from 'ctf-wasm/unstable';
+import { FORMATS, formatDuration, messageOf } from 'ctf-wasm/unstable';
 import { useState } from 'preact/hooks';
 import { Dialog } from '../controls/dialog.js';
 import { download } from '../controls/download.js';
-import { formatBytes, formatDuration } from '../format.js';
+import { formatBytes } from '../format.js';
 import { ownPage } from '../opening/embedded.js';
 import { useViewer } from '../state/context.js';
 import { allRules } from '../state/rules-text.js';

@@ -41,7 +41,7 @@ export function Welcome({ onInput, onSample, programs }: WelcomeProps) {
       <EarlierCaptures onInput={onInput} />
       {/* Finding the table's fonts takes 30 ms, which the first rows then need not wait for. */}
       <code class="unseen" aria-hidden="true">
-        0 µs <b>#</b> ↑↓
+        0 us <b>#</b> ↑↓
       </code>
     </main>
   );

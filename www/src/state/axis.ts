@@ -1,6 +1,7 @@
 // The time axis of a trace: its extent, windows on it, and how its times are written.
 
-import { formatCount, formatDuration, formatSeconds } from '../format.js';
+import { formatDuration, formatSeconds } from 'ctf-wasm/unstable';
+import { formatCount } from '../format.js';
 import type { Opened, Status, TimeRange } from '../protocol.js';
 import { clamp, type Range, TIME_MODES, type TimeMode } from './view.js';
 
@@ -64,7 +65,7 @@ export class Axis {
     return `${this.format(this.timeOf(offset))} ${this.mode === 'cycles' && this.clock ? 'cycles' : 's'}`;
   }
 
-  formatLength(nanoseconds: number, digits = 4): string {
+  formatLength(nanoseconds: number, digits?: number): string {
     if (this.mode !== 'cycles' || !this.clock) return formatDuration(nanoseconds, digits);
     return `${formatCount(Math.round((nanoseconds * Number(this.clock.frequency)) / 1e9))} cycles`;
   }

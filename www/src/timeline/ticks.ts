@@ -1,6 +1,6 @@
 // Round times for the ruler and the grid.
 
-import { formatSeconds } from '../format.js';
+import { formatSeconds } from 'ctf-wasm/unstable';
 import type { Axis } from '../state/axis.js';
 import type { Scale } from './canvas.js';
 

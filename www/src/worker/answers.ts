@@ -1,7 +1,14 @@
 // The answer to each of the page's questions.
 
-import { FilterError, RulesError, type Trace } from 'ctf-wasm';
-import { type Queries, queriesOf, type Row, type RulesMistake } from 'ctf-wasm/unstable';
+import type { Trace } from 'ctf-wasm';
+import {
+  FilterError,
+  type Queries,
+  queriesOf,
+  type Row,
+  RulesError,
+  type RulesMistake,
+} from 'ctf-wasm/unstable';
 import type { Answer, Question, Status, Target, Topic } from '../protocol.js';
 import { exportFile } from './export.js';
 import { FigureCalculator } from './figures.js';

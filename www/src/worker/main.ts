@@ -1,17 +1,20 @@
 // The worker. It opens one trace, and does all the decoding.
 
-import { openTrace, RulesError, type Trace, TraceError } from 'ctf-wasm';
+import type { Trace } from 'ctf-wasm';
 import {
   fileProblem,
   isArrivals,
   isFailedRead,
   messageOf,
   metadataTextsOf,
+  openTrace,
   queriesOf,
+  RulesError,
+  TraceError,
 } from 'ctf-wasm/unstable';
 import SAMPLE from '../../../fixtures/sample.tar.xz';
 import { hasStreams } from '../capture.js';
-import { decoderBytes } from '../decoder-bytes.js';
+import { startDecoder } from '../decoder.js';
 import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
 import { type Answerers, answerers } from './answers.js';
 import { LiveRun } from './live.js';
@@ -35,7 +38,8 @@ let session: { readonly answers: Answerers; readonly scheduler: Scheduler } | un
 
 /** The decoder's functions are compiled when they are first called, so it reads a trace in advance. */
 async function warmUp(signal: AbortSignal): Promise<void> {
-  const trace = await openTrace(SAMPLE, { wasm: await decoderBytes, signal });
+  await startDecoder();
+  const trace = await openTrace(SAMPLE, { signal });
   try {
     await queriesOf(trace).read({}, HEAD_ROWS, { signal });
     await trace.summary({ signal });
@@ -88,10 +92,10 @@ function start(trace: Trace, progress?: StreamProgress): Scheduler {
 
 async function open(what: Source): Promise<void> {
   warming.abort();
-  const { source, options } = await toSource(what);
-  const wasm = await decoderBytes;
+  const { source, options } = toSource(what);
+  await startDecoder();
   const onProgress = (unpacked: number) => tell({ unpacked });
-  const openWith = (clocks = {}) => openTrace(source, { ...options, ...clocks, wasm, onProgress });
+  const openWith = (clocks = {}) => openTrace(source, { ...options, ...clocks, onProgress });
   let clockMistake: string | undefined;
   // A mistake in the form for clocks must not take the trace away, and the form with it.
   const trace = await openWith(what.clocks).catch((cause) => {
@@ -106,6 +110,7 @@ async function open(what: Source): Promise<void> {
 }
 
 async function follow(what: LiveSource): Promise<void> {
+  await startDecoder();
   const run = new LiveRun(what, tell);
   // Whatever becomes of the trace, the page hears how the capture goes on.
   await decodeRun(run).catch(fail);
@@ -154,7 +159,7 @@ async function openRun(run: LiveRun) {
     warming.abort();
     let trace: Trace | undefined;
     try {
-      trace = await openTrace(growth.files, { wasm: await decoderBytes });
+      trace = await openTrace(growth.files);
       await queriesOf(trace).grow(growth.files, false);
       return { trace, growth, opened: await describe(trace) };
     } catch (cause) {

@@ -1,7 +1,7 @@
 // Names addresses by as many of the user's ELF files as can be used.
 
-import { type Program, type Trace, TraceError } from 'ctf-wasm';
-import { queriesOf } from 'ctf-wasm/unstable';
+import type { Program, Trace } from 'ctf-wasm';
+import { queriesOf, TraceError } from 'ctf-wasm/unstable';
 import type { ProgramFile, ProgramTrouble } from '../protocol.js';
 import { blobOf } from './source.js';
 

@@ -1,13 +1,10 @@
 // From what the user chose to what the decoder opens.
 
-import { type BlobLike, type OpenOptions, TraceError, type TraceSource } from 'ctf-wasm';
-import { fileProblem } from 'ctf-wasm/unstable';
+import type { BlobLike, OpenOptions, TraceSource } from 'ctf-wasm';
+import { fileProblem, TraceError } from 'ctf-wasm/unstable';
 import type { InputFile, ServedFile, Source } from '../protocol.js';
-import { oddlyNamedMetadata } from './odd-metadata.js';
 
-export async function toSource(
-  what: Source,
-): Promise<{ source: TraceSource; options: OpenOptions }> {
+export function toSource(what: Source): { source: TraceSource; options: OpenOptions } {
   if ('urls' in what) {
     return { source: what.urls, options: what.metadata ? { metadata: what.metadata } : {} };
   }
@@ -19,7 +16,7 @@ export async function toSource(
     }
     byPath.set(path, blobOf(path, file));
   }
-  const path = what.metadata ?? (await oddlyNamedMetadata(byPath));
+  const path = what.metadata;
   const metadata = path === undefined ? undefined : byPath.get(path);
   byPath.delete(path ?? '');
   return { source: Object.fromEntries(byPath), options: metadata ? { metadata } : {} };

@@ -15,7 +15,6 @@ mod metadata;
 mod names;
 mod print;
 mod progress;
-mod replaceable;
 mod reporter;
 mod scope;
 mod selection;
@@ -44,7 +43,10 @@ enum Failure {
 }
 
 impl From<Box<Problem>> for Failure {
-    fn from(problem: Box<Problem>) -> Self {
+    fn from(mut problem: Box<Problem>) -> Self {
+        if problem.kind == ctf_read::ProblemKind::NoMetadata {
+            problem.message += "; to name the metadata of raw streams, add --metadata FILE";
+        }
         Self::Input(problem)
     }
 }

@@ -1,10 +1,9 @@
 //! Output that takes its name only once it is whole. Until then it is in a hidden folder beside it.
 
-use crate::replaceable::is_like_output;
 use ctf_metadata::Printable;
-use ctf_write::{Conversion, FileWrite};
+use ctf_write::{Conversion, FileWrite, FolderEntry, Occupied, PathKind};
 use std::fs::{self, File};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::panic::resume_unwind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -21,8 +20,8 @@ pub enum StagingError {
     HoldsInput(String),
     #[error("{out}: it is inside {folder}, which is being read; write somewhere else")]
     InsideInput { out: String, folder: String },
-    #[error("{path}: {why}")]
-    Occupied { path: String, why: &'static str },
+    #[error("{path}: {why}{}", if *why == Occupied::Exists { "; --force replaces it" } else { "" })]
+    Occupied { path: String, why: Occupied },
     #[error("{path}: cannot be written: {cause}")]
     Write { path: String, cause: io::Error },
     #[error("a thread cannot be started: {0}")]
@@ -101,21 +100,10 @@ impl StagedOutput {
         let Ok(status) = path.symlink_metadata() else { return Ok(()) };
         let is_empty =
             status.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
-        let cause = match () {
-            () if is_empty && self.is_folder => return Ok(()),
-            () if !(status.is_file() || status.is_dir()) => {
-                "it exists, and is neither a file nor a folder"
-            }
-            () if !self.may_replace => "it exists; --force replaces it",
-            () if status.is_dir() && !self.is_folder => {
-                "it is a folder, and a file is to be written"
-            }
-            () if status.is_dir() && !is_like_output(path, sources) => {
-                "this folder has other things than a conversion writes, so --force does not replace it"
-            }
-            () => return Ok(()),
-        };
-        Err(StagingError::Occupied { path: shown(path), why: cause })
+        let kind = if is_empty { PathKind::EmptyFolder } else { kind_of(status.file_type()) };
+        kind.check(self.is_folder, self.may_replace)
+            .and_then(|()| if status.is_dir() { check_folder(path, sources) } else { Ok(()) })
+            .map_err(|why| StagingError::Occupied { path: shown(path), why })
     }
 
     fn hidden(&self) -> MutexGuard<'_, Option<TempDir>> {
@@ -213,6 +201,33 @@ impl Drop for StagedOutput {
         self.last = None;
         self.hidden().take();
     }
+}
+
+fn kind_of(kind: fs::FileType) -> PathKind {
+    match () {
+        () if kind.is_file() => PathKind::File,
+        () if kind.is_dir() => PathKind::Folder,
+        () => PathKind::Special,
+    }
+}
+
+/// What cannot be read is not known to be a conversion's, so it is refused too.
+fn check_folder(folder: &Path, sources: &[&Path]) -> Result<(), Occupied> {
+    let read = |entry: io::Result<fs::DirEntry>| {
+        let entry = entry?;
+        let (kind, mut start) = (kind_of(entry.file_type()?), Vec::new());
+        if kind == PathKind::File {
+            File::open(entry.path())?
+                .take(FolderEntry::START_BYTES as u64)
+                .read_to_end(&mut start)?;
+        }
+        let name = entry.file_name().to_string_lossy().into();
+        Ok((entry.path(), FolderEntry { name, kind, start }))
+    };
+    let listed = fs::read_dir(folder).and_then(|entries| entries.map(read).collect());
+    let (paths, entries): (Vec<_>, Vec<_>) = listed.map_err(|_| Occupied::ForeignFiles)?;
+    let subfolders = FolderEntry::check_all(&entries, sources)?;
+    subfolders.into_iter().try_for_each(|index| check_folder(&paths[index], sources))
 }
 
 /// Without this, a power cut could leave the name with nothing under it, and the old output gone.

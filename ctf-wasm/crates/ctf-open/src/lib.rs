@@ -11,11 +11,17 @@ mod dump;
 pub mod fs;
 mod join;
 mod mishaps;
+mod no_trace;
 mod open;
 mod rings;
 mod shares;
 mod strays;
 
 pub use captured::{Arrival, arrivals_of};
-pub use discover::{TraceFiles, discover, stream_file_name};
+pub use discover::{
+    FileRole, TraceFiles, discover, files_in_traces, is_hidden_path, stream_file_name, trace_folder,
+};
+pub use no_trace::{
+    MetadataAdvice, NoTrace, Searched, SeveralMetadata, metadata_by_content, sniffed_lengths,
+};
 pub use open::{Opening, Options};

@@ -115,6 +115,8 @@ pub enum ProblemKind {
     Metadata,
     /// A file that cannot be read, or is no stream.
     File,
+    /// Files that lack their metadata, which a program may be given by name.
+    NoMetadata,
     /// Bytes that were skipped.
     Gap,
     /// Events that the tracer dropped.

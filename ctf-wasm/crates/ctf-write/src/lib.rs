@@ -9,6 +9,7 @@ mod fields;
 mod formats;
 mod jsonl;
 mod number;
+mod replace;
 mod template;
 mod text;
 mod writer;
@@ -18,6 +19,7 @@ pub use csv::Csv;
 pub use cycles::CycleLines;
 pub use formats::{Format, FormatInfo, FormatOption, Settings, UnknownFormat};
 pub use jsonl::JsonLines;
+pub use replace::{FolderEntry, Occupied, PathKind};
 pub use text::{Text, TextOptions, TimeStyle};
 pub use writer::{ConvertError, FileWrite, Output};
 

@@ -1,8 +1,7 @@
 // The worker that captures. It has the link to itself, so that no work of the viewer holds that up.
 
-import type { TraceError } from 'ctf-wasm';
-import { createRecorder, fileProblem, messageOf } from 'ctf-wasm/unstable';
-import { decoderBytes } from '../../decoder-bytes.js';
+import { createRecorder, fileProblem, messageOf, TraceError } from 'ctf-wasm/unstable';
+import { startDecoder } from '../../decoder.js';
 import { boardAt, isUsb, nameOf } from '../boards.js';
 import { whileWriting } from '../locks.js';
 import type { FromCapture, Settings, ToCapture } from '../protocol.js';
@@ -34,7 +33,8 @@ function emptyCapture(id: string, link: string, rules: string | undefined): Stor
 
 async function record(id: string, settings: Settings): Promise<void> {
   const { usb, uart } = settings;
-  const recorder = await createRecorder(await decoderBytes, settings.framing, settings.metadata);
+  await startDecoder();
+  const recorder = await createRecorder(settings.framing, settings.metadata);
   const board = await boardAt(settings.board);
   const link = await (usb
     ? openUsb(board as USBDevice, usb, uart, recorder)
@@ -62,9 +62,9 @@ async function start(id: string, settings: Settings): Promise<void> {
 }
 
 function fail(cause: unknown): void {
-  // It comes from another bundle of the package, so `instanceof` would not know it.
-  const { problems = [fileProblem('', messageOf(cause))] } = cause as Partial<TraceError>;
-  send({ failed: problems });
+  send({
+    failed: cause instanceof TraceError ? cause.problems : [fileProblem('', messageOf(cause))],
+  });
 }
 
 addEventListener('message', ({ data }: MessageEvent<ToCapture>) => {

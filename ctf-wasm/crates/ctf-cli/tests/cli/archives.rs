@@ -79,7 +79,7 @@ fn what_keeps_an_archive_from_opening_is_named() {
     fs::write(folder.path().join("cut"), &archive(&["t"])[..30]).unwrap();
     fs::write(folder.path().join("hidden"), archive(&[".t"])).unwrap();
     says(["print", "cut"], "cut: byte 30: the gzip data is cut short");
-    says(["print", "hidden"], "hidden: no file named `metadata` is in this archive");
+    says(["print", "hidden"], "hidden: there is no file named `metadata` in this archive");
     says(["print", "one/u"], "one/u: the archive has no such file or folder");
     says(["metadata", "old/two"], "name one of them: old/two/kernel, old/two/ust");
     fs::remove_dir(folder.path().join("tmp")).unwrap();

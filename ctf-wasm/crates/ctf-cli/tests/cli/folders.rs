@@ -124,6 +124,14 @@ fn a_log_with_packets_after_its_text_is_a_stream() {
 }
 
 #[test]
+fn metadata_of_any_name_is_found_by_its_content() {
+    for name in TRACES {
+        let renamed = print(name, Some("metadata"), &[("board.tsdl", &read(name, "metadata"))]);
+        assert_eq!((renamed.status, renamed.out), (0, print(name, None, &[]).out), "{name}");
+    }
+}
+
+#[test]
 fn what_cannot_be_read_has_its_cause_named() {
     for name in TRACES {
         let dump: String = read(name, "stream").iter().map(|byte| format!("{byte:02X} ")).collect();
@@ -132,12 +140,8 @@ fn what_cannot_be_read_has_its_cause_named() {
             (None, "stream_1", &utf16(&dump), "t/stream_1: this is a hex dump"),
             (None, "metadata", YAML, "t/metadata: this is YAML"),
             (Some("metadata"), "config.yaml", YAML, "`barectf generate` writes one"),
-            (
-                Some("metadata"),
-                "board.tsdl",
-                &read(name, "metadata"),
-                "if it is t/board.tsdl, rename",
-            ),
+            (Some("metadata"), "board.tsdl", b"#include <x>", "if it is t/board.tsdl, rename"),
+            (None, "metadata", &utf16("trace {")[2..], "UTF-16 without a byte order mark"),
         ] {
             let outcome = print(name, removed, &[(added, bytes)]);
             assert!(outcome.status == 1 && outcome.err.contains(cause), "{name}: {}", outcome.err);

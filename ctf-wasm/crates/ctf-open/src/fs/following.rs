@@ -1,6 +1,6 @@
 //! Looking again and again at folders that are being written.
 
-use super::listing::{Entry, Found, Lister, is_named_as_metadata, refusal};
+use super::listing::{Entry, Found, Lister, is_named_as_metadata, lacks_metadata};
 use super::{Traces, open_found, parts};
 use crate::{Options, TraceFiles};
 use ctf_read::{Horizon, Index, Indexer, Naming, Pacer, Problem};
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-const NO_FOLDER: &str = "only a folder can be followed, or a raw stream with --metadata FILE";
+const NO_FOLDER: &str = "only a folder can be followed, or a raw stream with its metadata";
 
 /// Keeps up with growing traces. [`Reader::follow`](super::Reader::follow) reads what it finds.
 pub struct Watcher {
@@ -87,7 +87,7 @@ impl Watcher {
                 Some(_) => Found::of_file(path)?,
                 None if path.is_dir() => Found::of_folder(path, usize::MAX),
                 None if is_metadata => Found::of_folder(folder_of(path), 1),
-                None => return Err(refusal(path, NO_FOLDER)),
+                None => return Err(lacks_metadata(path, NO_FOLDER)),
             });
         }
         // A file that went while it was listed is no loss.

@@ -1,12 +1,14 @@
 //! Listing the files under the paths that a user names.
 
 use super::archives;
-use super::files::{Location, Store};
+use super::files::{Files, Location, Store};
 use super::scratch::Scratch;
 use crate::discover::is_metadata_name;
-use crate::{TraceFiles, captured, discover};
+use crate::{
+    NoTrace, Searched, TraceFiles, captured, discover, metadata_by_content, sniffed_lengths,
+};
 use ctf_capture::Seam;
-use ctf_read::{FileInfo, Problem, ProblemKind, Severity};
+use ctf_read::{FileInfo, Problem, ProblemKind, Request, Severity};
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path};
@@ -31,6 +33,14 @@ impl Entry {
             info: FileInfo { path: shown(path), size: status.len() },
             location: Location { store: Store::Disk(path.into()), offset: 0 },
         })
+    }
+
+    /// Reads its first bytes, of which it must have that many.
+    pub fn start(&self, length: usize) -> Result<Vec<u8>, Box<Problem>> {
+        let mut bytes = vec![0; length];
+        let request = Request { file: 0, offset: 0, length };
+        let read = Files::new([self.location.clone()].into()).read(request, &mut bytes);
+        read.map(|()| bytes).map_err(|cause| unreadable(Path::new(&self.info.path), &cause))
     }
 
     /// Looks up its size again.
@@ -87,8 +97,8 @@ impl Found {
         self.problems.append(&mut more.problems);
     }
 
-    /// Adds what captures keep beside these files in hidden folders, if its name `is_wanted`. The seams
-    /// of all the bytes that have been listed are there by now, and then the packets that they name.
+    /// Adds what captures keep beside these files in hidden folders, if its name `is_wanted`. They are
+    /// listed last because the bridge writes them first, so they cover all the bytes listed before.
     pub fn add_captures_files(&mut self, is_wanted: impl Fn(&str) -> bool) {
         let on_disk = self.entries.iter().filter_map(|Entry { info, location }| {
             let path = location.path().filter(|path| shown(path) == info.path)?;
@@ -105,31 +115,28 @@ impl Found {
         }
     }
 
-    /// What to do about having no metadata.
-    fn advice(&self) -> String {
-        let named = |fits: fn(&str) -> bool| {
-            self.entries
-                .iter()
-                .find(|entry| fits(&entry.info.name().to_lowercase()))
-                .map(|its| &its.info.path)
-        };
-        let is_yaml = |name: &str| name.ends_with(".yaml") || name.ends_with(".yml");
-        let is_near = |name: &str| name.contains("metadata") || name.ends_with(".tsdl");
-        match (named(is_near), named(is_yaml)) {
-            (Some(near), yaml) if yaml != Some(near) => {
-                format!("if it is {near}, rename that or give it to --metadata")
-            }
-            (_, Some(yaml)) => format!(
-                "if {yaml} is barectf's configuration, `barectf generate` writes one from it"
-            ),
-            _ => "if it is elsewhere, add --metadata FILE".into(),
-        }
+    /// For when no file is named `metadata`: the trace of the one that starts as metadata does.
+    pub fn trace_by_content(&self, path: &Path) -> Result<Option<TraceFiles>, Box<Problem>> {
+        let infos = self.infos();
+        let lengths = sniffed_lengths(&infos).filter(|_| self.error().is_none());
+        let Some(lengths) = lengths else { return Ok(None) };
+        let starts = self.entries.iter().zip(lengths).map(|(entry, length)| entry.start(length));
+        let metadata = metadata_by_content(&infos, &starts.collect::<Result<Vec<_>, _>>()?)
+            .map_err(|cause| lacks_metadata(path, &cause.to_string()))?;
+        let streams = (0..infos.len()).filter(|&file| Some(file) != metadata).collect();
+        Ok(metadata.map(|metadata| TraceFiles { metadata, streams }))
     }
 
-    /// An error that may be why nothing was found, or else `message`.
-    fn explain(self, path: &Path, message: &str) -> Box<Problem> {
-        let error = self.problems.into_iter().find(|problem| problem.severity == Severity::Error);
-        error.map_or_else(|| refusal(path, message), Box::new)
+    /// Why there is no trace at `path`, which is where these files are.
+    pub fn no_trace(&self, path: &Path, searched: Searched) -> Box<Problem> {
+        let paths = self.entries.iter().map(|entry| &*entry.info.path);
+        self.error()
+            .unwrap_or_else(|| lacks_metadata(path, &NoTrace::new(searched, paths).to_string()))
+    }
+
+    /// An error that may be why nothing was found.
+    fn error(&self) -> Option<Box<Problem>> {
+        self.problems.iter().find(|its| its.severity == Severity::Error).cloned().map(Box::new)
     }
 }
 
@@ -140,41 +147,66 @@ pub(super) struct Lister {
 }
 
 impl Lister {
-    /// Files that hold at least one trace, or none if `path` is some other file.
+    /// The files at `paths`, and their traces. Each path must hold one, unless one file among all is
+    /// metadata by its content.
     pub fn traces(
+        &self,
+        paths: &[&Path],
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<(Found, Vec<TraceFiles>), Box<Problem>> {
+        let (mut all, mut traces, mut lacking) = (Found::default(), Vec::new(), None);
+        for (index, path) in paths.iter().enumerate() {
+            let progress = &mut |part| progress((index as f64 + part) / paths.len() as f64);
+            let (mut found, searched) = self.search(path, progress)?;
+            let (first, its) = (all.entries.len(), found.traces());
+            if its.is_empty() {
+                lacking = lacking.or_else(|| Some((path, found.no_trace(path, searched))));
+            } else {
+                found.add_captures_files(|_| true);
+            }
+            traces.extend(its.into_iter().map(|trace| TraceFiles {
+                metadata: first + trace.metadata,
+                streams: trace.streams.iter().map(|file| first + file).collect(),
+            }));
+            all.append(found);
+        }
+        let Some((path, refusal)) = lacking else { return Ok((all, traces)) };
+        // A file that is named by itself may have its streams beside it, so it is no whole trace.
+        let is_alone = matches!(&all.entries[..], [only] if only.info.path == shown(path));
+        if !traces.is_empty() || is_alone {
+            return Err(refusal);
+        }
+        let trace = all.trace_by_content(path)?.ok_or(refusal)?;
+        all.add_captures_files(|_| true);
+        Ok((all, vec![trace]))
+    }
+
+    /// The files that `path` stands for.
+    pub fn search(
         &self,
         path: &Path,
         progress: &mut dyn FnMut(f64),
-    ) -> Result<Option<Found>, Box<Problem>> {
-        let is_metadata = is_named_as_metadata(path);
-        let root = match path.parent() {
-            Some(parent) if is_metadata && !path.is_dir() => parent,
-            _ => path,
-        };
-        let (mut found, place) = if path.is_dir() {
+    ) -> Result<(Found, Searched), Box<Problem>> {
+        if path.is_dir() {
             let mut found = Found::of_folder(path, usize::MAX);
             if found.traces().is_empty() {
                 self.open_archives(path, &mut found, progress)?;
             }
-            (found, "this folder or under it")
-        } else if is_metadata && path.exists() {
-            let folder = if root == Path::new("") { Path::new(".") } else { root };
-            (Found::of_folder(folder, 1), "this folder")
-        } else {
-            let Some(mut found) = self.archive(path, root, progress)? else { return Ok(None) };
-            if is_metadata {
-                found.entries.retain(|entry| Path::new(entry.info.folder()) == root);
-            }
-            (found, "this archive")
-        };
-        if found.traces().is_empty() {
-            let advice = found.advice();
-            return Err(
-                found.explain(path, &format!("no file named `metadata` is in {place}; {advice}"))
-            );
+            return Ok((found, Searched::Folder));
         }
-        found.add_captures_files(|_| true);
-        Ok(Some(found))
+        let is_metadata = is_named_as_metadata(path);
+        let root = path.parent().filter(|_| is_metadata).unwrap_or(path);
+        if is_metadata && path.exists() {
+            let folder = if root == Path::new("") { Path::new(".") } else { root };
+            return Ok((Found::of_folder(folder, 1), Searched::Folder));
+        }
+        let Some(mut found) = self.archive(path, root, progress)? else {
+            return Ok((Found::of_file(path)?, Searched::File));
+        };
+        if is_metadata {
+            found.entries.retain(|entry| Path::new(entry.info.folder()) == root);
+        }
+        Ok((found, Searched::Archive))
     }
 
     /// The file at `path`, those in the folder, or those in the archive.
@@ -216,7 +248,8 @@ impl Lister {
                 .problems
                 .retain(|problem| is_under(&problem.file) || root.starts_with(&problem.file));
             if found.entries.is_empty() {
-                return Err(found.explain(path, "the archive has no such file or folder"));
+                let absent = || refusal(path, "the archive has no such file or folder");
+                return Err(found.error().unwrap_or_else(absent));
             }
         }
         Ok(Some(found))
@@ -242,6 +275,13 @@ pub(super) fn shown(path: &Path) -> String {
 
 pub(super) fn unreadable(path: &Path, cause: &io::Error) -> Box<Problem> {
     Box::new(Problem::unreadable(&shown(path), &cause.to_string()))
+}
+
+/// A refusal that giving the metadata by name may overcome.
+pub(super) fn lacks_metadata(path: &Path, message: &str) -> Box<Problem> {
+    let mut problem = refusal(path, message);
+    problem.kind = ProblemKind::NoMetadata;
+    problem
 }
 
 pub(super) fn refusal(path: &Path, message: &str) -> Box<Problem> {

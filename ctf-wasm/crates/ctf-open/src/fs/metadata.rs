@@ -1,12 +1,11 @@
 //! Reading the metadata of one trace, even if it is of no use for decoding.
 
-use super::files::Files;
 use super::listing::{Found, Lister, refusal, shown, unreadable};
 use super::{open_found, read_start};
-use crate::{Options, TraceFiles};
+use crate::{Options, Searched, TraceFiles};
 use ctf_core::limits;
 use ctf_metadata::Parsed;
-use ctf_read::{Dialect, Metadata, Problem, Request};
+use ctf_read::{Dialect, Metadata, Problem};
 use std::path::{Path, PathBuf};
 
 /// One byte over the limit is enough to have it refused.
@@ -19,7 +18,7 @@ pub fn find_metadata(path: &Path) -> Result<PathBuf, Box<Problem>> {
     }
     path.metadata().map_err(|cause| unreadable(path, &cause))?;
     let found = Found::of_folder(path, usize::MAX);
-    let entry = &found.entries[only_trace(path, &found)?.metadata];
+    let entry = &found.entries[only_trace(path, &found, Searched::Folder)?.metadata];
     // A name that is not Unicode is shown with other letters.
     Ok(entry.location.path().map_or_else(|| entry.info.path.clone().into(), Path::to_owned))
 }
@@ -52,20 +51,19 @@ impl MetadataFile {
         dialect: Option<Dialect>,
         mut progress: impl FnMut(f64),
     ) -> Result<Self, Box<Problem>> {
-        let (mut trace, mut found) = match Lister::default().traces(path, &mut progress)? {
-            Some(found) => (only_trace(path, &found)?, found),
-            None => (TraceFiles { metadata: 0, streams: Vec::new() }, Found::of_file(path)?),
+        let (mut found, searched) = Lister::default().search(path, &mut progress)?;
+        let mut trace = match searched {
+            Searched::File => TraceFiles { metadata: 0, streams: Vec::new() },
+            _ => only_trace(path, &found, searched)?,
         };
+        found.add_captures_files(|_| true);
         // Of `metadata` and `metadata.txt` side by side, the one that was named counts.
         let named =
             found.entries.iter().position(|entry| Path::new(&entry.info.path).ends_with(path));
         trace.metadata = named.filter(|_| path.is_file()).unwrap_or(trace.metadata);
         let entry = &found.entries[trace.metadata];
-        let mut bytes = vec![0; entry.info.size.min(READ_BYTES) as usize];
-        let (path, request) =
-            (entry.info.path.clone(), Request { file: 0, offset: 0, length: bytes.len() });
-        let read = Files::new([entry.location.clone()].into()).read(request, &mut bytes);
-        read.map_err(|cause| unreadable(Path::new(&path), &cause))?;
+        let bytes = entry.start(entry.info.size.min(READ_BYTES) as usize)?;
+        let path = entry.info.path.clone();
         let (parsed, mut problems) = parse(&path, &bytes, dialect);
         // Damage to an archive may have changed it, but other files in a folder have no bearing.
         if !Path::new(&path).is_file() {
@@ -82,17 +80,20 @@ impl MetadataFile {
     }
 }
 
-fn only_trace(path: &Path, found: &Found) -> Result<TraceFiles, Box<Problem>> {
-    let message = match &found.traces()[..] {
-        [only] => return Ok(only.clone()),
-        [] => "no file named `metadata` is in this folder or under it".into(),
+fn only_trace(path: &Path, found: &Found, searched: Searched) -> Result<TraceFiles, Box<Problem>> {
+    match &found.traces()[..] {
+        [only] => Ok(only.clone()),
+        [] => found.trace_by_content(path)?.ok_or_else(|| found.no_trace(path, searched)),
         several => {
             let folders: Vec<_> =
                 several.iter().map(|trace| found.entries[trace.metadata].info.folder()).collect();
-            format!("there are several traces here; name one of them: {}", folders.join(", "))
+            let folders = folders.join(", ");
+            Err(refusal(
+                path,
+                &format!("there are several traces here; name one of them: {folders}"),
+            ))
         }
-    };
-    Err(refusal(path, &message))
+    }
 }
 
 fn parse(path: &str, bytes: &[u8], dialect: Option<Dialect>) -> (Parsed, Vec<Problem>) {

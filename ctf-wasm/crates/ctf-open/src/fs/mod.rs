@@ -52,9 +52,6 @@ use std::sync::Arc;
 
 const LONGEST_KEY_FILE: u64 = 1 << 10;
 
-const NO_TRACE: &str = "this is not a trace's folder, its metadata, JSON CTF, or a zip or tar archive; \
-                        for a raw stream, add --metadata FILE";
-
 /// Opened traces, and where their files are.
 #[derive(Clone, Debug)]
 pub struct Traces {
@@ -100,28 +97,21 @@ pub fn open_with_progress(
     options: Options,
     mut progress: impl FnMut(f64),
 ) -> Result<Traces, Box<Problem>> {
-    let (lister, mut all, mut traces) = (Lister::default(), Found::default(), Vec::new());
-    for (index, path) in paths.iter().map(AsRef::as_ref).enumerate() {
+    let (lister, paths) = (Lister::default(), paths.iter().map(AsRef::as_ref).collect::<Vec<_>>());
+    let Some(metadata) = metadata else {
+        let (all, traces) = lister.traces(&paths, &mut progress)?;
+        return Ok(open_found(all, traces, options, None));
+    };
+    let mut all = Found::default();
+    for (index, path) in paths.iter().enumerate() {
         let progress = &mut |part| progress((index as f64 + part) / paths.len() as f64);
-        if let Some(metadata) = metadata {
-            all.append(lister.streams(path, metadata, progress)?);
-            continue;
-        }
-        let found = lister.traces(path, progress)?.ok_or_else(|| refusal(path, NO_TRACE))?;
-        let first = all.entries.len();
-        traces.extend(found.traces().into_iter().map(|trace| TraceFiles {
-            metadata: first + trace.metadata,
-            streams: trace.streams.iter().map(|file| first + file).collect(),
-        }));
-        all.append(found);
+        all.append(lister.streams(path, metadata, progress)?);
     }
-    if let Some(metadata) = metadata {
-        all.add_captures_files(|_| true);
-        let count = all.entries.len();
-        all.entries.push(Entry::of_file(metadata)?);
-        traces.push(TraceFiles { metadata: count, streams: (0..count).collect() });
-    }
-    Ok(open_found(all, traces, options, None))
+    all.add_captures_files(|_| true);
+    let trace =
+        TraceFiles { metadata: all.entries.len(), streams: (0..all.entries.len()).collect() };
+    all.entries.push(Entry::of_file(metadata)?);
+    Ok(open_found(all, vec![trace], options, None))
 }
 
 fn open_found(
