@@ -4,14 +4,14 @@
 //! cross in typed arrays, as a flat list or as columns; only descriptions and totals go through serde.
 
 mod buffer;
-mod feed;
 mod flat_events;
 #[cfg(feature = "full")]
 mod full;
+mod link_decoder;
 mod plan;
 mod records;
 mod shape;
 
-pub use feed::{Feed, Parcel};
 #[cfg(feature = "full")]
 pub use full::*;
+pub use link_decoder::{DecodedItem, LinkDecoder};

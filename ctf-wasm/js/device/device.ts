@@ -6,7 +6,7 @@ import { reportTo, TraceError } from '../api/trace-error.js';
 import { type DecodedEvent, EventReader } from '../events/event-reader.js';
 import { FlatEvents } from '../events/flat-events.js';
 import { readFields } from '../events/values.js';
-import type { Feed, Parcel } from '../generated/bindings.js';
+import type { DecodedItem, LinkDecoder } from '../generated/bindings.js';
 import { bindings, type Loader, load } from '../wasm/load.js';
 import { LinkClock } from './link-clock.js';
 
@@ -24,7 +24,7 @@ export async function openDevice(loader: Loader, options: DeviceOptions): Promis
   try {
     const framings = [framing].flat().flatMap((names) => names.split(','));
     return new Device(
-      new (bindings().Feed)(name, bytesOf(metadata), framings, dialect, bytesOf(key)),
+      new (bindings().LinkDecoder)(name, bytesOf(metadata), framings, dialect, bytesOf(key)),
       name,
       options,
     );
@@ -38,20 +38,20 @@ export async function openDevice(loader: Loader, options: DeviceOptions): Promis
 }
 
 class Device implements DeviceDecoder {
-  #feed: Feed | undefined;
+  #link: LinkDecoder | undefined;
   readonly #name: string;
   readonly #options: DeviceOptions;
   /** For each stream, under the metadata of this edition. */
   readonly #readers = new Map<string, EventReader<Fields>>();
   #edition = -1;
-  #parcel: Parcel | undefined;
+  #decoded: DecodedItem | undefined;
   /** The events that came before a problem that was thrown. The next call gives them. */
   #events: DecodedEvent<Fields>[] = [];
   /** It exists from the first tick on. Without ticks the bytes may be a file's, whose timing says nothing. */
   #clock: LinkClock | undefined;
 
-  constructor(feed: Feed, name: string, options: DeviceOptions) {
-    this.#feed = feed;
+  constructor(link: LinkDecoder, name: string, options: DeviceOptions) {
+    this.#link = link;
     this.#name = name;
     this.#options = options;
   }
@@ -73,8 +73,8 @@ class Device implements DeviceDecoder {
   }
 
   tick(): TraceEvent[] {
-    const feed = this.#open();
-    this.#clock ??= new LinkClock(feed);
+    const link = this.#open();
+    this.#clock ??= new LinkClock(link);
     this.#clock.tick();
     return this.#deliver([]);
   }
@@ -89,17 +89,17 @@ class Device implements DeviceDecoder {
   }
 
   close(): void {
-    this.#feed?.free();
-    this.#feed = undefined;
+    this.#link?.free();
+    this.#link = undefined;
   }
 
   [DISPOSE](): void {
     this.close();
   }
 
-  #open(): Feed {
-    if (!this.#feed) throw new Error('the decoder is closed');
-    return this.#feed;
+  #open(): LinkDecoder {
+    if (!this.#link) throw new Error('the decoder is closed');
+    return this.#link;
   }
 
   #deliver(problems: Problem[]): TraceEvent[] {
@@ -111,20 +111,20 @@ class Device implements DeviceDecoder {
   }
 
   #unpack(problems: Problem[]): void {
-    for (let parcel = this.#open().take(); parcel; parcel = this.#open().take()) {
-      this.#parcel = parcel;
-      const flat = parcel.flat();
-      if (flat) this.#readerOf(parcel).read(new FlatEvents(flat), this.#events);
-      else problems.push(parcel.problem());
-      parcel.free();
+    for (let decoded = this.#open().take(); decoded; decoded = this.#open().take()) {
+      this.#decoded = decoded;
+      const flat = decoded.flat();
+      if (flat) this.#readerOf(decoded).read(new FlatEvents(flat), this.#events);
+      else problems.push(decoded.problem());
+      decoded.free();
     }
   }
 
-  #readerOf(parcel: Parcel): EventReader<Fields> {
-    const [name, edition]: [string, number] = parcel.origin();
+  #readerOf(decoded: DecodedItem): EventReader<Fields> {
+    const [name, edition]: [string, number] = decoded.origin();
     if (edition !== this.#edition) this.#readers.clear();
     this.#edition = edition;
-    const classes = { shape: (eventClass: number) => this.#parcel?.shape(eventClass) };
+    const classes = { shape: (eventClass: number) => this.#decoded?.shape(eventClass) };
     const reader =
       this.#readers.get(name) ??
       new EventReader(() => ({ name, trace: this.#name, classes }), readFields);

@@ -28,7 +28,7 @@ export interface Recorder extends LinkListener {
   leave_early(): void;
   end(): void;
   waiting_bytes(): number;
-  pieces(): FileWrite[];
+  take_writes(): FileWrite[];
   counts(): RecorderCounts;
   mishap(isEnd: boolean): string | undefined;
   advice(hasBaudRate: boolean): string;

@@ -1,7 +1,7 @@
 //! The requests that set up an FTDI chip.
 
 use crate::records::to_js;
-use ctf_link::ftdi::{Chip, Request, Setup, Uart};
+use ctf_link::ftdi::{Chip, Setup, Uart, VendorRequest};
 use wasm_bindgen::prelude::*;
 
 /// Gives the requests to prepare with, the one to begin and the one to end. With no `baud`, they
@@ -20,7 +20,7 @@ pub fn ftdi_setup(
         }
         None => Setup::fifo(chip, interface),
     };
-    let Setup { prepare, begin, end } = setup.map_err(|cause| JsError::new(&cause))?;
-    let parts = |Request { code, value, index, may_stall }| (code, value, index, may_stall);
+    let Setup { prepare, begin, end } = setup.map_err(JsError::from)?;
+    let parts = |VendorRequest { code, value, index, may_stall }| (code, value, index, may_stall);
     to_js(&(prepare.into_iter().map(parts).collect::<Vec<_>>(), parts(begin), parts(end)))
 }

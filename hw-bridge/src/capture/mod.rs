@@ -13,36 +13,36 @@ mod trigger;
 pub use arguments::CaptureArguments;
 pub use disk::guard;
 
-use crate::link::{OpenLink, RingDump};
+use crate::link::{LinkInfo, OpenLink, RingDump};
 use crate::say;
 use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
 use claim::DirectoryClaim;
-use ctf_capture::{Capture, Framing};
-use ctf_metadata::{Dialect, Metadata, Severity};
+use ctf_capture::{Capture, CaptureSession, Framing};
+use ctf_metadata::{Dialect, Severity};
+use ctf_open::Options;
 use ctf_open::fs::ElfFile;
-use ctf_read::Key;
 use ctf_serve::Server;
 use disk::recording::{self, RecordingWriter};
 use rules::{PairingCheck, RulesFile};
-use session::{CaptureLoop, Destination, Keeper, Session, Signals};
-use std::path::Path;
-use store::TraceStore;
-use trigger::{TriggerConditions, TriggerPlan, TriggerThread};
+use session::{BridgeSession, CaptureLoop, Destination, DiskStorage, Signals};
+use std::path::{Path, PathBuf};
+use trigger::{TriggerConditions, TriggerPlan};
 
 pub fn run(arguments: &CaptureArguments) -> Result<()> {
     let path = arguments.metadata.as_deref().map(ctf_open::fs::find_metadata).transpose()?;
     let given = path.as_deref().map(|path| read_metadata(path, arguments.dialect));
-    let (capture, metadata) = given.transpose()?.unzip();
+    let (capture, metadata_file) = given.transpose()?.unzip();
     let key = arguments.key_file.as_deref().map(ctf_open::fs::read_key).transpose()?;
     let capture = capture
         .unwrap_or_default()
         .with_key(key.clone())
         .keeping_undecodable(arguments.keep_undecodable);
-    let model = metadata.as_ref().map(|(model, _)| model);
+    let (model, mut options) = (capture.metadata(), Options::default());
+    (options.dialect, options.key) = (arguments.dialect, key);
     let programs = &arguments.serve.elf;
     let namings: Vec<_> = programs.iter().map(ElfFile::read).collect::<Result<_, _>>()?;
-    // The viewer reads them for itself.
+    // Rules that only the viewer uses are checked by the page.
     let file =
         arguments.serve.rules.as_deref().filter(|_| arguments.strict || arguments.keeps_part());
     let rules = file.map(RulesFile::read).transpose()?.unwrap_or_default();
@@ -64,71 +64,75 @@ pub fn run(arguments: &CaptureArguments) -> Result<()> {
     let recording = arguments.record.as_deref().map(record).transpose()?;
 
     let server = serve::start(&arguments.serve, &namings, signals.stops.clone())?;
-    let outputs = (claim, recording, server.clone());
-    let outcome = run_session(arguments, capture, metadata, (plan, rules, key), outputs, &signals);
-    if let Some(server) = server {
-        serve::finish(&server, outcome.as_ref().err(), &signals.quits);
-    }
+
+    let prepared = PreparedCapture {
+        capture,
+        metadata_file,
+        metadata_path: path,
+        options,
+        rules,
+        plan,
+        recording,
+        claim,
+    };
+    let outcome = prepared.run(arguments, server.clone(), &signals);
+    server.inspect(|server| serve::finish(server, outcome.as_ref().err(), &signals.quits));
     outcome
 }
 
-fn run_session(
-    arguments: &CaptureArguments,
+/// All that is read, checked and claimed before the link is opened.
+struct PreparedCapture {
     capture: Capture,
-    metadata: Option<(Metadata, Vec<u8>)>,
-    (plan, rules, key): (Option<TriggerPlan>, RulesFile, Option<Key>),
-    outputs: (DirectoryClaim, Option<RecordingWriter>, Option<Server<serve::CaptureState>>),
-    signals: &Signals,
-) -> Result<()> {
-    let (mut claim, recording, server) = outputs;
-    let pump = OpenLink::open(&arguments.link, find_ring(arguments), &signals.stops)?;
-    let facts = pump.info.clone();
-    let capture = if facts.is_live { capture } else { capture.from_the_start() };
-    claim.begin()?;
-    let (what, destination) = match plan {
-        Some(plan) => {
-            let trigger = TriggerThread::start(plan, claim.directory.clone(), arguments.max_size)?;
-            (" windows", Destination::Windows(trigger.into()))
-        }
-        None => (
-            "",
-            Destination::Whole(
-                TraceStore::new(&claim, arguments.keep_last, arguments.dialect, &rules).into(),
-            ),
-        ),
-    };
-    let mut keeper = Keeper::new(claim, destination, arguments, facts.name.clone(), facts.is_live);
-    let mut options = ctf_open::Options::default();
-    (options.dialect, options.key) = (arguments.dialect, key);
-    keeper.pairing = arguments
-        .strict
-        .then(|| PairingCheck::new(&rules, options, arguments.keeps_part(), facts.is_live));
-    if let Some((model, bytes)) = metadata {
-        keeper.set_metadata(bytes, model);
-    }
-    let hint = if facts.is_live { "; Ctrl-C ends it" } else { "" };
-    say(format_args!(
-        "Capturing{what} from {} into {}{hint}",
-        facts.name,
-        arguments.output.display()
-    ));
-    let mut session = Session::new(arguments, facts, recording, capture, keeper, server);
-    let ending = CaptureLoop::new(&pump, &mut session, arguments).run(signals);
-    drop(pump);
-    session.finish(ending)
+    metadata_path: Option<PathBuf>,
+    metadata_file: Option<Vec<u8>>,
+    options: Options,
+    rules: RulesFile,
+    plan: Option<TriggerPlan>,
+    /// It is dropped first, since its files may be in the claimed directory.
+    recording: Option<RecordingWriter>,
+    claim: DirectoryClaim,
 }
 
-/// That of a dump of memory. A recording, or bytes in a framing, came over a link.
-fn find_ring(arguments: &CaptureArguments) -> Option<RingDump> {
+impl PreparedCapture {
+    fn run(
+        mut self,
+        arguments: &CaptureArguments,
+        server: Option<Server<serve::CaptureState>>,
+        signals: &Signals,
+    ) -> Result<()> {
+        let ring = self.metadata_path.as_ref().and_then(|path| find_ring(arguments, path));
+        let link = OpenLink::open(&arguments.link, ring, &signals.stops)?;
+        let LinkInfo { ref name, is_live, .. } = link.info;
+        self.claim.begin()?;
+        let destination = Destination::new(self.plan, &self.claim, arguments, &self.rules)?;
+        let mut storage =
+            DiskStorage::new(self.claim, destination, name.clone(), arguments.max_size);
+        storage.pairing = arguments
+            .strict
+            .then(|| PairingCheck::new(&self.rules, self.options, arguments.keeps_part(), is_live));
+        let capture = if is_live { self.capture } else { self.capture.from_the_start() };
+        let mut session = CaptureSession::new(capture, arguments.framing.clone(), storage);
+        self.metadata_file.into_iter().for_each(|file| session.set_metadata_file(file));
+        let what = if arguments.trigger.is_armed() { " windows" } else { "" };
+        let hint = if is_live { "; Ctrl-C ends it" } else { "" };
+        say(format_args!("Capturing{what} from {name} into {}{hint}", arguments.output.display()));
+        let mut bridge = BridgeSession::new(link.info.clone(), session, self.recording, server);
+        let ending = CaptureLoop::new(&link, &mut bridge, arguments).run(signals);
+        drop(link);
+        bridge.finish(ending, arguments)
+    }
+}
+
+/// The ring in the input, if that is a dump of memory. A recording or framed bytes cannot be one.
+fn find_ring(arguments: &CaptureArguments, metadata: &Path) -> Option<RingDump> {
     let is_dump = |path: &&Path| {
         path.is_file() && !path.starts_with("/dev") && !recording::marks_path(path).exists()
     };
     let is_framed = arguments.framing.iter().any(|framing| *framing != Framing::Raw);
     let path = arguments.link.file().filter(is_dump).filter(|_| !is_framed)?;
-    let mut options = ctf_open::Options::default();
+    let mut options = Options::default();
     options.dialect = arguments.dialect;
-    let metadata = ctf_open::fs::find_metadata(arguments.metadata.as_deref()?).ok()?;
-    let ring = RingDump::find(path, &metadata, options)?;
+    let ring = RingDump::find(path, metadata, options)?;
     say(format_args!(
         "{} has a ring of packets that has wrapped; it is read from the oldest, at byte {}",
         path.display(),
@@ -137,8 +141,8 @@ fn find_ring(arguments: &CaptureArguments) -> Option<RingDump> {
     Some(ring)
 }
 
-/// Returns a capture with it, its model, and the bytes to write as the trace's metadata.
-fn read_metadata(path: &Path, dialect: Option<Dialect>) -> Result<(Capture, (Metadata, Vec<u8>))> {
+/// Returns a capture that validates with it, and the bytes to write as the trace's metadata.
+fn read_metadata(path: &Path, dialect: Option<Dialect>) -> Result<(Capture, Vec<u8>)> {
     let (parsed, problems) = ctf_open::fs::read_metadata(path, dialect)?;
     for problem in &problems {
         let label = if problem.severity == Severity::Error { "error" } else { "warning" };
@@ -148,7 +152,7 @@ fn read_metadata(path: &Path, dialect: Option<Dialect>) -> Result<(Capture, (Met
     let Some(metadata) = parsed.metadata.filter(|_| is_sound) else {
         bail!("packets cannot be validated with {}; mend it first", path.display());
     };
-    let Some(capture) = Capture::new(metadata.clone(), &parsed.text) else {
+    let Ok(capture) = Capture::new(metadata, &parsed.text) else {
         bail!(
             "{} declares no packet size, and its events do not align to single bytes, so stray bytes could not be taken out; \
              save the bytes as they are, and read them with `ctf print --metadata`",
@@ -157,7 +161,7 @@ fn read_metadata(path: &Path, dialect: Option<Dialect>) -> Result<(Capture, (Met
     };
     // Other readers do not take UTF-16 or a byte order mark, so plain text is written as decoded.
     let bytes = if parsed.is_packetized { std::fs::read(path)? } else { parsed.text.into_bytes() };
-    Ok((capture, (metadata, bytes)))
+    Ok((capture, bytes))
 }
 
 fn parse_size(text: &str) -> Result<u64> {

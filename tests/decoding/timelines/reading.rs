@@ -2,7 +2,7 @@
 
 use super::board::SECOND;
 use super::mishaps::Story;
-use ctf_capture::{Capture, Output, Runs};
+use ctf_capture::{BufferedStorage, Capture, CaptureSession, LinkMark};
 use ctf_read::{Break, Item, Order, ProblemKind, Reader};
 use ctf_test_support::world::{Files, World};
 use ctf_write::{JsonLines, LineFormat};
@@ -37,28 +37,29 @@ pub fn capture(rng: &mut Rng, story: &Story) -> Vec<World> {
 
 pub fn capture_with(rng: &mut Rng, story: &Story, text: &str) -> Vec<World> {
     let metadata = ctf_metadata::parse(text.as_bytes()).metadata.unwrap();
-    let mut runs = Runs::default();
-    runs.set_metadata(text.into(), &metadata);
-    let mut link = Capture::new(metadata, text).unwrap();
-    let sink = &mut |output: Output<'_>| runs.take(output);
+    let capture = Capture::new(metadata, text).unwrap();
+    let mut link = CaptureSession::new(capture, Vec::new(), BufferedStorage::default());
+    link.set_metadata_file(text.into());
     let (mut heard, mut tick, mut stall) = (0, 0, Some(story.stall.clone()));
     for piece in &story.pieces {
         let mut now = heard.max(piece.sent + rng.u64(..SECOND / 50));
         if let Some(stall) = stall.take_if(|stall| stall.contains(&now)) {
             (now, tick, heard) = (stall.end, stall.end, stall.end);
-            link.stall(Duration::from_nanos(now));
+            link.mark(LinkMark::Stall(Duration::from_nanos(now)));
         }
         while tick + TICK < now {
             tick += TICK;
-            link.mark(Duration::from_nanos(tick), tick.saturating_sub(heard) >= TICK, sink);
+            let mark =
+                if tick.saturating_sub(heard) >= TICK { LinkMark::Silence } else { LinkMark::Time };
+            link.mark(mark(Duration::from_nanos(tick)));
         }
-        link.arrive(Duration::from_nanos(now));
-        link.push(&piece.bytes, sink);
+        link.mark(LinkMark::Read(Duration::from_nanos(now)));
+        link.push(&piece.bytes, |_, _, _, _| {});
         heard = now;
     }
-    link.end(sink);
+    link.end();
     let mut folders = BTreeMap::<u32, BTreeMap<String, Vec<u8>>>::new();
-    for piece in runs.pieces() {
+    for piece in link.storage.take_writes() {
         let file = folders.entry(piece.run).or_default().entry(format!("t/{}", piece.name));
         file.or_default().extend(piece.bytes);
     }

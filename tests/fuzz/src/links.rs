@@ -2,9 +2,10 @@
 
 use crate::fixtures::{FIXTURES, pick};
 use crate::memory::KEY;
-use ctf_capture::{Capture, Deframer, Framing, Output, Reorderer, diagnose};
+use ctf_capture::{Capture, Deframer, Framing, Output, Reorderer};
 use ctf_link::ftdi;
 use ctf_metadata::Metadata;
+use ctf_mishap::diagnose;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -40,7 +41,7 @@ pub fn packet_finder(input: &[u8]) -> usize {
     let has = |bit: u8| habits >> bit & 1 == 1;
     let metadata = MODELS[fixture].as_ref().filter(|_| !has(0));
     let text = String::from_utf8_lossy(&FIXTURES[fixture].metadata);
-    let capture = metadata.and_then(|metadata| Capture::new(metadata.clone(), &text));
+    let capture = metadata.and_then(|metadata| Capture::new(metadata.clone(), &text).ok());
     let mut capture = capture.unwrap_or_default().with_key(KEY.clone()).keeping_undecodable(has(1));
     let (mut accepted, mut others, mut reorderer) = (0, 0, Reorderer::default());
     let mut take = |output: Output<'_>| match output {

@@ -21,6 +21,11 @@ impl StreamKey {
         format!("{}{class_id}{instance}", Self::NAME_PREFIX)
     }
 
+    /// The same, for a stream of one of the classes of `schema`.
+    pub fn name_in(self, schema: &Schema) -> String {
+        self.name(schema.metadata().streams[self.class as usize].id)
+    }
+
     /// What every such name starts with.
     pub const NAME_PREFIX: &str = "stream_";
 

@@ -3,8 +3,8 @@
 //! Damage is a value here: a [`Notice`] with a place, a size and a cause flows beside the events,
 //! and decoding goes on after it. Files and links share one packet finder, and differ in policy.
 //! [`Capture`] rejects a bad packet, and [`StreamReader`] keeps its good start.
+//! A [`CaptureSession`] takes a link through a [`Capture`] into a [`CaptureStorage`].
 
-mod advice;
 mod file;
 mod finder;
 mod key;
@@ -13,16 +13,15 @@ mod link;
 mod notice;
 mod packing;
 mod resync;
-mod runs;
 mod schema;
 mod seams;
+mod session;
 mod source;
 mod stamping;
 mod survey;
 mod time;
 mod trial;
 
-pub use advice::{Remedies, as_sentence};
 pub use ctf_link::{Deframer, Framing};
 pub use file::{
     Bookmark, ClassGroups, Decoded, Event, Events, HiddenWraps, Landmark, Scout, Settling, Share,
@@ -31,14 +30,16 @@ pub use file::{
 pub use key::{Key, KeyError};
 pub use ledger::StreamKey;
 pub use link::{
-    Accepted, Capture, Diagnosis, LiveReader, Ordered, Output, Reorderer, Stamps, diagnose,
+    Accepted, Capture, LiveReader, Ordered, Output, Reorderer, Stamps, UnalignedEvents,
 };
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
 pub use packing::PackingFault;
 #[doc(hidden)]
 pub use packing::digest;
-pub use runs::{Piece, Runs, Tally};
 pub use schema::{Schema, has_counter};
 pub use seams::{Leap, Seam, SeamKind};
+pub use session::{
+    BufferedStorage, CaptureSession, CaptureStorage, CaptureTotals, FileWrite, LinkMark,
+};
 pub use source::ReadStream;
 pub use survey::{Content, fill_length, is_text};

@@ -23,6 +23,22 @@ const UART_LATENCY: u16 = 16;
 const STATUS_BYTES: usize = 2;
 const OVERRUN: u8 = 0x02;
 
+/// What a chip cannot do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SetupError {
+    /// It has no divisor within 3% of the speed.
+    #[error("this FTDI chip cannot run at {baud} baud; the nearest speed that it has is {nearest}")]
+    Speed {
+        /// The speed that was asked for.
+        baud: u32,
+        /// The nearest that the chip can make.
+        nearest: u32,
+    },
+    /// The interface cannot be a synchronous FIFO.
+    #[error("only the FT232H and interface 0 of the FT2232H have a synchronous FIFO")]
+    NoFifo,
+}
+
 /// The model, as the device descriptor's release number gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Chip(pub u16);
@@ -46,7 +62,7 @@ impl Chip {
     }
 
     /// The value and index of the request that sets this speed.
-    fn baud_request(self, baud: u32, port: u16) -> Result<(u16, u16), String> {
+    fn baud_request(self, baud: u32, port: u16) -> Result<(u16, u16), SetupError> {
         /// How each number of eighths is written.
         const FRACTIONS: [u32; 8] = [0, 3, 2, 4, 1, 5, 6, 7];
         const FAST_CLOCK: u32 = 1 << 17;
@@ -66,9 +82,7 @@ impl Chip {
             };
         let nearest = eighths_per_second / eighths;
         if f64::from(nearest.abs_diff(baud)) > f64::from(baud) * TOLERANCE {
-            return Err(format!(
-                "this FTDI chip cannot run at {baud} baud; the nearest speed that it has is {nearest}"
-            ));
+            return Err(SetupError::Speed { baud, nearest });
         }
         let code = if is_fast { code | FAST_CLOCK } else { code };
         let (high, names_port) =
@@ -92,7 +106,7 @@ pub struct Uart {
 
 /// A vendor request to the device, without data.
 #[derive(Clone, Copy, Debug)]
-pub struct Request {
+pub struct VendorRequest {
     /// `bRequest`.
     pub code: u8,
     /// `wValue`.
@@ -107,24 +121,22 @@ pub struct Request {
 #[derive(Clone, Debug)]
 pub struct Setup {
     /// Before any transfer is queued.
-    pub prepare: Vec<Request>,
+    pub prepare: Vec<VendorRequest>,
     /// Once transfers are queued, so that the first bytes have somewhere to go.
-    pub begin: Request,
+    pub begin: VendorRequest,
     /// After the last transfer.
-    pub end: Request,
+    pub end: VendorRequest,
 }
 
-fn request(code: u8, value: u16, index: u16) -> Request {
-    Request { code, value, index, may_stall: false }
+fn request(code: u8, value: u16, index: u16) -> VendorRequest {
+    VendorRequest { code, value, index, may_stall: false }
 }
 
 impl Setup {
     /// Fails if the interface cannot be a FIFO.
-    pub fn fifo(chip: Chip, interface: u8) -> Result<Self, String> {
+    pub fn fifo(chip: Chip, interface: u8) -> Result<Self, SetupError> {
         if !chip.has_fifo(interface) {
-            return Err(
-                "only the FT232H and interface 0 of the FT2232H have a synchronous FIFO".into()
-            );
+            return Err(SetupError::NoFifo);
         }
         let port = port_of(interface);
         Ok(Self {
@@ -142,7 +154,7 @@ impl Setup {
     }
 
     /// Fails if the chip cannot make the speed.
-    pub fn uart(chip: Chip, interface: u8, uart: Uart) -> Result<Self, String> {
+    pub fn uart(chip: Chip, interface: u8, uart: Uart) -> Result<Self, SetupError> {
         let port = port_of(interface);
         let (divisor, index) = chip.baud_request(uart.baud, port)?;
         let levels = u16::from(uart.dtr) | u16::from(uart.rts) << 1;
@@ -150,7 +162,7 @@ impl Setup {
             prepare: vec![
                 request(RESET, RESET_PORT, port),
                 // A chip that has no other modes refuses it.
-                Request { may_stall: true, ..request(SET_BIT_MODE, DEFAULT_MODE, port) },
+                VendorRequest { may_stall: true, ..request(SET_BIT_MODE, DEFAULT_MODE, port) },
                 request(SET_BAUD_RATE, divisor, index),
                 request(SET_DATA_FORMAT, EIGHT_BITS_NO_PARITY_ONE_STOP, port),
                 request(
@@ -177,14 +189,14 @@ fn port_of(interface: u8) -> u16 {
 
 /// One USB packet from the chip.
 #[derive(Clone, Copy, Debug)]
-pub struct Packet<'a> {
+pub struct UsbPacket<'a> {
     /// The chip's own bytes.
     pub status: &'a [u8],
     /// The target's.
     pub bytes: &'a [u8],
 }
 
-impl Packet<'_> {
+impl UsbPacket<'_> {
     /// An idle chip repeats its last status, so an overrun counts only where there is data.
     pub fn has_overrun(&self) -> bool {
         !self.bytes.is_empty() && self.status[1] & OVERRUN != 0
@@ -192,10 +204,10 @@ impl Packet<'_> {
 }
 
 /// Every USB packet, not only the transfer's first, begins with the status.
-pub fn packets(transfer: &[u8], packet_size: usize) -> impl Iterator<Item = Packet<'_>> {
+pub fn packets(transfer: &[u8], packet_size: usize) -> impl Iterator<Item = UsbPacket<'_>> {
     transfer.chunks(packet_size.max(1)).map(|packet| {
         let (status, bytes) = packet.split_at(STATUS_BYTES.min(packet.len()));
-        Packet { status, bytes }
+        UsbPacket { status, bytes }
     })
 }
 
@@ -227,7 +239,7 @@ mod tests {
     #[test]
     fn a_speed_that_the_chip_lacks_is_refused_with_the_nearest() {
         for (baud, nearest) in [(0, 183), (1, 183), (2_400_000, 2_000_000), (u32::MAX, 3_000_000)] {
-            let error = FT232R.baud_request(baud, 1).unwrap_err();
+            let error = FT232R.baud_request(baud, 1).unwrap_err().to_string();
             assert!(error.ends_with(&format!(" {nearest}")), "{error}");
         }
     }

@@ -5,4 +5,4 @@
 mod framing;
 pub mod ftdi;
 
-pub use framing::{Deframer, Framing};
+pub use framing::{Deframer, Framing, UnknownFraming};

@@ -2,16 +2,23 @@
 //!
 //! A sample is walked once. Only if that meets trouble is each mishap tried: one that can be undone
 //! must take the trouble away, and one that cannot must have left its mark on the bytes.
+//! Where a link gives nothing valid at all, a [`Diagnosis`] says why.
 
+mod advice;
 mod amend;
 mod byte_order;
+mod diagnosis;
 mod examiner;
 mod line_ends;
 mod lost_bytes;
+mod session;
 mod size;
 mod walk;
 
+pub use advice::{Remedies, as_sentence};
+pub use diagnosis::{Diagnosis, diagnose};
 pub use examiner::Examiner;
+pub use session::SessionExaminer;
 
 use ctf_capture::{Schema, counted};
 use ctf_core::ByteOrder;

@@ -3,6 +3,7 @@
 use super::directory::TraceDirectory;
 use super::syncer::Syncer;
 use anyhow::{Context, Result, anyhow, ensure};
+use ctf_capture::LinkMark;
 use same_file::is_same_file;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
@@ -10,23 +11,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const HEADING: &str = "offset\thost_ns\tmark";
-
-/// What happened between two bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
-    /// The host's time since 1970.
-    Time(Duration),
-    Silence(Duration),
-    /// The bytes that follow had been read by this time.
-    Read(Duration),
-    /// Nobody listened for a while before this time. The bytes that follow may have come at any time
-    /// since the last mark.
-    Stall(Duration),
-    /// A pause, too short for a silence, just where a packet ends.
-    Lull,
-    /// The link lost bytes.
-    Cut,
-}
 
 pub fn marks_path(recording: &Path) -> PathBuf {
     let mut path = recording.as_os_str().to_owned();
@@ -116,14 +100,14 @@ impl RecordingWriter {
         self.marks.write_all(&std::mem::take(&mut self.early_marks))
     }
 
-    pub fn mark(&mut self, mark: Mark) -> Result<()> {
+    pub fn mark(&mut self, mark: LinkMark) -> Result<()> {
         let (time, name) = match mark {
-            Mark::Silence(time) => (time, "silence"),
-            Mark::Time(time) => (time, "time"),
-            Mark::Read(time) => (time, "read"),
-            Mark::Stall(time) => (time, "stall"),
-            Mark::Lull => (Duration::ZERO, "lull"),
-            Mark::Cut => (Duration::ZERO, "cut"),
+            LinkMark::Silence(time) => (time, "silence"),
+            LinkMark::Time(time) => (time, "time"),
+            LinkMark::Read(time) => (time, "read"),
+            LinkMark::Stall(time) => (time, "stall"),
+            LinkMark::Lull => (Duration::ZERO, "lull"),
+            LinkMark::Cut => (Duration::ZERO, "cut"),
         };
         let marks: &mut dyn Write =
             if self.offset == 0 { &mut self.early_marks } else { &mut self.marks };
@@ -145,7 +129,7 @@ impl RecordingWriter {
 
 /// The marks of a recording that is being read.
 pub struct RecordedMarks {
-    marks: std::iter::Peekable<Box<dyn Iterator<Item = (u64, Mark)>>>,
+    marks: std::iter::Peekable<Box<dyn Iterator<Item = (u64, LinkMark)>>>,
     offset: u64,
 }
 
@@ -160,7 +144,7 @@ impl RecordedMarks {
     }
 
     /// Takes from `bytes` those before the next mark, and that mark if it is reached.
-    pub fn split<'a>(&mut self, bytes: &mut &'a [u8]) -> (&'a [u8], Option<Mark>) {
+    pub fn split<'a>(&mut self, bytes: &mut &'a [u8]) -> (&'a [u8], Option<LinkMark>) {
         let end = self.offset + bytes.len() as u64;
         let mark = self.marks.next_if(|(offset, _)| *offset <= end);
         let length = mark.map_or(end, |(offset, _)| offset).saturating_sub(self.offset);
@@ -169,17 +153,17 @@ impl RecordedMarks {
     }
 }
 
-fn parse(line: &str) -> Option<(u64, Mark)> {
+fn parse(line: &str) -> Option<(u64, LinkMark)> {
     let mut cells = line.split('\t');
     let (offset, time) =
         (cells.next()?.parse().ok()?, Duration::from_nanos(cells.next()?.parse().ok()?));
     let mark = match cells.next()? {
-        "time" => Mark::Time(time),
-        "silence" => Mark::Silence(time),
-        "read" => Mark::Read(time),
-        "stall" => Mark::Stall(time),
-        "lull" => Mark::Lull,
-        "cut" => Mark::Cut,
+        "time" => LinkMark::Time(time),
+        "silence" => LinkMark::Silence(time),
+        "read" => LinkMark::Read(time),
+        "stall" => LinkMark::Stall(time),
+        "lull" => LinkMark::Lull,
+        "cut" => LinkMark::Cut,
         _ => return None,
     };
     Some((offset, mark))

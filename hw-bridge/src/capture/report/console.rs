@@ -114,10 +114,10 @@ impl Console {
             seconds / 3600,
             seconds / 60 % 60,
             seconds % 60,
-            report.packets,
-            report.events,
-            lost(report.lost_packets),
-            lost(report.lost_events),
+            report.totals.packets,
+            report.totals.events,
+            lost(report.totals.lost_packets),
+            lost(report.totals.lost_events),
             ByteSize(report.rejected()).display().si(),
         );
         if self.is_terminal {

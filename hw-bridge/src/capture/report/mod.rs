@@ -5,8 +5,10 @@ mod summary;
 
 pub use console::Console;
 
-use ctf_capture::{Accepted, Cause, Content, Gap, PackingFault, counted};
-use serde::Serialize;
+use ctf_capture::{Accepted, CaptureTotals, Cause, Content, Gap, PackingFault, counted};
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::{iter, ops};
 
@@ -31,50 +33,29 @@ pub struct Count {
     pub bytes: u64,
 }
 
-#[derive(Debug, Default, Serialize)]
+/// `docs/capture.md` says what each key of its JSON means.
+#[derive(Debug, Default)]
 pub struct CaptureReport {
     pub link: String,
     /// `None` while the capture runs.
     pub ending: Option<Ending>,
-    /// The sum of the five that follow.
-    pub received_bytes: u64,
-    pub accepted_bytes: u64,
-    pub framing_bytes: u64,
-    pub metadata_bytes: u64,
+    /// The session's, as of the last second.
+    pub totals: CaptureTotals,
     /// By cause.
     pub rejected_bytes: BTreeMap<&'static str, u64>,
-    /// Not yet decided. None are, once the capture has ended.
-    pub pending_bytes: u64,
-    pub packets: u64,
-    pub events: u64,
-    pub undecodable_packets: u64,
-    /// `None` where packets have no counter to tell.
-    #[serde(serialize_with = "or_unknown")]
-    pub lost_events: Option<u64>,
-    #[serde(serialize_with = "or_unknown")]
-    pub lost_packets: Option<u64>,
     /// The places where switches or interrupts do not pair. Only `--strict` looks, at the end.
     pub unpaired: Option<u64>,
     pub overruns: u64,
-    pub framing_faults: u64,
-    pub restarts: u64,
     pub unplugs: u64,
-    pub hidden_wraps: u64,
-    pub rollovers: u64,
     pub saturated: bool,
     /// The one cause of damage all through the link's bytes, and its remedy.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub mishap: Option<String>,
     /// What a flight recorder accepted and later deleted.
     pub forgotten: Count,
     /// The later runs of which it has kept nothing, and which `traces` leaves out.
     pub forgotten_runs: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<TriggerReport>,
     pub traces: Vec<TraceReport>,
-    /// Rejected bytes that may have held events: not text, nor what joining or leaving cut short.
-    #[serde(skip)]
-    pub damaged_bytes: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -117,10 +98,39 @@ impl TriggerReport {
     }
 }
 
-fn or_unknown<S: serde::Serializer>(count: &Option<u64>, json: S) -> Result<S::Ok, S::Error> {
-    match count {
-        Some(count) => json.serialize_u64(*count),
-        None => json.serialize_str("unknown"),
+impl Serialize for CaptureReport {
+    fn serialize<S: Serializer>(&self, json: S) -> Result<S::Ok, S::Error> {
+        let (totals, mut map) = (&self.totals, json.serialize_map(None)?);
+        let decided =
+            totals.accepted_bytes + totals.framing_bytes + totals.metadata_bytes + self.rejected();
+        let or_unknown = |count: Option<u64>| count.map_or(Value::from("unknown"), Value::from);
+        map.serialize_entry("link", &self.link)?;
+        map.serialize_entry("ending", &self.ending)?;
+        map.serialize_entry("received_bytes", &totals.received_bytes)?;
+        map.serialize_entry("accepted_bytes", &totals.accepted_bytes)?;
+        map.serialize_entry("framing_bytes", &totals.framing_bytes)?;
+        map.serialize_entry("metadata_bytes", &totals.metadata_bytes)?;
+        map.serialize_entry("rejected_bytes", &self.rejected_bytes)?;
+        map.serialize_entry("pending_bytes", &totals.received_bytes.saturating_sub(decided))?;
+        map.serialize_entry("packets", &totals.packets)?;
+        map.serialize_entry("events", &totals.events)?;
+        map.serialize_entry("undecodable_packets", &totals.undecodable_packets)?;
+        map.serialize_entry("lost_events", &or_unknown(totals.lost_events))?;
+        map.serialize_entry("lost_packets", &or_unknown(totals.lost_packets))?;
+        map.serialize_entry("unpaired", &self.unpaired)?;
+        map.serialize_entry("overruns", &self.overruns)?;
+        map.serialize_entry("framing_faults", &totals.framing_faults)?;
+        map.serialize_entry("restarts", &totals.restarts)?;
+        map.serialize_entry("unplugs", &self.unplugs)?;
+        map.serialize_entry("hidden_wraps", &totals.hidden_wraps)?;
+        map.serialize_entry("rollovers", &totals.rollovers)?;
+        map.serialize_entry("saturated", &self.saturated)?;
+        self.mishap.iter().try_for_each(|mishap| map.serialize_entry("mishap", mishap))?;
+        map.serialize_entry("forgotten", &self.forgotten)?;
+        map.serialize_entry("forgotten_runs", &self.forgotten_runs)?;
+        self.trigger.iter().try_for_each(|trigger| map.serialize_entry("trigger", trigger))?;
+        map.serialize_entry("traces", &self.traces)?;
+        map.end()
     }
 }
 
@@ -149,14 +159,6 @@ impl CaptureReport {
         }
     }
 
-    pub fn accepted(&self) -> Count {
-        Count { packets: self.packets, events: self.events, bytes: self.accepted_bytes }
-    }
-
-    pub fn set_accepted(&mut self, count: Count) {
-        Count { packets: self.packets, events: self.events, bytes: self.accepted_bytes } = count;
-    }
-
     pub fn rejected(&self) -> u64 {
         self.rejected_bytes.values().sum()
     }
@@ -164,14 +166,14 @@ impl CaptureReport {
     /// What `--strict` fails on, besides an early end.
     pub fn faults(&self) -> Vec<String> {
         let counts = [
-            (self.lost_events.unwrap_or(0), "lost event"),
-            (self.lost_packets.unwrap_or(0), "lost packet"),
+            (self.totals.lost_events.unwrap_or(0), "lost event"),
+            (self.totals.lost_packets.unwrap_or(0), "lost packet"),
             (self.unpaired.unwrap_or(0), "unpaired place"),
-            (self.damaged_bytes, "damaged byte"),
-            (self.undecodable_packets, "undecodable packet"),
+            (self.totals.damaged_bytes, "damaged byte"),
+            (self.totals.undecodable_packets, "undecodable packet"),
             (self.overruns, "overrun"),
-            (self.framing_faults, "framing fault"),
-            (self.restarts, "restart"),
+            (self.totals.framing_faults, "framing fault"),
+            (self.totals.restarts, "restart"),
             (self.unplugs, "unplug"),
         ];
         counts
@@ -198,11 +200,9 @@ impl Count {
 
 impl ops::AddAssign for Count {
     fn add_assign(&mut self, more: Self) {
-        *self = Self {
-            packets: self.packets + more.packets,
-            events: self.events + more.events,
-            bytes: self.bytes + more.bytes,
-        };
+        self.packets += more.packets;
+        self.events += more.events;
+        self.bytes += more.bytes;
     }
 }
 

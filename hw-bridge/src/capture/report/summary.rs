@@ -1,7 +1,7 @@
 //! The report as the lines that end a capture.
 
 use super::{CaptureReport, Count, SpanReport, TriggerReport};
-use ctf_capture::counted;
+use ctf_capture::{CaptureTotals, counted};
 use ctf_core::RoundedDuration;
 use std::fmt;
 
@@ -17,7 +17,8 @@ impl fmt::Display for Count {
 impl fmt::Display for CaptureReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const LISTED_STREAMS: usize = 16;
-        writeln!(out, "Accepted  {}", self.accepted())?;
+        let CaptureTotals { packets, events, accepted_bytes: bytes, .. } = self.totals;
+        writeln!(out, "Accepted  {}", Count { packets, events, bytes })?;
         self.trigger.iter().try_for_each(|trigger| trigger.fmt(out))?;
         let mut streams = self
             .traces
@@ -44,13 +45,13 @@ impl fmt::Display for CaptureReport {
             if causes.is_empty() { String::new() } else { format!(" ({})", causes.join(", ")) };
         writeln!(out, "Rejected  {}{causes}", counted(self.rejected(), "byte"))?;
         for (title, count, noun) in [
-            ("Framing ", self.framing_bytes, "byte"),
-            ("Metadata", self.metadata_bytes, "byte"),
+            ("Framing ", self.totals.framing_bytes, "byte"),
+            ("Metadata", self.totals.metadata_bytes, "byte"),
             ("Device  ", self.overruns, "overrun"),
-            ("Frames  ", self.framing_faults, "fault"),
-            ("Target  ", self.restarts, "restart"),
+            ("Frames  ", self.totals.framing_faults, "fault"),
+            ("Target  ", self.totals.restarts, "restart"),
             ("Link    ", self.unplugs, "unplug"),
-            ("Kept    ", self.undecodable_packets, "undecodable packet"),
+            ("Kept    ", self.totals.undecodable_packets, "undecodable packet"),
         ] {
             if count > 0 {
                 writeln!(out, "{title}  {}", counted(count, noun))?;
@@ -62,11 +63,11 @@ impl fmt::Display for CaptureReport {
         write!(
             out,
             "Lost      {} on the way, {} on the target",
-            lost(self.lost_packets, "packet"),
-            lost(self.lost_events, "event")
+            lost(self.totals.lost_packets, "packet"),
+            lost(self.totals.lost_events, "event")
         )?;
         match self.unpaired {
-            Some(0) if self.lost_events.is_none() => {
+            Some(0) if self.totals.lost_events.is_none() => {
                 write!(out, "\nUnpaired  none seen, among switches and interrupts")
             }
             Some(count @ 1..) => write!(

@@ -72,8 +72,7 @@ struct UnbrokenCheck {
 
 impl UnbrokenCheck {
     fn new(QueuedBytes { schema, accepted, .. }: &QueuedBytes, rules: &str) -> Option<Self> {
-        let name =
-            accepted.stream.name(schema.metadata().streams[accepted.stream.class as usize].id);
+        let name = accepted.stream.name_in(schema);
         let set = TraceSet::without_files(schema, [name].into_iter());
         let narrator = Narrator::new(&set.into(), rules).ok()?;
         Some(Self { schema: schema.clone(), narrator, happenings: Vec::new(), unpaired: 0 })

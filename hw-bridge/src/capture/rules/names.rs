@@ -36,7 +36,7 @@ impl NameCollector {
         let count = self.names.len();
         let index = *self.indexes.entry(stream).or_insert(count);
         if index == count {
-            self.names.push(stream.name(schema.metadata().streams[stream.class as usize].id));
+            self.names.push(stream.name_in(schema));
             self.readers.push(LiveReader::default());
         }
         if index == count || self.schema.as_ref().is_none_or(|known| !Arc::ptr_eq(known, schema)) {

@@ -1,13 +1,15 @@
 //! Where accepted bytes go: all into traces, or through a trigger into its windows.
 
+use crate::capture::CaptureArguments;
+use crate::capture::claim::DirectoryClaim;
 use crate::capture::disk::timing::ClockContext;
-use crate::capture::report::CaptureReport;
-use crate::capture::report::Console;
+use crate::capture::report::{CaptureReport, Console};
+use crate::capture::rules::RulesFile;
 use crate::capture::serve::ListedRun;
 use crate::capture::store::TraceStore;
-use crate::capture::trigger::TriggerThread;
+use crate::capture::trigger::{TriggerPlan, TriggerThread};
 use anyhow::Result;
-use ctf_capture::{Accepted, NoticeKind, Schema, StreamKey};
+use ctf_capture::{Accepted, Schema};
 use std::sync::Arc;
 
 pub enum Destination {
@@ -16,6 +18,21 @@ pub enum Destination {
 }
 
 impl Destination {
+    pub fn new(
+        plan: Option<TriggerPlan>,
+        claim: &DirectoryClaim,
+        arguments: &CaptureArguments,
+        rules: &RulesFile,
+    ) -> Result<Self> {
+        let CaptureArguments { max_size, keep_last, dialect, .. } = *arguments;
+        Ok(match plan {
+            Some(plan) => {
+                Self::Windows(TriggerThread::start(plan, claim.directory.clone(), max_size)?.into())
+            }
+            None => Self::Whole(TraceStore::new(claim, keep_last, dialect, rules).into()),
+        })
+    }
+
     pub fn trigger(&self) -> Option<&TriggerThread> {
         if let Self::Windows(trigger) = self { Some(trigger) } else { None }
     }
@@ -31,23 +48,6 @@ impl Destination {
             Self::Windows(trigger) => trigger.set_metadata(bytes),
         }
         Ok(())
-    }
-
-    /// Says that an earlier capture has gone from the directory.
-    pub fn begin(&mut self) -> Result<()> {
-        if let Self::Whole(store) = self { store.begin() } else { Ok(()) }
-    }
-
-    pub fn notice(&mut self, notice: &NoticeKind) {
-        if let Self::Windows(trigger) = self {
-            trigger.notice(notice);
-        }
-    }
-
-    pub fn end_in_gap(&mut self, stream: StreamKey, bytes: u64) {
-        if let Self::Whole(store) = self {
-            store.end_in_gap(stream, bytes);
-        }
     }
 
     /// Returns false if nothing had come since the last restart.

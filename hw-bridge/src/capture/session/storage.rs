@@ -1,142 +1,146 @@
-//! What is done with each output of the validation: files, messages and counts.
+//! The bridge's side of a capture session: files on a disk, and lines on the console.
 
 use super::advice;
 use super::destination::Destination;
-use crate::capture::CaptureArguments;
 use crate::capture::claim::DirectoryClaim;
 use crate::capture::disk::names::REJECTED;
 use crate::capture::disk::timing::StreamClocks;
-use crate::capture::report::Console;
-use crate::capture::report::{CaptureReport, Count, cause_of};
+use crate::capture::report::{CaptureReport, Console, cause_of};
 use crate::capture::rules::PairingCheck;
 use anyhow::Result;
-use ctf_capture::{
-    Accepted, Cause, Diagnosis, Notice, NoticeKind, Output, Schema, Stamps, StreamKey,
-};
-use ctf_core::Role;
+use ctf_capture::{Accepted, CaptureStorage, Cause, Notice, NoticeKind, Schema, StreamKey};
 use ctf_metadata::Metadata;
 use std::sync::Arc;
 
 /// Rejected bytes beyond this many are only counted.
 const KEPT_REJECTED_BYTES: usize = 1 << 20;
 
-pub struct Keeper {
+pub struct DiskStorage {
     pub destination: Destination,
     pub claim: DirectoryClaim,
     pub report: CaptureReport,
     /// Only with `--strict`.
     pub pairing: Option<PairingCheck>,
     pub console: Console,
-    pub metadata: Option<Metadata>,
-    /// What accepted bytes decode with.
-    schema: Option<Arc<Schema>>,
     clocks: StreamClocks,
     /// The first failure to write. Nothing is written after it.
     pub failure: Option<anyhow::Error>,
-    pub is_full: bool,
-    /// Whether a capture can begin, and whether it is ending, in the middle of a packet.
-    joins_late: bool,
-    pub leaves_early: bool,
-    max_size: u64,
-    stored_bytes: u64,
-    keeps_undecodable: bool,
-    /// What to do about the first packet that did not decode.
-    pub undecodable_advice: Option<String>,
-    /// What must start the stream of the next trace.
-    head: Option<(StreamKey, Vec<u8>, Stamps)>,
+    /// What `--max-size` leaves. It is `None` once something has not fitted.
+    room: Option<u64>,
+    /// The head of a stream with no packets, while an earlier capture is still in the directory.
+    held_head: Option<(Accepted<'static>, Vec<u8>)>,
     rejected: Vec<u8>,
     rejected_room: usize,
 }
 
-impl Keeper {
+impl CaptureStorage for DiskStorage {
+    fn write(
+        &mut self,
+        schema: &Arc<Schema>,
+        head: Option<&Accepted<'_>>,
+        accepted: &Accepted<'_>,
+    ) -> bool {
+        self.room = self.room.and_then(|room| room.checked_sub(accepted.bytes.len() as u64));
+        self.console.end_text();
+        if self.is_full() && !accepted.is_set_aside {
+            self.report.reject("over-max-size", accepted.received_bytes());
+        } else if self.failure.is_none() && !self.is_full() {
+            self.failure = self.try_write(schema, head, accepted).err();
+        }
+        !self.is_full()
+    }
+
+    fn restart(&mut self) -> bool {
+        self.clocks = StreamClocks::default();
+        self.pairing.iter_mut().for_each(PairingCheck::note_break);
+        self.destination.restart()
+    }
+
+    fn set_metadata(&mut self, file: Vec<u8>) {
+        let written = self.destination.set_metadata(file);
+        self.check(written);
+    }
+
+    fn end_in_gap(&mut self, stream: StreamKey, bytes: u64) {
+        if let Destination::Whole(store) = &mut self.destination {
+            store.end_in_gap(stream, bytes);
+        }
+    }
+
+    fn reject(&mut self, bytes: &[u8]) {
+        let kept = &bytes[..bytes.len().min(self.rejected_room)];
+        self.rejected_room -= kept.len();
+        self.rejected.extend_from_slice(kept);
+        self.console.show_text(bytes);
+    }
+
+    fn notice(&mut self, notice: &Notice, is_harmless: bool, metadata: Option<&Metadata>) {
+        if let NoticeKind::Gap(gap) = &notice.kind {
+            self.report.reject(cause_of(gap), gap.length);
+        }
+        if is_harmless {
+            return;
+        }
+        if let NoticeKind::LostEvents(_) | NoticeKind::LostPackets(_) | NoticeKind::Gap(_) =
+            notice.kind
+        {
+            self.pairing.iter_mut().for_each(PairingCheck::note_break);
+        }
+        if let Destination::Windows(trigger) = &mut self.destination {
+            trigger.notice(&notice.kind);
+        }
+        if let Some(metadata) = metadata {
+            self.console.warn(|| format!("byte {}: {}", notice.offset, notice.describe(metadata)));
+        }
+    }
+
+    fn show_mishap(&mut self, advice: &str) {
+        self.console.say(format_args!("warning: {}: {advice}", self.report.link));
+        self.report.mishap = Some(advice.into());
+    }
+
+    fn show_undecodable(&mut self, packet: &[u8], cause: &Cause, metadata: &Metadata) {
+        self.console
+            .say(format_args!("warning: {}", advice::show_undecodable(packet, cause, metadata)));
+    }
+}
+
+impl DiskStorage {
     pub fn new(
         claim: DirectoryClaim,
         destination: Destination,
-        arguments: &CaptureArguments,
         link: String,
-        joins_late: bool,
+        max_size: Option<u64>,
     ) -> Self {
         Self {
+            // A trigger counts only what it saves.
+            room: max_size.filter(|_| destination.trigger().is_none()).or(Some(u64::MAX)),
+            destination,
             claim,
             report: CaptureReport { link, ..CaptureReport::default() },
             pairing: None,
             console: Console::new(),
-            metadata: None,
-            schema: None,
             clocks: StreamClocks::default(),
             failure: None,
-            is_full: false,
-            joins_late,
-            leaves_early: false,
-            stored_bytes: 0,
-            // A trigger counts only what it saves.
-            max_size: arguments
-                .max_size
-                .filter(|_| destination.trigger().is_none())
-                .unwrap_or(u64::MAX),
-            destination,
-            keeps_undecodable: arguments.keep_undecodable,
-            undecodable_advice: None,
-            head: None,
+            held_head: None,
             rejected: Vec::new(),
             rejected_room: KEPT_REJECTED_BYTES,
         }
     }
 
-    pub fn set_metadata(&mut self, bytes: Vec<u8>, metadata: Metadata) {
-        let counter = |role, so_far: Option<u64>| {
-            so_far.or(ctf_capture::has_counter(&metadata, role).then_some(0))
-        };
-        self.report.lost_events = counter(Role::DiscardedEvents, self.report.lost_events);
-        self.report.lost_packets = counter(Role::SequenceNumber, self.report.lost_packets);
-        let written = self.destination.set_metadata(bytes);
-        self.check(written);
-        self.metadata = Some(metadata);
+    /// Whether `--max-size` has been reached.
+    pub fn is_full(&self) -> bool {
+        self.room.is_none()
     }
 
-    pub fn take(&mut self, output: Output<'_>) {
-        match output {
-            Output::Accepted(accepted) => self.accept(&accepted),
-            Output::SetAside(packet) => self.set_aside(&packet),
-            Output::LastGap(stream, bytes) => self.destination.end_in_gap(stream, bytes),
-            Output::Rejected(bytes) => {
-                let kept = &bytes[..bytes.len().min(self.rejected_room)];
-                self.rejected_room -= kept.len();
-                self.rejected.extend_from_slice(kept);
-                self.console.show_text(bytes);
-            }
-            Output::MetadataPacket(size) => self.report.metadata_bytes += size,
-            Output::Metadata(text, schema) => {
-                self.set_metadata(text.into(), schema.metadata().clone())
-            }
-            Output::Undecodable(packet, cause) => {
-                self.report.undecodable_packets += u64::from(self.keeps_undecodable);
-                let is_misfit = !matches!(cause, Cause::OpenPacket | Cause::WildTimestamp);
-                if let (None, Some(metadata)) = (&self.undecodable_advice, &self.metadata)
-                    && is_misfit
-                {
-                    let shown = advice::for_undecodable(packet, cause, metadata);
-                    let advice = advice::for_diagnosis(
-                        &Diagnosis::Rejected(cause.clone()),
-                        Some(metadata),
-                        false,
-                    );
-                    self.console.say(format_args!("warning: {shown}"));
-                    self.undecodable_advice = Some(advice);
-                }
-            }
-            Output::Schema(schema) => self.schema = Some(schema.clone()),
-            Output::Restart => {
-                self.clocks = StreamClocks::default();
-                self.pairing.iter_mut().for_each(PairingCheck::note_break);
-                self.report.restarts += u64::from(self.destination.restart());
-            }
-            Output::Head(stream, bytes) => {
-                self.head = Some((stream, bytes.to_vec(), Stamps::default()))
-            }
-            Output::Notice(notice) => self.notice(&notice),
-            _ => {}
-        }
+    /// Whether a trigger has saved all the windows that it may.
+    pub fn has_all_windows(&self) -> bool {
+        self.destination.trigger().is_some_and(|trigger| trigger.is_done)
+    }
+
+    /// Keeps the failure, if it is the first.
+    pub fn check(&mut self, outcome: Result<()>) {
+        self.failure = self.failure.take().or(outcome.err());
     }
 
     pub fn flush(&mut self) {
@@ -147,104 +151,41 @@ impl Keeper {
             let flushed = self.destination.flush(&mut self.console);
             self.failure = flushed.and_then(|()| self.claim.directory.syncer.check()).err();
         }
-        self.is_full |= self.destination.is_full();
+        self.room.take_if(|_| self.destination.is_full());
     }
 
+    /// Waits until all is on the disk, and returns the first failure.
     pub fn finish(&mut self) -> Result<()> {
         let finished = self.destination.finish(&mut self.console);
-        self.is_full |= self.destination.is_full();
+        self.room.take_if(|_| self.destination.is_full());
         self.console.finish();
-        finished.and(self.claim.directory.syncer.wait())
+        let finished = finished.and(self.claim.directory.syncer.wait());
+        self.failure.take().map_or(finished, Err)
     }
 
-    /// Whether a trigger has saved all the windows that it may.
-    pub fn has_all_windows(&self) -> bool {
-        self.destination.trigger().is_some_and(|trigger| trigger.is_done)
-    }
-
-    pub fn check(&mut self, outcome: Result<()>) {
-        self.failure = self.failure.take().or(outcome.err());
-    }
-
-    fn accept(&mut self, accepted: &Accepted<'_>) {
-        let count = Count::of(accepted);
-        let count = Count { bytes: count.bytes - accepted.padding, ..count };
-        match self.store(accepted) {
-            true => self.report.set_accepted([self.report.accepted(), count].into_iter().sum()),
-            false => self.report.reject("over-max-size", count.bytes),
-        }
-    }
-
-    /// Its bytes count as rejected, with the notice that follows.
-    fn set_aside(&mut self, packet: &Accepted<'_>) {
-        self.report.undecodable_packets += u64::from(self.store(packet));
-    }
-
-    /// Returns false if there is no room.
-    fn store(&mut self, accepted: &Accepted<'_>) -> bool {
-        self.stored_bytes += accepted.bytes.len() as u64;
-        self.is_full |= self.stored_bytes > self.max_size;
-        self.console.end_text();
-        if self.failure.is_none() && !self.is_full {
-            self.failure = self.write(accepted).err();
-        }
-        !self.is_full
-    }
-
-    fn write(&mut self, accepted: &Accepted<'_>) -> Result<()> {
+    fn try_write(
+        &mut self,
+        schema: &Arc<Schema>,
+        head: Option<&Accepted<'_>>,
+        accepted: &Accepted<'_>,
+    ) -> Result<()> {
         if self.claim.is_waiting() {
-            // Noise can pass for a header, so that alone is not worth an earlier capture.
+            // Noise can pass for a head, so that alone is no reason to replace an earlier capture.
             if accepted.is_head() {
-                self.head = Some((accepted.stream, accepted.bytes.to_vec(), accepted.stamps));
+                self.held_head = Some((accepted.with_bytes(&[]), accepted.bytes.to_vec()));
                 return Ok(());
             }
             self.claim.take_over()?;
-            self.destination.begin()?;
-        }
-        let (Some(schema), head) = (&self.schema, self.head.take()) else { return Ok(()) };
-        let head = head.as_ref().map(|(stream, bytes, stamps)| Accepted {
-            stamps: *stamps,
-            ..Accepted::of_head(*stream, bytes)
-        });
-        let mut pieces = head.iter().chain([accepted]);
-        pieces.try_for_each(|piece| {
-            self.pairing.iter_mut().for_each(|pairing| pairing.take(schema, piece));
-            self.destination.write(
-                schema,
-                piece,
-                self.clocks.time(schema, piece),
-                &mut self.console,
-            )
-        })
-    }
-
-    fn notice(&mut self, notice: &Notice) {
-        let add = |total: &mut Option<u64>, count: u64| {
-            *total = Some(total.unwrap_or(0).saturating_add(count))
-        };
-        match &notice.kind {
-            NoticeKind::LostEvents(count) => add(&mut self.report.lost_events, *count),
-            NoticeKind::LostPackets(count) => add(&mut self.report.lost_packets, *count),
-            NoticeKind::HiddenWraps(count) => self.report.hidden_wraps += count,
-            NoticeKind::Rollover(_) => return self.report.rollovers += 1,
-            NoticeKind::Gap(gap) => {
-                self.report.reject(cause_of(gap), gap.length);
-                let has_just_joined = self.joins_late && self.report.accepted_bytes == 0;
-                if gap.is_harmless(has_just_joined, self.leaves_early) {
-                    return;
-                }
-                self.report.damaged_bytes += gap.length;
+            if let Destination::Whole(store) = &mut self.destination {
+                store.begin()?;
             }
-            _ => {}
         }
-        if let NoticeKind::LostEvents(_) | NoticeKind::LostPackets(_) | NoticeKind::Gap(_) =
-            notice.kind
-        {
-            self.pairing.iter_mut().for_each(PairingCheck::note_break);
-        }
-        self.destination.notice(&notice.kind);
-        if let Some(metadata) = &self.metadata {
-            self.console.warn(|| format!("byte {}: {}", notice.offset, notice.describe(metadata)));
-        }
+        let held = self.held_head.take();
+        let held = held.as_ref().map(|(head, bytes)| head.with_bytes(bytes));
+        head.or(held.as_ref()).into_iter().chain([accepted]).try_for_each(|accepted| {
+            self.pairing.iter_mut().for_each(|pairing| pairing.take(schema, accepted));
+            let timing = self.clocks.time(schema, accepted);
+            self.destination.write(schema, accepted, timing, &mut self.console)
+        })
     }
 }

@@ -68,7 +68,7 @@ impl RunWriter {
         let stream = match streams.entry(key) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                let name = key.name(schema.metadata().streams[key.class as usize].id);
+                let name = key.name_in(schema);
                 let file = StreamFile::new(directory, &name)?;
                 part.inspect(|_| directory.list(&(name + PARTS_SUFFIX)));
                 new.insert(StoredStream { file, part_wraps: VecDeque::new(), forgotten_cycles: 0 })

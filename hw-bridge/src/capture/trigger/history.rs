@@ -187,7 +187,7 @@ fn new_track(schema: &Schema, key: StreamKey) -> TrackHistory {
     let class = &schema.metadata().streams[key.class as usize];
     TrackHistory {
         key,
-        name: key.name(class.id),
+        name: key.name_in(schema),
         clock: schema.clock(key.class),
         clock_index: class.clock,
         widest_stamp: widest_stamp(schema, key.class),

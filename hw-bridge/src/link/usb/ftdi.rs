@@ -5,7 +5,7 @@ use super::devices::BulkEndpoint;
 use super::io::UsbIo;
 use crate::link::ReadQueue;
 use crate::link::serial::UartArguments;
-use ctf_link::ftdi::{self, Chip, Request, Setup};
+use ctf_link::ftdi::{self, Chip, Setup, VendorRequest};
 use rusb::Result;
 
 pub struct Ftdi {
@@ -15,7 +15,7 @@ pub struct Ftdi {
 
 impl Ftdi {
     pub fn fifo(chip: Chip, pipe: &BulkEndpoint) -> anyhow::Result<Self> {
-        let setup = Setup::fifo(chip, pipe.interface).map_err(anyhow::Error::msg)?;
+        let setup = Setup::fifo(chip, pipe.interface)?;
         Ok(Self { setup, packet_size: pipe.packet_size })
     }
 
@@ -26,12 +26,12 @@ impl Ftdi {
             dtr: uart.dtr(),
             rts: uart.rts(),
         };
-        let setup = Setup::uart(chip, pipe.interface, uart).map_err(anyhow::Error::msg)?;
+        let setup = Setup::uart(chip, pipe.interface, uart)?;
         Ok(Self { setup, packet_size: pipe.packet_size })
     }
 }
 
-fn send(usb: &mut dyn UsbIo, request: Request) -> Result<()> {
+fn send(usb: &mut dyn UsbIo, request: VendorRequest) -> Result<()> {
     match usb.request(request.code, request.value, request.index) {
         Err(rusb::Error::Pipe) if request.may_stall => Ok(()),
         outcome => outcome,

@@ -36,7 +36,7 @@ export class CaptureWriter {
     } = this.#recorder.counts();
     const counted = { ...this.#capture.state, ...news, lostPackets, lostEvents, rejectedBytes };
     const captureWith = (state: CaptureState) => ({ ...this.#capture, linkErrors, state });
-    const pieces = this.#recorder.pieces();
+    const pieces = this.#recorder.take_writes();
     this.#capture = captureWith(counted);
     if (pieces.length > 0 && !this.failure) {
       try {

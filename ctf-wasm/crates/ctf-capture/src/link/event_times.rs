@@ -1,42 +1,42 @@
-//! Passing on the events that were found on a link, in pieces whose times all need one correction.
+//! Passing on the events that were found on a link, in groups whose times all need one correction.
 
-use super::events::{Found, Stream};
+use super::events::{EventStream, FoundItem};
 use super::output::{Accepted, Output, Sink, Stamps};
-use super::queue::Queue;
+use super::queue::ReceivedBytes;
 use crate::source::Source;
 use crate::time::{Judgement, Lead, Outlook, Passage, Sighting};
 use crate::{Cause, Content, Gap, Leap, Notice, NoticeKind, Schema};
 use ctf_core::{Bits, Cycles, Window};
 
-/// Events are passed on in pieces of about this size.
-const PIECE_BYTES: u64 = 4 << 10;
+/// Events are passed on in groups of about this size.
+const PENDING_BYTES: u64 = 4 << 10;
 
 /// The events that are yet to come out.
 #[derive(Default)]
-struct Piece {
+struct PendingEvents {
     end: u64,
     events: u64,
     stamps: Stamps,
     leap: Option<Leap>,
 }
 
-impl Stream {
+impl EventStream {
     /// Passes on the first `count` of `found`. Returns false if it has stopped at an event whose
-    /// time those that are yet to come will tell.
+    /// time cannot be judged until more events have come.
     pub(super) fn pass(
         &mut self,
         schema: &Schema,
-        queue: &mut Queue,
-        (found, count): (&[Found], usize),
+        queue: &mut ReceivedBytes,
+        (found, count): (&[FoundItem], usize),
         outlook: Outlook,
         sink: Sink<'_>,
     ) -> bool {
         let (places, mut sightings) = self.sight(queue, found);
-        let (mut piece, mut index) = (Piece::default(), 0);
+        let (mut pending, mut index) = (PendingEvents::default(), 0);
         for item in &found[..count] {
-            let Found::Event { end, .. } = *item else {
-                self.flush(queue, &mut piece, sink);
-                if let Found::Gap(offset, gap) = item {
+            let FoundItem::Event { end, .. } = *item else {
+                self.flush(queue, &mut pending, sink);
+                if let FoundItem::Gap(offset, gap) = item {
                     self.reject(queue, *offset, gap.clone(), sink);
                 }
                 continue;
@@ -48,13 +48,13 @@ impl Stream {
             };
             let Some(judgement) = self.clock.next(&mut sightings[index..], outlook, &mut content)
             else {
-                self.flush(queue, &mut piece, sink);
+                self.flush(queue, &mut pending, sink);
                 return false;
             };
             let (offset, stamp) = (places[index].0.floor_bytes(), sightings[index].stamp);
             index += 1;
             if judgement.passage != Passage::Forwards || judgement.is_doubtful {
-                self.flush(queue, &mut piece, sink);
+                self.flush(queue, &mut pending, sink);
             }
             if judgement.passage == Passage::Wild {
                 let (content, cause) = (Content::Binary, Cause::WildTimestamp);
@@ -67,28 +67,32 @@ impl Stream {
                 continue;
             }
             self.close_gap(false, sink);
-            if piece.events == 0 {
-                piece = self.start_piece(schema, (offset, stamp), judgement, sink);
+            if pending.events == 0 {
+                pending = self.start_pending(schema, (offset, stamp), judgement, sink);
             }
-            self.cursor.clock = self.cursor.clock.advanced_to(stamp, piece.stamps.bits);
-            (piece.end, piece.events) = (end, piece.events + 1);
-            if end - queue.passed >= PIECE_BYTES {
-                self.flush(queue, &mut piece, sink);
+            self.cursor.clock = self.cursor.clock.advanced_to(stamp, pending.stamps.bits);
+            (pending.end, pending.events) = (end, pending.events + 1);
+            if end - queue.passed >= PENDING_BYTES {
+                self.flush(queue, &mut pending, sink);
             }
         }
-        self.flush(queue, &mut piece, sink);
+        self.flush(queue, &mut pending, sink);
         true
     }
 
     /// Where each event lies, and what its time is judged by.
-    fn sight(&self, queue: &Queue, found: &[Found]) -> (Vec<(Bits, Bits)>, Vec<Sighting>) {
+    fn sight(
+        &self,
+        queue: &ReceivedBytes,
+        found: &[FoundItem],
+    ) -> (Vec<(Bits, Bits)>, Vec<Sighting>) {
         let mut lead = self.gap.as_ref().map_or(Lead::Nothing, |(_, gap)| Lead::of(gap));
-        let sighting = |item: &Found| match *item {
-            Found::Gap(_, ref gap) => {
+        let sighting = |item: &FoundItem| match *item {
+            FoundItem::Gap(_, ref gap) => {
                 lead = Lead::of(gap);
                 None
             }
-            Found::Event { record, end } => {
+            FoundItem::Event { record, end } => {
                 let (lead, arrival) = (std::mem::take(&mut lead), queue.arrival(end));
                 let sighting =
                     Sighting { lead, arrival, ..Sighting::new(record.cycles.0, record.class) };
@@ -98,14 +102,14 @@ impl Stream {
         found.iter().filter_map(sighting).unzip()
     }
 
-    /// For the event at `offset`, after saying what there is to say of its time.
-    fn start_piece(
+    /// Starts a group with the event at `offset`, and gives the notices about its time.
+    fn start_pending(
         &mut self,
         schema: &Schema,
         (offset, stamp): (u64, u64),
         Judgement { passage, time, is_doubtful }: Judgement,
         sink: Sink<'_>,
-    ) -> Piece {
+    ) -> PendingEvents {
         let (leap, remark) = match passage {
             Passage::Restart => {
                 sink(Output::Restart);
@@ -131,21 +135,22 @@ impl Stream {
         let first = before.advanced_to(stamp, bits);
         let stamps =
             Stamps { before, first, last: first, bits, hidden: time.wrapping_sub(first.0) as i64 };
-        Piece {
+        PendingEvents {
             stamps,
             leap: if is_doubtful { Some(Leap::Doubt) } else { leap },
-            ..Piece::default()
+            ..PendingEvents::default()
         }
     }
 
-    fn flush(&mut self, queue: &mut Queue, piece: &mut Piece, sink: Sink<'_>) {
-        let Piece { end, events: events @ 1.., stamps, leap } = std::mem::take(piece) else {
+    fn flush(&mut self, queue: &mut ReceivedBytes, pending: &mut PendingEvents, sink: Sink<'_>) {
+        let PendingEvents { end, events: events @ 1.., stamps, leap } = std::mem::take(pending)
+        else {
             return;
         };
         let arrived = queue.arrival(end).map(|arrival| arrival.time);
         let stamps = Stamps { last: self.cursor.clock, ..stamps };
-        let piece = Accepted::of_head(self.key, queue.pass(end));
-        sink(Output::Accepted(Accepted { events, stamps, arrived, leap, ..piece }));
+        let bytes = Accepted::of_head(self.key, queue.pass(end));
+        sink(Output::Accepted(Accepted { events, stamps, arrived, leap, ..bytes }));
         self.events += events;
     }
 }

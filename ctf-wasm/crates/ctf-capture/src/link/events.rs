@@ -4,7 +4,7 @@
 //! gap, which may yet turn out to be the start of events.
 
 use super::output::{Accepted, Output, Sink, Stamps};
-use super::queue::Queue;
+use super::queue::ReceivedBytes;
 use crate::finder::{Finder, Piece};
 use crate::resync::{Context, Decision, Resync, hold_back_last};
 use crate::source::Source;
@@ -30,7 +30,7 @@ pub(super) enum Pause {
     Break,
 }
 
-pub(super) enum Found {
+pub(super) enum FoundItem {
     /// `end` is the offset after it.
     Event {
         record: Record,
@@ -39,13 +39,13 @@ pub(super) enum Found {
     Gap(u64, Gap),
 }
 
-pub(super) struct Events {
+pub(super) struct EventReceiver {
     /// Finds the header and the context that the stream starts with, if it has any.
     finder: Finder,
-    stream: Option<Stream>,
+    stream: Option<EventStream>,
 }
 
-pub(super) struct Stream {
+pub(super) struct EventStream {
     pub key: StreamKey,
     pub head: Vec<u8>,
     pub slots: Vec<u64>,
@@ -59,13 +59,13 @@ pub(super) struct Stream {
     pub gap: Option<(u64, Gap)>,
 }
 
-impl Events {
+impl EventReceiver {
     pub fn new(schema: &Schema, start: u64) -> Self {
         Self { finder: Finder::for_link(schema, start), stream: None }
     }
 
     /// Whether events can be taken out of the stream without moving others off their alignment.
-    pub fn suit(schema: &Schema) -> bool {
+    pub fn can_read(schema: &Schema) -> bool {
         let metadata = schema.metadata();
         metadata.fields.iter().all(|field| field.alignment <= 8)
             && (0..metadata.streams.len())
@@ -77,7 +77,13 @@ impl Events {
         self.stream.iter_mut().for_each(|stream| stream.slots.resize(schema.program().slots, 0));
     }
 
-    pub fn drain(&mut self, schema: &Schema, queue: &mut Queue, pause: Pause, sink: Sink<'_>) {
+    pub fn drain(
+        &mut self,
+        schema: &Schema,
+        queue: &mut ReceivedBytes,
+        pause: Pause,
+        sink: Sink<'_>,
+    ) {
         if self.stream.is_none() {
             self.stream = self.start(schema, queue, sink);
         }
@@ -93,7 +99,12 @@ impl Events {
         }
     }
 
-    fn start(&mut self, schema: &Schema, queue: &mut Queue, sink: Sink<'_>) -> Option<Stream> {
+    fn start(
+        &mut self,
+        schema: &Schema,
+        queue: &mut ReceivedBytes,
+        sink: Sink<'_>,
+    ) -> Option<EventStream> {
         let offset = loop {
             let piece = self.finder.next(schema, queue).ok();
             if self.finder.settled() > queue.passed {
@@ -116,7 +127,7 @@ impl Events {
             let stamps = Stamps { last: cursor.clock, ..Stamps::default() };
             sink(Output::Accepted(Accepted { stamps, ..Accepted::of_head(key, &head) }));
         }
-        Some(Stream {
+        Some(EventStream {
             key,
             head,
             slots,
@@ -130,12 +141,12 @@ impl Events {
     }
 }
 
-impl Stream {
+impl EventStream {
     /// Passes on what is sure of the bytes up to `end`.
     fn settle(
         &mut self,
         schema: &Schema,
-        queue: &mut Queue,
+        queue: &mut ReceivedBytes,
         end: u64,
         pause: Pause,
         sink: Sink<'_>,
@@ -149,10 +160,10 @@ impl Stream {
         let final_end = queue.end.replace(end);
         let mut found = self.read(schema, queue, end);
         queue.end = final_end;
-        let last_gap = found.pop_if(|last| matches!(last, Found::Gap(_, gap) if gap.is_last));
+        let last_gap = found.pop_if(|last| matches!(last, FoundItem::Gap(_, gap) if gap.is_last));
         // Only what follows an event shows whether it is torn.
         let is_held = pause < Pause::Silence && last_gap.as_ref().is_none_or(is_cut_short);
-        let is_held = is_held && matches!(found.last(), Some(Found::Event { .. }));
+        let is_held = is_held && matches!(found.last(), Some(FoundItem::Event { .. }));
         let outlook = match pause {
             Pause::None | Pause::Moment => Outlook::Flowing,
             Pause::Silence => Outlook::Silent,
@@ -160,7 +171,7 @@ impl Stream {
         };
         let is_passed =
             self.pass(schema, queue, (&found, found.len() - usize::from(is_held)), outlook, sink);
-        if let Some(Found::Gap(offset, mut gap)) = last_gap.filter(|_| is_passed && !is_held) {
+        if let Some(FoundItem::Gap(offset, mut gap)) = last_gap.filter(|_| is_passed && !is_held) {
             let ends_line =
                 gap.content == Content::Text && queue.at(end - 1).first() == Some(&b'\n');
             let unsettled = match pause {
@@ -177,7 +188,7 @@ impl Stream {
         }
     }
 
-    fn read(&mut self, schema: &Schema, queue: &Queue, end: u64) -> Vec<Found> {
+    fn read(&mut self, schema: &Schema, queue: &ReceivedBytes, end: u64) -> Vec<FoundItem> {
         let (program, mut found, mut records) =
             (schema.program(), Vec::new(), [Record::default(); 256]);
         let (position, end) = (Bits::from_bytes(queue.passed), Bits::from_bytes(end));
@@ -189,7 +200,7 @@ impl Stream {
             let trusted = match self.resync.decide(context, &mut cursor, queue) {
                 Ok(Decision::Report(offset, kind)) => {
                     if let NoticeKind::Gap(gap) = kind {
-                        found.push(Found::Gap(offset, gap));
+                        found.push(FoundItem::Gap(offset, gap));
                     }
                     continue;
                 }
@@ -210,7 +221,7 @@ impl Stream {
                 records[..count]
                     .iter()
                     .zip(ends)
-                    .map(|(&record, end)| Found::Event { record, end: end.ceil_bytes() }),
+                    .map(|(&record, end)| FoundItem::Event { record, end: end.ceil_bytes() }),
             );
             self.resync.passed(count);
             match stop {
@@ -222,7 +233,13 @@ impl Stream {
         }
     }
 
-    pub(super) fn reject(&mut self, queue: &mut Queue, offset: u64, gap: Gap, sink: Sink<'_>) {
+    pub(super) fn reject(
+        &mut self,
+        queue: &mut ReceivedBytes,
+        offset: u64,
+        gap: Gap,
+        sink: Sink<'_>,
+    ) {
         let (start, end) = (queue.passed, offset + gap.length);
         if end <= start {
             return;
@@ -244,6 +261,6 @@ impl Stream {
     }
 }
 
-fn is_cut_short(found: &Found) -> bool {
-    matches!(found, Found::Gap(_, gap) if gap.is_cut_short())
+fn is_cut_short(found: &FoundItem) -> bool {
+    matches!(found, FoundItem::Gap(_, gap) if gap.is_cut_short())
 }

@@ -7,20 +7,20 @@ use memchr::memmem;
 /// A header that claims a larger metadata packet is not believed, since all would wait for it.
 const LARGEST: usize = 1 << 20;
 
-pub(super) enum Part<'a> {
+pub(super) enum SplitBytes<'a> {
     Data(&'a [u8]),
     /// The size of a metadata packet, and its text.
     Metadata(usize, &'a [u8]),
 }
 
 /// Splits bytes into metadata packets and the rest.
-pub(super) struct Splitter {
+pub(super) struct MetadataSplitter {
     magics: [memmem::Finder<'static>; 2],
     /// What may be the start of a metadata packet.
     held: Vec<u8>,
 }
 
-impl Splitter {
+impl MetadataSplitter {
     pub fn new() -> Self {
         let magics = [METADATA_MAGIC.to_le_bytes(), METADATA_MAGIC.to_be_bytes()];
         Self {
@@ -29,7 +29,7 @@ impl Splitter {
         }
     }
 
-    pub fn push(&mut self, bytes: &[u8], take: &mut dyn FnMut(Part<'_>)) {
+    pub fn push(&mut self, bytes: &[u8], take: &mut dyn FnMut(SplitBytes<'_>)) {
         let mut joined = std::mem::take(&mut self.held);
         let bytes = if joined.is_empty() {
             bytes
@@ -52,8 +52,8 @@ impl Splitter {
             match MetadataPacket::in_stream(rest).filter(|packet| packet.size <= LARGEST) {
                 _ if start < passed => {}
                 Some(packet) if packet.size <= rest.len() => {
-                    take(Part::Data(&bytes[passed..start]));
-                    take(Part::Metadata(packet.size, &rest[packet.text]));
+                    take(SplitBytes::Data(&bytes[passed..start]));
+                    take(SplitBytes::Metadata(packet.size, &rest[packet.text]));
                     passed = start + packet.size;
                 }
                 None if rest.len() >= MetadataPacket::HEADER_BYTES => {}
@@ -64,7 +64,7 @@ impl Splitter {
             }
         }
         let end = end.max(passed);
-        take(Part::Data(&bytes[passed..end]));
+        take(SplitBytes::Data(&bytes[passed..end]));
         self.held = bytes[end..].to_vec();
     }
 
@@ -79,7 +79,7 @@ impl Splitter {
 
 /// Joins the texts of metadata packets. A device may send its metadata again and again.
 #[derive(Default)]
-pub(super) struct Assembly {
+pub(super) struct MetadataAssembler {
     /// The metadata in use.
     pub known: Vec<u8>,
     /// What has come since the device last started from the top.
@@ -87,7 +87,7 @@ pub(super) struct Assembly {
     is_new: bool,
 }
 
-impl Assembly {
+impl MetadataAssembler {
     pub fn new(known: &[u8]) -> Self {
         Self { known: known.to_vec(), ..Self::default() }
     }
@@ -116,7 +116,7 @@ impl Assembly {
     }
 
     /// Text that says more than the metadata in use, if any has come since the last call.
-    pub fn news(&mut self) -> Option<&[u8]> {
+    pub fn take_new_text(&mut self) -> Option<&[u8]> {
         let is_new = std::mem::take(&mut self.is_new);
         self.sent.as_deref().filter(|sent| is_new && !self.known.starts_with(sent))
     }

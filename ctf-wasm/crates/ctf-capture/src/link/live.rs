@@ -16,20 +16,20 @@ pub struct LiveReader {
     /// In a stream with no packets, the header and the context that it started with.
     head: Vec<u8>,
     buffer: Buffer,
-    /// Gives each piece an offset of its own, as if they stood in one file.
+    /// Gives each [`Accepted`] an offset of its own, as if they stood in one file.
     offset: u64,
     slots: Vec<u64>,
     /// With its capacity.
     batch: Option<(Batch, usize)>,
-    /// Where the piece in hand goes on, and the length of its header and context.
+    /// Where the current bytes go on, and the length of their header and context.
     rest: Option<(Cursor, usize)>,
-    /// Of the piece in hand.
+    /// Of the current bytes.
     times: PacketTimes,
     hidden: i64,
 }
 
 impl LiveReader {
-    /// Drops what is left of the piece in hand, since the target has restarted.
+    /// Drops what is left of the current bytes, since the target has restarted.
     pub fn restart(&mut self) {
         self.rest = None;
     }
@@ -48,7 +48,7 @@ impl LiveReader {
         Ok(())
     }
 
-    /// Takes `accepted` in hand, for a caller that asks for its events a batch at a time.
+    /// Makes `accepted` the current bytes, for a caller that asks for its events a batch at a time.
     pub fn start(&mut self, schema: &Schema, accepted: &Accepted<'_>) -> Result<(), PackingFault> {
         let Accepted { bytes, is_packet, events, stamps, .. } = *accepted;
         self.rest = None;
@@ -143,7 +143,7 @@ impl LiveReader {
         }
     }
 
-    /// The next batch of the piece in hand, until there is none.
+    /// The next batch of the current bytes, until there is none.
     pub fn next_events<'a>(&'a mut self, schema: &'a Schema) -> Option<Events<'a>> {
         let ((cursor, head), (batch, _)) = self.rest.as_mut().zip(self.batch.as_mut())?;
         let bytes = self.buffer.at(self.buffer.offset);

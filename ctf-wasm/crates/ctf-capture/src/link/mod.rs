@@ -3,43 +3,58 @@
 //! Silences, arrival times and the link's own losses are inputs like the bytes, so the same calls
 //! always give the same outputs.
 
-mod diagnosis;
+mod data;
 mod event_times;
 mod events;
+mod gaps;
 mod in_band;
 mod live;
 mod output;
 mod packets;
 mod queue;
 mod reorder;
-mod seaming;
-mod stage;
 mod validation;
 
-pub use diagnosis::{Diagnosis, diagnose};
 pub use live::LiveReader;
 pub use output::{Accepted, Output, Stamps};
 pub use reorder::{Ordered, Reorderer};
 
 use crate::{Key, Schema};
 use ctf_metadata::{Metadata, Severity};
+use data::DataReceiver;
 use events::Pause;
-use in_band::{Assembly, Part, Splitter};
+use gaps::GapMarker;
+use in_band::{MetadataAssembler, MetadataSplitter, SplitBytes};
 use output::Sink;
-use seaming::Seaming;
-use stage::Stage;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// A whole packet waits no longer than this to see what follows it, even if bytes still trickle in.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 
+/// Events that have no packets, and align to more or less than a byte, cannot be captured: they
+/// could not be written without the stray bytes between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "these events have no packets and are not aligned to bytes, so they cannot be told from stray bytes"
+)]
+pub struct UnalignedEvents;
+
+/// What a capture has been told to forgive.
+#[derive(Clone, Copy)]
+pub(crate) struct CapturePolicy {
+    /// Whether it can begin, and whether it is ending, in the middle of a packet.
+    pub joins_late: bool,
+    pub leaves_early: bool,
+    pub keeps_undecodable: bool,
+}
+
 /// Turns the bytes of a link into packets, or into whole events where there are none.
 pub struct Capture {
-    splitter: Splitter,
-    assembly: Assembly,
-    stage: Stage,
-    seaming: Seaming,
+    splitter: MetadataSplitter,
+    assembler: MetadataAssembler,
+    data: DataReceiver,
+    gaps: GapMarker,
     /// A recent mark: the bytes received by then, and its time.
     waiting: (u64, Duration),
 }
@@ -48,10 +63,10 @@ impl Default for Capture {
     /// For a device that sends its metadata.
     fn default() -> Self {
         Self {
-            splitter: Splitter::new(),
-            assembly: Assembly::default(),
-            stage: Stage::new(),
-            seaming: Seaming::joining_late(),
+            splitter: MetadataSplitter::new(),
+            assembler: MetadataAssembler::default(),
+            data: DataReceiver::new(),
+            gaps: GapMarker::joining_late(),
             waiting: Default::default(),
         }
     }
@@ -59,59 +74,69 @@ impl Default for Capture {
 
 impl Capture {
     /// For a device whose metadata is `text`, which gave `metadata`.
-    ///
-    /// It fails where events have no packets and align to more or less than a byte: they could not
-    /// be written without the stray bytes between them.
-    pub fn new(metadata: Metadata, text: &str) -> Option<Self> {
-        let mut capture = Self { assembly: Assembly::new(text.as_bytes()), ..Self::default() };
-        Stage::can_read(&metadata).then(|| capture.stage.replace(metadata))?;
-        Some(capture)
+    pub fn new(metadata: Metadata, text: &str) -> Result<Self, UnalignedEvents> {
+        let mut capture =
+            Self { assembler: MetadataAssembler::new(text.as_bytes()), ..Self::default() };
+        DataReceiver::can_read(&metadata)
+            .then(|| capture.data.replace(metadata))
+            .ok_or(UnalignedEvents)?;
+        Ok(capture)
     }
 
     /// Sets the key with which the events of encrypted packets are validated.
     #[must_use]
     pub fn with_key(mut self, key: Option<Key>) -> Self {
-        self.stage.key = key;
+        self.data.key = key;
         self
     }
 
     /// Sets whether a packet is accepted although its events do not decode.
     #[must_use]
     pub fn keeping_undecodable(mut self, keeps: bool) -> Self {
-        self.stage.keeps_undecodable = keeps;
+        self.data.keeps_undecodable = keeps;
         self
     }
 
     /// Says that the first bytes are those that the target sent first, as in a file.
     #[must_use]
     pub fn from_the_start(mut self) -> Self {
-        self.seaming.joins_late = false;
+        self.gaps.joins_late = false;
         self
     }
 
     /// Says that the capture is ending as asked, and so may cut a packet short.
     pub fn leave_early(&mut self) {
-        self.seaming.leaves_early = true;
+        self.gaps.leaves_early = true;
     }
 
     /// What packets are validated with, once that is known.
     pub fn schema(&self) -> Option<&Arc<Schema>> {
-        self.stage.schema()
+        self.data.schema()
+    }
+
+    /// The latest metadata, also before the data has settled what it leaves open.
+    pub fn metadata(&self) -> Option<&Metadata> {
+        self.data.metadata()
+    }
+
+    pub(crate) fn policy(&self) -> CapturePolicy {
+        let GapMarker { joins_late, leaves_early, .. } = self.gaps;
+        CapturePolicy { joins_late, leaves_early, keeps_undecodable: self.data.keeps_undecodable }
     }
 
     /// Takes the next bytes.
     pub fn push(&mut self, bytes: &[u8], sink: &mut dyn FnMut(Output<'_>)) {
-        let Self { splitter, assembly, stage, seaming, .. } = self;
-        let sink = &mut |output: Output<'_>| seaming.take(output, sink);
+        let Self { splitter, assembler, data, gaps, .. } = self;
+        let sink = &mut |output: Output<'_>| gaps.take(output, sink);
         splitter.push(bytes, &mut |part| match part {
-            Part::Data([]) => {}
-            Part::Data(bytes) => {
-                adopt(assembly, stage, sink);
-                stage.queue.push(bytes);
-                stage.drain(Pause::None, 0, sink);
+            SplitBytes::Data([]) => {}
+            SplitBytes::Data(bytes) => {
+                adopt(assembler, data, sink);
+                data.queue.push(bytes);
+                data.drain(Pause::None, 0, sink);
             }
-            Part::Metadata(size, text) => {
-                assembly.add(text);
+            SplitBytes::Metadata(size, text) => {
+                assembler.add(text);
                 sink(Output::MetadataPacket(size as u64));
             }
         });
@@ -123,89 +148,90 @@ impl Capture {
         if is_silent {
             self.release(true, sink);
         }
-        let received = self.stage.queue.received();
+        let received = self.data.queue.received();
         let is_due = time.saturating_sub(self.waiting.1) >= LONGEST_WAIT;
         let overdue =
             if is_due { std::mem::replace(&mut self.waiting, (received, time)).0 } else { 0 };
         let (pause, overdue) =
             if is_silent { (Pause::Silence, received) } else { (Pause::Moment, overdue) };
         self.drain(pause, overdue, sink);
-        let silences = &mut self.stage.queue.noticed.silences;
+        let silences = &mut self.data.queue.noticed.silences;
         *silences = silences.wrapping_add(is_silent.into());
-        self.stage.queue.mark(time);
+        self.data.queue.mark(time);
     }
 
     /// Says that the bytes of the next push had arrived by this time. It is exact where
     /// [`Capture::mark`] is rough, and cheap enough for each read.
     pub fn arrive(&mut self, time: Duration) {
-        self.stage.queue.arrive(time);
+        self.data.queue.arrive(time);
     }
 
     /// Says that nobody listened for a while before this time. The bytes from here on may have come
     /// at any time since the last mark.
     pub fn stall(&mut self, time: Duration) {
-        let stalls = &mut self.stage.queue.noticed.stalls;
+        let stalls = &mut self.data.queue.noticed.stalls;
         *stalls = stalls.wrapping_add(1);
         self.arrive(time);
     }
 
     /// Whether the bytes so far end just where a packet does, which waits to see what follows it.
-    pub fn is_awaiting_sequel(&self) -> bool {
-        self.stage.awaited_end() == Some(self.stage.queue.received())
+    pub fn is_at_packet_end(&self) -> bool {
+        self.data.awaited_end() == Some(self.data.queue.received())
     }
 
     /// Says that no bytes have come for some milliseconds. A sender that pauses just at the end of a
     /// packet has sent it whole, so that packet need not wait for a silence.
     pub fn lull(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
-        if self.is_awaiting_sequel() {
-            self.drain(Pause::Moment, self.stage.queue.received(), sink);
+        if self.is_at_packet_end() {
+            self.drain(Pause::Moment, self.data.queue.received(), sink);
         }
     }
 
     /// Says that the link has lost bytes here.
     pub fn cut(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
         self.release(false, sink);
-        self.drain(Pause::Break, self.stage.queue.received(), sink);
-        self.seaming.cut();
+        self.drain(Pause::Break, self.data.queue.received(), sink);
+        self.gaps.cut();
     }
 
     /// Says that no more bytes will come.
     pub fn end(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
         self.release(false, sink);
-        self.stage.queue.end = Some(self.stage.queue.received());
+        self.data.queue.end = Some(self.data.queue.received());
         self.drain(Pause::Break, 0, sink);
-        self.seaming.end_run(sink);
+        self.gaps.end_run(sink);
     }
 
     fn drain(&mut self, pause: Pause, overdue: u64, sink: Sink<'_>) {
-        self.stage.drain(pause, overdue, &mut |output| self.seaming.take(output, sink));
+        self.data.drain(pause, overdue, &mut |output| self.gaps.take(output, sink));
     }
 
     fn release(&mut self, may_wait: bool, sink: Sink<'_>) {
-        adopt(&mut self.assembly, &mut self.stage, &mut |output| self.seaming.take(output, sink));
-        self.stage.queue.push(&self.splitter.release(may_wait));
+        adopt(&mut self.assembler, &mut self.data, &mut |output| self.gaps.take(output, sink));
+        self.data.queue.push(&self.splitter.release(may_wait));
     }
 }
 
 /// Puts to use the metadata that has come, if it is whole.
-fn adopt(assembly: &mut Assembly, stage: &mut Stage, sink: Sink<'_>) {
-    let Some(text) = assembly.news().map(<[u8]>::to_vec) else { return };
+fn adopt(assembler: &mut MetadataAssembler, data: &mut DataReceiver, sink: Sink<'_>) {
+    let Some(text) = assembler.take_new_text().map(<[u8]>::to_vec) else { return };
     let parsed = ctf_metadata::parse(&text);
     let is_sound = parsed.diagnostics.iter().all(|found| found.severity < Severity::Error);
-    let is_usable =
-        |metadata: &Metadata| is_sound && !metadata.events.is_empty() && Stage::can_read(metadata);
+    let is_usable = |metadata: &Metadata| {
+        is_sound && !metadata.events.is_empty() && DataReceiver::can_read(metadata)
+    };
     let Some(metadata) = parsed.metadata.filter(is_usable) else { return };
     let schema = Arc::new(Schema::new(metadata.clone()));
-    if text.starts_with(&assembly.known) {
-        stage.grow(metadata);
+    if text.starts_with(&assembler.known) {
+        data.grow(metadata);
     } else {
         // Other metadata is other firmware's.
-        stage.queue.end = Some(stage.queue.received());
-        stage.drain(Pause::Break, 0, sink);
-        stage.queue.end = None;
-        stage.replace(metadata);
+        data.queue.end = Some(data.queue.received());
+        data.drain(Pause::Break, 0, sink);
+        data.queue.end = None;
+        data.replace(metadata);
         sink(Output::Restart);
     }
     sink(Output::Metadata(&parsed.text, &schema));
-    assembly.known = text;
+    assembler.known = text;
 }

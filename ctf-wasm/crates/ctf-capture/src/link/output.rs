@@ -80,30 +80,12 @@ impl<'a> Accepted<'a> {
 
     /// The same, for a caller that keeps the bytes elsewhere.
     pub fn with_bytes<'b>(&self, bytes: &'b [u8]) -> Accepted<'b> {
-        let Self {
-            stream,
-            is_packet,
-            is_set_aside,
-            events,
-            stamps,
-            arrived,
-            padding,
-            gap,
-            leap,
-            ..
-        } = *self;
-        Accepted {
-            stream,
-            bytes,
-            is_packet,
-            is_set_aside,
-            events,
-            stamps,
-            arrived,
-            padding,
-            gap,
-            leap,
-        }
+        Accepted { bytes, ..*self }
+    }
+
+    /// How many of the bytes came over the link.
+    pub fn received_bytes(&self) -> u64 {
+        self.bytes.len() as u64 - self.padding
     }
 
     /// Their seams, if they are stored at `offset` in a file whose clock counts from the true time
@@ -132,7 +114,7 @@ impl<'a> Accepted<'a> {
 /// Readings of a stream's clock, as they follow from the timestamps of all its accepted bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stamps {
-    /// What it is left at by the bytes before these.
+    /// Its value after the bytes before these.
     pub before: Cycles,
     /// At the packet's start, or else at the first event.
     pub first: Cycles,
@@ -140,7 +122,8 @@ pub struct Stamps {
     pub last: Cycles,
     /// The width of the timestamp that `first` came from, or 0 if there is none.
     pub bits: u32,
-    /// What makes true times of them: the wraps that silences hid, less those that never were.
+    /// The cycles to add for true times: the wraps that silences hid, less the steps back that a
+    /// reader would take for wraps.
     pub hidden: i64,
 }
 

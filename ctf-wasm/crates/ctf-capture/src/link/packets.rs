@@ -1,8 +1,8 @@
 //! Taking whole, valid packets from a link.
 
 use super::output::{Accepted, Output, Sink, Stamps};
-use super::queue::Queue;
-use super::validation::{Decoded, Validator};
+use super::queue::ReceivedBytes;
+use super::validation::{PacketCheck, Validator};
 use crate::finder::{Extent, Finder, Piece};
 use crate::ledger::Ledger;
 use crate::packing::Packing;
@@ -15,24 +15,24 @@ use ctf_core::{Cycles, Packet, Role};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// A packet is filled up to this size on its own word, and to a larger one only like the last.
+/// Missing padding is filled in up to this size. A larger packet must be of the size of the last.
 const FREELY_PADDED_BYTES: u64 = 64 << 10;
 /// So many printable bytes after a packet are console text, rather than its own end.
 const TEXT_BYTES: usize = 4;
 
-/// What a stream's packets on a link carry, beside their account.
+/// What is kept of a stream's last packet, beside its account in the ledger.
 #[derive(Default)]
-struct Predecessor {
+struct LastPacket {
     packet: Option<Packet>,
     /// The cycles of the wraps that its timestamps do not show.
     hidden: u64,
 }
 
-pub(super) struct Packets {
+pub(super) struct PacketReceiver {
     finder: Finder,
     ledger: Ledger,
     /// For each account of the ledger.
-    predecessors: Vec<Predecessor>,
+    last_packets: Vec<LastPacket>,
     /// For each clock class: its true count at the last packet, and when that arrived.
     clocks: BTreeMap<Option<usize>, (u64, Duration)>,
     validator: Validator,
@@ -47,13 +47,13 @@ pub(super) struct Packets {
     keeps_undecodable: bool,
 }
 
-impl Packets {
+impl PacketReceiver {
     pub fn new(schema: &Schema, start: u64, keeps_undecodable: bool) -> Self {
-        let (ledger, predecessors, clocks, validator, padded, cuts) = Default::default();
+        let (ledger, last_packets, clocks, validator, padded, cuts) = Default::default();
         Self {
             finder: Finder::for_link(schema, start),
             ledger,
-            predecessors,
+            last_packets,
             clocks,
             validator,
             padding: None,
@@ -74,13 +74,19 @@ impl Packets {
         self.finder.awaited_end(self.padding.is_none_or(|(is_sent, _)| is_sent))
     }
 
-    pub fn cut(&mut self, queue: &Queue) {
+    pub fn cut(&mut self, queue: &ReceivedBytes) {
         self.cuts.retain(|&cut| cut > queue.passed && cut < queue.received());
         self.cuts.push(queue.received());
     }
 
     /// Passes on all that can be decided. A packet that ends by `overdue` waits for nothing after it.
-    pub fn drain(&mut self, schema: &Schema, queue: &mut Queue, overdue: u64, sink: Sink<'_>) {
+    pub fn drain(
+        &mut self,
+        schema: &Schema,
+        queue: &mut ReceivedBytes,
+        overdue: u64,
+        sink: Sink<'_>,
+    ) {
         loop {
             let piece = self.finder.next(schema, queue).ok().or_else(|| {
                 let end = self.awaited_end().filter(|&end| end <= overdue)?;
@@ -113,10 +119,15 @@ impl Packets {
     }
 
     /// The size of the packet that was just found, if all of it has come.
-    fn whole_size(&self, schema: &Schema, queue: &Queue, extent: Extent) -> Result<u64, Cause> {
+    fn whole_size(
+        &self,
+        schema: &Schema,
+        queue: &ReceivedBytes,
+        extent: Extent,
+    ) -> Result<u64, Cause> {
         let (packet, Extent { offset, length, .. }) = (&self.finder.packet, extent);
         let (_, size) = packet.size.ok_or(Cause::PACKET_TOO_LARGE)?;
-        // Where others have their padding, one that lacks as many bytes has lost them anywhere.
+        // If other packets come with their padding, this one's missing bytes may be from anywhere in it.
         let lacks_only_padding = extent.is_unpadded
             && self.padding.is_none_or(|(is_sent, _)| !is_sent)
             && (size <= FREELY_PADDED_BYTES || self.padding.is_none_or(|(_, last)| last == size));
@@ -139,7 +150,7 @@ impl Packets {
     fn accept(
         &mut self,
         schema: &Schema,
-        queue: &mut Queue,
+        queue: &mut ReceivedBytes,
         extent: Extent,
         sink: Sink<'_>,
     ) -> Result<(), Cause> {
@@ -149,8 +160,8 @@ impl Packets {
             (&*self.finder.packet, queue.at(offset), queue.arrival(end));
         let key = StreamKey::on_link(packet);
         let mut account = self.ledger.open(key, schema, packet).ok_or(Cause::TOO_MANY_STREAMS)?;
-        self.predecessors.resize_with(self.ledger.accounts.len(), Default::default);
-        if self.predecessors[account].packet.as_ref().is_some_and(|last| repeats(packet, last)) {
+        self.last_packets.resize_with(self.ledger.accounts.len(), Default::default);
+        if self.last_packets[account].packet.as_ref().is_some_and(|last| repeats(packet, last)) {
             return Err(Cause::Repeated);
         }
         let (succession, clock) =
@@ -179,7 +190,7 @@ impl Packets {
         };
         let times = PacketTimes::new(schema, packet, entry.start);
         let mut decoded = match is_open {
-            true => Decoded {
+            true => PacketCheck {
                 events: 0,
                 last: entry.start,
                 flaw: Some(Cause::OpenPacket),
@@ -201,7 +212,7 @@ impl Packets {
 
         if entry.passage == Passage::Restart {
             sink(Output::Restart);
-            (self.ledger, self.predecessors) = (Ledger::default(), vec![Predecessor::default()]);
+            (self.ledger, self.last_packets) = (Ledger::default(), vec![LastPacket::default()]);
             (self.clocks, self.has_told_disorder) = Default::default();
             account = self.ledger.open(key, schema, packet).unwrap_or(0);
         }
@@ -214,10 +225,9 @@ impl Packets {
         let last = if is_open { decoded.last } else { times.end_after(packet, decoded.last) };
         let (wraps, hidden) = self.count_hidden(schema, account, entry, (last, arrival));
         let (packet, its) = (&*self.finder.packet, &mut self.ledger.accounts[account]);
-        let predecessor = &mut self.predecessors[account];
-        (predecessor.packet, self.lead) = (Some(*packet), Lead::Nothing);
-        let time =
-            schema.nanos(key.class, Cycles(decoded.last.0.saturating_add(predecessor.hidden)));
+        let previous = &mut self.last_packets[account];
+        (previous.packet, self.lead) = (Some(*packet), Lead::Nothing);
+        let time = schema.nanos(key.class, Cycles(decoded.last.0.saturating_add(previous.hidden)));
         let mut notify = |kind| sink(Output::Notice(Notice { offset, time, kind }));
         let leap = match entry {
             Entry { is_doubtful: true, .. } => Some(Leap::Doubt),
@@ -247,7 +257,7 @@ impl Packets {
             self.padded.resize(size as usize, 0);
             bytes = &self.padded;
         }
-        let (bits, hidden) = (its.succession.bits(), predecessor.hidden as i64);
+        let (bits, hidden) = (its.succession.bits(), previous.hidden as i64);
         let accepted = Accepted {
             stream: key,
             bytes,
@@ -281,23 +291,22 @@ impl Packets {
         entry: Entry,
         (last, arrival): (Cycles, Option<Arrival>),
     ) -> (u64, u64) {
-        let (its, predecessor) = (&self.ledger.accounts[account], &mut self.predecessors[account]);
+        let (its, previous) = (&self.ledger.accounts[account], &mut self.last_packets[account]);
         let Some((period, arrival)) = its.succession.hidden_period().zip(arrival) else {
             return (0, 0);
         };
         let wraps = if let Passage::Silence(wraps) = entry.passage { wraps } else { 0 };
-        predecessor.hidden = predecessor.hidden.saturating_add(wraps.saturating_mul(period));
+        previous.hidden = previous.hidden.saturating_add(wraps.saturating_mul(period));
         let clock = schema.metadata().streams[its.key.class as usize].clock;
         // A stream that starts late has missed the wraps that the others of its clock have seen.
-        if let Some(&(count, then)) =
-            self.clocks.get(&clock).filter(|_| predecessor.packet.is_none())
+        if let Some(&(count, then)) = self.clocks.get(&clock).filter(|_| previous.packet.is_none())
         {
             let hertz = schema.streams[its.key.class as usize].stamping.hertz;
             let now = count as f64 + arrival.time.saturating_sub(then).as_secs_f64() * hertz as f64;
             let missed = ((now - last.0 as f64) / period as f64).round() as u64;
-            predecessor.hidden = missed.saturating_mul(period);
+            previous.hidden = missed.saturating_mul(period);
         }
-        self.clocks.insert(clock, (last.0.saturating_add(predecessor.hidden), arrival.time));
+        self.clocks.insert(clock, (last.0.saturating_add(previous.hidden), arrival.time));
         (wraps, wraps.saturating_mul(period))
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 const MOST_MARKS: usize = 1 << 16;
 
 #[derive(Default)]
-pub(super) struct Queue {
+pub(super) struct ReceivedBytes {
     bytes: Vec<u8>,
     /// The offset of the first of them.
     start: u64,
@@ -23,7 +23,7 @@ pub(super) struct Queue {
     pub noticed: Arrival,
 }
 
-impl Queue {
+impl ReceivedBytes {
     pub fn push(&mut self, bytes: &[u8]) {
         // Moving what is left only pays once it is less than what has passed.
         let passed = (self.passed - self.start) as usize;
@@ -73,7 +73,7 @@ impl Queue {
     }
 }
 
-impl Source for Queue {
+impl Source for ReceivedBytes {
     fn end(&self) -> Option<u64> {
         self.end
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 /// A packet waits for those that it overtook until this many more have come, or this long.
 const WINDOW: usize = 64;
-const PATIENCE: Duration = Duration::from_millis(200);
+const LONGEST_HOLD: Duration = Duration::from_millis(200);
 
 /// What leaves a [`Reorderer`].
 #[derive(Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub enum Ordered<'a> {
 }
 
 #[derive(Default)]
-struct Lane {
+struct HeldPackets {
     /// By rank, with the time that each came.
     held: BTreeMap<i128, (Duration, Vec<u8>)>,
     newest: Option<i128>,
@@ -27,7 +27,7 @@ struct Lane {
     released: VecDeque<i128>,
 }
 
-impl Lane {
+impl HeldPackets {
     fn release_while(&mut self, is_due: impl Fn(&Self) -> bool, sink: &mut dyn FnMut(Ordered<'_>)) {
         while let Some((rank, (_, bytes))) = is_due(self).then(|| self.held.pop_first()).flatten() {
             self.released.drain(..self.released.len().saturating_sub(WINDOW));
@@ -41,7 +41,7 @@ impl Lane {
 /// packets pass as they come.
 #[derive(Default)]
 pub struct Reorderer {
-    lanes: BTreeMap<StreamKey, Lane>,
+    streams: BTreeMap<StreamKey, HeldPackets>,
 }
 
 impl Reorderer {
@@ -63,31 +63,33 @@ impl Reorderer {
             let (Some((value, bits)), Some((whole, rest))) = (counter.or(time), split) else {
                 break;
             };
-            if self.lanes.len() >= limits::STREAMS_PER_SOURCE {
+            if self.streams.len() >= limits::STREAMS_PER_SOURCE {
                 break;
             }
             let key = StreamKey::on_link(&packet);
-            let lane = self.lanes.entry(key).or_default();
+            let stream = self.streams.entry(key).or_default();
             let spare = 128 - bits.clamp(1, 64);
-            let rank = lane.newest.map_or(value.into(), |newest| {
+            let rank = stream.newest.map_or(value.into(), |newest| {
                 newest + ((i128::from(value) - newest) << spare >> spare)
             });
-            let is_passed = lane.released.back().is_some_and(|&last| rank <= last);
-            let is_recent = value > 0 && lane.released.front().is_some_and(|&oldest| rank > oldest);
-            let twin = lane.held.get(&rank).map(|(_, held)| held == whole);
-            if twin == Some(true) || (is_passed && is_recent && lane.released.back() != Some(&rank))
+            let is_passed = stream.released.back().is_some_and(|&last| rank <= last);
+            let is_recent =
+                value > 0 && stream.released.front().is_some_and(|&oldest| rank > oldest);
+            let twin = stream.held.get(&rank).map(|(_, held)| held == whole);
+            if twin == Some(true)
+                || (is_passed && is_recent && stream.released.back() != Some(&rank))
             {
                 sink(Ordered::Late(whole));
             } else if is_passed || twin.is_some() {
                 // The target restarted, or its packets cannot be told apart. Nothing may overtake.
                 self.release_all(sink);
-                self.lanes.clear();
+                self.streams.clear();
                 sink(Ordered::Bytes(whole));
-                self.lanes.entry(key).or_default().released.push_back(value.into());
+                self.streams.entry(key).or_default().released.push_back(value.into());
             } else {
-                lane.newest = lane.newest.max(Some(rank));
-                lane.held.insert(rank, (now, whole.to_vec()));
-                lane.release_while(|lane| lane.held.len() > WINDOW, sink);
+                stream.newest = stream.newest.max(Some(rank));
+                stream.held.insert(rank, (now, whole.to_vec()));
+                stream.release_while(|stream| stream.held.len() > WINDOW, sink);
             }
             bytes = rest;
         }
@@ -99,9 +101,10 @@ impl Reorderer {
 
     /// Gives up waiting where that has gone on too long by `now`.
     pub fn release_overdue(&mut self, now: Duration, sink: &mut dyn FnMut(Ordered<'_>)) {
-        let is_due =
-            |lane: &Lane| lane.held.values().any(|(came, _)| now.saturating_sub(*came) >= PATIENCE);
-        self.lanes.values_mut().for_each(|lane| lane.release_while(is_due, sink));
+        let is_due = |stream: &HeldPackets| {
+            stream.held.values().any(|(came, _)| now.saturating_sub(*came) >= LONGEST_HOLD)
+        };
+        self.streams.values_mut().for_each(|stream| stream.release_while(is_due, sink));
     }
 
     /// Gives up all waiting.

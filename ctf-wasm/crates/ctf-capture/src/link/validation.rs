@@ -7,12 +7,12 @@ use crate::trial::{Trial, Verdict, content_bytes};
 use crate::{Cause, PackingFault, Schema};
 use ctf_core::{Bits, Cursor, Cycles, Packet, TimeGuard, Window};
 
-/// What a packet's events come to.
-pub(super) struct Decoded {
+/// What decoding a packet's events shows.
+pub(super) struct PacketCheck {
     pub events: u64,
-    /// The time of the last that is intact.
+    /// The time of the last intact event.
     pub last: Cycles,
-    /// Why not all of them are.
+    /// Why not all events are intact.
     pub flaw: Option<Cause>,
     pub is_out_of_order: bool,
 }
@@ -32,7 +32,7 @@ impl Validator {
         (packet, received): (&Packet, &[u8]),
         extent: Extent,
         times: PacketTimes,
-    ) -> Result<Decoded, Cause> {
+    ) -> Result<PacketCheck, Cause> {
         let program = schema.program();
         self.slots.resize(program.slots, 0);
         if program.needs_packet_slots(packet.stream) {
@@ -90,11 +90,11 @@ impl Validator {
             }
         }
         self.slots = trial.slots;
-        Ok(Decoded { events: trial.events, last: trial.cursor.clock, flaw, is_out_of_order })
+        Ok(PacketCheck { events: trial.events, last: trial.cursor.clock, flaw, is_out_of_order })
     }
 }
 
-/// As a reader of the packet will. If the event before is the damaged one, it takes `trial` back.
+/// Judges a suspect timestamp as a reader of the packet will. If the event before is the damaged one, it takes `trial` back.
 fn review(schema: &Schema, times: &PacketTimes, trial: &mut Trial, bytes: &[u8]) -> Option<Stray> {
     let mut look = |cursor: Cursor, has_previous| {
         let start = cursor.position.floor_bytes();

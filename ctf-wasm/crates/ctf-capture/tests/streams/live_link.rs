@@ -1,9 +1,8 @@
 //! What a capture makes of silences, restarts, lost transfers and metadata in the stream.
 
-use ctf_capture::{
-    Capture, Diagnosis, Framing, Notice, NoticeKind, Ordered, Output, Reorderer, Schema, diagnose,
-};
+use ctf_capture::{Capture, Framing, Notice, NoticeKind, Ordered, Output, Reorderer, Schema};
 use ctf_metadata::Metadata;
+use ctf_mishap::{Diagnosis, diagnose};
 use ctf_test_support::harness::{fixture, hex, tsdl};
 use std::time::Duration;
 

@@ -1,6 +1,6 @@
 //! Consistent Overhead Byte Stuffing.
 
-use super::Stage;
+use super::FrameDecoder;
 
 #[derive(Default)]
 pub(super) struct Cobs {
@@ -10,7 +10,7 @@ pub(super) struct Cobs {
     owes_zero: bool,
 }
 
-impl Stage for Cobs {
+impl FrameDecoder for Cobs {
     #[inline]
     fn take(&mut self, byte: u8, out: &mut Vec<u8>) -> bool {
         match (byte, self.left) {

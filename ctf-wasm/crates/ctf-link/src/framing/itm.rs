@@ -1,6 +1,6 @@
 //! The packets of Arm's Instrumentation Trace Macrocell.
 
-use super::Stage;
+use super::FrameDecoder;
 
 const OVERFLOW: u8 = 0x70;
 const SYNC_END: u8 = 0x80;
@@ -51,7 +51,7 @@ impl Itm {
     }
 }
 
-impl Stage for Itm {
+impl FrameDecoder for Itm {
     #[inline]
     fn take(&mut self, byte: u8, out: &mut Vec<u8>) -> bool {
         let is_overflow = matches!(self.expecting, Expecting::Header) && byte == OVERFLOW;

@@ -24,8 +24,13 @@ pub enum Framing {
     Tpiu(u8),
 }
 
+/// A name that is no [`Framing`]'s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the framings are raw, cobs, slip, itm[:PORT] (0 to 255) and tpiu[:ID] (1 to 111)")]
+pub struct UnknownFraming;
+
 impl FromStr for Framing {
-    type Err = &'static str;
+    type Err = UnknownFraming;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (name, number) = text
@@ -39,9 +44,7 @@ impl FromStr for Framing {
             ("itm", Some(Ok(port))) => Ok(Self::Itm(port)),
             ("tpiu", None) => Ok(Self::Tpiu(1)),
             ("tpiu", Some(Ok(id @ 1..0x70))) => Ok(Self::Tpiu(id)),
-            _ => Err(
-                "the framings are raw, cobs, slip, itm[:PORT] (0 to 255) and tpiu[:ID] (1 to 111)",
-            ),
+            _ => Err(UnknownFraming),
         }
     }
 }
@@ -58,7 +61,7 @@ impl fmt::Display for Framing {
     }
 }
 
-trait Stage: Send {
+trait FrameDecoder: Send {
     /// Appends what `byte` completes to `out`. Returns false where the framing shows a loss.
     fn take(&mut self, byte: u8, out: &mut Vec<u8>) -> bool;
 
@@ -70,14 +73,14 @@ trait Stage: Send {
 /// A chain of framings, the outermost first. No frame is held back until it is whole.
 pub struct Deframer {
     framings: Vec<Framing>,
-    stages: Vec<(Box<dyn Stage>, Vec<u8>)>,
+    stages: Vec<(Box<dyn FrameDecoder>, Vec<u8>)>,
     faults: u64,
 }
 
 impl Deframer {
     /// Starts at an unknown place in the frames.
     pub fn new(framings: &[Framing]) -> Self {
-        let stage = |framing: &Framing| -> Option<Box<dyn Stage>> {
+        let stage = |framing: &Framing| -> Option<Box<dyn FrameDecoder>> {
             match *framing {
                 Framing::Raw => None,
                 Framing::Cobs => Some(Box::<cobs::Cobs>::default()),

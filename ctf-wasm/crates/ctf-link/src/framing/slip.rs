@@ -1,6 +1,6 @@
 //! The Serial Line Internet Protocol's framing.
 
-use super::Stage;
+use super::FrameDecoder;
 
 const END: u8 = 0xc0;
 const ESCAPE: u8 = 0xdb;
@@ -10,7 +10,7 @@ pub(super) struct Slip {
     is_escaped: bool,
 }
 
-impl Stage for Slip {
+impl FrameDecoder for Slip {
     #[inline]
     fn take(&mut self, byte: u8, out: &mut Vec<u8>) -> bool {
         match (std::mem::take(&mut self.is_escaped), byte) {

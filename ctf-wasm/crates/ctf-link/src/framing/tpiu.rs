@@ -1,6 +1,6 @@
 //! The frames of Arm's Trace Port Interface Unit.
 
-use super::Stage;
+use super::FrameDecoder;
 
 const FRAME: usize = 16;
 const SYNC: u32 = 0xffff_ff7f;
@@ -38,7 +38,7 @@ impl Tpiu {
     }
 }
 
-impl Stage for Tpiu {
+impl FrameDecoder for Tpiu {
     #[inline]
     fn take(&mut self, byte: u8, out: &mut Vec<u8>) -> bool {
         self.recent = self.recent << 8 | u32::from(byte);

@@ -1,10 +1,7 @@
 //! Why nothing valid has come.
 
-use super::{Capture, Output};
-use crate::schema::magic_bytes;
-use crate::survey::is_text;
-use crate::{Cause, Deframer, Framing, Gap, Notice, NoticeKind};
-use ctf_core::ByteOrder;
+use ctf_capture::{Capture, Cause, Deframer, Framing, Gap, Notice, NoticeKind, Output, is_text};
+use ctf_core::{ByteOrder, MAGIC};
 use ctf_metadata::{METADATA_MAGIC, Metadata};
 use memchr::memmem;
 
@@ -78,8 +75,8 @@ pub fn diagnose(metadata: Option<&Metadata>, framings: &[Framing], sample: &[u8]
     if metadata.sizes_in_bytes == Some(false) && attempt(Some(&in_bytes), bytes).is_convincing {
         return Diagnosis::SizesInBytes;
     }
-    let has_magic = |order| memmem::find(bytes, &magic_bytes(order)).is_some();
-    let magics = (has_magic(ByteOrder::Little), has_magic(ByteOrder::Big));
+    let has_magic = |magic: [u8; 4]| memmem::find(bytes, &magic).is_some();
+    let magics = (has_magic(MAGIC.to_le_bytes()), has_magic(MAGIC.to_be_bytes()));
     match (metadata.native_order, magics, own.largest.map(|gap| gap.cause)) {
         (Some(ByteOrder::Little), (false, true), _) | (Some(ByteOrder::Big), (true, false), _) => {
             Diagnosis::ByteOrder
@@ -102,10 +99,10 @@ fn are_few(sample: &[u8]) -> bool {
 
 /// What a capture makes of some bytes.
 #[derive(Default)]
-struct Attempt {
+struct TrialCapture {
     /// The bytes of packets, events and metadata.
     accepted: usize,
-    /// Whether those are much of all.
+    /// Whether those are at least half of all, and more than a few events.
     is_convincing: bool,
     /// Whether the bytes end in a packet whose header is valid.
     is_unfinished: bool,
@@ -113,12 +110,12 @@ struct Attempt {
     largest: Option<Gap>,
 }
 
-fn attempt(metadata: Option<&Metadata>, bytes: &[u8]) -> Attempt {
-    let (mut outcome, mut events) = (Attempt::default(), 0);
+fn attempt(metadata: Option<&Metadata>, bytes: &[u8]) -> TrialCapture {
+    let (mut outcome, mut events) = (TrialCapture::default(), 0);
     let capture =
-        metadata.map_or(Some(Capture::default()), |metadata| Capture::new(metadata.clone(), ""));
-    let Some(mut capture) = capture else { return outcome };
-    let Attempt { accepted, is_unfinished, largest, .. } = &mut outcome;
+        metadata.map_or(Ok(Capture::default()), |metadata| Capture::new(metadata.clone(), ""));
+    let Ok(mut capture) = capture else { return outcome };
+    let TrialCapture { accepted, is_unfinished, largest, .. } = &mut outcome;
     let mut take = |output: Output<'_>| match output {
         Output::Accepted(valid) if !valid.is_head() => {
             *accepted += valid.bytes.len();
@@ -142,5 +139,5 @@ fn attempt(metadata: Option<&Metadata>, bytes: &[u8]) -> Attempt {
     };
     capture.push(bytes, &mut take);
     capture.end(&mut take);
-    Attempt { is_convincing: events >= 16 && 2 * outcome.accepted >= bytes.len(), ..outcome }
+    TrialCapture { is_convincing: events >= 16 && 2 * outcome.accepted >= bytes.len(), ..outcome }
 }

@@ -6,7 +6,7 @@ use ctf_core::Role;
 use std::collections::BTreeMap;
 
 #[derive(Default)]
-pub(super) struct Seaming {
+pub(super) struct GapMarker {
     /// Whether the capture can begin, and whether it is ending, in the middle of a packet.
     pub joins_late: bool,
     pub leaves_early: bool,
@@ -23,7 +23,7 @@ pub(super) struct Seaming {
     has_accepted: bool,
 }
 
-impl Seaming {
+impl GapMarker {
     pub fn joining_late() -> Self {
         Self { joins_late: true, ..Self::default() }
     }

@@ -1,9 +1,10 @@
-//! The bytes that are not metadata, and what is done with them as far as the metadata is known.
+//! The bytes that are not metadata. They wait for the metadata, and then go to the receiver of
+//! packets or of events.
 
-use super::events::{Events, Pause};
+use super::events::{EventReceiver, Pause};
 use super::output::{Output, Sink};
-use super::packets::Packets;
-use super::queue::Queue;
+use super::packets::PacketReceiver;
+use super::queue::ReceivedBytes;
 use crate::source::Source;
 use crate::{Cause, Content, Gap, Key, Notice, NoticeKind, Schema, Settling};
 use ctf_metadata::Metadata;
@@ -15,28 +16,28 @@ const KEPT_FOR_METADATA: u64 = 16 << 20;
 /// By this many bytes, what the metadata leaves open is settled.
 const SETTLED_BY: u64 = 1 << 20;
 
-enum Reader {
+enum Receiver {
     NoMetadata,
     /// The metadata leaves the byte order or the unit of sizes to the data.
     Unsettled(Box<Metadata>),
-    Packets(Arc<Schema>, Box<Packets>),
-    Events(Arc<Schema>, Box<Events>),
+    Packets(Arc<Schema>, Box<PacketReceiver>),
+    Events(Arc<Schema>, Box<EventReceiver>),
 }
 
-pub(super) struct Stage {
-    pub queue: Queue,
-    reader: Reader,
+pub(super) struct DataReceiver {
+    pub queue: ReceivedBytes,
+    receiver: Receiver,
     /// The schema of the last [`Output::Schema`].
     announced: Option<Arc<Schema>>,
     pub key: Option<Key>,
     pub keeps_undecodable: bool,
 }
 
-impl Stage {
+impl DataReceiver {
     pub fn new() -> Self {
         Self {
-            queue: Queue::default(),
-            reader: Reader::NoMetadata,
+            queue: ReceivedBytes::default(),
+            receiver: Receiver::NoMetadata,
             announced: None,
             key: None,
             keeps_undecodable: false,
@@ -44,25 +45,32 @@ impl Stage {
     }
 
     pub fn schema(&self) -> Option<&Arc<Schema>> {
-        match &self.reader {
-            Reader::Packets(schema, _) | Reader::Events(schema, _) => Some(schema),
+        match &self.receiver {
+            Receiver::Packets(schema, _) | Receiver::Events(schema, _) => Some(schema),
             _ => None,
         }
     }
 
+    pub fn metadata(&self) -> Option<&Metadata> {
+        match &self.receiver {
+            Receiver::Unsettled(metadata) => Some(metadata),
+            _ => self.schema().map(|schema| schema.metadata()),
+        }
+    }
+
     pub fn awaited_end(&self) -> Option<u64> {
-        let Reader::Packets(_, packets) = &self.reader else { return None };
+        let Receiver::Packets(_, packets) = &self.receiver else { return None };
         packets.awaited_end()
     }
 
     pub fn can_read(metadata: &Metadata) -> bool {
         let schema = Schema::new(metadata.clone());
-        schema.has_packets() || Events::suit(&schema)
+        schema.has_packets() || EventReceiver::can_read(&schema)
     }
 
     /// Starts over with this metadata, at the first byte that has not come out.
     pub fn replace(&mut self, metadata: Metadata) {
-        self.reader = Reader::Unsettled(Box::new(metadata));
+        self.receiver = Receiver::Unsettled(Box::new(metadata));
     }
 
     /// Goes on with metadata that has more classes.
@@ -72,12 +80,12 @@ impl Stage {
                 (settled.native_order, settled.sizes_in_bytes);
         }
         let grown = Arc::new(Schema::new(metadata.clone()).with_key(self.key.clone()));
-        match &mut self.reader {
-            Reader::Packets(schema, packets) => {
+        match &mut self.receiver {
+            Receiver::Packets(schema, packets) => {
                 packets.grow(&grown);
                 *schema = grown;
             }
-            Reader::Events(schema, events) if !grown.has_packets() => {
+            Receiver::Events(schema, events) if !grown.has_packets() => {
                 events.grow(&grown);
                 *schema = grown;
             }
@@ -92,16 +100,16 @@ impl Stage {
             self.announced = self.schema().cloned().inspect(|schema| sink(Output::Schema(schema)));
         }
         let queue = &mut self.queue;
-        match &mut self.reader {
-            Reader::Packets(schema, packets) => {
+        match &mut self.receiver {
+            Receiver::Packets(schema, packets) => {
                 packets.drain(schema, queue, overdue, sink);
                 if pause == Pause::Break {
                     packets.cut(queue);
                 }
             }
-            Reader::Events(schema, events) => events.drain(schema, queue, pause, sink),
-            Reader::Unsettled(_) => {}
-            Reader::NoMetadata => {
+            Receiver::Events(schema, events) => events.drain(schema, queue, pause, sink),
+            Receiver::Unsettled(_) => {}
+            Receiver::NoMetadata => {
                 let kept = if queue.end.is_some() { 0 } else { KEPT_FOR_METADATA };
                 let (offset, end) = (queue.passed, queue.received().saturating_sub(kept));
                 if end > offset {
@@ -119,7 +127,7 @@ impl Stage {
     }
 
     fn settle(&mut self, pause: Pause) {
-        let Reader::Unsettled(metadata) = &self.reader else { return };
+        let Receiver::Unsettled(metadata) = &self.receiver else { return };
         let (start, pending) = (self.queue.passed, self.queue.at(self.queue.passed));
         let pending = &pending[..pending.len().min(SETTLED_BY as usize)];
         let is_due = self.queue.end.is_some() || pending.len() as u64 == SETTLED_BY;
@@ -135,10 +143,11 @@ impl Stage {
         let is_sure = settling.is_sure();
         let schema = Arc::new(settling.finish().with_key(self.key.clone()));
         if !schema.has_packets() && (metadata.native_order.is_some() || is_due) {
-            self.reader = Reader::Events(schema.clone(), Box::new(Events::new(&schema, start)));
+            self.receiver =
+                Receiver::Events(schema.clone(), Box::new(EventReceiver::new(&schema, start)));
         } else if !is_open || is_sure || is_due {
-            let packets = Packets::new(&schema, start, self.keeps_undecodable);
-            self.reader = Reader::Packets(schema, Box::new(packets));
+            let packets = PacketReceiver::new(&schema, start, self.keeps_undecodable);
+            self.receiver = Receiver::Packets(schema, Box::new(packets));
         }
     }
 }

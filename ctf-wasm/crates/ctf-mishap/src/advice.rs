@@ -1,6 +1,7 @@
 //! What to try when nothing valid comes.
 
-use crate::{Cause, Diagnosis};
+use crate::diagnosis::Diagnosis;
+use ctf_capture::Cause;
 use ctf_metadata::Metadata;
 
 /// The parts of advice that name a program's own options or controls.
