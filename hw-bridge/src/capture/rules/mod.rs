@@ -33,7 +33,7 @@ impl RulesFile {
         let set = TraceSet::without_files(&Arc::new(Schema::new(metadata.clone())), [].into_iter());
         let call =
             RollCall::new(&set.into(), &self.text).map_err(|it| UsageError(self.locate(&it)))?;
-        for doubt in call.warnings.iter().filter(|doubt| !names_stream(&doubt.message)) {
+        for doubt in call.warnings.iter().filter(|doubt| !doubt.is_absent_stream) {
             crate::say(format_args!("warning: {}", self.locate(doubt)));
         }
         Ok(())
@@ -50,9 +50,4 @@ impl RulesFile {
             BadQuestion::Other(message) => format!("{option} {message}"),
         })
     }
-}
-
-/// Whether a filter's warning is about a stream, which may yet turn up.
-pub fn names_stream(warning: &str) -> bool {
-    warning.starts_with("no stream ")
 }

@@ -4,7 +4,6 @@ use super::arguments::TriggerArguments;
 use super::history::TrackHistory;
 use super::plan::TriggerPlan;
 use crate::UsageError;
-use crate::capture::rules::names_stream;
 use ctf_analysis::live::SpanWatch;
 use ctf_capture::Schema;
 use ctf_metadata::Metadata;
@@ -73,7 +72,7 @@ fn filter(arguments: &TriggerArguments, set: &TraceSet) -> Result<Option<Filter>
     let filter =
         Filter::new(text, set).map_err(|error| UsageError(format!("--trigger: {error}")))?;
     // Elsewhere these are warnings, but a trigger that can never fire would waste a night.
-    match filter.warnings().iter().find(|doubt| !names_stream(&doubt.message)) {
+    match filter.warnings().iter().find(|doubt| !doubt.is_absent_stream) {
         Some(doubt) => Err(UsageError(format!("--trigger: {doubt}"))),
         None => Ok(Some(filter)),
     }

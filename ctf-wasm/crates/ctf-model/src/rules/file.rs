@@ -186,12 +186,14 @@ pub struct RulesError {
     pub line: usize,
     /// It may have several lines.
     pub message: String,
+    /// Whether it only says that no stream has a name. In a live capture, one may yet turn up.
+    pub is_absent_stream: bool,
 }
 
 impl RulesError {
     pub(crate) fn at(text: &str, offset: usize, message: impl ToString) -> Self {
         let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-        Self { line, message: message.to_string() }
+        Self { line, message: message.to_string(), is_absent_stream: false }
     }
 }
 

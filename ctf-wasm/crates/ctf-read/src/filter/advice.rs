@@ -185,10 +185,15 @@ pub(super) fn unknown_name(
     }
     let like = if operator.is_glob() { "a name like" } else { "the name" };
     let message = format!("no {thing} has {like} `{text}`");
+    let warn = |span| {
+        let mut warning = Mistake::new(span, message);
+        warning.is_absent_stream = matches!(field.own, Some(Own::Stream));
+        warning
+    };
     let pattern = Literal::new(Operator::Like, right);
     if names.iter().any(|name| pattern.names(name)) {
         let meant = if operator.is_negative() { "!~" } else { "~" };
-        return Some(Mistake::new(&sign.span, message).suggest(Some(meant)));
+        return Some(warn(&sign.span).suggest(Some(meant)));
     }
     let meant = match operator.is_glob() && names.iter().any(|name| name.contains(text)) {
         true => Some(quote(&format!("*{text}*"), '"')),
@@ -197,10 +202,8 @@ pub(super) fn unknown_name(
     // Zephyr's threads have a `name`, which the event's own hides.
     let hidden = || catalog.fields().find(|&(metadata, id)| *metadata[id].name == *left.text);
     Some(match meant.is_none().then(hidden).flatten() {
-        Some((metadata, id)) => {
-            Mistake::new(&left.span, message).suggest(Some(field_path(metadata, id)))
-        }
-        None => Mistake::new(&right.span, message).suggest(meant),
+        Some((metadata, id)) => warn(&left.span).suggest(Some(field_path(metadata, id))),
+        None => warn(&right.span).suggest(meant),
     })
 }
 

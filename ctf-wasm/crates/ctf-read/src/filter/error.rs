@@ -24,6 +24,8 @@ pub struct FilterError {
     pub suggestion: Option<String>,
     /// The expression, and a line of carets under the mistake.
     pub excerpt: String,
+    /// Whether it only says that no stream has a name. In a live capture, one may yet turn up.
+    pub is_absent_stream: bool,
 }
 
 impl fmt::Display for FilterError {
@@ -41,11 +43,17 @@ pub(super) struct Mistake {
     span: Span,
     message: String,
     suggestion: Option<String>,
+    pub is_absent_stream: bool,
 }
 
 impl Mistake {
     pub fn new(span: &Span, message: impl Into<String>) -> Self {
-        Self { span: span.clone(), message: message.into(), suggestion: None }
+        Self {
+            span: span.clone(),
+            message: message.into(),
+            suggestion: None,
+            is_absent_stream: false,
+        }
     }
 
     pub fn suggest(self, suggestion: Option<impl Into<String>>) -> Self {
@@ -67,6 +75,7 @@ impl Mistake {
             length,
             suggestion: self.suggestion.map(|text| Printable(&text).to_string()),
             excerpt: format!("  {shown}\n  {indent}{carets}"),
+            is_absent_stream: self.is_absent_stream,
         }
     }
 }

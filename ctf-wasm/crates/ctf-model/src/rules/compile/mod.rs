@@ -321,8 +321,14 @@ impl Compiler<'_> {
     fn filter(&mut self, text: &Text) -> Outcome<Filter> {
         let filter =
             Filter::new(text.get_ref(), self.set).map_err(|error| self.error(text, error))?;
-        let warnings: Vec<_> =
-            filter.warnings().iter().map(|doubt| self.error(text, doubt)).collect();
+        let warnings: Vec<_> = filter
+            .warnings()
+            .iter()
+            .map(|doubt| RulesError {
+                is_absent_stream: doubt.is_absent_stream,
+                ..self.error(text, doubt)
+            })
+            .collect();
         self.warnings.extend(warnings);
         Ok(filter)
     }
