@@ -1,6 +1,6 @@
 // The decoder does no I/O: its jobs ask for ranges of files, and are answered here.
 
-import type { Problem } from '../api/problem.js';
+import type { Problem } from '../api/events.js';
 import { failedRead, Unavailable } from '../files/failed-read.js';
 import type { SourceFile } from '../files/files.js';
 import { ReadAhead } from '../files/read-ahead.js';

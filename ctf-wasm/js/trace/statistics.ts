@@ -21,6 +21,7 @@ export async function statisticsOf(work: Work, options: StatisticsOptions): Prom
     ...(await conditionsOf(work, options)),
   };
   work.reportOpeningErrors();
-  work.report(work.decoder.leftOutRuns);
+  const { leftOutRuns } = work.decoder;
+  if (leftOutRuns) work.report(leftOutRuns);
   return work.calculate((traces) => withRulesErrors(() => traces.statistics(questions)));
 }
