@@ -27,7 +27,7 @@ use disk::recording::{self, RecordingWriter};
 use rules::{PairingCheck, RulesFile};
 use session::{BridgeSession, CaptureLoop, Destination, DiskStorage, Signals};
 use std::path::{Path, PathBuf};
-use trigger::{TriggerConditions, TriggerPlan};
+use trigger::TriggerPlan;
 
 pub fn run(arguments: &CaptureArguments) -> Result<()> {
     let path = arguments.metadata.as_deref().map(ctf_open::fs::find_metadata).transpose()?;
@@ -52,7 +52,7 @@ pub fn run(arguments: &CaptureArguments) -> Result<()> {
         is_armed.then(|| TriggerPlan::new(&arguments.trigger, &rules, &namings)).transpose()?;
     plan.as_ref()
         .zip(model)
-        .map_or(Ok(()), |(plan, model)| TriggerConditions::check(plan, model))?;
+        .map_or(Ok(()), |(plan, model)| trigger::check_conditions(plan, model))?;
     let marks = arguments.link.file().map(recording::marks_path);
     let others = [&marks, &arguments.key_file, &arguments.serve.rules].map(Option::as_deref);
     let mut inputs: Vec<_> = others.into_iter().chain([arguments.link.file()]).flatten().collect();

@@ -30,7 +30,8 @@ pub use file::{
 pub use key::{Key, KeyError};
 pub use ledger::StreamKey;
 pub use link::{
-    Accepted, Capture, LiveReader, Ordered, Output, Reorderer, Stamps, UnalignedEvents,
+    Accepted, Capture, ClockContext, LiveReader, Ordered, Output, Reorderer, Stamps, StreamClocks,
+    UnalignedEvents,
 };
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
 pub use packing::PackingFault;

@@ -1,8 +1,7 @@
 //! `arrivals.tsv`, which sets the clocks of a trace against the host's. `docs/capture.md` has its format.
 
 use super::directory::TraceDirectory;
-use super::timing::ClockContext;
-use ctf_capture::{Accepted, StreamKey};
+use ctf_capture::{Accepted, ClockContext, StreamKey};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;

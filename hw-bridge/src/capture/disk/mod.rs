@@ -8,4 +8,3 @@ pub mod recording;
 pub mod seams;
 pub mod stream_file;
 pub mod syncer;
-pub mod timing;

@@ -2,14 +2,13 @@
 
 use crate::capture::CaptureArguments;
 use crate::capture::claim::DirectoryClaim;
-use crate::capture::disk::timing::ClockContext;
 use crate::capture::report::{CaptureReport, Console};
 use crate::capture::rules::RulesFile;
 use crate::capture::serve::ListedRun;
 use crate::capture::store::TraceStore;
 use crate::capture::trigger::{TriggerPlan, TriggerThread};
 use anyhow::Result;
-use ctf_capture::{Accepted, Schema};
+use ctf_capture::{Accepted, ClockContext, Schema};
 use std::sync::Arc;
 
 pub enum Destination {

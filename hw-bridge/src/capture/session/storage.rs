@@ -4,11 +4,12 @@ use super::advice;
 use super::destination::Destination;
 use crate::capture::claim::DirectoryClaim;
 use crate::capture::disk::names::REJECTED;
-use crate::capture::disk::timing::StreamClocks;
 use crate::capture::report::{CaptureReport, Console, cause_of};
 use crate::capture::rules::PairingCheck;
 use anyhow::Result;
-use ctf_capture::{Accepted, CaptureStorage, Cause, Notice, NoticeKind, Schema, StreamKey};
+use ctf_capture::{
+    Accepted, CaptureStorage, Cause, Notice, NoticeKind, Schema, StreamClocks, StreamKey,
+};
 use ctf_metadata::Metadata;
 use std::sync::Arc;
 

@@ -3,6 +3,7 @@
 use crate::capture::parse_size;
 use clap::{ArgGroup, Args};
 use ctf_analysis::live::SpanBound;
+use ctf_trigger::HistoryLimits;
 use std::time::Duration;
 
 /// The names of windows sort in order up to this.
@@ -52,6 +53,14 @@ impl TriggerArguments {
 
     pub fn pre(&self) -> Duration {
         self.pre.unwrap_or(Duration::from_secs(10))
+    }
+
+    pub fn history_limits(&self) -> HistoryLimits {
+        HistoryLimits {
+            reach: self.reach(),
+            max_lag: nanos(self.max_lag),
+            max_memory: self.max_history,
+        }
     }
 
     /// How far before the moment of a match its window can begin, in nanoseconds.

@@ -1,25 +1,25 @@
 //! Taking accepted segments through the history and the matcher into windows.
 
 use super::arguments::{TriggerArguments, nanos};
-use super::conditions::TriggerConditions;
-use super::history::{FOREVER, NEVER, TriggerHistory};
-use super::matcher::TriggerMatcher;
+use super::conditions;
 use super::output::{ConsoleLine, WindowOutput};
 use super::plan::TriggerPlan;
-use super::segment::LossPlace;
-use super::trigger_match::{MatchCause, TriggerMatch};
 use super::window::WindowContext;
+use super::window_report::MatchReport;
 use super::windows::WindowSet;
 use crate::UsageError;
 use crate::capture::disk::directory::TraceDirectory;
-use crate::capture::disk::timing::ClockContext;
 use crate::capture::report::{SpanReport, TraceReport, TriggerReport};
 use crate::capture::rules::NameCollector;
 use anyhow::Result;
 use bytesize::ByteSize;
 use ctf_analysis::live::Seen;
-use ctf_capture::{Accepted, Schema};
+use ctf_capture::{Accepted, ClockContext, Schema};
 use ctf_core::Nanos;
+use ctf_trigger::{
+    FOREVER, LossPlace, MatchCause, NEVER, TriggerConditions, TriggerHistory, TriggerMatch,
+    TriggerMatcher,
+};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -67,7 +67,7 @@ impl TriggerEngine {
             conditions: None,
             mistake: None,
             seen_earlier: vec![Seen::default(); plan.arguments.bounds.len()],
-            history: TriggerHistory::new(&plan.arguments),
+            history: TriggerHistory::new(plan.arguments.history_limits()),
             matcher: TriggerMatcher::default(),
             collector: NameCollector::new(plan.rules.clone()),
             unread_bytes: 0,
@@ -193,7 +193,7 @@ impl TriggerEngine {
         self.seen_earlier = self.seen();
         (self.compiled_streams, self.conditions) = (None, None);
         (self.history, self.matcher) =
-            (TriggerHistory::new(&self.plan.arguments), TriggerMatcher::default());
+            (TriggerHistory::new(self.plan.arguments.history_limits()), TriggerMatcher::default());
         self.collector.restart();
         self.windows.run += 1;
         self.output.warn("the target restarted; its history starts again");
@@ -202,7 +202,9 @@ impl TriggerEngine {
 
     pub fn finish(&mut self) -> Result<()> {
         self.flush().and(self.end_run())?;
-        for doubt in self.conditions.iter().flat_map(TriggerConditions::absent_streams) {
+        // Only those about streams that never turned up are left.
+        let filter = self.conditions.as_ref().and_then(|its| its.filter.as_ref());
+        for doubt in filter.into_iter().flat_map(|filter| filter.warnings()) {
             self.output.say(format_args!("warning: --trigger: {doubt}"));
         }
         self.mistake.take().map_or(Ok(()), |mistake| Err(mistake.into()))
@@ -244,8 +246,8 @@ impl TriggerEngine {
         let is_stale = self.compiled_streams.replace(tracks.len()) != Some(tracks.len());
         let Some((schema, _)) = self.schema.as_ref().filter(|_| is_stale) else { return };
         let outcome = match self.conditions.take() {
-            Some(mut old) => old.grow(plan, schema, tracks).map(|()| old),
-            None => TriggerConditions::new(plan, schema, tracks),
+            Some(mut old) => conditions::grow(&mut old, plan, schema, tracks).map(|()| old),
+            None => conditions::compile(plan, schema, tracks),
         };
         if let Some(mistake) = outcome.as_ref().err().filter(|_| self.mistake.is_none()) {
             self.output
@@ -280,8 +282,14 @@ impl TriggerEngine {
                 history.tracks.iter().enumerate().for_each(|(at, track)| matcher.skip(at, track));
                 return Ok(());
             };
-            let is_through =
-                matcher.advance(schema, history, (conditions, collector), until, hits)?;
+            let is_through = matcher.advance(
+                schema,
+                history,
+                conditions,
+                &mut |track, events| collector.see(track, events),
+                until,
+                hits,
+            )?;
             if let Some(spans) = conditions.spans.as_mut().filter(|_| is_through) {
                 // A span's end may be in a packet that its stream has yet to send.
                 let reached = |track: usize| history.tracks[track].reached.min(until);
@@ -301,7 +309,8 @@ impl TriggerEngine {
         // A span is found after those inside it.
         hits.sort_by_key(|hit| hit.begin);
         for hit in hits.drain(..) {
-            let report = || hit.describe(&plan.arguments, conditions.as_ref(), schema, history);
+            let report =
+                || MatchReport::new(&hit, &plan.arguments, conditions.as_ref(), schema, history);
             windows.take(&hit, report, &mut context)?;
         }
         windows.fill_grown(&mut context)

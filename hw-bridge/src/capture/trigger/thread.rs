@@ -3,12 +3,11 @@
 use super::engine::TriggerEngine;
 use super::output::ConsoleLine;
 use super::plan::TriggerPlan;
-use super::segment::LossPlace;
 use crate::capture::disk::directory::TraceDirectory;
-use crate::capture::disk::timing::ClockContext;
 use crate::capture::report::{CaptureReport, Console, TraceReport, TriggerReport};
 use anyhow::{Context, Result, anyhow};
-use ctf_capture::{Accepted, NoticeKind, Schema};
+use ctf_capture::{Accepted, ClockContext, NoticeKind, Schema};
+use ctf_trigger::LossPlace;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, SyncSender, TryRecvError, channel, sync_channel};

@@ -1,10 +1,6 @@
 //! One window: a trace directory that takes a range of time from the history.
 
-use super::excerpt::excerpt;
-use super::history::{NEVER, TrackHistory, TriggerHistory};
 use super::output::WindowOutput;
-use super::segment::Segment;
-use super::start;
 use super::window_report::WindowReport;
 use crate::capture::disk::arrivals::ArrivalWriter;
 use crate::capture::disk::directory::TraceDirectory;
@@ -17,6 +13,7 @@ use anyhow::Result;
 use ctf_analysis::Roster;
 use ctf_capture::{Accepted, Schema};
 use ctf_core::Nanos;
+use ctf_trigger::{NEVER, Segment, TrackHistory, TriggerHistory, excerpt, start};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 

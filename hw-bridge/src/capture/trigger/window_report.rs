@@ -1,6 +1,10 @@
 //! What a window's `window.json` says of it, and of the matches in it.
 
+use super::arguments::TriggerArguments;
+use ctf_capture::Schema;
 use ctf_core::{Nanos, RoundedDuration};
+use ctf_metadata::Printable;
+use ctf_trigger::{MatchCause, TriggerConditions, TriggerHistory, TriggerMatch};
 use serde::Serialize;
 use std::fmt;
 
@@ -38,6 +42,36 @@ pub struct WindowReport {
     pub matches: u64,
     /// The first of those.
     pub fired_by: Vec<MatchReport>,
+}
+
+impl MatchReport {
+    pub fn new(
+        found: &TriggerMatch,
+        arguments: &TriggerArguments,
+        conditions: Option<&TriggerConditions>,
+        schema: &Schema,
+        history: &TriggerHistory,
+    ) -> Self {
+        let printable = |text: &str| Printable(text).to_string();
+        let (trigger, name, span) = match found.cause {
+            MatchCause::Event(class) => {
+                let name = schema.metadata().events[class].name.as_deref().map(printable);
+                (arguments.filter.as_deref().map(printable).unwrap_or_default(), name, None)
+            }
+            MatchCause::Span(overrun) => {
+                let length = SpanLength {
+                    duration_ns: overrun.end.0 - overrun.begin.0,
+                    open: !overrun.has_ended,
+                    uncertain: overrun.is_uncertain,
+                };
+                let label = conditions.and_then(|its| Some(its.spans.as_ref()?.label(&overrun)));
+                (arguments.bounds[overrun.bound].to_string(), label, Some(length))
+            }
+            MatchCause::Signal => ("SIGUSR1".into(), None, None),
+        };
+        let stream = found.track.map(|track| history.tracks[track].name.clone());
+        Self { trigger, time_ns: found.begin.0, stream, name, span }
+    }
 }
 
 impl fmt::Display for MatchReport {

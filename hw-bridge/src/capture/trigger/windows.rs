@@ -1,15 +1,14 @@
 //! Which window each match goes in, and when a window is complete.
 
 use super::arguments::{TriggerArguments, nanos};
-use super::history::TriggerHistory;
 use super::output::WindowOutput;
-use super::trigger_match::TriggerMatch;
 use super::window::{TriggerWindow, WindowContext};
 use super::window_report::{MatchReport, WindowReport};
 use crate::capture::disk::directory::TraceDirectory;
 use crate::capture::report::TraceReport;
 use anyhow::Result;
 use ctf_core::Nanos;
+use ctf_trigger::{TriggerHistory, TriggerMatch};
 use std::collections::VecDeque;
 
 /// This many of the latest windows still take the packets of a stream that lags.

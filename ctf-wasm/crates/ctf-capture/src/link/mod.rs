@@ -3,6 +3,7 @@
 //! Silences, arrival times and the link's own losses are inputs like the bytes, so the same calls
 //! always give the same outputs.
 
+mod clock_context;
 mod data;
 mod event_times;
 mod events;
@@ -15,6 +16,7 @@ mod queue;
 mod reorder;
 mod validation;
 
+pub use clock_context::{ClockContext, StreamClocks};
 pub use live::LiveReader;
 pub use output::{Accepted, Output, Stamps};
 pub use reorder::{Ordered, Reorderer};

@@ -1,7 +1,6 @@
 //! Accepted bytes that are kept in memory, with their place in trace time.
 
-use crate::capture::disk::timing::ClockContext;
-use ctf_capture::{Accepted, Leap, NoticeKind, Stamps, StreamKey};
+use ctf_capture::{Accepted, ClockContext, Leap, NoticeKind, Stamps, StreamKey};
 use ctf_core::{Clock, Nanos};
 use std::time::Duration;
 
@@ -20,6 +19,7 @@ pub enum LossPlace {
 }
 
 impl LossPlace {
+    /// The loss that a notice tells of, if any.
     pub fn of(notice: &NoticeKind) -> Option<Self> {
         match notice {
             NoticeKind::LostPackets(_) => Some(Self::Before),
@@ -33,24 +33,30 @@ impl LossPlace {
 /// A packet or, in a stream with none, some events.
 #[derive(Clone)]
 pub struct Segment {
+    /// As they were accepted.
     pub bytes: Box<[u8]>,
+    /// Whether they are a packet.
     pub is_packet: bool,
-    pub is_set_aside: bool,
+    pub(crate) is_set_aside: bool,
+    /// The number of events.
     pub events: u64,
+    /// Their place on the stream's clock.
     pub stamps: Stamps,
-    pub arrived: Option<Duration>,
-    pub gap: Option<u64>,
-    pub leap: Option<Leap>,
+    pub(crate) arrived: Option<Duration>,
+    pub(crate) gap: Option<u64>,
+    pub(crate) leap: Option<Leap>,
+    /// What a reader that starts here misses of that clock.
     pub timing: ClockContext,
-    pub loss: Option<LossPlace>,
-    /// True times.
+    pub(crate) loss: Option<LossPlace>,
+    /// The true time of its start.
     pub begin: Nanos,
+    /// The true time of its end.
     pub end: Nanos,
 }
 
 impl Segment {
     /// With no `clock`, it is taken to be of the time `now`.
-    pub fn new(
+    pub(crate) fn new(
         accepted: &Accepted<'_>,
         timing: ClockContext,
         clock: Option<&Clock>,
@@ -77,6 +83,7 @@ impl Segment {
         }
     }
 
+    /// As the capture gave it, in `stream`.
     pub fn accepted(&self, stream: StreamKey) -> Accepted<'_> {
         let Self { is_packet, is_set_aside, events, stamps, arrived, gap, leap, .. } = *self;
         Accepted {
@@ -98,7 +105,7 @@ impl Segment {
         self.timing.wrapped_cycles.saturating_add_signed(self.stamps.hidden)
     }
 
-    pub fn memory(&self) -> u64 {
+    pub(crate) fn memory(&self) -> u64 {
         // A queue can have twice the room that it uses.
         (self.bytes.len() + BLOCK_OVERHEAD + 2 * size_of::<Self>()) as u64
     }

@@ -1,45 +1,62 @@
 //! Reading the history's new events in the order of time, for those that match.
 
-use super::conditions::TriggerConditions;
-use super::history::{FOREVER, NEVER, TrackHistory, TriggerHistory};
-use super::segment::{LossPlace, Segment};
-use super::trigger_match::{MatchCause, TriggerMatch};
-use crate::capture::rules::NameCollector;
-use anyhow::{Result, anyhow};
-use ctf_capture::{Events, LiveReader, Schema};
+use crate::history::{FOREVER, NEVER, TrackHistory, TriggerHistory};
+use crate::segment::{LossPlace, Segment};
+use crate::trigger_match::{MatchCause, TriggerMatch};
+use ctf_analysis::live::SpanWatch;
+use ctf_capture::{Events, LiveReader, PackingFault, Schema};
 use ctf_core::Nanos;
-use ctf_read::Sieve;
+use ctf_read::{Filter, Sieve};
 
 /// It pauses after about this many matches, so that they take little memory.
 const ROUND: usize = 1024;
 
-/// Why an event needs a look.
+/// What fires a trigger, compiled for the streams of the history, in their order.
+pub struct TriggerConditions {
+    /// Each event that it matches fires.
+    pub filter: Option<Filter>,
+    /// Each span that it finds too long fires.
+    pub spans: Option<SpanWatch>,
+}
+
+/// The events of a packet cannot be reached, as when it is encrypted and there is no key.
+#[derive(Debug, thiserror::Error)]
+#[error("the trigger cannot read a packet of {stream}: {fault}")]
+pub struct UnreadablePacket {
+    stream: String,
+    fault: PackingFault,
+}
+
+type Result<T> = std::result::Result<T, UnreadablePacket>;
+
+/// Why an event is a candidate: the filter matches it, or it may begin or end a span.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum CandidateKind {
     Match,
     Span,
 }
 
-/// The place in one stream.
+/// The matcher's place in one stream.
 #[derive(Default)]
 struct TrackCursor {
     reader: LiveReader,
     /// The number of the first segment that the reader has not had.
     unread: u64,
-    /// Of the segment in hand: the time for events that have none.
+    /// The start of the current segment, which is the time of events that have none.
     begin: Nanos,
     loss: Option<LossPlace>,
-    /// The indexes of the events in its batch that need a look.
+    /// The candidates in the reader's batch, by their indexes.
     candidates: Vec<(u32, CandidateKind)>,
-    /// How many of those have had it.
+    /// How many of those have been dealt with.
     taken: usize,
 }
 
+/// Reads the new events of a history in the order of time, and finds those that fire.
 #[derive(Default)]
 pub struct TriggerMatcher {
     cursors: Vec<TrackCursor>,
     sieve: Sieve,
-    /// Of the batch in hand: what the filter matches, and what the spans need.
+    /// Of the current batch: what the filter matches, and what the spans need.
     matches: Vec<u32>,
     needed: Vec<u32>,
 }
@@ -60,11 +77,13 @@ impl TriggerMatcher {
     }
 
     /// Adds the matches among the events up to `until`. Returns false if it has paused before that.
+    /// `see` gets each batch that it decodes, with the index of its track.
     pub fn advance(
         &mut self,
         schema: &Schema,
         history: &TriggerHistory,
-        (conditions, collector): (&mut TriggerConditions, &mut NameCollector),
+        conditions: &mut TriggerConditions,
+        see: &mut impl FnMut(usize, &Events<'_>),
         until: Nanos,
         hits: &mut Vec<TriggerMatch>,
     ) -> Result<bool> {
@@ -73,8 +92,7 @@ impl TriggerMatcher {
             // The stream whose next candidate is the earliest, and the time of the earliest other.
             let (mut first, mut second) = ((FOREVER, None), FOREVER);
             for (index, track) in history.tracks.iter().enumerate() {
-                let Some(time) = self.next_time(schema, (index, track), conditions, collector)?
-                else {
+                let Some(time) = self.next_time(schema, (index, track), conditions, see)? else {
                     continue;
                 };
                 second = second.min(time.max(first.0));
@@ -93,13 +111,13 @@ impl TriggerMatcher {
         schema: &Schema,
         (index, track): (usize, &TrackHistory),
         conditions: &mut TriggerConditions,
-        collector: &mut NameCollector,
+        see: &mut impl FnMut(usize, &Events<'_>),
     ) -> Result<Option<Nanos>> {
         let (streams, cursor) = (self.cursors.len(), &mut self.cursors[index]);
         while cursor.taken >= cursor.candidates.len() {
             let Some(is_new_segment) = cursor.read_batch(schema, track)? else { return Ok(None) };
             let Some(events) = cursor.reader.events(schema) else { continue };
-            collector.see(index, &events);
+            see(index, &events);
             if let Some(filter) = &conditions.filter {
                 self.sieve.sift(filter, index, &events, &mut self.matches);
             }
@@ -142,9 +160,9 @@ impl TrackCursor {
         self.unread += count.max(1) as u64;
         if count == 0 {
             for segment in track.head.iter().chain([first]) {
-                self.reader.start(schema, &segment.accepted(track.key)).map_err(|fault| {
-                    anyhow!("the trigger cannot read a packet of {}: {fault}", track.name)
-                })?;
+                self.reader
+                    .start(schema, &segment.accepted(track.key))
+                    .map_err(|fault| UnreadablePacket { stream: track.name.clone(), fault })?;
             }
             self.reader.next_events(schema);
         }
@@ -183,7 +201,8 @@ impl TrackCursor {
     }
 }
 
-/// An event that is later than the end of its stream would hold up those behind it for ever.
+/// When an event has its turn in the merge. One with a wild time, past the end of its stream, goes
+/// at once, or it would hold up the events behind it for ever.
 #[inline]
 fn merge_time(time: Nanos, track: &TrackHistory) -> Nanos {
     if time > track.reached { NEVER } else { time }

@@ -1,37 +1,42 @@
 //! The latest segments of each stream.
 
-use super::arguments::{TriggerArguments, nanos};
-use super::segment::{LossPlace, Segment};
-use crate::capture::disk::timing::{ClockContext, widest_stamp};
-use ctf_capture::{Accepted, Schema, StreamKey};
+use crate::segment::{LossPlace, Segment};
+use ctf_capture::{Accepted, ClockContext, Schema, StreamKey};
 use ctf_core::{Clock, Nanos, Role};
 use std::collections::{BTreeMap, VecDeque};
 
-/// Later and earlier than any clock can tell, with room to add durations.
+/// Later than any clock can tell, with room to add durations.
 pub const FOREVER: Nanos = Nanos(i128::MAX / 4);
+/// Earlier than any clock can tell, likewise.
 pub const NEVER: Nanos = Nanos(-FOREVER.0);
 
-/// One stream. Its segments are numbered from the start of the run.
+/// What is kept of one stream. Its segments are numbered from the start of the run.
 pub struct TrackHistory {
+    /// Which stream it is.
     pub key: StreamKey,
+    /// The name of its file.
     pub name: String,
+    /// Its clock, if it has one.
     pub clock: Option<Clock>,
     /// The index of that clock in the metadata.
     pub clock_index: Option<usize>,
-    pub widest_stamp: u32,
+    pub(crate) widest_stamp: u32,
     /// What a stream with no packets must start with.
     pub head: Option<Segment>,
+    /// From the oldest.
     pub segments: VecDeque<Segment>,
-    /// The number of the first of those.
+    /// The number of the first of `segments`.
     pub first: u64,
-    /// The end of its last segment, and of the one before.
+    /// The end of its last segment.
     pub reached: Nanos,
+    /// The end of the segment before that.
     previous: Nanos,
     /// The end of the last segment that is gone.
     pub forgotten: Nanos,
 }
 
 impl TrackHistory {
+    /// The one with this number, if it has come and is still kept.
     pub fn segment(&self, number: u64) -> Option<&Segment> {
         self.segments.get(usize::try_from(number.checked_sub(self.first)?).ok()?)
     }
@@ -48,33 +53,41 @@ impl TrackHistory {
     }
 }
 
-/// Of one run of the target.
+/// How much a [`TriggerHistory`] keeps. Times are nanoseconds of the trace.
+#[derive(Clone, Copy, Debug)]
+pub struct HistoryLimits {
+    /// How far before a match its window can begin.
+    pub reach: i128,
+    /// How long a stream is waited for, once others have sent later packets.
+    pub max_lag: i128,
+    /// In bytes. The host keeps it within this, by [`TriggerHistory::oldest_if_full`].
+    pub max_memory: u64,
+}
+
+/// What is kept of one run of the target.
 pub struct TriggerHistory {
-    /// In the order in which they turned up.
+    /// The streams, in the order in which they turned up.
     pub tracks: Vec<TrackHistory>,
     indexes: BTreeMap<StreamKey, usize>,
-    reach: i128,
-    max_lag: i128,
+    limits: HistoryLimits,
     memory: u64,
-    max_memory: u64,
-    /// If streams may turn up that have not yet: until when they are waited for.
+    /// Until this time, more streams are expected to turn up.
     awaits_others: Option<Nanos>,
 }
 
 impl TriggerHistory {
-    pub fn new(arguments: &TriggerArguments) -> Self {
+    /// An empty one.
+    pub fn new(limits: HistoryLimits) -> Self {
         Self {
             tracks: Vec::new(),
             indexes: BTreeMap::new(),
-            reach: arguments.reach(),
-            max_lag: nanos(arguments.max_lag),
+            limits,
             memory: 0,
-            max_memory: arguments.max_history,
             awaits_others: None,
         }
     }
 
-    /// Returns the index of the stream's track.
+    /// Keeps `accepted`, with any `loss` that was noticed before it. Returns the index of its track.
     pub fn add(
         &mut self,
         schema: &Schema,
@@ -94,7 +107,7 @@ impl TriggerHistory {
             return index;
         }
         if self.memory == 0 && can_have_several_streams(schema) {
-            self.awaits_others = Some(Nanos(segment.end.0 + self.max_lag));
+            self.awaits_others = Some(Nanos(segment.end.0 + self.limits.max_lag));
         }
         self.awaits_others.take_if(|until| segment.end >= *until);
         self.memory += segment.memory();
@@ -125,15 +138,16 @@ impl TriggerHistory {
         let timed = self.tracks.iter().filter(|track| track.clock.is_some());
         let slowest =
             timed.map(|track| track.reached).min().filter(|_| self.awaits_others.is_none());
-        slowest.unwrap_or(NEVER).max(Nanos(self.newest().0 - self.max_lag))
+        slowest.unwrap_or(NEVER).max(Nanos(self.newest().0 - self.limits.max_lag))
     }
 
     /// Drops the segments of one track that no window can want, below the number `unread`.
     pub fn forget_old(&mut self, index: usize, settled: Nanos, unread: u64) {
         let track = &self.tracks[index];
-        let earliest_needed = Nanos(settled.min(track.surely_reached()).0 - self.reach);
+        let earliest_needed = Nanos(settled.min(track.surely_reached()).0 - self.limits.reach);
         // What lies this far ahead is from before the clock jumped back.
-        let future = Nanos(track.reached.max(track.previous).0 + self.reach + self.max_lag);
+        let future =
+            Nanos(track.reached.max(track.previous).0 + self.limits.reach + self.limits.max_lag);
         loop {
             let track = &self.tracks[index];
             let (Some(oldest), Some(next)) = (track.segments.front(), track.segments.get(1)) else {
@@ -141,7 +155,7 @@ impl TriggerHistory {
             };
             let ends_period = oldest.missed_cycles() != next.missed_cycles();
             let is_held = ends_period
-                && oldest.end.0 >= earliest_needed.0 - self.max_lag
+                && oldest.end.0 >= earliest_needed.0 - self.limits.max_lag
                 && self.has_other_starting_by(index, oldest.missed_cycles(), earliest_needed);
             if track.first >= unread || is_held || (earliest_needed..=future).contains(&oldest.end)
             {
@@ -164,7 +178,7 @@ impl TriggerHistory {
 
     /// If it takes too much memory: the index of the track that has the oldest segment.
     pub fn oldest_if_full(&self) -> Option<usize> {
-        (self.memory > self.max_memory).then_some(())?;
+        (self.memory > self.limits.max_memory).then_some(())?;
         let age = |index: &usize| {
             let segments = &self.tracks[*index].segments;
             (segments.front().map_or(FOREVER, |segment| segment.end), usize::MAX - segments.len())
@@ -172,6 +186,7 @@ impl TriggerHistory {
         (0..self.tracks.len()).min_by_key(age)
     }
 
+    /// Drops the oldest segment of the track with this index.
     pub fn drop_oldest(&mut self, index: usize) {
         let track = &mut self.tracks[index];
         let Some(segment) = track.segments.pop_front() else { return };
@@ -204,4 +219,15 @@ fn can_have_several_streams(schema: &Schema) -> bool {
     let metadata = schema.metadata();
     let mut roles = metadata.fields.iter().flat_map(|field| &field.roles);
     metadata.streams.len() > 1 || roles.any(|role| matches!(role, Role::StreamId | Role::Cpu))
+}
+
+/// The bits of the widest field that sets the clock in a stream of this class.
+fn widest_stamp(schema: &Schema, class: u32) -> u32 {
+    let metadata = schema.metadata();
+    let stream = &metadata.streams[class as usize];
+    let roots = [stream.packet_context, stream.event_header];
+    let fields = roots.into_iter().flat_map(|root| metadata.subtree(root)).map(|id| &metadata[id]);
+    let is_stamp = |role: &Role| matches!(role, Role::Timestamp | Role::EndTimestamp);
+    let stamps = fields.filter(|field| field.roles.iter().any(is_stamp));
+    stamps.map(|field| field.kind.layout().map_or(64, |layout| layout.bits)).max().unwrap_or(0)
 }

@@ -1,9 +1,8 @@
 //! Cutting a segment of a stream with no packets between two events.
 
-use super::history::TrackHistory;
-use super::segment::Segment;
-use crate::capture::disk::timing::{ClockContext, wrapped_cycles};
-use ctf_capture::{LiveReader, Schema, Stamps};
+use crate::history::TrackHistory;
+use crate::segment::Segment;
+use ctf_capture::{ClockContext, LiveReader, Schema, Stamps};
 use ctf_core::{Cycles, Nanos};
 use std::ops::RangeInclusive;
 
@@ -43,7 +42,7 @@ pub fn excerpt(
         bytes: segment.bytes[events[first].0..end].into(),
         events: (last + 1 - first) as u64,
         stamps,
-        timing: ClockContext { wrapped_cycles: wrapped_cycles(start, stamps), ..segment.timing },
+        timing: ClockContext { wrapped_cycles: stamps.wrapped_cycles(start), ..segment.timing },
         gap: segment.gap.filter(|_| first == 0),
         leap: segment.leap.filter(|_| first == 0),
         begin: time(first),

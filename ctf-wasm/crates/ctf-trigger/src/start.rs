@@ -3,11 +3,11 @@
 //! A reader counts a narrow clock's wraps from the start of each file, and the metadata has one
 //! offset for all the streams of a clock. So they must all start in the same period.
 
-use super::history::TrackHistory;
-use super::segment::Segment;
+use crate::history::TrackHistory;
+use crate::segment::Segment;
 
-/// The cycles by which a reader's times are too early, if a track's file starts with `segment`. A
-/// wider timestamp than its first tells a reader of some wraps by itself.
+/// The cycles by which a reader's times are too early, if a track's file starts with `segment`.
+/// Only whole periods of the widest timestamp count, since that tells a reader the rest.
 pub fn missed_cycles(track: &TrackHistory, segment: &Segment) -> u64 {
     let period = 1_u64.checked_shl(track.widest_stamp);
     period.map_or(0, |period| segment.missed_cycles() / period * period)
@@ -23,7 +23,7 @@ pub fn common_shift(wanted: &[(&TrackHistory, u64)]) -> u64 {
     loop {
         let starts =
             wanted.iter().map(|&(track, number)| missed(track, go_back(track, number, shift)?));
-        // `None` is the least of all.
+        // `min` gives `None` if any track has no start.
         match starts.min().flatten() {
             Some(earlier) if earlier < shift => shift = earlier,
             Some(_) => return shift,
@@ -37,7 +37,7 @@ pub fn go_back(track: &TrackHistory, wanted: u64, shift: u64) -> Option<u64> {
     let hidden = track.segment(wanted)?.stamps.hidden;
     let segments =
         (track.first..=wanted).rev().filter_map(|number| Some((number, track.segment(number)?)));
-    // Beyond a silence that hid wraps, a reader would miss those instead.
+    // Going back past a silence that hid wraps would not help: a reader would miss those instead.
     let mut segments = segments.take_while(|(_, segment)| segment.stamps.hidden == hidden);
     segments.find(|(_, segment)| missed_cycles(track, segment) <= shift).map(|(number, _)| number)
 }
