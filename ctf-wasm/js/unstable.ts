@@ -1,5 +1,7 @@
 // For the viewer. Any release may change it.
 
+import { load } from './wasm/load.js';
+
 export { FORMATS } from './api/formats.js';
 export { type MetadataText, metadataTextsOf } from './api/metadata-texts.js';
 export { fileProblem, messageOf, placeOf } from './api/problem.js';
@@ -37,4 +39,8 @@ export type {
 } from './viewer/queries.js';
 export { queriesOf } from './viewer/queries.js';
 export * from './viewer/text.js';
-export { loadDecoder } from './wasm/load.js';
+
+/** Starts this entry point's instance from the bytes of `ctf.wasm`, unless it is running. */
+export function loadDecoder(wasm: Uint8Array | ArrayBuffer): Promise<void> {
+  return load({ wasmName: 'ctf.wasm', loadWasm: async () => wasm });
+}

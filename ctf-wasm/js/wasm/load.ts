@@ -22,11 +22,6 @@ export async function load(loader: Loader, wasm?: OpenOptions['wasm']): Promise<
   }
 }
 
-/** The same, from the bytes of `ctf.wasm`. */
-export function loadDecoder(wasm: Uint8Array | ArrayBuffer): Promise<void> {
-  return load({ wasmName: 'ctf.wasm', loadWasm: async () => wasm });
-}
-
 async function start(loader: Loader, wasm: OpenOptions['wasm']): Promise<void> {
   const fresh = new Instance();
   try {
