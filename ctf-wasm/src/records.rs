@@ -1,5 +1,6 @@
 //! Values as they cross to and from JavaScript.
 
+use ctf_metadata::UnknownDialect;
 use ctf_open::Options;
 use ctf_read::{Key, Loss, Problem, ProblemKind, Severity};
 use js_sys::TypeError;
@@ -18,7 +19,7 @@ pub(crate) fn options(dialect: Option<String>, key: Option<Vec<u8>>) -> Result<O
     options.dialect = dialect
         .map(|name| name.parse())
         .transpose()
-        .map_err(|cause: String| TypeError::new(&cause))?;
+        .map_err(|cause: UnknownDialect| TypeError::new(&cause.to_string()))?;
     let key = key.map(|bytes| Key::parse(&bytes)).transpose();
     options.key = key.map_err(|cause| TypeError::new(&cause.to_string()))?;
     Ok(options)

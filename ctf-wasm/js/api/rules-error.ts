@@ -2,6 +2,7 @@
 export interface RulesMistake {
   /** From 1. */
   readonly line: number;
+  readonly column: number;
   readonly message: string;
 }
 
@@ -10,10 +11,13 @@ export class RulesError extends SyntaxError {
   override readonly name = 'RulesError';
   /** From 1. */
   readonly line: number;
+  /** In characters, from 1. */
+  readonly column: number;
 
-  constructor({ line, message }: RulesMistake) {
+  constructor({ line, column, message }: RulesMistake) {
     super(`line ${line}: ${message}`);
     this.line = line;
+    this.column = column;
   }
 }
 

@@ -4,7 +4,7 @@ use super::Traces;
 use super::job::{JsHost, job_methods};
 use super::statistics::refusal;
 use crate::records::to_js;
-use ctf_analysis::{Aligned, BadQuestion, Placement, Shift, Timing, align_clocks};
+use ctf_analysis::{Aligned, Placement, QuestionError, Shift, Timing, align_clocks};
 use ctf_read::{Job, Nanos, Task, TraceSet};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -13,9 +13,9 @@ use wasm_bindgen::prelude::*;
 /// The job of moving clocks, and of finding what is amiss with them.
 #[wasm_bindgen]
 pub struct Aligner {
-    task: Task<Result<Aligned, BadQuestion>>,
+    task: Task<Result<Aligned, QuestionError>>,
     host: JsHost,
-    outcome: Option<Result<Aligned, BadQuestion>>,
+    outcome: Option<Result<Aligned, QuestionError>>,
 }
 
 job_methods!(Aligner, task, host, |its, outcome| its.outcome = Some(outcome));

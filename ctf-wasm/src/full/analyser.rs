@@ -38,12 +38,13 @@ impl FrameRecord {
 #[derive(Serialize)]
 struct Mistake<'a> {
     line: u32,
+    column: u32,
     message: &'a str,
 }
 
 impl<'a> From<&'a RulesError> for Mistake<'a> {
     fn from(error: &'a RulesError) -> Self {
-        Self { line: error.line as u32, message: &error.message }
+        Self { line: error.line as u32, column: error.column as u32, message: &error.message }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Symbols;
 use super::job::request_to_js;
 use ctf_core::limits::ELF_TABLE_BYTES;
-use ctf_read::{Naming, Request, SymbolTable};
+use ctf_read::{ElfError, Naming, Request, SymbolTable};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use wasm_bindgen::prelude::*;
@@ -13,7 +13,7 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen]
 pub struct ElfReader {
     file: PartialFile,
-    outcome: Option<Result<SymbolTable, String>>,
+    outcome: Option<Result<SymbolTable, ElfError>>,
 }
 
 #[wasm_bindgen]
@@ -37,12 +37,7 @@ impl ElfReader {
 
     /// Answers the request.
     pub fn fill(&mut self, bytes: Vec<u8>) {
-        match self.file.missing.take() {
-            Some((offset, length)) if length == bytes.len() => {
-                self.file.ranges.push((offset, bytes))
-            }
-            _ => self.outcome = Some(Err("its size changed while it was read".into())),
-        }
+        self.file.ranges.extend(self.file.missing.take().map(|(offset, _)| (offset, bytes)));
     }
 
     /// Takes the symbols, once it is finished, or throws a string that says why there are none.
@@ -51,8 +46,9 @@ impl ElfReader {
         path: &str,
         trace: Option<String>,
         base: Option<u64>,
-    ) -> Result<Symbols, String> {
-        let table = self.outcome.take().ok_or("it has not been read")??.of_file(path);
+    ) -> Result<Symbols, JsValue> {
+        let table = self.outcome.take().ok_or("it has not been read")?;
+        let table = table.map_err(|cause| cause.to_string())?.of_file(path);
         let table = if let Some(base) = base { table.at_base(base) } else { table };
         Ok(Symbols(Naming { symbols: Arc::new(table), trace }))
     }

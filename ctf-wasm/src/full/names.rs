@@ -23,8 +23,8 @@ impl Traces {
     #[wasm_bindgen(js_name = searchNames)]
     pub fn search_names(&self, symbols: &Symbols, path: &str) -> Result<Calculation, JsValue> {
         let Naming { symbols: table, trace } = &symbols.0;
-        if let Some(cause) = trace.as_ref().and_then(|trace| self.set.unknown_trace(trace)) {
-            return Err(js_sys::RangeError::new(&cause).into());
+        if let Some(Err(cause)) = trace.as_ref().map(|trace| self.set.check_trace(trace)) {
+            return Err(js_sys::RangeError::new(&cause.to_string()).into());
         }
         let index = self.indexer.index().with_names(std::slice::from_ref(&symbols.0));
         let search = search_names(&index, table.clone(), path);

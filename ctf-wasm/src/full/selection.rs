@@ -2,7 +2,7 @@
 
 use super::Traces;
 use crate::records::to_js;
-use ctf_read::{Filter, FilterError, Mark, Moment, Nanos, Selection};
+use ctf_read::{Filter, FilterError, Mark, Moment, Nanos, NotAMark, Selection};
 use js_sys::{RangeError, TypeError};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
@@ -67,7 +67,7 @@ impl EventSelection {
 }
 
 pub(crate) fn mark(text: &str) -> Result<Mark, JsValue> {
-    Ok(text.parse().map_err(TypeError::new)?)
+    Ok(text.parse().map_err(|cause: NotAMark| TypeError::new(&cause.to_string()))?)
 }
 
 /// The place just after the event that has this mark.

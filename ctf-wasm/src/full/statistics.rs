@@ -3,7 +3,7 @@
 use super::analyser::rules_mistake;
 use super::{Calculation, Traces};
 use crate::records::to_js;
-use ctf_analysis::{BadQuestion, Inquiry, Questions};
+use ctf_analysis::{Inquiry, QuestionError, Questions};
 use ctf_metadata::Printable;
 use ctf_read::Nanos;
 use js_sys::RangeError;
@@ -23,10 +23,10 @@ struct QuestionsRecord {
     left_out: Option<String>,
 }
 
-pub(crate) fn refusal(question: &BadQuestion) -> JsValue {
+pub(crate) fn refusal(question: &QuestionError) -> JsValue {
     match question {
-        BadQuestion::Rules(error) => rules_mistake(error),
-        BadQuestion::Other(message) => RangeError::new(message).into(),
+        QuestionError::Rules(error) => rules_mistake(error),
+        other => RangeError::new(&other.to_string()).into(),
     }
 }
 

@@ -88,7 +88,7 @@ fn front_end(input: &[u8], dialect: Option<Dialect>) -> usize {
         ctf_metadata::map_fields(metadata);
         ctf_metadata::to_rust(metadata);
         for target in [Target::Ctf1, Target::Ctf2] {
-            let Ok(adapted) = ctf_metadata::describe(metadata, target) else { continue };
+            let Ok(adapted) = ctf_encode::adapt::describe(metadata, target) else { continue };
             let again = ctf_metadata::parse(adapted.text.as_bytes());
             assert!(again.metadata.is_some(), "{:?} in {}", again.diagnostics, adapted.text);
         }

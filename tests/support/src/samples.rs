@@ -14,7 +14,7 @@ pub const FIXTURES: [&str; 4] = ["ctf1/rtos", "ctf2/sensors", "prop/sensors", "d
 pub const SCOPES: [&str; 4] = ["payload", "event_context", "stream_context", "packet_context"];
 
 pub struct Sample {
-    traces: fs::Traces,
+    pub traces: fs::Traces,
     _folder: Option<TempDir>,
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Any release may change this crate.
 
+mod error;
 mod lanes;
 pub mod live;
 mod roll_call;
@@ -12,11 +13,12 @@ mod timing;
 pub use ctf_model::analyzer::Evidence;
 pub use ctf_model::names::{LaneKind, Roster};
 pub use ctf_model::rules::RulesError;
+pub use error::{NoSubject, QuestionError};
 pub use lanes::{Analysis, BOX, Budget, Census, Closeup, Frame, LaneInfo, Picture, Settings};
 pub use roll_call::RollCall;
 pub use statistics::{
-    Assertion, BadQuestion, Bar, ClassFigures, CpuFigures, Durations, Inquiry, Instance, Judgement,
-    Outcome, Period, PlacedInstance, Questions, SpanFigures, Statistics, ThreadFigures,
+    Assertion, AssertionError, Bar, ClassFigures, CpuFigures, Durations, Inquiry, Instance,
+    Judgement, Outcome, Period, PlacedInstance, Questions, SpanFigures, Statistics, ThreadFigures,
 };
 pub use story::{Happening, LaneName, Narrator};
 pub use timing::{Aligned, Method, Placement, Shift, Timing, align_clocks};

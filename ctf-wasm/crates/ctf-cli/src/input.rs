@@ -2,7 +2,7 @@
 
 use crate::{Failure, Reporter, names};
 use clap::Args;
-use ctf_analysis::{BadQuestion, RulesError};
+use ctf_analysis::{QuestionError, RulesError};
 use ctf_metadata::Printable;
 use ctf_open::{Options, fs};
 use ctf_read::Dialect;
@@ -67,16 +67,16 @@ impl TraceArguments {
         Ok(self.rules_read.get_or_init(|| text).clone())
     }
 
-    /// `error` after the file and the line that it is in.
+    /// `error` after the file and the place that it is in.
     pub fn in_rules(&self, error: &RulesError) -> String {
         let path = self.rules.as_deref().unwrap_or(Path::new("rules")).to_string_lossy();
-        format!("{}:{}: {}", Printable(&path), error.line, error.message)
+        format!("{}:{}:{}: {}", Printable(&path), error.line, error.column, error.message)
     }
 
-    pub fn refusal(&self, question: &BadQuestion) -> Failure {
+    pub fn refusal(&self, question: &QuestionError) -> Failure {
         Failure::Usage(match question {
-            BadQuestion::Rules(error) => self.in_rules(error),
-            BadQuestion::Other(message) => message.clone(),
+            QuestionError::Rules(error) => self.in_rules(error),
+            other => other.to_string(),
         })
     }
 

@@ -39,7 +39,7 @@ pub fn run(
         (MetadataForm::Text, _) => write(text, out)?,
         (_, None) => {}
         (MetadataForm::Rust, Some(metadata)) => write(ctf_metadata::to_rust(&metadata), out)?,
-        (_, Some(metadata)) => match ctf_metadata::describe(&metadata, target) {
+        (_, Some(metadata)) => match ctf_encode::adapt::describe(&metadata, target) {
             Ok(adapted) => {
                 write(adapted.text, out)?;
                 adapted

@@ -1,7 +1,6 @@
 //! Options that can be for only some of the traces, as `TRACE=VALUE`.
 
 use crate::Failure;
-use ctf_metadata::Printable;
 use ctf_read::TraceSet;
 
 /// The trace, if one is named, and the value.
@@ -11,6 +10,6 @@ pub fn split(text: &str) -> (Option<String>, &str) {
 
 /// Refuses a trace that is not among those of `set`.
 pub fn check(option: &str, trace: Option<&str>, set: &TraceSet) -> Result<(), Failure> {
-    let refusal = trace.and_then(|trace| set.unknown_trace(trace));
-    refusal.map_or(Ok(()), |cause| Err(Failure::Usage(format!("{option}: {}", Printable(&cause)))))
+    let checked = trace.map_or(Ok(()), |trace| set.check_trace(trace));
+    checked.map_err(|cause| Failure::Usage(format!("{option}: {cause}")))
 }

@@ -7,7 +7,7 @@ use crate::column::{Block, Column};
 use crate::lanes::{InStep, Lane, Lanes};
 use crate::machine::Machine;
 use crate::program::{Align, Field, Kind, Length, Op, QuickHeader, Rows, Save, Stride, Target};
-use crate::visit::Values;
+use crate::visitor::Values;
 use crate::{ByteOrder, FieldId, Place, Program, Visitor, Window, bits};
 
 impl Program<'_> {

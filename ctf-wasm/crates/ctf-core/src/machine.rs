@@ -2,21 +2,11 @@
 
 use crate::bits::{self, sign_extend};
 use crate::program::{Field, Kind, Length, Op, Rows, Save, Stride, Target};
+use crate::role::Roles;
+use crate::wide::float;
 use crate::{
-    Bits, Fault, FaultKind, Place, Program, Reading, Role, Visitor, WideInteger, Window, float,
-    limits,
+    Bits, Fault, FaultKind, Place, Program, Reading, Visitor, WideInteger, Window, limits,
 };
-
-/// Receives the fields that have a role.
-pub(crate) trait Roles {
-    const WANTS_ROLES: bool = true;
-    fn take(&mut self, role: Role, reading: Reading);
-}
-
-impl Roles for () {
-    const WANTS_ROLES: bool = false;
-    fn take(&mut self, _: Role, _: Reading) {}
-}
 
 pub(crate) struct Machine<'a> {
     program: &'a Program<'a>,

@@ -1,7 +1,8 @@
 //! Finding the boundary, class and time of each event.
 
-use crate::machine::{Machine, Roles};
+use crate::machine::Machine;
 use crate::program::{Body, Entry, Stream};
+use crate::role::Roles;
 use crate::{Bits, Cycles, Fault, FaultKind, Halt, Program, Reading, Role, Window};
 
 /// An event that a scan found.

@@ -2,11 +2,11 @@
 //!
 //! A [`Tape`] has the values of an event, or of a packet's header and context, exactly as they are
 //! stored. It is recorded from a stream or read from [`json`], and a [`PacketBuilder`] encodes it.
-//! Reading JSON CTF takes an encoder, which is why this crate lies below `ctf-read`.
+//! Reading JSON CTF takes an encoder, which is why this crate lies below `ctf-open`.
 //!
 //! It serves the other crates of the project. Any release may change it.
-#![allow(missing_docs)]
 
+pub mod adapt;
 mod bits;
 mod encoder;
 mod float;

@@ -1,10 +1,11 @@
 //! From the values of one model to those of the model that it was adapted to.
 
+use crate::adapt::Passage;
 use crate::{Cell, Tape, Value, event_roots, head_roots, to_double};
 use ctf_core::{Cycles, FieldId, MAGIC, Packet, Role};
-use ctf_metadata::{Encoding, Kind, Metadata, Passage};
+use ctf_metadata::{Encoding, Kind, Metadata};
 
-/// For a model from `ctf_metadata::reencode`.
+/// For a model from `crate::adapt::reencode`.
 pub struct Translator<'a> {
     pub source: &'a Metadata,
     pub target: &'a Metadata,

@@ -1,7 +1,9 @@
 //! Problems in metadata, with their places.
 
 use crate::Printable;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use ctf_core::limits;
+use std::ops::Range;
 
 /// How much a problem matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,10 +29,9 @@ pub struct Position {
 
 impl Position {
     /// That of the byte `offset` in `text`, which is a piece of a file that starts at this line and column.
-    #[doc(hidden)]
     pub fn in_piece(text: &str, offset: usize, (line, column): (usize, usize)) -> Self {
         let (line, column) = advance((line, column), &text[..offset]);
-        Self { line, column, excerpt: excerpt(text, offset, line) }
+        Self { line, column, excerpt: excerpt(text, offset..offset, line) }
     }
 }
 
@@ -141,7 +142,7 @@ impl Report {
             let offset = (0..=offset).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
             (line, column) = advance((line, column), &text[passed..offset]);
             passed = offset;
-            Position { line, column, excerpt: excerpt(text, offset, line) }
+            Position { line, column, excerpt: excerpt(text, offset..offset, line) }
         };
         let unlisted = self
             .unlisted
@@ -156,7 +157,9 @@ impl Report {
     }
 }
 
-fn excerpt(text: &str, offset: usize, line: usize) -> String {
+/// The line of `text` in which the bytes `span` start, after its `number`, and carets under those.
+/// Of a long line it shows only what is near.
+pub fn excerpt(text: &str, span: Range<usize>, number: usize) -> String {
     const CONTEXT: usize = 80;
     fn side(characters: impl Iterator<Item = char>) -> Vec<char> {
         let shown = |character: char| if character.is_control() { ' ' } else { character };
@@ -167,9 +170,18 @@ fn excerpt(text: &str, offset: usize, line: usize) -> String {
         }
         side
     }
-    let (before, after) = (side(text[..offset].chars().rev()), side(text[offset..].chars()));
-    let source: String = before.iter().rev().chain(&after).collect();
-    let number = format!("{line:>5}");
-    let (margin, indent) = (" ".repeat(number.len()), " ".repeat(before.len()));
-    format!("{number} | {}\n{margin} | {indent}^", source.trim_end())
+    let (before, after) =
+        (side(text[..span.start].chars().rev()), side(text[span.start..].chars()));
+    let marked =
+        after.iter().zip(text[span].chars()).map(|(shown, _)| shown.len_utf8()).sum::<usize>();
+    let start = before.iter().map(|shown| shown.len_utf8()).sum();
+    // The space is for a caret at the end of the line.
+    let line: String = before.iter().rev().chain(&after).chain(&[' ']).collect();
+    let snippet = Snippet::source(line)
+        .line_start(number)
+        .annotation(AnnotationKind::Primary.span(start..start + marked));
+    let report = [Group::with_level(Level::ERROR).element(snippet)];
+    let rendered = Renderer::plain().term_width(usize::MAX / 2).render(&report);
+    // It starts with a line that has only the margin.
+    rendered.lines().skip(1).map(str::trim_end).collect::<Vec<_>>().join("\n")
 }

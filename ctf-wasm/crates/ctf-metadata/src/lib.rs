@@ -4,9 +4,8 @@
 //! Each dialect has a front end that declares types. `lower` expands them into the model and
 //! resolves what refers to what. Nothing after that depends on the dialect.
 
-mod adapt;
 mod compile;
-mod ctf2;
+pub mod ctf2;
 mod diagnostic;
 mod json;
 mod known;
@@ -18,26 +17,27 @@ mod printable;
 mod proposal;
 mod setting;
 mod source;
+mod target;
 mod text;
 mod to_rust;
-mod tsdl;
+pub mod tsdl;
+mod values;
 
-pub use adapt::Indescribable;
-#[doc(hidden)]
-pub use adapt::{Adapted, Change, Passage, Target, describe, reencode, reencode_numbered};
 pub use compile::{Compiled, Fusion};
 pub use ctf2::to_ctf2;
-pub use diagnostic::{Diagnostic, Position, Severity};
+pub use diagnostic::{Diagnostic, Position, Severity, excerpt};
+pub use lower::interchange_exponent_bits;
 pub use map::{Extent, FieldMap, MappedField, Part, map_fields};
 pub use model::*;
 pub use offsets::with_raised_offsets;
 pub use printable::Printable;
-#[doc(hidden)]
 pub use setting::with_setting;
 pub use source::{METADATA_MAGIC, MetadataPacket, packetize};
+pub use target::{Indescribable, Target, check_room};
 pub use text::{FileEncoding, UnmarkedUtf16, decode_text};
 pub use to_rust::to_rust;
 pub use uuid::Uuid;
+pub use values::{FieldError, Fields, FromValue, Value, ValueCollector};
 
 use diagnostic::{Outcome, Report};
 use source::{End, Source};
@@ -100,6 +100,6 @@ fn json_dialect(text: &str) -> Option<Dialect> {
     match text.strip_prefix('[') {
         Some(items) if items.trim_start().starts_with('{') => Some(Dialect::Ctf2),
         Some(_) => Some(Dialect::Proposal),
-        None => text.starts_with([ctf2::RECORD_SEPARATOR, '{']).then_some(Dialect::Ctf2),
+        None => text.starts_with([json::RECORD_SEPARATOR, '{']).then_some(Dialect::Ctf2),
     }
 }

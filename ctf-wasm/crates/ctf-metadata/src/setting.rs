@@ -1,6 +1,6 @@
 //! Changing one entry of the environment in the text of metadata, and leaving the rest as written.
 
-use crate::{Dialect, Metadata, Setting, ctf2, json, parse_as, proposal, tsdl};
+use crate::{Dialect, Metadata, Setting, json, parse_as, proposal, tsdl};
 
 /// The text of the metadata `file`, with `value` for the entry `name`, which is an identifier.
 /// There is no result unless it reads back as meant.
@@ -17,7 +17,7 @@ pub fn with_setting(
             const TRACE: (&str, &str) = ("type", "trace-class");
             json::with_member(&text, TRACE, &["environment", name], value).or_else(|| {
                 // It needs no trace class. One follows the preamble.
-                let at = text.match_indices(ctf2::RECORD_SEPARATOR).nth(1)?.0;
+                let at = text.match_indices(json::RECORD_SEPARATOR).nth(1)?.0;
                 let (before, after) = text.split_at(at);
                 let text = format!("{before}\x1e{{\"type\": \"trace-class\"}}\n{after}");
                 json::with_member(&text, TRACE, &["environment", name], value)

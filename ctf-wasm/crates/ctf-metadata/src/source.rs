@@ -121,7 +121,7 @@ fn join_packets(bytes: &[u8], report: &mut Report) -> Outcome<(Vec<u8>, Packagin
                 break;
             }
             Err(problem) => {
-                let reported = report.error(None, place(&problem));
+                let reported = report.error(None, place(&problem.to_string()));
                 return first.map(|first| (text, first)).ok_or(reported);
             }
         };
@@ -179,32 +179,45 @@ struct Packet {
     size: usize,
 }
 
+/// It displays as what is said of the packet.
+#[derive(Debug, thiserror::Error)]
+enum BadPacket {
+    #[error("is cut short, in its header")]
+    CutShort,
+    #[error("does not start with the magic number")]
+    NoMagic,
+    #[error("has the unknown version {0}.{1}")]
+    Version(u8, u8),
+    #[error("has impossible sizes: {0} bits of content in {1}")]
+    Sizes(usize, usize),
+    #[error("is {0} (scheme {1}), which is only supported for data packets")]
+    Scheme(&'static str, u8),
+}
+
 impl Packet {
-    fn read(bytes: &[u8], first: Option<Packaging>) -> Result<Self, String> {
+    fn read(bytes: &[u8], first: Option<Packaging>) -> Result<Self, BadPacket> {
         let Some(head) = bytes.first_chunk::<{ header::CTF1_SIZE }>() else {
-            return Err("is cut short, in its header".into());
+            return Err(BadPacket::CutShort);
         };
-        let word = word_reader(head).ok_or("does not start with the magic number")?;
+        let word = word_reader(head).ok_or(BadPacket::NoMagic)?;
         let word = |at: usize| word(std::array::from_fn(|index| head[at + index])) as usize;
         let (start, version) = match (head[header::VERSION], head[header::VERSION + 1]) {
             _ if first.is_some_and(|first| first.version.is_none()) => (header::DRAFT_SIZE, None),
             version @ ((1, ..=8) | (0, 1)) => (header::CTF1_SIZE, Some(version)),
             version @ (2, 0) => (header::CTF2_SIZE, Some(version)),
             (major @ ..b'\t', minor) => {
-                return Err(format!("has the unknown version {major}.{minor}"));
+                return Err(BadPacket::Version(major, minor));
             }
             _ => (header::DRAFT_SIZE, None),
         };
         let (content, size) = (word(header::CONTENT_BITS), word(header::PACKET_BITS));
         if content % 8 != 0 || size % 8 != 0 || content > size || content < start * 8 {
-            return Err(format!("has impossible sizes: {content} bits of content in {size}"));
+            return Err(BadPacket::Sizes(content, size));
         }
         let mut schemes =
             ["compressed", "encrypted", "checksummed"].iter().zip(&head[header::SCHEMES..]);
         if let Some((what, scheme)) = schemes.find(|(_, scheme)| **scheme != 0) {
-            return Err(format!(
-                "is {what} (scheme {scheme}), which is only supported for data packets"
-            ));
+            return Err(BadPacket::Scheme(what, *scheme));
         }
         let uuid = Uuid::from_bytes(std::array::from_fn(|index| head[header::UUID + index]));
         // The first writers left the header out of the content size: text then goes on in the padding.

@@ -35,10 +35,12 @@ pub use follow::{Horizon, Pacer};
 pub use index::{Index, Indexer};
 pub use job::{DeferredHost, Host, Job, MemoryHost, Port, Request, Task, fraction};
 pub use locate::Surveyor;
-pub use mark::Mark;
+pub use mark::{Mark, NotAMark};
 pub use matches::{Matches, Segment};
 pub use moment::Moment;
 pub use name_search::search_names;
+#[cfg(feature = "elf")]
+pub use names::ElfError;
 pub use names::{Addresses, Name, Naming, SymbolTable};
 pub use problem::{Break, Loss, Problem, ProblemKind, UNREADABLE};
 pub use query::{Counts, Density, Extremes, Losses, Measure, Pixels, Query};
@@ -47,7 +49,7 @@ pub use seek::Seek;
 pub use selection::Selection;
 pub use set::{
     FileInfo, LaterRun, Makeup, NAMES_SETTING, Origin, Section, Stream, Trace, TraceSet,
-    capture_of_window, origin, part_of,
+    UnknownTrace, capture_of_window, origin, part_of,
 };
 pub use summary::{ClassSummary, ClockSummary, StreamSummary, Summary, TraceSummary};
 pub use walker::first_time_in;

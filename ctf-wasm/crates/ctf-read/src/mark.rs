@@ -74,8 +74,13 @@ impl fmt::Display for Mark {
     }
 }
 
+/// The error of a text that no [`Mark`] displays as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("this is not a mark")]
+pub struct NotAMark;
+
 impl FromStr for Mark {
-    type Err = &'static str;
+    type Err = NotAMark;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = || {
@@ -88,6 +93,6 @@ impl FromStr for Mark {
             };
             Some(Self { reached: Nanos(reached.parse().ok()?), spot })
         };
-        parse().ok_or("this is not a mark")
+        parse().ok_or(NotAMark)
     }
 }

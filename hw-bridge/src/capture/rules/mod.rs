@@ -9,7 +9,7 @@ pub use pairing::PairingCheck;
 
 use crate::UsageError;
 use anyhow::Result;
-use ctf_analysis::{BadQuestion, RollCall, RulesError};
+use ctf_analysis::{QuestionError, RollCall, RulesError};
 use ctf_capture::Schema;
 use ctf_metadata::{Metadata, Printable};
 use ctf_read::TraceSet;
@@ -44,10 +44,10 @@ impl RulesFile {
     }
 
     /// `option` is the one that asked the question.
-    pub fn explain(&self, option: &str, bad: BadQuestion) -> UsageError {
+    pub fn explain(&self, option: &str, bad: QuestionError) -> UsageError {
         UsageError(match bad {
-            BadQuestion::Rules(error) => self.locate(&error),
-            BadQuestion::Other(message) => format!("{option} {message}"),
+            QuestionError::Rules(error) => self.locate(&error),
+            other => format!("{option} {other}"),
         })
     }
 }

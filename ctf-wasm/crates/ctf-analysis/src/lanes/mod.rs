@@ -22,8 +22,8 @@ use crate::statistics::{Statistics, report};
 use activity::ActivityLanes;
 use ctf_model::analyzer::Time;
 use ctf_model::driver::Run;
-use ctf_model::names::{Lane, LaneId, LaneKind, Names, Symbols};
-use ctf_model::rules::{self, RulesError};
+use ctf_model::names::{Lane, LaneId, LaneKind, Names};
+use ctf_model::rules::RulesError;
 use ctf_read::{Horizon, Host, Index, Job, Nanos, Selection};
 use digest::Content;
 use pass::Pass;
@@ -97,11 +97,9 @@ pub struct Analysis {
 impl Analysis {
     /// Applies `rules`, and the built-in ones unless they say otherwise.
     pub fn new(index: &Index, rules: &str, settings: Settings) -> Result<Self, RulesError> {
-        let (set, mut symbols) = (index.traces(), Symbols::new());
-        let (plan, warnings) = rules::compile(rules, set, &mut symbols)?;
-        let mut names = Names::new(symbols);
-        let activity = settings.has_activity.then(|| ActivityLanes::new(set, &plan, &mut names));
-        let run = Run::new(index, plan, names);
+        let (run, warnings) = Run::with_rules(index, rules)?;
+        let start = || ActivityLanes::new(index.traces(), &run.driver.plan, &mut run.names());
+        let activity = settings.has_activity.then(start);
         Ok(Self {
             pass: Pass::new(settings.budget, run.driver.plan.clone(), activity),
             run,

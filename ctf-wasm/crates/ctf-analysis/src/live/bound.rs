@@ -1,12 +1,10 @@
 //! How long a span may last, as in `irq > 50us`.
 
-use crate::Assertion;
+use crate::{Assertion, AssertionError};
 use ctf_metadata::Printable;
 use ctf_read::Nanos;
 use std::fmt;
 use std::str::FromStr;
-
-const FORM: &str = "it takes a span, `>` and a duration, as in `irq > 50us`";
 
 /// The instances of a span, a latency or a period that last too long.
 #[derive(Clone, Debug)]
@@ -24,15 +22,15 @@ impl SpanBound {
 }
 
 impl FromStr for SpanBound {
-    type Err = String;
+    type Err = AssertionError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, AssertionError> {
         // A subject may hold any sign, and a duration holds none.
-        let (subject, rest) = text.rsplit_once('>').ok_or(FORM)?;
+        let (subject, rest) = text.rsplit_once('>').ok_or(AssertionError::BoundForm)?;
         let (sign, duration) = rest.strip_prefix('=').map_or(("<=", rest), |rest| ("<", rest));
         let subject = subject.trim();
         if subject.is_empty() || duration.contains(['<', '=', '!']) {
-            return Err(FORM.into());
+            return Err(AssertionError::BoundForm);
         }
         let bare = subject.strip_prefix("max(").and_then(|rest| rest.strip_suffix(')'));
         let assertion = format!("max({}) {sign} {duration}", bare.unwrap_or(subject)).parse()?;

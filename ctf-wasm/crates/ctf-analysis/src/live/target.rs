@@ -1,6 +1,7 @@
 //! Which instances a bound is for.
 
 use super::SpanBound;
+use crate::NoSubject;
 use crate::statistics::{self, Figure, Subject};
 use ctf_metadata::Printable;
 use ctf_model::analyzer::{Role, Span, Time};
@@ -21,7 +22,7 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub fn new(bound: &SpanBound, plan: &Plan, symbols: &Symbols) -> Result<Self, String> {
+    pub fn new(bound: &SpanBound, plan: &Plan, symbols: &Symbols) -> Result<Self, NoSubject> {
         let assertion = &bound.assertion;
         statistics::check(assertion, plan, symbols)?;
         let rules = |name: &str, is_period| {
@@ -39,7 +40,7 @@ impl Target {
             Figure::Of(_, Subject::Latency(thread)) if !plan.threads.is_empty() => {
                 (Vec::new(), "", Some(&**thread).filter(|thread| !thread.is_empty()))
             }
-            _ => return Err("no rule tells of threads in this trace".into()),
+            _ => return Err(NoSubject::Lacking("no rule tells of threads in this trace")),
         };
         let allows_bound = assertion.holds_for(assertion.bound);
         Ok(Self {

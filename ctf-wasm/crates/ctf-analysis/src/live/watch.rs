@@ -3,7 +3,7 @@
 use super::SpanBound;
 use super::screen::Screen;
 use super::target::Target;
-use crate::{BadQuestion, Questions, RulesError, statistics};
+use crate::{QuestionError, Questions, RulesError, statistics};
 use ctf_model::analyzer::{Analyzer, Ending, Role, Span, Time, time_from};
 use ctf_model::driver::Driver;
 use ctf_model::names::{Names, Symbol, Symbols};
@@ -89,16 +89,15 @@ impl SpanWatch {
         set: &Arc<TraceSet>,
         rules: &str,
         bounds: &[SpanBound],
-    ) -> Result<Self, BadQuestion> {
+    ) -> Result<Self, QuestionError> {
         let assertions = bounds.iter().map(|bound| bound.assertion.clone()).collect();
         let questions = Questions { rules: rules.into(), assertions, ..Questions::default() };
         let (periods, mut symbols) = (statistics::periods(&questions, set), Symbols::new());
-        let periods = periods.map_err(BadQuestion::Other)?;
-        let (mut plan, warnings) = rules::compile_with_periods(rules, periods, set, &mut symbols)
-            .map_err(BadQuestion::Rules)?;
+        let periods = periods?;
+        let (mut plan, warnings) = rules::compile_with_periods(rules, periods, set, &mut symbols)?;
         let target = |bound: &SpanBound| {
             Target::new(bound, &plan, &symbols)
-                .map_err(|cause| BadQuestion::Other(format!("`{bound}`: {cause}")))
+                .map_err(|cause| QuestionError::Subject(bound.to_string(), cause))
         };
         let targets: Vec<_> = bounds.iter().map(target).collect::<Result<_, _>>()?;
         let screen = prune(&mut plan, &targets);
@@ -118,7 +117,7 @@ impl SpanWatch {
     }
 
     /// Goes on with `set`, which has more streams or classes. What is under way stays so, if it can.
-    pub fn grow(&mut self, set: &Arc<TraceSet>) -> Result<(), BadQuestion> {
+    pub fn grow(&mut self, set: &Arc<TraceSet>) -> Result<(), QuestionError> {
         let fresh = Self::new(set, &self.questions.rules, &self.bounds)?;
         let shape = |watch: &Self| {
             let names = statistics::span_names(&watch.driver.plan, &watch.names.symbols);
@@ -129,10 +128,9 @@ impl SpanWatch {
             return Ok(());
         }
         // The lanes under way are known by the old symbols.
-        let periods = statistics::periods(&self.questions, set).map_err(BadQuestion::Other)?;
+        let periods = statistics::periods(&self.questions, set)?;
         let (rules, symbols) = (&self.questions.rules, &mut self.names.symbols);
-        let (mut plan, _) = rules::compile_with_periods(rules, periods, set, symbols)
-            .map_err(BadQuestion::Rules)?;
+        let (mut plan, _) = rules::compile_with_periods(rules, periods, set, symbols)?;
         self.screen = prune(&mut plan, &self.targets);
         self.driver.flush(&mut self.names, &mut self.finished);
         self.driver.adopt(Arc::new(plan), set);

@@ -6,7 +6,6 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
-const FORM: &str = "an assertion is a figure, a comparison and a bound, as in `max(irq) < 50us`";
 const FIGURES: [&str; 15] = [
     "max",
     "min",
@@ -106,17 +105,49 @@ impl fmt::Display for Assertion {
     }
 }
 
-impl FromStr for Assertion {
-    type Err = String;
+/// A mistake in the text of an assertion, or of a [bound](crate::live::SpanBound).
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AssertionError {
+    /// It has not the parts of an assertion.
+    #[error("an assertion is a figure, a comparison and a bound, as in `max(irq) < 50us`")]
+    Form,
+    /// It has not the parts of a bound.
+    #[error("it takes a span, `>` and a duration, as in `irq > 50us`")]
+    BoundForm,
+    /// This is no comparison.
+    #[error("`{0}` is not one of <, <=, ==, >= and >")]
+    Sign(String),
+    /// This figure has an argument.
+    #[error("`{0}` is of all the traces, and takes nothing in parentheses")]
+    NeedlessName(String),
+    /// This figure lacks its argument.
+    #[error("`{0}` needs a name in parentheses, as in `{0}(NAME)`")]
+    NoName(String),
+    /// A percentile is out of range.
+    #[error("a percentile is from p0 to p100, as in p99.9")]
+    Percentile,
+    /// This latency or period stands alone.
+    #[error("say which figure, as in `max({})`", Printable(.0))]
+    NoFigure(String),
+    /// This word is no figure. The second text is advice.
+    #[error("`{}` is not a figure; {}", Printable(.0), .1)]
+    UnknownFigure(String, String),
+    /// This bound is not what the figure takes.
+    #[error("the bound `{}` is not {}", Printable(.0), .1)]
+    Bound(String, &'static str),
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Assertion {
+    type Err = AssertionError;
+
+    fn from_str(text: &str) -> Result<Self, AssertionError> {
         const SIGNS: [char; 4] = ['<', '=', '>', '!'];
         let text = text.trim();
         // A subject may hold any sign, and a bound holds none.
-        let (before, bound) = text.split_at(text.rfind(SIGNS).ok_or(FORM)? + 1);
+        let (before, bound) = text.split_at(text.rfind(SIGNS).ok_or(AssertionError::Form)? + 1);
         let (figure, sign) = before.split_at(before.trim_end_matches(SIGNS).len());
-        let comparison = Comparison::parse(sign)
-            .ok_or_else(|| format!("`{sign}` is not one of <, <=, ==, >= and >"))?;
+        let comparison =
+            Comparison::parse(sign).ok_or_else(|| AssertionError::Sign(sign.into()))?;
         let figure = parse_figure(figure.trim())?;
         let bound = parse_bound(bound.trim(), &figure)?;
         Ok(Self { text: text.into(), figure, comparison, bound })
@@ -135,9 +166,9 @@ fn unquoted(text: &str) -> String {
     inside('"').or(inside('\'')).unwrap_or(text).into()
 }
 
-fn parse_figure(text: &str) -> Result<Figure, String> {
+fn parse_figure(text: &str) -> Result<Figure, AssertionError> {
     if text.is_empty() || text.contains('(') && !text.ends_with(')') {
-        return Err(FORM.into());
+        return Err(AssertionError::Form);
     }
     let (word, argument) = call(text).unwrap_or((text, ""));
     let word = word.to_lowercase();
@@ -159,20 +190,18 @@ fn parse_figure(text: &str) -> Result<Figure, String> {
         }
     };
     match (matches!(figure, Figure::Events | Figure::Losses(_)), argument.is_empty()) {
-        (true, false) => {
-            Err(format!("`{word}` is of all the traces, and takes nothing in parentheses"))
-        }
-        (false, true) => Err(format!("`{word}` needs a name in parentheses, as in `{word}(NAME)`")),
+        (true, false) => Err(AssertionError::NeedlessName(word)),
+        (false, true) => Err(AssertionError::NoName(word)),
         _ => Ok(figure),
     }
 }
 
 /// `word` starts `figure`.
-fn parse_statistic(word: &str, figure: &str) -> Result<Statistic, String> {
+fn parse_statistic(word: &str, figure: &str) -> Result<Statistic, AssertionError> {
     let percent = word.strip_prefix('p').and_then(|digits| digits.parse::<f64>().ok());
     Ok(match (word, percent) {
         (_, Some(percent @ 0.0..=100.0)) => Statistic::Percentile((percent * 1e4).round() as u32),
-        (_, Some(_)) => return Err("a percentile is from p0 to p100, as in p99.9".into()),
+        (_, Some(_)) => return Err(AssertionError::Percentile),
         ("max", _) => Statistic::Max,
         ("min", _) => Statistic::Min,
         ("mean" | "avg", _) => Statistic::Mean,
@@ -181,19 +210,19 @@ fn parse_statistic(word: &str, figure: &str) -> Result<Statistic, String> {
         ("jitter", _) => Statistic::Jitter,
         ("count", _) => Statistic::Count,
         ("latency" | "period", _) => {
-            return Err(format!("say which figure, as in `max({})`", Printable(figure)));
+            return Err(AssertionError::NoFigure(figure.into()));
         }
         _ => {
             let advice = match nearest(word, FIGURES) {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None => format!("there are {}", FIGURES.join(", ")),
             };
-            return Err(format!("`{}` is not a figure; {advice}", Printable(word)));
+            return Err(AssertionError::UnknownFigure(word.into(), advice));
         }
     })
 }
 
-fn parse_bound(text: &str, figure: &Figure) -> Result<f64, String> {
+fn parse_bound(text: &str, figure: &Figure) -> Result<f64, AssertionError> {
     let number = |text: &str| {
         text.trim()
             .parse::<f64>()
@@ -214,5 +243,5 @@ fn parse_bound(text: &str, figure: &Figure) -> Result<f64, String> {
             (duration, "a duration in ns, us, ms, s, min or h, such as 50us")
         }
     };
-    bound.ok_or_else(|| format!("the bound `{}` is not {expected}", Printable(text)))
+    bound.ok_or_else(|| AssertionError::Bound(text.into(), expected))
 }

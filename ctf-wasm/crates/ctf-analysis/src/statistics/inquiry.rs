@@ -3,6 +3,7 @@
 use super::assertion::{Assertion, Figure, Statistic, Subject};
 use super::report::report;
 use super::{Outcome, Statistics, Tally, judge, subjects};
+use crate::QuestionError;
 use ctf_core::RoundedDuration;
 use ctf_metadata::Printable;
 use ctf_model::analyzer::{Analyzer, Doubts, Occurrence, Span, Time, time_from};
@@ -27,14 +28,6 @@ pub struct Questions {
     pub allows_uncertain: bool,
 }
 
-/// Why [`Questions`] do not fit the traces.
-#[derive(Clone, Debug)]
-pub enum BadQuestion {
-    Rules(RulesError),
-    /// A period or an assertion, and what is wrong with it.
-    Other(String),
-}
-
 /// The job of answering [`Questions`]. It [reports](Host::report) each problem that it meets.
 pub struct Inquiry {
     run: Run,
@@ -47,15 +40,14 @@ pub struct Inquiry {
 }
 
 impl Inquiry {
-    pub fn new(index: &Index, questions: Questions) -> Result<Self, BadQuestion> {
+    pub fn new(index: &Index, questions: Questions) -> Result<Self, QuestionError> {
         let (set, mut symbols) = (index.traces(), Symbols::new());
-        let periods = periods(&questions, set).map_err(BadQuestion::Other)?;
+        let periods = periods(&questions, set)?;
         let (mut plan, warnings) =
-            rules::compile_with_periods(&questions.rules, periods, set, &mut symbols)
-                .map_err(BadQuestion::Rules)?;
+            rules::compile_with_periods(&questions.rules, periods, set, &mut symbols)?;
         for assertion in &questions.assertions {
             subjects::check(assertion, &plan, &symbols)
-                .map_err(|cause| BadQuestion::Other(format!("`{assertion}`: {cause}")))?;
+                .map_err(|cause| QuestionError::Subject(assertion.to_string(), cause))?;
         }
         plan.retain(|_, action| !matches!(action, Action::Plot(_)));
         let run = Run::new(index, plan, Names::new(symbols));
@@ -106,7 +98,7 @@ impl Inquiry {
 pub(crate) fn periods<'a>(
     questions: &'a Questions,
     set: &TraceSet,
-) -> Result<Vec<(&'a str, Filter)>, String> {
+) -> Result<Vec<(&'a str, Filter)>, QuestionError> {
     let asserted = questions.assertions.iter().filter_map(|assertion| match &assertion.figure {
         Figure::Of(_, Subject::Period(events)) => Some(events),
         _ => None,
@@ -121,11 +113,10 @@ pub(crate) fn periods<'a>(
         let is_name = !text.contains([' ', '=', '<', '>', '~', '('])
             || classes.any(|class| class.name.as_deref() == Some(text));
         let filter = if is_name { format!("name == {}", quoted_text(text)) } else { text.into() };
-        let mistake =
-            |cause: &dyn std::fmt::Display| format!("the period of `{}`: {cause}", Printable(text));
-        let filter = Filter::new(&filter, set).map_err(|error| mistake(&error))?;
+        let mistake = |error| QuestionError::Period(text.into(), error);
+        let filter = Filter::new(&filter, set).map_err(mistake)?;
         match filter.warnings().first() {
-            Some(doubt) => Err(mistake(doubt)),
+            Some(doubt) => Err(mistake(doubt.clone())),
             None => Ok((text, filter)),
         }
     };

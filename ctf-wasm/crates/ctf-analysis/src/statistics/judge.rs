@@ -7,9 +7,9 @@ use super::histogram::rank;
 use super::report::Reporter;
 use super::subjects::{called, find_span, span_names};
 use super::tally::ThreadTally;
+use crate::NoSubject;
 use ctf_capture::counted;
-use ctf_core::RoundedDuration;
-use ctf_core::limits;
+use ctf_core::{RoundedDuration, limits};
 use ctf_metadata::Printable;
 use ctf_model::names::ThreadId;
 use std::cmp::Ordering;
@@ -20,7 +20,9 @@ pub(super) fn judge(
     allows_uncertain: bool,
 ) -> Judgement {
     let judge = Judge { assertion, reporter, allows_uncertain };
-    judge.figure().unwrap_or_else(|reason| judge.say(Outcome::Failed, None, reason, &[]))
+    judge
+        .figure()
+        .unwrap_or_else(|reason| judge.say(Outcome::Failed, None, reason.to_string(), &[]))
 }
 
 struct Judge<'a> {
@@ -31,11 +33,11 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// Fails with the reason if there is nothing to measure.
-    fn figure(&self) -> Result<Judgement, String> {
+    fn figure(&self) -> Result<Judgement, NoSubject> {
         let Reporter { plan, names, tally, .. } = self.reporter;
         let events = self.reporter.events();
         if events == 0 {
-            return Err("there are no events".into());
+            return Err(NoSubject::Lacking("there are no events"));
         }
         let series = |name| {
             let all = plan.series.iter().zip(&self.reporter.series);
@@ -55,7 +57,7 @@ impl Judge<'_> {
             Figure::Rate(name) => {
                 let rate =
                     series(&**name).filter_map(|(_, rate)| rate).reduce(|sum, more| sum + more);
-                let rate = rate.ok_or("no time passes")?;
+                let rate = rate.ok_or(NoSubject::Lacking("no time passes"))?;
                 (rate, format!("{rate:.3} in a second"))
             }
             Figure::Share(name) => return self.share(name),
@@ -79,7 +81,7 @@ impl Judge<'_> {
         Ok(self.say(outcome, Some(value), reason, &[]))
     }
 
-    fn threads(&self, name: &str) -> Result<Vec<(ThreadId, &ThreadTally)>, String> {
+    fn threads(&self, name: &str) -> Result<Vec<(ThreadId, &ThreadTally)>, NoSubject> {
         let Reporter { names, tally, .. } = self.reporter;
         called(
             "thread",
@@ -88,12 +90,12 @@ impl Judge<'_> {
         )
     }
 
-    fn share(&self, name: &str) -> Result<Judgement, String> {
+    fn share(&self, name: &str) -> Result<Judgement, NoSubject> {
         let threads = self.threads(name)?;
         let (least, most) = self
             .reporter
             .share_range(&threads)
-            .ok_or("no time passes in which it is known who runs")?;
+            .ok_or(NoSubject::Lacking("no time passes in which it is known who runs"))?;
         let percent =
             threads.iter().fold(0.0, |sum, (_, its)| sum + self.reporter.share(its)) * 100.0;
         let (found, [least, most]) =
@@ -109,7 +111,7 @@ impl Judge<'_> {
         })
     }
 
-    fn tally(&self, subject: &Subject) -> Result<SpanTally, String> {
+    fn tally(&self, subject: &Subject) -> Result<SpanTally, NoSubject> {
         let Reporter { plan, names, tally, .. } = self.reporter;
         let labels = |name: &str, is_period| {
             self.reporter.spans(is_period).remove(&Printable(name).to_string()).unwrap_or_default()

@@ -12,14 +12,14 @@ mod tally;
 #[cfg(test)]
 mod typescript;
 
-pub use assertion::Assertion;
+pub use assertion::{Assertion, AssertionError};
 pub(crate) use assertion::{Figure, Subject};
 pub use figures::{
     Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement, Outcome, Period, PlacedInstance,
     SpanFigures, Statistics, ThreadFigures,
 };
 pub(crate) use inquiry::periods;
-pub use inquiry::{BadQuestion, Inquiry, Questions};
+pub use inquiry::{Inquiry, Questions};
 pub(crate) use report::report;
-pub(crate) use subjects::{check, find_span, span_names, spellings, unknown};
+pub(crate) use subjects::{check, find_span, span_names, spellings};
 pub(crate) use tally::Tally;

@@ -1,31 +1,9 @@
 //! Finding the spans, events and threads that an assertion names.
 
 use super::assertion::{Assertion, Figure, Statistic, Subject};
-use ctf_metadata::Printable;
+use crate::NoSubject;
 use ctf_model::names::Symbols;
 use ctf_model::rules::Plan;
-use ctf_read::filter::nearest;
-use std::collections::BTreeSet;
-
-/// Names that a message lists when none is near.
-const LISTED_NAMES: usize = 8;
-
-/// Says that there is no `thing` of this name, and what there is.
-pub(crate) fn unknown<'a>(
-    thing: &str,
-    name: &str,
-    known: impl IntoIterator<Item = &'a str>,
-) -> String {
-    let known = BTreeSet::from_iter(known);
-    let listed: Vec<_> = known.iter().copied().take(LISTED_NAMES).collect();
-    let advice = match nearest(name, known.iter().copied()) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None if known.is_empty() => "these traces have none".into(),
-        None if known.len() > listed.len() => format!("there are {} and more", listed.join(", ")),
-        None => format!("these traces have {}", listed.join(", ")),
-    };
-    format!("there is no {thing} `{}`; {advice}", Printable(name))
-}
 
 pub(crate) fn span_names(plan: &Plan, symbols: &Symbols) -> Vec<String> {
     plan.spans.iter().filter(|rule| !rule.is_period).map(|rule| symbols.text(rule.name)).collect()
@@ -40,11 +18,17 @@ pub(crate) fn find_span<'a>(text: &'a str, spans: &[String]) -> Option<(&'a str,
 }
 
 /// Refuses what can be told to be wrong before any event is read.
-pub(crate) fn check(assertion: &Assertion, plan: &Plan, symbols: &Symbols) -> Result<(), String> {
+pub(crate) fn check(
+    assertion: &Assertion,
+    plan: &Plan,
+    symbols: &Symbols,
+) -> Result<(), NoSubject> {
     let events = || plan.series.iter().map(|series| &*series.name);
     let is_event = |name: &str| events().any(|known| known == name);
     let (statistic, name) = match &assertion.figure {
-        Figure::Rate(name) if !is_event(name) => return Err(unknown("event", name, events())),
+        Figure::Rate(name) if !is_event(name) => {
+            return Err(NoSubject::unknown("event", name, events()));
+        }
         Figure::Of(statistic, Subject::Span(name)) => (*statistic, name),
         _ => return Ok(()),
     };
@@ -54,11 +38,9 @@ pub(crate) fn check(assertion: &Assertion, plan: &Plan, symbols: &Symbols) -> Re
     }
     let (spans, bare) = (spans.iter().map(String::as_str), name.split('[').next().unwrap_or(name));
     Err(match is_event(name) {
-        true => format!(
-            "`{name}` is an event, not a span; `period({name})` is the time from one to the next"
-        ),
-        false if is_count => unknown("span or event", bare, spans.chain(events())),
-        false => unknown("span", bare, spans),
+        true => NoSubject::Event(name.clone()),
+        false if is_count => NoSubject::unknown("span or event", bare, spans.chain(events())),
+        false => NoSubject::unknown("span", bare, spans),
     })
 }
 
@@ -70,11 +52,15 @@ pub(crate) fn spellings(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The things that are called `name`, of which there must be one.
-pub(super) fn called<T>(thing: &str, name: &str, all: Vec<(String, T)>) -> Result<Vec<T>, String> {
+pub(super) fn called<T>(
+    thing: &'static str,
+    name: &str,
+    all: Vec<(String, T)>,
+) -> Result<Vec<T>, NoSubject> {
     let is_it = |text: &str| spellings(text).any(|spelling| spelling == name);
     if !all.iter().any(|(text, _)| is_it(text)) {
         let short = all.iter().map(|(text, _)| spellings(text).take(2).last().unwrap_or(text));
-        return Err(unknown(thing, name, short));
+        return Err(NoSubject::unknown(thing, name, short));
     }
     Ok(all.into_iter().filter(|(text, _)| is_it(text)).map(|(_, its)| its).collect())
 }

@@ -1,15 +1,12 @@
 //! The begins and ends of some spans, unpaired, since their clocks cannot be compared yet.
 
-use crate::statistics::{self, BadQuestion};
+use crate::{NoSubject, QuestionError, statistics};
 use ctf_core::limits;
 use ctf_model::analyzer::{Analyzer, Span, Stamp};
-use ctf_model::driver::Run;
-use ctf_model::names::{Names, Symbols};
-use ctf_model::rules;
-use ctf_read::{Host, Index, Job, Nanos};
+use ctf_model::driver::{Analyze, Run};
+use ctf_read::{Index, Job, Nanos};
 use foldhash::quality::FixedState;
 use std::hash::BuildHasher;
-use std::task::{Poll, ready};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Endpoint {
@@ -18,12 +15,6 @@ pub(super) struct Endpoint {
     pub key: u64,
     pub track: u32,
     pub is_end: bool,
-}
-
-/// The job of collecting them. It also says whether they are only a sample.
-pub(super) struct Endpoints {
-    run: Run,
-    collector: Collector,
 }
 
 struct Collector {
@@ -35,23 +26,22 @@ struct Collector {
     sieve: u64,
 }
 
-impl Endpoints {
-    pub fn new(index: &Index, rules: &str, spans: &[String]) -> Result<Self, BadQuestion> {
-        let mut symbols = Symbols::new();
-        let (plan, _) =
-            rules::compile(rules, index.traces(), &mut symbols).map_err(BadQuestion::Rules)?;
-        let known = statistics::span_names(&plan, &symbols);
-        if let Some(name) = spans.iter().find(|name| !known.contains(name)) {
-            let unknown = statistics::unknown("span", name, known.iter().map(String::as_str));
-            return Err(BadQuestion::Other(format!("to align by: {unknown}")));
-        }
-        let names = plan.spans.iter().map(|rule| symbols.text(rule.name));
-        let wanted = names.map(|name| spans.iter().position(|its| *its == name)).collect();
-        let run = Run::new(index, plan, Names::new(symbols));
-        let collector =
-            Collector { wanted, origin: Default::default(), found: Vec::new(), sieve: 0 };
-        Ok(Self { run, collector })
+/// The job of collecting those of the spans with these names. It also says whether they are only a sample.
+pub(super) fn find_endpoints(
+    index: &Index,
+    rules: &str,
+    spans: &[String],
+) -> Result<impl Job<Output = (Vec<Endpoint>, bool)> + use<>, QuestionError> {
+    let (run, _) = Run::with_rules(index, rules)?;
+    let known = statistics::span_names(&run.driver.plan, &run.names().symbols);
+    if let Some(name) = spans.iter().find(|name| !known.contains(name)) {
+        let unknown = NoSubject::unknown("span", name, known.iter().map(String::as_str));
+        return Err(QuestionError::AlignBy(unknown));
     }
+    let names = run.driver.plan.spans.iter().map(|rule| run.names().symbols.text(rule.name));
+    let wanted = names.map(|name| spans.iter().position(|its| *its == name)).collect();
+    let collector = Collector { wanted, origin: Default::default(), found: Vec::new(), sieve: 0 };
+    Ok(Analyze::new(run, collector, |_, its| (std::mem::take(&mut its.found), its.sieve != 0)))
 }
 
 impl Analyzer for Collector {
@@ -73,18 +63,5 @@ impl Analyzer for Collector {
 
     fn start(&mut self, origin: Nanos) {
         self.origin = origin;
-    }
-}
-
-impl Job for Endpoints {
-    type Output = (Vec<Endpoint>, bool);
-
-    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
-        ready!(self.run.step(&mut self.collector, host));
-        Poll::Ready((std::mem::take(&mut self.collector.found), self.collector.sieve != 0))
-    }
-
-    fn progress(&self) -> f64 {
-        self.run.reader.progress()
     }
 }

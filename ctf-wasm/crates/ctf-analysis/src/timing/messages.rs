@@ -1,9 +1,9 @@
 //! Fitting clocks so that no message is received before it is sent.
 
-use super::endpoints::{Endpoint, Endpoints};
+use super::endpoints::{Endpoint, find_endpoints};
 use super::fit::{Bound, Fit, fit, median};
 use super::{Aligner, Method, Placement};
-use crate::BadQuestion;
+use crate::QuestionError;
 use ctf_capture::counted;
 use ctf_core::Retiming;
 use ctf_core::RoundedDuration;
@@ -37,11 +37,9 @@ impl Aligner {
         &mut self,
         rules: &str,
         spans: &[String],
-    ) -> Result<(), BadQuestion> {
+    ) -> Result<(), QuestionError> {
         if self.units.len() < 2 {
-            return Err(BadQuestion::Other(
-                "aligning by messages takes traces of two clocks or more".into(),
-            ));
+            return Err(QuestionError::OneClock);
         }
         let (links, mut firsts) = (self.find_links(rules, spans).await?, Vec::new());
         for unit in 0..self.units.len() {
@@ -73,13 +71,13 @@ impl Aligner {
         Ok(())
     }
 
-    async fn find_links(&mut self, rules: &str, spans: &[String]) -> Result<Links, BadQuestion> {
+    async fn find_links(&mut self, rules: &str, spans: &[String]) -> Result<Links, QuestionError> {
         let set = self.result.set.clone();
         let mut unit_of = vec![0; set.traces.len()];
         for (unit, its) in self.units.iter().enumerate() {
             its.traces.iter().for_each(|&trace| unit_of[trace] = unit);
         }
-        let mut search = Endpoints::new(&Index::new(set.clone()), rules, spans)?;
+        let mut search = find_endpoints(&Index::new(set.clone()), rules, spans)?;
         let step = |host: &mut dyn Host| {
             self.port.advance_to(search.progress());
             search.step(host)

@@ -9,9 +9,8 @@ mod units;
 
 pub use placement::{Method, Placement};
 
-use crate::BadQuestion;
+use crate::QuestionError;
 use ctf_core::Retiming;
-use ctf_metadata::Printable;
 use ctf_read::{Nanos, Port, Task, TraceSet};
 use std::sync::Arc;
 use units::Unit;
@@ -64,7 +63,7 @@ pub struct Aligned {
 
 /// The job of applying a [`Timing`]. With the default one it only looks for what is amiss.
 /// `set` is as it was opened.
-pub fn align_clocks(set: Arc<TraceSet>, timing: Timing) -> Task<Result<Aligned, BadQuestion>> {
+pub fn align_clocks(set: Arc<TraceSet>, timing: Timing) -> Task<Result<Aligned, QuestionError>> {
     Task::new(|port| async move {
         let units = units::of(&set);
         Aligner { port, units, result: Aligned { set, ..Aligned::default() } }.run(&timing).await
@@ -78,7 +77,7 @@ struct Aligner {
 }
 
 impl Aligner {
-    async fn run(mut self, timing: &Timing) -> Result<Aligned, BadQuestion> {
+    async fn run(mut self, timing: &Timing) -> Result<Aligned, QuestionError> {
         if timing.anchor {
             self.anchor_all().await;
         }
@@ -88,7 +87,7 @@ impl Aligner {
         let doubtful = (0..self.units.len()).filter(|&unit| self.has_doubtful_times(unit));
         self.result.hidden_wraps = doubtful.map(doubt).collect();
         for shift in &timing.shifts {
-            self.shift(shift).await.map_err(BadQuestion::Other)?;
+            self.shift(shift).await?;
         }
         if !timing.messages.is_empty() {
             self.fit_messages(&timing.rules, &timing.messages).await?;
@@ -97,16 +96,14 @@ impl Aligner {
         Ok(self.result)
     }
 
-    async fn shift(&mut self, shift: &Shift) -> Result<(), String> {
+    async fn shift(&mut self, shift: &Shift) -> Result<(), QuestionError> {
         let (set, path) = (self.result.set.clone(), shift.trace.as_deref().unwrap_or_default());
-        if let Some(cause) = set.unknown_trace(path) {
-            return Err(Printable(&cause).to_string());
-        }
+        set.check_trace(path)?;
         if shift.drift_ppm.is_nan() || shift.drift_ppm.abs() > Shift::LARGEST_DRIFT_PPM {
-            return Err("a drift can be 10% at most; mend the frequency in the metadata".into());
+            return Err(QuestionError::Drift);
         }
         if i64::try_from(shift.offset.0).is_err() {
-            return Err("an offset can be 292 years at most".into());
+            return Err(QuestionError::Offset);
         }
         let chosen = set.traces_at(path);
         for unit in 0..self.units.len() {

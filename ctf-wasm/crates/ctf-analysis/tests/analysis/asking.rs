@@ -2,11 +2,11 @@
 
 use super::script::files;
 use ctf_analysis::{
-    BadQuestion, Inquiry, Judgement, Outcome, Questions, Statistics, ThreadFigures,
+    Inquiry, Judgement, Outcome, QuestionError, Questions, Statistics, ThreadFigures,
 };
 use ctf_test_support::world::World;
 
-pub fn inquire(world: &World, questions: Questions) -> Result<Statistics, BadQuestion> {
+pub fn inquire(world: &World, questions: Questions) -> Result<Statistics, QuestionError> {
     let inquiry = Inquiry::new(&world.unindexed(), questions)?;
     Ok(world.run(inquiry, 1000))
 }

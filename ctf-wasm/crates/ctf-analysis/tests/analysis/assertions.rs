@@ -163,7 +163,7 @@ fn mistakes_are_explained() {
         ("max(irq < 5ns", "as in `max(irq) < 50us`"),
     ] {
         let error = assertion.parse::<Assertion>().unwrap_err();
-        assert!(error.contains(message), "{assertion}: {error}");
+        assert!(error.to_string().contains(message), "{assertion}: {error}");
     }
     for (assertion, message) in [
         ("max(iqr[2]) < 5ns", "no span `iqr`; did you mean `irq`?"),

@@ -107,6 +107,26 @@ fn a_mistake_gets_its_line_and_its_cause() {
 }
 
 #[test]
+fn a_mistake_gets_its_column() {
+    let world = World::open(files("t", REQUESTS));
+    let cases = [
+        ("[[span]]\nname = é", 8, "^"),
+        ("[[plot]]\nwhen = 'name ~ \"é*\" and sek > 1'", 25, "^^^"),
+        // An escape shifts the filter against the file, so the whole string is marked.
+        ("[[plot]]\nwhen = \"\\u0073ek > 1\"", 8, "^^^^^^^^^^^^^^"),
+        ("[[plot]]\nwhen = 'seq =='", 15, "^"),
+    ];
+    for (rules, column, carets) in cases {
+        let error = analyse(&world, rules, Budget::LARGE).err().expect(rules);
+        let marks = format!("  | {}{carets}", " ".repeat(column - 1));
+        assert_eq!(
+            (error.line, error.column, error.message.lines().nth(2)),
+            (2, column, Some(&*marks))
+        );
+    }
+}
+
+#[test]
 fn a_file_from_windows_means_the_same() {
     let saved = format!("\u{feff}{}", SPAN.replace('\n', "\r\n"));
     assert_eq!(

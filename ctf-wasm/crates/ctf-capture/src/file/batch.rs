@@ -5,7 +5,7 @@ use super::buffers::Buffer;
 use crate::Schema;
 use ctf_core::program::Align;
 use ctf_core::{Bits, Cycles, Lane, Nanos, Record, Visitor, Window};
-use ctf_metadata::{EventClass, Metadata};
+use ctf_metadata::{EventClass, FieldError, Fields, FromValue, Metadata, ValueCollector};
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -378,6 +378,24 @@ impl<'a> Event<'a> {
     #[doc(hidden)]
     pub fn is_unpacked(&self) -> bool {
         self.events.batch.is_unpacked
+    }
+
+    /// The name of its class, if that has one.
+    pub fn name(&self) -> Option<&'a str> {
+        self.class().name.as_deref()
+    }
+
+    /// The field at a path, as [`Fields::get`] finds it. Each call decodes the whole event.
+    pub fn field<T: FromValue>(&self, path: &str) -> Result<T, FieldError> {
+        self.fields()?.get(path)
+    }
+
+    /// The values of its payload and its contexts. [`Event::visit`] is many times as fast.
+    pub fn fields(&self) -> Result<Fields, FieldError> {
+        let mut collector = ValueCollector::new(self.metadata());
+        self.visit_packet(&mut (), &mut collector);
+        self.visit(&mut (), &mut collector);
+        collector.finish()
     }
 
     /// Visits the header and the context of its packet.

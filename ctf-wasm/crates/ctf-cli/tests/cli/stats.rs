@@ -47,7 +47,9 @@ fn wrong_names_and_rules_are_wrong_usage() {
     let rules = "[[span]]\nname = 'a'\nbegin = 'name == tx'\nend = 'too == 1'";
     std::fs::write(folder.path().join("r.toml"), rules).unwrap();
     let wrong = ctf(&folder, "stats t --rules r.toml");
-    assert!(wrong.status == 2 && wrong.err.starts_with("error: r.toml:4: "), "{}", wrong.err);
+    let start =
+        "error: r.toml:4:8: no event has the field `too`\n4 | end = 'too == 1'\n  |        ^^^\n";
+    assert!(wrong.status == 2 && wrong.err.starts_with(start), "{}", wrong.err);
 }
 
 #[test]

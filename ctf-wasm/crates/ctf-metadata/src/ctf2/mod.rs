@@ -9,18 +9,16 @@ mod roles;
 mod scalars;
 mod write;
 
-pub(crate) use roles::has_name;
+pub use roles::has_name;
 pub use write::to_ctf2;
 
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Parser, Value};
+use crate::json::{Node, Parser, RECORD_SEPARATOR, Value};
 use crate::lower::{Aliases, Lowering};
 use crate::source::Source;
 use crate::{Dialect, Metadata};
 use ctf_core::limits;
 use foldhash::HashMap;
-
-pub(crate) const RECORD_SEPARATOR: char = '\x1e';
 
 struct Reader<'r> {
     lowering: Lowering<'r>,

@@ -21,7 +21,7 @@ pub(super) const NAMES: [(&str, Role); 11] = [
     ("event-record-class-id", Role::EventClassId),
 ];
 
-pub(crate) fn has_name(role: &Role) -> bool {
+pub fn has_name(role: &Role) -> bool {
     NAMES.iter().any(|(_, named)| named == role)
 }
 

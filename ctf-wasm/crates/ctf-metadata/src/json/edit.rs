@@ -1,8 +1,8 @@
 //! Changing one fragment in the text, and leaving the others as written.
 
+use super::RECORD_SEPARATOR;
 use super::{Node, Parser, Value};
 use crate::ClockClass;
-use crate::ctf2::RECORD_SEPARATOR;
 use crate::diagnostic::Report;
 
 /// Puts the string `value` at `path`, in the first fragment whose member `key` is `kind`.

@@ -126,3 +126,6 @@ pub(crate) fn each<I, T>(
 ) -> Outcome<Vec<T>> {
     items.into_iter().map(read).collect::<Vec<_>>().into_iter().collect()
 }
+
+/// What starts each fragment of CTF 2, as in a sequence of JSON texts (RFC 7464).
+pub(crate) const RECORD_SEPARATOR: char = '\x1e';

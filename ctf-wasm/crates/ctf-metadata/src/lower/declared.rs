@@ -184,7 +184,7 @@ pub(crate) fn checked_offset(offset: i128, at: At, report: &mut Report) -> Outco
 }
 
 /// The width of the exponent in the IEEE 754 binary interchange format of `bits` bits.
-pub(crate) fn interchange_exponent_bits(bits: u32) -> Option<u8> {
+pub fn interchange_exponent_bits(bits: u32) -> Option<u8> {
     match bits {
         16 => Some(5),
         32 => Some(8),

@@ -7,6 +7,7 @@ mod locate;
 mod validate;
 
 pub(crate) use aliases::Aliases;
+pub use declared::interchange_exponent_bits;
 pub(crate) use declared::*;
 pub(crate) use expand::is_unsigned_number;
 

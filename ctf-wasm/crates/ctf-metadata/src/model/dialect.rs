@@ -46,13 +46,15 @@ impl fmt::Display for Dialect {
     }
 }
 
-impl FromStr for Dialect {
-    type Err = String;
+/// The error of a name that no [`Dialect`] has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the dialects are {}", Dialect::ALL.iter().map(|its| its.name()).collect::<Vec<_>>().join(", "))]
+pub struct UnknownDialect;
 
-    fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL.iter().copied().find(|dialect| dialect.name() == name).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|dialect| dialect.name()).collect();
-            format!("the dialects are {}", names.join(", "))
-        })
+impl FromStr for Dialect {
+    type Err = UnknownDialect;
+
+    fn from_str(name: &str) -> Result<Self, UnknownDialect> {
+        Self::ALL.iter().copied().find(|dialect| dialect.name() == name).ok_or(UnknownDialect)
     }
 }

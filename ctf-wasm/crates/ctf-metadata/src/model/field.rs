@@ -43,7 +43,6 @@ impl Scope {
 
 /// One use of a type.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Field {
     /// What readers call it. Empty for a scope's root and for an array's element.
     pub name: Arc<str>,

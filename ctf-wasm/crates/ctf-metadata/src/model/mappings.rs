@@ -35,7 +35,7 @@ struct Span {
 
 impl Mappings {
     /// Ranges with the same label join the first one's mapping. A label without any is left out.
-    pub(crate) fn new(entries: Vec<(&str, Vec<Range>)>) -> Self {
+    pub fn new(entries: Vec<(&str, Vec<Range>)>) -> Self {
         let (mut mappings, mut points, mut spans) = (Vec::new(), Vec::new(), Vec::new());
         let mut by_label = HashMap::default();
         for (label, ranges) in entries.into_iter().filter(|(_, ranges)| !ranges.is_empty()) {

@@ -6,7 +6,7 @@ mod field;
 mod mappings;
 
 pub use annotations::Annotations;
-pub use dialect::Dialect;
+pub use dialect::{Dialect, UnknownDialect};
 pub use field::*;
 pub use mappings::{Mapping, Mappings, Range};
 
@@ -113,7 +113,7 @@ impl ClockClass {
     }
 
     /// Its offset as whole seconds, and cycles that make less than one.
-    pub(crate) fn offset(&self) -> (i128, i128) {
+    pub fn offset(&self) -> (i128, i128) {
         let hertz = i128::from(self.frequency.get());
         let Self { offset_seconds: seconds, offset_cycles: cycles, .. } = self;
         (seconds + cycles.div_euclid(hertz), cycles.rem_euclid(hertz))

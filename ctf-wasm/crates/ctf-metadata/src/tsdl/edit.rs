@@ -1,7 +1,6 @@
 //! Changing the `env` block or a `clock` block in the text, and leaving the rest as written.
 
 use super::tokens::{self, keyword, skip_space, skip_statement, symbol, word};
-use super::write::quoted;
 use crate::ClockClass;
 use nom::Parser;
 
@@ -78,4 +77,19 @@ fn statements(mut rest: &str) -> impl Iterator<Item = (&str, &str)> {
         rest = skip_statement(start);
         (rest.len() < start.len()).then_some((start, rest))
     })
+}
+
+/// A string literal. Babeltrace reads as many digits as follow `\x`, so escapes are octal.
+pub fn quoted(text: &str) -> String {
+    let mut out = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => out.extend(['\\', character]),
+            _ if character.is_control() => {
+                out.extend(character.to_string().bytes().map(|byte| format!("\\{byte:03o}")));
+            }
+            _ => out.push(character),
+        }
+    }
+    out + "\""
 }

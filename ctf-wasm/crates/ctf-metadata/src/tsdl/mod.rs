@@ -12,12 +12,11 @@ mod scopes;
 mod syntax;
 mod tokens;
 mod wording;
-mod write;
 
+pub use edit::quoted;
 pub(crate) use edit::{with_offset, with_setting};
-pub(crate) use roles::{name_of_role, role_of_name};
-pub(crate) use syntax::is_keyword;
-pub(crate) use write::{Paths, to_tsdl};
+pub use roles::{name_of_role, role_of_name};
+pub use syntax::is_keyword;
 
 use crate::diagnostic::{Outcome, Report};
 use crate::lower::Lowering;

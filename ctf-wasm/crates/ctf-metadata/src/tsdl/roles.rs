@@ -32,11 +32,11 @@ const NAMES: [(Scope, &str, Role, bool); 21] = [
     (Scope::EventHeader, "timestamp", Role::Timestamp, true),
 ];
 
-pub(crate) fn role_of_name(scope: Scope, name: &str) -> Option<Role> {
+pub fn role_of_name(scope: Scope, name: &str) -> Option<Role> {
     NAMES.iter().find(|entry| (entry.0, entry.1) == (scope, name)).map(|entry| entry.2)
 }
 
-pub(crate) fn name_of_role(scope: Scope, role: Role) -> Option<&'static str> {
+pub fn name_of_role(scope: Scope, role: Role) -> Option<&'static str> {
     NAMES.iter().find(|entry| (entry.0, entry.2) == (scope, role)).map(|entry| entry.1)
 }
 

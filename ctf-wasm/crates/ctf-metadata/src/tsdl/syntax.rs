@@ -137,7 +137,7 @@ pub(super) fn is_block_keyword(word: &str) -> bool {
     ["trace", "stream", "event", "env", "clock", "callsite"].contains(&word)
 }
 
-pub(crate) fn is_keyword(word: &str) -> bool {
+pub fn is_keyword(word: &str) -> bool {
     is_reserved(word) || is_type_keyword(word)
 }
 

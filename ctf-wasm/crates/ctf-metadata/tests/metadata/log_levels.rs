@@ -1,6 +1,7 @@
 //! An event's log level and model URI, between CTF 1.8 and the attributes of LTTng's CTF 2.
 
-use ctf_metadata::{Metadata, Target, describe, parse};
+use ctf_encode::adapt::describe;
+use ctf_metadata::{Metadata, Target, parse};
 use ctf_test_support::harness::tsdl;
 use serde_json::{Value, json};
 

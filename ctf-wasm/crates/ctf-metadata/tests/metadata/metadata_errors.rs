@@ -9,10 +9,7 @@ fn an_error_shows_its_file_line_column_and_text() {
     let [message] = &decode(&metadata, &[]).messages()[..] else { panic!() };
     let lines: Vec<_> = message.lines().collect();
     assert!(lines[0].starts_with("metadata:3:22: ") && lines[0].contains("`u9`"), "{message}");
-    assert_eq!(
-        lines[1..],
-        ["    3 |   fields := struct { u9 x; };", "      |                      ^"]
-    );
+    assert_eq!(lines[1..], ["3 |   fields := struct { u9 x; };", "  |                      ^"]);
 }
 
 #[test]

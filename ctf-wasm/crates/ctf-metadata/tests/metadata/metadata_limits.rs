@@ -1,6 +1,7 @@
 //! Past each limit on metadata, the answer is a message that names it and its place.
 
-use ctf_metadata::{Compiled, Diagnostic, Fusion, Severity, Target, describe, parse};
+use ctf_encode::adapt::describe;
+use ctf_metadata::{Compiled, Diagnostic, Fusion, Severity, Target, parse};
 use ctf_test_support::harness::{decode, tsdl};
 
 const TOO_MANY_FIELDS: &str = "the types expand to more than the limit of 2000000 fields";

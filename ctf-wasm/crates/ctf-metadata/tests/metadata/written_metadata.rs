@@ -1,6 +1,7 @@
 //! The metadata that is written keeps the rules of its own dialect.
 
-use ctf_metadata::{Target, describe, parse};
+use ctf_encode::adapt::describe;
+use ctf_metadata::{Target, parse};
 use ctf_test_support::harness::{decode, tsdl};
 
 fn written(source: &str, target: Target) -> String {

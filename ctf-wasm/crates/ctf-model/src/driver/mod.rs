@@ -3,11 +3,13 @@
 //! Events wait in a queue before the model takes them. There a late one moves to its place, and
 //! switches that turn out not to pair mark a gap where it began.
 
+mod analyze;
 mod coverage;
 mod intake;
 mod run;
 mod runs;
 
+pub use analyze::Analyze;
 pub use run::Run;
 
 use crate::analyzer::{Analyzer, Stamp, Time, time_from};

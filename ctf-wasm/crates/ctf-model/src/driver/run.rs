@@ -2,8 +2,8 @@
 
 use super::{Driver, Snapshot};
 use crate::analyzer::Analyzer;
-use crate::names::Names;
-use crate::rules::Plan;
+use crate::names::{Names, Symbols};
+use crate::rules::{self, Plan, RulesError};
 use ctf_read::{Host, Index, Item, Job, Order, Reader, Selection};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, ready};
@@ -29,6 +29,13 @@ impl Run {
             Driver::new(Arc::new(plan), index.traces()),
             Selection::default(),
         )
+    }
+
+    /// The same for the text of a file of rules. It also gives what is doubtful in those.
+    pub fn with_rules(index: &Index, rules: &str) -> Result<(Self, Vec<RulesError>), RulesError> {
+        let mut symbols = Symbols::new();
+        let (plan, warnings) = rules::compile(rules, index.traces(), &mut symbols)?;
+        Ok((Self::new(index, plan, Names::new(symbols)), warnings))
     }
 
     /// Another over the same events: from `snapshot`, or else from the first.

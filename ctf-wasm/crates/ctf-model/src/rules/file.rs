@@ -1,9 +1,9 @@
 //! The file of rules, which `docs/rules.md` describes.
 
+use super::RulesError;
 use ctf_core::limits;
 use ctf_metadata::Printable;
 use serde::Deserialize;
-use std::fmt;
 use toml::Spanned;
 
 /// In the order in which they apply.
@@ -35,35 +35,35 @@ pub(crate) struct Rules {
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Context {
+pub(crate) struct Context {
     pub cpu: Option<Text>,
     pub thread: Option<Text>,
-    pub(crate) thread_name: Option<Text>,
+    pub thread_name: Option<Text>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Span {
-    pub(crate) name: String,
+pub(crate) struct Span {
+    pub name: String,
     pub begin: Text,
     pub end: Text,
-    pub(crate) reset: Option<Text>,
-    pub(crate) ends_by: Option<Text>,
-    pub(crate) r#match: Option<Text>,
-    pub(crate) end_match: Option<Text>,
-    pub(crate) group: Option<String>,
+    pub reset: Option<Text>,
+    pub ends_by: Option<Text>,
+    pub r#match: Option<Text>,
+    pub end_match: Option<Text>,
+    pub group: Option<String>,
     pub lane: Option<Text>,
     pub label: Option<Text>,
     #[serde(default)]
-    pub(crate) trim: Vec<String>,
+    pub trim: Vec<String>,
     #[serde(default)]
-    pub(crate) nested: bool,
-    pub(crate) roams: Option<bool>,
+    pub nested: bool,
+    pub roams: Option<bool>,
     #[serde(default)]
-    pub(crate) interrupt: bool,
+    pub interrupt: bool,
     #[serde(default)]
-    pub(crate) preemptible: bool,
-    pub(crate) open: Option<Open>,
+    pub preemptible: bool,
+    pub open: Option<Open>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -179,45 +179,18 @@ pub(crate) enum Look {
     State,
 }
 
-/// A mistake in a file of rules, or something doubtful.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RulesError {
-    /// From 1.
-    pub line: usize,
-    /// It may have several lines.
-    pub message: String,
-    /// Whether it only says that no stream has a name. In a live capture, one may yet turn up.
-    pub is_absent_stream: bool,
-}
-
-impl RulesError {
-    pub(crate) fn at(text: &str, offset: usize, message: impl ToString) -> Self {
-        let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-        Self { line, message: message.to_string(), is_absent_stream: false }
-    }
-}
-
-impl fmt::Display for RulesError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "line {}: {}", self.line, self.message)
-    }
-}
-
-impl std::error::Error for RulesError {}
-
 impl Rules {
     pub fn parse(text: &str) -> Result<Self, RulesError> {
         if text.len() > limits::RULES_BYTES {
             let limit = limits::RULES_BYTES >> 20;
             return Err(RulesError::at(
                 text,
-                0,
+                0..0,
                 format!("the rules are over the limit of {limit} MiB"),
             ));
         }
         toml::from_str(text).map_err(|error| {
-            let offset = error.span().map_or(0, |span| span.start);
-            RulesError::at(text, offset, Printable(error.message()))
+            RulesError::at(text, error.span().unwrap_or_default(), Printable(error.message()))
         })
     }
 }

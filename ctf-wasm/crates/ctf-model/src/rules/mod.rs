@@ -1,13 +1,14 @@
 //! From a file of rules to a plan for one set of traces.
 
 mod compile;
+mod error;
 mod file;
 mod plan;
 mod systems;
 mod template;
 
 pub use compile::{compile, compile_with_periods};
-pub use file::RulesError;
+pub use error::RulesError;
 pub use file::Switch;
 pub(crate) use file::{Look, ObjectKind, Stage};
 pub use plan::Dealing;

@@ -16,17 +16,22 @@ pub struct ElfFile {
     base: Option<u64>,
 }
 
+/// The error of an [`ElfFile`] whose base address is not hexadecimal.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("write the base address in hexadecimal, as in @0x8000000")]
+pub struct BadBase;
+
 impl FromStr for ElfFile {
-    type Err = String;
+    type Err = BadBase;
 
     /// A path can have either sign in it, so what exists is not taken apart.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadBase> {
         let exists = |path: &str| Path::new(path).exists();
         let (rest, base) = match text.rsplit_once('@').filter(|_| !exists(text)) {
             Some((rest, base)) if !base.contains(['/', '\\', '.']) => {
                 let digits = base.strip_prefix("0x").or(base.strip_prefix("0X"));
                 let base = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
-                (rest, Some(base.ok_or("write the base address in hexadecimal, as in @0x8000000")?))
+                (rest, Some(base.ok_or(BadBase)?))
             }
             _ => (text, None),
         };

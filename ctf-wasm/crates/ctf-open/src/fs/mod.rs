@@ -22,6 +22,7 @@
 
 mod archives;
 mod elf_file;
+mod events;
 mod files;
 mod following;
 mod host;
@@ -31,8 +32,8 @@ mod parts;
 mod reading;
 mod scratch;
 
-#[doc(hidden)]
-pub use elf_file::ElfFile;
+pub use elf_file::{BadBase, ElfFile};
+pub use events::{DecodedEvent, EventIter};
 #[doc(hidden)]
 pub use following::Watcher;
 pub use host::Observer;
@@ -165,7 +166,8 @@ pub fn read_symbols(path: &Path) -> Result<SymbolTable, Box<Problem>> {
     // This tells a folder from a file that is not ELF.
     read_start(path, 1)?;
     let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
-    let symbols = SymbolTable::from_elf_file(file).map_err(|cause| refusal(path, &cause))?;
+    let symbols =
+        SymbolTable::from_elf_file(file).map_err(|cause| refusal(path, &cause.to_string()))?;
     Ok(symbols.of_file(&path.to_string_lossy()))
 }
 

@@ -1,11 +1,8 @@
 //! Mistakes in an expression, and how they are shown.
 
-use ctf_metadata::Printable;
+use ctf_metadata::{Printable, excerpt};
 use std::fmt;
 use std::ops::Range;
-
-/// Characters of a long expression that are shown on each side of a mistake's start.
-const CONTEXT: usize = 100;
 
 /// Bytes of the expression.
 pub(super) type Span = Range<usize>;
@@ -61,20 +58,14 @@ impl Mistake {
     }
 
     pub fn locate(self, text: &str) -> FilterError {
-        let before = text[..self.span.start].chars().count();
-        let length = text[self.span].chars().count();
-        let skipped = before.saturating_sub(CONTEXT);
-        let shown = text.chars().skip(skipped).take(before - skipped + CONTEXT);
-        // One character for each, so that the carets stay in line.
-        let shown: String =
-            shown.map(|found| if found.is_control() { ' ' } else { found }).collect();
-        let (indent, carets) = (" ".repeat(before - skipped), "^".repeat(length.clamp(1, CONTEXT)));
+        let (before, length) =
+            (text[..self.span.start].chars().count(), text[self.span.clone()].chars().count());
         FilterError {
             message: Printable(&self.message).to_string(),
             column: before + 1,
             length,
             suggestion: self.suggestion.map(|text| Printable(&text).to_string()),
-            excerpt: format!("  {shown}\n  {indent}{carets}"),
+            excerpt: excerpt(&text.replace('\n', " "), self.span, 1),
             is_absent_stream: self.is_absent_stream,
         }
     }

@@ -220,7 +220,7 @@ impl Trail {
         if let Some(path) = lost.map(|(_, path, _)| path).min().filter(|_| !set.streams.is_empty())
         {
             let message =
-                "the flight recorder deleted events before they were read; raise --keep-last";
+                "the flight recorder deleted events before they were read; let it keep more";
             self.news.push((
                 0,
                 Problem::new(Severity::Warning, ProblemKind::File, path, message.into()),

@@ -12,49 +12,69 @@ use std::fmt::{self, Write};
 use std::io::{Read, Seek};
 use std::sync::OnceLock;
 
+/// Why a file gives no symbols.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ElfError {
+    /// It is of another format.
+    #[error(
+        "this is not an ELF file; names are in the linker's own output, and not in a .bin, .hex, .uf2 or .map made from it"
+    )]
+    NotElf,
+    /// It cannot be parsed.
+    #[error("this ELF file is damaged or cut short: {0}")]
+    Damaged(#[from] object::Error),
+    /// It is an object file.
+    #[error("this object file has no addresses yet; use the linked program")]
+    NotLinked,
+    /// It has none.
+    #[error("this ELF file has no symbols; use the one from before it was stripped")]
+    Stripped,
+    /// They are over the limit.
+    #[error("its symbols take over {} MiB", limits::ELF_TABLE_BYTES >> 20)]
+    TooLarge,
+}
+
 impl SymbolTable {
     /// Reads the bytes of an ELF file, or says why it has no use.
-    pub fn from_elf(bytes: &[u8]) -> Result<Self, String> {
+    pub fn from_elf(bytes: &[u8]) -> Result<Self, ElfError> {
         read(bytes)
     }
 
     /// The same from a file, of which it reads little but the symbols.
-    pub fn from_elf_file(file: impl Read + Seek) -> Result<Self, String> {
+    pub fn from_elf_file(file: impl Read + Seek) -> Result<Self, ElfError> {
         read(&ReadCache::new(file))
     }
 }
 
-fn read<'a>(data: impl ReadRef<'a>) -> Result<SymbolTable, String> {
+fn read<'a>(data: impl ReadRef<'a>) -> Result<SymbolTable, ElfError> {
     match FileKind::parse(data) {
         Ok(FileKind::Elf32) => read_class::<FileHeader32<Endianness>>(data),
         Ok(FileKind::Elf64) => read_class::<FileHeader64<Endianness>>(data),
-        _ => Err("this is not an ELF file; names are in the linker's own output, \
-                  and not in a .bin, .hex, .uf2 or .map made from it"
-            .into()),
+        _ => Err(ElfError::NotElf),
     }
 }
 
 fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     data: impl ReadRef<'a>,
-) -> Result<SymbolTable, String> {
-    let damaged = |cause: object::Error| format!("this ELF file is damaged or cut short: {cause}");
-    let header = Header::parse(data).map_err(damaged)?;
-    let endian = header.endian().map_err(damaged)?;
+) -> Result<SymbolTable, ElfError> {
+    let header = Header::parse(data)?;
+    let endian = header.endian()?;
     if header.e_type(endian) == elf::ET_REL {
-        return Err("this object file has no addresses yet; use the linked program".into());
+        return Err(ElfError::NotLinked);
     }
-    let stripped = "this ELF file has no symbols; use the one from before it was stripped";
-    let sections = header.sections(endian, data).map_err(damaged)?;
+    let sections = header.sections(endian, data)?;
     let of_type = |kind| sections.iter().find(|its| its.sh_type(endian) == kind);
-    let table = of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)).ok_or(stripped)?;
-    let strings = sections.section(table.link(endian)).map_err(damaged)?;
+    let table =
+        of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)).ok_or(ElfError::Stripped)?;
+    let strings = sections.section(table.link(endian))?;
     let bases = of_type(BASES);
     let mut wanted = [table, strings].into_iter().chain(bases);
     if wanted.any(|its| its.sh_size(endian).into() > limits::ELF_TABLE_BYTES) {
-        return Err(format!("its symbols take over {} MiB", limits::ELF_TABLE_BYTES >> 20));
+        return Err(ElfError::TooLarge);
     }
-    let entries: &[Header::Sym] = table.data_as_array(endian, data).map_err(damaged)?;
-    let strings = strings.data(endian, data).map_err(damaged)?;
+    let entries: &[Header::Sym] = table.data_as_array(endian, data)?;
+    let strings = strings.data(endian, data)?;
     let is_arm = header.e_machine(endian) == elf::EM_ARM;
     let usable = entries.iter().filter_map(|entry| ranked(entry, endian, strings, is_arm));
     let mut symbols: Vec<_> = usable.collect();
@@ -62,8 +82,8 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
         (symbol.start, symbol.size == 0, *rank, Reverse(symbol.size))
     });
     symbols.dedup_by_key(|(_, symbol)| symbol.start);
-    symbols.first().ok_or(stripped)?;
-    let bases = bases.map_or(Ok(&[][..]), |its| its.data(endian, data)).map_err(damaged)?;
+    symbols.first().ok_or(ElfError::Stripped)?;
+    let bases = bases.map_or(Ok(&[][..]), |its| its.data(endian, data))?;
     let mut bases: Vec<_> =
         bases.as_chunks().0.iter().map(|&its| u64::from_le_bytes(its)).collect();
     bases.sort_unstable();

@@ -7,6 +7,8 @@ mod extract;
 mod fields;
 mod table;
 
+#[cfg(feature = "elf")]
+pub use elf::ElfError;
 pub use table::{Name, SymbolTable};
 
 use crate::{FieldId, Metadata};

@@ -15,6 +15,7 @@ pub(crate) use stream_bytes::StreamBytes;
 
 use crate::{Addresses, Naming, Problem};
 use ctf_capture::{HiddenWraps, Leap, Schema, Seam, SeamKind, Share};
+use ctf_metadata::Printable;
 use splice::Splice;
 use std::ops::Range;
 use std::sync::Arc;
@@ -90,6 +91,14 @@ impl Stream {
     pub fn new(trace: usize, file: usize) -> Self {
         Self { trace, file, makeup: None }
     }
+}
+
+/// The error of a path at which a set has no trace.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("there is no trace at `{}`, only at {}", Printable(path), Printable(known))]
+pub struct UnknownTrace {
+    path: String,
+    known: String,
 }
 
 impl TraceSet {
@@ -179,15 +188,16 @@ impl TraceSet {
         }
     }
 
-    /// What to say if [`TraceSet::traces_at`] finds none.
-    pub fn unknown_trace(&self, path: &str) -> Option<String> {
+    /// Fails if [`TraceSet::traces_at`] finds none.
+    pub fn check_trace(&self, path: &str) -> Result<(), UnknownTrace> {
         const LISTED: usize = 8;
-        self.traces_at(path).is_empty().then(|| {
-            let known: Vec<_> =
-                (0..self.traces.len().min(LISTED)).map(|at| self.trace_path(at)).collect();
-            let more = if self.traces.len() > LISTED { " and more" } else { "" };
-            format!("there is no trace at `{path}`, only at {}{more}", known.join(", "))
-        })
+        if !self.traces_at(path).is_empty() {
+            return Ok(());
+        }
+        let known: Vec<_> =
+            (0..self.traces.len().min(LISTED)).map(|at| self.trace_path(at)).collect();
+        let more = if self.traces.len() > LISTED { " and more" } else { "" };
+        Err(UnknownTrace { path: path.into(), known: known.join(", ") + more })
     }
 
     #[doc(hidden)]

@@ -155,8 +155,8 @@ fn an_error_shows_its_place_and_its_suggestion() {
     let error = Filter::new("comm ~ 'é'\nand nxt_tid > 1", board().set()).unwrap_err();
     let lines = [
         "no event has the field `nxt_tid`",
-        "  comm ~ 'é' and nxt_tid > 1",
-        "                 ^^^^^^^",
+        "1 | comm ~ 'é' and nxt_tid > 1",
+        "  |                ^^^^^^^",
         "did you mean `next_tid`?",
     ];
     assert_eq!((error.to_string(), error.column, error.length), (lines.join("\n"), 16, 7));

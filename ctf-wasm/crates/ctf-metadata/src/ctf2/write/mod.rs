@@ -4,7 +4,7 @@ mod classes;
 mod text;
 
 use super::lttng;
-use crate::adapt::check_room;
+use crate::check_room;
 use crate::{ClockClass, Dialect, EventClass, Indescribable, Metadata, Setting, Target};
 use classes::Classes;
 use ctf_core::{FieldId, Role};

@@ -2,7 +2,7 @@
 
 mod pairs;
 
-use super::file::{self, BUILT_IN, Look, Open, Rules, RulesError, Text};
+use super::file::{self, BUILT_IN, Look, Open, Rules, Text};
 use super::plan::{
     Action, Context, Dealing, Keeping, NameRule, NameSource, ObjectRule, Plan, PlotRule, SpanRule,
     ThreadRule, Trigger,
@@ -10,6 +10,7 @@ use super::plan::{
 use super::systems;
 use super::template::{Flaw, Template};
 use crate::names::Symbols;
+use crate::rules::RulesError;
 use ctf_read::filter::{FieldFinder, Slot};
 use ctf_read::{Filter, TraceSet, Verdict};
 use std::collections::BTreeSet;
@@ -319,17 +320,10 @@ impl Compiler<'_> {
     }
 
     fn filter(&mut self, text: &Text) -> Outcome<Filter> {
-        let filter =
-            Filter::new(text.get_ref(), self.set).map_err(|error| self.error(text, error))?;
-        let warnings: Vec<_> = filter
-            .warnings()
-            .iter()
-            .map(|doubt| RulesError {
-                is_absent_stream: doubt.is_absent_stream,
-                ..self.error(text, doubt)
-            })
-            .collect();
-        self.warnings.extend(warnings);
+        let locate =
+            |error: &_| RulesError::in_filter(self.text, text.span(), text.get_ref(), error);
+        let filter = Filter::new(text.get_ref(), self.set).map_err(|error| locate(&error))?;
+        self.warnings.extend(filter.warnings().iter().map(locate));
         Ok(filter)
     }
 
@@ -391,8 +385,8 @@ impl Compiler<'_> {
         })
     }
 
-    fn error(&self, text: &Text, message: impl ToString) -> RulesError {
-        RulesError::at(self.text, text.span().start, message)
+    fn error(&self, text: &Text, message: impl std::fmt::Display) -> RulesError {
+        RulesError::at(self.text, text.span(), message)
     }
 
     fn finish(mut self) -> Plan {

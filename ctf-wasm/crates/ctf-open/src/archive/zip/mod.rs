@@ -142,16 +142,24 @@ async fn add(
     Ok(consumed)
 }
 
+#[derive(Debug, thiserror::Error)]
+enum Unreadable {
+    #[error("it is encrypted")]
+    Encrypted,
+    #[error("it is compressed with method {0}, which is not supported")]
+    Method(CompressionMethod),
+}
+
 /// There is none for a member that is stored as it is.
-fn codec_of(record: &Record) -> Result<Option<Codec>, String> {
+fn codec_of(record: &Record) -> Result<Option<Codec>, Unreadable> {
     match record.method {
-        _ if record.is_encrypted => Err("it is encrypted".into()),
+        _ if record.is_encrypted => Err(Unreadable::Encrypted),
         CompressionMethod::STORE => Ok(None),
         CompressionMethod::DEFLATE => Ok(Some(Codec::Deflate)),
         CompressionMethod::BZIP2 => Ok(Some(Codec::Bzip2)),
         CompressionMethod::XZ => Ok(Some(Codec::Xz)),
         CompressionMethod::ZSTD | CompressionMethod::ZSTD_DEPRECATED => Ok(Some(Codec::Zstd)),
-        method => Err(format!("it is compressed with method {method}, which is not supported")),
+        method => Err(Unreadable::Method(method)),
     }
 }
 

@@ -3,8 +3,9 @@
 use crate::writer::{ConvertError, Outbox};
 use ctf_analysis::Roster;
 use ctf_core::FieldId;
+use ctf_encode::adapt::{Adapted, Passage};
 use ctf_encode::{Translator, event_roots};
-use ctf_metadata::{Adapted, Dialect, Integer, Kind, Metadata, Passage, Printable, Target};
+use ctf_metadata::{Dialect, Integer, Kind, Metadata, Printable, Target};
 use ctf_read::{Schema, TraceSet};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -105,7 +106,7 @@ impl Layout {
         if opened.schema.is_retimed() && dialect.is_none() {
             return layout.reencode("the clock has been moved").map(|()| layout);
         }
-        match dialect.map(|dialect| ctf_metadata::describe(metadata, dialect)) {
+        match dialect.map(|dialect| ctf_encode::adapt::describe(metadata, dialect)) {
             None => {}
             Some(Ok(Adapted { text, changes, .. })) => {
                 (layout.text, layout.changes) =
@@ -127,9 +128,9 @@ impl Layout {
 
     fn reencode(&mut self, reason: &str) -> Result<(), ConvertError> {
         let adapt = if self.shows_breaks {
-            ctf_metadata::reencode_numbered
+            ctf_encode::adapt::reencode_numbered
         } else {
-            ctf_metadata::reencode
+            ctf_encode::adapt::reencode
         };
         let Adapted { metadata, text, passages, changes, .. } =
             adapt(self.source.metadata(), self.dialect)

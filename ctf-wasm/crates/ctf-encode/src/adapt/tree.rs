@@ -1,8 +1,8 @@
 //! Fields as a tree, in which they are easily added and removed, and the way back to a list.
 
 use super::Passage;
-use crate::{Choice, Field, Integer, Kind, Layout, Length, Location, Meaning, Scope};
 use ctf_core::{ByteOrder, FieldId};
+use ctf_metadata::{Choice, Field, Integer, Kind, Layout, Length, Location, Meaning, Scope};
 
 pub(super) type NodeKind = Kind<Box<Node>, Link>;
 

@@ -1,27 +1,11 @@
 //! Telling users what a dialect lacks.
 
-use crate::{Dialect, Metadata, Printable};
 use ctf_core::FieldId;
+use ctf_metadata::{Dialect, Indescribable, Metadata, Printable};
 use std::fmt::{self, Display};
 
 /// What the target does not have, and what a field becomes for lack of it.
 pub(super) type Lack = (&'static str, &'static str);
-
-/// A field whose bytes a dialect cannot describe.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Indescribable {
-    pub(crate) dialect: Dialect,
-    pub(crate) field: String,
-    pub(crate) what: &'static str,
-}
-
-impl Display for Indescribable {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "field `{}`: {} has no {}", Printable(&self.field), self.dialect, self.what)
-    }
-}
-
-impl std::error::Error for Indescribable {}
 
 /// Fields that differ from the source's in one way.
 #[derive(Clone, Debug, PartialEq, Eq)]

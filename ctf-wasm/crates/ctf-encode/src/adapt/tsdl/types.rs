@@ -1,8 +1,8 @@
 //! Writing fields as TSDL.
 
 use super::{Paths, order_name, quoted};
-use crate::{Integer, Kind, Layout, Length, Location, Mappings, Meaning, Metadata};
 use ctf_core::FieldId;
+use ctf_metadata::{Integer, Kind, Layout, Length, Location, Mappings, Meaning, Metadata};
 
 const CHARACTER: &str = "integer { size = 8; align = 8; encoding = UTF8; }";
 const BYTE: &str = "integer { size = 8; align = 8; base = 16; }";

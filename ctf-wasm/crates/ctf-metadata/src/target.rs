@@ -1,13 +1,41 @@
-//! Written metadata has no aliases, so every use of a type repeats its labels and attributes.
+//! The dialects that can be written, and what they cannot hold.
 
-use super::{Indescribable, Target};
-use crate::{Field, Meaning, Metadata};
+use crate::{Dialect, Field, Meaning, Metadata, Printable};
 use ctf_core::{FieldId, limits};
+
+/// The dialects that can be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// CTF 1.8.
+    Ctf1,
+    /// CTF 2.
+    Ctf2,
+}
+
+impl Target {
+    /// The same among all dialects.
+    pub fn dialect(self) -> Dialect {
+        if self == Self::Ctf1 { Dialect::Ctf1 } else { Dialect::Ctf2 }
+    }
+}
+
+/// A field whose bytes a dialect cannot describe.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("field `{}`: {dialect} has no {what}", Printable(field))]
+pub struct Indescribable {
+    /// The dialect.
+    pub dialect: Dialect,
+    /// The path of the field.
+    pub field: String,
+    /// What the dialect lacks.
+    pub what: &'static str,
+}
 
 const ROOM: &str = "room for its labels or attributes, within the limit of 64 MiB of metadata";
 
-/// Refuses, before any of it is made, a text that would be too long to read back.
-pub(crate) fn check_room(source: &Metadata, target: Target) -> Result<(), Indescribable> {
+/// Refuses, before any of it is made, a text that would be too long to read back. Written
+/// metadata has no aliases, so every use of a type repeats its labels and attributes.
+pub fn check_room(source: &Metadata, target: Target) -> Result<(), Indescribable> {
     let mut total = 0;
     let overflows = |field: &Field| {
         total += least_bytes(field, target) as u64;

@@ -1,5 +1,7 @@
 //! Integers of any width, read in place.
 
+pub(crate) mod float;
+
 use crate::bits::{self, ByteOrder};
 use crate::program::Scalar;
 
@@ -33,7 +35,7 @@ impl<'a> WideInteger<'a> {
     /// The nearest double to the IEEE 754 number that its bits make.
     #[doc(hidden)]
     pub fn to_double(&self, exponent_bits: u8) -> f64 {
-        crate::float::to_double(self, exponent_bits.into())
+        float::to_double(self, exponent_bits.into())
     }
 
     #[doc(hidden)]

@@ -5,37 +5,21 @@
 mod changes;
 mod fields;
 mod frame;
+mod identifiers;
 mod names;
-mod room;
 mod scalars;
 mod selectors;
 mod tree;
+mod tsdl;
 
-pub use changes::{Change, Indescribable};
-pub(crate) use names::new_identifier;
-pub(crate) use room::check_room;
+pub use changes::Change;
 
-use crate::tsdl::Paths;
-use crate::{Dialect, Kind, Metadata};
 use changes::{Changes, Lack};
 use ctf_core::{ByteOrder, FieldId, Role};
+use ctf_metadata::{Indescribable, Kind, Metadata, Target, check_room};
 use foldhash::HashSet;
 use std::sync::Arc;
-
-/// The dialects that can be written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
-    /// CTF 1.8.
-    Ctf1,
-    /// CTF 2.
-    Ctf2,
-}
-
-impl Target {
-    fn dialect(self) -> Dialect {
-        if self == Self::Ctf1 { Dialect::Ctf1 } else { Dialect::Ctf2 }
-    }
-}
+use tsdl::Paths;
 
 /// Metadata in a [`Target`] dialect. Its classes have the indexes that they had in the source.
 #[derive(Debug)]
@@ -137,14 +121,14 @@ impl<'m> Adapter<'m> {
         let (metadata, passages) = self.rebuild();
         let changes = self.changes.finish(self.keeps_bytes)?;
         let text = match self.target {
-            Target::Ctf1 => crate::tsdl::to_tsdl(&metadata),
+            Target::Ctf1 => tsdl::to_tsdl(&metadata),
             Target::Ctf2 => {
                 // No packet is written compressed or encrypted, so these are only numbers.
                 let is_scheme =
                     |role: &Role| matches!(role, Role::CompressionScheme | Role::EncryptionScheme);
                 let mut plain = metadata.clone();
                 plain.fields.iter_mut().for_each(|field| field.roles.retain(|its| !is_scheme(its)));
-                crate::to_ctf2(&plain)?
+                ctf_metadata::to_ctf2(&plain)?
             }
         };
         Ok(Adapted { metadata, text, passages, changes })
@@ -172,16 +156,11 @@ impl<'m> Adapter<'m> {
                 flat.passages[option.field.0 as usize].is_option = self.can_be_chosen(id, option);
             }
         }
-        let metadata = Metadata {
-            dialect: self.target.dialect(),
-            native_order: Some(self.order),
-            sizes_in_bytes: Some(false),
-            packet_header,
-            streams,
-            events,
-            fields: flat.fields,
-            ..std::mem::take(&mut self.source)
-        };
+        let mut metadata = std::mem::take(&mut self.source);
+        metadata.dialect = self.target.dialect();
+        (metadata.native_order, metadata.sizes_in_bytes) = (Some(self.order), Some(false));
+        (metadata.packet_header, metadata.fields) = (packet_header, flat.fields);
+        (metadata.streams, metadata.events) = (streams, events);
         (metadata, flat.passages)
     }
 }

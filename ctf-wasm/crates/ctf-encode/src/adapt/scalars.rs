@@ -4,9 +4,8 @@ use super::changes::Lack;
 use super::fields::ALIGNMENT;
 use super::tree::{Node, NodeKind, plain, unsigned};
 use super::{Adapter, Target};
-use crate::lower::interchange_exponent_bits;
-use crate::{Field, Integer, Kind, Layout, Meaning};
 use ctf_core::{ByteOrder, FieldId};
+use ctf_metadata::{Field, Integer, Kind, Layout, Meaning, interchange_exponent_bits};
 
 const VARIABLE: Lack = ("variable-length integers", "an integer of 64 bits");
 const VARIABLE_BOOLEAN: Lack = ("booleans of variable length", "a boolean of 8 bits");

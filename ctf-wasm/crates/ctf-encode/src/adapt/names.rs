@@ -1,38 +1,15 @@
 //! Giving fields and clocks names that the target allows.
 
 use super::changes::Lack;
+use super::identifiers::{identifier, is_identifier, letters, new_identifier};
 use super::{Adapter, Target};
-use crate::tsdl::{is_keyword, name_of_role, role_of_name};
-use crate::{Field, Kind};
 use ctf_core::FieldId;
+use ctf_metadata::tsdl::{name_of_role, role_of_name};
+use ctf_metadata::{Field, Kind};
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
 const NAME: Lack = ("place for such a name", "renamed");
-
-pub(super) fn is_identifier(name: &str) -> bool {
-    !name.is_empty() && identifier(name) == name
-}
-
-/// The nearest that TSDL allows.
-fn identifier(name: &str) -> String {
-    let name = letters(name);
-    let is_plain = name.starts_with(|first: char| !first.is_ascii_digit()) && !is_keyword(&name);
-    if is_plain { name } else { format!("_{name}") }
-}
-
-/// An identifier that is not yet in `taken`, and is then.
-pub(crate) fn new_identifier(name: &str, taken: &mut HashSet<String>) -> String {
-    let mut name = identifier(name);
-    while !taken.insert(name.clone()) {
-        name += &if name.ends_with('_') { taken.len().to_string() } else { "_".to_owned() };
-    }
-    name
-}
-
-fn letters(name: &str) -> String {
-    name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
-}
 
 impl Adapter<'_> {
     pub(super) fn rename(&mut self) {

@@ -1,7 +1,7 @@
 //! The paths of lengths and tags.
 
-use crate::{Kind, Metadata, Scope};
 use ctf_core::FieldId;
+use ctf_metadata::{Kind, Metadata, Scope};
 use foldhash::HashSet;
 use std::sync::Arc;
 

@@ -4,10 +4,10 @@
 use super::changes::Lack;
 use super::tree::Node;
 use super::{Adapter, Target};
-use crate::ctf2::has_name;
-use crate::tsdl::name_of_role;
-use crate::{Dialect, Field, Kind, Length, Metadata, Scope, StreamClass};
 use ctf_core::{FieldId, Role};
+use ctf_metadata::ctf2::has_name;
+use ctf_metadata::tsdl::name_of_role;
+use ctf_metadata::{Dialect, Field, Kind, Length, Metadata, Scope, StreamClass};
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 

@@ -1,10 +1,10 @@
 //! In CTF 1.8, an enumeration selects the option that is named after its label.
 
 use super::changes::Lack;
-use super::names::is_identifier;
 use super::{Adapter, Target};
-use crate::{Choice, Integer, Kind, Length, Mappings, Meaning, Range};
+use crate::adapt::identifiers::is_identifier;
 use ctf_core::FieldId;
+use ctf_metadata::{Choice, Integer, Kind, Length, Mappings, Meaning, Range};
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 

@@ -5,9 +5,10 @@ mod types;
 
 pub(crate) use paths::Paths;
 
-use crate::adapt::new_identifier;
-use crate::{Callsite, ClockClass, EventClass, Metadata, Setting, StreamClass, Uuid};
+use crate::adapt::identifiers::new_identifier;
 use ctf_core::{ByteOrder, FieldId, Role};
+use ctf_metadata::tsdl::quoted;
+use ctf_metadata::{Callsite, ClockClass, EventClass, Metadata, Setting, StreamClass, Uuid};
 use foldhash::HashSet;
 use std::fmt::Display;
 
@@ -103,21 +104,6 @@ fn callsite(site: &Callsite) -> String {
 
 fn order_name(order: Option<ByteOrder>) -> &'static str {
     if order == Some(ByteOrder::Big) { "be" } else { "le" }
-}
-
-/// A string literal. Babeltrace reads as many digits as follow `\x`, so escapes are octal.
-pub(super) fn quoted(text: &str) -> String {
-    let mut out = String::from('"');
-    for character in text.chars() {
-        match character {
-            '"' | '\\' => out.extend(['\\', character]),
-            _ if character.is_control() => {
-                out.extend(character.to_string().bytes().map(|byte| format!("\\{byte:03o}")));
-            }
-            _ => out.push(character),
-        }
-    }
-    out + "\""
 }
 
 #[derive(Default)]

@@ -4,11 +4,11 @@ use super::changes::Lack;
 use super::selectors::{ABSENT, PRESENT};
 use super::tree::{Link, Node, NodeKind, Origin, unsigned};
 use super::{Adapter, Target};
-use crate::{
+use ctf_core::FieldId;
+use ctf_metadata::{
     Choice, Dialect, Encoding, EventClass, Field, Kind, Length, Location, Mappings, Meaning,
     Metadata, Scope,
 };
-use ctf_core::FieldId;
 use foldhash::HashSet;
 use std::sync::Arc;
 
