@@ -1,6 +1,6 @@
 //! Files that cannot be read for a while, under `ctf_open::fs`.
 
-use ctf_analysis::{Inquiry, Outcome, Questions, Statistics};
+use ctf_analysis::{Outcome, Statistics, StatisticsOptions, StatisticsPass};
 use ctf_open::{Options, fs};
 use ctf_read::{Counts, Index, MemoryHost, Nanos, Order, Query, Selection};
 use ctf_test_support::harness::tsdl;
@@ -8,10 +8,11 @@ use fastrand::Rng;
 
 const EVENTS: u64 = 100_000;
 
-fn inquiry(index: &Index) -> Inquiry {
+fn inquiry(index: &Index) -> StatisticsPass {
     let assertions = vec!["losses == 0".parse().unwrap(), "events > 0".parse().unwrap()];
-    let questions = Questions { assertions, allows_uncertain: true, ..Questions::default() };
-    Inquiry::new(index, questions).unwrap()
+    let questions =
+        StatisticsOptions { assertions, allows_uncertain: true, ..StatisticsOptions::default() };
+    StatisticsPass::new(index, questions).unwrap()
 }
 
 fn outcomes(statistics: &Statistics) -> Vec<Outcome> {

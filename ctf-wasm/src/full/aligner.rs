@@ -4,7 +4,7 @@ use super::Traces;
 use super::job::{JsHost, job_methods};
 use super::statistics::refusal;
 use crate::records::to_js;
-use ctf_analysis::{Aligned, Placement, QuestionError, Shift, Timing, align_clocks};
+use ctf_analysis::{Aligned, ClockOptions, Placement, QuestionError, Shift, align_clocks};
 use ctf_read::{Job, Nanos, Task, TraceSet};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -45,7 +45,7 @@ impl Traces {
     pub fn aligner(&self, timing: JsValue) -> Result<Aligner, JsValue> {
         let record: TimingRecord = serde_wasm_bindgen::from_value(timing)?;
         let shift = |(trace, offset, drift_ppm)| Shift { trace, offset: Nanos(offset), drift_ppm };
-        let mut timing = Timing::default();
+        let mut timing = ClockOptions::default();
         timing.shifts = record.shifts.into_iter().map(shift).collect();
         (timing.anchor, timing.messages, timing.rules) =
             (record.anchor, record.align, record.rules);

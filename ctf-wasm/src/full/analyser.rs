@@ -3,7 +3,9 @@
 use super::job::{JsHost, job_methods};
 use super::{Calculation, Traces};
 use crate::records::to_js;
-use ctf_analysis::{Analysis, Budget, Census, Closeup, Frame, Picture, RulesError, Settings};
+use ctf_analysis::{
+    Budget, DetailPass, LaneAnalysis, LaneSettings, Picture, RangeStatistics, RulesError, Viewport,
+};
 use ctf_read::{Job, Nanos};
 use js_sys::{Array, Float64Array};
 use serde::{Deserialize, Serialize};
@@ -12,7 +14,7 @@ use wasm_bindgen::prelude::*;
 /// The job of applying rules to all events.
 #[wasm_bindgen]
 pub struct Analyser {
-    analysis: Analysis,
+    analysis: LaneAnalysis,
     host: JsHost,
 }
 
@@ -28,9 +30,9 @@ struct FrameRecord {
 }
 
 impl FrameRecord {
-    fn frame(&self) -> Frame<'_> {
+    fn frame(&self) -> Viewport<'_> {
         let (begin, end) = (Nanos(self.begin_ns), Nanos(self.end_ns));
-        Frame { begin, end, pixels: self.pixels as usize, lanes: &self.lanes }
+        Viewport { begin, end, pixels: self.pixels as usize, lanes: &self.lanes }
     }
 }
 
@@ -57,8 +59,8 @@ impl Traces {
     /// One that `is_main` has lanes for streams and classes too, and more memory.
     pub fn analyser(&self, rules: &str, is_main: bool) -> Result<Analyser, JsValue> {
         let budget = if is_main { Budget::LARGE } else { Budget::SMALL };
-        let settings = Settings { has_activity: is_main, budget };
-        let analysis = Analysis::new(self.indexer.index(), rules, settings);
+        let settings = LaneSettings { has_activity: is_main, budget };
+        let analysis = LaneAnalysis::new(self.indexer.index(), rules, settings);
         Ok(Analyser {
             analysis: analysis.map_err(|error| rules_mistake(&error))?,
             host: JsHost::default(),
@@ -68,15 +70,19 @@ impl Traces {
     /// Gives a picture that is exact to the pixel.
     pub fn detail(&self, analyser: &Analyser, frame: JsValue) -> Result<Calculation, JsValue> {
         let record: FrameRecord = serde_wasm_bindgen::from_value(frame)?;
-        let closeup = Closeup::new(&analyser.analysis, self.indexer.index(), &record.frame());
+        let closeup = DetailPass::new(&analyser.analysis, self.indexer.index(), &record.frame());
         Ok(Calculation::of(closeup, hand_over))
     }
 
     /// Gives the statistics of a range that the analyser has passed.
     #[wasm_bindgen(js_name = rangeStatistics)]
     pub fn range_statistics(&self, analyser: &Analyser, begin: i128, end: i128) -> Calculation {
-        let census =
-            Census::new(&analyser.analysis, self.indexer.index(), Nanos(begin), Nanos(end));
+        let census = RangeStatistics::new(
+            &analyser.analysis,
+            self.indexer.index(),
+            Nanos(begin),
+            Nanos(end),
+        );
         Calculation::of(census, to_js)
     }
 }

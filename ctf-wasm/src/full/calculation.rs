@@ -6,8 +6,8 @@ use super::{EventSelection, Traces};
 use crate::records::{LossRecord, ProblemRecord, to_js};
 use ctf_read::inspect::inspect;
 use ctf_read::{
-    Counts, Density, Extremes, Host, Index, Job, Losses, Measure, Pixels, Probe, Query, Seek,
-    seek_byte,
+    Counts, Density, Extremes, Host, Index, Job, Losses, Measure, NumericField, Pixels, Query,
+    Seek, seek_byte,
 };
 use js_sys::{Array, Float64Array, RangeError};
 use serde::Serialize;
@@ -126,7 +126,7 @@ impl Traces {
         width: f64,
         field: &str,
     ) -> Result<Calculation, JsValue> {
-        let field = Probe::new(field, &self.set).map_err(|error| mistake(&error))?;
+        let field = NumericField::new(field, &self.set).map_err(|error| mistake(&error))?;
         Ok(self.plot(selection, Extremes::new(pixels(selection, width)?, field), |found| {
             let [minima, maxima] =
                 [&found.minima, &found.maxima].map(|values| Float64Array::from(&values[..]));

@@ -4,7 +4,7 @@ use super::job::{JsHost, file_infos};
 use super::traces::Settled;
 use super::{Opener, Traces};
 use crate::records::to_js;
-use ctf_read::{Horizon, Indexer, Nanos};
+use ctf_read::{Indexer, Nanos, Watermark};
 use serde::Serialize;
 use std::sync::Arc;
 use std::time::Duration;
@@ -46,8 +46,8 @@ impl Traces {
         self.settled.was_complete = true;
         let (index, Settled { pacer, .. }) = (self.indexer.index(), &mut self.settled);
         let now = Duration::from_millis(milliseconds as u64);
-        let horizon = if is_last { Some(Horizon::END) } else { pacer.horizon(index, now) };
-        let is_further = |&horizon: &Horizon| {
+        let horizon = if is_last { Some(Watermark::END) } else { pacer.horizon(index, now) };
+        let is_further = |&horizon: &Watermark| {
             horizon != self.settled.horizon
                 || !Arc::ptr_eq(index.traces(), self.settled.index.traces())
         };

@@ -3,7 +3,7 @@
 use super::job::{JsHost, file_infos, job_methods};
 use crate::records::{ProblemRecord, to_js};
 use ctf_core::limits;
-use ctf_open::archive::{Contents, Import, Imported, Member, Stored};
+use ctf_open::archive::{ArchiveMember, Contents, Import, Imported, Stored};
 use ctf_read::Job;
 use js_sys::Uint8Array;
 use serde::Serialize;
@@ -36,7 +36,7 @@ struct MemberRecord<'a> {
 
 impl<'a> From<&'a Contents> for ContentsRecord<'a> {
     fn from(contents: &'a Contents) -> Self {
-        let member = |Member { path, extent }: &'a Member| MemberRecord {
+        let member = |ArchiveMember { path, extent }: &'a ArchiveMember| MemberRecord {
             path,
             file: extent.file as u32,
             offset: extent.offset as f64,

@@ -4,7 +4,7 @@ use super::Traces;
 use super::job::{JsHost, job_methods};
 use super::selection::{mark, mistake};
 use crate::records::to_js;
-use ctf_read::{Filter, Job, Matches, Segment};
+use ctf_read::{Filter, Job, MatchRange, Matches};
 use wasm_bindgen::prelude::*;
 
 /// The job of finding all the matches of a filter.
@@ -56,6 +56,6 @@ impl Matcher {
     }
 }
 
-fn hand_over(segment: Option<&Segment>) -> Result<JsValue, JsValue> {
+fn hand_over(segment: Option<&MatchRange>) -> Result<JsValue, JsValue> {
     to_js(&segment.map(|its| (its.number as f64, its.from.to_string(), its.until.to_string())))
 }

@@ -3,7 +3,7 @@
 use super::analyser::rules_mistake;
 use super::{Calculation, Traces};
 use crate::records::to_js;
-use ctf_analysis::{Inquiry, QuestionError, Questions};
+use ctf_analysis::{QuestionError, StatisticsOptions, StatisticsPass};
 use ctf_metadata::Printable;
 use ctf_read::Nanos;
 use js_sys::RangeError;
@@ -39,7 +39,7 @@ impl Traces {
             text.parse()
                 .map_err(|cause| RangeError::new(&format!("`{}`: {cause}", Printable(text))))
         };
-        let questions = Questions {
+        let questions = StatisticsOptions {
             assertions: record.assertions.iter().map(parse).collect::<Result<_, _>>()?,
             rules: record.rules,
             begin: record.begin.map(Nanos),
@@ -48,7 +48,7 @@ impl Traces {
             allows_uncertain: record.allow_uncertain,
         };
         let mut inquiry =
-            Inquiry::new(self.indexer.index(), questions).map_err(|bad| refusal(&bad))?;
+            StatisticsPass::new(self.indexer.index(), questions).map_err(|bad| refusal(&bad))?;
         record.left_out.into_iter().for_each(|cause| inquiry.leave_out(cause));
         Ok(Calculation::of(inquiry, to_js))
     }

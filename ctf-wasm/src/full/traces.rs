@@ -6,7 +6,8 @@ use crate::records::{self, ProblemRecord, to_js};
 use crate::shape::ClassShape;
 use ctf_open::{Opening, TraceFiles, discover};
 use ctf_read::{
-    Cycles, Horizon, Index, Indexer, Job, Metadata, Naming, Pacer, TraceSet, Vocabulary,
+    Cycles, Index, Indexer, Job, Metadata, Naming, TraceSet, Vocabulary, Watermark,
+    WatermarkTracker,
 };
 use serde::Serialize;
 use std::rc::Rc;
@@ -85,17 +86,22 @@ pub struct Traces {
 
 /// What the jobs that follow the traces may read.
 pub(crate) struct Settled {
-    pub pacer: Pacer,
+    pub pacer: WatermarkTracker,
     /// The last that was complete.
     pub index: Index,
-    pub horizon: Horizon,
+    pub horizon: Watermark,
     /// Whether any index has been complete, so that what a later one lacks is only new.
     pub was_complete: bool,
 }
 
 impl Settled {
     fn nothing(index: Index) -> Self {
-        Self { pacer: Pacer::default(), index, horizon: Horizon::START, was_complete: false }
+        Self {
+            pacer: WatermarkTracker::default(),
+            index,
+            horizon: Watermark::START,
+            was_complete: false,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::Bench;
 use crate::board::{Board, ticks};
-use ctf_analysis::{Inquiry, Outcome, Questions};
+use ctf_analysis::{Outcome, StatisticsOptions, StatisticsPass};
 use ctf_open::{Options, fs};
 
 impl Bench {
@@ -11,8 +11,8 @@ impl Bench {
         let paths: Vec<_> = folders.iter().map(|folder| self.path(folder)).collect();
         let traces = fs::open(&paths, Options::default()).unwrap();
         let assertions = vec!["losses == 0".parse().unwrap()];
-        let questions = Questions { assertions, ..Questions::default() };
-        let mut inquiry = Inquiry::new(&traces.index(), questions).unwrap();
+        let questions = StatisticsOptions { assertions, ..StatisticsOptions::default() };
+        let mut inquiry = StatisticsPass::new(&traces.index(), questions).unwrap();
         let mut statistics = traces.run(&mut inquiry, &mut ()).unwrap();
         let judgement = statistics.assertions.remove(0);
         (judgement.outcome, judgement.reason)

@@ -1,7 +1,7 @@
 //! A scripted kernel with no packets and no counters, whose tasks are named once.
 
 use crate::Bench;
-use ctf_analysis::{Inquiry, Questions};
+use ctf_analysis::{StatisticsOptions, StatisticsPass};
 use ctf_open::{Options, fs};
 
 const METADATA: &str = "/* CTF 1.8 */
@@ -57,8 +57,8 @@ impl Bench {
 
     pub fn threads(&self, folder: &str) -> Vec<String> {
         let traces = fs::open(&[self.path(folder)], Options::default()).unwrap();
-        let questions = Questions { rules: RULES.into(), ..Questions::default() };
-        let mut inquiry = Inquiry::new(&traces.index(), questions).unwrap();
+        let questions = StatisticsOptions { rules: RULES.into(), ..StatisticsOptions::default() };
+        let mut inquiry = StatisticsPass::new(&traces.index(), questions).unwrap();
         let statistics = traces.run(&mut inquiry, &mut ()).unwrap();
         let mut names: Vec<_> = statistics.threads.into_iter().map(|it| it.name).collect();
         names.sort();

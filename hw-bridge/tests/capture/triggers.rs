@@ -3,7 +3,7 @@
 use crate::arrivals::rows;
 use crate::board::{Board, Event, Kind, PERIOD, ticks};
 use crate::{Bench, finish, first_line};
-use ctf_analysis::{Inquiry, Questions};
+use ctf_analysis::{StatisticsOptions, StatisticsPass};
 use ctf_open::{Options, fs};
 use ctf_read::{Item, Order};
 use serde_json::{Value, json};
@@ -38,12 +38,12 @@ impl Bench {
     fn figures_of_whole(&self, rules: &str, subject: &str) -> [u64; 2] {
         let traces = fs::open(&[self.0.path().join("whole")], Options::default()).unwrap();
         let assertions = ["count", "max"].map(|it| format!("{it}({subject}) > 0").parse().unwrap());
-        let questions = Questions {
+        let questions = StatisticsOptions {
             rules: rules.into(),
             assertions: assertions.into(),
-            ..Questions::default()
+            ..StatisticsOptions::default()
         };
-        let mut inquiry = Inquiry::new(&traces.index(), questions).unwrap();
+        let mut inquiry = StatisticsPass::new(&traces.index(), questions).unwrap();
         let statistics = traces.run(&mut inquiry, &mut ()).unwrap();
         [0, 1].map(|at| statistics.assertions[at].value.unwrap() as u64)
     }

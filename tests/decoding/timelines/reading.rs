@@ -3,7 +3,7 @@
 use super::board::SECOND;
 use super::mishaps::Story;
 use ctf_capture::{BufferedStorage, Capture, CaptureSession, LinkMark};
-use ctf_read::{Break, Item, Order, ProblemKind, Reader};
+use ctf_read::{Discontinuity, Item, Order, ProblemKind, Reader};
 use ctf_test_support::world::{Files, World};
 use ctf_write::{JsonLines, LineFormat};
 use fastrand::Rng;
@@ -75,8 +75,10 @@ pub fn show(runs: &[World], window: usize) -> Vec<Shown> {
         world.drive(&mut Reader::new(world.set.clone(), Order::Streams), window, |_, item| {
             match item {
                 Item::Problem(_, problem) => shown.extend(match problem.breaks {
-                    Some(Break::Run) => Some(Shown::Restart),
-                    Some(Break::Counted | Break::Gap | Break::Time) => Some(Shown::Mark),
+                    Some(Discontinuity::Run) => Some(Shown::Restart),
+                    Some(Discontinuity::Counted | Discontinuity::Gap | Discontinuity::Time) => {
+                        Some(Shown::Mark)
+                    }
                     _ => (problem.kind == ProblemKind::Gap).then_some(Shown::Mark),
                 }),
                 Item::Events(stream, events) => {

@@ -3,7 +3,9 @@
 use crate::fixtures::{FIXTURES, pick};
 use crate::halves;
 use crate::memory::{Files, Opened, WHOLE};
-use ctf_analysis::{Analysis, Budget, Frame, Inquiry, Questions, Settings};
+use ctf_analysis::{
+    Budget, LaneAnalysis, LaneSettings, StatisticsOptions, StatisticsPass, Viewport,
+};
 use ctf_read::{Filter, Indexer, Nanos, Selection};
 use std::sync::LazyLock;
 
@@ -37,14 +39,14 @@ pub fn rules(input: &[u8]) -> usize {
         String::from_utf8_lossy(assertions),
     );
     let budget = Budget { entries: 64, snapshot_spacing: 8, ..Budget::SMALL };
-    let settings = Settings { has_activity: true, budget };
-    let Ok(mut analysis) = Analysis::new(&opened.index(), &rules, settings) else { return 0 };
+    let settings = LaneSettings { has_activity: true, budget };
+    let Ok(mut analysis) = LaneAnalysis::new(&opened.index(), &rules, settings) else { return 0 };
     opened.run(&mut analysis);
     let lanes: Vec<_> = analysis.lanes().iter().map(|lane| lane.id).collect();
     let end = analysis.reached().unwrap_or_default();
-    analysis.picture(&Frame { begin: Nanos(0), end, pixels: 50, lanes: &lanes });
+    analysis.picture(&Viewport { begin: Nanos(0), end, pixels: 50, lanes: &lanes });
     let assertions = assertions.lines().filter_map(|line| line.parse().ok()).collect();
-    let questions = Questions { rules, assertions, ..Questions::default() };
-    let inquiry = Inquiry::new(&opened.index(), questions);
+    let questions = StatisticsOptions { rules, assertions, ..StatisticsOptions::default() };
+    let inquiry = StatisticsPass::new(&opened.index(), questions);
     inquiry.map_or(0, |mut inquiry| opened.run(&mut inquiry).assertions.len())
 }

@@ -3,22 +3,26 @@
 //! Any release may change this crate.
 
 mod error;
+mod export;
 mod lanes;
 pub mod live;
-mod roll_call;
+mod name_scanner;
 mod statistics;
-mod story;
 mod timing;
 
 pub use ctf_model::analyzer::Evidence;
-pub use ctf_model::names::{LaneKind, Roster};
+pub use ctf_model::names::{LaneKind, SavedNames};
 pub use ctf_model::rules::RulesError;
 pub use error::{NoSubject, QuestionError};
-pub use lanes::{Analysis, BOX, Budget, Census, Closeup, Frame, LaneInfo, Picture, Settings};
-pub use roll_call::RollCall;
-pub use statistics::{
-    Assertion, AssertionError, Bar, ClassFigures, CpuFigures, Durations, Inquiry, Instance,
-    Judgement, Outcome, Period, PlacedInstance, Questions, SpanFigures, Statistics, ThreadFigures,
+pub use export::{LaneEvent, LaneExporter, LaneName};
+pub use lanes::{
+    BOX, Budget, DetailPass, LaneAnalysis, LaneInfo, LaneSettings, Picture, RangeStatistics,
+    Viewport,
 };
-pub use story::{Happening, LaneName, Narrator};
-pub use timing::{Aligned, Method, Placement, Shift, Timing, align_clocks};
+pub use name_scanner::NameScanner;
+pub use statistics::{
+    Assertion, AssertionError, Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement,
+    Outcome, Period, PlacedInstance, SpanFigures, Statistics, StatisticsOptions, StatisticsPass,
+    ThreadFigures,
+};
+pub use timing::{Aligned, ClockOptions, Method, Placement, Shift, align_clocks};

@@ -44,7 +44,7 @@ impl StreamKey {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Account {
+pub(crate) struct StreamCounters {
     pub key: StreamKey,
     pub clock: Cycles,
     pub succession: Succession,
@@ -55,7 +55,7 @@ pub(crate) struct Account {
 
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
-    pub accounts: Vec<Account>,
+    pub accounts: Vec<StreamCounters>,
     indexes: HashMap<StreamKey, usize>,
     latest: usize,
     /// Whether packets before its first were passed over.
@@ -63,7 +63,7 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub fn resumed(accounts: &[Account], starts_late: bool) -> Self {
+    pub fn resumed(accounts: &[StreamCounters], starts_late: bool) -> Self {
         let indexes = accounts.iter().map(|account| account.key).zip(0..).collect();
         Self { accounts: accounts.to_vec(), indexes, latest: 0, starts_late }
     }
@@ -77,7 +77,7 @@ impl Ledger {
                 return None;
             }
             self.latest = *self.indexes.entry(key).or_insert_with(|| {
-                self.accounts.push(Account {
+                self.accounts.push(StreamCounters {
                     key,
                     clock: Cycles(0),
                     succession: Succession::new(schema, packet),
@@ -92,7 +92,7 @@ impl Ledger {
     }
 }
 
-impl Account {
+impl StreamCounters {
     /// Compares a packet's counters with the last one's.
     #[inline]
     pub fn count(&mut self, packet: &Packet, mut notify: impl FnMut(NoticeKind)) {

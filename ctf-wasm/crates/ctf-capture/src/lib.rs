@@ -17,15 +17,15 @@ mod schema;
 mod seams;
 mod session;
 mod source;
-mod stamping;
 mod survey;
 mod time;
+mod timestamp_format;
 mod trial;
 
 pub use ctf_link::{Deframer, Framing};
 pub use file::{
-    Bookmark, ClassGroups, Decoded, Event, Events, HiddenWraps, Landmark, Scout, Settling, Share,
-    StreamReader,
+    Bookmark, ClassGroups, Decoded, Event, Events, HiddenWraps, LayoutDetector, PacketProbe,
+    PacketSummary, Share, StreamReader,
 };
 pub use key::{Key, KeyError};
 pub use ledger::StreamKey;

@@ -1,7 +1,7 @@
 //! Metadata made ready for decoding.
 
 use crate::Key;
-use crate::stamping::Stamping;
+use crate::timestamp_format::TimestampFormat;
 use ctf_core::{
     Bits, ByteOrder, Clock, Cycles, Fault, FaultKind, Halt, MAGIC, Nanos, Packet, Program,
     Retiming, Role,
@@ -41,7 +41,7 @@ pub(crate) struct StreamFacts {
     /// The width of the narrowest timestamp in the event header.
     pub timestamp_bits: Option<u32>,
     /// Of the widest. A tracer that has several uses it wherever the others would hide a wrap.
-    pub stamping: Stamping,
+    pub stamping: TimestampFormat,
     /// The number of its event classes.
     pub classes: u32,
     /// The length of the packet's checksum, if that is an array.
@@ -73,7 +73,7 @@ impl Schema {
                     as usize,
                 clock,
                 timestamp_bits: widths(Role::Timestamp).min(),
-                stamping: Stamping {
+                stamping: TimestampFormat {
                     bits: widths(Role::Timestamp).max().unwrap_or(0),
                     hertz: clock.map_or(1, |clock| clock.frequency()),
                 },

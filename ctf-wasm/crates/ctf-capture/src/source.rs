@@ -27,7 +27,7 @@ impl Need {
     }
 }
 
-pub(crate) trait Source {
+pub(crate) trait ByteSource {
     /// The total length, once it is known.
     fn end(&self) -> Option<u64>;
 
@@ -66,7 +66,7 @@ pub(crate) trait Source {
 }
 
 /// The whole of something that starts at offset zero.
-impl Source for &[u8] {
+impl ByteSource for &[u8] {
     fn end(&self) -> Option<u64> {
         Some(self.len() as u64)
     }

@@ -1,6 +1,6 @@
 //! What skipped bytes look like, which often tells why they are there.
 
-use crate::source::{Need, Source};
+use crate::source::{ByteSource, Need};
 
 /// The look of a stretch of bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ impl Survey {
         Self { start, next: start, zeros: true, erased: true, text: true, continuing: 0 }
     }
 
-    pub fn extend_to(&mut self, end: u64, source: &impl Source) -> Result<Content, Need> {
+    pub fn extend_to(&mut self, end: u64, source: &impl ByteSource) -> Result<Content, Need> {
         while self.next < end && self.content() != Content::Binary {
             let bytes = source.get(self.next, 1)?;
             let bytes = &bytes[..(end - self.next).min(bytes.len() as u64) as usize];

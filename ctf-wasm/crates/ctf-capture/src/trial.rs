@@ -1,6 +1,6 @@
 //! Scanning a packet only to learn whether it decodes.
 
-use crate::source::{Need, Source};
+use crate::source::{ByteSource, Need};
 use ctf_core::{
     Bits, Cursor, Cycles, Fault, Halt, Packet, Program, Record, Role, Stop, TimeGuard, Window,
 };
@@ -9,7 +9,7 @@ use ctf_core::{
 pub(crate) const LOOKAHEAD: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum TrialVerdict {
     /// Every event decodes, as far as there are bytes.
     Sound,
     Suspect,
@@ -36,9 +36,9 @@ impl Trial {
     pub fn run(
         &mut self,
         program: &Program<'_>,
-        source: &impl Source,
+        source: &impl ByteSource,
         limit: u64,
-    ) -> Result<Verdict, Need> {
+    ) -> Result<TrialVerdict, Need> {
         let limit = source.end().map_or(limit, |end| end.min(limit));
         let mut records = [Record::default(); 64];
         loop {
@@ -57,11 +57,11 @@ impl Trial {
             }
             return Ok(match stop {
                 Stop::BatchFull => continue,
-                Stop::End => Verdict::Sound,
-                Stop::Suspect(_) => Verdict::Suspect,
-                Stop::Halt(Halt::Fault(fault)) => Verdict::Fault(fault),
+                Stop::End => TrialVerdict::Sound,
+                Stop::Suspect(_) => TrialVerdict::Suspect,
+                Stop::Halt(Halt::Fault(fault)) => TrialVerdict::Fault(fault),
                 Stop::Halt(Halt::NeedMore(end)) if self.offset + end.ceil_bytes() > limit => {
-                    Verdict::Sound
+                    TrialVerdict::Sound
                 }
                 Stop::Halt(Halt::NeedMore(_)) if count > 0 => continue,
                 Stop::Halt(Halt::NeedMore(end)) => {

@@ -4,7 +4,7 @@ use crate::input::TraceArguments;
 use crate::{Failure, Reporter, scope};
 use anyhow::anyhow;
 use clap::Args;
-use ctf_analysis::{Shift, Timing, align_clocks};
+use ctf_analysis::{ClockOptions, Shift, align_clocks};
 use ctf_open::fs;
 
 const HOW_TO_ALIGN: &str = "align them with --anchor, --offset TRACE=TIME or --align SPAN, \
@@ -54,7 +54,7 @@ impl ClockArguments {
         if traces.set.traces.is_empty() {
             return Ok(());
         }
-        let mut timing = Timing::default();
+        let mut timing = ClockOptions::default();
         timing.shifts = [&self.offset[..], &self.drift].concat();
         (timing.anchor, timing.messages) = (self.anchor, self.align.clone());
         if !self.align.is_empty() {

@@ -5,7 +5,7 @@ use crate::print::{PrintArguments, Printer};
 use crate::{Failure, Reporter, names};
 use ctf_metadata::Printable;
 use ctf_open::fs;
-use ctf_read::{Horizon, Item, Order, Problem, Selection, Severity, TraceSet};
+use ctf_read::{Item, Order, Problem, Selection, Severity, TraceSet, Watermark};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -120,25 +120,25 @@ fn follow(
     let mut reader = fs::Reader::new(watcher.traces().clone(), Order::Time);
     let mut waiting_since = Some(Instant::now());
     let (mut selection, mut known) = (None, Arc::<TraceSet>::default());
-    let mut last_horizon = Horizon::START;
+    let mut last_horizon = Watermark::START;
     loop {
         let (looked, was_interrupted) = (Instant::now(), is_interrupted());
         let horizon = watcher.look(was_interrupted || has_ended())?;
         let (set, pause) = (&watcher.traces().set, INTERVAL.max(looked.elapsed()));
         if set.traces.is_empty() && set.refused.is_empty() {
-            if horizon == Some(Horizon::END) && selection.is_none() {
+            if horizon == Some(Watermark::END) && selection.is_none() {
                 return Err(Failure::Other(absence));
             }
             if waiting_since.take_if(|since| since.elapsed() >= GRACE).is_some() {
                 reporter.warn(&format!("{absence} yet; waiting for it"));
             }
         }
-        let is_news = |&horizon: &Horizon| horizon != last_horizon || !Arc::ptr_eq(set, &known);
+        let is_news = |&horizon: &Watermark| horizon != last_horizon || !Arc::ptr_eq(set, &known);
         if let Some(horizon) = horizon.filter(is_news) {
             let is_new = |problem: &&Problem| !known.problems.contains(problem);
             set.problems.iter().filter(is_new).for_each(|problem| reporter.report(problem));
             // A time such as +1s counts from the first event.
-            let has_events = watcher.index().events() > 0 || horizon == Horizon::END;
+            let has_events = watcher.index().events() > 0 || horizon == Watermark::END;
             if has_events && (selection.is_none() || !set.has_shape_of(&known)) {
                 selection = Some(printer.prepare(
                     watcher.traces(),
@@ -157,7 +157,7 @@ fn follow(
             let is_whole = print_round(&mut reader, was_interrupted, printer, reporter)?;
             let end = selection.as_ref().and_then(|selection: &Selection| selection.end);
             if !is_whole
-                || horizon == Horizon::END
+                || horizon == Watermark::END
                 || end.is_some_and(|end| horizon.has_passed(end))
             {
                 return names::check(&print.input.elf, &namings, watcher.traces(), reporter);

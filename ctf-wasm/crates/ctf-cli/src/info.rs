@@ -4,7 +4,7 @@ use crate::clocks::ClockArguments;
 use crate::input::TraceArguments;
 use crate::table::write_table;
 use crate::{Failure, Reporter};
-use ctf_analysis::Roster;
+use ctf_analysis::SavedNames;
 use ctf_metadata::Printable;
 use ctf_open::fs;
 use ctf_read::{ClassSummary, Item, Loss, Nanos, Order, StreamSummary, Summary, TraceSummary};
@@ -72,7 +72,7 @@ fn write_trace(trace: &TraceSummary, counts_losses: bool, out: &mut impl Write) 
     for (index, (key, value)) in trace.environment.iter().enumerate() {
         // This entry can list thousands of names.
         let value =
-            if key == Roster::SETTING { "(the names from before its start)" } else { value };
+            if key == SavedNames::SETTING { "(the names from before its start)" } else { value };
         writeln!(
             out,
             "{:10}{} = {}",

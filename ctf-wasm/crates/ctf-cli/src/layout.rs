@@ -5,7 +5,7 @@ use crate::{Failure, Reporter};
 use ctf_metadata::Printable;
 use ctf_open::fs;
 use ctf_read::Dialect;
-use ctf_read::inspect::{Line, Sheet, layout};
+use ctf_read::inspect::{LayoutLine, LayoutSection, layout};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -35,8 +35,8 @@ pub fn run(
     Ok(out.flush()?)
 }
 
-fn write_sheet(sheet: &Sheet, out: &mut impl Write) -> io::Result<()> {
-    let Sheet { part, stream, id, name, size, fields } = sheet;
+fn write_sheet(sheet: &LayoutSection, out: &mut impl Write) -> io::Result<()> {
+    let LayoutSection { part, stream, id, name, size, fields } = sheet;
     let title = match (id, name) {
         (Some(id), Some(name)) => format!("Event {id} of stream {stream}, {}", Printable(name)),
         (Some(id), None) => format!("Event {id} of stream {stream}"),
@@ -47,8 +47,9 @@ fn write_sheet(sheet: &Sheet, out: &mut impl Write) -> io::Result<()> {
     if fields.is_empty() {
         return writeln!(out);
     }
-    let row = |line: &Line| {
-        let Line { depth, name, class, offset, size, padding, alignment, order, notes } = line;
+    let row = |line: &LayoutLine| {
+        let LayoutLine { depth, name, class, offset, size, padding, alignment, order, notes } =
+            line;
         let order = order.map(|order| format!(" {order}")).unwrap_or_default();
         [
             offset.to_string(),

@@ -1,7 +1,7 @@
 //! Output that takes its name only once it is whole. Until then it is in a hidden folder beside it.
 
 use ctf_metadata::Printable;
-use ctf_write::{Conversion, FileWrite, FolderEntry, Occupied, PathKind};
+use ctf_write::{Conversion, FolderEntry, Occupied, OutputBytes, PathKind};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::panic::resume_unwind;
@@ -29,7 +29,7 @@ pub enum StagingError {
 }
 
 pub enum WriteCommand {
-    Write(FileWrite),
+    Write(OutputBytes),
     /// Forget all that was written.
     Clear,
 }
@@ -149,7 +149,7 @@ impl StagedOutput {
         clear().map_err(|cause| self.failure(cause))
     }
 
-    fn write(&mut self, piece: &FileWrite) -> Result<(), StagingError> {
+    fn write(&mut self, piece: &OutputBytes) -> Result<(), StagingError> {
         let last = self.last.take().filter(|(path, _)| *path == piece.path);
         // The lock is not held while writing, or an interruption could wait for it to the end.
         let open = || {

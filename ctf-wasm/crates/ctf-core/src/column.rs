@@ -1,11 +1,11 @@
 //! The tight loop that reads one integer field of many events.
 
-use crate::lanes::{InStep, Lane};
+use crate::column_cursors::{ColumnCursor, InStep};
 use crate::program::Field;
 use crate::{Visitor, bits};
 
 /// Lanes that are read with no loop between them.
-pub(crate) type Block = [Lane; 8];
+pub(crate) type CursorBlock = [ColumnCursor; 8];
 
 /// An integer of up to 64 bits that is `offset` bits after each lane.
 pub(crate) struct Column<'a> {
@@ -20,7 +20,7 @@ impl Column<'_> {
     #[inline(never)]
     pub fn read<const BIG: bool, const SIGNED: bool>(
         &self,
-        (blocks, lanes): (&[Block], impl Iterator<Item = Lane>),
+        (blocks, lanes): (&[CursorBlock], impl Iterator<Item = ColumnCursor>),
         to: &mut impl Visitor,
     ) {
         let Self { bytes, field: &Field { scalar, id, .. }, offset, step } = *self;
@@ -28,7 +28,7 @@ impl Column<'_> {
         let words = bytes.get((first / 8) as usize..).unwrap_or_default();
         let fits = words.len() >= 8
             && step.is_some_and(|step| step.furthest / 8 + 8 <= words.len() as u64);
-        let mut take = |lane: Lane, value: u64| match SIGNED {
+        let mut take = |lane: ColumnCursor, value: u64| match SIGNED {
             true => to.signed(lane.place(id, offset), value as i64),
             false => to.unsigned(lane.place(id, offset), value),
         };
@@ -46,7 +46,7 @@ impl Column<'_> {
             (if BIG { after } else { before }, u64::from(SIGNED) << (scalar.bits - 1));
         // With no way out of the loop, the visitor's state can stay in registers.
         let (count, last) = (lanes.size_hint().0, words.len() - 8);
-        let value = |lane: Lane| {
+        let value = |lane: ColumnCursor| {
             let word = words[last.min((lane.at / 8) as usize)..].first_chunk();
             let word = word.copied().unwrap_or_default();
             let word = if BIG { u64::from_be_bytes(word) } else { u64::from_le_bytes(word) };

@@ -3,11 +3,11 @@
 //! Events of one class run the same instructions, so each is fetched once for all of them, and
 //! each field becomes a tight loop with no branch to mispredict.
 
-use crate::column::{Block, Column};
-use crate::lanes::{InStep, Lane, Lanes};
+use crate::column::{Column, CursorBlock};
+use crate::column_cursors::{ColumnCursor, ColumnCursors, InStep};
 use crate::machine::Machine;
 use crate::program::{Align, Field, Kind, Length, Op, QuickHeader, Rows, Save, Stride, Target};
-use crate::visitor::Values;
+use crate::visitor::ValuesOnly;
 use crate::{ByteOrder, FieldId, Place, Program, Visitor, Window, bits};
 
 impl Program<'_> {
@@ -19,7 +19,7 @@ impl Program<'_> {
     pub fn visit_columns(
         &self,
         (stream, class): (u32, u32),
-        lanes: &mut [Lane],
+        lanes: &mut [ColumnCursor],
         bytes: &[u8],
         slots: &mut [u64],
         header: &mut impl Visitor,
@@ -36,7 +36,7 @@ impl Program<'_> {
         }
         let others = match &stream.quick_header {
             Some(quick) => {
-                let all = &mut Lanes::new(lanes);
+                let all = &mut ColumnCursors::new(lanes);
                 all.align(quick.align);
                 if columns.are_quick(quick, all) {
                     columns.quick_header(quick, all, header);
@@ -44,7 +44,7 @@ impl Program<'_> {
                 }
                 let count = columns.put_quick_first(quick, lanes);
                 let (lanes, others) = lanes.split_at_mut(count);
-                let lanes = &mut Lanes::new(lanes);
+                let lanes = &mut ColumnCursors::new(lanes);
                 columns.quick_header(quick, lanes, header);
                 columns.stretch(first, lanes, body);
                 others
@@ -52,7 +52,7 @@ impl Program<'_> {
             None => lanes,
         };
         if !others.is_empty() {
-            let lanes = &mut Lanes::new(others);
+            let lanes = &mut ColumnCursors::new(others);
             match self.is_straight(stream.event_header) {
                 true => columns.stretch(stream.event_header, lanes, header),
                 false => lanes
@@ -69,7 +69,7 @@ impl Program<'_> {
     pub fn visit_body_columns(
         &self,
         (stream, class): (u32, u32),
-        lanes: &mut [Lane],
+        lanes: &mut [ColumnCursor],
         bytes: &[u8],
         slots: &mut [u64],
         body: &mut impl Visitor,
@@ -88,7 +88,7 @@ impl Program<'_> {
             }
         }
         if is_straight {
-            columns.stretch(first, &mut Lanes::new(lanes), body);
+            columns.stretch(first, &mut ColumnCursors::new(lanes), body);
         }
     }
 
@@ -129,7 +129,7 @@ struct Columns<'a, const ORDERED: bool> {
 
 impl<const ORDERED: bool> Columns<'_, ORDERED> {
     /// Runs instructions that are straight.
-    fn stretch(&mut self, first: u32, lanes: &mut Lanes<'_>, visitor: &mut impl Visitor) {
+    fn stretch(&mut self, first: u32, lanes: &mut ColumnCursors<'_>, visitor: &mut impl Visitor) {
         let (program, bytes, mut previous) = (self.program, self.bytes, Op::End);
         for &op in &program.ops[first as usize..] {
             let lengths = |length| {
@@ -137,7 +137,7 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
                     Length::Fixed(length) => (length, None),
                     Length::Slot(slot) => (0, program.length_in(previous, slot)),
                 };
-                move |lane: &Lane| {
+                move |lane: &ColumnCursor| {
                     saved.map_or(fixed, |(Save { scalar, .. }, before)| {
                         bits::read(bytes, lane.at - before, scalar.bits, scalar.order)
                     })
@@ -196,13 +196,13 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
     fn elements(
         &mut self,
         element: &Field,
-        start: Lane,
+        start: ColumnCursor,
         length: u64,
         stride: u64,
         to: &mut impl Visitor,
     ) {
         if (element.kind, element.scalar.bits, stride, start.at % 8) != (Kind::Unsigned, 8, 8, 0) {
-            let nth = |index| Lane { at: start.at + index * stride, ..start };
+            let nth = |index| ColumnCursor { at: start.at + index * stride, ..start };
             let step = stride
                 .is_multiple_of(8)
                 .then(|| InStep { phase: start.at % 8, furthest: nth(length).at });
@@ -216,7 +216,7 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
     }
 
     /// Moves the events that have the header's other form to the end, and counts the rest.
-    fn put_quick_first(&self, quick: &QuickHeader, lanes: &mut [Lane]) -> usize {
+    fn put_quick_first(&self, quick: &QuickHeader, lanes: &mut [ColumnCursor]) -> usize {
         let mut count = lanes.len();
         for index in (0..count).rev() {
             if self.quick_end(quick, lanes[index]).is_none() {
@@ -228,8 +228,8 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
     }
 
     /// Whether every event has that form of the header.
-    fn are_quick(&mut self, quick: &QuickHeader, lanes: &Lanes<'_>) -> bool {
-        let mut strangers = Strangers { ids: quick.ids, are_seen: false };
+    fn are_quick(&mut self, quick: &QuickHeader, lanes: &ColumnCursors<'_>) -> bool {
+        let mut strangers = IdRangeCheck { ids: quick.ids, are_seen: false };
         if quick.ids != (0, u64::MAX) {
             let id = Field { scalar: quick.id, kind: Kind::Unsigned, id: FieldId(0) };
             self.field(&id, lanes.ahead(), lanes.in_step(), Self::blocks(lanes), &mut strangers);
@@ -238,14 +238,19 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
     }
 
     #[inline(always)]
-    fn quick_end(&self, quick: &QuickHeader, mut lane: Lane) -> Option<u64> {
+    fn quick_end(&self, quick: &QuickHeader, mut lane: ColumnCursor) -> Option<u64> {
         quick.end(lane.position(), |position, id| {
             lane.move_to(position);
             bits::read(self.bytes, lane.at, id.bits, id.order)
         })
     }
 
-    fn quick_header(&mut self, quick: &QuickHeader, lanes: &mut Lanes<'_>, to: &mut impl Visitor) {
+    fn quick_header(
+        &mut self,
+        quick: &QuickHeader,
+        lanes: &mut ColumnCursors<'_>,
+        to: &mut impl Visitor,
+    ) {
         self.run(quick.align, quick.lead_bits, quick.lead_fields, lanes, to);
         self.run(quick.tail_align, quick.tail_bits, quick.tail_fields, lanes, to);
     }
@@ -256,7 +261,7 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
         align: Align,
         bits: u32,
         fields: Rows,
-        lanes: &mut Lanes<'_>,
+        lanes: &mut ColumnCursors<'_>,
         visitor: &mut V,
     ) {
         lanes.align(align);
@@ -269,8 +274,8 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
     /// A visitor that keeps the order stores values, and would rather have them all at once.
     #[inline(always)]
     fn blocks<'l>(
-        lanes: &'l Lanes<'_>,
-    ) -> (&'l [Block], impl Iterator<Item = Lane> + use<'l, ORDERED>) {
+        lanes: &'l ColumnCursors<'_>,
+    ) -> (&'l [CursorBlock], impl Iterator<Item = ColumnCursor> + use<'l, ORDERED>) {
         let (blocks, rest) =
             if ORDERED { (&[][..], lanes.behind()) } else { lanes.behind().as_chunks() };
         (blocks, rest.iter().copied())
@@ -283,7 +288,7 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
         field: &Field,
         ahead: u64,
         step: Option<InStep>,
-        lanes: (&[Block], impl Iterator<Item = Lane>),
+        lanes: (&[CursorBlock], impl Iterator<Item = ColumnCursor>),
         to: &mut impl Visitor,
     ) {
         if !to.wants(field.id) {
@@ -311,29 +316,31 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
     }
 
     #[inline(never)]
-    fn run_alone(&mut self, first: u32, lane: &mut Lane, visitor: &mut impl Visitor) {
+    fn run_alone(&mut self, first: u32, lane: &mut ColumnCursor, visitor: &mut impl Visitor) {
         let end = match ORDERED {
             true => self.machine(lane).run(first, lane.position(), visitor, &mut ()),
-            false => self.machine(lane).run(first, lane.position(), &mut Values(visitor), &mut ()),
+            false => {
+                self.machine(lane).run(first, lane.position(), &mut ValuesOnly(visitor), &mut ())
+            }
         };
         debug_assert!(end.is_ok(), "the event was scanned before");
         lane.move_to(end.unwrap_or(lane.position()));
     }
 
     #[inline(always)]
-    fn machine(&mut self, lane: &Lane) -> Machine<'_> {
+    fn machine(&mut self, lane: &ColumnCursor) -> Machine<'_> {
         let window = Window::new(&self.bytes[(lane.at / 8) as usize..], lane.position() / 8);
         Machine::new(self.program, window, window.end(), self.slots)
     }
 }
 
 /// Looks for ids outside a range.
-struct Strangers {
+struct IdRangeCheck {
     ids: (u64, u64),
     are_seen: bool,
 }
 
-impl Visitor for Strangers {
+impl Visitor for IdRangeCheck {
     #[inline(always)]
     fn unsigned(&mut self, _: Place, id: u64) {
         self.are_seen |= id.wrapping_sub(self.ids.0) > self.ids.1 - self.ids.0;

@@ -15,9 +15,9 @@
 mod bits;
 mod clock;
 mod column;
+mod column_cursors;
 mod columns;
 mod fault;
-mod lanes;
 pub mod limits;
 mod machine;
 mod packet;
@@ -37,8 +37,8 @@ pub use bits::ByteOrder;
 #[doc(hidden)]
 pub use bits::find_terminator;
 pub use clock::{Clock, Retiming};
+pub use column_cursors::ColumnCursor;
 pub use fault::{Fault, FaultKind, Halt};
-pub use lanes::Lane;
 pub use packet::Packet;
 pub use program::{FieldId, Program};
 pub use role::{MAGIC, Reading, Role};

@@ -8,7 +8,7 @@ use crate::machine::Machine;
 use crate::program::{Body, Entry, Leg, Pick, QuickHeader, Scalar, Stream};
 use crate::{Bits, ByteOrder, Cursor, Cycles, Program, Record, Window};
 
-type Head = [u8; Pick::REACH + 7];
+type HeaderFields = [u8; Pick::REACH + 7];
 
 impl Program<'_> {
     /// Adds events to `batch` until one is in any way unusual, and returns their number.
@@ -60,9 +60,11 @@ impl Scan<'_> {
         let id = Pick { shift: if USUAL { 0 } else { id.shift }, ..id };
         let byte_after = |position| ((header.align.apply(position) - origin) / 8) as usize;
         // The check for a whole head then also ends the loop at the limit.
-        let reach = (limit.saturating_sub(origin) / 8) as usize + size_of::<Head>() - 1;
-        let Some(last) = bytes.len().min(reach).checked_sub(size_of::<Head>()) else { return 0 };
-        let bytes = &bytes[..last + size_of::<Head>()];
+        let reach = (limit.saturating_sub(origin) / 8) as usize + size_of::<HeaderFields>() - 1;
+        let Some(last) = bytes.len().min(reach).checked_sub(size_of::<HeaderFields>()) else {
+            return 0;
+        };
+        let bytes = &bytes[..last + size_of::<HeaderFields>()];
         let (mut at, mut count) = (byte_after(position), 0);
         'events: loop {
             // Events of a fixed size have a loop of their own, whose state fits the registers.
@@ -183,13 +185,13 @@ fn pass(legs: &[Leg], bytes: &[u8], mut at: u64) -> Option<u64> {
 
 impl Pick {
     #[inline(always)]
-    fn read(&self, head: &Head, is_big: bool) -> u64 {
+    fn read(&self, head: &HeaderFields, is_big: bool) -> u64 {
         self.word(head, is_big) & self.mask
     }
 
     /// The field, and other bits above it.
     #[inline(always)]
-    fn word(&self, head: &Head, is_big: bool) -> u64 {
+    fn word(&self, head: &HeaderFields, is_big: bool) -> u64 {
         let word = head[usize::from(self.byte) % Self::REACH..].first_chunk();
         let word = u64::from_le_bytes(word.copied().unwrap_or_default());
         if is_big { word.swap_bytes() } else { word }.wrapping_shr(self.shift.into())

@@ -69,9 +69,9 @@ impl Visitor for () {
 }
 
 /// Passes on values alone.
-pub(crate) struct Values<'a, V>(pub &'a mut V);
+pub(crate) struct ValuesOnly<'a, V>(pub &'a mut V);
 
-impl<V: Visitor> Visitor for Values<'_, V> {
+impl<V: Visitor> Visitor for ValuesOnly<'_, V> {
     const WANTS_FIELDS: bool = V::WANTS_FIELDS;
 
     #[inline(always)]

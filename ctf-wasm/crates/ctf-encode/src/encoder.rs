@@ -1,13 +1,13 @@
 //! From a tape to bits.
 
 use crate::bits::BitWriter;
-use crate::{Cell, Cells, Tape, Value};
+use crate::{RawCell, RawCursor, RawValues, StoredValue};
 use ctf_core::{ByteOrder, FieldId, limits};
 use ctf_metadata::{Kind, Layout, Length, Metadata};
 
 /// Why values cannot be written.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Misfit {
+pub struct EncodeError {
     pub field: FieldId,
     pub cause: String,
 }
@@ -16,9 +16,9 @@ pub struct Misfit {
 pub(crate) fn encode(
     metadata: &Metadata,
     roots: &[Option<FieldId>],
-    tape: &Tape,
+    tape: &RawValues,
     out: &mut BitWriter,
-) -> Result<(), Misfit> {
+) -> Result<(), EncodeError> {
     let limit = out.position + limits::EVENT_BYTES * 8;
     let mut encoder = Encoder { metadata, cells: tape.read(), out, limit, is_checking: false };
     roots.iter().flatten().try_for_each(|&root| encoder.field(root))
@@ -26,7 +26,7 @@ pub(crate) fn encode(
 
 struct Encoder<'a> {
     metadata: &'a Metadata,
-    cells: Cells<'a>,
+    cells: RawCursor<'a>,
     out: &'a mut BitWriter,
     limit: u64,
     /// Whether it is going over a union again, to see that its views agree.
@@ -34,23 +34,23 @@ struct Encoder<'a> {
 }
 
 impl Encoder<'_> {
-    fn align(&mut self, field: FieldId, alignment: u64) -> Result<(), Misfit> {
+    fn align(&mut self, field: FieldId, alignment: u64) -> Result<(), EncodeError> {
         self.out.position = (self.out.position + alignment - 1) & !(alignment - 1);
         if self.out.position > self.limit {
             let cause = format!("it lies beyond the limit of {} MiB", limits::EVENT_BYTES >> 20);
-            return Err(Misfit { field, cause });
+            return Err(EncodeError { field, cause });
         }
         Ok(())
     }
 
-    fn field(&mut self, id: FieldId) -> Result<(), Misfit> {
+    fn field(&mut self, id: FieldId) -> Result<(), EncodeError> {
         let (field, tape) = (&self.metadata[id], self.cells.tape);
         self.align(id, field.alignment)?;
         match &field.kind {
             Kind::Null => {}
             Kind::Integer(_) | Kind::Float { .. } => {
                 let cell = self.cells.take();
-                self.number(Cell { field: id, ..cell });
+                self.number(RawCell { field: id, ..cell });
             }
             Kind::Text { encoding, length: None } => {
                 self.out.put_bytes(tape.bytes(self.cells.take().value));
@@ -61,7 +61,7 @@ impl Encoder<'_> {
                 let bytes = tape.bytes(cell.value);
                 self.prefix(
                     length,
-                    Cell { value: Value::Unsigned(bytes.len() as u64), ..cell },
+                    RawCell { value: StoredValue::Unsigned(bytes.len() as u64), ..cell },
                     8,
                 )?;
                 self.out.put_bytes(bytes);
@@ -74,12 +74,12 @@ impl Encoder<'_> {
                 (0..cell.value.word()).try_for_each(|_| self.field(*element))?;
             }
             Kind::Optional { present, .. } => {
-                if self.cells.take().value != Value::Absent {
+                if self.cells.take().value != StoredValue::Absent {
                     self.field(present.field)?;
                 }
             }
             Kind::Variant { options, .. } => {
-                if let Value::Choice(index) = self.cells.take().value {
+                if let StoredValue::Choice(index) = self.cells.take().value {
                     self.field(options[index as usize].field)?;
                 }
             }
@@ -87,13 +87,18 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    fn prefix(&mut self, length: &Length, count: Cell, alignment: u64) -> Result<(), Misfit> {
+    fn prefix(
+        &mut self,
+        length: &Length,
+        count: RawCell,
+        alignment: u64,
+    ) -> Result<(), EncodeError> {
         let &Length::Prefix(field) = length else { return Ok(()) };
-        self.number(Cell { field, ..count });
+        self.number(RawCell { field, ..count });
         self.align(field, alignment)
     }
 
-    fn structure(&mut self, members: &[FieldId]) -> Result<(), Misfit> {
+    fn structure(&mut self, members: &[FieldId]) -> Result<(), EncodeError> {
         let origin = self.out.position;
         for &member in members {
             if let Some(Layout { unit: Some(unit), bits, .. }) = self.metadata[member].kind.layout()
@@ -107,7 +112,7 @@ impl Encoder<'_> {
     }
 
     /// Writing the views again changes nothing if they agree.
-    fn union(&mut self, field: FieldId, views: &[FieldId]) -> Result<(), Misfit> {
+    fn union(&mut self, field: FieldId, views: &[FieldId]) -> Result<(), EncodeError> {
         let (start, cells) = (self.out.position, self.cells);
         let is_even = self.views(views)?;
         if self.is_checking {
@@ -119,13 +124,13 @@ impl Encoder<'_> {
         self.is_checking = false;
         if self.out.has_changed || !is_even {
             let cause = "its views disagree; keep only the one that is meant".into();
-            return Err(Misfit { field, cause });
+            return Err(EncodeError { field, cause });
         }
         Ok(())
     }
 
     /// Returns whether all end at one place.
-    fn views(&mut self, views: &[FieldId]) -> Result<bool, Misfit> {
+    fn views(&mut self, views: &[FieldId]) -> Result<bool, EncodeError> {
         let (start, mut end, mut is_even) = (self.out.position, None, true);
         for &view in views {
             if !self.cells.take_absent(view) {
@@ -138,7 +143,7 @@ impl Encoder<'_> {
     }
 
     #[inline]
-    fn number(&mut self, cell: Cell) {
+    fn number(&mut self, cell: RawCell) {
         let (tape, metadata) = (self.cells.tape, self.metadata);
         let Some(Layout { bits, order, reversed, .. }) = metadata[cell.field].kind.layout() else {
             let groups = tape.stored_bits(metadata, &cell) / 7;

@@ -1,11 +1,11 @@
 //! Between doubles and the bits of IEEE 754 binary formats of any size.
 
-use crate::{Tape, Value};
+use crate::{RawValues, StoredValue};
 use ctf_core::{ByteOrder, WideInteger};
 use num_bigint::BigInt;
 
 /// The double that is nearest to a float on a tape.
-pub fn to_double(tape: &Tape, raw: Value, bits: u32, exponent_bits: u8) -> f64 {
+pub fn to_double(tape: &RawValues, raw: StoredValue, bits: u32, exponent_bits: u8) -> f64 {
     match (bits, exponent_bits) {
         (64, 11) => f64::from_bits(raw.word()),
         (32, 8) => f32::from_bits(raw.word() as u32).into(),
@@ -70,7 +70,7 @@ mod tests {
     #[test]
     fn halves_and_quads_come_back() {
         for (double, bits, exponent_bits) in [(-2.5, 16, 5), (65504.0, 16, 5), (5e-324, 128, 15)] {
-            let mut tape = Tape::default();
+            let mut tape = RawValues::default();
             let raw = tape.keep_integer(from_double(double, bits, exponent_bits).unwrap());
             assert_eq!(to_double(&tape, raw, bits, exponent_bits), double);
         }

@@ -1,6 +1,6 @@
 //! From values to Common Trace Format packets, driven by the model.
 //!
-//! A [`Tape`] has the values of an event, or of a packet's header and context, exactly as they are
+//! A [`RawValues`] has the values of an event, or of a packet's header and context, exactly as they are
 //! stored. It is recorded from a stream or read from [`json`], and a [`PacketBuilder`] encodes it.
 //! Reading JSON CTF takes an encoder, which is why this crate lies below `ctf-open`.
 //!
@@ -12,15 +12,15 @@ mod encoder;
 mod float;
 pub mod json;
 mod packet;
+mod raw_values;
 mod record;
-mod tape;
 mod translate;
 
-pub use encoder::Misfit;
+pub use encoder::EncodeError;
 pub use float::to_double;
 pub use packet::{Closed, PacketBuilder, Padding};
+pub use raw_values::{RawCell, RawCursor, RawValues, StoredValue};
 pub use record::to_big;
-pub use tape::{Cell, Cells, Tape, Value};
 pub use translate::Translator;
 
 use ctf_core::FieldId;

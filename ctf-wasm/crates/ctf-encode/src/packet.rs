@@ -2,7 +2,7 @@
 
 use crate::bits::BitWriter;
 use crate::encoder::encode;
-use crate::{Misfit, Tape, Value, event_roots, head_roots};
+use crate::{EncodeError, RawValues, StoredValue, event_roots, head_roots};
 use ctf_capture::{Schema, digest};
 use ctf_core::{Bits, Cycles, Role, limits};
 use ctf_metadata::{Kind, Metadata};
@@ -32,7 +32,7 @@ pub struct Closed<'a> {
 #[derive(Default)]
 pub struct PacketBuilder {
     /// Its header and context, in which times and counters may be set until it is closed.
-    pub head: Tape,
+    pub head: RawValues,
     stream: usize,
     head_bits: u64,
     out: BitWriter,
@@ -42,7 +42,7 @@ pub struct PacketBuilder {
 
 impl PacketBuilder {
     /// Starts a packet of this stream class with [`Self::head`].
-    pub fn open(&mut self, metadata: &Metadata, stream: usize) -> Result<(), Misfit> {
+    pub fn open(&mut self, metadata: &Metadata, stream: usize) -> Result<(), EncodeError> {
         self.open_copy(stream, &[], Bits(0));
         encode(metadata, &head_roots(metadata, stream), &self.head, &mut self.out)?;
         self.head_bits = self.out.position;
@@ -66,14 +66,19 @@ impl PacketBuilder {
     }
 
     /// Adds an event, or else nothing.
-    pub fn add(&mut self, metadata: &Metadata, class: usize, values: &Tape) -> Result<(), Misfit> {
+    pub fn add(
+        &mut self,
+        metadata: &Metadata,
+        class: usize,
+        values: &RawValues,
+    ) -> Result<(), EncodeError> {
         if self.out.bytes.len() as u64 > limits::HELD_PACKET_BYTES
             && let Some(scheme) = self.head.with_role(metadata, Role::ChecksumScheme).next_back()
             && scheme.value.word() != 0
         {
             let limit = limits::HELD_PACKET_BYTES >> 20;
             let cause = format!("a packet with a checksum is over the limit of {limit} MiB");
-            return Err(Misfit { field: scheme.field, cause });
+            return Err(EncodeError { field: scheme.field, cause });
         }
         let start = self.out.position;
         encode(metadata, &event_roots(metadata, class), values, &mut self.out).inspect_err(|_| {
@@ -106,7 +111,7 @@ impl PacketBuilder {
     }
 
     /// A misfit is a size that its field cannot hold.
-    pub fn close(&mut self, schema: &Schema, padding: Padding) -> Result<Closed<'_>, Misfit> {
+    pub fn close(&mut self, schema: &Schema, padding: Padding) -> Result<Closed<'_>, EncodeError> {
         let metadata = schema.metadata();
         self.out.end_here();
         let total = self.set_sizes(schema, padding)?;
@@ -153,7 +158,7 @@ impl PacketBuilder {
     }
 
     /// Returns the packet's size in bytes.
-    fn set_sizes(&mut self, schema: &Schema, padding: Padding) -> Result<u64, Misfit> {
+    fn set_sizes(&mut self, schema: &Schema, padding: Padding) -> Result<u64, EncodeError> {
         let (metadata, position) = (schema.metadata(), self.out.position);
         let unit = if metadata.sizes_in_bytes == Some(true) { 8 } else { 1 };
         let [content, total] = [Role::ContentSize, Role::TotalSize].map(|role| {
@@ -173,7 +178,7 @@ impl PacketBuilder {
                 && let Some(cell) = self.head.with_role(metadata, role).next()
             {
                 let cause = format!("it cannot hold {number}; spread the events over more packets");
-                return Err(Misfit { field: cell.field, cause });
+                return Err(EncodeError { field: cell.field, cause });
             }
         }
         self.out.position = end;
@@ -182,7 +187,7 @@ impl PacketBuilder {
     }
 
     fn set_checksum(&mut self, metadata: &Metadata, digest: &[u8]) {
-        let has_role = |cell: &crate::Cell| metadata[cell.field].roles.contains(&Role::Checksum);
+        let has_role = |cell: &crate::RawCell| metadata[cell.field].roles.contains(&Role::Checksum);
         let Some(index) = self.head.cells.iter().rposition(has_role) else { return };
         let (cell, head) = (self.head.cells[index], &mut self.head);
         let padded = || digest.iter().copied().chain(std::iter::repeat(0));
@@ -191,7 +196,7 @@ impl PacketBuilder {
                 let elements = head.cells[index + 1..].iter_mut().take(cell.value.word() as usize);
                 elements
                     .zip(padded())
-                    .for_each(|(cell, byte)| cell.value = Value::Unsigned(byte.into()));
+                    .for_each(|(cell, byte)| cell.value = StoredValue::Unsigned(byte.into()));
             }
             Kind::Integer(_) => {
                 let spare =
@@ -207,7 +212,7 @@ impl PacketBuilder {
     }
 
     /// Over the one that is there. Setting a value never changes its width.
-    fn write_head(&mut self, metadata: &Metadata) -> Result<(), Misfit> {
+    fn write_head(&mut self, metadata: &Metadata) -> Result<(), EncodeError> {
         let bytes = if self.out.passed > 0 { &mut self.spilled_head } else { &mut self.out.bytes };
         let mut out = BitWriter { bytes: std::mem::take(bytes), ..BitWriter::default() };
         let outcome = encode(metadata, &head_roots(metadata, self.stream), &self.head, &mut out);

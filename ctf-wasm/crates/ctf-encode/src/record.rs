@@ -1,20 +1,20 @@
 //! From the bytes of a stream to a tape.
 
-use crate::{Tape, Value};
+use crate::{RawValues, StoredValue};
 use ctf_capture::{Event, Schema};
 use ctf_core::{ByteOrder, FieldId, Place, Visitor, WideInteger, limits};
 use ctf_metadata::{Kind, Metadata};
 use num_bigint::BigInt;
 use std::cell::RefCell;
 
-impl Tape {
+impl RawValues {
     /// Replaces its values with an event's. Returns false if those are over the limit.
     #[must_use]
     pub fn record_event(&mut self, event: &Event<'_>, with_header: bool) -> bool {
         self.clear();
         let (bytes, start) = (event.bytes_onwards(), event.position().floor_bytes() * 8);
         let tape = &RefCell::new(&mut *self);
-        let mut recorder = Recorder { metadata: event.metadata(), tape, bytes, start };
+        let mut recorder = RawValueCollector { metadata: event.metadata(), tape, bytes, start };
         match with_header {
             true => event.visit(&mut { recorder }, &mut recorder),
             false => event.visit(&mut (), &mut recorder),
@@ -33,7 +33,7 @@ impl Tape {
     ) -> bool {
         self.clear();
         let tape = &RefCell::new(&mut *self);
-        let mut recorder = Recorder { metadata: schema.metadata(), tape, bytes, start: 0 };
+        let mut recorder = RawValueCollector { metadata: schema.metadata(), tape, bytes, start: 0 };
         let read =
             schema.program().visit_packet(stream, bytes, slots, &mut { recorder }, &mut recorder);
         read.is_ok() && self.cells.len() <= limits::WRITTEN_VALUES
@@ -41,21 +41,21 @@ impl Tape {
 }
 
 #[derive(Clone, Copy)]
-struct Recorder<'a, 't> {
+struct RawValueCollector<'a, 't> {
     metadata: &'a Metadata,
-    tape: &'a RefCell<&'t mut Tape>,
+    tape: &'a RefCell<&'t mut RawValues>,
     bytes: &'a [u8],
     /// The position of the first of `bytes`.
     start: u64,
 }
 
-impl Recorder<'_, '_> {
+impl RawValueCollector<'_, '_> {
     #[inline]
-    fn push(&self, field: FieldId, width: u16, value: impl FnOnce(&mut Tape) -> Value) {
+    fn push(&self, field: FieldId, width: u16, value: impl FnOnce(&mut RawValues) -> StoredValue) {
         let tape = &mut **self.tape.borrow_mut();
         if tape.cells.len() <= limits::WRITTEN_VALUES {
             let value = value(tape);
-            tape.cells.push(crate::Cell { field, width, is_pinned: false, value });
+            tape.cells.push(crate::RawCell { field, width, is_pinned: false, value });
         }
     }
 
@@ -70,7 +70,7 @@ impl Recorder<'_, '_> {
     }
 
     #[inline]
-    fn number(&self, place: Place, value: impl FnOnce(&mut Tape) -> Value) {
+    fn number(&self, place: Place, value: impl FnOnce(&mut RawValues) -> StoredValue) {
         self.push(place.field, self.groups(place).len() as u16, value);
     }
 
@@ -86,7 +86,7 @@ impl Recorder<'_, '_> {
             None => WideInteger::leb128(self.groups(place), false),
         };
         match number.narrowed() {
-            Some(value) => self.number(place, |_| Value::Unsigned(value)),
+            Some(value) => self.number(place, |_| StoredValue::Unsigned(value)),
             None => self.number(place, |tape| tape.keep_integer(to_big(&number))),
         }
     }
@@ -100,13 +100,13 @@ pub fn to_big(value: &WideInteger<'_>) -> BigInt {
     )
 }
 
-impl Visitor for Recorder<'_, '_> {
+impl Visitor for RawValueCollector<'_, '_> {
     fn unsigned(&mut self, place: Place, value: u64) {
-        self.number(place, |_| Value::Unsigned(value));
+        self.number(place, |_| StoredValue::Unsigned(value));
     }
 
     fn signed(&mut self, place: Place, value: i64) {
-        self.number(place, |_| Value::Signed(value));
+        self.number(place, |_| StoredValue::Signed(value));
     }
 
     fn wide(&mut self, place: Place, value: WideInteger<'_>) {
@@ -127,15 +127,15 @@ impl Visitor for Recorder<'_, '_> {
 
     fn empty(&mut self, place: Place) {
         if let Kind::Optional { .. } = self.metadata[place.field].kind {
-            self.push(place.field, 0, |_| Value::Absent);
+            self.push(place.field, 0, |_| StoredValue::Absent);
         }
     }
 
     fn array(&mut self, place: Place, length: u64) {
-        self.push(place.field, 0, |_| Value::Count(length));
+        self.push(place.field, 0, |_| StoredValue::Count(length));
     }
 
     fn option(&mut self, place: Place, index: u32) {
-        self.push(place.field, 0, |_| Value::Choice(index));
+        self.push(place.field, 0, |_| StoredValue::Choice(index));
     }
 }

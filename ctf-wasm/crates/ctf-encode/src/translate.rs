@@ -1,7 +1,7 @@
 //! From the values of one model to those of the model that it was adapted to.
 
-use crate::adapt::Passage;
-use crate::{Cell, Tape, Value, event_roots, head_roots, to_double};
+use crate::adapt::FieldMapping;
+use crate::{RawCell, RawValues, StoredValue, event_roots, head_roots, to_double};
 use ctf_core::{Cycles, FieldId, MAGIC, Packet, Role};
 use ctf_metadata::{Encoding, Kind, Metadata};
 
@@ -9,35 +9,46 @@ use ctf_metadata::{Encoding, Kind, Metadata};
 pub struct Translator<'a> {
     pub source: &'a Metadata,
     pub target: &'a Metadata,
-    pub passages: &'a [Passage],
+    pub passages: &'a [FieldMapping],
 }
 
 impl Translator<'_> {
     /// A packet's header and context, with zeros for its times and sizes.
-    pub fn head(&self, packet: &Packet, from: &Tape, to: &mut Tape) -> Option<FieldId> {
+    pub fn head(&self, packet: &Packet, from: &RawValues, to: &mut RawValues) -> Option<FieldId> {
         let stream = packet.stream as usize;
         self.start(&head_roots(self.target, stream), to, |role| match role {
-            Role::Magic => Value::Unsigned(MAGIC.into()),
-            Role::StreamClassId => Value::Unsigned(self.target.streams[stream].id),
+            Role::Magic => StoredValue::Unsigned(MAGIC.into()),
+            Role::StreamClassId => StoredValue::Unsigned(self.target.streams[stream].id),
             Role::StreamId | Role::DiscardedEvents | Role::SequenceNumber => {
-                Value::Unsigned(packet.value(role).unwrap_or(0))
+                StoredValue::Unsigned(packet.value(role).unwrap_or(0))
             }
-            _ => Value::Unsigned(0),
+            _ => StoredValue::Unsigned(0),
         });
         self.values(from, to)
     }
 
     /// An event. Like [`Self::head`], it gives a field whose value lost its high bits, if there is one.
-    pub fn event(&self, class: usize, time: Cycles, from: &Tape, to: &mut Tape) -> Option<FieldId> {
+    pub fn event(
+        &self,
+        class: usize,
+        time: Cycles,
+        from: &RawValues,
+        to: &mut RawValues,
+    ) -> Option<FieldId> {
         let id = self.target.events[class].id;
         self.start(&event_roots(self.target, class)[..1], to, |role| {
-            Value::Unsigned(if role == Role::EventClassId { id } else { time.0 })
+            StoredValue::Unsigned(if role == Role::EventClassId { id } else { time.0 })
         });
         self.values(from, to)
     }
 
     /// The plain fields, which come before all others.
-    fn start(&self, roots: &[Option<FieldId>], to: &mut Tape, value: impl Fn(Role) -> Value) {
+    fn start(
+        &self,
+        roots: &[Option<FieldId>],
+        to: &mut RawValues,
+        value: impl Fn(Role) -> StoredValue,
+    ) {
         to.clear();
         for &root in roots.iter().flatten() {
             let Kind::Structure(members) = &self.target[root].kind else { continue };
@@ -50,10 +61,11 @@ impl Translator<'_> {
         }
     }
 
-    fn values(&self, from: &Tape, to: &mut Tape) -> Option<FieldId> {
+    fn values(&self, from: &RawValues, to: &mut RawValues) -> Option<FieldId> {
         let mut cut = None;
-        for &Cell { field: source, value, .. } in &from.cells {
-            let Passage { field: Some(field), lead, .. } = self.passages[source.0 as usize] else {
+        for &RawCell { field: source, value, .. } in &from.cells {
+            let FieldMapping { field: Some(field), lead, .. } = self.passages[source.0 as usize]
+            else {
                 continue;
             };
             let value = match (&self.source[source].kind, &self.target[field].kind) {
@@ -68,19 +80,25 @@ impl Translator<'_> {
             }
             if let Some(lead) = lead {
                 let number = match (value, &self.target[field].kind) {
-                    (Value::Choice(_), Kind::Optional { .. }) => 1,
-                    (Value::Choice(index), _) => index.into(),
-                    (Value::Count(count), _) => count,
+                    (StoredValue::Choice(_), Kind::Optional { .. }) => 1,
+                    (StoredValue::Choice(index), _) => index.into(),
+                    (StoredValue::Count(count), _) => count,
                     _ => to.bytes(value).len() as u64,
                 };
-                to.push(lead, Value::Unsigned(number));
+                to.push(lead, StoredValue::Unsigned(number));
             }
             to.push(field, value);
         }
         cut
     }
 
-    fn value(&self, from: &Tape, value: Value, kinds: (&Kind, &Kind), to: &mut Tape) -> Value {
+    fn value(
+        &self,
+        from: &RawValues,
+        value: StoredValue,
+        kinds: (&Kind, &Kind),
+        to: &mut RawValues,
+    ) -> StoredValue {
         match (kinds, value) {
             (
                 (
@@ -90,7 +108,7 @@ impl Translator<'_> {
                 _,
             ) if (old.bits, exponent_bits) != (layout.bits, new) => {
                 let double = to_double(from, value, old.bits, exponent_bits);
-                Value::Unsigned(if layout.bits == 32 {
+                StoredValue::Unsigned(if layout.bits == 32 {
                     (double as f32).to_bits().into()
                 } else {
                     double.to_bits()
@@ -102,48 +120,48 @@ impl Translator<'_> {
                 to.keep_bytes(&encoding.decode(from.bytes(value)))
             }
             ((Kind::Optional { .. }, Kind::Variant { .. }), _) => {
-                Value::Choice((value != Value::Absent).into())
+                StoredValue::Choice((value != StoredValue::Absent).into())
             }
             // Options that nothing selects are left out.
             (
                 (Kind::Variant { options: old, .. }, Kind::Variant { options, .. }),
-                Value::Choice(index),
+                StoredValue::Choice(index),
             ) if old.len() != options.len() => {
                 let earlier = old[..index as usize].iter();
-                Value::Choice(
+                StoredValue::Choice(
                     earlier.filter(|its| self.passages[its.field.0 as usize].is_option).count()
                         as u32,
                 )
             }
             ((Kind::Integer(old), _), _) if old.layout.is_none() && old.is_boolean() => {
-                Value::Unsigned((value.word() != 0).into())
+                StoredValue::Unsigned((value.word() != 0).into())
             }
-            (_, Value::Bytes(..)) => to.keep_bytes(from.bytes(value)),
-            (_, Value::Wide(_)) => to.keep_integer(from.integer(value)),
+            (_, StoredValue::Bytes(..)) => to.keep_bytes(from.bytes(value)),
+            (_, StoredValue::Wide(_)) => to.keep_integer(from.integer(value)),
             _ => value,
         }
     }
 
-    fn is_cut(&self, tape: &Tape, field: FieldId, value: Value) -> bool {
+    fn is_cut(&self, tape: &RawValues, field: FieldId, value: StoredValue) -> bool {
         let Kind::Integer(integer) = &self.target[field].kind else { return false };
-        let is_wide =
-            matches!(value, Value::Wide(_)) || integer.signed && tape.bits_from(value, 63) == 1;
+        let is_wide = matches!(value, StoredValue::Wide(_))
+            || integer.signed && tape.bits_from(value, 63) == 1;
         is_wide && integer.layout.is_some_and(|layout| layout.bits == 64)
     }
 
     fn split(
         &self,
-        from: &Tape,
-        (source, value): (FieldId, Value),
+        from: &RawValues,
+        (source, value): (FieldId, StoredValue),
         pieces: &[FieldId],
-        to: &mut Tape,
+        to: &mut RawValues,
     ) {
         let bits = self.source[source].kind.layout().map_or(0, |layout| layout.bits);
         let is_low_first = self.target.native_order != Some(ctf_core::ByteOrder::Big);
         for (&piece, index) in pieces.iter().zip(0..) {
             let low = 64 * if is_low_first { index } else { (bits - 1) / 64 - index };
             let spare = (low + 64).saturating_sub(bits);
-            to.push(piece, Value::Unsigned(from.bits_from(value, low) << spare >> spare));
+            to.push(piece, StoredValue::Unsigned(from.bits_from(value, low) << spare >> spare));
         }
     }
 }

@@ -4,12 +4,12 @@ use ctf_core::limits;
 
 /// The position is `residue` modulo `modulus`, a power of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Known {
+pub(crate) struct KnownAlignment {
     modulus: u64,
     residue: u64,
 }
 
-impl Known {
+impl KnownAlignment {
     pub const NOTHING: Self = Self::multiple_of(1);
     pub const PACKET_START: Self = Self::multiple_of(limits::ALIGNMENT_BITS);
 

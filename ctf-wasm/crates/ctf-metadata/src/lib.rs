@@ -40,7 +40,7 @@ pub use uuid::Uuid;
 pub use values::{FieldError, Fields, FromValue, Value, ValueCollector};
 
 use diagnostic::{Outcome, Report};
-use source::{End, Source};
+use source::{End, MetadataText};
 
 /// What came of reading a metadata file.
 #[derive(Debug)]
@@ -86,7 +86,7 @@ fn parse_up_to(end: End, bytes: &[u8], dialect: Option<Dialect>) -> (Parsed, boo
     (Parsed { diagnostics: report.locate(&text), text, is_packetized, metadata }, has_rest)
 }
 
-fn read(source: &Source, dialect: Option<Dialect>, report: &mut Report) -> Outcome<Metadata> {
+fn read(source: &MetadataText, dialect: Option<Dialect>, report: &mut Report) -> Outcome<Metadata> {
     match dialect.or_else(|| json_dialect(&source.text)) {
         Some(Dialect::Ctf2) => ctf2::read(source, report),
         Some(Dialect::Proposal) => proposal::read(source, report),

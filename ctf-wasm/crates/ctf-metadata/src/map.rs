@@ -1,6 +1,6 @@
 //! Where each field lies, as far as the metadata alone can tell.
 
-use crate::known::Known;
+use crate::known::KnownAlignment;
 use crate::{Kind, Layout, Length, Metadata};
 use ctf_core::FieldId;
 use std::{fmt, ops};
@@ -59,7 +59,8 @@ pub fn map_fields(metadata: &Metadata) -> Vec<FieldMap> {
     metadata.events.iter().enumerate().for_each(|(at, class)| classes[class.stream].push(at));
     let mut maps = Vec::new();
     for (index, stream) in metadata.streams.iter().enumerate() {
-        let mut walk = Walk { metadata, known: Known::PACKET_START, fields: Vec::new() };
+        let mut walk =
+            MapWalk { metadata, known: KnownAlignment::PACKET_START, fields: Vec::new() };
         maps.push(walk.map(
             Part::Packet(index),
             None,
@@ -96,13 +97,13 @@ pub fn map_fields(metadata: &Metadata) -> Vec<FieldMap> {
     maps
 }
 
-struct Walk<'a> {
+struct MapWalk<'a> {
     metadata: &'a Metadata,
-    known: Known,
+    known: KnownAlignment,
     fields: Vec<MappedField>,
 }
 
-impl Walk<'_> {
+impl MapWalk<'_> {
     /// With no `offset`, offsets count from its first field, which the padding before does not move.
     fn map(
         &mut self,
@@ -124,8 +125,11 @@ impl Walk<'_> {
 
     fn align(&mut self, alignment: u64) -> Extent {
         let (least, most) = self.known.padding(alignment);
-        self.known =
-            if least == most { self.known.plus(least) } else { Known::multiple_of(alignment) };
+        self.known = if least == most {
+            self.known.plus(least)
+        } else {
+            KnownAlignment::multiple_of(alignment)
+        };
         Extent { least, most: Some(most) }
     }
 
@@ -184,7 +188,7 @@ impl Walk<'_> {
     fn fit_unit(&mut self, layout: Option<Layout>, used: Extent) -> Extent {
         let Some(Layout { unit: Some(unit), bits, .. }) = layout else { return Extent::NONE };
         let Some(used) = used.exact() else {
-            self.known = Known::NOTHING;
+            self.known = KnownAlignment::NOTHING;
             return Extent { least: 0, most: Some(u64::from(bits).saturating_sub(1)) };
         };
         let room = u64::from(unit) - used % u64::from(unit);
@@ -202,7 +206,7 @@ impl Walk<'_> {
         let prefix = self.prefix(length, alignment, depth, offset);
         let (empty, padding) = (self.known, self.align(alignment));
         // Only its alignment holds for every element.
-        let first = std::mem::replace(&mut self.known, Known::multiple_of(alignment));
+        let first = std::mem::replace(&mut self.known, KnownAlignment::multiple_of(alignment));
         let size = self.aligned(element, depth, offset + prefix + padding, padding);
         let total = |size: u64, count: u64| {
             let stride = size.checked_next_multiple_of(alignment)?;

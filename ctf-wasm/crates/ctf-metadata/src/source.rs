@@ -25,7 +25,7 @@ mod header {
 }
 
 /// Metadata as text.
-pub(crate) struct Source {
+pub(crate) struct MetadataText {
     pub text: String,
     pub packets: Option<Packaging>,
 }
@@ -46,7 +46,7 @@ pub(crate) enum End {
     File,
 }
 
-impl Source {
+impl MetadataText {
     /// `order` is the trace's, which is declared `at` this place.
     pub fn check_order(&self, order: Option<ByteOrder>, at: At, report: &mut Report) {
         if self.packets.zip(order).is_some_and(|(packets, order)| packets.order != order) {
@@ -61,7 +61,7 @@ pub(crate) fn unwrap(
     end: End,
     has_rest: &mut bool,
     report: &mut Report,
-) -> Outcome<Source> {
+) -> Outcome<MetadataText> {
     if bytes.len() as u64 > limits::METADATA_BYTES {
         let limit = limits::METADATA_BYTES >> 20;
         return Err(report.error(None, format!("the metadata is over the limit of {limit} MiB")));
@@ -93,7 +93,7 @@ pub(crate) fn unwrap(
                      use the file `metadata` that `barectf generate` writes from it";
         return Err(report.error(None, cause));
     }
-    Ok(Source { text, packets })
+    Ok(MetadataText { text, packets })
 }
 
 fn is_yaml(text: &str) -> bool {
@@ -115,7 +115,7 @@ fn join_packets(bytes: &[u8], report: &mut Report) -> Outcome<(Vec<u8>, Packagin
     while offset < bytes.len() {
         let rest = &bytes[offset..];
         let place = |problem: &str| format!("the metadata packet at byte {offset} {problem}");
-        let packet = match Packet::read(rest, first) {
+        let packet = match PacketFrame::read(rest, first) {
             Ok(packet) => packet,
             Err(_) if first.is_some() && rest.iter().all(|&byte| b"\0\r\n ".contains(&byte)) => {
                 break;
@@ -162,7 +162,7 @@ impl MetadataPacket {
 
     /// The packet that `bytes` starts with, if its header is valid and what there is of it is text.
     pub fn in_stream(bytes: &[u8]) -> Option<Self> {
-        let Packet { start, end, size, .. } = Packet::read(bytes, None).ok()?;
+        let PacketFrame { start, end, size, .. } = PacketFrame::read(bytes, None).ok()?;
         let is_text = |byte: &u8| *byte >= b' ' || b"\t\n\r\x1e".contains(byte);
         let text = bytes.get(start..end.min(bytes.len())).unwrap_or_default();
         // C strings are sent with their terminator.
@@ -172,7 +172,7 @@ impl MetadataPacket {
 }
 
 /// The text of a metadata packet lies between `start` and `end`.
-struct Packet {
+struct PacketFrame {
     packaging: Packaging,
     start: usize,
     end: usize,
@@ -194,7 +194,7 @@ enum BadPacket {
     Scheme(&'static str, u8),
 }
 
-impl Packet {
+impl PacketFrame {
     fn read(bytes: &[u8], first: Option<Packaging>) -> Result<Self, BadPacket> {
         let Some(head) = bytes.first_chunk::<{ header::CTF1_SIZE }>() else {
             return Err(BadPacket::CutShort);

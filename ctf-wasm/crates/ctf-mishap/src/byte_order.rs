@@ -3,7 +3,7 @@
 //! Wide ids and sizes then fail. With ids of one byte every event decodes, and only the times show
 //! it: their fastest byte is taken for the highest.
 
-use crate::walk::Walk;
+use crate::walk::EventWalk;
 use crate::{Mishap, amend};
 use ctf_capture::Schema;
 
@@ -14,7 +14,7 @@ const MARGIN: u64 = 4;
 
 /// How a reading's clock moves, where it does.
 #[derive(Default)]
-struct Pace {
+struct ClockPace {
     steps: u64,
     /// The sums of the steps' lengths in bits, and of the clock's.
     step_bits: u64,
@@ -26,8 +26,8 @@ struct Pace {
     is_wide: bool,
 }
 
-impl Pace {
-    fn of(walk: &Walk<'_>) -> Self {
+impl ClockPace {
+    fn of(walk: &EventWalk<'_>) -> Self {
         let (mut pace, mut last) = (Self::default(), 0);
         for (event, step, bits) in walk.steps().filter(|&(_, step, _)| step != 0) {
             pace.steps += 1;
@@ -54,20 +54,22 @@ impl Pace {
     }
 }
 
-pub(crate) fn find(walk: &Walk<'_>) -> Option<Mishap> {
+pub(crate) fn find(walk: &EventWalk<'_>) -> Option<Mishap> {
     if walk.schema.has_magic() {
         return None;
     }
-    let pace = Pace::of(walk);
+    let pace = ClockPace::of(walk);
     if walk.faults == 0 && !pace.is_hasty() {
         return None;
     }
     let schema = Schema::new(amend::in_other_order(walk.schema.metadata()));
-    let other = Walk::new(&schema, walk.bytes, None);
+    let other = EventWalk::new(&schema, walk.bytes, None);
     let (events, own_events) = (other.events.len(), walk.events.len());
     let is_whole = other.is_varied() && 32 * other.faults <= events;
     let is_better = (events > 4 * own_events && other.faults < walk.faults)
         || (walk.faults > 3 && other.mends(walk))
-        || (2 * events >= own_events && pace.is_hasty() && Pace::of(&other).is_calmer_than(&pace));
+        || (2 * events >= own_events
+            && pace.is_hasty()
+            && ClockPace::of(&other).is_calmer_than(&pace));
     (is_whole && is_better).then_some(Mishap::ByteOrder)
 }

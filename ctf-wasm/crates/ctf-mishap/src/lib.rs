@@ -23,7 +23,7 @@ pub use session::SessionExaminer;
 use ctf_capture::{Schema, counted};
 use ctf_core::ByteOrder;
 use ctf_metadata::{Metadata, Printable};
-use walk::Walk;
+use walk::EventWalk;
 
 /// One cause of damage all through a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Mishap {
 
     /// Looks into `sample`. If it is all that there will be, weaker evidence must do.
     pub fn find(schema: &Schema, sample: &[u8], is_all: bool) -> Finding {
-        let walk = Walk::new(schema, sample, None);
+        let walk = EventWalk::new(schema, sample, None);
         let found = byte_order::find(&walk).or_else(|| line_ends::undone(&walk)).or_else(|| {
             let lost = lost_bytes::find(&walk, is_all);
             match lost {
@@ -99,7 +99,7 @@ impl Mishap {
         };
         let amended = schema.amended(metadata);
         let fits = self == Self::ByteOrder
-            || Walk::new(&amended, sample, None).mends(&Walk::new(schema, sample, None));
+            || EventWalk::new(&amended, sample, None).mends(&EventWalk::new(schema, sample, None));
         fits.then_some(amended)
     }
 

@@ -1,19 +1,19 @@
 //! Translations of newlines that lose nothing, and so can be undone on trial.
 
 use crate::Mishap;
-use crate::walk::Walk;
+use crate::walk::EventWalk;
 
 /// One or two steps back may go by chance.
 const FEWEST_STEPS_BACK: usize = 3;
 
-pub(crate) fn undone(walk: &Walk<'_>) -> Option<Mishap> {
+pub(crate) fn undone(walk: &EventWalk<'_>) -> Option<Mishap> {
     if has_added_returns(walk) {
         return Some(Mishap::AddedReturns);
     }
     has_swapped_line_ends(walk).then_some(Mishap::SwappedLineEnds)
 }
 
-fn has_added_returns(walk: &Walk<'_>) -> bool {
+fn has_added_returns(walk: &EventWalk<'_>) -> bool {
     let bytes = walk.bytes;
     if walk.faults == 0 && walk.sites.is_empty() {
         return false;
@@ -27,12 +27,12 @@ fn has_added_returns(walk: &Walk<'_>) -> bool {
         from = newline;
     }
     undone.extend_from_slice(&bytes[from..]);
-    from > 0 && Walk::new(walk.schema, &undone, None).mends(walk)
+    from > 0 && EventWalk::new(walk.schema, &undone, None).mends(walk)
 }
 
 /// It moves no byte, so it may show only as times that step back.
-fn has_swapped_line_ends(walk: &Walk<'_>) -> bool {
-    let trouble = |walk: &Walk<'_>| walk.faults + walk.steps_back;
+fn has_swapped_line_ends(walk: &EventWalk<'_>) -> bool {
+    let trouble = |walk: &EventWalk<'_>| walk.faults + walk.steps_back;
     let has = |byte| memchr::memchr(byte, walk.bytes).is_some();
     if (walk.faults == 0 && walk.steps_back < FEWEST_STEPS_BACK) || !has(b'\r') || !has(b'\n') {
         return false;
@@ -43,7 +43,7 @@ fn has_swapped_line_ends(walk: &Walk<'_>) -> bool {
         _ => byte,
     };
     let undone: Vec<u8> = walk.bytes.iter().map(swap).collect();
-    let other = Walk::new(walk.schema, &undone, None);
+    let other = EventWalk::new(walk.schema, &undone, None);
     // Events that were written late step back either way.
     let is_rid = 2 * trouble(&other) + FEWEST_STEPS_BACK <= trouble(walk)
         || (walk.faults > 0 && trouble(&other) == 0);

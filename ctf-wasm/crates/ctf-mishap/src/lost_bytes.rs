@@ -4,7 +4,7 @@
 //! do, was taken out. In a small sample, putting it back must also mend the places that fail.
 
 use crate::Mishap;
-use crate::walk::{RUN_BYTES, Run, Site, Start, Walk};
+use crate::walk::{DecodeTest, EventStart, EventWalk, RUN_BYTES, Site};
 use ctf_core::{Bits, Cursor, Record, Window};
 
 const XON: u8 = 0x11;
@@ -17,9 +17,9 @@ const TRIED_BYTES: usize = 128;
 const PLENTY: u32 = 10;
 
 /// How often each value of a byte comes.
-struct Counts([u32; 256]);
+struct ByteHistogram([u32; 256]);
 
-impl Counts {
+impl ByteHistogram {
     fn of(bytes: &[u8]) -> Self {
         let mut counts = [0; 256];
         bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
@@ -39,13 +39,13 @@ fn lacks(bytes: &[u8], byte: u8) -> bool {
 }
 
 /// Whether a larger sample might show that line ends were changed.
-pub(crate) fn hints_at_line_ends(walk: &Walk<'_>) -> bool {
+pub(crate) fn hints_at_line_ends(walk: &EventWalk<'_>) -> bool {
     let bytes = walk.bytes;
-    (lacks(bytes, b'\r') != lacks(bytes, b'\n') && Counts::of(bytes).rarer_than(1) < 32)
+    (lacks(bytes, b'\r') != lacks(bytes, b'\n') && ByteHistogram::of(bytes).rarer_than(1) < 32)
         || steps_back_from(walk, b'\r', b'\n') + steps_back_from(walk, b'\n', b'\r') > 0
 }
 
-pub(crate) fn find(walk: &Walk<'_>, is_all: bool) -> Option<Mishap> {
+pub(crate) fn find(walk: &EventWalk<'_>, is_all: bool) -> Option<Mishap> {
     match () {
         () if has_flow_control(walk, is_all) => Some(Mishap::FlowControl),
         () if has_lost(walk, b'\r', b'\n') => Some(Mishap::NoReturns),
@@ -54,12 +54,12 @@ pub(crate) fn find(walk: &Walk<'_>, is_all: bool) -> Option<Mishap> {
     }
 }
 
-fn has_flow_control(walk: &Walk<'_>, is_all: bool) -> bool {
+fn has_flow_control(walk: &EventWalk<'_>, is_all: bool) -> bool {
     if walk.faults == 0 || !lacks(walk.bytes, XON) || !lacks(walk.bytes, XOFF) {
         return false;
     }
     // Two given values are missing by chance as often as the square of the share that is.
-    let missing = Counts::of(walk.bytes).rarer_than(1);
+    let missing = ByteHistogram::of(walk.bytes).rarer_than(1);
     if missing <= 1 || (missing <= 5 && (walk.faults > 1 || walk.is_lost)) {
         return true;
     }
@@ -76,11 +76,11 @@ fn has_flow_control(walk: &Walk<'_>, is_all: bool) -> bool {
 }
 
 /// Whether every `lost` was dropped, or became `other`.
-fn has_lost(walk: &Walk<'_>, lost: u8, other: u8) -> bool {
+fn has_lost(walk: &EventWalk<'_>, lost: u8, other: u8) -> bool {
     if !lacks(walk.bytes, lost) || lacks(walk.bytes, other) {
         return false;
     }
-    let counts = Counts::of(walk.bytes);
+    let counts = ByteHistogram::of(walk.bytes);
     let is_doubled = counts.rarer_than(counts.0[usize::from(other)] * 3 / 4) > 62;
     let is_plain = match walk.faults {
         0 => counts.rarer_than(PLENTY) <= 2 && is_doubled,
@@ -91,7 +91,7 @@ fn has_lost(walk: &Walk<'_>, lost: u8, other: u8) -> bool {
 }
 
 /// How many steps back would come of a byte of a timestamp that was `sent`, and is `found`.
-fn steps_back_from(walk: &Walk<'_>, sent: u8, found: u8) -> usize {
+fn steps_back_from(walk: &EventWalk<'_>, sent: u8, found: u8) -> usize {
     if walk.steps_back == 0 {
         return 0;
     }
@@ -105,7 +105,7 @@ fn steps_back_from(walk: &Walk<'_>, sent: u8, found: u8) -> usize {
     walk.steps().filter(is_explained).count()
 }
 
-fn has_joined_line_ends(walk: &Walk<'_>) -> bool {
+fn has_joined_line_ends(walk: &EventWalk<'_>) -> bool {
     if walk.faults == 0 || walk.bytes.windows(2).any(|pair| pair == b"\r\n") {
         return false;
     }
@@ -118,13 +118,13 @@ fn has_joined_line_ends(walk: &Walk<'_>) -> bool {
     // value, and so have the same byte after them.
     let pairs = || walk.bytes.windows(2);
     let sequels: Vec<_> = pairs().filter(|pair| pair[0] == b'\n').map(|pair| pair[1]).collect();
-    let counts = Counts::of(&sequels).0;
+    let counts = ByteHistogram::of(&sequels).0;
     let usual = (0..=u8::MAX).max_by_key(|&byte| counts[usize::from(byte)]).unwrap_or(0);
     let mut undone = Vec::new();
     for pair in pairs() {
         undone.extend((pair == [b'\n', usual]).then_some(b'\r').into_iter().chain([pair[0]]));
     }
-    let other = Walk::new(walk.schema, &undone, None);
+    let other = EventWalk::new(walk.schema, &undone, None);
     let (events, own_events) = (other.events.len(), walk.events.len());
     events > 4 * own_events + 32 || (events > own_events && 2 * other.faults + 8 <= walk.faults)
 }
@@ -132,7 +132,7 @@ fn has_joined_line_ends(walk: &Walk<'_>) -> bool {
 /// Whether events run on through a site once `byte` is put in somewhere, before a byte that
 /// `may_precede` allows. With `as_id`, it must be the id of the event that fails there.
 fn mends_with(
-    walk: &Walk<'_>,
+    walk: &EventWalk<'_>,
     site: &Site,
     byte: u8,
     as_id: bool,
@@ -140,16 +140,16 @@ fn mends_with(
 ) -> bool {
     let (program, mut slots) = (walk.schema.program(), walk.slots.clone());
     let starts = walk.leading_to(site, EVENTS_BEFORE);
-    let is_near = |start: &&(_, Start)| {
+    let is_near = |start: &&(_, EventStart)| {
         start.1.base == site.start.base && site.start.offset() - start.1.offset() <= TRIED_BYTES
     };
     let before = starts.iter().take_while(is_near).count();
-    let Start { base, cursor } = starts[before - 1].1;
+    let EventStart { base, cursor } = starts[before - 1].1;
     let first = cursor.position.floor_bytes();
     let bytes = walk.bytes.get(base + first as usize..).unwrap_or_default();
     let bytes = &bytes[..bytes.len().min(RUN_BYTES)];
     let at_site = site.start.offset() - base - first as usize;
-    let run = Run { schema: walk.schema, resize: None, wanted: before + 2, is_timed: true };
+    let run = DecodeTest { schema: walk.schema, resize: None, wanted: before + 2, is_timed: true };
     let from = if as_id { at_site } else { 0 };
     (from..bytes.len().min(at_site + 16)).filter(|&at| may_precede(bytes[at])).any(|at| {
         let mended = [&bytes[..at], &[byte], &bytes[at..]].concat();

@@ -1,7 +1,7 @@
 //! One class whose events are longer or shorter than declared.
 
 use crate::Mishap;
-use crate::walk::{RUN_BYTES, RUN_EVENTS, Resize, Run, Walk};
+use crate::walk::{DecodeTest, EventWalk, RUN_BYTES, RUN_EVENTS, Resize};
 use ctf_capture::is_text;
 use ctf_core::{Record, Window};
 
@@ -14,7 +14,7 @@ const EVENTS_BEFORE: usize = 3;
 const TRIED_SIZES: usize = 6;
 
 /// With `must_be_whole`, the size has to leave no fault at all.
-pub(crate) fn find(walk: &Walk<'_>, must_be_whole: bool) -> Option<Mishap> {
+pub(crate) fn find(walk: &EventWalk<'_>, must_be_whole: bool) -> Option<Mishap> {
     // Faults that follow closely count as one, but so does noise, which a rare class could fit.
     let fewest = match walk.faults {
         0 => return None,
@@ -26,7 +26,7 @@ pub(crate) fn find(walk: &Walk<'_>, must_be_whole: bool) -> Option<Mishap> {
         let weight = |&at: &usize| (suggestions[at].1, -suggestions[at].0.1.abs());
         let Some(at) = (0..suggestions.len()).max_by_key(weight) else { break };
         let (resize @ (class, excess), _) = suggestions.swap_remove(at);
-        let other = Walk::new(walk.schema, walk.bytes, Some(resize));
+        let other = EventWalk::new(walk.schema, walk.bytes, Some(resize));
         let is_followed = |pair: &&[Record]| pair[0].class == class && pair[0].tag == pair[1].tag;
         let repeats = other.events.windows(2).filter(is_followed).count();
         // A large size can leap over unrelated damage, but then over events too.
@@ -49,7 +49,7 @@ pub(crate) fn find(walk: &Walk<'_>, must_be_whole: bool) -> Option<Mishap> {
 }
 
 /// The sizes with which events run on through a site, and through how many sites.
-fn suggestions(walk: &Walk<'_>) -> Vec<(Resize, usize)> {
+fn suggestions(walk: &EventWalk<'_>) -> Vec<(Resize, usize)> {
     let (mut found, mut slots) = (Vec::<(Resize, usize)>::new(), walk.slots.clone());
     // Sites from all over, since a stream's start is unlike its rest.
     for site in walk.sites.iter().step_by(walk.sites.len().div_ceil(TRIED_SITES).max(1)) {
@@ -62,7 +62,12 @@ fn suggestions(walk: &Walk<'_>) -> Vec<(Resize, usize)> {
             let window = Window::new(&bytes[..bytes.len().min(RUN_BYTES)], first);
             for excess in (-LARGEST_EXCESS..=LARGEST_EXCESS).filter(|&excess| excess != 0) {
                 let (resize, wanted) = ((class, excess), before + RUN_EVENTS);
-                let run = Run { schema: walk.schema, resize: Some(resize), wanted, is_timed: true };
+                let run = DecodeTest {
+                    schema: walk.schema,
+                    resize: Some(resize),
+                    wanted,
+                    is_timed: true,
+                };
                 if run.holds(start.cursor, window, &mut slots) {
                     match found.iter_mut().find(|(known, _)| *known == resize) {
                         Some((_, sites)) => *sites += 1,
@@ -76,7 +81,7 @@ fn suggestions(walk: &Walk<'_>) -> Vec<(Resize, usize)> {
 }
 
 /// Whether the bytes beyond the declared size are a line that the firmware prints each time.
-fn is_console_text(walk: &Walk<'_>, (class, excess): Resize) -> bool {
+fn is_console_text(walk: &EventWalk<'_>, (class, excess): Resize) -> bool {
     let mut pairs = walk.events.windows(2).filter(|pair| pair[0].class == class);
     excess > 1
         && !walk.schema.has_packets()

@@ -25,31 +25,31 @@ pub(crate) struct Site {
     pub index: usize,
     /// The event there, if its class is known.
     pub class: Option<u32>,
-    pub start: Start,
+    pub start: EventStart,
 }
 
 /// The start of an event.
 #[derive(Clone, Copy)]
-pub(crate) struct Start {
+pub(crate) struct EventStart {
     /// The offset of its packet.
     pub base: usize,
     pub cursor: Cursor,
 }
 
-impl Start {
+impl EventStart {
     pub fn offset(&self) -> usize {
         self.base + self.cursor.position.floor_bytes() as usize
     }
 }
 
-pub(crate) struct Walk<'a> {
+pub(crate) struct EventWalk<'a> {
     pub schema: &'a Schema,
     pub bytes: &'a [u8],
     resize: Option<Resize>,
     /// Each is tagged with the index of its stretch.
     pub events: Vec<Record>,
     /// The starts of the stretches of events that follow one another.
-    stretches: Vec<Start>,
+    stretches: Vec<EventStart>,
     pub sites: Vec<Site>,
     /// Events and packets that do not decode.
     pub faults: usize,
@@ -61,7 +61,7 @@ pub(crate) struct Walk<'a> {
     pub slots: Vec<u64>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> EventWalk<'a> {
     pub fn new(schema: &'a Schema, bytes: &'a [u8], resize: Option<Resize>) -> Self {
         let mut walk = Self {
             schema,
@@ -86,7 +86,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Whether this reading is rid of nearly all the trouble of `other`.
-    pub fn mends(&self, other: &Walk<'_>) -> bool {
+    pub fn mends(&self, other: &EventWalk<'_>) -> bool {
         let is_rid = |own: usize, others: usize| others > 0 && 4 * own <= others;
         // A stream with long silences has wild steps however it is read.
         let is_mended = is_rid(self.faults + self.wild_steps, other.faults + other.wild_steps)
@@ -111,11 +111,11 @@ impl<'a> Walk<'a> {
     }
 
     /// The event at a site and the `count` before it, latest first: the class and start of each.
-    pub fn leading_to(&self, site: &Site, count: usize) -> Vec<(Option<u32>, Start)> {
+    pub fn leading_to(&self, site: &Site, count: usize) -> Vec<(Option<u32>, EventStart)> {
         let before = self.events[..site.index].iter().rev().take(count).map(|event| {
-            let Start { base, cursor } = self.stretches[event.tag as usize];
+            let EventStart { base, cursor } = self.stretches[event.tag as usize];
             let cursor = Cursor { position: event.position, ..cursor };
-            (Some(event.class), Start { base, cursor })
+            (Some(event.class), EventStart { base, cursor })
         });
         [(site.class, site.start)].into_iter().chain(before).collect()
     }
@@ -155,7 +155,8 @@ impl<'a> Walk<'a> {
         let packet = self.schema.read_packet(bytes, &mut self.slots).ok()?;
         let (cursor, (content, total)) =
             (self.schema.program().cursor(&packet, Cycles(0)), packet.size?);
-        let run = Run { schema: self.schema, resize: self.resize, wanted, is_timed: wanted > 1 };
+        let run =
+            DecodeTest { schema: self.schema, resize: self.resize, wanted, is_timed: wanted > 1 };
         let has_no_events = content == packet.head || is_packed(&packet);
         let holds = (has_no_events && wanted == 1)
             || run.holds(cursor, Window::new(bytes, 0), &mut self.slots);
@@ -172,7 +173,7 @@ impl<'a> Walk<'a> {
                 return self.packet_from(base + 1);
             }
         };
-        let start = Start { base, cursor: self.schema.program().cursor(&packet, Cycles(0)) };
+        let start = EventStart { base, cursor: self.schema.program().cursor(&packet, Cycles(0)) };
         let Some((content, total)) = packet.size else {
             self.unsized_packet(start);
             return None;
@@ -199,7 +200,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn unsized_packet(&mut self, start: Start) {
+    fn unsized_packet(&mut self, start: EventStart) {
         // A link may be joined anywhere, so what stands before the first events is no fault.
         let mut next = self.resume(start, 0).or(Some(start));
         while let Some(start) = next.filter(|_| !self.is_spent()) {
@@ -208,7 +209,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The first start of a run of events, at least `skipped` bytes after `from`.
-    fn resume(&mut self, from: Start, skipped: u64) -> Option<Start> {
+    fn resume(&mut self, from: EventStart, skipped: u64) -> Option<EventStart> {
         let (mut start, packet) = (from, &self.bytes[from.base..]);
         start.cursor.position.0 += 8 * skipped;
         // With no fault yet, a start that decodes needs no run to vouch for it.
@@ -218,7 +219,7 @@ impl<'a> Walk<'a> {
             let bytes = &packet[first as usize..];
             let window = Window::new(&bytes[..bytes.len().min(RUN_BYTES)], first);
             let is_timed = skipped > 0;
-            let run = Run { schema: self.schema, resize: self.resize, wanted, is_timed };
+            let run = DecodeTest { schema: self.schema, resize: self.resize, wanted, is_timed };
             if run.holds(start.cursor, window, &mut self.slots) {
                 return Some(start);
             }
@@ -229,8 +230,8 @@ impl<'a> Walk<'a> {
     }
 
     /// Reads on until an event fails, and returns the start of that.
-    fn stretch(&mut self, start: Start) -> Option<Start> {
-        let Start { base, mut cursor } = start;
+    fn stretch(&mut self, start: EventStart) -> Option<EventStart> {
+        let EventStart { base, mut cursor } = start;
         cursor.tag = self.stretches.len() as u32;
         self.stretches.push(start);
         let (window, bits) = (Window::new(&self.bytes[base..], 0), self.clock_bits(&cursor));
@@ -245,11 +246,11 @@ impl<'a> Walk<'a> {
                 if is_wild(step, bits) {
                     self.wild_steps += 1;
                     let cursor = Cursor { position: event.position, ..cursor };
-                    self.note(Some(event.class), Start { base, cursor });
+                    self.note(Some(event.class), EventStart { base, cursor });
                 }
                 self.events.push(*event);
             }
-            let failed = Start { base, cursor };
+            let failed = EventStart { base, cursor };
             match stop {
                 Stop::BatchFull if !self.is_spent() => {}
                 Stop::Halt(Halt::Fault(fault)) if !self.is_fill(failed.offset()) => {
@@ -263,7 +264,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Shifted bytes may give a few wild events before they fail, and all that is one site.
-    fn note(&mut self, class: Option<u32>, start: Start) {
+    fn note(&mut self, class: Option<u32>, start: EventStart) {
         let index = self.events.len();
         let is_new = self.sites.last().is_none_or(|last| last.index + 2 < index);
         if is_new && self.sites.len() < MOST_FAULTS {
@@ -273,7 +274,7 @@ impl<'a> Walk<'a> {
 }
 
 /// A test of whether some events decode one after another.
-pub(crate) struct Run<'a> {
+pub(crate) struct DecodeTest<'a> {
     pub schema: &'a Schema,
     pub resize: Option<Resize>,
     pub wanted: usize,
@@ -281,7 +282,7 @@ pub(crate) struct Run<'a> {
     pub is_timed: bool,
 }
 
-impl Run<'_> {
+impl DecodeTest<'_> {
     pub fn holds(&self, mut cursor: Cursor, window: Window<'_>, slots: &mut [u64]) -> bool {
         let bits = self.schema.timestamp_bits(cursor.stream);
         let (mut event, mut last) = ([Record::default()], None);

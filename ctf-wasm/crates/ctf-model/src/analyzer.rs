@@ -64,7 +64,7 @@ pub enum Activity {
 
 /// What a stretch of time stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum SpanRole {
     /// A span of the rule with this index.
     Span(u32),
     /// A CPU's time. Only that of a thread is drawn.
@@ -79,7 +79,7 @@ pub enum Role {
 
 /// How a stretch of time came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum SpanEnding {
     Seen,
     /// Its last event is missing, or is yet to come.
     Unseen,
@@ -98,21 +98,27 @@ pub enum Ending {
 pub struct Span {
     pub lane: LaneId,
     pub row: u8,
-    pub role: Role,
+    pub role: SpanRole,
     pub label: Symbol,
     /// Its first event. If it `lacks_begin`, the time is the earliest that it can be.
     pub begin: Stamp,
     pub end: Time,
     pub lacks_begin: bool,
-    pub ending: Ending,
+    pub ending: SpanEnding,
     /// Whether it crosses a gap, in which its true end and another begin may be lost.
     pub is_uncertain: bool,
 }
 
 impl Span {
     #[inline]
-    pub(crate) fn new(lane: LaneId, role: Role, label: Symbol, begin: Stamp, end: Time) -> Self {
-        let (end, ending) = (end.max(begin.time), Ending::Seen);
+    pub(crate) fn new(
+        lane: LaneId,
+        role: SpanRole,
+        label: Symbol,
+        begin: Stamp,
+        end: Time,
+    ) -> Self {
+        let (end, ending) = (end.max(begin.time), SpanEnding::Seen);
         Self {
             lane,
             row: 0,
@@ -133,23 +139,23 @@ impl Span {
 
     #[inline]
     pub fn lacks_end(&self) -> bool {
-        !matches!(self.ending, Ending::Seen | Ending::Unmeasured)
+        !matches!(self.ending, SpanEnding::Seen | SpanEnding::Unmeasured)
     }
 
     /// Whether a lane shows it.
     #[inline]
     pub fn is_drawn(&self) -> bool {
         match self.role {
-            Role::Turn { occupant, .. } => matches!(occupant, Occupant::Thread(_)),
-            Role::Latency(_) => false,
-            _ => self.ending != Ending::Hidden,
+            SpanRole::Turn { occupant, .. } => matches!(occupant, Occupant::Thread(_)),
+            SpanRole::Latency(_) => false,
+            _ => self.ending != SpanEnding::Hidden,
         }
     }
 }
 
 /// A field's values in one event or in several.
 #[derive(Clone, Copy, Debug)]
-pub struct Values {
+pub struct ValueRange {
     pub lowest: f64,
     pub highest: f64,
     pub last: f64,
@@ -177,7 +183,7 @@ pub struct Priority {
 
 /// An event, as the model is about to take it.
 #[derive(Clone, Copy)]
-pub struct Occurrence {
+pub struct EventInfo {
     pub stamp: Stamp,
     /// The latest time so far. It differs only for an event that came too late to be put in its place.
     pub now: Time,
@@ -188,9 +194,9 @@ pub struct Occurrence {
 
 /// For each track, the number of the first event after its last gap; the highest while that lasts.
 #[derive(Clone, Default)]
-pub struct Doubts(pub Vec<u64>);
+pub struct GapEnds(pub Vec<u64>);
 
-impl Doubts {
+impl GapEnds {
     /// Whether the track of `begin`, or the other one, has had a gap since then.
     #[inline]
     pub fn lie_after(&self, begin: Stamp, track: u32) -> bool {
@@ -207,9 +213,9 @@ pub trait Analyzer {
         true
     }
     fn span(&mut self, span: &Span);
-    fn event(&mut self, event: &Occurrence, doubts: &Doubts) {}
+    fn event(&mut self, event: &EventInfo, doubts: &GapEnds) {}
     fn tick(&mut self, lane: LaneId, time: Time) {}
-    fn values(&mut self, lane: LaneId, time: Time, values: Values) {}
+    fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {}
     fn waking(&mut self, waking: Waking) {}
     fn priority(&mut self, thread: ThreadId, time: Time, priority: Priority) {}
     /// The event in hand begins or ends a span of this rule. `key` is a hash of what must match.

@@ -17,7 +17,7 @@ mod rings;
 mod shares;
 mod strays;
 
-pub use captured::{Arrival, arrivals_of};
+pub use captured::{ArrivalRow, arrivals_of};
 pub use discover::{
     FileRole, TraceFiles, discover, files_in_traces, is_hidden_path, stream_file_name, trace_folder,
 };

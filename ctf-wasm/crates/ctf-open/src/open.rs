@@ -1,7 +1,7 @@
 //! Reading the metadata of some traces.
 
 use crate::{TraceFiles, captured, join, mishaps, rings, shares, strays};
-use ctf_capture::{Schema, Settling};
+use ctf_capture::{LayoutDetector, Schema};
 use ctf_core::limits;
 use ctf_metadata::Parsed;
 use ctf_read::{
@@ -31,14 +31,14 @@ pub struct Options {
 /// The job of opening traces. It gives those that could be opened, and the problems of all.
 pub struct Opening {
     /// The task takes it at the first step.
-    opener: Opener,
+    opener: OpeningState,
     task: Option<Task<TraceSet>>,
 }
 
 impl Opening {
     /// Starts on `traces`, which are made of `files`.
     pub fn new(files: Vec<FileInfo>, traces: Vec<TraceFiles>) -> Self {
-        let mut opener = Opener { traces, ..Opener::default() };
+        let mut opener = OpeningState { traces, ..OpeningState::default() };
         opener.set.files = files;
         Self { opener, task: None }
     }
@@ -75,14 +75,14 @@ impl Job for Opening {
 }
 
 #[derive(Default)]
-struct Opener {
+struct OpeningState {
     set: TraceSet,
     traces: Vec<TraceFiles>,
     options: Options,
     earlier: Option<Arc<TraceSet>>,
 }
 
-impl Opener {
+impl OpeningState {
     async fn run(mut self, port: Port) -> TraceSet {
         let count = self.traces.len() as u64;
         for (done, files) in (1..).zip(std::mem::take(&mut self.traces)) {
@@ -173,7 +173,7 @@ fn is_raw(set: &TraceSet, stream: usize) -> bool {
 /// Learns what the metadata leaves open from a stream, which is the index and the size of a file.
 async fn settle(port: &Port, metadata: Metadata, stream: Option<(usize, u64)>) -> Schema {
     let (file, size) = stream.unwrap_or_default();
-    let mut settling = Box::new(Settling::new(metadata, size));
+    let mut settling = Box::new(LayoutDetector::new(metadata, size));
     let step = |host: &mut dyn Host| {
         settling.step(&mut |offset, buffer| {
             // A stream that cannot be read is reported when its events are.

@@ -1,8 +1,8 @@
 //! Rings of packets as a dump of memory has them: the newest before the oldest, amid other bytes.
 
-use ctf_capture::{Landmark, counted};
+use ctf_capture::{PacketSummary, counted};
 use ctf_core::limits;
-use ctf_read::{Port, Problem, ProblemKind, Section, Severity, Surveyor, TraceSet};
+use ctf_read::{PacketSampler, Port, Problem, ProblemKind, Section, Severity, TraceSet};
 
 /// A ring goes on after so many slots that hold no packet.
 const SPOILT_SLOTS: u64 = 2;
@@ -12,7 +12,7 @@ const USUAL_STEPS: i128 = 4;
 /// If the stream with this index has rings that have wrapped, makes it start with their oldest packets.
 pub(crate) async fn unroll(port: &Port, set: &mut TraceSet, stream: usize) {
     let chains =
-        find_chains(Surveyor::new(port, set, stream..stream + 1)).await.unwrap_or_default();
+        find_chains(PacketSampler::new(port, set, stream..stream + 1)).await.unwrap_or_default();
     let oldest: Vec<_> = chains.iter().map(|chain| oldest(chain)).collect();
     let Some((ring, start)) =
         chains.iter().zip(&oldest).find_map(|(chain, at)| Some((chain, (*at)?)))
@@ -43,7 +43,7 @@ pub(crate) async fn unroll(port: &Port, set: &mut TraceSet, stream: usize) {
 }
 
 /// Each run of packets that lie side by side, unless the stream is plainly no ring.
-async fn find_chains(mut surveyor: Surveyor<'_>) -> Option<Vec<Vec<Landmark>>> {
+async fn find_chains(mut surveyor: PacketSampler<'_>) -> Option<Vec<Vec<PacketSummary>>> {
     let size = Some(surveyor.size()).filter(|&size| size <= limits::RING_DUMP_BYTES)?;
     let (mut chains, mut next, mut passed) = (Vec::new(), surveyor.packet_at(0).await, 0);
     if let Some(first) = next {
@@ -71,7 +71,7 @@ async fn find_chains(mut surveyor: Surveyor<'_>) -> Option<Vec<Vec<Landmark>>> {
     }
 }
 
-async fn follow(surveyor: &mut Surveyor<'_>, first: Landmark) -> Vec<Landmark> {
+async fn follow(surveyor: &mut PacketSampler<'_>, first: PacketSummary) -> Vec<PacketSummary> {
     let (mut chain, mut slots) = (vec![first], 0);
     while slots <= SPOILT_SLOTS && chain.len() < limits::RING_PACKETS {
         let last = chain[chain.len() - 1];
@@ -88,28 +88,28 @@ async fn follow(surveyor: &mut Surveyor<'_>, first: Landmark) -> Vec<Landmark> {
 }
 
 /// The cycles from one packet's beginning to another's, whichever way is shorter.
-fn cycles_between(from: &Landmark, to: &Landmark) -> Option<i128> {
+fn cycles_between(from: &PacketSummary, to: &PacketSummary) -> Option<i128> {
     cycles_from(from.stamp?.0, to)
 }
 
-fn cycles_from(from: u64, to: &Landmark) -> Option<i128> {
+fn cycles_from(from: u64, to: &PacketSummary) -> Option<i128> {
     let (to, bits) = to.stamp.filter(|&(_, bits)| bits >= 16)?;
     let spare = if bits >= 64 { 0 } else { 128 - bits };
     Some((i128::from(to) - i128::from(from)) << spare >> spare)
 }
 
-fn is_next(earlier: &Landmark, later: &Landmark) -> Option<bool> {
+fn is_next(earlier: &PacketSummary, later: &PacketSummary) -> Option<bool> {
     count_between(earlier, later).map(|count| count == 1)
 }
 
 /// How far the sequence number has gone on, if the two have numbers to compare.
-fn count_between(earlier: &Landmark, later: &Landmark) -> Option<u64> {
+fn count_between(earlier: &PacketSummary, later: &PacketSummary) -> Option<u64> {
     let ((from, _), (to, bits)) = earlier.sequence.zip(later.sequence)?;
     let step = to.wrapping_sub(from) & u64::MAX >> (64 - bits.clamp(1, 64));
     (earlier.stream == later.stream && from | to != 0).then_some(step)
 }
 
-fn may_precede(earlier: &Landmark, later: &Landmark) -> bool {
+fn may_precede(earlier: &PacketSummary, later: &PacketSummary) -> bool {
     let cycles = cycles_between(earlier, later);
     match is_next(earlier, later) {
         Some(is_next) => is_next && cycles.is_none_or(|cycles| cycles >= 0),
@@ -124,7 +124,7 @@ fn may_precede(earlier: &Landmark, later: &Landmark) -> bool {
 }
 
 /// Whether the first packet's counter, if it has one, goes on from the last of its own stream.
-fn counts_on_to_first(chain: &[Landmark]) -> bool {
+fn counts_on_to_first(chain: &[PacketSummary]) -> bool {
     let last = chain[1..].iter().rfind(|packet| packet.stream == chain[0].stream);
     // Streams may share one counter.
     last.and_then(|last| count_between(last, &chain[0]))
@@ -132,7 +132,7 @@ fn counts_on_to_first(chain: &[Landmark]) -> bool {
 }
 
 /// The index of the oldest packet, if the chain is a ring that has wrapped.
-fn oldest(chain: &[Landmark]) -> Option<usize> {
+fn oldest(chain: &[PacketSummary]) -> Option<usize> {
     let (first, last) = (chain.first()?, chain.last()?);
     let pairs = || (1..).zip(chain.windows(2));
     (chain.len() > 1 && may_precede(last, first) && counts_on_to_first(chain)).then_some(())?;

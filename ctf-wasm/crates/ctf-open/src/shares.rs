@@ -2,9 +2,9 @@
 //!
 //! Each such stream becomes a track of its own over the whole file, so that they merge by time.
 
-use ctf_capture::{Landmark, Share, StreamKey};
+use ctf_capture::{PacketSummary, Share, StreamKey};
 use ctf_core::Role;
-use ctf_read::{Port, Stream, Surveyor, TraceSet};
+use ctf_read::{PacketSampler, Port, Stream, TraceSet};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -26,7 +26,9 @@ pub(crate) async fn split(
     for track in set.tracks.clone() {
         let stream = track.start;
         let shares = match track.len() == 1 && is_raw(set, stream) && may_be_shared(set, stream) {
-            true => shares(&sample(Surveyor::new(port, set, track.clone())).await, keeps_order),
+            true => {
+                shares(&sample(PacketSampler::new(port, set, track.clone())).await, keeps_order)
+            }
             false => Vec::new(),
         };
         if shares.is_empty() {
@@ -55,8 +57,8 @@ fn describe(set: &TraceSet, stream: usize, key: StreamKey) -> String {
 }
 
 /// Some runs of consecutive packets, in the order of the file.
-async fn sample(mut surveyor: Surveyor<'_>) -> Vec<Vec<Landmark>> {
-    let (size, mut runs) = (surveyor.size(), Vec::<Vec<Landmark>>::new());
+async fn sample(mut surveyor: PacketSampler<'_>) -> Vec<Vec<PacketSummary>> {
+    let (size, mut runs) = (surveyor.size(), Vec::<Vec<PacketSummary>>::new());
     for place in 0..SAMPLED_PLACES {
         let mut next = match runs.last().and_then(|run| run.last()) {
             None => surveyor.first_packet().await,
@@ -76,7 +78,7 @@ async fn sample(mut surveyor: Surveyor<'_>) -> Vec<Vec<Landmark>> {
 }
 
 /// One for each track, with the stream that it is known by. There are none for a single stream.
-fn shares(runs: &[Vec<Landmark>], keeps_order: bool) -> Vec<(Share, Option<StreamKey>)> {
+fn shares(runs: &[Vec<PacketSummary>], keeps_order: bool) -> Vec<(Share, Option<StreamKey>)> {
     let (mut latest, mut has_restart) = (BTreeMap::new(), false);
     for packet in runs.iter().flatten() {
         has_restart |= latest.insert(packet.stream, packet.opened) > Some(packet.opened);
@@ -97,9 +99,9 @@ fn shares(runs: &[Vec<Landmark>], keeps_order: bool) -> Vec<(Share, Option<Strea
 }
 
 /// Whether the counters run on from packet to packet, as for a stream that moves between processors.
-fn is_one_stream(runs: &[Vec<Landmark>]) -> bool {
+fn is_one_stream(runs: &[Vec<PacketSummary>]) -> bool {
     let pairs = || runs.iter().flat_map(|run| run.windows(2));
-    let runs_on = |pair: &[Landmark]| {
+    let runs_on = |pair: &[PacketSummary]| {
         let (from, to) = (&pair[0], &pair[1]);
         from.stream.class == to.stream.class
             && from.closed.or(from.opened) <= to.opened
@@ -109,7 +111,7 @@ fn is_one_stream(runs: &[Vec<Landmark>]) -> bool {
                 .zip(to.sequence)
                 .is_none_or(|(from, to)| from.0.wrapping_add(1) == to.0)
     };
-    let counts = |pair: &[Landmark]| {
+    let counts = |pair: &[PacketSummary]| {
         pair[0].stream != pair[1].stream
             && (pair[0].sequence.is_some() || pair[0].discarded > Some(0))
     };

@@ -1,7 +1,7 @@
 //! Finding an event by its place in a file, as a problem gives it.
 
-use crate::mark::{Spot, TIMELESS};
-use crate::walker::{Checkpoint, Stride, Walker};
+use crate::mark::{TIMELESS, TrackPosition};
+use crate::track_decoder::{Checkpoint, DecoderOutput, TrackDecoder};
 use crate::{Index, Mark, Port, Task};
 
 /// The job of finding a stream's first event at or after a byte, or else its last. It reads from
@@ -14,23 +14,23 @@ pub fn seek_byte(index: &Index, stream: usize, offset: u64) -> Task<Option<Mark>
         earlier.last().or(first).map_or(Checkpoint::start_of(stream), |its| its.start.clone());
     let set = index.traces().clone();
     Task::new(|port| async move {
-        walk_to(offset, Walker::new(set, &start, port.read_size()), port).await
+        walk_to(offset, TrackDecoder::new(set, &start, port.read_size()), port).await
     })
 }
 
-async fn walk_to(offset: u64, mut walker: Box<Walker>, port: Port) -> Option<Mark> {
+async fn walk_to(offset: u64, mut walker: Box<TrackDecoder>, port: Port) -> Option<Mark> {
     let mut mark = None;
     loop {
         let batch = match port.run(|host| walker.step(host)).await {
-            Stride::Events => walker.measure(),
-            Stride::FileEnd(_) => return mark,
-            Stride::Problem(_) | Stride::OtherFile(_) => None,
+            DecoderOutput::Events => walker.measure(),
+            DecoderOutput::FileEnd(_) => return mark,
+            DecoderOutput::Problem(_) | DecoderOutput::OtherFile(_) => None,
         };
         let Some(batch) = batch else { continue };
         let mut reached = batch.before;
         for event in batch.events.iter() {
             reached = reached.max(event.time().unwrap_or(TIMELESS));
-            mark = Some(Mark { reached, spot: Spot::of(batch.stream, &event) });
+            mark = Some(Mark { reached, spot: TrackPosition::of(batch.stream, &event) });
             // The events of an unpacked packet have offsets beyond its end.
             if offset <= if event.is_unpacked() { event.packet_offset() } else { event.offset() } {
                 return mark;

@@ -9,10 +9,10 @@ mod follow;
 mod index;
 pub mod inspect;
 mod job;
-mod late_look;
 mod locate;
 mod mark;
 mod matches;
+mod mishap_check;
 mod moment;
 mod name_search;
 mod names;
@@ -23,33 +23,35 @@ mod seek;
 mod selection;
 mod set;
 mod summary;
-mod walker;
+mod track_decoder;
 
 pub use byte_seek::seek_byte;
 pub use check::Checker;
 pub use ctf_capture::{ClassGroups, Event, Events, Key, Schema};
 pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};
 pub use ctf_metadata::{Dialect, Metadata, Severity};
-pub use filter::{Filter, FilterError, Probe, Sieve, Verdict, Vocabulary, Word, field_path};
-pub use follow::{Horizon, Pacer};
+pub use filter::{
+    Filter, FilterError, FilterScratch, NumericField, Verdict, Vocabulary, Word, field_path,
+};
+pub use follow::{Watermark, WatermarkTracker};
 pub use index::{Index, Indexer};
 pub use job::{DeferredHost, Host, Job, MemoryHost, Port, Request, Task, fraction};
-pub use locate::Surveyor;
+pub use locate::PacketSampler;
 pub use mark::{Mark, NotAMark};
-pub use matches::{Matches, Segment};
+pub use matches::{MatchRange, Matches};
 pub use moment::Moment;
 pub use name_search::search_names;
 #[cfg(feature = "elf")]
 pub use names::ElfError;
-pub use names::{Addresses, Name, Naming, SymbolTable};
-pub use problem::{Break, Loss, Problem, ProblemKind, UNREADABLE};
+pub use names::{AddressName, Addresses, Naming, SymbolTable};
+pub use problem::{Discontinuity, Loss, Problem, ProblemKind, UNREADABLE};
 pub use query::{Counts, Density, Extremes, Losses, Measure, Pixels, Query};
 pub use read::{Item, Order, Reader, Round};
 pub use seek::Seek;
 pub use selection::Selection;
 pub use set::{
-    FileInfo, LaterRun, Makeup, NAMES_SETTING, Origin, Section, Stream, Trace, TraceSet,
+    FileInfo, LaterRun, NAMES_SETTING, Origin, Section, Stream, StreamLayout, Trace, TraceSet,
     UnknownTrace, capture_of_window, origin, part_of,
 };
 pub use summary::{ClassSummary, ClockSummary, StreamSummary, Summary, TraceSummary};
-pub use walker::first_time_in;
+pub use track_decoder::first_time_in;

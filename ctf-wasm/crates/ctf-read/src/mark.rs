@@ -9,14 +9,14 @@ pub(crate) const TIMELESS: Nanos = Nanos(i128::MIN);
 
 /// A place in the files of a track. Places sort in the order of its events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Spot {
+pub(crate) struct TrackPosition {
     pub stream: usize,
     pub packet: u64,
     /// In bits from the start of the packet.
     pub position: u64,
 }
 
-impl Spot {
+impl TrackPosition {
     pub const LAST: Self = Self::start_of(usize::MAX);
 
     pub const fn start_of(stream: usize) -> Self {
@@ -44,7 +44,7 @@ impl Spot {
 pub struct Mark {
     /// The latest time so far in the event's track, so that marks rise although a clock steps back.
     pub(crate) reached: Nanos,
-    pub(crate) spot: Spot,
+    pub(crate) spot: TrackPosition,
 }
 
 impl Mark {
@@ -57,7 +57,7 @@ impl Mark {
 
     /// Just before the first event whose time is at or after `time`.
     pub const fn at_time(time: Nanos) -> Self {
-        Self { reached: time, spot: Spot::start_of(0) }
+        Self { reached: time, spot: TrackPosition::start_of(0) }
     }
 
     /// Just after the event that this is the mark of.
@@ -69,7 +69,7 @@ impl Mark {
 
 impl fmt::Display for Mark {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Spot { stream, packet, position } = self.spot;
+        let TrackPosition { stream, packet, position } = self.spot;
         write!(out, "{}:{stream}:{packet}:{position}", self.reached.0)
     }
 }
@@ -86,7 +86,7 @@ impl FromStr for Mark {
         let parse = || {
             let [reached, stream, packet, position] =
                 text.split(':').collect::<Vec<_>>().try_into().ok()?;
-            let spot = Spot {
+            let spot = TrackPosition {
                 stream: stream.parse().ok()?,
                 packet: packet.parse().ok()?,
                 position: position.parse().ok()?,

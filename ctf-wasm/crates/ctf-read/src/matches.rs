@@ -1,6 +1,6 @@
 //! Numbering the events that a filter takes, so that a table can scroll through them.
 
-use crate::{Filter, Horizon, Host, Index, Job, Mark, Order, Reader, Selection};
+use crate::{Filter, Host, Index, Job, Mark, Order, Reader, Selection, Watermark};
 use std::task::{Poll, ready};
 
 /// With an empty index, this alone bounds what must be read to find a match by its number.
@@ -8,7 +8,7 @@ const MOST_PER_SEGMENT: u64 = 8192;
 
 /// Consecutive matches that lie close together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Segment {
+pub struct MatchRange {
     /// The number of its first match, from 0.
     pub number: u64,
     /// Before its first match.
@@ -17,10 +17,10 @@ pub struct Segment {
     pub until: Mark,
 }
 
-/// The job of finding all matches. It keeps a [`Segment`] for about each chunk that has any.
+/// The job of finding all matches. It keeps a [`MatchRange`] for about each chunk that has any.
 pub struct Matches {
     reader: Reader,
-    segments: Vec<Segment>,
+    segments: Vec<MatchRange>,
     count: u64,
     /// Places that no segment may reach across, the latest first.
     borders: Vec<Mark>,
@@ -38,7 +38,7 @@ impl Matches {
     }
 
     /// As [`Reader::follow`], for traces of the shape that it was made for.
-    pub fn follow(&mut self, index: &Index, horizon: Horizon) {
+    pub fn follow(&mut self, index: &Index, horizon: Watermark) {
         self.borders = borders(index, self.segments.last().map_or(Mark::FIRST, |last| last.until));
         self.reader.follow(index, self.selection.clone(), horizon);
     }
@@ -54,13 +54,13 @@ impl Matches {
     }
 
     /// The one that holds the match of this number.
-    pub fn segment_of(&self, number: u64) -> Option<&Segment> {
+    pub fn segment_of(&self, number: u64) -> Option<&MatchRange> {
         let started = self.segments.partition_point(|segment| segment.number <= number);
         self.segments[..started].last().filter(|_| number < self.count)
     }
 
     /// The first that reaches beyond `mark`.
-    pub fn segment_after(&self, mark: Mark) -> Option<&Segment> {
+    pub fn segment_after(&self, mark: Mark) -> Option<&MatchRange> {
         self.segments.get(self.segments.partition_point(|segment| segment.until <= mark))
     }
 
@@ -74,7 +74,7 @@ impl Matches {
             Some(last) if is_near && self.count - last.number < MOST_PER_SEGMENT => {
                 last.until = until
             }
-            _ => self.segments.push(Segment { number: self.count, from, until }),
+            _ => self.segments.push(MatchRange { number: self.count, from, until }),
         }
         self.count += events as u64;
         Some(())

@@ -18,19 +18,19 @@ const LOADS: [&str; 3] =
 pub fn search_names(index: &Index, symbols: Arc<SymbolTable>, path: &str) -> Task<Option<String>> {
     let (index, name) = (index.clone(), file_name(path.as_bytes()).to_owned());
     Task::new(|port| async move {
-        let search = Search { port, index, symbols };
+        let search = NameSearch { port, index, symbols };
         search.find_bases(&name).await;
         search.mismatch().await
     })
 }
 
-struct Search {
+struct NameSearch {
     port: Port,
     index: Index,
     symbols: Arc<SymbolTable>,
 }
 
-impl Search {
+impl NameSearch {
     /// Each process has a base of its own.
     async fn find_bases(&self, name: &[u8]) {
         let is_load =

@@ -35,15 +35,15 @@ pub struct Problem {
     pub loss: Loss,
     /// What does not go on as before, across it.
     #[doc(hidden)]
-    pub breaks: Option<Break>,
-    pub(crate) doubt: Option<Doubt>,
+    pub breaks: Option<Discontinuity>,
+    pub(crate) doubt: Option<Provisional>,
     /// In a stream that is spliced, its offset in that.
     pub(crate) spliced_offset: Option<u64>,
 }
 
 /// What a [`Problem`] breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Break {
+pub enum Discontinuity {
     /// Events are missing, and the packets' counters say so.
     Counted,
     /// Events may be missing, and no counter says so.
@@ -60,7 +60,7 @@ pub enum Break {
     Sizes,
 }
 
-impl Break {
+impl Discontinuity {
     fn of(notice: &Notice) -> Option<Self> {
         Some(match &notice.kind {
             NoticeKind::Gap(gap) if notice.is_other_file() || gap.is_unused_tail() => return None,
@@ -78,7 +78,7 @@ impl Break {
 
 /// Why a problem may pass, in a trace that is still being written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Doubt {
+pub(crate) enum Provisional {
     /// The file ends with what may be the start of something whole.
     Unfinished,
     /// The file ends with many bytes that are not. More may follow.
@@ -87,7 +87,7 @@ pub(crate) enum Doubt {
     Undeclared,
 }
 
-impl Doubt {
+impl Provisional {
     fn of(notice: &Notice) -> Option<Self> {
         let NoticeKind::Gap(gap) = &notice.kind else { return None };
         let fault = match &gap.cause {
@@ -216,7 +216,7 @@ impl Problem {
     /// Whether it is only that the file ends too soon, as one does while it is written.
     #[doc(hidden)]
     pub fn is_unfinished(&self) -> bool {
-        self.doubt == Some(Doubt::Unfinished)
+        self.doubt == Some(Provisional::Unfinished)
     }
 
     /// A problem in the metadata at the path `file`.
@@ -273,8 +273,8 @@ impl Problem {
             offset,
             time: notice.time,
             loss,
-            breaks: Break::of(notice),
-            doubt: Doubt::of(notice),
+            breaks: Discontinuity::of(notice),
+            doubt: Provisional::of(notice),
             ..Self::new(notice.severity(), kind, file, notice.describe(metadata))
         }
     }

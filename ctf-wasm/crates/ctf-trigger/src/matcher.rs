@@ -6,7 +6,7 @@ use crate::trigger_match::{MatchCause, TriggerMatch};
 use ctf_analysis::live::SpanWatch;
 use ctf_capture::{Events, LiveReader, PackingFault, Schema};
 use ctf_core::Nanos;
-use ctf_read::{Filter, Sieve};
+use ctf_read::{Filter, FilterScratch};
 
 /// It pauses after about this many matches, so that they take little memory.
 const ROUND: usize = 1024;
@@ -55,7 +55,7 @@ struct TrackCursor {
 #[derive(Default)]
 pub struct TriggerMatcher {
     cursors: Vec<TrackCursor>,
-    sieve: Sieve,
+    sieve: FilterScratch,
     /// Of the current batch: what the filter matches, and what the spans need.
     matches: Vec<u32>,
     needed: Vec<u32>,

@@ -2,8 +2,8 @@
 
 use crate::Drain;
 use crate::digits::Snippet;
-use crate::number::Number;
-use crate::template::{Punctuation, Template};
+use crate::number::IntegerValue;
+use crate::template::{LineTemplate, Punctuation};
 use ctf_core::{FieldId, Place, Visitor, WideInteger};
 use ctf_metadata::{Encoding, Integer, Kind, Mapping, Metadata};
 use ctf_read::{Event, Trace, TraceSet};
@@ -21,7 +21,7 @@ pub(crate) trait Style: Punctuation {
     /// For an enumeration or a bit map, `labels` has its mappings and the indexes of those that apply.
     fn integer(
         class: &Integer,
-        number: Number<'_>,
+        number: IntegerValue<'_>,
         labels: Option<(&[Mapping], &[u32])>,
         out: &mut Vec<u8>,
     );
@@ -34,19 +34,19 @@ pub(crate) trait Style: Punctuation {
 }
 
 /// Writes the contexts and payloads of the events of a set of traces.
-pub(crate) struct Fields<S> {
-    templates: Vec<Template>,
+pub(crate) struct FieldsFormat<S> {
+    templates: Vec<LineTemplate>,
     /// For each stream: its trace, the offset of its last packet, and that packet's context as text.
     streams: Vec<(usize, Option<u64>, Snippet)>,
     labels: Vec<u32>,
     style: PhantomData<S>,
 }
 
-impl<S: Style> Fields<S> {
+impl<S: Style> FieldsFormat<S> {
     pub fn new(set: &TraceSet) -> Self {
         let template = |trace: &Trace| {
             let addresses = trace.addresses.clone().filter(|_| S::HAS_NAMES);
-            Template::new::<S>(trace.schema.metadata()).naming(addresses)
+            LineTemplate::new::<S>(trace.schema.metadata()).naming(addresses)
         };
         Self {
             templates: set.traces.iter().map(template).collect(),
@@ -69,7 +69,8 @@ impl<S: Style> Fields<S> {
         let (trace, packet, context) = &mut self.streams[stream];
         let (metadata, template, labels) =
             (event.metadata(), &self.templates[*trace], &mut self.labels);
-        let mut writer = Writer { metadata, template, labels, out, drain: None, style: self.style };
+        let mut writer =
+            FieldWriter { metadata, template, labels, out, drain: None, style: self.style };
         if packet.replace(event.packet_offset()) == Some(event.packet_offset()) {
             context.write(writer.out);
         } else {
@@ -82,9 +83,9 @@ impl<S: Style> Fields<S> {
     }
 }
 
-pub(crate) struct Writer<'a, S> {
+pub(crate) struct FieldWriter<'a, S> {
     pub metadata: &'a Metadata,
-    pub template: &'a Template,
+    pub template: &'a LineTemplate,
     /// Scratch space.
     pub labels: &'a mut Vec<u32>,
     pub out: &'a mut Vec<u8>,
@@ -92,7 +93,7 @@ pub(crate) struct Writer<'a, S> {
     pub style: PhantomData<S>,
 }
 
-impl<S: Style> Writer<'_, S> {
+impl<S: Style> FieldWriter<'_, S> {
     #[inline(always)]
     fn value(&mut self, field: FieldId, write: impl FnOnce(&Kind, &mut Vec<u32>, &mut Vec<u8>)) {
         let piece = self.template.piece(field);
@@ -106,7 +107,7 @@ impl<S: Style> Writer<'_, S> {
     }
 
     #[inline(always)]
-    fn integer(&mut self, place: Place, number: Number<'_>) {
+    fn integer(&mut self, place: Place, number: IntegerValue<'_>) {
         let piece = self.template.piece(place.field);
         if !piece.is_decimal {
             return self.other_integer(place, number);
@@ -119,7 +120,7 @@ impl<S: Style> Writer<'_, S> {
     }
 
     #[inline(never)]
-    fn other_integer(&mut self, place: Place, number: Number<'_>) {
+    fn other_integer(&mut self, place: Place, number: IntegerValue<'_>) {
         let addresses = self.template.addresses.as_deref().filter(|_| S::HAS_NAMES);
         self.value(place.field, |kind, found, out| {
             let Kind::Integer(class) = kind else { return };
@@ -163,19 +164,19 @@ pub(crate) fn write_plain(text: &[u8], out: &mut Vec<u8>) -> bool {
     is_plain
 }
 
-impl<S: Style> Visitor for Writer<'_, S> {
+impl<S: Style> Visitor for FieldWriter<'_, S> {
     #[inline(always)]
     fn unsigned(&mut self, place: Place, value: u64) {
-        self.integer(place, Number::Unsigned(value));
+        self.integer(place, IntegerValue::Unsigned(value));
     }
 
     #[inline(always)]
     fn signed(&mut self, place: Place, value: i64) {
-        self.integer(place, Number::Signed(value));
+        self.integer(place, IntegerValue::Signed(value));
     }
 
     fn wide(&mut self, place: Place, value: WideInteger<'_>) {
-        self.integer(place, Number::Wide(value));
+        self.integer(place, IntegerValue::Wide(value));
     }
 
     fn boolean(&mut self, place: Place, value: bool) {

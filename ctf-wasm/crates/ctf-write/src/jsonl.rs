@@ -1,8 +1,8 @@
 //! One JSON object a line.
 
 use crate::digits::{Counter, Snippet};
-use crate::fields::{Fields, Style};
-use crate::number::{Number, decimal, hex_byte};
+use crate::fields::{FieldsFormat, Style};
+use crate::number::{IntegerValue, decimal, hex_byte};
 use crate::template::Punctuation;
 use crate::{Drain, LineFormat};
 use ctf_encode::json::write_string;
@@ -13,7 +13,7 @@ const TIME: &str = "{\"time_ns\":";
 
 /// Writes each event as a JSON object, with every value exact.
 pub struct JsonLines {
-    fields: Fields<Json>,
+    fields: FieldsFormat<Json>,
     /// For each stream, its `stream` member, after `trace` if there are several.
     streams: Vec<Snippet>,
     /// The `id` and `name` members for each class of each trace.
@@ -45,7 +45,7 @@ impl JsonLines {
             Snippet::new(&text)
         };
         Self {
-            fields: Fields::new(set),
+            fields: FieldsFormat::new(set),
             time: Counter::new(TIME),
             cycles: Counter::new(",\"cycles\":"),
             streams: (0..set.streams.len()).map(stream).collect(),
@@ -121,7 +121,7 @@ impl Style for Json {
     #[inline(always)]
     fn integer(
         _: &Integer,
-        number: Number<'_>,
+        number: IntegerValue<'_>,
         labels: Option<(&[Mapping], &[u32])>,
         out: &mut Vec<u8>,
     ) {

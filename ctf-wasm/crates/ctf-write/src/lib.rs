@@ -21,7 +21,7 @@ pub use formats::{Format, FormatInfo, FormatOption, Settings, UnknownFormat};
 pub use jsonl::JsonLines;
 pub use replace::{FolderEntry, Occupied, PathKind};
 pub use text::{Text, TextOptions, TimeStyle};
-pub use writer::{ConvertError, FileWrite, Output};
+pub use writer::{ConvertError, Output, OutputBytes};
 
 use ctf_read::Events;
 

@@ -7,13 +7,13 @@ use num_bigint::BigInt;
 
 /// The value of an integer field.
 #[derive(Clone, Copy)]
-pub(crate) enum Number<'a> {
+pub(crate) enum IntegerValue<'a> {
     Unsigned(u64),
     Signed(i64),
     Wide(WideInteger<'a>),
 }
 
-impl Number<'_> {
+impl IntegerValue<'_> {
     #[inline(always)]
     pub fn write_decimal(self, out: &mut Vec<u8>) {
         match self {

@@ -30,7 +30,7 @@ pub(crate) trait Punctuation {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Piece {
+pub(crate) struct TemplateStep {
     pub is_shown: bool,
     /// What starts and ends an array or a selected option.
     pub brackets: [&'static str; 2],
@@ -41,16 +41,19 @@ pub(crate) struct Piece {
 }
 
 /// The pieces of all the fields of one trace.
-pub(crate) struct Template {
-    pieces: Vec<Piece>,
+pub(crate) struct LineTemplate {
+    pieces: Vec<TemplateStep>,
     pub addresses: Option<Arc<Addresses>>,
 }
 
-impl Template {
+impl LineTemplate {
     pub fn new<P: Punctuation>(metadata: &Metadata) -> Self {
         let shown = &metadata.shown_fields(P::hides);
-        let mut builder =
-            Builder { metadata, shown, pieces: vec![Piece::default(); metadata.fields.len()] };
+        let mut builder = TemplateBuilder {
+            metadata,
+            shown,
+            pieces: vec![TemplateStep::default(); metadata.fields.len()],
+        };
         let mut scopes = |roots: [Option<FieldId>; 2], mut is_first: bool| {
             for root in roots.into_iter().flatten().filter(|&root| shown[root.0 as usize]) {
                 let mut text = Vec::new();
@@ -84,24 +87,25 @@ impl Template {
         shown: &[bool],
         roots: &[FieldId],
     ) -> Self {
-        let mut builder = Builder { metadata, shown, pieces: vec![Piece::default(); shown.len()] };
+        let mut builder =
+            TemplateBuilder { metadata, shown, pieces: vec![TemplateStep::default(); shown.len()] };
         roots.iter().for_each(|&root| builder.body::<P>(root, Vec::new()));
         Self { pieces: builder.pieces, addresses: None }
     }
 
     #[inline]
-    pub fn piece(&self, field: FieldId) -> &Piece {
+    pub fn piece(&self, field: FieldId) -> &TemplateStep {
         &self.pieces[field.0 as usize]
     }
 }
 
-struct Builder<'a> {
+struct TemplateBuilder<'a> {
     metadata: &'a Metadata,
     shown: &'a [bool],
-    pieces: Vec<Piece>,
+    pieces: Vec<TemplateStep>,
 }
 
-impl Builder<'_> {
+impl TemplateBuilder<'_> {
     /// A scope, an element or an option: what is written as a whole each time it occurs.
     fn body<P: Punctuation>(&mut self, root: FieldId, mut text: Vec<u8>) {
         let last = self.field::<P>(root, &mut text);
@@ -140,7 +144,7 @@ impl Builder<'_> {
             }
             _ => P::OPTION,
         };
-        self.pieces[id.0 as usize] = Piece {
+        self.pieces[id.0 as usize] = TemplateStep {
             is_shown: true,
             brackets,
             is_decimal: metadata[id].kind.integer().is_some_and(|integer| {

@@ -1,6 +1,6 @@
 //! A thread that checks a lone stream as it comes. Several would have to be merged by time first.
 
-use ctf_analysis::{Happening, Narrator};
+use ctf_analysis::{LaneEvent, LaneExporter};
 use ctf_capture::{Accepted, Events, LiveReader, Schema, StreamKey};
 use ctf_read::TraceSet;
 use std::sync::Arc;
@@ -65,8 +65,8 @@ impl LivePairingCheck {
 /// The check of the events from one break to the next.
 struct UnbrokenCheck {
     schema: Arc<Schema>,
-    narrator: Narrator,
-    happenings: Vec<Happening>,
+    narrator: LaneExporter,
+    happenings: Vec<LaneEvent>,
     unpaired: u64,
 }
 
@@ -74,7 +74,7 @@ impl UnbrokenCheck {
     fn new(QueuedBytes { schema, accepted, .. }: &QueuedBytes, rules: &str) -> Option<Self> {
         let name = accepted.stream.name_in(schema);
         let set = TraceSet::without_files(schema, [name].into_iter());
-        let narrator = Narrator::new(&set.into(), rules).ok()?;
+        let narrator = LaneExporter::new(&set.into(), rules).ok()?;
         Some(Self { schema: schema.clone(), narrator, happenings: Vec::new(), unpaired: 0 })
     }
 
@@ -89,7 +89,7 @@ impl UnbrokenCheck {
         self.narrator.tell(&mut self.happenings);
         let told = self.happenings.drain(..);
         self.unpaired +=
-            told.filter(|its| matches!(its, Happening::Unpaired { .. })).count() as u64;
+            told.filter(|its| matches!(its, LaneEvent::Unpaired { .. })).count() as u64;
     }
 
     fn finish(mut self) -> u64 {

@@ -9,7 +9,7 @@ pub use pairing::PairingCheck;
 
 use crate::UsageError;
 use anyhow::Result;
-use ctf_analysis::{QuestionError, RollCall, RulesError};
+use ctf_analysis::{NameScanner, QuestionError, RulesError};
 use ctf_capture::Schema;
 use ctf_metadata::{Metadata, Printable};
 use ctf_read::TraceSet;
@@ -32,7 +32,7 @@ impl RulesFile {
     pub fn check(&self, metadata: &Metadata) -> Result<()> {
         let set = TraceSet::without_files(&Arc::new(Schema::new(metadata.clone())), [].into_iter());
         let call =
-            RollCall::new(&set.into(), &self.text).map_err(|it| UsageError(self.locate(&it)))?;
+            NameScanner::new(&set.into(), &self.text).map_err(|it| UsageError(self.locate(&it)))?;
         for doubt in call.warnings.iter().filter(|doubt| !doubt.is_absent_stream) {
             crate::say(format_args!("warning: {}", self.locate(doubt)));
         }

@@ -1,7 +1,7 @@
 //! The names that the target has sent in one run, for the traces that lack the start of that.
 
 use super::RulesFile;
-use ctf_analysis::{RollCall, Roster};
+use ctf_analysis::{NameScanner, SavedNames};
 use ctf_capture::{Accepted, Events, LiveReader, Schema, StreamKey};
 use ctf_read::TraceSet;
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ pub struct NameCollector {
     indexes: BTreeMap<StreamKey, usize>,
     names: Vec<String>,
     readers: Vec<LiveReader>,
-    call: Option<RollCall>,
+    call: Option<NameScanner>,
     /// Whether any class gives names.
     is_needed: bool,
     has_warned: bool,
@@ -61,7 +61,7 @@ impl NameCollector {
         }
     }
 
-    pub fn roster(&mut self) -> Roster {
+    pub fn roster(&mut self) -> SavedNames {
         self.call.as_mut().map(|call| call.roster(0)).unwrap_or_default()
     }
 
@@ -69,7 +69,7 @@ impl NameCollector {
         let set = Arc::new(TraceSet::without_files(schema, self.names.iter().cloned()));
         let mut compile = |rules: &str| match &mut self.call {
             Some(call) => call.grow(&set, rules),
-            None => RollCall::new(&set, rules).map(|call| self.call = Some(call)),
+            None => NameScanner::new(&set, rules).map(|call| self.call = Some(call)),
         };
         if let Err(error) = compile(&self.rules.text) {
             if compile("").is_err() {
@@ -82,7 +82,7 @@ impl NameCollector {
                 ));
             }
         }
-        self.is_needed = self.call.as_ref().is_some_and(RollCall::wants_any);
+        self.is_needed = self.call.as_ref().is_some_and(NameScanner::wants_any);
         self.schema = Some(schema.clone());
     }
 }

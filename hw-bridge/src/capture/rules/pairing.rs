@@ -6,7 +6,7 @@ use super::RulesFile;
 use super::live_pairing::LivePairingCheck;
 use crate::capture::report::TraceReport;
 use anyhow::{Result, anyhow};
-use ctf_analysis::{Inquiry, Questions};
+use ctf_analysis::{StatisticsOptions, StatisticsPass};
 use ctf_capture::{Accepted, Schema};
 use ctf_open::{Options, fs};
 use ctf_read::Index;
@@ -41,8 +41,11 @@ impl PairingCheck {
         let has_events = |its: &&TraceReport| its.streams.iter().any(|its| its.count.events > 0);
         for trace in traces.iter().filter(has_events) {
             let traces = fs::open(&[&trace.directory], self.options.clone())?;
-            let questions = Questions { rules: self.rules.text.clone(), ..Questions::default() };
-            let mut inquiry = Inquiry::new(&Index::new(traces.set.clone()), questions)
+            let questions = StatisticsOptions {
+                rules: self.rules.text.clone(),
+                ..StatisticsOptions::default()
+            };
+            let mut inquiry = StatisticsPass::new(&Index::new(traces.set.clone()), questions)
                 .map_err(|bad| anyhow!("{}", self.rules.explain("--strict", bad)))?;
             stored += traces.run(&mut inquiry, &mut ())?.unpaired;
         }

@@ -10,7 +10,7 @@ use super::report::{Count, TraceReport};
 use super::rules::{NameCollector, RulesFile};
 use super::serve::ListedRun;
 use anyhow::Result;
-use ctf_analysis::Roster;
+use ctf_analysis::SavedNames;
 use ctf_capture::{Accepted, ClockContext, Schema, StreamKey};
 use ctf_metadata::Dialect;
 use run::RunWriter;
@@ -165,7 +165,7 @@ impl TraceStore {
         self.trace.write_metadata(named.as_ref().map_or(&self.metadata, |text| text.as_bytes()))
     }
 
-    fn with_names(&self, roster: &Roster) -> Option<String> {
+    fn with_names(&self, roster: &SavedNames) -> Option<String> {
         roster.add_to(&self.metadata, self.dialect)
     }
 

@@ -9,7 +9,7 @@ use crate::capture::disk::stream_file::{PARTS_SUFFIX, StreamFile, trace_report};
 use crate::capture::report::{Count, TraceReport};
 use crate::capture::serve::{ListedFile, ListedRun};
 use anyhow::Result;
-use ctf_analysis::Roster;
+use ctf_analysis::SavedNames;
 use ctf_capture::{Accepted, ClockContext, Schema, StreamKey};
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
@@ -37,7 +37,7 @@ pub struct RunWriter {
     seams: SeamWriter,
     metadata_bytes: u64,
     /// The names that its metadata has been given.
-    pub roster: Roster,
+    pub roster: SavedNames,
     /// Once it has ended: its metadata with all its names, for when a part is forgotten.
     pub named_metadata: Option<String>,
 }

@@ -13,7 +13,7 @@ use crate::capture::report::{SpanReport, TraceReport, TriggerReport};
 use crate::capture::rules::NameCollector;
 use anyhow::Result;
 use bytesize::ByteSize;
-use ctf_analysis::live::Seen;
+use ctf_analysis::live::SeenInstances;
 use ctf_capture::{Accepted, ClockContext, Schema};
 use ctf_core::Nanos;
 use ctf_trigger::{
@@ -38,7 +38,7 @@ pub struct TriggerEngine {
     /// Why there are none, until metadata that comes in the stream has what they name.
     mistake: Option<UsageError>,
     /// For each bound, in earlier runs of the target.
-    seen_earlier: Vec<Seen>,
+    seen_earlier: Vec<SeenInstances>,
     history: TriggerHistory,
     matcher: TriggerMatcher,
     collector: NameCollector,
@@ -66,7 +66,7 @@ impl TriggerEngine {
             compiled_streams: None,
             conditions: None,
             mistake: None,
-            seen_earlier: vec![Seen::default(); plan.arguments.bounds.len()],
+            seen_earlier: vec![SeenInstances::default(); plan.arguments.bounds.len()],
             history: TriggerHistory::new(plan.arguments.history_limits()),
             matcher: TriggerMatcher::default(),
             collector: NameCollector::new(plan.rules.clone()),
@@ -211,7 +211,7 @@ impl TriggerEngine {
     }
 
     pub fn report(&self) -> (TriggerReport, Vec<TraceReport>) {
-        let span = |(bound, seen): (_, Seen)| SpanReport {
+        let span = |(bound, seen): (_, SeenInstances)| SpanReport {
             trigger: ToString::to_string(bound),
             count: seen.count,
             max_ns: (seen.count > 0).then_some(seen.longest_ns),
@@ -221,7 +221,7 @@ impl TriggerEngine {
         (TriggerReport { windows, matches, spans }, self.windows.report())
     }
 
-    fn seen(&self) -> Vec<Seen> {
+    fn seen(&self) -> Vec<SeenInstances> {
         let mut all = self.seen_earlier.clone();
         let spans = self.conditions.as_ref().and_then(|conditions| conditions.spans.as_ref());
         for (all, more) in all.iter_mut().zip(spans.map_or(&[][..], |spans| &spans.seen)) {

@@ -10,7 +10,7 @@ use crate::capture::disk::stream_file::{PENDING_BYTES, StreamFile, trace_report}
 use crate::capture::report::TraceReport;
 use crate::capture::rules::NameCollector;
 use anyhow::Result;
-use ctf_analysis::Roster;
+use ctf_analysis::SavedNames;
 use ctf_capture::{Accepted, Schema};
 use ctf_core::Nanos;
 use ctf_trigger::{NEVER, Segment, TrackHistory, TriggerHistory, excerpt, start};
@@ -42,7 +42,7 @@ pub struct TriggerWindow {
     pub directory: TraceDirectory,
     pub report: WindowReport,
     /// The names that its metadata is given.
-    pub roster: Roster,
+    pub roster: SavedNames,
     /// By the index of their tracks.
     streams: BTreeMap<usize, WindowStream>,
     /// By the index of each clock that they have, the cycles that are added to its offset.
@@ -64,7 +64,7 @@ impl TriggerWindow {
             seams: SeamWriter::new(directory.clone()),
             directory,
             report,
-            roster: Roster::default(),
+            roster: SavedNames::default(),
             streams: BTreeMap::new(),
             shifts: BTreeMap::new(),
             bytes: 0,

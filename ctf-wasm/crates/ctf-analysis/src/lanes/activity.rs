@@ -1,8 +1,8 @@
 //! The lanes that mark every event: one for each stream, and one for each class.
 
-use ctf_model::analyzer::Occurrence;
+use ctf_model::analyzer::EventInfo;
 use ctf_model::names::{Lane, LaneId, LaneKind, Names, Symbol};
-use ctf_model::rules::Plan;
+use ctf_model::rules::RulePlan;
 use ctf_read::TraceSet;
 
 pub(super) struct ActivityLanes {
@@ -12,7 +12,7 @@ pub(super) struct ActivityLanes {
 }
 
 impl ActivityLanes {
-    pub fn new(set: &TraceSet, plan: &Plan, names: &mut Names) -> Self {
+    pub fn new(set: &TraceSet, plan: &RulePlan, names: &mut Names) -> Self {
         let lane = |group, title| Lane { group, title, kind: LaneKind::Ticks, plot: None };
         let tracks = plan
             .tracks
@@ -29,7 +29,7 @@ impl ActivityLanes {
     }
 
     #[inline]
-    pub fn lanes_of(&self, event: &Occurrence) -> Option<[LaneId; 2]> {
+    pub fn lanes_of(&self, event: &EventInfo) -> Option<[LaneId; 2]> {
         event
             .has_time
             .then(|| [self.tracks[event.stamp.track as usize], self.classes[event.class as usize]])

@@ -3,13 +3,13 @@
 //! Neighbours that fit in a *grain* of time merge, and anything longer stays as it is. Above those
 //! entries, each level has one for every few below, so that a wide view looks at few.
 
-use ctf_model::analyzer::{Activity, Role, Span, Time, Values};
+use ctf_model::analyzer::{Activity, Span, SpanRole, Time, ValueRange};
 use ctf_model::names::Symbol;
 
 const FAN_BITS: usize = 3;
 const FAN: usize = 1 << FAN_BITS;
 
-pub(super) trait Content: Copy {
+pub(super) trait Mergeable: Copy {
     /// Things that were merged over this many pixels are worth reading again.
     const ROUGH_PIXELS: Time = 2;
 
@@ -20,13 +20,13 @@ pub(super) trait Content: Copy {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Entry<C> {
+pub(super) struct DigestEntry<C> {
     pub begin: Time,
     pub end: Time,
     pub content: C,
 }
 
-impl<C: Content> Entry<C> {
+impl<C: Mergeable> DigestEntry<C> {
     pub fn at(time: Time, content: C) -> Self {
         Self { begin: time, end: time, content }
     }
@@ -48,8 +48,8 @@ impl<C: Content> Entry<C> {
 }
 
 pub(super) struct Digest<C> {
-    entries: Vec<Entry<C>>,
-    levels: Vec<Vec<Entry<C>>>,
+    entries: Vec<DigestEntry<C>>,
+    levels: Vec<Vec<DigestEntry<C>>>,
 }
 
 impl<C> Default for Digest<C> {
@@ -58,14 +58,14 @@ impl<C> Default for Digest<C> {
     }
 }
 
-impl<C: Content> Digest<C> {
-    pub fn entries(&self) -> &[Entry<C>] {
+impl<C: Mergeable> Digest<C> {
+    pub fn entries(&self) -> &[DigestEntry<C>] {
         &self.entries
     }
 
     /// Says whether it took a new entry.
     #[inline]
-    pub fn push(&mut self, entry: Entry<C>, grain: Time) -> bool {
+    pub fn push(&mut self, entry: DigestEntry<C>, grain: Time) -> bool {
         let is_new = !self.entries.last_mut().is_some_and(|last| last.absorb(&entry, grain));
         if is_new {
             self.append(entry);
@@ -73,7 +73,7 @@ impl<C: Content> Digest<C> {
         is_new
     }
 
-    fn append(&mut self, entry: Entry<C>) {
+    fn append(&mut self, entry: DigestEntry<C>) {
         if self.entries.len().is_multiple_of(FAN) {
             self.raise();
         }
@@ -103,7 +103,7 @@ impl<C: Content> Digest<C> {
     /// How many entries it would have with this grain.
     pub fn size_at(&self, grain: Time) -> usize {
         let mut begin = None;
-        let starts_anew = |entry: &&Entry<C>| {
+        let starts_anew = |entry: &&DigestEntry<C>| {
             begin.take_if(|begin| entry.end - *begin >= grain);
             begin.is_none().then(|| begin = Some(entry.begin)).is_some()
         };
@@ -120,12 +120,17 @@ impl<C: Content> Digest<C> {
     }
 
     /// The last entry that ends before `time`.
-    pub fn before(&self, time: Time) -> Option<&Entry<C>> {
+    pub fn before(&self, time: Time) -> Option<&DigestEntry<C>> {
         self.entries[..self.entries.partition_point(|entry| entry.end < time)].last()
     }
 
     /// The entries that reach into a range, with those that fit in `grain` taken together.
-    pub fn within(&self, begin: Time, end: Time, grain: Time) -> impl Iterator<Item = &Entry<C>> {
+    pub fn within(
+        &self,
+        begin: Time,
+        end: Time,
+        grain: Time,
+    ) -> impl Iterator<Item = &DigestEntry<C>> {
         let mut index = self.entries.partition_point(|entry| entry.end < begin);
         std::iter::from_fn(move || {
             let (mut found, mut step) = (self.entries.get(index).filter(|it| it.begin <= end)?, 1);
@@ -144,7 +149,7 @@ impl<C: Content> Digest<C> {
     }
 
     /// All that it holds, as one.
-    pub fn whole(&self) -> Option<Entry<C>> {
+    pub fn whole(&self) -> Option<DigestEntry<C>> {
         self.within(Time::MIN, Time::MAX, Time::MAX).copied().reduce(|mut whole, later| {
             whole.absorb(&later, Time::MAX);
             whole
@@ -164,7 +169,7 @@ fn push_thriftily<T>(items: &mut Vec<T>, item: T) {
 #[derive(Clone, Copy)]
 pub(super) struct Ticks(pub u32);
 
-impl Content for Ticks {
+impl Mergeable for Ticks {
     /// A wider bar still has the right height.
     const ROUGH_PIXELS: Time = 5;
 
@@ -180,14 +185,14 @@ impl Content for Ticks {
 
 /// The values of a number of events.
 #[derive(Clone, Copy)]
-pub(super) struct Samples(pub u32, pub Values);
+pub(super) struct SampleRange(pub u32, pub ValueRange);
 
-impl Content for Samples {
+impl Mergeable for SampleRange {
     #[inline]
     fn merge(&mut self, Self(count, later): &Self) {
-        let Values { lowest, highest, .. } = self.1;
+        let ValueRange { lowest, highest, .. } = self.1;
         self.0 = self.0.saturating_add(*count);
-        self.1 = Values {
+        self.1 = ValueRange {
             lowest: lowest.min(later.lowest),
             highest: highest.max(later.highest),
             ..*later
@@ -201,7 +206,7 @@ impl Content for Samples {
 
 /// How a span is to be coloured. Of spans that merge, one of the highest tone gives its label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Tone {
+pub(super) enum SpanStyle {
     Idle,
     Waiting,
     Ready,
@@ -216,27 +221,29 @@ pub(super) struct Spans {
     pub label: Symbol,
     /// The nanoseconds of those that neither wait nor idle.
     pub busy: f32,
-    pub tone: Tone,
+    pub tone: SpanStyle,
     pub lacks_begin: bool,
     pub lacks_end: bool,
     /// The base 2 logarithm of the length of the one that gave its label.
     weight: u8,
 }
 
-impl Entry<Spans> {
+impl DigestEntry<Spans> {
     /// A span with no begin reaches back no further than the one before it.
     pub fn of(span: &Span, previous_end: Option<Time>) -> Self {
         let (Span { label, lacks_begin, .. }, lacks_end) = (*span, span.lacks_end());
         let begin = span.begin.time.max(previous_end.unwrap_or(Time::MIN));
         let end = span.end.max(begin);
         let tone = match span.role {
-            Role::Turn { is_idle: true, .. } | Role::Thread { is_idle: true, .. } => Tone::Idle,
-            Role::Thread { activity: Activity::Running, .. } => Tone::Running,
-            Role::Thread { activity: Activity::Ready, .. } => Tone::Ready,
-            Role::Thread { .. } => Tone::Waiting,
-            _ => Tone::Plain,
+            SpanRole::Turn { is_idle: true, .. } | SpanRole::Thread { is_idle: true, .. } => {
+                SpanStyle::Idle
+            }
+            SpanRole::Thread { activity: Activity::Running, .. } => SpanStyle::Running,
+            SpanRole::Thread { activity: Activity::Ready, .. } => SpanStyle::Ready,
+            SpanRole::Thread { .. } => SpanStyle::Waiting,
+            _ => SpanStyle::Plain,
         };
-        let busy = if tone >= Tone::Running { (end - begin) as f32 } else { 0.0 };
+        let busy = if tone >= SpanStyle::Running { (end - begin) as f32 } else { 0.0 };
         let weight = (end - begin).checked_ilog2().unwrap_or(0) as u8;
         Self {
             begin,
@@ -246,7 +253,7 @@ impl Entry<Spans> {
     }
 }
 
-impl Content for Spans {
+impl Mergeable for Spans {
     #[inline]
     fn merge(&mut self, later: &Self) {
         let chief =

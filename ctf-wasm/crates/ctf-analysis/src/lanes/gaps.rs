@@ -1,14 +1,14 @@
 //! Where in time each track lost something.
 
 use ctf_model::analyzer::Time;
-use ctf_read::{Break, Event, Loss, Problem, ProblemKind};
+use ctf_read::{Discontinuity, Event, Loss, Problem, ProblemKind};
 
 /// In all tracks. Beyond this, neighbours merge.
 const MOST_GAPS: usize = 20_000;
 
 /// The time within which one loss or several happened.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Gap {
+pub(super) struct LossRange {
     pub begin: Time,
     pub end: Time,
     pub loss: Loss,
@@ -18,7 +18,7 @@ pub(super) struct Gap {
     packet: Option<u64>,
 }
 
-impl Gap {
+impl LossRange {
     pub fn absorb(&mut self, later: &Self) {
         (self.begin, self.end) = (self.begin.min(later.begin), self.end.max(later.end));
         self.loss += later.loss;
@@ -28,7 +28,7 @@ impl Gap {
 
 #[derive(Clone, Default)]
 pub(super) struct TrackGaps {
-    pub gaps: Vec<Gap>,
+    pub gaps: Vec<LossRange>,
     /// The time of the last event.
     latest: Option<Time>,
     /// Of the last gaps, at most this many are open.
@@ -68,12 +68,12 @@ impl Gaps {
     /// `time` is the problem's own.
     pub fn add(&mut self, track: usize, problem: &Problem, time: Option<Time>) {
         let its = &mut self.tracks[track];
-        if problem.loss == Loss::default() && problem.breaks != Some(Break::Gap) {
+        if problem.loss == Loss::default() && problem.breaks != Some(Discontinuity::Gap) {
             return;
         }
         let begin = its.latest.or(time).unwrap_or(0).max(0);
         let packet = problem.stream_offset().filter(|_| problem.kind == ProblemKind::LostEvents);
-        its.gaps.push(Gap { begin, end: begin, loss: problem.loss, is_open: true, packet });
+        its.gaps.push(LossRange { begin, end: begin, loss: problem.loss, is_open: true, packet });
         its.open += 1;
         self.count_one();
     }
@@ -83,8 +83,10 @@ impl Gaps {
         let (its, loss) = (&mut self.tracks[track], Loss::default());
         let closed = &its.gaps[..its.gaps.len().saturating_sub(its.open)];
         let place = closed.partition_point(|gap| gap.begin <= begin);
-        its.gaps
-            .insert(place, Gap { begin, end: end.max(begin), loss, is_open: false, packet: None });
+        its.gaps.insert(
+            place,
+            LossRange { begin, end: end.max(begin), loss, is_open: false, packet: None },
+        );
         self.count_one();
     }
 

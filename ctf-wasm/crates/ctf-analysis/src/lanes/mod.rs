@@ -1,37 +1,37 @@
 //! The analyzer that keeps what is to be drawn.
 //!
-//! An [`Analysis`] reads all events once, in the order of time. It keeps a record of each lane in
+//! An [`LaneAnalysis`] reads all events once, in the order of time. It keeps a record of each lane in
 //! bounded memory, and snapshots of what was under way. A [`Picture`] comes from the record at once.
-//! A [`Closeup`] and a [`Census`] read the events again, from a snapshot.
+//! A [`DetailPass`] and a [`RangeStatistics`] read the events again, from a snapshot.
 
 mod activity;
-mod census;
-mod closeup;
+mod builder;
+mod detail_pass;
 mod digest;
 mod gaps;
-mod pass;
 mod picture;
+mod range_statistics;
 mod record;
 mod unfinished;
 
-pub use census::Census;
-pub use closeup::Closeup;
+pub use detail_pass::DetailPass;
 pub use picture::{BOX, Picture};
+pub use range_statistics::RangeStatistics;
 
 use crate::statistics::{Statistics, report};
 use activity::ActivityLanes;
+use builder::LaneBuilder;
 use ctf_model::analyzer::Time;
-use ctf_model::driver::Run;
+use ctf_model::driver::Pass;
 use ctf_model::names::{Lane, LaneId, LaneKind, Names};
 use ctf_model::rules::RulesError;
-use ctf_read::{Horizon, Host, Index, Job, Nanos, Selection};
-use digest::Content;
-use pass::Pass;
-use picture::{Sketch, Window};
+use ctf_read::{Host, Index, Job, Nanos, Selection, Watermark};
+use digest::Mergeable;
+use picture::{LaneEntries, PixelWindow};
 use serde::Serialize;
 use std::sync::MutexGuard;
 use std::task::Poll;
-use unfinished::Unfinished;
+use unfinished::UnfinishedSpans;
 
 /// What an analysis may keep.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +52,7 @@ impl Budget {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
+pub struct LaneSettings {
     /// Whether each stream and each class gets a lane.
     pub has_activity: bool,
     pub budget: Budget,
@@ -80,7 +80,7 @@ pub struct LaneInfo {
 
 /// Some lanes in a range of time.
 #[derive(Clone, Copy, Debug)]
-pub struct Frame<'a> {
+pub struct Viewport<'a> {
     pub begin: Nanos,
     pub end: Nanos,
     pub pixels: usize,
@@ -88,27 +88,27 @@ pub struct Frame<'a> {
 }
 
 /// The job of analysing all events. What it has found can be asked for at any moment.
-pub struct Analysis {
-    run: Run,
-    pass: Pass,
+pub struct LaneAnalysis {
+    run: Pass,
+    pass: LaneBuilder,
     warnings: Vec<RulesError>,
 }
 
-impl Analysis {
+impl LaneAnalysis {
     /// Applies `rules`, and the built-in ones unless they say otherwise.
-    pub fn new(index: &Index, rules: &str, settings: Settings) -> Result<Self, RulesError> {
-        let (run, warnings) = Run::with_rules(index, rules)?;
+    pub fn new(index: &Index, rules: &str, settings: LaneSettings) -> Result<Self, RulesError> {
+        let (run, warnings) = Pass::with_rules(index, rules)?;
         let start = || ActivityLanes::new(index.traces(), &run.driver.plan, &mut run.names());
         let activity = settings.has_activity.then(start);
         Ok(Self {
-            pass: Pass::new(settings.budget, run.driver.plan.clone(), activity),
+            pass: LaneBuilder::new(settings.budget, run.driver.plan.clone(), activity),
             run,
             warnings,
         })
     }
 
     /// As [`Reader::follow`](ctf_read::Reader::follow), for traces of the shape that it was made for.
-    pub fn follow(&mut self, index: &Index, horizon: Horizon) {
+    pub fn follow(&mut self, index: &Index, horizon: Watermark) {
         self.run.reader.follow(index, Selection::default(), horizon);
         self.run.is_finished = false;
     }
@@ -141,7 +141,7 @@ impl Analysis {
     pub fn lanes(&self) -> Vec<LaneInfo> {
         let names = self.names();
         let (unfinished, mut tracks) =
-            (Unfinished::of(&self.run.driver, &names), vec![None; names.lanes.len()]);
+            (UnfinishedSpans::of(&self.run.driver, &names), vec![None; names.lanes.len()]);
         for (track, lane) in self.pass.activity.iter().flat_map(|its| &its.tracks).enumerate() {
             tracks[lane.index()] = Some(track);
         }
@@ -166,13 +166,13 @@ impl Analysis {
     }
 
     /// Its rows, the things in it, and their busy time.
-    fn extent_of(&self, lane: LaneId, unfinished: &Unfinished) -> (u32, f64, f64) {
+    fn extent_of(&self, lane: LaneId, unfinished: &UnfinishedSpans) -> (u32, f64, f64) {
         let record = self.pass.record.lanes.get(lane.index());
         let rows = record.iter().flat_map(|its| (0..).zip(&its.rows));
         let finished = rows.filter_map(|(index, row)| Some((index, row.whole()?.content)));
         let unfinished = unfinished
             .in_lane(lane)
-            .map(|span| (span.row.into(), digest::Entry::of(span, None).content));
+            .map(|span| (span.row.into(), digest::DigestEntry::of(span, None).content));
         let points = record.map_or(0, |its| {
             let ticks = its.ticks.whole().map(|all| all.content.count());
             ticks.or(its.samples.whole().map(|all| all.content.count())).unwrap_or(0)
@@ -190,12 +190,12 @@ impl Analysis {
     }
 
     /// From the record alone, in a time that follows the pixels and not the events.
-    pub fn picture(&self, frame: &Frame<'_>) -> Picture {
+    pub fn picture(&self, frame: &Viewport<'_>) -> Picture {
         let (window, mut is_rough) = (self.window(frame), false);
         let names = self.names();
-        let unfinished = Unfinished::of(&self.run.driver, &names);
+        let unfinished = UnfinishedSpans::of(&self.run.driver, &names);
         let sketch = |&lane| {
-            let sketch = Sketch::of(&self.pass.record, LaneId(lane), window, &mut is_rough);
+            let sketch = LaneEntries::of(&self.pass.record, LaneId(lane), window, &mut is_rough);
             sketch.with_unfinished(&unfinished, LaneId(lane), window)
         };
         let sketches: Vec<_> = frame.lanes.iter().map(sketch).collect();
@@ -214,24 +214,24 @@ impl Analysis {
         self.run.names()
     }
 
-    fn window(&self, frame: &Frame<'_>) -> Window {
+    fn window(&self, frame: &Viewport<'_>) -> PixelWindow {
         let (begin, end) = (
             self.run.driver.time_of(frame.begin),
             self.run.driver.time_of(frame.end.max(frame.begin)),
         );
         let pixels = frame.pixels.clamp(1, ctf_read::Pixels::MOST) as Time;
-        Window { begin, end, pixel: ((end - begin) / pixels).max(1) }
+        PixelWindow { begin, end, pixel: ((end - begin) / pixels).max(1) }
     }
 
     /// A run over the events from before `begin`.
-    fn replay(&self, index: &Index, begin: Time) -> Run {
+    fn replay(&self, index: &Index, begin: Time) -> Pass {
         let snapshots = &self.pass.snapshots;
         self.run
             .replay(index, snapshots[..snapshots.partition_point(|its| its.time() < begin)].last())
     }
 }
 
-impl Job for Analysis {
+impl Job for LaneAnalysis {
     type Output = ();
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {

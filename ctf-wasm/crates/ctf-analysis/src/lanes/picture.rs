@@ -1,9 +1,9 @@
 //! What some lanes look like in a range of time.
 
-use super::digest::{Content, Digest, Entry, Samples, Spans, Ticks};
-use super::gaps::{Gap, Gaps};
-use super::record::Record;
-use super::unfinished::Unfinished;
+use super::digest::{Digest, DigestEntry, Mergeable, SampleRange, Spans, Ticks};
+use super::gaps::{Gaps, LossRange};
+use super::record::LaneRecords;
+use super::unfinished::UnfinishedSpans;
 use ctf_model::analyzer::Time;
 use ctf_model::names::{LaneId, Symbol, Symbols};
 use std::collections::HashMap;
@@ -25,12 +25,12 @@ pub struct Picture {
     pub lanes: Vec<Vec<Vec<f64>>>,
     pub labels: Vec<String>,
     pub losses: Vec<f64>,
-    /// Whether a [`Closeup`](super::Closeup) would show more.
+    /// Whether a [`Closeup`](super::DetailPass) would show more.
     pub is_rough: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Window {
+pub(super) struct PixelWindow {
     pub begin: Time,
     pub end: Time,
     pub pixel: Time,
@@ -38,21 +38,30 @@ pub(super) struct Window {
 
 /// The entries of one lane.
 #[derive(Default)]
-pub(super) struct Sketch {
-    pub ticks: Vec<Entry<Ticks>>,
-    pub samples: Vec<Entry<Samples>>,
-    pub rows: Vec<Vec<Entry<Spans>>>,
+pub(super) struct LaneEntries {
+    pub ticks: Vec<DigestEntry<Ticks>>,
+    pub samples: Vec<DigestEntry<SampleRange>>,
+    pub rows: Vec<Vec<DigestEntry<Spans>>>,
 }
 
-pub(super) fn add<C: Content>(entries: &mut Vec<Entry<C>>, entry: Entry<C>, pixel: Time) {
+pub(super) fn add<C: Mergeable>(
+    entries: &mut Vec<DigestEntry<C>>,
+    entry: DigestEntry<C>,
+    pixel: Time,
+) {
     if !entries.last_mut().is_some_and(|last| last.absorb(&entry, pixel)) {
         entries.push(entry);
     }
 }
 
-impl Sketch {
+impl LaneEntries {
     /// It notes whether the record `is_rough` there.
-    pub fn of(record: &Record, lane: LaneId, window: Window, is_rough: &mut bool) -> Self {
+    pub fn of(
+        record: &LaneRecords,
+        lane: LaneId,
+        window: PixelWindow,
+        is_rough: &mut bool,
+    ) -> Self {
         let mut sketch = Self::default();
         if let Some(its) = record.lanes.get(lane.index()) {
             sketch.ticks = gather(&its.ticks, window, is_rough);
@@ -66,27 +75,31 @@ impl Sketch {
     /// Adds what is under way.
     pub fn with_unfinished(
         mut self,
-        unfinished: &Unfinished,
+        unfinished: &UnfinishedSpans,
         lane: LaneId,
-        window: Window,
+        window: PixelWindow,
     ) -> Self {
         for span in unfinished.in_lane(lane) {
             let row = self.row(span.row);
             row.extend(
                 (span.begin.time <= window.end && span.end >= window.begin)
-                    .then(|| Entry::of(span, None)),
+                    .then(|| DigestEntry::of(span, None)),
             );
         }
         self
     }
 
-    pub fn row(&mut self, row: u8) -> &mut Vec<Entry<Spans>> {
+    pub fn row(&mut self, row: u8) -> &mut Vec<DigestEntry<Spans>> {
         self.rows.resize_with(self.rows.len().max(usize::from(row) + 1), Vec::new);
         &mut self.rows[usize::from(row)]
     }
 }
 
-fn gather<C: Content>(digest: &Digest<C>, window: Window, is_rough: &mut bool) -> Vec<Entry<C>> {
+fn gather<C: Mergeable>(
+    digest: &Digest<C>,
+    window: PixelWindow,
+    is_rough: &mut bool,
+) -> Vec<DigestEntry<C>> {
     let mut entries = Vec::new();
     for entry in digest.within(window.begin, window.end, window.pixel) {
         *is_rough |= entry.content.count() > 1 && entry.length() / C::ROUGH_PIXELS >= window.pixel;
@@ -95,15 +108,15 @@ fn gather<C: Content>(digest: &Digest<C>, window: Window, is_rough: &mut bool) -
     entries
 }
 
-pub(super) fn loss_boxes(gaps: &Gaps, Window { begin, end, pixel }: Window) -> Vec<f64> {
+pub(super) fn loss_boxes(gaps: &Gaps, PixelWindow { begin, end, pixel }: PixelWindow) -> Vec<f64> {
     let mut boxes = Vec::new();
     for (track, its) in gaps.tracks.iter().enumerate() {
-        let mut gaps: Vec<Gap> =
+        let mut gaps: Vec<LossRange> =
             its.gaps.iter().filter(|gap| gap.begin <= end && gap.end >= begin).copied().collect();
         gaps.dedup_by(|later, gap| {
             (later.end - gap.begin < pixel).then(|| gap.absorb(later)).is_some()
         });
-        for Gap { begin: first, end: last, loss, .. } in gaps {
+        for LossRange { begin: first, end: last, loss, .. } in gaps {
             boxes.extend([(first - begin) as f64, (last - begin) as f64, track as f64]);
             boxes.extend(
                 [loss.lost_events, loss.lost_packets, loss.skipped_bytes].map(|count| count as f64),
@@ -113,7 +126,7 @@ pub(super) fn loss_boxes(gaps: &Gaps, Window { begin, end, pixel }: Window) -> V
     boxes
 }
 
-pub(super) fn paint(sketches: &[Sketch], window: Window, symbols: &Symbols) -> Picture {
+pub(super) fn paint(sketches: &[LaneEntries], window: PixelWindow, symbols: &Symbols) -> Picture {
     let (mut labels, mut indexes) = (Vec::new(), HashMap::<Symbol, usize>::new());
     let mut span = |spans: &Spans| {
         let label = *indexes.entry(spans.label).or_insert_with(|| {
@@ -124,13 +137,13 @@ pub(super) fn paint(sketches: &[Sketch], window: Window, symbols: &Symbols) -> P
             spans.tone as u8 + 8 * u8::from(spans.lacks_begin) + 16 * u8::from(spans.lacks_end);
         [label as f64, look.into(), spans.busy.into()]
     };
-    let lane = |sketch: &Sketch| {
+    let lane = |sketch: &LaneEntries| {
         let mut rows: Vec<_> =
             sketch.rows.iter().map(|row| boxes(row, window, &mut span)).collect();
         if !sketch.ticks.is_empty() {
             rows.push(boxes(&sketch.ticks, window, |_| [0.0; 3]));
         } else if !sketch.samples.is_empty() {
-            rows.push(boxes(&sketch.samples, window, |Samples(_, it)| {
+            rows.push(boxes(&sketch.samples, window, |SampleRange(_, it)| {
                 [it.lowest, it.highest, it.last]
             }));
         }
@@ -140,12 +153,12 @@ pub(super) fn paint(sketches: &[Sketch], window: Window, symbols: &Symbols) -> P
     Picture { lanes, labels, ..Picture::default() }
 }
 
-fn boxes<C: Content>(
-    entries: &[Entry<C>],
-    window: Window,
+fn boxes<C: Mergeable>(
+    entries: &[DigestEntry<C>],
+    window: PixelWindow,
     mut rest: impl FnMut(&C) -> [f64; 3],
 ) -> Vec<f64> {
-    let numbers = |Entry { begin, end, content }: &Entry<C>| -> [f64; BOX] {
+    let numbers = |DigestEntry { begin, end, content }: &DigestEntry<C>| -> [f64; BOX] {
         let ([a, b, c], count) = (rest(content), content.count().into());
         [(begin - window.begin) as f64, (end - window.begin) as f64, count, a, b, c]
     };

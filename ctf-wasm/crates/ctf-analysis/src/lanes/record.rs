@@ -1,25 +1,25 @@
 //! The digests of all lanes.
 
-use super::digest::{Digest, Entry, Samples, Spans, Ticks};
-use ctf_model::analyzer::{Analyzer, ROWS, Span, Time, Values};
+use super::digest::{Digest, DigestEntry, SampleRange, Spans, Ticks};
+use ctf_model::analyzer::{Analyzer, ROWS, Span, Time, ValueRange};
 use ctf_model::names::LaneId;
 
 /// Each lane uses one of these.
 #[derive(Default)]
 pub(super) struct LaneRecord {
     pub ticks: Digest<Ticks>,
-    pub samples: Digest<Samples>,
+    pub samples: Digest<SampleRange>,
     pub rows: Vec<Digest<Spans>>,
 }
 
-pub(super) struct Record {
+pub(super) struct LaneRecords {
     pub lanes: Vec<LaneRecord>,
     pub grain: Time,
     entries: usize,
     budget: usize,
 }
 
-impl Record {
+impl LaneRecords {
     /// It keeps about `budget` entries.
     pub fn new(budget: usize) -> Self {
         Self { lanes: Vec::new(), grain: 1, entries: 0, budget }
@@ -60,7 +60,7 @@ impl Record {
     }
 }
 
-impl Analyzer for Record {
+impl Analyzer for LaneRecords {
     fn span(&mut self, span: &Span) {
         let (grain, row) = (self.grain, usize::from(span.row));
         if span.row < ROWS && span.is_drawn() {
@@ -69,7 +69,7 @@ impl Analyzer for Record {
                 rows.reserve_exact(row + 1 - rows.len());
                 rows.resize_with(row + 1, Digest::default);
             }
-            let entry = Entry::of(span, rows[row].entries().last().map(|last| last.end));
+            let entry = DigestEntry::of(span, rows[row].entries().last().map(|last| last.end));
             self.entries += usize::from(rows[row].push(entry, grain));
         }
     }
@@ -77,11 +77,12 @@ impl Analyzer for Record {
     #[inline]
     fn tick(&mut self, lane: LaneId, time: Time) {
         let grain = self.grain;
-        self.entries += usize::from(self.lane(lane).ticks.push(Entry::at(time, Ticks(1)), grain));
+        self.entries +=
+            usize::from(self.lane(lane).ticks.push(DigestEntry::at(time, Ticks(1)), grain));
     }
 
-    fn values(&mut self, lane: LaneId, time: Time, values: Values) {
-        let (grain, entry) = (self.grain, Entry::at(time, Samples(1, values)));
+    fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {
+        let (grain, entry) = (self.grain, DigestEntry::at(time, SampleRange(1, values)));
         self.entries += usize::from(self.lane(lane).samples.push(entry, grain));
     }
 }

@@ -1,13 +1,13 @@
 //! What each lane has under way.
 
-use ctf_model::analyzer::{Analyzer, Ending, ROWS, Span};
+use ctf_model::analyzer::{Analyzer, ROWS, Span, SpanEnding};
 use ctf_model::driver::Driver;
 use ctf_model::names::{LaneId, Names};
 
 /// Sorted by lane.
-pub(super) struct Unfinished(Vec<Span>);
+pub(super) struct UnfinishedSpans(Vec<Span>);
 
-impl Unfinished {
+impl UnfinishedSpans {
     pub fn of(driver: &Driver, names: &Names) -> Self {
         let mut all = Self(Vec::new());
         driver.tell_unfinished(&driver.extents(), names, &mut all);
@@ -21,11 +21,12 @@ impl Unfinished {
     }
 }
 
-impl Analyzer for Unfinished {
+impl Analyzer for UnfinishedSpans {
     fn span(&mut self, span: &Span) {
         // One that its rule drops for lacking an end may yet get that.
         self.0.extend(
-            ((span.is_drawn() || span.ending == Ending::Hidden) && span.row < ROWS).then_some(span),
+            ((span.is_drawn() || span.ending == SpanEnding::Hidden) && span.row < ROWS)
+                .then_some(span),
         );
     }
 }

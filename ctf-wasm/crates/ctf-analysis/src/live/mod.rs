@@ -1,9 +1,9 @@
 //! Watching the events of a link as they come, for a trigger.
 
 mod bound;
-mod screen;
-mod target;
+mod prefilter;
+mod subject;
 mod watch;
 
 pub use bound::SpanBound;
-pub use watch::{Overrun, Seen, SpanWatch};
+pub use watch::{Overrun, SeenInstances, SpanWatch};

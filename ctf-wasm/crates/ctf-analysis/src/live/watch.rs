@@ -1,13 +1,13 @@
 //! Finding the instances that are over a bound, and keeping nothing of the others.
 
 use super::SpanBound;
-use super::screen::Screen;
-use super::target::Target;
-use crate::{QuestionError, Questions, RulesError, statistics};
-use ctf_model::analyzer::{Analyzer, Ending, Role, Span, Time, time_from};
+use super::prefilter::OverrunPrefilter;
+use super::subject::BoundSubject;
+use crate::{QuestionError, RulesError, StatisticsOptions, statistics};
+use ctf_model::analyzer::{Analyzer, Span, SpanEnding, SpanRole, Time, time_from};
 use ctf_model::driver::Driver;
 use ctf_model::names::{Names, Symbol, Symbols};
-use ctf_model::rules::{self, Action, Plan};
+use ctf_model::rules::{self, Action, RulePlan};
 use ctf_read::{Cycles, Event, Events, Nanos, TraceSet};
 use foldhash::HashSet;
 use std::sync::Arc;
@@ -36,12 +36,12 @@ pub struct Overrun {
 
 /// The instances that have ended, of those that one bound is for.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Seen {
+pub struct SeenInstances {
     pub count: u64,
     pub longest_ns: i64,
 }
 
-impl Seen {
+impl SeenInstances {
     fn add(&mut self, length: Time) {
         *self = Self { count: self.count + 1, longest_ns: self.longest_ns.max(length) };
     }
@@ -49,37 +49,38 @@ impl Seen {
 
 /// Takes events in the order of reading. What they show is told at the next review at the latest.
 pub struct SpanWatch {
-    questions: Questions,
+    questions: StatisticsOptions,
     bounds: Vec<SpanBound>,
     names: Names,
     driver: Driver,
-    screen: Screen,
-    targets: Vec<Target>,
-    finished: Finished,
+    screen: OverrunPrefilter,
+    targets: Vec<BoundSubject>,
+    finished: EndedInstances,
     /// The bound and the first event of each instance that was told while it was under way.
     told: HashSet<(usize, u64)>,
     review_steps: usize,
     /// For each bound.
-    pub seen: Vec<Seen>,
+    pub seen: Vec<SeenInstances>,
     /// What is doubtful in the rules.
     pub warnings: Vec<RulesError>,
 }
 
 /// The instances that have been told, and not yet looked at.
 #[derive(Default)]
-struct Finished(Vec<Span>);
+struct EndedInstances(Vec<Span>);
 
-impl Analyzer for Finished {
+impl Analyzer for EndedInstances {
     fn wants_states(&self) -> bool {
         false
     }
 
     #[inline]
     fn span(&mut self, span: &Span) {
-        let is_measured =
-            !span.lacks_begin && !matches!(span.ending, Ending::Unmeasured | Ending::Bounded);
+        let is_measured = !span.lacks_begin
+            && !matches!(span.ending, SpanEnding::Unmeasured | SpanEnding::Bounded);
         self.0.extend(
-            (is_measured && matches!(span.role, Role::Span(_) | Role::Latency(_))).then_some(span),
+            (is_measured && matches!(span.role, SpanRole::Span(_) | SpanRole::Latency(_)))
+                .then_some(span),
         );
     }
 }
@@ -91,12 +92,13 @@ impl SpanWatch {
         bounds: &[SpanBound],
     ) -> Result<Self, QuestionError> {
         let assertions = bounds.iter().map(|bound| bound.assertion.clone()).collect();
-        let questions = Questions { rules: rules.into(), assertions, ..Questions::default() };
+        let questions =
+            StatisticsOptions { rules: rules.into(), assertions, ..StatisticsOptions::default() };
         let (periods, mut symbols) = (statistics::periods(&questions, set), Symbols::new());
         let periods = periods?;
         let (mut plan, warnings) = rules::compile_with_periods(rules, periods, set, &mut symbols)?;
         let target = |bound: &SpanBound| {
-            Target::new(bound, &plan, &symbols)
+            BoundSubject::new(bound, &plan, &symbols)
                 .map_err(|cause| QuestionError::Subject(bound.to_string(), cause))
         };
         let targets: Vec<_> = bounds.iter().map(target).collect::<Result<_, _>>()?;
@@ -108,10 +110,10 @@ impl SpanWatch {
             names: Names::new(symbols),
             screen,
             targets,
-            finished: Finished::default(),
+            finished: EndedInstances::default(),
             told: HashSet::default(),
             review_steps: 0,
-            seen: vec![Seen::default(); bounds.len()],
+            seen: vec![SeenInstances::default(); bounds.len()],
             warnings,
         })
     }
@@ -216,7 +218,7 @@ impl SpanWatch {
             return;
         }
         let (mut extents, mut unfinished, mut told) =
-            (self.driver.extents(), Finished::default(), HashSet::default());
+            (self.driver.extents(), EndedInstances::default(), HashSet::default());
         (0..)
             .zip(&mut extents.track_ends)
             .for_each(|(track, end)| *end = self.driver.time_of(reached(track)));
@@ -256,7 +258,7 @@ impl SpanWatch {
 }
 
 /// Leaves out what no target depends on, so that most events need no look at all.
-fn prune(plan: &mut Plan, targets: &[Target]) -> Screen {
+fn prune(plan: &mut RulePlan, targets: &[BoundSubject]) -> OverrunPrefilter {
     let is_watched = |rule: usize| targets.iter().any(|its| its.rules.contains(&(rule as u32)));
     let goes_by_thread = |rule: usize| {
         let rule = &plan.spans[rule];
@@ -274,8 +276,8 @@ fn prune(plan: &mut Plan, targets: &[Target]) -> Screen {
         Action::Name(_) => true,
         Action::Plot(_) => false,
     });
-    let is_labelled = |its: &&Target| its.label.is_some();
-    Screen::new(plan, |rule| {
+    let is_labelled = |its: &&BoundSubject| its.label.is_some();
+    OverrunPrefilter::new(plan, |rule| {
         targets.iter().filter(is_labelled).any(|its| its.rules.contains(&rule))
     })
 }

@@ -29,7 +29,7 @@ const FIGURES: [&str; 15] = [
 pub struct Assertion {
     text: String,
     pub(crate) figure: Figure,
-    pub(crate) comparison: Comparison,
+    pub(crate) comparison: BoundComparison,
     /// In the unit of the figure.
     pub(crate) bound: f64,
 }
@@ -70,9 +70,9 @@ pub(crate) enum Subject {
 
 /// Whether it holds for a value below the bound, at it, and above it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Comparison([bool; 3]);
+pub(crate) struct BoundComparison([bool; 3]);
 
-impl Comparison {
+impl BoundComparison {
     fn parse(sign: &str) -> Option<Self> {
         let is_known = matches!(sign, "<" | "<=" | "==" | "=" | ">=" | ">");
         is_known.then(|| Self(['<', '=', '>'].map(|part| sign.contains(part))))
@@ -147,7 +147,7 @@ impl FromStr for Assertion {
         let (before, bound) = text.split_at(text.rfind(SIGNS).ok_or(AssertionError::Form)? + 1);
         let (figure, sign) = before.split_at(before.trim_end_matches(SIGNS).len());
         let comparison =
-            Comparison::parse(sign).ok_or_else(|| AssertionError::Sign(sign.into()))?;
+            BoundComparison::parse(sign).ok_or_else(|| AssertionError::Sign(sign.into()))?;
         let figure = parse_figure(figure.trim())?;
         let bound = parse_bound(bound.trim(), &figure)?;
         Ok(Self { text: text.into(), figure, comparison, bound })

@@ -1,7 +1,7 @@
 //! Adding up the instances of one span, latency or period.
 
-use super::histogram::{Histogram, Instance, Scale};
-use ctf_model::analyzer::{Ending, Span, Time};
+use super::histogram::{Histogram, HistogramScale, SpanSample};
+use ctf_model::analyzer::{Span, SpanEnding, Time};
 use ctf_model::names::{LaneId, Symbol};
 use std::cmp::Reverse;
 
@@ -9,20 +9,20 @@ use std::cmp::Reverse;
 const LISTED: usize = 10;
 
 #[derive(Clone, Copy)]
-pub(super) struct Placed {
-    pub instance: Instance,
+pub(super) struct LocatedSpan {
+    pub instance: SpanSample,
     pub lane: LaneId,
     pub label: Symbol,
 }
 
 /// The longest first, and of equals the earliest.
 #[derive(Clone, Default)]
-pub(super) struct Longest(pub Vec<Placed>);
+pub(super) struct Longest(pub Vec<LocatedSpan>);
 
 impl Longest {
     #[inline]
-    fn add(&mut self, new: Placed) {
-        let rank = |its: &Placed| (Reverse(its.instance.length), its.instance.event);
+    fn add(&mut self, new: LocatedSpan) {
+        let rank = |its: &LocatedSpan| (Reverse(its.instance.length), its.instance.event);
         if self.0.get(LISTED - 1).is_none_or(|last| rank(&new) < rank(last)) {
             self.0.truncate(LISTED - 1);
             self.0.insert(self.0.partition_point(|known| rank(known) < rank(&new)), new);
@@ -39,10 +39,10 @@ pub(super) struct SpanTally {
     /// Of those that lie whole in the range, and cross no gap.
     pub durations: Option<Histogram>,
     pub longest: Longest,
-    pub shortest: Option<Placed>,
+    pub shortest: Option<LocatedSpan>,
     /// Those that lack an event, and the first of them.
     pub open: u64,
-    pub first_open: Option<Instance>,
+    pub first_open: Option<SpanSample>,
     /// Those that lack their end or that the range cuts, for as long as they lasted within it.
     pub unended: Longest,
     /// Those that cross a gap.
@@ -59,12 +59,12 @@ pub(super) struct SpanTally {
 impl SpanTally {
     /// `span` reaches into the range.
     #[inline]
-    pub fn add(&mut self, span: &Span, (first, last): (Time, Time), scale: &mut Scale) {
+    pub fn add(&mut self, span: &Span, (first, last): (Time, Time), scale: &mut HistogramScale) {
         let (begin, end) = (span.begin.time.max(first), span.end.min(last));
-        let instance = Instance { begin, length: end - begin, event: span.begin.event };
-        let placed = Placed { instance, lane: span.lane, label: span.label };
+        let instance = SpanSample { begin, length: end - begin, event: span.begin.event };
+        let placed = LocatedSpan { instance, lane: span.lane, label: span.label };
         let is_whole = instance.length == span.length() && !span.lacks_begin;
-        if !(is_whole && span.ending == Ending::Seen) || span.is_uncertain {
+        if !(is_whole && span.ending == SpanEnding::Seen) || span.is_uncertain {
             return self.add_inexact(span, placed);
         }
         self.longest.add(placed);
@@ -75,30 +75,32 @@ impl SpanTally {
         }
     }
 
-    fn add_inexact(&mut self, span: &Span, placed: Placed) {
-        let Instance { begin, length, .. } = placed.instance;
+    fn add_inexact(&mut self, span: &Span, placed: LocatedSpan) {
+        let SpanSample { begin, length, .. } = placed.instance;
         let (has_its_begin, has_its_end) = (begin == span.begin.time, begin + length == span.end);
         match span.ending {
             _ if span.is_uncertain => {
                 self.uncertain += 1;
                 self.longest_uncertain.add(placed);
             }
-            Ending::Unmeasured => {
+            SpanEnding::Unmeasured => {
                 *(if span.lacks_begin { &mut self.open } else { &mut self.unknown }) += 1;
                 self.unmeasured.add(placed);
             }
-            Ending::Bounded => {
+            SpanEnding::Bounded => {
                 self.unmeasured.add(placed);
                 self.add_open(placed.instance);
             }
             _ if span.lacks_begin && !has_its_end => {}
-            _ if span.lacks_begin => self.add_open(Instance { begin: span.end, ..placed.instance }),
+            _ if span.lacks_begin => {
+                self.add_open(SpanSample { begin: span.end, ..placed.instance })
+            }
             ending => {
                 self.unended.add(placed);
-                self.evicted += u64::from(ending == Ending::Evicted);
+                self.evicted += u64::from(ending == SpanEnding::Evicted);
                 if has_its_begin
                     && has_its_end
-                    && matches!(ending, Ending::Unseen | Ending::Evicted)
+                    && matches!(ending, SpanEnding::Unseen | SpanEnding::Evicted)
                 {
                     self.add_open(placed.instance);
                 }
@@ -106,19 +108,19 @@ impl SpanTally {
         }
     }
 
-    fn add_open(&mut self, instance: Instance) {
+    fn add_open(&mut self, instance: SpanSample) {
         self.open += 1;
-        self.note_if_first_open(Instance { length: 0, ..instance });
+        self.note_if_first_open(SpanSample { length: 0, ..instance });
     }
 
-    fn note_if_first_open(&mut self, new: Instance) {
+    fn note_if_first_open(&mut self, new: SpanSample) {
         if self.first_open.is_none_or(|first| new.event < first.event) {
             self.first_open = Some(new);
         }
     }
 
     #[inline]
-    fn note_if_shortest(&mut self, new: Placed) {
+    fn note_if_shortest(&mut self, new: LocatedSpan) {
         if self.shortest.is_none_or(|known| new.instance.length < known.instance.length) {
             self.shortest = Some(new);
         }

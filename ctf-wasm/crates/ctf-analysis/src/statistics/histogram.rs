@@ -7,7 +7,7 @@ const FRACTION_BITS: u32 = 7;
 
 /// One span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Instance {
+pub(super) struct SpanSample {
     pub begin: Time,
     pub length: Time,
     /// The number of its first event.
@@ -20,19 +20,19 @@ pub(super) struct Sums {
     pub count: u64,
     pub total: u128,
     squares: u128,
-    pub shortest: Instance,
-    pub longest: Instance,
+    pub shortest: SpanSample,
+    pub longest: SpanSample,
 }
 
 impl Sums {
     #[inline]
-    pub fn of(only: Instance) -> Self {
+    pub fn of(only: SpanSample) -> Self {
         let length = u128::from(only.length as u64);
         Self { count: 1, total: length, squares: length * length, shortest: only, longest: only }
     }
 
     #[inline]
-    pub fn add(&mut self, more: Instance) {
+    pub fn add(&mut self, more: SpanSample) {
         let length = u128::from(more.length as u64);
         (self.count, self.total) = (self.count + 1, self.total + length);
         self.squares = self.squares.saturating_add(length * length);
@@ -69,14 +69,14 @@ impl Sums {
 
 /// What some histograms have in common.
 #[derive(Clone)]
-pub(super) struct Scale {
+pub(super) struct HistogramScale {
     /// Each new bucket takes one. With none left, a neighbour counts the span.
     pub spare_buckets: usize,
     /// Lengths at which a bucket starts, in order. So a percentile is on the right side of each.
     pub edges: Vec<Time>,
 }
 
-impl Scale {
+impl HistogramScale {
     #[inline]
     fn key_of(&self, length: Time) -> u32 {
         let dropped = length.checked_ilog2().unwrap_or(0).saturating_sub(FRACTION_BITS);
@@ -90,7 +90,7 @@ pub(super) struct Bucket {
     key: u32,
     pub count: u64,
     /// The first that fell in it.
-    pub example: Instance,
+    pub example: SpanSample,
 }
 
 #[derive(Clone)]
@@ -103,14 +103,14 @@ pub(super) struct Histogram {
 }
 
 impl Histogram {
-    pub fn of(first: Instance, scale: &mut Scale) -> Self {
+    pub fn of(first: SpanSample, scale: &mut HistogramScale) -> Self {
         let mut new = Self { buckets: Vec::new(), sums: Sums::of(first), is_rough: false };
         new.count(first, scale);
         new
     }
 
     #[inline]
-    pub fn add(&mut self, instance: Instance, scale: &mut Scale) {
+    pub fn add(&mut self, instance: SpanSample, scale: &mut HistogramScale) {
         self.sums.add(instance);
         self.count(instance, scale);
     }
@@ -122,7 +122,7 @@ impl Histogram {
     }
 
     #[inline]
-    fn count(&mut self, example: Instance, scale: &mut Scale) {
+    fn count(&mut self, example: SpanSample, scale: &mut HistogramScale) {
         let bucket = Bucket { key: scale.key_of(example.length), count: 1, example };
         self.add_bucket(bucket, &mut scale.spare_buckets);
     }
@@ -144,12 +144,12 @@ impl Histogram {
     }
 
     /// A span within 1% of the shortest that this many in a million do not exceed.
-    pub fn percentile(&self, millionths: u32) -> Instance {
+    pub fn percentile(&self, millionths: u32) -> SpanSample {
         self.at_rank(rank(self.sums.count, millionths))
     }
 
     /// A span within 1% of the one that so many do not exceed.
-    pub fn at_rank(&self, mut left: u64) -> Instance {
+    pub fn at_rank(&self, mut left: u64) -> SpanSample {
         let Sums { count, shortest, longest, .. } = self.sums;
         if left >= count || left <= 1 {
             return if left >= count { longest } else { shortest };

@@ -1,11 +1,11 @@
 //! The analyzer that adds things up, and the assertions on its figures.
 
 mod assertion;
+mod check_assertion;
 mod durations;
 mod figures;
 mod histogram;
-mod inquiry;
-mod judge;
+mod pass;
 mod report;
 mod subjects;
 mod tally;
@@ -18,8 +18,8 @@ pub use figures::{
     Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement, Outcome, Period, PlacedInstance,
     SpanFigures, Statistics, ThreadFigures,
 };
-pub(crate) use inquiry::periods;
-pub use inquiry::{Inquiry, Questions};
+pub(crate) use pass::periods;
+pub use pass::{StatisticsOptions, StatisticsPass};
 pub(crate) use report::report;
 pub(crate) use subjects::{check, find_span, span_names, spellings};
 pub(crate) use tally::Tally;

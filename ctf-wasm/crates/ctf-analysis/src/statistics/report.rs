@@ -1,6 +1,6 @@
 //! From a tally to its figures.
 
-use super::durations::{Placed, SpanTally};
+use super::durations::{LocatedSpan, SpanTally};
 use super::figures::{
     Bar, ClassFigures, CpuFigures, Durations, Instance, Period, PlacedInstance, SpanFigures,
     Statistics, ThreadFigures,
@@ -10,10 +10,10 @@ use super::tally::{CpuTally, Tally, ThreadTally};
 use ctf_capture::counted;
 use ctf_metadata::Printable;
 use ctf_model::analyzer::Time;
-use ctf_model::driver::Run;
+use ctf_model::driver::Pass;
 use ctf_model::model::Extents;
 use ctf_model::names::{CpuId, Names, Symbol, ThreadId};
-use ctf_model::rules::Plan;
+use ctf_model::rules::RulePlan;
 use ctf_read::{Loss, Nanos};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -24,8 +24,8 @@ const BARS: usize = 32;
 /// The tallies of one span, by the text of their labels.
 pub(super) type Labels = BTreeMap<String, SpanTally>;
 
-pub(crate) struct Reporter<'a> {
-    pub(super) plan: &'a Plan,
+pub(crate) struct FigureBuilder<'a> {
+    pub(super) plan: &'a RulePlan,
     pub(super) names: &'a Names,
     pub(super) tally: &'a Tally,
     /// For each series: the number of its events, and their rate in a second.
@@ -36,19 +36,19 @@ pub(crate) struct Reporter<'a> {
 
 /// Lends `tell` a reporter of `tally`, and of what the run has under way within `extents`.
 pub(crate) fn report<T>(
-    run: &Run,
+    run: &Pass,
     tally: &Tally,
     extents: &Extents,
-    tell: impl FnOnce(&Reporter<'_>) -> T,
+    tell: impl FnOnce(&FigureBuilder<'_>) -> T,
 ) -> T {
     let (mut tally, plan, names) = (tally.clone(), &*run.driver.plan, &*run.names());
     run.driver.tell_unfinished(extents, names, &mut tally);
     let (series, origin) = (Vec::new(), run.driver.origin());
-    let reporter = Reporter { plan, names, tally: &tally, series, origin, extents };
-    tell(&Reporter { series: reporter.count_series(), ..reporter })
+    let reporter = FigureBuilder { plan, names, tally: &tally, series, origin, extents };
+    tell(&FigureBuilder { series: reporter.count_series(), ..reporter })
 }
 
-impl Reporter<'_> {
+impl FigureBuilder<'_> {
     pub fn statistics(&self) -> Statistics {
         let (losses, begin) = (self.tally.losses, self.tally.begin.max(0));
         let last = self.extents.systems.iter().flatten().map(|&(_, last)| last).max();
@@ -214,7 +214,7 @@ impl Reporter<'_> {
                 .fold(0, |sum: u64, &(_, time)| sum.saturating_add(time as u64)),
             share: self.share(thread),
             turns: thread.turns,
-            longest: self.instance(thread.longest.unwrap_or(histogram::Instance {
+            longest: self.instance(thread.longest.unwrap_or(histogram::SpanSample {
                 begin,
                 length: 0,
                 event: 0,
@@ -265,7 +265,7 @@ impl Reporter<'_> {
     }
 
     fn bars(&self, all: &Histogram) -> Vec<Bar> {
-        let scale = |instance: histogram::Instance| (instance.length as f64).ln_1p();
+        let scale = |instance: histogram::SpanSample| (instance.length as f64).ln_1p();
         let lowest = scale(all.sums.shortest);
         let width = scale(all.sums.longest) - lowest;
         let mut bars = Vec::<Bar>::new();
@@ -286,10 +286,10 @@ impl Reporter<'_> {
 
     pub(super) fn placed<'a>(
         &self,
-        all: impl IntoIterator<Item = &'a Placed>,
+        all: impl IntoIterator<Item = &'a LocatedSpan>,
     ) -> Vec<PlacedInstance> {
         let Names { symbols, lanes, .. } = self.names;
-        let named = |its: &Placed| {
+        let named = |its: &LocatedSpan| {
             let Instance { begin_ns, duration_ns, event } = self.instance(its.instance);
             let [label, lane] =
                 [its.label, lanes[its.lane.index()].title].map(|id| symbols.text(id));
@@ -298,7 +298,7 @@ impl Reporter<'_> {
         all.into_iter().map(named).collect()
     }
 
-    fn instance(&self, instance: histogram::Instance) -> Instance {
+    fn instance(&self, instance: histogram::SpanSample) -> Instance {
         Instance {
             begin_ns: self.origin.unwrap_or_default().0 + i128::from(instance.begin),
             duration_ns: instance.length as u64,

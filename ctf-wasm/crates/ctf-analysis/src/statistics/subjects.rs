@@ -3,9 +3,9 @@
 use super::assertion::{Assertion, Figure, Statistic, Subject};
 use crate::NoSubject;
 use ctf_model::names::Symbols;
-use ctf_model::rules::Plan;
+use ctf_model::rules::RulePlan;
 
-pub(crate) fn span_names(plan: &Plan, symbols: &Symbols) -> Vec<String> {
+pub(crate) fn span_names(plan: &RulePlan, symbols: &Symbols) -> Vec<String> {
     plan.spans.iter().filter(|rule| !rule.is_period).map(|rule| symbols.text(rule.name)).collect()
 }
 
@@ -20,7 +20,7 @@ pub(crate) fn find_span<'a>(text: &'a str, spans: &[String]) -> Option<(&'a str,
 /// Refuses what can be told to be wrong before any event is read.
 pub(crate) fn check(
     assertion: &Assertion,
-    plan: &Plan,
+    plan: &RulePlan,
     symbols: &Symbols,
 ) -> Result<(), NoSubject> {
     let events = || plan.series.iter().map(|series| &*series.name);

@@ -1,11 +1,11 @@
 //! Adding up the events, the spans and the threads' time within a range.
 
 use super::durations::SpanTally;
-use super::histogram::{Instance, Scale, Sums};
-use ctf_model::analyzer::{Analyzer, Doubts, Occupant, Occurrence, Role, Span, Stamp, Time};
+use super::histogram::{HistogramScale, SpanSample, Sums};
+use ctf_model::analyzer::{Analyzer, EventInfo, GapEnds, Occupant, Span, SpanRole, Stamp, Time};
 use ctf_model::names::{CpuId, Symbol, ThreadId, grown};
-use ctf_model::rules::Plan;
-use ctf_read::{Break, Loss, Problem};
+use ctf_model::rules::RulePlan;
+use ctf_read::{Discontinuity, Loss, Problem};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub(super) struct ThreadTally {
     /// Its time on each CPU that it has had.
     pub times: Vec<(CpuId, Time)>,
     pub turns: u64,
-    pub longest: Option<Instance>,
+    pub longest: Option<SpanSample>,
     pub latency: Option<Box<SpanTally>>,
 }
 
@@ -48,7 +48,7 @@ pub(super) struct SeriesTally {
 
 #[derive(Clone)]
 pub(crate) struct Tally {
-    plan: Arc<Plan>,
+    plan: Arc<RulePlan>,
     pub begin: Time,
     pub end: Time,
     /// Whether events that have no time are in it.
@@ -64,15 +64,15 @@ pub(crate) struct Tally {
     pub(super) gaps: u64,
     /// Where switches or interrupts do not pair.
     pub(super) unpaired: u64,
-    span_scale: Scale,
-    latency_scale: Scale,
+    span_scale: HistogramScale,
+    latency_scale: HistogramScale,
 }
 
 impl Tally {
     /// With no range, it is of all the events.
-    pub fn new(plan: Arc<Plan>, range: Option<(Time, Time)>) -> Self {
+    pub fn new(plan: Arc<RulePlan>, range: Option<(Time, Time)>) -> Self {
         let (scale, (begin, end)) = (
-            Scale { spare_buckets: BUCKETS, edges: Vec::new() },
+            HistogramScale { spare_buckets: BUCKETS, edges: Vec::new() },
             range.unwrap_or((Time::MIN, Time::MAX)),
         );
         let (spans, threads, cpus, losses, gaps, unpaired) = Default::default();
@@ -109,7 +109,7 @@ impl Tally {
     }
 
     #[inline]
-    fn add_turn(&mut self, cpu: CpuId, occupant: Occupant, turn: Instance, span: &Span) {
+    fn add_turn(&mut self, cpu: CpuId, occupant: Occupant, turn: SpanSample, span: &Span) {
         let its = grown(&mut self.cpus, cpu.index());
         // After a gap, the turn that was under way before it may go on.
         let is_new = !std::mem::replace(&mut its.is_seen, true) || !span.lacks_begin;
@@ -150,32 +150,32 @@ impl Analyzer for Tally {
         let Some(length) = self.overlap(span.begin.time, span.end) else { return };
         let range = (self.begin, self.end);
         match span.role {
-            Role::Turn { cpu, occupant, .. } => {
-                let turn = Instance {
+            SpanRole::Turn { cpu, occupant, .. } => {
+                let turn = SpanSample {
                     begin: span.begin.time.max(self.begin),
                     length,
                     event: span.begin.event,
                 };
                 self.add_turn(cpu, occupant, turn, span);
             }
-            Role::Span(rule) => {
+            SpanRole::Span(rule) => {
                 self.spans.entry((rule, span.label)).or_default().add(
                     span,
                     range,
                     &mut self.span_scale,
                 );
             }
-            Role::Latency(thread) => {
+            SpanRole::Latency(thread) => {
                 let latency =
                     grown(&mut self.threads, thread.index()).latency.get_or_insert_default();
                 latency.add(span, range, &mut self.latency_scale);
             }
-            Role::Thread { .. } | Role::Value => {}
+            SpanRole::Thread { .. } | SpanRole::Value => {}
         }
     }
 
     #[inline(always)]
-    fn event(&mut self, &Occurrence { stamp, class, has_time, .. }: &Occurrence, doubts: &Doubts) {
+    fn event(&mut self, &EventInfo { stamp, class, has_time, .. }: &EventInfo, doubts: &GapEnds) {
         if !(self.is_whole || has_time && (self.begin..=self.end).contains(&stamp.time)) {
             return;
         }
@@ -188,7 +188,7 @@ impl Analyzer for Tally {
             && !doubts.lie_after(last, stamp.track)
         {
             let period =
-                Instance { begin: last.time, length: stamp.time - last.time, event: last.event };
+                SpanSample { begin: last.time, length: stamp.time - last.time, event: last.event };
             match &mut its.periods {
                 Some(known) => known.add(period),
                 None => its.periods = Some(Sums::of(period)),
@@ -203,7 +203,7 @@ impl Analyzer for Tally {
     fn problem(&mut self, _: u32, problem: &Problem, time: Option<Time>) {
         if (self.begin..=self.end).contains(&time.unwrap_or(0).max(0)) {
             self.losses += problem.loss;
-            self.gaps += u64::from(problem.breaks == Some(Break::Gap));
+            self.gaps += u64::from(problem.breaks == Some(Discontinuity::Gap));
         }
     }
 

@@ -1,12 +1,12 @@
 //! Setting a capture on the host's clock, by the times at which `hw-bridge` got its bytes.
 
-use super::fit::{Bound, fit};
-use super::{Aligner, Method, Placement};
-use ctf_open::{Arrival, arrivals_of};
+use super::fit::{FitBound, fit};
+use super::{ClockAligner, Method, Placement};
+use ctf_open::{ArrivalRow, arrivals_of};
 use ctf_read::Cycles;
 use std::collections::BTreeMap;
 
-impl Aligner {
+impl ClockAligner {
     pub(super) async fn anchor_all(&mut self) {
         let (mut by_trace, mistakes) = arrivals_of(&self.port, &self.result.set).await;
         self.result.warnings.extend(mistakes);
@@ -17,7 +17,7 @@ impl Aligner {
         }
     }
 
-    async fn anchor(&mut self, unit: usize, rows: &[Arrival]) {
+    async fn anchor(&mut self, unit: usize, rows: &[ArrivalRow]) {
         let name = self.name_of(unit);
         if rows.is_empty() {
             if self.first_time(unit).await.is_some_and(|time| !time.is_date()) {
@@ -39,7 +39,7 @@ impl Aligner {
                 (schema.metadata(), schema.nanos(class as u32, Cycles(row.cycles)));
             if let Some((clock, own)) = metadata.streams[class].clock.zip(time) {
                 let bounds = by_clock.entry(&*metadata.clocks[clock].name).or_default();
-                bounds.push(Bound { own, other: row.host });
+                bounds.push(FitBound { own, other: row.host });
             }
         }
         for (clock, bounds) in by_clock {

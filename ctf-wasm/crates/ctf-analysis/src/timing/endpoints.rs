@@ -3,7 +3,7 @@
 use crate::{NoSubject, QuestionError, statistics};
 use ctf_core::limits;
 use ctf_model::analyzer::{Analyzer, Span, Stamp};
-use ctf_model::driver::{Analyze, Run};
+use ctf_model::driver::{Analyze, Pass};
 use ctf_read::{Index, Job, Nanos};
 use foldhash::quality::FixedState;
 use std::hash::BuildHasher;
@@ -17,7 +17,7 @@ pub(super) struct Endpoint {
     pub is_end: bool,
 }
 
-struct Collector {
+struct EndpointCollector {
     /// For each rule, which of the wanted names it has.
     wanted: Vec<Option<usize>>,
     origin: Nanos,
@@ -32,7 +32,7 @@ pub(super) fn find_endpoints(
     rules: &str,
     spans: &[String],
 ) -> Result<impl Job<Output = (Vec<Endpoint>, bool)> + use<>, QuestionError> {
-    let (run, _) = Run::with_rules(index, rules)?;
+    let (run, _) = Pass::with_rules(index, rules)?;
     let known = statistics::span_names(&run.driver.plan, &run.names().symbols);
     if let Some(name) = spans.iter().find(|name| !known.contains(name)) {
         let unknown = NoSubject::unknown("span", name, known.iter().map(String::as_str));
@@ -40,11 +40,12 @@ pub(super) fn find_endpoints(
     }
     let names = run.driver.plan.spans.iter().map(|rule| run.names().symbols.text(rule.name));
     let wanted = names.map(|name| spans.iter().position(|its| *its == name)).collect();
-    let collector = Collector { wanted, origin: Default::default(), found: Vec::new(), sieve: 0 };
+    let collector =
+        EndpointCollector { wanted, origin: Default::default(), found: Vec::new(), sieve: 0 };
     Ok(Analyze::new(run, collector, |_, its| (std::mem::take(&mut its.found), its.sieve != 0)))
 }
 
-impl Analyzer for Collector {
+impl Analyzer for EndpointCollector {
     fn span(&mut self, _: &Span) {}
 
     fn endpoint(&mut self, rule: u32, is_end: bool, key: u64, stamp: Stamp) -> bool {

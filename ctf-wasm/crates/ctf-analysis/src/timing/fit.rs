@@ -19,7 +19,7 @@ const STEEPEST: f64 = Shift::LARGEST_DRIFT_PPM / 1e6;
 
 /// A time on the clock that is to be moved, and a bound on what it is to become.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Bound {
+pub(super) struct FitBound {
     pub own: Nanos,
     pub other: Nanos,
 }
@@ -81,11 +81,11 @@ impl Side {
 }
 
 /// Each time must become no later than its bound in `latest`, and no earlier than that in `earliest`.
-pub(super) fn fit(pivot: Nanos, latest: &[Bound], earliest: &[Bound]) -> Option<Fit> {
+pub(super) fn fit(pivot: Nanos, latest: &[FitBound], earliest: &[FitBound]) -> Option<Fit> {
     // A double has too few digits for a date in nanoseconds, but enough for what is left of it.
     let rough = latest.iter().chain(earliest).next().map(|its| its.other.0 - its.own.0)?;
     let point =
-        |its: &Bound| ((its.own.0 - pivot.0) as f64, (its.other.0 - its.own.0 - rough) as f64);
+        |its: &FitBound| ((its.own.0 - pivot.0) as f64, (its.other.0 - its.own.0 - rough) as f64);
     let sides =
         [(latest, 1.0), (earliest, -1.0)].map(|(its, sign)| Side::new(its.iter().map(point), sign));
     let sides: Vec<_> = sides.into_iter().flatten().collect();

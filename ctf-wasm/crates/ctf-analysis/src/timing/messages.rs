@@ -1,8 +1,8 @@
 //! Fitting clocks so that no message is received before it is sent.
 
 use super::endpoints::{Endpoint, find_endpoints};
-use super::fit::{Bound, Fit, fit, median};
-use super::{Aligner, Method, Placement};
+use super::fit::{Fit, FitBound, fit, median};
+use super::{ClockAligner, Method, Placement};
 use crate::QuestionError;
 use ctf_capture::counted;
 use ctf_core::Retiming;
@@ -23,16 +23,16 @@ struct Message {
 
 /// All that one unit sent to another.
 #[derive(Default)]
-struct Link {
+struct MessageRoute {
     messages: Vec<Message>,
     /// Whether some key was sent and received a different number of times.
     is_uneven: bool,
 }
 
 /// By sender and receiver.
-type Links = BTreeMap<(usize, usize), Link>;
+type MessageRoutes = BTreeMap<(usize, usize), MessageRoute>;
 
-impl Aligner {
+impl ClockAligner {
     pub(super) async fn fit_messages(
         &mut self,
         rules: &str,
@@ -71,7 +71,11 @@ impl Aligner {
         Ok(())
     }
 
-    async fn find_links(&mut self, rules: &str, spans: &[String]) -> Result<Links, QuestionError> {
+    async fn find_links(
+        &mut self,
+        rules: &str,
+        spans: &[String],
+    ) -> Result<MessageRoutes, QuestionError> {
         let set = self.result.set.clone();
         let mut unit_of = vec![0; set.traces.len()];
         for (unit, its) in self.units.iter().enumerate() {
@@ -106,9 +110,9 @@ fn doubt(fit: &Fit) -> Option<String> {
 }
 
 /// A key that is used again pairs in order, where it was received as often as it was sent.
-fn pair(mut ends: Vec<Endpoint>, unit: impl Fn(&Endpoint) -> usize) -> Links {
+fn pair(mut ends: Vec<Endpoint>, unit: impl Fn(&Endpoint) -> usize) -> MessageRoutes {
     ends.sort_unstable_by_key(|end| (end.key, end.is_end, unit(end), end.time));
-    let mut links = Links::new();
+    let mut links = MessageRoutes::new();
     for ends in ends.chunk_by(|a, b| a.key == b.key) {
         let (sends, receipts) = ends.split_at(ends.partition_point(|end| !end.is_end));
         let senders: Vec<_> = sends.chunk_by(|a, b| unit(a) == unit(b)).take(3).collect();
@@ -160,7 +164,7 @@ fn drop_mismatches(messages: &mut Vec<Message>) {
 }
 
 struct Graph {
-    links: Links,
+    links: MessageRoutes,
     /// The time of each unit's first event.
     firsts: Vec<Nanos>,
     /// Of the units that have their place.
@@ -201,8 +205,8 @@ impl Graph {
             let Some(moved) = self.moves.get(&other) else { continue };
             for &Message { sent, received, .. } in messages {
                 match is_sender {
-                    true => latest.push(Bound { own: sent, other: moved.apply(received) }),
-                    false => earliest.push(Bound { own: received, other: moved.apply(sent) }),
+                    true => latest.push(FitBound { own: sent, other: moved.apply(received) }),
+                    false => earliest.push(FitBound { own: received, other: moved.apply(sent) }),
                 }
             }
         }

@@ -1,24 +1,24 @@
 //! Putting the clocks of several traces on one axis.
 
 mod arrivals;
+mod domains;
 mod endpoints;
 mod fit;
 mod messages;
 mod placement;
-mod units;
 
 pub use placement::{Method, Placement};
 
 use crate::QuestionError;
 use ctf_core::Retiming;
 use ctf_read::{Nanos, Port, Task, TraceSet};
+use domains::ClockDomain;
 use std::sync::Arc;
-use units::Unit;
 
 /// How to move the clocks of some traces. It is done in the order of these fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Timing {
+pub struct ClockOptions {
     /// Whether to set each capture of `hw-bridge` on the host's clock.
     pub anchor: bool,
     /// What is known beforehand.
@@ -61,23 +61,28 @@ pub struct Aligned {
     pub hidden_wraps: Vec<String>,
 }
 
-/// The job of applying a [`Timing`]. With the default one it only looks for what is amiss.
+/// The job of applying a [`ClockOptions`]. With the default one it only looks for what is amiss.
 /// `set` is as it was opened.
-pub fn align_clocks(set: Arc<TraceSet>, timing: Timing) -> Task<Result<Aligned, QuestionError>> {
+pub fn align_clocks(
+    set: Arc<TraceSet>,
+    timing: ClockOptions,
+) -> Task<Result<Aligned, QuestionError>> {
     Task::new(|port| async move {
-        let units = units::of(&set);
-        Aligner { port, units, result: Aligned { set, ..Aligned::default() } }.run(&timing).await
+        let units = domains::of(&set);
+        ClockAligner { port, units, result: Aligned { set, ..Aligned::default() } }
+            .run(&timing)
+            .await
     })
 }
 
-struct Aligner {
+struct ClockAligner {
     port: Port,
-    units: Vec<Unit>,
+    units: Vec<ClockDomain>,
     result: Aligned,
 }
 
-impl Aligner {
-    async fn run(mut self, timing: &Timing) -> Result<Aligned, QuestionError> {
+impl ClockAligner {
+    async fn run(mut self, timing: &ClockOptions) -> Result<Aligned, QuestionError> {
         if timing.anchor {
             self.anchor_all().await;
         }

@@ -4,7 +4,9 @@ use super::asking::{statistics, thread, world};
 use super::latencies::switch;
 use super::script::analyse;
 use ctf_analysis::live::SpanWatch;
-use ctf_analysis::{BOX, Budget, Evidence, Frame, Happening, LaneKind, Narrator, SpanFigures};
+use ctf_analysis::{
+    BOX, Budget, Evidence, LaneEvent, LaneExporter, LaneKind, SpanFigures, Viewport,
+};
 use ctf_read::{Event, Item, Nanos, Order, Reader};
 use ctf_test_support::converting::convert_all;
 use ctf_test_support::world::World;
@@ -67,7 +69,7 @@ fn drawn(world: &World, titles: &[(&str, LaneKind)]) -> BTreeMap<String, Vec<u64
     let lanes: Vec<_> = lanes.filter(|lane| lane.group != "CPUs").map(|lane| lane.id).collect();
     let mut boxes = BTreeMap::new();
     for begin in (1_000_000..analysis.reached().unwrap().0).step_by(10_000) {
-        let frame = Frame {
+        let frame = Viewport {
             begin: Nanos(begin),
             end: Nanos(begin + 10_000),
             pixels: 10_000,
@@ -178,13 +180,13 @@ fn the_story_tells_who_woke_whom_what_it_waited_on_and_its_priority() {
         switch(15, "a", "boss") + "20 isr_enter irq=5\n21 thread_ready thread_id=97\n22 isr_exit",
     ];
     let (world, mut story) = (world(&script.concat()), Vec::new());
-    let mut narrator = Narrator::new(world.unindexed().traces(), "").unwrap();
+    let mut narrator = LaneExporter::new(world.unindexed().traces(), "").unwrap();
     for_each_event(&world, |stream, event| narrator.apply(stream, event, event.time().unwrap()));
     narrator.finish();
     narrator.tell(&mut story);
     let text = |symbol: Option<u32>| symbol.map_or("-".into(), |its| narrator.text(its));
     let line = |happening| match happening {
-        Happening::Waking { lane, time, by, object, evidence } => {
+        LaneEvent::Waking { lane, time, by, object, evidence } => {
             let how = if evidence == Evidence::Inferred { "must have woken" } else { "woke" };
             Some(format!(
                 "{}: {} {how} {} from {}",
@@ -194,10 +196,10 @@ fn the_story_tells_who_woke_whom_what_it_waited_on_and_its_priority() {
                 text(object)
             ))
         }
-        Happening::Priority { time, value, is_lowest_first: true, .. } => {
+        LaneEvent::Priority { time, value, is_lowest_first: true, .. } => {
             Some(format!("{}: priority {value}", time.0))
         }
-        Happening::Span { begin, object: object @ Some(_), .. } => {
+        LaneEvent::Span { begin, object: object @ Some(_), .. } => {
             Some(format!("{}: waits on {}", begin.0, text(object)))
         }
         _ => None,

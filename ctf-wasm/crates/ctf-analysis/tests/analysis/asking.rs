@@ -2,17 +2,20 @@
 
 use super::script::files;
 use ctf_analysis::{
-    Inquiry, Judgement, Outcome, QuestionError, Questions, Statistics, ThreadFigures,
+    Judgement, Outcome, QuestionError, Statistics, StatisticsOptions, StatisticsPass, ThreadFigures,
 };
 use ctf_test_support::world::World;
 
-pub fn inquire(world: &World, questions: Questions) -> Result<Statistics, QuestionError> {
-    let inquiry = Inquiry::new(&world.unindexed(), questions)?;
+pub fn inquire(world: &World, questions: StatisticsOptions) -> Result<Statistics, QuestionError> {
+    let inquiry = StatisticsPass::new(&world.unindexed(), questions)?;
     Ok(world.run(inquiry, 1000))
 }
 
-pub fn asking(assertion: &str) -> Questions {
-    Questions { assertions: vec![assertion.parse().unwrap()], ..Questions::default() }
+pub fn asking(assertion: &str) -> StatisticsOptions {
+    StatisticsOptions {
+        assertions: vec![assertion.parse().unwrap()],
+        ..StatisticsOptions::default()
+    }
 }
 
 pub fn judge(world: &World, assertion: &str) -> Judgement {
@@ -32,7 +35,11 @@ pub fn assert_outcomes(world: &World, cases: &[(&str, Outcome)]) {
 }
 
 pub fn statistics(script: &str, rules: &str) -> Statistics {
-    inquire(&world(script), Questions { rules: rules.into(), ..Questions::default() }).unwrap()
+    inquire(
+        &world(script),
+        StatisticsOptions { rules: rules.into(), ..StatisticsOptions::default() },
+    )
+    .unwrap()
 }
 
 #[track_caller]

@@ -4,7 +4,7 @@ use super::asking::{asking, assert_outcomes, inquire, judge, world};
 use super::losses::lossy;
 use super::script::files;
 use ctf_analysis::Outcome::{Failed, Passed, Uncertain};
-use ctf_analysis::{Assertion, Judgement, Questions};
+use ctf_analysis::{Assertion, Judgement, StatisticsOptions};
 use ctf_read::Nanos;
 use ctf_test_support::world::World;
 
@@ -87,7 +87,8 @@ fn what_crosses_a_gap_is_uncertain_and_in_no_figure() {
     assert_eq!(worst(&all.assertions[0]), [(70, 130), (20, 40), (60, 10)]);
     assert_eq!((all.assertions[0].outcome, all.assertions[0].value), (Uncertain, Some(10.0)));
     assert_eq!((all.periods[0].uncertain, all.classes[0].period.unwrap().mean_ns), (3, 10.0));
-    let lenient = inquire(&world, Questions { allows_uncertain: true, ..questions }).unwrap();
+    let lenient =
+        inquire(&world, StatisticsOptions { allows_uncertain: true, ..questions }).unwrap();
     assert_eq!(lenient.assertions[0].outcome, Passed);
     assert_outcomes(
         &world,
@@ -132,8 +133,11 @@ fn a_label_narrows_a_span() {
 
 #[test]
 fn a_range_takes_only_what_lies_whole_in_it() {
-    let questions =
-        Questions { begin: Some(Nanos(5)), end: Some(Nanos(310)), ..asking("total(irq) == 30ns") };
+    let questions = StatisticsOptions {
+        begin: Some(Nanos(5)),
+        end: Some(Nanos(310)),
+        ..asking("total(irq) == 30ns")
+    };
     let all = inquire(&world(IRQS), questions).unwrap();
     assert_eq!((all.assertions[0].outcome, all.events, all.duration_ns), (Passed, 5, 305));
 }
@@ -145,8 +149,10 @@ fn no_span_goes_from_one_window_into_the_next() {
     };
     let windows = [files("c/window-0001", &script(0)), files("c/window-0002", &script(900))];
     let rules = "[[span]]\nname = 'a'\nbegin = 'name == ask'\nend = 'name == done'".into();
-    let all =
-        inquire(&World::open(windows.concat()), Questions { rules, ..asking("max(a) == 2ns") });
+    let all = inquire(
+        &World::open(windows.concat()),
+        StatisticsOptions { rules, ..asking("max(a) == 2ns") },
+    );
     assert_eq!(all.unwrap().assertions[0].outcome, Passed);
 }
 

@@ -4,7 +4,7 @@ use super::asking::{assert_outcomes, inquire, statistics, thread, world};
 use super::latencies::switch;
 use super::script::{analyse, analysis_of, files, lanes_text};
 use ctf_analysis::Outcome::{Failed, Passed, Uncertain};
-use ctf_analysis::{Budget, Census, Questions};
+use ctf_analysis::{Budget, RangeStatistics, StatisticsOptions};
 use ctf_read::Nanos;
 use ctf_test_support::world::World;
 
@@ -55,7 +55,7 @@ fn a_range_finds_its_thread_in_a_switch_long_after_it() {
     let filler: String = (0..20_000).map(|time| format!("{time} other\n")).collect();
     let world = world(&(filler + &switch(20_000, "a", "b")));
     let analysis = analyse(&world, "", Budget::SMALL).unwrap();
-    let census = Census::new(&analysis, &world.unindexed(), Nanos(100), Nanos(200));
+    let census = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(100), Nanos(200));
     assert_eq!(thread(&world.run(census, 1000), "a").share, 1.0);
 }
 
@@ -119,8 +119,12 @@ fn each_trace_has_its_own_time() {
     let short = "0 thread_switched_in thread_id=1 name=a\n50 tick\n100 tick";
     let world = World::open([files("x", short), files("y", "0 tick\n1000 tick")].concat());
     let analysis = analyse(&world, "", Budget::SMALL).unwrap();
-    let census = Census::new(&analysis, &world.unindexed(), Nanos(40), Nanos(900));
-    let range = Questions { begin: Some(Nanos(40)), end: Some(Nanos(900)), ..Questions::default() };
+    let census = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(40), Nanos(900));
+    let range = StatisticsOptions {
+        begin: Some(Nanos(40)),
+        end: Some(Nanos(900)),
+        ..StatisticsOptions::default()
+    };
     let part = world.run(census, 1000);
     assert_eq!(part, inquire(&world, range).unwrap());
     for (all, time) in [(analysis.statistics(), 100), (part, 60)] {

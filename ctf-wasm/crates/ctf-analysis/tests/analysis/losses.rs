@@ -1,7 +1,7 @@
 //! Where in time losses are drawn.
 
 use super::script::analyse;
-use ctf_analysis::{BOX, Budget, Frame};
+use ctf_analysis::{BOX, Budget, Viewport};
 use ctf_read::Nanos;
 use ctf_test_support::world::World;
 
@@ -31,7 +31,7 @@ pub fn lossy(packets: &[(u16, &[u16])]) -> World {
 /// Each loss is begin, end and events.
 fn losses(packets: &[(u16, &[u16])]) -> Vec<[u16; 3]> {
     let analysis = analyse(&lossy(packets), "", Budget::SMALL).unwrap();
-    let frame = Frame { begin: Nanos(0), end: Nanos(999), pixels: 1000, lanes: &[] };
+    let frame = Viewport { begin: Nanos(0), end: Nanos(999), pixels: 1000, lanes: &[] };
     let boxes = analysis.picture(&frame).losses;
     boxes.chunks(BOX).map(|its| [its[0], its[1], its[3]].map(|number| number as u16)).collect()
 }

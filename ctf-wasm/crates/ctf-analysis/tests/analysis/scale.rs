@@ -1,7 +1,9 @@
 //! With little memory, closeups and statistics are still those of a plain computation.
 
 use super::script::{analyse, files, row_text};
-use ctf_analysis::{Analysis, BOX, Budget, Census, Closeup, Frame, LaneKind, Picture};
+use ctf_analysis::{
+    BOX, Budget, DetailPass, LaneAnalysis, LaneKind, Picture, RangeStatistics, Viewport,
+};
 use ctf_read::Nanos;
 use ctf_test_support::random::for_seeds;
 use ctf_test_support::world::World;
@@ -52,7 +54,7 @@ fn world_of(lines: &[Line]) -> World {
     World::open(files("t", &lines.iter().map(text).collect::<String>()))
 }
 
-fn rows_of(analysis: &Analysis, picture: &Picture) -> Vec<String> {
+fn rows_of(analysis: &LaneAnalysis, picture: &Picture) -> Vec<String> {
     let lanes = analysis.lanes();
     let rows = lanes
         .iter()
@@ -76,13 +78,13 @@ fn a_closeup_from_little_memory_equals_a_picture_from_enough() {
         for index in world.indexes(rng) {
             let (begin, pixels) =
                 (rng.choice(&lines).unwrap().0 - rng.i128(0..300), rng.usize(1..20_000));
-            let frame = Frame {
+            let frame = Viewport {
                 begin: Nanos(begin),
                 end: Nanos(begin + pixels as i128),
                 pixels,
                 lanes: &lanes,
             };
-            let closeup = world.run(Closeup::new(&small, &index, &frame), 1000);
+            let closeup = world.run(DetailPass::new(&small, &index, &frame), 1000);
             let exact = large.picture(&frame);
             assert!(small.picture(&frame).is_rough && !exact.is_rough);
             for (found, expected) in rows_of(&small, &closeup).iter().zip(rows_of(&large, &exact)) {
@@ -103,7 +105,7 @@ fn no_spike_and_no_event_is_lost_at_any_zoom() {
         let id_of = |title| analysis.lanes().iter().find(|lane| lane.title == title).unwrap().id;
         let (pixels, lanes) = (rng.usize(1..300), ["level", "sample"].map(id_of));
         let picture =
-            analysis.picture(&Frame { begin: Nanos(0), end: Nanos(end), pixels, lanes: &lanes });
+            analysis.picture(&Viewport { begin: Nanos(0), end: Nanos(end), pixels, lanes: &lanes });
         let [levels, ticks] = [0, 1].map(|lane| picture.lanes[lane][0].chunks(BOX));
         let samples = || lines.iter().filter(|line| line.1 == "sample");
         assert!(ticks.len() <= 2 * pixels + 2);
@@ -136,7 +138,7 @@ fn durations_are_those_of_a_plain_computation() {
             }
         }
         let (begin, end) = (lines[rng.usize(..1000)].0, lines[rng.usize(2000..3000)].0);
-        let census = Census::new(&analysis, &world.unindexed(), Nanos(begin), Nanos(end));
+        let census = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(begin), Nanos(end));
         let part = world.run(census, 1000);
         for (statistics, range) in [(analysis.statistics(), 0..=i128::MAX), (part, begin..=end)] {
             let within = jobs.iter().filter(|(length, begin, _)| {
@@ -178,7 +180,7 @@ fn the_shares_of_threads_add_up_in_any_range() {
         let lines: Vec<Line> = (0..1000).map(switch).collect();
         let (world, begin) = (world_of(&lines), rng.i128(0..20_000));
         let (analysis, end) = (analyse(&world, "", TINY).unwrap(), begin + rng.i128(1..20_000));
-        let census = Census::new(&analysis, &world.unindexed(), Nanos(begin), Nanos(end));
+        let census = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(begin), Nanos(end));
         let statistics = world.run(census, 1000);
         assert_eq!(statistics.duration_ns, (end - begin) as u64);
         assert_eq!(

@@ -1,7 +1,9 @@
 //! Traces that are written as text, and their lanes as text.
 
 use ctf_analysis::LaneKind::{Line, Ticks};
-use ctf_analysis::{Analysis, BOX, Budget, Frame, LaneInfo, Picture, RulesError, Settings};
+use ctf_analysis::{
+    BOX, Budget, LaneAnalysis, LaneInfo, LaneSettings, Picture, RulesError, Viewport,
+};
 use ctf_read::Nanos;
 use ctf_test_support::world::{Files, World};
 use std::collections::BTreeMap;
@@ -48,12 +50,12 @@ pub fn files(folder: &str, script: &str) -> Files {
     streams.into_iter().chain([(format!("{folder}/metadata"), metadata.into_bytes())]).collect()
 }
 
-pub fn analyse(world: &World, rules: &str, budget: Budget) -> Result<Analysis, RulesError> {
-    let settings = Settings { has_activity: true, budget };
-    Ok(world.finished(Analysis::new(&world.unindexed(), rules, settings)?, 1000))
+pub fn analyse(world: &World, rules: &str, budget: Budget) -> Result<LaneAnalysis, RulesError> {
+    let settings = LaneSettings { has_activity: true, budget };
+    Ok(world.finished(LaneAnalysis::new(&world.unindexed(), rules, settings)?, 1000))
 }
 
-pub fn analysis_of(script: &str, rules: &str) -> Analysis {
+pub fn analysis_of(script: &str, rules: &str) -> LaneAnalysis {
     analyse(&World::open(files("t", script)), rules, Budget::LARGE).unwrap()
 }
 
@@ -73,13 +75,13 @@ pub fn row_text(picture: &Picture, row: &[f64], is_line: bool) -> String {
 }
 
 /// A line for each row of each lane but those of streams and classes, sorted by group and title.
-pub fn lanes_text(analysis: &Analysis) -> String {
+pub fn lanes_text(analysis: &LaneAnalysis) -> String {
     let mut lanes = analysis.lanes();
     lanes.retain(|lane| lane.kind != Ticks);
     lanes.sort_by_key(|lane| (lane.group.clone(), lane.title.clone(), format!("{:?}", lane.kind)));
     let ids: Vec<_> = lanes.iter().map(|lane| lane.id).collect();
     let picture =
-        analysis.picture(&Frame { begin: Nanos(0), end: Nanos(999), pixels: 1000, lanes: &ids });
+        analysis.picture(&Viewport { begin: Nanos(0), end: Nanos(999), pixels: 1000, lanes: &ids });
     let rows = lanes
         .iter()
         .zip(&picture.lanes)

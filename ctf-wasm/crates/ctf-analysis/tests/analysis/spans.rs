@@ -3,7 +3,7 @@
 use super::asking::{asking, assert_outcomes, inquire, judge, statistics, world};
 use super::script::{analysis_of, assert_lanes, lanes_text};
 use ctf_analysis::Outcome::{Failed, Passed, Uncertain};
-use ctf_analysis::Questions;
+use ctf_analysis::StatisticsOptions;
 use ctf_core::limits;
 use ctf_read::Nanos;
 
@@ -19,7 +19,7 @@ fn a_maximum_sees_the_part_of_a_span_that_is_in_the_range() {
         (0, 120, Passed),
         (280, 500, Passed),
     ] {
-        let questions = Questions {
+        let questions = StatisticsOptions {
             begin: Some(Nanos(begin)),
             end: Some(Nanos(end)),
             ..asking("max(a) < 50ns")
@@ -35,8 +35,10 @@ fn a_maximum_sees_the_part_of_a_span_that_is_in_the_range() {
 #[test]
 fn a_maximum_sees_what_never_ends_even_if_its_rule_drops_that() {
     let outcome = |script: &str, more: &str| {
-        let questions =
-            Questions { rules: format!("{JOB}open = false\n{more}"), ..asking("max(job) < 50ns") };
+        let questions = StatisticsOptions {
+            rules: format!("{JOB}open = false\n{more}"),
+            ..asking("max(job) < 50ns")
+        };
         let all = inquire(&world(script), questions).unwrap();
         assert_eq!(all.spans[0].open, 0);
         all.assertions[0].outcome
@@ -69,7 +71,7 @@ fn overlapping(count: usize) -> String {
 fn spans_under_way_are_all_kept_up_to_a_limit_that_an_assertion_names() {
     let job = &statistics(&overlapping(limits::OPEN_SPANS), "").spans[0];
     assert_eq!((job.durations.as_ref().unwrap().count as usize, job.open), (limits::OPEN_SPANS, 0));
-    let questions = Questions { allows_uncertain: true, ..asking("max(job) < 1s") };
+    let questions = StatisticsOptions { allows_uncertain: true, ..asking("max(job) < 1s") };
     let judgement =
         &inquire(&world(&overlapping(limits::OPEN_SPANS + 1)), questions).unwrap().assertions[0];
     assert!(

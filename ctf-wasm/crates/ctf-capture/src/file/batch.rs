@@ -4,14 +4,14 @@ use super::ClassGroups;
 use super::buffers::Buffer;
 use crate::Schema;
 use ctf_core::program::Align;
-use ctf_core::{Bits, Cycles, Lane, Nanos, Record, Visitor, Window};
+use ctf_core::{Bits, ColumnCursor, Cycles, Nanos, Record, Visitor, Window};
 use ctf_metadata::{EventClass, FieldError, Fields, FromValue, Metadata, ValueCollector};
 use std::cell::RefCell;
 use std::ops::Range;
 
 /// A packet that starts in a batch, or has events in it.
 #[derive(Debug)]
-struct Segment {
+struct BatchPacket {
     offset: u64,
     stream: u32,
     /// Its header and context, in [`Batch::heads`].
@@ -25,7 +25,7 @@ pub(crate) struct Batch {
     pub count: usize,
     /// Whether its events are of one packet that was unpacked.
     pub is_unpacked: bool,
-    segments: Vec<Segment>,
+    segments: Vec<BatchPacket>,
     /// Copied, because a large packet's start leaves the window before its last events enter.
     heads: Vec<u8>,
     /// Slots for visitors, and the offset of the packet whose header they last served.
@@ -59,7 +59,7 @@ impl Batch {
     #[inline]
     pub fn add_packet(&mut self, offset: u64, stream: u32, head: &[u8], starts_here: bool) {
         let place = self.heads.len()..self.heads.len() + head.len();
-        self.segments.push(Segment { offset, stream, head: place, starts_here });
+        self.segments.push(BatchPacket { offset, stream, head: place, starts_here });
         self.heads.extend_from_slice(head);
     }
 
@@ -177,7 +177,7 @@ impl<'a> Events<'a> {
 
     fn visit_packet(
         &self,
-        segment: &Segment,
+        segment: &BatchPacket,
         header: &mut impl Visitor,
         context: &mut impl Visitor,
     ) {
@@ -242,17 +242,17 @@ impl<'a> Events<'a> {
     fn by_class(
         &self,
         groups: &mut ClassGroups,
-        mut visit: impl FnMut((u32, u32), &mut [Lane], &mut [u64]),
+        mut visit: impl FnMut((u32, u32), &mut [ColumnCursor], &mut [u64]),
     ) {
         let Self { schema, batch, buffer, records } = *self;
         let (program, segments, origin) = (schema.program(), &batch.segments[..], buffer.offset);
-        let mut visit = |class: u32, lanes: &mut [Lane]| {
+        let mut visit = |class: u32, lanes: &mut [ColumnCursor]| {
             let classes = (schema.metadata().events[class as usize].stream as u32, class);
             visit(classes, lanes, &mut batch.slots.borrow_mut().0);
         };
         let lane = move |record: &Record| {
             let packet = segments[record.tag as usize].offset.wrapping_sub(origin);
-            (record.class, Lane::new(packet as i64, record.position))
+            (record.class, ColumnCursor::new(packet as i64, record.position))
         };
         if !batch.segments.iter().any(|segment| program.needs_packet_slots(segment.stream)) {
             return groups.gather(records.iter().map(lane), &mut visit);
@@ -290,7 +290,7 @@ impl<'a> Events<'a> {
 pub struct Event<'a> {
     events: &'a Events<'a>,
     record: &'a Record,
-    segment: &'a Segment,
+    segment: &'a BatchPacket,
 }
 
 impl<'a> Event<'a> {

@@ -3,10 +3,10 @@
 use super::StreamReader;
 use super::open_packet::{OpenPacket, Reentry};
 use super::seam_cursor::SeamsPassed;
-use crate::finder::{Extent, Finder};
-use crate::ledger::{Account, Ledger};
+use crate::finder::{Finder, PacketExtent};
+use crate::ledger::{Ledger, StreamCounters};
 use crate::resync::Resync;
-use crate::time::{Lead, PacketTimes};
+use crate::time::{GapBefore, PacketTimes};
 use ctf_core::Cursor;
 use ctf_metadata::Uuid;
 
@@ -16,10 +16,10 @@ use ctf_metadata::Uuid;
 pub struct Bookmark {
     /// Of the packet that it is in, or else of the next.
     offset: u64,
-    inside: Option<Extent>,
+    inside: Option<PacketExtent>,
     cursor: Option<Cursor>,
     resync: Option<Box<Resync>>,
-    accounts: Box<[Account]>,
+    accounts: Box<[StreamCounters]>,
     events: u64,
     packets: u64,
     foreign_uuid: Option<Uuid>,
@@ -28,7 +28,7 @@ pub struct Bookmark {
     is_provisional: bool,
     times: PacketTimes,
     seams: SeamsPassed,
-    lead: Lead,
+    lead: GapBefore,
     has_told_disorder: bool,
     has_told_padding: bool,
 }

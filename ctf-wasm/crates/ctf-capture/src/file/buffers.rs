@@ -1,6 +1,6 @@
 //! The parts of a file that are in memory.
 
-use crate::source::{Need, ReadStream, Source};
+use crate::source::{ByteSource, Need, ReadStream};
 use std::task::{Poll, ready};
 
 /// The least that is read to look at a far place.
@@ -128,7 +128,7 @@ impl Buffers {
     }
 }
 
-impl Source for Buffers {
+impl ByteSource for Buffers {
     #[inline]
     fn end(&self) -> Option<u64> {
         Some(self.size)

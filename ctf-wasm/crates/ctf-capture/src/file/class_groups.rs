@@ -1,6 +1,6 @@
 //! Gathering the events of a batch by class.
 
-use ctf_core::Lane;
+use ctf_core::ColumnCursor;
 
 /// Enough to spread the cost of starting on a class, and few enough to stay in the cache. At a power
 /// of two, all groups would compete for the same lines of it.
@@ -15,17 +15,17 @@ pub struct ClassGroups {
     free: Vec<(u32, u32)>,
     /// The class of each group.
     classes: Vec<u32>,
-    lanes: Vec<Lane>,
+    lanes: Vec<ColumnCursor>,
 }
 
-type Visit<'a> = &'a mut dyn FnMut(u32, &mut [Lane]);
+type Visit<'a> = &'a mut dyn FnMut(u32, &mut [ColumnCursor]);
 
 impl ClassGroups {
     /// Hands all of `events` to `visit`, many of one class at a time.
     #[inline(always)]
     pub(super) fn gather(
         &mut self,
-        mut events: impl Iterator<Item = (u32, Lane)>,
+        mut events: impl Iterator<Item = (u32, ColumnCursor)>,
         visit: Visit<'_>,
     ) {
         while let Some((class, lane)) = fill(&mut events, &mut self.free, &mut self.lanes) {
@@ -48,7 +48,7 @@ impl ClassGroups {
         }
         let first = self.classes.len() * LANES;
         self.classes.push(class);
-        self.lanes.resize(self.lanes.len().max(first + LANES), Lane::default());
+        self.lanes.resize(self.lanes.len().max(first + LANES), ColumnCursor::default());
         first
     }
 
@@ -63,13 +63,14 @@ impl ClassGroups {
 /// Puts events in their groups, and returns the first that finds no room.
 #[inline(never)]
 fn fill(
-    events: &mut impl Iterator<Item = (u32, Lane)>,
+    events: &mut impl Iterator<Item = (u32, ColumnCursor)>,
     free: &mut [(u32, u32)],
-    lanes: &mut [Lane],
-) -> Option<(u32, Lane)> {
+    lanes: &mut [ColumnCursor],
+) -> Option<(u32, ColumnCursor)> {
     // A store waits its turn, so that the next look at `free` need not wait to learn its place.
-    let mut waiting = (usize::MAX, Lane::default());
-    let mut store = |(place, lane): (usize, Lane)| lanes.get_mut(place).map(|to| *to = lane);
+    let mut waiting = (usize::MAX, ColumnCursor::default());
+    let mut store =
+        |(place, lane): (usize, ColumnCursor)| lanes.get_mut(place).map(|to| *to = lane);
     let refused = events.find(|&(class, lane)| match free.get_mut(class as usize) {
         Some((next, end)) if *next < *end => {
             let place = *next as usize;

@@ -1,11 +1,11 @@
 //! Going into the next packet of a file: its stream, its counters, and the time that it starts at.
 
 use super::StreamReader;
-use crate::finder::Extent;
+use crate::finder::PacketExtent;
 use crate::ledger::Ledger;
 use crate::packing::Packing;
-use crate::source::{Need, Source};
-use crate::time::{Entry, Lead, Passage, Succession, end_of_open_packet};
+use crate::source::{ByteSource, Need};
+use crate::time::{GapBefore, PacketStart, Succession, TimeStep, end_of_open_packet};
 use crate::trial::content_bytes;
 use crate::{Cause, Notice, NoticeKind, StreamKey};
 use ctf_core::{Cycles, Role, limits};
@@ -16,19 +16,19 @@ const OPEN_PACKET_BYTES: u64 = 16 << 20;
 impl StreamReader {
     /// It can be called again after a [`Need`], so it changes nothing before it has all its bytes.
     #[inline]
-    pub(super) fn enter(&mut self, extent: Extent) -> Result<(), Need> {
+    pub(super) fn enter(&mut self, extent: PacketExtent) -> Result<(), Need> {
         if self.enter_plainly(extent).is_some() { Ok(()) } else { self.enter_any(extent) }
     }
 
     /// A short way for the usual packet: whole, stored as it is, and next in its stream.
     #[inline]
-    fn enter_plainly(&mut self, extent: Extent) -> Option<()> {
+    fn enter_plainly(&mut self, extent: PacketExtent) -> Option<()> {
         let (packet, offset) = (&*self.finder.packet, extent.offset);
         let is_usual = extent.is_followed
             && !extent.is_unpadded
             && extent.length != self.buffers.size.wrapping_sub(offset)
             && packet.size.is_some_and(|(content, _)| content != packet.head)
-            && (self.lead == Lead::Nothing && self.reentry.is_none() && self.share.is_none())
+            && (self.lead == GapBefore::Nothing && self.reentry.is_none() && self.share.is_none())
             && self.seams.next_offset().is_none_or(|at| at > offset)
             && (self.hidden_wraps.is_none() && Packing::of(packet).is_none());
         is_usual.then_some(())?;
@@ -38,7 +38,7 @@ impl StreamReader {
         let its = &mut self.ledger.accounts[account];
         let is_own = self.schema.foreign_uuid(packet, head) == self.foreign_uuid;
         (is_own && its.succession.is_plain(packet, its.clock)).then_some(())?;
-        let start = Entry::plain(packet, its.clock).start;
+        let start = PacketStart::plain(packet, its.clock).start;
         self.open.start(&self.schema, packet, extent, head, (account, start), false);
         self.batch.add_packet(offset, packet.stream, head, true);
         (self.found, self.is_open, self.batch.is_unpacked) = (None, true, false);
@@ -51,7 +51,7 @@ impl StreamReader {
     }
 
     #[inline(never)]
-    fn enter_any(&mut self, mut extent: Extent) -> Result<(), Need> {
+    fn enter_any(&mut self, mut extent: PacketExtent) -> Result<(), Need> {
         let (packet, offset) = (&self.finder.packet, extent.offset);
         let key = match &self.share {
             Some(_) => StreamKey::on_link(packet),
@@ -69,7 +69,7 @@ impl StreamReader {
         let (its, is_new) = (&self.ledger.accounts[account], self.reentry.is_none());
         let is_plain = !is_new
             || packet.size.is_none()
-            || self.lead != Lead::Text && its.succession.is_plain(packet, its.clock);
+            || self.lead != GapBefore::Text && its.succession.is_plain(packet, its.clock);
         if !is_plain && its.succession.is_garbled(packet) {
             self.found = None;
             self.finder.abandon(&self.schema, offset, Cause::WildTimestamp);
@@ -94,7 +94,7 @@ impl StreamReader {
             return Err(self.buffers.ask_main(Need { offset, length: wanted }));
         }
         self.found = None;
-        let mut start = Entry::plain(packet, its.clock).start;
+        let mut start = PacketStart::plain(packet, its.clock).start;
         // A later file of a stream with no packets repeats its header, whose time has long passed.
         if packet.size.is_none() && its.clock != Cycles(0) {
             start = its.clock;
@@ -117,7 +117,7 @@ impl StreamReader {
         self.is_open = true;
         if is_new {
             self.batch.add_packet(offset, packet.stream, head, true);
-            (self.packets, self.lead) = (self.packets + 1, Lead::Nothing);
+            (self.packets, self.lead) = (self.packets + 1, GapBefore::Nothing);
             let mut notify = |kind| self.notices.push_back(Notice { offset, time: None, kind });
             self.ledger.accounts[account].count(packet, &mut notify);
             let foreign = self.schema.foreign_uuid(packet, head);
@@ -152,19 +152,19 @@ impl StreamReader {
 
     /// The time that a packet starts at which does not plainly go on from the last.
     #[cold]
-    fn judge_entry(&mut self, account: &mut usize, extent: Extent, length: usize) -> Cycles {
+    fn judge_entry(&mut self, account: &mut usize, extent: PacketExtent, length: usize) -> Cycles {
         let (packet, offset) = (&self.finder.packet, extent.offset);
         let (its, bytes) = (&self.ledger.accounts[*account], &self.buffers.at(offset)[..length]);
         let (key, clock) = (its.key, its.clock);
         let events = its.succession.sight(&self.schema, (packet, bytes), clock, (self.lead, None));
         let mut entry = its.succession.enter(packet, clock, &events);
         if extent.is_open && entry.is_mended
-            || self.seams.seams.is_some() && entry.passage == Passage::Restart
+            || self.seams.seams.is_some() && entry.passage == TimeStep::Restart
         {
-            entry = Entry::plain(packet, clock);
+            entry = PacketStart::plain(packet, clock);
         }
         let kind = match entry {
-            Entry { passage: Passage::Restart, start, .. } => {
+            PacketStart { passage: TimeStep::Restart, start, .. } => {
                 let is_wide = its.succession.bits() >= 64;
                 self.ledger = Ledger::default();
                 *account = self.ledger.open(key, &self.schema, packet).unwrap_or(0);
@@ -174,8 +174,8 @@ impl StreamReader {
                         && packet.get(Role::Timestamp).is_none(),
                 })
             }
-            Entry { is_mended: true, .. } => Some(NoticeKind::DamagedBeginning),
-            Entry { is_doubtful: true, .. } if self.seams.seams.is_none() => {
+            PacketStart { is_mended: true, .. } => Some(NoticeKind::DamagedBeginning),
+            PacketStart { is_doubtful: true, .. } if self.seams.seams.is_none() => {
                 Some(NoticeKind::DoubtfulTime)
             }
             _ => None,

@@ -6,33 +6,33 @@ mod buffers;
 mod class_groups;
 mod entering;
 mod hidden_wraps;
+mod layout_detector;
 mod no_packets;
 mod open_packet;
-mod scout;
+mod probe;
 mod seam_cursor;
-mod settling;
 mod share;
 
 pub use batch::{Event, Events};
 pub use bookmark::Bookmark;
 pub use class_groups::ClassGroups;
 pub use hidden_wraps::HiddenWraps;
-pub use scout::{Landmark, Scout};
-pub use settling::Settling;
+pub use layout_detector::LayoutDetector;
+pub use probe::{PacketProbe, PacketSummary};
 pub use share::Share;
 
-use crate::finder::{Extent, Finder, Piece};
+use crate::finder::{Finder, FinderOutput, PacketExtent};
 use crate::ledger::Ledger;
 use crate::packing::Packing;
 use crate::source::{Need, ReadStream};
-use crate::time::Lead;
+use crate::time::GapBefore;
 use crate::{Notice, NoticeKind, Schema, Seam};
 pub(crate) use batch::Batch;
 pub(crate) use buffers::Buffer;
 use buffers::Buffers;
 use ctf_core::Cycles;
 use ctf_metadata::Uuid;
-use open_packet::{OpenPacket, Progress, Reentry};
+use open_packet::{OpenPacket, Reentry, ScanProgress};
 use seam_cursor::SeamCursor;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -63,7 +63,7 @@ pub struct StreamReader {
     ledger: Ledger,
     batch: Batch,
     /// A packet that was found, and whose header is yet to be copied.
-    found: Option<Extent>,
+    found: Option<PacketExtent>,
     reentry: Option<Reentry>,
     open: OpenPacket,
     is_open: bool,
@@ -75,7 +75,7 @@ pub struct StreamReader {
     seams: SeamCursor,
     share: Option<Share>,
     /// What lies between the last packet and the next.
-    lead: Lead,
+    lead: GapBefore,
     has_told_padding: bool,
     /// Whether the next gap starts in a packet that it was reading.
     is_abandoning: bool,
@@ -105,7 +105,7 @@ impl StreamReader {
             hidden_wraps: None,
             seams: SeamCursor::default(),
             share: None,
-            lead: Lead::Nothing,
+            lead: GapBefore::Nothing,
             has_told_padding: false,
             is_abandoning: false,
             schema,
@@ -182,21 +182,23 @@ impl StreamReader {
             .next(&self.schema, &self.buffers)
             .map_err(|need| self.buffers.ask_probe(need))?
         {
-            Piece::Packet(extent) => self.found = Some(extent),
-            Piece::Gap(offset, gap) => {
-                self.lead = Lead::of(&gap);
+            FinderOutput::Packet(extent) => self.found = Some(extent),
+            FinderOutput::Gap(offset, gap) => {
+                self.lead = GapBefore::of(&gap);
                 // Of the readers of a shared file, one counts the bytes that are of no packet.
                 let is_others = self.share.as_ref().is_some_and(|share| share.own.is_some());
                 if !is_others || std::mem::take(&mut self.is_abandoning) {
                     self.notify(offset, NoticeKind::Gap(gap));
                 }
             }
-            Piece::End if self.seams.next_offset().is_some_and(|at| at <= self.buffers.size) => {
+            FinderOutput::End
+                if self.seams.next_offset().is_some_and(|at| at <= self.buffers.size) =>
+            {
                 if let (_, Some(kind @ NoticeKind::TakenOut(_))) = self.seams.pass() {
                     self.notify(self.buffers.size, kind);
                 }
             }
-            Piece::End => return Ok(false),
+            FinderOutput::End => return Ok(false),
         }
         Ok(true)
     }
@@ -210,20 +212,20 @@ impl StreamReader {
     fn scan(&mut self) -> Result<bool, Need> {
         let Self { schema, buffers, batch, seams, .. } = self;
         let damage = match self.open.advance(schema, buffers, batch, seams)? {
-            Progress::More => return Ok(true),
-            Progress::BatchFull => return Ok(false),
-            Progress::Notice(offset, kind) => {
+            ScanProgress::More => return Ok(true),
+            ScanProgress::BatchFull => return Ok(false),
+            ScanProgress::Notice(offset, kind) => {
                 self.notify(offset, kind);
                 return Ok(true);
             }
-            Progress::Seam(offset, kind) => {
+            ScanProgress::Seam(offset, kind) => {
                 let time =
                     schema.nanos(self.open.cursor.stream, Cycles(self.open.time_before_seam));
                 self.notices.push_back(Notice { offset, time, kind });
                 return Ok(true);
             }
-            Progress::Finished => None,
-            Progress::Damaged(offset, cause) => Some((offset, cause)),
+            ScanProgress::Finished => None,
+            ScanProgress::Damaged(offset, cause) => Some((offset, cause)),
         };
         self.is_open = false;
         let (packet, times, last) = (&self.finder.packet, &self.open.times, self.open.clock());

@@ -2,10 +2,10 @@
 
 use super::batch::Batch;
 use super::buffers::Buffers;
-use super::open_packet::{OpenPacket, Progress};
+use super::open_packet::{OpenPacket, ScanProgress};
 use super::seam_cursor::SeamCursor;
 use crate::Schema;
-use crate::resync::{Context, Decision, hold_back_last};
+use crate::resync::{Decision, ResyncContext, hold_back_last};
 use crate::source::Need;
 use ctf_core::{Halt, Stop};
 
@@ -20,9 +20,9 @@ impl OpenPacket {
         buffers: &mut Buffers,
         batch: &mut Batch,
         seams: &mut SeamCursor,
-    ) -> Result<Progress, Need> {
-        let Some(resync) = &mut self.resync else { return Ok(Progress::More) };
-        let context = Context {
+    ) -> Result<ScanProgress, Need> {
+        let Some(resync) = &mut self.resync else { return Ok(ScanProgress::More) };
+        let context = ResyncContext {
             schema,
             offset: self.extent.offset,
             events: self.events,
@@ -32,7 +32,7 @@ impl OpenPacket {
             .decide(context, &mut self.cursor, buffers)
             .map_err(|need| buffers.ask_probe(need))?
         {
-            Decision::Report(offset, kind) => return Ok(Progress::Notice(offset, kind)),
+            Decision::Report(offset, kind) => return Ok(ScanProgress::Notice(offset, kind)),
             Decision::Trust(count) => Some(count),
             Decision::Scan => None,
         };
@@ -54,7 +54,7 @@ impl OpenPacket {
                 &records[..hold_back_last(&mut self.cursor, before.clock, &records[..=index])];
         }
         let kept = records.len();
-        let Some(resync) = &mut self.resync else { return Ok(Progress::More) };
+        let Some(resync) = &mut self.resync else { return Ok(ScanProgress::More) };
         if resync.shift != 0 {
             for record in &mut batch.free()[..kept] {
                 record.cycles.0 = record.cycles.0.wrapping_add(resync.shift);
@@ -67,17 +67,19 @@ impl OpenPacket {
             let (time, notice) = seams.pass();
             self.time_before_seam = self.cursor.clock.0.wrapping_add(resync.shift);
             resync.shift = time.map_or(resync.shift, |time| time.wrapping_sub(event.cycles.0));
-            return Ok(notice.map_or(Progress::More, |kind| Progress::Seam(self.offset(), kind)));
+            return Ok(
+                notice.map_or(ScanProgress::More, |kind| ScanProgress::Seam(self.offset(), kind))
+            );
         }
         Ok(match stop {
-            Stop::End if trusted.is_none() => Progress::Finished,
-            _ if trusted == Some(count) => Progress::More,
-            Stop::BatchFull if is_full => Progress::BatchFull,
-            Stop::BatchFull => Progress::More,
+            Stop::End if trusted.is_none() => ScanProgress::Finished,
+            _ if trusted == Some(count) => ScanProgress::More,
+            Stop::BatchFull if is_full => ScanProgress::BatchFull,
+            Stop::BatchFull => ScanProgress::More,
             Stop::Halt(Halt::NeedMore(end)) => return Err(self.ask_up_to(end, buffers)),
             _ => {
                 resync.doubt();
-                Progress::More
+                ScanProgress::More
             }
         })
     }

@@ -3,13 +3,13 @@
 use super::batch::Batch;
 use super::buffers::Buffers;
 use super::seam_cursor::SeamCursor;
-use crate::finder::Extent;
+use crate::finder::PacketExtent;
 use crate::packing::Packing;
 use crate::resync::{Resync, hold_back_last};
-use crate::source::{Need, Source};
+use crate::source::{ByteSource, Need};
 use crate::survey::fill_length;
-use crate::time::{PacketTimes, Stray};
-use crate::trial::{Trial, Verdict, packet_guard};
+use crate::time::{PacketTimes, StrayTime};
+use crate::trial::{Trial, TrialVerdict, packet_guard};
 use crate::{Cause, Content, Gap, NoticeKind, PackingFault, Schema};
 use ctf_core::{
     Bits, Cursor, Cycles, Fault, FaultKind, Halt, Packet, Stop, TimeGuard, Window, limits,
@@ -18,7 +18,7 @@ use ctf_core::{
 /// An event out of time that starts with this many zeros is unwritten memory.
 const BLANK_BYTES: u64 = 32;
 
-pub(super) enum Progress {
+pub(super) enum ScanProgress {
     More,
     BatchFull,
     Notice(u64, NoticeKind),
@@ -30,14 +30,14 @@ pub(super) enum Progress {
 }
 
 #[derive(Clone, Copy)]
-struct Suspicion {
+struct TimeSuspicion {
     time: Cycles,
     has_previous: bool,
 }
 
 pub(super) struct OpenPacket {
     pub account: usize,
-    pub extent: Extent,
+    pub extent: PacketExtent,
     head: Vec<u8>,
     pub cursor: Cursor,
     pub slots: Vec<u64>,
@@ -52,7 +52,7 @@ pub(super) struct OpenPacket {
     pub resync: Option<Resync>,
     pub time_before_seam: u64,
     /// Whether the guard has stopped at the next event or, if that was taken back, at the one after.
-    suspicion: Option<Suspicion>,
+    suspicion: Option<TimeSuspicion>,
     /// Whether the next event has been looked at, and need not wait for the one after it.
     is_cleared: bool,
     pub has_told_disorder: bool,
@@ -67,7 +67,7 @@ impl OpenPacket {
     pub fn new(schema: &Schema) -> Self {
         Self {
             account: 0,
-            extent: Extent::default(),
+            extent: PacketExtent::default(),
             head: Vec::new(),
             cursor: schema.program().cursor(&Packet::default(), Cycles(0)),
             slots: schema.slots(),
@@ -91,7 +91,7 @@ impl OpenPacket {
         &mut self,
         schema: &Schema,
         packet: &Packet,
-        extent: Extent,
+        extent: PacketExtent,
         head: &[u8],
         (account, start): (usize, Cycles),
         judges_times: bool,
@@ -193,8 +193,8 @@ impl OpenPacket {
         let mut trial = Trial::new(0, self.cursor, self.slots.clone());
         trial.cursor.guard.latest = packet_guard(packet, self.cursor.clock).latest;
         match outcome.map(|()| trial.run(schema.program(), &unpacked.at(offset), u64::MAX)) {
-            Ok(Ok(Verdict::Sound)) => self.is_key_right = (trial.events > 0).then_some(true),
-            Ok(Ok(Verdict::Fault(Fault { kind: FaultKind::PastEnd(_), .. }))) if is_cut => {}
+            Ok(Ok(TrialVerdict::Sound)) => self.is_key_right = (trial.events > 0).then_some(true),
+            Ok(Ok(TrialVerdict::Fault(Fault { kind: FaultKind::PastEnd(_), .. }))) if is_cut => {}
             Ok(_) | Err(PackingFault::Compression(..)) => {
                 // Only a checksum rules out damage as the cause.
                 self.is_key_right = (packing.has_checksum() && !is_cut).then_some(false);
@@ -218,14 +218,14 @@ impl OpenPacket {
         buffers: &mut Buffers,
         batch: &mut Batch,
         seams: &mut SeamCursor,
-    ) -> Result<Progress, Need> {
+    ) -> Result<ScanProgress, Need> {
         if self.refusal.is_some() {
             self.resync = None;
             let start = self.extent.offset + self.extent.length.min(self.head.len() as u64);
             return Ok(self
                 .refusal
                 .take()
-                .map_or(Progress::More, |cause| Progress::Damaged(start, cause)));
+                .map_or(ScanProgress::More, |cause| ScanProgress::Damaged(start, cause)));
         }
         if self.doubt.is_some() {
             return self.judge(schema, buffers).map_err(|need| buffers.ask_probe(need));
@@ -240,12 +240,12 @@ impl OpenPacket {
         let stop = self.scan(schema, buffers, batch, if self.is_cleared { 1 } else { usize::MAX });
         let has_previous = !matches!(stop, Stop::End) && self.hold_back(before, first, stop, batch);
         Ok(match stop {
-            Stop::BatchFull if batch.free().len() > usize::from(has_previous) => Progress::More,
-            Stop::BatchFull => Progress::BatchFull,
+            Stop::BatchFull if batch.free().len() > usize::from(has_previous) => ScanProgress::More,
+            Stop::BatchFull => ScanProgress::BatchFull,
             Stop::Halt(Halt::NeedMore(end)) => return Err(self.ask_up_to(end, buffers)),
-            Stop::End if self.missing.0 == 0 => Progress::Finished,
+            Stop::End if self.missing.0 == 0 => ScanProgress::Finished,
             Stop::End if self.missing.1 => self.damaged(Cause::PacketCut(self.missing.0)),
-            Stop::End => Progress::Damaged(
+            Stop::End => ScanProgress::Damaged(
                 self.extent.offset + self.extent.length,
                 Cause::PacketCut(self.missing.0),
             ),
@@ -254,8 +254,8 @@ impl OpenPacket {
                 self.damaged(Cause::PacketCut(self.missing.0))
             }
             Stop::Suspect(time) => {
-                self.suspicion = Some(Suspicion { time, has_previous });
-                Progress::More
+                self.suspicion = Some(TimeSuspicion { time, has_previous });
+                ScanProgress::More
             }
         })
     }
@@ -283,34 +283,34 @@ impl OpenPacket {
         &mut self,
         schema: &Schema,
         buffers: &Buffers,
-        suspicion: Suspicion,
-    ) -> Result<Progress, Need> {
-        let (Suspicion { time, has_previous }, offset) = (suspicion, self.offset());
+        suspicion: TimeSuspicion,
+    ) -> Result<ScanProgress, Need> {
+        let (TimeSuspicion { time, has_previous }, offset) = (suspicion, self.offset());
         let bytes = buffers.get(offset, PacketTimes::REVIEWED_BYTES)?;
         let bytes = &bytes[..bytes.len().min(PacketTimes::REVIEWED_BYTES)];
         let window = Window::new(bytes, self.cursor.position.floor_bytes());
         let stray = self.times.review(schema, (self.cursor, has_previous), window, &mut self.slots);
         self.suspicion = None;
         Ok(match stray {
-            _ if has_previous && !matches!(stray, Some(Stray::WildBefore(_))) => {
+            _ if has_previous && !matches!(stray, Some(StrayTime::WildBefore(_))) => {
                 self.is_cleared = true;
-                Progress::More
+                ScanProgress::More
             }
-            Some(Stray::Wild(end) | Stray::WildBefore(end)) => {
+            Some(StrayTime::Wild(end) | StrayTime::WildBefore(end)) => {
                 let length = end.ceil_bytes()
                     - std::mem::replace(&mut self.cursor.position, end).floor_bytes();
                 let (content, cause) = (Content::Binary, Cause::WildTimestamp);
-                Progress::Notice(
+                ScanProgress::Notice(
                     offset,
                     NoticeKind::Gap(Gap { length, content, is_last: false, cause }),
                 )
             }
-            Some(Stray::Late(time)) => {
+            Some(StrayTime::Late(time)) => {
                 (self.cursor.clock, self.is_cleared) = (time, true);
                 let is_first = self.cursor.position.ceil_bytes() == self.head.len() as u64;
                 match is_first || std::mem::replace(&mut self.has_told_disorder, true) {
-                    true => Progress::More,
-                    false => Progress::Notice(
+                    true => ScanProgress::More,
+                    false => ScanProgress::Notice(
                         offset,
                         NoticeKind::OutOfOrder { breaks_format: self.times.is_bounded() },
                     ),
@@ -320,7 +320,7 @@ impl OpenPacket {
                 let cursor = Cursor { guard: TimeGuard::OFF, ..self.cursor };
                 let trial = Trial::new(self.extent.offset, cursor, self.slots.clone());
                 self.doubt = Some((trial, time));
-                Progress::More
+                ScanProgress::More
             }
         })
     }
@@ -360,14 +360,14 @@ impl OpenPacket {
         ))
     }
 
-    fn damaged(&self, cause: Cause) -> Progress {
+    fn damaged(&self, cause: Cause) -> ScanProgress {
         // A place in unpacked content is no place in the file.
         let offset = if self.is_unpacked {
             self.extent.offset + self.head.len() as u64
         } else {
             self.offset()
         };
-        Progress::Damaged(offset.min(self.extent.offset + self.extent.length), cause)
+        ScanProgress::Damaged(offset.min(self.extent.offset + self.extent.length), cause)
     }
 
     fn bad_event(&self, fault: Fault) -> Cause {
@@ -377,16 +377,16 @@ impl OpenPacket {
     /// Tracers do write events outside their packet's times. If the rest of the packet decodes,
     /// that is all that happened; if not, the damage starts at the strange event.
     #[cold]
-    fn judge(&mut self, schema: &Schema, buffers: &Buffers) -> Result<Progress, Need> {
+    fn judge(&mut self, schema: &Schema, buffers: &Buffers) -> Result<ScanProgress, Need> {
         let (offset, rest) =
             (self.offset(), self.cursor.end.ceil_bytes() - self.cursor.position.floor_bytes());
-        let Some((trial, time)) = &mut self.doubt else { return Ok(Progress::More) };
+        let Some((trial, time)) = &mut self.doubt else { return Ok(ScanProgress::More) };
         let blank = rest.min(BLANK_BYTES) as usize;
         let is_blank = trial.events == 0 && fill_length(buffers.get(offset, blank)?) >= blank;
         let is_sound = !is_blank
             && match trial.run(schema.program(), buffers, u64::MAX)? {
-                Verdict::Fault(Fault { kind: FaultKind::PastEnd(_), .. }) => self.missing.1,
-                verdict => verdict == Verdict::Sound,
+                TrialVerdict::Fault(Fault { kind: FaultKind::PastEnd(_), .. }) => self.missing.1,
+                verdict => verdict == TrialVerdict::Sound,
             };
         let step_back = self.cursor.clock.0.checked_sub(time.0);
         (self.doubt, self.cursor.guard) = (None, TimeGuard::OFF);
@@ -395,16 +395,16 @@ impl OpenPacket {
             _ if !is_sound => self.damaged(Cause::Implausible),
             // barectf stamps an event before it opens the packet that the event goes into.
             Some(cycles @ 1..) if !is_first => {
-                Progress::Notice(offset, NoticeKind::ClockStepsBack(cycles))
+                ScanProgress::Notice(offset, NoticeKind::ClockStepsBack(cycles))
             }
-            _ => Progress::More,
+            _ => ScanProgress::More,
         })
     }
 }
 
 /// A place in a packet whose header must be read again.
 pub(super) struct Reentry {
-    pub extent: Extent,
+    pub extent: PacketExtent,
     pub cursor: Cursor,
     pub times: PacketTimes,
     pub resync: Option<Box<Resync>>,

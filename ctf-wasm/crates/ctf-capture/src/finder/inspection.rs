@@ -7,8 +7,8 @@ use super::Finder;
 use super::search::Proof;
 use crate::Schema;
 use crate::packing::Packing;
-use crate::source::{Need, Source};
-use crate::trial::{Trial, Verdict, content_bytes, packet_guard};
+use crate::source::{ByteSource, Need};
+use crate::trial::{Trial, TrialVerdict, content_bytes, packet_guard};
 use ctf_core::{Packet, Role};
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl Finder {
     pub(super) fn inner_packet(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
+        source: &impl ByteSource,
         inspection: &mut Inspection,
         end: u64,
         ends_well: Result<bool, Need>,
@@ -84,7 +84,7 @@ impl Finder {
     fn is_boundary(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
+        source: &impl ByteSource,
         offset: u64,
     ) -> Result<bool, Need> {
         Ok(source.end() == Some(offset) || self.header(schema, source, offset)?.is_ok())
@@ -94,7 +94,7 @@ impl Finder {
     fn decodes_in_time(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
+        source: &impl ByteSource,
         trial: &mut Option<Trial>,
     ) -> Result<bool, Need> {
         let trial = match trial {
@@ -108,7 +108,7 @@ impl Finder {
                 trial.insert(started)
             }
         };
-        Ok(trial.run(schema.program(), source, u64::MAX)? == Verdict::Sound
+        Ok(trial.run(schema.program(), source, u64::MAX)? == TrialVerdict::Sound
             && trial.cursor.position >= trial.cursor.end)
     }
 }

@@ -7,7 +7,7 @@ mod inspection;
 mod search;
 
 use crate::packing::header_is_intact;
-use crate::source::{Need, Source};
+use crate::source::{ByteSource, Need};
 use crate::survey::Survey;
 use crate::trial::Trial;
 use crate::{Cause, Gap, Schema};
@@ -19,15 +19,15 @@ use search::Proof;
 /// Larger packets would have to be read twice, and seldom come over links that lose bytes.
 const SEARCHED_IN_FILES: u64 = 64 << 10;
 
-pub(crate) enum Piece {
+pub(crate) enum FinderOutput {
     /// The packet's header and context are in [`Finder::packet`].
-    Packet(Extent),
+    Packet(PacketExtent),
     Gap(u64, Gap),
     End,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Extent {
+pub(crate) struct PacketExtent {
     pub offset: u64,
     /// Less than the packet's size if it is cut short.
     pub length: u64,
@@ -41,7 +41,7 @@ pub(crate) struct Extent {
     pub is_open: bool,
 }
 
-enum State {
+enum FinderState {
     /// A packet should start at the offset.
     Expecting,
     /// The packet at the offset has a valid header, which was read while checking the one before.
@@ -61,7 +61,7 @@ enum State {
 }
 
 pub(crate) struct Finder {
-    state: State,
+    state: FinderState,
     offset: u64,
     pub packet: Box<Packet>,
     successor: Box<Packet>,
@@ -90,7 +90,7 @@ impl Finder {
     /// Goes on with metadata that has more classes.
     pub fn adopt(&mut self, schema: &Schema) {
         self.slots = schema.slots();
-        if let State::Measuring(inspection) = &mut self.state {
+        if let FinderState::Measuring(inspection) = &mut self.state {
             *inspection = Inspection::default();
         }
     }
@@ -98,7 +98,7 @@ impl Finder {
     fn new(schema: &Schema, largest: u64, searched_size: u64) -> Self {
         let (packet, successor) = Default::default();
         Self {
-            state: State::Expecting,
+            state: FinderState::Expecting,
             offset: 0,
             packet,
             successor,
@@ -111,30 +111,37 @@ impl Finder {
 
     /// No byte before this offset will be looked at again.
     pub fn settled(&self) -> u64 {
-        if let State::Searching { survey, .. } = &self.state { survey.next } else { self.offset }
+        if let FinderState::Searching { survey, .. } = &self.state {
+            survey.next
+        } else {
+            self.offset
+        }
     }
 
     /// Where the next packet should start, unless that is being searched for.
     pub fn expected(&self) -> Option<u64> {
-        (!matches!(self.state, State::Searching { .. } | State::Finished)).then_some(self.offset)
+        (!matches!(self.state, FinderState::Searching { .. } | FinderState::Finished))
+            .then_some(self.offset)
     }
 
     /// Takes up the state that it had after finding `extent`, if that packet is still there.
     pub fn return_to(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
-        mut extent: Extent,
-    ) -> Result<Option<Extent>, Need> {
+        source: &impl ByteSource,
+        mut extent: PacketExtent,
+    ) -> Result<Option<PacketExtent>, Need> {
         let Ok(packet) = self.header(schema, source, extent.offset)? else { return Ok(None) };
         let rest = source.end().unwrap_or(u64::MAX) - extent.offset;
         extent.length = packet.size.map_or(rest, |(_, size)| extent.length.min(size).min(rest));
         self.state = match extent {
-            _ if packet.size.is_none() => State::Finished,
-            Extent { is_followed: true, is_overlapped: false, length, .. } if length < rest => {
-                State::Promised
+            _ if packet.size.is_none() => FinderState::Finished,
+            PacketExtent { is_followed: true, is_overlapped: false, length, .. }
+                if length < rest =>
+            {
+                FinderState::Promised
             }
-            _ => State::Expecting,
+            _ => FinderState::Expecting,
         };
         (*self.packet, self.offset) = (packet, extent.offset + extent.length);
         Ok(Some(extent))
@@ -144,7 +151,7 @@ impl Finder {
     pub fn find(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
+        source: &impl ByteSource,
         from: &mut u64,
         limit: u64,
     ) -> Result<bool, Need> {
@@ -154,56 +161,69 @@ impl Finder {
     /// The end of the packet that waits to see what follows it, with or without its padding.
     pub fn awaited_end(&self, is_padded: bool) -> Option<u64> {
         let (content, size) =
-            self.packet.size.filter(|_| matches!(self.state, State::Measuring(_)))?;
+            self.packet.size.filter(|_| matches!(self.state, FinderState::Measuring(_)))?;
         Some(self.offset + if is_padded { size } else { content.ceil_bytes() })
     }
 
     /// Gives up the last packet from `start` on. Its size may be what is wrong with it, so the
     /// search for the next starts inside it.
     pub fn abandon(&mut self, schema: &Schema, start: u64, cause: Cause) {
-        let certain =
-            matches!(self.state, State::Anticipated | State::Promised).then_some(self.offset);
+        let certain = matches!(self.state, FinderState::Anticipated | FinderState::Promised)
+            .then_some(self.offset);
         let from = if schema.magic.is_some() { (start + 1).min(self.offset) } else { self.offset };
-        self.state =
-            State::Searching { survey: Survey::new(start), from: from.max(start), cause, certain };
+        self.state = FinderState::Searching {
+            survey: Survey::new(start),
+            from: from.max(start),
+            cause,
+            certain,
+        };
     }
 
-    pub fn next(&mut self, schema: &Schema, source: &impl Source) -> Result<Piece, Need> {
+    pub fn next(
+        &mut self,
+        schema: &Schema,
+        source: &impl ByteSource,
+    ) -> Result<FinderOutput, Need> {
         loop {
             match self.state {
-                State::Finished => return Ok(Piece::End),
-                State::Expecting if source.end().is_some_and(|end| self.offset >= end) => {
-                    return Ok(Piece::End);
+                FinderState::Finished => return Ok(FinderOutput::End),
+                FinderState::Expecting if source.end().is_some_and(|end| self.offset >= end) => {
+                    return Ok(FinderOutput::End);
                 }
-                State::Expecting | State::Promised => {
+                FinderState::Expecting | FinderState::Promised => {
                     source.get(self.offset, 1)?;
                     self.state = match self.header(schema, source, self.offset)? {
                         Ok(packet) => {
                             *self.packet = packet;
-                            State::Measuring(Inspection::default())
+                            FinderState::Measuring(Inspection::default())
                         }
                         Err(cause) => {
                             let survey = Survey::new(self.offset);
-                            State::Searching { survey, from: self.offset + 1, cause, certain: None }
+                            FinderState::Searching {
+                                survey,
+                                from: self.offset + 1,
+                                cause,
+                                certain: None,
+                            }
                         }
                     };
                 }
-                State::Anticipated => {
+                FinderState::Anticipated => {
                     std::mem::swap(&mut self.packet, &mut self.successor);
                     if let Some(extent) = self.measure_plain(schema, source.at(self.offset)) {
-                        return Ok(Piece::Packet(extent));
+                        return Ok(FinderOutput::Packet(extent));
                     }
-                    self.state = State::Measuring(Inspection::default());
+                    self.state = FinderState::Measuring(Inspection::default());
                 }
-                State::Measuring(ref mut inspection) => {
+                FinderState::Measuring(ref mut inspection) => {
                     let mut inspection = std::mem::take(inspection);
                     let measured = self.measure(schema, source, &mut inspection);
                     if measured.is_err() {
-                        self.state = State::Measuring(inspection);
+                        self.state = FinderState::Measuring(inspection);
                     }
-                    return measured.map(Piece::Packet);
+                    return measured.map(FinderOutput::Packet);
                 }
-                State::Searching { .. } => return self.skip(schema, source),
+                FinderState::Searching { .. } => return self.skip(schema, source),
             }
         }
     }
@@ -212,7 +232,7 @@ impl Finder {
     fn header(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
+        source: &impl ByteSource,
         offset: u64,
     ) -> Result<Result<Packet, Cause>, Need> {
         Ok(match source.packet(schema, offset, &mut self.slots)? {
@@ -227,7 +247,7 @@ impl Finder {
     /// What [`Finder::measure`] gives for a small packet that starts `bytes`, where the next follows it
     /// and no magic number is inside it.
     #[inline(always)]
-    fn measure_plain(&mut self, schema: &Schema, bytes: &[u8]) -> Option<Extent> {
+    fn measure_plain(&mut self, schema: &Schema, bytes: &[u8]) -> Option<PacketExtent> {
         let (_, length) = self.packet.size.filter(|&(_, size)| size <= self.searched_size)?;
         let (next, successor) = (bytes.get(usize::try_from(length).ok()?..)?, &mut *self.successor);
         schema.program().read_packet_into(next, &mut self.slots, successor).ok()?;
@@ -240,20 +260,20 @@ impl Finder {
             && !schema.magic.as_ref().is_some_and(holds_magic);
         let offset = is_plain.then_some(self.offset)?;
         self.offset += length;
-        Some(Extent { offset, length, is_followed: true, ..Extent::default() })
+        Some(PacketExtent { offset, length, is_followed: true, ..PacketExtent::default() })
     }
 
     fn measure(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
+        source: &impl ByteSource,
         inspection: &mut Inspection,
-    ) -> Result<Extent, Need> {
+    ) -> Result<PacketExtent, Need> {
         let offset = self.offset;
         let Some((content, size)) = self.packet.size else {
-            self.state = State::Finished;
+            self.state = FinderState::Finished;
             let length = source.end().map_or(u64::MAX, |end| end - offset);
-            return Ok(Extent { offset, length, ..Extent::default() });
+            return Ok(PacketExtent { offset, length, ..PacketExtent::default() });
         };
         let claimed_end = offset + size;
         let end = source.end().map_or(claimed_end, |end| end.min(claimed_end));
@@ -285,12 +305,12 @@ impl Finder {
         }
         self.offset = inner.unwrap_or(end);
         let is_anticipated = inner.is_none() && inspection.is_followed == Some(true);
-        self.state = if is_anticipated { State::Anticipated } else { State::Expecting };
+        self.state = if is_anticipated { FinderState::Anticipated } else { FinderState::Expecting };
         let length = self.offset - offset;
         let is_unpadded = length < size
             && length == content.ceil_bytes()
             && self.packet.value(Role::ContentSize) != Some(0);
-        Ok(Extent {
+        Ok(PacketExtent {
             offset,
             length,
             is_overlapped: inner.is_some(),
@@ -303,7 +323,7 @@ impl Finder {
     fn check_successor(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
+        source: &impl ByteSource,
         offset: u64,
     ) -> Result<bool, Need> {
         if let Some(end) = source.end().filter(|&end| end <= offset) {
@@ -316,8 +336,8 @@ impl Finder {
         Trial::new(offset, schema.program().cursor(packet, Cycles(0)), self.slots.clone())
     }
 
-    fn skip(&mut self, schema: &Schema, source: &impl Source) -> Result<Piece, Need> {
-        let State::Searching { mut survey, mut from, certain, .. } = self.state else {
+    fn skip(&mut self, schema: &Schema, source: &impl ByteSource) -> Result<FinderOutput, Need> {
+        let FinderState::Searching { mut survey, mut from, certain, .. } = self.state else {
             unreachable!()
         };
         let limit = certain.or(source.end()).unwrap_or(u64::MAX);
@@ -327,16 +347,17 @@ impl Finder {
             let content = survey.extend_to(from.min(limit), source)?;
             found.map(|_| content)
         });
-        let State::Searching { cause, .. } = std::mem::replace(&mut self.state, State::Expecting)
+        let FinderState::Searching { cause, .. } =
+            std::mem::replace(&mut self.state, FinderState::Expecting)
         else {
             unreachable!()
         };
         let content = progress.inspect_err(|_| {
-            self.state = State::Searching { survey, from, cause: cause.clone(), certain }
+            self.state = FinderState::Searching { survey, from, cause: cause.clone(), certain }
         })?;
         self.offset = from.min(limit);
         let is_last = source.end() == Some(self.offset);
-        Ok(Piece::Gap(
+        Ok(FinderOutput::Gap(
             survey.start,
             Gap { length: self.offset - survey.start, content, is_last, cause },
         ))

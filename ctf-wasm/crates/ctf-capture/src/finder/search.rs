@@ -3,8 +3,8 @@
 use super::Finder;
 use crate::Schema;
 use crate::packing::Packing;
-use crate::source::{Need, Source};
-use crate::trial::{LOOKAHEAD, Verdict, packet_guard};
+use crate::source::{ByteSource, Need};
+use crate::trial::{LOOKAHEAD, TrialVerdict, packet_guard};
 use ctf_core::Packet;
 
 /// What must bear out a magic number and a valid header.
@@ -25,7 +25,7 @@ impl Finder {
     pub(super) fn search(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
+        source: &impl ByteSource,
         from: &mut u64,
         limit: u64,
         proof: Proof,
@@ -62,7 +62,7 @@ impl Finder {
     fn confirm(
         &mut self,
         schema: &Schema,
-        source: &impl Source,
+        source: &impl ByteSource,
         offset: u64,
         proof: Proof,
     ) -> Result<Option<Packet>, Need> {
@@ -77,7 +77,7 @@ impl Finder {
         }
         let is_packed = Packing::hides_events(&packet);
         let is_sound = is_packed
-            || trial.run(schema.program(), source, horizon).map_err(whole)? == Verdict::Sound;
+            || trial.run(schema.program(), source, horizon).map_err(whole)? == TrialVerdict::Sound;
         let starts_well =
             proof == Proof::GoodStart && schema.magic.is_some() && trial.events >= GOOD_START;
         if !(is_sound || starts_well) {

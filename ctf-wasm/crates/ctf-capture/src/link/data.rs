@@ -5,8 +5,8 @@ use super::events::{EventReceiver, Pause};
 use super::output::{Output, Sink};
 use super::packets::PacketReceiver;
 use super::queue::ReceivedBytes;
-use crate::source::Source;
-use crate::{Cause, Content, Gap, Key, Notice, NoticeKind, Schema, Settling};
+use crate::source::ByteSource;
+use crate::{Cause, Content, Gap, Key, LayoutDetector, Notice, NoticeKind, Schema};
 use ctf_metadata::Metadata;
 use std::sync::Arc;
 use std::task::Poll;
@@ -135,7 +135,7 @@ impl DataReceiver {
         if is_open && !is_due && pause == Pause::None {
             return;
         }
-        let mut settling = Settling::new((**metadata).clone(), pending.len() as u64);
+        let mut settling = LayoutDetector::new((**metadata).clone(), pending.len() as u64);
         _ = settling.step(&mut |offset, buffer| {
             buffer.copy_from_slice(&pending[pending.len().min(offset as usize)..][..buffer.len()]);
             Poll::Ready(true)

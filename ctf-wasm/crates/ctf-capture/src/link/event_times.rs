@@ -3,8 +3,8 @@
 use super::events::{EventStream, FoundItem};
 use super::output::{Accepted, Output, Sink, Stamps};
 use super::queue::ReceivedBytes;
-use crate::source::Source;
-use crate::time::{Judgement, Lead, Outlook, Passage, Sighting};
+use crate::source::ByteSource;
+use crate::time::{GapBefore, MoreEvents, ObservedEvent, TimeJudgement, TimeStep};
 use crate::{Cause, Content, Gap, Leap, Notice, NoticeKind, Schema};
 use ctf_core::{Bits, Cycles, Window};
 
@@ -28,7 +28,7 @@ impl EventStream {
         schema: &Schema,
         queue: &mut ReceivedBytes,
         (found, count): (&[FoundItem], usize),
-        outlook: Outlook,
+        outlook: MoreEvents,
         sink: Sink<'_>,
     ) -> bool {
         let (places, mut sightings) = self.sight(queue, found);
@@ -41,7 +41,7 @@ impl EventStream {
                 }
                 continue;
             };
-            let mut content = |later: usize, sighting: Sighting| {
+            let mut content = |later: usize, sighting: ObservedEvent| {
                 let (start, end) = places[index + later];
                 let window = Window::new(queue.at(start.floor_bytes()), start.floor_bytes());
                 sighting.with_content(schema, window, (start, end), &mut self.slots)
@@ -53,10 +53,10 @@ impl EventStream {
             };
             let (offset, stamp) = (places[index].0.floor_bytes(), sightings[index].stamp);
             index += 1;
-            if judgement.passage != Passage::Forwards || judgement.is_doubtful {
+            if judgement.passage != TimeStep::Forwards || judgement.is_doubtful {
                 self.flush(queue, &mut pending, sink);
             }
-            if judgement.passage == Passage::Wild {
+            if judgement.passage == TimeStep::Wild {
                 let (content, cause) = (Content::Binary, Cause::WildTimestamp);
                 self.reject(
                     queue,
@@ -85,17 +85,20 @@ impl EventStream {
         &self,
         queue: &ReceivedBytes,
         found: &[FoundItem],
-    ) -> (Vec<(Bits, Bits)>, Vec<Sighting>) {
-        let mut lead = self.gap.as_ref().map_or(Lead::Nothing, |(_, gap)| Lead::of(gap));
+    ) -> (Vec<(Bits, Bits)>, Vec<ObservedEvent>) {
+        let mut lead = self.gap.as_ref().map_or(GapBefore::Nothing, |(_, gap)| GapBefore::of(gap));
         let sighting = |item: &FoundItem| match *item {
             FoundItem::Gap(_, ref gap) => {
-                lead = Lead::of(gap);
+                lead = GapBefore::of(gap);
                 None
             }
             FoundItem::Event { record, end } => {
                 let (lead, arrival) = (std::mem::take(&mut lead), queue.arrival(end));
-                let sighting =
-                    Sighting { lead, arrival, ..Sighting::new(record.cycles.0, record.class) };
+                let sighting = ObservedEvent {
+                    lead,
+                    arrival,
+                    ..ObservedEvent::new(record.cycles.0, record.class)
+                };
                 Some(((record.position, Bits::from_bytes(end)), sighting))
             }
         };
@@ -107,25 +110,25 @@ impl EventStream {
         &mut self,
         schema: &Schema,
         (offset, stamp): (u64, u64),
-        Judgement { passage, time, is_doubtful }: Judgement,
+        TimeJudgement { passage, time, is_doubtful }: TimeJudgement,
         sink: Sink<'_>,
     ) -> PendingEvents {
         let (leap, remark) = match passage {
-            Passage::Restart => {
+            TimeStep::Restart => {
                 sink(Output::Restart);
                 sink(Output::Head(self.key, &self.head));
                 self.cursor.clock = Cycles(0);
                 (None, None)
             }
-            Passage::Late => {
+            TimeStep::Late => {
                 let remark = NoticeKind::OutOfOrder { breaks_format: false };
                 (Some(Leap::Late), self.clock.is_first_disorder().then_some(remark))
             }
-            Passage::Silence(wraps) => {
+            TimeStep::Silence(wraps) => {
                 (Some(Leap::Silence), (wraps > 0).then_some(NoticeKind::HiddenWraps(wraps)))
             }
-            Passage::Rollover(hertz) => (Some(Leap::Rollover), Some(NoticeKind::Rollover(hertz))),
-            Passage::Forwards | Passage::Wild => (None, None),
+            TimeStep::Rollover(hertz) => (Some(Leap::Rollover), Some(NoticeKind::Rollover(hertz))),
+            TimeStep::Forwards | TimeStep::Wild => (None, None),
         };
         for kind in remark.into_iter().chain(is_doubtful.then_some(NoticeKind::DoubtfulTime)) {
             sink(Output::Notice(Notice { offset, time: None, kind }));

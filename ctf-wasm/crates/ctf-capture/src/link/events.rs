@@ -5,11 +5,11 @@
 
 use super::output::{Accepted, Output, Sink, Stamps};
 use super::queue::ReceivedBytes;
-use crate::finder::{Finder, Piece};
-use crate::resync::{Context, Decision, Resync, hold_back_last};
-use crate::source::Source;
+use crate::finder::{Finder, FinderOutput};
+use crate::resync::{Decision, Resync, ResyncContext, hold_back_last};
+use crate::source::ByteSource;
 use crate::survey::is_text;
-use crate::time::{EventClock, Outlook};
+use crate::time::{EventClock, MoreEvents};
 use crate::{Content, Gap, Notice, NoticeKind, Schema, StreamKey};
 use ctf_core::{Bits, Cursor, Cycles, Halt, Record, Stop, Window, limits};
 
@@ -111,11 +111,11 @@ impl EventReceiver {
                 sink(Output::Rejected(queue.pass(self.finder.settled())));
             }
             match piece? {
-                Piece::Packet(extent) => break extent.offset,
-                Piece::Gap(offset, gap) => {
+                FinderOutput::Packet(extent) => break extent.offset,
+                FinderOutput::Gap(offset, gap) => {
                     sink(Output::Notice(Notice { offset, time: None, kind: NoticeKind::Gap(gap) }))
                 }
-                Piece::End => return None,
+                FinderOutput::End => return None,
             }
         };
         let (program, packet, mut slots) = (schema.program(), &self.finder.packet, schema.slots());
@@ -165,9 +165,9 @@ impl EventStream {
         let is_held = pause < Pause::Silence && last_gap.as_ref().is_none_or(is_cut_short);
         let is_held = is_held && matches!(found.last(), Some(FoundItem::Event { .. }));
         let outlook = match pause {
-            Pause::None | Pause::Moment => Outlook::Flowing,
-            Pause::Silence => Outlook::Silent,
-            Pause::Break => Outlook::Closed,
+            Pause::None | Pause::Moment => MoreEvents::Flowing,
+            Pause::Silence => MoreEvents::Silent,
+            Pause::Break => MoreEvents::Closed,
         };
         let is_passed =
             self.pass(schema, queue, (&found, found.len() - usize::from(is_held)), outlook, sink);
@@ -196,7 +196,7 @@ impl EventStream {
         self.resync.start_again(self.events > 0);
         loop {
             let events = self.events + found.len() as u64;
-            let context = Context { schema, offset: 0, events, slots: &mut self.slots };
+            let context = ResyncContext { schema, offset: 0, events, slots: &mut self.slots };
             let trusted = match self.resync.decide(context, &mut cursor, queue) {
                 Ok(Decision::Report(offset, kind)) => {
                     if let NoticeKind::Gap(gap) = kind {

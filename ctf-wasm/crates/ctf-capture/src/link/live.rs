@@ -2,7 +2,7 @@
 
 use crate::file::{Batch, Buffer, Events, MOST_RECORDS};
 use crate::packing::Packing;
-use crate::time::{PacketTimes, Stray};
+use crate::time::{PacketTimes, StrayTime};
 use crate::trial::content_bytes;
 use crate::{Accepted, PackingFault, Schema};
 use ctf_core::{Bits, Cursor, Packet, Record, Stop, TimeGuard, Window};
@@ -180,8 +180,8 @@ fn scan(
         count += found;
         let Stop::Suspect(_) = stop else { break stop };
         match times.review(schema, (*cursor, false), window, slots) {
-            Some(Stray::Late(time)) => cursor.clock = time,
-            Some(Stray::Wild(end) | Stray::WildBefore(end)) => cursor.position = end,
+            Some(StrayTime::Late(time)) => cursor.clock = time,
+            Some(StrayTime::Wild(end) | StrayTime::WildBefore(end)) => cursor.position = end,
             None => cursor.guard = TimeGuard::OFF,
         }
     };

@@ -3,12 +3,12 @@
 use super::output::{Accepted, Output, Sink, Stamps};
 use super::queue::ReceivedBytes;
 use super::validation::{PacketCheck, Validator};
-use crate::finder::{Extent, Finder, Piece};
+use crate::finder::{Finder, FinderOutput, PacketExtent};
 use crate::ledger::Ledger;
 use crate::packing::Packing;
-use crate::source::Source;
+use crate::source::ByteSource;
 use crate::survey::is_text;
-use crate::time::{Arrival, Entry, Lead, PacketTimes, Passage};
+use crate::time::{Arrival, GapBefore, PacketStart, PacketTimes, TimeStep};
 use crate::trial::content_bytes;
 use crate::{Cause, Content, Gap, Leap, Notice, NoticeKind, Schema, StreamKey};
 use ctf_core::{Cycles, Packet, Role};
@@ -42,7 +42,7 @@ pub(super) struct PacketReceiver {
     padded: Vec<u8>,
     /// Where the link last lost bytes.
     cuts: Vec<u64>,
-    lead: Lead,
+    lead: GapBefore,
     has_told_disorder: bool,
     keeps_undecodable: bool,
 }
@@ -59,7 +59,7 @@ impl PacketReceiver {
             padding: None,
             padded,
             cuts,
-            lead: Lead::Nothing,
+            lead: GapBefore::Nothing,
             has_told_disorder: false,
             keeps_undecodable,
         }
@@ -97,23 +97,23 @@ impl PacketReceiver {
                 piece.ok()
             });
             let settled = match &piece {
-                Some(Piece::Packet(extent)) => extent.offset,
+                Some(FinderOutput::Packet(extent)) => extent.offset,
                 _ => self.finder.settled(),
             };
             if settled > queue.passed {
                 sink(Output::Rejected(queue.pass(settled)));
             }
             match piece {
-                Some(Piece::Packet(extent)) => {
+                Some(FinderOutput::Packet(extent)) => {
                     if let Err(cause) = self.accept(schema, queue, extent, sink) {
                         self.finder.abandon(schema, extent.offset, cause);
                     }
                 }
-                Some(Piece::Gap(offset, gap)) => {
-                    self.lead = Lead::of(&gap);
+                Some(FinderOutput::Gap(offset, gap)) => {
+                    self.lead = GapBefore::of(&gap);
                     sink(Output::Notice(Notice { offset, time: None, kind: NoticeKind::Gap(gap) }));
                 }
-                Some(Piece::End) | None => return,
+                Some(FinderOutput::End) | None => return,
             }
         }
     }
@@ -123,9 +123,9 @@ impl PacketReceiver {
         &self,
         schema: &Schema,
         queue: &ReceivedBytes,
-        extent: Extent,
+        extent: PacketExtent,
     ) -> Result<u64, Cause> {
-        let (packet, Extent { offset, length, .. }) = (&self.finder.packet, extent);
+        let (packet, PacketExtent { offset, length, .. }) = (&self.finder.packet, extent);
         let (_, size) = packet.size.ok_or(Cause::PACKET_TOO_LARGE)?;
         // If other packets come with their padding, this one's missing bytes may be from anywhere in it.
         let lacks_only_padding = extent.is_unpadded
@@ -151,7 +151,7 @@ impl PacketReceiver {
         &mut self,
         schema: &Schema,
         queue: &mut ReceivedBytes,
-        extent: Extent,
+        extent: PacketExtent,
         sink: Sink<'_>,
     ) -> Result<(), Cause> {
         let size = self.whole_size(schema, queue, extent)?;
@@ -166,7 +166,7 @@ impl PacketReceiver {
         }
         let (succession, clock) =
             (&self.ledger.accounts[account].succession, self.ledger.accounts[account].clock);
-        let is_plain = self.lead != Lead::Text
+        let is_plain = self.lead != GapBefore::Text
             && succession.is_plain(packet, clock)
             && succession.is_prompt(arrival);
         if !is_plain && succession.is_garbled(packet) {
@@ -186,7 +186,7 @@ impl PacketReceiver {
         }
         let entry = match &sighted {
             Some(events) => succession.enter(packet, clock, events),
-            None => Entry::plain(packet, clock),
+            None => PacketStart::plain(packet, clock),
         };
         let times = PacketTimes::new(schema, packet, entry.start);
         let mut decoded = match is_open {
@@ -210,7 +210,7 @@ impl PacketReceiver {
             }
         }
 
-        if entry.passage == Passage::Restart {
+        if entry.passage == TimeStep::Restart {
             sink(Output::Restart);
             (self.ledger, self.last_packets) = (Ledger::default(), vec![LastPacket::default()]);
             (self.clocks, self.has_told_disorder) = Default::default();
@@ -226,12 +226,12 @@ impl PacketReceiver {
         let (wraps, hidden) = self.count_hidden(schema, account, entry, (last, arrival));
         let (packet, its) = (&*self.finder.packet, &mut self.ledger.accounts[account]);
         let previous = &mut self.last_packets[account];
-        (previous.packet, self.lead) = (Some(*packet), Lead::Nothing);
+        (previous.packet, self.lead) = (Some(*packet), GapBefore::Nothing);
         let time = schema.nanos(key.class, Cycles(decoded.last.0.saturating_add(previous.hidden)));
         let mut notify = |kind| sink(Output::Notice(Notice { offset, time, kind }));
         let leap = match entry {
-            Entry { is_doubtful: true, .. } => Some(Leap::Doubt),
-            Entry { passage: Passage::Silence(_), .. } => Some(Leap::Silence),
+            PacketStart { is_doubtful: true, .. } => Some(Leap::Doubt),
+            PacketStart { passage: TimeStep::Silence(_), .. } => Some(Leap::Silence),
             _ => None,
         };
         if wraps > 0 {
@@ -288,14 +288,14 @@ impl PacketReceiver {
         &mut self,
         schema: &Schema,
         account: usize,
-        entry: Entry,
+        entry: PacketStart,
         (last, arrival): (Cycles, Option<Arrival>),
     ) -> (u64, u64) {
         let (its, previous) = (&self.ledger.accounts[account], &mut self.last_packets[account]);
         let Some((period, arrival)) = its.succession.hidden_period().zip(arrival) else {
             return (0, 0);
         };
-        let wraps = if let Passage::Silence(wraps) = entry.passage { wraps } else { 0 };
+        let wraps = if let TimeStep::Silence(wraps) = entry.passage { wraps } else { 0 };
         previous.hidden = previous.hidden.saturating_add(wraps.saturating_mul(period));
         let clock = schema.metadata().streams[its.key.class as usize].clock;
         // A stream that starts late has missed the wraps that the others of its clock have seen.

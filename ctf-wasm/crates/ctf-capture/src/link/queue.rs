@@ -1,6 +1,6 @@
 //! Received bytes that are not yet passed on, and when they came.
 
-use crate::source::Source;
+use crate::source::ByteSource;
 use crate::time::Arrival;
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -73,7 +73,7 @@ impl ReceivedBytes {
     }
 }
 
-impl Source for ReceivedBytes {
+impl ByteSource for ReceivedBytes {
     fn end(&self) -> Option<u64> {
         self.end
     }

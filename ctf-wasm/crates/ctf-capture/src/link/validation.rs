@@ -1,9 +1,9 @@
 //! Decoding a whole packet from a link, to learn whether it is sound.
 
-use crate::finder::Extent;
+use crate::finder::PacketExtent;
 use crate::packing::Packing;
-use crate::time::{PacketTimes, Stray};
-use crate::trial::{Trial, Verdict, content_bytes};
+use crate::time::{PacketTimes, StrayTime};
+use crate::trial::{Trial, TrialVerdict, content_bytes};
 use crate::{Cause, PackingFault, Schema};
 use ctf_core::{Bits, Cursor, Cycles, Packet, TimeGuard, Window};
 
@@ -30,7 +30,7 @@ impl Validator {
         &mut self,
         schema: &Schema,
         (packet, received): (&Packet, &[u8]),
-        extent: Extent,
+        extent: PacketExtent,
         times: PacketTimes,
     ) -> Result<PacketCheck, Cause> {
         let program = schema.program();
@@ -67,19 +67,19 @@ impl Validator {
         loop {
             trial.previous = None;
             match trial.run(program, &bytes, u64::MAX) {
-                Ok(Verdict::Suspect) => {}
-                Ok(Verdict::Fault(fault)) => {
+                Ok(TrialVerdict::Suspect) => {}
+                Ok(TrialVerdict::Fault(fault)) => {
                     let (packet, number) = (extent.offset, trial.events + 1);
                     break flaw = Some(Cause::BadEvent { packet, number, fault });
                 }
                 _ => break,
             }
             match review(schema, &times, &mut trial, bytes) {
-                Some(Stray::Late(time)) => {
+                Some(StrayTime::Late(time)) => {
                     is_out_of_order |= trial.events > 0;
                     trial.cursor.clock = time;
                 }
-                Some(Stray::Wild(end) | Stray::WildBefore(end)) => {
+                Some(StrayTime::Wild(end) | StrayTime::WildBefore(end)) => {
                     (trial.cursor.position, flaw) = (end, Some(Cause::WildTimestamp));
                 }
                 None if may_be_stretched && trial.cursor.guard.longest_step < u64::MAX => {
@@ -95,7 +95,12 @@ impl Validator {
 }
 
 /// Judges a suspect timestamp as a reader of the packet will. If the event before is the damaged one, it takes `trial` back.
-fn review(schema: &Schema, times: &PacketTimes, trial: &mut Trial, bytes: &[u8]) -> Option<Stray> {
+fn review(
+    schema: &Schema,
+    times: &PacketTimes,
+    trial: &mut Trial,
+    bytes: &[u8],
+) -> Option<StrayTime> {
     let mut look = |cursor: Cursor, has_previous| {
         let start = cursor.position.floor_bytes();
         let rest = &bytes[start as usize..];
@@ -104,7 +109,7 @@ fn review(schema: &Schema, times: &PacketTimes, trial: &mut Trial, bytes: &[u8])
     };
     let before = |(position, clock): (Bits, Cycles)| Cursor { position, clock, ..trial.cursor };
     if let Some(cursor) = trial.previous.map(before)
-        && let stray @ Some(Stray::WildBefore(_)) = look(cursor, true)
+        && let stray @ Some(StrayTime::WildBefore(_)) = look(cursor, true)
     {
         (trial.cursor, trial.events) = (cursor, trial.events - 1);
         return stray;

@@ -1,8 +1,8 @@
 //! Events read one after another from a place that may not be the start of one.
 
-use super::Context;
-use super::scale::Scale;
-use crate::source::{Need, Source};
+use super::ResyncContext;
+use super::scale::TimeScale;
+use crate::source::{ByteSource, Need};
 use crate::survey::{fill_length, is_text};
 use crate::trial::LOOKAHEAD;
 use ctf_core::{Bits, Cursor, Cycles, Fault, FaultKind, Halt, Record, Stop, TimeGuard, Window};
@@ -18,7 +18,7 @@ const CERTAIN_FILL: usize = 256;
 
 /// One event of a chain.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Link {
+pub(super) struct ChainedEvent {
     pub start: Bits,
     pub end: Bits,
     pub class: u32,
@@ -29,7 +29,7 @@ pub(super) struct Link {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Ending {
+pub(super) enum ChainEnd {
     /// It was not followed further.
     Open,
     /// With the stream.
@@ -43,25 +43,25 @@ pub(super) enum Ending {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Chain {
-    pub links: Vec<Link>,
-    pub ending: Ending,
+pub(super) struct EventChain {
+    pub links: Vec<ChainedEvent>,
+    pub ending: ChainEnd,
 }
 
-impl Chain {
+impl EventChain {
     /// `has_past` says that the cursor's clock comes from an event, so that the first step counts.
     pub fn follow(
-        context: &mut Context<'_>,
-        scale: &Scale,
+        context: &mut ResyncContext<'_>,
+        scale: &TimeScale,
         from: &Cursor,
         has_past: bool,
-        source: &impl Source,
+        source: &impl ByteSource,
     ) -> Result<Self, Need> {
         let (program, first_byte) = (context.schema.program(), from.position.floor_bytes());
         let offset = context.offset + first_byte;
         let bytes = source.get(offset, LOOKAHEAD + CERTAIN_FILL)?;
         let mut cursor = Cursor { guard: TimeGuard::OFF, ..*from };
-        let mut links: Vec<Link> = Vec::new();
+        let mut links: Vec<ChainedEvent> = Vec::new();
         let ending = loop {
             let is_required = links.len() < FEWEST_EVENTS;
             let visible = if is_required { bytes } else { &bytes[..bytes.len().min(LOOKAHEAD)] };
@@ -93,27 +93,27 @@ impl Chain {
                 Stop::Halt(Halt::Fault(Fault { kind: FaultKind::PastEnd(_), .. }))
                     if reaches_end(rest.len()) =>
                 {
-                    break Ending::Cut;
+                    break ChainEnd::Cut;
                 }
                 Stop::Halt(Halt::Fault(_)) if fill == CERTAIN_FILL || reaches_end(fill) => {
-                    break Ending::Fill;
+                    break ChainEnd::Fill;
                 }
-                Stop::Halt(Halt::Fault(_)) => break Ending::Broken,
-                Stop::End => break Ending::Clean,
-                _ => break Ending::Open,
+                Stop::Halt(Halt::Fault(_)) => break ChainEnd::Broken,
+                Stop::End => break ChainEnd::Clean,
+                _ => break ChainEnd::Open,
             }
             let length = (cursor.position.ceil_bytes() - before.position.floor_bytes()) as usize;
             let step = cursor.clock.0.wrapping_sub(before.clock.0);
             if fill >= length.min(CERTAIN_FILL)
                 && scale.is_blank(step, length, fill, reaches_end(fill))
             {
-                break Ending::Fill;
+                break ChainEnd::Fill;
             }
             let looks_like_text = rest
                 .windows(TEXT_BYTES)
                 .take(TEXT_STARTS)
                 .any(|run| run.iter().all(|&byte| is_text(byte)));
-            links.push(Link {
+            links.push(ChainedEvent {
                 start: before.position,
                 end: cursor.position,
                 class: record[0].class,
@@ -122,18 +122,18 @@ impl Chain {
                 looks_like_text,
             });
             if links.len() == MOST_EVENTS {
-                break Ending::Open;
+                break ChainEnd::Open;
             }
         };
         Ok(Self { links, ending }.without_text(scale, has_past))
     }
 
     /// Text can decode as events and end just where a true one starts. Its times give it away.
-    fn without_text(mut self, scale: &Scale, has_past: bool) -> Self {
+    fn without_text(mut self, scale: &TimeScale, has_past: bool) -> Self {
         let is_out_of_time = |index: usize| {
             let texts = self.links[index..].iter().take_while(|link| link.looks_like_text).count();
             let Some(detour) = self.links.get(index..=index + texts) else {
-                return self.ending != Ending::Open && scale.is_long(self.links[index].step);
+                return self.ending != ChainEnd::Open && scale.is_long(self.links[index].step);
             };
             match index > 0 || has_past {
                 true => scale.spans_period(detour.iter().map(|link| link.step)),
@@ -143,13 +143,13 @@ impl Chain {
         let mut texts = (0..self.links.len()).filter(|&index| self.links[index].looks_like_text);
         if let Some(first) = texts.find(|&index| scale.has_time() && is_out_of_time(index)) {
             self.links.truncate(first);
-            self.ending = Ending::Broken;
+            self.ending = ChainEnd::Broken;
         }
         self
     }
 }
 
-impl Scale {
+impl TimeScale {
     /// Whether an event of nothing but fill, in a run of `fill` such bytes, is unwritten memory.
     fn is_blank(&self, step: u64, length: usize, fill: usize, reaches_end: bool) -> bool {
         let is_run = fill >= (2 * length).clamp(16, CERTAIN_FILL) || (reaches_end && fill > length);

@@ -1,10 +1,10 @@
 //! Choosing the whole events of a region.
 
 use super::chain::TEXT_BYTES;
-use super::habits::Habits;
-use super::path::{self, Start};
+use super::habits::StreamHabits;
+use super::path::{self, RegionStart};
 use super::region::{Candidate, Region};
-use super::{Context, torn};
+use super::{ResyncContext, torn};
 use ctf_core::{Bits, Cycles, FaultKind, Halt, Stop};
 
 /// An event this many away from any gap is sure enough to learn from.
@@ -14,10 +14,10 @@ const LONGEST_CUT: u64 = 256;
 
 /// Returns them, and whether more may directly follow the last. Reading on fails at `broken`.
 pub(super) fn choose(
-    context: &mut Context<'_>,
+    context: &mut ResyncContext<'_>,
     region: &Region<'_>,
-    habits: &mut Habits,
-    start: Start,
+    habits: &mut StreamHabits,
+    start: RegionStart,
     broken: Bits,
 ) -> (Vec<Candidate>, bool) {
     let candidates = region.candidates(context);
@@ -44,7 +44,7 @@ fn follows(before: &Candidate, event: &Candidate, region: &Region<'_>) -> bool {
     before.class.is_some() && before.end.0.next_multiple_of(region.stride) == event.start.0
 }
 
-fn learn(path: &[Candidate], region: &Region<'_>, habits: &mut Habits) {
+fn learn(path: &[Candidate], region: &Region<'_>, habits: &mut StreamHabits) {
     let is_unbroken =
         |run: &&[Candidate]| run.windows(2).all(|pair| follows(&pair[0], &pair[1], region));
     for run in path.windows(2 * SURE + 1).filter(is_unbroken) {
@@ -57,7 +57,7 @@ fn learn(path: &[Candidate], region: &Region<'_>, habits: &mut Habits) {
 fn whole_events(
     path: &[Candidate],
     region: &Region<'_>,
-    start: Start,
+    start: RegionStart,
     is_open: bool,
 ) -> Vec<Candidate> {
     // What lies before each candidate, and after the last.

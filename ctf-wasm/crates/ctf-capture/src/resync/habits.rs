@@ -22,23 +22,23 @@ const SIZES: usize = 65;
 
 /// How often each byte was at one place of a payload.
 #[derive(Clone)]
-struct Place {
+struct ByteCounts {
     counts: [u8; 256],
     total: u8,
     distinct: u8,
 }
 
 #[derive(Clone)]
-pub(super) struct Habits {
+pub(super) struct StreamHabits {
     pub events: u32,
     declared_classes: f32,
     classes: HashMap<u32, u32>,
     steps: [f32; SIZES],
     /// By class, and by the bit of its byte that the payload starts at.
-    payloads: HashMap<(u32, u8), Vec<Place>>,
+    payloads: HashMap<(u32, u8), Vec<ByteCounts>>,
 }
 
-impl Habits {
+impl StreamHabits {
     pub fn new(declared_classes: u32) -> Self {
         let (classes, payloads) = Default::default();
         Self {
@@ -53,7 +53,9 @@ impl Habits {
     /// About its size in memory.
     pub fn bytes(&self) -> usize {
         let places: usize = self.payloads.values().map(Vec::capacity).sum();
-        mem::size_of::<Self>() + places * mem::size_of::<Place>() + self.classes.capacity() * 48
+        mem::size_of::<Self>()
+            + places * mem::size_of::<ByteCounts>()
+            + self.classes.capacity() * 48
     }
 
     pub fn learn(&mut self, class: u32, step: Option<u64>, (phase, payload): (u8, &[u8])) {
@@ -72,7 +74,7 @@ impl Habits {
         }
         let places = self.payloads.entry((class, phase)).or_default();
         let length = payload.len().min(PAYLOAD_BYTES).max(places.len());
-        places.resize(length, Place { counts: [0; 256], total: 0, distinct: 0 });
+        places.resize(length, ByteCounts { counts: [0; 256], total: 0, distinct: 0 });
         for (place, &byte) in
             places.iter_mut().zip(payload).filter(|(place, _)| place.total < u8::MAX)
         {

@@ -15,15 +15,15 @@ mod scale;
 mod timekeeping;
 mod torn;
 
-use crate::source::{Need, Source};
-use crate::time::{EventClock, Lead};
+use crate::source::{ByteSource, Need};
+use crate::time::{EventClock, GapBefore};
 use crate::trial::LOOKAHEAD;
 use crate::{NoticeKind, Schema};
-use chain::{Chain, Ending, Link};
+use chain::{ChainEnd, ChainedEvent, EventChain};
 use ctf_core::{Bits, Cursor, Cycles, Record, TimeGuard, Window};
-use habits::Habits;
-use repair::{Placed, Repair, Verdict};
-use scale::Scale;
+use habits::StreamHabits;
+use repair::{Repair, RepairVerdict, TimedEvent};
+use scale::TimeScale;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -33,7 +33,7 @@ const UNVERIFIED: usize = 8;
 const ENOUGH_LEARNT: u32 = 2000;
 
 /// The stream being read.
-pub(crate) struct Context<'a> {
+pub(crate) struct ResyncContext<'a> {
     pub schema: &'a Schema,
     /// Where its positions count from.
     pub offset: u64,
@@ -51,7 +51,7 @@ pub(crate) enum Decision {
 }
 
 #[derive(Clone)]
-enum Task {
+enum ResyncPhase {
     Review,
     Repair(Box<Repair>),
     Trust(usize),
@@ -71,16 +71,16 @@ pub(crate) fn hold_back_last(cursor: &mut Cursor, clock: Cycles, records: &[Reco
 
 #[derive(Clone)]
 pub(crate) struct Resync {
-    scale: Scale,
-    tasks: VecDeque<Task>,
+    scale: TimeScale,
+    tasks: VecDeque<ResyncPhase>,
     /// Whether an event has been passed on, so that the cursor's clock means something.
     has_past: bool,
     /// Shared with bookmarks, since it is large and soon stops changing.
-    habits: Arc<Habits>,
+    habits: Arc<StreamHabits>,
     /// None if the caller judges the times.
     clock: Option<EventClock>,
     /// What lies before the next event that is planned for.
-    lead: Lead,
+    lead: GapBefore,
     /// What makes true times of those that are scanned now, modulo 2^64.
     pub shift: u64,
 }
@@ -88,9 +88,9 @@ pub(crate) struct Resync {
 impl Resync {
     pub fn new(schema: &Schema, cursor: &Cursor, judges_times: bool) -> Self {
         let facts = &schema.streams[cursor.stream as usize];
-        let (scale, habits) = (Scale::new(facts), Arc::new(Habits::new(facts.classes)));
+        let (scale, habits) = (TimeScale::new(facts), Arc::new(StreamHabits::new(facts.classes)));
         let clock = (judges_times && scale.has_time()).then(|| EventClock::new(facts.stamping));
-        let (tasks, lead) = ([Task::Review].into(), Lead::Nothing);
+        let (tasks, lead) = ([ResyncPhase::Review].into(), GapBefore::Nothing);
         Self { scale, tasks, has_past: false, habits, clock, lead, shift: 0 }
     }
 
@@ -102,35 +102,37 @@ impl Resync {
 
     /// Whether it has nothing to repair or report.
     pub fn is_at_rest(&self) -> bool {
-        self.tasks.iter().all(|task| matches!(task, Task::Review | Task::Trust(_) | Task::Shift(_)))
+        self.tasks.iter().all(|task| {
+            matches!(task, ResyncPhase::Review | ResyncPhase::Trust(_) | ResyncPhase::Shift(_))
+        })
     }
 
     /// Its size in memory, without what it shares with `other`.
     pub fn bytes_beside(&self, other: Option<&Self>) -> usize {
         let is_shared = other.is_some_and(|other| Arc::ptr_eq(&self.habits, &other.habits));
         size_of::<Self>()
-            + self.tasks.len() * size_of::<Task>()
+            + self.tasks.len() * size_of::<ResyncPhase>()
             + if is_shared { 0 } else { self.habits.bytes() }
     }
 
     pub fn doubt(&mut self) {
         self.tasks.clear();
-        self.tasks.push_back(Task::Review);
+        self.tasks.push_back(ResyncPhase::Review);
     }
 
     /// Notes that `count` more events were passed on.
     pub fn passed(&mut self, count: usize) {
         self.has_past |= count > 0;
-        if let Some(Task::Trust(left)) = self.tasks.front_mut() {
+        if let Some(ResyncPhase::Trust(left)) = self.tasks.front_mut() {
             *left -= count;
         }
     }
 
     pub fn decide(
         &mut self,
-        mut context: Context<'_>,
+        mut context: ResyncContext<'_>,
         cursor: &mut Cursor,
-        source: &impl Source,
+        source: &impl ByteSource,
     ) -> Result<Decision, Need> {
         cursor.guard = TimeGuard::OFF;
         loop {
@@ -139,9 +141,9 @@ impl Resync {
                     cursor.guard.longest_step = self.scale.unquestioned();
                     return Ok(Decision::Scan);
                 }
-                Some(&mut Task::Trust(count @ 1..)) => return Ok(Decision::Trust(count)),
-                Some(Task::Review) => self.review(&mut context, cursor, source)?,
-                Some(Task::Repair(repair)) => {
+                Some(&mut ResyncPhase::Trust(count @ 1..)) => return Ok(Decision::Trust(count)),
+                Some(ResyncPhase::Review) => self.review(&mut context, cursor, source)?,
+                Some(ResyncPhase::Repair(repair)) => {
                     let mut verdicts = Vec::new();
                     let is_passed = repair.advance(
                         &mut context,
@@ -152,15 +154,17 @@ impl Resync {
                     )?;
                     let repair = self.tasks.pop_front();
                     self.plan(&mut context, cursor, (verdicts, &[]), source);
-                    self.tasks.extend(if is_passed { Some(Task::Review) } else { repair });
+                    self.tasks.extend(if is_passed { Some(ResyncPhase::Review) } else { repair });
                     continue;
                 }
                 Some(_) => {}
             }
             match self.tasks.pop_front() {
-                Some(Task::Report(offset, kind)) => return Ok(Decision::Report(offset, kind)),
-                Some(Task::Jump(position)) => cursor.position = position,
-                Some(Task::Shift(shift)) => self.shift = shift,
+                Some(ResyncPhase::Report(offset, kind)) => {
+                    return Ok(Decision::Report(offset, kind));
+                }
+                Some(ResyncPhase::Jump(position)) => cursor.position = position,
+                Some(ResyncPhase::Shift(shift)) => self.shift = shift,
                 _ => {}
             }
         }
@@ -168,62 +172,67 @@ impl Resync {
 
     fn review(
         &mut self,
-        context: &mut Context<'_>,
+        context: &mut ResyncContext<'_>,
         cursor: &Cursor,
-        source: &impl Source,
+        source: &impl ByteSource,
     ) -> Result<(), Need> {
-        let Chain { links, ending } =
-            Chain::follow(context, &self.scale, cursor, self.has_past, source)?;
+        let EventChain { links, ending } =
+            EventChain::follow(context, &self.scale, cursor, self.has_past, source)?;
         let end = links.last().map_or(cursor.position, |last| last.end);
         // A repair must have the break in its first region.
         let distant = links.partition_point(|link| end.0 - link.start.0 > 4 * LOOKAHEAD as u64);
         let but_last = |count| links.len().saturating_sub(count);
         let count = match ending {
-            Ending::Open => but_last(UNVERIFIED).max(1),
-            Ending::Clean | Ending::Cut => links.len(),
-            Ending::Fill => but_last(1).max(distant),
-            Ending::Broken => but_last(UNVERIFIED).max(distant),
+            ChainEnd::Open => but_last(UNVERIFIED).max(1),
+            ChainEnd::Clean | ChainEnd::Cut => links.len(),
+            ChainEnd::Fill => but_last(1).max(distant),
+            ChainEnd::Broken => but_last(UNVERIFIED).max(distant),
         };
         let trusted = &links[..count];
-        let step =
-            |(index, link): (usize, &Link)| Some(link.step).filter(|_| self.has_past || index > 0);
+        let step = |(index, link): (usize, &ChainedEvent)| {
+            Some(link.step).filter(|_| self.has_past || index > 0)
+        };
         let mut steps: Vec<_> = links.iter().enumerate().map(step).collect();
         if self.habits.events < ENOUGH_LEARNT {
             // Where damage comes early, the events just before it are all there is to learn from.
-            let teachers = if ending == Ending::Broken { count.max(but_last(2)) } else { count };
+            let teachers = if ending == ChainEnd::Broken { count.max(but_last(2)) } else { count };
             for (link, &step) in links[..teachers].iter().zip(&steps) {
                 self.learn(context, cursor, link, step, source);
             }
         }
         steps.truncate(count);
-        let placed =
-            |&Link { start, end, class, time, .. }: &Link| Placed { start, end, class, time };
-        let verdicts = trusted.iter().map(placed).map(Verdict::Event).collect();
+        let placed = |&ChainedEvent { start, end, class, time, .. }: &ChainedEvent| TimedEvent {
+            start,
+            end,
+            class,
+            time,
+        };
+        let verdicts = trusted.iter().map(placed).map(RepairVerdict::Event).collect();
         let beyond: Vec<_> = links[count..].iter().map(placed).collect();
         self.plan(context, cursor, (verdicts, &beyond), source);
         let forwards = steps.into_iter().flatten().filter(|&step| !self.scale.is_back(step));
         // A few events say little of the pace, and so can only slow it.
         let earlier = self.scale.pace.filter(|_| count < UNVERIFIED);
         self.scale.pace = forwards.chain(earlier).max().or(self.scale.pace);
-        if !matches!(ending, Ending::Open | Ending::Clean) {
+        if !matches!(ending, ChainEnd::Open | ChainEnd::Clean) {
             let position = trusted.last().map_or(cursor.position, |last| last.end);
             let clock =
                 trusted.last().map(|last| last.time).or(self.has_past.then_some(cursor.clock));
             let repair = Repair::new(position, clock, end, context.events + count as u64);
-            self.tasks.push_back(Task::Repair(Box::new(repair)));
-        } else if ending == Ending::Open && self.clock.is_some_and(|clock| clock.is_learning()) {
-            self.tasks.push_back(Task::Review);
+            self.tasks.push_back(ResyncPhase::Repair(Box::new(repair)));
+        } else if ending == ChainEnd::Open && self.clock.is_some_and(|clock| clock.is_learning()) {
+            self.tasks.push_back(ResyncPhase::Review);
         }
         Ok(())
     }
 
     fn learn(
         &mut self,
-        context: &mut Context<'_>,
+        context: &mut ResyncContext<'_>,
         cursor: &Cursor,
-        link: &Link,
+        link: &ChainedEvent,
         step: Option<u64>,
-        source: &impl Source,
+        source: &impl ByteSource,
     ) {
         let first = link.start.floor_bytes();
         let window = Window::new(source.at(context.offset + first), first);

@@ -1,6 +1,6 @@
 //! The best reading of a region as events and gaps, by dynamic programming.
 
-use super::habits::Habits;
+use super::habits::StreamHabits;
 use super::region::{Candidate, Region, TEXT_RUN};
 use ctf_core::{Bits, Cycles};
 use std::collections::BTreeMap;
@@ -23,7 +23,7 @@ const FOLLOWING: f32 = 1.0;
 
 /// What precedes a region.
 #[derive(Clone, Copy)]
-pub(super) struct Start {
+pub(super) struct RegionStart {
     pub position: Bits,
     /// `None` before the first event.
     pub clock: Option<Cycles>,
@@ -32,7 +32,7 @@ pub(super) struct Start {
 
 /// A reading of the region up to `end`.
 #[derive(Clone, Copy)]
-struct Reading {
+struct RegionPath {
     evidence: f32,
     end: Bits,
     clock: Option<Cycles>,
@@ -50,8 +50,8 @@ struct Reading {
 pub(super) fn best(
     region: &Region<'_>,
     candidates: &[Candidate],
-    habits: &Habits,
-    start: Start,
+    habits: &StreamHabits,
+    start: RegionStart,
     mut is_open: impl FnMut(Bits) -> bool,
 ) -> Vec<Candidate> {
     let steps = habits.steps();
@@ -61,11 +61,11 @@ pub(super) fn best(
         if is_explained { EXPLAINED_GAP } else { ANY_GAP }
     };
     let gap_cost = match start {
-        Start { is_in_gap: true, .. } => ANY_GAP,
-        Start { clock: None, .. } => EXPLAINED_GAP,
+        RegionStart { is_in_gap: true, .. } => ANY_GAP,
+        RegionStart { clock: None, .. } => EXPLAINED_GAP,
         _ => cost_at(start.position),
     };
-    let origin = Reading {
+    let origin = RegionPath {
         evidence: 0.0,
         end: start.position,
         clock: start.clock,
@@ -80,7 +80,7 @@ pub(super) fn best(
     let mut ahead = BTreeMap::new();
     ahead.insert(start.position.0.next_multiple_of(region.stride), vec![0]);
     let mut beam: Vec<usize> = Vec::new();
-    let after_gap = |reading: &Reading, resume: Bits| {
+    let after_gap = |reading: &RegionPath, resume: Bits| {
         let bytes = resume.0.saturating_sub(reading.end.0).div_ceil(8);
         reading.evidence - reading.gap_cost - (bytes as f32 + 1.0).log2()
     };
@@ -93,16 +93,18 @@ pub(super) fn best(
                 beam.truncate(BEAM);
             }
         }
-        let for_time =
-            |reading: &Reading, is_across_gap| match (reading.clock, event.header.timestamp_bits) {
-                (Some(clock), bits @ 1..) => {
-                    let step = event.step(clock);
-                    let evidence = event.time_surprise
-                        + steps.likelihood(step, reading.step, bits, is_across_gap);
-                    evidence.min(if step == 0 { SAME_TIME } else { MOST_FOR_TIME })
-                }
-                _ => 0.0,
-            };
+        let for_time = |reading: &RegionPath, is_across_gap| match (
+            reading.clock,
+            event.header.timestamp_bits,
+        ) {
+            (Some(clock), bits @ 1..) => {
+                let step = event.step(clock);
+                let evidence =
+                    event.time_surprise + steps.likelihood(step, reading.step, bits, is_across_gap);
+                evidence.min(if step == 0 { SAME_TIME } else { MOST_FOR_TIME })
+            }
+            _ => 0.0,
+        };
         let adjacent = ahead.get(&event.start.0).into_iter().flatten().map(|&before| {
             let reading = &readings[before];
             let is_gap = reading.is_in_gap;
@@ -129,7 +131,7 @@ pub(super) fn best(
             event.header.timestamp_bits == 0 || for_time(&readings[before], false) > UNDECLARED;
         let mut add = |evidence, end: Bits, gap_cost, is_in_gap| {
             ahead.entry(end.0.next_multiple_of(region.stride)).or_default().push(readings.len());
-            readings.push(Reading {
+            readings.push(RegionPath {
                 evidence,
                 end,
                 clock,
@@ -155,7 +157,7 @@ pub(super) fn best(
         }
     }
 
-    let mut total = |reading: &Reading| match reading.last {
+    let mut total = |reading: &RegionPath| match reading.last {
         None if start.is_in_gap => 0.0,
         Some(_) if !reading.is_in_gap && is_open(reading.end) => reading.evidence,
         _ => after_gap(reading, region.end()),

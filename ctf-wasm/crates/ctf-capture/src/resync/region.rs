@@ -1,6 +1,6 @@
 //! The bytes around damage: how likely each is as damage, and every event that could start in them.
 
-use super::Context;
+use super::ResyncContext;
 use crate::survey::is_text;
 use ctf_core::{
     Bits, Cursor, Cycles, EventHeader, Fault, FaultKind, Halt, Record, Stop, TimeGuard, Window,
@@ -44,7 +44,7 @@ pub(super) struct Region<'a> {
 
 impl<'a> Region<'a> {
     /// `bytes` starts with the byte that `cursor` is in.
-    pub fn new(context: &Context<'_>, cursor: Cursor, bytes: &'a [u8]) -> Self {
+    pub fn new(context: &ResyncContext<'_>, cursor: Cursor, bytes: &'a [u8]) -> Self {
         let first = cursor.position.floor_bytes();
         let stride = context.schema.program().event_alignment(cursor.stream).0;
         let mut runs = vec![[0_u16; 2]; bytes.len() + 1];
@@ -118,7 +118,11 @@ impl<'a> Region<'a> {
     }
 
     /// The class and the end of the event at `position`, or why there is none.
-    pub fn scan(&self, context: &mut Context<'_>, position: Bits) -> Result<(u32, Bits), Stop> {
+    pub fn scan(
+        &self,
+        context: &mut ResyncContext<'_>,
+        position: Bits,
+    ) -> Result<(u32, Bits), Stop> {
         let (mut cursor, mut found) = (Cursor { position, ..self.cursor }, [Record::default()]);
         match context.schema.program().scan(&mut cursor, self.window(), context.slots, &mut found) {
             (0, stop) => Err(stop),
@@ -126,13 +130,13 @@ impl<'a> Region<'a> {
         }
     }
 
-    pub fn fault(&self, context: &mut Context<'_>, position: Bits) -> Option<Fault> {
+    pub fn fault(&self, context: &mut ResyncContext<'_>, position: Bits) -> Option<Fault> {
         let Err(Stop::Halt(Halt::Fault(fault))) = self.scan(context, position) else { return None };
         Some(fault)
     }
 
     /// In order. A header with an undeclared id counts only where an event ends.
-    pub fn candidates(&self, context: &mut Context<'_>) -> Vec<Candidate> {
+    pub fn candidates(&self, context: &mut ResyncContext<'_>) -> Vec<Candidate> {
         let origin = self.cursor.position.0.next_multiple_of(self.stride);
         let mut is_end =
             vec![false; ((self.end().0.saturating_sub(origin)) / self.stride) as usize + 2];

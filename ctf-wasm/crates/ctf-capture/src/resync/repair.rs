@@ -1,11 +1,11 @@
 //! Deciding, a region at a time, which bytes around damage are events.
 
-use super::Context;
+use super::ResyncContext;
 use super::choice::choose;
-use super::habits::Habits;
-use super::path::Start;
+use super::habits::StreamHabits;
+use super::path::RegionStart;
 use super::region::Region;
-use crate::source::{Need, Source};
+use crate::source::{ByteSource, Need};
 use crate::survey::{Survey, fill_length};
 use crate::trial::LOOKAHEAD;
 use crate::{Cause, Content, Gap};
@@ -16,7 +16,7 @@ const MARGIN: usize = LOOKAHEAD / 4;
 
 /// An event, with its time as CTF reads it.
 #[derive(Clone, Copy)]
-pub(super) struct Placed {
+pub(super) struct TimedEvent {
     pub start: Bits,
     pub end: Bits,
     pub class: u32,
@@ -24,15 +24,15 @@ pub(super) struct Placed {
 }
 
 /// What becomes of the next bytes.
-pub(super) enum Verdict {
-    Event(Placed),
+pub(super) enum RepairVerdict {
+    Event(TimedEvent),
     /// A gap at this offset, after which events resume at this position.
     Gap(u64, Gap, Bits),
 }
 
 #[derive(Clone)]
 pub(super) struct Repair {
-    start: Start,
+    start: RegionStart,
     /// Where reading from `start` fails.
     broken: Bits,
     gap: Option<(Survey, Cause)>,
@@ -42,17 +42,17 @@ pub(super) struct Repair {
 
 impl Repair {
     pub fn new(position: Bits, clock: Option<Cycles>, broken: Bits, events: u64) -> Self {
-        Self { start: Start { position, clock, is_in_gap: false }, broken, gap: None, events }
+        Self { start: RegionStart { position, clock, is_in_gap: false }, broken, gap: None, events }
     }
 
     /// Decides on one region. Returns whether the damage is passed.
     pub fn advance(
         &mut self,
-        context: &mut Context<'_>,
+        context: &mut ResyncContext<'_>,
         cursor: &Cursor,
-        habits: &mut Habits,
-        source: &impl Source,
-        verdicts: &mut Vec<Verdict>,
+        habits: &mut StreamHabits,
+        source: &impl ByteSource,
+        verdicts: &mut Vec<RepairVerdict>,
     ) -> Result<bool, Need> {
         let first = self.start.position.floor_bytes();
         let length = (cursor.end.ceil_bytes() - first).min(LOOKAHEAD as u64) as usize;
@@ -76,9 +76,9 @@ impl Repair {
             let (start, time) =
                 (self.start.position, event.time(self.start.clock.unwrap_or(cursor.clock)));
             let (class, clock) = (event.class.unwrap_or(0), Some(time));
-            verdicts.push(Verdict::Event(Placed { start, end: event.end, class, time }));
+            verdicts.push(RepairVerdict::Event(TimedEvent { start, end: event.end, class, time }));
             (self.start, self.events) =
-                (Start { position: event.end, clock, is_in_gap: false }, self.events + 1);
+                (RegionStart { position: event.end, clock, is_in_gap: false }, self.events + 1);
         }
         let goes_on = is_open || events.last().is_some_and(|last| last.start >= horizon);
         if goes_on && self.gap.is_none() && self.start.position > self.broken {
@@ -97,7 +97,7 @@ impl Repair {
         Ok(false)
     }
 
-    fn open_gap(&mut self, context: &mut Context<'_>, region: &Region<'_>) {
+    fn open_gap(&mut self, context: &mut ResyncContext<'_>, region: &Region<'_>) {
         let (position, packet, number) = (self.start.position, context.offset, self.events + 1);
         self.gap.get_or_insert_with(|| {
             let bad_event = |fault| Cause::BadEvent { packet, number, fault };
@@ -108,24 +108,24 @@ impl Repair {
 
     fn extend_gap(
         &mut self,
-        context: &Context<'_>,
+        context: &ResyncContext<'_>,
         end: Bits,
-        source: &impl Source,
+        source: &impl ByteSource,
     ) -> Result<(), Need> {
         if let Some((survey, _)) = &mut self.gap {
             survey.extend_to(context.offset + end.ceil_bytes(), source)?;
         }
-        self.start = Start { position: end, is_in_gap: true, ..self.start };
+        self.start = RegionStart { position: end, is_in_gap: true, ..self.start };
         Ok(())
     }
 
     fn close_gap(
         &mut self,
-        context: &mut Context<'_>,
+        context: &mut ResyncContext<'_>,
         region: &Region<'_>,
         end: Bits,
-        source: &impl Source,
-        verdicts: &mut Vec<Verdict>,
+        source: &impl ByteSource,
+        verdicts: &mut Vec<RepairVerdict>,
     ) -> Result<(), Need> {
         self.open_gap(context, region);
         self.extend_gap(context, end, source)?;
@@ -135,7 +135,11 @@ impl Repair {
             let cause =
                 if content == Content::Binary || length < 4 { cause } else { Cause::Implausible };
             let is_last = region.is_last() && end == region.end();
-            verdicts.push(Verdict::Gap(survey.start, Gap { length, content, is_last, cause }, end));
+            verdicts.push(RepairVerdict::Gap(
+                survey.start,
+                Gap { length, content, is_last, cause },
+                end,
+            ));
         }
         Ok(())
     }

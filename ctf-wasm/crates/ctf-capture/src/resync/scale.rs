@@ -4,14 +4,14 @@ use crate::schema::StreamFacts;
 
 /// What is usual for the times of one stream.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Scale {
+pub(super) struct TimeScale {
     /// Zero if events have no timestamp.
     bits: u32,
     /// The longest step in the last chain that was trusted.
     pub pace: Option<u64>,
 }
 
-impl Scale {
+impl TimeScale {
     pub fn new(facts: &StreamFacts) -> Self {
         Self { bits: facts.timestamp_bits.unwrap_or(0), pace: None }
     }

@@ -1,7 +1,7 @@
 //! One event whose time is out of line, while those after it go on from the one before.
 
-use super::{Passage, Sighting};
-use crate::stamping::Stamping;
+use super::{ObservedEvent, TimeStep};
+use crate::timestamp_format::TimestampFormat;
 
 /// A preempted event can itself be preempted while it is written.
 const LATE_IN_A_ROW: usize = 3;
@@ -12,13 +12,13 @@ const ODDS: u64 = 2048;
 
 /// The longest step but one, since a single silence says nothing of the pace.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Pace {
+pub(super) struct StepPace {
     longest: u64,
     pub usual: u64,
     pub steps: u32,
 }
 
-impl Pace {
+impl StepPace {
     #[inline]
     pub fn add(&mut self, step: u64) {
         self.usual = self.usual.max(step.min(self.longest));
@@ -26,7 +26,7 @@ impl Pace {
     }
 
     /// With the steps among the events that follow the first of `ahead`.
-    pub fn with_followers(mut self, stamping: Stamping, ahead: &[Sighting]) -> Self {
+    pub fn with_followers(mut self, stamping: TimestampFormat, ahead: &[ObservedEvent]) -> Self {
         let steps = ahead[1..].windows(2).map(|pair| stamping.step(pair[0].stamp, pair[1].stamp));
         let is_late = |step: u64| stamping.mask() - step < stamping.slightly_late();
         steps.take(8).filter(|&step| !is_late(step)).for_each(|step| self.add(step));
@@ -34,18 +34,18 @@ impl Pace {
     }
 
     /// Whether it is known to be well under a period, so that a long step is strange.
-    pub fn is_brisk(self, stamping: Stamping) -> bool {
+    pub fn is_brisk(self, stamping: TimestampFormat) -> bool {
         self.steps as usize >= FEWEST_STEPS && self.usual <= stamping.period_over(4)
     }
 }
 
 /// What the first of `ahead` is, if the others return to the timestamp `before` it.
 pub(super) fn detour(
-    stamping: Stamping,
+    stamping: TimestampFormat,
     before: u64,
-    ahead: &[Sighting],
-    pace: Pace,
-) -> Option<Passage> {
+    ahead: &[ObservedEvent],
+    pace: StepPace,
+) -> Option<TimeStep> {
     let pace = pace.with_followers(stamping, ahead);
     let near = pace.usual.saturating_mul(2).max(stamping.slightly_late() / 16);
     let after = |index: usize| Some(stamping.step(before, ahead.get(index)?.stamp));
@@ -64,21 +64,26 @@ pub(super) fn detour(
     }
     if back <= stamping.latest_write() && step > near {
         let is_flipped = is_flipped && back > stamping.usually_late();
-        return Some(if is_flipped { Passage::Wild } else { Passage::Late });
+        return Some(if is_flipped { TimeStep::Wild } else { TimeStep::Late });
     }
     // If the second after it has caught up, it was the first that came late.
     let stays = after(2).unwrap_or(returned);
     let far = if is_flipped { stamping.usually_late() } else { stamping.slightly_late() };
-    (after(1)? == returned && step.saturating_sub(stays) > far).then_some(Passage::Wild)
+    (after(1)? == returned && step.saturating_sub(stays) > far).then_some(TimeStep::Wild)
 }
 
 /// Whether the first of `ahead` is far from the timestamp `before` it, and the others come back to
 /// a few steps after that. So it is when lost bytes make one event out of the parts of several.
-pub(super) fn strays(stamping: Stamping, before: u64, ahead: &[Sighting], pace: Pace) -> bool {
+pub(super) fn strays(
+    stamping: TimestampFormat,
+    before: u64,
+    ahead: &[ObservedEvent],
+    pace: StepPace,
+) -> bool {
     let pace = pace.with_followers(stamping, ahead);
     let close = stamping.period_over(ODDS / 2).saturating_mul(pace.steps.min(128).into());
     let reach = pace.usual.saturating_mul(6).min(close);
-    let after = |event: &Sighting| stamping.step(before, event.stamp);
+    let after = |event: &ObservedEvent| stamping.step(before, event.stamp);
     (pace.is_brisk(stamping) && pace.usual <= stamping.period_over(16))
         && after(&ahead[0]) > pace.usual.saturating_mul(6).max(stamping.slightly_late())
         && stamping.step(ahead[0].stamp, before) > stamping.slightly_late()
@@ -88,10 +93,10 @@ pub(super) fn strays(stamping: Stamping, before: u64, ahead: &[Sighting], pace: 
 /// Whether the first of `ahead` is a little before the timestamp `before` it, and nothing says that
 /// the stream takes steps of nearly a period.
 pub(super) fn is_slightly_late(
-    stamping: Stamping,
+    stamping: TimestampFormat,
     before: u64,
-    ahead: &[Sighting],
-    pace: Pace,
+    ahead: &[ObservedEvent],
+    pace: StepPace,
 ) -> bool {
     let is_back =
         |from: u64, to: u64| (1..=stamping.slightly_late()).contains(&stamping.step(to, from));

@@ -1,12 +1,12 @@
 //! The times of a stream with no packets, event by event.
 
-use super::sighting::OPENING_EVENTS;
-use super::{Judgement, Last, Passage, Sighting, Timeline};
-use crate::stamping::Stamping;
+use super::observed::OPENING_EVENTS;
+use super::{ClockHistory, ObservedEvent, PreviousEvent, TimeJudgement, TimeStep};
+use crate::timestamp_format::TimestampFormat;
 
 /// Whether more events can be waited for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Outlook {
+pub(crate) enum MoreEvents {
     /// They are about to come.
     Flowing,
     /// They may take long.
@@ -16,14 +16,14 @@ pub(crate) enum Outlook {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct EventClock {
-    timeline: Timeline,
-    pub last: Option<Last>,
+    timeline: ClockHistory,
+    pub last: Option<PreviousEvent>,
     has_told_disorder: bool,
 }
 
 impl EventClock {
-    pub fn new(stamping: Stamping) -> Self {
-        Self { timeline: Timeline::of_events(stamping), last: None, has_told_disorder: false }
+    pub fn new(stamping: TimestampFormat) -> Self {
+        Self { timeline: ClockHistory::of_events(stamping), last: None, has_told_disorder: false }
     }
 
     /// Whether it still wants to see every event.
@@ -37,16 +37,17 @@ impl EventClock {
     }
 
     /// Judges and takes in the first of `ahead`, unless it is better to wait for more. `content`
-    /// gives [`Sighting::with_content`] for the one with an index.
+    /// gives [`ObservedEvent::with_content`] for the one with an index.
     #[inline]
     pub fn next(
         &mut self,
-        ahead: &mut [Sighting],
-        outlook: Outlook,
-        content: &mut dyn FnMut(usize, Sighting) -> Sighting,
-    ) -> Option<Judgement> {
+        ahead: &mut [ObservedEvent],
+        outlook: MoreEvents,
+        content: &mut dyn FnMut(usize, ObservedEvent) -> ObservedEvent,
+    ) -> Option<TimeJudgement> {
         let (timeline, stamp) = (&mut self.timeline, ahead[0].stamp);
-        let forwards = |time| Judgement { passage: Passage::Forwards, time, is_doubtful: false };
+        let forwards =
+            |time| TimeJudgement { passage: TimeStep::Forwards, time, is_doubtful: false };
         let judgement = match self.last {
             None => {
                 timeline.begin(stamp, &content(0, ahead[0]));
@@ -62,8 +63,8 @@ impl EventClock {
                 for (index, event) in first.filter(|(_, event)| !event.has_content) {
                     *event = content(index, *event);
                 }
-                let is_silent = outlook == Outlook::Silent;
-                if outlook != Outlook::Closed && timeline.awaits_more(last, ahead, is_silent) {
+                let is_silent = outlook == MoreEvents::Silent;
+                if outlook != MoreEvents::Closed && timeline.awaits_more(last, ahead, is_silent) {
                     return None;
                 }
                 let judgement = timeline.judge(last, ahead);
@@ -71,8 +72,8 @@ impl EventClock {
                 judgement
             }
         };
-        if judgement.passage != Passage::Wild {
-            self.last = Some(Last { time: judgement.time, stamp });
+        if judgement.passage != TimeStep::Wild {
+            self.last = Some(PreviousEvent { time: judgement.time, stamp });
         }
         Some(judgement)
     }

@@ -1,7 +1,7 @@
 //! Holding a stream's clock against the times at which its bytes reached the host.
 
-use super::{Arrival, Lead, Sighting};
-use crate::stamping::Stamping;
+use super::{Arrival, GapBefore, ObservedEvent};
+use crate::timestamp_format::TimestampFormat;
 use std::time::Duration;
 
 /// The most that buffers and scheduling are taken to delay bytes, in seconds.
@@ -17,7 +17,7 @@ const CRYSTAL_DRIFT: f64 = 0.0002;
 
 /// What the host's clock says of a step. Its times are in seconds.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Testimony {
+pub(super) struct HostEvidence {
     pub elapsed: f64,
     /// Those that the step lacks.
     pub wraps: u64,
@@ -68,7 +68,7 @@ impl HostClock {
 
     /// Notes that the stream's clock has gone `cycles` further by `arrival`.
     #[inline]
-    pub fn advance(&mut self, stamping: Stamping, cycles: u64, arrival: Arrival) {
+    pub fn advance(&mut self, stamping: TimestampFormat, cycles: u64, arrival: Arrival) {
         if self.backlog > 0.0 || !self.is_prompt(arrival) {
             let delay = self.seconds_to(arrival) - stamping.seconds(cycles);
             let was_drained = arrival.silences != self.last.silences;
@@ -88,11 +88,11 @@ impl HostClock {
     /// stream often takes such a step.
     pub fn testify(
         &self,
-        stamping: Stamping,
+        stamping: TimestampFormat,
         (now, step): (u64, u64),
         is_usual: bool,
-        ahead: &[Sighting],
-    ) -> Option<Testimony> {
+        ahead: &[ObservedEvent],
+    ) -> Option<HostEvidence> {
         let (next, arrival) = (&ahead[0], ahead[0].arrival?);
         let (elapsed, period) = (self.seconds_to(arrival), stamping.period_seconds());
         let age = self.last.time.saturating_sub(self.first.1).as_secs_f64();
@@ -101,7 +101,7 @@ impl HostClock {
         let was_listening = arrival.stalls == self.last.stalls;
         let was_silent = was_listening && arrival.silences != self.last.silences;
         // What did not fit the buffers while the host was behind is lost, and its time with it.
-        let owed = if next.lead == Lead::Damage { self.backlog } else { 0.0 };
+        let owed = if next.lead == GapBefore::Damage { self.backlog } else { 0.0 };
         let lag = self.least_lag(stamping, step, ahead) + owed;
         let leeway = (DELAY + DRIFT * elapsed).min(period / 2.0);
         let most =
@@ -115,9 +115,10 @@ impl HostClock {
         let wraps = if was_listening && (fits || was_silent && !is_usual) { most } else { 0 };
         let is_countable = period > USUAL_DELAY.max(2.0 * CRYSTAL_DRIFT * elapsed);
         let seconds = stamping.seconds(step);
-        let goes_on = is_usual && step <= stamping.period_over(8) && next.lead == Lead::Nothing;
+        let goes_on =
+            is_usual && step <= stamping.period_over(8) && next.lead == GapBefore::Nothing;
         let is_sure = if was_listening { fits && is_countable } else { goes_on };
-        Some(Testimony {
+        Some(HostEvidence {
             elapsed,
             wraps,
             excess: lag - wraps as f64 * period,
@@ -130,7 +131,7 @@ impl HostClock {
     }
 
     /// The host's time beyond the stream's. Bytes that were only held up soon catch up again.
-    fn least_lag(&self, stamping: Stamping, step: u64, ahead: &[Sighting]) -> f64 {
+    fn least_lag(&self, stamping: TimestampFormat, step: u64, ahead: &[ObservedEvent]) -> f64 {
         let (mut counted, mut stamp, mut least) = (step, ahead[0].stamp, f64::MAX);
         for event in ahead {
             let step = stamping.step(stamp, event.stamp);

@@ -7,24 +7,24 @@
 //!
 //! 1. A packet's own times and counters: [`succession`] and [`within`].
 //! 2. When the bytes arrived: [`host`].
-//! 3. The stream's habits: [`disorder`], [`opening`] and [`rollover`].
+//! 3. The stream's habits: [`disorder`], [`boot_signature`] and [`rollover`].
 //!
-//! [`Timeline`] weighs the last two. Where they do not settle it, the place is marked as doubtful.
+//! [`ClockHistory`] weighs the last two. Where they do not settle it, the place is marked as doubtful.
 
+mod boot_signature;
 mod disorder;
 mod events;
+mod history;
 mod host;
-mod opening;
-mod passage;
+mod observed;
 mod rollover;
-mod sighting;
+mod step;
 mod succession;
-mod timeline;
 mod within;
 
-pub(crate) use events::{EventClock, Outlook};
-pub(crate) use passage::{Judgement, Last, Passage};
-pub(crate) use sighting::{Arrival, Lead, Sighting};
-pub(crate) use succession::{Entry, Succession};
-pub(crate) use timeline::Timeline;
-pub(crate) use within::{PacketTimes, Stray, end_of_open_packet};
+pub(crate) use events::{EventClock, MoreEvents};
+pub(crate) use history::ClockHistory;
+pub(crate) use observed::{Arrival, GapBefore, ObservedEvent};
+pub(crate) use step::{PreviousEvent, TimeJudgement, TimeStep};
+pub(crate) use succession::{PacketStart, Succession};
+pub(crate) use within::{PacketTimes, StrayTime, end_of_open_packet};

@@ -4,7 +4,7 @@
 //! metadata tells. So frequencies are tried, and those that cannot give the stream's steps are
 //! ruled out.
 
-use crate::stamping::Stamping;
+use crate::timestamp_format::TimestampFormat;
 use ctf_core::Nanos;
 
 const GIGA: u64 = Nanos::PER_SECOND;
@@ -66,7 +66,7 @@ pub(super) struct CycleCount {
 
 impl CycleCount {
     /// None unless the timestamps are nanoseconds of a width that Zephyr has.
-    pub fn new(stamping: Stamping) -> Option<Self> {
+    pub fn new(stamping: TimestampFormat) -> Option<Self> {
         let possible = (1 << USUAL.len()) - 1;
         (stamping.hertz == GIGA && matches!(stamping.bits, 32 | 64)).then_some(Self {
             possible,
@@ -100,7 +100,7 @@ impl CycleCount {
     }
 
     /// The rollover that explains `fall` best. One that is not exact needs other evidence too.
-    pub fn explain(&self, stamping: Stamping, fall: Fall) -> Option<Rollover> {
+    pub fn explain(&self, stamping: TimestampFormat, fall: Fall) -> Option<Rollover> {
         let zero = if stamping.is_wide() { fall.time.checked_sub(fall.from) } else { self.zero };
         let counted = zero.and_then(|zero| fall.time.checked_sub(zero));
         let step_at = |hertz: u64| {

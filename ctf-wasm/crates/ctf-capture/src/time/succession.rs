@@ -1,10 +1,12 @@
 //! How a packet follows the last of its stream, by its own times and counters.
 
-use super::sighting::first_sightings;
-use super::{Arrival, Judgement, Last, Lead, Passage, Sighting, Timeline};
+use super::observed::first_sightings;
+use super::{
+    Arrival, ClockHistory, GapBefore, ObservedEvent, PreviousEvent, TimeJudgement, TimeStep,
+};
 use crate::Schema;
 use crate::packing::Packing;
-use crate::stamping::Stamping;
+use crate::timestamp_format::TimestampFormat;
 use ctf_core::{Cycles, Packet, Role};
 
 /// A packet's first events are looked for in so many bytes.
@@ -15,21 +17,21 @@ const WILD_SECONDS: u64 = 30 * 86_400;
 
 /// How a packet is to be read.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct PacketStart {
     /// The clock before its first event.
     pub start: Cycles,
-    pub passage: Passage,
+    pub passage: TimeStep,
     pub is_doubtful: bool,
     /// Whether its beginning is damaged, so that `start` is the end of the packet before.
     pub is_mended: bool,
 }
 
-impl Entry {
+impl PacketStart {
     /// As CTF reads `packet` after `clock`.
     #[inline]
     pub fn plain(packet: &Packet, clock: Cycles) -> Self {
         let start = packet.time(Role::Timestamp, clock).unwrap_or(clock);
-        Self { start, passage: Passage::Forwards, is_doubtful: false, is_mended: false }
+        Self { start, passage: TimeStep::Forwards, is_doubtful: false, is_mended: false }
     }
 }
 
@@ -48,7 +50,7 @@ struct Previous {
 pub(crate) struct Succession {
     previous: Option<Previous>,
     /// Its timestamps are those that packets begin with, or else those of their events.
-    timeline: Timeline,
+    timeline: ClockHistory,
     /// A wider timestamp elsewhere in the stream would show them.
     can_hide_wraps: bool,
 }
@@ -61,7 +63,7 @@ impl Succession {
         let end_bits = packet.get(Role::EndTimestamp).map_or(0, |end| end.bits);
         Self {
             previous: None,
-            timeline: Timeline::of_packets(Stamping { bits, ..facts.stamping }),
+            timeline: ClockHistory::of_packets(TimestampFormat { bits, ..facts.stamping }),
             can_hide_wraps: bits >= facts.stamping.bits.max(end_bits),
         }
     }
@@ -132,7 +134,7 @@ impl Succession {
             return false;
         };
         let stamping =
-            Stamping { bits: end.bits.min(begin.bits).min(64), ..self.timeline.stamping };
+            TimestampFormat { bits: end.bits.min(begin.bits).min(64), ..self.timeline.stamping };
         let is_before = |time: u64| stamping.step(time, end.value) > stamping.period_over(2);
         is_before(begin.value)
             && end.value != 0
@@ -163,30 +165,32 @@ impl Succession {
         schema: &Schema,
         (packet, bytes): (&Packet, &[u8]),
         clock: Cycles,
-        (lead, arrival): (Lead, Option<Arrival>),
-    ) -> Vec<Sighting> {
+        (lead, arrival): (GapBefore, Option<Arrival>),
+    ) -> Vec<ObservedEvent> {
         let bytes = &bytes[..bytes.len().min(Self::sighted_bytes(packet) as usize)];
         let (cursor, mut slots) = (schema.program().cursor(packet, clock), schema.slots());
         schema.read_packet(bytes, &mut slots).ok();
         let mut events = first_sightings(schema, cursor, bytes, &mut slots);
         if events.is_empty() {
-            events.push(Sighting::new(cursor.clock.0, u32::MAX));
+            events.push(ObservedEvent::new(cursor.clock.0, u32::MAX));
         }
         let stamp = packet.get(Role::Timestamp).map_or(events[0].stamp, |_| cursor.clock.0);
         let end = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
         let end = end.map_or(stamp, |end| Cycles(stamp).advanced_to(end.value, end.bits).0);
         let lasts = end.saturating_sub(stamp);
-        events.iter_mut().for_each(|event| *event = Sighting { stamp, arrival, lasts, ..*event });
+        events
+            .iter_mut()
+            .for_each(|event| *event = ObservedEvent { stamp, arrival, lasts, ..*event });
         events[0].lead = lead;
         events
     }
 
     /// Judges `packet`, which comes after `clock` and has these first `events`.
     #[cold]
-    pub fn enter(&self, packet: &Packet, clock: Cycles, events: &[Sighting]) -> Entry {
-        let plain = Entry::plain(packet, clock);
+    pub fn enter(&self, packet: &Packet, clock: Cycles, events: &[ObservedEvent]) -> PacketStart {
+        let plain = PacketStart::plain(packet, clock);
         if let Some(start) = self.mended_start(packet, clock) {
-            return Entry { start, is_mended: true, ..plain };
+            return PacketStart { start, is_mended: true, ..plain };
         }
         let Some(previous) = self.previous else { return plain };
         let (stamping, stamp) = (self.timeline.stamping, events[0].stamp);
@@ -200,20 +204,20 @@ impl Succession {
             _ if overlaps => previous.last,
             _ => clock.0,
         };
-        let judgement = self.timeline.judge(Last { time, stamp: time }, events);
+        let judgement = self.timeline.judge(PreviousEvent { time, stamp: time }, events);
         let is_restart = self.is_restart(packet, (time, previous), events, judgement);
-        let Judgement { passage, is_doubtful, .. } = judgement;
+        let TimeJudgement { passage, is_doubtful, .. } = judgement;
         let (time, passage) = match passage {
-            _ if is_restart => (0, Passage::Restart),
-            Passage::Late if !stamping.is_wide() => (judgement.time, Passage::Late),
-            Passage::Silence(_) if self.can_hide_wraps => (time, passage),
-            _ => (time, Passage::Forwards),
+            _ if is_restart => (0, TimeStep::Restart),
+            TimeStep::Late if !stamping.is_wide() => (judgement.time, TimeStep::Late),
+            TimeStep::Silence(_) if self.can_hide_wraps => (time, passage),
+            _ => (time, TimeStep::Forwards),
         };
         // With the next packet begun at once, a silence lies somewhere inside this one.
-        let is_unplaced = matches!(passage, Passage::Silence(1..))
+        let is_unplaced = matches!(passage, TimeStep::Silence(1..))
             && (packet.get(Role::EndTimestamp).is_none()
                 || events[0].lasts > stamping.step(time, stamp));
-        Entry {
+        PacketStart {
             start: packet.time(Role::Timestamp, Cycles(time)).unwrap_or(Cycles(time)),
             passage,
             is_doubtful: !is_restart && self.can_hide_wraps && (is_doubtful || is_unplaced),
@@ -262,8 +266,8 @@ impl Succession {
         &self,
         packet: &Packet,
         (time, previous): (u64, Previous),
-        events: &[Sighting],
-        judgement: Judgement,
+        events: &[ObservedEvent],
+        judgement: TimeJudgement,
     ) -> bool {
         let (stamping, first) = (self.timeline.stamping, &events[0]);
         let end = packet.value(Role::EndTimestamp).filter(|&end| end != 0);
@@ -272,11 +276,11 @@ impl Succession {
             && end.zip(previous.end).is_none_or(|(end, ended)| end < ended);
         // Some tracers leave the beginning at one value.
         let is_stuck = first.stamp == previous.begin && (end.is_none() || end > previous.end);
-        let by_clock = falls || judgement.passage == Passage::Restart && !is_stuck;
+        let by_clock = falls || judgement.passage == TimeStep::Restart && !is_stuck;
         let Some((now, before)) = packet.value(Role::SequenceNumber).zip(previous.sequence) else {
             return by_clock;
         };
-        let counter = Stamping { bits: packet.sequence_bits().clamp(1, 64), hertz: 1 };
+        let counter = TimestampFormat { bits: packet.sequence_bits().clamp(1, 64), hertz: 1 };
         let expected = before.wrapping_add(1) & counter.mask();
         // It goes on from the last packet but one, so the last was damaged.
         let skips_damage = previous.earlier.is_some_and(|(number, begin)| {
@@ -289,10 +293,14 @@ impl Succession {
         }
         let step = stamping.step(time, first.stamp);
         let goes_on = stamping.bits > 0 && step / 4 <= self.usual_cycles().max(first.lasts);
-        if goes_on && !by_clock && first.lead != Lead::Text && (now ^ expected).is_power_of_two() {
+        if goes_on
+            && !by_clock
+            && first.lead != GapBefore::Text
+            && (now ^ expected).is_power_of_two()
+        {
             return false;
         }
-        let has_gap = first.lead != Lead::Nothing;
+        let has_gap = first.lead != GapBefore::Nothing;
         let cannot_have_wrapped = counter.bits >= 32 || before <= counter.period_over(2);
         let is_reset = now == 0
             && before > 0
@@ -306,7 +314,7 @@ impl Succession {
     }
 
     /// Takes in the first events of a packet that was entered.
-    pub fn note_events(&mut self, events: &[Sighting]) {
+    pub fn note_events(&mut self, events: &[ObservedEvent]) {
         match self.previous {
             Some(_) => self.timeline.note_recurrence(events),
             None => self.timeline.begin(events[0].stamp, &events[0]),

@@ -1,10 +1,10 @@
 //! The events of a packet, held against the packet's own times.
 
-use super::disorder::{self, Pace};
-use super::{Passage, Sighting};
+use super::disorder::{self, StepPace};
+use super::{ObservedEvent, TimeStep};
 use crate::Schema;
-use crate::stamping::Stamping;
 use crate::survey::fill_length;
+use crate::timestamp_format::TimestampFormat;
 use ctf_core::{Bits, Cursor, Cycles, Packet, Record, Role, Stop, TimeGuard, Window};
 
 /// An event, and so many after it, are looked at.
@@ -14,7 +14,7 @@ const FAR_OUTSIDE: u64 = 4;
 
 /// What is wrong at an event whose time its packet does not allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stray {
+pub(crate) enum StrayTime {
     /// It was written late, and has this time.
     Late(Cycles),
     /// Its timestamp is damaged. It ends here.
@@ -26,7 +26,7 @@ pub(crate) enum Stray {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PacketTimes {
     /// Of its events.
-    stamping: Stamping,
+    stamping: TimestampFormat,
     begin: u64,
     /// If that looks right: a crash leaves it at zero.
     end: Option<u64>,
@@ -93,46 +93,48 @@ impl PacketTimes {
         (cursor, has_previous): (Cursor, bool),
         window: Window<'_>,
         slots: &mut [u64],
-    ) -> Option<Stray> {
+    ) -> Option<StrayTime> {
         let (mut after, mut records) =
             (Cursor { guard: TimeGuard::OFF, ..cursor }, [Record::default(); OUTLOOK]);
         let (count, stop) = schema.program().scan(&mut after, window, slots, &mut records);
-        let ahead: Vec<_> =
-            records[..count].iter().map(|its| Sighting::new(its.cycles.0, its.class)).collect();
+        let ahead: Vec<_> = records[..count]
+            .iter()
+            .map(|its| ObservedEvent::new(its.cycles.0, its.class))
+            .collect();
         let first = usize::from(has_previous);
         ahead.get(first).filter(|_| self.stamping.can_be_strange())?;
         let end_of = |index: usize| {
             records[..count].get(index + 1).map_or(after.position, |next| next.position)
         };
         if has_previous && self.is_spike(cursor.clock.0, &ahead) {
-            return Some(Stray::WildBefore(end_of(0)));
+            return Some(StrayTime::WildBefore(end_of(0)));
         }
         let before = if has_previous { ahead[0].stamp } else { cursor.clock.0 };
         let (ahead, stamping) = (&ahead[first..], self.stamping);
         let passage = match self.end.filter(|_| self.is_bounded) {
             Some(end) => self.against_end(before, end, ahead, stop),
-            None => disorder::detour(stamping, before, ahead, Pace::default()).or_else(|| {
-                disorder::is_slightly_late(stamping, before, ahead, Pace::default())
-                    .then_some(Passage::Late)
+            None => disorder::detour(stamping, before, ahead, StepPace::default()).or_else(|| {
+                disorder::is_slightly_late(stamping, before, ahead, StepPace::default())
+                    .then_some(TimeStep::Late)
             }),
         };
         match passage? {
             // A wide timestamp says by itself that it steps back.
-            Passage::Late if stamping.is_wide() => None,
-            Passage::Late => before
+            TimeStep::Late if stamping.is_wide() => None,
+            TimeStep::Late => before
                 .checked_sub(stamping.step(ahead[0].stamp, before))
                 .map(Cycles)
-                .map(Stray::Late),
-            _ => Some(Stray::Wild(end_of(first))),
+                .map(StrayTime::Late),
+            _ => Some(StrayTime::Wild(end_of(first))),
         }
     }
 
     /// Whether the first of `ahead` has jumped over those after it.
-    fn is_spike(&self, before: u64, ahead: &[Sighting]) -> bool {
+    fn is_spike(&self, before: u64, ahead: &[ObservedEvent]) -> bool {
         let stamping = self.stamping;
         let Some(end) = self.end.filter(|_| self.is_bounded) else {
-            return disorder::detour(stamping, before, ahead, Pace::default())
-                == Some(Passage::Wild);
+            return disorder::detour(stamping, before, ahead, StepPace::default())
+                == Some(TimeStep::Wild);
         };
         let at = |index: usize| ahead.get(index).map(|event| stamping.step(before, event.stamp));
         let (Some(spike), Some(next)) = (at(0), at(1)) else { return false };
@@ -151,12 +153,12 @@ impl PacketTimes {
         &self,
         before: u64,
         end: u64,
-        ahead: &[Sighting],
+        ahead: &[ObservedEvent],
         stop: Stop,
-    ) -> Option<Passage> {
+    ) -> Option<TimeStep> {
         let ends_packet = stop == Stop::End;
         let (stamping, room) = (self.stamping, end.checked_sub(before)?);
-        let at = |event: &Sighting| stamping.step(before, event.stamp);
+        let at = |event: &ObservedEvent| stamping.step(before, event.stamp);
         let back = stamping.step(ahead[0].stamp, before);
         let returned = ahead[1..].iter().take(3).map(at).find(|&at| at <= room);
         let is_last = ahead.len() == 1 && ends_packet;
@@ -167,7 +169,7 @@ impl PacketTimes {
         if is_back && early <= stamping.slightly_late().min(far.max(stamping.hertz / 100)) {
             let is_flipped =
                 returned.is_some_and(|room| stamping.is_flipped(ahead[0].stamp, before, room));
-            let passage = if is_flipped && early > 0 { Passage::Wild } else { Passage::Late };
+            let passage = if is_flipped && early > 0 { TimeStep::Wild } else { TimeStep::Late };
             // An end that counts wraps rules one out.
             return (returned.is_some() || ends_packet || self.has_wide_end).then_some(passage);
         }
@@ -188,7 +190,7 @@ impl PacketTimes {
             && (ahead[1..].iter().any(|event| at(event) <= room)
                 || matches!(stop, Stop::Halt(_))
                 || ahead[1..].iter().filter(|it| at(it).abs_diff(at(&ahead[0])) > far).count() > 1);
-        (is_wild || is_nonsense).then_some(Passage::Wild)
+        (is_wild || is_nonsense).then_some(TimeStep::Wild)
     }
 }
 

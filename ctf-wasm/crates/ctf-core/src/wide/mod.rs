@@ -9,27 +9,27 @@ use crate::program::Scalar;
 #[derive(Clone, Copy, Debug)]
 pub struct WideInteger<'a> {
     bytes: &'a [u8],
-    encoding: Encoding,
+    encoding: WideEncoding,
     bits: u32,
     signed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Encoding {
+enum WideEncoding {
     Fixed { at: u64, order: ByteOrder, reversed: bool },
     Leb128,
 }
 
 impl<'a> WideInteger<'a> {
     pub(crate) fn fixed(bytes: &'a [u8], at: u64, scalar: &Scalar, signed: bool) -> Self {
-        let encoding = Encoding::Fixed { at, order: scalar.order, reversed: scalar.reversed };
+        let encoding = WideEncoding::Fixed { at, order: scalar.order, reversed: scalar.reversed };
         Self { bytes, encoding, bits: scalar.bits, signed }
     }
 
     /// The unsigned field of `bits` bits that starts `at` bits into `bytes`.
     #[doc(hidden)]
     pub fn unsigned(bytes: &'a [u8], at: u64, bits: u32, order: ByteOrder, reversed: bool) -> Self {
-        Self { bytes, encoding: Encoding::Fixed { at, order, reversed }, bits, signed: false }
+        Self { bytes, encoding: WideEncoding::Fixed { at, order, reversed }, bits, signed: false }
     }
 
     /// The nearest double to the IEEE 754 number that its bits make.
@@ -40,7 +40,7 @@ impl<'a> WideInteger<'a> {
 
     #[doc(hidden)]
     pub fn leb128(bytes: &'a [u8], signed: bool) -> Self {
-        Self { bytes, encoding: Encoding::Leb128, bits: bytes.len() as u32 * 7, signed }
+        Self { bytes, encoding: WideEncoding::Leb128, bits: bytes.len() as u32 * 7, signed }
     }
 
     /// The width as encoded.
@@ -75,13 +75,13 @@ impl<'a> WideInteger<'a> {
     /// `count` bits (1 to 64), from the one of significance `low` upwards.
     pub(crate) fn slice(&self, low: u32, count: u32) -> u64 {
         match self.encoding {
-            Encoding::Fixed { at, order, reversed } => {
+            WideEncoding::Fixed { at, order, reversed } => {
                 let low_bit_first = (order == ByteOrder::Little) != reversed;
                 let skip = if low_bit_first { low } else { self.bits - low - count };
                 let word = bits::read(self.bytes, at + u64::from(skip), count, order);
                 if reversed { word.reverse_bits() >> (64 - count) } else { word }
             }
-            Encoding::Leb128 => {
+            WideEncoding::Leb128 => {
                 let groups = &self.bytes[low as usize / 7..(low + count).div_ceil(7) as usize];
                 let joined =
                     groups.iter().rfold(0, |high, byte| high << 7 | u128::from(byte & 0x7f));

@@ -9,14 +9,14 @@ pub(super) type Lack = (&'static str, &'static str);
 
 /// Fields that differ from the source's in one way.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct FieldChange {
     dialect: Dialect,
     lack: Lack,
     first: String,
     count: usize,
 }
 
-impl Display for Change {
+impl Display for FieldChange {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { dialect, lack: (what, instead), first, count } = self;
         write!(out, "{dialect} has no {what}, so `{}` ", Printable(first))?;
@@ -29,7 +29,7 @@ impl Display for Change {
 
 pub(super) struct Changes {
     dialect: Dialect,
-    listed: Vec<Change>,
+    listed: Vec<FieldChange>,
     obstacle: Option<Indescribable>,
 }
 
@@ -47,7 +47,7 @@ impl Changes {
             Some(change) => change.count += 1,
             None => {
                 let (dialect, first) = (self.dialect, metadata.path(id));
-                self.listed.push(Change { dialect, lack, first, count: 1 });
+                self.listed.push(FieldChange { dialect, lack, first, count: 1 });
             }
         }
     }
@@ -62,7 +62,7 @@ impl Changes {
         self.obstacle.get_or_insert_with(|| Indescribable { dialect, field: field(), what });
     }
 
-    pub fn finish(self, keeps_bytes: bool) -> Result<Vec<Change>, Indescribable> {
+    pub fn finish(self, keeps_bytes: bool) -> Result<Vec<FieldChange>, Indescribable> {
         self.obstacle.filter(|_| keeps_bytes).map_or(Ok(self.listed), Err)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::changes::Lack;
 use super::selectors::{ABSENT, PRESENT};
-use super::tree::{Link, Node, NodeKind, Origin, unsigned};
+use super::tree::{AdaptedNode, DependencyLink, NodeKind, NodeOrigin, unsigned};
 use super::{Adapter, Target};
 use ctf_core::FieldId;
 use ctf_metadata::{
@@ -28,7 +28,7 @@ const BLOB: Lack = ("blobs", "an array of bytes");
 const ENCODING: Lack = ("UTF-16 or UTF-32", "a UTF-8 string");
 
 /// A kind, and the new field that must come before it.
-type Led = (NodeKind, Option<Node>);
+type Led = (NodeKind, Option<AdaptedNode>);
 
 /// Babeltrace 2.0.4 aborts on a length or a tag that an event's own context goes by.
 pub(super) fn joined_contexts(source: &Metadata, target: Target) -> HashSet<FieldId> {
@@ -47,18 +47,18 @@ pub(super) fn joined_contexts(source: &Metadata, target: Target) -> HashSet<Fiel
 }
 
 impl Adapter<'_> {
-    pub(super) fn scope(&mut self, root: Option<FieldId>) -> Option<Node> {
+    pub(super) fn scope(&mut self, root: Option<FieldId>) -> Option<AdaptedNode> {
         let (root, scope) = (root?, self.source[root?].scope);
         if let Kind::Structure(_) | Kind::Union(_) = self.source[root].kind {
             return self.members_for(root).pop();
         }
         self.change(root, ROOT);
         (self.source[root].name, self.source[root].spelling) = ("value".into(), "value".into());
-        Some(Node::structure("", scope, self.members_for(root)))
+        Some(AdaptedNode::structure("", scope, self.members_for(root)))
     }
 
     /// An event's own context, and its payload.
-    pub(super) fn body(&mut self, class: &EventClass) -> [Option<Node>; 2] {
+    pub(super) fn body(&mut self, class: &EventClass) -> [Option<AdaptedNode>; 2] {
         let [context, payload] =
             [class.specific_context, class.payload].map(|root| self.scope(root));
         let Some(root) = class.specific_context.filter(|root| self.joined_contexts.contains(root))
@@ -67,7 +67,7 @@ impl Adapter<'_> {
         };
         self.change_bytes(root, CONTEXT);
         let mut payload =
-            payload.unwrap_or_else(|| Node::structure("", Scope::Payload, Vec::new()));
+            payload.unwrap_or_else(|| AdaptedNode::structure("", Scope::Payload, Vec::new()));
         if let (Some(mut context), Kind::Structure(members)) = (context, &mut payload.kind) {
             let name: Arc<str> = self.unused_name("context").into();
             (context.field.name, context.field.spelling) = (name.clone(), name);
@@ -77,7 +77,7 @@ impl Adapter<'_> {
     }
 
     /// The members of a structure that stand for a field: none if it is left out, and two with a lead.
-    fn members_for(&mut self, id: FieldId) -> Vec<Node> {
+    fn members_for(&mut self, id: FieldId) -> Vec<AdaptedNode> {
         if self.is_left_out(id) {
             return Vec::new();
         }
@@ -87,11 +87,13 @@ impl Adapter<'_> {
         if had_members && matches!(&kind, Kind::Structure(members) if members.is_empty()) {
             return Vec::new();
         }
-        lead.into_iter().chain([Node { field, kind, origin: Origin::Field(id) }]).collect()
+        lead.into_iter()
+            .chain([AdaptedNode { field, kind, origin: NodeOrigin::Field(id) }])
+            .collect()
     }
 
     /// The same as one field, for an element or an option.
-    fn single(&mut self, id: FieldId) -> Box<Node> {
+    fn single(&mut self, id: FieldId) -> Box<AdaptedNode> {
         let mut members = self.members_for(id);
         match &mut members[..] {
             [_] => return Box::new(members.remove(0)),
@@ -99,7 +101,7 @@ impl Adapter<'_> {
             _ => {}
         }
         let field = &self.source[id];
-        let mut holder = Node::structure("", field.scope, members).named_like(field);
+        let mut holder = AdaptedNode::structure("", field.scope, members).named_like(field);
         holder.field.member_attributes = field.member_attributes.clone();
         Box::new(holder)
     }
@@ -159,7 +161,7 @@ impl Adapter<'_> {
     }
 
     /// A lead takes over the alignment that was the field's.
-    fn align(&mut self, id: FieldId, field: &mut Field, needed: u64, lead: Option<&Node>) {
+    fn align(&mut self, id: FieldId, field: &mut Field, needed: u64, lead: Option<&AdaptedNode>) {
         if std::mem::replace(&mut field.alignment, needed) != needed && lead.is_none() {
             self.changes.obstruct(self.original, id, ALIGNMENT);
         }
@@ -169,15 +171,19 @@ impl Adapter<'_> {
         Kind::Structure(members.iter().flat_map(|&id| self.members_for(id)).map(Box::new).collect())
     }
 
-    fn option(&mut self, Choice { field, ranges }: Choice) -> Choice<Box<Node>> {
+    fn option(&mut self, Choice { field, ranges }: Choice) -> Choice<Box<AdaptedNode>> {
         Choice { field: self.single(field), ranges }
     }
 
-    fn length(&mut self, id: FieldId, length: Length) -> (Length<Box<Node>, Link>, Option<Node>) {
+    fn length(
+        &mut self,
+        id: FieldId,
+        length: Length,
+    ) -> (Length<Box<AdaptedNode>, DependencyLink>, Option<AdaptedNode>) {
         let lead = match length {
             Length::Fixed(length) => return (Length::Fixed(length), None),
             Length::Field(location) if self.can_refer(id, &location) => {
-                return (Length::Field(Link::Source(location)), None);
+                return (Length::Field(DependencyLink::Source(location)), None);
             }
             Length::Field(_) => {
                 self.change_bytes(id, LENGTH);
@@ -197,7 +203,7 @@ impl Adapter<'_> {
                 lead
             }
         };
-        (Length::Field(Link::Lead), Some(lead))
+        (Length::Field(DependencyLink::Lead), Some(lead))
     }
 
     fn optional(&mut self, id: FieldId, selector: Location, present: Choice) -> Led {
@@ -208,26 +214,31 @@ impl Adapter<'_> {
             let labels = self.labelled.get(&id).cloned();
             let [absent, name] = labels.unwrap_or_else(|| [ABSENT, PRESENT].map(Arc::from));
             (present.field.field.name, present.field.field.spelling) = (name.clone(), name);
-            let nothing = Box::new(Node::structure(&absent, scope, Vec::new()));
+            let nothing = Box::new(AdaptedNode::structure(&absent, scope, Vec::new()));
             let options = vec![Choice { field: nothing, ranges: Vec::new() }, present];
             return self.variant(id, selector, options);
         }
         if self.can_refer(id, &selector) {
-            return (Kind::Optional { selector: Link::Source(selector), present }, None);
+            return (Kind::Optional { selector: DependencyLink::Source(selector), present }, None);
         }
         self.change_bytes(id, SELECTOR);
         present.ranges = vec![1..=1];
-        (Kind::Optional { selector: Link::Lead, present }, Some(self.lead(id, "tag", 8)))
+        (Kind::Optional { selector: DependencyLink::Lead, present }, Some(self.lead(id, "tag", 8)))
     }
 
-    fn variant(&mut self, id: FieldId, at: Location, mut options: Vec<Choice<Box<Node>>>) -> Led {
+    fn variant(
+        &mut self,
+        id: FieldId,
+        at: Location,
+        mut options: Vec<Choice<Box<AdaptedNode>>>,
+    ) -> Led {
         // No event that has it can be read.
         if options.is_empty() {
             return (Kind::Structure(Vec::new()), None);
         }
         let has_labels = self.target == Target::Ctf2 || self.labelled.contains_key(&id);
         if has_labels && self.can_refer(id, &at) {
-            return (Kind::Variant { selector: Link::Source(at), options }, None);
+            return (Kind::Variant { selector: DependencyLink::Source(at), options }, None);
         }
         self.change_bytes(id, SELECTOR);
         for (option, index) in options.iter_mut().zip(0..) {
@@ -238,15 +249,15 @@ impl Adapter<'_> {
             let labels = options.iter().map(|its| (&*its.field.field.spelling, its.ranges.clone()));
             tag.meaning = Meaning::Enumeration(Arc::new(Mappings::new(labels.collect())));
         }
-        (Kind::Variant { selector: Link::Lead, options }, Some(lead))
+        (Kind::Variant { selector: DependencyLink::Lead, options }, Some(lead))
     }
 
-    fn lead(&mut self, id: FieldId, suffix: &str, bits: u32) -> Node {
+    fn lead(&mut self, id: FieldId, suffix: &str, bits: u32) -> AdaptedNode {
         let Field { name, scope, .. } = &self.source[id];
         let name = self.unused_name(format!("{name}_{suffix}").trim_start_matches('_'));
-        let mut lead = Node::unsigned(&name, *scope, bits, self.order);
+        let mut lead = AdaptedNode::unsigned(&name, *scope, bits, self.order);
         lead.field.spelling = self.spelling_of(&name);
-        Node { origin: Origin::LeadOf(id), ..lead }
+        AdaptedNode { origin: NodeOrigin::LeadOf(id), ..lead }
     }
 
     pub(super) fn unused_name(&self, name: &str) -> String {

@@ -2,7 +2,7 @@
 //! otherwise replaced by plain ones.
 
 use super::changes::Lack;
-use super::tree::Node;
+use super::tree::AdaptedNode;
 use super::{Adapter, Target};
 use ctf_core::{FieldId, Role};
 use ctf_metadata::ctf2::has_name;
@@ -15,7 +15,7 @@ const HIDDEN: Lack = ("fields with a role that readers show", "no longer shown")
 const PLACE: &str = "such place for a field of this role";
 
 /// What every stream class asks about the whole of the source.
-pub(super) struct Summary {
+pub(super) struct FrameSummary {
     /// For each stream class.
     pub classes: Vec<ClassIds>,
     /// The first field of each role in the packet header.
@@ -31,7 +31,7 @@ pub(super) struct ClassIds {
     highest: u64,
 }
 
-impl Summary {
+impl FrameSummary {
     pub fn new(source: &Metadata) -> Self {
         let mut classes = vec![ClassIds::default(); source.streams.len()];
         for event in &source.events {
@@ -162,7 +162,7 @@ impl Adapter<'_> {
         self.changes.obstruct_at(|| scope.name().to_owned(), what);
     }
 
-    pub(super) fn packet_header(&mut self) -> Option<Node> {
+    pub(super) fn packet_header(&mut self) -> Option<AdaptedNode> {
         let (original, scope) = (self.original, Scope::PacketHeader);
         if self.keeps_bytes {
             return self.scope(original.packet_header);
@@ -170,13 +170,13 @@ impl Adapter<'_> {
         let mut members = vec![self.plain(scope, Role::Magic, 32)];
         if original.uuid.is_some() {
             let (length, element) =
-                (Length::Fixed(16), Box::new(Node::unsigned("", scope, 8, self.order)));
+                (Length::Fixed(16), Box::new(AdaptedNode::unsigned("", scope, 8, self.order)));
             let kind = if self.target == Target::Ctf1 {
                 Kind::Array { length, element }
             } else {
                 Kind::Blob(length)
             };
-            members.push(Node { kind, ..self.plain(scope, Role::Uuid, 8) });
+            members.push(AdaptedNode { kind, ..self.plain(scope, Role::Uuid, 8) });
         }
         let bits =
             bits_for(original.streams.iter().map(|stream| stream.id).max().unwrap_or(0)).max(32);
@@ -184,10 +184,10 @@ impl Adapter<'_> {
         if original.with_role(original.packet_header, Role::StreamId).is_some() {
             members.push(self.plain(scope, Role::StreamId, 64));
         }
-        Some(Node::structure("", scope, members))
+        Some(AdaptedNode::structure("", scope, members))
     }
 
-    pub(super) fn packet_context(&mut self, index: usize) -> Option<Node> {
+    pub(super) fn packet_context(&mut self, index: usize) -> Option<AdaptedNode> {
         let (original, scope) = (self.original, Scope::PacketContext);
         let stream = &original.streams[index];
         let own = self.scope(stream.packet_context);
@@ -213,23 +213,23 @@ impl Adapter<'_> {
                 members.push(self.plain(scope, role, 64));
             }
         }
-        if let Some(Node { kind: Kind::Structure(own) | Kind::Union(own), .. }) = own {
+        if let Some(AdaptedNode { kind: Kind::Structure(own) | Kind::Union(own), .. }) = own {
             members.extend(own.into_iter().map(|member| *member));
         }
-        Some(Node::structure("", scope, members))
+        Some(AdaptedNode::structure("", scope, members))
     }
 
-    pub(super) fn event_header(&mut self, index: usize) -> Option<Node> {
+    pub(super) fn event_header(&mut self, index: usize) -> Option<AdaptedNode> {
         let (stream, scope) = (&self.original.streams[index], Scope::EventHeader);
         if self.keeps_bytes {
             return self.scope(stream.event_header);
         }
         let id = self.plain(scope, Role::EventClassId, bits_for(self.frame.classes[index].highest));
         let time = stream.clock.map(|_| self.time(stream, scope, Role::Timestamp));
-        Some(Node::structure("", scope, [id].into_iter().chain(time).collect()))
+        Some(AdaptedNode::structure("", scope, [id].into_iter().chain(time).collect()))
     }
 
-    fn plain(&self, scope: Scope, role: Role, bits: u32) -> Node {
+    fn plain(&self, scope: Scope, role: Role, bits: u32) -> AdaptedNode {
         let name = name_of_role(scope, role).unwrap_or_default();
         // In CTF 1.8, other fields have given way.
         let name = match (self.target, scope) {
@@ -238,12 +238,12 @@ impl Adapter<'_> {
             }
             _ => name.to_owned(),
         };
-        let mut node = Node::unsigned(&name, scope, bits, self.order);
+        let mut node = AdaptedNode::unsigned(&name, scope, bits, self.order);
         (node.field.roles, node.field.bookkeeping) = (vec![role], true);
         node
     }
 
-    fn time(&self, stream: &StreamClass, scope: Scope, role: Role) -> Node {
+    fn time(&self, stream: &StreamClass, scope: Scope, role: Role) -> AdaptedNode {
         let mut node = self.plain(scope, role, 64);
         node.field.clock = stream.clock.map(|clock| self.source.clocks[clock].name.as_str().into());
         node

@@ -12,7 +12,7 @@ mod selectors;
 mod tree;
 mod tsdl;
 
-pub use changes::Change;
+pub use changes::FieldChange;
 
 use changes::{Changes, Lack};
 use ctf_core::{ByteOrder, FieldId, Role};
@@ -30,14 +30,14 @@ pub struct Adapted {
     /// The same as text.
     pub text: String,
     /// For each field of the source.
-    pub passages: Vec<Passage>,
+    pub passages: Vec<FieldMapping>,
     /// How values differ from the source's.
-    pub changes: Vec<Change>,
+    pub changes: Vec<FieldChange>,
 }
 
 /// What became of a field.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Passage {
+pub struct FieldMapping {
     /// The field that stands for it, unless it is left out.
     pub field: Option<FieldId>,
     /// A new field just before that one, which holds its length or the index of its option.
@@ -76,7 +76,7 @@ struct Adapter<'m> {
     labelled: selectors::Labelled,
     changes: Changes,
     paths: Paths,
-    frame: frame::Summary,
+    frame: frame::FrameSummary,
     /// The events' own contexts that become part of their payloads.
     joined_contexts: HashSet<FieldId>,
 }
@@ -95,7 +95,7 @@ impl<'m> Adapter<'m> {
             labelled: selectors::Labelled::default(),
             changes: Changes::new(target.dialect()),
             paths: Paths::default(),
-            frame: frame::Summary::new(original),
+            frame: frame::FrameSummary::new(original),
             joined_contexts: fields::joined_contexts(original, target),
         }
     }
@@ -134,7 +134,7 @@ impl<'m> Adapter<'m> {
         Ok(Adapted { metadata, text, passages, changes })
     }
 
-    fn rebuild(&mut self) -> (Metadata, Vec<Passage>) {
+    fn rebuild(&mut self) -> (Metadata, Vec<FieldMapping>) {
         let mut flat = tree::Flattener::new(self.source.fields.len());
         let packet_header = flat.root(self.packet_header());
         let (mut streams, mut events) = (self.source.streams.clone(), self.source.events.clone());

@@ -2,7 +2,7 @@
 
 use super::changes::Lack;
 use super::fields::ALIGNMENT;
-use super::tree::{Node, NodeKind, plain, unsigned};
+use super::tree::{AdaptedNode, NodeKind, plain, unsigned};
 use super::{Adapter, Target};
 use ctf_core::{ByteOrder, FieldId};
 use ctf_metadata::{Field, Integer, Kind, Layout, Meaning, interchange_exponent_bits};
@@ -89,7 +89,7 @@ fn pieces(field: &Field, bits: u32, order: ByteOrder) -> NodeKind {
     let piece = |low: u32| {
         let width = (bits - low).min(64);
         let kind = Kind::Integer(Integer { base: 16, ..unsigned(width, order) });
-        Box::new(Node::new(&format!("bits_{}_{low}", low + width - 1), field.scope, kind, 1))
+        Box::new(AdaptedNode::new(&format!("bits_{}_{low}", low + width - 1), field.scope, kind, 1))
     };
     let mut pieces: Vec<_> = (0..bits).step_by(64).map(piece).collect();
     if order == ByteOrder::Big {

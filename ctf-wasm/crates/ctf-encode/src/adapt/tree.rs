@@ -1,35 +1,35 @@
 //! Fields as a tree, in which they are easily added and removed, and the way back to a list.
 
-use super::Passage;
+use super::FieldMapping;
 use ctf_core::{ByteOrder, FieldId};
 use ctf_metadata::{Choice, Field, Integer, Kind, Layout, Length, Location, Meaning, Scope};
 
-pub(super) type NodeKind = Kind<Box<Node>, Link>;
+pub(super) type NodeKind = Kind<Box<AdaptedNode>, DependencyLink>;
 
-pub(super) struct Node {
+pub(super) struct AdaptedNode {
     /// All but its kind and its place.
     pub field: Field,
     pub kind: NodeKind,
-    pub origin: Origin,
+    pub origin: NodeOrigin,
 }
 
 /// What a node stands for in the source.
 #[derive(Clone, Copy)]
-pub(super) enum Origin {
+pub(super) enum NodeOrigin {
     New,
     Field(FieldId),
     LeadOf(FieldId),
 }
 
 /// Where a length or a selector is.
-pub(super) enum Link {
+pub(super) enum DependencyLink {
     /// At these fields of the source.
     Source(Location),
     /// In the field just before.
     Lead,
 }
 
-impl Node {
+impl AdaptedNode {
     pub fn new(name: &str, scope: Scope, kind: NodeKind, alignment: u64) -> Self {
         let field = Field {
             name: name.into(),
@@ -46,7 +46,7 @@ impl Node {
             extent: 1,
             declared_at: None,
         };
-        Self { field, kind, origin: Origin::New }
+        Self { field, kind, origin: NodeOrigin::New }
     }
 
     pub fn structure(name: &str, scope: Scope, members: Vec<Self>) -> Self {
@@ -75,24 +75,28 @@ pub(super) fn plain(bits: u32, order: ByteOrder) -> Layout {
 
 pub(super) struct Flattener {
     pub fields: Vec<Field>,
-    pub passages: Vec<Passage>,
+    pub passages: Vec<FieldMapping>,
 }
 
 impl Flattener {
     pub fn new(source_fields: usize) -> Self {
-        Self { fields: Vec::new(), passages: vec![Passage::default(); source_fields] }
+        Self { fields: Vec::new(), passages: vec![FieldMapping::default(); source_fields] }
     }
 
-    pub fn root(&mut self, root: Option<Node>) -> Option<FieldId> {
+    pub fn root(&mut self, root: Option<AdaptedNode>) -> Option<FieldId> {
         root.map(|root| self.add(root, None))
     }
 
-    fn add(&mut self, Node { field, kind, origin }: Node, parent: Option<FieldId>) -> FieldId {
+    fn add(
+        &mut self,
+        AdaptedNode { field, kind, origin }: AdaptedNode,
+        parent: Option<FieldId>,
+    ) -> FieldId {
         let id = FieldId(self.fields.len() as u32);
         match origin {
-            Origin::New => {}
-            Origin::Field(source) => self.passages[source.0 as usize].field = Some(id),
-            Origin::LeadOf(source) => self.passages[source.0 as usize].lead = Some(id),
+            NodeOrigin::New => {}
+            NodeOrigin::Field(source) => self.passages[source.0 as usize].field = Some(id),
+            NodeOrigin::LeadOf(source) => self.passages[source.0 as usize].lead = Some(id),
         }
         let scope = parent.map_or(field.scope, |parent| self.fields[parent.0 as usize].scope);
         self.fields.push(Field { parent, scope, ..field });
@@ -137,11 +141,15 @@ impl Flattener {
         }
     }
 
-    fn choice(&mut self, Choice { field, ranges }: Choice<Box<Node>>, id: FieldId) -> Choice {
+    fn choice(
+        &mut self,
+        Choice { field, ranges }: Choice<Box<AdaptedNode>>,
+        id: FieldId,
+    ) -> Choice {
         Choice { field: self.add(*field, Some(id)), ranges }
     }
 
-    fn length(&mut self, length: Length<Box<Node>, Link>, id: FieldId) -> Length {
+    fn length(&mut self, length: Length<Box<AdaptedNode>, DependencyLink>, id: FieldId) -> Length {
         match length {
             Length::Fixed(length) => Length::Fixed(length),
             Length::Field(link) => Length::Field(self.location(link, id)),
@@ -149,10 +157,12 @@ impl Flattener {
         }
     }
 
-    fn location(&self, link: Link, id: FieldId) -> Location {
+    fn location(&self, link: DependencyLink, id: FieldId) -> Location {
         match link {
-            Link::Lead => Location { targets: vec![FieldId(id.0 - 1)], may_be_absent: false },
-            Link::Source(Location { targets, may_be_absent }) => {
+            DependencyLink::Lead => {
+                Location { targets: vec![FieldId(id.0 - 1)], may_be_absent: false }
+            }
+            DependencyLink::Source(Location { targets, may_be_absent }) => {
                 let moved = targets.iter().filter_map(|its| self.passages[its.0 as usize].field);
                 Location { targets: moved.collect(), may_be_absent }
             }

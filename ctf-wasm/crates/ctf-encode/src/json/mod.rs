@@ -5,7 +5,7 @@ mod read;
 mod scalars;
 mod write;
 
-pub use node::{Mistake, cause_of, suggestion};
+pub use node::{ValueMistake, cause_of, suggestion};
 pub use read::ValueReader;
 pub use write::{write_event, write_head, write_string};
 

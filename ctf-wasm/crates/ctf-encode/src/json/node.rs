@@ -10,7 +10,7 @@ use std::fmt;
 
 /// What is wrong with a value.
 #[derive(Debug)]
-pub struct Mistake<'t> {
+pub struct ValueMistake<'t> {
     /// The value, or else the object that lacks it.
     pub at: &'t str,
     /// From the event or the packet, as in `.payload.samples[2]`.
@@ -18,9 +18,9 @@ pub struct Mistake<'t> {
     pub cause: String,
 }
 
-pub(super) type Checked<'t, T = ()> = Result<T, Mistake<'t>>;
+pub(super) type Checked<'t, T = ()> = Result<T, ValueMistake<'t>>;
 
-impl<'t> Mistake<'t> {
+impl<'t> ValueMistake<'t> {
     pub(super) fn new(at: &'t str, cause: impl Into<String>) -> Self {
         Self { at, path: String::new(), cause: cause.into() }
     }
@@ -64,16 +64,16 @@ pub fn suggestion<'k>(found: &str, known: impl IntoIterator<Item = &'k str>) -> 
 
 fn parse<'t, T: Deserialize<'t>>(text: &'t str, opening: char, wanted: &str) -> Checked<'t, T> {
     if !text.starts_with(opening) {
-        return Err(Mistake::expected(text, wanted));
+        return Err(ValueMistake::expected(text, wanted));
     }
-    serde_json::from_str(text).map_err(|error| Mistake::new(text, cause_of(&error)))
+    serde_json::from_str(text).map_err(|error| ValueMistake::new(text, cause_of(&error)))
 }
 
 #[derive(Deserialize)]
-struct Text<'t>(#[serde(borrow)] Cow<'t, str>);
+struct JsonString<'t>(#[serde(borrow)] Cow<'t, str>);
 
 pub(super) fn string(text: &str) -> Checked<'_, Cow<'_, str>> {
-    parse(text, '"', "a string").map(|Text(string)| string)
+    parse(text, '"', "a string").map(|JsonString(string)| string)
 }
 
 pub(super) fn too_many_values() -> String {
@@ -83,10 +83,10 @@ pub(super) fn too_many_values() -> String {
 /// Its items, if they are at most `room`.
 pub(super) fn array(text: &str, room: usize) -> Checked<'_, Vec<&str>> {
     if !text.starts_with('[') {
-        return Err(Mistake::expected(text, "an array"));
+        return Err(ValueMistake::expected(text, "an array"));
     }
     let items = serde_json::Deserializer::from_str(text).deserialize_seq(Items { room });
-    items.map_err(|error| Mistake::new(text, cause_of(&error)))
+    items.map_err(|error| ValueMistake::new(text, cause_of(&error)))
 }
 
 struct Items {
@@ -114,14 +114,14 @@ impl<'t> Visitor<'t> for Items {
 
 /// The members of an object, which may repeat a key as a structure may repeat a name.
 #[derive(Default)]
-pub(super) struct Object<'t> {
+pub(super) struct JsonMembers<'t> {
     /// One that is taken loses its value.
     members: Vec<(Cow<'t, str>, Option<&'t str>)>,
     next: usize,
     is_sorted: bool,
 }
 
-impl<'t> Object<'t> {
+impl<'t> JsonMembers<'t> {
     pub fn parse(text: &'t str) -> Checked<'t, Self> {
         parse(text, '{', "an object")
     }
@@ -153,17 +153,17 @@ impl<'t> Object<'t> {
             true => "this key is given twice".to_owned(),
             false => format!("the metadata has no such field here{}", suggestion(key, known)),
         };
-        Err(Mistake::new(value, cause).within(format_args!(".{key}")))
+        Err(ValueMistake::new(value, cause).within(format_args!(".{key}")))
     }
 }
 
-impl<'t> Deserialize<'t> for Object<'t> {
+impl<'t> Deserialize<'t> for JsonMembers<'t> {
     fn deserialize<D: Deserializer<'t>>(json: D) -> Result<Self, D::Error> {
         json.deserialize_map(Self::default())
     }
 }
 
-impl<'t> Visitor<'t> for Object<'t> {
+impl<'t> Visitor<'t> for JsonMembers<'t> {
     type Value = Self;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -171,7 +171,7 @@ impl<'t> Visitor<'t> for Object<'t> {
     }
 
     fn visit_map<M: MapAccess<'t>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some((Text(key), value)) = map.next_entry::<_, &RawValue>()? {
+        while let Some((JsonString(key), value)) = map.next_entry::<_, &RawValue>()? {
             if self.members.len() == limits::WRITTEN_VALUES {
                 return Err(Error::custom(too_many_values()));
             }

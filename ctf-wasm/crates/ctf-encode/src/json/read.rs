@@ -1,8 +1,8 @@
 //! From JSON to a tape, putting lengths right on the way.
 
-use super::node::{self, Checked, Mistake, Object};
+use super::node::{self, Checked, JsonMembers, ValueMistake};
 use super::{EVENT_KEYS, HEAD_KEYS, scalars};
-use crate::{Cell, Tape, Value, event_roots};
+use crate::{RawCell, RawValues, StoredValue, event_roots};
 use ctf_core::{FieldId, MAGIC, Role, find_terminator, limits};
 use ctf_metadata::{Choice, Encoding, Kind, Length, Location, Metadata, Printable, Range, Scope};
 use std::collections::HashMap;
@@ -74,15 +74,15 @@ impl ValueReader {
         metadata: &Metadata,
         (packet, [header, context]): (&'t str, [Option<&'t str>; 2]),
         is_roomy: bool,
-        tape: &mut Tape,
+        tape: &mut RawValues,
     ) -> Checked<'t, usize> {
         tape.clear();
-        let mut walk = Walk { metadata, reader: self, head: None, tape, items: 0 };
+        let mut walk = ValueWalk { metadata, reader: self, head: None, tape, items: 0 };
         walk.scope(HEAD_KEYS[0], metadata.packet_header, header, packet)?;
         let id = walk.tape.value_of(metadata, Role::StreamClassId);
         let id = id.unwrap_or(walk.reader.lowest_stream);
         let &stream = walk.reader.streams.get(&id).ok_or_else(|| {
-            Mistake::new(header.unwrap_or(packet), format!("no stream class has the id {id}"))
+            ValueMistake::new(header.unwrap_or(packet), format!("no stream class has the id {id}"))
                 .within(".header")
         })?;
         walk.scope(HEAD_KEYS[1], metadata.streams[stream].packet_context, context, packet)?;
@@ -102,15 +102,15 @@ impl ValueReader {
     pub fn event<'t>(
         &mut self,
         metadata: &Metadata,
-        (stream, head): (usize, &Tape),
+        (stream, head): (usize, &RawValues),
         text: &'t str,
-        tape: &mut Tape,
+        tape: &mut RawValues,
     ) -> Checked<'t, usize> {
         tape.clear();
-        let mut object = Object::parse(text)?;
+        let mut object = JsonMembers::parse(text)?;
         let scopes = EVENT_KEYS.map(|key| object.take(key));
         object.finish(EVENT_KEYS)?;
-        let mut walk = Walk { metadata, reader: self, head: Some(head), tape, items: 0 };
+        let mut walk = ValueWalk { metadata, reader: self, head: Some(head), tape, items: 0 };
         walk.scope(EVENT_KEYS[0], metadata.streams[stream].event_header, scopes[0], text)?;
         let id = walk
             .tape
@@ -118,7 +118,7 @@ impl ValueReader {
             .or(walk.reader.default_ids[stream])
             .unwrap_or(0);
         let &class = walk.reader.classes.get(&(stream, id)).ok_or_else(|| {
-            Mistake::new(scopes[0].unwrap_or(text), format!("no event class has the id {id}"))
+            ValueMistake::new(scopes[0].unwrap_or(text), format!("no event class has the id {id}"))
                 .within(".header")
         })?;
         for index in 1..EVENT_KEYS.len() {
@@ -141,17 +141,17 @@ impl ValueReader {
     }
 }
 
-struct Walk<'a> {
+struct ValueWalk<'a> {
     metadata: &'a Metadata,
     reader: &'a mut ValueReader,
     /// That of the packet, while an event is read.
-    head: Option<&'a Tape>,
-    tape: &'a mut Tape,
+    head: Option<&'a RawValues>,
+    tape: &'a mut RawValues,
     /// Those of all arrays so far.
     items: usize,
 }
 
-impl Walk<'_> {
+impl ValueWalk<'_> {
     fn scope<'t>(
         &mut self,
         key: &str,
@@ -161,38 +161,38 @@ impl Walk<'_> {
     ) -> Checked<'t> {
         let outcome = match (root, text.filter(|&text| text != "null")) {
             (Some(root), text) => self.field(root, text, holder),
-            (None, Some(text)) => Object::parse(text).and_then(|object| object.finish([])),
+            (None, Some(text)) => JsonMembers::parse(text).and_then(|object| object.finish([])),
             (None, None) => Ok(()),
         };
         outcome.map_err(|mistake| mistake.within(format_args!(".{key}")))
     }
 
-    fn push(&mut self, field: FieldId, value: Value, width: u16) {
+    fn push(&mut self, field: FieldId, value: StoredValue, width: u16) {
         self.reader.last_cells[field.0 as usize] = self.tape.cells.len() as u32;
         let is_pinned = !self.metadata[field].roles.is_empty();
-        self.tape.cells.push(Cell { field, width, is_pinned, value });
+        self.tape.cells.push(RawCell { field, width, is_pinned, value });
     }
 
     /// `holder` is blamed if `text` is missing and cannot be done without.
     fn field<'t>(&mut self, id: FieldId, text: Option<&'t str>, holder: &'t str) -> Checked<'t> {
         let kind = &self.metadata[id].kind;
         if self.tape.cells.len() >= limits::WRITTEN_VALUES {
-            return Err(Mistake::new(holder, node::too_many_values()));
+            return Err(ValueMistake::new(holder, node::too_many_values()));
         }
         match (kind, text) {
             (Kind::Null, None | Some("null")) => {}
-            (Kind::Null, Some(text)) => return Err(Mistake::expected(text, "null")),
+            (Kind::Null, Some(text)) => return Err(ValueMistake::expected(text, "null")),
             (Kind::Structure(members), _) => self.members(members, text, holder, false)?,
             (Kind::Union(views), Some(_)) => self.members(views, text, holder, true)?,
             (Kind::Optional { selector, present }, _) => {
                 let (value, at) = (self.selection(selector), text.unwrap_or(holder));
                 match (present.ranges.iter().any(|range| range.contains(&value)), text) {
                     (true, _) => self.option(id, (0, present), text, holder)?,
-                    (false, None | Some("null")) => self.push(id, Value::Absent, 0),
+                    (false, None | Some("null")) => self.push(id, StoredValue::Absent, 0),
                     (false, _) => {
                         let cause =
                             format!("it must be null while {} is {value}", self.name(selector));
-                        return Err(Mistake::new(at, cause));
+                        return Err(ValueMistake::new(at, cause));
                     }
                 }
             }
@@ -201,11 +201,11 @@ impl Walk<'_> {
                 let cause =
                     || format!("it has no option for when {} is {value}", self.name(selector));
                 let index = (self.reader.option(id, value))
-                    .ok_or_else(|| Mistake::new(text.unwrap_or(holder), cause()))?;
+                    .ok_or_else(|| ValueMistake::new(text.unwrap_or(holder), cause()))?;
                 self.option(id, (index, &options[index as usize]), text, holder)?;
             }
             (_, None) => {
-                return self.default(id).ok_or_else(|| Mistake::new(holder, "it is missing"));
+                return self.default(id).ok_or_else(|| ValueMistake::new(holder, "it is missing"));
             }
             (Kind::Integer(class), Some(text)) => {
                 let (value, width) = scalars::integer(text, class, self.tape)?;
@@ -224,7 +224,7 @@ impl Walk<'_> {
                 let items = node::array(text, limits::WRITTEN_VALUES - self.items)?;
                 self.items += items.len();
                 let count = self.fit(length, text, items.len() as u64, "element", false)?;
-                self.push(id, Value::Count(count), 0);
+                self.push(id, StoredValue::Count(count), 0);
                 for (index, item) in items.into_iter().enumerate() {
                     self.field(*element, Some(item), text)
                         .map_err(|its| its.within(format_args!("[{index}]")))?;
@@ -242,7 +242,7 @@ impl Walk<'_> {
         are_views: bool,
     ) -> Checked<'t> {
         let (metadata, holder) = (self.metadata, text.unwrap_or(holder));
-        let mut object = text.map_or(Ok(Object::default()), Object::parse)?;
+        let mut object = text.map_or(Ok(JsonMembers::default()), JsonMembers::parse)?;
         let mut values: Vec<_> =
             members.iter().map(|&id| object.take(&metadata[id].spelling)).collect();
         for (value, &id) in values.iter_mut().zip(members).filter(|(value, _)| value.is_none()) {
@@ -252,7 +252,7 @@ impl Walk<'_> {
         let has_view = are_views && values.iter().any(Option::is_some);
         for (&id, value) in members.iter().zip(values) {
             match value {
-                None if has_view => self.push(id, Value::Absent, 0),
+                None if has_view => self.push(id, StoredValue::Absent, 0),
                 _ => self
                     .field(id, value, holder)
                     .map_err(|its| its.within(format_args!(".{}", metadata[id].spelling)))?,
@@ -268,7 +268,7 @@ impl Walk<'_> {
         text: Option<&'t str>,
         holder: &'t str,
     ) -> Checked<'t> {
-        self.push(id, Value::Choice(index), 0);
+        self.push(id, StoredValue::Choice(index), 0);
         self.field(option.field, text, holder)
     }
 
@@ -277,11 +277,11 @@ impl Walk<'_> {
         let (metadata, field) = (self.metadata, &self.metadata[id]);
         let role = field.roles.first().filter(|_| field.scope < Scope::EventHeader);
         match (role, &field.kind) {
-            (Some(Role::Magic), _) => self.push(id, Value::Unsigned(MAGIC.into()), 0),
+            (Some(Role::Magic), _) => self.push(id, StoredValue::Unsigned(MAGIC.into()), 0),
             (Some(Role::Uuid), _) => self.tape.push_uuid(metadata, id),
-            (Some(_), Kind::Integer(_)) => self.push(id, Value::Unsigned(0), ROOMY_WIDTH),
-            _ if self.reader.is_length[id.0 as usize] => self.push(id, Value::Unsigned(0), 0),
-            _ if field.is_padding() => self.push(id, Value::Unsigned(0), 0),
+            (Some(_), Kind::Integer(_)) => self.push(id, StoredValue::Unsigned(0), ROOMY_WIDTH),
+            _ if self.reader.is_length[id.0 as usize] => self.push(id, StoredValue::Unsigned(0), 0),
+            _ if field.is_padding() => self.push(id, StoredValue::Unsigned(0), 0),
             _ => return None,
         }
         self.tape.cells.last_mut()?.is_pinned = false;
@@ -302,7 +302,7 @@ impl Walk<'_> {
                 let count =
                     self.fit(length, text, bytes.len() as u64, "byte", encoding.is_some())?;
                 if count.saturating_add(self.tape.byte_count()) > limits::EVENT_BYTES {
-                    return Err(Mistake::new(
+                    return Err(ValueMistake::new(
                         text,
                         format!("it is over the limit of {} MiB", limits::EVENT_BYTES >> 20),
                     ));
@@ -312,7 +312,7 @@ impl Walk<'_> {
             None if find_terminator(&bytes, unit).is_some()
                 || !bytes.len().is_multiple_of(unit) =>
             {
-                return Err(Mistake::new(
+                return Err(ValueMistake::new(
                     text,
                     "this string ends at a NUL, so it needs whole characters and no NUL",
                 ));
@@ -339,8 +339,9 @@ impl Walk<'_> {
             &Length::Prefix(prefix) => return self.check_length(prefix, text, count, has),
             Length::Field(location) => match self.find(location) {
                 Some((index, cell)) if !cell.is_pinned && !self.is_in_head(cell.field) => {
-                    let value = Value::Unsigned(self.check_length(cell.field, text, count, has)?);
-                    self.tape.cells[index] = Cell { value, is_pinned: true, ..cell };
+                    let value =
+                        StoredValue::Unsigned(self.check_length(cell.field, text, count, has)?);
+                    self.tape.cells[index] = RawCell { value, is_pinned: true, ..cell };
                     return Ok(count);
                 }
                 found => (found.map_or(0, |(_, cell)| cell.value.word()), Some(location)),
@@ -357,7 +358,7 @@ impl Walk<'_> {
                 self.name(location)
             ),
         };
-        Err(Mistake::new(text, cause))
+        Err(ValueMistake::new(text, cause))
     }
 
     fn check_length<'t>(
@@ -371,7 +372,7 @@ impl Walk<'_> {
         let room =
             integer.and_then(|its| Some(its.layout?.bits - u32::from(its.signed))).unwrap_or(64);
         match count.checked_shr(room) {
-            Some(1..) => Err(Mistake::new(
+            Some(1..) => Err(ValueMistake::new(
                 text,
                 format!("{}, and its length can say at most {}", has(), (1_u64 << room) - 1),
             )),
@@ -384,7 +385,7 @@ impl Walk<'_> {
     }
 
     /// The cell that gives a length or a selection, and its index. Without one, the value is zero.
-    fn find(&self, location: &Location) -> Option<(usize, Cell)> {
+    fn find(&self, location: &Location) -> Option<(usize, RawCell)> {
         let last = |field: FieldId| {
             let tape = self.head.filter(|_| self.is_in_head(field)).unwrap_or(self.tape);
             let index = self.reader.last_cells[field.0 as usize] as usize;
@@ -404,7 +405,7 @@ impl Walk<'_> {
             self.tape.cells[index].is_pinned = true;
         }
         match cell.value {
-            Value::Signed(value) => value.into(),
+            StoredValue::Signed(value) => value.into(),
             other => other.word().into(),
         }
     }

@@ -1,9 +1,9 @@
 //! Reading numbers, strings and blobs, and checking that they fit.
 
-use super::node::{self, Checked, Mistake, Object, brief, suggestion};
+use super::node::{self, Checked, JsonMembers, ValueMistake, brief, suggestion};
 use super::{EXPONENT, MANTISSA, PADDED};
 use crate::float::from_double;
-use crate::{Tape, Value};
+use crate::{RawValues, StoredValue};
 use ctf_core::{ByteOrder, limits};
 use ctf_metadata::{Encoding, Integer, Meaning};
 use num_bigint::BigInt;
@@ -15,17 +15,17 @@ const SUGGESTED_LABELS: usize = 1000;
 pub(super) fn integer<'t>(
     text: &'t str,
     class: &Integer,
-    tape: &mut Tape,
-) -> Checked<'t, (Value, u16)> {
+    tape: &mut RawValues,
+) -> Checked<'t, (StoredValue, u16)> {
     let bits = class.layout.map_or(limits::NUMBER_BITS / 7 * 7, |layout| layout.bits);
     let value = match (text, &class.meaning) {
-        ("true" | "false", Meaning::Boolean) => Value::Unsigned((text == "true").into()),
+        ("true" | "false", Meaning::Boolean) => StoredValue::Unsigned((text == "true").into()),
         (_, Meaning::Enumeration(mappings)) if text.starts_with('"') => {
             let label = node::string(text)?;
             let range = mappings.named(&label).and_then(|its| its.ranges.first());
             let labels = mappings.all().iter().take(SUGGESTED_LABELS).map(|its| &*its.label);
             let cause = || format!("there is no such label{}", suggestion(&label, labels));
-            let range = range.ok_or_else(|| Mistake::new(text, cause()))?;
+            let range = range.ok_or_else(|| ValueMistake::new(text, cause()))?;
             in_range(text, (*range.start()).into(), bits, class.signed)
                 .map(|its| tape.keep_integer(its))?
         }
@@ -36,7 +36,7 @@ pub(super) fn integer<'t>(
         }
         _ => match (text.parse::<u64>(), bits - u32::from(class.signed)) {
             (Ok(value), room) if value.checked_shr(room).unwrap_or(0) == 0 => {
-                Value::Unsigned(value)
+                StoredValue::Unsigned(value)
             }
             _ => tape.keep_integer(whole(text, bits, class.signed)?),
         },
@@ -49,7 +49,7 @@ fn whole(text: &str, bits: u32, is_signed: bool) -> Checked<'_, BigInt> {
     let text = text.strip_suffix(".0").unwrap_or(text);
     let digits = text.strip_prefix('-').unwrap_or(text);
     if !digits.bytes().all(|digit| digit.is_ascii_digit()) {
-        return Err(Mistake::expected(text, "an integer"));
+        return Err(ValueMistake::expected(text, "an integer"));
     }
     // Parsing takes quadratic time, and more digits than bits cannot fit.
     let number =
@@ -70,18 +70,21 @@ pub(super) fn in_range(
     }
     let kind = if is_signed { "a signed" } else { "an unsigned" };
     let range = if bits <= 64 { format!(" ({lowest} to {highest})") } else { String::new() };
-    Err(Mistake::new(
+    Err(ValueMistake::new(
         text,
         format!("{} does not fit {kind} integer of {bits} bits{range}", brief(text)),
     ))
 }
 
 fn pair<'t>(text: &'t str, keys: [&str; 2]) -> Checked<'t, [&'t str; 2]> {
-    let mut object = Object::parse(text)?;
+    let mut object = JsonMembers::parse(text)?;
     let values = keys.map(|key| object.take(key));
     object.finish(keys)?;
     let [Some(first), Some(second)] = values else {
-        return Err(Mistake::new(text, format!("it needs both `{}` and `{}`", keys[0], keys[1])));
+        return Err(ValueMistake::new(
+            text,
+            format!("it needs both `{}` and `{}`", keys[0], keys[1]),
+        ));
     };
     Ok([first, second])
 }
@@ -106,11 +109,11 @@ pub(super) fn float(text: &str, bits: u32, exponent_bits: u8) -> Checked<'_, Big
         _ => text.parse(),
     };
     let double = double
-        .map_err(|_| Mistake::expected(text, "a number, or its `mantissa` and `exponent`"))?;
+        .map_err(|_| ValueMistake::expected(text, "a number, or its `mantissa` and `exponent`"))?;
     let raw = from_double(double, bits, exponent_bits)
         .filter(|_| double.is_finite() || text.starts_with('"'));
     raw.ok_or_else(|| {
-        Mistake::new(text, format!("{} does not fit a float of {bits} bits", brief(text)))
+        ValueMistake::new(text, format!("{} does not fit a float of {bits} bits", brief(text)))
     })
 }
 
@@ -129,7 +132,7 @@ pub(super) fn bytes<'t>(text: &'t str, encoding: Option<Encoding>) -> Checked<'t
         };
         return items
             .map(|(index, item)| {
-                byte(item).map_err(|its: Mistake<'t>| its.within(format_args!("[{index}]")))
+                byte(item).map_err(|its: ValueMistake<'t>| its.within(format_args!("[{index}]")))
             })
             .collect();
     }
@@ -155,7 +158,7 @@ pub(super) fn bytes<'t>(text: &'t str, encoding: Option<Encoding>) -> Checked<'t
                 .map(|pair| Some((digit(&pair[0])? << 4 | digit(pair.get(1)?)?) as u8));
             let bytes: Option<_> = bytes.collect();
             bytes.ok_or_else(|| {
-                Mistake::new(text, "a blob needs two hexadecimal digits for each byte")
+                ValueMistake::new(text, "a blob needs two hexadecimal digits for each byte")
             })?
         }
     })

@@ -1,14 +1,14 @@
 //! From a tape to JSON.
 
 use super::{EVENT_KEYS, EXPONENT, HEAD_KEYS, MANTISSA, PADDED};
-use crate::{Cell, Cells, Tape, Value, event_roots, head_roots};
+use crate::{RawCell, RawCursor, RawValues, StoredValue, event_roots, head_roots};
 use ctf_core::{ByteOrder, FieldId};
 use ctf_metadata::{Encoding, Integer, Kind, Length, Metadata};
 use num_bigint::BigInt;
 
 /// An event, as an object on one line.
-pub fn write_event(metadata: &Metadata, class: usize, values: &Tape, out: &mut Vec<u8>) {
-    let mut writer = Writer { metadata, cells: values.read(), out };
+pub fn write_event(metadata: &Metadata, class: usize, values: &RawValues, out: &mut Vec<u8>) {
+    let mut writer = ValueWriter { metadata, cells: values.read(), out };
     let scopes = EVENT_KEYS.into_iter().zip(event_roots(metadata, class));
     writer.object(scopes.filter_map(|(key, root)| Some((key, root?))));
 }
@@ -17,11 +17,11 @@ pub fn write_event(metadata: &Metadata, class: usize, values: &Tape, out: &mut V
 pub fn write_head(
     metadata: &Metadata,
     stream: usize,
-    values: &Tape,
+    values: &RawValues,
     indent: &str,
     out: &mut Vec<u8>,
 ) {
-    let mut writer = Writer { metadata, cells: values.read(), out };
+    let mut writer = ValueWriter { metadata, cells: values.read(), out };
     for (key, root) in HEAD_KEYS.into_iter().zip(head_roots(metadata, stream)) {
         if let Some(root) = root {
             writer.text(indent);
@@ -53,13 +53,13 @@ pub fn write_string(text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
-struct Writer<'a> {
+struct ValueWriter<'a> {
     metadata: &'a Metadata,
-    cells: Cells<'a>,
+    cells: RawCursor<'a>,
     out: &'a mut Vec<u8>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> ValueWriter<'a> {
     fn text(&mut self, text: &str) {
         self.out.extend_from_slice(text.as_bytes());
     }
@@ -110,7 +110,7 @@ impl<'a> Writer<'a> {
                     Some(text) if is_padded => write_string(text.trim_end_matches('\0'), self.out),
                     Some(text) => write_string(&text, self.out),
                     None => self.list(bytes.len() as u64, |its, index| {
-                        its.number(Value::Unsigned(bytes[index].into()))
+                        its.number(StoredValue::Unsigned(bytes[index].into()))
                     }),
                 }
             }
@@ -123,18 +123,18 @@ impl<'a> Writer<'a> {
             (Kind::Array { element, .. }, count) => {
                 self.list(count.word(), |its, _| its.field(*element))
             }
-            (Kind::Optional { present, .. }, Value::Choice(_)) => self.field(present.field),
-            (Kind::Variant { options, .. }, Value::Choice(index)) => {
+            (Kind::Optional { present, .. }, StoredValue::Choice(_)) => self.field(present.field),
+            (Kind::Variant { options, .. }, StoredValue::Choice(index)) => {
                 self.field(options[index as usize].field)
             }
             _ => self.text("null"),
         }
     }
 
-    fn number(&mut self, value: Value) {
+    fn number(&mut self, value: StoredValue) {
         match value {
-            Value::Signed(value) => self.text(itoa::Buffer::new().format(value)),
-            Value::Wide(_) => self.text(&self.cells.tape.integer(value).to_string()),
+            StoredValue::Signed(value) => self.text(itoa::Buffer::new().format(value)),
+            StoredValue::Wide(_) => self.text(&self.cells.tape.integer(value).to_string()),
             other => self.text(itoa::Buffer::new().format(other.word())),
         }
     }
@@ -148,28 +148,28 @@ impl<'a> Writer<'a> {
         self.text("}");
     }
 
-    fn integer(&mut self, integer: &Integer, Cell { value, width, .. }: Cell) {
+    fn integer(&mut self, integer: &Integer, RawCell { value, width, .. }: RawCell) {
         match value {
             _ if integer.layout.is_none()
                 && width > self.cells.tape.shortest_width(value, integer.signed) =>
             {
                 self.pair(PADDED, |its, index| {
-                    its.number([value, Value::Unsigned(width.into())][index])
+                    its.number([value, StoredValue::Unsigned(width.into())][index])
                 });
             }
-            Value::Unsigned(bit @ ..=1) if integer.is_boolean() => {
+            StoredValue::Unsigned(bit @ ..=1) if integer.is_boolean() => {
                 self.text(["false", "true"][bit as usize])
             }
             _ => self.number(value),
         }
     }
 
-    fn float(&mut self, raw: Value, fraction_bits: u32) {
+    fn float(&mut self, raw: StoredValue, fraction_bits: u32) {
         match raw {
-            Value::Unsigned(raw) if fraction_bits < 64 => {
+            StoredValue::Unsigned(raw) if fraction_bits < 64 => {
                 let parts = [raw & ((1 << fraction_bits) - 1), raw >> fraction_bits];
                 self.pair([MANTISSA, EXPONENT], |its, index| {
-                    its.number(Value::Unsigned(parts[index]))
+                    its.number(StoredValue::Unsigned(parts[index]))
                 });
             }
             _ => {

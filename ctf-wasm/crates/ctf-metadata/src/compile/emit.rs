@@ -1,7 +1,7 @@
 //! The instructions for each class of field.
 
 use super::Compiler;
-use crate::known::Known;
+use crate::known::KnownAlignment;
 use crate::{Choice, Kind, Layout, Length, Location, Meaning};
 use ctf_core::program::{self, Case, Field, Op, Rows, Save, Scalar, Stride, Target};
 use ctf_core::{ByteOrder, FieldId};
@@ -145,7 +145,7 @@ impl Compiler<'_> {
             self.skip(if room < bits.into() { room } else { 0 });
         } else {
             self.push(Op::FitUnit { origin: origin.slot, unit, bits });
-            self.known = Known::NOTHING;
+            self.known = KnownAlignment::NOTHING;
         }
     }
 
@@ -202,7 +202,7 @@ impl Compiler<'_> {
         may_have_stride: bool,
     ) -> Option<Stride> {
         let (counter, start) = (self.slots.take(4), self.push(Op::End));
-        self.known = Known::NOTHING;
+        self.known = KnownAlignment::NOTHING;
         self.field(element);
         let last = self.push(Op::Next { counter, first: start + 1, id });
         let has_roles =

@@ -6,12 +6,12 @@ mod runs;
 mod shortcuts;
 mod slots;
 
-use crate::known::Known;
+use crate::known::KnownAlignment;
 use crate::{Metadata, Scope};
 use ctf_core::program::{Align, Body, Case, Entry, Field, Hop, Leg, Op, Rows, Save, Stream};
 use ctf_core::{FieldId, Program, Role};
-use runs::Run;
-use slots::Slots;
+use runs::FixedRun;
+use slots::SlotAllocator;
 
 /// Whether to compile for speed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,9 +53,9 @@ impl Compiled {
             metadata,
             fused: fusion == Fusion::On,
             code,
-            slots: Slots::new(metadata),
-            run: Run::default(),
-            known: Known::PACKET_START,
+            slots: SlotAllocator::new(metadata),
+            run: FixedRun::default(),
+            known: KnownAlignment::PACKET_START,
         };
         compiler.trace();
         Self { slots: compiler.slots.most(), ..compiler.code }
@@ -86,11 +86,11 @@ struct Compiler<'m> {
     metadata: &'m Metadata,
     fused: bool,
     code: Compiled,
-    slots: Slots<'m>,
+    slots: SlotAllocator<'m>,
     /// The run that fields are joining.
-    run: Run,
+    run: FixedRun,
     /// What is known of the position after that run.
-    known: Known,
+    known: KnownAlignment,
 }
 
 impl Compiler<'_> {
@@ -114,7 +114,7 @@ impl Compiler<'_> {
         let metadata = self.metadata;
         let stream = &metadata.streams[index];
         let packet_context = self.stretch(&[stream.packet_context]);
-        self.known = Known::NOTHING;
+        self.known = KnownAlignment::NOTHING;
         let event_header = self.stretch(&[stream.event_header]);
         let after_header = self.known;
         let quick = self.code.quick_header(event_header).filter(|_| self.fused);

@@ -1,7 +1,7 @@
 //! Fusing fields into runs, by tracking what is known of the position.
 
 use super::Compiler;
-use crate::known::Known;
+use crate::known::KnownAlignment;
 use ctf_core::program::{Align, Field, Kind, Op, Rows, Save, Scalar, Target};
 use ctf_core::{ByteOrder, FieldId};
 
@@ -10,7 +10,7 @@ const LONGEST_RUN: u64 = 1 << 30;
 
 /// The run being built. Its fields and saves are the last rows of their tables.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Run {
+pub(super) struct FixedRun {
     align: Align,
     pub bits: u64,
     first_field: u32,
@@ -22,7 +22,7 @@ impl Compiler<'_> {
     pub(super) fn align(&mut self, alignment: u64) {
         if !self.fused {
             self.close_run();
-            self.known = Known::NOTHING;
+            self.known = KnownAlignment::NOTHING;
         }
         if let (least, most) = self.known.padding(alignment)
             && least == most
@@ -33,7 +33,7 @@ impl Compiler<'_> {
             self.close_run();
         }
         self.run.align = Align(alignment as u32 - 1);
-        self.known = Known::multiple_of(alignment);
+        self.known = KnownAlignment::multiple_of(alignment);
     }
 
     /// Adds up to `ALIGNMENT_BITS` to the run.
@@ -70,7 +70,7 @@ impl Compiler<'_> {
 
     pub(super) fn close_run(&mut self) {
         if self.run_has_content() || self.run.align != Align::NONE {
-            let (Run { align, bits, .. }, (fields, saves)) = (self.run, self.run_rows());
+            let (FixedRun { align, bits, .. }, (fields, saves)) = (self.run, self.run_rows());
             self.code.ops.push(Op::Run { align, bits: bits as u32, fields, saves });
         }
         self.start_run();
@@ -80,7 +80,7 @@ impl Compiler<'_> {
     pub(super) fn start_run(&mut self) {
         let (first_field, first_save) =
             (self.code.fields.len() as u32, self.code.saves.len() as u32);
-        self.run = Run { first_field, first_save, ..Run::default() };
+        self.run = FixedRun { first_field, first_save, ..FixedRun::default() };
     }
 
     /// The fields and saves added since the run started.

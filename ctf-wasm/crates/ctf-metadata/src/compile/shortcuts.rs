@@ -39,7 +39,7 @@ fn with_picks(header: QuickHeader) -> QuickHeader {
 }
 
 /// A run whose only roles are an id and a timestamp.
-struct Part {
+struct HeaderRun {
     align: Align,
     bits: u32,
     fields: Rows,
@@ -91,7 +91,7 @@ impl Compiled {
         let (lead_bits, lead_fields, tail) = match tail {
             Some(tail) if lead.timestamp == ABSENT => (lead.bits, lead.fields, tail),
             Some(_) => return None,
-            None => (0, Rows::default(), Part { align: Align::NONE, ..lead }),
+            None => (0, Rows::default(), HeaderRun { align: Align::NONE, ..lead }),
         };
         let (id, timestamp) = (lead.id, tail.timestamp);
         let order = if id == ABSENT { timestamp.order } else { id.order };
@@ -113,7 +113,7 @@ impl Compiled {
     }
 
     /// Among the options that end the header with one run and no new id, that of the most ids.
-    fn compact_form(&self, cases: Rows) -> Option<(Part, Case)> {
+    fn compact_form(&self, cases: Rows) -> Option<(HeaderRun, Case)> {
         let form = |case: &Case| match self.ops[case.first as usize..] {
             [run, Op::Leave { exit, .. }, ..] if self.ops[exit as usize] == Op::End => {
                 self.part(Some(run)).filter(|part| part.id == ABSENT).map(|part| (part, *case))
@@ -123,8 +123,8 @@ impl Compiled {
         cases.of(&self.cases).iter().filter_map(form).max_by_key(|(_, case)| case.high - case.low)
     }
 
-    fn part(&self, op: Option<Op>) -> Option<Part> {
-        let mut part = Part {
+    fn part(&self, op: Option<Op>) -> Option<HeaderRun> {
+        let mut part = HeaderRun {
             align: Align::NONE,
             bits: 0,
             fields: Rows::default(),
@@ -144,6 +144,6 @@ impl Compiled {
                 return None;
             }
         }
-        Some(Part { align, bits, fields, ..part })
+        Some(HeaderRun { align, bits, fields, ..part })
     }
 }

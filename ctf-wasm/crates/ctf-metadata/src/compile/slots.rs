@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 /// Fields of the scopes that event classes share keep their slots. The rest are reused by each
 /// stretch of instructions, so the number needed does not grow with the number of classes.
-pub(super) struct Slots<'m> {
+pub(super) struct SlotAllocator<'m> {
     metadata: &'m Metadata,
     /// The slot for some fields, and whether it is in `cleared`.
     by_targets: HashMap<&'m [FieldId], (u32, bool)>,
@@ -19,7 +19,7 @@ pub(super) struct Slots<'m> {
     most: u32,
 }
 
-impl<'m> Slots<'m> {
+impl<'m> SlotAllocator<'m> {
     pub fn new(metadata: &'m Metadata) -> Self {
         let (by_targets, written, cleared) = Default::default();
         let mut slots =

@@ -1,18 +1,22 @@
 //! Field classes, and those among them that hold others.
 
 use super::properties::{alignment, finish, location, ranges};
-use super::scalars::{self, Extent};
-use super::{Reader, roles};
+use super::scalars::{self, LengthKind};
+use super::{Ctf2Reader, roles};
 use crate::diagnostic::{At, Outcome, Report};
-use crate::json::{Node, Object, each};
+use crate::json::{JsonNode, JsonObject, each};
 use crate::lower::{Declared, Member, Root, Type, check_unique};
 use crate::{Annotations, Choice, Kind, Meaning};
 use std::rc::Rc;
 use std::sync::Arc;
 
-impl Reader<'_> {
+impl Ctf2Reader<'_> {
     /// The class of a scope.
-    pub(super) fn root(&mut self, object: &mut Object<'_, '_>, key: &'static str) -> Outcome<Root> {
+    pub(super) fn root(
+        &mut self,
+        object: &mut JsonObject<'_, '_>,
+        key: &'static str,
+    ) -> Outcome<Root> {
         object.optional(key, |node| {
             let class = self.class(node)?;
             if !matches!(class.kind, Kind::Structure(_)) {
@@ -24,14 +28,14 @@ impl Reader<'_> {
 
     pub(super) fn class_in(
         &mut self,
-        object: &mut Object<'_, '_>,
+        object: &mut JsonObject<'_, '_>,
         key: &'static str,
     ) -> Outcome<Rc<Type>> {
         let node = object.required(key, self.lowering.report)?;
         self.class(node)
     }
 
-    fn class(&mut self, node: &Node<'_>) -> Outcome<Rc<Type>> {
+    fn class(&mut self, node: &JsonNode<'_>) -> Outcome<Rc<Type>> {
         let report = &mut *self.lowering.report;
         if let Some(name) = node.as_str() {
             return self.aliases.get(name, node.at(), report);
@@ -59,7 +63,7 @@ impl Reader<'_> {
         Ok(Rc::new(class))
     }
 
-    fn declare(&mut self, name: &str, object: &mut Object<'_, '_>) -> Option<Declared> {
+    fn declare(&mut self, name: &str, object: &mut JsonObject<'_, '_>) -> Option<Declared> {
         let report = &mut *self.lowering.report;
         let blob = |length| (Kind::Blob(length), 8);
         Some(match name {
@@ -72,20 +76,20 @@ impl Reader<'_> {
             "variable-length-signed-integer" => scalars::integer((false, true), object, report),
             "fixed-length-floating-point-number" => scalars::float(object, report),
             "null-terminated-string" => scalars::string(None, object, report),
-            "static-length-string" => scalars::string(Some(Extent::Static), object, report),
-            "dynamic-length-string" => scalars::string(Some(Extent::Dynamic), object, report),
-            "static-length-blob" => scalars::length(Extent::Static, object, report).map(blob),
-            "dynamic-length-blob" => scalars::length(Extent::Dynamic, object, report).map(blob),
+            "static-length-string" => scalars::string(Some(LengthKind::Static), object, report),
+            "dynamic-length-string" => scalars::string(Some(LengthKind::Dynamic), object, report),
+            "static-length-blob" => scalars::length(LengthKind::Static, object, report).map(blob),
+            "dynamic-length-blob" => scalars::length(LengthKind::Dynamic, object, report).map(blob),
             "structure" => self.structure(object),
-            "static-length-array" => self.array(Extent::Static, object),
-            "dynamic-length-array" => self.array(Extent::Dynamic, object),
+            "static-length-array" => self.array(LengthKind::Static, object),
+            "dynamic-length-array" => self.array(LengthKind::Dynamic, object),
             "optional" => self.optional(object),
             "variant" => self.variant(object),
             _ => return None,
         })
     }
 
-    fn structure(&mut self, object: &mut Object<'_, '_>) -> Declared {
+    fn structure(&mut self, object: &mut JsonObject<'_, '_>) -> Declared {
         let report = &mut *self.lowering.report;
         let alignment = alignment(object, "minimum-alignment", report);
         let nodes = object.optional("member-classes", |node| node.array(report))?;
@@ -99,20 +103,20 @@ impl Reader<'_> {
         Ok((Kind::Structure(members), alignment?))
     }
 
-    fn member(&mut self, name: Outcome<&str>, mut object: Object<'_, '_>) -> Outcome<Member> {
+    fn member(&mut self, name: Outcome<&str>, mut object: JsonObject<'_, '_>) -> Outcome<Member> {
         let (class, at) = (self.class_in(&mut object, "field-class"), object.at);
         let attributes = finish(object, self.lowering.report)?.map(Arc::from);
         Ok(Member { attributes, ..Member::new(name?, class?, at) })
     }
 
-    fn array(&mut self, extent: Extent, object: &mut Object<'_, '_>) -> Declared {
+    fn array(&mut self, extent: LengthKind, object: &mut JsonObject<'_, '_>) -> Declared {
         let length = scalars::length(extent, object, self.lowering.report);
         let alignment = alignment(object, "minimum-alignment", self.lowering.report);
         let element = Member::unnamed(self.class_in(object, "element-field-class")?);
         Ok((Kind::Array { length: length?, element }, alignment?))
     }
 
-    fn optional(&mut self, object: &mut Object<'_, '_>) -> Declared {
+    fn optional(&mut self, object: &mut JsonObject<'_, '_>) -> Declared {
         let report = &mut *self.lowering.report;
         let selector = location(object, "selector-field-location", report);
         let ranges = object.optional("selector-field-ranges", |node| ranges(node, report));
@@ -121,7 +125,7 @@ impl Reader<'_> {
         Ok((Kind::Optional { selector: selector?, present }, 1))
     }
 
-    fn variant(&mut self, object: &mut Object<'_, '_>) -> Declared {
+    fn variant(&mut self, object: &mut JsonObject<'_, '_>) -> Declared {
         let report = &mut *self.lowering.report;
         let selector = location(object, "selector-field-location", report);
         let options = each(object.required("options", report)?.array(report)?, |node| {

@@ -2,13 +2,13 @@
 
 use super::properties::{finish, identity, unsigned};
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Object};
+use crate::json::{JsonNode, JsonObject};
 use crate::lower::{checked_frequency, checked_offset};
 use crate::{Annotations, ClockClass};
 
 pub(super) fn read(
     id: &str,
-    mut object: Object<'_, '_>,
+    mut object: JsonObject<'_, '_>,
     report: &mut Report,
 ) -> Outcome<ClockClass> {
     let identity = identity(&mut object, report);
@@ -38,10 +38,10 @@ pub(super) fn read(
 }
 
 /// Seconds and cycles.
-fn offset(node: &Node<'_>, highest: u64, report: &mut Report) -> Outcome<[i128; 2]> {
+fn offset(node: &JsonNode<'_>, highest: u64, report: &mut Report) -> Outcome<[i128; 2]> {
     let mut object = node.object(report)?;
     let [seconds, cycles] = ["seconds", "cycles"].map(|key| {
-        let read = |node: &Node<'_>| checked_offset(node.integer(report)?, node.at(), report);
+        let read = |node: &JsonNode<'_>| checked_offset(node.integer(report)?, node.at(), report);
         object.optional(key, read).map(Option::unwrap_or_default)
     });
     object.finish(report);
@@ -51,7 +51,7 @@ fn offset(node: &Node<'_>, highest: u64, report: &mut Report) -> Outcome<[i128; 
     Ok([seconds?, cycles?])
 }
 
-fn origin(node: &Node<'_>, report: &mut Report) -> Outcome<(String, Annotations)> {
+fn origin(node: &JsonNode<'_>, report: &mut Report) -> Outcome<(String, Annotations)> {
     if node.as_str().is_some() {
         node.one_of(&[(ClockClass::UNIX_EPOCH, ())], report)?;
         return Ok((ClockClass::UNIX_EPOCH.into(), Annotations::default()));

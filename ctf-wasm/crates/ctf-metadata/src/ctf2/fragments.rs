@@ -1,9 +1,9 @@
 //! Each kind of fragment, and their order.
 
 use super::properties::{finish, id, identity};
-use super::{Reader, clocks, lttng, roles};
+use super::{Ctf2Reader, clocks, lttng, roles};
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Object, Repeats, each};
+use crate::json::{JsonNode, JsonObject, Repeats, each};
 use crate::{Annotations, ClockClass, EventClass, Setting, Uuid};
 use ctf_core::Role;
 
@@ -26,9 +26,9 @@ const FRAGMENTS: [(&str, Fragment); 6] = [
     ("event-record-class", Fragment::Event),
 ];
 
-impl Reader<'_> {
+impl Ctf2Reader<'_> {
     /// Fails if no stream can be read.
-    pub(super) fn fragments(&mut self, fragments: &[Outcome<Node<'_>>]) -> Outcome<()> {
+    pub(super) fn fragments(&mut self, fragments: &[Outcome<JsonNode<'_>>]) -> Outcome<()> {
         if fragments.is_empty() {
             return Err(self.lowering.report.error(None, "the metadata has no fragments"));
         }
@@ -72,7 +72,7 @@ impl Reader<'_> {
         outcome
     }
 
-    fn preamble(&mut self, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn preamble(&mut self, mut object: JsonObject<'_, '_>) -> Outcome<()> {
         let report = &mut *self.lowering.report;
         let version = object.required("version", report).and_then(|node| match node.text {
             "2" => Ok(()),
@@ -82,7 +82,7 @@ impl Reader<'_> {
         finish(object, report).and(version)
     }
 
-    fn alias(&mut self, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn alias(&mut self, mut object: JsonObject<'_, '_>) -> Outcome<()> {
         let class = self.class_in(&mut object, "field-class");
         let (report, at) = (&mut *self.lowering.report, object.at);
         let name = object.required("name", report).and_then(|name| name.string(report));
@@ -91,7 +91,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn trace(&mut self, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn trace(&mut self, mut object: JsonObject<'_, '_>) -> Outcome<()> {
         let header = self.root(&mut object, "packet-header-field-class");
         let report = &mut *self.lowering.report;
         if std::mem::replace(&mut self.has_trace_class, true) {
@@ -101,7 +101,7 @@ impl Reader<'_> {
             report.violation(object.at, "the trace class must precede the data stream classes");
         }
         let (metadata, identity) = (&mut self.lowering.metadata, identity(&mut object, report));
-        let environment = object.descriptive("environment", report, Node::object);
+        let environment = object.descriptive("environment", report, JsonNode::object);
         for (name, node) in environment.map_or(Vec::new(), |object| object.entries(report)) {
             let text = node.as_str().map(|text| Setting::Text(text.into()));
             let setting = text
@@ -112,7 +112,7 @@ impl Reader<'_> {
         self.lowering.packet_header(header?)
     }
 
-    fn clock(&mut self, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn clock(&mut self, mut object: JsonObject<'_, '_>) -> Outcome<()> {
         let (report, at) = (&mut *self.lowering.report, object.at);
         let id = object.required("id", report).and_then(|id| id.string(report));
         let (clock, id) = (clocks::read(id.unwrap_or_default(), object, report), id?);
@@ -134,7 +134,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn stream(&mut self, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn stream(&mut self, mut object: JsonObject<'_, '_>) -> Outcome<()> {
         self.has_stream_class = true;
         let [context, header, common] = [
             "packet-context-field-class",
@@ -176,7 +176,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn event(&mut self, node: &Node<'_>, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn event(&mut self, node: &JsonNode<'_>, mut object: JsonObject<'_, '_>) -> Outcome<()> {
         let [context, payload] = ["specific-context-field-class", "payload-field-class"]
             .map(|key| self.root(&mut object, key));
         let (report, at) = (&mut *self.lowering.report, object.at);
@@ -196,7 +196,7 @@ impl Reader<'_> {
     }
 }
 
-fn uuid(node: &Node<'_>, report: &mut Report) -> Outcome<Uuid> {
+fn uuid(node: &JsonNode<'_>, report: &mut Report) -> Outcome<Uuid> {
     let bytes = each(node.array(report)?, |byte| {
         Ok(byte.within(byte.integer(report)?, 0..=255, report)? as u8)
     })?;

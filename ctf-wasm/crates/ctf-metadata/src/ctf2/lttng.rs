@@ -1,6 +1,6 @@
 //! The attributes in which LTTng keeps what CTF 1.8 has as an event's `loglevel` and `model.emf.uri`.
 
-use crate::json::Node;
+use crate::json::JsonNode;
 
 pub(super) const NAMESPACE: &str = "lttng.org,2009";
 /// Babeltrace writes the same attributes under its own name.
@@ -28,17 +28,17 @@ pub(super) const LOG_LEVELS: [&str; 15] = [
 ];
 
 /// Attributes are free in form, so one that has another is no mistake.
-pub(super) fn log_level(class: &Node<'_>) -> Option<i64> {
+pub(super) fn log_level(class: &JsonNode<'_>) -> Option<i64> {
     let node = attribute(class, LOG_LEVEL)?;
     let named = (0..).zip(LOG_LEVELS).find(|(_, name)| node.as_str() == Some(name));
     named.map(|(level, _)| level).or_else(|| node.text.parse().ok())
 }
 
-pub(super) fn model_uri(class: &Node<'_>) -> Option<String> {
+pub(super) fn model_uri(class: &JsonNode<'_>) -> Option<String> {
     attribute(class, MODEL_URI)?.as_str().map(str::to_owned)
 }
 
-fn attribute<'n, 't>(class: &'n Node<'t>, name: &str) -> Option<&'n Node<'t>> {
+fn attribute<'n, 't>(class: &'n JsonNode<'t>, name: &str) -> Option<&'n JsonNode<'t>> {
     let attributes = class.member("attributes")?;
     [NAMESPACE, BABELTRACE_NAMESPACE].iter().find_map(|its| attributes.member(its)?.member(name))
 }

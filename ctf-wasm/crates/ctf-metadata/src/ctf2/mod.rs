@@ -13,14 +13,14 @@ pub use roles::has_name;
 pub use write::to_ctf2;
 
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Parser, RECORD_SEPARATOR, Value};
+use crate::json::{JsonNode, JsonValue, Parser, RECORD_SEPARATOR};
 use crate::lower::{Aliases, Lowering};
-use crate::source::Source;
+use crate::source::MetadataText;
 use crate::{Dialect, Metadata};
 use ctf_core::limits;
 use foldhash::HashMap;
 
-struct Reader<'r> {
+struct Ctf2Reader<'r> {
     lowering: Lowering<'r>,
     aliases: Aliases,
     /// The index of each clock class by its id, unless it has an error.
@@ -33,9 +33,9 @@ struct Reader<'r> {
     has_stream_class: bool,
 }
 
-pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
+pub(crate) fn read(source: &MetadataText, report: &mut Report) -> Outcome<Metadata> {
     let fragments = split(&source.text, report)?;
-    let mut reader = Reader {
+    let mut reader = Ctf2Reader {
         lowering: Lowering::new(Dialect::Ctf2, report),
         aliases: Aliases::default(),
         clocks: HashMap::default(),
@@ -59,7 +59,7 @@ pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
 }
 
 /// The fragments. A fault of syntax costs only its own.
-fn split<'t>(text: &'t str, report: &mut Report) -> Outcome<Vec<Outcome<Node<'t>>>> {
+fn split<'t>(text: &'t str, report: &mut Report) -> Outcome<Vec<Outcome<JsonNode<'t>>>> {
     let (parser, mut fragments, mut start) = (Parser::new(text), Vec::new(), 0);
     // Editors and terminals drop the separators, and early versions of CTF 2 had one array instead.
     let mut first_unseparated = None;
@@ -74,12 +74,12 @@ fn split<'t>(text: &'t str, report: &mut Report) -> Outcome<Vec<Outcome<Node<'t>
                 let message = format!("more than the limit of {limit} fragments are not JSON");
                 return Err(report.refusal(Some(start - 1 - record.len()), message));
             }
-            let at = parsed.as_ref().ok().and_then(Node::at);
+            let at = parsed.as_ref().ok().and_then(JsonNode::at);
             if !std::mem::take(&mut is_separated) {
                 first_unseparated = first_unseparated.or(at);
             }
             match parsed {
-                Ok(Node { value: Value::Array(items), .. }) if fragments.is_empty() => {
+                Ok(JsonNode { value: JsonValue::Array(items), .. }) if fragments.is_empty() => {
                     first_unseparated = at;
                     fragments.extend(items.into_iter().map(Ok));
                 }

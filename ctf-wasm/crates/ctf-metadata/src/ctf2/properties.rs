@@ -1,8 +1,8 @@
 //! Values that several kinds of object have.
 
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Object, Value, each};
-use crate::lower::{Origin, Reference, checked_alignment};
+use crate::json::{JsonNode, JsonObject, JsonValue, each};
+use crate::lower::{PathOrigin, Reference, checked_alignment};
 use crate::{Annotations, Range, Scope};
 
 pub(super) const ORIGINS: [(&str, Scope); 6] = [
@@ -14,12 +14,12 @@ pub(super) const ORIGINS: [(&str, Scope); 6] = [
     ("event-record-payload", Scope::Payload),
 ];
 
-pub(super) fn unsigned(node: &Node<'_>, report: &mut Report) -> Outcome<u64> {
+pub(super) fn unsigned(node: &JsonNode<'_>, report: &mut Report) -> Outcome<u64> {
     Ok(node.within(node.integer(report)?, 0..=u64::MAX.into(), report)? as u64)
 }
 
 pub(super) fn id(
-    object: &mut Object<'_, '_>,
+    object: &mut JsonObject<'_, '_>,
     key: &'static str,
     report: &mut Report,
 ) -> Outcome<u64> {
@@ -27,15 +27,15 @@ pub(super) fn id(
 }
 
 pub(super) fn alignment(
-    object: &mut Object<'_, '_>,
+    object: &mut JsonObject<'_, '_>,
     key: &'static str,
     report: &mut Report,
 ) -> Outcome<u64> {
-    let read = |node: &Node<'_>| checked_alignment(node.integer(report)?, node.at(), report);
+    let read = |node: &JsonNode<'_>| checked_alignment(node.integer(report)?, node.at(), report);
     Ok(object.optional(key, read)?.unwrap_or(1))
 }
 
-pub(super) fn ranges(node: &Node<'_>, report: &mut Report) -> Outcome<Vec<Range>> {
+pub(super) fn ranges(node: &JsonNode<'_>, report: &mut Report) -> Outcome<Vec<Range>> {
     let items = node.array(report)?;
     if items.is_empty() {
         return Err(report.error(node.at(), "a range set needs at least one range"));
@@ -53,7 +53,7 @@ pub(super) fn ranges(node: &Node<'_>, report: &mut Report) -> Outcome<Vec<Range>
 }
 
 pub(super) fn location(
-    owner: &mut Object<'_, '_>,
+    owner: &mut JsonObject<'_, '_>,
     key: &'static str,
     report: &mut Report,
 ) -> Outcome<Reference> {
@@ -65,33 +65,36 @@ pub(super) fn location(
     let steps = node.array(report)?;
     for step in steps {
         match step.value {
-            Value::Null => levels += usize::from(path.pop().is_none()),
+            JsonValue::Null => levels += usize::from(path.pop().is_none()),
             _ => path.push(step.string(report)?.into()),
         }
     }
-    if steps.last().and_then(Node::as_str).is_none() {
+    if steps.last().and_then(JsonNode::as_str).is_none() {
         return Err(report.error(node.at(), "a path must end with a name"));
     }
     let origin = match scope? {
-        None => Origin::Ancestor(levels),
-        Some(scope) if levels == 0 => Origin::Scope(scope),
+        None => PathOrigin::Ancestor(levels),
+        Some(scope) if levels == 0 => PathOrigin::Scope(scope),
         Some(_) => return Err(report.error(node.at(), "the path leads out of its origin")),
     };
     Ok(Reference { origin, path, at })
 }
 
 /// The properties that tell a class from others.
-pub(super) fn identity(object: &mut Object<'_, '_>, report: &mut Report) -> Annotations {
+pub(super) fn identity(object: &mut JsonObject<'_, '_>, report: &mut Report) -> Annotations {
     let [namespace, name, uid] = ["namespace", "name", "uid"].map(|key| object.text(key, report));
     Annotations { namespace, name, uid, ..Annotations::default() }
 }
 
 /// Takes the properties that any object may have, reports the rest, and returns the attributes.
 /// An extension may change how anything decodes, so none can be passed over.
-pub(super) fn finish(mut object: Object<'_, '_>, report: &mut Report) -> Outcome<Option<String>> {
+pub(super) fn finish(
+    mut object: JsonObject<'_, '_>,
+    report: &mut Report,
+) -> Outcome<Option<String>> {
     let attributes = object
         .descriptive("attributes", report, |node, report| node.object(report).map(|_| node.text));
-    let extensions = object.descriptive("extensions", report, Node::object);
+    let extensions = object.descriptive("extensions", report, JsonNode::object);
     object.finish(report);
     let mut outcome = Ok(attributes.map(str::to_owned));
     for (namespace, node) in extensions.map_or(Vec::new(), |object| object.entries(report)) {

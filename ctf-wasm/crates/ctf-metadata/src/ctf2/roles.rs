@@ -1,7 +1,7 @@
 //! Roles, and where each may stand.
 
 use crate::diagnostic::Report;
-use crate::json::{Node, Object};
+use crate::json::{JsonNode, JsonObject};
 use crate::lower::Lowering;
 use crate::{Field, Kind, Scope};
 use ctf_core::{FieldId, Role};
@@ -25,9 +25,9 @@ pub fn has_name(role: &Role) -> bool {
     NAMES.iter().any(|(_, named)| named == role)
 }
 
-pub(super) fn read(object: &mut Object<'_, '_>, report: &mut Report) -> Vec<Role> {
+pub(super) fn read(object: &mut JsonObject<'_, '_>, report: &mut Report) -> Vec<Role> {
     let mut roles = Vec::new();
-    for node in object.descriptive("roles", report, Node::array).unwrap_or_default() {
+    for node in object.descriptive("roles", report, JsonNode::array).unwrap_or_default() {
         let role = report.forgiving(|report| node.one_of(&NAMES, report));
         roles.extend(role.filter(|role| !roles.contains(role)));
     }

@@ -2,7 +2,7 @@
 
 use super::properties::{alignment, location, ranges, unsigned};
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Object, each};
+use crate::json::{JsonNode, JsonObject, each};
 use crate::lower::{Declared, Member, Reference, binary_exponent_bits, checked_width};
 use crate::{Encoding, Integer, Kind, Layout, Length, Mappings, Meaning, Range};
 use ctf_core::ByteOrder::{Big, Little};
@@ -18,13 +18,13 @@ pub(super) const ENCODINGS: [(&str, Encoding); 5] = [
 
 /// Whether a length is in the class or in an earlier field.
 #[derive(Clone, Copy)]
-pub(super) enum Extent {
+pub(super) enum LengthKind {
     Static,
     Dynamic,
 }
 
 /// The layout and the alignment of a field of fixed length.
-fn layout(object: &mut Object<'_, '_>, report: &mut Report) -> Outcome<(Layout, u64)> {
+fn layout(object: &mut JsonObject<'_, '_>, report: &mut Report) -> Outcome<(Layout, u64)> {
     let bits = (object.required("length", report))
         .and_then(|node| checked_width(node.integer(report)?, node.at(), report));
     let order = (object.required("byte-order", report))
@@ -39,7 +39,11 @@ fn layout(object: &mut Object<'_, '_>, report: &mut Report) -> Outcome<(Layout, 
 }
 
 /// A bit array or a boolean.
-pub(super) fn bits(meaning: Meaning, object: &mut Object<'_, '_>, report: &mut Report) -> Declared {
+pub(super) fn bits(
+    meaning: Meaning,
+    object: &mut JsonObject<'_, '_>,
+    report: &mut Report,
+) -> Declared {
     let (layout, alignment) = layout(object, report)?;
     Ok((
         Kind::Integer(Integer { layout: Some(layout), signed: false, base: 16, meaning }),
@@ -47,7 +51,7 @@ pub(super) fn bits(meaning: Meaning, object: &mut Object<'_, '_>, report: &mut R
     ))
 }
 
-pub(super) fn bit_map(object: &mut Object<'_, '_>, report: &mut Report) -> Declared {
+pub(super) fn bit_map(object: &mut JsonObject<'_, '_>, report: &mut Report) -> Declared {
     let (layout, flags) = (layout(object, report), object.required("flags", report));
     let indexes = 0..=layout.map_or(i128::MAX, |(layout, _)| i128::from(layout.bits) - 1);
     let flags = flags.and_then(|node| mappings(node, indexes, report))?;
@@ -63,7 +67,7 @@ pub(super) fn bit_map(object: &mut Object<'_, '_>, report: &mut Report) -> Decla
 
 pub(super) fn integer(
     (is_fixed, signed): (bool, bool),
-    object: &mut Object<'_, '_>,
+    object: &mut JsonObject<'_, '_>,
     report: &mut Report,
 ) -> Declared {
     let layout = is_fixed.then(|| layout(object, report)).transpose();
@@ -83,15 +87,15 @@ pub(super) fn integer(
     Ok((Kind::Integer(integer), alignment.unwrap_or(8)))
 }
 
-pub(super) fn float(object: &mut Object<'_, '_>, report: &mut Report) -> Declared {
+pub(super) fn float(object: &mut JsonObject<'_, '_>, report: &mut Report) -> Declared {
     let (layout, alignment) = layout(object, report)?;
     let exponent_bits = binary_exponent_bits(layout.bits, object.at, report)?;
     Ok((Kind::Float { layout, exponent_bits }, alignment))
 }
 
 pub(super) fn string(
-    extent: Option<Extent>,
-    object: &mut Object<'_, '_>,
+    extent: Option<LengthKind>,
+    object: &mut JsonObject<'_, '_>,
     report: &mut Report,
 ) -> Declared {
     let length = extent.map(|extent| length(extent, object, report)).transpose();
@@ -100,17 +104,17 @@ pub(super) fn string(
 }
 
 pub(super) fn length(
-    extent: Extent,
-    object: &mut Object<'_, '_>,
+    extent: LengthKind,
+    object: &mut JsonObject<'_, '_>,
     report: &mut Report,
 ) -> Outcome<Length<Member, Reference>> {
     Ok(match extent {
-        Extent::Static => Length::Fixed(unsigned(object.required("length", report)?, report)?),
-        Extent::Dynamic => Length::Field(location(object, "length-field-location", report)?),
+        LengthKind::Static => Length::Fixed(unsigned(object.required("length", report)?, report)?),
+        LengthKind::Dynamic => Length::Field(location(object, "length-field-location", report)?),
     })
 }
 
-fn mappings(node: &Node<'_>, possible: Range, report: &mut Report) -> Outcome<Arc<Mappings>> {
+fn mappings(node: &JsonNode<'_>, possible: Range, report: &mut Report) -> Outcome<Arc<Mappings>> {
     let entries = each(node.object(report)?.entries(report), |(label, set)| {
         let ranges = ranges(set, report)?;
         if !ranges

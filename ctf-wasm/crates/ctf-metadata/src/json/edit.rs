@@ -1,7 +1,7 @@
 //! Changing one fragment in the text, and leaving the others as written.
 
 use super::RECORD_SEPARATOR;
-use super::{Node, Parser, Value};
+use super::{JsonNode, JsonValue, Parser};
 use crate::ClockClass;
 use crate::diagnostic::Report;
 
@@ -38,20 +38,20 @@ pub(crate) fn with_offset(text: &str, clock: &ClockClass) -> Option<String> {
     })
 }
 
-fn has(fragment: &Node<'_>, key: &str, value: &str) -> bool {
-    fragment.member(key).and_then(Node::as_str) == Some(value)
+fn has(fragment: &JsonNode<'_>, key: &str, value: &str) -> bool {
+    fragment.member(key).and_then(JsonNode::as_str) == Some(value)
 }
 
 /// The first result that `edit` gives for a fragment. Fragments follow record separators or one
 /// another, or are the items of an array.
-fn edit_fragment(text: &str, edit: impl Fn(&Node<'_>) -> Option<String>) -> Option<String> {
+fn edit_fragment(text: &str, edit: impl Fn(&JsonNode<'_>) -> Option<String>) -> Option<String> {
     let (parser, mut start) = (Parser::new(text), 0);
     for record in text.split(RECORD_SEPARATOR) {
         let mut range = start..start + record.len();
         start = range.end + 1;
         while let Some(Ok(node)) = parser.value(&mut range, &mut Report::default()) {
             let fragments = match &node.value {
-                Value::Array(items) => &items[..],
+                JsonValue::Array(items) => &items[..],
                 _ => std::slice::from_ref(&node),
             };
             if let Some(edited) = fragments.iter().find_map(&edit) {
@@ -62,13 +62,13 @@ fn edit_fragment(text: &str, edit: impl Fn(&Node<'_>) -> Option<String>) -> Opti
     None
 }
 
-fn put(text: &str, node: &Node<'_>, path: &[&str], value: &str) -> String {
+fn put(text: &str, node: &JsonNode<'_>, path: &[&str], value: &str) -> String {
     let string = |text: &str| serde_json::Value::from(text).to_string();
     let nested = |path: &[&str]| {
         path.iter().rfold(string(value), |inner, key| format!("{{{}: {inner}}}", string(key)))
     };
     let (before, rest) = text.split_at(node.offset);
-    let (Value::Object(members), [key, deeper @ ..]) = (&node.value, path) else {
+    let (JsonValue::Object(members), [key, deeper @ ..]) = (&node.value, path) else {
         return format!("{before}{}{}", nested(path), &rest[node.text.len()..]);
     };
     if let Some(member) = node.member(key) {

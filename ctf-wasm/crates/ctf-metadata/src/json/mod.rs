@@ -6,7 +6,7 @@ mod parse;
 mod repeats;
 
 pub(crate) use edit::{with_member, with_offset};
-pub(crate) use object::Object;
+pub(crate) use object::JsonObject;
 pub(crate) use parse::Parser;
 pub(crate) use repeats::Repeats;
 
@@ -14,37 +14,37 @@ use crate::diagnostic::{At, Outcome, Report, Reported};
 use std::ops::RangeInclusive;
 
 #[derive(Debug)]
-pub(crate) struct Node<'t> {
-    pub value: Value<'t>,
+pub(crate) struct JsonNode<'t> {
+    pub value: JsonValue<'t>,
     /// As it was written.
     pub text: &'t str,
     offset: usize,
 }
 
 #[derive(Debug)]
-pub(crate) enum Value<'t> {
+pub(crate) enum JsonValue<'t> {
     Null,
     Boolean(bool),
     /// Its digits are in the node's text.
     Number,
     String(Box<str>),
-    Array(Box<[Node<'t>]>),
+    Array(Box<[JsonNode<'t>]>),
     /// Keys and their values, in order and with any repeats.
-    Object(Box<[[Node<'t>; 2]]>),
+    Object(Box<[[JsonNode<'t>; 2]]>),
 }
 
-impl<'t> Node<'t> {
+impl<'t> JsonNode<'t> {
     pub fn at(&self) -> At {
         Some(self.offset)
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Value::String(text) = &self.value { Some(text) } else { None }
+        if let JsonValue::String(text) = &self.value { Some(text) } else { None }
     }
 
     /// The value under `key`, if this is an object that has it.
     pub fn member(&self, key: &str) -> Option<&Self> {
-        let Value::Object(members) = &self.value else { return None };
+        let JsonValue::Object(members) = &self.value else { return None };
         members.iter().find(|[name, _]| name.as_str() == Some(key)).map(|[_, value]| value)
     }
 
@@ -54,28 +54,28 @@ impl<'t> Node<'t> {
 
     pub fn boolean(&self, report: &mut Report) -> Outcome<bool> {
         match self.value {
-            Value::Boolean(value) => Ok(value),
+            JsonValue::Boolean(value) => Ok(value),
             _ => Err(self.must_be("true or false", report)),
         }
     }
 
     pub fn array(&self, report: &mut Report) -> Outcome<&[Self]> {
         match &self.value {
-            Value::Array(items) => Ok(items),
+            JsonValue::Array(items) => Ok(items),
             _ => Err(self.must_be("an array", report)),
         }
     }
 
-    pub fn object<'n>(&'n self, report: &mut Report) -> Outcome<Object<'n, 't>> {
+    pub fn object<'n>(&'n self, report: &mut Report) -> Outcome<JsonObject<'n, 't>> {
         match &self.value {
-            Value::Object(members) => Ok(Object::new(self.at(), members)),
+            JsonValue::Object(members) => Ok(JsonObject::new(self.at(), members)),
             _ => Err(self.must_be("an object", report)),
         }
     }
 
     pub fn integer(&self, report: &mut Report) -> Outcome<i128> {
         match self.value {
-            Value::Number if !self.text.contains(['.', 'e', 'E']) => {
+            JsonValue::Number if !self.text.contains(['.', 'e', 'E']) => {
                 self.digits(self.text, 10, report)
             }
             _ => Err(self.must_be("an integer", report)),
@@ -110,8 +110,8 @@ impl<'t> Node<'t> {
 
     pub fn must_be(&self, wanted: impl std::fmt::Display, report: &mut Report) -> Reported {
         let found = match self.value {
-            Value::Array(_) => "an array",
-            Value::Object(_) => "an object",
+            JsonValue::Array(_) => "an array",
+            JsonValue::Object(_) => "an object",
             _ if self.text.len() > 60 => "what it is",
             _ => self.text,
         };

@@ -1,6 +1,6 @@
 //! From text to nodes. `serde_json` tells no positions, so it is fed by a reader that counts.
 
-use super::{Node, Value};
+use super::{JsonNode, JsonValue};
 use crate::diagnostic::{Report, Reported};
 use ctf_core::limits;
 use serde::Deserialize;
@@ -23,7 +23,7 @@ pub(crate) struct Parser<'t> {
 
 /// A fault of syntax. If it is in an array, these items came before it.
 pub(crate) struct Syntax<'t> {
-    pub items: Vec<Node<'t>>,
+    pub items: Vec<JsonNode<'t>>,
     pub reported: Reported,
 }
 
@@ -38,7 +38,7 @@ impl<'t> Parser<'t> {
         &self,
         range: &mut Range<usize>,
         report: &mut Report,
-    ) -> Option<Result<Node<'t>, Syntax<'t>>> {
+    ) -> Option<Result<JsonNode<'t>, Syntax<'t>>> {
         if self.is_over_limit() {
             return None;
         }
@@ -116,19 +116,19 @@ struct Seed<'p, 't> {
     /// Whether `serde_json` has already looked at the value's first byte.
     is_peeked: bool,
     /// Where the items of an array collect, so that a fault does not lose them.
-    items: &'p mut Vec<Node<'t>>,
+    items: &'p mut Vec<JsonNode<'t>>,
 }
 
 impl<'t> Seed<'_, 't> {
-    fn inner<'i>(&'i self, is_peeked: bool, items: &'i mut Vec<Node<'t>>) -> Seed<'i, 't> {
+    fn inner<'i>(&'i self, is_peeked: bool, items: &'i mut Vec<JsonNode<'t>>) -> Seed<'i, 't> {
         Seed { parser: self.parser, depth: self.depth + 1, is_peeked, items }
     }
 }
 
 impl<'de, 't> DeserializeSeed<'de> for Seed<'_, 't> {
-    type Value = Node<'t>;
+    type Value = JsonNode<'t>;
 
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Node<'t>, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<JsonNode<'t>, D::Error> {
         let parser = self.parser;
         if self.depth > DEEPEST {
             return Err(Error::custom(format_args!(
@@ -145,58 +145,58 @@ impl<'de, 't> DeserializeSeed<'de> for Seed<'_, 't> {
             IgnoredAny::deserialize(json)?;
             let is_part = |byte: &u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
             let read = rest.bytes().take(parser.next.get() - offset);
-            (Value::Number, read.take_while(is_part).count())
+            (JsonValue::Number, read.take_while(is_part).count())
         } else {
             (json.deserialize_any(self)?, parser.next.get() - offset)
         };
-        Ok(Node { value, text: &rest[..length], offset })
+        Ok(JsonNode { value, text: &rest[..length], offset })
     }
 }
 
 impl<'de, 't> Visitor<'de> for Seed<'_, 't> {
-    type Value = Value<'t>;
+    type Value = JsonValue<'t>;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("a value")
     }
 
-    fn visit_unit<E>(self) -> Result<Value<'t>, E> {
-        Ok(Value::Null)
+    fn visit_unit<E>(self) -> Result<JsonValue<'t>, E> {
+        Ok(JsonValue::Null)
     }
 
-    fn visit_bool<E>(self, value: bool) -> Result<Value<'t>, E> {
-        Ok(Value::Boolean(value))
+    fn visit_bool<E>(self, value: bool) -> Result<JsonValue<'t>, E> {
+        Ok(JsonValue::Boolean(value))
     }
 
     // Numbers never come this way, but the error of the default would link in float formatting.
-    fn visit_u64<E>(self, _: u64) -> Result<Value<'t>, E> {
-        Ok(Value::Number)
+    fn visit_u64<E>(self, _: u64) -> Result<JsonValue<'t>, E> {
+        Ok(JsonValue::Number)
     }
 
-    fn visit_i64<E>(self, _: i64) -> Result<Value<'t>, E> {
-        Ok(Value::Number)
+    fn visit_i64<E>(self, _: i64) -> Result<JsonValue<'t>, E> {
+        Ok(JsonValue::Number)
     }
 
-    fn visit_f64<E>(self, _: f64) -> Result<Value<'t>, E> {
-        Ok(Value::Number)
+    fn visit_f64<E>(self, _: f64) -> Result<JsonValue<'t>, E> {
+        Ok(JsonValue::Number)
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Value<'t>, E> {
-        Ok(Value::String(text.into()))
+    fn visit_str<E>(self, text: &str) -> Result<JsonValue<'t>, E> {
+        Ok(JsonValue::String(text.into()))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Value<'t>, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<JsonValue<'t>, A::Error> {
         while let Some(item) = array.next_element_seed(self.inner(true, &mut Vec::new()))? {
             self.items.push(item);
         }
-        Ok(Value::Array(std::mem::take(self.items).into()))
+        Ok(JsonValue::Array(std::mem::take(self.items).into()))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Value<'t>, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<JsonValue<'t>, A::Error> {
         let mut members = Vec::new();
         while let Some(key) = object.next_key_seed(self.inner(true, &mut Vec::new()))? {
             members.push([key, object.next_value_seed(self.inner(false, &mut Vec::new()))?]);
         }
-        Ok(Value::Object(members.into()))
+        Ok(JsonValue::Object(members.into()))
     }
 }

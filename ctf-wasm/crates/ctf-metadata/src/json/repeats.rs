@@ -1,6 +1,6 @@
 //! Fragments that say the same as an earlier one.
 
-use super::{Node, Value};
+use super::{JsonNode, JsonValue};
 use crate::diagnostic::Report;
 use foldhash::HashSet;
 use std::hash::{Hash, Hasher};
@@ -8,14 +8,14 @@ use std::hash::{Hash, Hasher};
 /// No name can be given a second meaning in these dialects, so the same words have the same one.
 #[derive(Default)]
 pub(crate) struct Repeats<'n, 't> {
-    read: HashSet<&'n Node<'t>>,
+    read: HashSet<&'n JsonNode<'t>>,
     /// The last fragment, and the number of errors before it.
-    last: Option<(&'n Node<'t>, usize)>,
+    last: Option<(&'n JsonNode<'t>, usize)>,
 }
 
 impl<'n, 't> Repeats<'n, 't> {
     /// Reports the next fragment if it repeats one that was read without an error.
-    pub fn includes(&mut self, fragment: &'n Node<'t>, report: &mut Report) -> bool {
+    pub fn includes(&mut self, fragment: &'n JsonNode<'t>, report: &mut Report) -> bool {
         let last = self.last.replace((fragment, report.errors));
         self.read.extend(last.filter(|&(_, errors)| errors == report.errors).map(|(its, _)| its));
         let is_repeat = self.read.contains(fragment);
@@ -27,23 +27,23 @@ impl<'n, 't> Repeats<'n, 't> {
 }
 
 /// Whatever their places and their white space.
-impl PartialEq for Node<'_> {
+impl PartialEq for JsonNode<'_> {
     fn eq(&self, other: &Self) -> bool {
         match (&self.value, &other.value) {
-            (Value::Array(items), Value::Array(others)) => items == others,
-            (Value::Object(members), Value::Object(others)) => members == others,
+            (JsonValue::Array(items), JsonValue::Array(others)) => items == others,
+            (JsonValue::Object(members), JsonValue::Object(others)) => members == others,
             _ => self.text == other.text,
         }
     }
 }
 
-impl Eq for Node<'_> {}
+impl Eq for JsonNode<'_> {}
 
-impl Hash for Node<'_> {
+impl Hash for JsonNode<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match &self.value {
-            Value::Array(items) => items.hash(state),
-            Value::Object(members) => members.hash(state),
+            JsonValue::Array(items) => items.hash(state),
+            JsonValue::Object(members) => members.hash(state),
             _ => self.text.hash(state),
         }
     }

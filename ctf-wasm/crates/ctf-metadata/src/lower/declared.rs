@@ -41,14 +41,14 @@ pub(crate) struct Member {
 /// A path to a length or a selector.
 #[derive(Clone, Debug)]
 pub(crate) struct Reference {
-    pub origin: Origin,
+    pub origin: PathOrigin,
     pub path: Vec<Arc<str>>,
     pub at: At,
 }
 
 /// Where a path starts.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Origin {
+pub(crate) enum PathOrigin {
     Scope(Scope),
     /// The enclosing structure that is declared at this place.
     Structure(At),

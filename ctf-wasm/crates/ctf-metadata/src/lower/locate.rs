@@ -1,6 +1,6 @@
 //! Following a path from the field being expanded to the earlier fields that it depends on.
 
-use super::{Lowering, Origin, Reference, work_of_name};
+use super::{Lowering, PathOrigin, Reference, work_of_name};
 use crate::diagnostic::Outcome;
 use crate::{Dialect, Kind, Location};
 use ctf_core::FieldId;
@@ -16,7 +16,7 @@ enum DeadEnd {
 
 /// The state of one attempt to follow a path.
 #[derive(Default)]
-struct Search {
+struct PathSearch {
     targets: Vec<FieldId>,
     may_be_absent: bool,
     steps: usize,
@@ -26,7 +26,7 @@ impl Lowering<'_> {
     pub(super) fn locate(&mut self, reference: &Reference) -> Outcome<Location> {
         let mut first_failure = None;
         for start in self.starts(reference.origin) {
-            let mut search = Search::default();
+            let mut search = PathSearch::default();
             let followed = self.follow(start, &reference.path, &mut search);
             self.spend(reference.at, search.steps)?;
             match followed {
@@ -57,31 +57,38 @@ impl Lowering<'_> {
     }
 
     /// The fields to try a path from, in order.
-    fn starts(&self, origin: Origin) -> Vec<FieldId> {
+    fn starts(&self, origin: PathOrigin) -> Vec<FieldId> {
         let enclosing = self
             .open
             .iter()
             .rev()
             .filter(|(_, class)| matches!(class.kind, Kind::Structure(_) | Kind::Union(_)));
         match origin {
-            Origin::Scope(scope) => self.roots[scope as usize].into_iter().collect(),
-            Origin::Structure(at) => {
+            PathOrigin::Scope(scope) => self.roots[scope as usize].into_iter().collect(),
+            PathOrigin::Structure(at) => {
                 enclosing.filter(|(_, class)| class.at == at).map(|(id, _)| *id).take(1).collect()
             }
-            Origin::Enclosing => enclosing.map(|(id, _)| *id).collect(),
-            Origin::Ancestor(levels) => enclosing.map(|(id, _)| *id).skip(levels).take(1).collect(),
-            Origin::Nearest => {
+            PathOrigin::Enclosing => enclosing.map(|(id, _)| *id).collect(),
+            PathOrigin::Ancestor(levels) => {
+                enclosing.map(|(id, _)| *id).skip(levels).take(1).collect()
+            }
+            PathOrigin::Nearest => {
                 let earlier = self.roots.iter().rev().flatten().skip(1);
                 enclosing.map(|(id, _)| id).chain(earlier).copied().collect()
             }
         }
     }
 
-    fn follow(&self, id: FieldId, path: &[Arc<str>], search: &mut Search) -> Result<(), DeadEnd> {
+    fn follow(
+        &self,
+        id: FieldId,
+        path: &[Arc<str>],
+        search: &mut PathSearch,
+    ) -> Result<(), DeadEnd> {
         search.steps += 1 + path.first().map_or(0, |name| work_of_name(name));
         let named =
             |name: &Arc<str>| self.member(id, name).ok_or_else(|| DeadEnd::Missing(name.clone()));
-        let by_name = |search: &mut Search| match path {
+        let by_name = |search: &mut PathSearch| match path {
             [name, rest @ ..] => self.follow(named(name)?, rest, search),
             [] => Err(DeadEnd::NotAnInteger),
         };

@@ -22,11 +22,11 @@ pub struct Mappings {
     /// Ranges of one value and their mappings, sorted.
     points: Vec<(i128, u32)>,
     /// The other ranges, sorted by their start. They are a tree: each slice has its root in the middle.
-    spans: Vec<Span>,
+    spans: Vec<RangeNode>,
 }
 
 #[derive(Clone, Debug)]
-struct Span {
+struct RangeNode {
     range: Range,
     /// The highest end in the slice that it is the root of.
     reach: i128,
@@ -45,7 +45,7 @@ impl Mappings {
                 if range.start() == range.end() {
                     points.push((*range.start(), mapping));
                 } else {
-                    spans.push(Span { reach: *range.end(), range: range.clone(), mapping });
+                    spans.push(RangeNode { reach: *range.end(), range: range.clone(), mapping });
                 }
             }
             if let Some(Mapping { ranges: earlier, .. }) = mappings.get_mut(index) {
@@ -84,7 +84,7 @@ impl Mappings {
     }
 }
 
-fn set_reaches(spans: &mut [Span]) -> i128 {
+fn set_reaches(spans: &mut [RangeNode]) -> i128 {
     let (before, [root, after @ ..]) = spans.split_at_mut(spans.len() / 2) else {
         return i128::MIN;
     };
@@ -92,7 +92,7 @@ fn set_reaches(spans: &mut [Span]) -> i128 {
     root.reach
 }
 
-fn search(mut spans: &[Span], value: i128, found: &mut Vec<u32>) {
+fn search(mut spans: &[RangeNode], value: i128, found: &mut Vec<u32>) {
     while let (before, [root, after @ ..]) = spans.split_at(spans.len() / 2)
         && root.reach >= value
     {

@@ -1,10 +1,10 @@
 //! Each kind of fragment.
 
-use super::Reader;
+use super::ProposalReader;
 use super::tags::{Tag, main_clock};
 use super::values::{BYTE_ORDERS, finish, integer, standard, unsigned, uuid};
 use crate::diagnostic::Outcome;
-use crate::json::{Node, Object, Repeats};
+use crate::json::{JsonNode, JsonObject, Repeats};
 use crate::lower::{checked_frequency, checked_offset};
 use crate::{ClockClass, EventClass, Setting, StreamClass};
 
@@ -25,9 +25,9 @@ const FRAGMENTS: [(&str, Fragment); 5] = [
     ("event-record-class", Fragment::Event),
 ];
 
-impl Reader<'_> {
+impl ProposalReader<'_> {
     /// Fails if no stream can be read.
-    pub(super) fn fragments(&mut self, fragments: &[Node<'_>]) -> Outcome<()> {
+    pub(super) fn fragments(&mut self, fragments: &[JsonNode<'_>]) -> Outcome<()> {
         let (mut trace_tags, mut trace_clock) = (Ok(Vec::new()), None);
         let mut repeats = Repeats::default();
         for node in fragments {
@@ -64,7 +64,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn alias(&mut self, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn alias(&mut self, mut object: JsonObject<'_, '_>) -> Outcome<()> {
         let class =
             object.required("field-type", self.lowering.report).and_then(|node| self.class(node));
         let (report, at) = (&mut *self.lowering.report, object.at);
@@ -74,7 +74,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn trace(&mut self, node: &Node<'_>, mut object: Object<'_, '_>) -> Outcome<Vec<Tag>> {
+    fn trace(&mut self, node: &JsonNode<'_>, mut object: JsonObject<'_, '_>) -> Outcome<Vec<Tag>> {
         let (header, tags) =
             (self.root(&mut object, "packet-header-field-type"), self.tags(&mut object));
         let (metadata, report) = (&mut self.lowering.metadata, &mut *self.lowering.report);
@@ -101,16 +101,18 @@ impl Reader<'_> {
         self.lowering.packet_header(header?).and(tags)
     }
 
-    fn clock(&mut self, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn clock(&mut self, mut object: JsonObject<'_, '_>) -> Outcome<()> {
         let (report, at) = (&mut *self.lowering.report, object.at);
         let name = object.required("name", report).and_then(|name| name.string(report));
         let frequency = (object.required("freq", report))
             .and_then(|node| checked_frequency(integer(node, report)?, node.at(), report));
         let [seconds, cycles] = ["offset-seconds", "offset-cycles"].map(|key| {
-            let read = |node: &Node<'_>| checked_offset(integer(node, report)?, node.at(), report);
+            let read =
+                |node: &JsonNode<'_>| checked_offset(integer(node, report)?, node.at(), report);
             object.optional(key, read).map(Option::unwrap_or_default)
         });
-        let is_absolute = object.descriptive("is-absolute", report, Node::boolean) == Some(true);
+        let is_absolute =
+            object.descriptive("is-absolute", report, JsonNode::boolean) == Some(true);
         let described = ClockClass {
             uid: object.descriptive("uuid", report, uuid).map(|uuid| uuid.to_string()),
             precision: object.descriptive("error-cycles", report, unsigned).unwrap_or(0),
@@ -135,7 +137,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn stream(&mut self, mut object: Object<'_, '_>, trace_clock: Option<usize>) -> Outcome<()> {
+    fn stream(
+        &mut self,
+        mut object: JsonObject<'_, '_>,
+        trace_clock: Option<usize>,
+    ) -> Outcome<()> {
         let [context, header, common] = [
             "packet-context-field-type",
             "event-record-header-field-type",
@@ -158,7 +164,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn event(&mut self, mut object: Object<'_, '_>) -> Outcome<()> {
+    fn event(&mut self, mut object: JsonObject<'_, '_>) -> Outcome<()> {
         let [context, payload] =
             ["context-field-type", "payload-field-type"].map(|key| self.root(&mut object, key));
         let tags = self.tags(&mut object);

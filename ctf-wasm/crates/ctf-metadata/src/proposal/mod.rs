@@ -8,15 +8,15 @@ mod values;
 pub(crate) use values::STANDARD;
 
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Parser, Value};
+use crate::json::{JsonNode, JsonValue, Parser};
 use crate::lower::{Aliases, Lowering};
-use crate::source::Source;
+use crate::source::MetadataText;
 use crate::{Dialect, Kind, Metadata};
 use foldhash::HashMap;
 
 pub(crate) const VERSION: &str = "CTF 2";
 
-struct Reader<'r> {
+struct ProposalReader<'r> {
     lowering: Lowering<'r>,
     aliases: Aliases,
     /// The index of each clock class by its name, unless it has an error.
@@ -24,9 +24,9 @@ struct Reader<'r> {
     has_trace_class: bool,
 }
 
-pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
+pub(crate) fn read(source: &MetadataText, report: &mut Report) -> Outcome<Metadata> {
     let fragments = split(&source.text, report)?;
-    let mut reader = Reader {
+    let mut reader = ProposalReader {
         lowering: Lowering::new(Dialect::Proposal, report),
         aliases: Aliases::default(),
         clocks: HashMap::default(),
@@ -40,10 +40,10 @@ pub(crate) fn read(source: &Source, report: &mut Report) -> Outcome<Metadata> {
 }
 
 /// The version and the fragments, up to any fault of syntax.
-fn split<'t>(text: &'t str, report: &mut Report) -> Outcome<Vec<Node<'t>>> {
+fn split<'t>(text: &'t str, report: &mut Report) -> Outcome<Vec<JsonNode<'t>>> {
     let (parser, mut rest) = (Parser::new(text), 0..text.len());
     let items = match parser.value(&mut rest, report) {
-        Some(Ok(Node { value: Value::Array(items), .. })) => items.into(),
+        Some(Ok(JsonNode { value: JsonValue::Array(items), .. })) => items.into(),
         Some(Err(syntax)) if syntax.items.is_empty() => return Err(syntax.reported),
         Some(Err(syntax)) => syntax.items,
         _ => Vec::new(),
@@ -51,7 +51,7 @@ fn split<'t>(text: &'t str, report: &mut Report) -> Outcome<Vec<Node<'t>>> {
     if !text[rest.clone()].trim().is_empty() {
         report.violation(Some(rest.start), "what follows the array is ignored");
     }
-    if items.first().and_then(Node::as_str) != Some(VERSION) {
+    if items.first().and_then(JsonNode::as_str) != Some(VERSION) {
         return Err(
             report.error(Some(0), format!("this must be an array that starts with \"{VERSION}\""))
         );

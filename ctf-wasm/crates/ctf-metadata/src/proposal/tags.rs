@@ -1,10 +1,10 @@
 //! Field tags, which give fields their roles by path.
 
-use super::Reader;
+use super::ProposalReader;
 use super::values::path;
 use crate::diagnostic::{At, Outcome};
-use crate::json::{Node, Object, each};
-use crate::lower::{Lowering, Origin, is_unsigned_number};
+use crate::json::{JsonNode, JsonObject, each};
+use crate::lower::{Lowering, PathOrigin, is_unsigned_number};
 use crate::{Kind, Scope};
 use ctf_core::{FieldId, Role};
 use std::sync::Arc;
@@ -44,15 +44,15 @@ pub(super) fn main_clock(tags: &[Tag]) -> Option<usize> {
     in_header.chain(tags).find_map(|tag| tag.clock)
 }
 
-impl Reader<'_> {
-    pub(super) fn tags(&mut self, fragment: &mut Object<'_, '_>) -> Outcome<Vec<Tag>> {
+impl ProposalReader<'_> {
+    pub(super) fn tags(&mut self, fragment: &mut JsonObject<'_, '_>) -> Outcome<Vec<Tag>> {
         let nodes = fragment.optional("tags", |node| node.array(self.lowering.report))?;
         let tags = each(nodes.unwrap_or_default(), |node| self.tag(node))?;
         Ok(tags.into_iter().flatten().collect())
     }
 
     /// `None` for one that has no meaning.
-    fn tag(&mut self, node: &Node<'_>) -> Outcome<Option<Tag>> {
+    fn tag(&mut self, node: &JsonNode<'_>) -> Outcome<Option<Tag>> {
         let report = &mut *self.lowering.report;
         let mut object = node.object(report)?;
         let name = object.required("tag", report)?;
@@ -75,7 +75,7 @@ impl Reader<'_> {
         }
         object.finish(report);
         let (target, clock) = (target?, clock.transpose()?);
-        let Origin::Scope(scope) = target.origin else {
+        let PathOrigin::Scope(scope) = target.origin else {
             return Err(report.error(target.at, "a tag's path must name a `scope`"));
         };
         if !scopes.is_empty() && !scopes.contains(&scope) {

@@ -1,9 +1,9 @@
 //! Field types.
 
-use super::Reader;
+use super::ProposalReader;
 use super::values::{BYTE_ORDERS, finish, integer, path, standard, unsigned};
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Object, each};
+use crate::json::{JsonNode, JsonObject, each};
 use crate::lower::{
     Declared, Member, Reference, Root, Type, binary_exponent_bits, check_unique, checked_alignment,
     checked_width,
@@ -14,14 +14,18 @@ use std::sync::Arc;
 
 type DeclaredKind = Outcome<Kind<Member, Reference>>;
 
-impl Reader<'_> {
+impl ProposalReader<'_> {
     /// The type of a scope. A null is what it has by default.
-    pub(super) fn root(&mut self, object: &mut Object<'_, '_>, key: &'static str) -> Outcome<Root> {
+    pub(super) fn root(
+        &mut self,
+        object: &mut JsonObject<'_, '_>,
+        key: &'static str,
+    ) -> Outcome<Root> {
         let class = object.optional(key, |node| self.class(node))?;
         Ok(class.filter(|class| !matches!(class.kind, Kind::Null) || class.alignment > 1))
     }
 
-    pub(super) fn class(&mut self, node: &Node<'_>) -> Outcome<Rc<Type>> {
+    pub(super) fn class(&mut self, node: &JsonNode<'_>) -> Outcome<Rc<Type>> {
         let report = &mut *self.lowering.report;
         if let Some(name) = node.as_str() {
             return self.aliases.get(name, node.at(), report);
@@ -49,8 +53,8 @@ impl Reader<'_> {
     fn declare(
         &mut self,
         name: &str,
-        node: &Node<'_>,
-        object: &mut Object<'_, '_>,
+        node: &JsonNode<'_>,
+        object: &mut JsonObject<'_, '_>,
     ) -> Option<Declared> {
         let report = &mut *self.lowering.report;
         let text = |length| Kind::Text { encoding: Encoding::Utf8, length };
@@ -81,7 +85,7 @@ impl Reader<'_> {
         Some(kind.and_then(|kind| Ok((kind, alignment?.unwrap_or(1).max(least)))))
     }
 
-    fn array(&mut self, name: &str, object: &mut Object<'_, '_>) -> DeclaredKind {
+    fn array(&mut self, name: &str, object: &mut JsonObject<'_, '_>) -> DeclaredKind {
         let report = &mut *self.lowering.report;
         let length = length(name, object, report);
         let repeated = object.take("field-type").inspect(|node| {
@@ -91,7 +95,7 @@ impl Reader<'_> {
         Ok(Kind::Array { element: Member::unnamed(self.class(element)?), length: length? })
     }
 
-    fn variant(&mut self, object: &mut Object<'_, '_>) -> DeclaredKind {
+    fn variant(&mut self, object: &mut JsonObject<'_, '_>) -> DeclaredKind {
         let report = &mut *self.lowering.report;
         let selector = object.required("tag", report).and_then(|tag| path(tag, report));
         let choices = self.some_members(object, "choices")?.into_iter();
@@ -101,7 +105,7 @@ impl Reader<'_> {
 
     fn some_members(
         &mut self,
-        object: &mut Object<'_, '_>,
+        object: &mut JsonObject<'_, '_>,
         key: &'static str,
     ) -> Outcome<Vec<Member>> {
         let list = object.required(key, self.lowering.report)?;
@@ -109,7 +113,7 @@ impl Reader<'_> {
         members.ok_or_else(|| self.lowering.report.error(list.at(), format!("`{key}` is empty")))
     }
 
-    fn members(&mut self, list: &Node<'_>) -> Outcome<Vec<Member>> {
+    fn members(&mut self, list: &JsonNode<'_>) -> Outcome<Vec<Member>> {
         let members = each(list.array(self.lowering.report)?, |node| {
             let report = &mut *self.lowering.report;
             let mut object = node.object(report)?;
@@ -123,19 +127,19 @@ impl Reader<'_> {
     }
 }
 
-fn alignment(object: &mut Object<'_, '_>, report: &mut Report) -> Outcome<Option<u64>> {
-    let slip = |object: &mut Object<'_, '_>, report: &mut Report| {
+fn alignment(object: &mut JsonObject<'_, '_>, report: &mut Report) -> Outcome<Option<u64>> {
+    let slip = |object: &mut JsonObject<'_, '_>, report: &mut Report| {
         let node = object.take("align")?;
         report.violation(node.at(), "`align` must be spelt `alignment`");
         Some(integer(node, report).and_then(|bits| checked_alignment(bits, node.at(), report)))
     };
-    let read = |node: &Node<'_>| checked_alignment(integer(node, report)?, node.at(), report);
+    let read = |node: &JsonNode<'_>| checked_alignment(integer(node, report)?, node.at(), report);
     object.take("alignment").map(read).or_else(|| slip(object, report)).transpose()
 }
 
 fn length(
     name: &str,
-    object: &mut Object<'_, '_>,
+    object: &mut JsonObject<'_, '_>,
     report: &mut Report,
 ) -> Outcome<Length<Member, Reference>> {
     let node = object.required("length", report)?;
@@ -145,7 +149,7 @@ fn length(
     })
 }
 
-fn layout(object: &mut Object<'_, '_>, report: &mut Report) -> Outcome<Layout> {
+fn layout(object: &mut JsonObject<'_, '_>, report: &mut Report) -> Outcome<Layout> {
     let bits = (object.required("size", report))
         .and_then(|node| checked_width(integer(node, report)?, node.at(), report));
     let order = object.optional("byte-order", |node| node.one_of(&BYTE_ORDERS, report))?;
@@ -154,8 +158,8 @@ fn layout(object: &mut Object<'_, '_>, report: &mut Report) -> Outcome<Layout> {
 
 fn number(
     name: &str,
-    node: &Node<'_>,
-    object: &mut Object<'_, '_>,
+    node: &JsonNode<'_>,
+    object: &mut JsonObject<'_, '_>,
     report: &mut Report,
 ) -> DeclaredKind {
     let layout = (!name.starts_with("var")).then(|| layout(object, report)).transpose();
@@ -184,7 +188,7 @@ fn number(
     }))
 }
 
-fn labels(object: &mut Object<'_, '_>, report: &mut Report) -> Outcome<Arc<Mappings>> {
+fn labels(object: &mut JsonObject<'_, '_>, report: &mut Report) -> Outcome<Arc<Mappings>> {
     let members = object.required("members", report)?.object(report)?.entries(report);
     let entries = each(members, |(label, list)| {
         Ok((label, each(list.array(report)?, |node| range(node, report))?))
@@ -192,7 +196,7 @@ fn labels(object: &mut Object<'_, '_>, report: &mut Report) -> Outcome<Arc<Mappi
     Ok(Arc::new(Mappings::new(entries)))
 }
 
-fn range(node: &Node<'_>, report: &mut Report) -> Outcome<Range> {
+fn range(node: &JsonNode<'_>, report: &mut Report) -> Outcome<Range> {
     if node.member("lower").or(node.member("upper")).is_none() {
         return integer(node, report).map(|value| value..=value);
     }

@@ -1,8 +1,8 @@
 //! Integers, paths and user attributes.
 
 use crate::diagnostic::{Outcome, Report};
-use crate::json::{Node, Object, Value, each};
-use crate::lower::{Origin, Reference};
+use crate::json::{JsonNode, JsonObject, JsonValue, each};
+use crate::lower::{PathOrigin, Reference};
 use crate::{Annotations, Scope, Uuid};
 use ctf_core::ByteOrder;
 
@@ -22,14 +22,14 @@ const SCOPES: [(&str, Scope); 6] = [
 ];
 
 /// A number, or a constant integer object.
-pub(super) fn integer(node: &Node<'_>, report: &mut Report) -> Outcome<i128> {
-    if let Value::Number = node.value
+pub(super) fn integer(node: &JsonNode<'_>, report: &mut Report) -> Outcome<i128> {
+    if let JsonValue::Number = node.value
         && let Some(at) = node.text.find(['.', 'e', 'E'])
         && let Some(number) = scaled(&node.text[..at], &node.text[at..])
     {
         return Ok(number);
     }
-    let Value::Object(_) = node.value else { return node.integer(report) };
+    let JsonValue::Object(_) = node.value else { return node.integer(report) };
     let mut object = node.object(report)?;
     let base = object.optional("base", |base| match base.integer(report)? {
         base @ (2 | 8 | 10 | 16) => Ok(base as u32),
@@ -47,25 +47,25 @@ fn scaled(digits: &str, exponent: &str) -> Option<i128> {
     number(digits)?.checked_mul(10_i128.checked_pow(power)?)
 }
 
-pub(super) fn unsigned(node: &Node<'_>, report: &mut Report) -> Outcome<u64> {
+pub(super) fn unsigned(node: &JsonNode<'_>, report: &mut Report) -> Outcome<u64> {
     Ok(node.within(integer(node, report)?, 0..=u64::MAX.into(), report)? as u64)
 }
 
-pub(super) fn uuid(node: &Node<'_>, report: &mut Report) -> Outcome<Uuid> {
+pub(super) fn uuid(node: &JsonNode<'_>, report: &mut Report) -> Outcome<Uuid> {
     let canonical = Some(node.string(report)?).filter(|text| text.len() == 36);
     let uuid = canonical.and_then(|text| Uuid::try_parse(text).ok());
     uuid.ok_or_else(|| node.must_be("a UUID", report))
 }
 
-pub(super) fn path(node: &Node<'_>, report: &mut Report) -> Outcome<Reference> {
-    let (origin, names) = if let Value::Object(_) = node.value {
+pub(super) fn path(node: &JsonNode<'_>, report: &mut Report) -> Outcome<Reference> {
+    let (origin, names) = if let JsonValue::Object(_) = node.value {
         let mut object = node.object(report)?;
         let scope = object.required("scope", report).and_then(|name| name.one_of(&SCOPES, report));
         let names = object.required("path", report);
         object.finish(report);
-        (Origin::Scope(scope?), names?)
+        (PathOrigin::Scope(scope?), names?)
     } else {
-        (Origin::Enclosing, node)
+        (PathOrigin::Enclosing, node)
     };
     let path = if let Some(name) = names.as_str() {
         report.violation(names.at(), "a path must be an array of names");
@@ -77,12 +77,12 @@ pub(super) fn path(node: &Node<'_>, report: &mut Report) -> Outcome<Reference> {
 }
 
 /// The value of a standard attribute of the object `node`.
-pub(super) fn standard<'n, 't>(node: &'n Node<'t>, name: &str) -> Option<&'n Node<'t>> {
+pub(super) fn standard<'n, 't>(node: &'n JsonNode<'t>, name: &str) -> Option<&'n JsonNode<'t>> {
     node.member("user-attrs")?.member(STANDARD)?.member(name)
 }
 
 /// Takes the user attributes, and reports the properties that are left.
-pub(super) fn finish(mut object: Object<'_, '_>, report: &mut Report) -> Annotations {
+pub(super) fn finish(mut object: JsonObject<'_, '_>, report: &mut Report) -> Annotations {
     let node =
         object.descriptive("user-attrs", report, |node, report| node.object(report).map(|_| node));
     object.finish(report);

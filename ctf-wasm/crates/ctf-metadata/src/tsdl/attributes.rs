@@ -1,7 +1,7 @@
 //! The `key = value` and `key := type` statements of one block, taken by name.
 
 use super::notes::Notes;
-use super::syntax::{Literal, Value};
+use super::syntax::{Literal, SyntaxValue};
 use crate::diagnostic::Outcome;
 use crate::lower::{Root, Type};
 use crate::{Kind, Severity};
@@ -10,45 +10,46 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use uuid::Uuid;
 
-pub(super) enum Content<'s, 'a> {
-    Value(&'s Value<'a>),
+pub(super) enum AttributeContent<'s, 'a> {
+    Value(&'s SyntaxValue<'a>),
     Type(Outcome<Rc<Type>>),
 }
 
 pub(super) struct Attribute<'s, 'a> {
     pub key: Cow<'a, str>,
     pub at: &'a str,
-    pub content: Content<'s, 'a>,
+    pub content: AttributeContent<'s, 'a>,
 }
 
 /// A kind of value: what messages call it, and how to read it.
-pub(super) struct Reader<T>(pub &'static str, pub fn(&Literal<'_>) -> Option<T>);
+pub(super) struct ValueKind<T>(pub &'static str, pub fn(&Literal<'_>) -> Option<T>);
 
-pub(super) const INTEGER: Reader<i128> = Reader("an integer", integer);
-pub(super) const UNSIGNED: Reader<u64> =
-    Reader("an unsigned integer of 64 bits", |literal| integer(literal)?.try_into().ok());
-pub(super) const SIGNED: Reader<i64> =
-    Reader("a signed integer of 64 bits", |literal| integer(literal)?.try_into().ok());
-pub(super) const TEXT: Reader<String> = Reader("a string", |literal| match literal {
+pub(super) const INTEGER: ValueKind<i128> = ValueKind("an integer", integer);
+pub(super) const UNSIGNED: ValueKind<u64> =
+    ValueKind("an unsigned integer of 64 bits", |literal| integer(literal)?.try_into().ok());
+pub(super) const SIGNED: ValueKind<i64> =
+    ValueKind("a signed integer of 64 bits", |literal| integer(literal)?.try_into().ok());
+pub(super) const TEXT: ValueKind<String> = ValueKind("a string", |literal| match literal {
     Literal::Text(text) => Some(text.clone()),
     _ => None,
 });
-pub(super) const NAME: Reader<String> = Reader("a name or a string", |literal| match literal {
-    Literal::Path(path) => Some(path.join(".")),
-    other => TEXT.1(other),
-});
-pub(super) const UUID: Reader<Uuid> = Reader("a UUID in quotes", |literal| {
+pub(super) const NAME: ValueKind<String> =
+    ValueKind("a name or a string", |literal| match literal {
+        Literal::Path(path) => Some(path.join(".")),
+        other => TEXT.1(other),
+    });
+pub(super) const UUID: ValueKind<Uuid> = ValueKind("a UUID in quotes", |literal| {
     TEXT.1(literal).filter(|text| text.len() == 36).and_then(|text| Uuid::try_parse(&text).ok())
 });
-pub(super) const BOOLEAN: Reader<bool> =
-    Reader("`true`, `false`, 1 or 0", |literal| match (word(literal), integer(literal)) {
+pub(super) const BOOLEAN: ValueKind<bool> =
+    ValueKind("`true`, `false`, 1 or 0", |literal| match (word(literal), integer(literal)) {
         (Some("true" | "TRUE"), _) | (_, Some(1)) => Some(true),
         (Some("false" | "FALSE"), _) | (_, Some(0)) => Some(false),
         _ => None,
     });
 /// `None` is the trace's own order.
-pub(super) const BYTE_ORDER: Reader<Option<ByteOrder>> =
-    Reader("`le`, `be`, `network` or `native`", |literal| match word(literal)? {
+pub(super) const BYTE_ORDER: ValueKind<Option<ByteOrder>> =
+    ValueKind("`le`, `be`, `network` or `native`", |literal| match word(literal)? {
         "le" => Some(Some(ByteOrder::Little)),
         "be" | "network" => Some(Some(ByteOrder::Big)),
         "native" => Some(None),
@@ -81,8 +82,8 @@ impl<'s, 'a> Attributes<'s, 'a> {
     /// The value of `key`, if it is one word.
     pub fn word(&self, key: &str) -> Option<&'a str> {
         match self.rest.iter().find(|attribute| attribute.key == key)?.content {
-            Content::Value(value) => word(&value.literal),
-            Content::Type(_) => None,
+            AttributeContent::Value(value) => word(&value.literal),
+            AttributeContent::Type(_) => None,
         }
     }
 
@@ -94,7 +95,7 @@ impl<'s, 'a> Attributes<'s, 'a> {
     pub fn vital<T>(
         &mut self,
         key: &str,
-        reader: Reader<T>,
+        reader: ValueKind<T>,
         notes: &mut Notes<'_, '_>,
     ) -> Option<T> {
         self.value(key, reader, Severity::Error, notes)
@@ -104,7 +105,7 @@ impl<'s, 'a> Attributes<'s, 'a> {
     pub fn required<T>(
         &mut self,
         key: &str,
-        reader: Reader<T>,
+        reader: ValueKind<T>,
         notes: &mut Notes<'_, '_>,
     ) -> Outcome<T> {
         let found = self.vital(key, reader, notes);
@@ -118,7 +119,7 @@ impl<'s, 'a> Attributes<'s, 'a> {
     pub fn optional<T>(
         &mut self,
         key: &str,
-        reader: Reader<T>,
+        reader: ValueKind<T>,
         notes: &mut Notes<'_, '_>,
     ) -> Option<T> {
         self.value(key, reader, Severity::Violation, notes)
@@ -128,8 +129,10 @@ impl<'s, 'a> Attributes<'s, 'a> {
     pub fn root(&mut self, key: &str, notes: &mut Notes<'_, '_>) -> Root {
         let attribute = self.take(key, notes)?;
         let root = match attribute.content {
-            Content::Type(Ok(class)) if matches!(class.kind, Kind::Structure(_)) => Ok(class),
-            Content::Type(Err(reported)) => Err(reported),
+            AttributeContent::Type(Ok(class)) if matches!(class.kind, Kind::Structure(_)) => {
+                Ok(class)
+            }
+            AttributeContent::Type(Err(reported)) => Err(reported),
             _ => Err(notes
                 .error(attribute.at, format!("`{key}` must be a structure, assigned with `:=`"))),
         };
@@ -147,14 +150,14 @@ impl<'s, 'a> Attributes<'s, 'a> {
     fn value<T>(
         &mut self,
         key: &str,
-        Reader(expected, read): Reader<T>,
+        ValueKind(expected, read): ValueKind<T>,
         severity: Severity,
         notes: &mut Notes<'_, '_>,
     ) -> Option<T> {
         let attribute = self.take(key, notes)?;
         let (at, found) = match attribute.content {
-            Content::Value(value) => (value.at, read(&value.literal)),
-            Content::Type(_) => (attribute.at, None),
+            AttributeContent::Value(value) => (value.at, read(&value.literal)),
+            AttributeContent::Type(_) => (attribute.at, None),
         };
         if found.is_none() {
             let message = format!("`{key}` must be {expected}");

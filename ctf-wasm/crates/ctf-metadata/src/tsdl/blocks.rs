@@ -14,34 +14,35 @@ use std::collections::hash_map::Entry;
 use std::num::NonZeroU64;
 use uuid::Uuid;
 
-const ENDIAN: Reader<ByteOrder> = Reader("`big` or `little`", |literal| match word(literal)? {
-    "big" => Some(ByteOrder::Big),
-    "little" => Some(ByteOrder::Little),
-    _ => None,
-});
-const FREQUENCY: Reader<NonZeroU64> =
-    Reader("a positive integer of 64 bits", |literal| NonZeroU64::new(UNSIGNED.1(literal)?));
-const OFFSET: Reader<i128> = Reader("an integer of 64 bits", |literal| {
+const ENDIAN: ValueKind<ByteOrder> =
+    ValueKind("`big` or `little`", |literal| match word(literal)? {
+        "big" => Some(ByteOrder::Big),
+        "little" => Some(ByteOrder::Little),
+        _ => None,
+    });
+const FREQUENCY: ValueKind<NonZeroU64> =
+    ValueKind("a positive integer of 64 bits", |literal| NonZeroU64::new(UNSIGNED.1(literal)?));
+const OFFSET: ValueKind<i128> = ValueKind("an integer of 64 bits", |literal| {
     integer(literal).filter(|offset| (i64::MIN.into()..=u64::MAX.into()).contains(offset))
 });
 
 /// The blocks of a text. They may come in any order, so they are lowered only when all are read.
 #[derive(Default)]
 pub(super) struct Blocks {
-    pub trace: Option<Outcome<Trace>>,
+    pub trace: Option<Outcome<TraceBlock>>,
     pub environment: Option<Vec<(String, Setting)>>,
     setting_names: HashSet<String>,
     pub clocks: Vec<ClockClass>,
     pub clock_names: HashSet<String>,
     pub streams: Vec<(At, Option<u64>, Outcome<[Root; 3]>)>,
-    pub events: Vec<Event>,
+    pub events: Vec<EventBlock>,
     pub callsites: Vec<Callsite>,
 }
 
 /// The first declaration of each stream class and event class, by its keyword and its ids.
 type Firsts<'a> = HashMap<(&'a str, Option<u64>, Option<u64>), Wording<'a>>;
 
-pub(super) struct Trace {
+pub(super) struct TraceBlock {
     pub at: At,
     pub version: (Option<u64>, Option<u64>),
     pub uuid: Option<Uuid>,
@@ -49,7 +50,7 @@ pub(super) struct Trace {
     pub packet_header: Root,
 }
 
-pub(super) struct Event {
+pub(super) struct EventBlock {
     pub at: At,
     pub stream_id: Option<u64>,
     pub has_id: bool,
@@ -141,8 +142,11 @@ impl Blocks {
         }
         let environment = self.environment.get_or_insert_default();
         for Attribute { key, at, content } in attributes.rest {
-            let literal =
-                if let Content::Value(value) = content { Some(&value.literal) } else { None };
+            let literal = if let AttributeContent::Value(value) = content {
+                Some(&value.literal)
+            } else {
+                None
+            };
             let setting = match literal {
                 Some(Literal::Text(text)) => Setting::Text(text.clone()),
                 Some(&Literal::Integer(number)) => {
@@ -166,7 +170,7 @@ impl Blocks {
     }
 }
 
-fn trace(mut attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) -> Outcome<Trace> {
+fn trace(mut attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) -> Outcome<TraceBlock> {
     if attributes.has("endian") {
         notes.draft_spelling(
             attributes.place("endian"),
@@ -179,7 +183,7 @@ fn trace(mut attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) -> Outco
     if order == Some(None) || is_network {
         notes.violation(order_at, "the trace's own byte order must be `le` or `be`");
     }
-    let trace = Trace {
+    let trace = TraceBlock {
         at: notes.at(attributes.at),
         version: (
             attributes.optional("major", UNSIGNED, notes),
@@ -219,14 +223,14 @@ fn stream(
     (at, id, attributes.finish(notes).map(|()| roots))
 }
 
-fn event(mut attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) -> Outcome<Event> {
+fn event(mut attributes: Attributes<'_, '_>, notes: &mut Notes<'_, '_>) -> Outcome<EventBlock> {
     if attributes.has("stream") {
         notes.draft_spelling(
             attributes.place("stream"),
             "an event names its stream with `stream_id`",
         );
     }
-    let event = Event {
+    let event = EventBlock {
         at: notes.at(attributes.at),
         stream_id: attributes
             .vital("stream_id", UNSIGNED, notes)

@@ -2,11 +2,13 @@
 
 use super::attributes;
 use super::scopes::{MemberTypes, Resolver};
-use super::syntax::{Declarator, Dimension, Form, Literal, Path, Specifier, Statement, Value};
+use super::syntax::{
+    Declarator, Dimension, DottedName, Literal, Specifier, SpecifierForm, Statement, SyntaxValue,
+};
 use super::syntax::{is_keyword, is_late_keyword};
 use crate::diagnostic::Outcome;
 use crate::lower::{
-    Member, NO_LABELLED_OPTION, NOT_AN_ENUMERATION, Origin, Reference, Type, checked_alignment,
+    Member, NO_LABELLED_OPTION, NOT_AN_ENUMERATION, PathOrigin, Reference, Type, checked_alignment,
 };
 use crate::{Choice, Encoding, Integer, Kind, Layout, Length, Meaning};
 use foldhash::HashSet;
@@ -18,11 +20,11 @@ type Members = (Vec<Member>, u64);
 impl<'a> Resolver<'a, '_> {
     pub fn specified_type(&mut self, Specifier { at, form }: &Specifier<'a>) -> Outcome<Rc<Type>> {
         match form {
-            Form::Named(words) => self.lookup(at, &words.join(" ")),
-            Form::Integer(body) => self.integer(at, body).map(Rc::new),
-            Form::Float(body) => self.float(at, body).map(Rc::new),
-            Form::String(body) => self.string(at, body).map(Rc::new),
-            Form::Struct { name, body, alignment } => {
+            SpecifierForm::Named(words) => self.lookup(at, &words.join(" ")),
+            SpecifierForm::Integer(body) => self.integer(at, body).map(Rc::new),
+            SpecifierForm::Float(body) => self.float(at, body).map(Rc::new),
+            SpecifierForm::String(body) => self.string(at, body).map(Rc::new),
+            SpecifierForm::Struct { name, body, alignment } => {
                 let aligned =
                     |resolver: &mut Self, class| resolver.aligned(class, alignment.as_deref());
                 let built = body
@@ -36,7 +38,7 @@ impl<'a> Resolver<'a, '_> {
                     aligned(self, copy).map(Rc::new)
                 }
             }
-            Form::Variant { name, tag, body } => {
+            SpecifierForm::Variant { name, tag, body } => {
                 let tag = tag.as_ref().map(|path| self.reference(path));
                 let built = body.as_ref().map(|body| self.variant(at, tag.clone(), body));
                 let class = self.tagged_name(at, *name, built)?;
@@ -48,7 +50,7 @@ impl<'a> Resolver<'a, '_> {
                 }
                 Ok(Rc::new(class))
             }
-            Form::Enum { name, container, body } => {
+            SpecifierForm::Enum { name, container, body } => {
                 let built = body.as_ref().map(|body| {
                     let container = match container {
                         Some(container) => self.specified_type(container)?,
@@ -93,7 +95,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
-    fn aligned(&mut self, mut class: Type, alignment: Option<&Value<'a>>) -> Outcome<Type> {
+    fn aligned(&mut self, mut class: Type, alignment: Option<&SyntaxValue<'a>>) -> Outcome<Type> {
         if let Some(value) = alignment {
             let bits =
                 checked_alignment(self.number(value)?, self.notes.at(value.at), self.notes.report)?;
@@ -122,7 +124,8 @@ impl<'a> Resolver<'a, '_> {
             self.notes.violation(at, "a variant needs at least one option");
         }
         let at = self.notes.at(at);
-        let selector = tag.unwrap_or(Reference { origin: Origin::Nearest, path: Vec::new(), at });
+        let selector =
+            tag.unwrap_or(Reference { origin: PathOrigin::Nearest, path: Vec::new(), at });
         let options =
             members.into_iter().map(|field| Choice { field, ranges: Vec::new() }).collect();
         Type::new(Kind::Variant { selector, options }, 1, at, self.notes.report)
@@ -130,7 +133,7 @@ impl<'a> Resolver<'a, '_> {
 
     /// Lowering only sees the variants that some class uses, so this is for the others.
     fn check_tag(&mut self, tag: &Reference, variant: &Type) {
-        let (Origin::Structure(at), [first, rest @ ..], Kind::Variant { options, .. }) =
+        let (PathOrigin::Structure(at), [first, rest @ ..], Kind::Variant { options, .. }) =
             (tag.origin, &tag.path[..], &variant.kind)
         else {
             return;
@@ -217,9 +220,9 @@ impl<'a> Resolver<'a, '_> {
 
     fn require_tag(&mut self, at: &str, class: &Type) -> Outcome<()> {
         match &class.kind {
-            Kind::Variant { selector: Reference { origin: Origin::Nearest, path, .. }, .. }
-                if path.is_empty() =>
-            {
+            Kind::Variant {
+                selector: Reference { origin: PathOrigin::Nearest, path, .. }, ..
+            } if path.is_empty() => {
                 Err(self.notes.error(at, "this variant needs a tag, as in `variant <tag>`"))
             }
             _ => Ok(()),
@@ -284,7 +287,7 @@ impl<'a> Resolver<'a, '_> {
         Ok(Length::Prefix(Member::unnamed(class)))
     }
 
-    fn environment_number(&mut self, path: &Path<'a>) -> Outcome<i128> {
+    fn environment_number(&mut self, path: &DottedName<'a>) -> Outcome<i128> {
         let name = path[1..].join(".");
         match self.environment.get(&name) {
             Some(number) => Ok(*number),

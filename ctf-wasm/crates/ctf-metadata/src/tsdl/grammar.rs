@@ -234,7 +234,7 @@ impl<'a> Grammar<'a, '_, '_> {
     fn declaration(&self, input: &'a str, mut is_typedef: bool) -> Parse<'a, Statement<'a>> {
         let (mut rest, mut specifier) = self.required_specifier(input)?;
         // In `unsigned long count`, the last word is the name being declared.
-        if let Form::Named(words) = &mut specifier.form
+        if let SpecifierForm::Named(words) = &mut specifier.form
             && let [_, .., last] = words[..]
             && alt((symbol("*"), symbol("("))).parse(rest).is_err()
             && !(is_type_keyword(last) && colon(rest).is_ok())
@@ -242,7 +242,7 @@ impl<'a> Grammar<'a, '_, '_> {
             rest = &input[input.offset(last)..];
             words.pop();
         }
-        if let Form::Named(words) = &mut specifier.form {
+        if let SpecifierForm::Named(words) = &mut specifier.form {
             if let Some(index) = words[1..].iter().position(|&word| word == "typedef") {
                 words.remove(index + 1);
                 is_typedef = true;
@@ -309,13 +309,15 @@ impl<'a> Grammar<'a, '_, '_> {
         let body = |input| self.body(input);
         let (rest, form) = match at {
             "integer" => self.integer(&input[input.offset(at)..], at)?,
-            "floating_point" => expect("`{`", body).map(Form::Float).parse(rest)?,
-            "string" => opt(body).map(|body| Form::String(body.unwrap_or_default())).parse(rest)?,
+            "floating_point" => expect("`{`", body).map(SpecifierForm::Float).parse(rest)?,
+            "string" => {
+                opt(body).map(|body| SpecifierForm::String(body.unwrap_or_default())).parse(rest)?
+            }
             "struct" => {
                 let value =
                     terminated(|input| self.required_value(input), expect("`)`", symbol(")")));
                 (opt(word), opt(body), opt(preceded((keyword("align"), symbol("(")), value)))
-                    .map(|(name, body, alignment)| Form::Struct {
+                    .map(|(name, body, alignment)| SpecifierForm::Struct {
                         name,
                         body,
                         alignment: alignment.map(Box::new),
@@ -333,7 +335,7 @@ impl<'a> Grammar<'a, '_, '_> {
                     expect("`>`", symbol(">")),
                 );
                 (opt(word), opt(tag), opt(body))
-                    .map(|(name, tag, body)| Form::Variant { name, tag, body })
+                    .map(|(name, tag, body)| SpecifierForm::Variant { name, tag, body })
                     .parse(rest)?
             }
             "enum" => self.enumeration(rest)?,
@@ -341,18 +343,18 @@ impl<'a> Grammar<'a, '_, '_> {
                 let (rest, words) = many1(word).parse(input)?;
                 // The last may be the name being declared, which is counted as that.
                 self.spend(rest, words.len().saturating_sub(2))?;
-                (rest, Form::Named(words))
+                (rest, SpecifierForm::Named(words))
             }
         };
         Ok((qualifiers(rest)?.0, Specifier { at, form }))
     }
 
     /// `input` starts with the keyword `at`.
-    fn integer(&self, input: &'a str, at: &'a str) -> Parse<'a, Form<'a>> {
+    fn integer(&self, input: &'a str, at: &'a str) -> Parse<'a, SpecifierForm<'a>> {
         let start = &input.as_bytes()[..input.len().min(LONGEST_SHARED)];
         let (text, after) = input.split_at(memchr::memchr(b'}', start).map_or(0, |end| end + 1));
         if let Some(body) = self.integers.borrow().get(text) {
-            return Ok((after, Form::Integer(body.clone())));
+            return Ok((after, SpecifierForm::Integer(body.clone())));
         }
         let remarks = self.notes.borrow().count();
         let (rest, statements) = expect("`{`", |input| self.body(input))(&input[at.len()..])?;
@@ -361,10 +363,10 @@ impl<'a> Grammar<'a, '_, '_> {
         if are_plain && rest.len() == after.len() && self.notes.borrow().count() == remarks {
             self.integers.borrow_mut().insert(text, body.clone());
         }
-        Ok((rest, Form::Integer(body)))
+        Ok((rest, SpecifierForm::Integer(body)))
     }
 
-    fn enumeration(&self, input: &'a str) -> Parse<'a, Form<'a>> {
+    fn enumeration(&self, input: &'a str) -> Parse<'a, SpecifierForm<'a>> {
         let container = |input| self.nested(input, |input| self.required_specifier(input));
         let enumerators = separated_list0(symbol(","), |input| self.enumerator(input));
         let close = (opt(symbol(",")), expect("`,` or `}`", symbol("}")));
@@ -373,7 +375,7 @@ impl<'a> Grammar<'a, '_, '_> {
             opt(preceded(colon, container)),
             opt(delimited(symbol("{"), enumerators, close)),
         )
-            .map(|(name, container, body)| Form::Enum {
+            .map(|(name, container, body)| SpecifierForm::Enum {
                 name,
                 container: container.map(Box::new),
                 body,
@@ -390,11 +392,11 @@ impl<'a> Grammar<'a, '_, '_> {
             .parse(input)
     }
 
-    fn required_value(&self, input: &'a str) -> Parse<'a, Value<'a>> {
+    fn required_value(&self, input: &'a str) -> Parse<'a, SyntaxValue<'a>> {
         expect("a number, a string or a name", |input| self.value(input))(input)
     }
 
-    fn value(&self, input: &'a str) -> Parse<'a, Value<'a>> {
+    fn value(&self, input: &'a str) -> Parse<'a, SyntaxValue<'a>> {
         let at = skip_space(input);
         let (rest, literal) = match at.as_bytes().first() {
             Some(&sign @ (b'+' | b'-')) => match self.operand(&at[1..])? {
@@ -405,7 +407,7 @@ impl<'a> Grammar<'a, '_, '_> {
             },
             _ => self.operand(at)?,
         };
-        Ok((rest, Value { at, literal }))
+        Ok((rest, SyntaxValue { at, literal }))
     }
 
     fn operand(&self, input: &'a str) -> Parse<'a, Literal<'a>> {
@@ -463,7 +465,7 @@ fn qualifiers(input: &str) -> Parse<'_, usize> {
     many0_count(qualifier("const")).parse(input)
 }
 
-fn path(input: &str) -> Parse<'_, Path<'_>> {
+fn path(input: &str) -> Parse<'_, DottedName<'_>> {
     match word(input)? {
         (rest, name) if !skip_space(rest).starts_with(['.', '-']) => Ok((rest, vec![name])),
         _ => separated_list1(alt((symbol("."), symbol("->"))), word).parse(input),

@@ -20,16 +20,16 @@ pub use syntax::is_keyword;
 
 use crate::diagnostic::{Outcome, Report};
 use crate::lower::Lowering;
-use crate::source::Source;
+use crate::source::MetadataText;
 use crate::{Dialect, Metadata};
-use blocks::{Blocks, Trace};
+use blocks::{Blocks, TraceBlock};
 use ctf_core::Role;
 use notes::Notes;
 use scopes::Resolver;
 
 /// With no `dialect`, the text decides between the two.
 pub(crate) fn read(
-    source: &Source,
+    source: &MetadataText,
     dialect: Option<Dialect>,
     report: &mut Report,
 ) -> Outcome<Metadata> {
@@ -100,13 +100,13 @@ pub(crate) fn read(
     Ok(lowering.finish())
 }
 
-fn has_signature(source: &Source) -> bool {
+fn has_signature(source: &MetadataText) -> bool {
     let comment = source.text.trim_start().strip_prefix("/*").unwrap_or_default();
     comment.trim_start().starts_with("CTF 1.8")
         || source.packets.is_some_and(|packets| packets.version == Some((1, 8)))
 }
 
-fn lower(trace: &Trace, blocks: Blocks, lowering: &mut Lowering<'_>) -> Outcome<()> {
+fn lower(trace: &TraceBlock, blocks: Blocks, lowering: &mut Lowering<'_>) -> Outcome<()> {
     let metadata = &mut lowering.metadata;
     (metadata.uuid, metadata.native_order) = (trace.uuid, trace.order);
     metadata.environment = blocks.environment.unwrap_or_default();

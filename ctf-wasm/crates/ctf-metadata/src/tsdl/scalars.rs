@@ -1,8 +1,8 @@
 //! Integers, floating-point numbers, strings and enumerations.
 
-use super::attributes::{self, Attributes, BOOLEAN, BYTE_ORDER, INTEGER, Reader};
+use super::attributes::{self, Attributes, BOOLEAN, BYTE_ORDER, INTEGER, ValueKind};
 use super::scopes::Resolver;
-use super::syntax::{Enumerator, Literal, SharedBody, Statement, Value};
+use super::syntax::{Enumerator, Literal, SharedBody, Statement, SyntaxValue};
 use crate::diagnostic::Outcome;
 use crate::lower::{Type, checked_alignment, checked_width};
 use crate::{Encoding, Integer, Kind, Layout, Mappings, Meaning, Range};
@@ -10,8 +10,8 @@ use ctf_core::limits;
 use nom::Offset;
 use std::sync::Arc;
 
-const BASE: Reader<u8> =
-    Reader("2, 8, 10, 16 or the name of one of those bases", |literal| {
+const BASE: ValueKind<u8> =
+    ValueKind("2, 8, 10, 16 or the name of one of those bases", |literal| {
         match (attributes::word(literal), attributes::integer(literal)) {
             (Some("binary" | "bin" | "b"), _) | (_, Some(2)) => Some(2),
             (Some("octal" | "oct" | "o"), _) | (_, Some(8)) => Some(8),
@@ -22,7 +22,7 @@ const BASE: Reader<u8> =
     });
 
 /// Whether the value is text.
-const ENCODING: Reader<bool> = Reader("`UTF8`, `ASCII` or `none`", |literal| {
+const ENCODING: ValueKind<bool> = ValueKind("`UTF8`, `ASCII` or `none`", |literal| {
     match &*attributes::word(literal)?.to_ascii_lowercase() {
         "utf8" | "ascii" => Some(true),
         "none" => Some(false),
@@ -30,7 +30,7 @@ const ENCODING: Reader<bool> = Reader("`UTF8`, `ASCII` or `none`", |literal| {
     }
 });
 
-const CLOCK_VALUE: Reader<String> = Reader("`clock.NAME.value`", |literal| match literal {
+const CLOCK_VALUE: ValueKind<String> = ValueKind("`clock.NAME.value`", |literal| match literal {
     Literal::Path(path) if matches!(path[..], ["clock", _, "value"]) => Some(path[1].to_owned()),
     _ => None,
 });
@@ -161,7 +161,7 @@ impl<'a> Resolver<'a, '_> {
     }
 
     /// An integer of the width of a C bit-field, whose unit is `unit`.
-    pub fn bit_field(&mut self, unit: &Type, width: &Value<'a>) -> Outcome<Type> {
+    pub fn bit_field(&mut self, unit: &Type, width: &SyntaxValue<'a>) -> Outcome<Type> {
         let bits = checked_width(self.number(width)?, self.notes.at(width.at), self.notes.report)?;
         let mut class = self.copy(width.at, unit)?;
         match &mut class.kind {
@@ -176,7 +176,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
-    pub fn number(&mut self, value: &Value<'a>) -> Outcome<i128> {
+    pub fn number(&mut self, value: &SyntaxValue<'a>) -> Outcome<i128> {
         attributes::integer(&value.literal)
             .ok_or_else(|| self.notes.error(value.at, "expected an integer"))
     }

@@ -1,12 +1,14 @@
 //! Lexical scopes: the names of types, and of the fields that a path can start with.
 
-use super::attributes::{Attribute, Attributes, Content};
+use super::attributes::{Attribute, AttributeContent, Attributes};
 use super::notes::Notes;
-use super::syntax::{Declarator, Form, Path, Specifier, Statement, is_keyword, is_reserved};
+use super::syntax::{
+    Declarator, DottedName, Specifier, SpecifierForm, Statement, is_keyword, is_reserved,
+};
 use super::wording::Wording;
 use crate::Scope;
 use crate::diagnostic::{At, Outcome};
-use crate::lower::{Origin, Reference, Type, Work, work_of_name};
+use crate::lower::{PathOrigin, Reference, Type, Work, work_of_name};
 use foldhash::HashMap;
 use std::rc::Rc;
 
@@ -146,9 +148,9 @@ impl<'a, 'r> Resolver<'a, 'r> {
             Statement::Declare(specifier, declarators) if declarators.is_empty() => match specifier
                 .form
             {
-                Form::Struct { name, .. }
-                | Form::Variant { name, .. }
-                | Form::Enum { name, .. } => {
+                SpecifierForm::Struct { name, .. }
+                | SpecifierForm::Variant { name, .. }
+                | SpecifierForm::Enum { name, .. } => {
                     if name.is_none() {
                         self.notes
                             .warning(specifier.at, "this has no name, and so declares nothing");
@@ -199,10 +201,10 @@ impl<'a, 'r> Resolver<'a, 'r> {
         let at = self.notes.at(declarator.at);
         self.copied.spend(at, 0, self.notes.report)?;
         let words = match &specifier.form {
-            Form::Named(words) => words.clone(),
-            Form::Struct { name: Some(name), .. }
-            | Form::Variant { name: Some(name), .. }
-            | Form::Enum { name: Some(name), .. } => vec![specifier.at, name],
+            SpecifierForm::Named(words) => words.clone(),
+            SpecifierForm::Struct { name: Some(name), .. }
+            | SpecifierForm::Variant { name: Some(name), .. }
+            | SpecifierForm::Enum { name: Some(name), .. } => vec![specifier.at, name],
             _ => {
                 return Err(self
                     .notes
@@ -235,9 +237,9 @@ impl<'a, 'r> Resolver<'a, 'r> {
     ) {
         for statement in body {
             let (key, content) = match statement {
-                Statement::Assign { key, value } => (key, Content::Value(value)),
+                Statement::Assign { key, value } => (key, AttributeContent::Value(value)),
                 Statement::Bind { key, specifier } => {
-                    (key, Content::Type(self.specified_type(specifier)))
+                    (key, AttributeContent::Type(self.specified_type(specifier)))
                 }
                 Statement::Block { keyword: keyword @ "event", body }
                     if attributes.at == "stream" =>
@@ -277,7 +279,7 @@ impl<'a, 'r> Resolver<'a, 'r> {
     }
 
     /// Binds a path where it is written, which need not be where its type is used.
-    pub fn reference(&mut self, path: &Path<'a>) -> Reference {
+    pub fn reference(&mut self, path: &DottedName<'a>) -> Reference {
         let at = self.notes.at(path[0]);
         let reference = |origin, names: &[&str]| Reference {
             origin,
@@ -287,22 +289,25 @@ impl<'a, 'r> Resolver<'a, 'r> {
         if let Some((prefix, scope)) =
             DYNAMIC_SCOPES.iter().find(|(prefix, _)| path.starts_with(prefix))
         {
-            return reference(Origin::Scope(*scope), &path[prefix.len()..]);
+            return reference(PathOrigin::Scope(*scope), &path[prefix.len()..]);
         }
         if let Some((structure, spelling)) = self.find_member(path[0]) {
-            return reference(Origin::Structure(structure), &[&[spelling], &path[1..]].concat());
+            return reference(
+                PathOrigin::Structure(structure),
+                &[&[spelling], &path[1..]].concat(),
+            );
         }
         if let ["header", names @ ..] = &path[..]
             && !names.is_empty()
         {
             self.notes.draft_spelling(path[0], "the event header is `stream.event.header`");
-            return reference(Origin::Scope(Scope::EventHeader), names);
+            return reference(PathOrigin::Scope(Scope::EventHeader), names);
         }
         let name = path[0];
         self.notes.violation(name, format!(
             "no field before this in the structures around it is named `{name}`; one in another scope needs its full path"
         ));
-        reference(Origin::Nearest, path)
+        reference(PathOrigin::Nearest, path)
     }
 }
 

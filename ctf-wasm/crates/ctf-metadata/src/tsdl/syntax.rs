@@ -9,9 +9,9 @@ pub(super) enum Statement<'a> {
     /// `event { ... }` and the like.
     Block { keyword: &'a str, body: Vec<Statement<'a>> },
     /// `key = value`
-    Assign { key: Path<'a>, value: Value<'a> },
+    Assign { key: DottedName<'a>, value: SyntaxValue<'a> },
     /// `key := type`
-    Bind { key: Path<'a>, specifier: Specifier<'a> },
+    Bind { key: DottedName<'a>, specifier: Specifier<'a> },
     /// `typealias target := names`
     Alias { target: Box<(Specifier<'a>, Declarator<'a>)>, names: Vec<(Words<'a>, Declarator<'a>)> },
     /// `typedef type names`
@@ -23,12 +23,12 @@ pub(super) enum Statement<'a> {
 }
 
 /// Names joined by dots. Never empty.
-pub(super) type Path<'a> = Vec<&'a str>;
+pub(super) type DottedName<'a> = Vec<&'a str>;
 
 /// The name of a type, such as `unsigned long`. Never empty.
 pub(super) type Words<'a> = Vec<&'a str>;
 
-pub(super) struct Value<'a> {
+pub(super) struct SyntaxValue<'a> {
     pub at: &'a str,
     pub literal: Literal<'a>,
 }
@@ -36,15 +36,15 @@ pub(super) struct Value<'a> {
 pub(super) enum Literal<'a> {
     Integer(i128),
     Text(String),
-    Path(Path<'a>),
+    Path(DottedName<'a>),
 }
 
 pub(super) struct Specifier<'a> {
     pub at: &'a str,
-    pub form: Form<'a>,
+    pub form: SpecifierForm<'a>,
 }
 
-pub(super) enum Form<'a> {
+pub(super) enum SpecifierForm<'a> {
     Named(Words<'a>),
     Integer(Rc<SharedBody<'a>>),
     Float(Vec<Statement<'a>>),
@@ -52,11 +52,11 @@ pub(super) enum Form<'a> {
     Struct {
         name: Option<&'a str>,
         body: Option<Vec<Statement<'a>>>,
-        alignment: Option<Box<Value<'a>>>,
+        alignment: Option<Box<SyntaxValue<'a>>>,
     },
     Variant {
         name: Option<&'a str>,
-        tag: Option<Path<'a>>,
+        tag: Option<DottedName<'a>>,
         body: Option<Vec<Statement<'a>>>,
     },
     Enum {
@@ -76,7 +76,7 @@ pub(super) struct SharedBody<'a> {
 pub(super) struct Enumerator<'a> {
     pub at: &'a str,
     pub label: String,
-    pub values: Option<(Value<'a>, Option<Value<'a>>)>,
+    pub values: Option<(SyntaxValue<'a>, Option<SyntaxValue<'a>>)>,
 }
 
 #[derive(Default)]
@@ -87,12 +87,12 @@ pub(super) struct Declarator<'a> {
     /// From the outermost array inwards.
     pub dimensions: Vec<Dimension<'a>>,
     /// The width of a C bit-field.
-    pub width: Option<Box<Value<'a>>>,
+    pub width: Option<Box<SyntaxValue<'a>>>,
 }
 
 pub(super) enum Dimension<'a> {
     /// A number, the path of a field, or the one-word name of a type.
-    Value(Value<'a>),
+    Value(SyntaxValue<'a>),
     Type(Specifier<'a>),
 }
 

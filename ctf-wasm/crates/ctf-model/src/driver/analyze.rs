@@ -1,6 +1,6 @@
 //! The job of running one analyzer over all events.
 
-use super::Run;
+use super::Pass;
 use crate::analyzer::Analyzer;
 use ctf_read::{Host, Job};
 use std::task::{Poll, ready};
@@ -27,14 +27,14 @@ use std::task::{Poll, ready};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Analyze<A, Output> {
-    run: Run,
+    run: Pass,
     analyzer: A,
-    conclude: fn(&Run, &mut A) -> Output,
+    conclude: fn(&Pass, &mut A) -> Output,
 }
 
 impl<A, Output> Analyze<A, Output> {
     /// `conclude` gives the result, once `analyzer` has had all the events of `run`.
-    pub fn new(run: Run, analyzer: A, conclude: fn(&Run, &mut A) -> Output) -> Self {
+    pub fn new(run: Pass, analyzer: A, conclude: fn(&Pass, &mut A) -> Output) -> Self {
         Self { run, analyzer, conclude }
     }
 }

@@ -5,21 +5,21 @@
 
 mod analyze;
 mod coverage;
-mod intake;
-mod run;
-mod runs;
+mod pass;
+mod progress;
+mod restarts;
 
 pub use analyze::Analyze;
-pub use run::Run;
+pub use pass::Pass;
 
 use crate::analyzer::{Analyzer, Stamp, Time, time_from};
-use crate::facts::{MeaningId, Memo};
-use crate::model::{Entry, Extents, Gap, Model, Outlook, Pairing, Setting};
+use crate::facts::{FactCache, FactsId};
+use crate::model::{Extents, GapBoundary, Lookahead, Model, ModelInputs, Pairing, QueuedEvent};
 use crate::names::Names;
-use crate::rules::Plan;
+use crate::rules::RulePlan;
 use ctf_core::Record;
-use ctf_read::{Break, Events, Mark, Nanos, Problem, ProblemKind, TraceSet};
-use intake::Intake;
+use ctf_read::{Discontinuity, Events, Mark, Nanos, Problem, ProblemKind, TraceSet};
+use progress::ReadProgress;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ const LOOKAHEAD: usize = 4096;
 #[derive(Clone)]
 pub struct Snapshot {
     pub(crate) mark: Mark,
-    intake: Intake,
+    intake: ReadProgress,
     pairing: Pairing,
     model: Model,
 }
@@ -45,23 +45,23 @@ impl Snapshot {
     }
 }
 
-enum Notice {
-    Gap(Gap),
+enum QueueMarker {
+    Gap(GapBoundary),
     /// The place for a [`Snapshot`], and what was known there ahead of the model.
-    Checkpoint(Box<(Mark, Intake, Pairing)>),
+    Checkpoint(Box<(Mark, ReadProgress, Pairing)>),
 }
 
 pub struct Driver {
-    pub plan: Arc<Plan>,
+    pub plan: Arc<RulePlan>,
     set: Arc<TraceSet>,
-    memo: Memo,
-    intake: Intake,
+    memo: FactCache,
+    intake: ReadProgress,
     pairing: Pairing,
-    queue: Vec<Entry>,
+    queue: Vec<QueuedEvent>,
     /// Of the events in hand.
-    meanings: Vec<Option<MeaningId>>,
+    meanings: Vec<Option<FactsId>>,
     /// Each comes before the event with its number, in order.
-    notices: VecDeque<(u64, Notice)>,
+    notices: VecDeque<(u64, QueueMarker)>,
     /// No late event moves before the one with this number, since a gap lies there.
     barrier: u64,
     pub model: Model,
@@ -72,11 +72,11 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn new(plan: Arc<Plan>, set: &Arc<TraceSet>) -> Self {
+    pub fn new(plan: Arc<RulePlan>, set: &Arc<TraceSet>) -> Self {
         Self {
-            memo: Memo::new(&plan, set),
+            memo: FactCache::new(&plan, set),
             set: set.clone(),
-            intake: Intake::default(),
+            intake: ReadProgress::default(),
             pairing: Pairing::default(),
             queue: Vec::new(),
             meanings: Vec::new(),
@@ -99,8 +99,8 @@ impl Driver {
     }
 
     /// Goes on with another plan, for traces that have more streams or classes. The queue is empty.
-    pub fn adopt(&mut self, plan: Arc<Plan>, set: &Arc<TraceSet>) {
-        (self.memo, self.plan, self.set) = (Memo::new(&plan, set), plan, set.clone());
+    pub fn adopt(&mut self, plan: Arc<RulePlan>, set: &Arc<TraceSet>) {
+        (self.memo, self.plan, self.set) = (FactCache::new(&plan, set), plan, set.clone());
     }
 
     /// The time of the first event that has one.
@@ -155,7 +155,7 @@ impl Driver {
         let Some(first_time) = time_of(&records[0]) else {
             return self.queue.extend(records.iter().map(|record| {
                 let (stamp, class) = (self.intake.next_stamp(track), first_class + record.class);
-                Entry { stamp, class, meaning: None, has_time: false, is_late: false }
+                QueuedEvent { stamp, class, meaning: None, has_time: false, is_late: false }
             }));
         };
         let (mut latest, start) = (self.intake.now, self.queue.len());
@@ -171,7 +171,7 @@ impl Driver {
                 let time = placed(time_of(record).unwrap_or_default());
                 (is_in_order, latest) = (is_in_order && time >= latest, latest.max(time));
                 let (stamp, class) = (Stamp { time, event, track }, first_class + record.class);
-                Entry { stamp, class, meaning, has_time: true, is_late: false }
+                QueuedEvent { stamp, class, meaning, has_time: true, is_late: false }
             },
         ));
         pairing.see(&queue[start..], memo, plan, names);
@@ -183,15 +183,17 @@ impl Driver {
     }
 
     #[cold]
-    fn insert_late(&mut self, mut entry: Entry) {
-        let stays_before =
-            |its: &Entry| its.stamp.time <= entry.stamp.time || its.stamp.event < self.barrier;
+    fn insert_late(&mut self, mut entry: QueuedEvent) {
+        let stays_before = |its: &QueuedEvent| {
+            its.stamp.time <= entry.stamp.time || its.stamp.event < self.barrier
+        };
         let place = self.queue.iter().rposition(stays_before).map_or(0, |place| place + 1);
         let before = place.checked_sub(1).map_or(self.model.now, |at| self.queue[at].stamp.time);
         entry.is_late = entry.stamp.time < before;
         let passed = self.queue[place..].iter().map(|its| its.stamp.event).min();
         if let Some(passed) = passed {
-            self.notices.retain(|(number, its)| *number <= passed || matches!(its, Notice::Gap(_)));
+            self.notices
+                .retain(|(number, its)| *number <= passed || matches!(its, QueueMarker::Gap(_)));
         }
         self.queue.insert(place, entry);
     }
@@ -203,12 +205,12 @@ impl Driver {
             return;
         }
         analyzer.problem(track, problem, self.intake.time_of(track, problem.time));
-        if problem.breaks == Some(Break::Run) {
+        if problem.breaks == Some(Discontinuity::Run) {
             self.intake.restart(self.plan.tracks.len());
         }
-        if !matches!(problem.breaks, None | Some(Break::Order | Break::Sizes)) {
-            let is_in_packet =
-                problem.kind == ProblemKind::LostEvents || problem.breaks == Some(Break::Time);
+        if !matches!(problem.breaks, None | Some(Discontinuity::Order | Discontinuity::Sizes)) {
+            let is_in_packet = problem.kind == ProblemKind::LostEvents
+                || problem.breaks == Some(Discontinuity::Time);
             self.note_loss(track, problem.stream_offset().filter(|_| is_in_packet));
         }
     }
@@ -222,10 +224,10 @@ impl Driver {
     }
 
     #[cold]
-    fn note_gap(&mut self, gap: Gap) {
+    fn note_gap(&mut self, gap: GapBoundary) {
         self.pairing.note_gap(&gap);
         self.barrier = gap.stamp.event;
-        self.notices.push_back((gap.stamp.event, Notice::Gap(gap)));
+        self.notices.push_back((gap.stamp.event, QueueMarker::Gap(gap)));
     }
 
     /// Says that a track has no more events.
@@ -236,7 +238,7 @@ impl Driver {
     /// Has a [`Snapshot`] made of the place before the next event, if nothing reaches across that.
     pub(crate) fn checkpoint(&mut self, mark: Mark) {
         let ahead = (mark, self.intake.clone(), self.pairing.settled());
-        self.notices.push_back((self.intake.events, Notice::Checkpoint(ahead.into())));
+        self.notices.push_back((self.intake.events, QueueMarker::Checkpoint(ahead.into())));
     }
 
     /// Gives the model all that waits. More events may follow.
@@ -249,23 +251,24 @@ impl Driver {
         let bound = self.queue.get(count).map_or(u64::MAX, |entry| entry.stamp.event);
         let gaps = self.pairing.judge(bound, &self.plan);
         if !gaps.is_empty() {
-            self.notices.extend(gaps.into_iter().map(|gap| (gap.stamp.event, Notice::Gap(gap))));
+            self.notices
+                .extend(gaps.into_iter().map(|gap| (gap.stamp.event, QueueMarker::Gap(gap))));
             self.notices.make_contiguous().sort_by_key(|(number, _)| *number);
         }
         let Self { plan, memo, intake, pairing, queue, notices, model, snapshots, .. } = self;
         model.prepare(names, plan);
         let sight = intake.sight(pairing, plan);
         let (wants_states, gives_names) = (analyzer.wants_states(), self.gives_names);
-        let setting = Setting { plan, pairing, sight: &sight, wants_states, gives_names };
+        let setting = ModelInputs { plan, pairing, sight: &sight, wants_states, gives_names };
         let mut give_notices = |until: u64,
                                 model: &mut Model,
                                 names: &mut Names,
                                 analyzer: &mut dyn Analyzer| {
             while let Some((_, notice)) = notices.front().filter(|(number, _)| *number <= until) {
                 match notice {
-                    Notice::Gap(gap) => model.take_gap(gap, &setting, names, analyzer),
-                    Notice::Checkpoint(_) if model.is_amid_unpaired() => {}
-                    Notice::Checkpoint(ahead) => {
+                    QueueMarker::Gap(gap) => model.take_gap(gap, &setting, names, analyzer),
+                    QueueMarker::Checkpoint(_) if model.is_amid_unpaired() => {}
+                    QueueMarker::Checkpoint(ahead) => {
                         let (mark, intake, pairing) = (**ahead).clone();
                         snapshots.push(Snapshot { mark, intake, pairing, model: model.clone() });
                     }
@@ -277,7 +280,7 @@ impl Driver {
         let mut taken = 0;
         while taken < count {
             let next_notice = give_notices(queue[taken].stamp.event, model, names, analyzer);
-            let outlook = Outlook { entries: &queue[taken..], memo };
+            let outlook = Lookahead { entries: &queue[taken..], memo };
             taken += model.take(outlook, (count - taken, next_notice), &setting, names, analyzer);
         }
         if count == queue.len() {
@@ -297,7 +300,7 @@ impl Driver {
     pub fn tell_unfinished(&self, extents: &Extents, names: &Names, analyzer: &mut dyn Analyzer) {
         let (plan, pairing, wants_states) = (&*self.plan, &self.pairing, analyzer.wants_states());
         let sight = &self.intake.sight(pairing, plan);
-        let setting = Setting { plan, pairing, sight, wants_states, gives_names: false };
+        let setting = ModelInputs { plan, pairing, sight, wants_states, gives_names: false };
         self.model.tell_unfinished(extents, &setting, names, analyzer);
     }
 }

@@ -1,50 +1,51 @@
 //! Applying the rules to one event.
 
-use super::{Edge, Fact, Meaning, Term};
-use crate::analyzer::{Priority, Values};
-use crate::names::{CpuId, Lane, LaneKind, Names, Piece, Symbol, ThreadId, tag};
+use super::{Edge, EventFacts, Fact, Term};
+use crate::analyzer::{Priority, ValueRange};
+use crate::names::{CpuId, Lane, LaneKind, Names, Symbol, SymbolPart, ThreadId, tag};
 use crate::rules::{
-    Action, Likeness, Look, NameRule, NameSource, Plan, Scene, Surroundings, Switch, Template,
+    Action, KeyEquality, NameRule, NameSource, PlotStyle, RulePlan, Switch, Template,
+    TemplateInput, TemplateScope,
 };
-use ctf_read::filter::{Gatherer, Number};
-use ctf_read::{Event, Sieve};
+use ctf_read::filter::{Number, SlotReader};
+use ctf_read::{Event, FilterScratch};
 use foldhash::quality::FixedState;
 use std::hash::BuildHasher;
 
 pub(super) struct Interpreter {
     /// One for each filter.
-    sieves: Vec<Sieve>,
-    fields: Gatherer,
+    sieves: Vec<FilterScratch>,
+    fields: SlotReader,
     key: Vec<u8>,
 }
 
 /// An interpreter at work on one event.
-struct Reading<'a> {
-    plan: &'a Plan,
+struct EventInterpreter<'a> {
+    plan: &'a RulePlan,
     names: &'a mut Names,
-    scene: Scene<'a>,
+    scene: TemplateScope<'a>,
     facts: &'a mut Vec<Fact>,
     cpu: CpuId,
 }
 
 impl Interpreter {
-    pub fn new(plan: &Plan) -> Self {
-        let sieves = plan.filters.iter().map(|_| Sieve::default()).collect();
-        Self { sieves, fields: Gatherer::new(plan.slots.clone()), key: Vec::new() }
+    pub fn new(plan: &RulePlan) -> Self {
+        let sieves = plan.filters.iter().map(|_| FilterScratch::default()).collect();
+        Self { sieves, fields: SlotReader::new(plan.slots.clone()), key: Vec::new() }
     }
 
     /// Appends the facts of an event of the stream with this index.
     pub fn interpret(
         &mut self,
-        plan: &Plan,
+        plan: &RulePlan,
         names: &mut Names,
         (stream, event): (usize, &Event<'_>),
         facts: &mut Vec<Fact>,
-    ) -> Meaning {
+    ) -> EventFacts {
         let (Self { sieves, fields, key }, its) = (self, &plan.streams[stream]);
         let (class, first) = (its.first_class + event.class_index(), facts.len());
         fields.next_event();
-        let surroundings = Surroundings {
+        let surroundings = TemplateInput {
             event,
             place: (stream, class),
             system: its.system,
@@ -52,8 +53,8 @@ impl Interpreter {
             named_fields: &plan.named_fields,
             cpu: Symbol::THE_CPU,
         };
-        let scene = Scene { surroundings, fields, key };
-        let mut reading = Reading { plan, names, scene, facts, cpu: CpuId(0) };
+        let scene = TemplateScope { surroundings, fields, key };
+        let mut reading = EventInterpreter { plan, names, scene, facts, cpu: CpuId(0) };
         let names_cpu = reading.find_cpu(its.track);
         let thread = reading.context_thread();
         for trigger in &plan.triggers[class] {
@@ -74,7 +75,7 @@ impl Interpreter {
             | Fact::Wait { .. } => true,
             _ => false,
         });
-        Meaning { cpu, names_cpu, thread, is_paired, facts: first as u32..facts.len() as u32 }
+        EventFacts { cpu, names_cpu, thread, is_paired, facts: first as u32..facts.len() as u32 }
     }
 }
 
@@ -95,7 +96,7 @@ fn fixed(symbol: Symbol) -> Term {
     Term { symbol, is_relative: false }
 }
 
-impl Reading<'_> {
+impl EventInterpreter<'_> {
     fn act(&mut self, action: Action) -> Option<()> {
         let fact = match action {
             Action::Name(rule) => return self.name(&self.plan.names[rule]),
@@ -143,7 +144,7 @@ impl Reading<'_> {
     }
 
     fn extend_key(&mut self, template: &Template) -> Option<()> {
-        template.extend_key(&mut self.scene, &mut self.names.symbols, Likeness::Value)
+        template.extend_key(&mut self.scene, &mut self.names.symbols, KeyEquality::Value)
     }
 
     /// The symbol of the scene's key. If that is new, it is `lead` and the text of `template`.
@@ -151,12 +152,12 @@ impl Reading<'_> {
         let symbols = &mut self.names.symbols;
         symbols.find(self.scene.key).unwrap_or_else(|| {
             let prefix = &self.plan.systems[self.scene.surroundings.system as usize].prefix;
-            let mut pieces = vec![Piece::Prefix(prefix.as_str().into())];
-            pieces.extend(lead.map(|lead| Piece::Text(lead.into())));
+            let mut pieces = vec![SymbolPart::Prefix(prefix.as_str().into())];
+            pieces.extend(lead.map(|lead| SymbolPart::Text(lead.into())));
             pieces.extend(
                 template
                     .into_iter()
-                    .flat_map(|its| its.pieces(&mut self.scene, symbols, Likeness::Value)),
+                    .flat_map(|its| its.pieces(&mut self.scene, symbols, KeyEquality::Value)),
             );
             symbols.add(self.scene.key, pieces)
         })
@@ -316,14 +317,15 @@ impl Reading<'_> {
         let title = title.unwrap_or(fixed(rule.name));
         let (fact, kind) = match rule.field {
             None => (Fact::Tick { plot, title }, LaneKind::Ticks),
-            Some((slot, Look::Line)) => {
+            Some((slot, PlotStyle::Line)) => {
                 let reading = self.scene.read(slot)?;
                 let last = reading.number.as_ref()?.to_double();
                 let (lowest, highest) = reading.earlier.unwrap_or((last, last));
-                let values = Values { lowest: lowest.min(last), highest: highest.max(last), last };
+                let values =
+                    ValueRange { lowest: lowest.min(last), highest: highest.max(last), last };
                 (Fact::Sample { plot, title, values }, LaneKind::Line)
             }
-            Some((slot, Look::State)) => {
+            Some((slot, PlotStyle::State)) => {
                 self.scene.read(slot)?;
                 let label = self.term(&rule.value).map(|its| its.symbol);
                 let label = label.unwrap_or_else(|| self.names.symbols.of_text(""));

@@ -6,7 +6,7 @@ use ctf_read::{Event, Schema};
 use std::collections::BTreeMap;
 
 /// How the key of the events of one class is made.
-pub(super) enum Recipe {
+pub(super) enum KeyLayout {
     /// The rules read no field of theirs.
     Empty,
     /// From some words of their first run of fields: the offset of each, and its bits that count.
@@ -16,7 +16,7 @@ pub(super) enum Recipe {
     Visit,
 }
 
-impl Recipe {
+impl KeyLayout {
     /// `is_read` says of each field of the trace whether the rules read it.
     pub fn new(schema: &Schema, class: usize, is_read: &[bool]) -> Self {
         let metadata = schema.metadata();

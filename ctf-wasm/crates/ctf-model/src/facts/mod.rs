@@ -1,14 +1,14 @@
 //! What events mean, by the rules. A fact depends on its event alone, never on what came before.
 
+mod cache;
 mod interpreter;
 mod key;
-mod memo;
 
-pub(crate) use memo::{MeaningId, Memo};
+pub(crate) use cache::{FactCache, FactsId};
 
-use crate::analyzer::{Priority, Values};
+use crate::analyzer::{Priority, ValueRange};
 use crate::names::{CpuId, Symbol, ThreadId};
-use crate::rules::Dealing;
+use crate::rules::ObjectOperation;
 use std::ops::Range;
 
 /// A text, which may have the places of `$thread` and `$cpu` in it.
@@ -66,7 +66,7 @@ pub(crate) enum Fact {
     Object {
         rule: u32,
         object: Symbol,
-        dealing: Dealing,
+        dealing: ObjectOperation,
     },
     Begin(Edge),
     End(Edge),
@@ -85,7 +85,7 @@ pub(crate) enum Fact {
     Sample {
         plot: u32,
         title: Term,
-        values: Values,
+        values: ValueRange,
     },
     Value {
         plot: u32,
@@ -96,7 +96,7 @@ pub(crate) enum Fact {
 
 /// All that one event means.
 #[derive(Clone)]
-pub(crate) struct Meaning {
+pub(crate) struct EventFacts {
     pub cpu: CpuId,
     /// Otherwise `cpu` is that of all the events of its system, or of its stream, that name none.
     pub names_cpu: bool,

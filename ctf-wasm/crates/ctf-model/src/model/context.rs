@@ -1,17 +1,17 @@
 //! Where an event happens: on which CPU, and in which thread or interrupt.
 
-use super::Step;
-use super::cpus::Cpu;
+use super::ModelUpdate;
+use super::cpus::CpuState;
 use super::habits::Switches;
 use super::open::OpenId;
 use crate::analyzer::Occupant;
-use crate::facts::{Meaning, Term};
+use crate::facts::{EventFacts, Term};
 use crate::names::{CpuId, Symbol, ThreadId, grown};
 
-impl Step<'_> {
+impl ModelUpdate<'_> {
     /// Finds the event's CPU.
     #[inline]
-    pub(super) fn locate(&mut self, meaning: &Meaning) {
+    pub(super) fn locate(&mut self, meaning: &EventFacts) {
         self.cpu = meaning.cpu;
         if !meaning.names_cpu {
             match (self.setting.pairing.switches(self.stamp.track), self.habits.named_cpus) {
@@ -38,7 +38,7 @@ impl Step<'_> {
 
     pub(super) fn add_cpu(&mut self, title: Symbol) -> CpuId {
         let cpu = self.names.cpu(title, self.system);
-        self.model.cpus.resize_with(self.names.cpus.len(), Cpu::default);
+        self.model.cpus.resize_with(self.names.cpus.len(), CpuState::default);
         cpu
     }
 

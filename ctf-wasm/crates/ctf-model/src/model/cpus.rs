@@ -2,9 +2,9 @@
 
 use super::open::OpenId;
 use super::pairing::ONE_PASS;
-use super::threads::State;
-use super::{Outlook, Step};
-use crate::analyzer::{Activity, Ending, Occupant, Role, Span, Stamp, Time};
+use super::threads::Scheduling;
+use super::{Lookahead, ModelUpdate};
+use crate::analyzer::{Activity, Occupant, Span, SpanEnding, SpanRole, Stamp, Time};
 use crate::facts::Fact;
 use crate::names::{CpuId, Names, Symbol, ThreadId};
 
@@ -14,7 +14,7 @@ const MOST_UNNAMED: usize = 64;
 const IDLING_WITHIN: usize = 256;
 
 #[derive(Clone, Default)]
-pub(super) struct Cpu {
+pub(super) struct CpuState {
     pub occupant: Occupant,
     /// When the occupant came. With none, nothing has been seen of the CPU.
     pub since: Option<Stamp>,
@@ -35,7 +35,7 @@ pub(super) struct Cpu {
     pub interrupts: Vec<OpenId>,
 }
 
-impl Cpu {
+impl CpuState {
     #[inline]
     pub fn note_witness(&mut self, thread: ThreadId, first_sight: Stamp) {
         if self.occupant == Occupant::Unknown {
@@ -61,8 +61,8 @@ pub(super) fn turn_spans(
     };
     let (label, is_idle) = thread.map_or((Symbol::OTHERS, false), |its| (its.symbol, its.is_idle));
     let (of_cpu, of_thread) = (
-        Role::Turn { cpu, occupant, is_idle },
-        Role::Thread { activity: Activity::Running, is_idle },
+        SpanRole::Turn { cpu, occupant, is_idle },
+        SpanRole::Thread { activity: Activity::Running, is_idle },
     );
     (
         Span::new(names.cpus[cpu.index()].lane, of_cpu, label, begin, end),
@@ -70,12 +70,12 @@ pub(super) fn turn_spans(
     )
 }
 
-impl Step<'_> {
-    pub(super) fn switch_in(&mut self, thread: ThreadId, outlook: Outlook<'_>) {
+impl ModelUpdate<'_> {
+    pub(super) fn switch_in(&mut self, thread: ThreadId, outlook: Lookahead<'_>) {
         let state = self.thread(thread).state;
         match state {
-            State::Running(cpu) if cpu == self.cpu || self.is_blurred => return,
-            State::Running(cpu) => self.desert(thread, cpu),
+            Scheduling::Running(cpu) if cpu == self.cpu || self.is_blurred => return,
+            Scheduling::Running(cpu) => self.desert(thread, cpu),
             _ => {}
         }
         let own = self.cpu;
@@ -86,14 +86,14 @@ impl Step<'_> {
         self.learn_whether_idle(thread, outlook);
         let last = match self.own_cpu().occupant {
             Occupant::Thread(previous) => {
-                self.close_turn(cpu, Occupant::Thread(previous), stamp.time, Ending::Seen);
+                self.close_turn(cpu, Occupant::Thread(previous), stamp.time, SpanEnding::Seen);
                 self.leave(previous, None);
                 Some(previous)
             }
             occupant => {
                 // Had a thread been there, it would have been switched out.
                 let occupant = if self.habits.outs > 0 { Occupant::Vacant } else { occupant };
-                self.close_turn(cpu, occupant, stamp.time, Ending::Seen);
+                self.close_turn(cpu, occupant, stamp.time, SpanEnding::Seen);
                 self.own_cpu().last_out
             }
         };
@@ -111,24 +111,24 @@ impl Step<'_> {
         &mut self,
         thread: ThreadId,
         otherwise: Option<Symbol>,
-        outlook: Outlook<'_>,
+        outlook: Lookahead<'_>,
     ) {
         let (own, stamp) = (self.cpu, self.stamp);
         let state = self.thread(thread).state;
         match state {
-            State::Running(cpu) if self.is_blurred => self.cpu = cpu,
+            Scheduling::Running(cpu) if self.is_blurred => self.cpu = cpu,
             _ if self.own_cpu().deserter.take() == Some(thread) => {
                 return self.thread(thread).pending = None;
             }
-            State::Running(cpu) if cpu == own => {}
-            State::Running(cpu) => {
+            Scheduling::Running(cpu) if cpu == own => {}
+            Scheduling::Running(cpu) => {
                 self.desert(thread, cpu);
                 self.infer_turn(thread, outlook);
             }
             _ if self.is_doubled_out(thread) => return,
             _ => self.infer_turn(thread, outlook),
         }
-        self.close_turn(self.cpu, Occupant::Thread(thread), stamp.time, Ending::Seen);
+        self.close_turn(self.cpu, Occupant::Thread(thread), stamp.time, SpanEnding::Seen);
         self.leave(thread, otherwise);
         self.occupy(self.cpu, Occupant::Vacant, false);
         self.own_cpu().last_out = Some(thread);
@@ -145,14 +145,14 @@ impl Step<'_> {
 
     /// A thread leaves a CPU that it was not seen to get. So it had that since the last one left.
     #[cold]
-    fn infer_turn(&mut self, thread: ThreadId, outlook: Outlook<'_>) {
+    fn infer_turn(&mut self, thread: ThreadId, outlook: Lookahead<'_>) {
         if self.is_blurred {
             self.cpu = self.unknown_unnamed_cpu(thread);
         }
         let (cpu, stamp) = (self.cpu, self.stamp);
         if let Occupant::Thread(other) = self.own_cpu().occupant {
             // Only within a gap, where nothing shows when the one gave way to the other.
-            self.close_turn(cpu, Occupant::Unknown, stamp.time, Ending::Seen);
+            self.close_turn(cpu, Occupant::Unknown, stamp.time, SpanEnding::Seen);
             self.lose_sight_of(other, stamp.time);
             self.occupy(cpu, Occupant::Unknown, false);
         }
@@ -169,12 +169,12 @@ impl Step<'_> {
             && its.since.event != stamp.event
         {
             self.stamp.time = since.time;
-            self.start_running(thread, Outlook { entries: &[], ..outlook });
+            self.start_running(thread, Lookahead { entries: &[], ..outlook });
             return self.stamp = stamp;
         }
         let earliest = self.assume_running(thread, since.time);
         if earliest > since.time {
-            self.close_turn(cpu, Occupant::Unknown, earliest, Ending::Seen);
+            self.close_turn(cpu, Occupant::Unknown, earliest, SpanEnding::Seen);
         }
         let its = self.own_cpu();
         (its.since, its.lacks_begin) = (Some(Stamp { time: earliest, ..since }), is_unknown);
@@ -182,11 +182,14 @@ impl Step<'_> {
 
     /// Only a running thread can begin to wait. So one that was ready has had the vacant CPU.
     #[inline]
-    pub(super) fn infer_arrival(&mut self, thread: ThreadId, outlook: Outlook<'_>) {
+    pub(super) fn infer_arrival(&mut self, thread: ThreadId, outlook: Lookahead<'_>) {
         let (stamp, is_vacant) = (self.stamp, self.own_cpu().occupant == Occupant::Vacant);
-        if is_vacant && !self.is_blurred && matches!(self.thread(thread).state, State::Ready(_)) {
+        if is_vacant
+            && !self.is_blurred
+            && matches!(self.thread(thread).state, Scheduling::Ready(_))
+        {
             self.stamp.time = self.since(self.cpu).time.max(self.thread(thread).since.time);
-            self.switch_in(thread, Outlook { entries: &[], ..outlook });
+            self.switch_in(thread, Lookahead { entries: &[], ..outlook });
             self.stamp = stamp;
         }
     }
@@ -195,7 +198,7 @@ impl Step<'_> {
     #[cold]
     fn desert(&mut self, thread: ThreadId, cpu: CpuId) {
         let now = self.stamp.time;
-        self.close_turn(cpu, Occupant::Thread(thread), now, Ending::Unseen);
+        self.close_turn(cpu, Occupant::Thread(thread), now, SpanEnding::Unseen);
         self.lose_sight_of(thread, now);
         let track = self.since(cpu).track;
         self.occupy(cpu, Occupant::Vacant, false);
@@ -218,7 +221,13 @@ impl Step<'_> {
 
     /// Tells that `occupant` has had the CPU until `end`.
     #[inline]
-    pub(super) fn close_turn(&mut self, cpu: CpuId, occupant: Occupant, end: Time, ending: Ending) {
+    pub(super) fn close_turn(
+        &mut self,
+        cpu: CpuId,
+        occupant: Occupant,
+        end: Time,
+        ending: SpanEnding,
+    ) {
         let (begin, lacks_begin) = (self.since(cpu), self.model.cpus[cpu.index()].lacks_begin);
         let (is_uncertain, end) = (
             self.model.is_in_gap(begin.track),
@@ -282,7 +291,7 @@ impl Step<'_> {
     /// An idle thread need not have a name that says so. A thread that calls for a pause of the CPU
     /// is not one, and is told by its waiting, or by the CPU having its idle thread already.
     #[inline]
-    fn learn_whether_idle(&mut self, thread: ThreadId, outlook: Outlook<'_>) {
+    fn learn_whether_idle(&mut self, thread: ThreadId, outlook: Lookahead<'_>) {
         if self.own_cpu().knows_idle_thread
             || self.is_blurred
             || self.model.is_in_gap(self.stamp.track)
@@ -291,7 +300,8 @@ impl Step<'_> {
         }
         let its = self.thread(thread);
         if its.tells_waits
-            || matches!(its.state, State::Ready(_) | State::Waiting(_)) && its.last_cpu.is_some()
+            || matches!(its.state, Scheduling::Ready(_) | Scheduling::Waiting(_))
+                && its.last_cpu.is_some()
         {
             return;
         }

@@ -1,8 +1,8 @@
 //! What a gap does to the model: all that it may have changed becomes unknown.
 
-use super::threads::State;
-use super::{Model, Setting, Step};
-use crate::analyzer::{Analyzer, Ending, Occupant, Stamp, Time};
+use super::threads::Scheduling;
+use super::{Model, ModelInputs, ModelUpdate};
+use crate::analyzer::{Analyzer, Occupant, SpanEnding, Stamp, Time};
 use crate::names::{CpuId, Names, grown};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(crate) enum GapEdge {
 
 /// One end of a stretch of a track in which events may be missing.
 #[derive(Clone, Copy)]
-pub(crate) struct Gap {
+pub(crate) struct GapBoundary {
     /// The time of the last event before the gap, or of the first after it; and the number of the next.
     pub stamp: Stamp,
     pub edge: GapEdge,
@@ -38,14 +38,17 @@ impl Model {
 
     pub(crate) fn take_gap(
         &mut self,
-        gap: &Gap,
-        setting: &Setting<'_>,
+        gap: &GapBoundary,
+        setting: &ModelInputs<'_>,
         names: &mut Names,
         analyzer: &mut dyn Analyzer,
     ) {
         if let GapEdge::Both { since } = gap.edge {
-            let begin =
-                Gap { stamp: Stamp { time: since, ..gap.stamp }, edge: GapEdge::Begin, ..*gap };
+            let begin = GapBoundary {
+                stamp: Stamp { time: since, ..gap.stamp },
+                edge: GapEdge::Begin,
+                ..*gap
+            };
             self.take_gap(&begin, setting, names, analyzer);
         }
         let (Stamp { time, event, track }, begins) = (gap.stamp, gap.edge == GapEdge::Begin);
@@ -63,7 +66,7 @@ impl Model {
         let (count, was_scheduling) =
             (if begins { open.count + 1 } else { open.count - 1 }, open.is_scheduling);
         let is_scheduling = setting.pairing.is_scheduling(track);
-        let mut step = Step::new(self, gap.stamp, setting, names, analyzer);
+        let mut step = ModelUpdate::new(self, gap.stamp, setting, names, analyzer);
         if count == u32::from(begins) {
             if is_scheduling {
                 step.forget_scheduler();
@@ -93,7 +96,7 @@ pub(super) struct OpenGaps {
     pub since: Option<Time>,
 }
 
-impl Step<'_> {
+impl ModelUpdate<'_> {
     /// The CPUs of the track lose their occupants, and any thread that is on none may have run there.
     fn forget_scheduler(&mut self) {
         let Stamp { time, track, .. } = self.stamp;
@@ -103,7 +106,7 @@ impl Step<'_> {
             self.names.cpus_of(self.system).iter().copied().filter(is_on_track).collect();
         for cpu in own {
             let occupant = self.model.cpus[cpu.index()].occupant;
-            self.close_turn(cpu, occupant, time, Ending::Unseen);
+            self.close_turn(cpu, occupant, time, SpanEnding::Unseen);
             if let Occupant::Thread(thread) = occupant {
                 self.lose_sight_of(thread, time);
                 self.bound_ends_in_thread(self.names.threads[thread.index()].symbol);
@@ -117,10 +120,10 @@ impl Step<'_> {
             let is_elsewhere =
                 self.habits.pins_threads() && home.is_some_and(|its| its.track != track);
             match its.state {
-                State::Unknown | State::Ended => {}
+                Scheduling::Unknown | Scheduling::Ended => {}
                 // A waking that shows that it waits may come from any CPU.
-                State::Displaced => self.lose_sight_of(thread, time),
-                State::Ready(_) | State::Waiting(_) if !is_elsewhere => {
+                Scheduling::Displaced => self.lose_sight_of(thread, time),
+                Scheduling::Ready(_) | Scheduling::Waiting(_) if !is_elsewhere => {
                     self.lose_sight_of(thread, time)
                 }
                 _ => {

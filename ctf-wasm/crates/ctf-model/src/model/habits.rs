@@ -19,7 +19,7 @@ pub(super) enum Switches {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Habits {
+pub(super) struct TracerHabits {
     /// Switches out, of which the tracer seems to emit one for each switch in.
     pub outs: u64,
     /// Switches in, by whether one out came before.
@@ -56,7 +56,7 @@ pub(super) struct Habits {
     pub unnamed_tracks: u32,
 }
 
-impl Habits {
+impl TracerHabits {
     /// Whether several CPUs share a track, and no field tells them apart.
     #[inline]
     pub fn is_blurred(&self) -> bool {

@@ -1,9 +1,9 @@
 //! How long a thread has waited for a CPU, or how much is known of that.
 
 use super::system::WAKE_UP;
-use super::threads::{State, Wait};
-use super::{Outlook, Step};
-use crate::analyzer::{Ending, Evidence, Role, Span, Stamp, Time, Waking};
+use super::threads::{Scheduling, ThreadWait};
+use super::{Lookahead, ModelUpdate};
+use crate::analyzer::{Evidence, Span, SpanEnding, SpanRole, Stamp, Time, Waking};
 use crate::names::{Names, ThreadId};
 
 /// The traced wakings that make up for one that is missing, and the most that can be owed.
@@ -11,22 +11,23 @@ const WAKINGS_OWED: (u8, u8) = (4, 32);
 
 pub(super) fn latency_span(id: ThreadId, begin: Stamp, end: Time, names: &Names) -> Span {
     let name = names.threads[id.index()];
-    Span::new(name.lane, Role::Latency(id), name.symbol, begin, end)
+    Span::new(name.lane, SpanRole::Latency(id), name.symbol, begin, end)
 }
 
-impl Step<'_> {
+impl ModelUpdate<'_> {
     /// Puts a thread on the event's CPU, and tells how long it has waited for that.
     #[inline]
-    pub(super) fn start_running(&mut self, id: ThreadId, outlook: Outlook<'_>) {
+    pub(super) fn start_running(&mut self, id: ThreadId, outlook: Lookahead<'_>) {
         let (stamp, cpu) = (self.stamp, self.cpu);
         self.finish_waking(id);
         let (mut is_sure, left) = (true, self.thread(id).since.time);
-        if let State::Waiting(wait @ Wait { object: Some(object), .. }) = self.thread(id).state
+        if let Scheduling::Waiting(wait @ ThreadWait { object: Some(object), .. }) =
+            self.thread(id).state
             && let Some((give, is_confirmed)) = self.claim_give(id, wait, object, outlook)
         {
             let (time, object, evidence) = (give.stamp.time, Some(object), Evidence::Inferred);
             self.analyzer.waking(Waking { thread: id, time, by: give.by, object, evidence });
-            self.change(id, State::Ready(evidence), give.stamp, false);
+            self.change(id, Scheduling::Ready(evidence), give.stamp, false);
             is_sure = is_confirmed;
         }
         let is_ready = self.is_ready(id, stamp.time);
@@ -34,7 +35,7 @@ impl Step<'_> {
             let mut latency = latency_span(id, self.thread(id).since, stamp.time, self.names);
             latency.is_uncertain = self.is_in_doubt(id);
             let (first, last) = self.setting.sight.systems[self.system as usize];
-            let earliest = if self.thread(id).state == State::Ready(Evidence::Inferred) {
+            let earliest = if self.thread(id).state == Scheduling::Ready(Evidence::Inferred) {
                 left
             } else {
                 latency.begin.time
@@ -42,25 +43,25 @@ impl Step<'_> {
             let is_sighted = first <= earliest && stamp.time <= last || !self.habits.has_moves;
             match is_ready {
                 // It may have run meanwhile, on a CPU whose track had not begun or had ended.
-                true if !is_sighted => latency.ending = Ending::Unmeasured,
+                true if !is_sighted => latency.ending = SpanEnding::Unmeasured,
                 true if self.thread(id).is_doubtful => {
                     (latency.begin.time, latency.ending) =
-                        (first.max(left - WAKE_UP).min(left), Ending::Unmeasured);
+                        (first.max(left - WAKE_UP).min(left), SpanEnding::Unmeasured);
                     latency.lacks_begin = true;
                 }
                 true if is_sure => {}
                 // It may have timed out before the give, and so has waited this long at least.
                 true => {
-                    self.analyzer.span(&Span { ending: Ending::Hidden, ..latency });
+                    self.analyzer.span(&Span { ending: SpanEnding::Hidden, ..latency });
                     let earliest = self.own_system().earliest_ready(left, stamp.time);
                     (latency.begin.time, latency.ending) =
-                        (earliest.min(latency.begin.time), Ending::Unmeasured);
+                        (earliest.min(latency.begin.time), SpanEnding::Unmeasured);
                 }
                 false => self.bound_latency(id, &mut latency),
             }
             self.analyzer.span(&latency);
         }
-        self.change(id, State::Running(cpu), stamp, is_ready);
+        self.change(id, Scheduling::Running(cpu), stamp, is_ready);
         let thread = self.thread(id);
         (thread.pending, thread.last_cpu) = (None, Some(cpu));
     }
@@ -71,7 +72,7 @@ impl Step<'_> {
         let is_apart = |step: &mut Self| {
             step.habits.pins_threads()
                 && !step.model.is_in_gap(step.stamp.track)
-                && step.thread(id).state != State::Displaced
+                && step.thread(id).state != Scheduling::Displaced
         };
         self.thread(id).is_doubtful && self.own_system().resumed.is_some()
             || self.own_system().open_gaps > 0 && !is_apart(self)
@@ -89,7 +90,7 @@ impl Step<'_> {
         let (is_ready, since) = (self.is_ready(id, time), self.thread(id).since);
         if is_ready && !self.names.is_idle(id) {
             let latency = latency_span(id, since, time, self.names);
-            self.analyzer.span(&Span { is_uncertain: true, ending: Ending::Unseen, ..latency });
+            self.analyzer.span(&Span { is_uncertain: true, ending: SpanEnding::Unseen, ..latency });
         }
         is_ready
     }
@@ -99,18 +100,18 @@ impl Step<'_> {
         let (has_wakings, stamp) = (self.habits.has_wakings(), self.stamp);
         let (thread, system) =
             (&mut self.model.threads[id.index()], &mut self.model.systems[self.system as usize]);
-        latency.ending = Ending::Unmeasured;
+        latency.ending = SpanEnding::Unmeasured;
         match thread.state {
-            State::Unseen => {
+            Scheduling::Unseen => {
                 let start = Stamp { time: self.setting.sight.start(stamp.track), ..stamp };
                 latency.begin = system.resumed.unwrap_or(start);
                 latency.is_uncertain |= system.resumed.is_some() && has_wakings;
                 // It was ready before the trace began.
                 latency.lacks_begin = has_wakings;
             }
-            State::Unknown => latency.is_uncertain |= has_wakings,
-            State::Displaced if !system.has_idled(thread.since) => {}
-            State::Ready(_) => {}
+            Scheduling::Unknown => latency.is_uncertain |= has_wakings,
+            Scheduling::Displaced if !system.has_idled(thread.since) => {}
+            Scheduling::Ready(_) => {}
             _ if system.open_gaps > 0 => {}
             _ => {
                 let (owed, most) = WAKINGS_OWED;

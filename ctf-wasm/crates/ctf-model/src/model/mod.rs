@@ -17,28 +17,28 @@ mod threads;
 mod unfinished;
 mod wakings;
 
-pub(crate) use gaps::{Gap, GapEdge};
+pub(crate) use gaps::{GapBoundary, GapEdge};
 pub(crate) use pairing::Pairing;
 pub use unfinished::Extents;
 
-use crate::analyzer::{Analyzer, Doubts, Occurrence, Span, Stamp, Time};
-use crate::facts::{Fact, MeaningId, Memo};
+use crate::analyzer::{Analyzer, EventInfo, GapEnds, Span, Stamp, Time};
+use crate::facts::{Fact, FactCache, FactsId};
 use crate::names::{CpuId, LaneId, Names, Symbol, ThreadId};
-use crate::rules::Plan;
-use cpus::Cpu;
+use crate::rules::RulePlan;
+use cpus::CpuState;
 use foldhash::HashMap;
-use habits::Habits;
-use objects::Object;
+use habits::TracerHabits;
+use objects::ObjectState;
 use open::OpenSpans;
-use system::System;
-use threads::Thread;
+use system::SystemState;
+use threads::ThreadState;
 
 /// An event that waits for the model.
 #[derive(Clone, Copy)]
-pub(crate) struct Entry {
+pub(crate) struct QueuedEvent {
     pub stamp: Stamp,
     pub class: u32,
-    pub meaning: Option<MeaningId>,
+    pub meaning: Option<FactsId>,
     pub has_time: bool,
     /// Whether it belongs before some that the model takes first.
     pub is_late: bool,
@@ -46,19 +46,19 @@ pub(crate) struct Entry {
 
 /// The events that follow the one in hand, as far as they have been read.
 #[derive(Clone, Copy)]
-pub(crate) struct Outlook<'a> {
-    pub entries: &'a [Entry],
-    pub memo: &'a Memo,
+pub(crate) struct Lookahead<'a> {
+    pub entries: &'a [QueuedEvent],
+    pub memo: &'a FactCache,
 }
 
 /// From when and until when the traces show what happened. An end that is yet to come is the highest time.
-pub(crate) struct Sight {
+pub(crate) struct Coverage {
     pub tracks: Vec<(Time, Time)>,
     /// For each system, what all the tracks of its CPUs show.
     pub systems: Vec<(Time, Time)>,
 }
 
-impl Sight {
+impl Coverage {
     #[inline]
     fn start(&self, track: u32) -> Time {
         self.tracks[track as usize].0
@@ -66,10 +66,10 @@ impl Sight {
 }
 
 /// What the model goes by, and does not change.
-pub(crate) struct Setting<'a> {
-    pub plan: &'a Plan,
+pub(crate) struct ModelInputs<'a> {
+    pub plan: &'a RulePlan,
     pub pairing: &'a Pairing,
-    pub sight: &'a Sight,
+    pub sight: &'a Coverage,
     pub wants_states: bool,
     pub gives_names: bool,
 }
@@ -78,33 +78,33 @@ pub(crate) struct Setting<'a> {
 pub struct Model {
     /// The latest time that it has taken.
     pub now: Time,
-    pub(crate) doubts: Doubts,
+    pub(crate) doubts: GapEnds,
     /// By track.
     open_gaps: Vec<gaps::OpenGaps>,
     /// For each track, the edge of its last gap.
     resumed: Vec<Option<Stamp>>,
     unpaired_gaps: u32,
-    systems: Vec<System>,
-    cpus: Vec<Cpu>,
+    systems: Vec<SystemState>,
+    cpus: Vec<CpuState>,
     /// By track, the CPU of its own that a track has where switches name none.
     track_cpus: Vec<Option<CpuId>>,
-    threads: Vec<Thread>,
+    threads: Vec<ThreadState>,
     /// Those that are waited on.
-    objects: HashMap<Symbol, Object>,
+    objects: HashMap<Symbol, ObjectState>,
     spans: OpenSpans,
     /// What each plot of states shows.
     plotted: HashMap<LaneId, Span>,
 }
 
 /// The model at work on one event.
-struct Step<'a> {
+struct ModelUpdate<'a> {
     model: &'a mut Model,
-    setting: &'a Setting<'a>,
+    setting: &'a ModelInputs<'a>,
     names: &'a mut Names,
     analyzer: &'a mut dyn Analyzer,
     stamp: Stamp,
     system: u32,
-    habits: &'a Habits,
+    habits: &'a TracerHabits,
     cpu: CpuId,
     /// Whether the event may be on any of several CPUs, so that `cpu` tells nothing.
     is_blurred: bool,
@@ -115,24 +115,24 @@ struct Step<'a> {
 
 impl Model {
     /// Makes room for all that has a name by now.
-    pub(crate) fn prepare(&mut self, names: &Names, plan: &Plan) {
-        self.threads.resize_with(names.threads.len(), Thread::default);
-        self.cpus.resize_with(names.cpus.len(), Cpu::default);
-        self.systems.resize_with(plan.systems.len(), System::default);
+    pub(crate) fn prepare(&mut self, names: &Names, plan: &RulePlan) {
+        self.threads.resize_with(names.threads.len(), ThreadState::default);
+        self.cpus.resize_with(names.cpus.len(), CpuState::default);
+        self.systems.resize_with(plan.systems.len(), SystemState::default);
     }
 
     /// Takes up to `count` of these events, and stops at the first whose number is `until` or more.
     /// Returns how many it took.
     pub(crate) fn take(
         &mut self,
-        Outlook { entries, memo }: Outlook<'_>,
+        Lookahead { entries, memo }: Lookahead<'_>,
         (count, until): (usize, u64),
-        setting: &Setting<'_>,
+        setting: &ModelInputs<'_>,
         names: &mut Names,
         analyzer: &mut dyn Analyzer,
     ) -> usize {
-        let mut step = Step::new(self, entries[0].stamp, setting, names, analyzer);
-        for (index, &Entry { stamp, class, meaning, has_time, is_late }) in
+        let mut step = ModelUpdate::new(self, entries[0].stamp, setting, names, analyzer);
+        for (index, &QueuedEvent { stamp, class, meaning, has_time, is_late }) in
             entries[..count].iter().enumerate()
         {
             if stamp.event >= until {
@@ -140,7 +140,7 @@ impl Model {
             }
             let now = step.model.now.max(stamp.time);
             step.model.now = now;
-            step.analyzer.event(&Occurrence { stamp, now, class, has_time }, &step.model.doubts);
+            step.analyzer.event(&EventInfo { stamp, now, class, has_time }, &step.model.doubts);
             let Some((meaning, facts)) = meaning.map(|id| memo.get(id)) else { continue };
             if stamp.track != step.stamp.track {
                 step.system = setting.plan.system_of(stamp.track);
@@ -150,7 +150,7 @@ impl Model {
                 (stamp, is_late, false, meaning.thread);
             step.locate(meaning);
             for fact in facts {
-                step.take(fact, Outlook { entries: &entries[index + 1..], memo });
+                step.take(fact, Lookahead { entries: &entries[index + 1..], memo });
             }
         }
         count
@@ -165,18 +165,18 @@ impl Model {
         size_of_val(&*self.threads)
             + size_of_val(&*self.cpus)
             + size_of_val(&*self.open_gaps)
-            + self.objects.len() * size_of::<Object>()
+            + self.objects.len() * size_of::<ObjectState>()
             + self.plotted.len() * size_of::<Span>()
             + self.spans.bytes()
     }
 }
 
-impl<'a> Step<'a> {
+impl<'a> ModelUpdate<'a> {
     #[inline(always)]
     fn new(
         model: &'a mut Model,
         stamp: Stamp,
-        setting: &'a Setting<'a>,
+        setting: &'a ModelInputs<'a>,
         names: &'a mut Names,
         analyzer: &'a mut dyn Analyzer,
     ) -> Self {
@@ -198,7 +198,7 @@ impl<'a> Step<'a> {
     }
 
     #[inline(always)]
-    fn take(&mut self, fact: &Fact, outlook: Outlook<'_>) -> Option<()> {
+    fn take(&mut self, fact: &Fact, outlook: Lookahead<'_>) -> Option<()> {
         match *fact {
             Fact::Name { of, is, is_fallback } if self.setting.gives_names => {
                 let (of, is) = (self.resolve(of), self.resolve(is));
@@ -236,17 +236,17 @@ impl<'a> Step<'a> {
     }
 
     #[inline]
-    fn thread(&mut self, thread: ThreadId) -> &mut Thread {
+    fn thread(&mut self, thread: ThreadId) -> &mut ThreadState {
         &mut self.model.threads[thread.index()]
     }
 
     #[inline]
-    fn own_cpu(&mut self) -> &mut Cpu {
+    fn own_cpu(&mut self) -> &mut CpuState {
         &mut self.model.cpus[self.cpu.index()]
     }
 
     #[inline]
-    fn own_system(&mut self) -> &mut System {
+    fn own_system(&mut self) -> &mut SystemState {
         &mut self.model.systems[self.system as usize]
     }
 }

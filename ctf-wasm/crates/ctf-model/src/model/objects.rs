@@ -1,11 +1,11 @@
 //! Telling which give of a semaphore or a lock woke a thread, where wakings are not traced.
 
-use super::threads::Wait;
-use super::{Model, Outlook, Step};
+use super::threads::ThreadWait;
+use super::{Lookahead, Model, ModelUpdate};
 use crate::analyzer::Stamp;
 use crate::facts::Fact;
 use crate::names::{Symbol, ThreadId};
-use crate::rules::{Dealing, ObjectKind};
+use crate::rules::{ObjectKind, ObjectOperation};
 
 /// Of the waiters and of the gives of one object. With more, they are not told apart.
 const MOST_KEPT: usize = 64;
@@ -21,7 +21,7 @@ pub(super) struct Give {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Object {
+pub(super) struct ObjectState {
     /// Some may have stopped waiting.
     waiters: Vec<ThreadId>,
     /// Those since the first of them began, that are not yet put down to any.
@@ -32,7 +32,7 @@ pub(super) struct Object {
 
 impl Model {
     /// The give that a thread has yet to act on, if it is the only one that waits.
-    pub(super) fn unclaimed_give(&self, thread: ThreadId, wait: Wait) -> Option<Give> {
+    pub(super) fn unclaimed_give(&self, thread: ThreadId, wait: ThreadWait) -> Option<Give> {
         let object = self
             .objects
             .get(&wait.object?)
@@ -41,7 +41,7 @@ impl Model {
     }
 
     /// The object, without those that no longer wait for it. There is none if that leaves nobody.
-    fn awaited(&mut self, id: Symbol) -> Option<&mut Object> {
+    fn awaited(&mut self, id: Symbol) -> Option<&mut ObjectState> {
         let (object, threads) = (self.objects.get_mut(&id)?, &self.threads);
         object
             .waiters
@@ -53,7 +53,7 @@ impl Model {
     }
 }
 
-impl Step<'_> {
+impl ModelUpdate<'_> {
     pub(super) fn await_object(&mut self, thread: ThreadId, id: Symbol) {
         if self.setting.plan.objects.is_empty() {
             return;
@@ -67,9 +67,9 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn deal(&mut self, rule: u32, id: Symbol, dealing: Dealing) {
+    pub(super) fn deal(&mut self, rule: u32, id: Symbol, dealing: ObjectOperation) {
         let own = self.running().filter(|_| self.interrupt().is_none());
-        if dealing != Dealing::Give
+        if dealing != ObjectOperation::Give
             && own.is_some_and(|thread| self.thread(thread).claim.take() == Some(id))
         {
             return;
@@ -81,11 +81,11 @@ impl Step<'_> {
         let Some(object) = self.model.awaited(id) else { return };
         match (dealing, kind) {
             // Once a lock has gone to a waiter nobody else can give it, so the last give is that one.
-            (Dealing::Give, ObjectKind::Lock) => object.gives = vec![give],
-            (Dealing::Give, _) if object.gives.len() < MOST_KEPT => object.gives.push(give),
+            (ObjectOperation::Give, ObjectKind::Lock) => object.gives = vec![give],
+            (ObjectOperation::Give, _) if object.gives.len() < MOST_KEPT => object.gives.push(give),
             // It went to a thread that was not seen to wait.
-            (Dealing::Take, _) if object.gives.len() <= 1 => object.gives.clear(),
-            (Dealing::Take, _) => object.is_confused = true,
+            (ObjectOperation::Take, _) if object.gives.len() <= 1 => object.gives.clear(),
+            (ObjectOperation::Take, _) => object.is_confused = true,
             _ => {}
         }
     }
@@ -94,18 +94,19 @@ impl Step<'_> {
     pub(super) fn claim_give(
         &mut self,
         thread: ThreadId,
-        wait: Wait,
+        wait: ThreadWait,
         id: Symbol,
-        outlook: Outlook<'_>,
+        outlook: Lookahead<'_>,
     ) -> Option<(Give, bool)> {
         let object = self.model.awaited(id)?;
         let place = object.gives.iter().position(|give| give.stamp.event > wait.event)?;
         let give = object.gives[place];
         let outcome = match self.setting.plan.objects[give.rule as usize].tells_outcome {
             true => self.outcome(thread, id, outlook),
-            false => Some(Dealing::Take),
+            false => Some(ObjectOperation::Take),
         };
-        let object = self.model.objects.get_mut(&id).filter(|_| outcome != Some(Dealing::Fail))?;
+        let object =
+            self.model.objects.get_mut(&id).filter(|_| outcome != Some(ObjectOperation::Fail))?;
         object.is_confused |= object.gives.len() - place > 1 && object.waiters.len() > 1;
         object.gives.remove(place);
         let is_clear = !object.is_confused;
@@ -114,7 +115,12 @@ impl Step<'_> {
     }
 
     /// How the wait of a thread that is being switched in turns out. It may have timed out.
-    fn outcome(&self, thread: ThreadId, id: Symbol, outlook: Outlook<'_>) -> Option<Dealing> {
+    fn outcome(
+        &self,
+        thread: ThreadId,
+        id: Symbol,
+        outlook: Lookahead<'_>,
+    ) -> Option<ObjectOperation> {
         let (mut place, mut is_running) = ((self.stamp.track, self.cpu), true);
         for entry in outlook.entries.iter().take(RETURN_WITHIN) {
             let Some((meaning, facts)) = entry.meaning.map(|its| outlook.memo.get(its)) else {
@@ -132,7 +138,10 @@ impl Step<'_> {
                     }
                     Fact::SwitchIn(_) | Fact::SwitchOut { .. } if is_there => is_running = false,
                     Fact::Object { object, dealing, .. }
-                        if is_there && is_running && object == id && dealing != Dealing::Give =>
+                        if is_there
+                            && is_running
+                            && object == id
+                            && dealing != ObjectOperation::Give =>
                     {
                         return Some(dealing);
                     }

@@ -9,7 +9,7 @@ use std::ops::{Index, IndexMut};
 pub(super) struct OpenId(u32);
 
 #[derive(Clone, Copy)]
-pub(super) struct Open {
+pub(super) struct OpenSpan {
     pub span: Span,
     pub rule: u32,
     /// Stands for its rule and its key.
@@ -31,7 +31,7 @@ pub(super) struct Open {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Lane {
+struct LaneRows {
     oldest: Option<OpenId>,
     newest: Option<OpenId>,
     /// A bit for each row that is taken.
@@ -42,9 +42,9 @@ struct Lane {
 
 #[derive(Clone, Default)]
 pub(super) struct OpenSpans {
-    slots: Vec<Open>,
+    slots: Vec<OpenSpan>,
     free: Vec<OpenId>,
-    lanes: Vec<Lane>,
+    lanes: Vec<LaneRows>,
     /// The newest with each lane and tag. Most end before another begins, and never enter it.
     index: HashMap<(LaneId, u64), OpenId>,
     /// By tag, the lane of the newest that may end elsewhere.
@@ -53,17 +53,17 @@ pub(super) struct OpenSpans {
 }
 
 impl Index<OpenId> for OpenSpans {
-    type Output = Open;
+    type Output = OpenSpan;
 
     #[inline]
-    fn index(&self, id: OpenId) -> &Open {
+    fn index(&self, id: OpenId) -> &OpenSpan {
         &self.slots[id.0 as usize]
     }
 }
 
 impl IndexMut<OpenId> for OpenSpans {
     #[inline]
-    fn index_mut(&mut self, id: OpenId) -> &mut Open {
+    fn index_mut(&mut self, id: OpenId) -> &mut OpenSpan {
         &mut self.slots[id.0 as usize]
     }
 }
@@ -84,11 +84,11 @@ impl OpenSpans {
     }
 
     #[inline]
-    fn lane(&self, lane: LaneId) -> Lane {
+    fn lane(&self, lane: LaneId) -> LaneRows {
         self.lanes.get(lane.index()).copied().unwrap_or_default()
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Open> {
+    pub fn all(&self) -> impl Iterator<Item = &OpenSpan> {
         self.slots.iter().filter(|open| open.serial > 0)
     }
 
@@ -109,7 +109,7 @@ impl OpenSpans {
     /// Those in a lane, from the newest to the last whose rule has a `reset` or an `ends_by`.
     #[inline]
     pub fn with_reset(&self, lane: LaneId) -> impl Iterator<Item = OpenId> {
-        let Lane { newest, with_reset: mut left, .. } = self.lane(lane);
+        let LaneRows { newest, with_reset: mut left, .. } = self.lane(lane);
         std::iter::successors(newest, |&id| self[id].older).take_while(move |&id| {
             let is_needed = left > 0;
             left -= u32::from(self[id].has_reset);
@@ -155,7 +155,7 @@ impl OpenSpans {
         self.serial += 1;
         let (serial, (cpu, parked_with, ends_by, newer, indexed)) =
             (self.serial, Default::default());
-        let open = Open {
+        let open = OpenSpan {
             span,
             rule,
             tag,
@@ -180,8 +180,9 @@ impl OpenSpans {
 
     /// It must be the newest or the oldest of those with its lane and its tag.
     #[inline]
-    pub fn remove(&mut self, id: OpenId) -> Open {
-        let open @ Open { span: Span { lane, row, .. }, tag, older, newer, serial, .. } = self[id];
+    pub fn remove(&mut self, id: OpenId) -> OpenSpan {
+        let open @ OpenSpan { span: Span { lane, row, .. }, tag, older, newer, serial, .. } =
+            self[id];
         self[id].serial = 0;
         self.free.push(id);
         let its = &mut self.lanes[lane.index()];

@@ -1,12 +1,12 @@
 //! Checking that switches and interrupts pair, ahead of the model. Where they do not, and the
 //! tracer's habits do not explain it, events were lost.
 
-use super::habits::{Habits, Switches};
-use super::{Entry, Gap, GapEdge};
+use super::habits::{Switches, TracerHabits};
+use super::{GapBoundary, GapEdge, QueuedEvent};
 use crate::analyzer::{Occupant, Stamp, Time};
-use crate::facts::{Edge, Fact, Meaning, Memo, Term};
+use crate::facts::{Edge, EventFacts, Fact, FactCache, Term};
 use crate::names::{Names, ThreadId, grown};
-use crate::rules::{Keeping, Plan, Stage};
+use crate::rules::{OpenSpanPolicy, RulePlan, Stage};
 
 /// Events this close together, with none between, are of one pass through the scheduler.
 pub(super) const ONE_PASS: Time = 100_000;
@@ -33,7 +33,7 @@ enum Contradiction {
 }
 
 #[derive(Clone, Copy)]
-struct Suspicion {
+struct SuspectedLoss {
     contradiction: Contradiction,
     /// The last event that was in order, and the one that is not.
     from: Stamp,
@@ -47,7 +47,7 @@ struct Interrupt {
 }
 
 #[derive(Clone, Default)]
-struct Cpu {
+struct CpuPairing {
     occupant: Occupant,
     switched: Option<Stamp>,
     last_out: Option<ThreadId>,
@@ -72,14 +72,14 @@ struct Cpu {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Thread {
+struct ThreadPairing {
     /// Its last switch, and whether that was in.
     last: Option<(Stamp, bool)>,
     was_switched_in: bool,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Track {
+struct TrackPairing {
     switches: Switches,
     /// Whether it has switches or wakings.
     is_scheduling: bool,
@@ -95,30 +95,30 @@ struct Track {
 
 #[derive(Clone, Default)]
 pub(crate) struct Pairing {
-    systems: Vec<Habits>,
+    systems: Vec<TracerHabits>,
     /// Those of a system of which nothing has been seen.
-    no_habits: Habits,
-    tracks: Vec<Track>,
-    named_cpus: Vec<Cpu>,
+    no_habits: TracerHabits,
+    tracks: Vec<TrackPairing>,
+    named_cpus: Vec<CpuPairing>,
     /// By track.
-    unnamed_cpus: Vec<Cpu>,
-    threads: Vec<Thread>,
-    suspicions: Vec<Suspicion>,
+    unnamed_cpus: Vec<CpuPairing>,
+    threads: Vec<ThreadPairing>,
+    suspicions: Vec<SuspectedLoss>,
 }
 
 /// The check of one event.
-struct Check<'a> {
+struct EventPairing<'a> {
     stamp: Stamp,
-    habits: &'a mut Habits,
-    track: &'a mut Track,
-    cpu: &'a mut Cpu,
-    threads: &'a mut Vec<Thread>,
-    suspicions: &'a mut Vec<Suspicion>,
+    habits: &'a mut TracerHabits,
+    track: &'a mut TrackPairing,
+    cpu: &'a mut CpuPairing,
+    threads: &'a mut Vec<ThreadPairing>,
+    suspicions: &'a mut Vec<SuspectedLoss>,
 }
 
 impl Pairing {
     #[inline]
-    pub(super) fn habits(&self, system: u32) -> &Habits {
+    pub(super) fn habits(&self, system: u32) -> &TracerHabits {
         self.systems.get(system as usize).unwrap_or(&self.no_habits)
     }
 
@@ -145,19 +145,25 @@ impl Pairing {
     }
 
     /// What a known gap hides is no news.
-    pub fn note_gap(&mut self, gap: &Gap) {
+    pub fn note_gap(&mut self, gap: &GapBoundary) {
         let track = grown(&mut self.tracks, gap.stamp.track as usize);
         (track.gaps, track.resumed) = (track.gaps + 1, gap.stamp.event);
         (track.is_in_gap, track.latest) = (gap.edge == GapEdge::Begin, None);
     }
 
     /// Checks the next events of one track.
-    pub fn see(&mut self, entries: &[Entry], memo: &Memo, plan: &Plan, names: &Names) {
+    pub fn see(
+        &mut self,
+        entries: &[QueuedEvent],
+        memo: &FactCache,
+        plan: &RulePlan,
+        names: &Names,
+    ) {
         let Self { systems, tracks, named_cpus, unnamed_cpus, threads, suspicions, .. } = self;
         let index = entries[0].stamp.track;
         let (habits, track) =
             (grown(systems, plan.system_of(index) as usize), grown(tracks, index as usize));
-        for &Entry { stamp, meaning, .. } in entries {
+        for &QueuedEvent { stamp, meaning, .. } in entries {
             let Some((meaning, facts)) =
                 meaning.map(|id| memo.get(id)).filter(|(its, _)| its.is_paired)
             else {
@@ -177,18 +183,22 @@ impl Pairing {
                 (false, _) => grown(unnamed_cpus, index as usize),
             };
             if cpu.gaps < track.gaps {
-                *cpu = Cpu { gaps: track.gaps, is_counted: cpu.is_counted, ..Cpu::default() };
+                *cpu = CpuPairing {
+                    gaps: track.gaps,
+                    is_counted: cpu.is_counted,
+                    ..CpuPairing::default()
+                };
             }
-            let mut check = Check { stamp, habits, track, cpu, threads, suspicions };
+            let mut check = EventPairing { stamp, habits, track, cpu, threads, suspicions };
             facts.iter().for_each(|fact| check.take(fact, meaning, plan, names));
         }
     }
 
     /// The gaps among what has been suspected of the events before the one with the number `bound`.
-    pub fn judge(&mut self, bound: u64, plan: &Plan) -> Vec<Gap> {
+    pub fn judge(&mut self, bound: u64, plan: &RulePlan) -> Vec<GapBoundary> {
         let Self { systems, tracks, threads, suspicions, .. } = self;
         let mut found = Vec::<(Stamp, Stamp)>::new();
-        suspicions.retain(|&Suspicion { contradiction, from, to }| {
+        suspicions.retain(|&SuspectedLoss { contradiction, from, to }| {
             if from.event >= bound {
                 return true;
             }
@@ -223,18 +233,22 @@ impl Pairing {
         });
         let edges = |(from, to): (Stamp, Stamp)| {
             let begin = (Stamp { event: from.event + 1, ..from }, GapEdge::Begin);
-            [begin, (to, GapEdge::End)].map(|(stamp, edge)| Gap { stamp, edge, is_unpaired: true })
+            [begin, (to, GapEdge::End)].map(|(stamp, edge)| GapBoundary {
+                stamp,
+                edge,
+                is_unpaired: true,
+            })
         };
         found.into_iter().flat_map(edges).collect()
     }
 }
 
-impl Check<'_> {
+impl EventPairing<'_> {
     #[inline(always)]
-    fn take(&mut self, fact: &Fact, meaning: &Meaning, plan: &Plan, names: &Names) {
+    fn take(&mut self, fact: &Fact, meaning: &EventFacts, plan: &RulePlan, names: &Names) {
         let is_checked = |rule: u32| {
             let rule = &plan.spans[rule as usize];
-            rule.is_interrupt && !rule.is_preemptible && rule.keeping == Keeping::All
+            rule.is_interrupt && !rule.is_preemptible && rule.keeping == OpenSpanPolicy::All
         };
         match *fact {
             Fact::SwitchIn(thread) => {
@@ -273,7 +287,7 @@ impl Check<'_> {
         if let Some(from) =
             from.filter(|from| !self.track.is_in_gap && from.event < self.stamp.event)
         {
-            self.suspicions.push(Suspicion { contradiction, from, to: self.stamp });
+            self.suspicions.push(SuspectedLoss { contradiction, from, to: self.stamp });
         }
     }
 
@@ -284,7 +298,7 @@ impl Check<'_> {
     }
 
     #[inline]
-    fn note_switch(&mut self, meaning: &Meaning, thread: Option<ThreadId>, names: &Names) {
+    fn note_switch(&mut self, meaning: &EventFacts, thread: Option<ThreadId>, names: &Names) {
         let (habits, own) = (&mut *self.habits, meaning.cpu);
         self.track.is_scheduling = true;
         self.track.switches = match (self.track.switches, meaning.names_cpu) {
@@ -397,7 +411,7 @@ impl Check<'_> {
     }
 
     #[inline]
-    fn enter(&mut self, edge: Edge, plan: &Plan) {
+    fn enter(&mut self, edge: Edge, plan: &RulePlan) {
         let (rule, symbol) =
             (&plan.spans[edge.rule as usize], |term: Option<Term>| term.map(|its| its.symbol));
         // No interrupt preempts itself.
@@ -420,7 +434,7 @@ impl Check<'_> {
     }
 
     #[inline]
-    fn exit(&mut self, edge: Edge, plan: &Plan) {
+    fn exit(&mut self, edge: Edge, plan: &RulePlan) {
         let is_its = |its: &Interrupt| (its.edge.rule, its.edge.key) == (edge.rule, edge.key);
         match self.cpu.interrupts.iter().rposition(is_its) {
             Some(place) => {
@@ -450,7 +464,7 @@ impl Check<'_> {
     fn forgive_exit(&mut self) {
         self.cpu.awaited_exits -= 1;
         let reset = self.cpu.switched.map(|its| its.event);
-        let is_its = |its: &Suspicion| {
+        let is_its = |its: &SuspectedLoss| {
             its.contradiction == Contradiction::MissingExit && Some(its.to.event) == reset
         };
         if let Some(place) = self.suspicions.iter().rposition(is_its) {

@@ -1,17 +1,17 @@
 //! The lanes of `[[plot]]` rules.
 
-use super::Step;
-use crate::analyzer::{Role, Span, Values};
+use super::ModelUpdate;
+use crate::analyzer::{Span, SpanRole, ValueRange};
 use crate::facts::Term;
 use crate::names::{Lane, LaneId, LaneKind, Symbol};
 
-impl Step<'_> {
+impl ModelUpdate<'_> {
     pub(super) fn plot_tick(&mut self, plot: u32, title: Term) {
         let lane = self.plot_lane(plot, title, LaneKind::Ticks);
         self.analyzer.tick(lane, self.model.now);
     }
 
-    pub(super) fn plot_sample(&mut self, plot: u32, title: Term, values: Values) {
+    pub(super) fn plot_sample(&mut self, plot: u32, title: Term, values: ValueRange) {
         let lane = self.plot_lane(plot, title, LaneKind::Line);
         self.analyzer.values(lane, self.model.now, values);
     }
@@ -21,7 +21,7 @@ impl Step<'_> {
         if self.model.plotted.get(&lane).is_some_and(|shown| shown.label == label) {
             return;
         }
-        let next = Span::new(lane, Role::Value, label, self.stamp, now);
+        let next = Span::new(lane, SpanRole::Value, label, self.stamp, now);
         if let Some(shown) = self.model.plotted.insert(lane, next) {
             self.analyzer.span(&Span { end: now, ..shown });
         }

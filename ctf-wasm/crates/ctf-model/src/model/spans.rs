@@ -1,12 +1,12 @@
 //! Matching the ends of spans with their begins.
 
-use super::open::{Open, OpenId};
+use super::open::{OpenId, OpenSpan};
 use super::pairing::DEEPEST;
-use super::{Model, Step};
-use crate::analyzer::{Ending, Role, Span, Stamp, Time};
+use super::{Model, ModelUpdate};
+use crate::analyzer::{Span, SpanEnding, SpanRole, Stamp, Time};
 use crate::facts::{Edge, Term};
 use crate::names::{Lane, LaneId, LaneKind, Names, Symbol, ThreadId};
-use crate::rules::{Keeping, Plan, SpanRule};
+use crate::rules::{OpenSpanPolicy, RulePlan, SpanRule};
 use ctf_core::limits;
 
 /// A look through a lane gives up after so many other spans, so that it costs no more with thousands.
@@ -17,17 +17,17 @@ impl Model {
     #[inline]
     pub(super) fn ended(
         &self,
-        open: &Open,
+        open: &OpenSpan,
         (end, track): (Time, u32),
-        ending: Ending,
+        ending: SpanEnding,
         names: &Names,
-        plan: &Plan,
+        plan: &RulePlan,
     ) -> Span {
         let (span, is_hidden) =
-            (open.span, plan.spans[open.rule as usize].keeping == Keeping::None);
+            (open.span, plan.spans[open.rule as usize].keeping == OpenSpanPolicy::None);
         let (end, ending) = match (ending, open.ends_by) {
-            (Ending::Unseen, bound) if is_hidden => (bound.unwrap_or(end), Ending::Hidden),
-            (Ending::Unseen, Some(bound)) => (bound, Ending::Bounded),
+            (SpanEnding::Unseen, bound) if is_hidden => (bound.unwrap_or(end), SpanEnding::Hidden),
+            (SpanEnding::Unseen, Some(bound)) => (bound, SpanEnding::Bounded),
             _ => (end, ending),
         };
         // Its thread may have run on a CPU whose track has a gap.
@@ -40,12 +40,12 @@ impl Model {
         let has_gap =
             !self.doubts.0.is_empty() && (self.doubts.lie_after(span.begin, track) || is_lost());
         let is_uncertain =
-            span.is_uncertain || has_gap || end < span.begin.time && ending == Ending::Seen;
+            span.is_uncertain || has_gap || end < span.begin.time && ending == SpanEnding::Seen;
         Span { end: end.max(span.begin.time), ending, is_uncertain, ..span }
     }
 }
 
-impl Step<'_> {
+impl ModelUpdate<'_> {
     pub(super) fn begin(&mut self, edge: &Edge) {
         let Some(tag) = self.tag(edge, false) else { return };
         let rule = &self.setting.plan.spans[edge.rule as usize];
@@ -62,7 +62,7 @@ impl Step<'_> {
         if let Some(twin) = twin {
             self.model.spans[twin].span.is_uncertain |= is_blurred;
             if !rule.is_nested {
-                self.close(twin, Ending::Unseen);
+                self.close(twin, SpanEnding::Unseen);
             }
         }
         if self.model.spans.len() >= limits::OPEN_SPANS {
@@ -70,7 +70,7 @@ impl Step<'_> {
                 .spans
                 .oldest(lane)
                 .into_iter()
-                .for_each(|oldest| self.close(oldest, Ending::Evicted));
+                .for_each(|oldest| self.close(oldest, SpanEnding::Evicted));
         }
         let span = Span {
             is_uncertain: self.is_late || is_blurred && twin.is_some(),
@@ -103,7 +103,7 @@ impl Step<'_> {
             return self.end_without_begin(edge, lane);
         };
         self.close_inner(id);
-        self.close(id, Ending::Seen);
+        self.close(id, SpanEnding::Seen);
     }
 
     /// What a span called has ended with it.
@@ -120,7 +120,7 @@ impl Step<'_> {
             };
             inner = self.model.spans.older(its);
             if is_called {
-                self.close(its, Ending::Unseen);
+                self.close(its, SpanEnding::Unseen);
             }
         }
     }
@@ -131,7 +131,7 @@ impl Step<'_> {
         &mut self,
         index: u32,
         lane: Term,
-        is_wanted: impl Fn(&Open) -> bool,
+        is_wanted: impl Fn(&OpenSpan) -> bool,
     ) -> Vec<OpenId> {
         if self.model.spans.len() == 0 {
             return Vec::new();
@@ -158,8 +158,8 @@ impl Step<'_> {
         for id in self.under_way(rule, lane, |_| true) {
             self.close_inner(id);
             match self.setting.plan.spans[rule as usize].keeping {
-                Keeping::None => _ = self.remove(id),
-                _ => self.close(id, Ending::Unseen),
+                OpenSpanPolicy::None => _ = self.remove(id),
+                _ => self.close(id, SpanEnding::Unseen),
             }
         }
     }
@@ -185,7 +185,7 @@ impl Step<'_> {
     pub(super) fn abandon_spans(&mut self, group: Symbol, title: Symbol) {
         let Some(lane) = self.names.find_lane(spans_lane(group, title)) else { return };
         while let Some(id) = self.model.spans.newest(lane) {
-            self.close(id, Ending::Unseen);
+            self.close(id, SpanEnding::Unseen);
         }
     }
 
@@ -212,7 +212,7 @@ impl Step<'_> {
     }
 
     fn end_without_begin(&mut self, edge: &Edge, lane: Lane) {
-        if self.setting.plan.spans[edge.rule as usize].keeping != Keeping::All {
+        if self.setting.plan.spans[edge.rule as usize].keeping != OpenSpanPolicy::All {
             return;
         }
         // In a thread, it is drawn from when the thread last changed its state.
@@ -238,11 +238,14 @@ impl Step<'_> {
     #[inline]
     fn new_span(&mut self, edge: &Edge, lane: LaneId) -> Span {
         let (label, row) = (self.resolve(edge.label), self.model.spans.free_row(lane));
-        Span { row, ..Span::new(lane, Role::Span(edge.rule), label, self.stamp, self.stamp.time) }
+        Span {
+            row,
+            ..Span::new(lane, SpanRole::Span(edge.rule), label, self.stamp, self.stamp.time)
+        }
     }
 
     #[inline]
-    fn remove(&mut self, id: OpenId) -> Open {
+    fn remove(&mut self, id: OpenId) -> OpenSpan {
         let open = self.model.spans.remove(id);
         if let Some(cpu) = open.cpu {
             self.model.cpus[cpu.index()].interrupts.retain(|&other| other != id);
@@ -254,7 +257,7 @@ impl Step<'_> {
     }
 
     #[inline]
-    fn close(&mut self, id: OpenId, ending: Ending) {
+    fn close(&mut self, id: OpenId, ending: SpanEnding) {
         let (open, end) = (self.remove(id), (self.stamp.time, self.stamp.track));
         self.analyzer.span(&self.model.ended(&open, end, ending, self.names, self.setting.plan));
     }

@@ -1,7 +1,7 @@
 //! What a system as a whole shows of whether its threads are ready.
 
-use super::habits::Habits;
-use super::threads::{State, Thread};
+use super::habits::TracerHabits;
+use super::threads::{Scheduling, ThreadState};
 use crate::analyzer::{Stamp, Time};
 use crate::names::{CpuId, ThreadId};
 
@@ -9,7 +9,7 @@ use crate::names::{CpuId, ThreadId};
 pub(super) const WAKE_UP: Time = 1_000_000;
 
 #[derive(Clone, Default)]
-pub struct System {
+pub struct SystemState {
     /// Those that have switched.
     pub(crate) cpus: Vec<CpuId>,
     /// Threads whose state a gap would put in doubt.
@@ -27,7 +27,7 @@ pub struct System {
     pub(crate) wakings_owed: u8,
 }
 
-impl System {
+impl SystemState {
     /// `named` CPUs are known to switch, now or soon.
     pub(crate) fn count_idle_cpu(&mut self, is_idle: bool, named: u32, stamp: Stamp) {
         self.idle_cpus = if is_idle { self.idle_cpus + 1 } else { self.idle_cpus - 1 };
@@ -61,11 +61,11 @@ impl System {
 
     /// Whether a thread that is `Ready` or `Displaced` has been ready since it became so.
     #[inline]
-    pub(crate) fn is_ready(&self, thread: &Thread, habits: &Habits, now: Time) -> bool {
+    pub(crate) fn is_ready(&self, thread: &ThreadState, habits: &TracerHabits, now: Time) -> bool {
         match thread.state {
-            State::Ready(_) => !self.has_idled_long(thread.since, now),
+            Scheduling::Ready(_) => !self.has_idled_long(thread.since, now),
             // Where all wakings are traced, a thread that needed none was preempted.
-            State::Displaced => {
+            Scheduling::Displaced => {
                 habits.has_wakings()
                     && self.wakings_owed == 0
                     && !thread.wakes_unseen

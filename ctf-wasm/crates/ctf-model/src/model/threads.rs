@@ -1,12 +1,12 @@
 //! The state of each thread.
 
-use super::Step;
+use super::ModelUpdate;
 use super::open::OpenId;
-use crate::analyzer::{Activity, Ending, Evidence, Priority, Role, Span, Stamp, Time};
+use crate::analyzer::{Activity, Evidence, Priority, Span, SpanEnding, SpanRole, Stamp, Time};
 use crate::names::{CpuId, Names, Symbol, ThreadId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Wait {
+pub(super) struct ThreadWait {
     pub label: Symbol,
     pub object: Option<Symbol>,
     /// The number of the event that began it.
@@ -15,7 +15,7 @@ pub(super) struct Wait {
     pub may_end: bool,
 }
 
-impl Wait {
+impl ThreadWait {
     /// One that is for no object and cannot be the thread's end.
     fn plain(label: Symbol, event: u64) -> Self {
         Self { label, object: None, event, may_end: false }
@@ -23,7 +23,7 @@ impl Wait {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum State {
+pub(super) enum Scheduling {
     #[default]
     Unseen,
     /// A gap may have changed it.
@@ -32,26 +32,26 @@ pub(super) enum State {
     Ready(Evidence),
     /// It left its CPU and nothing said why: it was preempted, or waits in a way that is not traced.
     Displaced,
-    Waiting(Wait),
+    Waiting(ThreadWait),
     Ended,
 }
 
 /// The state that a running thread will take when it leaves its CPU.
 #[derive(Clone, Copy)]
 pub(super) struct Pending {
-    pub state: State,
+    pub state: Scheduling,
     pub event: u64,
     /// Whether the thread itself said so.
     pub is_own: bool,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Thread {
-    pub state: State,
+pub(super) struct ThreadState {
+    pub state: Scheduling,
     pub since: Stamp,
     pub pending: Option<Pending>,
     /// While it is suspended, what it will go back to.
-    pub beneath: Option<State>,
+    pub beneath: Option<Scheduling>,
     pub last_cpu: Option<CpuId>,
     priority: Option<Priority>,
     /// The number of the first event after the last gap that it may have run in.
@@ -74,38 +74,42 @@ pub(super) struct Thread {
     pub parked: Vec<OpenId>,
 }
 
-impl Thread {
+impl ThreadState {
     /// What it waits for, or is about to.
-    pub fn wait(&self) -> Option<Wait> {
-        let state = if let State::Running(_) = self.state {
+    pub fn wait(&self) -> Option<ThreadWait> {
+        let state = if let Scheduling::Running(_) = self.state {
             self.pending?.state
         } else {
             self.beneath.unwrap_or(self.state)
         };
-        if let State::Waiting(wait) = state { Some(wait) } else { None }
+        if let Scheduling::Waiting(wait) = state { Some(wait) } else { None }
     }
 }
 
 /// A thread's time off its CPU up to `end`, unless its lane shows nothing there.
 pub(super) fn off_cpu_span(
     id: ThreadId,
-    thread: &Thread,
+    thread: &ThreadState,
     is_ready: bool,
     end: Time,
     names: &Names,
 ) -> Option<Span> {
     let (activity, label) = match thread.state {
         _ if names.is_idle(id) => return None,
-        State::Ready(_) | State::Displaced if is_ready => (Activity::Ready, Symbol::READY),
-        State::Ready(_) | State::Displaced => (Activity::Waiting(None), Symbol::NOT_RUNNING),
-        State::Waiting(wait) => (Activity::Waiting(wait.object), wait.label),
+        Scheduling::Ready(_) | Scheduling::Displaced if is_ready => {
+            (Activity::Ready, Symbol::READY)
+        }
+        Scheduling::Ready(_) | Scheduling::Displaced => {
+            (Activity::Waiting(None), Symbol::NOT_RUNNING)
+        }
+        Scheduling::Waiting(wait) => (Activity::Waiting(wait.object), wait.label),
         _ => return None,
     };
-    let role = Role::Thread { activity, is_idle: false };
+    let role = SpanRole::Thread { activity, is_idle: false };
     Some(Span::new(names.threads[id.index()].lane, role, label, thread.since, end))
 }
 
-impl Step<'_> {
+impl ModelUpdate<'_> {
     #[inline]
     pub(super) fn is_ready(&self, id: ThreadId, now: Time) -> bool {
         self.model.systems[self.system as usize].is_ready(
@@ -117,28 +121,29 @@ impl Step<'_> {
 
     /// Ends its state at `stamp`, and gives it the next.
     #[inline]
-    pub(super) fn change(&mut self, id: ThreadId, state: State, stamp: Stamp, is_ready: bool) {
+    pub(super) fn change(&mut self, id: ThreadId, state: Scheduling, stamp: Stamp, is_ready: bool) {
         let thread = &mut self.model.threads[id.index()];
         if self.setting.wants_states
             && let Some(span) = off_cpu_span(id, thread, is_ready, stamp.time, self.names)
         {
-            let ending = if state == State::Unknown { Ending::Unseen } else { Ending::Seen };
+            let ending =
+                if state == Scheduling::Unknown { SpanEnding::Unseen } else { SpanEnding::Seen };
             self.analyzer.span(&Span { ending, ..span });
         }
-        let time = if thread.state == State::Unseen {
+        let time = if thread.state == Scheduling::Unseen {
             stamp.time
         } else {
             stamp.time.max(thread.since.time)
         };
         (thread.state, thread.since, thread.beneath) = (state, Stamp { time, ..stamp }, None);
         thread.is_doubtful = false;
-        if state != State::Unknown && !std::mem::replace(&mut thread.is_listed, true) {
+        if state != Scheduling::Unknown && !std::mem::replace(&mut thread.is_listed, true) {
             self.own_system().known.push(id);
         }
     }
 
     pub(super) fn stay_ready(&mut self, id: ThreadId) {
-        let (state, stamp) = (State::Ready(Evidence::Observed), self.stamp);
+        let (state, stamp) = (Scheduling::Ready(Evidence::Observed), self.stamp);
         match self.is_on_cpu(id) {
             true => {
                 self.thread(id).pending = Some(Pending { state, event: stamp.event, is_own: true })
@@ -159,21 +164,22 @@ impl Step<'_> {
         may_end: bool,
     ) {
         let stamp = self.stamp;
-        let state = State::Waiting(Wait { label, object, event: stamp.event, may_end });
+        let state = Scheduling::Waiting(ThreadWait { label, object, event: stamp.event, may_end });
         if self.is_on_cpu(id) {
             let pending = &mut self.thread(id).pending;
-            if pending.is_some_and(|its| !matches!(its.state, State::Ready(_))) {
+            if pending.is_some_and(|its| !matches!(its.state, Scheduling::Ready(_))) {
                 return;
             }
             *pending = Some(Pending { state, event: stamp.event, is_own: true });
         } else {
             let (is_ready, thread) = (self.is_ready(id, stamp.time), self.thread(id));
-            let unexplained = State::Waiting(Wait::plain(Symbol::NOT_RUNNING, stamp.event));
+            let unexplained =
+                Scheduling::Waiting(ThreadWait::plain(Symbol::NOT_RUNNING, stamp.event));
             let beneath = match thread.state {
-                State::Waiting(wait) if wait.label == label => return,
+                Scheduling::Waiting(wait) if wait.label == label => return,
                 // The reason may be given before the wait.
-                State::Waiting(wait) if wait.event == stamp.event => return,
-                State::Waiting(_) => Some(thread.state),
+                Scheduling::Waiting(wait) if wait.event == stamp.event => return,
+                Scheduling::Waiting(_) => Some(thread.state),
                 _ => (!is_ready).then_some(unexplained),
             };
             self.miss_switch_in(id);
@@ -185,16 +191,16 @@ impl Step<'_> {
 
     #[inline]
     fn is_on_cpu(&mut self, id: ThreadId) -> bool {
-        matches!(self.thread(id).state, State::Running(_))
+        matches!(self.thread(id).state, Scheduling::Running(_))
     }
 
     pub(super) fn exit(&mut self, id: ThreadId) {
-        let (state, stamp) = (State::Ended, self.stamp);
+        let (state, stamp) = (Scheduling::Ended, self.stamp);
         if self.is_on_cpu(id) {
             return self.thread(id).pending =
                 Some(Pending { state, event: stamp.event, is_own: true });
         }
-        if let State::Waiting(Wait { may_end: true, .. }) = self.thread(id).state {
+        if let Scheduling::Waiting(ThreadWait { may_end: true, .. }) = self.thread(id).state {
             self.thread(id).state = state;
         }
         self.change(id, state, stamp, self.is_ready(id, stamp.time));
@@ -212,19 +218,19 @@ impl Step<'_> {
     pub(super) fn leave(&mut self, id: ThreadId, otherwise: Option<Symbol>) {
         let stamp = self.stamp;
         let otherwise = otherwise.map(|label| match label {
-            Symbol::READY => State::Ready(Evidence::Observed),
-            Symbol::ENDED => State::Ended,
-            _ => State::Waiting(Wait::plain(label, stamp.event)),
+            Symbol::READY => Scheduling::Ready(Evidence::Observed),
+            Symbol::ENDED => Scheduling::Ended,
+            _ => Scheduling::Waiting(ThreadWait::plain(label, stamp.event)),
         });
         // That it was woken while it ran does not show why it leaves.
         let counts = |its: &Pending| {
-            !matches!(its.state, State::Ready(_))
+            !matches!(its.state, Scheduling::Ready(_))
                 || its.event == stamp.event
                 || its.is_own && otherwise.is_some()
         };
         let pending = self.thread(id).pending.take().filter(counts).map(|its| its.state);
-        let state = pending.or(otherwise).unwrap_or(State::Displaced);
-        if let State::Waiting(_) = state {
+        let state = pending.or(otherwise).unwrap_or(Scheduling::Displaced);
+        if let Scheduling::Waiting(_) = state {
             self.thread(id).tells_waits = true;
             self.rule_out_idleness(id);
         }
@@ -232,8 +238,10 @@ impl Step<'_> {
         self.park_interrupts(id);
         let symbol = self.names.threads[id.index()].symbol;
         match state {
-            State::Ended => self.abandon_spans(Symbol::THREADS, symbol),
-            State::Waiting(Wait { may_end: true, .. }) => self.bound_ends_in_thread(symbol),
+            Scheduling::Ended => self.abandon_spans(Symbol::THREADS, symbol),
+            Scheduling::Waiting(ThreadWait { may_end: true, .. }) => {
+                self.bound_ends_in_thread(symbol)
+            }
             _ => {}
         }
     }
@@ -241,9 +249,9 @@ impl Step<'_> {
     /// The idle thread has taken its place.
     pub(super) fn rule_out_preemption(&mut self, id: ThreadId) {
         let thread = self.thread(id);
-        if thread.state == State::Displaced {
+        if thread.state == Scheduling::Displaced {
             let event = thread.since.event;
-            thread.state = State::Waiting(Wait::plain(Symbol::NOT_RUNNING, event));
+            thread.state = Scheduling::Waiting(ThreadWait::plain(Symbol::NOT_RUNNING, event));
         }
     }
 
@@ -256,15 +264,15 @@ impl Step<'_> {
         let thread = self.thread(id);
         // The event in hand may have given it the state that it leaves in.
         let is_given = thread.since.event == stamp.event
-            && !matches!(thread.state, State::Unseen | State::Unknown);
+            && !matches!(thread.state, Scheduling::Unseen | Scheduling::Unknown);
         let pending =
             is_given.then_some(Pending { state: thread.state, event: stamp.event, is_own: true });
         let has_run = thread.last_cpu.is_some_and(|last| last != cpu) && !is_given;
         let earliest = if has_run { since.max(thread.since.time).min(stamp.time) } else { since };
         if is_given || thread.since.time >= earliest {
-            thread.state = State::Unseen;
+            thread.state = Scheduling::Unseen;
         }
-        self.change(id, State::Running(cpu), Stamp { time: earliest, ..stamp }, false);
+        self.change(id, Scheduling::Running(cpu), Stamp { time: earliest, ..stamp }, false);
         let thread = self.thread(id);
         (thread.pending, thread.last_cpu) = (pending, Some(cpu));
         earliest
@@ -273,7 +281,7 @@ impl Step<'_> {
     /// From `time` on, nothing is known of it.
     pub(super) fn lose_sight_of(&mut self, id: ThreadId, time: Time) {
         let (is_ready, stamp) = (self.doubt_readiness(id, time), Stamp { time, ..self.stamp });
-        self.change(id, State::Unknown, stamp, is_ready);
+        self.change(id, Scheduling::Unknown, stamp, is_ready);
         let thread = self.thread(id);
         (thread.pending, thread.claim, thread.lost_until) = (None, None, stamp.event);
         (thread.is_doubtful, thread.begun_waking) = (is_ready, None);

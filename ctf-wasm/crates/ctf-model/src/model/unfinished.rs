@@ -2,9 +2,9 @@
 
 use super::cpus::turn_spans;
 use super::latencies::latency_span;
-use super::threads::{State, off_cpu_span};
-use super::{Model, Setting};
-use crate::analyzer::{Analyzer, Ending, Occupant, Span, Stamp, Time};
+use super::threads::{Scheduling, off_cpu_span};
+use super::{Model, ModelInputs};
+use crate::analyzer::{Analyzer, Occupant, Span, SpanEnding, Stamp, Time};
 use crate::names::{CpuId, Names, ThreadId};
 
 /// The time that the traces cover.
@@ -20,7 +20,7 @@ impl Model {
     pub(crate) fn tell_unfinished(
         &self,
         extents: &Extents,
-        setting: &Setting<'_>,
+        setting: &ModelInputs<'_>,
         names: &Names,
         analyzer: &mut dyn Analyzer,
     ) {
@@ -30,12 +30,12 @@ impl Model {
         for open in self.spans.all() {
             let track = open.span.begin.track;
             let end = (extents.track_ends[track as usize], track);
-            analyzer.span(&self.ended(open, end, Ending::Unseen, names, setting.plan));
+            analyzer.span(&self.ended(open, end, SpanEnding::Unseen, names, setting.plan));
         }
         for shown in self.plotted.values() {
             let system = extents.systems[setting.plan.system_of(shown.begin.track) as usize];
             let end = system.map_or(latest, |(_, last)| last).max(shown.begin.time);
-            analyzer.span(&Span { end, ending: Ending::Unseen, ..*shown });
+            analyzer.span(&Span { end, ending: SpanEnding::Unseen, ..*shown });
         }
     }
 
@@ -59,7 +59,7 @@ impl Model {
     fn tell_turns(
         &self,
         extents: &Extents,
-        setting: &Setting<'_>,
+        setting: &ModelInputs<'_>,
         names: &Names,
         analyzer: &mut dyn Analyzer,
     ) {
@@ -72,7 +72,7 @@ impl Model {
             let witness = cpu
                 .witness
                 .flatten()
-                .filter(|its| !matches!(self.threads[its.index()].state, State::Running(_)));
+                .filter(|its| !matches!(self.threads[its.index()].state, Scheduling::Running(_)));
             let (occupant, end) = (
                 witness.map_or(cpu.occupant, Occupant::Thread),
                 extents.track_ends[since.track as usize],
@@ -81,7 +81,12 @@ impl Model {
                 (cpu.lacks_begin || witness.is_some(), self.is_in_gap(since.track));
             let (of_cpu, of_thread) = turn_spans(id, occupant, (begin, end), names);
             for span in [of_cpu].into_iter().chain(of_thread.filter(|_| setting.wants_states)) {
-                analyzer.span(&Span { lacks_begin, is_uncertain, ending: Ending::Unseen, ..span });
+                analyzer.span(&Span {
+                    lacks_begin,
+                    is_uncertain,
+                    ending: SpanEnding::Unseen,
+                    ..span
+                });
             }
         }
     }
@@ -89,7 +94,7 @@ impl Model {
     fn tell_threads(
         &self,
         extents: &Extents,
-        setting: &Setting<'_>,
+        setting: &ModelInputs<'_>,
         names: &Names,
         analyzer: &mut dyn Analyzer,
     ) {
@@ -108,7 +113,8 @@ impl Model {
             let (system, end) = (&self.systems[index as usize], ends[index as usize]);
             let is_ready = system.is_ready(thread, setting.pairing.habits(index), end);
             // A waking may yet show that it waits.
-            let is_ready = is_ready && (thread.state != State::Displaced || thread.tells_waits);
+            let is_ready =
+                is_ready && (thread.state != Scheduling::Displaced || thread.tells_waits);
             if !names.is_idle(id) {
                 let latency = self.unfinished_latency(id, is_ready, end, names);
                 latency.iter().for_each(|latency| analyzer.span(latency));
@@ -116,7 +122,7 @@ impl Model {
             if setting.wants_states && !thread.wait().is_some_and(|wait| wait.may_end) {
                 let span = off_cpu_span(id, thread, is_ready, end, names);
                 span.into_iter()
-                    .for_each(|span| analyzer.span(&Span { ending: Ending::Unseen, ..span }));
+                    .for_each(|span| analyzer.span(&Span { ending: SpanEnding::Unseen, ..span }));
             }
         }
     }
@@ -132,25 +138,25 @@ impl Model {
         let (thread, system) =
             (&self.threads[id.index()], &self.systems[names.threads[id.index()].system as usize]);
         let from = |begin| Span {
-            ending: Ending::Unseen,
+            ending: SpanEnding::Unseen,
             is_uncertain: system.open_gaps > 0,
             ..latency_span(id, begin, end, names)
         };
         match thread.state {
             _ if is_ready => Some(from(thread.since)),
-            State::Waiting(wait) => Some(self.unclaimed_give(id, wait)?.stamp)
+            Scheduling::Waiting(wait) => Some(self.unclaimed_give(id, wait)?.stamp)
                 .filter(|&given| !system.has_idled(given))
                 .map(from),
-            State::Displaced => {
+            Scheduling::Displaced => {
                 let time = system.earliest_ready(thread.since.time, end);
                 Some(Span {
-                    ending: Ending::Unmeasured,
+                    ending: SpanEnding::Unmeasured,
                     lacks_begin: true,
                     is_uncertain: false,
                     ..from(Stamp { time, ..thread.since })
                 })
             }
-            State::Unknown if thread.is_doubtful && !system.has_idled(thread.since) => {
+            Scheduling::Unknown if thread.is_doubtful && !system.has_idled(thread.since) => {
                 Some(Span { is_uncertain: true, ..from(thread.since) })
             }
             _ => None,

@@ -1,13 +1,13 @@
 //! What a waking does to a thread.
 
-use super::Step;
+use super::ModelUpdate;
 use super::system::WAKE_UP;
-use super::threads::{Pending, State, Thread};
+use super::threads::{Pending, Scheduling, ThreadState};
 use crate::analyzer::{Evidence, Time, Waking};
 use crate::names::{Symbol, ThreadId};
 use crate::rules::Stage;
 
-impl Step<'_> {
+impl ModelUpdate<'_> {
     #[inline]
     fn tell_waking(&mut self, thread: ThreadId, by: Option<Symbol>, evidence: Evidence) {
         let (time, object) =
@@ -22,17 +22,19 @@ impl Step<'_> {
         }
         let (state, is_end) = (self.thread(id).state, rule.waking == Some(Stage::Ends));
         match state {
-            State::Running(_) => {
+            Scheduling::Running(_) => {
                 let is_own = self.running() == Some(id) && self.interrupt().is_none();
                 let begun =
                     (rule.waking == Some(Stage::Begins)).then(|| (stamp.time, self.actor()));
-                let (state, thread) = (State::Ready(Evidence::Observed), self.thread(id));
+                let (state, thread) = (Scheduling::Ready(Evidence::Observed), self.thread(id));
                 (thread.pending, thread.begun_waking) =
                     (Some(Pending { state, event: stamp.event, is_own }), begun);
                 return;
             }
-            State::Ready(Evidence::Observed) if self.is_ready(id, stamp.time) => return,
-            State::Displaced if self.is_lending_priority() && self.is_ready(id, stamp.time) => {
+            Scheduling::Ready(Evidence::Observed) if self.is_ready(id, stamp.time) => return,
+            Scheduling::Displaced
+                if self.is_lending_priority() && self.is_ready(id, stamp.time) =>
+            {
                 return;
             }
             _ if is_end && self.finish_waking(id) => return,
@@ -40,7 +42,7 @@ impl Step<'_> {
         }
         self.tell_waking(id, self.actor(), Evidence::Observed);
         self.own_system().wakings_owed = self.own_system().wakings_owed.saturating_sub(1);
-        self.change(id, State::Ready(Evidence::Observed), stamp, false);
+        self.change(id, Scheduling::Ready(Evidence::Observed), stamp, false);
         let is_doubtful = is_end && self.habits.begins_wakings;
         let thread = self.thread(id);
         (thread.wakes_unseen, thread.begun_waking, thread.is_doubtful) = (false, None, is_doubtful);
@@ -48,15 +50,16 @@ impl Step<'_> {
 
     /// A waking that began just before the thread left its CPU to sleep makes it ready from then.
     pub(super) fn finish_waking(&mut self, id: ThreadId) -> bool {
-        let Thread { state, since, .. } = *self.thread(id);
+        let ThreadState { state, since, .. } = *self.thread(id);
         let begun = self.thread(id).begun_waking.take();
         let is_on_its_way = |&(time, _): &(Time, _)| {
-            since.time - time <= WAKE_UP && matches!(state, State::Waiting(_) | State::Displaced)
+            since.time - time <= WAKE_UP
+                && matches!(state, Scheduling::Waiting(_) | Scheduling::Displaced)
         };
         let Some((_, by)) = begun.filter(is_on_its_way) else { return false };
         let (time, evidence) = (since.time, Evidence::Observed);
         self.analyzer.waking(Waking { thread: id, time, by, object: None, evidence });
-        self.thread(id).state = State::Ready(evidence);
+        self.thread(id).state = Scheduling::Ready(evidence);
         true
     }
 
@@ -68,7 +71,8 @@ impl Step<'_> {
 
     /// A call that wakes a thread only if that is in one of the states `from`.
     fn wake_from(&mut self, id: ThreadId, from: &[Symbol]) {
-        let is_undone = |state| matches!(state, State::Waiting(wait) if from.contains(&wait.label));
+        let is_undone =
+            |state| matches!(state, Scheduling::Waiting(wait) if from.contains(&wait.label));
         let thread = self.thread(id);
         thread.pending.take_if(|pending| is_undone(pending.state));
         if !is_undone(thread.state) {
@@ -77,8 +81,8 @@ impl Step<'_> {
         let next = thread
             .beneath
             .filter(|&state| !is_undone(state))
-            .unwrap_or(State::Ready(Evidence::Inferred));
-        if let State::Ready(_) = next {
+            .unwrap_or(Scheduling::Ready(Evidence::Inferred));
+        if let Scheduling::Ready(_) = next {
             self.tell_waking(id, self.actor(), Evidence::Inferred);
         }
         self.change(id, next, self.stamp, false);

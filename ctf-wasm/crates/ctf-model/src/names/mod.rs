@@ -1,11 +1,11 @@
 //! The lanes, threads and CPUs that an analysis has come across, each known by a number.
 
-mod roster;
+mod saved;
 mod symbols;
 
-pub use roster::Roster;
-pub(crate) use symbols::{Piece, tag};
+pub use saved::SavedNames;
 pub use symbols::{Symbol, Symbols};
+pub(crate) use symbols::{SymbolPart, tag};
 
 use ctf_core::limits;
 use foldhash::HashMap;

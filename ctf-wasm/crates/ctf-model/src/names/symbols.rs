@@ -1,6 +1,6 @@
 //! The texts that name lanes, threads and spans. Each is written once, and then known by a number.
 
-use super::{Roster, ThreadId};
+use super::{SavedNames, ThreadId};
 use ctf_core::limits;
 use ctf_metadata::Printable;
 use foldhash::HashMap;
@@ -63,7 +63,7 @@ pub(crate) mod tag {
 }
 
 #[derive(Clone)]
-pub(crate) enum Piece {
+pub(crate) enum SymbolPart {
     Text(Box<str>),
     /// What tells a system from the others.
     Prefix(Box<str>),
@@ -73,8 +73,8 @@ pub(crate) enum Piece {
 }
 
 #[derive(Default)]
-struct Entry {
-    pieces: Box<[Piece]>,
+struct SymbolEntry {
+    pieces: Box<[SymbolPart]>,
     name: Option<Symbol>,
     thread: Option<ThreadId>,
     /// The system of an object.
@@ -83,9 +83,9 @@ struct Entry {
 
 pub struct Symbols {
     by_key: HashMap<Box<[u8]>, Symbol>,
-    entries: Vec<Entry>,
+    entries: Vec<SymbolEntry>,
     /// For each system, the names that were given before its trace begins.
-    pub rosters: Vec<Roster>,
+    pub rosters: Vec<SavedNames>,
     pub(crate) is_full: bool,
 }
 
@@ -103,19 +103,19 @@ impl Symbols {
         self.by_key.get(key).copied()
     }
 
-    pub(crate) fn add(&mut self, key: &[u8], pieces: Vec<Piece>) -> Symbol {
+    pub(crate) fn add(&mut self, key: &[u8], pieces: Vec<SymbolPart>) -> Symbol {
         if self.entries.len() == limits::SYMBOLS {
             self.is_full = true;
             return Symbol::OTHERS;
         }
         let symbol = Symbol(self.entries.len() as u32);
-        self.entries.push(Entry { pieces: pieces.into(), ..Entry::default() });
+        self.entries.push(SymbolEntry { pieces: pieces.into(), ..SymbolEntry::default() });
         self.by_key.insert(key.into(), symbol);
         symbol
     }
 
     /// The same for a label, which may have been given a name before the trace begins.
-    pub(crate) fn add_label(&mut self, key: &[u8], pieces: Vec<Piece>) -> Symbol {
+    pub(crate) fn add_label(&mut self, key: &[u8], pieces: Vec<SymbolPart>) -> Symbol {
         let symbol = self.add(key, pieces);
         if self.rosters.iter().any(|roster| !roster.labels.is_empty()) {
             let text = self.own_text(symbol);
@@ -129,7 +129,7 @@ impl Symbols {
     pub(crate) fn add_object(&mut self, key: &[u8], system: u32, text: String) -> Symbol {
         let name =
             self.rosters.get(system as usize).and_then(|its| its.objects.get(&text)).cloned();
-        let symbol = self.add(key, vec![Piece::Text(text.into())]);
+        let symbol = self.add(key, vec![SymbolPart::Text(text.into())]);
         self.entries[symbol.index()].system = Some(system);
         self.recall(symbol, name);
         symbol
@@ -155,14 +155,14 @@ impl Symbols {
 
     pub fn of_text(&mut self, text: &str) -> Symbol {
         let key = text.as_bytes();
-        self.find(key).unwrap_or_else(|| self.add(key, vec![Piece::Text(text.into())]))
+        self.find(key).unwrap_or_else(|| self.add(key, vec![SymbolPart::Text(text.into())]))
     }
 
     /// `pattern` with these in the places of `$thread` and `$cpu`.
     pub(crate) fn substitute(&mut self, pattern: Symbol, thread: Symbol, cpu: Symbol) -> Symbol {
-        let filled = |piece: &Piece| match piece {
-            Piece::Symbol(Symbol::THE_THREAD) => Some(thread),
-            Piece::Symbol(Symbol::THE_CPU) => Some(cpu),
+        let filled = |piece: &SymbolPart| match piece {
+            SymbolPart::Symbol(Symbol::THE_THREAD) => Some(thread),
+            SymbolPart::Symbol(Symbol::THE_CPU) => Some(cpu),
             _ => None,
         };
         let pieces = &self.entries[pattern.index()].pieces;
@@ -176,7 +176,8 @@ impl Symbols {
             .for_each(|(to, word)| to.copy_from_slice(&word.to_le_bytes()));
         self.find(&key).unwrap_or_else(|| {
             let pieces = self.entries[pattern.index()].pieces.iter();
-            let pieces = pieces.map(|its| filled(its).map_or_else(|| its.clone(), Piece::Symbol));
+            let pieces =
+                pieces.map(|its| filled(its).map_or_else(|| its.clone(), SymbolPart::Symbol));
             self.add(&key, pieces.collect())
         })
     }
@@ -218,19 +219,19 @@ impl Symbols {
 
     /// Without any name that it has been given, and without its system.
     pub fn own_text(&self, symbol: Symbol) -> String {
-        let piece = |piece: &Piece| match piece {
-            Piece::Text(text) | Piece::Object(_, text) => text.to_string(),
-            Piece::Symbol(inner) => self.raw_text(*inner),
-            Piece::Prefix(_) => String::new(),
+        let piece = |piece: &SymbolPart| match piece {
+            SymbolPart::Text(text) | SymbolPart::Object(_, text) => text.to_string(),
+            SymbolPart::Symbol(inner) => self.raw_text(*inner),
+            SymbolPart::Prefix(_) => String::new(),
         };
         self.entries[symbol.index()].pieces.iter().map(piece).collect()
     }
 
     /// A thread goes by the name of the object that its id is, unless it has its own.
     fn name_of(&self, symbol: Symbol) -> Option<Symbol> {
-        let Entry { pieces, name, thread, .. } = &self.entries[symbol.index()];
+        let SymbolEntry { pieces, name, thread, .. } = &self.entries[symbol.index()];
         name.or_else(|| match (thread, &pieces[..]) {
-            (Some(_), [Piece::Prefix(_), Piece::Object(object, _)]) => {
+            (Some(_), [SymbolPart::Prefix(_), SymbolPart::Object(object, _)]) => {
                 self.entries[object.index()].name
             }
             _ => None,
@@ -238,7 +239,7 @@ impl Symbols {
     }
 
     fn write(&self, symbol: Symbol, steps: &mut usize, out: &mut String) {
-        let Entry { pieces, thread, .. } = &self.entries[symbol.index()];
+        let SymbolEntry { pieces, thread, .. } = &self.entries[symbol.index()];
         if *steps == 0 || out.len() > LONGEST_TEXT {
             return;
         }
@@ -255,13 +256,15 @@ impl Symbols {
         }
         for piece in pieces {
             match piece {
-                Piece::Object(object, _) if thread.is_none() && self.name_of(*object).is_some() => {
+                SymbolPart::Object(object, _)
+                    if thread.is_none() && self.name_of(*object).is_some() =>
+                {
                     self.write(*object, steps, out);
                 }
-                Piece::Text(text) | Piece::Prefix(text) | Piece::Object(_, text) => {
+                SymbolPart::Text(text) | SymbolPart::Prefix(text) | SymbolPart::Object(_, text) => {
                     out.push_str(text)
                 }
-                Piece::Symbol(inner) => self.write(*inner, steps, out),
+                SymbolPart::Symbol(inner) => self.write(*inner, steps, out),
             }
         }
         out.extend(name.map(|_| ')'));

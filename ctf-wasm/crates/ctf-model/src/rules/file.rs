@@ -16,44 +16,44 @@ pub(crate) const BUILT_IN: [&str; 6] = [
     include_str!("builtin/general.toml"),
 ];
 
-pub(crate) type Text = Spanned<String>;
+pub(crate) type SpannedText = Spanned<String>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Rules {
     pub builtin: Option<bool>,
-    pub needs: Option<Text>,
-    pub unpaired: Option<Text>,
-    pub context: Context,
-    pub span: Vec<Span>,
-    pub pair: Vec<Pair>,
-    pub thread: Vec<Thread>,
-    pub object: Vec<Object>,
-    pub name: Vec<Name>,
-    pub plot: Vec<Plot>,
+    pub needs: Option<SpannedText>,
+    pub unpaired: Option<SpannedText>,
+    pub context: ContextTable,
+    pub span: Vec<SpanTable>,
+    pub pair: Vec<PairTable>,
+    pub thread: Vec<ThreadTable>,
+    pub object: Vec<ObjectTable>,
+    pub name: Vec<NameTable>,
+    pub plot: Vec<PlotTable>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Context {
-    pub cpu: Option<Text>,
-    pub thread: Option<Text>,
-    pub thread_name: Option<Text>,
+pub(crate) struct ContextTable {
+    pub cpu: Option<SpannedText>,
+    pub thread: Option<SpannedText>,
+    pub thread_name: Option<SpannedText>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Span {
+pub(crate) struct SpanTable {
     pub name: String,
-    pub begin: Text,
-    pub end: Text,
-    pub reset: Option<Text>,
-    pub ends_by: Option<Text>,
-    pub r#match: Option<Text>,
-    pub end_match: Option<Text>,
+    pub begin: SpannedText,
+    pub end: SpannedText,
+    pub reset: Option<SpannedText>,
+    pub ends_by: Option<SpannedText>,
+    pub r#match: Option<SpannedText>,
+    pub end_match: Option<SpannedText>,
     pub group: Option<String>,
-    pub lane: Option<Text>,
-    pub label: Option<Text>,
+    pub lane: Option<SpannedText>,
+    pub label: Option<SpannedText>,
     #[serde(default)]
     pub trim: Vec<String>,
     #[serde(default)]
@@ -63,12 +63,12 @@ pub(crate) struct Span {
     pub interrupt: bool,
     #[serde(default)]
     pub preemptible: bool,
-    pub open: Option<Open>,
+    pub open: Option<OpenSetting>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(untagged, expecting = "`open` is true, false or \"begins\"")]
-pub(crate) enum Open {
+pub(crate) enum OpenSetting {
     All(bool),
     Only(Begins),
 }
@@ -81,7 +81,7 @@ pub(crate) enum Begins {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Pair {
+pub(crate) struct PairTable {
     pub begin: Vec<String>,
     pub end: Vec<String>,
     #[serde(default)]
@@ -94,20 +94,20 @@ pub(crate) struct Pair {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Thread {
-    pub when: Text,
-    pub id: Option<Text>,
-    pub name: Option<Text>,
+pub(crate) struct ThreadTable {
+    pub when: SpannedText,
+    pub id: Option<SpannedText>,
+    pub name: Option<SpannedText>,
     pub switch: Option<Switch>,
-    pub state: Option<Text>,
-    pub otherwise: Option<Text>,
-    pub object: Option<Text>,
+    pub state: Option<SpannedText>,
+    pub otherwise: Option<SpannedText>,
+    pub object: Option<SpannedText>,
     #[serde(default)]
     pub from: Vec<String>,
     #[serde(default)]
     pub may_end: bool,
     pub waking: Option<Stage>,
-    pub priority: Option<Text>,
+    pub priority: Option<SpannedText>,
     #[serde(default)]
     pub lowest_first: bool,
     #[serde(default)]
@@ -134,12 +134,12 @@ pub(crate) enum Stage {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Object {
+pub(crate) struct ObjectTable {
     pub kind: ObjectKind,
-    pub id: Text,
-    pub give: Text,
-    pub take: Option<Text>,
-    pub fail: Option<Text>,
+    pub id: SpannedText,
+    pub give: SpannedText,
+    pub take: Option<SpannedText>,
+    pub fail: Option<SpannedText>,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
@@ -151,11 +151,11 @@ pub(crate) enum ObjectKind {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Name {
-    pub when: Text,
-    pub of: Text,
-    pub is: Option<Text>,
-    pub by: Option<Text>,
+pub(crate) struct NameTable {
+    pub when: SpannedText,
+    pub of: SpannedText,
+    pub is: Option<SpannedText>,
+    pub by: Option<SpannedText>,
     #[serde(default)]
     pub list: Vec<String>,
     #[serde(default)]
@@ -164,17 +164,17 @@ pub(crate) struct Name {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Plot {
+pub(crate) struct PlotTable {
     pub name: Option<String>,
-    pub when: Option<Text>,
-    pub field: Option<Text>,
-    pub split: Option<Text>,
-    pub r#as: Option<Look>,
+    pub when: Option<SpannedText>,
+    pub field: Option<SpannedText>,
+    pub split: Option<SpannedText>,
+    pub r#as: Option<PlotStyle>,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Look {
+pub(crate) enum PlotStyle {
     Line,
     State,
 }

@@ -1,6 +1,6 @@
 //! Rules, made ready for one set of traces.
 
-use super::file::{Look, ObjectKind, Stage, Switch};
+use super::file::{ObjectKind, PlotStyle, Stage, Switch};
 use super::template::Template;
 use crate::names::Symbol;
 use ctf_read::filter::{Slot, Slots};
@@ -14,7 +14,7 @@ pub enum Action {
     End(usize),
     Reset(usize),
     EndsBy(usize),
-    Object(usize, Dealing),
+    Object(usize, ObjectOperation),
     Thread(usize),
     Begin(usize),
     Plot(usize),
@@ -22,7 +22,7 @@ pub enum Action {
 
 /// What a thread or an interrupt does with an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Dealing {
+pub enum ObjectOperation {
     Give,
     Take,
     /// It does not get it, as after a timeout.
@@ -37,7 +37,7 @@ pub struct Trigger {
 }
 
 #[derive(Default)]
-pub struct Context {
+pub struct ContextRule {
     pub cpu: Option<Template>,
     pub thread: Option<Template>,
     pub(crate) thread_name: Option<Template>,
@@ -57,7 +57,7 @@ pub struct SpanRule {
     /// Whether it leaves the CPU with its thread, although it is an interrupt.
     pub is_preemptible: bool,
     pub(crate) has_reset: bool,
-    pub(crate) keeping: Keeping,
+    pub(crate) keeping: OpenSpanPolicy,
     /// Whether it may begin in one system and end in another.
     pub(crate) joins_systems: bool,
     /// Whether it lasts from one of some events to the next.
@@ -66,7 +66,7 @@ pub struct SpanRule {
 
 /// Which of the spans that lack an event are drawn and counted.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Keeping {
+pub(crate) enum OpenSpanPolicy {
     All,
     /// Those that have their begin.
     Begins,
@@ -87,7 +87,7 @@ impl SpanRule {
             is_interrupt: false,
             is_preemptible: false,
             has_reset: false,
-            keeping: Keeping::All,
+            keeping: OpenSpanPolicy::All,
             joins_systems: false,
             is_period: false,
         }
@@ -132,7 +132,7 @@ pub enum NameSource {
 pub(crate) struct PlotRule {
     pub name: Symbol,
     /// With none, it marks each event.
-    pub field: Option<(Slot, Look)>,
+    pub field: Option<(Slot, PlotStyle)>,
     pub value: Template,
     pub split: Option<Template>,
 }
@@ -173,12 +173,12 @@ pub struct TrackPlace {
     pub path: String,
 }
 
-pub struct Plan {
+pub struct RulePlan {
     /// For each class of each trace in turn.
     pub triggers: Vec<Vec<Trigger>>,
     pub(crate) filters: Vec<Filter>,
     pub slots: Arc<Slots>,
-    pub context: Context,
+    pub context: ContextRule,
     pub spans: Vec<SpanRule>,
     pub threads: Vec<ThreadRule>,
     pub(crate) objects: Vec<ObjectRule>,
@@ -198,7 +198,7 @@ pub struct Plan {
     pub(crate) reads_more: bool,
 }
 
-impl Plan {
+impl RulePlan {
     /// Drops the actions that are not needed.
     pub fn retain(&mut self, is_needed: impl Fn(&[SpanRule], Action) -> bool) {
         for triggers in &mut self.triggers {

@@ -1,14 +1,14 @@
 //! Telling which traces are of the same machine, and what to call them and their streams.
 
 use super::plan::{Series, StreamPlace, System, TrackPlace};
-use crate::names::{Roster, Symbols, grown};
+use crate::names::{SavedNames, Symbols, grown};
 use ctf_metadata::Printable;
 use ctf_read::{TraceSet, capture_of_window, origin};
 use std::collections::{BTreeMap, HashMap};
 use std::mem::replace;
 
-/// Parts of a [`Plan`](super::plan::Plan).
-pub(crate) struct Found {
+/// Parts of a [`Plan`](super::plan::RulePlan).
+pub(crate) struct SystemLayout {
     pub systems: Vec<System>,
     pub streams: Vec<StreamPlace>,
     pub tracks: Vec<TrackPlace>,
@@ -17,7 +17,7 @@ pub(crate) struct Found {
 }
 
 /// `switching` lists the traces that tell which thread runs.
-pub(crate) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> Found {
+pub(crate) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> SystemLayout {
     let (mut firsts, mut by_origin, mut classes) = (Vec::new(), BTreeMap::new(), 0);
     let place = |(trace, opened): (usize, &ctf_read::Trace)| {
         let metadata = opened.schema.metadata();
@@ -52,10 +52,10 @@ pub(crate) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> 
             addresses: set.traces[stream.trace].addresses.clone(),
         }));
     }
-    let roster = |&trace: &usize| Roster::in_metadata(set.traces[trace].schema.metadata());
+    let roster = |&trace: &usize| SavedNames::in_metadata(set.traces[trace].schema.metadata());
     symbols.rosters = firsts.iter().map(|trace| roster(trace).unwrap_or_default()).collect();
     let (series, class_series) = series(set, traces.iter().map(|&(system, _)| system));
-    Found { systems, streams, tracks, series, class_series }
+    SystemLayout { systems, streams, tracks, series, class_series }
 }
 
 /// `systems` has that of each trace.

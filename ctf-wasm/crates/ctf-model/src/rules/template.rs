@@ -1,20 +1,20 @@
 //! Text with the values of fields in it, such as `irq {number}`.
 
-use crate::names::{Piece, Symbol, Symbols, tag};
+use crate::names::{Symbol, SymbolPart, Symbols, tag};
 use ctf_metadata::Meaning;
-use ctf_read::filter::{FieldFinder, Gatherer, Number, Reading, Slot, number_text};
-use ctf_read::{Addresses, Event, Name};
+use ctf_read::filter::{FieldFinder, Number, Slot, SlotReader, SlotValue, number_text};
+use ctf_read::{AddressName, Addresses, Event};
 use std::io::Write;
 use std::sync::Arc;
 
 #[derive(Clone)]
-enum Part {
+enum TemplatePart {
     Text(String),
     /// The first of these that the event has.
     Field {
         slots: Vec<Slot>,
         is_optional: bool,
-        form: Form,
+        form: NumberFormat,
     },
     Thread,
     Cpu,
@@ -22,7 +22,7 @@ enum Part {
 
 /// How a number is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+enum NumberFormat {
     /// As its labels, as what it points to, or else in its declared base.
     Natural,
     Hexadecimal,
@@ -30,7 +30,7 @@ enum Form {
     Name,
 }
 
-impl Form {
+impl NumberFormat {
     fn base(self) -> Option<u8> {
         (self == Self::Hexadecimal).then_some(16)
     }
@@ -38,7 +38,7 @@ impl Form {
 
 #[derive(Clone, Default)]
 pub struct Template {
-    parts: Vec<Part>,
+    parts: Vec<TemplatePart>,
     /// What is taken off either end of a field's text.
     trim: Vec<String>,
     /// Whether its fields tell things apart, and so are no quantities.
@@ -46,14 +46,14 @@ pub struct Template {
 }
 
 /// Why a template cannot be used.
-pub(crate) enum Flaw {
+pub(crate) enum TemplateError {
     Syntax(&'static str),
     UnknownField(String),
 }
 
 /// The event in hand, and where it is.
 #[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct TemplateInput<'a> {
     pub event: &'a Event<'a>,
     /// The indexes of its stream and of its class among those of all traces.
     pub place: (usize, usize),
@@ -65,61 +65,68 @@ pub(crate) struct Surroundings<'a> {
 }
 
 /// The same, with scratch space.
-pub(crate) struct Scene<'a> {
-    pub surroundings: Surroundings<'a>,
-    pub fields: &'a mut Gatherer,
+pub(crate) struct TemplateScope<'a> {
+    pub surroundings: TemplateInput<'a>,
+    pub fields: &'a mut SlotReader,
     pub key: &'a mut Vec<u8>,
 }
 
-impl Scene<'_> {
-    pub fn read(&mut self, slot: Slot) -> Option<&Reading> {
+impl TemplateScope<'_> {
+    pub fn read(&mut self, slot: Slot) -> Option<&SlotValue> {
         self.fields.read(slot, self.surroundings.place, self.surroundings.event)
     }
 }
 
 /// What makes two keys the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Likeness {
+pub(crate) enum KeyEquality {
     Value,
     Appearance,
 }
 
 impl Template {
-    pub(crate) fn parse(mut text: &str, finder: &mut FieldFinder<'_>) -> Result<Self, Flaw> {
+    pub(crate) fn parse(
+        mut text: &str,
+        finder: &mut FieldFinder<'_>,
+    ) -> Result<Self, TemplateError> {
         let mut parts = Vec::new();
         while let Some((before, rest)) = text.split_once('{') {
-            parts.extend((!before.is_empty()).then(|| Part::Text(before.into())));
+            parts.extend((!before.is_empty()).then(|| TemplatePart::Text(before.into())));
             if let Some(rest) = rest.strip_prefix('{') {
-                parts.push(Part::Text("{".into()));
+                parts.push(TemplatePart::Text("{".into()));
                 text = rest;
                 continue;
             }
-            let end = unquoted(rest, '}').next().ok_or(Flaw::Syntax("a `{` is never closed"))?;
+            let end =
+                unquoted(rest, '}').next().ok_or(TemplateError::Syntax("a `{` is never closed"))?;
             parts.push(Self::operand(&rest[..end], finder)?);
             text = &rest[end + 1..];
         }
-        parts.extend((!text.is_empty()).then(|| Part::Text(text.into())));
+        parts.extend((!text.is_empty()).then(|| TemplatePart::Text(text.into())));
         Ok(Self { parts, ..Self::default() })
     }
 
     /// The same, but text with no braces is the name of a field.
-    pub(crate) fn parse_key(text: &str, finder: &mut FieldFinder<'_>) -> Result<Self, Flaw> {
+    pub(crate) fn parse_key(
+        text: &str,
+        finder: &mut FieldFinder<'_>,
+    ) -> Result<Self, TemplateError> {
         match unquoted(text, '{').next() {
             Some(_) => Self::parse(text, finder),
             None => Ok(Self { parts: vec![Self::operand(text, finder)?], ..Self::default() }),
         }
     }
 
-    fn operand(text: &str, finder: &mut FieldFinder<'_>) -> Result<Part, Flaw> {
+    fn operand(text: &str, finder: &mut FieldFinder<'_>) -> Result<TemplatePart, TemplateError> {
         let (text, form) = match text.trim().rsplit_once(':') {
-            Some((text, "x")) => (text, Form::Hexadecimal),
-            Some((text, "name")) => (text, Form::Name),
-            _ => (text, Form::Natural),
+            Some((text, "x")) => (text, NumberFormat::Hexadecimal),
+            Some((text, "name")) => (text, NumberFormat::Name),
+            _ => (text, NumberFormat::Natural),
         };
         match text.trim() {
-            "$thread" => return Ok(Part::Thread),
-            "$cpu" => return Ok(Part::Cpu),
-            "" => return Err(Flaw::Syntax("the name of a field is missing")),
+            "$thread" => return Ok(TemplatePart::Thread),
+            "$cpu" => return Ok(TemplatePart::Cpu),
+            "" => return Err(TemplateError::Syntax("the name of a field is missing")),
             _ => {}
         }
         let mut start = 0;
@@ -129,24 +136,28 @@ impl Template {
         let slots: Vec<_> = paths.iter().filter_map(|path| finder.find(path)).collect();
         let is_optional = paths.last() == Some(&"");
         match slots.is_empty() && !is_optional {
-            true => Err(Flaw::UnknownField(paths[0].into())),
-            false => Ok(Part::Field { slots, is_optional, form }),
+            true => Err(TemplateError::UnknownField(paths[0].into())),
+            false => Ok(TemplatePart::Field { slots, is_optional, form }),
         }
     }
 
     pub(crate) fn of_field(slot: Slot) -> Self {
-        let field = Part::Field { slots: vec![slot], is_optional: false, form: Form::Natural };
+        let field = TemplatePart::Field {
+            slots: vec![slot],
+            is_optional: false,
+            form: NumberFormat::Natural,
+        };
         Self { parts: vec![field], ..Self::default() }
     }
 
     /// The name of the first of these that points to something.
     pub(crate) fn of_addresses(slots: Vec<Slot>) -> Self {
-        let field = Part::Field { slots, is_optional: false, form: Form::Name };
+        let field = TemplatePart::Field { slots, is_optional: false, form: NumberFormat::Name };
         Self { parts: vec![field], ..Self::default() }
     }
 
     pub(crate) fn of_thread() -> Self {
-        Self { parts: vec![Part::Thread], ..Self::default() }
+        Self { parts: vec![TemplatePart::Thread], ..Self::default() }
     }
 
     pub(crate) fn trimming(self, trim: &[String]) -> Self {
@@ -160,7 +171,7 @@ impl Template {
     /// With only some of its fields, if any is left.
     pub(crate) fn with_fields(mut self, is_kept: impl Fn(Slot) -> bool) -> Option<Self> {
         for part in &mut self.parts {
-            if let Part::Field { slots, .. } = part {
+            if let TemplatePart::Field { slots, .. } = part {
                 slots.retain(|&slot| is_kept(slot));
                 slots.first()?;
             }
@@ -169,35 +180,39 @@ impl Template {
     }
 
     pub(crate) fn after(mut self, prefix: String) -> Self {
-        self.parts.insert(0, Part::Text(prefix));
+        self.parts.insert(0, TemplatePart::Text(prefix));
         self
     }
 
     /// Its fields, if it has nothing else.
     pub fn lone_field(&self) -> Option<&[Slot]> {
-        if let [Part::Field { slots, .. }] = &self.parts[..] { Some(slots) } else { None }
+        if let [TemplatePart::Field { slots, .. }] = &self.parts[..] { Some(slots) } else { None }
     }
 
     pub(crate) fn is_thread(&self) -> bool {
-        matches!(self.parts[..], [Part::Thread])
+        matches!(self.parts[..], [TemplatePart::Thread])
     }
 
     pub fn has_thread(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Thread))
+        self.parts.iter().any(|part| matches!(part, TemplatePart::Thread))
     }
 
     pub fn has_field(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Field { .. }))
+        self.parts.iter().any(|part| matches!(part, TemplatePart::Field { .. }))
     }
 
     pub fn has_cpu(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Cpu))
+        self.parts.iter().any(|part| matches!(part, TemplatePart::Cpu))
     }
 
     /// Its symbol, unless the event lacks a field or the text is empty.
-    pub(crate) fn symbol(&self, scene: &mut Scene<'_>, symbols: &mut Symbols) -> Option<Symbol> {
+    pub(crate) fn symbol(
+        &self,
+        scene: &mut TemplateScope<'_>,
+        symbols: &mut Symbols,
+    ) -> Option<Symbol> {
         self.find(scene, symbols)?.or_else(|| {
-            let pieces = self.pieces(scene, symbols, Likeness::Appearance);
+            let pieces = self.pieces(scene, symbols, KeyEquality::Appearance);
             Some(symbols.add_label(scene.key, pieces))
         })
     }
@@ -205,20 +220,24 @@ impl Template {
     /// The same, but the inner result is `None` if there is no such symbol yet.
     pub(crate) fn find(
         &self,
-        scene: &mut Scene<'_>,
+        scene: &mut TemplateScope<'_>,
         symbols: &mut Symbols,
     ) -> Option<Option<Symbol>> {
         match self.parts[..] {
-            [Part::Thread] => return Some(Some(Symbol::THE_THREAD)),
-            [Part::Cpu] => return Some(Some(scene.surroundings.cpu)),
+            [TemplatePart::Thread] => return Some(Some(Symbol::THE_THREAD)),
+            [TemplatePart::Cpu] => return Some(Some(scene.surroundings.cpu)),
             _ => scene.key.clear(),
         }
-        self.extend_key(scene, symbols, Likeness::Appearance)?;
+        self.extend_key(scene, symbols, KeyEquality::Appearance)?;
         (!scene.key.is_empty()).then(|| symbols.find(scene.key))
     }
 
     /// The object of the event's system that its value stands for.
-    pub(crate) fn object(&self, scene: &mut Scene<'_>, symbols: &mut Symbols) -> Option<Symbol> {
+    pub(crate) fn object(
+        &self,
+        scene: &mut TemplateScope<'_>,
+        symbols: &mut Symbols,
+    ) -> Option<Symbol> {
         let slots = self.lone_field().unwrap_or_default();
         match slots.iter().find_map(|&slot| scene.read(slot).map(|its| its.number.clone())) {
             Some(Some(Number::Integer(value))) => {
@@ -229,7 +248,7 @@ impl Template {
     }
 
     /// The first of its fields that the event has, if it has nothing else and that is an integer.
-    pub(crate) fn integer(&self, scene: &mut Scene<'_>) -> Option<i128> {
+    pub(crate) fn integer(&self, scene: &mut TemplateScope<'_>) -> Option<i128> {
         match self
             .lone_field()?
             .iter()
@@ -244,8 +263,8 @@ impl Template {
     /// object's number by chance.
     fn nameable(
         &self,
-        reading: &Reading,
-        scene: &Surroundings<'_>,
+        reading: &SlotValue,
+        scene: &TemplateInput<'_>,
         symbols: &mut Symbols,
     ) -> Option<Symbol> {
         const LOWEST_ADDRESS: i128 = 0x10000;
@@ -264,30 +283,32 @@ impl Template {
     /// Adds to the scene's key, unless the event lacks a field.
     pub(crate) fn extend_key(
         &self,
-        scene: &mut Scene<'_>,
+        scene: &mut TemplateScope<'_>,
         symbols: &mut Symbols,
-        likeness: Likeness,
+        likeness: KeyEquality,
     ) -> Option<()> {
-        let Scene { surroundings, fields, key } = scene;
-        let Surroundings { event, place, addresses, cpu, .. } = *surroundings;
+        let TemplateScope { surroundings, fields, key } = scene;
+        let TemplateInput { event, place, addresses, cpu, .. } = *surroundings;
         let add_symbol = |key: &mut Vec<u8>, symbol: Symbol| {
             key.push(tag::SYMBOL);
             key.extend(symbol.0.to_le_bytes());
         };
         for part in &self.parts {
             match part {
-                Part::Text(text) => key.extend(text.as_bytes()),
-                Part::Thread => add_symbol(key, Symbol::THE_THREAD),
-                Part::Cpu => add_symbol(key, cpu),
-                Part::Field { slots, is_optional, form } => {
+                TemplatePart::Text(text) => key.extend(text.as_bytes()),
+                TemplatePart::Thread => add_symbol(key, Symbol::THE_THREAD),
+                TemplatePart::Cpu => add_symbol(key, cpu),
+                TemplatePart::Field { slots, is_optional, form } => {
                     let is_found = slots.iter().any(|&slot| {
                         let Some(found) = fields.read(slot, place, event) else { return false };
-                        let is_shown = likeness == Likeness::Appearance;
+                        let is_shown = likeness == KeyEquality::Appearance;
                         let object =
                             is_shown.then(|| self.nameable(found, surroundings, symbols)).flatten();
                         match name_of(found, addresses, likeness, *form) {
                             Some(name) => write!(key, "{name}").expect("a vector takes all"),
-                            None if *form == Form::Name && object.is_none() => return false,
+                            None if *form == NumberFormat::Name && object.is_none() => {
+                                return false;
+                            }
                             None => self.add_value(found, event, (likeness, form.base()), key),
                         }
                         if let Some(object) = object {
@@ -305,9 +326,9 @@ impl Template {
 
     fn add_value(
         &self,
-        reading: &Reading,
+        reading: &SlotValue,
         event: &Event<'_>,
-        (likeness, base): (Likeness, Option<u8>),
+        (likeness, base): (KeyEquality, Option<u8>),
         key: &mut Vec<u8>,
     ) {
         let Some(number) = &reading.number else {
@@ -320,7 +341,7 @@ impl Template {
             Number::Float(value) => key.extend(value.to_le_bytes()),
         }
         let class = reading.field.and_then(|field| event.metadata()[field].kind.integer());
-        if likeness == Likeness::Appearance {
+        if likeness == KeyEquality::Appearance {
             match class.map(|class| &class.meaning) {
                 Some(Meaning::Enumeration(mappings) | Meaning::BitMap(mappings)) => {
                     let mut found = Vec::new();
@@ -346,18 +367,18 @@ impl Template {
 
     pub(crate) fn pieces(
         &self,
-        scene: &mut Scene<'_>,
+        scene: &mut TemplateScope<'_>,
         symbols: &mut Symbols,
-        likeness: Likeness,
-    ) -> Vec<Piece> {
-        let Scene { surroundings, fields, .. } = scene;
-        let Surroundings { event, place, addresses, cpu, .. } = *surroundings;
-        let mut piece_of = |slot: Slot, form: Form| {
+        likeness: KeyEquality,
+    ) -> Vec<SymbolPart> {
+        let TemplateScope { surroundings, fields, .. } = scene;
+        let TemplateInput { event, place, addresses, cpu, .. } = *surroundings;
+        let mut piece_of = |slot: Slot, form: NumberFormat| {
             let reading = fields.read(slot, place, event)?;
             let object = self.nameable(reading, surroundings, symbols);
             let text = match (name_of(reading, addresses, likeness, form), &reading.number) {
                 (Some(name), _) => name.to_string(),
-                (None, _) if form == Form::Name => object.map(|_| String::new())?,
+                (None, _) if form == NumberFormat::Name => object.map(|_| String::new())?,
                 (None, None) => self.trimmed(&reading.text).to_owned(),
                 (None, Some(number)) => {
                     let kind = reading.field.map(|field| &event.metadata()[field].kind);
@@ -366,18 +387,18 @@ impl Template {
                 }
             };
             Some(match object {
-                Some(object) => Piece::Object(object, text.into()),
-                None => Piece::Text(text.into()),
+                Some(object) => SymbolPart::Object(object, text.into()),
+                None => SymbolPart::Text(text.into()),
             })
         };
-        let piece = |part: &Part| match part {
-            Part::Text(text) => Piece::Text(text.as_str().into()),
-            Part::Thread => Piece::Symbol(Symbol::THE_THREAD),
-            Part::Cpu => Piece::Symbol(cpu),
-            Part::Field { slots, form, .. } => slots
+        let piece = |part: &TemplatePart| match part {
+            TemplatePart::Text(text) => SymbolPart::Text(text.as_str().into()),
+            TemplatePart::Thread => SymbolPart::Symbol(Symbol::THE_THREAD),
+            TemplatePart::Cpu => SymbolPart::Symbol(cpu),
+            TemplatePart::Field { slots, form, .. } => slots
                 .iter()
                 .find_map(|&slot| piece_of(slot, *form))
-                .unwrap_or(Piece::Text("".into())),
+                .unwrap_or(SymbolPart::Text("".into())),
         };
         self.parts.iter().map(piece).collect()
     }
@@ -392,12 +413,13 @@ fn object_of(value: i128, system: u32, symbols: &mut Symbols) -> Symbol {
 
 /// What is written in place of a value that points to something.
 fn name_of<'a>(
-    reading: &Reading,
+    reading: &SlotValue,
     addresses: Option<&'a Addresses>,
-    likeness: Likeness,
-    form: Form,
-) -> Option<Name<'a>> {
-    let addresses = addresses.filter(|_| likeness == Likeness::Appearance || form == Form::Name)?;
+    likeness: KeyEquality,
+    form: NumberFormat,
+) -> Option<AddressName<'a>> {
+    let addresses =
+        addresses.filter(|_| likeness == KeyEquality::Appearance || form == NumberFormat::Name)?;
     addresses.name(reading.field?, reading.number.as_ref()?.address()?)
 }
 

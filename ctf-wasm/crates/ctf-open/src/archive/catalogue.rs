@@ -1,7 +1,7 @@
 //! The members of one archive by their names, whatever its format.
 
-use super::host::{Host, Refusal, over_limit};
-use super::{Contents, Extent, Member};
+use super::io_buffer::{ArchiveIo, ArchiveRefusal, over_limit};
+use super::{ArchiveMember, Contents, FileRange};
 use crate::captured;
 use ctf_core::limits::{ARCHIVE_LINK_DEPTH, ARCHIVE_NAME_BYTES};
 use ctf_metadata::Printable;
@@ -10,11 +10,11 @@ use std::collections::BTreeMap;
 
 /// A path inside an archive, with `/` between its parts, none of which is empty, `.` or `..`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Name(String);
+pub(super) struct MemberName(String);
 
-impl Name {
+impl MemberName {
     /// Tools on Windows write `\`. Whatever would lead out of the archive stops at its top.
-    pub fn new(bytes: &[u8]) -> Result<Self, Refusal> {
+    pub fn new(bytes: &[u8]) -> Result<Self, ArchiveRefusal> {
         if bytes.len() > ARCHIVE_NAME_BYTES {
             return Err(over_limit(&format!(
                 "a name in it has more than {ARCHIVE_NAME_BYTES} bytes"
@@ -42,7 +42,7 @@ impl Name {
     }
 
     /// What a symbolic link of this name leads to.
-    pub fn follow(&self, target: &[u8]) -> Result<Self, Refusal> {
+    pub fn follow(&self, target: &[u8]) -> Result<Self, ArchiveRefusal> {
         match target {
             [b'/', ..] => Self::new(target),
             _ => Self::new(&[self.0.as_bytes(), b"/../", target].concat()),
@@ -50,15 +50,15 @@ impl Name {
     }
 }
 
-pub(super) enum Entry {
-    File(Extent),
-    Link(Name),
+pub(super) enum CatalogueEntry {
+    File(FileRange),
+    Link(MemberName),
 }
 
 pub(super) struct Catalogue<'a> {
     archive: &'a str,
     /// Hidden ones too, which links may lead to.
-    entries: BTreeMap<Name, Entry>,
+    entries: BTreeMap<MemberName, CatalogueEntry>,
     problems: Vec<Problem>,
 }
 
@@ -68,9 +68,9 @@ impl<'a> Catalogue<'a> {
     }
 
     /// The later of two stands, as when the archive is unpacked.
-    pub fn add(&mut self, name: &Name, entry: Entry) {
+    pub fn add(&mut self, name: &MemberName, entry: CatalogueEntry) {
         // This is how tar stores a file that it was given twice.
-        if matches!(&entry, Entry::Link(target) if target == name && self.entries.contains_key(name))
+        if matches!(&entry, CatalogueEntry::Link(target) if target == name && self.entries.contains_key(name))
         {
             return;
         }
@@ -81,16 +81,16 @@ impl<'a> Catalogue<'a> {
     }
 
     /// Adds a file that should have `size` bytes.
-    pub fn add_file(&mut self, name: &Name, extent: Extent, size: u64) {
+    pub fn add_file(&mut self, name: &MemberName, extent: FileRange, size: u64) {
         if extent.size < size {
             let message = format!("the archive holds only {} of its {size} bytes", extent.size);
             self.report(Severity::Error, name, message);
         }
-        self.add(name, Entry::File(extent));
+        self.add(name, CatalogueEntry::File(extent));
     }
 
     /// Notes a problem of a member.
-    pub fn report(&mut self, severity: Severity, name: &Name, message: String) {
+    pub fn report(&mut self, severity: Severity, name: &MemberName, message: String) {
         if !name.is_hidden() {
             self.problems.push(Problem::new(
                 severity,
@@ -112,17 +112,17 @@ impl<'a> Catalogue<'a> {
         self.problems.push(problem.at_byte(offset));
     }
 
-    pub fn finish(mut self, host: &mut Host) -> Result<Contents, Refusal> {
+    pub fn finish(mut self, host: &mut ArchiveIo) -> Result<Contents, ArchiveRefusal> {
         let (mut members, mut dangling) = (Vec::new(), Vec::new());
         for (name, entry) in self.entries.iter().filter(|(name, _)| !name.is_hidden()) {
             match (entry, self.resolve(entry)) {
                 (_, Some(extent)) => {
-                    if matches!(entry, Entry::Link(_)) {
+                    if matches!(entry, CatalogueEntry::Link(_)) {
                         host.count_bytes(extent.size)?;
                     }
-                    members.push(Member { path: self.path(name), extent });
+                    members.push(ArchiveMember { path: self.path(name), extent });
                 }
-                (Entry::Link(target), None) if !self.is_folder(target) => {
+                (CatalogueEntry::Link(target), None) if !self.is_folder(target) => {
                     dangling.push((name.clone(), Printable(&target.0).to_string()));
                 }
                 // The traces in a folder are found under its own name.
@@ -136,23 +136,23 @@ impl<'a> Catalogue<'a> {
         Ok(Contents { members, problems: self.problems, wanted: None })
     }
 
-    fn resolve<'b>(&'b self, mut entry: &'b Entry) -> Option<Extent> {
+    fn resolve<'b>(&'b self, mut entry: &'b CatalogueEntry) -> Option<FileRange> {
         for _ in 0..=ARCHIVE_LINK_DEPTH {
             match entry {
-                Entry::File(extent) => return Some(*extent),
-                Entry::Link(target) => entry = self.entries.get(target)?,
+                CatalogueEntry::File(extent) => return Some(*extent),
+                CatalogueEntry::Link(target) => entry = self.entries.get(target)?,
             }
         }
         None
     }
 
-    fn is_folder(&self, Name(name): &Name) -> bool {
-        let start = Name(format!("{name}/"));
+    fn is_folder(&self, MemberName(name): &MemberName) -> bool {
+        let start = MemberName(format!("{name}/"));
         let next = self.entries.range(&start..).next();
-        name.is_empty() || next.is_some_and(|(Name(next), _)| next.starts_with(&start.0))
+        name.is_empty() || next.is_some_and(|(MemberName(next), _)| next.starts_with(&start.0))
     }
 
-    fn path(&self, Name(name): &Name) -> String {
+    fn path(&self, MemberName(name): &MemberName) -> String {
         format!("{}/{name}", self.archive)
     }
 }

@@ -6,7 +6,7 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use std::fmt;
 use std::io::{self, Read};
 
-/// The input that a [`Frame`] is given unless there is less: a whole Zstandard block or gzip header.
+/// The input that a [`CompressedFrame`] is given unless there is less: a whole Zstandard block or gzip header.
 pub(super) const LOOKAHEAD: u64 = 132 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl Codec {
         }
     }
 
-    pub fn frame(self) -> Box<dyn Frame> {
+    pub fn frame(self) -> Box<dyn CompressedFrame> {
         match self {
             Self::Deflate => Box::new(flate2::Decompress::new(false)),
             Self::Gzip => Box::new(Gzip::Header),
@@ -59,14 +59,14 @@ impl fmt::Display for Codec {
 
 /// Why decompression stopped early.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fault {
+pub(super) enum CodecFault {
     Cut,
     Damaged,
     Checksum,
     Window,
 }
 
-impl Fault {
+impl CodecFault {
     pub fn describe(self, codec: Codec) -> String {
         match self {
             Self::Cut => format!("the {codec} data is cut short"),
@@ -88,27 +88,27 @@ impl Fault {
 pub(super) struct Advance {
     pub consumed: usize,
     pub produced: usize,
-    pub has_ended: Result<bool, Fault>,
+    pub has_ended: Result<bool, CodecFault>,
 }
 
 impl Advance {
-    fn without_output(consumed: usize, has_ended: Result<bool, Fault>) -> Self {
+    fn without_output(consumed: usize, has_ended: Result<bool, CodecFault>) -> Self {
         Self { consumed, produced: 0, has_ended }
     }
 
     /// For a decoder that keeps totals of its input and output.
-    fn between(before: [u64; 2], after: [u64; 2], has_ended: Result<bool, Fault>) -> Self {
+    fn between(before: [u64; 2], after: [u64; 2], has_ended: Result<bool, CodecFault>) -> Self {
         let [consumed, produced] = [0, 1].map(|side| (after[side] - before[side]) as usize);
         Self { consumed, produced, has_ended }
     }
 }
 
 /// One compressed whole. Parallel compressors and `cat` put several in a file.
-pub(super) trait Frame: Send {
+pub(super) trait CompressedFrame: Send {
     fn advance(&mut self, input: &[u8], output: &mut [u8]) -> Advance;
 }
 
-impl Frame for flate2::Decompress {
+impl CompressedFrame for flate2::Decompress {
     fn advance(&mut self, input: &[u8], output: &mut [u8]) -> Advance {
         let before = [self.total_in(), self.total_out()];
         let status = self.decompress(input, output, flate2::FlushDecompress::None);
@@ -116,12 +116,12 @@ impl Frame for flate2::Decompress {
         Advance::between(
             before,
             [self.total_in(), self.total_out()],
-            has_ended.or(Err(Fault::Damaged)),
+            has_ended.or(Err(CodecFault::Damaged)),
         )
     }
 }
 
-impl Frame for bzip2::Decompress {
+impl CompressedFrame for bzip2::Decompress {
     fn advance(&mut self, input: &[u8], output: &mut [u8]) -> Advance {
         let before = [self.total_in(), self.total_out()];
         let status = self.decompress(input, output);
@@ -129,18 +129,18 @@ impl Frame for bzip2::Decompress {
         Advance::between(
             before,
             [self.total_in(), self.total_out()],
-            has_ended.or(Err(Fault::Damaged)),
+            has_ended.or(Err(CodecFault::Damaged)),
         )
     }
 }
 
-impl Frame for lzma_rust2::XzStream {
+impl CompressedFrame for lzma_rust2::XzStream {
     fn advance(&mut self, input: &[u8], output: &mut [u8]) -> Advance {
         let before = [self.total_in(), self.total_out()];
         let has_ended = match self.process(input, output, lzma_rust2::Action::Run) {
             Ok(result) => Ok(result.status == lzma_rust2::Status::StreamEnd),
-            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Err(Fault::Window),
-            Err(_) => Err(Fault::Damaged),
+            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Err(CodecFault::Window),
+            Err(_) => Err(CodecFault::Damaged),
         };
         Advance::between(before, [self.total_in(), self.total_out()], has_ended)
     }
@@ -152,7 +152,7 @@ enum Gzip {
     Trailer(u32),
 }
 
-impl Frame for Gzip {
+impl CompressedFrame for Gzip {
     fn advance(&mut self, input: &[u8], output: &mut [u8]) -> Advance {
         match self {
             Self::Header => {
@@ -178,7 +178,7 @@ impl Frame for Gzip {
                 Some(trailer) if trailer[..4] == crc.to_le_bytes() => {
                     Advance::without_output(trailer.len(), Ok(true))
                 }
-                Some(_) => Advance::without_output(0, Err(Fault::Checksum)),
+                Some(_) => Advance::without_output(0, Err(CodecFault::Checksum)),
                 None => Advance::without_output(0, Ok(false)),
             },
         }
@@ -188,13 +188,13 @@ impl Frame for Gzip {
 enum Zstd {
     Header,
     Skipped(usize),
-    Blocks(Box<FrameDecoder>, Option<Fault>),
+    Blocks(Box<FrameDecoder>, Option<CodecFault>),
 }
 
 /// An empty last block and a checksum. They make the decoder give up the window that it holds back.
 const ZSTD_ENDING: [u8; 7] = [1, 0, 0, 0, 0, 0, 0];
 
-impl Frame for Zstd {
+impl CompressedFrame for Zstd {
     fn advance(&mut self, input: &[u8], output: &mut [u8]) -> Advance {
         let mut rest = input;
         match self {
@@ -206,7 +206,7 @@ impl Frame for Zstd {
                     Err(FrameDecoderError::ReadFrameHeaderError(
                         ReadFrameHeaderError::SkipFrame { length, .. },
                     )) => Ok(Self::Skipped(length as usize)),
-                    Err(FrameDecoderError::WindowSizeTooBig { .. }) => Err(Fault::Window),
+                    Err(FrameDecoderError::WindowSizeTooBig { .. }) => Err(CodecFault::Window),
                     Err(_) => Err(fault_with(rest.len())),
                 };
                 let has_ended = next.map(|next| *self = next).map(|()| false);
@@ -232,7 +232,7 @@ impl Frame for Zstd {
                     Some(fault) => Err(fault),
                     None if !decoder.is_finished() => Ok(false),
                     None if decoder.get_checksum_from_data().is_some_and(is_wrong) => {
-                        Err(Fault::Checksum)
+                        Err(CodecFault::Checksum)
                     }
                     None => Ok(true),
                 };
@@ -243,6 +243,6 @@ impl Frame for Zstd {
 }
 
 /// The fault of a decoder that failed with `rest` bytes of its input unread.
-fn fault_with(rest: usize) -> Fault {
-    if rest == 0 { Fault::Cut } else { Fault::Damaged }
+fn fault_with(rest: usize) -> CodecFault {
+    if rest == 0 { CodecFault::Cut } else { CodecFault::Damaged }
 }

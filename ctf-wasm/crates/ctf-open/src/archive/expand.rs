@@ -1,39 +1,43 @@
 //! Decompressing an extent into the scratch file.
 
-use super::Extent;
-use super::codec::{Codec, Fault, Frame, LOOKAHEAD};
-use super::host::{Host, Refusal};
+use super::FileRange;
+use super::codec::{Codec, CodecFault, CompressedFrame, LOOKAHEAD};
+use super::io_buffer::{ArchiveIo, ArchiveRefusal};
 
 const OUTPUT_BYTES: usize = 64 << 10;
 
 pub(super) struct Expanded {
     /// All that came out, even if there is a fault.
-    pub extent: Extent,
+    pub extent: FileRange,
     pub crc: u32,
     /// The bytes of the input that were used.
     pub consumed: u64,
-    pub fault: Option<Fault>,
+    pub fault: Option<CodecFault>,
 }
 
 pub(super) struct Expander {
     codec: Codec,
-    packed: Extent,
+    packed: FileRange,
     consumed: u64,
     /// There is none between frames.
-    frame: Option<Box<dyn Frame>>,
+    frame: Option<Box<dyn CompressedFrame>>,
     output: Vec<u8>,
     filled: usize,
-    ending: Option<Result<(), Fault>>,
+    ending: Option<Result<(), CodecFault>>,
 }
 
 impl Expander {
-    pub fn new(codec: Codec, packed: Extent) -> Self {
+    pub fn new(codec: Codec, packed: FileRange) -> Self {
         let (frame, output) = (Some(codec.frame()), vec![0; OUTPUT_BYTES]);
         Self { codec, packed, consumed: 0, frame, output, filled: 0, ending: None }
     }
 
     /// The first `least` bytes of the output or more, unless it ends before.
-    pub async fn peek(&mut self, host: &mut Host, least: usize) -> Result<&[u8], Refusal> {
+    pub async fn peek(
+        &mut self,
+        host: &mut ArchiveIo,
+        least: usize,
+    ) -> Result<&[u8], ArchiveRefusal> {
         while self.filled < least && self.ending.is_none() {
             let rest = self.packed.after(self.consumed);
             host.reach(rest);
@@ -47,7 +51,7 @@ impl Expander {
         self.filled < least && matches!(self.ending, Some(Err(_)))
     }
 
-    pub async fn finish(mut self, host: &mut Host) -> Result<Expanded, Refusal> {
+    pub async fn finish(mut self, host: &mut ArchiveIo) -> Result<Expanded, ArchiveRefusal> {
         let (mut extent, mut crc) = (host.scratch_end(), crc32fast::Hasher::new());
         while let bytes @ [_, ..] = self.peek(host, 1).await? {
             crc.update(bytes);
@@ -56,7 +60,8 @@ impl Expander {
             self.filled = 0;
         }
         let fault = self.ending.and_then(Result::err);
-        let consumed = if fault == Some(Fault::Cut) { self.packed.size } else { self.consumed };
+        let consumed =
+            if fault == Some(CodecFault::Cut) { self.packed.size } else { self.consumed };
         Ok(Expanded { extent, crc: crc.finalize(), consumed, fault })
     }
 
@@ -69,7 +74,7 @@ impl Expander {
             Ok(true) if self.codec == Codec::Deflate => self.ending = Some(Ok(())),
             Ok(true) => self.frame = None,
             Ok(false) if advance.consumed + advance.produced > 0 => {}
-            Ok(false) => self.ending = Some(Err(Fault::Cut)),
+            Ok(false) => self.ending = Some(Err(CodecFault::Cut)),
             Err(fault) => self.ending = Some(Err(fault)),
         }
     }

@@ -6,7 +6,7 @@
 mod catalogue;
 mod codec;
 mod expand;
-mod host;
+mod io_buffer;
 mod json;
 mod tar;
 mod zip;
@@ -16,14 +16,14 @@ use catalogue::Catalogue;
 use codec::Codec;
 use ctf_read::{FileInfo, Job, Problem, ProblemKind, Severity, Task};
 use expand::Expander;
-use host::{Appends, Host, Refusal};
+use io_buffer::{Appends, ArchiveIo, ArchiveRefusal};
 use std::io;
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
 /// Some bytes of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Extent {
+pub struct FileRange {
     /// The index of the file among those imported. The index after the last is the scratch file.
     pub file: usize,
     /// Where the bytes start.
@@ -32,7 +32,7 @@ pub struct Extent {
     pub size: u64,
 }
 
-impl Extent {
+impl FileRange {
     /// All but the first `count` bytes.
     fn after(self, count: u64) -> Self {
         let count = count.min(self.size);
@@ -47,14 +47,14 @@ impl Extent {
 
 /// A file in an archive.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Member {
+pub struct ArchiveMember {
     /// The archive's path and then its own name, as messages should show it.
     pub path: String,
     /// Where to read it.
-    pub extent: Extent,
+    pub extent: FileRange,
 }
 
-impl Member {
+impl ArchiveMember {
     /// Its path and size.
     pub fn info(&self) -> FileInfo {
         FileInfo { path: self.path.clone(), size: self.extent.size }
@@ -66,7 +66,7 @@ impl Member {
 #[non_exhaustive]
 pub struct Contents {
     /// Its visible files, with as much of each as could be read.
-    pub members: Vec<Member>,
+    pub members: Vec<ArchiveMember>,
     /// What could not be read.
     pub problems: Vec<Problem>,
     /// The name of a file in the same folder that it needs, and that was not among the files. A
@@ -99,16 +99,16 @@ pub struct Import {
 }
 
 impl Import {
-    /// Starts on `files`, with an empty scratch file. Its requests number files as [`Extent::file`] does.
+    /// Starts on `files`, with an empty scratch file. Its requests number files as [`FileRange::file`] does.
     pub fn new(files: Vec<FileInfo>, stored: Stored) -> Self {
         let appends = Arc::<Mutex<Appends>>::default();
         let shared = appends.clone();
         let task = Task::new(move |port| async move {
-            let mut host = Host::new(port, shared, &files, stored);
+            let mut host = ArchiveIo::new(port, shared, &files, stored);
             let mut outcome = Vec::new();
-            let member = |(file, FileInfo { path, size })| Member {
+            let member = |(file, FileInfo { path, size })| ArchiveMember {
                 path,
-                extent: Extent { file, offset: 0, size },
+                extent: FileRange { file, offset: 0, size },
             };
             let files: Vec<_> = files.into_iter().enumerate().map(member).collect();
             for archive in &files {
@@ -142,12 +142,12 @@ impl Job for Import {
 
 /// Build servers wrap whatever is uploaded in a zip, so one with no trace has its archives opened.
 async fn open_outer(
-    host: &mut Host,
-    archive: &Member,
-    siblings: &[Member],
-) -> Result<Option<Contents>, Refusal> {
+    host: &mut ArchiveIo,
+    archive: &ArchiveMember,
+    siblings: &[ArchiveMember],
+) -> Result<Option<Contents>, ArchiveRefusal> {
     let Some(mut contents) = open(host, archive, siblings).await? else { return Ok(None) };
-    if discover(&contents.members.iter().map(Member::info).collect::<Vec<_>>()).is_empty() {
+    if discover(&contents.members.iter().map(ArchiveMember::info).collect::<Vec<_>>()).is_empty() {
         let members = std::mem::take(&mut contents.members);
         for member in &members {
             match open(host, member, &members).await? {
@@ -164,10 +164,10 @@ async fn open_outer(
 }
 
 async fn open(
-    host: &mut Host,
-    archive: &Member,
-    siblings: &[Member],
-) -> Result<Option<Contents>, Refusal> {
+    host: &mut ArchiveIo,
+    archive: &ArchiveMember,
+    siblings: &[ArchiveMember],
+) -> Result<Option<Contents>, ArchiveRefusal> {
     let mut catalogue = Catalogue::new(&archive.path);
     let start = host.bytes(archive.extent.first(tar::BLOCK)).await?;
     if tar::is_header(start) {
@@ -189,7 +189,7 @@ async fn open(
             catalogue.report_at(Severity::Warning, expanded.consumed, message);
         }
         if is_json {
-            let file = Member { path: archive.path.clone(), extent: expanded.extent };
+            let file = ArchiveMember { path: archive.path.clone(), extent: expanded.extent };
             let mut contents = json::open(host, &file, siblings).await?.unwrap_or_default();
             contents.problems.splice(..0, catalogue.finish(host)?.problems);
             return Ok(Some(contents));
@@ -203,7 +203,7 @@ async fn open(
     catalogue.finish(host).map(Some)
 }
 
-fn refused(archive: &Member, Refusal(message): Refusal) -> Contents {
+fn refused(archive: &ArchiveMember, ArchiveRefusal(message): ArchiveRefusal) -> Contents {
     let problem = Problem::new(Severity::Error, ProblemKind::File, &archive.path, message);
     Contents { problems: vec![problem], ..Contents::default() }
 }

@@ -1,8 +1,8 @@
 //! Walking the headers of a tar archive: V7, ustar, GNU or pax.
 
-use super::Extent;
-use super::catalogue::{Catalogue, Entry, Name};
-use super::host::{Host, Refusal, over_limit};
+use super::FileRange;
+use super::catalogue::{Catalogue, CatalogueEntry, MemberName};
+use super::io_buffer::{ArchiveIo, ArchiveRefusal, over_limit};
 use ctf_core::limits::ARCHIVE_INDEX_BYTES;
 use ctf_read::Severity;
 use std::ops::Range;
@@ -53,10 +53,10 @@ impl Extensions {
 }
 
 pub(super) async fn list(
-    host: &mut Host,
-    archive: Extent,
+    host: &mut ArchiveIo,
+    archive: FileRange,
     catalogue: &mut Catalogue<'_>,
-) -> Result<(), Refusal> {
+) -> Result<(), ArchiveRefusal> {
     let (mut rest, mut extensions) = (archive, Extensions::default());
     loop {
         host.reach(rest);
@@ -101,13 +101,13 @@ pub(super) async fn list(
 fn add(
     header: &Header,
     extensions: Extensions,
-    rest: Extent,
+    rest: FileRange,
     size: u64,
     catalogue: &mut Catalogue<'_>,
-) -> Result<(), Refusal> {
+) -> Result<(), ArchiveRefusal> {
     let path = extensions.name.unwrap_or_else(|| header.path_bytes().into_owned());
     let target = extensions.target.or_else(|| header.link_name_bytes().map(Into::into));
-    let (name, target) = (Name::new(&path)?, target.unwrap_or_default());
+    let (name, target) = (MemberName::new(&path)?, target.unwrap_or_default());
     let kind = header.entry_type();
     let is_file = kind.is_file() || kind.is_contiguous();
     if kind.is_gnu_sparse() || extensions.is_sparse {
@@ -115,9 +115,9 @@ fn add(
             "it is stored as a sparse file, which is not supported; unpack the archive first";
         catalogue.report(Severity::Error, &name, message.into());
     } else if kind.is_hard_link() {
-        catalogue.add(&name, Entry::Link(Name::new(&target)?));
+        catalogue.add(&name, CatalogueEntry::Link(MemberName::new(&target)?));
     } else if kind.is_symlink() {
-        catalogue.add(&name, Entry::Link(name.follow(&target)?));
+        catalogue.add(&name, CatalogueEntry::Link(name.follow(&target)?));
     } else if is_file && !path.ends_with(b"/") {
         catalogue.add_file(&name, rest.first(size), size);
     }
@@ -131,11 +131,11 @@ const CUT: &str = "the archive is cut short, so members may be missing";
 
 /// Moves `rest` to the next header, if there is one. Zeros end an archive, but another may follow.
 async fn find_header(
-    host: &mut Host,
-    archive: Extent,
-    rest: &mut Extent,
+    host: &mut ArchiveIo,
+    archive: FileRange,
+    rest: &mut FileRange,
     catalogue: &mut Catalogue<'_>,
-) -> Result<bool, Refusal> {
+) -> Result<bool, ArchiveRefusal> {
     let (start, mut is_blank) = (*rest, true);
     while rest.size >= BLOCK {
         host.reach(*rest);

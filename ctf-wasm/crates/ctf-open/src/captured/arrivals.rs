@@ -7,7 +7,7 @@ use ctf_read::{Nanos, Port, TraceSet};
 use std::collections::BTreeMap;
 
 /// One row.
-pub struct Arrival {
+pub struct ArrivalRow {
     pub host: Nanos,
     pub stream: usize,
     /// The index of the stream's class, if its name tells that.
@@ -23,7 +23,7 @@ pub(crate) async fn read_arrivals(
     set: &TraceSet,
     folder: &Folder<'_>,
     file: usize,
-) -> (Vec<Arrival>, Option<String>) {
+) -> (Vec<ArrivalRow>, Option<String>) {
     let (text, mistake) = match read_text(port, &set.files, file).await {
         Ok(read) => read,
         Err(cause) => return (Vec::new(), Some(format!(": {}", Printable(&cause.to_string())))),
@@ -41,7 +41,7 @@ pub(crate) async fn read_arrivals(
             });
             continue;
         };
-        arrivals.extend(streams.get(name).map(|&(stream, class)| Arrival {
+        arrivals.extend(streams.get(name).map(|&(stream, class)| ArrivalRow {
             host: Nanos(host.into()),
             stream,
             class,
@@ -70,7 +70,7 @@ fn class_of(set: &TraceSet, stream: usize) -> Option<usize> {
 }
 
 /// A capture with no seams has counted a wrap for each event that was written late.
-fn drop_false_wraps(set: &TraceSet, arrivals: &mut [Arrival]) {
+fn drop_false_wraps(set: &TraceSet, arrivals: &mut [ArrivalRow]) {
     let mut last = BTreeMap::<usize, (Nanos, u64, u64)>::new();
     for row in arrivals {
         let schema = &set.traces[set.streams[row.stream].trace].schema;

@@ -4,7 +4,7 @@ mod arrivals;
 mod runs;
 mod seams;
 
-pub use arrivals::Arrival;
+pub use arrivals::ArrivalRow;
 pub(crate) use arrivals::read_arrivals;
 
 use ctf_capture::Seam;
@@ -93,7 +93,7 @@ fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> {
 pub async fn arrivals_of(
     port: &Port,
     set: &TraceSet,
-) -> (BTreeMap<usize, Vec<Arrival>>, Vec<String>) {
+) -> (BTreeMap<usize, Vec<ArrivalRow>>, Vec<String>) {
     let (mut by_trace, mut mistakes) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for folder in folders(set).values() {
         let stream = folder.streams.values().next();

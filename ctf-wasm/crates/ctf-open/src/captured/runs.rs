@@ -5,12 +5,12 @@ use ctf_read::{FileInfo, LaterRun, Port};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
-struct Report {
-    traces: Vec<Run>,
+struct ReportedRuns {
+    traces: Vec<ReportedRun>,
 }
 
 #[derive(Deserialize)]
-struct Run {
+struct ReportedRun {
     directory: String,
 }
 
@@ -22,8 +22,8 @@ pub(super) async fn later_runs(
     first: &str,
 ) -> Option<Vec<LaterRun>> {
     let (text, _) = read_text(port, files, file).await.ok()?;
-    let Report { traces } = serde_json::from_str(&text).ok()?;
-    let is_run = |run: &&Run| ctf_read::capture_of_window(&run.directory).is_none();
+    let ReportedRuns { traces } = serde_json::from_str(&text).ok()?;
+    let is_run = |run: &&ReportedRun| ctf_read::capture_of_window(&run.directory).is_none();
     Some(
         traces
             .iter()

@@ -4,7 +4,7 @@ use super::files::{Location, Store};
 use super::host::Runner;
 use super::listing::{Entry, Found};
 use super::scratch::Scratch;
-use crate::archive::{Contents, Import, Imported, Member, Stored};
+use crate::archive::{ArchiveMember, Contents, Import, Imported, Stored};
 use ctf_read::Job;
 use std::io;
 use std::path::Path;
@@ -34,7 +34,7 @@ pub(super) fn open(
     };
     progress(1.0);
 
-    let located = |member: Member| {
+    let located = |member: ArchiveMember| {
         let mut location = locations[member.extent.file].clone();
         location.offset += member.extent.offset;
         Entry { info: member.info(), location }

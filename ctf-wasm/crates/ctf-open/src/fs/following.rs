@@ -3,7 +3,7 @@
 use super::listing::{Entry, Found, Lister, is_named_as_metadata, lacks_metadata};
 use super::{Traces, open_found, parts};
 use crate::{Options, TraceFiles};
-use ctf_read::{Horizon, Index, Indexer, Naming, Pacer, Problem};
+use ctf_read::{Index, Indexer, Naming, Problem, Watermark, WatermarkTracker};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -18,7 +18,7 @@ pub struct Watcher {
     namings: Vec<Naming>,
     traces: Traces,
     index: Index,
-    pacer: Pacer,
+    pacer: WatermarkTracker,
     started: Instant,
 }
 
@@ -26,7 +26,7 @@ impl Watcher {
     /// For the folders at `paths` or, with `metadata`, for streams. They need not exist yet.
     pub fn new(paths: Vec<PathBuf>, metadata: Option<PathBuf>, options: Options) -> Self {
         let traces = Traces { set: Arc::default(), locations: Arc::default() };
-        let (index, pacer) = (Index::new(traces.set.clone()), Pacer::default());
+        let (index, pacer) = (Index::new(traces.set.clone()), WatermarkTracker::default());
         let (namings, started) = (Vec::new(), Instant::now());
         let options = Options { is_followed: true, ..options };
         Self { paths, metadata, options, namings, traces, index, pacer, started }
@@ -50,7 +50,7 @@ impl Watcher {
 
     /// Takes in what has been written, and says how much may come out, unless it is better to wait.
     /// If it `is_last`, the files are taken for whole.
-    pub fn look(&mut self, is_last: bool) -> Result<Option<Horizon>, Box<Problem>> {
+    pub fn look(&mut self, is_last: bool) -> Result<Option<Watermark>, Box<Problem>> {
         let (mut found, traces) = self.list()?;
         if is_last || found.infos() != self.traces.set.files {
             // Read after the streams, metadata is no older than they are.
@@ -70,7 +70,7 @@ impl Watcher {
             self.index = self.traces.runner().run(&mut indexer, &mut ());
         }
         Ok(if is_last {
-            Some(Horizon::END)
+            Some(Watermark::END)
         } else {
             self.pacer.horizon(&self.index, self.started.elapsed())
         })

@@ -2,7 +2,7 @@
 
 use super::Traces;
 use super::host::{Observer, Runner};
-use ctf_read::{Horizon, Index, Indexer, Item, Job, Mark, Nanos, Order, Problem, Selection};
+use ctf_read::{Index, Indexer, Item, Job, Mark, Nanos, Order, Problem, Selection, Watermark};
 use std::task::Poll;
 
 impl Traces {
@@ -79,7 +79,7 @@ impl Reader {
         traces: &Traces,
         index: &Index,
         selection: Selection,
-        horizon: Horizon,
+        horizon: Watermark,
     ) {
         self.job.follow(index, selection, horizon);
         self.runner = traces.runner();

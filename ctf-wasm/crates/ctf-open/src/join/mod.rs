@@ -3,9 +3,9 @@
 mod overlap;
 mod parts;
 
-use ctf_capture::{Landmark, StreamKey};
+use ctf_capture::{PacketSummary, StreamKey};
 use ctf_core::Packet;
-use ctf_read::{Origin, Port, Stream, Surveyor, TraceSet, origin};
+use ctf_read::{Origin, PacketSampler, Port, Stream, TraceSet, origin};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -36,7 +36,7 @@ async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
         for &stream in &streams {
             let first = match streams.len() {
                 1 => None,
-                _ => Surveyor::new(port, set, stream..stream + 1).packet_at(0).await,
+                _ => PacketSampler::new(port, set, stream..stream + 1).packet_at(0).await,
             };
             match first {
                 Some(first) => kin.entry((origin, first.stream)).or_default().push((first, stream)),
@@ -55,7 +55,7 @@ async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
                 // A file that starts no later than this one is no predecessor, whatever its end.
                 Some((its_first, _)) if !follows(&its_first, &first, false) => None,
                 Some((its_first, file)) => {
-                    let mut surveyor = Surveyor::new(port, set, file..file + 1);
+                    let mut surveyor = PacketSampler::new(port, set, file..file + 1);
                     Some(surveyor.last_packet(its_first).await)
                 }
                 None => None,
@@ -73,7 +73,7 @@ async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
 }
 
 /// Whether the packet `later` can come after `earlier` in one stream, and if `is_next`, directly.
-fn follows(earlier: &Landmark, later: &Landmark, is_next: bool) -> bool {
+fn follows(earlier: &PacketSummary, later: &PacketSummary, is_next: bool) -> bool {
     let by_time =
         earlier.closed.or(earlier.opened).zip(later.opened).map(|(end, start)| end <= start);
     let step = earlier.sequence.zip(later.sequence).map(|((from, _), (to, bits))| {

@@ -1,8 +1,8 @@
 //! Files that share packets, as snapshots of one LTTng session do. Each packet is kept once.
 
 use super::{follows, head_at};
-use ctf_capture::Landmark;
-use ctf_read::{Port, Section, Surveyor, TraceSet};
+use ctf_capture::PacketSummary;
+use ctf_read::{PacketSampler, Port, Section, TraceSet};
 use std::ops::Range;
 
 /// Two packets are taken for one if their events start and end with so many equal bytes.
@@ -11,7 +11,7 @@ const COMPARED_BYTES: u64 = 1 << 10;
 /// A packet as one file has it.
 struct Version {
     stream: usize,
-    packet: Landmark,
+    packet: PacketSummary,
     /// Of its events, from its start.
     content: Range<u64>,
     /// Where the next packet was found. Any bytes before that are damage.
@@ -23,12 +23,12 @@ struct Version {
 pub(super) async fn remove(
     port: &Port,
     set: &mut TraceSet,
-    files: Vec<(Landmark, usize)>,
-) -> Vec<(Landmark, usize)> {
+    files: Vec<(PacketSummary, usize)>,
+) -> Vec<(PacketSummary, usize)> {
     // Each group has the last packet that any of its files has.
-    let mut groups = Vec::<(Landmark, Vec<_>)>::new();
+    let mut groups = Vec::<(PacketSummary, Vec<_>)>::new();
     for (first, stream) in files {
-        let last = Surveyor::new(port, set, stream..stream + 1).last_packet(first).await;
+        let last = PacketSampler::new(port, set, stream..stream + 1).last_packet(first).await;
         match groups.last_mut().filter(|(reached, _)| !follows(reached, &first, true)) {
             Some((reached, group)) => {
                 *reached = std::cmp::max_by_key(*reached, last, |it| (it.sequence, it.opened));
@@ -61,8 +61,8 @@ pub(super) async fn remove(
 async fn share_out(
     port: &Port,
     set: &TraceSet,
-    files: &[(Landmark, usize)],
-) -> Option<Vec<(Landmark, usize, Vec<Section>)>> {
+    files: &[(PacketSummary, usize)],
+) -> Option<Vec<(PacketSummary, usize, Vec<Section>)>> {
     (files.len() > 1 && files.iter().all(|&(_, stream)| !set.is_spliced(stream))).then_some(())?;
     let mut versions = Vec::new();
     for &(first, stream) in files {
@@ -81,7 +81,7 @@ async fn share_out(
     let order = orders.into_iter().find(rises)?;
     versions.sort_by_key(order);
 
-    let mut shares = Vec::<(Landmark, usize, Vec<Section>)>::new();
+    let mut shares = Vec::<(PacketSummary, usize, Vec<Section>)>::new();
     for same in versions.chunk_by(|one, other| order(one) == order(other)) {
         // The first of the fullest. A packet that was still open in one snapshot has grown in the next.
         let best = same.iter().rev().max_by_key(|it| (it.content.end, it.packet.closed))?;
@@ -102,10 +102,10 @@ async fn list(
     port: &Port,
     set: &TraceSet,
     stream: usize,
-    first: Landmark,
+    first: PacketSummary,
     versions: &mut Vec<Version>,
 ) -> Option<()> {
-    let mut surveyor = Surveyor::new(port, set, stream..stream + 1);
+    let mut surveyor = PacketSampler::new(port, set, stream..stream + 1);
     let (mut next, size) = (Some(first), surveyor.size());
     while let Some(packet) = next {
         (packet.stream == first.stream).then_some(())?;

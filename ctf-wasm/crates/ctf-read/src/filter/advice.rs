@@ -1,13 +1,13 @@
 //! What to say of an expression that does not fit the traces.
 
-use super::catalog::{Catalog, Resolved, Shape};
-use super::error::Mistake;
-use super::literal::Literal;
+use super::catalog::{Catalog, FieldShape, Resolved};
+use super::error::FilterMistake;
+use super::literal::Operand;
 use super::number::Number;
 use super::parse::Comparison;
-use super::path::{Path, SCOPES, Step, field_path};
-use super::source::Own;
-use super::tokens::{Kind, Operator, Token, is_plain, quote};
+use super::path::{FieldPath, PathStep, SCOPES, field_path};
+use super::source::BuiltInField;
+use super::tokens::{Operator, Token, TokenKind, is_plain, quote};
 use std::collections::BTreeSet;
 
 /// Longer words get no suggestion: the distance between two costs the product of their lengths.
@@ -32,51 +32,57 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates.into_iter().filter_map(rank).min().map(|(_, candidate)| candidate)
 }
 
-pub(super) fn unknown_field(catalog: &Catalog<'_>, word: &Token<'_>) -> Mistake {
+pub(super) fn unknown_field(catalog: &Catalog<'_>, word: &Token<'_>) -> FilterMistake {
     let Token { text, span, .. } = word;
-    match Path::parse(text) {
-        Some(path) => Mistake::new(span, format!("no event has the field `{text}`"))
+    match FieldPath::parse(text) {
+        Some(path) => FilterMistake::new(span, format!("no event has the field `{text}`"))
             .suggest(nearest_path(catalog, path).map(|path| path.to_string())),
-        None => Mistake::new(span, format!("`{text}` is not a path such as `frame.bytes[0]`")),
+        None => {
+            FilterMistake::new(span, format!("`{text}` is not a path such as `frame.bytes[0]`"))
+        }
     }
 }
 
 /// Mends the spelling of each name. If that leads nowhere, finds the last name wherever it is.
-fn nearest_path(catalog: &Catalog<'_>, mut path: Path) -> Option<Path> {
+fn nearest_path(catalog: &Catalog<'_>, mut path: FieldPath) -> Option<FieldPath> {
     if path.0.len() > LONGEST_PATH {
         return None;
     }
     let mut names: BTreeSet<_> =
         catalog.fields().map(|(metadata, id)| &*metadata[id].name).collect();
-    names.extend(Own::ALL.map(|(name, _)| name));
+    names.extend(BuiltInField::ALL.map(|(name, _)| name));
     if path.0.len() > 1 {
-        names.extend(SCOPES.map(|scope| scope.name()).into_iter().chain([Own::PREFIX]));
+        names.extend(SCOPES.map(|scope| scope.name()).into_iter().chain([BuiltInField::PREFIX]));
     }
     names.remove("");
     for step in &mut path.0 {
         let unknown = step.name().filter(|name| !names.contains(name));
         if let Some(name) = unknown.and_then(|name| nearest(name, names.iter().copied())) {
-            *step = Step::Name(name.into());
+            *step = PathStep::Name(name.into());
         }
     }
     if catalog.resolve(&path).is_some() {
         return Some(path);
     }
-    let last = path.0.iter().rev().find_map(Step::name)?;
+    let last = path.0.iter().rev().find_map(PathStep::name)?;
     let (metadata, id) = catalog.fields().find(|&(metadata, id)| *metadata[id].name == *last)?;
-    let whole = Path::of(metadata, id);
-    let short = Path(whole.0[1..].into());
+    let whole = FieldPath::of(metadata, id);
+    let short = FieldPath(whole.0[1..].into());
     let needs_scope = short.0.is_empty()
         || short.scope().or(path.scope()).is_some()
-        || Own::named(&short).is_some();
+        || BuiltInField::named(&short).is_some();
     Some(if needs_scope { whole } else { short })
 }
 
 /// For a comparison of two literals.
-pub(super) fn no_field(catalog: &Catalog<'_>, Comparison { left, .. }: &Comparison<'_>) -> Mistake {
-    let paths = [Some(Path(vec![Step::Name(left.value())])), Path::parse(&left.value())];
+pub(super) fn no_field(
+    catalog: &Catalog<'_>,
+    Comparison { left, .. }: &Comparison<'_>,
+) -> FilterMistake {
+    let paths =
+        [Some(FieldPath(vec![PathStep::Name(left.value())])), FieldPath::parse(&left.value())];
     let meant = paths.into_iter().flatten().find(|path| catalog.resolve(path).is_some());
-    Mistake::new(&left.span, "one side of a comparison must be a field")
+    FilterMistake::new(&left.span, "one side of a comparison must be a field")
         .suggest(meant.map(|path| path.to_string()))
 }
 
@@ -85,30 +91,35 @@ pub(super) fn mismatch(
     catalog: &Catalog<'_>,
     comparison: &Comparison<'_>,
     field: &Resolved<'_>,
-    literal: &Literal,
-) -> Mistake {
+    literal: &Operand,
+) -> FilterMistake {
     let Comparison { left, operator, sign, right } = comparison;
-    let rank = |shape: &&Shape<'_>| match shape {
-        Shape::Labelled { .. } => 0,
-        Shape::Structure(_) => 2,
+    let rank = |shape: &&FieldShape<'_>| match shape {
+        FieldShape::Labelled { .. } => 0,
+        FieldShape::Structure(_) => 2,
         _ => 1,
     };
-    let shape = *field.shapes.iter().min_by_key(rank).unwrap_or(&Shape::Structure(None));
+    let shape = *field.shapes.iter().min_by_key(rank).unwrap_or(&FieldShape::Structure(None));
     let fact = format!("`{}` is {}", left.text, shape.description());
     let with_operator =
-        || Mistake::new(&sign.span, format!("{fact}, so `{}` does not apply", sign.text));
+        || FilterMistake::new(&sign.span, format!("{fact}, so `{}` does not apply", sign.text));
     let with_value = || {
-        Mistake::new(&right.span, format!("{fact}, and cannot be compared with `{}`", right.text))
+        FilterMistake::new(
+            &right.span,
+            format!("{fact}, and cannot be compared with `{}`", right.text),
+        )
     };
     let is_truth = literal.text.to_lowercase().parse::<bool>().is_ok();
     let is_number = Number::parse(&literal.text).is_some();
     let labels = || field.shapes.iter().flat_map(|shape| shape.labels());
     match shape {
-        Shape::Structure(_) => not_a_value(left, shape, "has no value to compare"),
-        Shape::Labelled { .. } if labels().any(|label| literal.names(label)) => with_operator(),
-        Shape::Labelled { .. } => unknown_label(comparison, literal, labels().collect()),
-        Shape::Text => with_value().suggest(Some(quote(&literal.text, '"'))),
-        Shape::Blob => Mistake::new(
+        FieldShape::Structure(_) => not_a_value(left, shape, "has no value to compare"),
+        FieldShape::Labelled { .. } if labels().any(|label| literal.names(label)) => {
+            with_operator()
+        }
+        FieldShape::Labelled { .. } => unknown_label(comparison, literal, labels().collect()),
+        FieldShape::Text => with_value().suggest(Some(quote(&literal.text, '"'))),
+        FieldShape::Blob => FilterMistake::new(
             &right.span,
             format!("{fact}, and needs two hexadecimal digits for each byte, in quotes"),
         ),
@@ -117,10 +128,10 @@ pub(super) fn mismatch(
         _ if !operator.is_equality() && (is_truth || literal.text.eq_ignore_ascii_case("nan")) => {
             with_operator()
         }
-        _ if right.kind == Kind::Quoted => {
+        _ if right.kind == TokenKind::Quoted => {
             with_value().suggest((is_number || is_truth).then_some(&*literal.text))
         }
-        Shape::Boolean => with_value().suggest(nearest(&literal.text, ["true", "false"])),
+        FieldShape::Boolean => with_value().suggest(nearest(&literal.text, ["true", "false"])),
         _ if right.text.starts_with(|first: char| first.is_alphabetic() || first == '_')
             && !is_truth =>
         {
@@ -131,11 +142,15 @@ pub(super) fn mismatch(
 }
 
 /// For a field that is of no use where it stands.
-pub(super) fn not_a_value(word: &Token<'_>, shape: Shape<'_>, consequence: &str) -> Mistake {
-    let member = if let Shape::Structure(member) = shape { member } else { None };
-    let meant =
-        member.map(|member| format!("{}.{}", word.text, Path(vec![Step::Name(member.into())])));
-    Mistake::new(
+pub(super) fn not_a_value(
+    word: &Token<'_>,
+    shape: FieldShape<'_>,
+    consequence: &str,
+) -> FilterMistake {
+    let member = if let FieldShape::Structure(member) = shape { member } else { None };
+    let meant = member
+        .map(|member| format!("{}.{}", word.text, FieldPath(vec![PathStep::Name(member.into())])));
+    FilterMistake::new(
         &word.span,
         format!("`{}` is {}, and {consequence}", word.text, shape.description()),
     )
@@ -144,9 +159,9 @@ pub(super) fn not_a_value(word: &Token<'_>, shape: Shape<'_>, consequence: &str)
 
 fn unknown_label(
     comparison: &Comparison<'_>,
-    literal: &Literal,
+    literal: &Operand,
     labels: BTreeSet<&str>,
-) -> Mistake {
+) -> FilterMistake {
     let Comparison { left, operator, right, .. } = comparison;
     let like = if operator.is_glob() { "like " } else { "" };
     let mut message = format!("`{}` has no label {like}`{}`", left.text, literal.text);
@@ -159,7 +174,7 @@ fn unknown_label(
         let more = if labels.len() > listed.len() { " and more" } else { "" };
         message += &format!(": it has {}{more}", listed.join(", "));
     }
-    Mistake::new(&right.span, message).suggest(meant)
+    FilterMistake::new(&right.span, message).suggest(meant)
 }
 
 /// The warning for a name that no event, stream or trace has.
@@ -167,16 +182,16 @@ pub(super) fn unknown_name(
     catalog: &Catalog<'_>,
     comparison: &Comparison<'_>,
     field: &Resolved<'_>,
-    literal: &Literal,
-) -> Option<Mistake> {
+    literal: &Operand,
+) -> Option<FilterMistake> {
     let Comparison { left, operator, sign, right } = comparison;
     let thing = match field.own? {
         _ if field.shapes.len() > 1 || !(operator.is_equality() || operator.is_glob()) => {
             return None;
         }
-        Own::Name => "event",
-        Own::Stream => "stream",
-        Own::Trace => "trace",
+        BuiltInField::Name => "event",
+        BuiltInField::Stream => "stream",
+        BuiltInField::Trace => "trace",
         _ => return None,
     };
     let (names, text) = (catalog.texts(field.own), &*literal.text);
@@ -186,11 +201,11 @@ pub(super) fn unknown_name(
     let like = if operator.is_glob() { "a name like" } else { "the name" };
     let message = format!("no {thing} has {like} `{text}`");
     let warn = |span| {
-        let mut warning = Mistake::new(span, message);
-        warning.is_absent_stream = matches!(field.own, Some(Own::Stream));
+        let mut warning = FilterMistake::new(span, message);
+        warning.is_absent_stream = matches!(field.own, Some(BuiltInField::Stream));
         warning
     };
-    let pattern = Literal::new(Operator::Like, right);
+    let pattern = Operand::new(Operator::Like, right);
     if names.iter().any(|name| pattern.names(name)) {
         let meant = if operator.is_negative() { "!~" } else { "~" };
         return Some(warn(&sign.span).suggest(Some(meant)));
@@ -209,26 +224,29 @@ pub(super) fn unknown_name(
 
 /// `text` as a literal, in quotes unless `token` has none and it needs none.
 fn spelt_like(token: &Token<'_>, text: &str) -> String {
-    if token.kind == Kind::Word && is_plain(text) { text.into() } else { quote(text, '"') }
+    if token.kind == TokenKind::Word && is_plain(text) { text.into() } else { quote(text, '"') }
 }
 
-pub(super) fn two_arrays(Comparison { right, .. }: &Comparison<'_>) -> Mistake {
-    Mistake::new(&right.span, "two arrays cannot be compared: choose an element of one with `[n]`")
+pub(super) fn two_arrays(Comparison { right, .. }: &Comparison<'_>) -> FilterMistake {
+    FilterMistake::new(
+        &right.span,
+        "two arrays cannot be compared: choose an element of one with `[n]`",
+    )
 }
 
 /// `shapes` are those of the two fields in a class that has both.
 pub(super) fn unlike_fields(
     comparison: &Comparison<'_>,
-    first: Shape<'_>,
-    shapes: Option<[Shape<'_>; 2]>,
-) -> Mistake {
+    first: FieldShape<'_>,
+    shapes: Option<[FieldShape<'_>; 2]>,
+) -> FilterMistake {
     let (left, right) = (comparison.left.text, comparison.right.text);
-    let message = match shapes.map(|shapes| shapes.map(Shape::description)) {
+    let message = match shapes.map(|shapes| shapes.map(FieldShape::description)) {
         Some([first, second]) => {
             format!("`{left}` is {first} and `{right}` is {second}, so they cannot be compared")
         }
         None => format!("no event has both `{left}` and `{right}`"),
     };
-    Mistake::new(&comparison.right.span, message)
+    FilterMistake::new(&comparison.right.span, message)
         .suggest(first.is_text().then(|| quote(right, '"')))
 }

@@ -1,7 +1,7 @@
 //! Looking paths up in every event class of a set of traces.
 
-use super::path::{Path, SCOPES, Step};
-use super::source::{Origin, Own, Selection, Source};
+use super::path::{FieldPath, PathStep, SCOPES};
+use super::source::{BuiltInField, FieldSelection, StreamOrigin, ValueSource};
 use crate::{FieldId, Metadata, TraceSet};
 use ctf_metadata::{EventClass, Kind, Mappings, Meaning, Scope};
 use std::collections::{HashMap, HashSet};
@@ -14,13 +14,13 @@ pub(super) struct Catalog<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Class<'a> {
+pub(super) struct CatalogClass<'a> {
     pub trace: usize,
     pub metadata: &'a Metadata,
     pub class: &'a EventClass,
 }
 
-impl<'a> Class<'a> {
+impl<'a> CatalogClass<'a> {
     pub fn root(&self, scope: Scope) -> Option<FieldId> {
         let stream = &self.metadata.streams[self.class.stream];
         match scope {
@@ -32,20 +32,22 @@ impl<'a> Class<'a> {
         }
     }
 
-    fn has(&self, own: Own) -> bool {
+    fn has(&self, own: BuiltInField) -> bool {
         match own {
-            Own::Name => self.class.name.is_some(),
-            Own::Cycles | Own::Time => self.metadata.streams[self.class.stream].clock.is_some(),
-            Own::Id | Own::Stream | Own::Trace => true,
+            BuiltInField::Name => self.class.name.is_some(),
+            BuiltInField::Cycles | BuiltInField::Time => {
+                self.metadata.streams[self.class.stream].clock.is_some()
+            }
+            BuiltInField::Id | BuiltInField::Stream | BuiltInField::Trace => true,
         }
     }
 
     /// What the values of `source` can be.
-    pub fn shapes(&self, source: &Source) -> Vec<Shape<'a>> {
+    pub fn shapes(&self, source: &ValueSource) -> Vec<FieldShape<'a>> {
         match source {
-            Source::Own(own) => vec![Shape::of_own(*own)],
-            Source::Fields(selection) => {
-                selection.fields.iter().map(|&id| Shape::of(self.metadata, id)).collect()
+            ValueSource::Own(own) => vec![FieldShape::of_own(*own)],
+            ValueSource::Fields(selection) => {
+                selection.fields.iter().map(|&id| FieldShape::of(self.metadata, id)).collect()
             }
         }
     }
@@ -53,7 +55,7 @@ impl<'a> Class<'a> {
 
 /// A field's class, as far as comparing it goes.
 #[derive(Clone, Copy)]
-pub(super) enum Shape<'a> {
+pub(super) enum FieldShape<'a> {
     Integer,
     Boolean,
     Float {
@@ -70,7 +72,7 @@ pub(super) enum Shape<'a> {
     Structure(Option<&'a str>),
 }
 
-impl<'a> Shape<'a> {
+impl<'a> FieldShape<'a> {
     pub fn of(metadata: &'a Metadata, id: FieldId) -> Self {
         match &metadata[id].kind {
             Kind::Integer(integer) => match &integer.meaning {
@@ -91,8 +93,12 @@ impl<'a> Shape<'a> {
         }
     }
 
-    pub fn of_own(own: Own) -> Self {
-        if matches!(own, Own::Name | Own::Stream | Own::Trace) { Self::Text } else { Self::Integer }
+    pub fn of_own(own: BuiltInField) -> Self {
+        if matches!(own, BuiltInField::Name | BuiltInField::Stream | BuiltInField::Trace) {
+            Self::Text
+        } else {
+            Self::Integer
+        }
     }
 
     pub fn is_number(self) -> bool {
@@ -126,10 +132,10 @@ impl<'a> Shape<'a> {
 /// What a path stands for in a set of traces.
 pub(super) struct Resolved<'a> {
     /// For each class.
-    pub sources: Vec<Option<Source>>,
+    pub sources: Vec<Option<ValueSource>>,
     /// Of all the sources. It is not empty.
-    pub shapes: Vec<Shape<'a>>,
-    pub own: Option<Own>,
+    pub shapes: Vec<FieldShape<'a>>,
+    pub own: Option<BuiltInField>,
 }
 
 impl<'a> Catalog<'a> {
@@ -140,10 +146,10 @@ impl<'a> Catalog<'a> {
     }
 
     /// The event classes of each trace in turn.
-    pub fn classes(&self) -> impl Iterator<Item = Class<'a>> + use<'a> {
+    pub fn classes(&self) -> impl Iterator<Item = CatalogClass<'a>> + use<'a> {
         self.set.traces.iter().enumerate().flat_map(|(trace, opened)| {
             let metadata = opened.schema.metadata();
-            metadata.events.iter().map(move |class| Class { trace, metadata, class })
+            metadata.events.iter().map(move |class| CatalogClass { trace, metadata, class })
         })
     }
 
@@ -154,10 +160,10 @@ impl<'a> Catalog<'a> {
         counts.map(|count| items.by_ref().take(count).collect()).collect()
     }
 
-    pub fn origins(&self) -> Vec<Origin> {
+    pub fn origins(&self) -> Vec<StreamOrigin> {
         let folders: Vec<Arc<str>> =
             (0..self.shown.len()).map(|trace| self.set.trace_path(trace).into()).collect();
-        let origin = |stream: &crate::Stream| Origin {
+        let origin = |stream: &crate::Stream| StreamOrigin {
             trace: stream.trace,
             file_name: self.set.files[stream.file].name().into(),
             folder: folders[stream.trace].clone(),
@@ -178,38 +184,42 @@ impl<'a> Catalog<'a> {
     }
 
     /// The values that `own` takes, if it is text.
-    pub fn texts(&self, own: Option<Own>) -> Vec<&'a str> {
+    pub fn texts(&self, own: Option<BuiltInField>) -> Vec<&'a str> {
         let set = self.set;
         match own {
-            Some(Own::Name) => {
+            Some(BuiltInField::Name) => {
                 self.classes().filter_map(|found| found.class.name.as_deref()).collect()
             }
-            Some(Own::Stream) => {
+            Some(BuiltInField::Stream) => {
                 (0..set.streams.len()).map(|stream| set.stream_file(stream).name()).collect()
             }
-            Some(Own::Trace) => (0..set.traces.len()).map(|trace| set.trace_path(trace)).collect(),
+            Some(BuiltInField::Trace) => {
+                (0..set.traces.len()).map(|trace| set.trace_path(trace)).collect()
+            }
             _ => Vec::new(),
         }
     }
 
     /// `None` if no class has such a field.
-    pub fn resolve(&self, path: &Path) -> Option<Resolved<'a>> {
-        let own = Own::named(path);
+    pub fn resolve(&self, path: &FieldPath) -> Option<Resolved<'a>> {
+        let own = BuiltInField::named(path);
         let anywhere = SCOPES.map(|scope| (scope, &path.0[..]));
         let places = match (path.scope(), &path.0[1..]) {
             _ if matches!(own, Some((_, true))) => Vec::new(),
-            (Some(scope), steps @ [Step::Name(_), ..]) => vec![(scope, steps)],
+            (Some(scope), steps @ [PathStep::Name(_), ..]) => vec![(scope, steps)],
             // A field may be called `payload`, and a payload need not be a structure.
             (Some(scope), steps) => anywhere.into_iter().chain([(scope, steps)]).collect(),
             (None, _) => anywhere.into(),
         };
         let (mut shared, mut shapes) = (HashMap::new(), Vec::new());
-        let mut source = |class: Class<'a>| {
+        let mut source = |class: CatalogClass<'a>| {
             let selection = places.iter().find_map(|&(scope, steps)| {
                 let root = class.root(scope)?;
                 let mut select = || {
                     let selection = self.select(class, root, steps)?;
-                    shapes.extend(selection.fields.iter().map(|&id| Shape::of(class.metadata, id)));
+                    shapes.extend(
+                        selection.fields.iter().map(|&id| FieldShape::of(class.metadata, id)),
+                    );
                     Some(Arc::new(selection))
                 };
                 match scope < Scope::SpecificContext {
@@ -221,20 +231,25 @@ impl<'a> Catalog<'a> {
                 }
             });
             let own = own.map(|(own, _)| own).filter(|&own| class.has(own));
-            selection.map(Source::Fields).or(own.map(Source::Own))
+            selection.map(ValueSource::Fields).or(own.map(ValueSource::Own))
         };
         let sources = self.classes().map(&mut source).collect();
         let own = own.map(|(own, _)| own);
-        shapes.extend(own.map(Shape::of_own));
+        shapes.extend(own.map(FieldShape::of_own));
         (!shapes.is_empty()).then_some(Resolved { sources, shapes, own })
     }
 
-    fn select(&self, class: Class<'a>, root: FieldId, steps: &[Step]) -> Option<Selection> {
+    fn select(
+        &self,
+        class: CatalogClass<'a>,
+        root: FieldId,
+        steps: &[PathStep],
+    ) -> Option<FieldSelection> {
         let (metadata, scope) = (class.metadata, class.metadata[root].scope);
         let found =
-            Selection { scope, fields: Vec::new(), indexes: Vec::new(), is_repeated: false };
+            FieldSelection { scope, fields: Vec::new(), indexes: Vec::new(), is_repeated: false };
         let mut walk =
-            Walk { metadata, shown: &self.shown[class.trace], tried: HashSet::new(), found };
+            PathWalk { metadata, shown: &self.shown[class.trace], tried: HashSet::new(), found };
         walk.follow(root, steps, false);
         let mut found = walk.found;
         found.fields.sort_unstable();
@@ -245,23 +260,23 @@ impl<'a> Catalog<'a> {
     }
 }
 
-struct Walk<'a> {
+struct PathWalk<'a> {
     metadata: &'a Metadata,
     shown: &'a [bool],
     /// Options, and the steps that were left at them. Naming an option is optional, so variants
     /// inside variants could otherwise be walked in exponentially many ways.
     tried: HashSet<(FieldId, usize)>,
-    found: Selection,
+    found: FieldSelection,
 }
 
-impl Walk<'_> {
-    fn follow(&mut self, id: FieldId, steps: &[Step], is_repeated: bool) {
+impl PathWalk<'_> {
+    fn follow(&mut self, id: FieldId, steps: &[PathStep], is_repeated: bool) {
         if !self.shown[id.0 as usize] {
             return;
         }
         let metadata = self.metadata;
         match (&metadata[id].kind, steps) {
-            (Kind::Array { element, .. }, [Step::Index(index), rest @ ..]) => {
+            (Kind::Array { element, .. }, [PathStep::Index(index), rest @ ..]) => {
                 self.found.indexes.push((id, *index));
                 self.follow(*element, rest, is_repeated);
             }
@@ -270,7 +285,7 @@ impl Walk<'_> {
             (Kind::Variant { options, .. }, _) => {
                 for option in options.iter().map(|option| option.field) {
                     let is_named =
-                        steps.first().and_then(Step::name) == Some(&metadata[option].name);
+                        steps.first().and_then(PathStep::name) == Some(&metadata[option].name);
                     for steps in (0..=usize::from(is_named)).map(|taken| &steps[taken..]) {
                         if self.tried.insert((option, steps.len())) {
                             self.follow(option, steps, is_repeated);
@@ -278,7 +293,10 @@ impl Walk<'_> {
                     }
                 }
             }
-            (Kind::Structure(members) | Kind::Union(members), [Step::Name(name), rest @ ..]) => {
+            (
+                Kind::Structure(members) | Kind::Union(members),
+                [PathStep::Name(name), rest @ ..],
+            ) => {
                 if let Some(&member) =
                     members.iter().find(|&&member| *metadata[member].name == **name)
                 {

@@ -3,12 +3,12 @@
 use super::glob::{Glob, fold_case};
 use super::number::Number;
 use super::tokens::Operator;
-use super::value::Value;
+use super::value::FilterValue;
 use ctf_metadata::Range;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
-pub(super) enum Check {
+pub(super) enum ValueCheck {
     Number(Operator, Number),
     Text(Operator, Arc<str>),
     Glob(Arc<Glob>),
@@ -22,7 +22,7 @@ pub(super) enum Check {
     Not(Box<Self>),
 }
 
-impl Check {
+impl ValueCheck {
     /// For an enumeration or a bit map that has a label with one of `ranges`.
     pub fn labelled(mut ranges: Vec<Range>, is_bit_map: bool) -> Self {
         ranges.retain(|range| !range.is_empty());
@@ -43,32 +43,34 @@ impl Check {
 
     /// `buffer` is scratch space.
     #[inline(always)]
-    pub fn passes(&self, value: Value<'_>, buffer: &mut String) -> bool {
+    pub fn passes(&self, value: FilterValue<'_>, buffer: &mut String) -> bool {
         match (self, value) {
-            (Self::Number(operator, bound), Value::Number(value)) => {
+            (Self::Number(operator, bound), FilterValue::Number(value)) => {
                 operator.holds(value.compare(bound))
             }
             _ => self.passes_slowly(value, buffer),
         }
     }
 
-    fn passes_slowly(&self, value: Value<'_>, buffer: &mut String) -> bool {
+    fn passes_slowly(&self, value: FilterValue<'_>, buffer: &mut String) -> bool {
         match (self, value) {
-            (Self::Text(operator, bound), Value::Text(text)) => {
+            (Self::Text(operator, bound), FilterValue::Text(text)) => {
                 operator.holds(Some(text.cmp(bound)))
             }
-            (Self::Glob(glob), Value::Text(text)) => glob.matches(text),
-            (Self::Search(glob), Value::Text(text)) => glob.matches(fold_case(text, buffer)),
-            (Self::IsNan, Value::Number(Number::Float(value))) => value.is_nan(),
-            (Self::Within(ranges), Value::Number(Number::Integer(value))) => holds(ranges, *value),
-            (Self::AnyBit(ranges), Value::Number(Number::Integer(value))) => {
+            (Self::Glob(glob), FilterValue::Text(text)) => glob.matches(text),
+            (Self::Search(glob), FilterValue::Text(text)) => glob.matches(fold_case(text, buffer)),
+            (Self::IsNan, FilterValue::Number(Number::Float(value))) => value.is_nan(),
+            (Self::Within(ranges), FilterValue::Number(Number::Integer(value))) => {
+                holds(ranges, *value)
+            }
+            (Self::AnyBit(ranges), FilterValue::Number(Number::Integer(value))) => {
                 let without_lowest = |bits: &u128| Some(bits & bits.wrapping_sub(1));
                 let tails = std::iter::successors(Some(*value as u128), without_lowest);
                 tails
                     .take_while(|&bits| bits != 0)
                     .any(|bits| holds(ranges, bits.trailing_zeros().into()))
             }
-            (Self::AnyBit(ranges), Value::Number(Number::Big(value))) => {
+            (Self::AnyBit(ranges), FilterValue::Number(Number::Big(value))) => {
                 (0..value.bits()).any(|bit| value.bit(bit) && holds(ranges, bit.into()))
             }
             (Self::Not(check), _) => !check.passes(value, buffer),

@@ -1,18 +1,18 @@
 //! From a syntax tree to a plan. Each term becomes a node for every class, in the catalog's order.
 
 use super::advice;
-use super::catalog::{Catalog, Class, Resolved, Shape};
-use super::check::Check;
-use super::error::Mistake;
-use super::literal::Literal;
+use super::catalog::{Catalog, CatalogClass, FieldShape, Resolved};
+use super::check::ValueCheck;
+use super::error::FilterMistake;
+use super::field_checks::{CheckTask, FieldCheck, FieldChecks};
+use super::literal::Operand;
 use super::number::Number;
 use super::parse::{Comparison, Expression};
-use super::path::{Path, SCOPES};
-use super::plan::{Leaf, Node, Plan, TracePlan};
-use super::source::{Own, Selection, Source};
-use super::tokens::{Kind, Token};
-use super::value::Value;
-use super::watch::{Task, Watch, Watches};
+use super::path::{FieldPath, SCOPES};
+use super::plan::{FilterPlan, Leaf, PlanNode, TracePlan};
+use super::source::{BuiltInField, FieldSelection, ValueSource};
+use super::tokens::{Token, TokenKind};
+use super::value::FilterValue;
 use crate::{FieldId, TraceSet};
 use ctf_core::limits;
 use ctf_metadata::Scope;
@@ -23,53 +23,62 @@ use std::sync::Arc;
 pub(super) fn compile(
     expression: &Expression<'_>,
     set: &TraceSet,
-) -> Result<(Plan, Vec<Mistake>), Mistake> {
+) -> Result<(FilterPlan, Vec<FilterMistake>), FilterMistake> {
     let catalog = &Catalog::new(set);
     let watches = set.traces.iter().map(|_| Vec::new()).collect();
-    let mut compiler = Compiler { catalog, watches, slots: 0, checks: 0, warnings: Vec::new() };
+    let mut compiler =
+        FilterCompiler { catalog, watches, slots: 0, checks: 0, warnings: Vec::new() };
     let nodes = catalog.by_trace(compiler.expression(expression)?);
     let traces = nodes.into_iter().zip(compiler.watches);
     let traces =
-        traces.map(|(nodes, watches)| TracePlan::new(nodes, Watches::new(watches))).collect();
-    Ok((Plan { traces, origins: catalog.origins(), slots: compiler.slots }, compiler.warnings))
+        traces.map(|(nodes, watches)| TracePlan::new(nodes, FieldChecks::new(watches))).collect();
+    Ok((
+        FilterPlan { traces, origins: catalog.origins(), slots: compiler.slots },
+        compiler.warnings,
+    ))
 }
 
-struct Compiler<'a> {
+struct FilterCompiler<'a> {
     catalog: &'a Catalog<'a>,
     /// For each trace.
-    watches: Vec<Vec<Watch>>,
+    watches: Vec<Vec<FieldCheck>>,
     /// Each term takes two: one for the fields of a stream class, and one for those of an event
     /// class, which can hide them.
     slots: u32,
     checks: usize,
-    warnings: Vec<Mistake>,
+    warnings: Vec<FilterMistake>,
 }
 
-impl<'a> Compiler<'a> {
-    fn expression(&mut self, expression: &Expression<'_>) -> Result<Vec<Node>, Mistake> {
+impl<'a> FilterCompiler<'a> {
+    fn expression(&mut self, expression: &Expression<'_>) -> Result<Vec<PlanNode>, FilterMistake> {
         let (nodes, token) = match expression {
             Expression::All(parts) => return self.join(false, parts),
             Expression::Any(parts) => return self.join(true, parts),
             Expression::Not(inner) => {
-                return Ok(self.expression(inner)?.into_iter().map(Node::negated).collect());
+                return Ok(self.expression(inner)?.into_iter().map(PlanNode::negated).collect());
             }
             Expression::Comparison(comparison) => (self.comparison(comparison)?, &comparison.left),
             Expression::Search(token) => (self.search(token), token),
         };
         self.slots += 2;
-        self.checks += nodes.iter().filter(|node| !matches!(node, Node::Constant(_))).count();
+        self.checks += nodes.iter().filter(|node| !matches!(node, PlanNode::Constant(_))).count();
         if self.checks > limits::FILTER_CHECKS {
             let message = format!(
                 "from here on, the filter is over the limit of {} checks",
                 limits::FILTER_CHECKS
             );
-            return Err(Mistake::new(&token.span, message));
+            return Err(FilterMistake::new(&token.span, message));
         }
         Ok(nodes)
     }
 
-    fn join(&mut self, decisive: bool, parts: &[Expression<'_>]) -> Result<Vec<Node>, Mistake> {
-        let mut nodes: Vec<_> = self.catalog.classes().map(|_| Node::Constant(!decisive)).collect();
+    fn join(
+        &mut self,
+        decisive: bool,
+        parts: &[Expression<'_>],
+    ) -> Result<Vec<PlanNode>, FilterMistake> {
+        let mut nodes: Vec<_> =
+            self.catalog.classes().map(|_| PlanNode::Constant(!decisive)).collect();
         for part in parts {
             nodes
                 .iter_mut()
@@ -79,21 +88,22 @@ impl<'a> Compiler<'a> {
         Ok(nodes)
     }
 
-    fn search(&mut self, token: &Token<'_>) -> Vec<Node> {
+    fn search(&mut self, token: &Token<'_>) -> Vec<PlanNode> {
         let (catalog, mut literal, mut known) =
-            (self.catalog, Literal::search(token), HashMap::new());
-        let node = |class: Class<'a>| {
+            (self.catalog, Operand::search(token), HashMap::new());
+        let node = |class: CatalogClass<'a>| {
             if class.class.name.as_deref().is_some_and(|name| literal.names(name)) {
-                return Node::Constant(true);
+                return PlanNode::Constant(true);
             }
-            let mut node = Node::Constant(false);
+            let mut node = PlanNode::Constant(false);
             // The packet comes first, because it costs nothing for each event.
             for root in SCOPES.into_iter().rev().filter_map(|scope| class.root(scope)) {
                 let part = known.entry((class.trace, root)).or_insert_with(|| {
                     let fields = class.metadata.subtree(Some(root));
                     let fields = fields.filter(|&id| catalog.is_shown(class.trace, id)).collect();
                     let scope = class.metadata[root].scope;
-                    let whole = Selection { scope, fields, indexes: Vec::new(), is_repeated: true };
+                    let whole =
+                        FieldSelection { scope, fields, indexes: Vec::new(), is_repeated: true };
                     self.watch(class, &whole, &mut literal)
                 });
                 node.join(true, part.clone());
@@ -104,7 +114,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Decides which sides are fields.
-    fn comparison(&mut self, comparison: &Comparison<'_>) -> Result<Vec<Node>, Mistake> {
+    fn comparison(&mut self, comparison: &Comparison<'_>) -> Result<Vec<PlanNode>, FilterMistake> {
         let mirrored = comparison.mirrored();
         match (self.field(&comparison.left), self.field(&comparison.right)) {
             (Some(left), Some(right)) if !comparison.operator.is_glob() => {
@@ -136,8 +146,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn field(&self, token: &Token<'_>) -> Option<Resolved<'a>> {
-        let is_path = token.kind == Kind::Word && Number::parse(token.text).is_none();
-        self.catalog.resolve(&Path::parse(token.text).filter(|_| is_path)?)
+        let is_path = token.kind == TokenKind::Word && Number::parse(token.text).is_none();
+        self.catalog.resolve(&FieldPath::parse(token.text).filter(|_| is_path)?)
     }
 
     /// Whether `word` is one of the field's labels, or the name of an event, a stream or a trace.
@@ -150,57 +160,75 @@ impl<'a> Compiler<'a> {
         &mut self,
         comparison: &Comparison<'_>,
         field: Resolved<'a>,
-    ) -> Result<Vec<Node>, Mistake> {
+    ) -> Result<Vec<PlanNode>, FilterMistake> {
         let catalog = self.catalog;
-        if comparison.right.kind == Kind::Word && comparison.right.text.contains('`') {
+        if comparison.right.kind == TokenKind::Word && comparison.right.text.contains('`') {
             return Err(advice::unknown_field(catalog, &comparison.right));
         }
-        let mut literal = Literal::new(comparison.operator, &comparison.right);
+        let mut literal = Operand::new(comparison.operator, &comparison.right);
         if !field.shapes.iter().any(|&shape| literal.check(shape).is_some()) {
             return Err(advice::mismatch(catalog, comparison, &field, &literal));
         }
         self.warnings.extend(advice::unknown_name(catalog, comparison, &field, &literal));
-        let own_check = field.own.and_then(|own| literal.check(Shape::of_own(own))).map(Arc::new);
-        let mut known = HashMap::<(usize, FieldId), Node>::new();
-        let node = |(class, source): (Class<'a>, Option<Source>)| match (source, &own_check) {
-            (Some(Source::Fields(selection)), _) => {
-                let watch = || self.watch(class, &selection, &mut literal);
-                known.entry((class.trace, selection.fields[0])).or_insert_with(watch).clone()
-            }
-            (Some(Source::Own(own)), Some(check)) => self.own(class, own, check),
-            _ => Node::Constant(false),
-        };
+        let own_check =
+            field.own.and_then(|own| literal.check(FieldShape::of_own(own))).map(Arc::new);
+        let mut known = HashMap::<(usize, FieldId), PlanNode>::new();
+        let node =
+            |(class, source): (CatalogClass<'a>, Option<ValueSource>)| match (source, &own_check) {
+                (Some(ValueSource::Fields(selection)), _) => {
+                    let watch = || self.watch(class, &selection, &mut literal);
+                    known.entry((class.trace, selection.fields[0])).or_insert_with(watch).clone()
+                }
+                (Some(ValueSource::Own(own)), Some(check)) => self.own(class, own, check),
+                _ => PlanNode::Constant(false),
+            };
         Ok(catalog.classes().zip(field.sources).map(node).collect())
     }
 
-    fn own(&self, class: Class<'a>, own: Own, check: &Arc<Check>) -> Node {
-        let constant = |value| Node::Constant(check.passes(value, &mut String::new()));
+    fn own(&self, class: CatalogClass<'a>, own: BuiltInField, check: &Arc<ValueCheck>) -> PlanNode {
+        let constant = |value| PlanNode::Constant(check.passes(value, &mut String::new()));
         match own {
-            Own::Name => constant(Value::Text(class.class.name.as_deref().unwrap_or_default())),
-            Own::Id => constant(Value::Number(&Number::Integer(class.class.id.into()))),
-            Own::Trace => constant(Value::Text(self.catalog.set.trace_path(class.trace))),
-            Own::Stream => Node::Leaf(Leaf::Stream(check.clone())),
-            Own::Cycles | Own::Time => Node::Leaf(Leaf::Clock(own, check.clone())),
+            BuiltInField::Name => {
+                constant(FilterValue::Text(class.class.name.as_deref().unwrap_or_default()))
+            }
+            BuiltInField::Id => {
+                constant(FilterValue::Number(&Number::Integer(class.class.id.into())))
+            }
+            BuiltInField::Trace => {
+                constant(FilterValue::Text(self.catalog.set.trace_path(class.trace)))
+            }
+            BuiltInField::Stream => PlanNode::Leaf(Leaf::Stream(check.clone())),
+            BuiltInField::Cycles | BuiltInField::Time => {
+                PlanNode::Leaf(Leaf::Clock(own, check.clone()))
+            }
         }
     }
 
     /// Has the term in hand look at those of the selected fields that can pass.
-    fn watch(&mut self, class: Class<'a>, selection: &Selection, literal: &mut Literal) -> Node {
+    fn watch(
+        &mut self,
+        class: CatalogClass<'a>,
+        selection: &FieldSelection,
+        literal: &mut Operand,
+    ) -> PlanNode {
         let slot = self.slots + u32::from(selection.scope >= Scope::SpecificContext);
         let watches = &mut self.watches[class.trace];
         let before = watches.len();
         watches.extend(selection.fields.iter().filter_map(|&field| {
-            let check = literal.lenient_check(Shape::of(class.metadata, field))?;
-            Some(Watch { field, slot, task: Task::Check(check) })
+            let check = literal.lenient_check(FieldShape::of(class.metadata, field))?;
+            Some(FieldCheck { field, slot, task: CheckTask::Check(check) })
         }));
         if watches.len() == before {
-            return Node::Constant(false);
+            return PlanNode::Constant(false);
         }
-        let element =
-            |&(field, index): &(FieldId, u64)| Watch { field, slot, task: Task::Element(index) };
+        let element = |&(field, index): &(FieldId, u64)| FieldCheck {
+            field,
+            slot,
+            task: CheckTask::Element(index),
+        };
         watches.extend(selection.indexes.iter().map(element));
         self.checks += watches.len() - before;
-        Node::Leaf(if selection.scope == Scope::PacketContext {
+        PlanNode::Leaf(if selection.scope == Scope::PacketContext {
             Leaf::Packet(slot)
         } else {
             Leaf::Body(slot)
@@ -212,32 +240,32 @@ impl<'a> Compiler<'a> {
         comparison: &Comparison<'_>,
         left: Resolved<'a>,
         right: Resolved<'a>,
-    ) -> Result<Vec<Node>, Mistake> {
+    ) -> Result<Vec<PlanNode>, FilterMistake> {
         let (mut nodes, mut unlike) = (Vec::new(), None);
         let Comparison { operator, .. } = *comparison;
         for (class, sides) in
             self.catalog.classes().zip(left.sources.into_iter().zip(right.sources))
         {
             let (Some(left), Some(right)) = sides else {
-                nodes.push(Node::Constant(false));
+                nodes.push(PlanNode::Constant(false));
                 continue;
             };
             let shapes = [class.shapes(&left), class.shapes(&right)];
-            let both = |test: fn(Shape<'a>) -> bool| {
+            let both = |test: fn(FieldShape<'a>) -> bool| {
                 shapes.iter().all(|side| side.iter().copied().any(test))
             };
-            let pair = |pair| Node::Leaf(Leaf::Pair(Box::new(pair)));
+            let pair = |pair| PlanNode::Leaf(Leaf::Pair(Box::new(pair)));
             nodes.push(match (left.is_repeated(), right.is_repeated()) {
-                _ if !both(Shape::is_number) && !both(Shape::is_text) => {
+                _ if !both(FieldShape::is_number) && !both(FieldShape::is_text) => {
                     unlike = Some([shapes[0][0], shapes[1][0]]);
-                    Node::Constant(false)
+                    PlanNode::Constant(false)
                 }
                 (false, _) => pair((left, operator, right)),
                 (true, false) => pair((right, operator.mirrored(), left)),
                 (true, true) => return Err(advice::two_arrays(comparison)),
             });
         }
-        match !nodes.is_empty() && nodes.iter().all(|node| matches!(node, Node::Constant(_))) {
+        match !nodes.is_empty() && nodes.iter().all(|node| matches!(node, PlanNode::Constant(_))) {
             true => Err(advice::unlike_fields(comparison, left.shapes[0], unlike)),
             false => Ok(nodes),
         }
@@ -246,7 +274,7 @@ impl<'a> Compiler<'a> {
 
 /// Whether it is a value, whatever it is compared with.
 fn is_literal(token: &Token<'_>) -> bool {
-    token.kind == Kind::Quoted
+    token.kind == TokenKind::Quoted
         || Number::parse(token.text).is_some()
         || token.text.parse::<f64>().is_ok()
         || token.text.to_ascii_lowercase().parse::<bool>().is_ok()

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 
 /// Bytes of the expression.
-pub(super) type Span = Range<usize>;
+pub(super) type TextRange = Range<usize>;
 
 /// A mistake in a filter's expression.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,15 +36,15 @@ impl std::error::Error for FilterError {}
 
 /// A [`FilterError`] before it is set against the expression.
 #[derive(Debug)]
-pub(super) struct Mistake {
-    span: Span,
+pub(super) struct FilterMistake {
+    span: TextRange,
     message: String,
     suggestion: Option<String>,
     pub is_absent_stream: bool,
 }
 
-impl Mistake {
-    pub fn new(span: &Span, message: impl Into<String>) -> Self {
+impl FilterMistake {
+    pub fn new(span: &TextRange, message: impl Into<String>) -> Self {
         Self {
             span: span.clone(),
             message: message.into(),

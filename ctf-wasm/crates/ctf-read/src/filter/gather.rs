@@ -1,13 +1,13 @@
 //! Reading several named fields of an event in one visit.
 
 use super::advice;
-use super::catalog::{Catalog, Shape};
+use super::catalog::{Catalog, FieldShape};
 use super::error::FilterError;
 use super::number::Number;
-use super::path::Path;
-use super::source::{Origin, Own, Selection, Source};
+use super::path::FieldPath;
+use super::source::{BuiltInField, FieldSelection, StreamOrigin, ValueSource};
 use super::tokens::Token;
-use super::value::{Feeder, Gate, Sink, Value};
+use super::value::{Feeder, FilterValue, IndexGate, ValueSink};
 use crate::{Event, FieldId, Place, TraceSet};
 use ctf_metadata::Scope;
 use std::collections::{BTreeSet, HashMap};
@@ -25,7 +25,7 @@ pub struct FieldFinder<'a> {
     catalog: Catalog<'a>,
     known: HashMap<String, Slot>,
     /// For each slot and class.
-    sources: Vec<Vec<Option<Source>>>,
+    sources: Vec<Vec<Option<ValueSource>>>,
 }
 
 impl<'a> FieldFinder<'a> {
@@ -38,8 +38,8 @@ impl<'a> FieldFinder<'a> {
         if let Some(&slot) = self.known.get(path) {
             return Some(slot);
         }
-        let field = self.catalog.resolve(&Path::parse(path)?)?;
-        field.shapes.iter().find(|shape| !matches!(shape, Shape::Structure(_)))?;
+        let field = self.catalog.resolve(&FieldPath::parse(path)?)?;
+        field.shapes.iter().find(|shape| !matches!(shape, FieldShape::Structure(_)))?;
         self.sources.push(field.sources);
         Some(*self.known.entry(path.into()).or_insert(Slot(self.sources.len() as u32 - 1)))
     }
@@ -47,7 +47,7 @@ impl<'a> FieldFinder<'a> {
     /// Why [`FieldFinder::find`] gave nothing.
     pub fn why_not(&self, path: &str) -> FilterError {
         let word = Token::word(path);
-        match Path::parse(path).and_then(|path| self.catalog.resolve(&path)) {
+        match FieldPath::parse(path).and_then(|path| self.catalog.resolve(&path)) {
             Some(field) => advice::not_a_value(&word, field.shapes[0], "has no value of its own"),
             None => advice::unknown_field(&self.catalog, &word),
         }
@@ -66,10 +66,11 @@ impl<'a> FieldFinder<'a> {
                 let layout = class.metadata[id].kind.integer().and_then(|integer| integer.layout);
                 layout.is_some_and(|layout| layout.bits == 1)
             };
-            let is_quantity =
-                |shape: &Shape<'_>| matches!(shape, Shape::Integer | Shape::Float { .. });
+            let is_quantity = |shape: &FieldShape<'_>| {
+                matches!(shape, FieldShape::Integer | FieldShape::Float { .. })
+            };
             match source {
-                Some(Source::Fields(found)) if found.fields.iter().any(is_one_bit) => true,
+                Some(ValueSource::Fields(found)) if found.fields.iter().any(is_one_bit) => true,
                 Some(source) => !class.shapes(source).iter().all(is_quantity),
                 None => false,
             }
@@ -80,7 +81,7 @@ impl<'a> FieldFinder<'a> {
     pub fn field_names(&self, slot: Slot) -> BTreeSet<Arc<str>> {
         let mut names = BTreeSet::new();
         for (class, source) in self.catalog.classes().zip(&self.sources[slot.0 as usize]) {
-            if let Some(Source::Fields(found)) = source {
+            if let Some(ValueSource::Fields(found)) = source {
                 names.extend(found.fields.iter().map(|&id| class.metadata[id].name.clone()));
             }
         }
@@ -92,12 +93,12 @@ impl<'a> FieldFinder<'a> {
         let mut is_all = true;
         for (class, source) in self.sources.iter().flat_map(|its| self.catalog.classes().zip(its)) {
             match source {
-                Some(Source::Fields(found)) => {
+                Some(ValueSource::Fields(found)) => {
                     let fields =
                         found.fields.iter().chain(found.indexes.iter().map(|(array, _)| array));
                     fields.for_each(|id| is_read[class.trace][id.0 as usize] = true);
                 }
-                Some(Source::Own(Own::Cycles | Own::Time)) => is_all = false,
+                Some(ValueSource::Own(BuiltInField::Cycles | BuiltInField::Time)) => is_all = false,
                 _ => {}
             }
         }
@@ -107,12 +108,13 @@ impl<'a> FieldFinder<'a> {
     pub fn finish(self) -> Slots {
         let Self { catalog, sources, .. } = self;
         let needs = |class: usize| {
-            let in_body = |(slot, sources): (usize, &Vec<Option<Source>>)| match &sources[class] {
-                Some(Source::Fields(found)) if found.scope != Scope::PacketContext => {
-                    Some((slot, found.clone()))
-                }
-                _ => None,
-            };
+            let in_body =
+                |(slot, sources): (usize, &Vec<Option<ValueSource>>)| match &sources[class] {
+                    Some(ValueSource::Fields(found)) if found.scope != Scope::PacketContext => {
+                        Some((slot, found.clone()))
+                    }
+                    _ => None,
+                };
             sources.iter().enumerate().filter_map(in_body).collect()
         };
         let needs = (0..catalog.classes().count()).map(needs).collect();
@@ -122,24 +124,25 @@ impl<'a> FieldFinder<'a> {
 
 /// The paths that a [`FieldFinder`] found.
 pub struct Slots {
-    sources: Vec<Vec<Option<Source>>>,
+    sources: Vec<Vec<Option<ValueSource>>>,
     /// For each class, the slots in its contexts and payload.
-    needs: Vec<Vec<(usize, Arc<Selection>)>>,
-    origins: Vec<Origin>,
+    needs: Vec<Vec<(usize, Arc<FieldSelection>)>>,
+    origins: Vec<StreamOrigin>,
 }
 
 impl Slots {
     /// Whether its value is the same for all the events of a packet.
     pub fn is_of_packet(&self, slot: Slot) -> bool {
         let mut sources = self.sources[slot.0 as usize].iter().flatten();
-        sources
-            .all(|its| matches!(its, Source::Fields(found) if found.scope == Scope::PacketContext))
+        sources.all(
+            |its| matches!(its, ValueSource::Fields(found) if found.scope == Scope::PacketContext),
+        )
     }
 }
 
 /// What a path leads to in one event. Of an array it is the last element.
 #[derive(Clone, Debug, Default)]
-pub struct Reading {
+pub struct SlotValue {
     /// With none, it is `text`.
     pub number: Option<Number>,
     pub text: String,
@@ -147,15 +150,15 @@ pub struct Reading {
     /// The lowest and the highest of the elements before the last.
     pub earlier: Option<(f64, f64)>,
     is_present: bool,
-    gate: Gate,
+    gate: IndexGate,
 }
 
-impl Reading {
+impl SlotValue {
     fn clear(&mut self) {
-        (self.is_present, self.earlier, self.gate) = (false, None, Gate::default());
+        (self.is_present, self.earlier, self.gate) = (false, None, IndexGate::default());
     }
 
-    fn take(&mut self, field: Option<FieldId>, value: Value<'_>) {
+    fn take(&mut self, field: Option<FieldId>, value: FilterValue<'_>) {
         if let Some(last) = self.number.as_ref().filter(|_| self.is_present).map(Number::to_double)
         {
             let (low, high) = self.earlier.unwrap_or((last, last));
@@ -163,8 +166,8 @@ impl Reading {
         }
         (self.is_present, self.field) = (true, field);
         match value {
-            Value::Number(number) => self.number = Some(number.clone()),
-            Value::Text(text) => {
+            FilterValue::Number(number) => self.number = Some(number.clone()),
+            FilterValue::Text(text) => {
                 let end =
                     (0..=LONGEST_TEXT.min(text.len())).rfind(|&end| text.is_char_boundary(end));
                 self.number = None;
@@ -175,19 +178,19 @@ impl Reading {
 }
 
 /// Reads slots on demand, and keeps what it has read of the event in hand and of each packet.
-pub struct Gatherer {
+pub struct SlotReader {
     slots: Arc<Slots>,
-    readings: Vec<Reading>,
+    readings: Vec<SlotValue>,
     is_visited: bool,
     /// For each stream: a slot in a packet's context, that packet's offset, and the reading.
-    packets: Vec<Vec<(Slot, Option<u64>, Reading)>>,
+    packets: Vec<Vec<(Slot, Option<u64>, SlotValue)>>,
     buffer: String,
 }
 
-impl Gatherer {
+impl SlotReader {
     pub fn new(slots: Arc<Slots>) -> Self {
         Self {
-            readings: vec![Reading::default(); slots.sources.len()],
+            readings: vec![SlotValue::default(); slots.sources.len()],
             is_visited: false,
             packets: vec![Vec::new(); slots.origins.len()],
             buffer: String::new(),
@@ -206,32 +209,32 @@ impl Gatherer {
         slot: Slot,
         (stream, class): (usize, usize),
         event: &Event<'_>,
-    ) -> Option<&Reading> {
+    ) -> Option<&SlotValue> {
         let Self { slots, readings, is_visited, packets, buffer } = self;
         let (index, metadata) = (slot.0 as usize, event.metadata());
         let reading = match slots.sources[index][class].as_ref()? {
-            Source::Fields(found) if found.scope == Scope::PacketContext => {
+            ValueSource::Fields(found) if found.scope == Scope::PacketContext => {
                 let known = &mut packets[stream];
                 let place = known.iter().position(|known| known.0 == slot).unwrap_or_else(|| {
-                    known.push((slot, None, Reading::default()));
+                    known.push((slot, None, SlotValue::default()));
                     known.len() - 1
                 });
                 let (_, offset, reading) = &mut known[place];
                 if offset.replace(event.packet_offset()) != Some(event.packet_offset()) {
                     let needs = [(0, found.clone())];
-                    let sink = Collector::new(&needs, std::slice::from_mut(reading));
+                    let sink = SlotCollector::new(&needs, std::slice::from_mut(reading));
                     event.visit_packet(&mut (), &mut Feeder { metadata, buffer, sink });
                 }
                 reading
             }
-            Source::Fields(_) => {
+            ValueSource::Fields(_) => {
                 if !std::mem::replace(is_visited, true) {
-                    let sink = Collector::new(&slots.needs[class], readings);
+                    let sink = SlotCollector::new(&slots.needs[class], readings);
                     event.visit(&mut (), &mut Feeder { metadata, buffer, sink });
                 }
                 &mut readings[index]
             }
-            own @ Source::Own(_) => {
+            own @ ValueSource::Own(_) => {
                 let reading = &mut readings[index];
                 reading.clear();
                 own.read(&slots.origins[stream], event, buffer, &mut |value| {
@@ -244,25 +247,25 @@ impl Gatherer {
     }
 }
 
-struct Collector<'a> {
-    needs: &'a [(usize, Arc<Selection>)],
-    readings: &'a mut [Reading],
+struct SlotCollector<'a> {
+    needs: &'a [(usize, Arc<FieldSelection>)],
+    readings: &'a mut [SlotValue],
 }
 
-impl<'a> Collector<'a> {
-    fn new(needs: &'a [(usize, Arc<Selection>)], readings: &'a mut [Reading]) -> Self {
+impl<'a> SlotCollector<'a> {
+    fn new(needs: &'a [(usize, Arc<FieldSelection>)], readings: &'a mut [SlotValue]) -> Self {
         needs.iter().for_each(|(slot, _)| readings[*slot].clear());
         Self { needs, readings }
     }
 }
 
-impl Sink for Collector<'_> {
+impl ValueSink for SlotCollector<'_> {
     #[inline]
     fn wants(&self, field: FieldId) -> bool {
         self.needs.iter().any(|(_, found)| found.fields.contains(&field))
     }
 
-    fn take(&mut self, place: Place, value: Value<'_>) {
+    fn take(&mut self, place: Place, value: FilterValue<'_>) {
         for (slot, found) in self.needs {
             let reading = &mut self.readings[*slot];
             if found.fields.contains(&place.field) && reading.gate.is_open() {

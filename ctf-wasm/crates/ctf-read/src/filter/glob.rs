@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 #[derive(Debug, PartialEq)]
-enum Part {
+enum GlobPart {
     Text(String),
     /// One character that is in these ranges, or that is in none.
     One {
@@ -14,7 +14,7 @@ enum Part {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Glob(Vec<Part>);
+pub(super) struct Glob(Vec<GlobPart>);
 
 impl Glob {
     /// A character that is marked as escaped is itself. So is a `[` that nothing closes.
@@ -24,7 +24,7 @@ impl Glob {
             pattern = rest;
             match first {
                 ('*', false) => glob.push_star(),
-                ('?', false) => glob.0.push(Part::One { ranges: Vec::new(), is_inside: false }),
+                ('?', false) => glob.0.push(GlobPart::One { ranges: Vec::new(), is_inside: false }),
                 ('[', false) => match set(rest) {
                     Some((part, rest)) => {
                         glob.0.push(part);
@@ -40,7 +40,7 @@ impl Glob {
 
     /// Finds `word` anywhere in text that went through [`fold_case`].
     pub fn search(word: &[(char, bool)], has_stars: bool) -> Self {
-        let mut glob = Self(vec![Part::Star]);
+        let mut glob = Self(vec![GlobPart::Star]);
         for &(character, is_escaped) in word {
             match character {
                 '*' if has_stars && !is_escaped => glob.push_star(),
@@ -53,28 +53,28 @@ impl Glob {
 
     fn push(&mut self, character: char) {
         match self.0.last_mut() {
-            Some(Part::Text(text)) => text.push(character),
-            _ => self.0.push(Part::Text(character.into())),
+            Some(GlobPart::Text(text)) => text.push(character),
+            _ => self.0.push(GlobPart::Text(character.into())),
         }
     }
 
     fn push_star(&mut self) {
-        if self.0.last() != Some(&Part::Star) {
-            self.0.push(Part::Star);
+        if self.0.last() != Some(&GlobPart::Star) {
+            self.0.push(GlobPart::Star);
         }
     }
 
     /// The parts between two stars are best matched as early as they can be, so no choice is ever
     /// taken back.
     pub fn matches(&self, text: &str) -> bool {
-        let mut stretches = self.0.split(|part| *part == Part::Star);
+        let mut stretches = self.0.split(|part| *part == GlobPart::Star);
         let Some(mut rest) = strip(stretches.next().unwrap_or_default(), text) else {
             return false;
         };
         let Some(last) = stretches.next_back() else { return rest.is_empty() };
         for stretch in stretches {
             let found = match stretch {
-                [Part::Text(word)] => rest.split_once(word.as_str()).map(|(_, after)| after),
+                [GlobPart::Text(word)] => rest.split_once(word.as_str()).map(|(_, after)| after),
                 _ => rest.char_indices().find_map(|(start, _)| strip(stretch, &rest[start..])),
             };
             let Some(after) = found else { return false };
@@ -82,14 +82,14 @@ impl Glob {
         }
         last.iter()
             .try_rfold(rest, |rest, part| match part {
-                Part::Text(word) => rest.strip_suffix(word.as_str()),
+                GlobPart::Text(word) => rest.strip_suffix(word.as_str()),
                 _ => rest.strip_suffix(|found| part.admits(found)),
             })
             .is_some()
     }
 }
 
-impl Part {
+impl GlobPart {
     fn admits(&self, found: char) -> bool {
         matches!(self, Self::One { ranges, is_inside }
             if ranges.iter().any(|range| range.contains(&found)) == *is_inside)
@@ -97,15 +97,15 @@ impl Part {
 }
 
 /// What follows `parts`, if `text` starts with them.
-fn strip<'a>(parts: &[Part], text: &'a str) -> Option<&'a str> {
+fn strip<'a>(parts: &[GlobPart], text: &'a str) -> Option<&'a str> {
     parts.iter().try_fold(text, |rest, part| match part {
-        Part::Text(word) => rest.strip_prefix(word.as_str()),
+        GlobPart::Text(word) => rest.strip_prefix(word.as_str()),
         _ => rest.strip_prefix(|found| part.admits(found)),
     })
 }
 
 /// The set that follows a `[`, and the rest of the pattern.
-fn set(pattern: &[(char, bool)]) -> Option<(Part, &[(char, bool)])> {
+fn set(pattern: &[(char, bool)]) -> Option<(GlobPart, &[(char, bool)])> {
     let is_inside = !matches!(pattern.first(), Some(('!' | '^', false)));
     let pattern = &pattern[usize::from(!is_inside)..];
     let end = 1 + pattern.iter().skip(1).position(|&found| found == (']', false))?;
@@ -114,7 +114,7 @@ fn set(pattern: &[(char, bool)]) -> Option<(Part, &[(char, bool)])> {
         let (range, rest) = match members {
             [(low, _), ('-', false), (high, _), rest @ ..] => (*low..=*high, rest),
             [(only, _), rest @ ..] => (*only..=*only, rest),
-            [] => return Some((Part::One { ranges, is_inside }, &pattern[end + 1..])),
+            [] => return Some((GlobPart::One { ranges, is_inside }, &pattern[end + 1..])),
         };
         ranges.push(range);
         members = rest;

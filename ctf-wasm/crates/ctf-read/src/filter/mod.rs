@@ -8,46 +8,46 @@ mod catalog;
 mod check;
 mod compile;
 mod error;
+mod field_checks;
 #[doc(hidden)]
 mod gather;
 mod glob;
 mod literal;
 #[doc(hidden)]
 mod number;
+mod numeric_field;
 mod parse;
 mod path;
 mod plan;
-mod probe;
-mod screen;
+mod prefilter;
+mod scratch;
 mod show;
-mod sieve;
 mod source;
 mod tokens;
 mod value;
 mod vocabulary;
-mod watch;
 
 pub use error::FilterError;
+pub use numeric_field::NumericField;
 pub use path::field_path;
 pub use plan::Verdict;
-pub use probe::Probe;
-pub use sieve::Sieve;
+pub use scratch::FilterScratch;
 pub use vocabulary::{Vocabulary, Word};
 
 pub use advice::nearest;
-pub use gather::{FieldFinder, Gatherer, Reading, Slot, Slots};
+pub use gather::{FieldFinder, Slot, SlotReader, SlotValue, Slots};
 pub use number::Number;
 pub use path::{quoted_name, quoted_text};
 pub use show::number_text;
 
 use crate::TraceSet;
-use plan::{Leaf, Plan};
+use plan::{FilterPlan, Leaf};
 use std::sync::Arc;
 
-/// An expression that selects events, compiled for one set of traces. A [`Sieve`] applies it.
+/// An expression that selects events, compiled for one set of traces. A [`FilterScratch`] applies it.
 #[derive(Clone, Debug)]
 pub struct Filter {
-    plan: Arc<Plan>,
+    plan: Arc<FilterPlan>,
     warnings: Arc<[FilterError]>,
 }
 

@@ -1,6 +1,6 @@
 //! How fields are named.
 
-use super::tokens::{Parsed, enclosed, is_plain, quote, unescape};
+use super::tokens::{ParseResult, enclosed, is_plain, quote, unescape};
 use crate::{FieldId, Metadata};
 use ctf_metadata::{Kind, Scope};
 use nom::Parser;
@@ -17,12 +17,12 @@ pub(super) const SCOPES: [Scope; 4] =
     [Scope::Payload, Scope::SpecificContext, Scope::CommonContext, Scope::PacketContext];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum PathStep {
     Name(String),
     Index(u64),
 }
 
-impl Step {
+impl PathStep {
     pub fn name(&self) -> Option<&str> {
         if let Self::Name(name) = self { Some(name) } else { None }
     }
@@ -30,11 +30,11 @@ impl Step {
 
 /// It starts with a name.
 #[derive(Clone, Debug)]
-pub(super) struct Path(pub Vec<Step>);
+pub(super) struct FieldPath(pub Vec<PathStep>);
 
-impl Path {
+impl FieldPath {
     pub fn parse(text: &str) -> Option<Self> {
-        let index = delimited(char('['), u64, char(']')).map(Step::Index);
+        let index = delimited(char('['), u64, char(']')).map(PathStep::Index);
         let steps = many0(alt((preceded(char('.'), name), index)));
         let (_, (first, mut steps)) = all_consuming((name, steps)).parse(text).ok()?;
         steps.insert(0, first);
@@ -48,7 +48,7 @@ impl Path {
             matches!(holder, Some(Kind::Structure(_) | Kind::Union(_)))
         });
         let names = members.map(|field| &*field.name).chain([metadata[id].scope.name()]);
-        let mut steps: Vec<_> = names.map(|name| Step::Name(name.into())).collect();
+        let mut steps: Vec<_> = names.map(|name| PathStep::Name(name.into())).collect();
         steps.reverse();
         Self(steps)
     }
@@ -59,13 +59,13 @@ impl Path {
     }
 }
 
-impl fmt::Display for Path {
+impl fmt::Display for FieldPath {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().enumerate().try_for_each(|(place, step)| {
             let dot = if place == 0 { "" } else { "." };
             match step {
-                Step::Name(name) => write!(out, "{dot}{}", quoted_name(name)),
-                Step::Index(index) => write!(out, "[{index}]"),
+                PathStep::Name(name) => write!(out, "{dot}{}", quoted_name(name)),
+                PathStep::Index(index) => write!(out, "[{index}]"),
             }
         })
     }
@@ -81,14 +81,14 @@ pub fn quoted_text(text: &str) -> String {
     quote(text, '"')
 }
 
-fn name(input: &str) -> Parsed<'_, Step> {
+fn name(input: &str) -> ParseResult<'_, PathStep> {
     let quoted = enclosed('`')
         .map(|text| unescape(&text[1..text.len() - 1]).into_iter().map(|found| found.0).collect());
-    alt((quoted, is_not(".[]`").map(str::to_owned))).map(Step::Name).parse(input)
+    alt((quoted, is_not(".[]`").map(str::to_owned))).map(PathStep::Name).parse(input)
 }
 
 /// What a filter calls a field, with its scope: `payload.frame.length`. It has no control
 /// characters.
 pub fn field_path(metadata: &Metadata, field: FieldId) -> String {
-    Path::of(metadata, field).to_string()
+    FieldPath::of(metadata, field).to_string()
 }

@@ -1,10 +1,10 @@
 //! A filter, compiled for each event class.
 
-use super::check::Check;
-use super::source::{Origin, Own, Source};
+use super::check::ValueCheck;
+use super::field_checks::FieldChecks;
+use super::source::{BuiltInField, StreamOrigin, ValueSource};
 use super::tokens::Operator;
-use super::value::Value;
-use super::watch::Watches;
+use super::value::FilterValue;
 use std::sync::Arc;
 
 /// Whether the events of a class match a filter.
@@ -26,7 +26,7 @@ impl From<bool> for Verdict {
 
 /// What is left of an expression once the class is known.
 #[derive(Clone, Debug)]
-pub(super) enum Node {
+pub(super) enum PlanNode {
     Constant(bool),
     Not(Box<Self>),
     /// The first part with this outcome decides: `true` for `or`, and `false` for `and`.
@@ -41,37 +41,37 @@ pub(super) enum Leaf {
     /// A field of the packet's context did.
     Packet(u32),
     /// The name of the stream's file passes.
-    Stream(Arc<Check>),
+    Stream(Arc<ValueCheck>),
     /// The time or the cycles pass.
-    Clock(Own, Arc<Check>),
+    Clock(BuiltInField, Arc<ValueCheck>),
     /// Two fields compare so. The first has one value at most.
-    Pair(Box<(Source, Operator, Source)>),
+    Pair(Box<(ValueSource, Operator, ValueSource)>),
 }
 
 impl Leaf {
     /// What is known of it from the stream alone.
-    pub fn in_stream(&self, origin: &Origin) -> Verdict {
+    pub fn in_stream(&self, origin: &StreamOrigin) -> Verdict {
         let Self::Stream(check) = self else { return Verdict::Depends };
-        check.passes(Value::Text(&origin.file_name), &mut String::new()).into()
+        check.passes(FilterValue::Text(&origin.file_name), &mut String::new()).into()
     }
 }
 
 /// What is known of the events of a class before they are read.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Outlook {
+pub(super) struct ClassForecast {
     /// For any of them.
     pub any: Verdict,
     /// For those in which no field passes a check.
     pub clear: Verdict,
 }
 
-impl Node {
-    pub fn outlook(&self, known: impl Fn(&Leaf) -> Verdict) -> Outlook {
+impl PlanNode {
+    pub fn outlook(&self, known: impl Fn(&Leaf) -> Verdict) -> ClassForecast {
         let clear = self.judge(&mut |leaf| match leaf {
             Leaf::Body(_) => Verdict::Never,
             _ => known(leaf),
         });
-        Outlook { any: self.judge(&mut |leaf| known(leaf)), clear }
+        ClassForecast { any: self.judge(&mut |leaf| known(leaf)), clear }
     }
 
     pub fn negated(self) -> Self {
@@ -121,19 +121,19 @@ impl Node {
 }
 
 #[derive(Debug)]
-pub(super) struct Plan {
+pub(super) struct FilterPlan {
     pub traces: Vec<TracePlan>,
-    pub origins: Vec<Origin>,
+    pub origins: Vec<StreamOrigin>,
     pub slots: u32,
 }
 
 #[derive(Debug)]
 pub(super) struct TracePlan {
     /// For each class.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<PlanNode>,
     /// For each class, from the class alone.
-    pub outlooks: Vec<Outlook>,
-    pub watches: Watches,
+    pub outlooks: Vec<ClassForecast>,
+    pub watches: FieldChecks,
     pub asks_body: bool,
     pub asks_packet: bool,
     pub asks_stream: bool,
@@ -142,7 +142,7 @@ pub(super) struct TracePlan {
 }
 
 impl TracePlan {
-    pub fn new(nodes: Vec<Node>, watches: Watches) -> Self {
+    pub fn new(nodes: Vec<PlanNode>, watches: FieldChecks) -> Self {
         let (mut asks_body, mut asks_packet, mut asks_stream) = (false, false, false);
         for node in &nodes {
             // With nothing known, every leaf is asked about.
@@ -160,7 +160,7 @@ impl TracePlan {
     }
 }
 
-impl Plan {
+impl FilterPlan {
     #[inline]
     pub fn verdict(&self, stream: usize, class: usize) -> Verdict {
         let origin = &self.origins[stream];

@@ -1,15 +1,15 @@
 //! What a path stands for in one event class, and reading it.
 
 use super::number::Number;
-use super::path::{Path, Step};
-use super::value::{Feeder, Gate, Sink, Value};
+use super::path::{FieldPath, PathStep};
+use super::value::{Feeder, FilterValue, IndexGate, ValueSink};
 use crate::{Event, FieldId, Place};
 use ctf_metadata::Scope;
 use std::sync::Arc;
 
 /// What every event has without a field for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Own {
+pub(super) enum BuiltInField {
     Name,
     Id,
     Stream,
@@ -18,7 +18,7 @@ pub(super) enum Own {
     Time,
 }
 
-impl Own {
+impl BuiltInField {
     pub const PREFIX: &str = "event";
     pub const ALL: [(&str, Self); 6] = [
         ("name", Self::Name),
@@ -30,10 +30,12 @@ impl Own {
     ];
 
     /// What `path` may name, and whether it does so even if a field has that name.
-    pub fn named(path: &Path) -> Option<(Self, bool)> {
+    pub fn named(path: &FieldPath) -> Option<(Self, bool)> {
         let (name, has_prefix) = match &path.0[..] {
-            [Step::Name(name)] => (name, false),
-            [Step::Name(prefix), Step::Name(name)] if prefix == Self::PREFIX => (name, true),
+            [PathStep::Name(name)] => (name, false),
+            [PathStep::Name(prefix), PathStep::Name(name)] if prefix == Self::PREFIX => {
+                (name, true)
+            }
             _ => return None,
         };
         let (_, own) = Self::ALL.into_iter().find(|(known, _)| known == name)?;
@@ -43,7 +45,7 @@ impl Own {
 
 /// The fields that a path leads to in one scope. There are several if it goes through a variant.
 #[derive(Debug)]
-pub(super) struct Selection {
+pub(super) struct FieldSelection {
     pub scope: Scope,
     /// Sorted.
     pub fields: Vec<FieldId>,
@@ -54,20 +56,20 @@ pub(super) struct Selection {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Source {
-    Own(Own),
-    Fields(Arc<Selection>),
+pub(super) enum ValueSource {
+    Own(BuiltInField),
+    Fields(Arc<FieldSelection>),
 }
 
 /// The stream that an event is in.
 #[derive(Debug)]
-pub(super) struct Origin {
+pub(super) struct StreamOrigin {
     pub trace: usize,
     pub file_name: String,
     pub folder: Arc<str>,
 }
 
-impl Source {
+impl ValueSource {
     pub fn is_repeated(&self) -> bool {
         matches!(self, Self::Fields(selection) if selection.is_repeated)
     }
@@ -75,22 +77,22 @@ impl Source {
     /// Gives `take` each of its values in `event`.
     pub fn read(
         &self,
-        origin: &Origin,
+        origin: &StreamOrigin,
         event: &Event<'_>,
         buffer: &mut String,
-        take: &mut dyn FnMut(Value<'_>),
+        take: &mut dyn FnMut(FilterValue<'_>),
     ) {
         let integer = match self {
-            Self::Own(Own::Name) => {
-                return event.class().name.iter().for_each(|name| take(Value::Text(name)));
+            Self::Own(BuiltInField::Name) => {
+                return event.class().name.iter().for_each(|name| take(FilterValue::Text(name)));
             }
-            Self::Own(Own::Stream) => return take(Value::Text(&origin.file_name)),
-            Self::Own(Own::Trace) => return take(Value::Text(&origin.folder)),
-            Self::Own(Own::Id) => Some(event.class().id.into()),
-            Self::Own(Own::Cycles) => event.cycles().map(|cycles| cycles.0.into()),
-            Self::Own(Own::Time) => event.time().map(|time| time.0),
+            Self::Own(BuiltInField::Stream) => return take(FilterValue::Text(&origin.file_name)),
+            Self::Own(BuiltInField::Trace) => return take(FilterValue::Text(&origin.folder)),
+            Self::Own(BuiltInField::Id) => Some(event.class().id.into()),
+            Self::Own(BuiltInField::Cycles) => event.cycles().map(|cycles| cycles.0.into()),
+            Self::Own(BuiltInField::Time) => event.time().map(|time| time.0),
             Self::Fields(selection) => {
-                let sink = Picker { selection, gate: Gate::default(), take };
+                let sink = ValuePicker { selection, gate: IndexGate::default(), take };
                 let feeder = &mut Feeder { metadata: event.metadata(), buffer, sink };
                 return match selection.scope {
                     Scope::PacketContext => event.visit_packet(&mut (), feeder),
@@ -99,24 +101,24 @@ impl Source {
             }
         };
         if let Some(integer) = integer {
-            take(Value::Number(&Number::Integer(integer)));
+            take(FilterValue::Number(&Number::Integer(integer)));
         }
     }
 }
 
-struct Picker<'a> {
-    selection: &'a Selection,
-    gate: Gate,
-    take: &'a mut dyn FnMut(Value<'_>),
+struct ValuePicker<'a> {
+    selection: &'a FieldSelection,
+    gate: IndexGate,
+    take: &'a mut dyn FnMut(FilterValue<'_>),
 }
 
-impl Sink for Picker<'_> {
+impl ValueSink for ValuePicker<'_> {
     #[inline]
     fn wants(&self, field: FieldId) -> bool {
         self.selection.fields.binary_search(&field).is_ok() && self.gate.is_open()
     }
 
-    fn take(&mut self, _: Place, value: Value<'_>) {
+    fn take(&mut self, _: Place, value: FilterValue<'_>) {
         (self.take)(value);
     }
 

@@ -1,6 +1,6 @@
 //! The words, strings and signs of an expression.
 
-use super::error::{Mistake, Span};
+use super::error::{FilterMistake, TextRange};
 use ctf_metadata::Printable;
 use nom::branch::alt;
 use nom::bytes::complete::{is_a, tag};
@@ -11,7 +11,7 @@ use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 use std::cmp::Ordering;
 
-pub(super) type Parsed<'a, T> = IResult<&'a str, T, ()>;
+pub(super) type ParseResult<'a, T> = IResult<&'a str, T, ()>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operator {
@@ -65,7 +65,7 @@ impl Operator {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum TokenKind {
     /// A path, a number, a label or text: that depends on the traces.
     Word,
     Quoted,
@@ -80,21 +80,21 @@ pub(super) enum Kind {
 
 #[derive(Clone, Debug)]
 pub(super) struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// As it was typed.
     pub text: &'a str,
-    pub span: Span,
+    pub span: TextRange,
 }
 
 impl<'a> Token<'a> {
     /// A path that stands by itself.
     pub fn word(text: &'a str) -> Self {
-        Self { kind: Kind::Word, text, span: 0..text.len() }
+        Self { kind: TokenKind::Word, text, span: 0..text.len() }
     }
 
     /// Its characters without any quotes, each with whether it was escaped.
     pub fn characters(&self) -> Vec<(char, bool)> {
-        unescape(if self.kind == Kind::Quoted {
+        unescape(if self.kind == TokenKind::Quoted {
             &self.text[1..self.text.len() - 1]
         } else {
             self.text
@@ -107,28 +107,28 @@ impl<'a> Token<'a> {
     }
 }
 
-/// The tokens of `text`, and then [`Kind::End`].
-pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, Mistake> {
+/// The tokens of `text`, and then [`TokenKind::End`].
+pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, FilterMistake> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
     while !rest.is_empty() {
         let start = text.len() - rest.len();
         let mut quoted = alt((enclosed('"'), enclosed('\'')));
         let (kind, found) = if let Ok((_, found)) = quoted.parse(rest) {
-            (Kind::Quoted, found)
+            (TokenKind::Quoted, found)
         } else if let Ok((_, found)) = sign(rest) {
             (sign_kind(found, &(start..start + found.len()))?, found)
         } else if let (Ok((_, found)), false) = (word(rest), rest.starts_with('\'')) {
             (word_kind(found), found)
         } else {
             let closed = format!("{rest}{}", &rest[..1]);
-            let mistake = Mistake::new(&(start..text.len()), "this quote is never closed");
+            let mistake = FilterMistake::new(&(start..text.len()), "this quote is never closed");
             return Err(mistake.suggest(Some(closed).filter(|_| !rest.ends_with('\\'))));
         };
         tokens.push(Token { kind, text: found, span: start..start + found.len() });
         rest = rest[found.len()..].trim_start();
     }
     let end = text.trim_end().len();
-    tokens.push(Token { kind: Kind::End, text: "", span: end..end });
+    tokens.push(Token { kind: TokenKind::End, text: "", span: end..end });
     Ok(tokens)
 }
 
@@ -138,38 +138,38 @@ pub(super) fn enclosed<'a>(quote: char) -> impl Parser<&'a str, Output = &'a str
     recognize((char(quote), many0_count(character), char(quote)))
 }
 
-fn word(input: &str) -> Parsed<'_, &str> {
+fn word(input: &str) -> ParseResult<'_, &str> {
     let plain = satisfy(|found| !found.is_whitespace() && !"()<>=!~&|\"`".contains(found));
     recognize(many1_count(alt((enclosed('`'), recognize(plain))))).parse(input)
 }
 
-fn word_kind(word: &str) -> Kind {
-    let keywords = [("and", Kind::And), ("or", Kind::Or), ("not", Kind::Not)];
+fn word_kind(word: &str) -> TokenKind {
+    let keywords = [("and", TokenKind::And), ("or", TokenKind::Or), ("not", TokenKind::Not)];
     let keyword = keywords.into_iter().find(|(keyword, _)| word.eq_ignore_ascii_case(keyword));
-    keyword.map_or(Kind::Word, |(_, kind)| kind)
+    keyword.map_or(TokenKind::Word, |(_, kind)| kind)
 }
 
 /// It takes a whole run of signs, so that a mistaken operator is seen as one.
-fn sign(input: &str) -> Parsed<'_, &str> {
+fn sign(input: &str) -> ParseResult<'_, &str> {
     let comparison = recognize((opt(char('!')), is_a("=<>~")));
     alt((comparison, is_a("&"), is_a("|"), tag("!"), tag("("), tag(")"))).parse(input)
 }
 
-fn sign_kind(sign: &str, span: &Span) -> Result<Kind, Mistake> {
+fn sign_kind(sign: &str, span: &TextRange) -> Result<TokenKind, FilterMistake> {
     let meant = match sign {
-        "==" => return Ok(Kind::Operator(Operator::Equal)),
-        "!=" => return Ok(Kind::Operator(Operator::Unequal)),
-        "<" => return Ok(Kind::Operator(Operator::Less)),
-        "<=" => return Ok(Kind::Operator(Operator::AtMost)),
-        ">" => return Ok(Kind::Operator(Operator::Greater)),
-        ">=" => return Ok(Kind::Operator(Operator::AtLeast)),
-        "~" => return Ok(Kind::Operator(Operator::Like)),
-        "!~" => return Ok(Kind::Operator(Operator::Unlike)),
-        "&&" => return Ok(Kind::And),
-        "||" => return Ok(Kind::Or),
-        "!" => return Ok(Kind::Not),
-        "(" => return Ok(Kind::Open),
-        ")" => return Ok(Kind::Close),
+        "==" => return Ok(TokenKind::Operator(Operator::Equal)),
+        "!=" => return Ok(TokenKind::Operator(Operator::Unequal)),
+        "<" => return Ok(TokenKind::Operator(Operator::Less)),
+        "<=" => return Ok(TokenKind::Operator(Operator::AtMost)),
+        ">" => return Ok(TokenKind::Operator(Operator::Greater)),
+        ">=" => return Ok(TokenKind::Operator(Operator::AtLeast)),
+        "~" => return Ok(TokenKind::Operator(Operator::Like)),
+        "!~" => return Ok(TokenKind::Operator(Operator::Unlike)),
+        "&&" => return Ok(TokenKind::And),
+        "||" => return Ok(TokenKind::Or),
+        "!" => return Ok(TokenKind::Not),
+        "(" => return Ok(TokenKind::Open),
+        ")" => return Ok(TokenKind::Close),
         "=" | "===" => Some("=="),
         "<>" | "!==" => Some("!="),
         "=<" => Some("<="),
@@ -179,7 +179,7 @@ fn sign_kind(sign: &str, span: &Span) -> Result<Kind, Mistake> {
         "|" => Some("||"),
         _ => None,
     };
-    Err(Mistake::new(span, format!("`{sign}` is not an operator")).suggest(meant))
+    Err(FilterMistake::new(span, format!("`{sign}` is not an operator")).suggest(meant))
 }
 
 /// Each character, and whether it was escaped. A backslash that starts no escape is itself.
@@ -193,7 +193,7 @@ pub(super) fn unescape(mut text: &str) -> Vec<(char, bool)> {
     characters
 }
 
-fn escape(input: &str) -> Parsed<'_, char> {
+fn escape(input: &str) -> ParseResult<'_, char> {
     let code = delimited(tag("u{"), hex_digit1, char('}'))
         .map_opt(|digits| char::from_u32(u32::from_str_radix(digits, 16).ok()?));
     let named = alt((value('\n', char('n')), value('\r', char('r')), value('\t', char('t'))));
@@ -211,5 +211,5 @@ pub(super) fn quote(text: &str, quote: char) -> String {
 pub(super) fn is_plain(name: &str) -> bool {
     name.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && name.chars().all(|found| found.is_alphanumeric() || found == '_')
-        && word_kind(name) == Kind::Word
+        && word_kind(name) == TokenKind::Word
 }

@@ -7,12 +7,12 @@ use std::cmp::Ordering;
 
 /// A boolean is 0 or 1, and a blob is its hexadecimal digits.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Value<'a> {
+pub(super) enum FilterValue<'a> {
     Number(&'a Number),
     Text(&'a str),
 }
 
-impl Value<'_> {
+impl FilterValue<'_> {
     /// `None` if one is a number and the other is text.
     pub fn compare(self, other: Self) -> Option<Option<Ordering>> {
         match (self, other) {
@@ -24,13 +24,15 @@ impl Value<'_> {
 }
 
 /// Takes the values of some fields.
-pub(super) trait Sink {
+pub(super) trait ValueSink {
     fn wants(&self, field: FieldId) -> bool;
-    fn take(&mut self, place: Place, value: Value<'_>);
+    fn take(&mut self, place: Place, value: FilterValue<'_>);
     /// Values of a field that it wants, from reading by column.
     #[inline(always)]
     fn integers(&mut self, _: FieldId, values: impl Iterator<Item = (Place, i128)>) {
-        values.for_each(|(place, value)| self.take(place, Value::Number(&Number::Integer(value))));
+        values.for_each(|(place, value)| {
+            self.take(place, FilterValue::Number(&Number::Integer(value)))
+        });
     }
     /// An element of `array` starts. With no index, the array ends.
     fn enter(&mut self, array: FieldId, index: Option<u64>);
@@ -44,16 +46,16 @@ pub(super) struct Feeder<'a, S> {
     pub sink: S,
 }
 
-impl<S: Sink> Feeder<'_, S> {
+impl<S: ValueSink> Feeder<'_, S> {
     #[inline(always)]
     fn number(&mut self, place: Place, number: impl FnOnce() -> Number) {
         if self.sink.wants(place.field) {
-            self.sink.take(place, Value::Number(&number()));
+            self.sink.take(place, FilterValue::Number(&number()));
         }
     }
 }
 
-impl<S: Sink> Visitor for Feeder<'_, S> {
+impl<S: ValueSink> Visitor for Feeder<'_, S> {
     #[inline(always)]
     fn wants(&self, field: FieldId) -> bool {
         self.sink.wants(field)
@@ -99,7 +101,7 @@ impl<S: Sink> Visitor for Feeder<'_, S> {
                 Kind::Text { encoding, .. } => encoding.text(value, self.buffer),
                 _ => hexadecimal(value, self.buffer),
             };
-            self.sink.take(place, Value::Text(text));
+            self.sink.take(place, FilterValue::Text(text));
         }
     }
 
@@ -123,14 +125,14 @@ fn hexadecimal<'a>(bytes: &[u8], buffer: &'a mut String) -> &'a str {
 
 /// Shuts out the elements that a path's `[n]` does not name. It holds the array that shut it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Gate(Option<FieldId>);
+pub(super) struct IndexGate(Option<FieldId>);
 
-impl Gate {
+impl IndexGate {
     pub fn is_open(self) -> bool {
         self.0.is_none()
     }
 
-    /// As [`Sink::enter`], for an array of which only the element `wanted` counts.
+    /// As [`ValueSink::enter`], for an array of which only the element `wanted` counts.
     pub fn enter(&mut self, array: FieldId, index: Option<u64>, wanted: u64) {
         if self.0.is_none_or(|outer| outer == array) {
             self.0 = index.is_some_and(|index| index != wanted).then_some(array);

@@ -1,8 +1,8 @@
 //! The words that a filter can use, for completion.
 
-use super::catalog::{Catalog, Shape};
-use super::path::{Path, quoted_name, quoted_text};
-use super::source::Own;
+use super::catalog::{Catalog, FieldShape};
+use super::path::{FieldPath, quoted_name, quoted_text};
+use super::source::BuiltInField;
 use crate::TraceSet;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,17 +27,17 @@ impl Vocabulary {
     /// That of `set`.
     pub fn of(set: &TraceSet) -> Self {
         let (catalog, mut words) = (Catalog::new(set), BTreeMap::<_, BTreeSet<_>>::new());
-        for (name, own) in Own::ALL {
+        for (name, own) in BuiltInField::ALL {
             let texts = catalog.texts(Some(own)).into_iter().take(MOST_VALUES);
             words.insert(name.to_owned(), texts.map(quoted_text).collect());
         }
         for (metadata, id) in catalog.fields() {
-            let (shape, mut path) = (Shape::of(metadata, id), Path::of(metadata, id));
-            if matches!(shape, Shape::Structure(_)) {
+            let (shape, mut path) = (FieldShape::of(metadata, id), FieldPath::of(metadata, id));
+            if matches!(shape, FieldShape::Structure(_)) {
                 continue;
             }
-            let short = Path(path.0[1..].into());
-            if !short.0.is_empty() && !matches!(Own::named(&short), Some((_, true))) {
+            let short = FieldPath(path.0[1..].into());
+            if !short.0.is_empty() && !matches!(BuiltInField::named(&short), Some((_, true))) {
                 path = short;
             }
             let written = |label: &str| match quoted_name(label) {

@@ -1,14 +1,14 @@
 //! Reading traces while they are written.
 //!
-//! Each look at the files gives a set of traces, to which the index is carried over. A [`Pacer`] then
+//! Each look at the files gives a set of traces, to which the index is carried over. A [`WatermarkTracker`] then
 //! says how far the merged order can be trusted, and [`Reader::follow`](crate::Reader::follow) gives
 //! what has not yet come out up to there.
 
-mod pacer;
-mod trail;
+mod state;
+mod watermark;
 
-pub use pacer::{Horizon, Pacer};
-pub(crate) use trail::{Floor, Resumption, Trail};
+pub(crate) use state::{FollowState, OutputFloor, Resumption};
+pub use watermark::{Watermark, WatermarkTracker};
 
 use crate::{FileInfo, Trace, TraceSet};
 

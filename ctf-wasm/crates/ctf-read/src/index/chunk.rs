@@ -1,7 +1,7 @@
 //! What the index knows about some thousands of consecutive events.
 
-use crate::mark::Spot;
-use crate::walker::Checkpoint;
+use crate::mark::TrackPosition;
+use crate::track_decoder::Checkpoint;
 use crate::{Loss, Mark, Nanos, Problem, Selection, Verdict};
 
 /// Consecutive events of one file, and the problems before and among them. A file's last chunk also
@@ -17,14 +17,14 @@ pub struct Chunk {
     pub(crate) has_timeless: bool,
     /// Each class that occurs, and how often.
     pub(crate) classes: Box<[(u32, u64)]>,
-    pub(crate) trouble: Option<Box<Trouble>>,
+    pub(crate) trouble: Option<Box<ChunkProblems>>,
     /// If it ends its file, the packets in that file.
     pub(crate) packets: Option<u64>,
 }
 
 /// The problems of a chunk.
 #[derive(Clone, Default)]
-pub(crate) struct Trouble {
+pub(crate) struct ChunkProblems {
     pub count: u64,
     pub loss: Loss,
     /// The earliest and the latest of their times. No time counts as the earliest there is.
@@ -47,9 +47,9 @@ impl Chunk {
     }
 
     /// Where reading it ends.
-    pub(crate) fn stop(&self) -> Spot {
+    pub(crate) fn stop(&self) -> TrackPosition {
         match self.packets {
-            Some(_) => Spot::start_of(self.stream() + 1),
+            Some(_) => TrackPosition::start_of(self.stream() + 1),
             None => self.last.spot.next(),
         }
     }
@@ -89,8 +89,8 @@ impl Chunk {
     pub(crate) fn bytes(&self, earlier: Option<&Self>) -> usize {
         let listed =
             |problem: &Problem| size_of::<Problem>() + problem.file.len() + problem.message.len();
-        let trouble = |trouble: &Trouble| {
-            size_of::<Trouble>() + trouble.listed.iter().map(listed).sum::<usize>()
+        let trouble = |trouble: &ChunkProblems| {
+            size_of::<ChunkProblems>() + trouble.listed.iter().map(listed).sum::<usize>()
         };
         // A pointer to it, and the two counts of its `Arc`.
         (size_of::<Self>() + 3 * size_of::<usize>())

@@ -2,14 +2,14 @@
 
 use super::{Chunk, Index, TrackIndex};
 use crate::set::{NAMES_SETTING, part_of};
-use crate::walker::Checkpoint;
+use crate::track_decoder::Checkpoint;
 use crate::{Trace, TraceSet};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 /// How a stream file and its metadata compare with what they were.
 #[derive(Clone, Copy)]
-struct Change {
+struct StreamChange {
     has_more_bytes: bool,
     has_more_metadata: bool,
 }
@@ -31,7 +31,7 @@ impl Index {
                 .entry(traces)
                 .or_insert_with(|| has_grown(&self.set.traces[traces.0], &set.traces[traces.1]));
             let sizes = (self.set.stream_size(old), set.stream_size(new));
-            (was.path == is.path && sizes.0 <= sizes.1).then_some(Change {
+            (was.path == is.path && sizes.0 <= sizes.1).then_some(StreamChange {
                 has_more_bytes: sizes.0 < sizes.1 || self.set.is_growing != set.is_growing,
                 has_more_metadata: has_more_metadata?,
             })
@@ -72,7 +72,7 @@ fn has_grown(old: &Trace, new: &Trace) -> Option<bool> {
 }
 
 /// `changes` is of the files of `old` from `old_start` and the first of `new`, as far as those are the same.
-fn carry_over(old: &TrackIndex, old_start: usize, changes: &[Change], new: &mut TrackIndex) {
+fn carry_over(old: &TrackIndex, old_start: usize, changes: &[StreamChange], new: &mut TrackIndex) {
     let new_start = new.streams.start;
     let moved = |stream: usize| stream - old_start + new_start;
     let checkpoint = |old: &Checkpoint| Checkpoint { stream: moved(old.stream), ..old.clone() };

@@ -2,8 +2,8 @@
 
 use super::Index;
 use super::chunk::{Chunk, spanning};
-use crate::mark::{Spot, TIMELESS};
-use crate::walker::{Checkpoint, Stride, Walker};
+use crate::mark::{TIMELESS, TrackPosition};
+use crate::track_decoder::{Checkpoint, DecoderOutput, TrackDecoder};
 use crate::{Host, Job, Mark, Naming, Problem, ProblemKind, Severity, fraction};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
@@ -31,8 +31,8 @@ pub struct Indexer {
     /// Closes chunks by their number of events alone.
     fixed_events: Option<u64>,
     waiting: BinaryHeap<Reverse<(Mark, usize)>>,
-    walkers: VecDeque<(usize, Box<Walker>)>,
-    turn: Option<Turn>,
+    walkers: VecDeque<(usize, Box<TrackDecoder>)>,
+    turn: Option<TrackTurn>,
     /// The events of each class in the open chunk, and the classes that have any.
     counts: (Vec<u64>, Vec<u32>),
     tallies: BTreeMap<(Severity, ProblemKind), u64>,
@@ -40,9 +40,9 @@ pub struct Indexer {
     total: u64,
 }
 
-struct Turn {
+struct TrackTurn {
     track: usize,
-    walker: Box<Walker>,
+    walker: Box<TrackDecoder>,
     chunk: Chunk,
     bytes: u64,
 }
@@ -95,18 +95,18 @@ impl Indexer {
         self.index = self.index.with_names(namings);
     }
 
-    fn next_turn(&mut self) -> Option<Turn> {
+    fn next_turn(&mut self) -> Option<TrackTurn> {
         let Reverse((_, track)) = self.waiting.pop()?;
         let start = self.index.tracks[track].tail.clone()?;
         let kept = self.walkers.iter().position(|(its, _)| *its == track);
         let walker = match kept.and_then(|kept| self.walkers.remove(kept)) {
             Some((_, walker)) => walker,
-            None => Walker::new(self.index.traces().clone(), &start, self.window),
+            None => TrackDecoder::new(self.index.traces().clone(), &start, self.window),
         };
-        Some(Turn { track, walker, chunk: empty_chunk(start), bytes: 0 })
+        Some(TrackTurn { track, walker, chunk: empty_chunk(start), bytes: 0 })
     }
 
-    fn set_aside(&mut self, Turn { track, walker, .. }: Turn) {
+    fn set_aside(&mut self, TrackTurn { track, walker, .. }: TrackTurn) {
         if let Some(tail) = &self.index.tracks[track].tail {
             self.waiting.push(Reverse((tail.floor(), track)));
             self.walkers.truncate(WAITING_WALKERS - 1);
@@ -115,8 +115,8 @@ impl Indexer {
     }
 
     /// Like the methods after it, returns whether the track keeps its turn.
-    fn add_events(&mut self, turn: &mut Turn) -> bool {
-        let Turn { walker, chunk, .. } = turn;
+    fn add_events(&mut self, turn: &mut TrackTurn) -> bool {
+        let TrackTurn { walker, chunk, .. } = turn;
         let Some(batch) = walker.measure() else { return true };
         let (events, (counts, classes)) = (batch.events, &mut self.counts);
         for record in events.records() {
@@ -164,7 +164,7 @@ impl Indexer {
         true
     }
 
-    fn end_file(&mut self, turn: &mut Turn, packets: u64) -> bool {
+    fn end_file(&mut self, turn: &mut TrackTurn, packets: u64) -> bool {
         let size = self.index.traces().stream_size(turn.walker.stream);
         let streams = &self.index.tracks[turn.track].streams;
         let next = Some(turn.walker.next_file()).filter(|next| streams.contains(&next.stream));
@@ -176,7 +176,7 @@ impl Indexer {
     }
 
     /// Adds the open chunk, which ends at `offset` in its file, and opens one at `next`.
-    fn close(&mut self, turn: &mut Turn, offset: u64, next: Option<Checkpoint>) -> bool {
+    fn close(&mut self, turn: &mut TrackTurn, offset: u64, next: Option<Checkpoint>) -> bool {
         let start = next.clone().unwrap_or_else(|| turn.chunk.start.clone());
         let mut chunk = std::mem::replace(&mut turn.chunk, empty_chunk(start));
         let (set, (counts, classes)) = (self.index.traces(), &mut self.counts);
@@ -200,7 +200,8 @@ impl Indexer {
 
 /// Until it has events, its marks lie after all others of its file.
 fn empty_chunk(start: Checkpoint) -> Chunk {
-    let mark = Mark { reached: start.reached, spot: Spot::at_packet(start.stream, u64::MAX) };
+    let mark =
+        Mark { reached: start.reached, spot: TrackPosition::at_packet(start.stream, u64::MAX) };
     Chunk {
         start,
         first: mark,
@@ -225,10 +226,14 @@ impl Job for Indexer {
                 return Poll::Pending;
             };
             let goes_on = match stride {
-                Stride::Events => self.add_events(&mut turn),
-                Stride::Problem(problem) => self.add_problem(&mut turn.chunk, *problem, false),
-                Stride::OtherFile(problem) => self.add_problem(&mut turn.chunk, *problem, true),
-                Stride::FileEnd(packets) => self.end_file(&mut turn, packets),
+                DecoderOutput::Events => self.add_events(&mut turn),
+                DecoderOutput::Problem(problem) => {
+                    self.add_problem(&mut turn.chunk, *problem, false)
+                }
+                DecoderOutput::OtherFile(problem) => {
+                    self.add_problem(&mut turn.chunk, *problem, true)
+                }
+                DecoderOutput::FileEnd(packets) => self.end_file(&mut turn, packets),
             };
             if goes_on { self.turn = Some(turn) } else { self.set_aside(turn) }
         }

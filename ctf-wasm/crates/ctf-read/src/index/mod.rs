@@ -7,9 +7,9 @@ mod indexer;
 pub use chunk::Chunk;
 pub use indexer::Indexer;
 
-use crate::locate::Samples;
-use crate::mark::{Spot, TIMELESS};
-use crate::walker::Checkpoint;
+use crate::locate::PacketSamples;
+use crate::mark::{TIMELESS, TrackPosition};
+use crate::track_decoder::Checkpoint;
 use crate::{Mark, Naming, Nanos, Problem, TraceSet};
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub(crate) struct TrackIndex {
     pub chunks: Vec<Arc<Chunk>>,
     /// The start of what has not been indexed.
     pub tail: Option<Checkpoint>,
-    pub samples: Arc<Samples>,
+    pub samples: Arc<PacketSamples>,
 }
 
 impl TrackIndex {
@@ -52,7 +52,7 @@ impl TrackIndex {
     }
 
     /// A mark that no event from `spot` on is before.
-    pub fn mark_before(&self, spot: Spot) -> Mark {
+    pub fn mark_before(&self, spot: TrackPosition) -> Mark {
         let before = &self.chunks[..self.chunks.partition_point(|chunk| chunk.last.spot < spot)];
         before
             .iter()

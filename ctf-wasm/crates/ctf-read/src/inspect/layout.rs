@@ -12,7 +12,7 @@ const LISTED_RANGES: usize = 4;
 
 /// A packet's head, what events start with, or the rest of an event.
 #[derive(Debug, Serialize)]
-pub struct Sheet {
+pub struct LayoutSection {
     /// `packet`, `event_start` or `event`.
     pub part: &'static str,
     /// The id of the stream class.
@@ -22,11 +22,11 @@ pub struct Sheet {
     pub name: Option<String>,
     #[serde(serialize_with = "bounds")]
     pub size: Extent,
-    pub fields: Vec<Line>,
+    pub fields: Vec<LayoutLine>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Line {
+pub struct LayoutLine {
     pub depth: u32,
     pub name: String,
     /// Such as `u12` or `string`.
@@ -54,14 +54,14 @@ fn bounds<S: Serializer>(extent: &Extent, out: S) -> Result<S::Ok, S::Error> {
     Bounds { min: extent.least, max: extent.most }.serialize(out)
 }
 
-pub fn layout(metadata: &Metadata) -> Vec<Sheet> {
+pub fn layout(metadata: &Metadata) -> Vec<LayoutSection> {
     let sheet = |FieldMap { part, size, fields, .. }| {
         let (part, stream, class) = match part {
             Part::Packet(stream) => ("packet", stream, None),
             Part::EventStart(stream) => ("event_start", stream, None),
             Part::Event(at) => ("event", metadata.events[at].stream, Some(&metadata.events[at])),
         };
-        Sheet {
+        LayoutSection {
             part,
             stream: metadata.streams[stream].id,
             id: class.map(|class| class.id),
@@ -73,7 +73,7 @@ pub fn layout(metadata: &Metadata) -> Vec<Sheet> {
     map_fields(metadata).into_iter().map(sheet).collect()
 }
 
-fn line(metadata: &Metadata, mapped: &MappedField) -> Line {
+fn line(metadata: &Metadata, mapped: &MappedField) -> LayoutLine {
     let MappedField { id, depth, offset, size, padding, .. } = *mapped;
     let field = &metadata[id];
     let name = match field.parent.map(|parent| &metadata[parent].kind) {
@@ -84,7 +84,7 @@ fn line(metadata: &Metadata, mapped: &MappedField) -> Line {
         _ => &field.name,
     };
     let order = field.kind.layout().and_then(|layout| layout.order.or(metadata.native_order));
-    Line {
+    LayoutLine {
         depth,
         name: name.into(),
         class: field.kind.title(),

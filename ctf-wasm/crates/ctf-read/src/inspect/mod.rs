@@ -5,10 +5,10 @@ mod tree;
 
 use crate::filter::quoted_text;
 use crate::{Event, Index, Item, Job, Mark, Order, Reader, Selection, Task, TraceSet};
-pub use layout::{Line, Sheet, layout};
+pub use layout::{LayoutLine, LayoutSection, layout};
 use serde::Serialize;
 use tree::Tree;
-pub use tree::{Node, Value};
+pub use tree::{FieldNode, FieldValue};
 
 /// The bytes that are kept of a block.
 const MOST_BYTES: usize = 4096;
@@ -16,14 +16,14 @@ const MOST_BYTES: usize = 4096;
 /// The fields of an event, or those of its packet, and their bytes.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Block {
+pub struct InspectedBytes {
     /// Of its first byte, in the file. Positions count bits from there.
     pub offset: f64,
     /// How many bytes it has, of which `bytes` may be only the first.
     pub length: u32,
     pub bytes: Vec<u8>,
     /// Each comes after the one that holds it.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<FieldNode>,
     pub omitted_nodes: u32,
 }
 
@@ -35,8 +35,8 @@ pub struct Anatomy {
     pub class_filter: String,
     /// Whether the bytes were decrypted or decompressed, so that the file has others.
     pub is_unpacked: bool,
-    pub event: Block,
-    pub packet: Block,
+    pub event: InspectedBytes,
+    pub packet: InspectedBytes,
 }
 
 impl Anatomy {
@@ -46,7 +46,7 @@ impl Anatomy {
             let [mut first, mut second] = [(); 2].map(|()| Tree::new(trace, bytes, skipped));
             visit(&mut first, &mut second);
             let length = first.end().max(second.end()).div_ceil(8).min(bytes.len() as u64) as usize;
-            Block {
+            InspectedBytes {
                 offset: offset as f64,
                 length: length as u32,
                 bytes: bytes[..length.min(MOST_BYTES)].into(),

@@ -13,7 +13,7 @@ const LONGEST_VALUE: usize = 2000;
 /// A field.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Node {
+pub struct FieldNode {
     pub depth: u32,
     pub name: String,
     /// Such as `u12` or `string`.
@@ -25,11 +25,11 @@ pub struct Node {
     pub is_big_endian: bool,
     /// What a filter calls it, if one can name it.
     pub path: Option<String>,
-    pub value: Option<Value>,
+    pub value: Option<FieldValue>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Value {
+pub struct FieldValue {
     /// For people.
     pub text: String,
     /// For a filter, if it is whole.
@@ -54,7 +54,7 @@ pub(super) struct Tree<'a> {
     skipped: u64,
     branches: Vec<Branch>,
     end: u64,
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<FieldNode>,
     pub omitted: u32,
 }
 
@@ -81,7 +81,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Adds a field, after any structures around it that have no node yet.
-    fn add(&mut self, place: Place, bits: u64, value: Option<Value>) {
+    fn add(&mut self, place: Place, bits: u64, value: Option<FieldValue>) {
         let start = place.position.0.saturating_sub(self.skipped);
         self.end = self.end.max(start + bits);
         let mut lineage: Vec<_> = self.metadata.lineage(place.field).collect();
@@ -119,7 +119,7 @@ impl<'a> Tree<'a> {
             && !matches!(field.scope, Scope::PacketHeader | Scope::EventHeader);
         let order =
             field.kind.layout().and_then(|layout| layout.order.or(self.metadata.native_order));
-        self.nodes.push(Node {
+        self.nodes.push(FieldNode {
             depth: self.branches.len() as u32,
             name,
             class: field.kind.title(),
@@ -146,7 +146,7 @@ impl<'a> Tree<'a> {
         let is_negative = number.to_double() < 0.0;
         let literal =
             if is_negative { number_text(&number, Some(kind), Some(10)).0 } else { digits };
-        self.add(place, bits, Some(Value { text, literal: Some(literal) }));
+        self.add(place, bits, Some(FieldValue { text, literal: Some(literal) }));
     }
 
     fn leb128_bits(&self, place: Place) -> u64 {
@@ -195,15 +195,19 @@ impl Visitor for Tree<'_> {
             }
         };
         let shown = match kept.len() == value.len() {
-            true => Value { literal: Some(text.clone()), text },
-            false => Value { literal: None, text: text + "…" },
+            true => FieldValue { literal: Some(text.clone()), text },
+            false => FieldValue { literal: None, text: text + "…" },
         };
         self.add(place, (value.len() as u64 + u64::from(terminator)) * 8, Some(shown));
     }
 
     fn empty(&mut self, place: Place) {
         let is_structure = matches!(self.metadata[place.field].kind, Kind::Structure(_));
-        self.add(place, 0, (!is_structure).then(|| Value { text: "null".into(), literal: None }));
+        self.add(
+            place,
+            0,
+            (!is_structure).then(|| FieldValue { text: "null".into(), literal: None }),
+        );
     }
 
     fn array(&mut self, place: Place, _: u64) {

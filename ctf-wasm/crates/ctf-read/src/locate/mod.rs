@@ -3,14 +3,14 @@
 //! That only works where times rise with offsets. If the packets that are looked at say otherwise,
 //! or have narrow timestamps, there is no answer and the caller scans.
 
-mod surveyor;
+mod sampler;
 
-pub use surveyor::Surveyor;
+pub use sampler::PacketSampler;
 
 use crate::Nanos;
-use crate::mark::{Spot, TIMELESS};
-use crate::walker::Checkpoint;
-use ctf_capture::{Bookmark, Landmark};
+use crate::mark::{TIMELESS, TrackPosition};
+use crate::track_decoder::Checkpoint;
+use ctf_capture::{Bookmark, PacketSummary};
 use std::sync::OnceLock;
 
 /// A track of up to this size is scanned, which takes no longer and assumes nothing.
@@ -22,17 +22,17 @@ const MARGIN_BYTES: u64 = 16 << 10;
 const WIDEST_STEP: u64 = 24;
 
 /// The packets that were sampled from a track, or none if they are out of order.
-pub(crate) type Samples = OnceLock<Option<Vec<Landmark>>>;
+pub(crate) type PacketSamples = OnceLock<Option<Vec<PacketSummary>>>;
 
-pub(crate) struct Locator<'a> {
-    surveyor: Surveyor<'a>,
+pub(crate) struct TimeLocator<'a> {
+    surveyor: PacketSampler<'a>,
     /// By offset. There is at least one.
-    known: Vec<Landmark>,
+    known: Vec<PacketSummary>,
 }
 
-impl<'a> Locator<'a> {
+impl<'a> TimeLocator<'a> {
     /// Takes samples, unless an earlier locator has left them in `samples`.
-    pub async fn new(mut surveyor: Surveyor<'a>, samples: &Samples) -> Option<Self> {
+    pub async fn new(mut surveyor: PacketSampler<'a>, samples: &PacketSamples) -> Option<Self> {
         if surveyor.size() <= SCANNED_BYTES {
             return None;
         }
@@ -51,21 +51,21 @@ impl<'a> Locator<'a> {
         let latest = self.known[before].offset.checked_sub(MARGIN_BYTES)?;
         let start = self.bisect(|packet| packet.offset <= latest).await?.checked_sub(1)?;
         let offset = self.known[start].offset;
-        let Spot { stream, packet, .. } = self.surveyor.spot(offset);
+        let TrackPosition { stream, packet, .. } = self.surveyor.spot(offset);
         (offset > self.surveyor.offset(earlier.stream, earlier.bookmark.offset())).then(|| {
             Checkpoint { stream, reached: TIMELESS, bookmark: Bookmark::at_packet(packet) }
         })
     }
 
     /// A place after every event at or before `time`, if there is one before the end.
-    pub async fn stop_for(&mut self, time: Nanos) -> Option<Spot> {
+    pub async fn stop_for(&mut self, time: Nanos) -> Option<TrackPosition> {
         let after = self.bisect(|packet| packet.time <= Some(time)).await?;
         Some(self.surveyor.spot(self.known.get(after)?.end() + MARGIN_BYTES))
     }
 
     /// A time before `time` by about this many bytes' worth of events.
     pub async fn time_before(&mut self, time: Option<Nanos>, bytes: u64) -> Option<Nanos> {
-        let is_before = |packet: &Landmark| time.is_none() || packet.time < time;
+        let is_before = |packet: &PacketSummary| time.is_none() || packet.time < time;
         let last = self.bisect(is_before).await?.checked_sub(1)?;
         let latest = self.known[last].end().checked_sub(bytes)?.min(self.known[last].offset);
         let found = self.bisect(|packet| packet.offset <= latest).await?.checked_sub(1)?;
@@ -74,7 +74,7 @@ impl<'a> Locator<'a> {
 
     /// Looks at packets until the known ones that are `is_before` end close to the others, and
     /// gives their number.
-    async fn bisect(&mut self, is_before: impl Fn(&Landmark) -> bool) -> Option<usize> {
+    async fn bisect(&mut self, is_before: impl Fn(&PacketSummary) -> bool) -> Option<usize> {
         let mut count = self.known.partition_point(&is_before);
         let Some(mut limit) = self.known.get(count).map(|packet| packet.offset) else {
             return Some(count);
@@ -98,7 +98,7 @@ impl<'a> Locator<'a> {
 
 /// The steps grow with the offset. So after a restart, the next sample is always fewer packets
 /// into its run than the last one was, and shows an earlier time.
-async fn sample(surveyor: &mut Surveyor<'_>) -> Option<Vec<Landmark>> {
+async fn sample(surveyor: &mut PacketSampler<'_>) -> Option<Vec<PacketSummary>> {
     let size = surveyor.size();
     let mut last = surveyor.first_packet().await.filter(|first| first.time.is_some())?;
     let (mut samples, mut target) = (vec![last], 0);
@@ -126,7 +126,7 @@ async fn sample(surveyor: &mut Surveyor<'_>) -> Option<Vec<Landmark>> {
     }
 }
 
-fn are_in_order(earlier: &Landmark, later: &Landmark) -> bool {
+fn are_in_order(earlier: &PacketSummary, later: &PacketSummary) -> bool {
     let counts_up = (earlier.sequence.zip(later.sequence))
         .is_none_or(|((from, _), (to, bits))| bits < 32 || from <= to);
     earlier.stream == later.stream && earlier.time <= later.time && counts_up

@@ -1,7 +1,7 @@
 //! Reading the symbols of an ELF file.
 
 use super::extract::BASES;
-use super::table::{Symbol, SymbolTable};
+use super::table::{ElfSymbol, SymbolTable};
 use ctf_core::limits;
 use ctf_metadata::Printable;
 use object::elf::{self, FileHeader32, FileHeader64};
@@ -105,7 +105,7 @@ fn ranked<Entry: Sym>(
     endian: Entry::Endian,
     strings: &[u8],
     is_arm: bool,
-) -> Option<(u8, Symbol)> {
+) -> Option<(u8, ElfSymbol)> {
     let is_code = entry.st_type() == elf::STT_FUNC;
     let is_placed = !matches!(entry.st_shndx(endian), elf::SHN_UNDEF | elf::SHN_COMMON);
     // An absolute function is in ROM, but an absolute object is a constant, such as Zephyr's CONFIG_*.
@@ -123,7 +123,7 @@ fn ranked<Entry: Sym>(
     };
     let (start, size) = (value - u64::from(is_thumb), entry.st_size(endian).into());
     let (name, text) = (first..first + length, Default::default());
-    Some((rank, Symbol { start, size, name, is_code, is_thumb, text }))
+    Some((rank, ElfSymbol { start, size, name, is_code, is_thumb, text }))
 }
 
 /// A name as its programmer wrote it.

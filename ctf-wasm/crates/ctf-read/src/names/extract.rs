@@ -1,6 +1,6 @@
 //! Writing a program's symbols as an ELF file that has nothing else of it.
 
-use super::table::{Symbol, SymbolTable};
+use super::table::{ElfSymbol, SymbolTable};
 use object::elf::{self, FileHeader64, SectionHeader64, SectionType, Sym64, SymbolSection};
 use object::{LittleEndian as LE, U16, U32, U64, bytes_of, bytes_of_slice};
 
@@ -80,7 +80,7 @@ impl SymbolTable {
     }
 }
 
-fn entry(symbol: &Symbol, name: usize) -> Sym64<LE> {
+fn entry(symbol: &ElfSymbol, name: usize) -> Sym64<LE> {
     let kind = if symbol.is_code { elf::STT_FUNC } else { elf::STT_OBJECT };
     Sym64 {
         st_name: U32::new(LE, name as u32),

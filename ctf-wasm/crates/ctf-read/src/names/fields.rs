@@ -1,6 +1,6 @@
 //! Which fields hold addresses. CTF has no type for them, and a count can equal one by chance.
 
-use super::Name;
+use super::AddressName;
 use crate::{FieldId, Metadata};
 use ctf_metadata::Meaning;
 
@@ -81,7 +81,7 @@ impl Likelihood {
         }
     }
 
-    pub fn admits(self, value: u64, name: &Name<'_>) -> bool {
+    pub fn admits(self, value: u64, name: &AddressName<'_>) -> bool {
         let (is_uncommon, is_start) = (value >= LOWEST_UNCOMMON, name.offset == 0);
         match self {
             Self::Pointer => value != 0,

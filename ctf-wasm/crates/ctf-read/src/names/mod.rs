@@ -9,7 +9,7 @@ mod table;
 
 #[cfg(feature = "elf")]
 pub use elf::ElfError;
-pub use table::{Name, SymbolTable};
+pub use table::{AddressName, SymbolTable};
 
 use crate::{FieldId, Metadata};
 use fields::Likelihood;
@@ -48,7 +48,7 @@ impl Addresses {
     }
 
     /// What `value` points to, if it is credible that this field does so.
-    pub fn name(&self, field: FieldId, value: u64) -> Option<Name<'_>> {
+    pub fn name(&self, field: FieldId, value: u64) -> Option<AddressName<'_>> {
         let likelihood = self.fields[field.0 as usize]?;
         self.tables.iter().find_map(|table| {
             let name = table.find(value).filter(|name| likelihood.admits(value, name))?;

@@ -12,7 +12,7 @@ const DEEPEST_NESTING: usize = 16;
 pub struct SymbolTable {
     pub(crate) file_name: String,
     /// By their start, and the best of each.
-    pub(crate) symbols: Vec<Symbol>,
+    pub(crate) symbols: Vec<ElfSymbol>,
     /// Their names as the linker knows them.
     pub(crate) strings: Box<[u8]>,
     pub(crate) spell: fn(&[u8]) -> String,
@@ -23,7 +23,7 @@ pub struct SymbolTable {
     pub(crate) has_matched: AtomicBool,
 }
 
-pub(crate) struct Symbol {
+pub(crate) struct ElfSymbol {
     pub start: u64,
     pub size: u64,
     pub name: Range<u32>,
@@ -36,7 +36,7 @@ pub(crate) struct Symbol {
 /// A place in a program. It displays as `main` or `main+0x1c`, and is safe on a terminal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Name<'a> {
+pub struct AddressName<'a> {
     /// The function or object, demangled.
     pub symbol: &'a str,
     /// Bytes from its start.
@@ -73,7 +73,7 @@ impl SymbolTable {
     }
 
     /// The function or object that has this address.
-    pub fn find(&self, address: u64) -> Option<Name<'_>> {
+    pub fn find(&self, address: u64) -> Option<AddressName<'_>> {
         let bases = self.bases.get().map_or(&[0][..], Vec::as_slice);
         let address = address - bases[..bases.partition_point(|&base| base <= address)].last()?;
         let started = &self.symbols[..self.symbols.partition_point(|its| its.start <= address)];
@@ -81,7 +81,7 @@ impl SymbolTable {
             let offset = (address - symbol.start) & !u64::from(symbol.is_thumb);
             let Range { start, end } = symbol.name;
             let spell = || (self.spell)(&self.strings[start as usize..end as usize]);
-            (offset < symbol.size.max(1)).then(|| Name {
+            (offset < symbol.size.max(1)).then(|| AddressName {
                 symbol: symbol.text.get_or_init(spell),
                 offset,
                 is_code: symbol.is_code,
@@ -117,7 +117,7 @@ impl fmt::Debug for SymbolTable {
     }
 }
 
-impl fmt::Display for Name<'_> {
+impl fmt::Display for AddressName<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.symbol)?;
         if self.offset == 0 { Ok(()) } else { write!(out, "+{:#x}", self.offset) }

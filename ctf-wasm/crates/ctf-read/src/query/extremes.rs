@@ -2,7 +2,7 @@
 
 use super::{Measure, Pixels};
 use crate::index::Chunk;
-use crate::{Item, Probe, Selection};
+use crate::{Item, NumericField, Selection};
 
 /// A field's extremes in each pixel. Both are NaN where it has no value, or only NaN.
 #[derive(Clone, Debug)]
@@ -13,12 +13,12 @@ pub struct Extremes {
     /// For each pixel.
     pub maxima: Vec<f64>,
     pixels: Pixels,
-    field: Probe,
+    field: NumericField,
 }
 
 impl Extremes {
     /// With no values yet.
-    pub fn new(pixels: Pixels, field: Probe) -> Self {
+    pub fn new(pixels: Pixels, field: NumericField) -> Self {
         let none = vec![f64::NAN; pixels.count()];
         Self { minima: none.clone(), maxima: none, pixels, field }
     }

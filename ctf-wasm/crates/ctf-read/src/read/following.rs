@@ -1,20 +1,20 @@
 //! A reader that goes on when the files have grown.
 
-use super::lane::Lane;
 use super::route::Route;
+use super::track_reader::TrackReader;
 use super::{Order, Reader, may_matter};
-use crate::follow::{Resumption, Trail};
-use crate::{Horizon, Index, Mark, Selection};
+use crate::follow::{FollowState, Resumption};
+use crate::{Index, Mark, Selection, Watermark};
 
 impl Reader {
     /// Starts a round, which ends when there is no more item: in time order, all before
     /// `horizon` that no earlier round gave. `index` is complete. It does nothing amid a round.
     #[doc(hidden)]
-    pub fn follow(&mut self, index: &Index, mut selection: Selection, horizon: Horizon) {
+    pub fn follow(&mut self, index: &Index, mut selection: Selection, horizon: Watermark) {
         if self.trail.as_ref().is_some_and(|trail| !trail.is_round_done) {
             return;
         }
-        let mut trail = self.trail.take().unwrap_or_else(|| Box::new(Trail::new()));
+        let mut trail = self.trail.take().unwrap_or_else(|| Box::new(FollowState::new()));
         let starts = trail.start_round(index, horizon);
         let earliest = selection.from;
         selection.until = selection.until.min(horizon.0);
@@ -30,7 +30,7 @@ impl Reader {
                 may_matter(chunk, &selection)
             });
             selection.from = earliest.max(start);
-            *lane = Lane::new(route, &selection);
+            *lane = TrackReader::new(route, &selection);
             lane.passed_in_files = in_files;
         }
         self.trail = Some(trail);

@@ -1,45 +1,45 @@
 //! Merging the batches that the tracks have in hand.
 
 use super::Order;
-use super::lane::Lane;
-use super::tournament::{Key, OUT, Tournament};
+use super::tournament::{OUT, RankKey, Tournament};
+use super::track_reader::TrackReader;
 use crate::Nanos;
-use crate::mark::Spot;
+use crate::mark::TrackPosition;
 use std::ops::Range;
 
 /// The low bits of a key tell its track. Any clock's times fit the rest.
 const TRACK_BITS: u32 = 28;
-const TRACK_MASK: Key = (1 << TRACK_BITS) - 1;
+const TRACK_MASK: RankKey = (1 << TRACK_BITS) - 1;
 
 /// Consecutive events in the batch of one track.
 #[derive(Clone)]
-pub(super) struct Run {
+pub(super) struct EventRange {
     pub track: usize,
     pub events: Range<usize>,
 }
 
 #[derive(Clone, Default)]
-struct Queue {
+struct MergeQueue {
     /// What each event of the batch is merged by. The lowest comes first.
-    keys: Vec<Key>,
+    keys: Vec<RankKey>,
     /// The first that is in no run yet.
     next: usize,
     /// The key after that one's. It is fetched a turn early, since it is seldom in the cache.
-    upcoming: Key,
+    upcoming: RankKey,
     /// In packet order, the last packet and its rank.
-    packet: Option<(Spot, Nanos)>,
+    packet: Option<(TrackPosition, Nanos)>,
 }
 
 pub(super) struct Merge {
     order: Order,
-    queues: Vec<Queue>,
+    queues: Vec<MergeQueue>,
     /// The key of each waiting track's next event.
     ready: Tournament,
 }
 
 impl Merge {
     pub fn new(order: Order, tracks: usize) -> Self {
-        Self { order, queues: vec![Queue::default(); tracks], ready: Tournament::new(tracks) }
+        Self { order, queues: vec![MergeQueue::default(); tracks], ready: Tournament::new(tracks) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -47,22 +47,22 @@ impl Merge {
     }
 
     /// All ones if keys are inverted, so that the latest comes first.
-    fn inversion(&self) -> Key {
-        -Key::from(self.order == Order::Backwards)
+    fn inversion(&self) -> RankKey {
+        -RankKey::from(self.order == Order::Backwards)
     }
 
     /// Takes the batch that `lane` has just yielded.
-    pub fn add(&mut self, track: usize, lane: &Lane) {
+    pub fn add(&mut self, track: usize, lane: &TrackReader) {
         let (inversion, events) = (self.inversion(), lane.events());
-        let Queue { keys, next, upcoming, packet } = &mut self.queues[track];
+        let MergeQueue { keys, next, upcoming, packet } = &mut self.queues[track];
         let key = |rank: Nanos| {
-            let farthest = (Key::MAX >> TRACK_BITS) - 1;
-            (rank.0.clamp(-farthest, farthest) << TRACK_BITS | track as Key) ^ inversion
+            let farthest = (RankKey::MAX >> TRACK_BITS) - 1;
+            (rank.0.clamp(-farthest, farthest) << TRACK_BITS | track as RankKey) ^ inversion
         };
         keys.clear();
         if self.order == Order::Packets {
             keys.extend(events.iter().enumerate().map(|(index, event)| {
-                let spot = Spot::at_packet(lane.stream(), event.packet_offset());
+                let spot = TrackPosition::at_packet(lane.stream(), event.packet_offset());
                 packet.take_if(|(known, _)| *known != spot);
                 key(packet.get_or_insert_with(|| (spot, lane.reached(&events, index))).1)
             }));
@@ -74,11 +74,11 @@ impl Merge {
     }
 
     /// Appends runs, in order, up to the first that ends its batch. Gives the track of that one.
-    pub fn take(&mut self, runs: &mut Vec<Run>) -> Option<usize> {
+    pub fn take(&mut self, runs: &mut Vec<EventRange>) -> Option<usize> {
         let (inversion, mut lowest) = (self.inversion(), self.ready.lowest());
         while lowest != OUT {
             let track = ((lowest ^ inversion) & TRACK_MASK) as usize;
-            let Queue { keys, next, upcoming, .. } = &mut self.queues[track];
+            let MergeQueue { keys, next, upcoming, .. } = &mut self.queues[track];
             let first = *next;
             let key_at = |index| keys.get(index).copied().unwrap_or(OUT);
             *next += 1;
@@ -90,7 +90,7 @@ impl Merge {
                 lowest = self.ready.set(track, key_at(*next));
             }
             *upcoming = key_at(*next + 1);
-            runs.push(Run { track, events: first..*next });
+            runs.push(EventRange { track, events: first..*next });
             if *next == keys.len() {
                 return Some(track);
             }

@@ -1,23 +1,23 @@
 //! Reading the wanted events of all tracks, merged or one track after another.
 
 mod following;
-mod lane;
 mod merge;
 mod picked;
+mod problem_filter;
 mod route;
-mod screen;
 mod tournament;
+mod track_reader;
 
-use crate::follow::Trail;
+use crate::follow::FollowState;
 use crate::index::Chunk;
-use crate::mark::Spot;
+use crate::mark::TrackPosition;
 use crate::{Events, Host, Index, Job, Mark, Problem, Selection, TraceSet, fraction};
-use lane::{Common, Lane, Manner, Yield};
-use merge::{Merge, Run};
-use picked::Picker;
+use merge::{EventRange, Merge};
+use picked::EventPicker;
 use route::Route;
 use std::sync::Arc;
 use std::task::{Poll, ready};
+use track_reader::{SharedState, TrackOutput, TrackReader, Traversal};
 
 /// The order that events come in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,16 +53,16 @@ pub struct Round<'a> {
 
 /// The job of reading events. Each step says whether there is another [item](Reader::item).
 pub struct Reader {
-    common: Common,
+    common: SharedState,
     order: Order,
-    lanes: Vec<Lane>,
+    lanes: Vec<TrackReader>,
     /// Tracks that must find their next events before any can come out. The last is in hand.
     hungry: Vec<usize>,
     /// Those that have come to their end, until the caller has asked.
     ended: Vec<usize>,
     merge: Merge,
     /// The first `announced` have come out.
-    runs: Vec<Run>,
+    runs: Vec<EventRange>,
     announced: usize,
     /// While a round is put together, each track's part of it.
     part_of: Vec<Option<usize>>,
@@ -73,7 +73,7 @@ pub struct Reader {
     /// The bytes that lie behind each track, and behind all.
     passed: (Vec<u64>, u64),
     /// If it follows traces that grow.
-    trail: Option<Box<Trail>>,
+    trail: Option<Box<FollowState>>,
 }
 
 impl Reader {
@@ -116,21 +116,22 @@ impl Reader {
             && (selection.filter.is_none() && selection.from == Mark::FIRST)
             && index.tracks.iter().all(|track| track.chunks.is_empty());
         let manner = match order {
-            Order::Backwards => Manner::Backwards,
-            Order::Streams if is_plain => Manner::Unexamined,
-            _ => Manner::Forwards,
+            Order::Backwards => Traversal::Backwards,
+            Order::Streams if is_plain => Traversal::Unexamined,
+            _ => Traversal::Forwards,
         };
         let lane = |track| {
             let is_wanted = |chunk: &Chunk| is_wanted(chunk, &selection);
-            let route = Route::new(set, track, &selection, manner == Manner::Backwards, is_wanted);
-            Lane::new(route, &selection)
+            let route =
+                Route::new(set, track, &selection, manner == Traversal::Backwards, is_wanted);
+            TrackReader::new(route, &selection)
         };
         let lanes = index.tracks.iter().map(lane).collect();
-        let common = Common {
+        let common = SharedState {
             set: set.clone(),
             manner,
             tracks_at_once: if order == Order::Streams { 1 } else { count },
-            picker: Picker::new(selection),
+            picker: EventPicker::new(selection),
             packets: vec![0; set.streams.len()],
             other_files: Vec::new(),
         };
@@ -167,7 +168,7 @@ impl Reader {
         if let Some((stream, problem)) = &self.problem {
             return Item::Problem(*stream, problem);
         }
-        let Run { track, events } = &self.runs[self.announced - 1];
+        let EventRange { track, events } = &self.runs[self.announced - 1];
         let lane = &self.lanes[*track];
         Item::Events(lane.stream(), lane.events().slice(events.clone()))
     }
@@ -183,7 +184,8 @@ impl Reader {
     #[doc(hidden)]
     pub fn take_round(&mut self) -> Round<'_> {
         let first = std::mem::replace(&mut self.announced, self.runs.len()).saturating_sub(1);
-        let (mut part_of, mut parts) = (std::mem::take(&mut self.part_of), Vec::<Run>::new());
+        let (mut part_of, mut parts) =
+            (std::mem::take(&mut self.part_of), Vec::<EventRange>::new());
         let runs = self.runs[first..].iter().map(|run| {
             let part = *part_of[run.track].get_or_insert_with(|| {
                 parts.push(run.clone());
@@ -195,7 +197,7 @@ impl Reader {
         let runs = runs.collect();
         parts.iter().for_each(|part| part_of[part.track] = None);
         self.part_of = part_of;
-        let part = |Run { track, events }| {
+        let part = |EventRange { track, events }| {
             (self.lanes[track].stream(), self.lanes[track].events().slice(events))
         };
         Round { parts: parts.into_iter().map(part).collect(), runs }
@@ -214,7 +216,7 @@ impl Reader {
         let index = run.events.clone().nth(index).filter(|_| self.order != Order::Streams)?;
         let lane = &self.lanes[run.track];
         let events = lane.events();
-        let spot = Spot::of(lane.stream(), &events.get(index));
+        let spot = TrackPosition::of(lane.stream(), &events.get(index));
         Some(Mark { reached: lane.reached(&events, index), spot })
     }
 
@@ -256,21 +258,21 @@ impl Reader {
                 }
                 return Poll::Pending;
             }
-            Poll::Ready(Yield::Problem(problem)) => {
+            Poll::Ready(TrackOutput::Problem(problem)) => {
                 let stream = lane.stream();
                 return Poll::Ready(self.report(stream, problem));
             }
             // With no other track in sight, there is nothing to merge with.
-            Poll::Ready(Yield::Events)
+            Poll::Ready(TrackOutput::Events)
                 if self.order == Order::Streams
                     || self.hungry.len() == 1 && self.merge.is_empty() =>
             {
-                self.runs.push(Run { track, events: 0..lane.events().records().len() });
+                self.runs.push(EventRange { track, events: 0..lane.events().records().len() });
                 self.announced = 1;
                 return Poll::Ready(true);
             }
-            Poll::Ready(Yield::Events) => self.merge.add(track, lane),
-            Poll::Ready(Yield::End) => {
+            Poll::Ready(TrackOutput::Events) => self.merge.add(track, lane),
+            Poll::Ready(TrackOutput::End) => {
                 lane.close();
                 self.ended
                     .extend((self.order == Order::Time && self.trail.is_none()).then_some(track));

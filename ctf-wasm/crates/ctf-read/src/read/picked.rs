@@ -1,15 +1,15 @@
 //! The events of one batch that a selection takes.
 
-use crate::mark::{Spot, TIMELESS};
-use crate::walker::Batch;
-use crate::{Events, Mark, Nanos, Selection, Sieve};
+use crate::mark::{TIMELESS, TrackPosition};
+use crate::track_decoder::TimedBatch;
+use crate::{Events, FilterScratch, Mark, Nanos, Selection};
 use ctf_core::Record;
 use std::ops::Range;
 
 /// What all the lanes of a reader share.
-pub(super) struct Picker {
+pub(super) struct EventPicker {
     pub selection: Selection,
-    sieve: Sieve,
+    sieve: FilterScratch,
     indexes: Vec<u32>,
     reached: Vec<Nanos>,
 }
@@ -60,21 +60,26 @@ impl Picked {
     }
 }
 
-impl Picker {
+impl EventPicker {
     pub fn new(selection: Selection) -> Self {
-        Self { selection, sieve: Sieve::default(), indexes: Vec::new(), reached: Vec::new() }
+        Self {
+            selection,
+            sieve: FilterScratch::default(),
+            indexes: Vec::new(),
+            reached: Vec::new(),
+        }
     }
 
     /// Takes from a batch the wanted events within `marks` and `spots`.
     pub fn pick(
         &mut self,
-        batch: &Batch<'_>,
-        (marks, spots): (Range<Mark>, Range<Spot>),
+        batch: &TimedBatch<'_>,
+        (marks, spots): (Range<Mark>, Range<TrackPosition>),
         is_backward: bool,
         picked: &mut Picked,
     ) {
         let Self { selection, sieve, indexes, reached } = self;
-        let Batch { stream, ref events, times, is_in_order, before } = *batch;
+        let TimedBatch { stream, ref events, times, is_in_order, before } = *batch;
         let (first, last) = (batch.first(), batch.last());
         let holds = |mark: Mark, time| {
             marks.contains(&mark) && spots.contains(&mark.spot) && selection.holds_time(time)
@@ -111,7 +116,7 @@ impl Picker {
             let time = event.time();
             let reached =
                 if is_in_order { before.max(time.unwrap_or(TIMELESS)) } else { reached[index] };
-            if is_inside || holds(Mark { reached, spot: Spot::of(stream, &event) }, time) {
+            if is_inside || holds(Mark { reached, spot: TrackPosition::of(stream, &event) }, time) {
                 picked.records.push(events.records()[index]);
                 picked.reached.push(reached);
             }

@@ -1,9 +1,9 @@
 //! The parts of a track that must be read for a selection.
 
 use crate::index::{Chunk, TrackIndex};
-use crate::locate::{Locator, Surveyor};
-use crate::mark::Spot;
-use crate::walker::Checkpoint;
+use crate::locate::{PacketSampler, TimeLocator};
+use crate::mark::TrackPosition;
+use crate::track_decoder::Checkpoint;
 use crate::{Host, Job, Mark, Nanos, Selection, Task, TraceSet};
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -18,13 +18,13 @@ const LONGEST_STEP_BYTES: u64 = 16 << 20;
 pub(super) struct Stretch {
     pub start: Checkpoint,
     /// Reading ends here, even if times that are wanted might follow.
-    pub stop: Spot,
+    pub stop: TrackPosition,
     /// Events outside these are another stretch's.
     pub marks: Range<Mark>,
 }
 
 impl Stretch {
-    fn new(start: Checkpoint, stop: Spot) -> Self {
+    fn new(start: Checkpoint, stop: TrackPosition) -> Self {
         Self { start, stop, marks: Mark::FIRST..Mark::LAST }
     }
 }
@@ -36,12 +36,12 @@ pub(super) struct Route {
     /// The chunks still to read, in the order of the track.
     chunks: VecDeque<usize>,
     /// What is still to read of the part after the chunks.
-    tail: Option<Tail>,
+    tail: Option<UnindexedPart>,
     locating: Option<Box<Task<Stretch>>>,
 }
 
 #[derive(Clone, Copy)]
-struct Tail {
+struct UnindexedPart {
     earliest: Option<Nanos>,
     latest: Option<Nanos>,
     until: Mark,
@@ -71,7 +71,7 @@ impl Route {
             track: track.clone(),
             is_backward,
             chunks: (first..end).filter(|&chunk| is_wanted(&track.chunks[chunk])).collect(),
-            tail: has_tail.then_some(Tail { earliest, latest, until: Mark::LAST, step }),
+            tail: has_tail.then_some(UnindexedPart { earliest, latest, until: Mark::LAST, step }),
             locating: None,
         }
     }
@@ -103,23 +103,25 @@ impl Route {
 
     fn next_in_tail(
         &mut self,
-        tail: Tail,
+        tail: UnindexedPart,
         start: Checkpoint,
         host: &mut dyn Host,
     ) -> Poll<Stretch> {
         if tail.earliest.or(tail.latest).is_none() && !self.is_backward {
             self.tail = None;
-            return Poll::Ready(Stretch::new(start, Spot::LAST));
+            return Poll::Ready(Stretch::new(start, TrackPosition::LAST));
         }
         let locating = self.locating.get_or_insert_with(|| {
             let (set, track) = (self.set.clone(), self.track.clone());
             Box::new(Task::new(|port| async move {
-                let surveyor = Surveyor::new(&port, &set, track.streams.clone());
-                let mut stretch = Stretch::new(start, Spot::LAST);
+                let surveyor = PacketSampler::new(&port, &set, track.streams.clone());
+                let mut stretch = Stretch::new(start, TrackPosition::LAST);
                 stretch.marks.end = tail.until;
                 let is_shared =
                     set.makeup(track.streams.start).is_some_and(|its| its.share.is_some());
-                if !is_shared && let Some(locator) = Locator::new(surveyor, &track.samples).await {
+                if !is_shared
+                    && let Some(locator) = TimeLocator::new(surveyor, &track.samples).await
+                {
                     narrow(&mut stretch, tail, locator).await;
                 }
                 stretch
@@ -128,7 +130,7 @@ impl Route {
         let stretch = ready!(locating.step(host));
         let until = stretch.marks.start;
         self.locating = None;
-        self.tail = (until != Mark::FIRST).then(|| Tail {
+        self.tail = (until != Mark::FIRST).then(|| UnindexedPart {
             latest: Some(until.reached),
             until,
             step: tail.step.map(|step| LONGEST_STEP_BYTES.min(2 * step)),
@@ -138,9 +140,9 @@ impl Route {
     }
 }
 
-async fn narrow(stretch: &mut Stretch, tail: Tail, mut locator: Locator<'_>) {
+async fn narrow(stretch: &mut Stretch, tail: UnindexedPart, mut locator: TimeLocator<'_>) {
     if let Some(latest) = tail.latest {
-        stretch.stop = locator.stop_for(latest).await.unwrap_or(Spot::LAST);
+        stretch.stop = locator.stop_for(latest).await.unwrap_or(TrackPosition::LAST);
     }
     let step_start = match tail.step {
         Some(step) => locator.time_before(tail.latest, step).await,

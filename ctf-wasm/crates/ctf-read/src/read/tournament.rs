@@ -3,10 +3,10 @@
 use std::hint::select_unpredictable;
 
 /// A rank, with a tie-breaker in its low bits.
-pub(super) type Key = i128;
+pub(super) type RankKey = i128;
 
 /// The key of a player that takes no part.
-pub(super) const OUT: Key = Key::MAX;
+pub(super) const OUT: RankKey = RankKey::MAX;
 
 pub(super) struct Tournament {
     /// The winner under each node. Node 1 is the root, and the second half has the players.
@@ -19,13 +19,13 @@ struct Halves(i64, u64);
 
 impl Halves {
     #[inline(always)]
-    fn of(key: Key) -> Self {
+    fn of(key: RankKey) -> Self {
         Self((key >> 64) as i64, key as u64)
     }
 
     #[inline(always)]
-    fn key(self) -> Key {
-        Key::from(self.0) << 64 | Key::from(self.1)
+    fn key(self) -> RankKey {
+        RankKey::from(self.0) << 64 | RankKey::from(self.1)
     }
 }
 
@@ -35,13 +35,13 @@ impl Tournament {
     }
 
     #[inline(always)]
-    pub fn lowest(&self) -> Key {
+    pub fn lowest(&self) -> RankKey {
         self.nodes[1].key()
     }
 
     /// Gives a player another key, and returns the lowest.
     #[inline(always)]
-    pub fn set(&mut self, player: usize, key: Key) -> Key {
+    pub fn set(&mut self, player: usize, key: RankKey) -> RankKey {
         let (nodes, mut key) = (&mut self.nodes[..], Halves::of(key));
         let mut node = nodes.len() / 2 + player;
         while node > 1 {

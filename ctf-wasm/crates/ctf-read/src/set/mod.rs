@@ -41,12 +41,12 @@ pub struct TraceSet {
     pub is_growing: bool,
     /// Where the captures among them went on after a restart.
     pub later_runs: Vec<LaterRun>,
-    pub(crate) makeups: Vec<Makeup>,
+    pub(crate) makeups: Vec<StreamLayout>,
 }
 
 /// What must be known to read a stream, beyond its file and its metadata.
 #[derive(Clone, Debug, Default)]
-pub struct Makeup {
+pub struct StreamLayout {
     splice: Option<Arc<Splice>>,
     /// What its capture concluded about gaps and times.
     pub seams: Option<Arc<[Seam]>>,
@@ -82,7 +82,7 @@ pub struct Stream {
     pub trace: usize,
     /// The index of the file.
     pub file: usize,
-    /// The index of its [`Makeup`], if it needs one.
+    /// The index of its [`StreamLayout`], if it needs one.
     makeup: Option<usize>,
 }
 
@@ -118,14 +118,14 @@ impl TraceSet {
     }
 
     /// That of the stream with this index, if it needs one.
-    pub fn makeup(&self, stream: usize) -> Option<&Makeup> {
+    pub fn makeup(&self, stream: usize) -> Option<&StreamLayout> {
         Some(&self.makeups[self.streams[stream].makeup?])
     }
 
     /// The same, which is made if there is none.
-    pub fn makeup_mut(&mut self, stream: usize) -> &mut Makeup {
+    pub fn makeup_mut(&mut self, stream: usize) -> &mut StreamLayout {
         let index = *self.streams[stream].makeup.get_or_insert(self.makeups.len());
-        self.makeups.resize_with(self.makeups.len().max(index + 1), Makeup::default);
+        self.makeups.resize_with(self.makeups.len().max(index + 1), StreamLayout::default);
         &mut self.makeups[index]
     }
 
@@ -147,7 +147,7 @@ impl TraceSet {
     /// A copy of the stream with this index that reads only one share of its file.
     pub fn share_of(&mut self, stream: usize, share: Share, label: Option<Arc<str>>) -> Stream {
         let whole = self.makeup(stream).cloned().unwrap_or_default();
-        self.makeups.push(Makeup { share: Some(share), label, ..whole });
+        self.makeups.push(StreamLayout { share: Some(share), label, ..whole });
         Stream { makeup: Some(self.makeups.len() - 1), ..self.streams[stream] }
     }
 
@@ -217,7 +217,7 @@ impl TraceSet {
     /// Whether a copy of the stream's bytes, in a file of its own, reads the same.
     #[doc(hidden)]
     pub fn is_self_contained(&self, stream: usize) -> bool {
-        self.makeup(stream).is_none_or(|Makeup { seams, hidden_wraps, label, .. }| {
+        self.makeup(stream).is_none_or(|StreamLayout { seams, hidden_wraps, label, .. }| {
             seams.as_ref().is_none_or(|seams| seams.is_empty())
                 && hidden_wraps.is_none()
                 && label.is_none()

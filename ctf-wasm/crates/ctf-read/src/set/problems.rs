@@ -1,7 +1,7 @@
 //! The problems that take the whole set to describe.
 
 use super::TraceSet;
-use crate::problem::{Doubt, Problem, ProblemKind};
+use crate::problem::{Problem, ProblemKind, Provisional};
 use ctf_capture::{Cause, Gap, Notice, NoticeKind};
 use ctf_metadata::Severity;
 
@@ -20,7 +20,7 @@ impl Problem {
             message.into(),
         );
         (with_data.count() == text_streams.len())
-            .then_some((first, Self { doubt: Some(Doubt::Unfinished), ..problem }))
+            .then_some((first, Self { doubt: Some(Provisional::Unfinished), ..problem }))
     }
 
     /// That of a notice about the stream with this index, at the place where its bytes are stored.

@@ -1,6 +1,6 @@
 //! What expressions select, and what is said of mistakes.
 
-use ctf_read::{Filter, FilterError, Probe, Sieve, TraceSet, Verdict};
+use ctf_read::{Filter, FilterError, FilterScratch, NumericField, TraceSet, Verdict};
 use ctf_test_support::harness::{hex, tsdl};
 use ctf_test_support::random::for_seeds;
 use ctf_test_support::samples::Sample;
@@ -39,7 +39,8 @@ fn board() -> Sample {
 #[track_caller]
 fn selected(sample: &Sample, text: &str) -> Vec<u32> {
     let filter = Filter::new(text, sample.set()).unwrap_or_else(|error| panic!("{error}"));
-    let (mut sieve, mut kept, mut all, mut passed) = (Sieve::default(), Vec::new(), Vec::new(), 0);
+    let (mut sieve, mut kept, mut all, mut passed) =
+        (FilterScratch::default(), Vec::new(), Vec::new(), 0);
     sample.read(|stream, events| {
         sieve.sift(&filter, stream, events, &mut kept);
         all.extend(kept.iter().map(|index| passed + index));
@@ -271,9 +272,11 @@ fn a_name_that_nothing_has_is_a_warning() {
 
 #[test]
 fn another_thread_can_use_a_filter_and_a_probe() {
-    let (board, sieve) = (board(), Sieve::default());
-    let shared =
-        &(Filter::new("gain > 0", board.set()).unwrap(), Probe::new("gain", board.set()).unwrap());
+    let (board, sieve) = (board(), FilterScratch::default());
+    let shared = &(
+        Filter::new("gain > 0", board.set()).unwrap(),
+        NumericField::new("gain", board.set()).unwrap(),
+    );
     let work = move || (sieve, shared.0.verdict(0, 2), shared.1.is_in(0, 2));
     let (_, verdict, is_in) = std::thread::scope(|scope| scope.spawn(work).join().unwrap());
     assert_eq!((verdict, is_in), (Verdict::Depends, true));
@@ -281,10 +284,10 @@ fn another_thread_can_use_a_filter_and_a_probe() {
 
 #[test]
 fn a_probe_needs_a_number() {
-    let refusal = |text| brief(text, &Probe::new(text, board().set()).unwrap_err());
+    let refusal = |text| brief(text, &NumericField::new(text, board().set()).unwrap_err());
     assert_eq!(refusal("gian"), "no event has the field `gian` | gian | gain");
     assert_eq!(refusal("comm"), "`comm` is text, and cannot be read as a number | comm | -");
-    let probe = Probe::new("state", board().set()).unwrap();
+    let probe = NumericField::new("state", board().set()).unwrap();
     assert_eq!([0, 1, 2].map(|class| probe.is_in(0, class)), [true, false, false]);
 }
 

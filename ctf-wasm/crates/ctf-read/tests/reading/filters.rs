@@ -1,6 +1,6 @@
 //! Random expressions select the same events as a plain evaluator of the `jsonl` output.
 
-use ctf_read::{Filter, Probe, Sieve, Verdict};
+use ctf_read::{Filter, FilterScratch, NumericField, Verdict};
 use ctf_test_support::random::for_seeds;
 use ctf_test_support::samples::{FIXTURES, Json, SCOPES, Sample};
 use fastrand::Rng;
@@ -32,7 +32,7 @@ fn a_probe_reads_the_numbers_of_the_json() {
         if as_double(value).is_none() {
             return;
         }
-        let probe = Probe::new(&path.text(), sample.set()).unwrap();
+        let probe = NumericField::new(&path.text(), sample.set()).unwrap();
         let mut expected =
             events.iter().map(|event| path.values(event).into_iter().filter_map(as_double));
         sample.read(|stream, batch| {
@@ -47,7 +47,7 @@ fn a_probe_reads_the_numbers_of_the_json() {
 }
 
 fn hold_to_json(sample: &Sample, rng: &mut Rng) {
-    let (events, mut sieve) = (sample.events(), Sieve::default());
+    let (events, mut sieve) = (sample.events(), FilterScratch::default());
     for _ in 0..20 {
         let Term { text, holds } = expression(rng, &events, 3);
         let filter = match Filter::new(&text, sample.set()) {

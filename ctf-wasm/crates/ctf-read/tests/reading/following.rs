@@ -1,7 +1,8 @@
 //! Following files as they grow gives what a plain pass gives in the end.
 
 use ctf_read::{
-    Dialect, Horizon, Index, Item, Order, Pacer, Problem, ProblemKind, Reader, Selection,
+    Dialect, Index, Item, Order, Problem, ProblemKind, Reader, Selection, Watermark,
+    WatermarkTracker,
 };
 use ctf_test_support::random::{Layout, Stream, for_seeds};
 use ctf_test_support::world::{Files, World, draw_files, window};
@@ -17,7 +18,7 @@ const BESIDE_DAMAGE: usize = 4;
 struct Follower {
     index: Index,
     reader: Reader,
-    pacer: Pacer,
+    pacer: WatermarkTracker,
     /// Each with the path of its file.
     lines: Vec<(String, String)>,
     problems: Vec<String>,
@@ -29,7 +30,7 @@ impl Follower {
         Self {
             index: Index::new(Default::default()),
             reader: Reader::new(Default::default(), Order::Time),
-            pacer: Pacer::default(),
+            pacer: WatermarkTracker::default(),
             lines: Vec::new(),
             problems: Vec::new(),
             is_disordered: false,
@@ -41,7 +42,7 @@ impl Follower {
         let world = World::open_after(files, milliseconds.map(|_| self.index.traces().clone()));
         self.index =
             world.index_further(rng, self.index.carried_over(world.set.clone()), usize::MAX);
-        let horizon = milliseconds.map_or(Some(Horizon::END), |now| {
+        let horizon = milliseconds.map_or(Some(Watermark::END), |now| {
             self.pacer.horizon(&self.index, Duration::from_millis(now))
         });
         let Some(horizon) = horizon else { return };

@@ -1,7 +1,7 @@
 //! What the viewer asks about single events: the matches of a filter, bytes, bits and losses.
 
-use ctf_analysis::{Analysis, BOX, Budget, Frame, Settings};
-use ctf_read::inspect::{Block, Node, inspect};
+use ctf_analysis::{BOX, Budget, LaneAnalysis, LaneSettings, Viewport};
+use ctf_read::inspect::{FieldNode, InspectedBytes, inspect};
 use ctf_read::{Density, Matches, Nanos, Order, Pixels, Query, Selection, seek_byte};
 use ctf_test_support::random::for_seeds;
 use ctf_test_support::world::{World, draw_files, window};
@@ -36,7 +36,7 @@ fn segments_number_the_matches() {
 }
 
 /// The value of an unsigned field of up to 64 bits, from the bits that would be lit.
-fn value_in(block: &Block, node: &Node) -> u64 {
+fn value_in(block: &InspectedBytes, node: &FieldNode) -> u64 {
     let bit = |at: u32| {
         let shift = if node.is_big_endian { 7 - at % 8 } else { at % 8 };
         u64::from(block.bytes[at as usize / 8] >> shift & 1)
@@ -107,9 +107,9 @@ fn the_timeline_has_every_event_and_every_loss() {
         let plain = world.plain_pass();
         let times = plain.events.iter().filter_map(|event| event.time);
         let Some((begin, end)) = times.clone().min().zip(times.clone().max()) else { return };
-        let settings = Settings { has_activity: true, budget: Budget::SMALL };
+        let settings = LaneSettings { has_activity: true, budget: Budget::SMALL };
         let analysis =
-            world.finished(Analysis::new(&world.unindexed(), "", settings).unwrap(), 1000);
+            world.finished(LaneAnalysis::new(&world.unindexed(), "", settings).unwrap(), 1000);
         for group in ["Streams", "Events"] {
             let counts = analysis
                 .lanes()
@@ -119,7 +119,7 @@ fn the_timeline_has_every_event_and_every_loss() {
             assert_eq!(counts.sum::<f64>(), times.clone().count() as f64);
         }
         let losses = analysis
-            .picture(&Frame { begin, end: Nanos(i128::MAX), pixels: 1000, lanes: &[] })
+            .picture(&Viewport { begin, end: Nanos(i128::MAX), pixels: 1000, lanes: &[] })
             .losses;
         let skipped: u64 = plain.problems.iter().map(|problem| problem.loss.skipped_bytes).sum();
         assert_eq!(losses.chunks(BOX).map(|its| its[5]).sum::<f64>(), skipped as f64);

@@ -1,8 +1,8 @@
 //! Counts, densities, extremes and losses.
 
 use ctf_read::{
-    Counts, Density, Dialect, Extremes, Filter, Index, Item, Loss, Losses, Measure, Nanos, Pixels,
-    Probe, Query, Selection, Summary,
+    Counts, Density, Dialect, Extremes, Filter, Index, Item, Loss, Losses, Measure, Nanos,
+    NumericField, Pixels, Query, Selection, Summary,
 };
 use ctf_test_support::random::{Layout, Stream, for_seeds};
 use ctf_test_support::world::{DRAFT, World, draft_packets, draw_files, draw_time, window};
@@ -96,7 +96,7 @@ fn extremes_lose_no_spike() {
             let (selection, holds) = world.draw_selection(rng, &plain);
             let times = [draw_time(rng, &plain), draw_time(rng, &plain)];
             let (pixels, pixel_of) = draw_pixels(rng, times);
-            let field = Probe::new("value", &world.set).unwrap();
+            let field = NumericField::new("value", &world.set).unwrap();
             let found = measure(&world, &index, &selection, Extremes::new(pixels, field));
             for pixel in 0..pixels.count() {
                 let events = plain

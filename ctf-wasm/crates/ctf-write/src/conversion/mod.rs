@@ -3,7 +3,7 @@
 mod name_pass;
 
 use crate::Settings;
-use crate::writer::{ConvertError, Outbox, Output, Source, Writer};
+use crate::writer::{ConversionSource, ConvertError, Outbox, Output, Writer};
 use ctf_read::{Host, Index, Item, Job, Problem, ProblemKind, Reader, Selection, Severity};
 use name_pass::NamePass;
 use std::task::{Poll, ready};
@@ -13,7 +13,7 @@ use std::task::{Poll, ready};
 /// Each step gives an [`Output`], until there is none. It [reports](Host::report) what could not be
 /// read or written, and converts all else.
 pub struct Conversion {
-    source: Source,
+    source: ConversionSource,
     writer: Box<dyn Writer>,
     names: Vec<String>,
     /// What comes before the writer's passes, until it is done; and whether there was that.
@@ -33,7 +33,8 @@ impl Conversion {
         selection: Selection,
         settings: &Settings,
     ) -> Result<Self, ConvertError> {
-        let (source, mut out) = (Source { index: index.clone(), selection }, Outbox::default());
+        let (source, mut out) =
+            (ConversionSource { index: index.clone(), selection }, Outbox::default());
         if source.set().traces.is_empty() {
             return Err(ConvertError::NoTrace);
         }

@@ -1,23 +1,23 @@
 //! The pass before a cut, which finds the names that only the events left out of it give.
 
-use crate::writer::{ConvertError, Outbox, Source};
-use ctf_analysis::{RollCall, Roster};
-use ctf_read::{Host, Item, Job, Mark, Order, Reader, Selection, Sieve};
+use crate::writer::{ConversionSource, ConvertError, Outbox};
+use ctf_analysis::{NameScanner, SavedNames};
+use ctf_read::{FilterScratch, Host, Item, Job, Mark, Order, Reader, Selection};
 use std::task::{Poll, ready};
 
 pub(super) struct NamePass {
     /// For the classes that give names, up to the end of the cut.
     pub reader: Reader,
     /// Of all those events, and of those in the cut.
-    all: RollCall,
-    kept: RollCall,
-    sieve: Sieve,
+    all: NameScanner,
+    kept: NameScanner,
+    sieve: FilterScratch,
 }
 
 impl NamePass {
     /// There is none unless a name can be left out. `out` is told what is doubtful in the rules.
     pub fn new(
-        source: &Source,
+        source: &ConversionSource,
         rules: &str,
         out: &mut Outbox,
     ) -> Result<Option<Self>, ConvertError> {
@@ -25,19 +25,19 @@ impl NamePass {
         if begin.is_none() && filter.is_none() && *from == Mark::FIRST {
             return Ok(None);
         }
-        let roll_call = || RollCall::new(source.set(), rules);
+        let roll_call = || NameScanner::new(source.set(), rules);
         let all = roll_call()?;
         out.doubt_rules(&all.warnings);
         let Some(naming) = all.filter() else { return Ok(None) };
         let mut selection = Selection::default();
         (selection.end, selection.until, selection.filter) = (*end, *until, Some(naming));
         let reader = Reader::select(&source.index, Order::Time, selection);
-        Ok(Some(Self { reader, all, kept: roll_call()?, sieve: Sieve::default() }))
+        Ok(Some(Self { reader, all, kept: roll_call()?, sieve: FilterScratch::default() }))
     }
 
     /// For each trace whose cut would lack any names: one of its streams, and all the names. The
     /// problems outside a cut are not its own.
-    pub fn step(&mut self, cut: &Selection, host: &mut dyn Host) -> Poll<Vec<(usize, Roster)>> {
+    pub fn step(&mut self, cut: &Selection, host: &mut dyn Host) -> Poll<Vec<(usize, SavedNames)>> {
         let Self { reader, all, kept, sieve } = self;
         while ready!(reader.step(host)) {
             let Item::Events(stream, events) = reader.item() else { continue };

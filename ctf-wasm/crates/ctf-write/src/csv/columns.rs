@@ -1,30 +1,30 @@
 //! Which column each field goes in.
 
 use crate::jsonl::Json;
-use crate::template::{Punctuation, Template};
+use crate::template::{LineTemplate, Punctuation};
 use ctf_core::FieldId;
 use ctf_metadata::{Kind, Metadata, Scope};
 use ctf_read::{TraceSet, field_path};
 use std::collections::HashMap;
 
 /// The columns of fields, scope by scope, and within a scope as the metadata first has them.
-pub(super) struct Columns {
+pub(super) struct CsvColumns {
     pub names: Vec<String>,
     /// How many of the first are of packet contexts.
     pub of_packets: usize,
-    pub traces: Vec<Layout>,
+    pub traces: Vec<TraceColumns>,
 }
 
 /// Where the fields of one trace go.
-pub(super) struct Layout {
+pub(super) struct TraceColumns {
     /// For each field.
-    pub targets: Vec<Target>,
+    pub targets: Vec<ColumnTarget>,
     /// For those that go in as JSON.
-    pub template: Template,
+    pub template: LineTemplate,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Target {
+pub(super) enum ColumnTarget {
     Nowhere,
     /// It is a cell of this column. Any labels are in the next.
     Cell(usize),
@@ -39,9 +39,9 @@ struct Heading {
     has_labels: bool,
 }
 
-impl Columns {
+impl CsvColumns {
     pub fn new(set: &TraceSet, occurs: &dyn Fn(usize, usize) -> bool) -> Self {
-        let mut builder = Builder::default();
+        let mut builder = ColumnsBuilder::default();
         let mut traces: Vec<_> = (set.traces.iter().enumerate())
             .map(|(index, trace)| {
                 builder.trace(trace.schema.metadata(), |class| occurs(index, class))
@@ -59,7 +59,7 @@ impl Columns {
             }
         }
         for target in traces.iter_mut().flat_map(|layout| &mut layout.targets) {
-            if let Target::Cell(index) | Target::Json(index) = target {
+            if let ColumnTarget::Cell(index) | ColumnTarget::Json(index) = target {
                 *index = columns[*index];
             }
         }
@@ -69,15 +69,15 @@ impl Columns {
 
 /// Its targets hold the indexes of headings, since columns have no places until all are known.
 #[derive(Default)]
-struct Builder {
+struct ColumnsBuilder {
     headings: Vec<Heading>,
     by_path: HashMap<String, usize>,
 }
 
-impl Builder {
-    fn trace(&mut self, metadata: &Metadata, occurs: impl Fn(usize) -> bool) -> Layout {
+impl ColumnsBuilder {
+    fn trace(&mut self, metadata: &Metadata, occurs: impl Fn(usize) -> bool) -> TraceColumns {
         let shown = metadata.shown_fields(Json::hides);
-        let (mut targets, mut compounds) = (vec![Target::Nowhere; shown.len()], Vec::new());
+        let (mut targets, mut compounds) = (vec![ColumnTarget::Nowhere; shown.len()], Vec::new());
         let mut is_new = vec![true; metadata.streams.len()];
         let mut pending = Vec::new();
         for (_, class) in metadata.events.iter().enumerate().filter(|(index, _)| occurs(*index)) {
@@ -103,16 +103,19 @@ impl Builder {
                 }
                 Kind::Optional { present, .. } => pending.push(present.field),
                 Kind::Structure(_) | Kind::Union(_) | Kind::Array { .. } => {
-                    let target = Target::Json(self.heading(metadata, id));
+                    let target = ColumnTarget::Json(self.heading(metadata, id));
                     targets[id.0 as usize..][..metadata[id].extent as usize].fill(target);
                     compounds.push(id);
                 }
                 Kind::Integer(_) | Kind::Float { .. } | Kind::Text { .. } | Kind::Blob(_) => {
-                    targets[id.0 as usize] = Target::Cell(self.heading(metadata, id));
+                    targets[id.0 as usize] = ColumnTarget::Cell(self.heading(metadata, id));
                 }
             }
         }
-        Layout { targets, template: Template::of_values::<Json>(metadata, &shown, &compounds) }
+        TraceColumns {
+            targets,
+            template: LineTemplate::of_values::<Json>(metadata, &shown, &compounds),
+        }
     }
 
     fn heading(&mut self, metadata: &Metadata, id: FieldId) -> usize {

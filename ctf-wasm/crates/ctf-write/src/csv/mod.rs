@@ -6,15 +6,15 @@ mod row;
 
 use crate::LineFormat;
 use crate::number::decimal;
-use columns::Columns;
+use columns::CsvColumns;
 use ctf_metadata::EventClass;
 use ctf_read::{Events, TraceSet};
 use row::Row;
 
 /// Writes each event as a row of RFC 4180, with a column for each field.
 pub struct Csv {
-    columns: Columns,
-    streams: Vec<Stream>,
+    columns: CsvColumns,
+    streams: Vec<StreamColumns>,
     /// The `id` and `name` cells for each class of each trace.
     classes: Vec<Vec<Vec<u8>>>,
     /// The `trace` cell for each trace. It is empty if there is no such column.
@@ -22,7 +22,7 @@ pub struct Csv {
     row: Row,
 }
 
-struct Stream {
+struct StreamColumns {
     trace: usize,
     /// Its `stream` cell.
     name: Vec<u8>,
@@ -41,7 +41,7 @@ impl Csv {
             cell::write_text(text.as_bytes(), &mut out);
             out
         };
-        let stream = |index: usize| Stream {
+        let stream = |index: usize| StreamColumns {
             trace: set.streams[index].trace,
             name: after_comma(set.stream_file(index).name()),
             packet: None,
@@ -58,7 +58,7 @@ impl Csv {
             _ => after_comma(set.trace_path(trace)),
         };
         Self {
-            columns: Columns::new(set, &occurs),
+            columns: CsvColumns::new(set, &occurs),
             streams: (0..set.streams.len()).map(stream).collect(),
             classes: set.traces.iter().map(classes).collect(),
             traces: (0..set.traces.len()).map(folder).collect(),
@@ -83,7 +83,7 @@ impl Csv {
 impl LineFormat for Csv {
     fn write(&mut self, stream: usize, events: &Events<'_>, out: &mut Vec<u8>) {
         let Self { columns, row, .. } = self;
-        let Stream { trace, name, packet, context } = &mut self.streams[stream];
+        let StreamColumns { trace, name, packet, context } = &mut self.streams[stream];
         let (metadata, layout) = (events.schema().metadata(), &columns.traces[*trace]);
         for event in events.iter() {
             match event.time().zip(event.cycles()) {

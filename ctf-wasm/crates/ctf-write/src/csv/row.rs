@@ -1,10 +1,10 @@
 //! Gathering the cells of an event, which come in the order of its fields and not of the columns.
 
 use super::cell;
-use super::columns::{Layout, Target};
-use crate::fields::{Style, Writer};
+use super::columns::{ColumnTarget, TraceColumns};
+use crate::fields::{FieldWriter, Style};
 use crate::jsonl::Json;
-use crate::number::{Number, hex_byte};
+use crate::number::{IntegerValue, hex_byte};
 use ctf_core::{FieldId, Place, Visitor, WideInteger};
 use ctf_metadata::{Kind, Metadata};
 use std::marker::PhantomData;
@@ -14,13 +14,13 @@ const LABEL_SEPARATOR: u8 = b'|';
 
 #[derive(Default)]
 pub(super) struct Row {
-    cells: Vec<Cell>,
+    cells: Vec<CsvCell>,
     /// Of all the cells, before any quoting.
     content: Vec<u8>,
     labels: Vec<u32>,
 }
 
-struct Cell {
+struct CsvCell {
     column: usize,
     content: Range<usize>,
     is_text: bool,
@@ -28,10 +28,14 @@ struct Cell {
 
 impl Row {
     /// Empties it, and returns what fills it.
-    pub fn start<'a>(&'a mut self, metadata: &'a Metadata, layout: &'a Layout) -> Filler<'a> {
+    pub fn start<'a>(
+        &'a mut self,
+        metadata: &'a Metadata,
+        layout: &'a TraceColumns,
+    ) -> RowFiller<'a> {
         self.cells.clear();
         self.content.clear();
-        Filler { row: self, metadata, layout }
+        RowFiller { row: self, metadata, layout }
     }
 
     /// Appends the cells of `columns`, each after a comma.
@@ -57,43 +61,50 @@ impl Row {
     fn add(&mut self, column: usize, is_text: bool, write: impl FnOnce(&mut Vec<u8>)) {
         let start = self.content.len();
         write(&mut self.content);
-        self.cells.push(Cell { column, content: start..self.content.len(), is_text });
+        self.cells.push(CsvCell { column, content: start..self.content.len(), is_text });
     }
 }
 
-pub(super) struct Filler<'a> {
+pub(super) struct RowFiller<'a> {
     row: &'a mut Row,
     metadata: &'a Metadata,
-    layout: &'a Layout,
+    layout: &'a TraceColumns,
 }
 
-impl Filler<'_> {
+impl RowFiller<'_> {
     /// Returns the column of a field that is a cell. One that is part of some JSON goes to `write`.
     #[inline]
     fn route(
         &mut self,
         field: FieldId,
-        write: impl FnOnce(&mut Writer<'_, Json>),
+        write: impl FnOnce(&mut FieldWriter<'_, Json>),
     ) -> Option<usize> {
         let column = match self.layout.targets[field.0 as usize] {
-            Target::Nowhere => return None,
-            Target::Cell(column) => return Some(column),
-            Target::Json(column) => column,
+            ColumnTarget::Nowhere => return None,
+            ColumnTarget::Cell(column) => return Some(column),
+            ColumnTarget::Json(column) => column,
         };
         let Row { cells, content: out, labels } = &mut *self.row;
         let (start, metadata, template) = (out.len(), self.metadata, &self.layout.template);
-        write(&mut Writer { metadata, template, labels, out, drain: None, style: PhantomData });
+        write(&mut FieldWriter {
+            metadata,
+            template,
+            labels,
+            out,
+            drain: None,
+            style: PhantomData,
+        });
         match cells.last_mut() {
             Some(last) if last.column == column => {
                 (last.content.end, last.is_text) = (out.len(), true)
             }
-            _ => cells.push(Cell { column, content: start..out.len(), is_text: true }),
+            _ => cells.push(CsvCell { column, content: start..out.len(), is_text: true }),
         }
         None
     }
 
     #[inline]
-    fn integer(&mut self, column: Option<usize>, field: FieldId, number: Number<'_>) {
+    fn integer(&mut self, column: Option<usize>, field: FieldId, number: IntegerValue<'_>) {
         let (Some(column), Kind::Integer(class)) = (column, &self.metadata[field].kind) else {
             return;
         };
@@ -110,20 +121,20 @@ impl Filler<'_> {
     }
 }
 
-impl Visitor for Filler<'_> {
+impl Visitor for RowFiller<'_> {
     fn unsigned(&mut self, place: Place, value: u64) {
         let column = self.route(place.field, |json| json.unsigned(place, value));
-        self.integer(column, place.field, Number::Unsigned(value));
+        self.integer(column, place.field, IntegerValue::Unsigned(value));
     }
 
     fn signed(&mut self, place: Place, value: i64) {
         let column = self.route(place.field, |json| json.signed(place, value));
-        self.integer(column, place.field, Number::Signed(value));
+        self.integer(column, place.field, IntegerValue::Signed(value));
     }
 
     fn wide(&mut self, place: Place, value: WideInteger<'_>) {
         let column = self.route(place.field, |json| json.wide(place, value));
-        self.integer(column, place.field, Number::Wide(value));
+        self.integer(column, place.field, IntegerValue::Wide(value));
     }
 
     fn boolean(&mut self, place: Place, value: bool) {

@@ -11,7 +11,7 @@ mod vcd;
 
 pub use settings::Settings;
 
-use crate::writer::{ConvertError, Outbox, Source, Writer};
+use crate::writer::{ConversionSource, ConvertError, Outbox, Writer};
 use FormatOption::{ExternalMetadata, PacketizedMetadata, Rules, Symbols};
 use ctf_metadata::Target;
 use packets::{BinaryWriter, JsonWriter};
@@ -52,10 +52,11 @@ pub struct FormatInfo {
     pub options: &'static [FormatOption],
     /// Whether it puts the events of all traces on one axis of time.
     pub merges_traces: bool,
-    pub(crate) start: Start,
+    pub(crate) start: StartWriter,
 }
 
-type Start = fn(&Source, &Settings, &mut Outbox) -> Result<Box<dyn Writer>, ConvertError>;
+type StartWriter =
+    fn(&ConversionSource, &Settings, &mut Outbox) -> Result<Box<dyn Writer>, ConvertError>;
 
 /// Something that only some formats take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,12 +3,12 @@
 use crate::number::hex_byte;
 use crate::writer::Outbox;
 use ctf_core::{FieldId, Nanos};
-use ctf_encode::{Cell, Tape, Value, to_double};
+use ctf_encode::{RawCell, RawValues, StoredValue, to_double};
 use ctf_metadata::{Kind, Metadata};
 use ctf_read::{Event, TraceSet};
 use std::borrow::Cow;
 
-pub(super) enum Scalar<'a> {
+pub(super) enum ScalarValue<'a> {
     Unsigned(u64),
     Signed(i64),
     /// In decimal.
@@ -19,17 +19,17 @@ pub(super) enum Scalar<'a> {
     Blob(&'a [u8]),
 }
 
-impl<'a> Scalar<'a> {
+impl<'a> ScalarValue<'a> {
     /// `None` for the cell of an array, a variant or an optional.
     pub fn of(
         metadata: &Metadata,
-        tape: &'a Tape,
-        Cell { field, value, .. }: Cell,
+        tape: &'a RawValues,
+        RawCell { field, value, .. }: RawCell,
     ) -> Option<Self> {
         Some(match (&metadata[field].kind, value) {
             (Kind::Integer(integer), _) if integer.is_boolean() => Self::Boolean(value.word() != 0),
-            (Kind::Integer(_), Value::Unsigned(value)) => Self::Unsigned(value),
-            (Kind::Integer(_), Value::Signed(value)) => Self::Signed(value),
+            (Kind::Integer(_), StoredValue::Unsigned(value)) => Self::Unsigned(value),
+            (Kind::Integer(_), StoredValue::Signed(value)) => Self::Signed(value),
             (Kind::Integer(_), _) => Self::Wide(tape.integer(value).to_string()),
             (&Kind::Float { layout, exponent_bits }, _) => {
                 Self::Float(to_double(tape, value, layout.bits, exponent_bits))
@@ -51,10 +51,10 @@ pub(super) fn hexadecimal(bytes: &[u8]) -> String {
 }
 
 /// The labels of an enumeration or a bit map, joined by `|`.
-pub(super) fn labels(metadata: &Metadata, tape: &Tape, cell: Cell) -> Option<String> {
+pub(super) fn labels(metadata: &Metadata, tape: &RawValues, cell: RawCell) -> Option<String> {
     let (integer, mut found) = (metadata[cell.field].kind.integer()?, Vec::new());
     let number = || match cell.value {
-        Value::Unsigned(value) => Some(value.into()),
+        StoredValue::Unsigned(value) => Some(value.into()),
         other => tape.integer(other).try_into().ok(),
     };
     let words = (0..integer.layout.map_or(64, |layout| layout.bits))
@@ -110,13 +110,13 @@ pub(super) fn is_in_array(metadata: &Metadata, field: FieldId) -> bool {
 
 /// Gives every event a time, and none an earlier one than the event before.
 #[derive(Default)]
-pub(super) struct Timeline {
+pub(super) struct MonotonicTimes {
     last: Option<Nanos>,
     has_timeless: bool,
     has_stepped_back: bool,
 }
 
-impl Timeline {
+impl MonotonicTimes {
     pub fn time(&mut self, event: &Event<'_>) -> Nanos {
         self.has_timeless |= event.time().is_none();
         let time = event.time().unwrap_or(self.last.map_or(Nanos(0), |last| Nanos(last.0 + 1)));

@@ -1,12 +1,13 @@
 //! A value change dump. A first pass finds the signals, since they must be declared before any change.
 
 use super::values::{
-    Occurrences, Scalar, Timeline, class_name, hexadecimal, is_in_array, labels, shown_fields,
+    MonotonicTimes, Occurrences, ScalarValue, class_name, hexadecimal, is_in_array, labels,
+    shown_fields,
 };
 use crate::number::decimal;
-use crate::writer::{ConvertError, FileId, Namer, Outbox, Source, Writer};
+use crate::writer::{ConversionSource, ConvertError, FileId, Namer, Outbox, Writer};
 use ctf_core::{FieldId, Nanos};
-use ctf_encode::{Cell, Tape};
+use ctf_encode::{RawCell, RawValues};
 use ctf_metadata::{Kind, Metadata, Scope};
 use ctf_read::{Event, Events, Reader, TraceSet};
 use foldhash::HashMap;
@@ -18,7 +19,7 @@ const ELEMENTS: usize = 64;
 
 /// What a signal shows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Subject {
+enum SignalSource {
     /// The name of a stream's last event.
     Name,
     /// That an event of a class happens.
@@ -39,15 +40,15 @@ pub(crate) struct Vcd {
     file: FileId,
     shown: Vec<Vec<bool>>,
     /// For each stream. The files of a track share those of the first that has the same trace.
-    signals: Vec<HashMap<Subject, Signal>>,
+    signals: Vec<HashMap<SignalSource, Signal>>,
     /// By stream, and by the name of the class or the context.
-    scopes: BTreeMap<usize, BTreeMap<(String, usize), Vec<Subject>>>,
+    scopes: BTreeMap<usize, BTreeMap<(String, usize), Vec<SignalSource>>>,
     is_declared: bool,
     has_long_arrays: bool,
-    timeline: Timeline,
+    timeline: MonotonicTimes,
     origin: Option<Nanos>,
     now: Option<Nanos>,
-    tape: Tape,
+    tape: RawValues,
     occurrences: Occurrences,
     change: Vec<u8>,
 }
@@ -106,15 +107,15 @@ impl Vcd {
         &mut self,
         stream: usize,
         event: &Event<'_>,
-        subject: Subject,
-        value: impl FnOnce(&Tape, &mut Vec<u8>),
+        subject: SignalSource,
+        value: impl FnOnce(&RawValues, &mut Vec<u8>),
         out: &mut Outbox,
     ) {
         if !self.is_declared {
             self.signals[stream].entry(subject).or_insert_with(|| {
                 let scope = match subject {
-                    Subject::Name => (String::new(), 0),
-                    Subject::Value(field, _) | Subject::Labels(field, _)
+                    SignalSource::Name => (String::new(), 0),
+                    SignalSource::Value(field, _) | SignalSource::Labels(field, _)
                         if event.metadata()[field].scope == Scope::CommonContext =>
                     {
                         (Scope::CommonContext.name().into(), usize::MAX)
@@ -127,7 +128,7 @@ impl Vcd {
         } else if let Some(Signal { code, last }) = self.signals[stream].get_mut(&subject) {
             self.change.clear();
             value(&self.tape, &mut self.change);
-            if *last != self.change || matches!(subject, Subject::Event(_)) {
+            if *last != self.change || matches!(subject, SignalSource::Event(_)) {
                 std::mem::swap(last, &mut self.change);
                 out.write(self.file, |out| {
                     [&last[..], code.as_bytes(), b"\n"]
@@ -149,13 +150,25 @@ impl Vcd {
                 out.push(b'\n');
             });
         }
-        self.set(stream, event, Subject::Name, |_, out| write_text(&class_name(event), out), out);
-        self.set(stream, event, Subject::Event(event.class_index()), |_, out| out.push(b'1'), out);
+        self.set(
+            stream,
+            event,
+            SignalSource::Name,
+            |_, out| write_text(&class_name(event), out),
+            out,
+        );
+        self.set(
+            stream,
+            event,
+            SignalSource::Event(event.class_index()),
+            |_, out| out.push(b'1'),
+            out,
+        );
         // Of an event with too many values, the first ones are there.
         self.has_long_arrays |= !self.tape.record_event(event, false);
         self.occurrences.next_event(metadata);
         for index in 0..self.tape.cells.len() {
-            let cell @ Cell { field, .. } = self.tape.cells[index];
+            let cell @ RawCell { field, .. } = self.tape.cells[index];
             let kind = &metadata[field].kind;
             if metadata[field].extent > 1 && !matches!(kind, Kind::Text { .. })
                 || !self.shown[trace][field.0 as usize]
@@ -168,15 +181,15 @@ impl Vcd {
                 self.set(
                     stream,
                     event,
-                    Subject::Value(field, element),
+                    SignalSource::Value(field, element),
                     |tape, out| write_value(metadata, tape, cell, out),
                     out,
                 );
                 if kind.has_labels() {
-                    let write = |tape: &Tape, out: &mut Vec<u8>| {
+                    let write = |tape: &RawValues, out: &mut Vec<u8>| {
                         write_text(&labels(metadata, tape, cell).unwrap_or_default(), out)
                     };
-                    self.set(stream, event, Subject::Labels(field, element), write, out);
+                    self.set(stream, event, SignalSource::Labels(field, element), write, out);
                 }
             }
         }
@@ -191,7 +204,7 @@ impl Writer for Vcd {
     fn next_pass(
         &mut self,
         done: u32,
-        source: &Source,
+        source: &ConversionSource,
         out: &mut Outbox,
     ) -> Result<Option<Reader>, ConvertError> {
         if done == 1 {
@@ -254,18 +267,20 @@ fn width(kind: &Kind) -> u32 {
 }
 
 /// A signal's type with its width, and its name.
-fn describe(metadata: &Metadata, subject: Subject) -> (String, String) {
+fn describe(metadata: &Metadata, subject: SignalSource) -> (String, String) {
     let (field, element) = match subject {
-        Subject::Name => return ("string 1".into(), "event".into()),
-        Subject::Event(_) => return ("event 1".into(), "occurs".into()),
-        Subject::Value(field, element) | Subject::Labels(field, element) => (field, element),
+        SignalSource::Name => return ("string 1".into(), "event".into()),
+        SignalSource::Event(_) => return ("event 1".into(), "occurs".into()),
+        SignalSource::Value(field, element) | SignalSource::Labels(field, element) => {
+            (field, element)
+        }
     };
     let path = metadata.path(field);
     let name = path.split_once('.').map_or(&*path, |(_, name)| name);
     let name =
         if is_in_array(metadata, field) { format!("{name}_{element}") } else { name.to_owned() };
     match (subject, &metadata[field].kind) {
-        (Subject::Labels(..), _) => ("string 1".into(), name + "_label"),
+        (SignalSource::Labels(..), _) => ("string 1".into(), name + "_label"),
         (_, kind @ Kind::Integer(integer)) => {
             (format!("{} {}", if integer.signed { "integer" } else { "wire" }, width(kind)), name)
         }
@@ -274,12 +289,12 @@ fn describe(metadata: &Metadata, subject: Subject) -> (String, String) {
     }
 }
 
-fn write_value(metadata: &Metadata, tape: &Tape, cell: Cell, out: &mut Vec<u8>) {
-    match (Scalar::of(metadata, tape, cell), width(&metadata[cell.field].kind)) {
-        (Some(Scalar::Boolean(value)), _) => out.push(b'0' + u8::from(value)),
-        (Some(Scalar::Float(value)), _) => out.extend(format!("r{value:?} ").bytes()),
-        (Some(Scalar::Text(text)), _) => write_text(&text, out),
-        (Some(Scalar::Blob(bytes)), _) => write_text(&hexadecimal(bytes), out),
+fn write_value(metadata: &Metadata, tape: &RawValues, cell: RawCell, out: &mut Vec<u8>) {
+    match (ScalarValue::of(metadata, tape, cell), width(&metadata[cell.field].kind)) {
+        (Some(ScalarValue::Boolean(value)), _) => out.push(b'0' + u8::from(value)),
+        (Some(ScalarValue::Float(value)), _) => out.extend(format!("r{value:?} ").bytes()),
+        (Some(ScalarValue::Text(text)), _) => write_text(&text, out),
+        (Some(ScalarValue::Blob(bytes)), _) => write_text(&hexadecimal(bytes), out),
         (_, 1) => out.push(b'0' + (cell.value.word() & 1) as u8),
         (_, bits) => {
             let start = out.len() + 1;

@@ -7,11 +7,11 @@ mod values;
 pub use time::TimeStyle;
 
 use crate::digits::Snippet;
-use crate::fields::Fields;
+use crate::fields::FieldsFormat;
 use crate::{Drain, LineFormat};
 use ctf_metadata::{Metadata, Printable};
 use ctf_read::{Events, Trace, TraceSet};
-use time::Times;
+use time::TimeWriter;
 use values::Pretty;
 
 /// How to write text.
@@ -35,8 +35,8 @@ impl TextOptions {
 
 /// Writes each event as a line for people to read.
 pub struct Text {
-    fields: Fields<Pretty>,
-    times: Times,
+    fields: FieldsFormat<Pretty>,
+    times: TimeWriter,
     /// What stands between the time and the fields, for each class of each trace.
     titles: Vec<Vec<Snippet>>,
 }
@@ -48,7 +48,7 @@ impl Text {
             titles(trace.schema.metadata(), options.trace_paths.then(|| set.trace_path(index)))
         };
         let titles = set.traces.iter().enumerate().map(titles).collect();
-        Self { fields: Fields::new(set), times: Times::new(options), titles }
+        Self { fields: FieldsFormat::new(set), times: TimeWriter::new(options), titles }
     }
 }
 

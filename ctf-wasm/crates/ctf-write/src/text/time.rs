@@ -27,7 +27,7 @@ pub enum TimeStyle {
     Cycles,
 }
 
-pub(super) struct Times {
+pub(super) struct TimeWriter {
     options: TextOptions,
     /// The time of the line before, in the unit that is shown.
     pub last: Option<i128>,
@@ -36,7 +36,7 @@ pub(super) struct Times {
     prefix: Snippet,
 }
 
-impl Times {
+impl TimeWriter {
     pub fn new(options: TextOptions) -> Self {
         Self { options, last: None, second: 0..0, prefix: Snippet::default() }
     }

@@ -2,7 +2,7 @@
 
 use crate::digits;
 use crate::fields::{Style, write_plain};
-use crate::number::{Number, hex_byte};
+use crate::number::{IntegerValue, hex_byte};
 use crate::template::Punctuation;
 use ctf_metadata::{Field, Integer, Mapping, Meaning, Printable, Scope};
 use std::io::Write;
@@ -37,7 +37,7 @@ impl Style for Pretty {
     #[inline(always)]
     fn integer(
         class: &Integer,
-        number: Number<'_>,
+        number: IntegerValue<'_>,
         labels: Option<(&[Mapping], &[u32])>,
         out: &mut Vec<u8>,
     ) {
@@ -75,10 +75,10 @@ impl Style for Pretty {
     }
 }
 
-fn in_base(class: &Integer, number: Number<'_>, out: &mut Vec<u8>) {
+fn in_base(class: &Integer, number: IntegerValue<'_>, out: &mut Vec<u8>) {
     let bits = match (class.layout, number) {
         (Some(layout), _) => layout.bits,
-        (None, Number::Wide(wide)) => wide.bits(),
+        (None, IntegerValue::Wide(wide)) => wide.bits(),
         (None, _) => 64,
     };
     let (prefix, digit_bits, fewest) = match class.base {
@@ -93,7 +93,7 @@ fn in_base(class: &Integer, number: Number<'_>, out: &mut Vec<u8>) {
 
 fn labelled(
     class: &Integer,
-    number: Number<'_>,
+    number: IntegerValue<'_>,
     mappings: &[Mapping],
     found: &[u32],
     out: &mut Vec<u8>,

@@ -6,7 +6,7 @@ mod outbox;
 pub(crate) use names::{Namer, trace_paths};
 pub(crate) use outbox::{FileId, Outbox};
 
-use ctf_analysis::{Roster, RulesError};
+use ctf_analysis::{RulesError, SavedNames};
 use ctf_metadata::Indescribable;
 use ctf_read::{Events, Index, Problem, Reader, Selection, TraceSet};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// Some bytes of the output. They are at the end of their file, or replace bytes that are there.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct FileWrite {
+pub struct OutputBytes {
     /// With `/` between folders. It starts with one of [`Conversion::names`](crate::Conversion::names), and never leads out.
     pub path: Arc<str>,
     /// Where they go.
@@ -27,7 +27,7 @@ pub struct FileWrite {
 #[derive(Debug)]
 pub enum Output {
     /// Write this.
-    Write(FileWrite),
+    Write(OutputBytes),
     /// Forget all that was written: the events turned out to need another layout.
     Restart,
     /// How the output differs from the source.
@@ -62,12 +62,12 @@ pub enum ConvertError {
 }
 
 /// What is to be converted.
-pub(crate) struct Source {
+pub(crate) struct ConversionSource {
     pub index: Index,
     pub selection: Selection,
 }
 
-impl Source {
+impl ConversionSource {
     pub fn set(&self) -> &Arc<TraceSet> {
         self.index.traces()
     }
@@ -115,13 +115,13 @@ pub(crate) trait Writer: Send {
 
     /// Before any pass: takes the names of the trace of the stream with this index, some of which
     /// only events outside the cut give.
-    fn take_names(&mut self, stream: usize, roster: Roster) {}
+    fn take_names(&mut self, stream: usize, roster: SavedNames) {}
 
     /// A reader for the next pass, unless the output is whole. `done` is the number so far.
     fn next_pass(
         &mut self,
         done: u32,
-        source: &Source,
+        source: &ConversionSource,
         out: &mut Outbox,
     ) -> Result<Option<Reader>, ConvertError>;
 

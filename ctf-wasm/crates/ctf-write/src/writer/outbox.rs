@@ -1,6 +1,6 @@
 //! What a writer has made, until the caller takes it.
 
-use super::{ConvertError, FileWrite, Output};
+use super::{ConvertError, Output, OutputBytes};
 use ctf_analysis::RulesError;
 use ctf_core::limits;
 use ctf_read::{Event, Host, Problem, Request, TraceSet};
@@ -15,23 +15,23 @@ const PIECE_BYTES: u64 = 1 << 20;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct FileId(usize);
 
-enum Content {
+enum EntryContent {
     Bytes(Vec<u8>),
     /// A range of a file of the source.
     Copy(usize, Range<u64>),
 }
 
-struct Entry {
+struct OutboxEntry {
     file: FileId,
     offset: u64,
-    content: Content,
+    content: EntryContent,
 }
 
-impl Entry {
+impl OutboxEntry {
     fn size(&self) -> u64 {
         match &self.content {
-            Content::Bytes(bytes) => bytes.len() as u64,
-            Content::Copy(_, range) => range.end - range.start,
+            EntryContent::Bytes(bytes) => bytes.len() as u64,
+            EntryContent::Copy(_, range) => range.end - range.start,
         }
     }
 }
@@ -40,7 +40,7 @@ impl Entry {
 pub(crate) struct Outbox {
     /// The path and the size of each.
     files: Vec<(Arc<str>, u64)>,
-    entries: VecDeque<Entry>,
+    entries: VecDeque<OutboxEntry>,
     /// The bytes that have been put in entries, and those that have been taken.
     counts: (u64, u64),
     /// The buffer of a copy whose read is pending.
@@ -63,7 +63,11 @@ impl Outbox {
     pub fn create(&mut self, path: &str) -> FileId {
         self.files.push((path.into(), 0));
         let file = FileId(self.files.len() - 1);
-        self.entries.push_back(Entry { file, offset: 0, content: Content::Bytes(Vec::new()) });
+        self.entries.push_back(OutboxEntry {
+            file,
+            offset: 0,
+            content: EntryContent::Bytes(Vec::new()),
+        });
         file
     }
 
@@ -74,14 +78,16 @@ impl Outbox {
     /// `write` must only add to the bytes that it is lent.
     #[inline]
     pub fn write(&mut self, file: FileId, write: impl FnOnce(&mut Vec<u8>)) {
-        if !matches!(self.last_of(file), Some(Content::Bytes(_))) {
-            self.entries.push_back(Entry {
+        if !matches!(self.last_of(file), Some(EntryContent::Bytes(_))) {
+            self.entries.push_back(OutboxEntry {
                 file,
                 offset: self.size(file),
-                content: Content::Bytes(Vec::new()),
+                content: EntryContent::Bytes(Vec::new()),
             });
         }
-        if let Some(Entry { content: Content::Bytes(bytes), .. }) = self.entries.back_mut() {
+        if let Some(OutboxEntry { content: EntryContent::Bytes(bytes), .. }) =
+            self.entries.back_mut()
+        {
             let before = bytes.len();
             write(bytes);
             let added = (bytes.len() - before) as u64;
@@ -98,13 +104,13 @@ impl Outbox {
         let size = range.end - range.start;
         match self.last_of(file) {
             _ if range.is_empty() => {}
-            Some(Content::Copy(its, last)) if (*its, last.end) == (from, range.start) => {
+            Some(EntryContent::Copy(its, last)) if (*its, last.end) == (from, range.start) => {
                 last.end = range.end
             }
-            _ => self.entries.push_back(Entry {
+            _ => self.entries.push_back(OutboxEntry {
                 file,
                 offset: self.size(file),
-                content: Content::Copy(from, range),
+                content: EntryContent::Copy(from, range),
             }),
         }
         self.grow(file, size);
@@ -112,7 +118,11 @@ impl Outbox {
 
     pub fn replace(&mut self, file: FileId, offset: u64, bytes: &[u8]) {
         self.counts.0 += bytes.len() as u64;
-        self.entries.push_back(Entry { file, offset, content: Content::Bytes(bytes.to_vec()) });
+        self.entries.push_back(OutboxEntry {
+            file,
+            offset,
+            content: EntryContent::Bytes(bytes.to_vec()),
+        });
     }
 
     /// Every [`FileId`] is void after this.
@@ -144,7 +154,7 @@ impl Outbox {
     }
 
     /// The last entry, if it is the end of this file.
-    fn last_of(&mut self, file: FileId) -> Option<&mut Content> {
+    fn last_of(&mut self, file: FileId) -> Option<&mut EntryContent> {
         let size = self.size(file);
         let last = self
             .entries
@@ -188,11 +198,11 @@ impl Outbox {
         &mut self,
         set: &TraceSet,
         host: &mut dyn Host,
-    ) -> Poll<Result<Option<FileWrite>, ConvertError>> {
+    ) -> Poll<Result<Option<OutputBytes>, ConvertError>> {
         let Some(entry) = self.entries.front_mut() else { return Poll::Ready(Ok(None)) };
         let bytes = match &mut entry.content {
-            Content::Bytes(bytes) => std::mem::take(bytes),
-            &mut Content::Copy(file, ref mut range) => {
+            EntryContent::Bytes(bytes) => std::mem::take(bytes),
+            &mut EntryContent::Copy(file, ref mut range) => {
                 let length = (range.end - range.start).min(2 * PIECE_BYTES) as usize;
                 self.copied.resize(length, 0);
                 let unreadable =
@@ -209,7 +219,7 @@ impl Outbox {
         if entry.size() == 0 {
             self.entries.pop_front();
         }
-        Poll::Ready(Ok(Some(FileWrite { path, offset, bytes })))
+        Poll::Ready(Ok(Some(OutputBytes { path, offset, bytes })))
     }
 
     fn next_change(&mut self, host: &mut dyn Host) -> Option<Output> {

@@ -1,6 +1,6 @@
 //! A cut keeps the names that were sent before it.
 
-use ctf_analysis::{Inquiry, Questions};
+use ctf_analysis::{StatisticsOptions, StatisticsPass};
 use ctf_read::{Filter, Nanos, Selection};
 use ctf_test_support::babeltrace;
 use ctf_test_support::converting::{Converted, convert_with, lines};
@@ -64,8 +64,8 @@ fn cut(world: &World, format: Format, selection: &Selection) -> Converted {
 
 /// The threads, and then the labels of spans.
 fn names(world: &World) -> Vec<String> {
-    let questions = Questions { rules: RULES.into(), ..Questions::default() };
-    let inquiry = Inquiry::new(&world.unindexed(), questions).unwrap();
+    let questions = StatisticsOptions { rules: RULES.into(), ..StatisticsOptions::default() };
+    let inquiry = StatisticsPass::new(&world.unindexed(), questions).unwrap();
     let statistics = world.run(inquiry, 1000);
     let idle = |is_idle| if is_idle { ", idle" } else { "" };
     let mut names: Vec<_> =

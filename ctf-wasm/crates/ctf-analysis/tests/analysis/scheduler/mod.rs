@@ -16,7 +16,7 @@ mod workload;
 
 use case::Case;
 use claims::Claims;
-use ctf_analysis::{Inquiry, Questions};
+use ctf_analysis::{StatisticsOptions, StatisticsPass};
 use ctf_read::Nanos;
 use ctf_test_support::random::for_seeds;
 use ctf_test_support::world::World;
@@ -32,13 +32,13 @@ const ALL: &[Family] = &[OldZephyr, Zephyr, Lttng, Perf];
 
 fn check_case(case: &Case, score: &mut Score) {
     let (world, claims) = (World::open(case.recording.files(&case.tracer)), Claims::about(case));
-    let questions = Questions {
+    let questions = StatisticsOptions {
         begin: case.begin.map(|time| Nanos(time.into())),
         end: case.end.map(|time| Nanos(time.into())),
         assertions: claims.texts().map(|text| text.parse().unwrap()).collect(),
-        ..Questions::default()
+        ..StatisticsOptions::default()
     };
-    let inquiry = Inquiry::new(&world.unindexed(), questions).unwrap();
+    let inquiry = StatisticsPass::new(&world.unindexed(), questions).unwrap();
     let statistics = serde_json::to_value(world.run(inquiry, 1000)).unwrap();
     figures::check(case, &statistics, score);
     claims.check(&statistics, score);

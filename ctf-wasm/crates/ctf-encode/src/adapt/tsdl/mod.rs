@@ -19,7 +19,7 @@ const TEXT_SETTINGS: [&str; 5] = ["hostname", "domain", "procname", "tracer_name
 pub(crate) fn to_tsdl(metadata: &Metadata) -> String {
     let paths = &Paths::new(metadata);
     let mut blocks = vec![
-        Block::default()
+        TsdlBlock::default()
             .with("major", 1)
             .with("minor", 8)
             .text("uuid", metadata.uuid.map(|uuid| uuid.to_string()).as_deref())
@@ -33,7 +33,7 @@ pub(crate) fn to_tsdl(metadata: &Metadata) -> String {
     let has_ids = metadata.with_role(metadata.packet_header, Role::StreamClassId).is_some();
     let id_of = |stream: &StreamClass| has_ids.then_some(stream.id);
     blocks.extend(metadata.streams.iter().map(|stream| {
-        Block::default()
+        TsdlBlock::default()
             .maybe("id", id_of(stream))
             .scope("packet.context", metadata, paths, stream.packet_context)
             .scope("event.header", metadata, paths, stream.event_header)
@@ -49,7 +49,7 @@ pub(crate) fn to_tsdl(metadata: &Metadata) -> String {
 
 fn environment(metadata: &Metadata) -> String {
     let mut taken = HashSet::default();
-    let entries = metadata.environment.iter().fold(Block::default(), |block, (name, value)| {
+    let entries = metadata.environment.iter().fold(TsdlBlock::default(), |block, (name, value)| {
         let name = new_identifier(name, &mut taken);
         match value {
             Setting::Integer(number)
@@ -65,7 +65,7 @@ fn environment(metadata: &Metadata) -> String {
 
 fn clock(clock: &ClockClass) -> String {
     let (seconds, cycles) = clock.offset();
-    Block::default()
+    TsdlBlock::default()
         .with("name", &clock.name)
         .text(
             "uuid",
@@ -81,7 +81,7 @@ fn clock(clock: &ClockClass) -> String {
 }
 
 fn event(metadata: &Metadata, paths: &Paths, class: &EventClass, stream_id: Option<u64>) -> String {
-    Block::default()
+    TsdlBlock::default()
         .text("name", Some(class.name.as_deref().unwrap_or("<unknown>")))
         .with("id", class.id)
         .maybe("stream_id", stream_id)
@@ -93,7 +93,7 @@ fn event(metadata: &Metadata, paths: &Paths, class: &EventClass, stream_id: Opti
 }
 
 fn callsite(site: &Callsite) -> String {
-    Block::default()
+    TsdlBlock::default()
         .text("name", site.name.as_deref())
         .text("func", site.function.as_deref())
         .text("file", site.file.as_deref())
@@ -107,9 +107,9 @@ fn order_name(order: Option<ByteOrder>) -> &'static str {
 }
 
 #[derive(Default)]
-struct Block(String);
+struct TsdlBlock(String);
 
-impl Block {
+impl TsdlBlock {
     fn with(self, key: &str, value: impl Display) -> Self {
         Self(self.0 + &format!("\t{key} = {value};\n"))
     }

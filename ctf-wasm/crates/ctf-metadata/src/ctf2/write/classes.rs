@@ -1,6 +1,6 @@
 //! Writing field classes.
 
-use super::text::{Object, list, quoted};
+use super::text::{ObjectText, list, quoted};
 use crate::ctf2::properties::ORIGINS;
 use crate::ctf2::roles;
 use crate::ctf2::scalars::ENCODINGS;
@@ -13,7 +13,7 @@ use ctf_core::{ByteOrder, FieldId, Role};
 
 pub(super) struct Classes<'m>(pub &'m Metadata);
 
-type Described = Result<Object, Indescribable>;
+type Described = Result<ObjectText, Indescribable>;
 
 impl Classes<'_> {
     fn lacks(&self, id: FieldId, what: &'static str) -> Indescribable {
@@ -29,14 +29,14 @@ impl Classes<'_> {
 
     fn class(&self, id: FieldId) -> Described {
         let field = &self.0[id];
-        let aligned = |object: Object| object.with("minimum-alignment", field.alignment);
+        let aligned = |object: ObjectText| object.with("minimum-alignment", field.alignment);
         let only_at = |alignment| match field.alignment == alignment {
             true => Ok(()),
             false => Err(self.lacks(id, "such alignment for this class of field")),
         };
         let object = match &field.kind {
             _ if field.roles.contains(&Role::Uuid) => {
-                Object::typed("static-length-blob").with("length", 16)
+                ObjectText::typed("static-length-blob").with("length", 16)
             }
             Kind::Integer(integer) => self.integer(id, integer)?,
             Kind::Float { layout, exponent_bits } => {
@@ -49,16 +49,16 @@ impl Classes<'_> {
                 only_at(8)?;
                 let object = match length {
                     Some(length) => self.sized(id, "string", length)?,
-                    None => Object::typed("null-terminated-string"),
+                    None => ObjectText::typed("null-terminated-string"),
                 };
                 object.text("encoding", name_of(&ENCODINGS, *encoding))
             }
             Kind::Blob(length) => self.sized(id, "blob", length)?,
-            Kind::Null => aligned(Object::typed("structure")),
+            Kind::Null => aligned(ObjectText::typed("structure")),
             Kind::Structure(members) => {
                 let members: Result<Vec<_>, _> =
                     members.iter().map(|&member| self.member(member)).collect();
-                aligned(Object::typed("structure")).with("member-classes", list(members?))
+                aligned(ObjectText::typed("structure")).with("member-classes", list(members?))
             }
             Kind::Union(_) => return Err(self.lacks(id, "unions")),
             Kind::Array { length, element } => {
@@ -70,7 +70,7 @@ impl Classes<'_> {
                 let integer = self.0[selector.targets[0]].kind.integer();
                 let is_boolean =
                     integer.is_some_and(|integer| matches!(integer.meaning, Meaning::Boolean));
-                Object::typed("optional")
+                ObjectText::typed("optional")
                     .with("selector-field-location", self.location(selector))
                     .maybe(
                         "selector-field-ranges",
@@ -85,7 +85,7 @@ impl Classes<'_> {
                 };
                 let options: Result<Vec<_>, _> =
                     options.iter().filter(|option| !option.ranges.is_empty()).map(option).collect();
-                Object::typed("variant")
+                ObjectText::typed("variant")
                     .with("selector-field-location", self.location(selector))
                     .with("options", list(options?))
             }
@@ -114,7 +114,7 @@ impl Classes<'_> {
         let field = &self.0[id];
         let is_member =
             field.parent.is_some_and(|parent| matches!(self.0[parent].kind, Kind::Structure(_)));
-        Ok(Object::default()
+        Ok(ObjectText::default()
             .text("name", Some(&*field.name).filter(|name| is_member || !name.is_empty()))
             .with("field-class", self.class(id)?)
             .maybe("attributes", field.member_attributes.as_ref()))
@@ -136,7 +136,7 @@ impl Classes<'_> {
             (_, None) if self.0[id].alignment > 8 => {
                 return Err(self.lacks(id, "such alignment for this class of field"));
             }
-            (_, None) => Object::typed(format!("variable-length-{name}")),
+            (_, None) => ObjectText::typed(format!("variable-length-{name}")),
         };
         let mappings = if let Meaning::Enumeration(mappings) = &integer.meaning {
             Some(labels(mappings, if is_signed { i128::MIN } else { 0 }))
@@ -153,7 +153,7 @@ impl Classes<'_> {
             return Err(self.lacks(id, "C bit-fields"));
         }
         let is_big = layout.order.or(self.0.native_order) == Some(ByteOrder::Big);
-        Ok(Object::typed(format!("fixed-length-{name}"))
+        Ok(ObjectText::typed(format!("fixed-length-{name}"))
             .with("length", layout.bits)
             .text("byte-order", Some(if is_big { "big-endian" } else { "little-endian" }))
             .text(
@@ -166,22 +166,22 @@ impl Classes<'_> {
     fn sized(&self, id: FieldId, name: &str, length: &Length) -> Described {
         match length {
             Length::Fixed(length) => {
-                Ok(Object::typed(format!("static-length-{name}")).with("length", length))
+                Ok(ObjectText::typed(format!("static-length-{name}")).with("length", length))
             }
-            Length::Field(location) => Ok(Object::typed(format!("dynamic-length-{name}"))
+            Length::Field(location) => Ok(ObjectText::typed(format!("dynamic-length-{name}"))
                 .with("length-field-location", self.location(location))),
             Length::Prefix(_) => Err(self.lacks(id, "lengths that are part of their sequence")),
         }
     }
 
     /// Only the members of structures are named in a path.
-    fn location(&self, location: &Location) -> Object {
+    fn location(&self, location: &Location) -> ObjectText {
         let (mut field, mut names) = (&self.0[location.targets[0]], Vec::new());
         while let Some(parent) = field.parent.map(|parent| &self.0[parent]) {
             names.extend(matches!(parent.kind, Kind::Structure(_)).then(|| quoted(&field.name)));
             field = parent;
         }
-        Object::default()
+        ObjectText::default()
             .text("origin", name_of(&ORIGINS, field.scope))
             .with("path", list(names.iter().rev()))
     }
@@ -192,8 +192,8 @@ fn range_set(ranges: &[Range]) -> String {
 }
 
 /// TSDL that is read in spite of a violation may have ranges that hold nothing.
-fn labels(mappings: &Mappings, lowest: i128) -> Object {
-    mappings.all().iter().fold(Object::default(), |object, mapping| {
+fn labels(mappings: &Mappings, lowest: i128) -> ObjectText {
+    mappings.all().iter().fold(ObjectText::default(), |object, mapping| {
         let ranges = mapping.ranges.iter().map(|range| lowest.max(*range.start())..=*range.end());
         let ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();
         object.maybe(&mapping.label, (!ranges.is_empty()).then(|| range_set(&ranges)))

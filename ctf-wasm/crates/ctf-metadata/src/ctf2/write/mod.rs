@@ -8,7 +8,7 @@ use crate::check_room;
 use crate::{ClockClass, Dialect, EventClass, Indescribable, Metadata, Setting, Target};
 use classes::Classes;
 use ctf_core::{FieldId, Role};
-use text::{Object, list, quoted};
+use text::{ObjectText, list, quoted};
 
 /// Describes the streams of `metadata` in CTF 2.
 pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
@@ -24,16 +24,18 @@ pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
             what: "sizes in bytes",
         });
     }
-    let environment =
-        metadata.environment.iter().fold(Object::default(), |object, (name, value)| match value {
+    let environment = metadata.environment.iter().fold(
+        ObjectText::default(),
+        |object, (name, value)| match value {
             Setting::Integer(number) => object.with(name, number),
             Setting::Text(text) => object.text(name, Some(text)),
-        });
+        },
+    );
     let mut fragments = vec![
-        Object::typed("preamble")
+        ObjectText::typed("preamble")
             .with("version", 2)
             .maybe("uuid", metadata.uuid.map(|uuid| list(uuid.into_bytes()))),
-        Object::typed("trace-class")
+        ObjectText::typed("trace-class")
             .annotated(&metadata.annotations, None, None)
             .with("environment", environment)
             .maybe("packet-header-field-class", root(metadata.packet_header)?),
@@ -41,7 +43,7 @@ pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
     fragments.extend(metadata.clocks.iter().map(clock));
     for stream in &metadata.streams {
         fragments.push(
-            Object::typed("data-stream-class")
+            ObjectText::typed("data-stream-class")
                 .with("id", stream.id)
                 .annotated(&stream.annotations, None, None)
                 .text(
@@ -55,7 +57,7 @@ pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
     }
     for event in &metadata.events {
         fragments.push(
-            Object::typed("event-record-class")
+            ObjectText::typed("event-record-class")
                 .with("id", event.id)
                 .with("data-stream-class-id", metadata.streams[event.stream].id)
                 .annotated(&event.annotations, event.name.as_deref(), None)
@@ -68,7 +70,7 @@ pub fn to_ctf2(metadata: &Metadata) -> Result<String, Indescribable> {
 }
 
 /// For a class from CTF 1.8. One that has attributes got its level and its URI from those.
-fn lttng_attributes(event: &EventClass) -> Option<Object> {
+fn lttng_attributes(event: &EventClass) -> Option<ObjectText> {
     let has_any = event.log_level.is_some() || event.model_uri.is_some();
     // A level that LTTng has no name for stays a number.
     let level = event.log_level.map(|level| {
@@ -76,19 +78,21 @@ fn lttng_attributes(event: &EventClass) -> Option<Object> {
         name.map_or(level.to_string(), |name| quoted(name))
     });
     (has_any && event.annotations.attributes.is_none()).then(|| {
-        let its = Object::default().text(lttng::MODEL_URI, event.model_uri.as_deref());
-        Object::default().with(lttng::NAMESPACE, its.maybe(lttng::LOG_LEVEL, level))
+        let its = ObjectText::default().text(lttng::MODEL_URI, event.model_uri.as_deref());
+        ObjectText::default().with(lttng::NAMESPACE, its.maybe(lttng::LOG_LEVEL, level))
     })
 }
 
-fn clock(clock: &ClockClass) -> Object {
+fn clock(clock: &ClockClass) -> ObjectText {
     let (seconds, cycles) = clock.offset();
-    let offset = Object::default().with("seconds", seconds).with("cycles", cycles);
+    let offset = ObjectText::default().with("seconds", seconds).with("cycles", cycles);
     let origin = clock.origin.as_deref().map(|origin| match origin {
         ClockClass::UNIX_EPOCH => quoted(origin),
-        _ => Object::default().annotated(&clock.origin_names, Some(origin), Some("")).to_string(),
+        _ => {
+            ObjectText::default().annotated(&clock.origin_names, Some(origin), Some("")).to_string()
+        }
     });
-    Object::typed("clock-class")
+    ObjectText::typed("clock-class")
         .text("id", Some(&clock.name))
         .annotated(&clock.annotations, Some(&clock.name), clock.uid.as_deref())
         .text("description", clock.description.as_deref())

@@ -5,9 +5,9 @@ use std::fmt::{self, Display};
 
 /// The text of a JSON object, whose properties keep their order.
 #[derive(Default)]
-pub(super) struct Object(Vec<String>);
+pub(super) struct ObjectText(Vec<String>);
 
-impl Object {
+impl ObjectText {
     pub fn typed(name: impl AsRef<str>) -> Self {
         Self::default().text("type", Some(name.as_ref()))
     }
@@ -33,7 +33,7 @@ impl Object {
     }
 }
 
-impl Display for Object {
+impl Display for ObjectText {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0[..] {
             [] => out.write_str("{}"),

@@ -2,13 +2,13 @@
 
 mod pairs;
 
-use super::file::{self, BUILT_IN, Look, Open, Rules, Text};
+use super::file::{self, BUILT_IN, OpenSetting, PlotStyle, Rules, SpannedText};
 use super::plan::{
-    Action, Context, Dealing, Keeping, NameRule, NameSource, ObjectRule, Plan, PlotRule, SpanRule,
-    ThreadRule, Trigger,
+    Action, ContextRule, NameRule, NameSource, ObjectOperation, ObjectRule, OpenSpanPolicy,
+    PlotRule, RulePlan, SpanRule, ThreadRule, Trigger,
 };
 use super::systems;
-use super::template::{Flaw, Template};
+use super::template::{Template, TemplateError};
 use crate::names::Symbols;
 use crate::rules::RulesError;
 use ctf_read::filter::{FieldFinder, Slot};
@@ -16,14 +16,14 @@ use ctf_read::{Filter, TraceSet, Verdict};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-type Outcome<T> = Result<T, RulesError>;
+type RulesResult<T> = Result<T, RulesError>;
 
 /// Gives the warnings too. A built-in rule that does not fit the traces is left out.
 pub fn compile(
     text: &str,
     set: &TraceSet,
     symbols: &mut Symbols,
-) -> Outcome<(Plan, Vec<RulesError>)> {
+) -> RulesResult<(RulePlan, Vec<RulesError>)> {
     compile_with_periods(text, Vec::new(), set, symbols)
 }
 
@@ -33,12 +33,12 @@ pub fn compile_with_periods(
     periods: Vec<(&str, Filter)>,
     set: &TraceSet,
     symbols: &mut Symbols,
-) -> Outcome<(Plan, Vec<RulesError>)> {
+) -> RulesResult<(RulePlan, Vec<RulesError>)> {
     let classes = set.traces.iter().enumerate().flat_map(|(trace, opened)| {
         (0..opened.schema.metadata().events.len()).map(move |class| (trace, class))
     });
     let classes: Vec<_> = classes.collect();
-    let mut compiler = Compiler {
+    let mut compiler = RulesCompiler {
         set,
         symbols,
         finder: FieldFinder::new(set),
@@ -49,7 +49,7 @@ pub fn compile_with_periods(
         is_claimed: vec![false; classes.len()],
         classes,
         filters: Vec::new(),
-        context: Context::default(),
+        context: ContextRule::default(),
         spans: Vec::new(),
         threads: Vec::new(),
         objects: Vec::new(),
@@ -67,7 +67,7 @@ pub fn compile_with_periods(
     Ok((compiler.finish(), warnings))
 }
 
-pub(crate) struct Compiler<'a> {
+pub(crate) struct RulesCompiler<'a> {
     pub set: &'a TraceSet,
     pub symbols: &'a mut Symbols,
     pub finder: FieldFinder<'a>,
@@ -81,7 +81,7 @@ pub(crate) struct Compiler<'a> {
     /// Whether a pair or a built-in span starts with the class.
     pub is_claimed: Vec<bool>,
     filters: Vec<Filter>,
-    context: Context,
+    context: ContextRule,
     pub spans: Vec<SpanRule>,
     threads: Vec<ThreadRule>,
     objects: Vec<ObjectRule>,
@@ -89,8 +89,8 @@ pub(crate) struct Compiler<'a> {
     plots: Vec<PlotRule>,
 }
 
-impl Compiler<'_> {
-    fn add(&mut self, rules: &Rules) -> Outcome<()> {
+impl RulesCompiler<'_> {
+    fn add(&mut self, rules: &Rules) -> RulesResult<()> {
         if let Some(needs) = &rules.needs {
             let filter = self.filter(needs)?;
             if !self.takes_any(&filter) {
@@ -104,11 +104,12 @@ impl Compiler<'_> {
                 Err(error) => return Err(error),
             }
         }
-        let file::Context { cpu, thread, thread_name } = &rules.context;
+        let file::ContextTable { cpu, thread, thread_name } = &rules.context;
         let [cpu, thread, thread_name] = [cpu, thread, thread_name].map(|key| self.plain_key(key));
         let cpu =
             cpu?.and_then(|cpu| if self.is_built_in { self.plausible_cpu(cpu) } else { Some(cpu) });
-        let Context { cpu: its_cpu, thread: its_thread, thread_name: its_name } = &mut self.context;
+        let ContextRule { cpu: its_cpu, thread: its_thread, thread_name: its_name } =
+            &mut self.context;
         for (known, new) in [(its_cpu, cpu), (its_thread, thread?), (its_name, thread_name?)] {
             *known = known.take().or(new);
         }
@@ -160,14 +161,14 @@ impl Compiler<'_> {
     fn each<Rule>(
         &mut self,
         rules: &[Rule],
-        add: fn(&mut Self, &Rule) -> Outcome<()>,
-    ) -> Outcome<()> {
+        add: fn(&mut Self, &Rule) -> RulesResult<()>,
+    ) -> RulesResult<()> {
         rules.iter().try_for_each(|rule| {
             add(self, rule).or_else(|error| if self.is_built_in { Ok(()) } else { Err(error) })
         })
     }
 
-    fn add_span(&mut self, rule: &file::Span) -> Outcome<()> {
+    fn add_span(&mut self, rule: &file::SpanTable) -> RulesResult<()> {
         let (begin, end) = (self.filter(&rule.begin)?, self.filter(&rule.end)?);
         let (reset, ends_by) =
             (self.optional_filter(&rule.reset)?, self.optional_filter(&rule.ends_by)?);
@@ -201,9 +202,9 @@ impl Compiler<'_> {
             is_preemptible: rule.interrupt && rule.preemptible,
             has_reset: reset.is_some() || ends_by.is_some(),
             keeping: match rule.open {
-                None | Some(Open::All(true)) => Keeping::All,
-                Some(Open::All(false)) => Keeping::None,
-                Some(Open::Only(_)) => Keeping::Begins,
+                None | Some(OpenSetting::All(true)) => OpenSpanPolicy::All,
+                Some(OpenSetting::All(false)) => OpenSpanPolicy::None,
+                Some(OpenSetting::Only(_)) => OpenSpanPolicy::Begins,
             },
             joins_systems: !self.is_built_in,
             is_period: false,
@@ -221,7 +222,7 @@ impl Compiler<'_> {
         self.trigger(filter.clone(), Action::End(self.spans.len()));
         self.trigger(filter, Action::Begin(self.spans.len()));
         let plain = SpanRule::plain(self.symbols.of_text(name));
-        self.spans.push(SpanRule { is_period: true, keeping: Keeping::Begins, ..plain });
+        self.spans.push(SpanRule { is_period: true, keeping: OpenSpanPolicy::Begins, ..plain });
     }
 
     /// Whether the user has a span of this name, which then takes the place of a built-in one.
@@ -230,7 +231,7 @@ impl Compiler<'_> {
         self.spans.iter().take_while(|span| span.joins_systems).any(|span| Some(span.name) == name)
     }
 
-    fn add_thread(&mut self, rule: &file::Thread) -> Outcome<()> {
+    fn add_thread(&mut self, rule: &file::ThreadTable) -> RulesResult<()> {
         let when = self.filter(&rule.when)?;
         if rule.id.is_none() && rule.switch == Some(file::Switch::In) {
             return Err(self.error(&rule.when, "a thread that is switched in needs an `id`"));
@@ -261,21 +262,23 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn add_object(&mut self, rule: &file::Object) -> Outcome<()> {
+    fn add_object(&mut self, rule: &file::ObjectTable) -> RulesResult<()> {
         let (id, give) = (self.key(&rule.id)?, self.filter(&rule.give)?);
         let (take, fail) = (self.optional_filter(&rule.take)?, self.optional_filter(&rule.fail)?);
         let (index, tells_outcome) =
             (self.objects.len(), take.iter().any(|its| self.takes_any(its)));
         self.objects.push(ObjectRule { kind: rule.kind, id, tells_outcome });
-        for (filter, dealing) in
-            [(Some(give), Dealing::Give), (take, Dealing::Take), (fail, Dealing::Fail)]
-        {
+        for (filter, dealing) in [
+            (Some(give), ObjectOperation::Give),
+            (take, ObjectOperation::Take),
+            (fail, ObjectOperation::Fail),
+        ] {
             filter.into_iter().for_each(|its| self.trigger(its, Action::Object(index, dealing)));
         }
         Ok(())
     }
 
-    fn add_name(&mut self, rule: &file::Name) -> Outcome<()> {
+    fn add_name(&mut self, rule: &file::NameTable) -> RulesResult<()> {
         let (when, of) = (self.filter(&rule.when)?, self.key(&rule.of)?);
         let name = match (&rule.is, &rule.by) {
             (Some(is), None) => NameSource::Text(self.key(is)?),
@@ -290,16 +293,20 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn add_plot(&mut self, rule: &file::Plot) -> Outcome<()> {
-        let when = self.filter(rule.when.as_ref().unwrap_or(&Text::new(0..0, String::new())))?;
+    fn add_plot(&mut self, rule: &file::PlotTable) -> RulesResult<()> {
+        let when =
+            self.filter(rule.when.as_ref().unwrap_or(&SpannedText::new(0..0, String::new())))?;
         let slot = rule.field.as_ref().map(|field| self.field(field)).transpose()?;
         let verdicts: Vec<_> = self.verdicts(&when).collect();
         let field = slot.map(|slot| {
             let is_discrete =
                 self.finder.is_discrete(slot, |class| verdicts[class] != Verdict::Never);
-            (slot, rule.r#as.unwrap_or(if is_discrete { Look::State } else { Look::Line }))
+            (
+                slot,
+                rule.r#as.unwrap_or(if is_discrete { PlotStyle::State } else { PlotStyle::Line }),
+            )
         });
-        let source = rule.field.as_ref().or(rule.when.as_ref()).map(Text::get_ref);
+        let source = rule.field.as_ref().or(rule.when.as_ref()).map(SpannedText::get_ref);
         let name = rule.name.as_ref().or(source).map_or("all events", String::as_str);
         let compiled = PlotRule {
             name: self.symbols.of_text(name),
@@ -319,7 +326,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn filter(&mut self, text: &Text) -> Outcome<Filter> {
+    fn filter(&mut self, text: &SpannedText) -> RulesResult<Filter> {
         let locate =
             |error: &_| RulesError::in_filter(self.text, text.span(), text.get_ref(), error);
         let filter = Filter::new(text.get_ref(), self.set).map_err(|error| locate(&error))?;
@@ -328,7 +335,7 @@ impl Compiler<'_> {
     }
 
     /// A built-in rule does without one that does not fit the traces.
-    fn optional_filter(&mut self, text: &Option<Text>) -> Outcome<Option<Filter>> {
+    fn optional_filter(&mut self, text: &Option<SpannedText>) -> RulesResult<Option<Filter>> {
         let filter = text.as_ref().map(|text| self.filter(text)).transpose();
         filter.or_else(|error| if self.is_built_in { Ok(None) } else { Err(error) })
     }
@@ -350,22 +357,22 @@ impl Compiler<'_> {
         self.filters.push(filter);
     }
 
-    fn field(&mut self, path: &Text) -> Outcome<Slot> {
+    fn field(&mut self, path: &SpannedText) -> RulesResult<Slot> {
         let name = path.get_ref().trim();
         self.finder.find(name).ok_or_else(|| self.error(path, self.finder.why_not(name)))
     }
 
-    fn key(&mut self, text: &Text) -> Outcome<Template> {
+    fn key(&mut self, text: &SpannedText) -> RulesResult<Template> {
         self.template(text, Template::parse_key)
     }
 
     /// A built-in rule does without one that the traces have no field for.
-    fn optional_key(&mut self, text: &Option<Text>) -> Outcome<Option<Template>> {
+    fn optional_key(&mut self, text: &Option<SpannedText>) -> RulesResult<Option<Template>> {
         let key = text.as_ref().map(|text| self.key(text)).transpose();
         key.or_else(|error| if self.is_built_in { Ok(None) } else { Err(error) })
     }
 
-    fn plain_key(&mut self, text: &Option<Text>) -> Outcome<Option<Template>> {
+    fn plain_key(&mut self, text: &Option<SpannedText>) -> RulesResult<Option<Template>> {
         match (self.optional_key(text)?, text) {
             (Some(key), Some(text)) if key.has_cpu() || key.has_thread() => {
                 Err(self.error(text, "the context is what `$thread` and `$cpu` come from"))
@@ -376,24 +383,24 @@ impl Compiler<'_> {
 
     fn template(
         &mut self,
-        text: &Text,
-        parse: fn(&str, &mut FieldFinder<'_>) -> Result<Template, Flaw>,
-    ) -> Outcome<Template> {
+        text: &SpannedText,
+        parse: fn(&str, &mut FieldFinder<'_>) -> Result<Template, TemplateError>,
+    ) -> RulesResult<Template> {
         parse(text.get_ref(), &mut self.finder).map_err(|flaw| match flaw {
-            Flaw::Syntax(message) => self.error(text, message),
-            Flaw::UnknownField(path) => self.error(text, self.finder.why_not(&path)),
+            TemplateError::Syntax(message) => self.error(text, message),
+            TemplateError::UnknownField(path) => self.error(text, self.finder.why_not(&path)),
         })
     }
 
-    fn error(&self, text: &Text, message: impl std::fmt::Display) -> RulesError {
+    fn error(&self, text: &SpannedText, message: impl std::fmt::Display) -> RulesError {
         RulesError::at(self.text, text.span(), message)
     }
 
-    fn finish(mut self) -> Plan {
+    fn finish(mut self) -> RulePlan {
         self.triggers.iter_mut().for_each(|its| its.sort_by_key(|trigger| trigger.action));
         let switching = (0..self.classes.len()).filter(|&class| self.switches(class));
         let switching: Vec<_> = switching.map(|class| self.classes[class].0).collect();
-        let systems::Found { systems, streams, tracks, series, class_series } =
+        let systems::SystemLayout { systems, streams, tracks, series, class_series } =
             systems::of(self.set, &switching, self.symbols);
         let named = self.names.iter().flat_map(|rule| rule.of.lone_field().unwrap_or_default());
         let named_fields = named.flat_map(|&slot| self.finder.field_names(slot)).collect();
@@ -404,7 +411,7 @@ impl Compiler<'_> {
             reads_more |= !filter.mark_read_fields(&mut read_fields);
         }
         let Self { triggers, filters, context, spans, threads, objects, names, plots, .. } = self;
-        Plan {
+        RulePlan {
             triggers,
             filters,
             slots: Arc::new(self.finder.finish()),

@@ -1,7 +1,7 @@
 //! Making a span of each two classes whose names differ as `X_enter` and `X_exit` do.
 
-use super::Compiler;
-use crate::rules::file::Pair;
+use super::RulesCompiler;
+use crate::rules::file::PairTable;
 use crate::rules::plan::{Action, SpanRule, Trigger};
 use crate::rules::template::Template;
 use ctf_metadata::{EventClass, Field, Kind};
@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 const SEPARATORS: [char; 5] = ['_', '.', ':', '-', ' '];
 
-pub(crate) fn add(compiler: &mut Compiler<'_>, pair: &Pair) {
+pub(crate) fn add(compiler: &mut RulesCompiler<'_>, pair: &PairTable) {
     let set = compiler.set;
     let class_of = |(trace, class): (usize, usize)| {
         let metadata = set.traces[trace].schema.metadata();
@@ -62,12 +62,12 @@ pub(crate) fn add(compiler: &mut Compiler<'_>, pair: &Pair) {
     }
 }
 
-fn slot_of(compiler: &mut Compiler<'_>, member: &Field) -> Option<Slot> {
+fn slot_of(compiler: &mut RulesCompiler<'_>, member: &Field) -> Option<Slot> {
     compiler.finder.find(&format!("payload.{}", quoted_name(&member.name)))
 }
 
 /// The members that a program's symbols may name, in the first of `classes` that has any symbols.
-fn address_fields(compiler: &mut Compiler<'_>, classes: &[usize]) -> Vec<Slot> {
+fn address_fields(compiler: &mut RulesCompiler<'_>, classes: &[usize]) -> Vec<Slot> {
     let set = compiler.set;
     let fields = classes.iter().find_map(|&index| {
         let (trace, class) = compiler.classes[index];

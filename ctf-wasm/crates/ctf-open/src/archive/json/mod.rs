@@ -6,45 +6,45 @@ mod text;
 mod times;
 mod utf16;
 
-use super::host::{Host, Refusal};
-use super::{Contents, Member};
+use super::io_buffer::{ArchiveIo, ArchiveRefusal};
+use super::{ArchiveMember, Contents};
 use ctf_core::{ByteOrder, limits};
 use ctf_encode::json::{EXTERNAL, key};
 use ctf_metadata::{FileEncoding, Metadata, Printable};
 use ctf_read::{ProblemKind, Schema};
 use packets::Packets;
-use text::{Halt, Place, Text};
+use text::{JsonHalt, JsonText, TextPlace};
 
 /// How far a file is looked into for a key of JSON CTF.
 const SNIFFED_BYTES: u64 = 4 << 10;
 
 /// `None` if it is some other file. `siblings` may have its metadata.
 pub(super) async fn open(
-    host: &mut Host,
-    file: &Member,
-    siblings: &[Member],
-) -> Result<Option<Contents>, Refusal> {
+    host: &mut ArchiveIo,
+    file: &ArchiveMember,
+    siblings: &[ArchiveMember],
+) -> Result<Option<Contents>, ArchiveRefusal> {
     let start = host.bytes(file.extent.first(SNIFFED_BYTES)).await?;
     if !is_start(start) {
         return Ok(None);
     }
-    let encoding = FileEncoding::of(start).map_err(|cause| Refusal(cause.to_string()))?;
+    let encoding = FileEncoding::of(start).map_err(|cause| ArchiveRefusal(cause.to_string()))?;
     let mut extent = file.extent.after(encoding.mark_bytes as u64);
     if !encoding.is_utf8() {
         extent = utf16::transcode(host, extent, encoding).await?;
     }
-    let mut reading = Reading {
+    let mut reading = JsonImport {
         file,
         siblings,
-        text: Text::new(&file.path, extent),
+        text: JsonText::new(&file.path, extent),
         contents: Contents::default(),
         packets: None,
     };
     match reading.run(host).await {
-        Err(Halt::Refusal(refusal)) => return Err(refusal),
-        Ok(()) | Err(Halt::Reported) => {}
+        Err(JsonHalt::Refusal(refusal)) => return Err(refusal),
+        Ok(()) | Err(JsonHalt::Reported) => {}
     }
-    let Reading { text, mut contents, packets, .. } = reading;
+    let JsonImport { text, mut contents, packets, .. } = reading;
     if let Some(packets) = packets {
         contents.members.extend(packets.finish(host, &file.path).await?);
     }
@@ -61,16 +61,16 @@ pub(super) fn is_start(bytes: &[u8]) -> bool {
         && [key::METADATA, key::PACKETS].iter().any(|key| ascii.contains(&format!("\"{key}\":")))
 }
 
-struct Reading<'a> {
-    file: &'a Member,
-    siblings: &'a [Member],
-    text: Text<'a>,
+struct JsonImport<'a> {
+    file: &'a ArchiveMember,
+    siblings: &'a [ArchiveMember],
+    text: JsonText<'a>,
     contents: Contents,
     packets: Option<Packets>,
 }
 
-impl Reading<'_> {
-    async fn run(&mut self, host: &mut Host) -> Result<(), Halt> {
+impl JsonImport<'_> {
+    async fn run(&mut self, host: &mut ArchiveIo) -> Result<(), JsonHalt> {
         let (mut metadata, mut packets_at) = (None::<Option<Metadata>>, None);
         let (mut order, mut in_bytes) = (None, None);
         let mut object = self.text.enter(host, b'{').await?;
@@ -118,17 +118,17 @@ impl Reading<'_> {
 
     async fn packets(
         &mut self,
-        host: &mut Host,
+        host: &mut ArchiveIo,
         mut metadata: Metadata,
         (order, in_bytes): (Option<ByteOrder>, Option<bool>),
-    ) -> Result<(), Halt> {
+    ) -> Result<(), JsonHalt> {
         metadata.native_order = metadata.native_order.or(order);
         metadata.sizes_in_bytes = in_bytes.or(metadata.sizes_in_bytes);
         self.packets.insert(Packets::new(Schema::new(metadata))).read(&mut self.text, host).await
     }
 
     /// Lists the metadata as a member. Its problems are reported when the trace is opened.
-    async fn metadata(&mut self, host: &mut Host) -> Result<Option<Metadata>, Halt> {
+    async fn metadata(&mut self, host: &mut ArchiveIo) -> Result<Option<Metadata>, JsonHalt> {
         let (at, text) = self.text.string(host).await?;
         let (extent, parsed) = match text.strip_prefix(EXTERNAL) {
             Some(name) => {
@@ -144,19 +144,26 @@ impl Reading<'_> {
                 let start = host.scratch_end();
                 host.append(text.as_bytes()).await?;
                 (
-                    super::Extent { size: text.len() as u64, ..start },
+                    super::FileRange { size: text.len() as u64, ..start },
                     ctf_metadata::parse(text.as_bytes()),
                 )
             }
         };
-        self.contents.members.push(Member { path: format!("{}/metadata", self.file.path), extent });
+        self.contents
+            .members
+            .push(ArchiveMember { path: format!("{}/metadata", self.file.path), extent });
         Ok(parsed.metadata)
     }
 
-    async fn external(&mut self, host: &mut Host, at: Place, name: &str) -> Result<&Member, Halt> {
+    async fn external(
+        &mut self,
+        host: &mut ArchiveIo,
+        at: TextPlace,
+        name: &str,
+    ) -> Result<&ArchiveMember, JsonHalt> {
         let is_plain = !(name.contains(['/', '\\', ':', '\0']) || ["", ".", ".."].contains(&name));
         let folder = self.file.path.rfind('/').map_or("", |slash| &self.file.path[..=slash]);
-        let is_it = |its: &&Member| is_plain && its.path.strip_prefix(folder) == Some(name);
+        let is_it = |its: &&ArchiveMember| is_plain && its.path.strip_prefix(folder) == Some(name);
         if let Some(found) = self.siblings.iter().find(is_it) {
             return Ok(found);
         }
@@ -171,6 +178,6 @@ impl Reading<'_> {
             }
         };
         self.text.report(host, at, ProblemKind::File, cause).await?;
-        Err(Halt::Reported)
+        Err(JsonHalt::Reported)
     }
 }

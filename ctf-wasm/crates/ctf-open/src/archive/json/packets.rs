@@ -1,14 +1,14 @@
 //! Encoding the array of packets.
 
-use super::streams::Streams;
-use super::text::{Halt, Place, Text};
-use super::times::Times;
-use crate::archive::Member;
-use crate::archive::host::{Host, Refusal};
+use super::streams::JsonStreams;
+use super::text::{JsonHalt, JsonText, TextPlace};
+use super::times::EventTimes;
+use crate::archive::ArchiveMember;
+use crate::archive::io_buffer::{ArchiveIo, ArchiveRefusal};
 use ctf_capture::StreamKey;
 use ctf_core::{Cycles, Role};
 use ctf_encode::json::{ValueReader, key, suggestion};
-use ctf_encode::{Misfit, PacketBuilder, Padding, Tape};
+use ctf_encode::{EncodeError, PacketBuilder, Padding, RawValues};
 use ctf_metadata::Printable;
 use ctf_read::{ProblemKind, Schema};
 use std::collections::HashMap;
@@ -21,39 +21,39 @@ pub(super) struct Packets {
     has_context: bool,
     values: ValueReader,
     builder: PacketBuilder,
-    event: Tape,
-    streams: Streams,
+    event: RawValues,
+    streams: JsonStreams,
     /// After the last packet of each stream of each file.
     clocks: HashMap<(usize, StreamKey), Cycles>,
 }
 
 /// What has been read of a packet's object.
 struct Keys {
-    start: Place,
+    start: TextPlace,
     path: String,
     /// The header and the context.
-    head: [Option<(Place, String)>; 2],
+    head: [Option<(TextPlace, String)>; 2],
     stream: Option<String>,
     keeps_times: bool,
     /// Whether sizes of variable length get room to grow.
     is_roomy: bool,
 }
 
-enum Events {
+enum PacketEvents {
     Absent,
     /// They are there, and wait for keys that may follow them.
-    Later(Place),
+    Later(TextPlace),
     Encoded,
 }
 
 /// A packet that is being encoded.
-struct Open {
+struct PendingPacket {
     class: usize,
     key: StreamKey,
     stream: usize,
     /// In its stream.
     offset: u64,
-    times: Times,
+    times: EventTimes,
 }
 
 impl Packets {
@@ -70,12 +70,16 @@ impl Packets {
         }
     }
 
-    pub async fn finish(self, host: &mut Host, folder: &str) -> Result<Vec<Member>, Refusal> {
+    pub async fn finish(
+        self,
+        host: &mut ArchiveIo,
+        folder: &str,
+    ) -> Result<Vec<ArchiveMember>, ArchiveRefusal> {
         self.streams.finish(host, folder).await
     }
 
     /// Passes the array, for a file whose metadata comes after it.
-    pub async fn skip(text: &mut Text<'_>, host: &mut Host) -> Result<(), Halt> {
+    pub async fn skip(text: &mut JsonText<'_>, host: &mut ArchiveIo) -> Result<(), JsonHalt> {
         let mut packets = text.enter(host, b'[').await?;
         while text.next_item(host, &mut packets).await? {
             let mut packet = text.enter(host, b'{').await?;
@@ -89,7 +93,11 @@ impl Packets {
         Ok(())
     }
 
-    pub async fn read(&mut self, text: &mut Text<'_>, host: &mut Host) -> Result<(), Halt> {
+    pub async fn read(
+        &mut self,
+        text: &mut JsonText<'_>,
+        host: &mut ArchiveIo,
+    ) -> Result<(), JsonHalt> {
         let mut packets = text.enter(host, b'[').await?;
         while text.next_item(host, &mut packets).await? {
             text.peek(host).await?;
@@ -117,23 +125,23 @@ impl Packets {
     /// Gives the size field that is too narrow for it, if there is one.
     async fn packet(
         &mut self,
-        text: &mut Text<'_>,
-        host: &mut Host,
+        text: &mut JsonText<'_>,
+        host: &mut ArchiveIo,
         keys: &mut Keys,
-    ) -> Result<Option<Misfit>, Halt> {
+    ) -> Result<Option<EncodeError>, JsonHalt> {
         let mut open = None;
-        let mut events = Events::Absent;
+        let mut events = PacketEvents::Absent;
         let mut outcome = self.members(text, host, keys, &mut events, &mut open).await;
         // The events before a fault are intact, if what they need came first.
         let can_encode =
-            outcome.is_ok() || matches!(outcome, Err(Halt::Reported)) && self.has_head(keys);
+            outcome.is_ok() || matches!(outcome, Err(JsonHalt::Reported)) && self.has_head(keys);
         match events {
-            Events::Later(place) if can_encode => {
+            PacketEvents::Later(place) if can_encode => {
                 let end = std::mem::replace(&mut text.place, place);
                 outcome = outcome.and(self.encode(text, host, keys, &mut open).await);
                 text.place = end;
             }
-            Events::Absent if outcome.is_ok() => open = self.open(text, host, keys).await?,
+            PacketEvents::Absent if outcome.is_ok() => open = self.open(text, host, keys).await?,
             _ => {}
         }
         if let Some(at) =
@@ -151,12 +159,12 @@ impl Packets {
 
     async fn members(
         &mut self,
-        text: &mut Text<'_>,
-        host: &mut Host,
+        text: &mut JsonText<'_>,
+        host: &mut ArchiveIo,
         keys: &mut Keys,
-        events: &mut Events,
-        open: &mut Option<Open>,
-    ) -> Result<(), Halt> {
+        events: &mut PacketEvents,
+        open: &mut Option<PendingPacket>,
+    ) -> Result<(), JsonHalt> {
         let (mut object, mut seen) = (text.enter(host, b'{').await?, [false; KEYS.len()]);
         while let Some((at, name)) = text.next_key(host, &mut object).await? {
             match KEYS.iter().position(|&key| key == name) {
@@ -176,11 +184,11 @@ impl Packets {
                 key::STREAM => keys.stream = Some(text.string(host).await?.1),
                 key::KEEP_TIMES => keys.keeps_times = text.either(host, ["false", "true"]).await?,
                 key::EVENTS if keys.stream.is_some() && self.has_head(keys) => {
-                    *events = Events::Encoded;
+                    *events = PacketEvents::Encoded;
                     self.encode(text, host, keys, open).await?;
                 }
                 key::EVENTS => {
-                    *events = Events::Later(text.place);
+                    *events = PacketEvents::Later(text.place);
                     skip_events(text, host).await?;
                 }
                 _ => {
@@ -199,17 +207,17 @@ impl Packets {
 
     async fn encode(
         &mut self,
-        text: &mut Text<'_>,
-        host: &mut Host,
+        text: &mut JsonText<'_>,
+        host: &mut ArchiveIo,
         keys: &Keys,
-        open: &mut Option<Open>,
-    ) -> Result<(), Halt> {
+        open: &mut Option<PendingPacket>,
+    ) -> Result<(), JsonHalt> {
         *open = self.open(text, host, keys).await?;
         let Some(open) = open else { return skip_events(text, host).await };
         let mut events = text.enter(host, b'[').await?;
         while text.next_item(host, &mut events).await? {
             let (at, event) = match text.value(host).await {
-                Err(Halt::Reported) => {
+                Err(JsonHalt::Reported) => {
                     text.resume(host, &mut events).await?;
                     continue;
                 }
@@ -245,10 +253,10 @@ impl Packets {
     /// `None` if the packet's header or context has a mistake.
     async fn open(
         &mut self,
-        text: &mut Text<'_>,
-        host: &mut Host,
+        text: &mut JsonText<'_>,
+        host: &mut ArchiveIo,
         keys: &Keys,
-    ) -> Result<Option<Open>, Refusal> {
+    ) -> Result<Option<PendingPacket>, ArchiveRefusal> {
         let (metadata, head) = (self.schema.metadata(), &mut self.builder.head);
         let parts = keys.head.each_ref().map(|part| part.as_ref().map(|(_, text)| &**text));
         let class = match self.values.head(metadata, ("{", parts), keys.is_roomy, head) {
@@ -277,19 +285,19 @@ impl Packets {
             self.clocks.get(&(stream, key)).copied().unwrap_or_default(),
             self.streams.all[stream].size,
         );
-        let times = Times::new(metadata, head, before);
+        let times = EventTimes::new(metadata, head, before);
         if let Err(misfit) = self.builder.open(metadata, class) {
             return self.report(text, host, (keys.start, &keys.path), &misfit).await.map(|()| None);
         }
-        Ok(Some(Open { class, key, stream, offset, times }))
+        Ok(Some(PendingPacket { class, key, stream, offset, times }))
     }
 
     async fn close(
         &mut self,
-        host: &mut Host,
-        open: Open,
+        host: &mut ArchiveIo,
+        open: PendingPacket,
         keeps_times: bool,
-    ) -> Result<Option<Misfit>, Refusal> {
+    ) -> Result<Option<EncodeError>, ArchiveRefusal> {
         let (metadata, head) = (self.schema.metadata(), &mut self.builder.head);
         if !keeps_times {
             open.times.put_right(metadata, head);
@@ -307,22 +315,22 @@ impl Packets {
 
     async fn report(
         &mut self,
-        text: &mut Text<'_>,
-        host: &mut Host,
-        (at, path): (Place, &str),
-        misfit: &Misfit,
-    ) -> Result<(), Refusal> {
+        text: &mut JsonText<'_>,
+        host: &mut ArchiveIo,
+        (at, path): (TextPlace, &str),
+        misfit: &EncodeError,
+    ) -> Result<(), ArchiveRefusal> {
         let field = self.schema.metadata().path(misfit.field);
         let cause = format!("`{path}`: field `{}`: {}", Printable(&field), misfit.cause);
         text.report(host, at, ProblemKind::Field, cause).await
     }
 }
 
-async fn skip_events(text: &mut Text<'_>, host: &mut Host) -> Result<(), Halt> {
+async fn skip_events(text: &mut JsonText<'_>, host: &mut ArchiveIo) -> Result<(), JsonHalt> {
     let mut events = text.enter(host, b'[').await?;
     while text.next_item(host, &mut events).await? {
         match text.value(host).await {
-            Err(Halt::Reported) => text.resume(host, &mut events).await?,
+            Err(JsonHalt::Reported) => text.resume(host, &mut events).await?,
             outcome => _ = outcome?,
         }
     }

@@ -1,7 +1,7 @@
 //! Stream files in the scratch file. Their packets come mixed, and each must end up in one piece.
 
-use crate::archive::host::{Host, Refusal};
-use crate::archive::{Extent, Member};
+use crate::archive::io_buffer::{ArchiveIo, ArchiveRefusal};
+use crate::archive::{ArchiveMember, FileRange};
 use std::collections::HashMap;
 
 /// What all streams together hold back.
@@ -9,30 +9,30 @@ const HELD_BYTES: usize = 16 << 20;
 const COPY_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
-pub(super) struct Stream {
+pub(super) struct JsonStream {
     pub size: u64,
     /// Bytes that replace those at an offset.
     pub patches: Vec<(u64, Vec<u8>)>,
     name: String,
-    pieces: Vec<Extent>,
+    pieces: Vec<FileRange>,
     /// What follows the pieces.
     held: Vec<u8>,
 }
 
 #[derive(Default)]
-pub(super) struct Streams {
-    pub all: Vec<Stream>,
+pub(super) struct JsonStreams {
+    pub all: Vec<JsonStream>,
     by_name: HashMap<String, usize>,
     held_bytes: usize,
 }
 
-impl Streams {
-    pub fn named(&mut self, host: &mut Host, name: &str) -> Result<usize, Refusal> {
+impl JsonStreams {
+    pub fn named(&mut self, host: &mut ArchiveIo, name: &str) -> Result<usize, ArchiveRefusal> {
         let name = crate::stream_file_name(name);
         if !self.by_name.contains_key(&name) {
             host.count_member()?;
             self.by_name.insert(name.clone(), self.all.len());
-            self.all.push(Stream { name: name.clone(), ..Stream::default() });
+            self.all.push(JsonStream { name: name.clone(), ..JsonStream::default() });
         }
         Ok(self.by_name[&name])
     }
@@ -40,11 +40,11 @@ impl Streams {
     /// Adds `bytes`, and then this many zeros.
     pub async fn append(
         &mut self,
-        host: &mut Host,
+        host: &mut ArchiveIo,
         index: usize,
         bytes: &[u8],
         mut zeros: u64,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ArchiveRefusal> {
         static ZEROS: [u8; 4096] = [0; 4096];
         self.hold(host, index, bytes).await?;
         while zeros > 0 {
@@ -55,7 +55,12 @@ impl Streams {
         Ok(())
     }
 
-    async fn hold(&mut self, host: &mut Host, index: usize, bytes: &[u8]) -> Result<(), Refusal> {
+    async fn hold(
+        &mut self,
+        host: &mut ArchiveIo,
+        index: usize,
+        bytes: &[u8],
+    ) -> Result<(), ArchiveRefusal> {
         let (stream, count) = (&mut self.all[index], bytes.len());
         stream.held.extend_from_slice(bytes);
         stream.size += count as u64;
@@ -69,7 +74,11 @@ impl Streams {
         Ok(())
     }
 
-    pub async fn finish(self, host: &mut Host, folder: &str) -> Result<Vec<Member>, Refusal> {
+    pub async fn finish(
+        self,
+        host: &mut ArchiveIo,
+        folder: &str,
+    ) -> Result<Vec<ArchiveMember>, ArchiveRefusal> {
         let mut members = Vec::new();
         for mut stream in self.all {
             stream.flush(host).await?;
@@ -77,24 +86,24 @@ impl Streams {
                 [whole] if stream.patches.is_empty() => whole,
                 _ => stream.join(host).await?,
             };
-            members.push(Member { path: format!("{folder}/{}", stream.name), extent });
+            members.push(ArchiveMember { path: format!("{folder}/{}", stream.name), extent });
         }
         Ok(members)
     }
 }
 
-impl Stream {
-    async fn flush(&mut self, host: &mut Host) -> Result<(), Refusal> {
+impl JsonStream {
+    async fn flush(&mut self, host: &mut ArchiveIo) -> Result<(), ArchiveRefusal> {
         let (bytes, end) = (std::mem::take(&mut self.held), host.scratch_end());
         match self.pieces.last_mut() {
             Some(last) if last.offset + last.size == end.offset => last.size += bytes.len() as u64,
             _ if bytes.is_empty() => {}
-            _ => self.pieces.push(Extent { size: bytes.len() as u64, ..end }),
+            _ => self.pieces.push(FileRange { size: bytes.len() as u64, ..end }),
         }
         host.append(&bytes).await
     }
 
-    async fn join(&self, host: &mut Host) -> Result<Extent, Refusal> {
+    async fn join(&self, host: &mut ArchiveIo) -> Result<FileRange, ArchiveRefusal> {
         let mut joined = host.scratch_end();
         for mut rest in self.pieces.iter().copied() {
             while rest.size > 0 {

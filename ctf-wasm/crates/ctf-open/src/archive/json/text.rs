@@ -1,10 +1,10 @@
 //! Going through a JSON file of any size. Only the objects and arrays that may be huge are entered
 //! here; `serde_json` takes every other value whole.
 
-use crate::archive::Extent;
-use crate::archive::host::{Host, Refusal};
+use crate::archive::FileRange;
+use crate::archive::io_buffer::{ArchiveIo, ArchiveRefusal};
 use ctf_core::limits;
-use ctf_encode::json::{Mistake, cause_of};
+use ctf_encode::json::{ValueMistake, cause_of};
 use ctf_metadata::Position;
 use ctf_read::{Problem, ProblemKind, Severity};
 use serde::de::IgnoredAny;
@@ -19,26 +19,26 @@ const SEARCHES: u64 = 16;
 const SEARCHED_FREE_BYTES: u64 = 4 << 20;
 
 /// Why reading ends early.
-pub(super) enum Halt {
-    Refusal(Refusal),
+pub(super) enum JsonHalt {
+    Refusal(ArchiveRefusal),
     /// What came before is kept.
     Reported,
 }
 
-impl From<Refusal> for Halt {
-    fn from(refusal: Refusal) -> Self {
+impl From<ArchiveRefusal> for JsonHalt {
+    fn from(refusal: ArchiveRefusal) -> Self {
         Self::Refusal(refusal)
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct TextPlace {
     offset: u64,
     line: usize,
     column: usize,
 }
 
-impl Place {
+impl TextPlace {
     fn after(self, bytes: &[u8]) -> Self {
         let (line, column, rest) = match memchr::memrchr(b'\n', bytes) {
             Some(last) => {
@@ -57,7 +57,7 @@ impl Place {
 
 /// An object or an array that is being gone through.
 pub(super) struct Entered {
-    pub start: Place,
+    pub start: TextPlace,
     closer: u8,
     /// The members or items so far.
     pub count: usize,
@@ -65,10 +65,10 @@ pub(super) struct Entered {
     is_resumed: bool,
 }
 
-pub(super) struct Text<'a> {
+pub(super) struct JsonText<'a> {
     path: &'a str,
-    extent: Extent,
-    pub place: Place,
+    extent: FileRange,
+    pub place: TextPlace,
     /// By offset, since some text is read twice.
     problems: BTreeMap<u64, Problem>,
     has_more_problems: bool,
@@ -76,9 +76,9 @@ pub(super) struct Text<'a> {
     searched: u64,
 }
 
-impl<'a> Text<'a> {
-    pub fn new(path: &'a str, extent: Extent) -> Self {
-        let place = Place { offset: 0, line: 1, column: 1 };
+impl<'a> JsonText<'a> {
+    pub fn new(path: &'a str, extent: FileRange) -> Self {
+        let place = TextPlace { offset: 0, line: 1, column: 1 };
         Self {
             path,
             extent,
@@ -97,7 +97,7 @@ impl<'a> Text<'a> {
         self.problems.into_values().chain(more).collect()
     }
 
-    fn add(&mut self, at: Place, (text, offset): (&str, usize), mut problem: Problem) {
+    fn add(&mut self, at: TextPlace, (text, offset): (&str, usize), mut problem: Problem) {
         if self.problems.len() == limits::DIAGNOSTICS {
             self.has_more_problems |= problem.severity == Severity::Error;
             return;
@@ -106,7 +106,12 @@ impl<'a> Text<'a> {
         self.problems.entry(at.offset + offset as u64).or_insert(problem);
     }
 
-    async fn note(&mut self, host: &mut Host, at: Place, problem: Problem) -> Result<(), Refusal> {
+    async fn note(
+        &mut self,
+        host: &mut ArchiveIo,
+        at: TextPlace,
+        problem: Problem,
+    ) -> Result<(), ArchiveRefusal> {
         let bytes = host.bytes(self.extent.after(at.offset).first(EXCERPT_BYTES)).await?;
         self.add(at, (&String::from_utf8_lossy(bytes), 0), problem);
         Ok(())
@@ -114,21 +119,21 @@ impl<'a> Text<'a> {
 
     pub async fn report(
         &mut self,
-        host: &mut Host,
-        at: Place,
+        host: &mut ArchiveIo,
+        at: TextPlace,
         kind: ProblemKind,
         cause: String,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ArchiveRefusal> {
         self.note(host, at, Problem::new(Severity::Error, kind, self.path, cause)).await
     }
 
     /// Reports what is wrong, but has one meaning.
     pub async fn forgive(
         &mut self,
-        host: &mut Host,
-        at: Place,
+        host: &mut ArchiveIo,
+        at: TextPlace,
         cause: &str,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ArchiveRefusal> {
         self.note(
             host,
             at,
@@ -138,7 +143,12 @@ impl<'a> Text<'a> {
     }
 
     /// Reports a mistake in `text`, which stands at `at` and has this path.
-    pub fn report_mistake(&mut self, (at, text): (Place, &str), path: &str, mistake: &Mistake<'_>) {
+    pub fn report_mistake(
+        &mut self,
+        (at, text): (TextPlace, &str),
+        path: &str,
+        mistake: &ValueMistake<'_>,
+    ) {
         let offset = (mistake.at.as_ptr() as usize).checked_sub(text.as_ptr() as usize);
         let cause = format!("`{path}{}`: {}", mistake.path, mistake.cause);
         let problem = Problem::new(Severity::Error, ProblemKind::Field, self.path, cause);
@@ -146,27 +156,29 @@ impl<'a> Text<'a> {
     }
 
     /// Reports what makes the rest unreadable.
-    pub async fn halt(&mut self, host: &mut Host, at: Place, cause: String) -> Halt {
+    pub async fn halt(&mut self, host: &mut ArchiveIo, at: TextPlace, cause: String) -> JsonHalt {
         let kind = if cause == CUT_SHORT { ProblemKind::File } else { ProblemKind::Field };
-        self.report(host, at, kind, cause).await.map_or_else(Halt::Refusal, |()| Halt::Reported)
+        self.report(host, at, kind, cause)
+            .await
+            .map_or_else(JsonHalt::Refusal, |()| JsonHalt::Reported)
     }
 
-    async fn unexpected(&mut self, host: &mut Host, wanted: &str) -> Halt {
+    async fn unexpected(&mut self, host: &mut ArchiveIo, wanted: &str) -> JsonHalt {
         let cause =
             if self.rest().size == 0 { CUT_SHORT.into() } else { format!("expected {wanted}") };
         self.halt(host, self.place, cause).await
     }
 
-    fn rest(&self) -> Extent {
+    fn rest(&self) -> FileRange {
         self.extent.after(self.place.offset)
     }
 
     /// Passes the bytes for which `passes` holds, and gives the next.
     async fn skip(
         &mut self,
-        host: &mut Host,
+        host: &mut ArchiveIo,
         passes: impl Fn(u8) -> bool,
-    ) -> Result<Option<u8>, Refusal> {
+    ) -> Result<Option<u8>, ArchiveRefusal> {
         loop {
             let bytes = host.start_of(self.rest(), 1).await?;
             let count = bytes.iter().take_while(|&&byte| passes(byte)).count();
@@ -177,11 +189,11 @@ impl<'a> Text<'a> {
         }
     }
 
-    pub async fn peek(&mut self, host: &mut Host) -> Result<Option<u8>, Refusal> {
+    pub async fn peek(&mut self, host: &mut ArchiveIo) -> Result<Option<u8>, ArchiveRefusal> {
         self.skip(host, |byte| byte.is_ascii_whitespace()).await
     }
 
-    async fn take(&mut self, host: &mut Host, byte: u8) -> Result<bool, Refusal> {
+    async fn take(&mut self, host: &mut ArchiveIo, byte: u8) -> Result<bool, ArchiveRefusal> {
         let is_next = self.peek(host).await? == Some(byte);
         if is_next {
             self.place = self.place.after(&[byte]);
@@ -189,7 +201,7 @@ impl<'a> Text<'a> {
         Ok(is_next)
     }
 
-    pub async fn enter(&mut self, host: &mut Host, opener: u8) -> Result<Entered, Halt> {
+    pub async fn enter(&mut self, host: &mut ArchiveIo, opener: u8) -> Result<Entered, JsonHalt> {
         self.peek(host).await?;
         let (start, (closer, wanted)) =
             (self.place, if opener == b'{' { (b'}', "an object") } else { (b']', "an array") });
@@ -200,7 +212,11 @@ impl<'a> Text<'a> {
     }
 
     /// Whether another item follows. Moving lines about leaves a comma too many or too few.
-    pub async fn next_item(&mut self, host: &mut Host, inside: &mut Entered) -> Result<bool, Halt> {
+    pub async fn next_item(
+        &mut self,
+        host: &mut ArchiveIo,
+        inside: &mut Entered,
+    ) -> Result<bool, JsonHalt> {
         host.reach(self.rest());
         self.peek(host).await?;
         let at = self.place;
@@ -230,9 +246,9 @@ impl<'a> Text<'a> {
 
     pub async fn next_key(
         &mut self,
-        host: &mut Host,
+        host: &mut ArchiveIo,
         inside: &mut Entered,
-    ) -> Result<Option<(Place, String)>, Halt> {
+    ) -> Result<Option<(TextPlace, String)>, JsonHalt> {
         if !self.next_item(host, inside).await? {
             return Ok(None);
         }
@@ -243,7 +259,7 @@ impl<'a> Text<'a> {
         Ok(Some(key))
     }
 
-    pub async fn string(&mut self, host: &mut Host) -> Result<(Place, String), Halt> {
+    pub async fn string(&mut self, host: &mut ArchiveIo) -> Result<(TextPlace, String), JsonHalt> {
         if self.peek(host).await? != Some(b'"') {
             return Err(self.unexpected(host, "a string").await);
         }
@@ -257,9 +273,9 @@ impl<'a> Text<'a> {
     /// Whether the next value is the second of these.
     pub async fn either(
         &mut self,
-        host: &mut Host,
+        host: &mut ArchiveIo,
         [first, second]: [&str; 2],
-    ) -> Result<bool, Halt> {
+    ) -> Result<bool, JsonHalt> {
         match self.value(host).await? {
             (_, text) if text == first || text == second => Ok(text == second),
             (at, _) => Err(self.halt(host, at, format!("expected {first} or {second}")).await),
@@ -267,7 +283,10 @@ impl<'a> Text<'a> {
     }
 
     /// Passes the next value, and gives its text.
-    pub async fn value<'h>(&mut self, host: &'h mut Host) -> Result<(Place, &'h str), Halt> {
+    pub async fn value<'h>(
+        &mut self,
+        host: &'h mut ArchiveIo,
+    ) -> Result<(TextPlace, &'h str), JsonHalt> {
         self.peek(host).await?;
         let (at, rest, mut least) = (self.place, self.rest(), 1);
         let (passed, cause) = loop {
@@ -332,13 +351,17 @@ impl<'a> Text<'a> {
 
     /// After an item that cannot be read, goes to the next line if that has the next item or the
     /// array's end, as it does where each has a line.
-    pub async fn resume(&mut self, host: &mut Host, inside: &mut Entered) -> Result<(), Halt> {
+    pub async fn resume(
+        &mut self,
+        host: &mut ArchiveIo,
+        inside: &mut Entered,
+    ) -> Result<(), JsonHalt> {
         let column = self.place.column;
         self.skip(host, |byte| byte != b'\n').await?;
         match self.peek(host).await? {
             Some(b'{') if self.place.column == column => inside.is_resumed = true,
             Some(b']') if self.place.column <= column => {}
-            _ => return Err(Halt::Reported),
+            _ => return Err(JsonHalt::Reported),
         }
         if self.searched > SEARCHES * self.extent.size.max(SEARCHED_FREE_BYTES) {
             let cause = "too many values are never closed, so the rest is not read".into();
@@ -347,7 +370,7 @@ impl<'a> Text<'a> {
         Ok(())
     }
 
-    pub async fn end(&mut self, host: &mut Host) -> Result<(), Refusal> {
+    pub async fn end(&mut self, host: &mut ArchiveIo) -> Result<(), ArchiveRefusal> {
         // Some editors end a file with NULs or Ctrl-Z.
         if self
             .skip(host, |byte| byte.is_ascii_whitespace() || b"\0\x1a".contains(&byte))

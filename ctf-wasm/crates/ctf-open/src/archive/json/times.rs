@@ -1,11 +1,11 @@
 //! Keeping a packet's times around those of its events.
 
-use super::text::Place;
+use super::text::TextPlace;
 use ctf_core::{Cycles, Role};
-use ctf_encode::Tape;
+use ctf_encode::RawValues;
 use ctf_metadata::Metadata;
 
-pub(super) struct Times {
+pub(super) struct EventTimes {
     /// As its context gives them. The end only counts if it is whole.
     begin: Cycles,
     end: Option<Cycles>,
@@ -13,12 +13,12 @@ pub(super) struct Times {
     /// Of its earliest and latest events.
     range: Option<(Cycles, Cycles)>,
     /// The first event that was probably meant to be earlier than the one before.
-    pub stray: Option<Place>,
+    pub stray: Option<TextPlace>,
 }
 
-impl Times {
+impl EventTimes {
     /// `before` is the stream's clock, which stands in for a begin that is left out.
-    pub fn new(metadata: &Metadata, head: &mut Tape, before: Cycles) -> Self {
+    pub fn new(metadata: &Metadata, head: &mut RawValues, before: Cycles) -> Self {
         if head.with_role(metadata, Role::Timestamp).any(|cell| !cell.is_pinned) {
             head.set(metadata, Role::Timestamp, before.0);
         }
@@ -32,7 +32,7 @@ impl Times {
         Self { begin, end, clock: begin, range: None, stray: None }
     }
 
-    pub fn add(&mut self, metadata: &Metadata, event: &Tape, at: Place) {
+    pub fn add(&mut self, metadata: &Metadata, event: &RawValues, at: TextPlace) {
         let mut now = event.time(metadata, Role::Timestamp, self.clock).unwrap_or(self.clock);
         // A narrow timestamp that is lowered reads as a wrap, far beyond the packet's end.
         if self.end.is_some_and(|end| now > end) {
@@ -51,7 +51,7 @@ impl Times {
         (self.clock, self.range) = (now, Some((first.min(now), last.max(now))));
     }
 
-    pub fn put_right(&self, metadata: &Metadata, head: &mut Tape) {
+    pub fn put_right(&self, metadata: &Metadata, head: &mut RawValues) {
         let (first, last) = self.range.unwrap_or((self.begin, self.begin));
         if !head.covers(metadata, self.begin, (first, last)) {
             let end = head.time(metadata, Role::EndTimestamp, self.begin).unwrap_or(last);

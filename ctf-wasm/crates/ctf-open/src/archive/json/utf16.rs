@@ -1,17 +1,17 @@
 //! The UTF-16 that Windows shells write.
 
-use crate::archive::Extent;
-use crate::archive::host::{Host, Refusal};
+use crate::archive::FileRange;
+use crate::archive::io_buffer::{ArchiveIo, ArchiveRefusal};
 use ctf_metadata::FileEncoding;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
 /// Appends the text in `rest` to the scratch file as UTF-8.
 pub(super) async fn transcode(
-    host: &mut Host,
-    mut rest: Extent,
+    host: &mut ArchiveIo,
+    mut rest: FileRange,
     encoding: FileEncoding,
-) -> Result<Extent, Refusal> {
+) -> Result<FileRange, ArchiveRefusal> {
     let mut written = host.scratch_end();
     while rest.size >= 2 {
         let bytes = host.bytes(rest.first(CHUNK_BYTES)).await?;

@@ -1,9 +1,9 @@
 //! The directory at the end of a zip archive.
 
-use super::{Kind, Record};
-use crate::archive::Extent;
-use crate::archive::catalogue::Name;
-use crate::archive::host::{Host, Refusal, over_limit};
+use super::{ZipEntry, ZipEntryKind};
+use crate::archive::FileRange;
+use crate::archive::catalogue::MemberName;
+use crate::archive::io_buffer::{ArchiveIo, ArchiveRefusal, over_limit};
 use ctf_core::limits::ARCHIVE_INDEX_BYTES;
 use rawzip::{ReaderAt, ZipArchive, ZipLocator};
 use std::io::{self, Read};
@@ -15,12 +15,12 @@ const END_BYTES: u64 = 66 << 10;
 const RECORD_BYTES: usize = 200 << 10;
 
 /// The end of an archive, at its own offsets.
-struct Tail {
+struct DirectoryEnd {
     offset: u64,
     bytes: Vec<u8>,
 }
 
-impl ReaderAt for Tail {
+impl ReaderAt for DirectoryEnd {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let start = offset.checked_sub(self.offset).and_then(|start| usize::try_from(start).ok());
         start.and_then(|start| self.bytes.get(start..)).unwrap_or_default().read(buffer)
@@ -29,9 +29,9 @@ impl ReaderAt for Tail {
 
 /// The members and the offsets of their headers, unless the directory is missing or damaged.
 pub(super) async fn read(
-    host: &mut Host,
-    archive: Extent,
-) -> Result<Option<Vec<(u64, Record)>>, Refusal> {
+    host: &mut ArchiveIo,
+    archive: FileRange,
+) -> Result<Option<Vec<(u64, ZipEntry)>>, ArchiveRefusal> {
     let mut buffer = vec![0; RECORD_BYTES];
     let start = archive.size.saturating_sub(END_BYTES);
     let Some(mut zip) = locate(host, archive, start, &mut buffer).await? else { return Ok(None) };
@@ -52,9 +52,13 @@ pub(super) async fn read(
         };
         host.count_member()?;
         let name = entry.file_path().as_bytes();
-        let record = Record {
-            name: Name::new(name)?,
-            kind: if entry.mode().is_symlink() { Kind::Link } else { Kind::by_name(name) },
+        let record = ZipEntry {
+            name: MemberName::new(name)?,
+            kind: if entry.mode().is_symlink() {
+                ZipEntryKind::Link
+            } else {
+                ZipEntryKind::by_name(name)
+            },
             is_encrypted: entry.flags().is_encrypted(),
             method: entry.compression_method(),
             packed_size: entry.compressed_size_hint(),
@@ -67,12 +71,12 @@ pub(super) async fn read(
 
 /// Looks for the directory from `offset` on.
 async fn locate(
-    host: &mut Host,
-    archive: Extent,
+    host: &mut ArchiveIo,
+    archive: FileRange,
     offset: u64,
     buffer: &mut [u8],
-) -> Result<Option<ZipArchive<Tail>>, Refusal> {
-    let tail = Tail { offset, bytes: host.bytes(archive.after(offset)).await?.to_vec() };
+) -> Result<Option<ZipArchive<DirectoryEnd>>, ArchiveRefusal> {
+    let tail = DirectoryEnd { offset, bytes: host.bytes(archive.after(offset)).await?.to_vec() };
     let locator = ZipLocator::new().max_search_space(END_BYTES);
     Ok(locator.locate_in_reader(tail, buffer, archive.size).ok())
 }

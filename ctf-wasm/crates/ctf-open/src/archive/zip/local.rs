@@ -1,9 +1,9 @@
 //! The header before each member of a zip archive, and the descriptor after some.
 
-use super::{Kind, Record};
-use crate::archive::Extent;
-use crate::archive::catalogue::Name;
-use crate::archive::host::{Host, Refusal};
+use super::{ZipEntry, ZipEntryKind};
+use crate::archive::FileRange;
+use crate::archive::catalogue::MemberName;
+use crate::archive::io_buffer::{ArchiveIo, ArchiveRefusal};
 use memchr::memmem;
 use rawzip::extra_fields::{ExtraFieldId, ExtraFields};
 use std::ops::Range;
@@ -30,9 +30,9 @@ const DESCRIPTOR_PACKED_SIZE: Range<usize> = 8..12;
 const LONGEST_DESCRIPTOR: u64 = 24;
 
 pub(super) struct Header {
-    pub record: Record,
+    pub record: ZipEntry,
     /// All that follows the header.
-    pub data: Extent,
+    pub data: FileRange,
     /// A writer that cannot seek puts them in a descriptor instead.
     pub has_sizes: bool,
 }
@@ -43,7 +43,10 @@ fn number(bytes: &[u8], field: Range<usize>) -> u64 {
 }
 
 /// The header that `rest` starts with, if it does.
-pub(super) async fn read(host: &mut Host, rest: Extent) -> Result<Option<Header>, Refusal> {
+pub(super) async fn read(
+    host: &mut ArchiveIo,
+    rest: FileRange,
+) -> Result<Option<Header>, ArchiveRefusal> {
     let fixed = host.bytes(rest.first(FIXED_BYTES as u64)).await?;
     let name_end = FIXED_BYTES + number(fixed, NAME_LENGTH) as usize;
     let length = name_end as u64 + number(fixed, EXTRA_LENGTH);
@@ -59,10 +62,10 @@ pub(super) async fn read(host: &mut Host, rest: Extent) -> Result<Option<Header>
     };
     let has_sizes = number(bytes, FLAGS) & HAS_DESCRIPTOR == 0;
     // A damaged length must not cost the whole archive.
-    let Ok(parsed_name) = Name::new(name) else { return Ok(None) };
-    let record = Record {
+    let Ok(parsed_name) = MemberName::new(name) else { return Ok(None) };
+    let record = ZipEntry {
         name: parsed_name,
-        kind: Kind::by_name(name),
+        kind: ZipEntryKind::by_name(name),
         is_encrypted: number(bytes, FLAGS) & IS_ENCRYPTED != 0,
         method: (number(bytes, METHOD) as u16).into(),
         packed_size: size(PACKED_SIZE, ZIP64_PACKED_SIZE),
@@ -74,9 +77,9 @@ pub(super) async fn read(host: &mut Host, rest: Extent) -> Result<Option<Header>
 
 /// The part of `data` before a descriptor that gives that part's size.
 pub(super) async fn up_to_descriptor(
-    host: &mut Host,
-    data: Extent,
-) -> Result<Option<Extent>, Refusal> {
+    host: &mut ArchiveIo,
+    data: FileRange,
+) -> Result<Option<FileRange>, ArchiveRefusal> {
     let (mut passed, least) = (0, DESCRIPTOR_PACKED_SIZE.end as u64);
     while data.size - passed >= least {
         let bytes = host.start_of(data.after(passed), least).await?;
@@ -92,7 +95,10 @@ pub(super) async fn up_to_descriptor(
 }
 
 /// Passes over the descriptor that `rest` may start with.
-pub(super) async fn next(host: &mut Host, rest: Extent) -> Result<Extent, Refusal> {
+pub(super) async fn next(
+    host: &mut ArchiveIo,
+    rest: FileRange,
+) -> Result<FileRange, ArchiveRefusal> {
     let bytes = host.bytes(rest.first(LONGEST_DESCRIPTOR + SIGNATURE.len() as u64)).await?;
     Ok(rest.after(memmem::find(bytes, SIGNATURE).unwrap_or(0) as u64))
 }

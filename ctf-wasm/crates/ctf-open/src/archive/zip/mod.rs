@@ -3,11 +3,11 @@
 mod directory;
 mod local;
 
-use super::catalogue::{Catalogue, Entry, Name};
+use super::catalogue::{Catalogue, CatalogueEntry, MemberName};
 use super::codec::Codec;
 use super::expand::{Expanded, Expander};
-use super::host::{Host, Refusal};
-use super::{Extent, Stored};
+use super::io_buffer::{ArchiveIo, ArchiveRefusal};
+use super::{FileRange, Stored};
 use ctf_core::limits::ARCHIVE_NAME_BYTES;
 use ctf_read::Severity;
 use rawzip::CompressionMethod;
@@ -17,9 +17,9 @@ pub(super) fn is_start(bytes: &[u8]) -> bool {
 }
 
 /// What the directory or its own header says about a member.
-struct Record {
-    name: Name,
-    kind: Kind,
+struct ZipEntry {
+    name: MemberName,
+    kind: ZipEntryKind,
     is_encrypted: bool,
     method: CompressionMethod,
     packed_size: u64,
@@ -28,28 +28,28 @@ struct Record {
 }
 
 #[derive(PartialEq, Eq)]
-enum Kind {
+enum ZipEntryKind {
     File,
     Folder,
     Link,
 }
 
-impl Kind {
+impl ZipEntryKind {
     fn by_name(name: &[u8]) -> Self {
         if matches!(name.last(), Some(b'/' | b'\\')) { Self::Folder } else { Self::File }
     }
 }
 
 pub(super) async fn list(
-    host: &mut Host,
-    archive: Extent,
+    host: &mut ArchiveIo,
+    archive: FileRange,
     catalogue: &mut Catalogue<'_>,
-) -> Result<(), Refusal> {
+) -> Result<(), ArchiveRefusal> {
     let Some(mut records) = directory::read(host, archive).await? else {
         return salvage(host, archive, catalogue).await;
     };
     records.sort_by_key(|(offset, _)| *offset);
-    records.retain(|(_, record)| record.kind != Kind::Folder && !record.name.is_hidden());
+    records.retain(|(_, record)| record.kind != ZipEntryKind::Folder && !record.name.is_hidden());
     let mut used = 0;
     for (offset, record) in records {
         let fault = match local::read(host, archive.after(offset)).await? {
@@ -70,10 +70,10 @@ pub(super) async fn list(
 
 /// Without the directory, which comes last, goes from each member's header to the next.
 async fn salvage(
-    host: &mut Host,
-    archive: Extent,
+    host: &mut ArchiveIo,
+    archive: FileRange,
     catalogue: &mut Catalogue<'_>,
-) -> Result<(), Refusal> {
+) -> Result<(), ArchiveRefusal> {
     let message = "the zip has no intact directory at its end: it is cut short, damaged, or one \
                    part of several; members may be missing";
     catalogue.report_at(Severity::Error, None, message.into());
@@ -100,11 +100,11 @@ async fn salvage(
 
 /// Returns how many bytes of `packed` were the member's.
 async fn add(
-    host: &mut Host,
-    record: &Record,
-    packed: Extent,
+    host: &mut ArchiveIo,
+    record: &ZipEntry,
+    packed: FileRange,
     catalogue: &mut Catalogue<'_>,
-) -> Result<u64, Refusal> {
+) -> Result<u64, ArchiveRefusal> {
     let name = &record.name;
     let (extent, crc, consumed) = match codec_of(record) {
         Ok(Some(codec)) => {
@@ -113,7 +113,7 @@ async fn add(
             if let Some(fault) = fault {
                 let message = format!("after {} bytes, {}", extent.size, fault.describe(codec));
                 catalogue.report(Severity::Error, name, message);
-                catalogue.add(name, Entry::File(extent));
+                catalogue.add(name, CatalogueEntry::File(extent));
                 return Ok(consumed);
             }
             (extent, Some(crc), consumed)
@@ -132,12 +132,12 @@ async fn add(
         catalogue.report(Severity::Error, name, message.into());
     }
     match record.kind {
-        Kind::File => catalogue.add_file(name, extent, record.size),
-        Kind::Link => {
+        ZipEntryKind::File => catalogue.add_file(name, extent, record.size),
+        ZipEntryKind::Link => {
             let target = host.bytes(extent.first(ARCHIVE_NAME_BYTES as u64)).await?;
-            catalogue.add(name, Entry::Link(name.follow(target)?));
+            catalogue.add(name, CatalogueEntry::Link(name.follow(target)?));
         }
-        Kind::Folder => {}
+        ZipEntryKind::Folder => {}
     }
     Ok(consumed)
 }
@@ -151,7 +151,7 @@ enum Unreadable {
 }
 
 /// There is none for a member that is stored as it is.
-fn codec_of(record: &Record) -> Result<Option<Codec>, Unreadable> {
+fn codec_of(record: &ZipEntry) -> Result<Option<Codec>, Unreadable> {
     match record.method {
         _ if record.is_encrypted => Err(Unreadable::Encrypted),
         CompressionMethod::STORE => Ok(None),
@@ -163,7 +163,7 @@ fn codec_of(record: &Record) -> Result<Option<Codec>, Unreadable> {
     }
 }
 
-async fn checksum(host: &mut Host, mut rest: Extent) -> Result<u32, Refusal> {
+async fn checksum(host: &mut ArchiveIo, mut rest: FileRange) -> Result<u32, ArchiveRefusal> {
     let mut crc = crc32fast::Hasher::new();
     while rest.size > 0 {
         host.reach(rest);

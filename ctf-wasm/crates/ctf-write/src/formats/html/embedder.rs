@@ -2,7 +2,7 @@
 
 use super::markup::element;
 use super::programs;
-use crate::writer::{FileWrite, Output};
+use crate::writer::{Output, OutputBytes};
 use ctf_read::TraceSet;
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ impl Embedder {
     /// After the last output comes the mark by which the page knows that nothing was cut off.
     pub fn wrap(&mut self, output: Option<Output>) -> Option<Output> {
         match output {
-            Some(Output::Write(FileWrite { path, offset, bytes })) => {
+            Some(Output::Write(OutputBytes { path, offset, bytes })) => {
                 Some(self.write(element(&path, offset, &bytes)))
             }
             Some(Output::Restart) => {
@@ -44,6 +44,6 @@ impl Embedder {
         let (offset, text) =
             (self.size, if self.size == 0 { self.start.clone() + &text } else { text });
         self.size += text.len() as u64;
-        Output::Write(FileWrite { path: self.path.clone(), offset, bytes: text.into_bytes() })
+        Output::Write(OutputBytes { path: self.path.clone(), offset, bytes: text.into_bytes() })
     }
 }

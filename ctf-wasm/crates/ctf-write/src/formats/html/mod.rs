@@ -7,12 +7,12 @@ mod programs;
 
 use super::Settings;
 use super::packets::BinaryWriter;
-use crate::writer::{ConvertError, Outbox, Source, Writer};
+use crate::writer::{ConversionSource, ConvertError, Outbox, Writer};
 use embedder::Embedder;
 use pages::Pages;
 
 pub(super) fn start(
-    source: &Source,
+    source: &ConversionSource,
     settings: &Settings,
     out: &mut Outbox,
 ) -> Result<Box<dyn Writer>, ConvertError> {

@@ -1,7 +1,7 @@
 //! Events as text in an HTML file that has no script.
 
 use super::markup::escaped;
-use crate::writer::{ConvertError, FileId, Outbox, Source, Writer};
+use crate::writer::{ConversionSource, ConvertError, FileId, Outbox, Writer};
 use crate::{LineFormat, Text, TextOptions, TimeStyle};
 use ctf_read::{Events, Problem, Reader, TraceSet};
 use jiff::tz::TimeZone;
@@ -48,7 +48,7 @@ impl Writer for Pages {
     fn next_pass(
         &mut self,
         done: u32,
-        source: &Source,
+        source: &ConversionSource,
         out: &mut Outbox,
     ) -> Result<Option<Reader>, ConvertError> {
         if done > 0 {

@@ -1,11 +1,11 @@
 //! Binary CTF: a folder for each trace.
 
-use super::layout::Layout;
-use super::repacker::{Context, Repacker};
-use super::sink::{Destination, Head, Rest, Sink};
+use super::layout::OutputLayout;
+use super::repacker::{RepackContext, Repacker};
+use super::sink::{PacketHead, PacketSink, Rest, StreamDestination};
 use crate::formats::Settings;
-use crate::writer::{ConvertError, FileId, Namer, Outbox, Source, Writer, trace_paths};
-use ctf_analysis::Roster;
+use crate::writer::{ConversionSource, ConvertError, FileId, Namer, Outbox, Writer, trace_paths};
+use ctf_analysis::SavedNames;
 use ctf_core::{ByteOrder, Nanos, Role};
 use ctf_metadata::{Target, packetize};
 use ctf_open::stream_file_name;
@@ -15,14 +15,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) struct BinaryWriter {
-    layouts: Vec<Layout>,
+    layouts: Vec<OutputLayout>,
     /// With none, the traces keep their metadata.
     dialect: Option<Target>,
     is_packetized: bool,
     is_cut: bool,
     /// A bug report wants the files as they are, damage and all, unless they need a key.
     is_verbatim: bool,
-    files: Files,
+    files: StreamFiles,
     /// The tracks that have been started, and the last of them.
     tracks: usize,
     repacker: Repacker,
@@ -31,7 +31,7 @@ pub(crate) struct BinaryWriter {
 /// The names of the streams in the output.
 pub(super) struct StreamNames {
     set: Arc<TraceSet>,
-    names: HashMap<Destination, String>,
+    names: HashMap<StreamDestination, String>,
     /// For each trace.
     namers: Vec<Namer>,
 }
@@ -40,11 +40,12 @@ impl StreamNames {
     pub fn new(set: &Arc<TraceSet>) -> Self {
         let namers = set.traces.iter().map(|_| Namer::default()).collect();
         let mut names = Self { set: set.clone(), names: HashMap::new(), namers };
-        (0..set.streams.len()).for_each(|stream| _ = names.of(Destination { stream, part: 0 }));
+        (0..set.streams.len())
+            .for_each(|stream| _ = names.of(StreamDestination { stream, part: 0 }));
         names
     }
 
-    pub fn of(&mut self, destination: Destination) -> &str {
+    pub fn of(&mut self, destination: StreamDestination) -> &str {
         let (set, stream) = (&self.set, destination.stream);
         let name = || {
             self.namers[set.streams[stream].trace]
@@ -54,22 +55,22 @@ impl StreamNames {
     }
 }
 
-struct Files {
+struct StreamFiles {
     set: Arc<TraceSet>,
     folders: Vec<String>,
     names: StreamNames,
-    ids: HashMap<Destination, FileId>,
+    ids: HashMap<StreamDestination, FileId>,
     /// The packet in hand: its stream in the source, its file, and its offset there.
     packet: Option<(usize, FileId, u64)>,
 }
 
-impl Files {
+impl StreamFiles {
     fn copy(&self, stream: usize, bytes: Range<u64>, to: FileId, out: &mut Outbox) {
         let sections = self.set.sections(stream, bytes);
         sections.into_iter().for_each(|section| out.copy(to, section.file, section.bytes));
     }
 
-    fn of(&mut self, destination: Destination, out: &mut Outbox) -> FileId {
+    fn of(&mut self, destination: StreamDestination, out: &mut Outbox) -> FileId {
         let folder = &self.folders[self.set.streams[destination.stream].trace];
         *self
             .ids
@@ -78,10 +79,16 @@ impl Files {
     }
 }
 
-impl Sink for Files {
+impl PacketSink for StreamFiles {
     const WANTS_VALUES: bool = false;
 
-    fn open(&mut self, destination: Destination, _: Option<Nanos>, _: Head<'_>, out: &mut Outbox) {
+    fn open(
+        &mut self,
+        destination: StreamDestination,
+        _: Option<Nanos>,
+        _: PacketHead<'_>,
+        out: &mut Outbox,
+    ) {
         let file = self.of(destination, out);
         self.packet = Some((destination.stream, file, out.size(file)));
     }
@@ -100,7 +107,7 @@ impl Sink for Files {
 
 impl BinaryWriter {
     pub fn new(
-        source: &Source,
+        source: &ConversionSource,
         settings: &Settings,
         dialect: Option<Target>,
     ) -> Result<Self, ConvertError> {
@@ -112,7 +119,7 @@ impl BinaryWriter {
         };
         let mut fields = set.traces.iter().flat_map(|trace| &trace.schema.metadata().fields);
         let has_cipher = fields.any(|field| field.roles.contains(&Role::EncryptionScheme));
-        let layouts = (0..set.traces.len()).map(|trace| Layout::new(set, trace, dialect));
+        let layouts = (0..set.traces.len()).map(|trace| OutputLayout::new(set, trace, dialect));
         let layouts = layouts.collect::<Result<Vec<_>, _>>()?;
         let is_plain = (0..set.streams.len()).all(|stream| set.is_self_contained(stream));
         let keeps_bytes = layouts.iter().all(|layout| layout.translator().is_none());
@@ -122,7 +129,7 @@ impl BinaryWriter {
             dialect,
             is_packetized: settings.packetized_metadata,
             is_cut,
-            files: Files {
+            files: StreamFiles {
                 set: set.clone(),
                 folders: trace_paths(set, name),
                 names: StreamNames::new(set),
@@ -166,7 +173,8 @@ impl BinaryWriter {
     fn finish(&mut self, is_last: bool, out: &mut Outbox) {
         if let Some(stream) = self.repacker.stream() {
             let layout = &mut self.layouts[self.files.set.streams[stream].trace];
-            self.repacker.finish(is_last, &mut Context { layout, sink: &mut self.files, out });
+            self.repacker
+                .finish(is_last, &mut RepackContext { layout, sink: &mut self.files, out });
         }
     }
 }
@@ -180,17 +188,17 @@ impl Writer for BinaryWriter {
         true
     }
 
-    fn take_names(&mut self, stream: usize, roster: Roster) {
+    fn take_names(&mut self, stream: usize, roster: SavedNames) {
         self.layouts[self.files.set.streams[stream].trace].roster = Some(roster);
     }
 
     fn next_pass(
         &mut self,
         done: u32,
-        source: &Source,
+        source: &ConversionSource,
         out: &mut Outbox,
     ) -> Result<Option<Reader>, ConvertError> {
-        if done > 0 && !Layout::retry(&mut self.layouts, out)? {
+        if done > 0 && !OutputLayout::retry(&mut self.layouts, out)? {
             return Ok(None);
         }
         self.write_metadata(out);
@@ -200,7 +208,7 @@ impl Writer for BinaryWriter {
         for stream in 0..set.streams.len() {
             let size = set.stream_size(stream);
             if self.is_verbatim || size == 0 && !self.is_cut {
-                let file = self.files.of(Destination { stream, part: 0 }, out);
+                let file = self.files.of(StreamDestination { stream, part: 0 }, out);
                 self.files.copy(stream, 0..size, file, out);
             }
         }
@@ -221,7 +229,11 @@ impl Writer for BinaryWriter {
             self.finish(false, out);
         }
         let layout = &mut self.layouts[self.files.set.streams[stream].trace];
-        self.repacker.events(stream, events, &mut Context { layout, sink: &mut self.files, out });
+        self.repacker.events(
+            stream,
+            events,
+            &mut RepackContext { layout, sink: &mut self.files, out },
+        );
         Ok(())
     }
 

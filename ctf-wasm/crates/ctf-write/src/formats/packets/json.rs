@@ -1,14 +1,14 @@
 //! JSON CTF: a file for each trace, with the packets of all its streams in the order of their starts.
 
 use super::binary::StreamNames;
-use super::layout::Layout;
-use super::repacker::{Context, Repacker};
-use super::sink::{Destination, Head, Sink};
+use super::layout::OutputLayout;
+use super::repacker::{RepackContext, Repacker};
+use super::sink::{PacketHead, PacketSink, StreamDestination};
 use crate::formats::Settings;
-use crate::writer::{ConvertError, FileId, Outbox, Source, Writer, trace_paths};
-use ctf_analysis::Roster;
+use crate::writer::{ConversionSource, ConvertError, FileId, Outbox, Writer, trace_paths};
+use ctf_analysis::SavedNames;
 use ctf_core::{ByteOrder, Nanos};
-use ctf_encode::Tape;
+use ctf_encode::RawValues;
 use ctf_encode::json::{EXTERNAL, key, write_event, write_head, write_string};
 use ctf_metadata::{Dialect, Metadata};
 use ctf_read::{Events, Problem, Reader, TraceSet};
@@ -22,7 +22,7 @@ const HELD_BYTES: usize = 32 << 20;
 const INDENT: &str = "      ";
 
 struct PacketText {
-    destination: Destination,
+    destination: StreamDestination,
     begin: Option<Nanos>,
     /// Until it has been written.
     head: Option<Vec<u8>>,
@@ -35,16 +35,16 @@ struct PacketText {
 
 /// The packets of a track that wait for their turn.
 #[derive(Default)]
-struct Queue(VecDeque<PacketText>);
+struct PacketQueue(VecDeque<PacketText>);
 
-impl Sink for Queue {
+impl PacketSink for PacketQueue {
     const WANTS_VALUES: bool = true;
 
     fn open(
         &mut self,
-        destination: Destination,
+        destination: StreamDestination,
         begin: Option<Nanos>,
-        head: Head<'_>,
+        head: PacketHead<'_>,
         _: &mut Outbox,
     ) {
         let head = Some(head_text(head));
@@ -58,14 +58,14 @@ impl Sink for Queue {
         });
     }
 
-    fn event(&mut self, metadata: &Metadata, class: usize, values: &Tape) {
+    fn event(&mut self, metadata: &Metadata, class: usize, values: &RawValues) {
         let Some(PacketText { events, has_events, .. }) = self.0.back_mut() else { return };
         events.extend(std::mem::replace(has_events, true).then_some(b','));
         events.extend_from_slice(b"\n        ");
         write_event(metadata, class, values, events);
     }
 
-    fn close(&mut self, head: Head<'_>, covers: bool) {
+    fn close(&mut self, head: PacketHead<'_>, covers: bool) {
         if let Some(packet) = self.0.back_mut() {
             (packet.head, packet.covers) =
                 (packet.head.take().map(|_| head_text(head)), Some(covers));
@@ -73,27 +73,27 @@ impl Sink for Queue {
     }
 }
 
-fn head_text(Head { metadata, class, values }: Head<'_>) -> Vec<u8> {
+fn head_text(PacketHead { metadata, class, values }: PacketHead<'_>) -> Vec<u8> {
     let mut text = Vec::new();
     write_head(metadata, class, values, INDENT, &mut text);
     text
 }
 
-struct Track {
+struct JsonTrack {
     repacker: Repacker,
-    queue: Queue,
+    queue: PacketQueue,
     has_ended: bool,
 }
 
 pub(crate) struct JsonWriter {
     set: Arc<TraceSet>,
-    layouts: Vec<Layout>,
+    layouts: Vec<OutputLayout>,
     /// For each trace, the path of its file, and of its metadata if that is apart.
     paths: Vec<(String, Option<String>)>,
     /// For each trace, its file and whether that has a packet yet.
     files: Vec<(FileId, bool)>,
     names: StreamNames,
-    tracks: Vec<Track>,
+    tracks: Vec<JsonTrack>,
     /// The track that is being read, those that have not been, and those that have a packet.
     current: Option<usize>,
     unread: Vec<usize>,
@@ -103,10 +103,10 @@ pub(crate) struct JsonWriter {
 }
 
 impl JsonWriter {
-    pub fn new(source: &Source, settings: &Settings) -> Result<Self, ConvertError> {
+    pub fn new(source: &ConversionSource, settings: &Settings) -> Result<Self, ConvertError> {
         let set = source.set();
         let layouts: Vec<_> = (0..set.traces.len())
-            .map(|trace| Layout::new(set, trace, None))
+            .map(|trace| OutputLayout::new(set, trace, None))
             .collect::<Result<_, _>>()?;
         let paths = trace_paths(set, &settings.name).into_iter().map(|path| {
             let stem = path.strip_suffix(".json").unwrap_or(&path);
@@ -165,10 +165,10 @@ impl JsonWriter {
     }
 
     fn finish(&mut self, track: usize, is_last: bool, out: &mut Outbox) {
-        let Track { repacker, queue, .. } = &mut self.tracks[track];
+        let JsonTrack { repacker, queue, .. } = &mut self.tracks[track];
         if let Some(stream) = repacker.stream() {
             let layout = &mut self.layouts[self.set.streams[stream].trace];
-            repacker.finish(is_last, &mut Context { layout, sink: queue, out });
+            repacker.finish(is_last, &mut RepackContext { layout, sink: queue, out });
         }
         // After an obstacle, none of this is kept.
         queue.0.iter_mut().for_each(|packet| _ = packet.covers.get_or_insert(true));
@@ -218,25 +218,25 @@ impl Writer for JsonWriter {
         true
     }
 
-    fn take_names(&mut self, stream: usize, roster: Roster) {
+    fn take_names(&mut self, stream: usize, roster: SavedNames) {
         self.layouts[self.set.streams[stream].trace].roster = Some(roster);
     }
 
     fn next_pass(
         &mut self,
         done: u32,
-        source: &Source,
+        source: &ConversionSource,
         out: &mut Outbox,
     ) -> Result<Option<Reader>, ConvertError> {
-        if done > 0 && !Layout::retry(&mut self.layouts, out)? {
+        if done > 0 && !OutputLayout::retry(&mut self.layouts, out)? {
             self.files.iter().for_each(|&(file, _)| out.append(file, b"\n  ]\n}\n"));
             return Ok(None);
         }
         self.files =
             (0..self.layouts.len()).map(|trace| (self.start_file(trace, out), false)).collect();
-        let track = |_| Track {
+        let track = |_| JsonTrack {
             repacker: Repacker::new(self.set.clone(), source.is_cut()),
-            queue: Queue::default(),
+            queue: PacketQueue::default(),
             has_ended: false,
         };
         self.tracks = self.set.tracks.iter().map(track).collect();
@@ -254,9 +254,9 @@ impl Writer for JsonWriter {
         if self.tracks[track].repacker.stream().is_some_and(|last| last != stream) {
             self.finish(track, false, out);
         }
-        let (Track { repacker, queue, .. }, layout) =
+        let (JsonTrack { repacker, queue, .. }, layout) =
             (&mut self.tracks[track], &mut self.layouts[self.set.streams[stream].trace]);
-        repacker.events(stream, events, &mut Context { layout, sink: queue, out });
+        repacker.events(stream, events, &mut RepackContext { layout, sink: queue, out });
         Ok(())
     }
 

@@ -1,9 +1,9 @@
 //! How the events of each trace are to be laid out.
 
 use crate::writer::{ConvertError, Outbox};
-use ctf_analysis::Roster;
+use ctf_analysis::SavedNames;
 use ctf_core::FieldId;
-use ctf_encode::adapt::{Adapted, Passage};
+use ctf_encode::adapt::{Adapted, FieldMapping};
 use ctf_encode::{Translator, event_roots};
 use ctf_metadata::{Dialect, Integer, Kind, Metadata, Printable, Target};
 use ctf_read::{Schema, TraceSet};
@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Findings {
+pub(super) struct LayoutFindings {
     /// Whether events may be missing, or time, where no counter says so.
     pub has_gaps: bool,
     pub has_runs: bool,
@@ -21,15 +21,15 @@ pub(super) struct Findings {
     pub lateness: u64,
 }
 
-pub(super) struct Layout {
+pub(super) struct OutputLayout {
     pub source: Arc<Schema>,
     pub target: Arc<Schema>,
     /// The target's metadata.
     text: String,
     /// What goes into that, for a cut.
-    pub roster: Option<Roster>,
+    pub roster: Option<SavedNames>,
     /// There are none if events keep their bytes.
-    passages: Option<Vec<Passage>>,
+    passages: Option<Vec<FieldMapping>>,
     /// Whether it is for Babeltrace, which stops at what other readers pass over.
     pub is_strict: bool,
     /// For each class, the bits that an event can be moved by and keep its bytes.
@@ -37,7 +37,7 @@ pub(super) struct Layout {
     /// Why the events cannot keep their bytes, once reading has shown that.
     pub obstacle: Option<&'static str>,
     /// What reading has shown of the trace's streams.
-    pub found: Findings,
+    pub found: LayoutFindings,
     /// Whether each gap is written as a packet that is missing, and each restart as a counter at 0.
     pub shows_breaks: bool,
     /// By how many cycles events can be late that are put in their places.
@@ -57,7 +57,7 @@ pub(super) struct Layout {
     path: String,
 }
 
-impl Layout {
+impl OutputLayout {
     /// With no `dialect`, it keeps the trace's metadata if it can.
     pub fn new(
         set: &TraceSet,
@@ -83,7 +83,7 @@ impl Layout {
                 .map(|class| alignment(metadata, class))
                 .collect(),
             obstacle: None,
-            found: Findings::default(),
+            found: LayoutFindings::default(),
             shows_breaks: false,
             lateness: 0,
             is_standard: dialect.is_some(),
@@ -167,7 +167,7 @@ impl Layout {
 
     /// Returns why the events must be written again, if what was found calls for that.
     fn adopt_findings(&mut self, has_obstacle: bool) -> Option<&'static str> {
-        let Findings { has_gaps, has_runs, lateness, .. } = self.found;
+        let LayoutFindings { has_gaps, has_runs, lateness, .. } = self.found;
         let must_sort = self.is_standard && lateness > self.lateness;
         let changes_bytes =
             has_obstacle || must_sort || self.passages.is_some() || self.found.is_cut;

@@ -2,24 +2,24 @@
 
 use crate::writer::Outbox;
 use ctf_core::Nanos;
-use ctf_encode::{Closed, Tape};
+use ctf_encode::{Closed, RawValues};
 use ctf_metadata::Metadata;
 use std::ops::Range;
 
 /// A file of the output: a stream of the source, and which of the streams that share its file,
 /// if those are split.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Destination {
+pub(super) struct StreamDestination {
     pub stream: usize,
     pub part: usize,
 }
 
 /// A packet's header and context.
 #[derive(Clone, Copy)]
-pub(super) struct Head<'a> {
+pub(super) struct PacketHead<'a> {
     pub metadata: &'a Metadata,
     pub class: usize,
-    pub values: &'a Tape,
+    pub values: &'a RawValues,
 }
 
 /// The bytes of a packet that have not been spilled.
@@ -31,18 +31,18 @@ pub(super) enum Rest<'a> {
 
 /// Takes the packets of one track, one after another.
 #[allow(unused_variables)]
-pub(super) trait Sink {
+pub(super) trait PacketSink {
     const WANTS_VALUES: bool;
 
     fn open(
         &mut self,
-        destination: Destination,
+        destination: StreamDestination,
         begin: Option<Nanos>,
-        head: Head<'_>,
+        head: PacketHead<'_>,
         out: &mut Outbox,
     );
-    fn event(&mut self, metadata: &Metadata, class: usize, values: &Tape) {}
+    fn event(&mut self, metadata: &Metadata, class: usize, values: &RawValues) {}
     fn bytes(&mut self, bytes: Rest<'_>, out: &mut Outbox) {}
     /// `covers` says whether its times hold those of its events.
-    fn close(&mut self, head: Head<'_>, covers: bool) {}
+    fn close(&mut self, head: PacketHead<'_>, covers: bool) {}
 }

@@ -1,6 +1,6 @@
 //! The values of a column that wait for their row group.
 
-use crate::formats::values::Scalar;
+use crate::formats::values::ScalarValue;
 use parquet::basic::{ConvertedType, Repetition, Type as Physical};
 use parquet::column::writer::ColumnWriter;
 use parquet::data_type::ByteArray;
@@ -12,7 +12,7 @@ use parquet::schema::types::Type;
 const STRINGS_AT_ONCE: usize = 4096;
 
 #[derive(Clone, Copy)]
-pub(super) enum Class {
+pub(super) enum ColumnType {
     Boolean,
     Integer { bits: u32, is_signed: bool },
     Single,
@@ -28,8 +28,8 @@ pub(super) struct Levels {
     pub repetition: i16,
 }
 
-pub(super) struct Column {
-    class: Class,
+pub(super) struct ParquetColumn {
+    class: ColumnType,
     definitions: Vec<i16>,
     repetitions: Vec<i16>,
     /// The bits of each number, or the end of each string in `bytes`.
@@ -39,7 +39,7 @@ pub(super) struct Column {
     full: i16,
 }
 
-impl Class {
+impl ColumnType {
     pub fn field(self, name: &str) -> Result<Type, ParquetError> {
         use ConvertedType as Logical;
         let (physical, logical) = match self {
@@ -65,8 +65,8 @@ impl Class {
     }
 }
 
-impl Column {
-    pub fn new(class: Class) -> Self {
+impl ParquetColumn {
+    pub fn new(class: ColumnType) -> Self {
         Self {
             class,
             definitions: Vec::new(),
@@ -85,26 +85,26 @@ impl Column {
     }
 
     /// `None` if the value does not fit. `levels` are those of what holds the column.
-    pub fn push(&mut self, value: &Scalar<'_>, levels: Levels) -> Option<usize> {
+    pub fn push(&mut self, value: &ScalarValue<'_>, levels: Levels) -> Option<usize> {
         let before = self.bytes.len();
         let mut keep = |bytes: &[u8]| {
             self.bytes.extend_from_slice(bytes);
             self.bytes.len() as u64
         };
         let word = match (self.class, value) {
-            (Class::Text, Scalar::Unsigned(value)) => keep(value.to_string().as_bytes()),
-            (Class::Text, Scalar::Signed(value)) => keep(value.to_string().as_bytes()),
-            (Class::Text, Scalar::Wide(digits)) => keep(digits.as_bytes()),
-            (Class::Integer { is_signed: true, .. }, &Scalar::Unsigned(value)) => {
+            (ColumnType::Text, ScalarValue::Unsigned(value)) => keep(value.to_string().as_bytes()),
+            (ColumnType::Text, ScalarValue::Signed(value)) => keep(value.to_string().as_bytes()),
+            (ColumnType::Text, ScalarValue::Wide(digits)) => keep(digits.as_bytes()),
+            (ColumnType::Integer { is_signed: true, .. }, &ScalarValue::Unsigned(value)) => {
                 i64::try_from(value).ok()? as u64
             }
-            (_, Scalar::Wide(_)) => return None,
-            (_, Scalar::Text(text)) => keep(text.as_bytes()),
-            (_, Scalar::Blob(bytes)) => keep(bytes),
-            (_, &Scalar::Unsigned(value)) => value,
-            (_, &Scalar::Signed(value)) => value as u64,
-            (_, &Scalar::Boolean(value)) => value.into(),
-            (_, Scalar::Float(value)) => value.to_bits(),
+            (_, ScalarValue::Wide(_)) => return None,
+            (_, ScalarValue::Text(text)) => keep(text.as_bytes()),
+            (_, ScalarValue::Blob(bytes)) => keep(bytes),
+            (_, &ScalarValue::Unsigned(value)) => value,
+            (_, &ScalarValue::Signed(value)) => value as u64,
+            (_, &ScalarValue::Boolean(value)) => value.into(),
+            (_, ScalarValue::Float(value)) => value.to_bits(),
         };
         self.words.push(word);
         self.full = levels.definition + 1;

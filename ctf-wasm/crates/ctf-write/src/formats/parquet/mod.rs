@@ -3,27 +3,27 @@
 mod column;
 mod shape;
 
-use super::values::{Scalar, class_name, shown_fields};
-use crate::writer::{ConvertError, FileId, Namer, Outbox, Source, Writer};
-use column::Column;
-use ctf_encode::Tape;
+use super::values::{ScalarValue, class_name, shown_fields};
+use crate::writer::{ConversionSource, ConvertError, FileId, Namer, Outbox, Writer};
+use column::ParquetColumn;
+use ctf_encode::RawValues;
 use ctf_open::stream_file_name;
 use ctf_read::{Event, Events, Reader, TraceSet};
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
-use shape::{Rows, Shape};
+use shape::{RowWriter, TableShape};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 /// The rows that all tables together hold. Beyond that, the largest get a row group.
 const HELD_BYTES: usize = 48 << 20;
 
-struct Table {
+struct ParquetTable {
     file: FileId,
     writer: SerializedFileWriter<Vec<u8>>,
-    columns: Vec<Column>,
+    columns: Vec<ParquetColumn>,
     held_bytes: usize,
 }
 
@@ -32,15 +32,15 @@ pub(crate) struct Parquet {
     folder: String,
     shown: Vec<Vec<bool>>,
     /// For each class of each trace, once it has occurred: its shape and its table.
-    classes: Vec<Vec<Option<(Shape, usize)>>>,
-    tables: Vec<Table>,
+    classes: Vec<Vec<Option<(TableShape, usize)>>>,
+    tables: Vec<ParquetTable>,
     /// Classes of one name share a table if their columns are the same.
     by_name: HashMap<String, Vec<usize>>,
     file_names: Namer,
     held_bytes: usize,
     /// For each stream, the offset of its last packet and that packet's values.
-    heads: Vec<(Option<u64>, Tape)>,
-    tape: Tape,
+    heads: Vec<(Option<u64>, RawValues)>,
+    tape: RawValues,
     has_nulled: bool,
 }
 
@@ -75,10 +75,10 @@ impl Parquet {
         trace: usize,
         event: &Event<'_>,
         out: &mut Outbox,
-    ) -> Result<(Shape, usize), ParquetError> {
+    ) -> Result<(TableShape, usize), ParquetError> {
         let has_traces = self.set.traces.len() > 1;
         let (shape, schema, columns) =
-            Shape::new(event.metadata(), &self.shown[trace], event.class_index(), has_traces)?;
+            TableShape::new(event.metadata(), &self.shown[trace], event.class_index(), has_traces)?;
         let name = class_name(event);
         let namesakes = self.by_name.entry(name.clone()).or_default();
         if let Some(&table) = namesakes
@@ -100,7 +100,7 @@ impl Parquet {
             self.file_names.unique(&file_name(&name))
         ));
         namesakes.push(self.tables.len());
-        self.tables.push(Table { file, writer, columns, held_bytes: 0 });
+        self.tables.push(ParquetTable { file, writer, columns, held_bytes: 0 });
         Ok((shape, self.tables.len() - 1))
     }
 
@@ -127,16 +127,17 @@ impl Parquet {
             out.leave_out(&self.set, stream, event);
             return Ok(());
         };
-        let Table { columns, held_bytes, .. } = &mut self.tables[*table];
-        let time = event
-            .time()
-            .map(|time| time.0.try_into().map_or(Scalar::Wide(String::new()), Scalar::Signed));
+        let ParquetTable { columns, held_bytes, .. } = &mut self.tables[*table];
+        let time = event.time().map(|time| {
+            time.0.try_into().map_or(ScalarValue::Wide(String::new()), ScalarValue::Signed)
+        });
         let names = [self.set.stream_file(stream).name(), self.set.trace_path(trace)]
-            .map(|name| Some(Scalar::Text(name.into())));
-        let mut rows = Rows { metadata: event.metadata(), columns, bytes: 0, has_nulled: false };
+            .map(|name| Some(ScalarValue::Text(name.into())));
+        let mut rows =
+            RowWriter { metadata: event.metadata(), columns, bytes: 0, has_nulled: false };
         rows.add(
             shape,
-            [time, event.cycles().map(|cycles| Scalar::Unsigned(cycles.0))]
+            [time, event.cycles().map(|cycles| ScalarValue::Unsigned(cycles.0))]
                 .into_iter()
                 .chain(names),
             head,
@@ -159,7 +160,7 @@ impl Parquet {
     }
 }
 
-impl Table {
+impl ParquetTable {
     fn flush(&mut self, out: &mut Outbox) -> Result<(), ParquetError> {
         if std::mem::take(&mut self.held_bytes) > 0 {
             let mut group = self.writer.next_row_group()?;
@@ -183,7 +184,7 @@ impl Writer for Parquet {
     fn next_pass(
         &mut self,
         done: u32,
-        source: &Source,
+        source: &ConversionSource,
         out: &mut Outbox,
     ) -> Result<Option<Reader>, ConvertError> {
         for mut table in self.tables.drain(..) {

@@ -1,10 +1,10 @@
 //! From an event class to a schema, and from an event to the values of its columns.
 
-use super::column::{Class, Column, Levels};
-use crate::formats::values::{Scalar, labels};
+use super::column::{ColumnType, Levels, ParquetColumn};
+use crate::formats::values::{ScalarValue, labels};
 use crate::writer::Namer;
 use ctf_core::FieldId;
-use ctf_encode::{Cells, Tape, Value, event_roots};
+use ctf_encode::{RawCursor, RawValues, StoredValue, event_roots};
 use ctf_metadata::{Kind, Metadata};
 use parquet::basic::{ConvertedType, Repetition};
 use parquet::errors::ParquetError;
@@ -12,45 +12,45 @@ use parquet::schema::types::Type;
 use std::ops::Range;
 use std::sync::Arc;
 
-const FIRST_COLUMNS: [(&str, Class); 4] = [
-    ("time_ns", Class::Integer { bits: 64, is_signed: true }),
-    ("cycles", Class::Integer { bits: 64, is_signed: false }),
-    ("stream", Class::Text),
-    ("trace", Class::Text),
+const FIRST_COLUMNS: [(&str, ColumnType); 4] = [
+    ("time_ns", ColumnType::Integer { bits: 64, is_signed: true }),
+    ("cycles", ColumnType::Integer { bits: 64, is_signed: false }),
+    ("stream", ColumnType::Text),
+    ("trace", ColumnType::Text),
 ];
 const TOP: Levels = Levels { definition: 0, repetition: 0 };
 
 /// A field, and the columns inside it.
-struct Node {
-    form: Form,
+struct SchemaNode {
+    form: NodeForm,
     columns: Range<usize>,
 }
 
-enum Form {
+enum NodeForm {
     /// Any second column has its labels.
     Scalar,
     /// Members, and whether they are in a group of their own.
-    Members(Vec<Node>, bool),
+    Members(Vec<SchemaNode>, bool),
     /// An element, and the number of lists that it is in.
-    List(Box<Node>, i16),
-    Optional(Box<Node>),
-    Variant(Vec<Node>),
+    List(Box<SchemaNode>, i16),
+    Optional(Box<SchemaNode>),
+    Variant(Vec<SchemaNode>),
 }
 
-pub(super) struct Shape {
+pub(super) struct TableShape {
     first_columns: usize,
-    head: Vec<Node>,
-    body: Vec<Node>,
+    head: Vec<SchemaNode>,
+    body: Vec<SchemaNode>,
 }
 
-impl Shape {
+impl TableShape {
     pub fn new(
         metadata: &Metadata,
         shown: &[bool],
         class: usize,
         has_traces: bool,
-    ) -> Result<(Self, Type, Vec<Column>), ParquetError> {
-        let mut builder = Builder { metadata, shown, columns: Vec::new(), lists: 0 };
+    ) -> Result<(Self, Type, Vec<ParquetColumn>), ParquetError> {
+        let mut builder = ShapeBuilder { metadata, shown, columns: Vec::new(), lists: 0 };
         let (mut top, first_columns) =
             (Group::default(), FIRST_COLUMNS.len() - usize::from(!has_traces));
         FIRST_COLUMNS[..first_columns]
@@ -128,36 +128,46 @@ impl Group {
     }
 }
 
-struct Builder<'a> {
+struct ShapeBuilder<'a> {
     metadata: &'a Metadata,
     shown: &'a [bool],
-    columns: Vec<Column>,
+    columns: Vec<ParquetColumn>,
     lists: i16,
 }
 
-impl Builder<'_> {
-    fn column(&mut self, name: &str, class: Class, group: &mut Group) -> Result<(), ParquetError> {
+impl ShapeBuilder<'_> {
+    fn column(
+        &mut self,
+        name: &str,
+        class: ColumnType,
+        group: &mut Group,
+    ) -> Result<(), ParquetError> {
         group.fields.push(Arc::new(class.field(&group.names.unique(name))?));
-        self.columns.push(Column::new(class));
+        self.columns.push(ParquetColumn::new(class));
         Ok(())
     }
 
-    fn field(&mut self, id: FieldId, name: &str, group: &mut Group) -> Result<Node, ParquetError> {
+    fn field(
+        &mut self,
+        id: FieldId,
+        name: &str,
+        group: &mut Group,
+    ) -> Result<SchemaNode, ParquetError> {
         let (kind, first, mut inner) =
             (&self.metadata[id].kind, self.columns.len(), Group::default());
         let form = match kind {
-            Kind::Null => Form::Members(Vec::new(), false),
+            Kind::Null => NodeForm::Members(Vec::new(), false),
             Kind::Structure(members) | Kind::Union(members) => {
                 let members = self.each(members.iter().copied(), "field", &mut inner)?;
-                group.add_plain(name, inner).map(|()| Form::Members(members, true))?
+                group.add_plain(name, inner).map(|()| NodeForm::Members(members, true))?
             }
             Kind::Variant { options, .. } => {
                 let options =
                     self.each(options.iter().map(|option| option.field), "option", &mut inner)?;
-                group.add_plain(name, inner).map(|()| Form::Variant(options))?
+                group.add_plain(name, inner).map(|()| NodeForm::Variant(options))?
             }
             Kind::Optional { present, .. } => {
-                Form::Optional(Box::new(self.field(present.field, name, group)?))
+                NodeForm::Optional(Box::new(self.field(present.field, name, group)?))
             }
             Kind::Array { element, .. } => {
                 self.lists += 1;
@@ -165,18 +175,20 @@ impl Builder<'_> {
                 self.lists -= 1;
                 list.add("list", inner, Repetition::REPEATED, ConvertedType::NONE)?;
                 group.add(name, list, Repetition::OPTIONAL, ConvertedType::LIST)?;
-                Form::List(Box::new(element), self.lists + 1)
+                NodeForm::List(Box::new(element), self.lists + 1)
             }
-            _ if !self.shown[id.0 as usize] || self.metadata[id].scope.is_header() => Form::Scalar,
+            _ if !self.shown[id.0 as usize] || self.metadata[id].scope.is_header() => {
+                NodeForm::Scalar
+            }
             _ => {
                 self.column(name, class_of(kind), group)?;
                 if kind.has_labels() {
-                    self.column(&format!("{name}_label"), Class::Text, group)?;
+                    self.column(&format!("{name}_label"), ColumnType::Text, group)?;
                 }
-                Form::Scalar
+                NodeForm::Scalar
             }
         };
-        Ok(Node { form, columns: first..self.columns.len() })
+        Ok(SchemaNode { form, columns: first..self.columns.len() })
     }
 
     fn each(
@@ -184,7 +196,7 @@ impl Builder<'_> {
         fields: impl Iterator<Item = FieldId>,
         noun: &str,
         group: &mut Group,
-    ) -> Result<Vec<Node>, ParquetError> {
+    ) -> Result<Vec<SchemaNode>, ParquetError> {
         let field = |(index, id): (usize, FieldId)| match &*self.metadata[id].name {
             "" => self.field(id, &format!("{noun}_{index}"), group),
             name => self.field(id, name, group),
@@ -193,7 +205,7 @@ impl Builder<'_> {
     }
 
     /// A list's element is one field, so a value and its labels need a group.
-    fn element(&mut self, id: FieldId, group: &mut Group) -> Result<Node, ParquetError> {
+    fn element(&mut self, id: FieldId, group: &mut Group) -> Result<SchemaNode, ParquetError> {
         let mut kind = &self.metadata[id].kind;
         while let Kind::Optional { present, .. } = kind {
             kind = &self.metadata[present.field].kind;
@@ -204,44 +216,44 @@ impl Builder<'_> {
         let mut pair = Group::default();
         let node = self.field(id, "value", &mut pair)?;
         group.add_plain("element", pair)?;
-        Ok(Node { columns: node.columns.clone(), form: Form::Members(vec![node], true) })
+        Ok(SchemaNode { columns: node.columns.clone(), form: NodeForm::Members(vec![node], true) })
     }
 }
 
-fn class_of(kind: &Kind) -> Class {
+fn class_of(kind: &Kind) -> ColumnType {
     match (kind, kind.layout().map_or(64, |layout| layout.bits)) {
-        (Kind::Integer(integer), _) if integer.is_boolean() => Class::Boolean,
+        (Kind::Integer(integer), _) if integer.is_boolean() => ColumnType::Boolean,
         (Kind::Integer(integer), bits @ ..=64) => {
-            Class::Integer { bits, is_signed: integer.signed }
+            ColumnType::Integer { bits, is_signed: integer.signed }
         }
         (&Kind::Float { exponent_bits: exponent @ ..=8, .. }, bits)
             if bits - u32::from(exponent) <= 24 =>
         {
-            Class::Single
+            ColumnType::Single
         }
-        (Kind::Float { .. }, _) => Class::Double,
-        (Kind::Blob(_), _) => Class::Blob,
-        _ => Class::Text,
+        (Kind::Float { .. }, _) => ColumnType::Double,
+        (Kind::Blob(_), _) => ColumnType::Blob,
+        _ => ColumnType::Text,
     }
 }
 
 /// The columns of a table, while a row is added.
-pub(super) struct Rows<'a> {
+pub(super) struct RowWriter<'a> {
     pub metadata: &'a Metadata,
-    pub columns: &'a mut [Column],
+    pub columns: &'a mut [ParquetColumn],
     /// Those that the row takes.
     pub bytes: usize,
     /// Whether a value did not fit.
     pub has_nulled: bool,
 }
 
-impl Rows<'_> {
+impl RowWriter<'_> {
     pub fn add<'v>(
         &mut self,
-        shape: &Shape,
-        first: impl Iterator<Item = Option<Scalar<'v>>>,
-        head: &Tape,
-        body: &Tape,
+        shape: &TableShape,
+        first: impl Iterator<Item = Option<ScalarValue<'v>>>,
+        head: &RawValues,
+        body: &RawValues,
     ) {
         (0..shape.first_columns)
             .zip(first)
@@ -251,21 +263,21 @@ impl Rows<'_> {
         }
     }
 
-    fn push(&mut self, column: usize, value: Option<Scalar<'_>>, levels: Levels) {
+    fn push(&mut self, column: usize, value: Option<ScalarValue<'_>>, levels: Levels) {
         let column = &mut self.columns[column];
         let pushed = value.map(|value| column.push(&value, levels));
         self.has_nulled |= pushed == Some(None);
         self.bytes += pushed.flatten().unwrap_or_else(|| column.push_null(levels));
     }
 
-    fn nulls(&mut self, node: &Node, levels: Levels) {
+    fn nulls(&mut self, node: &SchemaNode, levels: Levels) {
         node.columns.clone().for_each(|column| self.push(column, None, levels));
     }
 
-    fn field(&mut self, node: &Node, cells: &mut Cells<'_>, levels: Levels) {
+    fn field(&mut self, node: &SchemaNode, cells: &mut RawCursor<'_>, levels: Levels) {
         let deeper = |by: i16| Levels { definition: levels.definition + by, ..levels };
         let cell = match &node.form {
-            Form::Members(members, is_group) => {
+            NodeForm::Members(members, is_group) => {
                 return members
                     .iter()
                     .for_each(|member| self.field(member, cells, deeper((*is_group).into())));
@@ -273,28 +285,30 @@ impl Rows<'_> {
             _ => cells.take(),
         };
         match (&node.form, cell.value) {
-            (Form::List(..), Value::Count(0)) => self.nulls(node, deeper(1)),
-            (Form::List(element, depth), count) => (0..count.word()).for_each(|index| {
+            (NodeForm::List(..), StoredValue::Count(0)) => self.nulls(node, deeper(1)),
+            (NodeForm::List(element, depth), count) => (0..count.word()).for_each(|index| {
                 let repetition = if index == 0 { levels.repetition } else { *depth };
                 self.field(element, cells, Levels { repetition, ..deeper(2) });
             }),
-            (Form::Optional(_), Value::Absent) => self.nulls(node, levels),
-            (Form::Optional(present), _) => self.field(present, cells, levels),
-            (Form::Variant(options), chosen) => (0..).zip(options).for_each(|(index, option)| {
-                match chosen == Value::Choice(index) {
-                    true => self.field(option, cells, deeper(1)),
-                    false => self.nulls(option, deeper(1)),
-                }
-            }),
+            (NodeForm::Optional(_), StoredValue::Absent) => self.nulls(node, levels),
+            (NodeForm::Optional(present), _) => self.field(present, cells, levels),
+            (NodeForm::Variant(options), chosen) => {
+                (0..).zip(options).for_each(|(index, option)| {
+                    match chosen == StoredValue::Choice(index) {
+                        true => self.field(option, cells, deeper(1)),
+                        false => self.nulls(option, deeper(1)),
+                    }
+                })
+            }
             _ => {
                 let mut columns = node.columns.clone();
                 columns.next().into_iter().for_each(|its| {
-                    self.push(its, Scalar::of(self.metadata, cells.tape, cell), levels)
+                    self.push(its, ScalarValue::of(self.metadata, cells.tape, cell), levels)
                 });
                 let label = || {
                     labels(self.metadata, cells.tape, cell)
                         .filter(|its| !its.is_empty())
-                        .map(|its| Scalar::Text(its.into()))
+                        .map(|its| ScalarValue::Text(its.into()))
                 };
                 let label = columns.next().map(|column| (column, label()));
                 label.into_iter().for_each(|(column, label)| self.push(column, label, levels));

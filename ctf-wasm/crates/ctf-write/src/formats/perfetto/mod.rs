@@ -5,14 +5,14 @@ mod messages;
 mod tracks;
 
 use super::values::{
-    Occurrences, Scalar, Timeline, class_name, hexadecimal, is_in_array, labels, short_path,
-    shown_fields,
+    MonotonicTimes, Occurrences, ScalarValue, class_name, hexadecimal, is_in_array, labels,
+    short_path, shown_fields,
 };
 use crate::formats::Settings;
-use crate::writer::{ConvertError, Outbox, Source, Writer};
-use ctf_analysis::{Happening, Narrator, Roster};
+use crate::writer::{ConversionSource, ConvertError, Outbox, Writer};
+use ctf_analysis::{LaneEvent, LaneExporter, SavedNames};
 use ctf_core::Nanos;
-use ctf_encode::Tape;
+use ctf_encode::RawValues;
 use ctf_metadata::{Kind, Scope};
 use ctf_read::{Event, Events, Problem, Reader, TraceSet};
 use foldhash::HashMap;
@@ -22,8 +22,8 @@ use tracks::Tracks;
 
 pub(crate) struct Perfetto {
     set: Arc<TraceSet>,
-    narrator: Narrator,
-    happenings: Vec<Happening>,
+    narrator: LaneExporter,
+    happenings: Vec<LaneEvent>,
     tracks: Tracks,
     /// Where the last slice on each track ended.
     ends: HashMap<u64, Nanos>,
@@ -33,10 +33,10 @@ pub(crate) struct Perfetto {
     is_writing: bool,
     /// Whether the rules plot anything. If not, plain numbers become counters.
     has_plots: bool,
-    timeline: Timeline,
+    timeline: MonotonicTimes,
     /// Of the first event and the last.
     times: Option<(Nanos, Nanos)>,
-    tape: Tape,
+    tape: RawValues,
     occurrences: Occurrences,
 }
 
@@ -46,7 +46,7 @@ impl Perfetto {
         settings: &Settings,
         out: &mut Outbox,
     ) -> Result<Self, ConvertError> {
-        let narrator = Narrator::new(set, &settings.rules)?;
+        let narrator = LaneExporter::new(set, &settings.rules)?;
         out.doubt_rules(&narrator.warnings);
         let (happenings, ends, timeline, times, tape, occurrences) = Default::default();
         let shown = shown_fields(set);
@@ -73,16 +73,16 @@ impl Perfetto {
         for happening in happenings.drain(..) {
             let mut track = |lane, row| tracks.row(lane, row, || narrator.lane(lane), out);
             match happening {
-                Happening::Span { is_idle: true, .. }
-                | Happening::Waking { .. }
-                | Happening::Priority { .. } => {}
-                Happening::Unpaired { track, begin, .. } => {
+                LaneEvent::Span { is_idle: true, .. }
+                | LaneEvent::Waking { .. }
+                | LaneEvent::Priority { .. } => {}
+                LaneEvent::Unpaired { track, begin, .. } => {
                     let name = Some("Lost: switches or interrupts do not pair".into());
                     let uuid =
                         tracks.stream(track, || stream_name(set, set.tracks[track].start), out);
                     tracks.write(begin, TrackEvent { name, ..event(INSTANT, uuid) }, out);
                 }
-                Happening::Span { lane, row, label, begin, end, is_open, is_uncertain, .. } => {
+                LaneEvent::Span { lane, row, label, begin, end, is_open, is_uncertain, .. } => {
                     let uuid = track(lane, row);
                     // One whose begin is missing may seem to overlap the one before.
                     let begin = ends.insert(uuid, end).map_or(begin, |last| last.max(begin));
@@ -103,11 +103,11 @@ impl Perfetto {
                     );
                     tracks.write(end, event(SLICE_END, uuid), out);
                 }
-                Happening::Value { lane, time, value } => {
+                LaneEvent::Value { lane, time, value } => {
                     let uuid = track(lane, 0);
                     tracks.write(time, counter(uuid, value), out);
                 }
-                Happening::Tick { lane, time } => {
+                LaneEvent::Tick { lane, time } => {
                     let uuid = track(lane, 0);
                     tracks.write(
                         time,
@@ -125,7 +125,7 @@ impl Perfetto {
     fn note_plots(&mut self) {
         self.narrator.tell(&mut self.happenings);
         self.has_plots |=
-            self.happenings.drain(..).any(|its| matches!(its, Happening::Value { .. }));
+            self.happenings.drain(..).any(|its| matches!(its, LaneEvent::Value { .. }));
     }
 
     fn stream_track(&mut self, stream: usize, out: &mut Outbox) -> u64 {
@@ -146,20 +146,20 @@ impl Perfetto {
         for &cell in self.tape.cells.iter().filter(|cell| self.shown[trace][cell.field.0 as usize])
         {
             let (id, field) = (cell.field, &metadata[cell.field]);
-            let Some(scalar) = Scalar::of(metadata, &self.tape, cell) else { continue };
+            let Some(scalar) = ScalarValue::of(metadata, &self.tape, cell) else { continue };
             let known = &mut self.names[trace][id.0 as usize];
             let (name, is_element) = &*known
                 .get_or_insert_with(|| (short_path(metadata, id), is_in_array(metadata, id)));
             let (argument, number) = match scalar {
-                Scalar::Unsigned(value) => (Argument::Unsigned(value), Some(value as f64)),
-                Scalar::Signed(value) => (Argument::Signed(value), Some(value as f64)),
-                Scalar::Float(value) => {
+                ScalarValue::Unsigned(value) => (Argument::Unsigned(value), Some(value as f64)),
+                ScalarValue::Signed(value) => (Argument::Signed(value), Some(value as f64)),
+                ScalarValue::Float(value) => {
                     (Argument::Double(value), Some(value).filter(|its| its.is_finite()))
                 }
-                Scalar::Boolean(value) => (Argument::Boolean(value), None),
-                Scalar::Wide(digits) => (Argument::Text(digits), None),
-                Scalar::Text(text) => (Argument::Text(text.into_owned()), None),
-                Scalar::Blob(bytes) => (Argument::Text(hexadecimal(bytes)), None),
+                ScalarValue::Boolean(value) => (Argument::Boolean(value), None),
+                ScalarValue::Wide(digits) => (Argument::Text(digits), None),
+                ScalarValue::Text(text) => (Argument::Text(text.into_owned()), None),
+                ScalarValue::Blob(bytes) => (Argument::Text(hexadecimal(bytes)), None),
             };
             // Addresses and states are no quantities.
             let is_quantity = !field.kind.has_labels()
@@ -200,14 +200,14 @@ impl Writer for Perfetto {
         true
     }
 
-    fn take_names(&mut self, stream: usize, roster: Roster) {
+    fn take_names(&mut self, stream: usize, roster: SavedNames) {
         self.narrator.recall(stream, roster);
     }
 
     fn next_pass(
         &mut self,
         done: u32,
-        source: &Source,
+        source: &ConversionSource,
         out: &mut Outbox,
     ) -> Result<Option<Reader>, ConvertError> {
         if done == 1 {

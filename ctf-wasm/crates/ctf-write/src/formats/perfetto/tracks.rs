@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 const PID: i32 = i32::MAX;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Key {
+enum TrackKey {
     Group(String),
     Process,
     Thread(u32),
@@ -25,7 +25,7 @@ pub(super) struct Tracks {
     file: FileId,
     /// What is taken off every time.
     pub origin: Nanos,
-    uuids: HashMap<Key, u64>,
+    uuids: HashMap<TrackKey, u64>,
     thread_ids: HashSet<i32>,
     spare_thread_id: i32,
 }
@@ -50,7 +50,7 @@ impl Tracks {
 
     fn track(
         &mut self,
-        key: Key,
+        key: TrackKey,
         out: &mut Outbox,
         describe: impl FnOnce(&mut Self, &mut Outbox) -> TrackDescriptor,
     ) -> u64 {
@@ -74,7 +74,8 @@ impl Tracks {
         is_counter: bool,
         out: &mut Outbox,
     ) -> TrackDescriptor {
-        let parent = self.track(Key::Group(group.into()), out, |_, _| named(group.into(), None));
+        let parent =
+            self.track(TrackKey::Group(group.into()), out, |_, _| named(group.into(), None));
         TrackDescriptor {
             counter: is_counter.then_some(CounterDescriptor {}),
             ..named(name, Some(parent))
@@ -82,7 +83,7 @@ impl Tracks {
     }
 
     pub fn stream(&mut self, track: usize, name: impl FnOnce() -> String, out: &mut Outbox) -> u64 {
-        self.track(Key::Stream(track), out, |tracks, out| {
+        self.track(TrackKey::Stream(track), out, |tracks, out| {
             tracks.in_group("Events", name(), false, out)
         })
     }
@@ -93,7 +94,7 @@ impl Tracks {
         name: impl FnOnce() -> String,
         out: &mut Outbox,
     ) -> u64 {
-        self.track(Key::Counter(trace, field, class), out, |tracks, out| {
+        self.track(TrackKey::Counter(trace, field, class), out, |tracks, out| {
             tracks.in_group("Fields", name(), true, out)
         })
     }
@@ -105,25 +106,25 @@ impl Tracks {
         name: impl FnOnce() -> LaneName,
         out: &mut Outbox,
     ) -> u64 {
-        if let Some(&uuid) = self.uuids.get(&Key::Row(lane, row)) {
+        if let Some(&uuid) = self.uuids.get(&TrackKey::Row(lane, row)) {
             return uuid;
         }
         let LaneName { group, title, kind, thread } = name();
         let thread = thread.map(|(thread, id)| self.thread(thread, &id, &title, out));
         if let (Some(uuid), LaneKind::States) = (thread, kind) {
-            self.uuids.insert(Key::Row(lane, row), uuid);
+            self.uuids.insert(TrackKey::Row(lane, row), uuid);
             return uuid;
         }
-        self.track(Key::Row(lane, row), out, |tracks, out| match thread {
+        self.track(TrackKey::Row(lane, row), out, |tracks, out| match thread {
             Some(_) => named(title, thread),
             None => tracks.in_group(&group, title, kind == LaneKind::Line, out),
         })
     }
 
     fn thread(&mut self, thread: u32, id: &str, title: &str, out: &mut Outbox) -> u64 {
-        self.track(Key::Thread(thread), out, |tracks, out| {
+        self.track(TrackKey::Thread(thread), out, |tracks, out| {
             let process = Some(ProcessDescriptor { pid: PID, process_name: "Threads".into() });
-            tracks.track(Key::Process, out, |_, _| TrackDescriptor {
+            tracks.track(TrackKey::Process, out, |_, _| TrackDescriptor {
                 process,
                 ..TrackDescriptor::default()
             });

@@ -1,8 +1,8 @@
 //! Adding events to the packet in hand: copied where their bytes can stay, and otherwise encoded.
 
-use super::{Context, Outcome, Repacker};
-use crate::formats::packets::layout::Layout;
-use crate::formats::packets::sink::{Rest, Sink};
+use super::{RepackContext, RepackResult, Repacker};
+use crate::formats::packets::layout::OutputLayout;
+use crate::formats::packets::sink::{PacketSink, Rest};
 use ctf_core::{Bits, Cursor, Cycles, Record, Role, Window};
 use ctf_encode::Closed;
 use ctf_read::{Event, Events};
@@ -11,11 +11,11 @@ const WRAP: &str = "the timestamps are too narrow to span what is left out";
 
 impl Repacker {
     /// `events` are all of the packet in hand.
-    pub(super) fn add_all<S: Sink>(
+    pub(super) fn add_all<S: PacketSink>(
         &mut self,
         events: Events<'_>,
-        with: &mut Context<'_, S>,
-    ) -> Outcome {
+        with: &mut RepackContext<'_, S>,
+    ) -> RepackResult {
         let (records, mut index, mut reach) = (events.records(), 0, 1);
         while index < records.len() {
             if with.layout.lateness > 0 {
@@ -53,7 +53,11 @@ impl Repacker {
 
     /// Opens a packet for an event at `time`, unless one is open.
     #[inline]
-    pub(super) fn open_for<S: Sink>(&mut self, time: Cycles, with: &mut Context<'_, S>) -> Outcome {
+    pub(super) fn open_for<S: PacketSink>(
+        &mut self,
+        time: Cycles,
+        with: &mut RepackContext<'_, S>,
+    ) -> RepackResult {
         if self.output.is_some() {
             return Ok(());
         }
@@ -69,7 +73,11 @@ impl Repacker {
         self.open(Some(time), with)
     }
 
-    pub(super) fn leave_out<S: Sink>(&mut self, event: &Event<'_>, with: &mut Context<'_, S>) {
+    pub(super) fn leave_out<S: PacketSink>(
+        &mut self,
+        event: &Event<'_>,
+        with: &mut RepackContext<'_, S>,
+    ) {
         if let Some(input) = &mut self.input {
             input.is_whole = false;
             with.out.leave_out(&self.set, input.stream, event);
@@ -77,11 +85,11 @@ impl Repacker {
     }
 
     /// Events at these times have been added, of which the first has the class with this index.
-    pub(super) fn note<S: Sink>(
+    pub(super) fn note<S: PacketSink>(
         &mut self,
         class: usize,
         times: impl Iterator<Item = Cycles>,
-        with: &mut Context<'_, S>,
+        with: &mut RepackContext<'_, S>,
     ) {
         let Some(output) = &mut self.output else { return };
         for time in times {
@@ -97,11 +105,11 @@ impl Repacker {
     }
 
     /// Puts the event's new values on the second tape. Returns false if it is over a limit.
-    pub(super) fn translate<S: Sink>(
+    pub(super) fn translate<S: PacketSink>(
         &mut self,
         event: &Event<'_>,
         time: Cycles,
-        with: &mut Context<'_, S>,
+        with: &mut RepackContext<'_, S>,
     ) -> bool {
         let ((read, written), class) = (&mut self.tapes, event.class_index());
         let Some(translator) = with.layout.translator().filter(|_| read.record_event(event, false))
@@ -115,11 +123,11 @@ impl Repacker {
 
     /// Adds `event` in the trace's own layout, and those of `records` that can be copied with it.
     /// Returns their number, which is zero if it is over a limit.
-    fn keep<S: Sink>(
+    fn keep<S: PacketSink>(
         &mut self,
         event: &Event<'_>,
         records: &[Record],
-        with: &mut Context<'_, S>,
+        with: &mut RepackContext<'_, S>,
     ) -> Result<usize, &'static str> {
         let mut run = self.run_of(event, records, with.layout);
         let (metadata, head) = (event.metadata(), &self.builder.head);
@@ -155,7 +163,7 @@ impl Repacker {
         &mut self,
         event: &Event<'_>,
         records: &[Record],
-        layout: &Layout,
+        layout: &OutputLayout,
     ) -> Option<(usize, Bits)> {
         let (program, position) = (layout.source.program(), event.position());
         let start = program.cursor(&self.input.as_ref()?.packet, Cycles(0));

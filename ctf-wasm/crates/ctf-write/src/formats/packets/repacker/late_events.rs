@@ -1,9 +1,9 @@
 //! Putting events that were written late in their places, since other readers stop at a step back.
 
-use super::{Context, Outcome, Repacker};
-use crate::formats::packets::sink::Sink;
+use super::{RepackContext, RepackResult, Repacker};
+use crate::formats::packets::sink::PacketSink;
 use ctf_core::{Cycles, Record};
-use ctf_encode::Tape;
+use ctf_encode::RawValues;
 use ctf_read::{Event, Events};
 use std::collections::VecDeque;
 
@@ -16,8 +16,8 @@ pub(super) struct Sorter {
     pub is_watching: bool,
     latest: Cycles,
     /// By time: that, the index of the class, and the values as they are written.
-    held: VecDeque<(Cycles, usize, Tape)>,
-    spare: Tape,
+    held: VecDeque<(Cycles, usize, RawValues)>,
+    spare: RawValues,
 }
 
 impl Sorter {
@@ -51,12 +51,12 @@ impl Sorter {
 
 impl Repacker {
     /// Takes `event` in, and adds those that no late one can now precede.
-    pub(super) fn add_sorted<S: Sink>(
+    pub(super) fn add_sorted<S: PacketSink>(
         &mut self,
         event: &Event<'_>,
         time: Cycles,
-        with: &mut Context<'_, S>,
-    ) -> Outcome {
+        with: &mut RepackContext<'_, S>,
+    ) -> RepackResult {
         if !self.translate(event, time, with) {
             self.leave_out(event, with);
             return Ok(());
@@ -69,7 +69,11 @@ impl Repacker {
     }
 
     /// Adds the events that are held, up to the time `until`.
-    pub(super) fn release<S: Sink>(&mut self, until: Cycles, with: &mut Context<'_, S>) -> Outcome {
+    pub(super) fn release<S: PacketSink>(
+        &mut self,
+        until: Cycles,
+        with: &mut RepackContext<'_, S>,
+    ) -> RepackResult {
         loop {
             let held = &mut self.sorter.held;
             let is_due = held.front().is_some_and(|its| its.0 <= until) || held.len() > MOST_HELD;

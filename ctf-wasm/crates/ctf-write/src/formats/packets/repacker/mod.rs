@@ -7,13 +7,13 @@
 mod events;
 mod late_events;
 
-use super::layout::Layout;
-use super::sink::{Destination, Head, Rest, Sink};
+use super::layout::OutputLayout;
+use super::sink::{PacketHead, PacketSink, Rest, StreamDestination};
 use crate::writer::Outbox;
 use ctf_capture::StreamKey;
 use ctf_core::{Bits, Cycles, Packet, Record, Role};
-use ctf_encode::{PacketBuilder, Padding, Tape};
-use ctf_read::{Break, Events, Loss, Problem, ProblemKind, Severity, TraceSet};
+use ctf_encode::{PacketBuilder, Padding, RawValues};
+use ctf_read::{Discontinuity, Events, Loss, Problem, ProblemKind, Severity, TraceSet};
 use late_events::Sorter;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -23,16 +23,16 @@ const UNSIZED: &str = "a file has several packets with no size";
 const TIMES: &str = "the times of packets overlap, or miss their events";
 const SPARE_BITS: &str = "the events end inside a byte, and no field says where";
 
-type Outcome = Result<(), &'static str>;
+type RepackResult = Result<(), &'static str>;
 
-pub(super) struct Context<'a, S> {
-    pub layout: &'a mut Layout,
+pub(super) struct RepackContext<'a, S> {
+    pub layout: &'a mut OutputLayout,
     pub sink: &'a mut S,
     pub out: &'a mut Outbox,
 }
 
 /// The packet of the source that is in hand.
-struct Input {
+struct InputPacket {
     stream: usize,
     offset: u64,
     packet: Packet,
@@ -42,7 +42,7 @@ struct Input {
 }
 
 /// The packet that is being written.
-struct Output {
+struct OutputPacket {
     outlet: usize,
     begin: Cycles,
     clock: Cycles,
@@ -52,7 +52,7 @@ struct Output {
 
 /// What a written stream carries from packet to packet.
 #[derive(Default)]
-struct Outlet {
+struct OutputStream {
     clock: Cycles,
     /// The end of its last packet.
     end: Cycles,
@@ -65,10 +65,10 @@ struct Outlet {
 pub(super) struct Repacker {
     set: Arc<TraceSet>,
     is_cut: bool,
-    input: Option<Input>,
-    output: Option<Output>,
+    input: Option<InputPacket>,
+    output: Option<OutputPacket>,
     builder: PacketBuilder,
-    outlets: Vec<Outlet>,
+    outlets: Vec<OutputStream>,
     by_key: HashMap<StreamKey, usize>,
     /// Where packets are numbered anew, what the next one's counters must add.
     losses: Loss,
@@ -81,7 +81,7 @@ pub(super) struct Repacker {
     has_odd_sizes: bool,
     sorter: Sorter,
     /// Values as they were read, and as they are written.
-    tapes: (Tape, Tape),
+    tapes: (RawValues, RawValues),
     slots: Vec<u64>,
     /// Events as a reader of the output would find them.
     found: Vec<Record>,
@@ -117,11 +117,11 @@ impl Repacker {
         self.input.as_ref().map(|input| input.stream)
     }
 
-    pub fn events<S: Sink>(
+    pub fn events<S: PacketSink>(
         &mut self,
         stream: usize,
         events: &Events<'_>,
-        with: &mut Context<'_, S>,
+        with: &mut RepackContext<'_, S>,
     ) {
         let lateness = self.sorter.measure(events, self.is_cut);
         with.layout.found.lateness = with.layout.found.lateness.max(lateness);
@@ -132,7 +132,7 @@ impl Repacker {
     }
 
     /// Ends the packet in hand at a gap or a restart, so that the counter of the next can show that.
-    fn show_breaks<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
+    fn show_breaks<S: PacketSink>(&mut self, with: &mut RepackContext<'_, S>) -> RepackResult {
         let (has_gap, has_restart) =
             (std::mem::take(&mut self.has_gap), std::mem::take(&mut self.has_restart));
         let found = &mut with.layout.found;
@@ -145,27 +145,27 @@ impl Repacker {
         self.release(Cycles(u64::MAX), with)?;
         self.seal(with)?;
         if has_restart {
-            self.outlets.iter_mut().for_each(|outlet| *outlet = Outlet::default());
+            self.outlets.iter_mut().for_each(|outlet| *outlet = OutputStream::default());
         }
         self.losses.lost_packets += u64::from(has_gap);
         Ok(())
     }
 
-    fn can_count_losses(&self, layout: &Layout) -> bool {
-        let is_sized = |input: &Input| self.is_cut && input.packet.size.is_some();
+    fn can_count_losses(&self, layout: &OutputLayout) -> bool {
+        let is_sized = |input: &InputPacket| self.is_cut && input.packet.size.is_some();
         self.input.as_ref().is_some_and(|input| layout.shows_breaks || is_sized(input))
     }
 
     pub fn problem(&mut self, stream: usize, problem: &Problem) {
         self.losses += problem.loss;
-        self.has_loss |= problem.breaks == Some(Break::Counted);
+        self.has_loss |= problem.breaks == Some(Discontinuity::Counted);
         match problem.breaks {
-            Some(Break::Gap | Break::Time) => self.has_gap = true,
-            Some(Break::Counted) if problem.loss.lost_packets > 0 => self.has_gap = false,
-            Some(Break::Order) => self.sorter.is_watching = true,
-            Some(Break::Count) => self.sorter.restart(),
-            Some(Break::Sizes) => self.has_odd_sizes = true,
-            Some(Break::Run) => {
+            Some(Discontinuity::Gap | Discontinuity::Time) => self.has_gap = true,
+            Some(Discontinuity::Counted) if problem.loss.lost_packets > 0 => self.has_gap = false,
+            Some(Discontinuity::Order) => self.sorter.is_watching = true,
+            Some(Discontinuity::Count) => self.sorter.restart(),
+            Some(Discontinuity::Sizes) => self.has_odd_sizes = true,
+            Some(Discontinuity::Run) => {
                 self.has_restart = true;
                 self.sorter.restart();
             }
@@ -182,7 +182,7 @@ impl Repacker {
     }
 
     /// Closes the packet in hand. At the track's end, losses after the last event get a packet too.
-    pub fn finish<S: Sink>(&mut self, is_last: bool, with: &mut Context<'_, S>) {
+    pub fn finish<S: PacketSink>(&mut self, is_last: bool, with: &mut RepackContext<'_, S>) {
         let mut finish = || {
             self.close(with)?;
             if is_last && self.input.is_some() {
@@ -202,12 +202,12 @@ impl Repacker {
         with.layout.obstacle = with.layout.obstacle.or(outcome.err());
     }
 
-    fn take<S: Sink>(
+    fn take<S: PacketSink>(
         &mut self,
         stream: usize,
         events: &Events<'_>,
-        with: &mut Context<'_, S>,
-    ) -> Outcome {
+        with: &mut RepackContext<'_, S>,
+    ) -> RepackResult {
         let is_cut = self.is_cut;
         let mut starts = events.packet_starts().filter(|_| !is_cut).peekable();
         let mut index = 0;
@@ -226,17 +226,17 @@ impl Repacker {
         starts.try_for_each(|(offset, head, _)| self.start(stream, offset, head, with))
     }
 
-    fn start<S: Sink>(
+    fn start<S: PacketSink>(
         &mut self,
         stream: usize,
         offset: u64,
         head: &[u8],
-        with: &mut Context<'_, S>,
-    ) -> Outcome {
+        with: &mut RepackContext<'_, S>,
+    ) -> RepackResult {
         self.slots.resize(with.layout.source.program().slots, 0);
         let packet = with.layout.source.read_packet(head, &mut self.slots).map_err(|_| SIZE)?;
         // A late event can belong in the packet before its own, so events are held beyond theirs.
-        let goes_on = |last: &Input| {
+        let goes_on = |last: &InputPacket| {
             (last.stream, StreamKey::in_file(&last.packet)) == (stream, StreamKey::in_file(&packet))
         };
         if std::mem::take(&mut self.has_loss) || !self.input.as_ref().is_some_and(goes_on) {
@@ -248,16 +248,22 @@ impl Repacker {
             .any(|&role| packet.value(role) > Some(0));
         with.layout.was_unpacked |= is_packed;
         let is_whole = !self.is_cut && !is_packed && with.layout.translator().is_none();
-        self.input = Some(Input { stream, offset, packet, head: head.to_vec(), is_whole });
+        self.input = Some(InputPacket { stream, offset, packet, head: head.to_vec(), is_whole });
         Ok(())
     }
 
     /// `first` is the time of its first event, if it has one.
-    fn open<S: Sink>(&mut self, first: Option<Cycles>, with: &mut Context<'_, S>) -> Outcome {
-        let Some(Input { stream, packet, head: bytes, .. }) = &self.input else { return Ok(()) };
+    fn open<S: PacketSink>(
+        &mut self,
+        first: Option<Cycles>,
+        with: &mut RepackContext<'_, S>,
+    ) -> RepackResult {
+        let Some(InputPacket { stream, packet, head: bytes, .. }) = &self.input else {
+            return Ok(());
+        };
         let (layout, class) = (&mut *with.layout, packet.stream as usize);
         let part = *self.by_key.entry(StreamKey::in_file(packet)).or_insert(self.outlets.len());
-        self.outlets.resize_with(self.by_key.len(), Outlet::default);
+        self.outlets.resize_with(self.by_key.len(), OutputStream::default);
         let (outlet, builder) = (&mut self.outlets[part], &mut self.builder);
         let recorded =
             if layout.translator().is_some() { &mut self.tapes.0 } else { &mut builder.head };
@@ -298,22 +304,22 @@ impl Repacker {
             layout.target.nanos(packet.stream, first.filter(|_| !has_begin).unwrap_or(begin));
         layout.was_split |= layout.is_strict && part > 0;
         with.sink.open(
-            Destination { stream: *stream, part: if layout.is_strict { part } else { 0 } },
+            StreamDestination { stream: *stream, part: if layout.is_strict { part } else { 0 } },
             time,
-            Head { metadata, class, values: &builder.head },
+            PacketHead { metadata, class, values: &builder.head },
             with.out,
         );
-        self.output = Some(Output { outlet: part, begin, clock: begin, times: None });
+        self.output = Some(OutputPacket { outlet: part, begin, clock: begin, times: None });
         Ok(())
     }
 
-    fn close<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
+    fn close<S: PacketSink>(&mut self, with: &mut RepackContext<'_, S>) -> RepackResult {
         self.release(Cycles(u64::MAX), with)?;
         self.end_input(with)
     }
 
     /// Ends the packet in hand, which is written even if it has no events.
-    fn end_input<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
+    fn end_input<S: PacketSink>(&mut self, with: &mut RepackContext<'_, S>) -> RepackResult {
         // A file of text passes for a packet if packets have no header.
         if self.output.is_none()
             && !self.is_cut
@@ -325,9 +331,9 @@ impl Repacker {
     }
 
     /// Ends the packet that is being written, if there is one.
-    fn seal<S: Sink>(&mut self, with: &mut Context<'_, S>) -> Outcome {
+    fn seal<S: PacketSink>(&mut self, with: &mut RepackContext<'_, S>) -> RepackResult {
         let (Some(input), Some(output)) = (&self.input, self.output.take()) else { return Ok(()) };
-        let (Input { packet, offset, .. }, layout, builder) =
+        let (InputPacket { packet, offset, .. }, layout, builder) =
             (input, &*with.layout, &mut self.builder);
         let (metadata, position) = (layout.target.metadata(), builder.position());
         let (first, last) = output.times.unwrap_or((output.begin, output.begin));
@@ -366,8 +372,10 @@ impl Repacker {
             false => Rest::Built(builder.close(&layout.target, Padding::None).map_err(|_| SIZE)?),
         };
         with.sink.bytes(rest, with.out);
-        with.sink
-            .close(Head { metadata, class: packet.stream as usize, values: &builder.head }, covers);
+        with.sink.close(
+            PacketHead { metadata, class: packet.stream as usize, values: &builder.head },
+            covers,
+        );
         Ok(())
     }
 }

@@ -1,0 +1,206 @@
+//! The analyzer that tells a writer of every span and value, where the lanes keep a summary.
+
+use ctf_model::analyzer::{
+    Activity, Analyzer, Evidence, Priority, Span, SpanRole, Time, ValueRange, Waking,
+};
+use ctf_model::driver::Driver;
+use ctf_model::names::{Lane, LaneId, LaneKind, Names, SavedNames, Symbol, Symbols, ThreadId};
+use ctf_model::rules::{self, RulesError};
+use ctf_read::{Event, Nanos, Problem, TraceSet};
+use std::sync::Arc;
+
+/// What a lane has in it. Lanes are for [`LaneExporter::lane`], and the other numbers for
+/// [`LaneExporter::text`]. A thread is given by the lane of its states.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LaneEvent {
+    /// It is told after its end. Those of one row come in order.
+    Span {
+        lane: u32,
+        row: u8,
+        label: u32,
+        begin: Nanos,
+        end: Nanos,
+        is_idle: bool,
+        is_open: bool,
+        is_uncertain: bool,
+        /// What a thread waits on.
+        object: Option<u32>,
+    },
+    Value {
+        lane: u32,
+        time: Nanos,
+        value: f64,
+    },
+    Tick {
+        lane: u32,
+        time: Nanos,
+    },
+    /// A thread becomes ready. It is woken `by` a thread or an interrupt, from a wait on `object`.
+    Waking {
+        lane: u32,
+        time: Nanos,
+        by: Option<u32>,
+        object: Option<u32>,
+        evidence: Evidence,
+    },
+    Priority {
+        lane: u32,
+        time: Nanos,
+        value: i32,
+        is_lowest_first: bool,
+    },
+    /// Switches or interrupts do not pair, so the track with this index has lost events.
+    Unpaired {
+        track: usize,
+        begin: Nanos,
+        end: Nanos,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct LaneName {
+    pub group: String,
+    pub title: String,
+    pub kind: LaneKind,
+    /// If it belongs to a thread: a number that tells the thread from others, and its id as text.
+    pub thread: Option<(u32, String)>,
+}
+
+/// Applies rules to the events that it is given, in the order of reading. What they make is told
+/// some events later.
+pub struct LaneExporter {
+    driver: Driver,
+    names: Names,
+    story: LaneEventQueue,
+    pub warnings: Vec<RulesError>,
+}
+
+#[derive(Default)]
+struct LaneEventQueue {
+    origin: Nanos,
+    /// A happening about a thread has that in the place of its lane, until it is told.
+    happenings: Vec<LaneEvent>,
+}
+
+impl LaneExporter {
+    pub fn new(set: &Arc<TraceSet>, rules: &str) -> Result<Self, RulesError> {
+        let mut symbols = Symbols::new();
+        let (plan, warnings) = rules::compile(rules, set, &mut symbols)?;
+        let (driver, names) = (Driver::new(Arc::new(plan), set), Names::new(symbols));
+        Ok(Self { driver, names, story: LaneEventQueue::default(), warnings })
+    }
+
+    /// Before any event: takes the names that the system of the stream with this index has given.
+    pub fn recall(&mut self, stream: usize, roster: SavedNames) {
+        self.names.symbols.rosters[self.driver.plan.streams[stream].system as usize] = roster;
+    }
+
+    /// Makes ready for the same events again, with the names that all of them have given.
+    pub fn rewind(&mut self) {
+        self.driver.flush(&mut self.names, &mut self.story);
+        (self.driver, self.story) = (self.driver.replay(None), LaneEventQueue::default());
+    }
+
+    /// Whether any rule is about the class of this event of the stream with this index.
+    pub fn has_rule(&self, stream: usize, event: &Event<'_>) -> bool {
+        let plan = &self.driver.plan;
+        !plan.triggers[plan.streams[stream].first_class + event.class_index()].is_empty()
+    }
+
+    pub fn apply(&mut self, stream: usize, event: &Event<'_>, time: Nanos) {
+        self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.story);
+    }
+
+    pub fn problem(&mut self, stream: usize, problem: &Problem) {
+        self.driver.problem(stream, problem, &mut self.story);
+    }
+
+    /// Says that there are no more events, so that all is told, even what is still under way.
+    pub fn finish(&mut self) {
+        self.driver.flush(&mut self.names, &mut self.story);
+        self.driver.tell_unfinished(&self.driver.extents(), &self.names, &mut self.story);
+    }
+
+    /// Moves what has happened since the last call to the end of `out`.
+    pub fn tell(&mut self, out: &mut Vec<LaneEvent>) {
+        for mut happening in self.story.happenings.drain(..) {
+            if let LaneEvent::Waking { lane, .. } | LaneEvent::Priority { lane, .. } =
+                &mut happening
+            {
+                *lane = self.names.threads[*lane as usize].lane.0;
+            }
+            out.push(happening);
+        }
+    }
+
+    pub fn lane(&self, lane: u32) -> LaneName {
+        let (Lane { group, title, kind, .. }, symbols) =
+            (self.names.lanes[lane as usize], &self.names.symbols);
+        let thread = symbols.thread_of(title).map(|_| (title.0, symbols.own_text(title)));
+        LaneName { group: symbols.text(group), title: symbols.text(title), kind, thread }
+    }
+
+    pub fn text(&self, label: u32) -> String {
+        self.names.symbols.text(Symbol(label))
+    }
+}
+
+impl LaneEventQueue {
+    fn time(&self, time: Time) -> Nanos {
+        Nanos(self.origin.0 + i128::from(time))
+    }
+}
+
+impl Analyzer for LaneEventQueue {
+    fn start(&mut self, origin: Nanos) {
+        self.origin = origin;
+    }
+
+    fn span(&mut self, span: &Span) {
+        let object = match span.role {
+            _ if !span.is_drawn() => return,
+            SpanRole::Thread { activity: Activity::Waiting(object), .. } => object.map(|its| its.0),
+            _ => None,
+        };
+        self.happenings.push(LaneEvent::Span {
+            lane: span.lane.0,
+            row: span.row,
+            label: span.label.0,
+            begin: self.time(span.begin.time),
+            end: self.time(span.end),
+            is_idle: matches!(span.role, SpanRole::Turn { is_idle: true, .. }),
+            is_open: span.lacks_begin || span.lacks_end(),
+            is_uncertain: span.is_uncertain,
+            object,
+        });
+    }
+
+    fn tick(&mut self, lane: LaneId, time: Time) {
+        self.happenings.push(LaneEvent::Tick { lane: lane.0, time: self.time(time) });
+    }
+
+    fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {
+        let (lane, time, value) = (lane.0, self.time(time), values.last);
+        self.happenings.push(LaneEvent::Value { lane, time, value });
+    }
+
+    fn waking(&mut self, Waking { thread, time, by, object, evidence }: Waking) {
+        let (time, [by, object]) = (self.time(time), [by, object].map(|its| its.map(|its| its.0)));
+        self.happenings.push(LaneEvent::Waking { lane: thread.0, time, by, object, evidence });
+    }
+
+    fn priority(
+        &mut self,
+        thread: ThreadId,
+        time: Time,
+        Priority { value, is_lowest_first }: Priority,
+    ) {
+        let (lane, time) = (thread.0, self.time(time));
+        self.happenings.push(LaneEvent::Priority { lane, time, value, is_lowest_first });
+    }
+
+    fn unpaired(&mut self, track: u32, begin: Time, end: Time) {
+        let (track, begin, end) = (track as usize, self.time(begin), self.time(end));
+        self.happenings.push(LaneEvent::Unpaired { track, begin, end });
+    }
+}

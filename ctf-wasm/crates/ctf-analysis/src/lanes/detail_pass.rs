@@ -1,0 +1,162 @@
+//! A picture in more detail than the record has, from reading the events again.
+//!
+//! Whatever is at least a grain long is in the record as it was. The rest lies within a grain of the
+//! window, so a replay of that much finds it whole.
+
+use super::activity::ActivityLanes;
+use super::digest::{DigestEntry, SampleRange, Ticks};
+use super::picture::{LaneEntries, Picture, PixelWindow, add, loss_boxes, paint};
+use super::unfinished::UnfinishedSpans;
+use super::{LaneAnalysis, Viewport};
+use ctf_model::analyzer::{Analyzer, EventInfo, GapEnds, ROWS, Span, Time, ValueRange};
+use ctf_model::driver::Pass;
+use ctf_model::names::LaneId;
+use ctf_read::{Host, Index, Job};
+use std::sync::Arc;
+use std::task::{Poll, ready};
+
+/// The job of drawing a picture that is exact to the pixel.
+pub struct DetailPass {
+    run: Pass,
+    easel: DetailCanvas,
+    /// For each lane, what is long enough to be taken from the record.
+    long: Vec<LaneEntries>,
+    losses: Vec<f64>,
+    /// Once the model is beyond this, it has told all that is short.
+    last: Time,
+}
+
+struct DetailCanvas {
+    window: PixelWindow,
+    grain: Time,
+    /// What ends later is still under way for the analysis, which has it as that.
+    horizon: Time,
+    activity: Option<Arc<ActivityLanes>>,
+    /// By a lane's id, its place in `sketches`.
+    places: Vec<Option<usize>>,
+    /// With the end of the last span of each row.
+    sketches: Vec<(LaneEntries, [Option<Time>; ROWS as usize])>,
+}
+
+impl DetailPass {
+    pub fn new(analysis: &LaneAnalysis, index: &Index, frame: &Viewport<'_>) -> Self {
+        let (window, record) = (analysis.window(frame), &analysis.pass.record);
+        let (grain, lanes) = (record.grain.max(window.pixel), analysis.names().lanes.len());
+        let (unfinished, activity) = (
+            UnfinishedSpans::of(&analysis.run.driver, &analysis.names()),
+            analysis.pass.activity.clone(),
+        );
+        let mut easel = DetailCanvas {
+            window,
+            grain,
+            horizon: analysis.run.driver.model.now,
+            activity,
+            places: vec![None; lanes],
+            sketches: Vec::new(),
+        };
+        let long = |(place, &lane): (usize, &u32)| {
+            let mut long = LaneEntries::of(record, LaneId(lane), window, &mut false);
+            long.rows.iter_mut().for_each(|row| row.retain(|entry| entry.length() >= grain));
+            let before = record
+                .lanes
+                .get(lane as usize)
+                .and_then(|its| its.samples.before(window.begin - grain));
+            let samples = before.copied().into_iter().collect();
+            easel.places.get_mut(lane as usize).into_iter().for_each(|its| *its = Some(place));
+            easel
+                .sketches
+                .push((LaneEntries { samples, ..LaneEntries::default() }, [None; ROWS as usize]));
+            long.with_unfinished(&unfinished, LaneId(lane), window)
+        };
+        let long = frame.lanes.iter().enumerate().map(long).collect();
+        let (run, losses) = (
+            analysis.replay(index, window.begin - 2 * grain),
+            loss_boxes(&analysis.pass.gaps, window),
+        );
+        Self { run, last: (window.end + grain).min(easel.horizon), easel, long, losses }
+    }
+
+    fn picture(&self) -> Picture {
+        let join = |((short, _), long): (&(LaneEntries, _), &LaneEntries)| {
+            let mut sketch = LaneEntries {
+                ticks: short.ticks.clone(),
+                samples: short.samples.clone(),
+                rows: short.rows.clone(),
+            };
+            for (row, entries) in (0..).zip(&long.rows) {
+                let row = sketch.row(row);
+                row.extend(entries);
+                row.sort_by_key(|entry| (entry.begin, entry.end));
+            }
+            sketch
+        };
+        let sketches: Vec<_> = self.easel.sketches.iter().zip(&self.long).map(join).collect();
+        let picture = paint(&sketches, self.easel.window, &self.run.names().symbols);
+        Picture { losses: self.losses.clone(), ..picture }
+    }
+}
+
+impl DetailCanvas {
+    #[inline]
+    fn place_of(&self, lane: LaneId) -> Option<usize> {
+        *self.places.get(lane.index())?
+    }
+}
+
+impl Analyzer for DetailCanvas {
+    fn span(&mut self, span: &Span) {
+        let Some(place) = self
+            .place_of(span.lane)
+            .filter(|_| span.row < ROWS && span.is_drawn() && span.end <= self.horizon)
+        else {
+            return;
+        };
+        let (PixelWindow { begin, end, pixel }, (sketch, ends)) =
+            (self.window, &mut self.sketches[place]);
+        let entry = DigestEntry::of(span, ends[usize::from(span.row)].replace(span.end));
+        if entry.length() < self.grain && entry.begin <= end && entry.end >= begin {
+            add(sketch.row(span.row), entry, pixel);
+        }
+    }
+
+    #[inline]
+    fn event(&mut self, event: &EventInfo, _: &GapEnds) {
+        let lanes = self.activity.as_ref().and_then(|activity| activity.lanes_of(event));
+        lanes.into_iter().flatten().for_each(|lane| self.tick(lane, event.now));
+    }
+
+    #[inline]
+    fn tick(&mut self, lane: LaneId, time: Time) {
+        let PixelWindow { begin, end, pixel } = self.window;
+        if let Some(place) = self.place_of(lane).filter(|_| (begin..=end).contains(&time)) {
+            add(&mut self.sketches[place].0.ticks, DigestEntry::at(time, Ticks(1)), pixel);
+        }
+    }
+
+    fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {
+        let PixelWindow { begin, end, pixel } = self.window;
+        let Some(place) = self.place_of(lane).filter(|_| time <= end) else { return };
+        let (samples, entry) =
+            (&mut self.sketches[place].0.samples, DigestEntry::at(time, SampleRange(1, values)));
+        match samples.last() {
+            Some(last) if time < begin && last.end > time => {}
+            _ if time < begin => *samples = vec![entry],
+            Some(last) if last.end < begin => samples.push(entry),
+            _ => add(samples, entry, pixel),
+        }
+    }
+}
+
+impl Job for DetailPass {
+    type Output = Picture;
+
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        let last = self.last;
+        ready!(self.run.step_while(&mut self.easel, host, |run, _| run.driver.model.now <= last));
+        Poll::Ready(self.picture())
+    }
+
+    fn progress(&self) -> f64 {
+        self.run.reader.progress()
+    }
+}

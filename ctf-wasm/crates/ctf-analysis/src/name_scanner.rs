@@ -1,0 +1,130 @@
+//! Collecting the names that a system sends, so that a part of its trace can keep them.
+
+use ctf_model::analyzer::{Analyzer, Span};
+use ctf_model::driver::Driver;
+use ctf_model::names::{Names, SavedNames, Symbols};
+use ctf_model::rules::{self, Action, NameSource, RulePlan, RulesError, Trigger};
+use ctf_read::filter::quoted_text;
+use ctf_read::{Event, Events, Filter, TraceSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Looks only at the events that give a name which later ones do not repeat.
+pub struct NameScanner {
+    set: Arc<TraceSet>,
+    driver: Driver,
+    names: Names,
+    /// What is doubtful in the rules.
+    pub warnings: Vec<RulesError>,
+}
+
+struct NoAnalyzer;
+
+impl Analyzer for NoAnalyzer {
+    fn wants_states(&self) -> bool {
+        false
+    }
+
+    fn span(&mut self, _: &Span) {}
+}
+
+impl NameScanner {
+    pub fn new(set: &Arc<TraceSet>, rules: &str) -> Result<Self, RulesError> {
+        let mut symbols = Symbols::new();
+        let (mut plan, warnings) = rules::compile(rules, set, &mut symbols)?;
+        prune(&mut plan);
+        let (driver, names) = (Driver::new(Arc::new(plan), set), Names::new(symbols));
+        Ok(Self { set: set.clone(), driver, names, warnings })
+    }
+
+    /// Goes on with `set`, which has more streams or classes of the same systems.
+    pub fn grow(&mut self, set: &Arc<TraceSet>, rules: &str) -> Result<(), RulesError> {
+        let mut grown = Self::new(set, rules)?;
+        self.driver.flush(&mut self.names, &mut NoAnalyzer);
+        let rosters = (0..).zip(&mut grown.names.symbols.rosters);
+        rosters.for_each(|(system, roster)| *roster = SavedNames::of(&self.names, system));
+        *self = grown;
+        Ok(())
+    }
+
+    /// Whether events of any class can give a name.
+    pub fn wants_any(&self) -> bool {
+        self.driver.plan.triggers.iter().any(|triggers| !triggers.is_empty())
+    }
+
+    /// Whether events of this class can, in the stream with this index.
+    #[inline]
+    pub fn wants(&self, stream: usize, class: usize) -> bool {
+        let plan = &self.driver.plan;
+        !plan.triggers[plan.streams[stream].first_class + class].is_empty()
+    }
+
+    /// One that takes those classes and reads no field, if there are any.
+    pub fn filter(&self) -> Option<Filter> {
+        let classes = self.set.traces.iter().flat_map(|trace| &trace.schema.metadata().events);
+        let wanted = classes.zip(&self.driver.plan.triggers).filter(|(_, its)| !its.is_empty());
+        let terms: BTreeSet<_> = wanted
+            .map(|(class, _)| match &class.name {
+                Some(name) => format!("event.name == {}", quoted_text(name)),
+                None => format!("event.id == {}", class.id),
+            })
+            .collect();
+        let text = terms.into_iter().reduce(|all, term| all + " or " + &term)?;
+        // A blank one takes all, which is only slower.
+        Filter::new(&text, &self.set).or_else(|_| Filter::new("", &self.set)).ok()
+    }
+
+    /// Takes the next events of the stream with this index.
+    pub fn see(&mut self, stream: usize, events: &Events<'_>) {
+        for (index, record) in events.records().iter().enumerate() {
+            if self.wants(stream, record.class as usize) {
+                self.see_one(stream, &events.get(index));
+            }
+        }
+    }
+
+    /// The same for one event of a class that it wants.
+    pub fn see_one(&mut self, stream: usize, event: &Event<'_>) {
+        self.driver.push(
+            (stream, &event.alone()),
+            Some(Default::default()),
+            &mut self.names,
+            &mut NoAnalyzer,
+        );
+    }
+
+    /// The names so far of the system of the stream with this index, with any from its metadata.
+    pub fn roster(&mut self, stream: usize) -> SavedNames {
+        self.driver.flush(&mut self.names, &mut NoAnalyzer);
+        SavedNames::of(&self.names, self.driver.plan.streams[stream].system)
+    }
+}
+
+/// Leaves only the triggers that give such names.
+fn prune(plan: &mut RulePlan) {
+    let RulePlan { triggers, threads, names, .. } = plan;
+    let rule_of = |trigger: &Trigger| match trigger.action {
+        Action::Thread(rule) => Some(&threads[rule]),
+        _ => None,
+    };
+    let switches = |its: &[Trigger]| its.iter().filter_map(rule_of).any(|it| it.switch.is_some());
+    let gives_name = |its: &[Trigger]| its.iter().filter_map(rule_of).any(|it| it.name.is_some());
+    let sets_state = |its: &[Trigger]| its.iter().filter_map(rule_of).any(|it| it.state.is_some());
+    // Then so do the wakings, which are as frequent.
+    let do_switches_name = triggers.iter().any(|its| switches(its) && gives_name(its));
+    for triggers in triggers {
+        let repeats_threads = switches(triggers) || do_switches_name && sets_state(triggers);
+        let begins_span = triggers.iter().any(|its| matches!(its.action, Action::Begin(_)));
+        triggers.retain(|trigger| match trigger.action {
+            Action::Thread(rule) => {
+                let rule = &threads[rule];
+                !repeats_threads && rule.id.is_some() && (rule.name.is_some() || rule.is_idle)
+            }
+            // Each such span looks up its own label.
+            Action::Name(rule) => {
+                !(begins_span && matches!(names[rule].name, NameSource::List(..)))
+            }
+            _ => false,
+        });
+    }
+}

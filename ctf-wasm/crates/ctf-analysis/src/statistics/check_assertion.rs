@@ -1,0 +1,340 @@
+//! Holding statistics to assertions.
+
+use super::assertion::{Assertion, Figure, Statistic, Subject};
+use super::durations::{LocatedSpan, SpanTally};
+use super::figures::{Judgement, Outcome};
+use super::histogram::rank;
+use super::report::FigureBuilder;
+use super::subjects::{called, find_span, span_names};
+use super::tally::ThreadTally;
+use crate::NoSubject;
+use ctf_capture::counted;
+use ctf_core::{RoundedDuration, limits};
+use ctf_metadata::Printable;
+use ctf_model::names::ThreadId;
+use std::cmp::Ordering;
+
+pub(super) fn judge(
+    assertion: &Assertion,
+    reporter: &FigureBuilder<'_>,
+    allows_uncertain: bool,
+) -> Judgement {
+    let judge = AssertionCheck { assertion, reporter, allows_uncertain };
+    judge
+        .figure()
+        .unwrap_or_else(|reason| judge.say(Outcome::Failed, None, reason.to_string(), &[]))
+}
+
+struct AssertionCheck<'a> {
+    assertion: &'a Assertion,
+    reporter: &'a FigureBuilder<'a>,
+    allows_uncertain: bool,
+}
+
+impl AssertionCheck<'_> {
+    /// Fails with the reason if there is nothing to measure.
+    fn figure(&self) -> Result<Judgement, NoSubject> {
+        let FigureBuilder { plan, names, tally, .. } = self.reporter;
+        let events = self.reporter.events();
+        if events == 0 {
+            return Err(NoSubject::Lacking("there are no events"));
+        }
+        let series = |name| {
+            let all = plan.series.iter().zip(&self.reporter.series);
+            all.filter(move |(series, _)| series.name == name).map(|(_, &its)| its)
+        };
+        let (value, reason) = match &self.assertion.figure {
+            Figure::Of(Statistic::Count, Subject::Span(name))
+                if find_span(name, &span_names(plan, &names.symbols)).is_none() =>
+            {
+                let count = series(&**name).map(|(count, _)| count).sum();
+                (count as f64, counted(count, "event"))
+            }
+            Figure::Of(statistic, subject) => {
+                return Ok(self.spans(*statistic, &self.tally(subject)?));
+            }
+            Figure::Events => (events as f64, counted(events, "event")),
+            Figure::Rate(name) => {
+                let rate =
+                    series(&**name).filter_map(|(_, rate)| rate).reduce(|sum, more| sum + more);
+                let rate = rate.ok_or(NoSubject::Lacking("no time passes"))?;
+                (rate, format!("{rate:.3} in a second"))
+            }
+            Figure::Share(name) => return self.share(name),
+            Figure::Losses(which) => {
+                let losses = tally.losses;
+                // Each place that does not pair lacks one event at least.
+                let lost_events = losses.lost_events.saturating_add(tally.unpaired);
+                let counts = [lost_events, losses.lost_packets, losses.skipped_bytes];
+                let counts = counts.into_iter().zip(which).filter(|(_, is_added)| **is_added);
+                let sum = counts.fold(0.0, |sum, (count, _)| sum + count as f64);
+                let is_unmeasured = tally.gaps > 0 && losses.skipped_bytes == 0 && which[2];
+                if is_unmeasured && self.assertion.holds_for(sum) {
+                    let reason = format!("{losses}, but the capture has gaps of unknown size");
+                    return Ok(self.say(Outcome::Uncertain, Some(sum), reason, &[]));
+                }
+                (sum, self.reporter.losses_text())
+            }
+        };
+        let outcome =
+            if self.assertion.holds_for(value) { Outcome::Passed } else { Outcome::Failed };
+        Ok(self.say(outcome, Some(value), reason, &[]))
+    }
+
+    fn threads(&self, name: &str) -> Result<Vec<(ThreadId, &ThreadTally)>, NoSubject> {
+        let FigureBuilder { names, tally, .. } = self.reporter;
+        called(
+            "thread",
+            name,
+            tally.active_threads().map(|its| (names.thread_text(its.0), its)).collect(),
+        )
+    }
+
+    fn share(&self, name: &str) -> Result<Judgement, NoSubject> {
+        let threads = self.threads(name)?;
+        let (least, most) = self
+            .reporter
+            .share_range(&threads)
+            .ok_or(NoSubject::Lacking("no time passes in which it is known who runs"))?;
+        let percent =
+            threads.iter().fold(0.0, |sum, (_, its)| sum + self.reporter.share(its)) * 100.0;
+        let (found, [least, most]) =
+            (format!("{percent:.2}%"), [least, most].map(|share| share * 100.0));
+        Ok(match [percent, least, most].map(|value| self.assertion.holds_for(value)) {
+            [false, ..] => self.say(Outcome::Failed, Some(percent), found, &[]),
+            [_, true, true] => self.pass(percent, found),
+            _ => self.doubt_for_gaps(
+                percent,
+                format!("{found}, but with the time that is not known it is from {least:.2}% to {most:.2}%"),
+                &[],
+            ),
+        })
+    }
+
+    fn tally(&self, subject: &Subject) -> Result<SpanTally, NoSubject> {
+        let FigureBuilder { plan, names, tally, .. } = self.reporter;
+        let labels = |name: &str, is_period| {
+            self.reporter.spans(is_period).remove(&Printable(name).to_string()).unwrap_or_default()
+        };
+        let parts: Vec<_> = match subject {
+            Subject::Period(events) => labels(events.trim(), true).into_values().collect(),
+            Subject::Latency(name) => {
+                let threads = if name.is_empty() {
+                    tally.active_threads().collect()
+                } else {
+                    self.threads(name)?
+                };
+                threads
+                    .into_iter()
+                    .filter_map(|(id, its)| self.reporter.latency(id, its).cloned())
+                    .collect()
+            }
+            Subject::Span(text) => match find_span(text, &span_names(plan, &names.symbols)) {
+                Some((name, Some(label))) => {
+                    // The labels of a pair start with its name.
+                    let short =
+                        |text: &str| text.strip_prefix(name)?.strip_prefix(' ').map(str::to_owned);
+                    let all = labels(name, false).into_iter();
+                    let all = all.map(|(text, its)| (short(&text).unwrap_or(text), its));
+                    called("label", &short(label).unwrap_or(label.into()), all.collect())?
+                }
+                _ => labels(text, false).into_values().collect(),
+            },
+        };
+        let mut whole = SpanTally::default();
+        parts.iter().for_each(|part| whole.merge(part));
+        Ok(whole)
+    }
+
+    fn spans(&self, statistic: Statistic, tally: &SpanTally) -> Judgement {
+        let (assertion, count) =
+            (self.assertion, tally.durations.as_ref().map_or(0, |all| all.sums.count));
+        let asserts_absence = statistic == Statistic::Count && assertion.is_exceeded_by(1.0);
+        let value = match (&tally.durations, statistic) {
+            (None, _) if asserts_absence => 0.0,
+            (None, _) => return self.without_samples(statistic, tally),
+            (Some(all), Statistic::Max) => all.sums.longest.length as f64,
+            (Some(all), Statistic::Min) => all.sums.shortest.length as f64,
+            (Some(all), Statistic::Mean) => all.sums.mean(),
+            (Some(all), Statistic::Percentile(share)) => all.percentile(share).length as f64,
+            (Some(all), Statistic::Total) => all.sums.total as f64,
+            (Some(all), Statistic::Jitter) => all.sums.jitter(),
+            (Some(_), Statistic::Count) => count as f64,
+        };
+        let samples = counted(count, "sample");
+        let found = match statistic {
+            Statistic::Count => samples,
+            _ => format!("{} in {samples}", RoundedDuration(value)),
+        };
+        if !assertion.holds_for(value) {
+            let is_high =
+                value >= assertion.bound && !assertion.comparison.allows(Ordering::Greater);
+            let worst = match statistic {
+                Statistic::Count => Vec::new(),
+                _ if !is_high => Vec::from_iter(tally.shortest),
+                Statistic::Total | Statistic::Jitter => tally.longest.0.clone(),
+                _ => self.beyond(&tally.longest.0),
+            };
+            return self.say(Outcome::Failed, Some(value), found, &worst);
+        }
+        if let Some(failure) = self.overdue(statistic, Some(value), tally) {
+            return failure;
+        }
+        let found = match tally.unended.0.len() {
+            _ if tally.open == 0
+                || matches!(assertion.figure, Figure::Of(_, Subject::Period(_))) =>
+            {
+                found
+            }
+            0 => found,
+            _ => format!("{found}, and {} without a begin or an end", tally.open),
+        };
+        if let Some((doubt, worst)) = self.lasting_doubt(statistic, value, tally) {
+            return self.say(
+                Outcome::Uncertain,
+                Some(value),
+                format!("{found}, but {doubt}"),
+                &worst,
+            );
+        }
+        let is_rough = tally.durations.as_ref().is_some_and(|all| all.is_rough);
+        let (doubt, worst) = match statistic {
+            _ if tally.uncertain > 0 => (crossing(tally), &tally.longest_uncertain.0[..]),
+            Statistic::Percentile(_) if is_rough => {
+                ("there are too many labels for an exact percentile".into(), &[][..])
+            }
+            _ => return self.pass(value, found),
+        };
+        self.doubt_for_gaps(value, format!("{found}, but {doubt}"), worst)
+    }
+
+    /// Those of `all` that are too long.
+    fn beyond(&self, all: &[LocatedSpan]) -> Vec<LocatedSpan> {
+        all.iter()
+            .copied()
+            .filter(|its| self.assertion.is_exceeded_by(its.instance.length as f64))
+            .collect()
+    }
+
+    /// The failure of a maximum, if an instance that has no duration has lasted too long.
+    fn overdue(
+        &self,
+        statistic: Statistic,
+        value: Option<f64>,
+        tally: &SpanTally,
+    ) -> Option<Judgement> {
+        let overdue = self.beyond(&tally.unended.0);
+        let lasted = RoundedDuration(
+            overdue.first().filter(|_| statistic == Statistic::Max)?.instance.length as f64,
+        );
+        Some(self.say(
+            Outcome::Failed,
+            value,
+            format!(
+                "one had not ended after {lasted}{}",
+                if self.reporter.tally.is_whole { "" } else { " in the range" }
+            ),
+            &overdue,
+        ))
+    }
+
+    /// What may break an assertion that holds, and is no gap that could be allowed.
+    fn lasting_doubt(
+        &self,
+        statistic: Statistic,
+        value: f64,
+        tally: &SpanTally,
+    ) -> Option<(String, Vec<LocatedSpan>)> {
+        if tally.evicted > 0 {
+            let (count, limit) = (tally.evicted, limits::OPEN_SPANS);
+            return Some((
+                format!("{count} were given up at the limit of {limit} spans under way"),
+                Vec::new(),
+            ));
+        }
+        let (assertion, unmeasured) = (self.assertion, &tally.unmeasured.0);
+        let longest = unmeasured.first()?.instance.length as f64;
+        let is_harmless = match (statistic, &tally.durations) {
+            // Where most are unknown, so is the maximum, however loose the bound.
+            (Statistic::Max, Some(all)) => {
+                let are_rare = tally.unknown <= all.sums.count / 10;
+                longest <= value || are_rare && assertion.holds_for(longest)
+            }
+            _ if tally.unknown == 0 => true,
+            (Statistic::Percentile(share), Some(all)) if assertion.is_upper_bound() => {
+                let rank = rank(all.sums.count + tally.unknown, share);
+                rank <= all.sums.count && assertion.holds_for(all.at_rank(rank).length as f64)
+            }
+            _ => false,
+        };
+        let doubt = match tally.unknown {
+            0 => "the trace does not show how long one lasted".into(),
+            _ => unknown_text(tally),
+        };
+        let worst = unmeasured.iter().copied().filter(|its| its.instance.length as f64 > value);
+        (!is_harmless).then(|| {
+            (format!("{doubt}; the longest may be {}", RoundedDuration(longest)), worst.collect())
+        })
+    }
+
+    fn without_samples(&self, statistic: Statistic, tally: &SpanTally) -> Judgement {
+        if let Some(failure) = self.overdue(statistic, None, tally) {
+            return failure;
+        }
+        let (cause, worst) = match (tally.unknown, tally.uncertain, tally.open) {
+            (0, 0, 0) => (String::new(), &tally.unended.0[..]),
+            (0, 0, open) => {
+                (format!(", only {open} without a begin or an end"), &tally.unended.0[..])
+            }
+            (0, ..) => {
+                (format!(" that are certain: {}", crossing(tally)), &tally.longest_uncertain.0[..])
+            }
+            _ => (format!(": {}", unknown_text(tally)), &[][..]),
+        };
+        self.say(Outcome::Failed, None, format!("there are no samples{cause}"), worst)
+    }
+
+    /// Beyond the limits of names, instances may be under another's.
+    fn pass(&self, value: f64, reason: String) -> Judgement {
+        let is_of_all = matches!(&self.assertion.figure, Figure::Of(_, Subject::Span(text) | Subject::Period(text)) if !text.ends_with(']'));
+        // Spans that share a lane can be taken for one another.
+        if is_of_all && self.reporter.names.has_all_lanes || !self.reporter.names.is_abridged() {
+            return self.say(Outcome::Passed, Some(value), reason, &[]);
+        }
+        let (cpus, lanes, labels) = (limits::CPUS, limits::LANES, limits::SYMBOLS);
+        let reason = format!(
+            "{reason}, but the trace is over the limit of {cpus} CPUs, {lanes} lanes or {labels} labels"
+        );
+        self.say(Outcome::Uncertain, Some(value), reason, &[])
+    }
+
+    fn doubt_for_gaps(&self, value: f64, reason: String, worst: &[LocatedSpan]) -> Judgement {
+        match self.allows_uncertain {
+            true => self.pass(value, reason),
+            false => self.say(Outcome::Uncertain, Some(value), reason, worst),
+        }
+    }
+
+    fn say(
+        &self,
+        outcome: Outcome,
+        value: Option<f64>,
+        reason: String,
+        worst: &[LocatedSpan],
+    ) -> Judgement {
+        let (assertion, worst) = (self.assertion.to_string(), self.reporter.placed(worst));
+        Judgement { assertion, outcome, value, reason, worst }
+    }
+}
+
+fn crossing(tally: &SpanTally) -> String {
+    match tally.uncertain {
+        1 => "1 crosses a gap, and is uncertain".into(),
+        count => format!("{count} cross a gap, and are uncertain"),
+    }
+}
+
+fn unknown_text(tally: &SpanTally) -> String {
+    let count = counted(tally.unknown, "turn");
+    format!("for {count} the trace does not show when the thread became ready")
+}

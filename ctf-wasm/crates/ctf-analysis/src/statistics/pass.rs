@@ -1,0 +1,205 @@
+//! Statistics with assertions, in one pass that keeps nothing to draw.
+
+use super::assertion::{Assertion, Figure, Statistic, Subject};
+use super::report::report;
+use super::{Outcome, Statistics, Tally, check_assertion, subjects};
+use crate::QuestionError;
+use ctf_core::RoundedDuration;
+use ctf_metadata::Printable;
+use ctf_model::analyzer::{Analyzer, EventInfo, GapEnds, Span, Time, time_from};
+use ctf_model::driver::Pass;
+use ctf_model::names::{Names, Symbols};
+use ctf_model::rules::{self, Action, RulePlan, RulesError};
+use ctf_read::filter::quoted_text;
+use ctf_read::{Filter, Host, Index, Job, Nanos, Problem, ProblemKind, Severity, TraceSet};
+use std::task::Poll;
+
+/// What an [`StatisticsPass`] is to find out, beyond the usual figures.
+#[derive(Clone, Debug, Default)]
+pub struct StatisticsOptions {
+    /// The text of a file of rules.
+    pub rules: String,
+    pub begin: Option<Nanos>,
+    pub end: Option<Nanos>,
+    /// Names of events, or filters, whose periods are wanted in full.
+    pub periods: Vec<String>,
+    pub assertions: Vec<Assertion>,
+    /// Whether an assertion may pass although instances cross a gap.
+    pub allows_uncertain: bool,
+}
+
+/// The job of answering [`StatisticsOptions`]. It [reports](Host::report) each problem that it meets.
+pub struct StatisticsPass {
+    run: Pass,
+    tally: Tally,
+    questions: StatisticsOptions,
+    /// Why the figures are of only part of the traces, if they are.
+    left_out: Option<String>,
+    /// What is doubtful in the rules.
+    pub warnings: Vec<RulesError>,
+}
+
+impl StatisticsPass {
+    pub fn new(index: &Index, questions: StatisticsOptions) -> Result<Self, QuestionError> {
+        let (set, mut symbols) = (index.traces(), Symbols::new());
+        let periods = periods(&questions, set)?;
+        let (mut plan, warnings) =
+            rules::compile_with_periods(&questions.rules, periods, set, &mut symbols)?;
+        for assertion in &questions.assertions {
+            subjects::check(assertion, &plan, &symbols)
+                .map_err(|cause| QuestionError::Subject(assertion.to_string(), cause))?;
+        }
+        plan.retain(|_, action| !matches!(action, Action::Plot(_)));
+        let run = Pass::new(index, plan, Names::new(symbols));
+        let range = questions.begin.or(questions.end).map(|_| (Time::MIN, Time::MAX));
+        let mut tally = Tally::new(run.driver.plan.clone(), range);
+        let percentiles = questions.assertions.iter().filter(|assertion| {
+            matches!(assertion.figure, Figure::Of(Statistic::Percentile(_), _))
+        });
+        tally.split_at(percentiles.map(|assertion| assertion.bound as Time));
+        let left_out = set.problems.iter().find(|problem| {
+            let is_refused =
+                set.refused.iter().any(|(file, _)| set.files[*file].path == problem.file);
+            problem.severity == Severity::Error && (problem.kind == ProblemKind::File || is_refused)
+        });
+        let left_out = left_out.map(|its| format!("{}: {}", Printable(&its.file), its.message));
+        Ok(Self { run, tally, questions, left_out, warnings })
+    }
+
+    /// Says that some of the traces could not be given to it, and why. No assertion then passes.
+    pub fn leave_out(&mut self, cause: String) {
+        self.left_out.get_or_insert(cause);
+    }
+
+    fn statistics(&self) -> Statistics {
+        let StatisticsOptions { assertions, allows_uncertain, .. } = &self.questions;
+        let left_out = self.run.reader.traces().left_out_runs();
+        report(&self.run, &self.tally, &self.run.driver.extents(), |reporter| {
+            let judge = |assertion| {
+                let mut judgement = check_assertion::judge(assertion, reporter, *allows_uncertain);
+                if let (Outcome::Passed, Some(left_out)) = (judgement.outcome, &left_out) {
+                    judgement.outcome = Outcome::Uncertain;
+                    judgement.reason = format!("{}, but {left_out}", judgement.reason);
+                }
+                if let Some(cause) = &self.left_out {
+                    judgement.outcome = Outcome::Failed;
+                    judgement.reason += &format!(", but not all was read ({cause})");
+                }
+                judgement
+            };
+            Statistics {
+                assertions: assertions.iter().map(judge).collect(),
+                ..reporter.statistics()
+            }
+        })
+    }
+}
+
+pub(crate) fn periods<'a>(
+    questions: &'a StatisticsOptions,
+    set: &TraceSet,
+) -> Result<Vec<(&'a str, Filter)>, QuestionError> {
+    let asserted = questions.assertions.iter().filter_map(|assertion| match &assertion.figure {
+        Figure::Of(_, Subject::Period(events)) => Some(events),
+        _ => None,
+    });
+    let mut texts: Vec<_> =
+        questions.periods.iter().chain(asserted).map(|its| its.trim()).collect();
+    texts.sort_unstable();
+    texts.dedup();
+    let compiled = |text: &'a str| {
+        let mut classes = set.traces.iter().flat_map(|trace| &trace.schema.metadata().events);
+        // As a filter, a bare word would match every name and text that has it.
+        let is_name = !text.contains([' ', '=', '<', '>', '~', '('])
+            || classes.any(|class| class.name.as_deref() == Some(text));
+        let filter = if is_name { format!("name == {}", quoted_text(text)) } else { text.into() };
+        let mistake = |error| QuestionError::Period(text.into(), error);
+        let filter = Filter::new(&filter, set).map_err(mistake)?;
+        match filter.warnings().first() {
+            Some(doubt) => Err(mistake(doubt.clone())),
+            None => Ok((text, filter)),
+        }
+    };
+    texts.into_iter().map(compiled).collect()
+}
+
+/// A tally whose range is yet to be placed, and whose problems are passed on.
+struct RangeTally<'a> {
+    tally: &'a mut Tally,
+    questions: &'a StatisticsOptions,
+    plan: &'a RulePlan,
+    origin: Nanos,
+    problems: Vec<Problem>,
+}
+
+impl Analyzer for RangeTally<'_> {
+    fn wants_states(&self) -> bool {
+        self.tally.wants_states()
+    }
+
+    fn span(&mut self, span: &Span) {
+        self.tally.span(span);
+    }
+
+    #[inline]
+    fn event(&mut self, event: &EventInfo, doubts: &GapEnds) {
+        self.tally.event(event, doubts);
+    }
+
+    fn unpaired(&mut self, track: u32, begin: Time, end: Time) {
+        let known = self.tally.unpaired;
+        self.tally.unpaired(track, begin, end);
+        if self.tally.unpaired > known {
+            let (time, length) = (
+                Nanos(self.origin.0 + i128::from(begin)),
+                RoundedDuration((end - begin).max(0) as f64),
+            );
+            let message = format!(
+                "events were lost in the {length} after {}: switches or interrupts do not pair",
+                time
+            );
+            self.problems.push(Problem::of_unpaired(
+                &self.plan.tracks[track as usize].path,
+                time,
+                message,
+            ));
+        }
+    }
+
+    fn start(&mut self, origin: Nanos) {
+        self.origin = origin;
+        self.tally.begin = self.questions.begin.map_or(Time::MIN, |begin| time_from(origin, begin));
+        self.tally.end = self.questions.end.map_or(Time::MAX, |end| time_from(origin, end));
+    }
+
+    fn problem(&mut self, track: u32, problem: &Problem, time: Option<Time>) {
+        self.tally.problem(track, problem, time);
+        self.problems.push(problem.clone());
+    }
+
+    fn hole(&mut self, track: u32, begin: Time, end: Time) {
+        self.tally.hole(track, begin, end);
+    }
+}
+
+impl Job for StatisticsPass {
+    type Output = Statistics;
+
+    fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
+        let Self { run, tally, questions, left_out, .. } = self;
+        let (plan, origin) = (&*run.driver.plan.clone(), run.driver.origin().unwrap_or_default());
+        let mut listener = RangeTally { tally, questions, plan, origin, problems: Vec::new() };
+        let poll = run.step(&mut listener, host);
+        for problem in listener.problems {
+            if problem.is_failed_read() {
+                left_out.get_or_insert_with(|| problem.to_string());
+            }
+            host.report(&problem);
+        }
+        poll.map(|()| self.statistics())
+    }
+
+    fn progress(&self) -> f64 {
+        self.run.reader.progress()
+    }
+}

@@ -1,0 +1,56 @@
+//! The names that a system sent before a trace of it begins, which a cut keeps in its metadata.
+
+use super::Names;
+use ctf_metadata::{Dialect, Metadata, Setting};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The names of one system, each by the text that it stands for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct SavedNames {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) threads: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) idle: BTreeSet<String>,
+    /// By their values in decimal.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) objects: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) labels: BTreeMap<String, String>,
+}
+
+impl SavedNames {
+    /// The entry of the metadata's environment that holds one.
+    pub const SETTING: &str = ctf_read::NAMES_SETTING;
+
+    /// The one in `metadata`, if there is one that can be read.
+    pub(crate) fn in_metadata(metadata: &Metadata) -> Option<Self> {
+        let Setting::Text(text) = metadata.setting(Self::SETTING)? else { return None };
+        serde_json::from_str(text).ok()
+    }
+
+    /// All that is known of the system with this index.
+    pub fn of(names: &Names, system: u32) -> Self {
+        let symbols = &names.symbols;
+        let mut roster = symbols.rosters.get(system as usize).cloned().unwrap_or_default();
+        let entry = |symbol| Some((symbols.own_text(symbol), symbols.name_text(symbol)?));
+        for thread in names.threads.iter().filter(|thread| thread.system == system) {
+            roster.threads.extend(entry(thread.symbol));
+            roster.idle.extend(thread.is_idle.then(|| symbols.own_text(thread.symbol)));
+        }
+        for (symbol, owner) in symbols.named() {
+            match owner {
+                None => roster.labels.extend(entry(symbol)),
+                Some(owner) => roster.objects.extend(entry(symbol).filter(|_| owner == system)),
+            }
+        }
+        roster
+    }
+
+    /// The text of the metadata `file` with these names, if there are any and it can take them.
+    pub fn add_to(&self, file: &[u8], dialect: Option<Dialect>) -> Option<String> {
+        let names = serde_json::to_string(self).ok().filter(|_| *self != Self::default())?;
+        ctf_metadata::with_setting(file, dialect, Self::SETTING, &names)
+    }
+}

@@ -1,0 +1,275 @@
+//! The wanted events and the problems of one track, forwards or backwards.
+//!
+//! Bytes only decode forwards. To go backwards, a stretch is read once to note where its batches
+//! start, and each of those is then read again, from the last to the first.
+
+use super::picked::{EventPicker, Picked};
+use super::problem_filter::ProblemFilter;
+use super::route::{Route, Stretch};
+use crate::follow::OutputFloor;
+use crate::mark::TrackPosition;
+use crate::track_decoder::{Checkpoint, DecoderOutput, TrackDecoder};
+use crate::{Events, Host, Mark, Nanos, Problem, Selection, TraceSet};
+use std::sync::Arc;
+use std::task::{Poll, ready};
+
+/// Bytes of buffers that all the tracks being read share.
+const BUFFER_BUDGET: usize = 24 << 20;
+const SMALLEST_WINDOW: usize = 4 << 10;
+/// Their windows come to this many of the largest reads, so that more tracks stay in the same cache.
+const READS_IN_HAND: usize = 4;
+/// But reads are no smaller for that than this share of the largest.
+const SMALLEST_SHARE: usize = 32;
+
+/// How a reader's lanes all work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Traversal {
+    /// Every batch as it comes, with no look at its times.
+    Unexamined,
+    Forwards,
+    Backwards,
+}
+
+/// What a reader's lanes share, and what they note for it.
+pub(super) struct SharedState {
+    pub set: Arc<TraceSet>,
+    pub manner: Traversal,
+    /// How many tracks may be unfinished at a time, and so share the memory for buffers.
+    pub tracks_at_once: usize,
+    pub picker: EventPicker,
+    /// For each stream that was read to its end.
+    pub packets: Vec<u64>,
+    /// The streams that turned out to be text.
+    pub other_files: Vec<usize>,
+}
+
+pub(super) enum TrackOutput {
+    /// [`TrackReader::events`] has the next ones.
+    Events,
+    Problem(Box<Problem>),
+    End,
+}
+
+/// What was passed over on the way to the end of a stretch.
+enum Deferred {
+    Events(Box<Stretch>),
+    Problem(Box<Problem>),
+}
+
+pub(super) struct TrackReader {
+    route: Route,
+    from: Mark,
+    /// When following, the place in each file before which all has come out.
+    pub passed_in_files: Vec<OutputFloor>,
+    walker: Option<Box<TrackDecoder>>,
+    /// What is left of the stretch in hand.
+    stretch: Option<Box<Stretch>>,
+    picked: Picked,
+    /// Whether `picked` has yet to come out.
+    has_events: bool,
+    screen: ProblemFilter,
+    deferred: Vec<Deferred>,
+    /// The outcome of a step that was taken early.
+    ahead: Option<TrackOutput>,
+    /// Going backwards, the first problem met before this stretch, and the first met at all.
+    first_problems: [TrackPosition; 2],
+    /// About how far reading has come: a stream, and an offset in it.
+    pub place: Option<(usize, u64)>,
+}
+
+impl TrackReader {
+    pub fn new(route: Route, selection: &Selection) -> Self {
+        Self {
+            route,
+            from: selection.from,
+            passed_in_files: Vec::new(),
+            walker: None,
+            stretch: None,
+            picked: Picked::default(),
+            has_events: false,
+            screen: ProblemFilter::new(selection),
+            deferred: Vec::new(),
+            ahead: None,
+            first_problems: [TrackPosition::LAST; 2],
+            place: None,
+        }
+    }
+
+    /// The stream of [`TrackReader::events`].
+    #[inline]
+    pub fn stream(&self) -> usize {
+        self.walker.as_ref().map_or(self.route.streams().start, |walker| walker.stream)
+    }
+
+    #[inline]
+    pub fn events(&self) -> Events<'_> {
+        self.picked.of(self.walker.as_ref().expect("the lane has yielded events").events())
+    }
+
+    /// `events` is what [`TrackReader::events`] gave.
+    #[inline]
+    pub fn reached(&self, events: &Events<'_>, index: usize) -> Nanos {
+        self.picked.reached(events, index)
+    }
+
+    /// Appends what `map` makes of [`TrackReader::reached`] for each of `events`.
+    #[inline]
+    pub fn extend_reached<T>(
+        &self,
+        events: &Events<'_>,
+        out: &mut Vec<T>,
+        map: impl Fn(Nanos) -> T,
+    ) {
+        self.picked.extend_reached(events, out, map);
+    }
+
+    pub fn step(&mut self, common: &mut SharedState, host: &mut dyn Host) -> Poll<TrackOutput> {
+        if let Some(ahead) = self.ahead.take() {
+            return Poll::Ready(ahead);
+        }
+        loop {
+            if let Some(problem) = self.screen.passed.pop_front() {
+                return Poll::Ready(TrackOutput::Problem(Box::new(problem)));
+            }
+            if std::mem::take(&mut self.has_events) {
+                return Poll::Ready(TrackOutput::Events);
+            }
+            if self.stretch.is_some() {
+                ready!(self.walk(common, host));
+                continue;
+            }
+            let stretch = match self.deferred.pop() {
+                Some(Deferred::Problem(problem)) => {
+                    return Poll::Ready(TrackOutput::Problem(problem));
+                }
+                Some(Deferred::Events(stretch)) => Some(stretch),
+                None => ready!(self.route.next(host)).map(Box::new),
+            };
+            let Some(stretch) = stretch else {
+                self.picked = Picked::default();
+                return Poll::Ready(TrackOutput::End);
+            };
+            self.start_stretch(stretch, common, host.read_size());
+        }
+    }
+
+    /// Takes its next step now, so that its reads are pending together with those of other tracks.
+    pub fn step_ahead(&mut self, common: &mut SharedState, host: &mut dyn Host) {
+        if let Poll::Ready(outcome) = self.step(common, host) {
+            self.ahead = Some(outcome);
+        }
+    }
+
+    fn start_stretch(&mut self, mut stretch: Box<Stretch>, common: &SharedState, read_size: usize) {
+        let (from, until) = (self.from, common.picker.selection.until);
+        stretch.marks = stretch.marks.start.max(from)..stretch.marks.end.min(until);
+        match &mut self.walker {
+            Some(walker) => walker.go_to(&stretch.start),
+            None => {
+                let window = window(common.tracks_at_once, read_size);
+                self.walker = Some(TrackDecoder::new(common.set.clone(), &stretch.start, window));
+            }
+        }
+        self.screen.jump();
+        self.first_problems[0] = self.first_problems[1];
+        self.stretch = Some(stretch);
+    }
+
+    /// Frees the buffers, once the lane has ended.
+    pub fn close(&mut self) {
+        self.walker = None;
+    }
+
+    fn walk(&mut self, common: &mut SharedState, host: &mut dyn Host) -> Poll<()> {
+        let (Some(walker), Some(stretch)) = (&mut self.walker, &self.stretch) else {
+            return Poll::Ready(());
+        };
+        let (stream, stop, stride) = (walker.stream, stretch.stop, walker.step(host));
+        self.place = Some((stream, walker.asked_offset));
+        match ready!(stride) {
+            DecoderOutput::Events if common.manner == Traversal::Unexamined => {
+                self.picked.take_whole(walker.reached);
+                self.has_events = true;
+            }
+            DecoderOutput::Events => self.examine(common),
+            DecoderOutput::Problem(problem) => self.screen.add(*problem),
+            DecoderOutput::OtherFile(problem) => {
+                common.other_files.push(stream);
+                self.screen.add(*problem);
+            }
+            DecoderOutput::FileEnd(packets) => {
+                common.packets[stream] = packets;
+                let next = walker.next_file();
+                if next.stream < self.route.streams().end
+                    && TrackPosition::start_of(next.stream) < stop
+                {
+                    walker.go_to(&next);
+                    self.start_again_from(Some(next));
+                } else {
+                    self.screen.release();
+                    self.stretch = None;
+                }
+            }
+        }
+        if common.manner == Traversal::Backwards {
+            self.defer_problems(stream);
+        }
+        Poll::Ready(())
+    }
+
+    fn examine(&mut self, common: &mut SharedState) {
+        let (Some(walker), Some(stretch)) = (&mut self.walker, &self.stretch) else { return };
+        let Some(batch) = walker.measure() else { return };
+        let (stream, is_backward) = (batch.stream, common.manner == Traversal::Backwards);
+        self.screen.see(&batch.events);
+        let passed = self.passed_in_files.get(stream - self.route.streams().start);
+        let (mark, spot) = passed.copied().unwrap_or((Mark::FIRST, Mark::FIRST.spot));
+        let marks = stretch.marks.start.max(mark)..stretch.marks.end;
+        common.picker.pick(&batch, (marks, spot..stretch.stop), is_backward, &mut self.picked);
+        let (events, next) = (self.picked.of(batch.events), batch.last().after());
+        self.has_events = !events.records().is_empty();
+        if next.spot >= stretch.stop || next >= stretch.marks.end {
+            self.stretch = None;
+        } else if is_backward {
+            let mark = |index| Mark {
+                reached: self.picked.reached(&events, index),
+                spot: TrackPosition::of(stream, &events.get(index)),
+            };
+            let has_events = std::mem::take(&mut self.has_events);
+            let marks = has_events.then(|| mark(events.records().len() - 1)..mark(0).after());
+            let piece = marks.map(|marks| Stretch {
+                start: stretch.start.clone(),
+                stop: marks.end.spot,
+                marks,
+            });
+            let checkpoint = walker.checkpoint();
+            self.defer_problems(stream);
+            self.deferred.extend(piece.map(|piece| Deferred::Events(Box::new(piece))));
+            self.start_again_from(checkpoint);
+        }
+    }
+
+    fn start_again_from(&mut self, checkpoint: Option<Checkpoint>) {
+        if let (Some(stretch), Some(checkpoint)) = (&mut self.stretch, checkpoint) {
+            stretch.start = checkpoint;
+        }
+    }
+
+    /// Bytes are read more than once, and their problems must not come out again.
+    fn defer_problems(&mut self, stream: usize) {
+        for problem in self.screen.passed.drain(..) {
+            let spot = TrackPosition::at_packet(stream, problem.stream_offset().unwrap_or(0));
+            if spot < self.first_problems[0] {
+                self.first_problems[1] = self.first_problems[1].min(spot);
+                self.deferred.push(Deferred::Problem(Box::new(problem)));
+            }
+        }
+    }
+}
+
+/// A track has two windows, and a batch of about the size of one.
+fn window(tracks_at_once: usize, read_size: usize) -> usize {
+    let tracks = tracks_at_once.max(1);
+    let cached = (read_size.saturating_mul(READS_IN_HAND) / tracks).max(read_size / SMALLEST_SHARE);
+    (BUFFER_BUDGET / 3 / tracks).min(cached).max(SMALLEST_WINDOW).min(read_size)
+}
