@@ -7,19 +7,12 @@ import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../support-js/traces.mjs';
-import { PAGES } from './pages.mjs';
+import { commandBlocks, PAGES } from './pages.mjs';
 
 const PATH = [resolve(ROOT, process.env.BIN ?? 'target/debug'), process.env.PATH].join(delimiter);
-// These need a board, or what one left. Only their options are checked here, and the rigs run them.
+// These need a board, or what one left. Only their options are checked here: `captures.test.mjs` runs
+// those that the simulator can serve.
 const NEEDS_MORE = /^hw-bridge |--follow|--elf| misses$/;
-
-function commandsOf(text) {
-  const blocks = [...text.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block).join('');
-  const lines = blocks.replaceAll('\\\n', ' ').split('\n');
-  return lines
-    .map((line) => line.replace(/ +# .*| \|\| \{$/, '').trim())
-    .filter((line) => /^(ctf|hw-bridge) /.test(line));
-}
 
 function folderWithSample(context) {
   const folder = mkdtempSync(join(tmpdir(), 'ctf-manual-'));
@@ -33,7 +26,7 @@ function folderWithSample(context) {
 }
 
 for (const [page, text] of PAGES) {
-  const commands = commandsOf(text);
+  const commands = commandBlocks(text).flat();
   if (commands.length === 0) continue;
   test(`the commands of ${page} work`, (context) => {
     const cwd = folderWithSample(context);

@@ -11,3 +11,14 @@ export const PAGES = new Map(
     readFileSync(join(ROOT, path), 'utf8'),
   ]),
 );
+
+/** The commands for the two programs in each of a page's shell blocks. */
+export function commandBlocks(text) {
+  return [...text.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) =>
+    block
+      .replaceAll('\\\n', ' ')
+      .split('\n')
+      .map((line) => line.replace(/ +# .*| \|\| \{$/, '').trim())
+      .filter((line) => /^(ctf|hw-bridge) /.test(line)),
+  );
+}
