@@ -2,7 +2,7 @@
 
 use crate::link_decoder::{capture_with, host_time, parse_framings, time_mark};
 use crate::records::{ProblemRecord, to_js};
-use ctf_capture::{BufferedStorage, Capture, CaptureSession, FileWrite, LinkMark};
+use ctf_capture::{BufferedStorage, BufferedWrite, Capture, CaptureSession, LinkMark};
 use ctf_core::limits;
 use ctf_link::ftdi;
 use ctf_mishap::{Remedies, SessionExaminer, as_sentence};
@@ -127,7 +127,7 @@ impl Recorder {
 
     /// Takes the writes that wait: for each its run, name and bytes, and whether they replace the file.
     pub fn take_writes(&mut self) -> Array {
-        let parts = |FileWrite { run, name, bytes, replaces }| {
+        let parts = |BufferedWrite { run, name, bytes, replaces }| {
             Array::of4(&run.into(), &name.into(), &Uint8Array::from(&bytes[..]), &replaces.into())
         };
         self.session.storage.take_writes().into_iter().map(parts).collect()

@@ -25,7 +25,7 @@ use ctf_open::fs::ElfFile;
 use ctf_serve::Server;
 use disk::recording::{self, RecordingWriter};
 use rules::{PairingCheck, RulesFile};
-use session::{BridgeSession, CaptureLoop, Destination, DiskStorage, Signals};
+use session::{BridgeSession, CaptureDestination, CaptureLoop, DiskStorage, Signals};
 use std::path::{Path, PathBuf};
 use trigger::TriggerPlan;
 
@@ -104,7 +104,7 @@ impl PreparedCapture {
         let link = OpenLink::open(&arguments.link, ring, &signals.stops)?;
         let LinkInfo { ref name, is_live, .. } = link.info;
         self.claim.begin()?;
-        let destination = Destination::new(self.plan, &self.claim, arguments, &self.rules)?;
+        let destination = CaptureDestination::new(self.plan, &self.claim, arguments, &self.rules)?;
         let mut storage =
             DiskStorage::new(self.claim, destination, name.clone(), arguments.max_size);
         storage.pairing = arguments

@@ -2,7 +2,7 @@
 //!
 //! The server reads what the capture has put on the disk, so a page that comes late sees all of it.
 
-use super::report::Ending;
+use super::report::CaptureEnding;
 use crate::link::Address;
 use crate::say;
 use anyhow::{Context, Result, ensure};
@@ -57,7 +57,7 @@ fn elf_file(text: &str) -> Result<ElfFile> {
 #[serde(rename_all = "camelCase")]
 pub struct CaptureState {
     pub link: String,
-    pub ending: Option<Ending>,
+    pub ending: Option<CaptureEnding>,
     pub bytes_per_second: f64,
     pub lost_packets: Option<u64>,
     pub lost_events: Option<u64>,
@@ -133,7 +133,7 @@ pub fn start(
 /// Once the capture has ended: serves until `quits`, unless it has failed.
 pub fn finish(server: &Server<CaptureState>, failure: Option<&anyhow::Error>, quits: &AtomicBool) {
     server.update(|last| CaptureState {
-        ending: last.ending.or(Some(Ending::Failed)),
+        ending: last.ending.or(Some(CaptureEnding::Failed)),
         advice: failure.map(|error| format!("{error:#}")).or(last.advice.clone()),
         bytes_per_second: 0.0,
         ..last.clone()

@@ -1,7 +1,7 @@
 //! The thread that does nothing but read, so that parsing and the disk never hold up a link.
 
 use super::commands::TargetCommands;
-use super::waiting::{self, Wait};
+use super::waiting::{self, WaitLimit};
 use super::{Connection, Connector, LinkEvent, READ_TIMEOUT, ReadOutcome, ReadQueue};
 use crate::say;
 use std::io;
@@ -33,7 +33,7 @@ pub struct ReaderRequests {
 pub struct LinkReader {
     pub connector: Box<dyn Connector>,
     pub commands: TargetCommands,
-    pub wait: Wait,
+    pub wait: WaitLimit,
     pub queue: Arc<ReadQueue>,
     pub requests: Arc<ReaderRequests>,
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// Whether to wait, and if so for how long at most.
-pub type Wait = Option<Option<Duration>>;
+pub type WaitLimit = Option<Option<Duration>>;
 
 /// Windows has no hotplug events in libusb, and serial ports have none anywhere.
 const RETRY: Duration = Duration::from_millis(200);
@@ -17,7 +17,7 @@ const SETTLING: Duration = Duration::from_secs(3);
 
 pub fn first_connection(
     connector: &mut dyn Connector,
-    wait: Wait,
+    wait: WaitLimit,
     interrupted: &AtomicBool,
 ) -> Result<Box<dyn Connection>> {
     let deadline = match (connector.connect(), wait) {
@@ -40,7 +40,7 @@ pub fn first_connection(
 /// `None` if stopped. A capture that is under way outlasts a device that is unusable for a while.
 pub fn next_connection(
     connector: &mut dyn Connector,
-    wait: Wait,
+    wait: WaitLimit,
     stop: &AtomicBool,
 ) -> Result<Option<Box<dyn Connection>>> {
     let mut has_warned = false;

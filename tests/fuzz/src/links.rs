@@ -2,7 +2,7 @@
 
 use crate::fixtures::{FIXTURES, pick};
 use crate::memory::KEY;
-use ctf_capture::{Capture, Deframer, Framing, Output, Reorderer};
+use ctf_capture::{Capture, CaptureOutput, Deframer, Framing, Reorderer};
 use ctf_link::ftdi;
 use ctf_metadata::Metadata;
 use ctf_mishap::diagnose;
@@ -44,11 +44,11 @@ pub fn packet_finder(input: &[u8]) -> usize {
     let capture = metadata.and_then(|metadata| Capture::new(metadata.clone(), &text).ok());
     let mut capture = capture.unwrap_or_default().with_key(KEY.clone()).keeping_undecodable(has(1));
     let (mut accepted, mut others, mut reorderer) = (0, 0, Reorderer::default());
-    let mut take = |output: Output<'_>| match output {
-        Output::Accepted(packet) => accepted += packet.bytes.len() - packet.padding as usize,
-        Output::SetAside(packet) => others += packet.bytes.len() - packet.padding as usize,
-        Output::Rejected(bytes) => others += bytes.len(),
-        Output::MetadataPacket(size) => others += size as usize,
+    let mut take = |output: CaptureOutput<'_>| match output {
+        CaptureOutput::Accepted(packet) => accepted += packet.bytes.len() - packet.padding as usize,
+        CaptureOutput::SetAside(packet) => others += packet.bytes.len() - packet.padding as usize,
+        CaptureOutput::Rejected(bytes) => others += bytes.len(),
+        CaptureOutput::MetadataPacket(size) => others += size as usize,
         _ => {}
     };
     for (turn, piece) in (0_u64..).zip(bytes.chunks(4 * *size as usize + 1)) {

@@ -1,7 +1,7 @@
 //! Decodes traces in memory in every way that there is, and holds the ways equal.
 
 use crate::host::SlowHost;
-use ctf_capture::{Accepted, Capture, Output};
+use ctf_capture::{Accepted, Capture, CaptureOutput};
 use ctf_metadata::Fusion;
 use ctf_open::{Opening, Options, TraceFiles};
 use ctf_read::{
@@ -139,13 +139,13 @@ pub fn as_sent<'a>(accepted: &Accepted<'a>) -> &'a [u8] {
 pub fn capture<'a>(set: &TraceSet, pieces: impl IntoIterator<Item = &'a [u8]>) -> Vec<Vec<u8>> {
     let mut link = Capture::new(set.traces[0].schema.metadata().clone(), "").unwrap();
     let (mut packets, mut sent, mut passed) = (Vec::new(), Vec::new(), Vec::new());
-    let mut take = |output: Output<'_>| match output {
-        Output::Accepted(accepted) => {
+    let mut take = |output: CaptureOutput<'_>| match output {
+        CaptureOutput::Accepted(accepted) => {
             passed.extend_from_slice(as_sent(&accepted));
             packets.push(accepted.bytes.to_vec());
         }
-        Output::SetAside(packet) => passed.extend_from_slice(as_sent(&packet)),
-        Output::Rejected(bytes) => passed.extend_from_slice(bytes),
+        CaptureOutput::SetAside(packet) => passed.extend_from_slice(as_sent(&packet)),
+        CaptureOutput::Rejected(bytes) => passed.extend_from_slice(bytes),
         _ => {}
     };
     for piece in pieces {

@@ -30,8 +30,8 @@ pub use file::{
 pub use key::{Key, KeyError};
 pub use ledger::StreamKey;
 pub use link::{
-    Accepted, Capture, ClockContext, LiveReader, Ordered, Output, Reorderer, Stamps, StreamClocks,
-    UnalignedEvents,
+    Accepted, Capture, CaptureOutput, ClockContext, LiveReader, Ordered, Reorderer, Stamps,
+    StreamClocks, UnalignedEvents,
 };
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
 pub use packing::PackingFault;
@@ -40,7 +40,7 @@ pub use packing::digest;
 pub use schema::{Schema, has_counter};
 pub use seams::{Leap, Seam, SeamKind};
 pub use session::{
-    BufferedStorage, CaptureSession, CaptureStorage, CaptureTotals, FileWrite, LinkMark,
+    BufferedStorage, BufferedWrite, CaptureSession, CaptureStorage, CaptureTotals, LinkMark,
 };
 pub use source::ReadStream;
 pub use survey::{Content, fill_length, is_text};

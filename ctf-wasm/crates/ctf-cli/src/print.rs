@@ -2,7 +2,7 @@
 
 use crate::clocks::ClockArguments;
 use crate::input::TraceArguments;
-use crate::progress::Progress;
+use crate::progress::ProgressDisplay;
 use crate::selection::SelectionArguments;
 use crate::{Failure, Reporter};
 use clap::{Args, ValueEnum};
@@ -93,7 +93,7 @@ pub struct Printer<'a, W> {
     out: &'a mut W,
     is_terminal: bool,
     is_eager: bool,
-    progress: Progress,
+    progress: ProgressDisplay,
 }
 
 impl<'a, W: Write> Printer<'a, W> {

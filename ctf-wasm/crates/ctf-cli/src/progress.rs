@@ -17,9 +17,9 @@ struct BarState {
 
 /// It holds nothing where standard error is no terminal. Clones share one bar.
 #[derive(Clone)]
-pub struct Progress(Arc<Mutex<Option<BarState>>>);
+pub struct ProgressDisplay(Arc<Mutex<Option<BarState>>>);
 
-impl Progress {
+impl ProgressDisplay {
     pub fn new() -> Self {
         let state =
             io::stderr().is_terminal().then(|| BarState { quiet_since: Instant::now(), bar: None });

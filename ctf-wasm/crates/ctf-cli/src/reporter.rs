@@ -1,6 +1,6 @@
 //! Warnings and errors on standard error.
 
-use crate::progress::Progress;
+use crate::progress::ProgressDisplay;
 use ctf_open::fs;
 use ctf_read::{Loss, Problem, ProblemKind, Severity};
 use std::collections::BTreeMap;
@@ -15,7 +15,7 @@ const LISTING_PERIOD: Duration = Duration::from_secs(20);
 pub struct Reporter {
     /// Whether a violation is an error.
     is_strict: bool,
-    pub progress: Progress,
+    pub progress: ProgressDisplay,
     pub errors: u64,
     pub warnings: u64,
     /// For each label and kind: how many there were, and the loss of those not listed.
@@ -27,7 +27,7 @@ impl Reporter {
     pub fn new(is_strict: bool) -> Self {
         Self {
             is_strict,
-            progress: Progress::new(),
+            progress: ProgressDisplay::new(),
             errors: 0,
             warnings: 0,
             tallies: BTreeMap::new(),
@@ -47,7 +47,12 @@ impl Reporter {
         }
         let (count, unlisted) = self.tallies.entry((label, problem.kind)).or_default();
         *count += 1;
-        if *count <= LISTED_PER_KIND { self.say(label, problem) } else { *unlisted += problem.loss }
+        if *count > LISTED_PER_KIND {
+            *unlisted += problem.loss;
+        } else {
+            let advice = if problem.needs_key { " (--key-file)" } else { "" };
+            self.say(label, format_args!("{problem}{advice}"));
+        }
     }
 
     pub fn fail(&mut self, message: &str) {

@@ -1,6 +1,8 @@
 //! Why nothing valid has come.
 
-use ctf_capture::{Capture, Cause, Deframer, Framing, Gap, Notice, NoticeKind, Output, is_text};
+use ctf_capture::{
+    Capture, CaptureOutput, Cause, Deframer, Framing, Gap, Notice, NoticeKind, is_text,
+};
 use ctf_core::{ByteOrder, MAGIC};
 use ctf_metadata::{METADATA_MAGIC, Metadata};
 use memchr::memmem;
@@ -116,15 +118,15 @@ fn attempt(metadata: Option<&Metadata>, bytes: &[u8]) -> TrialCapture {
         metadata.map_or(Ok(Capture::default()), |metadata| Capture::new(metadata.clone(), ""));
     let Ok(mut capture) = capture else { return outcome };
     let TrialCapture { accepted, is_unfinished, largest, .. } = &mut outcome;
-    let mut take = |output: Output<'_>| match output {
-        Output::Accepted(valid) if !valid.is_head() => {
+    let mut take = |output: CaptureOutput<'_>| match output {
+        CaptureOutput::Accepted(valid) if !valid.is_head() => {
             *accepted += valid.bytes.len();
             events += if valid.is_packet { u64::from(u32::MAX) } else { valid.events };
         }
-        Output::MetadataPacket(size) => {
+        CaptureOutput::MetadataPacket(size) => {
             (*accepted, events) = (*accepted + size as usize, events + u64::from(u32::MAX))
         }
-        Output::Notice(Notice { kind: NoticeKind::Gap(gap), .. }) => {
+        CaptureOutput::Notice(Notice { kind: NoticeKind::Gap(gap), .. }) => {
             let weight = |gap: &Gap| {
                 let is_packet = !matches!(gap.cause, Cause::NoPacket(_));
                 (is_packet && !matches!(gap.cause, Cause::PacketCut(_)), is_packet, gap.length)

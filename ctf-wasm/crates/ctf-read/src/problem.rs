@@ -1,7 +1,7 @@
 //! Warnings and errors, from metadata and from streams.
 
 use crate::Event;
-use ctf_capture::{Cause, Notice, NoticeKind};
+use ctf_capture::{Cause, Notice, NoticeKind, PackingFault};
 use ctf_core::{FaultKind, Nanos};
 use ctf_metadata::{Diagnostic, Metadata, Position, Printable, Severity};
 use serde::Serialize;
@@ -33,6 +33,8 @@ pub struct Problem {
     pub message: String,
     /// What it cost.
     pub loss: Loss,
+    /// Whether it is an encrypted packet for which no key was given.
+    pub needs_key: bool,
     /// What does not go on as before, across it.
     #[doc(hidden)]
     pub breaks: Option<Discontinuity>,
@@ -180,6 +182,7 @@ impl Problem {
             position: None,
             message,
             loss: Loss::default(),
+            needs_key: false,
             breaks: None,
             doubt: None,
             spliced_offset: None,
@@ -272,6 +275,7 @@ impl Problem {
         Self {
             offset,
             time: notice.time,
+            needs_key: matches!(&notice.kind, NoticeKind::Gap(gap) if gap.cause == Cause::Packing(PackingFault::NoKey)),
             loss,
             breaks: Discontinuity::of(notice),
             doubt: Provisional::of(notice),

@@ -1,7 +1,7 @@
 //! Cutting a segment of a stream with no packets between two events.
 
 use crate::history::TrackHistory;
-use crate::segment::Segment;
+use crate::segment::HistorySegment;
 use ctf_capture::{ClockContext, LiveReader, Schema, Stamps};
 use ctf_core::{Cycles, Nanos};
 use std::ops::RangeInclusive;
@@ -10,10 +10,10 @@ use std::ops::RangeInclusive;
 /// the event after them.
 pub fn excerpt(
     schema: &Schema,
-    (track, segment): (&TrackHistory, &Segment),
+    (track, segment): (&TrackHistory, &HistorySegment),
     from: usize,
     times: RangeInclusive<Nanos>,
-) -> Option<(Segment, usize)> {
+) -> Option<(HistorySegment, usize)> {
     let (clock, head) = (track.clock.as_ref()?, track.head.as_ref());
     let (mut reader, mut events) = (LiveReader::default(), Vec::new());
     let head_bytes = head.map_or(0, |head| head.bytes.len());
@@ -38,7 +38,7 @@ pub fn excerpt(
         ..segment.stamps
     };
     let start = head.map_or(Cycles(0), |head| head.stamps.last);
-    let part = Segment {
+    let part = HistorySegment {
         bytes: segment.bytes[events[first].0..end].into(),
         events: (last + 1 - first) as u64,
         stamps,

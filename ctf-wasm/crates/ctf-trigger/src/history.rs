@@ -1,6 +1,6 @@
 //! The latest segments of each stream.
 
-use crate::segment::{LossPlace, Segment};
+use crate::segment::{HistorySegment, LossPlace};
 use ctf_capture::{Accepted, ClockContext, Schema, StreamKey};
 use ctf_core::{Clock, Nanos, Role};
 use std::collections::{BTreeMap, VecDeque};
@@ -22,9 +22,9 @@ pub struct TrackHistory {
     pub clock_index: Option<usize>,
     pub(crate) widest_stamp: u32,
     /// What a stream with no packets must start with.
-    pub head: Option<Segment>,
+    pub head: Option<HistorySegment>,
     /// From the oldest.
-    pub segments: VecDeque<Segment>,
+    pub segments: VecDeque<HistorySegment>,
     /// The number of the first of `segments`.
     pub first: u64,
     /// The end of its last segment.
@@ -37,7 +37,7 @@ pub struct TrackHistory {
 
 impl TrackHistory {
     /// The one with this number, if it has come and is still kept.
-    pub fn segment(&self, number: u64) -> Option<&Segment> {
+    pub fn segment(&self, number: u64) -> Option<&HistorySegment> {
         self.segments.get(usize::try_from(number.checked_sub(self.first)?).ok()?)
     }
 
@@ -101,7 +101,8 @@ impl TriggerHistory {
         });
         let clock = self.tracks[index].clock;
         let now = if clock.is_some() { NEVER } else { self.newest() };
-        let segment = Segment { loss, ..Segment::new(accepted, timing, clock.as_ref(), now) };
+        let segment =
+            HistorySegment { loss, ..HistorySegment::new(accepted, timing, clock.as_ref(), now) };
         if accepted.is_head() {
             self.tracks[index].head = Some(segment);
             return index;
@@ -124,7 +125,7 @@ impl TriggerHistory {
 
     /// Whether nothing of the run is earlier than `time`.
     pub fn is_all_from(&self, time: Nanos) -> bool {
-        let begins_by = |segment: &Segment| segment.begin >= time;
+        let begins_by = |segment: &HistorySegment| segment.begin >= time;
         self.tracks.iter().all(|its| its.first == 0 && its.segments.front().is_none_or(begins_by))
     }
 

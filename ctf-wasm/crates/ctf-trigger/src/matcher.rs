@@ -1,7 +1,7 @@
 //! Reading the history's new events in the order of time, for those that match.
 
 use crate::history::{FOREVER, NEVER, TrackHistory, TriggerHistory};
-use crate::segment::{LossPlace, Segment};
+use crate::segment::{HistorySegment, LossPlace};
 use crate::trigger_match::{MatchCause, TriggerMatch};
 use ctf_analysis::live::SpanWatch;
 use ctf_capture::{Events, LiveReader, PackingFault, Schema};
@@ -23,8 +23,10 @@ pub struct TriggerConditions {
 #[derive(Debug, thiserror::Error)]
 #[error("the trigger cannot read a packet of {stream}: {fault}")]
 pub struct UnreadablePacket {
-    stream: String,
-    fault: PackingFault,
+    /// The name of its stream.
+    pub stream: String,
+    /// What hides them.
+    pub fault: PackingFault,
 }
 
 type Result<T> = std::result::Result<T, UnreadablePacket>;
@@ -85,10 +87,10 @@ impl TriggerMatcher {
         conditions: &mut TriggerConditions,
         see: &mut impl FnMut(usize, &Events<'_>),
         until: Nanos,
-        hits: &mut Vec<TriggerMatch>,
+        found_matches: &mut Vec<TriggerMatch>,
     ) -> Result<bool> {
         self.cursors.resize_with(history.tracks.len(), TrackCursor::default);
-        while hits.len() < ROUND {
+        while found_matches.len() < ROUND {
             // The stream whose next candidate is the earliest, and the time of the earliest other.
             let (mut first, mut second) = ((FOREVER, None), FOREVER);
             for (index, track) in history.tracks.iter().enumerate() {
@@ -100,7 +102,7 @@ impl TriggerMatcher {
             }
             let Some(index) = first.1.filter(|_| first.0 <= until) else { return Ok(true) };
             let track = (index, &history.tracks[index]);
-            self.cursors[index].take(schema, track, conditions, until.min(second), hits);
+            self.cursors[index].take(schema, track, conditions, until.min(second), found_matches);
         }
         Ok(false)
     }
@@ -153,7 +155,7 @@ impl TrackCursor {
         }
         let Some(first) = track.segment(self.unread) else { return Ok(None) };
         (self.begin, self.loss) = (first.begin, first.loss);
-        let is_alike = |segment: &&Segment| segment.loss.is_none() && track.clock.is_some();
+        let is_alike = |segment: &&HistorySegment| segment.loss.is_none() && track.clock.is_some();
         let segments =
             track.segments.range((self.unread - track.first) as usize..).take_while(is_alike);
         let count = self.reader.gather(schema, segments.map(|segment| segment.accepted(track.key)));
@@ -182,7 +184,7 @@ impl TrackCursor {
         (stream, track): (usize, &TrackHistory),
         conditions: &mut TriggerConditions,
         until: Nanos,
-        hits: &mut Vec<TriggerMatch>,
+        found_matches: &mut Vec<TriggerMatch>,
     ) {
         let Some(events) = self.reader.events(schema) else { return };
         while let Some(&(index, kind)) = self.candidates.get(self.taken) {
@@ -193,9 +195,14 @@ impl TrackCursor {
             self.taken += 1;
             if kind == CandidateKind::Match {
                 let cause = MatchCause::Event(event.class_index());
-                hits.push(TriggerMatch { begin: time, end: time, track: Some(stream), cause });
+                found_matches.push(TriggerMatch {
+                    begin: time,
+                    end: time,
+                    track: Some(stream),
+                    cause,
+                });
             } else if let Some(spans) = &mut conditions.spans {
-                spans.apply(stream, &event, time, |overrun| hits.push(overrun.into()));
+                spans.apply(stream, &event, time, |overrun| found_matches.push(overrun.into()));
             }
         }
     }

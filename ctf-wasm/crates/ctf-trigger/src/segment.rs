@@ -32,7 +32,7 @@ impl LossPlace {
 
 /// A packet or, in a stream with none, some events.
 #[derive(Clone)]
-pub struct Segment {
+pub struct HistorySegment {
     /// As they were accepted.
     pub bytes: Box<[u8]>,
     /// Whether they are a packet.
@@ -54,7 +54,7 @@ pub struct Segment {
     pub end: Nanos,
 }
 
-impl Segment {
+impl HistorySegment {
     /// With no `clock`, it is taken to be of the time `now`.
     pub(crate) fn new(
         accepted: &Accepted<'_>,

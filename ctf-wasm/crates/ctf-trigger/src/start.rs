@@ -4,11 +4,11 @@
 //! offset for all the streams of a clock. So they must all start in the same period.
 
 use crate::history::TrackHistory;
-use crate::segment::Segment;
+use crate::segment::HistorySegment;
 
 /// The cycles by which a reader's times are too early, if a track's file starts with `segment`.
 /// Only whole periods of the widest timestamp count, since that tells a reader the rest.
-pub fn missed_cycles(track: &TrackHistory, segment: &Segment) -> u64 {
+pub fn missed_cycles(track: &TrackHistory, segment: &HistorySegment) -> u64 {
     let period = 1_u64.checked_shl(track.widest_stamp);
     period.map_or(0, |period| segment.missed_cycles() / period * period)
 }

@@ -1,6 +1,6 @@
 //! A history and its matcher, on a capture of one event each millisecond.
 
-use ctf_capture::{Capture, Output, Schema, StreamClocks};
+use ctf_capture::{Capture, CaptureOutput, Schema, StreamClocks};
 use ctf_core::Nanos;
 use ctf_read::{Filter, TraceSet};
 use ctf_trigger::{
@@ -21,8 +21,8 @@ fn captured() -> (Arc<Schema>, TriggerHistory) {
     let schema = Arc::new(Schema::new(metadata.clone()));
     let limits = HistoryLimits { reach: 1000 * MILLISECOND, max_lag: 0, max_memory: u64::MAX };
     let (mut history, mut clocks) = (TriggerHistory::new(limits), StreamClocks::default());
-    let keep = &mut |output: Output<'_>| {
-        if let Output::Accepted(accepted) = output {
+    let keep = &mut |output: CaptureOutput<'_>| {
+        if let CaptureOutput::Accepted(accepted) = output {
             history.add(&schema, &accepted, clocks.time(&schema, &accepted), None);
         }
     };

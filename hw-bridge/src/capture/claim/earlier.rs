@@ -14,7 +14,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-/// As much of `report.json` as tells of files.
+/// The part of `report.json` that names files.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct EarlierReport {
@@ -89,7 +89,7 @@ impl EarlierCapture {
         self.files.iter().any(|file| file.canonicalize().is_ok_and(|file| real.starts_with(file)))
     }
 
-    /// The lists of files go after the files, so that what a kill leaves here can still be removed.
+    /// A manifest is removed after the files that it lists, so that the next try can finish after a kill.
     pub fn remove(&self, given_metadata: Option<&Path>) -> Result<()> {
         let given = given_metadata.and_then(|path| path.canonicalize().ok());
         let is_given = |path: &Path| given.is_some() && path.canonicalize().ok() == given;
@@ -113,7 +113,7 @@ enum FolderKind {
 /// The names of what a capture has put in one folder.
 struct WrittenNames {
     listed: BTreeSet<String>,
-    /// Whether there is no full list, so that only the form of a name can tell.
+    /// Whether there is no full list, so that any name like a stream's or a window's counts.
     goes_by_form: bool,
     /// Whether a flight recorder may not have joined its parts.
     is_unfinished: bool,
@@ -190,7 +190,7 @@ fn later_runs(first: &Path, report: &EarlierReport) -> Vec<PathBuf> {
             folders.retain(|folder| {
                 let (name, private) =
                     (folder.file_name().unwrap_or_default(), folder.join(PRIVATE));
-                // With any of these, another capture has been made there since.
+                // If it has any of these files, another capture has been made there since.
                 let is_other =
                     [RUN_RECORD, REPORT, RESERVE].iter().any(|it| private.join(it).exists());
                 listed.contains(&*name.to_string_lossy()) && private.is_dir() && !is_other
@@ -200,7 +200,7 @@ fn later_runs(first: &Path, report: &EarlierReport) -> Vec<PathBuf> {
     folders
 }
 
-/// Each with its name, if that is text.
+/// The entries of a folder, each with its name if that is Unicode.
 fn entries(folder: &Path) -> impl Iterator<Item = (Option<String>, PathBuf)> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.map(|entry| (entry.file_name().into_string().ok(), entry.path()))

@@ -8,7 +8,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-/// A follower takes it for an instant, to see whether the capture is alive.
+/// `ctf print --follow` takes the lock for an instant to test it, so one failure means nothing.
 const TRIES: u32 = 25;
 const PAUSE: Duration = Duration::from_millis(20);
 
@@ -24,7 +24,7 @@ impl DirectoryLock {
         for _ in 0..TRIES {
             fs::create_dir_all(&private)?;
             let file = File::options().write(true).create(true).truncate(false).open(&path)?;
-            // On a file system with no locks, a capture does without.
+            // On a file system with no locks, the capture goes on unlocked.
             let is_taken = matches!(FileExt::try_lock(&file), Err(TryLockError::WouldBlock));
             let file = Handle::from_file(file)?;
             // A capture that got nothing deletes the file, and a lock on that would stop nobody.

@@ -83,7 +83,7 @@ impl DirectoryClaim {
         })
     }
 
-    /// Once the link is open.
+    /// Call it once the link is open. An earlier capture with no data is replaced at once.
     pub fn begin(&mut self) -> Result<()> {
         self.is_unused = false;
         match self.apart {
@@ -128,7 +128,7 @@ impl DirectoryClaim {
             return;
         }
         self.directory.clear();
-        // What the user has beside an earlier capture must not make it a folder that is refused.
+        // If the user's own files are left, the folder stays marked as a capture, so --force still works.
         let (path, syncer) = (self.directory.path(), self.directory.syncer.clone());
         if self.had_capture && fs::read_dir(path).is_ok_and(|mut rest| rest.next().is_some()) {
             TraceDirectory::create(path, syncer).and_then(|kept| self.record.write(&kept)).ok();
@@ -145,7 +145,7 @@ impl Drop for DirectoryClaim {
         if self.is_unused {
             self.abandon();
         }
-        // It has something only if bytes came, of which none were valid.
+        // This fails, and so keeps the rejected bytes, if bytes came and none were valid.
         fs::remove_dir(self.directory.private(SUCCESSOR)).ok();
         fs::remove_file(self.directory.private(OWNER)).ok();
     }

@@ -38,7 +38,7 @@ impl RunRecord {
 pub struct RunFolders {
     first: TraceDirectory,
     latest: RunRecord,
-    /// In the name of the latest folder. It is higher than the run's once a name has been taken.
+    /// The number in the latest folder's name. It passes the run's number when a name is in use.
     number: u64,
 }
 
@@ -87,7 +87,7 @@ pub fn split_name(name: &OsStr) -> Option<(&[u8], u64)> {
 }
 
 /// Whether `folder` is a later run or a window of a capture that is under way. Only the first
-/// directory of that is locked, since it can have more than a process can keep open.
+/// directory is locked, since a capture can have more than a process can keep files open.
 pub fn is_part_of_live_capture(folder: &Path) -> bool {
     let Ok(folder) = folder.canonicalize() else { return false };
     let Some(record) = RunRecord::of(&folder) else {

@@ -14,13 +14,13 @@ const SPACING: Duration = Duration::from_secs(1);
 const EARLY_SPACING: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy)]
-struct ArrivalRow {
+struct PendingArrival {
     stream: StreamKey,
     host: Duration,
     cycles: u64,
     offset: u64,
     hidden: i64,
-    /// Where the bytes that it is about start in their file.
+    /// The offset, in the stream's file, of the bytes that arrived.
     place: u64,
 }
 
@@ -29,17 +29,17 @@ struct StreamArrivals {
     first_arrival: Duration,
     /// The latest value of `hidden`, and the offset from which it holds.
     hidden: (i64, u64),
-    /// The least delayed row of the stretch in hand, and the end of that.
-    best: Option<(ArrivalRow, Duration)>,
+    /// The least delayed row of the current stretch, and when that stretch ends.
+    best: Option<(PendingArrival, Duration)>,
 }
 
 pub struct ArrivalWriter {
     directory: TraceDirectory,
     streams: BTreeMap<StreamKey, StreamArrivals>,
-    /// Those that are yet to be written and, if it may have to write them again, all others.
-    rows: Vec<ArrivalRow>,
+    /// The rows that are yet to be written. A flight recorder keeps all, to rewrite the file.
+    rows: Vec<PendingArrival>,
     written_rows: usize,
-    /// Whether streams can lose their first bytes.
+    /// Whether it is a flight recorder's, whose streams lose their first bytes.
     forgets: bool,
     needs_rewriting: bool,
 }
@@ -70,7 +70,7 @@ impl ArrivalWriter {
             stream.hidden = (accepted.stamps.hidden, place);
         }
         let (cycles, (hidden, offset)) = (accepted.stamps.last.0, stream.hidden);
-        let row = ArrivalRow { stream: accepted.stream, host, cycles, offset, hidden, place };
+        let row = PendingArrival { stream: accepted.stream, host, cycles, offset, hidden, place };
         let ended = stream.best.take_if(|(_, end)| has_changed || host >= *end);
         self.rows.extend(ended.map(|(row, _)| row));
         match &mut stream.best {
@@ -91,9 +91,9 @@ impl ArrivalWriter {
     /// A stream's file has lost its first `bytes`, and with them wraps of this many `cycles`.
     pub fn forget(&mut self, key: StreamKey, bytes: u64, cycles: u64) {
         let Some(stream) = self.streams.get_mut(&key) else { return };
-        let keep = |row: &mut ArrivalRow| {
+        let keep = |row: &mut PendingArrival| {
             let is_kept = row.place >= bytes;
-            *row = ArrivalRow {
+            *row = PendingArrival {
                 cycles: row.cycles.saturating_sub(cycles),
                 offset: row.offset.saturating_sub(bytes),
                 hidden: row.hidden.saturating_add_unsigned(cycles),
@@ -113,7 +113,7 @@ impl ArrivalWriter {
         let is_whole = std::mem::take(&mut self.needs_rewriting);
         let mut text = String::from(if is_whole { HEADING } else { "" });
         let first = if is_whole { 0 } else { self.written_rows };
-        for ArrivalRow { stream, host, cycles, offset, hidden, .. } in &self.rows[first..] {
+        for PendingArrival { stream, host, cycles, offset, hidden, .. } in &self.rows[first..] {
             let (host, name) = (host.as_nanos(), &self.streams[stream].name);
             writeln!(text, "{host}\t{name}\t{cycles}\t{offset}\t{hidden}").ok();
         }

@@ -36,7 +36,7 @@ impl TraceDirectory {
         let run = if run > 1 { format!("-run{run}") } else { String::new() };
         let name = format!("{WINDOW_PREFIX}{number:04}{run}");
         let path = self.path.join(&name);
-        // A user's notes may have outlasted an earlier window there.
+        // The folder itself may exist, if the user left files in an earlier window.
         ensure!(!path.join(PRIVATE).exists(), "{} is not this capture's", path.display());
         self.list(&name);
         Self::create(&path, self.syncer.clone())
@@ -50,7 +50,7 @@ impl TraceDirectory {
         self.private.join(name)
     }
 
-    /// Takes a name for a visible file, unless a file has it.
+    /// Reserves a name for a visible file. It fails if the file exists.
     pub fn take_name(&self, name: &str) -> Result<PathBuf> {
         let path = self.path.join(name);
         ensure!(
@@ -62,12 +62,12 @@ impl TraceDirectory {
         Ok(path)
     }
 
-    /// Names are listed before they are used, so that a kill leaves none out.
+    /// Adds a name to the manifest. That comes before the file, so that a kill leaves none out.
     pub fn list(&self, name: &str) {
         self.append(MANIFEST, format!("{name}\n").as_bytes());
     }
 
-    /// Returns the size of the file. One that the user has put there is never lost.
+    /// Returns the size of the file. Other metadata that the user put there is renamed, not replaced.
     pub fn write_metadata(&self, bytes: &[u8]) -> Result<u64> {
         let path = self.path.join(METADATA);
         if !self.has_listed(METADATA) {
@@ -109,12 +109,12 @@ impl TraceDirectory {
             .with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Adds to a private file. The capture matters more than these, so it goes on without them.
+    /// Adds to a private file, and ignores a failure, since the streams are whole without it.
     pub fn append(&self, name: &str, bytes: &[u8]) {
         self.try_append(name, bytes).ok();
     }
 
-    /// The same for one that the streams cannot do without.
+    /// Adds to a private file that readers of the streams need.
     pub fn try_append(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.private(name);
         let file = File::options().create(true).append(true).open(&path);

@@ -18,11 +18,11 @@ struct PendingWrite {
     path: PathBuf,
     from: u64,
     to: u64,
-    /// The file that it takes in, which is deleted once it has.
+    /// When parts are joined: the part that is being appended, to delete if all of it was.
     source: Option<PathBuf>,
 }
 
-/// A capture does without one that cannot be started or has gone.
+/// The second process. If it cannot be started or has gone, the capture goes on unguarded.
 pub struct WriteGuard(Option<Child>);
 
 impl WriteGuard {
@@ -30,7 +30,7 @@ impl WriteGuard {
         let start = || {
             let mut command = Command::new(std::env::current_exe()?);
             command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-            // Signals for the capture's whole group must miss it.
+            // In a group of its own, it survives a signal to the capture's process group.
             #[cfg(unix)]
             std::os::unix::process::CommandExt::process_group(&mut command, 0);
             command.spawn()

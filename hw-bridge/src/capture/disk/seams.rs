@@ -4,7 +4,7 @@
 use super::directory::TraceDirectory;
 use super::guard::WriteGuard;
 use super::stream_file::{StreamFile, part_suffix};
-use crate::capture::report::Count;
+use crate::capture::report::PacketCount;
 use anyhow::Result;
 use ctf_capture::{Accepted, Seam, SeamKind, StreamKey};
 use ctf_core::Cycles;
@@ -16,7 +16,7 @@ const LINGERING_TABLES: u64 = 4;
 /// The seams of a flight recorder's part, or of a whole trace.
 #[derive(Default)]
 struct SeamTable {
-    /// Only a part's are kept, to be written again for the joined files.
+    /// Kept only for a part, to be written again with the offsets of the joined files.
     rows: Vec<(StreamKey, Seam)>,
     pending: String,
     size: u64,
@@ -50,7 +50,7 @@ fn table_name(part: Option<u64>) -> String {
 impl SeamWriter {
     pub fn new(directory: TraceDirectory) -> Self {
         let set_aside = StreamFile::private(&directory, Seam::SET_ASIDE_FILE);
-        // That the table is there tells readers that the capture has judged the times.
+        // Even an empty table is written: it tells readers that the capture has judged the times.
         let whole = SeamTable::with_heading();
         Self { directory, tables: [(None, whole)].into(), streams: BTreeMap::new(), set_aside }
     }
@@ -63,7 +63,8 @@ impl SeamWriter {
         part: Option<u64>,
         origin: u64,
     ) {
-        let (key, offset, count) = (accepted.stream, file.length_of(part), Count::of(accepted));
+        let (key, offset, count) =
+            (accepted.stream, file.length_of(part), PacketCount::of(accepted));
         let stream = self.streams.entry(key).or_default();
         if accepted.is_head() {
             stream.start = accepted.stamps.last;
@@ -143,7 +144,7 @@ impl SeamWriter {
     }
 
     /// Joins the parts of a flight recorder's `files`, with their seams. The tables of the parts stay,
-    /// for those who follow it.
+    /// for readers that are following the capture.
     pub fn join(
         &mut self,
         mut files: BTreeMap<StreamKey, &mut StreamFile>,

@@ -3,7 +3,7 @@
 use super::directory::TraceDirectory;
 use super::guard::WriteGuard;
 use super::syncer::{self, Syncer};
-use crate::capture::report::{Count, StreamReport, TraceReport};
+use crate::capture::report::{PacketCount, StreamReport, TraceReport};
 use anyhow::{Context, Result};
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 /// Packets wait in memory until there are this many bytes of them, or until a flush.
 pub const PENDING_BYTES: u64 = 256 << 10;
-/// After a stream's name in the manifest, it stands for all its parts.
+/// In the manifest, a stream's name with this suffix stands for all its parts.
 pub const PARTS_SUFFIX: &str = ".*";
 
 pub fn part_suffix(number: u64) -> String {
@@ -37,14 +37,14 @@ pub struct StreamFile {
     pub path: PathBuf,
     syncer: Syncer,
     /// The numbers of the parts and what each adds to the stream, from the oldest.
-    parts: VecDeque<(Option<u64>, Count)>,
+    parts: VecDeque<(Option<u64>, PacketCount)>,
     /// What a stream with no packets starts with. Each later part has a copy, since any may come
     /// to be the first.
     head: Vec<u8>,
     pending: Vec<u8>,
     /// What each pending packet holds.
-    pending_counts: Vec<Count>,
-    /// Whether a seam names the file that the next flush is for, even if it gets no bytes.
+    pending_counts: Vec<PacketCount>,
+    /// Whether the next flush must create the file even with no bytes, because a seam names it.
     pub must_exist: bool,
 }
 
@@ -53,7 +53,7 @@ impl StreamFile {
         Ok(Self { path: directory.take_name(name)?, ..Self::private(directory, name) })
     }
 
-    /// One that other readers do not see.
+    /// A file in the private folder, which other readers do not see.
     pub fn private(directory: &TraceDirectory, name: &str) -> Self {
         let (path, syncer) = (directory.private(name), directory.syncer.clone());
         let (parts, head, pending, pending_counts) = Default::default();
@@ -92,7 +92,7 @@ impl StreamFile {
     }
 
     /// What is on the disk.
-    pub fn written(&self) -> Count {
+    pub fn written(&self) -> PacketCount {
         self.parts.iter().map(|(_, count)| *count).sum()
     }
 
@@ -107,7 +107,7 @@ impl StreamFile {
         self.head = bytes.to_vec();
     }
 
-    pub fn add(&mut self, bytes: &[u8], count: Count) {
+    pub fn add(&mut self, bytes: &[u8], count: PacketCount) {
         self.pending.extend_from_slice(bytes);
         self.pending_counts.push(count);
     }
@@ -154,15 +154,15 @@ impl StreamFile {
 
     /// Deletes the parts whose numbers are below `first`, and returns what the stream has lost.
     /// Unless it `has_ended`, it keeps its head even if no part is left.
-    pub fn forget_before(&mut self, first: u64, has_ended: bool) -> Count {
-        let mut forgotten = Count::default();
+    pub fn forget_before(&mut self, first: u64, has_ended: bool) -> PacketCount {
+        let mut forgotten = PacketCount::default();
         while let Some(&(part, count)) = self.parts.front().filter(|(part, _)| *part < Some(first))
         {
             fs::remove_file(self.part_path(part)).ok();
             self.parts.pop_front();
             forgotten += count;
         }
-        let head = Count { bytes: self.head.len() as u64, ..Count::default() };
+        let head = PacketCount { bytes: self.head.len() as u64, ..PacketCount::default() };
         match self.parts.front_mut() {
             _ if forgotten.bytes == 0 || head.bytes == 0 => return forgotten,
             Some((_, count)) => *count += head,
@@ -172,13 +172,13 @@ impl StreamFile {
                 self.pending_counts.insert(0, head);
             }
         }
-        Count { bytes: forgotten.bytes.saturating_sub(head.bytes), ..forgotten }
+        PacketCount { bytes: forgotten.bytes.saturating_sub(head.bytes), ..forgotten }
     }
 
     /// For each part, a row of `parts.tsv`, which says where [`StreamFile::join`] puts it.
     pub fn join_plan(&self) -> String {
         let mut offset = 0;
-        let row = |(index, &(part, count)): (usize, &(Option<u64>, Count))| {
+        let row = |(index, &(part, count)): (usize, &(Option<u64>, PacketCount))| {
             let (name, number, head) = (self.name(), part_suffix(part?), self.copied_bytes(index));
             let start = offset;
             offset += count.bytes;
@@ -201,7 +201,7 @@ impl StreamFile {
                 let head = part.seek(SeekFrom::Start(self.head.len() as u64))?;
                 let added = part.metadata()?.len().saturating_sub(head);
                 guard.expect_move(&path, &self.path, length, length + added);
-                // A loss of power must not find the bytes in neither file.
+                // The copy is synced before the part is deleted, or a loss of power could take both.
                 let copied = io::copy(&mut part, &mut whole).and_then(|_| syncer::sync(&whole));
                 copied.inspect_err(|_| drop(whole.set_len(length)))?;
                 fs::remove_file(path)?;

@@ -16,7 +16,7 @@ pub struct Syncer(Arc<SyncState>);
 #[derive(Default)]
 struct SyncState {
     written: Mutex<BTreeSet<PathBuf>>,
-    /// Held during a round, so that the last one waits for any that is under way.
+    /// Held while syncing, so that [`Syncer::wait`] also waits for the thread's round.
     round: Mutex<()>,
     failure: Mutex<Option<anyhow::Error>>,
 }

@@ -10,14 +10,14 @@ use std::time::{Duration, Instant};
 /// Lines of one kind come in bursts of at most this many, and then one each `REFILL`.
 const BURST: u32 = 20;
 const REFILL: Duration = Duration::from_secs(1);
-/// Stray bytes often hold a shorter line.
+/// After noise, a shorter line than this is taken for noise too.
 const SHORTEST_AFTER_NOISE: usize = 24;
 const LONGEST_LINE: usize = 200;
 const PLAIN_STATUS: Duration = Duration::from_secs(10);
 
 /// Keeps a flood of lines of one kind from burying all else.
 struct Throttle {
-    /// When its allowance is whole again.
+    /// When it will again allow a whole burst.
     full_at: Instant,
     unshown: u64,
 }

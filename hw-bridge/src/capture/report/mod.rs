@@ -14,7 +14,7 @@ use std::{iter, ops};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Ending {
+pub enum CaptureEnding {
     EndOfInput,
     Duration,
     MaxSize,
@@ -27,7 +27,7 @@ pub enum Ending {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Count {
+pub struct PacketCount {
     pub packets: u64,
     pub events: u64,
     pub bytes: u64,
@@ -38,7 +38,7 @@ pub struct Count {
 pub struct CaptureReport {
     pub link: String,
     /// `None` while the capture runs.
-    pub ending: Option<Ending>,
+    pub ending: Option<CaptureEnding>,
     /// The session's, as of the last second.
     pub totals: CaptureTotals,
     /// By cause.
@@ -51,7 +51,7 @@ pub struct CaptureReport {
     /// The one cause of damage all through the link's bytes, and its remedy.
     pub mishap: Option<String>,
     /// What a flight recorder accepted and later deleted.
-    pub forgotten: Count,
+    pub forgotten: PacketCount,
     /// The later runs of which it has kept nothing, and which `traces` leaves out.
     pub forgotten_runs: u64,
     pub trigger: Option<TriggerReport>,
@@ -68,7 +68,7 @@ pub struct TraceReport {
 pub struct StreamReport {
     pub file: String,
     #[serde(flatten)]
-    pub count: Count,
+    pub count: PacketCount,
 }
 
 /// The report's `trigger`.
@@ -191,14 +191,14 @@ impl TraceReport {
     }
 }
 
-impl Count {
+impl PacketCount {
     pub fn of(accepted: &Accepted<'_>) -> Self {
         let Accepted { is_packet, events, bytes, .. } = *accepted;
         Self { packets: is_packet.into(), events, bytes: bytes.len() as u64 }
     }
 }
 
-impl ops::AddAssign for Count {
+impl ops::AddAssign for PacketCount {
     fn add_assign(&mut self, more: Self) {
         self.packets += more.packets;
         self.events += more.events;
@@ -206,7 +206,7 @@ impl ops::AddAssign for Count {
     }
 }
 
-impl iter::Sum for Count {
+impl iter::Sum for PacketCount {
     fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
         let mut total = Self::default();
         counts.for_each(|count| total += count);

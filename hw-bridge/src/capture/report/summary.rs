@@ -1,11 +1,11 @@
 //! The report as the lines that end a capture.
 
-use super::{CaptureReport, Count, SpanReport, TriggerReport};
+use super::{CaptureReport, PacketCount, SpanReport, TriggerReport};
 use ctf_capture::{CaptureTotals, counted};
 use ctf_core::RoundedDuration;
 use std::fmt;
 
-impl fmt::Display for Count {
+impl fmt::Display for PacketCount {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.packets > 0 || self.events == 0 {
             write!(out, "{}, ", counted(self.packets, "packet"))?;
@@ -18,7 +18,7 @@ impl fmt::Display for CaptureReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const LISTED_STREAMS: usize = 16;
         let CaptureTotals { packets, events, accepted_bytes: bytes, .. } = self.totals;
-        writeln!(out, "Accepted  {}", Count { packets, events, bytes })?;
+        writeln!(out, "Accepted  {}", PacketCount { packets, events, bytes })?;
         self.trigger.iter().try_for_each(|trigger| trigger.fmt(out))?;
         let mut streams = self
             .traces

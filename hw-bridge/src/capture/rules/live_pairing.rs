@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
-/// So many may wait for the thread.
+/// The packets that may wait for the thread.
 const QUEUE_LENGTH: usize = 1024;
 
 struct QueuedBytes {
@@ -21,7 +21,7 @@ pub struct LivePairingCheck {
     queue: SyncSender<QueuedBytes>,
     thread: JoinHandle<u64>,
     stream: Option<StreamKey>,
-    /// A live link never waits for the thread, which misses some pieces instead.
+    /// A live link never waits for the thread, which misses some packets instead.
     is_live: bool,
     is_broken: bool,
 }
@@ -62,7 +62,7 @@ impl LivePairingCheck {
     }
 }
 
-/// The check of the events from one break to the next.
+/// The check of the events between two known gaps, losses or restarts.
 struct UnbrokenCheck {
     schema: Arc<Schema>,
     narrator: LaneExporter,

@@ -1,4 +1,5 @@
-//! The names that the target has sent in one run, for the traces that lack the start of that.
+//! The names that the target has sent in one run, for the windows and flight recordings that
+//! lack the start of the run.
 
 use super::RulesFile;
 use ctf_analysis::{NameScanner, SavedNames};

@@ -1,4 +1,4 @@
-//! For `--strict`: finding the losses that only switches and interrupts show, by not pairing.
+//! For `--strict`: finding uncounted losses, where switches or interrupts do not pair.
 //!
 //! What is on the disk is read once the link is closed. What is not kept is checked as it comes.
 

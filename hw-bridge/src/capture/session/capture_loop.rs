@@ -3,7 +3,7 @@
 use super::BridgeSession;
 use super::signals::Signals;
 use crate::capture::CaptureArguments;
-use crate::capture::report::Ending;
+use crate::capture::report::CaptureEnding;
 use crate::link::{LinkEvent, OpenLink};
 use anyhow::{Context, Result};
 use ctf_capture::{LinkMark, Ordered, Reorderer, counted};
@@ -75,7 +75,7 @@ impl<'a> CaptureLoop<'a> {
     }
 
     /// Runs until the capture ends, and says why it did.
-    pub fn run(mut self, signals: &Signals) -> Result<Ending> {
+    pub fn run(mut self, signals: &Signals) -> Result<CaptureEnding> {
         let (mut asked, mut is_flowing) = (None, false);
         let ending = loop {
             if asked.is_none() {
@@ -129,12 +129,12 @@ impl<'a> CaptureLoop<'a> {
                     self.mark(LinkMark::Silence, when);
                 }
                 LinkEvent::Silence(_) | LinkEvent::End => {
-                    break Ok(asked.unwrap_or(Ending::EndOfInput));
+                    break Ok(asked.unwrap_or(CaptureEnding::EndOfInput));
                 }
                 LinkEvent::Disconnected(error) if self.bridge.examiner.has_bytes() => {
                     let console = &mut self.bridge.session.storage.console;
                     console.say(format_args!("warning: the link closed: {error}"));
-                    break Ok(asked.unwrap_or(Ending::Disconnected));
+                    break Ok(asked.unwrap_or(CaptureEnding::Disconnected));
                 }
                 LinkEvent::Disconnected(error) => {
                     break Err(error).context("cannot read from the link");
@@ -146,16 +146,19 @@ impl<'a> CaptureLoop<'a> {
         ending
     }
 
-    fn reason_to_end(&self, signals: &Signals) -> Option<Ending> {
+    fn reason_to_end(&self, signals: &Signals) -> Option<CaptureEnding> {
         let signalled = signals.ending();
         let has_passed = |limit: Option<Duration>, time| limit.is_some_and(|limit| time >= limit);
         let reasons = [
-            (self.bridge.session.storage.failure.is_some(), Ending::Failed),
-            (signalled.is_some(), signalled.unwrap_or(Ending::Interrupted)),
-            (self.bridge.session.storage.is_full(), Ending::MaxSize),
-            (self.bridge.session.storage.has_all_windows(), Ending::MaxWindows),
-            (has_passed(self.arguments.duration, self.started.0.elapsed()), Ending::Duration),
-            (has_passed(self.arguments.idle_timeout, self.idle_time()), Ending::IdleTimeout),
+            (self.bridge.session.storage.failure.is_some(), CaptureEnding::Failed),
+            (signalled.is_some(), signalled.unwrap_or(CaptureEnding::Interrupted)),
+            (self.bridge.session.storage.is_full(), CaptureEnding::MaxSize),
+            (self.bridge.session.storage.has_all_windows(), CaptureEnding::MaxWindows),
+            (
+                has_passed(self.arguments.duration, self.started.0.elapsed()),
+                CaptureEnding::Duration,
+            ),
+            (has_passed(self.arguments.idle_timeout, self.idle_time()), CaptureEnding::IdleTimeout),
         ];
         reasons.into_iter().find_map(|(holds, ending)| holds.then_some(ending))
     }

@@ -11,12 +11,12 @@ use anyhow::Result;
 use ctf_capture::{Accepted, ClockContext, Schema};
 use std::sync::Arc;
 
-pub enum Destination {
+pub enum CaptureDestination {
     Whole(Box<TraceStore>),
     Windows(Box<TriggerThread>),
 }
 
-impl Destination {
+impl CaptureDestination {
     pub fn new(
         plan: Option<TriggerPlan>,
         claim: &DirectoryClaim,

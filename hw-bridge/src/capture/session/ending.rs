@@ -4,7 +4,7 @@ use super::BridgeSession;
 use super::storage::DiskStorage;
 use crate::capture::CaptureArguments;
 use crate::capture::disk::names::{REJECTED, RESERVE};
-use crate::capture::report::{Count, Ending, TriggerReport};
+use crate::capture::report::{CaptureEnding, PacketCount, TriggerReport};
 use crate::say;
 use anyhow::{Context, Result, bail, ensure};
 use ctf_capture::counted;
@@ -12,8 +12,12 @@ use ctf_mishap::Diagnosis;
 
 impl BridgeSession {
     /// Writes what is left and the report, and prints the summary. Fails if the capture did.
-    pub fn finish(mut self, ending: Result<Ending>, arguments: &CaptureArguments) -> Result<()> {
-        use Ending::{Duration, HangUp, Interrupted, MaxSize, MaxWindows};
+    pub fn finish(
+        mut self,
+        ending: Result<CaptureEnding>,
+        arguments: &CaptureArguments,
+    ) -> Result<()> {
+        use CaptureEnding::{Duration, HangUp, Interrupted, MaxSize, MaxWindows};
         if matches!(ending, Ok(Duration | MaxSize | MaxWindows | Interrupted | HangUp)) {
             self.session.leave_early();
         }
@@ -30,7 +34,7 @@ impl BridgeSession {
             ending?;
             bail!("nothing arrived from {}. {}", self.link.name, self.advice(&Diagnosis::Silence));
         }
-        self.close_report(*ending.as_ref().unwrap_or(&Ending::Failed));
+        self.close_report(*ending.as_ref().unwrap_or(&CaptureEnding::Failed));
         self.publish();
         let written = self.sync_report();
         let written =
@@ -45,20 +49,21 @@ impl BridgeSession {
         self.write_report().and_then(|()| self.session.storage.claim.directory.syncer.wait())
     }
 
-    fn close_report(&mut self, ending: Ending) {
+    fn close_report(&mut self, ending: CaptureEnding) {
         let (totals, storage) = (&mut self.session.totals, &mut self.session.storage);
         std::fs::remove_file(storage.claim.report_directory().private(RESERVE)).ok();
         storage.report.ending = Some(match ending {
-            Ending::Failed => ending,
-            _ if storage.is_full() => Ending::MaxSize,
-            Ending::EndOfInput if storage.has_all_windows() => Ending::MaxWindows,
+            CaptureEnding::Failed => ending,
+            _ if storage.is_full() => CaptureEnding::MaxSize,
+            CaptureEnding::EndOfInput if storage.has_all_windows() => CaptureEnding::MaxWindows,
             _ => ending,
         });
         let report = &mut storage.report;
         storage.destination.fill_report(report);
-        if ending == Ending::Failed && report.trigger.is_none() {
+        if ending == CaptureEnding::Failed && report.trigger.is_none() {
             let streams = report.traces.iter().flat_map(|trace| &trace.streams);
-            let kept: Count = streams.map(|stream| stream.count).chain([report.forgotten]).sum();
+            let kept: PacketCount =
+                streams.map(|stream| stream.count).chain([report.forgotten]).sum();
             report.reject("not-written", totals.accepted_bytes.saturating_sub(kept.bytes));
             totals.accepted_bytes = kept.bytes.min(totals.accepted_bytes);
             (totals.packets, totals.events) = (kept.packets, kept.events);
@@ -94,7 +99,7 @@ impl BridgeSession {
     }
 
     /// Says how to read the capture, and fails on a mishap or on what the options forbid.
-    fn judge(&self, ending: Ending, arguments: &CaptureArguments) -> Result<()> {
+    fn judge(&self, ending: CaptureEnding, arguments: &CaptureArguments) -> Result<()> {
         let report = &self.session.storage.report;
         let kept = report.traces.iter().filter(|trace| !trace.is_forgotten());
         let directories: Vec<_> = kept.map(|trace| &*trace.directory).take(4).collect();
@@ -112,10 +117,12 @@ impl BridgeSession {
         let mut faults = report.faults();
         let was_to_go_on = self.link.is_live && arguments.duration.is_some();
         faults.extend(match ending {
-            Ending::IdleTimeout => Some("the target fell silent".into()),
-            Ending::HangUp => Some("the terminal hung up".into()),
-            Ending::Disconnected => Some("the link closed".into()),
-            Ending::EndOfInput if was_to_go_on => Some("the input ended before --duration".into()),
+            CaptureEnding::IdleTimeout => Some("the target fell silent".into()),
+            CaptureEnding::HangUp => Some("the terminal hung up".into()),
+            CaptureEnding::Disconnected => Some("the link closed".into()),
+            CaptureEnding::EndOfInput if was_to_go_on => {
+                Some("the input ended before --duration".into())
+            }
             _ => None,
         });
         ensure!(!arguments.strict || faults.is_empty(), "--strict: {}", faults.join(", "));

@@ -9,7 +9,7 @@ mod signals;
 mod storage;
 
 pub use capture_loop::CaptureLoop;
-pub use destination::Destination;
+pub use destination::CaptureDestination;
 pub use signals::Signals;
 pub use storage::DiskStorage;
 

@@ -1,6 +1,6 @@
 //! What asks a capture to end.
 
-use crate::capture::report::Ending;
+use crate::capture::report::CaptureEnding;
 use anyhow::{Context, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -40,10 +40,10 @@ impl Signals {
         Ok(signals)
     }
 
-    pub fn ending(&self) -> Option<Ending> {
+    pub fn ending(&self) -> Option<CaptureEnding> {
         self.stops.load(Ordering::SeqCst).then(|| match self.has_hung_up.load(Ordering::SeqCst) {
-            true => Ending::HangUp,
-            false => Ending::Interrupted,
+            true => CaptureEnding::HangUp,
+            false => CaptureEnding::Interrupted,
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The bridge's side of a capture session: files on a disk, and lines on the console.
 
 use super::advice;
-use super::destination::Destination;
+use super::destination::CaptureDestination;
 use crate::capture::claim::DirectoryClaim;
 use crate::capture::disk::names::REJECTED;
 use crate::capture::report::{CaptureReport, Console, cause_of};
@@ -17,7 +17,7 @@ use std::sync::Arc;
 const KEPT_REJECTED_BYTES: usize = 1 << 20;
 
 pub struct DiskStorage {
-    pub destination: Destination,
+    pub destination: CaptureDestination,
     pub claim: DirectoryClaim,
     pub report: CaptureReport,
     /// Only with `--strict`.
@@ -63,7 +63,7 @@ impl CaptureStorage for DiskStorage {
     }
 
     fn end_in_gap(&mut self, stream: StreamKey, bytes: u64) {
-        if let Destination::Whole(store) = &mut self.destination {
+        if let CaptureDestination::Whole(store) = &mut self.destination {
             store.end_in_gap(stream, bytes);
         }
     }
@@ -87,7 +87,7 @@ impl CaptureStorage for DiskStorage {
         {
             self.pairing.iter_mut().for_each(PairingCheck::note_break);
         }
-        if let Destination::Windows(trigger) = &mut self.destination {
+        if let CaptureDestination::Windows(trigger) = &mut self.destination {
             trigger.notice(&notice.kind);
         }
         if let Some(metadata) = metadata {
@@ -109,7 +109,7 @@ impl CaptureStorage for DiskStorage {
 impl DiskStorage {
     pub fn new(
         claim: DirectoryClaim,
-        destination: Destination,
+        destination: CaptureDestination,
         link: String,
         max_size: Option<u64>,
     ) -> Self {
@@ -177,7 +177,7 @@ impl DiskStorage {
                 return Ok(());
             }
             self.claim.take_over()?;
-            if let Destination::Whole(store) = &mut self.destination {
+            if let CaptureDestination::Whole(store) = &mut self.destination {
                 store.begin()?;
             }
         }

@@ -6,7 +6,7 @@ use super::claim::{DirectoryClaim, RunFolders};
 use super::disk::directory::TraceDirectory;
 use super::disk::guard::WriteGuard;
 use super::disk::stream_file::PENDING_BYTES;
-use super::report::{Count, TraceReport};
+use super::report::{PacketCount, TraceReport};
 use super::rules::{NameCollector, RulesFile};
 use super::serve::ListedRun;
 use anyhow::Result;
@@ -17,7 +17,7 @@ use run::RunWriter;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// A flight recorder forgets this share of its size at a time.
+/// A flight recorder splits its size into this many parts, and deletes one at a time.
 const PARTS: u64 = 16;
 
 pub struct TraceStore {
@@ -36,7 +36,7 @@ pub struct TraceStore {
     keep_last: Option<u64>,
     /// The number of a flight recorder's oldest part, and the size of each part from there.
     parts: (u64, VecDeque<u64>),
-    pub forgotten: Count,
+    pub forgotten: PacketCount,
     pub forgotten_runs: u64,
 }
 
@@ -60,7 +60,7 @@ impl TraceStore {
             pending_bytes: 0,
             keep_last,
             parts: (0, [0].into()),
-            forgotten: Count::default(),
+            forgotten: PacketCount::default(),
             forgotten_runs: 0,
         }
     }
@@ -76,7 +76,7 @@ impl TraceStore {
         self.write_metadata()
     }
 
-    /// Ends the trace in hand. Returns false if there was nothing in it to end.
+    /// Ends the current trace. Returns false if there was nothing in it to end.
     pub fn restart(&mut self) -> bool {
         let ends = !self.is_restarted && !self.trace.is_empty();
         self.is_restarted |= ends;
@@ -96,7 +96,7 @@ impl TraceStore {
         let next = RunWriter::new(self.runs.create_next()?, self.keep_last.is_some());
         let mut ended = std::mem::replace(&mut self.trace, next);
         ended.close();
-        // A later run's folder goes with the last of its parts, so it counts as some of that one.
+        // A later run's folder is deleted with its last part, so it counts towards that part's size.
         if let Some(size) = self.parts.1.back_mut().filter(|_| !self.earlier.is_empty()) {
             *size += ended.overhead();
         }
@@ -111,7 +111,7 @@ impl TraceStore {
         accepted: &Accepted<'_>,
         timing: ClockContext,
     ) -> Result<()> {
-        let count = Count::of(accepted);
+        let count = PacketCount::of(accepted);
         self.make_room(count.bytes)?;
         self.collector.iter_mut().for_each(|collector| collector.read(schema, accepted));
         self.trace.write(schema, accepted, timing, self.part())?;
@@ -119,7 +119,7 @@ impl TraceStore {
         if self.pending_bytes >= PENDING_BYTES { self.flush() } else { Ok(()) }
     }
 
-    /// Notes that the trace in hand ends in a gap of so many bytes, after the last of this stream.
+    /// Notes that the current trace ends in a gap of so many bytes, after this stream's last bytes.
     pub fn end_in_gap(&mut self, key: StreamKey, bytes: u64) {
         self.trace.end_in_gap(key, self.part(), bytes);
     }
@@ -153,7 +153,7 @@ impl TraceStore {
 
     /// How many of the first runs are left out, and the files that the others have on the disk.
     pub fn runs(&self) -> (usize, Vec<ListedRun>) {
-        // The first was forgotten before any other.
+        // The first run stays in `earlier` for the report, but is empty once any other has gone.
         let first = usize::from(self.forgotten_runs > 0);
         let runs =
             self.earlier.iter().skip(first).chain([&self.trace]).map(RunWriter::listing).collect();
@@ -169,7 +169,7 @@ impl TraceStore {
         roster.add_to(&self.metadata, self.dialect)
     }
 
-    /// That of the trace in hand, if the target has sent names that it lacks.
+    /// The current trace's metadata with all names so far, if the target has sent new ones.
     fn newly_named_metadata(&mut self) -> Option<String> {
         let roster = self.collector.as_mut()?.roster();
         self.trace.roster = Some(roster).filter(|roster| *roster != self.trace.roster)?;

@@ -6,7 +6,7 @@ use crate::capture::disk::guard::WriteGuard;
 use crate::capture::disk::names::{METADATA, PRIVATE};
 use crate::capture::disk::seams::SeamWriter;
 use crate::capture::disk::stream_file::{PARTS_SUFFIX, StreamFile, trace_report};
-use crate::capture::report::{Count, TraceReport};
+use crate::capture::report::{PacketCount, TraceReport};
 use crate::capture::serve::{ListedFile, ListedRun};
 use anyhow::Result;
 use ctf_analysis::SavedNames;
@@ -145,7 +145,7 @@ impl RunWriter {
     }
 
     /// Deletes the parts whose numbers are below `first`, and returns what they held.
-    pub fn forget_before(&mut self, first: u64, has_ended: bool) -> Count {
+    pub fn forget_before(&mut self, first: u64, has_ended: bool) -> PacketCount {
         let forget = |(key, stream): (&StreamKey, &mut StoredStream)| {
             let count = stream.file.forget_before(first, has_ended);
             stream.part_wraps.retain(|(part, _)| *part >= first);
@@ -154,7 +154,7 @@ impl RunWriter {
             }
             count
         };
-        let forgotten: Count = self.streams.iter_mut().map(forget).sum();
+        let forgotten: PacketCount = self.streams.iter_mut().map(forget).sum();
         self.seams.forget_before(first);
         if has_ended && forgotten.bytes > 0 {
             self.arrivals.flush();

@@ -11,14 +11,14 @@ use crate::UsageError;
 use crate::capture::disk::directory::TraceDirectory;
 use crate::capture::report::{SpanReport, TraceReport, TriggerReport};
 use crate::capture::rules::NameCollector;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use bytesize::ByteSize;
 use ctf_analysis::live::SeenInstances;
-use ctf_capture::{Accepted, ClockContext, Schema};
+use ctf_capture::{Accepted, ClockContext, PackingFault, Schema};
 use ctf_core::Nanos;
 use ctf_trigger::{
     FOREVER, LossPlace, MatchCause, NEVER, TriggerConditions, TriggerHistory, TriggerMatch,
-    TriggerMatcher,
+    TriggerMatcher, UnreadablePacket,
 };
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -32,12 +32,12 @@ pub struct TriggerEngine {
     /// With the file that it came from.
     schema: Option<(Arc<Schema>, Vec<u8>)>,
     next_metadata: Option<Vec<u8>>,
-    /// The number of streams that the conditions are for, unless they are of another schema.
+    /// The number of streams that the conditions were compiled for. `None` after new metadata.
     compiled_streams: Option<usize>,
     conditions: Option<TriggerConditions>,
-    /// Why there are none, until metadata that comes in the stream has what they name.
+    /// Why the conditions do not compile. More metadata in the stream may yet mend that.
     mistake: Option<UsageError>,
-    /// For each bound, in earlier runs of the target.
+    /// The instances of each bound's span in earlier runs of the target.
     seen_earlier: Vec<SeenInstances>,
     history: TriggerHistory,
     matcher: TriggerMatcher,
@@ -45,11 +45,11 @@ pub struct TriggerEngine {
     /// The bytes that have come since it last caught up, and the arrival time at which it must again.
     unread_bytes: usize,
     due: Duration,
-    hits: Vec<TriggerMatch>,
+    found_matches: Vec<TriggerMatch>,
     windows: WindowSet,
     output: WindowOutput,
     loss: Option<LossPlace>,
-    /// When segments were last found to have come, and whether more have since.
+    /// The last flush that found new data, and whether more has come since.
     last_data: (Instant, bool),
     /// When the signal was last acted on, and whether it has come since.
     signalled: (Instant, bool),
@@ -72,7 +72,7 @@ impl TriggerEngine {
             collector: NameCollector::new(plan.rules.clone()),
             unread_bytes: 0,
             due: Duration::ZERO,
-            hits: Vec::new(),
+            found_matches: Vec::new(),
             windows: WindowSet::new(directory, &plan.arguments),
             output: WindowOutput::new(max_size),
             loss: None,
@@ -90,7 +90,7 @@ impl TriggerEngine {
     }
 
     pub fn set_schema(&mut self, schema: Arc<Schema>) -> Result<()> {
-        // The batches in hand can only be read with the old one.
+        // Events that the matcher has decoded can only be read with the old schema.
         self.find_matches(FOREVER)?;
         let file = self.next_metadata.take().or(self.schema.take().map(|(_, file)| file));
         (self.schema, self.compiled_streams) = (Some((schema, file.unwrap_or_default())), None);
@@ -124,7 +124,7 @@ impl TriggerEngine {
         self.is_given_up || self.windows.are_done()
     }
 
-    /// Whether `--max-size` has.
+    /// Whether `--max-size` has been reached.
     pub fn is_full(&self) -> bool {
         self.output.room.is_none()
     }
@@ -170,11 +170,11 @@ impl TriggerEngine {
         }
         if newest > NEVER && self.signalled.1 {
             self.catch_up()?;
-            // While streams are awaited, that has read nothing, not even names.
+            // `catch_up` reads nothing while streams are awaited, but the window needs the names.
             self.find_matches(self.history.settled())?;
             // The target may have stopped long ago, or be filling a packet.
             let end = Nanos(newest.0 + nanos(silence));
-            self.hits.push(TriggerMatch {
+            self.found_matches.push(TriggerMatch {
                 begin: newest,
                 end,
                 track: None,
@@ -275,25 +275,29 @@ impl TriggerEngine {
     /// Reads the events up to `until`, and saves what they call for.
     fn find_matches(&mut self, until: Nanos) -> Result<()> {
         loop {
-            let Self { history, matcher, collector, hits, .. } = self;
+            let Self { history, matcher, collector, found_matches, .. } = self;
             let conditions =
                 self.conditions.as_mut().filter(|_| self.plan.arguments.looks_at_events());
             let (Some(conditions), Some((schema, _))) = (conditions, &self.schema) else {
                 history.tracks.iter().enumerate().for_each(|(at, track)| matcher.skip(at, track));
                 return Ok(());
             };
-            let is_through = matcher.advance(
-                schema,
-                history,
-                conditions,
-                &mut |track, events| collector.see(track, events),
-                until,
-                hits,
-            )?;
+            let is_through = matcher
+                .advance(
+                    schema,
+                    history,
+                    conditions,
+                    &mut |track, events| collector.see(track, events),
+                    until,
+                    found_matches,
+                )
+                .map_err(with_key_advice)?;
             if let Some(spans) = conditions.spans.as_mut().filter(|_| is_through) {
                 // A span's end may be in a packet that its stream has yet to send.
                 let reached = |track: usize| history.tracks[track].reached.min(until);
-                spans.review(until == FOREVER, reached, |overrun| hits.push(overrun.into()));
+                spans.review(until == FOREVER, reached, |overrun| {
+                    found_matches.push(overrun.into())
+                });
             }
             self.save_matches()?;
             if is_through {
@@ -303,15 +307,16 @@ impl TriggerEngine {
     }
 
     fn save_matches(&mut self) -> Result<()> {
-        let Self { plan, conditions, history, collector, hits, windows, output, .. } = self;
+        let Self { plan, conditions, history, collector, found_matches, windows, output, .. } =
+            self;
         let Some((schema, metadata)) = &self.schema else { return Ok(()) };
         let mut context = WindowContext { schema, metadata, history, collector, output };
-        // A span is found after those inside it.
-        hits.sort_by_key(|hit| hit.begin);
-        for hit in hits.drain(..) {
+        // A span is found after the spans inside it, but its window begins earlier.
+        found_matches.sort_by_key(|found| found.begin);
+        for found in found_matches.drain(..) {
             let report =
-                || MatchReport::new(&hit, &plan.arguments, conditions.as_ref(), schema, history);
-            windows.take(&hit, report, &mut context)?;
+                || MatchReport::new(&found, &plan.arguments, conditions.as_ref(), schema, history);
+            windows.take(&found, report, &mut context)?;
         }
         windows.fill_grown(&mut context)
     }
@@ -344,4 +349,8 @@ impl TriggerEngine {
         }
         Ok(())
     }
+}
+
+fn with_key_advice(error: UnreadablePacket) -> anyhow::Error {
+    if error.fault == PackingFault::NoKey { anyhow!("{error} (--key-file)") } else { error.into() }
 }

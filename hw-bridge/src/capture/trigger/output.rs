@@ -2,13 +2,13 @@
 
 use crate::capture::disk::guard::WriteGuard;
 
-/// A long history is written so much at a time, so that the link is read meanwhile.
+/// A long history is written in bursts of this size, so that the link is read meanwhile.
 const BURST_BYTES: u64 = 1 << 20;
 
 /// A line that the trigger's thread leaves for the console.
 pub enum ConsoleLine {
     Line(String),
-    /// It is left out in a flood of them.
+    /// The console leaves out some of these when there are many.
     Warning(String),
 }
 
@@ -16,7 +16,7 @@ pub struct WindowOutput {
     pub guard: WriteGuard,
     /// What `--max-size` leaves, until a segment does not fit.
     pub room: Option<u64>,
-    /// The bytes that may be written before anything else is done.
+    /// The bytes that may be written before the engine turns to new data.
     pub allowance: u64,
     pub lines: Vec<ConsoleLine>,
 }

@@ -1,4 +1,4 @@
-//! The thread that a recorder runs on, so that its second look at each event does not slow validation.
+//! The thread that the engine runs on, so that decoding each event again does not slow validation.
 
 use super::engine::TriggerEngine;
 use super::output::ConsoleLine;
@@ -14,7 +14,7 @@ use std::sync::mpsc::{Receiver, Sender, SyncSender, TryRecvError, channel, sync_
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-/// A batch goes at each flush, or at this size. The capture waits while so many are on their way.
+/// A batch is sent at each flush, or at this size. The capture waits while `QUEUED_BATCHES` are queued.
 const BATCH_BYTES: usize = 256 << 10;
 const QUEUED_BATCHES: usize = 4;
 /// A report lists every window, so it is not made for each batch.
@@ -24,12 +24,12 @@ enum EngineCommand {
     Metadata(Vec<u8>),
     Schema(Arc<Schema>),
     Loss(LossPlace),
-    /// It has the batch's next so many bytes.
+    /// Its bytes are left out: they are the next so many of the batch's.
     Accepted(Accepted<'static>, usize, ClockContext),
     Restart,
     Signal,
     Flush,
-    /// Nothing else is waiting.
+    /// No batch is waiting, so windows that are behind can be written.
     Idle,
 }
 
@@ -46,12 +46,12 @@ struct BatchOutcome {
     is_done: bool,
     is_full: bool,
     report: Option<(TriggerReport, Vec<TraceReport>)>,
-    /// Emptied, since fresh memory is slow to fill.
+    /// The emptied batch, for reuse, since fresh memory is slow to fill.
     batch: CommandBatch,
 }
 
 pub struct TriggerThread {
-    /// Until it is finished.
+    /// `None` once it is finished.
     thread: Option<(SyncSender<CommandBatch>, JoinHandle<()>)>,
     outcomes: Receiver<BatchOutcome>,
     signal: Arc<AtomicBool>,
@@ -98,7 +98,7 @@ impl TriggerThread {
         self.batch.commands.push(EngineCommand::Metadata(bytes));
     }
 
-    /// Takes what is told before the next bytes.
+    /// Notes a loss before the next bytes, if the notice is of one.
     pub fn notice(&mut self, notice: &NoticeKind) {
         self.batch.commands.extend(LossPlace::of(notice).map(EngineCommand::Loss));
     }

@@ -13,7 +13,7 @@ use anyhow::Result;
 use ctf_analysis::SavedNames;
 use ctf_capture::{Accepted, Schema};
 use ctf_core::Nanos;
-use ctf_trigger::{NEVER, Segment, TrackHistory, TriggerHistory, excerpt, start};
+use ctf_trigger::{HistorySegment, NEVER, TrackHistory, TriggerHistory, excerpt, start};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
@@ -33,8 +33,9 @@ struct WindowStream {
     next: (u64, usize),
     /// The end of what the file has.
     reached: Nanos,
-    /// The cycles of the wraps before the file's start, and how many cycles the metadata adds.
+    /// The cycles of the wraps before the file's start.
     passed: u64,
+    /// The cycles that the window's metadata adds to its clock.
     shift: u64,
 }
 
@@ -52,7 +53,7 @@ pub struct TriggerWindow {
     pub bytes: u64,
     /// It takes nothing once it has this many.
     max_bytes: u64,
-    /// Whether it has stopped short of the history, for lack of allowance.
+    /// Whether the history has more for it, which the output's allowance has held back.
     pub is_behind: bool,
     is_dirty: bool,
 }
@@ -154,7 +155,7 @@ impl TriggerWindow {
                 streams.iter().map(|&(index, number)| (&history.tracks[index], number)).collect();
             let shift = self.shift_clock(wanted[0].0, || start::common_shift(&wanted), context)?;
             for ((index, _), (track, wanted)) in streams.into_iter().zip(wanted) {
-                // One that comes late may have to do without its packet from an earlier period.
+                // A stream that joins after the shift is chosen loses its packets from earlier periods.
                 let from = start::go_back(track, wanted, shift).unwrap_or(wanted);
                 let segments = (from..).map_while(|number| Some((number, track.segment(number)?)));
                 let mut segments =
@@ -170,7 +171,7 @@ impl TriggerWindow {
         Ok(())
     }
 
-    /// The cycles that the metadata adds to a track's clock. If that is still open, `choose` says.
+    /// The cycles that the metadata adds to a track's clock. `choose` gives them the first time.
     fn shift_clock(
         &mut self,
         track: &TrackHistory,
@@ -204,7 +205,7 @@ impl TriggerWindow {
         &mut self,
         (index, track): (usize, &TrackHistory),
         next: (u64, usize),
-        first: &Segment,
+        first: &HistorySegment,
         context: &mut WindowContext<'_>,
     ) -> Result<()> {
         let mut file = StreamFile::new(&self.directory, &track.name)?;
@@ -262,7 +263,7 @@ impl TriggerWindow {
     fn write(
         &mut self,
         (index, track): (usize, &TrackHistory),
-        segment: &Segment,
+        segment: &HistorySegment,
         next: (u64, usize),
         output: &mut WindowOutput,
     ) -> Result<bool> {

@@ -13,7 +13,7 @@ use std::fmt;
 pub struct MatchReport {
     /// The filter or the bound as it was given, or the signal's name.
     pub trigger: String,
-    /// Of the event, or of the span's begin.
+    /// The time of the event, or of the span's begin.
     pub time_ns: i128,
     pub stream: Option<String>,
     /// The event's name, or the span's label.
@@ -25,7 +25,7 @@ pub struct MatchReport {
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct SpanLength {
     pub duration_ns: i128,
-    /// Whether that is only how long it was seen to last.
+    /// Whether the span had not ended, so that it lasted at least that long.
     pub open: bool,
     pub uncertain: bool,
 }

@@ -14,7 +14,7 @@ use std::collections::VecDeque;
 /// This many of the latest windows still take the packets of a stream that lags.
 const OPEN_WINDOWS: usize = 8;
 const LISTED_MATCHES: usize = 16;
-/// Hits that overlap make a window longer by this many times its usual length, at most.
+/// Matches that overlap make a window longer by this many times its usual length, at most.
 const GROWTH: i128 = 4;
 /// But a short one may grow by this much, so that a run of matches does not make thousands.
 const LEAST_GROWTH: i128 = 10 * Nanos::PER_SECOND as i128;
@@ -26,7 +26,7 @@ pub struct WindowSet {
     growth: i128,
     max_windows: u32,
     max_history: u64,
-    /// Of the target, from 1.
+    /// The run of the target, from 1.
     pub run: u32,
     open: VecDeque<TriggerWindow>,
     /// The end that the latest may grow to.
@@ -57,36 +57,39 @@ impl WindowSet {
         }
     }
 
-    /// Whether there will be no more.
+    /// Whether the last window that `--max-windows` allows has been opened.
     pub fn has_last(&self) -> bool {
         self.count >= self.max_windows
     }
 
-    /// Whether the last that there will be has all that it can get.
+    /// Whether that last window, and all before it, are complete.
     pub fn are_done(&self) -> bool {
         self.has_last() && self.open.iter().all(|its| !its.report.lacks_end || its.is_full())
     }
 
-    /// Call [`WindowSet::fill_grown`] after some matches.
+    /// Puts a match in the latest window or a new one. Call [`WindowSet::fill_grown`] after the last.
     pub fn take(
         &mut self,
-        hit: &TriggerMatch,
+        found: &TriggerMatch,
         describe: impl Fn() -> MatchReport,
         context: &mut WindowContext<'_>,
     ) -> Result<()> {
-        self.matches += u64::from(!hit.is_update());
-        // A span may never end, and how far it has been read is chance.
-        let end =
-            if hit.is_open() { hit.end.min(Nanos(hit.begin.0 + self.growth)) } else { hit.end };
-        let hit = &TriggerMatch { end, ..*hit };
-        if hit.is_update() {
-            self.revise(hit, describe);
-            self.stretch_over(hit, context.history);
+        self.matches += u64::from(!found.is_update());
+        // An open span may never end, and its end so far depends on timing, so it is capped.
+        let end = if found.is_open() {
+            found.end.min(Nanos(found.begin.0 + self.growth))
+        } else {
+            found.end
+        };
+        let found = &TriggerMatch { end, ..*found };
+        if found.is_update() {
+            self.revise(found, describe);
+            self.stretch_over(found, context.history);
             return Ok(());
         }
-        if !self.stretch_over(hit, context.history) {
+        if !self.stretch_over(found, context.history) {
             self.fill_grown(context)?;
-            return if self.has_last() { Ok(()) } else { self.open(hit, describe(), context) };
+            return if self.has_last() { Ok(()) } else { self.open(found, describe(), context) };
         }
         if let Some(report) = self.open.back_mut().map(TriggerWindow::edit_report) {
             report.matches += 1;
@@ -96,10 +99,10 @@ impl WindowSet {
     }
 
     /// Notes how long a span that was listed as open has become.
-    fn revise(&mut self, hit: &TriggerMatch, describe: impl Fn() -> MatchReport) {
+    fn revise(&mut self, found: &TriggerMatch, describe: impl Fn() -> MatchReport) {
         for window in &mut self.open {
             let listed = &window.report.fired_by;
-            if listed.iter().all(|its| its.time_ns != hit.begin.0) {
+            if listed.iter().all(|its| its.time_ns != found.begin.0) {
                 continue;
             }
             let new = describe();
@@ -112,20 +115,20 @@ impl WindowSet {
         }
     }
 
-    /// Whether the latest window has `hit`, once it is as much longer as it may be.
-    fn stretch_over(&mut self, hit: &TriggerMatch, history: &TriggerHistory) -> bool {
-        let (is_last, end) = (self.has_last(), Nanos(hit.end.0 + self.post));
+    /// Lengthens the latest window to take in the match. Returns false if it may not grow that far.
+    fn stretch_over(&mut self, found: &TriggerMatch, history: &TriggerHistory) -> bool {
+        let (is_last, end) = (self.has_last(), Nanos(found.end.0 + self.post));
         let Some(window) = self.open.back_mut() else { return false };
-        let reach = window.reach(hit.track);
-        if hit.begin < window.begin() || hit.begin.0 - self.pre > reach.0 || window.is_full() {
+        let reach = window.reach(found.track);
+        if found.begin < window.begin() || found.begin.0 - self.pre > reach.0 || window.is_full() {
             return false;
         }
         if end <= window.end() {
             return true;
         }
         // The capture ends with the last window, so only its own span may put that off.
-        if is_last && !hit.is_update() {
-            return hit.end <= reach;
+        if is_last && !found.is_update() {
+            return found.end <= reach;
         }
         let can_grow =
             end <= self.furthest && window.bytes < self.max_history && window.can_go_on(history);
@@ -138,7 +141,7 @@ impl WindowSet {
 
     fn open(
         &mut self,
-        hit: &TriggerMatch,
+        found: &TriggerMatch,
         first: MatchReport,
         context: &mut WindowContext<'_>,
     ) -> Result<()> {
@@ -152,7 +155,7 @@ impl WindowSet {
         let directory = self.directory.create_window(self.count + 1, self.run)?;
         self.count += 1;
         context.output.say(format_args!("Saving {}: {first}", directory.path().display()));
-        let begin = Nanos(hit.begin.0 - self.pre);
+        let begin = Nanos(found.begin.0 - self.pre);
         let short = context.history.tracks.iter().find(|track| track.forgotten >= begin);
         if let Some(track) = short {
             context.output.warn(format_args!(
@@ -163,7 +166,7 @@ impl WindowSet {
         }
         let report = WindowReport {
             begin_ns: begin.0,
-            end_ns: hit.end.0 + self.post,
+            end_ns: found.end.0 + self.post,
             lacks_start: short.is_some(),
             lacks_end: true,
             matches: 1,
@@ -175,7 +178,7 @@ impl WindowSet {
             window.roster = context.collector.roster();
         }
         let filled = window.write_metadata(context).and_then(|()| window.fill(context));
-        self.furthest = Nanos(window.reach(hit.track).0 + self.growth);
+        self.furthest = Nanos(window.reach(found.track).0 + self.growth);
         let flushed = filled.and_then(|()| window.flush(context.output));
         self.open.push_back(window);
         flushed
@@ -186,7 +189,7 @@ impl WindowSet {
         grown.map_or(Ok(()), |window| window.fill(context))
     }
 
-    /// Offers them the latest segment of the track with this index.
+    /// Offers the open windows the latest segment of the track with this index.
     pub fn follow(&mut self, track: usize, context: &mut WindowContext<'_>) -> Result<()> {
         self.open.iter_mut().try_for_each(|window| window.follow(track, context))
     }
@@ -195,17 +198,17 @@ impl WindowSet {
         self.open.iter().any(|window| window.is_behind)
     }
 
-    /// The number of the first segment of a track that one that is behind has yet to take.
+    /// The number of the first segment of a track that any window is still behind on.
     pub fn first_needed(&self, track: usize) -> u64 {
         self.open.iter().filter_map(|window| window.first_needed(track)).min().unwrap_or(u64::MAX)
     }
 
-    /// Has those that are behind take as much as is allowed.
+    /// Fills the windows that are behind, as far as the allowance goes.
     pub fn resume(&mut self, context: &mut WindowContext<'_>) -> Result<()> {
         self.open.iter_mut().filter(|its| its.is_behind).try_for_each(|its| its.fill(context))
     }
 
-    /// Has them take all.
+    /// Fills the windows that are behind, whatever the allowance.
     pub fn fill_all(&mut self, context: &mut WindowContext<'_>) -> Result<()> {
         while self.are_behind() {
             context.output.allow(u64::MAX);

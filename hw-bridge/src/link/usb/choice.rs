@@ -17,7 +17,7 @@ const FT60X: [u16; 2] = [0x601e, 0x601f];
 pub struct UsbArguments {
     /// The chip between USB and the target [default: by the device's ids]
     #[arg(long, value_name = "KIND")]
-    pub(super) bridge: Option<Bridge>,
+    pub(super) bridge: Option<BridgeChip>,
     /// The USB interface, if several have a bulk IN endpoint
     #[arg(long, value_name = "N", value_parser = number)]
     pub(super) interface: Option<u8>,
@@ -30,7 +30,7 @@ pub struct UsbArguments {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Bridge {
+pub enum BridgeChip {
     /// The endpoint carries only the target's bytes: Zephyr, FX2, FX3, LUNA
     Bulk,
     /// An FTDI chip as a UART
@@ -97,18 +97,18 @@ impl UsbArguments {
         )
     }
 
-    pub(super) fn bridge(&self, device: &Device) -> Bridge {
+    pub(super) fn bridge(&self, device: &Device) -> BridgeChip {
         self.bridge.unwrap_or(match (device.identity.vendor, device.identity.product) {
-            (FTDI, product) if FTDI_UARTS.contains(&product) => Bridge::FtdiUart,
-            (FTDI, product) if FT60X.contains(&product) => Bridge::Ft60x,
+            (FTDI, product) if FTDI_UARTS.contains(&product) => BridgeChip::FtdiUart,
+            (FTDI, product) if FT60X.contains(&product) => BridgeChip::Ft60x,
             // Many boards give the chip ids of their own, which Linux knows.
-            _ if device.pipes.iter().any(BulkEndpoint::has_ftdi_driver) => Bridge::FtdiUart,
-            _ => Bridge::Bulk,
+            _ if device.pipes.iter().any(BulkEndpoint::has_ftdi_driver) => BridgeChip::FtdiUart,
+            _ => BridgeChip::Bulk,
         })
     }
 
     pub(super) fn pipe<'a>(&self, device: &'a Device) -> Result<&'a BulkEndpoint> {
-        let is_fifo = self.bridge == Some(Bridge::FtdiFifo);
+        let is_fifo = self.bridge == Some(BridgeChip::FtdiFifo);
         let interface = self.interface.or(is_fifo.then_some(0));
         let is_named = self.interface.is_some() || self.endpoint.is_some();
         let mut fitting: Vec<_> = device.pipes.iter().collect();
@@ -164,7 +164,7 @@ pub fn ways_to_capture(device: &Device, all: &[Device]) -> Vec<String> {
             Ok(_) => selecting.clone(),
             Err(_) => format!("{selecting} {}", endpoint_options(pipe)),
         };
-        if options.bridge(device) != Bridge::FtdiUart {
+        if options.bridge(device) != BridgeChip::FtdiUart {
             ways.push(way);
             continue;
         }
@@ -249,9 +249,9 @@ mod tests {
             ["--usb 0403:6045 --baud 115200", "--usb 0403:6045 --bridge ftdi-fifo"]
         );
         let mut renamed = device((0x15ba, 0x002a), None, "1-1", 2);
-        assert_eq!(UsbArguments::default().bridge(&renamed), Bridge::Bulk);
+        assert_eq!(UsbArguments::default().bridge(&renamed), BridgeChip::Bulk);
         renamed.pipes[1].driver = Some("ftdi_sio".into());
-        assert_eq!(UsbArguments::default().bridge(&renamed), Bridge::FtdiUart);
+        assert_eq!(UsbArguments::default().bridge(&renamed), BridgeChip::FtdiUart);
     }
 
     #[test]
@@ -286,7 +286,7 @@ mod tests {
             Some(0x83)
         );
         assert_eq!(
-            input(UsbArguments { bridge: Some(Bridge::FtdiFifo), ..UsbArguments::default() }),
+            input(UsbArguments { bridge: Some(BridgeChip::FtdiFifo), ..UsbArguments::default() }),
             Some(0x81)
         );
     }

@@ -20,7 +20,7 @@ use super::identity::KnownDevice;
 use super::serial::UartArguments;
 use super::{ConnectError, Connection, Connector, LinkFlag, LinkInfo, LinkSettings, Queueing};
 use anyhow::{Result, anyhow, ensure};
-use choice::Bridge;
+use choice::BridgeChip;
 use clap::Args;
 use connection::{BulkConnection, ChipProtocol, PlainBulk};
 use devices::BulkEndpoint;
@@ -75,7 +75,7 @@ impl Connector for UsbConnector {
         let (bridge, pipe) = (self.options.bridge(device), self.options.pipe(device)?);
         let protocol = protocol(bridge, device, pipe, self.uart)?;
         let interfaces: &[u8] = match bridge {
-            Bridge::Ft60x => &[ft60x::COMMAND_INTERFACE, pipe.interface],
+            BridgeChip::Ft60x => &[ft60x::COMMAND_INTERFACE, pipe.interface],
             _ => &[pipe.interface],
         };
         let stream = ClaimedDevice::new(&raw[index], interfaces, pipe)
@@ -92,7 +92,7 @@ impl Connector for UsbConnector {
         // A device that is held up overflows its own buffer, where nothing counts the loss.
         let queueing = if self.uart.has_flow_control() { Queueing::Waits } else { Queueing::Drops };
         let info = match self.options.bridge {
-            Some(Bridge::FtdiUart) => self.uart.info(&self.name, queueing),
+            Some(BridgeChip::FtdiUart) => self.uart.info(&self.name, queueing),
             _ => LinkInfo::new(self.name.clone(), queueing),
         };
         LinkInfo { reconnects: true, ..info }
@@ -100,20 +100,20 @@ impl Connector for UsbConnector {
 }
 
 fn protocol(
-    bridge: Bridge,
+    bridge: BridgeChip,
     device: &Device,
     pipe: &BulkEndpoint,
     uart: UartArguments,
 ) -> Result<Box<dyn ChipProtocol>> {
     ensure!(
-        bridge == Bridge::FtdiUart || uart == UartArguments::default(),
+        bridge == BridgeChip::FtdiUart || uart == UartArguments::default(),
         "{device} is not used as a UART, so --baud, --flow, --dtr and --rts do not apply. \
          Leave them out, or use --serial or --bridge ftdi-uart"
     );
     Ok(match bridge {
-        Bridge::Bulk => Box::new(PlainBulk),
-        Bridge::FtdiUart => Box::new(ftdi::Ftdi::uart(device.chip(), pipe, uart)?),
-        Bridge::FtdiFifo => Box::new(ftdi::Ftdi::fifo(device.chip(), pipe)?),
-        Bridge::Ft60x => Box::new(ft60x::Ft60x::new(pipe)),
+        BridgeChip::Bulk => Box::new(PlainBulk),
+        BridgeChip::FtdiUart => Box::new(ftdi::Ftdi::uart(device.chip(), pipe, uart)?),
+        BridgeChip::FtdiFifo => Box::new(ftdi::Ftdi::fifo(device.chip(), pipe)?),
+        BridgeChip::Ft60x => Box::new(ft60x::Ft60x::new(pipe)),
     })
 }

@@ -1,7 +1,7 @@
 //! The bridges' protocols against scripted transfers, since no emulator has these chips.
 
 use super::io::UsbIo;
-use super::{Bridge, BulkConnection, BulkEndpoint, Device, UartArguments, protocol};
+use super::{BridgeChip, BulkConnection, BulkEndpoint, Device, UartArguments, protocol};
 use crate::link::queue::tests::Contents;
 use crate::link::serial::{Flow, Level};
 use crate::link::{Connection, Queueing, ReadOutcome, ReadQueue};
@@ -73,13 +73,13 @@ struct Bench {
 
 impl Bench {
     fn new(
-        bridge: Bridge,
+        bridge: BridgeChip,
         release: u16,
         uart: UartArguments,
         transfers: &[(&[u8], Result<()>)],
     ) -> Self {
         let (interface, input, packet_size) = match (bridge, release) {
-            (Bridge::Ft60x, _) => (1, 0x82, 1024),
+            (BridgeChip::Ft60x, _) => (1, 0x82, 1024),
             (_, FT232R) => (0, 0x81, 64),
             _ => (0, 0x81, 512),
         };
@@ -111,7 +111,8 @@ impl Bench {
 
 #[test]
 fn the_fifo_starts_only_once_transfers_are_queued_and_is_left_at_the_end() {
-    let (steps, _) = Bench::new(Bridge::FtdiFifo, FT232H, UartArguments::default(), &[]).close();
+    let (steps, _) =
+        Bench::new(BridgeChip::FtdiFifo, FT232H, UartArguments::default(), &[]).close();
     let expected = [
         Request(0x00, 0, 1),
         Request(0x0b, 0x00ff, 1),
@@ -134,7 +135,7 @@ fn every_usb_packet_loses_its_status_and_overruns_are_counted_in_place() {
         [&IDLE, &sent[..510], &OVERRUN, &sent[510..1020], &IDLE, &sent[1020..1030]].concat();
     let cancelled = [&IDLE, &sent[1030..1540], &IDLE, &sent[1540..]].concat();
     let transfers = [&first[..], &OVERRUN, &IDLE[..1], &cancelled].map(|bytes| (bytes, Ok(())));
-    let mut bench = Bench::new(Bridge::FtdiFifo, FT232H, UartArguments::default(), &transfers);
+    let mut bench = Bench::new(BridgeChip::FtdiFifo, FT232H, UartArguments::default(), &transfers);
     let readings = [bench.read(), bench.read(), bench.read()];
     assert_eq!(
         readings,
@@ -152,7 +153,7 @@ fn a_uart_gets_its_speed_flow_control_and_lines() {
         dtr: Some(Level::Off),
         rts: None,
     };
-    let (steps, _) = Bench::new(Bridge::FtdiUart, FT232R, uart, &[]).close();
+    let (steps, _) = Bench::new(BridgeChip::FtdiUart, FT232R, uart, &[]).close();
     for step in
         [Request(3, 0x4138, 0), Request(4, 8, 1), Request(2, 0, 0x0101), Request(1, 0x0302, 1)]
     {
@@ -164,7 +165,7 @@ fn a_uart_gets_its_speed_flow_control_and_lines() {
 fn a_chip_without_a_fifo_is_refused() {
     let device = Device { release: FT232R, ..Device::default() };
     let refusal =
-        protocol(Bridge::FtdiFifo, &device, &BulkEndpoint::default(), UartArguments::default())
+        protocol(BridgeChip::FtdiFifo, &device, &BulkEndpoint::default(), UartArguments::default())
             .err();
     assert!(refusal.unwrap().to_string().contains("FT232H"));
 }
@@ -175,7 +176,7 @@ fn an_ft60x_is_told_to_stream_and_its_bytes_are_all_data() {
         Write(1, [&[count, 0, 0, 0, 0x82, code, 0, 0][..], &length.to_le_bytes(), &[0; 8]].concat())
     };
     let transfers = [(&[1; 2048][..], Ok(())), (&[2; 4], Ok(()))];
-    let mut bench = Bench::new(Bridge::Ft60x, 0, UartArguments::default(), &transfers);
+    let mut bench = Bench::new(BridgeChip::Ft60x, 0, UartArguments::default(), &transfers);
     assert_eq!(bench.read(), Some(ReadOutcome::Bytes));
     bench.stream.send(b"stop").unwrap();
     let (steps, contents) = bench.close();
@@ -197,7 +198,7 @@ fn an_ft60x_is_told_to_stream_and_its_bytes_are_all_data() {
 #[test]
 fn an_empty_transfer_is_no_end_and_a_failed_one_keeps_its_data() {
     let transfers = [(&b""[..], Ok(())), (b"failed ", Err(Error::Pipe)), (b"later", Ok(()))];
-    let mut bench = Bench::new(Bridge::Bulk, 0, UartArguments::default(), &transfers);
+    let mut bench = Bench::new(BridgeChip::Bulk, 0, UartArguments::default(), &transfers);
     assert_eq!([bench.read(), bench.read()], [Some(ReadOutcome::Nothing), None]);
     let (steps, contents) = bench.close();
     assert_eq!(steps, [QueueTransfers, CancelTransfers, ClearStall(0x81)]);

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-/// A transfer ends only when full or at a short packet, so one that is this old is cut short.
+/// A transfer ends only when full or at a short packet, so one this old is cancelled for its data.
 const HOLDING_TIME: Duration = Duration::from_millis(100);
 /// On macOS, libusb cancels all of an endpoint's transfers at once, and drops what they hold.
 const CAN_CUT_SHORT: bool = !cfg!(target_os = "macos");

@@ -2,7 +2,7 @@
 //! packets or of events.
 
 use super::events::{EventReceiver, Pause};
-use super::output::{Output, Sink};
+use super::output::{CaptureOutput, OutputSink};
 use super::packets::PacketReceiver;
 use super::queue::ReceivedBytes;
 use crate::source::ByteSource;
@@ -16,7 +16,7 @@ const KEPT_FOR_METADATA: u64 = 16 << 20;
 /// By this many bytes, what the metadata leaves open is settled.
 const SETTLED_BY: u64 = 1 << 20;
 
-enum Receiver {
+enum ReceiverState {
     NoMetadata,
     /// The metadata leaves the byte order or the unit of sizes to the data.
     Unsettled(Box<Metadata>),
@@ -26,8 +26,8 @@ enum Receiver {
 
 pub(super) struct DataReceiver {
     pub queue: ReceivedBytes,
-    receiver: Receiver,
-    /// The schema of the last [`Output::Schema`].
+    receiver: ReceiverState,
+    /// The schema of the last [`CaptureOutput::Schema`].
     announced: Option<Arc<Schema>>,
     pub key: Option<Key>,
     pub keeps_undecodable: bool,
@@ -37,7 +37,7 @@ impl DataReceiver {
     pub fn new() -> Self {
         Self {
             queue: ReceivedBytes::default(),
-            receiver: Receiver::NoMetadata,
+            receiver: ReceiverState::NoMetadata,
             announced: None,
             key: None,
             keeps_undecodable: false,
@@ -46,20 +46,20 @@ impl DataReceiver {
 
     pub fn schema(&self) -> Option<&Arc<Schema>> {
         match &self.receiver {
-            Receiver::Packets(schema, _) | Receiver::Events(schema, _) => Some(schema),
+            ReceiverState::Packets(schema, _) | ReceiverState::Events(schema, _) => Some(schema),
             _ => None,
         }
     }
 
     pub fn metadata(&self) -> Option<&Metadata> {
         match &self.receiver {
-            Receiver::Unsettled(metadata) => Some(metadata),
+            ReceiverState::Unsettled(metadata) => Some(metadata),
             _ => self.schema().map(|schema| schema.metadata()),
         }
     }
 
     pub fn awaited_end(&self) -> Option<u64> {
-        let Receiver::Packets(_, packets) = &self.receiver else { return None };
+        let ReceiverState::Packets(_, packets) = &self.receiver else { return None };
         packets.awaited_end()
     }
 
@@ -70,7 +70,7 @@ impl DataReceiver {
 
     /// Starts over with this metadata, at the first byte that has not come out.
     pub fn replace(&mut self, metadata: Metadata) {
-        self.receiver = Receiver::Unsettled(Box::new(metadata));
+        self.receiver = ReceiverState::Unsettled(Box::new(metadata));
     }
 
     /// Goes on with metadata that has more classes.
@@ -81,11 +81,11 @@ impl DataReceiver {
         }
         let grown = Arc::new(Schema::new(metadata.clone()).with_key(self.key.clone()));
         match &mut self.receiver {
-            Receiver::Packets(schema, packets) => {
+            ReceiverState::Packets(schema, packets) => {
                 packets.grow(&grown);
                 *schema = grown;
             }
-            Receiver::Events(schema, events) if !grown.has_packets() => {
+            ReceiverState::Events(schema, events) if !grown.has_packets() => {
                 events.grow(&grown);
                 *schema = grown;
             }
@@ -94,40 +94,45 @@ impl DataReceiver {
     }
 
     /// A packet that ends by the offset `overdue` waits for nothing after it.
-    pub fn drain(&mut self, pause: Pause, overdue: u64, sink: Sink<'_>) {
+    pub fn drain(&mut self, pause: Pause, overdue: u64, sink: OutputSink<'_>) {
         self.settle(pause);
         if self.schema().map(Arc::as_ptr) != self.announced.as_ref().map(Arc::as_ptr) {
-            self.announced = self.schema().cloned().inspect(|schema| sink(Output::Schema(schema)));
+            self.announced =
+                self.schema().cloned().inspect(|schema| sink(CaptureOutput::Schema(schema)));
         }
         let queue = &mut self.queue;
         match &mut self.receiver {
-            Receiver::Packets(schema, packets) => {
+            ReceiverState::Packets(schema, packets) => {
                 packets.drain(schema, queue, overdue, sink);
                 if pause == Pause::Break {
                     packets.cut(queue);
                 }
             }
-            Receiver::Events(schema, events) => events.drain(schema, queue, pause, sink),
-            Receiver::Unsettled(_) => {}
-            Receiver::NoMetadata => {
+            ReceiverState::Events(schema, events) => events.drain(schema, queue, pause, sink),
+            ReceiverState::Unsettled(_) => {}
+            ReceiverState::NoMetadata => {
                 let kept = if queue.end.is_some() { 0 } else { KEPT_FOR_METADATA };
                 let (offset, end) = (queue.passed, queue.received().saturating_sub(kept));
                 if end > offset {
-                    sink(Output::Rejected(queue.pass(end)));
+                    sink(CaptureOutput::Rejected(queue.pass(end)));
                     let gap = Gap {
                         length: end - offset,
                         content: Content::Binary,
                         is_last: kept == 0,
                         cause: Cause::NoMetadata,
                     };
-                    sink(Output::Notice(Notice { offset, time: None, kind: NoticeKind::Gap(gap) }));
+                    sink(CaptureOutput::Notice(Notice {
+                        offset,
+                        time: None,
+                        kind: NoticeKind::Gap(gap),
+                    }));
                 }
             }
         }
     }
 
     fn settle(&mut self, pause: Pause) {
-        let Receiver::Unsettled(metadata) = &self.receiver else { return };
+        let ReceiverState::Unsettled(metadata) = &self.receiver else { return };
         let (start, pending) = (self.queue.passed, self.queue.at(self.queue.passed));
         let pending = &pending[..pending.len().min(SETTLED_BY as usize)];
         let is_due = self.queue.end.is_some() || pending.len() as u64 == SETTLED_BY;
@@ -144,10 +149,10 @@ impl DataReceiver {
         let schema = Arc::new(settling.finish().with_key(self.key.clone()));
         if !schema.has_packets() && (metadata.native_order.is_some() || is_due) {
             self.receiver =
-                Receiver::Events(schema.clone(), Box::new(EventReceiver::new(&schema, start)));
+                ReceiverState::Events(schema.clone(), Box::new(EventReceiver::new(&schema, start)));
         } else if !is_open || is_sure || is_due {
             let packets = PacketReceiver::new(&schema, start, self.keeps_undecodable);
-            self.receiver = Receiver::Packets(schema, Box::new(packets));
+            self.receiver = ReceiverState::Packets(schema, Box::new(packets));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Passing on the events that were found on a link, in groups whose times all need one correction.
 
 use super::events::{EventStream, FoundItem};
-use super::output::{Accepted, Output, Sink, Stamps};
+use super::output::{Accepted, CaptureOutput, OutputSink, Stamps};
 use super::queue::ReceivedBytes;
 use crate::source::ByteSource;
 use crate::time::{GapBefore, MoreEvents, ObservedEvent, TimeJudgement, TimeStep};
@@ -29,7 +29,7 @@ impl EventStream {
         queue: &mut ReceivedBytes,
         (found, count): (&[FoundItem], usize),
         outlook: MoreEvents,
-        sink: Sink<'_>,
+        sink: OutputSink<'_>,
     ) -> bool {
         let (places, mut sightings) = self.sight(queue, found);
         let (mut pending, mut index) = (PendingEvents::default(), 0);
@@ -111,12 +111,12 @@ impl EventStream {
         schema: &Schema,
         (offset, stamp): (u64, u64),
         TimeJudgement { passage, time, is_doubtful }: TimeJudgement,
-        sink: Sink<'_>,
+        sink: OutputSink<'_>,
     ) -> PendingEvents {
         let (leap, remark) = match passage {
             TimeStep::Restart => {
-                sink(Output::Restart);
-                sink(Output::Head(self.key, &self.head));
+                sink(CaptureOutput::Restart);
+                sink(CaptureOutput::Head(self.key, &self.head));
                 self.cursor.clock = Cycles(0);
                 (None, None)
             }
@@ -131,7 +131,7 @@ impl EventStream {
             TimeStep::Forwards | TimeStep::Wild => (None, None),
         };
         for kind in remark.into_iter().chain(is_doubtful.then_some(NoticeKind::DoubtfulTime)) {
-            sink(Output::Notice(Notice { offset, time: None, kind }));
+            sink(CaptureOutput::Notice(Notice { offset, time: None, kind }));
         }
         let (before, bits) =
             (self.cursor.clock, schema.streams[self.key.class as usize].stamping.bits);
@@ -145,7 +145,12 @@ impl EventStream {
         }
     }
 
-    fn flush(&mut self, queue: &mut ReceivedBytes, pending: &mut PendingEvents, sink: Sink<'_>) {
+    fn flush(
+        &mut self,
+        queue: &mut ReceivedBytes,
+        pending: &mut PendingEvents,
+        sink: OutputSink<'_>,
+    ) {
         let PendingEvents { end, events: events @ 1.., stamps, leap } = std::mem::take(pending)
         else {
             return;
@@ -153,7 +158,7 @@ impl EventStream {
         let arrived = queue.arrival(end).map(|arrival| arrival.time);
         let stamps = Stamps { last: self.cursor.clock, ..stamps };
         let bytes = Accepted::of_head(self.key, queue.pass(end));
-        sink(Output::Accepted(Accepted { events, stamps, arrived, leap, ..bytes }));
+        sink(CaptureOutput::Accepted(Accepted { events, stamps, arrived, leap, ..bytes }));
         self.events += events;
     }
 }

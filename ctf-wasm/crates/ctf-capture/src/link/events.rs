@@ -3,7 +3,7 @@
 //! The pending bytes are read as if the stream ended with them. All is then passed on but the last
 //! gap, which may yet turn out to be the start of events.
 
-use super::output::{Accepted, Output, Sink, Stamps};
+use super::output::{Accepted, CaptureOutput, OutputSink, Stamps};
 use super::queue::ReceivedBytes;
 use crate::finder::{Finder, FinderOutput};
 use crate::resync::{Decision, Resync, ResyncContext, hold_back_last};
@@ -82,7 +82,7 @@ impl EventReceiver {
         schema: &Schema,
         queue: &mut ReceivedBytes,
         pause: Pause,
-        sink: Sink<'_>,
+        sink: OutputSink<'_>,
     ) {
         if self.stream.is_none() {
             self.stream = self.start(schema, queue, sink);
@@ -103,18 +103,20 @@ impl EventReceiver {
         &mut self,
         schema: &Schema,
         queue: &mut ReceivedBytes,
-        sink: Sink<'_>,
+        sink: OutputSink<'_>,
     ) -> Option<EventStream> {
         let offset = loop {
             let piece = self.finder.next(schema, queue).ok();
             if self.finder.settled() > queue.passed {
-                sink(Output::Rejected(queue.pass(self.finder.settled())));
+                sink(CaptureOutput::Rejected(queue.pass(self.finder.settled())));
             }
             match piece? {
                 FinderOutput::Packet(extent) => break extent.offset,
-                FinderOutput::Gap(offset, gap) => {
-                    sink(Output::Notice(Notice { offset, time: None, kind: NoticeKind::Gap(gap) }))
-                }
+                FinderOutput::Gap(offset, gap) => sink(CaptureOutput::Notice(Notice {
+                    offset,
+                    time: None,
+                    kind: NoticeKind::Gap(gap),
+                })),
                 FinderOutput::End => return None,
             }
         };
@@ -125,7 +127,7 @@ impl EventReceiver {
             (StreamKey { class: packet.stream, instance: None }, program.cursor(packet, Cycles(0)));
         if !head.is_empty() {
             let stamps = Stamps { last: cursor.clock, ..Stamps::default() };
-            sink(Output::Accepted(Accepted { stamps, ..Accepted::of_head(key, &head) }));
+            sink(CaptureOutput::Accepted(Accepted { stamps, ..Accepted::of_head(key, &head) }));
         }
         Some(EventStream {
             key,
@@ -149,7 +151,7 @@ impl EventStream {
         queue: &mut ReceivedBytes,
         end: u64,
         pause: Pause,
-        sink: Sink<'_>,
+        sink: OutputSink<'_>,
     ) {
         // The start of a line is too short to be told from an event.
         let pending = &queue.at(queue.passed)[..(end - queue.passed) as usize];
@@ -238,21 +240,21 @@ impl EventStream {
         queue: &mut ReceivedBytes,
         offset: u64,
         gap: Gap,
-        sink: Sink<'_>,
+        sink: OutputSink<'_>,
     ) {
         let (start, end) = (queue.passed, offset + gap.length);
         if end <= start {
             return;
         }
-        sink(Output::Rejected(queue.pass(end)));
+        sink(CaptureOutput::Rejected(queue.pass(end)));
         let (_, whole) = self.gap.get_or_insert((start, Gap { length: 0, ..gap.clone() }));
         whole.length += end - start;
         whole.content = if whole.content == gap.content { gap.content } else { Content::Binary };
     }
 
-    pub(super) fn close_gap(&mut self, is_last: bool, sink: Sink<'_>) {
+    pub(super) fn close_gap(&mut self, is_last: bool, sink: OutputSink<'_>) {
         if let Some((offset, gap)) = self.gap.take() {
-            sink(Output::Notice(Notice {
+            sink(CaptureOutput::Notice(Notice {
                 offset,
                 time: None,
                 kind: NoticeKind::Gap(Gap { is_last, ..gap }),

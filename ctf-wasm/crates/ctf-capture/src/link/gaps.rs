@@ -1,6 +1,6 @@
 //! Noting which accepted bytes follow a gap, so that readers of the stored streams see it too.
 
-use super::output::{Accepted, Output, Sink};
+use super::output::{Accepted, CaptureOutput, OutputSink};
 use crate::{Notice, NoticeKind, StreamKey, has_counter};
 use ctf_core::Role;
 use std::collections::BTreeMap;
@@ -30,24 +30,26 @@ impl GapMarker {
 
     /// Passes `output` on, with its seams.
     #[inline]
-    pub fn take(&mut self, output: Output<'_>, sink: Sink<'_>) {
+    pub fn take(&mut self, output: CaptureOutput<'_>, sink: OutputSink<'_>) {
         match output {
-            Output::Accepted(accepted) => return sink(Output::Accepted(self.mark(accepted))),
-            Output::SetAside(packet) => {
-                self.has_set_aside = true;
-                return sink(Output::SetAside(self.mark(packet)));
+            CaptureOutput::Accepted(accepted) => {
+                return sink(CaptureOutput::Accepted(self.mark(accepted)));
             }
-            Output::Notice(Notice { kind: NoticeKind::Gap(ref gap), .. }) => {
+            CaptureOutput::SetAside(packet) => {
+                self.has_set_aside = true;
+                return sink(CaptureOutput::SetAside(self.mark(packet)));
+            }
+            CaptureOutput::Notice(Notice { kind: NoticeKind::Gap(ref gap), .. }) => {
                 let is_harmless =
                     gap.is_harmless(self.joins_late && !self.has_accepted, self.leaves_early);
                 if !(std::mem::take(&mut self.has_set_aside) || is_harmless) {
                     self.add_gap(gap.length);
                 }
             }
-            Output::Schema(schema) => {
+            CaptureOutput::Schema(schema) => {
                 self.is_counted = has_counter(schema.metadata(), Role::SequenceNumber);
             }
-            Output::Restart => self.end_run(sink),
+            CaptureOutput::Restart => self.end_run(sink),
             _ => {}
         }
         sink(output);
@@ -60,9 +62,12 @@ impl GapMarker {
         }
     }
 
-    pub fn end_run(&mut self, sink: Sink<'_>) {
+    pub fn end_run(&mut self, sink: OutputSink<'_>) {
         if let Some(stream) = self.last.take() {
-            self.pending.take().into_iter().for_each(|bytes| sink(Output::LastGap(stream, bytes)));
+            self.pending
+                .take()
+                .into_iter()
+                .for_each(|bytes| sink(CaptureOutput::LastGap(stream, bytes)));
         }
         self.seen.clear();
     }

@@ -18,7 +18,7 @@ mod validation;
 
 pub use clock_context::{ClockContext, StreamClocks};
 pub use live::LiveReader;
-pub use output::{Accepted, Output, Stamps};
+pub use output::{Accepted, CaptureOutput, Stamps};
 pub use reorder::{Ordered, Reorderer};
 
 use crate::{Key, Schema};
@@ -27,7 +27,7 @@ use data::DataReceiver;
 use events::Pause;
 use gaps::GapMarker;
 use in_band::{MetadataAssembler, MetadataSplitter, SplitBytes};
-use output::Sink;
+use output::OutputSink;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -127,9 +127,9 @@ impl Capture {
     }
 
     /// Takes the next bytes.
-    pub fn push(&mut self, bytes: &[u8], sink: &mut dyn FnMut(Output<'_>)) {
+    pub fn push(&mut self, bytes: &[u8], sink: &mut dyn FnMut(CaptureOutput<'_>)) {
         let Self { splitter, assembler, data, gaps, .. } = self;
-        let sink = &mut |output: Output<'_>| gaps.take(output, sink);
+        let sink = &mut |output: CaptureOutput<'_>| gaps.take(output, sink);
         splitter.push(bytes, &mut |part| match part {
             SplitBytes::Data([]) => {}
             SplitBytes::Data(bytes) => {
@@ -139,14 +139,19 @@ impl Capture {
             }
             SplitBytes::Metadata(size, text) => {
                 assembler.add(text);
-                sink(Output::MetadataPacket(size as u64));
+                sink(CaptureOutput::MetadataPacket(size as u64));
             }
         });
     }
 
     /// Tells the host's time, and whether the link has fallen silent. On a live link, call it about
     /// ten times a second, and before the first bytes after a silence.
-    pub fn mark(&mut self, time: Duration, is_silent: bool, sink: &mut dyn FnMut(Output<'_>)) {
+    pub fn mark(
+        &mut self,
+        time: Duration,
+        is_silent: bool,
+        sink: &mut dyn FnMut(CaptureOutput<'_>),
+    ) {
         if is_silent {
             self.release(true, sink);
         }
@@ -183,39 +188,39 @@ impl Capture {
 
     /// Says that no bytes have come for some milliseconds. A sender that pauses just at the end of a
     /// packet has sent it whole, so that packet need not wait for a silence.
-    pub fn lull(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
+    pub fn lull(&mut self, sink: &mut dyn FnMut(CaptureOutput<'_>)) {
         if self.is_at_packet_end() {
             self.drain(Pause::Moment, self.data.queue.received(), sink);
         }
     }
 
     /// Says that the link has lost bytes here.
-    pub fn cut(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
+    pub fn cut(&mut self, sink: &mut dyn FnMut(CaptureOutput<'_>)) {
         self.release(false, sink);
         self.drain(Pause::Break, self.data.queue.received(), sink);
         self.gaps.cut();
     }
 
     /// Says that no more bytes will come.
-    pub fn end(&mut self, sink: &mut dyn FnMut(Output<'_>)) {
+    pub fn end(&mut self, sink: &mut dyn FnMut(CaptureOutput<'_>)) {
         self.release(false, sink);
         self.data.queue.end = Some(self.data.queue.received());
         self.drain(Pause::Break, 0, sink);
         self.gaps.end_run(sink);
     }
 
-    fn drain(&mut self, pause: Pause, overdue: u64, sink: Sink<'_>) {
+    fn drain(&mut self, pause: Pause, overdue: u64, sink: OutputSink<'_>) {
         self.data.drain(pause, overdue, &mut |output| self.gaps.take(output, sink));
     }
 
-    fn release(&mut self, may_wait: bool, sink: Sink<'_>) {
+    fn release(&mut self, may_wait: bool, sink: OutputSink<'_>) {
         adopt(&mut self.assembler, &mut self.data, &mut |output| self.gaps.take(output, sink));
         self.data.queue.push(&self.splitter.release(may_wait));
     }
 }
 
 /// Puts to use the metadata that has come, if it is whole.
-fn adopt(assembler: &mut MetadataAssembler, data: &mut DataReceiver, sink: Sink<'_>) {
+fn adopt(assembler: &mut MetadataAssembler, data: &mut DataReceiver, sink: OutputSink<'_>) {
     let Some(text) = assembler.take_new_text().map(<[u8]>::to_vec) else { return };
     let parsed = ctf_metadata::parse(&text);
     let is_sound = parsed.diagnostics.iter().all(|found| found.severity < Severity::Error);
@@ -232,8 +237,8 @@ fn adopt(assembler: &mut MetadataAssembler, data: &mut DataReceiver, sink: Sink<
         data.drain(Pause::Break, 0, sink);
         data.queue.end = None;
         data.replace(metadata);
-        sink(Output::Restart);
+        sink(CaptureOutput::Restart);
     }
-    sink(Output::Metadata(&parsed.text, &schema));
+    sink(CaptureOutput::Metadata(&parsed.text, &schema));
     assembler.known = text;
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 /// What became of received bytes. Each comes out once: accepted, set aside, rejected or as metadata.
 #[derive(Debug)]
 #[non_exhaustive]
-pub enum Output<'a> {
+pub enum CaptureOutput<'a> {
     /// Valid bytes, to append to their stream.
     Accepted(Accepted<'a>),
     /// Bytes of no valid packet. A [`NoticeKind::Gap`](crate::NoticeKind::Gap) follows the last
@@ -44,7 +44,7 @@ pub struct Accepted<'a> {
     pub bytes: &'a [u8],
     /// Whether they are a packet.
     pub is_packet: bool,
-    /// Whether they came as [`Output::SetAside`].
+    /// Whether they came as [`CaptureOutput::SetAside`].
     pub is_set_aside: bool,
     /// The number of events.
     pub events: u64,
@@ -135,4 +135,4 @@ impl Stamps {
     }
 }
 
-pub(super) type Sink<'s> = &'s mut dyn FnMut(Output<'_>);
+pub(super) type OutputSink<'s> = &'s mut dyn FnMut(CaptureOutput<'_>);

@@ -1,6 +1,6 @@
 //! Taking whole, valid packets from a link.
 
-use super::output::{Accepted, Output, Sink, Stamps};
+use super::output::{Accepted, CaptureOutput, OutputSink, Stamps};
 use super::queue::ReceivedBytes;
 use super::validation::{PacketCheck, Validator};
 use crate::finder::{Finder, FinderOutput, PacketExtent};
@@ -85,7 +85,7 @@ impl PacketReceiver {
         schema: &Schema,
         queue: &mut ReceivedBytes,
         overdue: u64,
-        sink: Sink<'_>,
+        sink: OutputSink<'_>,
     ) {
         loop {
             let piece = self.finder.next(schema, queue).ok().or_else(|| {
@@ -101,7 +101,7 @@ impl PacketReceiver {
                 _ => self.finder.settled(),
             };
             if settled > queue.passed {
-                sink(Output::Rejected(queue.pass(settled)));
+                sink(CaptureOutput::Rejected(queue.pass(settled)));
             }
             match piece {
                 Some(FinderOutput::Packet(extent)) => {
@@ -111,7 +111,11 @@ impl PacketReceiver {
                 }
                 Some(FinderOutput::Gap(offset, gap)) => {
                     self.lead = GapBefore::of(&gap);
-                    sink(Output::Notice(Notice { offset, time: None, kind: NoticeKind::Gap(gap) }));
+                    sink(CaptureOutput::Notice(Notice {
+                        offset,
+                        time: None,
+                        kind: NoticeKind::Gap(gap),
+                    }));
                 }
                 Some(FinderOutput::End) | None => return,
             }
@@ -152,7 +156,7 @@ impl PacketReceiver {
         schema: &Schema,
         queue: &mut ReceivedBytes,
         extent: PacketExtent,
-        sink: Sink<'_>,
+        sink: OutputSink<'_>,
     ) -> Result<(), Cause> {
         let size = self.whole_size(schema, queue, extent)?;
         let (offset, end) = (extent.offset, extent.offset + extent.length);
@@ -201,7 +205,7 @@ impl PacketReceiver {
         decoded.flaw = decoded.flaw.or(entry.is_mended.then_some(Cause::WildTimestamp));
         let (whole, rest) = received.split_at(extent.length as usize);
         if let Some(cause) = &decoded.flaw {
-            sink(Output::Undecodable(whole, cause));
+            sink(CaptureOutput::Undecodable(whole, cause));
             let is_before_text =
                 rest.get(..TEXT_BYTES).is_some_and(|it| it.iter().all(|&byte| is_text(byte)));
             let came_whole = extent.is_followed || extent.is_unpadded || is_before_text || is_open;
@@ -211,7 +215,7 @@ impl PacketReceiver {
         }
 
         if entry.passage == TimeStep::Restart {
-            sink(Output::Restart);
+            sink(CaptureOutput::Restart);
             (self.ledger, self.last_packets) = (Ledger::default(), vec![LastPacket::default()]);
             (self.clocks, self.has_told_disorder) = Default::default();
             account = self.ledger.open(key, schema, packet).unwrap_or(0);
@@ -228,7 +232,7 @@ impl PacketReceiver {
         let previous = &mut self.last_packets[account];
         (previous.packet, self.lead) = (Some(*packet), GapBefore::Nothing);
         let time = schema.nanos(key.class, Cycles(decoded.last.0.saturating_add(previous.hidden)));
-        let mut notify = |kind| sink(Output::Notice(Notice { offset, time, kind }));
+        let mut notify = |kind| sink(CaptureOutput::Notice(Notice { offset, time, kind }));
         let leap = match entry {
             PacketStart { is_doubtful: true, .. } => Some(Leap::Doubt),
             PacketStart { passage: TimeStep::Silence(_), .. } => Some(Leap::Silence),
@@ -271,12 +275,12 @@ impl PacketReceiver {
             leap,
         };
         match decoded.flaw.filter(|_| !self.keeps_undecodable) {
-            None => sink(Output::Accepted(accepted)),
+            None => sink(CaptureOutput::Accepted(accepted)),
             Some(cause) => {
-                sink(Output::SetAside(accepted));
+                sink(CaptureOutput::SetAside(accepted));
                 let gap =
                     Gap { length: extent.length, content: Content::Binary, is_last: false, cause };
-                sink(Output::Notice(Notice { offset, time, kind: NoticeKind::Gap(gap) }));
+                sink(CaptureOutput::Notice(Notice { offset, time, kind: NoticeKind::Gap(gap) }));
             }
         }
         Ok(())

@@ -44,9 +44,7 @@ impl fmt::Display for PackingFault {
             Self::Checksum(name) => {
                 write!(out, "the packet's content does not match its {name} checksum")
             }
-            Self::NoKey => {
-                out.write_str("the packet is encrypted, and no key was given (--key-file)")
-            }
+            Self::NoKey => out.write_str("the packet is encrypted, and no key was given"),
             Self::WrongKey => {
                 out.write_str("the packet does not decode once it is decrypted; is the key right?")
             }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 /// Bytes for one file of a trace directory.
 #[derive(Debug, PartialEq, Eq)]
-pub struct FileWrite {
+pub struct BufferedWrite {
     /// The trace, from 0. Each restart of the target begins another.
     pub run: u32,
     /// The path of the file in the trace's folder.
@@ -44,7 +44,7 @@ pub struct BufferedStorage {
     runs: u32,
     /// The files of the run that is under way. There are none between two runs.
     files: BTreeMap<RunFile, FileState>,
-    writes: Vec<FileWrite>,
+    writes: Vec<BufferedWrite>,
     waiting_bytes: usize,
 }
 
@@ -85,7 +85,7 @@ impl BufferedStorage {
     }
 
     /// Takes the writes that wait, in the order to carry them out in.
-    pub fn take_writes(&mut self) -> Vec<FileWrite> {
+    pub fn take_writes(&mut self) -> Vec<BufferedWrite> {
         self.files.values_mut().for_each(|file| file.write = None);
         self.waiting_bytes = 0;
         std::mem::take(&mut self.writes)
@@ -137,14 +137,14 @@ impl BufferedStorage {
     fn write_metadata(&mut self) {
         let (run, bytes) = (self.runs - 1, self.metadata.clone());
         self.waiting_bytes += bytes.len();
-        self.writes.push(FileWrite { run, name: "metadata".into(), bytes, replaces: true });
+        self.writes.push(BufferedWrite { run, name: "metadata".into(), bytes, replaces: true });
     }
 
     fn append(&mut self, file: RunFile, bytes: &[u8]) {
         let Some(file) = self.files.get_mut(&file) else { return };
         let index = *file.write.get_or_insert_with(|| {
             let (run, name) = (self.runs - 1, file.name.clone());
-            self.writes.push(FileWrite { run, name, bytes: Vec::new(), replaces: false });
+            self.writes.push(BufferedWrite { run, name, bytes: Vec::new(), replaces: false });
             self.writes.len() - 1
         });
         file.size += bytes.len() as u64;

@@ -5,12 +5,12 @@ mod buffered;
 mod storage;
 mod totals;
 
-pub use buffered::{BufferedStorage, FileWrite};
+pub use buffered::{BufferedStorage, BufferedWrite};
 pub use storage::CaptureStorage;
 pub use totals::CaptureTotals;
 
 use crate::link::CapturePolicy;
-use crate::{Accepted, Capture, Cause, Deframer, Framing, Output, Schema, StreamKey};
+use crate::{Accepted, Capture, CaptureOutput, Cause, Deframer, Framing, Schema, StreamKey};
 use ctf_metadata::Metadata;
 use std::sync::Arc;
 use std::time::Duration;
@@ -90,7 +90,7 @@ impl<S: CaptureStorage> CaptureSession<S> {
     pub fn mark(&mut self, mark: LinkMark) {
         let Self { storage, totals, capture, state, .. } = self;
         let policy = capture.policy();
-        let sink = &mut |output: Output<'_>| state.take(output, policy, totals, storage);
+        let sink = &mut |output: CaptureOutput<'_>| state.take(output, policy, totals, storage);
         match mark {
             LinkMark::Time(time) => capture.mark(time, false, sink),
             LinkMark::Silence(time) => capture.mark(time, true, sink),
@@ -135,27 +135,27 @@ impl<S: CaptureStorage> CaptureSession<S> {
 impl OutputState {
     fn take(
         &mut self,
-        output: Output<'_>,
+        output: CaptureOutput<'_>,
         policy: CapturePolicy,
         totals: &mut CaptureTotals,
         storage: &mut impl CaptureStorage,
     ) {
         match output {
-            Output::Accepted(accepted) if self.write(&accepted, storage) => {
+            CaptureOutput::Accepted(accepted) if self.write(&accepted, storage) => {
                 totals.accepted_bytes += accepted.received_bytes();
                 totals.packets += u64::from(accepted.is_packet);
                 totals.events += accepted.events;
             }
-            Output::Accepted(_) => {}
-            Output::SetAside(packet) => {
+            CaptureOutput::Accepted(_) => {}
+            CaptureOutput::SetAside(packet) => {
                 totals.undecodable_packets += u64::from(self.write(&packet, storage));
                 totals.invalid_bytes += packet.received_bytes();
             }
-            Output::Rejected(bytes) => {
+            CaptureOutput::Rejected(bytes) => {
                 totals.invalid_bytes += bytes.len() as u64;
                 storage.reject(bytes);
             }
-            Output::Undecodable(packet, cause) => {
+            CaptureOutput::Undecodable(packet, cause) => {
                 totals.undecodable_packets += u64::from(policy.keeps_undecodable);
                 let is_misfit = !matches!(cause, Cause::OpenPacket | Cause::WildTimestamp);
                 if let (None, Some(schema), true) = (&self.undecodable, &self.schema, is_misfit) {
@@ -163,16 +163,16 @@ impl OutputState {
                     self.undecodable = Some((cause.clone(), schema.clone()));
                 }
             }
-            Output::MetadataPacket(size) => totals.metadata_bytes += size,
-            Output::Metadata(text, schema) => {
+            CaptureOutput::MetadataPacket(size) => totals.metadata_bytes += size,
+            CaptureOutput::Metadata(text, schema) => {
                 totals.start_counting_losses(schema.metadata());
                 storage.set_metadata(text.into());
             }
-            Output::Schema(schema) => self.schema = Some(schema.clone()),
-            Output::LastGap(stream, bytes) => storage.end_in_gap(stream, bytes),
-            Output::Restart => totals.restarts += u64::from(storage.restart()),
-            Output::Head(stream, bytes) => self.head = Some((stream, bytes.to_vec())),
-            Output::Notice(notice) => {
+            CaptureOutput::Schema(schema) => self.schema = Some(schema.clone()),
+            CaptureOutput::LastGap(stream, bytes) => storage.end_in_gap(stream, bytes),
+            CaptureOutput::Restart => totals.restarts += u64::from(storage.restart()),
+            CaptureOutput::Head(stream, bytes) => self.head = Some((stream, bytes.to_vec())),
+            CaptureOutput::Notice(notice) => {
                 let is_harmless = totals.count(&notice, policy);
                 storage.notice(&notice, is_harmless, self.schema.as_deref().map(Schema::metadata));
             }

@@ -1,6 +1,6 @@
 //! A link that drops, inserts, flips, cuts and repeats bytes, to a target that restarts.
 
-use ctf_capture::{Capture, Notice, NoticeKind, Output};
+use ctf_capture::{Capture, CaptureOutput, Notice, NoticeKind};
 use ctf_read::Dialect;
 use ctf_test_support::harness::as_sent;
 use ctf_test_support::random::{Layout, Stream, for_seeds};
@@ -57,12 +57,12 @@ fn untouched_packets_are_kept_damaged_ones_are_not_and_every_byte_is_counted() {
         let metadata = ctf_metadata::parse(layout.metadata().as_bytes()).metadata.unwrap();
         let mut capture = Capture::new(metadata, "").unwrap();
         let (mut accepted, mut trace, mut rejected, mut explained) = (Vec::new(), 0, 0, 0);
-        let mut take = |output: Output<'_>| match output {
-            Output::Accepted(packet) => accepted.push((trace, as_sent(&packet).to_vec())),
-            Output::SetAside(packet) => rejected += as_sent(&packet).len(),
-            Output::Restart => trace += 1,
-            Output::Rejected(bytes) => rejected += bytes.len(),
-            Output::Notice(Notice { kind: NoticeKind::Gap(gap), .. }) => {
+        let mut take = |output: CaptureOutput<'_>| match output {
+            CaptureOutput::Accepted(packet) => accepted.push((trace, as_sent(&packet).to_vec())),
+            CaptureOutput::SetAside(packet) => rejected += as_sent(&packet).len(),
+            CaptureOutput::Restart => trace += 1,
+            CaptureOutput::Rejected(bytes) => rejected += bytes.len(),
+            CaptureOutput::Notice(Notice { kind: NoticeKind::Gap(gap), .. }) => {
                 explained += gap.length as usize
             }
             _ => {}

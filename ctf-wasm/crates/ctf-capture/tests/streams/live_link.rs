@@ -1,6 +1,8 @@
 //! What a capture makes of silences, restarts, lost transfers and metadata in the stream.
 
-use ctf_capture::{Capture, Framing, Notice, NoticeKind, Ordered, Output, Reorderer, Schema};
+use ctf_capture::{
+    Capture, CaptureOutput, Framing, Notice, NoticeKind, Ordered, Reorderer, Schema,
+};
 use ctf_metadata::Metadata;
 use ctf_mishap::{Diagnosis, diagnose};
 use ctf_test_support::harness::{fixture, hex, tsdl};
@@ -52,13 +54,13 @@ struct Kept {
 }
 
 impl Kept {
-    fn take(&mut self, output: Output<'_>) {
+    fn take(&mut self, output: CaptureOutput<'_>) {
         match output {
-            Output::Accepted(accepted) => self.trace.extend(accepted.bytes),
-            Output::Restart => self.earlier.push(std::mem::take(&mut self.trace)),
-            Output::Rejected(bytes) => self.rejected.extend(bytes),
-            Output::Metadata(text, _) => self.metadata = text.into(),
-            Output::Notice(Notice { kind, .. }) if !matches!(kind, NoticeKind::Gap(_)) => {
+            CaptureOutput::Accepted(accepted) => self.trace.extend(accepted.bytes),
+            CaptureOutput::Restart => self.earlier.push(std::mem::take(&mut self.trace)),
+            CaptureOutput::Rejected(bytes) => self.rejected.extend(bytes),
+            CaptureOutput::Metadata(text, _) => self.metadata = text.into(),
+            CaptureOutput::Notice(Notice { kind, .. }) if !matches!(kind, NoticeKind::Gap(_)) => {
                 self.remarks.push(kind)
             }
             _ => {}
@@ -73,7 +75,7 @@ impl Link {
 
     /// Bytes come at this time, and then the link is silent.
     fn send(&mut self, milliseconds: u64, bytes: &[u8]) {
-        let take = &mut |output: Output<'_>| self.kept.take(output);
+        let take = &mut |output: CaptureOutput<'_>| self.kept.take(output);
         self.capture.mark(Duration::from_millis(milliseconds), false, take);
         bytes.chunks(13).for_each(|chunk| self.capture.push(chunk, take));
         self.capture.mark(Duration::from_millis(milliseconds + 100), true, take);
@@ -92,7 +94,7 @@ fn a_silence_lets_the_last_packet_out_but_not_half_of_one() {
 #[test]
 fn a_trickle_of_text_holds_no_packet_back() {
     let mut link = Link::new(&packet_metadata());
-    let take = &mut |output: Output<'_>| link.kept.take(output);
+    let take = &mut |output: CaptureOutput<'_>| link.kept.take(output);
     link.capture.push(&packet(0, 1), take);
     for tick in 1..=8 {
         link.capture.push(if tick % 4 == 0 { b"." } else { b"" }, take);

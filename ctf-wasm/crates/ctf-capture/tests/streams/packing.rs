@@ -34,7 +34,7 @@ fn every_scheme_is_undone() {
 #[test]
 fn a_missing_or_wrong_key_costs_only_the_encrypted_packets() {
     let (metadata, stream) = fixture("draft/sealed");
-    for (key, advice) in [(None, "--key-file"), (Some(&[7; 16][..]), "is the key right?")] {
+    for (key, advice) in [(None, "no key was given"), (Some(&[7; 16][..]), "is the key right?")] {
         let decoded = trace(&metadata, &stream, key).decode();
         assert_eq!(packets(&decoded), [0, 1, 2, 4]);
         assert_eq!(decoded.messages().iter().filter(|message| message.contains(advice)).count(), 2);

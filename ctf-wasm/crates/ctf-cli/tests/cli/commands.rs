@@ -198,3 +198,10 @@ fn a_line_that_is_written_in_pieces_is_whole() {
     let event: Value = serde_json::from_str(&printed.out).unwrap();
     assert_eq!(event["payload"]["x"], Value::Array(vec![serde_json::json!({ name: 1 }); 4000]));
 }
+
+#[test]
+fn an_encrypted_packet_names_the_option_for_its_key() {
+    let Outcome { status, err, .. } = ctf(FIXTURES, "print draft/sealed");
+    assert_eq!((status, err.matches("--key-file").count()), (1, 2), "{err}");
+    assert_eq!(ctf(FIXTURES, "print draft/sealed --key-file draft/sealed.key").status, 0);
+}
