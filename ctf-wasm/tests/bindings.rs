@@ -99,7 +99,7 @@ fn classes_that_tsdl_cannot_declare_reach_the_tape() {
     assert_eq!(Uint8Array::from(cursor.flat(None).get(2)).to_vec(), [0xca, 0xfe]);
 
     let shape = traces.shape(0, 0).unwrap();
-    let kinds = ["boolean", "integer", "null", "blob", "text", "integer", "selection"];
+    let kinds = ["boolean", "integer", "null", "blob", "text", "integer", "choice"];
     for (index, kind) in kinds.into_iter().enumerate() {
         assert_eq!(get(&shape, &format!("payload.members.{index}.1.kind")), kind);
     }

@@ -53,7 +53,7 @@ boardTest('a wrap that a silence hid is added, and saved', SERIAL, async (viewer
 boardTest('a frozen tab invents no wrap', SERIAL, async (viewer, page) => {
   await sendFirstBurst(viewer);
   await tellBoard(page, { bytes: BURSTS[1], freezesMs: PAUSE_MS });
-  await untilLength(page, '553.0 ms');
+  await untilLength(page, '552.8 ms');
 });
 
 boardTest('a packet that Stop cuts short is no loss', SERIAL, async (viewer, page) => {

@@ -171,7 +171,7 @@ impl Recorder {
 fn remedies(has_baud_rate: bool) -> Remedies<'static> {
     Remedies {
         set_framing: "connect again with the framing",
-        give_metadata: "connect again, and select its metadata file",
+        give_metadata: "connect again, and choose its metadata file",
         mend_metadata: "Mend the metadata in the saved capture's folder: such packets are kept, and are then read whole.",
         baud_rate: has_baud_rate.then_some("the baud rate"),
     }

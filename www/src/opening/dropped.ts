@@ -1,6 +1,7 @@
 // Lists what was dropped.
 
 import { isHidden, leftOut, listDirectory } from 'ctf-wasm/unstable';
+import { startDecoder } from '../decoder.js';
 import type { InputFile } from '../protocol.js';
 import { type Input, inputOf } from './input.js';
 
@@ -23,6 +24,7 @@ async function listItem(item: DroppedItem): Promise<Listed> {
   // Chromium's entries fail on file://. Its handles work, but leave out names that Windows forbids.
   const needsHandle = location.protocol === 'file:';
   const handle = needsHandle && (await item.getAsFileSystemHandle?.().catch(() => null));
+  await startDecoder();
   return handle ? listDirectory(handle as FileSystemDirectoryHandle) : listEntry(entry);
 }
 

@@ -2,6 +2,7 @@
 
 import { BlobOutput, fileProblem } from 'ctf-wasm/unstable';
 import type { ProgramFile } from '../protocol.js';
+import { unpack } from '../unpack.js';
 import { type Input, inputOf } from './input.js';
 
 const PIECES = 'script[type="application/x-ctf"]';
@@ -21,7 +22,7 @@ async function read(): Promise<Input> {
   const output = new BlobOutput();
   let isWhole = document.querySelector(END) !== null;
   for (const piece of document.querySelectorAll<HTMLScriptElement>(PIECES)) {
-    const bytes = await unpack(piece.text).catch(() => undefined);
+    const bytes = await unpack(piece.text, 'deflate').catch(() => undefined);
     isWhole &&= bytes !== undefined;
     if (!bytes) break;
     await output.write(piece.dataset.path ?? '', Number(piece.dataset.offset), bytes);
@@ -40,14 +41,6 @@ function programsIn(files: ReadonlyMap<string, File>): ProgramFile[] {
     const file = files.get(dataset.file ?? '');
     return file ? { path, file, trace, base: base === undefined ? base : BigInt(base) } : [];
   });
-}
-
-async function unpack(base64: string): Promise<Uint8Array> {
-  const text = atob(base64);
-  const packed = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) packed[index] = text.charCodeAt(index);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream('deflate'));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
 /** The viewer's own text. A page on file:// cannot fetch itself. */

@@ -1,6 +1,7 @@
 import type { Problem } from 'ctf-wasm';
 import { decodeText, isShown, messageOf } from 'ctf-wasm/unstable';
 import type { LiveCapture } from '../capture.js';
+import { startDecoder } from '../decoder.js';
 import type { InputFile, ProgramFile, Source } from '../protocol.js';
 import { programsAmong } from './programs.js';
 
@@ -24,6 +25,7 @@ export async function inputOf(
   chosen: readonly InputFile[],
   problems: readonly Problem[] = [],
 ): Promise<Input> {
+  await startDecoder();
   const all = chosen.filter(([path]) => isShown(path));
   const programs = await programsAmong(all);
   const taken = new Set(programs.map(({ file }) => file));
@@ -54,6 +56,7 @@ export function pickedFiles(picked: readonly File[]): InputFile[] {
 }
 
 export async function readText(file: File): Promise<string> {
+  await startDecoder();
   const bytes = new Uint8Array(await file.arrayBuffer());
   try {
     return decodeText(bytes);

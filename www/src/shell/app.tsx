@@ -3,6 +3,7 @@
 import { fileProblem, messageOf } from 'ctf-wasm/unstable';
 import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Client } from '../client.js';
+import { startDecoder } from '../decoder.js';
 import { AwaitingEvents, CaptureBar } from '../live/capture-bar.js';
 import { embeddedInput } from '../opening/embedded.js';
 import type { Input } from '../opening/input.js';
@@ -127,7 +128,10 @@ export function App() {
   const open = useCallback(
     async (pending: Promise<Input> | Input, link: Session['link'] = [], address?: string) => {
       const asked = ++latest.serial;
-      const outcome = await Promise.resolve(pending).catch((cause: unknown) => messageOf(cause));
+      const outcome = await Promise.all([pending, startDecoder()]).then(
+        ([input]) => input,
+        messageOf,
+      );
       if (asked !== latest.serial) return;
       if (typeof outcome !== 'string' && !outcome.source && !outcome.live) {
         if (outcome.programs?.length) setPrograms((old) => withPrograms(old, outcome.programs));

@@ -83,8 +83,9 @@ impl ClockAligner {
         }
         let mut search = find_endpoints(&Index::new(set.clone()), rules, spans)?;
         let step = |host: &mut dyn Host| {
+            let outcome = search.step(host);
             self.port.advance_to(search.progress());
-            search.step(host)
+            outcome
         };
         let (ends, is_sample) = self.port.run(step).await;
         if is_sample {
