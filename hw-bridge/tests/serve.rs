@@ -184,7 +184,7 @@ fn of_a_program_it_gives_the_symbols_alone() {
     assert_eq!(String::from_utf8_lossy(&listing), r#"[{"name":"app.elf","base":"0x100"}]"#);
     let symbols = served.request("GET /TOKEN/programs/0", "").1;
     assert_eq!(memchr::memmem::find(&symbols, b"firmware's code"), None);
-    let table = ctf_read::SymbolTable::from_elf(&symbols).unwrap();
+    let table = ctf_read::SymbolTable::from_elf(std::io::Cursor::new(&symbols)).unwrap();
     assert_eq!(table.find(0x201).unwrap().symbol, "main");
     for (line, headers, status) in [
         ("GET /programs/0", "", 403),

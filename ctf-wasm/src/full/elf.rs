@@ -28,7 +28,7 @@ impl ElfReader {
     #[wasm_bindgen(unchecked_return_type = "ReadRequest | false")]
     pub fn step(&mut self) -> JsValue {
         if self.outcome.is_none() && self.file.missing.is_none() {
-            let outcome = SymbolTable::from_elf_file(&mut self.file);
+            let outcome = SymbolTable::from_elf(&mut self.file);
             self.outcome = self.file.missing.is_none().then_some(outcome);
         }
         let request = |(offset, length)| request_to_js(Request { file: 0, offset, length });

@@ -4,8 +4,8 @@ use crate::fixtures;
 use ctf_open::archive::{Import, Imported, Stored};
 use ctf_open::{Opening, Options, discover};
 use ctf_read::{
-    Dialect, FileInfo, Index, Item, Job, Key, MemoryHost, Order, Problem, Reader, Selection,
-    TraceSet,
+    Dialect, FileInfo, Index, Indexer, Item, Job, Key, MemoryHost, Order, Problem, Reader,
+    Selection, TraceSet,
 };
 use ctf_write::{Conversion, Format, JsonLines, LineFormat, Output, Settings};
 use std::collections::BTreeMap;
@@ -88,6 +88,10 @@ pub struct Opened {
 impl Opened {
     pub fn index(&self) -> Index {
         Index::new(self.set.clone())
+    }
+
+    pub fn index_in_small_chunks(&self) -> Index {
+        self.files.run(&mut Indexer::new(self.index()), 16).0
     }
 
     pub fn run<J: Job>(&self, job: &mut J) -> J::Output {

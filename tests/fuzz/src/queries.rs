@@ -6,7 +6,7 @@ use crate::memory::{Files, Opened, WHOLE};
 use ctf_analysis::{
     Budget, LaneAnalysis, LaneSettings, StatisticsOptions, StatisticsPass, Viewport,
 };
-use ctf_read::{Filter, Indexer, Nanos, Selection};
+use ctf_read::{Filter, Nanos, Selection};
 use std::sync::LazyLock;
 
 static TRACES: LazyLock<Vec<Opened>> = LazyLock::new(|| {
@@ -25,7 +25,7 @@ pub fn filter(input: &[u8]) -> usize {
         }
     }
     let selected = opened.lines(&opened.index(), selection.clone(), WHOLE);
-    let index = opened.run(&mut Indexer::new(opened.index()).with_chunks_of(4));
+    let index = opened.index_in_small_chunks();
     assert_eq!(opened.lines(&index, selection, WHOLE), selected);
     selected.len()
 }

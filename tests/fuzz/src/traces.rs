@@ -5,9 +5,7 @@ use crate::halves;
 use crate::memory::{Files, Opened, WHOLE};
 use ctf_metadata::{Fusion, Target};
 use ctf_read::inspect::inspect;
-use ctf_read::{
-    Checker, Dialect, Indexer, Item, Mark, Order, Problem, Reader, Schema, Selection, Summary,
-};
+use ctf_read::{Checker, Dialect, Item, Mark, Order, Problem, Reader, Schema, Selection, Summary};
 use ctf_write::{Csv, Format, LineFormat, Text, TextOptions, TimeStyle};
 use std::sync::Arc;
 
@@ -32,7 +30,7 @@ pub fn decoder(input: &[u8]) -> usize {
     let opened = Files::of_trace(&FIXTURES[fixture].metadata, stream).open(None);
     let lines = opened.all_lines();
     assert_eq!(opened.lines(&opened.index(), Selection::default(), 7), lines, "in small reads");
-    let index = opened.run(&mut Indexer::new(opened.index()).with_chunks_of(4));
+    let index = opened.index_in_small_chunks();
     assert_eq!(index.events(), lines.len() as u64);
     assert_eq!(opened.lines(&index, Selection::default(), WHOLE), lines, "with an index");
     read_every_way(opened)

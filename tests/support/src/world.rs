@@ -83,8 +83,7 @@ impl World {
 
     /// Goes on from `index` for at most this many reads, in chunks of some size.
     pub fn index_further(&self, rng: &mut Rng, index: Index, requests: usize) -> Index {
-        let (window, mut indexer) =
-            (window(rng), Indexer::new(index).with_chunks_of(1 << rng.u32(..9)));
+        let (window, mut indexer) = (16 << rng.u32(..9), Indexer::new(index));
         self.with_host(window, |host| {
             host.reads_left = requests;
             host.try_run(&mut indexer)

@@ -6,10 +6,10 @@ mod error;
 mod export;
 mod lanes;
 pub mod live;
-mod name_scanner;
 mod statistics;
 mod timing;
 
+pub use ctf_model::NameScanner;
 pub use ctf_model::analyzer::Evidence;
 pub use ctf_model::names::{LaneKind, SavedNames};
 pub use ctf_model::rules::RulesError;
@@ -19,7 +19,6 @@ pub use lanes::{
     BOX, Budget, DetailPass, LaneAnalysis, LaneInfo, LaneSettings, Picture, RangeStatistics,
     Viewport,
 };
-pub use name_scanner::NameScanner;
 pub use statistics::{
     Assertion, AssertionError, Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement,
     Outcome, Period, PlacedInstance, SpanFigures, Statistics, StatisticsOptions, StatisticsPass,

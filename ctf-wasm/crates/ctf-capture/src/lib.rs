@@ -35,7 +35,6 @@ pub use link::{
 };
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
 pub use packing::PackingFault;
-#[doc(hidden)]
 pub use packing::digest;
 pub use schema::{Schema, has_counter};
 pub use seams::{Leap, Seam, SeamKind};

@@ -235,7 +235,6 @@ impl PacketFrame {
 }
 
 /// Puts metadata in packets of 4 KiB.
-#[doc(hidden)]
 pub fn packetize(text: &str, dialect: Target, uuid: Uuid, order: ByteOrder) -> Vec<u8> {
     const PACKET_BYTES: usize = 4096;
     let word = |value: usize| {

@@ -11,5 +11,8 @@ pub mod analyzer;
 pub mod driver;
 mod facts;
 pub mod model;
+mod name_scanner;
 pub mod names;
 pub mod rules;
+
+pub use name_scanner::NameScanner;

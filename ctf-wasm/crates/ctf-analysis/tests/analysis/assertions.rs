@@ -177,7 +177,7 @@ fn mistakes_are_explained() {
         ("rate(tock) > 5", "did you mean `tick`?"),
         ("max(period(tock)) < 5ns", "no event has the name `tock`"),
     ] {
-        let error = format!("{:?}", inquire(&world(IRQS), asking(assertion)).unwrap_err());
+        let error = inquire(&world(IRQS), asking(assertion)).unwrap_err().to_string();
         assert!(error.contains(message), "{assertion}: {error}");
     }
 }

@@ -120,7 +120,6 @@ impl ClockClass {
     }
 
     /// Makes it a clock of its own, which is as near to `clock` as it can be, most of all at `pin`.
-    #[doc(hidden)]
     pub fn resemble(&mut self, clock: &Clock, pin: Cycles) {
         self.frequency = NonZeroU64::new(clock.frequency()).unwrap_or(self.frequency);
         let (time, second) = (clock.nanos(pin), i128::from(Nanos::PER_SECOND));

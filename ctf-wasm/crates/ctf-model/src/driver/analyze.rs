@@ -9,7 +9,7 @@ use std::task::{Poll, ready};
 ///
 /// ```
 /// use ctf_model::analyzer::{Analyzer, Span};
-/// use ctf_model::driver::{Analyze, Run};
+/// use ctf_model::driver::{Analyze, Pass};
 ///
 /// struct Longest(i64);
 ///
@@ -21,7 +21,7 @@ use std::task::{Poll, ready};
 ///
 /// # std::env::set_current_dir("../../..")?;
 /// let traces = ctf_open::fs::open(&["fixtures/ctf1/rtos"], Default::default())?;
-/// let (pass, _warnings) = Run::with_rules(&traces.index(), "")?;
+/// let (pass, _warnings) = Pass::with_rules(&traces.index(), "")?;
 /// let mut job = Analyze::new(pass, Longest(0), |_, longest| longest.0);
 /// assert!(traces.run(&mut job, &mut ())? > 0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())

@@ -31,7 +31,7 @@ impl SavedNames {
     }
 
     /// All that is known of the system with this index.
-    pub fn of(names: &Names, system: u32) -> Self {
+    pub(crate) fn of(names: &Names, system: u32) -> Self {
         let symbols = &names.symbols;
         let mut roster = symbols.rosters.get(system as usize).cloned().unwrap_or_default();
         let entry = |symbol| Some((symbols.own_text(symbol), symbols.name_text(symbol)?));

@@ -102,10 +102,10 @@ pub(crate) struct ObjectRule {
 }
 
 pub struct ThreadRule {
-    pub id: Option<Template>,
-    pub name: Option<Template>,
-    pub switch: Option<Switch>,
-    pub state: Option<Template>,
+    pub(crate) id: Option<Template>,
+    pub(crate) name: Option<Template>,
+    pub(crate) switch: Option<Switch>,
+    pub(crate) state: Option<Template>,
     pub(crate) otherwise: Option<Template>,
     pub(crate) object: Option<Template>,
     /// If there are any, only a thread in one of these states is woken.
@@ -114,13 +114,13 @@ pub struct ThreadRule {
     pub(crate) waking: Option<Stage>,
     /// The field, and whether a lower number runs first.
     pub(crate) priority: Option<(Template, bool)>,
-    pub is_idle: bool,
+    pub(crate) is_idle: bool,
     pub(crate) idle_id: Option<i64>,
 }
 
 pub struct NameRule {
     pub(crate) of: Template,
-    pub name: NameSource,
+    pub(crate) name: NameSource,
     pub(crate) is_fallback: bool,
 }
 
@@ -182,7 +182,7 @@ pub struct RulePlan {
     pub spans: Vec<SpanRule>,
     pub threads: Vec<ThreadRule>,
     pub(crate) objects: Vec<ObjectRule>,
-    pub names: Vec<NameRule>,
+    pub(crate) names: Vec<NameRule>,
     /// The fields whose values `[[name]]` rules name.
     pub(crate) named_fields: Vec<Arc<str>>,
     pub(crate) plots: Vec<PlotRule>,

@@ -1,8 +1,8 @@
 //! Driving the import of archives with blocking calls.
 
 use super::files::{Location, Store};
+use super::found::{Entry, Found};
 use super::host::Runner;
-use super::listing::{Entry, Found};
 use super::scratch::Scratch;
 use crate::archive::{ArchiveMember, Contents, Import, Imported, Stored};
 use ctf_read::Job;

@@ -1,6 +1,6 @@
 //! Reading ranges of listed files, wherever their bytes are.
 
-use super::parts::Part;
+use super::part::Part;
 use super::scratch::Scratch;
 use ctf_read::Request;
 use std::collections::HashMap;

@@ -1,6 +1,7 @@
 //! Looking again and again at folders that are being written.
 
-use super::listing::{Entry, Found, Lister, is_named_as_metadata, lacks_metadata};
+use super::found::{Entry, Found, lacks_metadata};
+use super::listing::{Lister, is_named_as_metadata};
 use super::{Traces, open_found, parts};
 use crate::{Options, TraceFiles};
 use ctf_read::{Index, Indexer, Naming, Problem, Watermark, WatermarkTracker};

@@ -1,6 +1,7 @@
 //! Reading the metadata of one trace, even if it is of no use for decoding.
 
-use super::listing::{Found, Lister, refusal, shown, unreadable};
+use super::found::{Found, refusal, shown, unreadable};
+use super::listing::Lister;
 use super::{open_found, read_start};
 use crate::{Options, Searched, TraceFiles};
 use ctf_core::limits;

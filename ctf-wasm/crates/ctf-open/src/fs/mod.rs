@@ -1,40 +1,21 @@
 //! Traces in the file system, read with blocking calls.
-//!
-//! ```
-//! use ctf_read::{Item, Options, Order, fs};
-//!
-//! # std::env::set_current_dir("../../..")?;
-//! let traces = fs::open(&["fixtures/ctf1/rtos"], Options::default())?;
-//! let mut reader = fs::Reader::new(traces, Order::Time);
-//! let mut switches = 0;
-//! while let Some(item) = reader.next_item() {
-//!     match item {
-//!         Item::Events(_, events) => {
-//!             let names = events.iter().filter_map(|event| event.class().name.as_deref());
-//!             switches += names.filter(|&name| name == "thread_switched_in").count();
-//!         }
-//!         Item::Problem(_, problem) => eprintln!("{problem}"),
-//!     }
-//! }
-//! assert!(switches > 0);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod archives;
 mod elf_file;
 mod events;
 mod files;
 mod following;
+mod found;
 mod host;
 mod listing;
 mod metadata;
+mod part;
 mod parts;
 mod reading;
 mod scratch;
 
 pub use elf_file::{BadBase, ElfFile};
 pub use events::{DecodedEvent, EventIter};
-#[doc(hidden)]
 pub use following::Watcher;
 pub use host::Observer;
 pub use metadata::{MetadataFile, find_metadata, read_metadata};
@@ -44,8 +25,9 @@ use crate::{Opening, Options, TraceFiles};
 use ctf_core::limits;
 use ctf_read::{Key, Problem, SymbolTable, TraceSet};
 use files::Location;
+use found::{Entry, Found, refusal, unreadable};
 use host::Runner;
-use listing::{Entry, Found, Lister, refusal, unreadable};
+use listing::Lister;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -166,8 +148,7 @@ pub fn read_symbols(path: &Path) -> Result<SymbolTable, Box<Problem>> {
     // This tells a folder from a file that is not ELF.
     read_start(path, 1)?;
     let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
-    let symbols =
-        SymbolTable::from_elf_file(file).map_err(|cause| refusal(path, &cause.to_string()))?;
+    let symbols = SymbolTable::from_elf(file).map_err(|cause| refusal(path, &cause.to_string()))?;
     Ok(symbols.of_file(&path.to_string_lossy()))
 }
 

@@ -3,52 +3,17 @@
 //! Before it joins them, it writes down where each will be. So to a follower they stay what they were.
 
 use super::files::{Location, Store};
-use super::listing::{Entry, Found};
+use super::found::{Entry, Found};
+use super::part::{Part, join_plan};
 use ctf_read::{FileInfo, part_of};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-const JOIN_PLAN: &str = ".hw-bridge/parts.tsv";
 /// So many of the oldest parts are kept open, so that they can be read after they are deleted.
 const HELD_PARTS: usize = 48;
-
-/// Where a part is, once it has been joined.
-#[derive(Clone, Copy, Debug)]
-struct Joined {
-    /// It starts with so many of the whole file's first bytes.
-    head: u64,
-    /// Where the rest is, and its length.
-    offset: u64,
-    length: u64,
-}
-
-#[derive(Debug)]
-pub(super) struct Part {
-    pub path: PathBuf,
-    file: Mutex<Option<File>>,
-}
-
-impl Part {
-    pub fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        if let Some(file) = &*self.file.lock().unwrap_or_else(PoisonError::into_inner) {
-            return read_at(file, offset, buffer);
-        }
-        let gone = match File::open(&self.path) {
-            Ok(file) => return read_at(&file, offset, buffer),
-            Err(error) => error,
-        };
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let joined = join_plan(&self.path).remove(&*name).ok_or(gone)?;
-        let whole = File::open(self.path.with_extension(""))?;
-        let in_head = joined.head.saturating_sub(offset).min(buffer.len() as u64);
-        let (head, rest) = buffer.split_at_mut(in_head as usize);
-        read_at(&whole, offset, head)?;
-        read_at(&whole, joined.offset.saturating_add(offset.saturating_sub(joined.head)), rest)
-    }
-}
 
 /// Makes the parts in `found` readable whatever the recorder does next. A stream that has been
 /// joined is listed as its parts, if any of those are there or were among the `known` files.
@@ -113,21 +78,4 @@ pub(super) fn hold_private(found: &mut Found) {
 
 fn locate(path: PathBuf, file: Option<File>) -> Location {
     Location { store: Store::Part(Arc::new(Part { path, file: Mutex::new(file) })), offset: 0 }
-}
-
-/// By the names of the parts, that of the folder which `file` is in.
-fn join_plan(file: &Path) -> BTreeMap<String, Joined> {
-    let text = std::fs::read_to_string(file.with_file_name(JOIN_PLAN)).unwrap_or_default();
-    let row = |line: &str| {
-        let mut cells = line.split('\t');
-        let name = cells.next()?.to_owned();
-        let mut number = || cells.next()?.parse().ok();
-        Some((name, Joined { head: number()?, offset: number()?, length: number()? }))
-    };
-    text.lines().filter_map(row).collect()
-}
-
-fn read_at(mut file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset))?;
-    file.read_exact(buffer)
 }

@@ -9,11 +9,9 @@ mod check;
 mod compile;
 mod error;
 mod field_checks;
-#[doc(hidden)]
 mod gather;
 mod glob;
 mod literal;
-#[doc(hidden)]
 mod number;
 mod numeric_field;
 mod parse;
@@ -74,7 +72,6 @@ impl Filter {
 
     /// Marks the fields that it reads, for each trace. Returns whether their values, an event's
     /// class and its stream are all that it goes by.
-    #[doc(hidden)]
     pub fn mark_read_fields(&self, is_read: &mut [Vec<bool>]) -> bool {
         let mut is_all = true;
         for (trace, is_read) in self.plan.traces.iter().zip(is_read) {
@@ -90,7 +87,6 @@ impl Filter {
     }
 
     /// As [`Filter::verdict`], for all the streams of the trace with this index.
-    #[doc(hidden)]
     pub fn verdict_in_trace(&self, trace: usize, class: usize) -> Verdict {
         self.plan.traces[trace].outlooks[class].any
     }

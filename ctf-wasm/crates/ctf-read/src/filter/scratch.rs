@@ -52,7 +52,6 @@ impl FilterScratch {
     }
 
     /// Whether one event matches. For a batch, [`FilterScratch::sift`] is several times as fast.
-    #[doc(hidden)]
     pub fn admits(&mut self, filter: &Filter, stream: usize, event: &Event<'_>) -> bool {
         let (plan, origin) = (&filter.plan, &filter.plan.origins[stream]);
         let trace = &plan.traces[origin.trace];

@@ -16,6 +16,8 @@ const CHUNK_EVENTS: u64 = 4096;
 const BYTES_PER_INDEX_BYTE: u64 = 200;
 /// Whatever it holds, a chunk of this size is enough, and bounds the cost of a seek.
 const LARGEST_CHUNK_BYTES: u64 = 2 << 20;
+/// The same for a host whose reads are small.
+const READS_PER_CHUNK: u64 = 8;
 /// A track keeps its turn for this many reads' worth of bytes, since a change can waste one.
 const READS_PER_TURN: u64 = 4;
 /// Tracks that keep their buffers while they wait.
@@ -28,8 +30,6 @@ pub struct Indexer {
     index: Index,
     /// The size of the host's reads.
     window: usize,
-    /// Closes chunks by their number of events alone.
-    fixed_events: Option<u64>,
     waiting: BinaryHeap<Reverse<(Mark, usize)>>,
     walkers: VecDeque<(usize, Box<TrackDecoder>)>,
     turn: Option<TrackTurn>,
@@ -66,7 +66,6 @@ impl Indexer {
         }
         Self {
             window: 0,
-            fixed_events: None,
             waiting,
             walkers: VecDeque::new(),
             turn: None,
@@ -76,13 +75,6 @@ impl Indexer {
             total: starts[starts.len() - 1],
             index,
         }
-    }
-
-    /// Lets small traces have many chunks, for tests.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_chunks_of(self, events: u64) -> Self {
-        Self { fixed_events: Some(events), ..self }
     }
 
     /// The index so far.
@@ -137,11 +129,9 @@ impl Indexer {
         let bytes = last.offset().saturating_sub(chunk.start.bookmark.offset());
         let earlier = self.index.tracks[turn.track].chunks.last().map(|chunk| &**chunk);
         let cost = (chunk.bytes(earlier) + classes.len() * size_of::<(u32, u64)>()) as u64;
-        let is_full = match self.fixed_events {
-            Some(events) => chunk.events >= events,
-            None if bytes >= LARGEST_CHUNK_BYTES => true,
-            None => chunk.events >= CHUNK_EVENTS && bytes >= cost * BYTES_PER_INDEX_BYTE,
-        };
+        let is_full = bytes
+            >= LARGEST_CHUNK_BYTES.min((self.window as u64).saturating_mul(READS_PER_CHUNK))
+            || chunk.events >= CHUNK_EVENTS && bytes >= cost * BYTES_PER_INDEX_BYTE;
         match is_full.then(|| walker.checkpoint()).flatten() {
             Some(end) => {
                 let offset = end.bookmark.offset();

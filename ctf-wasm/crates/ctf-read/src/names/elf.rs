@@ -36,22 +36,14 @@ pub enum ElfError {
 }
 
 impl SymbolTable {
-    /// Reads the bytes of an ELF file, or says why it has no use.
-    pub fn from_elf(bytes: &[u8]) -> Result<Self, ElfError> {
-        read(bytes)
-    }
-
-    /// The same from a file, of which it reads little but the symbols.
-    pub fn from_elf_file(file: impl Read + Seek) -> Result<Self, ElfError> {
-        read(&ReadCache::new(file))
-    }
-}
-
-fn read<'a>(data: impl ReadRef<'a>) -> Result<SymbolTable, ElfError> {
-    match FileKind::parse(data) {
-        Ok(FileKind::Elf32) => read_class::<FileHeader32<Endianness>>(data),
-        Ok(FileKind::Elf64) => read_class::<FileHeader64<Endianness>>(data),
-        _ => Err(ElfError::NotElf),
+    /// Reads an ELF file, but little beside its symbols.
+    pub fn from_elf(file: impl Read + Seek) -> Result<Self, ElfError> {
+        let data = &ReadCache::new(file);
+        match FileKind::parse(data) {
+            Ok(FileKind::Elf32) => read_class::<FileHeader32<Endianness>>(data),
+            Ok(FileKind::Elf64) => read_class::<FileHeader64<Endianness>>(data),
+            _ => Err(ElfError::NotElf),
+        }
     }
 }
 
@@ -164,7 +156,7 @@ mod tests {
         for (at, byte) in (0..whole.len()).flat_map(|at| [(at, 0), (at, 0x7f), (at, 0xff)]) {
             let mut bytes = whole.clone();
             bytes[at] = byte;
-            let Ok(table) = SymbolTable::from_elf(&bytes) else { continue };
+            let Ok(table) = SymbolTable::from_elf(std::io::Cursor::new(&bytes)) else { continue };
             named +=
                 [0x201, 0x301, 0x401, u64::MAX].iter().filter_map(|&at| table.find(at)).count();
         }

@@ -123,11 +123,11 @@ mod tests {
     #[test]
     fn it_gives_the_same_names_at_all_bases() {
         for bases in [vec![], vec![0x1000, 0x2000]] {
-            let table = SymbolTable::from_elf(ELF).unwrap();
+            let table = SymbolTable::from_elf(std::io::Cursor::new(ELF)).unwrap();
             if !bases.is_empty() {
                 table.bases.set(bases).unwrap();
             }
-            let extract = SymbolTable::from_elf(&table.to_elf()).unwrap();
+            let extract = SymbolTable::from_elf(std::io::Cursor::new(&table.to_elf())).unwrap();
             assert!(names(&table).iter().any(Option::is_some));
             assert_eq!(names(&extract), names(&table));
         }
@@ -135,13 +135,16 @@ mod tests {
 
     #[test]
     fn it_has_only_the_strings_of_its_symbols() {
-        let mut table = SymbolTable::from_elf(ELF).unwrap();
+        let mut table = SymbolTable::from_elf(std::io::Cursor::new(ELF)).unwrap();
         table.strings = b"\0secret.c\0pre_main\0CONFIG_KEY\0tick\0".as_slice().into();
         table.symbols.truncate(3);
         for (symbol, name) in table.symbols.iter_mut().zip([14..18, 30..34, 10..18]) {
             symbol.name = name;
         }
         assert_eq!(table.entries().1, b"\0pre_main\0tick\0");
-        assert_eq!(names(&SymbolTable::from_elf(&table.to_elf()).unwrap()), names(&table));
+        assert_eq!(
+            names(&SymbolTable::from_elf(std::io::Cursor::new(&table.to_elf())).unwrap()),
+            names(&table)
+        );
     }
 }

@@ -22,7 +22,6 @@ impl Density {
 
     /// Rather than read a chunk that covers up to this many pixels more than one, it spreads the
     /// chunk's events evenly over them.
-    #[doc(hidden)]
     #[must_use]
     pub fn blurred(self, blur: usize) -> Self {
         Self { blur, ..self }

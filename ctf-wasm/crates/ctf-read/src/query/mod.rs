@@ -56,7 +56,6 @@ impl<M: Measure> Query<M> {
     }
 
     /// The same, but it also reads wherever the index has a problem, and [reports](Host::report) each.
-    #[doc(hidden)]
     pub fn meeting_problems(index: &Index, selection: Selection, measure: M) -> Self {
         Self::start(index, selection, measure, true)
     }

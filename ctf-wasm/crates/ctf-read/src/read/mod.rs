@@ -43,7 +43,6 @@ pub enum Item<'a> {
 }
 
 /// The events that can come out before any stream must be decoded further.
-#[doc(hidden)]
 pub struct Round<'a> {
     /// Those of each stream that has any.
     pub parts: Vec<(usize, Events<'a>)>,

@@ -1,9 +1,9 @@
 //! Collecting the names that a system sends, so that a part of its trace can keep them.
 
-use ctf_model::analyzer::{Analyzer, Span};
-use ctf_model::driver::Driver;
-use ctf_model::names::{Names, SavedNames, Symbols};
-use ctf_model::rules::{self, Action, NameSource, RulePlan, RulesError, Trigger};
+use crate::analyzer::{Analyzer, Span};
+use crate::driver::Driver;
+use crate::names::{Names, SavedNames, Symbols};
+use crate::rules::{self, Action, NameSource, RulePlan, RulesError, Trigger};
 use ctf_read::filter::quoted_text;
 use ctf_read::{Event, Events, Filter, TraceSet};
 use std::collections::BTreeSet;
