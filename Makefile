@@ -90,7 +90,8 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(IN_FIRMWARE) cargo clippy $(FIRMWARE_BUILD) -- --deny warnings
 	$(PYTHON_TOOLS)/bin/ruff format --check tests fixtures
 	$(PYTHON_TOOLS)/bin/ruff check tests fixtures
-	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench fixtures
+	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench tests/structure fixtures
+	python3 tests/structure/circles.py
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
 
 # Built beside the programs, it has the same features and shares their libraries.

@@ -63,13 +63,12 @@
 //! ```
 
 pub use ctf_metadata::{Dialect, FieldError, Fields, Metadata, Severity, Value};
-pub use ctf_open::{Opening, Options, discover};
+pub use ctf_open::{Opening, Options, TraceFiles, discover};
 pub use ctf_read::{
-    ClassGroups, DeferredHost, Event, Events, FileInfo, Filter, FilterError, Host, Index, Indexer,
-    Item, Job, Key, MemoryHost, Nanos, Order, Place, Problem, ProblemKind, Reader, Request,
-    Selection, TraceSet, Visitor,
+    ClassGroups, DeferredHost, Event, Events, FieldId, FileInfo, Filter, FilterError, Host, Index,
+    Indexer, Item, Job, Key, Loss, MemoryHost, Nanos, Order, Place, Problem, ProblemKind, Reader,
+    Request, Selection, TraceSet, Visitor, WideInteger,
 };
-pub use ctf_read::{FieldId, WideInteger};
 
 /// Traces in folders and archives, read with blocking calls.
 #[cfg(feature = "fs")]
