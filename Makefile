@@ -24,7 +24,9 @@ RUST_TESTS := cargo test $(NATIVE)
 BUILD_PROGRAMS := cargo build --locked $(WITH_VIEWER) --package ctf-cli --package hw-bridge
 endif
 WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
-DEMO := $(TARGET)/demo
+DEMO := $(TARGET)/demo/capture
+DEMO_BRIDGE := $(TARGET)/demo/hw-bridge
+BUILD_DEMO := cargo build --locked --profile demo --package hw-bridge
 BARE_TARGET := thumbv7m-none-eabi
 BARE_STD := $(shell rustc --print sysroot)/lib/rustlib/$(BARE_TARGET)
 WASI_TARGET := wasm32-wasip1
@@ -42,7 +44,7 @@ endef
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build programs demo test test-rust test-programs test-manual test-no-alloc lint linker
+.PHONY: build programs demo demo-build demo-libraries test test-rust test-programs test-manual test-no-alloc lint linker
 .PHONY: generated sum-integers bench bench-roam bench-live check-shared check-instructions check-limits valgrind
 .PRECIOUS: $(TARGET)/workloads-%/hand-loop
 
@@ -55,12 +57,20 @@ build: programs web-build
 programs: linker $(VIEWER)
 	$(BUILD_PROGRAMS)
 
-demo: programs
+# The bridge embeds the viewer, but its libraries can be built meanwhile.
+demo-build: linker
+	$(MAKE) --jobs $(VIEWER) demo-libraries
+	$(BUILD_DEMO) --features viewer
+
+demo-libraries:
+	$(BUILD_DEMO)
+
+demo: demo-build
 	rm -rf $(DEMO)
 	mkdir -p $(DEMO)
-	$(BIN)/hw-bridge simulate --metadata $(DEMO)/metadata --duration 15min | { \
+	$(DEMO_BRIDGE) simulate --metadata $(DEMO)/metadata --duration 15min | { \
 		read -r port && \
-		$(BIN)/hw-bridge capture --serial "$$port" --metadata $(DEMO)/metadata -o $(DEMO)/trace \
+		$(DEMO_BRIDGE) capture --serial "$$port" --metadata $(DEMO)/metadata -o $(DEMO)/trace \
 			--serve --rules fixtures/sample.toml; }
 
 test: test-no-alloc test-rust test-manual web-test
@@ -84,6 +94,7 @@ test-no-alloc: | $(BARE_STD)
 	$(IN_FIRMWARE) cargo build $(FIRMWARE_BUILD)
 
 lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
+	python3 tests/structure/circles.py
 	cargo fmt --all --check
 	$(IN_FIRMWARE) cargo fmt --check
 	cargo clippy $(NATIVE) --all-targets --features ctf-fuzz/targets -- --deny warnings
@@ -91,7 +102,6 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(PYTHON_TOOLS)/bin/ruff format --check tests fixtures
 	$(PYTHON_TOOLS)/bin/ruff check tests fixtures
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench tests/structure fixtures
-	python3 tests/structure/circles.py
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
 
 # Built beside the programs, it has the same features and shares their libraries.

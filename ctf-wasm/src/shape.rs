@@ -49,7 +49,7 @@ enum Shape<'a> {
 }
 
 impl<'a> ClassShape<'a> {
-    /// Of the class with this index.
+    /// The shape of the class with this index.
     pub fn to_js(metadata: &'a Metadata, plan: &'a Plan, class: usize) -> Result<JsValue, JsValue> {
         let class = metadata
             .events

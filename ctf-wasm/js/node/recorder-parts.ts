@@ -1,4 +1,4 @@
-// Following a flight recorder in Node, by the rules of `fs/parts.rs`.
+// Following a flight recorder in Node, by the rules of `fs/parts.rs` in ctf-open.
 
 import { type FileHandle, open, readFile } from 'node:fs/promises';
 import type { SourceFile } from '../files/files.js';

@@ -56,7 +56,7 @@ pub(crate) fn rules_mistake(error: &RulesError) -> JsValue {
 
 #[wasm_bindgen]
 impl Traces {
-    /// One that `is_main` has lanes for streams and classes too, and more memory.
+    /// Starts an analysis. One that `is_main` has lanes for streams and classes too, and more memory.
     pub fn analyser(&self, rules: &str, is_main: bool) -> Result<Analyser, JsValue> {
         let budget = if is_main { Budget::LARGE } else { Budget::SMALL };
         let settings = LaneSettings { has_activity: is_main, budget };
@@ -116,7 +116,7 @@ impl Analyser {
         self.analysis.is_abridged()
     }
 
-    /// Those that have anything in them.
+    /// The lanes that have anything in them.
     pub fn lanes(&self) -> Result<JsValue, JsValue> {
         to_js(&self.analysis.lanes())
     }
@@ -127,7 +127,7 @@ impl Analyser {
         hand_over(&self.analysis.picture(&record.frame()))
     }
 
-    /// Of all that it has seen.
+    /// The statistics of all events that it has seen.
     pub fn statistics(&self) -> Result<JsValue, JsValue> {
         to_js(&self.analysis.statistics())
     }

@@ -63,12 +63,12 @@ impl Calculation {
 #[derive(Serialize)]
 struct LossMap {
     total: LossRecord,
-    /// Those that have problems: the pixel, their number and their cost.
+    /// For each pixel that has problems: its index, their number and their cost.
     pixels: Vec<(u32, f64, LossRecord)>,
     listed: Vec<ProblemRecord>,
 }
 
-/// Those for plots cover only what is indexed, so that they are quick while the index grows.
+/// The jobs for plots cover only what is indexed, so that they are quick while the index grows.
 #[wasm_bindgen]
 impl Traces {
     /// Gives the mark of the event with this number.

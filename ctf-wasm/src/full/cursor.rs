@@ -17,7 +17,7 @@ pub struct Cursor {
     queue: EventQueue,
     plans: Rc<[Plan]>,
     flat: FlatEvents,
-    /// Those of the events in the batch, if they are wanted.
+    /// The marks of the events in the batch, if they are wanted.
     marks: Option<Vec<Mark>>,
     skipped: u32,
 }

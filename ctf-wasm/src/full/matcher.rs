@@ -49,7 +49,7 @@ impl Matcher {
         hand_over(self.matches.segment_of(number as u64))
     }
 
-    /// The same, for the first that reaches beyond a mark.
+    /// As `segment_of`, for the first segment that reaches beyond a mark.
     #[wasm_bindgen(js_name = segmentAfter)]
     pub fn segment_after(&self, place: &str) -> Result<JsValue, JsValue> {
         hand_over(self.matches.segment_after(mark(place)?))

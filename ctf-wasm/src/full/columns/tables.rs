@@ -33,7 +33,7 @@ pub(super) struct Tables {
     has_overflowed: bool,
 }
 
-/// That of the last packet of a stream.
+/// The context of a stream's last packet.
 #[derive(Clone, Default)]
 struct PacketContext {
     offset: Option<u64>,
