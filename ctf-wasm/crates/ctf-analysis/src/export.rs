@@ -15,52 +15,84 @@ use std::sync::Arc;
 pub enum LaneEvent {
     /// It is told after its end. Those of one row come in order.
     Span {
+        /// Its lane.
         lane: u32,
+        /// Its row in that lane.
         row: u8,
+        /// What it is called.
         label: u32,
+        /// When it begins.
         begin: Nanos,
+        /// When it ends.
         end: Nanos,
+        /// Whether it is an idle thread's turn.
         is_idle: bool,
+        /// Whether its first or its last event is missing.
         is_open: bool,
+        /// Whether it crosses a gap.
         is_uncertain: bool,
         /// What a thread waits on.
         object: Option<u32>,
     },
+    /// A sample of a plot.
     Value {
+        /// The plot's lane.
         lane: u32,
+        /// When it was taken.
         time: Nanos,
+        /// The sample.
         value: f64,
     },
+    /// An event that a plot marks.
     Tick {
+        /// The plot's lane.
         lane: u32,
+        /// The event's time.
         time: Nanos,
     },
     /// A thread becomes ready. It is woken `by` a thread or an interrupt, from a wait on `object`.
     Waking {
+        /// The thread.
         lane: u32,
+        /// When it became ready.
         time: Nanos,
+        /// The thread or the interrupt that woke it.
         by: Option<u32>,
+        /// What it had waited on.
         object: Option<u32>,
+        /// How that is known.
         evidence: Evidence,
     },
+    /// A thread has this priority from now on.
     Priority {
+        /// The thread.
         lane: u32,
+        /// Since when.
         time: Nanos,
+        /// As its tracer counts.
         value: i32,
+        /// Whether a lower number runs first.
         is_lowest_first: bool,
     },
     /// Switches or interrupts do not pair, so the track with this index has lost events.
     Unpaired {
+        /// The index of the track.
         track: usize,
+        /// The last time at which they paired.
         begin: Nanos,
+        /// When they pair again.
         end: Nanos,
     },
 }
 
+/// What a lane is called.
 #[derive(Clone, Debug)]
 pub struct LaneName {
+    /// The heading that it is under.
     pub group: String,
+    /// Its own name.
     pub title: String,
+    /// What it shows.
     pub kind: LaneKind,
     /// If it belongs to a thread: a number that tells the thread from others, and its id as text.
     pub thread: Option<(u32, String)>,
@@ -72,6 +104,7 @@ pub struct LaneExporter {
     driver: Driver,
     names: Names,
     story: LaneEventQueue,
+    /// What is doubtful in the rules.
     pub warnings: Vec<RulesError>,
 }
 
@@ -83,6 +116,7 @@ struct LaneEventQueue {
 }
 
 impl LaneExporter {
+    /// For the text of a file of rules.
     pub fn new(set: &Arc<TraceSet>, rules: &str) -> Result<Self, RulesError> {
         let mut symbols = Symbols::new();
         let (plan, warnings) = rules::compile(rules, set, &mut symbols)?;
@@ -107,10 +141,12 @@ impl LaneExporter {
         !plan.triggers[plan.streams[stream].first_class + event.class_index()].is_empty()
     }
 
+    /// Takes the next event, of the stream with this index, as if it had this time.
     pub fn apply(&mut self, stream: usize, event: &Event<'_>, time: Nanos) {
         self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.story);
     }
 
+    /// Takes a problem of the stream with this index, which may be a loss.
     pub fn problem(&mut self, stream: usize, problem: &Problem) {
         self.driver.problem(stream, problem, &mut self.story);
     }
@@ -133,6 +169,7 @@ impl LaneExporter {
         }
     }
 
+    /// The name of the lane with this number.
     pub fn lane(&self, lane: u32) -> LaneName {
         let (Lane { group, title, kind, .. }, symbols) =
             (self.names.lanes[lane as usize], &self.names.symbols);
@@ -140,6 +177,7 @@ impl LaneExporter {
         LaneName { group: symbols.text(group), title: symbols.text(title), kind, thread }
     }
 
+    /// The text that a number in a [`LaneEvent`] stands for.
     pub fn text(&self, label: u32) -> String {
         self.names.symbols.text(Symbol(label))
     }

@@ -8,7 +8,9 @@ use ctf_metadata::{Kind, Layout, Length, Metadata};
 /// Why values cannot be written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EncodeError {
+    /// The field whose value does not fit.
     pub field: FieldId,
+    /// Why, in words.
     pub cause: String,
 }
 

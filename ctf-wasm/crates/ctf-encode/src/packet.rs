@@ -16,6 +16,7 @@ const HELD_BYTES: usize = 8 << 20;
 pub enum Padding {
     /// What its size leaves, unless the events need more.
     Kept,
+    /// Nothing: the packet ends with its content.
     None,
 }
 
@@ -29,6 +30,7 @@ pub struct Closed<'a> {
     pub head: Option<&'a [u8]>,
 }
 
+/// Encodes one packet after another.
 #[derive(Default)]
 pub struct PacketBuilder {
     /// Its header and context, in which times and counters may be set until it is closed.
@@ -55,6 +57,7 @@ impl PacketBuilder {
         self.out.copy(bytes, bits);
     }
 
+    /// The end of what it has written, from the start of the packet.
     #[inline]
     pub fn position(&self) -> Bits {
         Bits(self.out.position)

@@ -7,7 +7,9 @@ use num_bigint::BigInt;
 /// Floats and booleans are the integers that their bits make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StoredValue {
+    /// An integer that fits 64 bits.
     Unsigned(u64),
+    /// The same with a sign.
     Signed(i64),
     /// An integer that fits neither: an index for [`RawValues::integer`].
     Wide(u32),
@@ -32,31 +34,37 @@ impl StoredValue {
     }
 }
 
+/// One value of a field.
 #[derive(Clone, Copy, Debug)]
 pub struct RawCell {
+    /// The field.
     pub field: FieldId,
     /// For an integer of variable length, the bytes that it takes at least.
     pub width: u16,
     /// Whether it may not be changed to fit: it was given for a role, or a later field has gone by it.
     pub is_pinned: bool,
+    /// The value.
     pub value: StoredValue,
 }
 
 /// Structures and nulls have no cells.
 #[derive(Clone, Debug, Default)]
 pub struct RawValues {
+    /// In the order of the stream.
     pub cells: Vec<RawCell>,
     bytes: Vec<u8>,
     wide: Vec<BigInt>,
 }
 
 impl RawValues {
+    /// Empties it, and keeps its memory.
     pub fn clear(&mut self) {
         self.cells.clear();
         self.bytes.clear();
         self.wide.clear();
     }
 
+    /// Adds the next cell.
     #[inline]
     pub fn push(&mut self, field: FieldId, value: StoredValue) {
         self.cells.push(RawCell { field, width: 0, is_pinned: false, value });
@@ -76,12 +84,14 @@ impl RawValues {
         }
     }
 
+    /// Stores a copy, and gives the value that stands for it.
     pub fn keep_bytes(&mut self, bytes: &[u8]) -> StoredValue {
         let start = self.bytes.len() as u32;
         self.bytes.extend_from_slice(bytes);
         StoredValue::Bytes(start, self.bytes.len() as u32)
     }
 
+    /// Gives the value that stands for an integer of any size.
     pub fn keep_integer(&mut self, number: BigInt) -> StoredValue {
         let narrow = u64::try_from(&number).map(StoredValue::Unsigned);
         narrow.or_else(|_| i64::try_from(&number).map(StoredValue::Signed)).unwrap_or_else(|_| {
@@ -90,6 +100,7 @@ impl RawValues {
         })
     }
 
+    /// Those that `value` stands for.
     pub fn bytes(&self, value: StoredValue) -> &[u8] {
         match value {
             StoredValue::Bytes(start, end) => &self.bytes[start as usize..end as usize],
@@ -97,10 +108,12 @@ impl RawValues {
         }
     }
 
+    /// The bytes of all its strings and blobs.
     pub fn byte_count(&self) -> u64 {
         self.bytes.len() as u64
     }
 
+    /// The one that `value` stands for.
     pub fn integer(&self, value: StoredValue) -> BigInt {
         match value {
             StoredValue::Wide(index) => self.wide[index as usize].clone(),
@@ -143,6 +156,7 @@ impl RawValues {
         kind.layout().map_or_else(|| 7 * u32::from(width()), |layout| layout.bits)
     }
 
+    /// The cells whose fields have this role.
     pub fn with_role<'a>(
         &'a self,
         metadata: &'a Metadata,
@@ -198,6 +212,7 @@ impl RawValues {
         begins_early && self.time(metadata, Role::EndTimestamp, begin).is_none_or(|end| last <= end)
     }
 
+    /// A cursor at its first cell.
     pub fn read(&self) -> RawCursor<'_> {
         RawCursor { tape: self, next: 0 }
     }
@@ -206,11 +221,13 @@ impl RawValues {
 /// A place in a tape, for a walk through the fields that it was made for.
 #[derive(Clone, Copy)]
 pub struct RawCursor<'a> {
+    /// What it walks through.
     pub tape: &'a RawValues,
     next: usize,
 }
 
 impl RawCursor<'_> {
+    /// The next cell, which there must be.
     #[inline]
     pub fn take(&mut self) -> RawCell {
         self.next += 1;

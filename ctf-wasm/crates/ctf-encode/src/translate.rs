@@ -7,8 +7,11 @@ use ctf_metadata::{Encoding, Kind, Metadata};
 
 /// For a model from `crate::adapt::reencode`.
 pub struct Translator<'a> {
+    /// The model that values come in.
     pub source: &'a Metadata,
+    /// The one that they are wanted in.
     pub target: &'a Metadata,
+    /// What became of each field of `source`.
     pub passages: &'a [FieldMapping],
 }
 

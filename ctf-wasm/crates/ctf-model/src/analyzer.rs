@@ -9,6 +9,7 @@ pub type Time = i64;
 /// Times are kept within this of the origin, so that no difference between two overflows.
 const FURTHEST: Time = 1 << 61;
 
+/// `time` as the model counts it, when the first event is at `origin`.
 #[inline]
 pub fn time_from(origin: Nanos, time: Nanos) -> Time {
     match Time::try_from(time.0.wrapping_sub(origin.0)) {
@@ -29,9 +30,11 @@ pub const ROWS: u8 = 64;
 /// Where and when an event is.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stamp {
+    /// Its time.
     pub time: Time,
     /// Its place in the order of reading.
     pub event: u64,
+    /// The index of its track.
     pub track: u32,
 }
 
@@ -47,16 +50,21 @@ pub enum Evidence {
 /// Who has a CPU.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Occupant {
+    /// The trace does not show it.
     #[default]
     Unknown,
     /// One thread has left, and the next has yet to come.
     Vacant,
+    /// This thread.
     Thread(ThreadId),
 }
 
+/// What a thread does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
+    /// It has a CPU.
     Running,
+    /// It waits for one.
     Ready,
     /// Neither, or one cannot tell whether it is ready. It may wait on an object.
     Waiting(Option<Symbol>),
@@ -68,9 +76,21 @@ pub enum SpanRole {
     /// A span of the rule with this index.
     Span(u32),
     /// A CPU's time. Only that of a thread is drawn.
-    Turn { cpu: CpuId, occupant: Occupant, is_idle: bool },
+    Turn {
+        /// The CPU.
+        cpu: CpuId,
+        /// Who has it.
+        occupant: Occupant,
+        /// Whether that is an idle thread.
+        is_idle: bool,
+    },
     /// The state of a thread.
-    Thread { activity: Activity, is_idle: bool },
+    Thread {
+        /// What it does.
+        activity: Activity,
+        /// Whether it is an idle thread.
+        is_idle: bool,
+    },
     /// From being ready to running.
     Latency(ThreadId),
     /// The value of a field.
@@ -80,6 +100,7 @@ pub enum SpanRole {
 /// How a stretch of time came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SpanEnding {
+    /// Its last event is in the trace.
     Seen,
     /// Its last event is missing, or is yet to come.
     Unseen,
@@ -96,14 +117,21 @@ pub enum SpanEnding {
 /// A stretch of time in a lane.
 #[derive(Clone, Copy, Debug)]
 pub struct Span {
+    /// Its lane.
     pub lane: LaneId,
+    /// Its row there.
     pub row: u8,
+    /// What it stands for.
     pub role: SpanRole,
+    /// What it is called.
     pub label: Symbol,
     /// Its first event. If it `lacks_begin`, the time is the earliest that it can be.
     pub begin: Stamp,
+    /// When it ends, or how far it is known to last.
     pub end: Time,
+    /// Whether its first event is missing.
     pub lacks_begin: bool,
+    /// How sure `end` is.
     pub ending: SpanEnding,
     /// Whether it crosses a gap, in which its true end and another begin may be lost.
     pub is_uncertain: bool,
@@ -132,11 +160,13 @@ impl Span {
         }
     }
 
+    /// From its begin to its end.
     #[inline]
     pub fn length(&self) -> Time {
         self.end - self.begin.time
     }
 
+    /// Whether its last event is missing, or is yet to come.
     #[inline]
     pub fn lacks_end(&self) -> bool {
         !matches!(self.ending, SpanEnding::Seen | SpanEnding::Unmeasured)
@@ -156,26 +186,33 @@ impl Span {
 /// A field's values in one event or in several.
 #[derive(Clone, Copy, Debug)]
 pub struct ValueRange {
+    /// The least of them.
     pub lowest: f64,
+    /// The greatest.
     pub highest: f64,
+    /// The one that came last.
     pub last: f64,
 }
 
 /// A thread becomes ready.
 #[derive(Clone, Copy, Debug)]
 pub struct Waking {
+    /// The thread.
     pub thread: ThreadId,
+    /// When it became ready.
     pub time: Time,
     /// The thread that woke it, or the label of the interrupt.
     pub by: Option<Symbol>,
     /// What it had waited on.
     pub object: Option<Symbol>,
+    /// How that is known.
     pub evidence: Evidence,
 }
 
 /// The priority of a thread, as its tracer counts them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Priority {
+    /// The number.
     pub value: i32,
     /// Whether a lower number runs first.
     pub is_lowest_first: bool,
@@ -184,11 +221,13 @@ pub struct Priority {
 /// An event, as the model is about to take it.
 #[derive(Clone, Copy)]
 pub struct EventInfo {
+    /// Where and when it is.
     pub stamp: Stamp,
     /// The latest time so far. It differs only for an event that came too late to be put in its place.
     pub now: Time,
     /// Among the classes of all traces.
     pub class: u32,
+    /// Whether its stream has a clock.
     pub has_time: bool,
 }
 
@@ -212,11 +251,17 @@ pub trait Analyzer {
     fn wants_states(&self) -> bool {
         true
     }
+    /// A span has ended, or is told as far as it has come.
     fn span(&mut self, span: &Span);
+    /// The model is about to take an event.
     fn event(&mut self, event: &EventInfo, doubts: &GapEnds) {}
+    /// A plot marks an event.
     fn tick(&mut self, lane: LaneId, time: Time) {}
+    /// A plot has samples.
     fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {}
+    /// A thread becomes ready.
     fn waking(&mut self, waking: Waking) {}
+    /// A thread has this priority from now on.
     fn priority(&mut self, thread: ThreadId, time: Time, priority: Priority) {}
     /// The event in hand begins or ends a span of this rule. `key` is a hash of what must match.
     /// Returns whether it pairs them itself, so that the model need not.
@@ -232,6 +277,7 @@ pub trait Analyzer {
     fn start(&mut self, origin: Nanos) {}
     /// A track has come to this time, in the packet of this event.
     fn arrival(&mut self, track: u32, event: &Event<'_>, time: Time) {}
+    /// A track has a problem, at this time if that is known.
     fn problem(&mut self, track: u32, problem: &Problem, time: Option<Time>) {}
     /// Between these two events of a track, others are missing.
     fn hole(&mut self, track: u32, begin: Time, end: Time) {}

@@ -29,6 +29,7 @@ impl Analyzer for NoAnalyzer {
 }
 
 impl NameScanner {
+    /// For the text of a file of rules.
     pub fn new(set: &Arc<TraceSet>, rules: &str) -> Result<Self, RulesError> {
         let mut symbols = Symbols::new();
         let (mut plan, warnings) = rules::compile(rules, set, &mut symbols)?;

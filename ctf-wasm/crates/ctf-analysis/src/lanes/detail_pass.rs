@@ -39,6 +39,7 @@ struct DetailCanvas {
 }
 
 impl DetailPass {
+    /// It reads from the last snapshot that `analysis` has before the range.
     pub fn new(analysis: &LaneAnalysis, index: &Index, frame: &Viewport<'_>) -> Self {
         let (window, record) = (analysis.window(frame), &analysis.pass.record);
         let (grain, lanes) = (record.grain.max(window.pixel), analysis.names().lanes.len());

@@ -38,6 +38,7 @@ use unfinished::UnfinishedSpans;
 pub struct Budget {
     /// In all lanes. Each takes 24 to 48 bytes.
     pub entries: usize,
+    /// For all snapshots together.
     pub snapshot_bytes: usize,
     /// The events from one snapshot to the next, while memory lasts.
     pub snapshot_spacing: u64,
@@ -51,10 +52,12 @@ impl Budget {
     pub const SMALL: Self = Self { entries: 1 << 17, snapshot_bytes: 1 << 20, ..Self::LARGE };
 }
 
+/// What a [`LaneAnalysis`] draws, and in how much memory.
 #[derive(Clone, Copy, Debug)]
 pub struct LaneSettings {
     /// Whether each stream and each class gets a lane.
     pub has_activity: bool,
+    /// Its memory.
     pub budget: Budget,
 }
 
@@ -62,17 +65,23 @@ pub struct LaneSettings {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LaneInfo {
+    /// What a [`Viewport`] calls it.
     pub id: u32,
+    /// The heading that it is under.
     pub group: String,
+    /// Its own name.
     pub title: String,
     /// The same for the lanes of one thread or CPU.
     pub subject: u32,
+    /// What it shows.
     pub kind: LaneKind,
+    /// The rows that its spans take.
     pub rows: u32,
     /// The events, values or spans in it.
     pub count: f64,
     /// The time of its spans and states, without waiting and idling.
     pub busy_ns: f64,
+    /// Whether it is an idle thread's.
     pub is_idle: bool,
     /// In a stream's lane, the index of the track.
     pub track: Option<u32>,
@@ -81,9 +90,13 @@ pub struct LaneInfo {
 /// Some lanes in a range of time.
 #[derive(Clone, Copy, Debug)]
 pub struct Viewport<'a> {
+    /// The time at the left edge.
     pub begin: Nanos,
+    /// The time at the right edge.
     pub end: Nanos,
+    /// The width.
     pub pixels: usize,
+    /// Their [ids](LaneInfo::id).
     pub lanes: &'a [u32],
 }
 
@@ -123,6 +136,7 @@ impl LaneAnalysis {
         &self.warnings
     }
 
+    /// Whether it has seen all the events that there are so far.
     pub fn is_finished(&self) -> bool {
         self.run.is_finished
     }

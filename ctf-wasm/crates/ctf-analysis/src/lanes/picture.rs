@@ -23,9 +23,11 @@ pub const BOX: usize = 6;
 pub struct Picture {
     /// For each lane that was asked for, the boxes of each row. A line starts with its value before.
     pub lanes: Vec<Vec<Vec<f64>>>,
+    /// The texts that boxes refer to by index.
     pub labels: Vec<String>,
+    /// A box for each loss, or for several that are close.
     pub losses: Vec<f64>,
-    /// Whether a [`Closeup`](super::DetailPass) would show more.
+    /// Whether a [`DetailPass`](super::DetailPass) would show more.
     pub is_rough: bool,
 }
 

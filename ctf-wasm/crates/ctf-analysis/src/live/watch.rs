@@ -22,6 +22,7 @@ pub struct Overrun {
     pub bound: usize,
     /// The index of the stream that it began in.
     pub stream: usize,
+    /// When it began.
     pub begin: Nanos,
     /// If it has not ended, the time that it has lasted until.
     pub end: Nanos,
@@ -37,7 +38,9 @@ pub struct Overrun {
 /// The instances that have ended, of those that one bound is for.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SeenInstances {
+    /// Their number.
     pub count: u64,
+    /// The duration of the longest.
     pub longest_ns: i64,
 }
 
@@ -86,6 +89,7 @@ impl Analyzer for EndedInstances {
 }
 
 impl SpanWatch {
+    /// For `bounds` on what the text of a file of rules makes of these traces.
     pub fn new(
         set: &Arc<TraceSet>,
         rules: &str,

@@ -7,6 +7,7 @@ fn number<S: Serializer>(value: &u64, out: S) -> Result<S::Ok, S::Error> {
     out.serialize_f64(*value as f64)
 }
 
+/// The figures of some traces, in all their time or in a range.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -17,12 +18,16 @@ pub struct Statistics {
     /// The length of the range, as far as there are events.
     #[serde(serialize_with = "number")]
     pub duration_ns: u64,
+    /// The number of events.
     #[serde(serialize_with = "number")]
     pub events: u64,
+    /// Those that the tracer says it dropped.
     #[serde(serialize_with = "number")]
     pub lost_events: u64,
+    /// Those that are missing from the sequence.
     #[serde(serialize_with = "number")]
     pub lost_packets: u64,
+    /// Those that did not decode.
     #[serde(serialize_with = "number")]
     pub skipped_bytes: u64,
     /// The places where switches or interrupts do not pair, so that events must be missing.
@@ -49,8 +54,10 @@ pub struct Statistics {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Instance {
+    /// When it begins.
     #[cfg_attr(test, ts(type = "bigint"))]
     pub begin_ns: i128,
+    /// How long it lasts.
     #[serde(serialize_with = "number")]
     pub duration_ns: u64,
     /// The number of its first event.
@@ -63,28 +70,34 @@ pub struct Instance {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct PlacedInstance {
+    /// When it begins.
     #[cfg_attr(test, ts(type = "bigint"))]
     pub begin_ns: i128,
+    /// How long it lasts.
     #[serde(serialize_with = "number")]
     pub duration_ns: u64,
     /// The number of its first event.
     #[serde(serialize_with = "number")]
     pub event: u64,
+    /// What the rules call it.
     pub label: String,
     /// The title of its lane, such as its thread.
     pub lane: String,
 }
 
+/// The events of one name.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct ClassFigures {
     /// After that of its board, if there are several.
     pub name: String,
+    /// Their number.
     #[serde(serialize_with = "number")]
     pub count: u64,
     /// Events in a second of its trace's own time, unless none passes.
     pub rate_hz: Option<f64>,
+    /// There is none for fewer than two.
     pub period: Option<Period>,
 }
 
@@ -93,17 +106,22 @@ pub struct ClassFigures {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Period {
+    /// The shortest.
     pub min: Instance,
+    /// The mean.
     pub mean_ns: f64,
+    /// The longest.
     pub max: Instance,
     /// The standard deviation.
     pub jitter_ns: f64,
 }
 
+/// How much of one CPU's time is accounted for.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct CpuFigures {
+    /// What its lane is called.
     pub name: String,
     /// The time for which it is known who had it. Shares are of that.
     #[serde(serialize_with = "number")]
@@ -113,18 +131,21 @@ pub struct CpuFigures {
     pub unknown_ns: u64,
 }
 
+/// The time of one thread.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct ThreadFigures {
     /// With its id, as in `sensor (0x20000400)`.
     pub name: String,
+    /// Whether it stands for idling.
     pub is_idle: bool,
     /// Its time on a CPU, with any interrupts that it suffered.
     #[serde(serialize_with = "number")]
     pub running_ns: u64,
     /// Of one CPU, from 0 to 1.
     pub share: f64,
+    /// How often it had a CPU.
     #[serde(serialize_with = "number")]
     pub turns: u64,
     /// Its longest turn. It lasts no time if there is none.
@@ -133,18 +154,22 @@ pub struct ThreadFigures {
     pub latency: SpanFigures,
 }
 
+/// The spans, the periods or the latencies of one name.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct SpanFigures {
+    /// That name.
     pub name: String,
     /// The number of those that lack their first or their last event.
     #[serde(serialize_with = "number")]
     pub open: u64,
+    /// The first of those.
     pub first_open: Option<Instance>,
     /// The number of those that cross a gap. They are in no other figure.
     #[serde(serialize_with = "number")]
     pub uncertain: u64,
+    /// The longest of those.
     pub longest_uncertain: Vec<PlacedInstance>,
     /// The number of latencies for which the trace does not show when the thread became ready.
     #[serde(serialize_with = "number")]
@@ -160,16 +185,23 @@ pub struct SpanFigures {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Durations {
+    /// Their number.
     #[serde(serialize_with = "number")]
     pub count: u64,
+    /// Their sum.
     #[serde(serialize_with = "number")]
     pub total_ns: u64,
+    /// The mean.
     pub mean_ns: f64,
     /// The standard deviation.
     pub jitter_ns: f64,
+    /// The shortest.
     pub min: Instance,
+    /// The one in the middle.
     pub median: Instance,
+    /// The 99th percentile.
     pub p99: Instance,
+    /// The longest.
     pub max: Instance,
     /// Up to ten, the longest first.
     pub longest: Vec<PlacedInstance>,
@@ -177,14 +209,17 @@ pub struct Durations {
     pub histogram: Vec<Bar>,
 }
 
+/// One step of a histogram.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Bar {
     /// From 0 to 31.
     pub step: u32,
+    /// The spans in it.
     #[serde(serialize_with = "number")]
     pub count: u64,
+    /// One of them.
     pub example: Instance,
 }
 
@@ -193,10 +228,13 @@ pub struct Bar {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Judgement {
+    /// Its text.
     pub assertion: String,
+    /// Whether it holds.
     pub outcome: Outcome,
     /// In nanoseconds, percent, events in a second, or things.
     pub value: Option<f64>,
+    /// What was found, in words.
     pub reason: String,
     /// The instances that are to blame, the worst first.
     pub worst: Vec<PlacedInstance>,
@@ -207,7 +245,10 @@ pub struct Judgement {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
+    /// It holds.
     Passed,
+    /// It does not hold, or there is nothing to measure.
     Failed,
+    /// The trace does not show enough.
     Uncertain,
 }

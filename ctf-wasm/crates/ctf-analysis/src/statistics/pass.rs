@@ -19,10 +19,13 @@ use std::task::Poll;
 pub struct StatisticsOptions {
     /// The text of a file of rules.
     pub rules: String,
+    /// The start of the range, unless that is the first event.
     pub begin: Option<Nanos>,
+    /// Its end, unless that is the last.
     pub end: Option<Nanos>,
     /// Names of events, or filters, whose periods are wanted in full.
     pub periods: Vec<String>,
+    /// Each is judged in the result.
     pub assertions: Vec<Assertion>,
     /// Whether an assertion may pass although instances cross a gap.
     pub allows_uncertain: bool,
@@ -40,6 +43,7 @@ pub struct StatisticsPass {
 }
 
 impl StatisticsPass {
+    /// It fails if the options name something that the traces lack.
     pub fn new(index: &Index, questions: StatisticsOptions) -> Result<Self, QuestionError> {
         let (set, mut symbols) = (index.traces(), Symbols::new());
         let periods = periods(&questions, set)?;

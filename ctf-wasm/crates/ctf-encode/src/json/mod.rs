@@ -14,15 +14,24 @@ pub const EXTERNAL: &str = "external:";
 
 /// The keys of the file and of a packet. The last ones of each are ours.
 pub mod key {
+    /// The metadata, or the name of its file.
     pub const METADATA: &str = "metadata";
+    /// The list of packets.
     pub const PACKETS: &str = "packets";
+    /// The byte order, where the metadata leaves it open.
     pub const BYTE_ORDER: &str = "byteOrder";
+    /// The unit of packet sizes, where the metadata leaves it open.
     pub const SIZE_UNIT: &str = "sizeUnit";
 
+    /// A packet's header.
     pub const HEADER: &str = "header";
+    /// Its context.
     pub const CONTEXT: &str = "context";
+    /// Its events.
     pub const EVENTS: &str = "events";
+    /// The name of its stream.
     pub const STREAM: &str = "stream";
+    /// Whether its times stay as they are written.
     pub const KEEP_TIMES: &str = "keepTimes";
 }
 

@@ -15,6 +15,7 @@ pub struct ValueMistake<'t> {
     pub at: &'t str,
     /// From the event or the packet, as in `.payload.samples[2]`.
     pub path: String,
+    /// In words.
     pub cause: String,
 }
 

@@ -27,6 +27,7 @@ pub struct ValueReader {
 }
 
 impl ValueReader {
+    /// For the trace that `metadata` describes.
     pub fn new(metadata: &Metadata) -> Self {
         let mut is_length = vec![false; metadata.fields.len()];
         let selects = |kind: &Kind| matches!(kind, Kind::Variant { .. } | Kind::Optional { .. });

@@ -21,6 +21,7 @@ pub(super) const NAMES: [(&str, Role); 11] = [
     ("event-record-class-id", Role::EventClassId),
 ];
 
+/// Whether CTF 2 has this role.
 pub fn has_name(role: &Role) -> bool {
     NAMES.iter().any(|(_, named)| named == role)
 }

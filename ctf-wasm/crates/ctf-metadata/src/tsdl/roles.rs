@@ -32,10 +32,12 @@ const NAMES: [(Scope, &str, Role, bool); 21] = [
     (Scope::EventHeader, "timestamp", Role::Timestamp, true),
 ];
 
+/// The role that TSDL gives a field of this name in this scope.
 pub fn role_of_name(scope: Scope, name: &str) -> Option<Role> {
     NAMES.iter().find(|entry| (entry.0, entry.1) == (scope, name)).map(|entry| entry.2)
 }
 
+/// The name that gives a field this role in this scope.
 pub fn name_of_role(scope: Scope, role: Role) -> Option<&'static str> {
     NAMES.iter().find(|entry| (entry.0, entry.2) == (scope, role)).map(|entry| entry.1)
 }

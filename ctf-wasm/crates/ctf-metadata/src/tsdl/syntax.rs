@@ -137,6 +137,7 @@ pub(super) fn is_block_keyword(word: &str) -> bool {
     ["trace", "stream", "event", "env", "clock", "callsite"].contains(&word)
 }
 
+/// Whether TSDL keeps this word for itself.
 pub fn is_keyword(word: &str) -> bool {
     is_reserved(word) || is_type_keyword(word)
 }

@@ -36,10 +36,12 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The latest time before it.
     pub fn time(&self) -> Time {
         self.intake.now
     }
 
+    /// The memory that it takes.
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + self.intake.bytes() + self.pairing.bytes() + self.model.bytes()
     }
@@ -51,7 +53,9 @@ enum QueueMarker {
     Checkpoint(Box<(Mark, ReadProgress, Pairing)>),
 }
 
+/// Feeds the model, which feeds an [`Analyzer`].
 pub struct Driver {
+    /// The rules that it applies.
     pub plan: Arc<RulePlan>,
     set: Arc<TraceSet>,
     memo: FactCache,
@@ -64,6 +68,7 @@ pub struct Driver {
     notices: VecDeque<(u64, QueueMarker)>,
     /// No late event moves before the one with this number, since a gap lies there.
     barrier: u64,
+    /// As far as the events have left its queue.
     pub model: Model,
     /// Only the first to see the events may, or it would bring back old names.
     gives_names: bool,
@@ -72,6 +77,7 @@ pub struct Driver {
 }
 
 impl Driver {
+    /// For rules that were compiled for `set`.
     pub fn new(plan: Arc<RulePlan>, set: &Arc<TraceSet>) -> Self {
         Self {
             memo: FactCache::new(&plan, set),
@@ -108,10 +114,12 @@ impl Driver {
         self.intake.origin
     }
 
+    /// A time of the model, on the traces' clock.
     pub fn nanos(&self, time: Time) -> Nanos {
         Nanos(self.origin().unwrap_or_default().0 + i128::from(time))
     }
 
+    /// The opposite of [`Driver::nanos`].
     pub fn time_of(&self, time: Nanos) -> Time {
         time_from(self.origin().unwrap_or_default(), time)
     }

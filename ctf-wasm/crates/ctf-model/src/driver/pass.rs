@@ -8,11 +8,15 @@ use ctf_read::{Host, Index, Item, Job, Order, Reader, Selection};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, ready};
 
+/// One reading of the events, in the order of time, for a driver.
 pub struct Pass {
     /// It shares them with its replays.
     names: Arc<Mutex<Names>>,
+    /// Where the events come from.
     pub reader: Reader,
+    /// What takes them.
     pub driver: Driver,
+    /// Whether the driver has had all that are wanted.
     pub is_finished: bool,
     /// Whether a stream has grown by events that belong before some that it has taken.
     pub is_disordered: bool,

@@ -74,6 +74,7 @@ pub(crate) struct ModelInputs<'a> {
     pub gives_names: bool,
 }
 
+/// The state of the traced systems at one moment.
 #[derive(Clone, Default)]
 pub struct Model {
     /// The latest time that it has taken.

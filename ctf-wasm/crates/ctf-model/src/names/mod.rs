@@ -13,10 +13,12 @@ use serde::Serialize;
 
 macro_rules! ids {
     ($($name:ident),*) => {$(
+        /// An index in one of the lists of [`Names`].
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub u32);
 
         impl $name {
+            /// The same, to index with.
             #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize
@@ -39,6 +41,7 @@ pub fn grown<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
     &mut items[index]
 }
 
+/// What a lane shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LaneKind {
@@ -52,36 +55,49 @@ pub enum LaneKind {
     Spans,
 }
 
+/// A row of the timeline.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Lane {
+    /// The heading that it is under.
     pub group: Symbol,
+    /// Its own name.
     pub title: Symbol,
+    /// What it shows.
     pub kind: LaneKind,
     /// The index of its rule, if it is a plot's.
     pub plot: Option<u32>,
 }
 
+/// A thread that has turned up.
 #[derive(Clone, Copy)]
 pub struct ThreadName {
     pub(crate) symbol: Symbol,
+    /// The index of its system.
     pub system: u32,
     /// That of its states.
     pub lane: LaneId,
     pub(crate) is_idle: bool,
 }
 
+/// A CPU that has turned up.
 #[derive(Clone, Copy)]
 pub struct CpuName {
+    /// What it is called.
     pub symbol: Symbol,
+    /// The index of its system.
     pub system: u32,
     pub(crate) lane: LaneId,
 }
 
 /// All that has a name. The pass and the replays of an analysis share it.
 pub struct Names {
+    /// The texts that the others refer to.
     pub symbols: Symbols,
+    /// By [`LaneId`].
     pub lanes: Vec<Lane>,
+    /// By [`ThreadId`].
     pub threads: Vec<ThreadName>,
+    /// By [`CpuId`].
     pub cpus: Vec<CpuName>,
     lane_ids: HashMap<Lane, LaneId>,
     /// By the symbol of a title, the lane that it was last looked up for. It saves the hashing.
@@ -90,10 +106,12 @@ pub struct Names {
     system_cpus: Vec<Vec<CpuId>>,
     /// The number of lanes of each plot.
     splits: HashMap<u32, usize>,
+    /// Whether no lane has had to stand for several.
     pub has_all_lanes: bool,
 }
 
 impl Names {
+    /// With the texts that compiling the rules has made.
     pub fn new(symbols: Symbols) -> Self {
         let (lanes, threads, cpus, lane_ids, recent, cpu_ids, system_cpus, splits) =
             Default::default();
@@ -183,6 +201,7 @@ impl Names {
         self.system_cpus.get(system as usize).map_or(&[], |cpus| cpus)
     }
 
+    /// Whether this thread stands for idling.
     #[inline]
     pub fn is_idle(&self, thread: ThreadId) -> bool {
         self.threads[thread.index()].is_idle
@@ -193,6 +212,7 @@ impl Names {
         self.symbols.thread_of(symbol).is_some_and(|thread| self.is_idle(thread))
     }
 
+    /// What this thread is called.
     pub fn thread_text(&self, thread: ThreadId) -> String {
         self.symbols.text(self.threads[thread.index()].symbol)
     }

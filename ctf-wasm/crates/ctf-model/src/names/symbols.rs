@@ -10,6 +10,7 @@ const LONGEST_CHAIN: usize = 8;
 /// Of a text that is made of others.
 const LONGEST_TEXT: usize = 1000;
 
+/// Stands for a text in [`Symbols`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symbol(pub u32);
 
@@ -26,7 +27,9 @@ impl Symbol {
     pub(crate) const CPUS: Self = Self(7);
     pub(crate) const THREADS: Self = Self(8);
     pub(crate) const SPANS: Self = Self(9);
+    /// The heading of the streams' lanes.
     pub const STREAMS: Self = Self(10);
+    /// The heading of the event classes' lanes.
     pub const CLASSES: Self = Self(11);
     /// These two hold the place of `$thread` and `$cpu`, until [`Symbols::substitute`] fills it.
     pub(crate) const THE_THREAD: Self = Self(12);
@@ -81,6 +84,7 @@ struct SymbolEntry {
     system: Option<u32>,
 }
 
+/// The texts of labels and titles, each stored once.
 pub struct Symbols {
     by_key: HashMap<Box<[u8]>, Symbol>,
     entries: Vec<SymbolEntry>,
@@ -90,6 +94,7 @@ pub struct Symbols {
 }
 
 impl Symbols {
+    /// With only the fixed ones.
     pub fn new() -> Self {
         let (by_key, entries, rosters, is_full) = Default::default();
         let mut symbols = Self { by_key, entries, rosters, is_full };
@@ -153,6 +158,7 @@ impl Symbols {
         }
     }
 
+    /// The one for this text, which is added if it is new.
     pub fn of_text(&mut self, text: &str) -> Symbol {
         let key = text.as_bytes();
         self.find(key).unwrap_or_else(|| self.add(key, vec![SymbolPart::Text(text.into())]))
@@ -190,6 +196,7 @@ impl Symbols {
         }
     }
 
+    /// The thread that `symbol` stands for, if any.
     #[inline]
     pub fn thread_of(&self, symbol: Symbol) -> Option<ThreadId> {
         self.entries[symbol.index()].thread

@@ -117,10 +117,13 @@ pub(crate) struct ThreadTable {
     pub idle_id: Option<i64>,
 }
 
+/// Which half of a change of threads an event is.
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum Switch {
+    /// The thread gets the CPU.
     In,
+    /// It leaves it.
     Out,
 }
 

@@ -10,27 +10,39 @@ use std::sync::Arc;
 /// What an event does under the rule of this index. Several happen in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Action {
+    /// It gives a name.
     Name(usize),
+    /// It ends a span.
     End(usize),
+    /// It gives up the open spans of its lane.
     Reset(usize),
+    /// The spans of its lane have ended by now.
     EndsBy(usize),
+    /// It gives or takes an object.
     Object(usize, ObjectOperation),
+    /// It tells of a thread.
     Thread(usize),
+    /// It begins a span.
     Begin(usize),
+    /// It is plotted.
     Plot(usize),
 }
 
 /// What a thread or an interrupt does with an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ObjectOperation {
+    /// It releases or signals it.
     Give,
+    /// It gets it.
     Take,
     /// It does not get it, as after a timeout.
     Fail,
 }
 
+/// An action that the events of a class have.
 #[derive(Clone, Copy)]
 pub struct Trigger {
+    /// What they do.
     pub action: Action,
     /// The index of a filter, if not all events of the class have the action.
     pub filter: Option<usize>,
@@ -43,16 +55,22 @@ pub struct ContextRule {
     pub(crate) thread_name: Option<Template>,
 }
 
+/// A `[[span]]`, or a span that the rules imply.
 pub struct SpanRule {
+    /// The span's name.
     pub name: Symbol,
     /// At its begin, and at its end.
     pub keys: [Option<Template>; 2],
     pub(crate) group: Option<Symbol>,
+    /// The title of its lane.
     pub lane: Option<Template>,
+    /// What one instance is called.
     pub label: Option<Template>,
+    /// Whether instances lie inside one another.
     pub is_nested: bool,
     /// Whether it may end in another lane than it began in.
     pub roams: bool,
+    /// Whether it is the handling of an interrupt.
     pub is_interrupt: bool,
     /// Whether it leaves the CPU with its thread, although it is an interrupt.
     pub is_preemptible: bool,
@@ -118,14 +136,18 @@ pub struct ThreadRule {
     pub(crate) idle_id: Option<i64>,
 }
 
+/// A `[[name]]`.
 pub struct NameRule {
     pub(crate) of: Template,
     pub(crate) name: NameSource,
     pub(crate) is_fallback: bool,
 }
 
+/// Where a name comes from.
 pub enum NameSource {
+    /// From the event's fields.
     Text(Template),
+    /// From a list, in which this field is the index.
     List(Slot, Vec<Symbol>),
 }
 
@@ -166,29 +188,41 @@ pub struct StreamPlace {
     pub(crate) addresses: Option<Arc<Addresses>>,
 }
 
+/// Where a track belongs.
 pub struct TrackPlace {
+    /// The index of its system.
     pub system: u32,
+    /// What it is called.
     pub title: Symbol,
     /// The path of its first file.
     pub path: String,
 }
 
+/// Rules that have been compiled for one set of traces.
 pub struct RulePlan {
     /// For each class of each trace in turn.
     pub triggers: Vec<Vec<Trigger>>,
     pub(crate) filters: Vec<Filter>,
+    /// The fields that templates read.
     pub slots: Arc<Slots>,
+    /// Where an event's CPU and thread come from.
     pub context: ContextRule,
+    /// By the index in an [`Action`].
     pub spans: Vec<SpanRule>,
+    /// Likewise.
     pub threads: Vec<ThreadRule>,
     pub(crate) objects: Vec<ObjectRule>,
     pub(crate) names: Vec<NameRule>,
     /// The fields whose values `[[name]]` rules name.
     pub(crate) named_fields: Vec<Arc<str>>,
     pub(crate) plots: Vec<PlotRule>,
+    /// The machines that were traced.
     pub systems: Vec<System>,
+    /// For each stream of the set.
     pub streams: Vec<StreamPlace>,
+    /// For each of its tracks.
     pub tracks: Vec<TrackPlace>,
+    /// For each name of events in each system.
     pub series: Vec<Series>,
     /// For each class of each trace in turn, the index of its series, and its place among its system's.
     pub class_series: Vec<(u32, u32)>,

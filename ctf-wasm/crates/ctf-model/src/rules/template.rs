@@ -36,6 +36,7 @@ impl NumberFormat {
     }
 }
 
+/// A text with places for the values of fields.
 #[derive(Clone, Default)]
 pub struct Template {
     parts: Vec<TemplatePart>,
@@ -193,14 +194,17 @@ impl Template {
         matches!(self.parts[..], [TemplatePart::Thread])
     }
 
+    /// Whether it has `$thread`.
     pub fn has_thread(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, TemplatePart::Thread))
     }
 
+    /// Whether it has any field.
     pub fn has_field(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, TemplatePart::Field { .. }))
     }
 
+    /// Whether it has `$cpu`.
     pub fn has_cpu(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, TemplatePart::Cpu))
     }

@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 
 /// One row.
 pub struct ArrivalRow {
+    /// When the bytes came, on the host's clock.
     pub host: Nanos,
+    /// The index of their stream.
     pub stream: usize,
     /// The index of the stream's class, if its name tells that.
     pub class: Option<usize>,

@@ -29,6 +29,7 @@ pub struct FieldFinder<'a> {
 }
 
 impl<'a> FieldFinder<'a> {
+    /// For the classes of these traces.
     pub fn new(set: &'a TraceSet) -> Self {
         Self { catalog: Catalog::new(set), known: HashMap::new(), sources: Vec::new() }
     }
@@ -54,6 +55,7 @@ impl<'a> FieldFinder<'a> {
         .locate(path)
     }
 
+    /// Whether the events of this class have the field.
     pub fn is_in(&self, slot: Slot, class: usize) -> bool {
         self.sources[slot.0 as usize][class].is_some()
     }
@@ -105,6 +107,7 @@ impl<'a> FieldFinder<'a> {
         is_all
     }
 
+    /// All the paths that it has found.
     pub fn finish(self) -> Slots {
         let Self { catalog, sources, .. } = self;
         let needs = |class: usize| {
@@ -145,7 +148,9 @@ impl Slots {
 pub struct SlotValue {
     /// With none, it is `text`.
     pub number: Option<Number>,
+    /// The value as text.
     pub text: String,
+    /// The field that it is of.
     pub field: Option<FieldId>,
     /// The lowest and the highest of the elements before the last.
     pub earlier: Option<(f64, f64)>,
@@ -188,6 +193,7 @@ pub struct SlotReader {
 }
 
 impl SlotReader {
+    /// For the paths that a [`FieldFinder`] has found.
     pub fn new(slots: Arc<Slots>) -> Self {
         Self {
             readings: vec![SlotValue::default(); slots.sources.len()],
@@ -198,6 +204,7 @@ impl SlotReader {
         }
     }
 
+    /// Forgets what it has read.
     #[inline]
     pub fn next_event(&mut self) {
         self.is_visited = false;

@@ -12,11 +12,14 @@ use num_traits::{FromPrimitive, ToPrimitive};
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+/// A number of any size, which compares exactly.
 #[derive(Clone, Debug)]
 pub enum Number {
+    /// One that fits 128 bits.
     Integer(i128),
     /// Only for what does not fit the other.
     Big(Arc<BigInt>),
+    /// A double.
     Float(f64),
 }
 
@@ -42,6 +45,7 @@ impl Number {
         }
     }
 
+    /// That of an integer field over 64 bits.
     pub fn from_wide(value: &WideInteger<'_>) -> Self {
         let fill = if value.is_negative() { u64::MAX } else { 0 };
         let mut words = value.words();
@@ -84,6 +88,7 @@ impl Number {
         Self::Float(if rounded.is_normal() { rounded } else { value })
     }
 
+    /// There is no order if either is NaN.
     #[inline]
     pub fn compare(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {

@@ -17,27 +17,37 @@ pub struct LayoutSection {
     pub part: &'static str,
     /// The id of the stream class.
     pub stream: u64,
-    /// The id and the name of the event class.
+    /// The id of the event class.
     pub id: Option<u64>,
+    /// The name of the event class.
     pub name: Option<String>,
+    /// Of all its fields, in bits.
     #[serde(serialize_with = "bounds")]
     pub size: Extent,
+    /// Each comes after the one that holds it.
     pub fields: Vec<LayoutLine>,
 }
 
+/// Where one field lies. Sizes are in bits.
 #[derive(Debug, Serialize)]
 pub struct LayoutLine {
+    /// The number of fields around it.
     pub depth: u32,
+    /// Its own name.
     pub name: String,
     /// Such as `u12` or `string`.
     #[serde(rename = "type")]
     pub class: String,
+    /// From the start of its section.
     #[serde(serialize_with = "bounds")]
     pub offset: Extent,
+    /// Its own size.
     #[serde(serialize_with = "bounds")]
     pub size: Extent,
+    /// What lies before it.
     #[serde(serialize_with = "bounds")]
     pub padding: Extent,
+    /// What its start is a multiple of.
     pub alignment: u64,
     /// For a number: `le` or `be`.
     pub order: Option<&'static str>,
@@ -54,6 +64,7 @@ fn bounds<S: Serializer>(extent: &Extent, out: S) -> Result<S::Ok, S::Error> {
     Bounds { min: extent.least, max: extent.most }.serialize(out)
 }
 
+/// All the sections of a trace.
 pub fn layout(metadata: &Metadata) -> Vec<LayoutSection> {
     let sheet = |FieldMap { part, size, fields, .. }| {
         let (part, stream, class) = match part {

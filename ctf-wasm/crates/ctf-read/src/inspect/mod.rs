@@ -21,21 +21,27 @@ pub struct InspectedBytes {
     pub offset: f64,
     /// How many bytes it has, of which `bytes` may be only the first.
     pub length: u32,
+    /// From its first byte.
     pub bytes: Vec<u8>,
     /// Each comes after the one that holds it.
     pub nodes: Vec<FieldNode>,
+    /// How many fields were too many to list.
     pub omitted_nodes: u32,
 }
 
+/// One event and its packet, taken apart.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Anatomy {
+    /// The path of the file that has them.
     pub file: String,
     /// A filter that takes the events of its class.
     pub class_filter: String,
     /// Whether the bytes were decrypted or decompressed, so that the file has others.
     pub is_unpacked: bool,
+    /// The event.
     pub event: InspectedBytes,
+    /// The header and the context of its packet.
     pub packet: InspectedBytes,
 }
 

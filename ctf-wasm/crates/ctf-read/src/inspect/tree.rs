@@ -14,20 +14,25 @@ const LONGEST_VALUE: usize = 2000;
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FieldNode {
+    /// The number of fields around it.
     pub depth: u32,
+    /// Its own name.
     pub name: String,
     /// Such as `u12` or `string`.
     pub class: String,
     /// Its first bit, and the one after its last.
     pub start: u32,
+    /// The bit after its last.
     pub end: u32,
     /// Whether the bits of a byte count from the most significant.
     pub is_big_endian: bool,
     /// What a filter calls it, if one can name it.
     pub path: Option<String>,
+    /// There is none for one that only holds others.
     pub value: Option<FieldValue>,
 }
 
+/// A value as text.
 #[derive(Debug, Serialize)]
 pub struct FieldValue {
     /// For people.

@@ -14,6 +14,7 @@ const SEARCH_BYTES: u64 = 256 << 10;
 /// With no magic number a search tries every byte, which only pays among packets up to this size.
 const BLIND_SEARCH_BYTES: u64 = 16 << 10;
 
+/// Finds packets anywhere in some streams, whose files count as one long one.
 pub struct PacketSampler<'a> {
     pub(crate) port: &'a Port,
     set: &'a TraceSet,
@@ -24,11 +25,13 @@ pub struct PacketSampler<'a> {
 }
 
 impl<'a> PacketSampler<'a> {
+    /// For the streams with these indexes, which are of one track.
     pub fn new(port: &'a Port, set: &'a TraceSet, streams: Range<usize>) -> Self {
         let starts = set.stream_starts(streams.clone());
         Self { port, set, first_stream: streams.start, starts, scout: None }
     }
 
+    /// The bytes of all its streams.
     pub fn size(&self) -> u64 {
         self.starts[self.starts.len() - 1]
     }
@@ -127,6 +130,7 @@ impl<'a> PacketSampler<'a> {
         None
     }
 
+    /// Whether their packets start with a magic number.
     pub fn has_magic(&self) -> bool {
         self.set.traces[self.set.streams[self.first_stream].trace].schema.has_magic()
     }
