@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 const EVENTS: u64 = 100_000;
 
-fn inquiry(index: &Index) -> StatisticsPass {
+fn pass(index: &Index) -> StatisticsPass {
     let assertions = vec!["losses == 0".parse().unwrap(), "events > 0".parse().unwrap()];
     let questions =
         StatisticsOptions { assertions, allows_uncertain: true, ..StatisticsOptions::default() };
@@ -43,13 +43,13 @@ fn no_total_is_short_and_the_next_try_is_whole() {
         assert!(traces.first_time(&index, Order::Backwards).unwrap_err().is_failed_read());
         // Even a caller that takes no notice gets no pass.
         let contents: Vec<_> = traces.paths().map(|path| std::fs::read(path).unwrap()).collect();
-        let heedless = MemoryHost::new(&contents).run(&mut inquiry(&index));
+        let heedless = MemoryHost::new(&contents).run(&mut pass(&index));
         assert_eq!(outcomes(&heedless), [Outcome::Failed; 2], "seed {seed}");
 
         store(bytes.len());
         assert_eq!(count(&index), Ok(EVENTS));
         assert_eq!(traces.first_time(&index, Order::Backwards), Ok(Some(Nanos(EVENTS.into()))));
-        let whole = traces.run(&mut inquiry(&index), &mut ()).unwrap();
+        let whole = traces.run(&mut pass(&index), &mut ()).unwrap();
         assert_eq!(outcomes(&whole), [Outcome::Passed; 2]);
     }
 }

@@ -70,20 +70,20 @@ impl Traces {
     /// Gives a picture that is exact to the pixel.
     pub fn detail(&self, analyser: &Analyser, frame: JsValue) -> Result<Calculation, JsValue> {
         let record: FrameRecord = serde_wasm_bindgen::from_value(frame)?;
-        let closeup = DetailPass::new(&analyser.analysis, self.indexer.index(), &record.frame());
-        Ok(Calculation::of(closeup, hand_over))
+        let pass = DetailPass::new(&analyser.analysis, self.indexer.index(), &record.frame());
+        Ok(Calculation::of(pass, hand_over))
     }
 
     /// Gives the statistics of a range that the analyser has passed.
     #[wasm_bindgen(js_name = rangeStatistics)]
     pub fn range_statistics(&self, analyser: &Analyser, begin: i128, end: i128) -> Calculation {
-        let census = RangeStatistics::new(
+        let pass = RangeStatistics::new(
             &analyser.analysis,
             self.indexer.index(),
             Nanos(begin),
             Nanos(end),
         );
-        Calculation::of(census, to_js)
+        Calculation::of(pass, to_js)
     }
 }
 
@@ -91,7 +91,7 @@ impl Traces {
 impl Analyser {
     /// Goes on to where `traces` have settled. They have the streams and the classes that they had.
     pub fn follow(&mut self, traces: &Traces) {
-        self.analysis.follow(&traces.settled.index, traces.settled.horizon);
+        self.analysis.follow(&traces.settled.index, traces.settled.watermark);
     }
 
     /// Whether an event has come too late for its place.

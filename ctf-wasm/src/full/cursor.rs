@@ -77,7 +77,7 @@ impl Cursor {
     /// Goes on in time order, with the events that have not come out, to where `traces` have settled.
     pub fn follow(&mut self, traces: &Traces, selection: &EventSelection) {
         let settled = &traces.settled;
-        self.queue.reader.follow(&settled.index, selection.0.clone(), settled.horizon);
+        self.queue.reader.follow(&settled.index, selection.0.clone(), settled.watermark);
         self.plans = traces.plans.clone();
     }
 

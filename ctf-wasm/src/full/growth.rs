@@ -34,7 +34,7 @@ impl Traces {
         let Self { set, plans, settled, .. } = found.into();
         let is_same = set.has_shape_of(&self.set);
         if !is_same {
-            (self.settled.index, self.settled.horizon) = (settled.index, settled.horizon);
+            (self.settled.index, self.settled.watermark) = (settled.index, settled.watermark);
         }
         self.plans = plans;
         self.go_on_with(set);
@@ -44,22 +44,22 @@ impl Traces {
     /// Once the index is complete, lets followers read further. It says whether they may.
     pub fn settle(&mut self, milliseconds: f64, is_last: bool) -> bool {
         self.settled.was_complete = true;
-        let (index, Settled { pacer, .. }) = (self.indexer.index(), &mut self.settled);
+        let (index, Settled { tracker, .. }) = (self.indexer.index(), &mut self.settled);
         let now = Duration::from_millis(milliseconds as u64);
-        let horizon = if is_last { Some(Watermark::END) } else { pacer.horizon(index, now) };
-        let is_further = |&horizon: &Watermark| {
-            horizon != self.settled.horizon
+        let watermark = if is_last { Some(Watermark::END) } else { tracker.watermark(index, now) };
+        let is_further = |&watermark: &Watermark| {
+            watermark != self.settled.watermark
                 || !Arc::ptr_eq(index.traces(), self.settled.index.traces())
         };
-        let Some(horizon) = horizon.filter(is_further) else { return false };
-        (self.settled.index, self.settled.horizon) = (index.clone(), horizon);
+        let Some(watermark) = watermark.filter(is_further) else { return false };
+        (self.settled.index, self.settled.watermark) = (index.clone(), watermark);
         true
     }
 
     /// Whether followers may read all events up to this time.
     #[wasm_bindgen(js_name = hasSettled)]
     pub fn has_settled(&self, time: i128) -> bool {
-        self.settled.horizon.has_passed(Nanos(time))
+        self.settled.watermark.has_passed(Nanos(time))
     }
 
     /// How far each stream that has times has come. Files that go on from one another are one stream.

@@ -29,7 +29,7 @@ impl Traces {
 impl Matcher {
     /// Goes on to where `traces` have settled. They have the streams and the classes that they had.
     pub fn follow(&mut self, traces: &Traces) {
-        self.matches.follow(&traces.settled.index, traces.settled.horizon);
+        self.matches.follow(&traces.settled.index, traces.settled.watermark);
     }
 
     /// Whether an event has come too late for its place.

@@ -47,9 +47,9 @@ impl Traces {
             periods: record.periods,
             allows_uncertain: record.allow_uncertain,
         };
-        let mut inquiry =
+        let mut pass =
             StatisticsPass::new(self.indexer.index(), questions).map_err(|bad| refusal(&bad))?;
-        record.left_out.into_iter().for_each(|cause| inquiry.leave_out(cause));
-        Ok(Calculation::of(inquiry, to_js))
+        record.left_out.into_iter().for_each(|cause| pass.leave_out(cause));
+        Ok(Calculation::of(pass, to_js))
     }
 }

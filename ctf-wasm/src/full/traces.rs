@@ -86,10 +86,10 @@ pub struct Traces {
 
 /// What the jobs that follow the traces may read.
 pub(crate) struct Settled {
-    pub pacer: WatermarkTracker,
+    pub tracker: WatermarkTracker,
     /// The last that was complete.
     pub index: Index,
-    pub horizon: Watermark,
+    pub watermark: Watermark,
     /// Whether any index has been complete, so that what a later one lacks is only new.
     pub was_complete: bool,
 }
@@ -97,9 +97,9 @@ pub(crate) struct Settled {
 impl Settled {
     fn nothing(index: Index) -> Self {
         Self {
-            pacer: WatermarkTracker::default(),
+            tracker: WatermarkTracker::default(),
             index,
-            horizon: Watermark::START,
+            watermark: Watermark::START,
             was_complete: false,
         }
     }

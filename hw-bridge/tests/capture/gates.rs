@@ -12,8 +12,8 @@ impl Bench {
         let traces = fs::open(&paths, Options::default()).unwrap();
         let assertions = vec!["losses == 0".parse().unwrap()];
         let questions = StatisticsOptions { assertions, ..StatisticsOptions::default() };
-        let mut inquiry = StatisticsPass::new(&traces.index(), questions).unwrap();
-        let mut statistics = traces.run(&mut inquiry, &mut ()).unwrap();
+        let mut pass = StatisticsPass::new(&traces.index(), questions).unwrap();
+        let mut statistics = traces.run(&mut pass, &mut ()).unwrap();
         let judgement = statistics.assertions.remove(0);
         (judgement.outcome, judgement.reason)
     }

@@ -155,8 +155,8 @@ fn a_follower_gets_each_event_once_while_parts_are_deleted_and_joined() {
             fs::Watcher::new(vec![flight.bench.path("out")], None, Options::default());
         let mut reader = fs::Reader::new(watcher.traces().clone(), Order::Time);
         let mut look = |reader: &mut fs::Reader, is_last| {
-            let horizon = watcher.look(is_last).unwrap().unwrap();
-            reader.follow(watcher.traces(), watcher.index(), Selection::default(), horizon);
+            let watermark = watcher.look(is_last).unwrap().unwrap();
+            reader.follow(watcher.traces(), watcher.index(), Selection::default(), watermark);
         };
         let mut times = Vec::new();
         for _ in 0..5 {
@@ -183,8 +183,8 @@ fn a_follower_that_falls_behind_a_recorder_says_so() {
     let mut reader = fs::Reader::new(watcher.traces().clone(), Order::Time);
     for (pieces, warnings) in [(2, 0), (25, 1), (2, 0)] {
         flight.send(pieces);
-        let horizon = watcher.look(false).unwrap().unwrap();
-        reader.follow(watcher.traces(), watcher.index(), Selection::default(), horizon);
+        let watermark = watcher.look(false).unwrap().unwrap();
+        reader.follow(watcher.traces(), watcher.index(), Selection::default(), watermark);
         let problems = read_on(&mut reader, &mut Vec::new());
         assert!(
             problems.len() == warnings && problems.iter().all(|it| it.contains("--keep-last")),

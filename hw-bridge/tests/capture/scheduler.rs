@@ -58,8 +58,8 @@ impl Bench {
     pub fn threads(&self, folder: &str) -> Vec<String> {
         let traces = fs::open(&[self.path(folder)], Options::default()).unwrap();
         let questions = StatisticsOptions { rules: RULES.into(), ..StatisticsOptions::default() };
-        let mut inquiry = StatisticsPass::new(&traces.index(), questions).unwrap();
-        let statistics = traces.run(&mut inquiry, &mut ()).unwrap();
+        let mut pass = StatisticsPass::new(&traces.index(), questions).unwrap();
+        let statistics = traces.run(&mut pass, &mut ()).unwrap();
         let mut names: Vec<_> = statistics.threads.into_iter().map(|it| it.name).collect();
         names.sort();
         names

@@ -43,8 +43,8 @@ impl Bench {
             assertions: assertions.into(),
             ..StatisticsOptions::default()
         };
-        let mut inquiry = StatisticsPass::new(&traces.index(), questions).unwrap();
-        let statistics = traces.run(&mut inquiry, &mut ()).unwrap();
+        let mut pass = StatisticsPass::new(&traces.index(), questions).unwrap();
+        let statistics = traces.run(&mut pass, &mut ()).unwrap();
         [0, 1].map(|at| statistics.assertions[at].value.unwrap() as u64)
     }
 

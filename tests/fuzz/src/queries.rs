@@ -47,6 +47,6 @@ pub fn rules(input: &[u8]) -> usize {
     analysis.picture(&Viewport { begin: Nanos(0), end, pixels: 50, lanes: &lanes });
     let assertions = assertions.lines().filter_map(|line| line.parse().ok()).collect();
     let questions = StatisticsOptions { rules, assertions, ..StatisticsOptions::default() };
-    let inquiry = StatisticsPass::new(&opened.index(), questions);
-    inquiry.map_or(0, |mut inquiry| opened.run(&mut inquiry).assertions.len())
+    let pass = StatisticsPass::new(&opened.index(), questions);
+    pass.map_or(0, |mut pass| opened.run(&mut pass).assertions.len())
 }

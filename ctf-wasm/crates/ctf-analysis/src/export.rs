@@ -103,7 +103,7 @@ pub struct LaneName {
 pub struct LaneExporter {
     driver: Driver,
     names: Names,
-    story: LaneEventQueue,
+    queue: LaneEventQueue,
     /// What is doubtful in the rules.
     pub warnings: Vec<RulesError>,
 }
@@ -111,8 +111,8 @@ pub struct LaneExporter {
 #[derive(Default)]
 struct LaneEventQueue {
     origin: Nanos,
-    /// A happening about a thread has that in the place of its lane, until it is told.
-    happenings: Vec<LaneEvent>,
+    /// A lane event about a thread has that in the place of its lane, until it is told.
+    lane_events: Vec<LaneEvent>,
 }
 
 impl LaneExporter {
@@ -121,18 +121,19 @@ impl LaneExporter {
         let mut symbols = Symbols::new();
         let (plan, warnings) = rules::compile(rules, set, &mut symbols)?;
         let (driver, names) = (Driver::new(Arc::new(plan), set), Names::new(symbols));
-        Ok(Self { driver, names, story: LaneEventQueue::default(), warnings })
+        Ok(Self { driver, names, queue: LaneEventQueue::default(), warnings })
     }
 
     /// Before any event: takes the names that the system of the stream with this index has given.
-    pub fn recall(&mut self, stream: usize, roster: SavedNames) {
-        self.names.symbols.rosters[self.driver.plan.streams[stream].system as usize] = roster;
+    pub fn recall(&mut self, stream: usize, saved_names: SavedNames) {
+        self.names.symbols.saved_names[self.driver.plan.streams[stream].system as usize] =
+            saved_names;
     }
 
     /// Makes ready for the same events again, with the names that all of them have given.
     pub fn rewind(&mut self) {
-        self.driver.flush(&mut self.names, &mut self.story);
-        (self.driver, self.story) = (self.driver.replay(None), LaneEventQueue::default());
+        self.driver.flush(&mut self.names, &mut self.queue);
+        (self.driver, self.queue) = (self.driver.replay(None), LaneEventQueue::default());
     }
 
     /// Whether any rule is about the class of this event of the stream with this index.
@@ -143,29 +144,29 @@ impl LaneExporter {
 
     /// Takes the next event, of the stream with this index, as if it had this time.
     pub fn apply(&mut self, stream: usize, event: &Event<'_>, time: Nanos) {
-        self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.story);
+        self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.queue);
     }
 
     /// Takes a problem of the stream with this index, which may be a loss.
     pub fn problem(&mut self, stream: usize, problem: &Problem) {
-        self.driver.problem(stream, problem, &mut self.story);
+        self.driver.problem(stream, problem, &mut self.queue);
     }
 
     /// Says that there are no more events, so that all is told, even what is still under way.
     pub fn finish(&mut self) {
-        self.driver.flush(&mut self.names, &mut self.story);
-        self.driver.tell_unfinished(&self.driver.extents(), &self.names, &mut self.story);
+        self.driver.flush(&mut self.names, &mut self.queue);
+        self.driver.tell_unfinished(&self.driver.extents(), &self.names, &mut self.queue);
     }
 
     /// Moves what has happened since the last call to the end of `out`.
     pub fn tell(&mut self, out: &mut Vec<LaneEvent>) {
-        for mut happening in self.story.happenings.drain(..) {
+        for mut lane_event in self.queue.lane_events.drain(..) {
             if let LaneEvent::Waking { lane, .. } | LaneEvent::Priority { lane, .. } =
-                &mut happening
+                &mut lane_event
             {
                 *lane = self.names.threads[*lane as usize].lane.0;
             }
-            out.push(happening);
+            out.push(lane_event);
         }
     }
 
@@ -200,7 +201,7 @@ impl Analyzer for LaneEventQueue {
             SpanRole::Thread { activity: Activity::Waiting(object), .. } => object.map(|its| its.0),
             _ => None,
         };
-        self.happenings.push(LaneEvent::Span {
+        self.lane_events.push(LaneEvent::Span {
             lane: span.lane.0,
             row: span.row,
             label: span.label.0,
@@ -214,17 +215,17 @@ impl Analyzer for LaneEventQueue {
     }
 
     fn tick(&mut self, lane: LaneId, time: Time) {
-        self.happenings.push(LaneEvent::Tick { lane: lane.0, time: self.time(time) });
+        self.lane_events.push(LaneEvent::Tick { lane: lane.0, time: self.time(time) });
     }
 
     fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {
         let (lane, time, value) = (lane.0, self.time(time), values.last);
-        self.happenings.push(LaneEvent::Value { lane, time, value });
+        self.lane_events.push(LaneEvent::Value { lane, time, value });
     }
 
     fn waking(&mut self, Waking { thread, time, by, object, evidence }: Waking) {
         let (time, [by, object]) = (self.time(time), [by, object].map(|its| its.map(|its| its.0)));
-        self.happenings.push(LaneEvent::Waking { lane: thread.0, time, by, object, evidence });
+        self.lane_events.push(LaneEvent::Waking { lane: thread.0, time, by, object, evidence });
     }
 
     fn priority(
@@ -234,11 +235,11 @@ impl Analyzer for LaneEventQueue {
         Priority { value, is_lowest_first }: Priority,
     ) {
         let (lane, time) = (thread.0, self.time(time));
-        self.happenings.push(LaneEvent::Priority { lane, time, value, is_lowest_first });
+        self.lane_events.push(LaneEvent::Priority { lane, time, value, is_lowest_first });
     }
 
     fn unpaired(&mut self, track: u32, begin: Time, end: Time) {
         let (track, begin, end) = (track as usize, self.time(begin), self.time(end));
-        self.happenings.push(LaneEvent::Unpaired { track, begin, end });
+        self.lane_events.push(LaneEvent::Unpaired { track, begin, end });
     }
 }

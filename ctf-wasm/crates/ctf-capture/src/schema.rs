@@ -41,7 +41,7 @@ pub(crate) struct StreamFacts {
     /// The width of the narrowest timestamp in the event header.
     pub timestamp_bits: Option<u32>,
     /// Of the widest. A tracer that has several uses it wherever the others would hide a wrap.
-    pub stamping: TimestampFormat,
+    pub format: TimestampFormat,
     /// The number of its event classes.
     pub classes: u32,
     /// The length of the packet's checksum, if that is an array.
@@ -73,7 +73,7 @@ impl Schema {
                     as usize,
                 clock,
                 timestamp_bits: widths(Role::Timestamp).min(),
-                stamping: TimestampFormat {
+                format: TimestampFormat {
                     bits: widths(Role::Timestamp).max().unwrap_or(0),
                     hertz: clock.map_or(1, |clock| clock.frequency()),
                 },
@@ -154,7 +154,7 @@ impl Schema {
 
     /// The width of the widest timestamp in the event header of this stream class, or 0.
     pub fn timestamp_bits(&self, stream: u32) -> u32 {
-        self.streams[stream as usize].stamping.bits
+        self.streams[stream as usize].format.bits
     }
 
     /// Whether any stream class says how large its packets are.
@@ -172,7 +172,7 @@ impl Schema {
 
     /// The cycles in which the timestamps of this stream class's events wrap, if they do.
     pub fn event_period(&self, stream: u32) -> Option<u64> {
-        1_u64.checked_shl(self.streams[stream as usize].stamping.bits).filter(|&period| period > 1)
+        1_u64.checked_shl(self.streams[stream as usize].format.bits).filter(|&period| period > 1)
     }
 
     /// The clock of this stream class, if it has one.

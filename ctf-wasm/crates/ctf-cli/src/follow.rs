@@ -120,25 +120,26 @@ fn follow(
     let mut reader = fs::Reader::new(watcher.traces().clone(), Order::Time);
     let mut waiting_since = Some(Instant::now());
     let (mut selection, mut known) = (None, Arc::<TraceSet>::default());
-    let mut last_horizon = Watermark::START;
+    let mut last_watermark = Watermark::START;
     loop {
         let (looked, was_interrupted) = (Instant::now(), is_interrupted());
-        let horizon = watcher.look(was_interrupted || has_ended())?;
+        let watermark = watcher.look(was_interrupted || has_ended())?;
         let (set, pause) = (&watcher.traces().set, INTERVAL.max(looked.elapsed()));
         if set.traces.is_empty() && set.refused.is_empty() {
-            if horizon == Some(Watermark::END) && selection.is_none() {
+            if watermark == Some(Watermark::END) && selection.is_none() {
                 return Err(Failure::Other(absence));
             }
             if waiting_since.take_if(|since| since.elapsed() >= GRACE).is_some() {
                 reporter.warn(&format!("{absence} yet; waiting for it"));
             }
         }
-        let is_news = |&horizon: &Watermark| horizon != last_horizon || !Arc::ptr_eq(set, &known);
-        if let Some(horizon) = horizon.filter(is_news) {
+        let is_news =
+            |&watermark: &Watermark| watermark != last_watermark || !Arc::ptr_eq(set, &known);
+        if let Some(watermark) = watermark.filter(is_news) {
             let is_new = |problem: &&Problem| !known.problems.contains(problem);
             set.problems.iter().filter(is_new).for_each(|problem| reporter.report(problem));
             // A time such as +1s counts from the first event.
-            let has_events = watcher.index().events() > 0 || horizon == Watermark::END;
+            let has_events = watcher.index().events() > 0 || watermark == Watermark::END;
             if has_events && (selection.is_none() || !set.has_shape_of(&known)) {
                 selection = Some(printer.prepare(
                     watcher.traces(),
@@ -147,18 +148,18 @@ fn follow(
                     reporter,
                 )?);
             }
-            (known, last_horizon) = (set.clone(), horizon);
+            (known, last_watermark) = (set.clone(), watermark);
             reader.follow(
                 watcher.traces(),
                 watcher.index(),
                 selection.clone().unwrap_or_default(),
-                horizon,
+                watermark,
             );
             let is_whole = print_round(&mut reader, was_interrupted, printer, reporter)?;
             let end = selection.as_ref().and_then(|selection: &Selection| selection.end);
             if !is_whole
-                || horizon == Watermark::END
-                || end.is_some_and(|end| horizon.has_passed(end))
+                || watermark == Watermark::END
+                || end.is_some_and(|end| watermark.has_passed(end))
             {
                 return names::check(&print.input.elf, &namings, watcher.traces(), reporter);
             }

@@ -37,35 +37,35 @@ impl ColumnCursor {
     }
 }
 
-/// What holds of lanes that are all at the same bit of their bytes.
+/// What holds of cursors that are all at the same bit of their bytes.
 #[derive(Clone, Copy)]
 pub(crate) struct InStep {
     /// That bit.
     pub phase: u64,
-    /// No lane is beyond this.
+    /// No cursor is beyond this.
     pub furthest: u64,
 }
 
-/// Lanes that advance together. What they all skip is added to each only when they part.
+/// Cursors that advance together. What they all skip is added to each only when they part.
 pub(crate) struct ColumnCursors<'a> {
-    lanes: &'a mut [ColumnCursor],
+    cursors: &'a mut [ColumnCursor],
     ahead: u64,
     step: Option<InStep>,
 }
 
 impl<'a> ColumnCursors<'a> {
-    pub fn new(lanes: &'a mut [ColumnCursor]) -> Self {
-        Self { lanes, ahead: 0, step: None }
+    pub fn new(cursors: &'a mut [ColumnCursor]) -> Self {
+        Self { cursors, ahead: 0, step: None }
     }
 
-    /// The lanes, each [`ColumnCursors::ahead`] bits short of its position.
+    /// The cursors, each [`ColumnCursors::ahead`] bits short of its position.
     #[inline(always)]
     pub fn behind(&self) -> &[ColumnCursor] {
-        self.lanes
+        self.cursors
     }
 
     pub fn len(&self) -> usize {
-        self.lanes.len()
+        self.cursors.len()
     }
 
     pub fn ahead(&self) -> u64 {
@@ -88,23 +88,23 @@ impl<'a> ColumnCursors<'a> {
             return;
         }
         let (ahead, mut in_any, mut in_all, mut furthest) = (take(&mut self.ahead), 0, u64::MAX, 0);
-        for lane in &mut *self.lanes {
+        for cursor in &mut *self.cursors {
             match align.0 {
-                ..8 => lane.at = align.apply(lane.at + ahead),
-                _ => lane.move_to(align.apply(lane.position() + ahead)),
+                ..8 => cursor.at = align.apply(cursor.at + ahead),
+                _ => cursor.move_to(align.apply(cursor.position() + ahead)),
             }
-            (in_any, in_all) = (in_any | lane.at, in_all & lane.at);
-            furthest = furthest.max(lane.at);
+            (in_any, in_all) = (in_any | cursor.at, in_all & cursor.at);
+            furthest = furthest.max(cursor.at);
         }
         self.step = (in_any % 8 == in_all % 8).then_some(InStep { phase: in_any % 8, furthest });
     }
 
-    /// The lanes, to be moved one by one.
+    /// The cursors, to be moved one by one.
     #[inline]
     pub fn each(&mut self) -> impl Iterator<Item = &mut ColumnCursor> {
         let ahead = take(&mut self.ahead);
-        self.lanes.iter_mut().for_each(|lane| lane.at += ahead);
+        self.cursors.iter_mut().for_each(|cursor| cursor.at += ahead);
         self.step = None;
-        self.lanes.iter_mut()
+        self.cursors.iter_mut()
     }
 }

@@ -12,14 +12,14 @@ use crate::{ByteOrder, FieldId, Place, Program, Visitor, Window, bits};
 
 impl Program<'_> {
     /// Visits the values of events of one class, in no particular order. Arrays and options are
-    /// not announced. It uses up `lanes`, and is fastest if `bytes` goes eight past the last event.
+    /// not announced. It uses up `cursors`, and is fastest if `bytes` goes eight past the last event.
     ///
     /// Where [`Program::needs_packet_slots`] holds, `slots` must have last served their one packet.
     #[inline]
     pub fn visit_columns(
         &self,
         (stream, class): (u32, u32),
-        lanes: &mut [ColumnCursor],
+        cursors: &mut [ColumnCursor],
         bytes: &[u8],
         slots: &mut [u64],
         header: &mut impl Visitor,
@@ -28,48 +28,48 @@ impl Program<'_> {
         let (stream, first) = (&self.streams[stream as usize], self.bodies[class as usize]);
         let mut columns = Columns::<false> { program: self, bytes, slots };
         if !self.is_straight(first) {
-            for lane in lanes {
-                columns.run_alone(stream.event_header, lane, header);
-                columns.run_alone(first, lane, body);
+            for cursor in cursors {
+                columns.run_alone(stream.event_header, cursor, header);
+                columns.run_alone(first, cursor, body);
             }
             return;
         }
         let others = match &stream.quick_header {
             Some(quick) => {
-                let all = &mut ColumnCursors::new(lanes);
+                let all = &mut ColumnCursors::new(cursors);
                 all.align(quick.align);
                 if columns.are_quick(quick, all) {
                     columns.quick_header(quick, all, header);
                     return columns.stretch(first, all, body);
                 }
-                let count = columns.put_quick_first(quick, lanes);
-                let (lanes, others) = lanes.split_at_mut(count);
-                let lanes = &mut ColumnCursors::new(lanes);
-                columns.quick_header(quick, lanes, header);
-                columns.stretch(first, lanes, body);
+                let count = columns.put_quick_first(quick, cursors);
+                let (cursors, others) = cursors.split_at_mut(count);
+                let cursors = &mut ColumnCursors::new(cursors);
+                columns.quick_header(quick, cursors, header);
+                columns.stretch(first, cursors, body);
                 others
             }
-            None => lanes,
+            None => cursors,
         };
         if !others.is_empty() {
-            let lanes = &mut ColumnCursors::new(others);
+            let cursors = &mut ColumnCursors::new(others);
             match self.is_straight(stream.event_header) {
-                true => columns.stretch(stream.event_header, lanes, header),
-                false => lanes
+                true => columns.stretch(stream.event_header, cursors, header),
+                false => cursors
                     .each()
-                    .for_each(|lane| columns.run_alone(stream.event_header, lane, header)),
+                    .for_each(|cursor| columns.run_alone(stream.event_header, cursor, header)),
             }
-            columns.stretch(first, lanes, body);
+            columns.stretch(first, cursors, body);
         }
     }
 
     /// Like [`Program::visit_columns`], but for contexts and payloads alone. Each field gets its
-    /// values in the order of `lanes`, and each array its length before its elements.
+    /// values in the order of `cursors`, and each array its length before its elements.
     #[inline]
     pub fn visit_body_columns(
         &self,
         (stream, class): (u32, u32),
-        lanes: &mut [ColumnCursor],
+        cursors: &mut [ColumnCursor],
         bytes: &[u8],
         slots: &mut [u64],
         body: &mut impl Visitor,
@@ -77,18 +77,18 @@ impl Program<'_> {
         let (stream, first) = (&self.streams[stream as usize], self.bodies[class as usize]);
         let (mut columns, is_straight) =
             (Columns::<true> { program: self, bytes, slots }, self.is_straight(first));
-        for lane in &mut *lanes {
+        for cursor in &mut *cursors {
             let quick = stream.quick_header.as_ref().filter(|_| is_straight);
-            match quick.and_then(|quick| columns.quick_end(quick, *lane)) {
-                Some(end) => lane.move_to(end),
-                None => columns.run_alone(stream.event_header, lane, &mut ()),
+            match quick.and_then(|quick| columns.quick_end(quick, *cursor)) {
+                Some(end) => cursor.move_to(end),
+                None => columns.run_alone(stream.event_header, cursor, &mut ()),
             }
             if !is_straight {
-                columns.run_alone(first, lane, body);
+                columns.run_alone(first, cursor, body);
             }
         }
         if is_straight {
-            columns.stretch(first, &mut ColumnCursors::new(lanes), body);
+            columns.stretch(first, &mut ColumnCursors::new(cursors), body);
         }
     }
 
@@ -120,7 +120,7 @@ impl Program<'_> {
     }
 }
 
-/// If `ORDERED`, each field gets its values in the order of the lanes, and arrays are announced.
+/// If `ORDERED`, each field gets its values in the order of the cursors, and arrays are announced.
 struct Columns<'a, const ORDERED: bool> {
     program: &'a Program<'a>,
     bytes: &'a [u8],
@@ -129,7 +129,7 @@ struct Columns<'a, const ORDERED: bool> {
 
 impl<const ORDERED: bool> Columns<'_, ORDERED> {
     /// Runs instructions that are straight.
-    fn stretch(&mut self, first: u32, lanes: &mut ColumnCursors<'_>, visitor: &mut impl Visitor) {
+    fn stretch(&mut self, first: u32, cursors: &mut ColumnCursors<'_>, visitor: &mut impl Visitor) {
         let (program, bytes, mut previous) = (self.program, self.bytes, Op::End);
         for &op in &program.ops[first as usize..] {
             let lengths = |length| {
@@ -137,52 +137,60 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
                     Length::Fixed(length) => (length, None),
                     Length::Slot(slot) => (0, program.length_in(previous, slot)),
                 };
-                move |lane: &ColumnCursor| {
+                move |cursor: &ColumnCursor| {
                     saved.map_or(fixed, |(Save { scalar, .. }, before)| {
-                        bits::read(bytes, lane.at - before, scalar.bits, scalar.order)
+                        bits::read(bytes, cursor.at - before, scalar.bits, scalar.order)
                     })
                 }
             };
             match op {
                 Op::Run { align, bits, fields, .. } => {
-                    self.run(align, bits, fields, lanes, visitor)
+                    self.run(align, bits, fields, cursors, visitor)
                 }
                 Op::Terminated { unit, id } => {
-                    for lane in lanes.each() {
-                        let rest = &bytes[(lane.at / 8) as usize..];
+                    for cursor in cursors.each() {
+                        let rest = &bytes[(cursor.at / 8) as usize..];
                         let length = bits::find_terminator(rest, unit.into()).unwrap_or(0);
-                        visitor.bytes(lane.place(id, 0), &rest[..length]);
-                        lane.at += (length as u64 + u64::from(unit)) * 8;
+                        visitor.bytes(cursor.place(id, 0), &rest[..length]);
+                        cursor.at += (length as u64 + u64::from(unit)) * 8;
                     }
                 }
                 Op::Bytes { length, id } => {
                     let length_of = lengths(length);
-                    for lane in lanes.each() {
-                        let (rest, length) = (&bytes[(lane.at / 8) as usize..], length_of(lane));
-                        visitor.bytes(lane.place(id, 0), &rest[..length as usize]);
-                        lane.at += length * 8;
+                    for cursor in cursors.each() {
+                        let (rest, length) =
+                            (&bytes[(cursor.at / 8) as usize..], length_of(cursor));
+                        visitor.bytes(cursor.place(id, 0), &rest[..length as usize]);
+                        cursor.at += length * 8;
                     }
                 }
                 Op::Scalars { length: Length::Fixed(length), stride, element, .. }
-                    if !ORDERED && length <= lanes.len() as u64 =>
+                    if !ORDERED && length <= cursors.len() as u64 =>
                 {
                     let element = &program.fields[element as usize];
-                    lanes.align(Align::NONE);
+                    cursors.align(Align::NONE);
                     for index in 0..length {
-                        let ahead = lanes.ahead() + index * u64::from(stride);
-                        self.field(element, ahead, lanes.in_step(), Self::blocks(lanes), visitor);
+                        let ahead = cursors.ahead() + index * u64::from(stride);
+                        self.field(
+                            element,
+                            ahead,
+                            cursors.in_step(),
+                            Self::blocks(cursors),
+                            visitor,
+                        );
                     }
-                    lanes.skip(Stride { padded: stride, bits: element.scalar.bits }.total(length));
+                    cursors
+                        .skip(Stride { padded: stride, bits: element.scalar.bits }.total(length));
                 }
                 Op::Scalars { length, stride, element, id } => {
                     let (element, length_of) = (&program.fields[element as usize], lengths(length));
-                    for lane in lanes.each() {
-                        let length = length_of(lane);
+                    for cursor in cursors.each() {
+                        let length = length_of(cursor);
                         if ORDERED {
-                            visitor.array(lane.place(id, 0), length);
+                            visitor.array(cursor.place(id, 0), length);
                         }
-                        self.elements(element, *lane, length, stride.into(), visitor);
-                        lane.at +=
+                        self.elements(element, *cursor, length, stride.into(), visitor);
+                        cursor.at +=
                             Stride { padded: stride, bits: element.scalar.bits }.total(length);
                     }
                 }
@@ -216,43 +224,49 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
     }
 
     /// Moves the events that have the header's other form to the end, and counts the rest.
-    fn put_quick_first(&self, quick: &QuickHeader, lanes: &mut [ColumnCursor]) -> usize {
-        let mut count = lanes.len();
+    fn put_quick_first(&self, quick: &QuickHeader, cursors: &mut [ColumnCursor]) -> usize {
+        let mut count = cursors.len();
         for index in (0..count).rev() {
-            if self.quick_end(quick, lanes[index]).is_none() {
+            if self.quick_end(quick, cursors[index]).is_none() {
                 count -= 1;
-                lanes.swap(index, count);
+                cursors.swap(index, count);
             }
         }
         count
     }
 
     /// Whether every event has that form of the header.
-    fn are_quick(&mut self, quick: &QuickHeader, lanes: &ColumnCursors<'_>) -> bool {
+    fn are_quick(&mut self, quick: &QuickHeader, cursors: &ColumnCursors<'_>) -> bool {
         let mut strangers = IdRangeCheck { ids: quick.ids, are_seen: false };
         if quick.ids != (0, u64::MAX) {
             let id = Field { scalar: quick.id, kind: Kind::Unsigned, id: FieldId(0) };
-            self.field(&id, lanes.ahead(), lanes.in_step(), Self::blocks(lanes), &mut strangers);
+            self.field(
+                &id,
+                cursors.ahead(),
+                cursors.in_step(),
+                Self::blocks(cursors),
+                &mut strangers,
+            );
         }
         !strangers.are_seen
     }
 
     #[inline(always)]
-    fn quick_end(&self, quick: &QuickHeader, mut lane: ColumnCursor) -> Option<u64> {
-        quick.end(lane.position(), |position, id| {
-            lane.move_to(position);
-            bits::read(self.bytes, lane.at, id.bits, id.order)
+    fn quick_end(&self, quick: &QuickHeader, mut cursor: ColumnCursor) -> Option<u64> {
+        quick.end(cursor.position(), |position, id| {
+            cursor.move_to(position);
+            bits::read(self.bytes, cursor.at, id.bits, id.order)
         })
     }
 
     fn quick_header(
         &mut self,
         quick: &QuickHeader,
-        lanes: &mut ColumnCursors<'_>,
+        cursors: &mut ColumnCursors<'_>,
         to: &mut impl Visitor,
     ) {
-        self.run(quick.align, quick.lead_bits, quick.lead_fields, lanes, to);
-        self.run(quick.tail_align, quick.tail_bits, quick.tail_fields, lanes, to);
+        self.run(quick.align, quick.lead_bits, quick.lead_fields, cursors, to);
+        self.run(quick.tail_align, quick.tail_bits, quick.tail_fields, cursors, to);
     }
 
     #[inline]
@@ -261,34 +275,34 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
         align: Align,
         bits: u32,
         fields: Rows,
-        lanes: &mut ColumnCursors<'_>,
+        cursors: &mut ColumnCursors<'_>,
         visitor: &mut V,
     ) {
-        lanes.align(align);
+        cursors.align(align);
         for field in fields.of(self.program.fields).iter().filter(|_| V::WANTS_FIELDS) {
-            self.field(field, lanes.ahead(), lanes.in_step(), Self::blocks(lanes), visitor);
+            self.field(field, cursors.ahead(), cursors.in_step(), Self::blocks(cursors), visitor);
         }
-        lanes.skip(bits.into());
+        cursors.skip(bits.into());
     }
 
     /// A visitor that keeps the order stores values, and would rather have them all at once.
     #[inline(always)]
     fn blocks<'l>(
-        lanes: &'l ColumnCursors<'_>,
+        cursors: &'l ColumnCursors<'_>,
     ) -> (&'l [CursorBlock], impl Iterator<Item = ColumnCursor> + use<'l, ORDERED>) {
         let (blocks, rest) =
-            if ORDERED { (&[][..], lanes.behind()) } else { lanes.behind().as_chunks() };
+            if ORDERED { (&[][..], cursors.behind()) } else { cursors.behind().as_chunks() };
         (blocks, rest.iter().copied())
     }
 
-    /// Reads the field in a run that starts `ahead` bits after each lane.
+    /// Reads the field in a run that starts `ahead` bits after each cursor.
     #[inline(always)]
     fn field(
         &mut self,
         field: &Field,
         ahead: u64,
         step: Option<InStep>,
-        lanes: (&[CursorBlock], impl Iterator<Item = ColumnCursor>),
+        cursors: (&[CursorBlock], impl Iterator<Item = ColumnCursor>),
         to: &mut impl Visitor,
     ) {
         if !to.wants(field.id) {
@@ -297,39 +311,43 @@ impl<const ORDERED: bool> Columns<'_, ORDERED> {
         let offset = ahead + u64::from(field.scalar.offset);
         let column = Column { bytes: self.bytes, field, offset, step };
         match (field.kind, field.scalar.order) {
-            (Kind::Unsigned, ByteOrder::Little) => column.read::<false, false>(lanes, to),
-            (Kind::Unsigned, ByteOrder::Big) => column.read::<true, false>(lanes, to),
-            (Kind::Signed, ByteOrder::Little) => column.read::<false, true>(lanes, to),
-            (Kind::Signed, ByteOrder::Big) => column.read::<true, true>(lanes, to),
+            (Kind::Unsigned, ByteOrder::Little) => column.read::<false, false>(cursors, to),
+            (Kind::Unsigned, ByteOrder::Big) => column.read::<true, false>(cursors, to),
+            (Kind::Signed, ByteOrder::Little) => column.read::<false, true>(cursors, to),
+            (Kind::Signed, ByteOrder::Big) => column.read::<true, true>(cursors, to),
             (Kind::Bytes, _) => {
-                (lanes.0.iter().flatten().copied().chain(lanes.1)).for_each(|lane| {
-                    let bytes = &self.bytes[((lane.at + offset) / 8) as usize..];
+                (cursors.0.iter().flatten().copied().chain(cursors.1)).for_each(|cursor| {
+                    let bytes = &self.bytes[((cursor.at + offset) / 8) as usize..];
                     to.bytes(
-                        lane.place(field.id, offset),
+                        cursor.place(field.id, offset),
                         &bytes[..field.scalar.bits as usize / 8],
                     );
                 })
             }
-            _ => (lanes.0.iter().flatten().copied().chain(lanes.1))
-                .for_each(|lane| self.machine(&lane).visit(field, lane.position() + offset, to)),
+            _ => (cursors.0.iter().flatten().copied().chain(cursors.1)).for_each(|cursor| {
+                self.machine(&cursor).visit(field, cursor.position() + offset, to)
+            }),
         }
     }
 
     #[inline(never)]
-    fn run_alone(&mut self, first: u32, lane: &mut ColumnCursor, visitor: &mut impl Visitor) {
+    fn run_alone(&mut self, first: u32, cursor: &mut ColumnCursor, visitor: &mut impl Visitor) {
         let end = match ORDERED {
-            true => self.machine(lane).run(first, lane.position(), visitor, &mut ()),
-            false => {
-                self.machine(lane).run(first, lane.position(), &mut ValuesOnly(visitor), &mut ())
-            }
+            true => self.machine(cursor).run(first, cursor.position(), visitor, &mut ()),
+            false => self.machine(cursor).run(
+                first,
+                cursor.position(),
+                &mut ValuesOnly(visitor),
+                &mut (),
+            ),
         };
         debug_assert!(end.is_ok(), "the event was scanned before");
-        lane.move_to(end.unwrap_or(lane.position()));
+        cursor.move_to(end.unwrap_or(cursor.position()));
     }
 
     #[inline(always)]
-    fn machine(&mut self, lane: &ColumnCursor) -> Machine<'_> {
-        let window = Window::new(&self.bytes[(lane.at / 8) as usize..], lane.position() / 8);
+    fn machine(&mut self, cursor: &ColumnCursor) -> Machine<'_> {
+        let window = Window::new(&self.bytes[(cursor.at / 8) as usize..], cursor.position() / 8);
         Machine::new(self.program, window, window.end(), self.slots)
     }
 }

@@ -1,4 +1,4 @@
-//! From a tape to bits.
+//! From raw values to bits.
 
 use crate::bits::BitWriter;
 use crate::{RawCell, RawCursor, RawValues, StoredValue};
@@ -18,11 +18,11 @@ pub struct EncodeError {
 pub(crate) fn encode(
     metadata: &Metadata,
     roots: &[Option<FieldId>],
-    tape: &RawValues,
+    raw: &RawValues,
     out: &mut BitWriter,
 ) -> Result<(), EncodeError> {
     let limit = out.position + limits::EVENT_BYTES * 8;
-    let mut encoder = Encoder { metadata, cells: tape.read(), out, limit, is_checking: false };
+    let mut encoder = Encoder { metadata, cells: raw.read(), out, limit, is_checking: false };
     roots.iter().flatten().try_for_each(|&root| encoder.field(root))
 }
 
@@ -46,7 +46,7 @@ impl Encoder<'_> {
     }
 
     fn field(&mut self, id: FieldId) -> Result<(), EncodeError> {
-        let (field, tape) = (&self.metadata[id], self.cells.tape);
+        let (field, raw) = (&self.metadata[id], self.cells.raw);
         self.align(id, field.alignment)?;
         match &field.kind {
             Kind::Null => {}
@@ -55,12 +55,12 @@ impl Encoder<'_> {
                 self.number(RawCell { field: id, ..cell });
             }
             Kind::Text { encoding, length: None } => {
-                self.out.put_bytes(tape.bytes(self.cells.take().value));
+                self.out.put_bytes(raw.bytes(self.cells.take().value));
                 self.out.put_bytes(&[0; 4][..encoding.unit().into()]);
             }
             Kind::Text { length: Some(length), .. } | Kind::Blob(length) => {
                 let cell = self.cells.take();
-                let bytes = tape.bytes(cell.value);
+                let bytes = raw.bytes(cell.value);
                 self.prefix(
                     length,
                     RawCell { value: StoredValue::Unsigned(bytes.len() as u64), ..cell },
@@ -146,12 +146,12 @@ impl Encoder<'_> {
 
     #[inline]
     fn number(&mut self, cell: RawCell) {
-        let (tape, metadata) = (self.cells.tape, self.metadata);
+        let (raw, metadata) = (self.cells.raw, self.metadata);
         let Some(Layout { bits, order, reversed, .. }) = metadata[cell.field].kind.layout() else {
-            let groups = tape.stored_bits(metadata, &cell) / 7;
+            let groups = raw.stored_bits(metadata, &cell) / 7;
             for group in 0..groups {
                 let more = if group + 1 < groups { 0x80 } else { 0 };
-                self.out.put_bytes(&[tape.bits_from(cell.value, 7 * group) as u8 & 0x7f | more]);
+                self.out.put_bytes(&[raw.bits_from(cell.value, 7 * group) as u8 & 0x7f | more]);
             }
             return;
         };
@@ -160,7 +160,7 @@ impl Encoder<'_> {
         for done in (0..bits).step_by(64) {
             let count = (bits - done).min(64);
             let word =
-                tape.bits_from(cell.value, if is_low_first { done } else { bits - done - count });
+                raw.bits_from(cell.value, if is_low_first { done } else { bits - done - count });
             self.out.put(
                 if reversed { word.reverse_bits() >> (64 - count) } else { word },
                 count,

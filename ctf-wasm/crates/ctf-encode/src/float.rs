@@ -4,13 +4,13 @@ use crate::{RawValues, StoredValue};
 use ctf_core::{ByteOrder, WideInteger};
 use num_bigint::BigInt;
 
-/// The double that is nearest to a float on a tape.
-pub fn to_double(tape: &RawValues, raw: StoredValue, bits: u32, exponent_bits: u8) -> f64 {
+/// The double that is nearest to a stored float.
+pub fn to_double(raw: &RawValues, stored: StoredValue, bits: u32, exponent_bits: u8) -> f64 {
     match (bits, exponent_bits) {
-        (64, 11) => f64::from_bits(raw.word()),
-        (32, 8) => f32::from_bits(raw.word() as u32).into(),
+        (64, 11) => f64::from_bits(stored.word()),
+        (32, 8) => f32::from_bits(stored.word() as u32).into(),
         _ => {
-            let words = (0..bits).step_by(64).map(|low| tape.bits_from(raw, low));
+            let words = (0..bits).step_by(64).map(|low| raw.bits_from(stored, low));
             let bytes: Vec<_> = words.flat_map(u64::to_le_bytes).collect();
             WideInteger::unsigned(&bytes, 0, bits, ByteOrder::Little, false)
                 .to_double(exponent_bits)
@@ -55,14 +55,14 @@ mod tests {
 
     #[test]
     fn rounds_as_the_processor_does() {
-        for raw in
+        for stored in
             (0..u64::MAX).step_by(1 << 47).flat_map(|high| [high, high | 1 << 28, high | 3 << 28])
         {
-            let double = f64::from_bits(raw);
+            let double = f64::from_bits(stored);
             let single = Some(double as f32).filter(|its| its.is_finite() == double.is_finite());
             if !double.is_nan() {
                 assert_eq!(from_double(double, 32, 8), single.map(|its| its.to_bits().into()));
-                assert_eq!(from_double(double, 64, 11), Some(raw.into()));
+                assert_eq!(from_double(double, 64, 11), Some(stored.into()));
             }
         }
     }
@@ -70,9 +70,9 @@ mod tests {
     #[test]
     fn halves_and_quads_come_back() {
         for (double, bits, exponent_bits) in [(-2.5, 16, 5), (65504.0, 16, 5), (5e-324, 128, 15)] {
-            let mut tape = RawValues::default();
-            let raw = tape.keep_integer(from_double(double, bits, exponent_bits).unwrap());
-            assert_eq!(to_double(&tape, raw, bits, exponent_bits), double);
+            let mut raw = RawValues::default();
+            let stored = raw.keep_integer(from_double(double, bits, exponent_bits).unwrap());
+            assert_eq!(to_double(&raw, stored, bits, exponent_bits), double);
         }
         assert_eq!(from_double(65520.0, 16, 5), None);
     }

@@ -214,15 +214,15 @@ impl RawValues {
 
     /// A cursor at its first cell.
     pub fn read(&self) -> RawCursor<'_> {
-        RawCursor { tape: self, next: 0 }
+        RawCursor { raw: self, next: 0 }
     }
 }
 
-/// A place in a tape, for a walk through the fields that it was made for.
+/// A place among raw values, for a walk through the fields that they were made for.
 #[derive(Clone, Copy)]
 pub struct RawCursor<'a> {
     /// What it walks through.
-    pub tape: &'a RawValues,
+    pub raw: &'a RawValues,
     next: usize,
 }
 
@@ -231,12 +231,12 @@ impl RawCursor<'_> {
     #[inline]
     pub fn take(&mut self) -> RawCell {
         self.next += 1;
-        self.tape.cells[self.next - 1]
+        self.raw.cells[self.next - 1]
     }
 
     /// Passes the mark of a union's view that is not given, if that is next.
     pub fn take_absent(&mut self, view: FieldId) -> bool {
-        let next = self.tape.cells.get(self.next);
+        let next = self.raw.cells.get(self.next);
         let is_absent =
             next.is_some_and(|cell| (cell.field, cell.value) == (view, StoredValue::Absent));
         self.next += usize::from(is_absent);

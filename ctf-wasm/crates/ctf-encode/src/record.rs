@@ -1,4 +1,4 @@
-//! From the bytes of a stream to a tape.
+//! From the bytes of a stream to raw values.
 
 use crate::{RawValues, StoredValue};
 use ctf_capture::{Event, Schema};
@@ -13,8 +13,8 @@ impl RawValues {
     pub fn record_event(&mut self, event: &Event<'_>, with_header: bool) -> bool {
         self.clear();
         let (bytes, start) = (event.bytes_onwards(), event.position().floor_bytes() * 8);
-        let tape = &RefCell::new(&mut *self);
-        let mut recorder = RawValueCollector { metadata: event.metadata(), tape, bytes, start };
+        let raw = &RefCell::new(&mut *self);
+        let mut recorder = RawValueCollector { metadata: event.metadata(), raw, bytes, start };
         match with_header {
             true => event.visit(&mut { recorder }, &mut recorder),
             false => event.visit(&mut (), &mut recorder),
@@ -32,8 +32,8 @@ impl RawValues {
         slots: &mut [u64],
     ) -> bool {
         self.clear();
-        let tape = &RefCell::new(&mut *self);
-        let mut recorder = RawValueCollector { metadata: schema.metadata(), tape, bytes, start: 0 };
+        let raw = &RefCell::new(&mut *self);
+        let mut recorder = RawValueCollector { metadata: schema.metadata(), raw, bytes, start: 0 };
         let read =
             schema.program().visit_packet(stream, bytes, slots, &mut { recorder }, &mut recorder);
         read.is_ok() && self.cells.len() <= limits::WRITTEN_VALUES
@@ -43,7 +43,7 @@ impl RawValues {
 #[derive(Clone, Copy)]
 struct RawValueCollector<'a, 't> {
     metadata: &'a Metadata,
-    tape: &'a RefCell<&'t mut RawValues>,
+    raw: &'a RefCell<&'t mut RawValues>,
     bytes: &'a [u8],
     /// The position of the first of `bytes`.
     start: u64,
@@ -52,10 +52,10 @@ struct RawValueCollector<'a, 't> {
 impl RawValueCollector<'_, '_> {
     #[inline]
     fn push(&self, field: FieldId, width: u16, value: impl FnOnce(&mut RawValues) -> StoredValue) {
-        let tape = &mut **self.tape.borrow_mut();
-        if tape.cells.len() <= limits::WRITTEN_VALUES {
-            let value = value(tape);
-            tape.cells.push(crate::RawCell { field, width, is_pinned: false, value });
+        let raw = &mut **self.raw.borrow_mut();
+        if raw.cells.len() <= limits::WRITTEN_VALUES {
+            let value = value(raw);
+            raw.cells.push(crate::RawCell { field, width, is_pinned: false, value });
         }
     }
 
@@ -75,7 +75,7 @@ impl RawValueCollector<'_, '_> {
     }
 
     /// The decoder gives floats and booleans by their meaning, which leaves out some of their bits.
-    fn raw(&mut self, place: Place) {
+    fn stored(&mut self, place: Place) {
         let number = match self.metadata[place.field].kind.layout() {
             Some(layout) => {
                 let order =
@@ -87,7 +87,7 @@ impl RawValueCollector<'_, '_> {
         };
         match number.narrowed() {
             Some(value) => self.number(place, |_| StoredValue::Unsigned(value)),
-            None => self.number(place, |tape| tape.keep_integer(to_big(&number))),
+            None => self.number(place, |raw| raw.keep_integer(to_big(&number))),
         }
     }
 }
@@ -110,19 +110,19 @@ impl Visitor for RawValueCollector<'_, '_> {
     }
 
     fn wide(&mut self, place: Place, value: WideInteger<'_>) {
-        self.number(place, |tape| tape.keep_integer(to_big(&value)));
+        self.number(place, |raw| raw.keep_integer(to_big(&value)));
     }
 
     fn boolean(&mut self, place: Place, _: bool) {
-        self.raw(place);
+        self.stored(place);
     }
 
     fn float(&mut self, place: Place, _: f64) {
-        self.raw(place);
+        self.stored(place);
     }
 
     fn bytes(&mut self, place: Place, value: &[u8]) {
-        self.push(place.field, 0, |tape| tape.keep_bytes(value));
+        self.push(place.field, 0, |raw| raw.keep_bytes(value));
     }
 
     fn empty(&mut self, place: Place) {

@@ -145,10 +145,10 @@ impl Translator<'_> {
         }
     }
 
-    fn is_cut(&self, tape: &RawValues, field: FieldId, value: StoredValue) -> bool {
+    fn is_cut(&self, raw: &RawValues, field: FieldId, value: StoredValue) -> bool {
         let Kind::Integer(integer) = &self.target[field].kind else { return false };
         let is_wide = matches!(value, StoredValue::Wide(_))
-            || integer.signed && tape.bits_from(value, 63) == 1;
+            || integer.signed && raw.bits_from(value, 63) == 1;
         is_wide && integer.layout.is_some_and(|layout| layout.bits == 64)
     }
 

@@ -42,8 +42,8 @@ impl NameScanner {
     pub fn grow(&mut self, set: &Arc<TraceSet>, rules: &str) -> Result<(), RulesError> {
         let mut grown = Self::new(set, rules)?;
         self.driver.flush(&mut self.names, &mut NoAnalyzer);
-        let rosters = (0..).zip(&mut grown.names.symbols.rosters);
-        rosters.for_each(|(system, roster)| *roster = SavedNames::of(&self.names, system));
+        let saved_names = (0..).zip(&mut grown.names.symbols.saved_names);
+        saved_names.for_each(|(system, its)| *its = SavedNames::of(&self.names, system));
         *self = grown;
         Ok(())
     }
@@ -95,7 +95,7 @@ impl NameScanner {
     }
 
     /// The names so far of the system of the stream with this index, with any from its metadata.
-    pub fn roster(&mut self, stream: usize) -> SavedNames {
+    pub fn saved_names(&mut self, stream: usize) -> SavedNames {
         self.driver.flush(&mut self.names, &mut NoAnalyzer);
         SavedNames::of(&self.names, self.driver.plan.streams[stream].system)
     }

@@ -167,7 +167,7 @@ fn is_raw(set: &TraceSet, stream: usize) -> bool {
     let trace = set.streams[stream].trace;
     set.traces[trace].schema.has_packets()
         && matches!(origin(set, trace), Origin::Trace(_))
-        && set.makeup(stream).is_none_or(|its| its.seams.is_none() && its.hidden_wraps.is_none())
+        && set.layout(stream).is_none_or(|its| its.seams.is_none() && its.hidden_wraps.is_none())
 }
 
 /// Learns what the metadata leaves open from a stream, which is the index and the size of a file.

@@ -43,27 +43,27 @@ pub(crate) async fn unroll(port: &Port, set: &mut TraceSet, stream: usize) {
 }
 
 /// Each run of packets that lie side by side, unless the stream is plainly no ring.
-async fn find_chains(mut surveyor: PacketSampler<'_>) -> Option<Vec<Vec<PacketSummary>>> {
-    let size = Some(surveyor.size()).filter(|&size| size <= limits::RING_DUMP_BYTES)?;
-    let (mut chains, mut next, mut passed) = (Vec::new(), surveyor.packet_at(0).await, 0);
+async fn find_chains(mut sampler: PacketSampler<'_>) -> Option<Vec<Vec<PacketSummary>>> {
+    let size = Some(sampler.size()).filter(|&size| size <= limits::RING_DUMP_BYTES)?;
+    let (mut chains, mut next, mut passed) = (Vec::new(), sampler.packet_at(0).await, 0);
     if let Some(first) = next {
-        let last = surveyor.last_packet(first).await;
-        let is_in_dump = size - last.end() > last.size && surveyor.has_magic();
+        let last = sampler.last_packet(first).await;
+        let is_in_dump = size - last.end() > last.size && sampler.has_magic();
         (is_in_dump || last != first && may_precede(&last, &first)).then_some(())?;
     }
     loop {
-        if next.is_none() && surveyor.has_magic() {
-            next = surveyor.search(passed, size).await;
+        if next.is_none() && sampler.has_magic() {
+            next = sampler.search(passed, size).await;
         }
         let Some(mut first) = next.take() else { return Some(chains) };
         // A search passes over a packet that was still being filled.
         while let Some(offset) = first.offset.checked_sub(first.size).filter(|&at| at >= passed)
-            && let Some(mut earlier) = surveyor.packet_at(offset).await
+            && let Some(mut earlier) = sampler.packet_at(offset).await
         {
             earlier.size = first.size;
             first = earlier;
         }
-        let chain = follow(&mut surveyor, first).await;
+        let chain = follow(&mut sampler, first).await;
         passed = chain[chain.len() - 1].end();
         chains.push(chain);
         (chains.iter().map(Vec::len).sum::<usize>() < limits::RING_PACKETS && chains.len() < 64)
@@ -71,11 +71,11 @@ async fn find_chains(mut surveyor: PacketSampler<'_>) -> Option<Vec<Vec<PacketSu
     }
 }
 
-async fn follow(surveyor: &mut PacketSampler<'_>, first: PacketSummary) -> Vec<PacketSummary> {
+async fn follow(sampler: &mut PacketSampler<'_>, first: PacketSummary) -> Vec<PacketSummary> {
     let (mut chain, mut slots) = (vec![first], 0);
     while slots <= SPOILT_SLOTS && chain.len() < limits::RING_PACKETS {
         let last = chain[chain.len() - 1];
-        match surveyor.packet_at(last.end().saturating_add(slots * last.size)).await {
+        match sampler.packet_at(last.end().saturating_add(slots * last.size)).await {
             Some(mut next) => {
                 next.size = if next.has_size { next.size } else { next.size.min(last.size) };
                 chain.push(next);

@@ -57,17 +57,17 @@ fn describe(set: &TraceSet, stream: usize, key: StreamKey) -> String {
 }
 
 /// Some runs of consecutive packets, in the order of the file.
-async fn sample(mut surveyor: PacketSampler<'_>) -> Vec<Vec<PacketSummary>> {
-    let (size, mut runs) = (surveyor.size(), Vec::<Vec<PacketSummary>>::new());
+async fn sample(mut sampler: PacketSampler<'_>) -> Vec<Vec<PacketSummary>> {
+    let (size, mut runs) = (sampler.size(), Vec::<Vec<PacketSummary>>::new());
     for place in 0..SAMPLED_PLACES {
         let mut next = match runs.last().and_then(|run| run.last()) {
-            None => surveyor.first_packet().await,
-            Some(last) => surveyor.packet_near(last, size / SAMPLED_PLACES * place, size).await,
+            None => sampler.first_packet().await,
+            Some(last) => sampler.packet_near(last, size / SAMPLED_PLACES * place, size).await,
         };
         let mut run = Vec::new();
         while let Some(packet) = next.filter(|_| run.len() < SAMPLED_PACKETS >> place.min(2)) {
             run.push(packet);
-            next = surveyor.packet_at(packet.end()).await;
+            next = sampler.packet_at(packet.end()).await;
         }
         if run.is_empty() {
             break;

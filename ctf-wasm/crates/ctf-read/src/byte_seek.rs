@@ -18,11 +18,11 @@ pub fn seek_byte(index: &Index, stream: usize, offset: u64) -> Task<Option<Mark>
     })
 }
 
-async fn walk_to(offset: u64, mut walker: Box<TrackDecoder>, port: Port) -> Option<Mark> {
+async fn walk_to(offset: u64, mut decoder: Box<TrackDecoder>, port: Port) -> Option<Mark> {
     let mut mark = None;
     loop {
-        let batch = match port.run(|host| walker.step(host)).await {
-            DecoderOutput::Events => walker.measure(),
+        let batch = match port.run(|host| decoder.step(host)).await {
+            DecoderOutput::Events => decoder.measure(),
             DecoderOutput::FileEnd(_) => return mark,
             DecoderOutput::Problem(_) | DecoderOutput::OtherFile(_) => None,
         };

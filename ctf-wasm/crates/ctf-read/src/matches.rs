@@ -38,9 +38,9 @@ impl Matches {
     }
 
     /// As [`Reader::follow`], for traces of the shape that it was made for.
-    pub fn follow(&mut self, index: &Index, horizon: Watermark) {
+    pub fn follow(&mut self, index: &Index, watermark: Watermark) {
         self.borders = borders(index, self.segments.last().map_or(Mark::FIRST, |last| last.until));
-        self.reader.follow(index, self.selection.clone(), horizon);
+        self.reader.follow(index, self.selection.clone(), watermark);
     }
 
     /// Whether a match came too late to get its right number.

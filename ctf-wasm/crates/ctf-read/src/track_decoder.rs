@@ -69,7 +69,7 @@ pub(crate) struct TrackDecoder {
     window: usize,
     reader: StreamReader,
     bytes: StreamBytes,
-    late_look: MishapCheck,
+    mishap_check: MishapCheck,
     /// Where in the stream the reader last asked.
     pub asked_offset: u64,
     /// Whether the rest of the file is left until it has grown.
@@ -89,7 +89,7 @@ impl TrackDecoder {
             window,
             reader,
             bytes: StreamBytes::default(),
-            late_look: MishapCheck::default(),
+            mishap_check: MishapCheck::default(),
             asked_offset: 0,
             is_waiting: false,
             stream,
@@ -103,14 +103,14 @@ impl TrackDecoder {
         }
         self.reader.resume(&place.bookmark);
         self.bytes = StreamBytes::default();
-        self.late_look.abandon();
+        self.mishap_check.abandon();
         (self.stream, self.reached, self.is_waiting) = (place.stream, place.reached, false);
     }
 
     pub fn step(&mut self, host: &mut dyn Host) -> Poll<DecoderOutput> {
-        let Self { set, stream, reader, bytes, late_look, asked_offset, .. } = self;
+        let Self { set, stream, reader, bytes, mishap_check, asked_offset, .. } = self;
         if let Some(gap) =
-            ready!(late_look.release(&set.traces[set.streams[*stream].trace].schema, host))
+            ready!(mishap_check.release(&set.traces[set.streams[*stream].trace].schema, host))
         {
             return Poll::Ready(DecoderOutput::Problem(gap));
         }
@@ -142,7 +142,7 @@ impl TrackDecoder {
         if notice.is_other_file() {
             return Poll::Ready(DecoderOutput::OtherFile(problem));
         }
-        match self.late_look.hold(&self.set, self.stream, notice, problem) {
+        match self.mishap_check.hold(&self.set, self.stream, notice, problem) {
             Some(problem) => Poll::Ready(DecoderOutput::Problem(problem)),
             None => self.step(host),
         }
@@ -192,7 +192,7 @@ impl TrackDecoder {
 fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
     let (schema, size) = (&set.traces[set.streams[stream].trace].schema, set.stream_size(stream));
     let StreamLayout { seams, hidden_wraps, share, .. } =
-        set.makeup(stream).cloned().unwrap_or_default();
+        set.layout(stream).cloned().unwrap_or_default();
     StreamReader::new(schema.clone(), size, window.min(size.try_into().unwrap_or(usize::MAX)))
         .with_seams(seams)
         .with_hidden_wraps(hidden_wraps)
@@ -204,11 +204,11 @@ pub async fn first_time_in(port: &Port, set: &Arc<TraceSet>, track: usize) -> Op
     /// Enough for the first event, as a rule.
     const FIRST_READ: usize = 16 << 10;
     for stream in set.tracks[track].clone() {
-        let mut walker = TrackDecoder::new(set.clone(), &Checkpoint::start_of(stream), FIRST_READ);
+        let mut decoder = TrackDecoder::new(set.clone(), &Checkpoint::start_of(stream), FIRST_READ);
         loop {
-            match port.run(|host| walker.step(host)).await {
-                DecoderOutput::Events if !walker.events().records().is_empty() => {
-                    return walker.events().get(0).time();
+            match port.run(|host| decoder.step(host)).await {
+                DecoderOutput::Events if !decoder.events().records().is_empty() => {
+                    return decoder.events().get(0).time();
                 }
                 DecoderOutput::FileEnd(_) => break,
                 _ => {}

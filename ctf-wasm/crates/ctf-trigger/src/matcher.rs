@@ -57,7 +57,7 @@ struct TrackCursor {
 #[derive(Default)]
 pub struct TriggerMatcher {
     cursors: Vec<TrackCursor>,
-    sieve: FilterScratch,
+    filter_scratch: FilterScratch,
     /// Of the current batch: what the filter matches, and what the spans need.
     matches: Vec<u32>,
     needed: Vec<u32>,
@@ -121,7 +121,7 @@ impl TriggerMatcher {
             let Some(events) = cursor.reader.events(schema) else { continue };
             see(index, &events);
             if let Some(filter) = &conditions.filter {
-                self.sieve.sift(filter, index, &events, &mut self.matches);
+                self.filter_scratch.sift(filter, index, &events, &mut self.matches);
             }
             if let Some(spans) = &mut conditions.spans {
                 if let Some(loss) = cursor.loss.filter(|_| is_new_segment) {

@@ -65,8 +65,8 @@ impl LivePairingCheck {
 /// The check of the events between two known gaps, losses or restarts.
 struct UnbrokenCheck {
     schema: Arc<Schema>,
-    narrator: LaneExporter,
-    happenings: Vec<LaneEvent>,
+    exporter: LaneExporter,
+    lane_events: Vec<LaneEvent>,
     unpaired: u64,
 }
 
@@ -74,26 +74,26 @@ impl UnbrokenCheck {
     fn new(QueuedBytes { schema, accepted, .. }: &QueuedBytes, rules: &str) -> Option<Self> {
         let name = accepted.stream.name_in(schema);
         let set = TraceSet::without_files(schema, [name].into_iter());
-        let narrator = LaneExporter::new(&set.into(), rules).ok()?;
-        Some(Self { schema: schema.clone(), narrator, happenings: Vec::new(), unpaired: 0 })
+        let exporter = LaneExporter::new(&set.into(), rules).ok()?;
+        Some(Self { schema: schema.clone(), exporter, lane_events: Vec::new(), unpaired: 0 })
     }
 
     fn see(&mut self, events: &Events<'_>) {
         for event in events.iter() {
-            event.time().into_iter().for_each(|time| self.narrator.apply(0, &event, time));
+            event.time().into_iter().for_each(|time| self.exporter.apply(0, &event, time));
         }
         self.count();
     }
 
     fn count(&mut self) {
-        self.narrator.tell(&mut self.happenings);
-        let told = self.happenings.drain(..);
+        self.exporter.tell(&mut self.lane_events);
+        let told = self.lane_events.drain(..);
         self.unpaired +=
             told.filter(|its| matches!(its, LaneEvent::Unpaired { .. })).count() as u64;
     }
 
     fn finish(mut self) -> u64 {
-        self.narrator.finish();
+        self.exporter.finish();
         self.count();
         self.unpaired
     }

@@ -62,8 +62,8 @@ impl NameCollector {
         }
     }
 
-    pub fn roster(&mut self) -> SavedNames {
-        self.call.as_mut().map(|call| call.roster(0)).unwrap_or_default()
+    pub fn saved_names(&mut self) -> SavedNames {
+        self.call.as_mut().map(|call| call.saved_names(0)).unwrap_or_default()
     }
 
     fn compile(&mut self, schema: &Arc<Schema>) {

@@ -45,9 +45,9 @@ impl PairingCheck {
                 rules: self.rules.text.clone(),
                 ..StatisticsOptions::default()
             };
-            let mut inquiry = StatisticsPass::new(&Index::new(traces.set.clone()), questions)
+            let mut pass = StatisticsPass::new(&Index::new(traces.set.clone()), questions)
                 .map_err(|bad| anyhow!("{}", self.rules.explain("--strict", bad)))?;
-            stored += traces.run(&mut inquiry, &mut ())?.unpaired;
+            stored += traces.run(&mut pass, &mut ())?.unpaired;
         }
         Ok(stored.max(self.live.map_or(0, LivePairingCheck::finish)))
     }

@@ -161,19 +161,20 @@ impl TraceStore {
     }
 
     fn write_metadata(&mut self) -> Result<()> {
-        let named = self.with_names(&self.trace.roster);
+        let named = self.with_names(&self.trace.saved_names);
         self.trace.write_metadata(named.as_ref().map_or(&self.metadata, |text| text.as_bytes()))
     }
 
-    fn with_names(&self, roster: &SavedNames) -> Option<String> {
-        roster.add_to(&self.metadata, self.dialect)
+    fn with_names(&self, saved_names: &SavedNames) -> Option<String> {
+        saved_names.add_to(&self.metadata, self.dialect)
     }
 
     /// The current trace's metadata with all names so far, if the target has sent new ones.
     fn newly_named_metadata(&mut self) -> Option<String> {
-        let roster = self.collector.as_mut()?.roster();
-        self.trace.roster = Some(roster).filter(|roster| *roster != self.trace.roster)?;
-        self.with_names(&self.trace.roster)
+        let saved_names = self.collector.as_mut()?.saved_names();
+        self.trace.saved_names =
+            Some(saved_names).filter(|saved_names| *saved_names != self.trace.saved_names)?;
+        self.with_names(&self.trace.saved_names)
     }
 
     /// Puts their names in the metadata of the runs that are about to lose the parts below `first`.

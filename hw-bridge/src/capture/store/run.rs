@@ -37,7 +37,7 @@ pub struct RunWriter {
     seams: SeamWriter,
     metadata_bytes: u64,
     /// The names that its metadata has been given.
-    pub roster: SavedNames,
+    pub saved_names: SavedNames,
     /// Once it has ended: its metadata with all its names, for when a part is forgotten.
     pub named_metadata: Option<String>,
 }
@@ -46,8 +46,8 @@ impl RunWriter {
     pub fn new(directory: TraceDirectory, forgets: bool) -> Self {
         let arrivals = ArrivalWriter::new(directory.clone(), forgets);
         let seams = SeamWriter::new(directory.clone());
-        let (streams, metadata_bytes, roster, named_metadata) = Default::default();
-        Self { directory, streams, arrivals, seams, metadata_bytes, roster, named_metadata }
+        let (streams, metadata_bytes, saved_names, named_metadata) = Default::default();
+        Self { directory, streams, arrivals, seams, metadata_bytes, saved_names, named_metadata }
     }
 
     pub fn write_metadata(&mut self, bytes: &[u8]) -> Result<()> {

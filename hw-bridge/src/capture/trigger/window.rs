@@ -43,7 +43,7 @@ pub struct TriggerWindow {
     pub directory: TraceDirectory,
     pub report: WindowReport,
     /// The names that its metadata is given.
-    pub roster: SavedNames,
+    pub saved_names: SavedNames,
     /// By the index of their tracks.
     streams: BTreeMap<usize, WindowStream>,
     /// By the index of each clock that they have, the cycles that are added to its offset.
@@ -65,7 +65,7 @@ impl TriggerWindow {
             seams: SeamWriter::new(directory.clone()),
             directory,
             report,
-            roster: SavedNames::default(),
+            saved_names: SavedNames::default(),
             streams: BTreeMap::new(),
             shifts: BTreeMap::new(),
             bytes: 0,
@@ -196,7 +196,7 @@ impl TriggerWindow {
             self.shifts.values_mut().for_each(|shift| *shift = 0);
         }
         let bytes = shifted.as_deref().unwrap_or(context.metadata);
-        let named = self.roster.add_to(bytes, Some(context.schema.metadata().dialect));
+        let named = self.saved_names.add_to(bytes, Some(context.schema.metadata().dialect));
         self.directory.write_metadata(named.as_ref().map_or(bytes, String::as_bytes)).map(drop)
     }
 

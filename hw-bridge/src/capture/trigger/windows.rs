@@ -175,7 +175,7 @@ impl WindowSet {
         // With a clock that stands still, it would never end.
         let mut window = TriggerWindow::new(directory, report, self.max_history.saturating_mul(2));
         if !context.history.is_all_from(begin) {
-            window.roster = context.collector.roster();
+            window.saved_names = context.collector.saved_names();
         }
         let filled = window.write_metadata(context).and_then(|()| window.fill(context));
         self.furthest = Nanos(window.reach(found.track).0 + self.growth);

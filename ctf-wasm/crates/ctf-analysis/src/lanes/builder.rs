@@ -40,18 +40,18 @@ impl LaneBuilder {
     }
 
     /// Keeps within its budget, takes the run's snapshots, and asks for the next.
-    pub fn tend(&mut self, run: &mut Pass) {
-        self.record.economize(run.driver.model.now);
-        for snapshot in std::mem::take(&mut run.driver.snapshots) {
+    pub fn tend(&mut self, pass: &mut Pass) {
+        self.record.economize(pass.driver.model.now);
+        for snapshot in std::mem::take(&mut pass.driver.snapshots) {
             self.snapshot_bytes += snapshot.bytes();
             self.snapshots.push(snapshot);
             if self.snapshot_bytes > self.most_snapshot_bytes {
                 self.thin_snapshots();
             }
         }
-        if run.next_snapshot == u64::MAX {
-            let spacing = self.spacing.max(run.driver.model.size() as u64);
-            run.next_snapshot = run.driver.events().saturating_add(spacing).min(u64::MAX - 1);
+        if pass.next_snapshot == u64::MAX {
+            let spacing = self.spacing.max(pass.driver.model.size() as u64);
+            pass.next_snapshot = pass.driver.events().saturating_add(spacing).min(u64::MAX - 1);
         }
     }
 

@@ -17,8 +17,8 @@ use std::task::{Poll, ready};
 
 /// The job of drawing a picture that is exact to the pixel.
 pub struct DetailPass {
-    run: Pass,
-    easel: DetailCanvas,
+    pass: Pass,
+    canvas: DetailCanvas,
     /// For each lane, what is long enough to be taken from the record.
     long: Vec<LaneEntries>,
     losses: Vec<f64>,
@@ -30,7 +30,7 @@ struct DetailCanvas {
     window: PixelWindow,
     grain: Time,
     /// What ends later is still under way for the analysis, which has it as that.
-    horizon: Time,
+    watermark: Time,
     activity: Option<Arc<ActivityLanes>>,
     /// By a lane's id, its place in `sketches`.
     places: Vec<Option<usize>>,
@@ -41,16 +41,16 @@ struct DetailCanvas {
 impl DetailPass {
     /// It reads from the last snapshot that `analysis` has before the range.
     pub fn new(analysis: &LaneAnalysis, index: &Index, frame: &Viewport<'_>) -> Self {
-        let (window, record) = (analysis.window(frame), &analysis.pass.record);
+        let (window, record) = (analysis.window(frame), &analysis.builder.record);
         let (grain, lanes) = (record.grain.max(window.pixel), analysis.names().lanes.len());
         let (unfinished, activity) = (
-            UnfinishedSpans::of(&analysis.run.driver, &analysis.names()),
-            analysis.pass.activity.clone(),
+            UnfinishedSpans::of(&analysis.pass.driver, &analysis.names()),
+            analysis.builder.activity.clone(),
         );
-        let mut easel = DetailCanvas {
+        let mut canvas = DetailCanvas {
             window,
             grain,
-            horizon: analysis.run.driver.model.now,
+            watermark: analysis.pass.driver.model.now,
             activity,
             places: vec![None; lanes],
             sketches: Vec::new(),
@@ -63,18 +63,18 @@ impl DetailPass {
                 .get(lane as usize)
                 .and_then(|its| its.samples.before(window.begin - grain));
             let samples = before.copied().into_iter().collect();
-            easel.places.get_mut(lane as usize).into_iter().for_each(|its| *its = Some(place));
-            easel
+            canvas.places.get_mut(lane as usize).into_iter().for_each(|its| *its = Some(place));
+            canvas
                 .sketches
                 .push((LaneEntries { samples, ..LaneEntries::default() }, [None; ROWS as usize]));
             long.with_unfinished(&unfinished, LaneId(lane), window)
         };
         let long = frame.lanes.iter().enumerate().map(long).collect();
-        let (run, losses) = (
+        let (pass, losses) = (
             analysis.replay(index, window.begin - 2 * grain),
-            loss_boxes(&analysis.pass.gaps, window),
+            loss_boxes(&analysis.builder.gaps, window),
         );
-        Self { run, last: (window.end + grain).min(easel.horizon), easel, long, losses }
+        Self { pass, last: (window.end + grain).min(canvas.watermark), canvas, long, losses }
     }
 
     fn picture(&self) -> Picture {
@@ -91,8 +91,8 @@ impl DetailPass {
             }
             sketch
         };
-        let sketches: Vec<_> = self.easel.sketches.iter().zip(&self.long).map(join).collect();
-        let picture = paint(&sketches, self.easel.window, &self.run.names().symbols);
+        let sketches: Vec<_> = self.canvas.sketches.iter().zip(&self.long).map(join).collect();
+        let picture = paint(&sketches, self.canvas.window, &self.pass.names().symbols);
         Picture { losses: self.losses.clone(), ..picture }
     }
 }
@@ -108,7 +108,7 @@ impl Analyzer for DetailCanvas {
     fn span(&mut self, span: &Span) {
         let Some(place) = self
             .place_of(span.lane)
-            .filter(|_| span.row < ROWS && span.is_drawn() && span.end <= self.horizon)
+            .filter(|_| span.row < ROWS && span.is_drawn() && span.end <= self.watermark)
         else {
             return;
         };
@@ -153,11 +153,13 @@ impl Job for DetailPass {
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
         let last = self.last;
-        ready!(self.run.step_while(&mut self.easel, host, |run, _| run.driver.model.now <= last));
+        ready!(
+            self.pass.step_while(&mut self.canvas, host, |pass, _| pass.driver.model.now <= last)
+        );
         Poll::Ready(self.picture())
     }
 
     fn progress(&self) -> f64 {
-        self.run.reader.progress()
+        self.pass.reader.progress()
     }
 }

@@ -102,33 +102,33 @@ pub struct Viewport<'a> {
 
 /// The job of analysing all events. What it has found can be asked for at any moment.
 pub struct LaneAnalysis {
-    run: Pass,
-    pass: LaneBuilder,
+    pass: Pass,
+    builder: LaneBuilder,
     warnings: Vec<RulesError>,
 }
 
 impl LaneAnalysis {
     /// Applies `rules`, and the built-in ones unless they say otherwise.
     pub fn new(index: &Index, rules: &str, settings: LaneSettings) -> Result<Self, RulesError> {
-        let (run, warnings) = Pass::with_rules(index, rules)?;
-        let start = || ActivityLanes::new(index.traces(), &run.driver.plan, &mut run.names());
+        let (pass, warnings) = Pass::with_rules(index, rules)?;
+        let start = || ActivityLanes::new(index.traces(), &pass.driver.plan, &mut pass.names());
         let activity = settings.has_activity.then(start);
         Ok(Self {
-            pass: LaneBuilder::new(settings.budget, run.driver.plan.clone(), activity),
-            run,
+            builder: LaneBuilder::new(settings.budget, pass.driver.plan.clone(), activity),
+            pass,
             warnings,
         })
     }
 
     /// As [`Reader::follow`](ctf_read::Reader::follow), for traces of the shape that it was made for.
-    pub fn follow(&mut self, index: &Index, horizon: Watermark) {
-        self.run.reader.follow(index, Selection::default(), horizon);
-        self.run.is_finished = false;
+    pub fn follow(&mut self, index: &Index, watermark: Watermark) {
+        self.pass.reader.follow(index, Selection::default(), watermark);
+        self.pass.is_finished = false;
     }
 
     /// Whether an event came after later ones, and so was taken for later than it is.
     pub fn is_disordered(&self) -> bool {
-        self.run.is_disordered
+        self.pass.is_disordered
     }
 
     /// What is doubtful in the rules.
@@ -138,12 +138,12 @@ impl LaneAnalysis {
 
     /// Whether it has seen all the events that there are so far.
     pub fn is_finished(&self) -> bool {
-        self.run.is_finished
+        self.pass.is_finished
     }
 
     /// The time of the last event that it has seen.
     pub fn reached(&self) -> Option<Nanos> {
-        self.run.driver.origin().map(|_| self.run.driver.nanos(self.run.driver.model.now))
+        self.pass.driver.origin().map(|_| self.pass.driver.nanos(self.pass.driver.model.now))
     }
 
     /// Whether there were too many lanes or labels, so that some are taken together.
@@ -155,14 +155,14 @@ impl LaneAnalysis {
     pub fn lanes(&self) -> Vec<LaneInfo> {
         let names = self.names();
         let (unfinished, mut tracks) =
-            (UnfinishedSpans::of(&self.run.driver, &names), vec![None; names.lanes.len()]);
-        for (track, lane) in self.pass.activity.iter().flat_map(|its| &its.tracks).enumerate() {
+            (UnfinishedSpans::of(&self.pass.driver, &names), vec![None; names.lanes.len()]);
+        for (track, lane) in self.builder.activity.iter().flat_map(|its| &its.tracks).enumerate() {
             tracks[lane.index()] = Some(track);
         }
         let info = |((id, lane), track): ((u32, &Lane), Option<usize>)| {
             let (rows, count, busy_ns) = self.extent_of(LaneId(id), &unfinished);
             let has_losses =
-                track.is_some_and(|track| !self.pass.gaps.tracks[track].gaps.is_empty());
+                track.is_some_and(|track| !self.builder.gaps.tracks[track].gaps.is_empty());
             (count > 0.0 || has_losses).then(|| LaneInfo {
                 id,
                 group: names.symbols.text(lane.group),
@@ -181,7 +181,7 @@ impl LaneAnalysis {
 
     /// Its rows, the things in it, and their busy time.
     fn extent_of(&self, lane: LaneId, unfinished: &UnfinishedSpans) -> (u32, f64, f64) {
-        let record = self.pass.record.lanes.get(lane.index());
+        let record = self.builder.record.lanes.get(lane.index());
         let rows = record.iter().flat_map(|its| (0..).zip(&its.rows));
         let finished = rows.filter_map(|(index, row)| Some((index, row.whole()?.content)));
         let unfinished = unfinished
@@ -207,40 +207,40 @@ impl LaneAnalysis {
     pub fn picture(&self, frame: &Viewport<'_>) -> Picture {
         let (window, mut is_rough) = (self.window(frame), false);
         let names = self.names();
-        let unfinished = UnfinishedSpans::of(&self.run.driver, &names);
+        let unfinished = UnfinishedSpans::of(&self.pass.driver, &names);
         let sketch = |&lane| {
-            let sketch = LaneEntries::of(&self.pass.record, LaneId(lane), window, &mut is_rough);
+            let sketch = LaneEntries::of(&self.builder.record, LaneId(lane), window, &mut is_rough);
             sketch.with_unfinished(&unfinished, LaneId(lane), window)
         };
         let sketches: Vec<_> = frame.lanes.iter().map(sketch).collect();
         let picture = picture::paint(&sketches, window, &names.symbols);
-        Picture { losses: picture::loss_boxes(&self.pass.gaps, window), is_rough, ..picture }
+        Picture { losses: picture::loss_boxes(&self.builder.gaps, window), is_rough, ..picture }
     }
 
     /// Of all the events that it has seen.
     pub fn statistics(&self) -> Statistics {
-        report(&self.run, &self.pass.tally, &self.run.driver.extents(), |reporter| {
+        report(&self.pass, &self.builder.tally, &self.pass.driver.extents(), |reporter| {
             reporter.statistics()
         })
     }
 
     fn names(&self) -> MutexGuard<'_, Names> {
-        self.run.names()
+        self.pass.names()
     }
 
     fn window(&self, frame: &Viewport<'_>) -> PixelWindow {
         let (begin, end) = (
-            self.run.driver.time_of(frame.begin),
-            self.run.driver.time_of(frame.end.max(frame.begin)),
+            self.pass.driver.time_of(frame.begin),
+            self.pass.driver.time_of(frame.end.max(frame.begin)),
         );
         let pixels = frame.pixels.clamp(1, ctf_read::Pixels::MOST) as Time;
         PixelWindow { begin, end, pixel: ((end - begin) / pixels).max(1) }
     }
 
-    /// A run over the events from before `begin`.
+    /// A pass over the events from before `begin`.
     fn replay(&self, index: &Index, begin: Time) -> Pass {
-        let snapshots = &self.pass.snapshots;
-        self.run
+        let snapshots = &self.builder.snapshots;
+        self.pass
             .replay(index, snapshots[..snapshots.partition_point(|its| its.time() < begin)].last())
     }
 }
@@ -249,13 +249,13 @@ impl Job for LaneAnalysis {
     type Output = ();
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
-        self.run.step_while(&mut self.pass, host, |run, pass| {
-            pass.tend(run);
+        self.pass.step_while(&mut self.builder, host, |pass, builder| {
+            builder.tend(pass);
             true
         })
     }
 
     fn progress(&self) -> f64 {
-        self.run.reader.progress()
+        self.pass.reader.progress()
     }
 }

@@ -9,7 +9,7 @@ use std::task::{Poll, ready};
 
 /// The job of working them out. It reads from the analysis's last snapshot before the range.
 pub struct RangeStatistics {
-    run: Pass,
+    pass: Pass,
     tally: Tally,
     /// As far as the analysis has seen.
     extents: Extents,
@@ -19,11 +19,11 @@ pub struct RangeStatistics {
 impl RangeStatistics {
     /// `analysis` must have passed `end`, or be finished.
     pub fn new(analysis: &LaneAnalysis, index: &Index, begin: Nanos, end: Nanos) -> Self {
-        let driver = &analysis.run.driver;
+        let driver = &analysis.pass.driver;
         let [begin, end] = [begin, end].map(|time| driver.time_of(time));
         let tally = Tally::new(driver.plan.clone(), Some((begin, end)));
         let (extents, last_switches) = (driver.extents(), driver.model.last_switches());
-        Self { run: analysis.replay(index, begin), tally, extents, last_switches }
+        Self { pass: analysis.replay(index, begin), tally, extents, last_switches }
     }
 }
 
@@ -31,18 +31,21 @@ impl Job for RangeStatistics {
     type Output = Statistics;
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
-        let Self { run, tally, last_switches, extents } = self;
+        let Self { pass, tally, last_switches, extents } = self;
         // Only its next switch may tell who had a CPU in the range.
-        ready!(run.step_while(tally, host, |Pass { driver, .. }, tally| {
+        ready!(pass.step_while(tally, host, |Pass { driver, .. }, tally| {
             driver.model.now <= tally.end || driver.model.awaits_occupant(tally.end, last_switches)
         }));
-        Poll::Ready(report(run, tally, extents, |reporter| reporter.statistics()))
+        Poll::Ready(report(pass, tally, extents, |reporter| reporter.statistics()))
     }
 
     fn progress(&self) -> f64 {
         let last = self.extents.systems.iter().flatten().map(|&(_, last)| last).max().unwrap_or(0);
         let begin = self.tally.begin.max(0);
         let end = self.tally.end.min(last).max(begin);
-        fraction((self.run.driver.model.now.clamp(begin, end) - begin) as u64, (end - begin) as u64)
+        fraction(
+            (self.pass.driver.model.now.clamp(begin, end) - begin) as u64,
+            (end - begin) as u64,
+        )
     }
 }

@@ -56,7 +56,7 @@ pub struct SpanWatch {
     bounds: Vec<SpanBound>,
     names: Names,
     driver: Driver,
-    screen: OverrunPrefilter,
+    prefilter: OverrunPrefilter,
     targets: Vec<BoundSubject>,
     finished: EndedInstances,
     /// The bound and the first event of each instance that was told while it was under way.
@@ -106,13 +106,13 @@ impl SpanWatch {
                 .map_err(|cause| QuestionError::Subject(bound.to_string(), cause))
         };
         let targets: Vec<_> = bounds.iter().map(target).collect::<Result<_, _>>()?;
-        let screen = prune(&mut plan, &targets);
+        let prefilter = prune(&mut plan, &targets);
         Ok(Self {
             questions,
             bounds: bounds.into(),
             driver: Driver::new(Arc::new(plan), set),
             names: Names::new(symbols),
-            screen,
+            prefilter,
             targets,
             finished: EndedInstances::default(),
             told: HashSet::default(),
@@ -137,7 +137,7 @@ impl SpanWatch {
         let periods = statistics::periods(&self.questions, set)?;
         let (rules, symbols) = (&self.questions.rules, &mut self.names.symbols);
         let (mut plan, _) = rules::compile_with_periods(rules, periods, set, symbols)?;
-        self.screen = prune(&mut plan, &self.targets);
+        self.prefilter = prune(&mut plan, &self.targets);
         self.driver.flush(&mut self.names, &mut self.finished);
         self.driver.adopt(Arc::new(plan), set);
         Ok(())
@@ -151,7 +151,7 @@ impl SpanWatch {
         time: Option<impl Fn(Cycles) -> Nanos>,
         needed: &mut Vec<u32>,
     ) {
-        let Self { screen, targets, seen, .. } = self;
+        let Self { prefilter, targets, seen, .. } = self;
         let settle = |rule, [begin, end]: [Cycles; 2]| {
             let Some(time) = &time else { return false };
             let length = time_from(time(begin), time(end));
@@ -160,7 +160,7 @@ impl SpanWatch {
             own().filter(|_| is_short).for_each(|(bound, _)| seen[bound].add(length));
             is_short
         };
-        screen.run(events.records(), settle, needed);
+        prefilter.run(events.records(), settle, needed);
     }
 
     /// Says that a stream lacks events before its next or, if `packet` is the offset of one that

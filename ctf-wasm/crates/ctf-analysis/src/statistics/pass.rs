@@ -33,7 +33,7 @@ pub struct StatisticsOptions {
 
 /// The job of answering [`StatisticsOptions`]. It [reports](Host::report) each problem that it meets.
 pub struct StatisticsPass {
-    run: Pass,
+    pass: Pass,
     tally: Tally,
     questions: StatisticsOptions,
     /// Why the figures are of only part of the traces, if they are.
@@ -54,9 +54,9 @@ impl StatisticsPass {
                 .map_err(|cause| QuestionError::Subject(assertion.to_string(), cause))?;
         }
         plan.retain(|_, action| !matches!(action, Action::Plot(_)));
-        let run = Pass::new(index, plan, Names::new(symbols));
+        let pass = Pass::new(index, plan, Names::new(symbols));
         let range = questions.begin.or(questions.end).map(|_| (Time::MIN, Time::MAX));
-        let mut tally = Tally::new(run.driver.plan.clone(), range);
+        let mut tally = Tally::new(pass.driver.plan.clone(), range);
         let percentiles = questions.assertions.iter().filter(|assertion| {
             matches!(assertion.figure, Figure::Of(Statistic::Percentile(_), _))
         });
@@ -67,7 +67,7 @@ impl StatisticsPass {
             problem.severity == Severity::Error && (problem.kind == ProblemKind::File || is_refused)
         });
         let left_out = left_out.map(|its| format!("{}: {}", Printable(&its.file), its.message));
-        Ok(Self { run, tally, questions, left_out, warnings })
+        Ok(Self { pass, tally, questions, left_out, warnings })
     }
 
     /// Says that some of the traces could not be given to it, and why. No assertion then passes.
@@ -77,8 +77,8 @@ impl StatisticsPass {
 
     fn statistics(&self) -> Statistics {
         let StatisticsOptions { assertions, allows_uncertain, .. } = &self.questions;
-        let left_out = self.run.reader.traces().left_out_runs();
-        report(&self.run, &self.tally, &self.run.driver.extents(), |reporter| {
+        let left_out = self.pass.reader.traces().left_out_runs();
+        report(&self.pass, &self.tally, &self.pass.driver.extents(), |reporter| {
             let judge = |assertion| {
                 let mut judgement = check_assertion::judge(assertion, reporter, *allows_uncertain);
                 if let (Outcome::Passed, Some(left_out)) = (judgement.outcome, &left_out) {
@@ -190,10 +190,10 @@ impl Job for StatisticsPass {
     type Output = Statistics;
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
-        let Self { run, tally, questions, left_out, .. } = self;
-        let (plan, origin) = (&*run.driver.plan.clone(), run.driver.origin().unwrap_or_default());
+        let Self { pass, tally, questions, left_out, .. } = self;
+        let (plan, origin) = (&*pass.driver.plan.clone(), pass.driver.origin().unwrap_or_default());
         let mut listener = RangeTally { tally, questions, plan, origin, problems: Vec::new() };
-        let poll = run.step(&mut listener, host);
+        let poll = pass.step(&mut listener, host);
         for problem in listener.problems {
             if problem.is_failed_read() {
                 left_out.get_or_insert_with(|| problem.to_string());
@@ -204,6 +204,6 @@ impl Job for StatisticsPass {
     }
 
     fn progress(&self) -> f64 {
-        self.run.reader.progress()
+        self.pass.reader.progress()
     }
 }

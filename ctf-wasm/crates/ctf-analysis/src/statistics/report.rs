@@ -36,14 +36,14 @@ pub(crate) struct FigureBuilder<'a> {
 
 /// Lends `tell` a reporter of `tally`, and of what the run has under way within `extents`.
 pub(crate) fn report<T>(
-    run: &Pass,
+    pass: &Pass,
     tally: &Tally,
     extents: &Extents,
     tell: impl FnOnce(&FigureBuilder<'_>) -> T,
 ) -> T {
-    let (mut tally, plan, names) = (tally.clone(), &*run.driver.plan, &*run.names());
-    run.driver.tell_unfinished(extents, names, &mut tally);
-    let (series, origin) = (Vec::new(), run.driver.origin());
+    let (mut tally, plan, names) = (tally.clone(), &*pass.driver.plan, &*pass.names());
+    pass.driver.tell_unfinished(extents, names, &mut tally);
+    let (series, origin) = (Vec::new(), pass.driver.origin());
     let reporter = FigureBuilder { plan, names, tally: &tally, series, origin, extents };
     tell(&FigureBuilder { series: reporter.count_series(), ..reporter })
 }

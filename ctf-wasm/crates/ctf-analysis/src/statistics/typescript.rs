@@ -39,5 +39,5 @@ fn the_packages_types_are_generated_from_these() {
     if std::env::var_os("WRITE_GENERATED").is_some() {
         std::fs::write(PATH, &expected).unwrap();
     }
-    assert!(std::fs::read_to_string(PATH).unwrap() == expected, "run `make generated`");
+    assert!(std::fs::read_to_string(PATH).unwrap() == expected, "pass `make generated`");
 }

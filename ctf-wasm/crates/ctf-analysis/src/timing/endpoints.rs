@@ -32,17 +32,17 @@ pub(super) fn find_endpoints(
     rules: &str,
     spans: &[String],
 ) -> Result<impl Job<Output = (Vec<Endpoint>, bool)> + use<>, QuestionError> {
-    let (run, _) = Pass::with_rules(index, rules)?;
-    let known = statistics::span_names(&run.driver.plan, &run.names().symbols);
+    let (pass, _) = Pass::with_rules(index, rules)?;
+    let known = statistics::span_names(&pass.driver.plan, &pass.names().symbols);
     if let Some(name) = spans.iter().find(|name| !known.contains(name)) {
         let unknown = NoSubject::unknown("span", name, known.iter().map(String::as_str));
         return Err(QuestionError::AlignBy(unknown));
     }
-    let names = run.driver.plan.spans.iter().map(|rule| run.names().symbols.text(rule.name));
+    let names = pass.driver.plan.spans.iter().map(|rule| pass.names().symbols.text(rule.name));
     let wanted = names.map(|name| spans.iter().position(|its| *its == name)).collect();
     let collector =
         EndpointCollector { wanted, origin: Default::default(), found: Vec::new(), sieve: 0 };
-    Ok(Analyze::new(run, collector, |_, its| (std::mem::take(&mut its.found), its.sieve != 0)))
+    Ok(Analyze::new(pass, collector, |_, its| (std::mem::take(&mut its.found), its.sieve != 0)))
 }
 
 impl Analyzer for EndpointCollector {

@@ -170,7 +170,7 @@ fn statistics_lanes_the_export_and_triggers_agree() {
 }
 
 #[test]
-fn the_story_tells_who_woke_whom_what_it_waited_on_and_its_priority() {
+fn the_queue_tells_who_woke_whom_what_it_waited_on_and_its_priority() {
     let script = [
         switch(0, "boss", "a")
             + "1 thread_priority_set thread_id=97 prio=3\n2 semaphore_take_blocking id=4\n",
@@ -179,20 +179,20 @@ fn the_story_tells_who_woke_whom_what_it_waited_on_and_its_priority() {
             + "13 semaphore_take_exit id=4 ret=0\n14 thread_pending thread_id=97\n",
         switch(15, "a", "boss") + "20 isr_enter irq=5\n21 thread_ready thread_id=97\n22 isr_exit",
     ];
-    let (world, mut story) = (world(&script.concat()), Vec::new());
-    let mut narrator = LaneExporter::new(world.unindexed().traces(), "").unwrap();
-    for_each_event(&world, |stream, event| narrator.apply(stream, event, event.time().unwrap()));
-    narrator.finish();
-    narrator.tell(&mut story);
-    let text = |symbol: Option<u32>| symbol.map_or("-".into(), |its| narrator.text(its));
-    let line = |happening| match happening {
+    let (world, mut queue) = (world(&script.concat()), Vec::new());
+    let mut exporter = LaneExporter::new(world.unindexed().traces(), "").unwrap();
+    for_each_event(&world, |stream, event| exporter.apply(stream, event, event.time().unwrap()));
+    exporter.finish();
+    exporter.tell(&mut queue);
+    let text = |symbol: Option<u32>| symbol.map_or("-".into(), |its| exporter.text(its));
+    let line = |lane_event| match lane_event {
         LaneEvent::Waking { lane, time, by, object, evidence } => {
             let how = if evidence == Evidence::Inferred { "must have woken" } else { "woke" };
             Some(format!(
                 "{}: {} {how} {} from {}",
                 time.0,
                 text(by),
-                narrator.lane(lane).title,
+                exporter.lane(lane).title,
                 text(object)
             ))
         }
@@ -205,7 +205,7 @@ fn the_story_tells_who_woke_whom_what_it_waited_on_and_its_priority() {
         _ => None,
     };
     assert_eq!(
-        story.into_iter().filter_map(line).collect::<Vec<_>>(),
+        queue.into_iter().filter_map(line).collect::<Vec<_>>(),
         [
             "1: priority 3",
             "10: boss (98) must have woken a (97) from 4",

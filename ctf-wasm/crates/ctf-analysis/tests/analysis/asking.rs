@@ -7,8 +7,8 @@ use ctf_analysis::{
 use ctf_test_support::world::World;
 
 pub fn inquire(world: &World, questions: StatisticsOptions) -> Result<Statistics, QuestionError> {
-    let inquiry = StatisticsPass::new(&world.unindexed(), questions)?;
-    Ok(world.run(inquiry, 1000))
+    let statistics_pass = StatisticsPass::new(&world.unindexed(), questions)?;
+    Ok(world.run(statistics_pass, 1000))
 }
 
 pub fn asking(assertion: &str) -> StatisticsOptions {

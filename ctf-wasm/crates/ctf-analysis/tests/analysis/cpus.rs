@@ -55,8 +55,8 @@ fn a_range_finds_its_thread_in_a_switch_long_after_it() {
     let filler: String = (0..20_000).map(|time| format!("{time} other\n")).collect();
     let world = world(&(filler + &switch(20_000, "a", "b")));
     let analysis = analyse(&world, "", Budget::SMALL).unwrap();
-    let census = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(100), Nanos(200));
-    assert_eq!(thread(&world.run(census, 1000), "a").share, 1.0);
+    let range_pass = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(100), Nanos(200));
+    assert_eq!(thread(&world.run(range_pass, 1000), "a").share, 1.0);
 }
 
 #[test]
@@ -119,13 +119,13 @@ fn each_trace_has_its_own_time() {
     let short = "0 thread_switched_in thread_id=1 name=a\n50 tick\n100 tick";
     let world = World::open([files("x", short), files("y", "0 tick\n1000 tick")].concat());
     let analysis = analyse(&world, "", Budget::SMALL).unwrap();
-    let census = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(40), Nanos(900));
+    let range_pass = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(40), Nanos(900));
     let range = StatisticsOptions {
         begin: Some(Nanos(40)),
         end: Some(Nanos(900)),
         ..StatisticsOptions::default()
     };
-    let part = world.run(census, 1000);
+    let part = world.run(range_pass, 1000);
     assert_eq!(part, inquire(&world, range).unwrap());
     for (all, time) in [(analysis.statistics(), 100), (part, 60)] {
         let rate =

@@ -68,7 +68,7 @@ fn rows_of(analysis: &LaneAnalysis, picture: &Picture) -> Vec<String> {
 }
 
 #[test]
-fn a_closeup_from_little_memory_equals_a_picture_from_enough() {
+fn a_detail_from_little_memory_equals_a_picture_from_enough() {
     for_seeds(12, |rng| {
         let lines = draw_lines(rng);
         let world = world_of(&lines);
@@ -84,13 +84,13 @@ fn a_closeup_from_little_memory_equals_a_picture_from_enough() {
                 pixels,
                 lanes: &lanes,
             };
-            let closeup = world.run(DetailPass::new(&small, &index, &frame), 1000);
+            let detail = world.run(DetailPass::new(&small, &index, &frame), 1000);
             let exact = large.picture(&frame);
             assert!(small.picture(&frame).is_rough && !exact.is_rough);
-            for (found, expected) in rows_of(&small, &closeup).iter().zip(rows_of(&large, &exact)) {
+            for (found, expected) in rows_of(&small, &detail).iter().zip(rows_of(&large, &exact)) {
                 assert_eq!(*found, expected);
             }
-            assert_eq!(rows_of(&small, &closeup).len(), rows_of(&large, &exact).len());
+            assert_eq!(rows_of(&small, &detail).len(), rows_of(&large, &exact).len());
         }
     });
 }
@@ -138,8 +138,9 @@ fn durations_are_those_of_a_plain_computation() {
             }
         }
         let (begin, end) = (lines[rng.usize(..1000)].0, lines[rng.usize(2000..3000)].0);
-        let census = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(begin), Nanos(end));
-        let part = world.run(census, 1000);
+        let range_pass =
+            RangeStatistics::new(&analysis, &world.unindexed(), Nanos(begin), Nanos(end));
+        let part = world.run(range_pass, 1000);
         for (statistics, range) in [(analysis.statistics(), 0..=i128::MAX), (part, begin..=end)] {
             let within = jobs.iter().filter(|(length, begin, _)| {
                 range.contains(begin) && range.contains(&(begin + length))
@@ -180,8 +181,9 @@ fn the_shares_of_threads_add_up_in_any_range() {
         let lines: Vec<Line> = (0..1000).map(switch).collect();
         let (world, begin) = (world_of(&lines), rng.i128(0..20_000));
         let (analysis, end) = (analyse(&world, "", TINY).unwrap(), begin + rng.i128(1..20_000));
-        let census = RangeStatistics::new(&analysis, &world.unindexed(), Nanos(begin), Nanos(end));
-        let statistics = world.run(census, 1000);
+        let range_pass =
+            RangeStatistics::new(&analysis, &world.unindexed(), Nanos(begin), Nanos(end));
+        let statistics = world.run(range_pass, 1000);
         assert_eq!(statistics.duration_ns, (end - begin) as u64);
         assert_eq!(
             statistics.threads.iter().map(|its| its.running_ns).sum::<u64>(),

@@ -210,9 +210,9 @@ impl<'a> Events<'a> {
         body: &mut impl Visitor,
     ) {
         let (program, bytes) = (self.schema.program(), self.buffer.padded());
-        self.by_class(groups, |classes, lanes, slots| {
+        self.by_class(groups, |classes, column_cursors, slots| {
             if is_wanted(classes.1 as usize) {
-                program.visit_columns(classes, lanes, bytes, slots, header, body);
+                program.visit_columns(classes, column_cursors, bytes, slots, header, body);
             }
         });
     }
@@ -226,11 +226,11 @@ impl<'a> Events<'a> {
         body: &mut V,
         start: impl Fn(&mut V, usize),
     ) {
-        self.by_class(groups, |classes, lanes, slots| {
+        self.by_class(groups, |classes, column_cursors, slots| {
             start(body, classes.1 as usize);
             self.schema.program().visit_body_columns(
                 classes,
-                lanes,
+                column_cursors,
                 self.buffer.padded(),
                 slots,
                 body,
@@ -246,20 +246,20 @@ impl<'a> Events<'a> {
     ) {
         let Self { schema, batch, buffer, records } = *self;
         let (program, segments, origin) = (schema.program(), &batch.segments[..], buffer.offset);
-        let mut visit = |class: u32, lanes: &mut [ColumnCursor]| {
+        let mut visit = |class: u32, column_cursors: &mut [ColumnCursor]| {
             let classes = (schema.metadata().events[class as usize].stream as u32, class);
-            visit(classes, lanes, &mut batch.slots.borrow_mut().0);
+            visit(classes, column_cursors, &mut batch.slots.borrow_mut().0);
         };
-        let lane = move |record: &Record| {
+        let column_cursor = move |record: &Record| {
             let packet = segments[record.tag as usize].offset.wrapping_sub(origin);
             (record.class, ColumnCursor::new(packet as i64, record.position))
         };
         if !batch.segments.iter().any(|segment| program.needs_packet_slots(segment.stream)) {
-            return groups.gather(records.iter().map(lane), &mut visit);
+            return groups.gather(records.iter().map(column_cursor), &mut visit);
         }
         for records in records.chunk_by(|a, b| a.tag == b.tag) {
             self.visit_packet(&batch.segments[records[0].tag as usize], &mut (), &mut ());
-            groups.gather(records.iter().map(lane), &mut visit);
+            groups.gather(records.iter().map(column_cursor), &mut visit);
         }
     }
 

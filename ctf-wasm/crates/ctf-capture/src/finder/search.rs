@@ -67,7 +67,7 @@ impl Finder {
         proof: Proof,
     ) -> Result<Option<Packet>, Need> {
         let Ok(packet) = self.header(schema, source, offset)? else { return Ok(None) };
-        let horizon = offset + packet.head.ceil_bytes() + LOOKAHEAD as u64;
+        let watermark = offset + packet.head.ceil_bytes() + LOOKAHEAD as u64;
         // A trial starts again after a need, so all that it reads must be in one piece.
         let whole =
             |need: Need| Need { offset, length: (need.offset - offset) as usize + need.length };
@@ -77,7 +77,8 @@ impl Finder {
         }
         let is_packed = Packing::hides_events(&packet);
         let is_sound = is_packed
-            || trial.run(schema.program(), source, horizon).map_err(whole)? == TrialVerdict::Sound;
+            || trial.run(schema.program(), source, watermark).map_err(whole)?
+                == TrialVerdict::Sound;
         let starts_well =
             proof == Proof::GoodStart && schema.magic.is_some() && trial.events >= GOOD_START;
         if !(is_sound || starts_well) {
@@ -90,7 +91,9 @@ impl Finder {
         let is_convincing = match packet.size.map(|(_, size)| offset + size) {
             _ if trial.events == 0 && !is_packed => false,
             Some(end) if source.end().is_some_and(|last| last <= end) => source.end() == Some(end),
-            Some(end) if end < horizon => self.header(schema, source, end).map_err(whole)?.is_ok(),
+            Some(end) if end < watermark => {
+                self.header(schema, source, end).map_err(whole)?.is_ok()
+            }
             _ => trial.events >= 16,
         };
         Ok(is_convincing.then_some(packet))

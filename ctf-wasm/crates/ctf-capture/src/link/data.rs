@@ -140,13 +140,13 @@ impl DataReceiver {
         if is_open && !is_due && pause == Pause::None {
             return;
         }
-        let mut settling = LayoutDetector::new((**metadata).clone(), pending.len() as u64);
-        _ = settling.step(&mut |offset, buffer| {
+        let mut detector = LayoutDetector::new((**metadata).clone(), pending.len() as u64);
+        _ = detector.step(&mut |offset, buffer| {
             buffer.copy_from_slice(&pending[pending.len().min(offset as usize)..][..buffer.len()]);
             Poll::Ready(true)
         });
-        let is_sure = settling.is_sure();
-        let schema = Arc::new(settling.finish().with_key(self.key.clone()));
+        let is_sure = detector.is_sure();
+        let schema = Arc::new(detector.finish().with_key(self.key.clone()));
         if !schema.has_packets() && (metadata.native_order.is_some() || is_due) {
             self.receiver =
                 ReceiverState::Events(schema.clone(), Box::new(EventReceiver::new(&schema, start)));

@@ -31,7 +31,7 @@ impl EventStream {
         outlook: MoreEvents,
         sink: OutputSink<'_>,
     ) -> bool {
-        let (places, mut sightings) = self.sight(queue, found);
+        let (places, mut observed_events) = self.sight(queue, found);
         let (mut pending, mut index) = (PendingEvents::default(), 0);
         for item in &found[..count] {
             let FoundItem::Event { end, .. } = *item else {
@@ -41,17 +41,18 @@ impl EventStream {
                 }
                 continue;
             };
-            let mut content = |later: usize, sighting: ObservedEvent| {
+            let mut content = |later: usize, observed: ObservedEvent| {
                 let (start, end) = places[index + later];
                 let window = Window::new(queue.at(start.floor_bytes()), start.floor_bytes());
-                sighting.with_content(schema, window, (start, end), &mut self.slots)
+                observed.with_content(schema, window, (start, end), &mut self.slots)
             };
-            let Some(judgement) = self.clock.next(&mut sightings[index..], outlook, &mut content)
+            let Some(judgement) =
+                self.clock.next(&mut observed_events[index..], outlook, &mut content)
             else {
                 self.flush(queue, &mut pending, sink);
                 return false;
             };
-            let (offset, stamp) = (places[index].0.floor_bytes(), sightings[index].stamp);
+            let (offset, stamp) = (places[index].0.floor_bytes(), observed_events[index].stamp);
             index += 1;
             if judgement.passage != TimeStep::Forwards || judgement.is_doubtful {
                 self.flush(queue, &mut pending, sink);
@@ -87,22 +88,22 @@ impl EventStream {
         found: &[FoundItem],
     ) -> (Vec<(Bits, Bits)>, Vec<ObservedEvent>) {
         let mut lead = self.gap.as_ref().map_or(GapBefore::Nothing, |(_, gap)| GapBefore::of(gap));
-        let sighting = |item: &FoundItem| match *item {
+        let observed = |item: &FoundItem| match *item {
             FoundItem::Gap(_, ref gap) => {
                 lead = GapBefore::of(gap);
                 None
             }
             FoundItem::Event { record, end } => {
                 let (lead, arrival) = (std::mem::take(&mut lead), queue.arrival(end));
-                let sighting = ObservedEvent {
+                let observed = ObservedEvent {
                     lead,
                     arrival,
                     ..ObservedEvent::new(record.cycles.0, record.class)
                 };
-                Some(((record.position, Bits::from_bytes(end)), sighting))
+                Some(((record.position, Bits::from_bytes(end)), observed))
             }
         };
-        found.iter().filter_map(sighting).unzip()
+        found.iter().filter_map(observed).unzip()
     }
 
     /// Starts a group with the event at `offset`, and gives the notices about its time.
@@ -134,7 +135,7 @@ impl EventStream {
             sink(CaptureOutput::Notice(Notice { offset, time: None, kind }));
         }
         let (before, bits) =
-            (self.cursor.clock, schema.streams[self.key.class as usize].stamping.bits);
+            (self.cursor.clock, schema.streams[self.key.class as usize].format.bits);
         let first = before.advanced_to(stamp, bits);
         let stamps =
             Stamps { before, first, last: first, bits, hidden: time.wrapping_sub(first.0) as i64 };

@@ -135,7 +135,7 @@ impl EventReceiver {
             slots,
             resync: Resync::new(schema, &cursor, false),
             cursor,
-            clock: EventClock::new(schema.streams[key.class as usize].stamping),
+            clock: EventClock::new(schema.streams[key.class as usize].format),
             events: 0,
             batch: BATCH_BYTES,
             gap: None,

@@ -305,7 +305,7 @@ impl PacketReceiver {
         // A stream that starts late has missed the wraps that the others of its clock have seen.
         if let Some(&(count, then)) = self.clocks.get(&clock).filter(|_| previous.packet.is_none())
         {
-            let hertz = schema.streams[its.key.class as usize].stamping.hertz;
+            let hertz = schema.streams[its.key.class as usize].format.hertz;
             let now = count as f64 + arrival.time.saturating_sub(then).as_secs_f64() * hertz as f64;
             let missed = ((now - last.0 as f64) / period as f64).round() as u64;
             previous.hidden = missed.saturating_mul(period);

@@ -89,7 +89,7 @@ impl Resync {
     pub fn new(schema: &Schema, cursor: &Cursor, judges_times: bool) -> Self {
         let facts = &schema.streams[cursor.stream as usize];
         let (scale, habits) = (TimeScale::new(facts), Arc::new(StreamHabits::new(facts.classes)));
-        let clock = (judges_times && scale.has_time()).then(|| EventClock::new(facts.stamping));
+        let clock = (judges_times && scale.has_time()).then(|| EventClock::new(facts.format));
         let (tasks, lead) = ([ResyncPhase::Review].into(), GapBefore::Nothing);
         Self { scale, tasks, has_past: false, habits, clock, lead, shift: 0 }
     }

@@ -58,16 +58,16 @@ impl Repair {
         let length = (cursor.end.ceil_bytes() - first).min(LOOKAHEAD as u64) as usize;
         let bytes = source.get(context.offset + first, length)?;
         let bytes = &bytes[..length.min(bytes.len())];
-        let horizon = Bits::from_bytes(first + (LOOKAHEAD - MARGIN) as u64);
+        let watermark = Bits::from_bytes(first + (LOOKAHEAD - MARGIN) as u64);
         if self.gap.is_some() && fill_length(bytes) == LOOKAHEAD {
-            return self.extend_gap(context, horizon, source).map(|()| false);
+            return self.extend_gap(context, watermark, source).map(|()| false);
         }
         let region =
             Region::new(context, Cursor { position: self.start.position, ..*cursor }, bytes);
-        let horizon = if region.is_last() { region.end() } else { horizon };
+        let watermark = if region.is_last() { region.end() } else { watermark };
         let (events, is_open) = choose(context, &region, habits, self.start, self.broken);
 
-        for event in events.iter().take_while(|event| event.start < horizon) {
+        for event in events.iter().take_while(|event| event.start < watermark) {
             if self.gap.is_some()
                 || self.start.position.0.next_multiple_of(region.stride) < event.start.0
             {
@@ -80,7 +80,7 @@ impl Repair {
             (self.start, self.events) =
                 (RegionStart { position: event.end, clock, is_in_gap: false }, self.events + 1);
         }
-        let goes_on = is_open || events.last().is_some_and(|last| last.start >= horizon);
+        let goes_on = is_open || events.last().is_some_and(|last| last.start >= watermark);
         if goes_on && self.gap.is_none() && self.start.position > self.broken {
             return Ok(true);
         }
@@ -90,9 +90,9 @@ impl Repair {
             }
             return Ok(true);
         }
-        if self.start.position < horizon {
+        if self.start.position < watermark {
             self.open_gap(context, &region);
-            self.extend_gap(context, horizon, source)?;
+            self.extend_gap(context, watermark, source)?;
         }
         Ok(false)
     }

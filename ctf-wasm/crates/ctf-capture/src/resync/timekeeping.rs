@@ -16,8 +16,8 @@ impl Resync {
         (verdicts, beyond): (Vec<RepairVerdict>, &[TimedEvent]),
         source: &impl ByteSource,
     ) {
-        let (events, mut sightings) = self.sight(&verdicts, beyond);
-        let stamping = context.schema.streams[cursor.stream as usize].stamping;
+        let (events, mut observed_events) = self.sight(&verdicts, beyond);
+        let format = context.schema.streams[cursor.stream as usize].format;
         // The clock as CTF reads it, and what is added to that.
         let (mut read, mut shift, mut index) = (cursor.clock.0, self.shift, 0);
         if let Some(clock) = self.clock.as_mut().filter(|_| self.has_past) {
@@ -34,13 +34,13 @@ impl Resync {
                     continue;
                 }
             };
-            let mut content = |later: usize, sighting: ObservedEvent| {
+            let mut content = |later: usize, observed: ObservedEvent| {
                 let TimedEvent { start, end, .. } = events[index + later];
                 let first = start.floor_bytes();
                 let window = Window::new(source.at(context.offset + first), first);
-                sighting.with_content(context.schema, window, (start, end), context.slots)
+                observed.with_content(context.schema, window, (start, end), context.slots)
             };
-            let ahead = sightings.get_mut(index..).unwrap_or_default();
+            let ahead = observed_events.get_mut(index..).unwrap_or_default();
             let judged = self
                 .clock
                 .as_mut()
@@ -59,8 +59,8 @@ impl Resync {
                     ]);
                     continue;
                 }
-                self.tell(offset, before, judgement, stamping.is_wide());
-                read = read.wrapping_add(stamping.step(read, event.time.0));
+                self.tell(offset, before, judgement, format.is_wide());
+                read = read.wrapping_add(format.step(read, event.time.0));
                 if std::mem::replace(&mut shift, judgement.time.wrapping_sub(read)) != shift {
                     self.tasks.push_back(ResyncPhase::Shift(shift));
                 }
@@ -77,13 +77,14 @@ impl Resync {
         verdicts: &[RepairVerdict],
         beyond: &[TimedEvent],
     ) -> (Vec<TimedEvent>, Vec<ObservedEvent>) {
-        let (mut events, mut sightings) = (Vec::new(), Vec::new());
+        let (mut events, mut observed_events) = (Vec::new(), Vec::new());
         if self.clock.is_none() {
-            return (events, sightings);
+            return (events, observed_events);
         }
         let mut add = |event: &TimedEvent, lead| {
             events.push(*event);
-            sightings.push(ObservedEvent { lead, ..ObservedEvent::new(event.time.0, event.class) });
+            observed_events
+                .push(ObservedEvent { lead, ..ObservedEvent::new(event.time.0, event.class) });
         };
         for verdict in verdicts {
             match verdict {
@@ -92,7 +93,7 @@ impl Resync {
             }
         }
         beyond.iter().for_each(|event| add(event, GapBefore::Nothing));
-        (events, sightings)
+        (events, observed_events)
     }
 
     /// Plans what is to be said before an event, which follows the time `before`.

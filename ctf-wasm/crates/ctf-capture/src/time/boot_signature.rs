@@ -63,20 +63,20 @@ impl BootSignature {
     }
 
     /// Whether the run was seen from about the time at which its clock started.
-    pub fn is_early(&self, stamping: TimestampFormat) -> bool {
-        self.length > 0 && self.stamp <= soon_after_boot(stamping)
+    pub fn is_early(&self, format: TimestampFormat) -> bool {
+        self.length > 0 && self.stamp <= soon_after_boot(format)
     }
 
     /// Whether another boot would give about this timestamp to its first event.
-    pub fn has_stamp(&self, stamping: TimestampFormat, stamp: u64) -> bool {
-        let leeway = self.stamp / 8 + stamping.period_over(4096).min(stamping.hertz / 1000);
+    pub fn has_stamp(&self, format: TimestampFormat, stamp: u64) -> bool {
+        let leeway = self.stamp / 8 + format.period_over(4096).min(format.hertz / 1000);
         self.length > 0
-            && self.stamp <= stamping.period_over(2)
+            && self.stamp <= format.period_over(2)
             && self.stamp.abs_diff(stamp) <= leeway
     }
 }
 
 /// A first event is usually no later than this after the clock starts.
-pub(super) fn soon_after_boot(stamping: TimestampFormat) -> u64 {
-    stamping.period_over(16).min(stamping.hertz.saturating_mul(10))
+pub(super) fn soon_after_boot(format: TimestampFormat) -> u64 {
+    format.period_over(16).min(format.hertz.saturating_mul(10))
 }

@@ -22,8 +22,8 @@ pub(crate) struct EventClock {
 }
 
 impl EventClock {
-    pub fn new(stamping: TimestampFormat) -> Self {
-        Self { timeline: ClockHistory::of_events(stamping), last: None, has_told_disorder: false }
+    pub fn new(format: TimestampFormat) -> Self {
+        Self { timeline: ClockHistory::of_events(format), last: None, has_told_disorder: false }
     }
 
     /// Whether it still wants to see every event.
@@ -54,7 +54,7 @@ impl EventClock {
                 forwards(stamp)
             }
             Some(last) if timeline.is_plain(last, ahead, || content(0, ahead[0]).digest) => {
-                let step = timeline.stamping.step(last.stamp, stamp);
+                let step = timeline.format.step(last.stamp, stamp);
                 timeline.advance(step, &ahead[0]);
                 forwards(last.time.saturating_add(step))
             }

@@ -22,7 +22,7 @@ const MOST_AWAITED: usize = 2048;
 /// What one run of one stream has shown so far.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ClockHistory {
-    pub stamping: TimestampFormat,
+    pub format: TimestampFormat,
     pace: StepPace,
     opening: BootSignature,
     /// A bit for each class that was seen, by its index modulo 128.
@@ -46,18 +46,18 @@ struct StepEvidence<'a> {
 
 impl ClockHistory {
     /// For packets, whose tracers count cycles themselves.
-    pub fn of_packets(stamping: TimestampFormat) -> Self {
+    pub fn of_packets(format: TimestampFormat) -> Self {
         let (pace, opening) = Default::default();
-        Self { stamping, pace, opening, classes: 0, count: None, host: None, lateness: 0 }
+        Self { format, pace, opening, classes: 0, count: None, host: None, lateness: 0 }
     }
 
-    pub fn of_events(stamping: TimestampFormat) -> Self {
-        Self { count: CycleCount::new(stamping), ..Self::of_packets(stamping) }
+    pub fn of_events(format: TimestampFormat) -> Self {
+        Self { count: CycleCount::new(format), ..Self::of_packets(format) }
     }
 
     /// Whether it still wants to see every event, with its content.
     pub fn is_learning(&self) -> bool {
-        self.stamping.can_be_strange() && self.pace.steps < LEARNT_STEPS
+        self.format.can_be_strange() && self.pace.steps < LEARNT_STEPS
     }
 
     /// The longest step that is nothing special.
@@ -66,7 +66,7 @@ impl ClockHistory {
     }
 
     pub fn is_brisk(&self) -> bool {
-        self.stamping.can_be_strange() && self.pace.is_brisk(self.stamping)
+        self.format.can_be_strange() && self.pace.is_brisk(self.format)
     }
 
     /// Whether bytes that come now follow the last with nothing to explain.
@@ -83,16 +83,16 @@ impl ClockHistory {
         ahead: &[ObservedEvent],
         digest: impl FnOnce() -> u16,
     ) -> bool {
-        let (stamping, next) = (self.stamping, &ahead[0]);
-        let step = stamping.step(last.stamp, next.stamp);
+        let (format, next) = (self.format, &ahead[0]);
+        let step = format.step(last.stamp, next.stamp);
         let goes_on =
-            |second: &ObservedEvent| stamping.step(next.stamp, second.stamp) <= self.pace.usual;
-        stamping.bits == 0
+            |second: &ObservedEvent| format.step(next.stamp, second.stamp) <= self.pace.usual;
+        format.bits == 0
             || self.is_prompt(next.arrival)
                 && next.lead == GapBefore::Nothing
                 && step <= self.pace.usual
-                && (step <= stamping.period_over(256) || ahead.get(1).is_some_and(goes_on))
-                && (next.stamp & stamping.mask() >= step || self.count.is_none())
+                && (step <= format.period_over(256) || ahead.get(1).is_some_and(goes_on))
+                && (next.stamp & format.mask() >= step || self.count.is_none())
                 && self.opening.is_complete()
                 && !self.opening.may_start_with(next.class, digest)
     }
@@ -122,10 +122,10 @@ impl ClockHistory {
 
     /// On the first of `ahead`. The first [`OPENING_EVENTS`] of them have their content.
     pub fn judge(&self, last: PreviousEvent, ahead: &[ObservedEvent]) -> TimeJudgement {
-        let (case, stamping) = (self.case(last, ahead), self.stamping);
+        let (case, format) = (self.case(last, ahead), self.format);
         let sure = |passage, time| TimeJudgement { passage, time, is_doubtful: false };
         let restart = sure(TimeStep::Restart, case.stamp);
-        if stamping.bits == 0 {
+        if format.bits == 0 {
             return sure(TimeStep::Forwards, last.time);
         }
         if self.shows_boot(&case) {
@@ -135,20 +135,20 @@ impl ClockHistory {
         if is_confirmed && !self.lands_on_zero(&case) {
             return self.forwards(&case);
         }
-        let back = stamping.step(case.stamp, last.stamp);
+        let back = format.step(case.stamp, last.stamp);
         // A time before the clock's zero cannot be given.
         let late = last
             .time
             .checked_sub(back)
             .map_or(sure(TimeStep::Wild, last.time), |time| sure(TimeStep::Late, time));
-        if stamping.can_be_strange() && !is_confirmed {
-            match disorder::detour(stamping, last.stamp, ahead, self.pace) {
+        if format.can_be_strange() && !is_confirmed {
+            match disorder::detour(format, last.stamp, ahead, self.pace) {
                 Some(TimeStep::Late) => return late,
                 Some(passage) => return sure(passage, last.time),
                 None => {}
             }
-            if disorder::strays(stamping, last.stamp, ahead, self.pace) && !stamping.is_wide() {
-                let is_near = back <= stamping.latest_write();
+            if disorder::strays(format, last.stamp, ahead, self.pace) && !format.is_wide() {
+                let is_near = back <= format.latest_write();
                 let likeliest = if is_near { late } else { self.forwards(&case) };
                 return match self.has_seen(&ahead[0]) {
                     true => TimeJudgement { is_doubtful: true, ..likeliest },
@@ -162,11 +162,11 @@ impl ClockHistory {
         if self.starts_over(&case) {
             return restart;
         }
-        let is_late = match stamping.is_wide() {
+        let is_late = match format.is_wide() {
             true => case.falls,
             false => {
-                (stamping.can_be_strange() && !is_confirmed)
-                    && disorder::is_slightly_late(stamping, last.stamp, ahead, self.pace)
+                (format.can_be_strange() && !is_confirmed)
+                    && disorder::is_slightly_late(format, last.stamp, ahead, self.pace)
             }
         };
         if is_late { late } else { self.forwards(&case) }
@@ -174,10 +174,10 @@ impl ClockHistory {
 
     /// Takes in the first event of a run.
     pub fn begin(&mut self, time: u64, first: &ObservedEvent) {
-        self.note(&ObservedEvent { stamp: first.stamp & self.stamping.mask(), ..*first });
+        self.note(&ObservedEvent { stamp: first.stamp & self.format.mask(), ..*first });
         self.host = first.arrival.map(|arrival| HostClock::new(time, arrival));
         if let Some(count) = &mut self.count {
-            count.zero = self.opening.is_early(self.stamping).then_some(time - self.opening.stamp);
+            count.zero = self.opening.is_early(self.format).then_some(time - self.opening.stamp);
         }
     }
 
@@ -198,7 +198,7 @@ impl ClockHistory {
     pub fn pass(&mut self, step: u64, arrival: Option<Arrival>) {
         self.pace.add(step);
         if let (Some(host), Some(arrival)) = (&mut self.host, arrival) {
-            host.advance(self.stamping, step, arrival);
+            host.advance(self.format, step, arrival);
         }
     }
 
@@ -215,8 +215,8 @@ impl ClockHistory {
             TimeStep::Wild => {}
             TimeStep::Late => self.lateness = self.lateness.saturating_add(last.time - time),
             TimeStep::Restart => {
-                let count = self.count.and(CycleCount::new(self.stamping));
-                *self = Self { count, ..Self::of_packets(self.stamping) };
+                let count = self.count.and(CycleCount::new(self.format));
+                *self = Self { count, ..Self::of_packets(self.format) };
                 self.begin(time, event);
             }
             TimeStep::Rollover(hertz) => {
@@ -226,7 +226,7 @@ impl ClockHistory {
                     &ObservedEvent { lead: GapBefore::Damage, ..*event },
                 );
                 if let Some(count) = &mut self.count {
-                    count.zero = time.checked_sub(event.stamp & self.stamping.mask());
+                    count.zero = time.checked_sub(event.stamp & self.format.mask());
                     count.hertz = hertz;
                 }
             }
@@ -249,19 +249,19 @@ impl ClockHistory {
     }
 
     fn case<'a>(&self, last: PreviousEvent, ahead: &'a [ObservedEvent]) -> StepEvidence<'a> {
-        let stamping = self.stamping;
+        let format = self.format;
         let (stamp, step) =
-            (ahead[0].stamp & stamping.mask(), stamping.step(last.stamp, ahead[0].stamp));
+            (ahead[0].stamp & format.mask(), format.step(last.stamp, ahead[0].stamp));
         let is_usual = !self.is_longer_than(STRANGE, step.saturating_add(ahead[0].lasts));
-        let testify = |host: HostClock| host.testify(stamping, (last.time, step), is_usual, ahead);
+        let weigh = |host: HostClock| host.weigh(format, (last.time, step), is_usual, ahead);
         StepEvidence {
             last,
             ahead,
             stamp,
             step,
-            falls: stamp < last.stamp & stamping.mask(),
+            falls: stamp < last.stamp & format.mask(),
             likeness: self.opening.likeness(ahead),
-            host: self.host.and_then(testify),
+            host: self.host.and_then(weigh),
         }
     }
 
@@ -271,22 +271,21 @@ impl ClockHistory {
 
     /// Whether the clock could have started from zero since the last event.
     fn could_have_booted(&self, case: &StepEvidence<'_>) -> bool {
-        let by_host =
-            |host: HostEvidence| self.stamping.seconds(case.stamp) <= host.elapsed + DELAY;
-        case.stamp <= soon_after_boot(self.stamping)
-            || self.opening.has_stamp(self.stamping, case.stamp)
+        let by_host = |host: HostEvidence| self.format.seconds(case.stamp) <= host.elapsed + DELAY;
+        case.stamp <= soon_after_boot(self.format)
+            || self.opening.has_stamp(self.format, case.stamp)
             || case.host.is_some_and(|host| by_host(host) && !host.confirms)
     }
 
     /// Whether a very strange step ends so near to zero that a silence would seldom end there.
     fn lands_on_zero(&self, case: &StepEvidence<'_>) -> bool {
-        let near = self.pace.usual.min(self.stamping.period_over(64));
+        let near = self.pace.usual.min(self.format.period_over(64));
         self.is_brisk()
             && case.falls
             && self.is_longer_than(VERY_STRANGE, case.step)
             && (case.stamp <= near
-                || self.opening.is_early(self.stamping)
-                    && self.opening.has_stamp(self.stamping, case.stamp))
+                || self.opening.is_early(self.format)
+                    && self.opening.has_stamp(self.format, case.stamp))
     }
 
     /// Whether the events themselves tell of a restart, and something else agrees.
@@ -297,8 +296,8 @@ impl ClockHistory {
         let host = case.host.unwrap_or_default();
         let host_disagrees = host.is_too_soon || host.is_too_late;
         let is_named = is_named_like_boot(case.ahead);
-        let starts_over = case.falls || case.last.stamp & self.stamping.mask() < self.opening.stamp;
-        let has_stamp = starts_over && self.opening.has_stamp(self.stamping, case.stamp);
+        let starts_over = case.falls || case.last.stamp & self.format.mask() < self.opening.stamp;
+        let has_stamp = starts_over && self.opening.has_stamp(self.format, case.stamp);
         // A short run may not yet have shown that its first events come again and again.
         let is_telling = case.falls || self.pace.steps >= TELLING_STEPS;
         let repeats = match case.likeness {
@@ -310,8 +309,8 @@ impl ClockHistory {
             BootLikeness::None => false,
         };
         let has_new_signs = is_named && first.iter().any(|its| self.is_new_sign(its));
-        let is_back = !self.stamping.is_wide()
-            && self.stamping.step(case.stamp, case.last.stamp) <= self.stamping.slightly_late();
+        let is_back = !self.format.is_wide()
+            && self.format.step(case.stamp, case.last.stamp) <= self.format.slightly_late();
         let is_sudden = case.falls && is_strange && !is_back;
         let boots = self.could_have_booted(case)
             && !self.returns(case)
@@ -332,7 +331,7 @@ impl ClockHistory {
 
     /// Whether the events look like a boot, at a time that one could have, with no proof.
     fn hints_at_boot(&self, case: &StepEvidence<'_>) -> bool {
-        let soon = soon_after_boot(self.stamping);
+        let soon = soon_after_boot(self.format);
         self.is_new_sign(&case.ahead[0])
             && is_named_like_boot(case.ahead)
             && (case.stamp <= soon && case.last.time > soon)
@@ -341,16 +340,16 @@ impl ClockHistory {
 
     /// Whether the events after the first go on from before it.
     fn returns(&self, case: &StepEvidence<'_>) -> bool {
-        disorder::detour(self.stamping, case.last.stamp, case.ahead, self.pace).is_some()
+        disorder::detour(self.format, case.last.stamp, case.ahead, self.pace).is_some()
     }
 
     fn rollover(&self, case: &StepEvidence<'_>) -> Option<TimeJudgement> {
-        let (count, stamping) = (self.count.filter(|_| case.falls)?, self.stamping);
+        let (count, format) = (self.count.filter(|_| case.falls)?, self.format);
         let waited = case.host.filter(|host| host.is_reliable).map(|host| host.elapsed);
         let longest = self.pace.usual.saturating_mul(2);
         let fall = Fall {
             time: case.last.time,
-            from: case.last.stamp & stamping.mask(),
+            from: case.last.stamp & format.mask(),
             to: case.stamp,
             longest,
             is_like_opening: case.likeness > BootLikeness::None,
@@ -358,20 +357,20 @@ impl ClockHistory {
         let is_strange = self.is_brisk() && self.is_longer_than(2, case.step);
         // A board that was silent for longer than a step has not merely gone on.
         let host_agrees = |step: u64| {
-            let [rolled, plain] = [step, case.step].map(|step| stamping.seconds(step));
+            let [rolled, plain] = [step, case.step].map(|step| format.seconds(step));
             waited.is_none_or(|waited| {
                 waited <= rolled + USUAL_DELAY && waited - rolled < plain - waited
             })
         };
         let is_likely = |hertz| self.lands_on_zero(case) || is_strange && count.expects(hertz);
-        let (step, hertz, is_exact) = match count.explain(stamping, fall) {
+        let (step, hertz, is_exact) = match count.explain(format, fall) {
             Some(it) if it.is_exact && count.expects(it.hertz) => (it.step, Some(it.hertz), true),
             Some(it) if it.is_exact && is_strange => (it.step, Some(it.hertz), true),
             Some(it) if is_likely(it.hertz) && case.likeness < BootLikeness::Whole => {
                 (it.step, None, false)
             }
             // Seen from its start, a stream that fits no frequency has restarted.
-            None if self.lands_on_zero(case) && count.zero.is_none() && !stamping.is_wide() => {
+            None if self.lands_on_zero(case) && count.zero.is_none() && !format.is_wide() => {
                 (case.stamp.max(self.pace.usual / 2), None, false)
             }
             _ => return None,
@@ -382,27 +381,26 @@ impl ClockHistory {
 
     /// Whether the clock alone, or the host's against it, tells of a restart.
     fn starts_over(&self, case: &StepEvidence<'_>) -> bool {
-        let (stamping, host) = (self.stamping, case.host.unwrap_or_default());
-        let before = case.last.stamp & stamping.mask();
+        let (format, host) = (self.format, case.host.unwrap_or_default());
+        let before = case.last.stamp & format.mask();
         let stays_behind = || {
             let mut followers = case.ahead.iter().take(OPENING_EVENTS / 2);
-            followers.all(|event| event.stamp & stamping.mask() < before)
+            followers.all(|event| event.stamp & format.mask() < before)
         };
-        if stamping.is_wide() {
+        if format.is_wide() {
             let (back, run) =
                 (before.saturating_sub(case.stamp), before.saturating_sub(self.opening.stamp));
             let is_at_start = self.pace.steps as usize >= OPENING_EVENTS && back >= run - run / 8;
             return case.falls
-                && (back > case.stamp || stamping.seconds(back) > DELAY || is_at_start)
+                && (back > case.stamp || format.seconds(back) > DELAY || is_at_start)
                 && stays_behind();
         }
         let is_strange = self.is_longer_than(STRANGE, case.step);
         let is_like_opening = case.likeness > BootLikeness::None
-            && self.opening.is_early(stamping)
-            && self.opening.has_stamp(stamping, case.stamp);
-        let is_far_back =
-            case.falls && stamping.step(case.stamp, before) > stamping.slightly_late();
-        let is_early = case.stamp <= soon_after_boot(stamping);
+            && self.opening.is_early(format)
+            && self.opening.has_stamp(format, case.stamp);
+        let is_far_back = case.falls && format.step(case.stamp, before) > format.slightly_late();
+        let is_early = case.stamp <= soon_after_boot(format);
         let host_misfits =
             host.is_reliable && host.excess.abs() > USUAL_DELAY + 0.05 * host.elapsed;
         (is_like_opening && self.lands_on_zero(case) && stays_behind() && !host.confirms)
@@ -412,9 +410,9 @@ impl ClockHistory {
     }
 
     fn forwards(&self, case: &StepEvidence<'_>) -> TimeJudgement {
-        let (stamping, host) = (self.stamping, case.host.unwrap_or_default());
-        let hidden = host.wraps.saturating_mul(stamping.mask().saturating_add(1));
-        let is_narrow = !stamping.is_wide();
+        let (format, host) = (self.format, case.host.unwrap_or_default());
+        let hidden = host.wraps.saturating_mul(format.mask().saturating_add(1));
+        let is_narrow = !format.is_wide();
         let is_unexplained = host.is_too_soon
             || self.lands_on_zero(case) && !host.confirms
             || self.hints_at_boot(case);

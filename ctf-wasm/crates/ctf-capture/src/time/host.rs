@@ -68,9 +68,9 @@ impl HostClock {
 
     /// Notes that the stream's clock has gone `cycles` further by `arrival`.
     #[inline]
-    pub fn advance(&mut self, stamping: TimestampFormat, cycles: u64, arrival: Arrival) {
+    pub fn advance(&mut self, format: TimestampFormat, cycles: u64, arrival: Arrival) {
         if self.backlog > 0.0 || !self.is_prompt(arrival) {
-            let delay = self.seconds_to(arrival) - stamping.seconds(cycles);
+            let delay = self.seconds_to(arrival) - format.seconds(cycles);
             let was_drained = arrival.silences != self.last.silences;
             self.backlog = match delay {
                 ..DELAY if was_drained || arrival.time > self.backlog_end => 0.0,
@@ -86,23 +86,23 @@ impl HostClock {
 
     /// On the `step` from the true time `now` to the first of `ahead`. `is_usual` says that the
     /// stream often takes such a step.
-    pub fn testify(
+    pub fn weigh(
         &self,
-        stamping: TimestampFormat,
+        format: TimestampFormat,
         (now, step): (u64, u64),
         is_usual: bool,
         ahead: &[ObservedEvent],
     ) -> Option<HostEvidence> {
         let (next, arrival) = (&ahead[0], ahead[0].arrival?);
-        let (elapsed, period) = (self.seconds_to(arrival), stamping.period_seconds());
+        let (elapsed, period) = (self.seconds_to(arrival), format.period_seconds());
         let age = self.last.time.saturating_sub(self.first.1).as_secs_f64();
         // An emulator, or a replay into a port, can run ahead of the host.
-        let is_real_time = stamping.seconds(now.saturating_sub(self.first.0)) <= 1.1 * age + DELAY;
+        let is_real_time = format.seconds(now.saturating_sub(self.first.0)) <= 1.1 * age + DELAY;
         let was_listening = arrival.stalls == self.last.stalls;
         let was_silent = was_listening && arrival.silences != self.last.silences;
         // What did not fit the buffers while the host was behind is lost, and its time with it.
         let owed = if next.lead == GapBefore::Damage { self.backlog } else { 0.0 };
-        let lag = self.least_lag(stamping, step, ahead) + owed;
+        let lag = self.least_lag(format, step, ahead) + owed;
         let leeway = (DELAY + DRIFT * elapsed).min(period / 2.0);
         let most =
             if elapsed + owed > DELAY { ((lag + leeway) / period).max(0.0) as u64 } else { 0 };
@@ -114,9 +114,8 @@ impl HostClock {
         };
         let wraps = if was_listening && (fits || was_silent && !is_usual) { most } else { 0 };
         let is_countable = period > USUAL_DELAY.max(2.0 * CRYSTAL_DRIFT * elapsed);
-        let seconds = stamping.seconds(step);
-        let goes_on =
-            is_usual && step <= stamping.period_over(8) && next.lead == GapBefore::Nothing;
+        let seconds = format.seconds(step);
+        let goes_on = is_usual && step <= format.period_over(8) && next.lead == GapBefore::Nothing;
         let is_sure = if was_listening { fits && is_countable } else { goes_on };
         Some(HostEvidence {
             elapsed,
@@ -131,15 +130,15 @@ impl HostClock {
     }
 
     /// The host's time beyond the stream's. Bytes that were only held up soon catch up again.
-    fn least_lag(&self, stamping: TimestampFormat, step: u64, ahead: &[ObservedEvent]) -> f64 {
+    fn least_lag(&self, format: TimestampFormat, step: u64, ahead: &[ObservedEvent]) -> f64 {
         let (mut counted, mut stamp, mut least) = (step, ahead[0].stamp, f64::MAX);
         for event in ahead {
-            let step = stamping.step(stamp, event.stamp);
-            if step <= stamping.period_over(4) {
+            let step = format.step(stamp, event.stamp);
+            if step <= format.period_over(4) {
                 (counted, stamp) = (counted.saturating_add(step), event.stamp);
             }
             let Some(arrival) = event.arrival else { break };
-            let sent = stamping.seconds(counted.saturating_add(event.lasts));
+            let sent = format.seconds(counted.saturating_add(event.lasts));
             least = least.min(self.seconds_to(arrival) - sent);
         }
         least

@@ -82,7 +82,7 @@ fn boot_sign(name: &str) -> u8 {
 }
 
 /// The first events after `cursor` in `bytes`, which start with their packet.
-pub(super) fn first_sightings(
+pub(super) fn first_observed_events(
     schema: &Schema,
     cursor: Cursor,
     bytes: &[u8],
@@ -92,9 +92,9 @@ pub(super) fn first_sightings(
     let mut cursor = Cursor { guard: TimeGuard::OFF, ..cursor };
     let (count, _) = schema.program().scan(&mut cursor, window, slots, &mut records);
     let ends = records[..count].iter().skip(1).map(|next| next.position).chain([cursor.position]);
-    let sighting = |(record, end): (&Record, Bits)| {
+    let observed = |(record, end): (&Record, Bits)| {
         let place = (record.position, end);
         ObservedEvent::new(record.cycles.0, record.class).with_content(schema, window, place, slots)
     };
-    records[..count].iter().zip(ends).map(sighting).collect()
+    records[..count].iter().zip(ends).map(observed).collect()
 }

@@ -66,9 +66,9 @@ pub(super) struct CycleCount {
 
 impl CycleCount {
     /// None unless the timestamps are nanoseconds of a width that Zephyr has.
-    pub fn new(stamping: TimestampFormat) -> Option<Self> {
+    pub fn new(format: TimestampFormat) -> Option<Self> {
         let possible = (1 << USUAL.len()) - 1;
-        (stamping.hertz == GIGA && matches!(stamping.bits, 32 | 64)).then_some(Self {
+        (format.hertz == GIGA && matches!(format.bits, 32 | 64)).then_some(Self {
             possible,
             sampled: 0,
             zero: None,
@@ -100,13 +100,13 @@ impl CycleCount {
     }
 
     /// The rollover that explains `fall` best. One that is not exact needs other evidence too.
-    pub fn explain(&self, stamping: TimestampFormat, fall: Fall) -> Option<Rollover> {
-        let zero = if stamping.is_wide() { fall.time.checked_sub(fall.from) } else { self.zero };
+    pub fn explain(&self, format: TimestampFormat, fall: Fall) -> Option<Rollover> {
+        let zero = if format.is_wide() { fall.time.checked_sub(fall.from) } else { self.zero };
         let counted = zero.and_then(|zero| fall.time.checked_sub(zero));
         let step_at = |hertz: u64| {
-            let rest = stamping.step(fall.from, round(hertz));
+            let rest = format.step(fall.from, round(hertz));
             let step = rest.checked_add(fall.to)?;
-            (step < stamping.step(fall.from, fall.to)).then_some((step, rest))
+            (step < format.step(fall.from, fall.to)).then_some((step, rest))
         };
         let is_due = |hertz: u64, rest: u64| {
             counted.is_some_and(|counted| (counted + rest).abs_diff(round(hertz)) <= fall.longest)
@@ -133,7 +133,7 @@ impl CycleCount {
         let by_place = || {
             let possible = (0..USUAL.len()).filter(is_possible);
             // A capture that joins just after a wrap only seems to have seen the count start.
-            let may_have_joined = known.is_none() && !fall.is_like_opening && !stamping.is_wide();
+            let may_have_joined = known.is_none() && !fall.is_like_opening && !format.is_wide();
             possible
                 .filter(|_| zero.is_none() || may_have_joined)
                 .find_map(|index| fitting(usual(index), false))

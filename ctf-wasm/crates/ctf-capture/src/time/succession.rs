@@ -1,6 +1,6 @@
 //! How a packet follows the last of its stream, by its own times and counters.
 
-use super::observed::first_sightings;
+use super::observed::first_observed_events;
 use super::{
     Arrival, ClockHistory, GapBefore, ObservedEvent, PreviousEvent, TimeJudgement, TimeStep,
 };
@@ -59,17 +59,17 @@ impl Succession {
     pub fn new(schema: &Schema, packet: &Packet) -> Self {
         let facts = &schema.streams[packet.stream as usize];
         let bits =
-            packet.get(Role::Timestamp).map_or(facts.stamping.bits, |begin| begin.bits.min(64));
+            packet.get(Role::Timestamp).map_or(facts.format.bits, |begin| begin.bits.min(64));
         let end_bits = packet.get(Role::EndTimestamp).map_or(0, |end| end.bits);
         Self {
             previous: None,
-            timeline: ClockHistory::of_packets(TimestampFormat { bits, ..facts.stamping }),
-            can_hide_wraps: bits >= facts.stamping.bits.max(end_bits),
+            timeline: ClockHistory::of_packets(TimestampFormat { bits, ..facts.format }),
+            can_hide_wraps: bits >= facts.format.bits.max(end_bits),
         }
     }
 
     pub fn bits(&self) -> u32 {
-        self.timeline.stamping.bits
+        self.timeline.format.bits
     }
 
     /// The cycles of a wrap that a silence can hide.
@@ -86,32 +86,32 @@ impl Succession {
     #[inline]
     pub fn is_plain(&self, packet: &Packet, clock: Cycles) -> bool {
         let Some(previous) = &self.previous else { return false };
-        let (stamping, usual) = (self.timeline.stamping, self.timeline.usual_step());
+        let (format, usual) = (self.timeline.format, self.timeline.usual_step());
         let counts_on =
             packet.value(Role::SequenceNumber) == previous.sequence.map(|it| it.wrapping_add(1));
         let Some(begin) = packet.value(Role::Timestamp) else {
-            return counts_on && (previous.sequence.is_some() || stamping.bits == 0);
+            return counts_on && (previous.sequence.is_some() || format.bits == 0);
         };
         let end = packet.value(Role::EndTimestamp).unwrap_or(begin);
-        if stamping.is_wide() && previous.sequence.is_some() {
+        if format.is_wide() && previous.sequence.is_some() {
             return counts_on && previous.begin <= begin && begin <= end;
         }
         counts_on
-            && stamping.step(clock.0, begin) <= usual
-            && stamping.step(begin, end) <= usual.saturating_mul(2)
+            && format.step(clock.0, begin) <= usual
+            && format.step(begin, end) <= usual.saturating_mul(2)
     }
 
     /// Whether bytes were lost or added inside the context of `packet`, so that nothing after that
     /// place can be believed.
     #[cold]
     pub fn is_garbled(&self, packet: &Packet) -> bool {
-        let (Some(previous), stamping) = (&self.previous, self.timeline.stamping) else {
+        let (Some(previous), format) = (&self.previous, self.timeline.format) else {
             return false;
         };
         let is_wild = |role| {
             packet.get(role).is_some_and(|time| {
-                (time.bits >= 64 && stamping.is_wide())
-                    && time.value.saturating_sub(previous.begin) / WILD_SECONDS > stamping.hertz
+                (time.bits >= 64 && format.is_wide())
+                    && time.value.saturating_sub(previous.begin) / WILD_SECONDS > format.hertz
             })
         };
         let numbers = packet.value(Role::SequenceNumber).zip(previous.sequence);
@@ -120,7 +120,7 @@ impl Succession {
         let [begin, end] = [Role::Timestamp, Role::EndTimestamp].map(|role| packet.value(role));
         // A clock that was set has a beginning and an end that are close.
         let is_apart = begin.zip(end).is_some_and(|(begin, end)| {
-            end != 0 && begin.abs_diff(end) / WILD_SECONDS > stamping.hertz
+            end != 0 && begin.abs_diff(end) / WILD_SECONDS > format.hertz
         });
         (leaps || goes_back && is_apart)
             && (is_wild(Role::Timestamp) || is_wild(Role::EndTimestamp))
@@ -133,21 +133,20 @@ impl Succession {
         let Some((previous, (begin, end))) = self.previous.as_ref().zip(times) else {
             return false;
         };
-        let stamping =
-            TimestampFormat { bits: end.bits.min(begin.bits).min(64), ..self.timeline.stamping };
-        let is_before = |time: u64| stamping.step(time, end.value) > stamping.period_over(2);
+        let format =
+            TimestampFormat { bits: end.bits.min(begin.bits).min(64), ..self.timeline.format };
+        let is_before = |time: u64| format.step(time, end.value) > format.period_over(2);
         is_before(begin.value)
             && end.value != 0
             && is_before(previous.last)
-            && stamping.step(previous.last, begin.value) <= stamping.period_over(16)
-            && (stamping.is_wide() || self.is_calm())
+            && format.step(previous.last, begin.value) <= format.period_over(16)
+            && (format.is_wide() || self.is_calm())
     }
 
     fn is_calm(&self) -> bool {
-        let stamping = self.timeline.stamping;
+        let format = self.timeline.format;
         let last_packet = self.previous.map_or(u64::MAX, |its| its.last.saturating_sub(its.begin));
-        stamping.can_be_strange()
-            && self.usual_cycles().max(last_packet) <= stamping.period_over(16)
+        format.can_be_strange() && self.usual_cycles().max(last_packet) <= format.period_over(16)
     }
 
     /// How much of `packet` [`Succession::sight`] looks at. Beside a counter, events add nothing.
@@ -170,7 +169,7 @@ impl Succession {
         let bytes = &bytes[..bytes.len().min(Self::sighted_bytes(packet) as usize)];
         let (cursor, mut slots) = (schema.program().cursor(packet, clock), schema.slots());
         schema.read_packet(bytes, &mut slots).ok();
-        let mut events = first_sightings(schema, cursor, bytes, &mut slots);
+        let mut events = first_observed_events(schema, cursor, bytes, &mut slots);
         if events.is_empty() {
             events.push(ObservedEvent::new(cursor.clock.0, u32::MAX));
         }
@@ -193,14 +192,14 @@ impl Succession {
             return PacketStart { start, is_mended: true, ..plain };
         }
         let Some(previous) = self.previous else { return plain };
-        let (stamping, stamp) = (self.timeline.stamping, events[0].stamp);
+        let (format, stamp) = (self.timeline.format, events[0].stamp);
         // An end that lies beyond the next beginning is damaged, or was read after that.
-        let to_begin = stamping.step(previous.last, stamp);
+        let to_begin = format.step(previous.last, stamp);
         let overlaps = to_begin < clock.0.saturating_sub(previous.last)
             && to_begin <= self.usual_cycles().max(previous.last.saturating_sub(previous.begin))
             && self.is_calm();
         let time = match previous.end {
-            Some(end) if stamping.is_wide() && previous.begin <= end => end.min(clock.0),
+            Some(end) if format.is_wide() && previous.begin <= end => end.min(clock.0),
             _ if overlaps => previous.last,
             _ => clock.0,
         };
@@ -209,14 +208,14 @@ impl Succession {
         let TimeJudgement { passage, is_doubtful, .. } = judgement;
         let (time, passage) = match passage {
             _ if is_restart => (0, TimeStep::Restart),
-            TimeStep::Late if !stamping.is_wide() => (judgement.time, TimeStep::Late),
+            TimeStep::Late if !format.is_wide() => (judgement.time, TimeStep::Late),
             TimeStep::Silence(_) if self.can_hide_wraps => (time, passage),
             _ => (time, TimeStep::Forwards),
         };
         // With the next packet begun at once, a silence lies somewhere inside this one.
         let is_unplaced = matches!(passage, TimeStep::Silence(1..))
             && (packet.get(Role::EndTimestamp).is_none()
-                || events[0].lasts > stamping.step(time, stamp));
+                || events[0].lasts > format.step(time, stamp));
         PacketStart {
             start: packet.time(Role::Timestamp, Cycles(time)).unwrap_or(Cycles(time)),
             passage,
@@ -228,35 +227,35 @@ impl Succession {
     /// Where to start if the packet's beginning is out of line with its end and the packet before.
     fn mended_start(&self, packet: &Packet, clock: Cycles) -> Option<Cycles> {
         let (begin, end) = (packet.get(Role::Timestamp)?, packet.get(Role::EndTimestamp)?);
-        let stamping = self.timeline.stamping;
+        let format = self.timeline.format;
         Some(()).filter(|()| end.value != 0 && end.bits >= begin.bits)?;
         let Some(previous) = self.previous else {
             let flip = 1 << (begin.value ^ end.value).checked_ilog2()?;
-            let is_far = begin.value.saturating_sub(end.value) / 60 > stamping.hertz;
+            let is_far = begin.value.saturating_sub(end.value) / 60 > format.hertz;
             let start = begin.value ^ flip;
-            return (stamping.is_wide() && is_far && end.value.checked_sub(start)? < flip / 256)
+            return (format.is_wide() && is_far && end.value.checked_sub(start)? < flip / 256)
                 .then_some(Cycles(start));
         };
-        if stamping.is_wide() {
+        if format.is_wide() {
             let ended =
                 previous.end.filter(|&ended| previous.begin <= ended && ended <= end.value)?;
             // The first packet of a new run can reach beyond the end of the last.
             let is_same_run = match packet.value(Role::SequenceNumber).zip(previous.sequence) {
                 Some((now, before)) => now > before,
-                None => stamping.is_flipped(begin.value, ended, end.value - ended),
+                None => format.is_flipped(begin.value, ended, end.value - ended),
             };
             return (begin.value > end.value || begin.value < previous.begin && is_same_run)
                 .then_some(Cycles(ended));
         }
-        let lasted = stamping.step(clock.0, end.value);
+        let lasted = format.step(clock.0, end.value);
         let usual = self.usual_cycles().max(previous.last.saturating_sub(previous.begin));
-        let is_back = stamping.step(begin.value, clock.0) <= usual;
+        let is_back = format.step(begin.value, clock.0) <= usual;
         // A few packets tell too little of the pace to overrule the next.
         let is_telling =
-            self.timeline.is_brisk() || stamping.is_flipped(begin.value, clock.0, lasted);
+            self.timeline.is_brisk() || format.is_flipped(begin.value, clock.0, lasted);
         ((self.is_calm() && is_telling)
             && lasted / 4 <= usual
-            && stamping.step(clock.0, begin.value) > lasted
+            && format.step(clock.0, begin.value) > lasted
             && !is_back)
             .then_some(clock)
     }
@@ -269,9 +268,9 @@ impl Succession {
         events: &[ObservedEvent],
         judgement: TimeJudgement,
     ) -> bool {
-        let (stamping, first) = (self.timeline.stamping, &events[0]);
+        let (format, first) = (self.timeline.format, &events[0]);
         let end = packet.value(Role::EndTimestamp).filter(|&end| end != 0);
-        let falls = stamping.is_wide()
+        let falls = format.is_wide()
             && packet.value(Role::Timestamp).is_some_and(|begin| begin < previous.begin)
             && end.zip(previous.end).is_none_or(|(end, ended)| end < ended);
         // Some tracers leave the beginning at one value.
@@ -284,15 +283,15 @@ impl Succession {
         let expected = before.wrapping_add(1) & counter.mask();
         // It goes on from the last packet but one, so the last was damaged.
         let skips_damage = previous.earlier.is_some_and(|(number, begin)| {
-            let is_later = if stamping.is_wide() { first.stamp >= begin } else { !by_clock };
+            let is_later = if format.is_wide() { first.stamp >= begin } else { !by_clock };
             (1..=4).contains(&counter.step(number, now)) && is_later
         });
         let is_far_on = counter.bits >= 32 && now > before.saturating_add(WILD_COUNT);
         if now == expected || skips_damage || is_far_on {
             return false;
         }
-        let step = stamping.step(time, first.stamp);
-        let goes_on = stamping.bits > 0 && step / 4 <= self.usual_cycles().max(first.lasts);
+        let step = format.step(time, first.stamp);
+        let goes_on = format.bits > 0 && step / 4 <= self.usual_cycles().max(first.lasts);
         if goes_on
             && !by_clock
             && first.lead != GapBefore::Text
@@ -305,9 +304,9 @@ impl Succession {
         let is_reset = now == 0
             && before > 0
             && (counter.bits >= 16 && cannot_have_wrapped
-                || has_gap && !(goes_on && stamping.is_wide()));
+                || has_gap && !(goes_on && format.is_wide()));
         // After a restart, a wide clock has not simply gone on.
-        let is_soon = stamping.is_wide()
+        let is_soon = format.is_wide()
             && first.stamp.abs_diff(time) / 4 <= self.usual_cycles().max(first.lasts);
         let is_far_back = counter.bits >= 32 && now < before / 2 && !goes_on && !is_soon;
         by_clock || is_reset || is_far_back

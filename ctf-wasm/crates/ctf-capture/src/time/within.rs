@@ -26,7 +26,7 @@ pub(crate) enum StrayTime {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PacketTimes {
     /// Of its events.
-    stamping: TimestampFormat,
+    format: TimestampFormat,
     begin: u64,
     /// If that looks right: a crash leaves it at zero.
     end: Option<u64>,
@@ -41,15 +41,15 @@ impl PacketTimes {
 
     #[inline]
     pub fn new(schema: &Schema, packet: &Packet, Cycles(begin): Cycles) -> Self {
-        let stamping = schema.streams[packet.stream as usize].stamping;
+        let format = schema.streams[packet.stream as usize].format;
         let reading = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
         let end = reading.map(|end| Cycles(begin).advanced_to(end.value, end.bits).0);
         let end = end.filter(|&end| end >= begin);
-        let has_wide_end = reading.is_some_and(|reading| reading.bits > stamping.bits);
+        let has_wide_end = reading.is_some_and(|reading| reading.bits > format.bits);
         let is_bounded = end.zip(reading).is_some_and(|(end, reading)| {
-            reading.bits >= 64 || has_wide_end || end - begin <= stamping.period_over(4)
+            reading.bits >= 64 || has_wide_end || end - begin <= format.period_over(4)
         });
-        Self { stamping, begin, end, is_bounded, has_wide_end }
+        Self { format, begin, end, is_bounded, has_wide_end }
     }
 
     pub fn is_bounded(&self) -> bool {
@@ -66,7 +66,7 @@ impl PacketTimes {
         match self.end.filter(|_| self.is_bounded) {
             Some(end) if last.0 <= end => Cycles(end),
             // An event just after the end does not make that a period later.
-            Some(end) if last.0 - end <= self.stamping.slightly_late() => last,
+            Some(end) if last.0 - end <= self.format.slightly_late() => last,
             _ => {
                 let reading = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
                 reading.map_or(last, |end| last.advanced_to(end.value, end.bits).max(last))
@@ -77,9 +77,9 @@ impl PacketTimes {
     /// Stops at every event that could be late or damaged.
     #[inline]
     pub fn guard(&self) -> TimeGuard {
-        let may_wrap = self.is_bounded || !self.stamping.can_be_strange();
+        let may_wrap = self.is_bounded || !self.format.can_be_strange();
         TimeGuard {
-            longest_step: if may_wrap { u64::MAX } else { self.stamping.mask() } / 2,
+            longest_step: if may_wrap { u64::MAX } else { self.format.mask() } / 2,
             latest: self.end.map_or(TimeGuard::OFF.latest, Cycles),
         }
     }
@@ -102,7 +102,7 @@ impl PacketTimes {
             .map(|its| ObservedEvent::new(its.cycles.0, its.class))
             .collect();
         let first = usize::from(has_previous);
-        ahead.get(first).filter(|_| self.stamping.can_be_strange())?;
+        ahead.get(first).filter(|_| self.format.can_be_strange())?;
         let end_of = |index: usize| {
             records[..count].get(index + 1).map_or(after.position, |next| next.position)
         };
@@ -110,19 +110,19 @@ impl PacketTimes {
             return Some(StrayTime::WildBefore(end_of(0)));
         }
         let before = if has_previous { ahead[0].stamp } else { cursor.clock.0 };
-        let (ahead, stamping) = (&ahead[first..], self.stamping);
+        let (ahead, format) = (&ahead[first..], self.format);
         let passage = match self.end.filter(|_| self.is_bounded) {
             Some(end) => self.against_end(before, end, ahead, stop),
-            None => disorder::detour(stamping, before, ahead, StepPace::default()).or_else(|| {
-                disorder::is_slightly_late(stamping, before, ahead, StepPace::default())
+            None => disorder::detour(format, before, ahead, StepPace::default()).or_else(|| {
+                disorder::is_slightly_late(format, before, ahead, StepPace::default())
                     .then_some(TimeStep::Late)
             }),
         };
         match passage? {
             // A wide timestamp says by itself that it steps back.
-            TimeStep::Late if stamping.is_wide() => None,
+            TimeStep::Late if format.is_wide() => None,
             TimeStep::Late => before
-                .checked_sub(stamping.step(ahead[0].stamp, before))
+                .checked_sub(format.step(ahead[0].stamp, before))
                 .map(Cycles)
                 .map(StrayTime::Late),
             _ => Some(StrayTime::Wild(end_of(first))),
@@ -131,22 +131,21 @@ impl PacketTimes {
 
     /// Whether the first of `ahead` has jumped over those after it.
     fn is_spike(&self, before: u64, ahead: &[ObservedEvent]) -> bool {
-        let stamping = self.stamping;
+        let format = self.format;
         let Some(end) = self.end.filter(|_| self.is_bounded) else {
-            return disorder::detour(stamping, before, ahead, StepPace::default())
+            return disorder::detour(format, before, ahead, StepPace::default())
                 == Some(TimeStep::Wild);
         };
-        let at = |index: usize| ahead.get(index).map(|event| stamping.step(before, event.stamp));
+        let at = |index: usize| ahead.get(index).map(|event| format.step(before, event.stamp));
         let (Some(spike), Some(next)) = (at(0), at(1)) else { return false };
         let is_passed = |index| at(index).map(|later| (next..spike).contains(&later));
         // More events than are written late in a row lie before it, so any one bit will do.
         let is_alone = (2..=4).all(|index| is_passed(index) == Some(true))
-            && (0..stamping.bits)
-                .any(|bit| stamping.step(before, ahead[0].stamp ^ 1 << bit) <= next);
+            && (0..format.bits).any(|bit| format.step(before, ahead[0].stamp ^ 1 << bit) <= next);
         next < spike
             && spike <= end.saturating_sub(before)
             && is_passed(2) != Some(false)
-            && (is_alone || stamping.is_flipped(ahead[0].stamp, before, next))
+            && (is_alone || format.is_flipped(ahead[0].stamp, before, next))
     }
 
     fn against_end(
@@ -157,31 +156,31 @@ impl PacketTimes {
         stop: Stop,
     ) -> Option<TimeStep> {
         let ends_packet = stop == Stop::End;
-        let (stamping, room) = (self.stamping, end.checked_sub(before)?);
-        let at = |event: &ObservedEvent| stamping.step(before, event.stamp);
-        let back = stamping.step(ahead[0].stamp, before);
+        let (format, room) = (self.format, end.checked_sub(before)?);
+        let at = |event: &ObservedEvent| format.step(before, event.stamp);
+        let back = format.step(ahead[0].stamp, before);
         let returned = ahead[1..].iter().take(3).map(at).find(|&at| at <= room);
         let is_last = ahead.len() == 1 && ends_packet;
         let far = (end - self.begin).saturating_mul(FAR_OUTSIDE);
         // barectf stamps an event before it opens the packet that the event goes into.
         let early = back.saturating_sub(before.saturating_sub(self.begin));
         let is_back = back < at(&ahead[0]) - room.min(at(&ahead[0]));
-        if is_back && early <= stamping.slightly_late().min(far.max(stamping.hertz / 100)) {
+        if is_back && early <= format.slightly_late().min(far.max(format.hertz / 100)) {
             let is_flipped =
-                returned.is_some_and(|room| stamping.is_flipped(ahead[0].stamp, before, room));
+                returned.is_some_and(|room| format.is_flipped(ahead[0].stamp, before, room));
             let passage = if is_flipped && early > 0 { TimeStep::Wild } else { TimeStep::Late };
             // An end that counts wraps rules one out.
             return (returned.is_some() || ends_packet || self.has_wide_end).then_some(passage);
         }
         let beyond = at(&ahead[0]).saturating_sub(room);
-        let outside = if is_back && stamping.is_wide() { early } else { beyond };
+        let outside = if is_back && format.is_wide() { early } else { beyond };
         let is_flipped =
-            outside > stamping.usually_late() && stamping.is_flipped(ahead[0].stamp, before, room);
-        let is_far_outside = far > 0 && outside > far.max(stamping.hertz / 100);
+            outside > format.usually_late() && format.is_flipped(ahead[0].stamp, before, room);
+        let is_far_outside = far > 0 && outside > far.max(format.hertz / 100);
         // Tracers do write their last events after the packet's end, but not by this much.
         let is_wild = match ahead.get(1).map(at) {
             Some(next) => {
-                next <= room && outside > 0 && (outside > far || is_flipped || !stamping.is_wide())
+                next <= room && outside > 0 && (outside > far || is_flipped || !format.is_wide())
             }
             None => is_last && (is_flipped || is_far_outside),
         };
@@ -204,10 +203,10 @@ pub(crate) fn end_of_open_packet(
     bytes: &[u8],
     slots: &mut [u64],
 ) -> Bits {
-    let stamping = schema.streams[start.stream as usize].stamping;
+    let format = schema.streams[start.stream as usize].format;
     let (end, window) = (Bits::from_bytes(bytes.len() as u64), Window::new(bytes, 0));
-    let half = stamping.period_over(2).min(stamping.hertz.saturating_mul(86_400));
-    let soon = usual.saturating_mul(16).max(stamping.hertz.min(stamping.period_over(64))).min(half);
+    let half = format.period_over(2).min(format.hertz.saturating_mul(86_400));
+    let soon = usual.saturating_mul(16).max(format.hertz.min(format.period_over(64))).min(half);
     let guard = TimeGuard { longest_step: half, ..TimeGuard::OFF };
     let mut cursor = Cursor { end, end_is_exact: false, guard, ..start };
     // Old bytes can decode as one event, so one after a long silence needs something to follow it.
@@ -221,7 +220,7 @@ pub(crate) fn end_of_open_packet(
         let (count, _) =
             schema.program().scan(&mut cursor, window, slots, &mut [Record::default()]);
         let length = (cursor.position.ceil_bytes() - before.position.ceil_bytes()) as usize;
-        if count == 0 || fill_length(rest) >= length.max(1) && stamping.bits > 0 {
+        if count == 0 || fill_length(rest) >= length.max(1) && format.bits > 0 {
             return sure;
         }
         if cursor.clock.0.wrapping_sub(before.clock.0) <= soon {

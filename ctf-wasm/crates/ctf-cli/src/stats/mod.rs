@@ -69,9 +69,9 @@ pub fn run(
     let range = stats.range.select(&traces, &index, &TimeZone::system, reporter)?;
     let (begin, end) = (range.begin, range.end);
     let questions = StatisticsOptions { rules, begin, end, periods, assertions, allows_uncertain };
-    let mut inquiry = StatisticsPass::new(&index, questions).map_err(|bad| input.refusal(&bad))?;
-    inquiry.warnings.iter().for_each(|doubt| reporter.warn(&input.in_rules(doubt)));
-    let statistics = traces.run(&mut inquiry, reporter)?;
+    let mut pass = StatisticsPass::new(&index, questions).map_err(|bad| input.refusal(&bad))?;
+    pass.warnings.iter().for_each(|doubt| reporter.warn(&input.in_rules(doubt)));
+    let statistics = traces.run(&mut pass, reporter)?;
     reporter.flush();
     let mut out = io::BufWriter::new(out);
     let written = match stats.json {

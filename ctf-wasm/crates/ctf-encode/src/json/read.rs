@@ -1,4 +1,4 @@
-//! From JSON to a tape, putting lengths right on the way.
+//! From JSON to raw values, putting lengths right on the way.
 
 use super::node::{self, Checked, JsonMembers, ValueMistake};
 use super::{EVENT_KEYS, HEAD_KEYS, scalars};
@@ -68,26 +68,26 @@ impl ValueReader {
         }
     }
 
-    /// Fills `tape` from a packet's header and context, and gives the index of its stream class.
+    /// Fills `raw` from a packet's header and context, and gives the index of its stream class.
     /// What is missing is blamed on `packet`. With `is_roomy`, sizes can become any number.
     pub fn head<'t>(
         &mut self,
         metadata: &Metadata,
         (packet, [header, context]): (&'t str, [Option<&'t str>; 2]),
         is_roomy: bool,
-        tape: &mut RawValues,
+        raw: &mut RawValues,
     ) -> Checked<'t, usize> {
-        tape.clear();
-        let mut walk = ValueWalk { metadata, reader: self, head: None, tape, items: 0 };
+        raw.clear();
+        let mut walk = ValueWalk { metadata, reader: self, head: None, raw, items: 0 };
         walk.scope(HEAD_KEYS[0], metadata.packet_header, header, packet)?;
-        let id = walk.tape.value_of(metadata, Role::StreamClassId);
+        let id = walk.raw.value_of(metadata, Role::StreamClassId);
         let id = id.unwrap_or(walk.reader.lowest_stream);
         let &stream = walk.reader.streams.get(&id).ok_or_else(|| {
             ValueMistake::new(header.unwrap_or(packet), format!("no stream class has the id {id}"))
                 .within(".header")
         })?;
         walk.scope(HEAD_KEYS[1], metadata.streams[stream].packet_context, context, packet)?;
-        for cell in tape.cells.iter_mut().filter(|_| is_roomy) {
+        for cell in raw.cells.iter_mut().filter(|_| is_roomy) {
             if metadata[cell.field]
                 .roles
                 .iter()
@@ -99,22 +99,22 @@ impl ValueReader {
         Ok(stream)
     }
 
-    /// Fills `tape` from an event of the packet that was last read, and gives the index of its class.
+    /// Fills `raw` from an event of the packet that was last read, and gives the index of its class.
     pub fn event<'t>(
         &mut self,
         metadata: &Metadata,
         (stream, head): (usize, &RawValues),
         text: &'t str,
-        tape: &mut RawValues,
+        raw: &mut RawValues,
     ) -> Checked<'t, usize> {
-        tape.clear();
+        raw.clear();
         let mut object = JsonMembers::parse(text)?;
         let scopes = EVENT_KEYS.map(|key| object.take(key));
         object.finish(EVENT_KEYS)?;
-        let mut walk = ValueWalk { metadata, reader: self, head: Some(head), tape, items: 0 };
+        let mut walk = ValueWalk { metadata, reader: self, head: Some(head), raw, items: 0 };
         walk.scope(EVENT_KEYS[0], metadata.streams[stream].event_header, scopes[0], text)?;
         let id = walk
-            .tape
+            .raw
             .value_of(metadata, Role::EventClassId)
             .or(walk.reader.default_ids[stream])
             .unwrap_or(0);
@@ -147,7 +147,7 @@ struct ValueWalk<'a> {
     reader: &'a mut ValueReader,
     /// That of the packet, while an event is read.
     head: Option<&'a RawValues>,
-    tape: &'a mut RawValues,
+    raw: &'a mut RawValues,
     /// Those of all arrays so far.
     items: usize,
 }
@@ -169,15 +169,15 @@ impl ValueWalk<'_> {
     }
 
     fn push(&mut self, field: FieldId, value: StoredValue, width: u16) {
-        self.reader.last_cells[field.0 as usize] = self.tape.cells.len() as u32;
+        self.reader.last_cells[field.0 as usize] = self.raw.cells.len() as u32;
         let is_pinned = !self.metadata[field].roles.is_empty();
-        self.tape.cells.push(RawCell { field, width, is_pinned, value });
+        self.raw.cells.push(RawCell { field, width, is_pinned, value });
     }
 
     /// `holder` is blamed if `text` is missing and cannot be done without.
     fn field<'t>(&mut self, id: FieldId, text: Option<&'t str>, holder: &'t str) -> Checked<'t> {
         let kind = &self.metadata[id].kind;
-        if self.tape.cells.len() >= limits::WRITTEN_VALUES {
+        if self.raw.cells.len() >= limits::WRITTEN_VALUES {
             return Err(ValueMistake::new(holder, node::too_many_values()));
         }
         match (kind, text) {
@@ -209,12 +209,12 @@ impl ValueWalk<'_> {
                 return self.default(id).ok_or_else(|| ValueMistake::new(holder, "it is missing"));
             }
             (Kind::Integer(class), Some(text)) => {
-                let (value, width) = scalars::integer(text, class, self.tape)?;
+                let (value, width) = scalars::integer(text, class, self.raw)?;
                 self.push(id, value, width);
             }
             (&Kind::Float { layout, exponent_bits }, Some(text)) => {
                 let value =
-                    self.tape.keep_integer(scalars::float(text, layout.bits, exponent_bits)?);
+                    self.raw.keep_integer(scalars::float(text, layout.bits, exponent_bits)?);
                 self.push(id, value, 0);
             }
             (Kind::Text { encoding, length }, Some(text)) => {
@@ -279,13 +279,13 @@ impl ValueWalk<'_> {
         let role = field.roles.first().filter(|_| field.scope < Scope::EventHeader);
         match (role, &field.kind) {
             (Some(Role::Magic), _) => self.push(id, StoredValue::Unsigned(MAGIC.into()), 0),
-            (Some(Role::Uuid), _) => self.tape.push_uuid(metadata, id),
+            (Some(Role::Uuid), _) => self.raw.push_uuid(metadata, id),
             (Some(_), Kind::Integer(_)) => self.push(id, StoredValue::Unsigned(0), ROOMY_WIDTH),
             _ if self.reader.is_length[id.0 as usize] => self.push(id, StoredValue::Unsigned(0), 0),
             _ if field.is_padding() => self.push(id, StoredValue::Unsigned(0), 0),
             _ => return None,
         }
-        self.tape.cells.last_mut()?.is_pinned = false;
+        self.raw.cells.last_mut()?.is_pinned = false;
         Some(())
     }
 
@@ -302,7 +302,7 @@ impl ValueWalk<'_> {
             Some(length) => {
                 let count =
                     self.fit(length, text, bytes.len() as u64, "byte", encoding.is_some())?;
-                if count.saturating_add(self.tape.byte_count()) > limits::EVENT_BYTES {
+                if count.saturating_add(self.raw.byte_count()) > limits::EVENT_BYTES {
                     return Err(ValueMistake::new(
                         text,
                         format!("it is over the limit of {} MiB", limits::EVENT_BYTES >> 20),
@@ -320,7 +320,7 @@ impl ValueWalk<'_> {
             }
             None => {}
         }
-        let value = self.tape.keep_bytes(&bytes);
+        let value = self.raw.keep_bytes(&bytes);
         self.push(id, value, 0);
         Ok(())
     }
@@ -342,7 +342,7 @@ impl ValueWalk<'_> {
                 Some((index, cell)) if !cell.is_pinned && !self.is_in_head(cell.field) => {
                     let value =
                         StoredValue::Unsigned(self.check_length(cell.field, text, count, has)?);
-                    self.tape.cells[index] = RawCell { value, is_pinned: true, ..cell };
+                    self.raw.cells[index] = RawCell { value, is_pinned: true, ..cell };
                     return Ok(count);
                 }
                 found => (found.map_or(0, |(_, cell)| cell.value.word()), Some(location)),
@@ -388,9 +388,9 @@ impl ValueWalk<'_> {
     /// The cell that gives a length or a selection, and its index. Without one, the value is zero.
     fn find(&self, location: &Location) -> Option<(usize, RawCell)> {
         let last = |field: FieldId| {
-            let tape = self.head.filter(|_| self.is_in_head(field)).unwrap_or(self.tape);
+            let raw = self.head.filter(|_| self.is_in_head(field)).unwrap_or(self.raw);
             let index = self.reader.last_cells[field.0 as usize] as usize;
-            tape.cells.get(index).filter(|cell| cell.field == field).map(|&cell| (index, cell))
+            raw.cells.get(index).filter(|cell| cell.field == field).map(|&cell| (index, cell))
         };
         let (index, cell) =
             location.targets.iter().filter_map(|&id| last(id)).max_by_key(|found| found.0)?;
@@ -403,7 +403,7 @@ impl ValueWalk<'_> {
     fn selection(&mut self, location: &Location) -> i128 {
         let Some((index, cell)) = self.find(location) else { return 0 };
         if !self.is_in_head(cell.field) {
-            self.tape.cells[index].is_pinned = true;
+            self.raw.cells[index].is_pinned = true;
         }
         match cell.value {
             StoredValue::Signed(value) => value.into(),

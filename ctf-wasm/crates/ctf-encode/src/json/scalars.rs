@@ -15,7 +15,7 @@ const SUGGESTED_LABELS: usize = 1000;
 pub(super) fn integer<'t>(
     text: &'t str,
     class: &Integer,
-    tape: &mut RawValues,
+    raw: &mut RawValues,
 ) -> Checked<'t, (StoredValue, u16)> {
     let bits = class.layout.map_or(limits::NUMBER_BITS / 7 * 7, |layout| layout.bits);
     let value = match (text, &class.meaning) {
@@ -27,18 +27,18 @@ pub(super) fn integer<'t>(
             let cause = || format!("there is no such label{}", suggestion(&label, labels));
             let range = range.ok_or_else(|| ValueMistake::new(text, cause()))?;
             in_range(text, (*range.start()).into(), bits, class.signed)
-                .map(|its| tape.keep_integer(its))?
+                .map(|its| raw.keep_integer(its))?
         }
         _ if class.layout.is_none() && text.starts_with('{') => {
             let [value, width] = pair(text, PADDED)?;
             let width = whole(width, 13, false)?.try_into().unwrap_or(0);
-            return Ok((tape.keep_integer(whole(value, bits, class.signed)?), width));
+            return Ok((raw.keep_integer(whole(value, bits, class.signed)?), width));
         }
         _ => match (text.parse::<u64>(), bits - u32::from(class.signed)) {
             (Ok(value), room) if value.checked_shr(room).unwrap_or(0) == 0 => {
                 StoredValue::Unsigned(value)
             }
-            _ => tape.keep_integer(whole(text, bits, class.signed)?),
+            _ => raw.keep_integer(whole(text, bits, class.signed)?),
         },
     };
     Ok((value, 0))

@@ -1,4 +1,4 @@
-//! From a tape to JSON.
+//! From raw values to JSON.
 
 use super::{EVENT_KEYS, EXPONENT, HEAD_KEYS, MANTISSA, PADDED};
 use crate::{RawCell, RawCursor, RawValues, StoredValue, event_roots, head_roots};
@@ -89,7 +89,7 @@ impl<'a> ValueWriter<'a> {
     }
 
     fn field(&mut self, id: FieldId) {
-        let (metadata, tape) = (self.metadata, self.cells.tape);
+        let (metadata, raw) = (self.metadata, self.cells.raw);
         let kind = match &metadata[id].kind {
             Kind::Null => return self.text("null"),
             Kind::Structure(members) | Kind::Union(members) => {
@@ -100,12 +100,12 @@ impl<'a> ValueWriter<'a> {
         let cell = self.cells.take();
         match (kind, cell.value) {
             (Kind::Integer(integer), _) => self.integer(integer, cell),
-            (&Kind::Float { layout, exponent_bits }, raw) => {
-                self.float(raw, layout.bits - 1 - u32::from(exponent_bits));
+            (&Kind::Float { layout, exponent_bits }, stored) => {
+                self.float(stored, layout.bits - 1 - u32::from(exponent_bits));
             }
             (Kind::Text { encoding, length }, value) => {
                 let (bytes, is_padded) =
-                    (tape.bytes(value), matches!(length, Some(Length::Fixed(_))));
+                    (raw.bytes(value), matches!(length, Some(Length::Fixed(_))));
                 match exact_text(*encoding, bytes) {
                     Some(text) if is_padded => write_string(text.trim_end_matches('\0'), self.out),
                     Some(text) => write_string(&text, self.out),
@@ -115,7 +115,7 @@ impl<'a> ValueWriter<'a> {
                 }
             }
             (Kind::Blob(_), value) => {
-                let digits = tape.bytes(value).iter().flat_map(|byte| [byte >> 4, byte & 15]);
+                let digits = raw.bytes(value).iter().flat_map(|byte| [byte >> 4, byte & 15]);
                 self.text("\"");
                 self.out.extend(digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]));
                 self.text("\"");
@@ -134,7 +134,7 @@ impl<'a> ValueWriter<'a> {
     fn number(&mut self, value: StoredValue) {
         match value {
             StoredValue::Signed(value) => self.text(itoa::Buffer::new().format(value)),
-            StoredValue::Wide(_) => self.text(&self.cells.tape.integer(value).to_string()),
+            StoredValue::Wide(_) => self.text(&self.cells.raw.integer(value).to_string()),
             other => self.text(itoa::Buffer::new().format(other.word())),
         }
     }
@@ -151,7 +151,7 @@ impl<'a> ValueWriter<'a> {
     fn integer(&mut self, integer: &Integer, RawCell { value, width, .. }: RawCell) {
         match value {
             _ if integer.layout.is_none()
-                && width > self.cells.tape.shortest_width(value, integer.signed) =>
+                && width > self.cells.raw.shortest_width(value, integer.signed) =>
             {
                 self.pair(PADDED, |its, index| {
                     its.number([value, StoredValue::Unsigned(width.into())][index])
@@ -164,18 +164,18 @@ impl<'a> ValueWriter<'a> {
         }
     }
 
-    fn float(&mut self, raw: StoredValue, fraction_bits: u32) {
-        match raw {
-            StoredValue::Unsigned(raw) if fraction_bits < 64 => {
-                let parts = [raw & ((1 << fraction_bits) - 1), raw >> fraction_bits];
+    fn float(&mut self, stored: StoredValue, fraction_bits: u32) {
+        match stored {
+            StoredValue::Unsigned(stored) if fraction_bits < 64 => {
+                let parts = [stored & ((1 << fraction_bits) - 1), stored >> fraction_bits];
                 self.pair([MANTISSA, EXPONENT], |its, index| {
                     its.number(StoredValue::Unsigned(parts[index]))
                 });
             }
             _ => {
-                let raw = self.cells.tape.integer(raw);
+                let stored = self.cells.raw.integer(stored);
                 let parts =
-                    [&raw & ((BigInt::from(1) << fraction_bits) - 1), &raw >> fraction_bits];
+                    [&stored & ((BigInt::from(1) << fraction_bits) - 1), &stored >> fraction_bits];
                 self.pair([MANTISSA, EXPONENT], |its, index| {
                     its.text(&BigInt::to_string(&parts[index]))
                 });

@@ -27,15 +27,15 @@ use std::task::{Poll, ready};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Analyze<A, Output> {
-    run: Pass,
+    pass: Pass,
     analyzer: A,
     conclude: fn(&Pass, &mut A) -> Output,
 }
 
 impl<A, Output> Analyze<A, Output> {
-    /// `conclude` gives the result, once `analyzer` has had all the events of `run`.
-    pub fn new(run: Pass, analyzer: A, conclude: fn(&Pass, &mut A) -> Output) -> Self {
-        Self { run, analyzer, conclude }
+    /// `conclude` gives the result, once `analyzer` has had all the events of `pass`.
+    pub fn new(pass: Pass, analyzer: A, conclude: fn(&Pass, &mut A) -> Output) -> Self {
+        Self { pass, analyzer, conclude }
     }
 }
 
@@ -43,11 +43,11 @@ impl<A: Analyzer + Send, Output> Job for Analyze<A, Output> {
     type Output = Output;
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<Output> {
-        ready!(self.run.step(&mut self.analyzer, host));
-        Poll::Ready((self.conclude)(&self.run, &mut self.analyzer))
+        ready!(self.pass.step(&mut self.analyzer, host));
+        Poll::Ready((self.conclude)(&self.pass, &mut self.analyzer))
     }
 
     fn progress(&self) -> f64 {
-        self.run.reader.progress()
+        self.pass.reader.progress()
     }
 }

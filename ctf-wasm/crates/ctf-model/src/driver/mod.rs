@@ -30,7 +30,7 @@ const LOOKAHEAD: usize = 4096;
 #[derive(Clone)]
 pub struct Snapshot {
     pub(crate) mark: Mark,
-    intake: ReadProgress,
+    progress: ReadProgress,
     pairing: Pairing,
     model: Model,
 }
@@ -38,12 +38,12 @@ pub struct Snapshot {
 impl Snapshot {
     /// The latest time before it.
     pub fn time(&self) -> Time {
-        self.intake.now
+        self.progress.now
     }
 
     /// The memory that it takes.
     pub fn bytes(&self) -> usize {
-        size_of::<Self>() + self.intake.bytes() + self.pairing.bytes() + self.model.bytes()
+        size_of::<Self>() + self.progress.bytes() + self.pairing.bytes() + self.model.bytes()
     }
 }
 
@@ -58,8 +58,8 @@ pub struct Driver {
     /// The rules that it applies.
     pub plan: Arc<RulePlan>,
     set: Arc<TraceSet>,
-    memo: FactCache,
-    intake: ReadProgress,
+    cache: FactCache,
+    progress: ReadProgress,
     pairing: Pairing,
     queue: Vec<QueuedEvent>,
     /// Of the events in hand.
@@ -80,9 +80,9 @@ impl Driver {
     /// For rules that were compiled for `set`.
     pub fn new(plan: Arc<RulePlan>, set: &Arc<TraceSet>) -> Self {
         Self {
-            memo: FactCache::new(&plan, set),
+            cache: FactCache::new(&plan, set),
             set: set.clone(),
-            intake: ReadProgress::default(),
+            progress: ReadProgress::default(),
             pairing: Pairing::default(),
             queue: Vec::new(),
             meanings: Vec::new(),
@@ -98,20 +98,20 @@ impl Driver {
     /// One for the same events again: from `snapshot`, or else from the first.
     pub fn replay(&self, snapshot: Option<&Snapshot>) -> Self {
         let mut new = Self { gives_names: false, ..Self::new(self.plan.clone(), &self.set) };
-        if let Some(Snapshot { intake, pairing, model, .. }) = snapshot.cloned() {
-            (new.intake, new.pairing, new.model) = (intake.resumed(), pairing, model);
+        if let Some(Snapshot { progress, pairing, model, .. }) = snapshot.cloned() {
+            (new.progress, new.pairing, new.model) = (progress.resumed(), pairing, model);
         }
         new
     }
 
     /// Goes on with another plan, for traces that have more streams or classes. The queue is empty.
     pub fn adopt(&mut self, plan: Arc<RulePlan>, set: &Arc<TraceSet>) {
-        (self.memo, self.plan, self.set) = (FactCache::new(&plan, set), plan, set.clone());
+        (self.cache, self.plan, self.set) = (FactCache::new(&plan, set), plan, set.clone());
     }
 
     /// The time of the first event that has one.
     pub fn origin(&self) -> Option<Nanos> {
-        self.intake.origin
+        self.progress.origin
     }
 
     /// A time of the model, on the traces' clock.
@@ -126,7 +126,7 @@ impl Driver {
 
     /// The number of events that it has been given.
     pub fn events(&self) -> u64 {
-        self.intake.events
+        self.progress.events
     }
 
     /// Takes the next events, of the stream with this index. With a `time`, they all have that.
@@ -162,19 +162,20 @@ impl Driver {
             |record: &Record| clock.as_ref().map(|clock| clock.nanos(record.cycles)).or(time);
         let Some(first_time) = time_of(&records[0]) else {
             return self.queue.extend(records.iter().map(|record| {
-                let (stamp, class) = (self.intake.next_stamp(track), first_class + record.class);
+                let (stamp, class) = (self.progress.next_stamp(track), first_class + record.class);
                 QueuedEvent { stamp, class, meaning: None, has_time: false, is_late: false }
             }));
         };
-        let (mut latest, start) = (self.intake.now, self.queue.len());
-        if let Some(gap) = self.intake.see(track, (&first, events.schema()), first_time, analyzer) {
+        let (mut latest, start) = (self.progress.now, self.queue.len());
+        if let Some(gap) = self.progress.see(track, (&first, events.schema()), first_time, analyzer)
+        {
             self.note_gap(gap);
         }
-        let Self { plan, memo, intake, pairing, queue, meanings, .. } = self;
+        let Self { plan, cache, progress, pairing, queue, meanings, .. } = self;
         meanings.clear();
-        memo.interpret(plan, names, (stream, events), meanings);
-        let (placed, mut is_in_order) = (intake.placing(track), true);
-        queue.extend((intake.events..).zip(records).zip(&*meanings).map(
+        cache.interpret(plan, names, (stream, events), meanings);
+        let (placed, mut is_in_order) = (progress.placing(track), true);
+        queue.extend((progress.events..).zip(records).zip(&*meanings).map(
             |((event, record), &meaning)| {
                 let time = placed(time_of(record).unwrap_or_default());
                 (is_in_order, latest) = (is_in_order && time >= latest, latest.max(time));
@@ -182,9 +183,9 @@ impl Driver {
                 QueuedEvent { stamp, class, meaning, has_time: true, is_late: false }
             },
         ));
-        pairing.see(&queue[start..], memo, plan, names);
-        intake.see_all(&queue[start..], is_in_order);
-        analyzer.arrival(track, &first, intake.now);
+        pairing.see(&queue[start..], cache, plan, names);
+        progress.see_all(&queue[start..], is_in_order);
+        analyzer.arrival(track, &first, progress.now);
         if !is_in_order {
             self.queue.split_off(start).into_iter().for_each(|entry| self.insert_late(entry));
         }
@@ -209,12 +210,12 @@ impl Driver {
     /// Takes a problem of the stream with this index.
     pub fn problem(&mut self, stream: usize, problem: &Problem, analyzer: &mut impl Analyzer) {
         let track = self.plan.streams[stream].track;
-        if !self.intake.is_news(track, (stream, problem.stream_offset())) {
+        if !self.progress.is_news(track, (stream, problem.stream_offset())) {
             return;
         }
-        analyzer.problem(track, problem, self.intake.time_of(track, problem.time));
+        analyzer.problem(track, problem, self.progress.time_of(track, problem.time));
         if problem.breaks == Some(Discontinuity::Run) {
-            self.intake.restart(self.plan.tracks.len());
+            self.progress.restart(self.plan.tracks.len());
         }
         if !matches!(problem.breaks, None | Some(Discontinuity::Order | Discontinuity::Sizes)) {
             let is_in_packet = problem.kind == ProblemKind::LostEvents
@@ -226,7 +227,7 @@ impl Driver {
     /// Says that a track lacks events before its next or, if `packet` is the offset of one that
     /// counts them, up to the end of that.
     pub fn note_loss(&mut self, track: u32, packet: Option<u64>) {
-        if let Some(gap) = self.intake.open_gap(track, packet) {
+        if let Some(gap) = self.progress.open_gap(track, packet) {
             self.note_gap(gap);
         }
     }
@@ -240,13 +241,13 @@ impl Driver {
 
     /// Says that a track has no more events.
     pub(crate) fn note_end(&mut self, track: usize) {
-        self.intake.note_end(track);
+        self.progress.note_end(track);
     }
 
     /// Has a [`Snapshot`] made of the place before the next event, if nothing reaches across that.
     pub(crate) fn checkpoint(&mut self, mark: Mark) {
-        let ahead = (mark, self.intake.clone(), self.pairing.settled());
-        self.notices.push_back((self.intake.events, QueueMarker::Checkpoint(ahead.into())));
+        let ahead = (mark, self.progress.clone(), self.pairing.settled());
+        self.notices.push_back((self.progress.events, QueueMarker::Checkpoint(ahead.into())));
     }
 
     /// Gives the model all that waits. More events may follow.
@@ -263,11 +264,11 @@ impl Driver {
                 .extend(gaps.into_iter().map(|gap| (gap.stamp.event, QueueMarker::Gap(gap))));
             self.notices.make_contiguous().sort_by_key(|(number, _)| *number);
         }
-        let Self { plan, memo, intake, pairing, queue, notices, model, snapshots, .. } = self;
+        let Self { plan, cache, progress, pairing, queue, notices, model, snapshots, .. } = self;
         model.prepare(names, plan);
-        let sight = intake.sight(pairing, plan);
+        let coverage = progress.coverage(pairing, plan);
         let (wants_states, gives_names) = (analyzer.wants_states(), self.gives_names);
-        let setting = ModelInputs { plan, pairing, sight: &sight, wants_states, gives_names };
+        let setting = ModelInputs { plan, pairing, coverage: &coverage, wants_states, gives_names };
         let mut give_notices = |until: u64,
                                 model: &mut Model,
                                 names: &mut Names,
@@ -277,8 +278,8 @@ impl Driver {
                     QueueMarker::Gap(gap) => model.take_gap(gap, &setting, names, analyzer),
                     QueueMarker::Checkpoint(_) if model.is_amid_unpaired() => {}
                     QueueMarker::Checkpoint(ahead) => {
-                        let (mark, intake, pairing) = (**ahead).clone();
-                        snapshots.push(Snapshot { mark, intake, pairing, model: model.clone() });
+                        let (mark, progress, pairing) = (**ahead).clone();
+                        snapshots.push(Snapshot { mark, progress, pairing, model: model.clone() });
                     }
                 }
                 notices.pop_front();
@@ -288,27 +289,27 @@ impl Driver {
         let mut taken = 0;
         while taken < count {
             let next_notice = give_notices(queue[taken].stamp.event, model, names, analyzer);
-            let outlook = Lookahead { entries: &queue[taken..], memo };
-            taken += model.take(outlook, (count - taken, next_notice), &setting, names, analyzer);
+            let lookahead = Lookahead { entries: &queue[taken..], cache };
+            taken += model.take(lookahead, (count - taken, next_notice), &setting, names, analyzer);
         }
         if count == queue.len() {
             give_notices(u64::MAX, model, names, analyzer);
         }
         queue.drain(..count);
-        memo.make_room(queue.iter_mut().filter_map(|entry| entry.meaning.as_mut()));
+        cache.make_room(queue.iter_mut().filter_map(|entry| entry.meaning.as_mut()));
     }
 
     /// How far each system and each track is known, as far as the model has come.
     pub fn extents(&self) -> Extents {
-        self.intake
+        self.progress
             .extents(&self.plan, if self.queue.is_empty() { Time::MAX } else { self.model.now })
     }
 
     /// Tells of all that is under way, as if each track ended where `extents` says.
     pub fn tell_unfinished(&self, extents: &Extents, names: &Names, analyzer: &mut dyn Analyzer) {
         let (plan, pairing, wants_states) = (&*self.plan, &self.pairing, analyzer.wants_states());
-        let sight = &self.intake.sight(pairing, plan);
-        let setting = ModelInputs { plan, pairing, sight, wants_states, gives_names: false };
+        let coverage = &self.progress.coverage(pairing, plan);
+        let setting = ModelInputs { plan, pairing, coverage, wants_states, gives_names: false };
         self.model.tell_unfinished(extents, &setting, names, analyzer);
     }
 }

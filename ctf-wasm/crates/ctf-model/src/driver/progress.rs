@@ -157,7 +157,7 @@ impl ReadProgress {
     }
 
     /// The time that each track shows, as far as that is known by now.
-    pub fn sight(&self, pairing: &Pairing, plan: &RulePlan) -> Coverage {
+    pub fn coverage(&self, pairing: &Pairing, plan: &RulePlan) -> Coverage {
         let times = self.system_times(plan);
         let (mut tracks, mut systems) = (Vec::new(), vec![(Time::MIN, Time::MAX); times.len()]);
         for (index, place) in (0..).zip(&plan.tracks) {

@@ -105,9 +105,9 @@ impl EventInterpreter<'_> {
             Action::End(rule) => Fact::End(self.edge(rule, 1)),
             Action::Reset(rule) => Fact::Reset { rule: rule as u32, lane: self.lane(rule)? },
             Action::EndsBy(rule) => Fact::EndsBy { rule: rule as u32, lane: self.lane(rule)? },
-            Action::Object(rule, dealing) => {
+            Action::Object(rule, operation) => {
                 let object = self.object(&self.plan.objects[rule].id)?;
-                Fact::Object { rule: rule as u32, object, dealing }
+                Fact::Object { rule: rule as u32, object, operation }
             }
             Action::Plot(rule) => self.plot(rule)?,
         };

@@ -66,7 +66,7 @@ pub(crate) enum Fact {
     Object {
         rule: u32,
         object: Symbol,
-        dealing: ObjectOperation,
+        operation: ObjectOperation,
     },
     Begin(Edge),
     End(Edge),

@@ -23,7 +23,7 @@ impl ModelUpdate<'_> {
             }
         }
         if let Some(thread) = self.context.filter(|_| !self.is_blurred) {
-            let stamp = self.first_sight();
+            let stamp = self.first_coverage();
             self.own_cpu().note_witness(thread, stamp);
         }
     }

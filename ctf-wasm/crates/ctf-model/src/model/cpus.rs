@@ -24,7 +24,7 @@ pub(super) struct CpuState {
     pub is_idle: bool,
     pub has_switched: bool,
     /// While its occupant is unknown: the thread that its events say they are in, unless they differ.
-    pub witness: Option<Option<ThreadId>>,
+    pub seen_thread: Option<Option<ThreadId>>,
     /// Whether it has idled since its last switch.
     has_idled: bool,
     knows_idle_thread: bool,
@@ -37,11 +37,12 @@ pub(super) struct CpuState {
 
 impl CpuState {
     #[inline]
-    pub fn note_witness(&mut self, thread: ThreadId, first_sight: Stamp) {
+    pub fn note_witness(&mut self, thread: ThreadId, first_coverage: Stamp) {
         if self.occupant == Occupant::Unknown {
-            self.witness =
-                Some(Some(thread).filter(|_| self.witness.is_none_or(|its| its == Some(thread))));
-            self.since.get_or_insert(first_sight);
+            self.seen_thread = Some(
+                Some(thread).filter(|_| self.seen_thread.is_none_or(|its| its == Some(thread))),
+            );
+            self.since.get_or_insert(first_coverage);
         }
     }
 }
@@ -71,7 +72,7 @@ pub(super) fn turn_spans(
 }
 
 impl ModelUpdate<'_> {
-    pub(super) fn switch_in(&mut self, thread: ThreadId, outlook: Lookahead<'_>) {
+    pub(super) fn switch_in(&mut self, thread: ThreadId, lookahead: Lookahead<'_>) {
         let state = self.thread(thread).state;
         match state {
             Scheduling::Running(cpu) if cpu == self.cpu || self.is_blurred => return,
@@ -83,7 +84,7 @@ impl ModelUpdate<'_> {
             self.cpu = self.free_unnamed_cpu();
         }
         let (cpu, stamp) = (self.cpu, self.stamp);
-        self.learn_whether_idle(thread, outlook);
+        self.learn_whether_idle(thread, lookahead);
         let last = match self.own_cpu().occupant {
             Occupant::Thread(previous) => {
                 self.close_turn(cpu, Occupant::Thread(previous), stamp.time, SpanEnding::Seen);
@@ -101,7 +102,7 @@ impl ModelUpdate<'_> {
         if let Some(last) = last.filter(|_| is_idle && !self.is_blurred) {
             self.rule_out_preemption(last);
         }
-        self.start_running(thread, outlook);
+        self.start_running(thread, lookahead);
         self.occupy(cpu, Occupant::Thread(thread), is_idle);
         self.unpark_interrupts(thread);
         self.cpu = own;
@@ -111,7 +112,7 @@ impl ModelUpdate<'_> {
         &mut self,
         thread: ThreadId,
         otherwise: Option<Symbol>,
-        outlook: Lookahead<'_>,
+        lookahead: Lookahead<'_>,
     ) {
         let (own, stamp) = (self.cpu, self.stamp);
         let state = self.thread(thread).state;
@@ -123,10 +124,10 @@ impl ModelUpdate<'_> {
             Scheduling::Running(cpu) if cpu == own => {}
             Scheduling::Running(cpu) => {
                 self.desert(thread, cpu);
-                self.infer_turn(thread, outlook);
+                self.infer_turn(thread, lookahead);
             }
             _ if self.is_doubled_out(thread) => return,
-            _ => self.infer_turn(thread, outlook),
+            _ => self.infer_turn(thread, lookahead),
         }
         self.close_turn(self.cpu, Occupant::Thread(thread), stamp.time, SpanEnding::Seen);
         self.leave(thread, otherwise);
@@ -145,7 +146,7 @@ impl ModelUpdate<'_> {
 
     /// A thread leaves a CPU that it was not seen to get. So it had that since the last one left.
     #[cold]
-    fn infer_turn(&mut self, thread: ThreadId, outlook: Lookahead<'_>) {
+    fn infer_turn(&mut self, thread: ThreadId, lookahead: Lookahead<'_>) {
         if self.is_blurred {
             self.cpu = self.unknown_unnamed_cpu(thread);
         }
@@ -153,7 +154,7 @@ impl ModelUpdate<'_> {
         if let Occupant::Thread(other) = self.own_cpu().occupant {
             // Only within a gap, where nothing shows when the one gave way to the other.
             self.close_turn(cpu, Occupant::Unknown, stamp.time, SpanEnding::Seen);
-            self.lose_sight_of(other, stamp.time);
+            self.lose_coverage_of(other, stamp.time);
             self.occupy(cpu, Occupant::Unknown, false);
         }
         let is_unknown = self.own_cpu().occupant == Occupant::Unknown;
@@ -169,7 +170,7 @@ impl ModelUpdate<'_> {
             && its.since.event != stamp.event
         {
             self.stamp.time = since.time;
-            self.start_running(thread, Lookahead { entries: &[], ..outlook });
+            self.start_running(thread, Lookahead { entries: &[], ..lookahead });
             return self.stamp = stamp;
         }
         let earliest = self.assume_running(thread, since.time);
@@ -182,14 +183,14 @@ impl ModelUpdate<'_> {
 
     /// Only a running thread can begin to wait. So one that was ready has had the vacant CPU.
     #[inline]
-    pub(super) fn infer_arrival(&mut self, thread: ThreadId, outlook: Lookahead<'_>) {
+    pub(super) fn infer_arrival(&mut self, thread: ThreadId, lookahead: Lookahead<'_>) {
         let (stamp, is_vacant) = (self.stamp, self.own_cpu().occupant == Occupant::Vacant);
         if is_vacant
             && !self.is_blurred
             && matches!(self.thread(thread).state, Scheduling::Ready(_))
         {
             self.stamp.time = self.since(self.cpu).time.max(self.thread(thread).since.time);
-            self.switch_in(thread, Lookahead { entries: &[], ..outlook });
+            self.switch_in(thread, Lookahead { entries: &[], ..lookahead });
             self.stamp = stamp;
         }
     }
@@ -199,7 +200,7 @@ impl ModelUpdate<'_> {
     fn desert(&mut self, thread: ThreadId, cpu: CpuId) {
         let now = self.stamp.time;
         self.close_turn(cpu, Occupant::Thread(thread), now, SpanEnding::Unseen);
-        self.lose_sight_of(thread, now);
+        self.lose_coverage_of(thread, now);
         let track = self.since(cpu).track;
         self.occupy(cpu, Occupant::Vacant, false);
         let its = &mut self.model.cpus[cpu.index()];
@@ -207,7 +208,7 @@ impl ModelUpdate<'_> {
     }
 
     /// From when the track has shown a CPU that is only now seen.
-    pub(super) fn first_sight(&self) -> Stamp {
+    pub(super) fn first_coverage(&self) -> Stamp {
         let resumed = self.model.resumed.get(self.stamp.track as usize).copied().flatten();
         resumed.unwrap_or(Stamp { time: Time::MIN, ..self.stamp })
     }
@@ -215,8 +216,8 @@ impl ModelUpdate<'_> {
     /// When the CPU's occupant came, or where its track begins.
     #[inline]
     fn since(&self, cpu: CpuId) -> Stamp {
-        let since = self.model.cpus[cpu.index()].since.unwrap_or_else(|| self.first_sight());
-        Stamp { time: since.time.max(self.setting.sight.start(since.track)), ..since }
+        let since = self.model.cpus[cpu.index()].since.unwrap_or_else(|| self.first_coverage());
+        Stamp { time: since.time.max(self.setting.coverage.start(since.track)), ..since }
     }
 
     /// Tells that `occupant` has had the CPU until `end`.
@@ -231,7 +232,7 @@ impl ModelUpdate<'_> {
         let (begin, lacks_begin) = (self.since(cpu), self.model.cpus[cpu.index()].lacks_begin);
         let (is_uncertain, end) = (
             self.model.is_in_gap(begin.track),
-            end.min(self.setting.sight.tracks[begin.track as usize].1),
+            end.min(self.setting.coverage.tracks[begin.track as usize].1),
         );
         if !self.model.cpus[cpu.index()].has_switched {
             self.tell_hidden_start(cpu, begin);
@@ -251,7 +252,7 @@ impl ModelUpdate<'_> {
     /// A gap before a CPU's first switch hides all its time until then.
     #[cold]
     fn tell_hidden_start(&mut self, cpu: CpuId, seen: Stamp) {
-        let start = Stamp { time: self.setting.sight.start(seen.track), ..seen };
+        let start = Stamp { time: self.setting.coverage.start(seen.track), ..seen };
         if start.time < seen.time
             && self.model.resumed.get(seen.track as usize).is_some_and(Option::is_some)
         {
@@ -267,7 +268,7 @@ impl ModelUpdate<'_> {
         let time = its.since.map_or(self.stamp.time, |since| since.time.max(self.stamp.time));
         (its.occupant, its.since, its.lacks_begin) =
             (occupant, Some(Stamp { time, ..self.stamp }), false);
-        (its.has_idled, its.witness) = (false, None);
+        (its.has_idled, its.seen_thread) = (false, None);
         its.knows_idle_thread |= is_idle;
         let was_idle = std::mem::replace(&mut its.is_idle, is_idle);
         if !std::mem::replace(&mut its.has_switched, true) {
@@ -291,7 +292,7 @@ impl ModelUpdate<'_> {
     /// An idle thread need not have a name that says so. A thread that calls for a pause of the CPU
     /// is not one, and is told by its waiting, or by the CPU having its idle thread already.
     #[inline]
-    fn learn_whether_idle(&mut self, thread: ThreadId, outlook: Lookahead<'_>) {
+    fn learn_whether_idle(&mut self, thread: ThreadId, lookahead: Lookahead<'_>) {
         if self.own_cpu().knows_idle_thread
             || self.is_blurred
             || self.model.is_in_gap(self.stamp.track)
@@ -308,11 +309,11 @@ impl ModelUpdate<'_> {
         if !self.setting.plan.threads.iter().any(|rule| rule.is_idle && rule.id.is_none()) {
             return;
         }
-        let next = outlook.entries.iter().take(IDLING_WITHIN);
+        let next = lookahead.entries.iter().take(IDLING_WITHIN);
         let own =
             next.filter(|its| its.stamp.track == self.stamp.track).filter_map(|its| its.meaning);
         let meanings = own
-            .map(|id| outlook.memo.get(id))
+            .map(|id| lookahead.cache.get(id))
             .filter(|(its, _)| !its.names_cpu || its.cpu == self.cpu);
         let mut has_idled = false;
         for fact in meanings.flat_map(|(_, facts)| facts) {

@@ -108,7 +108,7 @@ impl ModelUpdate<'_> {
             let occupant = self.model.cpus[cpu.index()].occupant;
             self.close_turn(cpu, occupant, time, SpanEnding::Unseen);
             if let Occupant::Thread(thread) = occupant {
-                self.lose_sight_of(thread, time);
+                self.lose_coverage_of(thread, time);
                 self.bound_ends_in_thread(self.names.threads[thread.index()].symbol);
             }
             self.occupy(cpu, Occupant::Unknown, false);
@@ -122,9 +122,9 @@ impl ModelUpdate<'_> {
             match its.state {
                 Scheduling::Unknown | Scheduling::Ended => {}
                 // A waking that shows that it waits may come from any CPU.
-                Scheduling::Displaced => self.lose_sight_of(thread, time),
+                Scheduling::Displaced => self.lose_coverage_of(thread, time),
                 Scheduling::Ready(_) | Scheduling::Waiting(_) if !is_elsewhere => {
-                    self.lose_sight_of(thread, time)
+                    self.lose_coverage_of(thread, time)
                 }
                 _ => {
                     self.own_system().known.push(thread);

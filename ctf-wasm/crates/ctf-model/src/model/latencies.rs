@@ -17,13 +17,13 @@ pub(super) fn latency_span(id: ThreadId, begin: Stamp, end: Time, names: &Names)
 impl ModelUpdate<'_> {
     /// Puts a thread on the event's CPU, and tells how long it has waited for that.
     #[inline]
-    pub(super) fn start_running(&mut self, id: ThreadId, outlook: Lookahead<'_>) {
+    pub(super) fn start_running(&mut self, id: ThreadId, lookahead: Lookahead<'_>) {
         let (stamp, cpu) = (self.stamp, self.cpu);
         self.finish_waking(id);
         let (mut is_sure, left) = (true, self.thread(id).since.time);
         if let Scheduling::Waiting(wait @ ThreadWait { object: Some(object), .. }) =
             self.thread(id).state
-            && let Some((give, is_confirmed)) = self.claim_give(id, wait, object, outlook)
+            && let Some((give, is_confirmed)) = self.claim_give(id, wait, object, lookahead)
         {
             let (time, object, evidence) = (give.stamp.time, Some(object), Evidence::Inferred);
             self.analyzer.waking(Waking { thread: id, time, by: give.by, object, evidence });
@@ -34,7 +34,7 @@ impl ModelUpdate<'_> {
         if !self.names.is_idle(id) {
             let mut latency = latency_span(id, self.thread(id).since, stamp.time, self.names);
             latency.is_uncertain = self.is_in_doubt(id);
-            let (first, last) = self.setting.sight.systems[self.system as usize];
+            let (first, last) = self.setting.coverage.systems[self.system as usize];
             let earliest = if self.thread(id).state == Scheduling::Ready(Evidence::Inferred) {
                 left
             } else {
@@ -103,7 +103,7 @@ impl ModelUpdate<'_> {
         latency.ending = SpanEnding::Unmeasured;
         match thread.state {
             Scheduling::Unseen => {
-                let start = Stamp { time: self.setting.sight.start(stamp.track), ..stamp };
+                let start = Stamp { time: self.setting.coverage.start(stamp.track), ..stamp };
                 latency.begin = system.resumed.unwrap_or(start);
                 latency.is_uncertain |= system.resumed.is_some() && has_wakings;
                 // It was ready before the trace began.

@@ -48,7 +48,7 @@ pub(crate) struct QueuedEvent {
 #[derive(Clone, Copy)]
 pub(crate) struct Lookahead<'a> {
     pub entries: &'a [QueuedEvent],
-    pub memo: &'a FactCache,
+    pub cache: &'a FactCache,
 }
 
 /// From when and until when the traces show what happened. An end that is yet to come is the highest time.
@@ -69,7 +69,7 @@ impl Coverage {
 pub(crate) struct ModelInputs<'a> {
     pub plan: &'a RulePlan,
     pub pairing: &'a Pairing,
-    pub sight: &'a Coverage,
+    pub coverage: &'a Coverage,
     pub wants_states: bool,
     pub gives_names: bool,
 }
@@ -126,7 +126,7 @@ impl Model {
     /// Returns how many it took.
     pub(crate) fn take(
         &mut self,
-        Lookahead { entries, memo }: Lookahead<'_>,
+        Lookahead { entries, cache }: Lookahead<'_>,
         (count, until): (usize, u64),
         setting: &ModelInputs<'_>,
         names: &mut Names,
@@ -142,7 +142,7 @@ impl Model {
             let now = step.model.now.max(stamp.time);
             step.model.now = now;
             step.analyzer.event(&EventInfo { stamp, now, class, has_time }, &step.model.doubts);
-            let Some((meaning, facts)) = meaning.map(|id| memo.get(id)) else { continue };
+            let Some((meaning, facts)) = meaning.map(|id| cache.get(id)) else { continue };
             if stamp.track != step.stamp.track {
                 step.system = setting.plan.system_of(stamp.track);
                 step.habits = setting.pairing.habits(step.system);
@@ -151,7 +151,7 @@ impl Model {
                 (stamp, is_late, false, meaning.thread);
             step.locate(meaning);
             for fact in facts {
-                step.take(fact, Lookahead { entries: &entries[index + 1..], memo });
+                step.take(fact, Lookahead { entries: &entries[index + 1..], cache });
             }
         }
         count
@@ -199,7 +199,7 @@ impl<'a> ModelUpdate<'a> {
     }
 
     #[inline(always)]
-    fn take(&mut self, fact: &Fact, outlook: Lookahead<'_>) -> Option<()> {
+    fn take(&mut self, fact: &Fact, lookahead: Lookahead<'_>) -> Option<()> {
         match *fact {
             Fact::Name { of, is, is_fallback } if self.setting.gives_names => {
                 let (of, is) = (self.resolve(of), self.resolve(is));
@@ -214,17 +214,17 @@ impl<'a> ModelUpdate<'a> {
                 let label = self.resolve(state);
                 let thread = self.subject(thread)?;
                 if label != Symbol::SUSPENDED {
-                    self.infer_arrival(thread, outlook);
+                    self.infer_arrival(thread, lookahead);
                 }
                 self.wait(thread, label, object, may_end);
             }
             Fact::Exit(thread) => self.exit(self.subject(thread)?),
-            Fact::SwitchIn(thread) => self.switch_in(thread, outlook),
+            Fact::SwitchIn(thread) => self.switch_in(thread, lookahead),
             Fact::SwitchOut { thread, otherwise, .. } => {
                 let otherwise = otherwise.map(|state| self.resolve(state));
-                self.switch_out(self.subject(thread)?, otherwise, outlook);
+                self.switch_out(self.subject(thread)?, otherwise, lookahead);
             }
-            Fact::Object { rule, object, dealing } => self.deal(rule, object, dealing),
+            Fact::Object { rule, object, operation } => self.deal(rule, object, operation),
             Fact::Begin(ref edge) => self.begin(edge),
             Fact::End(ref edge) => self.end(edge),
             Fact::Reset { rule, lane } => self.reset(rule, lane),

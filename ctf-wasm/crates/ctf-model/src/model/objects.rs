@@ -67,9 +67,9 @@ impl ModelUpdate<'_> {
         }
     }
 
-    pub(super) fn deal(&mut self, rule: u32, id: Symbol, dealing: ObjectOperation) {
+    pub(super) fn deal(&mut self, rule: u32, id: Symbol, operation: ObjectOperation) {
         let own = self.running().filter(|_| self.interrupt().is_none());
-        if dealing != ObjectOperation::Give
+        if operation != ObjectOperation::Give
             && own.is_some_and(|thread| self.thread(thread).claim.take() == Some(id))
         {
             return;
@@ -79,7 +79,7 @@ impl ModelUpdate<'_> {
             self.setting.plan.objects[rule as usize].kind,
         );
         let Some(object) = self.model.awaited(id) else { return };
-        match (dealing, kind) {
+        match (operation, kind) {
             // Once a lock has gone to a waiter nobody else can give it, so the last give is that one.
             (ObjectOperation::Give, ObjectKind::Lock) => object.gives = vec![give],
             (ObjectOperation::Give, _) if object.gives.len() < MOST_KEPT => object.gives.push(give),
@@ -96,13 +96,13 @@ impl ModelUpdate<'_> {
         thread: ThreadId,
         wait: ThreadWait,
         id: Symbol,
-        outlook: Lookahead<'_>,
+        lookahead: Lookahead<'_>,
     ) -> Option<(Give, bool)> {
         let object = self.model.awaited(id)?;
         let place = object.gives.iter().position(|give| give.stamp.event > wait.event)?;
         let give = object.gives[place];
         let outcome = match self.setting.plan.objects[give.rule as usize].tells_outcome {
-            true => self.outcome(thread, id, outlook),
+            true => self.outcome(thread, id, lookahead),
             false => Some(ObjectOperation::Take),
         };
         let object =
@@ -119,11 +119,11 @@ impl ModelUpdate<'_> {
         &self,
         thread: ThreadId,
         id: Symbol,
-        outlook: Lookahead<'_>,
+        lookahead: Lookahead<'_>,
     ) -> Option<ObjectOperation> {
         let (mut place, mut is_running) = ((self.stamp.track, self.cpu), true);
-        for entry in outlook.entries.iter().take(RETURN_WITHIN) {
-            let Some((meaning, facts)) = entry.meaning.map(|its| outlook.memo.get(its)) else {
+        for entry in lookahead.entries.iter().take(RETURN_WITHIN) {
+            let Some((meaning, facts)) = entry.meaning.map(|its| lookahead.cache.get(its)) else {
                 continue;
             };
             let is_there = if meaning.names_cpu {
@@ -137,13 +137,13 @@ impl ModelUpdate<'_> {
                         (place, is_running) = ((entry.stamp.track, meaning.cpu), true)
                     }
                     Fact::SwitchIn(_) | Fact::SwitchOut { .. } if is_there => is_running = false,
-                    Fact::Object { object, dealing, .. }
+                    Fact::Object { object, operation, .. }
                         if is_there
                             && is_running
                             && object == id
-                            && dealing != ObjectOperation::Give =>
+                            && operation != ObjectOperation::Give =>
                     {
-                        return Some(dealing);
+                        return Some(operation);
                     }
                     _ => {}
                 }

@@ -155,7 +155,7 @@ impl Pairing {
     pub fn see(
         &mut self,
         entries: &[QueuedEvent],
-        memo: &FactCache,
+        cache: &FactCache,
         plan: &RulePlan,
         names: &Names,
     ) {
@@ -165,7 +165,7 @@ impl Pairing {
             (grown(systems, plan.system_of(index) as usize), grown(tracks, index as usize));
         for &QueuedEvent { stamp, meaning, .. } in entries {
             let Some((meaning, facts)) =
-                meaning.map(|id| memo.get(id)).filter(|(its, _)| its.is_paired)
+                meaning.map(|id| cache.get(id)).filter(|(its, _)| its.is_paired)
             else {
                 continue;
             };

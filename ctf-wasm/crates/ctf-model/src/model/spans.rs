@@ -218,7 +218,7 @@ impl ModelUpdate<'_> {
         // In a thread, it is drawn from when the thread last changed its state.
         let thread =
             self.names.symbols.thread_of(lane.title).filter(|&its| self.running() == Some(its));
-        let start = self.setting.sight.start(self.stamp.track);
+        let start = self.setting.coverage.start(self.stamp.track);
         let time = thread.map_or(start, |its| self.thread(its).since.time).min(self.stamp.time);
         // Under the user's own rules, an end need not have a begin at all.
         let rule = &self.setting.plan.spans[edge.rule as usize];

@@ -279,7 +279,7 @@ impl ModelUpdate<'_> {
     }
 
     /// From `time` on, nothing is known of it.
-    pub(super) fn lose_sight_of(&mut self, id: ThreadId, time: Time) {
+    pub(super) fn lose_coverage_of(&mut self, id: ThreadId, time: Time) {
         let (is_ready, stamp) = (self.doubt_readiness(id, time), Stamp { time, ..self.stamp });
         self.change(id, Scheduling::Unknown, stamp, is_ready);
         let thread = self.thread(id);

@@ -67,18 +67,19 @@ impl Model {
             let is_scheduled =
                 setting.plan.systems[names.cpus[id.index()].system as usize].has_switches;
             let Some(since) = cpu.since.filter(|_| is_scheduled) else { continue };
-            let begin = Stamp { time: since.time.max(setting.sight.start(since.track)), ..since };
+            let begin =
+                Stamp { time: since.time.max(setting.coverage.start(since.track)), ..since };
             // With no switch, the thread that its events are in has had it all along.
-            let witness = cpu
-                .witness
+            let seen_thread = cpu
+                .seen_thread
                 .flatten()
                 .filter(|its| !matches!(self.threads[its.index()].state, Scheduling::Running(_)));
             let (occupant, end) = (
-                witness.map_or(cpu.occupant, Occupant::Thread),
+                seen_thread.map_or(cpu.occupant, Occupant::Thread),
                 extents.track_ends[since.track as usize],
             );
             let (lacks_begin, is_uncertain) =
-                (cpu.lacks_begin || witness.is_some(), self.is_in_gap(since.track));
+                (cpu.lacks_begin || seen_thread.is_some(), self.is_in_gap(since.track));
             let (of_cpu, of_thread) = turn_spans(id, occupant, (begin, end), names);
             for span in [of_cpu].into_iter().chain(of_thread.filter(|_| setting.wants_states)) {
                 analyzer.span(&Span {

@@ -33,19 +33,21 @@ impl SavedNames {
     /// All that is known of the system with this index.
     pub(crate) fn of(names: &Names, system: u32) -> Self {
         let symbols = &names.symbols;
-        let mut roster = symbols.rosters.get(system as usize).cloned().unwrap_or_default();
+        let mut saved_names = symbols.saved_names.get(system as usize).cloned().unwrap_or_default();
         let entry = |symbol| Some((symbols.own_text(symbol), symbols.name_text(symbol)?));
         for thread in names.threads.iter().filter(|thread| thread.system == system) {
-            roster.threads.extend(entry(thread.symbol));
-            roster.idle.extend(thread.is_idle.then(|| symbols.own_text(thread.symbol)));
+            saved_names.threads.extend(entry(thread.symbol));
+            saved_names.idle.extend(thread.is_idle.then(|| symbols.own_text(thread.symbol)));
         }
         for (symbol, owner) in symbols.named() {
             match owner {
-                None => roster.labels.extend(entry(symbol)),
-                Some(owner) => roster.objects.extend(entry(symbol).filter(|_| owner == system)),
+                None => saved_names.labels.extend(entry(symbol)),
+                Some(owner) => {
+                    saved_names.objects.extend(entry(symbol).filter(|_| owner == system))
+                }
             }
         }
-        roster
+        saved_names
     }
 
     /// The text of the metadata `file` with these names, if there are any and it can take them.

@@ -89,15 +89,15 @@ pub struct Symbols {
     by_key: HashMap<Box<[u8]>, Symbol>,
     entries: Vec<SymbolEntry>,
     /// For each system, the names that were given before its trace begins.
-    pub rosters: Vec<SavedNames>,
+    pub saved_names: Vec<SavedNames>,
     pub(crate) is_full: bool,
 }
 
 impl Symbols {
     /// With only the fixed ones.
     pub fn new() -> Self {
-        let (by_key, entries, rosters, is_full) = Default::default();
-        let mut symbols = Self { by_key, entries, rosters, is_full };
+        let (by_key, entries, saved_names, is_full) = Default::default();
+        let mut symbols = Self { by_key, entries, saved_names, is_full };
         Symbol::TEXTS.iter().for_each(|text| _ = symbols.of_text(text));
         (0..2).for_each(|place| _ = symbols.add(&[tag::PLACE, place], Vec::new()));
         symbols
@@ -122,9 +122,10 @@ impl Symbols {
     /// The same for a label, which may have been given a name before the trace begins.
     pub(crate) fn add_label(&mut self, key: &[u8], pieces: Vec<SymbolPart>) -> Symbol {
         let symbol = self.add(key, pieces);
-        if self.rosters.iter().any(|roster| !roster.labels.is_empty()) {
+        if self.saved_names.iter().any(|saved_names| !saved_names.labels.is_empty()) {
             let text = self.own_text(symbol);
-            let name = self.rosters.iter().find_map(|roster| roster.labels.get(&text));
+            let name =
+                self.saved_names.iter().find_map(|saved_names| saved_names.labels.get(&text));
             self.recall(symbol, name.cloned());
         }
         symbol
@@ -133,7 +134,7 @@ impl Symbols {
     /// The same for an object of a system.
     pub(crate) fn add_object(&mut self, key: &[u8], system: u32, text: String) -> Symbol {
         let name =
-            self.rosters.get(system as usize).and_then(|its| its.objects.get(&text)).cloned();
+            self.saved_names.get(system as usize).and_then(|its| its.objects.get(&text)).cloned();
         let symbol = self.add(key, vec![SymbolPart::Text(text.into())]);
         self.entries[symbol.index()].system = Some(system);
         self.recall(symbol, name);
@@ -143,10 +144,13 @@ impl Symbols {
     /// Says that `symbol` stands for a thread. Returns whether that is known to be an idle one.
     pub(crate) fn make_thread(&mut self, symbol: Symbol, thread: ThreadId, system: u32) -> bool {
         self.entries[symbol.index()].thread = Some(thread);
-        let (id, Some(roster)) = (self.own_text(symbol), self.rosters.get(system as usize)) else {
+        let (id, Some(saved_names)) =
+            (self.own_text(symbol), self.saved_names.get(system as usize))
+        else {
             return false;
         };
-        let (name, is_idle) = (roster.threads.get(&id).cloned(), roster.idle.contains(&id));
+        let (name, is_idle) =
+            (saved_names.threads.get(&id).cloned(), saved_names.idle.contains(&id));
         self.recall(symbol, name);
         is_idle
     }

@@ -52,8 +52,9 @@ pub(crate) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> 
             addresses: set.traces[stream.trace].addresses.clone(),
         }));
     }
-    let roster = |&trace: &usize| SavedNames::in_metadata(set.traces[trace].schema.metadata());
-    symbols.rosters = firsts.iter().map(|trace| roster(trace).unwrap_or_default()).collect();
+    let saved_names = |&trace: &usize| SavedNames::in_metadata(set.traces[trace].schema.metadata());
+    symbols.saved_names =
+        firsts.iter().map(|trace| saved_names(trace).unwrap_or_default()).collect();
     let (series, class_series) = series(set, traces.iter().map(|&(system, _)| system));
     SystemLayout { systems, streams, tracks, series, class_series }
 }

@@ -109,7 +109,7 @@ pub(super) async fn add_hidden_wraps(
         wraps.sort_by_key(|its| its.offset);
         wraps.dedup_by_key(|its| its.cycles);
         if wraps.iter().any(|its| its.cycles > 0) {
-            set.makeup_mut(stream).hidden_wraps = Some(wraps.into());
+            set.layout_mut(stream).hidden_wraps = Some(wraps.into());
         }
     }
 }

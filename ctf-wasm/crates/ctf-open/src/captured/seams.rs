@@ -78,5 +78,5 @@ fn give(set: &mut TraceSet, stream: usize, mut seams: Vec<Seam>, set_aside: Opti
         sections.push(Section { file, bytes: passed..size });
         set.splice(stream, sections);
     }
-    set.makeup_mut(stream).seams = Some(seams.into());
+    set.layout_mut(stream).seams = Some(seams.into());
 }

@@ -19,7 +19,7 @@ pub struct Watcher {
     namings: Vec<Naming>,
     traces: Traces,
     index: Index,
-    pacer: WatermarkTracker,
+    tracker: WatermarkTracker,
     started: Instant,
 }
 
@@ -27,10 +27,10 @@ impl Watcher {
     /// For the folders at `paths` or, with `metadata`, for streams. They need not exist yet.
     pub fn new(paths: Vec<PathBuf>, metadata: Option<PathBuf>, options: Options) -> Self {
         let traces = Traces { set: Arc::default(), locations: Arc::default() };
-        let (index, pacer) = (Index::new(traces.set.clone()), WatermarkTracker::default());
+        let (index, tracker) = (Index::new(traces.set.clone()), WatermarkTracker::default());
         let (namings, started) = (Vec::new(), Instant::now());
         let options = Options { is_followed: true, ..options };
-        Self { paths, metadata, options, namings, traces, index, pacer, started }
+        Self { paths, metadata, options, namings, traces, index, tracker, started }
     }
 
     /// Names the addresses of the traces that it finds.
@@ -73,7 +73,7 @@ impl Watcher {
         Ok(if is_last {
             Some(Watermark::END)
         } else {
-            self.pacer.horizon(&self.index, self.started.elapsed())
+            self.tracker.watermark(&self.index, self.started.elapsed())
         })
     }
 

@@ -79,9 +79,9 @@ impl Reader {
         traces: &Traces,
         index: &Index,
         selection: Selection,
-        horizon: Watermark,
+        watermark: Watermark,
     ) {
-        self.job.follow(index, selection, horizon);
+        self.job.follow(index, selection, watermark);
         self.runner = traces.runner();
     }
 

@@ -55,8 +55,8 @@ async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
                 // A file that starts no later than this one is no predecessor, whatever its end.
                 Some((its_first, _)) if !follows(&its_first, &first, false) => None,
                 Some((its_first, file)) => {
-                    let mut surveyor = PacketSampler::new(port, set, file..file + 1);
-                    Some(surveyor.last_packet(its_first).await)
+                    let mut sampler = PacketSampler::new(port, set, file..file + 1);
+                    Some(sampler.last_packet(its_first).await)
                 }
                 None => None,
             };

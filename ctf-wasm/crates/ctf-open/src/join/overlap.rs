@@ -105,13 +105,13 @@ async fn list(
     first: PacketSummary,
     versions: &mut Vec<Version>,
 ) -> Option<()> {
-    let mut surveyor = PacketSampler::new(port, set, stream..stream + 1);
-    let (mut next, size) = (Some(first), surveyor.size());
+    let mut sampler = PacketSampler::new(port, set, stream..stream + 1);
+    let (mut next, size) = (Some(first), sampler.size());
     while let Some(packet) = next {
         (packet.stream == first.stream).then_some(())?;
         let head = head_at(port, set, stream, packet.offset).await?;
         let content = head.head.ceil_bytes()..head.size?.0.floor_bytes().min(packet.size);
-        next = surveyor.packet_near(&packet, packet.end(), size).await;
+        next = sampler.packet_near(&packet, packet.end(), size).await;
         versions.push(Version { stream, packet, content, next: next.map_or(size, |it| it.offset) });
     }
     Some(())

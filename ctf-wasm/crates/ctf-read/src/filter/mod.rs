@@ -88,6 +88,6 @@ impl Filter {
 
     /// As [`Filter::verdict`], for all the streams of the trace with this index.
     pub fn verdict_in_trace(&self, trace: usize, class: usize) -> Verdict {
-        self.plan.traces[trace].outlooks[class].any
+        self.plan.traces[trace].forecasts[class].any
     }
 }

@@ -66,7 +66,7 @@ pub(super) struct ClassForecast {
 }
 
 impl PlanNode {
-    pub fn outlook(&self, known: impl Fn(&Leaf) -> Verdict) -> ClassForecast {
+    pub fn forecast(&self, known: impl Fn(&Leaf) -> Verdict) -> ClassForecast {
         let clear = self.judge(&mut |leaf| match leaf {
             Leaf::Body(_) => Verdict::Never,
             _ => known(leaf),
@@ -132,7 +132,7 @@ pub(super) struct TracePlan {
     /// For each class.
     pub nodes: Vec<PlanNode>,
     /// For each class, from the class alone.
-    pub outlooks: Vec<ClassForecast>,
+    pub forecasts: Vec<ClassForecast>,
     pub watches: FieldChecks,
     pub asks_body: bool,
     pub asks_packet: bool,
@@ -153,10 +153,10 @@ impl TracePlan {
                 Verdict::Depends
             });
         }
-        let outlooks: Vec<_> =
-            nodes.iter().map(|node| node.outlook(|_| Verdict::Depends)).collect();
-        let needs_pass = outlooks.iter().all(|outlook| outlook.clear == Verdict::Never);
-        Self { nodes, outlooks, watches, asks_body, asks_packet, asks_stream, needs_pass }
+        let forecasts: Vec<_> =
+            nodes.iter().map(|node| node.forecast(|_| Verdict::Depends)).collect();
+        let needs_pass = forecasts.iter().all(|forecast| forecast.clear == Verdict::Never);
+        Self { nodes, forecasts, watches, asks_body, asks_packet, asks_stream, needs_pass }
     }
 }
 
@@ -167,7 +167,7 @@ impl FilterPlan {
         let trace = &self.traces[origin.trace];
         match trace.asks_stream {
             true => trace.nodes[class].judge(&mut |leaf| leaf.in_stream(origin)),
-            false => trace.outlooks[class].any,
+            false => trace.forecasts[class].any,
         }
     }
 }

@@ -28,7 +28,7 @@ impl ColumnPrefilter {
     pub fn run(
         &mut self,
         plan: &TracePlan,
-        outlooks: &[ClassForecast],
+        forecasts: &[ClassForecast],
         events: &Events<'_>,
         is_clear: &mut Vec<bool>,
     ) {
@@ -43,7 +43,7 @@ impl ColumnPrefilter {
         passes.clear();
         let sink = Passes { watches: &plan.watches, passes, most, buffer: folded };
         let mut feeder = Feeder { metadata: events.schema().metadata(), buffer, sink };
-        let is_undecided = |class: usize| outlooks[class].any == Verdict::Depends;
+        let is_undecided = |class: usize| forecasts[class].any == Verdict::Depends;
         events.visit_columns_of(is_undecided, groups, &mut (), &mut feeder);
         if passes.len() <= most {
             is_clear.fill(true);

@@ -20,8 +20,8 @@ pub struct FilterScratch {
     plan: Option<Arc<FilterPlan>>,
     /// For each stream, the offset of its last packet and what that packet's context passed.
     packets: Vec<(Option<u64>, CheckResults)>,
-    outlooks: ClassForecasts,
-    screen: ColumnPrefilter,
+    forecasts: ClassForecasts,
+    prefilter: ColumnPrefilter,
     is_clear: Vec<bool>,
     judge: EventMatcher,
 }
@@ -94,16 +94,16 @@ impl FilterScratch {
         let (origin, records) = (&plan.origins[stream], events.records());
         let (trace, packet) = (&plan.traces[origin.trace], &self.packets[stream].1);
         let setting = EventSite { slots: plan.slots, trace, origin, packet };
-        let outlooks = self.outlooks.of(&setting, records);
-        self.screen.run(trace, outlooks, events, &mut self.is_clear);
+        let forecasts = self.forecasts.of(&setting, records);
+        self.prefilter.run(trace, forecasts, events, &mut self.is_clear);
         if trace.needs_pass && self.is_clear.iter().fold(true, |all, &is_clear| all & is_clear) {
             return;
         }
         let mut count = kept.len();
         kept.resize(count + records.len(), 0);
         for (index, (record, &is_clear)) in records.iter().zip(&self.is_clear).enumerate() {
-            let outlook = outlooks[record.class as usize];
-            let mut verdict = if is_clear { outlook.clear } else { outlook.any };
+            let forecast = forecasts[record.class as usize];
+            let mut verdict = if is_clear { forecast.clear } else { forecast.any };
             if verdict == Verdict::Depends {
                 verdict = self.judge.event(&setting, &events.get(index), is_clear);
             }
@@ -131,11 +131,11 @@ impl EventSite<'_> {
     }
 }
 
-/// The outlooks of classes in one setting. Only those that occur are worked out.
+/// The forecasts of classes in one setting. Only those that occur are worked out.
 #[derive(Debug, Default)]
 struct ClassForecasts {
     by_class: Vec<ClassForecast>,
-    /// For each class, the run that its outlook is for.
+    /// For each class, the run that its forecast is for.
     runs: Vec<u64>,
     run: u64,
 }
@@ -144,14 +144,14 @@ impl ClassForecasts {
     fn of<'a>(&'a mut self, setting: &EventSite<'a>, records: &[Record]) -> &'a [ClassForecast] {
         let trace = setting.trace;
         if !trace.asks_packet && !trace.asks_stream {
-            return &trace.outlooks;
+            return &trace.forecasts;
         }
-        self.by_class.extend(trace.outlooks.iter().skip(self.by_class.len()));
+        self.by_class.extend(trace.forecasts.iter().skip(self.by_class.len()));
         self.runs.resize(self.by_class.len(), 0);
         self.run += 1;
         for class in records.iter().map(|record| record.class as usize) {
             if replace(&mut self.runs[class], self.run) != self.run {
-                self.by_class[class] = trace.nodes[class].outlook(|leaf| setting.decides(leaf));
+                self.by_class[class] = trace.nodes[class].forecast(|leaf| setting.decides(leaf));
             }
         }
         &self.by_class

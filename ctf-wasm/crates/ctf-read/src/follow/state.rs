@@ -112,17 +112,17 @@ impl FollowState {
         }
     }
 
-    /// Takes all of `index` before `horizon` for passed, and returns where that starts in each track.
-    pub fn start_round(&mut self, index: &Index, horizon: Watermark) -> Vec<Resumption> {
+    /// Takes all of `index` before `watermark` for passed, and returns where that starts in each track.
+    pub fn start_round(&mut self, index: &Index, watermark: Watermark) -> Vec<Resumption> {
         let set = index.traces();
-        (self.horizons, self.is_round_done) = ([self.horizons[1], horizon], false);
+        (self.horizons, self.is_round_done) = ([self.horizons[1], watermark], false);
         self.adopt_files(set);
         let advance = |track: &Arc<TrackIndex>| {
             let (mut in_files, mut first_new, mut end) = (Vec::new(), None, Mark::FIRST);
             for stream in track.streams.clone() {
                 let last = track.last_mark_in(stream);
                 let all = last.map_or(Mark::FIRST, Mark::after);
-                let (until, passed) = (all.min(horizon.0), self.of(set, stream));
+                let (until, passed) = (all.min(watermark.0), self.of(set, stream));
                 passed.withdraw(stream, all);
                 passed.held_back =
                     last.filter(|_| until < all).map(|last| (last.spot.packet, last.spot.position));

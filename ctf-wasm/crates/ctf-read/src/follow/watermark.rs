@@ -39,9 +39,9 @@ pub struct WatermarkTracker {
 }
 
 impl WatermarkTracker {
-    /// `index` is complete, and `now` is by any steady clock. There is no horizon while it seems that
+    /// `index` is complete, and `now` is by any steady clock. There is no watermark while it seems that
     /// metadata is on its way.
-    pub fn horizon(&mut self, index: &Index, now: Duration) -> Option<Watermark> {
+    pub fn watermark(&mut self, index: &Index, now: Duration) -> Option<Watermark> {
         let tops: Vec<_> =
             index.tracks.iter().map(|track| Some(track.last_mark()?.reached)).collect();
         match tops.iter().copied().max().flatten() {

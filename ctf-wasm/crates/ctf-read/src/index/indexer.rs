@@ -31,7 +31,7 @@ pub struct Indexer {
     /// The size of the host's reads.
     window: usize,
     waiting: BinaryHeap<Reverse<(Mark, usize)>>,
-    walkers: VecDeque<(usize, Box<TrackDecoder>)>,
+    decoders: VecDeque<(usize, Box<TrackDecoder>)>,
     turn: Option<TrackTurn>,
     /// The events of each class in the open chunk, and the classes that have any.
     counts: (Vec<u64>, Vec<u32>),
@@ -42,7 +42,7 @@ pub struct Indexer {
 
 struct TrackTurn {
     track: usize,
-    walker: Box<TrackDecoder>,
+    decoder: Box<TrackDecoder>,
     chunk: Chunk,
     bytes: u64,
 }
@@ -67,7 +67,7 @@ impl Indexer {
         Self {
             window: 0,
             waiting,
-            walkers: VecDeque::new(),
+            decoders: VecDeque::new(),
             turn: None,
             counts: (vec![0; classes.unwrap_or(0)], Vec::new()),
             tallies,
@@ -90,26 +90,26 @@ impl Indexer {
     fn next_turn(&mut self) -> Option<TrackTurn> {
         let Reverse((_, track)) = self.waiting.pop()?;
         let start = self.index.tracks[track].tail.clone()?;
-        let kept = self.walkers.iter().position(|(its, _)| *its == track);
-        let walker = match kept.and_then(|kept| self.walkers.remove(kept)) {
-            Some((_, walker)) => walker,
+        let kept = self.decoders.iter().position(|(its, _)| *its == track);
+        let decoder = match kept.and_then(|kept| self.decoders.remove(kept)) {
+            Some((_, decoder)) => decoder,
             None => TrackDecoder::new(self.index.traces().clone(), &start, self.window),
         };
-        Some(TrackTurn { track, walker, chunk: empty_chunk(start), bytes: 0 })
+        Some(TrackTurn { track, decoder, chunk: empty_chunk(start), bytes: 0 })
     }
 
-    fn set_aside(&mut self, TrackTurn { track, walker, .. }: TrackTurn) {
+    fn set_aside(&mut self, TrackTurn { track, decoder, .. }: TrackTurn) {
         if let Some(tail) = &self.index.tracks[track].tail {
             self.waiting.push(Reverse((tail.floor(), track)));
-            self.walkers.truncate(WAITING_WALKERS - 1);
-            self.walkers.push_front((track, walker));
+            self.decoders.truncate(WAITING_WALKERS - 1);
+            self.decoders.push_front((track, decoder));
         }
     }
 
     /// Like the methods after it, returns whether the track keeps its turn.
     fn add_events(&mut self, turn: &mut TrackTurn) -> bool {
-        let TrackTurn { walker, chunk, .. } = turn;
-        let Some(batch) = walker.measure() else { return true };
+        let TrackTurn { decoder, chunk, .. } = turn;
+        let Some(batch) = decoder.measure() else { return true };
         let (events, (counts, classes)) = (batch.events, &mut self.counts);
         for record in events.records() {
             let count = &mut counts[record.class as usize];
@@ -132,7 +132,7 @@ impl Indexer {
         let is_full = bytes
             >= LARGEST_CHUNK_BYTES.min((self.window as u64).saturating_mul(READS_PER_CHUNK))
             || chunk.events >= CHUNK_EVENTS && bytes >= cost * BYTES_PER_INDEX_BYTE;
-        match is_full.then(|| walker.checkpoint()).flatten() {
+        match is_full.then(|| decoder.checkpoint()).flatten() {
             Some(end) => {
                 let offset = end.bookmark.offset();
                 self.close(turn, offset, Some(end))
@@ -155,11 +155,11 @@ impl Indexer {
     }
 
     fn end_file(&mut self, turn: &mut TrackTurn, packets: u64) -> bool {
-        let size = self.index.traces().stream_size(turn.walker.stream);
+        let size = self.index.traces().stream_size(turn.decoder.stream);
         let streams = &self.index.tracks[turn.track].streams;
-        let next = Some(turn.walker.next_file()).filter(|next| streams.contains(&next.stream));
+        let next = Some(turn.decoder.next_file()).filter(|next| streams.contains(&next.stream));
         if let Some(next) = &next {
-            turn.walker.go_to(next);
+            turn.decoder.go_to(next);
         }
         turn.chunk.packets = Some(packets);
         self.close(turn, size, next)
@@ -211,11 +211,11 @@ impl Job for Indexer {
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
         self.window = host.read_size();
         while let Some(mut turn) = self.turn.take().or_else(|| self.next_turn()) {
-            let Poll::Ready(stride) = turn.walker.step(host) else {
+            let Poll::Ready(output) = turn.decoder.step(host) else {
                 self.turn = Some(turn);
                 return Poll::Pending;
             };
-            let goes_on = match stride {
+            let goes_on = match output {
                 DecoderOutput::Events => self.add_events(&mut turn),
                 DecoderOutput::Problem(problem) => {
                     self.add_problem(&mut turn.chunk, *problem, false)

@@ -25,24 +25,24 @@ const WIDEST_STEP: u64 = 24;
 pub(crate) type PacketSamples = OnceLock<Option<Vec<PacketSummary>>>;
 
 pub(crate) struct TimeLocator<'a> {
-    surveyor: PacketSampler<'a>,
+    sampler: PacketSampler<'a>,
     /// By offset. There is at least one.
     known: Vec<PacketSummary>,
 }
 
 impl<'a> TimeLocator<'a> {
     /// Takes samples, unless an earlier locator has left them in `samples`.
-    pub async fn new(mut surveyor: PacketSampler<'a>, samples: &PacketSamples) -> Option<Self> {
-        if surveyor.size() <= SCANNED_BYTES {
+    pub async fn new(mut sampler: PacketSampler<'a>, samples: &PacketSamples) -> Option<Self> {
+        if sampler.size() <= SCANNED_BYTES {
             return None;
         }
         if samples.get().is_none() {
-            let found = sample(&mut surveyor).await;
-            if !surveyor.port.has_failed() {
+            let found = sample(&mut sampler).await;
+            if !sampler.port.has_failed() {
                 samples.set(found).ok();
             }
         }
-        Some(Self { surveyor, known: samples.get()?.clone()? })
+        Some(Self { sampler, known: samples.get()?.clone()? })
     }
 
     /// A place before every event at or after `time`, if there is one after `earlier`.
@@ -51,8 +51,8 @@ impl<'a> TimeLocator<'a> {
         let latest = self.known[before].offset.checked_sub(MARGIN_BYTES)?;
         let start = self.bisect(|packet| packet.offset <= latest).await?.checked_sub(1)?;
         let offset = self.known[start].offset;
-        let TrackPosition { stream, packet, .. } = self.surveyor.spot(offset);
-        (offset > self.surveyor.offset(earlier.stream, earlier.bookmark.offset())).then(|| {
+        let TrackPosition { stream, packet, .. } = self.sampler.spot(offset);
+        (offset > self.sampler.offset(earlier.stream, earlier.bookmark.offset())).then(|| {
             Checkpoint { stream, reached: TIMELESS, bookmark: Bookmark::at_packet(packet) }
         })
     }
@@ -60,7 +60,7 @@ impl<'a> TimeLocator<'a> {
     /// A place after every event at or before `time`, if there is one before the end.
     pub async fn stop_for(&mut self, time: Nanos) -> Option<TrackPosition> {
         let after = self.bisect(|packet| packet.time <= Some(time)).await?;
-        Some(self.surveyor.spot(self.known.get(after)?.end() + MARGIN_BYTES))
+        Some(self.sampler.spot(self.known.get(after)?.end() + MARGIN_BYTES))
     }
 
     /// A time before `time` by about this many bytes' worth of events.
@@ -82,7 +82,7 @@ impl<'a> TimeLocator<'a> {
         while count > 0 && self.known[count - 1].end() + MARGIN_BYTES <= limit {
             let low = self.known[count - 1];
             let target = low.end().midpoint(limit);
-            let Some(found) = self.surveyor.packet_near(&low, target, limit).await else {
+            let Some(found) = self.sampler.packet_near(&low, target, limit).await else {
                 limit = target;
                 continue;
             };
@@ -98,9 +98,9 @@ impl<'a> TimeLocator<'a> {
 
 /// The steps grow with the offset. So after a restart, the next sample is always fewer packets
 /// into its run than the last one was, and shows an earlier time.
-async fn sample(surveyor: &mut PacketSampler<'_>) -> Option<Vec<PacketSummary>> {
-    let size = surveyor.size();
-    let mut last = surveyor.first_packet().await.filter(|first| first.time.is_some())?;
+async fn sample(sampler: &mut PacketSampler<'_>) -> Option<Vec<PacketSummary>> {
+    let size = sampler.size();
+    let mut last = sampler.first_packet().await.filter(|first| first.time.is_some())?;
     let (mut samples, mut target) = (vec![last], 0);
     loop {
         if last.end() >= target {
@@ -109,8 +109,8 @@ async fn sample(surveyor: &mut PacketSampler<'_>) -> Option<Vec<PacketSummary>> 
         let step = (target / 2).clamp(1, size / WIDEST_STEP);
         let is_final = target + step >= size;
         let found = match is_final {
-            true => Some(surveyor.last_packet(last).await),
-            false => surveyor.packet_near(&last, target + step, size).await,
+            true => Some(sampler.last_packet(last).await),
+            false => sampler.packet_near(&last, target + step, size).await,
         };
         match found {
             Some(found) if !are_in_order(&last, &found) => return None,

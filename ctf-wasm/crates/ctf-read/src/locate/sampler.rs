@@ -21,14 +21,14 @@ pub struct PacketSampler<'a> {
     first_stream: usize,
     /// Where each file starts, and then where the last ends.
     starts: Vec<u64>,
-    scout: Option<(usize, PacketProbe)>,
+    probe: Option<(usize, PacketProbe)>,
 }
 
 impl<'a> PacketSampler<'a> {
     /// For the streams with these indexes, which are of one track.
     pub fn new(port: &'a Port, set: &'a TraceSet, streams: Range<usize>) -> Self {
         let starts = set.stream_starts(streams.clone());
-        Self { port, set, first_stream: streams.start, starts, scout: None }
+        Self { port, set, first_stream: streams.start, starts, probe: None }
     }
 
     /// The bytes of all its streams.
@@ -50,7 +50,7 @@ impl<'a> PacketSampler<'a> {
     /// The packet that starts at `offset`. One that is cut short ends with its file.
     pub async fn packet_at(&mut self, offset: u64) -> Option<PacketSummary> {
         let TrackPosition { stream, packet: within, .. } = self.spot(offset);
-        let mut packet = self.look(stream, |scout, read| scout.packet_at(within, read)).await?;
+        let mut packet = self.look(stream, |probe, read| probe.packet_at(within, read)).await?;
         packet.offset = offset;
         packet.size = packet.size.min(self.set.stream_size(stream) - within);
         Some(packet).filter(|packet| packet.size > 0)
@@ -115,7 +115,7 @@ impl<'a> PacketSampler<'a> {
             let TrackPosition { stream, packet: mut within, .. } = self.spot(from);
             let (start, size) = (from - within, self.set.stream_size(stream));
             let end = size.min(limit - start);
-            if !self.look(stream, |scout, read| scout.search(&mut within, end, read)).await? {
+            if !self.look(stream, |probe, read| probe.search(&mut within, end, read)).await? {
                 from = start + end;
                 continue;
             }
@@ -143,13 +143,13 @@ impl<'a> PacketSampler<'a> {
     ) -> Option<T> {
         self.starts.get(stream - self.first_stream + 1)?;
         let (place, size) = (self.set.streams[stream], self.set.stream_size(stream));
-        self.scout.take_if(|(its, _)| *its != stream);
-        let (_, scout) = self.scout.get_or_insert_with(|| {
+        self.probe.take_if(|(its, _)| *its != stream);
+        let (_, probe) = self.probe.get_or_insert_with(|| {
             (stream, PacketProbe::new(self.set.traces[place.trace].schema.clone(), size))
         });
         let (source, mut bytes) = ((self.set, stream), StreamBytes::default());
         let step = |host: &mut dyn Host| {
-            look(scout, &mut |offset, buffer| {
+            look(probe, &mut |offset, buffer| {
                 bytes.read(source, offset, buffer, host).map(|its| its.is_ok())
             })
         };

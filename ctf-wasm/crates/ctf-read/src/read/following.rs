@@ -8,19 +8,22 @@ use crate::{Index, Mark, Selection, Watermark};
 
 impl Reader {
     /// Starts a round, which ends when there is no more item: in time order, all before
-    /// `horizon` that no earlier round gave. `index` is complete. It does nothing amid a round.
+    /// `watermark` that no earlier round gave. `index` is complete. It does nothing amid a round.
     #[doc(hidden)]
-    pub fn follow(&mut self, index: &Index, mut selection: Selection, horizon: Watermark) {
-        if self.trail.as_ref().is_some_and(|trail| !trail.is_round_done) {
+    pub fn follow(&mut self, index: &Index, mut selection: Selection, watermark: Watermark) {
+        if self.follow_state.as_ref().is_some_and(|follow_state| !follow_state.is_round_done) {
             return;
         }
-        let mut trail = self.trail.take().unwrap_or_else(|| Box::new(FollowState::new()));
-        let starts = trail.start_round(index, horizon);
+        let mut follow_state =
+            self.follow_state.take().unwrap_or_else(|| Box::new(FollowState::new()));
+        let starts = follow_state.start_round(index, watermark);
         let earliest = selection.from;
-        selection.until = selection.until.min(horizon.0);
+        selection.until = selection.until.min(watermark.0);
         selection.from = Mark::LAST;
         *self = Self::select(index, Order::Time, selection.clone());
-        for ((lane, track), resumption) in self.lanes.iter_mut().zip(&index.tracks).zip(starts) {
+        for ((track_reader, track), resumption) in
+            self.track_readers.iter_mut().zip(&index.tracks).zip(starts)
+        {
             let Resumption { start, in_files } = resumption;
             // What ended a file is only a problem once the next file has begun.
             let is_rotated = track.streams.len() > 1;
@@ -30,17 +33,17 @@ impl Reader {
                 may_matter(chunk, &selection)
             });
             selection.from = earliest.max(start);
-            *lane = TrackReader::new(route, &selection);
-            lane.passed_in_files = in_files;
+            *track_reader = TrackReader::new(route, &selection);
+            track_reader.passed_in_files = in_files;
         }
-        self.trail = Some(trail);
+        self.follow_state = Some(follow_state);
     }
 
     /// Whether [`Reader::item`] starts with an event that belongs before some of an earlier round.
     #[doc(hidden)]
     pub fn is_late(&self) -> bool {
-        self.trail
+        self.follow_state
             .as_ref()
-            .is_some_and(|trail| self.mark(0).is_some_and(|mark| trail.is_late(mark)))
+            .is_some_and(|follow_state| self.mark(0).is_some_and(|mark| follow_state.is_late(mark)))
     }
 }

@@ -51,9 +51,9 @@ impl Merge {
         -RankKey::from(self.order == Order::Backwards)
     }
 
-    /// Takes the batch that `lane` has just yielded.
-    pub fn add(&mut self, track: usize, lane: &TrackReader) {
-        let (inversion, events) = (self.inversion(), lane.events());
+    /// Takes the batch that `track_reader` has just yielded.
+    pub fn add(&mut self, track: usize, track_reader: &TrackReader) {
+        let (inversion, events) = (self.inversion(), track_reader.events());
         let MergeQueue { keys, next, upcoming, packet } = &mut self.queues[track];
         let key = |rank: Nanos| {
             let farthest = (RankKey::MAX >> TRACK_BITS) - 1;
@@ -62,12 +62,12 @@ impl Merge {
         keys.clear();
         if self.order == Order::Packets {
             keys.extend(events.iter().enumerate().map(|(index, event)| {
-                let spot = TrackPosition::at_packet(lane.stream(), event.packet_offset());
+                let spot = TrackPosition::at_packet(track_reader.stream(), event.packet_offset());
                 packet.take_if(|(known, _)| *known != spot);
-                key(packet.get_or_insert_with(|| (spot, lane.reached(&events, index))).1)
+                key(packet.get_or_insert_with(|| (spot, track_reader.reached(&events, index))).1)
             }));
         } else {
-            lane.extend_reached(&events, keys, key);
+            track_reader.extend_reached(&events, keys, key);
         }
         (*next, *upcoming) = (0, keys.get(1).copied().unwrap_or(OUT));
         self.ready.set(track, keys[0]);

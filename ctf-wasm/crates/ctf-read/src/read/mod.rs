@@ -52,9 +52,9 @@ pub struct Round<'a> {
 
 /// The job of reading events. Each step says whether there is another [item](Reader::item).
 pub struct Reader {
-    common: SharedState,
+    shared: SharedState,
     order: Order,
-    lanes: Vec<TrackReader>,
+    track_readers: Vec<TrackReader>,
     /// Tracks that must find their next events before any can come out. The last is in hand.
     hungry: Vec<usize>,
     /// Those that have come to their end, until the caller has asked.
@@ -72,7 +72,7 @@ pub struct Reader {
     /// The bytes that lie behind each track, and behind all.
     passed: (Vec<u64>, u64),
     /// If it follows traces that grow.
-    trail: Option<Box<FollowState>>,
+    follow_state: Option<Box<FollowState>>,
 }
 
 impl Reader {
@@ -92,7 +92,7 @@ impl Reader {
     #[doc(hidden)]
     pub fn steered(index: &Index, selection: Selection, at_once: usize) -> Self {
         let mut reader = Self::select(index, Order::Streams, selection);
-        reader.common.tracks_at_once = at_once;
+        reader.shared.tracks_at_once = at_once;
         reader.hungry.clear();
         reader
     }
@@ -114,30 +114,30 @@ impl Reader {
         let is_plain = selection.earliest().or(selection.latest()).is_none()
             && (selection.filter.is_none() && selection.from == Mark::FIRST)
             && index.tracks.iter().all(|track| track.chunks.is_empty());
-        let manner = match order {
+        let traversal = match order {
             Order::Backwards => Traversal::Backwards,
             Order::Streams if is_plain => Traversal::Unexamined,
             _ => Traversal::Forwards,
         };
-        let lane = |track| {
+        let track_reader = |track| {
             let is_wanted = |chunk: &Chunk| is_wanted(chunk, &selection);
             let route =
-                Route::new(set, track, &selection, manner == Traversal::Backwards, is_wanted);
+                Route::new(set, track, &selection, traversal == Traversal::Backwards, is_wanted);
             TrackReader::new(route, &selection)
         };
-        let lanes = index.tracks.iter().map(lane).collect();
-        let common = SharedState {
+        let track_readers = index.tracks.iter().map(track_reader).collect();
+        let shared = SharedState {
             set: set.clone(),
-            manner,
+            traversal,
             tracks_at_once: if order == Order::Streams { 1 } else { count },
             picker: EventPicker::new(selection),
             packets: vec![0; set.streams.len()],
             other_files: Vec::new(),
         };
         Self {
-            common,
+            shared,
             order,
-            lanes,
+            track_readers,
             hungry: (0..count).rev().collect(),
             ended: Vec::new(),
             merge: Merge::new(order, count),
@@ -147,18 +147,18 @@ impl Reader {
             problem: None,
             starts: set.stream_starts(0..set.streams.len()),
             passed: (vec![0; count], 0),
-            trail: None,
+            follow_state: None,
         }
     }
 
     /// What is being read.
     pub fn traces(&self) -> &Arc<TraceSet> {
-        &self.common.set
+        &self.shared.set
     }
 
     /// The packets in the stream with this index, once all its events have been read.
     pub fn packets(&self, stream: usize) -> u64 {
-        self.common.packets[stream]
+        self.shared.packets[stream]
     }
 
     /// What the last step has found.
@@ -168,8 +168,8 @@ impl Reader {
             return Item::Problem(*stream, problem);
         }
         let EventRange { track, events } = &self.runs[self.announced - 1];
-        let lane = &self.lanes[*track];
-        Item::Events(lane.stream(), lane.events().slice(events.clone()))
+        let track_reader = &self.track_readers[*track];
+        Item::Events(track_reader.stream(), track_reader.events().slice(events.clone()))
     }
 
     /// The number of events in [`Reader::item`], unless it is a problem.
@@ -197,7 +197,7 @@ impl Reader {
         parts.iter().for_each(|part| part_of[part.track] = None);
         self.part_of = part_of;
         let part = |EventRange { track, events }| {
-            (self.lanes[track].stream(), self.lanes[track].events().slice(events))
+            (self.track_readers[track].stream(), self.track_readers[track].events().slice(events))
         };
         Round { parts: parts.into_iter().map(part).collect(), runs }
     }
@@ -213,16 +213,18 @@ impl Reader {
     pub fn mark(&self, index: usize) -> Option<Mark> {
         let run = self.runs[..self.announced].last().filter(|_| self.problem.is_none())?;
         let index = run.events.clone().nth(index).filter(|_| self.order != Order::Streams)?;
-        let lane = &self.lanes[run.track];
-        let events = lane.events();
-        let spot = TrackPosition::of(lane.stream(), &events.get(index));
-        Some(Mark { reached: lane.reached(&events, index), spot })
+        let track_reader = &self.track_readers[run.track];
+        let events = track_reader.events();
+        let spot = TrackPosition::of(track_reader.stream(), &events.get(index));
+        Some(Mark { reached: track_reader.reached(&events, index), spot })
     }
 
     fn find_more(&mut self, host: &mut dyn Host) -> Poll<bool> {
         self.runs.clear();
         (self.announced, self.problem) = (0, None);
-        if let Some(news) = self.trail.as_mut().and_then(|trail| trail.news.pop()) {
+        if let Some(news) =
+            self.follow_state.as_mut().and_then(|follow_state| follow_state.news.pop())
+        {
             self.problem = Some((news.0, Box::new(news.1)));
             return Poll::Ready(true);
         }
@@ -235,30 +237,32 @@ impl Reader {
             self.hungry.push(track);
             return self.step(host);
         }
-        let mut text = std::mem::take(&mut self.common.other_files);
+        let mut text = std::mem::take(&mut self.shared.other_files);
         text.sort_unstable();
-        let only_text = Problem::of_only_text(&self.common.set, &text);
+        let only_text = Problem::of_only_text(&self.shared.set, &text);
         let has_item =
             only_text.is_some_and(|(stream, problem)| self.report(stream, Box::new(problem)));
-        self.trail.iter_mut().for_each(|trail| trail.is_round_done |= !has_item);
+        self.follow_state
+            .iter_mut()
+            .for_each(|follow_state| follow_state.is_round_done |= !has_item);
         Poll::Ready(has_item)
     }
 
     /// Takes one step of a hungry track, and says whether that has made an item.
     fn feed(&mut self, track: usize, host: &mut dyn Host) -> Poll<bool> {
-        let lane = &mut self.lanes[track];
-        match lane.step(&mut self.common, host) {
+        let track_reader = &mut self.track_readers[track];
+        match track_reader.step(&mut self.shared, host) {
             Poll::Pending => {
                 self.note_progress(track, false);
                 // All hungry tracks must be read before the next event, so their reads can overlap.
-                let at_once = host.concurrent_reads().min(self.common.tracks_at_once);
+                let at_once = host.concurrent_reads().min(self.shared.tracks_at_once);
                 for &other in self.hungry.iter().rev().take(at_once).skip(1) {
-                    self.lanes[other].step_ahead(&mut self.common, host);
+                    self.track_readers[other].step_ahead(&mut self.shared, host);
                 }
                 return Poll::Pending;
             }
             Poll::Ready(TrackOutput::Problem(problem)) => {
-                let stream = lane.stream();
+                let stream = track_reader.stream();
                 return Poll::Ready(self.report(stream, problem));
             }
             // With no other track in sight, there is nothing to merge with.
@@ -266,15 +270,17 @@ impl Reader {
                 if self.order == Order::Streams
                     || self.hungry.len() == 1 && self.merge.is_empty() =>
             {
-                self.runs.push(EventRange { track, events: 0..lane.events().records().len() });
+                self.runs
+                    .push(EventRange { track, events: 0..track_reader.events().records().len() });
                 self.announced = 1;
                 return Poll::Ready(true);
             }
-            Poll::Ready(TrackOutput::Events) => self.merge.add(track, lane),
+            Poll::Ready(TrackOutput::Events) => self.merge.add(track, track_reader),
             Poll::Ready(TrackOutput::End) => {
-                lane.close();
-                self.ended
-                    .extend((self.order == Order::Time && self.trail.is_none()).then_some(track));
+                track_reader.close();
+                self.ended.extend(
+                    (self.order == Order::Time && self.follow_state.is_none()).then_some(track),
+                );
                 self.note_progress(track, true);
             }
         }
@@ -283,9 +289,9 @@ impl Reader {
     }
 
     fn note_progress(&mut self, track: usize, has_ended: bool) {
-        let (lane, streams) = (&self.lanes[track], &self.common.set.tracks[track]);
+        let (track_reader, streams) = (&self.track_readers[track], &self.shared.set.tracks[track]);
         let (start, end) = (self.starts[streams.start], self.starts[streams.end]);
-        let passed = match lane.place.map(|(stream, offset)| self.starts[stream] + offset) {
+        let passed = match track_reader.place.map(|(stream, offset)| self.starts[stream] + offset) {
             _ if has_ended => end - start,
             Some(place) if self.order == Order::Backwards => end.saturating_sub(place),
             place => place.map_or(0, |place| place - start),
@@ -297,9 +303,11 @@ impl Reader {
 
     /// Makes `problem` the item, unless an earlier round has had it.
     fn report(&mut self, stream: usize, mut problem: Box<Problem>) -> bool {
-        let set = &self.common.set;
-        let is_new =
-            self.trail.as_mut().is_none_or(|trail| trail.admits(set, stream, &mut problem));
+        let set = &self.shared.set;
+        let is_new = self
+            .follow_state
+            .as_mut()
+            .is_none_or(|follow_state| follow_state.admits(set, stream, &mut problem));
         self.problem = is_new.then_some((stream, problem));
         is_new
     }

@@ -6,10 +6,10 @@ use crate::{Events, FilterScratch, Mark, Nanos, Selection};
 use ctf_core::Record;
 use std::ops::Range;
 
-/// What all the lanes of a reader share.
+/// What all the track readers of a reader share.
 pub(super) struct EventPicker {
     pub selection: Selection,
-    sieve: FilterScratch,
+    filter_scratch: FilterScratch,
     indexes: Vec<u32>,
     reached: Vec<Nanos>,
 }
@@ -64,7 +64,7 @@ impl EventPicker {
     pub fn new(selection: Selection) -> Self {
         Self {
             selection,
-            sieve: FilterScratch::default(),
+            filter_scratch: FilterScratch::default(),
             indexes: Vec::new(),
             reached: Vec::new(),
         }
@@ -78,7 +78,7 @@ impl EventPicker {
         is_backward: bool,
         picked: &mut Picked,
     ) {
-        let Self { selection, sieve, indexes, reached } = self;
+        let Self { selection, filter_scratch, indexes, reached } = self;
         let TimedBatch { stream, ref events, times, is_in_order, before } = *batch;
         let (first, last) = (batch.first(), batch.last());
         let holds = |mark: Mark, time| {
@@ -98,7 +98,7 @@ impl EventPicker {
         }
         indexes.clear();
         match &selection.filter {
-            Some(filter) => sieve.sift(filter, stream, events, indexes),
+            Some(filter) => filter_scratch.sift(filter, stream, events, indexes),
             None => indexes.extend(0..events.records().len() as u32),
         }
         if !is_in_order {

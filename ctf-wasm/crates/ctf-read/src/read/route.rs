@@ -114,13 +114,12 @@ impl Route {
         let locating = self.locating.get_or_insert_with(|| {
             let (set, track) = (self.set.clone(), self.track.clone());
             Box::new(Task::new(|port| async move {
-                let surveyor = PacketSampler::new(&port, &set, track.streams.clone());
+                let sampler = PacketSampler::new(&port, &set, track.streams.clone());
                 let mut stretch = Stretch::new(start, TrackPosition::LAST);
                 stretch.marks.end = tail.until;
                 let is_shared =
-                    set.makeup(track.streams.start).is_some_and(|its| its.share.is_some());
-                if !is_shared
-                    && let Some(locator) = TimeLocator::new(surveyor, &track.samples).await
+                    set.layout(track.streams.start).is_some_and(|its| its.share.is_some());
+                if !is_shared && let Some(locator) = TimeLocator::new(sampler, &track.samples).await
                 {
                     narrow(&mut stretch, tail, locator).await;
                 }

@@ -21,7 +21,7 @@ const READS_IN_HAND: usize = 4;
 /// But reads are no smaller for that than this share of the largest.
 const SMALLEST_SHARE: usize = 32;
 
-/// How a reader's lanes all work.
+/// How a reader's track readers all work.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Traversal {
     /// Every batch as it comes, with no look at its times.
@@ -30,10 +30,10 @@ pub(super) enum Traversal {
     Backwards,
 }
 
-/// What a reader's lanes share, and what they note for it.
+/// What a reader's track readers share, and what they note for it.
 pub(super) struct SharedState {
     pub set: Arc<TraceSet>,
-    pub manner: Traversal,
+    pub traversal: Traversal,
     /// How many tracks may be unfinished at a time, and so share the memory for buffers.
     pub tracks_at_once: usize,
     pub picker: EventPicker,
@@ -61,13 +61,13 @@ pub(super) struct TrackReader {
     from: Mark,
     /// When following, the place in each file before which all has come out.
     pub passed_in_files: Vec<OutputFloor>,
-    walker: Option<Box<TrackDecoder>>,
+    decoder: Option<Box<TrackDecoder>>,
     /// What is left of the stretch in hand.
     stretch: Option<Box<Stretch>>,
     picked: Picked,
     /// Whether `picked` has yet to come out.
     has_events: bool,
-    screen: ProblemFilter,
+    problem_filter: ProblemFilter,
     deferred: Vec<Deferred>,
     /// The outcome of a step that was taken early.
     ahead: Option<TrackOutput>,
@@ -83,11 +83,11 @@ impl TrackReader {
             route,
             from: selection.from,
             passed_in_files: Vec::new(),
-            walker: None,
+            decoder: None,
             stretch: None,
             picked: Picked::default(),
             has_events: false,
-            screen: ProblemFilter::new(selection),
+            problem_filter: ProblemFilter::new(selection),
             deferred: Vec::new(),
             ahead: None,
             first_problems: [TrackPosition::LAST; 2],
@@ -98,12 +98,12 @@ impl TrackReader {
     /// The stream of [`TrackReader::events`].
     #[inline]
     pub fn stream(&self) -> usize {
-        self.walker.as_ref().map_or(self.route.streams().start, |walker| walker.stream)
+        self.decoder.as_ref().map_or(self.route.streams().start, |decoder| decoder.stream)
     }
 
     #[inline]
     pub fn events(&self) -> Events<'_> {
-        self.picked.of(self.walker.as_ref().expect("the lane has yielded events").events())
+        self.picked.of(self.decoder.as_ref().expect("the lane has yielded events").events())
     }
 
     /// `events` is what [`TrackReader::events`] gave.
@@ -123,19 +123,19 @@ impl TrackReader {
         self.picked.extend_reached(events, out, map);
     }
 
-    pub fn step(&mut self, common: &mut SharedState, host: &mut dyn Host) -> Poll<TrackOutput> {
+    pub fn step(&mut self, shared: &mut SharedState, host: &mut dyn Host) -> Poll<TrackOutput> {
         if let Some(ahead) = self.ahead.take() {
             return Poll::Ready(ahead);
         }
         loop {
-            if let Some(problem) = self.screen.passed.pop_front() {
+            if let Some(problem) = self.problem_filter.passed.pop_front() {
                 return Poll::Ready(TrackOutput::Problem(Box::new(problem)));
             }
             if std::mem::take(&mut self.has_events) {
                 return Poll::Ready(TrackOutput::Events);
             }
             if self.stretch.is_some() {
-                ready!(self.walk(common, host));
+                ready!(self.walk(shared, host));
                 continue;
             }
             let stretch = match self.deferred.pop() {
@@ -149,83 +149,83 @@ impl TrackReader {
                 self.picked = Picked::default();
                 return Poll::Ready(TrackOutput::End);
             };
-            self.start_stretch(stretch, common, host.read_size());
+            self.start_stretch(stretch, shared, host.read_size());
         }
     }
 
     /// Takes its next step now, so that its reads are pending together with those of other tracks.
-    pub fn step_ahead(&mut self, common: &mut SharedState, host: &mut dyn Host) {
-        if let Poll::Ready(outcome) = self.step(common, host) {
+    pub fn step_ahead(&mut self, shared: &mut SharedState, host: &mut dyn Host) {
+        if let Poll::Ready(outcome) = self.step(shared, host) {
             self.ahead = Some(outcome);
         }
     }
 
-    fn start_stretch(&mut self, mut stretch: Box<Stretch>, common: &SharedState, read_size: usize) {
-        let (from, until) = (self.from, common.picker.selection.until);
+    fn start_stretch(&mut self, mut stretch: Box<Stretch>, shared: &SharedState, read_size: usize) {
+        let (from, until) = (self.from, shared.picker.selection.until);
         stretch.marks = stretch.marks.start.max(from)..stretch.marks.end.min(until);
-        match &mut self.walker {
-            Some(walker) => walker.go_to(&stretch.start),
+        match &mut self.decoder {
+            Some(decoder) => decoder.go_to(&stretch.start),
             None => {
-                let window = window(common.tracks_at_once, read_size);
-                self.walker = Some(TrackDecoder::new(common.set.clone(), &stretch.start, window));
+                let window = window(shared.tracks_at_once, read_size);
+                self.decoder = Some(TrackDecoder::new(shared.set.clone(), &stretch.start, window));
             }
         }
-        self.screen.jump();
+        self.problem_filter.jump();
         self.first_problems[0] = self.first_problems[1];
         self.stretch = Some(stretch);
     }
 
-    /// Frees the buffers, once the lane has ended.
+    /// Frees the buffers, once the track reader has ended.
     pub fn close(&mut self) {
-        self.walker = None;
+        self.decoder = None;
     }
 
-    fn walk(&mut self, common: &mut SharedState, host: &mut dyn Host) -> Poll<()> {
-        let (Some(walker), Some(stretch)) = (&mut self.walker, &self.stretch) else {
+    fn walk(&mut self, shared: &mut SharedState, host: &mut dyn Host) -> Poll<()> {
+        let (Some(decoder), Some(stretch)) = (&mut self.decoder, &self.stretch) else {
             return Poll::Ready(());
         };
-        let (stream, stop, stride) = (walker.stream, stretch.stop, walker.step(host));
-        self.place = Some((stream, walker.asked_offset));
-        match ready!(stride) {
-            DecoderOutput::Events if common.manner == Traversal::Unexamined => {
-                self.picked.take_whole(walker.reached);
+        let (stream, stop, output) = (decoder.stream, stretch.stop, decoder.step(host));
+        self.place = Some((stream, decoder.asked_offset));
+        match ready!(output) {
+            DecoderOutput::Events if shared.traversal == Traversal::Unexamined => {
+                self.picked.take_whole(decoder.reached);
                 self.has_events = true;
             }
-            DecoderOutput::Events => self.examine(common),
-            DecoderOutput::Problem(problem) => self.screen.add(*problem),
+            DecoderOutput::Events => self.examine(shared),
+            DecoderOutput::Problem(problem) => self.problem_filter.add(*problem),
             DecoderOutput::OtherFile(problem) => {
-                common.other_files.push(stream);
-                self.screen.add(*problem);
+                shared.other_files.push(stream);
+                self.problem_filter.add(*problem);
             }
             DecoderOutput::FileEnd(packets) => {
-                common.packets[stream] = packets;
-                let next = walker.next_file();
+                shared.packets[stream] = packets;
+                let next = decoder.next_file();
                 if next.stream < self.route.streams().end
                     && TrackPosition::start_of(next.stream) < stop
                 {
-                    walker.go_to(&next);
+                    decoder.go_to(&next);
                     self.start_again_from(Some(next));
                 } else {
-                    self.screen.release();
+                    self.problem_filter.release();
                     self.stretch = None;
                 }
             }
         }
-        if common.manner == Traversal::Backwards {
+        if shared.traversal == Traversal::Backwards {
             self.defer_problems(stream);
         }
         Poll::Ready(())
     }
 
-    fn examine(&mut self, common: &mut SharedState) {
-        let (Some(walker), Some(stretch)) = (&mut self.walker, &self.stretch) else { return };
-        let Some(batch) = walker.measure() else { return };
-        let (stream, is_backward) = (batch.stream, common.manner == Traversal::Backwards);
-        self.screen.see(&batch.events);
+    fn examine(&mut self, shared: &mut SharedState) {
+        let (Some(decoder), Some(stretch)) = (&mut self.decoder, &self.stretch) else { return };
+        let Some(batch) = decoder.measure() else { return };
+        let (stream, is_backward) = (batch.stream, shared.traversal == Traversal::Backwards);
+        self.problem_filter.see(&batch.events);
         let passed = self.passed_in_files.get(stream - self.route.streams().start);
         let (mark, spot) = passed.copied().unwrap_or((Mark::FIRST, Mark::FIRST.spot));
         let marks = stretch.marks.start.max(mark)..stretch.marks.end;
-        common.picker.pick(&batch, (marks, spot..stretch.stop), is_backward, &mut self.picked);
+        shared.picker.pick(&batch, (marks, spot..stretch.stop), is_backward, &mut self.picked);
         let (events, next) = (self.picked.of(batch.events), batch.last().after());
         self.has_events = !events.records().is_empty();
         if next.spot >= stretch.stop || next >= stretch.marks.end {
@@ -242,7 +242,7 @@ impl TrackReader {
                 stop: marks.end.spot,
                 marks,
             });
-            let checkpoint = walker.checkpoint();
+            let checkpoint = decoder.checkpoint();
             self.defer_problems(stream);
             self.deferred.extend(piece.map(|piece| Deferred::Events(Box::new(piece))));
             self.start_again_from(checkpoint);
@@ -257,7 +257,7 @@ impl TrackReader {
 
     /// Bytes are read more than once, and their problems must not come out again.
     fn defer_problems(&mut self, stream: usize) {
-        for problem in self.screen.passed.drain(..) {
+        for problem in self.problem_filter.passed.drain(..) {
             let spot = TrackPosition::at_packet(stream, problem.stream_offset().unwrap_or(0));
             if spot < self.first_problems[0] {
                 self.first_problems[1] = self.first_problems[1].min(spot);

@@ -41,7 +41,7 @@ pub struct TraceSet {
     pub is_growing: bool,
     /// Where the captures among them went on after a restart.
     pub later_runs: Vec<LaterRun>,
-    pub(crate) makeups: Vec<StreamLayout>,
+    pub(crate) layouts: Vec<StreamLayout>,
 }
 
 /// What must be known to read a stream, beyond its file and its metadata.
@@ -83,13 +83,13 @@ pub struct Stream {
     /// The index of the file.
     pub file: usize,
     /// The index of its [`StreamLayout`], if it needs one.
-    makeup: Option<usize>,
+    layout: Option<usize>,
 }
 
 impl Stream {
     /// The whole file with the index `file`, of the trace with the index `trace`.
     pub fn new(trace: usize, file: usize) -> Self {
-        Self { trace, file, makeup: None }
+        Self { trace, file, layout: None }
     }
 }
 
@@ -118,15 +118,15 @@ impl TraceSet {
     }
 
     /// That of the stream with this index, if it needs one.
-    pub fn makeup(&self, stream: usize) -> Option<&StreamLayout> {
-        Some(&self.makeups[self.streams[stream].makeup?])
+    pub fn layout(&self, stream: usize) -> Option<&StreamLayout> {
+        Some(&self.layouts[self.streams[stream].layout?])
     }
 
     /// The same, which is made if there is none.
-    pub fn makeup_mut(&mut self, stream: usize) -> &mut StreamLayout {
-        let index = *self.streams[stream].makeup.get_or_insert(self.makeups.len());
-        self.makeups.resize_with(self.makeups.len().max(index + 1), StreamLayout::default);
-        &mut self.makeups[index]
+    pub fn layout_mut(&mut self, stream: usize) -> &mut StreamLayout {
+        let index = *self.streams[stream].layout.get_or_insert(self.layouts.len());
+        self.layouts.resize_with(self.layouts.len().max(index + 1), StreamLayout::default);
+        &mut self.layouts[index]
     }
 
     /// Gives each trace the symbols that are meant for it, in place of any that it had. Where
@@ -146,9 +146,9 @@ impl TraceSet {
 
     /// A copy of the stream with this index that reads only one share of its file.
     pub fn share_of(&mut self, stream: usize, share: Share, label: Option<Arc<str>>) -> Stream {
-        let whole = self.makeup(stream).cloned().unwrap_or_default();
-        self.makeups.push(StreamLayout { share: Some(share), label, ..whole });
-        Stream { makeup: Some(self.makeups.len() - 1), ..self.streams[stream] }
+        let whole = self.layout(stream).cloned().unwrap_or_default();
+        self.layouts.push(StreamLayout { share: Some(share), label, ..whole });
+        Stream { layout: Some(self.layouts.len() - 1), ..self.streams[stream] }
     }
 
     /// The file of the stream with this index.
@@ -160,7 +160,7 @@ impl TraceSet {
     pub fn stream_name(&self, stream: usize) -> String {
         let (name, label) = (
             self.stream_file(stream).name(),
-            self.makeup(stream).and_then(|its| its.label.as_ref()),
+            self.layout(stream).and_then(|its| its.label.as_ref()),
         );
         label.map_or(name.into(), |label| format!("{name} ({label})"))
     }
@@ -202,14 +202,14 @@ impl TraceSet {
 
     #[doc(hidden)]
     pub fn has_leap(&self, stream: usize, leap: Leap) -> bool {
-        let seams = self.makeup(stream).and_then(|its| its.seams.as_deref()).unwrap_or_default();
+        let seams = self.layout(stream).and_then(|its| its.seams.as_deref()).unwrap_or_default();
         seams.iter().any(|seam| matches!(seam.kind, SeamKind::Time(its, _) if its == leap))
     }
 
     /// Whether a capture knows of silences in this trace that a reader of its bytes could misjudge.
     #[doc(hidden)]
     pub fn has_silences(&self, trace: usize) -> bool {
-        let has_wraps = |stream| self.makeup(stream).is_some_and(|its| its.hidden_wraps.is_some());
+        let has_wraps = |stream| self.layout(stream).is_some_and(|its| its.hidden_wraps.is_some());
         let mut own = (0..self.streams.len()).filter(|&stream| self.streams[stream].trace == trace);
         own.any(|stream| has_wraps(stream) || self.has_leap(stream, Leap::Silence))
     }
@@ -217,7 +217,7 @@ impl TraceSet {
     /// Whether a copy of the stream's bytes, in a file of its own, reads the same.
     #[doc(hidden)]
     pub fn is_self_contained(&self, stream: usize) -> bool {
-        self.makeup(stream).is_none_or(|StreamLayout { seams, hidden_wraps, label, .. }| {
+        self.layout(stream).is_none_or(|StreamLayout { seams, hidden_wraps, label, .. }| {
             seams.as_ref().is_none_or(|seams| seams.is_empty())
                 && hidden_wraps.is_none()
                 && label.is_none()

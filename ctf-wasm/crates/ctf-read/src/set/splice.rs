@@ -35,11 +35,11 @@ impl TraceSet {
         sections.retain(|section| !section.bytes.is_empty());
         let mut starts = vec![0];
         sections.iter().for_each(|its| starts.push(starts[starts.len() - 1] + its.length()));
-        self.makeup_mut(stream).splice = Some(Arc::new(Splice { sections, starts }));
+        self.layout_mut(stream).splice = Some(Arc::new(Splice { sections, starts }));
     }
 
     fn splice_of(&self, stream: usize) -> Option<&Splice> {
-        self.makeup(stream)?.splice.as_deref()
+        self.layout(stream)?.splice.as_deref()
     }
 
     /// Whether the stream with this index is anything but its whole file.

@@ -39,10 +39,10 @@ fn board() -> Sample {
 #[track_caller]
 fn selected(sample: &Sample, text: &str) -> Vec<u32> {
     let filter = Filter::new(text, sample.set()).unwrap_or_else(|error| panic!("{error}"));
-    let (mut sieve, mut kept, mut all, mut passed) =
+    let (mut filter_scratch, mut kept, mut all, mut passed) =
         (FilterScratch::default(), Vec::new(), Vec::new(), 0);
     sample.read(|stream, events| {
-        sieve.sift(&filter, stream, events, &mut kept);
+        filter_scratch.sift(&filter, stream, events, &mut kept);
         all.extend(kept.iter().map(|index| passed + index));
         passed += events.records().len() as u32;
     });
@@ -272,12 +272,12 @@ fn a_name_that_nothing_has_is_a_warning() {
 
 #[test]
 fn another_thread_can_use_a_filter_and_a_probe() {
-    let (board, sieve) = (board(), FilterScratch::default());
+    let (board, filter_scratch) = (board(), FilterScratch::default());
     let shared = &(
         Filter::new("gain > 0", board.set()).unwrap(),
         NumericField::new("gain", board.set()).unwrap(),
     );
-    let work = move || (sieve, shared.0.verdict(0, 2), shared.1.is_in(0, 2));
+    let work = move || (filter_scratch, shared.0.verdict(0, 2), shared.1.is_in(0, 2));
     let (_, verdict, is_in) = std::thread::scope(|scope| scope.spawn(work).join().unwrap());
     assert_eq!((verdict, is_in), (Verdict::Depends, true));
 }

@@ -47,7 +47,7 @@ fn a_probe_reads_the_numbers_of_the_json() {
 }
 
 fn hold_to_json(sample: &Sample, rng: &mut Rng) {
-    let (events, mut sieve) = (sample.events(), FilterScratch::default());
+    let (events, mut filter_scratch) = (sample.events(), FilterScratch::default());
     for _ in 0..20 {
         let Term { text, holds } = expression(rng, &events, 3);
         let filter = match Filter::new(&text, sample.set()) {
@@ -61,7 +61,7 @@ fn hold_to_json(sample: &Sample, rng: &mut Rng) {
             let split = if rng.bool() { 0 } else { rng.usize(..=count) };
             for part in [batch.slice(0..split), batch.slice(split..count)] {
                 let lines = rest.split_off(..part.records().len()).unwrap();
-                sieve.sift(&filter, stream, &part, &mut kept);
+                filter_scratch.sift(&filter, stream, &part, &mut kept);
                 let expected = (0..).zip(lines).filter(|(_, line)| holds(line));
                 assert_eq!(kept, Vec::from_iter(expected.map(|(index, _)| index)), "{text}");
                 for (index, event) in (0..).zip(part.iter()) {

@@ -18,7 +18,7 @@ const BESIDE_DAMAGE: usize = 4;
 struct Follower {
     index: Index,
     reader: Reader,
-    pacer: WatermarkTracker,
+    tracker: WatermarkTracker,
     /// Each with the path of its file.
     lines: Vec<(String, String)>,
     problems: Vec<String>,
@@ -30,7 +30,7 @@ impl Follower {
         Self {
             index: Index::new(Default::default()),
             reader: Reader::new(Default::default(), Order::Time),
-            pacer: WatermarkTracker::default(),
+            tracker: WatermarkTracker::default(),
             lines: Vec::new(),
             problems: Vec::new(),
             is_disordered: false,
@@ -42,11 +42,11 @@ impl Follower {
         let world = World::open_after(files, milliseconds.map(|_| self.index.traces().clone()));
         self.index =
             world.index_further(rng, self.index.carried_over(world.set.clone()), usize::MAX);
-        let horizon = milliseconds.map_or(Some(Watermark::END), |now| {
-            self.pacer.horizon(&self.index, Duration::from_millis(now))
+        let watermark = milliseconds.map_or(Some(Watermark::END), |now| {
+            self.tracker.watermark(&self.index, Duration::from_millis(now))
         });
-        let Some(horizon) = horizon else { return };
-        self.reader.follow(&self.index, Selection::default(), horizon);
+        let Some(watermark) = watermark else { return };
+        self.reader.follow(&self.index, Selection::default(), watermark);
         let mut format = JsonLines::new(&world.set);
         world.drive(&mut self.reader, window(rng), |reader, item| {
             self.is_disordered |= reader.is_late();

@@ -11,7 +11,7 @@ pub(super) struct NamePass {
     /// Of all those events, and of those in the cut.
     all: NameScanner,
     kept: NameScanner,
-    sieve: FilterScratch,
+    filter_scratch: FilterScratch,
 }
 
 impl NamePass {
@@ -25,20 +25,20 @@ impl NamePass {
         if begin.is_none() && filter.is_none() && *from == Mark::FIRST {
             return Ok(None);
         }
-        let roll_call = || NameScanner::new(source.set(), rules);
-        let all = roll_call()?;
+        let scanner = || NameScanner::new(source.set(), rules);
+        let all = scanner()?;
         out.doubt_rules(&all.warnings);
         let Some(naming) = all.filter() else { return Ok(None) };
         let mut selection = Selection::default();
         (selection.end, selection.until, selection.filter) = (*end, *until, Some(naming));
         let reader = Reader::select(&source.index, Order::Time, selection);
-        Ok(Some(Self { reader, all, kept: roll_call()?, sieve: FilterScratch::default() }))
+        Ok(Some(Self { reader, all, kept: scanner()?, filter_scratch: FilterScratch::default() }))
     }
 
     /// For each trace whose cut would lack any names: one of its streams, and all the names. The
     /// problems outside a cut are not its own.
     pub fn step(&mut self, cut: &Selection, host: &mut dyn Host) -> Poll<Vec<(usize, SavedNames)>> {
-        let Self { reader, all, kept, sieve } = self;
+        let Self { reader, all, kept, filter_scratch } = self;
         while ready!(reader.step(host)) {
             let Item::Events(stream, events) = reader.item() else { continue };
             for (index, event) in events.iter().enumerate() {
@@ -48,7 +48,10 @@ impl NamePass {
                 all.see_one(stream, &event);
                 if cut.begin.is_none_or(|begin| event.time() >= Some(begin))
                     && reader.mark(index).is_none_or(|mark| mark >= cut.from)
-                    && cut.filter.as_ref().is_none_or(|its| sieve.admits(its, stream, &event))
+                    && cut
+                        .filter
+                        .as_ref()
+                        .is_none_or(|its| filter_scratch.admits(its, stream, &event))
                 {
                     kept.see_one(stream, &event);
                 }
@@ -57,8 +60,8 @@ impl NamePass {
         let set = self.reader.traces().clone();
         let first = |trace| set.streams.iter().position(|stream| stream.trace == trace);
         let lacking = |stream| {
-            let roster = self.all.roster(stream);
-            (roster != self.kept.roster(stream)).then_some((stream, roster))
+            let saved_names = self.all.saved_names(stream);
+            (saved_names != self.kept.saved_names(stream)).then_some((stream, saved_names))
         };
         Poll::Ready((0..set.traces.len()).filter_map(first).filter_map(lacking).collect())
     }

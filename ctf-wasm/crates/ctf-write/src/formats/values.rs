@@ -1,4 +1,4 @@
-//! What the values on a tape mean, and when events happen.
+//! What raw values mean, and when events happen.
 
 use crate::number::hex_byte;
 use crate::writer::Outbox;
@@ -23,24 +23,24 @@ impl<'a> ScalarValue<'a> {
     /// `None` for the cell of an array, a variant or an optional.
     pub fn of(
         metadata: &Metadata,
-        tape: &'a RawValues,
+        raw: &'a RawValues,
         RawCell { field, value, .. }: RawCell,
     ) -> Option<Self> {
         Some(match (&metadata[field].kind, value) {
             (Kind::Integer(integer), _) if integer.is_boolean() => Self::Boolean(value.word() != 0),
             (Kind::Integer(_), StoredValue::Unsigned(value)) => Self::Unsigned(value),
             (Kind::Integer(_), StoredValue::Signed(value)) => Self::Signed(value),
-            (Kind::Integer(_), _) => Self::Wide(tape.integer(value).to_string()),
+            (Kind::Integer(_), _) => Self::Wide(raw.integer(value).to_string()),
             (&Kind::Float { layout, exponent_bits }, _) => {
-                Self::Float(to_double(tape, value, layout.bits, exponent_bits))
+                Self::Float(to_double(raw, value, layout.bits, exponent_bits))
             }
             (Kind::Text { encoding, .. }, _) => {
-                Self::Text(match encoding.decode(tape.bytes(value)) {
+                Self::Text(match encoding.decode(raw.bytes(value)) {
                     Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
                     Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
                 })
             }
-            (Kind::Blob(_), _) => Self::Blob(tape.bytes(value)),
+            (Kind::Blob(_), _) => Self::Blob(raw.bytes(value)),
             _ => return None,
         })
     }
@@ -51,15 +51,15 @@ pub(super) fn hexadecimal(bytes: &[u8]) -> String {
 }
 
 /// The labels of an enumeration or a bit map, joined by `|`.
-pub(super) fn labels(metadata: &Metadata, tape: &RawValues, cell: RawCell) -> Option<String> {
+pub(super) fn labels(metadata: &Metadata, raw: &RawValues, cell: RawCell) -> Option<String> {
     let (integer, mut found) = (metadata[cell.field].kind.integer()?, Vec::new());
     let number = || match cell.value {
         StoredValue::Unsigned(value) => Some(value.into()),
-        other => tape.integer(other).try_into().ok(),
+        other => raw.integer(other).try_into().ok(),
     };
     let words = (0..integer.layout.map_or(64, |layout| layout.bits))
         .step_by(64)
-        .map(|low| tape.bits_from(cell.value, low));
+        .map(|low| raw.bits_from(cell.value, low));
     let mappings = integer.meaning.labels(number, words, &mut found)?;
     Some(found.iter().map(|&index| &*mappings[index as usize].label).collect::<Vec<_>>().join("|"))
 }

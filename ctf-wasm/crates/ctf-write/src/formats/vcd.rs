@@ -48,14 +48,14 @@ pub(crate) struct Vcd {
     timeline: MonotonicTimes,
     origin: Option<Nanos>,
     now: Option<Nanos>,
-    tape: RawValues,
+    raw: RawValues,
     occurrences: Occurrences,
     change: Vec<u8>,
 }
 
 impl Vcd {
     pub fn new(set: &Arc<TraceSet>, name: &str, out: &mut Outbox) -> Self {
-        let (scopes, timeline, origin, now, tape, occurrences, change) = Default::default();
+        let (scopes, timeline, origin, now, raw, occurrences, change) = Default::default();
         Self {
             set: set.clone(),
             file: out.create(name),
@@ -67,7 +67,7 @@ impl Vcd {
             timeline,
             origin,
             now,
-            tape,
+            raw,
             occurrences,
             change,
         }
@@ -127,7 +127,7 @@ impl Vcd {
             });
         } else if let Some(Signal { code, last }) = self.signals[stream].get_mut(&subject) {
             self.change.clear();
-            value(&self.tape, &mut self.change);
+            value(&self.raw, &mut self.change);
             if *last != self.change || matches!(subject, SignalSource::Event(_)) {
                 std::mem::swap(last, &mut self.change);
                 out.write(self.file, |out| {
@@ -165,10 +165,10 @@ impl Vcd {
             out,
         );
         // Of an event with too many values, the first ones are there.
-        self.has_long_arrays |= !self.tape.record_event(event, false);
+        self.has_long_arrays |= !self.raw.record_event(event, false);
         self.occurrences.next_event(metadata);
-        for index in 0..self.tape.cells.len() {
-            let cell @ RawCell { field, .. } = self.tape.cells[index];
+        for index in 0..self.raw.cells.len() {
+            let cell @ RawCell { field, .. } = self.raw.cells[index];
             let kind = &metadata[field].kind;
             if metadata[field].extent > 1 && !matches!(kind, Kind::Text { .. })
                 || !self.shown[trace][field.0 as usize]
@@ -182,12 +182,12 @@ impl Vcd {
                     stream,
                     event,
                     SignalSource::Value(field, element),
-                    |tape, out| write_value(metadata, tape, cell, out),
+                    |raw, out| write_value(metadata, raw, cell, out),
                     out,
                 );
                 if kind.has_labels() {
-                    let write = |tape: &RawValues, out: &mut Vec<u8>| {
-                        write_text(&labels(metadata, tape, cell).unwrap_or_default(), out)
+                    let write = |raw: &RawValues, out: &mut Vec<u8>| {
+                        write_text(&labels(metadata, raw, cell).unwrap_or_default(), out)
                     };
                     self.set(stream, event, SignalSource::Labels(field, element), write, out);
                 }
@@ -289,8 +289,8 @@ fn describe(metadata: &Metadata, subject: SignalSource) -> (String, String) {
     }
 }
 
-fn write_value(metadata: &Metadata, tape: &RawValues, cell: RawCell, out: &mut Vec<u8>) {
-    match (ScalarValue::of(metadata, tape, cell), width(&metadata[cell.field].kind)) {
+fn write_value(metadata: &Metadata, raw: &RawValues, cell: RawCell, out: &mut Vec<u8>) {
+    match (ScalarValue::of(metadata, raw, cell), width(&metadata[cell.field].kind)) {
         (Some(ScalarValue::Boolean(value)), _) => out.push(b'0' + u8::from(value)),
         (Some(ScalarValue::Float(value)), _) => out.extend(format!("r{value:?} ").bytes()),
         (Some(ScalarValue::Text(text)), _) => write_text(&text, out),
@@ -300,7 +300,7 @@ fn write_value(metadata: &Metadata, tape: &RawValues, cell: RawCell, out: &mut V
             let start = out.len() + 1;
             out.push(b'b');
             for low in (0..bits).step_by(64).rev() {
-                let (word, count) = (tape.bits_from(cell.value, low), (bits - low).min(64));
+                let (word, count) = (raw.bits_from(cell.value, low), (bits - low).min(64));
                 let count =
                     if out.len() == start { count.min(64 - word.leading_zeros()) } else { count };
                 out.extend((0..count).rev().map(|bit| b'0' + (word >> bit & 1) as u8));

@@ -115,7 +115,7 @@ pub(crate) trait Writer: Send {
 
     /// Before any pass: takes the names of the trace of the stream with this index, some of which
     /// only events outside the cut give.
-    fn take_names(&mut self, stream: usize, roster: SavedNames) {}
+    fn take_names(&mut self, stream: usize, saved_names: SavedNames) {}
 
     /// A reader for the next pass, unless the output is whole. `done` is the number so far.
     fn next_pass(

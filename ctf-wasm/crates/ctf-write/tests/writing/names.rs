@@ -65,8 +65,8 @@ fn cut(world: &World, format: Format, selection: &Selection) -> Converted {
 /// The threads, and then the labels of spans.
 fn names(world: &World) -> Vec<String> {
     let questions = StatisticsOptions { rules: RULES.into(), ..StatisticsOptions::default() };
-    let inquiry = StatisticsPass::new(&world.unindexed(), questions).unwrap();
-    let statistics = world.run(inquiry, 1000);
+    let pass = StatisticsPass::new(&world.unindexed(), questions).unwrap();
+    let statistics = world.run(pass, 1000);
     let idle = |is_idle| if is_idle { ", idle" } else { "" };
     let mut names: Vec<_> =
         statistics.threads.iter().map(|its| format!("{}{}", its.name, idle(its.is_idle))).collect();

@@ -38,8 +38,8 @@ fn check_case(case: &Case, score: &mut Score) {
         assertions: claims.texts().map(|text| text.parse().unwrap()).collect(),
         ..StatisticsOptions::default()
     };
-    let inquiry = StatisticsPass::new(&world.unindexed(), questions).unwrap();
-    let statistics = serde_json::to_value(world.run(inquiry, 1000)).unwrap();
+    let statistics_pass = StatisticsPass::new(&world.unindexed(), questions).unwrap();
+    let statistics = serde_json::to_value(world.run(statistics_pass, 1000)).unwrap();
     figures::check(case, &statistics, score);
     claims.check(&statistics, score);
     if score.shows_seed() {

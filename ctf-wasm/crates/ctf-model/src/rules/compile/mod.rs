@@ -268,12 +268,12 @@ impl RulesCompiler<'_> {
         let (index, tells_outcome) =
             (self.objects.len(), take.iter().any(|its| self.takes_any(its)));
         self.objects.push(ObjectRule { kind: rule.kind, id, tells_outcome });
-        for (filter, dealing) in [
+        for (filter, operation) in [
             (Some(give), ObjectOperation::Give),
             (take, ObjectOperation::Take),
             (fail, ObjectOperation::Fail),
         ] {
-            filter.into_iter().for_each(|its| self.trigger(its, Action::Object(index, dealing)));
+            filter.into_iter().for_each(|its| self.trigger(its, Action::Object(index, operation)));
         }
         Ok(())
     }

@@ -188,8 +188,8 @@ impl Writer for BinaryWriter {
         true
     }
 
-    fn take_names(&mut self, stream: usize, roster: SavedNames) {
-        self.layouts[self.files.set.streams[stream].trace].roster = Some(roster);
+    fn take_names(&mut self, stream: usize, saved_names: SavedNames) {
+        self.layouts[self.files.set.streams[stream].trace].saved_names = Some(saved_names);
     }
 
     fn next_pass(

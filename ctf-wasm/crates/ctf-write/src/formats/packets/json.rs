@@ -218,8 +218,8 @@ impl Writer for JsonWriter {
         true
     }
 
-    fn take_names(&mut self, stream: usize, roster: SavedNames) {
-        self.layouts[self.set.streams[stream].trace].roster = Some(roster);
+    fn take_names(&mut self, stream: usize, saved_names: SavedNames) {
+        self.layouts[self.set.streams[stream].trace].saved_names = Some(saved_names);
     }
 
     fn next_pass(

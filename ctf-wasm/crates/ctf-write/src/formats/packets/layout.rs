@@ -27,7 +27,7 @@ pub(super) struct OutputLayout {
     /// The target's metadata.
     text: String,
     /// What goes into that, for a cut.
-    pub roster: Option<SavedNames>,
+    pub saved_names: Option<SavedNames>,
     /// There are none if events keep their bytes.
     passages: Option<Vec<FieldMapping>>,
     /// Whether it is for Babeltrace, which stops at what other readers pass over.
@@ -76,7 +76,7 @@ impl OutputLayout {
             source: opened.schema.clone(),
             target: opened.schema.clone(),
             text: opened.text.clone(),
-            roster: None,
+            saved_names: None,
             passages: None,
             is_strict: dialect == Some(Target::Ctf1),
             alignments: (0..metadata.events.len())
@@ -119,8 +119,8 @@ impl OutputLayout {
 
     /// The metadata to write.
     pub fn text(&mut self) -> String {
-        let Some(roster) = &self.roster else { return self.text.clone() };
-        roster.add_to(self.text.as_bytes(), None).unwrap_or_else(|| {
+        let Some(saved_names) = &self.saved_names else { return self.text.clone() };
+        saved_names.add_to(self.text.as_bytes(), None).unwrap_or_else(|| {
             self.changes.push("the metadata cannot take the names from before the cut".into());
             self.text.clone()
         })

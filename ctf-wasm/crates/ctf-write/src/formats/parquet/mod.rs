@@ -40,7 +40,7 @@ pub(crate) struct Parquet {
     held_bytes: usize,
     /// For each stream, the offset of its last packet and that packet's values.
     heads: Vec<(Option<u64>, RawValues)>,
-    tape: RawValues,
+    raw: RawValues,
     has_nulled: bool,
 }
 
@@ -54,7 +54,7 @@ impl Parquet {
     pub fn new(set: &Arc<TraceSet>, name: &str) -> Self {
         let classes =
             |trace: &ctf_read::Trace| trace.schema.metadata().events.iter().map(|_| None).collect();
-        let (tables, by_name, file_names, tape) = Default::default();
+        let (tables, by_name, file_names, raw) = Default::default();
         Self {
             set: set.clone(),
             folder: name.to_owned(),
@@ -65,7 +65,7 @@ impl Parquet {
             file_names,
             held_bytes: 0,
             heads: vec![Default::default(); set.streams.len()],
-            tape,
+            raw,
             has_nulled: false,
         }
     }
@@ -122,7 +122,7 @@ impl Parquet {
             *packet = is_recorded.then_some(event.packet_offset());
         }
         let (Some((shape, table)), true) =
-            (&self.classes[trace][class], packet.is_some() && self.tape.record_event(event, false))
+            (&self.classes[trace][class], packet.is_some() && self.raw.record_event(event, false))
         else {
             out.leave_out(&self.set, stream, event);
             return Ok(());
@@ -141,7 +141,7 @@ impl Parquet {
                 .into_iter()
                 .chain(names),
             head,
-            &self.tape,
+            &self.raw,
         );
         *held_bytes += rows.bytes;
         self.held_bytes += rows.bytes;

@@ -303,10 +303,10 @@ impl RowWriter<'_> {
             _ => {
                 let mut columns = node.columns.clone();
                 columns.next().into_iter().for_each(|its| {
-                    self.push(its, ScalarValue::of(self.metadata, cells.tape, cell), levels)
+                    self.push(its, ScalarValue::of(self.metadata, cells.raw, cell), levels)
                 });
                 let label = || {
-                    labels(self.metadata, cells.tape, cell)
+                    labels(self.metadata, cells.raw, cell)
                         .filter(|its| !its.is_empty())
                         .map(|its| ScalarValue::Text(its.into()))
                 };

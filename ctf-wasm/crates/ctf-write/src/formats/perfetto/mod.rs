@@ -22,8 +22,8 @@ use tracks::Tracks;
 
 pub(crate) struct Perfetto {
     set: Arc<TraceSet>,
-    narrator: LaneExporter,
-    happenings: Vec<LaneEvent>,
+    exporter: LaneExporter,
+    lane_events: Vec<LaneEvent>,
     tracks: Tracks,
     /// Where the last slice on each track ended.
     ends: HashMap<u64, Nanos>,
@@ -36,7 +36,7 @@ pub(crate) struct Perfetto {
     timeline: MonotonicTimes,
     /// Of the first event and the last.
     times: Option<(Nanos, Nanos)>,
-    tape: RawValues,
+    raw: RawValues,
     occurrences: Occurrences,
 }
 
@@ -46,14 +46,14 @@ impl Perfetto {
         settings: &Settings,
         out: &mut Outbox,
     ) -> Result<Self, ConvertError> {
-        let narrator = LaneExporter::new(set, &settings.rules)?;
-        out.doubt_rules(&narrator.warnings);
-        let (happenings, ends, timeline, times, tape, occurrences) = Default::default();
+        let exporter = LaneExporter::new(set, &settings.rules)?;
+        out.doubt_rules(&exporter.warnings);
+        let (lane_events, ends, timeline, times, raw, occurrences) = Default::default();
         let shown = shown_fields(set);
         Ok(Self {
             set: set.clone(),
-            narrator,
-            happenings,
+            exporter,
+            lane_events,
             tracks: Tracks::new(out.create(&settings.name)),
             ends,
             names: shown.iter().map(|fields| vec![None; fields.len()]).collect(),
@@ -62,17 +62,17 @@ impl Perfetto {
             has_plots: false,
             timeline,
             times,
-            tape,
+            raw,
             occurrences,
         })
     }
 
-    fn write_happenings(&mut self, out: &mut Outbox) {
-        let Self { set, narrator, tracks, happenings, ends, .. } = self;
-        narrator.tell(happenings);
-        for happening in happenings.drain(..) {
-            let mut track = |lane, row| tracks.row(lane, row, || narrator.lane(lane), out);
-            match happening {
+    fn write_lane_events(&mut self, out: &mut Outbox) {
+        let Self { set, exporter, tracks, lane_events, ends, .. } = self;
+        exporter.tell(lane_events);
+        for lane_event in lane_events.drain(..) {
+            let mut track = |lane, row| tracks.row(lane, row, || exporter.lane(lane), out);
+            match lane_event {
                 LaneEvent::Span { is_idle: true, .. }
                 | LaneEvent::Waking { .. }
                 | LaneEvent::Priority { .. } => {}
@@ -95,7 +95,7 @@ impl Perfetto {
                     tracks.write(
                         begin,
                         TrackEvent {
-                            name: Some(narrator.text(label)),
+                            name: Some(exporter.text(label)),
                             debug_annotations,
                             ..event(SLICE_BEGIN, uuid)
                         },
@@ -112,7 +112,7 @@ impl Perfetto {
                     tracks.write(
                         time,
                         TrackEvent {
-                            name: Some(narrator.lane(lane).title),
+                            name: Some(exporter.lane(lane).title),
                             ..event(INSTANT, uuid)
                         },
                         out,
@@ -123,9 +123,9 @@ impl Perfetto {
     }
 
     fn note_plots(&mut self) {
-        self.narrator.tell(&mut self.happenings);
+        self.exporter.tell(&mut self.lane_events);
         self.has_plots |=
-            self.happenings.drain(..).any(|its| matches!(its, LaneEvent::Value { .. }));
+            self.lane_events.drain(..).any(|its| matches!(its, LaneEvent::Value { .. }));
     }
 
     fn stream_track(&mut self, stream: usize, out: &mut Outbox) -> u64 {
@@ -137,16 +137,15 @@ impl Perfetto {
     fn write_instant(&mut self, stream: usize, its: &Event<'_>, time: Nanos, out: &mut Outbox) {
         let (metadata, trace, uuid) =
             (its.metadata(), self.set.streams[stream].trace, self.stream_track(stream, out));
-        if !self.tape.record_event(its, false) {
+        if !self.raw.record_event(its, false) {
             return out.leave_out(&self.set, stream, its);
         }
         let (mut debug_annotations, has_counters) =
-            (Vec::new(), !self.has_plots && !self.narrator.has_rule(stream, its));
+            (Vec::new(), !self.has_plots && !self.exporter.has_rule(stream, its));
         self.occurrences.next_event(metadata);
-        for &cell in self.tape.cells.iter().filter(|cell| self.shown[trace][cell.field.0 as usize])
-        {
+        for &cell in self.raw.cells.iter().filter(|cell| self.shown[trace][cell.field.0 as usize]) {
             let (id, field) = (cell.field, &metadata[cell.field]);
-            let Some(scalar) = ScalarValue::of(metadata, &self.tape, cell) else { continue };
+            let Some(scalar) = ScalarValue::of(metadata, &self.raw, cell) else { continue };
             let known = &mut self.names[trace][id.0 as usize];
             let (name, is_element) = &*known
                 .get_or_insert_with(|| (short_path(metadata, id), is_in_array(metadata, id)));
@@ -179,7 +178,7 @@ impl Perfetto {
             } else {
                 name.clone()
             };
-            let label = labels(metadata, &self.tape, cell)
+            let label = labels(metadata, &self.raw, cell)
                 .map(|text| annotation(format!("{name}_label"), Argument::Text(text)));
             debug_annotations.extend([annotation(name, argument)].into_iter().chain(label));
         }
@@ -200,8 +199,8 @@ impl Writer for Perfetto {
         true
     }
 
-    fn take_names(&mut self, stream: usize, roster: SavedNames) {
-        self.narrator.recall(stream, roster);
+    fn take_names(&mut self, stream: usize, saved_names: SavedNames) {
+        self.exporter.recall(stream, saved_names);
     }
 
     fn next_pass(
@@ -220,13 +219,13 @@ impl Writer for Perfetto {
                 );
             }
             std::mem::take(&mut self.timeline).tell(out);
-            self.narrator.finish();
+            self.exporter.finish();
             self.note_plots();
-            self.narrator.rewind();
+            self.exporter.rewind();
             self.is_writing = true;
         } else if done == 2 {
-            self.narrator.finish();
-            self.write_happenings(out);
+            self.exporter.finish();
+            self.write_lane_events(out);
         }
         Ok((done < 2).then(|| source.by_time()))
     }
@@ -239,9 +238,9 @@ impl Writer for Perfetto {
     ) -> Result<(), ConvertError> {
         for event in events.iter() {
             let time = self.timeline.time(&event);
-            self.narrator.apply(stream, &event, event.time().unwrap_or(time));
+            self.exporter.apply(stream, &event, event.time().unwrap_or(time));
             if self.is_writing {
-                self.write_happenings(out);
+                self.write_lane_events(out);
                 self.write_instant(stream, &event, time, out);
             } else {
                 self.note_plots();
@@ -252,7 +251,7 @@ impl Writer for Perfetto {
     }
 
     fn problem(&mut self, stream: usize, problem: &Problem, out: &mut Outbox) {
-        self.narrator.problem(stream, problem);
+        self.exporter.problem(stream, problem);
         let time =
             problem.time.zip(self.times).map(|(time, (first, last))| time.clamp(first, last));
         if let Some(time) = time.filter(|_| self.is_writing && problem.loss != Default::default()) {

@@ -30,7 +30,7 @@ impl Repacker {
             let added = match with.layout.translator().is_some() {
                 true if self.translate(&event, rest[0].cycles, with) => {
                     let (target, class) = (with.layout.target.metadata(), event.class_index());
-                    self.builder.add(target, class, &self.tapes.1).is_ok().into()
+                    self.builder.add(target, class, &self.raw_pair.1).is_ok().into()
                 }
                 true => 0,
                 false => self.keep(&event, rest, with)?,
@@ -97,21 +97,21 @@ impl Repacker {
             (output.clock, output.times) = (time, Some((first.min(time), last.max(time))));
         }
         let metadata = with.layout.target.metadata();
-        with.sink.event(metadata, class, &self.tapes.1);
+        with.sink.event(metadata, class, &self.raw_pair.1);
         if let Some(bytes) = self.builder.spill(metadata) {
             with.sink
                 .bytes(Rest::Built(Closed { bytes: &bytes, padding: 0, head: None }), with.out);
         }
     }
 
-    /// Puts the event's new values on the second tape. Returns false if it is over a limit.
+    /// Puts the event's new values in the second of `raw_pair`. Returns false if it is over a limit.
     pub(super) fn translate<S: PacketSink>(
         &mut self,
         event: &Event<'_>,
         time: Cycles,
         with: &mut RepackContext<'_, S>,
     ) -> bool {
-        let ((read, written), class) = (&mut self.tapes, event.class_index());
+        let ((read, written), class) = (&mut self.raw_pair, event.class_index());
         let Some(translator) = with.layout.translator().filter(|_| read.record_event(event, false))
         else {
             return false;
@@ -147,14 +147,14 @@ impl Repacker {
             |its: &Record| (from ^ to) & (with.layout.alignments[its.class as usize] - 1) == 0;
         let can_copy =
             input.is_whole || from % 8 == 0 && records[..count].iter().all(keeps_padding);
-        if (S::WANTS_VALUES || !can_copy) && !self.tapes.1.record_event(event, true) {
+        if (S::WANTS_VALUES || !can_copy) && !self.raw_pair.1.record_event(event, true) {
             return Ok(0);
         }
         if can_copy {
             self.builder.copy(event.bytes_onwards(), Bits(end - from));
             return Ok(count);
         }
-        Ok(self.builder.add(metadata, event.class_index(), &self.tapes.1).is_ok().into())
+        Ok(self.builder.add(metadata, event.class_index(), &self.raw_pair.1).is_ok().into())
     }
 
     /// How many of `records` lie one after another from `event` on, and would be given their times

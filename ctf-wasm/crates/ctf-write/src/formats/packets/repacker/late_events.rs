@@ -62,7 +62,7 @@ impl Repacker {
             return Ok(());
         }
         let Sorter { held, spare, .. } = &mut self.sorter;
-        let values = std::mem::replace(&mut self.tapes.1, std::mem::take(spare));
+        let values = std::mem::replace(&mut self.raw_pair.1, std::mem::take(spare));
         held.insert(held.partition_point(|its| its.0 <= time), (time, event.class_index(), values));
         let newest = held.back().map_or(time, |its| its.0);
         self.release(Cycles(newest.0.saturating_sub(with.layout.lateness)), with)
@@ -81,9 +81,9 @@ impl Repacker {
                 return Ok(());
             };
             self.open_for(time, with)?;
-            self.sorter.spare = std::mem::replace(&mut self.tapes.1, values);
+            self.sorter.spare = std::mem::replace(&mut self.raw_pair.1, values);
             self.builder
-                .add(with.layout.target.metadata(), class, &self.tapes.1)
+                .add(with.layout.target.metadata(), class, &self.raw_pair.1)
                 .map_err(|_| super::SIZE)?;
             self.note(class, [time].into_iter(), with);
         }

@@ -81,7 +81,7 @@ pub(super) struct Repacker {
     has_odd_sizes: bool,
     sorter: Sorter,
     /// Values as they were read, and as they are written.
-    tapes: (RawValues, RawValues),
+    raw_pair: (RawValues, RawValues),
     slots: Vec<u64>,
     /// Events as a reader of the output would find them.
     found: Vec<Record>,
@@ -89,7 +89,7 @@ pub(super) struct Repacker {
 
 impl Repacker {
     pub fn new(set: Arc<TraceSet>, is_cut: bool) -> Self {
-        let (input, output, builder, outlets, by_key, losses, tapes, slots, found) =
+        let (input, output, builder, outlets, by_key, losses, raw_pair, slots, found) =
             Default::default();
         let (has_gap, has_restart, has_loss, has_odd_sizes, sorter) = Default::default();
         Self {
@@ -106,7 +106,7 @@ impl Repacker {
             has_loss,
             has_odd_sizes,
             sorter,
-            tapes,
+            raw_pair,
             slots,
             found,
         }
@@ -266,7 +266,7 @@ impl Repacker {
         self.outlets.resize_with(self.by_key.len(), OutputStream::default);
         let (outlet, builder) = (&mut self.outlets[part], &mut self.builder);
         let recorded =
-            if layout.translator().is_some() { &mut self.tapes.0 } else { &mut builder.head };
+            if layout.translator().is_some() { &mut self.raw_pair.0 } else { &mut builder.head };
         recorded
             .record_head(&layout.source, packet.stream, bytes, &mut self.slots)
             .then_some(())
@@ -279,7 +279,7 @@ impl Repacker {
             }
             None => builder.open_copy(class, bytes, packet.head),
             Some(translator) => {
-                let cut = translator.head(packet, &self.tapes.0, &mut builder.head);
+                let cut = translator.head(packet, &self.raw_pair.0, &mut builder.head);
                 builder.open(translator.target, class).map_err(|_| SIZE)?;
                 layout.cut_fields.extend(cut);
             }
