@@ -187,7 +187,7 @@ fn a_follower_that_falls_behind_a_recorder_says_so() {
         reader.follow(watcher.traces(), watcher.index(), Selection::default(), watermark);
         let problems = read_on(&mut reader, &mut Vec::new());
         assert!(
-            problems.len() == warnings && problems.iter().all(|it| it.contains("--keep-last")),
+            problems.len() == warnings && problems.iter().all(|it| it.contains("deleted events")),
             "{problems:?}"
         );
     }
