@@ -7,7 +7,7 @@ use crate::{Failure, Reporter};
 use ctf_analysis::SavedNames;
 use ctf_metadata::Printable;
 use ctf_open::fs;
-use ctf_read::{ClassSummary, Item, Loss, Nanos, Order, StreamSummary, Summary, TraceSummary};
+use ctf_read::{ClassSummary, Item, Nanos, Order, StreamSummary, Summary, TraceSummary};
 use std::io::{self, Write};
 
 pub fn run(
@@ -52,7 +52,7 @@ fn write_text(summary: &Summary, counting: &[bool], out: &mut impl Write) -> io:
     if let (Some(begin), Some(end)) = (summary.begin_ns, summary.end_ns) {
         writeln!(out, "Time      {} to {} ({} s)", Nanos(begin), Nanos(end), Nanos(end - begin))?;
     }
-    writeln!(out, "Losses    {}", losses(summary.losses, !counting.contains(&false)))
+    writeln!(out, "Losses    {}", summary.losses.describe(!counting.contains(&false)))
 }
 
 fn write_trace(trace: &TraceSummary, counts_losses: bool, out: &mut impl Write) -> io::Result<()> {
@@ -92,7 +92,7 @@ fn write_trace(trace: &TraceSummary, counts_losses: bool, out: &mut impl Write) 
             events,
             time(stream.begin_ns),
             time(stream.end_ns),
-            losses(stream.losses, counts_losses),
+            stream.losses.describe(counts_losses),
         ]
     };
     write_table(
@@ -116,8 +116,4 @@ fn write_trace(trace: &TraceSummary, counts_losses: bool, out: &mut impl Write) 
         writeln!(out, "({unused} with no events)")?;
     }
     writeln!(out)
-}
-
-fn losses(loss: Loss, are_counted: bool) -> String {
-    if loss == Loss::default() && !are_counted { "none seen".into() } else { loss.to_string() }
 }

@@ -147,6 +147,13 @@ pub struct Loss {
     pub skipped_bytes: u64,
 }
 
+impl Loss {
+    /// As it displays, but `none seen` if there is none and not all losses `are_counted`.
+    pub fn describe(&self, are_counted: bool) -> String {
+        if *self == Self::default() && !are_counted { "none seen".into() } else { self.to_string() }
+    }
+}
+
 impl ops::AddAssign for Loss {
     fn add_assign(&mut self, more: Self) {
         self.lost_events = self.lost_events.saturating_add(more.lost_events);

@@ -79,19 +79,13 @@ impl FigureBuilder<'_> {
 
     pub(super) fn losses_text(&self) -> String {
         let (counted_ones, unpaired) = (self.tally.losses, self.tally.unpaired);
-        let places = || {
-            format!(
-                "events are missing in {}, where switches or interrupts do not pair",
-                counted(unpaired, "place")
-            )
-        };
+        let places = counted(unpaired, "place");
+        let unpaired_text =
+            format!("events are missing in {places}, where switches or interrupts do not pair");
         match (counted_ones == Loss::default(), unpaired) {
-            (true, 0) if !self.plan.systems.iter().all(|its| its.counts_losses) => {
-                "none seen".into()
-            }
-            (_, 0) => counted_ones.to_string(),
-            (true, _) => places(),
-            (false, _) => format!("{counted_ones}; {}", places()),
+            (_, 0) => counted_ones.describe(self.plan.systems.iter().all(|its| its.counts_losses)),
+            (true, _) => unpaired_text,
+            (false, _) => format!("{counted_ones}; {unpaired_text}"),
         }
     }
 

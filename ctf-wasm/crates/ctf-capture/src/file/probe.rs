@@ -52,8 +52,7 @@ impl PacketSummary {
     }
 }
 
-/// Finds the packets of one file. A method that fails with a [`Need`] is called again after
-/// [`PacketProbe::fill`].
+/// Finds the packets of one file. A call that is pending is repeated with the same arguments.
 pub struct PacketProbe {
     schema: Arc<Schema>,
     buffers: Buffers,

@@ -88,7 +88,7 @@ impl Conversion {
         }
         self.reader.take_if(|reader| !writer.steer(reader, std::mem::take(has_ended), out));
         let Some(reader) = &mut self.reader else {
-            self.reader = writer.next_pass(self.passes, source, out)?;
+            self.reader = writer.next_pass(self.passes, out)?.map(|order| source.reader(order));
             (self.passes, self.is_finished) = (self.passes + 1, self.reader.is_none());
             return Poll::Ready(Ok(()));
         };

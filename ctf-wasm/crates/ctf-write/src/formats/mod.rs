@@ -11,7 +11,7 @@ mod vcd;
 
 pub use settings::Settings;
 
-use crate::writer::{ConversionSource, ConvertError, Outbox, Writer};
+use crate::writer::{ConversionSource, Outbox, Writer, Written};
 use FormatOption::{ExternalMetadata, PacketizedMetadata, Rules, Symbols};
 use ctf_metadata::Target;
 use packets::{BinaryWriter, JsonWriter};
@@ -55,8 +55,7 @@ pub struct FormatInfo {
     pub(crate) start: StartWriter,
 }
 
-type StartWriter =
-    fn(&ConversionSource, &Settings, &mut Outbox) -> Result<Box<dyn Writer>, ConvertError>;
+type StartWriter = fn(&ConversionSource, &Settings, &mut Outbox) -> Written<Box<dyn Writer>>;
 
 /// Something that only some formats take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

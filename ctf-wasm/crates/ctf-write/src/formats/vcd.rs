@@ -5,11 +5,11 @@ use super::values::{
     shown_fields,
 };
 use crate::number::decimal;
-use crate::writer::{ConversionSource, ConvertError, FileId, Namer, Outbox, Writer};
+use crate::writer::{FileId, Namer, Outbox, PassOrder, Writer, Written};
 use ctf_core::{FieldId, Nanos};
 use ctf_encode::{RawCell, RawValues};
 use ctf_metadata::{Kind, Metadata, Scope};
-use ctf_read::{Event, Events, Reader, TraceSet};
+use ctf_read::{Event, Events, TraceSet};
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -201,12 +201,7 @@ impl Writer for Vcd {
         2
     }
 
-    fn next_pass(
-        &mut self,
-        done: u32,
-        source: &ConversionSource,
-        out: &mut Outbox,
-    ) -> Result<Option<Reader>, ConvertError> {
+    fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
         if done == 1 {
             out.write(self.file, |out| self.declare(out));
             std::mem::take(&mut self.timeline).tell(out);
@@ -222,15 +217,10 @@ impl Writer for Vcd {
                 out.change(format!("only the first {ELEMENTS} elements of an array are signals"));
             }
         }
-        Ok((done < 2).then(|| source.by_time()))
+        Ok((done < 2).then_some(PassOrder::Time))
     }
 
-    fn events(
-        &mut self,
-        stream: usize,
-        events: &Events<'_>,
-        out: &mut Outbox,
-    ) -> Result<(), ConvertError> {
+    fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         let TraceSet { tracks, streams, .. } = &*self.set;
         let track = &tracks[tracks.partition_point(|track| track.end <= stream)];
         let first = track.start

@@ -8,7 +8,7 @@ pub(crate) use outbox::{FileId, Outbox};
 
 use ctf_analysis::{RulesError, SavedNames};
 use ctf_metadata::Indescribable;
-use ctf_read::{Events, Index, Problem, Reader, Selection, TraceSet};
+use ctf_read::{Events, Index, Order, Problem, Reader, Selection, TraceSet};
 use std::sync::Arc;
 
 /// Some bytes of the output. They are at the end of their file, or replace bytes that are there.
@@ -78,17 +78,25 @@ impl ConversionSource {
         begin.or(*end).is_some() || filter.is_some() || (*from, *until) != (all.from, all.until)
     }
 
-    pub fn by_time(&self) -> Reader {
-        Reader::select(&self.index, ctf_read::Order::Time, self.selection.clone())
-    }
-
-    pub fn by_track(&self, at_once: usize) -> Reader {
+    pub fn reader(&self, order: PassOrder) -> Reader {
+        let selection = self.selection.clone();
+        let PassOrder::Tracks(at_once) = order else {
+            return Reader::select(&self.index, Order::Time, selection);
+        };
         // An index passes over packets that have no events.
         let empty = Index::new(self.set().clone());
-        let index = if self.is_cut() { &self.index } else { &empty };
-        Reader::steered(index, self.selection.clone(), at_once)
+        Reader::steered(if self.is_cut() { &self.index } else { &empty }, selection, at_once)
     }
 }
+
+/// How a writer wants the events of a pass.
+pub(crate) enum PassOrder {
+    Time,
+    /// As it [steers](Writer::steer), with up to so many tracks unfinished.
+    Tracks(usize),
+}
+
+pub(crate) type Written<T = ()> = Result<T, ConvertError>;
 
 /// A format. It is given the events as many times as it asks for them.
 #[allow(unused_variables)]
@@ -117,20 +125,10 @@ pub(crate) trait Writer: Send {
     /// only events outside the cut give.
     fn take_names(&mut self, stream: usize, saved_names: SavedNames) {}
 
-    /// A reader for the next pass, unless the output is whole. `done` is the number so far.
-    fn next_pass(
-        &mut self,
-        done: u32,
-        source: &ConversionSource,
-        out: &mut Outbox,
-    ) -> Result<Option<Reader>, ConvertError>;
+    /// The order of the next pass, unless the output is whole. `done` is the number so far.
+    fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>>;
 
-    fn events(
-        &mut self,
-        stream: usize,
-        events: &Events<'_>,
-        out: &mut Outbox,
-    ) -> Result<(), ConvertError>;
+    fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written;
 
     fn problem(&mut self, stream: usize, problem: &Problem, out: &mut Outbox) {}
 

@@ -7,7 +7,7 @@ mod programs;
 
 use super::Settings;
 use super::packets::BinaryWriter;
-use crate::writer::{ConversionSource, ConvertError, Outbox, Writer};
+use crate::writer::{ConversionSource, Outbox, Writer, Written};
 use embedder::Embedder;
 use pages::Pages;
 
@@ -15,7 +15,7 @@ pub(super) fn start(
     source: &ConversionSource,
     settings: &Settings,
     out: &mut Outbox,
-) -> Result<Box<dyn Writer>, ConvertError> {
+) -> Written<Box<dyn Writer>> {
     let Settings { name, rules, viewer, .. } = settings;
     let Some(viewer) = viewer else { return Ok(Box::new(Pages::new(source.set(), name, out))) };
     let writer = BinaryWriter::new(source, settings, None)?;

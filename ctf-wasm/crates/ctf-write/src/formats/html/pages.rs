@@ -1,9 +1,9 @@
 //! Events as text in an HTML file that has no script.
 
 use super::markup::escaped;
-use crate::writer::{ConversionSource, ConvertError, FileId, Outbox, Writer};
+use crate::writer::{FileId, Outbox, PassOrder, Writer, Written};
 use crate::{LineFormat, Text, TextOptions, TimeStyle};
-use ctf_read::{Events, Problem, Reader, TraceSet};
+use ctf_read::{Events, Problem, TraceSet};
 use jiff::tz::TimeZone;
 
 const EVENTS_PER_PAGE: u64 = 1000;
@@ -45,12 +45,7 @@ fn page(before: u64) -> String {
 }
 
 impl Writer for Pages {
-    fn next_pass(
-        &mut self,
-        done: u32,
-        source: &ConversionSource,
-        out: &mut Outbox,
-    ) -> Result<Option<Reader>, ConvertError> {
+    fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
         if done > 0 {
             out.append(
                 self.file,
@@ -64,15 +59,10 @@ impl Writer for Pages {
                 "the viewer is not at hand, so the events are written as plain pages".into(),
             );
         }
-        Ok((done == 0).then(|| source.by_time()))
+        Ok((done == 0).then_some(PassOrder::Time))
     }
 
-    fn events(
-        &mut self,
-        stream: usize,
-        events: &Events<'_>,
-        out: &mut Outbox,
-    ) -> Result<(), ConvertError> {
+    fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         for index in 0..events.records().len() {
             if self.events > 0 && self.events.is_multiple_of(EVENTS_PER_PAGE) {
                 out.append(

@@ -4,7 +4,9 @@ use super::layout::OutputLayout;
 use super::repacker::{RepackContext, Repacker};
 use super::sink::{PacketHead, PacketSink, Rest, StreamDestination};
 use crate::formats::Settings;
-use crate::writer::{ConversionSource, ConvertError, FileId, Namer, Outbox, Writer, trace_paths};
+use crate::writer::{
+    ConversionSource, FileId, Namer, Outbox, PassOrder, Writer, Written, trace_paths,
+};
 use ctf_analysis::SavedNames;
 use ctf_core::{ByteOrder, Nanos, Role};
 use ctf_metadata::{Target, packetize};
@@ -110,7 +112,7 @@ impl BinaryWriter {
         source: &ConversionSource,
         settings: &Settings,
         dialect: Option<Target>,
-    ) -> Result<Self, ConvertError> {
+    ) -> Written<Self> {
         let (set, is_cut) = (source.set(), source.is_cut());
         let name = if dialect.is_some() {
             &settings.name
@@ -192,19 +194,14 @@ impl Writer for BinaryWriter {
         self.layouts[self.files.set.streams[stream].trace].saved_names = Some(saved_names);
     }
 
-    fn next_pass(
-        &mut self,
-        done: u32,
-        source: &ConversionSource,
-        out: &mut Outbox,
-    ) -> Result<Option<Reader>, ConvertError> {
+    fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
         if done > 0 && !OutputLayout::retry(&mut self.layouts, out)? {
             return Ok(None);
         }
         self.write_metadata(out);
         self.files.ids.clear();
         self.tracks = 0;
-        let set = source.set();
+        let set = self.files.set.clone();
         for stream in 0..set.streams.len() {
             let size = set.stream_size(stream);
             if self.is_verbatim || size == 0 && !self.is_cut {
@@ -213,15 +210,10 @@ impl Writer for BinaryWriter {
             }
         }
         // Files that are copied are read too, for their problems.
-        Ok(Some(source.by_track(1)))
+        Ok(Some(PassOrder::Tracks(1)))
     }
 
-    fn events(
-        &mut self,
-        stream: usize,
-        events: &Events<'_>,
-        out: &mut Outbox,
-    ) -> Result<(), ConvertError> {
+    fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         if self.is_verbatim {
             return Ok(());
         }

@@ -5,7 +5,7 @@ use super::layout::OutputLayout;
 use super::repacker::{RepackContext, Repacker};
 use super::sink::{PacketHead, PacketSink, StreamDestination};
 use crate::formats::Settings;
-use crate::writer::{ConversionSource, ConvertError, FileId, Outbox, Writer, trace_paths};
+use crate::writer::{ConversionSource, FileId, Outbox, PassOrder, Writer, Written, trace_paths};
 use ctf_analysis::SavedNames;
 use ctf_core::{ByteOrder, Nanos};
 use ctf_encode::RawValues;
@@ -100,10 +100,11 @@ pub(crate) struct JsonWriter {
     ready: BinaryHeap<Reverse<(Option<Nanos>, usize)>>,
     /// Whether the current track's first packet is the next to be written.
     is_writing: bool,
+    is_cut: bool,
 }
 
 impl JsonWriter {
-    pub fn new(source: &ConversionSource, settings: &Settings) -> Result<Self, ConvertError> {
+    pub fn new(source: &ConversionSource, settings: &Settings) -> Written<Self> {
         let set = source.set();
         let layouts: Vec<_> = (0..set.traces.len())
             .map(|trace| OutputLayout::new(set, trace, None))
@@ -126,6 +127,7 @@ impl JsonWriter {
             unread,
             ready,
             is_writing,
+            is_cut: source.is_cut(),
         })
     }
 
@@ -222,12 +224,7 @@ impl Writer for JsonWriter {
         self.layouts[self.set.streams[stream].trace].saved_names = Some(saved_names);
     }
 
-    fn next_pass(
-        &mut self,
-        done: u32,
-        source: &ConversionSource,
-        out: &mut Outbox,
-    ) -> Result<Option<Reader>, ConvertError> {
+    fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
         if done > 0 && !OutputLayout::retry(&mut self.layouts, out)? {
             self.files.iter().for_each(|&(file, _)| out.append(file, b"\n  ]\n}\n"));
             return Ok(None);
@@ -235,21 +232,16 @@ impl Writer for JsonWriter {
         self.files =
             (0..self.layouts.len()).map(|trace| (self.start_file(trace, out), false)).collect();
         let track = |_| JsonTrack {
-            repacker: Repacker::new(self.set.clone(), source.is_cut()),
+            repacker: Repacker::new(self.set.clone(), self.is_cut),
             queue: PacketQueue::default(),
             has_ended: false,
         };
         self.tracks = self.set.tracks.iter().map(track).collect();
         self.unread = (0..self.tracks.len()).rev().collect();
-        Ok(Some(source.by_track(self.tracks.len())))
+        Ok(Some(PassOrder::Tracks(self.tracks.len())))
     }
 
-    fn events(
-        &mut self,
-        stream: usize,
-        events: &Events<'_>,
-        out: &mut Outbox,
-    ) -> Result<(), ConvertError> {
+    fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         let Some(track) = self.current else { return Ok(()) };
         if self.tracks[track].repacker.stream().is_some_and(|last| last != stream) {
             self.finish(track, false, out);

@@ -1,6 +1,6 @@
 //! How the events of each trace are to be laid out.
 
-use crate::writer::{ConvertError, Outbox};
+use crate::writer::{ConvertError, Outbox, Written};
 use ctf_analysis::SavedNames;
 use ctf_core::FieldId;
 use ctf_encode::adapt::{Adapted, FieldMapping};
@@ -59,11 +59,7 @@ pub(super) struct OutputLayout {
 
 impl OutputLayout {
     /// With no `dialect`, it keeps the trace's metadata if it can.
-    pub fn new(
-        set: &TraceSet,
-        trace: usize,
-        dialect: Option<Target>,
-    ) -> Result<Self, ConvertError> {
+    pub fn new(set: &TraceSet, trace: usize, dialect: Option<Target>) -> Written<Self> {
         let opened = &set.traces[trace];
         let metadata = opened.schema.metadata();
         let nearest = if let Dialect::Draft | Dialect::Ctf1 = metadata.dialect {
@@ -126,7 +122,7 @@ impl OutputLayout {
         })
     }
 
-    fn reencode(&mut self, reason: &str) -> Result<(), ConvertError> {
+    fn reencode(&mut self, reason: &str) -> Written {
         let adapt = if self.shows_breaks {
             ctf_encode::adapt::reencode_numbered
         } else {

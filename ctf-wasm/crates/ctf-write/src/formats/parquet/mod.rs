@@ -4,11 +4,11 @@ mod column;
 mod shape;
 
 use super::values::{ScalarValue, class_name, shown_fields};
-use crate::writer::{ConversionSource, ConvertError, FileId, Namer, Outbox, Writer};
+use crate::writer::{ConvertError, FileId, Namer, Outbox, PassOrder, Writer, Written};
 use column::ParquetColumn;
 use ctf_encode::RawValues;
 use ctf_open::stream_file_name;
-use ctf_read::{Event, Events, Reader, TraceSet};
+use ctf_read::{Event, Events, TraceSet};
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
@@ -181,12 +181,7 @@ impl Writer for Parquet {
         true
     }
 
-    fn next_pass(
-        &mut self,
-        done: u32,
-        source: &ConversionSource,
-        out: &mut Outbox,
-    ) -> Result<Option<Reader>, ConvertError> {
+    fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
         for mut table in self.tables.drain(..) {
             table.flush(out)?;
             out.append(table.file, &table.writer.into_inner()?);
@@ -196,15 +191,10 @@ impl Writer for Parquet {
                 "times and variable-length integers that do not fit 64 bits are null".into(),
             );
         }
-        Ok((done == 0).then(|| source.by_time()))
+        Ok((done == 0).then_some(PassOrder::Time))
     }
 
-    fn events(
-        &mut self,
-        stream: usize,
-        events: &Events<'_>,
-        out: &mut Outbox,
-    ) -> Result<(), ConvertError> {
+    fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         for event in events.iter() {
             self.add_row(stream, &event, out)?;
             if self.held_bytes > HELD_BYTES {

@@ -9,12 +9,12 @@ use super::values::{
     short_path, shown_fields,
 };
 use crate::formats::Settings;
-use crate::writer::{ConversionSource, ConvertError, Outbox, Writer};
+use crate::writer::{Outbox, PassOrder, Writer, Written};
 use ctf_analysis::{LaneEvent, LaneExporter, SavedNames};
 use ctf_core::Nanos;
 use ctf_encode::RawValues;
 use ctf_metadata::{Kind, Scope};
-use ctf_read::{Event, Events, Problem, Reader, TraceSet};
+use ctf_read::{Event, Events, Problem, TraceSet};
 use foldhash::HashMap;
 use messages::{Argument, COUNTER, DebugAnnotation, INSTANT, SLICE_BEGIN, SLICE_END, TrackEvent};
 use std::sync::Arc;
@@ -41,11 +41,7 @@ pub(crate) struct Perfetto {
 }
 
 impl Perfetto {
-    pub fn new(
-        set: &Arc<TraceSet>,
-        settings: &Settings,
-        out: &mut Outbox,
-    ) -> Result<Self, ConvertError> {
+    pub fn new(set: &Arc<TraceSet>, settings: &Settings, out: &mut Outbox) -> Written<Self> {
         let exporter = LaneExporter::new(set, &settings.rules)?;
         out.doubt_rules(&exporter.warnings);
         let (lane_events, ends, timeline, times, raw, occurrences) = Default::default();
@@ -203,12 +199,7 @@ impl Writer for Perfetto {
         self.exporter.recall(stream, saved_names);
     }
 
-    fn next_pass(
-        &mut self,
-        done: u32,
-        source: &ConversionSource,
-        out: &mut Outbox,
-    ) -> Result<Option<Reader>, ConvertError> {
+    fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
         if done == 1 {
             if let Some((first, _)) =
                 self.times.filter(|(first, last)| first.0 < 0 || last.0 > i64::MAX.into())
@@ -227,15 +218,10 @@ impl Writer for Perfetto {
             self.exporter.finish();
             self.write_lane_events(out);
         }
-        Ok((done < 2).then(|| source.by_time()))
+        Ok((done < 2).then_some(PassOrder::Time))
     }
 
-    fn events(
-        &mut self,
-        stream: usize,
-        events: &Events<'_>,
-        out: &mut Outbox,
-    ) -> Result<(), ConvertError> {
+    fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         for event in events.iter() {
             let time = self.timeline.time(&event);
             self.exporter.apply(stream, &event, event.time().unwrap_or(time));
