@@ -86,8 +86,9 @@ $(WASM_BUILT): $(WASM_SOURCES) | $(WASM_STD) linker
 	cargo build $(WASM_CARGO_FLAGS) --profile wasm
 	touch $@
 
+# Cargo skips link-time optimisation for a crate that is an rlib too, and this module must be small.
 $(LITE_BUILT): $(WASM_SOURCES) | $(WASM_STD) linker
-	cargo build $(WASM_CARGO_FLAGS) --profile wasm-lite --no-default-features
+	cargo rustc $(WASM_CARGO_FLAGS) --profile wasm-lite --no-default-features --crate-type cdylib
 	touch $@
 
 $(WASM_BOUND): $(WASM_BUILT) $(BINDGEN)

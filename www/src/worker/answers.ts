@@ -28,7 +28,8 @@ export type Answerers = {
 
 function mistakeOf(cause: unknown): RulesMistake {
   if (!(cause instanceof RulesError)) throw cause;
-  return { line: cause.line, message: cause.message.replace(/^line \d+: /, '') };
+  const { line, column, message } = cause;
+  return { line, column, message: message.replace(/^line \d+: /, '') };
 }
 
 async function locate(

@@ -276,7 +276,7 @@ impl Compiler<'_> {
 
     /// Where ranges overlap, the one that starts lower wins.
     fn add_cases(&mut self, mut cases: Vec<Case>) -> Rows {
-        cases.sort_by_key(|case| case.low);
+        cases.sort_by_cached_key(|case| case.low);
         let start = self.code.cases.len() as u32;
         let mut free = Some(0);
         for case in cases {

@@ -107,7 +107,7 @@ impl Compiler<'_> {
             self.stream(stream, classes);
             self.code.stream_ids.push((metadata.streams[stream].id, stream as u32));
         }
-        self.code.stream_ids.sort_by_key(|&(id, _)| id);
+        self.code.stream_ids.sort_by_cached_key(|&(id, _)| id);
     }
 
     fn stream(&mut self, index: usize, classes: &[usize]) {
@@ -189,7 +189,7 @@ impl Compiler<'_> {
 impl Compiled {
     /// Low ids go in a table indexed by id, as far as that does not leave it mostly holes.
     fn add_entries(&mut self, mut entries: Vec<Entry>) -> (Rows, Rows) {
-        entries.sort_by_key(|entry| entry.id);
+        entries.sort_by_cached_key(|entry| entry.id);
         let reach = 64 + 4 * entries.len() as u64;
         let (dense, sparse) = entries.split_at(entries.partition_point(|entry| entry.id < reach));
         let start = self.entries.len();

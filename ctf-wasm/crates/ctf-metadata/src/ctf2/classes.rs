@@ -150,7 +150,7 @@ fn check_options(options: &[Choice<Member>], at: At, report: &mut Report) -> Out
     let mut ranges: Vec<_> = (options.iter().enumerate())
         .flat_map(|(index, option)| option.ranges.iter().map(move |range| (range, index)))
         .collect();
-    ranges.sort_by_key(|(range, _)| *range.start());
+    ranges.sort_by_cached_key(|(range, _)| *range.start());
     let mut furthest = None;
     for (range, index) in ranges {
         if furthest.is_some_and(|(end, owner)| range.start() <= end && owner != index) {

@@ -216,7 +216,7 @@ fn disjoint(mut options: Vec<Vec<Range>>) -> Vec<Vec<Range>> {
     for (index, option) in options.iter_mut().enumerate() {
         ranges.extend(option.drain(..).map(|range| (range, index)));
     }
-    ranges.sort_by_key(|(range, _)| *range.start());
+    ranges.sort_by_cached_key(|(range, _)| *range.start());
     let mut free = i128::MIN;
     for (range, index) in ranges {
         let rest = free.max(*range.start())..=*range.end();

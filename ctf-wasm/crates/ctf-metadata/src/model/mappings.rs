@@ -55,8 +55,8 @@ impl Mappings {
                 mappings.push(Mapping { label: label.to_owned(), ranges });
             }
         }
-        points.sort_by_key(|point| point.0);
-        spans.sort_by_key(|span| *span.range.start());
+        points.sort_by_cached_key(|point| point.0);
+        spans.sort_by_cached_key(|span| *span.range.start());
         set_reaches(&mut spans);
         Self { mappings, by_label, points, spans }
     }

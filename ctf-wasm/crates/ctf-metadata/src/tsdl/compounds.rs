@@ -299,7 +299,7 @@ impl<'a> Resolver<'a, '_> {
 /// Drops one leading underscore from each name, unless a sibling already has the shorter name.
 fn unescape_names(members: &mut [Member]) {
     let mut shortest_first: Vec<_> = members.iter_mut().collect();
-    shortest_first.sort_by_key(|member| member.spelling.len());
+    shortest_first.sort_by_cached_key(|member| member.spelling.len());
     let mut taken = HashSet::default();
     for member in shortest_first {
         if let Some(name) = member.spelling.strip_prefix('_').filter(|name| !taken.contains(*name))
