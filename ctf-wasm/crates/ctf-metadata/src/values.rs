@@ -60,8 +60,9 @@ macro_rules! from_value {
     )+};
 }
 
-from_value!(u8, u16, u32, u64, usize, i8, i16, i32, i64, i128:
-    Value::Integer(number) | Value::Labelled(number, _) => (*number).try_into().ok());
+from_value!(u8, u16, u32, u64, usize, i8, i16, i32, i64:
+    Value::Integer(number) | Value::Labelled(number, _) => Self::try_from(*number).ok());
+from_value!(i128: Value::Integer(number) | Value::Labelled(number, _) => Some(*number));
 from_value!(bool: Value::Boolean(truth) => Some(*truth));
 from_value!(f64: Value::Float(number) => Some(*number));
 from_value!(String: Value::Text(text) => Some(text.clone()));

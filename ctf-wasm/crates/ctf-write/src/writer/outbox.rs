@@ -50,9 +50,11 @@ pub(crate) struct Outbox {
     /// These wait for the end, since a restart may make them untrue.
     remarks: VecDeque<Remark>,
     has_doubted_rules: bool,
-    /// Turns each output into another. It is given none once they have ended, until it has none.
-    pub wrapper: Option<Box<dyn FnMut(Option<Output>) -> Option<Output> + Send>>,
+    pub wrapper: Option<Wrapper>,
 }
+
+/// Turns each output into another. After the last it gets `None`, until it has no more to add.
+type Wrapper = Box<dyn FnMut(Option<Output>) -> Option<Output> + Send>;
 
 enum Remark {
     Change(String),
