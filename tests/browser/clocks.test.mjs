@@ -30,7 +30,7 @@ pageTest('unrelated clocks lead to a form, which fits them to messages', async (
   await viewer.tab('Statistics');
   const [name, count, , , , , , max] = (await viewer.figures('Spans'))[0];
   assert.deepEqual([name, count], ['message', '400']);
-  assert.match(max, /^3\d(\.\d)? µs$/);
+  assert.match(max, /^3\d\.\d\d us$/);
 
   await page.waitForFunction(() => location.hash.includes('tab=statistics'));
   await page.reload();
