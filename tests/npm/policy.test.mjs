@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { zip } from '../support-js/archives.mjs';
-import { utf16, YAML } from '../support-js/folders.mjs';
+import { NOTES, utf16, YAML } from '../support-js/folders.mjs';
 import { openTrace } from '../support-js/installed.mjs';
 import { BIN } from '../support-js/programs.mjs';
 import { RTOS, writeFolder } from '../support-js/traces.mjs';
@@ -34,7 +34,7 @@ test('both find metadata by its content, or give the same reason and advice', as
     [raw, [''], events],
     [raw, ['uart.bin', 'board.tsdl'], events],
     [{ 'run.zip': zip(raw) }, ['run.zip'], events],
-    [{ ...raw, 'board.tsdl': utf16(metadata), 'notes.txt': 'Run 3' }, [''], events],
+    [{ ...raw, 'board.tsdl': utf16(metadata), ...NOTES }, [''], events],
     [raw, ['uart.bin'], /a stream needs its `metadata` with it$/],
     [raw, ['board.tsdl'], /if it is .*board.tsdl, rename that$/],
     [{ ...raw, old: metadata }, [''], /board.tsdl and .*old all look like metadata/],

@@ -57,8 +57,10 @@ pub(super) fn is_start(bytes: &[u8]) -> bool {
     let ascii: String =
         bytes.iter().filter(|byte| byte.is_ascii_graphic()).map(|&byte| char::from(byte)).collect();
     let lead = bytes.iter().find(|byte| !b"\xef\xbb\xbf\xfe\xff\0 \t\r\n".contains(byte));
+    // A tool's configuration may have these keys too, but with other kinds of value.
+    let starts = [(key::METADATA, '"'), (key::METADATA, '['), (key::PACKETS, '[')];
     lead == Some(&b'{')
-        && [key::METADATA, key::PACKETS].iter().any(|key| ascii.contains(&format!("\"{key}\":")))
+        && starts.iter().any(|(key, value)| ascii.contains(&format!("\"{key}\":{value}")))
 }
 
 struct JsonImport<'a> {
