@@ -151,7 +151,7 @@ impl Format {
                     Ok(Box::new(parquet::Parquet::new(source.set(), &settings.name)))
                 },
                 #[cfg(not(feature = "parquet"))]
-                start: |_, _, _| Err(ConvertError::NoParquet),
+                start: |_, _, _| Err(crate::ConvertError::NoParquet),
             },
         }
     }
