@@ -18,9 +18,8 @@ const messagesOf = (trace) =>
   trace.problems.map(({ kind, message }) => `${kind}: ${message}`).join();
 
 test('two boards align by their messages, and by hand with what that found', async () => {
-  const fractions = [];
-  const trace = await openTrace(radios(), { ...ALIGN, onProgress: (its) => fractions.push(its) });
-  assert.deepEqual([fractions.at(-1), fractions.length > 2, trace.problems], [1, true, []]);
+  const trace = await openTrace(radios(), ALIGN);
+  assert.deepEqual(trace.problems, []);
   assert.ok((await errorOf(trace, 3_000_000_000n)) < 3);
   const keys = (await collect(trace.events())).map(({ name, payload }) => `${name} ${payload.key}`);
   const inOrder = Array.from({ length: MESSAGES }, (_, key) => [`send ${key}`, `receive ${key}`]);
@@ -35,6 +34,12 @@ test('two boards align by their messages, and by hand with what that found', asy
   assert.ok((await errorOf(byHand, 3_000_000_000n)) < 3);
   const shifted = await openTrace(radios(), { shifts: [{ trace: 'b', offset: '-1231s' }] });
   assert.equal(Math.round((await errorOf(shifted, 3_000_000_000n)) / 100), 20);
+});
+
+test('aligning tells how much it has passed of streams that take several reads', async () => {
+  const fractions = [];
+  await openTrace(radios(150_000), { ...ALIGN, onProgress: (its) => fractions.push(its) });
+  assert.deepEqual([fractions.at(-1), fractions.length > 2], [1, true]);
 });
 
 test('unrelated clocks get a warning that says how to align them', async () => {

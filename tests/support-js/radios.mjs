@@ -26,13 +26,13 @@ function eventOf(id, cycles, clockBytes, key, truth) {
 }
 
 /** The clock of `a` starts at 3 s. That of `b` starts at 1234 s, and runs 50 ppm too fast. */
-export function radios() {
+export function radios(messages = MESSAGES) {
   const clocks = [(time) => 3e6 + time, (time) => 1234e6 + Math.floor(time * 1.00005)];
   const streams = [[], []];
-  for (let key = 0; key < MESSAGES; key++) {
+  for (let key = 0; key < messages; key++) {
     const [from, sent] = [key % 2, key * 100_000];
     const add = (board, id, time) =>
-      streams[board].push(...eventOf(id, clocks[board](time), 8, key, time));
+      streams[board].push(...eventOf(id, clocks[board](time), 8, key, time % 2 ** 32));
     add(from, 0, sent);
     add(1 - from, 1, sent + 20 + ((key * 7) % 13));
   }
