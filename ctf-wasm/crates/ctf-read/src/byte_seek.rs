@@ -2,10 +2,10 @@
 
 use crate::mark::{TIMELESS, TrackPosition};
 use crate::track_decoder::{Checkpoint, DecoderOutput, TrackDecoder};
-use crate::{Index, Mark, Port, Task};
+use crate::{Index, Mark, Task};
 
-/// The job of finding a stream's first event at or after a byte, or else its last. It reads from
-/// the last chunk of `index` that has an event before that byte.
+/// The job of finding a stream's first event at or after a byte, or else its last event. It starts
+/// at the last chunk of `index` that has an event before that byte.
 pub fn seek_byte(index: &Index, stream: usize, offset: u64) -> Task<Option<Mark>> {
     let mut chunks = index.chunks().filter(|chunk| chunk.stream() == stream);
     let first = chunks.next();
@@ -14,27 +14,25 @@ pub fn seek_byte(index: &Index, stream: usize, offset: u64) -> Task<Option<Mark>
         earlier.last().or(first).map_or(Checkpoint::start_of(stream), |its| its.start.clone());
     let set = index.traces().clone();
     Task::new(|port| async move {
-        walk_to(offset, TrackDecoder::new(set, &start, port.read_size()), port).await
-    })
-}
-
-async fn walk_to(offset: u64, mut decoder: Box<TrackDecoder>, port: Port) -> Option<Mark> {
-    let mut mark = None;
-    loop {
-        let batch = match port.run(|host| decoder.step(host)).await {
-            DecoderOutput::Events => decoder.measure(),
-            DecoderOutput::FileEnd(_) => return mark,
-            DecoderOutput::Problem(_) | DecoderOutput::OtherFile(_) => None,
-        };
-        let Some(batch) = batch else { continue };
-        let mut reached = batch.before;
-        for event in batch.events.iter() {
-            reached = reached.max(event.time().unwrap_or(TIMELESS));
-            mark = Some(Mark { reached, spot: TrackPosition::of(batch.stream, &event) });
-            // The events of an unpacked packet have offsets beyond its end.
-            if offset <= if event.is_unpacked() { event.packet_offset() } else { event.offset() } {
-                return mark;
+        let (mut decoder, mut mark) = (TrackDecoder::new(set, &start, port.read_size()), None);
+        loop {
+            let batch = match port.run(|host| decoder.step(host)).await {
+                DecoderOutput::Events => decoder.measure(),
+                DecoderOutput::FileEnd(_) => return mark,
+                DecoderOutput::Problem(_) | DecoderOutput::OtherFile(_) => None,
+            };
+            let Some(batch) = batch else { continue };
+            let mut reached = batch.before;
+            for event in batch.events.iter() {
+                reached = reached.max(event.time().unwrap_or(TIMELESS));
+                mark = Some(Mark { reached, position: TrackPosition::of(batch.stream, &event) });
+                // The events of an unpacked packet have offsets beyond its end.
+                if offset
+                    <= if event.is_unpacked() { event.packet_offset() } else { event.offset() }
+                {
+                    return mark;
+                }
             }
         }
-    }
+    })
 }

@@ -1,4 +1,4 @@
-//! The rules that only reading every field can check.
+//! Checks of the format's rules that need every field to be read.
 
 use crate::{
     Events, FileInfo, Metadata, Place, Problem, ProblemKind, Severity, TraceSet, Visitor,
@@ -24,7 +24,7 @@ struct Orders<'a> {
     clash: &'a Cell<Option<Place>>,
 }
 
-/// The times of a packet, where they are too wide to wrap.
+/// Collects a packet's begin and end timestamps, if they are too wide to wrap.
 struct Ends<'a> {
     metadata: &'a Metadata,
     begin: u64,
@@ -77,7 +77,8 @@ impl Checker {
     }
 }
 
-/// The bits that align an event are its own, so content that ends in them has the start of one.
+/// Alignment padding belongs to the event after it, so content that ends in padding ends in part of
+/// an event.
 fn check_content_ends(file: &FileInfo, events: &Events<'_>, report: &mut impl FnMut(Problem)) {
     let program = events.schema().program();
     let mut slots = vec![0; program.slots];

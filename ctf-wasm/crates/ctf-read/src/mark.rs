@@ -13,7 +13,7 @@ pub(crate) struct TrackPosition {
     pub stream: usize,
     pub packet: u64,
     /// In bits from the start of the packet.
-    pub position: u64,
+    pub bit: u64,
 }
 
 impl TrackPosition {
@@ -24,17 +24,17 @@ impl TrackPosition {
     }
 
     pub const fn at_packet(stream: usize, packet: u64) -> Self {
-        Self { stream, packet, position: 0 }
+        Self { stream, packet, bit: 0 }
     }
 
     #[inline]
     pub fn of(stream: usize, event: &Event<'_>) -> Self {
-        Self { stream, packet: event.packet_offset(), position: event.position().0 }
+        Self { stream, packet: event.packet_offset(), bit: event.position().0 }
     }
 
     #[must_use]
     pub fn next(self) -> Self {
-        Self { position: self.position.saturating_add(1), ..self }
+        Self { bit: self.bit.saturating_add(1), ..self }
     }
 }
 
@@ -44,7 +44,7 @@ impl TrackPosition {
 pub struct Mark {
     /// The latest time so far in the event's track, so that marks rise although a clock steps back.
     pub(crate) reached: Nanos,
-    pub(crate) spot: TrackPosition,
+    pub(crate) position: TrackPosition,
 }
 
 impl Mark {
@@ -57,20 +57,20 @@ impl Mark {
 
     /// Just before the first event whose time is at or after `time`.
     pub const fn at_time(time: Nanos) -> Self {
-        Self { reached: time, spot: TrackPosition::start_of(0) }
+        Self { reached: time, position: TrackPosition::start_of(0) }
     }
 
     /// Just after the event that this is the mark of.
     #[must_use]
     pub fn after(self) -> Self {
-        Self { spot: self.spot.next(), ..self }
+        Self { position: self.position.next(), ..self }
     }
 }
 
 impl fmt::Display for Mark {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let TrackPosition { stream, packet, position } = self.spot;
-        write!(out, "{}:{stream}:{packet}:{position}", self.reached.0)
+        let TrackPosition { stream, packet, bit } = self.position;
+        write!(out, "{}:{stream}:{packet}:{bit}", self.reached.0)
     }
 }
 
@@ -84,14 +84,14 @@ impl FromStr for Mark {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = || {
-            let [reached, stream, packet, position] =
+            let [reached, stream, packet, bit] =
                 text.split(':').collect::<Vec<_>>().try_into().ok()?;
-            let spot = TrackPosition {
+            let position = TrackPosition {
                 stream: stream.parse().ok()?,
                 packet: packet.parse().ok()?,
-                position: position.parse().ok()?,
+                bit: bit.parse().ok()?,
             };
-            Some(Self { reached: Nanos(reached.parse().ok()?), spot })
+            Some(Self { reached: Nanos(reached.parse().ok()?), position })
         };
         parse().ok_or(NotAMark)
     }

@@ -53,13 +53,13 @@ impl Matches {
         self.count
     }
 
-    /// The one that holds the match of this number.
+    /// The range that holds the match of this number.
     pub fn segment_of(&self, number: u64) -> Option<&MatchRange> {
         let started = self.segments.partition_point(|segment| segment.number <= number);
         self.segments[..started].last().filter(|_| number < self.count)
     }
 
-    /// The first that reaches beyond `mark`.
+    /// The first range that reaches beyond `mark`.
     pub fn segment_after(&self, mark: Mark) -> Option<&MatchRange> {
         self.segments.get(self.segments.partition_point(|segment| segment.until <= mark))
     }

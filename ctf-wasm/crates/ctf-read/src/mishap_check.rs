@@ -8,14 +8,15 @@ use std::task::{Poll, ready};
 /// A sample starts this far before a gap, whose cause may lie in the events before it.
 const LEAD_BYTES: u64 = 1 << 10;
 
-/// Looks into damage beyond what opening saw, and adds any mishap to the message of its first gap.
+/// Samples the bytes at gaps that opening did not see, and adds any mishap found to the gap's
+/// message.
 #[derive(Default)]
 pub(crate) struct MishapCheck {
     /// The gap that waits, and the sample that it waits for.
     waiting: Option<(Box<Problem>, Request)>,
     /// The stream and the offset up to which gaps are passed over.
-    rests_until: (usize, u64),
-    looks: u32,
+    skips_until: (usize, u64),
+    samples_taken: u32,
 }
 
 impl MishapCheck {
@@ -25,7 +26,7 @@ impl MishapCheck {
         let (file, offset) = (set.stream_file(stream), notice.offset);
         let is_known = |it: &Problem| it.kind == ProblemKind::File && it.file == file.path;
         if offset < Mishap::GLANCE_BYTES as u64
-            || (stream, offset) < self.rests_until
+            || (stream, offset) < self.skips_until
             || gap.is_last
             || set.is_growing
             || set.is_spliced(stream)
@@ -34,14 +35,11 @@ impl MishapCheck {
             return None;
         }
         // Damage that nothing explains is looked into ever less often.
-        let rest = (Mishap::SAMPLE_BYTES as u64) << (2 * self.looks).min(40);
-        (self.rests_until, self.looks) = ((stream, offset.saturating_add(rest)), self.looks + 1);
+        let pause = (Mishap::SAMPLE_BYTES as u64) << (2 * self.samples_taken).min(40);
+        (self.skips_until, self.samples_taken) =
+            ((stream, offset.saturating_add(pause)), self.samples_taken + 1);
         let start = match gap.cause {
-            Cause::BadEvent { packet, .. }
-                if set.traces[set.streams[stream].trace].schema.has_packets() =>
-            {
-                packet
-            }
+            Cause::BadEvent { packet, .. } if set.stream_schema(stream).has_packets() => packet,
             _ => offset - LEAD_BYTES,
         };
         let length = file.size.saturating_sub(start).min(Mishap::SAMPLE_BYTES as u64) as usize;
@@ -61,7 +59,8 @@ impl MishapCheck {
         None
     }
 
-    /// The gap that it holds, with its cause if the sample shows one. One that cannot be read shows none.
+    /// Reads the sample and returns the held gap, if there is one. Its message gains the cause if
+    /// the sample can be read and shows one.
     pub fn release(&mut self, schema: &Schema, host: &mut dyn Host) -> Poll<Option<Box<Problem>>> {
         let Some((gap, request)) = &mut self.waiting else { return Poll::Ready(None) };
         let mut sample = vec![0; request.length];
@@ -69,12 +68,12 @@ impl MishapCheck {
             && let Finding::Mishap(mishap) = Mishap::find(schema, &sample, true)
         {
             gap.message += &format!("; the cause is that {}", mishap.describe(schema.metadata()));
-            self.rests_until.1 = u64::MAX;
+            self.skips_until.1 = u64::MAX;
         }
         Poll::Ready(self.waiting.take().map(|(gap, _)| gap))
     }
 
-    /// For a reader that goes elsewhere.
+    /// Drops the held gap, when the decoder jumps elsewhere.
     pub fn abandon(&mut self) {
         self.waiting = None;
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use std::{fmt, ops};
 
 /// Fewer bytes than this can be the start of a packet or an event, whatever they look like.
-pub(crate) const UNTELLING_BYTES: u64 = 4096;
+pub(crate) const UNFINISHED_BYTES: u64 = 4096;
 
 /// What the message of a failed read starts with.
 pub const UNREADABLE: &str = "cannot be read: ";
@@ -31,19 +31,19 @@ pub struct Problem {
     pub position: Option<Position>,
     /// The cause.
     pub message: String,
-    /// What it cost.
+    /// What was lost there.
     pub loss: Loss,
     /// Whether it is an encrypted packet for which no key was given.
     pub needs_key: bool,
-    /// What does not go on as before, across it.
+    /// The discontinuity at this place, if there is one.
     #[doc(hidden)]
     pub breaks: Option<Discontinuity>,
-    pub(crate) doubt: Option<Provisional>,
-    /// In a stream that is spliced, its offset in that.
+    pub(crate) provisional: Option<Provisional>,
+    /// The offset in the stream, which differs from that in the file if the stream is spliced.
     pub(crate) spliced_offset: Option<u64>,
 }
 
-/// What a [`Problem`] breaks.
+/// How the events after a [`Problem`] fail to continue from those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Discontinuity {
     /// Events are missing, and the packets' counters say so.
@@ -78,12 +78,12 @@ impl Discontinuity {
     }
 }
 
-/// Why a problem may pass, in a trace that is still being written.
+/// Why a problem may go away, in a trace that is still being written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Provisional {
     /// The file ends with what may be the start of something whole.
     Unfinished,
-    /// The file ends with many bytes that are not. More may follow.
+    /// The file ends with many bytes that do not decode, and more may follow.
     OpenEnded,
     /// It is about a class that the metadata lacks.
     Undeclared,
@@ -98,7 +98,7 @@ impl Provisional {
         };
         match fault {
             _ if gap.is_cut_short() || gap.is_unused_tail() => Some(Self::Unfinished),
-            _ if gap.is_last && gap.length < UNTELLING_BYTES => Some(Self::Unfinished),
+            _ if gap.is_last && gap.length < UNFINISHED_BYTES => Some(Self::Unfinished),
             _ if gap.is_last => Some(Self::OpenEnded),
             Some(FaultKind::UnknownEventClass(_) | FaultKind::UnknownStreamClass(_)) => {
                 Some(Self::Undeclared)
@@ -148,7 +148,7 @@ pub struct Loss {
 }
 
 impl Loss {
-    /// As it displays, but `none seen` if there is none and not all losses `are_counted`.
+    /// The displayed text, or `none seen` if nothing is lost but not all losses `are_counted`.
     pub fn describe(&self, are_counted: bool) -> String {
         if *self == Self::default() && !are_counted { "none seen".into() } else { self.to_string() }
     }
@@ -178,7 +178,7 @@ impl fmt::Display for Loss {
 }
 
 impl Problem {
-    /// One that has no place in its file.
+    /// A problem with no place in its file.
     pub fn new(severity: Severity, kind: ProblemKind, file: &str, message: String) -> Self {
         Self {
             severity,
@@ -191,18 +191,18 @@ impl Problem {
             loss: Loss::default(),
             needs_key: false,
             breaks: None,
-            doubt: None,
+            provisional: None,
             spliced_offset: None,
         }
     }
 
-    /// The same, at this byte of its file.
+    /// Sets the byte offset in the file.
     #[must_use]
     pub fn at_byte(self, offset: impl Into<Option<u64>>) -> Self {
         Self { offset: offset.into(), ..self }
     }
 
-    /// That of a read that failed.
+    /// The problem of a failed read.
     pub fn unreadable(file: &str, cause: &dyn fmt::Display) -> Self {
         Self::new(
             Severity::Error,
@@ -226,7 +226,7 @@ impl Problem {
     /// Whether it is only that the file ends too soon, as one does while it is written.
     #[doc(hidden)]
     pub fn is_unfinished(&self) -> bool {
-        self.doubt == Some(Provisional::Unfinished)
+        self.provisional == Some(Provisional::Unfinished)
     }
 
     /// A problem in the metadata at the path `file`.
@@ -249,43 +249,38 @@ impl Problem {
 
     /// A problem in the stream at the path `file`.
     pub fn in_stream(file: &str, notice: &Notice, metadata: &Metadata) -> Self {
-        let none = Loss::default();
-        let (kind, loss) = match notice.kind {
-            NoticeKind::Gap(_) if notice.is_other_file() => (ProblemKind::File, none),
-            NoticeKind::Gap(ref gap) if gap.is_unused_tail() => (ProblemKind::Gap, none),
-            NoticeKind::Gap(ref gap) => {
-                (ProblemKind::Gap, Loss { skipped_bytes: gap.length, ..none })
-            }
-            NoticeKind::LostEvents(lost_events) => {
-                (ProblemKind::LostEvents, Loss { lost_events, ..none })
-            }
-            NoticeKind::LostPackets(lost_packets) => {
-                (ProblemKind::LostPackets, Loss { lost_packets, ..none })
-            }
-            NoticeKind::TakenOut(skipped_bytes) => {
-                (ProblemKind::Gap, Loss { skipped_bytes, ..none })
-            }
-            NoticeKind::Restart { .. } | NoticeKind::CounterStepsBack => {
-                (ProblemKind::Restart, none)
-            }
+        let kind = match notice.kind {
+            NoticeKind::Gap(_) if notice.is_other_file() => ProblemKind::File,
+            NoticeKind::Gap(_) | NoticeKind::TakenOut(_) => ProblemKind::Gap,
+            NoticeKind::LostEvents(_) => ProblemKind::LostEvents,
+            NoticeKind::LostPackets(_) => ProblemKind::LostPackets,
+            NoticeKind::Restart { .. } | NoticeKind::CounterStepsBack => ProblemKind::Restart,
             NoticeKind::ClockStepsBack(_)
             | NoticeKind::OutOfOrder { .. }
             | NoticeKind::HiddenWraps(_)
             | NoticeKind::Rollover(_)
             | NoticeKind::DoubtfulTime
-            | NoticeKind::DamagedBeginning => (ProblemKind::Clock, none),
-            NoticeKind::OpenPacket | NoticeKind::NoPadding => (ProblemKind::Field, none),
-            NoticeKind::ForeignUuid(_) => (ProblemKind::Uuid, none),
-            _ => (ProblemKind::File, none),
+            | NoticeKind::DamagedBeginning => ProblemKind::Clock,
+            NoticeKind::OpenPacket | NoticeKind::NoPadding => ProblemKind::Field,
+            NoticeKind::ForeignUuid(_) => ProblemKind::Uuid,
+            _ => ProblemKind::File,
         };
+        let (breaks, mut loss) = (Discontinuity::of(notice), Loss::default());
+        match notice.kind {
+            NoticeKind::Gap(ref gap) if breaks.is_some() => loss.skipped_bytes = gap.length,
+            NoticeKind::TakenOut(bytes) => loss.skipped_bytes = bytes,
+            NoticeKind::LostEvents(count) => loss.lost_events = count,
+            NoticeKind::LostPackets(count) => loss.lost_packets = count,
+            _ => {}
+        }
         let offset = Some(notice.offset).filter(|_| kind != ProblemKind::File);
         Self {
             offset,
             time: notice.time,
             needs_key: matches!(&notice.kind, NoticeKind::Gap(gap) if gap.cause == Cause::Packing(PackingFault::NoKey)),
             loss,
-            breaks: Discontinuity::of(notice),
-            doubt: Provisional::of(notice),
+            breaks,
+            provisional: Provisional::of(notice),
             ..Self::new(notice.severity(), kind, file, notice.describe(metadata))
         }
     }

@@ -89,7 +89,7 @@ pub struct ClassSummary {
 }
 
 impl Summary {
-    /// What the metadata tells, with every count at zero.
+    /// A summary of the metadata, with every count at zero.
     pub fn new(set: &TraceSet) -> Self {
         let trace = |trace: usize| {
             let metadata = set.traces[trace].schema.metadata();
@@ -139,8 +139,8 @@ impl Summary {
         for chunk in index.chunks() {
             let classes = chunk.classes.iter().map(|&(class, count)| (class as usize, count));
             summary.add_events(chunk.stream(), chunk.events, classes, chunk.times);
-            if let Some(trouble) = &chunk.trouble {
-                summary.add_loss(chunk.stream(), trouble.loss);
+            if let Some(problems) = &chunk.problems {
+                summary.add_loss(chunk.stream(), problems.loss);
             }
             let (trace, place) = summary.places[chunk.stream()];
             summary.traces[trace].streams[place].packets =

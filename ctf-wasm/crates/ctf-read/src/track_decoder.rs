@@ -2,7 +2,7 @@
 
 use crate::mark::{TIMELESS, TrackPosition};
 use crate::mishap_check::MishapCheck;
-use crate::problem::{Provisional, UNTELLING_BYTES};
+use crate::problem::{Provisional, UNFINISHED_BYTES};
 use crate::set::{StreamBytes, StreamLayout};
 use crate::{Events, Host, Mark, Nanos, Port, Problem, TraceSet};
 use ctf_capture::{Bookmark, Decoded, Notice, NoticeKind, StreamReader};
@@ -25,11 +25,11 @@ impl Checkpoint {
 
     /// No event after it has a lower mark.
     pub fn floor(&self) -> Mark {
-        Mark { reached: self.reached, spot: TrackPosition::start_of(self.stream) }
+        Mark { reached: self.reached, position: TrackPosition::start_of(self.stream) }
     }
 }
 
-/// What a [`TrackDecoder`] has come to.
+/// The result of one step of a [`TrackDecoder`].
 pub(crate) enum DecoderOutput {
     /// [`TrackDecoder::events`] has a batch, which may hold only the starts of packets.
     Events,
@@ -54,24 +54,25 @@ impl TimedBatch<'_> {
     pub fn first(&self) -> Mark {
         let event = self.events.get(0);
         let reached = self.before.max(event.time().unwrap_or(TIMELESS));
-        Mark { reached, spot: TrackPosition::of(self.stream, &event) }
+        Mark { reached, position: TrackPosition::of(self.stream, &event) }
     }
 
     pub fn last(&self) -> Mark {
         let event = self.events.get(self.events.records().len() - 1);
         let reached = self.before.max(self.times.map_or(TIMELESS, |(_, latest)| latest));
-        Mark { reached, spot: TrackPosition::of(self.stream, &event) }
+        Mark { reached, position: TrackPosition::of(self.stream, &event) }
     }
 }
 
+/// Decodes the files of one track into batches of events and problems.
 pub(crate) struct TrackDecoder {
     set: Arc<TraceSet>,
     window: usize,
     reader: StreamReader,
     bytes: StreamBytes,
     mishap_check: MishapCheck,
-    /// Where in the stream the reader last asked.
-    pub asked_offset: u64,
+    /// The stream and the offset of the last read.
+    pub last_read: Option<(usize, u64)>,
     /// Whether the rest of the file is left until it has grown.
     is_waiting: bool,
     pub stream: usize,
@@ -90,7 +91,7 @@ impl TrackDecoder {
             reader,
             bytes: StreamBytes::default(),
             mishap_check: MishapCheck::default(),
-            asked_offset: 0,
+            last_read: None,
             is_waiting: false,
             stream,
             reached,
@@ -108,10 +109,8 @@ impl TrackDecoder {
     }
 
     pub fn step(&mut self, host: &mut dyn Host) -> Poll<DecoderOutput> {
-        let Self { set, stream, reader, bytes, mishap_check, asked_offset, .. } = self;
-        if let Some(gap) =
-            ready!(mishap_check.release(&set.traces[set.streams[*stream].trace].schema, host))
-        {
+        let Self { set, stream, reader, bytes, mishap_check, last_read, .. } = self;
+        if let Some(gap) = ready!(mishap_check.release(set.stream_schema(*stream), host)) {
             return Poll::Ready(DecoderOutput::Problem(gap));
         }
         if self.is_waiting {
@@ -119,7 +118,7 @@ impl TrackDecoder {
         }
         let mut failure = None;
         let decoded = ready!(reader.step(&mut |offset, buffer| {
-            *asked_offset = offset;
+            *last_read = Some((*stream, offset));
             failure = ready!(bytes.read((set, *stream), offset, buffer, host)).err();
             Poll::Ready(failure.is_none())
         }));
@@ -137,7 +136,7 @@ impl TrackDecoder {
     fn report(&mut self, notice: &Notice, host: &mut dyn Host) -> Poll<DecoderOutput> {
         let mut problem = Box::new(Problem::of_notice(&self.set, self.stream, notice));
         if self.may_be_unfinished(notice) {
-            (self.is_waiting, problem.doubt) = (true, Some(Provisional::Unfinished));
+            (self.is_waiting, problem.provisional) = (true, Some(Provisional::Unfinished));
         }
         if notice.is_other_file() {
             return Poll::Ready(DecoderOutput::OtherFile(problem));
@@ -153,8 +152,8 @@ impl TrackDecoder {
         let (set, stream) = (&self.set, self.stream);
         set.is_growing
             && matches!(&notice.kind, NoticeKind::Gap(gap) if gap.lacks_bytes())
-            && !set.traces[set.streams[stream].trace].schema.has_magic()
-            && set.stream_size(stream) < notice.offset.saturating_add(UNTELLING_BYTES)
+            && !set.stream_schema(stream).has_magic()
+            && set.stream_size(stream) < notice.offset.saturating_add(UNFINISHED_BYTES)
             && set.tracks.iter().any(|streams| streams.end == stream + 1)
     }
 
@@ -190,7 +189,7 @@ impl TrackDecoder {
 }
 
 fn open(set: &TraceSet, stream: usize, window: usize) -> StreamReader {
-    let (schema, size) = (&set.traces[set.streams[stream].trace].schema, set.stream_size(stream));
+    let (schema, size) = (set.stream_schema(stream), set.stream_size(stream));
     let StreamLayout { seams, hidden_wraps, share, .. } =
         set.layout(stream).cloned().unwrap_or_default();
     StreamReader::new(schema.clone(), size, window.min(size.try_into().unwrap_or(usize::MAX)))

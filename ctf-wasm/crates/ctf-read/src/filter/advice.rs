@@ -1,4 +1,4 @@
-//! What to say of an expression that does not fit the traces.
+//! Messages and suggestions for an expression that does not fit the traces.
 
 use super::catalog::{Catalog, FieldShape, Resolved};
 use super::error::FilterMistake;
@@ -12,12 +12,12 @@ use std::collections::BTreeSet;
 
 /// Longer words get no suggestion: the distance between two costs the product of their lengths.
 const LONGEST_WORD: usize = 200;
-/// Longer paths get no suggestion, for a like reason.
+/// Longer paths get no suggestion either.
 const LONGEST_PATH: usize = 16;
 /// Labels that a message lists when none is near.
 const LISTED_LABELS: usize = 8;
 
-/// The candidate that `word` is most likely a slip for, or else a part of.
+/// The candidate that `word` most likely misspells, or else one that contains it.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = Some(word.to_lowercase()).filter(|word| word.len() <= LONGEST_WORD)?;
     let allowed = (word.chars().count() + 1) / 3;
@@ -185,7 +185,7 @@ pub(super) fn unknown_name(
     literal: &Operand,
 ) -> Option<FilterMistake> {
     let Comparison { left, operator, sign, right } = comparison;
-    let thing = match field.own? {
+    let thing = match field.built_in? {
         _ if field.shapes.len() > 1 || !(operator.is_equality() || operator.is_glob()) => {
             return None;
         }
@@ -194,7 +194,7 @@ pub(super) fn unknown_name(
         BuiltInField::Trace => "trace",
         _ => return None,
     };
-    let (names, text) = (catalog.texts(field.own), &*literal.text);
+    let (names, text) = (catalog.texts(field.built_in), &*literal.text);
     if names.iter().any(|name| literal.names(name)) {
         return None;
     }
@@ -202,7 +202,7 @@ pub(super) fn unknown_name(
     let message = format!("no {thing} has {like} `{text}`");
     let warn = |span| {
         let mut warning = FilterMistake::new(span, message);
-        warning.is_absent_stream = matches!(field.own, Some(BuiltInField::Stream));
+        warning.is_absent_stream = matches!(field.built_in, Some(BuiltInField::Stream));
         warning
     };
     let pattern = Operand::new(Operator::Like, right);

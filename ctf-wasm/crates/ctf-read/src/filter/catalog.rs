@@ -7,7 +7,7 @@ use ctf_metadata::{EventClass, Kind, Mappings, Meaning, Scope};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-/// The fields that events show. What is given for each class is in the order of [`Self::classes`].
+/// The visible fields of a set of traces. Lists by class are in the order of [`Self::classes`].
 pub(super) struct Catalog<'a> {
     pub set: &'a TraceSet,
     shown: Vec<Vec<bool>>,
@@ -32,8 +32,8 @@ impl<'a> CatalogClass<'a> {
         }
     }
 
-    fn has(&self, own: BuiltInField) -> bool {
-        match own {
+    fn has(&self, built_in: BuiltInField) -> bool {
+        match built_in {
             BuiltInField::Name => self.class.name.is_some(),
             BuiltInField::Cycles | BuiltInField::Time => {
                 self.metadata.streams[self.class.stream].clock.is_some()
@@ -45,7 +45,7 @@ impl<'a> CatalogClass<'a> {
     /// What the values of `source` can be.
     pub fn shapes(&self, source: &ValueSource) -> Vec<FieldShape<'a>> {
         match source {
-            ValueSource::Own(own) => vec![FieldShape::of_own(*own)],
+            ValueSource::BuiltIn(built_in) => vec![FieldShape::of_built_in(*built_in)],
             ValueSource::Fields(selection) => {
                 selection.fields.iter().map(|&id| FieldShape::of(self.metadata, id)).collect()
             }
@@ -93,8 +93,8 @@ impl<'a> FieldShape<'a> {
         }
     }
 
-    pub fn of_own(own: BuiltInField) -> Self {
-        if matches!(own, BuiltInField::Name | BuiltInField::Stream | BuiltInField::Trace) {
+    pub fn of_built_in(built_in: BuiltInField) -> Self {
+        if matches!(built_in, BuiltInField::Name | BuiltInField::Stream | BuiltInField::Trace) {
             Self::Text
         } else {
             Self::Integer
@@ -133,9 +133,9 @@ impl<'a> FieldShape<'a> {
 pub(super) struct Resolved<'a> {
     /// For each class.
     pub sources: Vec<Option<ValueSource>>,
-    /// Of all the sources. It is not empty.
+    /// The shapes of all the sources. There is at least one.
     pub shapes: Vec<FieldShape<'a>>,
-    pub own: Option<BuiltInField>,
+    pub built_in: Option<BuiltInField>,
 }
 
 impl<'a> Catalog<'a> {
@@ -153,7 +153,7 @@ impl<'a> Catalog<'a> {
         })
     }
 
-    /// Splits what is given for each class by trace.
+    /// Splits a list by class into one list for each trace.
     pub fn by_trace<T>(&self, items: Vec<T>) -> Vec<Vec<T>> {
         let mut items = items.into_iter();
         let counts = self.set.traces.iter().map(|trace| trace.schema.metadata().events.len());
@@ -183,10 +183,10 @@ impl<'a> Catalog<'a> {
         })
     }
 
-    /// The values that `own` takes, if it is text.
-    pub fn texts(&self, own: Option<BuiltInField>) -> Vec<&'a str> {
+    /// The values that `built_in` takes, if it is text.
+    pub fn texts(&self, built_in: Option<BuiltInField>) -> Vec<&'a str> {
         let set = self.set;
-        match own {
+        match built_in {
             Some(BuiltInField::Name) => {
                 self.classes().filter_map(|found| found.class.name.as_deref()).collect()
             }
@@ -202,10 +202,10 @@ impl<'a> Catalog<'a> {
 
     /// `None` if no class has such a field.
     pub fn resolve(&self, path: &FieldPath) -> Option<Resolved<'a>> {
-        let own = BuiltInField::named(path);
+        let built_in = BuiltInField::named(path);
         let anywhere = SCOPES.map(|scope| (scope, &path.0[..]));
         let places = match (path.scope(), &path.0[1..]) {
-            _ if matches!(own, Some((_, true))) => Vec::new(),
+            _ if matches!(built_in, Some((_, true))) => Vec::new(),
             (Some(scope), steps @ [PathStep::Name(_), ..]) => vec![(scope, steps)],
             // A field may be called `payload`, and a payload need not be a structure.
             (Some(scope), steps) => anywhere.into_iter().chain([(scope, steps)]).collect(),
@@ -230,13 +230,14 @@ impl<'a> Catalog<'a> {
                     false => select(),
                 }
             });
-            let own = own.map(|(own, _)| own).filter(|&own| class.has(own));
-            selection.map(ValueSource::Fields).or(own.map(ValueSource::Own))
+            let built_in =
+                built_in.map(|(built_in, _)| built_in).filter(|&built_in| class.has(built_in));
+            selection.map(ValueSource::Fields).or(built_in.map(ValueSource::BuiltIn))
         };
         let sources = self.classes().map(&mut source).collect();
-        let own = own.map(|(own, _)| own);
-        shapes.extend(own.map(FieldShape::of_own));
-        (!shapes.is_empty()).then_some(Resolved { sources, shapes, own })
+        let built_in = built_in.map(|(built_in, _)| built_in);
+        shapes.extend(built_in.map(FieldShape::of_built_in));
+        (!shapes.is_empty()).then_some(Resolved { sources, shapes, built_in })
     }
 
     fn select(
@@ -263,8 +264,8 @@ impl<'a> Catalog<'a> {
 struct PathWalk<'a> {
     metadata: &'a Metadata,
     shown: &'a [bool],
-    /// Options, and the steps that were left at them. Naming an option is optional, so variants
-    /// inside variants could otherwise be walked in exponentially many ways.
+    /// The variant options visited, each with the number of steps left. A path may leave out an
+    /// option's name, so nested variants could otherwise take exponential time.
     tried: HashSet<(FieldId, usize)>,
     found: FieldSelection,
 }

@@ -12,7 +12,7 @@ pub(super) enum ValueCheck {
     Number(Operator, Number),
     Text(Operator, Arc<str>),
     Glob(Arc<Glob>),
-    /// A pattern in lower case.
+    /// A lower-case pattern, matched against the text in lower case.
     Search(Arc<Glob>),
     IsNan,
     /// The value is in one of these, which are sorted and disjoint.

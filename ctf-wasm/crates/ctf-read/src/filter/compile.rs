@@ -25,13 +25,14 @@ pub(super) fn compile(
     set: &TraceSet,
 ) -> Result<(FilterPlan, Vec<FilterMistake>), FilterMistake> {
     let catalog = &Catalog::new(set);
-    let watches = set.traces.iter().map(|_| Vec::new()).collect();
+    let field_checks = set.traces.iter().map(|_| Vec::new()).collect();
     let mut compiler =
-        FilterCompiler { catalog, watches, slots: 0, checks: 0, warnings: Vec::new() };
+        FilterCompiler { catalog, field_checks, slots: 0, checks: 0, warnings: Vec::new() };
     let nodes = catalog.by_trace(compiler.expression(expression)?);
-    let traces = nodes.into_iter().zip(compiler.watches);
-    let traces =
-        traces.map(|(nodes, watches)| TracePlan::new(nodes, FieldChecks::new(watches))).collect();
+    let traces = nodes.into_iter().zip(compiler.field_checks);
+    let traces = traces
+        .map(|(nodes, field_checks)| TracePlan::new(nodes, FieldChecks::new(field_checks)))
+        .collect();
     Ok((
         FilterPlan { traces, origins: catalog.origins(), slots: compiler.slots },
         compiler.warnings,
@@ -41,7 +42,7 @@ pub(super) fn compile(
 struct FilterCompiler<'a> {
     catalog: &'a Catalog<'a>,
     /// For each trace.
-    watches: Vec<Vec<FieldCheck>>,
+    field_checks: Vec<Vec<FieldCheck>>,
     /// Each term takes two: one for the fields of a stream class, and one for those of an event
     /// class, which can hide them.
     slots: u32,
@@ -104,7 +105,7 @@ impl<'a> FilterCompiler<'a> {
                     let scope = class.metadata[root].scope;
                     let whole =
                         FieldSelection { scope, fields, indexes: Vec::new(), is_repeated: true };
-                    self.watch(class, &whole, &mut literal)
+                    self.add_checks(class, &whole, &mut literal)
                 });
                 node.join(true, part.clone());
             }
@@ -153,7 +154,7 @@ impl<'a> FilterCompiler<'a> {
     /// Whether `word` is one of the field's labels, or the name of an event, a stream or a trace.
     fn is_value_of(&self, word: &Token<'_>, field: &Resolved<'a>) -> bool {
         let labels = field.shapes.iter().flat_map(|shape| shape.labels());
-        labels.chain(self.catalog.texts(field.own)).any(|value| value == word.text)
+        labels.chain(self.catalog.texts(field.built_in)).any(|value| value == word.text)
     }
 
     fn against_literal(
@@ -170,24 +171,35 @@ impl<'a> FilterCompiler<'a> {
             return Err(advice::mismatch(catalog, comparison, &field, &literal));
         }
         self.warnings.extend(advice::unknown_name(catalog, comparison, &field, &literal));
-        let own_check =
-            field.own.and_then(|own| literal.check(FieldShape::of_own(own))).map(Arc::new);
+        let built_in_check = field
+            .built_in
+            .and_then(|built_in| literal.check(FieldShape::of_built_in(built_in)))
+            .map(Arc::new);
         let mut known = HashMap::<(usize, FieldId), PlanNode>::new();
-        let node =
-            |(class, source): (CatalogClass<'a>, Option<ValueSource>)| match (source, &own_check) {
-                (Some(ValueSource::Fields(selection)), _) => {
-                    let watch = || self.watch(class, &selection, &mut literal);
-                    known.entry((class.trace, selection.fields[0])).or_insert_with(watch).clone()
-                }
-                (Some(ValueSource::Own(own)), Some(check)) => self.own(class, own, check),
-                _ => PlanNode::Constant(false),
-            };
+        let node = |(class, source): (CatalogClass<'a>, Option<ValueSource>)| match (
+            source,
+            &built_in_check,
+        ) {
+            (Some(ValueSource::Fields(selection)), _) => {
+                let add = || self.add_checks(class, &selection, &mut literal);
+                known.entry((class.trace, selection.fields[0])).or_insert_with(add).clone()
+            }
+            (Some(ValueSource::BuiltIn(built_in)), Some(check)) => {
+                self.built_in(class, built_in, check)
+            }
+            _ => PlanNode::Constant(false),
+        };
         Ok(catalog.classes().zip(field.sources).map(node).collect())
     }
 
-    fn own(&self, class: CatalogClass<'a>, own: BuiltInField, check: &Arc<ValueCheck>) -> PlanNode {
+    fn built_in(
+        &self,
+        class: CatalogClass<'a>,
+        built_in: BuiltInField,
+        check: &Arc<ValueCheck>,
+    ) -> PlanNode {
         let constant = |value| PlanNode::Constant(check.passes(value, &mut String::new()));
-        match own {
+        match built_in {
             BuiltInField::Name => {
                 constant(FilterValue::Text(class.class.name.as_deref().unwrap_or_default()))
             }
@@ -199,26 +211,26 @@ impl<'a> FilterCompiler<'a> {
             }
             BuiltInField::Stream => PlanNode::Leaf(Leaf::Stream(check.clone())),
             BuiltInField::Cycles | BuiltInField::Time => {
-                PlanNode::Leaf(Leaf::Clock(own, check.clone()))
+                PlanNode::Leaf(Leaf::Clock(built_in, check.clone()))
             }
         }
     }
 
-    /// Has the term in hand look at those of the selected fields that can pass.
-    fn watch(
+    /// Adds the current term's check to each selected field that could pass it.
+    fn add_checks(
         &mut self,
         class: CatalogClass<'a>,
         selection: &FieldSelection,
         literal: &mut Operand,
     ) -> PlanNode {
         let slot = self.slots + u32::from(selection.scope >= Scope::SpecificContext);
-        let watches = &mut self.watches[class.trace];
-        let before = watches.len();
-        watches.extend(selection.fields.iter().filter_map(|&field| {
+        let field_checks = &mut self.field_checks[class.trace];
+        let before = field_checks.len();
+        field_checks.extend(selection.fields.iter().filter_map(|&field| {
             let check = literal.lenient_check(FieldShape::of(class.metadata, field))?;
             Some(FieldCheck { field, slot, task: CheckTask::Check(check) })
         }));
-        if watches.len() == before {
+        if field_checks.len() == before {
             return PlanNode::Constant(false);
         }
         let element = |&(field, index): &(FieldId, u64)| FieldCheck {
@@ -226,8 +238,8 @@ impl<'a> FilterCompiler<'a> {
             slot,
             task: CheckTask::Element(index),
         };
-        watches.extend(selection.indexes.iter().map(element));
-        self.checks += watches.len() - before;
+        field_checks.extend(selection.indexes.iter().map(element));
+        self.checks += field_checks.len() - before;
         PlanNode::Leaf(if selection.scope == Scope::PacketContext {
             Leaf::Packet(slot)
         } else {
@@ -272,7 +284,7 @@ impl<'a> FilterCompiler<'a> {
     }
 }
 
-/// Whether it is a value, whatever it is compared with.
+/// Whether `token` is a literal, whatever it is compared with.
 fn is_literal(token: &Token<'_>) -> bool {
     token.kind == TokenKind::Quoted
         || Number::parse(token.text).is_some()

@@ -21,7 +21,8 @@ pub struct FilterError {
     pub suggestion: Option<String>,
     /// The expression, and a line of carets under the mistake.
     pub excerpt: String,
-    /// Whether it only says that no stream has a name. In a live capture, one may yet turn up.
+    /// Whether the mistake is only a stream name that matches none. In a live capture, that stream
+    /// may yet appear.
     pub is_absent_stream: bool,
 }
 
@@ -34,8 +35,8 @@ impl fmt::Display for FilterError {
 
 impl std::error::Error for FilterError {}
 
-/// A [`FilterError`] before it is set against the expression.
-#[derive(Debug)]
+/// A [`FilterError`] that has a byte range, but no column or excerpt yet.
+#[derive(Debug, Default)]
 pub(super) struct FilterMistake {
     span: TextRange,
     message: String,
@@ -45,12 +46,7 @@ pub(super) struct FilterMistake {
 
 impl FilterMistake {
     pub fn new(span: &TextRange, message: impl Into<String>) -> Self {
-        Self {
-            span: span.clone(),
-            message: message.into(),
-            suggestion: None,
-            is_absent_stream: false,
-        }
+        Self { span: span.clone(), message: message.into(), ..Self::default() }
     }
 
     pub fn suggest(self, suggestion: Option<impl Into<String>>) -> Self {

@@ -28,17 +28,17 @@ pub(super) struct FieldChecks {
 
 impl FieldChecks {
     pub fn new(mut rows: Vec<FieldCheck>) -> Self {
-        rows.sort_by_key(|watch| watch.field);
+        rows.sort_by_key(|field_check| field_check.field);
         let mut starts = Vec::new();
-        for (watch, row) in rows.iter().zip(0..) {
-            starts.resize(watch.field.0 as usize + 1, row);
+        for (field_check, row) in rows.iter().zip(0..) {
+            starts.resize(field_check.field.0 as usize + 1, row);
         }
         starts.push(rows.len() as u32);
         Self { starts, rows }
     }
 
     pub fn fields(&self) -> impl Iterator<Item = FieldId> {
-        self.rows.iter().map(|watch| watch.field)
+        self.rows.iter().map(|field_check| field_check.field)
     }
 
     #[inline(always)]
@@ -59,35 +59,35 @@ impl CheckResults {
         self.0[slot as usize].0
     }
 
-    /// Forgets all, and returns what finds anew. `buffer` is scratch space.
+    /// Clears the results, and returns the visitor that fills them. `buffer` is scratch space.
     pub fn start<'a>(
         &'a mut self,
         slots: u32,
-        watches: &'a FieldChecks,
+        field_checks: &'a FieldChecks,
         buffer: &'a mut String,
     ) -> CheckVisitor<'a> {
         self.0.clear();
         self.0.resize(slots as usize, Default::default());
-        CheckVisitor { slots: &mut self.0, watches, buffer }
+        CheckVisitor { slots: &mut self.0, field_checks, buffer }
     }
 }
 
 pub(super) struct CheckVisitor<'a> {
     slots: &'a mut [(bool, IndexGate)],
-    watches: &'a FieldChecks,
+    field_checks: &'a FieldChecks,
     buffer: &'a mut String,
 }
 
 impl ValueSink for CheckVisitor<'_> {
     #[inline(always)]
     fn wants(&self, field: FieldId) -> bool {
-        !self.watches.on(field).is_empty()
+        !self.field_checks.on(field).is_empty()
     }
 
     fn take(&mut self, place: Place, value: FilterValue<'_>) {
-        for watch in self.watches.on(place.field) {
+        for field_check in self.field_checks.on(place.field) {
             if let (CheckTask::Check(check), (passed @ false, gate)) =
-                (&watch.task, &mut self.slots[watch.slot as usize])
+                (&field_check.task, &mut self.slots[field_check.slot as usize])
             {
                 *passed = gate.is_open() && check.passes(value, self.buffer);
             }
@@ -96,9 +96,9 @@ impl ValueSink for CheckVisitor<'_> {
 
     #[inline]
     fn enter(&mut self, array: FieldId, index: Option<u64>) {
-        for watch in self.watches.on(array) {
-            if let CheckTask::Element(wanted) = watch.task {
-                self.slots[watch.slot as usize].1.enter(array, index, wanted);
+        for field_check in self.field_checks.on(array) {
+            if let CheckTask::Element(wanted) = field_check.task {
+                self.slots[field_check.slot as usize].1.enter(array, index, wanted);
             }
         }
     }

@@ -16,11 +16,11 @@ use std::sync::Arc;
 /// Longer text is cut, since it is to serve as a name.
 const LONGEST_TEXT: usize = 200;
 
-/// Stands for a path.
+/// A handle for a path that a [`FieldFinder`] has found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot(u32);
 
-/// Looks paths up. Classes are numbered through all the traces in turn.
+/// Resolves field paths to slots. Classes are numbered through all the traces in turn.
 pub struct FieldFinder<'a> {
     catalog: Catalog<'a>,
     known: HashMap<String, Slot>,
@@ -60,7 +60,8 @@ impl<'a> FieldFinder<'a> {
         self.sources[slot.0 as usize][class].is_some()
     }
 
-    /// Whether in any of these classes it is text, a flag or an enumeration, rather than a quantity.
+    /// Whether, in any wanted class, the field is text, a flag or an enumeration rather than a
+    /// quantity.
     pub fn is_discrete(&self, slot: Slot, is_wanted: impl Fn(usize) -> bool) -> bool {
         let classes = self.catalog.classes().zip(&self.sources[slot.0 as usize]).enumerate();
         classes.filter(|(index, _)| is_wanted(*index)).any(|(_, (class, source))| {
@@ -100,7 +101,9 @@ impl<'a> FieldFinder<'a> {
                         found.fields.iter().chain(found.indexes.iter().map(|(array, _)| array));
                     fields.for_each(|id| is_read[class.trace][id.0 as usize] = true);
                 }
-                Some(ValueSource::Own(BuiltInField::Cycles | BuiltInField::Time)) => is_all = false,
+                Some(ValueSource::BuiltIn(BuiltInField::Cycles | BuiltInField::Time)) => {
+                    is_all = false
+                }
                 _ => {}
             }
         }
@@ -146,11 +149,11 @@ impl Slots {
 /// What a path leads to in one event. Of an array it is the last element.
 #[derive(Clone, Debug, Default)]
 pub struct SlotValue {
-    /// With none, it is `text`.
+    /// The value, if it is a number.
     pub number: Option<Number>,
-    /// The value as text.
+    /// The value, if `number` is `None`.
     pub text: String,
-    /// The field that it is of.
+    /// The field that holds the value. A built-in one, such as the time, has none.
     pub field: Option<FieldId>,
     /// The lowest and the highest of the elements before the last.
     pub earlier: Option<(f64, f64)>,
@@ -185,7 +188,7 @@ impl SlotValue {
 /// Reads slots on demand, and keeps what it has read of the event in hand and of each packet.
 pub struct SlotReader {
     slots: Arc<Slots>,
-    readings: Vec<SlotValue>,
+    slot_values: Vec<SlotValue>,
     is_visited: bool,
     /// For each stream: a slot in a packet's context, that packet's offset, and the reading.
     packets: Vec<Vec<(Slot, Option<u64>, SlotValue)>>,
@@ -196,7 +199,7 @@ impl SlotReader {
     /// For the paths that a [`FieldFinder`] has found.
     pub fn new(slots: Arc<Slots>) -> Self {
         Self {
-            readings: vec![SlotValue::default(); slots.sources.len()],
+            slot_values: vec![SlotValue::default(); slots.sources.len()],
             is_visited: false,
             packets: vec![Vec::new(); slots.origins.len()],
             buffer: String::new(),
@@ -204,65 +207,65 @@ impl SlotReader {
         }
     }
 
-    /// Forgets what it has read.
+    /// Forgets the values of the last event.
     #[inline]
     pub fn next_event(&mut self) {
         self.is_visited = false;
     }
 
-    /// `class` is numbered as by [`FieldFinder`].
+    /// The value of `slot` in `event`, if it has one. `class` is numbered as by [`FieldFinder`].
     pub fn read(
         &mut self,
         slot: Slot,
         (stream, class): (usize, usize),
         event: &Event<'_>,
     ) -> Option<&SlotValue> {
-        let Self { slots, readings, is_visited, packets, buffer } = self;
+        let Self { slots, slot_values, is_visited, packets, buffer } = self;
         let (index, metadata) = (slot.0 as usize, event.metadata());
-        let reading = match slots.sources[index][class].as_ref()? {
+        let slot_value = match slots.sources[index][class].as_ref()? {
             ValueSource::Fields(found) if found.scope == Scope::PacketContext => {
                 let known = &mut packets[stream];
                 let place = known.iter().position(|known| known.0 == slot).unwrap_or_else(|| {
                     known.push((slot, None, SlotValue::default()));
                     known.len() - 1
                 });
-                let (_, offset, reading) = &mut known[place];
+                let (_, offset, slot_value) = &mut known[place];
                 if offset.replace(event.packet_offset()) != Some(event.packet_offset()) {
                     let needs = [(0, found.clone())];
-                    let sink = SlotCollector::new(&needs, std::slice::from_mut(reading));
+                    let sink = SlotCollector::new(&needs, std::slice::from_mut(slot_value));
                     event.visit_packet(&mut (), &mut Feeder { metadata, buffer, sink });
                 }
-                reading
+                slot_value
             }
             ValueSource::Fields(_) => {
                 if !std::mem::replace(is_visited, true) {
-                    let sink = SlotCollector::new(&slots.needs[class], readings);
+                    let sink = SlotCollector::new(&slots.needs[class], slot_values);
                     event.visit(&mut (), &mut Feeder { metadata, buffer, sink });
                 }
-                &mut readings[index]
+                &mut slot_values[index]
             }
-            own @ ValueSource::Own(_) => {
-                let reading = &mut readings[index];
-                reading.clear();
-                own.read(&slots.origins[stream], event, buffer, &mut |value| {
-                    reading.take(None, value)
+            built_in @ ValueSource::BuiltIn(_) => {
+                let slot_value = &mut slot_values[index];
+                slot_value.clear();
+                built_in.read(&slots.origins[stream], event, buffer, &mut |value| {
+                    slot_value.take(None, value)
                 });
-                reading
+                slot_value
             }
         };
-        reading.is_present.then_some(reading)
+        slot_value.is_present.then_some(slot_value)
     }
 }
 
 struct SlotCollector<'a> {
     needs: &'a [(usize, Arc<FieldSelection>)],
-    readings: &'a mut [SlotValue],
+    slot_values: &'a mut [SlotValue],
 }
 
 impl<'a> SlotCollector<'a> {
-    fn new(needs: &'a [(usize, Arc<FieldSelection>)], readings: &'a mut [SlotValue]) -> Self {
-        needs.iter().for_each(|(slot, _)| readings[*slot].clear());
-        Self { needs, readings }
+    fn new(needs: &'a [(usize, Arc<FieldSelection>)], slot_values: &'a mut [SlotValue]) -> Self {
+        needs.iter().for_each(|(slot, _)| slot_values[*slot].clear());
+        Self { needs, slot_values }
     }
 }
 
@@ -274,9 +277,9 @@ impl ValueSink for SlotCollector<'_> {
 
     fn take(&mut self, place: Place, value: FilterValue<'_>) {
         for (slot, found) in self.needs {
-            let reading = &mut self.readings[*slot];
-            if found.fields.contains(&place.field) && reading.gate.is_open() {
-                reading.take(Some(place.field), value);
+            let slot_value = &mut self.slot_values[*slot];
+            if found.fields.contains(&place.field) && slot_value.gate.is_open() {
+                slot_value.take(Some(place.field), value);
             }
         }
     }
@@ -284,7 +287,7 @@ impl ValueSink for SlotCollector<'_> {
     fn enter(&mut self, array: FieldId, index: Option<u64>) {
         for (slot, found) in self.needs {
             if let Some(&(_, wanted)) = found.indexes.iter().find(|(its, _)| *its == array) {
-                self.readings[*slot].gate.enter(array, index, wanted);
+                self.slot_values[*slot].gate.enter(array, index, wanted);
             }
         }
     }

@@ -61,7 +61,7 @@ impl Operand {
         }
     }
 
-    /// Whether this label or name is one that it stands for.
+    /// Whether the operand matches this label or name.
     pub fn names(&self, label: &str) -> bool {
         match &self.for_text {
             ValueCheck::Text(_, text) => **text == *label,

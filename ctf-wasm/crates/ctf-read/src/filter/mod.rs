@@ -67,17 +67,22 @@ impl Filter {
     /// Whether events of this class match in the stream with this index, without reading them.
     #[inline]
     pub fn verdict(&self, stream: usize, class: usize) -> Verdict {
-        self.plan.verdict(stream, class)
+        let origin = &self.plan.origins[stream];
+        let trace = &self.plan.traces[origin.trace];
+        match trace.asks_stream {
+            true => trace.nodes[class].evaluate(&mut |leaf| leaf.in_stream(origin)),
+            false => trace.forecasts[class].any,
+        }
     }
 
-    /// Marks the fields that it reads, for each trace. Returns whether their values, an event's
-    /// class and its stream are all that it goes by.
+    /// Marks the fields that it reads, for each trace. Returns whether those fields, the class and
+    /// the stream alone decide a match.
     pub fn mark_read_fields(&self, is_read: &mut [Vec<bool>]) -> bool {
         let mut is_all = true;
         for (trace, is_read) in self.plan.traces.iter().zip(is_read) {
-            trace.watches.fields().for_each(|field| is_read[field.0 as usize] = true);
+            trace.field_checks.fields().for_each(|field| is_read[field.0 as usize] = true);
             for node in &trace.nodes {
-                node.judge(&mut |leaf| {
+                node.evaluate(&mut |leaf| {
                     is_all &= !matches!(leaf, Leaf::Clock(..) | Leaf::Pair(_));
                     Verdict::Depends
                 });

@@ -15,9 +15,9 @@ use std::sync::Arc;
 /// A number of any size, which compares exactly.
 #[derive(Clone, Debug)]
 pub enum Number {
-    /// One that fits 128 bits.
+    /// An integer that fits 128 bits.
     Integer(i128),
-    /// Only for what does not fit the other.
+    /// An integer that does not.
     Big(Arc<BigInt>),
     /// A double.
     Float(f64),
@@ -45,7 +45,7 @@ impl Number {
         }
     }
 
-    /// That of an integer field over 64 bits.
+    /// The value of an integer field of over 64 bits.
     pub fn from_wide(value: &WideInteger<'_>) -> Self {
         let fill = if value.is_negative() { u64::MAX } else { 0 };
         let mut words = value.words();
@@ -62,7 +62,7 @@ impl Number {
         value.to_i128().map_or_else(|| Self::Big(value.into()), Self::Integer)
     }
 
-    /// Itself, if it can be an address.
+    /// The value, if it is an unsigned 64-bit integer.
     pub fn address(&self) -> Option<u64> {
         if let Self::Integer(value) = *self { value.try_into().ok() } else { None }
     }

@@ -28,7 +28,7 @@ impl PathStep {
     }
 }
 
-/// It starts with a name.
+/// A path such as `frame.bytes[0]`. Its first step is a name.
 #[derive(Clone, Debug)]
 pub(super) struct FieldPath(pub Vec<PathStep>);
 
@@ -41,7 +41,7 @@ impl FieldPath {
         Some(Self(steps))
     }
 
-    /// With its scope, and without the names of options.
+    /// The path of a field, with its scope and without the names of variant options.
     pub fn of(metadata: &Metadata, id: FieldId) -> Self {
         let members = metadata.lineage(id).map(|id| &metadata[id]).filter(|field| {
             let holder = field.parent.map(|parent| &metadata[parent].kind);

@@ -59,19 +59,19 @@ impl Leaf {
 /// What is known of the events of a class before they are read.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ClassForecast {
-    /// For any of them.
+    /// The verdict for any event of the class.
     pub any: Verdict,
-    /// For those in which no field passes a check.
+    /// The verdict for an event in which no field passes a check.
     pub clear: Verdict,
 }
 
 impl PlanNode {
     pub fn forecast(&self, known: impl Fn(&Leaf) -> Verdict) -> ClassForecast {
-        let clear = self.judge(&mut |leaf| match leaf {
+        let clear = self.evaluate(&mut |leaf| match leaf {
             Leaf::Body(_) => Verdict::Never,
             _ => known(leaf),
         });
-        ClassForecast { any: self.judge(&mut |leaf| known(leaf)), clear }
+        ClassForecast { any: self.evaluate(&mut |leaf| known(leaf)), clear }
     }
 
     pub fn negated(self) -> Self {
@@ -96,19 +96,19 @@ impl PlanNode {
         };
     }
 
-    /// Asks about as few leaves as it can, from the left.
-    pub fn judge(&self, ask: &mut impl FnMut(&Leaf) -> Verdict) -> Verdict {
+    /// Evaluates the node from left to right, calling `ask` for as few leaves as it can.
+    pub fn evaluate(&self, ask: &mut impl FnMut(&Leaf) -> Verdict) -> Verdict {
         match self {
             Self::Constant(value) => (*value).into(),
             Self::Leaf(leaf) => ask(leaf),
-            Self::Not(inner) => match inner.judge(ask) {
+            Self::Not(inner) => match inner.evaluate(ask) {
                 Verdict::Depends => Verdict::Depends,
                 known => (known == Verdict::Never).into(),
             },
             Self::Join(decisive, parts) => {
                 let mut verdict = Verdict::from(!decisive);
                 for part in parts {
-                    match part.judge(ask) {
+                    match part.evaluate(ask) {
                         Verdict::Depends => verdict = Verdict::Depends,
                         known if known == (*decisive).into() => return known,
                         _ => {}
@@ -133,7 +133,7 @@ pub(super) struct TracePlan {
     pub nodes: Vec<PlanNode>,
     /// For each class, from the class alone.
     pub forecasts: Vec<ClassForecast>,
-    pub watches: FieldChecks,
+    pub field_checks: FieldChecks,
     pub asks_body: bool,
     pub asks_packet: bool,
     pub asks_stream: bool,
@@ -142,11 +142,11 @@ pub(super) struct TracePlan {
 }
 
 impl TracePlan {
-    pub fn new(nodes: Vec<PlanNode>, watches: FieldChecks) -> Self {
+    pub fn new(nodes: Vec<PlanNode>, field_checks: FieldChecks) -> Self {
         let (mut asks_body, mut asks_packet, mut asks_stream) = (false, false, false);
         for node in &nodes {
             // With nothing known, every leaf is asked about.
-            node.judge(&mut |leaf| {
+            node.evaluate(&mut |leaf| {
                 asks_body |= matches!(leaf, Leaf::Body(_));
                 asks_packet |= matches!(leaf, Leaf::Packet(_));
                 asks_stream |= matches!(leaf, Leaf::Stream(_));
@@ -156,18 +156,6 @@ impl TracePlan {
         let forecasts: Vec<_> =
             nodes.iter().map(|node| node.forecast(|_| Verdict::Depends)).collect();
         let needs_pass = forecasts.iter().all(|forecast| forecast.clear == Verdict::Never);
-        Self { nodes, forecasts, watches, asks_body, asks_packet, asks_stream, needs_pass }
-    }
-}
-
-impl FilterPlan {
-    #[inline]
-    pub fn verdict(&self, stream: usize, class: usize) -> Verdict {
-        let origin = &self.origins[stream];
-        let trace = &self.traces[origin.trace];
-        match trace.asks_stream {
-            true => trace.nodes[class].judge(&mut |leaf| leaf.in_stream(origin)),
-            false => trace.forecasts[class].any,
-        }
+        Self { nodes, forecasts, field_checks, asks_body, asks_packet, asks_stream, needs_pass }
     }
 }

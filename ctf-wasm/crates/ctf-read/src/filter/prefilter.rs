@@ -13,7 +13,7 @@ use std::cmp::Ordering;
 
 /// With fewer events, setting the columns up costs more than it saves.
 const FEWEST_EVENTS: usize = 16;
-/// It gives up once there is a pass for every so many events.
+/// The prefilter gives up once more than one value in this many events passes a check.
 const EVENTS_PER_PASS: usize = 8;
 
 #[derive(Debug, Default)]
@@ -41,7 +41,7 @@ impl ColumnPrefilter {
         let Self { groups, passes, buffers: [buffer, folded] } = self;
         let most = records.len() / EVENTS_PER_PASS;
         passes.clear();
-        let sink = Passes { watches: &plan.watches, passes, most, buffer: folded };
+        let sink = Passes { field_checks: &plan.field_checks, passes, most, buffer: folded };
         let mut feeder = Feeder { metadata: events.schema().metadata(), buffer, sink };
         let is_undecided = |class: usize| forecasts[class].any == Verdict::Depends;
         events.visit_columns_of(is_undecided, groups, &mut (), &mut feeder);
@@ -52,7 +52,8 @@ impl ColumnPrefilter {
     }
 }
 
-/// A position does not tell its packet, so it counts against the event at it in each.
+/// Clears `is_clear` for the events at `passes`. A position does not identify its packet, so it
+/// counts in every packet.
 fn blame(passes: &[Bits], records: &[Record], mut is_clear: &mut [bool]) {
     if passes.is_empty() {
         return;
@@ -76,7 +77,7 @@ fn blame(passes: &[Bits], records: &[Record], mut is_clear: &mut [bool]) {
 
 /// Notes the positions of values that pass a check, up to one more than `most`.
 struct Passes<'a> {
-    watches: &'a FieldChecks,
+    field_checks: &'a FieldChecks,
     passes: &'a mut Vec<Bits>,
     most: usize,
     buffer: &'a mut String,
@@ -85,13 +86,14 @@ struct Passes<'a> {
 impl ValueSink for Passes<'_> {
     #[inline(always)]
     fn wants(&self, field: FieldId) -> bool {
-        self.passes.len() <= self.most && !self.watches.on(field).is_empty()
+        self.passes.len() <= self.most && !self.field_checks.on(field).is_empty()
     }
 
     #[inline(always)]
     fn take(&mut self, place: Place, value: FilterValue<'_>) {
-        for watch in self.watches.on(place.field) {
-            if matches!(&watch.task, CheckTask::Check(check) if check.passes(value, self.buffer)) {
+        for field_check in self.field_checks.on(place.field) {
+            if matches!(&field_check.task, CheckTask::Check(check) if check.passes(value, self.buffer))
+            {
                 return self.passes.push(place.position);
             }
         }
@@ -104,7 +106,7 @@ impl ValueSink for Passes<'_> {
                 task: CheckTask::Check(ValueCheck::Number(operator, Number::Integer(bound))),
                 ..
             },
-        ] = self.watches.on(field)
+        ] = self.field_checks.on(field)
         {
             let outcomes = [Ordering::Less, Ordering::Equal, Ordering::Greater]
                 .map(|order| operator.holds(Some(order)));

@@ -16,14 +16,14 @@ use std::sync::Arc;
 /// Scratch space for applying a [`Filter`]. One serves all the streams of a reader.
 #[derive(Debug, Default)]
 pub struct FilterScratch {
-    /// What `packets` were found with.
+    /// The plan for which `packets` is valid.
     plan: Option<Arc<FilterPlan>>,
     /// For each stream, the offset of its last packet and what that packet's context passed.
     packets: Vec<(Option<u64>, CheckResults)>,
     forecasts: ClassForecasts,
     prefilter: ColumnPrefilter,
     is_clear: Vec<bool>,
-    judge: EventMatcher,
+    matcher: EventMatcher,
 }
 
 impl FilterScratch {
@@ -59,9 +59,8 @@ impl FilterScratch {
         if trace.asks_packet {
             self.enter_packet(plan, stream, event);
         }
-        let setting =
-            EventSite { slots: plan.slots, trace, origin, packet: &self.packets[stream].1 };
-        self.judge.event(&setting, event, false) == Verdict::Always
+        let site = EventSite { slots: plan.slots, trace, origin, packet: &self.packets[stream].1 };
+        self.matcher.event(&site, event, false) == Verdict::Always
     }
 
     fn adopt(&mut self, plan: &Arc<FilterPlan>) {
@@ -74,15 +73,18 @@ impl FilterScratch {
 
     fn enter_packet(&mut self, plan: &FilterPlan, stream: usize, event: &Event<'_>) {
         let ((offset, packet), [buffer, spare]) =
-            (&mut self.packets[stream], &mut self.judge.buffers);
+            (&mut self.packets[stream], &mut self.matcher.buffers);
         if offset.replace(event.packet_offset()) != Some(event.packet_offset()) {
-            let sink =
-                packet.start(plan.slots, &plan.traces[plan.origins[stream].trace].watches, spare);
+            let sink = packet.start(
+                plan.slots,
+                &plan.traces[plan.origins[stream].trace].field_checks,
+                spare,
+            );
             event.visit_packet(&mut (), &mut Feeder { metadata: event.metadata(), buffer, sink });
         }
     }
 
-    /// For events that are alike in all that the filter asks of packets. They count from `first`.
+    /// Sifts events whose packets give the same results. Their indexes start at `first`.
     fn sift_run(
         &mut self,
         plan: &FilterPlan,
@@ -93,8 +95,8 @@ impl FilterScratch {
     ) {
         let (origin, records) = (&plan.origins[stream], events.records());
         let (trace, packet) = (&plan.traces[origin.trace], &self.packets[stream].1);
-        let setting = EventSite { slots: plan.slots, trace, origin, packet };
-        let forecasts = self.forecasts.of(&setting, records);
+        let site = EventSite { slots: plan.slots, trace, origin, packet };
+        let forecasts = self.forecasts.of(&site, records);
         self.prefilter.run(trace, forecasts, events, &mut self.is_clear);
         if trace.needs_pass && self.is_clear.iter().fold(true, |all, &is_clear| all & is_clear) {
             return;
@@ -105,7 +107,7 @@ impl FilterScratch {
             let forecast = forecasts[record.class as usize];
             let mut verdict = if is_clear { forecast.clear } else { forecast.any };
             if verdict == Verdict::Depends {
-                verdict = self.judge.event(&setting, &events.get(index), is_clear);
+                verdict = self.matcher.event(&site, &events.get(index), is_clear);
             }
             kept[count] = first + index as u32;
             count += usize::from(verdict == Verdict::Always);
@@ -114,7 +116,7 @@ impl FilterScratch {
     }
 }
 
-/// Where a run of events is.
+/// The trace, stream and packet of the events being sifted.
 struct EventSite<'a> {
     slots: u32,
     trace: &'a TracePlan,
@@ -131,7 +133,7 @@ impl EventSite<'_> {
     }
 }
 
-/// The forecasts of classes in one setting. Only those that occur are worked out.
+/// The forecasts of classes at one [`EventSite`]. Only those of classes that occur are worked out.
 #[derive(Debug, Default)]
 struct ClassForecasts {
     by_class: Vec<ClassForecast>,
@@ -141,8 +143,8 @@ struct ClassForecasts {
 }
 
 impl ClassForecasts {
-    fn of<'a>(&'a mut self, setting: &EventSite<'a>, records: &[Record]) -> &'a [ClassForecast] {
-        let trace = setting.trace;
+    fn of<'a>(&'a mut self, site: &EventSite<'a>, records: &[Record]) -> &'a [ClassForecast] {
+        let trace = site.trace;
         if !trace.asks_packet && !trace.asks_stream {
             return &trace.forecasts;
         }
@@ -151,7 +153,7 @@ impl ClassForecasts {
         self.run += 1;
         for class in records.iter().map(|record| record.class as usize) {
             if replace(&mut self.runs[class], self.run) != self.run {
-                self.by_class[class] = trace.nodes[class].forecast(|leaf| setting.decides(leaf));
+                self.by_class[class] = trace.nodes[class].forecast(|leaf| site.decides(leaf));
             }
         }
         &self.by_class
@@ -168,23 +170,23 @@ struct EventMatcher {
 impl EventMatcher {
     /// Visits the event only if the answer needs it.
     #[inline(never)]
-    fn event(&mut self, setting: &EventSite<'_>, event: &Event<'_>, is_clear: bool) -> Verdict {
+    fn event(&mut self, site: &EventSite<'_>, event: &Event<'_>, is_clear: bool) -> Verdict {
         let Self { body, buffers: [buffer, spare] } = self;
-        let (&EventSite { slots, trace, origin, .. }, mut is_visited) = (setting, false);
-        trace.nodes[event.class_index()].judge(&mut |leaf| match leaf {
+        let (&EventSite { slots, trace, origin, .. }, mut is_visited) = (site, false);
+        trace.nodes[event.class_index()].evaluate(&mut |leaf| match leaf {
             Leaf::Body(_) if is_clear => Verdict::Never,
             Leaf::Body(slot) => {
                 if !replace(&mut is_visited, true) {
-                    let sink = body.start(slots, &trace.watches, spare);
+                    let sink = body.start(slots, &trace.field_checks, spare);
                     event.visit(&mut (), &mut Feeder { metadata: event.metadata(), buffer, sink });
                 }
                 body.passed(*slot).into()
             }
-            Leaf::Packet(_) | Leaf::Stream(_) => setting.decides(leaf),
-            Leaf::Clock(own, check) => {
+            Leaf::Packet(_) | Leaf::Stream(_) => site.decides(leaf),
+            Leaf::Clock(built_in, check) => {
                 let mut passes = false;
                 let mut take = |value: FilterValue<'_>| passes = check.passes(value, spare);
-                ValueSource::Own(*own).read(origin, event, buffer, &mut take);
+                ValueSource::BuiltIn(*built_in).read(origin, event, buffer, &mut take);
                 passes.into()
             }
             Leaf::Pair(pair) => compare(pair, origin, event, buffer, spare).into(),

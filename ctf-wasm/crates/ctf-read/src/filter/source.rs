@@ -38,8 +38,8 @@ impl BuiltInField {
             }
             _ => return None,
         };
-        let (_, own) = Self::ALL.into_iter().find(|(known, _)| known == name)?;
-        Some((own, has_prefix || own == Self::Name))
+        let (_, built_in) = Self::ALL.into_iter().find(|(known, _)| known == name)?;
+        Some((built_in, has_prefix || built_in == Self::Name))
     }
 }
 
@@ -57,7 +57,7 @@ pub(super) struct FieldSelection {
 
 #[derive(Clone, Debug)]
 pub(super) enum ValueSource {
-    Own(BuiltInField),
+    BuiltIn(BuiltInField),
     Fields(Arc<FieldSelection>),
 }
 
@@ -83,14 +83,16 @@ impl ValueSource {
         take: &mut dyn FnMut(FilterValue<'_>),
     ) {
         let integer = match self {
-            Self::Own(BuiltInField::Name) => {
+            Self::BuiltIn(BuiltInField::Name) => {
                 return event.class().name.iter().for_each(|name| take(FilterValue::Text(name)));
             }
-            Self::Own(BuiltInField::Stream) => return take(FilterValue::Text(&origin.file_name)),
-            Self::Own(BuiltInField::Trace) => return take(FilterValue::Text(&origin.folder)),
-            Self::Own(BuiltInField::Id) => Some(event.class().id.into()),
-            Self::Own(BuiltInField::Cycles) => event.cycles().map(|cycles| cycles.0.into()),
-            Self::Own(BuiltInField::Time) => event.time().map(|time| time.0),
+            Self::BuiltIn(BuiltInField::Stream) => {
+                return take(FilterValue::Text(&origin.file_name));
+            }
+            Self::BuiltIn(BuiltInField::Trace) => return take(FilterValue::Text(&origin.folder)),
+            Self::BuiltIn(BuiltInField::Id) => Some(event.class().id.into()),
+            Self::BuiltIn(BuiltInField::Cycles) => event.cycles().map(|cycles| cycles.0.into()),
+            Self::BuiltIn(BuiltInField::Time) => event.time().map(|time| time.0),
             Self::Fields(selection) => {
                 let sink = ValuePicker { selection, gate: IndexGate::default(), take };
                 let feeder = &mut Feeder { metadata: event.metadata(), buffer, sink };

@@ -123,7 +123,8 @@ fn hexadecimal<'a>(bytes: &[u8], buffer: &'a mut String) -> &'a str {
     buffer
 }
 
-/// Shuts out the elements that a path's `[n]` does not name. It holds the array that shut it.
+/// Excludes the elements that a path's `[n]` does not name. While closed, it holds the array that
+/// closed it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct IndexGate(Option<FieldId>);
 

@@ -24,11 +24,11 @@ pub struct Word {
 pub struct Vocabulary(pub Vec<Word>);
 
 impl Vocabulary {
-    /// That of `set`.
+    /// The vocabulary of `set`.
     pub fn of(set: &TraceSet) -> Self {
         let (catalog, mut words) = (Catalog::new(set), BTreeMap::<_, BTreeSet<_>>::new());
-        for (name, own) in BuiltInField::ALL {
-            let texts = catalog.texts(Some(own)).into_iter().take(MOST_VALUES);
+        for (name, built_in) in BuiltInField::ALL {
+            let texts = catalog.texts(Some(built_in)).into_iter().take(MOST_VALUES);
             words.insert(name.to_owned(), texts.map(quoted_text).collect());
         }
         for (metadata, id) in catalog.fields() {

@@ -13,20 +13,21 @@ pub use watermark::{Watermark, WatermarkTracker};
 use crate::{FileInfo, Trace, TraceSet};
 
 /// A stream's first packets settle what its metadata leaves open, and which files go on from it.
-const TELLING_BYTES: u64 = 1 << 20;
+const SETTLING_BYTES: u64 = 1 << 20;
 
 impl TraceSet {
-    /// The same traces in `files`, unless those have changed so that they must be opened again.
+    /// These traces with the sizes in `files`, unless the files have changed so much that they must
+    /// be opened again.
     pub fn resized(&self, files: &[FileInfo]) -> Option<Self> {
         let mut is_stream = vec![false; self.files.len()];
-        // One that is spliced does not simply grow with its file.
+        // A spliced stream does not simply grow with its file.
         let plain = (0..self.streams.len()).filter(|&stream| !self.is_spliced(stream));
         plain.for_each(|stream| is_stream[self.streams[stream].file] = true);
         let goes_on = |((old, new), is_stream): ((&FileInfo, &FileInfo), bool)| {
-            let tells_no_more =
-                old.size >= TELLING_BYTES || new.size.leading_zeros() == old.size.leading_zeros();
+            let is_settled =
+                old.size >= SETTLING_BYTES || new.size.leading_zeros() == old.size.leading_zeros();
             old.path == new.path
-                && (old.size == new.size || is_stream && old.size < new.size && tells_no_more)
+                && (old.size == new.size || is_stream && old.size < new.size && is_settled)
         };
         (files.len() == self.files.len()
             && self.files.iter().zip(files).zip(is_stream).all(goes_on))

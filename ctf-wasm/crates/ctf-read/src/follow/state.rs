@@ -1,4 +1,5 @@
-//! What has come out of each file. It goes by paths, since streams are numbered anew as they appear.
+//! What a following reader has output from each file. Files are known by path, since streams are
+//! renumbered as new ones appear.
 
 use super::Watermark;
 use crate::index::TrackIndex;
@@ -17,7 +18,8 @@ const WHOLE_FILE: (u64, u64) = (u64::MAX, u64::MAX);
 #[derive(Clone)]
 struct FileProgress {
     size: u64,
-    /// What the metadata may leave to the data.
+    /// The byte order and the unit of sizes, which the metadata may leave to be inferred from the
+    /// data.
     reading: Option<(Option<ByteOrder>, Option<bool>)>,
     reached: Nanos,
     /// Among the events of that time, the packet and the bit of the first that has not come out.
@@ -29,21 +31,21 @@ struct FileProgress {
 
 pub(crate) struct FollowState {
     files: HashMap<String, FileProgress>,
-    /// That of the round before the one in hand, and that of this one.
-    horizons: [Watermark; 2],
-    /// Warnings of its own, with their streams.
-    pub news: Vec<(usize, Problem)>,
+    /// The watermarks of the previous round and of the current one.
+    watermarks: [Watermark; 2],
+    /// Warnings about the files that have yet to be output, each with its stream.
+    pub warnings: Vec<(usize, Problem)>,
     pub is_round_done: bool,
 }
 
 /// Where the events of a track that have not come out begin.
 pub(crate) struct Resumption {
     pub start: Mark,
-    /// In each of its files. One can still grow after the next has begun.
+    /// The floor of each of the track's files. One can still grow after the next has begun.
     pub in_files: Vec<OutputFloor>,
 }
 
-/// What of a file has come out: all before this mark, and all before this spot.
+/// A file's events before this mark, and those before this position, have been output.
 pub(crate) type OutputFloor = (Mark, TrackPosition);
 
 impl FileProgress {
@@ -62,41 +64,45 @@ impl FileProgress {
         self.size > 0 && self.mark(0) != Mark::FIRST
     }
 
-    /// Says whether that is further than it was.
+    /// Counts the events before `until` as output. Returns whether any of them are new.
     fn pass(&mut self, stream: usize, until: Mark) -> bool {
         let is_at_event = until != Mark::at_time(until.reached);
-        let (mark, spot) = self.floor(stream);
-        let is_further =
-            if is_at_event { until > mark && until.spot > spot } else { until > self.mark(stream) };
+        let (mark, position) = self.floor(stream);
+        let is_further = if is_at_event {
+            until > mark && until.position > position
+        } else {
+            until > self.mark(stream)
+        };
         if is_further {
             self.reached = until.reached;
-            self.place = is_at_event.then_some((until.spot.packet, until.spot.position));
+            self.place = is_at_event.then_some((until.position.packet, until.position.bit));
         }
         is_further
     }
 
-    /// Goes by place again if the time that an event was waiting for has turned out to be wrong, so
-    /// that `all` the file's events are now before it.
+    /// Goes back to counting by position if a held-back event's time proved wrong, so that `all`,
+    /// the mark after the file's last event, now lies before the time reached.
     fn withdraw(&mut self, stream: usize, all: Mark) {
         let is_wrong = self.place.is_none() && Mark::FIRST < all && all < self.mark(stream);
         if let Some(held_back) = self.held_back.filter(|_| is_wrong) {
             self.reached = all.reached;
-            self.place = Some(held_back.min((all.spot.packet, all.spot.position)));
+            self.place = Some(held_back.min((all.position.packet, all.position.bit)));
         }
     }
 
-    /// By place where that is known, since more bytes can show a time to have been only damage.
+    /// The floor, by position where that is known, since more bytes can show that a time was only
+    /// damage.
     fn floor(&self, stream: usize) -> OutputFloor {
         match self.place {
             None | Some(WHOLE_FILE) => (self.mark(stream), TrackPosition::start_of(stream)),
-            Some(_) => (Mark::FIRST, self.mark(stream).spot),
+            Some(_) => (Mark::FIRST, self.mark(stream).position),
         }
     }
 
     fn mark(&self, stream: usize) -> Mark {
-        let at = |(packet, position)| Mark {
+        let at = |(packet, bit)| Mark {
             reached: self.reached,
-            spot: TrackPosition { stream, packet, position },
+            position: TrackPosition { stream, packet, bit },
         };
         self.place.map_or(Mark::at_time(self.reached), at)
     }
@@ -106,32 +112,34 @@ impl FollowState {
     pub fn new() -> Self {
         Self {
             files: HashMap::new(),
-            horizons: [Watermark::START; 2],
-            news: Vec::new(),
+            watermarks: [Watermark::START; 2],
+            warnings: Vec::new(),
             is_round_done: true,
         }
     }
 
-    /// Takes all of `index` before `watermark` for passed, and returns where that starts in each track.
+    /// Counts all events before `watermark` as output, and returns where the new ones start in each
+    /// track.
     pub fn start_round(&mut self, index: &Index, watermark: Watermark) -> Vec<Resumption> {
         let set = index.traces();
-        (self.horizons, self.is_round_done) = ([self.horizons[1], watermark], false);
+        (self.watermarks, self.is_round_done) = ([self.watermarks[1], watermark], false);
         self.adopt_files(set);
         let advance = |track: &Arc<TrackIndex>| {
             let (mut in_files, mut first_new, mut end) = (Vec::new(), None, Mark::FIRST);
             for stream in track.streams.clone() {
                 let last = track.last_mark_in(stream);
                 let all = last.map_or(Mark::FIRST, Mark::after);
-                let (until, passed) = (all.min(watermark.0), self.of(set, stream));
+                let (until, passed) = (all.min(watermark.0), self.progress_of(set, stream));
                 passed.withdraw(stream, all);
-                passed.held_back =
-                    last.filter(|_| until < all).map(|last| (last.spot.packet, last.spot.position));
-                let (mark, spot) = passed.floor(stream);
+                passed.held_back = last
+                    .filter(|_| until < all)
+                    .map(|last| (last.position.packet, last.position.bit));
+                let (mark, position) = passed.floor(stream);
                 if passed.pass(stream, until) && first_new.is_none() {
-                    first_new = Some(mark.max(end).max(track.mark_before(spot)));
+                    first_new = Some(mark.max(end).max(track.mark_before(position)));
                 }
                 end = end.max(until);
-                in_files.push((mark, spot));
+                in_files.push((mark, position));
             }
             Resumption { start: first_new.unwrap_or(end), in_files }
         };
@@ -140,25 +148,24 @@ impl FollowState {
 
     /// Whether an event belongs before some that have come out.
     pub fn is_late(&self, mark: Mark) -> bool {
-        mark < self.horizons[0].0
+        mark < self.watermarks[0].0
     }
 
     /// Whether a problem is to be reported now: once, and not while more bytes may mend it.
     pub fn admits(&mut self, set: &TraceSet, stream: usize, problem: &mut Problem) -> bool {
-        let is_growing = self.horizons[1] != Watermark::END
+        let is_growing = self.watermarks[1] != Watermark::END
             && set.tracks.iter().any(|streams| streams.end == stream + 1);
-        match problem.doubt.filter(|_| is_growing) {
+        match problem.provisional.filter(|_| is_growing) {
             Some(Provisional::Unfinished) => return false,
             // Its error comes when its length is known.
             Some(Provisional::OpenEnded) => {
-                let message = format!("so far, {}", problem.message);
-                let warning =
-                    Problem::new(Severity::Warning, ProblemKind::File, &problem.file, message);
+                let warning = warning(&problem.file, format!("so far, {}", problem.message));
                 *problem = Problem { offset: problem.offset, time: problem.time, ..warning };
             }
             _ => {}
         }
-        let (offset, reported) = (problem.offset.unwrap_or(0), &mut self.of(set, stream).reported);
+        let (offset, reported) =
+            (problem.offset.unwrap_or(0), &mut self.progress_of(set, stream).reported);
         while reported
             .first()
             .is_some_and(|&(first, _)| first.saturating_add(REMEMBERED_BYTES) < offset)
@@ -168,7 +175,7 @@ impl FollowState {
         reported.insert((offset, problem.kind))
     }
 
-    fn of(&mut self, set: &TraceSet, stream: usize) -> &mut FileProgress {
+    fn progress_of(&mut self, set: &TraceSet, stream: usize) -> &mut FileProgress {
         self.files.entry(set.stream_file(stream).path.clone()).or_insert_with(FileProgress::nothing)
     }
 
@@ -180,11 +187,11 @@ impl FollowState {
                 self.files
                     .extend(self.of_parts(&file.path).map(|passed| (file.path.clone(), passed)));
             }
-            let metadata = set.traces[set.streams[stream].trace].schema.metadata();
+            let metadata = set.stream_schema(stream).metadata();
             let (size, reading) =
                 (file.size, Some((metadata.native_order, metadata.sizes_in_bytes)));
-            let passed = self.of(set, stream);
-            let upset = match passed.reading {
+            let passed = self.progress_of(set, stream);
+            let reason_to_restart = match passed.reading {
                 _ if size < passed.size => Some("it became shorter"),
                 Some(_) if passed.reading != reading && passed.is_begun() => {
                     Some("more data shows another byte order or unit of sizes than the first did")
@@ -192,13 +199,10 @@ impl FollowState {
                 _ => None,
             };
             (passed.size, passed.reading) = (size, reading);
-            if let Some(upset) = upset {
+            if let Some(reason_to_restart) = reason_to_restart {
                 *passed = FileProgress { size, reading, ..FileProgress::nothing() };
-                let message = format!("{upset}, so it is read again from its start");
-                self.news.push((
-                    stream,
-                    Problem::new(Severity::Warning, ProblemKind::File, &file.path, message),
-                ));
+                let message = format!("{reason_to_restart}, so it is read again from its start");
+                self.warnings.push((stream, warning(&file.path, message)));
             }
         }
         if self.files.len() > set.streams.len() {
@@ -207,7 +211,8 @@ impl FollowState {
         }
     }
 
-    /// A flight recorder waits for nobody. Its newest part may have grown, and others followed it.
+    /// Warns if a flight recorder has deleted a part that was not fully read, or that was the
+    /// newest and may have grown.
     fn warn_of_lost_parts(&mut self, set: &TraceSet) {
         let parts =
             || self.files.iter().filter_map(|(path, its)| Some((part_of(path)?, path, its)));
@@ -221,14 +226,12 @@ impl FollowState {
         {
             let message =
                 "the flight recorder deleted events before they were read; let it keep more";
-            self.news.push((
-                0,
-                Problem::new(Severity::Warning, ProblemKind::File, path, message.into()),
-            ));
+            self.warnings.push((0, warning(path, message.into())));
         }
     }
 
-    /// `NAME.1`, `NAME.2` and so on may be joined into `NAME` with no word of where each went.
+    /// The progress of `path` if its parts `NAME.1`, `NAME.2` and so on were joined into it. Their
+    /// offsets in it are not known.
     fn of_parts(&self, path: &str) -> Option<FileProgress> {
         let is_part = |other: &str| {
             let number = other.strip_prefix(path).and_then(|rest| rest.strip_prefix('.'));
@@ -239,4 +242,8 @@ impl FollowState {
             parts.map(|(_, part)| (part.reached, part.place.and(Some(WHOLE_FILE)))).max()?;
         Some(FileProgress { reached, place, ..FileProgress::nothing() })
     }
+}
+
+fn warning(file: &str, message: String) -> Problem {
+    Problem::new(Severity::Warning, ProblemKind::File, file, message)
 }

@@ -28,14 +28,16 @@ impl Watermark {
 /// Lets an event come out once all streams have passed its time, or once it has waited long enough.
 #[derive(Debug, Default)]
 pub struct WatermarkTracker {
-    /// When each latest time was first seen, for those that are not overdue.
+    /// Each new latest time and when it was first seen, until [`PATIENCE`] has passed since then.
     sightings: VecDeque<(Duration, Nanos)>,
     /// The time before which all has been let out.
     until: Option<Nanos>,
     /// The last look at which there were no events. More streams may be about to begin after it.
     empty_at: Option<Duration>,
-    /// The faults that more metadata might mend: how many have had their time, and since when more wait.
-    doubts: (usize, Option<Duration>),
+    /// How many problems that more metadata might mend are no longer waited for.
+    accepted_problems: usize,
+    /// Since when it has waited for metadata to mend newer ones.
+    waiting_since: Option<Duration>,
 }
 
 impl WatermarkTracker {
@@ -71,12 +73,13 @@ impl WatermarkTracker {
 
     fn awaits_metadata(&mut self, index: &Index, now: Duration) -> bool {
         let in_streams =
-            index.chunks().flat_map(|chunk| &chunk.trouble).flat_map(|its| &its.listed);
+            index.chunks().flat_map(|chunk| &chunk.problems).flat_map(|its| &its.listed);
         let in_metadata = index.traces().problems.iter();
-        let count =
-            in_streams.filter(|problem| problem.doubt == Some(Provisional::Undeclared)).count()
-                + in_metadata.filter(|problem| problem.severity == Severity::Error).count();
-        let (accepted, since) = &mut self.doubts;
+        let count = in_streams
+            .filter(|problem| problem.provisional == Some(Provisional::Undeclared))
+            .count()
+            + in_metadata.filter(|problem| problem.severity == Severity::Error).count();
+        let (accepted, since) = (&mut self.accepted_problems, &mut self.waiting_since);
         if count <= *accepted || *since.get_or_insert(now) + PATIENCE <= now {
             (*accepted, *since) = (count, None);
         }

@@ -17,7 +17,7 @@ pub struct Chunk {
     pub(crate) has_timeless: bool,
     /// Each class that occurs, and how often.
     pub(crate) classes: Box<[(u32, u64)]>,
-    pub(crate) trouble: Option<Box<ChunkProblems>>,
+    pub(crate) problems: Option<Box<ChunkProblems>>,
     /// If it ends its file, the packets in that file.
     pub(crate) packets: Option<u64>,
 }
@@ -29,7 +29,7 @@ pub(crate) struct ChunkProblems {
     pub loss: Loss,
     /// The earliest and the latest of their times. No time counts as the earliest there is.
     pub times: Option<(Nanos, Nanos)>,
-    /// Those that are among the first of their kind in the whole index.
+    /// The problems that are among the first of their kind in the whole index.
     pub listed: Vec<Problem>,
     pub is_other_file: bool,
 }
@@ -50,7 +50,7 @@ impl Chunk {
     pub(crate) fn stop(&self) -> TrackPosition {
         match self.packets {
             Some(_) => TrackPosition::start_of(self.stream() + 1),
-            None => self.last.spot.next(),
+            None => self.last.position.next(),
         }
     }
 
@@ -71,10 +71,10 @@ impl Chunk {
     }
 
     /// Whether a problem of it can bear on the selection's range of time.
-    pub(crate) fn may_trouble(&self, selection: &Selection) -> bool {
+    pub(crate) fn may_have_problem(&self, selection: &Selection) -> bool {
         let earliest =
             self.times.map_or(self.start.reached, |(first, _)| first.min(self.start.reached));
-        self.trouble.is_some() && selection.latest().is_none_or(|latest| earliest <= latest)
+        self.problems.is_some() && selection.latest().is_none_or(|latest| earliest <= latest)
     }
 
     /// Whether the selection takes all its events, unless the filter refuses them.
@@ -89,13 +89,13 @@ impl Chunk {
     pub(crate) fn bytes(&self, earlier: Option<&Self>) -> usize {
         let listed =
             |problem: &Problem| size_of::<Problem>() + problem.file.len() + problem.message.len();
-        let trouble = |trouble: &ChunkProblems| {
-            size_of::<ChunkProblems>() + trouble.listed.iter().map(listed).sum::<usize>()
+        let problems = |problems: &ChunkProblems| {
+            size_of::<ChunkProblems>() + problems.listed.iter().map(listed).sum::<usize>()
         };
         // A pointer to it, and the two counts of its `Arc`.
         (size_of::<Self>() + 3 * size_of::<usize>())
             + self.start.bookmark.heap_bytes(earlier.map(|earlier| &earlier.start.bookmark))
             + size_of_val(&*self.classes)
-            + self.trouble.as_deref().map_or(0, trouble)
+            + self.problems.as_deref().map_or(0, problems)
     }
 }

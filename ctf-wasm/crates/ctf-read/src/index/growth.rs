@@ -15,9 +15,9 @@ struct StreamChange {
 }
 
 impl Index {
-    /// What still holds of it for `set`, which is the same traces opened again. Files may have been
-    /// added, and bytes appended to streams and to metadata. A file that is no shorter than it was
-    /// is trusted to start with the same bytes.
+    /// The part of the index that is still valid for `set`, which is the same traces opened again.
+    /// Files may have been added, and bytes appended to streams and to metadata. A file that is no
+    /// shorter than it was is trusted to start with the same bytes.
     #[must_use]
     pub fn carried_over(&self, set: Arc<TraceSet>) -> Self {
         let path = |set: &TraceSet, stream| set.stream_file(stream).path.clone();
@@ -71,7 +71,8 @@ fn has_grown(old: &Trace, new: &Trace) -> Option<bool> {
     is_same.then_some(new.text.len() > old.text.len())
 }
 
-/// `changes` is of the files of `old` from `old_start` and the first of `new`, as far as those are the same.
+/// Copies the chunks that are still valid. `changes` compares the files of `old` from `old_start`
+/// with those of `new`, as far as they are the same files.
 fn carry_over(old: &TrackIndex, old_start: usize, changes: &[StreamChange], new: &mut TrackIndex) {
     let new_start = new.streams.start;
     let moved = |stream: usize| stream - old_start + new_start;
@@ -86,7 +87,7 @@ fn carry_over(old: &TrackIndex, old_start: usize, changes: &[StreamChange], new:
         let is_last_file = moved(chunk.stream()) + 1 == new.streams.end;
         let holds = match (chunk.packets, end) {
             // An event of a class that was not declared yet looked like damage.
-            _ if change.has_more_metadata && chunk.trouble.is_some() => false,
+            _ if change.has_more_metadata && chunk.problems.is_some() => false,
             (Some(_), end) => !change.has_more_bytes && (is_last_file || end.is_some()),
             (None, end) => {
                 !(change.has_more_bytes || change.has_more_metadata)
@@ -99,7 +100,8 @@ fn carry_over(old: &TrackIndex, old_start: usize, changes: &[StreamChange], new:
         let mut chunk = chunk.clone();
         if old_start != new_start {
             let Chunk { start, first, last, .. } = Arc::make_mut(&mut chunk);
-            for stream in [&mut start.stream, &mut first.spot.stream, &mut last.spot.stream] {
+            for stream in [&mut start.stream, &mut first.position.stream, &mut last.position.stream]
+            {
                 *stream = moved(*stream);
             }
         }

@@ -16,12 +16,12 @@ const CHUNK_EVENTS: u64 = 4096;
 const BYTES_PER_INDEX_BYTE: u64 = 200;
 /// Whatever it holds, a chunk of this size is enough, and bounds the cost of a seek.
 const LARGEST_CHUNK_BYTES: u64 = 2 << 20;
-/// The same for a host whose reads are small.
+/// A chunk also ends after this many reads, for a host whose reads are small.
 const READS_PER_CHUNK: u64 = 8;
-/// A track keeps its turn for this many reads' worth of bytes, since a change can waste one.
+/// A track keeps its turn for this many reads, since a change of track can waste one.
 const READS_PER_TURN: u64 = 4;
 /// Tracks that keep their buffers while they wait.
-const WAITING_WALKERS: usize = 8;
+const WAITING_DECODERS: usize = 8;
 /// A badly damaged trace has a problem every few bytes. Beyond this, they are only counted.
 const LISTED_PER_KIND: u64 = 100;
 
@@ -82,7 +82,7 @@ impl Indexer {
         &self.index
     }
 
-    /// Gives its index [names](Index::with_names). A request that is open stays so.
+    /// Gives its index [names](Index::with_names). A pending read stays valid.
     pub fn name_addresses(&mut self, namings: &[Naming]) {
         self.index = self.index.with_names(namings);
     }
@@ -101,7 +101,7 @@ impl Indexer {
     fn set_aside(&mut self, TrackTurn { track, decoder, .. }: TrackTurn) {
         if let Some(tail) = &self.index.tracks[track].tail {
             self.waiting.push(Reverse((tail.floor(), track)));
-            self.decoders.truncate(WAITING_WALKERS - 1);
+            self.decoders.truncate(WAITING_DECODERS - 1);
             self.decoders.push_front((track, decoder));
         }
     }
@@ -142,15 +142,15 @@ impl Indexer {
     }
 
     fn add_problem(&mut self, chunk: &mut Chunk, problem: Problem, is_other_file: bool) -> bool {
-        let (trouble, time) =
-            (chunk.trouble.get_or_insert_default(), problem.time.unwrap_or(TIMELESS));
-        trouble.count += 1;
-        trouble.loss += problem.loss;
-        trouble.times = spanning(trouble.times, Some((time, time)));
-        trouble.is_other_file |= is_other_file;
+        let (problems, time) =
+            (chunk.problems.get_or_insert_default(), problem.time.unwrap_or(TIMELESS));
+        problems.count += 1;
+        problems.loss += problem.loss;
+        problems.times = spanning(problems.times, Some((time, time)));
+        problems.is_other_file |= is_other_file;
         let tally = self.tallies.entry((problem.severity, problem.kind)).or_default();
         *tally += 1;
-        trouble.listed.extend((*tally <= LISTED_PER_KIND).then_some(problem));
+        problems.listed.extend((*tally <= LISTED_PER_KIND).then_some(problem));
         true
     }
 
@@ -170,7 +170,7 @@ impl Indexer {
         let start = next.clone().unwrap_or_else(|| turn.chunk.start.clone());
         let mut chunk = std::mem::replace(&mut turn.chunk, empty_chunk(start));
         let (set, (counts, classes)) = (self.index.traces(), &mut self.counts);
-        let metadata = set.traces[set.streams[chunk.stream()].trace].schema.metadata();
+        let metadata = set.stream_schema(chunk.stream()).metadata();
         let has_clock =
             |class: u32| metadata.streams[metadata.events[class as usize].stream].clock.is_some();
         chunk.has_timeless = !classes.iter().copied().all(has_clock);
@@ -191,7 +191,7 @@ impl Indexer {
 /// Until it has events, its marks lie after all others of its file.
 fn empty_chunk(start: Checkpoint) -> Chunk {
     let mark =
-        Mark { reached: start.reached, spot: TrackPosition::at_packet(start.stream, u64::MAX) };
+        Mark { reached: start.reached, position: TrackPosition::at_packet(start.stream, u64::MAX) };
     Chunk {
         start,
         first: mark,
@@ -200,7 +200,7 @@ fn empty_chunk(start: Checkpoint) -> Chunk {
         times: None,
         has_timeless: false,
         classes: Box::default(),
-        trouble: None,
+        problems: None,
         packets: None,
     }
 }
@@ -215,7 +215,7 @@ impl Job for Indexer {
                 self.turn = Some(turn);
                 return Poll::Pending;
             };
-            let goes_on = match output {
+            let keeps_turn = match output {
                 DecoderOutput::Events => self.add_events(&mut turn),
                 DecoderOutput::Problem(problem) => {
                     self.add_problem(&mut turn.chunk, *problem, false)
@@ -225,7 +225,7 @@ impl Job for Indexer {
                 }
                 DecoderOutput::FileEnd(packets) => self.end_file(&mut turn, packets),
             };
-            if goes_on { self.turn = Some(turn) } else { self.set_aside(turn) }
+            if keeps_turn { self.turn = Some(turn) } else { self.set_aside(turn) }
         }
         Poll::Ready(self.index.clone())
     }

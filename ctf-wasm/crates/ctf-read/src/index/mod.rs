@@ -39,21 +39,22 @@ impl TrackIndex {
         Self { streams, chunks: Vec::new(), tail, samples: Arc::default() }
     }
 
-    /// That of the last event that it covers.
+    /// The mark of the last indexed event.
     pub fn last_mark(&self) -> Option<Mark> {
         self.chunks.iter().rfind(|chunk| chunk.events > 0).map(|chunk| chunk.last)
     }
 
-    /// The same for one of its files.
+    /// The mark of the last indexed event of one stream.
     pub fn last_mark_in(&self, stream: usize) -> Option<Mark> {
         let end = self.chunks.partition_point(|chunk| chunk.stream() <= stream);
         let mut own = self.chunks[..end].iter().rev().take_while(|chunk| chunk.stream() == stream);
         own.find(|chunk| chunk.events > 0).map(|chunk| chunk.last)
     }
 
-    /// A mark that no event from `spot` on is before.
-    pub fn mark_before(&self, spot: TrackPosition) -> Mark {
-        let before = &self.chunks[..self.chunks.partition_point(|chunk| chunk.last.spot < spot)];
+    /// A lower bound on the marks of the events from `position` on.
+    pub fn mark_before(&self, position: TrackPosition) -> Mark {
+        let before =
+            &self.chunks[..self.chunks.partition_point(|chunk| chunk.last.position < position)];
         before
             .iter()
             .rfind(|chunk| chunk.events > 0)
@@ -62,18 +63,18 @@ impl TrackIndex {
 }
 
 impl Index {
-    /// One that knows nothing yet.
+    /// An empty index.
     pub fn new(set: Arc<TraceSet>) -> Self {
         let tracks = set.tracks.iter().map(|streams| Arc::new(TrackIndex::new(streams.clone())));
         Self { tracks: tracks.collect(), set }
     }
 
-    /// What it is an index of.
+    /// The indexed traces.
     pub fn traces(&self) -> &Arc<TraceSet> {
         &self.set
     }
 
-    /// The same, with [names for the addresses](TraceSet::name_addresses) in its traces.
+    /// A copy with [names for the addresses](TraceSet::name_addresses) in its traces.
     #[must_use]
     pub fn with_names(&self, namings: &[Naming]) -> Self {
         let mut named = self.clone();
@@ -98,7 +99,7 @@ impl Index {
         reached.map(|time| time.filter(|&time| time != TIMELESS))
     }
 
-    /// A copy to which the events that are not covered yet do not exist, so that a query is quick.
+    /// A copy that ends where indexing has got to, so that a query reads nothing beyond.
     #[must_use]
     pub fn covered_part(&self) -> Self {
         let mut part = self.clone();
@@ -121,14 +122,15 @@ impl Index {
 
     /// The first 100 problems of each kind and severity in the streams, and the number of all.
     pub fn problems(&self) -> (Vec<Problem>, u64) {
-        let troubles =
-            || self.chunks().filter_map(|chunk| Some((chunk.stream(), chunk.trouble.as_ref()?)));
-        let text =
-            troubles().filter(|(_, trouble)| trouble.is_other_file).map(|(stream, _)| stream);
+        let with_problems =
+            || self.chunks().filter_map(|chunk| Some((chunk.stream(), chunk.problems.as_ref()?)));
+        let text = with_problems()
+            .filter(|(_, problems)| problems.is_other_file)
+            .map(|(stream, _)| stream);
         let only_text = Problem::of_only_text(&self.set, &text.collect::<Vec<_>>());
-        let count = troubles().map(|(_, trouble)| trouble.count).sum::<u64>()
+        let count = with_problems().map(|(_, problems)| problems.count).sum::<u64>()
             + u64::from(only_text.is_some());
-        let listed = troubles().flat_map(|(_, trouble)| trouble.listed.iter().cloned());
+        let listed = with_problems().flat_map(|(_, problems)| problems.listed.iter().cloned());
         (listed.chain(only_text.map(|(_, problem)| problem)).collect(), count)
     }
 

@@ -44,7 +44,7 @@ pub struct LayoutLine {
     /// Its own size.
     #[serde(serialize_with = "bounds")]
     pub size: Extent,
-    /// What lies before it.
+    /// The padding before it.
     #[serde(serialize_with = "bounds")]
     pub padding: Extent,
     /// What its start is a multiple of.
@@ -66,7 +66,7 @@ fn bounds<S: Serializer>(extent: &Extent, out: S) -> Result<S::Ok, S::Error> {
 
 /// All the sections of a trace.
 pub fn layout(metadata: &Metadata) -> Vec<LayoutSection> {
-    let sheet = |FieldMap { part, size, fields, .. }| {
+    let section = |FieldMap { part, size, fields, .. }| {
         let (part, stream, class) = match part {
             Part::Packet(stream) => ("packet", stream, None),
             Part::EventStart(stream) => ("event_start", stream, None),
@@ -81,7 +81,7 @@ pub fn layout(metadata: &Metadata) -> Vec<LayoutSection> {
             fields: fields.iter().map(|field| line(metadata, field)).collect(),
         }
     };
-    map_fields(metadata).into_iter().map(sheet).collect()
+    map_fields(metadata).into_iter().map(section).collect()
 }
 
 fn line(metadata: &Metadata, mapped: &MappedField) -> LayoutLine {
@@ -134,14 +134,10 @@ fn notes(metadata: &Metadata, id: FieldId) -> Vec<String> {
         _ => None,
     };
     let length = match &field.kind {
-        Kind::Array { length, .. }
-        | Kind::Blob(length)
-        | Kind::Text { length: Some(length), .. } => {
-            if let Length::Field(its) = length {
-                Some(format!("length in {}", name(its)))
-            } else {
-                None
-            }
+        Kind::Array { length: Length::Field(location), .. }
+        | Kind::Blob(Length::Field(location))
+        | Kind::Text { length: Some(Length::Field(location)), .. } => {
+            Some(format!("length in {}", name(location)))
         }
         Kind::Text { length: None, .. } => Some("ends with NUL".into()),
         _ => None,

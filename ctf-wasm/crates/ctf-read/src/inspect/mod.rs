@@ -1,4 +1,5 @@
-//! One event in full: each field, its value, and the bits that hold it. And the same for a class.
+//! One event in full: each field, its value, and the bits that hold it. Also the layout of each
+//! class.
 
 mod layout;
 mod tree;
@@ -10,14 +11,14 @@ use serde::Serialize;
 use tree::Tree;
 pub use tree::{FieldNode, FieldValue};
 
-/// The bytes that are kept of a block.
+/// The most bytes kept of an event or of a packet's head.
 const MOST_BYTES: usize = 4096;
 
 /// The fields of an event, or those of its packet, and their bytes.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct InspectedBytes {
-    /// Of its first byte, in the file. Positions count bits from there.
+    /// The file offset of its first byte. The positions of `nodes` count bits from there.
     pub offset: f64,
     /// How many bytes it has, of which `bytes` may be only the first.
     pub length: u32,
@@ -51,7 +52,7 @@ impl Anatomy {
         let block = |offset: u64, bytes, skipped, visit: &dyn Fn(&mut Tree<'_>, &mut Tree<'_>)| {
             let [mut first, mut second] = [(); 2].map(|()| Tree::new(trace, bytes, skipped));
             visit(&mut first, &mut second);
-            let length = first.end().max(second.end()).div_ceil(8).min(bytes.len() as u64) as usize;
+            let length = first.end.max(second.end).div_ceil(8).min(bytes.len() as u64) as usize;
             InspectedBytes {
                 offset: offset as f64,
                 length: length as u32,

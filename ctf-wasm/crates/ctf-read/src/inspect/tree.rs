@@ -20,7 +20,7 @@ pub struct FieldNode {
     pub name: String,
     /// Such as `u12` or `string`.
     pub class: String,
-    /// Its first bit, and the one after its last.
+    /// Its first bit.
     pub start: u32,
     /// The bit after its last.
     pub end: u32,
@@ -28,7 +28,7 @@ pub struct FieldNode {
     pub is_big_endian: bool,
     /// What a filter calls it, if one can name it.
     pub path: Option<String>,
-    /// There is none for one that only holds others.
+    /// Its value, unless it only holds other fields.
     pub value: Option<FieldValue>,
 }
 
@@ -37,7 +37,7 @@ pub struct FieldNode {
 pub struct FieldValue {
     /// For people.
     pub text: String,
-    /// For a filter, if it is whole.
+    /// As a filter would write it, unless it was cut short or is null.
     pub literal: Option<String>,
 }
 
@@ -58,7 +58,8 @@ pub(super) struct Tree<'a> {
     /// The bits of the packet before `bytes`.
     skipped: u64,
     branches: Vec<Branch>,
-    end: u64,
+    /// The bit after the last field.
+    pub end: u64,
     pub nodes: Vec<FieldNode>,
     pub omitted: u32,
 }
@@ -78,11 +79,6 @@ impl<'a> Tree<'a> {
             nodes: vec![],
             omitted: 0,
         }
-    }
-
-    /// The bit after the last field.
-    pub fn end(&self) -> u64 {
-        self.end
     }
 
     /// Adds a field, after any structures around it that have no node yet.

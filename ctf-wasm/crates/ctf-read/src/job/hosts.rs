@@ -52,7 +52,7 @@ pub struct DeferredHost {
     concurrent_reads: usize,
     /// Each read that the job waits for, with its answer once that has come.
     pending: Vec<(Request, Option<io::Result<Vec<u8>>>)>,
-    /// Those that the caller has yet to take.
+    /// The requests that the caller has yet to take.
     new: Vec<Request>,
     /// What the job has [reported](Host::report).
     pub problems: Vec<Problem>,

@@ -26,8 +26,8 @@ pub trait Job: Send {
     /// What a step gives.
     type Output;
 
-    /// Works until it has an output, or until `host` lacks bytes that it cannot go on without. It
-    /// then asks for the same again at its next step. After its last output, it must not be stepped.
+    /// Works until it has an output, or until it needs a read that `host` leaves pending. It then
+    /// repeats that request at its next step. After its last output, it must not be stepped.
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output>;
 
     /// How much is done, from 0 to 1.
@@ -51,7 +51,7 @@ pub trait Host {
         1
     }
 
-    /// Takes a problem that the job has met, and that its output will not tell of.
+    /// Takes a problem that the job has met, and that its output does not include.
     fn report(&mut self, _problem: &Problem) {}
 }
 

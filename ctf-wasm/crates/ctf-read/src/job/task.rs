@@ -7,7 +7,7 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker, ready};
 
-/// What a task and its function have in common.
+/// The state that a task shares with its function.
 #[derive(Default)]
 struct PortState {
     /// The read that the function waits for, and the buffer for it.
@@ -18,7 +18,7 @@ struct PortState {
     progress: f64,
 }
 
-/// The way of a [`Task`]'s function to the host.
+/// Through this, a [`Task`]'s function reads from the host. It serves one read at a time.
 #[derive(Default)]
 pub struct Port(Arc<Mutex<PortState>>);
 
@@ -30,7 +30,8 @@ impl Port {
             .await
     }
 
-    /// Repeats `step`, such as that of another job, until it has an output.
+    /// Repeats `step`, such as that of another job, until it has an output. Problems that it
+    /// [reports](Host::report) are dropped.
     pub async fn run<T>(&self, mut step: impl FnMut(&mut dyn Host) -> Poll<T>) -> T {
         let mut host = DeferredHost::new(self.read_size(), 1);
         loop {
@@ -43,7 +44,7 @@ impl Port {
         }
     }
 
-    /// That of the [host](Host::read_size).
+    /// The [read size](Host::read_size) of the host.
     pub fn read_size(&self) -> usize {
         self.state().read_size
     }

@@ -51,7 +51,7 @@ impl<'a> TimeLocator<'a> {
         let latest = self.known[before].offset.checked_sub(MARGIN_BYTES)?;
         let start = self.bisect(|packet| packet.offset <= latest).await?.checked_sub(1)?;
         let offset = self.known[start].offset;
-        let TrackPosition { stream, packet, .. } = self.sampler.spot(offset);
+        let TrackPosition { stream, packet, .. } = self.sampler.position(offset);
         (offset > self.sampler.offset(earlier.stream, earlier.bookmark.offset())).then(|| {
             Checkpoint { stream, reached: TIMELESS, bookmark: Bookmark::at_packet(packet) }
         })
@@ -60,7 +60,7 @@ impl<'a> TimeLocator<'a> {
     /// A place after every event at or before `time`, if there is one before the end.
     pub async fn stop_for(&mut self, time: Nanos) -> Option<TrackPosition> {
         let after = self.bisect(|packet| packet.time <= Some(time)).await?;
-        Some(self.sampler.spot(self.known.get(after)?.end() + MARGIN_BYTES))
+        Some(self.sampler.position(self.known.get(after)?.end() + MARGIN_BYTES))
     }
 
     /// A time before `time` by about this many bytes' worth of events.
@@ -72,8 +72,8 @@ impl<'a> TimeLocator<'a> {
         self.known[found].time
     }
 
-    /// Looks at packets until the known ones that are `is_before` end close to the others, and
-    /// gives their number.
+    /// Bisects until the last known packet that `is_before` ends close to the next known one.
+    /// Returns how many known packets are before.
     async fn bisect(&mut self, is_before: impl Fn(&PacketSummary) -> bool) -> Option<usize> {
         let mut count = self.known.partition_point(&is_before);
         let Some(mut limit) = self.known.get(count).map(|packet| packet.offset) else {

@@ -1,4 +1,4 @@
-//! Finding packets anywhere in a track, whose files count as one long one.
+//! Finding packets at any offset of a track.
 
 use crate::mark::TrackPosition;
 use crate::set::StreamBytes;
@@ -37,19 +37,19 @@ impl<'a> PacketSampler<'a> {
     }
 
     /// The file that holds `offset`, and the offset in that file.
-    pub(crate) fn spot(&self, offset: u64) -> TrackPosition {
+    pub(crate) fn position(&self, offset: u64) -> TrackPosition {
         let file = self.starts.partition_point(|&start| start <= offset) - 1;
         TrackPosition::at_packet(self.first_stream + file, offset - self.starts[file])
     }
 
-    /// The opposite of [`PacketSampler::spot`].
+    /// The opposite of [`PacketSampler::position`].
     pub(crate) fn offset(&self, stream: usize, offset: u64) -> u64 {
         self.starts[stream - self.first_stream] + offset
     }
 
     /// The packet that starts at `offset`. One that is cut short ends with its file.
     pub async fn packet_at(&mut self, offset: u64) -> Option<PacketSummary> {
-        let TrackPosition { stream, packet: within, .. } = self.spot(offset);
+        let TrackPosition { stream, packet: within, .. } = self.position(offset);
         let mut packet = self.look(stream, |probe, read| probe.packet_at(within, read)).await?;
         packet.offset = offset;
         packet.size = packet.size.min(self.set.stream_size(stream) - within);
@@ -89,7 +89,7 @@ impl<'a> PacketSampler<'a> {
         let is_far = (target - known.offset) / known.size > WALKED_PACKETS;
         if is_far {
             // Most tracers write packets of one size.
-            let origin = known.offset.max(target - self.spot(target).packet);
+            let origin = known.offset.max(target - self.position(target).packet);
             let guess = target - (target - origin) % known.size;
             let is_real = |found: &PacketSummary| has_magic || found.size == known.size;
             if let Some(found) = self.packet_at(guess).await.filter(is_real) {
@@ -109,10 +109,10 @@ impl<'a> PacketSampler<'a> {
         self.search(target, limit.min(target.saturating_add(reach))).await
     }
 
-    /// The first packet from `from` that another one, or the end of its file, bears out.
+    /// The first packet from `from` that is followed by another packet or by the end of its file.
     pub async fn search(&mut self, mut from: u64, limit: u64) -> Option<PacketSummary> {
         while from < limit.min(self.size()) {
-            let TrackPosition { stream, packet: mut within, .. } = self.spot(from);
+            let TrackPosition { stream, packet: mut within, .. } = self.position(from);
             let (start, size) = (from - within, self.set.stream_size(stream));
             let end = size.min(limit - start);
             if !self.look(stream, |probe, read| probe.search(&mut within, end, read)).await? {
@@ -132,21 +132,21 @@ impl<'a> PacketSampler<'a> {
 
     /// Whether their packets start with a magic number.
     pub fn has_magic(&self) -> bool {
-        self.set.traces[self.set.streams[self.first_stream].trace].schema.has_magic()
+        self.set.stream_schema(self.first_stream).has_magic()
     }
 
-    /// Gives `None` past the last file, and if a read fails. Reading the events reports that.
+    /// Runs `look` on a stream's probe. Gives `None` past the last file, and if a read fails, which
+    /// reading the events will report.
     async fn look<T>(
         &mut self,
         stream: usize,
         mut look: impl FnMut(&mut PacketProbe, ReadStream<'_>) -> Poll<Option<T>>,
     ) -> Option<T> {
         self.starts.get(stream - self.first_stream + 1)?;
-        let (place, size) = (self.set.streams[stream], self.set.stream_size(stream));
+        let (schema, size) = (self.set.stream_schema(stream), self.set.stream_size(stream));
         self.probe.take_if(|(its, _)| *its != stream);
-        let (_, probe) = self.probe.get_or_insert_with(|| {
-            (stream, PacketProbe::new(self.set.traces[place.trace].schema.clone(), size))
-        });
+        let (_, probe) =
+            self.probe.get_or_insert_with(|| (stream, PacketProbe::new(schema.clone(), size)));
         let (source, mut bytes) = ((self.set, stream), StreamBytes::default());
         let step = |host: &mut dyn Host| {
             look(probe, &mut |offset, buffer| {

@@ -27,10 +27,10 @@ pub enum ElfError {
     /// It is an object file.
     #[error("this object file has no addresses yet; use the linked program")]
     NotLinked,
-    /// It has none.
+    /// It has no symbols.
     #[error("this ELF file has no symbols; use the one from before it was stripped")]
     Stripped,
-    /// They are over the limit.
+    /// Its symbols are over the size limit.
     #[error("its symbols take over {} MiB", limits::ELF_TABLE_BYTES >> 20)]
     TooLarge,
 }
@@ -90,8 +90,8 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     })
 }
 
-/// A function or an object. Of several at one address, such as the weak names of a default
-/// interrupt handler, the one of the lowest rank is its own.
+/// The symbol of a function or an object, with a rank. Of several at one address, such as the weak
+/// names of a default interrupt handler, the lowest rank wins.
 fn ranked<Entry: Sym>(
     entry: &Entry,
     endian: Entry::Endian,

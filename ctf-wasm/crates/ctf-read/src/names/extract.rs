@@ -31,7 +31,8 @@ impl SymbolTable {
         file
     }
 
-    /// With the strings that they name, and no others. A name that is the end of another stays so.
+    /// The symbol entries, and a string table of only their names. Names that shared a suffix still
+    /// do.
     fn entries(&self) -> (Vec<Sym64<LE>>, Vec<u8>) {
         let mut symbols: Vec<_> = self.symbols.iter().collect();
         symbols.sort_by_key(|symbol| symbol.name.start);

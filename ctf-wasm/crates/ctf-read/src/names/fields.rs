@@ -29,7 +29,7 @@ const POINTER_WORDS: [&str; 22] = [
     "site",
     "this",
 ];
-/// Those that say that it stands for some object, perhaps by its address.
+/// Last words that suggest an object, which may be identified by its address.
 const OBJECT_WORDS: [&str; 14] = [
     "base",
     "handle",

@@ -37,7 +37,7 @@ impl Addresses {
         Self { tables, fields: ids.map(|id| Likelihood::of(metadata, id)).collect() }
     }
 
-    /// Those that it goes by. Where several have an address, the first counts.
+    /// The symbol tables in use. Where several have an address, the first counts.
     pub fn tables(&self) -> &[Arc<SymbolTable>] {
         &self.tables
     }
@@ -47,7 +47,7 @@ impl Addresses {
         self.fields[field.0 as usize].is_some()
     }
 
-    /// What `value` points to, if it is credible that this field does so.
+    /// The symbol that `value` points to, if this field plausibly holds such an address.
     pub fn name(&self, field: FieldId, value: u64) -> Option<AddressName<'_>> {
         let likelihood = self.fields[field.0 as usize]?;
         self.tables.iter().find_map(|table| {

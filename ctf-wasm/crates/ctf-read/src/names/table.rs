@@ -11,7 +11,7 @@ const DEEPEST_NESTING: usize = 16;
 /// The functions and objects of a program.
 pub struct SymbolTable {
     pub(crate) file_name: String,
-    /// By their start, and the best of each.
+    /// Sorted by address, with one symbol for each.
     pub(crate) symbols: Vec<ElfSymbol>,
     /// Their names as the linker knows them.
     pub(crate) strings: Box<[u8]>,
@@ -46,7 +46,7 @@ pub struct AddressName<'a> {
 }
 
 impl SymbolTable {
-    /// The same, for a program that was loaded this many bytes above its own addresses.
+    /// Sets the address at which the program was loaded.
     #[must_use]
     pub fn at_base(self, base: u64) -> Self {
         Self { bases: vec![base].into(), ..self }
@@ -57,7 +57,7 @@ impl SymbolTable {
         self.bases.get().filter(|all| all.len() == 1).map(|all| all[0])
     }
 
-    /// The same, known as those of the file at `path`.
+    /// Sets the path of the program's file, for [`SymbolTable::file_name`].
     #[must_use]
     pub fn of_file(self, path: &str) -> Self {
         Self { file_name: path.rsplit(['/', '\\']).next().unwrap_or(path).into(), ..self }

@@ -12,9 +12,9 @@ const LISTED: usize = 1000;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Losses {
-    /// What they cost in all.
+    /// The sum of their losses.
     pub total: Loss,
-    /// For each pixel, their number and what they cost.
+    /// For each pixel, the number of problems and the sum of their losses.
     pub pixels: Vec<(u64, Loss)>,
     /// Up to 1,000 of them, each with the index of its stream.
     pub listed: Vec<(usize, Problem)>,
@@ -44,17 +44,18 @@ impl Measure for Losses {
     }
 
     fn must_read(&mut self, chunk: &Chunk, selection: &Selection) -> bool {
-        let Some(trouble) = chunk.trouble.as_ref().filter(|_| chunk.may_trouble(selection)) else {
+        let Some(problems) = chunk.problems.as_ref().filter(|_| chunk.may_have_problem(selection))
+        else {
             return false;
         };
         let is_within = chunk.events > 0 && chunk.is_within(selection);
-        match self.range.of_both(trouble.times).filter(|_| is_within) {
+        match self.range.of_both(problems.times).filter(|_| is_within) {
             Some(pixel) if self.promised >= LISTED as u64 => {
-                self.count(pixel, trouble.count, trouble.loss);
+                self.count(pixel, problems.count, problems.loss);
                 false
             }
             _ => {
-                self.promised += if is_within { trouble.count } else { 0 };
+                self.promised += if is_within { problems.count } else { 0 };
                 true
             }
         }

@@ -55,7 +55,8 @@ impl<M: Measure> Query<M> {
         Self::start(index, selection, measure, false)
     }
 
-    /// The same, but it also reads wherever the index has a problem, and [reports](Host::report) each.
+    /// As [`Query::new`], but it also reads wherever the index has a problem, and
+    /// [reports](Host::report) each.
     pub fn meeting_problems(index: &Index, selection: Selection, measure: M) -> Self {
         Self::start(index, selection, measure, true)
     }
@@ -68,7 +69,8 @@ impl<M: Measure> Query<M> {
     ) -> Self {
         measure.narrow(&mut selection);
         let must_read = |chunk: &Chunk, selection: &Selection| {
-            meets_problems && chunk.may_trouble(selection) || measure.must_read(chunk, selection)
+            meets_problems && chunk.may_have_problem(selection)
+                || measure.must_read(chunk, selection)
         };
         Self {
             reader: Reader::of_chunks(index, Order::Streams, selection, must_read),

@@ -16,7 +16,8 @@ impl Pixels {
     /// No clock reaches this far, and it keeps products of times and pixels in range.
     const FURTHEST: u128 = 1 << 100;
 
-    /// There are none if `end` is before `begin`, or `count` is not from 1 to [`Pixels::MOST`].
+    /// `None` if `end` is before `begin`, a time is beyond any clock, or `count` is not from 1 to
+    /// [`Pixels::MOST`].
     pub fn new(begin: Nanos, end: Nanos, count: usize) -> Option<Self> {
         let is_near = [begin, end].iter().all(|time| time.0.unsigned_abs() <= Self::FURTHEST);
         (is_near && begin <= end && (1..=Self::MOST).contains(&count)).then_some(Self {
@@ -26,24 +27,24 @@ impl Pixels {
         })
     }
 
-    /// Their number.
+    /// The number of pixels.
     pub fn count(&self) -> usize {
         self.count
     }
 
-    /// The one that holds `time`, or else the nearest.
+    /// The pixel that holds `time`, or else the nearest.
     pub fn of(&self, time: Nanos) -> usize {
         ((time.clamp(self.begin, self.end).0 - self.begin.0) * self.count as i128 / self.length())
             as usize
     }
 
-    /// The earliest time of the one with this index.
+    /// The earliest time of a pixel.
     pub(super) fn start_of(&self, pixel: usize) -> Nanos {
         let count = self.count as i128;
         Nanos(self.begin.0 + (pixel as i128 * self.length() + count - 1) / count)
     }
 
-    /// The one that holds both times, if there is one.
+    /// The pixel that holds both times, if there is one.
     pub(super) fn of_both(&self, times: Option<(Nanos, Nanos)>) -> Option<usize> {
         let (earliest, latest) = times?;
         Some(self.of(earliest)).filter(|&pixel| pixel == self.of(latest))

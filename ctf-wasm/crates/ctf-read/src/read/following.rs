@@ -11,7 +11,7 @@ impl Reader {
     /// `watermark` that no earlier round gave. `index` is complete. It does nothing amid a round.
     #[doc(hidden)]
     pub fn follow(&mut self, index: &Index, mut selection: Selection, watermark: Watermark) {
-        if self.follow_state.as_ref().is_some_and(|follow_state| !follow_state.is_round_done) {
+        if self.follow_state.as_ref().is_some_and(|state| !state.is_round_done) {
             return;
         }
         let mut follow_state =
@@ -44,6 +44,6 @@ impl Reader {
     pub fn is_late(&self) -> bool {
         self.follow_state
             .as_ref()
-            .is_some_and(|follow_state| self.mark(0).is_some_and(|mark| follow_state.is_late(mark)))
+            .is_some_and(|state| self.mark(0).is_some_and(|mark| state.is_late(mark)))
     }
 }

@@ -7,7 +7,7 @@ use crate::Nanos;
 use crate::mark::TrackPosition;
 use std::ops::Range;
 
-/// The low bits of a key tell its track. Any clock's times fit the rest.
+/// The low bits of a key hold its track. Any clock's times fit the rest.
 const TRACK_BITS: u32 = 28;
 const TRACK_MASK: RankKey = (1 << TRACK_BITS) - 1;
 
@@ -22,9 +22,9 @@ pub(super) struct EventRange {
 struct MergeQueue {
     /// What each event of the batch is merged by. The lowest comes first.
     keys: Vec<RankKey>,
-    /// The first that is in no run yet.
+    /// The index of the first event that has not been merged.
     next: usize,
-    /// The key after that one's. It is fetched a turn early, since it is seldom in the cache.
+    /// The key of the event after `next`. It is fetched early, since it is seldom in the cache.
     upcoming: RankKey,
     /// In packet order, the last packet and its rank.
     packet: Option<(TrackPosition, Nanos)>,
@@ -62,12 +62,15 @@ impl Merge {
         keys.clear();
         if self.order == Order::Packets {
             keys.extend(events.iter().enumerate().map(|(index, event)| {
-                let spot = TrackPosition::at_packet(track_reader.stream(), event.packet_offset());
-                packet.take_if(|(known, _)| *known != spot);
-                key(packet.get_or_insert_with(|| (spot, track_reader.reached(&events, index))).1)
+                let position =
+                    TrackPosition::at_packet(track_reader.stream(), event.packet_offset());
+                packet.take_if(|(known, _)| *known != position);
+                key(packet
+                    .get_or_insert_with(|| (position, track_reader.picked.reached(&events, index)))
+                    .1)
             }));
         } else {
-            track_reader.extend_reached(&events, keys, key);
+            track_reader.picked.extend_reached(&events, keys, key);
         }
         (*next, *upcoming) = (0, keys.get(1).copied().unwrap_or(OUT));
         self.ready.set(track, keys[0]);

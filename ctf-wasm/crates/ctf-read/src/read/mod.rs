@@ -44,7 +44,7 @@ pub enum Item<'a> {
 
 /// The events that can come out before any stream must be decoded further.
 pub struct Round<'a> {
-    /// Those of each stream that has any.
+    /// The index and the events of each stream that has any.
     pub parts: Vec<(usize, Events<'a>)>,
     /// Their order: the index of a part, and how many of its events come next.
     pub runs: Vec<(usize, usize)>,
@@ -55,12 +55,12 @@ pub struct Reader {
     shared: SharedState,
     order: Order,
     track_readers: Vec<TrackReader>,
-    /// Tracks that must find their next events before any can come out. The last is in hand.
-    hungry: Vec<usize>,
-    /// Those that have come to their end, until the caller has asked.
+    /// Tracks that must decode their next batch before any event can come out. The last goes first.
+    to_refill: Vec<usize>,
+    /// Tracks that have ended, until [`Reader::take_ended`].
     ended: Vec<usize>,
     merge: Merge,
-    /// The first `announced` have come out.
+    /// Merged ranges of events, of which the first `announced` have come out.
     runs: Vec<EventRange>,
     announced: usize,
     /// While a round is put together, each track's part of it.
@@ -69,7 +69,7 @@ pub struct Reader {
     problem: Option<(usize, Box<Problem>)>,
     /// The bytes in the files before each stream's, and then in all.
     starts: Vec<u64>,
-    /// The bytes that lie behind each track, and behind all.
+    /// The bytes read so far in each track, and in all.
     passed: (Vec<u64>, u64),
     /// If it follows traces that grow.
     follow_state: Option<Box<FollowState>>,
@@ -87,21 +87,21 @@ impl Reader {
         Self::of_chunks(index, order, selection, may_matter)
     }
 
-    /// The same for a caller that says which track to read, with [`Reader::turn_to`]. It may leave
-    /// `at_once` tracks unfinished.
+    /// As [`Reader::select`], for a caller that chooses the track to read with [`Reader::turn_to`].
+    /// It may leave `at_once` tracks unfinished.
     #[doc(hidden)]
     pub fn steered(index: &Index, selection: Selection, at_once: usize) -> Self {
         let mut reader = Self::select(index, Order::Streams, selection);
         reader.shared.tracks_at_once = at_once;
-        reader.hungry.clear();
+        reader.to_refill.clear();
         reader
     }
 
     /// Goes on with a track that has not ended. The items then end with that track.
     #[doc(hidden)]
     pub fn turn_to(&mut self, track: usize) {
-        self.hungry.clear();
-        self.hungry.push(track);
+        self.to_refill.clear();
+        self.to_refill.push(track);
     }
 
     pub(crate) fn of_chunks(
@@ -138,7 +138,7 @@ impl Reader {
             shared,
             order,
             track_readers,
-            hungry: (0..count).rev().collect(),
+            to_refill: (0..count).rev().collect(),
             ended: Vec::new(),
             merge: Merge::new(order, count),
             runs: Vec::new(),
@@ -215,26 +215,26 @@ impl Reader {
         let index = run.events.clone().nth(index).filter(|_| self.order != Order::Streams)?;
         let track_reader = &self.track_readers[run.track];
         let events = track_reader.events();
-        let spot = TrackPosition::of(track_reader.stream(), &events.get(index));
-        Some(Mark { reached: track_reader.reached(&events, index), spot })
+        let position = TrackPosition::of(track_reader.stream(), &events.get(index));
+        Some(Mark { reached: track_reader.picked.reached(&events, index), position })
     }
 
     fn find_more(&mut self, host: &mut dyn Host) -> Poll<bool> {
         self.runs.clear();
         (self.announced, self.problem) = (0, None);
-        if let Some(news) =
-            self.follow_state.as_mut().and_then(|follow_state| follow_state.news.pop())
+        if let Some((stream, warning)) =
+            self.follow_state.as_mut().and_then(|state| state.warnings.pop())
         {
-            self.problem = Some((news.0, Box::new(news.1)));
+            self.problem = Some((stream, Box::new(warning)));
             return Poll::Ready(true);
         }
-        while let Some(&track) = self.hungry.last() {
-            if ready!(self.feed(track, host)) {
+        while let Some(&track) = self.to_refill.last() {
+            if ready!(self.refill(track, host)) {
                 return Poll::Ready(true);
             }
         }
         if let Some(track) = self.merge.take(&mut self.runs) {
-            self.hungry.push(track);
+            self.to_refill.push(track);
             return self.step(host);
         }
         let mut text = std::mem::take(&mut self.shared.other_files);
@@ -242,21 +242,20 @@ impl Reader {
         let only_text = Problem::of_only_text(&self.shared.set, &text);
         let has_item =
             only_text.is_some_and(|(stream, problem)| self.report(stream, Box::new(problem)));
-        self.follow_state
-            .iter_mut()
-            .for_each(|follow_state| follow_state.is_round_done |= !has_item);
+        self.follow_state.iter_mut().for_each(|state| state.is_round_done |= !has_item);
         Poll::Ready(has_item)
     }
 
-    /// Takes one step of a hungry track, and says whether that has made an item.
-    fn feed(&mut self, track: usize, host: &mut dyn Host) -> Poll<bool> {
+    /// Takes one step of a track that needs a batch. Returns whether that has made an item.
+    fn refill(&mut self, track: usize, host: &mut dyn Host) -> Poll<bool> {
+        let output = self.track_readers[track].step(&mut self.shared, host);
+        self.note_progress(track, matches!(output, Poll::Ready(TrackOutput::End)));
         let track_reader = &mut self.track_readers[track];
-        match track_reader.step(&mut self.shared, host) {
+        match output {
             Poll::Pending => {
-                self.note_progress(track, false);
-                // All hungry tracks must be read before the next event, so their reads can overlap.
+                // All these tracks must be read before the next event, so their reads can overlap.
                 let at_once = host.concurrent_reads().min(self.shared.tracks_at_once);
-                for &other in self.hungry.iter().rev().take(at_once).skip(1) {
+                for &other in self.to_refill.iter().rev().take(at_once).skip(1) {
                     self.track_readers[other].step_ahead(&mut self.shared, host);
                 }
                 return Poll::Pending;
@@ -268,7 +267,7 @@ impl Reader {
             // With no other track in sight, there is nothing to merge with.
             Poll::Ready(TrackOutput::Events)
                 if self.order == Order::Streams
-                    || self.hungry.len() == 1 && self.merge.is_empty() =>
+                    || self.to_refill.len() == 1 && self.merge.is_empty() =>
             {
                 self.runs
                     .push(EventRange { track, events: 0..track_reader.events().records().len() });
@@ -281,21 +280,21 @@ impl Reader {
                 self.ended.extend(
                     (self.order == Order::Time && self.follow_state.is_none()).then_some(track),
                 );
-                self.note_progress(track, true);
             }
         }
-        self.hungry.pop();
+        self.to_refill.pop();
         Poll::Ready(false)
     }
 
     fn note_progress(&mut self, track: usize, has_ended: bool) {
         let (track_reader, streams) = (&self.track_readers[track], &self.shared.set.tracks[track]);
         let (start, end) = (self.starts[streams.start], self.starts[streams.end]);
-        let passed = match track_reader.place.map(|(stream, offset)| self.starts[stream] + offset) {
-            _ if has_ended => end - start,
-            Some(place) if self.order == Order::Backwards => end.saturating_sub(place),
-            place => place.map_or(0, |place| place - start),
-        };
+        let passed =
+            match track_reader.last_read().map(|(stream, offset)| self.starts[stream] + offset) {
+                _ if has_ended => end - start,
+                Some(place) if self.order == Order::Backwards => end.saturating_sub(place),
+                place => place.map_or(0, |place| place - start),
+            };
         let (by_track, in_all) = &mut self.passed;
         *in_all += passed.saturating_sub(by_track[track]);
         by_track[track] = passed.max(by_track[track]);
@@ -304,10 +303,8 @@ impl Reader {
     /// Makes `problem` the item, unless an earlier round has had it.
     fn report(&mut self, stream: usize, mut problem: Box<Problem>) -> bool {
         let set = &self.shared.set;
-        let is_new = self
-            .follow_state
-            .as_mut()
-            .is_none_or(|follow_state| follow_state.admits(set, stream, &mut problem));
+        let is_new =
+            self.follow_state.as_mut().is_none_or(|state| state.admits(set, stream, &mut problem));
         self.problem = is_new.then_some((stream, problem));
         is_new
     }
@@ -331,5 +328,5 @@ impl Job for Reader {
 }
 
 fn may_matter(chunk: &Chunk, selection: &Selection) -> bool {
-    chunk.may_hold(selection, |_| true) || chunk.may_trouble(selection)
+    chunk.may_hold(selection, |_| true) || chunk.may_have_problem(selection)
 }

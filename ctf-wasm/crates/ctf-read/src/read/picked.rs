@@ -6,7 +6,8 @@ use crate::{Events, FilterScratch, Mark, Nanos, Selection};
 use ctf_core::Record;
 use std::ops::Range;
 
-/// What all the track readers of a reader share.
+/// Applies a selection to batches. All the track readers of a reader share one.
+#[derive(Default)]
 pub(super) struct EventPicker {
     pub selection: Selection,
     filter_scratch: FilterScratch,
@@ -43,7 +44,8 @@ impl Picked {
         }
     }
 
-    /// The same for all of them. A batch that was examined is whole only if one clock times it.
+    /// Appends `map` of [`Picked::reached`] for each event. A batch that is picked whole has one
+    /// clock.
     #[inline(always)]
     pub fn extend_reached<T>(
         &self,
@@ -62,19 +64,14 @@ impl Picked {
 
 impl EventPicker {
     pub fn new(selection: Selection) -> Self {
-        Self {
-            selection,
-            filter_scratch: FilterScratch::default(),
-            indexes: Vec::new(),
-            reached: Vec::new(),
-        }
+        Self { selection, ..Self::default() }
     }
 
-    /// Takes from a batch the wanted events within `marks` and `spots`.
+    /// Takes from a batch the wanted events within `marks` and `positions`.
     pub fn pick(
         &mut self,
         batch: &TimedBatch<'_>,
-        (marks, spots): (Range<Mark>, Range<TrackPosition>),
+        (marks, positions): (Range<Mark>, Range<TrackPosition>),
         is_backward: bool,
         picked: &mut Picked,
     ) {
@@ -82,7 +79,9 @@ impl EventPicker {
         let TimedBatch { stream, ref events, times, is_in_order, before } = *batch;
         let (first, last) = (batch.first(), batch.last());
         let holds = |mark: Mark, time| {
-            marks.contains(&mark) && spots.contains(&mark.spot) && selection.holds_time(time)
+            marks.contains(&mark)
+                && positions.contains(&mark.position)
+                && selection.holds_time(time)
         };
         let is_inside = is_in_order
             && holds(first, times.map(|(earliest, _)| earliest))
@@ -93,7 +92,7 @@ impl EventPicker {
         picked.is_whole = false;
         picked.records.clear();
         picked.reached.clear();
-        if last < marks.start || last.spot < spots.start || !selection.meets_times(times) {
+        if last < marks.start || last.position < positions.start || !selection.meets_times(times) {
             return;
         }
         indexes.clear();
@@ -116,7 +115,9 @@ impl EventPicker {
             let time = event.time();
             let reached =
                 if is_in_order { before.max(time.unwrap_or(TIMELESS)) } else { reached[index] };
-            if is_inside || holds(Mark { reached, spot: TrackPosition::of(stream, &event) }, time) {
+            if is_inside
+                || holds(Mark { reached, position: TrackPosition::of(stream, &event) }, time)
+            {
                 picked.records.push(events.records()[index]);
                 picked.reached.push(reached);
             }

@@ -1,4 +1,4 @@
-//! Telling which problems of a track bear on a range of time.
+//! Deciding which problems of a track bear on a range of time.
 //!
 //! A problem covers the time from the event before it to the event after it. Events that the tracer
 //! discarded may have been anywhere up to the end of the packet that counts them.
@@ -6,7 +6,7 @@
 use crate::{Events, Nanos, Problem, ProblemKind, Selection};
 use std::collections::VecDeque;
 
-/// With more than this many problems between two events, none waits to see the second.
+/// Beyond this many problems between two events, they are reported without waiting for the second.
 const MOST_HELD: usize = 1000;
 
 #[derive(Default)]
@@ -15,9 +15,9 @@ pub(super) struct ProblemFilter {
     latest: Option<Nanos>,
     /// The time of the last event.
     previous: Option<Nanos>,
-    /// Those that wait for the next event.
+    /// Problems that wait for the next event's time.
     held: Vec<Problem>,
-    /// Those to report.
+    /// Problems to report.
     pub passed: VecDeque<Problem>,
 }
 

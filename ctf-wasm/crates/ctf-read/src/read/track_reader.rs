@@ -9,19 +9,20 @@ use super::route::{Route, Stretch};
 use crate::follow::OutputFloor;
 use crate::mark::TrackPosition;
 use crate::track_decoder::{Checkpoint, DecoderOutput, TrackDecoder};
-use crate::{Events, Host, Mark, Nanos, Problem, Selection, TraceSet};
+use crate::{Events, Host, Mark, Problem, Selection, TraceSet};
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
 /// Bytes of buffers that all the tracks being read share.
 const BUFFER_BUDGET: usize = 24 << 20;
 const SMALLEST_WINDOW: usize = 4 << 10;
-/// Their windows come to this many of the largest reads, so that more tracks stay in the same cache.
+/// The windows of all tracks add up to this many of the largest reads, so that they stay in the
+/// CPU's cache.
 const READS_IN_HAND: usize = 4;
-/// But reads are no smaller for that than this share of the largest.
+/// That never shrinks a window below the largest read divided by this.
 const SMALLEST_SHARE: usize = 32;
 
-/// How a reader's track readers all work.
+/// How the track readers of a reader go through their batches.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Traversal {
     /// Every batch as it comes, with no look at its times.
@@ -37,7 +38,7 @@ pub(super) struct SharedState {
     /// How many tracks may be unfinished at a time, and so share the memory for buffers.
     pub tracks_at_once: usize,
     pub picker: EventPicker,
-    /// For each stream that was read to its end.
+    /// The number of packets in each stream that was read to its end.
     pub packets: Vec<u64>,
     /// The streams that turned out to be text.
     pub other_files: Vec<usize>,
@@ -50,7 +51,7 @@ pub(super) enum TrackOutput {
     End,
 }
 
-/// What was passed over on the way to the end of a stretch.
+/// Going backwards, what was passed on the way to the end of a stretch, and comes out later.
 enum Deferred {
     Events(Box<Stretch>),
     Problem(Box<Problem>),
@@ -64,7 +65,7 @@ pub(super) struct TrackReader {
     decoder: Option<Box<TrackDecoder>>,
     /// What is left of the stretch in hand.
     stretch: Option<Box<Stretch>>,
-    picked: Picked,
+    pub picked: Picked,
     /// Whether `picked` has yet to come out.
     has_events: bool,
     problem_filter: ProblemFilter,
@@ -73,8 +74,6 @@ pub(super) struct TrackReader {
     ahead: Option<TrackOutput>,
     /// Going backwards, the first problem met before this stretch, and the first met at all.
     first_problems: [TrackPosition; 2],
-    /// About how far reading has come: a stream, and an offset in it.
-    pub place: Option<(usize, u64)>,
 }
 
 impl TrackReader {
@@ -91,7 +90,6 @@ impl TrackReader {
             deferred: Vec::new(),
             ahead: None,
             first_problems: [TrackPosition::LAST; 2],
-            place: None,
         }
     }
 
@@ -103,24 +101,12 @@ impl TrackReader {
 
     #[inline]
     pub fn events(&self) -> Events<'_> {
-        self.picked.of(self.decoder.as_ref().expect("the lane has yielded events").events())
+        self.picked.of(self.decoder.as_ref().expect("the track has yielded events").events())
     }
 
-    /// `events` is what [`TrackReader::events`] gave.
-    #[inline]
-    pub fn reached(&self, events: &Events<'_>, index: usize) -> Nanos {
-        self.picked.reached(events, index)
-    }
-
-    /// Appends what `map` makes of [`TrackReader::reached`] for each of `events`.
-    #[inline]
-    pub fn extend_reached<T>(
-        &self,
-        events: &Events<'_>,
-        out: &mut Vec<T>,
-        map: impl Fn(Nanos) -> T,
-    ) {
-        self.picked.extend_reached(events, out, map);
+    /// About how far reading has come: a stream, and an offset in it.
+    pub fn last_read(&self) -> Option<(usize, u64)> {
+        self.decoder.as_ref()?.last_read
     }
 
     pub fn step(&mut self, shared: &mut SharedState, host: &mut dyn Host) -> Poll<TrackOutput> {
@@ -135,7 +121,7 @@ impl TrackReader {
                 return Poll::Ready(TrackOutput::Events);
             }
             if self.stretch.is_some() {
-                ready!(self.walk(shared, host));
+                ready!(self.decode(shared, host));
                 continue;
             }
             let stretch = match self.deferred.pop() {
@@ -180,18 +166,18 @@ impl TrackReader {
         self.decoder = None;
     }
 
-    fn walk(&mut self, shared: &mut SharedState, host: &mut dyn Host) -> Poll<()> {
+    fn decode(&mut self, shared: &mut SharedState, host: &mut dyn Host) -> Poll<()> {
         let (Some(decoder), Some(stretch)) = (&mut self.decoder, &self.stretch) else {
             return Poll::Ready(());
         };
-        let (stream, stop, output) = (decoder.stream, stretch.stop, decoder.step(host));
-        self.place = Some((stream, decoder.asked_offset));
-        match ready!(output) {
+        let (stream, stop) = (decoder.stream, stretch.stop);
+
+        match ready!(decoder.step(host)) {
             DecoderOutput::Events if shared.traversal == Traversal::Unexamined => {
                 self.picked.take_whole(decoder.reached);
                 self.has_events = true;
             }
-            DecoderOutput::Events => self.examine(shared),
+            DecoderOutput::Events => self.pick_events(shared),
             DecoderOutput::Problem(problem) => self.problem_filter.add(*problem),
             DecoderOutput::OtherFile(problem) => {
                 shared.other_files.push(stream);
@@ -217,29 +203,29 @@ impl TrackReader {
         Poll::Ready(())
     }
 
-    fn examine(&mut self, shared: &mut SharedState) {
+    fn pick_events(&mut self, shared: &mut SharedState) {
         let (Some(decoder), Some(stretch)) = (&mut self.decoder, &self.stretch) else { return };
         let Some(batch) = decoder.measure() else { return };
         let (stream, is_backward) = (batch.stream, shared.traversal == Traversal::Backwards);
         self.problem_filter.see(&batch.events);
         let passed = self.passed_in_files.get(stream - self.route.streams().start);
-        let (mark, spot) = passed.copied().unwrap_or((Mark::FIRST, Mark::FIRST.spot));
+        let (mark, position) = passed.copied().unwrap_or((Mark::FIRST, Mark::FIRST.position));
         let marks = stretch.marks.start.max(mark)..stretch.marks.end;
-        shared.picker.pick(&batch, (marks, spot..stretch.stop), is_backward, &mut self.picked);
+        shared.picker.pick(&batch, (marks, position..stretch.stop), is_backward, &mut self.picked);
         let (events, next) = (self.picked.of(batch.events), batch.last().after());
         self.has_events = !events.records().is_empty();
-        if next.spot >= stretch.stop || next >= stretch.marks.end {
+        if next.position >= stretch.stop || next >= stretch.marks.end {
             self.stretch = None;
         } else if is_backward {
             let mark = |index| Mark {
                 reached: self.picked.reached(&events, index),
-                spot: TrackPosition::of(stream, &events.get(index)),
+                position: TrackPosition::of(stream, &events.get(index)),
             };
             let has_events = std::mem::take(&mut self.has_events);
             let marks = has_events.then(|| mark(events.records().len() - 1)..mark(0).after());
             let piece = marks.map(|marks| Stretch {
                 start: stretch.start.clone(),
-                stop: marks.end.spot,
+                stop: marks.end.position,
                 marks,
             });
             let checkpoint = decoder.checkpoint();
@@ -258,9 +244,9 @@ impl TrackReader {
     /// Bytes are read more than once, and their problems must not come out again.
     fn defer_problems(&mut self, stream: usize) {
         for problem in self.problem_filter.passed.drain(..) {
-            let spot = TrackPosition::at_packet(stream, problem.stream_offset().unwrap_or(0));
-            if spot < self.first_problems[0] {
-                self.first_problems[1] = self.first_problems[1].min(spot);
+            let position = TrackPosition::at_packet(stream, problem.stream_offset().unwrap_or(0));
+            if position < self.first_problems[0] {
+                self.first_problems[1] = self.first_problems[1].min(position);
                 self.deferred.push(Deferred::Problem(Box::new(problem)));
             }
         }

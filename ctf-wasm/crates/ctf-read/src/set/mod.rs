@@ -26,7 +26,7 @@ use std::sync::Arc;
 pub struct TraceSet {
     /// The files that they were opened from.
     pub files: Vec<FileInfo>,
-    /// Those whose metadata can be used.
+    /// The traces whose metadata can be used.
     pub traces: Vec<Trace>,
     /// Their stream files, track by track. Events of the same time come in this order.
     pub streams: Vec<Stream>,
@@ -102,7 +102,8 @@ pub struct UnknownTrace {
 }
 
 impl TraceSet {
-    /// What filters and rules are compiled for, where streams of these names have no files.
+    /// One trace with empty streams of these names, to compile filters and rules for where there
+    /// are no files.
     #[doc(hidden)]
     pub fn without_files(schema: &Arc<Schema>, streams: impl Iterator<Item = String>) -> Self {
         let paths = ["metadata".to_owned()].into_iter().chain(streams);
@@ -117,12 +118,12 @@ impl TraceSet {
         }
     }
 
-    /// That of the stream with this index, if it needs one.
+    /// The layout of the stream with this index, if it needs one.
     pub fn layout(&self, stream: usize) -> Option<&StreamLayout> {
         Some(&self.layouts[self.streams[stream].layout?])
     }
 
-    /// The same, which is made if there is none.
+    /// The layout of the stream with this index, which is added if there is none.
     pub fn layout_mut(&mut self, stream: usize) -> &mut StreamLayout {
         let index = *self.streams[stream].layout.get_or_insert(self.layouts.len());
         self.layouts.resize_with(self.layouts.len().max(index + 1), StreamLayout::default);
@@ -154,6 +155,11 @@ impl TraceSet {
     /// The file of the stream with this index.
     pub fn stream_file(&self, stream: usize) -> &FileInfo {
         &self.files[self.streams[stream].file]
+    }
+
+    /// The schema that decodes the stream with this index.
+    pub fn stream_schema(&self, stream: usize) -> &Arc<Schema> {
+        &self.traces[self.streams[stream].trace].schema
     }
 
     /// What the stream with this index is called: by its file, and by its id if it shares that.
@@ -200,6 +206,7 @@ impl TraceSet {
         Err(UnknownTrace { path: path.into(), known: known.join(", ") + more })
     }
 
+    /// Whether a seam of the stream with this index has such a leap in time.
     #[doc(hidden)]
     pub fn has_leap(&self, stream: usize, leap: Leap) -> bool {
         let seams = self.layout(stream).and_then(|its| its.seams.as_deref()).unwrap_or_default();

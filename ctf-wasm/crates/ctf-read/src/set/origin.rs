@@ -1,4 +1,4 @@
-//! Telling which traces are parts of one recording.
+//! Deciding which traces are parts of one recording.
 
 use super::TraceSet;
 use ctf_metadata::{Setting, Uuid};
@@ -13,7 +13,7 @@ pub enum Origin {
     Session(Uuid),
 }
 
-/// That of the trace with this index.
+/// The origin of the trace with this index.
 pub fn origin(set: &TraceSet, trace: usize) -> Origin {
     let metadata = set.traces[trace].schema.metadata();
     let is_lttng = matches!(metadata.setting("tracer_name"), Some(Setting::Text(name)) if name.starts_with("lttng"));

@@ -20,18 +20,19 @@ impl Problem {
             message.into(),
         );
         (with_data.count() == text_streams.len())
-            .then_some((first, Self { doubt: Some(Provisional::Unfinished), ..problem }))
+            .then_some((first, Self { provisional: Some(Provisional::Unfinished), ..problem }))
     }
 
-    /// That of a notice about the stream with this index, at the place where its bytes are stored.
+    /// The problem for a notice about a stream, placed in the file that stores those bytes.
     pub(crate) fn of_notice(set: &TraceSet, stream: usize, notice: &Notice) -> Self {
-        let (mut stored, file) = (notice.clone(), set.stored_at(stream, notice.offset).0);
-        stored.offset = set.stored_at(stream, notice.offset).1;
+        let (file, offset) = set.stored_at(stream, notice.offset);
+        let mut stored = notice.clone();
+        stored.offset = offset;
         if let NoticeKind::Gap(Gap { cause: Cause::BadEvent { packet, .. }, .. }) = &mut stored.kind
         {
             *packet = set.stored_at(stream, *packet).1;
         }
-        let metadata = set.traces[set.streams[stream].trace].schema.metadata();
+        let metadata = set.stream_schema(stream).metadata();
         let problem = Self::in_stream(&set.files[file].path, &stored, metadata);
         Self { spliced_offset: problem.offset.and(Some(notice.offset)), ..problem }
     }

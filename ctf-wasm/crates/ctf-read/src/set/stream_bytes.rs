@@ -14,7 +14,8 @@ pub(crate) struct StreamBytes {
 }
 
 impl StreamBytes {
-    /// While it is pending, it must be called with the same arguments.
+    /// Fills `buffer` from `offset` of the stream. While that is pending, the arguments and the
+    /// buffer's contents must stay the same.
     pub fn read(
         &mut self,
         (set, stream): (&TraceSet, usize),
@@ -48,7 +49,7 @@ impl StreamBytes {
         Poll::Ready(Ok(()))
     }
 
-    /// One for all the next sections that follow one another in their file.
+    /// One request for as many of the next sections as are adjacent in their file.
     fn next_request(&self) -> Option<Request> {
         let mut sections = self.lacking.iter().rev().map(|(section, _)| section);
         let Section { file, mut bytes } = sections.next()?.clone();

@@ -91,3 +91,17 @@ fn an_answer_that_is_too_short_is_a_failed_read() {
     assert_eq!(reader.step(&mut host), Poll::Ready(true));
     assert!(matches!(reader.item(), Item::Problem(_, problem) if problem.is_failed_read()));
 }
+
+#[test]
+fn progress_rises_within_a_track_although_no_read_is_ever_pending() {
+    let stream = draft_packets(&mut Rng::with_seed(1), 200);
+    let world = World::open(vec![("t/metadata".into(), DRAFT.into()), ("t/a".into(), stream)]);
+    let contents: Vec<_> = world.files.iter().map(|(_, bytes)| bytes).collect();
+    let (mut host, mut reader) =
+        (MemoryHost::new(&contents), Reader::new(world.set.clone(), Order::Time));
+    host.read_size = 512;
+    let shares: Vec<_> =
+        std::iter::from_fn(|| host.run(&mut reader).then(|| reader.progress())).collect();
+    assert!(shares.is_sorted() && shares.iter().any(|share| (0.25..0.75).contains(share)));
+    assert_eq!(reader.progress(), 1.0);
+}
