@@ -1,4 +1,4 @@
-//! Why a question has no answer.
+//! Why an analysis cannot be done as asked.
 
 use ctf_metadata::Printable;
 use ctf_model::rules::RulesError;
@@ -41,7 +41,7 @@ pub enum QuestionError {
 /// Why there is nothing to measure.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum NoSubject {
-    /// No thing of this kind has this name. The last is what there is in its place.
+    /// The kind of thing, the name that none of that kind has, and advice.
     #[error("there is no {} `{}`; {}", .0, Printable(.1), .2)]
     Unknown(&'static str, String, String),
     /// This is the name of an event, and not of a span.

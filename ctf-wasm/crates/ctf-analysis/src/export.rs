@@ -1,10 +1,10 @@
-//! The analyzer that tells a writer of every span and value, where the lanes keep a summary.
+//! The analyzer that gives a writer every span and value, where the viewer's lanes keep a summary.
 
 use ctf_model::analyzer::{
     Activity, Analyzer, Evidence, Priority, Span, SpanRole, Time, ValueRange, Waking,
 };
 use ctf_model::driver::Driver;
-use ctf_model::names::{Lane, LaneId, LaneKind, Names, SavedNames, Symbol, Symbols, ThreadId};
+use ctf_model::names::{Lane, LaneId, LaneKind, Names, SavedNames, Symbol, ThreadId};
 use ctf_model::rules::{self, RulesError};
 use ctf_read::{Event, Nanos, Problem, TraceSet};
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 /// [`LaneExporter::text`]. A thread is given by the lane of its states.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LaneEvent {
-    /// It is told after its end. Those of one row come in order.
+    /// A span, which is reported after its end. Those of one row come in order.
     Span {
         /// Its lane.
         lane: u32,
@@ -98,34 +98,34 @@ pub struct LaneName {
     pub thread: Option<(u32, String)>,
 }
 
-/// Applies rules to the events that it is given, in the order of reading. What they make is told
-/// some events later.
+/// Applies rules to events, in the order of reading. The resulting lane events lag behind by the
+/// driver's queue.
 pub struct LaneExporter {
     driver: Driver,
     names: Names,
     queue: LaneEventQueue,
-    /// What is doubtful in the rules.
+    /// The warnings about the rules.
     pub warnings: Vec<RulesError>,
 }
 
 #[derive(Default)]
 struct LaneEventQueue {
     origin: Nanos,
-    /// A lane event about a thread has that in the place of its lane, until it is told.
+    /// Until they are taken, wakings and priorities have a thread's id in place of its lane.
     lane_events: Vec<LaneEvent>,
 }
 
 impl LaneExporter {
     /// For the text of a file of rules.
     pub fn new(set: &Arc<TraceSet>, rules: &str) -> Result<Self, RulesError> {
-        let mut symbols = Symbols::new();
-        let (plan, warnings) = rules::compile(rules, set, &mut symbols)?;
-        let (driver, names) = (Driver::new(Arc::new(plan), set), Names::new(symbols));
+        let mut names = Names::default();
+        let (plan, warnings) = rules::compile(rules, Vec::new(), set, &mut names.symbols)?;
+        let driver = Driver::new(Arc::new(plan), set);
         Ok(Self { driver, names, queue: LaneEventQueue::default(), warnings })
     }
 
     /// Before any event: takes the names that the system of the stream with this index has given.
-    pub fn recall(&mut self, stream: usize, saved_names: SavedNames) {
+    pub fn restore_names(&mut self, stream: usize, saved_names: SavedNames) {
         self.names.symbols.saved_names[self.driver.plan.streams[stream].system as usize] =
             saved_names;
     }
@@ -138,8 +138,7 @@ impl LaneExporter {
 
     /// Whether any rule is about the class of this event of the stream with this index.
     pub fn has_rule(&self, stream: usize, event: &Event<'_>) -> bool {
-        let plan = &self.driver.plan;
-        !plan.triggers[plan.streams[stream].first_class + event.class_index()].is_empty()
+        self.driver.plan.has_rule(stream, event.class_index())
     }
 
     /// Takes the next event, of the stream with this index, as if it had this time.
@@ -152,14 +151,15 @@ impl LaneExporter {
         self.driver.problem(stream, problem, &mut self.queue);
     }
 
-    /// Says that there are no more events, so that all is told, even what is still under way.
+    /// Ends the events, so that all the lane events can be taken, even spans that are still under
+    /// way.
     pub fn finish(&mut self) {
         self.driver.flush(&mut self.names, &mut self.queue);
-        self.driver.tell_unfinished(&self.driver.extents(), &self.names, &mut self.queue);
+        self.driver.emit_unfinished(&self.driver.extents(), &self.names, &mut self.queue);
     }
 
     /// Moves what has happened since the last call to the end of `out`.
-    pub fn tell(&mut self, out: &mut Vec<LaneEvent>) {
+    pub fn take_events(&mut self, out: &mut Vec<LaneEvent>) {
         for mut lane_event in self.queue.lane_events.drain(..) {
             if let LaneEvent::Waking { lane, .. } | LaneEvent::Priority { lane, .. } =
                 &mut lane_event
@@ -198,7 +198,9 @@ impl Analyzer for LaneEventQueue {
     fn span(&mut self, span: &Span) {
         let object = match span.role {
             _ if !span.is_drawn() => return,
-            SpanRole::Thread { activity: Activity::Waiting(object), .. } => object.map(|its| its.0),
+            SpanRole::Thread { activity: Activity::Waiting(object), .. } => {
+                object.map(|symbol| symbol.0)
+            }
             _ => None,
         };
         self.lane_events.push(LaneEvent::Span {
@@ -224,7 +226,8 @@ impl Analyzer for LaneEventQueue {
     }
 
     fn waking(&mut self, Waking { thread, time, by, object, evidence }: Waking) {
-        let (time, [by, object]) = (self.time(time), [by, object].map(|its| its.map(|its| its.0)));
+        let (time, [by, object]) =
+            (self.time(time), [by, object].map(|name| name.map(|symbol| symbol.0)));
         self.lane_events.push(LaneEvent::Waking { lane: thread.0, time, by, object, evidence });
     }
 

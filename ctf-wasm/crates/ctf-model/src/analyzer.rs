@@ -1,4 +1,4 @@
-//! What the model tells of a system, and the trait of those that listen.
+//! What the model reports about a system, and the trait that receives it.
 
 use crate::names::{CpuId, LaneId, Symbol, ThreadId};
 use ctf_read::{Event, Nanos, Problem};
@@ -14,13 +14,8 @@ const FURTHEST: Time = 1 << 61;
 pub fn time_from(origin: Nanos, time: Nanos) -> Time {
     match Time::try_from(time.0.wrapping_sub(origin.0)) {
         Ok(near) => near.clamp(-FURTHEST, FURTHEST),
-        Err(_) => {
-            if time < origin {
-                -FURTHEST
-            } else {
-                FURTHEST
-            }
-        }
+        Err(_) if time < origin => -FURTHEST,
+        Err(_) => FURTHEST,
     }
 }
 
@@ -38,7 +33,7 @@ pub struct Stamp {
     pub track: u32,
 }
 
-/// How something is known.
+/// How the model knows something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Evidence {
     /// An event says so.
@@ -66,7 +61,7 @@ pub enum Activity {
     Running,
     /// It waits for one.
     Ready,
-    /// Neither, or one cannot tell whether it is ready. It may wait on an object.
+    /// It is not ready, or not known to be. It may wait on an object.
     Waiting(Option<Symbol>),
 }
 
@@ -104,7 +99,8 @@ pub enum SpanEnding {
     Seen,
     /// Its last event is missing, or is yet to come.
     Unseen,
-    /// The same, but it is neither drawn nor counted, as with `open = false`. A maximum sees it.
+    /// As `Unseen`, but it is neither drawn nor counted, as with `open = false`. It can still fail
+    /// a `max` assertion.
     Hidden,
     /// Its last event is missing, and it was at most this long.
     Bounded,
@@ -186,9 +182,9 @@ impl Span {
 /// A field's values in one event or in several.
 #[derive(Clone, Copy, Debug)]
 pub struct ValueRange {
-    /// The least of them.
+    /// The lowest value.
     pub lowest: f64,
-    /// The greatest.
+    /// The highest value.
     pub highest: f64,
     /// The one that came last.
     pub last: f64,
@@ -225,18 +221,18 @@ pub struct EventInfo {
     pub stamp: Stamp,
     /// The latest time so far. It differs only for an event that came too late to be put in its place.
     pub now: Time,
-    /// Among the classes of all traces.
+    /// Its class, numbered through all the traces in turn.
     pub class: u32,
     /// Whether its stream has a clock.
     pub has_time: bool,
 }
 
-/// For each track, the number of the first event after its last gap; the highest while that lasts.
+/// For each track, the number of the first event after its last gap, or `u64::MAX` during a gap.
 #[derive(Clone, Default)]
 pub struct GapEnds(pub Vec<u64>);
 
 impl GapEnds {
-    /// Whether the track of `begin`, or the other one, has had a gap since then.
+    /// Whether the track of `begin`, or `track`, has had a gap since `begin`.
     #[inline]
     pub fn lie_after(&self, begin: Stamp, track: u32) -> bool {
         let has_gap = |track: u32| self.0.get(track as usize).is_some_and(|&end| begin.event < end);
@@ -251,10 +247,10 @@ pub trait Analyzer {
     fn wants_states(&self) -> bool {
         true
     }
-    /// A span has ended, or is told as far as it has come.
+    /// A span has ended, or is reported as far as it has come.
     fn span(&mut self, span: &Span);
     /// The model is about to take an event.
-    fn event(&mut self, event: &EventInfo, doubts: &GapEnds) {}
+    fn event(&mut self, event: &EventInfo, gap_ends: &GapEnds) {}
     /// A plot marks an event.
     fn tick(&mut self, lane: LaneId, time: Time) {}
     /// A plot has samples.
@@ -271,7 +267,7 @@ pub trait Analyzer {
     /// Switches or interrupts do not pair between these times, so events were lost there.
     fn unpaired(&mut self, track: u32, begin: Time, end: Time) {}
 
-    // The rest is told as events are read, ahead of the model.
+    // The methods below are called as events are read, ahead of the model.
 
     /// The first event that has a time is about to come.
     fn start(&mut self, origin: Nanos) {}
@@ -279,6 +275,6 @@ pub trait Analyzer {
     fn arrival(&mut self, track: u32, event: &Event<'_>, time: Time) {}
     /// A track has a problem, at this time if that is known.
     fn problem(&mut self, track: u32, problem: &Problem, time: Option<Time>) {}
-    /// Between these two events of a track, others are missing.
+    /// A track lacks events between these two times.
     fn hole(&mut self, track: u32, begin: Time, end: Time) {}
 }

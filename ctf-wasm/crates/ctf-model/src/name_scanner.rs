@@ -2,7 +2,7 @@
 
 use crate::analyzer::{Analyzer, Span};
 use crate::driver::Driver;
-use crate::names::{Names, SavedNames, Symbols};
+use crate::names::{Names, SavedNames};
 use crate::rules::{self, Action, NameSource, RulePlan, RulesError, Trigger};
 use ctf_read::filter::quoted_text;
 use ctf_read::{Event, Events, Filter, TraceSet};
@@ -14,7 +14,7 @@ pub struct NameScanner {
     set: Arc<TraceSet>,
     driver: Driver,
     names: Names,
-    /// What is doubtful in the rules.
+    /// The warnings about the rules.
     pub warnings: Vec<RulesError>,
 }
 
@@ -31,10 +31,10 @@ impl Analyzer for NoAnalyzer {
 impl NameScanner {
     /// For the text of a file of rules.
     pub fn new(set: &Arc<TraceSet>, rules: &str) -> Result<Self, RulesError> {
-        let mut symbols = Symbols::new();
-        let (mut plan, warnings) = rules::compile(rules, set, &mut symbols)?;
+        let mut names = Names::default();
+        let (mut plan, warnings) = rules::compile(rules, Vec::new(), set, &mut names.symbols)?;
         prune(&mut plan);
-        let (driver, names) = (Driver::new(Arc::new(plan), set), Names::new(symbols));
+        let driver = Driver::new(Arc::new(plan), set);
         Ok(Self { set: set.clone(), driver, names, warnings })
     }
 
@@ -43,7 +43,7 @@ impl NameScanner {
         let mut grown = Self::new(set, rules)?;
         self.driver.flush(&mut self.names, &mut NoAnalyzer);
         let saved_names = (0..).zip(&mut grown.names.symbols.saved_names);
-        saved_names.for_each(|(system, its)| *its = SavedNames::of(&self.names, system));
+        saved_names.for_each(|(system, names)| *names = SavedNames::of(&self.names, system));
         *self = grown;
         Ok(())
     }
@@ -56,14 +56,14 @@ impl NameScanner {
     /// Whether events of this class can, in the stream with this index.
     #[inline]
     pub fn wants(&self, stream: usize, class: usize) -> bool {
-        let plan = &self.driver.plan;
-        !plan.triggers[plan.streams[stream].first_class + class].is_empty()
+        self.driver.plan.has_rule(stream, class)
     }
 
-    /// One that takes those classes and reads no field, if there are any.
+    /// A filter for the classes that can give a name, if there are any. It reads no field.
     pub fn filter(&self) -> Option<Filter> {
         let classes = self.set.traces.iter().flat_map(|trace| &trace.schema.metadata().events);
-        let wanted = classes.zip(&self.driver.plan.triggers).filter(|(_, its)| !its.is_empty());
+        let wanted =
+            classes.zip(&self.driver.plan.triggers).filter(|(_, triggers)| !triggers.is_empty());
         let terms: BTreeSet<_> = wanted
             .map(|(class, _)| match &class.name {
                 Some(name) => format!("event.name == {}", quoted_text(name)),
@@ -84,14 +84,10 @@ impl NameScanner {
         }
     }
 
-    /// The same for one event of a class that it wants.
+    /// Takes one event of a class that it wants.
     pub fn see_one(&mut self, stream: usize, event: &Event<'_>) {
-        self.driver.push(
-            (stream, &event.alone()),
-            Some(Default::default()),
-            &mut self.names,
-            &mut NoAnalyzer,
-        );
+        let time = Some(Default::default());
+        self.driver.push((stream, &event.alone()), time, &mut self.names, &mut NoAnalyzer);
     }
 
     /// The names so far of the system of the stream with this index, with any from its metadata.
@@ -108,14 +104,18 @@ fn prune(plan: &mut RulePlan) {
         Action::Thread(rule) => Some(&threads[rule]),
         _ => None,
     };
-    let switches = |its: &[Trigger]| its.iter().filter_map(rule_of).any(|it| it.switch.is_some());
-    let gives_name = |its: &[Trigger]| its.iter().filter_map(rule_of).any(|it| it.name.is_some());
-    let sets_state = |its: &[Trigger]| its.iter().filter_map(rule_of).any(|it| it.state.is_some());
-    // Then so do the wakings, which are as frequent.
-    let do_switches_name = triggers.iter().any(|its| switches(its) && gives_name(its));
+    let switches =
+        |triggers: &[Trigger]| triggers.iter().filter_map(rule_of).any(|it| it.switch.is_some());
+    let gives_name =
+        |triggers: &[Trigger]| triggers.iter().filter_map(rule_of).any(|it| it.name.is_some());
+    let sets_state =
+        |triggers: &[Trigger]| triggers.iter().filter_map(rule_of).any(|it| it.state.is_some());
+    // If switches name their threads, so do wakings, which are as frequent.
+    let do_switches_name =
+        triggers.iter().any(|triggers| switches(triggers) && gives_name(triggers));
     for triggers in triggers {
         let repeats_threads = switches(triggers) || do_switches_name && sets_state(triggers);
-        let begins_span = triggers.iter().any(|its| matches!(its.action, Action::Begin(_)));
+        let begins_span = triggers.iter().any(|trigger| matches!(trigger.action, Action::Begin(_)));
         triggers.retain(|trigger| match trigger.action {
             Action::Thread(rule) => {
                 let rule = &threads[rule];

@@ -11,7 +11,7 @@ pub fn seek_byte(index: &Index, stream: usize, offset: u64) -> Task<Option<Mark>
     let first = chunks.next();
     let earlier = chunks.filter(|chunk| chunk.events > 0 && chunk.start.bookmark.offset() < offset);
     let start =
-        earlier.last().or(first).map_or(Checkpoint::start_of(stream), |its| its.start.clone());
+        earlier.last().or(first).map_or(Checkpoint::start_of(stream), |chunk| chunk.start.clone());
     let set = index.traces().clone();
     Task::new(|port| async move {
         let (mut decoder, mut mark) = (TrackDecoder::new(set, &start, port.read_size()), None);

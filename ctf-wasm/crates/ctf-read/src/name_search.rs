@@ -34,9 +34,9 @@ impl NameSearch {
     /// Each process has a base of its own.
     async fn find_bases(&self, name: &[u8]) {
         let is_load =
-            |name: &Option<String>| name.as_deref().is_some_and(|its| LOADS.contains(&its));
+            |name: &Option<String>| name.as_deref().is_some_and(|name| LOADS.contains(&name));
         let has_loads =
-            |trace: &Trace| trace.schema.metadata().events.iter().any(|its| is_load(&its.name));
+            |trace: &Trace| trace.schema.metadata().events.iter().any(|class| is_load(&class.name));
         if !(self.symbols.lacks_base() && self.index.traces().traces.iter().any(has_loads)) {
             return;
         }
@@ -75,8 +75,10 @@ impl NameSearch {
             let Item::Events(stream, events) = reader.item() else { continue };
             let addresses = set.traces[set.streams[stream].trace].addresses.as_deref();
             let is_sought = |table| Arc::ptr_eq(table, &self.symbols);
-            if let Some(its) = addresses.filter(|its| its.tables().iter().any(is_sought)) {
-                if !events.iter().all(|event| take(its, &event)) {
+            if let Some(addresses) =
+                addresses.filter(|addresses| addresses.tables().iter().any(is_sought))
+            {
+                if !events.iter().all(|event| take(addresses, &event)) {
                     break;
                 }
                 count += events.records().len() as u64;

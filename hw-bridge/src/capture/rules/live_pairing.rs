@@ -86,7 +86,7 @@ impl UnbrokenCheck {
     }
 
     fn count(&mut self) {
-        self.exporter.tell(&mut self.lane_events);
+        self.exporter.take_events(&mut self.lane_events);
         let told = self.lane_events.drain(..);
         self.unpaired +=
             told.filter(|its| matches!(its, LaneEvent::Unpaired { .. })).count() as u64;

@@ -19,7 +19,7 @@ pub(super) struct LaneBuilder {
     pub activity: Option<Arc<ActivityLanes>>,
     /// Places where a replay can start.
     pub snapshots: Vec<Snapshot>,
-    /// The events from one to the next, at least.
+    /// The least number of events from one snapshot to the next.
     spacing: u64,
     snapshot_bytes: usize,
     most_snapshot_bytes: usize,
@@ -39,9 +39,9 @@ impl LaneBuilder {
         }
     }
 
-    /// Keeps within its budget, takes the run's snapshots, and asks for the next.
-    pub fn tend(&mut self, pass: &mut Pass) {
-        self.record.economize(pass.driver.model.now);
+    /// Keeps within the budget, takes the pass's snapshots, and asks for the next.
+    pub fn maintain(&mut self, pass: &mut Pass) {
+        self.record.fit_budget(pass.driver.model.now);
         for snapshot in std::mem::take(&mut pass.driver.snapshots) {
             self.snapshot_bytes += snapshot.bytes();
             self.snapshots.push(snapshot);
@@ -74,8 +74,8 @@ impl Analyzer for LaneBuilder {
     }
 
     #[inline]
-    fn event(&mut self, event: &EventInfo, doubts: &GapEnds) {
-        self.tally.event(event, doubts);
+    fn event(&mut self, event: &EventInfo, gap_ends: &GapEnds) {
+        self.tally.event(event, gap_ends);
         let lanes = self.activity.as_ref().and_then(|activity| activity.lanes_of(event));
         lanes.into_iter().flatten().for_each(|lane| self.record.tick(lane, event.now));
     }

@@ -22,26 +22,26 @@ pub struct DetailPass {
     /// For each lane, what is long enough to be taken from the record.
     long: Vec<LaneEntries>,
     losses: Vec<f64>,
-    /// Once the model is beyond this, it has told all that is short.
+    /// Once the model is beyond this time, it has reported every short span.
     last: Time,
 }
 
 struct DetailCanvas {
     window: PixelWindow,
     grain: Time,
-    /// What ends later is still under way for the analysis, which has it as that.
+    /// The time that the analysis has reached. It treats a span that ends later as unfinished.
     watermark: Time,
     activity: Option<Arc<ActivityLanes>>,
-    /// By a lane's id, its place in `sketches`.
+    /// By a lane's id, its place in `lane_entries`.
     places: Vec<Option<usize>>,
-    /// With the end of the last span of each row.
-    sketches: Vec<(LaneEntries, [Option<Time>; ROWS as usize])>,
+    /// The short entries of each lane, with the end of the last span of each row.
+    lane_entries: Vec<(LaneEntries, [Option<Time>; ROWS as usize])>,
 }
 
 impl DetailPass {
     /// It reads from the last snapshot that `analysis` has before the range.
-    pub fn new(analysis: &LaneAnalysis, index: &Index, frame: &Viewport<'_>) -> Self {
-        let (window, record) = (analysis.window(frame), &analysis.builder.record);
+    pub fn new(analysis: &LaneAnalysis, index: &Index, viewport: &Viewport<'_>) -> Self {
+        let (window, record) = (analysis.window(viewport), &analysis.builder.record);
         let (grain, lanes) = (record.grain.max(window.pixel), analysis.names().lanes.len());
         let (unfinished, activity) = (
             UnfinishedSpans::of(&analysis.pass.driver, &analysis.names()),
@@ -53,7 +53,7 @@ impl DetailPass {
             watermark: analysis.pass.driver.model.now,
             activity,
             places: vec![None; lanes],
-            sketches: Vec::new(),
+            lane_entries: Vec::new(),
         };
         let long = |(place, &lane): (usize, &u32)| {
             let mut long = LaneEntries::of(record, LaneId(lane), window, &mut false);
@@ -61,15 +61,15 @@ impl DetailPass {
             let before = record
                 .lanes
                 .get(lane as usize)
-                .and_then(|its| its.samples.before(window.begin - grain));
+                .and_then(|lane| lane.samples.before(window.begin - grain));
             let samples = before.copied().into_iter().collect();
-            canvas.places.get_mut(lane as usize).into_iter().for_each(|its| *its = Some(place));
+            canvas.places.get_mut(lane as usize).into_iter().for_each(|slot| *slot = Some(place));
             canvas
-                .sketches
+                .lane_entries
                 .push((LaneEntries { samples, ..LaneEntries::default() }, [None; ROWS as usize]));
             long.with_unfinished(&unfinished, LaneId(lane), window)
         };
-        let long = frame.lanes.iter().enumerate().map(long).collect();
+        let long = viewport.lanes.iter().enumerate().map(long).collect();
         let (pass, losses) = (
             analysis.replay(index, window.begin - 2 * grain),
             loss_boxes(&analysis.builder.gaps, window),
@@ -79,20 +79,17 @@ impl DetailPass {
 
     fn picture(&self) -> Picture {
         let join = |((short, _), long): (&(LaneEntries, _), &LaneEntries)| {
-            let mut sketch = LaneEntries {
-                ticks: short.ticks.clone(),
-                samples: short.samples.clone(),
-                rows: short.rows.clone(),
-            };
+            let mut contents = short.clone();
             for (row, entries) in (0..).zip(&long.rows) {
-                let row = sketch.row(row);
+                let row = contents.row(row);
                 row.extend(entries);
                 row.sort_by_key(|entry| (entry.begin, entry.end));
             }
-            sketch
+            contents
         };
-        let sketches: Vec<_> = self.canvas.sketches.iter().zip(&self.long).map(join).collect();
-        let picture = paint(&sketches, self.canvas.window, &self.pass.names().symbols);
+        let lane_entries: Vec<_> =
+            self.canvas.lane_entries.iter().zip(&self.long).map(join).collect();
+        let picture = paint(&lane_entries, self.canvas.window, &self.pass.names().symbols);
         Picture { losses: self.losses.clone(), ..picture }
     }
 }
@@ -112,11 +109,11 @@ impl Analyzer for DetailCanvas {
         else {
             return;
         };
-        let (PixelWindow { begin, end, pixel }, (sketch, ends)) =
-            (self.window, &mut self.sketches[place]);
+        let (PixelWindow { begin, end, pixel }, (contents, ends)) =
+            (self.window, &mut self.lane_entries[place]);
         let entry = DigestEntry::of(span, ends[usize::from(span.row)].replace(span.end));
         if entry.length() < self.grain && entry.begin <= end && entry.end >= begin {
-            add(sketch.row(span.row), entry, pixel);
+            add(contents.row(span.row), entry, pixel);
         }
     }
 
@@ -130,15 +127,17 @@ impl Analyzer for DetailCanvas {
     fn tick(&mut self, lane: LaneId, time: Time) {
         let PixelWindow { begin, end, pixel } = self.window;
         if let Some(place) = self.place_of(lane).filter(|_| (begin..=end).contains(&time)) {
-            add(&mut self.sketches[place].0.ticks, DigestEntry::at(time, Ticks(1)), pixel);
+            add(&mut self.lane_entries[place].0.ticks, DigestEntry::at(time, Ticks(1)), pixel);
         }
     }
 
     fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {
         let PixelWindow { begin, end, pixel } = self.window;
         let Some(place) = self.place_of(lane).filter(|_| time <= end) else { return };
-        let (samples, entry) =
-            (&mut self.sketches[place].0.samples, DigestEntry::at(time, SampleRange(1, values)));
+        let (samples, entry) = (
+            &mut self.lane_entries[place].0.samples,
+            DigestEntry::at(time, SampleRange(1, values)),
+        );
         match samples.last() {
             Some(last) if time < begin && last.end > time => {}
             _ if time < begin => *samples = vec![entry],

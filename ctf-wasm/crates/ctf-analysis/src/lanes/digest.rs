@@ -77,7 +77,7 @@ impl<C: Mergeable> Digest<C> {
         if self.entries.len().is_multiple_of(FAN) {
             self.raise();
         }
-        push_thriftily(&mut self.entries, entry);
+        push_sparingly(&mut self.entries, entry);
     }
 
     /// Brings the levels up to date with the entries, none of which will change any more.
@@ -94,7 +94,7 @@ impl<C: Mergeable> Digest<C> {
             for group in groups {
                 let mut parent = group[0];
                 group[1..].iter().for_each(|later| _ = parent.absorb(later, Time::MAX));
-                push_thriftily(parents, parent);
+                push_sparingly(parents, parent);
             }
             self.levels.extend((!new.is_empty()).then_some(new));
         }
@@ -158,7 +158,7 @@ impl<C: Mergeable> Digest<C> {
 }
 
 /// Doubling would waste up to half of the budget.
-fn push_thriftily<T>(items: &mut Vec<T>, item: T) {
+fn push_sparingly<T>(items: &mut Vec<T>, item: T) {
     if items.len() == items.capacity() {
         items.reserve_exact(items.len() / 4 + 1);
     }
@@ -204,7 +204,7 @@ impl Mergeable for SampleRange {
     }
 }
 
-/// How a span is to be coloured. Of spans that merge, one of the highest tone gives its label.
+/// How a span is to be coloured. When spans merge, one of the highest style gives the label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum SpanStyle {
     Idle,
@@ -219,9 +219,9 @@ pub(super) enum SpanStyle {
 pub(super) struct Spans {
     pub count: u32,
     pub label: Symbol,
-    /// The nanoseconds of those that neither wait nor idle.
+    /// The nanoseconds of the spans that neither wait nor idle.
     pub busy: f32,
-    pub tone: SpanStyle,
+    pub style: SpanStyle,
     pub lacks_begin: bool,
     pub lacks_end: bool,
     /// The base 2 logarithm of the length of the one that gave its label.
@@ -234,7 +234,7 @@ impl DigestEntry<Spans> {
         let (Span { label, lacks_begin, .. }, lacks_end) = (*span, span.lacks_end());
         let begin = span.begin.time.max(previous_end.unwrap_or(Time::MIN));
         let end = span.end.max(begin);
-        let tone = match span.role {
+        let style = match span.role {
             SpanRole::Turn { is_idle: true, .. } | SpanRole::Thread { is_idle: true, .. } => {
                 SpanStyle::Idle
             }
@@ -243,12 +243,12 @@ impl DigestEntry<Spans> {
             SpanRole::Thread { .. } => SpanStyle::Waiting,
             _ => SpanStyle::Plain,
         };
-        let busy = if tone >= SpanStyle::Running { (end - begin) as f32 } else { 0.0 };
+        let busy = if style >= SpanStyle::Running { (end - begin) as f32 } else { 0.0 };
         let weight = (end - begin).checked_ilog2().unwrap_or(0) as u8;
         Self {
             begin,
             end,
-            content: Spans { count: 1, label, busy, tone, lacks_begin, lacks_end, weight },
+            content: Spans { count: 1, label, busy, style, lacks_begin, lacks_end, weight },
         }
     }
 }
@@ -257,7 +257,7 @@ impl Mergeable for Spans {
     #[inline]
     fn merge(&mut self, later: &Self) {
         let chief =
-            if (later.tone, later.weight) > (self.tone, self.weight) { *later } else { *self };
+            if (later.style, later.weight) > (self.style, self.weight) { *later } else { *self };
         *self = Self {
             count: self.count.saturating_add(later.count),
             busy: self.busy + later.busy,

@@ -3,7 +3,7 @@
 use ctf_model::analyzer::Time;
 use ctf_read::{Discontinuity, Event, Loss, Problem, ProblemKind};
 
-/// In all tracks. Beyond this, neighbours merge.
+/// The most gaps kept for all tracks. Beyond this, neighbours merge.
 const MOST_GAPS: usize = 20_000;
 
 /// The time within which one loss or several happened.
@@ -58,32 +58,32 @@ impl Gaps {
 
     #[inline]
     pub fn see(&mut self, track: usize, event: &Event<'_>, now: Time) {
-        let its = &mut self.tracks[track];
-        its.latest = Some(now);
-        if its.open > 0 {
-            its.reach(now, event.packet_offset());
+        let track = &mut self.tracks[track];
+        track.latest = Some(now);
+        if track.open > 0 {
+            track.reach(now, event.packet_offset());
         }
     }
 
     /// `time` is the problem's own.
     pub fn add(&mut self, track: usize, problem: &Problem, time: Option<Time>) {
-        let its = &mut self.tracks[track];
+        let track = &mut self.tracks[track];
         if problem.loss == Loss::default() && problem.breaks != Some(Discontinuity::Gap) {
             return;
         }
-        let begin = its.latest.or(time).unwrap_or(0).max(0);
+        let begin = track.latest.or(time).unwrap_or(0).max(0);
         let packet = problem.stream_offset().filter(|_| problem.kind == ProblemKind::LostEvents);
-        its.gaps.push(LossRange { begin, end: begin, loss: problem.loss, is_open: true, packet });
-        its.open += 1;
+        track.gaps.push(LossRange { begin, end: begin, loss: problem.loss, is_open: true, packet });
+        track.open += 1;
         self.count_one();
     }
 
     /// Switches or interrupts do not pair between these times, so events are lost. Their number is not known.
     pub fn add_unpaired(&mut self, track: usize, begin: Time, end: Time) {
-        let (its, loss) = (&mut self.tracks[track], Loss::default());
-        let closed = &its.gaps[..its.gaps.len().saturating_sub(its.open)];
+        let (track, loss) = (&mut self.tracks[track], Loss::default());
+        let closed = &track.gaps[..track.gaps.len().saturating_sub(track.open)];
         let place = closed.partition_point(|gap| gap.begin <= begin);
-        its.gaps.insert(
+        track.gaps.insert(
             place,
             LossRange { begin, end: end.max(begin), loss, is_open: false, packet: None },
         );
@@ -99,15 +99,15 @@ impl Gaps {
 
     /// Merges about half, where they are closest together.
     fn merge_nearest(&mut self) {
-        let pairs = self.tracks.iter().flat_map(|its| its.gaps.windows(2));
+        let pairs = self.tracks.iter().flat_map(|track| track.gaps.windows(2));
         let mut lengths: Vec<_> = pairs.map(|pair| pair[1].end - pair[0].begin).collect();
         let middle = lengths.len() / 2;
         let grain = *lengths.select_nth_unstable(middle).1;
-        for its in &mut self.tracks {
-            its.gaps.dedup_by(|later, gap| {
+        for track in &mut self.tracks {
+            track.gaps.dedup_by(|later, gap| {
                 (later.end - gap.begin <= grain).then(|| gap.absorb(later)).is_some()
             });
         }
-        self.count = self.tracks.iter().map(|its| its.gaps.len()).sum();
+        self.count = self.tracks.iter().map(|track| track.gaps.len()).sum();
     }
 }

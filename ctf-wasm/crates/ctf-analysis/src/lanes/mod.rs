@@ -1,8 +1,8 @@
 //! The analyzer that keeps what is to be drawn.
 //!
-//! An [`LaneAnalysis`] reads all events once, in the order of time. It keeps a record of each lane in
-//! bounded memory, and snapshots of what was under way. A [`Picture`] comes from the record at once.
-//! A [`DetailPass`] and a [`RangeStatistics`] read the events again, from a snapshot.
+//! A [`LaneAnalysis`] reads all events once, in the order of time. It keeps a record of each lane
+//! in bounded memory, and snapshots of what was under way. A [`Picture`] comes from the record at
+//! once. A [`DetailPass`] and a [`RangeStatistics`] read the events again, from a snapshot.
 
 mod activity;
 mod builder;
@@ -36,9 +36,9 @@ use unfinished::UnfinishedSpans;
 /// What an analysis may keep.
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
-    /// In all lanes. Each takes 24 to 48 bytes.
+    /// The entries of all lanes together. Each takes 24 to 48 bytes.
     pub entries: usize,
-    /// For all snapshots together.
+    /// The memory of all snapshots together.
     pub snapshot_bytes: usize,
     /// The events from one snapshot to the next, while memory lasts.
     pub snapshot_spacing: u64,
@@ -71,7 +71,7 @@ pub struct LaneInfo {
     pub group: String,
     /// Its own name.
     pub title: String,
-    /// The same for the lanes of one thread or CPU.
+    /// A number that the lanes of one thread or CPU share.
     pub subject: u32,
     /// What it shows.
     pub kind: LaneKind,
@@ -131,7 +131,7 @@ impl LaneAnalysis {
         self.pass.is_disordered
     }
 
-    /// What is doubtful in the rules.
+    /// The warnings about the rules.
     pub fn warnings(&self) -> &[RulesError] {
         &self.warnings
     }
@@ -151,12 +151,14 @@ impl LaneAnalysis {
         self.names().is_abridged()
     }
 
-    /// In the order in which they turned up.
+    /// The lanes that have anything in them, in the order in which they turned up.
     pub fn lanes(&self) -> Vec<LaneInfo> {
         let names = self.names();
         let (unfinished, mut tracks) =
             (UnfinishedSpans::of(&self.pass.driver, &names), vec![None; names.lanes.len()]);
-        for (track, lane) in self.builder.activity.iter().flat_map(|its| &its.tracks).enumerate() {
+        for (track, lane) in
+            self.builder.activity.iter().flat_map(|activity| &activity.tracks).enumerate()
+        {
             tracks[lane.index()] = Some(track);
         }
         let info = |((id, lane), track): ((u32, &Lane), Option<usize>)| {
@@ -182,45 +184,43 @@ impl LaneAnalysis {
     /// Its rows, the things in it, and their busy time.
     fn extent_of(&self, lane: LaneId, unfinished: &UnfinishedSpans) -> (u32, f64, f64) {
         let record = self.builder.record.lanes.get(lane.index());
-        let rows = record.iter().flat_map(|its| (0..).zip(&its.rows));
+        let rows = record.iter().flat_map(|lane| (0..).zip(&lane.rows));
         let finished = rows.filter_map(|(index, row)| Some((index, row.whole()?.content)));
         let unfinished = unfinished
             .in_lane(lane)
             .map(|span| (span.row.into(), digest::DigestEntry::of(span, None).content));
-        let points = record.map_or(0, |its| {
-            let ticks = its.ticks.whole().map(|all| all.content.count());
-            ticks.or(its.samples.whole().map(|all| all.content.count())).unwrap_or(0)
+        let points = record.map_or(0, |lane| {
+            let ticks = lane.ticks.whole().map(|all| all.content.count());
+            ticks.or(lane.samples.whole().map(|all| all.content.count())).unwrap_or(0)
         });
-        finished.chain(unfinished).fold(
-            (1, points.into(), 0.0),
-            |(rows, count, busy), (row, spans)| {
-                (
-                    u32::max(rows, row + 1),
-                    count + f64::from(spans.count),
-                    busy + f64::from(spans.busy),
-                )
-            },
-        )
+        let (mut rows, mut count, mut busy) = (1, f64::from(points), 0.0);
+        for (row, spans) in finished.chain(unfinished) {
+            rows = u32::max(rows, row + 1);
+            count += f64::from(spans.count);
+            busy += f64::from(spans.busy);
+        }
+        (rows, count, busy)
     }
 
-    /// From the record alone, in a time that follows the pixels and not the events.
-    pub fn picture(&self, frame: &Viewport<'_>) -> Picture {
-        let (window, mut is_rough) = (self.window(frame), false);
+    /// A picture from the record alone. Its cost depends on the pixels, and not on the events.
+    pub fn picture(&self, viewport: &Viewport<'_>) -> Picture {
+        let (window, mut is_rough) = (self.window(viewport), false);
         let names = self.names();
         let unfinished = UnfinishedSpans::of(&self.pass.driver, &names);
-        let sketch = |&lane| {
-            let sketch = LaneEntries::of(&self.builder.record, LaneId(lane), window, &mut is_rough);
-            sketch.with_unfinished(&unfinished, LaneId(lane), window)
+        let contents = |&lane| {
+            let contents =
+                LaneEntries::of(&self.builder.record, LaneId(lane), window, &mut is_rough);
+            contents.with_unfinished(&unfinished, LaneId(lane), window)
         };
-        let sketches: Vec<_> = frame.lanes.iter().map(sketch).collect();
-        let picture = picture::paint(&sketches, window, &names.symbols);
+        let lane_entries: Vec<_> = viewport.lanes.iter().map(contents).collect();
+        let picture = picture::paint(&lane_entries, window, &names.symbols);
         Picture { losses: picture::loss_boxes(&self.builder.gaps, window), is_rough, ..picture }
     }
 
-    /// Of all the events that it has seen.
+    /// The statistics of all the events that it has seen.
     pub fn statistics(&self) -> Statistics {
-        report(&self.pass, &self.builder.tally, &self.pass.driver.extents(), |reporter| {
-            reporter.statistics()
+        report(&self.pass, &self.builder.tally, &self.pass.driver.extents(), |builder| {
+            builder.statistics()
         })
     }
 
@@ -228,20 +228,22 @@ impl LaneAnalysis {
         self.pass.names()
     }
 
-    fn window(&self, frame: &Viewport<'_>) -> PixelWindow {
+    fn window(&self, viewport: &Viewport<'_>) -> PixelWindow {
         let (begin, end) = (
-            self.pass.driver.time_of(frame.begin),
-            self.pass.driver.time_of(frame.end.max(frame.begin)),
+            self.pass.driver.time_of(viewport.begin),
+            self.pass.driver.time_of(viewport.end.max(viewport.begin)),
         );
-        let pixels = frame.pixels.clamp(1, ctf_read::Pixels::MOST) as Time;
+        let pixels = viewport.pixels.clamp(1, ctf_read::Pixels::MOST) as Time;
         PixelWindow { begin, end, pixel: ((end - begin) / pixels).max(1) }
     }
 
     /// A pass over the events from before `begin`.
     fn replay(&self, index: &Index, begin: Time) -> Pass {
         let snapshots = &self.builder.snapshots;
-        self.pass
-            .replay(index, snapshots[..snapshots.partition_point(|its| its.time() < begin)].last())
+        self.pass.replay(
+            index,
+            snapshots[..snapshots.partition_point(|snapshot| snapshot.time() < begin)].last(),
+        )
     }
 }
 
@@ -250,7 +252,7 @@ impl Job for LaneAnalysis {
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
         self.pass.step_while(&mut self.builder, host, |pass, builder| {
-            builder.tend(pass);
+            builder.maintain(pass);
             true
         })
     }

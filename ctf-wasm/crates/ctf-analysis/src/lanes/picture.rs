@@ -5,7 +5,7 @@ use super::gaps::{Gaps, LossRange};
 use super::record::LaneRecords;
 use super::unfinished::UnfinishedSpans;
 use ctf_model::analyzer::Time;
-use ctf_model::names::{LaneId, Symbol, Symbols};
+use ctf_model::names::{LaneId, Symbol, Symbols, grown};
 use std::collections::HashMap;
 
 /// The numbers in a box: its begin and its end in nanoseconds from the picture's begin, and how many
@@ -14,7 +14,7 @@ use std::collections::HashMap;
 /// | Lane | Has |
 /// |---|---|
 /// | Line | The lowest value, the highest, and the last |
-/// | States, spans | The index of its label; its tone + 8 if it lacks its begin + 16 if its end; its busy time |
+/// | States, spans | The index of its label; its style + 8 if it lacks its begin + 16 if its end; its busy time |
 /// | Losses | Events, packets and bytes. Its count is the index of the track instead |
 pub const BOX: usize = 6;
 
@@ -39,7 +39,7 @@ pub(super) struct PixelWindow {
 }
 
 /// The entries of one lane.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct LaneEntries {
     pub ticks: Vec<DigestEntry<Ticks>>,
     pub samples: Vec<DigestEntry<SampleRange>>,
@@ -57,21 +57,21 @@ pub(super) fn add<C: Mergeable>(
 }
 
 impl LaneEntries {
-    /// It notes whether the record `is_rough` there.
+    /// A lane's entries in `window`. It sets `is_rough` if the record is too coarse there.
     pub fn of(
         record: &LaneRecords,
         lane: LaneId,
         window: PixelWindow,
         is_rough: &mut bool,
     ) -> Self {
-        let mut sketch = Self::default();
-        if let Some(its) = record.lanes.get(lane.index()) {
-            sketch.ticks = gather(&its.ticks, window, is_rough);
-            sketch.samples = its.samples.before(window.begin).copied().into_iter().collect();
-            sketch.samples.extend(gather(&its.samples, window, is_rough));
-            sketch.rows = its.rows.iter().map(|row| gather(row, window, is_rough)).collect();
+        let mut contents = Self::default();
+        if let Some(digests) = record.lanes.get(lane.index()) {
+            contents.ticks = gather(&digests.ticks, window, is_rough);
+            contents.samples = digests.samples.before(window.begin).copied().into_iter().collect();
+            contents.samples.extend(gather(&digests.samples, window, is_rough));
+            contents.rows = digests.rows.iter().map(|row| gather(row, window, is_rough)).collect();
         }
-        sketch
+        contents
     }
 
     /// Adds what is under way.
@@ -92,8 +92,7 @@ impl LaneEntries {
     }
 
     pub fn row(&mut self, row: u8) -> &mut Vec<DigestEntry<Spans>> {
-        self.rows.resize_with(self.rows.len().max(usize::from(row) + 1), Vec::new);
-        &mut self.rows[usize::from(row)]
+        grown(&mut self.rows, row.into())
     }
 }
 
@@ -112,9 +111,13 @@ fn gather<C: Mergeable>(
 
 pub(super) fn loss_boxes(gaps: &Gaps, PixelWindow { begin, end, pixel }: PixelWindow) -> Vec<f64> {
     let mut boxes = Vec::new();
-    for (track, its) in gaps.tracks.iter().enumerate() {
-        let mut gaps: Vec<LossRange> =
-            its.gaps.iter().filter(|gap| gap.begin <= end && gap.end >= begin).copied().collect();
+    for (track, track_gaps) in gaps.tracks.iter().enumerate() {
+        let mut gaps: Vec<LossRange> = track_gaps
+            .gaps
+            .iter()
+            .filter(|gap| gap.begin <= end && gap.end >= begin)
+            .copied()
+            .collect();
         gaps.dedup_by(|later, gap| {
             (later.end - gap.begin < pixel).then(|| gap.absorb(later)).is_some()
         });
@@ -128,7 +131,11 @@ pub(super) fn loss_boxes(gaps: &Gaps, PixelWindow { begin, end, pixel }: PixelWi
     boxes
 }
 
-pub(super) fn paint(sketches: &[LaneEntries], window: PixelWindow, symbols: &Symbols) -> Picture {
+pub(super) fn paint(
+    lane_entries: &[LaneEntries],
+    window: PixelWindow,
+    symbols: &Symbols,
+) -> Picture {
     let (mut labels, mut indexes) = (Vec::new(), HashMap::<Symbol, usize>::new());
     let mut span = |spans: &Spans| {
         let label = *indexes.entry(spans.label).or_insert_with(|| {
@@ -136,22 +143,22 @@ pub(super) fn paint(sketches: &[LaneEntries], window: PixelWindow, symbols: &Sym
             labels.len() - 1
         });
         let look =
-            spans.tone as u8 + 8 * u8::from(spans.lacks_begin) + 16 * u8::from(spans.lacks_end);
+            spans.style as u8 + 8 * u8::from(spans.lacks_begin) + 16 * u8::from(spans.lacks_end);
         [label as f64, look.into(), spans.busy.into()]
     };
-    let lane = |sketch: &LaneEntries| {
+    let lane = |contents: &LaneEntries| {
         let mut rows: Vec<_> =
-            sketch.rows.iter().map(|row| boxes(row, window, &mut span)).collect();
-        if !sketch.ticks.is_empty() {
-            rows.push(boxes(&sketch.ticks, window, |_| [0.0; 3]));
-        } else if !sketch.samples.is_empty() {
-            rows.push(boxes(&sketch.samples, window, |SampleRange(_, it)| {
+            contents.rows.iter().map(|row| boxes(row, window, &mut span)).collect();
+        if !contents.ticks.is_empty() {
+            rows.push(boxes(&contents.ticks, window, |_| [0.0; 3]));
+        } else if !contents.samples.is_empty() {
+            rows.push(boxes(&contents.samples, window, |SampleRange(_, it)| {
                 [it.lowest, it.highest, it.last]
             }));
         }
         rows
     };
-    let lanes = sketches.iter().map(lane).collect();
+    let lanes = lane_entries.iter().map(lane).collect();
     Picture { lanes, labels, ..Picture::default() }
 }
 

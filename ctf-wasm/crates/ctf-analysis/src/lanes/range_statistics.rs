@@ -7,7 +7,8 @@ use ctf_model::model::Extents;
 use ctf_read::{Host, Index, Job, Nanos, fraction};
 use std::task::{Poll, ready};
 
-/// The job of working them out. It reads from the analysis's last snapshot before the range.
+/// The job of working out the statistics of a range. It reads from the analysis's last snapshot
+/// before the range.
 pub struct RangeStatistics {
     pass: Pass,
     tally: Tally,
@@ -36,11 +37,11 @@ impl Job for RangeStatistics {
         ready!(pass.step_while(tally, host, |Pass { driver, .. }, tally| {
             driver.model.now <= tally.end || driver.model.awaits_occupant(tally.end, last_switches)
         }));
-        Poll::Ready(report(pass, tally, extents, |reporter| reporter.statistics()))
+        Poll::Ready(report(pass, tally, extents, |builder| builder.statistics()))
     }
 
     fn progress(&self) -> f64 {
-        let last = self.extents.systems.iter().flatten().map(|&(_, last)| last).max().unwrap_or(0);
+        let last = self.extents.last().unwrap_or(0);
         let begin = self.tally.begin.max(0);
         let end = self.tally.end.min(last).max(begin);
         fraction(

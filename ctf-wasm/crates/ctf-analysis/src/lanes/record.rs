@@ -2,7 +2,7 @@
 
 use super::digest::{Digest, DigestEntry, SampleRange, Spans, Ticks};
 use ctf_model::analyzer::{Analyzer, ROWS, Span, Time, ValueRange};
-use ctf_model::names::LaneId;
+use ctf_model::names::{LaneId, grown};
 
 /// Each lane uses one of these.
 #[derive(Default)]
@@ -25,16 +25,8 @@ impl LaneRecords {
         Self { lanes: Vec::new(), grain: 1, entries: 0, budget }
     }
 
-    #[inline]
-    fn lane(&mut self, id: LaneId) -> &mut LaneRecord {
-        if id.index() >= self.lanes.len() {
-            self.lanes.resize_with(id.index() + 1, LaneRecord::default);
-        }
-        &mut self.lanes[id.index()]
-    }
-
     /// Widens the grain if it is over its budget. Nothing in it is later than `now`.
-    pub fn economize(&mut self, now: Time) {
+    pub fn fit_budget(&mut self, now: Time) {
         if self.entries <= self.budget {
             return;
         }
@@ -64,7 +56,7 @@ impl Analyzer for LaneRecords {
     fn span(&mut self, span: &Span) {
         let (grain, row) = (self.grain, usize::from(span.row));
         if span.row < ROWS && span.is_drawn() {
-            let rows = &mut self.lane(span.lane).rows;
+            let rows = &mut grown(&mut self.lanes, span.lane.index()).rows;
             if row >= rows.len() {
                 rows.reserve_exact(row + 1 - rows.len());
                 rows.resize_with(row + 1, Digest::default);
@@ -77,12 +69,14 @@ impl Analyzer for LaneRecords {
     #[inline]
     fn tick(&mut self, lane: LaneId, time: Time) {
         let grain = self.grain;
-        self.entries +=
-            usize::from(self.lane(lane).ticks.push(DigestEntry::at(time, Ticks(1)), grain));
+        self.entries += usize::from(
+            grown(&mut self.lanes, lane.index()).ticks.push(DigestEntry::at(time, Ticks(1)), grain),
+        );
     }
 
     fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {
         let (grain, entry) = (self.grain, DigestEntry::at(time, SampleRange(1, values)));
-        self.entries += usize::from(self.lane(lane).samples.push(entry, grain));
+        self.entries +=
+            usize::from(grown(&mut self.lanes, lane.index()).samples.push(entry, grain));
     }
 }

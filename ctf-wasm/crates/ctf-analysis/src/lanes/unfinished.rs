@@ -10,7 +10,7 @@ pub(super) struct UnfinishedSpans(Vec<Span>);
 impl UnfinishedSpans {
     pub fn of(driver: &Driver, names: &Names) -> Self {
         let mut all = Self(Vec::new());
-        driver.tell_unfinished(&driver.extents(), names, &mut all);
+        driver.emit_unfinished(&driver.extents(), names, &mut all);
         all.0.sort_by_key(|span| span.lane);
         all
     }
@@ -23,7 +23,7 @@ impl UnfinishedSpans {
 
 impl Analyzer for UnfinishedSpans {
     fn span(&mut self, span: &Span) {
-        // One that its rule drops for lacking an end may yet get that.
+        // A hidden span is kept too, since its end may yet come.
         self.0.extend(
             ((span.is_drawn() || span.ending == SpanEnding::Hidden) && span.row < ROWS)
                 .then_some(span),

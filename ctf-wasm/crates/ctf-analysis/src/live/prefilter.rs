@@ -25,17 +25,17 @@ struct WatchedRule {
 
 pub(super) struct OverrunPrefilter {
     /// By class.
-    parts: Vec<ClassEffect>,
+    effects: Vec<ClassEffect>,
     rules: Vec<WatchedRule>,
-    /// The indexes of the records in hand that have a part.
+    /// The indexes of the current records that have an effect.
     involved: Vec<u32>,
 }
 
 impl OverrunPrefilter {
     /// A rule that `needs_label` always takes the model.
     pub fn new(plan: &RulePlan, needs_label: impl Fn(u32) -> bool) -> Self {
-        let part = |triggers: &Vec<Trigger>| {
-            let (rule, part): (_, fn(u32) -> ClassEffect) = match triggers[..] {
+        let effect = |triggers: &Vec<Trigger>| {
+            let (rule, effect): (_, fn(u32) -> ClassEffect) = match triggers[..] {
                 [] => return ClassEffect::None,
                 [Trigger { action: Action::Begin(rule), filter: None }] => {
                     (rule, ClassEffect::Begin)
@@ -47,14 +47,14 @@ impl OverrunPrefilter {
                 _ => return ClassEffect::Other,
             };
             let is_plain = keeps_to_stream(&plan.spans[rule], plan) && !needs_label(rule as u32);
-            if is_plain { part(rule as u32) } else { ClassEffect::Other }
+            if is_plain { effect(rule as u32) } else { ClassEffect::Other }
         };
         let rule = |rule: &SpanRule| WatchedRule {
             is_nested: rule.is_nested,
             has_one_lane: !rule.lane.as_ref().is_some_and(Template::has_thread),
         };
         Self {
-            parts: plan.triggers.iter().map(part).collect(),
+            effects: plan.triggers.iter().map(effect).collect(),
             rules: plan.spans.iter().map(rule).collect(),
             involved: Vec::new(),
         }
@@ -68,25 +68,25 @@ impl OverrunPrefilter {
         mut settle: impl FnMut(u32, [Cycles; 2]) -> bool,
         left: &mut Vec<u32>,
     ) {
-        let Self { parts, rules, involved } = self;
+        let Self { effects, rules, involved } = self;
         // Classes come in no order, so a branch here would be mispredicted.
         involved.resize(involved.len().max(records.len()), 0);
         let mut count = 0;
         for (index, record) in (0..).zip(records) {
             involved[count] = index;
-            count += usize::from(parts[record.class as usize] != ClassEffect::None);
+            count += usize::from(effects[record.class as usize] != ClassEffect::None);
         }
         left.clear();
         let view = |index: u32| {
             let record = &records[index as usize];
-            (parts[record.class as usize], record.tag, record.cycles)
+            (effects[record.class as usize], record.tag, record.cycles)
         };
         // A rule and a packet in which nothing of it is open.
         let (mut idle, mut rest) = (None, &involved[..count]);
         while let [index, later @ ..] = rest {
             rest = later;
-            let (part, packet, begin) = view(*index);
-            match (part, later.first().map(|&next| view(next))) {
+            let (effect, packet, begin) = view(*index);
+            match (effect, later.first().map(|&next| view(next))) {
                 (ClassEffect::Begin(rule), Some((ClassEffect::End(other), its_packet, end)))
                     if (rule, packet) == (other, its_packet)
                         && (rules[rule as usize].is_nested || idle == Some((rule, packet)))
@@ -98,7 +98,7 @@ impl OverrunPrefilter {
                 (ClassEffect::Reset(rule), _) if idle == Some((rule, packet)) => continue,
                 _ => left.push(*index),
             }
-            let emptied = match part {
+            let emptied = match effect {
                 ClassEffect::End(rule) if !rules[rule as usize].is_nested => Some(rule),
                 ClassEffect::Reset(rule) => Some(rule),
                 _ => None,

@@ -16,7 +16,7 @@ pub(super) struct BoundSubject {
     /// The name of the span, which the labels of a pair start with.
     name: String,
     pub label: Option<String>,
-    /// Whether each label so far is that one.
+    /// For each label seen so far, whether it is the wanted one.
     verdicts: HashMap<Symbol, bool>,
     pub shortest_overrun: Time,
 }
@@ -68,7 +68,8 @@ impl BoundSubject {
             return verdict;
         }
         let (text, wanted) = (symbols.text(span.label), self.label.as_deref().unwrap_or_default());
-        let verdict = statistics::spellings(self.short(&text)).any(|its| its == self.short(wanted));
+        let verdict =
+            statistics::spellings(self.short(&text)).any(|spelling| spelling == self.short(wanted));
         self.verdicts.insert(span.label, verdict);
         verdict
     }

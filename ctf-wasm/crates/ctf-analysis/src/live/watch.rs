@@ -6,8 +6,8 @@ use super::subject::BoundSubject;
 use crate::{QuestionError, RulesError, StatisticsOptions, statistics};
 use ctf_model::analyzer::{Analyzer, Span, SpanEnding, SpanRole, Time, time_from};
 use ctf_model::driver::Driver;
-use ctf_model::names::{Names, Symbol, Symbols};
-use ctf_model::rules::{self, Action, RulePlan};
+use ctf_model::names::{Names, Symbol};
+use ctf_model::rules::{Action, RulePlan};
 use ctf_read::{Cycles, Event, Events, Nanos, TraceSet};
 use foldhash::HashSet;
 use std::sync::Arc;
@@ -26,9 +26,9 @@ pub struct Overrun {
     pub begin: Nanos,
     /// If it has not ended, the time that it has lasted until.
     pub end: Nanos,
-    /// Otherwise it is under way, or the rules have given up on its end.
+    /// Whether it has ended. If not, it is under way, or the rules have given up on its end.
     pub has_ended: bool,
-    /// Whether it was told before, while it was under way.
+    /// Whether it was reported before, while it was under way.
     pub is_known: bool,
     /// Whether events were lost since its begin.
     pub is_uncertain: bool,
@@ -50,25 +50,26 @@ impl SeenInstances {
     }
 }
 
-/// Takes events in the order of reading. What they show is told at the next review at the latest.
+/// Watches events, in the order of reading, for overruns. Each is reported at the next review at
+/// the latest.
 pub struct SpanWatch {
-    questions: StatisticsOptions,
+    options: StatisticsOptions,
     bounds: Vec<SpanBound>,
     names: Names,
     driver: Driver,
     prefilter: OverrunPrefilter,
-    targets: Vec<BoundSubject>,
+    subjects: Vec<BoundSubject>,
     finished: EndedInstances,
-    /// The bound and the first event of each instance that was told while it was under way.
-    told: HashSet<(usize, u64)>,
+    /// The bound and the first event of each instance that was reported while it was under way.
+    reported: HashSet<(usize, u64)>,
     review_steps: usize,
     /// For each bound.
     pub seen: Vec<SeenInstances>,
-    /// What is doubtful in the rules.
+    /// The warnings about the rules.
     pub warnings: Vec<RulesError>,
 }
 
-/// The instances that have been told, and not yet looked at.
+/// The instances that the model has reported, and that have not been checked yet.
 #[derive(Default)]
 struct EndedInstances(Vec<Span>);
 
@@ -96,26 +97,25 @@ impl SpanWatch {
         bounds: &[SpanBound],
     ) -> Result<Self, QuestionError> {
         let assertions = bounds.iter().map(|bound| bound.assertion.clone()).collect();
-        let questions =
+        let options =
             StatisticsOptions { rules: rules.into(), assertions, ..StatisticsOptions::default() };
-        let (periods, mut symbols) = (statistics::periods(&questions, set), Symbols::new());
-        let periods = periods?;
-        let (mut plan, warnings) = rules::compile_with_periods(rules, periods, set, &mut symbols)?;
-        let target = |bound: &SpanBound| {
-            BoundSubject::new(bound, &plan, &symbols)
+        let mut names = Names::default();
+        let (mut plan, warnings) = options.compile(set, &mut names.symbols)?;
+        let subject = |bound: &SpanBound| {
+            BoundSubject::new(bound, &plan, &names.symbols)
                 .map_err(|cause| QuestionError::Subject(bound.to_string(), cause))
         };
-        let targets: Vec<_> = bounds.iter().map(target).collect::<Result<_, _>>()?;
-        let prefilter = prune(&mut plan, &targets);
+        let subjects: Vec<_> = bounds.iter().map(subject).collect::<Result<_, _>>()?;
+        let prefilter = prune(&mut plan, &subjects);
         Ok(Self {
-            questions,
+            options,
             bounds: bounds.into(),
             driver: Driver::new(Arc::new(plan), set),
-            names: Names::new(symbols),
+            names,
             prefilter,
-            targets,
+            subjects,
             finished: EndedInstances::default(),
-            told: HashSet::default(),
+            reported: HashSet::default(),
             review_steps: 0,
             seen: vec![SeenInstances::default(); bounds.len()],
             warnings,
@@ -124,7 +124,7 @@ impl SpanWatch {
 
     /// Goes on with `set`, which has more streams or classes. What is under way stays so, if it can.
     pub fn grow(&mut self, set: &Arc<TraceSet>) -> Result<(), QuestionError> {
-        let fresh = Self::new(set, &self.questions.rules, &self.bounds)?;
+        let fresh = Self::new(set, &self.options.rules, &self.bounds)?;
         let shape = |watch: &Self| {
             let names = statistics::span_names(&watch.driver.plan, &watch.names.symbols);
             (names, watch.driver.plan.systems[0].has_parallel_streams)
@@ -134,10 +134,8 @@ impl SpanWatch {
             return Ok(());
         }
         // The lanes under way are known by the old symbols.
-        let periods = statistics::periods(&self.questions, set)?;
-        let (rules, symbols) = (&self.questions.rules, &mut self.names.symbols);
-        let (mut plan, _) = rules::compile_with_periods(rules, periods, set, symbols)?;
-        self.prefilter = prune(&mut plan, &self.targets);
+        let (mut plan, _) = self.options.compile(set, &mut self.names.symbols)?;
+        self.prefilter = prune(&mut plan, &self.subjects);
         self.driver.flush(&mut self.names, &mut self.finished);
         self.driver.adopt(Arc::new(plan), set);
         Ok(())
@@ -151,20 +149,21 @@ impl SpanWatch {
         time: Option<impl Fn(Cycles) -> Nanos>,
         needed: &mut Vec<u32>,
     ) {
-        let Self { prefilter, targets, seen, .. } = self;
+        let Self { prefilter, subjects, seen, .. } = self;
         let settle = |rule, [begin, end]: [Cycles; 2]| {
             let Some(time) = &time else { return false };
             let length = time_from(time(begin), time(end));
-            let own = || targets.iter().enumerate().filter(|(_, its)| its.rules.contains(&rule));
-            let is_short = own().all(|(_, target)| (0..target.shortest_overrun).contains(&length));
+            let own =
+                || subjects.iter().enumerate().filter(|(_, subject)| subject.rules.contains(&rule));
+            let is_short =
+                own().all(|(_, subject)| (0..subject.shortest_overrun).contains(&length));
             own().filter(|_| is_short).for_each(|(bound, _)| seen[bound].add(length));
             is_short
         };
         prefilter.run(events.records(), settle, needed);
     }
 
-    /// Says that a stream lacks events before its next or, if `packet` is the offset of one that
-    /// counts them, up to the end of that.
+    /// Notes lost events in a stream, as [`Driver::note_loss`] does.
     pub fn note_loss(&mut self, stream: usize, packet: Option<u64>) {
         self.driver.note_loss(stream as u32, packet);
     }
@@ -176,75 +175,75 @@ impl SpanWatch {
         stream: usize,
         event: &Event<'_>,
         time: Nanos,
-        tell: impl FnMut(Overrun),
+        emit: impl FnMut(Overrun),
     ) {
         self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.finished);
         if !self.finished.0.is_empty() {
-            self.tell_finished(tell);
+            self.emit_finished(emit);
         }
     }
 
-    fn tell_finished(&mut self, mut tell: impl FnMut(Overrun)) {
+    fn emit_finished(&mut self, mut emit: impl FnMut(Overrun)) {
         let mut finished = std::mem::take(&mut self.finished.0);
         for span in finished.drain(..) {
-            for bound in 0..self.targets.len() {
-                let target = &mut self.targets[bound];
-                if self.names.stands_for_idle(span.label) && target.rules.is_empty()
-                    || !target.takes(&span, &self.names.symbols)
+            for bound in 0..self.subjects.len() {
+                let subject = &mut self.subjects[bound];
+                if self.names.stands_for_idle(span.label) && subject.rules.is_empty()
+                    || !subject.takes(&span, &self.names.symbols)
                 {
                     continue;
                 }
                 if !span.lacks_end() && !span.is_uncertain {
                     self.seen[bound].add(span.length());
                 }
-                if span.length() >= target.shortest_overrun {
-                    tell(self.overrun(bound, &span));
+                if span.length() >= subject.shortest_overrun {
+                    emit(self.overrun(bound, &span));
                 }
             }
         }
         self.finished.0 = finished;
     }
 
-    /// Tells of all that have lasted too long, even if they are under way. `reached` gives the time
-    /// up to which the stream with an index has been taken. Where thousands are under way it may
-    /// pass over those, unless it `is_due`.
+    /// Reports every instance that has lasted too long, even if it is under way. `reached` gives
+    /// the time up to which a stream has been taken. Where thousands are under way it may skip
+    /// those, unless the review `is_due`.
     pub fn review(
         &mut self,
         is_due: bool,
         reached: impl Fn(usize) -> Nanos,
-        mut tell: impl FnMut(Overrun),
+        mut emit: impl FnMut(Overrun),
     ) {
         self.driver.flush(&mut self.names, &mut self.finished);
-        self.tell_finished(&mut tell);
+        self.emit_finished(&mut emit);
         self.review_steps += REVIEW_STEPS;
         if self.driver.origin().is_none() || !is_due && self.review_steps < self.driver.model.size()
         {
             return;
         }
-        let (mut extents, mut unfinished, mut told) =
+        let (mut extents, mut unfinished, mut reported) =
             (self.driver.extents(), EndedInstances::default(), HashSet::default());
         (0..)
             .zip(&mut extents.track_ends)
             .for_each(|(track, end)| *end = self.driver.time_of(reached(track)));
-        self.driver.tell_unfinished(&extents, &self.names, &mut unfinished);
+        self.driver.emit_unfinished(&extents, &self.names, &mut unfinished);
         for span in unfinished.0 {
-            for bound in 0..self.targets.len() {
-                let target = &mut self.targets[bound];
-                if span.length() >= target.shortest_overrun
-                    && !(span.is_uncertain && target.rules.is_empty())
-                    && target.takes(&span, &self.names.symbols)
+            for bound in 0..self.subjects.len() {
+                let subject = &mut self.subjects[bound];
+                if span.length() >= subject.shortest_overrun
+                    && !(span.is_uncertain && subject.rules.is_empty())
+                    && subject.takes(&span, &self.names.symbols)
                 {
-                    tell(self.overrun(bound, &span));
-                    told.insert((bound, span.begin.event));
+                    emit(self.overrun(bound, &span));
+                    reported.insert((bound, span.begin.event));
                 }
             }
         }
-        (self.told, self.review_steps) = (told, 0);
+        (self.reported, self.review_steps) = (reported, 0);
     }
 
-    /// Its label or, for a latency, its thread.
+    /// The label of an overrun or, for a latency, its thread.
     pub fn label(&self, overrun: &Overrun) -> String {
-        self.targets[overrun.bound].short(&self.names.symbols.text(overrun.label)).into()
+        self.subjects[overrun.bound].short(&self.names.symbols.text(overrun.label)).into()
     }
 
     fn overrun(&self, bound: usize, span: &Span) -> Overrun {
@@ -254,23 +253,24 @@ impl SpanWatch {
             begin: self.driver.nanos(span.begin.time),
             end: self.driver.nanos(span.end),
             has_ended: !span.lacks_end(),
-            is_known: self.told.contains(&(bound, span.begin.event)),
+            is_known: self.reported.contains(&(bound, span.begin.event)),
             is_uncertain: span.is_uncertain,
             label: span.label,
         }
     }
 }
 
-/// Leaves out what no target depends on, so that most events need no look at all.
-fn prune(plan: &mut RulePlan, targets: &[BoundSubject]) -> OverrunPrefilter {
-    let is_watched = |rule: usize| targets.iter().any(|its| its.rules.contains(&(rule as u32)));
+/// Drops the actions that no bound depends on, so that most events need no look at all.
+fn prune(plan: &mut RulePlan, subjects: &[BoundSubject]) -> OverrunPrefilter {
+    let is_watched =
+        |rule: usize| subjects.iter().any(|subject| subject.rules.contains(&(rule as u32)));
     let goes_by_thread = |rule: usize| {
         let rule = &plan.spans[rule];
         let keys = rule.keys.iter().chain([&rule.lane, &rule.label]);
         rule.is_preemptible || keys.flatten().any(|key| key.has_thread())
     };
-    let needs_threads = targets.iter().any(|target| {
-        target.rules.is_empty() || target.rules.iter().any(|&rule| goes_by_thread(rule as usize))
+    let needs_threads = subjects.iter().any(|subject| {
+        subject.rules.is_empty() || subject.rules.iter().any(|&rule| goes_by_thread(rule as usize))
     });
     plan.retain(|spans, action| match action {
         Action::Begin(rule) | Action::End(rule) | Action::Reset(rule) | Action::EndsBy(rule) => {
@@ -280,8 +280,8 @@ fn prune(plan: &mut RulePlan, targets: &[BoundSubject]) -> OverrunPrefilter {
         Action::Name(_) => true,
         Action::Plot(_) => false,
     });
-    let is_labelled = |its: &&BoundSubject| its.label.is_some();
+    let is_labelled = |subject: &&BoundSubject| subject.label.is_some();
     OverrunPrefilter::new(plan, |rule| {
-        targets.iter().filter(is_labelled).any(|its| its.rules.contains(&rule))
+        subjects.iter().filter(is_labelled).any(|subject| subject.rules.contains(&rule))
     })
 }

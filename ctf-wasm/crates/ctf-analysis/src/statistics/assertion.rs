@@ -108,16 +108,16 @@ impl fmt::Display for Assertion {
 /// A mistake in the text of an assertion, or of a [bound](crate::live::SpanBound).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AssertionError {
-    /// It has not the parts of an assertion.
+    /// The text does not have the form of an assertion.
     #[error("an assertion is a figure, a comparison and a bound, as in `max(irq) < 50us`")]
     Form,
-    /// It has not the parts of a bound.
+    /// The text does not have the form of a bound.
     #[error("it takes a span, `>` and a duration, as in `irq > 50us`")]
     BoundForm,
     /// This is no comparison.
     #[error("`{0}` is not one of <, <=, ==, >= and >")]
     Sign(String),
-    /// This figure has an argument.
+    /// This figure takes no argument, but has one.
     #[error("`{0}` is of all the traces, and takes nothing in parentheses")]
     NeedlessName(String),
     /// This figure lacks its argument.
@@ -161,8 +161,9 @@ fn call(text: &str) -> Option<(&str, &str)> {
 }
 
 fn unquoted(text: &str) -> String {
-    let inside =
-        |quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|its| !its.contains(quote));
+    let inside = |quote| {
+        text.strip_prefix(quote)?.strip_suffix(quote).filter(|inner| !inner.contains(quote))
+    };
     inside('"').or(inside('\'')).unwrap_or(text).into()
 }
 
@@ -239,7 +240,8 @@ fn parse_bound(text: &str, figure: &Figure) -> Result<f64, AssertionError> {
         }
         Figure::Share(_) => (text.strip_suffix('%').and_then(number), "a percentage, such as 20%"),
         Figure::Of(..) => {
-            let duration = ctf_core::parse_duration(text).ok().map(|its| its.as_nanos() as f64);
+            let duration =
+                ctf_core::parse_duration(text).ok().map(|duration| duration.as_nanos() as f64);
             (duration, "a duration in ns, us, ms, s, min or h, such as 50us")
         }
     };

@@ -14,34 +14,29 @@ use ctf_metadata::Printable;
 use ctf_model::names::ThreadId;
 use std::cmp::Ordering;
 
-pub(super) fn judge(
-    assertion: &Assertion,
-    reporter: &FigureBuilder<'_>,
-    allows_uncertain: bool,
-) -> Judgement {
-    let judge = AssertionCheck { assertion, reporter, allows_uncertain };
-    judge
-        .figure()
-        .unwrap_or_else(|reason| judge.say(Outcome::Failed, None, reason.to_string(), &[]))
-}
-
-struct AssertionCheck<'a> {
-    assertion: &'a Assertion,
-    reporter: &'a FigureBuilder<'a>,
-    allows_uncertain: bool,
+/// The check of one assertion against the figures.
+pub(super) struct AssertionCheck<'a> {
+    pub assertion: &'a Assertion,
+    pub builder: &'a FigureBuilder<'a>,
+    pub allows_uncertain: bool,
 }
 
 impl AssertionCheck<'_> {
+    pub fn judgement(&self) -> Judgement {
+        self.figure()
+            .unwrap_or_else(|reason| self.conclude(Outcome::Failed, None, reason.to_string(), &[]))
+    }
+
     /// Fails with the reason if there is nothing to measure.
     fn figure(&self) -> Result<Judgement, NoSubject> {
-        let FigureBuilder { plan, names, tally, .. } = self.reporter;
-        let events = self.reporter.events();
+        let FigureBuilder { plan, names, tally, .. } = self.builder;
+        let events = self.builder.events();
         if events == 0 {
             return Err(NoSubject::Lacking("there are no events"));
         }
         let series = |name| {
-            let all = plan.series.iter().zip(&self.reporter.series);
-            all.filter(move |(series, _)| series.name == name).map(|(_, &its)| its)
+            let all = plan.series.iter().zip(&self.builder.series);
+            all.filter(move |(series, _)| series.name == name).map(|(_, &figures)| figures)
         };
         let (value, reason) = match &self.assertion.figure {
             Figure::Of(Statistic::Count, Subject::Span(name))
@@ -71,37 +66,37 @@ impl AssertionCheck<'_> {
                 let is_unmeasured = tally.gaps > 0 && losses.skipped_bytes == 0 && which[2];
                 if is_unmeasured && self.assertion.holds_for(sum) {
                     let reason = format!("{losses}, but the capture has gaps of unknown size");
-                    return Ok(self.say(Outcome::Uncertain, Some(sum), reason, &[]));
+                    return Ok(self.conclude(Outcome::Uncertain, Some(sum), reason, &[]));
                 }
-                (sum, self.reporter.losses_text())
+                (sum, self.builder.losses_text())
             }
         };
         let outcome =
             if self.assertion.holds_for(value) { Outcome::Passed } else { Outcome::Failed };
-        Ok(self.say(outcome, Some(value), reason, &[]))
+        Ok(self.conclude(outcome, Some(value), reason, &[]))
     }
 
     fn threads(&self, name: &str) -> Result<Vec<(ThreadId, &ThreadTally)>, NoSubject> {
-        let FigureBuilder { names, tally, .. } = self.reporter;
+        let FigureBuilder { names, tally, .. } = self.builder;
         called(
             "thread",
             name,
-            tally.active_threads().map(|its| (names.thread_text(its.0), its)).collect(),
+            tally.active_threads().map(|thread| (names.thread_text(thread.0), thread)).collect(),
         )
     }
 
     fn share(&self, name: &str) -> Result<Judgement, NoSubject> {
         let threads = self.threads(name)?;
         let (least, most) = self
-            .reporter
+            .builder
             .share_range(&threads)
             .ok_or(NoSubject::Lacking("no time passes in which it is known who runs"))?;
         let percent =
-            threads.iter().fold(0.0, |sum, (_, its)| sum + self.reporter.share(its)) * 100.0;
+            threads.iter().fold(0.0, |sum, (_, thread)| sum + self.builder.share(thread)) * 100.0;
         let (found, [least, most]) =
             (format!("{percent:.2}%"), [least, most].map(|share| share * 100.0));
         Ok(match [percent, least, most].map(|value| self.assertion.holds_for(value)) {
-            [false, ..] => self.say(Outcome::Failed, Some(percent), found, &[]),
+            [false, ..] => self.conclude(Outcome::Failed, Some(percent), found, &[]),
             [_, true, true] => self.pass(percent, found),
             _ => self.doubt_for_gaps(
                 percent,
@@ -112,9 +107,9 @@ impl AssertionCheck<'_> {
     }
 
     fn tally(&self, subject: &Subject) -> Result<SpanTally, NoSubject> {
-        let FigureBuilder { plan, names, tally, .. } = self.reporter;
+        let FigureBuilder { plan, names, tally, .. } = self.builder;
         let labels = |name: &str, is_period| {
-            self.reporter.spans(is_period).remove(&Printable(name).to_string()).unwrap_or_default()
+            self.builder.spans(is_period).remove(&Printable(name).to_string()).unwrap_or_default()
         };
         let parts: Vec<_> = match subject {
             Subject::Period(events) => labels(events.trim(), true).into_values().collect(),
@@ -126,7 +121,7 @@ impl AssertionCheck<'_> {
                 };
                 threads
                     .into_iter()
-                    .filter_map(|(id, its)| self.reporter.latency(id, its).cloned())
+                    .filter_map(|(id, thread)| self.builder.latency(id, thread).cloned())
                     .collect()
             }
             Subject::Span(text) => match find_span(text, &span_names(plan, &names.symbols)) {
@@ -135,7 +130,7 @@ impl AssertionCheck<'_> {
                     let short =
                         |text: &str| text.strip_prefix(name)?.strip_prefix(' ').map(str::to_owned);
                     let all = labels(name, false).into_iter();
-                    let all = all.map(|(text, its)| (short(&text).unwrap_or(text), its));
+                    let all = all.map(|(text, spans)| (short(&text).unwrap_or(text), spans));
                     called("label", &short(label).unwrap_or(label.into()), all.collect())?
                 }
                 _ => labels(text, false).into_values().collect(),
@@ -175,27 +170,19 @@ impl AssertionCheck<'_> {
                 Statistic::Total | Statistic::Jitter => tally.longest.0.clone(),
                 _ => self.beyond(&tally.longest.0),
             };
-            return self.say(Outcome::Failed, Some(value), found, &worst);
+            return self.conclude(Outcome::Failed, Some(value), found, &worst);
         }
         if let Some(failure) = self.overdue(statistic, Some(value), tally) {
             return failure;
         }
-        let found = match tally.unended.0.len() {
-            _ if tally.open == 0
-                || matches!(assertion.figure, Figure::Of(_, Subject::Period(_))) =>
-            {
-                found
-            }
-            0 => found,
-            _ => format!("{found}, and {} without a begin or an end", tally.open),
+        let is_period = matches!(assertion.figure, Figure::Of(_, Subject::Period(_)));
+        let found = match tally.open == 0 || is_period || tally.unended.0.is_empty() {
+            true => found,
+            false => format!("{found}, and {} without a begin or an end", tally.open),
         };
         if let Some((doubt, worst)) = self.lasting_doubt(statistic, value, tally) {
-            return self.say(
-                Outcome::Uncertain,
-                Some(value),
-                format!("{found}, but {doubt}"),
-                &worst,
-            );
+            let reason = format!("{found}, but {doubt}");
+            return self.conclude(Outcome::Uncertain, Some(value), reason, &worst);
         }
         let is_rough = tally.durations.as_ref().is_some_and(|all| all.is_rough);
         let (doubt, worst) = match statistic {
@@ -212,7 +199,7 @@ impl AssertionCheck<'_> {
     fn beyond(&self, all: &[LocatedSpan]) -> Vec<LocatedSpan> {
         all.iter()
             .copied()
-            .filter(|its| self.assertion.is_exceeded_by(its.instance.length as f64))
+            .filter(|span| self.assertion.is_exceeded_by(span.instance.length as f64))
             .collect()
     }
 
@@ -224,21 +211,15 @@ impl AssertionCheck<'_> {
         tally: &SpanTally,
     ) -> Option<Judgement> {
         let overdue = self.beyond(&tally.unended.0);
-        let lasted = RoundedDuration(
-            overdue.first().filter(|_| statistic == Statistic::Max)?.instance.length as f64,
-        );
-        Some(self.say(
-            Outcome::Failed,
-            value,
-            format!(
-                "one had not ended after {lasted}{}",
-                if self.reporter.tally.is_whole { "" } else { " in the range" }
-            ),
-            &overdue,
-        ))
+        let longest = overdue.first().filter(|_| statistic == Statistic::Max)?;
+        let lasted = RoundedDuration(longest.instance.length as f64);
+        let scope = if self.builder.tally.is_whole { "" } else { " in the range" };
+        let reason = format!("one had not ended after {lasted}{scope}");
+        Some(self.conclude(Outcome::Failed, value, reason, &overdue))
     }
 
-    /// What may break an assertion that holds, and is no gap that could be allowed.
+    /// A doubt about an assertion that holds, other than a gap, so that `allows_uncertain` does not
+    /// excuse it.
     fn lasting_doubt(
         &self,
         statistic: Statistic,
@@ -271,7 +252,7 @@ impl AssertionCheck<'_> {
             0 => "the trace does not show how long one lasted".into(),
             _ => unknown_text(tally),
         };
-        let worst = unmeasured.iter().copied().filter(|its| its.instance.length as f64 > value);
+        let worst = unmeasured.iter().copied().filter(|span| span.instance.length as f64 > value);
         (!is_harmless).then(|| {
             (format!("{doubt}; the longest may be {}", RoundedDuration(longest)), worst.collect())
         })
@@ -291,38 +272,38 @@ impl AssertionCheck<'_> {
             }
             _ => (format!(": {}", unknown_text(tally)), &[][..]),
         };
-        self.say(Outcome::Failed, None, format!("there are no samples{cause}"), worst)
+        self.conclude(Outcome::Failed, None, format!("there are no samples{cause}"), worst)
     }
 
-    /// Beyond the limits of names, instances may be under another's.
+    /// A pass, unless the limits on names may have put instances under the wrong name.
     fn pass(&self, value: f64, reason: String) -> Judgement {
         let is_of_all = matches!(&self.assertion.figure, Figure::Of(_, Subject::Span(text) | Subject::Period(text)) if !text.ends_with(']'));
         // Spans that share a lane can be taken for one another.
-        if is_of_all && self.reporter.names.has_all_lanes || !self.reporter.names.is_abridged() {
-            return self.say(Outcome::Passed, Some(value), reason, &[]);
+        if is_of_all && !self.builder.names.has_merged_lanes || !self.builder.names.is_abridged() {
+            return self.conclude(Outcome::Passed, Some(value), reason, &[]);
         }
         let (cpus, lanes, labels) = (limits::CPUS, limits::LANES, limits::SYMBOLS);
         let reason = format!(
             "{reason}, but the trace is over the limit of {cpus} CPUs, {lanes} lanes or {labels} labels"
         );
-        self.say(Outcome::Uncertain, Some(value), reason, &[])
+        self.conclude(Outcome::Uncertain, Some(value), reason, &[])
     }
 
     fn doubt_for_gaps(&self, value: f64, reason: String, worst: &[LocatedSpan]) -> Judgement {
         match self.allows_uncertain {
             true => self.pass(value, reason),
-            false => self.say(Outcome::Uncertain, Some(value), reason, worst),
+            false => self.conclude(Outcome::Uncertain, Some(value), reason, worst),
         }
     }
 
-    fn say(
+    fn conclude(
         &self,
         outcome: Outcome,
         value: Option<f64>,
         reason: String,
         worst: &[LocatedSpan],
     ) -> Judgement {
-        let (assertion, worst) = (self.assertion.to_string(), self.reporter.placed(worst));
+        let (assertion, worst) = (self.assertion.to_string(), self.builder.placed(worst));
         Judgement { assertion, outcome, value, reason, worst }
     }
 }

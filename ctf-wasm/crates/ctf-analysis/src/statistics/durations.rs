@@ -5,7 +5,7 @@ use ctf_model::analyzer::{Span, SpanEnding, Time};
 use ctf_model::names::{LaneId, Symbol};
 use std::cmp::Reverse;
 
-/// Of the longest spans, in each list.
+/// The length of each list of longest spans.
 const LISTED: usize = 10;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub(super) struct Longest(pub Vec<LocatedSpan>);
 impl Longest {
     #[inline]
     fn add(&mut self, new: LocatedSpan) {
-        let rank = |its: &LocatedSpan| (Reverse(its.instance.length), its.instance.event);
+        let rank = |span: &LocatedSpan| (Reverse(span.instance.length), span.instance.event);
         if self.0.get(LISTED - 1).is_none_or(|last| rank(&new) < rank(last)) {
             self.0.truncate(LISTED - 1);
             self.0.insert(self.0.partition_point(|known| rank(known) < rank(&new)), new);
@@ -36,7 +36,7 @@ impl Longest {
 
 #[derive(Clone, Default)]
 pub(super) struct SpanTally {
-    /// Of those that lie whole in the range, and cross no gap.
+    /// The durations of the instances that lie whole in the range, and cross no gap.
     pub durations: Option<Histogram>,
     pub longest: Longest,
     pub shortest: Option<LocatedSpan>,

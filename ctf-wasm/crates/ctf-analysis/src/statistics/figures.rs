@@ -21,13 +21,13 @@ pub struct Statistics {
     /// The number of events.
     #[serde(serialize_with = "number")]
     pub events: u64,
-    /// Those that the tracer says it dropped.
+    /// The events that the tracer says it dropped.
     #[serde(serialize_with = "number")]
     pub lost_events: u64,
-    /// Those that are missing from the sequence.
+    /// The packets that are missing from the sequence.
     #[serde(serialize_with = "number")]
     pub lost_packets: u64,
-    /// Those that did not decode.
+    /// The bytes that did not decode.
     #[serde(serialize_with = "number")]
     pub skipped_bytes: u64,
     /// The places where switches or interrupts do not pair, so that events must be missing.
@@ -35,17 +35,17 @@ pub struct Statistics {
     pub unpaired: u64,
     /// All the losses in words. With no counter and no sign of any, it is `none seen`.
     pub losses: String,
-    /// Those that occur, the most frequent first.
+    /// The events of each name that occurs, the most frequent first.
     pub classes: Vec<ClassFigures>,
-    /// Those of which it is not known all the time who has them.
+    /// The CPUs for which the running thread is not always known.
     pub unknown_cpus: Vec<CpuFigures>,
-    /// Those that ran or waited to, the busiest first.
+    /// The threads that ran or were ready, the busiest first.
     pub threads: Vec<ThreadFigures>,
-    /// By name.
+    /// The spans, sorted by name.
     pub spans: Vec<SpanFigures>,
-    /// Those that were asked for, or that an assertion names.
+    /// The periods that were asked for, or that an assertion names.
     pub periods: Vec<SpanFigures>,
-    /// In the order in which they were given.
+    /// The result of each assertion, in the order in which they were given.
     pub assertions: Vec<Judgement>,
 }
 
@@ -90,14 +90,14 @@ pub struct PlacedInstance {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct ClassFigures {
-    /// After that of its board, if there are several.
+    /// The events' name, after that of their board if there are several.
     pub name: String,
     /// Their number.
     #[serde(serialize_with = "number")]
     pub count: u64,
     /// Events in a second of its trace's own time, unless none passes.
     pub rate_hz: Option<f64>,
-    /// There is none for fewer than two.
+    /// The time between them, if there are two or more.
     pub period: Option<Period>,
 }
 
@@ -143,7 +143,7 @@ pub struct ThreadFigures {
     /// Its time on a CPU, with any interrupts that it suffered.
     #[serde(serialize_with = "number")]
     pub running_ns: u64,
-    /// Of one CPU, from 0 to 1.
+    /// Its share of one CPU, from 0 to 1.
     pub share: f64,
     /// How often it had a CPU.
     #[serde(serialize_with = "number")]
@@ -159,7 +159,7 @@ pub struct ThreadFigures {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct SpanFigures {
-    /// That name.
+    /// Their name.
     pub name: String,
     /// The number of those that lack their first or their last event.
     #[serde(serialize_with = "number")]
@@ -174,7 +174,7 @@ pub struct SpanFigures {
     /// The number of latencies for which the trace does not show when the thread became ready.
     #[serde(serialize_with = "number")]
     pub unknown: u64,
-    /// Of those that lie whole in the range, if there are any.
+    /// The durations of those that lie whole in the range, if there are any.
     pub durations: Option<Durations>,
     /// The same for each label, with the most time first. Empty if the spans have no labels.
     pub labels: Vec<SpanFigures>,
@@ -232,7 +232,7 @@ pub struct Judgement {
     pub assertion: String,
     /// Whether it holds.
     pub outcome: Outcome,
-    /// In nanoseconds, percent, events in a second, or things.
+    /// The figure: in nanoseconds, percent or events in a second, or a count.
     pub value: Option<f64>,
     /// What was found, in words.
     pub reason: String,

@@ -95,7 +95,7 @@ pub(super) struct Bucket {
 
 #[derive(Clone)]
 pub(super) struct Histogram {
-    /// Those that are not empty, in order.
+    /// The buckets that are not empty, in order.
     pub buckets: Vec<Bucket>,
     pub sums: Sums,
     /// Whether it ran out of buckets.
@@ -143,12 +143,12 @@ impl Histogram {
         }
     }
 
-    /// A span within 1% of the shortest that this many in a million do not exceed.
+    /// A span within 1% of the percentile, which is given in millionths.
     pub fn percentile(&self, millionths: u32) -> SpanSample {
         self.at_rank(rank(self.sums.count, millionths))
     }
 
-    /// A span within 1% of the one that so many do not exceed.
+    /// A span within 1% of the one at this rank, counted from the shortest.
     pub fn at_rank(&self, mut left: u64) -> SpanSample {
         let Sums { count, shortest, longest, .. } = self.sums;
         if left >= count || left <= 1 {
@@ -162,7 +162,7 @@ impl Histogram {
     }
 }
 
-/// How many of `count` this many in a million are.
+/// The rank of a percentile, which is given in millionths, among `count` spans.
 pub(super) fn rank(count: u64, millionths: u32) -> u64 {
     (u128::from(count) * u128::from(millionths)).div_ceil(1_000_000) as u64
 }

@@ -18,7 +18,7 @@ pub use figures::{
     Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement, Outcome, Period, PlacedInstance,
     SpanFigures, Statistics, ThreadFigures,
 };
-pub(crate) use pass::periods;
+
 pub use pass::{StatisticsOptions, StatisticsPass};
 pub(crate) use report::report;
 pub(crate) use subjects::{check, find_span, span_names, spellings};

@@ -1,8 +1,9 @@
 //! Statistics with assertions, in one pass that keeps nothing to draw.
 
 use super::assertion::{Assertion, Figure, Statistic, Subject};
+use super::check_assertion::AssertionCheck;
 use super::report::report;
-use super::{Outcome, Statistics, Tally, check_assertion, subjects};
+use super::{Outcome, Statistics, Tally, subjects};
 use crate::QuestionError;
 use ctf_core::RoundedDuration;
 use ctf_metadata::Printable;
@@ -14,7 +15,7 @@ use ctf_read::filter::quoted_text;
 use ctf_read::{Filter, Host, Index, Job, Nanos, Problem, ProblemKind, Severity, TraceSet};
 use std::task::Poll;
 
-/// What an [`StatisticsPass`] is to find out, beyond the usual figures.
+/// What a [`StatisticsPass`] is to find out, beyond the usual figures.
 #[derive(Clone, Debug, Default)]
 pub struct StatisticsOptions {
     /// The text of a file of rules.
@@ -25,7 +26,7 @@ pub struct StatisticsOptions {
     pub end: Option<Nanos>,
     /// Names of events, or filters, whose periods are wanted in full.
     pub periods: Vec<String>,
-    /// Each is judged in the result.
+    /// The assertions to check.
     pub assertions: Vec<Assertion>,
     /// Whether an assertion may pass although instances cross a gap.
     pub allows_uncertain: bool,
@@ -35,29 +36,27 @@ pub struct StatisticsOptions {
 pub struct StatisticsPass {
     pass: Pass,
     tally: Tally,
-    questions: StatisticsOptions,
+    options: StatisticsOptions,
     /// Why the figures are of only part of the traces, if they are.
     left_out: Option<String>,
-    /// What is doubtful in the rules.
+    /// The warnings about the rules.
     pub warnings: Vec<RulesError>,
 }
 
 impl StatisticsPass {
     /// It fails if the options name something that the traces lack.
-    pub fn new(index: &Index, questions: StatisticsOptions) -> Result<Self, QuestionError> {
-        let (set, mut symbols) = (index.traces(), Symbols::new());
-        let periods = periods(&questions, set)?;
-        let (mut plan, warnings) =
-            rules::compile_with_periods(&questions.rules, periods, set, &mut symbols)?;
-        for assertion in &questions.assertions {
-            subjects::check(assertion, &plan, &symbols)
+    pub fn new(index: &Index, options: StatisticsOptions) -> Result<Self, QuestionError> {
+        let (set, mut names) = (index.traces(), Names::default());
+        let (mut plan, warnings) = options.compile(set, &mut names.symbols)?;
+        for assertion in &options.assertions {
+            subjects::check(assertion, &plan, &names.symbols)
                 .map_err(|cause| QuestionError::Subject(assertion.to_string(), cause))?;
         }
         plan.retain(|_, action| !matches!(action, Action::Plot(_)));
-        let pass = Pass::new(index, plan, Names::new(symbols));
-        let range = questions.begin.or(questions.end).map(|_| (Time::MIN, Time::MAX));
+        let pass = Pass::new(index, plan, names);
+        let range = options.begin.or(options.end).map(|_| (Time::MIN, Time::MAX));
         let mut tally = Tally::new(pass.driver.plan.clone(), range);
-        let percentiles = questions.assertions.iter().filter(|assertion| {
+        let percentiles = options.assertions.iter().filter(|assertion| {
             matches!(assertion.figure, Figure::Of(Statistic::Percentile(_), _))
         });
         tally.split_at(percentiles.map(|assertion| assertion.bound as Time));
@@ -66,8 +65,9 @@ impl StatisticsPass {
                 set.refused.iter().any(|(file, _)| set.files[*file].path == problem.file);
             problem.severity == Severity::Error && (problem.kind == ProblemKind::File || is_refused)
         });
-        let left_out = left_out.map(|its| format!("{}: {}", Printable(&its.file), its.message));
-        Ok(Self { pass, tally, questions, left_out, warnings })
+        let left_out =
+            left_out.map(|problem| format!("{}: {}", Printable(&problem.file), problem.message));
+        Ok(Self { pass, tally, options, left_out, warnings })
     }
 
     /// Says that some of the traces could not be given to it, and why. No assertion then passes.
@@ -76,11 +76,12 @@ impl StatisticsPass {
     }
 
     fn statistics(&self) -> Statistics {
-        let StatisticsOptions { assertions, allows_uncertain, .. } = &self.questions;
+        let StatisticsOptions { ref assertions, allows_uncertain, .. } = self.options;
         let left_out = self.pass.reader.traces().left_out_runs();
-        report(&self.pass, &self.tally, &self.pass.driver.extents(), |reporter| {
-            let judge = |assertion| {
-                let mut judgement = check_assertion::judge(assertion, reporter, *allows_uncertain);
+        report(&self.pass, &self.tally, &self.pass.driver.extents(), |builder| {
+            let check = |assertion| {
+                let mut judgement =
+                    AssertionCheck { assertion, builder, allows_uncertain }.judgement();
                 if let (Outcome::Passed, Some(left_out)) = (judgement.outcome, &left_out) {
                     judgement.outcome = Outcome::Uncertain;
                     judgement.reason = format!("{}, but {left_out}", judgement.reason);
@@ -92,23 +93,34 @@ impl StatisticsPass {
                 judgement
             };
             Statistics {
-                assertions: assertions.iter().map(judge).collect(),
-                ..reporter.statistics()
+                assertions: assertions.iter().map(check).collect(),
+                ..builder.statistics()
             }
         })
     }
 }
 
-pub(crate) fn periods<'a>(
-    questions: &'a StatisticsOptions,
+impl StatisticsOptions {
+    /// Compiles the rules with the wanted periods, and returns the warnings too.
+    pub(crate) fn compile(
+        &self,
+        set: &TraceSet,
+        symbols: &mut Symbols,
+    ) -> Result<(RulePlan, Vec<RulesError>), QuestionError> {
+        Ok(rules::compile(&self.rules, periods(self, set)?, set, symbols)?)
+    }
+}
+
+fn periods<'a>(
+    options: &'a StatisticsOptions,
     set: &TraceSet,
 ) -> Result<Vec<(&'a str, Filter)>, QuestionError> {
-    let asserted = questions.assertions.iter().filter_map(|assertion| match &assertion.figure {
+    let asserted = options.assertions.iter().filter_map(|assertion| match &assertion.figure {
         Figure::Of(_, Subject::Period(events)) => Some(events),
         _ => None,
     });
     let mut texts: Vec<_> =
-        questions.periods.iter().chain(asserted).map(|its| its.trim()).collect();
+        options.periods.iter().chain(asserted).map(|text| text.trim()).collect();
     texts.sort_unstable();
     texts.dedup();
     let compiled = |text: &'a str| {
@@ -120,7 +132,7 @@ pub(crate) fn periods<'a>(
         let mistake = |error| QuestionError::Period(text.into(), error);
         let filter = Filter::new(&filter, set).map_err(mistake)?;
         match filter.warnings().first() {
-            Some(doubt) => Err(mistake(doubt.clone())),
+            Some(warning) => Err(mistake(warning.clone())),
             None => Ok((text, filter)),
         }
     };
@@ -130,7 +142,7 @@ pub(crate) fn periods<'a>(
 /// A tally whose range is yet to be placed, and whose problems are passed on.
 struct RangeTally<'a> {
     tally: &'a mut Tally,
-    questions: &'a StatisticsOptions,
+    options: &'a StatisticsOptions,
     plan: &'a RulePlan,
     origin: Nanos,
     problems: Vec<Problem>,
@@ -146,34 +158,28 @@ impl Analyzer for RangeTally<'_> {
     }
 
     #[inline]
-    fn event(&mut self, event: &EventInfo, doubts: &GapEnds) {
-        self.tally.event(event, doubts);
+    fn event(&mut self, event: &EventInfo, gap_ends: &GapEnds) {
+        self.tally.event(event, gap_ends);
     }
 
     fn unpaired(&mut self, track: u32, begin: Time, end: Time) {
         let known = self.tally.unpaired;
         self.tally.unpaired(track, begin, end);
         if self.tally.unpaired > known {
-            let (time, length) = (
-                Nanos(self.origin.0 + i128::from(begin)),
-                RoundedDuration((end - begin).max(0) as f64),
-            );
+            let time = Nanos(self.origin.0 + i128::from(begin));
+            let length = RoundedDuration((end - begin).max(0) as f64);
             let message = format!(
-                "events were lost in the {length} after {}: switches or interrupts do not pair",
-                time
+                "events were lost in the {length} after {time}: switches or interrupts do not pair"
             );
-            self.problems.push(Problem::of_unpaired(
-                &self.plan.tracks[track as usize].path,
-                time,
-                message,
-            ));
+            let path = &self.plan.tracks[track as usize].path;
+            self.problems.push(Problem::of_unpaired(path, time, message));
         }
     }
 
     fn start(&mut self, origin: Nanos) {
         self.origin = origin;
-        self.tally.begin = self.questions.begin.map_or(Time::MIN, |begin| time_from(origin, begin));
-        self.tally.end = self.questions.end.map_or(Time::MAX, |end| time_from(origin, end));
+        self.tally.begin = self.options.begin.map_or(Time::MIN, |begin| time_from(origin, begin));
+        self.tally.end = self.options.end.map_or(Time::MAX, |end| time_from(origin, end));
     }
 
     fn problem(&mut self, track: u32, problem: &Problem, time: Option<Time>) {
@@ -190,11 +196,11 @@ impl Job for StatisticsPass {
     type Output = Statistics;
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
-        let Self { pass, tally, questions, left_out, .. } = self;
+        let Self { pass, tally, options, left_out, .. } = self;
         let (plan, origin) = (&*pass.driver.plan.clone(), pass.driver.origin().unwrap_or_default());
-        let mut listener = RangeTally { tally, questions, plan, origin, problems: Vec::new() };
-        let poll = pass.step(&mut listener, host);
-        for problem in listener.problems {
+        let mut analyzer = RangeTally { tally, options, plan, origin, problems: Vec::new() };
+        let poll = pass.step(&mut analyzer, host);
+        for problem in analyzer.problems {
             if problem.is_failed_read() {
                 left_out.get_or_insert_with(|| problem.to_string());
             }

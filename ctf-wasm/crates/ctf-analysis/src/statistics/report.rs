@@ -5,7 +5,7 @@ use super::figures::{
     Bar, ClassFigures, CpuFigures, Durations, Instance, Period, PlacedInstance, SpanFigures,
     Statistics, ThreadFigures,
 };
-use super::histogram::{self, Histogram};
+use super::histogram::{Histogram, SpanSample};
 use super::tally::{CpuTally, Tally, ThreadTally};
 use ctf_capture::counted;
 use ctf_metadata::Printable;
@@ -34,26 +34,29 @@ pub(crate) struct FigureBuilder<'a> {
     extents: &'a Extents,
 }
 
-/// Lends `tell` a reporter of `tally`, and of what the run has under way within `extents`.
+/// Calls `build` with the figures of `tally`, and of what the pass has under way within `extents`.
 pub(crate) fn report<T>(
     pass: &Pass,
     tally: &Tally,
     extents: &Extents,
-    tell: impl FnOnce(&FigureBuilder<'_>) -> T,
+    build: impl FnOnce(&FigureBuilder<'_>) -> T,
 ) -> T {
     let (mut tally, plan, names) = (tally.clone(), &*pass.driver.plan, &*pass.names());
-    pass.driver.tell_unfinished(extents, names, &mut tally);
+    pass.driver.emit_unfinished(extents, names, &mut tally);
     let (series, origin) = (Vec::new(), pass.driver.origin());
-    let reporter = FigureBuilder { plan, names, tally: &tally, series, origin, extents };
-    tell(&FigureBuilder { series: reporter.count_series(), ..reporter })
+    let builder = FigureBuilder { plan, names, tally: &tally, series, origin, extents };
+    build(&FigureBuilder { series: builder.count_series(), ..builder })
 }
 
 impl FigureBuilder<'_> {
     pub fn statistics(&self) -> Statistics {
         let (losses, begin) = (self.tally.losses, self.tally.begin.max(0));
-        let last = self.extents.systems.iter().flatten().map(|&(_, last)| last).max();
+        let last = self.extents.last();
         let figures = |is_period| {
-            self.spans(is_period).into_iter().map(|(name, its)| self.rule(name, its)).collect()
+            self.spans(is_period)
+                .into_iter()
+                .map(|(name, labels)| self.rule(name, labels))
+                .collect()
         };
         Statistics {
             begin_ns: self.origin.map(|origin| origin.0 + i128::from(begin)),
@@ -83,7 +86,9 @@ impl FigureBuilder<'_> {
         let unpaired_text =
             format!("events are missing in {places}, where switches or interrupts do not pair");
         match (counted_ones == Loss::default(), unpaired) {
-            (_, 0) => counted_ones.describe(self.plan.systems.iter().all(|its| its.counts_losses)),
+            (_, 0) => {
+                counted_ones.describe(self.plan.systems.iter().all(|system| system.counts_losses))
+            }
             (true, _) => unpaired_text,
             (false, _) => format!("{counted_ones}; {unpaired_text}"),
         }
@@ -98,7 +103,9 @@ impl FigureBuilder<'_> {
 
     fn count_series(&self) -> Vec<(u64, Option<f64>)> {
         let mut by_system = vec![Vec::new(); self.plan.systems.len()];
-        (0..).zip(&self.plan.series).for_each(|(index, its)| by_system[its.system].push(index));
+        (0..)
+            .zip(&self.plan.series)
+            .for_each(|(index, series)| by_system[series.system].push(index));
         let mut all = vec![(0, None); self.plan.series.len()];
         for (track, place) in self.tally.tracks.iter().zip(&self.plan.tracks) {
             let seconds =
@@ -134,7 +141,7 @@ impl FigureBuilder<'_> {
         };
         own().find(|(cpu, _)| cpu.known > 0)?;
         let whole = |cpu: &CpuTally| (cpu.known + cpu.hidden).max(1) as f64;
-        let times = threads.iter().flat_map(|(_, its)| &its.times);
+        let times = threads.iter().flat_map(|(_, thread)| &thread.times);
         let least = times.fold(0.0, |sum, &(cpu, time)| {
             sum + time as f64 / whole(&self.tally.cpus[cpu.index()])
         });
@@ -143,11 +150,11 @@ impl FigureBuilder<'_> {
     }
 
     fn unknown_cpus(&self) -> Vec<CpuFigures> {
-        let cpus = self.tally.cpus.iter().zip(&self.names.cpus).filter(|(its, _)| its.is_seen);
-        let figures = cpus.map(|(its, name)| CpuFigures {
+        let cpus = self.tally.cpus.iter().zip(&self.names.cpus).filter(|(cpu, _)| cpu.is_seen);
+        let figures = cpus.map(|(cpu, name)| CpuFigures {
             name: self.names.symbols.text(name.symbol),
-            known_ns: its.known as u64,
-            unknown_ns: (self.own_time(name.system) - its.known).max(0) as u64,
+            known_ns: cpu.known as u64,
+            unknown_ns: (self.own_time(name.system) - cpu.known).max(0) as u64,
         });
         let mut all: Vec<_> = figures.filter(|cpu| cpu.unknown_ns > 0).collect();
         all.sort_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
@@ -168,11 +175,11 @@ impl FigureBuilder<'_> {
         let (symbols, mut names) = (&self.names.symbols, BTreeMap::<String, Labels>::new());
         let mut spans: Vec<(&(u32, Symbol), _)> = self.tally.spans.iter().collect();
         spans.sort_by_key(|(key, _)| **key);
-        for (&(rule, label), its) in spans {
+        for (&(rule, label), tally) in spans {
             let rule = &self.plan.spans[rule as usize];
             if rule.is_period == is_period {
                 let labels = names.entry(symbols.text(rule.name)).or_default();
-                labels.entry(symbols.text(label)).or_default().merge(its);
+                labels.entry(symbols.text(label)).or_default().merge(tally);
             }
         }
         names
@@ -208,7 +215,7 @@ impl FigureBuilder<'_> {
                 .fold(0, |sum: u64, &(_, time)| sum.saturating_add(time as u64)),
             share: self.share(thread),
             turns: thread.turns,
-            longest: self.instance(thread.longest.unwrap_or(histogram::SpanSample {
+            longest: self.instance(thread.longest.unwrap_or(SpanSample {
                 begin,
                 length: 0,
                 event: 0,
@@ -225,11 +232,12 @@ impl FigureBuilder<'_> {
 
     fn rule(&self, name: String, labels: Labels) -> SpanFigures {
         let mut whole = SpanTally::default();
-        labels.values().for_each(|its| whole.merge(its));
+        labels.values().for_each(|tally| whole.merge(tally));
         let is_labelled = labels.keys().any(|label| *label != name);
         let mut labels: Vec<_> = labels.into_iter().filter(|_| is_labelled).collect();
-        labels.sort_by_key(|(_, its)| Reverse(its.durations.as_ref().map(|all| all.sums.total)));
-        let labels = labels.into_iter().map(|(label, its)| self.figures(label, &its)).collect();
+        labels
+            .sort_by_key(|(_, tally)| Reverse(tally.durations.as_ref().map(|all| all.sums.total)));
+        let labels = labels.into_iter().map(|(label, tally)| self.figures(label, &tally)).collect();
         SpanFigures { labels, ..self.figures(name, &whole) }
     }
 
@@ -259,7 +267,7 @@ impl FigureBuilder<'_> {
     }
 
     fn bars(&self, all: &Histogram) -> Vec<Bar> {
-        let scale = |instance: histogram::SpanSample| (instance.length as f64).ln_1p();
+        let scale = |instance: SpanSample| (instance.length as f64).ln_1p();
         let lowest = scale(all.sums.shortest);
         let width = scale(all.sums.longest) - lowest;
         let mut bars = Vec::<Bar>::new();
@@ -278,21 +286,18 @@ impl FigureBuilder<'_> {
         bars
     }
 
-    pub(super) fn placed<'a>(
-        &self,
-        all: impl IntoIterator<Item = &'a LocatedSpan>,
-    ) -> Vec<PlacedInstance> {
+    pub(super) fn placed(&self, all: &[LocatedSpan]) -> Vec<PlacedInstance> {
         let Names { symbols, lanes, .. } = self.names;
-        let named = |its: &LocatedSpan| {
-            let Instance { begin_ns, duration_ns, event } = self.instance(its.instance);
+        let named = |span: &LocatedSpan| {
+            let Instance { begin_ns, duration_ns, event } = self.instance(span.instance);
             let [label, lane] =
-                [its.label, lanes[its.lane.index()].title].map(|id| symbols.text(id));
+                [span.label, lanes[span.lane.index()].title].map(|id| symbols.text(id));
             PlacedInstance { begin_ns, duration_ns, event, label, lane }
         };
-        all.into_iter().map(named).collect()
+        all.iter().map(named).collect()
     }
 
-    fn instance(&self, instance: histogram::SpanSample) -> Instance {
+    fn instance(&self, instance: SpanSample) -> Instance {
         Instance {
             begin_ns: self.origin.unwrap_or_default().0 + i128::from(instance.begin),
             duration_ns: instance.length as u64,

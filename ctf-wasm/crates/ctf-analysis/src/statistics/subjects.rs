@@ -17,7 +17,7 @@ pub(crate) fn find_span<'a>(text: &'a str, spans: &[String]) -> Option<(&'a str,
     readings.into_iter().flatten().find(|(name, _)| spans.iter().any(|known| known == name))
 }
 
-/// Refuses what can be told to be wrong before any event is read.
+/// Refuses an assertion that is seen to be wrong before any event is read.
 pub(crate) fn check(
     assertion: &Assertion,
     plan: &RulePlan,
@@ -62,5 +62,5 @@ pub(super) fn called<T>(
         let short = all.iter().map(|(text, _)| spellings(text).take(2).last().unwrap_or(text));
         return Err(NoSubject::unknown(thing, name, short));
     }
-    Ok(all.into_iter().filter(|(text, _)| is_it(text)).map(|(_, its)| its).collect())
+    Ok(all.into_iter().filter(|(text, _)| is_it(text)).map(|(_, item)| item).collect())
 }

@@ -9,7 +9,7 @@ use ctf_read::{Discontinuity, Loss, Problem};
 use foldhash::HashMap;
 use std::sync::Arc;
 
-/// In the histograms of a tally's spans, and again in those of its threads.
+/// The most buckets in the histograms of a tally's spans, and again in those of its threads.
 const BUCKETS: usize = 400_000;
 
 /// A thread's turns on a CPU and its waits for one, as far as they lie in the range.
@@ -60,7 +60,7 @@ pub(crate) struct Tally {
     pub(super) tracks: Vec<TrackTally>,
     pub(super) series: Vec<SeriesTally>,
     pub(super) losses: Loss,
-    /// Where events may be missing that no counter tells of.
+    /// The number of places where events may be missing that no counter shows.
     pub(super) gaps: u64,
     /// Where switches or interrupts do not pair.
     pub(super) unpaired: u64,
@@ -110,18 +110,18 @@ impl Tally {
 
     #[inline]
     fn add_turn(&mut self, cpu: CpuId, occupant: Occupant, turn: SpanSample, span: &Span) {
-        let its = grown(&mut self.cpus, cpu.index());
+        let cpu_tally = grown(&mut self.cpus, cpu.index());
         // After a gap, the turn that was under way before it may go on.
-        let is_new = !std::mem::replace(&mut its.is_seen, true) || !span.lacks_begin;
+        let is_new = !std::mem::replace(&mut cpu_tally.is_seen, true) || !span.lacks_begin;
         match occupant {
             _ if span.is_uncertain || occupant == Occupant::Unknown => {
-                return its.hidden += turn.length;
+                return cpu_tally.hidden += turn.length;
             }
-            _ => its.known += turn.length,
+            _ => cpu_tally.known += turn.length,
         }
         let Occupant::Thread(thread) = occupant else { return };
         let thread = grown(&mut self.threads, thread.index());
-        match thread.times.iter_mut().find(|(its, _)| *its == cpu) {
+        match thread.times.iter_mut().find(|(id, _)| *id == cpu) {
             Some((_, time)) => *time += turn.length,
             None => thread.times.push((cpu, turn.length)),
         }
@@ -131,12 +131,12 @@ impl Tally {
         }
     }
 
-    /// Those that have run or have waited to.
+    /// The threads that have run or have been ready.
     pub(super) fn active_threads(&self) -> impl Iterator<Item = (ThreadId, &ThreadTally)> {
         (0..)
             .map(ThreadId)
             .zip(&self.threads)
-            .filter(|(_, its)| !its.times.is_empty() || its.latency.is_some())
+            .filter(|(_, thread)| !thread.times.is_empty() || thread.latency.is_some())
     }
 }
 
@@ -175,23 +175,23 @@ impl Analyzer for Tally {
     }
 
     #[inline(always)]
-    fn event(&mut self, &EventInfo { stamp, class, has_time, .. }: &EventInfo, doubts: &GapEnds) {
+    fn event(&mut self, &EventInfo { stamp, class, has_time, .. }: &EventInfo, gap_ends: &GapEnds) {
         if !(self.is_whole || has_time && (self.begin..=self.end).contains(&stamp.time)) {
             return;
         }
         let (series, place) = self.plan.class_series[class as usize];
         *grown(&mut self.tracks[stamp.track as usize].counts, place as usize) += 1;
-        let its = &mut self.series[series as usize];
+        let series_tally = &mut self.series[series as usize];
         if has_time
-            && let Some(last) = its.last.replace(stamp)
+            && let Some(last) = series_tally.last.replace(stamp)
             && last.time <= stamp.time
-            && !doubts.lie_after(last, stamp.track)
+            && !gap_ends.lie_after(last, stamp.track)
         {
             let period =
                 SpanSample { begin: last.time, length: stamp.time - last.time, event: last.event };
-            match &mut its.periods {
+            match &mut series_tally.periods {
                 Some(known) => known.add(period),
-                None => its.periods = Some(Sums::of(period)),
+                None => series_tally.periods = Some(Sums::of(period)),
             }
         }
     }

@@ -10,17 +10,17 @@ impl ClockAligner {
     pub(super) async fn anchor_all(&mut self) {
         let (mut by_trace, mistakes) = arrivals_of(&self.port, &self.result.set).await;
         self.result.warnings.extend(mistakes);
-        for unit in 0..self.units.len() {
-            let own = self.units[unit].traces.iter().filter_map(|trace| by_trace.remove(trace));
+        for domain in 0..self.domains.len() {
+            let own = self.domains[domain].traces.iter().filter_map(|trace| by_trace.remove(trace));
             let rows: Vec<_> = own.flatten().collect();
-            self.anchor(unit, &rows).await;
+            self.anchor(domain, &rows).await;
         }
     }
 
-    async fn anchor(&mut self, unit: usize, rows: &[ArrivalRow]) {
-        let name = self.name_of(unit);
+    async fn anchor(&mut self, domain: usize, rows: &[ArrivalRow]) {
+        let name = self.name_of(domain);
         if rows.is_empty() {
-            if self.first_time(unit).await.is_some_and(|time| !time.is_date()) {
+            if self.first_time(domain).await.is_some_and(|time| !time.is_date()) {
                 let cause =
                     "hw-bridge leaves them in `.hw-bridge` when it captures from a live link";
                 self.result
@@ -30,10 +30,10 @@ impl ClockAligner {
             return;
         }
         let (set, pivot) =
-            (self.result.set.clone(), self.first_time(unit).await.unwrap_or_default());
+            (self.result.set.clone(), self.first_time(domain).await.unwrap_or_default());
         let mut by_clock = BTreeMap::<_, Vec<_>>::new();
         for row in rows {
-            let schema = &set.traces[set.streams[row.stream].trace].schema;
+            let schema = set.stream_schema(row.stream);
             let Some(class) = row.class else { continue };
             let (metadata, time) =
                 (schema.metadata(), schema.nanos(class as u32, Cycles(row.cycles)));
@@ -44,7 +44,7 @@ impl ClockAligner {
         }
         for (clock, bounds) in by_clock {
             let Some(fit) = fit(pivot, &bounds, &[]) else { continue };
-            self.retime(&self.units[unit].traces.clone(), Some(clock), fit.retiming);
+            self.retime(&self.domains[domain].traces.clone(), Some(clock), fit.retiming);
             self.result.placements.push(Placement::new(
                 name.clone(),
                 Method::Arrivals,

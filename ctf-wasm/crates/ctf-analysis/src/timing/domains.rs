@@ -31,69 +31,69 @@ pub(super) fn of(set: &TraceSet) -> Vec<ClockDomain> {
         let (text, is_shared) = texts.entry(uid).or_insert((&set.traces[trace].text, false));
         *is_shared |= **text != set.traces[trace].text;
     }
-    let (mut units, mut known, mut unit_of) = (Vec::new(), BTreeMap::new(), Vec::new());
+    let (mut domains, mut known, mut domain_of) = (Vec::new(), BTreeMap::new(), Vec::new());
     for trace in 0..set.traces.len() {
         let origin = origin(set, trace);
         let shared = uid(trace).filter(|uid| texts[uid].1 || matches!(origin, Origin::Session(_)));
-        let kinship = (capture_of_window(set.trace_path(trace)).map(DomainKey::Windows))
+        let key = (capture_of_window(set.trace_path(trace)).map(DomainKey::Windows))
             .or(shared.map(DomainKey::Clock))
             .unwrap_or(DomainKey::Origin(origin));
-        let unit = *known.entry(kinship).or_insert_with(|| {
-            units.push(ClockDomain { traces: Vec::new(), tracks: Vec::new(), is_placed: false });
-            units.len() - 1
+        let domain = *known.entry(key).or_insert_with(|| {
+            domains.push(ClockDomain { traces: Vec::new(), tracks: Vec::new(), is_placed: false });
+            domains.len() - 1
         });
-        units[unit].traces.push(trace);
-        unit_of.push(unit);
+        domains[domain].traces.push(trace);
+        domain_of.push(domain);
     }
     for (track, streams) in set.tracks.iter().enumerate() {
-        units[unit_of[set.streams[streams.start].trace]].tracks.push(track);
+        domains[domain_of[set.streams[streams.start].trace]].tracks.push(track);
     }
-    units
+    domains
 }
 
 impl ClockAligner {
-    pub(super) fn name_of(&self, unit: usize) -> String {
-        let path = self.result.set.trace_path(self.units[unit].traces[0]);
-        let path =
-            capture_of_window(path).filter(|(_, run)| run.is_empty()).map_or(path, |its| its.0);
+    pub(super) fn name_of(&self, domain: usize) -> String {
+        let path = self.result.set.trace_path(self.domains[domain].traces[0]);
+        let path = capture_of_window(path)
+            .filter(|(_, run)| run.is_empty())
+            .map_or(path, |window| window.0);
         Printable(if path.is_empty() { "." } else { path }).to_string()
     }
 
-    pub(super) fn has_doubtful_times(&self, unit: usize) -> bool {
+    pub(super) fn has_doubtful_times(&self, domain: usize) -> bool {
         let set = &self.result.set;
         let mut streams =
-            self.units[unit].tracks.iter().flat_map(|&track| set.tracks[track].clone());
+            self.domains[domain].tracks.iter().flat_map(|&track| set.tracks[track].clone());
         streams.any(|stream| set.has_leap(stream, Leap::Doubt))
     }
 
     /// The time of its first event, as its clocks now stand.
-    pub(super) async fn first_time(&self, unit: usize) -> Option<Nanos> {
+    pub(super) async fn first_time(&self, domain: usize) -> Option<Nanos> {
         let mut first = None;
-        for &track in &self.units[unit].tracks {
-            first = first.into_iter().chain(self.first_time_in(track).await).min();
+        for &track in &self.domains[domain].tracks {
+            first = first
+                .into_iter()
+                .chain(first_time_in(&self.port, &self.result.set, track).await)
+                .min();
         }
         first
     }
 
-    async fn first_time_in(&self, track: usize) -> Option<Nanos> {
-        first_time_in(&self.port, &self.result.set, track).await
-    }
-
     pub(super) async fn unrelated(&self) -> Option<String> {
-        (self.units.len() > 1).then_some(())?;
+        (self.domains.len() > 1).then_some(())?;
         let (mut dated, mut others) = (None, Vec::new());
-        for unit in (0..self.units.len()).filter(|&unit| !self.units[unit].is_placed) {
-            for &track in &self.units[unit].tracks {
-                match self.first_time_in(track).await {
-                    Some(time) if time.is_date() => dated = dated.or(Some(unit)),
-                    Some(_) => others.push(unit),
+        for domain in (0..self.domains.len()).filter(|&domain| !self.domains[domain].is_placed) {
+            for &track in &self.domains[domain].tracks {
+                match first_time_in(&self.port, &self.result.set, track).await {
+                    Some(time) if time.is_date() => dated = dated.or(Some(domain)),
+                    Some(_) => others.push(domain),
                     None => continue,
                 }
                 break;
             }
         }
         (others.len() + usize::from(dated.is_some()) > 1).then_some(())?;
-        let listed = others.iter().take(LISTED_TRACES).map(|&unit| self.name_of(unit));
+        let listed = others.iter().take(LISTED_TRACES).map(|&domain| self.name_of(domain));
         let mut names = listed.collect::<Vec<_>>().join(", ");
         if let Some(more @ 1..) = others.len().checked_sub(LISTED_TRACES) {
             names += &format!(" and {more} more");
@@ -102,7 +102,7 @@ impl ClockAligner {
             1 => format!("{names} counts from a start of its own"),
             _ => format!("{names} each count from a start of their own"),
         };
-        let date = dated.map(|unit| format!(", and {} from 1970", self.name_of(unit)));
+        let date = dated.map(|domain| format!(", and {} from 1970", self.name_of(domain)));
         let date = date.unwrap_or_default();
         Some(format!(
             "the clocks are unrelated, so the order across traces means nothing: {starts}{date}"

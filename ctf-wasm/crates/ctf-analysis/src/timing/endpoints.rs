@@ -23,10 +23,11 @@ struct EndpointCollector {
     origin: Nanos,
     found: Vec<Endpoint>,
     /// Only keys that have none of these bits are kept, so both ends of a message are, or neither.
-    sieve: u64,
+    sample_mask: u64,
 }
 
-/// The job of collecting those of the spans with these names. It also says whether they are only a sample.
+/// The job of collecting the endpoints of the spans with these names. It also says whether they are
+/// only a sample.
 pub(super) fn find_endpoints(
     index: &Index,
     rules: &str,
@@ -39,10 +40,12 @@ pub(super) fn find_endpoints(
         return Err(QuestionError::AlignBy(unknown));
     }
     let names = pass.driver.plan.spans.iter().map(|rule| pass.names().symbols.text(rule.name));
-    let wanted = names.map(|name| spans.iter().position(|its| *its == name)).collect();
+    let wanted = names.map(|name| spans.iter().position(|span| *span == name)).collect();
     let collector =
-        EndpointCollector { wanted, origin: Default::default(), found: Vec::new(), sieve: 0 };
-    Ok(Analyze::new(pass, collector, |_, its| (std::mem::take(&mut its.found), its.sieve != 0)))
+        EndpointCollector { wanted, origin: Default::default(), found: Vec::new(), sample_mask: 0 };
+    Ok(Analyze::new(pass, collector, |_, collector| {
+        (std::mem::take(&mut collector.found), collector.sample_mask != 0)
+    }))
 }
 
 impl Analyzer for EndpointCollector {
@@ -52,12 +55,13 @@ impl Analyzer for EndpointCollector {
         let Some(name) = self.wanted[rule as usize] else { return false };
         let (track, time) = (stamp.track, Nanos(self.origin.0 + i128::from(stamp.time)));
         let key = FixedState::default().hash_one((name, key));
-        if key & self.sieve == 0 {
+        if key & self.sample_mask == 0 {
             self.found.push(Endpoint { time, key, track, is_end });
         }
         while self.found.len() >= limits::MESSAGE_ENDS {
-            self.sieve = self.sieve << 1 | 1;
-            self.found.retain(|end| end.key & self.sieve == 0 && self.sieve != u64::MAX);
+            self.sample_mask = self.sample_mask << 1 | 1;
+            self.found
+                .retain(|end| end.key & self.sample_mask == 0 && self.sample_mask != u64::MAX);
         }
         true
     }

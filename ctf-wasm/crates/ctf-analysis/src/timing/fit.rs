@@ -62,7 +62,7 @@ impl Side {
         let count = points.len() as f64;
         let centre = points
             .iter()
-            .fold((0.0, 0.0), |sum, its| (sum.0 + its.0 / count, sum.1 + its.1 / count));
+            .fold((0.0, 0.0), |sum, point| (sum.0 + point.0 / count, sum.1 + point.1 / count));
         (!points.is_empty()).then_some(Self { points, hull, centre, sign })
     }
 
@@ -83,11 +83,12 @@ impl Side {
 /// Each time must become no later than its bound in `latest`, and no earlier than that in `earliest`.
 pub(super) fn fit(pivot: Nanos, latest: &[FitBound], earliest: &[FitBound]) -> Option<Fit> {
     // A double has too few digits for a date in nanoseconds, but enough for what is left of it.
-    let rough = latest.iter().chain(earliest).next().map(|its| its.other.0 - its.own.0)?;
-    let point =
-        |its: &FitBound| ((its.own.0 - pivot.0) as f64, (its.other.0 - its.own.0 - rough) as f64);
-    let sides =
-        [(latest, 1.0), (earliest, -1.0)].map(|(its, sign)| Side::new(its.iter().map(point), sign));
+    let rough = latest.iter().chain(earliest).next().map(|bound| bound.other.0 - bound.own.0)?;
+    let point = |bound: &FitBound| {
+        ((bound.own.0 - pivot.0) as f64, (bound.other.0 - bound.own.0 - rough) as f64)
+    };
+    let sides = [(latest, 1.0), (earliest, -1.0)]
+        .map(|(bounds, sign)| Side::new(bounds.iter().map(point), sign));
     let sides: Vec<_> = sides.into_iter().flatten().collect();
     let gap = |slope| (sides.len() == 2).then(|| sides[0].floor(slope) + sides[1].floor(slope));
     let lack = |slope| gap(slope).map_or(0.0, |gap| (2.0 * ROOM_NS - gap).max(0.0));
@@ -106,7 +107,7 @@ pub(super) fn fit(pivot: Nanos, latest: &[FitBound], earliest: &[FitBound]) -> O
     let (mut distances, mut broken) = (Vec::new(), 0);
     for side in &sides {
         let (floor, heights) =
-            (side.floor(slope), side.points.iter().map(|&its| side.height(its, slope)));
+            (side.floor(slope), side.points.iter().map(|&point| side.height(point, slope)));
         broken += heights.clone().filter(|&height| height < side.sign * start).count();
         distances.extend(heights.map(|height| height - floor));
     }
@@ -133,7 +134,7 @@ fn lowest(cost: impl Fn(f64) -> f64) -> f64 {
     low.midpoint(high)
 }
 
-/// Of values that are not none.
+/// There must be at least one value.
 pub(super) fn median(values: &mut [f64]) -> f64 {
     *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1
 }

@@ -5,8 +5,7 @@ use super::fit::{Fit, FitBound, fit, median};
 use super::{ClockAligner, Method, Placement};
 use crate::QuestionError;
 use ctf_capture::counted;
-use ctf_core::Retiming;
-use ctf_core::RoundedDuration;
+use ctf_core::{Retiming, RoundedDuration};
 use ctf_read::{Host, Index, Job, Nanos};
 use std::collections::BTreeMap;
 
@@ -21,7 +20,7 @@ struct Message {
     recurrence: Option<i128>,
 }
 
-/// All that one unit sent to another.
+/// All the messages that one clock domain sent to another.
 #[derive(Default)]
 struct MessageRoute {
     messages: Vec<Message>,
@@ -38,48 +37,50 @@ impl ClockAligner {
         rules: &str,
         spans: &[String],
     ) -> Result<(), QuestionError> {
-        if self.units.len() < 2 {
+        if self.domains.len() < 2 {
             return Err(QuestionError::OneClock);
         }
-        let (links, mut firsts) = (self.find_links(rules, spans).await?, Vec::new());
-        for unit in 0..self.units.len() {
-            firsts.push(self.first_time(unit).await.unwrap_or_default());
+        let (routes, mut firsts) = (self.find_routes(rules, spans).await?, Vec::new());
+        for domain in 0..self.domains.len() {
+            firsts.push(self.first_time(domain).await.unwrap_or_default());
         }
-        let mut anchors: Vec<_> = (0..self.units.len()).collect();
-        anchors.sort_by_key(|&unit| (!firsts[unit].is_date(), !self.units[unit].is_placed));
-        let mut graph = Graph { links, firsts, moves: BTreeMap::new() };
+        let mut anchors: Vec<_> = (0..self.domains.len()).collect();
+        anchors.sort_by_key(|&domain| (!firsts[domain].is_date(), !self.domains[domain].is_placed));
+        let mut graph = Graph { routes, firsts, moves: BTreeMap::new() };
         let followers: Vec<_> =
-            anchors.into_iter().flat_map(|unit| graph.grow_from(unit)).collect();
+            anchors.into_iter().flat_map(|domain| graph.grow_from(domain)).collect();
         for _ in 0..if followers.len() > 1 { REFINEMENTS } else { 0 } {
-            followers.iter().for_each(|&unit| _ = graph.place(unit));
+            followers.iter().for_each(|&domain| _ = graph.place(domain));
         }
-        for &unit in &followers {
-            let Some((method, samples, fit)) = graph.place(unit) else { continue };
-            let name = self.name_of(unit);
-            self.retime(&self.units[unit].traces.clone(), None, fit.retiming);
-            self.units[unit].is_placed = true;
+        for &domain in &followers {
+            let Some((method, samples, fit)) = graph.place(domain) else { continue };
+            let name = self.name_of(domain);
+            self.retime(&self.domains[domain].traces.clone(), None, fit.retiming);
+            self.domains[domain].is_placed = true;
             self.result.warnings.extend(doubt(&fit).map(|doubt| format!("{name}: {doubt}")));
             self.result.placements.push(Placement::new(name, method, samples, &fit));
         }
-        for unit in (0..self.units.len()).filter(|&unit| graph.neighbours(unit).next().is_none()) {
+        for domain in
+            (0..self.domains.len()).filter(|&domain| graph.neighbours(domain).next().is_none())
+        {
             self.result.warnings.push(format!(
                 "{}: it is not aligned, since none of its events pairs with one in another trace; \
                  the span's `match` must tell each message from all others",
-                self.name_of(unit)
+                self.name_of(domain)
             ));
         }
         Ok(())
     }
 
-    async fn find_links(
+    async fn find_routes(
         &mut self,
         rules: &str,
         spans: &[String],
     ) -> Result<MessageRoutes, QuestionError> {
         let set = self.result.set.clone();
-        let mut unit_of = vec![0; set.traces.len()];
-        for (unit, its) in self.units.iter().enumerate() {
-            its.traces.iter().for_each(|&trace| unit_of[trace] = unit);
+        let mut domain_of = vec![0; set.traces.len()];
+        for (domain, members) in self.domains.iter().enumerate() {
+            members.traces.iter().for_each(|&trace| domain_of[trace] = domain);
         }
         let mut search = find_endpoints(&Index::new(set.clone()), rules, spans)?;
         let step = |host: &mut dyn Host| {
@@ -93,7 +94,7 @@ impl ClockAligner {
                 "there are so many messages that the clocks are fitted to a sample of them";
             self.result.warnings.push(warning.into());
         }
-        Ok(pair(ends, |end| unit_of[set.streams[set.tracks[end.track as usize].start].trace]))
+        Ok(pair(ends, |end| domain_of[set.streams[set.tracks[end.track as usize].start].trace]))
     }
 }
 
@@ -111,17 +112,17 @@ fn doubt(fit: &Fit) -> Option<String> {
 }
 
 /// A key that is used again pairs in order, where it was received as often as it was sent.
-fn pair(mut ends: Vec<Endpoint>, unit: impl Fn(&Endpoint) -> usize) -> MessageRoutes {
-    ends.sort_unstable_by_key(|end| (end.key, end.is_end, unit(end), end.time));
-    let mut links = MessageRoutes::new();
+fn pair(mut ends: Vec<Endpoint>, domain: impl Fn(&Endpoint) -> usize) -> MessageRoutes {
+    ends.sort_unstable_by_key(|end| (end.key, end.is_end, domain(end), end.time));
+    let mut routes = MessageRoutes::new();
     for ends in ends.chunk_by(|a, b| a.key == b.key) {
         let (sends, receipts) = ends.split_at(ends.partition_point(|end| !end.is_end));
-        let senders: Vec<_> = sends.chunk_by(|a, b| unit(a) == unit(b)).take(3).collect();
-        for received in receipts.chunk_by(|a, b| unit(a) == unit(b)) {
-            let mut others = senders.iter().filter(|sent| unit(&sent[0]) != unit(&received[0]));
+        let senders: Vec<_> = sends.chunk_by(|a, b| domain(a) == domain(b)).take(3).collect();
+        for received in receipts.chunk_by(|a, b| domain(a) == domain(b)) {
+            let mut others = senders.iter().filter(|sent| domain(&sent[0]) != domain(&received[0]));
             let (Some(sent), None) = (others.next(), others.next()) else { continue };
-            let link = links.entry((unit(&sent[0]), unit(&received[0]))).or_default();
-            link.is_uneven |= sent.len() != received.len();
+            let route = routes.entry((domain(&sent[0]), domain(&received[0]))).or_default();
+            route.is_uneven |= sent.len() != received.len();
             if sent.len() == received.len() {
                 let recurrence = sent.windows(2).map(|pair| pair[1].time.0 - pair[0].time.0).min();
                 let message = |(sent, received): (&Endpoint, &Endpoint)| Message {
@@ -129,33 +130,33 @@ fn pair(mut ends: Vec<Endpoint>, unit: impl Fn(&Endpoint) -> usize) -> MessageRo
                     received: received.time,
                     recurrence,
                 };
-                link.messages.extend(sent.iter().zip(received).map(message));
+                route.messages.extend(sent.iter().zip(received).map(message));
             }
         }
     }
-    links.retain(|_, link| !link.messages.is_empty());
-    links
+    routes.retain(|_, route| !route.messages.is_empty());
+    routes
         .values_mut()
-        .filter(|link| link.is_uneven)
-        .for_each(|link| drop_mismatches(&mut link.messages));
-    links
+        .filter(|route| route.is_uneven)
+        .for_each(|route| drop_mismatches(&mut route.messages));
+    routes
 }
 
 /// Where the traces differ in their messages, a key's uses can be paired with the next round's.
 fn drop_mismatches(messages: &mut Vec<Message>) {
     let Message { sent: start, received, .. } = messages[0];
-    let point = |its: &Message| {
+    let point = |message: &Message| {
         (
-            (its.sent.0 - start.0) as f64,
-            (its.received.0 - its.sent.0 - (received.0 - start.0)) as f64,
+            (message.sent.0 - start.0) as f64,
+            (message.received.0 - message.sent.0 - (received.0 - start.0)) as f64,
         )
     };
     let middle = |part: &[Message], of: &dyn Fn((f64, f64)) -> f64| {
-        median(&mut part.iter().map(|its| of(point(its))).collect::<Vec<_>>())
+        median(&mut part.iter().map(|message| of(point(message))).collect::<Vec<_>>())
     };
     messages.sort_unstable_by_key(|message| message.sent);
     let thirds = [&messages[..messages.len().div_ceil(3)], &messages[messages.len() * 2 / 3..]];
-    let [early, late] = thirds.map(|part| (middle(part, &|its| its.0), middle(part, &|its| its.1)));
+    let [early, late] = thirds.map(|part| (middle(part, &|(x, _)| x), middle(part, &|(_, y)| y)));
     let slope = if late.0 > early.0 { (late.1 - early.1) / (late.0 - early.0) } else { 0.0 };
     let level = middle(messages, &|(x, y)| y - slope * x);
     messages.retain(|message| {
@@ -165,44 +166,47 @@ fn drop_mismatches(messages: &mut Vec<Message>) {
 }
 
 struct Graph {
-    links: MessageRoutes,
-    /// The time of each unit's first event.
+    routes: MessageRoutes,
+    /// The time of each domain's first event.
     firsts: Vec<Nanos>,
-    /// Of the units that have their place.
+    /// The retiming of each domain that has been placed.
     moves: BTreeMap<usize, Retiming>,
 }
 
 impl Graph {
     /// The other end of each of its links, whether it is the sender, and the messages.
-    fn neighbours(&self, unit: usize) -> impl Iterator<Item = (usize, bool, &[Message])> {
-        let own = self.links.iter().filter(move |((from, to), _)| [*from, *to].contains(&unit));
-        own.map(move |(&(from, to), link)| (from + to - unit, from == unit, &link.messages[..]))
+    fn neighbours(&self, domain: usize) -> impl Iterator<Item = (usize, bool, &[Message])> {
+        let own = self.routes.iter().filter(move |((from, to), _)| [*from, *to].contains(&domain));
+        own.map(move |(&(from, to), route)| {
+            (from + to - domain, from == domain, &route.messages[..])
+        })
     }
 
-    /// Unless `root` has its place, leaves it where it is, and returns all those that it leads to.
+    /// Unless `root` has been placed, fixes it where it is. Then places, and returns, all the
+    /// domains that it leads to.
     fn grow_from(&mut self, root: usize) -> Vec<usize> {
         let (mut placed, mut reachable) = (Vec::new(), BTreeMap::<usize, usize>::new());
         let mut next = Some(root).filter(|root| !self.moves.contains_key(root));
         self.moves.entry(root).or_default();
-        while let Some(unit) = next {
+        while let Some(domain) = next {
             for (other, _, messages) in
-                self.neighbours(unit).filter(|its| !self.moves.contains_key(&its.0))
+                self.neighbours(domain).filter(|neighbour| !self.moves.contains_key(&neighbour.0))
             {
                 *reachable.entry(other).or_default() += messages.len();
             }
-            next = reachable.iter().max_by_key(|(_, count)| **count).map(|(&unit, _)| unit);
-            if let Some(unit) = next {
-                reachable.remove(&unit);
-                placed.extend(self.place(unit).map(|_| unit));
+            next = reachable.iter().max_by_key(|(_, count)| **count).map(|(&domain, _)| domain);
+            if let Some(domain) = next {
+                reachable.remove(&domain);
+                placed.extend(self.place(domain).map(|_| domain));
             }
         }
         placed
     }
 
-    /// Fits it to all others that have their place.
-    fn place(&mut self, unit: usize) -> Option<(Method, usize, Fit)> {
+    /// Fits a domain to all others that have been placed.
+    fn place(&mut self, domain: usize) -> Option<(Method, usize, Fit)> {
         let (mut latest, mut earliest) = (Vec::new(), Vec::new());
-        for (other, is_sender, messages) in self.neighbours(unit) {
+        for (other, is_sender, messages) in self.neighbours(domain) {
             let Some(moved) = self.moves.get(&other) else { continue };
             for &Message { sent, received, .. } in messages {
                 match is_sender {
@@ -211,8 +215,8 @@ impl Graph {
                 }
             }
         }
-        let fit = fit(self.firsts[unit], &latest, &earliest)?;
-        self.moves.insert(unit, fit.retiming);
+        let fit = fit(self.firsts[domain], &latest, &earliest)?;
+        self.moves.insert(domain, fit.retiming);
         let method = match (latest.is_empty(), earliest.is_empty()) {
             (true, _) => Method::Received,
             (_, true) => Method::Sent,

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub struct ClockOptions {
     /// Whether to set each capture of `hw-bridge` on the host's clock.
     pub anchor: bool,
-    /// What is known beforehand.
+    /// The errors of clocks that are known beforehand.
     pub shifts: Vec<Shift>,
     /// Names of spans that begin when a message is sent, and end when another trace receives it.
     pub messages: Vec<String>,
@@ -65,37 +65,37 @@ pub struct Aligned {
 /// `set` is as it was opened.
 pub fn align_clocks(
     set: Arc<TraceSet>,
-    timing: ClockOptions,
+    options: ClockOptions,
 ) -> Task<Result<Aligned, QuestionError>> {
     Task::new(|port| async move {
-        let units = domains::of(&set);
-        ClockAligner { port, units, result: Aligned { set, ..Aligned::default() } }
-            .run(&timing)
+        let domains = domains::of(&set);
+        ClockAligner { port, domains, result: Aligned { set, ..Aligned::default() } }
+            .run(&options)
             .await
     })
 }
 
 struct ClockAligner {
     port: Port,
-    units: Vec<ClockDomain>,
+    domains: Vec<ClockDomain>,
     result: Aligned,
 }
 
 impl ClockAligner {
-    async fn run(mut self, timing: &ClockOptions) -> Result<Aligned, QuestionError> {
-        if timing.anchor {
+    async fn run(mut self, options: &ClockOptions) -> Result<Aligned, QuestionError> {
+        if options.anchor {
             self.anchor_all().await;
         }
-        let doubt = |unit| {
-            format!("{}: it is not sure how often its narrow clock wrapped", self.name_of(unit))
+        let doubt = |domain| {
+            format!("{}: it is not sure how often its narrow clock wrapped", self.name_of(domain))
         };
-        let doubtful = (0..self.units.len()).filter(|&unit| self.has_doubtful_times(unit));
+        let doubtful = (0..self.domains.len()).filter(|&domain| self.has_doubtful_times(domain));
         self.result.hidden_wraps = doubtful.map(doubt).collect();
-        for shift in &timing.shifts {
+        for shift in &options.shifts {
             self.shift(shift).await?;
         }
-        if !timing.messages.is_empty() {
-            self.fit_messages(&timing.rules, &timing.messages).await?;
+        if !options.messages.is_empty() {
+            self.fit_messages(&options.rules, &options.messages).await?;
         }
         self.result.unrelated = self.unrelated().await;
         Ok(self.result)
@@ -111,14 +111,14 @@ impl ClockAligner {
             return Err(QuestionError::Offset);
         }
         let chosen = set.traces_at(path);
-        for unit in 0..self.units.len() {
-            let mut traces = self.units[unit].traces.clone();
+        for domain in 0..self.domains.len() {
+            let mut traces = self.domains[domain].traces.clone();
             traces.retain(|trace| chosen.binary_search(trace).is_ok());
             if !traces.is_empty() {
-                let pivot = self.first_time(unit).await.unwrap_or_default();
+                let pivot = self.first_time(domain).await.unwrap_or_default();
                 let slope = placement::inverse(shift.drift_ppm / 1e6);
                 self.retime(&traces, None, Retiming { pivot, offset: shift.offset, slope });
-                self.units[unit].is_placed = true;
+                self.domains[domain].is_placed = true;
             }
         }
         Ok(())

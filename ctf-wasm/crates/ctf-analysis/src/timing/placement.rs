@@ -1,4 +1,4 @@
-//! What is told of a clock that has been fitted.
+//! The report on a clock that has been fitted.
 
 use super::fit::Fit;
 use ctf_capture::counted;
@@ -44,7 +44,7 @@ pub struct Placement {
 }
 
 /// A line can pass through this many points, whatever their delays.
-const UNTELLING_SAMPLES: usize = 2;
+const TOO_FEW_SAMPLES: usize = 2;
 
 /// The error of rate that undoes `error`.
 pub(super) fn inverse(error: f64) -> f64 {
@@ -59,7 +59,7 @@ impl Placement {
             samples: samples as u32,
             offset_ns: fit.retiming.offset.0,
             drift_ppm: inverse(fit.retiming.slope) * 1e6,
-            uncertainty_ns: fit.room_ns.or((samples > UNTELLING_SAMPLES).then_some(fit.scatter_ns)),
+            uncertainty_ns: fit.room_ns.or((samples > TOO_FEW_SAMPLES).then_some(fit.scatter_ns)),
         }
     }
 }

@@ -183,7 +183,7 @@ fn the_queue_tells_who_woke_whom_what_it_waited_on_and_its_priority() {
     let mut exporter = LaneExporter::new(world.unindexed().traces(), "").unwrap();
     for_each_event(&world, |stream, event| exporter.apply(stream, event, event.time().unwrap()));
     exporter.finish();
-    exporter.tell(&mut queue);
+    exporter.take_events(&mut queue);
     let text = |symbol: Option<u32>| symbol.map_or("-".into(), |its| exporter.text(its));
     let line = |lane_event| match lane_event {
         LaneEvent::Waking { lane, time, by, object, evidence } => {

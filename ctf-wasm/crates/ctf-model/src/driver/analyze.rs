@@ -5,7 +5,7 @@ use crate::analyzer::Analyzer;
 use ctf_read::{Host, Job};
 use std::task::{Poll, ready};
 
-/// Makes a job of an [`Analyzer`] that ends with one result. Every face drives it like any other.
+/// Makes a job of an [`Analyzer`] that ends with one result.
 ///
 /// ```
 /// use ctf_model::analyzer::{Analyzer, Span};

@@ -36,7 +36,8 @@ impl Visitor for Readings<'_> {
         let field = &self.metadata[place.field];
         for (reading, role) in self.readings.iter_mut().zip([Role::Timestamp, Role::EndTimestamp]) {
             if field.roles.contains(&role) {
-                *reading = Some((value, field.kind.layout().map_or(64, |its| its.bits.min(64))));
+                *reading =
+                    Some((value, field.kind.layout().map_or(64, |layout| layout.bits.min(64))));
             }
         }
     }

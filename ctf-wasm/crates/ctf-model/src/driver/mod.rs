@@ -62,17 +62,17 @@ pub struct Driver {
     progress: ReadProgress,
     pairing: Pairing,
     queue: Vec<QueuedEvent>,
-    /// Of the events in hand.
+    /// Scratch space for the facts of the events being pushed.
     meanings: Vec<Option<FactsId>>,
-    /// Each comes before the event with its number, in order.
-    notices: VecDeque<(u64, QueueMarker)>,
+    /// Each with the number of the event that it precedes, in order.
+    markers: VecDeque<(u64, QueueMarker)>,
     /// No late event moves before the one with this number, since a gap lies there.
     barrier: u64,
-    /// As far as the events have left its queue.
+    /// The model, as of the last event to leave the queue.
     pub model: Model,
-    /// Only the first to see the events may, or it would bring back old names.
+    /// False in a replay, which would otherwise bring back old names.
     gives_names: bool,
-    /// Those that it has made, and that nobody has taken yet.
+    /// The snapshots that have been made and not yet taken.
     pub snapshots: Vec<Snapshot>,
 }
 
@@ -86,7 +86,7 @@ impl Driver {
             pairing: Pairing::default(),
             queue: Vec::new(),
             meanings: Vec::new(),
-            notices: VecDeque::new(),
+            markers: VecDeque::new(),
             barrier: 0,
             model: Model::default(),
             gives_names: true,
@@ -95,7 +95,7 @@ impl Driver {
         }
     }
 
-    /// One for the same events again: from `snapshot`, or else from the first.
+    /// A driver for the same events again: from `snapshot`, or else from the first.
     pub fn replay(&self, snapshot: Option<&Snapshot>) -> Self {
         let mut new = Self { gives_names: false, ..Self::new(self.plan.clone(), &self.set) };
         if let Some(Snapshot { progress, pairing, model, .. }) = snapshot.cloned() {
@@ -146,7 +146,7 @@ impl Driver {
         }
     }
 
-    /// The same for events of one packet, among which no gap begins or ends.
+    /// Takes events of one packet, among which no gap begins or ends.
     #[inline]
     fn push_packet(
         &mut self,
@@ -193,16 +193,17 @@ impl Driver {
 
     #[cold]
     fn insert_late(&mut self, mut entry: QueuedEvent) {
-        let stays_before = |its: &QueuedEvent| {
-            its.stamp.time <= entry.stamp.time || its.stamp.event < self.barrier
+        let stays_before = |queued: &QueuedEvent| {
+            queued.stamp.time <= entry.stamp.time || queued.stamp.event < self.barrier
         };
         let place = self.queue.iter().rposition(stays_before).map_or(0, |place| place + 1);
         let before = place.checked_sub(1).map_or(self.model.now, |at| self.queue[at].stamp.time);
         entry.is_late = entry.stamp.time < before;
-        let passed = self.queue[place..].iter().map(|its| its.stamp.event).min();
+        let passed = self.queue[place..].iter().map(|queued| queued.stamp.event).min();
         if let Some(passed) = passed {
-            self.notices
-                .retain(|(number, its)| *number <= passed || matches!(its, QueueMarker::Gap(_)));
+            self.markers.retain(|(number, marker)| {
+                *number <= passed || matches!(marker, QueueMarker::Gap(_))
+            });
         }
         self.queue.insert(place, entry);
     }
@@ -210,7 +211,7 @@ impl Driver {
     /// Takes a problem of the stream with this index.
     pub fn problem(&mut self, stream: usize, problem: &Problem, analyzer: &mut impl Analyzer) {
         let track = self.plan.streams[stream].track;
-        if !self.progress.is_news(track, (stream, problem.stream_offset())) {
+        if !self.progress.is_new_problem(track, (stream, problem.stream_offset())) {
             return;
         }
         analyzer.problem(track, problem, self.progress.time_of(track, problem.time));
@@ -224,8 +225,8 @@ impl Driver {
         }
     }
 
-    /// Says that a track lacks events before its next or, if `packet` is the offset of one that
-    /// counts them, up to the end of that.
+    /// Notes that a track lacks events before its next one. With `packet`, the offset of a packet
+    /// that counts the loss, they may be missing up to that packet's end.
     pub fn note_loss(&mut self, track: u32, packet: Option<u64>) {
         if let Some(gap) = self.progress.open_gap(track, packet) {
             self.note_gap(gap);
@@ -236,7 +237,7 @@ impl Driver {
     fn note_gap(&mut self, gap: GapBoundary) {
         self.pairing.note_gap(&gap);
         self.barrier = gap.stamp.event;
-        self.notices.push_back((gap.stamp.event, QueueMarker::Gap(gap)));
+        self.markers.push_back((gap.stamp.event, QueueMarker::Gap(gap)));
     }
 
     /// Says that a track has no more events.
@@ -247,7 +248,7 @@ impl Driver {
     /// Has a [`Snapshot`] made of the place before the next event, if nothing reaches across that.
     pub(crate) fn checkpoint(&mut self, mark: Mark) {
         let ahead = (mark, self.progress.clone(), self.pairing.settled());
-        self.notices.push_back((self.progress.events, QueueMarker::Checkpoint(ahead.into())));
+        self.markers.push_back((self.progress.events, QueueMarker::Checkpoint(ahead.into())));
     }
 
     /// Gives the model all that waits. More events may follow.
@@ -255,45 +256,45 @@ impl Driver {
         self.advance(self.queue.len(), names, analyzer);
     }
 
-    /// Gives the model so many events.
+    /// Gives the model the first `count` events of the queue.
     fn advance(&mut self, count: usize, names: &mut Names, analyzer: &mut impl Analyzer) {
         let bound = self.queue.get(count).map_or(u64::MAX, |entry| entry.stamp.event);
-        let gaps = self.pairing.judge(bound, &self.plan);
+        let gaps = self.pairing.take_gaps(bound, &self.plan);
         if !gaps.is_empty() {
-            self.notices
+            self.markers
                 .extend(gaps.into_iter().map(|gap| (gap.stamp.event, QueueMarker::Gap(gap))));
-            self.notices.make_contiguous().sort_by_key(|(number, _)| *number);
+            self.markers.make_contiguous().sort_by_key(|(number, _)| *number);
         }
-        let Self { plan, cache, progress, pairing, queue, notices, model, snapshots, .. } = self;
+        let Self { plan, cache, progress, pairing, queue, markers, model, snapshots, .. } = self;
         model.prepare(names, plan);
         let coverage = progress.coverage(pairing, plan);
         let (wants_states, gives_names) = (analyzer.wants_states(), self.gives_names);
-        let setting = ModelInputs { plan, pairing, coverage: &coverage, wants_states, gives_names };
-        let mut give_notices = |until: u64,
+        let inputs = ModelInputs { plan, pairing, coverage: &coverage, wants_states, gives_names };
+        let mut give_markers = |until: u64,
                                 model: &mut Model,
                                 names: &mut Names,
                                 analyzer: &mut dyn Analyzer| {
-            while let Some((_, notice)) = notices.front().filter(|(number, _)| *number <= until) {
-                match notice {
-                    QueueMarker::Gap(gap) => model.take_gap(gap, &setting, names, analyzer),
+            while let Some((_, marker)) = markers.front().filter(|(number, _)| *number <= until) {
+                match marker {
+                    QueueMarker::Gap(gap) => model.take_gap(gap, &inputs, names, analyzer),
                     QueueMarker::Checkpoint(_) if model.is_amid_unpaired() => {}
                     QueueMarker::Checkpoint(ahead) => {
                         let (mark, progress, pairing) = (**ahead).clone();
                         snapshots.push(Snapshot { mark, progress, pairing, model: model.clone() });
                     }
                 }
-                notices.pop_front();
+                markers.pop_front();
             }
-            notices.front().map_or(u64::MAX, |(number, _)| *number)
+            markers.front().map_or(u64::MAX, |(number, _)| *number)
         };
         let mut taken = 0;
         while taken < count {
-            let next_notice = give_notices(queue[taken].stamp.event, model, names, analyzer);
+            let next_marker = give_markers(queue[taken].stamp.event, model, names, analyzer);
             let lookahead = Lookahead { entries: &queue[taken..], cache };
-            taken += model.take(lookahead, (count - taken, next_notice), &setting, names, analyzer);
+            taken += model.take(lookahead, (count - taken, next_marker), &inputs, names, analyzer);
         }
         if count == queue.len() {
-            give_notices(u64::MAX, model, names, analyzer);
+            give_markers(u64::MAX, model, names, analyzer);
         }
         queue.drain(..count);
         cache.make_room(queue.iter_mut().filter_map(|entry| entry.meaning.as_mut()));
@@ -305,11 +306,11 @@ impl Driver {
             .extents(&self.plan, if self.queue.is_empty() { Time::MAX } else { self.model.now })
     }
 
-    /// Tells of all that is under way, as if each track ended where `extents` says.
-    pub fn tell_unfinished(&self, extents: &Extents, names: &Names, analyzer: &mut dyn Analyzer) {
+    /// Reports every span that is under way, as if each track ended where `extents` says.
+    pub fn emit_unfinished(&self, extents: &Extents, names: &Names, analyzer: &mut dyn Analyzer) {
         let (plan, pairing, wants_states) = (&*self.plan, &self.pairing, analyzer.wants_states());
         let coverage = &self.progress.coverage(pairing, plan);
-        let setting = ModelInputs { plan, pairing, coverage, wants_states, gives_names: false };
-        self.model.tell_unfinished(extents, &setting, names, analyzer);
+        let inputs = ModelInputs { plan, pairing, coverage, wants_states, gives_names: false };
+        self.model.emit_unfinished(extents, &inputs, names, analyzer);
     }
 }

@@ -1,8 +1,8 @@
-//! The job of feeding a driver the events of all streams, in the order of time.
+//! Feeding a driver the events of all streams, in the order of time.
 
 use super::{Driver, Snapshot};
 use crate::analyzer::Analyzer;
-use crate::names::{Names, Symbols};
+use crate::names::Names;
 use crate::rules::{self, RulePlan, RulesError};
 use ctf_read::{Host, Index, Item, Job, Order, Reader, Selection};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,13 +10,13 @@ use std::task::{Poll, ready};
 
 /// One reading of the events, in the order of time, for a driver.
 pub struct Pass {
-    /// It shares them with its replays.
+    /// Shared with its replays.
     names: Arc<Mutex<Names>>,
     /// Where the events come from.
     pub reader: Reader,
-    /// What takes them.
+    /// What takes the events.
     pub driver: Driver,
-    /// Whether the driver has had all that are wanted.
+    /// Whether the driver has had all the wanted events.
     pub is_finished: bool,
     /// Whether a stream has grown by events that belong before some that it has taken.
     pub is_disordered: bool,
@@ -25,24 +25,21 @@ pub struct Pass {
 }
 
 impl Pass {
-    /// The first over all the events.
+    /// A first pass over all the events.
     pub fn new(index: &Index, plan: RulePlan, names: Names) -> Self {
-        Self::of(
-            Arc::new(Mutex::new(names)),
-            index,
-            Driver::new(Arc::new(plan), index.traces()),
-            Selection::default(),
-        )
+        let driver = Driver::new(Arc::new(plan), index.traces());
+        Self::of(Arc::new(Mutex::new(names)), index, driver, Selection::default())
     }
 
-    /// The same for the text of a file of rules. It also gives what is doubtful in those.
+    /// A first pass for the text of a file of rules, and the warnings about those rules.
     pub fn with_rules(index: &Index, rules: &str) -> Result<(Self, Vec<RulesError>), RulesError> {
-        let mut symbols = Symbols::new();
-        let (plan, warnings) = rules::compile(rules, index.traces(), &mut symbols)?;
-        Ok((Self::new(index, plan, Names::new(symbols)), warnings))
+        let mut names = Names::default();
+        let (plan, warnings) =
+            rules::compile(rules, Vec::new(), index.traces(), &mut names.symbols)?;
+        Ok((Self::new(index, plan, names), warnings))
     }
 
-    /// Another over the same events: from `snapshot`, or else from the first.
+    /// Another pass over the same events: from `snapshot`, or else from the first.
     pub fn replay(&self, index: &Index, snapshot: Option<&Snapshot>) -> Self {
         let mut selection = Selection::default();
         selection.from = snapshot.map_or(selection.from, |snapshot| snapshot.mark);
@@ -71,7 +68,7 @@ impl Pass {
         self.step_while(analyzer, host, |_, _| true)
     }
 
-    /// The same, but it is finished as soon as it no longer `goes_on`.
+    /// As [`Pass::step`], but the pass finishes as soon as `goes_on` returns false.
     pub fn step_while<A: Analyzer>(
         &mut self,
         analyzer: &mut A,
@@ -105,12 +102,8 @@ impl Pass {
         let mut taken = vec![0; round.parts.len()];
         for (part, count) in round.runs {
             let (stream, events) = &round.parts[part];
-            driver.push(
-                (*stream, &events.slice(taken[part]..taken[part] + count)),
-                None,
-                names,
-                analyzer,
-            );
+            let events = events.slice(taken[part]..taken[part] + count);
+            driver.push((*stream, &events), None, names, analyzer);
             taken[part] += count;
         }
     }

@@ -8,7 +8,7 @@ use crate::names::grown;
 use crate::rules::{RulePlan, TrackPlace};
 use ctf_read::{Event, Nanos, Schema};
 
-/// Those of a switch or two.
+/// About the events of one or two context switches.
 const FEW_EVENTS: u64 = 4;
 
 /// The index of a stream, and an offset in it.
@@ -32,7 +32,7 @@ struct TrackProgress {
     /// Whether events are missing directly before its next.
     has_hole: bool,
     last_problem: Option<StreamOffset>,
-    /// A reader that resumes may tell of problems up to here again.
+    /// Problems up to here were taken before a snapshot, and a resumed reader may repeat them.
     known_problems: Option<StreamOffset>,
 }
 
@@ -43,7 +43,7 @@ pub(super) struct ReadProgress {
     pub now: Time,
     pub events: u64,
     tracks: Vec<TrackProgress>,
-    runs: Restarts,
+    restarts: Restarts,
 }
 
 impl ReadProgress {
@@ -72,7 +72,8 @@ impl ReadProgress {
             analyzer.start(time);
             time
         });
-        let (time, is_moved) = self.runs.place(track as usize, time_from(origin, time), self.now);
+        let (time, is_moved) =
+            self.restarts.place(track as usize, time_from(origin, time), self.now);
         let stamp = Stamp { time, event: self.events, track };
         analyzer.arrival(track, event, self.now.max(time));
         let track = grown(&mut self.tracks, stamp.track as usize);
@@ -99,18 +100,20 @@ impl ReadProgress {
         })
     }
 
-    /// Where the times of a track lie, once [`ReadProgress::see`] has had one of its run.
+    /// Converts a track's times to the model's, once [`ReadProgress::see`] has had an event of the
+    /// run.
     #[inline]
     pub fn placing(&self, track: u32) -> impl Fn(Nanos) -> Time + use<> {
-        let (origin, shift) = (self.origin.unwrap_or_default(), self.runs.shift(track as usize));
+        let (origin, shift) =
+            (self.origin.unwrap_or_default(), self.restarts.shift(track as usize));
         move |time| time_from(origin, time).saturating_add(shift).min(Time::MAX / 4)
     }
 
-    /// Takes the event that it has looked at, and those of its packet that follow.
+    /// Counts the event given to [`ReadProgress::see`], and those after it in its packet.
     #[inline]
     pub fn see_all(&mut self, entries: &[QueuedEvent], is_in_order: bool) {
-        let telling = if is_in_order { &entries[entries.len() - 1..] } else { entries };
-        for QueuedEvent { stamp: Stamp { time, track, .. }, .. } in telling {
+        let extremes = if is_in_order { &entries[entries.len() - 1..] } else { entries };
+        for QueuedEvent { stamp: Stamp { time, track, .. }, .. } in extremes {
             let times = &mut self.tracks[*track as usize].times;
             *times = times.map(|(first, last)| (first.min(*time), last.max(*time)));
             self.now = self.now.max(*time);
@@ -121,29 +124,29 @@ impl ReadProgress {
 
     /// Returns the gap, unless the track is in one already. `packet` counts the lost events.
     pub fn open_gap(&mut self, track: u32, packet: Option<u64>) -> Option<GapBoundary> {
-        let its = grown(&mut self.tracks, track as usize);
-        (its.doubtful_packet, its.has_hole) = (packet.or(its.doubtful_packet), true);
+        let state = grown(&mut self.tracks, track as usize);
+        (state.doubtful_packet, state.has_hole) = (packet.or(state.doubtful_packet), true);
         let stamp =
-            Stamp { time: its.times.map_or(0, |(_, last)| last), event: self.events, track };
+            Stamp { time: state.times.map_or(0, |(_, last)| last), event: self.events, track };
         let gap = GapBoundary { stamp, edge: GapEdge::Begin, is_unpaired: false };
-        (!std::mem::replace(&mut its.is_in_gap, true)).then_some(gap)
+        (!std::mem::replace(&mut state.is_in_gap, true)).then_some(gap)
     }
 
-    /// Whether a problem at this spot has not been taken before.
-    pub fn is_news(&mut self, track: u32, spot: StreamOffset) -> bool {
+    /// Whether a problem at this offset has not been taken before.
+    pub fn is_new_problem(&mut self, track: u32, offset: StreamOffset) -> bool {
         let track = grown(&mut self.tracks, track as usize);
-        track.last_problem = track.last_problem.max(Some(spot));
-        Some(spot) > track.known_problems
+        track.last_problem = track.last_problem.max(Some(offset));
+        Some(offset) > track.known_problems
     }
 
     /// Says that a new run begins in one of so many tracks.
     pub fn restart(&mut self, tracks: usize) {
-        self.runs.restart(tracks);
+        self.restarts.restart(tracks);
     }
 
-    /// Where a time of a track lies.
+    /// A time of a track, as the model counts it.
     pub fn time_of(&self, track: u32, time: Option<Nanos>) -> Option<Time> {
-        Some(time_from(self.origin?, time?).saturating_add(self.runs.shift(track as usize)))
+        Some(time_from(self.origin?, time?).saturating_add(self.restarts.shift(track as usize)))
     }
 
     /// The first and the last time of each system.
@@ -178,7 +181,7 @@ impl ReadProgress {
         grown(&mut self.tracks, track).has_ended = true;
     }
 
-    /// No time in them is after `latest`.
+    /// How far each system and track is known, cut off at `latest`.
     pub fn extents(&self, plan: &RulePlan, latest: Time) -> Extents {
         let cut = |times: Option<(Time, Time)>| {
             times
@@ -197,7 +200,7 @@ impl ReadProgress {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.tracks) + self.runs.bytes()
+        size_of_val(&*self.tracks) + self.restarts.bytes()
     }
 }
 
@@ -212,8 +215,8 @@ impl TrackProgress {
         self.end = after.map(|after| time + after);
     }
 
-    /// The time before which it shows nothing. A lone packet that begins with the first of a few
-    /// events is that of a quiet CPU, and not of a stream that starts late.
+    /// The time before which the track shows nothing. A lone packet that begins with the first of a
+    /// few events is from a quiet CPU, and not from a stream that starts late.
     fn own_start(&self) -> Option<Time> {
         let is_lone = self.has_ended && self.packets == 1 && self.events <= FEW_EVENTS;
         self.begin.filter(|&begin| !is_lone || self.times.is_some_and(|(first, _)| begin < first))

@@ -21,21 +21,22 @@ impl Restarts {
         self.0.iter_mut().for_each(|track| track.may_start_over = true);
     }
 
-    /// Where a track's `time` lies, at `now`; and whether the track had to be moved there.
+    /// A track's `time` as the model counts it, and whether a new run had to be moved forward to
+    /// `now`.
     #[inline]
     pub fn place(&mut self, track: usize, time: Time, now: Time) -> (Time, bool) {
-        let Some(its) = self.0.get_mut(track) else { return (time, false) };
-        let placed = time.saturating_add(its.shift);
-        if !(std::mem::take(&mut its.may_start_over) && placed < now) {
+        let Some(state) = self.0.get_mut(track) else { return (time, false) };
+        let placed = time.saturating_add(state.shift);
+        if !(std::mem::take(&mut state.may_start_over) && placed < now) {
             return (placed.min(Time::MAX / 4), false);
         }
-        its.shift = now - time;
+        state.shift = now - time;
         (now, true)
     }
 
     /// What is added to a track's times.
     pub fn shift(&self, track: usize) -> Time {
-        self.0.get(track).map_or(0, |its| its.shift)
+        self.0.get(track).map_or(0, |state| state.shift)
     }
 
     pub fn bytes(&self) -> usize {

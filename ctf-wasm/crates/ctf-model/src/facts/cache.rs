@@ -1,6 +1,6 @@
 //! Remembering what events mean, by the values that the rules read.
 //!
-//! Most events repeat one that came before in all of those, so they cost a few loads and one lookup.
+//! Most events repeat an earlier one in all those values, so they cost a few loads and one lookup.
 
 use super::interpreter::Interpreter;
 use super::key::{self, KeyLayout};
@@ -10,7 +10,7 @@ use crate::rules::RulePlan;
 use ctf_read::{Event, Events, TraceSet};
 use foldhash::HashMap;
 
-/// Meanings and facts. With more it starts anew, so that it follows a trace that changes.
+/// The most entries. When full, the cache starts anew, so that it follows a trace that changes.
 const CAPACITY: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,8 +21,8 @@ type ShortKey = (u64, u64, u64, u64);
 
 pub(crate) struct FactCache {
     interpreter: Interpreter,
-    /// For each class of each trace in turn, unless no rule is about it.
-    recipes: Vec<Option<KeyLayout>>,
+    /// How to make the key of each class of each trace in turn, unless no rule is about the class.
+    layouts: Vec<Option<KeyLayout>>,
     /// For each stream: the offset of its last packet, and a number for what is read of that.
     packets: Vec<Option<(u64, u32)>>,
     packet_ids: HashMap<Box<[u64]>, u32>,
@@ -36,20 +36,20 @@ pub(crate) struct FactCache {
 impl FactCache {
     pub fn new(plan: &RulePlan, set: &TraceSet) -> Self {
         // On a CPU that never switches, any event may tell which thread has it.
-        let tells_thread =
-            plan.context.thread.is_some() && plan.systems.iter().any(|its| its.has_switches);
-        let recipes = set.traces.iter().zip(&plan.read_fields).flat_map(|(trace, is_read)| {
+        let may_name_thread =
+            plan.context.thread.is_some() && plan.systems.iter().any(|system| system.has_switches);
+        let layouts = set.traces.iter().zip(&plan.read_fields).flat_map(|(trace, is_read)| {
             let classes = 0..trace.schema.metadata().events.len();
             classes.map(|class| KeyLayout::new(&trace.schema, class, is_read))
         });
-        let needed = |(recipe, triggers): (KeyLayout, &Vec<_>)| {
-            (!triggers.is_empty() || tells_thread && !matches!(recipe, KeyLayout::Empty))
-                .then_some(recipe)
+        let needed = |(layout, triggers): (KeyLayout, &Vec<_>)| {
+            (!triggers.is_empty() || may_name_thread && !matches!(layout, KeyLayout::Empty))
+                .then_some(layout)
         };
         let (packet_ids, by_short_key, by_key, meanings, facts, key) = Default::default();
         Self {
             interpreter: Interpreter::new(plan),
-            recipes: recipes.zip(&plan.triggers).map(needed).collect(),
+            layouts: layouts.zip(&plan.triggers).map(needed).collect(),
             packets: vec![None; plan.streams.len()],
             packet_ids,
             by_short_key,
@@ -82,9 +82,9 @@ impl FactCache {
         };
         let bytes = events.bytes_of_packet(&first);
         out.extend(events.records().iter().enumerate().map(|(index, record)| {
-            let recipe = self.recipes[place.first_class + record.class as usize].as_ref()?;
+            let layout = self.layouts[place.first_class + record.class as usize].as_ref()?;
             let head = u64::from(packet) << 33 | u64::from(record.class) << 1;
-            let short_key = recipe.few_words(record, bytes).map(|[a, b, c]| (head, a, b, c));
+            let short_key = layout.few_words(record, bytes).map(|[a, b, c]| (head, a, b, c));
             Some(match short_key.and_then(|key| self.by_short_key.get(&key)) {
                 Some(&known) => known,
                 None => {
@@ -106,10 +106,10 @@ impl FactCache {
         let place = &plan.streams[stream];
         self.key.clear();
         self.key.push(head);
-        if let (None, Some(recipe)) =
-            (short_key, &self.recipes[place.first_class + event.class_index()])
+        if let (None, Some(layout)) =
+            (short_key, &self.layouts[place.first_class + event.class_index()])
         {
-            recipe.write(event, &plan.read_fields[place.trace], &mut self.key);
+            layout.write(event, &plan.read_fields[place.trace], &mut self.key);
             if let Some(&known) = self.by_key.get(&self.key[..]) {
                 return known;
             }
@@ -142,7 +142,7 @@ impl FactCache {
         id
     }
 
-    /// If it is full, it forgets all but these, which it renumbers.
+    /// If the cache is full, drops all entries but those `in_use`, which it renumbers.
     pub fn make_room<'a>(&mut self, in_use: impl Iterator<Item = &'a mut FactsId>) {
         if self.meanings.len() + self.facts.len() + self.packet_ids.len() < CAPACITY {
             return;

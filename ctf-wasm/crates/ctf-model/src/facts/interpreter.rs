@@ -14,7 +14,7 @@ use std::hash::BuildHasher;
 
 pub(super) struct Interpreter {
     /// One for each filter.
-    sieves: Vec<FilterScratch>,
+    scratches: Vec<FilterScratch>,
     fields: SlotReader,
     key: Vec<u8>,
 }
@@ -23,15 +23,15 @@ pub(super) struct Interpreter {
 struct EventInterpreter<'a> {
     plan: &'a RulePlan,
     names: &'a mut Names,
-    scene: TemplateScope<'a>,
+    scope: TemplateScope<'a>,
     facts: &'a mut Vec<Fact>,
     cpu: CpuId,
 }
 
 impl Interpreter {
     pub fn new(plan: &RulePlan) -> Self {
-        let sieves = plan.filters.iter().map(|_| FilterScratch::default()).collect();
-        Self { sieves, fields: SlotReader::new(plan.slots.clone()), key: Vec::new() }
+        let scratches = plan.filters.iter().map(|_| FilterScratch::default()).collect();
+        Self { scratches, fields: SlotReader::new(plan.slots.clone()), key: Vec::new() }
     }
 
     /// Appends the facts of an event of the stream with this index.
@@ -42,23 +42,26 @@ impl Interpreter {
         (stream, event): (usize, &Event<'_>),
         facts: &mut Vec<Fact>,
     ) -> EventFacts {
-        let (Self { sieves, fields, key }, its) = (self, &plan.streams[stream]);
-        let (class, first) = (its.first_class + event.class_index(), facts.len());
+        let (Self { scratches, fields, key }, place) = (self, &plan.streams[stream]);
+        let (class, first) = (place.first_class + event.class_index(), facts.len());
         fields.next_event();
-        let surroundings = TemplateInput {
+        let input = TemplateInput {
             event,
             place: (stream, class),
-            system: its.system,
-            addresses: its.addresses.as_deref(),
+            system: place.system,
+            addresses: place.addresses.as_deref(),
             named_fields: &plan.named_fields,
             cpu: Symbol::THE_CPU,
         };
-        let scene = TemplateScope { surroundings, fields, key };
-        let mut reading = EventInterpreter { plan, names, scene, facts, cpu: CpuId(0) };
-        let names_cpu = reading.find_cpu(its.track);
+        let scope = TemplateScope { input, fields, key };
+        let mut reading = EventInterpreter { plan, names, scope, facts, cpu: CpuId(0) };
+        let names_cpu = reading.find_cpu(place.track);
         let thread = reading.context_thread();
         for trigger in &plan.triggers[class] {
-            if trigger.filter.is_none_or(|at| sieves[at].admits(&plan.filters[at], stream, event)) {
+            if trigger
+                .filter
+                .is_none_or(|at| scratches[at].admits(&plan.filters[at], stream, event))
+            {
                 reading.act(trigger.action);
             }
         }
@@ -79,14 +82,13 @@ impl Interpreter {
     }
 }
 
-/// That a thread is ready as it leaves its CPU is no waking.
+/// A thread that is ready as it leaves its CPU yields, and is not woken.
 fn find_yields(facts: &mut [Fact]) {
     for index in 0..facts.len() {
         let Fact::Wake { thread, .. } = facts[index] else { continue };
-        if facts
-            .iter()
-            .any(|fact| matches!(fact, Fact::SwitchOut { thread: its, .. } if *its == thread))
-        {
+        if facts.iter().any(
+            |fact| matches!(fact, Fact::SwitchOut { thread: leaving, .. } if *leaving == thread),
+        ) {
             facts[index] = Fact::Yield(thread);
         }
     }
@@ -116,7 +118,7 @@ impl EventInterpreter<'_> {
     }
 
     fn term(&mut self, template: &Template) -> Option<Term> {
-        let symbol = template.symbol(&mut self.scene, &mut self.names.symbols)?;
+        let symbol = template.symbol(&mut self.scope, &mut self.names.symbols)?;
         Some(self.term_of(symbol, template))
     }
 
@@ -126,48 +128,45 @@ impl EventInterpreter<'_> {
 
     /// Whether it needs the model for `$thread`, and for `$cpu`.
     fn context_of(&self, template: &Template) -> [bool; 2] {
-        [
-            template.has_thread(),
-            template.has_cpu() && self.scene.surroundings.cpu == Symbol::THE_CPU,
-        ]
+        [template.has_thread(), template.has_cpu() && self.scope.input.cpu == Symbol::THE_CPU]
     }
 
     fn object(&mut self, key: &Template) -> Option<Symbol> {
-        key.object(&mut self.scene, &mut self.names.symbols).filter(|&its| its != Symbol::OTHERS)
+        key.object(&mut self.scope, &mut self.names.symbols)
+            .filter(|&object| object != Symbol::OTHERS)
     }
 
-    /// Starts the scene's key anew, for a thing of the event's system.
+    /// Starts a new key, for a thing of the event's system.
     fn start_key(&mut self, tag: u8) {
-        self.scene.key.clear();
-        self.scene.key.push(tag);
-        self.scene.key.extend(self.scene.surroundings.system.to_le_bytes());
+        self.scope.key.clear();
+        self.scope.key.push(tag);
+        self.scope.key.extend(self.scope.input.system.to_le_bytes());
     }
 
     fn extend_key(&mut self, template: &Template) -> Option<()> {
-        template.extend_key(&mut self.scene, &mut self.names.symbols, KeyEquality::Value)
+        template.extend_key(&mut self.scope, &mut self.names.symbols, KeyEquality::Value)
     }
 
-    /// The symbol of the scene's key. If that is new, it is `lead` and the text of `template`.
+    /// The symbol of the current key. If that is new, its text is `lead` and that of `template`.
     fn keyed_symbol(&mut self, lead: Option<&str>, template: Option<&Template>) -> Symbol {
         let symbols = &mut self.names.symbols;
-        symbols.find(self.scene.key).unwrap_or_else(|| {
-            let prefix = &self.plan.systems[self.scene.surroundings.system as usize].prefix;
+        symbols.find(self.scope.key).unwrap_or_else(|| {
+            let prefix = &self.plan.systems[self.scope.input.system as usize].prefix;
             let mut pieces = vec![SymbolPart::Prefix(prefix.as_str().into())];
             pieces.extend(lead.map(|lead| SymbolPart::Text(lead.into())));
-            pieces.extend(
-                template
-                    .into_iter()
-                    .flat_map(|its| its.pieces(&mut self.scene, symbols, KeyEquality::Value)),
-            );
-            symbols.add(self.scene.key, pieces)
+            pieces.extend(template.into_iter().flat_map(|template| {
+                template.pieces(&mut self.scope, symbols, KeyEquality::Value)
+            }));
+            symbols.add(self.scope.key, pieces)
         })
     }
 
-    /// Returns whether the event names it. Those that do not are all on one, or on that of their stream.
+    /// Finds the event's CPU, and returns whether a field names it. If none does, it is the
+    /// system's only CPU, or that of the stream.
     fn find_cpu(&mut self, track: u32) -> bool {
-        let system = self.scene.surroundings.system;
+        let system = self.scope.input.system;
         self.start_key(tag::CPU);
-        let named = self.plan.context.cpu.as_ref().filter(|its| self.extend_key(its).is_some());
+        let named = self.plan.context.cpu.as_ref().filter(|key| self.extend_key(key).is_some());
         let symbol = match named {
             None if self.plan.systems[system as usize].has_parallel_streams => {
                 self.plan.tracks[track as usize].title
@@ -176,14 +175,14 @@ impl EventInterpreter<'_> {
         };
         self.cpu = self.names.cpu(symbol, system);
         if named.is_some() {
-            self.scene.surroundings.cpu = symbol;
+            self.scope.input.cpu = symbol;
         }
         named.is_some()
     }
 
     fn context_thread(&mut self) -> Option<ThreadId> {
         let (context, rules) = (&self.plan.context, &self.plan.threads);
-        let is_scheduled = self.plan.systems[self.scene.surroundings.system as usize].has_switches;
+        let is_scheduled = self.plan.systems[self.scope.input.system as usize].has_switches;
         let idle_id = rules.iter().find_map(|rule| rule.idle_id).filter(|_| is_scheduled);
         let thread = self.thread(context.thread.as_ref()?, idle_id)?;
         self.name_thread(thread, context.thread_name.as_ref());
@@ -192,12 +191,12 @@ impl EventInterpreter<'_> {
 
     /// The thread with this id. Each CPU has an idle thread of its own, though all have `idle_id`.
     fn thread(&mut self, id: &Template, idle_id: Option<i64>) -> Option<ThreadId> {
-        let is_idle = idle_id.is_some_and(|idle| id.integer(&mut self.scene) == Some(idle.into()));
+        let is_idle = idle_id.is_some_and(|idle| id.integer(&mut self.scope) == Some(idle.into()));
         self.start_key(tag::THREAD);
         self.extend_key(id)?;
-        self.scene.key.extend(is_idle.then(|| self.cpu.0.to_le_bytes()).into_iter().flatten());
+        self.scope.key.extend(is_idle.then(|| self.cpu.0.to_le_bytes()).into_iter().flatten());
         let (symbol, known) = (self.keyed_symbol(None, Some(id)), self.names.threads.len());
-        let thread = self.names.thread(symbol, self.scene.surroundings.system)?;
+        let thread = self.names.thread(symbol, self.scope.input.system)?;
         self.names.threads[thread.index()].is_idle |= is_idle;
         if let Some(slots) = id.lone_field().filter(|_| thread.index() == known)
             && let Some(name) = self.term(&Template::of_addresses(slots.into()))
@@ -236,7 +235,8 @@ impl EventInterpreter<'_> {
             None => self.facts.extend(rule.is_idle.then_some(Fact::Idle)),
         }
         if let Some((key, is_lowest_first)) = &rule.priority
-            && let Some(value) = key.integer(&mut self.scene).and_then(|its| its.try_into().ok())
+            && let Some(value) =
+                key.integer(&mut self.scope).and_then(|value| value.try_into().ok())
         {
             let priority = Priority { value, is_lowest_first: *is_lowest_first };
             self.facts.push(Fact::Priority(thread, priority));
@@ -267,17 +267,17 @@ impl EventInterpreter<'_> {
     fn name(&mut self, rule: &NameRule) -> Option<()> {
         let is = match &rule.name {
             NameSource::Text(template) => self.term(template)?,
-            NameSource::List(slot, names) => match self.scene.read(*slot)?.number {
+            NameSource::List(slot, names) => match self.scope.read(*slot)?.number {
                 Some(Number::Integer(index)) => fixed(*names.get(usize::try_from(index).ok()?)?),
                 _ => return None,
             },
         };
         let mut named = [self.term(&rule.of), None];
-        if rule.of.integer(&mut self.scene).is_some() {
+        if rule.of.integer(&mut self.scope).is_some() {
             // The object, wherever it is written; and any label that is just that number.
-            let fields = std::mem::take(&mut self.scene.surroundings.named_fields);
+            let fields = std::mem::take(&mut self.scope.input.named_fields);
             named = [self.object(&rule.of).map(fixed), self.term(&rule.of)];
-            self.scene.surroundings.named_fields = fields;
+            self.scope.input.named_fields = fields;
         }
         let is_fallback = rule.is_fallback;
         self.facts.extend(named.into_iter().flatten().map(|of| Fact::Name { of, is, is_fallback }));
@@ -288,12 +288,12 @@ impl EventInterpreter<'_> {
     fn edge(&mut self, index: usize, side: usize) -> Edge {
         let rule = &self.plan.spans[index];
         // Both ends must hash `$cpu` alike, although only one of them may name it.
-        let cpu = std::mem::replace(&mut self.scene.surroundings.cpu, Symbol::THE_CPU);
-        self.scene.key.clear();
+        let cpu = std::mem::replace(&mut self.scope.input.cpu, Symbol::THE_CPU);
+        self.scope.key.clear();
         let template = rule.keys[side].as_ref().filter(|key| self.extend_key(key).is_some());
-        let key = FixedState::default().hash_one(template.map(|_| &self.scene.key[..]));
+        let key = FixedState::default().hash_one(template.map(|_| &self.scope.key[..]));
         let has_context = template.map_or([false; 2], |key| self.context_of(key));
-        self.scene.surroundings.cpu = cpu;
+        self.scope.input.cpu = cpu;
         let label = rule.label.as_ref().and_then(|label| self.term(label));
         let label = label.unwrap_or(fixed(rule.name));
         Edge { rule: index as u32, key, has_context, lane: self.lane(index), label }
@@ -309,16 +309,16 @@ impl EventInterpreter<'_> {
         let title = match &rule.split {
             Some(split) if self.names.can_split(plot) => self.term(split),
             // It would get no lane, and must not use up the symbols.
-            Some(split) => split
-                .find(&mut self.scene, &mut self.names.symbols)
-                .map(|known| known.map_or(fixed(Symbol::OTHERS), |its| self.term_of(its, split))),
+            Some(split) => split.find(&mut self.scope, &mut self.names.symbols).map(|known| {
+                known.map_or(fixed(Symbol::OTHERS), |symbol| self.term_of(symbol, split))
+            }),
             None => None,
         };
         let title = title.unwrap_or(fixed(rule.name));
         let (fact, kind) = match rule.field {
             None => (Fact::Tick { plot, title }, LaneKind::Ticks),
             Some((slot, PlotStyle::Line)) => {
-                let reading = self.scene.read(slot)?;
+                let reading = self.scope.read(slot)?;
                 let last = reading.number.as_ref()?.to_double();
                 let (lowest, highest) = reading.earlier.unwrap_or((last, last));
                 let values =
@@ -326,8 +326,8 @@ impl EventInterpreter<'_> {
                 (Fact::Sample { plot, title, values }, LaneKind::Line)
             }
             Some((slot, PlotStyle::State)) => {
-                self.scene.read(slot)?;
-                let label = self.term(&rule.value).map(|its| its.symbol);
+                self.scope.read(slot)?;
+                let label = self.term(&rule.value).map(|term| term.symbol);
                 let label = label.unwrap_or_else(|| self.names.symbols.of_text(""));
                 (Fact::Value { plot, title, label }, LaneKind::States)
             }

@@ -1,4 +1,4 @@
-//! Writing down what the rules read of an event, so that events that differ in it get different words.
+//! The cache key of an event: the values that the rules read, as 64-bit words.
 
 use ctf_core::program::Align;
 use ctf_core::{FieldId, Place, Record, Visitor, WideInteger};
@@ -11,7 +11,7 @@ pub(super) enum KeyLayout {
     Empty,
     /// From some words of their first run of fields: the offset of each, and its bits that count.
     Words(Align, Box<[(usize, u64)]>),
-    /// The same, from the first whole byte of the event.
+    /// As `Words`, but few, and at fixed offsets from the first whole byte of the event.
     Fixed([(usize, u64); FEW]),
     Visit,
 }
@@ -20,9 +20,9 @@ impl KeyLayout {
     /// `is_read` says of each field of the trace whether the rules read it.
     pub fn new(schema: &Schema, class: usize, is_read: &[bool]) -> Self {
         let metadata = schema.metadata();
-        let (its, is_read) = (&metadata.events[class], |id: FieldId| is_read[id.0 as usize]);
+        let (event, is_read) = (&metadata.events[class], |id: FieldId| is_read[id.0 as usize]);
         let roots =
-            [metadata.streams[its.stream].common_context, its.specific_context, its.payload];
+            [metadata.streams[event.stream].common_context, event.specific_context, event.payload];
         let count = roots
             .into_iter()
             .flat_map(|root| metadata.subtree(root))
@@ -31,18 +31,18 @@ impl KeyLayout {
         let (align, run) = schema.program().first_run(class as u32).unwrap_or_default();
         let read = || run.iter().filter(|field| is_read(field.id)).map(|field| field.scalar);
         if count != read().count()
-            || read().map(|its| u64::from(its.bits)).sum::<u64>() > 64 * LONGEST as u64
+            || read().map(|scalar| u64::from(scalar.bits)).sum::<u64>() > 64 * LONGEST as u64
         {
             return Self::Visit;
         }
         let mut words = BTreeMap::<usize, u64>::new();
-        for byte in read().flat_map(|its| {
-            its.offset as usize / 8..(its.offset as usize + its.bits as usize).div_ceil(8)
+        for byte in read().flat_map(|scalar| {
+            scalar.offset as usize / 8..(scalar.offset as usize + scalar.bits as usize).div_ceil(8)
         }) {
             *words.entry(byte / 8 * 8).or_default() |= 0xff << (byte % 8 * 8);
         }
         let words: Box<[_]> = words.into_iter().collect();
-        let offset = schema.program().first_run_offset(its.stream as u32, align);
+        let offset = schema.program().first_run_offset(event.stream as u32, align);
         match (words.len(), offset) {
             (0, _) => Self::Empty,
             (1..=FEW, Some(offset)) => Self::Fixed(std::array::from_fn(|at| {
@@ -90,7 +90,7 @@ pub(super) const FEW: usize = 3;
 /// An event of which the rules read more words than this is not remembered.
 pub(super) const LONGEST: usize = 32;
 
-/// Appends the same for the context of its packet.
+/// Appends what the rules read of the context of the event's packet.
 pub(super) fn write_packet(event: &Event<'_>, is_read: &[bool], key: &mut Vec<u64>) {
     event.visit_packet(&mut (), &mut KeyWriter { is_read, key });
 }
@@ -151,7 +151,7 @@ impl Visitor for KeyWriter<'_> {
         }
     }
 
-    /// It counts only where a path names one element.
+    /// Element boundaries matter only where a path names one element.
     #[inline(always)]
     fn element(&mut self, field: FieldId, _: u64) {
         self.start(field, u32::MAX - 3);

@@ -98,7 +98,7 @@ pub(crate) enum Fact {
 #[derive(Clone)]
 pub(crate) struct EventFacts {
     pub cpu: CpuId,
-    /// Otherwise `cpu` is that of all the events of its system, or of its stream, that name none.
+    /// Whether a field names the CPU. If not, `cpu` is the default of the event's system or stream.
     pub names_cpu: bool,
     /// The thread that the event itself says it is in.
     pub thread: Option<ThreadId>,

@@ -14,7 +14,7 @@ impl ModelUpdate<'_> {
     pub(super) fn locate(&mut self, meaning: &EventFacts) {
         self.cpu = meaning.cpu;
         if !meaning.names_cpu {
-            match (self.setting.pairing.switches(self.stamp.track), self.habits.named_cpus) {
+            match (self.inputs.pairing.switches(self.stamp.track), self.habits.named_cpus) {
                 (Switches::On(cpu), _) | (Switches::None, (1, Some(cpu))) => self.cpu = cpu,
                 (Switches::Unnamed, _) if self.habits.unnamed_tracks > 1 => {
                     self.cpu = self.cpu_of_track()
@@ -24,7 +24,7 @@ impl ModelUpdate<'_> {
         }
         if let Some(thread) = self.context.filter(|_| !self.is_blurred) {
             let stamp = self.first_coverage();
-            self.own_cpu().note_witness(thread, stamp);
+            self.own_cpu().note_seen_thread(thread, stamp);
         }
     }
 
@@ -32,7 +32,7 @@ impl ModelUpdate<'_> {
     fn cpu_of_track(&mut self) -> CpuId {
         let track = self.stamp.track as usize;
         let known = *grown(&mut self.model.track_cpus, track);
-        let cpu = known.unwrap_or_else(|| self.add_cpu(self.setting.plan.tracks[track].title));
+        let cpu = known.unwrap_or_else(|| self.add_cpu(self.inputs.plan.tracks[track].title));
         *self.model.track_cpus[track].insert(cpu)
     }
 

@@ -8,7 +8,7 @@ use crate::analyzer::{Activity, Occupant, Span, SpanEnding, SpanRole, Stamp, Tim
 use crate::facts::Fact;
 use crate::names::{CpuId, Names, Symbol, ThreadId};
 
-/// Of one system, where no field tells them apart.
+/// The most CPUs that are inferred for one system where no field names them.
 const MOST_UNNAMED: usize = 64;
 /// The events after a switch among which the idle thread is expected to say that it idles.
 const IDLING_WITHIN: usize = 256;
@@ -30,17 +30,17 @@ pub(super) struct CpuState {
     knows_idle_thread: bool,
     last_out: Option<ThreadId>,
     /// A thread that turned up on another CPU before its switch out came.
-    deserter: Option<ThreadId>,
+    migrated: Option<ThreadId>,
     /// The innermost last.
     pub interrupts: Vec<OpenId>,
 }
 
 impl CpuState {
     #[inline]
-    pub fn note_witness(&mut self, thread: ThreadId, first_coverage: Stamp) {
+    pub fn note_seen_thread(&mut self, thread: ThreadId, first_coverage: Stamp) {
         if self.occupant == Occupant::Unknown {
             self.seen_thread = Some(
-                Some(thread).filter(|_| self.seen_thread.is_none_or(|its| its == Some(thread))),
+                Some(thread).filter(|_| self.seen_thread.is_none_or(|seen| seen == Some(thread))),
             );
             self.since.get_or_insert(first_coverage);
         }
@@ -55,19 +55,19 @@ pub(super) fn turn_spans(
     (begin, end): (Stamp, Time),
     names: &Names,
 ) -> (Span, Option<Span>) {
-    let thread = if let Occupant::Thread(thread) = occupant {
-        Some(names.threads[thread.index()])
-    } else {
-        None
+    let thread = match occupant {
+        Occupant::Thread(thread) => Some(names.threads[thread.index()]),
+        _ => None,
     };
-    let (label, is_idle) = thread.map_or((Symbol::OTHERS, false), |its| (its.symbol, its.is_idle));
+    let (label, is_idle) =
+        thread.map_or((Symbol::OTHERS, false), |name| (name.symbol, name.is_idle));
     let (of_cpu, of_thread) = (
         SpanRole::Turn { cpu, occupant, is_idle },
         SpanRole::Thread { activity: Activity::Running, is_idle },
     );
     (
         Span::new(names.cpus[cpu.index()].lane, of_cpu, label, begin, end),
-        thread.map(|its| Span::new(its.lane, of_thread, Symbol::RUNNING, begin, end)),
+        thread.map(|name| Span::new(name.lane, of_thread, Symbol::RUNNING, begin, end)),
     )
 }
 
@@ -76,7 +76,7 @@ impl ModelUpdate<'_> {
         let state = self.thread(thread).state;
         match state {
             Scheduling::Running(cpu) if cpu == self.cpu || self.is_blurred => return,
-            Scheduling::Running(cpu) => self.desert(thread, cpu),
+            Scheduling::Running(cpu) => self.migrate(thread, cpu),
             _ => {}
         }
         let own = self.cpu;
@@ -118,12 +118,12 @@ impl ModelUpdate<'_> {
         let state = self.thread(thread).state;
         match state {
             Scheduling::Running(cpu) if self.is_blurred => self.cpu = cpu,
-            _ if self.own_cpu().deserter.take() == Some(thread) => {
+            _ if self.own_cpu().migrated.take() == Some(thread) => {
                 return self.thread(thread).pending = None;
             }
             Scheduling::Running(cpu) if cpu == own => {}
             Scheduling::Running(cpu) => {
-                self.desert(thread, cpu);
+                self.migrate(thread, cpu);
                 self.infer_turn(thread, lookahead);
             }
             _ if self.is_doubled_out(thread) => return,
@@ -139,12 +139,13 @@ impl ModelUpdate<'_> {
     fn is_doubled_out(&mut self, thread: ThreadId) -> bool {
         let (now, is_blurred) = (self.stamp.time, self.is_blurred);
         let cpu = self.thread(thread).last_cpu.filter(|_| is_blurred).unwrap_or(self.cpu);
-        let its = &self.model.cpus[cpu.index()];
-        (its.occupant, its.last_out) == (Occupant::Vacant, Some(thread))
-            && its.since.is_some_and(|since| now - since.time <= ONE_PASS)
+        let state = &self.model.cpus[cpu.index()];
+        (state.occupant, state.last_out) == (Occupant::Vacant, Some(thread))
+            && state.since.is_some_and(|since| now - since.time <= ONE_PASS)
     }
 
-    /// A thread leaves a CPU that it was not seen to get. So it had that since the last one left.
+    /// A thread leaves a CPU that it was not seen to get. It is taken to have run since the
+    /// previous thread left.
     #[cold]
     fn infer_turn(&mut self, thread: ThreadId, lookahead: Lookahead<'_>) {
         if self.is_blurred {
@@ -163,11 +164,11 @@ impl ModelUpdate<'_> {
         }
         let since = self.since(cpu);
         let has_stayed = self.own_cpu().last_out == Some(thread) && self.habits.repeats_outs();
-        let its = self.thread(thread);
+        let known = self.thread(thread);
         if !is_unknown
             && !has_stayed
-            && its.since.time <= since.time
-            && its.since.event != stamp.event
+            && known.since.time <= since.time
+            && known.since.event != stamp.event
         {
             self.stamp.time = since.time;
             self.start_running(thread, Lookahead { entries: &[], ..lookahead });
@@ -177,8 +178,8 @@ impl ModelUpdate<'_> {
         if earliest > since.time {
             self.close_turn(cpu, Occupant::Unknown, earliest, SpanEnding::Seen);
         }
-        let its = self.own_cpu();
-        (its.since, its.lacks_begin) = (Some(Stamp { time: earliest, ..since }), is_unknown);
+        let state = self.own_cpu();
+        (state.since, state.lacks_begin) = (Some(Stamp { time: earliest, ..since }), is_unknown);
     }
 
     /// Only a running thread can begin to wait. So one that was ready has had the vacant CPU.
@@ -195,16 +196,17 @@ impl ModelUpdate<'_> {
         }
     }
 
-    /// It turns up on another CPU, so when it left this one is not known to the nanosecond.
+    /// A thread turns up on another CPU, so the exact time at which it left `cpu` is not known.
     #[cold]
-    fn desert(&mut self, thread: ThreadId, cpu: CpuId) {
+    fn migrate(&mut self, thread: ThreadId, cpu: CpuId) {
         let now = self.stamp.time;
         self.close_turn(cpu, Occupant::Thread(thread), now, SpanEnding::Unseen);
         self.lose_coverage_of(thread, now);
         let track = self.since(cpu).track;
         self.occupy(cpu, Occupant::Vacant, false);
-        let its = &mut self.model.cpus[cpu.index()];
-        (its.deserter, its.since) = (Some(thread), its.since.map(|since| Stamp { track, ..since }));
+        let state = &mut self.model.cpus[cpu.index()];
+        (state.migrated, state.since) =
+            (Some(thread), state.since.map(|since| Stamp { track, ..since }));
     }
 
     /// From when the track has shown a CPU that is only now seen.
@@ -217,10 +219,10 @@ impl ModelUpdate<'_> {
     #[inline]
     fn since(&self, cpu: CpuId) -> Stamp {
         let since = self.model.cpus[cpu.index()].since.unwrap_or_else(|| self.first_coverage());
-        Stamp { time: since.time.max(self.setting.coverage.start(since.track)), ..since }
+        self.inputs.coverage.clamp(since)
     }
 
-    /// Tells that `occupant` has had the CPU until `end`.
+    /// Reports that `occupant` has had the CPU until `end`.
     #[inline]
     pub(super) fn close_turn(
         &mut self,
@@ -232,10 +234,10 @@ impl ModelUpdate<'_> {
         let (begin, lacks_begin) = (self.since(cpu), self.model.cpus[cpu.index()].lacks_begin);
         let (is_uncertain, end) = (
             self.model.is_in_gap(begin.track),
-            end.min(self.setting.coverage.tracks[begin.track as usize].1),
+            end.min(self.inputs.coverage.tracks[begin.track as usize].1),
         );
         if !self.model.cpus[cpu.index()].has_switched {
-            self.tell_hidden_start(cpu, begin);
+            self.emit_hidden_start(cpu, begin);
         }
         let (of_cpu, of_thread) = turn_spans(cpu, occupant, (begin, end), self.names);
         if of_cpu.length() == 0
@@ -244,15 +246,15 @@ impl ModelUpdate<'_> {
             return;
         }
         self.analyzer.span(&Span { lacks_begin, ending, is_uncertain, ..of_cpu });
-        if let Some(span) = of_thread.filter(|_| self.setting.wants_states) {
+        if let Some(span) = of_thread.filter(|_| self.inputs.wants_states) {
             self.analyzer.span(&Span { lacks_begin, ending, is_uncertain, ..span });
         }
     }
 
     /// A gap before a CPU's first switch hides all its time until then.
     #[cold]
-    fn tell_hidden_start(&mut self, cpu: CpuId, seen: Stamp) {
-        let start = Stamp { time: self.setting.coverage.start(seen.track), ..seen };
+    fn emit_hidden_start(&mut self, cpu: CpuId, seen: Stamp) {
+        let start = Stamp { time: self.inputs.coverage.start(seen.track), ..seen };
         if start.time < seen.time
             && self.model.resumed.get(seen.track as usize).is_some_and(Option::is_some)
         {
@@ -263,15 +265,15 @@ impl ModelUpdate<'_> {
 
     #[inline]
     pub(super) fn occupy(&mut self, cpu: CpuId, occupant: Occupant, is_idle: bool) {
-        let its = &mut self.model.cpus[cpu.index()];
-        let was_unknown = its.occupant == Occupant::Unknown;
-        let time = its.since.map_or(self.stamp.time, |since| since.time.max(self.stamp.time));
-        (its.occupant, its.since, its.lacks_begin) =
+        let state = &mut self.model.cpus[cpu.index()];
+        let was_unknown = state.occupant == Occupant::Unknown;
+        let time = state.since.map_or(self.stamp.time, |since| since.time.max(self.stamp.time));
+        (state.occupant, state.since, state.lacks_begin) =
             (occupant, Some(Stamp { time, ..self.stamp }), false);
-        (its.has_idled, its.seen_thread) = (false, None);
-        its.knows_idle_thread |= is_idle;
-        let was_idle = std::mem::replace(&mut its.is_idle, is_idle);
-        if !std::mem::replace(&mut its.has_switched, true) {
+        (state.has_idled, state.seen_thread) = (false, None);
+        state.knows_idle_thread |= is_idle;
+        let was_idle = std::mem::replace(&mut state.is_idle, is_idle);
+        if !std::mem::replace(&mut state.has_switched, true) {
             self.own_system().cpus.push(cpu);
         }
         if was_idle != is_idle {
@@ -289,8 +291,8 @@ impl ModelUpdate<'_> {
         self.own_cpu().has_idled = !self.is_blurred;
     }
 
-    /// An idle thread need not have a name that says so. A thread that calls for a pause of the CPU
-    /// is not one, and is told by its waiting, or by the CPU having its idle thread already.
+    /// Finds an idle thread that has no telling name, by the idle events in its turn. A thread that
+    /// only pauses the CPU is ruled out by its waits, or by the CPU having an idle thread already.
     #[inline]
     fn learn_whether_idle(&mut self, thread: ThreadId, lookahead: Lookahead<'_>) {
         if self.own_cpu().knows_idle_thread
@@ -299,27 +301,28 @@ impl ModelUpdate<'_> {
         {
             return;
         }
-        let its = self.thread(thread);
-        if its.tells_waits
-            || matches!(its.state, Scheduling::Ready(_) | Scheduling::Waiting(_))
-                && its.last_cpu.is_some()
+        let state = self.thread(thread);
+        if state.explains_waits
+            || matches!(state.state, Scheduling::Ready(_) | Scheduling::Waiting(_))
+                && state.last_cpu.is_some()
         {
             return;
         }
-        if !self.setting.plan.threads.iter().any(|rule| rule.is_idle && rule.id.is_none()) {
+        if !self.inputs.plan.threads.iter().any(|rule| rule.is_idle && rule.id.is_none()) {
             return;
         }
         let next = lookahead.entries.iter().take(IDLING_WITHIN);
-        let own =
-            next.filter(|its| its.stamp.track == self.stamp.track).filter_map(|its| its.meaning);
+        let own = next
+            .filter(|entry| entry.stamp.track == self.stamp.track)
+            .filter_map(|entry| entry.meaning);
         let meanings = own
             .map(|id| lookahead.cache.get(id))
-            .filter(|(its, _)| !its.names_cpu || its.cpu == self.cpu);
+            .filter(|(meaning, _)| !meaning.names_cpu || meaning.cpu == self.cpu);
         let mut has_idled = false;
         for fact in meanings.flat_map(|(_, facts)| facts) {
             match *fact {
                 Fact::Idle => has_idled = true,
-                // Switches were lost, and it was that one which idled.
+                // Switches were lost, and it was the other thread that idled.
                 Fact::SwitchOut { thread: Some(other), .. } if other != thread => return,
                 Fact::SwitchIn(_) if self.habits.outs > 0 => return,
                 Fact::SwitchIn(_) | Fact::SwitchOut { .. } => break,
@@ -336,7 +339,7 @@ impl ModelUpdate<'_> {
         self.thread(thread).seems_idle |= !was_idle;
     }
 
-    /// An idle thread never waits, so it was a loss that made this one look like that.
+    /// An idle thread never waits, so only lost events made this thread look like one.
     pub(super) fn rule_out_idleness(&mut self, thread: ThreadId) {
         if std::mem::take(&mut self.thread(thread).seems_idle) {
             self.names.threads[thread.index()].is_idle = false;
@@ -344,19 +347,19 @@ impl ModelUpdate<'_> {
         }
     }
 
-    /// Where no field tells: the one that has been vacant the longest.
+    /// Where no field names the CPU: the one that has been vacant the longest.
     fn free_unnamed_cpu(&mut self) -> CpuId {
         let (cpus, all) = (&self.model.cpus, &self.model.systems[self.system as usize].cpus);
         let with = |occupant| {
             all.iter().copied().filter(move |cpu| cpus[cpu.index()].occupant == occupant)
         };
-        let vacant =
-            with(Occupant::Vacant).min_by_key(|cpu| cpus[cpu.index()].since.map(|its| its.event));
+        let vacant = with(Occupant::Vacant)
+            .min_by_key(|cpu| cpus[cpu.index()].since.map(|since| since.event));
         let free = vacant.or_else(|| with(Occupant::Unknown).next());
         free.unwrap_or_else(|| self.new_unnamed_cpu())
     }
 
-    /// Where no field tells: the one that `thread` must have had.
+    /// Where no field names the CPU: the one that `thread` must have had.
     fn unknown_unnamed_cpu(&mut self, thread: ThreadId) -> CpuId {
         let is_new = self.thread(thread).last_cpu.is_none();
         let (cpus, all) = (&self.model.cpus, &self.model.systems[self.system as usize].cpus);
@@ -371,7 +374,7 @@ impl ModelUpdate<'_> {
         if count == 0 || count >= MOST_UNNAMED {
             return self.cpu;
         }
-        let prefix = &self.setting.plan.systems[self.system as usize].prefix;
+        let prefix = &self.inputs.plan.systems[self.system as usize].prefix;
         let title = self.names.symbols.of_text(&format!("{prefix}CPU (inferred {})", count + 1));
         self.add_cpu(title)
     }

@@ -28,7 +28,7 @@ pub(crate) struct GapBoundary {
 impl Model {
     #[inline]
     pub(super) fn is_in_gap(&self, track: u32) -> bool {
-        self.open_gaps.get(track as usize).is_some_and(|its| its.count > 0)
+        self.open_gaps.get(track as usize).is_some_and(|gaps| gaps.count > 0)
     }
 
     /// Whether it is in a gap that only events before this place show.
@@ -39,7 +39,7 @@ impl Model {
     pub(crate) fn take_gap(
         &mut self,
         gap: &GapBoundary,
-        setting: &ModelInputs<'_>,
+        inputs: &ModelInputs<'_>,
         names: &mut Names,
         analyzer: &mut dyn Analyzer,
     ) {
@@ -49,7 +49,7 @@ impl Model {
                 edge: GapEdge::Begin,
                 ..*gap
             };
-            self.take_gap(&begin, setting, names, analyzer);
+            self.take_gap(&begin, inputs, names, analyzer);
         }
         let (Stamp { time, event, track }, begins) = (gap.stamp, gap.edge == GapEdge::Begin);
         let open = grown(&mut self.open_gaps, track as usize);
@@ -65,21 +65,21 @@ impl Model {
         }
         let (count, was_scheduling) =
             (if begins { open.count + 1 } else { open.count - 1 }, open.is_scheduling);
-        let is_scheduling = setting.pairing.is_scheduling(track);
-        let mut step = ModelUpdate::new(self, gap.stamp, setting, names, analyzer);
+        let is_scheduling = inputs.pairing.is_scheduling(track);
+        let mut update = ModelUpdate::new(self, gap.stamp, inputs, names, analyzer);
         if count == u32::from(begins) {
             if is_scheduling {
-                step.forget_scheduler();
+                update.forget_scheduler();
             }
-            step.forget_interrupts();
-            let system = step.own_system();
+            update.forget_interrupts();
+            let system = update.own_system();
             system.open_gaps = system.open_gaps + u32::from(begins && is_scheduling)
                 - u32::from(!begins && was_scheduling);
             system.resumed = Some(gap.stamp).filter(|_| is_scheduling).or(system.resumed);
             let open = &mut self.open_gaps[track as usize];
             (open.is_scheduling, open.since) =
                 (is_scheduling, begins.then_some(time).or(open.since));
-            *grown(&mut self.doubts.0, track as usize) = if begins { u64::MAX } else { event };
+            *grown(&mut self.gap_ends.0, track as usize) = if begins { u64::MAX } else { event };
         }
         self.open_gaps[track as usize].count = count;
     }
@@ -100,8 +100,9 @@ impl ModelUpdate<'_> {
     /// The CPUs of the track lose their occupants, and any thread that is on none may have run there.
     fn forget_scheduler(&mut self) {
         let Stamp { time, track, .. } = self.stamp;
-        let is_on_track =
-            |cpu: &CpuId| self.model.cpus[cpu.index()].since.is_some_and(|its| its.track == track);
+        let is_on_track = |cpu: &CpuId| {
+            self.model.cpus[cpu.index()].since.is_some_and(|since| since.track == track)
+        };
         let own: Vec<_> =
             self.names.cpus_of(self.system).iter().copied().filter(is_on_track).collect();
         for cpu in own {
@@ -115,11 +116,11 @@ impl ModelUpdate<'_> {
         }
         *grown(&mut self.model.resumed, track as usize) = Some(self.stamp);
         for thread in std::mem::take(&mut self.own_system().known) {
-            let its = &self.model.threads[thread.index()];
-            let home = its.last_cpu.and_then(|cpu| self.model.cpus[cpu.index()].since);
+            let known = &self.model.threads[thread.index()];
+            let home = known.last_cpu.and_then(|cpu| self.model.cpus[cpu.index()].since);
             let is_elsewhere =
-                self.habits.pins_threads() && home.is_some_and(|its| its.track != track);
-            match its.state {
+                self.habits.pins_threads() && home.is_some_and(|since| since.track != track);
+            match known.state {
                 Scheduling::Unknown | Scheduling::Ended => {}
                 // A waking that shows that it waits may come from any CPU.
                 Scheduling::Displaced => self.lose_coverage_of(thread, time),

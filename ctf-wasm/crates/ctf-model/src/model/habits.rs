@@ -6,7 +6,7 @@
 use crate::names::{CpuId, ThreadId};
 
 /// With fewer, it may be chance that no thread has moved.
-const TELLING_SWITCHES: u64 = 200;
+const ENOUGH_SWITCHES: u64 = 200;
 
 /// Which CPUs the switches of a track are on.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -36,11 +36,11 @@ pub(super) struct TracerHabits {
     pub exits: u64,
     pub stray_exits: u64,
     pub missing_exits: u64,
-    /// Those of them in whose place a switch came at once.
+    /// The missing exits in whose place a switch came at once.
     pub exits_by_switch: u64,
     /// Interrupts whose exit was directly followed by a switch.
     pub exits_to_switches: u64,
-    /// Of threads that had run before. Those at boot show nothing of the others.
+    /// Wakings of threads that had run before. Those at boot say nothing about later ones.
     pub wakings: u64,
     /// Whether it has an event for the beginning of a waking.
     pub begins_wakings: bool,
@@ -50,7 +50,7 @@ pub(super) struct TracerHabits {
     pub losses: u64,
     /// The last two idle threads that were switched.
     pub idle_threads: [Option<ThreadId>; 2],
-    /// The number of those that have switches, and the last of them.
+    /// The number of named CPUs that have switches, and the last of them.
     pub named_cpus: (u32, Option<CpuId>),
     /// Tracks with switches that name no CPU.
     pub unnamed_tracks: u32,
@@ -68,7 +68,7 @@ impl TracerHabits {
     /// Whether threads keep to their CPUs, so that a gap in one's track hides no turn of another's.
     #[inline]
     pub fn pins_threads(&self) -> bool {
-        !self.has_moves && self.paired_ins + self.unpaired_ins >= TELLING_SWITCHES
+        !self.has_moves && self.paired_ins + self.unpaired_ins >= ENOUGH_SWITCHES
     }
 
     pub fn pairs_switches(&self) -> bool {

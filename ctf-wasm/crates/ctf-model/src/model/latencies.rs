@@ -15,7 +15,7 @@ pub(super) fn latency_span(id: ThreadId, begin: Stamp, end: Time, names: &Names)
 }
 
 impl ModelUpdate<'_> {
-    /// Puts a thread on the event's CPU, and tells how long it has waited for that.
+    /// Puts a thread on the event's CPU, and reports its latency.
     #[inline]
     pub(super) fn start_running(&mut self, id: ThreadId, lookahead: Lookahead<'_>) {
         let (stamp, cpu) = (self.stamp, self.cpu);
@@ -34,16 +34,16 @@ impl ModelUpdate<'_> {
         if !self.names.is_idle(id) {
             let mut latency = latency_span(id, self.thread(id).since, stamp.time, self.names);
             latency.is_uncertain = self.is_in_doubt(id);
-            let (first, last) = self.setting.coverage.systems[self.system as usize];
+            let (first, last) = self.inputs.coverage.systems[self.system as usize];
             let earliest = if self.thread(id).state == Scheduling::Ready(Evidence::Inferred) {
                 left
             } else {
                 latency.begin.time
             };
-            let is_sighted = first <= earliest && stamp.time <= last || !self.habits.has_moves;
+            let is_covered = first <= earliest && stamp.time <= last || !self.habits.has_moves;
             match is_ready {
                 // It may have run meanwhile, on a CPU whose track had not begun or had ended.
-                true if !is_sighted => latency.ending = SpanEnding::Unmeasured,
+                true if !is_covered => latency.ending = SpanEnding::Unmeasured,
                 true if self.thread(id).is_doubtful => {
                     (latency.begin.time, latency.ending) =
                         (first.max(left - WAKE_UP).min(left), SpanEnding::Unmeasured);
@@ -69,23 +69,23 @@ impl ModelUpdate<'_> {
     /// Whether a gap may hide what has happened to a thread that is on the event's CPU.
     #[inline]
     fn is_in_doubt(&mut self, id: ThreadId) -> bool {
-        let is_apart = |step: &mut Self| {
-            step.habits.pins_threads()
-                && !step.model.is_in_gap(step.stamp.track)
-                && step.thread(id).state != Scheduling::Displaced
+        let is_apart = |update: &mut Self| {
+            update.habits.pins_threads()
+                && !update.model.is_in_gap(update.stamp.track)
+                && update.thread(id).state != Scheduling::Displaced
         };
         self.thread(id).is_doubtful && self.own_system().resumed.is_some()
             || self.own_system().open_gaps > 0 && !is_apart(self)
     }
 
-    /// It turns out to be on a CPU. If it was ready, a gap hides when it got there.
+    /// A thread turns out to be on a CPU. If it was ready, a gap hides when it got there.
     pub(super) fn miss_switch_in(&mut self, id: ThreadId) {
         if self.own_system().open_gaps > 0 {
             self.doubt_readiness(id, self.stamp.time);
         }
     }
 
-    /// Tells of the latency that it has under way, whose end a gap may hide. Returns whether it has one.
+    /// Reports a thread's unfinished latency, whose end a gap may hide. Returns whether it has one.
     pub(super) fn doubt_readiness(&mut self, id: ThreadId, time: Time) -> bool {
         let (is_ready, since) = (self.is_ready(id, time), self.thread(id).since);
         if is_ready && !self.names.is_idle(id) {
@@ -95,7 +95,7 @@ impl ModelUpdate<'_> {
         is_ready
     }
 
-    /// Says what can be said of a latency whose begin the trace does not show.
+    /// Bounds a latency whose begin the trace does not show.
     fn bound_latency(&mut self, id: ThreadId, latency: &mut Span) {
         let (has_wakings, stamp) = (self.habits.has_wakings(), self.stamp);
         let (thread, system) =
@@ -103,7 +103,7 @@ impl ModelUpdate<'_> {
         latency.ending = SpanEnding::Unmeasured;
         match thread.state {
             Scheduling::Unseen => {
-                let start = Stamp { time: self.setting.coverage.start(stamp.track), ..stamp };
+                let start = Stamp { time: self.inputs.coverage.start(stamp.track), ..stamp };
                 latency.begin = system.resumed.unwrap_or(start);
                 latency.is_uncertain |= system.resumed.is_some() && has_wakings;
                 // It was ready before the trace began.

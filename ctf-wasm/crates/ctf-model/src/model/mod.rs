@@ -63,9 +63,15 @@ impl Coverage {
     fn start(&self, track: u32) -> Time {
         self.tracks[track as usize].0
     }
+
+    /// `stamp`, but no earlier than the start of its track.
+    #[inline]
+    fn clamp(&self, stamp: Stamp) -> Stamp {
+        Stamp { time: stamp.time.max(self.start(stamp.track)), ..stamp }
+    }
 }
 
-/// What the model goes by, and does not change.
+/// What an update of the model reads and does not change.
 pub(crate) struct ModelInputs<'a> {
     pub plan: &'a RulePlan,
     pub pairing: &'a Pairing,
@@ -79,7 +85,7 @@ pub(crate) struct ModelInputs<'a> {
 pub struct Model {
     /// The latest time that it has taken.
     pub now: Time,
-    pub(crate) doubts: GapEnds,
+    pub(crate) gap_ends: GapEnds,
     /// By track.
     open_gaps: Vec<gaps::OpenGaps>,
     /// For each track, the edge of its last gap.
@@ -90,7 +96,7 @@ pub struct Model {
     /// By track, the CPU of its own that a track has where switches name none.
     track_cpus: Vec<Option<CpuId>>,
     threads: Vec<ThreadState>,
-    /// Those that are waited on.
+    /// The objects that are waited on.
     objects: HashMap<Symbol, ObjectState>,
     spans: OpenSpans,
     /// What each plot of states shows.
@@ -100,14 +106,14 @@ pub struct Model {
 /// The model at work on one event.
 struct ModelUpdate<'a> {
     model: &'a mut Model,
-    setting: &'a ModelInputs<'a>,
+    inputs: &'a ModelInputs<'a>,
     names: &'a mut Names,
     analyzer: &'a mut dyn Analyzer,
     stamp: Stamp,
     system: u32,
     habits: &'a TracerHabits,
     cpu: CpuId,
-    /// Whether the event may be on any of several CPUs, so that `cpu` tells nothing.
+    /// Whether the event may be on any of several CPUs, so that `cpu` means nothing.
     is_blurred: bool,
     is_late: bool,
     /// The thread that the event itself says it is in.
@@ -128,36 +134,38 @@ impl Model {
         &mut self,
         Lookahead { entries, cache }: Lookahead<'_>,
         (count, until): (usize, u64),
-        setting: &ModelInputs<'_>,
+        inputs: &ModelInputs<'_>,
         names: &mut Names,
         analyzer: &mut dyn Analyzer,
     ) -> usize {
-        let mut step = ModelUpdate::new(self, entries[0].stamp, setting, names, analyzer);
+        let mut update = ModelUpdate::new(self, entries[0].stamp, inputs, names, analyzer);
         for (index, &QueuedEvent { stamp, class, meaning, has_time, is_late }) in
             entries[..count].iter().enumerate()
         {
             if stamp.event >= until {
                 return index;
             }
-            let now = step.model.now.max(stamp.time);
-            step.model.now = now;
-            step.analyzer.event(&EventInfo { stamp, now, class, has_time }, &step.model.doubts);
+            let now = update.model.now.max(stamp.time);
+            update.model.now = now;
+            update
+                .analyzer
+                .event(&EventInfo { stamp, now, class, has_time }, &update.model.gap_ends);
             let Some((meaning, facts)) = meaning.map(|id| cache.get(id)) else { continue };
-            if stamp.track != step.stamp.track {
-                step.system = setting.plan.system_of(stamp.track);
-                step.habits = setting.pairing.habits(step.system);
+            if stamp.track != update.stamp.track {
+                update.system = inputs.plan.system_of(stamp.track);
+                update.habits = inputs.pairing.habits(update.system);
             }
-            (step.stamp, step.is_late, step.is_blurred, step.context) =
+            (update.stamp, update.is_late, update.is_blurred, update.context) =
                 (stamp, is_late, false, meaning.thread);
-            step.locate(meaning);
+            update.locate(meaning);
             for fact in facts {
-                step.take(fact, Lookahead { entries: &entries[index + 1..], cache });
+                update.take(fact, Lookahead { entries: &entries[index + 1..], cache });
             }
         }
         count
     }
 
-    /// About the steps that a copy of it takes.
+    /// Roughly how many entries a copy of the model has to clone.
     pub fn size(&self) -> usize {
         self.threads.len() + self.spans.size() + self.plotted.len()
     }
@@ -177,15 +185,15 @@ impl<'a> ModelUpdate<'a> {
     fn new(
         model: &'a mut Model,
         stamp: Stamp,
-        setting: &'a ModelInputs<'a>,
+        inputs: &'a ModelInputs<'a>,
         names: &'a mut Names,
         analyzer: &'a mut dyn Analyzer,
     ) -> Self {
-        let system = setting.plan.system_of(stamp.track);
-        let (habits, cpu) = (setting.pairing.habits(system), CpuId(0));
+        let system = inputs.plan.system_of(stamp.track);
+        let (habits, cpu) = (inputs.pairing.habits(system), CpuId(0));
         Self {
             model,
-            setting,
+            inputs,
             names,
             analyzer,
             stamp,
@@ -201,7 +209,7 @@ impl<'a> ModelUpdate<'a> {
     #[inline(always)]
     fn take(&mut self, fact: &Fact, lookahead: Lookahead<'_>) -> Option<()> {
         match *fact {
-            Fact::Name { of, is, is_fallback } if self.setting.gives_names => {
+            Fact::Name { of, is, is_fallback } if self.inputs.gives_names => {
                 let (of, is) = (self.resolve(of), self.resolve(is));
                 self.names.symbols.set_name(of, is, is_fallback);
             }
@@ -224,7 +232,7 @@ impl<'a> ModelUpdate<'a> {
                 let otherwise = otherwise.map(|state| self.resolve(state));
                 self.switch_out(self.subject(thread)?, otherwise, lookahead);
             }
-            Fact::Object { rule, object, operation } => self.deal(rule, object, operation),
+            Fact::Object { rule, object, operation } => self.operate_on(rule, object, operation),
             Fact::Begin(ref edge) => self.begin(edge),
             Fact::End(ref edge) => self.end(edge),
             Fact::Reset { rule, lane } => self.reset(rule, lane),

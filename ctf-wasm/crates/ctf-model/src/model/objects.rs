@@ -1,4 +1,4 @@
-//! Telling which give of a semaphore or a lock woke a thread, where wakings are not traced.
+//! Inferring which give of a semaphore or a lock woke a thread, where wakings are not traced.
 
 use super::threads::ThreadWait;
 use super::{Lookahead, Model, ModelUpdate};
@@ -7,7 +7,7 @@ use crate::facts::Fact;
 use crate::names::{Symbol, ThreadId};
 use crate::rules::{ObjectKind, ObjectOperation};
 
-/// Of the waiters and of the gives of one object. With more, they are not told apart.
+/// The most waiters, and the most gives, that are kept for one object.
 const MOST_KEPT: usize = 64;
 /// The events after a switch among which a thread is expected to return from its wait.
 const RETURN_WITHIN: usize = 256;
@@ -24,7 +24,7 @@ pub(super) struct Give {
 pub(super) struct ObjectState {
     /// Some may have stopped waiting.
     waiters: Vec<ThreadId>,
-    /// Those since the first of them began, that are not yet put down to any.
+    /// The gives since the first wait began that no waiter has claimed.
     gives: Vec<Give>,
     /// Whether it is no longer clear which give went to whom.
     is_confused: bool,
@@ -36,16 +36,16 @@ impl Model {
         let object = self
             .objects
             .get(&wait.object?)
-            .filter(|its| its.waiters == [thread] && !its.is_confused)?;
+            .filter(|object| object.waiters == [thread] && !object.is_confused)?;
         object.gives.last().copied().filter(|give| give.stamp.event > wait.event)
     }
 
     /// The object, without those that no longer wait for it. There is none if that leaves nobody.
     fn awaited(&mut self, id: Symbol) -> Option<&mut ObjectState> {
         let (object, threads) = (self.objects.get_mut(&id)?, &self.threads);
-        object
-            .waiters
-            .retain(|its| threads[its.index()].wait().is_some_and(|wait| wait.object == Some(id)));
+        object.waiters.retain(|waiter| {
+            threads[waiter.index()].wait().is_some_and(|wait| wait.object == Some(id))
+        });
         if object.waiters.is_empty() {
             self.objects.remove(&id);
         }
@@ -55,10 +55,13 @@ impl Model {
 
 impl ModelUpdate<'_> {
     pub(super) fn await_object(&mut self, thread: ThreadId, id: Symbol) {
-        if self.setting.plan.objects.is_empty() {
+        if self.inputs.plan.objects.is_empty() {
             return;
         }
-        self.model.objects.entry(id).and_modify(|its| its.waiters.retain(|&other| other != thread));
+        self.model
+            .objects
+            .entry(id)
+            .and_modify(|object| object.waiters.retain(|&other| other != thread));
         self.model.awaited(id);
         let object = self.model.objects.entry(id).or_default();
         match object.waiters.len() {
@@ -67,7 +70,7 @@ impl ModelUpdate<'_> {
         }
     }
 
-    pub(super) fn deal(&mut self, rule: u32, id: Symbol, operation: ObjectOperation) {
+    pub(super) fn operate_on(&mut self, rule: u32, id: Symbol, operation: ObjectOperation) {
         let own = self.running().filter(|_| self.interrupt().is_none());
         if operation != ObjectOperation::Give
             && own.is_some_and(|thread| self.thread(thread).claim.take() == Some(id))
@@ -76,7 +79,7 @@ impl ModelUpdate<'_> {
         }
         let (give, kind) = (
             Give { stamp: self.stamp, by: self.actor(), rule },
-            self.setting.plan.objects[rule as usize].kind,
+            self.inputs.plan.objects[rule as usize].kind,
         );
         let Some(object) = self.model.awaited(id) else { return };
         match (operation, kind) {
@@ -101,7 +104,7 @@ impl ModelUpdate<'_> {
         let object = self.model.awaited(id)?;
         let place = object.gives.iter().position(|give| give.stamp.event > wait.event)?;
         let give = object.gives[place];
-        let outcome = match self.setting.plan.objects[give.rule as usize].tells_outcome {
+        let outcome = match self.inputs.plan.objects[give.rule as usize].has_outcome_event {
             true => self.outcome(thread, id, lookahead),
             false => Some(ObjectOperation::Take),
         };
@@ -123,7 +126,8 @@ impl ModelUpdate<'_> {
     ) -> Option<ObjectOperation> {
         let (mut place, mut is_running) = ((self.stamp.track, self.cpu), true);
         for entry in lookahead.entries.iter().take(RETURN_WITHIN) {
-            let Some((meaning, facts)) = entry.meaning.map(|its| lookahead.cache.get(its)) else {
+            let Some((meaning, facts)) = entry.meaning.map(|meaning| lookahead.cache.get(meaning))
+            else {
                 continue;
             };
             let is_there = if meaning.names_cpu {

@@ -22,11 +22,11 @@ pub(super) struct OpenSpan {
     pub ends_by: Option<Time>,
     has_reset: bool,
     /// Its neighbours in its lane.
-    older: Option<OpenId>,
+    pub older: Option<OpenId>,
     newer: Option<OpenId>,
     /// If it is in the index: the one with its lane and its tag that it hides there.
     indexed: Option<Option<OpenId>>,
-    /// Tells it from a later one in its place. It is zero once it has ended.
+    /// Distinguishes it from a later span in the same slot. It is zero once the span has ended.
     serial: u64,
 }
 
@@ -36,7 +36,7 @@ struct LaneRows {
     newest: Option<OpenId>,
     /// A bit for each row that is taken.
     rows: u64,
-    /// The number of those whose rule has a `reset` or an `ends_by`.
+    /// The number of its spans whose rule has a `reset` or an `ends_by`.
     with_reset: u32,
 }
 
@@ -101,12 +101,7 @@ impl OpenSpans {
         self.lane(lane).oldest
     }
 
-    #[inline]
-    pub fn older(&self, id: OpenId) -> Option<OpenId> {
-        self[id].older
-    }
-
-    /// Those in a lane, from the newest to the last whose rule has a `reset` or an `ends_by`.
+    /// The spans of a lane, from the newest to the last whose rule has a `reset` or an `ends_by`.
     #[inline]
     pub fn with_reset(&self, lane: LaneId) -> impl Iterator<Item = OpenId> {
         let LaneRows { newest, with_reset: mut left, .. } = self.lane(lane);
@@ -185,11 +180,11 @@ impl OpenSpans {
             self[id];
         self[id].serial = 0;
         self.free.push(id);
-        let its = &mut self.lanes[lane.index()];
-        (its.rows, its.with_reset) =
-            (its.rows & !row_bit(row), its.with_reset - u32::from(open.has_reset));
-        *older.map_or(&mut its.oldest, |older| &mut self.slots[older.0 as usize].newer) = newer;
-        *newer.map_or(&mut its.newest, |newer| &mut self.slots[newer.0 as usize].older) = older;
+        let rows = &mut self.lanes[lane.index()];
+        (rows.rows, rows.with_reset) =
+            (rows.rows & !row_bit(row), rows.with_reset - u32::from(open.has_reset));
+        *older.map_or(&mut rows.oldest, |older| &mut self.slots[older.0 as usize].newer) = newer;
+        *newer.map_or(&mut rows.newest, |newer| &mut self.slots[newer.0 as usize].older) = older;
         if let Some(hidden) = open.indexed.filter(|_| self.index.get(&(lane, tag)) == Some(&id)) {
             match hidden.filter(|&hidden| (1..serial).contains(&self[hidden].serial)) {
                 Some(hidden) => self.index.insert((lane, tag), hidden),

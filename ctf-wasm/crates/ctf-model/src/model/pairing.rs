@@ -13,9 +13,9 @@ pub(super) const ONE_PASS: Time = 100_000;
 /// With more interrupts within one another, the outermost is forgotten.
 pub(super) const DEEPEST: usize = 32;
 
-/// After so many have ended, one that was under way at the start is taken to have ended too.
-/// Where there are switches, the first of those tells better.
-const TELLING_EXITS: [u64; 2] = [3, 64];
+/// After this many exits, an interrupt that was under way at the start is taken to have ended too.
+/// The second limit is for systems with switches, whose first switch is better evidence.
+const ENOUGH_EXITS: [u64; 2] = [3, 64];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Contradiction {
@@ -87,7 +87,7 @@ struct TrackPairing {
     is_in_gap: bool,
     /// Whether any event that is checked names no CPU.
     has_unnamed: bool,
-    /// The time of the latest of those that are checked.
+    /// The time of the latest event that was checked.
     latest: Option<Time>,
     /// The number of the first event after its last gap.
     resumed: u64,
@@ -96,7 +96,7 @@ struct TrackPairing {
 #[derive(Clone, Default)]
 pub(crate) struct Pairing {
     systems: Vec<TracerHabits>,
-    /// Those of a system of which nothing has been seen.
+    /// The habits of a system of which nothing has been seen.
     no_habits: TracerHabits,
     tracks: Vec<TrackPairing>,
     named_cpus: Vec<CpuPairing>,
@@ -124,14 +124,14 @@ impl Pairing {
 
     #[inline]
     pub(super) fn switches(&self, track: u32) -> Switches {
-        self.tracks.get(track as usize).map_or(Switches::None, |its| its.switches)
+        self.tracks.get(track as usize).map_or(Switches::None, |track| track.switches)
     }
 
     pub fn is_scheduling(&self, track: u32) -> bool {
-        self.tracks.get(track as usize).is_some_and(|its| its.is_scheduling)
+        self.tracks.get(track as usize).is_some_and(|track| track.is_scheduling)
     }
 
-    /// The same, without what is yet to be judged.
+    /// A copy without the suspected losses.
     pub fn settled(&self) -> Self {
         Self { suspicions: Vec::new(), ..self.clone() }
     }
@@ -144,7 +144,7 @@ impl Pairing {
             + cpus
     }
 
-    /// What a known gap hides is no news.
+    /// Notes a known gap, across which nothing need pair.
     pub fn note_gap(&mut self, gap: &GapBoundary) {
         let track = grown(&mut self.tracks, gap.stamp.track as usize);
         (track.gaps, track.resumed) = (track.gaps + 1, gap.stamp.event);
@@ -165,13 +165,13 @@ impl Pairing {
             (grown(systems, plan.system_of(index) as usize), grown(tracks, index as usize));
         for &QueuedEvent { stamp, meaning, .. } in entries {
             let Some((meaning, facts)) =
-                meaning.map(|id| cache.get(id)).filter(|(its, _)| its.is_paired)
+                meaning.map(|id| cache.get(id)).filter(|(meaning, _)| meaning.is_paired)
             else {
                 continue;
             };
             // What seemed to be missing was only late. Nothing is known until the next switch.
             if Some(stamp.time) < track.latest {
-                suspicions.retain(|its| its.to.track != index || its.to.time < stamp.time);
+                suspicions.retain(|loss| loss.to.track != index || loss.to.time < stamp.time);
                 (track.gaps, track.resumed) = (track.gaps + 1, stamp.event + 1);
                 continue;
             }
@@ -194,8 +194,9 @@ impl Pairing {
         }
     }
 
-    /// The gaps among what has been suspected of the events before the one with the number `bound`.
-    pub fn judge(&mut self, bound: u64, plan: &RulePlan) -> Vec<GapBoundary> {
+    /// Decides the suspected losses that begin before event number `bound`, and returns the real
+    /// ones as gaps.
+    pub fn take_gaps(&mut self, bound: u64, plan: &RulePlan) -> Vec<GapBoundary> {
         let Self { systems, tracks, threads, suspicions, .. } = self;
         let mut found = Vec::<(Stamp, Stamp)>::new();
         suspicions.retain(|&SuspectedLoss { contradiction, from, to }| {
@@ -226,9 +227,9 @@ impl Pairing {
             false
         });
         found.sort_by_key(|(from, _)| (from.track, from.event));
-        found.dedup_by(|(later, its_end), (from, to)| {
+        found.dedup_by(|(later, later_end), (from, to)| {
             let overlaps = later.track == from.track && later.event < to.event;
-            *to = if overlaps && its_end.event > to.event { *its_end } else { *to };
+            *to = if overlaps && later_end.event > to.event { *later_end } else { *to };
             overlaps
         });
         let edges = |(from, to): (Stamp, Stamp)| {
@@ -248,7 +249,7 @@ impl EventPairing<'_> {
     fn take(&mut self, fact: &Fact, meaning: &EventFacts, plan: &RulePlan, names: &Names) {
         let is_checked = |rule: u32| {
             let rule = &plan.spans[rule as usize];
-            rule.is_interrupt && !rule.is_preemptible && rule.keeping == OpenSpanPolicy::All
+            rule.is_interrupt && !rule.is_preemptible && rule.open_policy == OpenSpanPolicy::All
         };
         match *fact {
             Fact::SwitchIn(thread) => {
@@ -293,8 +294,10 @@ impl EventPairing<'_> {
 
     /// Whether the CPU's last switch has only just happened.
     fn is_same_pass(&self) -> bool {
-        let is_last = |its: Stamp| self.cpu.last.is_some_and(|last| last.event == its.event);
-        self.cpu.switched.is_some_and(|its| is_last(its) && self.stamp.time - its.time <= ONE_PASS)
+        let is_last = |stamp: Stamp| self.cpu.last.is_some_and(|last| last.event == stamp.event);
+        self.cpu
+            .switched
+            .is_some_and(|stamp| is_last(stamp) && self.stamp.time - stamp.time <= ONE_PASS)
     }
 
     #[inline]
@@ -317,11 +320,12 @@ impl EventPairing<'_> {
         if meaning.names_cpu && !std::mem::replace(&mut self.cpu.is_counted, true) {
             habits.named_cpus = (habits.named_cpus.0 + 1, Some(own));
         }
-        if thread.is_some_and(|its| names.is_idle(its)) && habits.idle_threads[0] != thread {
+        if thread.is_some_and(|thread| names.is_idle(thread)) && habits.idle_threads[0] != thread {
             habits.idle_threads = [thread, habits.idle_threads[0]];
         }
         if std::mem::take(&mut self.cpu.is_last_an_exit) {
-            let is_prompt = self.cpu.last.is_some_and(|its| self.stamp.time - its.time <= ONE_PASS);
+            let is_prompt =
+                self.cpu.last.is_some_and(|last| self.stamp.time - last.time <= ONE_PASS);
             habits.exits_to_switches += u64::from(is_prompt);
         }
     }
@@ -329,11 +333,13 @@ impl EventPairing<'_> {
     /// Notes a thread's own switch. Returns whether it was in before.
     #[inline]
     fn alternate(&mut self, thread: ThreadId, is_in: bool, is_double: bool) -> bool {
-        let its = grown(self.threads, thread.index());
-        its.was_switched_in |= is_in;
-        self.habits.has_moves |= its.last.is_some_and(|(at, _)| at.track != self.stamp.track);
-        let last =
-            its.last.replace((self.stamp, is_in)).filter(|(at, _)| at.event >= self.track.resumed);
+        let state = grown(self.threads, thread.index());
+        state.was_switched_in |= is_in;
+        self.habits.has_moves |= state.last.is_some_and(|(at, _)| at.track != self.stamp.track);
+        let last = state
+            .last
+            .replace((self.stamp, is_in))
+            .filter(|(at, _)| at.event >= self.track.resumed);
         if let Some((from, _)) = last.filter(|&(_, was_in)| was_in == is_in && !is_double)
             && self.track.switches == Switches::Unnamed
             && self.habits.outs > 0
@@ -397,7 +403,7 @@ impl EventPairing<'_> {
                 }
                 _ => None,
             };
-            contradiction.into_iter().for_each(|its| self.suspect(its, self.cpu.switched));
+            contradiction.into_iter().for_each(|found| self.suspect(found, self.cpu.switched));
         }
         self.cpu.last_out = thread;
         self.switch_to(Occupant::Vacant);
@@ -413,7 +419,7 @@ impl EventPairing<'_> {
     #[inline]
     fn enter(&mut self, edge: Edge, plan: &RulePlan) {
         let (rule, symbol) =
-            (&plan.spans[edge.rule as usize], |term: Option<Term>| term.map(|its| its.symbol));
+            (&plan.spans[edge.rule as usize], |term: Option<Term>| term.map(|term| term.symbol));
         // No interrupt preempts itself.
         let is_same = |Interrupt { edge: other, .. }: &Interrupt| {
             (other.rule, other.key, symbol(other.lane)) == (edge.rule, edge.key, symbol(edge.lane))
@@ -435,10 +441,10 @@ impl EventPairing<'_> {
 
     #[inline]
     fn exit(&mut self, edge: Edge, plan: &RulePlan) {
-        let is_its = |its: &Interrupt| (its.edge.rule, its.edge.key) == (edge.rule, edge.key);
-        match self.cpu.interrupts.iter().rposition(is_its) {
+        let is_match = |open: &Interrupt| (open.edge.rule, open.edge.key) == (edge.rule, edge.key);
+        match self.cpu.interrupts.iter().rposition(is_match) {
             Some(place) => {
-                if self.cpu.interrupts[place + 1..].iter().any(|its| its.edge.rule == edge.rule) {
+                if self.cpu.interrupts[place + 1..].iter().any(|open| open.edge.rule == edge.rule) {
                     self.miss_exits(place + 1);
                 }
                 self.cpu.interrupts.remove(place);
@@ -446,7 +452,7 @@ impl EventPairing<'_> {
                 self.cpu.exits += 1;
                 let has_switches =
                     plan.systems[plan.system_of(self.stamp.track) as usize].has_switches;
-                self.cpu.knows_depth |= self.cpu.exits >= TELLING_EXITS[usize::from(has_switches)];
+                self.cpu.knows_depth |= self.cpu.exits >= ENOUGH_EXITS[usize::from(has_switches)];
             }
             None if self.cpu.awaited_exits > 0 => self.forgive_exit(),
             None if self.cpu.knows_depth => {
@@ -463,11 +469,11 @@ impl EventPairing<'_> {
     #[cold]
     fn forgive_exit(&mut self) {
         self.cpu.awaited_exits -= 1;
-        let reset = self.cpu.switched.map(|its| its.event);
-        let is_its = |its: &SuspectedLoss| {
-            its.contradiction == Contradiction::MissingExit && Some(its.to.event) == reset
+        let reset = self.cpu.switched.map(|stamp| stamp.event);
+        let is_match = |loss: &SuspectedLoss| {
+            loss.contradiction == Contradiction::MissingExit && Some(loss.to.event) == reset
         };
-        if let Some(place) = self.suspicions.iter().rposition(is_its) {
+        if let Some(place) = self.suspicions.iter().rposition(is_match) {
             self.suspicions.remove(place);
             self.habits.missing_exits -= 1;
         }
@@ -475,7 +481,7 @@ impl EventPairing<'_> {
 
     #[inline]
     fn reset(&mut self, rule: u32) {
-        let place = self.cpu.interrupts.iter().position(|its| its.edge.rule == rule);
+        let place = self.cpu.interrupts.iter().position(|open| open.edge.rule == rule);
         if self.habits.is_blurred()
             || self.track.switches == Switches::OnSeveral && !self.cpu.is_counted
         {

@@ -24,7 +24,7 @@ impl Model {
         plan: &RulePlan,
     ) -> Span {
         let (span, is_hidden) =
-            (open.span, plan.spans[open.rule as usize].keeping == OpenSpanPolicy::None);
+            (open.span, plan.spans[open.rule as usize].open_policy == OpenSpanPolicy::None);
         let (end, ending) = match (ending, open.ends_by) {
             (SpanEnding::Unseen, bound) if is_hidden => (bound.unwrap_or(end), SpanEnding::Hidden),
             (SpanEnding::Unseen, Some(bound)) => (bound, SpanEnding::Bounded),
@@ -34,11 +34,11 @@ impl Model {
         let is_lost = || {
             let thread = names.symbols.thread_of(names.lanes[span.lane.index()].title);
             thread
-                .and_then(|its| self.threads.get(its.index()))
-                .is_some_and(|its| span.begin.event < its.lost_until)
+                .and_then(|thread| self.threads.get(thread.index()))
+                .is_some_and(|thread| span.begin.event < thread.lost_until)
         };
-        let has_gap =
-            !self.doubts.0.is_empty() && (self.doubts.lie_after(span.begin, track) || is_lost());
+        let has_gap = !self.gap_ends.0.is_empty()
+            && (self.gap_ends.lie_after(span.begin, track) || is_lost());
         let is_uncertain =
             span.is_uncertain || has_gap || end < span.begin.time && ending == SpanEnding::Seen;
         Span { end: end.max(span.begin.time), ending, is_uncertain, ..span }
@@ -48,14 +48,14 @@ impl Model {
 impl ModelUpdate<'_> {
     pub(super) fn begin(&mut self, edge: &Edge) {
         let Some(tag) = self.tag(edge, false) else { return };
-        let rule = &self.setting.plan.spans[edge.rule as usize];
+        let rule = &self.inputs.plan.spans[edge.rule as usize];
         let lane =
             self.lane_of(rule, edge.lane).unwrap_or_else(|| self.lane_named(rule, rule.name));
         let (lane, roams_by_key) = (self.names.lane(lane), rule.roams && rule.keys[0].is_some());
         // Which of two that overlap ends first is not known, if each may be on another CPU.
         let is_blurred = self.is_blurred
             && self.context.is_none()
-            && edge.lane.is_some_and(|its| its.is_relative);
+            && edge.lane.is_some_and(|term| term.is_relative);
         let twin = (!rule.is_nested || is_blurred)
             .then(|| self.model.spans.find(Some(lane), tag, roams_by_key))
             .flatten();
@@ -95,7 +95,7 @@ impl ModelUpdate<'_> {
 
     pub(super) fn end(&mut self, edge: &Edge) {
         let Some(tag) = self.tag(edge, true) else { return };
-        let rule = &self.setting.plan.spans[edge.rule as usize];
+        let rule = &self.inputs.plan.spans[edge.rule as usize];
         let own = self.lane_of(rule, edge.lane);
         let known = own.and_then(|lane| self.names.find_lane(lane));
         let Some(id) = self.model.spans.find(known, tag, rule.roams || own.is_none()) else {
@@ -106,26 +106,26 @@ impl ModelUpdate<'_> {
         self.close(id, SpanEnding::Seen);
     }
 
-    /// What a span called has ended with it.
+    /// Closes the spans nested in this one, which cannot outlast it.
     #[inline]
     fn close_inner(&mut self, id: OpenId) {
         let index = self.model.spans[id].rule;
-        let rule = &self.setting.plan.spans[index as usize];
+        let rule = &self.inputs.plan.spans[index as usize];
         let mut inner = self.model.spans.newest(self.model.spans[id].span.lane);
-        while let Some(its) = inner.filter(|&its| its != id) {
-            let is_called = match self.model.spans[its].rule {
+        while let Some(nested) = inner.filter(|&nested| nested != id) {
+            let is_called = match self.model.spans[nested].rule {
                 _ if rule.is_interrupt => !rule.is_preemptible && !self.is_blurred,
                 _ if !rule.is_nested || rule.roams => break,
                 other => other == index,
             };
-            inner = self.model.spans.older(its);
+            inner = self.model.spans[nested].older;
             if is_called {
-                self.close(its, SpanEnding::Unseen);
+                self.close(nested, SpanEnding::Unseen);
             }
         }
     }
 
-    /// Those of a rule that are under way in the lane of the event in hand, the newest first.
+    /// The open spans of a rule in the lane of the current event, the newest first.
     #[inline]
     fn under_way(
         &mut self,
@@ -136,7 +136,7 @@ impl ModelUpdate<'_> {
         if self.model.spans.len() == 0 {
             return Vec::new();
         }
-        let rule = &self.setting.plan.spans[index as usize];
+        let rule = &self.inputs.plan.spans[index as usize];
         // The event may be on another CPU than they are.
         let lane = (!(self.is_blurred && lane.is_relative))
             .then(|| self.lane_of(rule, Some(lane)))
@@ -145,19 +145,19 @@ impl ModelUpdate<'_> {
             return Vec::new();
         };
         let spans = &self.model.spans;
-        let is_its = |&id: &OpenId| spans[id].rule == index && is_wanted(&spans[id]);
+        let is_match = |&id: &OpenId| spans[id].rule == index && is_wanted(&spans[id]);
         let mut passed = 0;
         let is_near = |id: &OpenId| {
-            passed += usize::from(!is_its(id));
+            passed += usize::from(!is_match(id));
             passed <= MOST_PASSED
         };
-        spans.with_reset(lane).take_while(is_near).filter(is_its).collect()
+        spans.with_reset(lane).take_while(is_near).filter(is_match).collect()
     }
 
     pub(super) fn reset(&mut self, rule: u32, lane: Term) {
         for id in self.under_way(rule, lane, |_| true) {
             self.close_inner(id);
-            match self.setting.plan.spans[rule as usize].keeping {
+            match self.inputs.plan.spans[rule as usize].open_policy {
                 OpenSpanPolicy::None => _ = self.remove(id),
                 _ => self.close(id, SpanEnding::Unseen),
             }
@@ -170,14 +170,14 @@ impl ModelUpdate<'_> {
         }
     }
 
-    /// The same for all that a thread has under way.
+    /// Notes that all the open spans of a thread have ended by now.
     pub(super) fn bound_ends_in_thread(&mut self, thread: Symbol) {
         let lane = self.names.find_lane(spans_lane(Symbol::THREADS, thread));
         let mut next = lane.and_then(|lane| self.model.spans.newest(lane));
         for _ in 0..DEEPEST {
             let Some(id) = next else { return };
             (self.model.spans[id].ends_by, next) =
-                (Some(self.stamp.time), self.model.spans.older(id));
+                (Some(self.stamp.time), self.model.spans[id].older);
         }
     }
 
@@ -193,7 +193,7 @@ impl ModelUpdate<'_> {
     #[inline]
     pub(super) fn park_interrupts(&mut self, thread: ThreadId) {
         let Model { cpus, threads, spans, .. } = &mut *self.model;
-        let rules = &self.setting.plan.spans;
+        let rules = &self.inputs.plan.spans;
         cpus[self.cpu.index()].interrupts.retain(|&id| {
             let is_preemptible = rules[spans[id].rule as usize].is_preemptible;
             if is_preemptible {
@@ -212,17 +212,21 @@ impl ModelUpdate<'_> {
     }
 
     fn end_without_begin(&mut self, edge: &Edge, lane: Lane) {
-        if self.setting.plan.spans[edge.rule as usize].keeping != OpenSpanPolicy::All {
+        if self.inputs.plan.spans[edge.rule as usize].open_policy != OpenSpanPolicy::All {
             return;
         }
         // In a thread, it is drawn from when the thread last changed its state.
-        let thread =
-            self.names.symbols.thread_of(lane.title).filter(|&its| self.running() == Some(its));
-        let start = self.setting.coverage.start(self.stamp.track);
-        let time = thread.map_or(start, |its| self.thread(its).since.time).min(self.stamp.time);
+        let thread = self
+            .names
+            .symbols
+            .thread_of(lane.title)
+            .filter(|&thread| self.running() == Some(thread));
+        let start = self.inputs.coverage.start(self.stamp.track);
+        let time =
+            thread.map_or(start, |thread| self.thread(thread).since.time).min(self.stamp.time);
         // Under the user's own rules, an end need not have a begin at all.
-        let rule = &self.setting.plan.spans[edge.rule as usize];
-        let gap = self.model.open_gaps.get(self.stamp.track as usize).and_then(|its| its.since);
+        let rule = &self.inputs.plan.spans[edge.rule as usize];
+        let gap = self.model.open_gaps.get(self.stamp.track as usize).and_then(|gaps| gaps.since);
         let gap = gap.filter(|_| rule.is_interrupt || !rule.joins_systems);
         let (time, lane) =
             (gap.map_or(time, |gap| gap.min(self.stamp.time)), self.names.lane(lane));
@@ -259,13 +263,13 @@ impl ModelUpdate<'_> {
     #[inline]
     fn close(&mut self, id: OpenId, ending: SpanEnding) {
         let (open, end) = (self.remove(id), (self.stamp.time, self.stamp.track));
-        self.analyzer.span(&self.model.ended(&open, end, ending, self.names, self.setting.plan));
+        self.analyzer.span(&self.model.ended(&open, end, ending, self.names, self.inputs.plan));
     }
 
     /// What is the same at both ends of a span. There is none if the analyzer has taken the event.
     #[inline]
     fn tag(&mut self, edge: &Edge, is_end: bool) -> Option<u64> {
-        let plan = self.setting.plan;
+        let plan = self.inputs.plan;
         let (rule, mut key) = (&plan.spans[edge.rule as usize], edge.key);
         if edge.has_context[0] {
             key = mixed(key, self.thread_symbol().0.into());

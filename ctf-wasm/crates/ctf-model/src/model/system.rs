@@ -9,27 +9,27 @@ use crate::names::{CpuId, ThreadId};
 pub(super) const WAKE_UP: Time = 1_000_000;
 
 #[derive(Clone, Default)]
-pub struct SystemState {
-    /// Those that have switched.
-    pub(crate) cpus: Vec<CpuId>,
+pub(super) struct SystemState {
+    /// The CPUs that have switched.
+    pub cpus: Vec<CpuId>,
     /// Threads whose state a gap would put in doubt.
-    pub(crate) known: Vec<ThreadId>,
-    /// Those of its tracks that tell of the scheduler and are in a gap.
-    pub(crate) open_gaps: u32,
+    pub known: Vec<ThreadId>,
+    /// The number of its tracks that have scheduler events and are in a gap.
+    pub open_gaps: u32,
     /// Where the last such gap ended.
-    pub(crate) resumed: Option<Stamp>,
+    pub resumed: Option<Stamp>,
     idle_cpus: u32,
     /// When all its CPUs last came to idle, and when that ended.
     idling: Option<(Stamp, Option<Time>)>,
     /// The number of the event at which they last came to idle for longer than a wake-up takes.
     long_idling: Option<u64>,
     /// The wakings that must be traced before all are taken to be.
-    pub(crate) wakings_owed: u8,
+    pub wakings_owed: u8,
 }
 
 impl SystemState {
     /// `named` CPUs are known to switch, now or soon.
-    pub(crate) fn count_idle_cpu(&mut self, is_idle: bool, named: u32, stamp: Stamp) {
+    pub fn count_idle_cpu(&mut self, is_idle: bool, named: u32, stamp: Stamp) {
         self.idle_cpus = if is_idle { self.idle_cpus + 1 } else { self.idle_cpus - 1 };
         match &mut self.idling {
             Some((begin, end @ None)) => {
@@ -45,11 +45,11 @@ impl SystemState {
     }
 
     /// Whether the scheduler has found nothing to run since then.
-    pub(crate) fn has_idled(&self, since: Stamp) -> bool {
+    pub fn has_idled(&self, since: Stamp) -> bool {
         self.idling.is_some_and(|(begin, _)| begin.event >= since.event && begin.time >= since.time)
     }
 
-    /// The same, for so long that it cannot have chosen just before.
+    /// As `has_idled`, but for longer than a wake-up takes.
     fn has_idled_long(&self, since: Stamp, now: Time) -> bool {
         let ongoing =
             self.idling.filter(|(begin, end)| end.is_none() && now - begin.time > WAKE_UP);
@@ -61,7 +61,7 @@ impl SystemState {
 
     /// Whether a thread that is `Ready` or `Displaced` has been ready since it became so.
     #[inline]
-    pub(crate) fn is_ready(&self, thread: &ThreadState, habits: &TracerHabits, now: Time) -> bool {
+    pub fn is_ready(&self, thread: &ThreadState, habits: &TracerHabits, now: Time) -> bool {
         match thread.state {
             Scheduling::Ready(_) => !self.has_idled_long(thread.since, now),
             // Where all wakings are traced, a thread that needed none was preempted.
@@ -76,7 +76,7 @@ impl SystemState {
     }
 
     /// The earliest that a thread which left its CPU at `since` can have become ready.
-    pub(crate) fn earliest_ready(&self, since: Time, now: Time) -> Time {
+    pub fn earliest_ready(&self, since: Time, now: Time) -> Time {
         let idled_until = self.idling.map(|(_, end)| end.unwrap_or(now) - WAKE_UP);
         since.max(idled_until.unwrap_or(since))
     }

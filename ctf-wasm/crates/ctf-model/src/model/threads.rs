@@ -16,7 +16,7 @@ pub(super) struct ThreadWait {
 }
 
 impl ThreadWait {
-    /// One that is for no object and cannot be the thread's end.
+    /// A wait that is for no object and cannot be the thread's end.
     fn plain(label: Symbol, event: u64) -> Self {
         Self { label, object: None, event, may_end: false }
     }
@@ -60,8 +60,8 @@ pub(super) struct ThreadState {
     pub is_listed: bool,
     /// Whether only the idling of its CPU says that it is an idle thread.
     pub seems_idle: bool,
-    /// Whether it has ever said why it leaves its CPU.
-    pub tells_waits: bool,
+    /// Whether an event has ever given a reason for its wait.
+    pub explains_waits: bool,
     /// A waking that began while it ran, and has not ended: its time, and who woke it.
     pub begun_waking: Option<(Time, Option<Symbol>)>,
     /// Whether it may have been ready since before a gap, or before the trace began.
@@ -119,11 +119,11 @@ impl ModelUpdate<'_> {
         )
     }
 
-    /// Ends its state at `stamp`, and gives it the next.
+    /// Ends a thread's state at `stamp`, and gives it the next.
     #[inline]
     pub(super) fn change(&mut self, id: ThreadId, state: Scheduling, stamp: Stamp, is_ready: bool) {
         let thread = &mut self.model.threads[id.index()];
-        if self.setting.wants_states
+        if self.inputs.wants_states
             && let Some(span) = off_cpu_span(id, thread, is_ready, stamp.time, self.names)
         {
             let ending =
@@ -167,7 +167,7 @@ impl ModelUpdate<'_> {
         let state = Scheduling::Waiting(ThreadWait { label, object, event: stamp.event, may_end });
         if self.is_on_cpu(id) {
             let pending = &mut self.thread(id).pending;
-            if pending.is_some_and(|its| !matches!(its.state, Scheduling::Ready(_))) {
+            if pending.is_some_and(|pending| !matches!(pending.state, Scheduling::Ready(_))) {
                 return;
             }
             *pending = Some(Pending { state, event: stamp.event, is_own: true });
@@ -223,15 +223,15 @@ impl ModelUpdate<'_> {
             _ => Scheduling::Waiting(ThreadWait::plain(label, stamp.event)),
         });
         // That it was woken while it ran does not show why it leaves.
-        let counts = |its: &Pending| {
-            !matches!(its.state, Scheduling::Ready(_))
-                || its.event == stamp.event
-                || its.is_own && otherwise.is_some()
+        let counts = |pending: &Pending| {
+            !matches!(pending.state, Scheduling::Ready(_))
+                || pending.event == stamp.event
+                || pending.is_own && otherwise.is_some()
         };
-        let pending = self.thread(id).pending.take().filter(counts).map(|its| its.state);
+        let pending = self.thread(id).pending.take().filter(counts).map(|pending| pending.state);
         let state = pending.or(otherwise).unwrap_or(Scheduling::Displaced);
         if let Scheduling::Waiting(_) = state {
-            self.thread(id).tells_waits = true;
+            self.thread(id).explains_waits = true;
             self.rule_out_idleness(id);
         }
         self.change(id, state, stamp, false);
@@ -246,7 +246,7 @@ impl ModelUpdate<'_> {
         }
     }
 
-    /// The idle thread has taken its place.
+    /// The idle thread has taken this thread's place, so this one was not preempted.
     pub(super) fn rule_out_preemption(&mut self, id: ThreadId) {
         let thread = self.thread(id);
         if thread.state == Scheduling::Displaced {
@@ -255,7 +255,8 @@ impl ModelUpdate<'_> {
         }
     }
 
-    /// It turns out to have been running, at the earliest from `since`. Returns when it can have begun.
+    /// A thread turns out to have been running, at the earliest from `since`. Returns when it can
+    /// have begun.
     pub(super) fn assume_running(&mut self, id: ThreadId, since: Time) -> Time {
         let (stamp, cpu) = (self.stamp, self.cpu);
         if self.thread(id).since.event != stamp.event {
@@ -278,7 +279,7 @@ impl ModelUpdate<'_> {
         earliest
     }
 
-    /// From `time` on, nothing is known of it.
+    /// From `time` on, nothing is known of this thread.
     pub(super) fn lose_coverage_of(&mut self, id: ThreadId, time: Time) {
         let (is_ready, stamp) = (self.doubt_readiness(id, time), Stamp { time, ..self.stamp });
         self.change(id, Scheduling::Unknown, stamp, is_ready);

@@ -16,24 +16,31 @@ pub struct Extents {
     pub track_ends: Vec<Time>,
 }
 
+impl Extents {
+    /// The last time of any system.
+    pub fn last(&self) -> Option<Time> {
+        self.systems.iter().flatten().map(|&(_, last)| last).max()
+    }
+}
+
 impl Model {
-    pub(crate) fn tell_unfinished(
+    pub(crate) fn emit_unfinished(
         &self,
         extents: &Extents,
-        setting: &ModelInputs<'_>,
+        inputs: &ModelInputs<'_>,
         names: &Names,
         analyzer: &mut dyn Analyzer,
     ) {
-        self.tell_turns(extents, setting, names, analyzer);
-        self.tell_threads(extents, setting, names, analyzer);
-        let latest = extents.systems.iter().flatten().map(|&(_, last)| last).max().unwrap_or(0);
+        self.emit_turns(extents, inputs, names, analyzer);
+        self.emit_threads(extents, inputs, names, analyzer);
+        let latest = extents.last().unwrap_or(0);
         for open in self.spans.all() {
             let track = open.span.begin.track;
             let end = (extents.track_ends[track as usize], track);
-            analyzer.span(&self.ended(open, end, SpanEnding::Unseen, names, setting.plan));
+            analyzer.span(&self.ended(open, end, SpanEnding::Unseen, names, inputs.plan));
         }
         for shown in self.plotted.values() {
-            let system = extents.systems[setting.plan.system_of(shown.begin.track) as usize];
+            let system = extents.systems[inputs.plan.system_of(shown.begin.track) as usize];
             let end = system.map_or(latest, |(_, last)| last).max(shown.begin.time);
             analyzer.span(&Span { end, ending: SpanEnding::Unseen, ..*shown });
         }
@@ -43,10 +50,10 @@ impl Model {
     pub fn awaits_occupant(&self, time: Time, later: &[Option<u64>]) -> bool {
         let is_awaited = |(index, switch): (usize, &Option<u64>)| {
             let cpu = self.cpus.get(index);
-            let since = cpu.and_then(|its| its.since);
-            !cpu.is_some_and(|its| matches!(its.occupant, Occupant::Thread(_)))
+            let since = cpu.and_then(|cpu| cpu.since);
+            !cpu.is_some_and(|cpu| matches!(cpu.occupant, Occupant::Thread(_)))
                 && since.is_none_or(|since| since.time <= time)
-                && *switch > since.map(|its| its.event)
+                && *switch > since.map(|since| since.event)
         };
         later.iter().enumerate().any(is_awaited)
     }
@@ -56,24 +63,22 @@ impl Model {
         self.cpus.iter().map(|cpu| cpu.since.map(|since| since.event)).collect()
     }
 
-    fn tell_turns(
+    fn emit_turns(
         &self,
         extents: &Extents,
-        setting: &ModelInputs<'_>,
+        inputs: &ModelInputs<'_>,
         names: &Names,
         analyzer: &mut dyn Analyzer,
     ) {
         for (id, cpu) in (0..).map(CpuId).zip(&self.cpus) {
             let is_scheduled =
-                setting.plan.systems[names.cpus[id.index()].system as usize].has_switches;
+                inputs.plan.systems[names.cpus[id.index()].system as usize].has_switches;
             let Some(since) = cpu.since.filter(|_| is_scheduled) else { continue };
-            let begin =
-                Stamp { time: since.time.max(setting.coverage.start(since.track)), ..since };
+            let begin = inputs.coverage.clamp(since);
             // With no switch, the thread that its events are in has had it all along.
-            let seen_thread = cpu
-                .seen_thread
-                .flatten()
-                .filter(|its| !matches!(self.threads[its.index()].state, Scheduling::Running(_)));
+            let seen_thread = cpu.seen_thread.flatten().filter(|thread| {
+                !matches!(self.threads[thread.index()].state, Scheduling::Running(_))
+            });
             let (occupant, end) = (
                 seen_thread.map_or(cpu.occupant, Occupant::Thread),
                 extents.track_ends[since.track as usize],
@@ -81,7 +86,7 @@ impl Model {
             let (lacks_begin, is_uncertain) =
                 (cpu.lacks_begin || seen_thread.is_some(), self.is_in_gap(since.track));
             let (of_cpu, of_thread) = turn_spans(id, occupant, (begin, end), names);
-            for span in [of_cpu].into_iter().chain(of_thread.filter(|_| setting.wants_states)) {
+            for span in [of_cpu].into_iter().chain(of_thread.filter(|_| inputs.wants_states)) {
                 analyzer.span(&Span {
                     lacks_begin,
                     is_uncertain,
@@ -92,35 +97,34 @@ impl Model {
         }
     }
 
-    fn tell_threads(
+    fn emit_threads(
         &self,
         extents: &Extents,
-        setting: &ModelInputs<'_>,
+        inputs: &ModelInputs<'_>,
         names: &Names,
         analyzer: &mut dyn Analyzer,
     ) {
         // A thread may have run on a CPU whose track has ended.
         let mut ends: Vec<_> =
-            extents.systems.iter().map(|its| its.map_or(0, |(_, last)| last)).collect();
-        for (track, &end) in (0..)
-            .zip(&extents.track_ends)
-            .filter(|&(track, _)| setting.pairing.is_scheduling(track))
+            extents.systems.iter().map(|times| times.map_or(0, |(_, last)| last)).collect();
+        for (track, &end) in
+            (0..).zip(&extents.track_ends).filter(|&(track, _)| inputs.pairing.is_scheduling(track))
         {
-            let earliest = &mut ends[setting.plan.system_of(track) as usize];
+            let earliest = &mut ends[inputs.plan.system_of(track) as usize];
             *earliest = end.min(*earliest);
         }
         for (id, thread) in (0..).map(ThreadId).zip(&self.threads) {
             let index = names.threads[id.index()].system;
             let (system, end) = (&self.systems[index as usize], ends[index as usize]);
-            let is_ready = system.is_ready(thread, setting.pairing.habits(index), end);
+            let is_ready = system.is_ready(thread, inputs.pairing.habits(index), end);
             // A waking may yet show that it waits.
             let is_ready =
-                is_ready && (thread.state != Scheduling::Displaced || thread.tells_waits);
+                is_ready && (thread.state != Scheduling::Displaced || thread.explains_waits);
             if !names.is_idle(id) {
                 let latency = self.unfinished_latency(id, is_ready, end, names);
                 latency.iter().for_each(|latency| analyzer.span(latency));
             }
-            if setting.wants_states && !thread.wait().is_some_and(|wait| wait.may_end) {
+            if inputs.wants_states && !thread.wait().is_some_and(|wait| wait.may_end) {
                 let span = off_cpu_span(id, thread, is_ready, end, names);
                 span.into_iter()
                     .for_each(|span| analyzer.span(&Span { ending: SpanEnding::Unseen, ..span }));

@@ -9,14 +9,14 @@ use crate::rules::Stage;
 
 impl ModelUpdate<'_> {
     #[inline]
-    fn tell_waking(&mut self, thread: ThreadId, by: Option<Symbol>, evidence: Evidence) {
+    fn emit_waking(&mut self, thread: ThreadId, by: Option<Symbol>, evidence: Evidence) {
         let (time, object) =
             (self.stamp.time, self.thread(thread).wait().and_then(|wait| wait.object));
         self.analyzer.waking(Waking { thread, time, by, object, evidence });
     }
 
     pub(super) fn wake(&mut self, id: ThreadId, rule: u32) {
-        let (rule, stamp) = (&self.setting.plan.threads[rule as usize], self.stamp);
+        let (rule, stamp) = (&self.inputs.plan.threads[rule as usize], self.stamp);
         if !rule.from.is_empty() {
             return self.wake_from(id, &rule.from);
         }
@@ -40,7 +40,7 @@ impl ModelUpdate<'_> {
             _ if is_end && self.finish_waking(id) => return,
             _ => {}
         }
-        self.tell_waking(id, self.actor(), Evidence::Observed);
+        self.emit_waking(id, self.actor(), Evidence::Observed);
         self.own_system().wakings_owed = self.own_system().wakings_owed.saturating_sub(1);
         self.change(id, Scheduling::Ready(Evidence::Observed), stamp, false);
         let is_doubtful = is_end && self.habits.begins_wakings;
@@ -83,7 +83,7 @@ impl ModelUpdate<'_> {
             .filter(|&state| !is_undone(state))
             .unwrap_or(Scheduling::Ready(Evidence::Inferred));
         if let Scheduling::Ready(_) = next {
-            self.tell_waking(id, self.actor(), Evidence::Inferred);
+            self.emit_waking(id, self.actor(), Evidence::Inferred);
         }
         self.change(id, next, self.stamp, false);
     }

@@ -18,7 +18,7 @@ macro_rules! ids {
         pub struct $name(pub u32);
 
         impl $name {
-            /// The same, to index with.
+            /// The id as a `usize`.
             #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize
@@ -74,7 +74,7 @@ pub struct ThreadName {
     pub(crate) symbol: Symbol,
     /// The index of its system.
     pub system: u32,
-    /// That of its states.
+    /// The lane of its states.
     pub lane: LaneId,
     pub(crate) is_idle: bool,
 }
@@ -90,8 +90,9 @@ pub struct CpuName {
 }
 
 /// All that has a name. The pass and the replays of an analysis share it.
+#[derive(Default)]
 pub struct Names {
-    /// The texts that the others refer to.
+    /// The texts that lanes, threads and CPUs refer to.
     pub symbols: Symbols,
     /// By [`LaneId`].
     pub lanes: Vec<Lane>,
@@ -106,32 +107,14 @@ pub struct Names {
     system_cpus: Vec<Vec<CpuId>>,
     /// The number of lanes of each plot.
     splits: HashMap<u32, usize>,
-    /// Whether no lane has had to stand for several.
-    pub has_all_lanes: bool,
+    /// Whether a limit has made one lane stand for several.
+    pub has_merged_lanes: bool,
 }
 
 impl Names {
-    /// With the texts that compiling the rules has made.
-    pub fn new(symbols: Symbols) -> Self {
-        let (lanes, threads, cpus, lane_ids, recent, cpu_ids, system_cpus, splits) =
-            Default::default();
-        Self {
-            symbols,
-            lanes,
-            threads,
-            cpus,
-            lane_ids,
-            recent,
-            cpu_ids,
-            system_cpus,
-            splits,
-            has_all_lanes: true,
-        }
-    }
-
     /// Whether there were too many lanes or labels, so that some are taken together.
     pub fn is_abridged(&self) -> bool {
-        !self.has_all_lanes || self.symbols.is_full
+        self.has_merged_lanes || self.symbols.is_full
     }
 
     #[inline]
@@ -156,9 +139,9 @@ impl Names {
     fn add_lane(&mut self, lane: Lane) -> LaneId {
         let is_full = self.lanes.len() >= limits::LANES;
         if lane.title != Symbol::OTHERS
-            && (is_full || lane.plot.is_some_and(|its| !self.can_split(its)))
+            && (is_full || lane.plot.is_some_and(|plot| !self.can_split(plot)))
         {
-            self.has_all_lanes &= !is_full;
+            self.has_merged_lanes |= is_full;
             return self.lane(Lane { title: Symbol::OTHERS, ..lane });
         }
         lane.plot.iter().for_each(|&plot| *self.splits.entry(plot).or_default() += 1);
@@ -188,7 +171,7 @@ impl Names {
             return known;
         }
         if symbol != Symbol::OTHERS && self.cpus_of(system).len() >= limits::CPUS {
-            self.has_all_lanes = false;
+            self.has_merged_lanes = true;
             return self.cpu(Symbol::OTHERS, system);
         }
         let (id, lane) = (CpuId(self.cpus.len() as u32), self.states_lane(Symbol::CPUS, symbol));

@@ -21,10 +21,10 @@ pub struct SavedNames {
 }
 
 impl SavedNames {
-    /// The entry of the metadata's environment that holds one.
+    /// The entry of the metadata's environment that holds the names.
     pub const SETTING: &str = ctf_read::NAMES_SETTING;
 
-    /// The one in `metadata`, if there is one that can be read.
+    /// The names in `metadata`, if it has any that can be read.
     pub(crate) fn in_metadata(metadata: &Metadata) -> Option<Self> {
         let Setting::Text(text) = metadata.setting(Self::SETTING)? else { return None };
         serde_json::from_str(text).ok()

@@ -7,11 +7,11 @@ use foldhash::HashMap;
 
 /// Names can lead to names, and in a circle.
 const LONGEST_CHAIN: usize = 8;
-/// Of a text that is made of others.
+/// Expanding a text that is made of others stops beyond this many bytes.
 const LONGEST_TEXT: usize = 1000;
 
 /// Stands for a text in [`Symbols`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symbol(pub u32);
 
 impl Symbol {
@@ -55,7 +55,7 @@ impl Symbol {
     }
 }
 
-/// A key is text, among which other things start with one of these. UTF-8 has none of them.
+/// Bytes that start the parts of a key that are not text. None occurs in UTF-8.
 pub(crate) mod tag {
     pub const NUMBER: u8 = 0xff;
     pub const SYMBOL: u8 = 0xfe;
@@ -93,16 +93,18 @@ pub struct Symbols {
     pub(crate) is_full: bool,
 }
 
-impl Symbols {
-    /// With only the fixed ones.
-    pub fn new() -> Self {
+impl Default for Symbols {
+    /// With only the constants of [`Symbol`].
+    fn default() -> Self {
         let (by_key, entries, saved_names, is_full) = Default::default();
         let mut symbols = Self { by_key, entries, saved_names, is_full };
         Symbol::TEXTS.iter().for_each(|text| _ = symbols.of_text(text));
         (0..2).for_each(|place| _ = symbols.add(&[tag::PLACE, place], Vec::new()));
         symbols
     }
+}
 
+impl Symbols {
     #[inline]
     pub(crate) fn find(&self, key: &[u8]) -> Option<Symbol> {
         self.by_key.get(key).copied()
@@ -119,25 +121,28 @@ impl Symbols {
         symbol
     }
 
-    /// The same for a label, which may have been given a name before the trace begins.
+    /// Adds a label, with any name that it was given before the trace begins.
     pub(crate) fn add_label(&mut self, key: &[u8], pieces: Vec<SymbolPart>) -> Symbol {
         let symbol = self.add(key, pieces);
         if self.saved_names.iter().any(|saved_names| !saved_names.labels.is_empty()) {
             let text = self.own_text(symbol);
             let name =
                 self.saved_names.iter().find_map(|saved_names| saved_names.labels.get(&text));
-            self.recall(symbol, name.cloned());
+            self.restore_name(symbol, name.cloned());
         }
         symbol
     }
 
-    /// The same for an object of a system.
+    /// Adds an object of a system, with any name that it was given before the trace begins.
     pub(crate) fn add_object(&mut self, key: &[u8], system: u32, text: String) -> Symbol {
-        let name =
-            self.saved_names.get(system as usize).and_then(|its| its.objects.get(&text)).cloned();
+        let name = self
+            .saved_names
+            .get(system as usize)
+            .and_then(|saved| saved.objects.get(&text))
+            .cloned();
         let symbol = self.add(key, vec![SymbolPart::Text(text.into())]);
         self.entries[symbol.index()].system = Some(system);
-        self.recall(symbol, name);
+        self.restore_name(symbol, name);
         symbol
     }
 
@@ -151,18 +156,18 @@ impl Symbols {
         };
         let (name, is_idle) =
             (saved_names.threads.get(&id).cloned(), saved_names.idle.contains(&id));
-        self.recall(symbol, name);
+        self.restore_name(symbol, name);
         is_idle
     }
 
-    fn recall(&mut self, symbol: Symbol, name: Option<String>) {
+    fn restore_name(&mut self, symbol: Symbol, name: Option<String>) {
         if let Some(name) = name {
             let name = self.of_text(&name);
             self.set_name(symbol, name, false);
         }
     }
 
-    /// The one for this text, which is added if it is new.
+    /// The symbol of this text, which is added if it is new.
     pub fn of_text(&mut self, text: &str) -> Symbol {
         let key = text.as_bytes();
         self.find(key).unwrap_or_else(|| self.add(key, vec![SymbolPart::Text(text.into())]))
@@ -187,7 +192,7 @@ impl Symbols {
         self.find(&key).unwrap_or_else(|| {
             let pieces = self.entries[pattern.index()].pieces.iter();
             let pieces =
-                pieces.map(|its| filled(its).map_or_else(|| its.clone(), SymbolPart::Symbol));
+                pieces.map(|piece| filled(piece).map_or_else(|| piece.clone(), SymbolPart::Symbol));
             self.add(&key, pieces.collect())
         })
     }
@@ -206,13 +211,16 @@ impl Symbols {
         self.entries[symbol.index()].thread
     }
 
-    /// Those that have a name and are no threads, each with its system if it is an object.
+    /// The named symbols that are not threads, each with its system if it is an object.
     pub(crate) fn named(&self) -> impl Iterator<Item = (Symbol, Option<u32>)> {
-        let named = (0..).zip(&self.entries).filter(|(_, its)| its.name.is_some());
-        named.filter(|(_, its)| its.thread.is_none()).map(|(id, its)| (Symbol(id), its.system))
+        let named = (0..).zip(&self.entries).filter(|(_, entry)| entry.name.is_some());
+        named
+            .filter(|(_, entry)| entry.thread.is_none())
+            .map(|(id, entry)| (Symbol(id), entry.system))
     }
 
-    /// With the names that are known by now. A thread keeps its id beside its name.
+    /// A symbol's text, with the names that are known by now. A thread keeps its id beside its
+    /// name.
     pub fn text(&self, symbol: Symbol) -> String {
         Printable(self.raw_text(symbol).trim()).to_string()
     }
@@ -228,7 +236,7 @@ impl Symbols {
         self.name_of(symbol).map(|name| self.raw_text(name))
     }
 
-    /// Without any name that it has been given, and without its system.
+    /// A symbol's text without any name that it has been given, and without its system.
     pub fn own_text(&self, symbol: Symbol) -> String {
         let piece = |piece: &SymbolPart| match piece {
             SymbolPart::Text(text) | SymbolPart::Object(_, text) => text.to_string(),

@@ -5,7 +5,7 @@ use ctf_read::FilterError;
 use std::fmt::Display;
 use std::ops::Range;
 
-/// A mistake in a file of rules, or something doubtful.
+/// An error or a warning in a file of rules.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message}")]
 pub struct RulesError {
@@ -15,7 +15,8 @@ pub struct RulesError {
     pub column: usize,
     /// What is wrong and, on further lines, an excerpt of the file with carets under the place.
     pub message: String,
-    /// Whether it only says that no stream has a name. In a live capture, one may yet turn up.
+    /// Whether the mistake is only a stream name that matches none. In a live capture, that stream
+    /// may yet appear.
     pub is_absent_stream: bool,
 }
 

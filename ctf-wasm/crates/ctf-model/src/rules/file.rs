@@ -120,14 +120,14 @@ pub(crate) struct ThreadTable {
 /// Which half of a change of threads an event is.
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
-pub enum Switch {
+pub(crate) enum Switch {
     /// The thread gets the CPU.
     In,
     /// It leaves it.
     Out,
 }
 
-/// Of a waking that a kernel traces as two events.
+/// Which half an event is of a waking that a kernel traces as two events.
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Stage {

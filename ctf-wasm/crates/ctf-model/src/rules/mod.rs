@@ -7,14 +7,10 @@ mod plan;
 mod systems;
 mod template;
 
-pub use compile::{compile, compile_with_periods};
+pub use compile::compile;
 pub use error::RulesError;
-pub use file::Switch;
-pub(crate) use file::{ObjectKind, PlotStyle, Stage};
-pub use plan::NameRule;
-pub use plan::ObjectOperation;
-pub(crate) use plan::OpenSpanPolicy;
-pub use plan::TrackPlace;
-pub use plan::{Action, NameSource, RulePlan, SpanRule, Trigger};
+pub(crate) use file::{ObjectKind, PlotStyle, Stage, Switch};
+pub use plan::{Action, ObjectOperation, RulePlan, SpanRule, TrackPlace, Trigger};
+pub(crate) use plan::{NameRule, NameSource, OpenSpanPolicy};
 pub use template::Template;
 pub(crate) use template::{KeyEquality, TemplateInput, TemplateScope};

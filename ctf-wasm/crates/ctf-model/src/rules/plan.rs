@@ -20,7 +20,7 @@ pub enum Action {
     EndsBy(usize),
     /// It gives or takes an object.
     Object(usize, ObjectOperation),
-    /// It tells of a thread.
+    /// It is about a thread.
     Thread(usize),
     /// It begins a span.
     Begin(usize),
@@ -56,10 +56,11 @@ pub struct ContextRule {
 }
 
 /// A `[[span]]`, or a span that the rules imply.
+#[derive(Default)]
 pub struct SpanRule {
     /// The span's name.
     pub name: Symbol,
-    /// At its begin, and at its end.
+    /// The keys that must match: that of its begin, and that of its end.
     pub keys: [Option<Template>; 2],
     pub(crate) group: Option<Symbol>,
     /// The title of its lane.
@@ -75,7 +76,7 @@ pub struct SpanRule {
     /// Whether it leaves the CPU with its thread, although it is an interrupt.
     pub is_preemptible: bool,
     pub(crate) has_reset: bool,
-    pub(crate) keeping: OpenSpanPolicy,
+    pub(crate) open_policy: OpenSpanPolicy,
     /// Whether it may begin in one system and end in another.
     pub(crate) joins_systems: bool,
     /// Whether it lasts from one of some events to the next.
@@ -83,40 +84,20 @@ pub struct SpanRule {
 }
 
 /// Which of the spans that lack an event are drawn and counted.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum OpenSpanPolicy {
+    #[default]
     All,
     /// Those that have their begin.
     Begins,
     None,
 }
 
-impl SpanRule {
-    /// One with no keys, in a lane of its name.
-    pub(crate) fn plain(name: Symbol) -> Self {
-        Self {
-            name,
-            keys: [None, None],
-            group: None,
-            lane: None,
-            label: None,
-            is_nested: false,
-            roams: false,
-            is_interrupt: false,
-            is_preemptible: false,
-            has_reset: false,
-            keeping: OpenSpanPolicy::All,
-            joins_systems: false,
-            is_period: false,
-        }
-    }
-}
-
 pub(crate) struct ObjectRule {
     pub kind: ObjectKind,
     pub id: Template,
-    /// Whether an event tells whether a wait for it has succeeded.
-    pub tells_outcome: bool,
+    /// Whether an event shows if a wait for the object has succeeded.
+    pub has_outcome_event: bool,
 }
 
 pub struct ThreadRule {
@@ -137,14 +118,14 @@ pub struct ThreadRule {
 }
 
 /// A `[[name]]`.
-pub struct NameRule {
+pub(crate) struct NameRule {
     pub(crate) of: Template,
     pub(crate) name: NameSource,
     pub(crate) is_fallback: bool,
 }
 
 /// Where a name comes from.
-pub enum NameSource {
+pub(crate) enum NameSource {
     /// From the event's fields.
     Text(Template),
     /// From a list, in which this field is the index.
@@ -165,7 +146,7 @@ pub struct System {
     pub prefix: String,
     /// Whether events with no CPU are best told apart by their streams.
     pub has_parallel_streams: bool,
-    /// Whether any rule tells which of its threads runs.
+    /// Whether any rule shows which of its threads runs.
     pub(crate) has_switches: bool,
     /// Whether each of its streams counts the events or the packets that it loses.
     pub counts_losses: bool,
@@ -199,6 +180,7 @@ pub struct TrackPlace {
 }
 
 /// Rules that have been compiled for one set of traces.
+#[derive(Default)]
 pub struct RulePlan {
     /// For each class of each trace in turn.
     pub triggers: Vec<Vec<Trigger>>,
@@ -209,7 +191,7 @@ pub struct RulePlan {
     pub context: ContextRule,
     /// By the index in an [`Action`].
     pub spans: Vec<SpanRule>,
-    /// Likewise.
+    /// By the index in an [`Action::Thread`].
     pub threads: Vec<ThreadRule>,
     pub(crate) objects: Vec<ObjectRule>,
     pub(crate) names: Vec<NameRule>,
@@ -233,6 +215,12 @@ pub struct RulePlan {
 }
 
 impl RulePlan {
+    /// Whether any rule is about the class with this index, in the stream with this index.
+    #[inline]
+    pub fn has_rule(&self, stream: usize, class: usize) -> bool {
+        !self.triggers[self.streams[stream].first_class + class].is_empty()
+    }
+
     /// Drops the actions that are not needed.
     pub fn retain(&mut self, is_needed: impl Fn(&[SpanRule], Action) -> bool) {
         for triggers in &mut self.triggers {

@@ -1,23 +1,16 @@
-//! Telling which traces are of the same machine, and what to call them and their streams.
+//! Deciding which traces are of the same machine, and what to call them and their streams.
 
-use super::plan::{Series, StreamPlace, System, TrackPlace};
+use super::plan::{RulePlan, Series, StreamPlace, System, TrackPlace};
 use crate::names::{SavedNames, Symbols, grown};
 use ctf_metadata::Printable;
 use ctf_read::{TraceSet, capture_of_window, origin};
 use std::collections::{BTreeMap, HashMap};
 use std::mem::replace;
 
-/// Parts of a [`Plan`](super::plan::RulePlan).
-pub(crate) struct SystemLayout {
-    pub systems: Vec<System>,
-    pub streams: Vec<StreamPlace>,
-    pub tracks: Vec<TrackPlace>,
-    pub series: Vec<Series>,
-    pub class_series: Vec<(u32, u32)>,
-}
-
-/// `switching` lists the traces that tell which thread runs.
-pub(crate) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> SystemLayout {
+/// Fills in the systems, streams, tracks and series of `plan`. `switching` lists the traces that
+/// show which thread runs.
+pub(crate) fn add(plan: &mut RulePlan, set: &TraceSet, switching: &[usize], symbols: &mut Symbols) {
+    let RulePlan { systems, streams, tracks, .. } = plan;
     let (mut firsts, mut by_origin, mut classes) = (Vec::new(), BTreeMap::new(), 0);
     let place = |(trace, opened): (usize, &ctf_read::Trace)| {
         let metadata = opened.schema.metadata();
@@ -35,14 +28,15 @@ pub(crate) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> 
         counts_losses: set.traces[trace].schema.counts_losses(),
         is_window: capture_of_window(set.trace_path(trace)).is_some(),
     };
-    let mut systems: Vec<_> = prefixes.into_iter().zip(&firsts).map(system).collect();
+    *systems = prefixes.into_iter().zip(&firsts).map(system).collect();
     switching.iter().for_each(|&trace| systems[traces[trace].0].has_switches = true);
-    let (mut streams, mut tracks, mut has_track) = (vec![], vec![], vec![false; systems.len()]);
+    let mut has_track = vec![false; systems.len()];
     for (track, files) in (0..).zip(&set.tracks) {
         let (index, _) = traces[set.streams[files.start].trace];
-        let (its, system) = (&mut systems[index], index as u32);
-        its.has_parallel_streams = replace(&mut has_track[index], true) && !its.has_switches;
-        let title = symbols.of_text(&format!("{}{}", its.prefix, set.stream_name(files.start)));
+        let (machine, system) = (&mut systems[index], index as u32);
+        machine.has_parallel_streams =
+            replace(&mut has_track[index], true) && !machine.has_switches;
+        let title = symbols.of_text(&format!("{}{}", machine.prefix, set.stream_name(files.start)));
         tracks.push(TrackPlace { system, title, path: set.stream_file(files.start).path.clone() });
         streams.extend(set.streams[files.clone()].iter().map(|stream| StreamPlace {
             trace: stream.trace,
@@ -55,11 +49,10 @@ pub(crate) fn of(set: &TraceSet, switching: &[usize], symbols: &mut Symbols) -> 
     let saved_names = |&trace: &usize| SavedNames::in_metadata(set.traces[trace].schema.metadata());
     symbols.saved_names =
         firsts.iter().map(|trace| saved_names(trace).unwrap_or_default()).collect();
-    let (series, class_series) = series(set, traces.iter().map(|&(system, _)| system));
-    SystemLayout { systems, streams, tracks, series, class_series }
+    (plan.series, plan.class_series) = series(set, traces.iter().map(|&(system, _)| system));
 }
 
-/// `systems` has that of each trace.
+/// `systems` has the system of each trace.
 fn series(set: &TraceSet, systems: impl Iterator<Item = usize>) -> (Vec<Series>, Vec<(u32, u32)>) {
     let (mut series, mut of_classes, mut known) = (Vec::new(), Vec::new(), HashMap::new());
     let mut counts = Vec::new();

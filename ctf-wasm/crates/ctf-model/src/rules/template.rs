@@ -65,16 +65,16 @@ pub(crate) struct TemplateInput<'a> {
     pub cpu: Symbol,
 }
 
-/// The same, with scratch space.
+/// A [`TemplateInput`], with scratch space.
 pub(crate) struct TemplateScope<'a> {
-    pub surroundings: TemplateInput<'a>,
+    pub input: TemplateInput<'a>,
     pub fields: &'a mut SlotReader,
     pub key: &'a mut Vec<u8>,
 }
 
 impl TemplateScope<'_> {
     pub fn read(&mut self, slot: Slot) -> Option<&SlotValue> {
-        self.fields.read(slot, self.surroundings.place, self.surroundings.event)
+        self.fields.read(slot, self.input.place, self.input.event)
     }
 }
 
@@ -107,14 +107,14 @@ impl Template {
         Ok(Self { parts, ..Self::default() })
     }
 
-    /// The same, but text with no braces is the name of a field.
+    /// As [`Template::parse`], but text with no braces is the name of a field.
     pub(crate) fn parse_key(
         text: &str,
         finder: &mut FieldFinder<'_>,
     ) -> Result<Self, TemplateError> {
         match unquoted(text, '{').next() {
             Some(_) => Self::parse(text, finder),
-            None => Ok(Self { parts: vec![Self::operand(text, finder)?], ..Self::default() }),
+            None => Self::operand(text, finder).map(Self::of),
         }
     }
 
@@ -142,23 +142,22 @@ impl Template {
         }
     }
 
+    fn of(part: TemplatePart) -> Self {
+        Self { parts: vec![part], ..Self::default() }
+    }
+
     pub(crate) fn of_field(slot: Slot) -> Self {
-        let field = TemplatePart::Field {
-            slots: vec![slot],
-            is_optional: false,
-            form: NumberFormat::Natural,
-        };
-        Self { parts: vec![field], ..Self::default() }
+        let form = NumberFormat::Natural;
+        Self::of(TemplatePart::Field { slots: vec![slot], is_optional: false, form })
     }
 
     /// The name of the first of these that points to something.
     pub(crate) fn of_addresses(slots: Vec<Slot>) -> Self {
-        let field = TemplatePart::Field { slots, is_optional: false, form: NumberFormat::Name };
-        Self { parts: vec![field], ..Self::default() }
+        Self::of(TemplatePart::Field { slots, is_optional: false, form: NumberFormat::Name })
     }
 
     pub(crate) fn of_thread() -> Self {
-        Self { parts: vec![TemplatePart::Thread], ..Self::default() }
+        Self::of(TemplatePart::Thread)
     }
 
     pub(crate) fn trimming(self, trim: &[String]) -> Self {
@@ -212,52 +211,46 @@ impl Template {
     /// Its symbol, unless the event lacks a field or the text is empty.
     pub(crate) fn symbol(
         &self,
-        scene: &mut TemplateScope<'_>,
+        scope: &mut TemplateScope<'_>,
         symbols: &mut Symbols,
     ) -> Option<Symbol> {
-        self.find(scene, symbols)?.or_else(|| {
-            let pieces = self.pieces(scene, symbols, KeyEquality::Appearance);
-            Some(symbols.add_label(scene.key, pieces))
+        self.find(scope, symbols)?.or_else(|| {
+            let pieces = self.pieces(scope, symbols, KeyEquality::Appearance);
+            Some(symbols.add_label(scope.key, pieces))
         })
     }
 
-    /// The same, but the inner result is `None` if there is no such symbol yet.
+    /// As [`Template::symbol`], but the inner result is `None` if there is no such symbol yet.
     pub(crate) fn find(
         &self,
-        scene: &mut TemplateScope<'_>,
+        scope: &mut TemplateScope<'_>,
         symbols: &mut Symbols,
     ) -> Option<Option<Symbol>> {
         match self.parts[..] {
             [TemplatePart::Thread] => return Some(Some(Symbol::THE_THREAD)),
-            [TemplatePart::Cpu] => return Some(Some(scene.surroundings.cpu)),
-            _ => scene.key.clear(),
+            [TemplatePart::Cpu] => return Some(Some(scope.input.cpu)),
+            _ => scope.key.clear(),
         }
-        self.extend_key(scene, symbols, KeyEquality::Appearance)?;
-        (!scene.key.is_empty()).then(|| symbols.find(scene.key))
+        self.extend_key(scope, symbols, KeyEquality::Appearance)?;
+        (!scope.key.is_empty()).then(|| symbols.find(scope.key))
     }
 
     /// The object of the event's system that its value stands for.
     pub(crate) fn object(
         &self,
-        scene: &mut TemplateScope<'_>,
+        scope: &mut TemplateScope<'_>,
         symbols: &mut Symbols,
     ) -> Option<Symbol> {
-        let slots = self.lone_field().unwrap_or_default();
-        match slots.iter().find_map(|&slot| scene.read(slot).map(|its| its.number.clone())) {
-            Some(Some(Number::Integer(value))) => {
-                Some(object_of(value, scene.surroundings.system, symbols))
-            }
-            _ => self.symbol(scene, symbols),
+        match self.integer(scope) {
+            Some(value) => Some(object_of(value, scope.input.system, symbols)),
+            None => self.symbol(scope, symbols),
         }
     }
 
     /// The first of its fields that the event has, if it has nothing else and that is an integer.
-    pub(crate) fn integer(&self, scene: &mut TemplateScope<'_>) -> Option<i128> {
-        match self
-            .lone_field()?
-            .iter()
-            .find_map(|&slot| scene.read(slot).map(|its| its.number.clone()))?
-        {
+    pub(crate) fn integer(&self, scope: &mut TemplateScope<'_>) -> Option<i128> {
+        let number = |&slot: &Slot| Some(scope.read(slot)?.number.clone());
+        match self.lone_field()?.iter().find_map(number)? {
             Some(Number::Integer(value)) => Some(value),
             _ => None,
         }
@@ -268,31 +261,31 @@ impl Template {
     fn nameable(
         &self,
         reading: &SlotValue,
-        scene: &TemplateInput<'_>,
+        scope: &TemplateInput<'_>,
         symbols: &mut Symbols,
     ) -> Option<Symbol> {
         const LOWEST_ADDRESS: i128 = 0x10000;
         let Some(Number::Integer(value)) =
-            reading.number.as_ref().filter(|_| !scene.named_fields.is_empty())
+            reading.number.as_ref().filter(|_| !scope.named_fields.is_empty())
         else {
             return None;
         };
-        let field = &scene.event.metadata()[reading.field?];
+        let field = &scope.event.metadata()[reading.field?];
         let is_likely =
             !field.kind.has_labels() && (self.is_of_objects || *value >= LOWEST_ADDRESS);
-        (is_likely || scene.named_fields.contains(&field.name))
-            .then(|| object_of(*value, scene.system, symbols))
+        (is_likely || scope.named_fields.contains(&field.name))
+            .then(|| object_of(*value, scope.system, symbols))
     }
 
-    /// Adds to the scene's key, unless the event lacks a field.
+    /// Appends to the scope's key, unless the event lacks a field.
     pub(crate) fn extend_key(
         &self,
-        scene: &mut TemplateScope<'_>,
+        scope: &mut TemplateScope<'_>,
         symbols: &mut Symbols,
-        likeness: KeyEquality,
+        equality: KeyEquality,
     ) -> Option<()> {
-        let TemplateScope { surroundings, fields, key } = scene;
-        let TemplateInput { event, place, addresses, cpu, .. } = *surroundings;
+        let TemplateScope { input, fields, key } = scope;
+        let TemplateInput { event, place, addresses, cpu, .. } = *input;
         let add_symbol = |key: &mut Vec<u8>, symbol: Symbol| {
             key.push(tag::SYMBOL);
             key.extend(symbol.0.to_le_bytes());
@@ -305,15 +298,15 @@ impl Template {
                 TemplatePart::Field { slots, is_optional, form } => {
                     let is_found = slots.iter().any(|&slot| {
                         let Some(found) = fields.read(slot, place, event) else { return false };
-                        let is_shown = likeness == KeyEquality::Appearance;
+                        let is_shown = equality == KeyEquality::Appearance;
                         let object =
-                            is_shown.then(|| self.nameable(found, surroundings, symbols)).flatten();
-                        match name_of(found, addresses, likeness, *form) {
+                            is_shown.then(|| self.nameable(found, input, symbols)).flatten();
+                        match name_of(found, addresses, equality, *form) {
                             Some(name) => write!(key, "{name}").expect("a vector takes all"),
                             None if *form == NumberFormat::Name && object.is_none() => {
                                 return false;
                             }
-                            None => self.add_value(found, event, (likeness, form.base()), key),
+                            None => self.add_value(found, event, (equality, form.base()), key),
                         }
                         if let Some(object) = object {
                             add_symbol(key, object);
@@ -332,7 +325,7 @@ impl Template {
         &self,
         reading: &SlotValue,
         event: &Event<'_>,
-        (likeness, base): (KeyEquality, Option<u8>),
+        (equality, base): (KeyEquality, Option<u8>),
         key: &mut Vec<u8>,
     ) {
         let Some(number) = &reading.number else {
@@ -345,7 +338,7 @@ impl Template {
             Number::Float(value) => key.extend(value.to_le_bytes()),
         }
         let class = reading.field.and_then(|field| event.metadata()[field].kind.integer());
-        if likeness == KeyEquality::Appearance {
+        if equality == KeyEquality::Appearance {
             match class.map(|class| &class.meaning) {
                 Some(Meaning::Enumeration(mappings) | Meaning::BitMap(mappings)) => {
                     let mut found = Vec::new();
@@ -371,16 +364,16 @@ impl Template {
 
     pub(crate) fn pieces(
         &self,
-        scene: &mut TemplateScope<'_>,
+        scope: &mut TemplateScope<'_>,
         symbols: &mut Symbols,
-        likeness: KeyEquality,
+        equality: KeyEquality,
     ) -> Vec<SymbolPart> {
-        let TemplateScope { surroundings, fields, .. } = scene;
-        let TemplateInput { event, place, addresses, cpu, .. } = *surroundings;
+        let TemplateScope { input, fields, .. } = scope;
+        let TemplateInput { event, place, addresses, cpu, .. } = *input;
         let mut piece_of = |slot: Slot, form: NumberFormat| {
             let reading = fields.read(slot, place, event)?;
-            let object = self.nameable(reading, surroundings, symbols);
-            let text = match (name_of(reading, addresses, likeness, form), &reading.number) {
+            let object = self.nameable(reading, input, symbols);
+            let text = match (name_of(reading, addresses, equality, form), &reading.number) {
                 (Some(name), _) => name.to_string(),
                 (None, _) if form == NumberFormat::Name => object.map(|_| String::new())?,
                 (None, None) => self.trimmed(&reading.text).to_owned(),
@@ -419,11 +412,11 @@ fn object_of(value: i128, system: u32, symbols: &mut Symbols) -> Symbol {
 fn name_of<'a>(
     reading: &SlotValue,
     addresses: Option<&'a Addresses>,
-    likeness: KeyEquality,
+    equality: KeyEquality,
     form: NumberFormat,
 ) -> Option<AddressName<'a>> {
     let addresses =
-        addresses.filter(|_| likeness == KeyEquality::Appearance || form == NumberFormat::Name)?;
+        addresses.filter(|_| equality == KeyEquality::Appearance || form == NumberFormat::Name)?;
     addresses.name(reading.field?, reading.number.as_ref()?.address()?)
 }
 

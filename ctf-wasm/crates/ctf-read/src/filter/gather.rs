@@ -94,7 +94,9 @@ impl<'a> FieldFinder<'a> {
     /// As [`Filter::mark_read_fields`](super::Filter::mark_read_fields), for all slots.
     pub fn mark_read_fields(&self, is_read: &mut [Vec<bool>]) -> bool {
         let mut is_all = true;
-        for (class, source) in self.sources.iter().flat_map(|its| self.catalog.classes().zip(its)) {
+        for (class, source) in
+            self.sources.iter().flat_map(|by_class| self.catalog.classes().zip(by_class))
+        {
             match source {
                 Some(ValueSource::Fields(found)) => {
                     let fields =
@@ -129,6 +131,7 @@ impl<'a> FieldFinder<'a> {
 }
 
 /// The paths that a [`FieldFinder`] found.
+#[derive(Default)]
 pub struct Slots {
     sources: Vec<Vec<Option<ValueSource>>>,
     /// For each class, the slots in its contexts and payload.
@@ -141,7 +144,7 @@ impl Slots {
     pub fn is_of_packet(&self, slot: Slot) -> bool {
         let mut sources = self.sources[slot.0 as usize].iter().flatten();
         sources.all(
-            |its| matches!(its, ValueSource::Fields(found) if found.scope == Scope::PacketContext),
+            |source| matches!(source, ValueSource::Fields(found) if found.scope == Scope::PacketContext),
         )
     }
 }
@@ -286,7 +289,7 @@ impl ValueSink for SlotCollector<'_> {
 
     fn enter(&mut self, array: FieldId, index: Option<u64>) {
         for (slot, found) in self.needs {
-            if let Some(&(_, wanted)) = found.indexes.iter().find(|(its, _)| *its == array) {
+            if let Some(&(_, wanted)) = found.indexes.iter().find(|(id, _)| *id == array) {
                 self.slot_values[*slot].gate.enter(array, index, wanted);
             }
         }

@@ -214,8 +214,9 @@ impl FollowState {
     /// Warns if a flight recorder has deleted a part that was not fully read, or that was the
     /// newest and may have grown.
     fn warn_of_lost_parts(&mut self, set: &TraceSet) {
-        let parts =
-            || self.files.iter().filter_map(|(path, its)| Some((part_of(path)?, path, its)));
+        let parts = || {
+            self.files.iter().filter_map(|(path, progress)| Some((part_of(path)?, path, progress)))
+        };
         let Some(newest) = parts().map(|((_, number), ..)| number).max() else { return };
         let listed: BTreeSet<_> = set.files.iter().map(|file| &*file.path).collect();
         let lost = parts().filter(|&((whole, number), path, passed)| {

@@ -73,7 +73,7 @@ impl WatermarkTracker {
 
     fn awaits_metadata(&mut self, index: &Index, now: Duration) -> bool {
         let in_streams =
-            index.chunks().flat_map(|chunk| &chunk.problems).flat_map(|its| &its.listed);
+            index.chunks().flat_map(|chunk| &chunk.problems).flat_map(|problems| &problems.listed);
         let in_metadata = index.traces().problems.iter();
         let count = in_streams
             .filter(|problem| problem.provisional == Some(Provisional::Undeclared))

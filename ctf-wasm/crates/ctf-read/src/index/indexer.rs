@@ -90,7 +90,7 @@ impl Indexer {
     fn next_turn(&mut self) -> Option<TrackTurn> {
         let Reverse((_, track)) = self.waiting.pop()?;
         let start = self.index.tracks[track].tail.clone()?;
-        let kept = self.decoders.iter().position(|(its, _)| *its == track);
+        let kept = self.decoders.iter().position(|(number, _)| *number == track);
         let decoder = match kept.and_then(|kept| self.decoders.remove(kept)) {
             Some((_, decoder)) => decoder,
             None => TrackDecoder::new(self.index.traces().clone(), &start, self.window),

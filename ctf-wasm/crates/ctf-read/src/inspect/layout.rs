@@ -112,9 +112,9 @@ fn notes(metadata: &Metadata, id: FieldId) -> Vec<String> {
     let field = &metadata[id];
     let name = |location: &Location| location.targets.first().map_or("", |&id| &metadata[id].name);
     let condition = |selector: &Location, choice: &Choice| {
-        let range = |its: &ctf_metadata::Range| match its.start() == its.end() {
-            true => its.start().to_string(),
-            false => format!("{}..{}", its.start(), its.end()),
+        let range = |range: &ctf_metadata::Range| match range.start() == range.end() {
+            true => range.start().to_string(),
+            false => format!("{}..{}", range.start(), range.end()),
         };
         let mut values: Vec<_> = choice.ranges.iter().take(LISTED_RANGES).map(range).collect();
         values.extend((choice.ranges.len() > LISTED_RANGES).then(|| "others".into()));

@@ -138,7 +138,8 @@ impl<'a> Tree<'a> {
         let bits =
             kind.layout().map_or_else(|| self.leb128_bits(place), |layout| layout.bits.into());
         let (digits, mut labels) = number_text(&number, Some(kind), None);
-        let name = self.addresses.and_then(|its| its.name(place.field, number.address()?));
+        let name =
+            self.addresses.and_then(|addresses| addresses.name(place.field, number.address()?));
         labels.extend(name.map(|name| name.to_string()));
         let text = match labels.is_empty() {
             true => digits.clone(),

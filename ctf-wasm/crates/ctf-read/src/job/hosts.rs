@@ -72,7 +72,7 @@ impl DeferredHost {
 
     /// Keeps the outcome of a read for the job's next steps.
     pub fn answer(&mut self, request: Request, bytes: io::Result<Vec<u8>>) {
-        if let Some((_, answer)) = self.pending.iter_mut().find(|(its, _)| *its == request) {
+        if let Some((_, answer)) = self.pending.iter_mut().find(|(asked, _)| *asked == request) {
             *answer = Some(bytes);
         }
     }
@@ -80,7 +80,7 @@ impl DeferredHost {
 
 impl Host for DeferredHost {
     fn read(&mut self, request: Request, buffer: &mut [u8]) -> Poll<io::Result<()>> {
-        let Some(at) = self.pending.iter().position(|(its, _)| *its == request) else {
+        let Some(at) = self.pending.iter().position(|(asked, _)| *asked == request) else {
             self.pending.push((request, None));
             self.new.push(request);
             return Poll::Pending;

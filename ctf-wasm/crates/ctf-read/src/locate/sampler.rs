@@ -144,13 +144,13 @@ impl<'a> PacketSampler<'a> {
     ) -> Option<T> {
         self.starts.get(stream - self.first_stream + 1)?;
         let (schema, size) = (self.set.stream_schema(stream), self.set.stream_size(stream));
-        self.probe.take_if(|(its, _)| *its != stream);
+        self.probe.take_if(|(probed, _)| *probed != stream);
         let (_, probe) =
             self.probe.get_or_insert_with(|| (stream, PacketProbe::new(schema.clone(), size)));
         let (source, mut bytes) = ((self.set, stream), StreamBytes::default());
         let step = |host: &mut dyn Host| {
             look(probe, &mut |offset, buffer| {
-                bytes.read(source, offset, buffer, host).map(|its| its.is_ok())
+                bytes.read(source, offset, buffer, host).map(|result| result.is_ok())
             })
         };
         self.port.run(step).await

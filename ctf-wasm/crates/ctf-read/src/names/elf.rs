@@ -56,13 +56,13 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
         return Err(ElfError::NotLinked);
     }
     let sections = header.sections(endian, data)?;
-    let of_type = |kind| sections.iter().find(|its| its.sh_type(endian) == kind);
+    let of_type = |kind| sections.iter().find(|section| section.sh_type(endian) == kind);
     let table =
         of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)).ok_or(ElfError::Stripped)?;
     let strings = sections.section(table.link(endian))?;
     let bases = of_type(BASES);
     let mut wanted = [table, strings].into_iter().chain(bases);
-    if wanted.any(|its| its.sh_size(endian).into() > limits::ELF_TABLE_BYTES) {
+    if wanted.any(|section| section.sh_size(endian).into() > limits::ELF_TABLE_BYTES) {
         return Err(ElfError::TooLarge);
     }
     let entries: &[Header::Sym] = table.data_as_array(endian, data)?;
@@ -75,9 +75,9 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     });
     symbols.dedup_by_key(|(_, symbol)| symbol.start);
     symbols.first().ok_or(ElfError::Stripped)?;
-    let bases = bases.map_or(Ok(&[][..]), |its| its.data(endian, data))?;
+    let bases = bases.map_or(Ok(&[][..]), |section| section.data(endian, data))?;
     let mut bases: Vec<_> =
-        bases.as_chunks().0.iter().map(|&its| u64::from_le_bytes(its)).collect();
+        bases.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
     bases.sort_unstable();
     Ok(SymbolTable {
         file_name: "program.elf".into(),
@@ -105,7 +105,8 @@ fn ranked<Entry: Sym>(
     (is_placed && (is_code || is_object)).then_some(())?;
     let first = entry.st_name(endian);
     let rest = strings.get(first as usize..)?.iter().take(limits::ELF_NAME_BYTES);
-    let length = Some(rest.take_while(|&&byte| byte != 0).count() as u32).filter(|&its| its > 0)?;
+    let length =
+        Some(rest.take_while(|&&byte| byte != 0).count() as u32).filter(|&length| length > 0)?;
     let value: u64 = entry.st_value(endian).into();
     let is_thumb = is_arm && is_code && value & 1 == 1;
     let rank = match entry.st_bind() {

@@ -61,12 +61,13 @@ pub(super) enum Likelihood {
 impl Likelihood {
     pub fn of(metadata: &Metadata, id: FieldId) -> Option<Self> {
         let field = &metadata[id];
-        let integer = field.kind.integer().filter(|its| matches!(its.meaning, Meaning::Number))?;
+        let integer =
+            field.kind.integer().filter(|integer| matches!(integer.meaning, Meaning::Number))?;
         if field.bookkeeping || field.clock.is_some() || field.scope.is_header() {
             return None;
         }
         // An element goes by its array's name.
-        let name = metadata.lineage(id).map(|id| &*metadata[id].name).find(|its| !its.is_empty());
+        let name = metadata.lineage(id).map(|id| &*metadata[id].name).find(|name| !name.is_empty());
         let is_one_of = |words: &[&str]| {
             let word = last_word(name.unwrap_or_default());
             words.iter().any(|known| known.eq_ignore_ascii_case(word))

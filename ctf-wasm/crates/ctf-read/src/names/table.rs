@@ -76,7 +76,8 @@ impl SymbolTable {
     pub fn find(&self, address: u64) -> Option<AddressName<'_>> {
         let bases = self.bases.get().map_or(&[0][..], Vec::as_slice);
         let address = address - bases[..bases.partition_point(|&base| base <= address)].last()?;
-        let started = &self.symbols[..self.symbols.partition_point(|its| its.start <= address)];
+        let started =
+            &self.symbols[..self.symbols.partition_point(|symbol| symbol.start <= address)];
         started.iter().rev().take(DEEPEST_NESTING).find_map(|symbol| {
             let offset = (address - symbol.start) & !u64::from(symbol.is_thumb);
             let Range { start, end } = symbol.name;

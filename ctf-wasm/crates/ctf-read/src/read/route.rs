@@ -118,7 +118,7 @@ impl Route {
                 let mut stretch = Stretch::new(start, TrackPosition::LAST);
                 stretch.marks.end = tail.until;
                 let is_shared =
-                    set.layout(track.streams.start).is_some_and(|its| its.share.is_some());
+                    set.layout(track.streams.start).is_some_and(|layout| layout.share.is_some());
                 if !is_shared && let Some(locator) = TimeLocator::new(sampler, &track.samples).await
                 {
                     narrow(&mut stretch, tail, locator).await;

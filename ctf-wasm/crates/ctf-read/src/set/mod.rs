@@ -166,7 +166,7 @@ impl TraceSet {
     pub fn stream_name(&self, stream: usize) -> String {
         let (name, label) = (
             self.stream_file(stream).name(),
-            self.layout(stream).and_then(|its| its.label.as_ref()),
+            self.layout(stream).and_then(|layout| layout.label.as_ref()),
         );
         label.map_or(name.into(), |label| format!("{name} ({label})"))
     }
@@ -209,14 +209,16 @@ impl TraceSet {
     /// Whether a seam of the stream with this index has such a leap in time.
     #[doc(hidden)]
     pub fn has_leap(&self, stream: usize, leap: Leap) -> bool {
-        let seams = self.layout(stream).and_then(|its| its.seams.as_deref()).unwrap_or_default();
-        seams.iter().any(|seam| matches!(seam.kind, SeamKind::Time(its, _) if its == leap))
+        let seams =
+            self.layout(stream).and_then(|layout| layout.seams.as_deref()).unwrap_or_default();
+        seams.iter().any(|seam| matches!(seam.kind, SeamKind::Time(found, _) if found == leap))
     }
 
     /// Whether a capture knows of silences in this trace that a reader of its bytes could misjudge.
     #[doc(hidden)]
     pub fn has_silences(&self, trace: usize) -> bool {
-        let has_wraps = |stream| self.layout(stream).is_some_and(|its| its.hidden_wraps.is_some());
+        let has_wraps =
+            |stream| self.layout(stream).is_some_and(|layout| layout.hidden_wraps.is_some());
         let mut own = (0..self.streams.len()).filter(|&stream| self.streams[stream].trace == trace);
         own.any(|stream| has_wraps(stream) || self.has_leap(stream, Leap::Silence))
     }

@@ -34,7 +34,9 @@ impl TraceSet {
     pub fn splice(&mut self, stream: usize, mut sections: Vec<Section>) {
         sections.retain(|section| !section.bytes.is_empty());
         let mut starts = vec![0];
-        sections.iter().for_each(|its| starts.push(starts[starts.len() - 1] + its.length()));
+        sections
+            .iter()
+            .for_each(|section| starts.push(starts[starts.len() - 1] + section.length()));
         self.layout_mut(stream).splice = Some(Arc::new(Splice { sections, starts }));
     }
 
@@ -91,7 +93,8 @@ impl TraceSet {
             Some((stream, start + (offset - section.bytes.start)))
         };
         let mut streams = 0..self.streams.len();
-        (streams.clone().find_map(in_splice))
-            .or_else(|| Some((streams.find(|&its| self.stream_file(its).path == path)?, offset)))
+        (streams.clone().find_map(in_splice)).or_else(|| {
+            Some((streams.find(|&stream| self.stream_file(stream).path == path)?, offset))
+        })
     }
 }

@@ -35,7 +35,8 @@ impl StreamBytes {
             let sections = set.sections(stream, offset..offset + buffer.len() as u64);
             self.lacking.extend(sections.into_iter().scan(0, placed));
             self.lacking.retain(|(section, _)| !section.bytes.is_empty());
-            self.lacking.sort_by_key(|(its, _)| std::cmp::Reverse((its.file, its.bytes.start)));
+            self.lacking
+                .sort_by_key(|(section, _)| std::cmp::Reverse((section.file, section.bytes.start)));
         }
         while let Some(request) = self.next_request() {
             let mut bytes = vec![0; request.length];

@@ -105,3 +105,28 @@ fn progress_rises_within_a_track_although_no_read_is_ever_pending() {
     assert!(shares.is_sorted() && shares.iter().any(|share| (0.25..0.75).contains(share)));
     assert_eq!(reader.progress(), 1.0);
 }
+
+#[test]
+fn a_reader_takes_over_the_equal_requests_of_one_that_was_dropped() {
+    let world = three_streams();
+    let mut host = DeferredHost::new(4096, 3);
+    let [mut dropped, mut reader] = [(); 2].map(|()| Reader::new(world.set.clone(), Order::Time));
+    assert!(dropped.step(&mut host).is_pending());
+    drop(dropped);
+    let mut found = Vec::new();
+    loop {
+        match reader.step(&mut host) {
+            Poll::Ready(true) => found.extend(item_text(&reader)),
+            Poll::Ready(false) => break,
+            Poll::Pending => {
+                let requests = host.take_requests();
+                assert!(!requests.is_empty());
+                for request in requests {
+                    let bytes = &world.files[request.file].1[request.offset as usize..];
+                    host.answer(request, Ok(bytes[..request.length].to_vec()));
+                }
+            }
+        }
+    }
+    assert_eq!(found, read_at_once(&world, Order::Time, 4096));
+}

@@ -18,17 +18,9 @@ use std::sync::Arc;
 
 type RulesResult<T> = Result<T, RulesError>;
 
-/// Gives the warnings too. A built-in rule that does not fit the traces is left out.
+/// Compiles a file of rules and the built-in ones, and returns the warnings too. A built-in rule
+/// that does not fit the traces is left out. Each period has a name, and a filter for its events.
 pub fn compile(
-    text: &str,
-    set: &TraceSet,
-    symbols: &mut Symbols,
-) -> RulesResult<(RulePlan, Vec<RulesError>)> {
-    compile_with_periods(text, Vec::new(), set, symbols)
-}
-
-/// Each period has a name, and a filter for its events.
-pub fn compile_with_periods(
     text: &str,
     periods: Vec<(&str, Filter)>,
     set: &TraceSet,
@@ -45,16 +37,9 @@ pub fn compile_with_periods(
         text,
         is_built_in: false,
         warnings: Vec::new(),
-        triggers: vec![Vec::new(); classes.len()],
+        plan: RulePlan { triggers: vec![Vec::new(); classes.len()], ..RulePlan::default() },
         is_claimed: vec![false; classes.len()],
         classes,
-        filters: Vec::new(),
-        context: ContextRule::default(),
-        spans: Vec::new(),
-        threads: Vec::new(),
-        objects: Vec::new(),
-        names: Vec::new(),
-        plots: Vec::new(),
     };
     let own = Rules::parse(text)?;
     compiler.add(&own)?;
@@ -71,22 +56,16 @@ pub(crate) struct RulesCompiler<'a> {
     pub set: &'a TraceSet,
     pub symbols: &'a mut Symbols,
     pub finder: FieldFinder<'a>,
-    /// Of the rules in hand.
+    /// The text of the rules being compiled.
     text: &'a str,
     pub is_built_in: bool,
     warnings: Vec<RulesError>,
     /// The trace of each class, and its index there.
     pub classes: Vec<(usize, usize)>,
-    pub triggers: Vec<Vec<Trigger>>,
+    /// The plan so far.
+    pub plan: RulePlan,
     /// Whether a pair or a built-in span starts with the class.
     pub is_claimed: Vec<bool>,
-    filters: Vec<Filter>,
-    context: ContextRule,
-    pub spans: Vec<SpanRule>,
-    threads: Vec<ThreadRule>,
-    objects: Vec<ObjectRule>,
-    names: Vec<NameRule>,
-    plots: Vec<PlotRule>,
 }
 
 impl RulesCompiler<'_> {
@@ -97,20 +76,17 @@ impl RulesCompiler<'_> {
                 return Ok(());
             }
         }
-        if let Some(unpaired) = &rules.unpaired {
-            match self.filter(unpaired) {
-                Ok(filter) => self.claim(&filter),
-                Err(_) if self.is_built_in => {}
-                Err(error) => return Err(error),
-            }
+        if let Some(unpaired) = self.optional(&rules.unpaired, Self::filter)? {
+            self.claim(&unpaired);
         }
         let file::ContextTable { cpu, thread, thread_name } = &rules.context;
         let [cpu, thread, thread_name] = [cpu, thread, thread_name].map(|key| self.plain_key(key));
         let cpu =
             cpu?.and_then(|cpu| if self.is_built_in { self.plausible_cpu(cpu) } else { Some(cpu) });
-        let ContextRule { cpu: its_cpu, thread: its_thread, thread_name: its_name } =
-            &mut self.context;
-        for (known, new) in [(its_cpu, cpu), (its_thread, thread?), (its_name, thread_name?)] {
+        let ContextRule { cpu: known_cpu, thread: known_thread, thread_name: known_name } =
+            &mut self.plan.context;
+        for (known, new) in [(known_cpu, cpu), (known_thread, thread?), (known_name, thread_name?)]
+        {
             *known = known.take().or(new);
         }
         self.each(&rules.name, Self::add_name)?;
@@ -131,8 +107,8 @@ impl RulesCompiler<'_> {
             let switching = |classes: &[usize]| -> BTreeSet<_> {
                 classes
                     .iter()
-                    .filter(|&&its| self.switches(its))
-                    .map(|&its| self.classes[its].0)
+                    .filter(|&&class| self.switches(class))
+                    .map(|&class| self.classes[class].0)
                     .collect()
             };
             let is_scheduler =
@@ -143,12 +119,12 @@ impl RulesCompiler<'_> {
     }
 
     fn interrupts(&self, class: usize) -> bool {
-        let begins_one = |its: &Trigger| matches!(its.action, Action::Begin(rule) if self.spans[rule].is_interrupt);
-        self.triggers[class].iter().any(begins_one)
+        let begins_one = |trigger: &Trigger| matches!(trigger.action, Action::Begin(rule) if self.plan.spans[rule].is_interrupt);
+        self.plan.triggers[class].iter().any(begins_one)
     }
 
     fn switches(&self, class: usize) -> bool {
-        self.triggers[class].iter().any(|trigger| matches!(trigger.action, Action::Thread(rule) if self.threads[rule].switch.is_some()))
+        self.plan.triggers[class].iter().any(|trigger| matches!(trigger.action, Action::Thread(rule) if self.plan.threads[rule].switch.is_some()))
     }
 
     /// Keeps pairs from beginning with the classes that may match.
@@ -170,8 +146,10 @@ impl RulesCompiler<'_> {
 
     fn add_span(&mut self, rule: &file::SpanTable) -> RulesResult<()> {
         let (begin, end) = (self.filter(&rule.begin)?, self.filter(&rule.end)?);
-        let (reset, ends_by) =
-            (self.optional_filter(&rule.reset)?, self.optional_filter(&rule.ends_by)?);
+        let (reset, ends_by) = (
+            self.optional(&rule.reset, Self::filter)?,
+            self.optional(&rule.ends_by, Self::filter)?,
+        );
         let name = self.symbols.of_text(&rule.name);
         if self.is_built_in && !(self.takes_any(&begin) && self.takes_any(&end)) {
             return Ok(());
@@ -201,7 +179,7 @@ impl RulesCompiler<'_> {
             is_interrupt: rule.interrupt,
             is_preemptible: rule.interrupt && rule.preemptible,
             has_reset: reset.is_some() || ends_by.is_some(),
-            keeping: match rule.open {
+            open_policy: match rule.open {
                 None | Some(OpenSetting::All(true)) => OpenSpanPolicy::All,
                 Some(OpenSetting::All(false)) => OpenSpanPolicy::None,
                 Some(OpenSetting::Only(_)) => OpenSpanPolicy::Begins,
@@ -209,8 +187,8 @@ impl RulesCompiler<'_> {
             joins_systems: !self.is_built_in,
             is_period: false,
         };
-        let index = self.spans.len();
-        self.spans.push(compiled);
+        let index = self.plan.spans.len();
+        self.plan.spans.push(compiled);
         self.trigger(begin, Action::Begin(index));
         self.trigger(end, Action::End(index));
         reset.into_iter().for_each(|reset| self.trigger(reset, Action::Reset(index)));
@@ -219,16 +197,25 @@ impl RulesCompiler<'_> {
     }
 
     fn add_period(&mut self, name: &str, filter: Filter) {
-        self.trigger(filter.clone(), Action::End(self.spans.len()));
-        self.trigger(filter, Action::Begin(self.spans.len()));
-        let plain = SpanRule::plain(self.symbols.of_text(name));
-        self.spans.push(SpanRule { is_period: true, keeping: OpenSpanPolicy::Begins, ..plain });
+        self.trigger(filter.clone(), Action::End(self.plan.spans.len()));
+        self.trigger(filter, Action::Begin(self.plan.spans.len()));
+        let (name, open_policy) = (self.symbols.of_text(name), OpenSpanPolicy::Begins);
+        self.plan.spans.push(SpanRule {
+            name,
+            is_period: true,
+            open_policy,
+            ..SpanRule::default()
+        });
     }
 
     /// Whether the user has a span of this name, which then takes the place of a built-in one.
     pub fn is_overridden(&self, name: &str) -> bool {
         let name = self.symbols.find(name.as_bytes());
-        self.spans.iter().take_while(|span| span.joins_systems).any(|span| Some(span.name) == name)
+        self.plan
+            .spans
+            .iter()
+            .take_while(|span| span.joins_systems)
+            .any(|span| Some(span.name) == name)
     }
 
     fn add_thread(&mut self, rule: &file::ThreadTable) -> RulesResult<()> {
@@ -236,7 +223,9 @@ impl RulesCompiler<'_> {
         if rule.id.is_none() && rule.switch == Some(file::Switch::In) {
             return Err(self.error(&rule.when, "a thread that is switched in needs an `id`"));
         }
-        if !rule.from.is_empty() && rule.state.as_ref().is_none_or(|its| its.get_ref() != "ready") {
+        if !rule.from.is_empty()
+            && rule.state.as_ref().is_none_or(|state| state.get_ref() != "ready")
+        {
             return Err(self.error(&rule.when, "`from` goes with `state = \"ready\"`"));
         }
         let [state, otherwise] = [&rule.state, &rule.otherwise].map(|text| {
@@ -257,23 +246,26 @@ impl RulesCompiler<'_> {
             is_idle: rule.idle,
             idle_id: rule.idle_id,
         };
-        self.trigger(when, Action::Thread(self.threads.len()));
-        self.threads.push(compiled);
+        self.trigger(when, Action::Thread(self.plan.threads.len()));
+        self.plan.threads.push(compiled);
         Ok(())
     }
 
     fn add_object(&mut self, rule: &file::ObjectTable) -> RulesResult<()> {
         let (id, give) = (self.key(&rule.id)?, self.filter(&rule.give)?);
-        let (take, fail) = (self.optional_filter(&rule.take)?, self.optional_filter(&rule.fail)?);
-        let (index, tells_outcome) =
-            (self.objects.len(), take.iter().any(|its| self.takes_any(its)));
-        self.objects.push(ObjectRule { kind: rule.kind, id, tells_outcome });
+        let (take, fail) =
+            (self.optional(&rule.take, Self::filter)?, self.optional(&rule.fail, Self::filter)?);
+        let (index, has_outcome_event) =
+            (self.plan.objects.len(), take.iter().any(|take| self.takes_any(take)));
+        self.plan.objects.push(ObjectRule { kind: rule.kind, id, has_outcome_event });
         for (filter, operation) in [
             (Some(give), ObjectOperation::Give),
             (take, ObjectOperation::Take),
             (fail, ObjectOperation::Fail),
         ] {
-            filter.into_iter().for_each(|its| self.trigger(its, Action::Object(index, operation)));
+            filter
+                .into_iter()
+                .for_each(|filter| self.trigger(filter, Action::Object(index, operation)));
         }
         Ok(())
     }
@@ -288,8 +280,8 @@ impl RulesCompiler<'_> {
             ),
             _ => return Err(self.error(&rule.of, "a name needs either `is`, or `by` and `list`")),
         };
-        self.trigger(when, Action::Name(self.names.len()));
-        self.names.push(NameRule { of, name, is_fallback: rule.fallback });
+        self.trigger(when, Action::Name(self.plan.names.len()));
+        self.plan.names.push(NameRule { of, name, is_fallback: rule.fallback });
         Ok(())
     }
 
@@ -316,12 +308,13 @@ impl RulesCompiler<'_> {
                 .optional_key(&rule.split)?
                 .map(|split| split.after(format!("{name}: ")).of_objects()),
         };
-        self.trigger(when, Action::Plot(self.plots.len()));
-        self.plots.push(compiled);
+        self.trigger(when, Action::Plot(self.plan.plots.len()));
+        self.plan.plots.push(compiled);
         // Most classes lack the field.
-        for (class, triggers) in self.triggers.iter_mut().enumerate() {
+        for (class, triggers) in self.plan.triggers.iter_mut().enumerate() {
             let is_idle = slot.is_some_and(|slot| !self.finder.is_in(slot, class));
-            triggers.pop_if(|last| is_idle && last.action == Action::Plot(self.plots.len() - 1));
+            triggers
+                .pop_if(|last| is_idle && last.action == Action::Plot(self.plan.plots.len() - 1));
         }
         Ok(())
     }
@@ -334,10 +327,14 @@ impl RulesCompiler<'_> {
         Ok(filter)
     }
 
-    /// A built-in rule does without one that does not fit the traces.
-    fn optional_filter(&mut self, text: &Option<SpannedText>) -> RulesResult<Option<Filter>> {
-        let filter = text.as_ref().map(|text| self.filter(text)).transpose();
-        filter.or_else(|error| if self.is_built_in { Ok(None) } else { Err(error) })
+    /// Compiles an optional setting. A built-in rule does without one that does not fit the traces.
+    fn optional<T>(
+        &mut self,
+        text: &Option<SpannedText>,
+        compile: fn(&mut Self, &SpannedText) -> RulesResult<T>,
+    ) -> RulesResult<Option<T>> {
+        let compiled = text.as_ref().map(|text| compile(self, text)).transpose();
+        compiled.or_else(|error| if self.is_built_in { Ok(None) } else { Err(error) })
     }
 
     fn verdicts(&self, filter: &Filter) -> impl Iterator<Item = Verdict> {
@@ -350,11 +347,11 @@ impl RulesCompiler<'_> {
 
     fn trigger(&mut self, filter: Filter, action: Action) {
         let verdicts: Vec<_> = self.verdicts(&filter).collect();
-        for (triggers, verdict) in self.triggers.iter_mut().zip(verdicts) {
-            let filter = (verdict == Verdict::Depends).then_some(self.filters.len());
+        for (triggers, verdict) in self.plan.triggers.iter_mut().zip(verdicts) {
+            let filter = (verdict == Verdict::Depends).then_some(self.plan.filters.len());
             triggers.extend((verdict != Verdict::Never).then_some(Trigger { action, filter }));
         }
-        self.filters.push(filter);
+        self.plan.filters.push(filter);
     }
 
     fn field(&mut self, path: &SpannedText) -> RulesResult<Slot> {
@@ -366,10 +363,8 @@ impl RulesCompiler<'_> {
         self.template(text, Template::parse_key)
     }
 
-    /// A built-in rule does without one that the traces have no field for.
     fn optional_key(&mut self, text: &Option<SpannedText>) -> RulesResult<Option<Template>> {
-        let key = text.as_ref().map(|text| self.key(text)).transpose();
-        key.or_else(|error| if self.is_built_in { Ok(None) } else { Err(error) })
+        self.optional(text, Self::key)
     }
 
     fn plain_key(&mut self, text: &Option<SpannedText>) -> RulesResult<Option<Template>> {
@@ -397,38 +392,23 @@ impl RulesCompiler<'_> {
     }
 
     fn finish(mut self) -> RulePlan {
-        self.triggers.iter_mut().for_each(|its| its.sort_by_key(|trigger| trigger.action));
+        self.plan
+            .triggers
+            .iter_mut()
+            .for_each(|triggers| triggers.sort_by_key(|trigger| trigger.action));
         let switching = (0..self.classes.len()).filter(|&class| self.switches(class));
         let switching: Vec<_> = switching.map(|class| self.classes[class].0).collect();
-        let systems::SystemLayout { systems, streams, tracks, series, class_series } =
-            systems::of(self.set, &switching, self.symbols);
-        let named = self.names.iter().flat_map(|rule| rule.of.lone_field().unwrap_or_default());
+        systems::add(&mut self.plan, self.set, &switching, self.symbols);
+        let named =
+            self.plan.names.iter().flat_map(|rule| rule.of.lone_field().unwrap_or_default());
         let named_fields = named.flat_map(|&slot| self.finder.field_names(slot)).collect();
-        let fields = self.set.traces.iter().map(|its| its.schema.metadata().fields.len());
+        let fields = self.set.traces.iter().map(|trace| trace.schema.metadata().fields.len());
         let mut read_fields: Vec<_> = fields.map(|count| vec![false; count]).collect();
         let mut reads_more = !self.finder.mark_read_fields(&mut read_fields);
-        for filter in &self.filters {
+        for filter in &self.plan.filters {
             reads_more |= !filter.mark_read_fields(&mut read_fields);
         }
-        let Self { triggers, filters, context, spans, threads, objects, names, plots, .. } = self;
-        RulePlan {
-            triggers,
-            filters,
-            slots: Arc::new(self.finder.finish()),
-            context,
-            spans,
-            threads,
-            objects,
-            names,
-            named_fields,
-            plots,
-            systems,
-            streams,
-            tracks,
-            series,
-            class_series,
-            read_fields,
-            reads_more,
-        }
+        let slots = Arc::new(self.finder.finish());
+        RulePlan { slots, named_fields, read_fields, reads_more, ..self.plan }
     }
 }

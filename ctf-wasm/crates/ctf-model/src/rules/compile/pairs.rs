@@ -42,8 +42,8 @@ pub(crate) fn add(compiler: &mut RulesCompiler<'_>, pair: &PairTable) {
         let [key, label] =
             [key, label].map(|field| Some(Template::of_field(slot_of(compiler, field?)?)));
         let label = label.or((!addresses.is_empty()).then(|| Template::of_addresses(addresses)));
-        let rule = compiler.spans.len();
-        compiler.spans.push(SpanRule {
+        let rule = compiler.plan.spans.len();
+        compiler.plan.spans.push(SpanRule {
             // Those that are told apart by a key overlap, and would crowd a thread's lane.
             lane: key.is_none().then(Template::of_thread),
             label: label.map(|label| label.after(format!("{stem} "))),
@@ -51,13 +51,14 @@ pub(crate) fn add(compiler: &mut RulesCompiler<'_>, pair: &PairTable) {
             keys: [key.clone(), key],
             roams: pair.roams,
             joins_systems: !compiler.is_built_in,
-            ..SpanRule::plain(compiler.symbols.of_text(stem))
+            name: compiler.symbols.of_text(stem),
+            ..SpanRule::default()
         });
         begins.iter().for_each(|&class| compiler.is_claimed[class] = true);
         for (classes, action) in [(begins, Action::Begin(rule)), (ends, Action::End(rule))] {
-            classes
-                .iter()
-                .for_each(|&class| compiler.triggers[class].push(Trigger { action, filter: None }));
+            classes.iter().for_each(|&class| {
+                compiler.plan.triggers[class].push(Trigger { action, filter: None })
+            });
         }
     }
 }

@@ -65,7 +65,7 @@ impl Perfetto {
 
     fn write_lane_events(&mut self, out: &mut Outbox) {
         let Self { set, exporter, tracks, lane_events, ends, .. } = self;
-        exporter.tell(lane_events);
+        exporter.take_events(lane_events);
         for lane_event in lane_events.drain(..) {
             let mut track = |lane, row| tracks.row(lane, row, || exporter.lane(lane), out);
             match lane_event {
@@ -119,7 +119,7 @@ impl Perfetto {
     }
 
     fn note_plots(&mut self) {
-        self.exporter.tell(&mut self.lane_events);
+        self.exporter.take_events(&mut self.lane_events);
         self.has_plots |=
             self.lane_events.drain(..).any(|its| matches!(its, LaneEvent::Value { .. }));
     }
@@ -196,7 +196,7 @@ impl Writer for Perfetto {
     }
 
     fn take_names(&mut self, stream: usize, saved_names: SavedNames) {
-        self.exporter.recall(stream, saved_names);
+        self.exporter.restore_names(stream, saved_names);
     }
 
     fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
