@@ -75,6 +75,8 @@ pub(crate) struct TrackDecoder {
     pub last_read: Option<(usize, u64)>,
     /// Whether the rest of the file is left until it has grown.
     is_waiting: bool,
+    /// In a growing file, whether the content of the last packet to start ends where the file does.
+    content_ends_file: bool,
     pub stream: usize,
     /// The latest time in the batches that [`TrackDecoder::measure`] has been called for.
     pub reached: Nanos,
@@ -93,6 +95,7 @@ impl TrackDecoder {
             mishap_check: MishapCheck::default(),
             last_read: None,
             is_waiting: false,
+            content_ends_file: false,
             stream,
             reached,
         })
@@ -128,7 +131,10 @@ impl TrackDecoder {
                 &cause,
             ))),
             (None, _) => DecoderOutput::FileEnd(reader.packets()),
-            (Some(Decoded::Events), _) => DecoderOutput::Events,
+            (Some(Decoded::Events), _) => {
+                self.content_ends_file = self.set.is_growing && self.does_content_end_file();
+                DecoderOutput::Events
+            }
             (Some(Decoded::Notice(notice)), _) => return self.report(&notice, host),
         })
     }
@@ -147,14 +153,32 @@ impl TrackDecoder {
         }
     }
 
-    /// With no magic number, a search inside what is half written can find events that never were.
+    fn does_content_end_file(&self) -> bool {
+        let Some((offset, head, _)) = self.events().packet_starts().last() else { return false };
+        let program = self.set.stream_schema(self.stream).program();
+        let size = program
+            .read_packet(head, &mut vec![0; program.slots])
+            .ok()
+            .and_then(|packet| packet.size);
+        size.is_some_and(|(content, _)| {
+            offset.saturating_add(content.ceil_bytes()) == self.set.stream_size(self.stream)
+        })
+    }
+
+    /// Whether `notice` may be only because the writer has not finished the end of the file.
     fn may_be_unfinished(&self, notice: &Notice) -> bool {
         let (set, stream) = (&self.set, self.stream);
-        set.is_growing
-            && matches!(&notice.kind, NoticeKind::Gap(gap) if gap.lacks_bytes())
-            && !set.stream_schema(stream).has_magic()
-            && set.stream_size(stream) < notice.offset.saturating_add(UNFINISHED_BYTES)
-            && set.tracks.iter().any(|streams| streams.end == stream + 1)
+        let is_at_end = match &notice.kind {
+            // With no magic number, a search in what is half written can find events that never were.
+            NoticeKind::Gap(gap) => {
+                gap.lacks_bytes()
+                    && !set.stream_schema(stream).has_magic()
+                    && set.stream_size(stream) < notice.offset.saturating_add(UNFINISHED_BYTES)
+            }
+            NoticeKind::NoPadding => self.content_ends_file,
+            _ => false,
+        };
+        set.is_growing && is_at_end && set.tracks.iter().any(|streams| streams.end == stream + 1)
     }
 
     #[inline]
