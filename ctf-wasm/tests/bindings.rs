@@ -32,7 +32,7 @@ fn the_index_and_a_cursor_find_the_same_events() {
         events += cursor.marks().len();
     }
 
-    let findings = traces.findings().unwrap();
+    let findings = traces.totals().unwrap();
     assert!(events > 0);
     assert_eq!(get(&findings, "events"), events as f64);
     assert!(get(&findings, "endNs").is_bigint());
@@ -67,7 +67,7 @@ fn an_integer_takes_the_form_of_its_declared_width() {
 }
 
 #[wasm_bindgen_test]
-fn classes_that_tsdl_cannot_declare_reach_the_tape() {
+fn classes_that_tsdl_cannot_declare_are_flattened_too() {
     let metadata = one_class(
         "u8 flag; enum : u8 { low = 0, middle = 1, high = 7 } flags; u8 nothing; u8 blob;
          string text; enum : u8 { some } tag; variant <tag> { u8 some; } maybe;",
