@@ -36,11 +36,11 @@ struct MemberRecord<'a> {
 
 impl<'a> From<&'a Contents> for ContentsRecord<'a> {
     fn from(contents: &'a Contents) -> Self {
-        let member = |ArchiveMember { path, extent }: &'a ArchiveMember| MemberRecord {
+        let member = |ArchiveMember { path, range }: &'a ArchiveMember| MemberRecord {
             path,
-            file: extent.file as u32,
-            offset: extent.offset as f64,
-            size: extent.size as f64,
+            file: range.file as u32,
+            offset: range.offset as f64,
+            size: range.size as f64,
         };
         Self {
             members: contents.members.iter().map(member).collect(),

@@ -65,8 +65,8 @@ impl Files {
                 continue;
             };
             files.extend(contents.members.into_iter().map(|member| {
-                let bytes = &self.0[member.extent.file].1[member.extent.offset as usize..];
-                (member.path, bytes[..member.extent.size as usize].into())
+                let bytes = &self.0[member.range.file].1[member.range.offset as usize..];
+                (member.path, bytes[..member.range.size as usize].into())
             }));
         }
         Self(files)

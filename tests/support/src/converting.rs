@@ -86,10 +86,10 @@ pub fn import(mut files: Files) -> (World, Vec<String>) {
             contents.problems.iter().map(|its| its.to_string().lines().next().unwrap().to_owned()),
         );
         opened.extend(contents.members.into_iter().map(|member| {
-            let extent = member.extent;
+            let range = member.range;
             (
                 member.path,
-                files[extent.file].1[extent.offset as usize..][..extent.size as usize].to_vec(),
+                files[range.file].1[range.offset as usize..][..range.size as usize].to_vec(),
             )
         }));
     }

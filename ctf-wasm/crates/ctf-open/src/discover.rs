@@ -87,7 +87,7 @@ pub struct TraceFiles {
     pub streams: Vec<usize>,
 }
 
-/// The nearest to `name` that a stream in a trace's folder can be called.
+/// `name`, changed as little as needed for a stream file in a trace's folder.
 pub fn stream_file_name(name: &str) -> String {
     const LONGEST: usize = 200;
     let is_safe = |letter: char| !(letter.is_control() || letter == '/' || letter == '\\');

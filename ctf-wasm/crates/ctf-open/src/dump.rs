@@ -1,9 +1,10 @@
-//! Bytes that were saved as text, and the way back. The wrong tool gives other bytes, in silence.
+//! Recognising a stream that was saved as a hex dump, and naming the tool that turns it back. The
+//! wrong tool gives other bytes, with no error.
 
-/// What is looked at of a line of a hex dump, which may go on with the bytes as text.
+/// How much of a line is looked at, since a hex dump may go on with the bytes as text.
 const COLUMNS: usize = 40;
 const FEWEST_DIGITS: usize = 12;
-/// Those of a length, an address and a checksum.
+/// The digits of a record's length, an address and a checksum.
 const FEWEST_RECORD_DIGITS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +15,7 @@ pub(crate) enum Dump {
     Xxd,
     /// Nothing but the digits of each byte.
     Digits,
-    /// With addresses, or in words whose byte order it does not tell.
+    /// With addresses, or in words whose byte order is unknown.
     Other,
 }
 

@@ -1,4 +1,4 @@
-//! Naming, before any of their damage, what went wrong with whole streams.
+//! Looking for a mishap in each stream, so that it is reported before the damage that it causes.
 
 use ctf_capture::Schema;
 use ctf_mishap::{Finding, Mishap};
@@ -9,7 +9,7 @@ const FEW_STREAMS: usize = 4;
 const MOST_STREAMS: usize = 64;
 
 /// Adds an error for each mishap among a trace's `streams`, and returns the schema to read them
-/// with. That is amended only if `may_amend`, and if no stream fits the declared one.
+/// with. The schema is amended only if `may_amend`, and if no stream fits the declared one.
 pub(crate) async fn examine(
     port: &Port,
     (files, streams): (&[FileInfo], &[usize]),
@@ -27,7 +27,7 @@ pub(crate) async fn examine(
             if found.is_empty() && streams.len() > FEW_STREAMS {
                 break;
             }
-            // Another stream may have too few events, or none of that class, to tell.
+            // Another stream may have too few events, or none of that class, to show the mishap.
             is_unanimous &= file != largest;
             continue;
         };

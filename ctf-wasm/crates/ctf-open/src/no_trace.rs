@@ -43,7 +43,7 @@ fn is_metadata(start: &[u8]) -> bool {
         || lines.any(|at| opens_metadata(text[at..].trim_start()))
 }
 
-/// Whether it starts as TSDL does, or CTF 2, or the proposal for that.
+/// Whether `text` starts as TSDL does, or CTF 2, or the proposal for that.
 fn opens_metadata(text: &str) -> bool {
     let after = |first, second| {
         text.strip_prefix(first).and_then(|rest: &str| rest.trim_start().strip_prefix(second))

@@ -1,4 +1,4 @@
-//! Reading the metadata of some traces.
+//! The job of opening traces: reading their metadata, and arranging their streams into tracks.
 
 use crate::{TraceFiles, captured, join, mishaps, rings, shares, strays};
 use ctf_capture::{LayoutDetector, Schema};
@@ -15,7 +15,7 @@ use std::task::Poll;
 /// More files than this are a tracer's own work, and so neither dumps nor the bytes of links.
 const FEW_STREAMS: usize = 64;
 
-/// What a trace cannot say about itself.
+/// The options for opening traces.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -30,23 +30,23 @@ pub struct Options {
 
 /// The job of opening traces. It gives those that could be opened, and the problems of all.
 pub struct Opening {
-    /// The task takes it at the first step.
-    opener: OpeningState,
+    /// Moved into the task at the first step.
+    state: OpeningState,
     task: Option<Task<TraceSet>>,
 }
 
 impl Opening {
     /// Starts on `traces`, which are made of `files`.
     pub fn new(files: Vec<FileInfo>, traces: Vec<TraceFiles>) -> Self {
-        let mut opener = OpeningState { traces, ..OpeningState::default() };
-        opener.set.files = files;
-        Self { opener, task: None }
+        let mut state = OpeningState { traces, ..OpeningState::default() };
+        state.set.files = files;
+        Self { state, task: None }
     }
 
     /// Sets the options, before the first step.
     #[must_use]
     pub fn with_options(mut self, options: Options) -> Self {
-        self.opener.options = options;
+        self.state.options = options;
         self
     }
 
@@ -55,8 +55,8 @@ impl Opening {
     #[doc(hidden)]
     #[must_use]
     pub fn after(mut self, earlier: Option<Arc<TraceSet>>) -> Self {
-        self.opener.set.is_growing = earlier.is_some();
-        self.opener.earlier = earlier;
+        self.state.set.is_growing = earlier.is_some();
+        self.state.earlier = earlier;
         self
     }
 }
@@ -65,7 +65,7 @@ impl Job for Opening {
     type Output = TraceSet;
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<TraceSet> {
-        let start = || Task::new(|port| std::mem::take(&mut self.opener).run(port));
+        let start = || Task::new(|port| std::mem::take(&mut self.state).run(port));
         self.task.get_or_insert_with(start).step(host)
     }
 
@@ -140,7 +140,7 @@ impl OpeningState {
             .map_err(|cause| self.set.problems.push(Problem::unreadable(path, &cause)))
             .ok()?;
         let parsed = ctf_metadata::parse_as(&bytes, self.options.dialect);
-        let parsed = self.before_tear(path, &parsed).unwrap_or(parsed);
+        let parsed = self.last_valid(path, &parsed).unwrap_or(parsed);
         let problems = parsed.diagnostics.into_iter().map(|it| Problem::in_metadata(path, it));
         self.set.problems.extend(problems);
         let Some(metadata) = parsed.metadata else {
@@ -150,8 +150,8 @@ impl OpeningState {
         Some((metadata, parsed.text))
     }
 
-    /// The metadata as it was, if that was sound and what has been added to it is not.
-    fn before_tear(&self, path: &str, parsed: &Parsed) -> Option<Parsed> {
+    /// The earlier metadata, if that was valid and the text appended to it since is not.
+    fn last_valid(&self, path: &str, parsed: &Parsed) -> Option<Parsed> {
         let is_sound =
             |its: &Parsed| its.diagnostics.iter().all(|it| it.severity < Severity::Error);
         let set = self.earlier.as_ref().filter(|_| !is_sound(parsed))?;
@@ -161,8 +161,8 @@ impl OpeningState {
     }
 }
 
-/// Whether a stream has packets that may lie as memory or a link had them. LTTng and the bridge
-/// write one stream to a file, in its order.
+/// Whether a stream has packets that may be in the order of a memory dump or a link. LTTng and the
+/// bridge write one stream to a file, in its order.
 fn is_raw(set: &TraceSet, stream: usize) -> bool {
     let trace = set.streams[stream].trace;
     set.traces[trace].schema.has_packets()
@@ -170,16 +170,16 @@ fn is_raw(set: &TraceSet, stream: usize) -> bool {
         && set.layout(stream).is_none_or(|its| its.seams.is_none() && its.hidden_wraps.is_none())
 }
 
-/// Learns what the metadata leaves open from a stream, which is the index and the size of a file.
+/// Learns what the metadata leaves open from `stream`, which is the index and the size of a file.
 async fn settle(port: &Port, metadata: Metadata, stream: Option<(usize, u64)>) -> Schema {
     let (file, size) = stream.unwrap_or_default();
-    let mut settling = Box::new(LayoutDetector::new(metadata, size));
+    let mut detector = Box::new(LayoutDetector::new(metadata, size));
     let step = |host: &mut dyn Host| {
-        settling.step(&mut |offset, buffer| {
+        detector.step(&mut |offset, buffer| {
             // A stream that cannot be read is reported when its events are.
             host.read(Request { file, offset, length: buffer.len() }, buffer).map(|its| its.is_ok())
         })
     };
     port.run(step).await;
-    settling.finish()
+    detector.finish()
 }

@@ -4,9 +4,9 @@ use ctf_capture::{PacketSummary, counted};
 use ctf_core::limits;
 use ctf_read::{PacketSampler, Port, Problem, ProblemKind, Section, Severity, TraceSet};
 
-/// A ring goes on after so many slots that hold no packet.
+/// A ring goes on after up to this many slots that hold no packet.
 const SPOILT_SLOTS: u64 = 2;
-/// The newest packet is followed by the oldest within so many times the longest other step.
+/// The newest packet is followed by the oldest within this many times the longest other step.
 const USUAL_STEPS: i128 = 4;
 
 /// If the stream with this index has rings that have wrapped, makes it start with their oldest packets.

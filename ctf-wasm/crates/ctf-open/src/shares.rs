@@ -8,14 +8,14 @@ use ctf_read::{PacketSampler, Port, Stream, TraceSet};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// The streams of a file are looked for in so many packets, at each of so many places.
+/// The streams of a file are looked for in this many packets at most, at each of `SAMPLED_PLACES`.
 const SAMPLED_PACKETS: usize = 32;
 const SAMPLED_PLACES: u64 = 4;
 /// Each track reads the whole file. Any further streams share the first.
 const MOST_TRACKS: usize = 16;
 
-/// Splits the tracks that are one file of several streams. If it must `keep_order`, each stream only
-/// gets counters of its own.
+/// Splits the tracks that are one file of several streams. With `keeps_order`, the file stays one
+/// track, in which each stream has its own counters.
 pub(crate) async fn split(
     port: &Port,
     set: &mut TraceSet,
@@ -37,7 +37,8 @@ pub(crate) async fn split(
         }
         for (share, label) in shares {
             tracks.push(streams.len()..streams.len() + 1);
-            let label = label.map(|key| describe(set, stream, key).into());
+            let label =
+                label.map(|key| key.name_in(&set.traces[set.streams[stream].trace].schema).into());
             streams.push(set.share_of(stream, share, label));
         }
     }
@@ -49,11 +50,6 @@ fn may_be_shared(set: &TraceSet, stream: usize) -> bool {
     let tells_apart = |role: &Role| matches!(role, Role::StreamId | Role::Cpu);
     metadata.streams.len() > 1
         || metadata.fields.iter().any(|field| field.roles.iter().any(tells_apart))
-}
-
-fn describe(set: &TraceSet, stream: usize, key: StreamKey) -> String {
-    let metadata = set.traces[set.streams[stream].trace].schema.metadata();
-    key.name(metadata.streams[key.class as usize].id)
 }
 
 /// Some runs of consecutive packets, in the order of the file.
@@ -77,7 +73,7 @@ async fn sample(mut sampler: PacketSampler<'_>) -> Vec<Vec<PacketSummary>> {
     runs
 }
 
-/// One for each track, with the stream that it is known by. There are none for a single stream.
+/// The share of each track, and the stream that labels it. Empty if the file has only one stream.
 fn shares(runs: &[Vec<PacketSummary>], keeps_order: bool) -> Vec<(Share, Option<StreamKey>)> {
     let (mut latest, mut has_restart) = (BTreeMap::new(), false);
     for packet in runs.iter().flatten() {

@@ -47,17 +47,17 @@ pub(crate) async fn remove(
         }
     }
     let has_data = kept.iter().any(|&index| files[index].size > 0);
-    let mut tell = |severity, file: &FileInfo, message: String| {
+    let mut report = |severity, file: &FileInfo, message: String| {
         problems.push(Problem::new(severity, ProblemKind::File, &file.path, message));
     };
     for &(file, dump) in &dumps {
         let is_spare = has_data && is_named_as_note(file);
-        tell(if is_spare { Severity::Warning } else { Severity::Error }, file, dump.advice());
+        report(if is_spare { Severity::Warning } else { Severity::Error }, file, dump.advice());
     }
     for (index, kind) in others {
         if has_data || !dumps.is_empty() {
             let message = format!("this is {kind}, not a stream of this trace; skipped");
-            tell(Severity::Warning, &files[index], message);
+            report(Severity::Warning, &files[index], message);
         } else {
             kept.push(index);
         }

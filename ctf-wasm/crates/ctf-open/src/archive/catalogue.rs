@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 pub(super) struct MemberName(String);
 
 impl MemberName {
-    /// Tools on Windows write `\`. Whatever would lead out of the archive stops at its top.
+    /// Tools on Windows write `\`. A `..` cannot lead above the top of the archive.
     pub fn new(bytes: &[u8]) -> Result<Self, ArchiveRefusal> {
         if bytes.len() > ARCHIVE_NAME_BYTES {
             return Err(over_limit(&format!(
@@ -31,7 +31,8 @@ impl MemberName {
         Ok(Self(parts.join("/")))
     }
 
-    /// macOS puts a file's attributes in `__MACOSX`. Some hidden files of a capture are of use.
+    /// macOS puts a file's attributes in `__MACOSX`. The hidden files that readers need of a
+    /// capture count as visible.
     pub fn is_hidden(&self) -> bool {
         let path = match captured::split(&self.0) {
             Some(("", _)) => return false,
@@ -57,7 +58,7 @@ pub(super) enum CatalogueEntry {
 
 pub(super) struct Catalogue<'a> {
     archive: &'a str,
-    /// Hidden ones too, which links may lead to.
+    /// Includes hidden members, since links may lead to them.
     entries: BTreeMap<MemberName, CatalogueEntry>,
     problems: Vec<Problem>,
 }
@@ -67,7 +68,7 @@ impl<'a> Catalogue<'a> {
         Self { archive, entries: BTreeMap::new(), problems: Vec::new() }
     }
 
-    /// The later of two stands, as when the archive is unpacked.
+    /// Of two members with one name the later wins, as when the archive is unpacked.
     pub fn add(&mut self, name: &MemberName, entry: CatalogueEntry) {
         // This is how tar stores a file that it was given twice.
         if matches!(&entry, CatalogueEntry::Link(target) if target == name && self.entries.contains_key(name))
@@ -81,12 +82,12 @@ impl<'a> Catalogue<'a> {
     }
 
     /// Adds a file that should have `size` bytes.
-    pub fn add_file(&mut self, name: &MemberName, extent: FileRange, size: u64) {
-        if extent.size < size {
-            let message = format!("the archive holds only {} of its {size} bytes", extent.size);
+    pub fn add_file(&mut self, name: &MemberName, range: FileRange, size: u64) {
+        if range.size < size {
+            let message = format!("the archive holds only {} of its {size} bytes", range.size);
             self.report(Severity::Error, name, message);
         }
-        self.add(name, CatalogueEntry::File(extent));
+        self.add(name, CatalogueEntry::File(range));
     }
 
     /// Notes a problem of a member.
@@ -112,15 +113,15 @@ impl<'a> Catalogue<'a> {
         self.problems.push(problem.at_byte(offset));
     }
 
-    pub fn finish(mut self, host: &mut ArchiveIo) -> Result<Contents, ArchiveRefusal> {
+    pub fn finish(mut self, io: &mut ArchiveIo) -> Result<Contents, ArchiveRefusal> {
         let (mut members, mut dangling) = (Vec::new(), Vec::new());
         for (name, entry) in self.entries.iter().filter(|(name, _)| !name.is_hidden()) {
             match (entry, self.resolve(entry)) {
-                (_, Some(extent)) => {
+                (_, Some(range)) => {
                     if matches!(entry, CatalogueEntry::Link(_)) {
-                        host.count_bytes(extent.size)?;
+                        io.count_bytes(range.size)?;
                     }
-                    members.push(ArchiveMember { path: self.path(name), extent });
+                    members.push(ArchiveMember { path: self.path(name), range });
                 }
                 (CatalogueEntry::Link(target), None) if !self.is_folder(target) => {
                     dangling.push((name.clone(), Printable(&target.0).to_string()));
@@ -139,7 +140,7 @@ impl<'a> Catalogue<'a> {
     fn resolve<'b>(&'b self, mut entry: &'b CatalogueEntry) -> Option<FileRange> {
         for _ in 0..=ARCHIVE_LINK_DEPTH {
             match entry {
-                CatalogueEntry::File(extent) => return Some(*extent),
+                CatalogueEntry::File(range) => return Some(*range),
                 CatalogueEntry::Link(target) => entry = self.entries.get(target)?,
             }
         }

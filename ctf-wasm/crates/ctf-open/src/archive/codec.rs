@@ -6,7 +6,8 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use std::fmt;
 use std::io::{self, Read};
 
-/// The input that a [`CompressedFrame`] is given unless there is less: a whole Zstandard block or gzip header.
+/// How much input a [`CompressedFrame`] gets at a time: enough for a Zstandard block or a gzip
+/// header.
 pub(super) const LOOKAHEAD: u64 = 132 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub(super) enum Codec {
 }
 
 impl Codec {
-    /// The one whose magic number `bytes` start with.
+    /// The codec whose magic number `bytes` start with.
     pub fn of(bytes: &[u8]) -> Option<Self> {
         match bytes {
             [0x1f, 0x8b, 8, ..] => Some(Self::Gzip),
@@ -84,7 +85,7 @@ impl CodecFault {
     }
 }
 
-/// What one call did. Bytes can come out together with a fault.
+/// The result of [`CompressedFrame::advance`]. Bytes can come out together with a fault.
 pub(super) struct Advance {
     pub consumed: usize,
     pub produced: usize,
@@ -103,7 +104,7 @@ impl Advance {
     }
 }
 
-/// One compressed whole. Parallel compressors and `cat` put several in a file.
+/// The decoder of one frame. Parallel compressors and `cat` put several in a file.
 pub(super) trait CompressedFrame: Send {
     fn advance(&mut self, input: &[u8], output: &mut [u8]) -> Advance;
 }
@@ -156,7 +157,7 @@ impl CompressedFrame for Gzip {
     fn advance(&mut self, input: &[u8], output: &mut [u8]) -> Advance {
         match self {
             Self::Header => {
-                // It reads the header at once, and nothing after it.
+                // `GzDecoder::new` reads the header at once, and nothing after it.
                 let decoder = flate2::bufread::GzDecoder::new(input);
                 let rest = decoder.get_ref().len();
                 *self = Self::Body(flate2::Decompress::new(false), crc32fast::Hasher::new());

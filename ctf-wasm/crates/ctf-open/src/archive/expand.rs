@@ -1,4 +1,4 @@
-//! Decompressing an extent into the scratch file.
+//! Decompressing a range of a file into the scratch file.
 
 use super::FileRange;
 use super::codec::{Codec, CodecFault, CompressedFrame, LOOKAHEAD};
@@ -8,7 +8,7 @@ const OUTPUT_BYTES: usize = 64 << 10;
 
 pub(super) struct Expanded {
     /// All that came out, even if there is a fault.
-    pub extent: FileRange,
+    pub range: FileRange,
     pub crc: u32,
     /// The bytes of the input that were used.
     pub consumed: u64,
@@ -19,7 +19,7 @@ pub(super) struct Expander {
     codec: Codec,
     packed: FileRange,
     consumed: u64,
-    /// There is none between frames.
+    /// `None` between frames.
     frame: Option<Box<dyn CompressedFrame>>,
     output: Vec<u8>,
     filled: usize,
@@ -35,13 +35,13 @@ impl Expander {
     /// The first `least` bytes of the output or more, unless it ends before.
     pub async fn peek(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         least: usize,
     ) -> Result<&[u8], ArchiveRefusal> {
         while self.filled < least && self.ending.is_none() {
             let rest = self.packed.after(self.consumed);
-            host.reach(rest);
-            self.advance(host.start_of(rest, LOOKAHEAD).await?);
+            io.reach(rest);
+            self.advance(io.start_of(rest, LOOKAHEAD).await?);
         }
         Ok(&self.output[..self.filled])
     }
@@ -51,18 +51,18 @@ impl Expander {
         self.filled < least && matches!(self.ending, Some(Err(_)))
     }
 
-    pub async fn finish(mut self, host: &mut ArchiveIo) -> Result<Expanded, ArchiveRefusal> {
-        let (mut extent, mut crc) = (host.scratch_end(), crc32fast::Hasher::new());
-        while let bytes @ [_, ..] = self.peek(host, 1).await? {
+    pub async fn finish(mut self, io: &mut ArchiveIo) -> Result<Expanded, ArchiveRefusal> {
+        let (mut range, mut crc) = (io.scratch_end(), crc32fast::Hasher::new());
+        while let bytes @ [_, ..] = self.peek(io, 1).await? {
             crc.update(bytes);
-            extent.size += bytes.len() as u64;
-            host.append(bytes).await?;
+            range.size += bytes.len() as u64;
+            io.append(bytes).await?;
             self.filled = 0;
         }
         let fault = self.ending.and_then(Result::err);
         let consumed =
             if fault == Some(CodecFault::Cut) { self.packed.size } else { self.consumed };
-        Ok(Expanded { extent, crc: crc.finalize(), consumed, fault })
+        Ok(Expanded { range, crc: crc.finalize(), consumed, fault })
     }
 
     fn advance(&mut self, input: &[u8]) {

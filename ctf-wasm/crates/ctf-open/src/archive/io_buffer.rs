@@ -1,4 +1,4 @@
-//! The import's side of its caller: buffered reads, the scratch file, and the limits.
+//! The I/O of an import: buffered reads, appends to the scratch file, and the limits on both.
 
 use super::{FileRange, Stored};
 use ctf_core::limits::{ARCHIVE_FREE_BYTES, ARCHIVE_MEMBERS, ARCHIVE_RATIO};
@@ -14,7 +14,7 @@ const LONG_READ: u64 = 2 << 20;
 const SHORT_READ: u64 = 8 << 10;
 const APPEND_BYTES: usize = 2 << 20;
 
-/// What passes between the import's function and its caller, for the scratch file.
+/// The append that waits for the caller of an import, and the failure of an earlier one.
 #[derive(Default)]
 pub(super) struct Appends {
     pub bytes: Option<Vec<u8>>,
@@ -36,17 +36,17 @@ pub(super) struct ArchiveIo {
     pub stored: Stored,
     port: Port,
     appends: Arc<Mutex<Appends>>,
-    /// Of the files, and then of what the scratch file has been given.
+    /// The size of each file, and last that of the scratch file without `pending`.
     sizes: Vec<u64>,
-    /// The bytes at hand, and where they are from.
+    /// The range that was last read, and its bytes.
     window: (FileRange, Vec<u8>),
     /// What is still to be appended.
     pending: Vec<u8>,
-    /// The bytes that may still come out.
+    /// How many more bytes the archive may expand to.
     allowance: u64,
     members: usize,
     file: usize,
-    /// The bytes of the earlier files, those dealt with in this one, and those of all.
+    /// In bytes: the earlier files, the part of this file that is done, and all files.
     progress: [f64; 3],
 }
 
@@ -71,7 +71,8 @@ impl ArchiveIo {
         }
     }
 
-    /// Starts on the next file. All share the free bytes, or many small bombs would add up.
+    /// Starts on the next file. All files share [`ARCHIVE_FREE_BYTES`], or many small bombs would
+    /// add up.
     pub fn turn_to(&mut self, file: usize) {
         let [earlier, _, all] = self.progress;
         let passed: u64 = self.sizes[self.file..file].iter().sum();
@@ -81,7 +82,7 @@ impl ArchiveIo {
         (self.file, self.members) = (file, 0);
     }
 
-    /// Notes that all before `rest` is dealt with.
+    /// Moves the progress to the start of `rest`.
     pub fn reach(&mut self, rest: FileRange) {
         if rest.file == self.file {
             self.progress[1] = rest.offset as f64;
@@ -96,7 +97,7 @@ impl ArchiveIo {
         Ok(())
     }
 
-    /// Counts bytes that take no room of their own in the archive.
+    /// Charges the allowance with bytes that were expanded, or that a link repeats.
     pub fn count_bytes(&mut self, count: u64) -> Result<(), ArchiveRefusal> {
         let left = self.allowance.checked_sub(count);
         self.allowance = left.unwrap_or(0);
@@ -108,38 +109,38 @@ impl ArchiveIo {
         })
     }
 
-    /// All of `extent`, whose size the caller has bounded.
-    pub async fn bytes(&mut self, extent: FileRange) -> Result<&[u8], ArchiveRefusal> {
-        self.start_of(extent, extent.size).await
+    /// All of `range`, whose size the caller has bounded.
+    pub async fn bytes(&mut self, range: FileRange) -> Result<&[u8], ArchiveRefusal> {
+        self.start_of(range, range.size).await
     }
 
-    /// At least `least` bytes of `extent`, or all that it has.
+    /// At least `least` bytes of `range`, or all that it has.
     pub async fn start_of(
         &mut self,
-        extent: FileRange,
+        range: FileRange,
         least: u64,
     ) -> Result<&[u8], ArchiveRefusal> {
-        let least = least.min(extent.size);
+        let least = least.min(range.size);
         if least == 0 {
             return Ok(&[]);
         }
         let held = self.window.0;
-        let passed = extent.offset.checked_sub(held.offset).filter(|_| held.file == extent.file);
+        let passed = range.offset.checked_sub(held.offset).filter(|_| held.file == range.file);
         let mut passed = passed.map_or(held.size, |passed| passed.min(held.size));
         let kept = held.size - passed;
         if kept < least {
-            let size = extent.size.clamp(SHORT_READ, LONG_READ).max(least);
-            let size = size.min(self.scratch_or_file_size(extent.file) - extent.offset);
-            let wanted = FileRange { size, ..extent };
+            let size = range.size.clamp(SHORT_READ, LONG_READ).max(least);
+            let size = size.min(self.scratch_or_file_size(range.file) - range.offset);
+            let wanted = FileRange { size, ..range };
             let mut bytes = self.read(wanted.after(kept)).await?;
             bytes.splice(..0, self.window.1[passed as usize..].iter().copied());
             (self.window, passed) = ((wanted, bytes), 0);
         }
         let bytes = &self.window.1[passed as usize..];
-        Ok(&bytes[..extent.size.min(bytes.len() as u64) as usize])
+        Ok(&bytes[..range.size.min(bytes.len() as u64) as usize])
     }
 
-    /// The empty extent at the end of the scratch file.
+    /// The empty range at the end of the scratch file.
     pub fn scratch_end(&self) -> FileRange {
         let file = self.scratch();
         FileRange { file, offset: self.sizes[file] + self.pending.len() as u64, size: 0 }

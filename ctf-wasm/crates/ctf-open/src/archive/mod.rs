@@ -1,7 +1,7 @@
 //! Zip and tar archives and JSON CTF, as lists of files that can be read by range.
 //!
 //! A member that is stored as it is stays in its archive. The others are expanded into one scratch
-//! file, which the caller lends. A member's name is only ever shown, and never reaches a disk.
+//! file, which the caller provides. A member's name is only ever shown, and never reaches a disk.
 
 mod catalogue;
 mod codec;
@@ -51,13 +51,13 @@ pub struct ArchiveMember {
     /// The archive's path and then its own name, as messages should show it.
     pub path: String,
     /// Where to read it.
-    pub extent: FileRange,
+    pub range: FileRange,
 }
 
 impl ArchiveMember {
     /// Its path and size.
     pub fn info(&self) -> FileInfo {
-        FileInfo { path: self.path.clone(), size: self.extent.size }
+        FileInfo { path: self.path.clone(), size: self.range.size }
     }
 }
 
@@ -69,30 +69,32 @@ pub struct Contents {
     pub members: Vec<ArchiveMember>,
     /// What could not be read.
     pub problems: Vec<Problem>,
-    /// The name of a file in the same folder that it needs, and that was not among the files. A
-    /// caller that can get it should import again.
+    /// The name of a file in the same folder that is needed but was not imported: the external
+    /// metadata of JSON CTF. A caller that can get it should import again.
     pub wanted: Option<String>,
 }
 
 /// What a step of an [`Import`] gives.
 #[derive(Debug)]
 pub enum Imported {
-    /// Bytes for the end of the scratch file. If that fails, say so with [`Import::append_failed`].
+    /// Bytes for the end of the scratch file. Append them before the next step, and call
+    /// [`Import::append_failed`] if that fails.
     Append(Vec<u8>),
     /// The last output: for each file, its contents if it is an archive.
     Contents(Vec<Option<Contents>>),
 }
 
-/// Whether to check the CRC of zip members that are not compressed, which takes reading them all.
+/// Whether to check the CRC of zip members that are not compressed, which means reading all their
+/// bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stored {
-    /// For files that are at hand.
+    /// Check them, as suits local files.
     Check,
-    /// For files that should be read only on demand.
+    /// Do not, so that members are read only on demand.
     Trust,
 }
 
-/// The job of opening those among some files that are archives, going by their contents.
+/// The job of opening the archives among some files, which it recognises by their contents.
 pub struct Import {
     task: Task<Vec<Option<Contents>>>,
     appends: Arc<Mutex<Appends>>,
@@ -104,16 +106,16 @@ impl Import {
         let appends = Arc::<Mutex<Appends>>::default();
         let shared = appends.clone();
         let task = Task::new(move |port| async move {
-            let mut host = ArchiveIo::new(port, shared, &files, stored);
+            let mut io = ArchiveIo::new(port, shared, &files, stored);
             let mut outcome = Vec::new();
             let member = |(file, FileInfo { path, size })| ArchiveMember {
                 path,
-                extent: FileRange { file, offset: 0, size },
+                range: FileRange { file, offset: 0, size },
             };
             let files: Vec<_> = files.into_iter().enumerate().map(member).collect();
             for archive in &files {
-                host.turn_to(archive.extent.file);
-                let opened = open_outer(&mut host, archive, &files).await;
+                io.turn_to(archive.range.file);
+                let opened = open_outer(&mut io, archive, &files).await;
                 outcome.push(opened.unwrap_or_else(|refusal| Some(refused(archive, refusal))));
             }
             outcome
@@ -140,17 +142,18 @@ impl Job for Import {
     }
 }
 
-/// Build servers wrap whatever is uploaded in a zip, so one with no trace has its archives opened.
+/// Build servers wrap whatever is uploaded in a zip, so if an archive has no trace, the archives in
+/// it are opened too.
 async fn open_outer(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     archive: &ArchiveMember,
     siblings: &[ArchiveMember],
 ) -> Result<Option<Contents>, ArchiveRefusal> {
-    let Some(mut contents) = open(host, archive, siblings).await? else { return Ok(None) };
+    let Some(mut contents) = open(io, archive, siblings).await? else { return Ok(None) };
     if discover(&contents.members.iter().map(ArchiveMember::info).collect::<Vec<_>>()).is_empty() {
         let members = std::mem::take(&mut contents.members);
         for member in &members {
-            match open(host, member, &members).await? {
+            match open(io, member, &members).await? {
                 Some(inner) => {
                     contents.members.extend(inner.members);
                     contents.problems.extend(inner.problems);
@@ -159,48 +162,48 @@ async fn open_outer(
             }
         }
     }
-    host.flush().await?;
+    io.flush().await?;
     Ok(Some(contents))
 }
 
 async fn open(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     archive: &ArchiveMember,
     siblings: &[ArchiveMember],
 ) -> Result<Option<Contents>, ArchiveRefusal> {
     let mut catalogue = Catalogue::new(&archive.path);
-    let start = host.bytes(archive.extent.first(tar::BLOCK)).await?;
+    let start = io.bytes(archive.range.first(tar::BLOCK)).await?;
     if tar::is_header(start) {
-        tar::list(host, archive.extent, &mut catalogue).await?;
+        tar::list(io, archive.range, &mut catalogue).await?;
     } else if zip::is_start(start) {
-        zip::list(host, archive.extent, &mut catalogue).await?;
+        zip::list(io, archive.range, &mut catalogue).await?;
     } else if let Some(codec) = Codec::of(start) {
-        let mut expander = Expander::new(codec, archive.extent);
-        let start = expander.peek(host, tar::BLOCK as usize).await?;
+        let mut expander = Expander::new(codec, archive.range);
+        let start = expander.peek(io, tar::BLOCK as usize).await?;
         let is_json = json::is_start(start);
         if !tar::is_header(start) && !is_json && !expander.has_failed_early(tar::BLOCK as usize) {
             return Ok(None);
         }
-        let expanded = expander.finish(host).await?;
+        let expanded = expander.finish(io).await?;
         if let Some(fault) = &expanded.fault {
             catalogue.report_at(Severity::Error, expanded.consumed, fault.describe(codec));
-        } else if expanded.consumed < archive.extent.size {
+        } else if expanded.consumed < archive.range.size {
             let message = format!("what follows the {codec} data is left out");
             catalogue.report_at(Severity::Warning, expanded.consumed, message);
         }
         if is_json {
-            let file = ArchiveMember { path: archive.path.clone(), extent: expanded.extent };
-            let mut contents = json::open(host, &file, siblings).await?.unwrap_or_default();
-            contents.problems.splice(..0, catalogue.finish(host)?.problems);
+            let file = ArchiveMember { path: archive.path.clone(), range: expanded.range };
+            let mut contents = json::open(io, &file, siblings).await?.unwrap_or_default();
+            contents.problems.splice(..0, catalogue.finish(io)?.problems);
             return Ok(Some(contents));
         }
-        if expanded.extent.size >= tar::BLOCK {
-            tar::list(host, expanded.extent, &mut catalogue).await?;
+        if expanded.range.size >= tar::BLOCK {
+            tar::list(io, expanded.range, &mut catalogue).await?;
         }
     } else {
-        return json::open(host, archive, siblings).await;
+        return json::open(io, archive, siblings).await;
     }
-    catalogue.finish(host).map(Some)
+    catalogue.finish(io).map(Some)
 }
 
 fn refused(archive: &ArchiveMember, ArchiveRefusal(message): ArchiveRefusal) -> Contents {

@@ -13,7 +13,7 @@ const CHECKSUM: Range<usize> = 148..156;
 /// In a further block of a GNU sparse file's map, whether yet another follows.
 const SPARSE_CONTINUES: usize = 504;
 
-/// V7 has no magic number, so the checksum is what tells.
+/// V7 has no magic number, so a header is recognised by its checksum.
 pub(super) fn is_header(bytes: &[u8]) -> bool {
     let Some(block) = bytes.get(..BLOCK as usize) else { return false };
     let header = Header::from_byte_slice(block);
@@ -53,16 +53,16 @@ impl Extensions {
 }
 
 pub(super) async fn list(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     archive: FileRange,
     catalogue: &mut Catalogue<'_>,
 ) -> Result<(), ArchiveRefusal> {
     let (mut rest, mut extensions) = (archive, Extensions::default());
     loop {
-        host.reach(rest);
-        let block = host.bytes(rest.first(BLOCK)).await?;
+        io.reach(rest);
+        let block = io.bytes(rest.first(BLOCK)).await?;
         if !is_header(block) {
-            if !find_header(host, archive, &mut rest, catalogue).await? {
+            if !find_header(io, archive, &mut rest, catalogue).await? {
                 return Ok(());
             }
             extensions = Extensions::default();
@@ -77,13 +77,13 @@ pub(super) async fn list(
                     let limit = ARCHIVE_INDEX_BYTES >> 20;
                     return Err(over_limit(&format!("a header in it has more than {limit} MiB")));
                 }
-                extensions.read(kind, host.bytes(rest.first(size)).await?);
+                extensions.read(kind, io.bytes(rest.first(size)).await?);
             }
             kind => {
-                host.count_member()?;
+                io.count_member()?;
                 let mut continues = header.as_gnu().is_some_and(|gnu| gnu.is_extended());
                 while continues && kind.is_gnu_sparse() {
-                    let map = host.bytes(rest.first(BLOCK)).await?;
+                    let map = io.bytes(rest.first(BLOCK)).await?;
                     continues = map.get(SPARSE_CONTINUES).is_some_and(|&flag| flag != 0);
                     rest = rest.after(BLOCK);
                 }
@@ -131,15 +131,15 @@ const CUT: &str = "the archive is cut short, so members may be missing";
 
 /// Moves `rest` to the next header, if there is one. Zeros end an archive, but another may follow.
 async fn find_header(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     archive: FileRange,
     rest: &mut FileRange,
     catalogue: &mut Catalogue<'_>,
 ) -> Result<bool, ArchiveRefusal> {
     let (start, mut is_blank) = (*rest, true);
     while rest.size >= BLOCK {
-        host.reach(*rest);
-        let block = &host.start_of(*rest, BLOCK).await?[..BLOCK as usize];
+        io.reach(*rest);
+        let block = &io.start_of(*rest, BLOCK).await?[..BLOCK as usize];
         if block.iter().any(|&byte| byte != 0) {
             if is_header(block) {
                 break;

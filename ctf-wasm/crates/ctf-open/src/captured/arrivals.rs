@@ -6,20 +6,20 @@ use ctf_metadata::Printable;
 use ctf_read::{Nanos, Port, TraceSet};
 use std::collections::BTreeMap;
 
-/// One row.
+/// A row of a capture's arrival times.
 pub struct ArrivalRow {
     /// When the bytes came, on the host's clock.
     pub host: Nanos,
     /// The index of their stream.
     pub stream: usize,
-    /// The index of the stream's class, if its name tells that.
+    /// The index of the stream's class, if that is known from its file name or the metadata.
     pub class: Option<usize>,
-    /// The true count of its clock by then.
+    /// The value of the stream's clock by then, with hidden wraps added.
     pub cycles: u64,
     hidden: HiddenWraps,
 }
 
-/// The rows that are right in the file with this index, and what is wrong with the first that is not.
+/// The valid rows of the file with this index, and the first mistake in it.
 pub(crate) async fn read_arrivals(
     port: &Port,
     set: &TraceSet,
@@ -94,7 +94,7 @@ fn drop_false_wraps(set: &TraceSet, arrivals: &mut [ArrivalRow]) {
     }
 }
 
-/// For a capture with no seams, whose arrival times alone tell of the wraps that silences hid.
+/// For a capture with no seams, where only the arrival times show the wraps that silences hid.
 pub(super) async fn add_hidden_wraps(
     port: &Port,
     set: &mut TraceSet,

@@ -32,7 +32,7 @@ pub(crate) fn split(path: &str) -> Option<(&str, &str)> {
 /// The files of one capture's folder, by their names.
 #[derive(Default)]
 pub(crate) struct Folder<'a> {
-    /// The indexes of those that are hidden, and of the streams that the others are.
+    /// The file index of each hidden file. `streams` has the stream index of each other file.
     pub private: BTreeMap<&'a str, usize>,
     pub streams: BTreeMap<&'a str, usize>,
 }

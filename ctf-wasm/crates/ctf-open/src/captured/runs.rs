@@ -14,7 +14,7 @@ struct ReportedRun {
     directory: String,
 }
 
-/// Those of the capture in the folder `first`, whose report is the file with this index.
+/// The later runs of the capture in the folder `first`, whose report is the file with this index.
 pub(super) async fn later_runs(
     port: &Port,
     files: &[FileInfo],

@@ -18,11 +18,11 @@ pub(super) async fn apply(port: &Port, set: &mut TraceSet, folder: &Folder<'_>) 
     for (name, &stream) in &folder.streams {
         let part = name.find('.').map_or("", |dot| &name[dot..]);
         let set_aside = folder.private.get(&*format!("{}{part}", Seam::SET_ASIDE_FILE));
-        give(set, stream, by_stream.remove(*name).unwrap_or_default(), set_aside.copied());
+        attach(set, stream, by_stream.remove(*name).unwrap_or_default(), set_aside.copied());
     }
 }
 
-/// Adds the rows that are right in the table with the index `file`, and fails if any is not.
+/// Adds the valid rows of the table with the index `file`, and fails if any row is invalid.
 async fn read(
     port: &Port,
     files: &[FileInfo],
@@ -50,7 +50,7 @@ async fn read(
 }
 
 /// `set_aside` is the index of the file that has the stream's packets which do not decode.
-fn give(set: &mut TraceSet, stream: usize, mut seams: Vec<Seam>, set_aside: Option<usize>) {
+fn attach(set: &mut TraceSet, stream: usize, mut seams: Vec<Seam>, set_aside: Option<usize>) {
     let (file, size) = (set.streams[stream].file, set.stream_file(stream).size);
     // The capture writes a seam before the bytes that it is about.
     seams.retain(|seam| seam.offset <= size);
@@ -61,7 +61,7 @@ fn give(set: &mut TraceSet, stream: usize, mut seams: Vec<Seam>, set_aside: Opti
         seam.offset = offset.saturating_add(added);
         let SeamKind::SetAside { from, length } = seam.kind else { continue };
         let bytes = from..from.saturating_add(length);
-        // No byte of that file is any stream's twice.
+        // The packets that are put back cannot add up to more than their file has.
         let has_them =
             |&its: &usize| bytes.end.max(added.saturating_add(length)) <= set.files[its].size;
         match set_aside.filter(has_them) {

@@ -23,7 +23,8 @@ pub(super) fn open(
     let (mut runner, mut import) =
         (Runner::new(locations.clone()), Import::new(found.infos(), Stored::Check));
     let outcome = loop {
-        // After a read that fails, it gives the archive up as a whole, with a problem that says why.
+        // After a read that fails, the import gives the archive up as a whole, with a problem that
+        // says why.
         match runner.run(&mut import, &mut |done| progress(done)) {
             Imported::Append(bytes) => {
                 scratch.append(&bytes).unwrap_or_else(|cause| import.append_failed(cause))
@@ -35,8 +36,8 @@ pub(super) fn open(
     progress(1.0);
 
     let located = |member: ArchiveMember| {
-        let mut location = locations[member.extent.file].clone();
-        location.offset += member.extent.offset;
+        let mut location = locations[member.range.file].clone();
+        location.offset += member.range.offset;
         Entry { info: member.info(), location }
     };
     if let ([only], [Some(Contents { wanted: Some(name), .. })]) =

@@ -9,7 +9,7 @@ use std::sync::Arc;
 /// `[TRACE=]FILE[@BASE]`
 #[derive(Clone, Debug)]
 pub struct ElfFile {
-    /// As in [`Naming`].
+    /// The trace whose addresses it names, as in [`Naming`].
     pub trace: Option<String>,
     /// Where the file is.
     pub path: PathBuf,
@@ -24,7 +24,7 @@ pub struct BadBase;
 impl FromStr for ElfFile {
     type Err = BadBase;
 
-    /// A path can have either sign in it, so what exists is not taken apart.
+    /// A path can contain `@` or `=`, so text that names an existing file is not split.
     fn from_str(text: &str) -> Result<Self, BadBase> {
         let exists = |path: &str| Path::new(path).exists();
         let (rest, base) = match text.rsplit_once('@').filter(|_| !exists(text)) {

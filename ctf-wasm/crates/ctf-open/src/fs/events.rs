@@ -77,7 +77,7 @@ impl EventIter {
         &self.warnings
     }
 
-    /// All that it has found missing so far.
+    /// The loss that has been found so far.
     pub fn loss(&self) -> Loss {
         self.loss
     }

@@ -1,11 +1,12 @@
 //! Reading ranges of listed files, wherever their bytes are.
 
 use super::part::Part;
+use super::read_at;
 use super::scratch::Scratch;
 use ctf_read::Request;
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ pub(super) enum Store {
     Scratch(Arc<Scratch>),
 }
 
-/// Where a listed file starts. Only that of an archive's member is not at zero.
+/// Where a listed file starts. The offset is zero except for a member of an archive.
 #[derive(Clone, Debug)]
 pub(super) struct Location {
     pub store: Store,
@@ -27,7 +28,7 @@ pub(super) struct Location {
 }
 
 impl Location {
-    /// Of the file on disk that it is read from, unless that is the scratch file.
+    /// The path of the file on disk that it is read from, unless that is the scratch file.
     pub fn path(&self) -> Option<&Path> {
         match &self.store {
             Store::Disk(path) => Some(path),
@@ -62,9 +63,8 @@ impl Files {
             Store::Part(part) => return part.read(offset, buffer),
             Store::Scratch(scratch) => return scratch.read(offset, buffer),
         };
-        let mut file = self.open.remove(&request.file).map_or_else(|| File::open(path), Ok)?;
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(buffer)?;
+        let file = self.open.remove(&request.file).map_or_else(|| File::open(path), Ok)?;
+        read_at(&file, offset, buffer)?;
         if self.open.len() >= OPEN_FILES {
             self.open.clear();
         }

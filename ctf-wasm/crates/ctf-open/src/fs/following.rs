@@ -1,7 +1,7 @@
 //! Looking again and again at folders that are being written.
 
 use super::found::{Entry, Found, lacks_metadata};
-use super::listing::{Lister, is_named_as_metadata};
+use super::listing::{Lister, folder_of, is_named_as_metadata};
 use super::{Traces, open_found, parts};
 use crate::{Options, TraceFiles};
 use ctf_read::{Index, Indexer, Naming, Problem, Watermark, WatermarkTracker};
@@ -39,22 +39,24 @@ impl Watcher {
         Self { namings, ..self }
     }
 
-    /// As of the last look.
+    /// The traces as of the last [`Watcher::look`].
     pub fn traces(&self) -> &Traces {
         &self.traces
     }
 
-    /// Of those traces. It is complete.
+    /// The complete index of [`Watcher::traces`].
     pub fn index(&self) -> &Index {
         &self.index
     }
 
-    /// Takes in what has been written, and says how much may come out, unless it is better to wait.
-    /// If it `is_last`, the files are taken for whole.
+    /// Takes in what has been written since the last look. Returns how far the events may be read
+    /// in order, or `None` if it is better to wait. With `is_last`, the files are taken to be
+    /// complete.
     pub fn look(&mut self, is_last: bool) -> Result<Option<Watermark>, Box<Problem>> {
         let (mut found, traces) = self.list()?;
         if is_last || found.infos() != self.traces.set.files {
-            // Read after the streams, metadata is no older than they are.
+            // The metadata's size is taken after those of the streams, so it describes all their
+            // events.
             for trace in &traces {
                 found.entries[trace.metadata].refresh();
             }
@@ -67,7 +69,7 @@ impl Watcher {
                 }
             }
             let mut indexer = Indexer::new(self.index.carried_over(self.traces.set.clone()));
-            // A file may go while it is followed. The index then has that as a problem.
+            // A file may be deleted while it is followed. The index then has that as a problem.
             self.index = self.traces.runner().run(&mut indexer, &mut ());
         }
         Ok(if is_last {
@@ -91,7 +93,7 @@ impl Watcher {
                 None => return Err(lacks_metadata(path, NO_FOLDER)),
             });
         }
-        // A file that went while it was listed is no loss.
+        // A file that was deleted while it was listed is no loss.
         found.problems.retain(|problem| Path::new(&problem.file).exists());
         parts::keep(&mut found, &self.traces.set.files);
         found.add_captures_files(crate::captured::is_needed);
@@ -107,8 +109,4 @@ impl Watcher {
         };
         Ok((found, traces))
     }
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
 }

@@ -31,7 +31,7 @@ impl Entry {
         })
     }
 
-    /// Reads its first bytes, of which it must have that many.
+    /// Reads its first `length` bytes, and fails if it has fewer.
     pub fn start(&self, length: usize) -> Result<Vec<u8>, Box<Problem>> {
         let mut bytes = vec![0; length];
         let request = Request { file: 0, offset: 0, length };
@@ -93,8 +93,8 @@ impl Found {
         self.problems.append(&mut more.problems);
     }
 
-    /// Adds what captures keep beside these files in hidden folders, if its name `is_wanted`. They are
-    /// listed last because the bridge writes them first, so they cover all the bytes listed before.
+    /// Adds the files from the hidden folders of captures whose name `is_wanted`. They are listed
+    /// last because the bridge writes them first, so they cover all the bytes listed before.
     pub fn add_captures_files(&mut self, is_wanted: impl Fn(&str) -> bool) {
         let on_disk = self.entries.iter().filter_map(|Entry { info, location }| {
             let path = location.path().filter(|path| shown(path) == info.path)?;

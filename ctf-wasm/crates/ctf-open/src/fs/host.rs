@@ -10,7 +10,7 @@ use std::task::Poll;
 /// Small enough to stay in the processor's cache while it is decoded.
 const READ_SIZE: usize = 256 << 10;
 
-/// What hears of a job while it runs.
+/// Receives the progress and the problems of a running job.
 #[allow(unused_variables)]
 pub trait Observer {
     /// Between reads: how much is done, from 0 to 1.
@@ -19,10 +19,10 @@ pub trait Observer {
     fn problem(&mut self, problem: &Problem) {}
 }
 
-/// Hears nothing.
+/// Ignores both.
 impl Observer for () {}
 
-/// Hears of progress alone.
+/// Receives only the progress.
 impl<F: FnMut(f64)> Observer for F {
     fn progress(&mut self, done: f64) {
         self(done);
@@ -51,7 +51,7 @@ impl Runner {
         }
     }
 
-    /// One step, with at most one read. If it `is_strict`, a read that fails is left pending.
+    /// One step, with at most one read. With `is_strict`, a read that fails is left pending.
     #[inline]
     pub fn step<J: Job>(
         &mut self,

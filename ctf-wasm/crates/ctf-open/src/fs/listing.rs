@@ -66,8 +66,7 @@ impl Lister {
         let is_metadata = is_named_as_metadata(path);
         let root = path.parent().filter(|_| is_metadata).unwrap_or(path);
         if is_metadata && path.exists() {
-            let folder = if root == Path::new("") { Path::new(".") } else { root };
-            return Ok((Found::of_folder(folder, 1), Searched::Folder));
+            return Ok((Found::of_folder(folder_of(path), 1), Searched::Folder));
         }
         let Some(mut found) = self.archive(path, root, progress)? else {
             return Ok((Found::of_file(path)?, Searched::File));
@@ -136,4 +135,8 @@ impl Lister {
 
 pub(super) fn is_named_as_metadata(path: &Path) -> bool {
     path.file_name().and_then(|name| name.to_str()).is_some_and(is_metadata_name)
+}
+
+pub(super) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
 }

@@ -34,9 +34,9 @@ pub fn read_metadata(
 
 /// The metadata of the one trace in a folder or an archive, or a metadata file of any name.
 pub struct MetadataFile {
-    /// As messages should show it.
+    /// Its path, as messages should show it.
     pub path: String,
-    /// Its text and model. The diagnostics are among the problems.
+    /// Its text and model. The diagnostics are moved to `problems`.
     pub parsed: Parsed,
     /// What is wrong with it, and with its archive.
     pub problems: Vec<Problem>,
@@ -66,7 +66,8 @@ impl MetadataFile {
         let bytes = entry.start(entry.info.size.min(READ_BYTES) as usize)?;
         let path = entry.info.path.clone();
         let (parsed, mut problems) = parse(&path, &bytes, dialect);
-        // Damage to an archive may have changed it, but other files in a folder have no bearing.
+        // Damage to an archive may have changed the metadata, but other files in a folder have no
+        // bearing.
         if !Path::new(&path).is_file() {
             problems.append(&mut found.problems);
         }

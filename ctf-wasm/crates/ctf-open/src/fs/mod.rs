@@ -29,7 +29,7 @@ use found::{Entry, Found, refusal, unreadable};
 use host::Runner;
 use listing::Lister;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -72,8 +72,8 @@ pub fn open_streams(
     open_with_progress(paths, Some(metadata), options, |_| {})
 }
 
-/// Is [`open`], or [`open_streams`] if there is `metadata`. While archives are unpacked, `progress`
-/// is told often how much is done, from 0 to 1.
+/// Like [`open`], or [`open_streams`] if there is `metadata`. While archives are unpacked,
+/// `progress` is often called with how much is done, from 0 to 1.
 pub fn open_with_progress(
     paths: &[impl AsRef<Path>],
     metadata: Option<&Path>,
@@ -113,13 +113,14 @@ fn open_found(
         if failures.is_empty() || earlier.is_some() {
             break set;
         }
-        // What was concluded from part of a file may be wrong, so it starts again without those.
+        // What was concluded from part of a file may be wrong, so opening starts again without the
+        // files that failed.
         traces.retain_mut(|trace| {
             trace.streams.retain(|file| !failures.contains_key(file));
             !failures.contains_key(&trace.metadata)
         });
         let problem =
-            |(file, cause): (usize, std::io::Error)| Problem::unreadable(&infos[file].path, &cause);
+            |(file, cause): (usize, io::Error)| Problem::unreadable(&infos[file].path, &cause);
         found.problems.extend(failures.into_iter().map(problem));
     };
     // A damaged archive is the cause of what is wrong with the metadata in it.
@@ -136,7 +137,7 @@ pub fn read_key(path: &Path) -> Result<Key, Box<Problem>> {
 
 /// Reads a file of rules, in UTF-8 or UTF-16.
 pub fn read_rules(path: &Path) -> Result<String, Box<Problem>> {
-    // Enough to be over the limit in either.
+    // Enough to be over the limit in either encoding.
     let bytes = read_start(path, 2 * limits::RULES_BYTES as u64 + 4)?;
     let text =
         ctf_metadata::decode_text(&bytes).map_err(|cause| refusal(path, &cause.to_string()))?;
@@ -145,7 +146,7 @@ pub fn read_rules(path: &Path) -> Result<String, Box<Problem>> {
 
 /// Reads the symbols of an ELF file.
 pub fn read_symbols(path: &Path) -> Result<SymbolTable, Box<Problem>> {
-    // This tells a folder from a file that is not ELF.
+    // This gives a folder its own error, rather than that of a file that is not ELF.
     read_start(path, 1)?;
     let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
     let symbols = SymbolTable::from_elf(file).map_err(|cause| refusal(path, &cause.to_string()))?;
@@ -156,4 +157,9 @@ fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Box<Problem>> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes));
     read.map(|_| bytes).map_err(|cause| unreadable(path, &cause))
+}
+
+fn read_at(mut file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_exact(buffer)
 }

@@ -1,8 +1,9 @@
 //! Reading one part of a flight recorder's stream, even after it is deleted or joined with the others.
 
+use super::read_at;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -11,9 +12,9 @@ const JOIN_PLAN: &str = ".hw-bridge/parts.tsv";
 /// Where a part is, once it has been joined.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Joined {
-    /// It starts with so many of the whole file's first bytes.
+    /// The part starts with this many of the joined file's first bytes.
     pub head: u64,
-    /// Where the rest is, and its length.
+    /// Where the rest of the part is in the joined file, and its length.
     offset: u64,
     pub length: u64,
 }
@@ -43,7 +44,7 @@ impl Part {
     }
 }
 
-/// By the names of the parts, that of the folder which `file` is in.
+/// Where each part in the folder of `file` will be after the join, by its name.
 pub(super) fn join_plan(file: &Path) -> BTreeMap<String, Joined> {
     let text = std::fs::read_to_string(file.with_file_name(JOIN_PLAN)).unwrap_or_default();
     let row = |line: &str| {
@@ -53,9 +54,4 @@ pub(super) fn join_plan(file: &Path) -> BTreeMap<String, Joined> {
         Some((name, Joined { head: number()?, offset: number()?, length: number()? }))
     };
     text.lines().filter_map(row).collect()
-}
-
-fn read_at(mut file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset))?;
-    file.read_exact(buffer)
 }

@@ -1,6 +1,7 @@
 //! Following a flight recorder, which deletes its oldest parts and in the end joins the others.
 //!
-//! Before it joins them, it writes down where each will be. So to a follower they stay what they were.
+//! Before it joins them, it writes down where each will be. So a follower can go on reading them as
+//! parts.
 
 use super::files::{Location, Store};
 use super::found::{Entry, Found};
@@ -12,7 +13,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-/// So many of the oldest parts are kept open, so that they can be read after they are deleted.
+/// This many of the oldest parts are kept open, so that they can be read after they are deleted.
 const HELD_PARTS: usize = 48;
 
 /// Makes the parts in `found` readable whatever the recorder does next. A stream that has been
@@ -25,7 +26,7 @@ pub(super) fn keep(found: &mut Found, known: &[FileInfo]) {
         return;
     }
     hold(found);
-    // Read after the listing, a plan tells of any join that has disturbed it.
+    // The plans are read after the listing, so they cover any join that has disturbed it.
     let mut plans = BTreeMap::new();
     for whole in &wholes {
         let (folder, name) = whole.split_at(whole.rfind('/').map_or(0, |slash| slash + 1));
@@ -64,7 +65,8 @@ fn hold(found: &mut Found) {
     found.entries.retain(|entry| !gone.contains(&entry.info.path));
 }
 
-/// Opens the seams of the parts in `found`, and their packets that were set aside, before they go.
+/// Opens the seams of the parts in `found`, and their packets that were set aside, before those
+/// files are deleted.
 pub(super) fn hold_private(found: &mut Found) {
     found.entries.retain_mut(|Entry { info, location }| {
         let is_of_part = crate::captured::split(&info.path).is_some()

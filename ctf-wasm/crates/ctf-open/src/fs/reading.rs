@@ -6,7 +6,8 @@ use ctf_read::{Index, Indexer, Item, Job, Mark, Nanos, Order, Problem, Selection
 use std::task::Poll;
 
 impl Traces {
-    /// The next output of `job`. A read that fails ends it, since that output would be short.
+    /// The next output of `job`. A read that fails is an error, since the output would be
+    /// incomplete.
     pub fn run<J: Job>(
         &self,
         job: &mut J,
@@ -23,8 +24,9 @@ impl Traces {
         }
     }
 
-    /// Reads all events once, and gives their index. If a read fails, that covers what came before
-    /// and is not [complete](Index::is_complete), so a job that uses it reads the rest itself.
+    /// Reads all events once, and gives their index. If a read fails, the index covers what came
+    /// before and is not [complete](Index::is_complete), so a job that uses it reads the rest
+    /// itself.
     pub fn index(&self) -> Index {
         let mut indexer = Indexer::new(Index::new(self.set.clone()));
         self.run(&mut indexer, &mut ()).unwrap_or_else(|_| indexer.index().clone())

@@ -1,7 +1,8 @@
 //! The temporary file that compressed archives are expanded into.
 
+use super::read_at;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// It is made on first use and has no name, so it is gone however the process ends.
@@ -35,10 +36,7 @@ impl Scratch {
         if buffer.is_empty() {
             return Ok(());
         }
-        let mut file = self.file();
-        let file = file.as_mut().ok_or(io::ErrorKind::UnexpectedEof)?;
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(buffer)
+        read_at(self.file().as_ref().ok_or(io::ErrorKind::UnexpectedEof)?, offset, buffer)
     }
 
     fn file(&self) -> MutexGuard<'_, Option<File>> {

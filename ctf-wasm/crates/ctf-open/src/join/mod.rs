@@ -9,7 +9,7 @@ use ctf_read::{Origin, PacketSampler, Port, Stream, TraceSet, origin};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// A header and a context are looked for in so many bytes.
+/// A header and a context are looked for in this many bytes.
 const HEAD_BYTES: u64 = 4 << 10;
 
 /// Sorts the streams of `set`, and groups them into tracks.
@@ -31,7 +31,7 @@ async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
     for stream in streams {
         by_origin.entry(origin(set, set.streams[stream].trace)).or_default().push(stream);
     }
-    let mut kin = BTreeMap::<(Origin, StreamKey), Vec<_>>::new();
+    let mut by_stream = BTreeMap::<(Origin, StreamKey), Vec<_>>::new();
     for (origin, streams) in by_origin {
         for &stream in &streams {
             let first = match streams.len() {
@@ -39,12 +39,14 @@ async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
                 _ => PacketSampler::new(port, set, stream..stream + 1).packet_at(0).await,
             };
             match first {
-                Some(first) => kin.entry((origin, first.stream)).or_default().push((first, stream)),
+                Some(first) => {
+                    by_stream.entry((origin, first.stream)).or_default().push((first, stream))
+                }
                 None => tracks.push(vec![stream]),
             }
         }
     }
-    for ((origin, key), mut files) in kin {
+    for ((origin, key), mut files) in by_stream {
         files.sort_by_key(|(first, _)| (first.opened, first.sequence));
         if matches!(origin, Origin::Session(_)) && key.instance.is_some() && files.len() > 1 {
             files = overlap::remove(port, set, files).await;
@@ -78,7 +80,7 @@ fn follows(earlier: &PacketSummary, later: &PacketSummary, is_next: bool) -> boo
         earlier.closed.or(earlier.opened).zip(later.opened).map(|(end, start)| end <= start);
     let step = earlier.sequence.zip(later.sequence).map(|((from, _), (to, bits))| {
         let mask = u64::MAX >> (64 - bits.clamp(1, 64));
-        // Only time can tell a narrow counter's wrap from its going back.
+        // Only the times can show whether a narrow counter has wrapped or gone back.
         if to < from && (bits >= 32 || by_time.is_none()) {
             0
         } else {
@@ -97,6 +99,6 @@ fn follows(earlier: &PacketSummary, later: &PacketSummary, is_next: bool) -> boo
 /// The header and the context at `offset`.
 async fn head_at(port: &Port, set: &TraceSet, stream: usize, offset: u64) -> Option<Packet> {
     let bytes = set.read(port, stream, offset..offset + HEAD_BYTES).await.ok()?;
-    let program = set.traces[set.streams[stream].trace].schema.program();
-    program.read_packet(&bytes, &mut vec![0; program.slots]).ok()
+    let schema = &set.traces[set.streams[stream].trace].schema;
+    schema.program().read_packet(&bytes, &mut schema.slots()).ok()
 }

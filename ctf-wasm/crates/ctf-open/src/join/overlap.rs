@@ -5,21 +5,22 @@ use ctf_capture::PacketSummary;
 use ctf_read::{PacketSampler, Port, Section, TraceSet};
 use std::ops::Range;
 
-/// Two packets are taken for one if their events start and end with so many equal bytes.
+/// Two packets are taken for one if their events start and end with this many equal bytes.
 const COMPARED_BYTES: u64 = 1 << 10;
 
 /// A packet as one file has it.
 struct Version {
     stream: usize,
     packet: PacketSummary,
-    /// Of its events, from its start.
+    /// The bytes of its events, counted from its start.
     content: Range<u64>,
     /// Where the next packet was found. Any bytes before that are damage.
     next: u64,
 }
 
-/// Leaves each of the `files` of a stream only the packets that no other has as well or better. They
-/// come with their first packets, in order, and so do those that have any left.
+/// Removes from the `files` of one stream each packet that another of them has as fully or more so.
+/// Takes and returns the files in order, each with its first packet. A file with no packets left is
+/// dropped.
 pub(super) async fn remove(
     port: &Port,
     set: &mut TraceSet,
@@ -56,8 +57,8 @@ pub(super) async fn remove(
     kept
 }
 
-/// For each file that keeps anything: its first packet then, and its sections. There are none if the
-/// files are not of the same packets, as two selections from one trace are not.
+/// For each file that keeps anything: its new first packet, its stream and its sections. `None` if
+/// the files do not hold the same packets, as with two selections from one trace.
 async fn share_out(
     port: &Port,
     set: &TraceSet,

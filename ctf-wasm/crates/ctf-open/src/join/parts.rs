@@ -4,7 +4,7 @@ use super::head_at;
 use ctf_read::{Port, Section, TraceSet, part_of};
 use std::collections::BTreeMap;
 
-/// Takes the parts out of `streams`, as tracks. Only their names can tell, since they may have no
+/// Takes the parts out of `streams`, as tracks. They are recognised by name, since they may have no
 /// packets, or none with a counter or a wide time.
 pub(super) async fn take_tracks(
     port: &Port,
@@ -28,21 +28,21 @@ pub(super) async fn take_tracks(
     }
     streams.sort();
     for track in &tracks {
-        lend_head(port, set, track).await;
+        share_head(port, set, track).await;
     }
     tracks
 }
 
-/// A stream with no packets has one header. Each part is read after it, even if it has no copy.
-async fn lend_head(port: &Port, set: &mut TraceSet, track: &[usize]) -> Option<()> {
+/// A stream with no packets has one header. This puts it before each part that lacks a copy.
+async fn share_head(port: &Port, set: &mut TraceSet, track: &[usize]) -> Option<()> {
     let packet = head_at(port, set, track[0], 0).await.filter(|packet| packet.size.is_none())?;
     let bytes = Some(0..packet.head.ceil_bytes()).filter(|bytes| !bytes.is_empty())?;
     let head = set.read(port, track[0], bytes.clone()).await.ok()?;
     for &part in &track[1..] {
         let (file, size) = (set.streams[part].file, set.stream_size(part));
         if !head.starts_with(&set.read(port, part, bytes.clone()).await.ok()?) {
-            let lent = Section { file: set.streams[track[0]].file, bytes: bytes.clone() };
-            set.splice(part, vec![lent, Section { file, bytes: 0..size }]);
+            let shared = Section { file: set.streams[track[0]].file, bytes: bytes.clone() };
+            set.splice(part, vec![shared, Section { file, bytes: 0..size }]);
         }
     }
     Some(())

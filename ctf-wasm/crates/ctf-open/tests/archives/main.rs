@@ -67,8 +67,8 @@ fn import_with(archive: &[u8], stored: Stored) -> Outcome {
         outcome.is_archive = true;
         outcome.problems = contents.problems.iter().map(ToString::to_string).collect();
         for member in contents.members {
-            let bytes = &stores[member.extent.file][member.extent.offset as usize..];
-            outcome.files.push((member.path, bytes[..member.extent.size as usize].to_vec()));
+            let bytes = &stores[member.range.file][member.range.offset as usize..];
+            outcome.files.push((member.path, bytes[..member.range.size as usize].to_vec()));
         }
     }
     outcome

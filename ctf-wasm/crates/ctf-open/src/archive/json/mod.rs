@@ -18,48 +18,49 @@ use text::{JsonHalt, JsonText, TextPlace};
 /// How far a file is looked into for a key of JSON CTF.
 const SNIFFED_BYTES: u64 = 4 << 10;
 
-/// `None` if it is some other file. `siblings` may have its metadata.
+/// `None` if `file` is not JSON CTF. Its metadata may be among `siblings`.
 pub(super) async fn open(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     file: &ArchiveMember,
     siblings: &[ArchiveMember],
 ) -> Result<Option<Contents>, ArchiveRefusal> {
-    let start = host.bytes(file.extent.first(SNIFFED_BYTES)).await?;
+    let start = io.bytes(file.range.first(SNIFFED_BYTES)).await?;
     if !is_start(start) {
         return Ok(None);
     }
     let encoding = FileEncoding::of(start).map_err(|cause| ArchiveRefusal(cause.to_string()))?;
-    let mut extent = file.extent.after(encoding.mark_bytes as u64);
+    let mut range = file.range.after(encoding.mark_bytes as u64);
     if !encoding.is_utf8() {
-        extent = utf16::transcode(host, extent, encoding).await?;
+        range = utf16::transcode(io, range, encoding).await?;
     }
-    let mut reading = JsonImport {
+    let mut import = JsonImport {
         file,
         siblings,
-        text: JsonText::new(&file.path, extent),
+        text: JsonText::new(&file.path, range),
         contents: Contents::default(),
         packets: None,
     };
-    match reading.run(host).await {
+    match import.run(io).await {
         Err(JsonHalt::Refusal(refusal)) => return Err(refusal),
         Ok(()) | Err(JsonHalt::Reported) => {}
     }
-    let JsonImport { text, mut contents, packets, .. } = reading;
+    let JsonImport { text, mut contents, packets, .. } = import;
     if let Some(packets) = packets {
-        contents.members.extend(packets.finish(host, &file.path).await?);
+        contents.members.extend(packets.finish(io, &file.path).await?);
     }
     contents.problems = text.problems();
     Ok(Some(contents))
 }
 
-/// It goes by the ASCII among the bytes, so that text in a wrong encoding is recognised and explained.
+/// Whether `bytes` start like JSON CTF. Only their ASCII counts, so that text in a wrong encoding
+/// is recognised and explained.
 pub(super) fn is_start(bytes: &[u8]) -> bool {
     let ascii: String =
         bytes.iter().filter(|byte| byte.is_ascii_graphic()).map(|&byte| char::from(byte)).collect();
-    let lead = bytes.iter().find(|byte| !b"\xef\xbb\xbf\xfe\xff\0 \t\r\n".contains(byte));
+    let first = bytes.iter().find(|byte| !b"\xef\xbb\xbf\xfe\xff\0 \t\r\n".contains(byte));
     // A tool's configuration may have these keys too, but with other kinds of value.
     let starts = [(key::METADATA, '"'), (key::METADATA, '['), (key::PACKETS, '[')];
-    lead == Some(&b'{')
+    first == Some(&b'{')
         && starts.iter().any(|(key, value)| ascii.contains(&format!("\"{key}\":{value}")))
 }
 
@@ -72,20 +73,20 @@ struct JsonImport<'a> {
 }
 
 impl JsonImport<'_> {
-    async fn run(&mut self, host: &mut ArchiveIo) -> Result<(), JsonHalt> {
+    async fn run(&mut self, io: &mut ArchiveIo) -> Result<(), JsonHalt> {
         let (mut metadata, mut packets_at) = (None::<Option<Metadata>>, None);
         let (mut order, mut in_bytes) = (None, None);
-        let mut object = self.text.enter(host, b'{').await?;
+        let mut object = self.text.enter(io, b'{').await?;
         let start = object.start;
-        while let Some((at, name)) = self.text.next_key(host, &mut object).await? {
+        while let Some((at, name)) = self.text.next_key(io, &mut object).await? {
             match &*name {
-                key::METADATA if metadata.is_none() => metadata = Some(self.metadata(host).await?),
+                key::METADATA if metadata.is_none() => metadata = Some(self.metadata(io).await?),
                 key::BYTE_ORDER => {
-                    let is_big = self.text.either(host, ["\"le\"", "\"be\""]).await?;
+                    let is_big = self.text.either(io, ["\"le\"", "\"be\""]).await?;
                     order = Some(if is_big { ByteOrder::Big } else { ByteOrder::Little });
                 }
                 key::SIZE_UNIT => {
-                    in_bytes = Some(self.text.either(host, ["\"bits\"", "\"bytes\""]).await?)
+                    in_bytes = Some(self.text.either(io, ["\"bits\"", "\"bytes\""]).await?)
                 }
                 key::PACKETS if packets_at.is_none() => {
                     packets_at = Some(self.text.place);
@@ -95,56 +96,54 @@ impl JsonImport<'_> {
                             || its.dialect == ctf_metadata::Dialect::Ctf2
                     };
                     match metadata.as_mut().and_then(|its| its.take_if(is_settled)) {
-                        Some(metadata) => self.packets(host, metadata, (order, in_bytes)).await?,
-                        None => Packets::skip(&mut self.text, host).await?,
+                        Some(metadata) => self.packets(io, metadata, (order, in_bytes)).await?,
+                        None => Packets::skip(&mut self.text, io).await?,
                     }
                 }
                 key::METADATA | key::PACKETS => {
-                    return Err(self.text.halt(host, at, format!("`{name}` is given twice")).await);
+                    return Err(self.text.halt(io, at, format!("`{name}` is given twice")).await);
                 }
-                _ => _ = self.text.value(host).await?,
+                _ => _ = self.text.value(io).await?,
             }
         }
-        self.text.end(host).await?;
+        self.text.end(io).await?;
         let (Some(metadata), Some(packets_at)) = (metadata, packets_at) else {
             let cause =
                 format!("JSON CTF needs the keys `{}` and `{}`", key::METADATA, key::PACKETS);
-            return Err(self.text.halt(host, start, cause).await);
+            return Err(self.text.halt(io, start, cause).await);
         };
         self.text.place = packets_at;
         match metadata {
-            Some(metadata) => self.packets(host, metadata, (order, in_bytes)).await,
+            Some(metadata) => self.packets(io, metadata, (order, in_bytes)).await,
             None => Ok(()),
         }
     }
 
     async fn packets(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         mut metadata: Metadata,
         (order, in_bytes): (Option<ByteOrder>, Option<bool>),
     ) -> Result<(), JsonHalt> {
         metadata.native_order = metadata.native_order.or(order);
         metadata.sizes_in_bytes = in_bytes.or(metadata.sizes_in_bytes);
-        self.packets.insert(Packets::new(Schema::new(metadata))).read(&mut self.text, host).await
+        self.packets.insert(Packets::new(Schema::new(metadata))).read(&mut self.text, io).await
     }
 
     /// Lists the metadata as a member. Its problems are reported when the trace is opened.
-    async fn metadata(&mut self, host: &mut ArchiveIo) -> Result<Option<Metadata>, JsonHalt> {
-        let (at, text) = self.text.string(host).await?;
-        let (extent, parsed) = match text.strip_prefix(EXTERNAL) {
+    async fn metadata(&mut self, io: &mut ArchiveIo) -> Result<Option<Metadata>, JsonHalt> {
+        let (at, text) = self.text.string(io).await?;
+        let (range, parsed) = match text.strip_prefix(EXTERNAL) {
             Some(name) => {
-                let extent = self.external(host, at, name).await?.extent;
+                let range = self.external(io, at, name).await?.range;
                 (
-                    extent,
-                    ctf_metadata::parse(
-                        host.bytes(extent.first(limits::METADATA_BYTES + 1)).await?,
-                    ),
+                    range,
+                    ctf_metadata::parse(io.bytes(range.first(limits::METADATA_BYTES + 1)).await?),
                 )
             }
             None => {
-                let start = host.scratch_end();
-                host.append(text.as_bytes()).await?;
+                let start = io.scratch_end();
+                io.append(text.as_bytes()).await?;
                 (
                     super::FileRange { size: text.len() as u64, ..start },
                     ctf_metadata::parse(text.as_bytes()),
@@ -153,13 +152,13 @@ impl JsonImport<'_> {
         };
         self.contents
             .members
-            .push(ArchiveMember { path: format!("{}/metadata", self.file.path), extent });
+            .push(ArchiveMember { path: format!("{}/metadata", self.file.path), range });
         Ok(parsed.metadata)
     }
 
     async fn external(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         at: TextPlace,
         name: &str,
     ) -> Result<&ArchiveMember, JsonHalt> {
@@ -179,7 +178,7 @@ impl JsonImport<'_> {
                 format!("`{EXTERNAL}` takes the name of a file in the same folder, not a path")
             }
         };
-        self.text.report(host, at, ProblemKind::File, cause).await?;
+        self.text.report(io, at, ProblemKind::File, cause).await?;
         Err(JsonHalt::Reported)
     }
 }

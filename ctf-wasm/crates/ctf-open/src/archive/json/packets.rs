@@ -17,13 +17,13 @@ const KEYS: [&str; 5] = [key::HEADER, key::CONTEXT, key::EVENTS, key::STREAM, ke
 
 pub(super) struct Packets {
     schema: Schema,
-    /// Whether the packets of any stream class have one.
+    /// Whether the packets of any stream class have a context.
     has_context: bool,
     values: ValueReader,
     builder: PacketBuilder,
     event: RawValues,
     streams: JsonStreams,
-    /// After the last packet of each stream of each file.
+    /// The clock after the last packet of each stream of each file.
     clocks: HashMap<(usize, StreamKey), Cycles>,
 }
 
@@ -41,7 +41,7 @@ struct Keys {
 
 enum PacketEvents {
     Absent,
-    /// They are there, and wait for keys that may follow them.
+    /// The events start here, and are encoded once the keys after them have been read.
     Later(TextPlace),
     Encoded,
 }
@@ -51,7 +51,7 @@ struct PendingPacket {
     class: usize,
     key: StreamKey,
     stream: usize,
-    /// In its stream.
+    /// Where the packet starts in its stream.
     offset: u64,
     times: EventTimes,
 }
@@ -72,21 +72,21 @@ impl Packets {
 
     pub async fn finish(
         self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         folder: &str,
     ) -> Result<Vec<ArchiveMember>, ArchiveRefusal> {
-        self.streams.finish(host, folder).await
+        self.streams.finish(io, folder).await
     }
 
-    /// Passes the array, for a file whose metadata comes after it.
-    pub async fn skip(text: &mut JsonText<'_>, host: &mut ArchiveIo) -> Result<(), JsonHalt> {
-        let mut packets = text.enter(host, b'[').await?;
-        while text.next_item(host, &mut packets).await? {
-            let mut packet = text.enter(host, b'{').await?;
-            while let Some((_, name)) = text.next_key(host, &mut packet).await? {
+    /// Skips the array, for a file whose metadata comes after it.
+    pub async fn skip(text: &mut JsonText<'_>, io: &mut ArchiveIo) -> Result<(), JsonHalt> {
+        let mut packets = text.enter(io, b'[').await?;
+        while text.next_item(io, &mut packets).await? {
+            let mut packet = text.enter(io, b'{').await?;
+            while let Some((_, name)) = text.next_key(io, &mut packet).await? {
                 match &*name {
-                    key::EVENTS => skip_events(text, host).await?,
-                    _ => _ = text.value(host).await?,
+                    key::EVENTS => skip_events(text, io).await?,
+                    _ => _ = text.value(io).await?,
                 }
             }
         }
@@ -96,11 +96,11 @@ impl Packets {
     pub async fn read(
         &mut self,
         text: &mut JsonText<'_>,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
     ) -> Result<(), JsonHalt> {
-        let mut packets = text.enter(host, b'[').await?;
-        while text.next_item(host, &mut packets).await? {
-            text.peek(host).await?;
+        let mut packets = text.enter(io, b'[').await?;
+        while text.next_item(io, &mut packets).await? {
+            text.peek(io).await?;
             let (start, path) = (text.place, format!("{}[{}]", key::PACKETS, packets.count - 1));
             let mut keys = Keys {
                 start,
@@ -110,10 +110,10 @@ impl Packets {
                 keeps_times: false,
                 is_roomy: false,
             };
-            while let Some(misfit) = self.packet(text, host, &mut keys).await? {
-                let is_variable = self.schema.metadata()[misfit.field].kind.layout().is_none();
+            while let Some(error) = self.packet(text, io, &mut keys).await? {
+                let is_variable = self.schema.metadata()[error.field].kind.layout().is_none();
                 if !is_variable || keys.is_roomy || self.builder.spilled() > 0 {
-                    self.report(text, host, (start, &keys.path), &misfit).await?;
+                    self.report(text, io, (start, &keys.path), &error).await?;
                     break;
                 }
                 (text.place, keys.is_roomy) = (start, true);
@@ -122,51 +122,52 @@ impl Packets {
         Ok(())
     }
 
-    /// Gives the size field that is too narrow for it, if there is one.
+    /// Encodes one packet. Returns an error as its value if a size field is too narrow for the
+    /// packet.
     async fn packet(
         &mut self,
         text: &mut JsonText<'_>,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         keys: &mut Keys,
     ) -> Result<Option<EncodeError>, JsonHalt> {
         let mut open = None;
         let mut events = PacketEvents::Absent;
-        let mut outcome = self.members(text, host, keys, &mut events, &mut open).await;
+        let mut outcome = self.members(text, io, keys, &mut events, &mut open).await;
         // The events before a fault are intact, if what they need came first.
         let can_encode =
             outcome.is_ok() || matches!(outcome, Err(JsonHalt::Reported)) && self.has_head(keys);
         match events {
             PacketEvents::Later(place) if can_encode => {
                 let end = std::mem::replace(&mut text.place, place);
-                outcome = outcome.and(self.encode(text, host, keys, &mut open).await);
+                outcome = outcome.and(self.encode(text, io, keys, &mut open).await);
                 text.place = end;
             }
-            PacketEvents::Absent if outcome.is_ok() => open = self.open(text, host, keys).await?,
+            PacketEvents::Absent if outcome.is_ok() => open = self.open(text, io, keys).await?,
             _ => {}
         }
         if let Some(at) =
             open.as_ref().and_then(|open| open.times.stray).filter(|_| !keys.keeps_times)
         {
             let cause = "this timestamp is narrow and lower than the one before, so it counts as a wrap; keep events in the order of time";
-            text.forgive(host, at, cause).await?;
+            text.forgive(io, at, cause).await?;
         }
-        let misfit = match open {
-            Some(open) => self.close(host, open, keys.keeps_times).await?,
+        let error = match open {
+            Some(open) => self.close(io, open, keys.keeps_times).await?,
             None => None,
         };
-        outcome.map(|()| misfit)
+        outcome.map(|()| error)
     }
 
     async fn members(
         &mut self,
         text: &mut JsonText<'_>,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         keys: &mut Keys,
         events: &mut PacketEvents,
         open: &mut Option<PendingPacket>,
     ) -> Result<(), JsonHalt> {
-        let (mut object, mut seen) = (text.enter(host, b'{').await?, [false; KEYS.len()]);
-        while let Some((at, name)) = text.next_key(host, &mut object).await? {
+        let (mut object, mut seen) = (text.enter(io, b'{').await?, [false; KEYS.len()]);
+        while let Some((at, name)) = text.next_key(io, &mut object).await? {
             match KEYS.iter().position(|&key| key == name) {
                 Some(index) if !std::mem::replace(&mut seen[index], true) => {}
                 known => {
@@ -175,24 +176,24 @@ impl Packets {
                         None => format!("a packet has no such key{}", suggestion(&name, KEYS)),
                     };
                     let cause = format!("`{}.{}`: {cause}", keys.path, Printable(&name));
-                    text.report(host, at, ProblemKind::Field, cause).await?;
-                    text.value(host).await?;
+                    text.report(io, at, ProblemKind::Field, cause).await?;
+                    text.value(io).await?;
                     continue;
                 }
             }
             match &*name {
-                key::STREAM => keys.stream = Some(text.string(host).await?.1),
-                key::KEEP_TIMES => keys.keeps_times = text.either(host, ["false", "true"]).await?,
+                key::STREAM => keys.stream = Some(text.string(io).await?.1),
+                key::KEEP_TIMES => keys.keeps_times = text.either(io, ["false", "true"]).await?,
                 key::EVENTS if keys.stream.is_some() && self.has_head(keys) => {
                     *events = PacketEvents::Encoded;
-                    self.encode(text, host, keys, open).await?;
+                    self.encode(text, io, keys, open).await?;
                 }
                 key::EVENTS => {
                     *events = PacketEvents::Later(text.place);
-                    skip_events(text, host).await?;
+                    skip_events(text, io).await?;
                 }
                 _ => {
-                    let (at, value) = text.value(host).await?;
+                    let (at, value) = text.value(io).await?;
                     keys.head[usize::from(name == key::CONTEXT)] = Some((at, value.to_owned()));
                 }
             }
@@ -208,17 +209,17 @@ impl Packets {
     async fn encode(
         &mut self,
         text: &mut JsonText<'_>,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         keys: &Keys,
         open: &mut Option<PendingPacket>,
     ) -> Result<(), JsonHalt> {
-        *open = self.open(text, host, keys).await?;
-        let Some(open) = open else { return skip_events(text, host).await };
-        let mut events = text.enter(host, b'[').await?;
-        while text.next_item(host, &mut events).await? {
-            let (at, event) = match text.value(host).await {
+        *open = self.open(text, io, keys).await?;
+        let Some(open) = open else { return skip_events(text, io).await };
+        let mut events = text.enter(io, b'[').await?;
+        while text.next_item(io, &mut events).await? {
+            let (at, event) = match text.value(io).await {
                 Err(JsonHalt::Reported) => {
-                    text.resume(host, &mut events).await?;
+                    text.resume(io, &mut events).await?;
                     continue;
                 }
                 outcome => outcome?,
@@ -238,13 +239,13 @@ impl Packets {
                     continue;
                 }
             };
-            if let Err(misfit) = self.builder.add(metadata, class, &self.event) {
-                self.report(text, host, (at, &path()), &misfit).await?;
+            if let Err(error) = self.builder.add(metadata, class, &self.event) {
+                self.report(text, io, (at, &path()), &error).await?;
                 continue;
             }
             open.times.add(metadata, &self.event, at);
             if let Some(bytes) = self.builder.spill(metadata) {
-                self.streams.append(host, open.stream, &bytes, 0).await?;
+                self.streams.append(io, open.stream, &bytes, 0).await?;
             }
         }
         Ok(())
@@ -254,7 +255,7 @@ impl Packets {
     async fn open(
         &mut self,
         text: &mut JsonText<'_>,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         keys: &Keys,
     ) -> Result<Option<PendingPacket>, ArchiveRefusal> {
         let (metadata, head) = (self.schema.metadata(), &mut self.builder.head);
@@ -280,21 +281,21 @@ impl Packets {
             let instance = key.instance.or(head.value_of(metadata, Role::Cpu));
             StreamKey { instance, ..key }.name(metadata.streams[class].id)
         });
-        let stream = self.streams.named(host, &name)?;
+        let stream = self.streams.named(io, &name)?;
         let (before, offset) = (
             self.clocks.get(&(stream, key)).copied().unwrap_or_default(),
             self.streams.all[stream].size,
         );
         let times = EventTimes::new(metadata, head, before);
-        if let Err(misfit) = self.builder.open(metadata, class) {
-            return self.report(text, host, (keys.start, &keys.path), &misfit).await.map(|()| None);
+        if let Err(error) = self.builder.open(metadata, class) {
+            return self.report(text, io, (keys.start, &keys.path), &error).await.map(|()| None);
         }
         Ok(Some(PendingPacket { class, key, stream, offset, times }))
     }
 
     async fn close(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         open: PendingPacket,
         keeps_times: bool,
     ) -> Result<Option<EncodeError>, ArchiveRefusal> {
@@ -305,32 +306,32 @@ impl Packets {
         let clock = self.builder.clock_after(metadata, open.times.clock);
         let closed = match self.builder.close(&self.schema, Padding::Kept) {
             Ok(closed) => closed,
-            Err(misfit) => return Ok(Some(misfit)),
+            Err(error) => return Ok(Some(error)),
         };
         let stream = &mut self.streams.all[open.stream];
         self.clocks.insert((open.stream, open.key), clock);
         stream.patches.extend(closed.head.map(|head| (open.offset, head.to_vec())));
-        self.streams.append(host, open.stream, closed.bytes, closed.padding).await.map(|()| None)
+        self.streams.append(io, open.stream, closed.bytes, closed.padding).await.map(|()| None)
     }
 
     async fn report(
         &mut self,
         text: &mut JsonText<'_>,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         (at, path): (TextPlace, &str),
-        misfit: &EncodeError,
+        error: &EncodeError,
     ) -> Result<(), ArchiveRefusal> {
-        let field = self.schema.metadata().path(misfit.field);
-        let cause = format!("`{path}`: field `{}`: {}", Printable(&field), misfit.cause);
-        text.report(host, at, ProblemKind::Field, cause).await
+        let field = self.schema.metadata().path(error.field);
+        let cause = format!("`{path}`: field `{}`: {}", Printable(&field), error.cause);
+        text.report(io, at, ProblemKind::Field, cause).await
     }
 }
 
-async fn skip_events(text: &mut JsonText<'_>, host: &mut ArchiveIo) -> Result<(), JsonHalt> {
-    let mut events = text.enter(host, b'[').await?;
-    while text.next_item(host, &mut events).await? {
-        match text.value(host).await {
-            Err(JsonHalt::Reported) => text.resume(host, &mut events).await?,
+async fn skip_events(text: &mut JsonText<'_>, io: &mut ArchiveIo) -> Result<(), JsonHalt> {
+    let mut events = text.enter(io, b'[').await?;
+    while text.next_item(io, &mut events).await? {
+        match text.value(io).await {
+            Err(JsonHalt::Reported) => text.resume(io, &mut events).await?,
             outcome => _ = outcome?,
         }
     }

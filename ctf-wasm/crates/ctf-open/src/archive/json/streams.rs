@@ -4,7 +4,7 @@ use crate::archive::io_buffer::{ArchiveIo, ArchiveRefusal};
 use crate::archive::{ArchiveMember, FileRange};
 use std::collections::HashMap;
 
-/// What all streams together hold back.
+/// The most that all streams together keep in memory.
 const HELD_BYTES: usize = 16 << 20;
 const COPY_BYTES: u64 = 1 << 20;
 
@@ -15,7 +15,7 @@ pub(super) struct JsonStream {
     pub patches: Vec<(u64, Vec<u8>)>,
     name: String,
     pieces: Vec<FileRange>,
-    /// What follows the pieces.
+    /// The bytes after `pieces`, still in memory.
     held: Vec<u8>,
 }
 
@@ -27,10 +27,10 @@ pub(super) struct JsonStreams {
 }
 
 impl JsonStreams {
-    pub fn named(&mut self, host: &mut ArchiveIo, name: &str) -> Result<usize, ArchiveRefusal> {
+    pub fn named(&mut self, io: &mut ArchiveIo, name: &str) -> Result<usize, ArchiveRefusal> {
         let name = crate::stream_file_name(name);
         if !self.by_name.contains_key(&name) {
-            host.count_member()?;
+            io.count_member()?;
             self.by_name.insert(name.clone(), self.all.len());
             self.all.push(JsonStream { name: name.clone(), ..JsonStream::default() });
         }
@@ -40,16 +40,16 @@ impl JsonStreams {
     /// Adds `bytes`, and then this many zeros.
     pub async fn append(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         index: usize,
         bytes: &[u8],
         mut zeros: u64,
     ) -> Result<(), ArchiveRefusal> {
         static ZEROS: [u8; 4096] = [0; 4096];
-        self.hold(host, index, bytes).await?;
+        self.hold(io, index, bytes).await?;
         while zeros > 0 {
             let count = zeros.min(ZEROS.len() as u64);
-            self.hold(host, index, &ZEROS[..count as usize]).await?;
+            self.hold(io, index, &ZEROS[..count as usize]).await?;
             zeros -= count;
         }
         Ok(())
@@ -57,7 +57,7 @@ impl JsonStreams {
 
     async fn hold(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         index: usize,
         bytes: &[u8],
     ) -> Result<(), ArchiveRefusal> {
@@ -67,7 +67,7 @@ impl JsonStreams {
         self.held_bytes += count;
         if self.held_bytes >= HELD_BYTES {
             for stream in &mut self.all {
-                stream.flush(host).await?;
+                stream.flush(io).await?;
             }
             self.held_bytes = 0;
         }
@@ -76,38 +76,38 @@ impl JsonStreams {
 
     pub async fn finish(
         self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         folder: &str,
     ) -> Result<Vec<ArchiveMember>, ArchiveRefusal> {
         let mut members = Vec::new();
         for mut stream in self.all {
-            stream.flush(host).await?;
-            let extent = match stream.pieces[..] {
+            stream.flush(io).await?;
+            let range = match stream.pieces[..] {
                 [whole] if stream.patches.is_empty() => whole,
-                _ => stream.join(host).await?,
+                _ => stream.join(io).await?,
             };
-            members.push(ArchiveMember { path: format!("{folder}/{}", stream.name), extent });
+            members.push(ArchiveMember { path: format!("{folder}/{}", stream.name), range });
         }
         Ok(members)
     }
 }
 
 impl JsonStream {
-    async fn flush(&mut self, host: &mut ArchiveIo) -> Result<(), ArchiveRefusal> {
-        let (bytes, end) = (std::mem::take(&mut self.held), host.scratch_end());
+    async fn flush(&mut self, io: &mut ArchiveIo) -> Result<(), ArchiveRefusal> {
+        let (bytes, end) = (std::mem::take(&mut self.held), io.scratch_end());
         match self.pieces.last_mut() {
             Some(last) if last.offset + last.size == end.offset => last.size += bytes.len() as u64,
             _ if bytes.is_empty() => {}
             _ => self.pieces.push(FileRange { size: bytes.len() as u64, ..end }),
         }
-        host.append(&bytes).await
+        io.append(&bytes).await
     }
 
-    async fn join(&self, host: &mut ArchiveIo) -> Result<FileRange, ArchiveRefusal> {
-        let mut joined = host.scratch_end();
+    async fn join(&self, io: &mut ArchiveIo) -> Result<FileRange, ArchiveRefusal> {
+        let mut joined = io.scratch_end();
         for mut rest in self.pieces.iter().copied() {
             while rest.size > 0 {
-                let mut bytes = host.bytes(rest.first(COPY_BYTES)).await?.to_vec();
+                let mut bytes = io.bytes(rest.first(COPY_BYTES)).await?.to_vec();
                 for (offset, patch) in &self.patches {
                     let (ahead, behind) =
                         (offset.saturating_sub(joined.size), joined.size.saturating_sub(*offset));
@@ -118,7 +118,7 @@ impl JsonStream {
                         .zip(new)
                         .for_each(|(old, new)| *old = *new);
                 }
-                host.append(&bytes).await?;
+                io.append(&bytes).await?;
                 joined.size += bytes.len() as u64;
                 rest = rest.after(COPY_BYTES);
             }

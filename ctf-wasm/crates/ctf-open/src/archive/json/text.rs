@@ -59,15 +59,15 @@ impl TextPlace {
 pub(super) struct Entered {
     pub start: TextPlace,
     closer: u8,
-    /// The members or items so far.
+    /// The number of members or items so far.
     pub count: usize,
-    /// Whether the comma before the next was on a line that was passed over.
+    /// Whether the comma before the next item was on a line that was passed over.
     is_resumed: bool,
 }
 
 pub(super) struct JsonText<'a> {
     path: &'a str,
-    extent: FileRange,
+    range: FileRange,
     pub place: TextPlace,
     /// By offset, since some text is read twice.
     problems: BTreeMap<u64, Problem>,
@@ -77,11 +77,11 @@ pub(super) struct JsonText<'a> {
 }
 
 impl<'a> JsonText<'a> {
-    pub fn new(path: &'a str, extent: FileRange) -> Self {
+    pub fn new(path: &'a str, range: FileRange) -> Self {
         let place = TextPlace { offset: 0, line: 1, column: 1 };
         Self {
             path,
-            extent,
+            range,
             place,
             problems: BTreeMap::new(),
             has_more_problems: false,
@@ -108,34 +108,34 @@ impl<'a> JsonText<'a> {
 
     async fn note(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         at: TextPlace,
         problem: Problem,
     ) -> Result<(), ArchiveRefusal> {
-        let bytes = host.bytes(self.extent.after(at.offset).first(EXCERPT_BYTES)).await?;
+        let bytes = io.bytes(self.range.after(at.offset).first(EXCERPT_BYTES)).await?;
         self.add(at, (&String::from_utf8_lossy(bytes), 0), problem);
         Ok(())
     }
 
     pub async fn report(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         at: TextPlace,
         kind: ProblemKind,
         cause: String,
     ) -> Result<(), ArchiveRefusal> {
-        self.note(host, at, Problem::new(Severity::Error, kind, self.path, cause)).await
+        self.note(io, at, Problem::new(Severity::Error, kind, self.path, cause)).await
     }
 
-    /// Reports what is wrong, but has one meaning.
+    /// Reports a violation that does not keep the text from being understood.
     pub async fn forgive(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         at: TextPlace,
         cause: &str,
     ) -> Result<(), ArchiveRefusal> {
         self.note(
-            host,
+            io,
             at,
             Problem::new(Severity::Violation, ProblemKind::Field, self.path, cause.into()),
         )
@@ -156,31 +156,31 @@ impl<'a> JsonText<'a> {
     }
 
     /// Reports what makes the rest unreadable.
-    pub async fn halt(&mut self, host: &mut ArchiveIo, at: TextPlace, cause: String) -> JsonHalt {
+    pub async fn halt(&mut self, io: &mut ArchiveIo, at: TextPlace, cause: String) -> JsonHalt {
         let kind = if cause == CUT_SHORT { ProblemKind::File } else { ProblemKind::Field };
-        self.report(host, at, kind, cause)
+        self.report(io, at, kind, cause)
             .await
             .map_or_else(JsonHalt::Refusal, |()| JsonHalt::Reported)
     }
 
-    async fn unexpected(&mut self, host: &mut ArchiveIo, wanted: &str) -> JsonHalt {
+    async fn unexpected(&mut self, io: &mut ArchiveIo, wanted: &str) -> JsonHalt {
         let cause =
             if self.rest().size == 0 { CUT_SHORT.into() } else { format!("expected {wanted}") };
-        self.halt(host, self.place, cause).await
+        self.halt(io, self.place, cause).await
     }
 
     fn rest(&self) -> FileRange {
-        self.extent.after(self.place.offset)
+        self.range.after(self.place.offset)
     }
 
-    /// Passes the bytes for which `passes` holds, and gives the next.
+    /// Skips the bytes for which `passes` holds, and returns the next byte.
     async fn skip(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         passes: impl Fn(u8) -> bool,
     ) -> Result<Option<u8>, ArchiveRefusal> {
         loop {
-            let bytes = host.start_of(self.rest(), 1).await?;
+            let bytes = io.start_of(self.rest(), 1).await?;
             let count = bytes.iter().take_while(|&&byte| passes(byte)).count();
             self.place = self.place.after(&bytes[..count]);
             if count < bytes.len() || bytes.is_empty() {
@@ -189,24 +189,24 @@ impl<'a> JsonText<'a> {
         }
     }
 
-    pub async fn peek(&mut self, host: &mut ArchiveIo) -> Result<Option<u8>, ArchiveRefusal> {
-        self.skip(host, |byte| byte.is_ascii_whitespace()).await
+    pub async fn peek(&mut self, io: &mut ArchiveIo) -> Result<Option<u8>, ArchiveRefusal> {
+        self.skip(io, |byte| byte.is_ascii_whitespace()).await
     }
 
-    async fn take(&mut self, host: &mut ArchiveIo, byte: u8) -> Result<bool, ArchiveRefusal> {
-        let is_next = self.peek(host).await? == Some(byte);
+    async fn take(&mut self, io: &mut ArchiveIo, byte: u8) -> Result<bool, ArchiveRefusal> {
+        let is_next = self.peek(io).await? == Some(byte);
         if is_next {
             self.place = self.place.after(&[byte]);
         }
         Ok(is_next)
     }
 
-    pub async fn enter(&mut self, host: &mut ArchiveIo, opener: u8) -> Result<Entered, JsonHalt> {
-        self.peek(host).await?;
+    pub async fn enter(&mut self, io: &mut ArchiveIo, opener: u8) -> Result<Entered, JsonHalt> {
+        self.peek(io).await?;
         let (start, (closer, wanted)) =
             (self.place, if opener == b'{' { (b'}', "an object") } else { (b']', "an array") });
-        if !self.take(host, opener).await? {
-            return Err(self.unexpected(host, wanted).await);
+        if !self.take(io, opener).await? {
+            return Err(self.unexpected(io, wanted).await);
         }
         Ok(Entered { start, closer, count: 0, is_resumed: false })
     }
@@ -214,22 +214,22 @@ impl<'a> JsonText<'a> {
     /// Whether another item follows. Moving lines about leaves a comma too many or too few.
     pub async fn next_item(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         inside: &mut Entered,
     ) -> Result<bool, JsonHalt> {
-        host.reach(self.rest());
-        self.peek(host).await?;
+        io.reach(self.rest());
+        self.peek(io).await?;
         let at = self.place;
         let has_comma = std::mem::take(&mut inside.is_resumed)
-            || inside.count > 0 && self.take(host, b',').await?;
-        let has_ended = self.take(host, inside.closer).await?;
+            || inside.count > 0 && self.take(io, b',').await?;
+        let has_ended = self.take(io, inside.closer).await?;
         if !has_ended
             && !has_comma
             && inside.count > 0
-            && !matches!(self.peek(host).await?, Some(b'{' | b'"'))
+            && !matches!(self.peek(io).await?, Some(b'{' | b'"'))
         {
             return Err(self
-                .unexpected(host, &format!("`,` or `{}`", char::from(inside.closer)))
+                .unexpected(io, &format!("`,` or `{}`", char::from(inside.closer)))
                 .await);
         }
         if inside.count > 0 && has_ended == has_comma {
@@ -238,7 +238,7 @@ impl<'a> JsonText<'a> {
             } else {
                 "a comma is missing before this"
             };
-            self.forgive(host, at, cause).await?;
+            self.forgive(io, at, cause).await?;
         }
         inside.count += 1;
         Ok(!has_ended)
@@ -246,51 +246,51 @@ impl<'a> JsonText<'a> {
 
     pub async fn next_key(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         inside: &mut Entered,
     ) -> Result<Option<(TextPlace, String)>, JsonHalt> {
-        if !self.next_item(host, inside).await? {
+        if !self.next_item(io, inside).await? {
             return Ok(None);
         }
-        let key = self.string(host).await?;
-        if !self.take(host, b':').await? {
-            return Err(self.unexpected(host, "`:`").await);
+        let key = self.string(io).await?;
+        if !self.take(io, b':').await? {
+            return Err(self.unexpected(io, "`:`").await);
         }
         Ok(Some(key))
     }
 
-    pub async fn string(&mut self, host: &mut ArchiveIo) -> Result<(TextPlace, String), JsonHalt> {
-        if self.peek(host).await? != Some(b'"') {
-            return Err(self.unexpected(host, "a string").await);
+    pub async fn string(&mut self, io: &mut ArchiveIo) -> Result<(TextPlace, String), JsonHalt> {
+        if self.peek(io).await? != Some(b'"') {
+            return Err(self.unexpected(io, "a string").await);
         }
-        let (at, text) = self.value(host).await?;
+        let (at, text) = self.value(io).await?;
         match serde_json::from_str(text) {
             Ok(string) => Ok((at, string)),
-            Err(error) => Err(self.halt(host, at, cause_of(&error)).await),
+            Err(error) => Err(self.halt(io, at, cause_of(&error)).await),
         }
     }
 
-    /// Whether the next value is the second of these.
+    /// Reads a value that must be `first` or `second`, and returns whether it is `second`.
     pub async fn either(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         [first, second]: [&str; 2],
     ) -> Result<bool, JsonHalt> {
-        match self.value(host).await? {
+        match self.value(io).await? {
             (_, text) if text == first || text == second => Ok(text == second),
-            (at, _) => Err(self.halt(host, at, format!("expected {first} or {second}")).await),
+            (at, _) => Err(self.halt(io, at, format!("expected {first} or {second}")).await),
         }
     }
 
-    /// Passes the next value, and gives its text.
+    /// Reads the next value, and returns its place and its text.
     pub async fn value<'h>(
         &mut self,
-        host: &'h mut ArchiveIo,
+        io: &'h mut ArchiveIo,
     ) -> Result<(TextPlace, &'h str), JsonHalt> {
-        self.peek(host).await?;
+        self.peek(io).await?;
         let (at, rest, mut least) = (self.place, self.rest(), 1);
         let (passed, cause) = loop {
-            let bytes = host.start_of(rest, least).await?;
+            let bytes = io.start_of(rest, least).await?;
             let is_all = bytes.len() as u64 == rest.size;
             let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
             match values.next() {
@@ -342,43 +342,43 @@ impl<'a> JsonText<'a> {
         };
         if let Some(cause) = cause {
             self.searched += passed.offset - at.offset;
-            return Err(self.halt(host, passed, cause).await);
+            return Err(self.halt(io, passed, cause).await);
         }
         self.place = passed;
-        let bytes = host.bytes(rest.first(passed.offset - at.offset)).await?;
+        let bytes = io.bytes(rest.first(passed.offset - at.offset)).await?;
         Ok((at, str::from_utf8(bytes).unwrap_or_default()))
     }
 
-    /// After an item that cannot be read, goes to the next line if that has the next item or the
-    /// array's end, as it does where each has a line.
+    /// After an item that cannot be read, goes on at the next line if the next item or the end of
+    /// the array starts there.
     pub async fn resume(
         &mut self,
-        host: &mut ArchiveIo,
+        io: &mut ArchiveIo,
         inside: &mut Entered,
     ) -> Result<(), JsonHalt> {
         let column = self.place.column;
-        self.skip(host, |byte| byte != b'\n').await?;
-        match self.peek(host).await? {
+        self.skip(io, |byte| byte != b'\n').await?;
+        match self.peek(io).await? {
             Some(b'{') if self.place.column == column => inside.is_resumed = true,
             Some(b']') if self.place.column <= column => {}
             _ => return Err(JsonHalt::Reported),
         }
-        if self.searched > SEARCHES * self.extent.size.max(SEARCHED_FREE_BYTES) {
+        if self.searched > SEARCHES * self.range.size.max(SEARCHED_FREE_BYTES) {
             let cause = "too many values are never closed, so the rest is not read".into();
-            return Err(self.halt(host, self.place, cause).await);
+            return Err(self.halt(io, self.place, cause).await);
         }
         Ok(())
     }
 
-    pub async fn end(&mut self, host: &mut ArchiveIo) -> Result<(), ArchiveRefusal> {
+    pub async fn end(&mut self, io: &mut ArchiveIo) -> Result<(), ArchiveRefusal> {
         // Some editors end a file with NULs or Ctrl-Z.
         if self
-            .skip(host, |byte| byte.is_ascii_whitespace() || b"\0\x1a".contains(&byte))
+            .skip(io, |byte| byte.is_ascii_whitespace() || b"\0\x1a".contains(&byte))
             .await?
             .is_some()
         {
             self.report(
-                host,
+                io,
                 self.place,
                 ProblemKind::Field,
                 "text follows the end of the JSON".into(),

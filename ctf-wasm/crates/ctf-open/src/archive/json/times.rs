@@ -6,11 +6,11 @@ use ctf_encode::RawValues;
 use ctf_metadata::Metadata;
 
 pub(super) struct EventTimes {
-    /// As its context gives them. The end only counts if it is whole.
+    /// The packet's times, from its context. The end only counts if both times have 64 bits.
     begin: Cycles,
     end: Option<Cycles>,
     pub clock: Cycles,
-    /// Of its earliest and latest events.
+    /// The times of its earliest and latest events.
     range: Option<(Cycles, Cycles)>,
     /// The first event that was probably meant to be earlier than the one before.
     pub stray: Option<TextPlace>,

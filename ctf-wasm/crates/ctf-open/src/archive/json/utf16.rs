@@ -8,20 +8,20 @@ const CHUNK_BYTES: u64 = 1 << 20;
 
 /// Appends the text in `rest` to the scratch file as UTF-8.
 pub(super) async fn transcode(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     mut rest: FileRange,
     encoding: FileEncoding,
 ) -> Result<FileRange, ArchiveRefusal> {
-    let mut written = host.scratch_end();
+    let mut written = io.scratch_end();
     while rest.size >= 2 {
-        let bytes = host.bytes(rest.first(CHUNK_BYTES)).await?;
+        let bytes = io.bytes(rest.first(CHUNK_BYTES)).await?;
         let (mut text, mut used) = (encoding.decode(bytes).into_owned(), bytes.len() as u64);
         // The chunk may end between the halves of a pair, so that half is read again with the next.
         if rest.size > CHUNK_BYTES && text.ends_with(char::REPLACEMENT_CHARACTER) {
             text.pop();
             used -= 2;
         }
-        host.append(text.as_bytes()).await?;
+        io.append(text.as_bytes()).await?;
         written.size += text.len() as u64;
         rest = rest.after(used);
     }

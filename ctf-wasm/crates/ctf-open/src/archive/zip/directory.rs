@@ -9,12 +9,12 @@ use rawzip::{ReaderAt, ZipArchive, ZipLocator};
 use std::io::{self, Read};
 
 pub(super) const END_SIGNATURE: &[u8] = b"PK\x05\x06";
-/// The records that end an archive, with the longest comment.
+/// The size of the records that end an archive, with the longest comment.
 const END_BYTES: u64 = 66 << 10;
-/// A record with the longest name, extra field and comment.
+/// The size of a record with the longest name, extra field and comment.
 const RECORD_BYTES: usize = 200 << 10;
 
-/// The end of an archive, at its own offsets.
+/// The last bytes of an archive, read by their offsets in the whole archive.
 struct DirectoryEnd {
     offset: u64,
     bytes: Vec<u8>,
@@ -29,18 +29,18 @@ impl ReaderAt for DirectoryEnd {
 
 /// The members and the offsets of their headers, unless the directory is missing or damaged.
 pub(super) async fn read(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     archive: FileRange,
 ) -> Result<Option<Vec<(u64, ZipEntry)>>, ArchiveRefusal> {
     let mut buffer = vec![0; RECORD_BYTES];
     let start = archive.size.saturating_sub(END_BYTES);
-    let Some(mut zip) = locate(host, archive, start, &mut buffer).await? else { return Ok(None) };
+    let Some(mut zip) = locate(io, archive, start, &mut buffer).await? else { return Ok(None) };
     if zip.directory_offset() < start {
         if archive.size - zip.directory_offset() > ARCHIVE_INDEX_BYTES {
             let limit = ARCHIVE_INDEX_BYTES >> 20;
             return Err(over_limit(&format!("its directory has more than {limit} MiB")));
         }
-        let whole = locate(host, archive, zip.directory_offset(), &mut buffer).await?;
+        let whole = locate(io, archive, zip.directory_offset(), &mut buffer).await?;
         zip = whole.unwrap_or(zip);
     }
     let (mut entries, mut records) = (zip.entries(&mut buffer), Vec::new());
@@ -50,7 +50,7 @@ pub(super) async fn read(
             Ok(None) if records.len() as u64 >= zip.entries_hint() => return Ok(Some(records)),
             _ => return Ok(None),
         };
-        host.count_member()?;
+        io.count_member()?;
         let name = entry.file_path().as_bytes();
         let record = ZipEntry {
             name: MemberName::new(name)?,
@@ -71,12 +71,12 @@ pub(super) async fn read(
 
 /// Looks for the directory from `offset` on.
 async fn locate(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     archive: FileRange,
     offset: u64,
     buffer: &mut [u8],
 ) -> Result<Option<ZipArchive<DirectoryEnd>>, ArchiveRefusal> {
-    let tail = DirectoryEnd { offset, bytes: host.bytes(archive.after(offset)).await?.to_vec() };
+    let tail = DirectoryEnd { offset, bytes: io.bytes(archive.after(offset)).await?.to_vec() };
     let locator = ZipLocator::new().max_search_space(END_BYTES);
     Ok(locator.locate_in_reader(tail, buffer, archive.size).ok())
 }

@@ -25,7 +25,7 @@ const ZIP64_SIZE: Range<usize> = 0..8;
 const ZIP64_PACKED_SIZE: Range<usize> = 8..16;
 
 const DESCRIPTOR_SIGNATURE: &[u8] = b"PK\x07\x08";
-/// Its low half, in Zip64.
+/// In Zip64, this is the low half of the size.
 const DESCRIPTOR_PACKED_SIZE: Range<usize> = 8..12;
 const LONGEST_DESCRIPTOR: u64 = 24;
 
@@ -33,7 +33,7 @@ pub(super) struct Header {
     pub record: ZipEntry,
     /// All that follows the header.
     pub data: FileRange,
-    /// A writer that cannot seek puts them in a descriptor instead.
+    /// A writer that cannot seek puts the sizes in a descriptor instead.
     pub has_sizes: bool,
 }
 
@@ -44,16 +44,16 @@ fn number(bytes: &[u8], field: Range<usize>) -> u64 {
 
 /// The header that `rest` starts with, if it does.
 pub(super) async fn read(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     rest: FileRange,
 ) -> Result<Option<Header>, ArchiveRefusal> {
-    let fixed = host.bytes(rest.first(FIXED_BYTES as u64)).await?;
+    let fixed = io.bytes(rest.first(FIXED_BYTES as u64)).await?;
     let name_end = FIXED_BYTES + number(fixed, NAME_LENGTH) as usize;
     let length = name_end as u64 + number(fixed, EXTRA_LENGTH);
     if !fixed.starts_with(SIGNATURE) || length > rest.size {
         return Ok(None);
     }
-    let bytes = host.bytes(rest.first(length)).await?;
+    let bytes = io.bytes(rest.first(length)).await?;
     let name = &bytes[FIXED_BYTES..name_end];
     let zip64 = ExtraFields::new(&bytes[name_end..]).find(|(id, _)| *id == ExtraFieldId::ZIP64);
     let size = |narrow, wide| match (number(bytes, narrow), zip64) {
@@ -77,12 +77,12 @@ pub(super) async fn read(
 
 /// The part of `data` before a descriptor that gives that part's size.
 pub(super) async fn up_to_descriptor(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     data: FileRange,
 ) -> Result<Option<FileRange>, ArchiveRefusal> {
     let (mut passed, least) = (0, DESCRIPTOR_PACKED_SIZE.end as u64);
     while data.size - passed >= least {
-        let bytes = host.start_of(data.after(passed), least).await?;
+        let bytes = io.start_of(data.after(passed), least).await?;
         let fits = |&at: &usize| {
             number(&bytes[at..], DESCRIPTOR_PACKED_SIZE) as u32 == (passed + at as u64) as u32
         };
@@ -95,10 +95,7 @@ pub(super) async fn up_to_descriptor(
 }
 
 /// Passes over the descriptor that `rest` may start with.
-pub(super) async fn next(
-    host: &mut ArchiveIo,
-    rest: FileRange,
-) -> Result<FileRange, ArchiveRefusal> {
-    let bytes = host.bytes(rest.first(LONGEST_DESCRIPTOR + SIGNATURE.len() as u64)).await?;
+pub(super) async fn next(io: &mut ArchiveIo, rest: FileRange) -> Result<FileRange, ArchiveRefusal> {
+    let bytes = io.bytes(rest.first(LONGEST_DESCRIPTOR + SIGNATURE.len() as u64)).await?;
     Ok(rest.after(memmem::find(bytes, SIGNATURE).unwrap_or(0) as u64))
 }

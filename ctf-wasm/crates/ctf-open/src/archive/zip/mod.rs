@@ -41,23 +41,23 @@ impl ZipEntryKind {
 }
 
 pub(super) async fn list(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     archive: FileRange,
     catalogue: &mut Catalogue<'_>,
 ) -> Result<(), ArchiveRefusal> {
-    let Some(mut records) = directory::read(host, archive).await? else {
-        return salvage(host, archive, catalogue).await;
+    let Some(mut records) = directory::read(io, archive).await? else {
+        return salvage(io, archive, catalogue).await;
     };
     records.sort_by_key(|(offset, _)| *offset);
     records.retain(|(_, record)| record.kind != ZipEntryKind::Folder && !record.name.is_hidden());
     let mut used = 0;
     for (offset, record) in records {
-        let fault = match local::read(host, archive.after(offset)).await? {
+        let fault = match local::read(io, archive.after(offset)).await? {
             // Bombs list the same bytes many times over.
             Some(_) if offset < used => "it overlaps another member",
             Some(local::Header { data, .. }) => {
                 let data = data.first(record.packed_size);
-                used = data.offset - archive.offset + add(host, &record, data, catalogue).await?;
+                used = data.offset - archive.offset + add(io, &record, data, catalogue).await?;
                 continue;
             }
             None => "its header is damaged",
@@ -70,7 +70,7 @@ pub(super) async fn list(
 
 /// Without the directory, which comes last, goes from each member's header to the next.
 async fn salvage(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     archive: FileRange,
     catalogue: &mut Catalogue<'_>,
 ) -> Result<(), ArchiveRefusal> {
@@ -78,12 +78,12 @@ async fn salvage(
                    part of several; members may be missing";
     catalogue.report_at(Severity::Error, None, message.into());
     let mut rest = archive;
-    while let Some(local::Header { record, data, has_sizes }) = local::read(host, rest).await? {
-        host.count_member()?;
+    while let Some(local::Header { record, data, has_sizes }) = local::read(io, rest).await? {
+        io.count_member()?;
         let packed = if has_sizes {
             data.first(record.packed_size)
         } else if record.method == CompressionMethod::STORE || codec_of(&record).is_err() {
-            local::up_to_descriptor(host, data).await?.unwrap_or_else(|| {
+            local::up_to_descriptor(io, data).await?.unwrap_or_else(|| {
                 let message = format!("the archive ends after {} bytes of it", data.size);
                 catalogue.report(Severity::Error, &record.name, message);
                 data
@@ -91,35 +91,34 @@ async fn salvage(
         } else {
             data
         };
-        let consumed = add(host, &record, packed, catalogue).await?;
-        rest =
-            local::next(host, data.after(if has_sizes { packed.size } else { consumed })).await?;
+        let consumed = add(io, &record, packed, catalogue).await?;
+        rest = local::next(io, data.after(if has_sizes { packed.size } else { consumed })).await?;
     }
     Ok(())
 }
 
 /// Returns how many bytes of `packed` were the member's.
 async fn add(
-    host: &mut ArchiveIo,
+    io: &mut ArchiveIo,
     record: &ZipEntry,
     packed: FileRange,
     catalogue: &mut Catalogue<'_>,
 ) -> Result<u64, ArchiveRefusal> {
     let name = &record.name;
-    let (extent, crc, consumed) = match codec_of(record) {
+    let (range, crc, consumed) = match codec_of(record) {
         Ok(Some(codec)) => {
-            let Expanded { extent, crc, consumed, fault } =
-                Expander::new(codec, packed).finish(host).await?;
+            let Expanded { range, crc, consumed, fault } =
+                Expander::new(codec, packed).finish(io).await?;
             if let Some(fault) = fault {
-                let message = format!("after {} bytes, {}", extent.size, fault.describe(codec));
+                let message = format!("after {} bytes, {}", range.size, fault.describe(codec));
                 catalogue.report(Severity::Error, name, message);
-                catalogue.add(name, CatalogueEntry::File(extent));
+                catalogue.add(name, CatalogueEntry::File(range));
                 return Ok(consumed);
             }
-            (extent, Some(crc), consumed)
+            (range, Some(crc), consumed)
         }
-        Ok(None) if host.stored == Stored::Check => {
-            (packed, Some(checksum(host, packed).await?), packed.size)
+        Ok(None) if io.stored == Stored::Check => {
+            (packed, Some(checksum(io, packed).await?), packed.size)
         }
         Ok(None) => (packed, None, packed.size),
         Err(cause) => {
@@ -127,14 +126,14 @@ async fn add(
             return Ok(packed.size);
         }
     };
-    if extent.size >= record.size && crc.zip(record.crc).is_some_and(|(found, crc)| found != crc) {
+    if range.size >= record.size && crc.zip(record.crc).is_some_and(|(found, crc)| found != crc) {
         let message = "its checksum in the archive does not match, so some of it is wrong";
         catalogue.report(Severity::Error, name, message.into());
     }
     match record.kind {
-        ZipEntryKind::File => catalogue.add_file(name, extent, record.size),
+        ZipEntryKind::File => catalogue.add_file(name, range, record.size),
         ZipEntryKind::Link => {
-            let target = host.bytes(extent.first(ARCHIVE_NAME_BYTES as u64)).await?;
+            let target = io.bytes(range.first(ARCHIVE_NAME_BYTES as u64)).await?;
             catalogue.add(name, CatalogueEntry::Link(name.follow(target)?));
         }
         ZipEntryKind::Folder => {}
@@ -150,7 +149,7 @@ enum Unreadable {
     Method(CompressionMethod),
 }
 
-/// There is none for a member that is stored as it is.
+/// `None` for a member that is stored as it is.
 fn codec_of(record: &ZipEntry) -> Result<Option<Codec>, Unreadable> {
     match record.method {
         _ if record.is_encrypted => Err(Unreadable::Encrypted),
@@ -163,11 +162,11 @@ fn codec_of(record: &ZipEntry) -> Result<Option<Codec>, Unreadable> {
     }
 }
 
-async fn checksum(host: &mut ArchiveIo, mut rest: FileRange) -> Result<u32, ArchiveRefusal> {
+async fn checksum(io: &mut ArchiveIo, mut rest: FileRange) -> Result<u32, ArchiveRefusal> {
     let mut crc = crc32fast::Hasher::new();
     while rest.size > 0 {
-        host.reach(rest);
-        let bytes = host.start_of(rest, 1).await?;
+        io.reach(rest);
+        let bytes = io.start_of(rest, 1).await?;
         crc.update(bytes);
         rest = rest.after(bytes.len() as u64);
     }
