@@ -6,7 +6,7 @@ use ctf_core::ByteOrder;
 #[derive(Default)]
 pub(crate) struct BitWriter {
     pub bytes: Vec<u8>,
-    /// The bytes of the packet before those.
+    /// How many bytes of the packet come before `bytes`.
     pub passed: u64,
     /// In bits, from the start of the packet.
     pub position: u64,
@@ -15,7 +15,7 @@ pub(crate) struct BitWriter {
 }
 
 impl BitWriter {
-    /// The bytes from the position on, of which there are then enough for `bits` more.
+    /// The bytes that hold the next `bits`, which are added if need be.
     #[inline]
     fn room(&mut self, bits: u64) -> &mut [u8] {
         let end = ((self.position + bits).div_ceil(8) - self.passed) as usize;
@@ -30,7 +30,7 @@ impl BitWriter {
         self.bytes.resize((self.position.div_ceil(8) - self.passed) as usize, 0);
     }
 
-    /// The low `bits` of `value`, from 1 to 64.
+    /// Writes the low `bits` of `value`, from 1 to 64.
     #[inline]
     pub fn put(&mut self, value: u64, bits: u32, order: ByteOrder) {
         let (skip, mask) = ((self.position % 8) as u32, u128::from(u64::MAX >> (64 - bits)));
@@ -48,7 +48,7 @@ impl BitWriter {
         self.position += u64::from(bits);
     }
 
-    /// At a whole byte.
+    /// The position must be at the start of a byte.
     pub fn put_bytes(&mut self, bytes: &[u8]) {
         let room = &mut self.room(bytes.len() as u64 * 8)[..bytes.len()];
         let differs = room != bytes;
@@ -57,7 +57,7 @@ impl BitWriter {
         self.position += bytes.len() as u64 * 8;
     }
 
-    /// Takes `bits` from `bytes`, whose first is put in place of the one that the position is in.
+    /// Copies `bits` from `bytes`. The first of `bytes` replaces the byte that the position is in.
     #[inline]
     pub fn copy(&mut self, bytes: &[u8], bits: u64) {
         self.bytes.resize((self.position / 8 - self.passed) as usize, 0);

@@ -28,7 +28,7 @@ pub(crate) fn from_double(value: f64, bits: u32, exponent_bits: u8) -> Option<Bi
         f64::INFINITY => infinity,
         _ if value.is_nan() => infinity | (one << fraction_bits >> 1),
         finite => {
-            // It is `significand` times two to the `scale`.
+            // The value is `significand` times two to the `scale`.
             let (field, fraction) = (finite.to_bits() >> 52, finite.to_bits() & ((1 << 52) - 1));
             let significand = if field > 0 { fraction | 1 << 52 } else { fraction };
             let scale = i128::from(field.max(1)) - 1075;

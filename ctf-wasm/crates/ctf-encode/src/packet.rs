@@ -14,19 +14,19 @@ const HELD_BYTES: usize = 8 << 20;
 /// What follows a packet's events.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Padding {
-    /// What its size leaves, unless the events need more.
+    /// Padding up to the size in the packet's context, unless the events need more.
     Kept,
     /// Nothing: the packet ends with its content.
     None,
 }
 
-/// The rest of a packet.
+/// What is left to write of a packet that was closed.
 pub struct Closed<'a> {
-    /// Those after the ones that [`PacketBuilder::spill`] gave.
+    /// Its bytes after those that [`PacketBuilder::spill`] gave.
     pub bytes: &'a [u8],
-    /// The zeros that follow them.
+    /// How many zeros follow those bytes.
     pub padding: u64,
-    /// If its start was given out, what that has become.
+    /// If its start was spilled, the final header and context to write over that.
     pub head: Option<&'a [u8]>,
 }
 
@@ -51,7 +51,7 @@ impl PacketBuilder {
         Ok(())
     }
 
-    /// The same, where `bytes` has the head as it is encoded.
+    /// Like [`Self::open`], where `bytes` has the head already encoded.
     pub fn open_copy(&mut self, stream: usize, bytes: &[u8], Bits(bits): Bits) {
         (self.stream, self.head_bits, self.out.passed, self.out.position) = (stream, bits, 0, 0);
         self.out.copy(bytes, bits);
@@ -63,12 +63,12 @@ impl PacketBuilder {
         Bits(self.out.position)
     }
 
-    /// The bytes that [`Self::spill`] has given.
+    /// How many bytes [`Self::spill`] has given.
     pub fn spilled(&self) -> u64 {
         self.out.passed
     }
 
-    /// Adds an event, or else nothing.
+    /// Adds an event. After an error, the packet is as it was.
     pub fn add(
         &mut self,
         metadata: &Metadata,
@@ -96,7 +96,7 @@ impl PacketBuilder {
         self.out.copy(bytes, bits);
     }
 
-    /// The finished bytes of a large packet. One with a checksum is held whole.
+    /// Takes out the finished bytes once a packet is large. A packet with a checksum is held whole.
     #[inline]
     pub fn spill(&mut self, metadata: &Metadata) -> Option<Vec<u8>> {
         if self.out.bytes.len() < HELD_BYTES.max(self.head_bits as usize / 8 + 2)
@@ -113,7 +113,7 @@ impl PacketBuilder {
         Some(std::mem::replace(&mut self.out.bytes, rest))
     }
 
-    /// A misfit is a size that its field cannot hold.
+    /// Ends the packet, and sets its sizes and checksums. It fails if a field cannot hold its size.
     pub fn close(&mut self, schema: &Schema, padding: Padding) -> Result<Closed<'_>, EncodeError> {
         let metadata = schema.metadata();
         self.out.end_here();
@@ -121,7 +121,7 @@ impl PacketBuilder {
         self.head.set(metadata, Role::CompressionScheme, 0);
         self.head.set(metadata, Role::EncryptionScheme, 0);
         self.write_head(metadata)?;
-        let (mut slots, program) = (vec![0; schema.program().slots], schema.program());
+        let (mut slots, program) = (schema.slots(), schema.program());
         if let Some(scheme @ 1..) = self.head.value_of(metadata, Role::ChecksumScheme) {
             let content = self.out.bytes.get(self.head_bits.div_ceil(8) as usize..);
             if let Some((_, digest)) = digest(scheme, content.unwrap_or_default()) {
@@ -214,7 +214,7 @@ impl PacketBuilder {
         }
     }
 
-    /// Over the one that is there. Setting a value never changes its width.
+    /// Writes the head over the old one. Setting a value never changes its width.
     fn write_head(&mut self, metadata: &Metadata) -> Result<(), EncodeError> {
         let bytes = if self.out.passed > 0 { &mut self.spilled_head } else { &mut self.out.bytes };
         let mut out = BitWriter { bytes: std::mem::take(bytes), ..BitWriter::default() };

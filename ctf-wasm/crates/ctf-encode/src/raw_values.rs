@@ -4,12 +4,12 @@ use ctf_core::{Cycles, FieldId, Role};
 use ctf_metadata::{Kind, Metadata};
 use num_bigint::BigInt;
 
-/// Floats and booleans are the integers that their bits make.
+/// A value as it is stored. Floats and booleans are the integers that their bits make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StoredValue {
     /// An integer that fits 64 bits.
     Unsigned(u64),
-    /// The same with a sign.
+    /// A signed integer that fits 64 bits.
     Signed(i64),
     /// An integer that fits neither: an index for [`RawValues::integer`].
     Wide(u32),
@@ -41,16 +41,17 @@ pub struct RawCell {
     pub field: FieldId,
     /// For an integer of variable length, the bytes that it takes at least.
     pub width: u16,
-    /// Whether it may not be changed to fit: it was given for a role, or a later field has gone by it.
+    /// Whether it may not be changed to fit: it was given for a role, or a later field depends on
+    /// it.
     pub is_pinned: bool,
     /// The value.
     pub value: StoredValue,
 }
 
-/// Structures and nulls have no cells.
+/// The values of an event, or of a packet's header and context. Structures and nulls have no cells.
 #[derive(Clone, Debug, Default)]
 pub struct RawValues {
-    /// In the order of the stream.
+    /// The values, in the order of the stream.
     pub cells: Vec<RawCell>,
     bytes: Vec<u8>,
     wide: Vec<BigInt>,
@@ -70,7 +71,7 @@ impl RawValues {
         self.cells.push(RawCell { field, width: 0, is_pinned: false, value });
     }
 
-    /// The metadata's, as the field `id`.
+    /// Adds the metadata's UUID as the value of the field `id`.
     pub(crate) fn push_uuid(&mut self, metadata: &Metadata, id: FieldId) {
         let bytes = metadata.uuid.unwrap_or_default().into_bytes();
         if let Kind::Array { element, .. } = metadata[id].kind {
@@ -85,14 +86,14 @@ impl RawValues {
     }
 
     /// Stores a copy, and gives the value that stands for it.
-    pub fn keep_bytes(&mut self, bytes: &[u8]) -> StoredValue {
+    pub(crate) fn keep_bytes(&mut self, bytes: &[u8]) -> StoredValue {
         let start = self.bytes.len() as u32;
         self.bytes.extend_from_slice(bytes);
         StoredValue::Bytes(start, self.bytes.len() as u32)
     }
 
     /// Gives the value that stands for an integer of any size.
-    pub fn keep_integer(&mut self, number: BigInt) -> StoredValue {
+    pub(crate) fn keep_integer(&mut self, number: BigInt) -> StoredValue {
         let narrow = u64::try_from(&number).map(StoredValue::Unsigned);
         narrow.or_else(|_| i64::try_from(&number).map(StoredValue::Signed)).unwrap_or_else(|_| {
             self.wide.push(number);
@@ -100,7 +101,7 @@ impl RawValues {
         })
     }
 
-    /// Those that `value` stands for.
+    /// The string or the blob that `value` stands for.
     pub fn bytes(&self, value: StoredValue) -> &[u8] {
         match value {
             StoredValue::Bytes(start, end) => &self.bytes[start as usize..end as usize],
@@ -108,12 +109,12 @@ impl RawValues {
         }
     }
 
-    /// The bytes of all its strings and blobs.
+    /// The total size of its strings and blobs.
     pub fn byte_count(&self) -> u64 {
         self.bytes.len() as u64
     }
 
-    /// The one that `value` stands for.
+    /// The integer that `value` stands for.
     pub fn integer(&self, value: StoredValue) -> BigInt {
         match value {
             StoredValue::Wide(index) => self.wide[index as usize].clone(),
@@ -136,7 +137,7 @@ impl RawValues {
     }
 
     /// The fewest bytes of LEB128 that hold a number.
-    pub fn shortest_width(&self, value: StoredValue, is_signed: bool) -> u16 {
+    pub(crate) fn shortest_width(&self, value: StoredValue, is_signed: bool) -> u16 {
         let magnitude = match value {
             StoredValue::Wide(index) => {
                 let number = &self.wide[index as usize];
@@ -170,7 +171,7 @@ impl RawValues {
         self.with_role(metadata, role).next_back().map(|cell| cell.value.word())
     }
 
-    /// Gives the fields with this role the low bits of `value`. Returns whether those are all.
+    /// Gives the fields with this role the low bits of `value`. Returns whether all of it fits.
     pub fn set(&mut self, metadata: &Metadata, role: Role, value: u64) -> bool {
         let mut fits = true;
         for index in 0..self.cells.len() {
@@ -191,7 +192,7 @@ impl RawValues {
         fits
     }
 
-    /// `clock` as the fields with this role leave it, if there are any.
+    /// `clock`, advanced by the fields with this role, or `None` if there are none.
     pub fn time(&self, metadata: &Metadata, role: Role, clock: Cycles) -> Option<Cycles> {
         self.with_role(metadata, role).fold(None, |time, cell| {
             Some(
@@ -234,8 +235,8 @@ impl RawCursor<'_> {
         self.raw.cells[self.next - 1]
     }
 
-    /// Passes the mark of a union's view that is not given, if that is next.
-    pub fn take_absent(&mut self, view: FieldId) -> bool {
+    /// Skips the mark of a union's view that is not given, if that is next.
+    pub(crate) fn take_absent(&mut self, view: FieldId) -> bool {
         let next = self.raw.cells.get(self.next);
         let is_absent =
             next.is_some_and(|cell| (cell.field, cell.value) == (view, StoredValue::Absent));

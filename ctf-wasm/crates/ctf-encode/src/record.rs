@@ -14,15 +14,16 @@ impl RawValues {
         self.clear();
         let (bytes, start) = (event.bytes_onwards(), event.position().floor_bytes() * 8);
         let raw = &RefCell::new(&mut *self);
-        let mut recorder = RawValueCollector { metadata: event.metadata(), raw, bytes, start };
+        let mut collector = RawValueCollector { metadata: event.metadata(), raw, bytes, start };
         match with_header {
-            true => event.visit(&mut { recorder }, &mut recorder),
-            false => event.visit(&mut (), &mut recorder),
+            true => event.visit(&mut { collector }, &mut collector),
+            false => event.visit(&mut (), &mut collector),
         }
         self.cells.len() <= limits::WRITTEN_VALUES
     }
 
-    /// The same for the header and the context of a packet, which are in `bytes`.
+    /// Like [`Self::record_event`], for the header and the context of a packet, which are in
+    /// `bytes`.
     #[must_use]
     pub fn record_head(
         &mut self,
@@ -33,9 +34,9 @@ impl RawValues {
     ) -> bool {
         self.clear();
         let raw = &RefCell::new(&mut *self);
-        let mut recorder = RawValueCollector { metadata: schema.metadata(), raw, bytes, start: 0 };
+        let mut collector = RawValueCollector { metadata: schema.metadata(), raw, bytes, start: 0 };
         let read =
-            schema.program().visit_packet(stream, bytes, slots, &mut { recorder }, &mut recorder);
+            schema.program().visit_packet(stream, bytes, slots, &mut { collector }, &mut collector);
         read.is_ok() && self.cells.len() <= limits::WRITTEN_VALUES
     }
 }

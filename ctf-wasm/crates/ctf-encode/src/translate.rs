@@ -5,18 +5,19 @@ use crate::{RawCell, RawValues, StoredValue, event_roots, head_roots, to_double}
 use ctf_core::{Cycles, FieldId, MAGIC, Packet, Role};
 use ctf_metadata::{Encoding, Kind, Metadata};
 
-/// For a model from `crate::adapt::reencode`.
+/// Translates values for a model from [`reencode`](crate::adapt::reencode).
 pub struct Translator<'a> {
     /// The model that values come in.
     pub source: &'a Metadata,
-    /// The one that they are wanted in.
+    /// The model that they are translated to.
     pub target: &'a Metadata,
     /// What became of each field of `source`.
-    pub passages: &'a [FieldMapping],
+    pub field_map: &'a [FieldMapping],
 }
 
 impl Translator<'_> {
-    /// A packet's header and context, with zeros for its times and sizes.
+    /// Translates a packet's header and context, with zeros for its times and sizes. Returns a
+    /// field whose value lost its high bits, if there is one.
     pub fn head(&self, packet: &Packet, from: &RawValues, to: &mut RawValues) -> Option<FieldId> {
         let stream = packet.stream as usize;
         self.start(&head_roots(self.target, stream), to, |role| match role {
@@ -30,7 +31,7 @@ impl Translator<'_> {
         self.values(from, to)
     }
 
-    /// An event. Like [`Self::head`], it gives a field whose value lost its high bits, if there is one.
+    /// Translates an event, with a result like that of [`Self::head`].
     pub fn event(
         &self,
         class: usize,
@@ -67,7 +68,7 @@ impl Translator<'_> {
     fn values(&self, from: &RawValues, to: &mut RawValues) -> Option<FieldId> {
         let mut cut = None;
         for &RawCell { field: source, value, .. } in &from.cells {
-            let FieldMapping { field: Some(field), lead, .. } = self.passages[source.0 as usize]
+            let FieldMapping { field: Some(field), lead, .. } = self.field_map[source.0 as usize]
             else {
                 continue;
             };
@@ -132,7 +133,7 @@ impl Translator<'_> {
             ) if old.len() != options.len() => {
                 let earlier = old[..index as usize].iter();
                 StoredValue::Choice(
-                    earlier.filter(|its| self.passages[its.field.0 as usize].is_option).count()
+                    earlier.filter(|its| self.field_map[its.field.0 as usize].is_option).count()
                         as u32,
                 )
             }

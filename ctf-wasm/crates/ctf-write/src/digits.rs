@@ -18,7 +18,7 @@ pub(crate) fn append(bytes: &[u8], length: usize, out: &mut Vec<u8>) {
 #[derive(Clone, Debug)]
 pub(crate) struct Snippet {
     start: [u8; SHORT_TEXT],
-    /// Of what counts in `start`.
+    /// How many bytes of `start` are used.
     length: u8,
     rest: Box<[u8]>,
 }
@@ -62,7 +62,7 @@ static FOURS: [u32; 10_000] = {
     table
 };
 
-/// The same for the eight of a value below 10^8.
+/// Like [`FOURS`], for the eight digits of a value below 10^8.
 #[inline(always)]
 fn spread(value: u64) -> u64 {
     let four = |value: u32| u64::from(FOURS[value as usize]);
@@ -74,7 +74,7 @@ fn eight_digits(value: u64) -> [u8; 8] {
     (spread(value) | ZEROS).to_le_bytes()
 }
 
-/// Without leading zeros, and their number.
+/// The digits without leading zeros, and how many there are.
 #[inline(always)]
 fn leading_digits(value: u64) -> ([u8; 8], usize) {
     let digits = spread(value);
@@ -111,7 +111,7 @@ pub(crate) fn signed(value: i64, out: &mut Vec<u8>) {
 /// A text and then a number that is mostly near the one before, such as a time.
 pub(crate) struct Counter {
     text: &'static str,
-    /// The text with the digits of `high`, which is the last number without its last eight.
+    /// The text with the digits of `high`, which is the last number without its last eight digits.
     start: Snippet,
     high: u64,
 }

@@ -96,26 +96,26 @@ pub(crate) struct FieldWriter<'a, S> {
 impl<S: Style> FieldWriter<'_, S> {
     #[inline(always)]
     fn value(&mut self, field: FieldId, write: impl FnOnce(&Kind, &mut Vec<u32>, &mut Vec<u8>)) {
-        let piece = self.template.piece(field);
-        if piece.is_shown {
-            piece.before.write(self.out);
+        let step = self.template.step(field);
+        if step.is_shown {
+            step.before.write(self.out);
             write(&self.metadata[field].kind, self.labels, self.out);
-            if !piece.after.is_empty() {
-                piece.after.write(self.out);
+            if !step.after.is_empty() {
+                step.after.write(self.out);
             }
         }
     }
 
     #[inline(always)]
     fn integer(&mut self, place: Place, number: IntegerValue<'_>) {
-        let piece = self.template.piece(place.field);
-        if !piece.is_decimal {
+        let step = self.template.step(place.field);
+        if !step.is_decimal {
             return self.other_integer(place, number);
         }
-        piece.before.write(self.out);
+        step.before.write(self.out);
         number.write_decimal(self.out);
-        if !piece.after.is_empty() {
-            piece.after.write(self.out);
+        if !step.after.is_empty() {
+            step.after.write(self.out);
         }
     }
 
@@ -135,10 +135,10 @@ impl<S: Style> FieldWriter<'_, S> {
     }
 
     fn open(&mut self, field: FieldId) {
-        let piece = self.template.piece(field);
-        if piece.is_shown {
-            piece.before.write(self.out);
-            self.out.extend_from_slice(piece.brackets[0].as_bytes());
+        let step = self.template.step(field);
+        if step.is_shown {
+            step.before.write(self.out);
+            self.out.extend_from_slice(step.brackets[0].as_bytes());
         }
     }
 }
@@ -212,7 +212,7 @@ impl<S: Style> Visitor for FieldWriter<'_, S> {
 
     #[inline(always)]
     fn element(&mut self, field: FieldId, index: u64) {
-        if self.template.piece(field).is_shown {
+        if self.template.step(field).is_shown {
             if self.out.len() > DRAINED_BYTES
                 && let Some(drain) = &mut self.drain
             {
@@ -227,10 +227,10 @@ impl<S: Style> Visitor for FieldWriter<'_, S> {
     }
 
     fn leave(&mut self, field: FieldId) {
-        let piece = self.template.piece(field);
-        if piece.is_shown {
-            self.out.extend_from_slice(piece.brackets[1].as_bytes());
-            piece.after.write(self.out);
+        let step = self.template.step(field);
+        if step.is_shown {
+            self.out.extend_from_slice(step.brackets[1].as_bytes());
+            step.after.write(self.out);
         }
     }
 }

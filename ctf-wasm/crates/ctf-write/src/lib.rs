@@ -32,7 +32,8 @@ pub trait LineFormat {
     /// Appends a line to `out` for each of `events`, which are of the stream with this index.
     fn write(&mut self, stream: usize, events: &Events<'_>, out: &mut Vec<u8>);
 
-    /// The same, but `drain` may be asked to empty `out` within a line that grows very long.
+    /// Like [`LineFormat::write`], but `drain` may be asked to empty `out` within a line that grows
+    /// very long.
     #[doc(hidden)]
     fn write_draining(
         &mut self,

@@ -23,8 +23,8 @@ impl IntegerValue<'_> {
         }
     }
 
-    /// Its two's complement in as many bits as the digits of a field of `bits` bits hold, without
-    /// leading zeros beyond `fewest` digits. A digit stands for `digit_bits`.
+    /// Writes the value in a base of `digit_bits` bits a digit, with at least `fewest` digits. A
+    /// negative value is written as its two's complement, in `bits` rounded up to whole digits.
     pub fn write_digits(self, bits: u32, digit_bits: u32, fewest: usize, out: &mut Vec<u8>) {
         let shown = bits.next_multiple_of(digit_bits);
         let word = match self {

@@ -1,4 +1,4 @@
-//! What a conversion may replace. The host lists and reads, and this decides.
+//! What a conversion may replace. The caller lists and reads the files, and this module decides.
 
 use ctf_capture::Seam;
 use ctf_core::MAGIC;
@@ -36,8 +36,8 @@ pub enum PathKind {
 }
 
 impl PathKind {
-    /// Whether output, which `is_folder` or else a file, may take its place. A folder must pass
-    /// [`FolderEntry::check_all`] too.
+    /// Whether output may take its place. `is_folder` says that the output is a folder. A folder
+    /// must pass [`FolderEntry::check_all`] too.
     pub fn check(self, is_folder: bool, may_replace: bool) -> Result<(), Occupied> {
         match self {
             Self::EmptyFolder if is_folder => Ok(()),
@@ -61,7 +61,7 @@ pub struct FolderEntry {
 }
 
 impl FolderEntry {
-    /// How much of each file the host reads.
+    /// How much of each file the caller reads.
     pub const START_BYTES: usize = 512;
 
     /// Refuses a folder whose files a conversion of the files at `sources` could not have written.

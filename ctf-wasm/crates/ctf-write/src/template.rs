@@ -1,7 +1,7 @@
 //! The text around fields, worked out once for each class.
 //!
 //! Names and punctuation do not vary, so all that stands between two values is joined into one
-//! piece. Structures then need no work of their own when an event is written.
+//! snippet. Structures then need no work of their own when an event is written.
 
 use crate::digits::Snippet;
 use ctf_core::FieldId;
@@ -40,9 +40,9 @@ pub(crate) struct TemplateStep {
     pub after: Snippet,
 }
 
-/// The pieces of all the fields of one trace.
+/// The steps for all the fields of one trace.
 pub(crate) struct LineTemplate {
-    pieces: Vec<TemplateStep>,
+    steps: Vec<TemplateStep>,
     pub addresses: Option<Arc<Addresses>>,
 }
 
@@ -52,7 +52,7 @@ impl LineTemplate {
         let mut builder = TemplateBuilder {
             metadata,
             shown,
-            pieces: vec![TemplateStep::default(); metadata.fields.len()],
+            steps: vec![TemplateStep::default(); metadata.fields.len()],
         };
         let mut scopes = |roots: [Option<FieldId>; 2], mut is_first: bool| {
             for root in roots.into_iter().flatten().filter(|&root| shown[root.0 as usize]) {
@@ -70,49 +70,50 @@ impl LineTemplate {
         for class in &metadata.events {
             scopes([class.specific_context, class.payload], is_bare[class.stream]);
         }
-        Self { pieces: builder.pieces, addresses: None }
+        Self { steps: builder.steps, addresses: None }
     }
 
-    /// The same, but an address is followed by its name.
+    /// Makes each address be followed by its name.
     pub fn naming(mut self, addresses: Option<Arc<Addresses>>) -> Self {
-        for (id, piece) in (0..).zip(&mut self.pieces) {
-            piece.is_decimal &= !addresses.as_ref().is_some_and(|its| its.may_name(FieldId(id)));
+        for (id, step) in (0..).zip(&mut self.steps) {
+            step.is_decimal &= !addresses.as_ref().is_some_and(|its| its.may_name(FieldId(id)));
         }
         Self { addresses, ..self }
     }
 
-    /// Only for these fields, each as a value on its own. `shown` has an entry for every field.
+    /// A template only for `roots`, each as a value on its own. `shown` has an entry for every
+    /// field.
     pub fn of_values<P: Punctuation>(
         metadata: &Metadata,
         shown: &[bool],
         roots: &[FieldId],
     ) -> Self {
         let mut builder =
-            TemplateBuilder { metadata, shown, pieces: vec![TemplateStep::default(); shown.len()] };
+            TemplateBuilder { metadata, shown, steps: vec![TemplateStep::default(); shown.len()] };
         roots.iter().for_each(|&root| builder.body::<P>(root, Vec::new()));
-        Self { pieces: builder.pieces, addresses: None }
+        Self { steps: builder.steps, addresses: None }
     }
 
     #[inline]
-    pub fn piece(&self, field: FieldId) -> &TemplateStep {
-        &self.pieces[field.0 as usize]
+    pub fn step(&self, field: FieldId) -> &TemplateStep {
+        &self.steps[field.0 as usize]
     }
 }
 
 struct TemplateBuilder<'a> {
     metadata: &'a Metadata,
     shown: &'a [bool],
-    pieces: Vec<TemplateStep>,
+    steps: Vec<TemplateStep>,
 }
 
 impl TemplateBuilder<'_> {
     /// A scope, an element or an option: what is written as a whole each time it occurs.
     fn body<P: Punctuation>(&mut self, root: FieldId, mut text: Vec<u8>) {
         let last = self.field::<P>(root, &mut text);
-        self.pieces[last.0 as usize].after = Snippet::new(&text);
+        self.steps[last.0 as usize].after = Snippet::new(&text);
     }
 
-    /// `text` is what no piece has taken yet. Returns the last field that has a piece.
+    /// `text` is what no step has taken yet. Returns the last field that has a step.
     fn field<P: Punctuation>(&mut self, id: FieldId, text: &mut Vec<u8>) -> FieldId {
         let (metadata, shown) = (self.metadata, self.shown);
         match &metadata[id].kind {
@@ -144,7 +145,7 @@ impl TemplateBuilder<'_> {
             }
             _ => P::OPTION,
         };
-        self.pieces[id.0 as usize] = TemplateStep {
+        self.steps[id.0 as usize] = TemplateStep {
             is_shown: true,
             brackets,
             is_decimal: metadata[id].kind.integer().is_some_and(|integer| {

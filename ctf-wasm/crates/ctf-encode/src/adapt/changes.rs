@@ -1,4 +1,4 @@
-//! Telling users what a dialect lacks.
+//! The messages that say what a dialect lacks, and how fields change because of that.
 
 use ctf_core::FieldId;
 use ctf_metadata::{Dialect, Indescribable, Metadata, Printable};
@@ -52,7 +52,7 @@ impl Changes {
         }
     }
 
-    /// Notes that the same bytes cannot be described.
+    /// Notes that the target cannot describe the source's bytes, because it has no `what`.
     pub fn obstruct(&mut self, metadata: &Metadata, id: FieldId, what: &'static str) {
         self.obstruct_at(|| metadata.path(id), what);
     }

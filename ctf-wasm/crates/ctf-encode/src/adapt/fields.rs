@@ -27,10 +27,10 @@ const NULL: Lack = ("null fields", "an empty structure");
 const BLOB: Lack = ("blobs", "an array of bytes");
 const ENCODING: Lack = ("UTF-16 or UTF-32", "a UTF-8 string");
 
-/// A kind, and the new field that must come before it.
-type Led = (NodeKind, Option<AdaptedNode>);
+/// A field's kind and its lead: a new field just before it, which holds its length or its tag.
+type KindWithLead = (NodeKind, Option<AdaptedNode>);
 
-/// Babeltrace 2.0.4 aborts on a length or a tag that an event's own context goes by.
+/// Babeltrace 2.0.4 aborts on a length or a tag that a field in an event's own context depends on.
 pub(super) fn joined_contexts(source: &Metadata, target: Target) -> HashSet<FieldId> {
     let depends = |kind: &Kind| {
         kind.dependency().is_some()
@@ -92,7 +92,7 @@ impl Adapter<'_> {
             .collect()
     }
 
-    /// The same as one field, for an element or an option.
+    /// Like [`Self::members_for`], but as one field, for an element or an option.
     fn single(&mut self, id: FieldId) -> Box<AdaptedNode> {
         let mut members = self.members_for(id);
         match &mut members[..] {
@@ -106,7 +106,7 @@ impl Adapter<'_> {
         Box::new(holder)
     }
 
-    fn kind(&mut self, id: FieldId, field: &mut Field) -> Led {
+    fn kind(&mut self, id: FieldId, field: &mut Field) -> KindWithLead {
         let is_ctf1 = self.target == Target::Ctf1;
         match std::mem::replace(&mut field.kind, Kind::Null) {
             Kind::Null => {
@@ -206,7 +206,7 @@ impl Adapter<'_> {
         (Length::Field(DependencyLink::Lead), Some(lead))
     }
 
-    fn optional(&mut self, id: FieldId, selector: Location, present: Choice) -> Led {
+    fn optional(&mut self, id: FieldId, selector: Location, present: Choice) -> KindWithLead {
         let mut present = self.option(present);
         if self.target == Target::Ctf1 {
             self.change(id, OPTIONAL);
@@ -231,8 +231,8 @@ impl Adapter<'_> {
         id: FieldId,
         at: Location,
         mut options: Vec<Choice<Box<AdaptedNode>>>,
-    ) -> Led {
-        // No event that has it can be read.
+    ) -> KindWithLead {
+        // No event with such a variant can be read.
         if options.is_empty() {
             return (Kind::Structure(Vec::new()), None);
         }

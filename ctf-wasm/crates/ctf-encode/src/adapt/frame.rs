@@ -14,9 +14,9 @@ use std::sync::Arc;
 const HIDDEN: Lack = ("fields with a role that readers show", "no longer shown");
 const PLACE: &str = "such place for a field of this role";
 
-/// What every stream class asks about the whole of the source.
+/// What adapting each stream class needs to know of the whole source, worked out once.
 pub(super) struct FrameSummary {
-    /// For each stream class.
+    /// The event class ids of each stream class.
     pub classes: Vec<ClassIds>,
     /// The first field of each role in the packet header.
     header_roles: HashMap<Role, FieldId>,
@@ -49,7 +49,7 @@ impl FrameSummary {
 }
 
 impl Adapter<'_> {
-    /// Whether a plain field stands in for it.
+    /// Whether the field is dropped, because plain headers replace it.
     pub(super) fn is_left_out(&self, id: FieldId) -> bool {
         let field = &self.source[id];
         !self.keeps_bytes && (field.bookkeeping || field.scope.is_header())
@@ -231,7 +231,7 @@ impl Adapter<'_> {
 
     fn plain(&self, scope: Scope, role: Role, bits: u32) -> AdaptedNode {
         let name = name_of_role(scope, role).unwrap_or_default();
-        // In CTF 1.8, other fields have given way.
+        // In CTF 1.8, any other field of this name has been renamed.
         let name = match (self.target, scope) {
             (Target::Ctf2, Scope::PacketContext) if self.frame.shown_names.contains(name) => {
                 self.unused_name(name)

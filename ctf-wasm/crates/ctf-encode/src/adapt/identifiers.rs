@@ -7,14 +7,14 @@ pub(super) fn is_identifier(name: &str) -> bool {
     !name.is_empty() && identifier(name) == name
 }
 
-/// The nearest that TSDL allows.
+/// The nearest name that TSDL allows.
 pub(super) fn identifier(name: &str) -> String {
     let name = letters(name);
     let is_plain = name.starts_with(|first: char| !first.is_ascii_digit()) && !is_keyword(&name);
     if is_plain { name } else { format!("_{name}") }
 }
 
-/// An identifier that is not yet in `taken`, and is then.
+/// An identifier that is not yet in `taken`, and is added to it.
 pub(super) fn new_identifier(name: &str, taken: &mut HashSet<String>) -> String {
     let mut name = identifier(name);
     while !taken.insert(name.clone()) {

@@ -27,10 +27,10 @@ use tsdl::Paths;
 pub struct Adapted {
     /// The model.
     pub metadata: Metadata,
-    /// The same as text.
+    /// The model as text.
     pub text: String,
-    /// For each field of the source.
-    pub passages: Vec<FieldMapping>,
+    /// What became of each field of the source.
+    pub field_map: Vec<FieldMapping>,
     /// How values differ from the source's.
     pub changes: Vec<FieldChange>,
 }
@@ -42,7 +42,8 @@ pub struct FieldMapping {
     pub field: Option<FieldId>,
     /// A new field just before that one, which holds its length or the index of its option.
     pub lead: Option<FieldId>,
-    /// For an option of a variant, whether it is still one. Those that nothing selects are not.
+    /// For an option of a variant, whether it is still one. Options that nothing selects are
+    /// dropped.
     pub is_option: bool,
 }
 
@@ -57,14 +58,14 @@ pub fn reencode(source: &Metadata, target: Target) -> Result<Adapted, Indescriba
     Adapter::new(source, target, false).finish()
 }
 
-/// The same, where all packets have a sequence number, so that gaps can be shown.
+/// Like [`reencode`], but all packets get a sequence number, so that gaps can be shown.
 pub fn reencode_numbered(source: &Metadata, target: Target) -> Result<Adapted, Indescribable> {
     Adapter { numbers_packets: true, ..Adapter::new(source, target, false) }.finish()
 }
 
 struct Adapter<'m> {
     original: &'m Metadata,
-    /// A copy, with the names and labels that the target needs.
+    /// A copy of `original`, with the names and labels that the target needs.
     source: Metadata,
     target: Target,
     keeps_bytes: bool,
@@ -105,7 +106,7 @@ impl<'m> Adapter<'m> {
         self.changes.add(self.original, id, lack);
     }
 
-    /// Notes that its bytes differ too.
+    /// Like [`Self::change`], for a field whose bytes differ too.
     fn change_bytes(&mut self, id: FieldId, lack: Lack) {
         self.change(id, lack);
         self.changes.obstruct(self.original, id, lack.0);
@@ -118,7 +119,7 @@ impl<'m> Adapter<'m> {
         self.settle_selectors();
         self.paths = Paths::new(&self.source);
         self.names = self.source.fields.iter().map(|field| field.name.clone()).collect();
-        let (metadata, passages) = self.rebuild();
+        let (metadata, field_map) = self.rebuild();
         let changes = self.changes.finish(self.keeps_bytes)?;
         let text = match self.target {
             Target::Ctf1 => tsdl::to_tsdl(&metadata),
@@ -131,7 +132,7 @@ impl<'m> Adapter<'m> {
                 ctf_metadata::to_ctf2(&plain)?
             }
         };
-        Ok(Adapted { metadata, text, passages, changes })
+        Ok(Adapted { metadata, text, field_map, changes })
     }
 
     fn rebuild(&mut self) -> (Metadata, Vec<FieldMapping>) {
@@ -153,7 +154,7 @@ impl<'m> Adapter<'m> {
         for (field, id) in self.source.fields.iter().zip((0..).map(FieldId)) {
             let Kind::Variant { options, .. } = &field.kind else { continue };
             for option in options {
-                flat.passages[option.field.0 as usize].is_option = self.can_be_chosen(id, option);
+                flat.field_map[option.field.0 as usize].is_option = self.can_be_chosen(id, option);
             }
         }
         let mut metadata = std::mem::take(&mut self.source);
@@ -161,6 +162,6 @@ impl<'m> Adapter<'m> {
         (metadata.native_order, metadata.sizes_in_bytes) = (Some(self.order), Some(false));
         (metadata.packet_header, metadata.fields) = (packet_header, flat.fields);
         (metadata.streams, metadata.events) = (streams, events);
-        (metadata, flat.passages)
+        (metadata, flat.field_map)
     }
 }

@@ -84,7 +84,7 @@ impl Adapter<'_> {
     }
 }
 
-/// Words that cover the same bits, each named after those that it has.
+/// Integers of up to 64 bits that cover a wider one, each named after its bits.
 fn pieces(field: &Field, bits: u32, order: ByteOrder) -> NodeKind {
     let piece = |low: u32| {
         let width = (bits - low).min(64);

@@ -11,7 +11,8 @@ use std::sync::Arc;
 pub(super) const ABSENT: &str = "absent";
 pub(super) const PRESENT: &str = "present";
 
-/// For an optional, it has the labels for absent and present.
+/// The variants and optionals whose options have labels, with an optional's labels for absent and
+/// present.
 pub(super) type Labelled = HashMap<FieldId, [Arc<str>; 2]>;
 
 const BOOLEAN: Lack = ("booleans", "an enumeration");
@@ -46,7 +47,7 @@ impl Adapter<'_> {
         }
     }
 
-    /// Leaves it only labels that it can have. A boolean gets two.
+    /// Leaves an integer only the labels that it can have. A boolean gets two.
     fn tidy_integer(&mut self, id: FieldId) {
         let Kind::Integer(integer) = &mut self.source[id].kind else { return };
         let domain = domain(integer);
@@ -74,7 +75,8 @@ impl Adapter<'_> {
         integers.any(|integer| !joined(&option.ranges, &domain(integer)).is_empty())
     }
 
-    /// Names the options of `id` after its selector's labels, which a plain integer is given.
+    /// Names the options of `id` after its selector's labels, and gives labels to a selector that
+    /// has none.
     fn label(&mut self, id: FieldId) -> Option<()> {
         let &[selector] = &self.source[id].kind.dependency()?.targets[..] else { return None };
         let integer = self.source[selector].kind.integer()?.clone();
@@ -138,7 +140,7 @@ impl Adapter<'_> {
     }
 }
 
-/// The values that it has in at most 64 bits.
+/// The values that an integer can have in at most 64 bits.
 fn domain(integer: &Integer) -> Range {
     let bits = integer.layout.map_or(64, |layout| layout.bits.min(64));
     let highest = (1 << (bits - u32::from(integer.signed))) - 1;

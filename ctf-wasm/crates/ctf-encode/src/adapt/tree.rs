@@ -53,7 +53,7 @@ impl AdaptedNode {
         Self::new(name, scope, Kind::Structure(members.into_iter().map(Box::new).collect()), 1)
     }
 
-    /// It is aligned to a byte.
+    /// An unsigned integer that is aligned to a byte.
     pub fn unsigned(name: &str, scope: Scope, bits: u32, order: ByteOrder) -> Self {
         Self::new(name, scope, Kind::Integer(unsigned(bits, order)), 8)
     }
@@ -75,12 +75,12 @@ pub(super) fn plain(bits: u32, order: ByteOrder) -> Layout {
 
 pub(super) struct Flattener {
     pub fields: Vec<Field>,
-    pub passages: Vec<FieldMapping>,
+    pub field_map: Vec<FieldMapping>,
 }
 
 impl Flattener {
     pub fn new(source_fields: usize) -> Self {
-        Self { fields: Vec::new(), passages: vec![FieldMapping::default(); source_fields] }
+        Self { fields: Vec::new(), field_map: vec![FieldMapping::default(); source_fields] }
     }
 
     pub fn root(&mut self, root: Option<AdaptedNode>) -> Option<FieldId> {
@@ -95,8 +95,8 @@ impl Flattener {
         let id = FieldId(self.fields.len() as u32);
         match origin {
             NodeOrigin::New => {}
-            NodeOrigin::Field(source) => self.passages[source.0 as usize].field = Some(id),
-            NodeOrigin::LeadOf(source) => self.passages[source.0 as usize].lead = Some(id),
+            NodeOrigin::Field(source) => self.field_map[source.0 as usize].field = Some(id),
+            NodeOrigin::LeadOf(source) => self.field_map[source.0 as usize].lead = Some(id),
         }
         let scope = parent.map_or(field.scope, |parent| self.fields[parent.0 as usize].scope);
         self.fields.push(Field { parent, scope, ..field });
@@ -163,7 +163,7 @@ impl Flattener {
                 Location { targets: vec![FieldId(id.0 - 1)], may_be_absent: false }
             }
             DependencyLink::Source(Location { targets, may_be_absent }) => {
-                let moved = targets.iter().filter_map(|its| self.passages[its.0 as usize].field);
+                let moved = targets.iter().filter_map(|its| self.field_map[its.0 as usize].field);
                 Location { targets: moved.collect(), may_be_absent }
             }
         }

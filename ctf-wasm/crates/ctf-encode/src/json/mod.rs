@@ -12,7 +12,8 @@ pub use write::{write_event, write_head, write_string};
 /// What starts a `metadata` string that names a file.
 pub const EXTERNAL: &str = "external:";
 
-/// The keys of the file and of a packet. The last ones of each are ours.
+/// The keys of the file and of a packet. `byteOrder`, `sizeUnit`, `stream` and `keepTimes` are this
+/// project's extensions.
 pub mod key {
     /// The metadata, or the name of its file.
     pub const METADATA: &str = "metadata";
@@ -25,13 +26,13 @@ pub mod key {
 
     /// A packet's header.
     pub const HEADER: &str = "header";
-    /// Its context.
+    /// A packet's context.
     pub const CONTEXT: &str = "context";
-    /// Its events.
+    /// A packet's events.
     pub const EVENTS: &str = "events";
-    /// The name of its stream.
+    /// The name of a packet's stream.
     pub const STREAM: &str = "stream";
-    /// Whether its times stay as they are written.
+    /// Whether a packet's times stay as they are written.
     pub const KEEP_TIMES: &str = "keepTimes";
 }
 

@@ -11,11 +11,11 @@ use std::fmt;
 /// What is wrong with a value.
 #[derive(Debug)]
 pub struct ValueMistake<'t> {
-    /// The value, or else the object that lacks it.
+    /// The text of the value, or else of the object that lacks it.
     pub at: &'t str,
-    /// From the event or the packet, as in `.payload.samples[2]`.
+    /// Its path from the event or the packet, as in `.payload.samples[2]`.
     pub path: String,
-    /// In words.
+    /// What is wrong, in words.
     pub cause: String,
 }
 
@@ -81,7 +81,7 @@ pub(super) fn too_many_values() -> String {
     format!("it has over the limit of {} values", limits::WRITTEN_VALUES)
 }
 
-/// Its items, if they are at most `room`.
+/// The items of an array. It is a mistake if there are more than `room`.
 pub(super) fn array(text: &str, room: usize) -> Checked<'_, Vec<&str>> {
     if !text.starts_with('[') {
         return Err(ValueMistake::expected(text, "an array"));
@@ -116,7 +116,7 @@ impl<'t> Visitor<'t> for Items {
 /// The members of an object, which may repeat a key as a structure may repeat a name.
 #[derive(Default)]
 pub(super) struct JsonMembers<'t> {
-    /// One that is taken loses its value.
+    /// The value is `None` once the member has been taken.
     members: Vec<(Cow<'t, str>, Option<&'t str>)>,
     next: usize,
     is_sorted: bool,

@@ -7,7 +7,7 @@ use ctf_core::{FieldId, MAGIC, Role, find_terminator, limits};
 use ctf_metadata::{Choice, Encoding, Kind, Length, Location, Metadata, Printable, Range, Scope};
 use std::collections::HashMap;
 
-/// Bytes of a variable-length size that is not known yet. They hold any.
+/// The bytes reserved for a variable-length size that is not known yet. Any size fits in them.
 const ROOMY_WIDTH: u16 = 9;
 
 /// Reads the packets' heads and the events of one trace.
@@ -145,10 +145,10 @@ impl ValueReader {
 struct ValueWalk<'a> {
     metadata: &'a Metadata,
     reader: &'a mut ValueReader,
-    /// That of the packet, while an event is read.
+    /// The packet's header and context, while an event is read.
     head: Option<&'a RawValues>,
     raw: &'a mut RawValues,
-    /// Those of all arrays so far.
+    /// The number of items in all arrays so far.
     items: usize,
 }
 

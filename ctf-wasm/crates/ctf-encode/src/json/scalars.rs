@@ -8,10 +8,10 @@ use ctf_core::{ByteOrder, limits};
 use ctf_metadata::{Encoding, Integer, Meaning};
 use num_bigint::BigInt;
 
-/// The labels that a wrong one is compared with, since every event may have it.
+/// A wrong label is compared with only this many labels, since every event may repeat the mistake.
 const SUGGESTED_LABELS: usize = 1000;
 
-/// Its value, and the bytes that it takes at least if its length is variable.
+/// An integer's value, and the bytes that it takes at least if its length is variable.
 pub(super) fn integer<'t>(
     text: &'t str,
     class: &Integer,

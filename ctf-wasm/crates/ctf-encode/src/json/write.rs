@@ -140,8 +140,8 @@ impl<'a> ValueWriter<'a> {
     }
 
     fn pair(&mut self, keys: [&str; 2], mut value: impl FnMut(&mut Self, usize)) {
-        for (index, lead) in ["{", ", "].into_iter().enumerate() {
-            self.text(lead);
+        for (index, before) in ["{", ", "].into_iter().enumerate() {
+            self.text(before);
             self.key(keys[index]);
             value(self, index);
         }

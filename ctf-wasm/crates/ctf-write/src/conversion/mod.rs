@@ -16,7 +16,7 @@ pub struct Conversion {
     source: ConversionSource,
     writer: Box<dyn Writer>,
     names: Vec<String>,
-    /// What comes before the writer's passes, until it is done; and whether there was that.
+    /// Runs before the writer's passes, and is `None` once it is done.
     name_pass: Option<NamePass>,
     has_name_pass: bool,
     reader: Option<Reader>,
@@ -27,7 +27,7 @@ pub struct Conversion {
 }
 
 impl Conversion {
-    /// For the selected events of the traces that `index` is of. It may be empty.
+    /// Converts the selected events of the traces of `index`. The index may be empty.
     pub fn new(
         index: &Index,
         selection: Selection,
@@ -61,8 +61,8 @@ impl Conversion {
         })
     }
 
-    /// Whether this problem of opening should keep a trace from being converted. It is so for a
-    /// mistake in JSON CTF, which is better mended than left out.
+    /// Whether this problem of opening should keep a trace from being converted. That is so for a
+    /// mistake in JSON CTF, which the user should correct rather than lose events to.
     pub fn is_stopped_by(problem: &Problem) -> bool {
         problem.kind == ProblemKind::Field && problem.severity == Severity::Error
     }

@@ -1,4 +1,5 @@
-//! The pass before a cut, which finds the names that only the events left out of it give.
+//! The extra pass of a cut, which finds the names (of threads, say) that only events outside the
+//! cut give.
 
 use crate::writer::{ConversionSource, ConvertError, Outbox};
 use ctf_analysis::{NameScanner, SavedNames};
@@ -6,16 +7,16 @@ use ctf_read::{FilterScratch, Host, Item, Job, Mark, Order, Reader, Selection};
 use std::task::{Poll, ready};
 
 pub(super) struct NamePass {
-    /// For the classes that give names, up to the end of the cut.
+    /// Reads the classes that give names, up to the end of the cut.
     pub reader: Reader,
-    /// Of all those events, and of those in the cut.
+    /// The names from all those events. `kept` has the names from the events in the cut.
     all: NameScanner,
     kept: NameScanner,
     filter_scratch: FilterScratch,
 }
 
 impl NamePass {
-    /// There is none unless a name can be left out. `out` is told what is doubtful in the rules.
+    /// `None` unless the cut can lose a name. Warnings about the rules go to `out`.
     pub fn new(
         source: &ConversionSource,
         rules: &str,
@@ -27,7 +28,7 @@ impl NamePass {
         }
         let scanner = || NameScanner::new(source.set(), rules);
         let all = scanner()?;
-        out.doubt_rules(&all.warnings);
+        out.warn_of_rules(&all.warnings);
         let Some(naming) = all.filter() else { return Ok(None) };
         let mut selection = Selection::default();
         (selection.end, selection.until, selection.filter) = (*end, *until, Some(naming));
@@ -35,8 +36,8 @@ impl NamePass {
         Ok(Some(Self { reader, all, kept: scanner()?, filter_scratch: FilterScratch::default() }))
     }
 
-    /// For each trace whose cut would lack any names: one of its streams, and all the names. The
-    /// problems outside a cut are not its own.
+    /// For each trace whose cut would lack any names: one of its streams, and all the names.
+    /// Problems are ignored, since they may lie outside the cut.
     pub fn step(&mut self, cut: &Selection, host: &mut dyn Host) -> Poll<Vec<(usize, SavedNames)>> {
         let Self { reader, all, kept, filter_scratch } = self;
         while ready!(reader.step(host)) {

@@ -18,7 +18,7 @@ pub(super) fn write_text(text: &[u8], out: &mut Vec<u8>) {
         match found {
             "\"" => out.extend_from_slice(b"\"\""),
             "\n" | "\t" => out.extend_from_slice(found.as_bytes()),
-            // On its own, it would let the text write over its row in a terminal.
+            // A lone CR would let the text write over its row in a terminal.
             "\r" if text[written..].starts_with('\n') => out.push(b'\r'),
             _ => out.extend(found.escape_default().map(|ascii| ascii as u8)),
         }

@@ -10,25 +10,25 @@ use std::collections::HashMap;
 /// The columns of fields, scope by scope, and within a scope as the metadata first has them.
 pub(super) struct CsvColumns {
     pub names: Vec<String>,
-    /// How many of the first are of packet contexts.
+    /// How many of the first columns are for packet contexts.
     pub of_packets: usize,
     pub traces: Vec<TraceColumns>,
 }
 
 /// Where the fields of one trace go.
 pub(super) struct TraceColumns {
-    /// For each field.
+    /// The target of each field.
     pub targets: Vec<ColumnTarget>,
-    /// For those that go in as JSON.
+    /// For the fields that are written as JSON.
     pub template: LineTemplate,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum ColumnTarget {
     Nowhere,
-    /// It is a cell of this column. Any labels are in the next.
+    /// The field is a cell of this column. Any labels are in the next column.
     Cell(usize),
-    /// It is part of the JSON in this column.
+    /// The field is part of the JSON in this column.
     Json(usize),
 }
 

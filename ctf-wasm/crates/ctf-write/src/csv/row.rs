@@ -15,7 +15,7 @@ const LABEL_SEPARATOR: u8 = b'|';
 #[derive(Default)]
 pub(super) struct Row {
     cells: Vec<CsvCell>,
-    /// Of all the cells, before any quoting.
+    /// The text of all the cells, before any quoting.
     content: Vec<u8>,
     labels: Vec<u32>,
 }
@@ -27,7 +27,7 @@ struct CsvCell {
 }
 
 impl Row {
-    /// Empties it, and returns what fills it.
+    /// Empties the row, and returns the visitor that fills it.
     pub fn start<'a>(
         &'a mut self,
         metadata: &'a Metadata,

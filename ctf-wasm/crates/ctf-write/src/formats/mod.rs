@@ -48,7 +48,7 @@ pub struct FormatInfo {
     pub purpose: &'static str,
     /// The usual ending of its file, with the dot. It is empty for a folder.
     pub ending: &'static str,
-    /// Those that mean something for it.
+    /// The options that apply to it.
     pub options: &'static [FormatOption],
     /// Whether it puts the events of all traces on one axis of time.
     pub merges_traces: bool,

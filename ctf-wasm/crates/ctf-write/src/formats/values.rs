@@ -96,7 +96,7 @@ impl Occurrences {
         self.event += 1;
     }
 
-    /// The number before this one.
+    /// Counts an occurrence, and returns how many came before it in this event.
     pub fn add(&mut self, field: FieldId) -> usize {
         let (event, count) = &mut self.counts[field.0 as usize];
         *count = if std::mem::replace(event, self.event) == self.event { *count + 1 } else { 0 };
@@ -124,7 +124,7 @@ impl MonotonicTimes {
         *self.last.insert(self.last.map_or(time, |last| last.max(time)))
     }
 
-    pub fn tell(&self, out: &mut Outbox) {
+    pub fn report_changes(&self, out: &mut Outbox) {
         if self.has_timeless {
             out.change("events that have no time are put 1 ns apart".into());
         }

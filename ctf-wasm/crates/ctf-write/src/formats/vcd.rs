@@ -39,13 +39,14 @@ pub(crate) struct Vcd {
     set: Arc<TraceSet>,
     file: FileId,
     shown: Vec<Vec<bool>>,
-    /// For each stream. The files of a track share those of the first that has the same trace.
+    /// The signals of each stream. The files of a track use those of its first file in the same
+    /// trace.
     signals: Vec<HashMap<SignalSource, Signal>>,
     /// By stream, and by the name of the class or the context.
     scopes: BTreeMap<usize, BTreeMap<(String, usize), Vec<SignalSource>>>,
     is_declared: bool,
     has_long_arrays: bool,
-    timeline: MonotonicTimes,
+    monotonic: MonotonicTimes,
     origin: Option<Nanos>,
     now: Option<Nanos>,
     raw: RawValues,
@@ -55,7 +56,7 @@ pub(crate) struct Vcd {
 
 impl Vcd {
     pub fn new(set: &Arc<TraceSet>, name: &str, out: &mut Outbox) -> Self {
-        let (scopes, timeline, origin, now, raw, occurrences, change) = Default::default();
+        let (scopes, monotonic, origin, now, raw, occurrences, change) = Default::default();
         Self {
             set: set.clone(),
             file: out.create(name),
@@ -64,7 +65,7 @@ impl Vcd {
             scopes,
             is_declared: false,
             has_long_arrays: false,
-            timeline,
+            monotonic,
             origin,
             now,
             raw,
@@ -82,17 +83,17 @@ impl Vcd {
             let metadata = self.set.traces[self.set.streams[stream].trace].schema.metadata();
             let mut names = Namer::default();
             open_scope(&streams.unique(&identifier(self.set.stream_file(stream).name())), out);
-            for ((scope, _), subjects) in scopes {
+            for ((scope, _), sources) in scopes {
                 let (is_nested, mut inner) = (!scope.is_empty(), Namer::default());
                 if is_nested {
                     open_scope(&names.unique(&identifier(scope)), out);
                 }
-                for &subject in subjects {
-                    let (code, (kind, name)) = (code(count), describe(metadata, subject));
+                for &source in sources {
+                    let (code, (kind, name)) = (code(count), describe(metadata, source));
                     let name =
                         if is_nested { &mut inner } else { &mut names }.unique(&identifier(&name));
                     out.extend(format!("$var {kind} {code} {name} $end\n").bytes());
-                    self.signals[stream].insert(subject, Signal { code, last: Vec::new() });
+                    self.signals[stream].insert(source, Signal { code, last: Vec::new() });
                     count += 1;
                 }
                 out.extend(is_nested.then_some(b"$upscope $end\n").into_iter().flatten());
@@ -107,13 +108,13 @@ impl Vcd {
         &mut self,
         stream: usize,
         event: &Event<'_>,
-        subject: SignalSource,
+        source: SignalSource,
         value: impl FnOnce(&RawValues, &mut Vec<u8>),
         out: &mut Outbox,
     ) {
         if !self.is_declared {
-            self.signals[stream].entry(subject).or_insert_with(|| {
-                let scope = match subject {
+            self.signals[stream].entry(source).or_insert_with(|| {
+                let scope = match source {
                     SignalSource::Name => (String::new(), 0),
                     SignalSource::Value(field, _) | SignalSource::Labels(field, _)
                         if event.metadata()[field].scope == Scope::CommonContext =>
@@ -122,13 +123,13 @@ impl Vcd {
                     }
                     _ => (class_name(event), event.class_index()),
                 };
-                self.scopes.entry(stream).or_default().entry(scope).or_default().push(subject);
+                self.scopes.entry(stream).or_default().entry(scope).or_default().push(source);
                 Signal { code: String::new(), last: Vec::new() }
             });
-        } else if let Some(Signal { code, last }) = self.signals[stream].get_mut(&subject) {
+        } else if let Some(Signal { code, last }) = self.signals[stream].get_mut(&source) {
             self.change.clear();
             value(&self.raw, &mut self.change);
-            if *last != self.change || matches!(subject, SignalSource::Event(_)) {
+            if *last != self.change || matches!(source, SignalSource::Event(_)) {
                 std::mem::swap(last, &mut self.change);
                 out.write(self.file, |out| {
                     [&last[..], code.as_bytes(), b"\n"]
@@ -141,7 +142,7 @@ impl Vcd {
 
     fn event(&mut self, stream: usize, event: &Event<'_>, out: &mut Outbox) {
         let (time, metadata, trace) =
-            (self.timeline.time(event), event.metadata(), self.set.streams[stream].trace);
+            (self.monotonic.time(event), event.metadata(), self.set.streams[stream].trace);
         let origin = *self.origin.get_or_insert(time);
         if self.is_declared && self.now.replace(time) != Some(time) {
             out.write(self.file, |out| {
@@ -204,7 +205,7 @@ impl Writer for Vcd {
     fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
         if done == 1 {
             out.write(self.file, |out| self.declare(out));
-            std::mem::take(&mut self.timeline).tell(out);
+            std::mem::take(&mut self.monotonic).report_changes(out);
             self.is_declared = true;
         } else if done == 2 {
             // A viewer ends at the last time, where the last values would have no width.
@@ -257,8 +258,8 @@ fn width(kind: &Kind) -> u32 {
 }
 
 /// A signal's type with its width, and its name.
-fn describe(metadata: &Metadata, subject: SignalSource) -> (String, String) {
-    let (field, element) = match subject {
+fn describe(metadata: &Metadata, source: SignalSource) -> (String, String) {
+    let (field, element) = match source {
         SignalSource::Name => return ("string 1".into(), "event".into()),
         SignalSource::Event(_) => return ("event 1".into(), "occurs".into()),
         SignalSource::Value(field, element) | SignalSource::Labels(field, element) => {
@@ -269,7 +270,7 @@ fn describe(metadata: &Metadata, subject: SignalSource) -> (String, String) {
     let name = path.split_once('.').map_or(&*path, |(_, name)| name);
     let name =
         if is_in_array(metadata, field) { format!("{name}_{element}") } else { name.to_owned() };
-    match (subject, &metadata[field].kind) {
+    match (source, &metadata[field].kind) {
         (SignalSource::Labels(..), _) => ("string 1".into(), name + "_label"),
         (_, kind @ Kind::Integer(integer)) => {
             (format!("{} {}", if integer.signed { "integer" } else { "wire" }, width(kind)), name)
@@ -300,7 +301,7 @@ fn write_value(metadata: &Metadata, raw: &RawValues, cell: RawCell, out: &mut Ve
     }
 }
 
-/// GTKWave's extension, with its octal escapes for what would end the word.
+/// A string value, which is GTKWave's extension, with octal escapes for what would end the word.
 fn write_text(text: &str, out: &mut Vec<u8>) {
     out.push(b's');
     for byte in text.bytes() {

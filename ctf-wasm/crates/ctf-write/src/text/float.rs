@@ -40,7 +40,7 @@ fn by_scaling(value: f64) -> Option<(u64, i32)> {
         let power = POWERS.get((5 - exponent).unsigned_abs() as usize)?;
         Some(if exponent <= 5 { value * power } else { value / power })
     };
-    // The logarithm of the power of two below it, which is right or one too low.
+    // The decimal logarithm of the power of two below the value, which is right or one too low.
     let guess = (((value.to_bits() >> 52) as i32 - 1023) * 78_913) >> 18;
     let exponent = guess + i32::from(scaled(guess)? >= 1e6);
     let scaled = scaled(exponent).filter(|scaled| (100_000.0..999_999.0).contains(scaled))?;

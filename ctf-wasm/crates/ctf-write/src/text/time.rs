@@ -14,9 +14,9 @@ const SECOND: i128 = Nanos::PER_SECOND as i128;
 /// How to write a time.
 #[derive(Clone, Debug)]
 pub enum TimeStyle {
-    /// As a clock on the wall shows it. A time before 1970 or after 9999 is written in seconds.
+    /// The time of day. A time before 1970 or after 9999 is written in seconds.
     Wall {
-        /// Where the wall is.
+        /// The time zone.
         zone: TimeZone,
         /// Whether to include the date.
         date: bool,

@@ -15,11 +15,12 @@ use std::sync::Arc;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct OutputBytes {
-    /// With `/` between folders. It starts with one of [`Conversion::names`](crate::Conversion::names), and never leads out.
+    /// The file's path, with `/` between folders. It starts with one of
+    /// [`Conversion::names`](crate::Conversion::names), and never leads outside that.
     pub path: Arc<str>,
-    /// Where they go.
+    /// The offset of the bytes in the file.
     pub offset: u64,
-    /// The bytes. A file that is to be empty has a piece with none.
+    /// The bytes. A file that is to be empty gets one write with none.
     pub bytes: Vec<u8>,
 }
 
@@ -50,10 +51,10 @@ pub enum ConvertError {
     /// [`Settings::rules`](crate::Settings::rules) has a mistake.
     #[error(transparent)]
     Rules(#[from] RulesError),
-    /// The dialect cannot describe the trace whose metadata is at this path.
+    /// The dialect cannot describe the trace at this path.
     #[error("{0}: {1}")]
     Indescribable(String, Indescribable),
-    /// The events of the trace whose metadata is at this path fit no layout, for this reason.
+    /// The events of the trace at this path fit no layout, for this reason.
     #[error("{0}: {1}")]
     NoLayout(String, &'static str),
     /// A file that was to be copied cannot be read.
@@ -92,7 +93,8 @@ impl ConversionSource {
 /// How a writer wants the events of a pass.
 pub(crate) enum PassOrder {
     Time,
-    /// As it [steers](Writer::steer), with up to so many tracks unfinished.
+    /// Track by track, as the writer [steers](Writer::steer), with up to this many tracks
+    /// unfinished.
     Tracks(usize),
 }
 
@@ -111,7 +113,7 @@ pub(crate) trait Writer: Send {
         None
     }
 
-    /// How often it expects to ask.
+    /// How many passes it expects to need, for the progress.
     fn passes(&self) -> u32 {
         1
     }
@@ -125,14 +127,15 @@ pub(crate) trait Writer: Send {
     /// only events outside the cut give.
     fn take_names(&mut self, stream: usize, saved_names: SavedNames) {}
 
-    /// The order of the next pass, unless the output is whole. `done` is the number so far.
+    /// The order of the next pass, or `None` if the output is complete. `done` passes have been
+    /// made.
     fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>>;
 
     fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written;
 
     fn problem(&mut self, stream: usize, problem: &Problem, out: &mut Outbox) {}
 
-    /// Called before each step of the reader, which `has_ended` if that is what its last one said.
+    /// Called before each step of the reader, with `has_ended` if its last step gave no item.
     /// Returns whether the pass goes on.
     fn steer(&mut self, reader: &mut Reader, has_ended: bool, out: &mut Outbox) -> bool {
         !has_ended

@@ -25,7 +25,8 @@ impl Namer {
     }
 }
 
-/// For each trace, `name` and then its place among the others.
+/// The output path of each trace: `name`, and with several traces the part of its path that they do
+/// not share.
 pub(crate) fn trace_paths(set: &TraceSet, name: &str) -> Vec<String> {
     if set.traces.len() == 1 {
         return vec![name.to_owned()];

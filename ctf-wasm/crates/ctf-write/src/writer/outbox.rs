@@ -38,10 +38,10 @@ impl OutboxEntry {
 
 #[derive(Default)]
 pub(crate) struct Outbox {
-    /// The path and the size of each.
+    /// The path and the size of each output file.
     files: Vec<(Arc<str>, u64)>,
     entries: VecDeque<OutboxEntry>,
-    /// The bytes that have been put in entries, and those that have been taken.
+    /// How many bytes have been put in entries, and how many have been taken out.
     counts: (u64, u64),
     /// The buffer of a copy whose read is pending.
     copied: Vec<u8>,
@@ -49,7 +49,7 @@ pub(crate) struct Outbox {
     must_restart: bool,
     /// These wait for the end, since a restart may make them untrue.
     remarks: VecDeque<Remark>,
-    has_doubted_rules: bool,
+    has_rule_warnings: bool,
     pub wrapper: Option<Wrapper>,
 }
 
@@ -65,11 +65,7 @@ impl Outbox {
     pub fn create(&mut self, path: &str) -> FileId {
         self.files.push((path.into(), 0));
         let file = FileId(self.files.len() - 1);
-        self.entries.push_back(OutboxEntry {
-            file,
-            offset: 0,
-            content: EntryContent::Bytes(Vec::new()),
-        });
+        self.add_entry(file, EntryContent::Bytes(Vec::new()));
         file
     }
 
@@ -77,15 +73,11 @@ impl Outbox {
         self.files[file.0].1
     }
 
-    /// `write` must only add to the bytes that it is lent.
+    /// `write` must only add to the vector that it is given.
     #[inline]
     pub fn write(&mut self, file: FileId, write: impl FnOnce(&mut Vec<u8>)) {
         if !matches!(self.last_of(file), Some(EntryContent::Bytes(_))) {
-            self.entries.push_back(OutboxEntry {
-                file,
-                offset: self.size(file),
-                content: EntryContent::Bytes(Vec::new()),
-            });
+            self.add_entry(file, EntryContent::Bytes(Vec::new()));
         }
         if let Some(OutboxEntry { content: EntryContent::Bytes(bytes), .. }) =
             self.entries.back_mut()
@@ -109,11 +101,7 @@ impl Outbox {
             Some(EntryContent::Copy(its, last)) if (*its, last.end) == (from, range.start) => {
                 last.end = range.end
             }
-            _ => self.entries.push_back(OutboxEntry {
-                file,
-                offset: self.size(file),
-                content: EntryContent::Copy(from, range),
-            }),
+            _ => self.add_entry(file, EntryContent::Copy(from, range)),
         }
         self.grow(file, size);
     }
@@ -136,9 +124,9 @@ impl Outbox {
         self.remarks.push_back(Remark::Change(text));
     }
 
-    /// Tells what is doubtful in the rules, once.
-    pub fn doubt_rules(&mut self, warnings: &[RulesError]) {
-        if !std::mem::replace(&mut self.has_doubted_rules, true) {
+    /// Adds the warnings about the rules, unless that has been done.
+    pub fn warn_of_rules(&mut self, warnings: &[RulesError]) {
+        if !std::mem::replace(&mut self.has_rule_warnings, true) {
             warnings.iter().for_each(|warning| self.change(format!("in the rules, {warning}")));
         }
     }
@@ -165,6 +153,11 @@ impl Outbox {
         last.map(|last| &mut last.content)
     }
 
+    /// Starts an entry at the end of `file`.
+    fn add_entry(&mut self, file: FileId, content: EntryContent) {
+        self.entries.push_back(OutboxEntry { file, offset: self.size(file), content });
+    }
+
     fn grow(&mut self, file: FileId, bytes: u64) {
         self.files[file.0].1 += bytes;
         self.counts.0 += bytes;
@@ -177,7 +170,8 @@ impl Outbox {
         self.is_draining || self.must_restart
     }
 
-    /// The next output, until it is empty. The remarks come only once the writer `is_finished`.
+    /// The next output, or `None` if the outbox is empty. The remarks come only once the writer
+    /// `is_finished`.
     pub fn take(
         &mut self,
         is_finished: bool,

@@ -15,7 +15,7 @@ pub(crate) struct Embedder {
 }
 
 impl Embedder {
-    /// `folders` has that of each trace of `set` in the page.
+    /// `folders` has the folder of each trace of `set` in the page.
     pub fn new(name: &str, viewer: &str, rules: &str, set: &TraceSet, folders: &[String]) -> Self {
         let mut start = viewer.to_owned() + &programs::elements(set, folders);
         if !rules.trim().is_empty() {
@@ -24,7 +24,8 @@ impl Embedder {
         Self { path: name.into(), start, size: 0, is_finished: false }
     }
 
-    /// After the last output comes the mark by which the page knows that nothing was cut off.
+    /// Turns each output into a part of the page. After the last comes the mark by which the page
+    /// knows that nothing was cut off.
     pub fn wrap(&mut self, output: Option<Output>) -> Option<Output> {
         match output {
             Some(Output::Write(OutputBytes { path, offset, bytes })) => {

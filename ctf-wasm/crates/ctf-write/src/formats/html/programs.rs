@@ -5,7 +5,7 @@ use crate::writer::Namer;
 use ctf_read::{SymbolTable, Trace, TraceSet};
 use std::sync::Arc;
 
-/// `folders` has that of each trace in the page.
+/// `folders` has the folder of each trace in the page.
 pub(super) fn elements(set: &TraceSet, folders: &[String]) -> String {
     let is_alike = |pair: &[Trace]| {
         let [one, other] = [0, 1].map(|at| tables_of(&pair[at]).iter().map(Arc::as_ptr));

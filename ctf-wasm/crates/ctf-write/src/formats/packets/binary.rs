@@ -18,19 +18,20 @@ use std::sync::Arc;
 
 pub(crate) struct BinaryWriter {
     layouts: Vec<OutputLayout>,
-    /// With none, the traces keep their metadata.
+    /// With `None`, the traces keep their metadata.
     dialect: Option<Target>,
     is_packetized: bool,
     is_cut: bool,
     /// A bug report wants the files as they are, damage and all, unless they need a key.
     is_verbatim: bool,
     files: StreamFiles,
-    /// The tracks that have been started, and the last of them.
+    /// How many tracks have been started. `repacker` is for the last of them.
     tracks: usize,
     repacker: Repacker,
 }
 
 /// The names of the streams in the output.
+#[derive(Default)]
 pub(super) struct StreamNames {
     set: Arc<TraceSet>,
     names: HashMap<StreamDestination, String>,
@@ -143,7 +144,7 @@ impl BinaryWriter {
         })
     }
 
-    /// That of each trace in the output.
+    /// The folder of each trace in the output.
     pub fn folders(&self) -> &[String] {
         &self.files.folders
     }

@@ -24,9 +24,9 @@ const INDENT: &str = "      ";
 struct PacketText {
     destination: StreamDestination,
     begin: Option<Nanos>,
-    /// Until it has been written.
+    /// The header and the context as text, until they have been written.
     head: Option<Vec<u8>>,
-    /// Those that have not been written.
+    /// The text of the events that have not been written.
     events: Vec<u8>,
     has_events: bool,
     /// Once it is closed, whether its times hold those of its events.
@@ -85,6 +85,7 @@ struct JsonTrack {
     has_ended: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct JsonWriter {
     set: Arc<TraceSet>,
     layouts: Vec<OutputLayout>,
@@ -94,7 +95,8 @@ pub(crate) struct JsonWriter {
     files: Vec<(FileId, bool)>,
     names: StreamNames,
     tracks: Vec<JsonTrack>,
-    /// The track that is being read, those that have not been, and those that have a packet.
+    /// The track that is being read. `unread` has the tracks not yet begun, and `ready` those with
+    /// a packet to write, by its start.
     current: Option<usize>,
     unread: Vec<usize>,
     ready: BinaryHeap<Reverse<(Option<Nanos>, usize)>>,
@@ -114,20 +116,13 @@ impl JsonWriter {
             let metadata = settings.external_metadata.then(|| format!("{stem}.metadata"));
             (if set.traces.len() > 1 { format!("{path}.json") } else { path }, metadata)
         });
-        let paths: Vec<_> = paths.collect();
-        let (files, tracks, current, unread, ready, is_writing) = Default::default();
         Ok(Self {
             set: set.clone(),
             layouts,
-            paths,
-            files,
+            paths: paths.collect(),
             names: StreamNames::new(set),
-            tracks,
-            current,
-            unread,
-            ready,
-            is_writing,
             is_cut: source.is_cut(),
+            ..Self::default()
         })
     }
 
@@ -176,7 +171,7 @@ impl JsonWriter {
         queue.0.iter_mut().for_each(|packet| _ = packet.covers.get_or_insert(true));
     }
 
-    /// Writes what can be of a track's first packet. Returns whether that was all of it.
+    /// Writes as much of a track's first packet as is ready. Returns whether that was all of it.
     fn write(&mut self, track: usize, out: &mut Outbox) -> bool {
         let queue = &mut self.tracks[track].queue.0;
         let Some(packet) = queue.front_mut() else { return true };

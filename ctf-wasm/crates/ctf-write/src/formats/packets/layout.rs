@@ -26,11 +26,11 @@ pub(super) struct OutputLayout {
     pub target: Arc<Schema>,
     /// The target's metadata.
     text: String,
-    /// What goes into that, for a cut.
+    /// The names that a cut adds to the metadata.
     pub saved_names: Option<SavedNames>,
-    /// There are none if events keep their bytes.
-    passages: Option<Vec<FieldMapping>>,
-    /// Whether it is for Babeltrace, which stops at what other readers pass over.
+    /// `None` if events keep their bytes.
+    field_map: Option<Vec<FieldMapping>>,
+    /// Whether the output is for Babeltrace, which stops at what other readers pass over.
     pub is_strict: bool,
     /// For each class, the bits that an event can be moved by and keep its bytes.
     pub alignments: Vec<u64>,
@@ -40,9 +40,9 @@ pub(super) struct OutputLayout {
     pub found: LayoutFindings,
     /// Whether each gap is written as a packet that is missing, and each restart as a counter at 0.
     pub shows_breaks: bool,
-    /// By how many cycles events can be late that are put in their places.
+    /// Events that are up to this many cycles late are sorted into their places.
     pub lateness: u64,
-    /// Whether it is for other readers too, which need events in the order of their times.
+    /// Whether the output is for other readers too, which need events in the order of their times.
     is_standard: bool,
     /// Whether an event can be shorter than a byte, so that padding could pass for one.
     pub has_tiny_events: bool,
@@ -73,7 +73,7 @@ impl OutputLayout {
             target: opened.schema.clone(),
             text: opened.text.clone(),
             saved_names: None,
-            passages: None,
+            field_map: None,
             is_strict: dialect == Some(Target::Ctf1),
             alignments: (0..metadata.events.len())
                 .map(|class| alignment(metadata, class))
@@ -128,25 +128,25 @@ impl OutputLayout {
         } else {
             ctf_encode::adapt::reencode
         };
-        let Adapted { metadata, text, passages, changes, .. } =
+        let Adapted { metadata, text, field_map, changes, .. } =
             adapt(self.source.metadata(), self.dialect)
                 .map_err(|cause| ConvertError::Indescribable(self.path.clone(), cause))?;
         let all =
             format!("the events are encoded anew, behind plain headers, because of this: {reason}");
         self.changes = [all].into_iter().chain(changes.iter().map(ToString::to_string)).collect();
-        (self.target, self.text, self.passages) =
-            (Arc::new(Schema::new(metadata)), text, Some(passages));
+        (self.target, self.text, self.field_map) =
+            (Arc::new(Schema::new(metadata)), text, Some(field_map));
         Ok(())
     }
 
-    /// After a pass, changes those that met an obstacle. Returns whether any did.
+    /// After a pass, changes the layouts that met an obstacle. Returns whether any did.
     pub fn retry(layouts: &mut [Self], out: &mut Outbox) -> Result<bool, ConvertError> {
         let mut must_restart = false;
         for layout in &mut *layouts {
             let obstacle = layout.obstacle.take();
             let finding = layout.adopt_findings(obstacle.is_some());
             match finding.or(obstacle) {
-                Some(cause) if layout.passages.is_some() && finding.is_none() => {
+                Some(cause) if layout.field_map.is_some() && finding.is_none() => {
                     return Err(ConvertError::NoLayout(layout.path.clone(), cause));
                 }
                 Some(cause) => layout.reencode(cause).map(|()| must_restart = true)?,
@@ -156,7 +156,7 @@ impl OutputLayout {
         if must_restart {
             out.restart();
         } else {
-            layouts.iter().for_each(|layout| layout.tell(out));
+            layouts.iter().for_each(|layout| layout.report_changes(out));
         }
         Ok(must_restart)
     }
@@ -166,7 +166,7 @@ impl OutputLayout {
         let LayoutFindings { has_gaps, has_runs, lateness, .. } = self.found;
         let must_sort = self.is_standard && lateness > self.lateness;
         let changes_bytes =
-            has_obstacle || must_sort || self.passages.is_some() || self.found.is_cut;
+            has_obstacle || must_sort || self.field_map.is_some() || self.found.is_cut;
         let must_show = !self.shows_breaks && (has_gaps || has_runs && changes_bytes);
         self.shows_breaks |= must_show;
         self.lateness = if must_sort { lateness } else { self.lateness };
@@ -174,7 +174,7 @@ impl OutputLayout {
         must_show.then_some(cause).or(must_sort.then_some("events that were written late"))
     }
 
-    fn tell(&self, out: &mut Outbox) {
+    fn report_changes(&self, out: &mut Outbox) {
         let unpacked = self
             .was_unpacked
             .then(|| "packets are written without their compression or cipher".to_owned());
@@ -217,10 +217,10 @@ impl OutputLayout {
         }
     }
 
-    /// There is none if events keep their bytes.
+    /// `None` if events keep their bytes.
     pub fn translator(&self) -> Option<Translator<'_>> {
         let (source, target) = (self.source.metadata(), self.target.metadata());
-        self.passages.as_deref().map(|passages| Translator { source, target, passages })
+        self.field_map.as_deref().map(|field_map| Translator { source, target, field_map })
     }
 }
 

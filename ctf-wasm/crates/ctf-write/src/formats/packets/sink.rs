@@ -24,7 +24,7 @@ pub(super) struct PacketHead<'a> {
 
 /// The bytes of a packet that have not been spilled.
 pub(super) enum Rest<'a> {
-    /// These of the source's file.
+    /// This range of the source's stream.
     Copied(Range<u64>),
     Built(Closed<'a>),
 }

@@ -8,7 +8,7 @@ use parquet::errors::ParquetError;
 use parquet::file::writer::SerializedColumnWriter;
 use parquet::schema::types::Type;
 
-/// Strings that are handed to the writer at once. It wants a record for each.
+/// Strings that are handed to the writer at once. It needs a `ByteArray` for each.
 const STRINGS_AT_ONCE: usize = 4096;
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub(super) struct ParquetColumn {
     /// The bits of each number, or the end of each string in `bytes`.
     words: Vec<u64>,
     bytes: Vec<u8>,
-    /// The definition of a value that is there.
+    /// The definition level of a value that is not null.
     full: i16,
 }
 
@@ -77,7 +77,7 @@ impl ParquetColumn {
         }
     }
 
-    /// Like [`Self::push`], it gives the bytes that this takes.
+    /// Returns the bytes of memory that this takes, as [`Self::push`] does.
     pub fn push_null(&mut self, levels: Levels) -> usize {
         self.definitions.push(levels.definition);
         self.repetitions.push(levels.repetition);

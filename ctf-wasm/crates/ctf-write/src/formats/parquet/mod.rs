@@ -17,7 +17,7 @@ use shape::{RowWriter, TableShape};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// The rows that all tables together hold. Beyond that, the largest get a row group.
+/// The most that all tables together keep in memory. Beyond that, the largest get a row group.
 const HELD_BYTES: usize = 48 << 20;
 
 struct ParquetTable {
@@ -27,6 +27,7 @@ struct ParquetTable {
     held_bytes: usize,
 }
 
+#[derive(Default)]
 pub(crate) struct Parquet {
     set: Arc<TraceSet>,
     folder: String,
@@ -54,19 +55,13 @@ impl Parquet {
     pub fn new(set: &Arc<TraceSet>, name: &str) -> Self {
         let classes =
             |trace: &ctf_read::Trace| trace.schema.metadata().events.iter().map(|_| None).collect();
-        let (tables, by_name, file_names, raw) = Default::default();
         Self {
             set: set.clone(),
             folder: name.to_owned(),
             shown: shown_fields(set),
             classes: set.traces.iter().map(classes).collect(),
-            tables,
-            by_name,
-            file_names,
-            held_bytes: 0,
             heads: vec![Default::default(); set.streams.len()],
-            raw,
-            has_nulled: false,
+            ..Self::default()
         }
     }
 
@@ -116,7 +111,7 @@ impl Parquet {
         }
         let ((packet, head), schema) = (&mut self.heads[stream], &self.set.traces[trace].schema);
         if *packet != Some(event.packet_offset()) {
-            let slots = &mut vec![0; schema.program().slots];
+            let slots = &mut schema.slots();
             let is_recorded =
                 head.record_head(schema, event.class().stream as u32, event.packet_head(), slots);
             *packet = is_recorded.then_some(event.packet_offset());
@@ -205,7 +200,7 @@ impl Writer for Parquet {
     }
 }
 
-/// One that every system allows, and that no shell or glob reads anything into.
+/// A name that every system allows, and that no shell or glob reads anything into.
 fn file_name(text: &str) -> String {
     stream_file_name(
         &text.replace(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter), "_"),

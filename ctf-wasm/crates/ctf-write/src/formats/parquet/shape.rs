@@ -58,7 +58,8 @@ impl TableShape {
             .try_for_each(|(name, class)| builder.column(name, *class, &mut top))?;
         let [_, common, specific, payload] = event_roots(metadata, class);
         let packet = metadata.streams[metadata.events[class].stream].packet_context;
-        // A name is the payload's own, and a context gives way.
+        // Where names clash, the payload's field keeps its name and a context's field gets a
+        // prefix.
         let mut of_payload = Namer::default();
         payload
             .iter()
@@ -90,7 +91,7 @@ impl TableShape {
     }
 }
 
-/// Those of a scope, which in the proposal for CTF 2 may be any one field.
+/// The members of a scope, which in the proposal for CTF 2 may be any one field.
 fn members<'a>(metadata: &'a Metadata, root: &'a FieldId) -> &'a [FieldId] {
     match &metadata[*root].kind {
         Kind::Structure(members) | Kind::Union(members) => members,
@@ -241,7 +242,7 @@ fn class_of(kind: &Kind) -> ColumnType {
 pub(super) struct RowWriter<'a> {
     pub metadata: &'a Metadata,
     pub columns: &'a mut [ParquetColumn],
-    /// Those that the row takes.
+    /// The memory that the row takes.
     pub bytes: usize,
     /// Whether a value did not fit.
     pub has_nulled: bool,

@@ -33,8 +33,8 @@ pub(crate) struct Perfetto {
     is_writing: bool,
     /// Whether the rules plot anything. If not, plain numbers become counters.
     has_plots: bool,
-    timeline: MonotonicTimes,
-    /// Of the first event and the last.
+    monotonic: MonotonicTimes,
+    /// The times of the first event and the last.
     times: Option<(Nanos, Nanos)>,
     raw: RawValues,
     occurrences: Occurrences,
@@ -43,8 +43,8 @@ pub(crate) struct Perfetto {
 impl Perfetto {
     pub fn new(set: &Arc<TraceSet>, settings: &Settings, out: &mut Outbox) -> Written<Self> {
         let exporter = LaneExporter::new(set, &settings.rules)?;
-        out.doubt_rules(&exporter.warnings);
-        let (lane_events, ends, timeline, times, raw, occurrences) = Default::default();
+        out.warn_of_rules(&exporter.warnings);
+        let (lane_events, ends, monotonic, times, raw, occurrences) = Default::default();
         let shown = shown_fields(set);
         Ok(Self {
             set: set.clone(),
@@ -56,7 +56,7 @@ impl Perfetto {
             shown,
             is_writing: false,
             has_plots: false,
-            timeline,
+            monotonic,
             times,
             raw,
             occurrences,
@@ -209,7 +209,7 @@ impl Writer for Perfetto {
                     "Perfetto cannot hold these times, so they count from the first event".into(),
                 );
             }
-            std::mem::take(&mut self.timeline).tell(out);
+            std::mem::take(&mut self.monotonic).report_changes(out);
             self.exporter.finish();
             self.note_plots();
             self.exporter.rewind();
@@ -223,7 +223,7 @@ impl Writer for Perfetto {
 
     fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         for event in events.iter() {
-            let time = self.timeline.time(&event);
+            let time = self.monotonic.time(&event);
             self.exporter.apply(stream, &event, event.time().unwrap_or(time));
             if self.is_writing {
                 self.write_lane_events(out);

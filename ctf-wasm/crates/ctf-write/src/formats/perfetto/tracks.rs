@@ -6,7 +6,7 @@ use ctf_analysis::{LaneKind, LaneName};
 use ctf_core::{FieldId, Nanos};
 use foldhash::{HashMap, HashSet};
 
-/// All threads are put in one process, since few tracers tell theirs.
+/// All threads are put in one process, since few tracers record the process of a thread.
 const PID: i32 = i32::MAX;
 
 #[derive(Clone, PartialEq, Eq, Hash)]

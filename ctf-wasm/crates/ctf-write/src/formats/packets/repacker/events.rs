@@ -24,7 +24,7 @@ impl Repacker {
                 continue;
             }
             self.open_for(records[index].cycles, with)?;
-            // Looking further after each success costs a sparse filter little, and a dense one less.
+            // The look-ahead doubles after each success, so a sparse filter wastes little of it.
             let (event, rest) =
                 (events.get(index), &records[index..records.len().min(index + reach)]);
             let added = match with.layout.translator().is_some() {
@@ -61,10 +61,11 @@ impl Repacker {
         if self.output.is_some() {
             return Ok(());
         }
-        // Babeltrace tells no number for what a stream's first packet has lost, so an empty one leads.
+        // Babeltrace prints no number for what a stream's first packet has lost, so an empty one
+        // leads.
         let has_lost =
             self.losses.lost_events > 0 || with.layout.shows_breaks && self.losses.lost_packets > 0;
-        if self.can_count_losses(with.layout) && self.outlets.is_empty() && has_lost {
+        if self.can_count_losses(with.layout) && self.out_streams.is_empty() && has_lost {
             let losses = std::mem::take(&mut self.losses);
             self.open(Some(time), with)?;
             self.seal(with)?;
@@ -133,7 +134,7 @@ impl Repacker {
         let (metadata, head) = (event.metadata(), &self.builder.head);
         let is_wide = |cell| head.stored_bits(metadata, cell) >= 64;
         if run.is_none() && self.is_cut && head.with_role(metadata, Role::Timestamp).any(is_wide) {
-            // A new packet tells the whole time.
+            // A new packet has the full time in its context.
             self.input.as_ref().and_then(|input| input.packet.size).ok_or(WRAP)?;
             self.close(with)?;
             self.open(Some(records[0].cycles), with)?;
@@ -157,8 +158,8 @@ impl Repacker {
         Ok(self.builder.add(metadata, event.class_index(), &self.raw_pair.1).is_ok().into())
     }
 
-    /// How many of `records` lie one after another from `event` on, and would be given their times
-    /// by a reader of the output; and where those end.
+    /// How many of `records` lie one after another from `event` on and would get the right times
+    /// from a reader of the output, and where those end.
     fn run_of(
         &mut self,
         event: &Event<'_>,

@@ -7,7 +7,7 @@ use ctf_encode::RawValues;
 use ctf_read::{Event, Events};
 use std::collections::VecDeque;
 
-/// An event that is later than so many others stays behind them.
+/// An event that is later than this many others stays behind them.
 const MOST_HELD: usize = 1 << 16;
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(super) struct Sorter {
     /// Whether the stream is known to have late events.
     pub is_watching: bool,
     latest: Cycles,
-    /// By time: that, the index of the class, and the values as they are written.
+    /// Sorted by time: the time, the index of the class, and the values as they are written.
     held: VecDeque<(Cycles, usize, RawValues)>,
     spare: RawValues,
 }

@@ -43,10 +43,10 @@ struct InputPacket {
 
 /// The packet that is being written.
 struct OutputPacket {
-    outlet: usize,
+    out_stream: usize,
     begin: Cycles,
     clock: Cycles,
-    /// Of its earliest and latest events.
+    /// The times of its earliest and latest events.
     times: Option<(Cycles, Cycles)>,
 }
 
@@ -58,17 +58,18 @@ struct OutputStream {
     end: Cycles,
     packets: u64,
     discarded: u64,
-    /// That of its last packet.
+    /// The source stream of its last packet.
     stream: Option<usize>,
 }
 
+#[derive(Default)]
 pub(super) struct Repacker {
     set: Arc<TraceSet>,
     is_cut: bool,
     input: Option<InputPacket>,
     output: Option<OutputPacket>,
     builder: PacketBuilder,
-    outlets: Vec<OutputStream>,
+    out_streams: Vec<OutputStream>,
     by_key: HashMap<StreamKey, usize>,
     /// Where packets are numbered anew, what the next one's counters must add.
     losses: Loss,
@@ -89,27 +90,7 @@ pub(super) struct Repacker {
 
 impl Repacker {
     pub fn new(set: Arc<TraceSet>, is_cut: bool) -> Self {
-        let (input, output, builder, outlets, by_key, losses, raw_pair, slots, found) =
-            Default::default();
-        let (has_gap, has_restart, has_loss, has_odd_sizes, sorter) = Default::default();
-        Self {
-            set,
-            is_cut,
-            input,
-            output,
-            builder,
-            outlets,
-            by_key,
-            losses,
-            has_gap,
-            has_restart,
-            has_loss,
-            has_odd_sizes,
-            sorter,
-            raw_pair,
-            slots,
-            found,
-        }
+        Self { set, is_cut, ..Self::default() }
     }
 
     /// The stream of the packet in hand.
@@ -145,7 +126,9 @@ impl Repacker {
         self.release(Cycles(u64::MAX), with)?;
         self.seal(with)?;
         if has_restart {
-            self.outlets.iter_mut().for_each(|outlet| *outlet = OutputStream::default());
+            self.out_streams
+                .iter_mut()
+                .for_each(|out_stream| *out_stream = OutputStream::default());
         }
         self.losses.lost_packets += u64::from(has_gap);
         Ok(())
@@ -262,9 +245,9 @@ impl Repacker {
             return Ok(());
         };
         let (layout, class) = (&mut *with.layout, packet.stream as usize);
-        let part = *self.by_key.entry(StreamKey::in_file(packet)).or_insert(self.outlets.len());
-        self.outlets.resize_with(self.by_key.len(), OutputStream::default);
-        let (outlet, builder) = (&mut self.outlets[part], &mut self.builder);
+        let part = *self.by_key.entry(StreamKey::in_file(packet)).or_insert(self.out_streams.len());
+        self.out_streams.resize_with(self.by_key.len(), OutputStream::default);
+        let (out_stream, builder) = (&mut self.out_streams[part], &mut self.builder);
         let recorded =
             if layout.translator().is_some() { &mut self.raw_pair.0 } else { &mut builder.head };
         recorded
@@ -272,9 +255,11 @@ impl Repacker {
             .then_some(())
             .ok_or(SIZE)?;
         let is_tight = self.is_cut || layout.translator().is_some();
-        let begin = is_tight.then(|| first.unwrap_or(outlet.clock));
+        let begin = is_tight.then(|| first.unwrap_or(out_stream.clock));
         match layout.translator() {
-            None if outlet.stream.replace(*stream) == Some(*stream) && packet.size.is_none() => {
+            None if out_stream.stream.replace(*stream) == Some(*stream)
+                && packet.size.is_none() =>
+            {
                 return Err(UNSIZED);
             }
             None => builder.open_copy(class, bytes, packet.head),
@@ -289,16 +274,21 @@ impl Repacker {
         if self.is_cut || layout.shows_breaks {
             let Loss { lost_events, lost_packets, .. } = std::mem::take(&mut self.losses);
             // Readers take a stream that starts after its first packet to have lost nothing yet.
-            outlet.packets =
-                outlet.packets.wrapping_add(if outlet.packets > 0 { lost_packets } else { 0 });
-            outlet.discarded = outlet.discarded.wrapping_add(lost_events);
+            out_stream.packets = out_stream.packets.wrapping_add(if out_stream.packets > 0 {
+                lost_packets
+            } else {
+                0
+            });
+            out_stream.discarded = out_stream.discarded.wrapping_add(lost_events);
             builder.head.set(metadata, Role::TotalSize, 0);
-            builder.head.set(metadata, Role::SequenceNumber, outlet.packets);
-            builder.head.set(metadata, Role::DiscardedEvents, outlet.discarded);
-            outlet.packets = outlet.packets.wrapping_add(1);
+            builder.head.set(metadata, Role::SequenceNumber, out_stream.packets);
+            builder.head.set(metadata, Role::DiscardedEvents, out_stream.discarded);
+            out_stream.packets = out_stream.packets.wrapping_add(1);
         }
-        let begin =
-            builder.head.time(metadata, Role::Timestamp, outlet.clock).unwrap_or(outlet.clock);
+        let begin = builder
+            .head
+            .time(metadata, Role::Timestamp, out_stream.clock)
+            .unwrap_or(out_stream.clock);
         let has_begin = builder.head.value_of(metadata, Role::Timestamp).is_some();
         let time =
             layout.target.nanos(packet.stream, first.filter(|_| !has_begin).unwrap_or(begin));
@@ -309,7 +299,7 @@ impl Repacker {
             PacketHead { metadata, class, values: &builder.head },
             with.out,
         );
-        self.output = Some(OutputPacket { outlet: part, begin, clock: begin, times: None });
+        self.output = Some(OutputPacket { out_stream: part, begin, clock: begin, times: None });
         Ok(())
     }
 
@@ -356,16 +346,16 @@ impl Repacker {
             return Err(SPARE_BITS);
         }
         let covers = builder.head.covers(metadata, output.begin, (first, last));
-        let (outlet, is_reencoded) =
-            (&mut self.outlets[output.outlet], layout.translator().is_some());
-        let overlaps =
-            builder.head.value_of(metadata, Role::Timestamp).is_some() && output.begin < outlet.end;
+        let (out_stream, is_reencoded) =
+            (&mut self.out_streams[output.out_stream], layout.translator().is_some());
+        let overlaps = builder.head.value_of(metadata, Role::Timestamp).is_some()
+            && output.begin < out_stream.end;
         let is_kept = !is_reencoded && !self.is_cut;
         if layout.is_strict && is_kept && (overlaps || !covers && !layout.is_mended) {
             return Err(TIMES);
         }
-        outlet.end = builder.head.time(metadata, Role::EndTimestamp, last).unwrap_or(last);
-        outlet.clock =
+        out_stream.end = builder.head.time(metadata, Role::EndTimestamp, last).unwrap_or(last);
+        out_stream.clock =
             if is_reencoded { last } else { builder.clock_after(metadata, output.clock) };
         let rest = match is_whole {
             true => Rest::Copied(offset + builder.spilled()..offset + size),
