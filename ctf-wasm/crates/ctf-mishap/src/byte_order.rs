@@ -1,4 +1,4 @@
-//! The other byte order, where no magic number tells of it.
+//! The other byte order, where no magic number shows it.
 //!
 //! Wide ids and sizes then fail. With ids of one byte every event decodes, and only the times show
 //! it: their fastest byte is taken for the highest.
@@ -12,11 +12,11 @@ const FEWEST: u64 = 12;
 /// By how many bits the usual step must shrink.
 const MARGIN: u64 = 4;
 
-/// How a reading's clock moves, where it does.
+/// The non-zero steps of the clock in one walk.
 #[derive(Default)]
 struct ClockPace {
     steps: u64,
-    /// The sums of the steps' lengths in bits, and of the clock's.
+    /// The sum of the steps' lengths in bits. `clock_bits` sums the clock's width at each step.
     step_bits: u64,
     clock_bits: u64,
     backwards: u64,

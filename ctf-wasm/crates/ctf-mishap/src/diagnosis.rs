@@ -10,8 +10,8 @@ use memchr::memmem;
 /// Each other framing is tried on this many bytes.
 const TRIED_BYTES: usize = 32 << 10;
 /// Fewer bytes than this, beside text, may be a glitch of the line or the start of something valid.
-const TELLING_BYTES: usize = 64;
-/// So many letters in a row are text, such as a banner's.
+const FEWEST_BYTES: usize = 64;
+/// This many letters in a row are text, such as a banner's.
 const TEXT_RUN: usize = 8;
 
 /// The likely reason why a link's bytes give no packet.
@@ -20,21 +20,21 @@ const TEXT_RUN: usize = 8;
 pub enum Diagnosis {
     /// No bytes came.
     Silence,
-    /// They are all text.
+    /// Nearly all the bytes are text.
     Text,
-    /// They are too few to show a fault, or are valid so far.
+    /// The bytes are too few to show a fault, or are valid so far.
     Undecided,
-    /// They give packets under these framings.
+    /// The bytes give packets under these framings.
     Framing(Vec<Framing>),
-    /// They have the magic number in the other byte order than the metadata says.
+    /// The bytes have the magic number in the other byte order than the metadata says.
     ByteOrder,
-    /// They give packets if sizes count bytes rather than bits.
+    /// The bytes give packets if sizes count bytes rather than bits.
     SizesInBytes,
     /// Packets are found, and fail for this reason.
     Rejected(Cause),
-    /// No metadata was given, and none is among them.
+    /// No metadata was given, and none came over the link.
     NoMetadata,
-    /// They look like nothing in particular, as at a wrong baud rate.
+    /// The bytes look like nothing in particular, as at a wrong baud rate.
     Noise,
 }
 
@@ -96,7 +96,7 @@ pub fn diagnose(metadata: Option<&Metadata>, framings: &[Framing], sample: &[u8]
 
 fn are_few(sample: &[u8]) -> bool {
     let runs = sample.split(|&byte| !is_text(byte)).map(<[u8]>::len);
-    sample.len() - runs.filter(|&run| run >= TEXT_RUN).sum::<usize>() < TELLING_BYTES
+    sample.len() - runs.filter(|&run| run >= TEXT_RUN).sum::<usize>() < FEWEST_BYTES
 }
 
 /// What a capture makes of some bytes.
@@ -108,7 +108,7 @@ struct TrialCapture {
     is_convincing: bool,
     /// Whether the bytes end in a packet whose header is valid.
     is_unfinished: bool,
-    /// The largest rejected packet beside that, or else the largest gap.
+    /// The largest rejected packet other than an unfinished last one, or else the largest gap.
     largest: Option<Gap>,
 }
 

@@ -6,16 +6,16 @@ use ctf_metadata::Metadata;
 
 /// The first look is at this many bytes, and each later one at twice as many.
 const FIRST_LOOK: usize = 4 << 10;
-/// Damage that no mishap explains is looked into ever less often, down to one sample in so many.
+/// Damage that no mishap explains is looked into ever less often, down to one sample in this many.
 const LONGEST_REST: u32 = 256;
 
 /// Examines the start of a link, and later the stretches in which there is damage.
 #[derive(Debug, Default)]
 pub struct Examiner {
     sample: Vec<u8>,
-    /// How much of it the last look saw.
+    /// How much of the sample the last look saw.
     seen: usize,
-    /// The caller's count of damage when the sample began. `None` in the first.
+    /// The caller's count of damage when the sample began. `None` for the first sample.
     damage: Option<u64>,
     /// The damaged samples to pass over now, and after the next look.
     rest: (u32, u32),

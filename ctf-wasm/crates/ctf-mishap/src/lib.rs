@@ -1,8 +1,8 @@
 //! Naming what went wrong with a whole stream: on its way, or between firmware and metadata.
 //!
-//! A sample is walked once. Only if that meets trouble is each mishap tried: one that can be undone
-//! must take the trouble away, and one that cannot must have left its mark on the bytes.
-//! Where a link gives nothing valid at all, a [`Diagnosis`] says why.
+//! A sample is walked once. Only if that meets trouble is each mishap tried: if it can be undone,
+//! undoing it must remove the trouble, and otherwise the bytes must show its typical signs. Where a
+//! link gives nothing valid at all, a [`Diagnosis`] says why.
 
 mod advice;
 mod amend;
@@ -59,7 +59,7 @@ pub enum Finding {
     Sound,
     /// Something is odd, but no mishap is sure.
     Unexplained,
-    /// This one is.
+    /// This mishap is sure.
     Mishap(Mishap),
 }
 
@@ -69,14 +69,14 @@ impl Mishap {
     /// No sample need be larger.
     pub const SAMPLE_BYTES: usize = 256 << 10;
 
-    /// Looks into `sample`. If it is all that there will be, weaker evidence must do.
+    /// Looks into `sample`. With `is_all`, no more bytes will come, so weaker evidence is accepted.
     pub fn find(schema: &Schema, sample: &[u8], is_all: bool) -> Finding {
         let walk = EventWalk::new(schema, sample, None);
         let found = byte_order::find(&walk).or_else(|| line_ends::undone(&walk)).or_else(|| {
             let lost = lost_bytes::find(&walk, is_all);
             match lost {
                 None => size::find(&walk, false),
-                // Two values can be missing by chance, and a size that mends everything cannot.
+                // Two values can be missing by chance, but a size cannot mend everything by chance.
                 Some(Self::FlowControl) => size::find(&walk, true).or(lost),
                 _ => lost,
             }

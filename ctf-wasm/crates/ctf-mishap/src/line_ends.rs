@@ -30,7 +30,7 @@ fn has_added_returns(walk: &EventWalk<'_>) -> bool {
     from > 0 && EventWalk::new(walk.schema, &undone, None).mends(walk)
 }
 
-/// It moves no byte, so it may show only as times that step back.
+/// The swap moves no byte, so it may show only as times that step back.
 fn has_swapped_line_ends(walk: &EventWalk<'_>) -> bool {
     let trouble = |walk: &EventWalk<'_>| walk.faults + walk.steps_back;
     let has = |byte| memchr::memchr(byte, walk.bytes).is_some();

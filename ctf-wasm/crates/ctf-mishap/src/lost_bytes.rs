@@ -58,7 +58,8 @@ fn has_flow_control(walk: &EventWalk<'_>, is_all: bool) -> bool {
     if walk.faults == 0 || !lacks(walk.bytes, XON) || !lacks(walk.bytes, XOFF) {
         return false;
     }
-    // Two given values are missing by chance as often as the square of the share that is.
+    // Two given values are missing by chance with the square of the share of all values that are
+    // missing.
     let missing = ByteHistogram::of(walk.bytes).rarer_than(1);
     if missing <= 1 || (missing <= 5 && (walk.faults > 1 || walk.is_lost)) {
         return true;
@@ -90,7 +91,7 @@ fn has_lost(walk: &EventWalk<'_>, lost: u8, other: u8) -> bool {
     is_plain || (explained >= 3 && 2 * explained > walk.steps_back)
 }
 
-/// How many steps back would come of a byte of a timestamp that was `sent`, and is `found`.
+/// How many steps back are explained if a timestamp byte that was `sent` arrived as `found`.
 fn steps_back_from(walk: &EventWalk<'_>, sent: u8, found: u8) -> usize {
     if walk.steps_back == 0 {
         return 0;
@@ -149,7 +150,7 @@ fn mends_with(
     let bytes = walk.bytes.get(base + first as usize..).unwrap_or_default();
     let bytes = &bytes[..bytes.len().min(RUN_BYTES)];
     let at_site = site.start.offset() - base - first as usize;
-    let run = DecodeTest { schema: walk.schema, resize: None, wanted: before + 2, is_timed: true };
+    let test = DecodeTest { schema: walk.schema, resize: None, wanted: before + 2, is_timed: true };
     let from = if as_id { at_site } else { 0 };
     (from..bytes.len().min(at_site + 16)).filter(|&at| may_precede(bytes[at])).any(|at| {
         let mended = [&bytes[..at], &[byte], &bytes[at..]].concat();
@@ -160,6 +161,6 @@ fn mends_with(
             program.scan(&mut cursor, window, slots, &mut event).0 == 1
                 && walk.schema.metadata().events[event[0].class as usize].id == u64::from(byte)
         };
-        (!as_id || has_id(&mut slots)) && run.holds(cursor, window, &mut slots)
+        (!as_id || has_id(&mut slots)) && test.holds(cursor, window, &mut slots)
     })
 }

@@ -10,7 +10,7 @@ const SAMPLE_BYTES: usize = 256 << 10;
 #[derive(Debug, Default)]
 pub struct SessionExaminer {
     examiner: Examiner,
-    /// With their framing.
+    /// The first bytes of the link, with their framing.
     first_bytes: Vec<u8>,
 }
 

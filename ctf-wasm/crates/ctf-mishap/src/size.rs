@@ -10,7 +10,7 @@ const LARGEST_EXCESS: i32 = 128;
 /// How many sites suggest sizes, and for how many events before each.
 const TRIED_SITES: usize = 12;
 const EVENTS_BEFORE: usize = 3;
-/// So many of the suggestions get a walk of their own.
+/// This many of the suggestions get a walk of their own.
 const TRIED_SIZES: usize = 6;
 
 /// With `must_be_whole`, the size has to leave no fault at all.
@@ -62,13 +62,13 @@ fn suggestions(walk: &EventWalk<'_>) -> Vec<(Resize, usize)> {
             let window = Window::new(&bytes[..bytes.len().min(RUN_BYTES)], first);
             for excess in (-LARGEST_EXCESS..=LARGEST_EXCESS).filter(|&excess| excess != 0) {
                 let (resize, wanted) = ((class, excess), before + RUN_EVENTS);
-                let run = DecodeTest {
+                let test = DecodeTest {
                     schema: walk.schema,
                     resize: Some(resize),
                     wanted,
                     is_timed: true,
                 };
-                if run.holds(start.cursor, window, &mut slots) {
+                if test.holds(start.cursor, window, &mut slots) {
                     match found.iter_mut().find(|(known, _)| *known == resize) {
                         Some((_, sites)) => *sites += 1,
                         None => found.push((resize, 1)),

@@ -7,13 +7,14 @@ use ctf_core::{Bits, Cursor, Cycles, Fault, FaultKind, Halt, Packet, Record, Rol
 const MOST_EVENTS: usize = 1 << 16;
 const MOST_FAULTS: usize = 256;
 const MOST_OFFSETS: usize = 32 << 10;
-/// So many events in good time show that a place is the start of one. They get this many bytes.
+/// This many events with plausible times show that an event starts at a place. They are looked for
+/// in `RUN_BYTES`.
 pub(crate) const RUN_EVENTS: usize = 4;
 pub(crate) const RUN_BYTES: usize = 1 << 10;
 /// Fewer changes of class or time could come by chance.
 const FEWEST_CHANGES: usize = 12;
 /// Narrower timestamps wrap too often for any step to be strange.
-const TELLING_BITS: u32 = 24;
+const WIDE_BITS: u32 = 24;
 
 /// A class, and how many bytes its events have beyond their declared size.
 pub(crate) type Resize = (u32, i32);
@@ -94,8 +95,8 @@ impl<'a> EventWalk<'a> {
         is_mended && self.events.len() >= RUN_EVENTS.max(other.events.len() * 3 / 4)
     }
 
-    /// Whether its classes or times vouch for it. Zeros decode as one event again and again, and
-    /// so do any bytes where events have no header.
+    /// Whether the classes or times vary enough to trust the walk. Zeros decode as one event again
+    /// and again, and so do any bytes where events have no header.
     pub fn is_varied(&self) -> bool {
         let key = |event: &Record| (event.class, event.cycles);
         self.events.windows(2).filter(|pair| key(&pair[0]) != key(&pair[1])).count()
@@ -137,7 +138,8 @@ impl<'a> EventWalk<'a> {
         Some(offset + self.schema.find_magic(self.bytes.get(offset..)?)?)
     }
 
-    /// The first packet at or after `offset`. With no magic number, the next must vouch for it.
+    /// The first packet at or after `offset`. With no magic number, the packet after it must decode
+    /// too.
     fn packet_from(&mut self, offset: usize) -> Option<usize> {
         if self.schema.has_magic() {
             return self.magic_from(offset);
@@ -155,11 +157,11 @@ impl<'a> EventWalk<'a> {
         let packet = self.schema.read_packet(bytes, &mut self.slots).ok()?;
         let (cursor, (content, total)) =
             (self.schema.program().cursor(&packet, Cycles(0)), packet.size?);
-        let run =
+        let test =
             DecodeTest { schema: self.schema, resize: self.resize, wanted, is_timed: wanted > 1 };
         let has_no_events = content == packet.head || is_packed(&packet);
         let holds = (has_no_events && wanted == 1)
-            || run.holds(cursor, Window::new(bytes, 0), &mut self.slots);
+            || test.holds(cursor, Window::new(bytes, 0), &mut self.slots);
         holds.then(|| base + total.clamp(1, self.bytes.len() as u64) as usize)
     }
 
@@ -212,15 +214,15 @@ impl<'a> EventWalk<'a> {
     fn resume(&mut self, from: EventStart, skipped: u64) -> Option<EventStart> {
         let (mut start, packet) = (from, &self.bytes[from.base..]);
         start.cursor.position.0 += 8 * skipped;
-        // With no fault yet, a start that decodes needs no run to vouch for it.
+        // With no fault yet, a start that decodes needs no run of events after it.
         let wanted = if skipped == 0 { 1 } else { RUN_EVENTS };
         while start.offset() < self.bytes.len() && self.offsets_left > 0 {
             let first = start.cursor.position.floor_bytes();
             let bytes = &packet[first as usize..];
             let window = Window::new(&bytes[..bytes.len().min(RUN_BYTES)], first);
             let is_timed = skipped > 0;
-            let run = DecodeTest { schema: self.schema, resize: self.resize, wanted, is_timed };
-            if run.holds(start.cursor, window, &mut self.slots) {
+            let test = DecodeTest { schema: self.schema, resize: self.resize, wanted, is_timed };
+            if test.holds(start.cursor, window, &mut self.slots) {
                 return Some(start);
             }
             start.cursor.position.0 += 8;
@@ -242,7 +244,7 @@ impl<'a> EventWalk<'a> {
             for event in &batch[..count] {
                 let step =
                     last.replace(event.cycles).map_or(0, |last| step(last, event.cycles, bits));
-                self.steps_back += usize::from(step < 0 && bits >= TELLING_BITS);
+                self.steps_back += usize::from(step < 0 && bits >= WIDE_BITS);
                 if is_wild(step, bits) {
                     self.wild_steps += 1;
                     let cursor = Cursor { position: event.position, ..cursor };
@@ -320,7 +322,7 @@ fn scan(
     let (before, shift) = (*cursor, 8 * i64::from(excess));
     let (mut count, mut stop) = program.scan(cursor, window, slots, &mut batch[..1]);
     if count == 0 && matches!(stop, Stop::Halt(Halt::Fault(fault)) if fault.class == Some(class)) {
-        // As declared, it may reach past the end of its packet.
+        // At its declared size, the event may reach past the end of its packet.
         cursor.end.0 += shift.min(0).unsigned_abs();
         (count, stop) = program.scan(cursor, window, slots, &mut batch[..1]);
         cursor.end = before.end;
@@ -351,5 +353,5 @@ fn step(from: Cycles, to: Cycles, bits: u32) -> i64 {
 }
 
 fn is_wild(step: i64, bits: u32) -> bool {
-    bits >= TELLING_BITS && step.unsigned_abs() >> (bits.min(48) - 4) != 0
+    bits >= WIDE_BITS && step.unsigned_abs() >> (bits.min(48) - 4) != 0
 }
