@@ -11,10 +11,10 @@ pub struct Key(pub(super) Box<[u8]>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum KeyError {
-    /// They are neither a key nor its digits.
+    /// The bytes are neither a key nor its digits.
     #[error("an AES key must be 16, 24 or 32 bytes, or twice as many hexadecimal digits")]
     Size,
-    /// They are text that cannot be read.
+    /// The bytes are text that cannot be read.
     #[error(transparent)]
     Encoding(#[from] UnmarkedUtf16),
 }

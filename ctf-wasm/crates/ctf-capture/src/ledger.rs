@@ -21,7 +21,7 @@ impl StreamKey {
         format!("{}{class_id}{instance}", Self::NAME_PREFIX)
     }
 
-    /// The same, for a stream of one of the classes of `schema`.
+    /// [`StreamKey::name`] for a stream of one of the classes of `schema`.
     pub fn name_in(self, schema: &Schema) -> String {
         self.name(schema.metadata().streams[self.class as usize].id)
     }
@@ -29,7 +29,7 @@ impl StreamKey {
     /// What every such name starts with.
     pub const NAME_PREFIX: &str = "stream_";
 
-    /// The stream of a packet in a file, which its processor does not tell apart.
+    /// The stream of a packet in a file. Unlike on a link, the processor is no part of the key.
     #[inline]
     pub fn in_file(packet: &Packet) -> Self {
         Self { class: packet.stream, instance: packet.value(Role::StreamId) }
@@ -55,7 +55,7 @@ pub(crate) struct StreamCounters {
 
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
-    pub accounts: Vec<StreamCounters>,
+    pub counters: Vec<StreamCounters>,
     indexes: HashMap<StreamKey, usize>,
     latest: usize,
     /// Whether packets before its first were passed over.
@@ -63,21 +63,21 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub fn resumed(accounts: &[StreamCounters], starts_late: bool) -> Self {
-        let indexes = accounts.iter().map(|account| account.key).zip(0..).collect();
-        Self { accounts: accounts.to_vec(), indexes, latest: 0, starts_late }
+    pub fn resumed(counters: &[StreamCounters], starts_late: bool) -> Self {
+        let indexes = counters.iter().map(|its| its.key).zip(0..).collect();
+        Self { counters: counters.to_vec(), indexes, latest: 0, starts_late }
     }
 
-    /// The index of the account for this key, unless that would be one too many.
+    /// The index of the counters for this key, or `None` if a new key would be one stream too many.
     #[inline]
     pub fn open(&mut self, key: StreamKey, schema: &Schema, packet: &Packet) -> Option<usize> {
-        if self.accounts.get(self.latest).is_none_or(|account| account.key != key) {
-            if self.accounts.len() >= limits::STREAMS_PER_SOURCE && !self.indexes.contains_key(&key)
+        if self.counters.get(self.latest).is_none_or(|its| its.key != key) {
+            if self.counters.len() >= limits::STREAMS_PER_SOURCE && !self.indexes.contains_key(&key)
             {
                 return None;
             }
             self.latest = *self.indexes.entry(key).or_insert_with(|| {
-                self.accounts.push(StreamCounters {
+                self.counters.push(StreamCounters {
                     key,
                     clock: Cycles(0),
                     succession: Succession::new(schema, packet),
@@ -85,7 +85,7 @@ impl Ledger {
                     sequence: None,
                     starts_late: self.starts_late,
                 });
-                self.accounts.len() - 1
+                self.counters.len() - 1
             });
         }
         Some(self.latest)

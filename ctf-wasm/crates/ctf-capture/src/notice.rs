@@ -30,7 +30,7 @@ pub enum NoticeKind {
         /// Whether a timestamp that is too wide to wrap goes back.
         breaks_format: bool,
     },
-    /// A running counter went back, and nothing else tells of a restart.
+    /// A running counter went back, and nothing else shows a restart.
     CounterStepsBack,
     /// A wide timestamp in a packet is this many cycles before the last.
     ClockStepsBack(u64),
@@ -60,7 +60,7 @@ pub enum NoticeKind {
 /// Bytes that gave no events.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gap {
-    /// Their number.
+    /// How many bytes there are.
     pub length: u64,
     /// What they look like.
     pub content: Content,
@@ -228,8 +228,8 @@ impl Gap {
             )
     }
 
-    /// Whether a capture has lost no event in it that it could have had. One that `has_just_joined` a
-    /// link, or `is_leaving` it, can do so in the middle of a packet.
+    /// Whether the gap cost a capture no event that it could have had. A capture that
+    /// `has_just_joined` a link, or `is_leaving` it, may do so in the middle of a packet.
     pub fn is_harmless(&self, has_just_joined: bool, is_leaving: bool) -> bool {
         let may_be_an_end = matches!(
             self.cause,

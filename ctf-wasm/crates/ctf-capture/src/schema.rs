@@ -40,7 +40,7 @@ pub(crate) struct StreamFacts {
     pub clock: Option<Clock>,
     /// The width of the narrowest timestamp in the event header.
     pub timestamp_bits: Option<u32>,
-    /// Of the widest. A tracer that has several uses it wherever the others would hide a wrap.
+    /// For the widest timestamp, which a tracer uses wherever others would hide a wrap.
     pub format: TimestampFormat,
     /// The number of its event classes.
     pub classes: u32,
@@ -98,7 +98,7 @@ impl Schema {
         Self { key, ..self }
     }
 
-    /// The same with corrected times: those of the clock of this name, or else of all clocks. Its
+    /// A copy with corrected times: those of the clock of this name, or else of all clocks. Its
     /// metadata has the nearest whole frequency and offset.
     #[must_use]
     pub fn retimed(&self, name: Option<&str>, retiming: Retiming) -> Self {
@@ -114,7 +114,7 @@ impl Schema {
         Self { streams, is_retimed: true, ..Self::new(metadata).with_key(self.key.clone()) }
     }
 
-    /// The same with a model that was changed to fit the data.
+    /// A copy with a model that was changed to fit the data.
     #[must_use]
     pub fn amended(&self, metadata: Metadata) -> Self {
         Self { is_amended: true, ..Self::new(metadata).with_key(self.key.clone()) }

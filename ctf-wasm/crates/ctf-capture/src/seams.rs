@@ -17,7 +17,7 @@ pub struct Seam {
 pub enum SeamKind {
     /// The packet or the event has this true time, in cycles.
     Time(Leap, u64),
-    /// Events may be missing. So many bytes were taken out, as far as that is known.
+    /// Events may be missing. This many bytes were taken out, as far as that is known.
     Gap(u64),
     /// A packet that does not decode belongs here.
     SetAside {
@@ -56,7 +56,7 @@ impl Seam {
     pub const FOLDER: &str = ".hw-bridge";
     /// The name of the file in that folder that has the seams.
     pub const FILE: &str = "seams.tsv";
-    /// That of the file with the packets that do not decode. A flight recorder adds a part's number.
+    /// The file with the packets that do not decode. A flight recorder adds a part's number.
     pub const SET_ASIDE_FILE: &str = "undecodable";
     /// The first line of [`Seam::FILE`].
     pub const HEADING: &str = "stream\toffset\tkind\tvalue\tfrom\n";

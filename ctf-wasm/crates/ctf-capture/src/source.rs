@@ -14,9 +14,7 @@ pub type ReadStream<'a> = &'a mut dyn FnMut(u64, &mut [u8]) -> Poll<bool>;
 /// A range of bytes that must be at hand, in one piece, for work to go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Need {
-    /// Its start.
     pub offset: u64,
-    /// Its length.
     pub length: usize,
 }
 

@@ -1,4 +1,4 @@
-//! What skipped bytes look like, which often tells why they are there.
+//! What skipped bytes look like, which often shows why they are there.
 
 use crate::source::{ByteSource, Need};
 

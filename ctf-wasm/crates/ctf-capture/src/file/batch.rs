@@ -25,7 +25,7 @@ pub(crate) struct Batch {
     pub count: usize,
     /// Whether its events are of one packet that was unpacked.
     pub is_unpacked: bool,
-    segments: Vec<BatchPacket>,
+    packets: Vec<BatchPacket>,
     /// Copied, because a large packet's start leaves the window before its last events enter.
     heads: Vec<u8>,
     /// Slots for visitors, and the offset of the packet whose header they last served.
@@ -40,7 +40,7 @@ impl Batch {
             records,
             count: 0,
             is_unpacked: false,
-            segments: Vec::new(),
+            packets: Vec::new(),
             heads: Vec::new(),
             slots,
         }
@@ -48,34 +48,34 @@ impl Batch {
 
     pub fn clear(&mut self) {
         self.count = 0;
-        self.segments.clear();
+        self.packets.clear();
         self.heads.clear();
     }
 
     pub fn is_empty(&self) -> bool {
-        self.count == 0 && !self.segments.iter().any(|segment| segment.starts_here)
+        self.count == 0 && !self.packets.iter().any(|packet| packet.starts_here)
     }
 
     #[inline]
     pub fn add_packet(&mut self, offset: u64, stream: u32, head: &[u8], starts_here: bool) {
         let place = self.heads.len()..self.heads.len() + head.len();
-        self.segments.push(BatchPacket { offset, stream, head: place, starts_here });
+        self.packets.push(BatchPacket { offset, stream, head: place, starts_here });
         self.heads.extend_from_slice(head);
     }
 
     /// The tag for records of the packet at `offset`.
     #[inline]
     pub fn tag(&mut self, offset: u64, stream: u32, head: &[u8]) -> u32 {
-        if self.segments.last().is_none_or(|last| last.offset != offset) {
+        if self.packets.last().is_none_or(|last| last.offset != offset) {
             self.add_packet(offset, stream, head, false);
         }
-        self.segments.len() as u32 - 1
+        self.packets.len() as u32 - 1
     }
 
-    /// Passes on each record, after the offset of its packet.
+    /// Calls `amend` with each record and the offset of its packet.
     pub fn amend(&mut self, mut amend: impl FnMut(u64, &mut Record)) {
         for record in &mut self.records[..self.count] {
-            amend(self.segments[record.tag as usize].offset, record);
+            amend(self.packets[record.tag as usize].offset, record);
         }
     }
 
@@ -98,7 +98,7 @@ pub struct Events<'a> {
 }
 
 impl<'a> Events<'a> {
-    /// What describes them.
+    /// The schema of their trace.
     pub fn schema(&self) -> &'a Schema {
         self.schema
     }
@@ -114,12 +114,12 @@ impl<'a> Events<'a> {
         self.time_range_if(self.are_in_order())
     }
 
-    /// The same, given [`Events::are_in_order`].
+    /// [`Events::time_range`], given the result of [`Events::are_in_order`].
     #[doc(hidden)]
     pub fn time_range_if(&self, are_in_order: bool) -> Option<(Nanos, Nanos)> {
         let join = |a: (Nanos, Nanos), b: (Nanos, Nanos)| (a.0.min(b.0), a.1.max(b.1));
         // Usually one clock times them all, and only two times need converting.
-        let (first, others) = self.batch.segments.split_first()?;
+        let (first, others) = self.batch.packets.split_first()?;
         if others.iter().any(|other| other.stream != first.stream) {
             return self
                 .iter()
@@ -141,7 +141,7 @@ impl<'a> Events<'a> {
         // With no way out of the loop, it unrolls.
         let step =
             |(last, is_back), record: &Record| (record.cycles, is_back | (record.cycles < last));
-        self.batch.segments.is_sorted_by(|a, b| a.stream == b.stream)
+        self.batch.packets.is_sorted_by(|a, b| a.stream == b.stream)
             && !self.records.iter().fold((Cycles(0), false), step).1
     }
 
@@ -151,7 +151,7 @@ impl<'a> Events<'a> {
         Self { records, ..self }
     }
 
-    /// Some of them.
+    /// The events in `range`.
     #[inline]
     pub fn slice(self, range: Range<usize>) -> Self {
         Self { records: &self.records[range], ..self }
@@ -160,33 +160,33 @@ impl<'a> Events<'a> {
     /// Visits the header and the context of each packet that starts in the batch that they are
     /// from, even one with no events.
     pub fn visit_packets(&self, header: &mut impl Visitor, context: &mut impl Visitor) {
-        for segment in self.batch.segments.iter().filter(|segment| segment.starts_here) {
-            self.visit_packet(segment, header, context);
+        for packet in self.batch.packets.iter().filter(|packet| packet.starts_here) {
+            self.visit_packet(packet, header, context);
         }
     }
 
-    /// Those packets: the offset of each, its header and context, and the number of events before it.
+    /// Each packet that starts in the batch: its offset, its head, and the events before it.
     #[doc(hidden)]
     pub fn packet_starts(&self) -> impl Iterator<Item = (u64, &'a [u8], usize)> {
-        let starts = (0..).zip(&self.batch.segments).filter(|(_, segment)| segment.starts_here);
-        starts.map(|(tag, segment)| {
+        let starts = (0..).zip(&self.batch.packets).filter(|(_, packet)| packet.starts_here);
+        starts.map(|(tag, packet)| {
             let before = self.records.partition_point(|record| record.tag < tag);
-            (segment.offset, &self.batch.heads[segment.head.clone()], before)
+            (packet.offset, &self.batch.heads[packet.head.clone()], before)
         })
     }
 
     fn visit_packet(
         &self,
-        segment: &BatchPacket,
+        packet: &BatchPacket,
         header: &mut impl Visitor,
         context: &mut impl Visitor,
     ) {
         let (slots, served) = &mut *self.batch.slots.borrow_mut();
-        let head = &self.batch.heads[segment.head.clone()];
+        let head = &self.batch.heads[packet.head.clone()];
         let visited =
-            self.schema.program().visit_packet(segment.stream, head, slots, header, context);
+            self.schema.program().visit_packet(packet.stream, head, slots, header, context);
         debug_assert_eq!(visited, Ok(()), "the packet was read before");
-        *served = Some(segment.offset);
+        *served = Some(packet.offset);
     }
 
     /// Visits the values of all the events, in no particular order, and without announcing arrays
@@ -200,7 +200,7 @@ impl<'a> Events<'a> {
         self.visit_columns_of(|_| true, groups, header, body);
     }
 
-    /// The same for the events of the classes whose index `is_wanted`.
+    /// [`Events::visit_columns`] for the classes whose index `is_wanted`.
     #[doc(hidden)]
     pub fn visit_columns_of(
         &self,
@@ -210,27 +210,27 @@ impl<'a> Events<'a> {
         body: &mut impl Visitor,
     ) {
         let (program, bytes) = (self.schema.program(), self.buffer.padded());
-        self.by_class(groups, |classes, column_cursors, slots| {
+        self.by_class(groups, |classes, cursors, slots| {
             if is_wanted(classes.1 as usize) {
-                program.visit_columns(classes, column_cursors, bytes, slots, header, body);
+                program.visit_columns(classes, cursors, bytes, slots, header, body);
             }
         });
     }
 
-    /// Visits the contexts and payloads of many events of one class at a time, after telling `start`
-    /// the index of that class. Each field gets its values in the order of the events, and each
-    /// array its length before its elements.
+    /// Visits the contexts and payloads of many events of one class at a time, after calling
+    /// `start` with the index of that class. Each field gets its values in the order of the events,
+    /// and each array its length before its elements.
     pub fn visit_by_class<V: Visitor>(
         &self,
         groups: &mut ClassGroups,
         body: &mut V,
         start: impl Fn(&mut V, usize),
     ) {
-        self.by_class(groups, |classes, column_cursors, slots| {
+        self.by_class(groups, |classes, cursors, slots| {
             start(body, classes.1 as usize);
             self.schema.program().visit_body_columns(
                 classes,
-                column_cursors,
+                cursors,
                 self.buffer.padded(),
                 slots,
                 body,
@@ -245,21 +245,21 @@ impl<'a> Events<'a> {
         mut visit: impl FnMut((u32, u32), &mut [ColumnCursor], &mut [u64]),
     ) {
         let Self { schema, batch, buffer, records } = *self;
-        let (program, segments, origin) = (schema.program(), &batch.segments[..], buffer.offset);
-        let mut visit = |class: u32, column_cursors: &mut [ColumnCursor]| {
+        let (program, packets, origin) = (schema.program(), &batch.packets[..], buffer.offset);
+        let mut visit = |class: u32, cursors: &mut [ColumnCursor]| {
             let classes = (schema.metadata().events[class as usize].stream as u32, class);
-            visit(classes, column_cursors, &mut batch.slots.borrow_mut().0);
+            visit(classes, cursors, &mut batch.slots.borrow_mut().0);
         };
-        let column_cursor = move |record: &Record| {
-            let packet = segments[record.tag as usize].offset.wrapping_sub(origin);
+        let cursor = move |record: &Record| {
+            let packet = packets[record.tag as usize].offset.wrapping_sub(origin);
             (record.class, ColumnCursor::new(packet as i64, record.position))
         };
-        if !batch.segments.iter().any(|segment| program.needs_packet_slots(segment.stream)) {
-            return groups.gather(records.iter().map(column_cursor), &mut visit);
+        if !batch.packets.iter().any(|packet| program.needs_packet_slots(packet.stream)) {
+            return groups.gather(records.iter().map(cursor), &mut visit);
         }
         for records in records.chunk_by(|a, b| a.tag == b.tag) {
-            self.visit_packet(&batch.segments[records[0].tag as usize], &mut (), &mut ());
-            groups.gather(records.iter().map(column_cursor), &mut visit);
+            self.visit_packet(&batch.packets[records[0].tag as usize], &mut (), &mut ());
+            groups.gather(records.iter().map(cursor), &mut visit);
         }
     }
 
@@ -275,7 +275,7 @@ impl<'a> Events<'a> {
     #[inline]
     pub fn get(&self, index: usize) -> Event<'_> {
         let record = &self.records[index];
-        Event { events: self, record, segment: &self.batch.segments[record.tag as usize] }
+        Event { events: self, record, packet: &self.batch.packets[record.tag as usize] }
     }
 
     /// Each event, in order.
@@ -290,7 +290,7 @@ impl<'a> Events<'a> {
 pub struct Event<'a> {
     events: &'a Events<'a>,
     record: &'a Record,
-    segment: &'a BatchPacket,
+    packet: &'a BatchPacket,
 }
 
 impl<'a> Event<'a> {
@@ -300,7 +300,7 @@ impl<'a> Event<'a> {
         self.events.schema.metadata()
     }
 
-    /// Itself, as a batch.
+    /// This event alone, as [`Events`].
     #[doc(hidden)]
     #[inline]
     pub fn alone(&self) -> Events<'a> {
@@ -322,19 +322,19 @@ impl<'a> Event<'a> {
     /// The value of its stream's clock, if there is one.
     #[inline]
     pub fn cycles(&self) -> Option<Cycles> {
-        self.events.schema.streams[self.segment.stream as usize].clock.map(|_| self.record.cycles)
+        self.events.schema.streams[self.packet.stream as usize].clock.map(|_| self.record.cycles)
     }
 
     /// Its time, if its stream has a clock.
     #[inline]
     pub fn time(&self) -> Option<Nanos> {
-        self.events.schema.nanos(self.segment.stream, self.record.cycles)
+        self.events.schema.nanos(self.packet.stream, self.record.cycles)
     }
 
     /// The offset in the file of its packet.
     #[inline]
     pub fn packet_offset(&self) -> u64 {
-        self.segment.offset
+        self.packet.offset
     }
 
     /// Its place in its packet.
@@ -345,13 +345,13 @@ impl<'a> Event<'a> {
 
     /// The offset in the file of the byte that it starts in.
     pub fn offset(&self) -> u64 {
-        self.segment.offset + self.record.position.floor_bytes()
+        self.packet.offset + self.record.position.floor_bytes()
     }
 
     /// The header and the context of its packet, as they are stored.
     #[doc(hidden)]
     pub fn packet_head(&self) -> &'a [u8] {
-        &self.events.batch.heads[self.segment.head.clone()]
+        &self.events.batch.heads[self.packet.head.clone()]
     }
 
     /// Its bytes, from the one that it starts in, and some that follow them.
@@ -365,11 +365,11 @@ impl<'a> Event<'a> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn first_run_bytes(&self, align: Align) -> Option<&'a [u8]> {
-        let Self { events: Events { schema, buffer, .. }, record, segment } = self;
+        let Self { events: Events { schema, buffer, .. }, record, packet } = self;
         let start = record.position.floor_bytes();
-        let bytes = buffer.at(segment.offset + start);
+        let bytes = buffer.at(packet.offset + start);
         let body =
-            schema.program().first_run_start(segment.stream, record, Window::new(bytes, start))?;
+            schema.program().first_run_start(packet.stream, record, Window::new(bytes, start))?;
         let run = Some(align.apply(body)).filter(|run| run.is_multiple_of(8))?;
         bytes.get((run / 8 - start) as usize..)
     }
@@ -400,23 +400,23 @@ impl<'a> Event<'a> {
 
     /// Visits the header and the context of its packet.
     pub fn visit_packet(&self, header: &mut impl Visitor, context: &mut impl Visitor) {
-        self.events.visit_packet(self.segment, header, context);
+        self.events.visit_packet(self.packet, header, context);
     }
 
     /// Visits its header, and then its contexts and payload.
     #[inline]
     pub fn visit(&self, header: &mut impl Visitor, body: &mut impl Visitor) {
-        let Self { events: Events { schema, batch, buffer, .. }, record, segment } = self;
+        let Self { events: Events { schema, batch, buffer, .. }, record, packet } = self;
         let program = schema.program();
-        if program.needs_packet_slots(segment.stream)
-            && batch.slots.borrow().1 != Some(segment.offset)
+        if program.needs_packet_slots(packet.stream)
+            && batch.slots.borrow().1 != Some(packet.offset)
         {
             self.visit_packet(&mut (), &mut ());
         }
         let start = record.position.floor_bytes();
-        let window = Window::new(buffer.at(segment.offset + start), start);
+        let window = Window::new(buffer.at(packet.offset + start), start);
         let slots = &mut batch.slots.borrow_mut().0;
-        let visited = program.visit_event(segment.stream, record, window, slots, header, body);
+        let visited = program.visit_event(packet.stream, record, window, slots, header, body);
         debug_assert!(visited.is_ok(), "the event was scanned before");
     }
 }

@@ -14,12 +14,12 @@ use ctf_metadata::Uuid;
 /// start of a file.
 #[derive(Clone, Default)]
 pub struct Bookmark {
-    /// Of the packet that it is in, or else of the next.
+    /// The offset of the packet that it is in, or else of the next.
     offset: u64,
     inside: Option<PacketExtent>,
     cursor: Option<Cursor>,
     resync: Option<Box<Resync>>,
-    accounts: Box<[StreamCounters]>,
+    counters: Box<[StreamCounters]>,
     events: u64,
     packets: u64,
     foreign_uuid: Option<Uuid>,
@@ -28,9 +28,9 @@ pub struct Bookmark {
     is_provisional: bool,
     times: PacketTimes,
     seams: SeamsPassed,
-    lead: GapBefore,
-    has_told_disorder: bool,
-    has_told_padding: bool,
+    gap_before: GapBefore,
+    reported_disorder: bool,
+    reported_padding: bool,
 }
 
 impl Bookmark {
@@ -50,7 +50,7 @@ impl Bookmark {
         self.packets
     }
 
-    /// Whether it still holds once the file has grown, and if `has_more_classes`, the metadata.
+    /// Whether it stays valid when the file grows and, with `has_more_classes`, the metadata too.
     pub fn survives_growth(&self, has_more_classes: bool) -> bool {
         !(self.is_provisional || has_more_classes && self.resync.is_some())
     }
@@ -58,7 +58,7 @@ impl Bookmark {
     /// The bytes that it has allocated and does not share with `earlier`.
     pub fn heap_bytes(&self, earlier: Option<&Self>) -> usize {
         let earlier = earlier.and_then(|earlier| earlier.resync.as_deref());
-        size_of_val(&*self.accounts)
+        size_of_val(&*self.counters)
             + self.resync.as_ref().map_or(0, |resync| resync.bytes_beside(earlier))
     }
 }
@@ -76,7 +76,7 @@ impl StreamReader {
             is_provisional: self.buffers.has_reached_end,
             times: self.open.times,
             seams: self.seams.passed,
-            lead: self.lead,
+            gap_before: self.gap_before,
             ..self.bookmark_of_next_file()
         };
         if self.is_open {
@@ -94,12 +94,12 @@ impl StreamReader {
     /// The start of a file that goes on from this one, with the clocks and counters as they stand.
     pub fn bookmark_of_next_file(&self) -> Bookmark {
         Bookmark {
-            accounts: self.ledger.accounts[..].into(),
+            counters: self.ledger.counters[..].into(),
             foreign_uuid: self.foreign_uuid,
             is_key_right: self.open.is_key_right,
             starts_late: self.ledger.starts_late,
-            has_told_disorder: self.open.has_told_disorder,
-            has_told_padding: self.has_told_padding,
+            reported_disorder: self.open.reported_disorder,
+            reported_padding: self.reported_padding,
             ..Bookmark::default()
         }
     }
@@ -107,16 +107,16 @@ impl StreamReader {
     /// Goes on from `bookmark`, which is of the same file. What is in memory is not read again.
     pub fn resume(&mut self, bookmark: &Bookmark) {
         self.finder = Finder::for_file(&self.schema, bookmark.offset);
-        self.ledger = Ledger::resumed(&bookmark.accounts, bookmark.starts_late);
+        self.ledger = Ledger::resumed(&bookmark.counters, bookmark.starts_late);
         self.open = OpenPacket::new(&self.schema);
         self.open.cursor = bookmark.cursor.unwrap_or(self.open.cursor);
         (self.open.events, self.open.is_key_right) = (bookmark.events, bookmark.is_key_right);
         (self.packets, self.foreign_uuid) = (bookmark.packets, bookmark.foreign_uuid);
         (self.found, self.is_open, self.is_abandoning) = (None, false, false);
-        (self.seams.passed, self.lead) = (bookmark.seams, bookmark.lead);
+        (self.seams.passed, self.gap_before) = (bookmark.seams, bookmark.gap_before);
         self.seams.skip_to(bookmark.offset);
-        self.open.has_told_disorder = bookmark.has_told_disorder;
-        self.has_told_padding = bookmark.has_told_padding;
+        self.open.reported_disorder = bookmark.reported_disorder;
+        self.reported_padding = bookmark.reported_padding;
         self.notices.clear();
         self.buffers.cancel();
         self.buffers.has_reached_end |= bookmark.is_provisional;

@@ -18,7 +18,7 @@ pub(crate) struct Buffer {
     pub offset: u64,
     length: usize,
     /// Where in `bytes` the data starts.
-    lead: usize,
+    start: usize,
     bytes: Vec<u8>,
 }
 
@@ -26,14 +26,14 @@ impl Buffer {
     /// Takes what `write` puts in a vector for the bytes from `offset`.
     pub fn replace<T>(&mut self, offset: u64, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
         let result = write(&mut self.bytes);
-        (self.offset, self.length, self.lead) = (offset, self.bytes.len(), 0);
+        (self.offset, self.length, self.start) = (offset, self.bytes.len(), 0);
         result
     }
 
     /// Its bytes, and some more that mean nothing.
     #[inline]
     pub fn padded(&self) -> &[u8] {
-        &self.bytes[self.lead..]
+        &self.bytes[self.start..]
     }
 
     /// Whether a read at `offset` would go on from its bytes.
@@ -52,7 +52,7 @@ impl Buffer {
     }
 }
 
-/// Events are read from `main`. Looking ahead and searching use `probe`, and so leave it alone.
+/// Events are read from `main`. Looking ahead and searching use `probe`, and leave `main` alone.
 #[derive(Debug)]
 pub(crate) struct Buffers {
     pub main: Buffer,
@@ -74,7 +74,6 @@ impl Buffers {
         Self { main, probe, unpacked, size, has_reached_end: false, window, pending: None }
     }
 
-    /// The buffer that events are read from.
     #[inline]
     pub fn of_events(&self, is_unpacked: bool) -> &Buffer {
         if is_unpacked { &self.unpacked } else { &self.main }
@@ -104,7 +103,6 @@ impl Buffers {
         need
     }
 
-    /// Forgets the read that was asked for.
     pub fn cancel(&mut self) {
         self.pending = None;
     }
@@ -119,9 +117,9 @@ impl Buffers {
         if buffer.bytes.len() < CACHE_LINE + length + PADDING {
             buffer.bytes = vec![0; CACHE_LINE + length + PADDING];
         }
-        buffer.lead = (offset as usize).wrapping_sub(buffer.bytes.as_ptr().addr()) % CACHE_LINE;
+        buffer.start = (offset as usize).wrapping_sub(buffer.bytes.as_ptr().addr()) % CACHE_LINE;
         (buffer.offset, buffer.length) = (offset, 0);
-        let is_read = ready!(read(offset, &mut buffer.bytes[buffer.lead..][..length]));
+        let is_read = ready!(read(offset, &mut buffer.bytes[buffer.start..][..length]));
         (buffer.length, self.pending) = (if is_read { length } else { 0 }, None);
         self.has_reached_end |= offset + length as u64 >= self.size;
         Poll::Ready(is_read)

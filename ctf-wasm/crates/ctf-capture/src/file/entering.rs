@@ -28,18 +28,20 @@ impl StreamReader {
             && !extent.is_unpadded
             && extent.length != self.buffers.size.wrapping_sub(offset)
             && packet.size.is_some_and(|(content, _)| content != packet.head)
-            && (self.lead == GapBefore::Nothing && self.reentry.is_none() && self.share.is_none())
+            && (self.gap_before == GapBefore::Nothing
+                && self.reentry.is_none()
+                && self.share.is_none())
             && self.seams.next_offset().is_none_or(|at| at > offset)
             && (self.hidden_wraps.is_none() && Packing::of(packet).is_none());
         is_usual.then_some(())?;
         let head = self.buffers.main.at(offset).get(..packet.head.ceil_bytes() as usize)?;
         let key = StreamKey::in_file(packet);
-        let account = self.ledger.open(key, &self.schema, packet)?;
-        let its = &mut self.ledger.accounts[account];
+        let index = self.ledger.open(key, &self.schema, packet)?;
+        let its = &mut self.ledger.counters[index];
         let is_own = self.schema.foreign_uuid(packet, head) == self.foreign_uuid;
         (is_own && its.succession.is_plain(packet, its.clock)).then_some(())?;
         let start = PacketStart::plain(packet, its.clock).start;
-        self.open.start(&self.schema, packet, extent, head, (account, start), false);
+        self.open.start(&self.schema, packet, extent, head, (index, start), false);
         self.batch.add_packet(offset, packet.stream, head, true);
         (self.found, self.is_open, self.batch.is_unpacked) = (None, true, false);
         self.packets += 1;
@@ -61,15 +63,15 @@ impl StreamReader {
             self.found = None;
             return Ok(());
         }
-        let Some(mut account) = self.ledger.open(key, &self.schema, packet) else {
+        let Some(mut index) = self.ledger.open(key, &self.schema, packet) else {
             self.found = None;
             self.finder.abandon(&self.schema, offset, Cause::TOO_MANY_STREAMS);
             return Ok(());
         };
-        let (its, is_new) = (&self.ledger.accounts[account], self.reentry.is_none());
+        let (its, is_new) = (&self.ledger.counters[index], self.reentry.is_none());
         let is_plain = !is_new
             || packet.size.is_none()
-            || self.lead != GapBefore::Text && its.succession.is_plain(packet, its.clock);
+            || self.gap_before != GapBefore::Text && its.succession.is_plain(packet, its.clock);
         if !is_plain && its.succession.is_garbled(packet) {
             self.found = None;
             self.finder.abandon(&self.schema, offset, Cause::WildTimestamp);
@@ -85,7 +87,7 @@ impl StreamReader {
         let wanted = match packing.map(|_| content_bytes(packet).min(extent.length)) {
             Some(stored @ ..=limits::HELD_PACKET_BYTES) => stored,
             _ if is_new && extent.is_open => extent.length.min(OPEN_PACKET_BYTES),
-            _ if !is_plain => extent.length.min(Succession::sighted_bytes(packet)),
+            _ if !is_plain => extent.length.min(Succession::observed_bytes(packet)),
             _ => 0,
         };
         let wanted = wanted.max(length) as usize;
@@ -101,7 +103,7 @@ impl StreamReader {
         }
         let first_notice = self.notices.len();
         if !is_plain {
-            start = self.judge_entry(&mut account, extent, wanted);
+            start = self.judge_entry(&mut index, extent, wanted);
         }
         while is_new
             && self.finder.packet.size.is_some()
@@ -113,23 +115,23 @@ impl StreamReader {
         }
         let (packet, bytes) = (&self.finder.packet, self.buffers.at(offset));
         let (head, judges) = (&bytes[..length as usize], self.seams.seams.is_none());
-        self.open.start(&self.schema, packet, extent, head, (account, start), judges);
+        self.open.start(&self.schema, packet, extent, head, (index, start), judges);
         self.is_open = true;
         if is_new {
             self.batch.add_packet(offset, packet.stream, head, true);
-            (self.packets, self.lead) = (self.packets + 1, GapBefore::Nothing);
+            (self.packets, self.gap_before) = (self.packets + 1, GapBefore::Nothing);
             let mut notify = |kind| self.notices.push_back(Notice { offset, time: None, kind });
-            self.ledger.accounts[account].count(packet, &mut notify);
+            self.ledger.counters[index].count(packet, &mut notify);
             let foreign = self.schema.foreign_uuid(packet, head);
             if let Some(found) = foreign.filter(|_| foreign != self.foreign_uuid) {
                 notify(NoticeKind::ForeignUuid(found));
             }
             self.foreign_uuid = foreign;
-            if extent.is_unpadded && !std::mem::replace(&mut self.has_told_padding, true) {
+            if extent.is_unpadded && !std::mem::replace(&mut self.reported_padding, true) {
                 notify(NoticeKind::NoPadding);
             }
             if extent.is_open {
-                let usual = self.ledger.accounts[account].succession.usual_cycles();
+                let usual = self.ledger.counters[index].succession.usual_cycles();
                 let (cursor, slots) = (self.open.cursor, &mut self.open.slots);
                 let end = end_of_open_packet(&self.schema, cursor, usual, &bytes[..wanted], slots);
                 self.open.cursor.end = end;
@@ -150,24 +152,25 @@ impl StreamReader {
         Ok(())
     }
 
-    /// The time that a packet starts at which does not plainly go on from the last.
+    /// The start time of a packet that does not plainly go on from the last.
     #[cold]
-    fn judge_entry(&mut self, account: &mut usize, extent: PacketExtent, length: usize) -> Cycles {
+    fn judge_entry(&mut self, index: &mut usize, extent: PacketExtent, length: usize) -> Cycles {
         let (packet, offset) = (&self.finder.packet, extent.offset);
-        let (its, bytes) = (&self.ledger.accounts[*account], &self.buffers.at(offset)[..length]);
+        let (its, bytes) = (&self.ledger.counters[*index], &self.buffers.at(offset)[..length]);
         let (key, clock) = (its.key, its.clock);
-        let events = its.succession.sight(&self.schema, (packet, bytes), clock, (self.lead, None));
+        let events =
+            its.succession.observe(&self.schema, (packet, bytes), clock, (self.gap_before, None));
         let mut entry = its.succession.enter(packet, clock, &events);
         if extent.is_open && entry.is_mended
-            || self.seams.seams.is_some() && entry.passage == TimeStep::Restart
+            || self.seams.seams.is_some() && entry.verdict == TimeStep::Restart
         {
             entry = PacketStart::plain(packet, clock);
         }
         let kind = match entry {
-            PacketStart { passage: TimeStep::Restart, start, .. } => {
+            PacketStart { verdict: TimeStep::Restart, start, .. } => {
                 let is_wide = its.succession.bits() >= 64;
                 self.ledger = Ledger::default();
-                *account = self.ledger.open(key, &self.schema, packet).unwrap_or(0);
+                *index = self.ledger.open(key, &self.schema, packet).unwrap_or(0);
                 Some(NoticeKind::Restart {
                     breaks_format: is_wide
                         && start < clock
@@ -181,7 +184,7 @@ impl StreamReader {
             _ => None,
         };
         self.notices.extend(kind.map(|kind| Notice { offset, time: None, kind }));
-        self.ledger.accounts[*account].succession.note_events(&events);
+        self.ledger.counters[*index].succession.note_events(&events);
         entry.start
     }
 }

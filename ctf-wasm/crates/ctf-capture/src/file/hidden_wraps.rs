@@ -1,4 +1,4 @@
-//! Wraps that a silence hid in a capture that has no seams, where its arrival times tell of them.
+//! Wraps that a silence hid in a capture that has no seams, as its arrival times show them.
 
 use super::StreamReader;
 use ctf_core::{Cycles, Nanos, Record};
@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub struct HiddenWraps {
     /// Where a packet starts or, with no packets, an event.
     pub offset: u64,
-    /// Of all the wraps so far.
+    /// The cycles of all the wraps so far.
     pub cycles: u64,
 }
 
@@ -20,7 +20,7 @@ fn mended(wraps: &[HiddenWraps], offset: u64, cycles: Cycles) -> Cycles {
 }
 
 impl StreamReader {
-    /// Adds these to the clock. They are in the order of their offsets.
+    /// Adds these wraps to the clock. They must be in the order of their offsets.
     #[must_use]
     pub fn with_hidden_wraps(self, hidden_wraps: Option<Arc<[HiddenWraps]>>) -> Self {
         Self { hidden_wraps, ..self }

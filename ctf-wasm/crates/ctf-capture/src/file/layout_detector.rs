@@ -20,7 +20,7 @@ struct PacketChain {
     length: u32,
 }
 
-/// Decides with as few reads as it takes, and then gives the schema.
+/// Detects the byte order and the unit of sizes in as few reads as it can, and gives the schema.
 pub struct LayoutDetector {
     metadata: Metadata,
     buffers: Buffers,
@@ -51,7 +51,7 @@ impl LayoutDetector {
         }
     }
 
-    /// Whether the stream showed what was open, rather than its being guessed.
+    /// Whether the stream showed what the metadata left open, so that nothing was guessed.
     pub fn is_sure(&self) -> bool {
         self.is_sure
     }
@@ -100,7 +100,7 @@ impl LayoutDetector {
 }
 
 impl PacketChain {
-    /// The number of packets, or the most there can be if they end with the file.
+    /// The number of packets, or [`CONVINCING_CHAIN`] if they end exactly with the file.
     fn follow(&mut self, source: &Buffers) -> Result<u32, Need> {
         while let Some(offset) = self.next.filter(|_| self.length < CONVINCING_CHAIN) {
             if source.end() == Some(offset) {

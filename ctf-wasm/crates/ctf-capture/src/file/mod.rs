@@ -42,7 +42,7 @@ use std::task::{Poll, ready};
 const WINDOW_PER_RECORD: usize = 32;
 /// More records would only crowd the processor's cache.
 pub(crate) const MOST_RECORDS: usize = 2048;
-/// But it may have this many for each class, so that reading by column still has many of each.
+/// But a batch may have this many for each class, so that reading by column stays fast.
 const RECORDS_PER_CLASS: usize = 40;
 
 /// What a [`StreamReader`] has for its caller.
@@ -75,8 +75,8 @@ pub struct StreamReader {
     seams: SeamCursor,
     share: Option<Share>,
     /// What lies between the last packet and the next.
-    lead: GapBefore,
-    has_told_padding: bool,
+    gap_before: GapBefore,
+    reported_padding: bool,
     /// Whether the next gap starts in a packet that it was reading.
     is_abandoning: bool,
 }
@@ -105,14 +105,14 @@ impl StreamReader {
             hidden_wraps: None,
             seams: SeamCursor::default(),
             share: None,
-            lead: GapBefore::Nothing,
-            has_told_padding: false,
+            gap_before: GapBefore::Nothing,
+            reported_padding: false,
             is_abandoning: false,
             schema,
         }
     }
 
-    /// For the stream of a capture, which has judged its times. They are in the order of their offsets.
+    /// For a stream whose times a capture has judged. `seams` must be sorted by offset.
     #[must_use]
     pub fn with_seams(self, seams: Option<Arc<[Seam]>>) -> Self {
         Self { seams: SeamCursor { seams, ..SeamCursor::default() }, ..self }
@@ -184,7 +184,7 @@ impl StreamReader {
         {
             FinderOutput::Packet(extent) => self.found = Some(extent),
             FinderOutput::Gap(offset, gap) => {
-                self.lead = GapBefore::of(&gap);
+                self.gap_before = GapBefore::of(&gap);
                 // Of the readers of a shared file, one counts the bytes that are of no packet.
                 let is_others = self.share.as_ref().is_some_and(|share| share.own.is_some());
                 if !is_others || std::mem::take(&mut self.is_abandoning) {
@@ -230,7 +230,7 @@ impl StreamReader {
         self.is_open = false;
         let (packet, times, last) = (&self.finder.packet, &self.open.times, self.open.clock());
         let end = if self.open.extent.is_open { last } else { times.end_after(packet, last) };
-        self.ledger.accounts[self.open.account].close(
+        self.ledger.counters[self.open.ledger_index].close(
             packet,
             (times.begin(), last, end),
             (0, None),

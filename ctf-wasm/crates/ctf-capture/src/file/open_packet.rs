@@ -22,7 +22,7 @@ pub(super) enum ScanProgress {
     More,
     BatchFull,
     Notice(u64, NoticeKind),
-    /// The same, where the clock has already leapt.
+    /// A notice at a seam, where the clock has already leapt.
     Seam(u64, NoticeKind),
     Finished,
     /// The rest of the packet, from this offset, is lost.
@@ -36,7 +36,7 @@ struct TimeSuspicion {
 }
 
 pub(super) struct OpenPacket {
-    pub account: usize,
+    pub ledger_index: usize,
     pub extent: PacketExtent,
     head: Vec<u8>,
     pub cursor: Cursor,
@@ -55,7 +55,7 @@ pub(super) struct OpenPacket {
     suspicion: Option<TimeSuspicion>,
     /// Whether the next event has been looked at, and need not wait for the one after it.
     is_cleared: bool,
-    pub has_told_disorder: bool,
+    pub reported_disorder: bool,
     pub is_unpacked: bool,
     /// Why none of its events can be had.
     refusal: Option<Cause>,
@@ -66,7 +66,7 @@ pub(super) struct OpenPacket {
 impl OpenPacket {
     pub fn new(schema: &Schema) -> Self {
         Self {
-            account: 0,
+            ledger_index: 0,
             extent: PacketExtent::default(),
             head: Vec::new(),
             cursor: schema.program().cursor(&Packet::default(), Cycles(0)),
@@ -79,7 +79,7 @@ impl OpenPacket {
             time_before_seam: 0,
             suspicion: None,
             is_cleared: false,
-            has_told_disorder: false,
+            reported_disorder: false,
             is_unpacked: false,
             refusal: None,
             is_key_right: None,
@@ -93,11 +93,12 @@ impl OpenPacket {
         packet: &Packet,
         extent: PacketExtent,
         head: &[u8],
-        (account, start): (usize, Cycles),
+        (ledger_index, start): (usize, Cycles),
         judges_times: bool,
     ) {
         let program = schema.program();
-        (self.account, self.extent, self.cursor) = (account, extent, program.cursor(packet, start));
+        (self.ledger_index, self.extent, self.cursor) =
+            (ledger_index, extent, program.cursor(packet, start));
         (self.cursor.clock, self.is_unpacked, self.is_cleared) = (start, false, false);
         self.head.clear();
         self.head.extend_from_slice(head);
@@ -136,7 +137,7 @@ impl OpenPacket {
         self.resync = resync.filter(|_| self.resync.is_some()).map(|resync| *resync);
     }
 
-    /// A copy of what the cursor does not tell, or `None` in the middle of judging some bytes.
+    /// A copy of the state that the cursor lacks, or `None` in the middle of judging some bytes.
     pub fn resync_at_rest(&self) -> Option<Option<Box<Resync>>> {
         match &self.resync {
             _ if self.doubt.is_some() || self.refusal.is_some() => None,
@@ -277,7 +278,7 @@ impl OpenPacket {
         true
     }
 
-    /// Holds an event that the guard has stopped at against those around it.
+    /// Compares an event that the guard has stopped at with those around it.
     #[cold]
     fn review(
         &mut self,
@@ -308,7 +309,7 @@ impl OpenPacket {
             Some(StrayTime::Late(time)) => {
                 (self.cursor.clock, self.is_cleared) = (time, true);
                 let is_first = self.cursor.position.ceil_bytes() == self.head.len() as u64;
-                match is_first || std::mem::replace(&mut self.has_told_disorder, true) {
+                match is_first || std::mem::replace(&mut self.reported_disorder, true) {
                     true => ScanProgress::More,
                     false => ScanProgress::Notice(
                         offset,

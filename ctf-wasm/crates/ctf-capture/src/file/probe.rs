@@ -15,7 +15,7 @@ const WIDE_BITS: u32 = 48;
 const FIRST_EVENT_BYTES: usize = 1 << 10;
 const SEARCH_BYTES: usize = 64 << 10;
 
-/// What the start of a packet tells.
+/// What the header, the context and the first event of a packet say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PacketSummary {
@@ -35,7 +35,7 @@ pub struct PacketSummary {
     pub sequence: Option<(u64, u32)>,
     /// The timestamp that it begins with, and the width of that.
     pub stamp: Option<(u64, u32)>,
-    /// The one that it ends with.
+    /// The timestamp that it ends with.
     pub end_stamp: Option<u64>,
     /// Its count of discarded events.
     pub discarded: Option<u64>,
@@ -73,7 +73,7 @@ impl PacketProbe {
     }
 
     /// Moves `from` to the next convincing packet that starts before `limit`, and says whether
-    /// there is one. It cannot say if a read fails.
+    /// there is one. The result is `None` if a read fails.
     pub fn search(
         &mut self,
         from: &mut u64,

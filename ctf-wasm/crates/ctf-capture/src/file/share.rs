@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub struct Share {
     /// Streams that other readers take.
     pub others: Arc<[StreamKey]>,
-    /// Its own stream. With none it takes all but `others`, and reports what is of no stream.
+    /// Its own stream. With `None` it takes all but `others`, and reports what is of no stream.
     pub own: Option<StreamKey>,
 }
 

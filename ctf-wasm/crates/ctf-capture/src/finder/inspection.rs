@@ -1,4 +1,4 @@
-//! Telling whether a packet inside another cuts it short, or is only its payload or padding.
+//! Deciding whether a packet inside another cuts it short, or is only its payload or padding.
 //!
 //! That takes bytes from several places, and only one may be at hand at a time. So each answer is
 //! kept before the next is asked for.

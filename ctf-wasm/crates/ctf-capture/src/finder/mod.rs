@@ -46,9 +46,9 @@ enum FinderState {
     Expecting,
     /// The packet at the offset has a valid header, which was read while checking the one before.
     Anticipated,
-    /// The same, but the header has to be read again.
+    /// Like `Anticipated`, but the header has to be read again.
     Promised,
-    /// Where does it end?
+    /// The end of the packet at the offset is being looked for.
     Measuring(Inspection),
     /// What starts at the survey's start is no packet. One does start at `certain`.
     Searching {

@@ -67,8 +67,8 @@ impl Finder {
         proof: Proof,
     ) -> Result<Option<Packet>, Need> {
         let Ok(packet) = self.header(schema, source, offset)? else { return Ok(None) };
-        let watermark = offset + packet.head.ceil_bytes() + LOOKAHEAD as u64;
-        // A trial starts again after a need, so all that it reads must be in one piece.
+        let trial_end = offset + packet.head.ceil_bytes() + LOOKAHEAD as u64;
+        // A trial starts again after a `Need`, so all that it reads must be in one piece.
         let whole =
             |need: Need| Need { offset, length: (need.offset - offset) as usize + need.length };
         let mut trial = self.trial(schema, offset, &packet);
@@ -77,7 +77,7 @@ impl Finder {
         }
         let is_packed = Packing::hides_events(&packet);
         let is_sound = is_packed
-            || trial.run(schema.program(), source, watermark).map_err(whole)?
+            || trial.run(schema.program(), source, trial_end).map_err(whole)?
                 == TrialVerdict::Sound;
         let starts_well =
             proof == Proof::GoodStart && schema.magic.is_some() && trial.events >= GOOD_START;
@@ -91,7 +91,7 @@ impl Finder {
         let is_convincing = match packet.size.map(|(_, size)| offset + size) {
             _ if trial.events == 0 && !is_packed => false,
             Some(end) if source.end().is_some_and(|last| last <= end) => source.end() == Some(end),
-            Some(end) if end < watermark => {
+            Some(end) if end < trial_end => {
                 self.header(schema, source, end).map_err(whole)?.is_ok()
             }
             _ => trial.events >= 16,

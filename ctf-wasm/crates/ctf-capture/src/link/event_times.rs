@@ -31,7 +31,7 @@ impl EventStream {
         outlook: MoreEvents,
         sink: OutputSink<'_>,
     ) -> bool {
-        let (places, mut observed_events) = self.sight(queue, found);
+        let (places, mut observed_events) = self.observe(queue, found);
         let (mut pending, mut index) = (PendingEvents::default(), 0);
         for item in &found[..count] {
             let FoundItem::Event { end, .. } = *item else {
@@ -54,10 +54,10 @@ impl EventStream {
             };
             let (offset, stamp) = (places[index].0.floor_bytes(), observed_events[index].stamp);
             index += 1;
-            if judgement.passage != TimeStep::Forwards || judgement.is_doubtful {
+            if judgement.verdict != TimeStep::Forwards || judgement.is_doubtful {
                 self.flush(queue, &mut pending, sink);
             }
-            if judgement.passage == TimeStep::Wild {
+            if judgement.verdict == TimeStep::Wild {
                 let (content, cause) = (Content::Binary, Cause::WildTimestamp);
                 self.reject(
                     queue,
@@ -82,21 +82,22 @@ impl EventStream {
     }
 
     /// Where each event lies, and what its time is judged by.
-    fn sight(
+    fn observe(
         &self,
         queue: &ReceivedBytes,
         found: &[FoundItem],
     ) -> (Vec<(Bits, Bits)>, Vec<ObservedEvent>) {
-        let mut lead = self.gap.as_ref().map_or(GapBefore::Nothing, |(_, gap)| GapBefore::of(gap));
+        let mut gap_before =
+            self.gap.as_ref().map_or(GapBefore::Nothing, |(_, gap)| GapBefore::of(gap));
         let observed = |item: &FoundItem| match *item {
             FoundItem::Gap(_, ref gap) => {
-                lead = GapBefore::of(gap);
+                gap_before = GapBefore::of(gap);
                 None
             }
             FoundItem::Event { record, end } => {
-                let (lead, arrival) = (std::mem::take(&mut lead), queue.arrival(end));
+                let (gap_before, arrival) = (std::mem::take(&mut gap_before), queue.arrival(end));
                 let observed = ObservedEvent {
-                    lead,
+                    gap_before,
                     arrival,
                     ..ObservedEvent::new(record.cycles.0, record.class)
                 };
@@ -111,10 +112,10 @@ impl EventStream {
         &mut self,
         schema: &Schema,
         (offset, stamp): (u64, u64),
-        TimeJudgement { passage, time, is_doubtful }: TimeJudgement,
+        TimeJudgement { verdict, time, is_doubtful }: TimeJudgement,
         sink: OutputSink<'_>,
     ) -> PendingEvents {
-        let (leap, remark) = match passage {
+        let (leap, remark) = match verdict {
             TimeStep::Restart => {
                 sink(CaptureOutput::Restart);
                 sink(CaptureOutput::Head(self.key, &self.head));

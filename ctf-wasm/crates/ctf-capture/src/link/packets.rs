@@ -42,8 +42,8 @@ pub(super) struct PacketReceiver {
     padded: Vec<u8>,
     /// Where the link last lost bytes.
     cuts: Vec<u64>,
-    lead: GapBefore,
-    has_told_disorder: bool,
+    gap_before: GapBefore,
+    reported_disorder: bool,
     keeps_undecodable: bool,
 }
 
@@ -59,8 +59,8 @@ impl PacketReceiver {
             padding: None,
             padded,
             cuts,
-            lead: GapBefore::Nothing,
-            has_told_disorder: false,
+            gap_before: GapBefore::Nothing,
+            reported_disorder: false,
             keeps_undecodable,
         }
     }
@@ -110,7 +110,7 @@ impl PacketReceiver {
                     }
                 }
                 Some(FinderOutput::Gap(offset, gap)) => {
-                    self.lead = GapBefore::of(&gap);
+                    self.gap_before = GapBefore::of(&gap);
                     sink(CaptureOutput::Notice(Notice {
                         offset,
                         time: None,
@@ -164,23 +164,24 @@ impl PacketReceiver {
             (&*self.finder.packet, queue.at(offset), queue.arrival(end));
         let key = StreamKey::on_link(packet);
         let mut account = self.ledger.open(key, schema, packet).ok_or(Cause::TOO_MANY_STREAMS)?;
-        self.last_packets.resize_with(self.ledger.accounts.len(), Default::default);
+        self.last_packets.resize_with(self.ledger.counters.len(), Default::default);
         if self.last_packets[account].packet.as_ref().is_some_and(|last| repeats(packet, last)) {
             return Err(Cause::Repeated);
         }
         let (succession, clock) =
-            (&self.ledger.accounts[account].succession, self.ledger.accounts[account].clock);
-        let is_plain = self.lead != GapBefore::Text
+            (&self.ledger.counters[account].succession, self.ledger.counters[account].clock);
+        let is_plain = self.gap_before != GapBefore::Text
             && succession.is_plain(packet, clock)
             && succession.is_prompt(arrival);
         if !is_plain && succession.is_garbled(packet) {
             return Err(Cause::WildTimestamp);
         }
-        let mut sighted = (!is_plain || packet.get(Role::Timestamp).is_none())
-            .then(|| succession.sight(schema, (packet, received), clock, (self.lead, arrival)));
+        let mut observed = (!is_plain || packet.get(Role::Timestamp).is_none()).then(|| {
+            succession.observe(schema, (packet, received), clock, (self.gap_before, arrival))
+        });
         let is_open = packet.value(Role::ContentSize) == Some(0) || succession.is_open(packet);
         // A packet can last for more wraps than its own times show, which the host has waited for.
-        if let Some(events) = sighted.as_mut().filter(|_| arrival.is_some() && !is_open) {
+        if let Some(events) = observed.as_mut().filter(|_| arrival.is_some() && !is_open) {
             let times = PacketTimes::new(schema, packet, Cycles(events[0].stamp));
             let decoded = self.validator.decode(schema, (packet, received), extent, times)?;
             let lasts = times.end_after(packet, decoded.last).0.saturating_sub(events[0].stamp);
@@ -188,7 +189,7 @@ impl PacketReceiver {
                 events.iter_mut().for_each(|event| event.lasts = lasts);
             }
         }
-        let entry = match &sighted {
+        let entry = match &observed {
             Some(events) => succession.enter(packet, clock, events),
             None => PacketStart::plain(packet, clock),
         };
@@ -214,28 +215,28 @@ impl PacketReceiver {
             }
         }
 
-        if entry.passage == TimeStep::Restart {
+        if entry.verdict == TimeStep::Restart {
             sink(CaptureOutput::Restart);
             (self.ledger, self.last_packets) = (Ledger::default(), vec![LastPacket::default()]);
-            (self.clocks, self.has_told_disorder) = Default::default();
+            (self.clocks, self.reported_disorder) = Default::default();
             account = self.ledger.open(key, schema, packet).unwrap_or(0);
         }
-        let first = match &sighted {
+        let first = match &observed {
             Some(events) if packet.get(Role::Timestamp).is_none() => entry
                 .start
-                .advanced_to(events[0].stamp, self.ledger.accounts[account].succession.bits()),
+                .advanced_to(events[0].stamp, self.ledger.counters[account].succession.bits()),
             _ => entry.start,
         };
         let last = if is_open { decoded.last } else { times.end_after(packet, decoded.last) };
         let (wraps, hidden) = self.count_hidden(schema, account, entry, (last, arrival));
-        let (packet, its) = (&*self.finder.packet, &mut self.ledger.accounts[account]);
+        let (packet, its) = (&*self.finder.packet, &mut self.ledger.counters[account]);
         let previous = &mut self.last_packets[account];
-        (previous.packet, self.lead) = (Some(*packet), GapBefore::Nothing);
+        (previous.packet, self.gap_before) = (Some(*packet), GapBefore::Nothing);
         let time = schema.nanos(key.class, Cycles(decoded.last.0.saturating_add(previous.hidden)));
         let mut notify = |kind| sink(CaptureOutput::Notice(Notice { offset, time, kind }));
         let leap = match entry {
             PacketStart { is_doubtful: true, .. } => Some(Leap::Doubt),
-            PacketStart { passage: TimeStep::Silence(_), .. } => Some(Leap::Silence),
+            PacketStart { verdict: TimeStep::Silence(_), .. } => Some(Leap::Silence),
             _ => None,
         };
         if wraps > 0 {
@@ -244,11 +245,11 @@ impl PacketReceiver {
         if entry.is_doubtful {
             notify(NoticeKind::DoubtfulTime);
         }
-        if decoded.is_out_of_order && !std::mem::replace(&mut self.has_told_disorder, true) {
+        if decoded.is_out_of_order && !std::mem::replace(&mut self.reported_disorder, true) {
             notify(NoticeKind::OutOfOrder { breaks_format: false });
         }
         its.count(packet, notify);
-        sighted.inspect(|events| its.succession.note_events(events));
+        observed.inspect(|events| its.succession.note_events(events));
         its.close(packet, (entry.start, decoded.last, last), (hidden, arrival));
         if size > content_bytes(packet) && !is_open {
             self.padding = Some((size == extent.length, size));
@@ -295,11 +296,11 @@ impl PacketReceiver {
         entry: PacketStart,
         (last, arrival): (Cycles, Option<Arrival>),
     ) -> (u64, u64) {
-        let (its, previous) = (&self.ledger.accounts[account], &mut self.last_packets[account]);
+        let (its, previous) = (&self.ledger.counters[account], &mut self.last_packets[account]);
         let Some((period, arrival)) = its.succession.hidden_period().zip(arrival) else {
             return (0, 0);
         };
-        let wraps = if let TimeStep::Silence(wraps) = entry.passage { wraps } else { 0 };
+        let wraps = if let TimeStep::Silence(wraps) = entry.verdict { wraps } else { 0 };
         previous.hidden = previous.hidden.saturating_add(wraps.saturating_mul(period));
         let clock = schema.metadata().streams[its.key.class as usize].clock;
         // A stream that starts late has missed the wraps that the others of its clock have seen.

@@ -80,7 +80,7 @@ pub(crate) struct Resync {
     /// None if the caller judges the times.
     clock: Option<EventClock>,
     /// What lies before the next event that is planned for.
-    lead: GapBefore,
+    gap_before: GapBefore,
     /// What makes true times of those that are scanned now, modulo 2^64.
     pub shift: u64,
 }
@@ -90,8 +90,8 @@ impl Resync {
         let facts = &schema.streams[cursor.stream as usize];
         let (scale, habits) = (TimeScale::new(facts), Arc::new(StreamHabits::new(facts.classes)));
         let clock = (judges_times && scale.has_time()).then(|| EventClock::new(facts.format));
-        let (tasks, lead) = ([ResyncPhase::Review].into(), GapBefore::Nothing);
-        Self { scale, tasks, has_past: false, habits, clock, lead, shift: 0 }
+        let (tasks, gap_before) = ([ResyncPhase::Review].into(), GapBefore::Nothing);
+        Self { scale, tasks, has_past: false, habits, clock, gap_before, shift: 0 }
     }
 
     /// Drops what was planned, to read on from the end of an event or of a gap.

@@ -16,7 +16,7 @@ impl Resync {
         (verdicts, beyond): (Vec<RepairVerdict>, &[TimedEvent]),
         source: &impl ByteSource,
     ) {
-        let (events, mut observed_events) = self.sight(&verdicts, beyond);
+        let (events, mut observed_events) = self.observe(&verdicts, beyond);
         let format = context.schema.streams[cursor.stream as usize].format;
         // The clock as CTF reads it, and what is added to that.
         let (mut read, mut shift, mut index) = (cursor.clock.0, self.shift, 0);
@@ -49,7 +49,7 @@ impl Resync {
             let before = read.wrapping_add(shift);
             index += 1;
             if let Some(judgement) = judged {
-                if judgement.passage == TimeStep::Wild {
+                if judgement.verdict == TimeStep::Wild {
                     let length = event.end.ceil_bytes() - event.start.floor_bytes();
                     let (content, cause) = (Content::Binary, Cause::WildTimestamp);
                     let gap = Gap { length, content, is_last: false, cause };
@@ -72,7 +72,7 @@ impl Resync {
         }
     }
 
-    fn sight(
+    fn observe(
         &mut self,
         verdicts: &[RepairVerdict],
         beyond: &[TimedEvent],
@@ -81,15 +81,17 @@ impl Resync {
         if self.clock.is_none() {
             return (events, observed_events);
         }
-        let mut add = |event: &TimedEvent, lead| {
+        let mut add = |event: &TimedEvent, gap_before| {
             events.push(*event);
-            observed_events
-                .push(ObservedEvent { lead, ..ObservedEvent::new(event.time.0, event.class) });
+            observed_events.push(ObservedEvent {
+                gap_before,
+                ..ObservedEvent::new(event.time.0, event.class)
+            });
         };
         for verdict in verdicts {
             match verdict {
-                RepairVerdict::Event(event) => add(event, std::mem::take(&mut self.lead)),
-                RepairVerdict::Gap(_, gap, _) => self.lead = GapBefore::of(gap),
+                RepairVerdict::Event(event) => add(event, std::mem::take(&mut self.gap_before)),
+                RepairVerdict::Gap(_, gap, _) => self.gap_before = GapBefore::of(gap),
             }
         }
         beyond.iter().for_each(|event| add(event, GapBefore::Nothing));
@@ -98,8 +100,8 @@ impl Resync {
 
     /// Plans what is to be said before an event, which follows the time `before`.
     fn tell(&mut self, offset: u64, before: u64, judgement: TimeJudgement, is_wide: bool) {
-        let TimeJudgement { passage, time, is_doubtful } = judgement;
-        let kind = match passage {
+        let TimeJudgement { verdict, time, is_doubtful } = judgement;
+        let kind = match verdict {
             TimeStep::Restart => NoticeKind::Restart { breaks_format: is_wide && time < before },
             _ if is_doubtful => NoticeKind::DoubtfulTime,
             TimeStep::Late if self.clock.as_mut().is_some_and(|its| its.is_first_disorder()) => {

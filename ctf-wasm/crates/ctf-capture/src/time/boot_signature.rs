@@ -1,12 +1,12 @@
 //! The first events of a run, which come again when the target restarts.
 
 use super::ObservedEvent;
-use super::observed::OPENING_EVENTS;
+use super::observed::BOOT_EVENTS;
 use crate::timestamp_format::TimestampFormat;
 
 /// Fewer events than this are alike by chance, unless the whole run had no more.
-const TELLING_EVENTS: usize = 3;
-/// After so many equal events, an interrupt may make two boots differ.
+const ENOUGH_EVENTS: usize = 3;
+/// After this many equal events, an interrupt may make two boots differ.
 const SAME_START: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,15 +21,15 @@ pub(super) enum BootLikeness {
 pub(super) struct BootSignature {
     pub stamp: u64,
     /// The class and the digest of each.
-    events: [(u16, u16); OPENING_EVENTS],
+    events: [(u16, u16); BOOT_EVENTS],
     length: u8,
-    /// Whether it has come again within the run, so that it tells of no boot.
+    /// Whether it has come again within the run, so that it is no sign of a boot.
     pub recurs: bool,
 }
 
 impl BootSignature {
     pub fn is_complete(&self) -> bool {
-        usize::from(self.length) == OPENING_EVENTS
+        usize::from(self.length) == BOOT_EVENTS
     }
 
     pub fn add(&mut self, event: &ObservedEvent) {
@@ -54,7 +54,7 @@ impl BootSignature {
             **own == (other.class as u16, other.digest)
         };
         match pairs().all(|(own, other)| own.0 == other.class as u16) {
-            _ if pairs().len() < own.len().clamp(2, TELLING_EVENTS) => BootLikeness::None,
+            _ if pairs().len() < own.len().clamp(2, ENOUGH_EVENTS) => BootLikeness::None,
             false if pairs().take_while(is_same).count() >= SAME_START => BootLikeness::Classes,
             false => BootLikeness::None,
             true if pairs().all(|pair| is_same(&pair)) => BootLikeness::Whole,

@@ -5,9 +5,9 @@ use crate::timestamp_format::TimestampFormat;
 
 /// A preempted event can itself be preempted while it is written.
 const LATE_IN_A_ROW: usize = 3;
-/// A pace is not told from fewer steps than this.
+/// A pace is not estimated from fewer steps than this.
 const FEWEST_STEPS: usize = 5;
-/// A coincidence that a sound stream would show once in so many times is taken for none.
+/// A coincidence that a sound stream would show once in this many times is not taken for chance.
 const ODDS: u64 = 2048;
 
 /// The longest step but one, since a single silence says nothing of the pace.
@@ -33,7 +33,7 @@ impl StepPace {
         self
     }
 
-    /// Whether it is known to be well under a period, so that a long step is strange.
+    /// Whether the pace is known to be well under a period, so that a long step is strange.
     pub fn is_brisk(self, format: TimestampFormat) -> bool {
         self.steps as usize >= FEWEST_STEPS && self.usual <= format.period_over(4)
     }

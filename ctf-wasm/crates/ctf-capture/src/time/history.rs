@@ -3,7 +3,7 @@
 use super::boot_signature::{BootLikeness, BootSignature, soon_after_boot};
 use super::disorder::{self, StepPace};
 use super::host::{DELAY, HostClock, HostEvidence, USUAL_DELAY};
-use super::observed::OPENING_EVENTS;
+use super::observed::BOOT_EVENTS;
 use super::rollover::{CycleCount, Fall};
 use super::{Arrival, GapBefore, ObservedEvent, PreviousEvent, TimeJudgement, TimeStep};
 use crate::timestamp_format::TimestampFormat;
@@ -11,11 +11,11 @@ use crate::timestamp_format::TimestampFormat;
 /// A step this many times the usual longest is no part of the stream's pace.
 const STRANGE: u64 = 4;
 const VERY_STRANGE: u64 = 16;
-/// The habits are learnt from every one of so many events, and later from those near strange ones.
+/// The habits are learnt from all of the first this many events, and later only near strange ones.
 const LEARNT_STEPS: u32 = 256;
-/// First events that have not come again in so many are not the stream's usual ones.
-const TELLING_STEPS: u32 = 64;
-/// After a long wait, it takes the events of so many seconds to see whether they catch up.
+/// First events that have not come again in this many steps are not the stream's usual ones.
+const ENOUGH_STEPS: u32 = 64;
+/// After a long wait, it takes the events of this many seconds to see whether they catch up.
 const CATCHING_UP: f64 = 0.3;
 const MOST_AWAITED: usize = 2048;
 
@@ -24,7 +24,7 @@ const MOST_AWAITED: usize = 2048;
 pub(crate) struct ClockHistory {
     pub format: TimestampFormat,
     pace: StepPace,
-    opening: BootSignature,
+    boot: BootSignature,
     /// A bit for each class that was seen, by its index modulo 128.
     classes: u128,
     count: Option<CycleCount>,
@@ -47,8 +47,8 @@ struct StepEvidence<'a> {
 impl ClockHistory {
     /// For packets, whose tracers count cycles themselves.
     pub fn of_packets(format: TimestampFormat) -> Self {
-        let (pace, opening) = Default::default();
-        Self { format, pace, opening, classes: 0, count: None, host: None, lateness: 0 }
+        let (pace, boot) = Default::default();
+        Self { format, pace, boot, classes: 0, count: None, host: None, lateness: 0 }
     }
 
     pub fn of_events(format: TimestampFormat) -> Self {
@@ -89,12 +89,12 @@ impl ClockHistory {
             |second: &ObservedEvent| format.step(next.stamp, second.stamp) <= self.pace.usual;
         format.bits == 0
             || self.is_prompt(next.arrival)
-                && next.lead == GapBefore::Nothing
+                && next.gap_before == GapBefore::Nothing
                 && step <= self.pace.usual
                 && (step <= format.period_over(256) || ahead.get(1).is_some_and(goes_on))
                 && (next.stamp & format.mask() >= step || self.count.is_none())
-                && self.opening.is_complete()
-                && !self.opening.may_start_with(next.class, digest)
+                && self.boot.is_complete()
+                && !self.boot.may_start_with(next.class, digest)
     }
 
     /// Whether events that are yet to come could change the judgement of the first of `ahead`. While
@@ -105,8 +105,8 @@ impl ClockHistory {
         ahead: &[ObservedEvent],
         is_silent: bool,
     ) -> bool {
-        let Some(host) = self.case(last, ahead).host else {
-            return !is_silent && ahead.len() <= OPENING_EVENTS;
+        let Some(host) = self.evidence(last, ahead).host else {
+            return !is_silent && ahead.len() <= BOOT_EVENTS;
         };
         let watched = ahead[ahead.len() - 1].arrival.zip(ahead[0].arrival);
         let watched =
@@ -116,14 +116,14 @@ impl ClockHistory {
             && ahead.len() < MOST_AWAITED;
         match is_silent {
             true => host.is_too_soon && ahead.len() < 3,
-            false => ahead.len() <= OPENING_EVENTS || may_catch_up,
+            false => ahead.len() <= BOOT_EVENTS || may_catch_up,
         }
     }
 
-    /// On the first of `ahead`. The first [`OPENING_EVENTS`] of them have their content.
+    /// Judges the first of `ahead`. The first [`BOOT_EVENTS`] of them must have their content.
     pub fn judge(&self, last: PreviousEvent, ahead: &[ObservedEvent]) -> TimeJudgement {
-        let (case, format) = (self.case(last, ahead), self.format);
-        let sure = |passage, time| TimeJudgement { passage, time, is_doubtful: false };
+        let (case, format) = (self.evidence(last, ahead), self.format);
+        let sure = |verdict, time| TimeJudgement { verdict, time, is_doubtful: false };
         let restart = sure(TimeStep::Restart, case.stamp);
         if format.bits == 0 {
             return sure(TimeStep::Forwards, last.time);
@@ -144,7 +144,7 @@ impl ClockHistory {
         if format.can_be_strange() && !is_confirmed {
             match disorder::detour(format, last.stamp, ahead, self.pace) {
                 Some(TimeStep::Late) => return late,
-                Some(passage) => return sure(passage, last.time),
+                Some(verdict) => return sure(verdict, last.time),
                 None => {}
             }
             if disorder::strays(format, last.stamp, ahead, self.pace) && !format.is_wide() {
@@ -177,7 +177,7 @@ impl ClockHistory {
         self.note(&ObservedEvent { stamp: first.stamp & self.format.mask(), ..*first });
         self.host = first.arrival.map(|arrival| HostClock::new(time, arrival));
         if let Some(count) = &mut self.count {
-            count.zero = self.opening.is_early(self.format).then_some(time - self.opening.stamp);
+            count.zero = self.boot.is_early(self.format).then_some(time - self.boot.stamp);
         }
     }
 
@@ -188,7 +188,8 @@ impl ClockHistory {
         self.lateness = self.lateness.saturating_sub(step);
         self.pass(gain, event.arrival);
         self.note(event);
-        if let Some(count) = self.count.as_mut().filter(|_| event.lead == GapBefore::Nothing) {
+        if let Some(count) = self.count.as_mut().filter(|_| event.gap_before == GapBefore::Nothing)
+        {
             count.sample(step);
         }
     }
@@ -209,9 +210,9 @@ impl ClockHistory {
         ahead: &[ObservedEvent],
         judgement: TimeJudgement,
     ) {
-        let (TimeJudgement { passage, time, .. }, event) = (judgement, &ahead[0]);
+        let (TimeJudgement { verdict, time, .. }, event) = (judgement, &ahead[0]);
         self.note_recurrence(ahead);
-        match passage {
+        match verdict {
             TimeStep::Wild => {}
             TimeStep::Late => self.lateness = self.lateness.saturating_add(last.time - time),
             TimeStep::Restart => {
@@ -223,7 +224,7 @@ impl ClockHistory {
                 // This step is not of whole cycles by the timestamps alone.
                 self.advance(
                     time - last.time,
-                    &ObservedEvent { lead: GapBefore::Damage, ..*event },
+                    &ObservedEvent { gap_before: GapBefore::Damage, ..*event },
                 );
                 if let Some(count) = &mut self.count {
                     count.zero = time.checked_sub(event.stamp & self.format.mask());
@@ -236,19 +237,19 @@ impl ClockHistory {
         }
     }
 
-    /// Notes that the first events of `ahead` are no boot, even if they are like the opening.
+    /// Notes that the first events of `ahead` are no boot, even if they are like the signature.
     pub fn note_recurrence(&mut self, ahead: &[ObservedEvent]) {
-        self.opening.recurs |= self.opening.likeness(ahead) == BootLikeness::Whole;
+        self.boot.recurs |= self.boot.likeness(ahead) == BootLikeness::Whole;
     }
 
-    /// Takes in an event that tells nothing of the pace.
+    /// Takes in an event that says nothing of the pace.
     #[inline]
     pub fn note(&mut self, event: &ObservedEvent) {
-        self.opening.add(event);
+        self.boot.add(event);
         self.classes |= 1 << (event.class % 128);
     }
 
-    fn case<'a>(&self, last: PreviousEvent, ahead: &'a [ObservedEvent]) -> StepEvidence<'a> {
+    fn evidence<'a>(&self, last: PreviousEvent, ahead: &'a [ObservedEvent]) -> StepEvidence<'a> {
         let format = self.format;
         let (stamp, step) =
             (ahead[0].stamp & format.mask(), format.step(last.stamp, ahead[0].stamp));
@@ -260,7 +261,7 @@ impl ClockHistory {
             stamp,
             step,
             falls: stamp < last.stamp & format.mask(),
-            likeness: self.opening.likeness(ahead),
+            likeness: self.boot.likeness(ahead),
             host: self.host.and_then(weigh),
         }
     }
@@ -273,7 +274,7 @@ impl ClockHistory {
     fn could_have_booted(&self, case: &StepEvidence<'_>) -> bool {
         let by_host = |host: HostEvidence| self.format.seconds(case.stamp) <= host.elapsed + DELAY;
         case.stamp <= soon_after_boot(self.format)
-            || self.opening.has_stamp(self.format, case.stamp)
+            || self.boot.has_stamp(self.format, case.stamp)
             || case.host.is_some_and(|host| by_host(host) && !host.confirms)
     }
 
@@ -284,25 +285,24 @@ impl ClockHistory {
             && case.falls
             && self.is_longer_than(VERY_STRANGE, case.step)
             && (case.stamp <= near
-                || self.opening.is_early(self.format)
-                    && self.opening.has_stamp(self.format, case.stamp))
+                || self.boot.is_early(self.format) && self.boot.has_stamp(self.format, case.stamp))
     }
 
-    /// Whether the events themselves tell of a restart, and something else agrees.
+    /// Whether the events themselves show a restart, and something else agrees.
     fn shows_boot(&self, case: &StepEvidence<'_>) -> bool {
-        let first = &case.ahead[..case.ahead.len().min(OPENING_EVENTS)];
+        let first = &case.ahead[..case.ahead.len().min(BOOT_EVENTS)];
         let is_strange = self.is_longer_than(STRANGE, case.step);
-        let has_banner = first[0].lead == GapBefore::Text;
+        let has_banner = first[0].gap_before == GapBefore::Text;
         let host = case.host.unwrap_or_default();
         let host_disagrees = host.is_too_soon || host.is_too_late;
         let is_named = is_named_like_boot(case.ahead);
-        let starts_over = case.falls || case.last.stamp & self.format.mask() < self.opening.stamp;
-        let has_stamp = starts_over && self.opening.has_stamp(self.format, case.stamp);
+        let starts_over = case.falls || case.last.stamp & self.format.mask() < self.boot.stamp;
+        let has_stamp = starts_over && self.boot.has_stamp(self.format, case.stamp);
         // A short run may not yet have shown that its first events come again and again.
-        let is_telling = case.falls || self.pace.steps >= TELLING_STEPS;
+        let is_enough = case.falls || self.pace.steps >= ENOUGH_STEPS;
         let repeats = match case.likeness {
-            BootLikeness::Whole if !self.opening.recurs => {
-                has_stamp || is_named || is_telling && (has_banner || host_disagrees)
+            BootLikeness::Whole if !self.boot.recurs => {
+                has_stamp || is_named || is_enough && (has_banner || host_disagrees)
             }
             BootLikeness::Whole => has_stamp && has_banner,
             BootLikeness::Classes => is_named && (has_stamp || has_banner),
@@ -352,7 +352,7 @@ impl ClockHistory {
             from: case.last.stamp & format.mask(),
             to: case.stamp,
             longest,
-            is_like_opening: case.likeness > BootLikeness::None,
+            is_like_boot: case.likeness > BootLikeness::None,
         };
         let is_strange = self.is_brisk() && self.is_longer_than(2, case.step);
         // A board that was silent for longer than a step has not merely gone on.
@@ -376,34 +376,34 @@ impl ClockHistory {
             _ => return None,
         };
         let time = case.last.time.checked_add(step).filter(|_| is_exact || host_agrees(step))?;
-        Some(TimeJudgement { passage: TimeStep::Rollover(hertz), time, is_doubtful: !is_exact })
+        Some(TimeJudgement { verdict: TimeStep::Rollover(hertz), time, is_doubtful: !is_exact })
     }
 
-    /// Whether the clock alone, or the host's against it, tells of a restart.
+    /// Whether the clock alone, or the host's against it, shows a restart.
     fn starts_over(&self, case: &StepEvidence<'_>) -> bool {
         let (format, host) = (self.format, case.host.unwrap_or_default());
         let before = case.last.stamp & format.mask();
         let stays_behind = || {
-            let mut followers = case.ahead.iter().take(OPENING_EVENTS / 2);
+            let mut followers = case.ahead.iter().take(BOOT_EVENTS / 2);
             followers.all(|event| event.stamp & format.mask() < before)
         };
         if format.is_wide() {
             let (back, run) =
-                (before.saturating_sub(case.stamp), before.saturating_sub(self.opening.stamp));
-            let is_at_start = self.pace.steps as usize >= OPENING_EVENTS && back >= run - run / 8;
+                (before.saturating_sub(case.stamp), before.saturating_sub(self.boot.stamp));
+            let is_at_start = self.pace.steps as usize >= BOOT_EVENTS && back >= run - run / 8;
             return case.falls
                 && (back > case.stamp || format.seconds(back) > DELAY || is_at_start)
                 && stays_behind();
         }
         let is_strange = self.is_longer_than(STRANGE, case.step);
-        let is_like_opening = case.likeness > BootLikeness::None
-            && self.opening.is_early(format)
-            && self.opening.has_stamp(format, case.stamp);
+        let is_like_boot = case.likeness > BootLikeness::None
+            && self.boot.is_early(format)
+            && self.boot.has_stamp(format, case.stamp);
         let is_far_back = case.falls && format.step(case.stamp, before) > format.slightly_late();
         let is_early = case.stamp <= soon_after_boot(format);
         let host_misfits =
             host.is_reliable && host.excess.abs() > USUAL_DELAY + 0.05 * host.elapsed;
-        (is_like_opening && self.lands_on_zero(case) && stays_behind() && !host.confirms)
+        (is_like_boot && self.lands_on_zero(case) && stays_behind() && !host.confirms)
             || (host.is_too_soon && is_far_back && self.could_have_booted(case))
             || (host.is_too_late && is_strange && is_early)
             || (host_misfits && is_far_back && self.lands_on_zero(case))
@@ -417,7 +417,7 @@ impl ClockHistory {
             || self.lands_on_zero(case) && !host.confirms
             || self.hints_at_boot(case);
         TimeJudgement {
-            passage: match host.wraps > 0 || host.confirms && is_narrow {
+            verdict: match host.wraps > 0 || host.confirms && is_narrow {
                 true => TimeStep::Silence(host.wraps),
                 false => TimeStep::Forwards,
             },
@@ -428,5 +428,5 @@ impl ClockHistory {
 }
 
 fn is_named_like_boot(ahead: &[ObservedEvent]) -> bool {
-    ahead.iter().take(OPENING_EVENTS).map(|event| event.boot_sign).sum::<u8>() >= 2
+    ahead.iter().take(BOOT_EVENTS).map(|event| event.boot_sign).sum::<u8>() >= 2
 }

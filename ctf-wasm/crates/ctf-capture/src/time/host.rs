@@ -1,4 +1,4 @@
-//! Holding a stream's clock against the times at which its bytes reached the host.
+//! Comparing a stream's clock with the times at which its bytes reached the host.
 
 use super::{Arrival, GapBefore, ObservedEvent};
 use crate::timestamp_format::TimestampFormat;
@@ -6,20 +6,20 @@ use std::time::Duration;
 
 /// The most that buffers and scheduling are taken to delay bytes, in seconds.
 pub(super) const DELAY: f64 = 0.5;
-/// What they usually do.
+/// The usual delay, in seconds.
 pub(super) const USUAL_DELAY: f64 = 0.15;
 /// Bytes that were held up are all read in this time.
 const DRAINING: Duration = Duration::from_secs(2);
 /// By how much the rates of two clocks can differ, if one is an RC oscillator.
 const DRIFT: f64 = 0.02;
-/// The same for two crystals.
+/// The same drift between two crystals.
 const CRYSTAL_DRIFT: f64 = 0.0002;
 
 /// What the host's clock says of a step. Its times are in seconds.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct HostEvidence {
     pub elapsed: f64,
-    /// Those that the step lacks.
+    /// The wraps that the step lacks.
     pub wraps: u64,
     /// What the host has counted beyond the step and those wraps.
     pub excess: f64,
@@ -42,7 +42,7 @@ pub(super) struct HostClock {
     last: Arrival,
     /// By how many seconds the last bytes were held up, so that the next may come that much sooner.
     backlog: f64,
-    /// When that is taken to be drained, or to have been a halt of the board.
+    /// When the backlog is taken to be drained, or to have been a halt of the board.
     backlog_end: Duration,
 }
 
@@ -84,7 +84,7 @@ impl HostClock {
         self.last = arrival;
     }
 
-    /// On the `step` from the true time `now` to the first of `ahead`. `is_usual` says that the
+    /// Weighs the `step` from the true time `now` to the first of `ahead`. `is_usual` says that the
     /// stream often takes such a step.
     pub fn weigh(
         &self,
@@ -101,7 +101,7 @@ impl HostClock {
         let was_listening = arrival.stalls == self.last.stalls;
         let was_silent = was_listening && arrival.silences != self.last.silences;
         // What did not fit the buffers while the host was behind is lost, and its time with it.
-        let owed = if next.lead == GapBefore::Damage { self.backlog } else { 0.0 };
+        let owed = if next.gap_before == GapBefore::Damage { self.backlog } else { 0.0 };
         let lag = self.least_lag(format, step, ahead) + owed;
         let leeway = (DELAY + DRIFT * elapsed).min(period / 2.0);
         let most =
@@ -115,7 +115,8 @@ impl HostClock {
         let wraps = if was_listening && (fits || was_silent && !is_usual) { most } else { 0 };
         let is_countable = period > USUAL_DELAY.max(2.0 * CRYSTAL_DRIFT * elapsed);
         let seconds = format.seconds(step);
-        let goes_on = is_usual && step <= format.period_over(8) && next.lead == GapBefore::Nothing;
+        let goes_on =
+            is_usual && step <= format.period_over(8) && next.gap_before == GapBefore::Nothing;
         let is_sure = if was_listening { fits && is_countable } else { goes_on };
         Some(HostEvidence {
             elapsed,

@@ -5,15 +5,15 @@ use ctf_core::{Bits, Cursor, Record, TimeGuard, Window};
 use std::time::Duration;
 
 /// The first events of a run that are kept, to know a restart by.
-pub(super) const OPENING_EVENTS: usize = 8;
+pub(super) const BOOT_EVENTS: usize = 8;
 
 /// When some bytes came, and what the host had noticed by then.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Arrival {
     pub time: Duration,
-    /// How often it has found the link silent.
+    /// How often the host has found the link silent.
     pub silences: u32,
-    /// How often it was not listening.
+    /// How often the host was not listening.
     pub stalls: u32,
 }
 
@@ -38,11 +38,11 @@ pub(crate) struct ObservedEvent {
     /// Only as many bits of it count as a timestamp has.
     pub stamp: u64,
     pub class: u32,
-    pub lead: GapBefore,
+    pub gap_before: GapBefore,
     pub arrival: Option<Arrival>,
     /// Of a packet: how much further its clock had counted when it was sent.
     pub lasts: u64,
-    /// Whether the next two have been worked out.
+    /// Whether `digest` and `boot_sign` have been worked out.
     pub has_content: bool,
     pub digest: u16,
     /// How much its name suggests a boot: 2 is enough by itself.
@@ -88,7 +88,7 @@ pub(super) fn first_observed_events(
     bytes: &[u8],
     slots: &mut [u64],
 ) -> Vec<ObservedEvent> {
-    let (window, mut records) = (Window::new(bytes, 0), [Record::default(); OPENING_EVENTS]);
+    let (window, mut records) = (Window::new(bytes, 0), [Record::default(); BOOT_EVENTS]);
     let mut cursor = Cursor { guard: TimeGuard::OFF, ..cursor };
     let (count, _) = schema.program().scan(&mut cursor, window, slots, &mut records);
     let ends = records[..count].iter().skip(1).map(|next| next.position).chain([cursor.position]);

@@ -1,7 +1,7 @@
 //! Nanoseconds that are made from a 32-bit count of cycles, as Zephyr's are.
 //!
 //! They fall to 0 when that count rolls over. Where it does so follows from the frequency, which no
-//! metadata tells. So frequencies are tried, and those that cannot give the stream's steps are
+//! metadata gives. So frequencies are tried, and those that cannot give the stream's steps are
 //! ruled out.
 
 use crate::timestamp_format::TimestampFormat;
@@ -16,10 +16,10 @@ const USUAL: [u16; 68] = [
     1330, 1440, 1500, 1600, 1660, 1680, 1700, 1800, 1920, 2000, 2040, 2080, 2160, 2400, 2500, 2750,
     2800, 3000, 3200, 3600, 3960, 4000, 4800, 5000, 5200, 5280, 5500, 6000, 8000, 9960, 10000,
 ];
-/// So many steps rule out a wrong frequency, if a cycle lasts a few nanoseconds.
-const TELLING_STEPS: u16 = 24;
+/// This many steps rule out a wrong frequency, if a cycle lasts a few nanoseconds.
+const ENOUGH_STEPS: u16 = 24;
 const SAMPLED_STEPS: u16 = 128;
-const FASTEST_TOLD: u64 = 330 * MEGA;
+const FASTEST_INFERRED: u64 = 330 * MEGA;
 
 fn usual(index: usize) -> u64 {
     u64::from(USUAL[index]) * if index == 0 { 1 } else { MEGA / 10 }
@@ -39,7 +39,7 @@ pub(super) struct Rollover {
     pub is_exact: bool,
 }
 
-/// The fall that is to be explained.
+/// A fall of the timestamps that a rollover may explain.
 #[derive(Clone, Copy)]
 pub(super) struct Fall {
     /// The true time and the timestamp before it.
@@ -49,7 +49,7 @@ pub(super) struct Fall {
     /// The longest true step that is believable.
     pub longest: u64,
     /// Whether the events after it are like the first of the run.
-    pub is_like_opening: bool,
+    pub is_like_boot: bool,
 }
 
 /// What is known of the count behind a stream's nanoseconds.
@@ -60,7 +60,7 @@ pub(super) struct CycleCount {
     sampled: u16,
     /// The true time at which the count was last 0, if that was seen.
     pub zero: Option<u64>,
-    /// That of the last rollover.
+    /// The frequency of the last rollover.
     pub hertz: Option<u64>,
 }
 
@@ -92,11 +92,12 @@ impl CycleCount {
         }
     }
 
-    /// The frequency, if the steps tell it. Whole microseconds tell nothing, since all clocks have them.
-    fn told_hertz(&self) -> Option<u64> {
+    /// The frequency, if the steps show it. Whole microseconds do not, since all clocks have them.
+    fn inferred_hertz(&self) -> Option<u64> {
         let slowest = self.possible.trailing_zeros() as usize;
         let hertz = (slowest < USUAL.len()).then(|| usual(slowest))?;
-        (self.sampled >= TELLING_STEPS && hertz != MEGA && hertz <= FASTEST_TOLD).then_some(hertz)
+        (self.sampled >= ENOUGH_STEPS && hertz != MEGA && hertz <= FASTEST_INFERRED)
+            .then_some(hertz)
     }
 
     /// The rollover that explains `fall` best. One that is not exact needs other evidence too.
@@ -111,7 +112,7 @@ impl CycleCount {
         let is_due = |hertz: u64, rest: u64| {
             counted.is_some_and(|counted| (counted + rest).abs_diff(round(hertz)) <= fall.longest)
         };
-        let known = self.hertz.or(self.told_hertz());
+        let known = self.hertz.or(self.inferred_hertz());
         let by_known = known.and_then(|hertz| {
             let (step, rest) = step_at(hertz)?;
             let is_exact = is_due(hertz, rest) || step <= fall.longest;
@@ -133,7 +134,7 @@ impl CycleCount {
         let by_place = || {
             let possible = (0..USUAL.len()).filter(is_possible);
             // A capture that joins just after a wrap only seems to have seen the count start.
-            let may_have_joined = known.is_none() && !fall.is_like_opening && !format.is_wide();
+            let may_have_joined = known.is_none() && !fall.is_like_boot && !format.is_wide();
             possible
                 .filter(|_| zero.is_none() || may_have_joined)
                 .find_map(|index| fitting(usual(index), false))
@@ -147,6 +148,6 @@ impl CycleCount {
 
     /// Whether a rollover at this frequency needs no strange step to be believed.
     pub fn expects(&self, hertz: u64) -> bool {
-        self.hertz.or(self.told_hertz()) == Some(hertz)
+        self.hertz.or(self.inferred_hertz()) == Some(hertz)
     }
 }

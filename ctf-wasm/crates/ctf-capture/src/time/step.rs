@@ -5,9 +5,9 @@
 pub(crate) enum TimeStep {
     /// As CTF reads it.
     Forwards,
-    /// The host saw a long step pass, with so many wraps that the timestamps do not show.
+    /// The host saw a long step pass, with this many wraps that the timestamps do not show.
     Silence(u64),
-    /// It was stamped before the event that was written before it.
+    /// The event was stamped before the event that was written before it.
     Late,
     /// Its timestamp is damaged, so it has no time.
     Wild,
@@ -18,7 +18,7 @@ pub(crate) enum TimeStep {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TimeJudgement {
-    pub passage: TimeStep,
+    pub verdict: TimeStep,
     /// The event's true time, in cycles.
     pub time: u64,
     /// Whether the evidence leaves open how much time has passed.

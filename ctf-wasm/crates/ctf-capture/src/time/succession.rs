@@ -9,8 +9,8 @@ use crate::packing::Packing;
 use crate::timestamp_format::TimestampFormat;
 use ctf_core::{Cycles, Packet, Role};
 
-/// A packet's first events are looked for in so many bytes.
-const SIGHTED_BYTES: u64 = 1 << 10;
+/// A packet's first events are looked for in this many bytes.
+const OBSERVED_BYTES: u64 = 1 << 10;
 /// A counter and a time that both leap by more than these are not those that were sent.
 const WILD_COUNT: u64 = 1 << 16;
 const WILD_SECONDS: u64 = 30 * 86_400;
@@ -20,7 +20,7 @@ const WILD_SECONDS: u64 = 30 * 86_400;
 pub(crate) struct PacketStart {
     /// The clock before its first event.
     pub start: Cycles,
-    pub passage: TimeStep,
+    pub verdict: TimeStep,
     pub is_doubtful: bool,
     /// Whether its beginning is damaged, so that `start` is the end of the packet before.
     pub is_mended: bool,
@@ -31,7 +31,7 @@ impl PacketStart {
     #[inline]
     pub fn plain(packet: &Packet, clock: Cycles) -> Self {
         let start = packet.time(Role::Timestamp, clock).unwrap_or(clock);
-        Self { start, passage: TimeStep::Forwards, is_doubtful: false, is_mended: false }
+        Self { start, verdict: TimeStep::Forwards, is_doubtful: false, is_mended: false }
     }
 }
 
@@ -50,8 +50,8 @@ struct Previous {
 pub(crate) struct Succession {
     previous: Option<Previous>,
     /// Its timestamps are those that packets begin with, or else those of their events.
-    timeline: ClockHistory,
-    /// A wider timestamp elsewhere in the stream would show them.
+    history: ClockHistory,
+    /// False if a wider timestamp elsewhere in the stream would show the wraps.
     can_hide_wraps: bool,
 }
 
@@ -63,13 +63,13 @@ impl Succession {
         let end_bits = packet.get(Role::EndTimestamp).map_or(0, |end| end.bits);
         Self {
             previous: None,
-            timeline: ClockHistory::of_packets(TimestampFormat { bits, ..facts.format }),
+            history: ClockHistory::of_packets(TimestampFormat { bits, ..facts.format }),
             can_hide_wraps: bits >= facts.format.bits.max(end_bits),
         }
     }
 
     pub fn bits(&self) -> u32 {
-        self.timeline.format.bits
+        self.history.format.bits
     }
 
     /// The cycles of a wrap that a silence can hide.
@@ -79,14 +79,14 @@ impl Succession {
 
     /// How long a packet usually lasts, with the time before it.
     pub fn usual_cycles(&self) -> u64 {
-        self.timeline.usual_step()
+        self.history.usual_step()
     }
 
     /// Whether `packet` simply goes on from `clock`, so that [`Succession::enter`] has nothing to add.
     #[inline]
     pub fn is_plain(&self, packet: &Packet, clock: Cycles) -> bool {
         let Some(previous) = &self.previous else { return false };
-        let (format, usual) = (self.timeline.format, self.timeline.usual_step());
+        let (format, usual) = (self.history.format, self.history.usual_step());
         let counts_on =
             packet.value(Role::SequenceNumber) == previous.sequence.map(|it| it.wrapping_add(1));
         let Some(begin) = packet.value(Role::Timestamp) else {
@@ -105,7 +105,7 @@ impl Succession {
     /// place can be believed.
     #[cold]
     pub fn is_garbled(&self, packet: &Packet) -> bool {
-        let (Some(previous), format) = (&self.previous, self.timeline.format) else {
+        let (Some(previous), format) = (&self.previous, self.history.format) else {
             return false;
         };
         let is_wild = |role| {
@@ -134,7 +134,7 @@ impl Succession {
             return false;
         };
         let format =
-            TimestampFormat { bits: end.bits.min(begin.bits).min(64), ..self.timeline.format };
+            TimestampFormat { bits: end.bits.min(begin.bits).min(64), ..self.history.format };
         let is_before = |time: u64| format.step(time, end.value) > format.period_over(2);
         is_before(begin.value)
             && end.value != 0
@@ -144,29 +144,29 @@ impl Succession {
     }
 
     fn is_calm(&self) -> bool {
-        let format = self.timeline.format;
+        let format = self.history.format;
         let last_packet = self.previous.map_or(u64::MAX, |its| its.last.saturating_sub(its.begin));
         format.can_be_strange() && self.usual_cycles().max(last_packet) <= format.period_over(16)
     }
 
-    /// How much of `packet` [`Succession::sight`] looks at. Beside a counter, events add nothing.
-    pub fn sighted_bytes(packet: &Packet) -> u64 {
+    /// How much of `packet` [`Succession::observe`] looks at. Beside a counter, events add nothing.
+    pub fn observed_bytes(packet: &Packet) -> u64 {
         let is_counted =
             packet.get(Role::SequenceNumber).and(packet.get(Role::Timestamp)).is_some();
-        let events = if is_counted || Packing::hides_events(packet) { 0 } else { SIGHTED_BYTES };
+        let events = if is_counted || Packing::hides_events(packet) { 0 } else { OBSERVED_BYTES };
         packet.head.ceil_bytes() + events
     }
 
     /// The first events of `packet`, each with the packet's first timestamp. There is at least one.
     #[cold]
-    pub fn sight(
+    pub fn observe(
         &self,
         schema: &Schema,
         (packet, bytes): (&Packet, &[u8]),
         clock: Cycles,
-        (lead, arrival): (GapBefore, Option<Arrival>),
+        (gap_before, arrival): (GapBefore, Option<Arrival>),
     ) -> Vec<ObservedEvent> {
-        let bytes = &bytes[..bytes.len().min(Self::sighted_bytes(packet) as usize)];
+        let bytes = &bytes[..bytes.len().min(Self::observed_bytes(packet) as usize)];
         let (cursor, mut slots) = (schema.program().cursor(packet, clock), schema.slots());
         schema.read_packet(bytes, &mut slots).ok();
         let mut events = first_observed_events(schema, cursor, bytes, &mut slots);
@@ -180,7 +180,7 @@ impl Succession {
         events
             .iter_mut()
             .for_each(|event| *event = ObservedEvent { stamp, arrival, lasts, ..*event });
-        events[0].lead = lead;
+        events[0].gap_before = gap_before;
         events
     }
 
@@ -192,7 +192,7 @@ impl Succession {
             return PacketStart { start, is_mended: true, ..plain };
         }
         let Some(previous) = self.previous else { return plain };
-        let (format, stamp) = (self.timeline.format, events[0].stamp);
+        let (format, stamp) = (self.history.format, events[0].stamp);
         // An end that lies beyond the next beginning is damaged, or was read after that.
         let to_begin = format.step(previous.last, stamp);
         let overlaps = to_begin < clock.0.saturating_sub(previous.last)
@@ -203,22 +203,22 @@ impl Succession {
             _ if overlaps => previous.last,
             _ => clock.0,
         };
-        let judgement = self.timeline.judge(PreviousEvent { time, stamp: time }, events);
+        let judgement = self.history.judge(PreviousEvent { time, stamp: time }, events);
         let is_restart = self.is_restart(packet, (time, previous), events, judgement);
-        let TimeJudgement { passage, is_doubtful, .. } = judgement;
-        let (time, passage) = match passage {
+        let TimeJudgement { verdict, is_doubtful, .. } = judgement;
+        let (time, verdict) = match verdict {
             _ if is_restart => (0, TimeStep::Restart),
             TimeStep::Late if !format.is_wide() => (judgement.time, TimeStep::Late),
-            TimeStep::Silence(_) if self.can_hide_wraps => (time, passage),
+            TimeStep::Silence(_) if self.can_hide_wraps => (time, verdict),
             _ => (time, TimeStep::Forwards),
         };
         // With the next packet begun at once, a silence lies somewhere inside this one.
-        let is_unplaced = matches!(passage, TimeStep::Silence(1..))
+        let is_unplaced = matches!(verdict, TimeStep::Silence(1..))
             && (packet.get(Role::EndTimestamp).is_none()
                 || events[0].lasts > format.step(time, stamp));
         PacketStart {
             start: packet.time(Role::Timestamp, Cycles(time)).unwrap_or(Cycles(time)),
-            passage,
+            verdict,
             is_doubtful: !is_restart && self.can_hide_wraps && (is_doubtful || is_unplaced),
             is_mended: false,
         }
@@ -227,7 +227,7 @@ impl Succession {
     /// Where to start if the packet's beginning is out of line with its end and the packet before.
     fn mended_start(&self, packet: &Packet, clock: Cycles) -> Option<Cycles> {
         let (begin, end) = (packet.get(Role::Timestamp)?, packet.get(Role::EndTimestamp)?);
-        let format = self.timeline.format;
+        let format = self.history.format;
         Some(()).filter(|()| end.value != 0 && end.bits >= begin.bits)?;
         let Some(previous) = self.previous else {
             let flip = 1 << (begin.value ^ end.value).checked_ilog2()?;
@@ -250,10 +250,9 @@ impl Succession {
         let lasted = format.step(clock.0, end.value);
         let usual = self.usual_cycles().max(previous.last.saturating_sub(previous.begin));
         let is_back = format.step(begin.value, clock.0) <= usual;
-        // A few packets tell too little of the pace to overrule the next.
-        let is_telling =
-            self.timeline.is_brisk() || format.is_flipped(begin.value, clock.0, lasted);
-        ((self.is_calm() && is_telling)
+        // A few packets show too little of the pace to overrule the next.
+        let is_enough = self.history.is_brisk() || format.is_flipped(begin.value, clock.0, lasted);
+        ((self.is_calm() && is_enough)
             && lasted / 4 <= usual
             && format.step(clock.0, begin.value) > lasted
             && !is_back)
@@ -268,14 +267,14 @@ impl Succession {
         events: &[ObservedEvent],
         judgement: TimeJudgement,
     ) -> bool {
-        let (format, first) = (self.timeline.format, &events[0]);
+        let (format, first) = (self.history.format, &events[0]);
         let end = packet.value(Role::EndTimestamp).filter(|&end| end != 0);
         let falls = format.is_wide()
             && packet.value(Role::Timestamp).is_some_and(|begin| begin < previous.begin)
             && end.zip(previous.end).is_none_or(|(end, ended)| end < ended);
         // Some tracers leave the beginning at one value.
         let is_stuck = first.stamp == previous.begin && (end.is_none() || end > previous.end);
-        let by_clock = falls || judgement.passage == TimeStep::Restart && !is_stuck;
+        let by_clock = falls || judgement.verdict == TimeStep::Restart && !is_stuck;
         let Some((now, before)) = packet.value(Role::SequenceNumber).zip(previous.sequence) else {
             return by_clock;
         };
@@ -294,12 +293,12 @@ impl Succession {
         let goes_on = format.bits > 0 && step / 4 <= self.usual_cycles().max(first.lasts);
         if goes_on
             && !by_clock
-            && first.lead != GapBefore::Text
+            && first.gap_before != GapBefore::Text
             && (now ^ expected).is_power_of_two()
         {
             return false;
         }
-        let has_gap = first.lead != GapBefore::Nothing;
+        let has_gap = first.gap_before != GapBefore::Nothing;
         let cannot_have_wrapped = counter.bits >= 32 || before <= counter.period_over(2);
         let is_reset = now == 0
             && before > 0
@@ -315,16 +314,16 @@ impl Succession {
     /// Takes in the first events of a packet that was entered.
     pub fn note_events(&mut self, events: &[ObservedEvent]) {
         match self.previous {
-            Some(_) => self.timeline.note_recurrence(events),
-            None => self.timeline.begin(events[0].stamp, &events[0]),
+            Some(_) => self.history.note_recurrence(events),
+            None => self.history.begin(events[0].stamp, &events[0]),
         }
         let skipped = usize::from(self.previous.is_none());
-        events[skipped..].iter().for_each(|event| self.timeline.note(event));
+        events[skipped..].iter().for_each(|event| self.history.note(event));
     }
 
     /// Whether bytes that come now follow the last with nothing to explain.
     pub fn is_prompt(&self, arrival: Option<Arrival>) -> bool {
-        self.timeline.is_prompt(arrival)
+        self.history.is_prompt(arrival)
     }
 
     /// Takes in a packet that ran from `begin` to its `last` event, and has moved the clock by `step`.
@@ -338,7 +337,7 @@ impl Succession {
     ) {
         let end = packet.get(Role::EndTimestamp).filter(|end| end.value != 0);
         let step = if self.previous.is_some() { step } else { last.0.saturating_sub(begin.0) };
-        self.timeline.pass(step, arrival);
+        self.history.pass(step, arrival);
         self.previous = Some(Previous {
             begin: begin.0,
             last: last.0,

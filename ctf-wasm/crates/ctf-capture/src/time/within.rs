@@ -1,4 +1,4 @@
-//! The events of a packet, held against the packet's own times.
+//! The events of a packet, compared with the packet's own times.
 
 use super::disorder::{self, StepPace};
 use super::{ObservedEvent, TimeStep};
@@ -7,8 +7,8 @@ use crate::survey::fill_length;
 use crate::timestamp_format::TimestampFormat;
 use ctf_core::{Bits, Cursor, Cycles, Packet, Record, Role, Stop, TimeGuard, Window};
 
-/// An event, and so many after it, are looked at.
-const OUTLOOK: usize = 10;
+/// How many events are looked at to judge a strange one.
+const REVIEWED_EVENTS: usize = 10;
 /// An event that is this many times its packet's duration outside it is not of that packet.
 const FAR_OUTSIDE: u64 = 4;
 
@@ -19,16 +19,16 @@ pub(crate) enum StrayTime {
     Late(Cycles),
     /// Its timestamp is damaged. It ends here.
     Wild(Bits),
-    /// That of the event before it is, which ends here.
+    /// The timestamp of the event before it is damaged. That event ends here.
     WildBefore(Bits),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PacketTimes {
-    /// Of its events.
+    /// The format of its events' timestamps.
     format: TimestampFormat,
     begin: u64,
-    /// If that looks right: a crash leaves it at zero.
+    /// The packet's end, if that looks right: a crash leaves it at zero.
     end: Option<u64>,
     /// Whether the packet is known to end there, and not some periods later.
     is_bounded: bool,
@@ -95,7 +95,7 @@ impl PacketTimes {
         slots: &mut [u64],
     ) -> Option<StrayTime> {
         let (mut after, mut records) =
-            (Cursor { guard: TimeGuard::OFF, ..cursor }, [Record::default(); OUTLOOK]);
+            (Cursor { guard: TimeGuard::OFF, ..cursor }, [Record::default(); REVIEWED_EVENTS]);
         let (count, stop) = schema.program().scan(&mut after, window, slots, &mut records);
         let ahead: Vec<_> = records[..count]
             .iter()
@@ -111,14 +111,14 @@ impl PacketTimes {
         }
         let before = if has_previous { ahead[0].stamp } else { cursor.clock.0 };
         let (ahead, format) = (&ahead[first..], self.format);
-        let passage = match self.end.filter(|_| self.is_bounded) {
+        let verdict = match self.end.filter(|_| self.is_bounded) {
             Some(end) => self.against_end(before, end, ahead, stop),
             None => disorder::detour(format, before, ahead, StepPace::default()).or_else(|| {
                 disorder::is_slightly_late(format, before, ahead, StepPace::default())
                     .then_some(TimeStep::Late)
             }),
         };
-        match passage? {
+        match verdict? {
             // A wide timestamp says by itself that it steps back.
             TimeStep::Late if format.is_wide() => None,
             TimeStep::Late => before
@@ -168,9 +168,9 @@ impl PacketTimes {
         if is_back && early <= format.slightly_late().min(far.max(format.hertz / 100)) {
             let is_flipped =
                 returned.is_some_and(|room| format.is_flipped(ahead[0].stamp, before, room));
-            let passage = if is_flipped && early > 0 { TimeStep::Wild } else { TimeStep::Late };
+            let verdict = if is_flipped && early > 0 { TimeStep::Wild } else { TimeStep::Late };
             // An end that counts wraps rules one out.
-            return (returned.is_some() || ends_packet || self.has_wide_end).then_some(passage);
+            return (returned.is_some() || ends_packet || self.has_wide_end).then_some(verdict);
         }
         let beyond = at(&ahead[0]).saturating_sub(room);
         let outside = if is_back && format.is_wide() { early } else { beyond };
