@@ -58,6 +58,8 @@ type Wrapper = Box<dyn FnMut(Option<Output>) -> Option<Output> + Send>;
 
 enum Remark {
     Change(String),
+    /// A change that a restart does not undo.
+    OfRules(String),
     Problem(Box<Problem>),
 }
 
@@ -117,7 +119,9 @@ impl Outbox {
 
     /// Every [`FileId`] is void after this.
     pub fn restart(&mut self) {
-        *self = Self { must_restart: true, wrapper: self.wrapper.take(), ..Self::default() };
+        let Self { mut remarks, has_rule_warnings, wrapper, .. } = std::mem::take(self);
+        remarks.retain(|remark| matches!(remark, Remark::OfRules(_)));
+        *self = Self { must_restart: true, remarks, has_rule_warnings, wrapper, ..Self::default() };
     }
 
     pub fn change(&mut self, text: String) {
@@ -127,7 +131,8 @@ impl Outbox {
     /// Adds the warnings about the rules, unless that has been done.
     pub fn warn_of_rules(&mut self, warnings: &[RulesError]) {
         if !std::mem::replace(&mut self.has_rule_warnings, true) {
-            warnings.iter().for_each(|warning| self.change(format!("in the rules, {warning}")));
+            let remark = |warning| Remark::OfRules(format!("in the rules, {warning}"));
+            self.remarks.extend(warnings.iter().map(remark));
         }
     }
 
@@ -221,7 +226,7 @@ impl Outbox {
     fn next_change(&mut self, host: &mut dyn Host) -> Option<Output> {
         loop {
             match self.remarks.pop_front()? {
-                Remark::Change(text) => return Some(Output::Change(text)),
+                Remark::Change(text) | Remark::OfRules(text) => return Some(Output::Change(text)),
                 Remark::Problem(problem) => host.report(&problem),
             }
         }

@@ -1,11 +1,11 @@
 //! A cut has the selected events at their times, and no others.
 
 use ctf_read::{Filter, Loss, Nanos, Order, ProblemKind, Selection, Severity};
-use ctf_test_support::converting::{convert, essence, lines, one_stream};
+use ctf_test_support::converting::{convert, convert_with, essence, lines, one_stream};
 use ctf_test_support::harness::tsdl;
 use ctf_test_support::random::for_seeds;
 use ctf_test_support::world::{World, draw_files, window};
-use ctf_write::Format;
+use ctf_write::{Format, Settings};
 
 #[test]
 fn random_cuts_of_whole_damaged_and_rotated_traces() {
@@ -75,6 +75,17 @@ fn a_stream_with_no_packets_gets_wide_timestamps_only_if_it_needs_them() {
     start.end = Some(Nanos(400));
     let start = convert(&world, Format::Ctf1, &start, 64);
     assert_eq!((start.file("out/stream"), start.changes.len()), (&events(0..5)[..], 0));
+}
+
+#[test]
+fn a_cut_that_starts_again_still_warns_of_its_rules() {
+    let world =
+        one_stream(&tsdl("byte_order = le;", &format!("stream {{ {EVENTS}")), &events(0..31));
+    let mut settings = Settings::new(Format::Ctf1, "out");
+    settings.rules = "span = [{ name = 's', begin = 'name == rare', end = 'name == gone' }]".into();
+    let changes = convert_with(&world, &settings, &only_rare(&world), 64).changes;
+    let count = |part| changes.iter().filter(|change| change.contains(part)).count();
+    assert_eq!((count("too narrow"), count("the name `gone`")), (1, 1), "{changes:?}");
 }
 
 #[test]
