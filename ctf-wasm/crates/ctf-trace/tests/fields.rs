@@ -101,3 +101,12 @@ fn what_the_tracer_dropped_is_a_warning() {
     assert_eq!(events.by_ref().map(Result::unwrap).count(), sample.events().len());
     assert_eq!((events.loss().lost_events, events.warnings().len()), (31, 1));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_has_been_read_stays_open() {
+    let sample = sample(&EVENT);
+    assert_eq!(sample.traces.events().map(Result::unwrap).count(), 1);
+    sample.traces.paths().for_each(|path| std::fs::remove_file(path).unwrap());
+    assert_eq!(sample.traces.events().map(Result::unwrap).count(), 1);
+}

@@ -1,6 +1,6 @@
 //! Driving the import of archives with blocking calls.
 
-use super::files::{Location, Store};
+use super::files::{Files, Location, Store};
 use super::found::{Entry, Found};
 use super::host::Runner;
 use super::scratch::Scratch;
@@ -19,9 +19,9 @@ pub(super) fn open(
     let scratch_start =
         Location { store: Store::Scratch(scratch.clone()), offset: scratch.size()? };
     let locations = found.entries.iter().map(|entry| entry.location.clone());
-    let locations: Arc<[_]> = locations.chain([scratch_start]).collect();
+    let locations: Vec<_> = locations.chain([scratch_start]).collect();
     let (mut runner, mut import) =
-        (Runner::new(locations.clone()), Import::new(found.infos(), Stored::Check));
+        (Runner::new(Files::new(locations.clone())), Import::new(found.infos(), Stored::Check));
     let outcome = loop {
         // After a read that fails, the import gives the archive up as a whole, with a problem that
         // says why.

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// Well under the 256 that some systems allow a process.
 const OPEN_FILES: usize = 128;
@@ -38,24 +38,27 @@ impl Location {
     }
 }
 
-pub(crate) struct Files {
-    locations: Arc<[Location]>,
-    open: HashMap<usize, File>,
+/// The listed files. One that has been read stays open, so it may be deleted meanwhile.
+#[derive(Debug, Default)]
+pub(super) struct Files {
+    pub locations: Vec<Location>,
+    /// A file is taken out while it is read, so that threads do not share its position.
+    open: Mutex<HashMap<usize, File>>,
 }
 
 impl Files {
-    pub(super) fn new(locations: Arc<[Location]>) -> Self {
-        Self { locations, open: HashMap::new() }
+    pub fn new(locations: Vec<Location>) -> Arc<Self> {
+        Arc::new(Self { locations, open: Mutex::default() })
     }
 
-    pub fn read(&mut self, request: Request, buffer: &mut [u8]) -> io::Result<()> {
+    pub fn read(&self, request: Request, buffer: &mut [u8]) -> io::Result<()> {
         self.read_range(request, buffer).map_err(|error| match error.kind() {
             io::ErrorKind::UnexpectedEof => io::Error::other("it became shorter while it was read"),
             _ => error,
         })
     }
 
-    fn read_range(&mut self, request: Request, buffer: &mut [u8]) -> io::Result<()> {
+    fn read_range(&self, request: Request, buffer: &mut [u8]) -> io::Result<()> {
         let location = &self.locations[request.file];
         let offset = location.offset + request.offset;
         let path = match &location.store {
@@ -63,12 +66,15 @@ impl Files {
             Store::Part(part) => return part.read(offset, buffer),
             Store::Scratch(scratch) => return scratch.read(offset, buffer),
         };
-        let file = self.open.remove(&request.file).map_or_else(|| File::open(path), Ok)?;
+        let open = || self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let file = open().remove(&request.file);
+        let file = file.map_or_else(|| File::open(path), Ok)?;
         read_at(&file, offset, buffer)?;
-        if self.open.len() >= OPEN_FILES {
-            self.open.clear();
+        let mut open = open();
+        if open.len() >= OPEN_FILES {
+            open.clear();
         }
-        self.open.insert(request.file, file);
+        open.insert(request.file, file);
         Ok(())
     }
 }

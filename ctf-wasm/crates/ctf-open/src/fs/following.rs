@@ -26,7 +26,7 @@ pub struct Watcher {
 impl Watcher {
     /// For the folders at `paths` or, with `metadata`, for streams. They need not exist yet.
     pub fn new(paths: Vec<PathBuf>, metadata: Option<PathBuf>, options: Options) -> Self {
-        let traces = Traces { set: Arc::default(), locations: Arc::default() };
+        let traces = Traces { set: Arc::default(), files: Arc::default() };
         let (index, tracker) = (Index::new(traces.set.clone()), WatermarkTracker::default());
         let (namings, started) = (Vec::new(), Instant::now());
         let options = Options { is_followed: true, ..options };

@@ -1,6 +1,6 @@
 //! Driving jobs with blocking reads.
 
-use super::files::{Files, Location};
+use super::files::Files;
 use ctf_read::{Host, Job, Problem, Request};
 use std::collections::BTreeMap;
 use std::io;
@@ -31,14 +31,14 @@ impl<F: FnMut(f64)> Observer for F {
 
 /// Runs jobs on listed files.
 pub(super) struct Runner {
-    files: Files,
+    files: Arc<Files>,
     /// The last failure of each file that has had one.
     pub failures: BTreeMap<usize, io::Error>,
 }
 
 impl Runner {
-    pub fn new(locations: Arc<[Location]>) -> Self {
-        Self { files: Files::new(locations), failures: BTreeMap::new() }
+    pub fn new(files: Arc<Files>) -> Self {
+        Self { files, failures: BTreeMap::new() }
     }
 
     /// The next output of `job`, which goes on without the files that cannot be read.

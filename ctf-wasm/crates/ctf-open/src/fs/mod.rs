@@ -24,7 +24,7 @@ pub use reading::Reader;
 use crate::{Opening, Options, TraceFiles};
 use ctf_core::limits;
 use ctf_read::{Key, Problem, SymbolTable, TraceSet};
-use files::Location;
+use files::{Files, Location};
 use found::{Entry, Found, refusal, unreadable};
 use host::Runner;
 use listing::Lister;
@@ -40,17 +40,17 @@ const LONGEST_KEY_FILE: u64 = 1 << 10;
 pub struct Traces {
     /// The traces.
     pub set: Arc<TraceSet>,
-    locations: Arc<[Location]>,
+    files: Arc<Files>,
 }
 
 impl Traces {
     /// The files on disk that are read in place.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.locations.iter().filter_map(Location::path)
+        self.files.locations.iter().filter_map(Location::path)
     }
 
     fn runner(&self) -> Runner {
-        Runner::new(self.locations.clone())
+        Runner::new(self.files.clone())
     }
 }
 
@@ -104,8 +104,8 @@ fn open_found(
     earlier: Option<Arc<TraceSet>>,
 ) -> Traces {
     let infos = found.infos();
-    let locations: Arc<[_]> = found.entries.into_iter().map(|entry| entry.location).collect();
-    let mut runner = Runner::new(locations.clone());
+    let locations: Vec<_> = found.entries.into_iter().map(|entry| entry.location).collect();
+    let mut runner = Runner::new(Files::new(locations.clone()));
     let mut set = loop {
         let opening = Opening::new(infos.clone(), traces.clone()).with_options(options.clone());
         let set = runner.run(&mut opening.after(earlier.clone()), &mut ());
@@ -126,7 +126,7 @@ fn open_found(
     // A damaged archive is the cause of what is wrong with the metadata in it.
     found.problems.append(&mut set.problems);
     set.problems = found.problems;
-    Traces { set: Arc::new(set), locations }
+    Traces { set: Arc::new(set), files: Files::new(locations) }
 }
 
 /// Reads a file that holds an AES key, as bytes or in hexadecimal.
