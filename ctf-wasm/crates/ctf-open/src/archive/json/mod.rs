@@ -58,10 +58,14 @@ pub(super) fn is_start(bytes: &[u8]) -> bool {
     let ascii: String =
         bytes.iter().filter(|byte| byte.is_ascii_graphic()).map(|&byte| char::from(byte)).collect();
     let first = bytes.iter().find(|byte| !b"\xef\xbb\xbf\xfe\xff\0 \t\r\n".contains(byte));
-    // A tool's configuration may have these keys too, but with other kinds of value.
+    // A tool's configuration may have these keys too, but with other kinds of value. A cut file
+    // may have none.
     let starts = [(key::METADATA, '"'), (key::METADATA, '['), (key::PACKETS, '[')];
-    first == Some(&b'{')
-        && starts.iter().any(|(key, value)| ascii.contains(&format!("\"{key}\":{value}")))
+    let has = |&(key, value)| {
+        let label = format!("\"{key}\":");
+        ascii.split(&label).skip(1).any(|rest| rest.is_empty() || rest.starts_with(value))
+    };
+    first == Some(&b'{') && starts.iter().any(has)
 }
 
 struct JsonImport<'a> {
