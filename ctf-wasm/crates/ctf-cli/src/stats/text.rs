@@ -181,7 +181,7 @@ fn write_judgement(judgement: &Judgement, out: &mut impl Write) -> io::Result<()
     writeln!(out, "{outcome:9} {}: {}", judgement.assertion, judgement.reason)?;
     judgement.worst.iter().try_for_each(|instance| {
         let (length, begin) =
-            (RoundedDuration(instance.duration_ns as f64), Nanos(instance.begin_ns));
+            (RoundedDuration(instance.duration_ns as f64).to_string(), Nanos(instance.begin_ns));
         writeln!(out, "{length:>18} at {begin}  {}", place(instance, ""))
     })
 }
