@@ -153,3 +153,33 @@ fn a_name_is_given_to_an_object_wherever_it_is_written() {
          Threads/thread 2: running 4..9?",
     );
 }
+
+#[test]
+fn a_span_is_not_known_to_outlast_its_own_stream() {
+    const METADATA: &str = "/* CTF 1.8 */
+        trace { major = 1; minor = 8; byte_order = le; };
+        clock { name = c; };
+        typealias integer { size = 16; } := u16;
+        typealias integer { size = 16; map = clock.c.value; } := time;
+        stream {
+            packet.context := struct { u16 packet_size; time timestamp_begin; time timestamp_end; };
+            event.header := struct { u16 id; time timestamp; };
+        };
+        event { id = 0; name = raised; };
+        event { id = 1; name = served; };";
+    let stream = |end: u16, events: &[u16]| {
+        let head = [16 * (3 + events.len() as u16), 0, end];
+        head.iter().chain(events).flat_map(|word| word.to_le_bytes()).collect()
+    };
+    // The first stream stops before its end. Much later, the other begins the next.
+    let files = [
+        ("t/metadata", METADATA.into()),
+        ("t/a", stream(12, &[0, 10])),
+        ("t/b", stream(990, &[0, 900, 1, 905])),
+    ];
+    let world = World::open(files.map(|(path, bytes)| (path.to_owned(), bytes)).into());
+    let rules = "[[span]]\nname = 'response'\nbegin = 'name == raised'\nend = 'name == served'";
+    let options = StatisticsOptions { rules: rules.into(), ..asking("max(response) < 6ns") };
+    let all = inquire(&world, options).unwrap();
+    assert_eq!((all.assertions[0].outcome, all.spans[0].open), (Passed, 1));
+}

@@ -262,7 +262,11 @@ impl ModelUpdate<'_> {
 
     #[inline]
     fn close(&mut self, id: OpenId, ending: SpanEnding) {
-        let (open, end) = (self.remove(id), (self.stamp.time, self.stamp.track));
+        let (open, mut end) = (self.remove(id), (self.stamp.time, self.stamp.track));
+        if ending == SpanEnding::Unseen {
+            // Its end may have come after the last packet of its own stream.
+            end.0 = end.0.min(self.inputs.coverage.tracks[open.span.begin.track as usize].1);
+        }
         self.analyzer.span(&self.model.ended(&open, end, ending, self.names, self.inputs.plan));
     }
 
