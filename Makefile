@@ -85,9 +85,9 @@ test-programs: linker
 test-manual: test-programs
 	BIN=$(TEST_BIN) node --test --test-reporter=spec tests/manual/*.test.mjs
 
-# The package's types for the statistics and its table of formats, from the Rust ones.
+# The package's types for the analyses and its table of formats, from the Rust ones.
 generated: linker
-	WRITE_GENERATED=1 cargo test --locked --package ctf-analysis --package ctf-write generated
+	WRITE_GENERATED=1 cargo test --locked --package ctf-analysis --package ctf-causes --package ctf-write generated
 
 # It fails as soon as anything in the decoder's core uses `alloc` or `std`.
 test-no-alloc: | $(BARE_STD)
@@ -134,7 +134,7 @@ bench-live: programs $(TARGET)/workloads-100000000/hand-loop
 
 check-shared: programs $(NPM_TARBALL) | $(SHARED)/conformance
 	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv
-	$(SHARED)/truth/check '^(streams|stored|figures)/' --bin $(BIN)
+	$(SHARED)/truth/check '^(streams|stored|figures|causes)/' --bin $(BIN)
 	SHARED=$(SHARED) BIN=$(BIN) python3 -m unittest discover --verbose tests/rigs
 	SHARED=$(SHARED) BIN=$(BIN) node --test --test-reporter=spec --test-concurrency=1 tests/rigs/*.test.mjs
 

@@ -11,6 +11,7 @@ import type { Host } from './files/host.js';
 import { urlPlace } from './http/url-place.js';
 import { open } from './trace/open.js';
 
+export type * from './api/causes.js';
 export type * from './api/clocks.js';
 export type * from './api/columns.js';
 export type * from './api/convert.js';

@@ -29,6 +29,8 @@ export interface Selection {
   readonly end?: Time | undefined;
   /** As in `name == "sched_switch" and next_tid > 100`. */
   readonly filter?: string | undefined;
+  /** The text of a file of rules, for the threads and the names that the filter goes by. */
+  readonly rules?: string | undefined;
 }
 
 export interface ProblemOptions {

@@ -12,6 +12,8 @@ export interface StatisticsOptions extends WorkOptions, ProblemOptions {
   readonly rules?: string | undefined;
   /** Names of events, or filters. Each gets the figures of the time from one match to the next. */
   readonly periods?: readonly string[] | undefined;
+  /** As in `control=2ms`. Each has the responses of a thread counted that take longer. */
+  readonly deadlines?: readonly string[] | undefined;
   /** As in `max(irq) < 50us`. */
   readonly assertions?: readonly string[] | undefined;
   /** Lets an assertion pass although some instances cross a gap. */

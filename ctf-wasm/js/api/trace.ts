@@ -15,6 +15,7 @@ import type {
   TraceEvent,
   WorkOptions,
 } from './events.js';
+import type { DiagnoseOptions, Diagnosis, Explanation, WhyOptions } from './causes.js';
 import type { Layout } from './layout.js';
 import type { TraceMetadata } from './metadata.js';
 import type { ElfFile, NamedProgram, Program } from './programs.js';
@@ -60,6 +61,19 @@ export type Trace = Closable & {
    * @throws {RangeError} If an assertion or a period has one.
    */
   statistics(options?: StatisticsOptions): Promise<Statistics>;
+  /**
+   * The findings of `ctf diagnose`: deadlocks, priority inversions, late periods, leaks and more.
+   *
+   * @throws {RulesError} If `rules` has a mistake.
+   */
+  diagnose(options?: DiagnoseOptions): Promise<Diagnosis>;
+  /**
+   * The account of `ctf why`: what a thread did in a stretch of time, and who it waited for.
+   *
+   * @throws {RulesError} If `rules` has a mistake.
+   * @throws {RangeError} If the trace has no such thread or stretch.
+   */
+  why(options: WhyOptions): Promise<Explanation>;
   /**
    * Lets these programs name addresses in the calls that follow, in place of any others. Where
    * several have an address, the first counts.

@@ -1,8 +1,10 @@
 // From a caller's times and filter to the decoder's.
 
 import type { Selection, Time } from '../api/events.js';
+import { rulesOf } from '../api/options.js';
 import { fileProblem } from '../api/problem.js';
 import { readFields } from '../events/values.js';
+import type { LearntNames } from '../generated/bindings.js';
 import type { Conditions } from '../jobs/conditions.js';
 import type { Decoder } from '../jobs/decoder.js';
 import type { Work } from '../jobs/work.js';
@@ -14,17 +16,27 @@ const FURTHEST_NS = 1n << 100n;
 
 export async function conditionsOf(
   work: Work,
-  { begin, end, filter }: Selection,
+  { begin, end, filter, rules }: Selection,
 ): Promise<Conditions> {
+  if (filter !== undefined && typeof filter !== 'string')
+    throw new TypeError('a filter is a string, such as `name == "tx"`');
+  await learnNames(work, rulesOf(rules), filter === undefined ? [] : [filter]);
   if (filter !== undefined) checkFilter(work, filter);
   const resolve = (time: Time | undefined) =>
     time === undefined ? time : nanosecondsOf(work, time);
   return { begin: await resolve(begin), end: await resolve(end), filter };
 }
 
+/** Reads the traces for what `$thread` and names stand for, if the rules or the filters have any. */
+export async function learnNames(work: Work, rules: string, filters: string[]): Promise<void> {
+  if (rules === '' && filters.length === 0) return;
+  const job = work.check().learnNames(rules, filters);
+  if (!job) return;
+  const names = await work.quietly.calculate<LearntNames>(() => job);
+  work.check().adoptNames(names);
+}
+
 function checkFilter(work: Work, filter: string): void {
-  if (typeof filter !== 'string')
-    throw new TypeError('a filter is a string, such as `name == "tx"`');
   for (const message of filterWarnings(work.decoder, filter)) {
     work.report({ ...fileProblem('', message), severity: 'warning', kind: 'filter' });
   }

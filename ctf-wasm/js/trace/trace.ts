@@ -16,6 +16,7 @@ import type {
   TraceEvent,
   WorkOptions,
 } from '../api/events.js';
+import type { DiagnoseOptions, Diagnosis, Explanation, WhyOptions } from '../api/causes.js';
 import type { Layout } from '../api/layout.js';
 import type { TraceMetadata } from '../api/metadata.js';
 import { rejectUnknownOptions } from '../api/options.js';
@@ -41,16 +42,19 @@ import { bindings } from '../wasm/load.js';
 import { clockProblems } from './clocks.js';
 import { convert, save } from './convert.js';
 import { addressOf, nameAddresses } from './programs.js';
-import { statisticsOf } from './statistics.js';
+import { diagnosisOf, explanationOf, statisticsOf } from './analyses.js';
 
 const WORK_OPTIONS = ['signal', 'onProgress'];
 const SUMMARY_OPTIONS = [...WORK_OPTIONS, 'onProblem', 'strict'];
-const SELECTION_OPTIONS = ['begin', 'end', 'filter', ...SUMMARY_OPTIONS];
+const DIAGNOSE_OPTIONS = ['rules', ...SUMMARY_OPTIONS];
+const WHY_OPTIONS = ['thread', 'worst', 'begin', 'end', ...DIAGNOSE_OPTIONS];
+const SELECTION_OPTIONS = ['begin', 'end', 'filter', 'rules', ...SUMMARY_OPTIONS];
 const STATISTICS_OPTIONS = [
   'begin',
   'end',
   'rules',
   'periods',
+  'deadlines',
   'assertions',
   'allowUncertain',
   ...SUMMARY_OPTIONS,
@@ -60,7 +64,6 @@ const WRITE_OPTIONS = [
   'to',
   'packetizedMetadata',
   'externalMetadata',
-  'rules',
   'viewer',
   ...SELECTION_OPTIONS,
 ];
@@ -149,6 +152,14 @@ export class OpenedTrace implements Trace {
 
   async statistics(options: StatisticsOptions = {}): Promise<Statistics> {
     return statisticsOf(this.#start(options, STATISTICS_OPTIONS), options);
+  }
+
+  async diagnose(options: DiagnoseOptions = {}): Promise<Diagnosis> {
+    return diagnosisOf(this.#start(options, DIAGNOSE_OPTIONS), options);
+  }
+
+  async why(options: WhyOptions = {}): Promise<Explanation> {
+    return explanationOf(this.#start(options, WHY_OPTIONS), options);
   }
 
   async nameAddresses(

@@ -1,8 +1,10 @@
-//! Names for addresses.
+//! Names for addresses, and those that filters go by.
 
 use super::{Calculation, Traces};
 use crate::records::to_js;
-use ctf_read::{FieldId, Naming, search_names};
+use ctf_analysis::NameLearner;
+use ctf_read::{FieldId, Naming, SystemNames, search_names};
+use std::sync::Arc;
 use wasm_bindgen::prelude::*;
 
 /// A program's symbols, and the traces that they are for.
@@ -17,8 +19,31 @@ impl Symbols {
     }
 }
 
+/// What `$thread` and the names in filters stand for.
+#[wasm_bindgen]
+pub struct LearntNames(Arc<SystemNames>);
+
 #[wasm_bindgen]
 impl Traces {
+    /// Gives the names that the rules or the filters go by. There is no job if they need none.
+    #[wasm_bindgen(js_name = learnNames)]
+    pub fn learn_names(&self, rules: &str, filters: Vec<String>) -> Option<Calculation> {
+        let filters: Vec<_> = filters.iter().map(String::as_str).collect();
+        let learner = NameLearner::new(self.indexer.index(), rules, &filters, (None, None))?;
+        Some(Calculation::of(learner, |outcome| {
+            let names =
+                outcome.clone().map_err(|cause| js_sys::RangeError::new(&cause.to_string()))?;
+            Ok(LearntNames(names).into())
+        }))
+    }
+
+    /// The filters that are compiled from now on go by these names.
+    #[wasm_bindgen(js_name = adoptNames)]
+    pub fn adopt_names(&mut self, names: LearntNames) {
+        self.indexer.adopt_names(names.0);
+        self.set = self.indexer.index().traces().clone();
+    }
+
     /// Fits the symbols of the file at `path` to the traces. Gives a warning if they name nothing.
     #[wasm_bindgen(js_name = searchNames)]
     pub fn search_names(&self, symbols: &Symbols, path: &str) -> Result<Calculation, JsValue> {

@@ -35,7 +35,7 @@ pub struct ServeArguments {
     /// Your own threads, names, spans and plots, for the viewer, a trigger, --keep-last or --strict
     #[arg(long, value_name = "FILE", requires = "ruled")]
     pub rules: Option<PathBuf>,
-    /// Name addresses after the functions and objects of this program, for the viewer or --trigger-span
+    /// Name addresses after the functions and objects of this program, for the viewer, --trigger-span or --trigger-finding
     #[arg(long, value_name = "FILE[@BASE]", requires = "labelled", value_parser = elf_file)]
     pub elf: Vec<ElfFile>,
     /// The page to serve, instead of the one that is built in

@@ -6,4 +6,5 @@ pub mod harness;
 pub mod host;
 pub mod random;
 pub mod samples;
+pub mod typescript;
 pub mod world;

@@ -2,8 +2,8 @@
 
 use ctf_metadata::Printable;
 use ctf_model::rules::RulesError;
-use ctf_read::FilterError;
 use ctf_read::filter::nearest;
+use ctf_read::{FilterError, Nanos};
 use std::collections::BTreeSet;
 
 /// Names that a message lists when none is near.
@@ -18,6 +18,9 @@ pub enum QuestionError {
     /// The filter of the period with this text has a mistake.
     #[error("the period of `{}`: {}", Printable(.0), .1)]
     Period(String, FilterError),
+    /// The filter that the assertion with this text counts has a mistake.
+    #[error("`{0}`: {1}")]
+    Count(String, FilterError),
     /// The assertion or the bound with this text is about something that the traces lack.
     #[error("`{0}`: {1}")]
     Subject(String, NoSubject),
@@ -47,12 +50,26 @@ pub enum NoSubject {
     /// This is the name of an event, and not of a span.
     #[error("`{0}` is an event, not a span; `period({0})` is the time from one to the next")]
     Event(String),
+    /// Several threads have this name. The second text lists them.
+    #[error("several threads are called `{}`; name one by its id: {}", Printable(.0), .1)]
+    Ambiguous(String, String),
+    /// A stretch has none of the time from the first event, at this time, to the last.
+    #[error("the stretch lies outside the trace, which lasts from {0} to {1}")]
+    Outside(Nanos, Nanos),
     /// The traces show nothing of the kind. The text says what they lack.
     #[error("{0}")]
     Lacking(&'static str),
 }
 
 impl NoSubject {
+    pub(crate) fn ambiguous(name: &str, threads: impl ExactSizeIterator<Item = String>) -> Self {
+        let more = if threads.len() > LISTED_NAMES { " and more" } else { "" };
+        Self::Ambiguous(
+            name.into(),
+            threads.take(LISTED_NAMES).collect::<Vec<_>>().join(", ") + more,
+        )
+    }
+
     pub(crate) fn unknown<'a>(
         thing: &'static str,
         name: &str,

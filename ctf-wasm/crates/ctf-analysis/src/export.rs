@@ -119,7 +119,8 @@ impl LaneExporter {
     /// For the text of a file of rules.
     pub fn new(set: &Arc<TraceSet>, rules: &str) -> Result<Self, RulesError> {
         let mut names = Names::default();
-        let (plan, warnings) = rules::compile(rules, Vec::new(), set, &mut names.symbols)?;
+        let (mut plan, warnings) = rules::compile(rules, Vec::new(), set, &mut names.symbols)?;
+        plan.retain(|_, action| !action.is_detail());
         let driver = Driver::new(Arc::new(plan), set);
         Ok(Self { driver, names, queue: LaneEventQueue::default(), warnings })
     }

@@ -1,4 +1,5 @@
-//! The analyzers of `ctf-model`: statistics, lanes, exports, triggers and the alignment of clocks.
+//! The analyzers of `ctf-model`: statistics, findings and their causes, lanes, exports, triggers and
+//! the alignment of clocks.
 //!
 //! Any release may change this crate.
 
@@ -8,11 +9,18 @@ mod lanes;
 pub mod live;
 mod statistics;
 mod timing;
+#[cfg(test)]
+mod typescript;
+mod why;
 
-pub use ctf_model::NameScanner;
+pub use ctf_causes::{
+    Blame, Chain, ChainLink, Diagnosis, DiagnosisPass, Explanation, Finding, FindingKind,
+    FindingKinds, Part, Periodic, ThreadState, Unchecked, UnknownKind,
+};
 pub use ctf_model::analyzer::Evidence;
 pub use ctf_model::names::{LaneKind, SavedNames};
 pub use ctf_model::rules::RulesError;
+pub use ctf_model::{NameLearner, NameScanner, TooManySwitches};
 pub use error::{NoSubject, QuestionError};
 pub use export::{LaneEvent, LaneExporter, LaneName};
 pub use lanes::{
@@ -20,8 +28,10 @@ pub use lanes::{
     Viewport,
 };
 pub use statistics::{
-    Assertion, AssertionError, Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement,
-    Outcome, Period, PlacedInstance, SpanFigures, Statistics, StatisticsOptions, StatisticsPass,
-    ThreadFigures,
+    Assertion, AssertionError, Bar, ClassFigures, CpuFigures, Deadline, Durations, Extreme,
+    HeapFigures, Instance, Judgement, Levels, LockFigures, Outcome, Period, PlacedInstance,
+    QueueFigures, SpanFigures, Statistics, StatisticsOptions, StatisticsPass, ThreadFigures,
+    ValueFigures,
 };
 pub use timing::{Aligned, ClockOptions, Method, Placement, Shift, align_clocks};
+pub use why::{WhyOptions, WhyPass, WhyStretch};

@@ -2,14 +2,16 @@
 
 use crate::clocks::ClockArguments;
 use crate::convert::ConvertArguments;
+use crate::diagnose::DiagnoseArguments;
 use crate::input::{DialectArgument, TraceArguments};
 use crate::metadata::MetadataForm;
 use crate::print::PrintArguments;
 use crate::stats::StatsArguments;
+use crate::why::WhyArguments;
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 
-/// Reads and converts traces in the Common Trace Format.
+/// Reads, analyses and converts traces in the Common Trace Format.
 ///
 /// The exit status is 0 if all was read, 1 if something could not be or an assertion fails, and 2 for wrong usage.
 #[derive(Parser)]
@@ -40,6 +42,10 @@ pub enum Command {
     },
     /// Show counts, rates, CPU shares, durations and latencies, and hold them to bounds
     Stats(StatsArguments),
+    /// Find deadlocks, priority inversions, full queues, late periods, leaks and more, with their causes
+    Diagnose(DiagnoseArguments),
+    /// Account for a stretch of a thread's time, down to whoever ran
+    Why(WhyArguments),
     /// Write the events, or some of them, as a new trace or for another tool
     Convert(ConvertArguments),
     /// Print the metadata

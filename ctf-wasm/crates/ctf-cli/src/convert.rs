@@ -7,7 +7,7 @@ use crate::staging::{StagedOutput, WriteCommand};
 use crate::{Failure, Reporter};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use ctf_read::{Index, Job, Problem, TraceSet};
+use ctf_read::{Job, Problem, TraceSet};
 use ctf_write::{Conversion, ConvertError, Format, FormatOption, Output, Settings};
 use jiff::tz::TimeZone;
 use std::path::{Path, PathBuf};
@@ -124,7 +124,8 @@ pub fn run(mut convert: ConvertArguments, reporter: &mut Reporter) -> Result<(),
         return Err(Failure::Other("nothing is written while a file cannot be read".into()));
     }
     convert.clocks.apply(&convert.input, convert.to.info().merges_traces, &mut traces, reporter)?;
-    let index = Index::new(traces.set.clone());
+    let index =
+        convert.choice.learn_names(&convert.input, &mut traces, &TimeZone::system, reporter)?;
     let selection = convert.choice.select(&traces, &index, &TimeZone::system, reporter)?;
     let mut conversion =
         Conversion::new(&index, selection, &settings).map_err(|its| convert.refused(its))?;

@@ -2,10 +2,10 @@
 
 use crate::{Failure, Reporter, names};
 use clap::Args;
-use ctf_analysis::{QuestionError, RulesError};
+use ctf_analysis::{NameLearner, QuestionError, RulesError};
 use ctf_metadata::Printable;
 use ctf_open::{Options, fs};
-use ctf_read::Dialect;
+use ctf_read::{Dialect, Index, Nanos};
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -52,6 +52,29 @@ impl TraceArguments {
         Arc::make_mut(&mut traces.set).name_addresses(&namings);
         names::check(&self.elf, &namings, &traces, reporter)?;
         Ok(traces)
+    }
+
+    /// Reads the traces for what `$thread` and names stand for, if the rules or `filters` have any.
+    /// The threads are needed only in `range`.
+    pub fn learn_names(
+        &self,
+        traces: &mut fs::Traces,
+        filters: &[&str],
+        range: (Option<Nanos>, Option<Nanos>),
+        reporter: &mut Reporter,
+    ) -> Result<Index, Failure> {
+        let index = Index::new(traces.set.clone());
+        let Some(mut learner) = NameLearner::new(&index, &self.rules_text()?, filters, range)
+        else {
+            return Ok(index);
+        };
+        let names = traces
+            .run(&mut learner, reporter)?
+            .map_err(|cause| Failure::Usage(cause.to_string()))?;
+        reporter.progress.clear();
+        let index = index.with_system_names(names);
+        traces.set = index.traces().clone();
+        Ok(index)
     }
 
     /// For what is being written at `paths`.

@@ -1,15 +1,18 @@
 //! The `ctf` program.
 
+mod analysis;
 mod arguments;
 mod check;
 mod clocks;
 mod convert;
+mod diagnose;
 mod follow;
 mod followed_capture;
 #[cfg(unix)]
 mod hang_up;
 mod info;
 mod input;
+mod json;
 mod layout;
 mod metadata;
 mod names;
@@ -22,6 +25,7 @@ mod staging;
 mod stats;
 mod table;
 mod time_argument;
+mod why;
 
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
@@ -77,6 +81,8 @@ fn main() -> ExitCode {
         }
         Command::Check { input } => check::run(&input, &mut reporter, out),
         Command::Stats(stats) => stats::run(stats, &mut reporter, out),
+        Command::Diagnose(diagnose) => diagnose::run(&diagnose, &mut reporter, out),
+        Command::Why(why) => why::run(why, &mut reporter, out),
         Command::Convert(convert) => convert::run(convert, &mut reporter),
         Command::Metadata { trace, layout: true, json, reading, .. } => {
             layout::run(&trace, json, reading.dialect, &mut reporter, out)

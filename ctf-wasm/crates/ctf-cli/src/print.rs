@@ -65,6 +65,13 @@ pub enum PrintFormat {
     Cycles,
 }
 
+impl PrintArguments {
+    /// Finding the system's zone reads its database, which most output has no use for.
+    fn zone(&self) -> TimeZone {
+        if self.clock_gmt { TimeZone::UTC } else { TimeZone::system() }
+    }
+}
+
 pub fn run(
     print: &PrintArguments,
     reporter: &mut Reporter,
@@ -72,7 +79,8 @@ pub fn run(
 ) -> Result<(), Failure> {
     let mut traces = print.input.open(reporter)?;
     print.clocks.apply(&print.input, true, &mut traces, reporter)?;
-    let (index, mut printer) = (Index::new(traces.set.clone()), Printer::new(print, out, reporter));
+    let index = print.choice.learn_names(&print.input, &mut traces, &|| print.zone(), reporter)?;
+    let mut printer = Printer::new(print, out, reporter);
     let selection = printer.prepare(&traces, &index, None, reporter)?;
     let mut reader = fs::Reader::select(&traces, &index, Order::Time, selection)
         .with_progress(reporter.progress.listener());
@@ -123,8 +131,7 @@ impl<'a, W: Write> Printer<'a, W> {
         reporter: &mut Reporter,
     ) -> Result<Selection, Failure> {
         let (print, set) = (self.print, &traces.set);
-        // Finding the system's zone reads its database, which most output has no use for.
-        let zone = || if print.clock_gmt { TimeZone::UTC } else { TimeZone::system() };
+        let zone = || print.zone();
         let selection = match earlier {
             Some(earlier) => print.choice.select_again(earlier, set)?,
             None => print.choice.select(traces, index, &zone, reporter)?,

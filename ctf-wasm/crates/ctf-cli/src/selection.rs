@@ -1,10 +1,11 @@
 //! The options that choose events.
 
+use crate::input::TraceArguments;
 use crate::time_argument::{TimeArgument, TimeContext};
 use crate::{Failure, Reporter};
 use clap::Args;
 use ctf_open::fs;
-use ctf_read::{Filter, Index, Order, Selection, TraceSet};
+use ctf_read::{Filter, Index, Nanos, Order, Selection, TraceSet};
 use jiff::tz::TimeZone;
 use std::cell::{Cell, LazyCell};
 
@@ -40,6 +41,19 @@ impl RangeArguments {
         reporter: &mut Reporter,
     ) -> Result<Selection, Failure> {
         let mut selection = Selection::default();
+        (selection.begin, selection.end) = self.times(traces, index, zone)?;
+        if selection.begin.or(selection.end).is_some() {
+            warn_of_timeless(traces, reporter);
+        }
+        Ok(selection)
+    }
+
+    fn times(
+        &self,
+        traces: &fs::Traces,
+        index: &Index,
+        zone: &dyn Fn() -> TimeZone,
+    ) -> Result<(Option<Nanos>, Option<Nanos>), Failure> {
         let failure = Cell::new(None);
         let time =
             |order| traces.first_time(index, order).map_err(|its| failure.set(Some(its))).ok()?;
@@ -53,21 +67,34 @@ impl RangeArguments {
                 None => resolved.map_err(|cause| usage(option, cause)),
             }
         };
-        selection.begin = resolve("--begin", self.begin, None)?;
-        selection.end = resolve("--end", self.end, selection.begin)?;
-        if let Some((begin, end)) =
-            selection.begin.zip(selection.end).filter(|(begin, end)| end < begin)
-        {
-            return Err(usage("--end", format!("{end} s is before --begin, {begin} s")));
+        let begin = resolve("--begin", self.begin, None)?;
+        let end = resolve("--end", self.end, begin)?;
+        match begin.zip(end).filter(|(begin, end)| end < begin) {
+            Some((begin, end)) => {
+                Err(usage("--end", format!("{end} s is before --begin, {begin} s")))
+            }
+            None => Ok((begin, end)),
         }
-        if selection.begin.or(selection.end).is_some() {
-            warn_of_timeless(traces, reporter);
-        }
-        Ok(selection)
     }
 }
 
 impl SelectionArguments {
+    /// Gives the traces the names that the filter and the rules go by, and returns their index.
+    pub fn learn_names(
+        &self,
+        input: &TraceArguments,
+        traces: &mut fs::Traces,
+        zone: &dyn Fn() -> TimeZone,
+        reporter: &mut Reporter,
+    ) -> Result<Index, Failure> {
+        let filter = self.filter.as_deref();
+        let range = match filter.filter(|filter| filter.contains("$thread")) {
+            Some(_) => self.range.times(traces, &Index::new(traces.set.clone()), zone)?,
+            None => (None, None),
+        };
+        input.learn_names(traces, filter.as_slice(), range, reporter)
+    }
+
     /// As [`RangeArguments::select`], with the filter.
     pub fn select(
         &self,

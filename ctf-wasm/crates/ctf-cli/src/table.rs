@@ -1,5 +1,6 @@
 //! Text in columns.
 
+use ctf_core::RoundedDuration;
 use ctf_metadata::Printable;
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
@@ -29,6 +30,21 @@ pub fn write_table<const N: usize>(
         writeln!(out, "{}", (0..N).map(cell).collect::<Vec<_>>().join("  ").trim_end())?;
     }
     Ok(())
+}
+
+/// Nothing, if there are no rows.
+pub fn write_rows<const N: usize>(
+    titles: [&str; N],
+    numeric: std::ops::Range<usize>,
+    rows: impl ExactSizeIterator<Item = [String; N]>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    if rows.len() == 0 { Ok(()) } else { write_table(titles, numeric, rows, out) }
+}
+
+/// The cell for so many nanoseconds.
+pub fn duration(nanos: Option<f64>) -> String {
+    nanos.map_or("-".into(), |nanos| RoundedDuration(nanos).to_string())
 }
 
 #[cfg(test)]

@@ -56,6 +56,16 @@ pub const PLOT_LANES: usize = 64;
 pub const SYMBOLS: usize = 200_000;
 /// Spans that are under way at once. The oldest in its lane gives way to a new one.
 pub const OPEN_SPANS: usize = 200_000;
+/// Turns, states, interrupts, waits and holds that are kept to say why something took its time.
+pub const HISTORY_STRETCHES: usize = 200_000;
+/// Allocated blocks that are kept track of at once.
+pub const LIVE_BLOCKS: usize = 200_000;
+/// The places that those are allocated from.
+pub const CALL_SITES: usize = 20_000;
+/// Changes from one thread to another that a filter on `$thread` can go by.
+pub const THREAD_CHANGES: usize = 4_000_000;
+/// Pairs of locks whose order, and of threads whose rank, is kept.
+pub const ORDERED_PAIRS: usize = 50_000;
 /// Bytes of a capture's arrival times, of its seams, and of its report.
 pub const CAPTURE_TABLE_BYTES: u64 = 256 << 20;
 /// Bytes of a file in which a ring of packets is looked for.

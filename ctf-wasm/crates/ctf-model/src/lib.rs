@@ -11,8 +11,10 @@ pub mod analyzer;
 pub mod driver;
 mod facts;
 pub mod model;
+mod name_learner;
 mod name_scanner;
 pub mod names;
 pub mod rules;
 
+pub use name_learner::{NameLearner, TooManySwitches};
 pub use name_scanner::NameScanner;

@@ -43,7 +43,7 @@ pub use moment::Moment;
 pub use name_search::search_names;
 #[cfg(feature = "elf")]
 pub use names::ElfError;
-pub use names::{AddressName, Addresses, Naming, SymbolTable};
+pub use names::{AddressName, Addresses, Naming, SymbolTable, SystemNames, ThreadChange};
 pub use problem::{Discontinuity, Loss, Problem, ProblemKind, UNREADABLE};
 pub use query::{Counts, Density, Extremes, Losses, Measure, Pixels, Query};
 pub use read::{Item, Order, Reader, Round};

@@ -3,7 +3,7 @@
 use crate::history::{FOREVER, NEVER, TrackHistory, TriggerHistory};
 use crate::segment::{HistorySegment, LossPlace};
 use crate::trigger_match::{MatchCause, TriggerMatch};
-use ctf_analysis::live::SpanWatch;
+use ctf_analysis::live::{FindingWatch, SpanWatch};
 use ctf_capture::{Events, LiveReader, PackingFault, Schema};
 use ctf_core::Nanos;
 use ctf_read::{Filter, FilterScratch};
@@ -17,6 +17,34 @@ pub struct TriggerConditions {
     pub filter: Option<Filter>,
     /// Each span that it finds too long fires.
     pub spans: Option<SpanWatch>,
+    /// Each new instance of its findings fires.
+    pub findings: Option<FindingWatch>,
+}
+
+impl TriggerConditions {
+    /// Adds the matches that show only once the events so far are taken together. `reached` gives
+    /// the time up to which a stream has been taken. What costs much may wait, unless it `is_due`.
+    pub fn review(
+        &mut self,
+        is_due: bool,
+        reached: impl Fn(usize) -> Nanos,
+        found_matches: &mut Vec<TriggerMatch>,
+    ) {
+        if let Some(spans) = &mut self.spans {
+            spans.review(is_due, reached, |overrun| found_matches.push(overrun.into()));
+        }
+        if let Some(watch) = &mut self.findings {
+            watch.review(is_due);
+            found_matches.extend(watch.found.iter().enumerate().map(|(index, found)| {
+                TriggerMatch {
+                    begin: found.begin,
+                    end: found.end,
+                    track: None,
+                    cause: MatchCause::Finding(index),
+                }
+            }));
+        }
+    }
 }
 
 /// The events of a packet cannot be reached, as when it is encrypted and there is no key.
@@ -31,11 +59,13 @@ pub struct UnreadablePacket {
 
 type Result<T> = std::result::Result<T, UnreadablePacket>;
 
-/// Why an event is a candidate: the filter matches it, or it may begin or end a span.
+/// Why an event is a candidate: the filter matches it, it may begin or end a span, or findings are
+/// looked for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum CandidateKind {
     Match,
     Span,
+    Finding,
 }
 
 /// The matcher's place in one stream.
@@ -123,22 +153,31 @@ impl TriggerMatcher {
             if let Some(filter) = &conditions.filter {
                 self.filter_scratch.sift(filter, index, &events, &mut self.matches);
             }
-            if let Some(spans) = &mut conditions.spans {
-                if let Some(loss) = cursor.loss.filter(|_| is_new_segment) {
-                    let first = events.iter().next().filter(|_| loss == LossPlace::Within);
-                    let packet = first.map(|event| event.packet_offset());
-                    let affected =
-                        if loss == LossPlace::Unplaced { 0..streams } else { index..index + 1 };
-                    affected.for_each(|stream| spans.note_loss(stream, packet));
+            if let Some(loss) = cursor.loss.filter(|_| is_new_segment) {
+                let first = events.iter().next().filter(|_| loss == LossPlace::Within);
+                let packet = first.map(|event| event.packet_offset());
+                for stream in
+                    if loss == LossPlace::Unplaced { 0..streams } else { index..index + 1 }
+                {
+                    conditions.spans.iter_mut().for_each(|spans| spans.note_loss(stream, packet));
+                    conditions
+                        .findings
+                        .iter_mut()
+                        .for_each(|watch| watch.note_loss(stream, packet));
                 }
+            }
+            if let Some(spans) = &mut conditions.spans {
                 let clock = track.clock.as_ref().filter(|_| cursor.loss.is_none());
                 let time = clock.map(|clock| move |cycles| clock.nanos(cycles));
                 spans.select(&events, time, &mut self.needed);
             }
             let matches = self.matches.iter().map(|&index| (index, CandidateKind::Match));
             let needed = self.needed.iter().map(|&index| (index, CandidateKind::Span));
+            let all = 0..conditions.findings.as_ref().map_or(0, |_| events.records().len() as u32);
             cursor.candidates.clear();
-            cursor.candidates.extend(matches.chain(needed));
+            cursor.candidates.extend(
+                matches.chain(needed).chain(all.map(|index| (index, CandidateKind::Finding))),
+            );
             cursor.candidates.sort();
             cursor.taken = 0;
         }
@@ -201,6 +240,8 @@ impl TrackCursor {
                     track: Some(stream),
                     cause,
                 });
+            } else if kind == CandidateKind::Finding {
+                conditions.findings.iter_mut().for_each(|watch| watch.apply(stream, &event, time));
             } else if let Some(spans) = &mut conditions.spans {
                 spans.apply(stream, &event, time, |overrun| found_matches.push(overrun.into()));
             }

@@ -23,6 +23,8 @@ pub enum MatchCause {
     Event(usize),
     /// A span that lasts too long.
     Span(Overrun),
+    /// A finding, by its index among those that the watch has last found.
+    Finding(usize),
     /// The user asked for a window.
     Signal,
 }

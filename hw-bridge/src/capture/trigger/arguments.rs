@@ -2,12 +2,15 @@
 
 use crate::capture::parse_size;
 use clap::{ArgGroup, Args};
+use ctf_analysis::FindingKinds;
 use ctf_analysis::live::SpanBound;
 use ctf_trigger::HistoryLimits;
 use std::time::Duration;
 
 /// The names of windows sort in order up to this.
 const MOST_WINDOWS: u32 = 9999;
+/// The window of a finding that is known only later than this after its begin may lack its start.
+const LONGEST_FINDING: Duration = Duration::from_secs(5);
 
 #[derive(Args, Clone)]
 #[group(skip)]
@@ -22,6 +25,9 @@ pub struct TriggerArguments {
     /// Likewise around each span that lasts too long, as in 'irq > 50us'
     #[arg(long = "trigger-span", value_name = "BOUND", groups = ["armed", "labelled"])]
     pub bounds: Vec<SpanBound>,
+    /// Likewise around each finding of these kinds, which are those of `ctf diagnose`
+    #[arg(long = "trigger-finding", value_name = "KIND,...|any", groups = ["armed", "labelled"])]
+    pub findings: Vec<FindingKinds>,
     /// The trace time to save before a match. Alone, it arms for SIGUSR1 only [default: 10s]
     #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration, group = "armed")]
     pre: Option<Duration>,
@@ -48,7 +54,7 @@ impl TriggerArguments {
     }
 
     pub fn looks_at_events(&self) -> bool {
-        self.filter.is_some() || !self.bounds.is_empty()
+        self.filter.is_some() || !self.bounds.is_empty() || !self.findings.is_empty()
     }
 
     pub fn pre(&self) -> Duration {
@@ -66,7 +72,8 @@ impl TriggerArguments {
     /// How far before the moment of a match its window can begin, in nanoseconds.
     pub fn reach(&self) -> i128 {
         let longest = self.bounds.iter().map(|bound| bound.duration().0).max();
-        nanos(self.pre()) + longest.unwrap_or(0)
+        let finding = (!self.findings.is_empty()).then_some(nanos(LONGEST_FINDING));
+        nanos(self.pre()) + longest.max(finding).unwrap_or(0)
     }
 }
 

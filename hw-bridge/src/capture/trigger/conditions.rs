@@ -3,7 +3,8 @@
 use super::arguments::TriggerArguments;
 use super::plan::TriggerPlan;
 use crate::UsageError;
-use ctf_analysis::live::SpanWatch;
+use ctf_analysis::FindingKinds;
+use ctf_analysis::live::{FindingWatch, SpanWatch};
 use ctf_capture::Schema;
 use ctf_metadata::Metadata;
 use ctf_read::{Filter, Naming, TraceSet};
@@ -30,7 +31,16 @@ pub fn compile(
     let (set, bounds) = (set_of(schema, tracks, namings), &arguments.bounds);
     let spans = (!bounds.is_empty()).then(|| SpanWatch::new(&set, &rules.text, bounds));
     let spans = spans.transpose().map_err(|bad| rules.explain("--trigger-span", bad))?;
-    Ok(TriggerConditions { filter: filter(arguments, &set)?, spans })
+    let kinds = FindingKinds(arguments.findings.iter().flat_map(|kinds| kinds.0.clone()).collect());
+    let findings = (!kinds.0.is_empty()).then(|| FindingWatch::new(&set, &rules.text, kinds));
+    let findings =
+        findings.transpose().map_err(|bad| rules.explain("--trigger-finding", bad.into()))?;
+    if let Some(lack) = findings.as_ref().and_then(FindingWatch::why_blind) {
+        return Err(UsageError(format!(
+            "--trigger-finding could never fire: {lack}, and no rule tells of that here"
+        )));
+    }
+    Ok(TriggerConditions { filter: filter(arguments, &set)?, spans, findings })
 }
 
 /// Goes on with more streams, or with metadata that has more classes.
@@ -42,6 +52,8 @@ pub fn grow(
 ) -> Result<(), UsageError> {
     let set = set_of(schema, tracks, namings);
     conditions.filter = filter(arguments, &set)?;
+    let grown = conditions.findings.as_mut().map_or(Ok(()), |watch| watch.grow(&set));
+    grown.map_err(|bad| rules.explain("--trigger-finding", bad.into()))?;
     let grown = conditions.spans.as_mut().map_or(Ok(()), |spans| spans.grow(&set));
     grown.map_err(|bad| rules.explain("--trigger-span", bad))
 }

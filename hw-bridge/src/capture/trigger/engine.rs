@@ -292,12 +292,10 @@ impl TriggerEngine {
                     found_matches,
                 )
                 .map_err(with_key_advice)?;
-            if let Some(spans) = conditions.spans.as_mut().filter(|_| is_through) {
+            if is_through {
                 // A span's end may be in a packet that its stream has yet to send.
                 let reached = |track: usize| history.tracks[track].reached.min(until);
-                spans.review(until == FOREVER, reached, |overrun| {
-                    found_matches.push(overrun.into())
-                });
+                conditions.review(until == FOREVER, reached, found_matches);
             }
             self.save_matches()?;
             if is_through {

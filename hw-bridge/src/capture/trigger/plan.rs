@@ -38,7 +38,8 @@ fn listen(_: &TriggerArguments) -> Result<Arc<AtomicBool>> {
 
 #[cfg(not(unix))]
 fn listen(arguments: &TriggerArguments) -> Result<Arc<AtomicBool>> {
-    let advice = "this system has no SIGUSR1, so --pre needs --trigger or --trigger-span";
+    let advice =
+        "this system has no SIGUSR1, so --pre needs --trigger, --trigger-span or --trigger-finding";
     anyhow::ensure!(arguments.looks_at_events(), crate::UsageError(advice.into()));
     Ok(Arc::default())
 }

@@ -11,12 +11,12 @@ use std::fmt;
 /// One match.
 #[derive(Clone, Debug, Serialize)]
 pub struct MatchReport {
-    /// The filter or the bound as it was given, or the signal's name.
+    /// The filter or the bound as it was given, the kind of a finding, or the signal's name.
     pub trigger: String,
-    /// The time of the event, or of the span's begin.
+    /// The time of the event, or of the span's or the finding's begin.
     pub time_ns: i128,
     pub stream: Option<String>,
-    /// The event's name, or the span's label.
+    /// The event's name, the span's label, or the finding's text.
     pub name: Option<String>,
     #[serde(flatten)]
     pub span: Option<SpanLength>,
@@ -66,6 +66,14 @@ impl MatchReport {
                 };
                 let label = conditions.and_then(|its| Some(its.spans.as_ref()?.label(&overrun)));
                 (arguments.bounds[overrun.bound].to_string(), label, Some(length))
+            }
+            MatchCause::Finding(index) => {
+                let finding = conditions.and_then(|its| its.findings.as_ref()?.found.get(index));
+                (
+                    finding.map(|its| its.kind.to_string()).unwrap_or_default(),
+                    finding.map(|its| its.text.clone()),
+                    None,
+                )
             }
             MatchCause::Signal => ("SIGUSR1".into(), None, None),
         };

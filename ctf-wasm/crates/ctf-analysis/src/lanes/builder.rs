@@ -4,7 +4,7 @@ use super::Budget;
 use super::activity::ActivityLanes;
 use super::gaps::Gaps;
 use super::record::LaneRecords;
-use crate::statistics::Tally;
+use crate::statistics::{Tally, tell_tally};
 use ctf_model::analyzer::{Analyzer, EventInfo, GapEnds, Span, Time, ValueRange};
 use ctf_model::driver::{Pass, Snapshot};
 use ctf_model::names::LaneId;
@@ -86,6 +86,7 @@ impl Analyzer for LaneBuilder {
 
     fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {
         self.record.values(lane, time, values);
+        self.tally.values(lane, time, values);
     }
 
     fn unpaired(&mut self, track: u32, begin: Time, end: Time) {
@@ -103,7 +104,5 @@ impl Analyzer for LaneBuilder {
         self.gaps.add(track as usize, problem, time);
     }
 
-    fn hole(&mut self, track: u32, begin: Time, end: Time) {
-        self.tally.hole(track, begin, end);
-    }
+    tell_tally!();
 }

@@ -22,9 +22,13 @@ impl RangeStatistics {
     pub fn new(analysis: &LaneAnalysis, index: &Index, begin: Nanos, end: Nanos) -> Self {
         let driver = &analysis.pass.driver;
         let [begin, end] = [begin, end].map(|time| driver.time_of(time));
-        let tally = Tally::new(driver.plan.clone(), Some((begin, end)));
+        let (mut tally, pass) =
+            (Tally::new(driver.plan.clone(), Some((begin, end))), analysis.replay(index, begin));
+        if pass.driver.events() > 0 {
+            tally.start_late();
+        }
         let (extents, last_switches) = (driver.extents(), driver.model.last_switches());
-        Self { pass: analysis.replay(index, begin), tally, extents, last_switches }
+        Self { pass, tally, extents, last_switches }
     }
 }
 

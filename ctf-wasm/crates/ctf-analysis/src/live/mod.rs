@@ -6,4 +6,5 @@ mod subject;
 mod watch;
 
 pub use bound::SpanBound;
+pub use ctf_causes::{FindingWatch, LiveFinding};
 pub use watch::{Overrun, SeenInstances, SpanWatch};

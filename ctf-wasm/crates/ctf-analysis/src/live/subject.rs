@@ -40,7 +40,10 @@ impl BoundSubject {
             Figure::Of(_, Subject::Latency(thread)) if !plan.threads.is_empty() => {
                 (Vec::new(), "", Some(&**thread).filter(|thread| !thread.is_empty()))
             }
-            _ => return Err(NoSubject::Lacking("no rule tells of threads in this trace")),
+            Figure::Of(_, Subject::Latency(_)) => {
+                return Err(NoSubject::Lacking("no rule tells of threads in this trace"));
+            }
+            _ => return Err(NoSubject::Lacking("a trigger watches a span, a latency or a period")),
         };
         let allows_bound = assertion.holds_for(assertion.bound);
         Ok(Self {

@@ -276,9 +276,9 @@ fn prune(plan: &mut RulePlan, subjects: &[BoundSubject]) -> OverrunPrefilter {
         Action::Begin(rule) | Action::End(rule) | Action::Reset(rule) | Action::EndsBy(rule) => {
             is_watched(rule) || needs_threads && spans[rule].is_interrupt
         }
-        Action::Thread(_) | Action::Object(..) => needs_threads,
+        Action::Thread(_) | Action::Object(..) => needs_threads && !action.is_detail(),
         Action::Name(_) => true,
-        Action::Plot(_) => false,
+        _ => false,
     });
     let is_labelled = |subject: &&BoundSubject| subject.label.is_some();
     OverrunPrefilter::new(plan, |rule| {

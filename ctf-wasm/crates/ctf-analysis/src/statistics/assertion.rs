@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
-const FIGURES: [&str; 15] = [
+const FIGURES: [&str; 19] = [
     "max",
     "min",
     "mean",
@@ -15,6 +15,10 @@ const FIGURES: [&str; 15] = [
     "total",
     "jitter",
     "count",
+    "open",
+    "misses",
+    "contention",
+    "failed_sends",
     "rate",
     "cpu",
     "losses",
@@ -42,6 +46,16 @@ pub(crate) enum Figure {
     /// The percentage of a CPU that the threads of this name have.
     Share(String),
     Events,
+    /// The instances that lack their begin or their end.
+    Open(Subject),
+    /// The responses of the threads of this name that are over their deadline.
+    Misses(String),
+    /// The percentage of the calls for this lock that have to wait.
+    Contention(String),
+    /// Of this queue.
+    FailedSends(String),
+    /// With `true`, the highest; otherwise the lowest.
+    Extreme(bool, Level),
     /// Which of the lost events, the lost packets and the skipped bytes are added up.
     Losses([bool; 3]),
 }
@@ -66,6 +80,22 @@ pub(crate) enum Subject {
     Latency(String),
     /// Of the events of this name, or that match this filter.
     Period(String),
+    /// Of the activations of the threads of this name.
+    Execution(String),
+    Response(String),
+    /// For the object of this name.
+    Wait(String),
+    Hold(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Level {
+    /// Of the queue of this name.
+    Depth(String),
+    /// The bytes in use.
+    Heap,
+    /// Of the lines of this title, or of this plot.
+    Value(String),
 }
 
 /// Whether it holds for a value below the bound, at it, and above it.
@@ -84,8 +114,23 @@ impl BoundComparison {
 }
 
 impl Assertion {
+    /// One that is about the longest instance of a subject, and only serves to name that.
+    pub(crate) fn about(subject: &str) -> Self {
+        let subject =
+            call(subject).filter(|(word, _)| *word == "max").map_or(subject, |(_, inner)| inner);
+        let figure = Figure::Of(Statistic::Max, parse_subject(subject));
+        Self { text: subject.into(), figure, comparison: BoundComparison([true; 3]), bound: 0.0 }
+    }
+
+    pub(crate) fn subject(&self) -> Option<&Subject> {
+        match &self.figure {
+            Figure::Of(_, subject) | Figure::Open(subject) => Some(subject),
+            _ => None,
+        }
+    }
+
     pub(crate) fn holds_for(&self, value: f64) -> bool {
-        self.comparison.allows(value.total_cmp(&self.bound))
+        self.comparison.allows((value + 0.0).total_cmp(&(self.bound + 0.0)))
     }
 
     /// Whether lowering a value for which it holds can never break it.
@@ -114,6 +159,12 @@ pub enum AssertionError {
     /// The text does not have the form of a bound.
     #[error("it takes a span, `>` and a duration, as in `irq > 50us`")]
     BoundForm,
+    /// The text does not have the form of a deadline.
+    #[error("a deadline is a thread, `=` and a duration, as in `control=2ms`")]
+    DeadlineForm,
+    /// This level has no such figure.
+    #[error("of `{}` there are only `max` and `min`", Printable(.0))]
+    OnlyExtremes(String),
     /// This is no comparison.
     #[error("`{0}` is not one of <, <=, ==, >= and >")]
     Sign(String),
@@ -126,7 +177,7 @@ pub enum AssertionError {
     /// A percentile is out of range.
     #[error("a percentile is from p0 to p100, as in p99.9")]
     Percentile,
-    /// This latency or period stands alone.
+    /// This subject, such as a latency, stands alone.
     #[error("say which figure, as in `max({})`", Printable(.0))]
     NoFigure(String),
     /// This word is no figure. The second text is advice.
@@ -148,7 +199,17 @@ impl FromStr for Assertion {
         let (figure, sign) = before.split_at(before.trim_end_matches(SIGNS).len());
         let comparison =
             BoundComparison::parse(sign).ok_or_else(|| AssertionError::Sign(sign.into()))?;
-        let figure = parse_figure(figure.trim())?;
+        let figure = match parse_figure(figure.trim())? {
+            // A span may be called that too.
+            Figure::Of(statistic, Subject::Span(name))
+                if name == "heap"
+                    && statistic != Statistic::Count
+                    && ctf_core::parse_duration(bound.trim()).is_err() =>
+            {
+                extreme(statistic, Level::Heap, &name)?
+            }
+            figure => figure,
+        };
         let bound = parse_bound(bound.trim(), &figure)?;
         Ok(Self { text: text.into(), figure, comparison, bound })
     }
@@ -181,19 +242,43 @@ fn parse_figure(text: &str) -> Result<Figure, AssertionError> {
         "skipped_bytes" => Figure::Losses([false, false, true]),
         "rate" => Figure::Rate(unquoted(argument)),
         "cpu" => Figure::Share(unquoted(argument)),
-        _ => {
-            let subject = match call(argument) {
-                Some(("latency", thread)) => Subject::Latency(unquoted(thread)),
-                Some(("period", events)) => Subject::Period(unquoted(events)),
-                _ => Subject::Span(unquoted(argument)),
-            };
-            Figure::Of(parse_statistic(&word, text)?, subject)
-        }
+        "open" => Figure::Open(parse_subject(argument)),
+        "misses" => Figure::Misses(unquoted(argument)),
+        "contention" => Figure::Contention(unquoted(argument)),
+        "failed_sends" => Figure::FailedSends(unquoted(argument)),
+        _ => match (parse_statistic(&word, text)?, call(argument)) {
+            (statistic, Some(("depth", queue))) => {
+                extreme(statistic, Level::Depth(unquoted(queue)), argument)?
+            }
+            (statistic, Some(("value", plot))) => {
+                extreme(statistic, Level::Value(unquoted(plot)), argument)?
+            }
+            (statistic, _) => Figure::Of(statistic, parse_subject(argument)),
+        },
     };
     match (matches!(figure, Figure::Events | Figure::Losses(_)), argument.is_empty()) {
         (true, false) => Err(AssertionError::NeedlessName(word)),
         (false, true) => Err(AssertionError::NoName(word)),
         _ => Ok(figure),
+    }
+}
+
+fn parse_subject(text: &str) -> Subject {
+    match call(text) {
+        Some(("latency", thread)) => Subject::Latency(unquoted(thread)),
+        Some(("period", events)) => Subject::Period(unquoted(events)),
+        Some(("execution", thread)) => Subject::Execution(unquoted(thread)),
+        Some(("response", thread)) => Subject::Response(unquoted(thread)),
+        Some(("wait", object)) => Subject::Wait(unquoted(object)),
+        Some(("hold", lock)) => Subject::Hold(unquoted(lock)),
+        _ => Subject::Span(unquoted(text)),
+    }
+}
+
+fn extreme(statistic: Statistic, level: Level, text: &str) -> Result<Figure, AssertionError> {
+    match statistic {
+        Statistic::Max | Statistic::Min => Ok(Figure::Extreme(statistic == Statistic::Max, level)),
+        _ => Err(AssertionError::OnlyExtremes(text.into())),
     }
 }
 
@@ -210,7 +295,11 @@ fn parse_statistic(word: &str, figure: &str) -> Result<Statistic, AssertionError
         ("total", _) => Statistic::Total,
         ("jitter", _) => Statistic::Jitter,
         ("count", _) => Statistic::Count,
-        ("latency" | "period", _) => {
+        (
+            "latency" | "period" | "execution" | "response" | "wait" | "hold" | "depth" | "value"
+            | "heap",
+            _,
+        ) => {
             return Err(AssertionError::NoFigure(figure.into()));
         }
         _ => {
@@ -231,14 +320,27 @@ fn parse_bound(text: &str, figure: &Figure) -> Result<f64, AssertionError> {
             .filter(|number| number.is_finite() && !text.starts_with('-'))
     };
     let (bound, expected) = match figure {
-        Figure::Of(Statistic::Count, _) | Figure::Events | Figure::Losses(_) => {
-            (number(text), "a number")
+        Figure::Extreme(_, Level::Value(_)) => {
+            (text.parse().ok().filter(|number: &f64| number.is_finite()), "a number")
         }
+        Figure::Extreme(_, Level::Heap) => (
+            text.parse().ok().map(|size: bytesize::ByteSize| size.0 as f64),
+            "a number of bytes, such as 4096 or 20kB",
+        ),
+        Figure::Of(Statistic::Count, _)
+        | Figure::Events
+        | Figure::Losses(_)
+        | Figure::Open(_)
+        | Figure::Misses(_)
+        | Figure::FailedSends(_)
+        | Figure::Extreme(..) => (number(text), "a number"),
         Figure::Rate(_) => {
             let digits = text.strip_suffix("Hz").or(text.strip_suffix("/s")).unwrap_or(text);
             (number(digits), "a number of events in a second")
         }
-        Figure::Share(_) => (text.strip_suffix('%').and_then(number), "a percentage, such as 20%"),
+        Figure::Share(_) | Figure::Contention(_) => {
+            (text.strip_suffix('%').and_then(number), "a percentage, such as 20%")
+        }
         Figure::Of(..) => {
             let duration =
                 ctf_core::parse_duration(text).ok().map(|duration| duration.as_nanos() as f64);

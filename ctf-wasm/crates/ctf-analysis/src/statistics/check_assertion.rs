@@ -12,6 +12,7 @@ use ctf_capture::counted;
 use ctf_core::{RoundedDuration, limits};
 use ctf_metadata::Printable;
 use ctf_model::names::ThreadId;
+use std::cell::Cell;
 use std::cmp::Ordering;
 
 /// The check of one assertion against the figures.
@@ -19,6 +20,10 @@ pub(super) struct AssertionCheck<'a> {
     pub assertion: &'a Assertion,
     pub builder: &'a FigureBuilder<'a>,
     pub allows_uncertain: bool,
+    /// The events that its filter has matched, if it counts those.
+    pub matches: Option<u64>,
+    /// The first of the instances that its judgement blames.
+    pub blamed: Cell<Option<LocatedSpan>>,
 }
 
 impl AssertionCheck<'_> {
@@ -42,7 +47,8 @@ impl AssertionCheck<'_> {
             Figure::Of(Statistic::Count, Subject::Span(name))
                 if find_span(name, &span_names(plan, &names.symbols)).is_none() =>
             {
-                let count = series(&**name).map(|(count, _)| count).sum();
+                let count =
+                    self.matches.unwrap_or_else(|| series(&**name).map(|(count, _)| count).sum());
                 (count as f64, counted(count, "event"))
             }
             Figure::Of(statistic, subject) => {
@@ -56,6 +62,11 @@ impl AssertionCheck<'_> {
                 (rate, format!("{rate:.3} in a second"))
             }
             Figure::Share(name) => return self.share(name),
+            Figure::Open(subject) => return Ok(self.open(&self.tally(subject)?)),
+            Figure::Misses(name) => return self.misses(name),
+            Figure::Contention(name) => return self.contention(name),
+            Figure::FailedSends(name) => return self.failed_sends(name),
+            Figure::Extreme(is_max, level) => return self.extreme(*is_max, level),
             Figure::Losses(which) => {
                 let losses = tally.losses;
                 // Each place that does not pair lacks one event at least.
@@ -76,7 +87,7 @@ impl AssertionCheck<'_> {
         Ok(self.conclude(outcome, Some(value), reason, &[]))
     }
 
-    fn threads(&self, name: &str) -> Result<Vec<(ThreadId, &ThreadTally)>, NoSubject> {
+    pub fn threads(&self, name: &str) -> Result<Vec<(ThreadId, &ThreadTally)>, NoSubject> {
         let FigureBuilder { names, tally, .. } = self.builder;
         called(
             "thread",
@@ -106,23 +117,31 @@ impl AssertionCheck<'_> {
         })
     }
 
-    fn tally(&self, subject: &Subject) -> Result<SpanTally, NoSubject> {
+    pub fn tally(&self, subject: &Subject) -> Result<SpanTally, NoSubject> {
         let FigureBuilder { plan, names, tally, .. } = self.builder;
         let labels = |name: &str, is_period| {
             self.builder.spans(is_period).remove(&Printable(name).to_string()).unwrap_or_default()
         };
         let parts: Vec<_> = match subject {
             Subject::Period(events) => labels(events.trim(), true).into_values().collect(),
-            Subject::Latency(name) => {
+            Subject::Latency(name) | Subject::Execution(name) | Subject::Response(name) => {
                 let threads = if name.is_empty() {
                     tally.active_threads().collect()
                 } else {
                     self.threads(name)?
                 };
-                threads
-                    .into_iter()
-                    .filter_map(|(id, thread)| self.builder.latency(id, thread).cloned())
-                    .collect()
+                let own = |(id, thread)| match subject {
+                    Subject::Latency(_) => self.builder.latency(id, thread),
+                    Subject::Execution(_) => Some(&self.builder.activations(id, thread)?[0]),
+                    _ => Some(&self.builder.activations(id, thread)?[1]),
+                };
+                threads.into_iter().filter_map(own).cloned().collect()
+            }
+            Subject::Wait(name) => {
+                self.locks(name, false)?.iter().map(|lock| lock.waits.clone()).collect()
+            }
+            Subject::Hold(name) => {
+                self.locks(name, true)?.iter().map(|lock| lock.holds.clone()).collect()
             }
             Subject::Span(text) => match find_span(text, &span_names(plan, &names.symbols)) {
                 Some((name, Some(label))) => {
@@ -147,6 +166,14 @@ impl AssertionCheck<'_> {
         let asserts_absence = statistic == Statistic::Count && assertion.is_exceeded_by(1.0);
         let value = match (&tally.durations, statistic) {
             (None, _) if asserts_absence => 0.0,
+            // A lock that is taken and never waited for meets any bound on its waits.
+            (None, _)
+                if matches!(assertion.subject(), Some(Subject::Wait(_)))
+                    && tally.count() == 0
+                    && assertion.is_upper_bound() =>
+            {
+                0.0
+            }
             (None, _) => return self.without_samples(statistic, tally),
             (Some(all), Statistic::Max) => all.sums.longest.length as f64,
             (Some(all), Statistic::Min) => all.sums.shortest.length as f64,
@@ -250,7 +277,7 @@ impl AssertionCheck<'_> {
         };
         let doubt = match tally.unknown {
             0 => "the trace does not show how long one lasted".into(),
-            _ => unknown_text(tally),
+            _ => self.unknown_text(tally),
         };
         let worst = unmeasured.iter().copied().filter(|span| span.instance.length as f64 > value);
         (!is_harmless).then(|| {
@@ -270,13 +297,22 @@ impl AssertionCheck<'_> {
             (0, ..) => {
                 (format!(" that are certain: {}", crossing(tally)), &tally.longest_uncertain.0[..])
             }
-            _ => (format!(": {}", unknown_text(tally)), &[][..]),
+            _ => (format!(": {}", self.unknown_text(tally)), &[][..]),
         };
         self.conclude(Outcome::Failed, None, format!("there are no samples{cause}"), worst)
     }
 
+    fn unknown_text(&self, tally: &SpanTally) -> String {
+        let (thing, lacking) = match self.assertion.subject() {
+            Some(Subject::Execution(_)) => ("activation", "whether it is one or several"),
+            Some(Subject::Response(_)) => ("activation", "when it began"),
+            _ => ("turn", "when the thread became ready"),
+        };
+        format!("for {} the trace does not show {lacking}", counted(tally.unknown, thing))
+    }
+
     /// A pass, unless the limits on names may have put instances under the wrong name.
-    fn pass(&self, value: f64, reason: String) -> Judgement {
+    pub fn pass(&self, value: f64, reason: String) -> Judgement {
         let is_of_all = matches!(&self.assertion.figure, Figure::Of(_, Subject::Span(text) | Subject::Period(text)) if !text.ends_with(']'));
         // Spans that share a lane can be taken for one another.
         if is_of_all && !self.builder.names.has_merged_lanes || !self.builder.names.is_abridged() {
@@ -289,33 +325,29 @@ impl AssertionCheck<'_> {
         self.conclude(Outcome::Uncertain, Some(value), reason, &[])
     }
 
-    fn doubt_for_gaps(&self, value: f64, reason: String, worst: &[LocatedSpan]) -> Judgement {
+    pub fn doubt_for_gaps(&self, value: f64, reason: String, worst: &[LocatedSpan]) -> Judgement {
         match self.allows_uncertain {
             true => self.pass(value, reason),
             false => self.conclude(Outcome::Uncertain, Some(value), reason, worst),
         }
     }
 
-    fn conclude(
+    pub fn conclude(
         &self,
         outcome: Outcome,
         value: Option<f64>,
         reason: String,
         worst: &[LocatedSpan],
     ) -> Judgement {
+        self.blamed.set(worst.first().copied());
         let (assertion, worst) = (self.assertion.to_string(), self.builder.placed(worst));
-        Judgement { assertion, outcome, value, reason, worst }
+        Judgement { assertion, outcome, value, reason, worst, why: None }
     }
 }
 
-fn crossing(tally: &SpanTally) -> String {
+pub(super) fn crossing(tally: &SpanTally) -> String {
     match tally.uncertain {
         1 => "1 crosses a gap, and is uncertain".into(),
         count => format!("{count} cross a gap, and are uncertain"),
     }
-}
-
-fn unknown_text(tally: &SpanTally) -> String {
-    let count = counted(tally.unknown, "turn");
-    format!("for {count} the trace does not show when the thread became ready")
 }

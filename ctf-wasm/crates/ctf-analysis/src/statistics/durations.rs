@@ -126,6 +126,14 @@ impl SpanTally {
         }
     }
 
+    /// The instances that it has had, with a duration or without.
+    pub fn count(&self) -> u64 {
+        self.durations.as_ref().map_or(0, |all| all.sums.count)
+            + self.open
+            + self.uncertain
+            + self.unknown
+    }
+
     pub fn merge(&mut self, more: &Self) {
         more.shortest.into_iter().for_each(|shortest| self.note_if_shortest(shortest));
         more.first_open.into_iter().for_each(|first| self.note_if_first_open(first));

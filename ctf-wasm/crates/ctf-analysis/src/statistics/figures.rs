@@ -1,11 +1,9 @@
 //! Statistics, as they are reported. `ctf-wasm/js/api/figures.ts` is generated from these types.
 
-use serde::{Serialize, Serializer};
-
-/// JavaScript gets counts and durations as numbers, and only times as `bigint`.
-fn number<S: Serializer>(value: &u64, out: S) -> Result<S::Ok, S::Error> {
-    out.serialize_f64(*value as f64)
-}
+use super::object_figures::{HeapFigures, LockFigures, QueueFigures, ValueFigures};
+use ctf_causes::Explanation;
+use ctf_causes::numbers::{number, optional_number};
+use serde::Serialize;
 
 /// The figures of some traces, in all their time or in a range.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -45,6 +43,14 @@ pub struct Statistics {
     pub spans: Vec<SpanFigures>,
     /// The periods that were asked for, or that an assertion names.
     pub periods: Vec<SpanFigures>,
+    /// The locks, and the semaphores that serve as locks, the longest awaited first.
+    pub locks: Vec<LockFigures>,
+    /// The queues, sorted by name.
+    pub queues: Vec<QueueFigures>,
+    /// The blocks that are allocated, if any is.
+    pub heap: Option<HeapFigures>,
+    /// The lines that rules plot, sorted by name.
+    pub values: Vec<ValueFigures>,
     /// The result of each assertion, in the order in which they were given.
     pub assertions: Vec<Judgement>,
 }
@@ -152,6 +158,16 @@ pub struct ThreadFigures {
     pub longest: Instance,
     /// From being ready to running.
     pub latency: SpanFigures,
+    /// The time on a CPU of each activation, without interrupts.
+    pub execution: SpanFigures,
+    /// From being woken to the end of each activation.
+    pub response: SpanFigures,
+    /// The longest that a response may take, if that was given.
+    #[serde(serialize_with = "optional_number")]
+    pub deadline_ns: Option<u64>,
+    /// The responses that are known to take longer.
+    #[serde(serialize_with = "optional_number")]
+    pub misses: Option<u64>,
 }
 
 /// The spans, the periods or the latencies of one name.
@@ -238,6 +254,9 @@ pub struct Judgement {
     pub reason: String,
     /// The instances that are to blame, the worst first.
     pub worst: Vec<PlacedInstance>,
+    /// If it fails, what the first of those comes down to, where the trace shows that.
+    #[cfg_attr(test, ts(type = "Explanation | null"))]
+    pub why: Option<Explanation>,
 }
 
 /// An `uncertain` assertion holds for what is known, but the rest may break it.

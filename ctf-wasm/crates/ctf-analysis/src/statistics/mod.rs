@@ -2,15 +2,18 @@
 
 mod assertion;
 mod check_assertion;
+mod check_levels;
+mod deadline;
+mod details;
 mod durations;
 mod figures;
 mod histogram;
+mod object_figures;
+mod options;
 mod pass;
 mod report;
 mod subjects;
 mod tally;
-#[cfg(test)]
-mod typescript;
 
 pub use assertion::{Assertion, AssertionError};
 pub(crate) use assertion::{Figure, Subject};
@@ -19,7 +22,10 @@ pub use figures::{
     SpanFigures, Statistics, ThreadFigures,
 };
 
-pub use pass::{StatisticsOptions, StatisticsPass};
+pub use deadline::Deadline;
+pub use object_figures::{Extreme, HeapFigures, Levels, LockFigures, QueueFigures, ValueFigures};
+pub use options::StatisticsOptions;
+pub use pass::StatisticsPass;
 pub(crate) use report::report;
 pub(crate) use subjects::{check, find_span, span_names, spellings};
-pub(crate) use tally::Tally;
+pub(crate) use tally::{Tally, tell_tally};

@@ -1,11 +1,15 @@
 //! From a tally to its figures.
 
+use super::Deadline;
+use super::details::LockTally;
 use super::durations::{LocatedSpan, SpanTally};
 use super::figures::{
     Bar, ClassFigures, CpuFigures, Durations, Instance, Period, PlacedInstance, SpanFigures,
     Statistics, ThreadFigures,
 };
 use super::histogram::{Histogram, SpanSample};
+use super::object_figures::{LockFigures, QueueFigures};
+use super::subjects::spellings;
 use super::tally::{CpuTally, Tally, ThreadTally};
 use ctf_capture::counted;
 use ctf_metadata::Printable;
@@ -30,7 +34,8 @@ pub(crate) struct FigureBuilder<'a> {
     pub(super) tally: &'a Tally,
     /// For each series: the number of its events, and their rate in a second.
     pub(super) series: Vec<(u64, Option<f64>)>,
-    origin: Option<Nanos>,
+    pub(super) origin: Option<Nanos>,
+    pub(super) deadlines: &'a [Deadline],
     extents: &'a Extents,
 }
 
@@ -44,7 +49,15 @@ pub(crate) fn report<T>(
     let (mut tally, plan, names) = (tally.clone(), &*pass.driver.plan, &*pass.names());
     pass.driver.emit_unfinished(extents, names, &mut tally);
     let (series, origin) = (Vec::new(), pass.driver.origin());
-    let builder = FigureBuilder { plan, names, tally: &tally, series, origin, extents };
+    let builder = FigureBuilder {
+        plan,
+        names,
+        tally: &tally,
+        series,
+        origin,
+        extents,
+        deadlines: &tally.deadlines,
+    };
     build(&FigureBuilder { series: builder.count_series(), ..builder })
 }
 
@@ -72,8 +85,65 @@ impl FigureBuilder<'_> {
             threads: self.threads(),
             spans: figures(false),
             periods: figures(true),
+            locks: self.locks(),
+            queues: self.queues(),
+            heap: self.tally.details.heap_figures(self.origin_ns()),
+            values: self.tally.details.value_figures(self.names, self.origin_ns()),
             assertions: Vec::new(),
         }
+    }
+
+    pub(super) fn origin_ns(&self) -> i128 {
+        self.origin.unwrap_or_default().0
+    }
+
+    fn locks(&self) -> Vec<LockFigures> {
+        let figures = |(&id, lock): (&Symbol, &Box<LockTally>)| {
+            let (name, (waits, calls)) = (self.names.object_text(id), lock.contention());
+            let contention = waits as f64 / calls.max(1) as f64;
+            let [waits, holds] =
+                [&lock.waits, &lock.holds].map(|tally| self.figures(name.clone(), tally));
+            LockFigures { name, contention, failed_waits: lock.failed_waits, waits, holds }
+        };
+        let mut all: Vec<_> = self
+            .tally
+            .details
+            .locks
+            .iter()
+            .filter(|(_, lock)| lock.is_lock())
+            .map(figures)
+            .collect();
+        all.sort_by_cached_key(|lock| {
+            (Reverse(lock.waits.durations.as_ref().map(|all| all.total_ns)), lock.name.clone())
+        });
+        all
+    }
+
+    fn queues(&self) -> Vec<QueueFigures> {
+        let details = &self.tally.details;
+        let mut all: Vec<_> = details
+            .queues
+            .keys()
+            .map(|&id| details.queue_figures(id, self.names, self.origin_ns()))
+            .collect();
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all
+    }
+
+    /// The last that is given for the thread.
+    pub(super) fn deadline(&self, thread: &str) -> Option<&Deadline> {
+        self.deadlines
+            .iter()
+            .rfind(|deadline| spellings(thread).any(|name| name == deadline.thread))
+    }
+
+    /// Its execution times and its response times, unless it has turned out to be an idle thread.
+    pub(super) fn activations<'a>(
+        &self,
+        id: ThreadId,
+        thread: &'a ThreadTally,
+    ) -> Option<&'a [SpanTally; 2]> {
+        thread.activations.as_deref().filter(|_| !self.names.is_idle(id))
     }
 
     pub(super) fn events(&self) -> u64 {
@@ -205,25 +275,31 @@ impl FigureBuilder<'_> {
     }
 
     fn threads(&self) -> Vec<ThreadFigures> {
-        let (never_ready, begin) = (SpanTally::default(), self.tally.begin.max(0));
-        let figures = self.tally.active_threads().map(|(id, thread)| ThreadFigures {
-            name: self.names.thread_text(id),
-            is_idle: self.names.is_idle(id),
-            running_ns: thread
-                .times
-                .iter()
-                .fold(0, |sum: u64, &(_, time)| sum.saturating_add(time as u64)),
-            share: self.share(thread),
-            turns: thread.turns,
-            longest: self.instance(thread.longest.unwrap_or(SpanSample {
-                begin,
-                length: 0,
-                event: 0,
-            })),
-            latency: self.figures(
-                self.names.thread_text(id),
-                self.latency(id, thread).unwrap_or(&never_ready),
-            ),
+        let (none, begin) = (<[SpanTally; 2]>::default(), self.tally.begin.max(0));
+        let figures = self.tally.active_threads().map(|(id, thread)| {
+            let (name, [executions, responses]) =
+                (self.names.thread_text(id), self.activations(id, thread).unwrap_or(&none));
+            let deadline = self.deadline(&name);
+            ThreadFigures {
+                is_idle: self.names.is_idle(id),
+                running_ns: thread
+                    .times
+                    .iter()
+                    .fold(0, |sum: u64, &(_, time)| sum.saturating_add(time as u64)),
+                share: self.share(thread),
+                turns: thread.turns,
+                longest: self.instance(thread.longest.unwrap_or(SpanSample {
+                    begin,
+                    length: 0,
+                    event: 0,
+                })),
+                latency: self.figures(name.clone(), self.latency(id, thread).unwrap_or(&none[0])),
+                execution: self.figures(name.clone(), executions),
+                response: self.figures(name.clone(), responses),
+                deadline_ns: deadline.map(|deadline| deadline.length as u64),
+                misses: deadline.map(|deadline| deadline.misses(responses)),
+                name,
+            }
         });
         let mut all: Vec<_> = figures.collect();
         all.sort_by(|a, b| (b.running_ns, &a.name).cmp(&(a.running_ns, &b.name)));
@@ -290,8 +366,8 @@ impl FigureBuilder<'_> {
         let Names { symbols, lanes, .. } = self.names;
         let named = |span: &LocatedSpan| {
             let Instance { begin_ns, duration_ns, event } = self.instance(span.instance);
-            let [label, lane] =
-                [span.label, lanes[span.lane.index()].title].map(|id| symbols.text(id));
+            let (label, lane) =
+                (self.names.object_text(span.label), symbols.text(lanes[span.lane.index()].title));
             PlacedInstance { begin_ns, duration_ns, event, label, lane }
         };
         all.iter().map(named).collect()
@@ -299,7 +375,7 @@ impl FigureBuilder<'_> {
 
     fn instance(&self, instance: SpanSample) -> Instance {
         Instance {
-            begin_ns: self.origin.unwrap_or_default().0 + i128::from(instance.begin),
+            begin_ns: self.origin_ns() + i128::from(instance.begin),
             duration_ns: instance.length as u64,
             event: instance.event,
         }

@@ -17,6 +17,22 @@ pub(crate) fn find_span<'a>(text: &'a str, spans: &[String]) -> Option<(&'a str,
     readings.into_iter().flatten().find(|(name, _)| spans.iter().any(|known| known == name))
 }
 
+/// The filter in `count(FILTER)`, unless that is the name of a span or an event.
+pub(super) fn counted_filter<'a>(
+    assertion: &'a Assertion,
+    plan: &RulePlan,
+    symbols: &Symbols,
+) -> Option<&'a str> {
+    let Figure::Of(Statistic::Count, Subject::Span(text)) = &assertion.figure else { return None };
+    let has_operator = text.contains(['=', '<', '>', '~', '&', '|'])
+        || text.split(' ').any(|word| ["and", "or", "not"].contains(&word));
+    let is_name = || {
+        plan.series.iter().any(|series| series.name == *text)
+            || find_span(text, &span_names(plan, symbols)).is_some()
+    };
+    (has_operator && !is_name()).then_some(text)
+}
+
 /// Refuses an assertion that is seen to be wrong before any event is read.
 pub(crate) fn check(
     assertion: &Assertion,
@@ -26,10 +42,12 @@ pub(crate) fn check(
     let events = || plan.series.iter().map(|series| &*series.name);
     let is_event = |name: &str| events().any(|known| known == name);
     let (statistic, name) = match &assertion.figure {
+        _ if counted_filter(assertion, plan, symbols).is_some() => return Ok(()),
         Figure::Rate(name) if !is_event(name) => {
             return Err(NoSubject::unknown("event", name, events()));
         }
         Figure::Of(statistic, Subject::Span(name)) => (*statistic, name),
+        Figure::Open(Subject::Span(name)) => (Statistic::Max, name),
         _ => return Ok(()),
     };
     let (spans, is_count) = (span_names(plan, symbols), statistic == Statistic::Count);

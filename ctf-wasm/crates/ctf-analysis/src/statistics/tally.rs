@@ -1,15 +1,20 @@
 //! Adding up the events, the spans and the threads' time within a range.
 
+use super::Deadline;
+use super::details::DetailTally;
 use super::durations::SpanTally;
 use super::histogram::{HistogramScale, SpanSample, Sums};
-use ctf_model::analyzer::{Analyzer, EventInfo, GapEnds, Occupant, Span, SpanRole, Stamp, Time};
-use ctf_model::names::{CpuId, Symbol, ThreadId, grown};
+use ctf_model::analyzer::{
+    Activation, Analyzer, EventInfo, GapEnds, HeapUse, Occupant, QueueUse, Span, SpanEnding,
+    SpanRole, Stamp, Time, ValueRange,
+};
+use ctf_model::names::{CpuId, LaneId, Symbol, ThreadId, grown};
 use ctf_model::rules::RulePlan;
 use ctf_read::{Discontinuity, Loss, Problem};
 use foldhash::HashMap;
 use std::sync::Arc;
 
-/// The most buckets in the histograms of a tally's spans, and again in those of its threads.
+/// The most buckets in the histograms of a tally's spans, and again in those of its latencies and of the rest.
 const BUCKETS: usize = 400_000;
 
 /// A thread's turns on a CPU and its waits for one, as far as they lie in the range.
@@ -20,6 +25,8 @@ pub(super) struct ThreadTally {
     pub turns: u64,
     pub longest: Option<SpanSample>,
     pub latency: Option<Box<SpanTally>>,
+    /// The execution times of its activations, and their response times.
+    pub activations: Option<Box<[SpanTally; 2]>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -59,6 +66,8 @@ pub(crate) struct Tally {
     pub(super) cpus: Vec<CpuTally>,
     pub(super) tracks: Vec<TrackTally>,
     pub(super) series: Vec<SeriesTally>,
+    pub(super) details: DetailTally,
+    pub(super) deadlines: Vec<Deadline>,
     pub(super) losses: Loss,
     /// The number of places where events may be missing that no counter shows.
     pub(super) gaps: u64,
@@ -66,6 +75,7 @@ pub(crate) struct Tally {
     pub(super) unpaired: u64,
     span_scale: HistogramScale,
     latency_scale: HistogramScale,
+    detail_scale: HistogramScale,
 }
 
 impl Tally {
@@ -75,7 +85,7 @@ impl Tally {
             HistogramScale { spare_buckets: BUCKETS, edges: Vec::new() },
             range.unwrap_or((Time::MIN, Time::MAX)),
         );
-        let (spans, threads, cpus, losses, gaps, unpaired) = Default::default();
+        let (spans, threads, cpus, details, deadlines, losses, gaps, unpaired) = Default::default();
         Self {
             begin,
             end,
@@ -85,11 +95,14 @@ impl Tally {
             cpus,
             tracks: vec![TrackTally::default(); plan.tracks.len()],
             series: vec![SeriesTally::default(); plan.series.len()],
+            details,
+            deadlines,
             losses,
             gaps,
             unpaired,
             span_scale: scale.clone(),
-            latency_scale: scale,
+            latency_scale: scale.clone(),
+            detail_scale: scale,
             plan,
         }
     }
@@ -98,7 +111,19 @@ impl Tally {
     pub fn split_at(&mut self, bounds: impl Iterator<Item = Time>) {
         let mut edges: Vec<_> = bounds.flat_map(|bound| [bound, bound.saturating_add(1)]).collect();
         edges.sort_unstable();
-        (self.span_scale.edges, self.latency_scale.edges) = (edges.clone(), edges);
+        for scale in [&mut self.span_scale, &mut self.latency_scale, &mut self.detail_scale] {
+            scale.edges.clone_from(&edges);
+        }
+    }
+
+    /// Says that it will not have the events from the first on.
+    pub fn start_late(&mut self) {
+        self.details.starts_late = true;
+    }
+
+    #[inline]
+    fn has(&self, time: Time) -> bool {
+        (self.begin..=self.end).contains(&time)
     }
 
     /// How much of this stretch is in the range, if any is.
@@ -145,6 +170,10 @@ impl Analyzer for Tally {
         false
     }
 
+    fn wants_details(&self) -> bool {
+        true
+    }
+
     #[inline]
     fn span(&mut self, span: &Span) {
         let Some(length) = self.overlap(span.begin.time, span.end) else { return };
@@ -170,8 +199,61 @@ impl Analyzer for Tally {
                     grown(&mut self.threads, thread.index()).latency.get_or_insert_default();
                 latency.add(span, range, &mut self.latency_scale);
             }
-            SpanRole::Thread { .. } | SpanRole::Value => {}
+            SpanRole::Wait { has_failed, .. } => {
+                let lock = self.details.locks.entry(span.label).or_default();
+                lock.waits.add(span, range, &mut self.detail_scale);
+                lock.failed_waits += u64::from(has_failed && length == span.length());
+            }
+            SpanRole::Hold(_) => {
+                let lock = self.details.locks.entry(span.label).or_default();
+                lock.holds.add(span, range, &mut self.detail_scale);
+            }
+            SpanRole::Thread { .. } | SpanRole::Value | SpanRole::Response => {}
         }
+    }
+
+    #[inline]
+    fn activation(&mut self, &Activation { thread, response, execution, is_single }: &Activation) {
+        let Some(length) = self.overlap(response.begin.time, response.end) else { return };
+        let (range, scale) = ((self.begin, self.end), &mut self.detail_scale);
+        let [executions, responses] =
+            &mut **grown(&mut self.threads, thread.index()).activations.get_or_insert_default();
+        responses.add(&response, range, scale);
+        // When it was woken makes no difference to how long it ran.
+        let is_exact = is_single && response.ending == SpanEnding::Unmeasured;
+        let ending = if is_exact { SpanEnding::Seen } else { response.ending };
+        if length == response.length() {
+            let whole = (Time::MIN, Time::MAX);
+            executions.add(
+                &Span { end: response.begin.time + execution, ending, ..response },
+                whole,
+                scale,
+            );
+        }
+    }
+
+    fn values(&mut self, lane: LaneId, time: Time, values: ValueRange) {
+        if self.has(time) {
+            self.details.add_values(lane, time, values);
+        }
+    }
+
+    fn queue(&mut self, used: QueueUse) {
+        if self.has(used.stamp.time) {
+            self.details.add_queue_use(used);
+        }
+    }
+
+    fn heap(&mut self, used: HeapUse) {
+        if used.time <= self.end {
+            self.details.add_heap_use(used, used.time >= self.begin);
+        }
+    }
+
+    fn gap(&mut self, _: u32, time: Time, begins: bool) {
+        self.details.has_gap_before |= time <= self.end;
+        self.details.has_gap |= self.has(time) || begins && time < self.begin;
+        self.details.has_gap &= begins || time >= self.begin;
     }
 
     #[inline(always)]
@@ -211,3 +293,33 @@ impl Analyzer for Tally {
         self.tracks[track as usize].holes += self.overlap(begin, end).unwrap_or(0);
     }
 }
+
+/// The methods of an analyzer that only pass on to its `tally`.
+macro_rules! tell_tally {
+    () => {
+        fn wants_details(&self) -> bool {
+            true
+        }
+
+        fn activation(&mut self, activation: &ctf_model::analyzer::Activation) {
+            self.tally.activation(activation);
+        }
+
+        fn queue(&mut self, used: ctf_model::analyzer::QueueUse) {
+            self.tally.queue(used);
+        }
+
+        fn heap(&mut self, used: ctf_model::analyzer::HeapUse) {
+            self.tally.heap(used);
+        }
+
+        fn gap(&mut self, system: u32, time: Time, begins: bool) {
+            self.tally.gap(system, time, begins);
+        }
+
+        fn hole(&mut self, track: u32, begin: Time, end: Time) {
+            self.tally.hole(track, begin, end);
+        }
+    };
+}
+pub(crate) use tell_tally;

@@ -8,6 +8,7 @@ mod cpus;
 mod latencies;
 mod losses;
 mod own_rules;
+mod planted;
 mod scale;
 mod scheduler;
 mod script;

@@ -8,7 +8,7 @@ use ctf_read::Nanos;
 use ctf_test_support::world::{Files, World};
 use std::collections::BTreeMap;
 
-const PRELUDE: &str = "/* CTF 1.8 */
+pub const PRELUDE: &str = "/* CTF 1.8 */
 typealias integer { size = 64; signed = true; } := number;
 trace { major = 1; minor = 8; byte_order = le; };
 stream { event.header := struct { integer { size = 8; } id; integer { size = 64; } timestamp; }; };

@@ -6,6 +6,7 @@ use ctf_analysis::Outcome::{Failed, Passed, Uncertain};
 use ctf_analysis::StatisticsOptions;
 use ctf_core::limits;
 use ctf_read::Nanos;
+use ctf_test_support::world::World;
 
 const JOB: &str = "[[span]]\nname = 'job'\nbegin = 'name == ask'\nend = 'name == done'\n";
 

@@ -1,8 +1,8 @@
 //! Statistics as JSON, with exact integers and the names of `ctf info --json`.
 
 use ctf_analysis::{
-    ClassFigures, CpuFigures, Judgement, Outcome, PlacedInstance, SpanFigures, Statistics,
-    ThreadFigures,
+    ClassFigures, CpuFigures, Explanation, HeapFigures, Judgement, LockFigures, Outcome,
+    PlacedInstance, QueueFigures, SpanFigures, Statistics, ThreadFigures, ValueFigures,
 };
 use serde::Serialize;
 use std::io::{self, Write};
@@ -23,10 +23,13 @@ pub fn write(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
         threads: each(&all.threads),
         spans: each(&all.spans),
         periods: each(&all.periods),
+        locks: each(&all.locks),
+        queues: &all.queues,
+        heap: all.heap.as_ref(),
+        values: &all.values,
         assertions: each(&all.assertions),
     };
-    serde_json::to_writer_pretty(&mut *out, &report)?;
-    writeln!(out)
+    crate::json::write(&report, out)
 }
 
 fn each<'a, Figures, Record: From<&'a Figures>>(all: &'a [Figures]) -> Vec<Record> {
@@ -44,6 +47,10 @@ struct ReportJson<'a> {
     threads: Vec<ThreadJson<'a>>,
     spans: Vec<SpanJson<'a>>,
     periods: Vec<SpanJson<'a>>,
+    locks: Vec<LockJson<'a>>,
+    queues: &'a [QueueFigures],
+    heap: Option<&'a HeapFigures>,
+    values: &'a [ValueFigures],
     assertions: Vec<AssertionJson<'a>>,
 }
 
@@ -107,6 +114,10 @@ struct ThreadJson<'a> {
     turns: u64,
     longest_turn_ns: u64,
     latency: SpanJson<'a>,
+    execution: SpanJson<'a>,
+    response: SpanJson<'a>,
+    deadline_ns: Option<u64>,
+    misses: Option<u64>,
 }
 
 impl<'a> From<&'a ThreadFigures> for ThreadJson<'a> {
@@ -119,6 +130,31 @@ impl<'a> From<&'a ThreadFigures> for ThreadJson<'a> {
             turns: thread.turns,
             longest_turn_ns: thread.longest.duration_ns,
             latency: (&thread.latency).into(),
+            execution: (&thread.execution).into(),
+            response: (&thread.response).into(),
+            deadline_ns: thread.deadline_ns,
+            misses: thread.misses,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct LockJson<'a> {
+    name: &'a str,
+    contention: f64,
+    failed_waits: u64,
+    waits: SpanJson<'a>,
+    holds: SpanJson<'a>,
+}
+
+impl<'a> From<&'a LockFigures> for LockJson<'a> {
+    fn from(LockFigures { name, contention, failed_waits, waits, holds }: &'a LockFigures) -> Self {
+        Self {
+            name,
+            contention: *contention,
+            failed_waits: *failed_waits,
+            waits: waits.into(),
+            holds: holds.into(),
         }
     }
 }
@@ -189,10 +225,18 @@ struct AssertionJson<'a> {
     value: Option<f64>,
     reason: &'a str,
     worst: Vec<InstanceJson<'a>>,
+    why: Option<&'a Explanation>,
 }
 
 impl<'a> From<&'a Judgement> for AssertionJson<'a> {
-    fn from(Judgement { assertion, outcome, value, reason, worst }: &'a Judgement) -> Self {
-        Self { assertion, outcome: *outcome, value: *value, reason, worst: each(worst) }
+    fn from(Judgement { assertion, outcome, value, reason, worst, why }: &'a Judgement) -> Self {
+        Self {
+            assertion,
+            outcome: *outcome,
+            value: *value,
+            reason,
+            worst: each(worst),
+            why: why.as_ref(),
+        }
     }
 }

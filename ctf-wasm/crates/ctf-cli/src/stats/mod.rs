@@ -1,15 +1,14 @@
 //! `ctf stats`
 
 mod json;
+mod objects;
 mod text;
 
-use crate::clocks::ClockArguments;
-use crate::input::TraceArguments;
+use crate::analysis::{AnalysisArguments, OpenedTraces};
 use crate::selection::RangeArguments;
 use crate::{Failure, Reporter};
 use clap::Args;
-use ctf_analysis::{Assertion, Outcome, StatisticsOptions, StatisticsPass};
-use ctf_read::Index;
+use ctf_analysis::{Assertion, Deadline, Outcome, StatisticsOptions, StatisticsPass};
 use jiff::tz::TimeZone;
 use std::io::{self, Write};
 
@@ -18,8 +17,14 @@ Assertions:
   max(irq) < 50us               A span: also min, mean, median, p99.9, total, jitter and count
   p99(isr[adc]) <= 1ms          Only the spans with one label
   max(latency(sensor)) < 200us  From ready to running, of one thread or, with no name, of all
+  max(response(control)) < 2ms  From waking to the end of each activation; also execution(control)
+  misses(control) == 0          The responses over its --deadline
+  max(wait(spi)) < 1ms          A lock: also max(hold(spi)) and contention(spi) < 5%
+  max(depth(adc_q)) < 8         A queue: also failed_sends(adc_q) == 0
+  max(heap) < 20kB              The bytes in use; max(value(PLOT)) is for a plotted field
+  open(job) == 0                The spans that lack their begin or their end
   jitter(period(tick)) < 5us    From one event to the next; a name or a filter
-  count(overrun) == 0           Events: also rate(tick) > 990 and events > 0
+  count(overrun) == 0           Events, by a name or a filter: also rate(tick) > 990 and events > 0
   cpu(sensor) < 20%             A thread's share of a CPU
   losses == 0                   Also lost_events, lost_packets and skipped_bytes";
 
@@ -38,15 +43,16 @@ pub struct StatsArguments {
     /// Show percentiles of the time between the events of this name, or that match this filter
     #[arg(long = "period", value_name = "EXPR")]
     periods: Vec<String>,
+    /// Count the responses of a thread that take longer than this, as in control=2ms
+    #[arg(long = "deadline", value_name = "THREAD=D")]
+    deadlines: Vec<Deadline>,
     /// List this many of the longest instances of each span
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(..=10))]
     longest: u8,
     #[command(flatten)]
-    input: TraceArguments,
+    analysis: AnalysisArguments,
     #[command(flatten)]
     range: RangeArguments,
-    #[command(flatten)]
-    clocks: ClockArguments,
 }
 
 pub fn run(
@@ -54,21 +60,23 @@ pub fn run(
     reporter: &mut Reporter,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let StatsArguments { input, assertions, periods, allow_uncertain: allows_uncertain, .. } =
-        stats;
-    let (rules, mut traces) = (input.rules_text()?, input.open(reporter)?);
-    // With no trace to go by, every name would be a mistake, and hide the real one.
-    if traces.set.traces.is_empty() {
+    let StatsArguments {
+        analysis,
+        assertions,
+        periods,
+        deadlines,
+        allow_uncertain: allows_uncertain,
+        ..
+    } = stats;
+    let Some(OpenedTraces { mut traces, index, rules }) = analysis.open(reporter)? else {
         return Ok(());
-    }
-    stats.clocks.apply(&input, true, &mut traces, reporter)?;
-    if let Some(left_out) = traces.set.left_out_runs() {
-        reporter.warn(&format!("{left_out}; name those folders too"));
-    }
-    let index = Index::new(traces.set.clone());
-    let range = stats.range.select(&traces, &index, &TimeZone::system, reporter)?;
+    };
+    let (input, range) =
+        (&analysis.input, stats.range.select(&traces, &index, &TimeZone::system, reporter)?);
     let (begin, end) = (range.begin, range.end);
-    let questions = StatisticsOptions { rules, begin, end, periods, assertions, allows_uncertain };
+    let questions =
+        StatisticsOptions { rules, begin, end, periods, deadlines, assertions, allows_uncertain };
+    let index = input.learn_names(&mut traces, &questions.filters(), (begin, end), reporter)?;
     let mut pass = StatisticsPass::new(&index, questions).map_err(|bad| input.refusal(&bad))?;
     pass.warnings.iter().for_each(|doubt| reporter.warn(&input.in_rules(doubt)));
     let statistics = traces.run(&mut pass, reporter)?;

@@ -1,6 +1,7 @@
 //! Statistics as tables.
 
-use crate::table::write_table;
+use super::objects;
+use crate::table::{duration, write_rows};
 use ctf_analysis::{
     ClassFigures, CpuFigures, Durations, Judgement, Outcome, PlacedInstance, SpanFigures,
     Statistics, ThreadFigures,
@@ -11,16 +12,20 @@ use std::io::{self, Write};
 
 /// Of each span. JSON has them all.
 const LISTED_LABELS: usize = 12;
+/// Of the worst instance of an assertion that fails.
+const LISTED_CHAINS: usize = 3;
 
 /// `longest` instances of each span are listed.
 pub fn write(all: &Statistics, longest: usize, out: &mut impl Write) -> io::Result<()> {
     write_totals(all, out)?;
     write_classes(&all.classes, out)?;
     write_threads(&all.threads, out)?;
+    objects::write_activations(&all.threads, out)?;
     write_unknown_cpus(&all.unknown_cpus, out)?;
     write_spans("Span", &all.spans, out)?;
     write_spans("Period", &all.periods, out)?;
     write_longest(all, longest, out)?;
+    objects::write(all, out)?;
     if !all.assertions.is_empty() {
         writeln!(out)?;
     }
@@ -38,10 +43,6 @@ fn write_totals(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
         )?;
     }
     writeln!(out, "Losses    {}", all.losses)
-}
-
-fn duration(nanos: Option<f64>) -> String {
-    nanos.map_or("-".into(), |nanos| RoundedDuration(nanos).to_string())
 }
 
 fn write_classes(classes: &[ClassFigures], out: &mut impl Write) -> io::Result<()> {
@@ -179,19 +180,25 @@ fn write_judgement(judgement: &Judgement, out: &mut impl Write) -> io::Result<()
         Outcome::Uncertain => "UNCERTAIN",
     };
     writeln!(out, "{outcome:9} {}: {}", judgement.assertion, judgement.reason)?;
-    judgement.worst.iter().try_for_each(|instance| {
+    judgement.worst.iter().enumerate().try_for_each(|(rank, instance)| {
         let (length, begin) =
             (RoundedDuration(instance.duration_ns as f64).to_string(), Nanos(instance.begin_ns));
-        writeln!(out, "{length:>18} at {begin}  {}", place(instance, ""))
+        writeln!(out, "{length:>18} at {begin}  {}", place(instance, ""))?;
+        let Some(why) = judgement.why.as_ref().filter(|_| rank == 0) else { return Ok(()) };
+        let chains = why
+            .chains
+            .iter()
+            .take(LISTED_CHAINS)
+            .filter(|chain| chain.duration_ns >= why.duration_ns / 20);
+        for chain in chains {
+            writeln!(
+                out,
+                "{:22}for {}, {}",
+                "",
+                RoundedDuration(chain.duration_ns as f64),
+                chain.text
+            )?;
+        }
+        why.doubts.iter().try_for_each(|doubt| writeln!(out, "{:22}{doubt}", ""))
     })
-}
-
-/// Nothing, if there are no rows.
-fn write_rows<const N: usize>(
-    titles: [&str; N],
-    numeric: std::ops::Range<usize>,
-    rows: impl ExactSizeIterator<Item = [String; N]>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    if rows.len() == 0 { Ok(()) } else { write_table(titles, numeric, rows, out) }
 }

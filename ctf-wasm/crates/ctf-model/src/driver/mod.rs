@@ -156,6 +156,7 @@ impl Driver {
         analyzer: &mut impl Analyzer,
     ) {
         let (place, first, records) = (&self.plan.streams[stream], events.get(0), events.records());
+        analyzer.read(stream, events);
         let (track, first_class) = (place.track, place.first_class as u32);
         let clock = events.schema().clock(first.class().stream as u32).filter(|_| time.is_none());
         let time_of =
@@ -268,8 +269,7 @@ impl Driver {
         let Self { plan, cache, progress, pairing, queue, markers, model, snapshots, .. } = self;
         model.prepare(names, plan);
         let coverage = progress.coverage(pairing, plan);
-        let (wants_states, gives_names) = (analyzer.wants_states(), self.gives_names);
-        let inputs = ModelInputs { plan, pairing, coverage: &coverage, wants_states, gives_names };
+        let inputs = ModelInputs::new((plan, pairing, &coverage), analyzer, self.gives_names);
         let mut give_markers = |until: u64,
                                 model: &mut Model,
                                 names: &mut Names,
@@ -308,9 +308,9 @@ impl Driver {
 
     /// Reports every span that is under way, as if each track ended where `extents` says.
     pub fn emit_unfinished(&self, extents: &Extents, names: &Names, analyzer: &mut dyn Analyzer) {
-        let (plan, pairing, wants_states) = (&*self.plan, &self.pairing, analyzer.wants_states());
+        let (plan, pairing) = (&*self.plan, &self.pairing);
         let coverage = &self.progress.coverage(pairing, plan);
-        let inputs = ModelInputs { plan, pairing, coverage, wants_states, gives_names: false };
+        let inputs = ModelInputs::new((plan, pairing, coverage), analyzer, false);
         self.model.emit_unfinished(extents, &inputs, names, analyzer);
     }
 }

@@ -43,8 +43,10 @@ impl FactCache {
             classes.map(|class| KeyLayout::new(&trace.schema, class, is_read))
         });
         let needed = |(layout, triggers): (KeyLayout, &Vec<_>)| {
-            (!triggers.is_empty() || may_name_thread && !matches!(layout, KeyLayout::Empty))
-                .then_some(layout)
+            (plan.locates_all
+                || !triggers.is_empty()
+                || may_name_thread && !matches!(layout, KeyLayout::Empty))
+            .then_some(layout)
         };
         let (packet_ids, by_short_key, by_key, meanings, facts, key) = Default::default();
         Self {

@@ -20,10 +20,10 @@ pub(super) struct Interpreter {
 }
 
 /// An interpreter at work on one event.
-struct EventInterpreter<'a> {
-    plan: &'a RulePlan,
-    names: &'a mut Names,
-    scope: TemplateScope<'a>,
+pub(super) struct EventInterpreter<'a> {
+    pub plan: &'a RulePlan,
+    pub names: &'a mut Names,
+    pub scope: TemplateScope<'a>,
     facts: &'a mut Vec<Fact>,
     cpu: CpuId,
 }
@@ -107,17 +107,18 @@ impl EventInterpreter<'_> {
             Action::End(rule) => Fact::End(self.edge(rule, 1)),
             Action::Reset(rule) => Fact::Reset { rule: rule as u32, lane: self.lane(rule)? },
             Action::EndsBy(rule) => Fact::EndsBy { rule: rule as u32, lane: self.lane(rule)? },
-            Action::Object(rule, operation) => {
-                let object = self.object(&self.plan.objects[rule].id)?;
-                Fact::Object { rule: rule as u32, object, operation }
-            }
+            Action::Object(rule, operation) => self.object_fact(rule, operation)?,
+            Action::Free(rule) => self.block_fact(rule, true)?,
+            Action::Allocate(rule) => self.block_fact(rule, false)?,
+            Action::Fault(rule) => self.fault_fact(rule),
+            Action::Timer(begins) => Fact::Timer(begins),
             Action::Plot(rule) => self.plot(rule)?,
         };
         self.facts.push(fact);
         Some(())
     }
 
-    fn term(&mut self, template: &Template) -> Option<Term> {
+    pub fn term(&mut self, template: &Template) -> Option<Term> {
         let symbol = template.symbol(&mut self.scope, &mut self.names.symbols)?;
         Some(self.term_of(symbol, template))
     }
@@ -129,11 +130,6 @@ impl EventInterpreter<'_> {
     /// Whether it needs the model for `$thread`, and for `$cpu`.
     fn context_of(&self, template: &Template) -> [bool; 2] {
         [template.has_thread(), template.has_cpu() && self.scope.input.cpu == Symbol::THE_CPU]
-    }
-
-    fn object(&mut self, key: &Template) -> Option<Symbol> {
-        key.object(&mut self.scope, &mut self.names.symbols)
-            .filter(|&object| object != Symbol::OTHERS)
     }
 
     /// Starts a new key, for a thing of the event's system.
@@ -246,7 +242,8 @@ impl EventInterpreter<'_> {
                 Symbol::READY => Fact::Wake { thread, rule: index as u32 },
                 Symbol::ENDED => Fact::Exit(thread),
                 _ => {
-                    let object = rule.object.as_ref().and_then(|key| self.object(key));
+                    let object =
+                        rule.object.as_ref().and_then(|key| self.labelled_object(key, None));
                     Fact::Wait { thread, state, object, may_end: rule.may_end }
                 }
             };

@@ -3,10 +3,11 @@
 mod cache;
 mod interpreter;
 mod key;
+mod objects;
 
 pub(crate) use cache::{FactCache, FactsId};
 
-use crate::analyzer::{Priority, ValueRange};
+use crate::analyzer::{Block, Priority, ValueRange};
 use crate::names::{CpuId, Symbol, ThreadId};
 use crate::rules::ObjectOperation;
 use std::ops::Range;
@@ -67,7 +68,20 @@ pub(crate) enum Fact {
         rule: u32,
         object: Symbol,
         operation: ObjectOperation,
+        /// Of a queue, if the event has it.
+        depth: Option<i64>,
     },
+    Block {
+        block: Block,
+        is_free: bool,
+        site: Option<Symbol>,
+    },
+    Fault {
+        address: Option<Term>,
+        detail: Option<Term>,
+    },
+    /// Whether a timer's handler runs from now on.
+    Timer(bool),
     Begin(Edge),
     End(Edge),
     Reset {

@@ -4,8 +4,8 @@ use super::ModelUpdate;
 use super::cpus::CpuState;
 use super::habits::Switches;
 use super::open::OpenId;
-use crate::analyzer::Occupant;
-use crate::facts::{EventFacts, Term};
+use crate::analyzer::{EventContext, Occupant};
+use crate::facts::{EventFacts, Fact, Term};
 use crate::names::{CpuId, Symbol, ThreadId, grown};
 
 impl ModelUpdate<'_> {
@@ -70,6 +70,42 @@ impl ModelUpdate<'_> {
             Some(interrupt) => Some(self.model.spans[interrupt].span.label),
             None => Some(self.names.threads[self.running().or(self.context)?.index()].symbol),
         }
+    }
+
+    /// The thread that the event is in, unless it is in an interrupt.
+    #[inline]
+    pub(super) fn caller(&self) -> Option<ThreadId> {
+        self.running().or(self.context).filter(|_| self.interrupt().is_none())
+    }
+
+    pub(super) fn event_context(&self) -> EventContext {
+        EventContext {
+            cpu: Some(self.cpu).filter(|_| !self.is_blurred),
+            thread: self.running().or(self.context),
+            interrupt: self.interrupt().map(|id| self.model.spans[id].span.label),
+        }
+    }
+
+    /// A switch out is in the thread that leaves, and both ends of an interrupt are in that.
+    #[cold]
+    pub(super) fn emit_context(&mut self, before: EventContext, facts: &[Fact]) {
+        let mut context = self.event_context();
+        if !facts.iter().any(|fact| matches!(fact, Fact::SwitchIn(_))) {
+            context.interrupt = context.interrupt.or(before.interrupt);
+        }
+        for fact in facts {
+            if let Fact::SwitchOut { thread, .. } = *fact {
+                context.thread = thread.or(before.thread);
+            }
+        }
+        self.analyzer.context(self.stamp, context);
+    }
+
+    /// Whether events of the event's system may be missing around it.
+    #[inline]
+    pub(super) fn is_in_gap(&self) -> bool {
+        self.model.systems[self.system as usize].open_gaps > 0
+            || self.model.is_in_gap(self.stamp.track)
     }
 
     /// What `$cpu` gives.

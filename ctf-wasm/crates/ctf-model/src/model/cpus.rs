@@ -4,7 +4,7 @@ use super::open::OpenId;
 use super::pairing::ONE_PASS;
 use super::threads::Scheduling;
 use super::{Lookahead, ModelUpdate};
-use crate::analyzer::{Activity, Occupant, Span, SpanEnding, SpanRole, Stamp, Time};
+use crate::analyzer::{Activity, Handover, Occupant, Span, SpanEnding, SpanRole, Stamp, Time};
 use crate::facts::Fact;
 use crate::names::{CpuId, Names, Symbol, ThreadId};
 
@@ -33,9 +33,25 @@ pub(super) struct CpuState {
     migrated: Option<ThreadId>,
     /// The innermost last.
     pub interrupts: Vec<OpenId>,
+    /// When the outermost of those began.
+    pub interrupted_since: Time,
+    /// The time of the occupant's turn that went to interrupts which have ended.
+    pub interrupted: Time,
+    pub is_in_timer: bool,
 }
 
 impl CpuState {
+    /// The time of a turn that its thread has had to itself.
+    #[inline]
+    pub fn uninterrupted(&self, begin: Time, end: Time) -> Time {
+        let until = if self.interrupts.is_empty() {
+            end
+        } else {
+            self.interrupted_since.max(begin).min(end)
+        };
+        (until - begin - self.interrupted).max(0)
+    }
+
     #[inline]
     pub fn note_seen_thread(&mut self, thread: ThreadId, first_coverage: Stamp) {
         if self.occupant == Occupant::Unknown {
@@ -56,18 +72,16 @@ pub(super) fn turn_spans(
     names: &Names,
 ) -> (Span, Option<Span>) {
     let thread = match occupant {
-        Occupant::Thread(thread) => Some(names.threads[thread.index()]),
+        Occupant::Thread(thread) => Some((thread, names.threads[thread.index()])),
         _ => None,
     };
     let (label, is_idle) =
-        thread.map_or((Symbol::OTHERS, false), |name| (name.symbol, name.is_idle));
-    let (of_cpu, of_thread) = (
-        SpanRole::Turn { cpu, occupant, is_idle },
-        SpanRole::Thread { activity: Activity::Running, is_idle },
-    );
+        thread.map_or((Symbol::OTHERS, false), |(_, name)| (name.symbol, name.is_idle));
+    let of_cpu = SpanRole::Turn { cpu, occupant, is_idle };
+    let of_thread = |thread| SpanRole::Thread { thread, activity: Activity::Running, is_idle };
     (
         Span::new(names.cpus[cpu.index()].lane, of_cpu, label, begin, end),
-        thread.map(|name| Span::new(name.lane, of_thread, Symbol::RUNNING, begin, end)),
+        thread.map(|(id, name)| Span::new(name.lane, of_thread(id), Symbol::RUNNING, begin, end)),
     )
 }
 
@@ -102,10 +116,23 @@ impl ModelUpdate<'_> {
         if let Some(last) = last.filter(|_| is_idle && !self.is_blurred) {
             self.rule_out_preemption(last);
         }
+        if self.inputs.wants_details && self.inputs.wants_states {
+            self.emit_handover(last, thread);
+        }
         self.start_running(thread, lookahead);
         self.occupy(cpu, Occupant::Thread(thread), is_idle);
         self.unpark_interrupts(thread);
         self.cpu = own;
+    }
+
+    fn emit_handover(&mut self, from: Option<ThreadId>, to: ThreadId) {
+        let is_plain = !self.is_blurred && !self.is_in_gap() && !self.names.is_idle(to);
+        let from = from.filter(|&thread| is_plain && !self.names.is_idle(thread));
+        let wait = from.and_then(|thread| self.thread(thread).wait());
+        let is_raised =
+            |thread: Option<_>| thread.is_some_and(|id| self.model.may_be_raised(id, self.names));
+        let (is_voluntary, may_be_raised) = (wait.is_some(), [from, Some(to)].map(is_raised));
+        self.analyzer.handover(Handover { cpu: self.cpu, from, to, is_voluntary, may_be_raised });
     }
 
     pub(super) fn switch_out(
@@ -245,7 +272,15 @@ impl ModelUpdate<'_> {
         {
             return;
         }
-        self.analyzer.span(&Span { lacks_begin, ending, is_uncertain, ..of_cpu });
+        let turn = Span { lacks_begin, ending, is_uncertain, ..of_cpu };
+        self.analyzer.span(&turn);
+        if let Occupant::Thread(thread) = occupant
+            && self.inputs.wants_details
+            && !self.names.is_idle(thread)
+        {
+            let execution = self.model.cpus[cpu.index()].uninterrupted(begin.time, turn.end);
+            self.add_turn(thread, &turn, execution);
+        }
         if let Some(span) = of_thread.filter(|_| self.inputs.wants_states) {
             self.analyzer.span(&Span { lacks_begin, ending, is_uncertain, ..span });
         }
@@ -271,6 +306,7 @@ impl ModelUpdate<'_> {
         (state.occupant, state.since, state.lacks_begin) =
             (occupant, Some(Stamp { time, ..self.stamp }), false);
         (state.has_idled, state.seen_thread) = (false, None);
+        (state.interrupted, state.interrupted_since, state.is_in_timer) = (0, time, false);
         state.knows_idle_thread |= is_idle;
         let was_idle = std::mem::replace(&mut state.is_idle, is_idle);
         if !std::mem::replace(&mut state.has_switched, true) {

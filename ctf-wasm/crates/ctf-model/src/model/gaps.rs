@@ -72,6 +72,10 @@ impl Model {
                 update.forget_scheduler();
             }
             update.forget_interrupts();
+            if inputs.wants_details {
+                update.forget_objects();
+            }
+            update.analyzer.gap(update.system, time, begins);
             let system = update.own_system();
             system.open_gaps = system.open_gaps + u32::from(begins && is_scheduling)
                 - u32::from(!begins && was_scheduling);

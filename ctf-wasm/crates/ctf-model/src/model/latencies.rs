@@ -60,6 +60,9 @@ impl ModelUpdate<'_> {
                 false => self.bound_latency(id, &mut latency),
             }
             self.analyzer.span(&latency);
+            if self.inputs.wants_details {
+                self.resume_activation(id, &latency, is_ready);
+            }
         }
         self.change(id, Scheduling::Running(cpu), stamp, is_ready);
         let thread = self.thread(id);

@@ -2,19 +2,24 @@
 //!
 //! It takes facts in the order of time. What it does not know stays unknown.
 
+mod activations;
 mod context;
 mod cpus;
 mod gaps;
+mod gives;
 mod habits;
 mod latencies;
+mod locks;
 mod objects;
 mod open;
 mod pairing;
 mod plots;
+mod queues;
 mod spans;
 mod system;
 mod threads;
 mod unfinished;
+mod waits;
 mod wakings;
 
 pub(crate) use gaps::{GapBoundary, GapEdge};
@@ -27,8 +32,8 @@ use crate::names::{CpuId, LaneId, Names, Symbol, ThreadId};
 use crate::rules::RulePlan;
 use cpus::CpuState;
 use foldhash::HashMap;
+use gives::AwaitedObject;
 use habits::TracerHabits;
-use objects::ObjectState;
 use open::OpenSpans;
 use system::SystemState;
 use threads::ThreadState;
@@ -77,6 +82,8 @@ pub(crate) struct ModelInputs<'a> {
     pub pairing: &'a Pairing,
     pub coverage: &'a Coverage,
     pub wants_states: bool,
+    pub wants_details: bool,
+    pub wants_contexts: bool,
     pub gives_names: bool,
 }
 
@@ -97,7 +104,12 @@ pub struct Model {
     track_cpus: Vec<Option<CpuId>>,
     threads: Vec<ThreadState>,
     /// The objects that are waited on.
-    objects: HashMap<Symbol, ObjectState>,
+    objects: HashMap<Symbol, AwaitedObject>,
+    locks: locks::Locks,
+    /// The call on an object that each thread is in.
+    calls: HashMap<ThreadId, waits::Call>,
+    /// The queues whose depth no field gives.
+    queues: HashMap<Symbol, queues::CountedQueue>,
     spans: OpenSpans,
     /// What each plot of states shows.
     plotted: HashMap<LaneId, Span>,
@@ -118,6 +130,24 @@ struct ModelUpdate<'a> {
     is_late: bool,
     /// The thread that the event itself says it is in.
     context: Option<ThreadId>,
+}
+
+impl<'a> ModelInputs<'a> {
+    pub fn new(
+        (plan, pairing, coverage): (&'a RulePlan, &'a Pairing, &'a Coverage),
+        analyzer: &dyn Analyzer,
+        gives_names: bool,
+    ) -> Self {
+        Self {
+            plan,
+            pairing,
+            coverage,
+            wants_states: analyzer.wants_states(),
+            wants_details: analyzer.wants_details(),
+            wants_contexts: analyzer.wants_contexts(),
+            gives_names,
+        }
+    }
 }
 
 impl Model {
@@ -158,8 +188,12 @@ impl Model {
             (update.stamp, update.is_late, update.is_blurred, update.context) =
                 (stamp, is_late, false, meaning.thread);
             update.locate(meaning);
+            let before = inputs.wants_contexts.then(|| update.event_context());
             for fact in facts {
                 update.take(fact, Lookahead { entries: &entries[index + 1..], cache });
+            }
+            if let Some(before) = before {
+                update.emit_context(before, facts);
             }
         }
         count
@@ -167,14 +201,14 @@ impl Model {
 
     /// Roughly how many entries a copy of the model has to clone.
     pub fn size(&self) -> usize {
-        self.threads.len() + self.spans.size() + self.plotted.len()
+        self.threads.len() + self.spans.size() + self.plotted.len() + self.locks.held_count()
     }
 
     pub(crate) fn bytes(&self) -> usize {
         size_of_val(&*self.threads)
             + size_of_val(&*self.cpus)
             + size_of_val(&*self.open_gaps)
-            + self.objects.len() * size_of::<ObjectState>()
+            + self.objects.len() * size_of::<AwaitedObject>()
             + self.plotted.len() * size_of::<Span>()
             + self.spans.bytes()
     }
@@ -232,7 +266,12 @@ impl<'a> ModelUpdate<'a> {
                 let otherwise = otherwise.map(|state| self.resolve(state));
                 self.switch_out(self.subject(thread)?, otherwise, lookahead);
             }
-            Fact::Object { rule, object, operation } => self.operate_on(rule, object, operation),
+            Fact::Object { rule, object, operation, depth } => {
+                self.operate_on(rule, object, operation, depth)
+            }
+            Fact::Block { block, is_free, site } => self.emit_block(block, is_free, site),
+            Fact::Fault { address, detail } => self.emit_fault(address, detail),
+            Fact::Timer(begins) => self.own_cpu().is_in_timer = begins && !self.is_blurred,
             Fact::Begin(ref edge) => self.begin(edge),
             Fact::End(ref edge) => self.end(edge),
             Fact::Reset { rule, lane } => self.reset(rule, lane),

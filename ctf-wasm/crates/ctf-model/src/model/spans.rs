@@ -86,7 +86,11 @@ impl ModelUpdate<'_> {
     #[inline]
     fn enter_interrupt(&mut self, id: OpenId) {
         self.model.spans[id].cpu = Some(self.cpu);
-        let interrupts = &mut self.own_cpu().interrupts;
+        let (now, cpu) = (self.stamp.time, self.own_cpu());
+        let interrupts = &mut cpu.interrupts;
+        if interrupts.is_empty() {
+            cpu.interrupted_since = now;
+        }
         if interrupts.len() == DEEPEST {
             interrupts.remove(0);
         }
@@ -252,7 +256,11 @@ impl ModelUpdate<'_> {
     fn remove(&mut self, id: OpenId) -> OpenSpan {
         let open = self.model.spans.remove(id);
         if let Some(cpu) = open.cpu {
-            self.model.cpus[cpu.index()].interrupts.retain(|&other| other != id);
+            let cpu = &mut self.model.cpus[cpu.index()];
+            if cpu.interrupts[..] == [id] {
+                cpu.interrupted += (self.stamp.time - cpu.interrupted_since).max(0);
+            }
+            cpu.interrupts.retain(|&other| other != id);
         }
         if let Some(thread) = open.parked_with {
             self.thread(thread).parked.retain(|&other| other != id);
@@ -267,7 +275,13 @@ impl ModelUpdate<'_> {
             // Its end may have come after the last packet of its own stream.
             end.0 = end.0.min(self.inputs.coverage.tracks[open.span.begin.track as usize].1);
         }
-        self.analyzer.span(&self.model.ended(&open, end, ending, self.names, self.inputs.plan));
+        let span = self.model.ended(&open, end, ending, self.names, self.inputs.plan);
+        self.analyzer.span(&span);
+        if let Some(cpu) =
+            open.cpu.filter(|_| self.inputs.wants_details && open.parked_with.is_none())
+        {
+            self.analyzer.interrupt(cpu, &span);
+        }
     }
 
     /// What is the same at both ends of a span. There is none if the analyzer has taken the event.

@@ -1,6 +1,7 @@
 //! The state of each thread.
 
 use super::ModelUpdate;
+use super::activations::OpenActivation;
 use super::open::OpenId;
 use crate::analyzer::{Activity, Evidence, Priority, Span, SpanEnding, SpanRole, Stamp, Time};
 use crate::names::{CpuId, Names, Symbol, ThreadId};
@@ -72,6 +73,9 @@ pub(super) struct ThreadState {
     pub claim: Option<Symbol>,
     /// Interrupts that left the CPU with it.
     pub parked: Vec<OpenId>,
+    /// What it has taken and not given, the oldest first.
+    pub locks: Vec<Symbol>,
+    pub activation: Option<OpenActivation>,
 }
 
 impl ThreadState {
@@ -105,7 +109,7 @@ pub(super) fn off_cpu_span(
         Scheduling::Waiting(wait) => (Activity::Waiting(wait.object), wait.label),
         _ => return None,
     };
-    let role = SpanRole::Thread { activity, is_idle: false };
+    let role = SpanRole::Thread { thread: id, activity, is_idle: false };
     Some(Span::new(names.threads[id.index()].lane, role, label, thread.since, end))
 }
 
@@ -186,7 +190,15 @@ impl ModelUpdate<'_> {
             self.change(id, state, stamp, is_ready);
             self.thread(id).beneath = beneath.filter(|_| label == Symbol::SUSPENDED);
         }
-        object.into_iter().for_each(|object| self.await_object(id, object));
+        if let Some(object) = object {
+            self.await_object(id, object);
+            if self.inputs.wants_details {
+                self.note_wait(id, object);
+            }
+        } else if label == Symbol::SLEEPING && !self.model.calls.is_empty() {
+            // The event with which its last call returned is missing.
+            self.model.calls.remove(&id);
+        }
     }
 
     #[inline]
@@ -236,6 +248,9 @@ impl ModelUpdate<'_> {
         }
         self.change(id, state, stamp, false);
         self.park_interrupts(id);
+        if self.inputs.wants_details {
+            self.pause_activation(id, state);
+        }
         let symbol = self.names.threads[id.index()].symbol;
         match state {
             Scheduling::Ended => self.abandon_spans(Symbol::THREADS, symbol),
@@ -287,5 +302,6 @@ impl ModelUpdate<'_> {
         (thread.pending, thread.claim, thread.lost_until) = (None, None, stamp.event);
         (thread.is_doubtful, thread.begun_waking) = (is_ready, None);
         thread.parked.clear();
+        self.lose_activation(id);
     }
 }

@@ -37,8 +37,16 @@ impl Model {
         for open in self.spans.all() {
             let track = open.span.begin.track;
             let end = (extents.track_ends[track as usize], track);
-            analyzer.span(&self.ended(open, end, SpanEnding::Unseen, names, inputs.plan));
+            let span = self.ended(open, end, SpanEnding::Unseen, names, inputs.plan);
+            analyzer.span(&span);
+            if let Some(cpu) =
+                open.cpu.filter(|_| inputs.wants_details && open.parked_with.is_none())
+            {
+                analyzer.interrupt(cpu, &span);
+            }
         }
+        let end_of = |system: u32| Some(extents.systems[system as usize]?.1);
+        self.emit_open_objects(&end_of, false, names, analyzer);
         for shown in self.plotted.values() {
             let system = extents.systems[inputs.plan.system_of(shown.begin.track) as usize];
             let end = system.map_or(latest, |(_, last)| last).max(shown.begin.time);
@@ -124,6 +132,7 @@ impl Model {
                 let latency = self.unfinished_latency(id, is_ready, end, names);
                 latency.iter().for_each(|latency| analyzer.span(latency));
             }
+            self.emit_open_activation(id, end, analyzer);
             if inputs.wants_states && !thread.wait().is_some_and(|wait| wait.may_end) {
                 let span = off_cpu_span(id, thread, is_ready, end, names);
                 span.into_iter()

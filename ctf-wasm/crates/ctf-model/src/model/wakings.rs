@@ -9,6 +9,12 @@ use crate::rules::Stage;
 
 impl ModelUpdate<'_> {
     #[inline]
+    fn waker(&self) -> Option<Symbol> {
+        let is_timer = self.model.cpus[self.cpu.index()].is_in_timer;
+        is_timer.then_some(Symbol::TIMER).or_else(|| self.actor())
+    }
+
+    #[inline]
     fn emit_waking(&mut self, thread: ThreadId, by: Option<Symbol>, evidence: Evidence) {
         let (time, object) =
             (self.stamp.time, self.thread(thread).wait().and_then(|wait| wait.object));
@@ -25,7 +31,7 @@ impl ModelUpdate<'_> {
             Scheduling::Running(_) => {
                 let is_own = self.running() == Some(id) && self.interrupt().is_none();
                 let begun =
-                    (rule.waking == Some(Stage::Begins)).then(|| (stamp.time, self.actor()));
+                    (rule.waking == Some(Stage::Begins)).then(|| (stamp.time, self.waker()));
                 let (state, thread) = (Scheduling::Ready(Evidence::Observed), self.thread(id));
                 (thread.pending, thread.begun_waking) =
                     (Some(Pending { state, event: stamp.event, is_own }), begun);
@@ -40,7 +46,7 @@ impl ModelUpdate<'_> {
             _ if is_end && self.finish_waking(id) => return,
             _ => {}
         }
-        self.emit_waking(id, self.actor(), Evidence::Observed);
+        self.emit_waking(id, self.waker(), Evidence::Observed);
         self.own_system().wakings_owed = self.own_system().wakings_owed.saturating_sub(1);
         self.change(id, Scheduling::Ready(Evidence::Observed), stamp, false);
         let is_doubtful = is_end && self.habits.begins_wakings;

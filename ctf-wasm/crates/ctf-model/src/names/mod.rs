@@ -7,6 +7,7 @@ pub use saved::SavedNames;
 pub use symbols::{Symbol, Symbols};
 pub(crate) use symbols::{SymbolPart, tag};
 
+use crate::rules::ObjectKind;
 use ctf_core::limits;
 use foldhash::HashMap;
 use serde::Serialize;
@@ -71,7 +72,8 @@ pub struct Lane {
 /// A thread that has turned up.
 #[derive(Clone, Copy)]
 pub struct ThreadName {
-    pub(crate) symbol: Symbol,
+    /// What it is called.
+    pub symbol: Symbol,
     /// The index of its system.
     pub system: u32,
     /// The lane of its states.
@@ -89,6 +91,15 @@ pub struct CpuName {
     pub(crate) lane: LaneId,
 }
 
+/// A lock, a semaphore or a queue that has turned up.
+#[derive(Clone, Copy)]
+pub(crate) struct ObjectName {
+    /// What it is called unless an event names it.
+    pub label: Symbol,
+    /// None, while it has only been waited on.
+    pub kind: Option<ObjectKind>,
+}
+
 /// All that has a name. The pass and the replays of an analysis share it.
 #[derive(Default)]
 pub struct Names {
@@ -100,6 +111,7 @@ pub struct Names {
     pub threads: Vec<ThreadName>,
     /// By [`CpuId`].
     pub cpus: Vec<CpuName>,
+    pub(crate) objects: HashMap<Symbol, ObjectName>,
     lane_ids: HashMap<Lane, LaneId>,
     /// By the symbol of a title, the lane that it was last looked up for. It saves the hashing.
     recent: Vec<Option<LaneId>>,
@@ -193,6 +205,19 @@ impl Names {
     /// Whether `symbol` stands for an idle thread.
     pub fn stands_for_idle(&self, symbol: Symbol) -> bool {
         self.symbols.thread_of(symbol).is_some_and(|thread| self.is_idle(thread))
+    }
+
+    /// What kind of object the rules take this for.
+    #[inline]
+    pub fn object_kind(&self, object: Symbol) -> Option<ObjectKind> {
+        self.objects.get(&object)?.kind
+    }
+
+    /// What this object is called: by an event, by a program's symbols, or else by its number.
+    pub fn object_text(&self, object: Symbol) -> String {
+        let unnamed =
+            self.objects.get(&object).filter(|_| self.symbols.name_text(object).is_none());
+        self.symbols.text(unnamed.map_or(object, |name| name.label))
     }
 
     /// What this thread is called.

@@ -10,12 +10,12 @@ use std::collections::{BTreeMap, BTreeSet};
 #[serde(default)]
 pub struct SavedNames {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(super) threads: BTreeMap<String, String>,
+    pub(crate) threads: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) idle: BTreeSet<String>,
     /// By their values in decimal.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(super) objects: BTreeMap<String, String>,
+    pub(crate) objects: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) labels: BTreeMap<String, String>,
 }

@@ -20,9 +20,10 @@ impl Symbol {
     pub(crate) const RUNNING: Self = Self(1);
     pub(crate) const READY: Self = Self(2);
     pub(crate) const ENDED: Self = Self(3);
-    pub(crate) const SUSPENDED: Self = Self(4);
+    /// The state of a thread that another has stopped.
+    pub const SUSPENDED: Self = Self(4);
     /// The state of a thread of which no more is known.
-    pub(crate) const NOT_RUNNING: Self = Self(5);
+    pub const NOT_RUNNING: Self = Self(5);
     pub(crate) const PLOTS: Self = Self(6);
     pub(crate) const CPUS: Self = Self(7);
     pub(crate) const THREADS: Self = Self(8);
@@ -31,10 +32,18 @@ impl Symbol {
     pub const STREAMS: Self = Self(10);
     /// The heading of the event classes' lanes.
     pub const CLASSES: Self = Self(11);
+    /// The state of a thread that waits for time to pass.
+    pub const SLEEPING: Self = Self(12);
+    /// The state of a thread that waits for something that the trace does not name.
+    pub const BLOCKED: Self = Self(13);
+    /// What wakes a thread whose time is up.
+    pub const TIMER: Self = Self(14);
+    /// The lock that a thread holds while it has the scheduler locked.
+    pub const SCHEDULER: Self = Self(15);
     /// These two hold the place of `$thread` and `$cpu`, until [`Symbols::substitute`] fills it.
-    pub(crate) const THE_THREAD: Self = Self(12);
-    pub(crate) const THE_CPU: Self = Self(13);
-    const TEXTS: [&str; 12] = [
+    pub(crate) const THE_THREAD: Self = Self(16);
+    pub(crate) const THE_CPU: Self = Self(17);
+    const TEXTS: [&str; 16] = [
         "(others)",
         "running",
         "ready",
@@ -47,6 +56,10 @@ impl Symbol {
         "Spans",
         "Streams",
         "Events",
+        "sleeping",
+        "blocked",
+        "timer",
+        "scheduler",
     ];
 
     #[inline]
@@ -63,6 +76,7 @@ pub(crate) mod tag {
     pub const CPU: u8 = 0xfc;
     pub const OBJECT: u8 = 0xfb;
     pub const PLACE: u8 = 0xfa;
+    pub const PROCESS: u8 = 0xf9;
 }
 
 #[derive(Clone)]
@@ -212,7 +226,7 @@ impl Symbols {
     }
 
     /// The named symbols that are not threads, each with its system if it is an object.
-    pub(crate) fn named(&self) -> impl Iterator<Item = (Symbol, Option<u32>)> {
+    pub fn named(&self) -> impl Iterator<Item = (Symbol, Option<u32>)> {
         let named = (0..).zip(&self.entries).filter(|(_, entry)| entry.name.is_some());
         named
             .filter(|(_, entry)| entry.thread.is_none())
@@ -232,7 +246,7 @@ impl Symbols {
     }
 
     /// The name that it has been given.
-    pub(crate) fn name_text(&self, symbol: Symbol) -> Option<String> {
+    pub fn name_text(&self, symbol: Symbol) -> Option<String> {
         self.name_of(symbol).map(|name| self.raw_text(name))
     }
 

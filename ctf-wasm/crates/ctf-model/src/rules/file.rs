@@ -7,11 +7,12 @@ use serde::Deserialize;
 use toml::Spanned;
 
 /// In the order in which they apply.
-pub(crate) const BUILT_IN: [&str; 6] = [
+pub(crate) const BUILT_IN: [&str; 7] = [
     include_str!("builtin/zephyr.toml"),
     include_str!("builtin/isr.toml"),
     include_str!("builtin/linux.toml"),
     include_str!("builtin/lttng-ust.toml"),
+    include_str!("builtin/lttng-wrappers.toml"),
     include_str!("builtin/ros2.toml"),
     include_str!("builtin/general.toml"),
 ];
@@ -29,6 +30,9 @@ pub(crate) struct Rules {
     pub pair: Vec<PairTable>,
     pub thread: Vec<ThreadTable>,
     pub object: Vec<ObjectTable>,
+    pub heap: Vec<HeapTable>,
+    pub fault: Vec<FaultTable>,
+    pub timer: Vec<TimerTable>,
     pub name: Vec<NameTable>,
     pub plot: Vec<PlotTable>,
 }
@@ -138,18 +142,61 @@ pub(crate) enum Stage {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ObjectTable {
-    pub kind: ObjectKind,
-    pub id: SpannedText,
-    pub give: SpannedText,
+    pub kind: Spanned<ObjectKind>,
+    pub id: Option<SpannedText>,
+    pub process: Option<SpannedText>,
+    pub create: Option<SpannedText>,
+    pub request: Option<SpannedText>,
+    pub give: Option<SpannedText>,
     pub take: Option<SpannedText>,
+    pub r#try: Option<SpannedText>,
     pub fail: Option<SpannedText>,
+    pub send: Option<SpannedText>,
+    pub receive: Option<SpannedText>,
+    pub full: Option<SpannedText>,
+    pub depth: Option<SpannedText>,
 }
 
-#[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
+/// What an `[[object]]` rule is about.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum ObjectKind {
+pub enum ObjectKind {
+    /// It may serve as a lock or as a signal.
     Semaphore,
+    /// A mutex.
     Lock,
+    /// It carries items from writers to readers.
+    Queue,
+    /// The lock that keeps a thread from being preempted.
+    Scheduler,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HeapTable {
+    pub allocate: SpannedText,
+    pub free: SpannedText,
+    pub address: Option<SpannedText>,
+    pub free_address: Option<SpannedText>,
+    pub size: Option<SpannedText>,
+    pub count: Option<SpannedText>,
+    pub site: Option<SpannedText>,
+    pub process: Option<SpannedText>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FaultTable {
+    pub when: SpannedText,
+    pub address: Option<SpannedText>,
+    pub detail: Option<SpannedText>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TimerTable {
+    pub begin: SpannedText,
+    pub end: SpannedText,
 }
 
 #[derive(Deserialize)]

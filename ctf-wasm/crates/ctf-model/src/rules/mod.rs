@@ -9,8 +9,9 @@ mod template;
 
 pub use compile::compile;
 pub use error::RulesError;
-pub(crate) use file::{ObjectKind, PlotStyle, Stage, Switch};
+pub use file::ObjectKind;
+pub(crate) use file::{PlotStyle, Stage, Switch};
 pub use plan::{Action, ObjectOperation, RulePlan, SpanRule, TrackPlace, Trigger};
 pub(crate) use plan::{NameRule, NameSource, OpenSpanPolicy};
 pub use template::Template;
-pub(crate) use template::{KeyEquality, TemplateInput, TemplateScope};
+pub(crate) use template::{KeyEquality, LOWEST_ADDRESS, TemplateInput, TemplateScope};

@@ -18,8 +18,16 @@ pub enum Action {
     Reset(usize),
     /// The spans of its lane have ended by now.
     EndsBy(usize),
-    /// It gives or takes an object.
+    /// It does something with an object.
     Object(usize, ObjectOperation),
+    /// It frees a block.
+    Free(usize),
+    /// It allocates one.
+    Allocate(usize),
+    /// It reports a fault.
+    Fault(usize),
+    /// With `true`, a timer's handler begins; otherwise it ends.
+    Timer(bool),
     /// It is about a thread.
     Thread(usize),
     /// It begins a span.
@@ -28,15 +36,39 @@ pub enum Action {
     Plot(usize),
 }
 
+impl Action {
+    /// Whether it matters only to an analyzer that wants details.
+    pub fn is_detail(self) -> bool {
+        use ObjectOperation::{Fail, Give, Take};
+        match self {
+            Self::Object(_, operation) => !matches!(operation, Give | Take | Fail),
+            Self::Free(_) | Self::Allocate(_) | Self::Fault(_) | Self::Timer(_) => true,
+            _ => false,
+        }
+    }
+}
+
 /// What a thread or an interrupt does with an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ObjectOperation {
+    /// It makes it anew, or empties it.
+    Create,
+    /// It asks for it, and may have to wait.
+    Request,
     /// It releases or signals it.
     Give,
+    /// The take in this event could not have waited.
+    Try,
     /// It gets it.
     Take,
     /// It does not get it, as after a timeout.
     Fail,
+    /// It puts an item in the queue.
+    Send,
+    /// It takes one out.
+    Receive,
+    /// It cannot put one in.
+    Overflow,
 }
 
 /// An action that the events of a class have.
@@ -93,11 +125,28 @@ pub(crate) enum OpenSpanPolicy {
     None,
 }
 
-pub(crate) struct ObjectRule {
+pub struct ObjectRule {
     pub kind: ObjectKind,
-    pub id: Template,
+    /// The scheduler has none.
+    pub(crate) id: Option<Template>,
+    pub(crate) process: Option<Template>,
+    pub(crate) depth: Option<Template>,
     /// Whether an event shows if a wait for the object has succeeded.
-    pub has_outcome_event: bool,
+    pub(crate) has_outcome_event: bool,
+}
+
+pub(crate) struct HeapRule {
+    /// Of an allocation, and of a free.
+    pub addresses: [Option<Template>; 2],
+    pub size: Option<Template>,
+    pub count: Option<Template>,
+    pub site: Option<Template>,
+    pub process: Option<Template>,
+}
+
+pub(crate) struct FaultRule {
+    pub address: Option<Template>,
+    pub detail: Option<Template>,
 }
 
 pub struct ThreadRule {
@@ -147,7 +196,7 @@ pub struct System {
     /// Whether events with no CPU are best told apart by their streams.
     pub has_parallel_streams: bool,
     /// Whether any rule shows which of its threads runs.
-    pub(crate) has_switches: bool,
+    pub has_switches: bool,
     /// Whether each of its streams counts the events or the packets that it loses.
     pub counts_losses: bool,
     /// Whether it is cut out of a longer capture, so that no span goes on into another.
@@ -193,7 +242,12 @@ pub struct RulePlan {
     pub spans: Vec<SpanRule>,
     /// By the index in an [`Action::Thread`].
     pub threads: Vec<ThreadRule>,
-    pub(crate) objects: Vec<ObjectRule>,
+    /// By the index in an [`Action::Object`].
+    pub objects: Vec<ObjectRule>,
+    pub(crate) heaps: Vec<HeapRule>,
+    pub(crate) faults: Vec<FaultRule>,
+    /// Whether an event says when a thread begins to wait on an object.
+    pub(crate) has_object_waits: bool,
     pub(crate) names: Vec<NameRule>,
     /// The fields whose values `[[name]]` rules name.
     pub(crate) named_fields: Vec<Arc<str>>,
@@ -212,6 +266,8 @@ pub struct RulePlan {
     pub(crate) read_fields: Vec<Vec<bool>>,
     /// Whether some rule reads more than those, such as the time.
     pub(crate) reads_more: bool,
+    /// Whether the context of every event is wanted, even if no rule is about it.
+    pub locates_all: bool,
 }
 
 impl RulePlan {
@@ -219,6 +275,21 @@ impl RulePlan {
     #[inline]
     pub fn has_rule(&self, stream: usize, class: usize) -> bool {
         !self.triggers[self.streams[stream].first_class + class].is_empty()
+    }
+
+    /// Whether any class has such an action.
+    pub fn has_action(&self, is_wanted: impl Fn(Action) -> bool) -> bool {
+        self.triggers.iter().flatten().any(|trigger| is_wanted(trigger.action))
+    }
+
+    /// Whether any class tells of a send that fails.
+    pub fn has_overflows(&self) -> bool {
+        self.has_action(|action| matches!(action, Action::Object(_, ObjectOperation::Overflow)))
+    }
+
+    /// For each plot, whether it is a line of numbers.
+    pub fn lines(&self) -> Vec<bool> {
+        self.plots.iter().map(|plot| matches!(plot.field, Some((_, PlotStyle::Line)))).collect()
     }
 
     /// Drops the actions that are not needed.

@@ -7,6 +7,9 @@ use ctf_read::{AddressName, Addresses, Event};
 use std::io::Write;
 use std::sync::Arc;
 
+/// A smaller number is more likely a count than an address.
+pub(crate) const LOWEST_ADDRESS: i128 = 0x10000;
+
 #[derive(Clone)]
 enum TemplatePart {
     Text(String),
@@ -264,7 +267,6 @@ impl Template {
         scope: &TemplateInput<'_>,
         symbols: &mut Symbols,
     ) -> Option<Symbol> {
-        const LOWEST_ADDRESS: i128 = 0x10000;
         let Some(Number::Integer(value)) =
             reading.number.as_ref().filter(|_| !scope.named_fields.is_empty())
         else {

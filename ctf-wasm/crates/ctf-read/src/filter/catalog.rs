@@ -163,12 +163,13 @@ impl<'a> Catalog<'a> {
     pub fn origins(&self) -> Vec<StreamOrigin> {
         let folders: Vec<Arc<str>> =
             (0..self.shown.len()).map(|trace| self.set.trace_path(trace).into()).collect();
-        let origin = |stream: &crate::Stream| StreamOrigin {
+        let origin = |(index, stream): (usize, &crate::Stream)| StreamOrigin {
+            index,
             trace: stream.trace,
             file_name: self.set.files[stream.file].name().into(),
             folder: folders[stream.trace].clone(),
         };
-        self.set.streams.iter().map(origin).collect()
+        self.set.streams.iter().enumerate().map(origin).collect()
     }
 
     pub fn is_shown(&self, trace: usize, field: FieldId) -> bool {

@@ -6,6 +6,7 @@ use super::check::ValueCheck;
 use super::error::FilterMistake;
 use super::field_checks::{CheckTask, FieldCheck, FieldChecks};
 use super::literal::Operand;
+use super::named;
 use super::number::Number;
 use super::parse::{Comparison, Expression};
 use super::path::{FieldPath, SCOPES};
@@ -117,6 +118,12 @@ impl<'a> FilterCompiler<'a> {
     /// Decides which sides are fields.
     fn comparison(&mut self, comparison: &Comparison<'_>) -> Result<Vec<PlanNode>, FilterMistake> {
         let mirrored = comparison.mirrored();
+        if let Some(own) =
+            [comparison, &mirrored].into_iter().find(|its| its.left.text == named::THREAD)
+        {
+            let node = named::thread_node(self.catalog.set, own)?;
+            return Ok(self.catalog.classes().map(|_| node.clone()).collect());
+        }
         match (self.field(&comparison.left), self.field(&comparison.right)) {
             (Some(left), Some(right)) if !comparison.operator.is_glob() => {
                 if self.is_value_of(&comparison.right, &left) {
@@ -167,8 +174,25 @@ impl<'a> FilterCompiler<'a> {
             return Err(advice::unknown_field(catalog, &comparison.right));
         }
         let mut literal = Operand::new(comparison.operator, &comparison.right);
+        let mut by_name = Vec::new();
         if !field.shapes.iter().any(|&shape| literal.check(shape).is_some()) {
-            return Err(advice::mismatch(catalog, comparison, &field, &literal));
+            let has_integer = |source: &ValueSource, class: CatalogClass<'a>| {
+                matches!(source, ValueSource::Fields(_))
+                    && class.shapes(source).iter().any(|shape| matches!(shape, FieldShape::Integer))
+            };
+            let may_be_name = catalog
+                .classes()
+                .zip(&field.sources)
+                .any(|(class, source)| source.as_ref().is_some_and(|its| has_integer(its, class)));
+            let checks = may_be_name
+                .then(|| named::number_checks(catalog.set, comparison, &literal))
+                .flatten();
+            by_name = checks.ok_or_else(|| {
+                let misspelt = may_be_name
+                    .then(|| named::misspelt_name(catalog.set, comparison, &literal))
+                    .flatten();
+                misspelt.unwrap_or_else(|| advice::mismatch(catalog, comparison, &field, &literal))
+            })?;
         }
         self.warnings.extend(advice::unknown_name(catalog, comparison, &field, &literal));
         let built_in_check = field
@@ -181,6 +205,7 @@ impl<'a> FilterCompiler<'a> {
             &built_in_check,
         ) {
             (Some(ValueSource::Fields(selection)), _) => {
+                literal.for_named = by_name.get(class.trace).cloned();
                 let add = || self.add_checks(class, &selection, &mut literal);
                 known.entry((class.trace, selection.fields[0])).or_insert_with(add).clone()
             }

@@ -19,6 +19,8 @@ pub(super) struct Operand {
     /// What text must pass.
     pub for_text: ValueCheck,
     for_blobs: Option<ValueCheck>,
+    /// What an integer must pass, if this is the name of some.
+    pub for_named: Option<ValueCheck>,
     /// By the address of the mappings, which many fields may share.
     for_labels: HashMap<*const Mappings, Option<ValueCheck>>,
 }
@@ -49,7 +51,16 @@ impl Operand {
         let number = Number::parse(token.text).filter(|_| !operator.is_glob());
         let may_be_blob = number.is_none() || (lower.starts_with("0x") && operator.is_equality());
         let for_blobs = for_blobs.filter(|_| may_be_blob);
-        Self { operator, text, number, is_quoted, for_text, for_blobs, for_labels: HashMap::new() }
+        Self {
+            operator,
+            text,
+            number,
+            is_quoted,
+            for_text,
+            for_blobs,
+            for_named: None,
+            for_labels: HashMap::new(),
+        }
     }
 
     pub fn search(token: &Token<'_>) -> Self {
@@ -89,6 +100,7 @@ impl Operand {
                 self.for_labels[&(mappings as *const _)].clone()
             }
             (FieldShape::Float { .. }, None) => self.for_special_float(),
+            (FieldShape::Integer, None) if self.for_named.is_some() => self.for_named.clone(),
             (FieldShape::Integer | FieldShape::Boolean, None) => self.for_truth(),
         }
     }

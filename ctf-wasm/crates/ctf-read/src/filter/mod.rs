@@ -12,6 +12,7 @@ mod field_checks;
 mod gather;
 mod glob;
 mod literal;
+mod named;
 mod number;
 mod numeric_field;
 mod parse;
@@ -83,7 +84,7 @@ impl Filter {
             trace.field_checks.fields().for_each(|field| is_read[field.0 as usize] = true);
             for node in &trace.nodes {
                 node.evaluate(&mut |leaf| {
-                    is_all &= !matches!(leaf, Leaf::Clock(..) | Leaf::Pair(_));
+                    is_all &= !matches!(leaf, Leaf::Clock(..) | Leaf::Pair(_) | Leaf::Thread(..));
                     Verdict::Depends
                 });
             }

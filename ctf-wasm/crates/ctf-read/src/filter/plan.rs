@@ -44,6 +44,8 @@ pub(super) enum Leaf {
     Stream(Arc<ValueCheck>),
     /// The time or the cycles pass.
     Clock(BuiltInField, Arc<ValueCheck>),
+    /// The event is in one of the threads that are marked.
+    Thread(Arc<crate::SystemNames>, Arc<[bool]>),
     /// Two fields compare so. The first has one value at most.
     Pair(Box<(ValueSource, Operator, ValueSource)>),
 }

@@ -189,6 +189,10 @@ impl EventMatcher {
                 ValueSource::BuiltIn(*built_in).read(origin, event, buffer, &mut take);
                 passes.into()
             }
+            Leaf::Thread(names, passes) => {
+                (names.thread_of(origin.index, event).and_then(|at| passes.get(at)) == Some(&true))
+                    .into()
+            }
             Leaf::Pair(pair) => compare(pair, origin, event, buffer, spare).into(),
         })
     }

@@ -64,6 +64,7 @@ pub(super) enum ValueSource {
 /// The stream that an event is in.
 #[derive(Debug)]
 pub(super) struct StreamOrigin {
+    pub index: usize,
     pub trace: usize,
     pub file_name: String,
     pub folder: Arc<str>,

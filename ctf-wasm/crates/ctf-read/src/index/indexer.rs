@@ -87,6 +87,11 @@ impl Indexer {
         self.index = self.index.with_names(namings);
     }
 
+    /// Likewise for the [names for filters](Index::with_system_names).
+    pub fn adopt_names(&mut self, names: std::sync::Arc<crate::SystemNames>) {
+        self.index = self.index.with_system_names(names);
+    }
+
     fn next_turn(&mut self) -> Option<TrackTurn> {
         let Reverse((_, track)) = self.waiting.pop()?;
         let start = self.index.tracks[track].tail.clone()?;

@@ -82,6 +82,14 @@ impl Index {
         named
     }
 
+    /// A copy whose traces have these [names for filters](TraceSet::system_names).
+    #[must_use]
+    pub fn with_system_names(&self, names: Arc<crate::SystemNames>) -> Self {
+        let mut named = self.clone();
+        Arc::make_mut(&mut named.set).system_names = Some(names);
+        named
+    }
+
     /// Whether it covers all events.
     pub fn is_complete(&self) -> bool {
         self.tracks.iter().all(|track| track.tail.is_none())

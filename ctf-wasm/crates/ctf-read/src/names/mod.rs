@@ -5,10 +5,12 @@ mod elf;
 #[cfg(feature = "elf")]
 mod extract;
 mod fields;
+mod system;
 mod table;
 
 #[cfg(feature = "elf")]
 pub use elf::ElfError;
+pub use system::{SystemNames, ThreadChange};
 pub use table::{AddressName, SymbolTable};
 
 use crate::{FieldId, Metadata};

@@ -80,12 +80,28 @@ impl SymbolTable {
             &self.symbols[..self.symbols.partition_point(|symbol| symbol.start <= address)];
         started.iter().rev().take(DEEPEST_NESTING).find_map(|symbol| {
             let offset = (address - symbol.start) & !u64::from(symbol.is_thumb);
-            let Range { start, end } = symbol.name;
-            let spell = || (self.spell)(&self.strings[start as usize..end as usize]);
             (offset < symbol.size.max(1)).then(|| AddressName {
-                symbol: symbol.text.get_or_init(spell),
+                symbol: self.text_of(symbol),
                 offset,
                 is_code: symbol.is_code,
+            })
+        })
+    }
+
+    fn text_of<'a>(&self, symbol: &'a ElfSymbol) -> &'a str {
+        let Range { start, end } = symbol.name;
+        symbol.text.get_or_init(|| (self.spell)(&self.strings[start as usize..end as usize]))
+    }
+
+    /// The name and the addresses of each function and object, wherever the program was loaded.
+    pub(crate) fn places(&self) -> impl Iterator<Item = (&str, ctf_metadata::Range)> {
+        self.bases.get().map_or(&[0][..], Vec::as_slice).iter().flat_map(move |&base| {
+            self.symbols.iter().map(move |symbol| {
+                let start = i128::from(base) + i128::from(symbol.start);
+                (
+                    self.text_of(symbol),
+                    start..=start + i128::from(symbol.size.max(1 + u64::from(symbol.is_thumb))) - 1,
+                )
             })
         })
     }

@@ -41,6 +41,8 @@ pub struct TraceSet {
     pub is_growing: bool,
     /// Where the captures among them went on after a restart.
     pub later_runs: Vec<LaterRun>,
+    /// What `$thread` and the names in filters stand for, once a reading has found that out.
+    pub system_names: Option<Arc<crate::SystemNames>>,
     pub(crate) layouts: Vec<StreamLayout>,
 }
 

@@ -1,11 +1,12 @@
 //! From rules to a plan.
 
+mod objects;
 mod pairs;
 
 use super::file::{self, BUILT_IN, OpenSetting, PlotStyle, Rules, SpannedText};
 use super::plan::{
-    Action, ContextRule, NameRule, NameSource, ObjectOperation, ObjectRule, OpenSpanPolicy,
-    PlotRule, RulePlan, SpanRule, ThreadRule, Trigger,
+    Action, ContextRule, NameRule, NameSource, OpenSpanPolicy, PlotRule, RulePlan, SpanRule,
+    ThreadRule, Trigger,
 };
 use super::systems;
 use super::template::{Template, TemplateError};
@@ -92,6 +93,9 @@ impl RulesCompiler<'_> {
         self.each(&rules.name, Self::add_name)?;
         self.each(&rules.thread, Self::add_thread)?;
         self.each(&rules.object, Self::add_object)?;
+        self.each(&rules.heap, Self::add_heap)?;
+        self.each(&rules.fault, Self::add_fault)?;
+        self.each(&rules.timer, Self::add_timer)?;
         self.each(&rules.span, Self::add_span)?;
         self.each(&rules.plot, Self::add_plot)?;
         rules.pair.iter().for_each(|pair| pairs::add(self, pair));
@@ -246,27 +250,9 @@ impl RulesCompiler<'_> {
             is_idle: rule.idle,
             idle_id: rule.idle_id,
         };
+        self.plan.has_object_waits |= compiled.object.is_some() && self.takes_any(&when);
         self.trigger(when, Action::Thread(self.plan.threads.len()));
         self.plan.threads.push(compiled);
-        Ok(())
-    }
-
-    fn add_object(&mut self, rule: &file::ObjectTable) -> RulesResult<()> {
-        let (id, give) = (self.key(&rule.id)?, self.filter(&rule.give)?);
-        let (take, fail) =
-            (self.optional(&rule.take, Self::filter)?, self.optional(&rule.fail, Self::filter)?);
-        let (index, has_outcome_event) =
-            (self.plan.objects.len(), take.iter().any(|take| self.takes_any(take)));
-        self.plan.objects.push(ObjectRule { kind: rule.kind, id, has_outcome_event });
-        for (filter, operation) in [
-            (Some(give), ObjectOperation::Give),
-            (take, ObjectOperation::Take),
-            (fail, ObjectOperation::Fail),
-        ] {
-            filter
-                .into_iter()
-                .for_each(|filter| self.trigger(filter, Action::Object(index, operation)));
-        }
         Ok(())
     }
 

@@ -1,7 +1,11 @@
 //! What the model reports about a system, and the trait that receives it.
 
+mod details;
+
+pub use details::{Activation, Block, EventContext, Fault, Handover, HeapUse, Nesting, QueueUse};
+
 use crate::names::{CpuId, LaneId, Symbol, ThreadId};
-use ctf_read::{Event, Nanos, Problem};
+use ctf_read::{Event, Events, Nanos, Problem};
 
 /// Nanoseconds from the first event that has a time.
 pub type Time = i64;
@@ -81,6 +85,8 @@ pub enum SpanRole {
     },
     /// The state of a thread.
     Thread {
+        /// The thread.
+        thread: ThreadId,
         /// What it does.
         activity: Activity,
         /// Whether it is an idle thread.
@@ -90,6 +96,17 @@ pub enum SpanRole {
     Latency(ThreadId),
     /// The value of a field.
     Value,
+    /// A thread's call waits for the object that is the span's label.
+    Wait {
+        /// The thread.
+        thread: ThreadId,
+        /// Whether the call returned without success, as after a timeout.
+        has_failed: bool,
+    },
+    /// This thread holds the lock that is the span's label.
+    Hold(ThreadId),
+    /// The response time of an [`Activation`].
+    Response,
 }
 
 /// How a stretch of time came to its end.
@@ -173,7 +190,7 @@ impl Span {
     pub fn is_drawn(&self) -> bool {
         match self.role {
             SpanRole::Turn { occupant, .. } => matches!(occupant, Occupant::Thread(_)),
-            SpanRole::Latency(_) => false,
+            SpanRole::Latency(_) | SpanRole::Wait { .. } | SpanRole::Hold(_) => false,
             _ => self.ending != SpanEnding::Hidden,
         }
     }
@@ -197,7 +214,7 @@ pub struct Waking {
     pub thread: ThreadId,
     /// When it became ready.
     pub time: Time,
-    /// The thread that woke it, or the label of the interrupt.
+    /// The thread that woke it, the label of the interrupt, or [`Symbol::TIMER`].
     pub by: Option<Symbol>,
     /// What it had waited on.
     pub object: Option<Symbol>,
@@ -212,6 +229,13 @@ pub struct Priority {
     pub value: i32,
     /// Whether a lower number runs first.
     pub is_lowest_first: bool,
+}
+
+impl Priority {
+    /// A number that is greater for a thread that runs first.
+    pub fn rank(self) -> i64 {
+        if self.is_lowest_first { -i64::from(self.value) } else { self.value.into() }
+    }
 }
 
 /// An event, as the model is about to take it.
@@ -247,6 +271,14 @@ pub trait Analyzer {
     fn wants_states(&self) -> bool {
         true
     }
+    /// Whether it has any use for waits, holds and the other details below.
+    fn wants_details(&self) -> bool {
+        false
+    }
+    /// Whether it is to be told of the [context](Analyzer::context) of events.
+    fn wants_contexts(&self) -> bool {
+        false
+    }
     /// A span has ended, or is reported as far as it has come.
     fn span(&mut self, span: &Span);
     /// The model is about to take an event.
@@ -267,10 +299,36 @@ pub trait Analyzer {
     /// Switches or interrupts do not pair between these times, so events were lost there.
     fn unpaired(&mut self, track: u32, begin: Time, end: Time) {}
 
+    /// A system enters a gap, or leaves one.
+    fn gap(&mut self, system: u32, time: Time, begins: bool) {}
+    /// The model has taken an event that some rule is about.
+    fn context(&mut self, stamp: Stamp, context: EventContext) {}
+
+    // Details.
+
+    /// A thread gets a CPU for a new job. Unless that `is_sure`, it may only go on with its last.
+    fn activation_begins(&mut self, thread: ThreadId, stamp: Stamp, is_sure: bool) {}
+    /// A job has ended, or is reported as far as it has come.
+    fn activation(&mut self, activation: &Activation) {}
+    /// A span that was just reported is an interrupt of this CPU.
+    fn interrupt(&mut self, cpu: CpuId, span: &Span) {}
+    /// A CPU changes threads.
+    fn handover(&mut self, handover: Handover) {}
+    /// A lock is taken inside others.
+    fn nesting(&mut self, nesting: Nesting<'_>) {}
+    /// A queue is used.
+    fn queue(&mut self, used: QueueUse) {}
+    /// A heap is used.
+    fn heap(&mut self, used: HeapUse) {}
+    /// The system faults.
+    fn fault(&mut self, fault: Fault) {}
+
     // The methods below are called as events are read, ahead of the model.
 
     /// The first event that has a time is about to come.
     fn start(&mut self, origin: Nanos) {}
+    /// These are the next events, all of one packet of the stream with this index.
+    fn read(&mut self, stream: usize, events: &Events<'_>) {}
     /// A track has come to this time, in the packet of this event.
     fn arrival(&mut self, track: u32, event: &Event<'_>, time: Time) {}
     /// A track has a problem, at this time if that is known.

@@ -1,0 +1,168 @@
+//! Holding counts, locks, queues, the heap and plotted values to assertions.
+
+use super::assertion::Level;
+use super::check_assertion::{AssertionCheck, crossing};
+use super::details::LockTally;
+use super::durations::{LocatedSpan, SpanTally};
+use super::figures::{Judgement, Outcome};
+use super::object_figures::{Levels, QueueFigures};
+use super::subjects::called;
+use crate::NoSubject;
+use ctf_capture::counted;
+use ctf_read::Nanos;
+
+const GAP: &str = "the trace has a gap";
+
+impl AssertionCheck<'_> {
+    /// With a `doubt`, what is not known may break an assertion that holds.
+    fn judge(
+        &self,
+        value: f64,
+        found: String,
+        doubt: Option<String>,
+        worst: &[LocatedSpan],
+    ) -> Judgement {
+        match doubt {
+            _ if !self.assertion.holds_for(value) => {
+                self.conclude(Outcome::Failed, Some(value), found, worst)
+            }
+            Some(doubt) => self.doubt_for_gaps(value, format!("{found}, but {doubt}"), &[]),
+            None => self.pass(value, found),
+        }
+    }
+
+    fn gap_doubt(&self) -> Option<String> {
+        self.builder.tally.details.has_gap.then(|| GAP.into())
+    }
+
+    pub fn open(&self, tally: &SpanTally) -> Judgement {
+        if tally.count() == 0 {
+            return self.conclude(Outcome::Failed, None, "there are no samples".into(), &[]);
+        }
+        let found = format!("{} of {} lack a begin or an end", tally.open, tally.count());
+        self.judge(
+            tally.open as f64,
+            found,
+            (tally.uncertain > 0).then(|| crossing(tally)),
+            &tally.unended.0,
+        )
+    }
+
+    pub fn misses(&self, name: &str) -> Result<Judgement, NoSubject> {
+        let (mut misses, mut all, mut late, mut is_doubtful) =
+            (0, SpanTally::default(), Vec::new(), false);
+        for (id, thread) in self.threads(name)? {
+            let deadline = self.builder.deadline(&self.builder.names.thread_text(id));
+            let deadline =
+                deadline.ok_or(NoSubject::Lacking("that thread has been given no deadline"))?;
+            let Some([_, responses]) = self.builder.activations(id, thread) else { continue };
+            let is_over = |span: &&LocatedSpan| span.instance.length > deadline.length;
+            late.extend(responses.longest.0.iter().chain(&responses.unended.0).filter(is_over));
+            is_doubtful |= responses.unmeasured.0.iter().any(|span| is_over(&span));
+            misses += deadline.misses(responses);
+            all.merge(responses);
+        }
+        late.sort_by_key(|span: &LocatedSpan| -span.instance.length);
+        let found = format!("{misses} in {}", counted(all.count(), "activation"));
+        let is_rough = all.durations.as_ref().is_none_or(|all| all.is_rough);
+        if (is_doubtful || is_rough) && self.assertion.holds_for(misses as f64) {
+            let reason = format!("{found}, but the trace does not show how long some took");
+            return Ok(self.conclude(Outcome::Uncertain, Some(misses as f64), reason, &[]));
+        }
+        Ok(self.judge(misses as f64, found, (all.uncertain > 0).then(|| crossing(&all)), &late))
+    }
+
+    /// With no name, all that serve as locks.
+    pub fn locks(&self, name: &str, must_be_lock: bool) -> Result<Vec<&LockTally>, NoSubject> {
+        let all = self
+            .builder
+            .tally
+            .details
+            .locks
+            .iter()
+            .filter(|(_, lock)| lock.is_lock() || !must_be_lock && !name.is_empty());
+        let all: Vec<_> =
+            all.map(|(&id, lock)| (self.builder.names.object_text(id), &**lock)).collect();
+        match name.is_empty() && !all.is_empty() {
+            true => Ok(all.into_iter().map(|(_, lock)| lock).collect()),
+            false => called("lock", name, all),
+        }
+    }
+
+    pub fn contention(&self, name: &str) -> Result<Judgement, NoSubject> {
+        let counts = self.locks(name, true)?.into_iter().map(LockTally::contention);
+        let (waits, calls) = counts.fold((0, 0), |sums, more| (sums.0 + more.0, sums.1 + more.1));
+        let percent = waits as f64 / calls as f64 * 100.0;
+        Ok(self.judge(
+            percent,
+            format!("{percent:.2}%: {waits} of {} had to wait", counted(calls, "call")),
+            self.gap_doubt(),
+            &[],
+        ))
+    }
+
+    /// Each with the number of its sends after which the depth is not known.
+    fn queues(&self, name: &str) -> Result<Vec<(QueueFigures, u64)>, NoSubject> {
+        let (builder, details) = (self.builder, &self.builder.tally.details);
+        let all = details.queues.iter().map(|(&id, queue)| {
+            (details.queue_figures(id, builder.names, builder.origin_ns()), queue.unknown)
+        });
+        called("queue", name, all.map(|queue| (queue.0.name.clone(), queue)).collect())
+    }
+
+    pub fn failed_sends(&self, name: &str) -> Result<Judgement, NoSubject> {
+        if !self.builder.plan.has_overflows() {
+            return Err(NoSubject::Lacking("no rule says which sends fail"));
+        }
+        let count = self.queues(name)?.iter().map(|(queue, _)| queue.failed_sends).sum();
+        Ok(self.judge(
+            count as f64,
+            format!("{} failed", counted(count, "send")),
+            self.gap_doubt(),
+            &[],
+        ))
+    }
+
+    pub fn extreme(&self, is_max: bool, level: &Level) -> Result<Judgement, NoSubject> {
+        let (details, origin) = (&self.builder.tally.details, self.builder.origin_ns());
+        let (all, doubt): (Vec<Levels>, _) = match level {
+            Level::Depth(name) => {
+                let queues = self.queues(name)?;
+                let unknown = queues.iter().map(|(_, unknown)| unknown).sum();
+                let doubt = (unknown > 0)
+                    .then(|| format!("after {} the depth is not known", counted(unknown, "send")));
+                (queues.iter().filter_map(|(queue, _)| queue.depth).collect(), doubt)
+            }
+            Level::Heap => {
+                let heap = details
+                    .heap_figures(origin)
+                    .ok_or(NoSubject::Lacking("no event tells of an allocation"))?;
+                (
+                    vec![heap.bytes.ok_or(NoSubject::Lacking(
+                        "the trace does not have the sizes of blocks",
+                    ))?],
+                    heap.doubt,
+                )
+            }
+            Level::Value(name) => {
+                let lines = details.value_figures(self.builder.names, origin).into_iter();
+                // The name of a plot stands for all the lines that it is split into.
+                let is_of_plot = |title: &str| {
+                    title.strip_prefix(&**name).is_some_and(|rest| rest.starts_with(": "))
+                };
+                let lines = lines.map(|line| {
+                    (if is_of_plot(&line.name) { name.clone() } else { line.name }, line.levels)
+                });
+                (called("plotted value", name, lines.collect())?, None)
+            }
+        };
+        let extremes = all.iter().map(|levels| if is_max { levels.max } else { levels.min });
+        let sign = if is_max { 1.0 } else { -1.0 };
+        let extreme = extremes.max_by(|a, b| (a.value * sign).total_cmp(&(b.value * sign)));
+        let extreme =
+            extreme.ok_or(NoSubject::Lacking("the trace does not show how deep that queue is"))?;
+        let samples = counted(all.iter().map(|levels| levels.samples).sum(), "sample");
+        let found = format!("{} at {}, in {samples}", extreme.value, Nanos(extreme.time_ns));
+        Ok(self.judge(extreme.value, found, doubt.or_else(|| self.gap_doubt()), &[]))
+    }
+}

@@ -1,0 +1,54 @@
+//! The results of the analysis as JSON. They are declared for JavaScript, so their keys are put in
+//! snake case, and their whole numbers lose their `.0`.
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
+use std::io::{self, Write};
+
+pub fn write(result: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    let formatter = SnakeCase { pretty: PrettyFormatter::new(), is_in_key: false };
+    result.serialize(&mut Serializer::with_formatter(&mut *out, formatter))?;
+    writeln!(out)
+}
+
+struct SnakeCase {
+    pretty: PrettyFormatter<'static>,
+    is_in_key: bool,
+}
+
+macro_rules! as_pretty {
+    ($($method:ident($($first:ident)?)),*) => {$(
+        fn $method<W: ?Sized + Write>(&mut self, out: &mut W $(, $first: bool)?) -> io::Result<()> {
+            self.pretty.$method(out $(, $first)?)
+        }
+    )*};
+}
+
+impl Formatter for SnakeCase {
+    as_pretty!(begin_array(), end_array(), begin_array_value(first), end_array_value());
+    as_pretty!(begin_object(), end_object(), begin_object_value(), end_object_value());
+
+    fn begin_object_key<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        self.is_in_key = true;
+        self.pretty.begin_object_key(out, first)
+    }
+
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if !std::mem::take(&mut self.is_in_key) {
+            return out.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|letter| match letter.is_ascii_uppercase() {
+            true => write!(out, "_{}", letter.to_ascii_lowercase()),
+            false => write!(out, "{letter}"),
+        })
+    }
+
+    fn write_f64<W: ?Sized + Write>(&mut self, out: &mut W, value: f64) -> io::Result<()> {
+        let is_whole = value.fract() == 0.0 && value.abs() < u64::MAX as f64;
+        if is_whole { write!(out, "{value:.0}") } else { self.pretty.write_f64(out, value) }
+    }
+}

@@ -1,0 +1,59 @@
+// The answers of `ctf stats`, `ctf diagnose` and `ctf why`.
+
+import type { DiagnoseOptions, Diagnosis, Explanation, WhyOptions } from '../api/causes.js';
+import { rulesOf, textsOf } from '../api/options.js';
+import { withRulesErrors } from '../api/rules-error.js';
+import type { Statistics, StatisticsOptions } from '../api/statistics.js';
+import { TraceError } from '../api/trace-error.js';
+import type { Calculation, Traces } from '../generated/bindings.js';
+import type { Work } from '../jobs/work.js';
+import { conditionsOf, learnNames } from '../reading/selection.js';
+import { bindings } from '../wasm/load.js';
+
+export async function statisticsOf(work: Work, options: StatisticsOptions): Promise<Statistics> {
+  const questions = {
+    rules: rulesOf(options.rules),
+    periods: textsOf('periods', options.periods),
+    deadlines: textsOf('deadlines', options.deadlines),
+    assertions: textsOf('assertions', options.assertions),
+    allowUncertain: options.allowUncertain === true,
+    leftOut: leftOutOf(work),
+    ...(await conditionsOf(work, { begin: options.begin, end: options.end })),
+  };
+  work.check();
+  await learnNames(work, questions.rules, bindings().filtersOfStatistics(questions));
+  return analyse(work, (traces) => traces.statistics(questions));
+}
+
+export async function diagnosisOf(work: Work, options: DiagnoseOptions): Promise<Diagnosis> {
+  const rules = rulesOf(options.rules);
+  await learnNames(work, rules, []);
+  return analyse(work, (traces) => traces.diagnose(rules, leftOutOf(work)));
+}
+
+export async function explanationOf(work: Work, options: WhyOptions): Promise<Explanation> {
+  const { thread, worst, begin, end } = options;
+  if (typeof (thread ?? worst) !== 'string') {
+    throw new TypeError('`why` takes the name of a `thread`, or a `worst` such as `latency(net)`');
+  }
+  const range = await conditionsOf(work, { begin, end });
+  const question = { rules: rulesOf(options.rules), thread, worst, ...range };
+  work.check();
+  await learnNames(work, question.rules, bindings().filtersOfWhy(question));
+  return analyse(work, (traces) => traces.why(question));
+}
+
+/** The decoder knows only of the files that it was given. */
+function leftOutOf(work: Work): string | undefined {
+  const missing = work.decoder.contents.problems.find(
+    ({ kind, severity }) => kind === 'file' && severity === 'error',
+  );
+  return missing && new TraceError(missing).message;
+}
+
+function analyse<Result>(work: Work, start: (traces: Traces) => Calculation): Promise<Result> {
+  work.reportOpeningErrors();
+  const { leftOutRuns } = work.decoder;
+  if (leftOutRuns) work.report(leftOutRuns);
+  return work.calculate((traces) => withRulesErrors(() => start(traces)));
+}
