@@ -44,7 +44,7 @@ endef
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build programs demo demo-build demo-libraries test test-rust test-programs test-manual test-no-alloc lint linker
+.PHONY: build programs demo demo-build demo-libraries test test-rust test-programs test-manual test-no-alloc lint lint-c linker
 .PHONY: generated sum-integers bench bench-roam bench-live check-shared check-instructions check-limits valgrind
 .PRECIOUS: $(TARGET)/workloads-%/hand-loop
 
@@ -103,6 +103,13 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(PYTHON_TOOLS)/bin/ruff check tests fixtures
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench tests/structure fixtures
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
+
+# A map of registers has members that nothing uses.
+lint-c:
+	@command -v cppcheck >/dev/null || { \
+		echo 'This needs Cppcheck. Install it as root (Debian: apt-get install cppcheck).' >&2; exit 1; }
+	cppcheck --quiet --error-exitcode=1 --enable=warning,style,performance,portability \
+		--suppress=unusedStructMember $$(git ls-files '*.c')
 
 # Built beside the programs, it has the same features and shares their libraries.
 sum-integers: programs

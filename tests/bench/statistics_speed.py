@@ -1,6 +1,7 @@
-"""`ctf stats` beside Babeltrace's bare decoding, on a simulated board and on a real kernel.
+"""`ctf stats` beside Babeltrace's bare decoding, and `ctf diagnose` beside `ctf stats`.
 
-Alone, it takes the folder of the workloads and that of the release builds.
+They read a simulated board and a real kernel. Alone, it takes the folder of the workloads and
+that of the release builds.
 """
 
 import json
@@ -26,19 +27,24 @@ def measure(trace: Path, programs: Path) -> list[str]:
     stats: Command = [programs / "ctf", "stats", trace, "--json"]
     output = run(stats).output
     events = json.JSONDecoder().raw_decode(output[output.index("{\n") :])[0]["events"]
-    ours, peer = best_of_rounds([stats, ["babeltrace2", "-o", "dummy", trace]], keeps_output=False)
+    diagnose: Command = [programs / "ctf", "diagnose", trace, "--json"]
+    commands: list[Command] = [stats, ["babeltrace2", "-o", "dummy", trace], diagnose]
+    ours, peer, diagnosis = best_of_rounds(commands, keeps_output=False)
     return [
         trace.name,
         f"{events:,}",
         f"{ours.cpu_seconds / events * 1e9:.0f}",
         f"{ours.cpu_seconds / peer.cpu_seconds:.2f}",
         f"{ours.peak_mib:.0f} MiB",
+        f"{diagnosis.cpu_seconds / ours.cpu_seconds:.2f}",
+        f"{diagnosis.peak_mib:.0f} MiB",
     ]
 
 
 def report(workloads: Path, programs: Path) -> None:
     traces = [capture_simulated(workloads, programs), workloads / "lttng-kernel"]
     titles = ["ctf stats   ", "Events    ", "ns/event", "Time / babeltrace2 -o dummy", "Memory"]
+    titles += ["ctf diagnose / ctf stats", "Its memory"]
     print_table(titles, (measure(trace, programs) for trace in traces))
 
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { board, ODD_PERIOD } from '../support-js/board.mjs';
 import { collect, openTrace, queriesOf, RulesError } from '../support-js/installed.mjs';
-import { asParsed, ctfJson } from '../support-js/programs.mjs';
+import { asParsed, ctfJson, inSnakeCase } from '../support-js/programs.mjs';
 import { damagedTicks, RTOS, ticks, writeFolder } from '../support-js/traces.mjs';
 
 test('statistics give the time of threads and the durations of spans', async () => {
@@ -93,12 +93,16 @@ function asCtfStats(all) {
     threads: all.threads.map((its) => ({
       ...{ name: its.name, is_idle: its.isIdle, running_ns: its.runningNs, cpu_share: its.share },
       ...{ turns: its.turns, longest_turn_ns: its.longest.durationNs, latency: span(its.latency) },
+      ...{ execution: span(its.execution), response: span(its.response) },
+      ...{ deadline_ns: its.deadlineNs, misses: its.misses },
     })),
+    locks: all.locks.map((its) => ({ ...its, waits: span(its.waits), holds: span(its.holds) })),
+    ...{ queues: all.queues, heap: all.heap, values: all.values },
     spans: all.spans.map(span),
     periods: all.periods.map(span),
     assertions: all.assertions.map((its) => ({ ...its, worst: its.worst.map(instance) })),
   };
-  return asParsed(report);
+  return inSnakeCase(asParsed(report));
 }
 
 test('statistics, periods and assertions are those of ctf stats', async () => {

@@ -18,3 +18,13 @@ export function asParsed(value) {
   const plain = (_, part) => (typeof part === 'bigint' ? Number(part) : (part ?? null));
   return JSON.parse(JSON.stringify(value, plain));
 }
+
+/** Parsed JSON with its keys as `ctf` spells them. */
+export function inSnakeCase(value) {
+  if (Array.isArray(value)) return value.map(inSnakeCase);
+  if (value === null || typeof value !== 'object') return value;
+  const spell = (key) => key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  return Object.fromEntries(
+    Object.entries(value).map(([key, part]) => [spell(key), inSnakeCase(part)]),
+  );
+}

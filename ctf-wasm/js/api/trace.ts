@@ -1,3 +1,4 @@
+import type { DiagnoseOptions, Diagnosis, Explanation, WhyOptions } from './causes.js';
 import type { Alignment } from './clocks.js';
 import type { ColumnOptions, Table } from './columns.js';
 import type { Converted, ConvertOptions, Saved, SaveOptions } from './convert.js';
@@ -15,7 +16,6 @@ import type {
   TraceEvent,
   WorkOptions,
 } from './events.js';
-import type { DiagnoseOptions, Diagnosis, Explanation, WhyOptions } from './causes.js';
 import type { Layout } from './layout.js';
 import type { TraceMetadata } from './metadata.js';
 import type { ElfFile, NamedProgram, Program } from './programs.js';

@@ -33,8 +33,8 @@ export async function diagnosisOf(work: Work, options: DiagnoseOptions): Promise
 
 export async function explanationOf(work: Work, options: WhyOptions): Promise<Explanation> {
   const { thread, worst, begin, end } = options;
-  if (typeof (thread ?? worst) !== 'string') {
-    throw new TypeError('`why` takes the name of a `thread`, or a `worst` such as `latency(net)`');
+  if (typeof (thread ?? worst) !== 'string' || (thread !== undefined && worst !== undefined)) {
+    throw new TypeError('`why` takes either a `thread`, or a `worst` such as `latency(net)`');
   }
   const range = await conditionsOf(work, { begin, end });
   const question = { rules: rulesOf(options.rules), thread, worst, ...range };

@@ -1,3 +1,4 @@
+import type { DiagnoseOptions, Diagnosis, Explanation, WhyOptions } from '../api/causes.js';
 import type { Alignment } from '../api/clocks.js';
 import { DISPOSE } from '../api/closable.js';
 import type { ColumnOptions, Table } from '../api/columns.js';
@@ -16,7 +17,6 @@ import type {
   TraceEvent,
   WorkOptions,
 } from '../api/events.js';
-import type { DiagnoseOptions, Diagnosis, Explanation, WhyOptions } from '../api/causes.js';
 import type { Layout } from '../api/layout.js';
 import type { TraceMetadata } from '../api/metadata.js';
 import { rejectUnknownOptions } from '../api/options.js';
@@ -39,10 +39,10 @@ import { conditionsOf, nanosecondsOf } from '../reading/selection.js';
 import { QUERIES, type Queries } from '../viewer/queries.js';
 import { viewerQueries } from '../viewer/viewer-queries.js';
 import { bindings } from '../wasm/load.js';
+import { diagnosisOf, explanationOf, statisticsOf } from './analyses.js';
 import { clockProblems } from './clocks.js';
 import { convert, save } from './convert.js';
 import { addressOf, nameAddresses } from './programs.js';
-import { diagnosisOf, explanationOf, statisticsOf } from './analyses.js';
 
 const WORK_OPTIONS = ['signal', 'onProgress'];
 const SUMMARY_OPTIONS = [...WORK_OPTIONS, 'onProblem', 'strict'];

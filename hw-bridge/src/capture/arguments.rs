@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 /// The options that `--rules` bears on.
-const RULED: [&str; 6] = ["serve", "strict", "keep_last", "filter", "bounds", "pre"];
+const RULED: [&str; 7] = ["serve", "strict", "keep_last", "filter", "bounds", "findings", "pre"];
 
 #[derive(Args)]
 #[group(id = "capture")]

@@ -4,6 +4,7 @@
 mod arrivals;
 mod board;
 mod ending;
+mod findings;
 mod gates;
 mod mangled;
 mod names;

@@ -4,7 +4,7 @@ use crate::fixtures::{FIXTURES, pick};
 use crate::halves;
 use crate::memory::{Files, Opened, WHOLE};
 use ctf_analysis::{
-    Budget, LaneAnalysis, LaneSettings, StatisticsOptions, StatisticsPass, Viewport,
+    Budget, DiagnosisPass, LaneAnalysis, LaneSettings, StatisticsOptions, StatisticsPass, Viewport,
 };
 use ctf_read::{Filter, Nanos, Selection};
 use std::sync::LazyLock;
@@ -45,6 +45,9 @@ pub fn rules(input: &[u8]) -> usize {
     let lanes: Vec<_> = analysis.lanes().iter().map(|lane| lane.id).collect();
     let end = analysis.reached().unwrap_or_default();
     analysis.picture(&Viewport { begin: Nanos(0), end, pixels: 50, lanes: &lanes });
+    if let Ok(mut pass) = DiagnosisPass::new(&opened.index(), &rules) {
+        opened.run(&mut pass);
+    }
     let assertions = assertions.lines().filter_map(|line| line.parse().ok()).collect();
     let questions = StatisticsOptions { rules, assertions, ..StatisticsOptions::default() };
     let pass = StatisticsPass::new(&opened.index(), questions);

@@ -39,7 +39,7 @@ fn each_match_is_found_once_at_its_true_time() {
     let set = TraceSet::without_files(&schema, [history.tracks[0].name.clone()].into_iter());
     let filter = Some(Filter::new("n == 7 or n == 9000", &set).unwrap());
     let (mut conditions, mut matcher) =
-        (TriggerConditions { filter, spans: None }, TriggerMatcher::default());
+        (TriggerConditions { filter, spans: None, findings: None }, TriggerMatcher::default());
     let mut found_by = |until| {
         let mut found = Vec::new();
         matcher

@@ -1,6 +1,7 @@
 //! The `ctf` program, as people and scripts run it.
 
 mod archives;
+mod causes;
 mod check;
 mod clocks;
 mod commands;

@@ -284,7 +284,7 @@ impl Symbols {
                 out.push_str(" (");
             }
             Some(name) => return self.write(name, steps, out),
-            None if thread.is_some() => out.push_str("thread "),
+            None if thread.is_some() && !is_word(pieces) => out.push_str("thread "),
             None => {}
         }
         for piece in pieces {
@@ -302,4 +302,11 @@ impl Symbols {
         }
         out.extend(name.map(|_| ')'));
     }
+}
+
+/// An id that is a word is a name already.
+fn is_word(id: &[SymbolPart]) -> bool {
+    id.iter().find(|piece| !matches!(piece, SymbolPart::Prefix(_))).is_some_and(
+        |piece| matches!(piece, SymbolPart::Text(text) if text.starts_with(char::is_alphabetic)),
+    )
 }

@@ -29,7 +29,7 @@ impl RulesError {
         Self { line, column, message, is_absent_stream: false }
     }
 
-    /// For a mistake in the filter `expression`, which is the string at `span`.
+    /// For a mistake in `expression`, which is the string at `span` or a part of it.
     pub(super) fn in_filter(
         file: &str,
         span: Range<usize>,

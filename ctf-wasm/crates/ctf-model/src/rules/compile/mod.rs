@@ -342,7 +342,7 @@ impl RulesCompiler<'_> {
 
     fn field(&mut self, path: &SpannedText) -> RulesResult<Slot> {
         let name = path.get_ref().trim();
-        self.finder.find(name).ok_or_else(|| self.error(path, self.finder.why_not(name)))
+        self.finder.find(name).ok_or_else(|| self.unknown_field(path, name))
     }
 
     fn key(&mut self, text: &SpannedText) -> RulesResult<Template> {
@@ -369,8 +369,12 @@ impl RulesCompiler<'_> {
     ) -> RulesResult<Template> {
         parse(text.get_ref(), &mut self.finder).map_err(|flaw| match flaw {
             TemplateError::Syntax(message) => self.error(text, message),
-            TemplateError::UnknownField(path) => self.error(text, self.finder.why_not(&path)),
+            TemplateError::UnknownField(path) => self.unknown_field(text, &path),
         })
+    }
+
+    fn unknown_field(&self, text: &SpannedText, path: &str) -> RulesError {
+        RulesError::in_filter(self.text, text.span(), path, &self.finder.why_not(path))
     }
 
     fn error(&self, text: &SpannedText, message: impl std::fmt::Display) -> RulesError {

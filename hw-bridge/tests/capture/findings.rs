@@ -1,0 +1,36 @@
+//! `--trigger-finding`
+
+use crate::Bench;
+use crate::scheduler::run;
+use serde_json::{Value, json};
+
+#[test]
+fn a_finding_saves_the_window_around_it() {
+    let bench = Bench::of_scheduler(run(["motor", "radio"], None));
+    let rules = [bench.read("rules"), b"\n[[fault]]\nwhen = 'name == alarm'".into()].concat();
+    bench.write("rules", rules);
+    let options = "--rules rules --trigger-finding any --pre 1s --post 1s --fail-on-trigger";
+    let (status, said) = bench.replay(options);
+    assert!(status == 1 && said.contains("motor faulted"), "{said}");
+    assert_eq!(bench.list("out"), [".hw-bridge", "window-0001"]);
+    let window: Value =
+        serde_json::from_slice(&bench.read("out/window-0001/.hw-bridge/window.json")).unwrap();
+    let found = [&window["begin_ns"], &window["lacks_start"], &window["fired_by"][0]["trigger"]];
+    assert_eq!(json!(found), json!([155_001_000_000_u64, false, "fault"]));
+    assert_eq!(bench.threads("out/window-0001"), ["motor (1)", "radio (2)"]);
+}
+
+#[test]
+fn a_healthy_board_fires_nothing() {
+    let bench = Bench::of_scheduler(run(["motor", "radio"], None));
+    let (status, said) = bench.replay("--rules rules --trigger-finding any --fail-on-trigger");
+    assert_eq!((status, &bench.report()["trigger"]["windows"]), (0, &json!(0)), "{said}");
+}
+
+#[test]
+fn a_kind_that_can_never_fire_is_refused() {
+    let bench = Bench::of_scheduler(run(["motor", "radio"], None));
+    let (status, said) = bench.replay("--rules rules --trigger-finding deadlock");
+    assert!(status == 2 && said.contains("deadlock needs locks"), "{said}");
+    assert!(bench.list("out").is_empty());
+}
