@@ -17,10 +17,10 @@ pub enum QuestionError {
     Rules(#[from] RulesError),
     /// The filter of the period with this text has a mistake.
     #[error("the period of `{}`: {}", Printable(.0), .1)]
-    Period(String, FilterError),
+    Period(String, Box<FilterError>),
     /// The filter that the assertion with this text counts has a mistake.
     #[error("`{0}`: {1}")]
-    Count(String, FilterError),
+    Count(String, Box<FilterError>),
     /// The assertion or the bound with this text is about something that the traces lack.
     #[error("`{0}`: {1}")]
     Subject(String, NoSubject),

@@ -1,6 +1,6 @@
 //! Statistics, as they are reported. `ctf-wasm/js/api/figures.ts` is generated from these types.
 
-use super::object_figures::{HeapFigures, LockFigures, QueueFigures, ValueFigures};
+use super::object_figures::{HeapFigures, QueueFigures, ValueFigures};
 use ctf_causes::Explanation;
 use ctf_causes::numbers::{number, optional_number};
 use serde::Serialize;
@@ -270,4 +270,22 @@ pub enum Outcome {
     Failed,
     /// The trace does not show enough.
     Uncertain,
+}
+
+/// One lock.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct LockFigures {
+    /// Its name, or its address.
+    pub name: String,
+    /// The share of the calls for it that had to wait, from 0 to 1.
+    pub contention: f64,
+    /// The waits that ended without it, as at a timeout.
+    #[serde(serialize_with = "number")]
+    pub failed_waits: u64,
+    /// From each call that had to wait until it returned.
+    pub waits: SpanFigures,
+    /// From each take to its give.
+    pub holds: SpanFigures,
 }

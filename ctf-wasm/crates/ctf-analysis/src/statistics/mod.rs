@@ -18,12 +18,12 @@ mod tally;
 pub use assertion::{Assertion, AssertionError};
 pub(crate) use assertion::{Figure, Subject};
 pub use figures::{
-    Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement, Outcome, Period, PlacedInstance,
-    SpanFigures, Statistics, ThreadFigures,
+    Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement, LockFigures, Outcome, Period,
+    PlacedInstance, SpanFigures, Statistics, ThreadFigures,
 };
 
 pub use deadline::Deadline;
-pub use object_figures::{Extreme, HeapFigures, Levels, LockFigures, QueueFigures, ValueFigures};
+pub use object_figures::{Extreme, HeapFigures, Levels, QueueFigures, ValueFigures};
 pub use options::StatisticsOptions;
 pub use pass::StatisticsPass;
 pub(crate) use report::report;

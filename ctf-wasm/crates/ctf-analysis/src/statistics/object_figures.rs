@@ -1,26 +1,7 @@
-//! The statistics of locks, queues, the heap and plotted values, as they are reported.
+//! The statistics of queues, the heap and plotted values, as they are reported.
 
-use super::figures::SpanFigures;
 use ctf_causes::numbers::number;
 use serde::Serialize;
-
-/// One lock.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub struct LockFigures {
-    /// Its name, or its address.
-    pub name: String,
-    /// The share of the calls for it that had to wait, from 0 to 1.
-    pub contention: f64,
-    /// The waits that ended without it, as at a timeout.
-    #[serde(serialize_with = "number")]
-    pub failed_waits: u64,
-    /// From each call that had to wait until it returned.
-    pub waits: SpanFigures,
-    /// From each take to its give.
-    pub holds: SpanFigures,
-}
 
 /// One queue.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -69,7 +69,7 @@ fn periods<'a>(
         Ok((
             text,
             strict_filter(&filter, set)
-                .map_err(|error| QuestionError::Period(text.into(), error))?,
+                .map_err(|error| QuestionError::Period(text.into(), error.into()))?,
         ))
     };
     texts.into_iter().map(compiled).collect()

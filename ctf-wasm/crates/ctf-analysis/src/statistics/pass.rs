@@ -39,7 +39,7 @@ impl StatisticsPass {
                 .map_err(|cause| QuestionError::Subject(assertion.to_string(), cause))?;
             if let Some(text) = subjects::counted_filter(assertion, &plan, &names.symbols) {
                 let filter = strict_filter(text, set)
-                    .map_err(|error| QuestionError::Count(assertion.to_string(), error))?;
+                    .map_err(|error| QuestionError::Count(assertion.to_string(), error.into()))?;
                 counters.push(MatchCounter {
                     assertion: place,
                     filter,

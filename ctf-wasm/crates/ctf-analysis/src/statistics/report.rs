@@ -4,11 +4,11 @@ use super::Deadline;
 use super::details::LockTally;
 use super::durations::{LocatedSpan, SpanTally};
 use super::figures::{
-    Bar, ClassFigures, CpuFigures, Durations, Instance, Period, PlacedInstance, SpanFigures,
-    Statistics, ThreadFigures,
+    Bar, ClassFigures, CpuFigures, Durations, Instance, LockFigures, Period, PlacedInstance,
+    SpanFigures, Statistics, ThreadFigures,
 };
 use super::histogram::{Histogram, SpanSample};
-use super::object_figures::{LockFigures, QueueFigures};
+use super::object_figures::QueueFigures;
 use super::subjects::spellings;
 use super::tally::{CpuTally, Tally, ThreadTally};
 use ctf_capture::counted;
@@ -98,21 +98,15 @@ impl FigureBuilder<'_> {
     }
 
     fn locks(&self) -> Vec<LockFigures> {
-        let figures = |(&id, lock): (&Symbol, &Box<LockTally>)| {
+        let figures = |id: Symbol, lock: &LockTally| {
             let (name, (waits, calls)) = (self.names.object_text(id), lock.contention());
             let contention = waits as f64 / calls.max(1) as f64;
             let [waits, holds] =
                 [&lock.waits, &lock.holds].map(|tally| self.figures(name.clone(), tally));
             LockFigures { name, contention, failed_waits: lock.failed_waits, waits, holds }
         };
-        let mut all: Vec<_> = self
-            .tally
-            .details
-            .locks
-            .iter()
-            .filter(|(_, lock)| lock.is_lock())
-            .map(figures)
-            .collect();
+        let locks = self.tally.details.locks.iter().filter(|(_, lock)| lock.is_lock());
+        let mut all: Vec<_> = locks.map(|(&id, lock)| figures(id, lock)).collect();
         all.sort_by_cached_key(|lock| {
             (Reverse(lock.waits.durations.as_ref().map(|all| all.total_ns)), lock.name.clone())
         });

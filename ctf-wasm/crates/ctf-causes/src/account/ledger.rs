@@ -46,6 +46,20 @@ impl Cause {
     pub fn culprit(&self) -> Option<Party> {
         Some(self.culprits.first()?.0)
     }
+
+    /// Its stretch lasts this long. A few percent change no verdict.
+    pub fn doubts(&self, length: Time, wording: &Wording<'_>) -> Vec<String> {
+        let notable = |time: Time| if time > length / 20 { time } else { 0 };
+        let mut doubts =
+            wording.doubts(notable(self.inferred), self.chain.0.iter().any(|link| !link.is_held));
+        if notable(self.unknown) > 0 {
+            doubts.push(format!(
+                "For {} of it, the trace does not show who ran",
+                length_text(self.unknown)
+            ));
+        }
+        doubts
+    }
 }
 
 /// The largest first, and equals in a fixed order.

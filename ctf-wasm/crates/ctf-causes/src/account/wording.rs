@@ -1,6 +1,6 @@
 //! Threads, objects and chains in words.
 
-use super::{Cause, ChainLink, Link, Party, Step, ThreadState};
+use super::{ChainLink, Link, Party, Step, ThreadState};
 use ctf_core::RoundedDuration;
 use ctf_model::analyzer::Time;
 use ctf_model::driver::Driver;
@@ -172,20 +172,6 @@ impl<'a> Wording<'a> {
         let wakers = (has_wakers && !has_interrupts)
             .then(|| "The trace has no interrupts, so a waker may only be the thread that one has interrupted".into());
         readiness.into_iter().chain(wakers).collect()
-    }
-
-    /// The doubts about a cause whose stretch lasts this long. A few percent change no verdict.
-    pub fn cause_doubts(&self, cause: &Cause, length: Time) -> Vec<String> {
-        let notable = |time: Time| if time > length / 20 { time } else { 0 };
-        let mut doubts =
-            self.doubts(notable(cause.inferred), cause.chain.0.iter().any(|link| !link.is_held));
-        if notable(cause.unknown) > 0 {
-            doubts.push(format!(
-                "For {} of it, the trace does not show who ran",
-                length_text(cause.unknown)
-            ));
-        }
-        doubts
     }
 
     /// As in `crunch ran for 25 ms and control for 3 ms`.

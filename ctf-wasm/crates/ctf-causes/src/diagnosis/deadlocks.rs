@@ -4,8 +4,7 @@ use super::FindingKind;
 use super::verdict::{Interval, Verdict};
 use crate::account::{History, PastState, Wording, length_text, listed};
 use ctf_model::analyzer::Time;
-use ctf_model::names::{Symbol, ThreadId};
-use ctf_model::rules::ObjectKind;
+use ctf_model::names::{ObjectKind, Symbol, ThreadId};
 use foldhash::HashSet;
 use std::collections::BTreeMap;
 

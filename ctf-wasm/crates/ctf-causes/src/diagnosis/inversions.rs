@@ -5,8 +5,7 @@ use super::verdict::{Interval, Verdict};
 use crate::account::{History, Party, PathFinder, ThreadState, Wording, length_text};
 use ctf_core::limits;
 use ctf_model::analyzer::{Evidence, Time};
-use ctf_model::names::{Symbol, ThreadId};
-use ctf_model::rules::ObjectKind;
+use ctf_model::names::{ObjectKind, Symbol, ThreadId};
 use foldhash::HashMap;
 use std::cmp::{Ordering, Reverse};
 

@@ -63,7 +63,7 @@ impl Verdict {
         let (links, step, _) = &cause.chain;
         self.finding.culprits =
             cause.culprits.iter().map(|&(party, _)| wording.full(party)).collect();
-        self.finding.doubts.extend(wording.cause_doubts(cause, length));
+        self.finding.doubts.extend(cause.doubts(length, wording));
         let link =
             links.iter().zip(links.iter().skip(1).map(|link| link.thread).chain(step.thread));
         self.finding.holder = link

@@ -1,18 +1,9 @@
 //! The jobs of each thread, and the time that they take.
 
-use super::threads::Scheduling;
+use super::threads::{OpenActivation, Scheduling};
 use super::{Model, ModelUpdate};
 use crate::analyzer::{Activation, Analyzer, Span, SpanEnding, SpanRole, Time};
 use crate::names::ThreadId;
-
-/// The job that a thread is in.
-#[derive(Clone, Copy)]
-pub(super) struct OpenActivation {
-    /// It ends where the thread last left its CPU.
-    so_far: Activation,
-    /// Whether the thread then gave no reason, and so may have finished.
-    may_be_over: bool,
-}
 
 impl OpenActivation {
     fn new(thread: ThreadId, response: Span) -> Self {

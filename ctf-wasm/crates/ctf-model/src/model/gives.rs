@@ -4,8 +4,8 @@ use super::threads::ThreadWait;
 use super::{Lookahead, Model, ModelUpdate};
 use crate::analyzer::Stamp;
 use crate::facts::Fact;
-use crate::names::{Symbol, ThreadId};
-use crate::rules::{ObjectKind, ObjectOperation};
+use crate::names::{ObjectKind, Symbol, ThreadId};
+use crate::rules::ObjectOperation;
 
 /// The most waiters, and the most gives, that are kept for one object.
 const MOST_KEPT: usize = 64;

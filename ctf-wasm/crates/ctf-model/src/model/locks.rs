@@ -2,8 +2,7 @@
 
 use super::{Model, ModelUpdate};
 use crate::analyzer::{Nesting, Span, SpanEnding, SpanRole, Stamp};
-use crate::names::{Names, Symbol, ThreadId};
-use crate::rules::ObjectKind;
+use crate::names::{Names, ObjectKind, Symbol, ThreadId};
 use foldhash::HashMap;
 
 /// The most locks that one thread is known to hold. Of more, its oldest is forgotten.

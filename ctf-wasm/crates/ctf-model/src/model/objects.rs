@@ -3,8 +3,8 @@
 use super::{Model, ModelUpdate};
 use crate::analyzer::{Analyzer, Block, Fault, HeapUse, Span, SpanEnding, Time};
 use crate::facts::Term;
-use crate::names::{Names, Symbol};
-use crate::rules::{ObjectKind, ObjectOperation};
+use crate::names::{Names, ObjectKind, Symbol};
+use crate::rules::ObjectOperation;
 
 impl ModelUpdate<'_> {
     pub(super) fn operate_on(

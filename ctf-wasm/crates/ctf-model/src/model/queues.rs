@@ -2,8 +2,8 @@
 
 use super::ModelUpdate;
 use crate::analyzer::QueueUse;
-use crate::names::{Symbol, ThreadId};
-use crate::rules::{ObjectKind, ObjectOperation};
+use crate::names::{ObjectKind, Symbol, ThreadId};
+use crate::rules::ObjectOperation;
 
 /// An item that goes straight to a waiting reader is never in the queue, whichever of the two
 /// calls returns first.

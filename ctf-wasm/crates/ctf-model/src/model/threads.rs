@@ -1,9 +1,10 @@
 //! The state of each thread.
 
 use super::ModelUpdate;
-use super::activations::OpenActivation;
 use super::open::OpenId;
-use crate::analyzer::{Activity, Evidence, Priority, Span, SpanEnding, SpanRole, Stamp, Time};
+use crate::analyzer::{
+    Activation, Activity, Evidence, Priority, Span, SpanEnding, SpanRole, Stamp, Time,
+};
 use crate::names::{CpuId, Names, Symbol, ThreadId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +45,15 @@ pub(super) struct Pending {
     pub event: u64,
     /// Whether the thread itself said so.
     pub is_own: bool,
+}
+
+/// The job that a thread is in.
+#[derive(Clone, Copy)]
+pub(super) struct OpenActivation {
+    /// It ends where the thread last left its CPU.
+    pub so_far: Activation,
+    /// Whether the thread then gave no reason, and so may have finished.
+    pub may_be_over: bool,
 }
 
 #[derive(Clone, Default)]

@@ -7,10 +7,9 @@ pub use saved::SavedNames;
 pub use symbols::{Symbol, Symbols};
 pub(crate) use symbols::{SymbolPart, tag};
 
-use crate::rules::ObjectKind;
 use ctf_core::limits;
 use foldhash::HashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 macro_rules! ids {
     ($($name:ident),*) => {$(
@@ -89,6 +88,20 @@ pub struct CpuName {
     /// The index of its system.
     pub system: u32,
     pub(crate) lane: LaneId,
+}
+
+/// What an `[[object]]` rule is about.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum ObjectKind {
+    /// It may serve as a lock or as a signal.
+    Semaphore,
+    /// A mutex.
+    Lock,
+    /// It carries items from writers to readers.
+    Queue,
+    /// The lock that keeps a thread from being preempted.
+    Scheduler,
 }
 
 /// A lock, a semaphore or a queue that has turned up.

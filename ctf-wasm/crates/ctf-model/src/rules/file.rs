@@ -1,6 +1,7 @@
 //! The file of rules, which `docs/rules.md` describes.
 
 use super::RulesError;
+use crate::names::ObjectKind;
 use ctf_core::limits;
 use ctf_metadata::Printable;
 use serde::Deserialize;
@@ -155,20 +156,6 @@ pub(crate) struct ObjectTable {
     pub receive: Option<SpannedText>,
     pub full: Option<SpannedText>,
     pub depth: Option<SpannedText>,
-}
-
-/// What an `[[object]]` rule is about.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum ObjectKind {
-    /// It may serve as a lock or as a signal.
-    Semaphore,
-    /// A mutex.
-    Lock,
-    /// It carries items from writers to readers.
-    Queue,
-    /// The lock that keeps a thread from being preempted.
-    Scheduler,
 }
 
 #[derive(Deserialize)]

@@ -9,7 +9,6 @@ mod template;
 
 pub use compile::compile;
 pub use error::RulesError;
-pub use file::ObjectKind;
 pub(crate) use file::{PlotStyle, Stage, Switch};
 pub use plan::{Action, ObjectOperation, RulePlan, SpanRule, TrackPlace, Trigger};
 pub(crate) use plan::{NameRule, NameSource, OpenSpanPolicy};

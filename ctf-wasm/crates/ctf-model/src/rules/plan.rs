@@ -1,8 +1,8 @@
 //! Rules, made ready for one set of traces.
 
-use super::file::{ObjectKind, PlotStyle, Stage, Switch};
+use super::file::{PlotStyle, Stage, Switch};
 use super::template::Template;
-use crate::names::Symbol;
+use crate::names::{ObjectKind, Symbol};
 use ctf_read::filter::{Slot, Slots};
 use ctf_read::{Addresses, Filter};
 use std::sync::Arc;

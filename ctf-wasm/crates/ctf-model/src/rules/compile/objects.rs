@@ -1,7 +1,8 @@
 //! The rules for objects, heaps, faults and timers.
 
 use super::{RulesCompiler, RulesResult};
-use crate::rules::file::{FaultTable, HeapTable, ObjectKind, ObjectTable, TimerTable};
+use crate::names::ObjectKind;
+use crate::rules::file::{FaultTable, HeapTable, ObjectTable, TimerTable};
 use crate::rules::plan::{Action, FaultRule, HeapRule, ObjectOperation, ObjectRule};
 use crate::rules::{RulesError, Template};
 
