@@ -100,6 +100,8 @@ function checkResult(command, folder, packets) {
   }
 }
 
+const ANSWERS = { diagnose: /^No findings\./, why: /^sensor .*\nFor / };
+
 /** `simulator` is the manual's own command for the board, if it has one. */
 async function tryCapture(context, page, { simulator, command, readers }) {
   const cwd = await folderFor(context, page);
@@ -135,7 +137,8 @@ async function tryCapture(context, page, { simulator, command, readers }) {
   }
   for (const reader of readers.filter((reader) => !followers.includes(reader))) {
     const { out } = await succeeded(start(context, cwd, reader));
-    if (!reader.startsWith('ctf convert')) assert.match(out, /thread_switched_in/, reader);
+    const [, command] = reader.split(' ');
+    if (command !== 'convert') assert.match(out, ANSWERS[command] ?? /thread_switched_in/, reader);
   }
 }
 

@@ -10,10 +10,11 @@ const RULES = `[[fault]]\nwhen = 'level < -100'\ndetail = 'at the level {level}'
 test('a diagnosis is that of ctf diagnose', async () => {
   const [folder, rules] = [writeFolder(board()), writeFolder({ 'rules.toml': RULES })];
   const trace = await openTrace(folder);
-  assert.deepEqual((await trace.diagnose()).findings, []);
+  const late = (await trace.diagnose()).findings.map(({ kind, object }) => [kind, object]);
+  assert.deepEqual(late, [['late-period', 'fft_exit']]);
   const diagnosis = await trace.diagnose({ rules: RULES });
-  const [{ kind, thread, beginNs }] = diagnosis.findings;
-  assert.deepEqual([kind, thread, beginNs], ['fault', 'dsp (0x100)', 50_061_060_000n]);
+  const { thread, beginNs } = diagnosis.findings.find(({ kind }) => kind === 'fault');
+  assert.deepEqual([thread, beginNs], ['dsp (0x100)', 50_061_060_000n]);
   assert.deepEqual(
     inSnakeCase(asParsed(diagnosis)),
     ctfJson('diagnose', folder, '--rules', `${rules}/rules.toml`),
@@ -25,7 +26,9 @@ test('an explanation is that of ctf why', async () => {
   const folder = writeFolder(board());
   const trace = await openTrace(folder);
   for (const [options, durationNs] of [
-    [{ worst: 'fft' }, 400_000],
+    [{ worst: 'fft', end: '+90ms' }, 400_000],
+    // The last transform never ends.
+    [{ worst: 'fft' }, 450_000],
     [{ thread: 'dsp', begin: '+10ms', end: '+20ms' }, 10_000_000],
   ]) {
     const why = await trace.why(options);

@@ -5,6 +5,8 @@ use ctf_causes::{ExplainPass, Explanation};
 use ctf_read::{Host, Index, Job, Nanos};
 use std::task::{Poll, ready};
 
+const UNENDED: &str = "This instance is not seen to end, so it lasted at least this long";
+
 /// Which stretch is to be accounted for.
 #[derive(Clone, Debug)]
 pub enum WhyStretch {
@@ -46,13 +48,14 @@ pub struct WhyPass {
     stretch: WhyStretch,
     finding: StatisticsPass,
     explaining: Option<ExplainPass>,
+    is_unended: bool,
 }
 
 impl WhyPass {
     /// It fails if the options name something that the traces lack.
     pub fn new(index: &Index, options: WhyOptions) -> Result<Self, QuestionError> {
         let finding = StatisticsPass::new(index, options.statistics())?;
-        Ok(Self { stretch: options.stretch, finding, explaining: None })
+        Ok(Self { stretch: options.stretch, finding, explaining: None, is_unended: false })
     }
 
     /// The warnings about the rules.
@@ -67,11 +70,14 @@ impl Job for WhyPass {
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
         loop {
             if let Some(pass) = &mut self.explaining {
-                return pass.step(host).map(|mut all| Ok(all.remove(0)));
+                let mut explanation = ready!(pass.step(host)).remove(0);
+                explanation.doubts.extend(self.is_unended.then(|| UNENDED.into()));
+                return Poll::Ready(Ok(explanation));
             }
             ready!(self.finding.read(host));
-            let question = match &self.stretch {
-                WhyStretch::Thread(name) => self.finding.thread_stretch(name.trim())?,
+            let question;
+            (question, self.is_unended) = match &self.stretch {
+                WhyStretch::Thread(name) => (self.finding.thread_stretch(name.trim())?, false),
                 WhyStretch::Worst(_) => self.finding.worst_instance()?,
             };
             self.explaining = Some(self.finding.explain([question]));

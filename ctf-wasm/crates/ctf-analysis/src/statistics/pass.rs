@@ -101,8 +101,8 @@ impl StatisticsPass {
         AssertionCheck { assertion, builder, allows_uncertain, matches, blamed: None.into() }
     }
 
-    /// The longest instance of what the first assertion is about, even if it has not ended.
-    pub(crate) fn worst_instance(&self) -> Result<Question, NoSubject> {
+    /// The longest instance of what the first assertion is about, and whether it lacks its end.
+    pub(crate) fn worst_instance(&self) -> Result<(Question, bool), NoSubject> {
         self.with_figures(|builder| {
             let check = self.check(0, builder);
             let subject = check
@@ -112,14 +112,14 @@ impl StatisticsPass {
             let tally = check.tally(subject.ok_or(NoSubject::Lacking(
                 "an execution time is no stretch of time; ask about the response",
             ))?)?;
-            let longest = tally.longest.0.first().into_iter().chain(
-                tally.unended.0.first().filter(|_| !matches!(subject, Some(Subject::Period(_)))),
-            );
-            let longest = longest.max_by_key(|span| span.instance.length);
-            Ok(question(
-                longest.ok_or(NoSubject::Lacking("the trace shows no whole instance of it"))?,
-                builder.names,
-            ))
+            let is_period = matches!(subject, Some(Subject::Period(_)));
+            let ended = tally.longest.0.first().map(|span| (span, false));
+            let unended = tally.unended.0.first().filter(|_| !is_period).map(|span| (span, true));
+            let longest =
+                unended.into_iter().chain(ended).max_by_key(|(span, _)| span.instance.length);
+            let (span, is_unended) =
+                longest.ok_or(NoSubject::Lacking("the trace shows no whole instance of it"))?;
+            Ok((question(span, builder.names), is_unended))
         })
     }
 
