@@ -137,8 +137,8 @@ async function tryCapture(context, page, { simulator, command, readers }) {
   }
   for (const reader of readers.filter((reader) => !followers.includes(reader))) {
     const { out } = await succeeded(start(context, cwd, reader));
-    const [, command] = reader.split(' ');
-    if (command !== 'convert') assert.match(out, ANSWERS[command] ?? /thread_switched_in/, reader);
+    const [, verb] = reader.split(' ');
+    if (verb !== 'convert') assert.match(out, ANSWERS[verb] ?? /thread_switched_in/, reader);
   }
 }
 
