@@ -48,7 +48,7 @@ endef
 .PHONY: generated sum-integers bench bench-roam bench-live check-shared check-instructions check-limits valgrind
 .PRECIOUS: $(TARGET)/workloads-%/hand-loop
 
-include mk/web.mk mk/dist.mk mk/fuzz.mk mk/rigs.mk mk/rtl.mk
+include mk/web.mk mk/dist.mk mk/fuzz.mk mk/rigs.mk mk/rtl.mk mk/recorder.mk
 
 export CTF_VIEWER_HTML := $(CURDIR)/$(VIEWER)
 

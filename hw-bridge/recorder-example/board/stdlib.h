@@ -1,0 +1,1 @@
+/* FreeRTOS includes this, but needs nothing of it. */

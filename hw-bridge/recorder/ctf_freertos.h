@@ -1,0 +1,205 @@
+/* The trace hooks of FreeRTOS 10 and 11. FreeRTOSConfig.h includes this at its end.
+ *
+ * The hooks are expanded inside the kernel's functions, and use their variables. */
+#if !defined(CTF_FREERTOS_H) && !defined(__ASSEMBLER__)
+#define CTF_FREERTOS_H
+
+/* It gives each task and object the numbers that are the recorder's to use. */
+#undef configUSE_TRACE_FACILITY
+#define configUSE_TRACE_FACILITY 1
+
+#ifndef CTF_TASKS
+#define CTF_TASKS 1
+#endif
+#ifndef CTF_SCHEDULER
+#define CTF_SCHEDULER 1
+#endif
+#ifndef CTF_NOTIFICATIONS
+#define CTF_NOTIFICATIONS 1
+#endif
+#ifndef CTF_QUEUES
+#define CTF_QUEUES 1
+#endif
+#ifndef CTF_LOCKS
+#define CTF_LOCKS 1
+#endif
+#ifndef CTF_STREAM_BUFFERS
+#define CTF_STREAM_BUFFERS 1
+#endif
+#ifndef CTF_EVENT_GROUPS
+#define CTF_EVENT_GROUPS 1
+#endif
+#ifndef CTF_TIMERS
+#define CTF_TIMERS 1
+#endif
+#ifndef CTF_HEAP
+#define CTF_HEAP 1
+#endif
+
+#include "ctf/events.h"
+#include "ctf_recorder.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+uint32_t ctf_next_number_(void);
+void ctf_record_creation_(void *task, uint32_t priority);
+void ctf_record_deletion_(void *task);
+void ctf_record_switch_(uint32_t task, uint32_t priority);
+void ctf_record_queue_(uint32_t code, uint32_t queue, uint32_t count, uint32_t type);
+void ctf_record_queue_name_(void *queue, const char *name);
+void ctf_record_timer_command_(uint32_t timer, uint32_t command);
+void ctf_record_timer_expiry_(uint32_t timer, const char *name, uintptr_t callback);
+void ctf_record_malloc_(const void *block, size_t bytes, const void *call_site);
+void ctf_record_free_(const void *block);
+#ifdef __cplusplus
+}
+#endif
+
+#define CTF_RECORD_(name, first, second) ctf_record_(ctf_##name##_, (uint32_t)(first), (uint32_t)(second))
+#define CTF_RECORD_ANYWHERE_(name, first, second) \
+    ctf_record_anywhere_(ctf_##name##_, (uint32_t)(first), (uint32_t)(second))
+
+#define traceISR_ENTER() ctf_isr_enter()
+#define traceISR_EXIT() ctf_isr_exit()
+#define traceISR_EXIT_TO_SCHEDULER() ctf_isr_exit()
+
+#if CTF_TASKS
+#define traceTASK_CREATE(task) ctf_record_creation_(task, (uint32_t)(task)->uxPriority)
+#define traceTASK_DELETE(task) ctf_record_deletion_(task)
+#define traceTASK_SWITCHED_IN() \
+    ctf_record_switch_((uint32_t)pxCurrentTCB->uxTCBNumber, (uint32_t)pxCurrentTCB->uxPriority)
+/* The functions named like xTaskPriorityInherit only move a task that is ready to another list. */
+#define traceMOVED_TASK_TO_READY_STATE(task) \
+    (__func__[5] == 'P' ? (void)0 : CTF_RECORD_ANYWHERE_(task_ready, (task)->uxTCBNumber, 0))
+#define traceTASK_DELAY() CTF_RECORD_(task_delay, xTicksToDelay, 0)
+#define traceTASK_DELAY_UNTIL(tick) CTF_RECORD_(task_delay, (TickType_t)((tick) - xTickCount), 0)
+#define traceTASK_SUSPEND(task) CTF_RECORD_(task_suspend, (task)->uxTCBNumber, 0)
+#define traceTASK_RESUME(task) CTF_RECORD_ANYWHERE_(task_resume, (task)->uxTCBNumber, 0)
+#define traceTASK_RESUME_FROM_ISR(task) traceTASK_RESUME(task)
+#define traceTASK_PRIORITY_SET(task, priority) CTF_RECORD_(task_priority, (task)->uxTCBNumber, priority)
+#define traceTASK_PRIORITY_INHERIT(task, priority) CTF_RECORD_(priority_inherit, (task)->uxTCBNumber, priority)
+#define traceTASK_PRIORITY_DISINHERIT(task, priority) CTF_RECORD_(priority_disinherit, (task)->uxTCBNumber, priority)
+#endif
+
+#if CTF_SCHEDULER
+#define CTF_IF_SUSPENDED_ONCE_(name) (uxSchedulerSuspended == 1 ? CTF_RECORD_(name, 0, 0) : (void)0)
+#define traceRETURN_vTaskSuspendAll() CTF_IF_SUSPENDED_ONCE_(scheduler_suspend)
+#define traceENTER_xTaskResumeAll() CTF_IF_SUSPENDED_ONCE_(scheduler_resume)
+#define CTF_NOTE_TICK_() (uxSchedulerSuspended != 0 ? CTF_RECORD_ANYWHERE_(tick_deferred, 0, 0) : (void)0)
+
+/* FreeRTOS 10 has no such hooks, so there the application's calls go through the recorder. The
+ * kernel's own files define this macro, and task.h gives the version before it uses these names. */
+#ifndef MPU_WRAPPERS_INCLUDED_FROM_API_FILE
+#define vTaskSuspendAll CTF_EXPAND_AND_JOIN_(ctf_suspend_all_, tskKERNEL_VERSION_MAJOR)
+#define xTaskResumeAll CTF_EXPAND_AND_JOIN_(ctf_resume_all_, tskKERNEL_VERSION_MAJOR)
+#define ctf_suspend_all_11 vTaskSuspendAll
+#define ctf_resume_all_11 xTaskResumeAll
+#endif
+#else
+#define CTF_NOTE_TICK_() ((void)0)
+#endif
+
+#define traceTASK_INCREMENT_TICK(tick) (ctf_poll(), CTF_NOTE_TICK_())
+
+/* A tickless sleep is cut to a quarter of a wrap of the clock. It holds up no task, although the
+ * scheduler is suspended. */
+#define CTF_LONGEST_SLEEP_ \
+    (((uint64_t)1 << (CTF_CLOCK_BITS < 64 ? CTF_CLOCK_BITS - 2 : 32)) * configTICK_RATE_HZ / (CTF_CLOCK_HZ))
+#define CTF_AROUND_SLEEP_(name) \
+    (CTF_SCHEDULER && tskKERNEL_VERSION_MAJOR > 10 ? CTF_RECORD_(name, 0, 0) : ctf_poll())
+#define traceLOW_POWER_IDLE_BEGIN() \
+    do { \
+        if (CTF_CLOCK_BITS < 64 && (uint64_t)xExpectedIdleTime > CTF_LONGEST_SLEEP_) { \
+            xExpectedIdleTime = (TickType_t)(CTF_LONGEST_SLEEP_ > 1 ? CTF_LONGEST_SLEEP_ : 1); \
+        } \
+        CTF_AROUND_SLEEP_(scheduler_resume); \
+    } while (0)
+#define traceLOW_POWER_IDLE_END() CTF_AROUND_SLEEP_(scheduler_suspend)
+
+/* Before FreeRTOS 10.4 a task has one notification, and these hooks have no index. */
+#if CTF_NOTIFICATIONS
+#define CTF_INDEX_(...) (__VA_ARGS__ + 0)
+#define traceTASK_NOTIFY(...) CTF_RECORD_ANYWHERE_(notify, pxTCB->uxTCBNumber, CTF_INDEX_(__VA_ARGS__))
+#define traceTASK_NOTIFY_FROM_ISR(...) traceTASK_NOTIFY(__VA_ARGS__)
+#define traceTASK_NOTIFY_GIVE_FROM_ISR(...) traceTASK_NOTIFY(__VA_ARGS__)
+#define traceTASK_NOTIFY_TAKE_BLOCK(...) CTF_RECORD_(notify_wait, CTF_INDEX_(__VA_ARGS__), 0)
+#define traceTASK_NOTIFY_WAIT_BLOCK(...) traceTASK_NOTIFY_TAKE_BLOCK(__VA_ARGS__)
+#define traceTASK_NOTIFY_TAKE(...) \
+    CTF_RECORD_(notify_take, CTF_INDEX_(__VA_ARGS__), ((const volatile uint32_t *)&pxCurrentTCB->ulNotifiedValue)[CTF_INDEX_(__VA_ARGS__)] != 0)
+#define traceTASK_NOTIFY_WAIT(...) \
+    CTF_RECORD_(notify_take, CTF_INDEX_(__VA_ARGS__), ((const volatile uint8_t *)&pxCurrentTCB->ucNotifyState)[CTF_INDEX_(__VA_ARGS__)] == taskNOTIFICATION_RECEIVED)
+#endif
+
+/* Mutexes and semaphores are queues too. These hooks come before the count changes. */
+#if CTF_QUEUES || CTF_LOCKS
+#define CTF_QUEUE_(name, queue, count) \
+    ctf_record_queue_(ctf_queue_##name##_, (uint32_t)(queue)->uxQueueNumber, (uint32_t)(count), (queue)->ucQueueType)
+#define traceQUEUE_CREATE(queue) \
+    ((queue)->uxQueueNumber = ctf_next_number_(), CTF_QUEUE_(create, queue, (queue)->uxLength))
+#define traceQUEUE_DELETE(queue) (ctf_record_queue_name_(queue, NULL), CTF_QUEUE_(delete, queue, 0))
+#define traceQUEUE_REGISTRY_ADD(queue, name) ctf_record_queue_name_(queue, name)
+/* xQueueOverwrite sends to a queue that is full. */
+#define traceQUEUE_SEND(queue) \
+    CTF_QUEUE_(send, queue, (queue)->uxMessagesWaiting + ((queue)->uxMessagesWaiting < (queue)->uxLength))
+#define traceQUEUE_SEND_FROM_ISR(queue) traceQUEUE_SEND(queue)
+#define traceQUEUE_SEND_FAILED(queue) CTF_QUEUE_(full, queue, 0)
+#define traceQUEUE_SEND_FROM_ISR_FAILED(queue) CTF_QUEUE_(full, queue, 0)
+#define traceQUEUE_RECEIVE(queue) CTF_QUEUE_(receive, queue, (queue)->uxMessagesWaiting - 1)
+#define traceQUEUE_RECEIVE_FROM_ISR(queue) traceQUEUE_RECEIVE(queue)
+#define traceQUEUE_RECEIVE_FAILED(queue) CTF_QUEUE_(empty, queue, 0)
+#define traceQUEUE_RECEIVE_FROM_ISR_FAILED(queue) CTF_QUEUE_(empty, queue, 0)
+#define traceQUEUE_PEEK(queue) CTF_QUEUE_(peek, queue, 0)
+#define traceQUEUE_PEEK_FAILED(queue) CTF_QUEUE_(empty, queue, 0)
+#define traceBLOCKING_ON_QUEUE_RECEIVE(queue) CTF_QUEUE_(wait, queue, 0)
+#define traceBLOCKING_ON_QUEUE_PEEK(queue) CTF_QUEUE_(wait, queue, 0)
+#define traceBLOCKING_ON_QUEUE_SEND(queue) CTF_QUEUE_(wait_room, queue, 0)
+#endif
+
+/* These come after the bytes have moved. Those for interrupts come even if none have. */
+#if CTF_STREAM_BUFFERS
+#define CTF_BUFFER_(name, buffer, bytes) CTF_RECORD_ANYWHERE_(buffer_##name, (buffer)->uxStreamBufferNumber, bytes)
+#define CTF_STREAM_BUFFER_(name, handle) CTF_BUFFER_(name, (StreamBuffer_t *)(handle), 0)
+#define CTF_BUFFER_DEPTH_(name, handle) \
+    CTF_BUFFER_(name, (StreamBuffer_t *)(handle), prvBytesInBuffer((StreamBuffer_t *)(handle)))
+#define traceSTREAM_BUFFER_CREATE(buffer, type) \
+    ((buffer)->uxStreamBufferNumber = ctf_next_number_(), CTF_BUFFER_(create, buffer, (buffer)->xLength - 1))
+#define traceSTREAM_BUFFER_SEND(handle, bytes) CTF_BUFFER_DEPTH_(send, handle)
+#define traceSTREAM_BUFFER_SEND_FAILED(handle) CTF_STREAM_BUFFER_(full, handle)
+#define traceSTREAM_BUFFER_SEND_FROM_ISR(handle, bytes) \
+    ((bytes) > 0 ? CTF_BUFFER_DEPTH_(send, handle) : CTF_STREAM_BUFFER_(full, handle))
+#define traceSTREAM_BUFFER_RECEIVE(handle, bytes) CTF_BUFFER_DEPTH_(receive, handle)
+#define traceSTREAM_BUFFER_RECEIVE_FAILED(handle) CTF_STREAM_BUFFER_(empty, handle)
+#define traceSTREAM_BUFFER_RECEIVE_FROM_ISR(handle, bytes) \
+    ((bytes) > 0 ? CTF_BUFFER_DEPTH_(receive, handle) : CTF_STREAM_BUFFER_(empty, handle))
+#define traceBLOCKING_ON_STREAM_BUFFER_SEND(handle) CTF_STREAM_BUFFER_(wait_room, handle)
+#define traceBLOCKING_ON_STREAM_BUFFER_RECEIVE(handle) CTF_STREAM_BUFFER_(wait, handle)
+#endif
+
+/* What an interrupt asks of a group is done by the timer task, and recorded there. */
+#if CTF_EVENT_GROUPS
+#define CTF_GROUP_(name, handle, number) \
+    CTF_RECORD_(event_group_##name, ((EventGroup_t *)(handle))->uxEventGroupNumber, number)
+#define traceEVENT_GROUP_CREATE(group) ((group)->uxEventGroupNumber = ctf_next_number_(), CTF_GROUP_(create, group, 0))
+#define traceEVENT_GROUP_SET_BITS(handle, bits) CTF_GROUP_(set, handle, bits)
+#define traceEVENT_GROUP_CLEAR_BITS(handle, bits) CTF_GROUP_(clear, handle, bits)
+#define traceEVENT_GROUP_WAIT_BITS_BLOCK(handle, bits) CTF_GROUP_(wait, handle, bits)
+#define traceEVENT_GROUP_WAIT_BITS_END(handle, bits, timed_out) CTF_GROUP_(result, handle, timed_out)
+#define traceEVENT_GROUP_SYNC_BLOCK(handle, set, bits) CTF_GROUP_(wait, handle, bits)
+#define traceEVENT_GROUP_SYNC_END(handle, set, bits, timed_out) CTF_GROUP_(result, handle, timed_out)
+#endif
+
+#if CTF_TIMERS
+#define traceTIMER_CREATE(timer) ((timer)->uxTimerNumber = ctf_next_number_())
+#define traceTIMER_COMMAND_RECEIVED(timer, command, value) \
+    ctf_record_timer_command_((uint32_t)(timer)->uxTimerNumber, (uint32_t)(command))
+#define traceTIMER_EXPIRED(timer) \
+    ctf_record_timer_expiry_((uint32_t)(timer)->uxTimerNumber, (timer)->pcTimerName, (uintptr_t)(timer)->pxCallbackFunction)
+#endif
+
+#if CTF_HEAP
+#define traceMALLOC(block, bytes) ctf_record_malloc_(block, bytes, __builtin_return_address(0))
+#define traceFREE(block, bytes) ctf_record_free_(block)
+#endif
+
+#endif
