@@ -11,6 +11,7 @@ export * from './device/recorder.js';
 export { BlobOutput } from './files/blob-output.js';
 export { listDirectory } from './files/directory-handle.js';
 export { failedRead, isFailedRead, leftOut } from './files/failed-read.js';
+export { metadataInElf } from './files/firmware.js';
 export {
   folderOf,
   isArrivals,

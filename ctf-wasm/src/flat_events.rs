@@ -1,7 +1,8 @@
 //! Events as a flat list of 64-bit words, which `js/events/flat-events.ts` reads back.
 //!
 //! An event is its stream, its class, its time (wide; of no words without a clock), its cycles if
-//! it has a time, its [`Extent`], and its fields in the order of the stream:
+//! it has a time, its [`Extent`], and its fields in the order of the stream. A log line's
+//! message follows them as a string.
 //!
 //! | Field | Words |
 //! |---|---|
@@ -103,11 +104,22 @@ impl FlatEvents {
             event.visit_packet(&mut (), &mut writer);
         }
         event.visit(&mut (), &mut writer);
+        #[cfg(feature = "full")]
+        if let Some(log) = plan.log(event.class_index()) {
+            self.message(&log.message(event));
+        }
         if self.values > limit {
             self.truncate(start);
             self.extent(Extent::Nothing);
         }
         self.values <= limit
+    }
+
+    #[cfg(feature = "full")]
+    #[cold]
+    fn message(&mut self, text: &str) {
+        self.number(text.encode_utf16().count() as f64);
+        self.text.append(text.as_bytes());
     }
 
     fn truncate(&mut self, [words, text, blobs]: [usize; 3]) {

@@ -1,5 +1,7 @@
 //! Which fields are flattened, and in what form.
 
+#[cfg(feature = "full")]
+use ctf_firmware::LogFormat;
 use ctf_metadata::{Encoding, Field, Integer, Kind, Length, Metadata};
 use ctf_read::FieldId;
 use serde::Serialize;
@@ -78,7 +80,11 @@ pub(crate) struct FieldPlan {
 }
 
 /// The plans of all the fields of one trace.
-pub(crate) struct Plan(pub Vec<FieldPlan>);
+pub(crate) struct Plan {
+    pub fields: Vec<FieldPlan>,
+    #[cfg(feature = "full")]
+    pub logs: Vec<Option<LogFormat>>,
+}
 
 impl Plan {
     pub fn new(metadata: &Metadata) -> Self {
@@ -106,12 +112,23 @@ impl Plan {
                 _ => {}
             }
         }
-        Self(plans)
+        Self {
+            fields: plans,
+            #[cfg(feature = "full")]
+            logs: LogFormat::of_classes(metadata),
+        }
+    }
+
+    /// The format of the class with this index, if it is a log line.
+    #[cfg(feature = "full")]
+    #[inline]
+    pub fn log(&self, class: usize) -> Option<&LogFormat> {
+        self.logs.get(class)?.as_ref()
     }
 
     /// The plan of a field, unless it is left out.
     #[inline]
     pub fn shown(&self, field: FieldId) -> Option<FieldPlan> {
-        Some(self.0[field.0 as usize]).filter(|plan| plan.is_shown)
+        Some(self.fields[field.0 as usize]).filter(|plan| plan.is_shown)
     }
 }

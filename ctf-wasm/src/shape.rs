@@ -2,7 +2,7 @@
 
 use crate::plan::{Form, Plan};
 use crate::records::to_js;
-use ctf_metadata::{EventClass, Integer, Kind, Mappings, Meaning, Metadata};
+use ctf_metadata::{Integer, Kind, Mappings, Meaning, Metadata};
 use ctf_read::FieldId;
 use serde::Serialize;
 use std::collections::HashMap;
@@ -19,6 +19,8 @@ pub(crate) struct ClassShape<'a> {
     payload: Option<Shape<'a>>,
     /// Listed apart, because many fields can share one long enumeration.
     label_sets: Vec<Vec<&'a str>>,
+    #[cfg(feature = "full")]
+    has_message: bool,
 }
 
 #[derive(Serialize)]
@@ -51,14 +53,12 @@ enum Shape<'a> {
 impl<'a> ClassShape<'a> {
     /// The shape of the class with this index.
     pub fn to_js(metadata: &'a Metadata, plan: &'a Plan, class: usize) -> Result<JsValue, JsValue> {
-        let class = metadata
-            .events
-            .get(class)
-            .ok_or_else(|| JsError::new("there is no such event class"))?;
+        metadata.events.get(class).ok_or_else(|| JsError::new("there is no such event class"))?;
         to_js(&Self::new(metadata, plan, class))
     }
 
-    fn new(metadata: &'a Metadata, plan: &'a Plan, class: &'a EventClass) -> Self {
+    fn new(metadata: &'a Metadata, plan: &'a Plan, index: usize) -> Self {
+        let class = &metadata.events[index];
         let stream = &metadata.streams[class.stream];
         let mut shaper = Shaper { metadata, plan, label_sets: Vec::new(), known: HashMap::new() };
         Self {
@@ -69,6 +69,8 @@ impl<'a> ClassShape<'a> {
             event_context: shaper.shown(class.specific_context),
             payload: shaper.shown(class.payload),
             label_sets: shaper.label_sets,
+            #[cfg(feature = "full")]
+            has_message: plan.log(index).is_some(),
         }
     }
 }

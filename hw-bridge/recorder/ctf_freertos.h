@@ -45,6 +45,7 @@ extern "C" {
 uint32_t ctf_next_number_(void);
 void ctf_record_creation_(void *task, uint32_t priority);
 void ctf_record_deletion_(void *task);
+void ctf_record_waking_(uint32_t task, bool may_be_deferred);
 void ctf_record_switch_(uint32_t task, uint32_t priority);
 void ctf_record_queue_(uint32_t code, uint32_t queue, uint32_t count, uint32_t type);
 void ctf_record_queue_name_(void *queue, const char *name);
@@ -69,9 +70,12 @@ void ctf_record_free_(const void *block);
 #define traceTASK_DELETE(task) ctf_record_deletion_(task)
 #define traceTASK_SWITCHED_IN() \
     ctf_record_switch_((uint32_t)pxCurrentTCB->uxTCBNumber, (uint32_t)pxCurrentTCB->uxPriority)
-/* The functions named like xTaskPriorityInherit only move a task that is ready to another list. */
+/* Only the name of the function tells what this hook means. Those like xTaskPriorityInherit move
+ * a task that is ready already. xTaskResumeAll, and xTaskIncrementTick outside an interrupt, catch
+ * up with what fell due while the scheduler was suspended. */
+#define CTF_MAY_CATCH_UP_ (sizeof __func__ == sizeof "xTaskResumeAll" || __func__[5] == 'I')
 #define traceMOVED_TASK_TO_READY_STATE(task) \
-    (__func__[5] == 'P' ? (void)0 : CTF_RECORD_ANYWHERE_(task_ready, (task)->uxTCBNumber, 0))
+    (__func__[5] == 'P' ? (void)0 : ctf_record_waking_((uint32_t)(task)->uxTCBNumber, CTF_MAY_CATCH_UP_))
 #define traceTASK_DELAY() CTF_RECORD_(task_delay, xTicksToDelay, 0)
 #define traceTASK_DELAY_UNTIL(tick) CTF_RECORD_(task_delay, (TickType_t)((tick) - xTickCount), 0)
 #define traceTASK_SUSPEND(task) CTF_RECORD_(task_suspend, (task)->uxTCBNumber, 0)

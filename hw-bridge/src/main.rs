@@ -4,6 +4,7 @@ mod capture;
 mod link;
 mod list;
 mod simulate;
+mod snapshot;
 
 use clap::{CommandFactory, Parser};
 use std::fmt::Display;
@@ -22,6 +23,8 @@ enum Command {
     List,
     /// Find the packets among a link's bytes, validate them, and write a trace
     Capture(Box<capture::CaptureArguments>),
+    /// Read the trace buffer of a halted or crashed target through a GDB server, and write a trace
+    Snapshot(snapshot::SnapshotArguments),
     /// Play a small RTOS with a trace unit, on a pseudo-terminal or into a file
     Simulate(simulate::SimulateArguments),
     /// Print the script with which a shell completes the commands
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::List => list::run(),
         Command::Capture(arguments) => capture::run(&arguments),
+        Command::Snapshot(arguments) => snapshot::run(&arguments),
         Command::Simulate(arguments) => simulate::run(&arguments),
         Command::Completions { shell } => {
             std::io::stdout().write_all(completions(shell).as_bytes()).map_err(Into::into)

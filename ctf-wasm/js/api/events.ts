@@ -117,6 +117,8 @@ export interface TraceEvent {
   readonly streamContext: Fields | undefined;
   readonly eventContext: Fields | undefined;
   readonly payload: Fields | undefined;
+  /** Only of a log line of the recorder for firmware: its format, filled in. */
+  readonly message?: string;
   /** What `JSON.stringify` writes. See `toJSON`. */
   toJSON(): { readonly [name: string]: Json };
 }
@@ -157,6 +159,7 @@ export interface Problem {
   readonly kind:
     | 'metadata'
     | 'file'
+    | 'memory'
     | 'gap'
     | 'lost-events'
     | 'lost-packets'

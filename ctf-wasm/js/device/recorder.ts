@@ -2,6 +2,7 @@
 
 import type { Problem } from '../api/events.js';
 import { TraceError } from '../api/trace-error.js';
+import { metadataInElf } from '../files/firmware.js';
 import { bindings } from '../wasm/load.js';
 import type { LinkListener } from './link-clock.js';
 
@@ -36,7 +37,8 @@ export interface Recorder extends LinkListener {
 }
 
 /**
- * With no `metadata`, the device must send it. `loadDecoder` must have finished.
+ * With no `metadata`, the device must send it. It may be an ELF file that has it.
+ * `loadDecoder` must have finished.
  *
  * @throws {TraceError} If the metadata has errors.
  */
@@ -47,10 +49,10 @@ export async function createRecorder(
   const Bound = bindings().Recorder;
   const recorder = new Bound(framing);
   if (!metadata) return recorder;
-  const bytes = await metadata
-    .slice(0, Bound.metadata_read_bytes())
-    .arrayBuffer()
+  const bytes = await metadataInElf(metadata)
+    .then((inner) => (inner ?? metadata).slice(0, Bound.metadata_read_bytes()).arrayBuffer())
     .catch((cause: unknown) => {
+      if (cause instanceof TraceError) throw cause;
       throw new Error(`${metadata.name} cannot be read. Choose it again if it has changed.`, {
         cause,
       });

@@ -30,6 +30,7 @@ interface ClassReader<Scope> {
   readonly streamContext: Read<Scope> | undefined;
   readonly eventContext: Read<Scope> | undefined;
   readonly payload: Read<Scope> | undefined;
+  readonly hasMessage: boolean;
 }
 
 interface StreamState<Scope> extends Origin {
@@ -53,6 +54,7 @@ export class DecodedEvent<Scope> implements EventOf<Scope> {
   declare readonly streamContext: Scope | undefined;
   declare readonly eventContext: Scope | undefined;
   declare readonly payload: Scope | undefined;
+  declare readonly message?: string;
 
   constructor(flat: FlatEvents, stream: StreamState<Scope>, reader: ClassReader<Scope>) {
     const timeWords = flat.number();
@@ -69,6 +71,7 @@ export class DecodedEvent<Scope> implements EventOf<Scope> {
     this.streamContext = hasFields ? reader.streamContext?.(flat) : undefined;
     this.eventContext = hasFields ? reader.eventContext?.(flat) : undefined;
     this.payload = hasFields ? reader.payload?.(flat) : undefined;
+    if (reader.hasMessage && hasFields) this.message = flat.text();
   }
 
   toJSON(): { readonly [name: string]: Json } {
@@ -120,6 +123,7 @@ export class EventReader<Scope> {
       streamContext: scope(shape.streamContext),
       eventContext: scope(shape.eventContext),
       payload: scope(shape.payload),
+      hasMessage: shape.hasMessage === true,
     };
     stream.readers[index] = reader;
     return reader;

@@ -32,6 +32,8 @@ export interface ClassShape {
   readonly eventContext?: Shape;
   readonly payload?: Shape;
   readonly labelSets: LabelSets;
+  /** Whether it is a log line. */
+  readonly hasMessage?: boolean;
   /** Added to it if a program names addresses. */
   readonly namer?: Namer;
 }

@@ -98,7 +98,7 @@ function floatText(value: number): string {
   return Object.is(value, -0) ? '-0' : String(value);
 }
 
-function quote(text: string): string {
+export function quote(text: string): string {
   const escaped = (mark: string) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(text).replace(INVISIBLE, escaped);
 }

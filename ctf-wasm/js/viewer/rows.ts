@@ -3,7 +3,7 @@
 import type { Conditions } from '../jobs/conditions.js';
 import type { Work } from '../jobs/work.js';
 import { EventSource, type Order } from '../reading/event-source.js';
-import { readFieldTexts } from './field-text.js';
+import { quote, readFieldTexts } from './field-text.js';
 import type { Row } from './queries.js';
 
 /** The decoder counts in 32 bits. */
@@ -26,7 +26,8 @@ export async function readRows(
       if (!events) break;
       const marks = source.marks();
       for (const [index, event] of events.entries()) {
-        rows.push({ ...event, mark: marks[index] as string });
+        const message = event.message === undefined ? {} : { message: quote(event.message) };
+        rows.push({ ...event, ...message, mark: marks[index] as string });
       }
     }
     return rows;

@@ -1,10 +1,9 @@
-//! Reading an ELF file's symbols by range, since its debugging information can take gigabytes.
+//! Reading an ELF file's symbols or metadata by range, since its debugging information can take gigabytes.
 
 use super::Symbols;
 use super::job::request_to_js;
-use ctf_core::limits::ELF_TABLE_BYTES;
+use ctf_firmware::{FirmwareError, PartialFile, embedded_metadata};
 use ctf_read::{ElfError, Naming, Request, SymbolTable};
-use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use wasm_bindgen::prelude::*;
 
@@ -21,23 +20,18 @@ impl ElfReader {
     /// Starts on a file of this size.
     #[wasm_bindgen(constructor)]
     pub fn new(size: f64) -> Self {
-        Self { file: PartialFile { size: size as u64, ..PartialFile::default() }, outcome: None }
+        Self { file: PartialFile::new(size as u64, Vec::new()), outcome: None }
     }
 
     /// Works until it needs bytes, or is finished.
     #[wasm_bindgen(unchecked_return_type = "ReadRequest | false")]
     pub fn step(&mut self) -> JsValue {
-        if self.outcome.is_none() && self.file.missing.is_none() {
-            let outcome = SymbolTable::from_elf(&mut self.file);
-            self.outcome = self.file.missing.is_none().then_some(outcome);
-        }
-        let request = |(offset, length)| request_to_js(Request { file: 0, offset, length });
-        self.file.missing.map_or(JsValue::FALSE, request)
+        attempt(&mut self.file, &mut self.outcome, |file| SymbolTable::from_elf(file))
     }
 
     /// Answers the request.
     pub fn fill(&mut self, bytes: Vec<u8>) {
-        self.file.ranges.extend(self.file.missing.take().map(|(offset, _)| (offset, bytes)));
+        self.file.fill(bytes);
     }
 
     /// Takes the symbols, once it is finished, or throws a string that says why there are none.
@@ -54,44 +48,50 @@ impl ElfReader {
     }
 }
 
-/// The ranges that have been read. A read of any other fails, and is noted.
-#[derive(Default)]
-struct PartialFile {
-    size: u64,
-    position: u64,
-    ranges: Vec<(u64, Vec<u8>)>,
-    missing: Option<(u64, usize)>,
+/// The job of reading the recorder's metadata, in the same way.
+#[wasm_bindgen]
+pub struct FirmwareReader {
+    file: PartialFile,
+    outcome: Option<Result<String, FirmwareError>>,
 }
 
-impl Read for PartialFile {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (offset, left) = (self.position, self.size.saturating_sub(self.position));
-        let length = left.min(buffer.len() as u64) as usize;
-        let known = self.ranges.iter().find(|(at, bytes)| (*at, bytes.len()) == (offset, length));
-        match known {
-            Some((_, bytes)) => buffer[..length].copy_from_slice(bytes),
-            None if length == 0 => {}
-            None if length as u64 > ELF_TABLE_BYTES => {
-                return Err(io::ErrorKind::InvalidData.into());
-            }
-            None => {
-                self.missing.get_or_insert((offset, length));
-                return Err(io::ErrorKind::WouldBlock.into());
-            }
+#[wasm_bindgen]
+impl FirmwareReader {
+    /// Starts on a file of this size.
+    #[wasm_bindgen(constructor)]
+    pub fn new(size: f64) -> Self {
+        Self { file: PartialFile::new(size as u64, Vec::new()), outcome: None }
+    }
+
+    /// Works until it needs bytes, or is finished.
+    #[wasm_bindgen(unchecked_return_type = "ReadRequest | false")]
+    pub fn step(&mut self) -> JsValue {
+        attempt(&mut self.file, &mut self.outcome, |file| embedded_metadata(file))
+    }
+
+    /// Answers the request.
+    pub fn fill(&mut self, bytes: Vec<u8>) {
+        self.file.fill(bytes);
+    }
+
+    /// Takes the metadata, once it is finished. There is none unless it is an ELF file. Throws a
+    /// string that says why that has none.
+    pub fn metadata(&mut self) -> Result<Option<String>, JsValue> {
+        match self.outcome.take().ok_or("it has not been read")? {
+            Err(FirmwareError::Elf(ElfError::NotElf)) => Ok(None),
+            outcome => outcome.map(Some).map_err(|cause| cause.to_string().into()),
         }
-        self.position += length as u64;
-        Ok(length)
     }
 }
 
-impl Seek for PartialFile {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = match to {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::End(step) => self.size.checked_add_signed(step),
-            SeekFrom::Current(step) => self.position.checked_add_signed(step),
-        };
-        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.position)
+fn attempt<T>(
+    file: &mut PartialFile,
+    outcome: &mut Option<T>,
+    parse: impl FnOnce(&mut PartialFile) -> T,
+) -> JsValue {
+    if outcome.is_none() && file.missing().is_none() {
+        *outcome = Some(parse(file)).filter(|_| file.missing().is_none());
     }
+    let request = |(offset, length)| request_to_js(Request { file: 0, offset, length });
+    file.missing().map_or(JsValue::FALSE, request)
 }

@@ -32,7 +32,7 @@ pub use causes::filters_of_why;
 pub use columns::Columns;
 pub use converter::Converter;
 pub use cursor::Cursor;
-pub use elf::ElfReader;
+pub use elf::{ElfReader, FirmwareReader};
 pub use ftdi::ftdi_setup;
 pub use import::{Importer, served_limits};
 pub use matcher::Matcher;

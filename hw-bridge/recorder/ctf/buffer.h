@@ -101,15 +101,6 @@ static void close_packet(void) {
     __atomic_store_n(&WRITTEN, wrapped(end), __ATOMIC_RELEASE);
 }
 
-NEVER_INLINE void write_identity(struct identity *identity) {
-    identity->uuid[0] = UUID_FORMAT;
-    identity->uuid[1] = (uint32_t)(CTF_CLOCK_HZ);
-    identity->uuid[2] = UUID_CODE;
-    identity->uuid[3] = UUID_DATA;
-    IN_ORDER();
-    identity->magic = 0xc1fc1fc1;
-}
-
 /* The magic number is away while the header is half new. */
 static void begin_packet(uint32_t most) {
     const uint32_t start = WRITTEN, rest = CTF_BUFFER_BYTES - start;
@@ -125,7 +116,11 @@ static void begin_packet(uint32_t most) {
     state.packet = packet;
     state.room = (uint16_t)(rest < most ? rest : most);
     commit((uint8_t *)(packet + 1), state.time);
-    write_identity(&packet->identity);
+    for (int word = 0; word < 4; word++) {
+        packet->identity.uuid[word] = ctf_recorder_identity.uuid[word];
+    }
+    IN_ORDER();
+    packet->identity.magic = ctf_recorder_identity.magic;
 #if CTF_MODE == CTF_KEPT_RING
     ctf_recorder.is_open = true;
 #endif

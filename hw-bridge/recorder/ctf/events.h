@@ -15,6 +15,7 @@
 #define CTF_TASK_CLASSES_(ANYWHERE, PLAIN) \
     ANYWHERE(task_ready, 10, 1, task, none) \
     ANYWHERE(task_resume, 11, 1, task, none) \
+    PLAIN(task_ready_deferred, 92, 1, task, none) \
     PLAIN(task_switch, 52, 2, task, priority) \
     PLAIN(task_running, 53, 1, task, none) \
     PLAIN(task_create, 54, 2, task, priority) \

@@ -99,6 +99,11 @@ void ctf_record_deletion_(void *task) {
     CTF_RECORD_(task_delete, words_of(task)[0], 0);
 }
 
+void ctf_record_waking_(uint32_t task, bool may_be_deferred) {
+    const bool is_deferred = may_be_deferred && (CTF_INTERRUPT()) == 0;
+    ctf_record_anywhere_(is_deferred ? ctf_task_ready_deferred_ : ctf_task_ready_, task, 0);
+}
+
 void ctf_record_switch_(uint32_t task, uint32_t priority) {
     kernel.running[CORE()] = task;
     CTF_RECORD_(task_switch, task, priority);

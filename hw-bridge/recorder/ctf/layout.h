@@ -72,9 +72,6 @@ __attribute__((used)) struct rtt_control_block _SEGGER_RTT = {
 }
 #endif
 
-/* Linkers put constants after all code, so this moves with almost any change to the firmware. */
-static const char after_code = 0;
-
 /* It stands for the text of ctf/events.h and ctf/metadata.h. A test says when to change it. */
 #define FORMAT_DIGEST 0x00000000u
 
@@ -86,14 +83,27 @@ static const char after_code = 0;
 #define KERNEL_GROUPS 0u
 #endif
 
-/* The UUID has all that the metadata depends on. It also has two addresses, by which the ELF
- * file of another build is noticed, except in a program that may be loaded anywhere. */
 #define UUID_FORMAT \
     (FORMAT_DIGEST ^ (KERNEL_GROUPS << 5 | (uint32_t)(CTF_CORTEX_M << 4 | !!CTF_INTERRUPTS << 3 | (sizeof(void *) == 8) << 2 | (CTF_CORES > 1) << 1 | !!CTF_CRC)))
+
 #if __SIZEOF_POINTER__ == 4 && !defined(__PIC__)
-#define UUID_CODE ((uintptr_t)&after_code)
-#define UUID_DATA ((uintptr_t)&ctf_recorder)
+#define ADDRESS_OF(object) ((uintptr_t)&(object))
 #else
-#define UUID_CODE ((uint32_t)sizeof after_code)
-#define UUID_DATA 0u
+#define ADDRESS_OF(object) 0
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The host reads the UUID from here. It has all that the metadata depends on, and two addresses.
+ * Linkers put constants after the code, so those move with almost any change to the firmware. */
+extern const struct identity ctf_recorder_identity;
+__attribute__((used)) const struct identity ctf_recorder_identity = {
+    0xc1fc1fc1,
+    {UUID_FORMAT, (uint32_t)(CTF_CLOCK_HZ), ADDRESS_OF(ctf_recorder_identity), ADDRESS_OF(ctf_recorder)},
+};
+
+#ifdef __cplusplus
+}
 #endif

@@ -1,17 +1,11 @@
 /* The metadata, which goes into sections that take no flash. Part of ctf_recorder.c.
  *
  * .ctf_metadata is TSDL with three places for what only the linked program shows. The host fills
- * in ${uuid} and ${frequency} from .ctf_layout, and ${interrupts} from the vector table. It then
- * adds the classes of .ctf_sites.
+ * in ${uuid} and ${frequency} from ctf_recorder_identity, and ${interrupts} from the vector table.
+ * It then adds the classes of .ctf_sites.
  */
 
 #define TSDL(text) __asm__(CTF_IN_SECTION_(".ctf_metadata", ".ascii " CTF_EXPAND_AND_QUOTE_(text)));
-
-__attribute__((used)) static void describe_layout(void) {
-    __asm__ volatile(CTF_IN_SECTION_(".ctf_layout", ".long %c0, %c1, %c2, %c3, %c1")
-                     :
-                     : "i"(UUID_FORMAT), "i"((uint32_t)(CTF_CLOCK_HZ)), "i"(UUID_CODE), "i"(UUID_DATA));
-}
 
 TSDL("/* CTF 1.8 */\n\n"
      "typealias integer { size = 8; align = 8; } := u8;\n"

@@ -2,12 +2,10 @@
 
 #if IS_RING
 static bool is_packet(uint32_t offset) {
-    struct identity own;
     const struct identity *found = &packet_at(offset)->identity;
-    write_identity(&own);
-    bool is_same = found->magic == own.magic;
+    bool is_same = found->magic == ctf_recorder_identity.magic;
     for (int word = 0; word < 4; word++) {
-        is_same = is_same && found->uuid[word] == own.uuid[word];
+        is_same = is_same && found->uuid[word] == ctf_recorder_identity.uuid[word];
     }
     return is_same;
 }

@@ -124,7 +124,7 @@ __attribute__((format(printf, 1, 2), unused)) static inline void ctf_check_forma
         CTF_CHECK_FORMAT_(__VA_ARGS__); \
         CTF_JOIN_(CTF_LOG_OF_, count)(__VA_ARGS__); \
     } while (0)
-#define CTF_LOG_OF_0(text) CTF_MARK_(CTF_KIND_LOG_, text)
+#define CTF_LOG_OF_0(text) CTF_SITE_(CTF_KIND_LOG_, text, 0u, 0)
 #define CTF_LOG_OF_1(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_1_(__VA_ARGS__), __VA_ARGS__)
 #define CTF_LOG_OF_2(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_2_(__VA_ARGS__), __VA_ARGS__)
 #define CTF_LOG_OF_3(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_3_(__VA_ARGS__), __VA_ARGS__)

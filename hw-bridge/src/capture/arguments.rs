@@ -2,11 +2,14 @@
 
 use super::parse_size;
 use super::{serve, trigger};
-use crate::link;
-use clap::{ArgGroup, Args};
+use crate::{UsageError, link};
+use anyhow::{Result, bail};
+use clap::{ArgGroup, Args, Command, FromArgMatches};
 use ctf_capture::Framing;
 use ctf_metadata::Dialect;
-use std::path::PathBuf;
+use ctf_open::fs;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// The options that `--rules` bears on.
@@ -14,10 +17,9 @@ const RULED: [&str; 7] = ["serve", "strict", "keep_last", "filter", "bounds", "f
 
 #[derive(Args)]
 #[group(id = "capture")]
-#[command(group = ArgGroup::new("labelled").multiple(true))]
 #[command(group = ArgGroup::new("ruled").multiple(true).args(RULED))]
 pub struct CaptureArguments {
-    /// The metadata that describes the packets, unless the device sends it
+    /// The metadata that describes the packets, unless the device sends it or --elf has it
     #[arg(long, value_name = "FILE")]
     pub metadata: Option<PathBuf>,
     /// Read it as this, whatever it looks like: draft, ctf1, prop or ctf2
@@ -65,9 +67,50 @@ pub struct CaptureArguments {
     pub link: link::LinkArguments,
     #[command(flatten)]
     pub serve: serve::ServeArguments,
+    /// What to call the file, if it only stands in for a target's memory.
+    #[arg(skip)]
+    pub dump_name: Option<String>,
 }
 
 impl CaptureArguments {
+    /// Those of `capture --file`, for a file that has a target's memory.
+    pub fn of_dump(
+        (dump, name): (&Path, String),
+        metadata: &Path,
+        output: &Path,
+        force: bool,
+    ) -> Result<Self> {
+        let option =
+            |name: &str, path: &Path| OsString::from_iter([name.as_ref(), path.as_os_str()]);
+        let words = [
+            "capture".into(),
+            option("--file=", dump),
+            option("--metadata=", metadata),
+            option("--output=", output),
+        ];
+        let matches = Self::augment_args(Command::new("capture")).try_get_matches_from(words)?;
+        Ok(Self { force, dump_name: Some(name), ..Self::from_arg_matches(&matches)? })
+    }
+
+    /// The file that has the metadata. A program that has none must serve for names.
+    pub fn metadata_path(&self) -> Result<Option<PathBuf>> {
+        let programs = &self.serve.elf;
+        let firmware = fs::firmware_among(programs);
+        let takes_names = self.serve.is_on() || self.trigger.takes_names();
+        if let (Some(program), None, false) = (programs.first(), firmware, takes_names) {
+            if self.metadata.is_none() {
+                fs::read_symbols(&program.path)?;
+            }
+            bail!(UsageError(format!(
+                "{} was not built with the recorder, so it has no metadata. --elf then only gives names, \
+                 to --serve, --trigger-span or --trigger-finding",
+                program.path.display()
+            )));
+        }
+        let given = self.metadata.as_deref().map(fs::find_metadata).transpose()?;
+        Ok(given.or(firmware.map(Path::to_owned)))
+    }
+
     /// Whether it saves only a part of what it accepts.
     pub fn keeps_part(&self) -> bool {
         self.keep_last.is_some() || self.trigger.is_armed()

@@ -27,10 +27,20 @@ use disk::recording::{self, RecordingWriter};
 use rules::{PairingCheck, RulesFile};
 use session::{BridgeSession, CaptureDestination, CaptureLoop, DiskStorage, Signals};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use trigger::TriggerPlan;
 
 pub fn run(arguments: &CaptureArguments) -> Result<()> {
-    let path = arguments.metadata.as_deref().map(ctf_open::fs::find_metadata).transpose()?;
+    run_after(arguments, |_| Ok(()))
+}
+
+/// `prepare_link` is called once all inputs are checked and the directory is claimed. It is
+/// given the flag that Ctrl-C sets.
+pub fn run_after(
+    arguments: &CaptureArguments,
+    prepare_link: impl FnOnce(&AtomicBool) -> Result<()>,
+) -> Result<()> {
+    let path = arguments.metadata_path()?;
     let given = path.as_deref().map(|path| read_metadata(path, arguments.dialect));
     let (capture, metadata_file) = given.transpose()?.unzip();
     let key = arguments.key_file.as_deref().map(ctf_open::fs::read_key).transpose()?;
@@ -63,6 +73,7 @@ pub fn run(arguments: &CaptureArguments) -> Result<()> {
     let record = |path| RecordingWriter::create(path, arguments.force, &inputs, &claim.directory);
     let recording = arguments.record.as_deref().map(record).transpose()?;
 
+    prepare_link(&signals.stops)?;
     let server = serve::start(&arguments.serve, &namings, signals.stops.clone())?;
 
     let prepared = PreparedCapture {
@@ -101,7 +112,8 @@ impl PreparedCapture {
         signals: &Signals,
     ) -> Result<()> {
         let ring = self.metadata_path.as_ref().and_then(|path| find_ring(arguments, path));
-        let link = OpenLink::open(&arguments.link, ring, &signals.stops)?;
+        let mut link = OpenLink::open(&arguments.link, ring, &signals.stops)?;
+        link.info.name = arguments.dump_name.clone().unwrap_or(link.info.name.clone());
         let LinkInfo { ref name, is_live, .. } = link.info;
         self.claim.begin()?;
         let destination = CaptureDestination::new(self.plan, &self.claim, arguments, &self.rules)?;
@@ -133,11 +145,12 @@ fn find_ring(arguments: &CaptureArguments, metadata: &Path) -> Option<RingDump> 
     let mut options = Options::default();
     options.dialect = arguments.dialect;
     let ring = RingDump::find(path, metadata, options)?;
+    let name = arguments.dump_name.clone().unwrap_or(path.display().to_string());
     say(format_args!(
-        "{} has a ring of packets that has wrapped; it is read from the oldest, at byte {}",
-        path.display(),
+        "{name} has a ring of packets; it is read from the oldest, at byte {}",
         ring.oldest()
     ));
+    ring.remarks.iter().for_each(|remark| say(format_args!("warning: {name}: {remark}")));
     Some(ring)
 }
 

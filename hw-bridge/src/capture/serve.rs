@@ -30,17 +30,23 @@ const NO_VIEWER: &str = "--serve needs the viewer, and this hw-bridge was built 
 #[command(next_help_heading = "Watching")]
 pub struct ServeArguments {
     /// Show the capture in a browser as it grows, at an address that is printed. It serves until Ctrl-C
-    #[arg(long, value_name = "[HOST:]PORT", num_args = 0..=1, default_missing_value = "0", value_parser = Address::local, group = "labelled")]
+    #[arg(long, value_name = "[HOST:]PORT", num_args = 0..=1, default_missing_value = "0", value_parser = Address::local)]
     serve: Option<Address>,
     /// Your own threads, names, spans and plots, for the viewer, a trigger, --keep-last or --strict
     #[arg(long, value_name = "FILE", requires = "ruled")]
     pub rules: Option<PathBuf>,
-    /// Name addresses after the functions and objects of this program, for the viewer, --trigger-span or --trigger-finding
-    #[arg(long, value_name = "FILE[@BASE]", requires = "labelled", value_parser = elf_file)]
+    /// The firmware. If it has the recorder, it gives the metadata. Any names addresses, for the viewer, --trigger-span or --trigger-finding
+    #[arg(long, value_name = "FILE[@BASE]", value_parser = elf_file)]
     pub elf: Vec<ElfFile>,
     /// The page to serve, instead of the one that is built in
     #[arg(long, value_name = "FILE", requires = "serve")]
     viewer: Option<PathBuf>,
+}
+
+impl ServeArguments {
+    pub fn is_on(&self) -> bool {
+        self.serve.is_some()
+    }
 }
 
 fn elf_file(text: &str) -> Result<ElfFile> {

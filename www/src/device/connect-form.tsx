@@ -59,7 +59,7 @@ function describe({ input, interfaceNumber, setting }: Pipe): string {
   return `0x${hex(0x80 | input, 2)} of interface ${interfaceNumber}${setting ? `, setting ${setting}` : ''}`;
 }
 
-export function ConnectForm({ onConnected }: { onConnected(connection: Connection): void }) {
+export function ConnectForm({ onConnected }: { onConnected(connection: Connection, metadata: File | undefined): void }) {
   const [boards, refreshBoards] = useBoards();
   const [choices, setChoices] = useState(lastChoices);
   const [problems, setProblems] = useState<readonly Problem[]>([]);
@@ -111,7 +111,7 @@ export function ConnectForm({ onConnected }: { onConnected(connection: Connectio
       };
       const outcome = await connect(settings, aborter.signal);
       if ('problems' in outcome) setProblems(outcome.problems);
-      else onConnected(outcome);
+      else onConnected(outcome, metadata);
     } catch (cause) {
       complain(cause);
     }
@@ -202,7 +202,7 @@ export function ConnectForm({ onConnected }: { onConnected(connection: Connectio
         </label>
         <FileField
           label="Metadata"
-          whenEmpty="Needed unless the board sends it"
+          whenEmpty="Or the ELF file of firmware with the recorder"
           file={metadata}
           onChoose={(metadata) => change({ metadata })}
         />

@@ -5,6 +5,8 @@ import { useState } from 'preact/hooks';
 import { Dialog } from '../controls/dialog.js';
 import type { OnInput } from '../controls/file-button.js';
 import { canConnect } from './boards.js';
+import { pickedFiles } from '../opening/input.js';
+import { programsAmong } from '../opening/programs.js';
 import { captureInput } from './capture-input.js';
 import { ConnectForm } from './connect-form.js';
 import type { Connection } from './connection.js';
@@ -12,9 +14,12 @@ import type { Connection } from './connection.js';
 export function ConnectButton({ onInput }: { onInput: OnInput }) {
   const [isOpen, setOpen] = useState(false);
 
-  function show(connection: Connection) {
+  /** If the metadata was in an ELF file, that names addresses too. */
+  function show(connection: Connection, metadata: File | undefined) {
     setOpen(false);
-    onInput(Promise.resolve(captureInput(connection, <ConnectButton onInput={onInput} />)));
+    const input = captureInput(connection, <ConnectButton onInput={onInput} />);
+    const found = programsAmong(pickedFiles(metadata ? [metadata] : []));
+    onInput(found.then((programs) => ({ ...input, programs })));
   }
 
   return (

@@ -6,6 +6,7 @@ import { Client } from '../client.js';
 import { startDecoder } from '../decoder.js';
 import { AwaitingEvents, CaptureBar } from '../live/capture-bar.js';
 import { embeddedInput } from '../opening/embedded.js';
+import { mayBeRaw, withFirmware } from '../opening/firmware.js';
 import type { Input } from '../opening/input.js';
 import { sampleInput, servedInput, urlInput } from '../opening/linked.js';
 import { withPrograms } from '../opening/programs.js';
@@ -36,6 +37,8 @@ interface Session {
   readonly timing?: View['timing'];
   /** Whether it was opened again for other clocks. */
   readonly isRetimed?: boolean;
+  /** The programs that have been looked at for the metadata that it lacks. */
+  readonly searched?: readonly ProgramFile[];
 }
 
 /** What is open or opening, ahead of the next render. */
@@ -196,7 +199,10 @@ export function App() {
   }, [open]);
 
   const { serial, link, input, client, status = {}, view = FRESH_VIEW } = session ?? {};
-  const { opened, failure, capture } = status;
+  const { opened, capture } = status;
+  const isUnsearched = programs.length > 0 && session?.searched !== programs;
+  const needsFirmware = status.failure?.texts.length === 0 && isUnsearched && mayBeRaw(input?.source);
+  const failure = needsFirmware ? undefined : status.failure;
   const newestRun = (capture?.state.runs.length ?? 0) - 1;
   const isBehind = capture !== undefined && view.isFollowing && capture.run < newestRun;
 
@@ -207,6 +213,17 @@ export function App() {
   useLayoutEffect(() => {
     if (opened) latest.areProgramsUsed = true;
   }, [opened, latest]);
+
+  useLayoutEffect(() => {
+    if (!needsFirmware || !input?.source) return;
+    const asked = latest.serial;
+    const found = withFirmware(input.source, programs).catch(() => undefined);
+    void found.then((source) => {
+      if (asked !== latest.serial) return;
+      if (source) void open({ ...input, source, rules: view.rules });
+      else setSession((old) => old && { ...old, searched: programs });
+    });
+  }, [needsFirmware, programs]);
 
   // No index holds for other clocks, so a fresh worker starts over.
   useLayoutEffect(() => {

@@ -17,8 +17,9 @@ export function Failed({ failure: { problems, texts, isFault }, input, onInput }
   async function withMetadata(picked: File[]): Promise<Input> {
     const more = pickedFiles(picked);
     const all = [...files.filter(([its]) => its !== more[0]?.[0]), ...more];
-    const { name } = await inputOf(all);
-    return { ...input, name, problems: [], source: { files: all, metadata: more[0]?.[0] } };
+    const { name, programs } = await inputOf(all);
+    const source = { files: all, metadata: more[0]?.[0] };
+    return { ...input, name, programs, problems: [], source };
   }
 
   return (

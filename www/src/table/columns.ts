@@ -58,7 +58,9 @@ export const STANDARD_COLUMNS: readonly Column[] = [
   column('trace', 'Trace', 30, ({ row }) => row.trace),
   column('stream', 'Stream', 20, ({ row }) => row.stream),
   column('name', 'Event', 36, ({ row }) => nameOf(row)),
-  column('payload', 'Fields', undefined, ({ row }) => row.payload ?? []),
+  column('payload', 'Fields', undefined, ({ row }) =>
+    row.message === undefined ? (row.payload ?? []) : [['message', row.message]],
+  ),
   column('context', 'Context', 22, ({ row }) => contextOf(row)),
 ];
 

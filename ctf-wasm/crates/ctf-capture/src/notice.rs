@@ -325,7 +325,9 @@ fn describe_fault(fault: &Fault, packet: Option<u64>, metadata: &Metadata) -> St
         }
         FaultKind::EmptyEvent => "it occupies no bits".into(),
         FaultKind::UnknownEventClass(id) => {
-            format!("the metadata has no event with the id {id} ({id:#x})")
+            let is_site = id >> 30 == 1 && metadata.is_of_recorder();
+            let advice = if is_site { "; is the ELF file that of this build?" } else { "" };
+            format!("the metadata has no event with the id {id} ({id:#x}){advice}")
         }
         FaultKind::UnknownStreamClass(id) => format!("the metadata has no stream with the id {id}"),
         FaultKind::WrongMagic(found) if found == u64::from(MAGIC.swap_bytes()) => {

@@ -5,14 +5,14 @@ use clap::Args;
 use ctf_analysis::{NameLearner, QuestionError, RulesError};
 use ctf_metadata::Printable;
 use ctf_open::{Options, fs};
-use ctf_read::{Dialect, Index, Nanos};
+use ctf_read::{Dialect, Index, Nanos, ProblemKind};
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 #[derive(Args)]
 pub struct TraceArguments {
-    /// A folder or a zip or tar archive, searched for traces at any depth; a metadata file; JSON CTF; or, with --metadata, a stream file
+    /// A folder or a zip or tar archive, searched for traces at any depth; a metadata file; JSON CTF; or, with --metadata or --elf, a stream file or a dump of memory
     #[arg(value_name = "TRACE", required = true)]
     pub traces: Vec<PathBuf>,
     /// The metadata for raw stream files
@@ -26,7 +26,7 @@ pub struct TraceArguments {
     /// Rules for threads, spans and plots
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
-    /// Name addresses after the functions and objects of this program
+    /// Name addresses after the functions and objects of this program. If it has the recorder, it is also the metadata for raw files
     #[arg(long, value_name = "[TRACE=]FILE[@BASE]")]
     pub elf: Vec<fs::ElfFile>,
     /// The text of the rules, kept since their file may be a pipe.
@@ -44,9 +44,17 @@ pub struct DialectArgument {
 impl TraceArguments {
     /// Opens the traces, and reports what is wrong with their metadata.
     pub fn open(&self, reporter: &mut Reporter) -> Result<fs::Traces, Failure> {
-        let (metadata, progress) = (self.metadata.as_deref(), reporter.progress.listener());
-        let namings = names::read(&self.elf)?;
-        let mut traces = fs::open_with_progress(&self.traces, metadata, self.options()?, progress)?;
+        let (namings, options) = (names::read(&self.elf)?, self.options()?);
+        let open = |metadata| {
+            let progress = reporter.progress.listener();
+            fs::open_with_progress(&self.traces, metadata, options.clone(), progress)
+        };
+        let mut traces = match open(self.metadata.as_deref()) {
+            Err(lack) if lack.kind == ProblemKind::NoMetadata => {
+                open(Some(fs::firmware_among(&self.elf).ok_or(lack)?))
+            }
+            opened => opened,
+        }?;
         reporter.progress.clear();
         traces.set.problems.iter().for_each(|problem| reporter.report(problem));
         Arc::make_mut(&mut traces.set).name_addresses(&namings);
@@ -79,7 +87,11 @@ impl TraceArguments {
 
     /// For what is being written at `paths`.
     pub fn watch(&self, paths: Vec<PathBuf>) -> Result<fs::Watcher, Failure> {
-        Ok(fs::Watcher::new(paths, self.metadata.clone(), self.options()?))
+        let is_raw =
+            |path: &PathBuf| path.is_file() && fs::open(&[path], Options::default()).is_err();
+        let firmware = fs::firmware_among(&self.elf).filter(|_| paths.iter().all(is_raw));
+        let metadata = self.metadata.as_deref().or(firmware).map(Path::to_owned);
+        Ok(fs::Watcher::new(paths, metadata, self.options()?))
     }
 
     pub fn rules_text(&self) -> Result<String, Failure> {

@@ -49,7 +49,7 @@ enum Failure {
 impl From<Box<Problem>> for Failure {
     fn from(mut problem: Box<Problem>) -> Self {
         if problem.kind == ctf_read::ProblemKind::NoMetadata {
-            problem.message += "; to name the metadata of raw streams, add --metadata FILE";
+            problem.message += "; to name the metadata of raw streams, add --metadata FILE, or --elf FILE for firmware with the recorder";
         }
         Self::Input(problem)
     }

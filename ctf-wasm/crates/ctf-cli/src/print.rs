@@ -47,6 +47,9 @@ pub struct PrintArguments {
     /// Say which trace each event is from
     #[arg(long, help_heading = "Text")]
     pub show_trace: bool,
+    /// Fill in the log lines of firmware with the recorder, as --elf does
+    #[arg(long, help_heading = "Text")]
+    pub messages: bool,
     #[command(flatten)]
     pub choice: SelectionArguments,
     #[command(flatten)]
@@ -106,7 +109,8 @@ pub struct Printer<'a, W> {
 
 impl<'a, W: Write> Printer<'a, W> {
     pub fn new(print: &'a PrintArguments, out: &'a mut W, reporter: &mut Reporter) -> Self {
-        if !print.input.elf.is_empty() && !matches!(print.format, PrintFormat::Text) {
+        let (elf, is_text) = (&print.input.elf, matches!(print.format, PrintFormat::Text));
+        if !elf.is_empty() && !is_text && fs::firmware_among(elf).is_none() {
             reporter.warn("--elf names addresses in text alone; other formats keep exact values");
         }
         Self {
@@ -232,5 +236,6 @@ fn text_options(print: &PrintArguments, zone: impl Fn() -> TimeZone) -> TextOpti
         TimeStyle::Wall { zone: zone(), date: print.clock_date }
     });
     (options.delta, options.trace_paths) = (!print.no_delta, print.show_trace);
+    options.messages = print.messages || !print.input.elf.is_empty();
     options
 }

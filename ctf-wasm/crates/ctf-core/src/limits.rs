@@ -78,6 +78,12 @@ pub const MESSAGE_ENDS: usize = 1 << 21;
 pub const ELF_TABLE_BYTES: u64 = 128 << 20;
 /// Bytes of one symbol's name. A longer one is cut, or stays mangled.
 pub const ELF_NAME_BYTES: usize = 2048;
+/// Bytes of each section in which the recorder describes a firmware.
+pub const FIRMWARE_SECTION_BYTES: u64 = 16 << 20;
+/// The spans, values and log lines of a firmware.
+pub const FIRMWARE_SITES: usize = 50_000;
+/// Bytes of a trace buffer in a target's memory.
+pub const TARGET_BUFFER_BYTES: u64 = 64 << 20;
 /// Bytes that archives may expand to, however small they are.
 pub const ARCHIVE_FREE_BYTES: u64 = 512 << 20;
 /// Further bytes that an archive may expand to, for each byte of its own.

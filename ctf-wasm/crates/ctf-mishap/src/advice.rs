@@ -41,7 +41,7 @@ impl Diagnosis {
             (Self::NoMetadata, _) => format!("The device has sent no metadata packets: {give_metadata}."),
             (Self::Rejected(cause), Some(metadata)) => {
                 let remedy = match cause {
-                    Cause::ForeignUuid(_) => "Use the metadata that was generated with this firmware.",
+                    Cause::ForeignUuid(_) => "Use the metadata or the ELF file that was built with this firmware.",
                     Cause::BadEvent { .. } => mend_metadata,
                     _ => "Check that the metadata is this firmware's, and that the link loses no bytes.",
                 };

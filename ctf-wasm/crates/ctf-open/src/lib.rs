@@ -7,6 +7,8 @@ pub mod archive;
 mod captured;
 mod discover;
 mod dump;
+#[cfg(feature = "firmware")]
+mod firmware;
 #[cfg(feature = "fs")]
 pub mod fs;
 mod join;

@@ -8,7 +8,6 @@ use ctf_read::{
     Dialect, FileInfo, Host, Job, Key, Metadata, Origin, Port, Problem, Request, Severity, Stream,
     Task, Trace, TraceSet, fraction, origin,
 };
-use std::io;
 use std::sync::Arc;
 use std::task::Poll;
 
@@ -93,9 +92,14 @@ impl OpeningState {
         let keeps_order = self.options.is_followed || self.set.is_growing;
         let few = self.set.streams.len() <= FEW_STREAMS;
         for stream in (0..self.set.streams.len()).filter(|_| few && !keeps_order) {
-            if is_raw(&self.set, stream) {
-                rings::unroll(&port, &mut self.set, stream).await;
+            if !is_raw(&self.set, stream) {
+                continue;
             }
+            #[cfg(feature = "firmware")]
+            if crate::firmware::unroll(&port, &mut self.set, stream).await {
+                continue;
+            }
+            rings::unroll(&port, &mut self.set, stream).await;
         }
         join::arrange(&port, &mut self.set).await;
         shares::split(&port, &mut self.set, |set, stream| few && is_raw(set, stream), keeps_order)
@@ -109,8 +113,15 @@ impl OpeningState {
         TraceFiles { metadata: file, mut streams }: TraceFiles,
     ) {
         // One byte over the limit is enough to have it refused.
-        let length = self.set.files[file].size.min(limits::METADATA_BYTES + 1) as usize;
+        let info = &self.set.files[file];
+        let length = info.size.min(limits::METADATA_BYTES + 1) as usize;
         let bytes = port.read(Request { file, offset: 0, length }).await;
+        let bytes = bytes.map_err(|cause| Box::new(Problem::unreadable(&info.path, &cause)));
+        #[cfg(feature = "firmware")]
+        let bytes = match bytes {
+            Ok(bytes) => crate::firmware::metadata(port, (file, info), bytes).await,
+            unread => unread,
+        };
         let Some((metadata, text)) = self.read_metadata(file, bytes) else { return };
         let TraceSet { files, problems, .. } = &mut self.set;
         streams.retain(|&file| {
@@ -133,12 +144,10 @@ impl OpeningState {
     fn read_metadata(
         &mut self,
         file: usize,
-        bytes: io::Result<Vec<u8>>,
+        bytes: Result<Vec<u8>, Box<Problem>>,
     ) -> Option<(Metadata, String)> {
         let path = &self.set.files[file].path;
-        let bytes = bytes
-            .map_err(|cause| self.set.problems.push(Problem::unreadable(path, &cause)))
-            .ok()?;
+        let bytes = bytes.map_err(|problem| self.set.problems.push(*problem)).ok()?;
         let parsed = ctf_metadata::parse_as(&bytes, self.options.dialect);
         let parsed = self.last_valid(path, &parsed).unwrap_or(parsed);
         let problems = parsed.diagnostics.into_iter().map(|it| Problem::in_metadata(path, it));

@@ -57,7 +57,15 @@ impl NameSearch {
     }
 
     async fn mismatch(&self) -> Option<String> {
-        let symbols = &self.symbols;
+        let (symbols, traces) = (&self.symbols, &self.index.traces().traces);
+        let wrote = || traces.iter().map(|trace| symbols.wrote(trace.schema.metadata()));
+        if wrote().all(|its| its == Some(false)) {
+            return Some(
+                "this is another build than the one that was traced, so it names nothing".into(),
+            );
+        } else if wrote().any(|its| its == Some(true)) {
+            return None;
+        }
         let events = self.visit(|addresses, event| {
             event.visit(&mut (), &mut Lookups(addresses));
             !symbols.has_matched()

@@ -119,6 +119,8 @@ pub enum ProblemKind {
     File,
     /// Files that lack their metadata, which a program may be given by name.
     NoMetadata,
+    /// A dump of the memory of firmware that has the recorder.
+    Memory,
     /// Bytes that were skipped.
     Gap,
     /// Events that the tracer dropped.

@@ -6,6 +6,7 @@ use crate::number::{IntegerValue, decimal, hex_byte};
 use crate::template::Punctuation;
 use crate::{Drain, LineFormat};
 use ctf_encode::json::write_string;
+use ctf_firmware::LogFormat;
 use ctf_metadata::{EventClass, Field, Integer, Mapping, Scope};
 use ctf_read::{Events, TraceSet};
 
@@ -18,6 +19,7 @@ pub struct JsonLines {
     streams: Vec<Snippet>,
     /// The `id` and `name` members for each class of each trace.
     classes: Vec<Vec<Snippet>>,
+    logs: Vec<Vec<Option<LogFormat>>>,
     time: Counter,
     cycles: Counter,
 }
@@ -46,6 +48,11 @@ impl JsonLines {
         };
         Self {
             fields: FieldsFormat::new(set),
+            logs: set
+                .traces
+                .iter()
+                .map(|its| LogFormat::of_classes(its.schema.metadata()))
+                .collect(),
             time: Counter::new(TIME),
             cycles: Counter::new(",\"cycles\":"),
             streams: (0..set.streams.len()).map(stream).collect(),
@@ -71,6 +78,7 @@ impl LineFormat for JsonLines {
         drain: Drain<'_>,
     ) {
         let classes = &self.classes[self.fields.trace_of(stream)];
+        let logs = &self.logs[self.fields.trace_of(stream)];
         for event in events.iter() {
             if let (Some(time), Some(cycles)) = (event.time(), event.cycles()) {
                 if let Ok(narrow) = u64::try_from(time.0) {
@@ -87,6 +95,10 @@ impl LineFormat for JsonLines {
             self.streams[stream].write(out);
             classes[event.class_index()].write(out);
             self.fields.write(stream, &event, out, drain);
+            if let Some(Some(log)) = logs.get(event.class_index()) {
+                out.extend_from_slice(b",\"message\":");
+                write_string(&log.message(&event), out);
+            }
             out.extend_from_slice(b"}\n");
         }
     }

@@ -85,7 +85,7 @@ impl Visitor for Filler<'_> {
 
     #[inline(always)]
     fn bytes(&mut self, place: Place, value: &[u8]) {
-        let form = self.plan.0[place.field.0 as usize].text_form;
+        let form = self.plan.fields[place.field.0 as usize].text_form;
         let Some(column) = self.column(place.field) else { return };
         let value = form.decode(value);
         column.elements.buffer.append(&value);

@@ -164,12 +164,12 @@ pub(super) fn names(metadata: &Metadata, field: FieldId) -> Vec<&str> {
 /// `plan` for only these fields, with all that is inside them and around them.
 fn narrowed(plan: &Plan, metadata: &Metadata, fields: impl Iterator<Item = FieldId>) -> Plan {
     let mut plans: Vec<_> =
-        plan.0.iter().map(|&its| FieldPlan { is_shown: false, ..its }).collect();
+        plan.fields.iter().map(|&its| FieldPlan { is_shown: false, ..its }).collect();
     for field in fields {
         let around = metadata.lineage(field).skip(1);
         for FieldId(index) in metadata.subtree(Some(field)).chain(around) {
-            plans[index as usize] = plan.0[index as usize];
+            plans[index as usize] = plan.fields[index as usize];
         }
     }
-    Plan(plans)
+    Plan { fields: plans, logs: Vec::new() }
 }

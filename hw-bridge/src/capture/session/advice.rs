@@ -12,7 +12,7 @@ const ROWS: usize = 4;
 pub fn remedies(has_baud_rate: bool) -> Remedies<'static> {
     Remedies {
         set_framing: "use --framing",
-        give_metadata: "name its metadata with --metadata FILE",
+        give_metadata: "name its metadata with --metadata FILE, or with --elf FILE if it has the recorder",
         mend_metadata: "Mend the metadata in the trace's folder: such packets are kept, and are then read whole.",
         baud_rate: has_baud_rate.then_some("--baud"),
     }

@@ -23,10 +23,10 @@ pub struct TriggerArguments {
     #[arg(long = "trigger", value_name = "EXPR", group = "armed")]
     pub filter: Option<String>,
     /// Likewise around each span that lasts too long, as in 'irq > 50us'
-    #[arg(long = "trigger-span", value_name = "BOUND", groups = ["armed", "labelled"])]
+    #[arg(long = "trigger-span", value_name = "BOUND", group = "armed")]
     pub bounds: Vec<SpanBound>,
     /// Likewise around each finding of these kinds, which are those of `ctf diagnose`
-    #[arg(long = "trigger-finding", value_name = "KIND,...|any", groups = ["armed", "labelled"])]
+    #[arg(long = "trigger-finding", value_name = "KIND,...|any", group = "armed")]
     pub findings: Vec<FindingKinds>,
     /// The trace time to save before a match. Alone, it arms for SIGUSR1 only [default: 10s]
     #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration, group = "armed")]
@@ -54,7 +54,11 @@ impl TriggerArguments {
     }
 
     pub fn looks_at_events(&self) -> bool {
-        self.filter.is_some() || !self.bounds.is_empty() || !self.findings.is_empty()
+        self.filter.is_some() || self.takes_names()
+    }
+
+    pub fn takes_names(&self) -> bool {
+        !self.bounds.is_empty() || !self.findings.is_empty()
     }
 
     pub fn pre(&self) -> Duration {

@@ -282,4 +282,9 @@ impl Metadata {
     pub fn setting(&self, name: &str) -> Option<&Setting> {
         self.environment.iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
+
+    /// Whether it is that of this project's recorder for firmware.
+    pub fn is_of_recorder(&self) -> bool {
+        matches!(self.setting("tracer_name"), Some(Setting::Text(name)) if name == "ctf_recorder")
+    }
 }

@@ -56,7 +56,7 @@ impl Interpreter {
         let scope = TemplateScope { input, fields, key };
         let mut reading = EventInterpreter { plan, names, scope, facts, cpu: CpuId(0) };
         let names_cpu = reading.find_cpu(place.track);
-        let thread = reading.context_thread();
+        let (thread, interrupt) = (reading.context_thread(), reading.context_interrupt());
         for trigger in &plan.triggers[class] {
             if trigger
                 .filter
@@ -78,7 +78,14 @@ impl Interpreter {
             | Fact::Wait { .. } => true,
             _ => false,
         });
-        EventFacts { cpu, names_cpu, thread, is_paired, facts: first as u32..facts.len() as u32 }
+        EventFacts {
+            cpu,
+            names_cpu,
+            thread,
+            interrupt,
+            is_paired,
+            facts: first as u32..facts.len() as u32,
+        }
     }
 }
 
@@ -183,6 +190,11 @@ impl EventInterpreter<'_> {
         let thread = self.thread(context.thread.as_ref()?, idle_id)?;
         self.name_thread(thread, context.thread_name.as_ref());
         Some(thread)
+    }
+
+    fn context_interrupt(&mut self) -> Option<Symbol> {
+        let key = self.plan.context.interrupt.as_ref()?;
+        (key.integer(&mut self.scope) != Some(0)).then(|| Some(self.term(key)?.symbol))?
     }
 
     /// The thread with this id. Each CPU has an idle thread of its own, though all have `idle_id`.

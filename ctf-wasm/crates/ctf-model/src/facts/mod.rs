@@ -116,6 +116,8 @@ pub(crate) struct EventFacts {
     pub names_cpu: bool,
     /// The thread that the event itself says it is in.
     pub thread: Option<ThreadId>,
+    /// The label of the interrupt that it says it is in.
+    pub interrupt: Option<Symbol>,
     /// Whether any fact is about the scheduler or an interrupt.
     pub is_paired: bool,
     facts: Range<u32>,

@@ -22,6 +22,10 @@ impl ModelUpdate<'_> {
                 (_, (named, _)) => self.is_blurred = named > 1 || self.habits.is_blurred(),
             }
         }
+        self.stated_interrupt = meaning.interrupt;
+        if meaning.interrupt.is_some() {
+            self.note_interrupt();
+        }
         if let Some(thread) = self.context.filter(|_| !self.is_blurred) {
             let stamp = self.first_coverage();
             self.own_cpu().note_seen_thread(thread, stamp);
@@ -57,19 +61,23 @@ impl ModelUpdate<'_> {
         thread.or_else(|| self.running())
     }
 
-    /// The innermost interrupt that the event is in.
+    /// The label of the innermost interrupt that the event is in.
     #[inline]
-    pub(super) fn interrupt(&self) -> Option<OpenId> {
+    pub(super) fn interrupt(&self) -> Option<Symbol> {
+        self.stated_interrupt.or_else(|| Some(self.model.spans[self.open_interrupt()?].span.label))
+    }
+
+    /// The innermost of those whose begin is traced.
+    #[inline]
+    pub(super) fn open_interrupt(&self) -> Option<OpenId> {
         self.model.cpus[self.cpu.index()].interrupts.last().copied().filter(|_| !self.is_blurred)
     }
 
     /// The thread that the event is in, or the label of its interrupt.
     #[inline]
     pub(super) fn actor(&self) -> Option<Symbol> {
-        match self.interrupt() {
-            Some(interrupt) => Some(self.model.spans[interrupt].span.label),
-            None => Some(self.names.threads[self.running().or(self.context)?.index()].symbol),
-        }
+        self.interrupt()
+            .or_else(|| Some(self.names.threads[self.running().or(self.context)?.index()].symbol))
     }
 
     /// The thread that the event is in, unless it is in an interrupt.
@@ -82,7 +90,7 @@ impl ModelUpdate<'_> {
         EventContext {
             cpu: Some(self.cpu).filter(|_| !self.is_blurred),
             thread: self.running().or(self.context),
-            interrupt: self.interrupt().map(|id| self.model.spans[id].span.label),
+            interrupt: self.interrupt(),
         }
     }
 

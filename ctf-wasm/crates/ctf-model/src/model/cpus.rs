@@ -93,6 +93,7 @@ impl ModelUpdate<'_> {
             Scheduling::Running(cpu) => self.migrate(thread, cpu),
             _ => {}
         }
+        self.begin_deferring();
         let own = self.cpu;
         if self.is_blurred {
             self.cpu = self.free_unnamed_cpu();

@@ -49,11 +49,14 @@ impl ModelUpdate<'_> {
                         (first.max(left - WAKE_UP).min(left), SpanEnding::Unmeasured);
                     latency.lacks_begin = true;
                 }
-                true if is_sure => {}
-                // It may have timed out before the give, and so has waited this long at least.
+                true if is_sure && self.thread(id).deferred_since.is_none() => {}
+                // It was due before its waking, or may have timed out before the give. So it has
+                // waited this long at least.
                 true => {
                     self.analyzer.span(&Span { ending: SpanEnding::Hidden, ..latency });
-                    let earliest = self.own_system().earliest_ready(left, stamp.time);
+                    let due = self.thread(id).deferred_since;
+                    let earliest =
+                        due.unwrap_or(self.own_system().earliest_ready(left, stamp.time));
                     (latency.begin.time, latency.ending) =
                         (earliest.min(latency.begin.time), SpanEnding::Unmeasured);
                 }

@@ -130,6 +130,8 @@ struct ModelUpdate<'a> {
     is_late: bool,
     /// The thread that the event itself says it is in.
     context: Option<ThreadId>,
+    /// The label of the interrupt that it says it is in, whose begin may not be traced.
+    stated_interrupt: Option<Symbol>,
 }
 
 impl<'a> ModelInputs<'a> {
@@ -237,6 +239,7 @@ impl<'a> ModelUpdate<'a> {
             is_blurred: false,
             is_late: false,
             context: None,
+            stated_interrupt: None,
         }
     }
 
@@ -250,6 +253,8 @@ impl<'a> ModelUpdate<'a> {
             Fact::Name { .. } => {}
             Fact::Idle => self.note_idling(),
             Fact::Priority(thread, priority) => self.set_priority(self.subject(thread)?, priority),
+            // A call that returns in an interrupt ends no wait of the thread beneath.
+            Fact::Wake { thread: None, .. } if self.interrupt().is_some() => {}
             Fact::Wake { thread, rule } => self.wake(self.subject(thread)?, rule),
             Fact::Yield(thread) => self.stay_ready(self.subject(thread)?),
             Fact::Wait { thread, state, object, may_end } => {

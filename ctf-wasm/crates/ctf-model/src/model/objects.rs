@@ -19,6 +19,9 @@ impl ModelUpdate<'_> {
             self.track_gives(rule, id, operation);
         }
         let rule = &self.inputs.plan.objects[rule as usize];
+        if operation == Take && rule.kind == ObjectKind::Scheduler {
+            self.begin_deferring();
+        }
         if !self.inputs.wants_details || !rule.has_outcome_event && rule.kind != ObjectKind::Queue {
             return;
         }

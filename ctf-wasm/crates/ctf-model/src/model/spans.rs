@@ -86,6 +86,7 @@ impl ModelUpdate<'_> {
     #[inline]
     fn enter_interrupt(&mut self, id: OpenId) {
         self.model.spans[id].cpu = Some(self.cpu);
+        self.note_interrupt();
         let (now, cpu) = (self.stamp.time, self.own_cpu());
         let interrupts = &mut cpu.interrupts;
         if interrupts.is_empty() {
@@ -310,7 +311,7 @@ impl ModelUpdate<'_> {
     fn lane_of(&mut self, rule: &SpanRule, title: Option<Term>) -> Option<Lane> {
         let title = title?;
         match self
-            .interrupt()
+            .open_interrupt()
             .filter(|_| title.symbol == Symbol::THE_THREAD && rule.group.is_none())
         {
             Some(interrupt) => {

@@ -25,6 +25,9 @@ pub(super) struct SystemState {
     long_idling: Option<u64>,
     /// The wakings that must be traced before all are taken to be.
     pub wakings_owed: u8,
+    /// The earliest that a waking which is deferred now can have been caused, and whether that is
+    /// the time of an interrupt.
+    pub deferring_since: (Time, bool),
 }
 
 impl SystemState {

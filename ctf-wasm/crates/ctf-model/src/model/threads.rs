@@ -77,6 +77,8 @@ pub(super) struct ThreadState {
     pub begun_waking: Option<(Time, Option<Symbol>)>,
     /// Whether it may have been ready since before a gap, or before the trace began.
     pub is_doubtful: bool,
+    /// If its waking was deferred, the earliest that it may have been due.
+    pub deferred_since: Option<Time>,
     /// Whether its last wait ended with no waking.
     pub wakes_unseen: bool,
     /// The object whose give has been put down to it, and which it has yet to return with.
@@ -150,7 +152,7 @@ impl ModelUpdate<'_> {
             stamp.time.max(thread.since.time)
         };
         (thread.state, thread.since, thread.beneath) = (state, Stamp { time, ..stamp }, None);
-        thread.is_doubtful = false;
+        (thread.is_doubtful, thread.deferred_since) = (false, None);
         if state != Scheduling::Unknown && !std::mem::replace(&mut thread.is_listed, true) {
             self.own_system().known.push(id);
         }

@@ -46,12 +46,29 @@ impl ModelUpdate<'_> {
             _ if is_end && self.finish_waking(id) => return,
             _ => {}
         }
-        self.emit_waking(id, self.waker(), Evidence::Observed);
+        // The thread that resumes the scheduler is not the one that a deferred waking comes from.
+        let is_deferred = rule.waking == Some(Stage::Deferred);
+        let earliest = self.own_system().deferring_since.0.max(self.thread(id).since.time);
+        self.emit_waking(id, self.waker().filter(|_| !is_deferred), Evidence::Observed);
         self.own_system().wakings_owed = self.own_system().wakings_owed.saturating_sub(1);
         self.change(id, Scheduling::Ready(Evidence::Observed), stamp, false);
         let is_doubtful = is_end && self.habits.begins_wakings;
         let thread = self.thread(id);
         (thread.wakes_unseen, thread.begun_waking, thread.is_doubtful) = (false, None, is_doubtful);
+        thread.deferred_since = is_deferred.then_some(earliest);
+    }
+
+    /// No waking from before now is still to be deferred.
+    #[inline]
+    pub(super) fn begin_deferring(&mut self) {
+        self.own_system().deferring_since = (self.stamp.time, false);
+    }
+
+    /// Only an interrupt can cause a waking that is deferred.
+    #[inline]
+    pub(super) fn note_interrupt(&mut self) {
+        let (now, since) = (self.stamp.time, &mut self.own_system().deferring_since);
+        *since = if since.1 { *since } else { (now, true) };
     }
 
     /// A waking that began just before the thread left its CPU to sleep makes it ready from then.

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 /// In the order in which they apply.
-pub(crate) const BUILT_IN: [&str; 7] = [
+pub(crate) const BUILT_IN: [&str; 8] = [
+    include_str!("builtin/recorder.toml"),
     include_str!("builtin/zephyr.toml"),
     include_str!("builtin/isr.toml"),
     include_str!("builtin/linux.toml"),
@@ -44,6 +45,7 @@ pub(crate) struct ContextTable {
     pub cpu: Option<SpannedText>,
     pub thread: Option<SpannedText>,
     pub thread_name: Option<SpannedText>,
+    pub interrupt: Option<SpannedText>,
 }
 
 #[derive(Deserialize)]
@@ -132,12 +134,15 @@ pub(crate) enum Switch {
     Out,
 }
 
-/// Which half an event is of a waking that a kernel traces as two events.
+/// How an event stands to a waking, if it is not simply that.
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Stage {
+    /// The two halves of one that a kernel traces as two events.
     Begins,
     Ends,
+    /// An interrupt caused it earlier, while the scheduler was suspended.
+    Deferred,
 }
 
 #[derive(Deserialize)]

@@ -85,6 +85,7 @@ pub struct ContextRule {
     pub cpu: Option<Template>,
     pub thread: Option<Template>,
     pub(crate) thread_name: Option<Template>,
+    pub(crate) interrupt: Option<Template>,
 }
 
 /// A `[[span]]`, or a span that the rules imply.

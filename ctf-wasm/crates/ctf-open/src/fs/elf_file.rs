@@ -42,6 +42,11 @@ impl FromStr for ElfFile {
 }
 
 impl ElfFile {
+    /// The program at this path, for all traces and at its own addresses.
+    pub fn at(path: &Path) -> Self {
+        Self { trace: None, path: path.into(), base: None }
+    }
+
     /// Reads its symbols.
     pub fn read(&self) -> Result<Naming, Box<Problem>> {
         let symbols = read_symbols(&self.path)?;

@@ -2,11 +2,13 @@
 
 use super::found::{Found, refusal, shown, unreadable};
 use super::listing::Lister;
-use super::{open_found, read_start};
+use super::{ElfFile, open_found, read_start};
 use crate::{Options, Searched, TraceFiles};
 use ctf_core::limits;
+use ctf_firmware::{FirmwareError, embedded_metadata, is_elf};
 use ctf_metadata::Parsed;
-use ctf_read::{Dialect, Metadata, Problem};
+use ctf_read::{Dialect, ElfError, Metadata, Problem};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// One byte over the limit is enough to have it refused.
@@ -24,12 +26,31 @@ pub fn find_metadata(path: &Path) -> Result<PathBuf, Box<Problem>> {
     Ok(entry.location.path().map_or_else(|| entry.info.path.clone().into(), Path::to_owned))
 }
 
-/// Reads a metadata file by itself. The diagnostics are moved to the list of problems.
+/// Reads a metadata file by itself, or the metadata in an ELF file. The diagnostics are moved to the list of problems.
 pub fn read_metadata(
     path: &Path,
     dialect: Option<Dialect>,
 ) -> Result<(Parsed, Vec<Problem>), Box<Problem>> {
-    Ok(parse(&shown(path), &read_start(path, READ_BYTES)?, dialect))
+    Ok(parse(&shown(path), &unless_elf(path, read_start(path, READ_BYTES)?)?, dialect))
+}
+
+/// `start`, or the metadata in the file at `path` if that is an ELF file's start.
+fn unless_elf(path: &Path, start: Vec<u8>) -> Result<Vec<u8>, Box<Problem>> {
+    if !is_elf(&start) {
+        return Ok(start);
+    }
+    let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
+    Ok(embedded_metadata(file).map_err(|cause| refusal(path, &cause.to_string()))?.into())
+}
+
+/// The first of these programs that has the recorder's metadata.
+pub fn firmware_among(programs: &[ElfFile]) -> Option<&Path> {
+    let has_metadata = |path: &&Path| {
+        let outcome = File::open(path).map(embedded_metadata);
+        outcome
+            .is_ok_and(|its| !matches!(its, Err(FirmwareError::NoMetadata | FirmwareError::Elf(ElfError::NotElf | ElfError::Damaged(_)))))
+    };
+    programs.iter().map(|program| program.path.as_path()).find(has_metadata)
 }
 
 /// The metadata of the one trace in a folder or an archive, or a metadata file of any name.
@@ -64,6 +85,7 @@ impl MetadataFile {
         trace.metadata = named.filter(|_| path.is_file()).unwrap_or(trace.metadata);
         let entry = &found.entries[trace.metadata];
         let bytes = entry.start(entry.info.size.min(READ_BYTES) as usize)?;
+        let bytes = if searched == Searched::File { unless_elf(path, bytes)? } else { bytes };
         let path = entry.info.path.clone();
         let (parsed, mut problems) = parse(&path, &bytes, dialect);
         // Damage to an archive may have changed the metadata, but other files in a folder have no

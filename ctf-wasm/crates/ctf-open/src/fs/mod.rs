@@ -18,7 +18,7 @@ pub use elf_file::{BadBase, ElfFile};
 pub use events::{DecodedEvent, EventIter};
 pub use following::Watcher;
 pub use host::Observer;
-pub use metadata::{MetadataFile, find_metadata, read_metadata};
+pub use metadata::{MetadataFile, find_metadata, firmware_among, read_metadata};
 pub use reading::Reader;
 
 use crate::{Opening, Options, TraceFiles};

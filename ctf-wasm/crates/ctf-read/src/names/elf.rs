@@ -6,11 +6,14 @@ use ctf_core::limits;
 use ctf_metadata::Printable;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
-use object::{Endianness, FileKind, ReadCache, ReadRef};
+use object::{Endianness, FileKind, ReadCache, ReadRef, SectionIndex};
 use std::cmp::Reverse;
 use std::fmt::{self, Write};
 use std::io::{Read, Seek};
 use std::sync::OnceLock;
+
+/// The recorder's constant that has its packets' magic number, and then their UUID.
+const IDENTITY: &[u8] = b"ctf_recorder_identity\0";
 
 /// Why a file gives no symbols.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -79,7 +82,17 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     let mut bases: Vec<_> =
         bases.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
     bases.sort_unstable();
+    let is_identity = |entry: &&Header::Sym| {
+        strings.get(entry.st_name(endian) as usize..).is_some_and(|its| its.starts_with(IDENTITY))
+    };
+    let uuid = entries.iter().find(is_identity).and_then(|entry| {
+        let section = sections.section(SectionIndex(entry.st_shndx(endian).0.into())).ok()?;
+        let within = entry.st_value(endian).into().checked_sub(section.sh_addr(endian).into())?;
+        let start = section.file_range(endian)?.0.checked_add(within)?;
+        data.read_bytes_at(start.checked_add(4)?, 16).ok()
+    });
     Ok(SymbolTable {
+        uuid: uuid.and_then(|bytes| ctf_metadata::Uuid::from_slice(bytes).ok()),
         file_name: "program.elf".into(),
         symbols: symbols.into_iter().map(|(_, symbol)| symbol).collect(),
         strings: strings.into(),

@@ -1,5 +1,6 @@
 //! The functions and objects of a program, by address.
 
+use ctf_metadata::{Metadata, Uuid};
 use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -21,6 +22,8 @@ pub struct SymbolTable {
     /// Where it was loaded, in rising order.
     pub(crate) bases: OnceLock<Vec<u64>>,
     pub(crate) has_matched: AtomicBool,
+    /// That of the traces which it writes, if it has the recorder.
+    pub(crate) uuid: Option<Uuid>,
 }
 
 pub(crate) struct ElfSymbol {
@@ -66,6 +69,22 @@ impl SymbolTable {
     /// The name of the program's file, without its folder.
     pub fn file_name(&self) -> &str {
         &self.file_name
+    }
+
+    /// The UUID of the traces that the program writes, if it has the recorder.
+    pub fn uuid(&self) -> Option<Uuid> {
+        self.uuid
+    }
+
+    /// Whether the program wrote a trace that has this metadata, if the recorder's UUIDs tell.
+    pub(crate) fn wrote(&self, metadata: &Metadata) -> Option<bool> {
+        metadata.is_of_recorder().then_some(self.uuid? == metadata.uuid?)
+    }
+
+    /// The addresses of each object that has this name.
+    pub fn objects_named(&self, name: &str) -> Vec<Range<u64>> {
+        let named = self.symbols.iter().filter(|its| !its.is_code && self.text_of(its) == name);
+        named.map(|symbol| symbol.start..symbol.start.saturating_add(symbol.size)).collect()
     }
 
     pub(crate) fn lacks_base(&self) -> bool {

@@ -140,8 +140,9 @@ impl TraceSet {
             let traces = self.traces_at(trace.as_deref().unwrap_or_default());
             traces.into_iter().for_each(|trace| tables[trace].push(symbols.clone()));
         }
-        for (trace, tables) in self.traces.iter_mut().zip(tables) {
+        for (trace, mut tables) in self.traces.iter_mut().zip(tables) {
             let metadata = trace.schema.metadata();
+            tables.retain(|table| table.wrote(metadata) != Some(false));
             trace.addresses =
                 (!tables.is_empty()).then(|| Arc::new(Addresses::new(metadata, tables)));
         }

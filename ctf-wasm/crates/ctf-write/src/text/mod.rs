@@ -9,6 +9,7 @@ pub use time::TimeStyle;
 use crate::digits::Snippet;
 use crate::fields::FieldsFormat;
 use crate::{Drain, LineFormat};
+use ctf_firmware::LogFormat;
 use ctf_metadata::{Metadata, Printable};
 use ctf_read::{Events, Trace, TraceSet};
 use time::TimeWriter;
@@ -24,12 +25,14 @@ pub struct TextOptions {
     pub delta: bool,
     /// Whether to say which trace it is from.
     pub trace_paths: bool,
+    /// Whether to fill in the log lines of the recorder for firmware, which Babeltrace cannot.
+    pub messages: bool,
 }
 
 impl TextOptions {
     /// What Babeltrace shows, with times in this style.
     pub fn new(time: TimeStyle) -> Self {
-        Self { time, delta: true, trace_paths: false }
+        Self { time, delta: true, trace_paths: false, messages: false }
     }
 }
 
@@ -39,27 +42,35 @@ pub struct Text {
     times: TimeWriter,
     /// What stands between the time and the fields, for each class of each trace.
     titles: Vec<Vec<Snippet>>,
+    /// For each trace, what precedes its titles, and the formats that are filled in.
+    logs: Vec<(String, Vec<Option<LogFormat>>)>,
 }
 
 impl Text {
     /// For the events of `set`.
     pub fn new(set: &TraceSet, options: TextOptions) -> Self {
-        let titles = |(index, trace): (usize, &Trace)| {
-            titles(trace.schema.metadata(), options.trace_paths.then(|| set.trace_path(index)))
+        let describe = |(index, trace): (usize, &Trace)| {
+            let metadata = trace.schema.metadata();
+            let origin = origin(metadata, options.trace_paths.then(|| set.trace_path(index)));
+            let logs = if options.messages { LogFormat::of_classes(metadata) } else { Vec::new() };
+            (titles(metadata, &origin), (origin, logs))
         };
-        let titles = set.traces.iter().enumerate().map(titles).collect();
-        Self { fields: FieldsFormat::new(set), times: TimeWriter::new(options), titles }
+        let (titles, logs) = set.traces.iter().enumerate().map(describe).unzip();
+        Self { fields: FieldsFormat::new(set), times: TimeWriter::new(options), titles, logs }
     }
 }
 
-fn titles(metadata: &Metadata, path: Option<&str>) -> Vec<Snippet> {
+fn origin(metadata: &Metadata, path: Option<&str>) -> String {
     let setting = |name| metadata.setting(name).map(ToString::to_string);
     let origin =
         [setting("hostname"), setting("procname"), setting("vpid").map(|pid| format!("({pid})"))];
     let origin: Vec<_> =
         path.map(str::to_owned).into_iter().chain(origin.into_iter().flatten()).collect();
     let origin = if origin.is_empty() { String::new() } else { origin.join(":") + " " };
-    let origin = Printable(&origin).to_string();
+    Printable(&origin).to_string()
+}
+
+fn titles(metadata: &Metadata, origin: &str) -> Vec<Snippet> {
     let names = metadata.events.iter().map(|class| class.name.as_deref().unwrap_or("<unknown>"));
     names.map(|name| Snippet::new(format!("{origin}{}: ", Printable(name)).as_bytes())).collect()
 }
@@ -77,8 +88,13 @@ impl LineFormat for Text {
         drain: Drain<'_>,
     ) {
         let titles = &self.titles[self.fields.trace_of(stream)];
+        let (origin, logs) = &self.logs[self.fields.trace_of(stream)];
         for event in events.iter() {
             self.times.write(&event, out);
+            if let Some(Some(log)) = logs.get(event.class_index()) {
+                out.extend(format!("{origin}log: {}\n", Printable(&log.message(&event))).bytes());
+                continue;
+            }
             titles[event.class_index()].write(out);
             self.fields.write(stream, &event, out, drain);
             out.push(b'\n');

@@ -5,8 +5,7 @@ mod pairs;
 
 use super::file::{self, BUILT_IN, OpenSetting, PlotStyle, Rules, SpannedText};
 use super::plan::{
-    Action, ContextRule, NameRule, NameSource, OpenSpanPolicy, PlotRule, RulePlan, SpanRule,
-    ThreadRule, Trigger,
+    Action, NameRule, NameSource, OpenSpanPolicy, PlotRule, RulePlan, SpanRule, ThreadRule, Trigger,
 };
 use super::systems;
 use super::template::{Template, TemplateError};
@@ -80,14 +79,18 @@ impl RulesCompiler<'_> {
         if let Some(unpaired) = self.optional(&rules.unpaired, Self::filter)? {
             self.claim(&unpaired);
         }
-        let file::ContextTable { cpu, thread, thread_name } = &rules.context;
-        let [cpu, thread, thread_name] = [cpu, thread, thread_name].map(|key| self.plain_key(key));
+        let file::ContextTable { cpu, thread, thread_name, interrupt } = &rules.context;
+        let [cpu, thread, thread_name, interrupt] =
+            [cpu, thread, thread_name, interrupt].map(|key| self.plain_key(key));
         let cpu =
             cpu?.and_then(|cpu| if self.is_built_in { self.plausible_cpu(cpu) } else { Some(cpu) });
-        let ContextRule { cpu: known_cpu, thread: known_thread, thread_name: known_name } =
-            &mut self.plan.context;
-        for (known, new) in [(known_cpu, cpu), (known_thread, thread?), (known_name, thread_name?)]
-        {
+        let known = &mut self.plan.context;
+        for (known, new) in [
+            (&mut known.cpu, cpu),
+            (&mut known.thread, thread?),
+            (&mut known.thread_name, thread_name?),
+            (&mut known.interrupt, interrupt?),
+        ] {
             *known = known.take().or(new);
         }
         self.each(&rules.name, Self::add_name)?;

@@ -1,0 +1,82 @@
+//! Putting together the metadata that an ELF file has. `ctf/metadata.h` has the other side.
+
+use crate::literal::to_tsdl;
+use crate::program::Program;
+use crate::{sites, vectors};
+use ctf_core::limits;
+use ctf_metadata::Printable;
+use ctf_read::{ElfError, SymbolTable};
+use std::collections::BTreeSet;
+use std::io::{Read, Seek};
+
+/// The word of the UUID that is the clock's frequency.
+const FREQUENCY_WORD: usize = 1;
+
+/// Why an ELF file gives no metadata.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FirmwareError {
+    /// It cannot be read at all.
+    #[error(transparent)]
+    Elf(#[from] ElfError),
+    /// It was not built with the recorder.
+    #[error(
+        "this ELF file has no metadata, which only ctf_recorder.c puts in one, in .ctf_metadata; \
+         for any other tracer, give its `metadata` file"
+    )]
+    NoMetadata,
+    /// It has the metadata, but not the UUID.
+    #[error("this ELF file lacks the constant `ctf_recorder_identity`; use the linker's own output")]
+    NoIdentity,
+    /// The file ends inside one of the recorder's sections.
+    #[error("this ELF file is cut short, in its section {0}")]
+    CutShort(&'static str),
+    /// One of the recorder's sections is over the size limit.
+    #[error("its section {0} is over the limit of {limit} MiB", limit = limits::FIRMWARE_SECTION_BYTES >> 20)]
+    TooLarge(&'static str),
+    /// The entry at this offset cannot be parsed.
+    #[error("its section .ctf_sites is damaged at byte {0}")]
+    BadSite(usize),
+    /// There are more sites than the limit.
+    #[error("it has over the limit of {} spans, values and log lines", limits::FIRMWARE_SITES)]
+    TooManySites,
+    /// These two texts have the same hash.
+    #[error("the texts \"{}\" and \"{}\" have the same id by chance; change either, and build again", Printable(.0), Printable(.1))]
+    SameId(String, String),
+}
+
+/// Whether a file that starts with these bytes is an ELF file.
+pub fn is_elf(start: &[u8]) -> bool {
+    start.starts_with(b"\x7fELF")
+}
+
+/// The metadata in the ELF file of a firmware that has the recorder, as TSDL.
+pub fn embedded_metadata(mut file: impl Read + Seek) -> Result<String, FirmwareError> {
+    let symbols = SymbolTable::from_elf(&mut file);
+    let program = Program::open(file)?;
+    let read = |name: &'static str| {
+        let Some(section) = program.named(name) else { return Ok(None) };
+        match program.read(section, 0, limits::FIRMWARE_SECTION_BYTES + 1) {
+            Some(bytes) if bytes.len() as u64 <= limits::FIRMWARE_SECTION_BYTES => Ok(Some(bytes)),
+            Some(_) => Err(FirmwareError::TooLarge(name)),
+            None => Err(FirmwareError::CutShort(name)),
+        }
+    };
+    let template = read(".ctf_metadata")?.ok_or(FirmwareError::NoMetadata)?;
+    let template = String::from_utf8_lossy(template);
+    let symbols = symbols?;
+    let uuid = symbols.uuid().ok_or(FirmwareError::NoIdentity)?;
+    let frequency = u32::from_le_bytes(uuid.as_bytes().as_chunks().0[FREQUENCY_WORD]);
+    let handlers = program.is_arm.then(|| vectors::handlers(&program, &symbols));
+    let label = |(number, name): &(usize, String)| format!(", {} = {number}", to_tsdl(name));
+    let labels: String = handlers.iter().flatten().map(label).collect();
+    let classes: BTreeSet<_> =
+        template.split("name = \"").filter_map(|rest| Some(rest.split_once('"')?.0)).collect();
+    let sites =
+        sites::declare(read(".ctf_sites")?.unwrap_or_default(), |name| classes.contains(name))?;
+    Ok(template
+        .replacen("${uuid}", &uuid.to_string(), 1)
+        .replacen("${frequency}", &frequency.to_string(), 1)
+        .replacen("${interrupts}", &labels, 2)
+        + &sites)
+}

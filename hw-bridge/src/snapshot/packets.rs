@@ -1,0 +1,172 @@
+//! The packets of GDB's remote serial protocol, as the "Overview" in its manual has them.
+
+use anyhow::{Result, bail, ensure};
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::time::{Duration, Instant};
+
+/// For each request and all that it takes to get its reply. A probe may have to halt a core first.
+const REPLY_TIME: Duration = Duration::from_secs(4);
+const LONGEST_PACKET: usize = 1 << 16;
+const MOST_RETRIES: u32 = 3;
+const INTERRUPT: u8 = 3;
+
+pub struct PacketLink {
+    stream: BufReader<TcpStream>,
+    deadline: Instant,
+    /// It is sent again if the server asks for that.
+    last_request: Vec<u8>,
+    retries: u32,
+}
+
+fn checksum(data: &[u8]) -> u8 {
+    data.iter().fold(0, |sum, &byte| sum.wrapping_add(byte))
+}
+
+impl PacketLink {
+    /// As GDB does, it first acknowledges whatever the server may have sent. OpenOCD waits for that.
+    pub fn new(stream: TcpStream) -> Result<Self> {
+        stream.set_nodelay(true)?;
+        stream.set_write_timeout(Some(REPLY_TIME))?;
+        let (stream, deadline) = (BufReader::new(stream), Instant::now());
+        let mut link = Self { stream, deadline, last_request: Vec::new(), retries: 0 };
+        link.write(b"+")?;
+        Ok(link)
+    }
+
+    pub fn send(&mut self, request: &str) -> Result<()> {
+        self.begin(format!("${request}#{:02x}", checksum(request.as_bytes())).into_bytes())
+    }
+
+    pub fn interrupt(&mut self) -> Result<()> {
+        self.begin(vec![INTERRUPT])
+    }
+
+    fn begin(&mut self, request: Vec<u8>) -> Result<()> {
+        (self.deadline, self.retries) = (Instant::now() + REPLY_TIME, 0);
+        let sent = self.write(&request);
+        self.last_request = request;
+        sent
+    }
+
+    /// Waits until the server has taken a request that gets no reply.
+    pub fn await_acknowledgement(&mut self) -> Result<()> {
+        loop {
+            match self.byte()? {
+                b'+' => return Ok(()),
+                b'-' => self.retry(&self.last_request.clone())?,
+                _ => {}
+            }
+        }
+    }
+
+    /// The next packet, with its runs expanded.
+    pub fn receive(&mut self) -> Result<Vec<u8>> {
+        loop {
+            match self.byte()? {
+                b'-' => self.retry(&self.last_request.clone())?,
+                // A notification is not acknowledged.
+                b'%' => _ = self.rest_of_packet()?,
+                b'$' => match self.rest_of_packet()? {
+                    Some(data) => return self.write(b"+").and_then(|()| expand(&data)),
+                    None => self.retry(b"-")?,
+                },
+                _ => {}
+            }
+        }
+    }
+
+    fn retry(&mut self, bytes: &[u8]) -> Result<()> {
+        self.retries += 1;
+        ensure!(self.retries <= MOST_RETRIES, "packets keep arriving damaged; is it a GDB server?");
+        self.write(bytes)
+    }
+
+    /// Its data, if its checksum is right.
+    fn rest_of_packet(&mut self) -> Result<Option<Vec<u8>>> {
+        let mut data = Vec::new();
+        loop {
+            match self.byte()? {
+                b'#' => break,
+                byte => data.push(byte),
+            }
+            ensure!(data.len() <= LONGEST_PACKET, too_long());
+        }
+        let sum = from_hex(&[self.byte()?, self.byte()?]);
+        Ok((sum == Some(vec![checksum(&data)])).then_some(data))
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.stream.get_mut().write_all(bytes).map_err(explain)
+    }
+
+    fn byte(&mut self) -> Result<u8> {
+        if self.stream.buffer().is_empty() {
+            let left = self.deadline.checked_duration_since(Instant::now());
+            let left = left.filter(|left| !left.is_zero()).ok_or(io::ErrorKind::TimedOut);
+            self.stream
+                .get_ref()
+                .set_read_timeout(Some(left.map_err(|kind| explain(kind.into()))?))?;
+        }
+        let first = self.stream.fill_buf().map_err(explain)?.first().copied();
+        let byte = first.ok_or_else(|| explain(io::ErrorKind::UnexpectedEof.into()))?;
+        self.stream.consume(1);
+        Ok(byte)
+    }
+}
+
+fn too_long() -> String {
+    format!("a reply is over the limit of {} KiB; is it a GDB server?", LONGEST_PACKET >> 10)
+}
+
+fn explain(error: io::Error) -> anyhow::Error {
+    const ADVICE: &str = "A GDB server takes one debugger at a time, so detach any other. \
+        Check also that this is its GDB port, and not that for telnet or RTT";
+    match error.kind() {
+        io::ErrorKind::TimedOut | io::ErrorKind::WouldBlock => {
+            anyhow::anyhow!("no reply came within {} s. {ADVICE}", REPLY_TIME.as_secs())
+        }
+        _ => {
+            anyhow::anyhow!("the server closed the connection. {ADVICE}, and that it has a target")
+        }
+    }
+}
+
+/// `x*N` stands for `x` and `N - 29` more.
+fn expand(mut data: &[u8]) -> Result<Vec<u8>> {
+    let mut plain = Vec::with_capacity(data.len());
+    loop {
+        data = match (data, plain.last()) {
+            ([], _) => return Ok(plain),
+            ([b'*', count @ 29..=126, rest @ ..], Some(&last)) => {
+                plain.extend(std::iter::repeat_n(last, usize::from(count - 29)));
+                rest
+            }
+            ([b'*', ..], _) => bail!("a reply has a run of nothing; is it a GDB server?"),
+            ([byte, rest @ ..], _) => {
+                plain.push(*byte);
+                rest
+            }
+        };
+        ensure!(plain.len() <= LONGEST_PACKET, too_long());
+    }
+}
+
+pub fn from_hex(digits: &[u8]) -> Option<Vec<u8>> {
+    let (pairs, []) = digits.as_chunks() else { return None };
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    pairs.iter().map(|&[high, low]| Some((digit(high)? << 4 | digit(low)?) as u8)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_are_as_the_manual_gives_them() {
+        assert_eq!(expand(b"0* ").unwrap(), b"0000");
+        assert_eq!(expand(b"0*\"00").unwrap(), b"00000000");
+        assert!(expand(b"* ").is_err() && expand(b"0*").is_err() && expand(b"0*\x01").is_err());
+        assert!(expand(&b"0*~".repeat(1000)).is_err());
+    }
+}
