@@ -4,6 +4,8 @@
 #if !defined(CTF_FREERTOS_H) && !defined(__ASSEMBLER__)
 #define CTF_FREERTOS_H
 
+#include "ctf/settings.h"
+
 /* It gives each task and object the numbers that are the recorder's to use. */
 #undef configUSE_TRACE_FACILITY
 #define configUSE_TRACE_FACILITY 1
@@ -68,14 +70,24 @@ void ctf_record_free_(const void *block);
 #if CTF_TASKS
 #define traceTASK_CREATE(task) ctf_record_creation_(task, (uint32_t)(task)->uxPriority)
 #define traceTASK_DELETE(task) ctf_record_deletion_(task)
+/* No task waits for the processor before the scheduler starts, so that is when they become ready. */
+#define CTF_RECORD_READY_TASKS_() \
+    for (const List_t *list = pxReadyTasksLists; list < pxReadyTasksLists + configMAX_PRIORITIES; list++) \
+        for (const ListItem_t *item = listGET_HEAD_ENTRY(list); item != listGET_END_MARKER(list); item = listGET_NEXT(item)) \
+    ctf_record_waking_((uint32_t)((const TCB_t *)listGET_LIST_ITEM_OWNER(item))->uxTCBNumber, false)
 #define traceTASK_SWITCHED_IN() \
-    ctf_record_switch_((uint32_t)pxCurrentTCB->uxTCBNumber, (uint32_t)pxCurrentTCB->uxPriority)
+    do { \
+        if (sizeof __func__ == sizeof "vTaskStartScheduler") { \
+            CTF_RECORD_READY_TASKS_(); \
+        } \
+        ctf_record_switch_((uint32_t)pxCurrentTCB->uxTCBNumber, (uint32_t)pxCurrentTCB->uxPriority); \
+    } while (0)
 /* Only the name of the function tells what this hook means. Those like xTaskPriorityInherit move
  * a task that is ready already. xTaskResumeAll, and xTaskIncrementTick outside an interrupt, catch
  * up with what fell due while the scheduler was suspended. */
 #define CTF_MAY_CATCH_UP_ (sizeof __func__ == sizeof "xTaskResumeAll" || __func__[5] == 'I')
 #define traceMOVED_TASK_TO_READY_STATE(task) \
-    (__func__[5] == 'P' ? (void)0 : ctf_record_waking_((uint32_t)(task)->uxTCBNumber, CTF_MAY_CATCH_UP_))
+    (__func__[5] == 'P' || !xSchedulerRunning ? (void)0 : ctf_record_waking_((uint32_t)(task)->uxTCBNumber, CTF_MAY_CATCH_UP_))
 #define traceTASK_DELAY() CTF_RECORD_(task_delay, xTicksToDelay, 0)
 #define traceTASK_DELAY_UNTIL(tick) CTF_RECORD_(task_delay, (TickType_t)((tick) - xTickCount), 0)
 #define traceTASK_SUSPEND(task) CTF_RECORD_(task_suspend, (task)->uxTCBNumber, 0)
@@ -106,20 +118,20 @@ void ctf_record_free_(const void *block);
 
 #define traceTASK_INCREMENT_TICK(tick) (ctf_poll(), CTF_NOTE_TICK_())
 
-/* A tickless sleep is cut to a quarter of a wrap of the clock. It holds up no task, although the
- * scheduler is suspended. */
+/* A tickless sleep is cut to a quarter of a wrap of the clock. It holds up no task, so the
+ * suspension around it is taken to end where it begins. */
 #define CTF_LONGEST_SLEEP_ \
     (((uint64_t)1 << (CTF_CLOCK_BITS < 64 ? CTF_CLOCK_BITS - 2 : 32)) * configTICK_RATE_HZ / (CTF_CLOCK_HZ))
-#define CTF_AROUND_SLEEP_(name) \
-    (CTF_SCHEDULER && tskKERNEL_VERSION_MAJOR > 10 ? CTF_RECORD_(name, 0, 0) : ctf_poll())
 #define traceLOW_POWER_IDLE_BEGIN() \
     do { \
         if (CTF_CLOCK_BITS < 64 && (uint64_t)xExpectedIdleTime > CTF_LONGEST_SLEEP_) { \
             xExpectedIdleTime = (TickType_t)(CTF_LONGEST_SLEEP_ > 1 ? CTF_LONGEST_SLEEP_ : 1); \
         } \
-        CTF_AROUND_SLEEP_(scheduler_resume); \
+        ctf_poll(); \
+        if (CTF_SCHEDULER && tskKERNEL_VERSION_MAJOR > 10) { \
+            CTF_RECORD_(scheduler_resume, 0, 0); \
+        } \
     } while (0)
-#define traceLOW_POWER_IDLE_END() CTF_AROUND_SLEEP_(scheduler_suspend)
 
 /* Before FreeRTOS 10.4 a task has one notification, and these hooks have no index. */
 #if CTF_NOTIFICATIONS

@@ -6,14 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(CTF_CONFIG_FILE)
-#include CTF_CONFIG_FILE
-#elif defined(CTF_FREERTOS_H)
-/* FreeRTOSConfig.h has given the settings, and is including this. */
-#elif __has_include("ctf_config.h")
-#include "ctf_config.h"
-#elif __has_include("FreeRTOSConfig.h")
-#include "FreeRTOSConfig.h"
+/* FreeRTOSConfig.h may have settings. If it is not what includes this, it must come first. */
+#if !defined(CTF_FREERTOS_H) && __has_include("FreeRTOSConfig.h")
+#include "FreeRTOS.h"
 #endif
 
 #include "ctf/settings.h"

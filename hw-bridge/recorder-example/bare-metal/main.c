@@ -45,7 +45,7 @@ int main(void) {
         }
         filter(sample);
     }
-    TIMER1->control = 0;
+    board_stop_interrupts();
 #if CTF_MODE == CTF_KEPT_RING
     board_reset();
 #endif

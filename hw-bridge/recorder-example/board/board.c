@@ -6,13 +6,14 @@ struct uart {
     uint32_t data, state, control, interrupts, divider;
 };
 
-#define UART0 ((volatile struct uart *)0x40004000)
-#define UART1 ((volatile struct uart *)0x40005000)
+#define UART0 ((volatile struct uart *)UART_BASE)
+#define UART1 ((volatile struct uart *)(UART_BASE + 0x1000))
+#define SYSTICK_CONTROL (*(volatile uint32_t *)0xe000e010)
 #define NVIC_ENABLE (*(volatile uint32_t *)0xe000e100)
 #define NVIC_PRIORITIES ((volatile uint8_t *)0xe000e400)
 #define RESET_CONTROL (*(volatile uint32_t *)0xe000ed0c)
 
-enum { TX_FULL = 1, TX_ON = 1, RUNS = 1, INTERRUPTS = 8, TIMER1_IRQ = 9, BELOW_KERNELS_LIMIT = 0xc0 };
+enum { TX_FULL = 1, TX_ON = 1, RUNS = 1, INTERRUPTS = 8, BELOW_KERNELS_LIMIT = 0xc0 };
 
 size_t uart_send(const void *bytes, size_t count) {
     size_t sent = 0;
@@ -51,6 +52,8 @@ void board_start_timer1(uint32_t microseconds) {
     NVIC_ENABLE = 1 << TIMER1_IRQ;
 }
 
+void board_stop_interrupts(void) { TIMER1->control = SYSTICK_CONTROL = 0; }
+
 /* A round is two instructions, of 32 ns each. */
 void board_work(uint32_t microseconds) {
     uint32_t rounds = microseconds * 125 / 8 + 1;
@@ -61,6 +64,11 @@ void board_reset(void) {
     RESET_CONTROL = 0x05fa0004;
     for (;;) {
     }
+}
+
+void board_fail(uint32_t line) {
+    board_report("failed", line);
+    board_reset();
 }
 
 extern char data_start[], data_size[], data_image[], bss_start[], bss_size[], stack_top[];

@@ -20,7 +20,7 @@
 #define configTIMER_QUEUE_LENGTH 4
 #define configTIMER_TASK_STACK_DEPTH configMINIMAL_STACK_SIZE
 #define configQUEUE_REGISTRY_SIZE 8
-#define configASSERT(condition) ((condition) ? (void)0 : board_reset())
+#define configASSERT(condition) ((condition) ? (void)0 : board_fail(__LINE__))
 #define INCLUDE_vTaskDelay 1
 #define INCLUDE_vTaskDelayUntil 1
 #define INCLUDE_xTaskGetCurrentTaskHandle 1

@@ -58,7 +58,8 @@ void vApplicationIdleHook(void);
 void vApplicationIdleHook(void) {
     ctf_drain(send_at_baud_rate);
     if (xTaskGetTickCount() >= pdMS_TO_TICKS(3000)) {
-        taskENTER_CRITICAL();
+        board_stop_interrupts();
+        vTaskSuspendAll();
         report();
         drain_all();
         board_report("dropped", ctf_dropped());

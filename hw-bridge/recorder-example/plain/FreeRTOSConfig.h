@@ -13,5 +13,5 @@
 #define configUSE_TICK_HOOK 0
 #define configUSE_MUTEXES 1
 #define configQUEUE_REGISTRY_SIZE 4
-#define configASSERT(condition) ((condition) ? (void)0 : board_reset())
+#define configASSERT(condition) ((condition) ? (void)0 : board_fail(__LINE__))
 #define INCLUDE_vTaskDelay 1

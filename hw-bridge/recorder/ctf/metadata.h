@@ -51,9 +51,10 @@ TSDL("typealias enum : u8 " INTERRUPT_LABELS " := irq8;\n"
      "\t\tu32 packet_seq_num;\n"
      "\t\tu32 events_discarded;\n")
 #if CTF_CRC
-TSDL("\t\tenum : u32 { none = 0, crc32 = 3 } checksum_scheme;\n"
+/* Any scheme can be read, so that the UUID shows a packet that has none. */
+TSDL("\t\tenum : u32 { none = 0, crc32 = 3, other = 1 ... 2, other = 4 ... 4294967295 } checksum_scheme;\n"
      "\t\tx32 checksum;\n"
-     "\t\tvariant <checksum_scheme> { x32 none; struct { x32 header_crc32; } crc32; } header;\n")
+     "\t\tvariant <checksum_scheme> { x32 none; struct { x32 header_crc32; } crc32; x32 other; } header;\n")
 #endif
 TSDL("\t};\n"
      "\tevent.header := struct {\n"

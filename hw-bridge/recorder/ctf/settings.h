@@ -7,6 +7,12 @@
 #define CTF_RING 3
 #define CTF_KEPT_RING 4
 
+#if defined(CTF_CONFIG_FILE)
+#include CTF_CONFIG_FILE
+#elif __has_include("ctf_config.h")
+#include "ctf_config.h"
+#endif
+
 #ifndef CTF_MODE
 #define CTF_MODE CTF_STREAM
 #endif

@@ -1,9 +1,9 @@
 //! The trace buffer of a firmware: where it is, and whether the target runs that firmware.
 
-use super::target::{Target, Unreadable};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ctf_core::limits;
 use ctf_firmware::{CodeSample, RecorderMemory, sample_code};
+use ctf_gdb::{Target, Unreadable};
 use ctf_metadata::{Printable, Uuid};
 use std::fs::File;
 use std::ops::Range;

@@ -1,8 +1,6 @@
 //! `hw-bridge snapshot`
 
 mod buffer;
-mod packets;
-mod target;
 
 use crate::capture::{self, CaptureArguments};
 use crate::link::Address;
@@ -10,11 +8,11 @@ use crate::{UsageError, say};
 use anyhow::{Context, Result};
 use buffer::TraceBuffer;
 use clap::Args;
+use ctf_gdb::Target;
 use ctf_open::fs::{ElfFile, firmware_among};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use target::Target;
 
 #[derive(Args)]
 pub struct SnapshotArguments {
@@ -75,7 +73,7 @@ fn read(
     buffer: &TraceBuffer,
     interrupted: &AtomicBool,
 ) -> Result<Vec<u8>> {
-    let mut target = Target::connect(&arguments.gdb, interrupted)?;
+    let mut target = Target::connect(&arguments.gdb.resolve()?, interrupted)?;
     let bytes = buffer.read(&mut target);
     if !(target.was_running || arguments.resume) {
         if bytes.is_ok() {

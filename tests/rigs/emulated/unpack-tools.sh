@@ -29,8 +29,8 @@ for package in packages/*.deb; do
 			'*/fs/fscache/*' '*/fs/configfs/*' &
 		;;
 	*/gcc-arm-none-eabi_*)
-		dpkg-deb --fsys-tarfile "$package" | tar -x -C root --exclude '*/thumb/v[68]*' \
-			--exclude '*/thumb/v7[+e]*' --exclude '*/thumb/v7-[ar]*' --exclude cc1plus --exclude lto1
+		dpkg-deb --fsys-tarfile "$package" | tar -x -C root --exclude '*/thumb/v8*' \
+			--exclude '*/thumb/v7[+e]*' --exclude '*/thumb/v7-[ar]*'
 		;;
 	*) dpkg-deb --extract "$package" root ;;
 	esac

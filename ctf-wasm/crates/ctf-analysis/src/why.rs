@@ -5,7 +5,7 @@ use ctf_causes::{ExplainPass, Explanation};
 use ctf_read::{Host, Index, Job, Nanos};
 use std::task::{Poll, ready};
 
-const UNENDED: &str = "This instance is not seen to end, so it lasted at least this long";
+const UNENDED: &str = "Only a part of this instance is seen, so it lasted at least this long";
 
 /// Which stretch is to be accounted for.
 #[derive(Clone, Debug)]

@@ -1,6 +1,7 @@
 //! The host's side of `hw-bridge/recorder`: the metadata in a firmware's ELF file, its log lines,
 //! and its buffer in a dump of memory.
 
+mod error;
 mod literal;
 mod log;
 mod memory;
@@ -10,8 +11,9 @@ mod program;
 mod sites;
 mod vectors;
 
+pub use error::FirmwareError;
 pub use log::LogFormat;
 pub use memory::RecorderMemory;
-pub use metadata::{FirmwareError, embedded_metadata, is_elf};
+pub use metadata::{embedded_metadata, is_elf};
 pub use partial_file::PartialFile;
 pub use program::{CodeSample, sample_code};

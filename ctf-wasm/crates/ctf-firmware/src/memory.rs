@@ -44,8 +44,7 @@ impl RecorderMemory {
     /// Each place among `bytes` at which it may start, with its size.
     pub fn candidates(bytes: &[u8]) -> impl Iterator<Item = (usize, u64)> {
         memchr::memmem::find_iter(bytes, MARK).filter_map(|at| {
-            let (size, is_kept) =
-                (word(bytes, at + head::SIZE)?, word(bytes, at + head::IS_KEPT)?);
+            let (size, is_kept) = (word(bytes, at + head::SIZE)?, word(bytes, at + head::IS_KEPT)?);
             (size as usize > head::BYTES && is_kept <= 1).then_some((at, size.into()))
         })
     }

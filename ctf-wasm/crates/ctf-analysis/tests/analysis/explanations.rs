@@ -59,14 +59,16 @@ fn a_holder_that_sleeps_is_to_blame_itself() {
 }
 
 #[test]
-fn a_worst_instance_that_never_ends_says_so() {
+fn a_worst_instance_that_is_not_seen_whole_says_so() {
     let script = "0 run task=a prio=1; 1 take obj=x; 21 give obj=x; 30 take obj=x";
     for (last, micros, is_unended) in [(40, 20, false), (130, 100, true)] {
         let script = format!("{script}; {last} take obj=y");
         let all = why(&script, WhyStretch::Worst("hold(x)".into()), [None; 2]).unwrap();
-        let says_so = all.doubts.iter().any(|doubt| doubt.contains("not seen to end"));
+        let says_so = all.doubts.iter().any(|doubt| doubt.contains("Only a part"));
         assert_eq!((all.duration_ns / 1000, says_so), (micros, is_unended));
     }
+    let cut = why(script, WhyStretch::Worst("hold(x)".into()), [Some(11), None]).unwrap();
+    assert!(cut.doubts.iter().any(|doubt| doubt.contains("Only a part")), "{:?}", cut.doubts);
 }
 
 #[test]

@@ -297,6 +297,7 @@ impl LateBeat {
             }
             None => Proof::SamePeriod,
             Some(cause) if matches!(cause.culprit(), Some(Party::Interrupt(_))) => Proof::None,
+            Some(cause) if cause.chain.1.object == Some(Symbol::SCHEDULER) => Proof::None,
             Some(cause) if self.thread.is_some() && cause.inferred <= cause.explained / 2 => {
                 Proof::None
             }

@@ -23,8 +23,8 @@ impl ModelUpdate<'_> {
             }
         }
         self.stated_interrupt = meaning.interrupt;
-        if meaning.interrupt.is_some() {
-            self.note_interrupt();
+        if let Some(label) = meaning.interrupt {
+            self.model.systems[self.system as usize].deferral.note(label, self.stamp.time, false);
         }
         if let Some(thread) = self.context.filter(|_| !self.is_blurred) {
             let stamp = self.first_coverage();

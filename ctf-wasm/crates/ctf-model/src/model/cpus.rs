@@ -1,5 +1,6 @@
 //! Who has each CPU.
 
+use super::deferral::Deferral;
 use super::open::OpenId;
 use super::pairing::ONE_PASS;
 use super::threads::Scheduling;
@@ -93,7 +94,7 @@ impl ModelUpdate<'_> {
             Scheduling::Running(cpu) => self.migrate(thread, cpu),
             _ => {}
         }
-        self.begin_deferring();
+        self.own_system().deferral = Deferral::since(self.stamp.time);
         let own = self.cpu;
         if self.is_blurred {
             self.cpu = self.free_unnamed_cpu();

@@ -5,6 +5,7 @@
 mod activations;
 mod context;
 mod cpus;
+mod deferral;
 mod gaps;
 mod gives;
 mod habits;

@@ -1,5 +1,6 @@
 //! Passing on what events do with objects, blocks of memory and the system as a whole.
 
+use super::deferral::Deferral;
 use super::{Model, ModelUpdate};
 use crate::analyzer::{Analyzer, Block, Fault, HeapUse, Span, SpanEnding, Time};
 use crate::facts::Term;
@@ -20,7 +21,7 @@ impl ModelUpdate<'_> {
         }
         let rule = &self.inputs.plan.objects[rule as usize];
         if operation == Take && rule.kind == ObjectKind::Scheduler {
-            self.begin_deferring();
+            self.own_system().deferral = Deferral::since(self.stamp.time);
         }
         if !self.inputs.wants_details || !rule.has_outcome_event && rule.kind != ObjectKind::Queue {
             return;

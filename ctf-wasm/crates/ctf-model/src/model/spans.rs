@@ -86,7 +86,8 @@ impl ModelUpdate<'_> {
     #[inline]
     fn enter_interrupt(&mut self, id: OpenId) {
         self.model.spans[id].cpu = Some(self.cpu);
-        self.note_interrupt();
+        let label = self.model.spans[id].span.label;
+        self.model.systems[self.system as usize].deferral.note(label, self.stamp.time, true);
         let (now, cpu) = (self.stamp.time, self.own_cpu());
         let interrupts = &mut cpu.interrupts;
         if interrupts.is_empty() {

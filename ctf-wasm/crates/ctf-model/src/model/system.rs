@@ -1,5 +1,6 @@
 //! What a system as a whole shows of whether its threads are ready.
 
+use super::deferral::Deferral;
 use super::habits::TracerHabits;
 use super::threads::{Scheduling, ThreadState};
 use crate::analyzer::{Stamp, Time};
@@ -25,9 +26,7 @@ pub(super) struct SystemState {
     long_idling: Option<u64>,
     /// The wakings that must be traced before all are taken to be.
     pub wakings_owed: u8,
-    /// The earliest that a waking which is deferred now can have been caused, and whether that is
-    /// the time of an interrupt.
-    pub deferring_since: (Time, bool),
+    pub deferral: Deferral,
 }
 
 impl SystemState {

@@ -3,7 +3,7 @@
 use super::ModelUpdate;
 use super::system::WAKE_UP;
 use super::threads::{Pending, Scheduling, ThreadState};
-use crate::analyzer::{Evidence, Time, Waking};
+use crate::analyzer::{Evidence, Stamp, Time, Waking};
 use crate::names::{Symbol, ThreadId};
 use crate::rules::Stage;
 
@@ -15,9 +15,14 @@ impl ModelUpdate<'_> {
     }
 
     #[inline]
-    fn emit_waking(&mut self, thread: ThreadId, by: Option<Symbol>, evidence: Evidence) {
-        let (time, object) =
-            (self.stamp.time, self.thread(thread).wait().and_then(|wait| wait.object));
+    fn emit_waking(
+        &mut self,
+        thread: ThreadId,
+        by: Option<Symbol>,
+        time: Time,
+        evidence: Evidence,
+    ) {
+        let object = self.thread(thread).wait().and_then(|wait| wait.object);
         self.analyzer.waking(Waking { thread, time, by, object, evidence });
     }
 
@@ -44,31 +49,29 @@ impl ModelUpdate<'_> {
                 return;
             }
             _ if is_end && self.finish_waking(id) => return,
+            _ if rule.waking == Some(Stage::Deferred) => return self.wake_deferred(id),
             _ => {}
         }
-        // The thread that resumes the scheduler is not the one that a deferred waking comes from.
-        let is_deferred = rule.waking == Some(Stage::Deferred);
-        let earliest = self.own_system().deferring_since.0.max(self.thread(id).since.time);
-        self.emit_waking(id, self.waker().filter(|_| !is_deferred), Evidence::Observed);
+        self.become_ready(id, self.waker(), stamp);
+        self.thread(id).is_doubtful = is_end && self.habits.begins_wakings;
+    }
+
+    /// The thread that resumes the scheduler is not the one that such a waking comes from.
+    fn wake_deferred(&mut self, id: ThreadId) {
+        let (deferral, since) = (self.own_system().deferral, self.thread(id).since.time);
+        let (by, earliest) = (deferral.cause(), deferral.earliest.max(since).min(self.stamp.time));
+        let stamp = Stamp { time: by.map_or(self.stamp.time, |_| earliest), ..self.stamp };
+        self.become_ready(id, by, stamp);
+        self.thread(id).deferred_since = by.is_none().then_some(earliest);
+    }
+
+    #[inline]
+    fn become_ready(&mut self, id: ThreadId, by: Option<Symbol>, stamp: Stamp) {
+        self.emit_waking(id, by, stamp.time, Evidence::Observed);
         self.own_system().wakings_owed = self.own_system().wakings_owed.saturating_sub(1);
         self.change(id, Scheduling::Ready(Evidence::Observed), stamp, false);
-        let is_doubtful = is_end && self.habits.begins_wakings;
         let thread = self.thread(id);
-        (thread.wakes_unseen, thread.begun_waking, thread.is_doubtful) = (false, None, is_doubtful);
-        thread.deferred_since = is_deferred.then_some(earliest);
-    }
-
-    /// No waking from before now is still to be deferred.
-    #[inline]
-    pub(super) fn begin_deferring(&mut self) {
-        self.own_system().deferring_since = (self.stamp.time, false);
-    }
-
-    /// Only an interrupt can cause a waking that is deferred.
-    #[inline]
-    pub(super) fn note_interrupt(&mut self) {
-        let (now, since) = (self.stamp.time, &mut self.own_system().deferring_since);
-        *since = if since.1 { *since } else { (now, true) };
+        (thread.wakes_unseen, thread.begun_waking) = (false, None);
     }
 
     /// A waking that began just before the thread left its CPU to sleep makes it ready from then.
@@ -106,7 +109,7 @@ impl ModelUpdate<'_> {
             .filter(|&state| !is_undone(state))
             .unwrap_or(Scheduling::Ready(Evidence::Inferred));
         if let Scheduling::Ready(_) = next {
-            self.emit_waking(id, self.actor(), Evidence::Inferred);
+            self.emit_waking(id, self.actor(), self.stamp.time, Evidence::Inferred);
         }
         self.change(id, next, self.stamp, false);
     }

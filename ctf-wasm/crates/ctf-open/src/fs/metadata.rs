@@ -47,8 +47,13 @@ fn unless_elf(path: &Path, start: Vec<u8>) -> Result<Vec<u8>, Box<Problem>> {
 pub fn firmware_among(programs: &[ElfFile]) -> Option<&Path> {
     let has_metadata = |path: &&Path| {
         let outcome = File::open(path).map(embedded_metadata);
-        outcome
-            .is_ok_and(|its| !matches!(its, Err(FirmwareError::NoMetadata | FirmwareError::Elf(ElfError::NotElf | ElfError::Damaged(_)))))
+        outcome.is_ok_and(|its| {
+            !matches!(
+                its,
+                Err(FirmwareError::NoMetadata
+                    | FirmwareError::Elf(ElfError::NotElf | ElfError::Damaged(_)))
+            )
+        })
     };
     programs.iter().map(|program| program.path.as_path()).find(has_metadata)
 }

@@ -1,13 +1,10 @@
 //! The packets of GDB's remote serial protocol, as the "Overview" in its manual has them.
 
-use anyhow::{Result, bail, ensure};
-use std::io::{self, BufRead, BufReader, Write};
+use crate::error::{GdbError, LONGEST_PACKET, REPLY_TIME, Result};
+use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::net::TcpStream;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-/// For each request and all that it takes to get its reply. A probe may have to halt a core first.
-const REPLY_TIME: Duration = Duration::from_secs(4);
-const LONGEST_PACKET: usize = 1 << 16;
 const MOST_RETRIES: u32 = 3;
 const INTERRUPT: u8 = 3;
 
@@ -78,7 +75,9 @@ impl PacketLink {
 
     fn retry(&mut self, bytes: &[u8]) -> Result<()> {
         self.retries += 1;
-        ensure!(self.retries <= MOST_RETRIES, "packets keep arriving damaged; is it a GDB server?");
+        if self.retries > MOST_RETRIES {
+            return Err(GdbError::Garbled("packets keep arriving damaged"));
+        }
         self.write(bytes)
     }
 
@@ -90,45 +89,30 @@ impl PacketLink {
                 b'#' => break,
                 byte => data.push(byte),
             }
-            ensure!(data.len() <= LONGEST_PACKET, too_long());
+            if data.len() > LONGEST_PACKET {
+                return Err(GdbError::TooLong);
+            }
         }
         let sum = from_hex(&[self.byte()?, self.byte()?]);
         Ok((sum == Some(vec![checksum(&data)])).then_some(data))
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.stream.get_mut().write_all(bytes).map_err(explain)
+        Ok(self.stream.get_mut().write_all(bytes)?)
     }
 
     fn byte(&mut self) -> Result<u8> {
         if self.stream.buffer().is_empty() {
             let left = self.deadline.checked_duration_since(Instant::now());
-            let left = left.filter(|left| !left.is_zero()).ok_or(io::ErrorKind::TimedOut);
-            self.stream
-                .get_ref()
-                .set_read_timeout(Some(left.map_err(|kind| explain(kind.into()))?))?;
+            let left = left.filter(|left| !left.is_zero()).ok_or(GdbError::NoReply)?;
+            self.stream.get_ref().set_read_timeout(Some(left))?;
         }
-        let first = self.stream.fill_buf().map_err(explain)?.first().copied();
-        let byte = first.ok_or_else(|| explain(io::ErrorKind::UnexpectedEof.into()))?;
+        let byte = match self.stream.fill_buf() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => return self.byte(),
+            bytes => *bytes?.first().ok_or(GdbError::Closed)?,
+        };
         self.stream.consume(1);
         Ok(byte)
-    }
-}
-
-fn too_long() -> String {
-    format!("a reply is over the limit of {} KiB; is it a GDB server?", LONGEST_PACKET >> 10)
-}
-
-fn explain(error: io::Error) -> anyhow::Error {
-    const ADVICE: &str = "A GDB server takes one debugger at a time, so detach any other. \
-        Check also that this is its GDB port, and not that for telnet or RTT";
-    match error.kind() {
-        io::ErrorKind::TimedOut | io::ErrorKind::WouldBlock => {
-            anyhow::anyhow!("no reply came within {} s. {ADVICE}", REPLY_TIME.as_secs())
-        }
-        _ => {
-            anyhow::anyhow!("the server closed the connection. {ADVICE}, and that it has a target")
-        }
     }
 }
 
@@ -142,13 +126,15 @@ fn expand(mut data: &[u8]) -> Result<Vec<u8>> {
                 plain.extend(std::iter::repeat_n(last, usize::from(count - 29)));
                 rest
             }
-            ([b'*', ..], _) => bail!("a reply has a run of nothing; is it a GDB server?"),
+            ([b'*', ..], _) => return Err(GdbError::Garbled("a reply has a run of nothing")),
             ([byte, rest @ ..], _) => {
                 plain.push(*byte);
                 rest
             }
         };
-        ensure!(plain.len() <= LONGEST_PACKET, too_long());
+        if plain.len() > LONGEST_PACKET {
+            return Err(GdbError::TooLong);
+        }
     }
 }
 

@@ -2,11 +2,11 @@
 //!
 //! It sends neither `?` nor `D`. To those, some servers remove breakpoints or let the target run.
 
-use super::packets::{PacketLink, from_hex};
-use crate::link::Address;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::error::{GdbError, Result};
+use crate::packets::{PacketLink, from_hex};
 use ctf_metadata::Printable;
-use std::net::TcpStream;
+use std::io;
+use std::net::{SocketAddr, TcpStream};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -18,6 +18,7 @@ const READ_BYTES: (u64, u64) = (128, 4096);
 const FRAME_BYTES: u64 = 4;
 const SIGINT: u8 = 2;
 
+/// A connection to a GDB server.
 pub struct Target<'a> {
     interrupted: &'a AtomicBool,
     link: PacketLink,
@@ -28,7 +29,9 @@ pub struct Target<'a> {
 
 /// The server's answer for the first address that it cannot read.
 pub struct Unreadable {
+    /// The address.
     pub address: u64,
+    /// The answer, which is safe on a terminal.
     pub reply: String,
 }
 
@@ -39,16 +42,13 @@ fn signal_of(packet: &[u8]) -> Option<u8> {
 }
 
 impl<'a> Target<'a> {
-    pub fn connect(address: &Address, interrupted: &'a AtomicBool) -> Result<Self> {
-        let places = address.resolve().context("its name is not known")?;
-        let mut tries = places.iter().map(|place| TcpStream::connect_timeout(place, CONNECT_TIME));
-        let first = tries.next().context("its name has no address")?;
-        let stream = first.or_else(|error| tries.find_map(Result::ok).ok_or(error)).map_err(|error| {
-            anyhow!(
-                "{error}. Start a GDB server for the probe first. The usual ports are 3333 for OpenOCD and pyOCD, \
-                 2331 for J-Link, 1337 for probe-rs, and 1234 for QEMU's -s"
-            )
-        })?;
+    /// Connects to the first of `places` that answers. Reading fails once `interrupted` is set.
+    pub fn connect(places: &[SocketAddr], interrupted: &'a AtomicBool) -> Result<Self> {
+        let stream =
+            places.iter().fold(Err(io::ErrorKind::AddrNotAvailable.into()), |found, place| {
+                found.or_else(|_: io::Error| TcpStream::connect_timeout(place, CONNECT_TIME))
+            });
+        let stream = stream.map_err(GdbError::NoServer)?;
         let link = PacketLink::new(stream)?;
         let mut target = Self { interrupted, link, read_bytes: READ_BYTES.0, was_running: false };
         let features = target.ask("qSupported")?;
@@ -76,6 +76,7 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// The bytes at these addresses.
     pub fn read(&mut self, range: Range<u64>) -> Result<Result<Vec<u8>, Unreadable>> {
         let mut bytes = Vec::new();
         loop {
@@ -84,12 +85,16 @@ impl<'a> Target<'a> {
             if count == 0 {
                 return Ok(Ok(bytes));
             }
-            ensure!(!self.interrupted.load(Ordering::Relaxed), "the reading was interrupted");
+            if self.interrupted.load(Ordering::Relaxed) {
+                return Err(GdbError::Interrupted);
+            }
             // A reply may have fewer bytes than were asked for.
             let reply = self.ask(&format!("m{address:x},{count:x}"))?;
             match from_hex(&reply).filter(|more| !more.is_empty()) {
                 Some(more) if more.len() as u64 <= count => bytes.extend(more),
-                Some(_) => bail!("a reply has more bytes than were asked for; is it a GDB server?"),
+                Some(_) => {
+                    return Err(GdbError::Garbled("a reply has more bytes than were asked for"));
+                }
                 None => {
                     let reply = String::from_utf8_lossy(&reply[..reply.len().min(80)]);
                     return Ok(Err(Unreadable { address, reply: Printable(&reply).to_string() }));
@@ -98,7 +103,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// For a server that has left the target running.
+    /// Halts a target that the server has left running.
     pub fn halt(&mut self) -> Result<()> {
         self.link.interrupt()?;
         self.was_running = true;
@@ -106,6 +111,7 @@ impl<'a> Target<'a> {
         Ok(())
     }
 
+    /// Lets the target run, and hangs up.
     pub fn resume(mut self) -> Result<()> {
         self.link.send("c")?;
         self.link.await_acknowledgement()

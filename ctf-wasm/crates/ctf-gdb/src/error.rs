@@ -1,0 +1,47 @@
+use std::io;
+use std::time::Duration;
+
+/// For each request and all that it takes to get its reply. A probe may have to halt a core first.
+pub(crate) const REPLY_TIME: Duration = Duration::from_secs(4);
+pub(crate) const LONGEST_PACKET: usize = 1 << 16;
+
+const ADVICE: &str = "A GDB server takes one debugger at a time, so detach any other. \
+    Check also that this is its GDB port, and not that for telnet or RTT";
+
+/// Why a server is of no use.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GdbError {
+    /// Nothing listens there.
+    #[error(
+        "{0}. Start a GDB server for the probe first. The usual ports are 3333 for OpenOCD and pyOCD, \
+         2331 for J-Link, 1337 for probe-rs, and 1234 for QEMU's -s"
+    )]
+    NoServer(io::Error),
+    /// It is silent.
+    #[error("no reply came within {} s. {ADVICE}", REPLY_TIME.as_secs())]
+    NoReply,
+    /// It has hung up.
+    #[error("the server closed the connection. {ADVICE}, and that it has a target")]
+    Closed,
+    /// It breaks the protocol, as this says.
+    #[error("{0}; is this the port of a GDB server?")]
+    Garbled(&'static str),
+    /// One of its packets is over the size limit.
+    #[error("a reply is over the limit of {} KiB; is this the port of a GDB server?", LONGEST_PACKET >> 10)]
+    TooLong,
+    /// The caller has asked to stop.
+    #[error("the reading was interrupted")]
+    Interrupted,
+}
+
+impl From<io::Error> for GdbError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::TimedOut | io::ErrorKind::WouldBlock => Self::NoReply,
+            _ => Self::Closed,
+        }
+    }
+}
+
+pub(crate) type Result<T, E = GdbError> = std::result::Result<T, E>;

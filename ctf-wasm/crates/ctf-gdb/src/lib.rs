@@ -1,0 +1,8 @@
+//! Reading a target's memory through a GDB server, by GDB's remote serial protocol.
+
+mod error;
+mod packets;
+mod target;
+
+pub use error::GdbError;
+pub use target::{Target, Unreadable};
