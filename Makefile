@@ -73,7 +73,7 @@ demo: demo-build
 		$(DEMO_BRIDGE) capture --serial "$$port" --metadata $(DEMO)/metadata -o $(DEMO)/trace \
 			--serve --rules fixtures/sample.toml; }
 
-test: test-no-alloc test-rust test-manual web-test
+test: test-no-alloc test-rust test-recorder test-manual web-test
 
 test-rust: linker
 	$(RUST_TESTS)
@@ -102,6 +102,7 @@ lint: linker web-lint $(PYTHON_TOOLS)/installed | $(BARE_STD)
 	$(PYTHON_TOOLS)/bin/ruff format --check tests fixtures
 	$(PYTHON_TOOLS)/bin/ruff check tests fixtures
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(TARGET)/mypy tests/bench tests/structure fixtures
+	$(PYTHON_TOOLS)/bin/clang-format --dry-run --Werror $(RECORDER_SOURCES)
 	$(PYTHON_TOOLS)/bin/shellcheck .ci/run $(RIGS)/*.sh
 
 # A map of registers has members that nothing uses.
@@ -109,7 +110,8 @@ lint-c:
 	@command -v cppcheck >/dev/null || { \
 		echo 'This needs Cppcheck. Install it as root (Debian: apt-get install cppcheck).' >&2; exit 1; }
 	cppcheck --quiet --error-exitcode=1 --enable=warning,style,performance,portability \
-		--suppress=unusedStructMember $$(git ls-files '*.c')
+		--suppress=unusedStructMember $$(git ls-files '*.c' | grep -v recorder)
+	$(MAKE) lint-recorder
 
 # Built beside the programs, it has the same features and shares their libraries.
 sum-integers: programs

@@ -19,6 +19,8 @@ dist: programs
 		$(BIN)/$$program completions fish > $(STAGE)/share/fish/vendor_completions.d/$$program.fish; \
 	done
 	cp hw-bridge/*.rules $(STAGE)/lib/udev/rules.d
+	mkdir -p $(STAGE)/share/ctf-wasm
+	cp -R hw-bridge/recorder hw-bridge/recorder-example $(STAGE)/share/ctf-wasm
 	cp -R README.md CHANGELOG.md docs LICENSE-* $(VIEWER) $(STAGE)/share/doc/ctf-wasm
 	node ctf-wasm/notices.mjs ctf-cli hw-bridge > $(STAGE)/share/doc/ctf-wasm/NOTICES.txt
 	tar -czf $(ARCHIVE) --owner 0 --group 0 -C $(dir $(STAGE)) $(RELEASE)

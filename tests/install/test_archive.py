@@ -29,6 +29,10 @@ class Archive(unittest.TestCase):
         for program in ["ctf", "hw-bridge"]:
             self.assertTrue(viewer in (self.prefix / "bin" / program).read_bytes(), program)
 
+    def test_it_has_the_recorder_and_the_guides_project(self):
+        self.assertIn("ctf/buffer.h", self.text("share/ctf-wasm/recorder/ctf_recorder.c"))
+        self.assertIn("spi", self.text("share/ctf-wasm/recorder-example/plain/main.c"))
+
     def test_the_shells_complete_options(self):
         for program, command, option in [
             ("ctf", "print", "filter"),

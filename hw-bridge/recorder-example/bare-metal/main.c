@@ -17,9 +17,7 @@ static void drain_all(void) {
     }
 }
 
-CTF_FAULT_HANDLER(HardFault_Handler) {
-    drain_all();
-}
+CTF_FAULT_HANDLER(HardFault_Handler) { drain_all(); }
 
 static void filter(uint32_t sample) {
     CTF_SPAN_BEGIN("filter");

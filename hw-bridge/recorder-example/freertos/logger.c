@@ -16,10 +16,13 @@ static EventGroupHandle_t lives;
 static TaskHandle_t settings_task, compressor_task;
 
 static struct {
-    uint32_t conversions, sent_samples, received_samples, control_steps, spi_uses, frames, batches, autosaves;
+    uint32_t conversions, sent_samples, received_samples, control_steps, spi_uses, frames, batches,
+        autosaves;
 } counts;
 
-static bool has_begun(enum bug bug) { return BUG == bug && xTaskGetTickCount() >= pdMS_TO_TICKS(1000); }
+static bool has_begun(enum bug bug) {
+    return BUG == bug && xTaskGetTickCount() >= pdMS_TO_TICKS(1000);
+}
 
 /* Whether this is the one time that the bug strikes. */
 static bool strikes(enum bug bug) {
@@ -80,7 +83,9 @@ __attribute__((noinline)) static uint32_t *new_frame(uint32_t number) {
     return frame;
 }
 
-__attribute__((noinline)) static uint32_t parse_reply(const uint32_t *reply) { return *(const volatile uint32_t *)reply + 1; }
+__attribute__((noinline)) static uint32_t parse_reply(const uint32_t *reply) {
+    return *(const volatile uint32_t *)reply + 1;
+}
 
 static void radio(void *unused) {
     (void)unused;

@@ -3,7 +3,17 @@
 #define LOGGER_H
 
 /* -DBUG=... plants one of these, a second after the start. */
-enum bug { HEALTHY, INVERSION, DEADLOCK, LOCK_ORDER, QUEUE_FULL, LATE_PERIOD, STARVATION, LEAK, CRASH };
+enum bug {
+    HEALTHY,
+    INVERSION,
+    DEADLOCK,
+    LOCK_ORDER,
+    QUEUE_FULL,
+    LATE_PERIOD,
+    STARVATION,
+    LEAK,
+    CRASH
+};
 
 #ifndef BUG
 #define BUG HEALTHY

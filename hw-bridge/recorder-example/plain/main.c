@@ -1,4 +1,5 @@
-/* A FreeRTOS project with no tracing, on which to try docs/freertos.md. Its radio is sometimes late. */
+/* A FreeRTOS project with no tracing, on which to try docs/freertos.md. Its radio is sometimes
+ * late. */
 #include "FreeRTOS.h"
 #include "semphr.h"
 #include "task.h"
@@ -37,9 +38,7 @@ static void logger(void *unused) {
 
 void vApplicationIdleHook(void);
 
-void vApplicationIdleHook(void) {
-    /* There is nothing to do. */
-}
+void vApplicationIdleHook(void) { /* There is nothing to do. */ }
 
 int main(void) {
     spi = xSemaphoreCreateBinary();

@@ -1,4 +1,5 @@
-/* Opening, filling and closing packets. Part of ctf_recorder.c. Callers hold the lock. */
+/* Opening, filling and closing packets. Part of ctf_recorder.c. Callers hold the lock, and have
+ * read the clock into `state.time`. */
 
 enum {
     /* The first byte of an event is its id, before 16 bits of time, or else one of these. */
@@ -7,13 +8,12 @@ enum {
     FULL_HEADER = 254, /* 32 and 64. */
 
     CORE_BYTES = CTF_CORES > 1,
-    /* With the id and the time at their shortest, and two numbers of one byte. */
-    SHORT_EVENT = 5 + CORE_BYTES,
-    LONGEST_HEADER = 13 + CORE_BYTES,
+    /* With the 3 bytes that a payload may be copied too far. */
+    LONGEST_HEADER = 13 + CORE_BYTES + 3,
     LONGEST_PAYLOAD = 96,
     LONGEST_EVENT = LONGEST_HEADER + LONGEST_PAYLOAD,
     /* Less than this before the end of the buffer is padding. */
-    SHORTEST_PACKET = sizeof(struct packet) + 16,
+    SHORTEST_PACKET = sizeof(struct packet) + 20,
     /* Two of these are kept free, since the end of the buffer may cut the first short. */
     FAULT_PACKET = (sizeof(struct packet) + LONGEST_EVENT + 3) / 4 * 4,
     NOWHERE = CTF_BUFFER_BYTES
@@ -21,12 +21,20 @@ enum {
 
 enum phase { UNUSED, RECORDING, STOPPED, FAULTING };
 
+/* Events may take the quick way while the packet has fewer than `bits`. That way reads the clock
+ * against the packet's end. With no bits it is shut, and the packet may be any. */
 static struct {
-    /* Where the next event goes. A short one may take the quick way if that is before `quick_end`. */
-    uint8_t *cursor, *quick_end;
+    struct packet *packet;
+    uint32_t bits;
+} quick = {(struct packet *)(void *)ctf_recorder.bytes, 0};
+
+static struct {
+    uint8_t phase;
+    /* Whether some of `dropped` is in no packet yet. */
+    bool has_loss;
     /* The open packet, if any. */
     struct packet *packet;
-    /* The clock's last reading, with its wraps. */
+    /* The clock's last reading with its wraps, while the quick way is shut. */
     packed_time time;
     uint32_t sequence, dropped;
 #if CTF_MODE != CTF_RTT
@@ -39,10 +47,6 @@ static struct {
     /* The bytes from `read` on that have their CRCs. */
     uint32_t sealed;
 #endif
-    uint16_t room;
-    uint8_t phase;
-    /* Whether some of `dropped` is in no packet yet. */
-    bool has_loss;
 } state;
 
 /* The offsets of the end of the closed packets, and of their first byte that is yet to be sent. */
@@ -57,6 +61,7 @@ static struct {
 #define READ state.read
 #endif
 
+#define KEEP_IN_REGISTER(variable) __asm__("" : "+r"(variable))
 #define IN_ORDER() __asm__ volatile("" ::: "memory")
 
 #if defined(CTF_FREERTOS_H)
@@ -71,17 +76,27 @@ ALWAYS_INLINE struct packet *packet_at(uint32_t offset) {
 
 ALWAYS_INLINE uint32_t wrapped(uint32_t offset) { return offset < CTF_BUFFER_BYTES ? offset : 0; }
 
-ALWAYS_INLINE clock_value cycles_since_reading(void) {
-    return ((clock_value)(CTF_CLOCK()) - (clock_value)state.time) & CLOCK_MASK;
+ALWAYS_INLINE clock_value cycles_since(uint64_t time) {
+    return ((clock_value)(CTF_CLOCK()) - (clock_value)time) & CLOCK_MASK;
 }
 
-/* Makes the bytes up to `cursor` part of the open packet. */
-ALWAYS_INLINE void commit(uint8_t *cursor, uint64_t time) {
+ALWAYS_INLINE uint64_t last_reading(void) {
+    return quick.bits != 0 ? quick.packet->end : state.time;
+}
+
+ALWAYS_INLINE uint8_t *end_of(struct packet *packet) {
+    return (uint8_t *)packet + packet->content_bits / 8;
+}
+
+/* The quick way leaves the time's high word alone, so it is shut while a packet could reach a wrap
+ * of the low one. */
+static void allow_quick_way(void) {
     struct packet *packet = state.packet;
-    state.cursor = cursor;
-    packet->end = time;
-    IN_ORDER();
-    packet->sizes = (uint32_t)(cursor - (uint8_t *)packet) * 0x80008u;
+    const uint32_t reach = CTF_PACKET_BYTES / 3 << 16;
+    if (CTF_CLOCK_BITS == 64 || (uint32_t)packet->end < UINT32_MAX - reach) {
+        quick.packet = packet;
+        quick.bits = packet->packet_bits - 8u * LONGEST_HEADER;
+    }
 }
 
 static void close_packet(void) {
@@ -89,12 +104,12 @@ static void close_packet(void) {
     if (packet == NULL) {
         return;
     }
-    const uint32_t start = WRITTEN, content = packet->sizes & 0xffff;
-    uint32_t end = start + (content / 8 + 3) / 4 * 4;
+    const uint32_t start = WRITTEN;
+    uint32_t end = start + (packet->content_bits / 8u + 3) / 4 * 4;
     end = end > CTF_BUFFER_BYTES - SHORTEST_PACKET ? CTF_BUFFER_BYTES : end;
-    packet->sizes = content | (end - start) << 19;
+    packet->packet_bits = (uint16_t)(8 * (end - start));
     state.packet = NULL;
-    state.quick_end = NULL;
+    quick.bits = 0;
 #if CTF_MODE == CTF_KEPT_RING
     ctf_recorder.is_open = false;
 #endif
@@ -107,15 +122,15 @@ static void begin_packet(uint32_t most) {
     struct packet *packet = packet_at(start);
     packet->identity.magic = 0;
     IN_ORDER();
-    packet->begin = state.time;
+    packet->begin = packet->end = state.time;
+    packet->content_bits = 8 * sizeof *packet;
+    packet->packet_bits = (uint16_t)(8 * (rest < most ? rest : most));
     packet->sequence = state.sequence++;
     packet->dropped = state.dropped;
 #if CTF_CRC
     packet->checksum_scheme = packet->checksum = packet->header_crc = 0;
 #endif
     state.packet = packet;
-    state.room = (uint16_t)(rest < most ? rest : most);
-    commit((uint8_t *)(packet + 1), state.time);
     for (int word = 0; word < 4; word++) {
         packet->identity.uuid[word] = ctf_recorder_identity.uuid[word];
     }
@@ -127,7 +142,8 @@ static void begin_packet(uint32_t most) {
 }
 
 ALWAYS_INLINE bool fits(size_t bytes) {
-    return state.packet != NULL && (size_t)(state.cursor - (uint8_t *)state.packet) + bytes <= state.room;
+    return state.packet != NULL &&
+           state.packet->content_bits + 8 * (LONGEST_HEADER + bytes) <= state.packet->packet_bits;
 }
 
 ALWAYS_INLINE uint32_t free_bytes(void) {
@@ -149,7 +165,9 @@ static bool has_room(void) {
         ENOUGH = CTF_PACKET_BYTES + FOR_FAULT + FAULT_PACKET + SHORTEST_PACKET,
         AFTER_LOSS = (ENOUGH + SHORTEST_PACKET + CTF_BUFFER_BYTES) / 2
     };
-    const uint32_t needed = state.phase == FAULTING ? FOR_FAULT : state.has_loss ? AFTER_LOSS : ENOUGH;
+    const uint32_t needed = state.phase == FAULTING ? FOR_FAULT
+                            : state.has_loss        ? AFTER_LOSS
+                                                    : ENOUGH;
     return state.phase != STOPPED && free_bytes() >= needed;
 }
 
@@ -166,11 +184,30 @@ ALWAYS_INLINE uint8_t *put(uint8_t *cursor, const void *value, size_t bytes) {
     return cursor + bytes;
 }
 
+ALWAYS_INLINE uint8_t *put_core(uint8_t *cursor) {
+#if CTF_CORES > 1
+    *cursor++ = (uint8_t)CORE();
+#endif
+    return cursor;
+}
+
+/* Ends an event whose header is before `cursor`. A payload is an array of words. */
+ALWAYS_INLINE void commit(struct packet *packet, uint8_t *cursor, const void *payload,
+                          size_t bytes) {
+    cursor = put_core(cursor);
+    for (size_t at = 0; at < bytes; at += 4) {
+        put(cursor + at, (const uint8_t *)__builtin_assume_aligned(payload, 4) + at, 4);
+    }
+    IN_ORDER();
+    packet->content_bits = (uint16_t)(8 * (cursor + bytes - (uint8_t *)packet));
+}
+
 /* Adds an event at `state.time` to the open packet, which has room for it. */
 static void append(uint32_t id, const void *payload, size_t bytes) {
-    const uint64_t time = state.time, silence = time - state.packet->end;
-    uint8_t *cursor = state.cursor;
+    struct packet *packet = state.packet;
+    const uint64_t time = state.time, silence = time - packet->end;
     const bool is_late = silence >> 16 != 0;
+    uint8_t *cursor = end_of(packet);
     if (id < 256 && silence >> 32 == 0) {
         *cursor = LATE_HEADER;
         cursor += is_late;
@@ -180,19 +217,13 @@ static void append(uint32_t id, const void *payload, size_t bytes) {
         *cursor++ = is_late ? FULL_HEADER : SITE_HEADER;
         cursor = put(put(cursor, &id, 4), &time, 8) - (is_late ? 0 : 6);
     }
-#if CTF_CORES > 1
-    *cursor++ = (uint8_t)CORE();
-#endif
-    for (size_t at = 0; at < bytes; at++) {
-        *cursor++ = ((const uint8_t *)payload)[at];
-    }
-    commit(cursor, time);
-    state.quick_end = (uint8_t *)state.packet + state.room - SHORT_EVENT;
+    packet->end = time;
+    commit(packet, cursor, payload, bytes);
 }
 
 /* Adds an event at `state.time`, or counts it as dropped. */
 static void add(uint32_t id, const void *payload, size_t bytes) {
-    while (!fits(LONGEST_HEADER + bytes)) {
+    while (!fits(bytes)) {
         close_packet();
         if (!has_room()) {
             state.dropped++;
@@ -202,4 +233,5 @@ static void add(uint32_t id, const void *payload, size_t bytes) {
         open_packet();
     }
     append(id, payload, bytes);
+    allow_quick_way();
 }

@@ -3,25 +3,24 @@
 /* With a packet still to send, ending another early would only add headers. */
 void ctf_poll(void) {
     const uint64_t flush_cycles = (uint64_t)(CTF_CLOCK_HZ) * (CTF_FLUSH_MS) / 1000;
-    const uint32_t key = lock();
-    const uint64_t time = state.time + cycles_since_reading();
-    /* The quick way counts on `state.time` being that of the last event, so it is seldom moved. */
-    if (time - state.time > CLOCK_MASK / 4 || state.packet == NULL) {
-        state.time = time;
-        state.quick_end = NULL;
-        begin_if_unused();
-    }
+    const uint32_t key = enter();
     if (state.has_loss && has_room()) {
         report_loss();
     }
-    if (!IS_RING && state.packet != NULL && free_bytes() == CTF_BUFFER_BYTES && time - state.packet->begin >= flush_cycles) {
+    if (!IS_RING && state.packet != NULL && free_bytes() == CTF_BUFFER_BYTES &&
+        state.time - state.packet->begin >= flush_cycles) {
         close_packet();
+    }
+    /* The quick way forgets this reading, so the next must be within a wrap of the packet's end. */
+    if (state.packet != NULL &&
+        state.time - state.packet->end < (CTF_CLOCK_BITS < 18 ? 1 << 14 : 1 << 16)) {
+        allow_quick_way();
     }
     unlock(key);
 }
 
 void ctf_flush(void) {
-    const uint32_t key = lock();
+    const uint32_t key = enter();
     close_packet();
     unlock(key);
 }
@@ -32,8 +31,9 @@ static uint32_t crc32_of(const void *bytes, size_t count) {
 #define CRC_STEP(crc) ((crc) >> 1 ^ ((crc) & 1) * 0xedb88320u)
 #define CRC_OF(nibble) CRC_STEP(CRC_STEP(CRC_STEP(CRC_STEP(nibble##u))))
     static const uint32_t table[16] = {
-        CRC_OF(0), CRC_OF(1), CRC_OF(2), CRC_OF(3), CRC_OF(4), CRC_OF(5), CRC_OF(6), CRC_OF(7),
-        CRC_OF(8), CRC_OF(9), CRC_OF(10), CRC_OF(11), CRC_OF(12), CRC_OF(13), CRC_OF(14), CRC_OF(15),
+        CRC_OF(0),  CRC_OF(1),  CRC_OF(2),  CRC_OF(3),  CRC_OF(4),  CRC_OF(5),
+        CRC_OF(6),  CRC_OF(7),  CRC_OF(8),  CRC_OF(9),  CRC_OF(10), CRC_OF(11),
+        CRC_OF(12), CRC_OF(13), CRC_OF(14), CRC_OF(15),
     };
     uint32_t crc = UINT32_MAX;
     for (size_t at = 0; at < count; at++) {
@@ -52,7 +52,7 @@ static uint32_t seal(uint32_t offset, uint32_t count) {
         return count;
     }
     __builtin_memcpy(&header, packet, sizeof header);
-    const uint32_t content = (header.sizes & 0xffff) / 8, size = header.sizes >> 19;
+    const uint32_t content = header.content_bits / 8u, size = header.packet_bits / 8u;
     /* A crash may have written over it. */
     if (content < sizeof header || content > size || size > count || size % 4 != 0) {
         return count;

@@ -34,32 +34,33 @@
 #define CTF_NOTIFICATION_CLASSES_(ANYWHERE, PLAIN) \
     ANYWHERE(notify, 13, 2, task, index) \
     PLAIN(notify_wait, 63, 1, index, none) \
-    PLAIN(notify_take, 64, 2, index, notified) \
+    PLAIN(notify_take, 64, 2, index, notified)
 
-/* The class for a mutex is one after that for a queue, and the one for a semaphore is the next. */
+/* The class for a mutex is one after that for a queue, and the one for a semaphore is the next.
+ * All three have as many numbers. */
 #define CTF_QUEUE_CLASSES_(ANYWHERE, PLAIN) \
     ANYWHERE(queue_send, 14, 2, queue, depth) \
     ANYWHERE(queue_receive, 17, 2, queue, depth) \
     ANYWHERE(queue_full, 20, 1, queue, none) \
     ANYWHERE(queue_empty, 23, 1, queue, none) \
-    ANYWHERE(queue_peek, 26, 1, queue, none) \
+    PLAIN(queue_peek, 26, 1, queue, none) \
     PLAIN(queue_create, 65, 2, queue, length) \
     PLAIN(queue_delete, 68, 1, queue, none) \
     PLAIN(queue_wait, 71, 1, queue, none) \
     PLAIN(queue_wait_room, 74, 1, queue, none)
 
 #define CTF_LOCK_CLASSES_(ANYWHERE, PLAIN) \
-    ANYWHERE(mutex_give, 15, 1, mutex, none) \
+    ANYWHERE(mutex_give, 15, 2, mutex, count) \
     ANYWHERE(semaphore_give, 16, 2, semaphore, count) \
-    ANYWHERE(mutex_take, 18, 1, mutex, none) \
+    ANYWHERE(mutex_take, 18, 2, mutex, count) \
     ANYWHERE(semaphore_take, 19, 2, semaphore, count) \
     ANYWHERE(mutex_give_failed, 21, 1, mutex, none) \
     ANYWHERE(semaphore_give_failed, 22, 1, semaphore, none) \
     ANYWHERE(mutex_take_failed, 24, 1, mutex, none) \
     ANYWHERE(semaphore_take_failed, 25, 1, semaphore, none) \
-    ANYWHERE(mutex_peek, 27, 1, mutex, none) \
-    ANYWHERE(semaphore_peek, 28, 1, semaphore, none) \
-    PLAIN(mutex_create, 66, 1, mutex, none) \
+    PLAIN(mutex_peek, 27, 1, mutex, none) \
+    PLAIN(semaphore_peek, 28, 1, semaphore, none) \
+    PLAIN(mutex_create, 66, 2, mutex, most) \
     PLAIN(semaphore_create, 67, 2, semaphore, most) \
     PLAIN(mutex_delete, 69, 1, mutex, none) \
     PLAIN(semaphore_delete, 70, 1, semaphore, none) \
@@ -84,9 +85,11 @@
     PLAIN(event_group_wait, 83, 2, group, bits) \
     PLAIN(event_group_result, 84, 2, group, timed_out)
 
-/* The code of a class is its id, and above that the count of its numbers. */
-#define CTF_CODE_(name, id, count, first, second) ctf_##name##_ = (id) | (count) << 8,
+/* The code of a class is its id, and above that its bits with the shortest header. */
+#define CTF_CODE_(name, id, count, first, second) ctf_##name##_ = (id) | (3 + (count)) << 11,
+#define CTF_COUNT_OF_(code) (((code) >> 11) - 3)
 
+/* clang-format off */
 enum {
     CTF_TASK_CLASSES_(CTF_CODE_, CTF_CODE_)
     CTF_SCHEDULER_CLASSES_(CTF_CODE_, CTF_CODE_)
@@ -99,6 +102,7 @@ enum {
     CTF_WIDE_ = 100,
     CTF_IN_INTERRUPT_ = 200
 };
+/* clang-format on */
 
 /* The ids of the classes that have other fields. */
 #define CTF_BOOT_ID_ 0
@@ -120,7 +124,6 @@ enum {
 extern "C" {
 #endif
 void ctf_record_(uint32_t code, uint32_t first, uint32_t second);
-void ctf_record_anywhere_(uint32_t code, uint32_t first, uint32_t second);
 #ifdef __cplusplus
 }
 #endif

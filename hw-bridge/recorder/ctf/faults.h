@@ -16,7 +16,9 @@ __attribute__((noinline)) void ctf_fault(void) {
     struct {
         uintptr_t pc;
         uint32_t interrupt;
-    } fault = {((uintptr_t)__builtin_return_address(0) & ~(uintptr_t)CTF_CORTEX_M) - 1 - CTF_CORTEX_M, (uint32_t)(CTF_INTERRUPT())};
+    } fault = {((uintptr_t)__builtin_return_address(0) & ~(uintptr_t)CTF_CORTEX_M) - 1 -
+                   CTF_CORTEX_M,
+               (uint32_t)(CTF_INTERRUPT())};
     record_fault(CTF_FAULT_ID_, &fault, sizeof fault.pc + sizeof fault.interrupt);
 }
 
@@ -26,8 +28,8 @@ void ctf_record_exception_(const uint32_t *saved) {
     /* MSTKERR, STKERR and STKOF: reading the frame would fault again, or give old words. */
     enum { NO_FRAME = 1 << 4 | 1 << 12 | 1 << 20 };
     /* The order of the fields, which starts as a frame does. */
-    enum { XPSR = 7, R8, SP = R8 + 8, CFSR, HFSR, MMFAR, BFAR, INTERRUPT, WORDS };
-    uint32_t words[WORDS];
+    enum { XPSR = 7, R8, SP = R8 + 8, CFSR, HFSR, MMFAR, BFAR, INTERRUPT, COUNT };
+    uint32_t words[COUNT];
     const uint32_t exc_return = saved[8], *frame = saved + 9;
     if (exc_return & ON_PROCESS_STACK) {
         __asm__ volatile("mrs %0, psp" : "=r"(frame));
@@ -45,7 +47,8 @@ void ctf_record_exception_(const uint32_t *saved) {
         words[word] = words[CFSR] & NO_FRAME ? 0 : frame[word];
         words[R8 + word] = saved[word];
     }
-    words[SP] = (uintptr_t)frame + (exc_return & BASIC_FRAME ? 32 : 104) + (words[XPSR] & REALIGNED ? 4 : 0);
+    words[SP] = (uintptr_t)frame + (exc_return & BASIC_FRAME ? 32 : 104) +
+                (words[XPSR] & REALIGNED ? 4 : 0);
     words[INTERRUPT] = words[XPSR] & 511;
     record_fault(CTF_EXCEPTION_ID_, words, sizeof words);
 }

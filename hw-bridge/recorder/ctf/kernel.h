@@ -8,9 +8,14 @@
 #error "The recorder is for FreeRTOS 10 and 11."
 #endif
 #if portUSING_MPU_WRAPPERS
-#error "A task that is not privileged cannot take the recorder's lock, so MPU ports are not supported."
+#error \
+    "A task that is not privileged cannot take the recorder's lock, so MPU ports are not supported."
 #endif
 CTF_REQUIRE_(UBaseType_t_must_hold_a_pointer, sizeof(UBaseType_t) >= sizeof(void *));
+#if CTF_CLOCK_BITS < 32
+CTF_REQUIRE_(the_clock_must_take_two_ticks_or_more_to_wrap,
+             (uint64_t)configTICK_RATE_HZ << (CTF_CLOCK_BITS - 1) >= (CTF_CLOCK_HZ));
+#endif
 
 #define HAS_QUEUE_NAMES ((CTF_QUEUES || CTF_LOCKS) && configQUEUE_REGISTRY_SIZE > 0)
 
@@ -22,9 +27,10 @@ static struct {
     void *newest_task;
     /* The task whose name is next. After the oldest, it is the turn of the queues. */
     void *next_task;
-    uint32_t running[CTF_CORES];
+    bool has_started;
 #endif
-    uint16_t task_count, next_queue;
+    /* `named_queues` is at least the number of those in the registry. */
+    uint16_t tasks, named_queues, next_queue, owed;
 } kernel;
 
 uint32_t ctf_next_number_(void) {
@@ -33,13 +39,33 @@ uint32_t ctf_next_number_(void) {
     return number;
 }
 
+NEVER_INLINE void record_with_interrupt(uint32_t code, uint32_t first, uint32_t second) {
+    const uint32_t numbers[3] = {(uint32_t)(CTF_INTERRUPT()), first, second};
+    if (numbers[0] == 0 || is_entered(numbers[0])) {
+        ctf_record_(code, first, second);
+    } else {
+        record((code & 255) + CTF_IN_INTERRUPT_, numbers, 4 + CTF_COUNT_OF_(code) * 4);
+    }
+}
+
+/* Both are 0 in a task, and equal in a handler that has entered and is not nested. */
+void ctf_record_anywhere_(uint32_t code, uint32_t first, uint32_t second) {
+    if (handlers[CORE()].low == (uint32_t)(CTF_INTERRUPT())) {
+        ctf_record_(code, first, second);
+    } else {
+        record_with_interrupt(code, first, second);
+    }
+}
+
 /* `how` is `add`, or `append` where there is room. */
 typedef void writer(uint32_t id, const void *payload, size_t bytes);
 
-__attribute__((unused)) static void write_name(writer *how, uint32_t id, uint32_t number, const char *name) {
-    uint8_t payload[4 + LONGEST_NAME];
+__attribute__((unused)) static void write_name(writer *how, uint32_t id, uint32_t number,
+                                               const char *name) {
+    WORDS uint8_t payload[4 + LONGEST_NAME];
     const bool is_wide = number > 255;
-    const uint8_t *end = put_text(put(payload, &number, 4) - (is_wide ? 0 : 3), payload + sizeof payload, name);
+    const uint8_t *end =
+        put_text(put(payload, &number, 4) - (is_wide ? 0 : 3), payload + sizeof payload, name);
     how(id + (is_wide ? CTF_WIDE_ : 0), payload, (size_t)(end - payload));
 }
 
@@ -70,7 +96,8 @@ static bool is_idle_name(const char *name) {
 
 static void write_task_name(writer *how, void *task) {
     const char *name = (const char *)task + offsetof(StaticTask_t, ucDummy7);
-    write_name(how, is_idle_name(name) ? CTF_IDLE_NAME_ID_ : CTF_TASK_NAME_ID_, (uint32_t)words_of(task)[0], name);
+    write_name(how, is_idle_name(name) ? CTF_IDLE_NAME_ID_ : CTF_TASK_NAME_ID_,
+               (uint32_t)words_of(task)[0], name);
 }
 
 void ctf_record_creation_(void *task, uint32_t priority) {
@@ -79,7 +106,7 @@ void ctf_record_creation_(void *task, uint32_t priority) {
     write_task_name(add, task);
     words_of(task)[1] = (UBaseType_t)(uintptr_t)kernel.newest_task;
     kernel.newest_task = task;
-    kernel.task_count++;
+    kernel.tasks++;
     unlock(key);
 }
 
@@ -94,33 +121,44 @@ void ctf_record_deletion_(void *task) {
         }
     }
     kernel.newest_task = kernel.newest_task == task ? older_than(task) : kernel.newest_task;
-    kernel.task_count--;
+    kernel.tasks--;
     unlock(key);
     CTF_RECORD_(task_delete, words_of(task)[0], 0);
 }
 
-void ctf_record_waking_(uint32_t task, bool may_be_deferred) {
-    const bool is_deferred = may_be_deferred && (CTF_INTERRUPT()) == 0;
-    ctf_record_anywhere_(is_deferred ? ctf_task_ready_deferred_ : ctf_task_ready_, task, 0);
+void ctf_record_waking_or_catching_up_(uint32_t task) {
+    ctf_record_anywhere_((CTF_INTERRUPT()) == 0 ? ctf_task_ready_deferred_ : ctf_task_ready_, task,
+                         0);
 }
 
-void ctf_record_switch_(uint32_t task, uint32_t priority) {
-    kernel.running[CORE()] = task;
-    CTF_RECORD_(task_switch, task, priority);
+void ctf_record_start_(void) { kernel.has_started = true; }
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#if CTF_CORES == 1
+extern struct tskTaskControlBlock *volatile pxCurrentTCB;
+#define RUNNING_TASK() pxCurrentTCB
+#else
+#define RUNNING_TASK() xTaskGetCurrentTaskHandleForCore((BaseType_t)CORE())
+#endif
+#ifdef __cplusplus
 }
+#endif
 #endif
 
 #if CTF_QUEUES || CTF_LOCKS
-/* 0 for a queue or a set, 1 for a mutex, and 2 for a semaphore. */
-ALWAYS_INLINE uint32_t kind_of(uint32_t type) { return 0x1a4u >> 2 * type & 3; }
+/* The constant has the kind of each of the kernel's types of queue, in two bits. */
+uint32_t ctf_next_queue_number_(uint32_t type) {
+    return ctf_next_number_() << 2 | (0x1a4u >> 2 * type & 3);
+}
 
-ALWAYS_INLINE bool is_recorded(uint32_t kind) { return kind == 0 ? CTF_QUEUES : CTF_LOCKS; }
+void ctf_record_queue_(uint32_t code, uint32_t word, uint32_t count) {
+    ctf_record_(code + CTF_KIND_OF_(word), word >> 2, count);
+}
 
-void ctf_record_queue_(uint32_t code, uint32_t queue, uint32_t count, uint32_t type) {
-    const uint32_t kind = kind_of(type);
-    if (is_recorded(kind)) {
-        ctf_record_anywhere_(kind == 1 ? (code & 255) + 1 + 256 : code + kind, queue, count);
-    }
+void ctf_record_queue_anywhere_(uint32_t code, uint32_t word, uint32_t count) {
+    ctf_record_anywhere_(code + CTF_KIND_OF_(word), word >> 2, count);
 }
 
 #if HAS_QUEUE_NAMES
@@ -137,10 +175,13 @@ extern struct QUEUE_REGISTRY_ITEM {
 #endif
 
 static bool write_queue_name(writer *how, QueueHandle_t queue, const char *name) {
-    if (queue == NULL || name == NULL || !is_recorded(kind_of(ucQueueGetQueueType(queue)))) {
+    if (queue == NULL || name == NULL) {
         return false;
     }
-    write_name(how, CTF_QUEUE_NAME_ID_ + kind_of(ucQueueGetQueueType(queue)), (uint32_t)uxQueueGetQueueNumber(queue), name);
+    const uint32_t word = (uint32_t)uxQueueGetQueueNumber(queue);
+    if (CTF_IS_RECORDED_(word)) {
+        write_name(how, CTF_QUEUE_NAME_ID_ + CTF_KIND_OF_(word), word >> 2, name);
+    }
     return true;
 }
 #endif
@@ -148,9 +189,13 @@ static bool write_queue_name(writer *how, QueueHandle_t queue, const char *name)
 /* With no name, it is the one in the registry. */
 void ctf_record_queue_name_(void *queue, const char *name) {
 #if HAS_QUEUE_NAMES
-    name = name != NULL ? name : pcQueueGetName((QueueHandle_t)queue);
+    const bool is_new = name != NULL;
+    name = is_new ? name : pcQueueGetName((QueueHandle_t)queue);
     if (name != NULL) {
         const uint32_t key = enter();
+        if (is_new && kernel.named_queues < configQUEUE_REGISTRY_SIZE) {
+            kernel.named_queues++;
+        }
         write_queue_name(add, (QueueHandle_t)queue, name);
         unlock(key);
     }
@@ -180,21 +225,24 @@ static void repeat_name(void) {
     kernel.next_queue = 0;
 #endif
 #if CTF_TASKS
-    const uint32_t running = kernel.running[CORE()];
-    if (running != 0) {
+    if (kernel.has_started) {
+        const uint32_t running = (uint32_t)words_of(RUNNING_TASK())[0];
         append((ctf_task_running_ & 255) + CTF_WIDE_, &running, sizeof running);
     }
     kernel.next_task = kernel.newest_task;
 #endif
 }
 
-/* Each packet starts with so many that half the buffer has them all. */
+/* Each packet starts with one or more, so that all have their turn before the buffer has gone
+ * round. The newest packet and the oldest may not count. */
 static void repeat_names(void) {
-    enum { PACKETS = CTF_BUFFER_BYTES / CTF_PACKET_BYTES / 2 };
-    const uint32_t names = kernel.task_count + (HAS_QUEUE_NAMES ? configQUEUE_REGISTRY_SIZE : 0);
-    for (uint32_t given = 0; given <= names && fits(LONGEST_HEADER + 4 + LONGEST_NAME + LONGEST_EVENT); given += PACKETS) {
+    enum { PACKETS = CTF_BUFFER_BYTES / CTF_PACKET_BYTES - 2 };
+    const uint32_t round = kernel.tasks + kernel.named_queues + 1u;
+    uint32_t owed = kernel.owed + (round > PACKETS ? round : (uint32_t)PACKETS);
+    for (; owed >= PACKETS && fits(4 + LONGEST_NAME + LONGEST_EVENT); owed -= PACKETS) {
         repeat_name();
     }
+    kernel.owed = (uint16_t)(owed < round ? owed : round);
 }
 
 #if CTF_SCHEDULER && tskKERNEL_VERSION_MAJOR == 10
@@ -235,9 +283,10 @@ void ctf_record_timer_command_(uint32_t timer, uint32_t command) {
 
 /* No list of the timers is safe to keep, since a static one need not be deleted. */
 void ctf_record_timer_expiry_(uint32_t timer, const char *name, uintptr_t callback) {
-    uint8_t payload[sizeof callback + sizeof timer + LONGEST_NAME];
+    WORDS uint8_t payload[sizeof callback + sizeof timer + LONGEST_NAME];
     uint8_t *cursor = put(put(payload, &callback, sizeof callback), &timer, sizeof timer);
-    record(CTF_TIMER_EXPIRE_ID_, payload, (size_t)(put_text(cursor, payload + sizeof payload, name) - payload));
+    record(CTF_TIMER_EXPIRE_ID_, payload,
+           (size_t)(put_text(cursor, payload + sizeof payload, name) - payload));
 }
 #endif
 

@@ -15,8 +15,8 @@ struct __attribute__((may_alias)) identity {
 
 struct __attribute__((may_alias)) packet {
     struct identity identity;
-    /* In bits: that of the content, and above it that of the packet. */
-    uint32_t sizes;
+    /* While it is open, the packet has all the bits that it may come to need. */
+    uint16_t content_bits, packet_bits;
     packed_time begin, end;
     uint32_t sequence, dropped;
 #if CTF_CRC
@@ -73,18 +73,21 @@ __attribute__((used)) struct rtt_control_block _SEGGER_RTT = {
 #endif
 
 /* It stands for the text of ctf/events.h and ctf/metadata.h. A test says when to change it. */
-#define FORMAT_DIGEST 0x00000000u
+#define FORMAT_DIGEST 0xa3d116f7u
 
 #ifdef CTF_FREERTOS_H
 #define KERNEL_GROUPS \
     (1u | !!CTF_TASKS << 1 | !!CTF_SCHEDULER << 2 | !!CTF_NOTIFICATIONS << 3 | !!CTF_QUEUES << 4 | \
-     !!CTF_LOCKS << 5 | !!CTF_STREAM_BUFFERS << 6 | !!CTF_EVENT_GROUPS << 7 | !!CTF_TIMERS << 8 | !!CTF_HEAP << 9)
+     !!CTF_LOCKS << 5 | !!CTF_STREAM_BUFFERS << 6 | !!CTF_EVENT_GROUPS << 7 | !!CTF_TIMERS << 8 | \
+     !!CTF_HEAP << 9)
 #else
 #define KERNEL_GROUPS 0u
 #endif
 
 #define UUID_FORMAT \
-    (FORMAT_DIGEST ^ (KERNEL_GROUPS << 5 | (uint32_t)(CTF_CORTEX_M << 4 | !!CTF_INTERRUPTS << 3 | (sizeof(void *) == 8) << 2 | (CTF_CORES > 1) << 1 | !!CTF_CRC)))
+    (FORMAT_DIGEST ^ (KERNEL_GROUPS << 5 | \
+                      (uint32_t)(CTF_CORTEX_M << 4 | !!CTF_INTERRUPTS << 3 | \
+                                 (sizeof(void *) == 8) << 2 | (CTF_CORES > 1) << 1 | !!CTF_CRC)))
 
 #if __SIZEOF_POINTER__ == 4 && !defined(__PIC__)
 #define ADDRESS_OF(object) ((uintptr_t)&(object))
@@ -101,7 +104,8 @@ extern "C" {
 extern const struct identity ctf_recorder_identity;
 __attribute__((used)) const struct identity ctf_recorder_identity = {
     0xc1fc1fc1,
-    {UUID_FORMAT, (uint32_t)(CTF_CLOCK_HZ), ADDRESS_OF(ctf_recorder_identity), ADDRESS_OF(ctf_recorder)},
+    {UUID_FORMAT, (uint32_t)(CTF_CLOCK_HZ), ADDRESS_OF(ctf_recorder_identity),
+     ADDRESS_OF(ctf_recorder)},
 };
 
 #ifdef __cplusplus

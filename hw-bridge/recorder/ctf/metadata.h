@@ -52,9 +52,11 @@ TSDL("typealias enum : u8 " INTERRUPT_LABELS " := irq8;\n"
      "\t\tu32 events_discarded;\n")
 #if CTF_CRC
 /* Any scheme can be read, so that the UUID shows a packet that has none. */
-TSDL("\t\tenum : u32 { none = 0, crc32 = 3, other = 1 ... 2, other = 4 ... 4294967295 } checksum_scheme;\n"
+TSDL("\t\tenum : u32 { none = 0, crc32 = 3, other = 1 ... 2, other = 4 ... 4294967295 } "
+     "checksum_scheme;\n"
      "\t\tx32 checksum;\n"
-     "\t\tvariant <checksum_scheme> { x32 none; struct { x32 header_crc32; } crc32; x32 other; } header;\n")
+     "\t\tvariant <checksum_scheme> { x32 none; struct { x32 header_crc32; } crc32; x32 other; } "
+     "header;\n")
 #endif
 TSDL("\t};\n"
      "\tevent.header := struct {\n"
@@ -73,20 +75,24 @@ TSDL("};\n\n")
 
 /* `hundreds` is "", "1" or "2". */
 #define CLASS(name, hundreds, id, fields) \
-    TSDL("event { name = \"" name "\"; id = " hundreds CTF_EXPAND_AND_QUOTE_(id) "; fields := struct { " fields "}; };\n")
+    TSDL("event { name = \"" name \
+         "\"; id = " hundreds CTF_EXPAND_AND_QUOTE_(id) "; fields := struct { " fields "}; };\n")
 
 #define FIELDS_0(type, first, second) ""
 #define FIELDS_1(type, first, second) type " _" first "; "
 #define FIELDS_2(type, first, second) type " _" first "; " type " _" second "; "
 
 #define NUMBERS(name, id, fields, first, second) \
-    CLASS(name, "", id, fields("u8", first, second)) CLASS(name, "1", id, fields("u32", first, second))
-#define PLAIN_CLASS(name, id, count, first, second) NUMBERS(#name, id, FIELDS_##count, #first, #second)
+    CLASS(name, "", id, fields("u8", first, second)) \
+    CLASS(name, "1", id, fields("u32", first, second))
+#define PLAIN_CLASS(name, id, count, first, second) \
+    NUMBERS(#name, id, FIELDS_##count, #first, #second)
 #define INTERRUPTS_CLASS(name, id, count, first, second) \
     NUMBERS(#name, id, FIELDS_##count, #first, #second) \
     CLASS(#name, "2", id, "irq32 in_irq; " FIELDS_##count("u32", #first, #second))
 #define NAME_CLASS(name, id, object) \
-    CLASS(name, "", id, "u8 " object "; string name; ") CLASS(name, "1", id, "u32 " object "; string name; ")
+    CLASS(name, "", id, "u8 " object "; string name; ") \
+    CLASS(name, "1", id, "u32 " object "; string name; ")
 
 CLASS("recorder_boot", "", CTF_BOOT_ID_, "")
 CLASS("print", "", CTF_PRINT_ID_, "string text; ")
@@ -133,7 +139,8 @@ CTF_EVENT_GROUP_CLASSES_(INTERRUPTS_CLASS, PLAIN_CLASS)
 #if CTF_TIMERS
 CLASS("timer_command", "", CTF_TIMER_COMMAND_ID_,
       "u32 timer; enum : u8 { start = 0 ... 1, reset = 2, stop = 3, change_period = 4, delete = 5, "
-      "start_from_isr = 6, reset_from_isr = 7, stop_from_isr = 8, change_period_from_isr = 9 } command; ")
+      "start_from_isr = 6, reset_from_isr = 7, stop_from_isr = 8, change_period_from_isr = 9 } "
+      "command; ")
 CLASS("timer_expire", "", CTF_TIMER_EXPIRE_ID_, "address callback; u32 timer; string name; ")
 #endif
 #if CTF_HEAP

@@ -1,18 +1,25 @@
-/* What the recorder needs of the machine, and the checks of the settings. Part of ctf_recorder.c. */
+/* What the recorder needs of the machine, and the checks of the settings. Part of ctf_recorder.c.
+ */
 
 #if !defined(CTF_CLOCK) || !defined(CTF_CLOCK_HZ)
-#error "Define CTF_CLOCK() as a counter that counts up, and CTF_CLOCK_HZ as its frequency. Do so in \
+#error \
+    "Define CTF_CLOCK() as a counter that counts up, and CTF_CLOCK_HZ as its frequency. Do so in \
 FreeRTOSConfig.h, before it includes ctf_freertos.h, or with no kernel in ctf_config.h."
 #endif
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_INT__ != 4
 #error "The recorder needs a little-endian machine whose int has 32 bits."
 #endif
 
-CTF_REQUIRE_(CTF_CLOCK_HZ_must_be_a_constant_under_4_GHz, (CTF_CLOCK_HZ) > 0 && (uint64_t)(CTF_CLOCK_HZ) >> 32 == 0);
-CTF_REQUIRE_(CTF_CLOCK_BITS_must_be_from_16_to_32_or_64, (CTF_CLOCK_BITS >= 16 && CTF_CLOCK_BITS <= 32) || CTF_CLOCK_BITS == 64);
+CTF_REQUIRE_(CTF_CLOCK_HZ_must_be_a_constant_under_4_GHz,
+             (CTF_CLOCK_HZ) > 0 && (uint64_t)(CTF_CLOCK_HZ) >> 32 == 0);
+CTF_REQUIRE_(CTF_CLOCK_BITS_must_be_from_16_to_32_or_64,
+             (CTF_CLOCK_BITS >= 16 && CTF_CLOCK_BITS <= 32) || CTF_CLOCK_BITS == 64);
 CTF_REQUIRE_(CTF_MODE_must_be_one_of_the_four, CTF_MODE >= CTF_STREAM && CTF_MODE <= CTF_KEPT_RING);
-CTF_REQUIRE_(CTF_PACKET_BYTES_must_be_a_multiple_of_4_from_256_to_4096, (CTF_PACKET_BYTES) % 4 == 0 && (CTF_PACKET_BYTES) >= 256 && (CTF_PACKET_BYTES) <= 4096);
-CTF_REQUIRE_(CTF_BUFFER_BYTES_must_be_a_multiple_of_4_and_hold_4_packets, (CTF_BUFFER_BYTES) % 4 == 0 && (CTF_BUFFER_BYTES) >= 4 * (CTF_PACKET_BYTES));
+CTF_REQUIRE_(CTF_PACKET_BYTES_must_be_a_multiple_of_4_from_256_to_4096,
+             (CTF_PACKET_BYTES) % 4 == 0 && (CTF_PACKET_BYTES) >= 256 &&
+                 (CTF_PACKET_BYTES) <= 4096);
+CTF_REQUIRE_(CTF_BUFFER_BYTES_must_be_a_multiple_of_4_and_hold_4_packets,
+             (CTF_BUFFER_BYTES) % 4 == 0 && (CTF_BUFFER_BYTES) >= 4 * (CTF_PACKET_BYTES));
 CTF_REQUIRE_(CTF_CRC_needs_ctf_drain_which_RTT_does_without, !CTF_CRC || CTF_MODE != CTF_RTT);
 
 #if !defined(CTF_CORES) && defined(CTF_FREERTOS_H) && defined(configNUMBER_OF_CORES)
@@ -35,11 +42,13 @@ CTF_REQUIRE_(CTF_CRC_needs_ctf_drain_which_RTT_does_without, !CTF_CRC || CTF_MOD
 #define CTF_INTERRUPT() ctf_exception_number()
 #endif
 #ifndef CTF_INTERRUPT
-#error "Only Cortex-M has a port. Define CTF_INTERRUPT() as the number of the interrupt that runs, \
+#error \
+    "Only Cortex-M has a port. Define CTF_INTERRUPT() as the number of the interrupt that runs, \
 from 1 to 511, or 0 outside interrupts."
 #endif
 
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#define WORDS __attribute__((aligned(4)))
 #define NEVER_INLINE __attribute__((noinline)) static
 
 #if defined(CTF_LOCK)
@@ -56,7 +65,9 @@ static uint32_t lock_owner;
 static uint32_t lock(void) {
     const uint32_t key = ctf_mask_interrupts(), self = CORE() + 1;
     uint32_t owner = 0;
-    while (!__atomic_compare_exchange_n(&lock_owner, &owner, self, true, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED) && owner != self) {
+    while (!__atomic_compare_exchange_n(&lock_owner, &owner, self, true, __ATOMIC_ACQUIRE,
+                                        __ATOMIC_RELAXED) &&
+           owner != self) {
         owner = 0;
     }
     return key;

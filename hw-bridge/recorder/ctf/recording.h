@@ -1,39 +1,68 @@
 /* Recording events. Part of ctf_recorder.c. */
 
+/* Whether an event with this payload fits, and is soon after the last. If so, the end of the open
+ * packet is moved to now. */
+ALWAYS_INLINE bool is_quick(struct packet *packet, size_t bytes, uint32_t must_be_small,
+                            uint16_t *low_time) {
+    if (packet->content_bits + 8 * bytes >= quick.bits) {
+        return false;
+    }
+    clock_value last;
+    __builtin_memcpy(&last, &packet->end, sizeof last);
+    const clock_value cycles = cycles_since(last), time = last + cycles;
+    if ((cycles >> 8 | must_be_small) > 255) {
+        return false;
+    }
+    __builtin_memcpy(&packet->end, &time, sizeof time);
+    *low_time = (uint16_t)time;
+    return true;
+}
+
 static void record(uint32_t id, const void *payload, size_t bytes) {
-    const uint32_t key = enter();
-    add(id, payload, bytes);
+    const uint32_t key = lock();
+    struct packet *packet = quick.packet;
+    uint16_t time;
+    if (is_quick(packet, bytes, 0, &time)) {
+        uint8_t *cursor = end_of(packet);
+        *cursor++ = (uint8_t)(id < 256 ? id : (uint32_t)SITE_HEADER);
+        cursor = id < 256 ? cursor : put(cursor, &id, 4);
+        commit(packet, put(cursor, &time, 2), payload, bytes);
+    } else {
+        read_clock_slowly();
+        add(id, payload, bytes);
+    }
     unlock(key);
 }
 
-/* Gives the lock back, so that the quick way has nothing to keep. */
-NEVER_INLINE void record_slowly(uint32_t code, uint32_t first, uint32_t second, uint32_t key) {
+/* It gives the lock back. */
+NEVER_INLINE void record_numbers(uint32_t code, uint32_t first, uint32_t second, uint32_t key) {
     const bool is_wide = (first | second) > 255;
     const uint32_t numbers[2] = {is_wide ? first : first | second << 8, second};
-    begin_if_unused();
-    add((code & 255) + (is_wide ? CTF_WIDE_ : 0), numbers, (code >> 8) * (is_wide ? 4 : 1));
     unlock(key);
+    record((code & 255) + (is_wide ? CTF_WIDE_ : 0), numbers,
+           CTF_COUNT_OF_(code) * (is_wide ? 4 : 1));
 }
 
+/* Most events come this way. Their two bytes fit in the room that is kept for a header. */
 void ctf_record_(uint32_t code, uint32_t first, uint32_t second) {
     const uint32_t key = lock();
-    const clock_value cycles = cycles_since_reading();
-    const uint64_t time = state.time + cycles;
-    uint8_t *cursor = state.cursor;
-    state.time = time;
-    if (((first | second) >> 8 | cycles >> 16) != 0 || (uintptr_t)cursor >= (uintptr_t)state.quick_end) {
-        record_slowly(code, first, second, key);
+    struct packet *packet = quick.packet;
+    uint16_t time;
+    if (!is_quick(packet, 0, first | second, &time)) {
+        record_numbers(code, first, second, key);
+        /* With no jump for this call, the quick way returns in one instruction. */
+        IN_ORDER();
         return;
     }
-    const uint16_t low_time = (uint16_t)time;
-    cursor[0] = (uint8_t)code;
-    put(cursor + 1, &low_time, 2);
-#if CTF_CORES > 1
-    cursor[3] = (uint8_t)CORE();
-#endif
-    cursor[SHORT_EVENT - 2] = (uint8_t)first;
-    cursor[SHORT_EVENT - 1] = (uint8_t)second;
-    commit(cursor + (SHORT_EVENT - 2) + (code >> 8), time);
+    const uint32_t bits = packet->content_bits;
+    uint8_t *cursor = (uint8_t *)packet + bits / 8;
+    KEEP_IN_REGISTER(cursor);
+    *cursor = (uint8_t)code;
+    cursor = put_core(put(cursor + 1, &time, 2));
+    cursor[0] = (uint8_t)first;
+    cursor[1] = (uint8_t)second;
+    IN_ORDER();
+    packet->content_bits = (uint16_t)(bits + (code >> 8) + 8 * CORE_BYTES);
     unlock(key);
 }
 
@@ -47,14 +76,29 @@ static uint8_t *put_text(uint8_t *cursor, const uint8_t *end, const char *text) 
 }
 
 void ctf_print(const char *text) {
-    uint8_t payload[LONGEST_PAYLOAD];
-    record(CTF_PRINT_ID_, payload, (size_t)(put_text(payload, payload + sizeof payload, text) - payload));
+    WORDS uint8_t payload[LONGEST_PAYLOAD];
+    record(CTF_PRINT_ID_, payload,
+           (size_t)(put_text(payload, payload + sizeof payload, text) - payload));
 }
 
-void ctf_record_mark_(uint32_t id) { record(id, NULL, 0); }
+void ctf_record_mark_(uint32_t id) {
+    const uint32_t key = lock();
+    struct packet *packet = quick.packet;
+    uint16_t time;
+    if (is_quick(packet, 0, 0, &time)) {
+        uint8_t *cursor = end_of(packet);
+        *cursor = SITE_HEADER;
+        commit(packet, put(put(cursor + 1, &id, 4), &time, 2), NULL, 0);
+        unlock(key);
+    } else {
+        unlock(key);
+        record(id, NULL, 0);
+    }
+}
 
 void ctf_record_site_(uint32_t id, uint32_t types, ...) {
-    uint8_t payload[LONGEST_PAYLOAD], *cursor = payload;
+    WORDS uint8_t payload[LONGEST_PAYLOAD];
+    uint8_t *cursor = payload;
     va_list arguments;
     va_start(arguments, types);
     for (; types != 0; types >>= 3) {
@@ -86,9 +130,14 @@ void ctf_record_site_(uint32_t id, uint32_t types, ...) {
 
 /* For each core, the numbers of the handlers that are between their enter and their exit: nine
  * bits each, the innermost lowest. A handler that interrupts a change to it puts it back. */
-static packed_time handlers[CTF_CORES];
+static union {
+    packed_time all;
+    uint32_t low;
+} handlers[CTF_CORES];
 
-ALWAYS_INLINE bool is_entered(uint32_t interrupt) { return (handlers[CORE()] & 511) == interrupt; }
+ALWAYS_INLINE bool is_entered(uint32_t interrupt) {
+    return (handlers[CORE()].low & 511) == interrupt;
+}
 
 #if CTF_INTERRUPTS
 void ctf_isr_enter(void) {
@@ -96,8 +145,10 @@ void ctf_isr_enter(void) {
     if (interrupt == 0) {
         return;
     }
-    if (!is_entered(interrupt)) {
-        handlers[CORE()] = handlers[CORE()] << 9 | interrupt;
+    if (handlers[CORE()].low == 0) {
+        handlers[CORE()].low = interrupt;
+    } else if (!is_entered(interrupt)) {
+        handlers[CORE()].all = handlers[CORE()].all << 9 | interrupt;
     }
     ctf_record_(ctf_isr_enter_, interrupt, 0);
 }
@@ -105,19 +156,16 @@ void ctf_isr_enter(void) {
 /* FreeRTOS calls it from portYIELD_FROM_ISR, whether or not the handler has recorded its entry. */
 void ctf_isr_exit(void) {
     const uint32_t interrupt = (uint32_t)(CTF_INTERRUPT());
-    if (interrupt != 0 && is_entered(interrupt)) {
-        handlers[CORE()] >>= 9;
-        ctf_record_(ctf_isr_exit_, 0, 0);
+    if (interrupt == 0) {
+        return;
     }
+    if (handlers[CORE()].low == interrupt) {
+        handlers[CORE()].low = 0;
+    } else if (is_entered(interrupt)) {
+        handlers[CORE()].all >>= 9;
+    } else {
+        return;
+    }
+    ctf_record_(ctf_isr_exit_, 0, 0);
 }
 #endif
-
-void ctf_record_anywhere_(uint32_t code, uint32_t first, uint32_t second) {
-    const uint32_t interrupt = (uint32_t)(CTF_INTERRUPT());
-    if (interrupt == 0 || is_entered(interrupt)) {
-        ctf_record_(code, first, second);
-    } else {
-        const uint32_t numbers[3] = {interrupt, first, second};
-        record((code & 255) + CTF_IN_INTERRUPT_, numbers, 4 + (code >> 8) * 4);
-    }
-}

@@ -15,7 +15,8 @@ static uint32_t oldest_packet(void) {
     uint32_t offset = WRITTEN;
     do {
         offset = wrapped(offset + 4);
-    } while (offset != WRITTEN && (offset > CTF_BUFFER_BYTES - SHORTEST_PACKET || !is_packet(offset)));
+    } while (offset != WRITTEN &&
+             (offset > CTF_BUFFER_BYTES - SHORTEST_PACKET || !is_packet(offset)));
     return offset;
 }
 #endif
@@ -67,8 +68,8 @@ static bool keep_ring(void) {
 #endif
 }
 
-/* The clock has been read. */
-static void begin_if_unused(void) {
+ALWAYS_INLINE void begin_if_unused(void) {
+    // cppcheck-suppress knownConditionTrueFalse
     if (state.phase == UNUSED && !keep_ring()) {
 #ifdef CTF_SECTION
         clear_buffer();
@@ -77,12 +78,17 @@ static void begin_if_unused(void) {
     }
 }
 
+static void read_clock_slowly(void) {
+    const uint64_t last = last_reading();
+    state.time = last + cycles_since(last);
+    quick.bits = 0;
+    begin_if_unused();
+}
+
 /* Takes the lock, and reads the clock. Returns the key. */
 static uint32_t enter(void) {
     const uint32_t key = lock();
-    state.time += cycles_since_reading();
-    state.quick_end = NULL;
-    begin_if_unused();
+    read_clock_slowly();
     return key;
 }
 

@@ -52,7 +52,8 @@
 #endif
 
 /* A compiler that meets a false condition shows `name` in its message. */
-#define CTF_REQUIRE_(name, condition) typedef char name[(condition) ? 1 : -1] __attribute__((unused))
+#define CTF_REQUIRE_(name, condition) \
+    typedef char name[(condition) ? 1 : -1] __attribute__((unused))
 
 #define CTF_QUOTE_(...) #__VA_ARGS__
 #define CTF_EXPAND_AND_QUOTE_(...) CTF_QUOTE_(__VA_ARGS__)

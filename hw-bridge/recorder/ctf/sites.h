@@ -55,18 +55,19 @@ char (&ctf_type_(const volatile void *))[CTF_POINTER_];
 #else
 /* The condition promotes a value as a call does, and makes a pointer of an array. */
 #define CTF_IS_(value, type) __builtin_types_compatible_p(__typeof__(1 ? (value) : 0), type)
-#define CTF_TYPE_(value)                                                                           \
-    ((uint32_t)(CTF_IS_(value, int)                                    ? CTF_INT32_                \
-                : CTF_IS_(value, unsigned)                             ? CTF_UINT32_               \
-                : CTF_IS_(value, long)                     ? CTF_INTEGER_(sizeof(long), 0)         \
-                : CTF_IS_(value, unsigned long)            ? CTF_INTEGER_(sizeof(long), 1)         \
-                : CTF_IS_(value, long long)                            ? CTF_INT64_                \
-                : CTF_IS_(value, unsigned long long)                   ? CTF_UINT64_               \
-                : CTF_IS_(value, float) + CTF_IS_(value, double)       ? CTF_DOUBLE_               \
-                : CTF_IS_(value, char *) + CTF_IS_(value, const char *) ? CTF_STRING_              \
-                : __builtin_classify_type(value) == __builtin_classify_type((void *)0)             \
-                    ? CTF_POINTER_                                                                 \
-                    : CTF_UNKNOWN_TYPE_))
+/* clang-format off */
+#define CTF_TYPE_(value) ((uint32_t)( \
+    CTF_IS_(value, int) ? CTF_INT32_ : \
+    CTF_IS_(value, unsigned) ? CTF_UINT32_ : \
+    CTF_IS_(value, long) ? CTF_INTEGER_(sizeof(long), 0) : \
+    CTF_IS_(value, unsigned long) ? CTF_INTEGER_(sizeof(long), 1) : \
+    CTF_IS_(value, long long) ? CTF_INT64_ : \
+    CTF_IS_(value, unsigned long long) ? CTF_UINT64_ : \
+    (CTF_IS_(value, float) || CTF_IS_(value, double)) ? CTF_DOUBLE_ : \
+    (CTF_IS_(value, char *) || CTF_IS_(value, const char *)) ? CTF_STRING_ : \
+    __builtin_classify_type(value) == __builtin_classify_type((void *)0) ? CTF_POINTER_ : \
+    CTF_UNKNOWN_TYPE_))
+/* clang-format on */
 #endif
 /* Wherever it is among 8 arguments, it leaves a bit above their 24. */
 #define CTF_UNKNOWN_TYPE_ 0x1fffff8u
@@ -75,11 +76,14 @@ char (&ctf_type_(const volatile void *))[CTF_POINTER_];
 #define CTF_BYTE_(text, at) (uint32_t)(uint8_t)(text)[(at) < sizeof(text) ? (at) : sizeof(text) - 1]
 #define CTF_FOLD_(factor, a, b, c, d) ((((a) * (factor) + (b)) * (factor) + (c)) * (factor) + (d))
 #define CTF_HASH_4_(text, at) \
-    CTF_FOLD_(0x01000193u, CTF_BYTE_(text, at), CTF_BYTE_(text, (at) + 1), CTF_BYTE_(text, (at) + 2), CTF_BYTE_(text, (at) + 3))
+    CTF_FOLD_(0x01000193u, CTF_BYTE_(text, at), CTF_BYTE_(text, (at) + 1), \
+              CTF_BYTE_(text, (at) + 2), CTF_BYTE_(text, (at) + 3))
 #define CTF_HASH_16_(text, at) \
-    CTF_FOLD_(0x502c3f11u, CTF_HASH_4_(text, at), CTF_HASH_4_(text, (at) + 4), CTF_HASH_4_(text, (at) + 8), CTF_HASH_4_(text, (at) + 12))
+    CTF_FOLD_(0x502c3f11u, CTF_HASH_4_(text, at), CTF_HASH_4_(text, (at) + 4), \
+              CTF_HASH_4_(text, (at) + 8), CTF_HASH_4_(text, (at) + 12))
 #define CTF_HASH_64_(text, at) \
-    CTF_FOLD_(0x345b8241u, CTF_HASH_16_(text, at), CTF_HASH_16_(text, (at) + 16), CTF_HASH_16_(text, (at) + 32), CTF_HASH_16_(text, (at) + 48))
+    CTF_FOLD_(0x345b8241u, CTF_HASH_16_(text, at), CTF_HASH_16_(text, (at) + 16), \
+              CTF_HASH_16_(text, (at) + 32), CTF_HASH_16_(text, (at) + 48))
 #define CTF_HASH_(text) (CTF_HASH_64_(text, 0) * 0x669c6901u + CTF_HASH_64_(text, 64))
 
 /* Bit 30 keeps it apart from the recorder's own ids. */
@@ -91,7 +95,8 @@ char (&ctf_type_(const volatile void *))[CTF_POINTER_];
 #define CTF_DESCRIBE_(kind, text, types) \
     CTF_REQUIRE_(ctf_text_must_have_at_most_128_bytes, sizeof("" text) <= 129); \
     static const uint32_t ctf_id_ = CTF_SITE_ID_(kind, text, types); \
-    __asm__(CTF_IN_SECTION_(".ctf_sites", ".asciz " CTF_EXPAND_AND_QUOTE_(CTF_EXPAND_AND_QUOTE_(kind __LINE__ text))))
+    __asm__(CTF_IN_SECTION_( \
+        ".ctf_sites", ".asciz " CTF_EXPAND_AND_QUOTE_(CTF_EXPAND_AND_QUOTE_(kind __LINE__ text))))
 
 #define CTF_MARK_(kind, text) \
     do { \
@@ -110,7 +115,8 @@ char (&ctf_type_(const volatile void *))[CTF_POINTER_];
         ctf_record_site_(ctf_id_, (uint32_t)ctf_types_, __VA_ARGS__); \
     } while (0)
 
-__attribute__((format(printf, 1, 2), unused)) static inline void ctf_check_format_(const char *format, ...) {
+__attribute__((format(printf, 1, 2), unused)) static inline void
+ctf_check_format_(const char *format, ...) {
     (void)format;
 }
 
@@ -125,14 +131,22 @@ __attribute__((format(printf, 1, 2), unused)) static inline void ctf_check_forma
         CTF_JOIN_(CTF_LOG_OF_, count)(__VA_ARGS__); \
     } while (0)
 #define CTF_LOG_OF_0(text) CTF_SITE_(CTF_KIND_LOG_, text, 0u, 0)
-#define CTF_LOG_OF_1(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_1_(__VA_ARGS__), __VA_ARGS__)
-#define CTF_LOG_OF_2(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_2_(__VA_ARGS__), __VA_ARGS__)
-#define CTF_LOG_OF_3(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_3_(__VA_ARGS__), __VA_ARGS__)
-#define CTF_LOG_OF_4(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_4_(__VA_ARGS__), __VA_ARGS__)
-#define CTF_LOG_OF_5(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_5_(__VA_ARGS__), __VA_ARGS__)
-#define CTF_LOG_OF_6(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_6_(__VA_ARGS__), __VA_ARGS__)
-#define CTF_LOG_OF_7(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_7_(__VA_ARGS__), __VA_ARGS__)
-#define CTF_LOG_OF_8(text, ...) CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_8_(__VA_ARGS__), __VA_ARGS__)
+#define CTF_LOG_OF_1(text, ...) \
+    CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_1_(__VA_ARGS__), __VA_ARGS__)
+#define CTF_LOG_OF_2(text, ...) \
+    CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_2_(__VA_ARGS__), __VA_ARGS__)
+#define CTF_LOG_OF_3(text, ...) \
+    CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_3_(__VA_ARGS__), __VA_ARGS__)
+#define CTF_LOG_OF_4(text, ...) \
+    CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_4_(__VA_ARGS__), __VA_ARGS__)
+#define CTF_LOG_OF_5(text, ...) \
+    CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_5_(__VA_ARGS__), __VA_ARGS__)
+#define CTF_LOG_OF_6(text, ...) \
+    CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_6_(__VA_ARGS__), __VA_ARGS__)
+#define CTF_LOG_OF_7(text, ...) \
+    CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_7_(__VA_ARGS__), __VA_ARGS__)
+#define CTF_LOG_OF_8(text, ...) \
+    CTF_SITE_(CTF_KIND_LOG_, text, CTF_TYPES_8_(__VA_ARGS__), __VA_ARGS__)
 
 #define CTF_TYPES_1_(value) CTF_TYPE_(value)
 #define CTF_TYPES_2_(value, ...) CTF_THEN_(value, CTF_TYPES_1_(__VA_ARGS__))

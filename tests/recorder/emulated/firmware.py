@@ -17,7 +17,9 @@ PROJECT = HERE.parents[2]
 EXAMPLE, RECORDER = PROJECT / "hw-bridge/recorder-example", PROJECT / "hw-bridge/recorder"
 BUILT = PROJECT / "dist/recorder-example"
 FREERTOS = Path(os.environ["FREERTOS"])
-IS_FREERTOS_10 = "KERNEL_VERSION_MAJOR 10" in " ".join((FREERTOS / "include/task.h").read_text().split())
+IS_FREERTOS_10 = "KERNEL_VERSION_MAJOR 10" in " ".join(
+    (FREERTOS / "include/task.h").read_text().split()
+)
 TOOL = f"{ROOT}/usr/bin/arm-none-eabi-"
 # Each instruction takes 32 ns, so every run is the same.
 COUNTED = ("-icount", "shift=5,sleep=off")
@@ -33,7 +35,12 @@ def run(*command, status=0, **options):
 
 def build(folder, name, *flags, **variables):
     """The recorder must add no warning to the kernel's own."""
-    settings = {"OUT": folder, "FREERTOS": FREERTOS, "ARM_GCC": f"{TOOL}gcc", "FLAGS": " ".join(flags)}
+    settings = {
+        "OUT": folder,
+        "FREERTOS": FREERTOS,
+        "ARM_GCC": f"{TOOL}gcc",
+        "FLAGS": " ".join(flags),
+    }
     words = [f"{key}={value}" for key, value in {**settings, **variables}.items()]
     made = run("make", "--always-make", "-C", EXAMPLE, *words, folder / f"{name}.elf")
     assert not re.search(r"recorder/\S+: (warning|note)", made.stderr), made.stderr
@@ -54,7 +61,10 @@ class Board:
     def report(self):
         """Waits until UART 1 has it all."""
         path = self.folder / "report"
-        wait_until(lambda: read(path).endswith(b"end\t0\n") or self.process.poll() is not None, lambda: read(path))
+        wait_until(
+            lambda: read(path).endswith(b"end\t0\n") or self.process.poll() is not None,
+            lambda: read(path),
+        )
         assert self.process.poll() is None, read(path)
         return {name: int(number) for name, number in re.findall(r"(.*)\t(\d+)", path.read_text())}
 
@@ -66,7 +76,9 @@ class Board:
 
     def port(self):
         devices = self.ask("query-chardev")
-        return next(its["filename"] for its in devices if its["label"] == "uart").removeprefix("pty:")
+        return next(its["filename"] for its in devices if its["label"] == "uart").removeprefix(
+            "pty:"
+        )
 
 
 @contextmanager
@@ -74,8 +86,15 @@ def booted(folder, program, *options, machine="mps2-an385", has_port=False):
     (folder / "report").unlink(missing_ok=True)
     uart = "pty,id=uart,logfile=sent.bin" if has_port else "file,id=uart,path=sent.bin"
     links = ["-qmp", "stdio", "-chardev", uart, "-serial", "chardev:uart", "-serial", "file:report"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "bufsize": 0}
-    with qemu("arm", "-M", machine, "-kernel", program, *links, *options, cwd=folder, **pipes) as process:
+    pipes = {
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.DEVNULL,
+        "bufsize": 0,
+    }
+    with qemu(
+        "arm", "-M", machine, "-kernel", program, *links, *options, cwd=folder, **pipes
+    ) as process:
         board = Board(folder, process)
         board.ask("qmp_capabilities")
         yield board
@@ -92,7 +111,17 @@ class FirmwareTest(unittest.TestCase):
         self.trace = self.folder / "trace"
 
     def capture_file(self, path, program):
-        run(BIN / "hw-bridge", "capture", "--file", path, "--elf", program, "-o", self.trace, "--force")
+        run(
+            BIN / "hw-bridge",
+            "capture",
+            "--file",
+            path,
+            "--elf",
+            program,
+            "-o",
+            self.trace,
+            "--force",
+        )
 
     def record(self, program, options=COUNTED, **settings):
         """Runs it to its end, into `trace`, and gives its report."""

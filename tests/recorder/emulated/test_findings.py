@@ -5,7 +5,13 @@ from firmware import FirmwareTest, bare, build, run
 
 # What the finding says, by the bug.
 PLANTED = {
-    "inversion": {"kind": "priority-inversion", "thread": "radio", "object": "spi", "holder": "writer", "culprits": "compressor"},
+    "inversion": {
+        "kind": "priority-inversion",
+        "thread": "radio",
+        "object": "spi",
+        "holder": "writer",
+        "culprits": "compressor",
+    },
     "deadlock": {"kind": "deadlock", "threads": "settings"},
     "lock_order": {"kind": "lock-order", "threads": "settings"},
     "queue_full": {"kind": "queue-full", "object": "samples"},
@@ -31,10 +37,16 @@ class Findings(FirmwareTest):
         for bug, expected in PLANTED.items():
             with self.subTest(bug):
                 (finding,) = self.diagnose(bug)["findings"]
-                first = {key: finding[key][0] if key.endswith("s") else finding[key] for key in expected}
-                self.assertEqual({key: bare(text).split("+")[0] for key, text in first.items()}, expected)
+                first = {
+                    key: finding[key][0] if key.endswith("s") else finding[key] for key in expected
+                }
+                self.assertEqual(
+                    {key: bare(text).split("+")[0] for key, text in first.items()}, expected
+                )
                 if bug == "queue_full":
-                    self.assertEqual(finding["count"], self.report["conversions"] - self.report["sent_samples"])
+                    self.assertEqual(
+                        finding["count"], self.report["conversions"] - self.report["sent_samples"]
+                    )
                 if bug == "leak":
                     self.assertEqual(finding["count"], (self.report["frames"] + 1) // 8)
 

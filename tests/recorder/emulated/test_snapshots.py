@@ -12,11 +12,22 @@ CRASH, RAM = BUILT / "crash.elf", 0x20000000
 class Snapshots(FirmwareTest):
     def serve(self, program, *options):
         self.address = f"127.0.0.1:{free_port()}"
-        self.board = self.enterContext(booted(self.folder, program, "-gdb", f"tcp:{self.address}", *options))
+        self.board = self.enterContext(
+            booted(self.folder, program, "-gdb", f"tcp:{self.address}", *options)
+        )
 
     def snapshot(self, program, *options, status=0):
         target = ["--gdb", self.address, "--elf", program]
-        return run(BIN / "hw-bridge", "snapshot", *target, "-o", self.trace, "--force", *options, status=status)
+        return run(
+            BIN / "hw-bridge",
+            "snapshot",
+            *target,
+            "-o",
+            self.trace,
+            "--force",
+            *options,
+            status=status,
+        )
 
     def state(self):
         self.board.ask("memsave", val=RAM, size=1 << 18, filename="ram.bin", **{"cpu-index": 0})
@@ -29,12 +40,18 @@ class Snapshots(FirmwareTest):
         self.snapshot(CRASH)
         events = self.events()
         fault = events[-1]
-        self.assertEqual((fault["name"], fault["payload"]["bfar"], fault["payload"]["r0"]), ("fault", 0xDEAD0000, 0xDEAD0000))
+        self.assertEqual(
+            (fault["name"], fault["payload"]["bfar"], fault["payload"]["r0"]),
+            ("fault", 0xDEAD0000, 0xDEAD0000),
+        )
         self.assertLess(fault["time_ns"], 5e9)
         self.assertNotEqual(events[0]["name"], "recorder_boot")
         figures = self.answer("stats")
         self.assertEqual(len(figures["threads"]), 10)
-        self.assertNotRegex(" ".join(its["name"] for its in figures["threads"] + figures["locks"]), r"thread \d|mutex \d")
+        self.assertNotRegex(
+            " ".join(its["name"] for its in figures["threads"] + figures["locks"]),
+            r"thread \d|mutex \d",
+        )
         (finding,) = self.answer("diagnose", "--elf", CRASH)["findings"]
         self.assertEqual((bare(finding["thread"]), finding["site"]), ("radio", "parse_reply"))
         self.assertIn("It held spi", finding["evidence"])
@@ -67,7 +84,9 @@ class Snapshots(FirmwareTest):
         self.board.report()
         self.assertIn("from before the target's last reset", self.snapshot(program).stderr)
         kept = self.events()
-        self.assertEqual((kept[-1]["name"], kept[-1]["payload"]), ("offset", {"value": 999 % 21 - 10}))
+        self.assertEqual(
+            (kept[-1]["name"], kept[-1]["payload"]), ("offset", {"value": 999 % 21 - 10})
+        )
         self.assertGreater(len(kept), 500)
         self.capture_file(self.board.sent, program)
         drained = [its["cycles"] for its in self.events()]
@@ -77,15 +96,30 @@ class Snapshots(FirmwareTest):
         """Firmware that is only an array with these bytes."""
         source, program = self.folder / "array.c", self.folder / "array.elf"
         source.write_text(f"char {name}[{os.path.getsize(contents)}];")
-        run(f"{TOOL}gcc", "-nostdlib", f"-Wl,-Tbss={RAM:#x},-e0,--section-start=.text=0", source, "-o", program)
-        self.serve(Path("/dev/null"), "-S", "-device", f"loader,file={contents},addr={RAM:#x},force-raw=on")
+        run(
+            f"{TOOL}gcc",
+            "-nostdlib",
+            f"-Wl,-Tbss={RAM:#x},-e0,--section-start=.text=0",
+            source,
+            "-o",
+            program,
+        )
+        self.serve(
+            Path("/dev/null"), "-S", "-device", f"loader,file={contents},addr={RAM:#x},force-raw=on"
+        )
         return program
 
     def test_zephyrs_buffer_and_a_barectf_ring_are_read_too(self):
         recordings = SHARED / "truth/recordings"
-        for folder, file, name in ("zephyr/ram", "raw.bin", "ram_tracing"), ("freertos/crash", "ring.bin", "ring"):
+        for folder, file, name in (
+            ("zephyr/ram", "raw.bin", "ram_tracing"),
+            ("freertos/crash", "ring.bin", "ring"),
+        ):
             with self.subTest(folder):
-                dump, metadata = recordings / folder / file, ["--metadata", recordings / folder / "metadata"]
+                dump, metadata = (
+                    recordings / folder / file,
+                    ["--metadata", recordings / folder / "metadata"],
+                )
                 symbol = ["--symbol", name] if name == "ring" else []
                 self.snapshot(self.serve_array(name, dump), *metadata, *symbol)
                 found, expected = self.events(), self.events(dump, *metadata)

@@ -24,10 +24,14 @@ static void logs(void) {
     BOTH("%5d|%-5d|%05d|%+d|%*d|%.3d", 42, 42, 42, 42, 6, 42, 42);
     BOTH("%f %.2f %10.3e %g", 1.5f, 2.345, 12345.678, 1e-7);
     BOTH("%s, %-6s|%.2s %d", "text", name, name, 1);
-    BOTH("%d %d %d %p", bits.few, colour, true, (void *)0x2000);
+    BOTH("%u %d %d %p", bits.few, colour, true, (void *)0x2000);
     BOTH("%d%d%d%d%d%d%d%d", 1, 2, 3, 4, 5, 6, 7, 8);
-    BOTH("........................................................................................................................%d....a", 1);
-    BOTH("........................................................................................................................%d....b", 1);
+    BOTH("........................................................................................."
+         "...............................%d....a",
+         1);
+    BOTH("........................................................................................."
+         "...............................%d....b",
+         1);
 }
 
 static void long_texts(void) {
@@ -122,8 +126,14 @@ int main(int count, char **words) {
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"logs", logs}, {"long_texts", long_texts}, {"values", values}, {"idle_flush", idle_flush},
-        {"loss_at_the_end", loss_at_the_end}, {"stop_and_start", stop_and_start}, {"nesting", nesting}, {"cores", cores},
+        {"logs", logs},
+        {"long_texts", long_texts},
+        {"values", values},
+        {"idle_flush", idle_flush},
+        {"loss_at_the_end", loss_at_the_end},
+        {"stop_and_start", stop_and_start},
+        {"nesting", nesting},
+        {"cores", cores},
     };
     for (size_t at = 0; at < sizeof cases / sizeof *cases; at++) {
         if (count == 2 && strcmp(words[1], cases[at].name) == 0) {

@@ -12,7 +12,16 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 RECORDER = HERE.parents[2] / "hw-bridge/recorder"
 BIN = Path(os.environ["BIN"]).resolve()
-WARNINGS = "-pedantic -Wall -Wextra -Wshadow -Wconversion -Wcast-qual -Wundef -Werror".split()
+WARNINGS = [
+    "-pedantic",
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-Wconversion",
+    "-Wcast-qual",
+    "-Wundef",
+    "-Werror",
+]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 C99, CXX = ("gcc", "-std=c99"), ("g++", "-std=c++11", "-xc++")
 BUILT = tempfile.TemporaryDirectory()
@@ -35,7 +44,9 @@ def build(source, *options, compiler=C99):
     if os.uname().sysname != "Linux":
         raise unittest.SkipTest("*** SKIPPED: the recorder needs a machine with ELF files ***")
     program = Path(tempfile.mkdtemp(dir=BUILT.name)) / "firmware.elf"
-    made = compile_with(compiler, "-O1", *SANITIZERS, *options, "-pthread", HERE / source, "-o", program)
+    made = compile_with(
+        compiler, "-O1", *SANITIZERS, *options, "-pthread", HERE / source, "-o", program
+    )
     assert made.returncode == 0, made.stderr
     return program
 
@@ -52,10 +63,14 @@ class RecorderTest(unittest.TestCase):
     def record(self, program, *words):
         """Leaves its output in `raw`, and gives what it said."""
         with open(self.raw, "wb") as link:
-            # The leak checker cannot run under a debugger or in some sandboxes, and there is no heap.
+            # The leak checker cannot run in some sandboxes, and the recorder has no heap.
             environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
             ran = subprocess.run(
-                [program, *map(str, words)], stdout=link, stderr=subprocess.PIPE, env=environment, timeout=120
+                [program, *map(str, words)],
+                stdout=link,
+                stderr=subprocess.PIPE,
+                env=environment,
+                timeout=120,
             )
         self.assertEqual(ran.returncode, 0, ran.stderr[-3000:].decode())
         return ran.stderr.decode()
@@ -66,11 +81,24 @@ class RecorderTest(unittest.TestCase):
         return ran.stdout
 
     def events(self, *source):
-        return [json.loads(line) for line in self.ctf("print", "--format", "jsonl", *source).split("\n")[:-1]]
+        return [
+            json.loads(line)
+            for line in self.ctf("print", "--format", "jsonl", *source).split("\n")[:-1]
+        ]
 
     def capture(self, program):
         """Gives the trace and its report."""
         trace = self.folder / "trace"
-        ran = run(BIN / "hw-bridge", "capture", "--file", self.raw, "--elf", program, "-o", trace, "--force")
+        ran = run(
+            BIN / "hw-bridge",
+            "capture",
+            "--file",
+            self.raw,
+            "--elf",
+            program,
+            "-o",
+            trace,
+            "--force",
+        )
         self.assertEqual(ran.returncode, 0, ran.stderr)
         return trace, json.loads((trace / ".hw-bridge/report.json").read_text())

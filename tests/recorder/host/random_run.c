@@ -15,7 +15,8 @@ static uint64_t below(uint64_t bound) {
 }
 
 static void expect(const char *name, uint64_t number) {
-    fprintf(stderr, "%llu\t%s\t%llu\t%u\n", (unsigned long long)now, name, (unsigned long long)number, ctf_dropped() - dropped);
+    fprintf(stderr, "%llu\t%s\t%llu\t%u\n", (unsigned long long)now, name,
+            (unsigned long long)number, ctf_dropped() - dropped);
     dropped = ctf_dropped();
 }
 
@@ -29,7 +30,12 @@ static void wait_a_while(void) {
     const uint64_t choice = below(1000);
     const uint64_t half_wrap = CTF_CLOCK_BITS == 64 ? UINT64_MAX : (uint64_t)CLOCK_MASK / 2;
     static uint64_t since_poll;
-    uint64_t cycles = choice < 900 ? below(3000) : choice < 950 ? 65530 + below(12) : choice < 999 ? below(1 << 20) : ((uint64_t)1 << (CTF_CLOCK_BITS < 24 ? 22 : 32)) * (1 + below(3)) - 2 + below(4);
+    uint64_t cycles =
+        choice < 900   ? below(3000)
+        : choice < 950 ? 65530 + below(12)
+        : choice < 999
+            ? below(1 << 20)
+            : ((uint64_t)1 << (CTF_CLOCK_BITS < 24 ? 22 : 32)) * (1 + below(3)) - 2 + below(4);
     while (cycles >= half_wrap - since_poll) {
         now += half_wrap - since_poll;
         cycles -= half_wrap - since_poll;
@@ -108,6 +114,7 @@ int main(int count, char **words) {
     }
     if (strcmp(words[3], "reset") == 0) {
         memset(&state, 0, sizeof state);
+        quick.bits = 0;
         CTF_SPAN_END("work");
         assert(ctf_is_stopped() && ctf_dropped() == 1);
     } else if (is_streamed) {

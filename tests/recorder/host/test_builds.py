@@ -10,15 +10,29 @@ from programs import BIN, C99, CXX, HERE, RECORDER, RecorderTest, build, compile
 class Builds(RecorderTest):
     def test_the_uuid_has_the_digest_of_the_format(self):
         files = [RECORDER / "ctf" / name for name in ("events.h", "metadata.h")]
-        code = re.sub(r"/\*.*?\*/|\s|\\\n", "", "".join(its.read_text() for its in files), flags=re.DOTALL)
+        code = re.sub(
+            r"/\*.*?\*/|\s|\\\n", "", "".join(its.read_text() for its in files), flags=re.DOTALL
+        )
         wanted = f"#define FORMAT_DIGEST {zlib.crc32(code.encode()):#010x}u"
-        self.assertTrue(wanted in (RECORDER / "ctf/layout.h").read_text(), f"layout.h needs {wanted}")
+        self.assertTrue(
+            wanted in (RECORDER / "ctf/layout.h").read_text(), f"layout.h needs {wanted}"
+        )
 
     def test_the_elf_file_of_other_settings_is_noticed(self):
         self.record(build("calls.c"), "values")
         for setting in "-DCTF_CLOCK_HZ=24000000", "-DCTF_CRC=1", "-DCTF_CORES=4":
             other = build("calls.c", setting)
-            ran = run(BIN / "hw-bridge", "capture", "--file", self.raw, "--elf", other, "-o", self.folder / "t", "--force")
+            ran = run(
+                BIN / "hw-bridge",
+                "capture",
+                "--file",
+                self.raw,
+                "--elf",
+                other,
+                "-o",
+                self.folder / "t",
+                "--force",
+            )
             self.assertEqual(ran.returncode, 1, ran.stderr)
             self.assertIn("different builds", ran.stderr, setting)
 
@@ -66,16 +80,27 @@ class Builds(RecorderTest):
 
     def test_it_calls_no_library_but_memcpy(self):
         need("nm")
-        own = {"read_clock", "take_lock", "give_lock", "own_interrupt", "_GLOBAL_OFFSET_TABLE_", "memcpy"}
+        own = {
+            "read_clock",
+            "take_lock",
+            "give_lock",
+            "own_interrupt",
+            "_GLOBAL_OFFSET_TABLE_",
+            "memcpy",
+        }
         for compiler in C99, CXX:
             for level in "-O0", "-Os", "-O3":
                 options = [level, "-DCTF_MODE=CTF_KEPT_RING", "-DCTF_CRC=1", "-fno-stack-protector"]
-                made = compile_with(compiler, *options, "-c", RECORDER / "ctf_recorder.c", "-o", self.folder / "o")
+                made = compile_with(
+                    compiler, *options, "-c", RECORDER / "ctf_recorder.c", "-o", self.folder / "o"
+                )
                 self.assertEqual(made.returncode, 0, made.stderr)
                 self.assertLessEqual(set(run("nm", "-uj", self.folder / "o").stdout.split()), own)
 
     def test_groups_that_are_off_record_nothing(self):
-        program = build("calls.c", "-DCTF_LOGS=0", "-DCTF_VALUES=0", "-DCTF_SPANS=0", "-DCTF_INTERRUPTS=0")
+        program = build(
+            "calls.c", "-DCTF_LOGS=0", "-DCTF_VALUES=0", "-DCTF_SPANS=0", "-DCTF_INTERRUPTS=0"
+        )
         for case in "logs", "values", "nesting":
             self.record(program, case)
             self.assertLess(self.raw.stat().st_size, 60)
@@ -90,11 +115,15 @@ class Builds(RecorderTest):
             'void give_lock(uint32_t key) {}\nint main(void) { CTF_LOG("built by %s", "CMake"); }\n'
         )
         (self.folder / "CMakeLists.txt").write_text(
-            f"cmake_minimum_required(VERSION 3.15)\nproject(app C)\nadd_subdirectory({RECORDER} recorder)\n"
+            "cmake_minimum_required(VERSION 3.15)\nproject(app C)\n"
+            f"add_subdirectory({RECORDER} recorder)\n"
             "add_executable(app main.c)\ntarget_include_directories(app PRIVATE .)\n"
             "target_link_libraries(app PRIVATE ctf_recorder)\n"
         )
-        for step in ["-S", self.folder, "-B", self.folder / "out"], ["--build", self.folder / "out"]:
+        for step in (
+            ["-S", self.folder, "-B", self.folder / "out"],
+            ["--build", self.folder / "out"],
+        ):
             made = run("cmake", *step)
             self.assertEqual(made.returncode, 0, made.stdout + made.stderr)
         self.assertIn("log: built by %s", self.ctf("metadata", self.folder / "out/app"))

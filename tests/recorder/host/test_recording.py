@@ -58,7 +58,11 @@ class RandomRuns(RecorderTest):
         self.assertGreaterEqual(len(found), min(len(kept), buffer_bytes // 60))
 
     def test_a_dump_has_the_newest_events_whenever_it_is_taken(self):
-        for options, size in ((RING,), 8192), ((KEPT_RING, "-DCTF_CRC=1"), 8192), (STREAMS[1], 1024):
+        for options, size in (
+            ((RING,), 8192),
+            ((KEPT_RING, "-DCTF_CRC=1"), 8192),
+            (STREAMS[1], 1024),
+        ):
             program = build("random_run.c", *options)
             for seed, steps in enumerate([0, 3, 400, *range(1500, 2300, 67)]):
                 with self.subTest(options=options, seed=seed):
@@ -132,7 +136,9 @@ class Calls(RecorderTest):
 
     def test_a_value_keeps_its_type(self):
         found = [(event["name"], event["payload"]["value"]) for event in self.recorded("values")]
-        self.assertEqual(found, [("level", -1), ("level", 2**32 - 1), ("level", 0.25), ("_fault", 1)])
+        self.assertEqual(
+            found, [("level", -1), ("level", 2**32 - 1), ("level", 0.25), ("_fault", 1)]
+        )
 
     def test_a_packet_is_flushed_when_it_has_waited(self):
         self.assertEqual([event["name"] for event in self.recorded("idle_flush")], ["work_begin"])
@@ -143,12 +149,16 @@ class Calls(RecorderTest):
         self.assertEqual(self.capture(self.program)[1]["lost_events"], 5000 - count)
 
     def test_a_pause_is_a_loss(self):
-        self.assertEqual([event["payload"]["value"] for event in self.recorded("stop_and_start")], [1, 3])
+        self.assertEqual(
+            [event["payload"]["value"] for event in self.recorded("stop_and_start")], [1, 3]
+        )
         self.assertEqual(self.capture(self.program)[1]["lost_events"], 1)
 
     def test_only_a_handler_that_entered_exits(self):
         found = [summary(event)[1:] for event in self.recorded("nesting")]
-        self.assertEqual(found, [("isr_enter", 30), ("isr_enter", 20), ("isr_exit", 0), ("isr_exit", 0)])
+        self.assertEqual(
+            found, [("isr_enter", 30), ("isr_enter", 20), ("isr_exit", 0), ("isr_exit", 0)]
+        )
 
     def test_cores_that_record_at_once_lose_only_what_is_counted(self):
         events = self.recorded("cores", "-DCTF_CORES=4")
@@ -156,5 +166,7 @@ class Calls(RecorderTest):
         times = [event["cycles"] for event in events]
         self.assertEqual(times, sorted(set(times)))
         for core in range(4):
-            own = [its["payload"]["value"] for its in events if its["stream_context"]["cpu_id"] == core]
+            own = [
+                its["payload"]["value"] for its in events if its["stream_context"]["cpu_id"] == core
+            ]
             self.assertEqual(own, sorted(set(own)))

@@ -95,9 +95,15 @@ class Snapshot(RecorderTest):
         edits = ["--remove-section=.ctf_metadata", "--redefine-sym=ctf_recorder=my_ring"]
         self.assertEqual(run("objcopy", *edits, self.program, renamed).returncode, 0)
         nowhere = "127.0.0.1:1"
-        self.assert_refused(self.snapshot(nowhere, program=renamed), "name your own buffer with --symbol")
-        self.assert_refused(self.snapshot(nowhere, "--symbol", "my_ring", program=renamed), "--metadata FILE", 2)
-        self.assert_refused(self.snapshot(nowhere, "--symbol", "my_rink"), "has no variable `my_rink`")
+        self.assert_refused(
+            self.snapshot(nowhere, program=renamed), "name your own buffer with --symbol"
+        )
+        self.assert_refused(
+            self.snapshot(nowhere, "--symbol", "my_ring", program=renamed), "--metadata FILE", 2
+        )
+        self.assert_refused(
+            self.snapshot(nowhere, "--symbol", "my_rink"), "has no variable `my_rink`"
+        )
         self.assert_refused(self.snapshot(nowhere, "--symbol", "now"), "not a pointer to it")
         self.program = renamed
         self.assert_whole(GdbServer(self.memory), "--symbol", "my_ring", "--metadata", metadata)

@@ -59,7 +59,11 @@ function describe({ input, interfaceNumber, setting }: Pipe): string {
   return `0x${hex(0x80 | input, 2)} of interface ${interfaceNumber}${setting ? `, setting ${setting}` : ''}`;
 }
 
-export function ConnectForm({ onConnected }: { onConnected(connection: Connection, metadata: File | undefined): void }) {
+export function ConnectForm({
+  onConnected,
+}: {
+  onConnected(connection: Connection, metadata: File | undefined): void;
+}) {
   const [boards, refreshBoards] = useBoards();
   const [choices, setChoices] = useState(lastChoices);
   const [problems, setProblems] = useState<readonly Problem[]>([]);

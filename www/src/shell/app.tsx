@@ -201,7 +201,8 @@ export function App() {
   const { serial, link, input, client, status = {}, view = FRESH_VIEW } = session ?? {};
   const { opened, capture } = status;
   const isUnsearched = programs.length > 0 && session?.searched !== programs;
-  const needsFirmware = status.failure?.texts.length === 0 && isUnsearched && mayBeRaw(input?.source);
+  const needsFirmware =
+    status.failure?.texts.length === 0 && isUnsearched && mayBeRaw(input?.source);
   const failure = needsFirmware ? undefined : status.failure;
   const newestRun = (capture?.state.runs.length ?? 0) - 1;
   const isBehind = capture !== undefined && view.isFollowing && capture.run < newestRun;

@@ -93,7 +93,8 @@ static void use_tasks(void) {
 
     CTF_LOG("many tasks");
     for (int count = 0; count < 300; count++) {
-        xTaskCreate(end_itself, count % 2 ? "odd" : "even", configMINIMAL_STACK_SIZE, NULL, 4, NULL);
+        xTaskCreate(end_itself, count % 2 ? "odd" : "even", configMINIMAL_STACK_SIZE, NULL, 4,
+                    NULL);
         vTaskDelay(3);
         drain_all();
     }

@@ -22,7 +22,8 @@ static struct {
 void port_take(int lock, BaseType_t core) {
     const uint32_t self = (uint32_t)core + 1;
     for (uint32_t owner = 0; locks[lock].owner != self; owner = 0) {
-        if (!__atomic_compare_exchange_n(&locks[lock].owner, &owner, self, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
+        if (!__atomic_compare_exchange_n(&locks[lock].owner, &owner, self, false, __ATOMIC_ACQUIRE,
+                                         __ATOMIC_RELAXED)) {
             /* QEMU then runs the other core. */
             __asm__ volatile("yield" ::: "memory");
         }
@@ -97,7 +98,7 @@ static void start_core(void) {
 BaseType_t xPortStartScheduler(void) {
     /* QEMU starts a core from the ELF file's bytes, where that has any. */
     __attribute__((section(".noinit"), aligned(512))) static uintptr_t vectors[VECTORS];
-    static uint64_t second_stack[256];
+    static uint64_t second_stack[256] = {0};
     memcpy(vectors, (const void *)VTOR, sizeof vectors);
     vectors[0] = (uintptr_t)(second_stack + 256);
     vectors[1] = (uintptr_t)start_core;

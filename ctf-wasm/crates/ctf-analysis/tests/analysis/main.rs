@@ -5,6 +5,7 @@ mod asking;
 mod assertions;
 mod built_in;
 mod cpus;
+mod deferred;
 mod explanations;
 mod findings;
 mod firmware;

@@ -6,8 +6,8 @@ use crate::names::Symbol;
 /// Events of an interrupt whose ends are not traced are of one instance within this time.
 const ONE_INSTANCE: Time = 50_000;
 
-/// The interrupts since the scheduler was last suspended, or last switched threads. Only they can
-/// have caused such a waking.
+/// The interrupts since the scheduler was last suspended, or last switched threads. They may have
+/// caused such a waking, as may a call of the thread that has suspended it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Deferral {
     /// The time of the first of them or, with none, of that moment.
@@ -32,6 +32,13 @@ impl Deferral {
                 self.has_others |= is_begin || first != label || time - self.earliest > ONE_INSTANCE
             }
         }
+    }
+
+    /// Notes a give or a send by a thread.
+    #[inline]
+    pub fn note_call(&mut self, time: Time) {
+        self.note(Symbol::SCHEDULER, time, true);
+        self.has_others = true;
     }
 
     /// The interrupt that has caused it, if only one can have.

@@ -20,8 +20,12 @@ impl ModelUpdate<'_> {
             self.track_gives(rule, id, operation);
         }
         let rule = &self.inputs.plan.objects[rule as usize];
-        if operation == Take && rule.kind == ObjectKind::Scheduler {
-            self.own_system().deferral = Deferral::since(self.stamp.time);
+        let (now, is_call) = (self.stamp.time, self.interrupt().is_none());
+        match (operation, rule.kind) {
+            (Take, ObjectKind::Scheduler) => self.own_system().deferral = Deferral::since(now),
+            (_, ObjectKind::Scheduler) => {}
+            (Give | Send | Receive, _) if is_call => self.own_system().deferral.note_call(now),
+            _ => {}
         }
         if !self.inputs.wants_details || !rule.has_outcome_event && rule.kind != ObjectKind::Queue {
             return;
