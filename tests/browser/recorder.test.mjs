@@ -42,6 +42,8 @@ if (skip) {
   boardTest('the page captures from a board by its ELF file', {}, async (viewer, page) => {
     await connect(viewer, { metadata: logs.elf });
     await play(page, { bytes: readFileSync(logs.raw) });
+    await untilCounted(page, ctfJson('stats', logs.raw, '--elf', logs.elf).events);
+    await viewer.goTo(3);
     await expectMessage(page);
   });
 }

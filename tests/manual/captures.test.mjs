@@ -152,7 +152,9 @@ function capturesOf(block) {
     const simulator = block.slice(0, at).find((line) => line.startsWith('hw-bridge simulate '));
     return command.startsWith('hw-bridge capture ') ? [{ simulator, command, readers }] : [];
   });
-  return captures.filter(({ command }) => !command.includes('--usb'));
+  // The recorder's need firmware: tests/recorder/emulated runs them.
+  const ofRecorder = (command) => command.includes('--elf') && !command.includes('--metadata');
+  return captures.filter(({ command }) => !command.includes('--usb') && !ofRecorder(command));
 }
 
 const tried = [];

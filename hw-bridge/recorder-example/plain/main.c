@@ -38,7 +38,9 @@ static void logger(void *unused) {
 
 void vApplicationIdleHook(void);
 
-void vApplicationIdleHook(void) { /* There is nothing to do. */ }
+void vApplicationIdleHook(void) {
+    // There is nothing to do.
+}
 
 int main(void) {
     spi = xSemaphoreCreateBinary();

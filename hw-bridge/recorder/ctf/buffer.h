@@ -113,7 +113,7 @@ static void close_packet(void) {
 #if CTF_MODE == CTF_KEPT_RING
     ctf_recorder.is_open = false;
 #endif
-    __atomic_store_n(&WRITTEN, wrapped(end), __ATOMIC_RELEASE);
+    RELEASE(WRITTEN, wrapped(end));
 }
 
 /* The magic number is away while the header is half new. */
@@ -147,7 +147,7 @@ ALWAYS_INLINE bool fits(size_t bytes) {
 }
 
 ALWAYS_INLINE uint32_t free_bytes(void) {
-    const uint32_t read = __atomic_load_n(&READ, __ATOMIC_ACQUIRE), written = WRITTEN;
+    const uint32_t read = ACQUIRE(READ), written = WRITTEN;
     return IS_RING ? CTF_BUFFER_BYTES : (read > written ? 0 : CTF_BUFFER_BYTES) + read - written;
 }
 

@@ -69,7 +69,7 @@ static uint32_t seal(uint32_t offset, uint32_t count) {
 bool ctf_drain(ctf_send_function *send) {
     ctf_poll();
 #if IS_RING
-    if (__atomic_load_n(&state.phase, __ATOMIC_ACQUIRE) != STOPPED) {
+    if (ACQUIRE(state.phase) != STOPPED) {
         return false;
     }
     if (READ == NOWHERE) {
@@ -80,7 +80,7 @@ bool ctf_drain(ctf_send_function *send) {
     }
 #endif
     uint32_t read = READ;
-    const uint32_t written = __atomic_load_n(&WRITTEN, __ATOMIC_ACQUIRE);
+    const uint32_t written = ACQUIRE(WRITTEN);
     if (CTF_MODE == CTF_RTT || read == written) {
         return read != written;
     }
@@ -94,7 +94,7 @@ bool ctf_drain(ctf_send_function *send) {
     state.sealed -= count;
 #endif
     read = wrapped(read + count);
-    __atomic_store_n(&READ, read, __ATOMIC_RELEASE);
+    RELEASE(READ, read);
     /* The next call reports a loss, now that there may be room. */
     return read != written || (state.has_loss && state.phase == RECORDING);
 }

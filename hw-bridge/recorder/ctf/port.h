@@ -51,6 +51,25 @@ from 1 to 511, or 0 outside interrupts."
 #define WORDS __attribute__((aligned(4)))
 #define NEVER_INLINE __attribute__((noinline)) static
 
+/* For a Cortex-M0, Clang makes calls to a library of these. A word is read or written whole anyway.
+ */
+#if defined(__clang__) && defined(__ARM_ARCH_6M__)
+#define ACQUIRE(word) \
+    __extension__({ \
+        const __typeof__(word) seen = *(const volatile __typeof__(word) *)&(word); \
+        __asm__ volatile("dmb" ::: "memory"); \
+        seen; \
+    })
+#define RELEASE(word, value) \
+    __extension__({ \
+        __asm__ volatile("dmb" ::: "memory"); \
+        *(volatile __typeof__(word) *)&(word) = (value); \
+    })
+#else
+#define ACQUIRE(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
+#define RELEASE(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
+#endif
+
 #if defined(CTF_LOCK)
 ALWAYS_INLINE uint32_t lock(void) { return CTF_LOCK(); }
 ALWAYS_INLINE void unlock(uint32_t key) { CTF_UNLOCK(key); }

@@ -100,6 +100,7 @@ void ctf_record_site_(uint32_t id, uint32_t types, ...) {
     WORDS uint8_t payload[LONGEST_PAYLOAD];
     uint8_t *cursor = payload;
     va_list arguments;
+    payload[0] = 0; /* Or GCC warns of a call that has no arguments. */
     va_start(arguments, types);
     for (; types != 0; types >>= 3) {
         const uint32_t type = types & 7;

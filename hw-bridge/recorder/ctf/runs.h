@@ -121,4 +121,4 @@ void ctf_start(void) {
     unlock(key);
 }
 
-uint32_t ctf_dropped(void) { return __atomic_load_n(&state.dropped, __ATOMIC_RELAXED); }
+uint32_t ctf_dropped(void) { return ACQUIRE(state.dropped); }

@@ -192,7 +192,7 @@ fn metadata_of_another_build_fails_and_says_so() {
     let metadata = String::from_utf8(bench.read("metadata")).unwrap();
     bench.write("metadata", metadata.replace("uuid = \"7", "uuid = \"8"));
     let (status, said) = bench.run("capture --file raw --metadata metadata -o out");
-    assert!(status == 1 && said.contains("generated with this firmware"), "{said}");
+    assert!(status == 1 && said.contains("built with this firmware"), "{said}");
 }
 
 #[test]
