@@ -39,6 +39,7 @@ export type {
   Totals,
 } from './viewer/queries.js';
 export { queriesOf } from './viewer/queries.js';
+export type * from './viewer/survey-types.js';
 export * from './viewer/text.js';
 
 /** Starts this entry point's instance from the bytes of `ctf.wasm`, unless it is running. */

@@ -27,6 +27,8 @@ export interface CaptureState {
   readonly link: string;
   /** Why it ended, as `report.json` says it: `interrupted`, `disconnected`, `failed` and so on. */
   readonly ending: string | null;
+  /** Set while the bridge does not answer, or answers but has stopped reading its link. */
+  readonly contact?: 'lost' | 'stalled' | undefined;
   readonly bytesPerSecond: number;
   /** Over all runs. They are `null` where packets have no counter to tell. */
   readonly lostPackets: number | null;
@@ -56,6 +58,8 @@ export interface LiveCapture {
   stop(): void;
   /** The page has opened something else. */
   close(): void;
+  /** Whether `close` would end a capture that is under way. */
+  endsOnClose?(): boolean;
   /** More controls for the capture's bar. */
   readonly Tools?: ComponentType<{ state: CaptureState }>;
 }

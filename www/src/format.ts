@@ -5,6 +5,9 @@ import { formatDuration } from 'ctf-wasm/unstable';
 import type { Status } from './protocol.js';
 
 const COUNT = new Intl.NumberFormat('en-US');
+/** Above all of Linux's thread ids. */
+const LOWEST_ADDRESS = 1n << 23n;
+const LONG_NUMBER = /(?<![\w.-])[1-9]\d{6,19}(?![\w.])/g;
 
 export function formatCount(count: number | bigint): string {
   return COUNT.format(count);
@@ -26,11 +29,23 @@ export function formatRate(count: number, nanoseconds: number, unit: '/s' | 'Hz'
   return scaled((count * 1e9) / nanoseconds, prefixed);
 }
 
-/** As short as it can be without losing a digit of an integer. */
+/** With every digit. A plot holds doubles, so a wider integer may have been rounded. */
 export function formatValue(value: number): string {
-  return Number.isInteger(value) || !Number.isFinite(value)
-    ? String(value)
-    : String(Number(value.toPrecision(6)));
+  const isRounded = Number.isFinite(value) && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return isRounded ? `about ${value.toPrecision(15).replace(/\.?0+e/, 'e')}` : String(value);
+}
+
+/** A name with its addresses in hexadecimal. Any other number that is so large is seldom aligned. */
+export function withHex(name: string): string {
+  return name.replace(LONG_NUMBER, (digits) => {
+    const number = BigInt(digits);
+    return number >= LOWEST_ADDRESS && number % 4n === 0n ? `0x${number.toString(16)}` : digits;
+  });
+}
+
+/** A thread's name without its id. */
+export function shortName(name: string): string {
+  return withHex(name.replace(/(?<=.) \([^()]*\)$/, ''));
 }
 
 export function formatBytes(bytes: number): string {

@@ -4,8 +4,10 @@ import type {
   Alignment,
   ClockOptions,
   Counts,
+  Diagnosis,
   FileLike,
   Format,
+  Instance,
   Judgement,
   Layout,
   Problem,
@@ -13,16 +15,23 @@ import type {
 } from 'ctf-wasm';
 import type {
   Anatomy,
+  Dot,
   FilterField,
+  FlameGraph,
   Lane,
+  LanePlace,
   Mark,
   MetadataText,
   Picture,
   Queries,
   Row,
   RulesMistake,
+  ScatterSubject,
+  Story,
+  StorySubject,
   StreamReach,
   Totals,
+  Unfolding,
 } from 'ctf-wasm/unstable';
 import type { CaptureAddress, CaptureState } from './capture.js';
 
@@ -166,9 +175,9 @@ export interface Page {
   readonly matching: readonly Mark[];
 }
 
-/** The first event at or after a place, or the last before it. */
+/** The first event at or after a place, or the last before it. With a `filter`, only matches count. */
 export type Target =
-  | { readonly number: number }
+  | { readonly number: number; readonly filter?: string }
   | { readonly timeNs: bigint; readonly isNearest?: boolean }
   | { readonly after: Mark | undefined; readonly filter?: string }
   | { readonly before: Mark | undefined; readonly filter?: string }
@@ -204,6 +213,12 @@ export interface PictureRequest extends TimeRange {
   readonly isExact: boolean;
 }
 
+/** A lane of one of the analyses. */
+export interface LaneAddress {
+  readonly serial: number;
+  readonly lane: number;
+}
+
 export interface Figures {
   readonly counts: Counts;
   /** Absent until the analysis has seen the whole range. */
@@ -234,7 +249,21 @@ export interface Questions {
   page: [Listing & { readonly first: number; readonly end: number }, Page];
   position: [Listing & { readonly mark: Mark }, number];
   locate: [Target, Row | undefined];
-  detail: [Mark, Detail | undefined];
+  /** Up to `count` rows from a mark on, with no text cut short. */
+  wholeRows: [{ readonly from: Mark; readonly count: number; readonly filter: string }, Row[]];
+  isMatch: [{ readonly mark: Mark; readonly filter: string }, boolean];
+  /** The interrupt or the thread of each event, which is given by its number or its mark. */
+  threads: [readonly (number | Mark)[], (string | undefined)[]];
+  detail: [Unfolding & { readonly mark: Mark }, Detail | undefined];
+  /** The time of a lane's first thing in the range, which runs backwards if it ends before it begins. */
+  firstInLane: [LaneAddress & TimeRange, bigint | undefined];
+  /** The time of a plot's highest or lowest value in the range. */
+  extreme: [LaneAddress & TimeRange & { readonly isHighest: boolean }, bigint];
+  placeOf: [Instance, LanePlace | undefined];
+  diagnosis: [undefined, Diagnosis];
+  story: [TimeRange & { readonly subject: StorySubject }, Story | undefined];
+  scatter: [TimeRange & { readonly subject: ScatterSubject }, Dot[] | undefined];
+  flames: [TimeRange, FlameGraph | undefined];
   density: [TimeRange & { readonly pixels: number }, Float64Array];
   pictures: [PictureRequest, (Picture | undefined)[]];
   figures: [TimeRange | undefined, Figures];
@@ -253,7 +282,12 @@ export interface Questions {
   layout: [string, Layout[]];
   export: [
     ExportRequest,
-    { readonly name: string; readonly blob: Blob; readonly changes: readonly string[] },
+    {
+      readonly name: string;
+      readonly blob: Blob;
+      readonly events: number;
+      readonly changes: readonly string[];
+    },
   ];
   setFilter: [string, FilterVerdict];
   setRules: [string, RulesVerdict];

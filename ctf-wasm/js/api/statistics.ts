@@ -16,6 +16,8 @@ export interface StatisticsOptions extends WorkOptions, ProblemOptions {
   readonly deadlines?: readonly string[] | undefined;
   /** As in `max(irq) < 50us`. */
   readonly assertions?: readonly string[] | undefined;
+  /** Leaves out the assertions that the rules have. */
+  readonly figuresOnly?: boolean | undefined;
   /** Lets an assertion pass although some instances cross a gap. */
   readonly allowUncertain?: boolean | undefined;
 }

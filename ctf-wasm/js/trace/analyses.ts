@@ -17,11 +17,13 @@ export async function statisticsOf(work: Work, options: StatisticsOptions): Prom
     deadlines: textsOf('deadlines', options.deadlines),
     assertions: textsOf('assertions', options.assertions),
     allowUncertain: options.allowUncertain === true,
+    figuresOnly: options.figuresOnly === true,
     leftOut: leftOutOf(work),
     ...(await conditionsOf(work, { begin: options.begin, end: options.end })),
   };
   work.check();
-  await learnNames(work, questions.rules, bindings().filtersOfStatistics(questions));
+  const filters = withRulesErrors(() => bindings().filtersOfStatistics(questions));
+  await learnNames(work, questions.rules, filters);
   return analyse(work, (traces) => traces.statistics(questions));
 }
 

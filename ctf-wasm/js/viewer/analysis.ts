@@ -4,7 +4,7 @@ import type { WorkOptions } from '../api/events.js';
 import { rulesOf } from '../api/options.js';
 import { type RulesMistake, withRulesErrors } from '../api/rules-error.js';
 import type { Statistics } from '../api/statistics.js';
-import type { Analyser } from '../generated/bindings.js';
+import type { Analyser, Calculation, Traces } from '../generated/bindings.js';
 import type { Analysis, Frame, Lane, Picture } from './lane-types.js';
 import { PendingJob, type StartWork } from './pending-job.js';
 
@@ -42,6 +42,28 @@ export class RunningAnalysis extends PendingJob<Analyser> implements Analysis {
   async detail(frame: Frame, options: WorkOptions = {}): Promise<Picture> {
     const work = this.startWork(options);
     return pictureOf(await work.calculate((traces) => traces.detail(this.job, frame)));
+  }
+
+  story: Analysis['story'] = (subject, { beginNs, endNs }, options) =>
+    this.#survey((traces) => traces.story(this.job, subject, beginNs, endNs), options);
+
+  scatter: Analysis['scatter'] = (subject, { beginNs, endNs }, options) =>
+    this.#survey((traces) => traces.scatter(this.job, subject, beginNs, endNs), options);
+
+  flameGraph: Analysis['flameGraph'] = ({ beginNs, endNs }, options) =>
+    this.#survey((traces) => traces.flameGraph(this.job, beginNs, endNs), options);
+
+  placeOf: Analysis['placeOf'] = ({ event, beginNs, durationNs }, options) =>
+    this.#survey(
+      (traces) => traces.laneOfInstance(this.job, event, beginNs + BigInt(durationNs)),
+      options,
+    );
+
+  threadsOf: Analysis['threadsOf'] = (events, options) =>
+    this.#survey((traces) => traces.threadsOfEvents(this.job, Float64Array.from(events)), options);
+
+  #survey<Result>(start: (traces: Traces) => Calculation, options: WorkOptions = {}) {
+    return this.startWork(options).calculate<Result>(start);
   }
 
   statisticsSoFar(): Statistics {

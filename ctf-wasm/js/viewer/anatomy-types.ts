@@ -1,5 +1,12 @@
 // One event in full, as `ctf_trace::inspect` gives it.
 
+/** What is wanted of an event beyond its first bytes and its short fields. */
+export interface Unfolding {
+  /** The keys of long texts and arrays, each with the first element to list. */
+  readonly fields: readonly (readonly [key: string, first: number])[];
+  readonly firstByte: number;
+}
+
 export interface Anatomy {
   readonly file: string;
   /** A filter that takes the events of its class. */
@@ -14,8 +21,10 @@ export interface Anatomy {
 export interface Block {
   /** Of its first byte, in the file. */
   readonly offset: number;
-  /** How many bytes it has, of which `bytes` may be only the first. */
+  /** How many bytes it has, of which `bytes` may be only some. */
   readonly length: number;
+  /** How many come before `bytes`. */
+  readonly firstByte: number;
   readonly bytes: readonly number[];
   /** Each comes after the one that holds it. */
   readonly nodes: readonly FieldNode[];
@@ -34,6 +43,10 @@ export interface FieldNode {
   readonly isBigEndian: boolean;
   /** What a filter calls it, if one can name it. */
   readonly path: string | undefined;
+  /** Tells it from the other fields of the event. */
+  readonly key: string;
+  /** The elements of an array, or the bytes of a long text, if it must be unfolded to give more. */
+  readonly foldedLength: number | undefined;
   /** For people, and for a filter. */
   readonly value: { readonly text: string; readonly literal: string | undefined } | undefined;
 }

@@ -1,60 +1,87 @@
 // Fields as short text for people, with integers in their declared bases.
 
 import { hexByte } from '../api/json.js';
+import type { ScopeReader } from '../events/event-reader.js';
 import { READ_INTEGER, type Read, readChoice } from '../events/flat-events.js';
 import type { IntegerShape, LabelSets, Namer, Shape } from '../events/shape.js';
 import type { FieldText } from './queries.js';
 
 /** The characters kept of one scope, so that a row is small whatever its event holds. */
 const SCOPE_CHARACTERS = 2000;
+/** Each field keeps this many beyond those, since it may have a column. */
+const FIELD_CHARACTERS = 80;
 const BASE_PREFIXES: Record<number, string> = { 2: '0b', 8: '0o', 16: '0x' };
 /** Controls that JSON leaves alone, and marks that would reorder the text around them. */
 const INVISIBLE = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
 
-export function readFieldTexts(
-  shape: Shape,
-  labelSets: LabelSets,
-  namer?: Namer,
+type Value = readonly [text: string, members?: readonly FieldText[]];
+
+interface Wording {
+  readonly labelSets: LabelSets;
+  readonly namer: Namer | undefined;
+  readonly characters: number;
+}
+
+function scopeReader(characters: number): ScopeReader<readonly FieldText[]> {
+  return (shape, labelSets, namer) =>
+    readMembers(shape.kind === 'structure' ? shape.members : [['value', shape]], {
+      labelSets,
+      namer,
+      characters,
+    });
+}
+
+export const readFieldTexts = scopeReader(SCOPE_CHARACTERS);
+export const readWholeTexts = scopeReader(Infinity);
+
+function readMembers(
+  members: readonly (readonly [string, Shape])[],
+  wording: Wording,
 ): Read<FieldText[]> {
-  const members = shape.kind === 'structure' ? shape.members : [['value', shape] as const];
-  const reads = members.map(([name, part]) => ({ name, read: readText(part, labelSets, namer) }));
+  const reads = members.map(([name, part]) => ({ name, read: readValue(part, wording) }));
   return (flat) => {
-    const fields: FieldText[] = [];
-    let room = SCOPE_CHARACTERS;
-    for (const { name, read } of reads) {
-      const text = read(flat);
-      if (room > 0) fields.push([name, shorten(text, room)]);
-      else if (fields.at(-1)?.[0] !== '…') fields.push(['…', '…']);
+    let room = wording.characters;
+    return reads.map(({ name, read }) => {
+      const [whole, inner] = read(flat);
+      const text = shorten(whole, Math.max(room, FIELD_CHARACTERS));
       room -= name.length + text.length;
-    }
-    return fields;
+      return inner ? [name, text, inner] : [name, text];
+    });
   };
 }
 
-function readText(shape: Shape, labelSets: LabelSets, namer: Namer | undefined): Read<string> {
-  const inner = (part: Shape) => readText(part, labelSets, namer);
+function readValue(shape: Shape, wording: Wording): Read<Value> {
+  const { labelSets, namer, characters } = wording;
+  const plain =
+    (read: Read<string>): Read<Value> =>
+    (flat) => [read(flat)];
   switch (shape.kind) {
     case 'null':
-      return () => 'null';
+      return () => ['null'];
     case 'boolean':
-      return (flat) => String(flat.number() !== 0);
+      return (flat) => [String(flat.number() !== 0)];
     case 'float':
-      return (flat) => floatText(flat.number());
+      return (flat) => [floatText(flat.number())];
     case 'text':
-      return (flat) => quote(shorten(flat.text(), SCOPE_CHARACTERS));
+      return (flat) => [quote(shorten(flat.text(), characters))];
     case 'blob':
-      return (flat) =>
-        `<${Array.from(flat.blob().subarray(0, SCOPE_CHARACTERS), hexByte).join(' ')}>`;
+      return (flat) => [`<${Array.from(flat.blob().subarray(0, characters), hexByte).join(' ')}>`];
     case 'integer':
-      return readIntegerText(shape, labelSets, namer);
+      return plain(readIntegerText(shape, labelSets, namer));
     case 'structure': {
-      const members = shape.members.map(([name, part]) => ({ name, read: inner(part) }));
-      return (flat) => `{${members.map(({ name, read }) => `${name}=${read(flat)}`).join(', ')}}`;
+      const read = readMembers(shape.members, wording);
+      return (flat) => {
+        const members = read(flat);
+        return [`{${members.map(([name, text]) => `${name}=${text}`).join(', ')}}`, members];
+      };
     }
     case 'array':
-      return readArrayText(inner(shape.element));
+      return plain(readArrayText(readValue(shape.element, wording), characters));
     case 'choice':
-      return readChoice(shape.options.map(inner), 'null');
+      return readChoice<Value>(
+        shape.options.map((option) => readValue(option, wording)),
+        ['null'],
+      );
   }
 }
 
@@ -74,12 +101,12 @@ function readIntegerText(
   };
 }
 
-function readArrayText(readElement: Read<string>): Read<string> {
+function readArrayText(readElement: Read<Value>, characters: number): Read<string> {
   return (flat) => {
     let text = '';
     for (let left = flat.number(); left > 0; left--) {
-      const element = readElement(flat);
-      if (text.length <= SCOPE_CHARACTERS) text += left > 1 ? `${element}, ` : element;
+      const [element] = readElement(flat);
+      if (text.length <= characters) text += left > 1 ? `${element}, ` : element;
     }
     return `[${text}]`;
   };

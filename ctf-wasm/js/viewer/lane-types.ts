@@ -4,15 +4,24 @@ import type { WorkOptions } from '../api/events.js';
 import type { RulesMistake } from '../api/rules-error.js';
 import type { Statistics } from '../api/statistics.js';
 import type { Pending } from './pending-types.js';
+import type { Surveys } from './survey-types.js';
+
+export type LaneRole =
+  'thread' | 'priority' | 'cpu' | 'handler' | 'holder' | 'depth' | 'failedSends' | 'heap' | 'other';
 
 export interface Lane {
   readonly id: number;
   readonly group: string;
   readonly title: string;
-  /** The same for the lanes of one thread or CPU. */
+  /** The same for the lanes of one thread, CPU or object. */
   readonly subject: number;
   /** A mark for each event; a number's values; one label at a time; or spans, which may overlap. */
   readonly kind: 'ticks' | 'line' | 'states' | 'spans';
+  readonly role: LaneRole;
+  /** What findings and explanations call its thread, object or interrupt. */
+  readonly party: string | undefined;
+  /** That of its thread for most of the time, and a number that is greater for one that runs first. */
+  readonly priority: readonly [value: number, rank: number] | undefined;
   readonly rows: number;
   /** The events, values or spans in it. */
   readonly count: number;
@@ -49,7 +58,7 @@ export interface Picture {
 }
 
 /** All answers cover the events that it has seen so far. */
-export interface Analysis extends Pending {
+export interface Analysis extends Pending, Surveys {
   readonly warnings: readonly RulesMistake[];
   /** The time of the last event that it has seen. */
   readonly reachedNs: bigint | undefined;

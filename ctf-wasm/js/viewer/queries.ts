@@ -13,11 +13,12 @@ import type { MetadataText } from '../api/metadata-texts.js';
 import type { RangeReader } from '../api/sources.js';
 import type { Trace } from '../api/trace.js';
 import type { EventOf } from '../events/event-reader.js';
-import type { Anatomy } from './anatomy-types.js';
+import type { Anatomy, Unfolding } from './anatomy-types.js';
 import type { Analysis } from './lane-types.js';
 import type { Pending } from './pending-types.js';
 
-export type FieldText = readonly [name: string, text: string];
+/** A structure has its members too. */
+export type FieldText = readonly [name: string, text: string, members?: readonly FieldText[]];
 
 /** An event with its fields as text, which is cut short if it is long. */
 export type Row = EventOf<readonly FieldText[]> & { readonly mark: Mark };
@@ -31,6 +32,8 @@ export interface MarkRange {
   readonly until?: Mark | undefined;
   readonly filter?: string | undefined;
   readonly order?: 'time' | 'reverse' | undefined;
+  /** Whether no text of the rows is to be cut short. */
+  readonly isWhole?: boolean | undefined;
 }
 
 /** A field as a filter names it, and its known values as a filter writes them. */
@@ -126,7 +129,7 @@ export interface Queries {
   /** After the event that this is the mark of. */
   markAfter(mark: Mark): Mark;
   /** The event at a mark in full, if there is one. */
-  inspect(mark: Mark, options?: WorkOptions): Promise<Anatomy | undefined>;
+  inspect(mark: Mark, unfolding: Unfolding, options?: WorkOptions): Promise<Anatomy | undefined>;
   /** What is doubtful in a filter. It throws a `FilterError` for what is wrong. */
   filterWarnings(filter: string): string[];
   matches(filter: string): Matches;

@@ -3,7 +3,7 @@
 import type { Conditions } from '../jobs/conditions.js';
 import type { Work } from '../jobs/work.js';
 import { EventSource, type Order } from '../reading/event-source.js';
-import { quote, readFieldTexts } from './field-text.js';
+import { quote, readFieldTexts, readWholeTexts } from './field-text.js';
 import type { Row } from './queries.js';
 
 /** The decoder counts in 32 bits. */
@@ -12,12 +12,16 @@ const MOST_AT_ONCE = 2 ** 31;
 /** Up to `count` of the events that meet the conditions, after the first `skipped` of them. */
 export async function readRows(
   work: Work,
-  conditions: Conditions & { readonly order?: Order | undefined },
+  conditions: Conditions & {
+    readonly order?: Order | undefined;
+    readonly isWhole?: boolean | undefined;
+  },
   count: number,
   skipped = 0,
 ): Promise<Row[]> {
-  const { order = 'time', ...rest } = conditions;
-  const source = new EventSource(work.quietly, order, rest, readFieldTexts, true);
+  const { order = 'time', isWhole, ...rest } = conditions;
+  const readScope = isWhole ? readWholeTexts : readFieldTexts;
+  const source = new EventSource(work.quietly, order, rest, readScope, true);
   const rows: Row[] = [];
   try {
     await source.skip(skipped);

@@ -1,5 +1,6 @@
 // Text and times, as `ctf` reads and writes them. `loadDecoder` must have finished.
 
+import { withRulesErrors } from '../api/rules-error.js';
 import { bindings } from '../wasm/load.js';
 
 /** The text of a file. A byte order mark decides its encoding, and otherwise it is UTF-8. */
@@ -20,4 +21,9 @@ export function formatDuration(nanoseconds: number | bigint, digits?: number): s
 /** Whether a time counts from 1970, and not from a boot. */
 export function isDate(nanoseconds: bigint): boolean {
   return bindings().isDate(nanoseconds);
+}
+
+/** Those of the `[[span]]` tables of a file of rules. It throws a `RulesError` for a mistake. */
+export function ownSpanNames(rules: string): string[] {
+  return withRulesErrors(() => bindings().ownSpanNames(rules));
 }

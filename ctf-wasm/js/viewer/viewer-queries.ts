@@ -117,7 +117,8 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
     markNear: (file, offset, options = {}) =>
       startWork(options).calculate((opened) => opened.seekByte(file, offset)),
     markAfter: bindings().markAfter,
-    inspect: (mark, options = {}) => startWork(options).calculate((opened) => opened.inspect(mark)),
+    inspect: (mark, unfolding, options = {}) =>
+      startWork(options).calculate((opened) => opened.inspect(mark, unfolding)),
     filterWarnings: (filter) => filterWarnings(decoder, filter),
     matches: (filter) => new FoundMatches(startWork, filter),
     vocabulary: () => decoder.assertOpen().vocabulary(),

@@ -5,6 +5,7 @@ use super::{Calculation, Traces};
 use crate::records::to_js;
 use ctf_analysis::{
     Budget, DetailPass, LaneAnalysis, LaneSettings, Picture, RangeStatistics, RulesError, Viewport,
+    check_rules, own_span_names,
 };
 use ctf_read::{Job, Nanos};
 use js_sys::{Array, Float64Array};
@@ -14,7 +15,7 @@ use wasm_bindgen::prelude::*;
 /// The job of applying rules to all events.
 #[wasm_bindgen]
 pub struct Analyser {
-    analysis: LaneAnalysis,
+    pub(super) analysis: LaneAnalysis,
     host: JsHost,
 }
 
@@ -54,10 +55,17 @@ pub(crate) fn rules_mistake(error: &RulesError) -> JsValue {
     to_js(&Mistake::from(error)).unwrap_or_else(|cause| cause)
 }
 
+/// The names of the spans that a file of rules defines itself.
+#[wasm_bindgen(js_name = ownSpanNames)]
+pub fn span_names(rules: &str) -> Result<Vec<String>, JsValue> {
+    own_span_names(rules).map_err(|error| rules_mistake(&error))
+}
+
 #[wasm_bindgen]
 impl Traces {
     /// Starts an analysis. One that `is_main` has lanes for streams and classes too, and more memory.
     pub fn analyser(&self, rules: &str, is_main: bool) -> Result<Analyser, JsValue> {
+        check_rules(rules).map_err(|error| rules_mistake(&error))?;
         let budget = if is_main { Budget::LARGE } else { Budget::SMALL };
         let settings = LaneSettings { has_activity: is_main, budget };
         let analysis = LaneAnalysis::new(self.indexer.index(), rules, settings);

@@ -87,8 +87,9 @@ impl Traces {
     }
 
     /// Gives the fields and the bytes of the event at a mark, if there is one.
-    pub fn inspect(&self, place: &str) -> Result<Calculation, JsValue> {
-        let inspection = inspect(self.indexer.index(), mark(place)?);
+    pub fn inspect(&self, place: &str, unfolding: JsValue) -> Result<Calculation, JsValue> {
+        let unfolding = serde_wasm_bindgen::from_value(unfolding)?;
+        let inspection = inspect(self.indexer.index(), mark(place)?, unfolding);
         Ok(Calculation::of(inspection, to_js))
     }
 

@@ -23,6 +23,7 @@ mod policy;
 mod recorder;
 mod selection;
 mod statistics;
+mod surveys;
 mod traces;
 
 pub use aligner::Aligner;

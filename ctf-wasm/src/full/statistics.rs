@@ -21,6 +21,7 @@ struct QuestionsRecord {
     deadlines: Vec<String>,
     assertions: Vec<String>,
     allow_uncertain: bool,
+    figures_only: bool,
     /// What the host could not give the decoder.
     left_out: Option<String>,
 }
@@ -44,7 +45,9 @@ fn options_of(questions: JsValue) -> Result<(StatisticsOptions, Option<String>),
         periods: record.periods,
         allows_uncertain: record.allow_uncertain,
     };
-    Ok((options, record.left_out))
+    let options =
+        if record.figures_only { Ok(options) } else { options.with_assertions_of_rules() };
+    Ok((options.map_err(|bad| rules_mistake(&bad))?, record.left_out))
 }
 
 /// The texts among these questions that may be filters.

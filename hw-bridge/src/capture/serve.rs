@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use ctf_open::fs::ElfFile;
 use ctf_read::Naming;
-use ctf_serve::{ServedProgram, ServedState, Server, Website};
+use ctf_serve::{ServedFile, ServedProgram, ServedState, Server, Website};
 use serde::Serialize;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -91,11 +91,11 @@ pub struct ListedFile {
 }
 
 impl ServedState for CaptureState {
-    fn file(&self, path: &str) -> Option<(PathBuf, u64)> {
+    fn file(&self, path: &str) -> Option<ServedFile> {
         let (run, name) = path.strip_prefix("/runs/")?.split_once('/')?;
         let run = self.runs.get(run.parse::<usize>().ok()?.checked_sub(self.forgotten_runs)?)?;
         let file = run.files.iter().find(|file| file.name == name)?;
-        Some((run.directory.join(&file.name), file.size))
+        Some(ServedFile::on_disk(run.directory.join(&file.name), file.size))
     }
 }
 

@@ -113,7 +113,7 @@ fn read_every_way(mut opened: Opened) -> usize {
             Item::Problem(_, problem) => assert_printable(problem),
         }
     });
-    opened.run(&mut inspect(&opened.index(), Mark::FIRST));
+    opened.run(&mut inspect(&opened.index(), Mark::FIRST, Default::default()));
     let fused = opened.all_lines();
     for trace in &mut Arc::make_mut(&mut opened.set).traces {
         let plain = Schema::with_fusion(trace.schema.metadata().clone(), Fusion::Off);

@@ -20,6 +20,7 @@ export function captureInput({ source, stop }: Connection, afterEnd: ComponentCh
       stop();
       closed.resolve();
     },
+    endsOnClose: () => source.latest.state.ending === null,
     Tools({ state }) {
       const { linkErrors } = source.latest;
       return (

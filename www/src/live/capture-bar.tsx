@@ -12,8 +12,12 @@ const ENDINGS: Readonly<Record<string, string>> = {
   'idle-timeout': 'the target fell silent',
   disconnected: 'the link closed',
   failed: 'it failed',
-  gone: 'the bridge has gone',
 };
+const LOST =
+  'hw-bridge does not answer. It has stopped, or the connection is cut; the page keeps trying.';
+const GONE =
+  'hw-bridge is no longer serving. To see more than is in view, drop the trace’s folder here.';
+const STALLED = 'hw-bridge has stopped reading. It waits for its link, its disk or its terminal.';
 
 interface CaptureProps {
   capture: LiveCapture;
@@ -37,14 +41,22 @@ function lossesOf({ lostPackets, lostEvents, rejectedBytes, advice }: CaptureSta
   return lostEvents === null ? 'no packets lost' : 'nothing lost';
 }
 
-export function CaptureBar({ capture, state, run, onRun, following }: CaptureProps) {
-  const { link, ending, bytesPerSecond, rejectedBytes, runs, advice } = state;
-  const isRunning = ending === null;
-  const mode = isRunning ? (following?.isOn === false ? 'Paused' : 'Live') : 'Ended';
+function modeOf({ state: { ending, contact, runs }, run, following }: CaptureProps): string {
+  if (ending !== null) return 'Ended';
+  if (contact) return contact === 'lost' ? 'Disconnected' : 'Stalled';
+  if (following?.isOn === false) return 'Paused';
+  return run < runs.length - 1 ? 'Restarted' : 'Live';
+}
+
+export function CaptureBar(props: CaptureProps) {
+  const { capture, state, run, onRun, following } = props;
+  const { link, ending, contact, bytesPerSecond, rejectedBytes, runs, advice } = state;
+  const [isRunning, isLost, mode] = [ending === null, contact === 'lost', modeOf(props)];
+  const trouble = isLost ? (isRunning ? LOST : GONE) : contact && STALLED;
   const facts = [
-    !isRunning && ENDINGS[ending],
+    ending && ENDINGS[ending],
     link,
-    isRunning && `${formatBytes(bytesPerSecond)}/s`,
+    isRunning && !contact && `${formatBytes(bytesPerSecond)}/s`,
     lossesOf(state),
     rejectedBytes > 0 && `${formatBytes(rejectedBytes)} rejected`,
     runs.length > 1 && counted(runs.length - 1, 'restart'),
@@ -58,6 +70,7 @@ export function CaptureBar({ capture, state, run, onRun, following }: CapturePro
           aria-label="Run"
           title="Each restart of the target begins another trace"
           value={run}
+          disabled={isLost}
           onChange={(event) => onRun(Number(event.currentTarget.value))}
         >
           {runs.map(({ name }, index) => (
@@ -78,12 +91,13 @@ export function CaptureBar({ capture, state, run, onRun, following }: CapturePro
         </button>
       )}
       {isRunning && (
-        <button type="button" onClick={() => capture.stop()}>
+        <button type="button" disabled={isLost} onClick={() => capture.stop()}>
           Stop capture
         </button>
       )}
       {capture.Tools && <capture.Tools state={state} />}
       {advice && following && <p role="alert">{advice}</p>}
+      {trouble && <p role="alert">{trouble}</p>}
     </section>
   );
 }

@@ -3,6 +3,7 @@ import { decodeText, isShown, messageOf } from 'ctf-wasm/unstable';
 import type { LiveCapture } from '../capture.js';
 import { startDecoder } from '../decoder.js';
 import type { InputFile, ProgramFile, Source } from '../protocol.js';
+import { filesInDropped, isPage } from './exported-page.js';
 import { programsAmong } from './programs.js';
 
 /** What the user chose to open. */
@@ -18,9 +19,10 @@ export interface Input {
 }
 
 const MOST_NAMED = 3;
-const PART_OF_RULES = /^\s*(\[+\s*(span|plot|thread|object|pair|name|context)\s*\]|builtin\s*=)/m;
+const PART_OF_RULES =
+  /^\s*(\[+\s*(span|plot|thread|object|pair|name|context|heap|fault|timer|assert)\s*\]|builtin\s*=)/m;
 
-/** Hidden files are left out, a loose `.toml` file may be rules, and ELF files name addresses. */
+/** Hidden files are left out, a loose `.toml` file may be rules, ELF files name addresses, and an exported page has a trace. */
 export async function inputOf(
   chosen: readonly InputFile[],
   problems: readonly Problem[] = [],
@@ -32,6 +34,12 @@ export async function inputOf(
   const rest = all.filter(([, file]) => !taken.has(file));
   const [rulesFile, rules] = (await rulesAmong(rest)) ?? [];
   const files = rest.filter((file) => file !== rulesFile);
+  const [only] = files;
+  if (only && files.length === 1 && isPage(only)) {
+    const inner = await filesInDropped(only[1] as File);
+    const input = await inputOf(inner.files, [...problems, ...inner.problems]);
+    return { ...input, rules: rules ?? input.rules, programs: [...programs, ...inner.programs] };
+  }
   const names = [...new Set(files.map(([path]) => path.split('/')[0]))];
   return {
     name: names.length > MOST_NAMED ? `${names.length} items` : names.join(', '),

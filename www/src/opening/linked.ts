@@ -11,15 +11,18 @@ interface ListedFile {
   readonly path: string;
   readonly size: number;
   readonly url: string;
+  /** The folder of the trace that a program is for, and its base address. */
+  readonly trace?: string | null;
+  readonly base?: string | null;
 }
 
 interface ServedListing {
   readonly name: string;
   readonly files: readonly ListedFile[];
   readonly programs: readonly ListedFile[];
-  readonly metadata?: string;
+  readonly metadata?: string | null;
   readonly problems: readonly Pick<Problem, 'file' | 'message' | 'severity'>[];
-  readonly rules?: string;
+  readonly rules?: string | null;
 }
 
 /** As `hw-bridge` lists it. */
@@ -99,7 +102,13 @@ async function fetchListing(address: URL): Promise<Input> {
   const { name, files: listed, metadata, rules, ...listing }: ServedListing = await response.json();
   const served = ({ size, url }: ListedFile) => ({ size, url: new URL(url, address).href });
   const files = listed.map((its) => [its.path, served(its)] as const);
-  const programs = listing.programs.map((its) => ({ path: its.path, file: served(its) }));
+  const programs = listing.programs.map((its) => ({
+    path: its.path,
+    file: served(its),
+    trace: its.trace ?? undefined,
+    base: its.base ? BigInt(its.base) : undefined,
+  }));
   const problems = listing.problems.map((its) => ({ ...fileProblem('', ''), ...its }));
-  return { name, source: { files, metadata }, problems, rules, programs };
+  const source = { files, metadata: metadata ?? undefined };
+  return { name, source, problems, rules: rules ?? undefined, programs };
 }

@@ -1,23 +1,23 @@
 // Bounds on the statistics, as `ctf stats --assert` takes them.
 
-import { useLayoutEffect, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { extentOf, growthOf } from '../live/coverage.js';
 import type { TimeRange } from '../protocol.js';
-import { useViewer } from '../state/context.js';
+import { useDraft, useViewer } from '../state/context.js';
+import { assertionsIn } from '../state/rules-text.js';
 import { useRenewed } from '../state/use-renewed.js';
 import { InstanceTable, LISTED_PER_SPAN } from './instances.js';
 
-/** What lies between semicolons that are not in quotes. */
-const ASSERTION = /(?:"[^"]*"|'[^']*'|[^;])+/g;
+/** However TOML writes a table of assertions, it has this word. */
+const MAY_ASSERT = /^[^#\n]*\bassert\b/m;
 const TONES = { passed: 'passed', failed: 'error', uncertain: 'warning' };
 
 export function Assertions({ range }: { range: TimeRange | undefined }) {
   const { client, status, view, axis, change } = useViewer();
-  const [typed, setTyped] = useState(view.assertions);
+  const [typed, setTyped] = useDraft('assertions');
   const [checks, setChecks] = useState(0);
-  useLayoutEffect(() => setTyped(view.assertions), [view.assertions]);
-  const assertions = view.assertions.match(ASSERTION)?.filter((its) => its.trim()) ?? [];
-  const isAsked = assertions.length > 0;
+  const assertions = assertionsIn(view.assertions);
+  const isAsked = assertions.length > 0 || MAY_ASSERT.test(view.rules);
   const { isGrowing, canAsk, edge } = growthOf(status, range);
   const { value, isFresh, error } = useRenewed(
     isAsked && canAsk

@@ -3,8 +3,10 @@
 import type { Block, FieldNode } from 'ctf-wasm/unstable';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { counted, formatCount } from '../format.js';
+import { useSize } from '../state/use-size.js';
 
-const BYTES_PER_LINE = 12;
+/** A narrow panel has room for fewer. */
+const [LONG_LINE, SHORT_LINE, LONG_LINE_PIXELS] = [12, 8, 320];
 /** Of a longer field, only the bytes are lit. */
 const MOST_BYTES_AS_BITS = 12;
 
@@ -19,30 +21,32 @@ interface BytesProps {
   onByte(index: number): void;
 }
 
-export function Bytes({ block: { bytes, offset, length }, node, onByte }: BytesProps) {
+export function Bytes({ block: { bytes, firstByte, offset, length }, node, onByte }: BytesProps) {
   const { start = 0, end = 0, isBigEndian = false } = node ?? {};
   const [firstLit, endLit] = [Math.floor(start / 8), end > start ? Math.ceil(end / 8) : 0];
-  const lines = Math.ceil(bytes.length / BYTES_PER_LINE);
   const dump = useRef<HTMLDivElement>(null);
+  const perLine = useSize(dump).width < LONG_LINE_PIXELS ? SHORT_LINE : LONG_LINE;
+  const [lines, endByte] = [Math.ceil(bytes.length / perLine), firstByte + bytes.length];
 
   useLayoutEffect(() => {
     dump.current?.querySelector('mark')?.scrollIntoView({ block: 'nearest' });
-  }, [node]);
+  }, [node, firstByte]);
 
   const byte = (index: number) => {
     const Tag = index >= firstLit && index < endLit ? 'mark' : 'span';
     return (
       <Tag key={index} onPointerDown={() => onByte(index)}>
-        {hex(bytes[index] ?? 0, 2)}
+        {hex(bytes[index - firstByte] ?? 0, 2)}
       </Tag>
     );
   };
   const line = (number: number) => (
     <div key={number}>
-      <span class="offset">{hex(offset + number * BYTES_PER_LINE, 8)}</span>
-      {upTo(number * BYTES_PER_LINE, Math.min(bytes.length, (number + 1) * BYTES_PER_LINE)).map(
-        byte,
-      )}
+      <span class="offset">{hex(offset + firstByte + number * perLine, 8)}</span>
+      {upTo(
+        firstByte + number * perLine,
+        Math.min(endByte, firstByte + (number + 1) * perLine),
+      ).map(byte)}
     </div>
   );
   /** The most significant is on the left, whichever end the field's bits count from. */
@@ -51,7 +55,7 @@ export function Bytes({ block: { bytes, offset, length }, node, onByte }: BytesP
       {upTo(0, 8).map((place) => {
         const position = 8 * index + (isBigEndian ? place : 7 - place);
         const Tag = position >= start && position < end ? 'mark' : 'span';
-        return <Tag key={place}>{((bytes[index] ?? 0) >> (7 - place)) & 1}</Tag>;
+        return <Tag key={place}>{((bytes[index - firstByte] ?? 0) >> (7 - place)) & 1}</Tag>;
       })}
     </span>
   );
@@ -61,14 +65,15 @@ export function Bytes({ block: { bytes, offset, length }, node, onByte }: BytesP
         {node
           ? `${node.name}: ${counted(end - start, 'bit')} from byte ${formatCount(offset + firstLit)}${start % 8 ? `, bit ${start % 8}` : ''}`
           : `${counted(length, 'byte')} from byte ${formatCount(offset)}`}
-        {bytes.length < length && `. Only the first ${formatCount(bytes.length)} are shown.`}
+        {bytes.length < length && `. Only ${counted(bytes.length, 'byte')} are shown.`}
       </p>
       <div ref={dump} class="hex">
         {upTo(0, lines).map(line)}
       </div>
-      {endLit > firstLit && endLit - firstLit <= MOST_BYTES_AS_BITS && endLit <= bytes.length && (
-        <div class="bits">{upTo(firstLit, endLit).map(bitsOf)}</div>
-      )}
+      {endLit > firstLit &&
+        endLit - firstLit <= MOST_BYTES_AS_BITS &&
+        firstLit >= firstByte &&
+        endLit <= endByte && <div class="bits">{upTo(firstLit, endLit).map(bitsOf)}</div>}
     </section>
   );
 }

@@ -1,8 +1,10 @@
 import type { Instance } from 'ctf-wasm';
 import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
+import { CopyButton } from '../controls/copy.js';
 import { formatCount } from '../format.js';
 import { useViewer } from '../state/context.js';
+import { linesOf } from '../table/lines.js';
 
 const FIRST_ROWS = 12;
 
@@ -18,12 +20,37 @@ interface FigureTableProps<Item> {
 export function FigureTable<Item>(props: FigureTableProps<Item>) {
   const { caption, headings, items, row, firstRows = FIRST_ROWS } = props;
   const [shown, setShown] = useState(firstRows);
+  const table = useRef<HTMLTableElement>(null);
   if (items.length === 0) return null;
+
+  /** Of all rows, which it lists for that. */
+  async function text(): Promise<string> {
+    setShown(Math.max(shown, items.length));
+    await new Promise((resolve) => setTimeout(resolve));
+    const rows = [...(table.current?.rows ?? [])].filter(
+      ({ classList }) => !classList.contains('drawn'),
+    );
+    const cellsOf = ({ textContent, colSpan }: HTMLTableCellElement) => [
+      textContent ?? '',
+      ...Array<string>(colSpan - 1).fill(''),
+    ];
+    const drawn = headings.indexOf('Histogram') + 1;
+    return linesOf(
+      rows.map(({ cells }) =>
+        [...cells].flatMap(cellsOf).filter((_, place) => !drawn || place !== drawn),
+      ),
+    );
+  }
+
   return (
-    <table class="figures" aria-label={caption}>
+    <table ref={table} class="figures" aria-label={caption}>
       <thead>
         <tr>
-          {[caption, ...headings].map((heading) => (
+          <th>
+            {caption}
+            <CopyButton what="the table" text={text} />
+          </th>
+          {headings.map((heading) => (
             <th key={heading}>{heading}</th>
           ))}
         </tr>

@@ -1,6 +1,7 @@
 // Single instances of spans, each of which leads to its time.
 
 import type { PlacedInstance, SpanFigures } from 'ctf-wasm';
+import { withHex } from '../format.js';
 import { useViewer } from '../state/context.js';
 import { FigureTable, InstanceLink } from './figure-table.js';
 
@@ -32,14 +33,14 @@ export function InstanceTable({ caption, items }: InstanceTableProps) {
     return (
       <tr key={index}>
         <th scope="row" title={title}>
-          {title}
+          {withHex(title)}
         </th>
         <td>
           <InstanceLink instance={instance} />
         </td>
         <td>{axis.formatMoment(axis.offsetOf(instance.beginNs))}</td>
         <td class="words" title={where}>
-          {where}
+          {withHex(where)}
         </td>
       </tr>
     );

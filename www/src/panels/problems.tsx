@@ -1,7 +1,8 @@
 import type { Problem } from 'ctf-wasm';
-import { formatSeconds, placeOf } from 'ctf-wasm/unstable';
+import { placeOf } from 'ctf-wasm/unstable';
 import { useState } from 'preact/hooks';
 import { counted, formatAllLosses } from '../format.js';
+import type { Axis } from '../state/axis.js';
 import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 
@@ -31,7 +32,7 @@ export function ProblemPanel({ problems, onMetadataLine }: PanelProps) {
     if (line !== undefined) return () => onMetadataLine(file, line);
     return offset === undefined
       ? undefined
-      : () => void jump({ file, offset }, 'That stream has no events.');
+      : () => void jump({ file, offset }, { otherwise: 'That stream has no events.' });
   }
 
   return (
@@ -60,6 +61,7 @@ export function ProblemPanel({ problems, onMetadataLine }: PanelProps) {
       <ProblemList
         problems={[...listed.filter(isError), ...listed.filter((its) => !isError(its))]}
         visitOf={visitOf}
+        axis={axis}
       />
       {count > listed.length && (
         <p>Not listed: {counted(count - listed.length, 'more problem')}.</p>
@@ -73,13 +75,21 @@ interface ListProps {
   problems: readonly Problem[];
   /** The action that jumps to a problem, if it has a place. */
   visitOf?(problem: Problem): (() => void) | undefined;
+  /** Without a table, there are no times. */
+  axis?: Axis;
 }
 
-export function ProblemList({ problems, visitOf }: ListProps) {
+/** The decoder numbers a damaged event within its file. The table has other numbers, and lacks it. */
+function unnumbered(message: string): string {
+  return message.replace(/(?<=^|: )event \d+(?= \(`|: )/, 'an event');
+}
+
+export function ProblemList({ problems, visitOf, axis }: ListProps) {
   const item = (problem: Problem, index: number) => {
     const { severity, timeNs, message, excerpt } = problem;
     const place =
-      placeOf(problem) + (timeNs === undefined ? '' : `, at ${formatSeconds(timeNs)} s`);
+      placeOf(problem) +
+      (timeNs === undefined || !axis ? '' : `, at ${axis.formatMoment(axis.offsetOf(timeNs))}`);
     const visit = visitOf?.(problem);
     return (
       <li key={index} class={severity}>
@@ -96,7 +106,7 @@ export function ProblemList({ problems, visitOf }: ListProps) {
             :{' '}
           </span>
         )}
-        {message}
+        {unnumbered(message)}
         {excerpt && <pre>{excerpt}</pre>}
       </li>
     );

@@ -1,13 +1,13 @@
 // The user's own rules, as text that can be saved, and a form for the usual kind.
 
-import { messageOf } from 'ctf-wasm/unstable';
-import { useLayoutEffect, useState } from 'preact/hooks';
+import { messageOf, ownSpanNames } from 'ctf-wasm/unstable';
 import { download } from '../controls/download.js';
 import { FileButton } from '../controls/file-button.js';
 import { readText } from '../opening/input.js';
 import type { RulesVerdict } from '../protocol.js';
-import { useViewer } from '../state/context.js';
+import { useDraft, useViewer } from '../state/context.js';
 import { allRules, joinedRules, ruleText } from '../state/rules-text.js';
+import type { SpanForm } from '../state/view.js';
 import { FilterBox } from '../table/filter-box.js';
 
 const EXAMPLE = `# Threads, interrupts, calls and pairs such as X_enter and X_exit need no rules.
@@ -18,7 +18,16 @@ name = "wake latency"
 begin = 'name == isr_enter'
 end = 'name == thread_switched_in'`;
 
-const EMPTY_SPAN = { name: '', begin: '', end: '', match: '', lane: '' };
+const EMPTY_SPAN: SpanForm = { name: '', begin: '', end: '', match: '', lane: '' };
+
+/** Rules that have a mistake have none, and are refused anyway. */
+function spanNamesIn(rules: string): string[] {
+  try {
+    return ownSpanNames(rules);
+  } catch {
+    return [];
+  }
+}
 
 export function RulesPanel({
   isShown,
@@ -28,14 +37,17 @@ export function RulesPanel({
   verdict: RulesVerdict | undefined;
 }) {
   const { view, change, say } = useViewer();
-  const [typed, setTyped] = useState(view.rules);
-  const [span, setSpan] = useState(EMPTY_SPAN);
-  useLayoutEffect(() => setTyped(view.rules), [view.rules]);
+  const [typed, setTyped] = useDraft('rules');
+  const { span = EMPTY_SPAN } = view.typed;
+  const setSpan = (its: SpanForm) => change((old) => ({ typed: { ...old.typed, span: its } }));
   if (!isShown) return null;
 
   function addSpan(event: Event) {
     event.preventDefault();
-    change({ rules: joinedRules(typed, ruleText('span', span)) });
+    const name = span.name.trim();
+    if (spanNamesIn(typed).includes(name))
+      return say(`There is a span called “${name}” already. Give this one another name.`);
+    change({ rules: joinedRules(typed, ruleText('span', { ...span, name })) });
     setSpan(EMPTY_SPAN);
   }
 
@@ -113,11 +125,11 @@ export function RulesPanel({
           </FileButton>
           <button
             type="button"
-            title="Save these rules and the plots as a file"
+            title="Save these rules, the plots and the assertions as a file"
             onClick={() =>
               download(
                 'rules.toml',
-                new Blob([allRules(typed, view.plots)], { type: 'application/toml' }),
+                new Blob([allRules({ ...view, rules: typed })], { type: 'application/toml' }),
               )
             }
           >

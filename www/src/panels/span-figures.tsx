@@ -1,11 +1,13 @@
 // The durations of each kind of span.
 
 import type { Durations, Instance, SpanFigures } from 'ctf-wasm';
+import { Fragment } from 'preact';
 import { useState } from 'preact/hooks';
-import { counted, formatCount } from '../format.js';
+import { counted, formatCount, withHex } from '../format.js';
 import { useViewer } from '../state/context.js';
 import { toggled } from '../state/view.js';
 import { FigureTable, InstanceLink, Link } from './figure-table.js';
+import { Scatter } from './scatter.js';
 
 const HEADINGS = [
   'Count',
@@ -22,7 +24,13 @@ const HEADINGS = [
 const FIGURES = ['totalNs', 'min', 'meanNs', 'median', 'p99', 'max', 'jitterNs'] as const;
 const UNKNOWN = 'The trace does not show when the thread became ready';
 
-export function SpanTable({ caption, spans }: { caption: string; spans: readonly SpanFigures[] }) {
+interface SpanTableProps {
+  caption: 'Spans' | 'Latency';
+  spans: readonly SpanFigures[];
+}
+
+export function SpanTable({ caption, spans }: SpanTableProps) {
+  const [scattered, scatter] = useState<string>();
   const { axis, jumpToInstance } = useViewer();
   // With only one kind, its labels are what there is to see.
   const [unfolded, setUnfolded] = useState(spans.length === 1 ? spans.map(({ name }) => name) : []);
@@ -56,35 +64,60 @@ export function SpanTable({ caption, spans }: { caption: string; spans: readonly
     }: (typeof items)[number],
     index: number,
   ) => (
-    <tr key={index} class={isLabel ? 'label' : ''}>
-      <th scope="row" title={name}>
-        {labels.length > 0 ? (
-          <button
-            type="button"
-            class="fold"
-            aria-expanded={unfolded.includes(name)}
-            onClick={() => setUnfolded(toggled(unfolded, name))}
-          >
-            {name}
-          </button>
+    <Fragment key={index}>
+      <tr class={isLabel ? 'label' : ''}>
+        <th scope="row" title={name}>
+          {labels.length > 0 ? (
+            <button
+              type="button"
+              class="fold"
+              aria-expanded={unfolded.includes(name)}
+              onClick={() => setUnfolded(toggled(unfolded, name))}
+            >
+              {withHex(name)}
+            </button>
+          ) : (
+            withHex(name)
+          )}
+        </th>
+        <td>{formatCount(durations?.count ?? 0)}</td>
+        {!durations && unknown > 0 ? (
+          <td colSpan={FIGURES.length} class="words" title={UNKNOWN}>
+            unknown
+          </td>
         ) : (
-          name
+          FIGURES.map((key) => figure(durations?.[key]))
         )}
-      </th>
-      <td>{formatCount(durations?.count ?? 0)}</td>
-      {!durations && unknown > 0 ? (
-        <td colSpan={FIGURES.length} class="words" title={UNKNOWN}>
-          unknown
+        <td>
+          {durations && <Histogram durations={durations} />}
+          {durations && (
+            <button
+              type="button"
+              class="dots"
+              disabled={isLabel}
+              aria-label={`Each instance of ${name} over time`}
+              title="Each instance over time"
+              aria-pressed={!isLabel && scattered === name}
+              onClick={() => scatter(scattered === name ? undefined : name)}
+            />
+          )}
         </td>
-      ) : (
-        FIGURES.map((key) => figure(durations?.[key]))
+        {tally(open, firstOpen, 'Their start or their end is missing')}
+        {hasUncertain &&
+          tally(uncertain, longestUncertain[0], 'They cross a gap, and are in no other figure')}
+        {hasUnknown && <td title={UNKNOWN}>{unknown > 0 && formatCount(unknown)}</td>}
+      </tr>
+      {!isLabel && scattered === name && (
+        <tr class="drawn">
+          <td colSpan={headings.length + 1}>
+            <Scatter
+              name={name}
+              subject={caption === 'Spans' ? { span: name } : { latency: name }}
+            />
+          </td>
+        </tr>
       )}
-      <td>{durations && <Histogram durations={durations} />}</td>
-      {tally(open, firstOpen, 'Their start or their end is missing')}
-      {hasUncertain &&
-        tally(uncertain, longestUncertain[0], 'They cross a gap, and are in no other figure')}
-      {hasUnknown && <td title={UNKNOWN}>{unknown > 0 && formatCount(unknown)}</td>}
-    </tr>
+    </Fragment>
   );
   const headings = HEADINGS.concat(hasUncertain ? 'Uncertain' : [], hasUnknown ? 'Unknown' : []);
   return <FigureTable caption={caption} headings={headings} items={items} row={row} />;

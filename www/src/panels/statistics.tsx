@@ -1,7 +1,7 @@
 // Figures for the whole trace, or for the time between the markers.
 
 import type { ClassName, ThreadFigures } from 'ctf-wasm';
-import { counted, formatCount, formatRate } from '../format.js';
+import { counted, formatCount, formatRate, withHex } from '../format.js';
 import { extentOf, growthOf, SilentStreams } from '../live/coverage.js';
 import { useViewer } from '../state/context.js';
 import { useRenewed } from '../state/use-renewed.js';
@@ -54,7 +54,7 @@ export function StatisticsPanel() {
   const threadRow = ({ name, share, runningNs, turns, longest }: ThreadFigures, index: number) => (
     <tr key={index}>
       <th scope="row" title={name}>
-        {name}
+        {withHex(name)}
       </th>
       <td>
         <Share share={share} />

@@ -5,24 +5,29 @@ import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Client } from '../client.js';
 import { startDecoder } from '../decoder.js';
 import { AwaitingEvents, CaptureBar } from '../live/capture-bar.js';
+import { completed, isIncomplete } from '../opening/completing.js';
 import { embeddedInput } from '../opening/embedded.js';
-import { mayBeRaw, withFirmware } from '../opening/firmware.js';
 import type { Input } from '../opening/input.js';
 import { sampleInput, servedInput, urlInput } from '../opening/linked.js';
 import { withPrograms } from '../opening/programs.js';
 import { useDrop } from '../opening/use-drop.js';
 import type { LiveSource, ProgramFile, Source, Status } from '../protocol.js';
-import { fragmentOf, sourceIn, viewIn, writeFragment } from '../state/fragment.js';
+import { changed } from '../state/changing.js';
+import { fragmentOf, sourceIn } from '../state/fragment.js';
 import type { Change } from '../state/view.js';
 import { FRESH_VIEW, type View } from '../state/view.js';
 import { Failed } from './failed.js';
 import { Header } from './header.js';
+import { fragmentFor, linkedView } from './linked-view.js';
 import { Opening, Welcome } from './welcome.js';
 import { Workspace } from './workspace.js';
 
 const TITLE = 'CTF viewer';
 /** Browsers limit how often an address can change. */
 const FRAGMENT_DELAY_MS = 150;
+const RESTART_POLL_MS = 250;
+const ENDS_CAPTURE =
+  'Opening this ends the capture. What it has so far stays among the earlier captures. End it?';
 
 interface Session {
   /** Differs for each trace that is opened. */
@@ -39,6 +44,8 @@ interface Session {
   readonly isRetimed?: boolean;
   /** The programs that have been looked at for the metadata that it lacks. */
   readonly searched?: readonly ProgramFile[];
+  /** What was dropped before it, if that was only a part of a trace. */
+  readonly earlier?: Input | undefined;
 }
 
 /** What is open or opening, ahead of the next render. */
@@ -50,16 +57,15 @@ interface Latest {
   rules: string;
   /** Whether the programs have been shown with a trace, and so are not for the next. */
   areProgramsUsed?: boolean;
+  /** Whether `input` has turned out to be only a part of a trace. */
+  isPart?: boolean;
 }
 
-function freshView({ rules = '' }: Input): View {
-  return { ...FRESH_VIEW, rules };
-}
-
-/** The same timing stays the same object, or any change of the address would open the trace again. */
-function linkedView(fragment: URLSearchParams, input: Input, { timing }: View): View {
-  const view = { ...freshView(input), ...viewIn(fragment, input.name) };
-  return JSON.stringify(view.timing) === JSON.stringify(timing) ? { ...view, timing } : view;
+/** Whether the user is in the middle of something that another run would take away. */
+function isUserBusy({ typed }: View): boolean {
+  const isTyping =
+    Object.keys(typed).length > 0 && document.activeElement?.matches('input, textarea');
+  return isTyping || document.querySelector('dialog[open]') !== null;
 }
 
 function timed(source: Source, { timing, rules }: View): Source {
@@ -77,7 +83,7 @@ export function App() {
         (old) =>
           old && {
             ...old,
-            view: { ...old.view, ...(typeof next === 'function' ? next(old.view) : next) },
+            view: changed(old.view, typeof next === 'function' ? next(old.view) : next),
           },
       ),
     [],
@@ -88,7 +94,7 @@ export function App() {
     latest.input?.live?.close();
     [latest.client, latest.input, latest.serial] = [undefined, undefined, latest.serial + 1];
     if (latest.areProgramsUsed) setPrograms([]);
-    latest.areProgramsUsed = false;
+    [latest.areProgramsUsed, latest.isPart] = [false, false];
     setSession(undefined);
   }, [latest]);
 
@@ -142,21 +148,35 @@ export function App() {
         latest.rules = outcome.rules;
         return change({ rules: latest.rules, tab: 'rules' });
       }
-      close();
-      const { serial } = latest;
+      if (latest.input?.live?.endsOnClose?.() && !confirm(ENDS_CAPTURE)) return;
+      const earlier = latest.isPart ? latest.input : undefined;
       if (typeof outcome === 'string') {
+        close();
+        const { serial } = latest;
         const failure = { problems: [fileProblem('', outcome)], texts: [] };
         return setSession({ serial, link, status: { failure }, view: FRESH_VIEW });
       }
       const fragment = fragmentOf(address ?? location.href);
       const isSameLink = String(sourceIn(fragment)) === String(link);
-      const view = {
-        ...FRESH_VIEW,
-        rules: outcome.rules ?? latest.rules,
-        ...(isSameLink && viewIn(fragment, outcome.name)),
-      };
+      const isDropped = address === undefined && link.length === 0;
+      const dropped =
+        outcome.rules === undefined
+          ? latest.rules || undefined
+          : isDropped
+            ? outcome.rules
+            : undefined;
+      const view = await linkedView(
+        isSameLink ? fragment : new URLSearchParams(),
+        outcome,
+        dropped,
+      );
+      if (asked !== latest.serial) return;
+      // The programs of a part are meant for the whole.
+      if (earlier) latest.areProgramsUsed = false;
+      close();
+      const { serial } = latest;
       const source = outcome.live
-        ? { live: outcome.live.address() }
+        ? { live: outcome.live.address(), run: view.run }
         : outcome.source && timed(outcome.source, view);
       setPrograms((old) => withPrograms(old, outcome.programs));
       [latest.rules, latest.input] = ['', outcome];
@@ -164,6 +184,7 @@ export function App() {
         serial,
         link,
         input: outcome,
+        earlier,
         client: source && connect(source),
         status: {},
         view,
@@ -182,49 +203,60 @@ export function App() {
       const linked = fragment.has('sample') ? sampleInput() : urlInput(fragment);
       const input = linked ?? embeddedInput() ?? servedInput();
       if (input) void open(input, sourceIn(fragment), address);
-      else
-        setSession(
-          (old) =>
-            old?.input && {
-              ...old,
-              view: linkedView(fragment, old.input, old.view),
-            },
-        );
+      else if (latest.input) void relink(latest.input, fragment);
+    };
+    const relink = async (input: Input, fragment: URLSearchParams) => {
+      const view = await linkedView(fragment, input);
+      setSession((old) => {
+        if (old?.input !== input) return old;
+        // The same timing stays the same object, or the trace would be opened again.
+        const { timing, typed } = old.view;
+        const isSame = JSON.stringify(view.timing) === JSON.stringify(timing);
+        return { ...old, view: { ...view, typed, timing: isSame ? timing : view.timing } };
+      });
     };
     // By the time of the event, the view that is being left may have been written over the link.
     const onLink = ({ newURL }: HashChangeEvent) => follow(newURL);
     follow(location.href);
     addEventListener('hashchange', onLink);
     return () => removeEventListener('hashchange', onLink);
-  }, [open]);
+  }, [open, latest]);
 
   const { serial, link, input, client, status = {}, view = FRESH_VIEW } = session ?? {};
   const { opened, capture } = status;
   const isUnsearched = programs.length > 0 && session?.searched !== programs;
-  const needsFirmware =
-    status.failure?.texts.length === 0 && isUnsearched && mayBeRaw(input?.source);
-  const failure = needsFirmware ? undefined : status.failure;
+  const isPart = input?.source !== undefined && isIncomplete(status);
+  const isCompleting = isPart && (isUnsearched || session?.earlier !== undefined);
+  const failure = isCompleting ? undefined : status.failure;
   const newestRun = (capture?.state.runs.length ?? 0) - 1;
-  const isBehind = capture !== undefined && view.isFollowing && capture.run < newestRun;
+  const isBehind =
+    capture !== undefined &&
+    view.isFollowing &&
+    capture.run < newestRun &&
+    capture.state.contact !== 'lost';
+  latest.isPart = isPart;
 
   useLayoutEffect(() => {
-    if (isBehind) openRun(newestRun);
-  }, [isBehind, newestRun, openRun]);
+    if (!isBehind) return undefined;
+    if (!isUserBusy(view)) return openRun(newestRun);
+    const timer = setInterval(() => isUserBusy(view) || openRun(newestRun), RESTART_POLL_MS);
+    return () => clearInterval(timer);
+  }, [isBehind, newestRun, openRun, view.typed]);
 
   useLayoutEffect(() => {
     if (opened) latest.areProgramsUsed = true;
   }, [opened, latest]);
 
   useLayoutEffect(() => {
-    if (!needsFirmware || !input?.source) return;
+    if (!isCompleting || !input) return;
     const asked = latest.serial;
-    const found = withFirmware(input.source, programs).catch(() => undefined);
-    void found.then((source) => {
+    const found = completed(input, programs, session?.earlier).catch(() => undefined);
+    void found.then((whole) => {
       if (asked !== latest.serial) return;
-      if (source) void open({ ...input, source, rules: view.rules });
-      else setSession((old) => old && { ...old, searched: programs });
+      if (whole) void open({ ...whole, rules: view.rules || session?.earlier?.rules });
+      else setSession((old) => old && { ...old, searched: programs, earlier: undefined });
     });
-  }, [needsFirmware, programs]);
+  }, [isCompleting, programs]);
 
   // No index holds for other clocks, so a fresh worker starts over.
   useLayoutEffect(() => {
@@ -236,12 +268,17 @@ export function App() {
   useLayoutEffect(() => {
     document.title = input?.name ? `${input.name} – ${TITLE}` : TITLE;
     if (!input || !link) return undefined;
-    const timer = setTimeout(
-      () => writeFragment(link, input.name, view, freshView(input)),
-      FRAGMENT_DELAY_MS,
-    );
-    return () => clearTimeout(timer);
-  }, [input, link, view]);
+    let isCurrent = true;
+    const timer = setTimeout(async () => {
+      const run = view.isFollowing ? undefined : (capture?.run ?? view.run);
+      const fragment = await fragmentFor(link, input, { ...view, run });
+      if (isCurrent) history.replaceState(null, '', `#${fragment}`);
+    }, FRAGMENT_DELAY_MS);
+    return () => {
+      isCurrent = false;
+      clearTimeout(timer);
+    };
+  }, [input, link, view, capture?.run]);
 
   return (
     <>

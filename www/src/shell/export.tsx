@@ -5,13 +5,15 @@ import { FORMATS, formatDuration, messageOf } from 'ctf-wasm/unstable';
 import { useState } from 'preact/hooks';
 import { Dialog } from '../controls/dialog.js';
 import { download } from '../controls/download.js';
-import { formatBytes } from '../format.js';
+import { counted, formatBytes } from '../format.js';
+import { growthOf } from '../live/coverage.js';
 import { ownPage } from '../opening/embedded.js';
 import { useViewer } from '../state/context.js';
 import { allRules } from '../state/rules-text.js';
 
 const USUAL: Format = 'html';
 const OFFERED = [...new Set([USUAL, ...(Object.keys(FORMATS) as Format[])])];
+const EMPTY = 'The export has no events.';
 
 type Outcome =
   { readonly saved: string; readonly changes: readonly string[] } | { readonly error: string };
@@ -36,6 +38,7 @@ function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
   const [outcome, setOutcome] = useState<Outcome>();
   const [running, setRunning] = useState<AbortController>();
   const { selection, filter } = view;
+  const { isGrowing } = growthOf(status, undefined);
 
   async function start() {
     const aborter = new AbortController();
@@ -44,16 +47,19 @@ function ExportDialog({ title, onClose }: { title: string; onClose(): void }) {
       stem: `${title.replace(/\.(json|zip|tgz|tar(\.\w+)?)$/i, '').replace(/[^\p{L}\p{N}_-]+/gu, '-')}-export`,
       range: usesSelection && selection ? axis.timesOf(selection) : undefined,
       filter: (usesFilter && filter) || undefined,
-      rules: allRules(view.rules, view.plots),
+      rules: allRules(view),
       viewer: to === 'html' ? ownPage() : undefined,
     };
     setRunning(aborter);
     setOutcome(undefined);
     try {
-      const { name, blob, changes } = await client.ask('export', request, aborter.signal);
+      const { name, blob, events, changes } = await client.ask('export', request, aborter.signal);
       aborter.signal.throwIfAborted();
       download(name, blob);
-      setOutcome({ saved: `Saved ${name}, ${formatBytes(blob.size)}.`, changes });
+      // A capture may grow between the count and the export.
+      const count = `${isGrowing ? 'at least ' : ''}${counted(events, 'event')}`;
+      const saved = `Saved ${name}, ${formatBytes(blob.size)}, with ${count}.`;
+      setOutcome({ saved, changes: events > 0 || isGrowing ? changes : [EMPTY, ...changes] });
     } catch (cause) {
       if (!aborter.signal.aborted) setOutcome({ error: messageOf(cause) });
     }

@@ -3,7 +3,8 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { panned } from '../state/axis.js';
 import type { ViewerContext } from '../state/context.js';
-import { between, TABS } from '../state/view.js';
+import { withMarker } from '../state/markers.js';
+import { TABS } from '../state/view.js';
 import { pointerShare } from '../timeline/gestures.js';
 
 const ZOOM_STEP = 1.5;
@@ -27,8 +28,7 @@ function placeMarker(
   index: number,
 ): void {
   if (cursorTime === undefined) say('Put the cursor on an event first.');
-  else
-    change({ selection: between(cursorTime, selection?.[index ? 'begin' : 'end'] ?? cursorTime) });
+  else change({ selection: withMarker(selection, index, cursorTime) });
 }
 
 const BINDINGS: readonly Binding[] = [
@@ -60,13 +60,13 @@ const BINDINGS: readonly Binding[] = [
   },
   {
     keys: [',', '.'],
-    does: 'Previous or next event',
+    does: 'Previous or next row of the table',
     act: (viewer, index) => viewer.step(index ? 1 : -1),
   },
   {
     keys: ['p', 'n'],
     does: 'Previous or next match of the filter',
-    act: (viewer, index) => viewer.step(index ? 1 : -1, viewer.view.filter),
+    act: (viewer, index) => viewer.stepToMatch(index ? 1 : -1),
   },
   {
     keys: ['/'],
@@ -84,7 +84,7 @@ const BINDINGS: readonly Binding[] = [
       change({ timeMode: modes[(modes.indexOf(mode) + 1) % modes.length] ?? mode }),
   },
   {
-    keys: ['1', '2', '3', '4', '5'],
+    keys: TABS.map((_, index) => String(index + 1)),
     does: 'Go to a tab',
     act: (viewer, index) => viewer.change({ tab: TABS[index] }),
   },
@@ -96,18 +96,23 @@ const BINDINGS: readonly Binding[] = [
   },
   { keys: ['?'], does: 'Show these keys', act: showKeys },
   { keys: ['↑', '↓', '←', '→'], does: 'In the timeline: choose a lane, and step through it' },
+  { keys: ['Enter', 'Delete'], does: 'In the timeline: fold a group or pin a lane; hide a lane' },
   {
     keys: ['↑', '↓', 'Home', 'End'],
-    does: 'In the table: move the cursor. Page Up and Page Down too',
+    does: 'In the table: move the cursor. Page Up and Page Down too. With Shift, choose rows',
   },
+  { keys: ['Ctrl', 'C'], does: 'In the table: copy the chosen rows' },
 ];
 
 const GESTURES = [
   ['Wheel', 'Zoom. With Shift, pan. Over the lanes’ titles, scroll'],
   ['Drag', 'Pan. On the ruler or with Shift, measure between two markers'],
-  ['Click', 'Put the cursor on the nearest event of that lane'],
+  ['Click', 'Put the cursor on the nearest event of that lane. On a span or a wait, ask why'],
   ['Double click', 'Select a span'],
-  ['Shift and click', 'In the table, measure from the cursor to that event'],
+  [
+    'Shift and click',
+    'In the table, measure from the cursor to that event, and choose the rows between',
+  ],
 ];
 
 export function showKeys(): void {

@@ -1,12 +1,16 @@
 // The page with a trace open.
 
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { SharedCauses, useNewCauses } from '../causes/causes.js';
+import { FindingsButton, FindingsPanel } from '../causes/findings.js';
+import { Why } from '../causes/why.js';
 import type { Client } from '../client.js';
 import type { OnInput } from '../controls/file-button.js';
 import { formatCount } from '../format.js';
 import { CaptureBar } from '../live/capture-bar.js';
 import type { Input } from '../opening/input.js';
 import { DetailPanel } from '../panels/detail.js';
+import { FlamesPanel } from '../panels/flames.js';
 import { MetadataPanel } from '../panels/metadata.js';
 import { ProblemPanel } from '../panels/problems.js';
 import { RulesPanel } from '../panels/rules.js';
@@ -39,6 +43,7 @@ interface WorkspaceProps extends ProgramProps {
 export function Workspace(props: WorkspaceProps) {
   const { input, client, status, view, change, programs, setPrograms, onInput, onRun } = props;
   const viewer = useNewViewer(client, status, view, change);
+  const causes = useNewCauses(viewer);
   const [share, setShare] = useState(56);
   const [dialog, showDialog] = useState<'names' | 'clocks' | undefined>(
     props.isRetimed ? 'clocks' : undefined,
@@ -86,6 +91,10 @@ export function Workspace(props: WorkspaceProps) {
     document.getElementById(`tab-${tab}`)?.focus();
   }
 
+  const badges: Partial<Record<Tab, number | undefined>> = {
+    findings: causes.diagnosis?.findings.length,
+    problems: problemCount,
+  };
   const tabButton = (tab: Tab) => (
     <button
       type="button"
@@ -97,9 +106,7 @@ export function Workspace(props: WorkspaceProps) {
       onKeyDown={onTabKey}
     >
       {tab.replace(/./, (first) => first.toUpperCase())}
-      {tab === 'problems' && problemCount > 0 && (
-        <span class="badge">{formatCount(problemCount)}</span>
-      )}
+      {Boolean(badges[tab]) && <span class="badge">{formatCount(badges[tab] ?? 0)}</span>}
     </button>
   );
 
@@ -110,70 +117,76 @@ export function Workspace(props: WorkspaceProps) {
 
   return (
     <SharedViewer.Provider value={viewer}>
-      <Header
-        title={input.name}
-        onInput={onInput}
-        onHelp={showKeys}
-        tools={
-          <>
-            <button type="button" onClick={() => showDialog('names')}>
-              Names…
-            </button>
-            {hasClocks && (
-              <button type="button" onClick={() => showDialog('clocks')}>
-                Clocks…
+      <SharedCauses.Provider value={causes}>
+        <Header
+          title={input.name}
+          onInput={onInput}
+          onHelp={showKeys}
+          tools={
+            <>
+              <button type="button" onClick={() => showDialog('names')}>
+                Names…
               </button>
-            )}
-            <ExportButton title={input.name} />
-          </>
-        }
-      >
-        <Summary />
-        <Working />
-      </Header>
-      {input.live && status.capture && (
-        <CaptureBar
-          {...{ ...status.capture, onRun }}
-          capture={input.live}
-          following={{
-            isOn: viewer.isFollowing,
-            set: (isFollowing) => viewer.change({ isFollowing }),
-          }}
-        />
-      )}
-      <FailedReadBar />
-      <LossBar errors={errors} />
-      {hasClocks && <ClocksBar onClick={() => showDialog('clocks')} />}
-      <NamesBar onClick={() => showDialog('names')} />
-      <main class="workspace" style={{ '--timeline': `${share}%` }}>
-        {viewer.axis.hasTimes && (
-          <>
-            {isRestShown ? <Timeline /> : <div class="timeline" />}
-            <Splitter share={share} onMove={setShare} />
-          </>
-        )}
-        <div class="lower">
-          <section class="tabs">
-            <div role="tablist">{TABS.map(tabButton)}</div>
-            <div role="tabpanel" aria-labelledby={`tab-${view.tab}`}>
-              <EventsPanel isShown={view.tab === 'events'} />
-              {view.tab === 'statistics' && <StatisticsPanel />}
-              {view.tab === 'problems' && (
-                <ProblemPanel problems={problems} onMetadataLine={onMetadataLine} />
+              {hasClocks && (
+                <button type="button" onClick={() => showDialog('clocks')}>
+                  Clocks…
+                </button>
               )}
-              {view.tab === 'metadata' && <MetadataPanel shown={shownLine} />}
-              <RulesPanel isShown={view.tab === 'rules'} verdict={rules} />
-            </div>
-          </section>
-          <DetailPanel />
-        </div>
-      </main>
-      {dialog === 'names' && (
-        <NamesDialog {...{ programs, setPrograms }} onClose={() => showDialog(undefined)} />
-      )}
-      {dialog === 'clocks' && <ClocksDialog onClose={() => showDialog(undefined)} />}
-      <output class="remark">{viewer.remark}</output>
-      {isRestShown && <Keys viewer={viewer} />}
+              <ExportButton title={input.name} />
+            </>
+          }
+        >
+          <FindingsButton />
+          <Summary />
+          <Working />
+        </Header>
+        {input.live && status.capture && (
+          <CaptureBar
+            {...{ ...status.capture, onRun }}
+            capture={input.live}
+            following={{
+              isOn: viewer.isFollowing,
+              set: (isFollowing) => viewer.change({ isFollowing }),
+            }}
+          />
+        )}
+        <FailedReadBar />
+        <LossBar errors={errors} />
+        {hasClocks && <ClocksBar onClick={() => showDialog('clocks')} />}
+        <NamesBar onClick={() => showDialog('names')} />
+        <main class="workspace" style={{ '--timeline': `${share}%` }}>
+          {viewer.axis.hasTimes && (
+            <>
+              {isRestShown ? <Timeline /> : <div class="timeline" />}
+              <Splitter share={share} onMove={setShare} />
+              <Why />
+            </>
+          )}
+          <div class="lower">
+            <section class="tabs">
+              <div role="tablist">{TABS.map(tabButton)}</div>
+              <div role="tabpanel" aria-labelledby={`tab-${view.tab}`}>
+                <EventsPanel isShown={view.tab === 'events'} />
+                {view.tab === 'findings' && <FindingsPanel />}
+                {view.tab === 'statistics' && <StatisticsPanel />}
+                {view.tab === 'flames' && <FlamesPanel />}
+                {view.tab === 'problems' && (
+                  <ProblemPanel problems={problems} onMetadataLine={onMetadataLine} />
+                )}
+                {view.tab === 'metadata' && <MetadataPanel shown={shownLine} />}
+                <RulesPanel isShown={view.tab === 'rules'} verdict={rules} />
+              </div>
+            </section>
+            <DetailPanel />
+          </div>
+        </main>
+        {dialog === 'names' && (
+          <NamesDialog {...{ programs, setPrograms }} onClose={() => showDialog(undefined)} />
+        )}
+        {dialog === 'clocks' && <ClocksDialog onClose={() => showDialog(undefined)} />}
+        <output class="remark">{viewer.remark}</output>
+        {isRestShown && <Keys viewer={viewer} />}
+      </SharedCauses.Provider>
     </SharedViewer.Provider>
   );
 }

@@ -70,6 +70,11 @@ export class Axis {
     return `${formatCount(Math.round((nanoseconds * Number(this.clock.frequency)) / 1e9))} cycles`;
   }
 
+  /** To the nanosecond. */
+  formatExactLength(nanoseconds: number): string {
+    return this.formatLength(nanoseconds, String(Math.round(nanoseconds)).length);
+  }
+
   /** An event's time is rounded down, so its cycle is the first that is not earlier. */
   cyclesAt(timeNs: bigint): bigint | undefined {
     if (!this.clock) return undefined;

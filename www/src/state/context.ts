@@ -1,17 +1,27 @@
 // What all the views of an open trace share: the worker, the view, the cursor and the selection.
 
 import type { Instance } from 'ctf-wasm';
-import { messageOf, type Row } from 'ctf-wasm/unstable';
+import { type LanePlace, messageOf, type Row, type Unfolding } from 'ctf-wasm/unstable';
 import { createContext } from 'preact';
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Client } from '../client.js';
 import type { Detail, Opened, Status, Target } from '../protocol.js';
+import { Colours } from '../timeline/colours.js';
 import { Axis, panned, zoomed } from './axis.js';
 import { useFollowing } from './following.js';
 import { askFailedAgain, useAnswer } from './use-answer.js';
-import type { Change, Range, View } from './view.js';
+import type { Change, DRAFTED, Range, View } from './view.js';
 
 const REMARK_MS = 4000;
+
+const UNHIDDEN = 'The filter hides that event, so all events are shown.';
+
+interface JumpOptions {
+  /** What to say if there is no such event. */
+  readonly otherwise?: string;
+  /** Whether the timeline stays, even if the event is out of view. */
+  readonly keepsWindow?: boolean;
+}
 
 export interface ViewerContext {
   readonly client: Client;
@@ -25,10 +35,16 @@ export interface ViewerContext {
   readonly isFollowing: boolean;
   /** Of the event at the cursor. */
   readonly detail: Detail | undefined;
+  /** What is wanted of its long fields. */
+  readonly unfolding: Unfolding;
   readonly cursorTime: number | undefined;
+  /** The lane that the last jump to an instance leads to. */
+  readonly wantedPlace: LanePlace | undefined;
+  readonly colours: Colours;
   /** A passing message. */
   readonly remark: string | undefined;
   say(remark: string): void;
+  unfold(unfolding: Unfolding): void;
   moveWindow(move: (window: Range) => Range): void;
   /** About this share of the window's width or, while following, about the newest event. */
   zoom(factor: number, share: number): void;
@@ -36,11 +52,13 @@ export interface ViewerContext {
   show(range: Range): void;
   /** The timeline follows, if the event is out of view. */
   placeCursor(row: Row): void;
-  /** Moves the cursor, or else says `otherwise`. */
-  jump(target: Target, otherwise?: string): Promise<void>;
+  /** Moves the cursor, and gives its event. The table then shows that, whatever its filter. */
+  jump(target: Target, options?: JumpOptions): Promise<Row | undefined>;
   jumpToInstance(instance: Instance): void;
-  /** Moves the cursor to the next event, or the next match of `filter`, or to the previous. */
-  step(direction: 1 | -1, filter?: string): void;
+  /** Moves the cursor to the next row of the table, or to the previous. */
+  step(direction: 1 | -1): void;
+  /** Likewise to a match of the filter as it is typed, which it applies. */
+  stepToMatch(direction: 1 | -1): void;
 }
 
 export const SharedViewer = createContext<ViewerContext | undefined>(undefined);
@@ -69,9 +87,14 @@ export function useNewViewer(
     cursor: undefined,
   }).current;
   const cursor = view.cursor ?? opened.head[0]?.mark;
+  const [unfolding, unfold] = useState<Unfolding>({ fields: [], firstByte: 0 });
+  const [wantedPlace, wantPlace] = useState<LanePlace>();
+  const colours = useMemo(() => new Colours(), []);
   const described = useAnswer(
-    cursor === undefined ? undefined : (signal) => client.ask('detail', cursor, signal),
-    [cursor, totals?.isComplete, status.programTroubles],
+    cursor === undefined
+      ? undefined
+      : (signal) => client.ask('detail', { mark: cursor, ...unfolding }, signal),
+    [cursor, unfolding, totals?.isComplete, status.programTroubles],
   );
   const detail = described.error === undefined ? described.value : undefined;
   const [placed, setPlaced] = useState<Row>();
@@ -82,12 +105,12 @@ export function useNewViewer(
     change((old) => ({ window: axis.fit(move(old.window ?? axis.extent)) }));
   const show = (range: Range) => moveWindow(() => zoomed(range, 1.5, 0.5));
 
-  function placeCursor(row: Row): void {
+  function placeCursor(row: Row, keepsWindow = false): void {
     const time = row.timeNs === undefined ? undefined : axis.offsetOf(row.timeNs);
     steps.cursor = row.mark;
     setPlaced(row);
     change(({ window: old }) => {
-      if (!old || time === undefined || (old.begin <= time && time <= old.end))
+      if (keepsWindow || !old || time === undefined || (old.begin <= time && time <= old.end))
         return { cursor: row.mark };
       return {
         cursor: row.mark,
@@ -96,18 +119,41 @@ export function useNewViewer(
     });
   }
 
-  async function jump(target: Target, otherwise?: string): Promise<void> {
+  async function jump(target: Target, options: JumpOptions = {}): Promise<Row | undefined> {
     jumping.current?.abort();
     jumping.current = new AbortController();
     const { signal } = jumping.current;
+    const filter = view.isHiding ? (status.matches?.filter ?? '') : '';
     try {
       const row = await client.ask('locate', target, signal);
-      if (signal.aborted) return;
-      if (row) placeCursor(row);
-      else say(otherwise);
+      const isStep = 'after' in target || 'before' in target;
+      const isHidden =
+        row &&
+        filter &&
+        filter === view.filter &&
+        !isStep &&
+        !(await client.ask('isMatch', { mark: row.mark, filter }, signal));
+      if (signal.aborted) return undefined;
+      if (isHidden) change({ isHiding: false });
+      if (isHidden || !row) say(row ? UNHIDDEN : options.otherwise);
+      if (row) placeCursor(row, options.keepsWindow);
+      return row;
     } catch (cause) {
       if (!signal.aborted) say(messageOf(cause));
+      return undefined;
     }
+  }
+
+  function step(direction: 1 | -1, filter: string): void {
+    const otherwise = `There is no ${direction > 0 ? 'later' : 'earlier'} ${filter ? 'match' : 'event'}.`;
+    const only = filter ? { filter } : {};
+    // Each starts where the one before it ended, however fast a key is pressed.
+    const next = () =>
+      jump(
+        { ...(direction > 0 ? { after: steps.cursor } : { before: steps.cursor }), ...only },
+        { otherwise },
+      );
+    steps.done = steps.done.then(next);
   }
 
   useLayoutEffect(askFailedAgain, [status.tries]);
@@ -130,7 +176,11 @@ export function useNewViewer(
     window,
     isFollowing,
     detail,
+    unfolding,
+    unfold,
     cursorTime,
+    wantedPlace,
+    colours,
     remark,
     say,
     moveWindow,
@@ -141,20 +191,25 @@ export function useNewViewer(
     show,
     placeCursor,
     jump,
-    jumpToInstance({ beginNs, durationNs, event }) {
-      const begin = axis.offsetOf(beginNs);
-      if (durationNs > 0) show({ begin, end: begin + durationNs });
-      void jump({ number: event });
+    jumpToInstance(instance) {
+      const begin = axis.offsetOf(instance.beginNs);
+      if (instance.durationNs > 0) show({ begin, end: begin + instance.durationNs });
+      void jump({ number: instance.event }, { keepsWindow: instance.durationNs > 0 });
+      client.ask('placeOf', instance).then(wantPlace, () => undefined);
     },
-    step(direction, filter) {
-      const otherwise = `There is no ${direction > 0 ? 'later' : 'earlier'} ${filter ? 'match' : 'event'}.`;
-      // Each starts where the one before it ended, however fast a key is pressed.
-      const next = () =>
-        jump(
-          direction > 0 ? { after: steps.cursor, filter } : { before: steps.cursor, filter },
-          otherwise,
-        );
-      steps.done = steps.done.then(next);
+    step: (direction) =>
+      step(direction, view.isHiding && status.matches?.filter === view.filter ? view.filter : ''),
+    stepToMatch(direction) {
+      const filter = (view.typed.filter ?? view.filter).trim();
+      change({ filter });
+      step(direction, filter);
     },
   };
+}
+
+/** The text of a box that is applied only later, and how to change it. */
+export function useDraft(part: (typeof DRAFTED)[number]): [string, (text: string) => void] {
+  const { view, change } = useViewer();
+  const type = (text: string) => change(({ typed }) => ({ typed: { ...typed, [part]: text } }));
+  return [view.typed[part] ?? view[part], type];
 }

@@ -1,5 +1,6 @@
 // The view in the address's fragment, so that it can be reloaded and sent to someone.
 
+import { digestOf } from './digest.js';
 import { type Plot, type Range, TABS, TIME_MODES, type Timing, type View } from './view.js';
 
 /** How one part of the view is written. `read` gives nothing for what it cannot use. */
@@ -63,7 +64,9 @@ function readTiming(json: string): Timing | undefined {
   }
 }
 
-const CODECS: { readonly [Part in keyof View]: Codec<View[Part]> } = {
+type LinkedPart = Exclude<keyof View, 'typed'>;
+
+const CODECS: { readonly [Part in LinkedPart]: Codec<View[Part]> } = {
   window: range('view'),
   selection: range('select'),
   cursor: {
@@ -93,7 +96,9 @@ const CODECS: { readonly [Part in keyof View]: Codec<View[Part]> } = {
     read: ([json = '']) => readTiming(json),
   },
   folded: list('fold'),
+  unfolded: list('unfold'),
   hidden: list('hide'),
+  pinned: list('pin'),
   laneSearch: text('lanes'),
   isFollowing: { key: 'paused', write: (is) => (is ? [] : ['yes']), read: () => false },
   trailNs: {
@@ -101,9 +106,14 @@ const CODECS: { readonly [Part in keyof View]: Codec<View[Part]> } = {
     write: (length) => (length === undefined ? [] : [String(Math.round(length))]),
     read: ([its]) => (Number(its) > 0 ? Number(its) : undefined),
   },
+  run: {
+    key: 'run',
+    write: (index) => (index === undefined ? [] : [String(index + 1)]),
+    read: ([its = '']) => (/^[1-9]\d{0,8}$/.test(its) ? Number(its) - 1 : undefined),
+  },
 };
 
-const PARTS = Object.entries(CODECS) as [keyof View, Codec<View[keyof View]>][];
+const PARTS = Object.entries(CODECS) as [LinkedPart, Codec<View[LinkedPart]>][];
 /** These say which trace it is. */
 const SOURCE_KEYS = ['url', 'metadata', 'sample'];
 
@@ -112,10 +122,27 @@ export function fragmentOf(address: string): URLSearchParams {
   return new URLSearchParams(new URL(address).hash.slice(1).replaceAll('+', '%2B'));
 }
 
-/** What the fragment says of the view. If it is of another trace than `name`, that is nothing. */
-export function viewIn(fragment: URLSearchParams, name: string): Partial<View> {
-  if ((fragment.get('trace') ?? name) !== name) return {};
-  const given = PARTS.filter(([, { key }]) => fragment.has(key));
+/** What an address goes by, to tell whether its view is of this trace. */
+export interface TraceIdentity {
+  readonly name: string;
+  /** A digest of its files. */
+  readonly content: string | undefined;
+  /** Those that came with it. */
+  readonly rules: string | undefined;
+}
+
+/** What the fragment says of the view. If it is of another trace, that is nothing. */
+export function viewIn(
+  fragment: URLSearchParams,
+  { name, content, rules }: TraceIdentity,
+): Partial<View> {
+  const allows = (key: string, value: string | undefined) => (fragment.get(key) ?? value) === value;
+  if (!allows('trace', name) || !allows('content', content)) return {};
+  // Edits of other rules than the trace now comes with are out of date.
+  const hasOldEdits = rules !== undefined && !allows('edits', digestOf([rules]));
+  const given = PARTS.filter(
+    ([part, { key }]) => fragment.has(key) && !(part === 'rules' && hasOldEdits),
+  );
   const parts = given.map(([part, { key, read }]) => [part, read(fragment.getAll(key))]);
   return Object.fromEntries(parts.filter(([, value]) => value !== undefined));
 }
@@ -124,23 +151,28 @@ export function sourceIn(fragment: URLSearchParams): [string, string][] {
   return [...fragment].filter(([key]) => SOURCE_KEYS.includes(key));
 }
 
-/** It leaves out what is as in `fresh`, and adds nothing to the browser's history. */
-export function writeFragment(
+/** It leaves out what is as in `fresh`. */
+export function fragmentText(
   source: readonly [string, string][],
-  name: string,
+  { name, content }: TraceIdentity,
   view: View,
   fresh: View,
-): void {
+): string {
   const changed = PARTS.flatMap(([part, { key, write }]) => {
     const texts = write(view[part]);
-    const isFresh = String(texts) === String(write(fresh[part]));
+    const isFresh = JSON.stringify(texts) === JSON.stringify(write(fresh[part]));
     return isFresh ? [] : texts.map((its): [string, string] => [key, its]);
   });
-  const trace = source.length === 0 && changed.length > 0 ? [['trace', name] as const] : [];
+  const trace: [string, string][] = [];
+  if (source.length === 0 && changed.length > 0) {
+    trace.push(['trace', name]);
+    if (content) trace.push(['content', content]);
+  }
+  if (view.rules !== fresh.rules) trace.push(['edits', digestOf([fresh.rules])]);
   const encode = (its: string) =>
     encodeURIComponent(its.toWellFormed()).replace(/%3A|%2F/g, decodeURIComponent);
   const pairs = [...source, ...trace, ...changed].map(([key, its]) =>
     its ? `${key}=${encode(its)}` : key,
   );
-  history.replaceState(null, '', `#${pairs.join('&')}`);
+  return pairs.join('&');
 }

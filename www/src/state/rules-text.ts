@@ -1,6 +1,9 @@
 // Writing rules as TOML.
 
-import type { Plot } from './view.js';
+import type { Plot, View } from './view.js';
+
+/** What lies between semicolons that are not in quotes. */
+const ASSERTION = /(?:"[^"]*"|'[^']*'|[^;])+/g;
 
 function quoted(text: string): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these need escapes
@@ -11,7 +14,7 @@ function quoted(text: string): string {
 
 /** It leaves out the keys that are empty. */
 export function ruleText(
-  kind: 'span' | 'plot',
+  kind: 'span' | 'plot' | 'assert',
   keys: { readonly [key: string]: string | undefined },
 ): string {
   const lines = Object.entries(keys).flatMap(([key, text]) =>
@@ -20,9 +23,21 @@ export function ruleText(
   return `[[${kind}]]\n${lines.join('')}`;
 }
 
+export function plotText({ name, when, field, split }: Plot): string {
+  return ruleText('plot', { name, when, field, split });
+}
+
+export function assertionText(that: string): string {
+  return ruleText('assert', { that });
+}
+
+export function assertionsIn(text: string): string[] {
+  return (text.match(ASSERTION) ?? []).map((its) => its.trim()).filter(Boolean);
+}
+
 /** The rules of an analysis that has nothing but this plot. */
 export function plotRules(plot: Plot): string {
-  return `builtin = false\n${ruleText('plot', { ...plot })}`;
+  return `builtin = false\n${plotText(plot)}`;
 }
 
 export function joinedRules(...texts: readonly string[]): string {
@@ -32,7 +47,12 @@ export function joinedRules(...texts: readonly string[]): string {
     .join('\n');
 }
 
-/** The user's rules and plots, as one file. */
-export function allRules(rules: string, plots: readonly Plot[]): string {
-  return joinedRules(rules, ...plots.map((plot) => ruleText('plot', { ...plot })));
+/** The user's rules, plots and assertions, as one file. */
+export function allRules({
+  rules,
+  plots,
+  assertions,
+}: Pick<View, 'rules' | 'plots' | 'assertions'>): string {
+  const more = [...plots.map(plotText), ...assertionsIn(assertions).map(assertionText)];
+  return joinedRules(rules, ...more.filter((text) => !rules.includes(text.trimEnd())));
 }

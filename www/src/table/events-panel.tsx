@@ -3,7 +3,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { formatCount } from '../format.js';
 import type { FilterVerdict } from '../protocol.js';
-import { useViewer } from '../state/context.js';
+import { useDraft, useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 import { toggled } from '../state/view.js';
 import { columnsOf, STANDARD_COLUMNS } from './columns.js';
@@ -11,9 +11,9 @@ import { EventTable } from './event-table.js';
 import { FilterBox } from './filter-box.js';
 
 export function EventsPanel({ isShown }: { isShown: boolean }) {
-  const { client, view, status, change, step, axis } = useViewer();
+  const { client, view, status, change, stepToMatch, axis } = useViewer();
   const { filter: asked, isHiding } = view;
-  const [typed, setTyped] = useState(asked);
+  const [typed, setTyped] = useDraft('filter');
   const { value: verdict, isFresh } = useAnswer(
     async () => ({ filter: asked, ...(await client.ask('setFilter', asked)) }),
     [asked],
@@ -22,19 +22,18 @@ export function EventsPanel({ isShown }: { isShown: boolean }) {
   const mistake = isFresh ? verdict?.mistake : undefined;
   const matches = filter && status.matches?.filter === filter ? status.matches : undefined;
 
-  useLayoutEffect(() => setTyped(asked), [asked]);
   useLayoutEffect(() => {
     if (verdict && !verdict.mistake) setFilter(verdict.filter);
   }, [verdict]);
 
   function onInput(text: string) {
-    setTyped(text);
-    if (!text) change({ filter: '' });
+    if (text) setTyped(text);
+    else change({ filter: '' });
   }
 
   function onEnter({ shiftKey }: KeyboardEvent) {
     if (typed.trim() !== asked) change({ filter: typed.trim() });
-    else if (filter) step(shiftKey ? -1 : 1, filter);
+    else if (filter && !mistake) stepToMatch(shiftKey ? -1 : 1);
   }
 
   const findButton = (direction: 1 | -1, label: string, key: string, sign: string) => (
@@ -43,8 +42,8 @@ export function EventsPanel({ isShown }: { isShown: boolean }) {
       class="icon"
       aria-label={label}
       title={`${label} (${key})`}
-      disabled={!filter}
-      onClick={() => step(direction, filter)}
+      disabled={!typed.trim()}
+      onClick={() => stepToMatch(direction)}
     >
       {sign}
     </button>
@@ -90,7 +89,7 @@ export function EventsPanel({ isShown }: { isShown: boolean }) {
               As lane
             </button>
           )}
-        <GoTo />
+        <GoTo filter={isHiding ? filter : ''} />
         <ColumnMenu />
       </div>
       {isFresh && verdict && <FilterAdvice text={asked} verdict={verdict} />}
@@ -122,14 +121,16 @@ function FilterAdvice({
   );
 }
 
-function GoTo() {
+/** It goes by the numbers that the table shows, which are those of the matches of a `filter`. */
+function GoTo({ filter }: { filter: string }) {
   const { jump, say } = useViewer();
   function onKeyDown({ key }: KeyboardEvent, input: HTMLInputElement) {
     if (key !== 'Enter') return;
     const number = Number(input.value.replace(/[#, _]/g, ''));
     if (!Number.isSafeInteger(number) || number < 1)
-      return say('Type the number of an event, from 1.');
-    void jump({ number: number - 1 }, `There are fewer than ${formatCount(number)} events.`);
+      return say(`Type the number of ${filter ? 'a match' : 'an event'}, from 1.`);
+    const otherwise = `There are fewer than ${formatCount(number)} ${filter ? 'matches' : 'events'}.`;
+    void jump({ number: number - 1, filter }, { otherwise });
     input.value = '';
     document.querySelector<HTMLElement>('[role=grid]')?.focus();
   }
@@ -138,7 +139,7 @@ function GoTo() {
       type="text"
       class="go-to"
       inputMode="numeric"
-      aria-label="Go to event"
+      aria-label={filter ? 'Go to match' : 'Go to event'}
       placeholder="Go to #"
       onKeyDown={(event) => onKeyDown(event, event.currentTarget)}
     />

@@ -1,36 +1,9 @@
 // What the timeline's canvases have in common.
 
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { useIsDark } from '../state/theme.js';
 import type { Range } from '../state/view.js';
-import { DARK, FONT, LIGHT, type Palette } from './palette.js';
-
-/** Times across a width. */
-export class Scale {
-  readonly range: Range;
-  readonly width: number;
-  /** The nanoseconds in a pixel. */
-  readonly pixel: number;
-
-  constructor(range: Range, width: number) {
-    this.range = range;
-    this.width = width;
-    this.pixel = (range.end - range.begin) / Math.max(1, width);
-  }
-
-  x(time: number): number {
-    return (time - this.range.begin) / this.pixel;
-  }
-
-  /** Canvases lose precision far outside their edges. */
-  nearX(time: number): number {
-    return Math.max(-100, Math.min(this.x(time), this.width + 100));
-  }
-
-  time(x: number): number {
-    return this.range.begin + x * this.pixel;
-  }
-}
+import { FONT, type Palette, usePalette } from './palette.js';
+import type { Scale } from './scale.js';
 
 export interface Surface {
   readonly pen: CanvasRenderingContext2D;
@@ -47,7 +20,7 @@ export function useCanvas(
   inputs: readonly unknown[],
 ) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const palette = useIsDark() ? DARK : LIGHT;
+  const palette = usePalette();
   const { width, range } = scale;
   useLayoutEffect(() => {
     const pen = canvas.current?.getContext('2d');

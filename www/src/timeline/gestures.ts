@@ -2,12 +2,13 @@
 
 import { panned, zoomed } from '../state/axis.js';
 import type { ViewerContext } from '../state/context.js';
+import { markerOpposite } from '../state/markers.js';
 import { between } from '../state/view.js';
-import type { Scale } from './canvas.js';
+import type { Scale } from './scale.js';
 
 /** Less than this is a click. */
 const DRAG_PIXELS = 3;
-/** A marker can be grabbed from this far. */
+/** A marker can be grabbed from this far, and snaps to an event that is so near. */
 const GRIP_PIXELS = 5;
 const WHEEL_PIXELS_PER_DOUBLING = 240;
 
@@ -44,10 +45,15 @@ export function onWheel(
     );
 }
 
-/** Follows a press. `onDrag` gets the pointer's x, and how far down it has moved. */
+export interface Drag {
+  /** It gets the pointer's x, and how far down that has moved. */
+  onDrag(x: number, down: number): void;
+  onDrop?(x: number): void;
+}
+
 export function followPress(
   press: PointerEvent,
-  onDrag: (x: number, down: number) => void,
+  { onDrag, onDrop }: Drag,
   onClick: () => void,
 ): void {
   if (press.button !== 0) return;
@@ -60,19 +66,40 @@ export function followPress(
   };
   element.setPointerCapture(press.pointerId);
   element.addEventListener('pointermove', onMove, listening);
-  element.addEventListener('pointerup', () => isDrag || onClick(), listening);
+  element.addEventListener(
+    'pointerup',
+    (event) => (isDrag ? onDrop?.(xOf(event, element)) : onClick()),
+    listening,
+  );
   element.addEventListener('lostpointercapture', () => listening.abort(), listening);
 }
 
 /** What a drag from `x` does to the markers: it moves the one that is there, or sets both. */
 export function measuring(
-  { view: { selection }, change }: ViewerContext,
+  { client, axis, view, change }: ViewerContext,
   scale: Scale,
   x: number,
-): (to: number) => void {
-  const isAt = (time: number) => Math.abs(scale.x(time) - x) <= GRIP_PIXELS;
-  const other =
-    selection &&
-    (isAt(selection.end) ? selection.begin : isAt(selection.begin) ? selection.end : undefined);
-  return (to) => change({ selection: between(other ?? scale.time(x), scale.time(to)) });
+): Drag {
+  const reach = GRIP_PIXELS * scale.pixel;
+  const other = markerOpposite(view.selection, scale.time(x), reach);
+  async function snapped(time: number): Promise<number> {
+    const nearest = client.ask('locate', { timeNs: axis.timeOf(time), isNearest: true });
+    const timeNs = (await nearest.catch(() => undefined))?.timeNs;
+    const event = timeNs === undefined ? Infinity : axis.offsetOf(timeNs);
+    return Math.abs(event - time) <= reach ? event : time;
+  }
+  const dragged = (to: number) => between(other ?? scale.time(x), scale.time(to));
+  return {
+    onDrag: (to) => change({ selection: dragged(to) }),
+    async onDrop(to) {
+      const ends = await Promise.all([other ?? snapped(scale.time(x)), snapped(scale.time(to))]);
+      const { begin, end } = dragged(to);
+      // The user may have moved on meanwhile.
+      change(({ selection }) =>
+        selection?.begin === begin && selection.end === end && ends[0] !== ends[1]
+          ? { selection: between(...ends) }
+          : {},
+      );
+    },
+  };
 }

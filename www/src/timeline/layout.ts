@@ -1,106 +1,193 @@
-// Which lanes are shown, in what order, and where.
+// Which lanes are shown, and where.
 
-import type { Lane } from 'ctf-wasm/unstable';
-import type { AnalysisStatus } from '../protocol.js';
+import type { Party } from '../causes/parties.js';
+import { withHex } from '../format.js';
 import type { View } from '../state/view.js';
+import type { Group, Member } from './groups.js';
 
 export const ROW_HEIGHT = 18;
+export const PINNED = 'Pinned';
+export const INVOLVED = 'Involved';
 const GROUP_HEIGHT = 20;
 const LINE_HEIGHT = 46;
-/** The order of the groups. Those that rules name go at the gap in this list. */
-const GROUPS = ['Plots', 'CPUs', 'Interrupts', '', 'Spans', 'Threads', 'Streams', 'Events'];
-const NATURAL = new Intl.Collator('en', { numeric: true });
+/** A lane shows no more rows than this until it is unfolded. */
+export const FOLDED_ROWS = 4;
+/** Between the lanes that are involved, there is room for words. */
+const INVOLVED_GAP = 16;
+/** The heap has the timeline to itself then. */
+const INVOLVED_HEAP_GAP = 140;
+/** The share of the view that the groups above the threads may take, and that pinned lanes may. */
+const UPPER_SHARE = 0.62;
 
 interface Placed {
   readonly key: string;
+  /** Its place among the items. */
+  readonly index: number;
   readonly top: number;
   readonly height: number;
+  /** Whether it stays in place when the others scroll. */
+  readonly isFixed: boolean;
 }
 
-export interface LaneItem extends Placed {
-  readonly lane: Lane;
-  readonly analysis: AnalysisStatus;
-  /** Whether it has the spans of the thread or the CPU above it. */
+export interface LaneItem extends Placed, Member {
+  /** Whether it tells more of the thread, the CPU or the queue above it. */
   readonly isSubordinate: boolean;
+  /** Those that are shown. */
+  readonly rows: number;
+  /** Its part in a finding or an explanation. */
+  readonly party: Party | undefined;
 }
 
 export interface GroupItem extends Placed {
   readonly group: string;
   readonly count: number;
+  /** It is less than `count` while the rest would push the threads out of view. */
+  readonly shown: number;
   readonly isFolded: boolean;
 }
 
 export type Item = LaneItem | GroupItem;
 
-type Member = Pick<LaneItem, 'lane' | 'analysis' | 'key'>;
+export type Arrangement = Pick<View, 'folded' | 'unfolded' | 'hidden' | 'pinned' | 'laneSearch'>;
 
-/** The busiest threads come first, and each has its spans under it. */
-function sorted(group: string, members: Member[]): Member[] {
-  if (group === 'Plots') {
-    return members.sort(
-      (a, b) =>
-        b.analysis.serial - a.analysis.serial || NATURAL.compare(a.lane.title, b.lane.title),
-    );
-  }
-  const busy = new Map<number, number>();
-  for (const { lane } of members) {
-    if (group === 'Threads' && lane.kind === 'states')
-      busy.set(lane.subject, lane.isIdle ? -1 : lane.busyNs);
-  }
-  return members.sort(
-    ({ lane: a }, { lane: b }) =>
-      (busy.get(b.subject) ?? 0) - (busy.get(a.subject) ?? 0) ||
-      (a.subject === b.subject ? 0 : NATURAL.compare(a.title, b.title) || a.subject - b.subject) ||
-      Number(a.kind === 'spans') - Number(b.kind === 'spans'),
+/** The lanes that show a party. Interrupts that cannot be told apart have only those of their CPUs. */
+export function lanesOf({ name, hasSpans, role }: Party, all: readonly Member[]): Member[] {
+  if (role) return all.filter(({ lane }) => lane.role === role);
+  const own = all.filter(({ lane }) => lane.party === name && (lane.role !== 'other' || hasSpans));
+  if (own.length > 0) return own;
+  const isInterrupt = name.startsWith('isr');
+  return all.filter(({ lane }) =>
+    isInterrupt ? lane.group === 'Interrupts' : lane.group === 'Events' && lane.title === name,
   );
 }
 
-export function groupsOf(analyses: readonly AnalysisStatus[]): [string, Member[]][] {
-  const members = analyses.flatMap((analysis) =>
-    analysis.lanes.map((lane) => ({
-      lane,
-      analysis,
-      key: `${lane.group}/${lane.title}/${lane.kind}`,
-    })),
-  );
-  const rank = (group: string) => GROUPS.indexOf(GROUPS.includes(group) ? group : '');
-  const groups = [...Map.groupBy(members, ({ lane }) => lane.group)].sort(
-    ([a], [b]) => rank(a) - rank(b),
-  );
-  return groups.map(([group, its]) => [group, sorted(group, its)]);
+function rowsOf({ key, lane }: Member, { unfolded }: Arrangement): number {
+  return unfolded.includes(key) ? lane.rows : Math.min(lane.rows, FOLDED_ROWS);
 }
 
-export function layOut(
-  groups: readonly [string, Member[]][],
-  { folded, hidden, laneSearch }: View,
-): Item[] {
-  const [items, search, hiddenKeys] = [
-    [] as Item[],
-    laneSearch.trim().toLowerCase(),
-    new Set(hidden),
-  ];
-  let top = 0;
-  for (const [group, all] of groups) {
-    const isFound = (title: string) => title.toLowerCase().includes(search);
-    const members = all.filter(
-      ({ key, lane }) => !hiddenKeys.has(key) && (isFound(lane.title) || isFound(group)),
-    );
-    if (members.length === 0) continue;
-    const isFolded = folded.includes(group) && !search;
-    const count = new Set(members.map(({ analysis, lane }) => `${analysis.serial} ${lane.subject}`))
-      .size;
-    items.push({ key: group, group, count, isFolded, top, height: GROUP_HEIGHT });
-    top += GROUP_HEIGHT;
-    for (const [index, member] of isFolded ? [] : members.entries()) {
-      const { lane } = member;
-      const height = lane.kind === 'line' ? LINE_HEIGHT : lane.rows * ROW_HEIGHT;
-      const isSubordinate =
-        lane.kind === 'spans' && members[index - 1]?.lane.subject === lane.subject;
-      items.push({ ...member, isSubordinate, top, height });
-      top += height;
+function heightOf(member: Member, view: Arrangement): number {
+  const { kind, role } = member.lane;
+  return kind === 'line' && role !== 'priority' ? LINE_HEIGHT : rowsOf(member, view) * ROW_HEIGHT;
+}
+
+function gapAfter({ lane }: Member): number {
+  return lane.role === 'heap' ? INVOLVED_HEAP_GAP : INVOLVED_GAP;
+}
+
+/** How many lanes each group can show, if they take turns to have one more. Each has at least one. */
+function quotasOf(groups: readonly Group[], view: Arrangement, room: number): Map<string, number> {
+  const quotas = new Map(groups.map(([title]) => [title, 0]));
+  let left = room - groups.length * GROUP_HEIGHT;
+  for (let [place, hasGrown] = [0, true]; hasGrown; place++) {
+    hasGrown = false;
+    for (const [title, members] of groups) {
+      const member = quotas.get(title) === place ? members[place] : undefined;
+      // A plot that the user has just asked for must show.
+      const isOwed = place === 0 || member?.analysis.isMain === false;
+      if (!member || (!isOwed && heightOf(member, view) > left)) continue;
+      left -= heightOf(member, view);
+      quotas.set(title, place + 1);
+      hasGrown = true;
     }
   }
+  return quotas;
+}
+
+function chosen(groups: readonly Group[], { hidden, pinned, laneSearch }: Arrangement): Group[] {
+  const [search, left] = [laneSearch.trim().toLowerCase(), new Set([...hidden, ...pinned])];
+  const isFound = (title: string) => `${title}\n${withHex(title)}`.toLowerCase().includes(search);
+  return groups.map(([group, all]) => [
+    group,
+    all.filter(
+      ({ key, lane }) => !left.has(key) && (!search || isFound(lane.title) || isFound(group)),
+    ),
+  ]);
+}
+
+/** With `parties`, only their lanes are shown beside the pinned ones. `room` is the height in view. */
+export function layOut(
+  all: readonly Group[],
+  view: Arrangement,
+  parties: readonly Party[] | undefined,
+  room: number,
+): Item[] {
+  const members = all.flatMap(([, its]) => its);
+  const involved = new Map<Member, Party>();
+  for (const party of parties ?? []) {
+    for (const member of lanesOf(party, members))
+      involved.set(member, involved.get(member) ?? party);
+  }
+  const pinned = view.pinned.flatMap((key) =>
+    members.filter((its) => its.key === key && !involved.has(its)),
+  );
+  const rest: Group[] = involved.size > 0 ? [[INVOLVED, [...involved.keys()]]] : chosen(all, view);
+  const groups = rest.filter(([, its]) => its.length > 0);
+  const isSearching = view.laneSearch.trim() !== '';
+  const isFolded = (group: string) => view.folded.includes(group) && !isSearching;
+  const upper = groups.slice(
+    0,
+    Math.max(
+      0,
+      groups.findIndex(([title]) => title === 'Threads'),
+    ),
+  );
+  const isLimited = ([title]: Group) =>
+    !isSearching && !isFolded(title) && !view.unfolded.includes(title);
+  const quotas = quotasOf(upper.filter(isLimited), view, UPPER_SHARE * room);
+
+  const items: Item[] = [];
+  let top = 0;
+  const place = (height: number, isFixed: boolean) => {
+    top += height;
+    return { index: items.length, top: top - height, height, isFixed };
+  };
+  const subjectsIn = (its: readonly Member[]) =>
+    new Set(
+      its
+        .filter(({ sources }) => !sources)
+        .map(({ analysis, lane }) => `${analysis.serial} ${lane.subject}`),
+    ).size;
+  const add = ([group, its]: Group, isFixed: boolean) => {
+    const shown = isFolded(group) ? [] : its.slice(0, quotas.get(group));
+    const counts = { count: subjectsIn(its), shown: subjectsIn(shown) };
+    items.push({
+      key: group,
+      group,
+      ...counts,
+      isFolded: isFolded(group),
+      ...place(GROUP_HEIGHT, isFixed),
+    });
+    for (const [index, member] of shown.entries()) {
+      const continues = (other: Member | undefined) =>
+        other?.lane.subject === member.lane.subject && other.lane.group === member.lane.group;
+      const isSubordinate = continues(shown[index - 1]) && group !== 'Plots' && group !== PINNED;
+      const gap = involved.has(member) && !continues(shown[index + 1]) ? gapAfter(member) : 0;
+      const [rows, party] = [rowsOf(member, view), involved.get(member)];
+      items.push({
+        ...member,
+        isSubordinate,
+        rows,
+        party,
+        ...place(heightOf(member, view) + gap, isFixed),
+      });
+    }
+  };
+  const pinnedHeight = pinned.reduce((sum, its) => sum + heightOf(its, view), GROUP_HEIGHT);
+  if (pinned.length > 0) add([PINNED, pinned], pinnedHeight <= UPPER_SHARE * room);
+  for (const group of groups) add(group, false);
   return items;
+}
+
+/** What must change for a row of a lane to be among the items. */
+export function opened(view: Arrangement, { key, lane }: Member, row: number): Arrangement {
+  const unfolded = new Set([...view.unfolded, lane.group, ...(row >= FOLDED_ROWS ? [key] : [])]);
+  return {
+    folded: view.folded.filter((its) => its !== (view.pinned.includes(key) ? PINNED : lane.group)),
+    unfolded: [...unfolded],
+    hidden: view.hidden.filter((its) => its !== key),
+    pinned: view.pinned,
+    laneSearch: '',
+  };
 }
 
 /** The index of the first that ends below `y`. */
@@ -115,11 +202,17 @@ export function indexAt(items: readonly Item[], y: number): number {
   return low;
 }
 
+/** The height of the items that do not scroll. */
+export function fixedHeight(items: readonly Item[]): number {
+  const first = items.find(({ isFixed }) => !isFixed);
+  return first?.top ?? items.reduce((sum, { height }) => sum + height, 0);
+}
+
 export function isLane(item: Item | undefined): item is LaneItem {
   return item !== undefined && 'lane' in item;
 }
 
 /** It differs for each analysis, unlike the key. */
-export function idOf({ analysis, lane }: LaneItem): string {
+export function idOf({ analysis, lane }: Member): string {
   return `${analysis.serial}:${lane.id}`;
 }

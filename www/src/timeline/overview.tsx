@@ -6,9 +6,10 @@ import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 import { useThrottled } from '../state/use-throttled.js';
 import { between } from '../state/view.js';
-import { paintMarkers, Scale, type Surface, useCanvas } from './canvas.js';
+import { paintMarkers, type Surface, useCanvas } from './canvas.js';
 import { followPress, measuring, onWheel, xOf } from './gestures.js';
 import { paintBars, paintLosses, paintLossMarks } from './paint-lanes.js';
+import { Scale } from './scale.js';
 import { useDrawings } from './use-drawings.js';
 
 const HEIGHT = 32;
@@ -57,12 +58,11 @@ export function Overview({ width }: { width: number }) {
     const [x, start] = [xOf(event), viewer.window];
     const moveBy = (pixels: number) =>
       moveWindow(() => panned(start, (pixels * scale.pixel) / (start.end - start.begin)));
-    const onDrag = event.shiftKey
-      ? measuring(viewer, scale, x)
-      : view.window && Math.abs(x - middle) <= half
+    const onDrag =
+      view.window && Math.abs(x - middle) <= half
         ? (to: number) => moveBy(to - x)
         : (to: number) => moveWindow(() => between(scale.time(x), scale.time(to)));
-    followPress(event, onDrag, () => {
+    followPress(event, event.shiftKey ? measuring(viewer, scale, x) : { onDrag }, () => {
       moveBy(x - middle);
       void viewer.jump({ timeNs: axis.timeOf(scale.time(x)), isNearest: true });
     });

@@ -1,6 +1,9 @@
 // The colours of the canvases.
 
+import { useIsDark } from '../state/theme.js';
+
 export interface Palette {
+  readonly page: string;
   readonly line: string;
   readonly band: string;
   readonly text: string;
@@ -13,14 +16,21 @@ export interface Palette {
   readonly running: string;
   readonly ready: string;
   readonly waiting: string;
+  readonly blocked: string;
   readonly idle: string;
+  /** Many short things of different labels. */
+  readonly busy: string;
+  /** A priority that is not the usual one. */
+  readonly raised: string;
+  /** What an explanation draws. */
+  readonly cause: string;
   readonly veil: string;
-  ofLabel(label: string): string;
+  ofEvent(name: string): string;
 }
 
 export const FONT = '11px system-ui, sans-serif';
 
-/** A name keeps its colour in every trace. Red is kept for losses, and green for running. */
+/** An event's name keeps its colour in every trace. Red is kept for losses, and green for running. */
 export function hueOf(name: string): number {
   let hash = 2166136261;
   for (let index = 0; index < name.length; index++)
@@ -29,7 +39,12 @@ export function hueOf(name: string): number {
   return hue < 130 ? hue : hue + 45;
 }
 
-export const LIGHT: Palette = {
+const LIGHT: Palette = {
+  page: '#ffffff',
+  blocked: '#f0a3a3',
+  busy: '#7f93ad',
+  raised: '#c9a2f2',
+  cause: '#8a1fa8',
   line: '#e6eaef',
   band: '#f4f6f8',
   text: '#1c2128',
@@ -43,10 +58,15 @@ export const LIGHT: Palette = {
   waiting: '#b9c1cb',
   idle: '#e9edf1',
   veil: '#ffffffa6',
-  ofLabel: (label) => `oklch(0.72 0.14 ${hueOf(label)})`,
+  ofEvent: (name) => `oklch(0.72 0.14 ${hueOf(name)})`,
 };
 
-export const DARK: Palette = {
+const DARK: Palette = {
+  page: '#14171c',
+  blocked: '#e39494',
+  busy: '#7488a3',
+  raised: '#b794e0',
+  cause: '#f0a6ff',
   line: '#262c35',
   band: '#1d2229',
   text: '#e1e6ec',
@@ -60,5 +80,9 @@ export const DARK: Palette = {
   waiting: '#4a5461',
   idle: '#232932',
   veil: '#14171ca6',
-  ofLabel: (label) => `oklch(0.74 0.125 ${hueOf(label)})`,
+  ofEvent: (name) => `oklch(0.74 0.125 ${hueOf(name)})`,
 };
+
+export function usePalette(): Palette {
+  return useIsDark() ? DARK : LIGHT;
+}

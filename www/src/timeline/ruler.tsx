@@ -4,9 +4,10 @@ import { formatRate } from '../format.js';
 import { useViewer } from '../state/context.js';
 import { clamp } from '../state/view.js';
 import { type Box, boxesNear } from './boxes.js';
-import { paintMarkers, type Scale, type Surface, useCanvas } from './canvas.js';
+import { paintMarkers, type Surface, useCanvas } from './canvas.js';
 import { followPress, hover, measuring, onWheel, xOf } from './gestures.js';
 import { paintLossMarks } from './paint-lanes.js';
+import type { Scale } from './scale.js';
 import type { Tick } from './ticks.js';
 import { lossLines, REACH_PIXELS, type Tip } from './tooltip.js';
 
@@ -76,7 +77,7 @@ export function Ruler({ scale, ticks, losses, onTip }: RulerProps) {
           aria-label="Between the markers"
           style={{ left: `${clamp(middle, MEASURE_ROOM, scale.width - MEASURE_ROOM)}px` }}
         >
-          {axis.formatLength(length, 6)} <span>{formatRate(1, length, 'Hz')}</span>
+          {axis.formatExactLength(length)} <span>{formatRate(1, length, 'Hz')}</span>
         </output>
       )}
     </div>

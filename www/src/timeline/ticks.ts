@@ -2,7 +2,7 @@
 
 import { formatSeconds } from 'ctf-wasm/unstable';
 import type { Axis } from '../state/axis.js';
-import type { Scale } from './canvas.js';
+import type { Scale } from './scale.js';
 
 const GIGA = 1_000_000_000n;
 const CHARACTER_PIXELS = 6.5;

@@ -1,37 +1,29 @@
 // The overview, the ruler and the lanes, on one time axis.
 
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { counted } from '../format.js';
 import { useViewer } from '../state/context.js';
-import { useSize } from '../state/use-size.js';
 import type { TimeMode } from '../state/view.js';
-import { Scale } from './canvas.js';
 import { hover } from './gestures.js';
 import { Lanes } from './lanes.js';
-import { groupsOf, indexAt, isLane, layOut } from './layout.js';
+import { isLane } from './layout.js';
 import { Overview } from './overview.js';
 import { Ruler } from './ruler.js';
+import { Scale } from './scale.js';
 import { ticksOf } from './ticks.js';
 import { type Tip, Tooltip } from './tooltip.js';
 import { useDrawings } from './use-drawings.js';
+import { useViewport } from './use-viewport.js';
 
 const TITLE_WIDTH = 212;
 
 export function Timeline() {
   const { status, view, axis, window, change, zoom, isFollowing } = useViewer();
-  const element = useRef<HTMLDivElement>(null);
-  const size = useSize(element);
-  const [top, onScroll] = useState(0);
+  const viewport = useViewport();
+  const { items, inView, top } = viewport;
   const [tip, setTip] = useState<Tip>();
   const { analyses } = status;
-  const groups = useMemo(() => groupsOf(analyses ?? []), [analyses]);
-  const items = useMemo(
-    () => layOut(groups, view),
-    [groups, view.folded, view.hidden, view.laneSearch],
-  );
-  const first = indexAt(items, top);
-  const inView = items.slice(first, indexAt(items, top + size.height) + 1);
-  const width = Math.max(0, size.width - TITLE_WIDTH);
+  const width = Math.max(0, viewport.width - TITLE_WIDTH);
   const { value: drawings, isFresh, error } = useDrawings(inView.filter(isLane), window, width);
   // While following, the window moves on only to what has been drawn, or its end would flicker.
   const shown = isFollowing ? (drawings?.range ?? window) : window;
@@ -41,8 +33,6 @@ export function Timeline() {
     analyses?.some(({ isMain }) => isMain) && analyses.every(({ isFinished }) => isFinished);
 
   useLayoutEffect(() => setTip(undefined), [window, top]);
-  // A new plot is at the top.
-  useLayoutEffect(() => element.current?.scrollTo({ top: 0 }), [view.plots, view.laneSearch]);
 
   function onPointerLeave() {
     hover(undefined);
@@ -57,11 +47,11 @@ export function Timeline() {
   const notice =
     error ??
     (analyses?.some(({ isAbridged }) => isAbridged)
-      ? 'There are too many lanes or labels: the rest are “(others)”.'
+      ? 'There are too many lanes or labels: the rest are “(others)”, or left out.'
       : undefined) ??
     (items.length > 0
       ? undefined
-      : groups.length > 0
+      : viewport.hasLanes
         ? 'No lane is left to show.'
         : 'The lanes follow when the events have been counted.');
   return (
@@ -107,8 +97,7 @@ export function Timeline() {
       </div>
       <Ruler scale={scale} ticks={ticks} losses={drawings?.losses ?? []} onTip={setTip} />
       <Lanes
-        {...{ items, scale, ticks, drawings }}
-        viewport={{ element, top, height: size.height, first, inView, onScroll }}
+        {...{ viewport, scale, ticks, drawings }}
         isBusy={!(isFresh && isAnalysed)}
         onTip={setTip}
       />

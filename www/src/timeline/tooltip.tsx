@@ -1,9 +1,10 @@
 // What is under the pointer, in words.
 
-import { counted, formatLosses, formatValue } from '../format.js';
+import { counted, formatLosses, formatValue, withHex } from '../format.js';
 import type { Axis } from '../state/axis.js';
 import { type Box, type Drawing, lossOf, spanOf } from './boxes.js';
 import type { LaneItem } from './layout.js';
+import type { Load } from './load.js';
 
 /** How far from a thing the pointer may be. */
 export const REACH_PIXELS = 4;
@@ -33,19 +34,45 @@ export function lossLines(boxes: readonly Box[], axis: Axis): string[] {
 export function boxLines({ lane }: LaneItem, box: Box, drawing: Drawing, axis: Axis): string[] {
   const { begin, end, count, rest } = box;
   const at = `at ${axis.formatMoment(begin)}`;
-  if (lane.kind === 'ticks') return [lane.title, `${counted(count, 'event')} ${at}`];
+  const title = withHex(lane.title);
+  const noun = lane.role === 'failedSends' ? 'failed send' : 'event';
+  if (lane.kind === 'ticks') return [title, `${counted(count, noun)} ${at}`];
   if (lane.kind === 'line') {
     const [lowest, highest] = rest.map(formatValue);
     const values = lowest === highest ? lowest : `${lowest} to ${highest}`;
-    return [`${lane.title} = ${values}`, count > 1 ? `${counted(count, 'value')} ${at}` : at];
+    const isUnknown = lane.role === 'depth' && Number.isNaN(rest[1]);
+    const name =
+      lane.role === 'priority' || lane.role === 'depth' ? `${lane.role} of ${title}` : title;
+    return [
+      `${name} = ${isUnknown ? 'unknown' : values}`,
+      count > 1 ? `${counted(count, 'value')} ${at}` : at,
+    ];
   }
-  const { label, lacksBegin, lacksEnd } = spanOf(box, drawing);
+  const { label: own, lacksBegin, lacksEnd, busy } = spanOf(box, drawing);
+  const isValue = lane.kind === 'states' && lane.role === 'other';
+  const label = isValue ? own : withHex(own);
   const length = axis.formatLength(end - begin);
-  if (count > 1) return [label, `and ${counted(count - 1, 'other')} within ${length}, ${at}`];
+  const busyLines = isValue ? [] : [`busy for ${axis.formatLength(busy, 3)} of that`];
+  if (count > 1)
+    return [label, `and ${counted(count - 1, 'other')} within ${length}, ${at}`, ...busyLines];
   if (lacksBegin) return [label, 'open: its start is missing', `ends at ${axis.formatMoment(end)}`];
   if (lacksEnd)
     return [label, lane.kind === 'spans' ? 'open: its end is missing' : `at least ${length}`, at];
   return [label, length, at];
+}
+
+export function loadLines({ step, layers }: Load, x: number): string[] {
+  const shares = layers.map(({ name, shares }) => ({
+    name,
+    share: shares[Math.floor(x / step)] ?? 0,
+  }));
+  const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
+  return [
+    `load ${percent(shares.reduce((sum, { share }) => sum + share, 0))}`,
+    ...shares
+      .filter(({ share }) => share >= 0.0005)
+      .map(({ name, share }) => `${withHex(name)} ${percent(share)}`),
+  ];
 }
 
 export function Tooltip({ tip: { x, y, lines } }: { tip: Tip }) {

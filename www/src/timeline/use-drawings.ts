@@ -6,7 +6,8 @@ import { type Answered, useAnswer } from '../state/use-answer.js';
 import { useThrottled } from '../state/use-throttled.js';
 import type { Range } from '../state/view.js';
 import { type Box, Boxes, type Drawing } from './boxes.js';
-import { idOf, type LaneItem } from './layout.js';
+import type { Member } from './groups.js';
+import { idOf } from './layout.js';
 
 /** A rough picture is shown only if the exact one takes longer than this, or it would flicker. */
 const ROUGH_DELAY_MS = 100;
@@ -20,7 +21,7 @@ export interface Drawings {
 }
 
 export function useDrawings(
-  items: readonly LaneItem[],
+  shown: readonly Member[],
   range: Range,
   width: number,
   intervalMs = 0,
@@ -28,6 +29,8 @@ export function useDrawings(
   const { client, axis, status } = useViewer();
   const { analyses = [] } = status;
   const findings = useThrottled(analyses, intervalMs);
+  const drawn = shown.flatMap((member) => member.sources ?? member);
+  const items = [...new Map(drawn.map((member) => [idOf(member), member])).values()];
   const offset = Math.floor(range.begin);
   const frame = { ...axis.timesOf({ begin: offset, end: Math.ceil(range.end) }), pixels: width };
 

@@ -12,7 +12,9 @@ import {
 import type { Answer, Question, Status, Target, Topic } from '../protocol.js';
 import { exportFile } from './export.js';
 import { FigureCalculator } from './figures.js';
+import { extremeTime, firstInLane } from './lane-search.js';
 import { applyPrograms } from './names.js';
+import { threadsOf } from './row-threads.js';
 import type { Scheduler } from './scheduler.js';
 import type { StreamProgress } from './stream-progress.js';
 
@@ -87,10 +89,35 @@ export function answerers(
     },
     position: ({ filter, isHiding, mark }, signal) =>
       (filter && isHiding ? scheduler.matches(filter) : queries).countBefore(mark, { signal }),
-    locate: (target, signal) => locate(queries, target, signal),
-    async detail(mark, signal) {
+    async locate(target, signal) {
+      if (!('number' in target && target.filter)) return locate(queries, target, signal);
+      const { filter, number } = target;
+      return (await scheduler.matches(filter).rows(number, number + 1, { signal }))[0];
+    },
+    wholeRows: ({ from, count, filter }, signal) =>
+      queries.read({ from, filter: filter || undefined, isWhole: true }, count, { signal }),
+    async isMatch({ mark: from, filter }, signal) {
+      const stretch = { from, until: queries.markAfter(from), filter };
+      return (await queries.read(stretch, 1, { signal })).length > 0;
+    },
+    threads: (events, signal) => threadsOf(queries, scheduler, events, signal),
+    firstInLane({ serial, ...search }, signal) {
+      const analysis = scheduler.analysis(serial);
+      return analysis && firstInLane(analysis, search, signal);
+    },
+    extreme({ serial, ...search }, signal) {
+      const analysis = scheduler.analysis(serial);
+      return analysis ? extremeTime(analysis, search, signal) : search.beginNs;
+    },
+    placeOf: (instance, signal) => scheduler.current?.placeOf(instance, { signal }),
+    diagnosis: (_, signal) => trace.diagnose({ rules: scheduler.mainRules, signal }),
+    story: ({ subject, ...range }, signal) => scheduler.current?.story(subject, range, { signal }),
+    scatter: ({ subject, ...range }, signal) =>
+      scheduler.current?.scatter(subject, range, { signal }),
+    flames: (range, signal) => scheduler.current?.flameGraph(range, { signal }),
+    async detail({ mark, ...unfolding }, signal) {
       const [row] = await queries.read({ from: mark }, 1, { signal });
-      const anatomy = await queries.inspect(mark, { signal });
+      const anatomy = await queries.inspect(mark, unfolding, { signal });
       const number = scheduler.isCounted ? await queries.countBefore(mark, { signal }) : undefined;
       return row && anatomy && { row, anatomy, number };
     },

@@ -22,6 +22,7 @@ export async function exportFile(
   };
   const name = stem + FORMATS[options.to].ending;
   const [begin, end] = [range?.beginNs, range?.endNs];
+  const { events } = await trace.count({ begin, end, filter: options.filter, signal });
   const { files, changes } = await trace.convert({
     ...options,
     name,
@@ -31,7 +32,7 @@ export async function exportFile(
     onProgress,
   });
   const whole = files[name];
-  if (whole) return { name, blob: whole, changes };
+  if (whole) return { name, blob: whole, events, changes };
   const members = Object.entries(files).map(([name, input]) => ({ name, input }));
-  return { name: `${stem}.zip`, blob: await downloadZip(members).blob(), changes };
+  return { name: `${stem}.zip`, blob: await downloadZip(members).blob(), events, changes };
 }

@@ -62,7 +62,7 @@ export class FigureCalculator {
         statistics = await main?.statistics({ beginNs: begin, endNs: end }, { signal });
     }
     const rules = this.#scheduler.mainRules;
-    statistics ??= await this.#trace.statistics({ rules, begin, end, signal });
+    statistics ??= await this.#trace.statistics({ rules, begin, end, figuresOnly: true, signal });
     return { counts, statistics, coverage };
   }
 

@@ -24,26 +24,28 @@ export class LiveRun {
   readonly #tell: (status: Status) => void;
   readonly #cache: BlockCache;
   #run: number | undefined;
-  /** Asked for only when it is wanted, so that it is the latest. */
-  #news: Promise<CaptureState> | undefined;
+  /** Until then, a run that the capture lacks gives way to its newest. */
+  #hasChosen = false;
   #state: CaptureState | undefined;
+  /** Settled once there is a state that `next` has yet to give. */
+  #news = Promise.withResolvers<void>();
+  #want = () => {};
 
   constructor({ live, run }: LiveSource, tell: (status: Status) => void) {
     this.#source = sourceAt(live);
     this.#tell = tell;
     this.#run = run;
     this.#cache = new BlockCache((...range) => this.#source.read(this.#run ?? 0, ...range));
+    this.#listen().catch((cause) => this.#news.reject(cause));
   }
 
   /** The files, once they have changed or a while has passed. */
   async next(): Promise<Growth> {
-    const tick = Promise.withResolvers<undefined>();
-    const timer = this.#state && setTimeout(tick.resolve, TICK_MS);
-    this.#news ??= this.#source.next();
-    const news = await Promise.race([this.#news, tick.promise]).finally(() => clearTimeout(timer));
-    if (news) this.#take(news);
+    const timer = this.#state && setTimeout(this.#news.resolve, TICK_MS);
+    this.#want();
+    await this.#news.promise.finally(() => clearTimeout(timer));
+    this.#news = Promise.withResolvers();
     const { runs = [], ending = null } = this.#state ?? {};
-    if (ending === 'gone') return this.watch();
     const { name: folder = '', files = [] } = runs[this.#run ?? 0] ?? {};
     const readers = files.map(({ name, size }): [string, RangeReader] => [
       `${folder}/${name}`,
@@ -53,11 +55,23 @@ export class LiveRun {
     return { files: Object.fromEntries(readers), isLast };
   }
 
-  /** Goes on telling of the capture, once this run has ended. */
-  async watch(): Promise<never> {
+  /**
+   * It asks when a state is wanted, so that it is the latest. It also asks now and then, so that the
+   * page hears of the capture while a read hangs, and after this run has ended.
+   */
+  async #listen(): Promise<never> {
     for (;;) {
-      await new Promise((resolve) => setTimeout(resolve, TICK_MS));
-      this.#take(await (this.#news ?? this.#source.next()));
+      const state = await this.#source.next();
+      const newest = state.runs.length - 1;
+      this.#state = state;
+      if (newest >= 0 && !state.runs[this.#run ?? -1] && !this.#hasChosen) this.#run = newest;
+      this.#hasChosen ||= newest >= 0;
+      this.#tell({ capture: { state, run: this.#run ?? 0 } });
+      this.#news.resolve();
+      await new Promise<void>((resolve) => {
+        this.#want = resolve;
+        setTimeout(resolve, TICK_MS);
+      });
     }
   }
 
@@ -66,12 +80,5 @@ export class LiveRun {
     return name === 'metadata'
       ? this.#source.read(this.#run ?? 0, name, offset, length)
       : this.#cache.read(name, size, offset, length);
-  }
-
-  #take(state: CaptureState): void {
-    this.#state = state;
-    if (state.runs.length > 0) this.#run ??= state.runs.length - 1;
-    this.#tell({ capture: { state, run: this.#run ?? 0 } });
-    this.#news = undefined;
   }
 }

@@ -111,10 +111,7 @@ async function open(what: Source): Promise<void> {
 
 async function follow(what: LiveSource): Promise<void> {
   await startDecoder();
-  const run = new LiveRun(what, tell);
-  // Whatever becomes of the trace, the page hears how the capture goes on.
-  await decodeRun(run).catch(fail);
-  await run.watch();
+  await decodeRun(new LiveRun(what, tell));
 }
 
 async function decodeRun(run: LiveRun): Promise<void> {

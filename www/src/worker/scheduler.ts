@@ -94,6 +94,11 @@ export class Scheduler {
     return this.#analyses.find((running) => running.isMain)?.analysis;
   }
 
+  /** The main analysis, unless the trace has outgrown it. */
+  get current(): Analysis | undefined {
+    return this.main?.isOutdated ? undefined : this.main;
+  }
+
   get mainRules(): string {
     return this.#analyses.find((running) => running.isMain)?.rules ?? '';
   }

@@ -4,6 +4,9 @@ import type { BlobLike, OpenOptions, TraceSource } from 'ctf-wasm';
 import { fileProblem, TraceError } from 'ctf-wasm/unstable';
 import type { InputFile, ServedFile, Source } from '../protocol.js';
 
+/** `ctf view` and the bridge give no more at once. */
+const LONGEST_RANGE = 4 << 20;
+
 export function toSource(what: Source): { source: TraceSource; options: OpenOptions } {
   if ('urls' in what) {
     return { source: what.urls, options: what.metadata ? { metadata: what.metadata } : {} };
@@ -27,15 +30,20 @@ export function blobOf(path: string, file: InputFile[1]): BlobLike {
 }
 
 function servedBlob(name: string, { url, size }: ServedFile): BlobLike & { name: string } {
-  const read = async (start: number, end: number) => {
-    // HTTP has no way to ask for an empty range.
-    if (end <= start) return new ArrayBuffer(0);
+  const readRange = async (start: number, end: number) => {
     const headers = { range: `bytes=${start}-${end - 1}` };
     const response = await fetch(url, { headers }).catch((cause) => {
       throw new Error('its server has stopped, or cannot be reached', { cause });
     });
     if (response.status !== 206) throw new Error(`the server answered ${response.status}`);
     return response.arrayBuffer();
+  };
+  const read = async (start: number, end: number) => {
+    const parts = [];
+    for (let at = start; at < end; at += LONGEST_RANGE) {
+      parts.push(await readRange(at, Math.min(at + LONGEST_RANGE, end)));
+    }
+    return parts.length === 1 ? (parts[0] as ArrayBuffer) : new Blob(parts).arrayBuffer();
   };
   return {
     name,

@@ -15,23 +15,24 @@ mod why;
 
 pub use ctf_causes::{
     Blame, Chain, ChainLink, Diagnosis, DiagnosisPass, Explanation, Finding, FindingKind,
-    FindingKinds, Part, Periodic, ThreadState, Unchecked, UnknownKind,
+    FindingKinds, Part, PathPiece, Periodic, ThreadState, Unchecked, UnknownKind,
 };
 pub use ctf_model::analyzer::Evidence;
 pub use ctf_model::names::{LaneKind, SavedNames};
-pub use ctf_model::rules::RulesError;
+pub use ctf_model::rules::{RulesError, own_span_names};
 pub use ctf_model::{NameLearner, NameScanner, TooManySwitches};
 pub use error::{NoSubject, QuestionError};
 pub use export::{LaneEvent, LaneExporter, LaneName};
 pub use lanes::{
-    BOX, Budget, DetailPass, LaneAnalysis, LaneInfo, LaneSettings, Picture, RangeStatistics,
-    Viewport,
+    BOX, Budget, DetailPass, Dot, Flame, FlameGraph, LaneAnalysis, LaneInfo, LaneRole,
+    LaneSettings, NamedWaking, Picture, RangeStatistics, ScatterSubject, Story, StoryPass,
+    StorySubject, Viewport,
 };
 pub use statistics::{
     Assertion, AssertionError, Bar, ClassFigures, CpuFigures, Deadline, Durations, Extreme,
     HeapFigures, Instance, Judgement, Levels, LockFigures, Outcome, Period, PlacedInstance,
     QueueFigures, SpanFigures, Statistics, StatisticsOptions, StatisticsPass, ThreadFigures,
-    ValueFigures,
+    ValueFigures, check_rules,
 };
 pub use timing::{Aligned, ClockOptions, Method, Placement, Shift, align_clocks};
 pub use why::{WhyOptions, WhyPass, WhyStretch};

@@ -11,7 +11,8 @@ mod problems;
 mod typescript;
 
 pub use account::{
-    Blame, Chain, ChainLink, ExplainPass, Explanation, Part, Question, QuestionSubject, ThreadState,
+    Blame, Chain, ChainLink, ExplainPass, Explanation, Part, PathPiece, Question, QuestionSubject,
+    ThreadState, interrupt_name,
 };
 pub use diagnosis::{
     Diagnosis, DiagnosisPass, Finding, FindingKind, FindingKinds, FindingWatch, LiveFinding,

@@ -7,6 +7,7 @@ use crate::input::{DialectArgument, TraceArguments};
 use crate::metadata::MetadataForm;
 use crate::print::PrintArguments;
 use crate::stats::StatsArguments;
+use crate::view::ViewArguments;
 use crate::why::WhyArguments;
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
@@ -46,6 +47,8 @@ pub enum Command {
     Diagnose(DiagnoseArguments),
     /// Account for a stretch of a thread's time, down to whoever ran
     Why(WhyArguments),
+    /// Show the traces in a browser, at an address that is printed
+    View(ViewArguments),
     /// Write the events, or some of them, as a new trace or for another tool
     Convert(ConvertArguments),
     /// Print the metadata

@@ -4,18 +4,13 @@ use crate::clocks::ClockArguments;
 use crate::input::TraceArguments;
 use crate::selection::SelectionArguments;
 use crate::staging::{StagedOutput, WriteCommand};
-use crate::{Failure, Reporter};
+use crate::{Failure, Reporter, VIEWER};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use ctf_read::{Job, Problem, TraceSet};
 use ctf_write::{Conversion, ConvertError, Format, FormatOption, Output, Settings};
 use jiff::tz::TimeZone;
 use std::path::{Path, PathBuf};
-
-#[cfg(feature = "viewer")]
-const VIEWER: Option<&str> = Some(include_str!(env!("CTF_VIEWER_HTML")));
-#[cfg(not(feature = "viewer"))]
-const VIEWER: Option<&str> = None;
 
 // OUT is parsed as the last TRACE, since clap allows no option between the two otherwise.
 #[derive(Args)]

@@ -19,7 +19,7 @@ pub struct TraceArguments {
     #[arg(long, value_name = "FILE")]
     pub metadata: Option<PathBuf>,
     #[command(flatten)]
-    reading: DialectArgument,
+    pub reading: DialectArgument,
     /// The AES key for encrypted packets, as bytes or in hexadecimal
     #[arg(long, value_name = "FILE")]
     pub key_file: Option<PathBuf>,

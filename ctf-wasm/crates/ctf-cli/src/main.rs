@@ -25,6 +25,7 @@ mod staging;
 mod stats;
 mod table;
 mod time_argument;
+mod view;
 mod why;
 
 use arguments::{Arguments, Command};
@@ -33,6 +34,11 @@ use ctf_read::Problem;
 use reporter::Reporter;
 use std::io::{self, Write};
 use std::process::ExitCode;
+
+#[cfg(feature = "viewer")]
+const VIEWER: Option<&str> = Some(include_str!(env!("CTF_VIEWER_HTML")));
+#[cfg(not(feature = "viewer"))]
+const VIEWER: Option<&str> = None;
 
 /// The exit status of a process that SIGINT ended.
 const INTERRUPTED: i32 = 130;
@@ -83,6 +89,7 @@ fn main() -> ExitCode {
         Command::Stats(stats) => stats::run(stats, &mut reporter, out),
         Command::Diagnose(diagnose) => diagnose::run(&diagnose, &mut reporter, out),
         Command::Why(why) => why::run(why, &mut reporter, out),
+        Command::View(view) => view::run(&view, &mut reporter, out),
         Command::Convert(convert) => convert::run(convert, &mut reporter),
         Command::Metadata { trace, layout: true, json, reading, .. } => {
             layout::run(&trace, json, reading.dialect, &mut reporter, out)

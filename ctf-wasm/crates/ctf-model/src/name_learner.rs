@@ -96,9 +96,12 @@ impl NameLearner {
             }
             _ => false,
         });
-        plan.locates_all = is_wanted;
+        let mut pass = Pass::new(&index, plan, names);
+        if is_wanted {
+            pass.driver.locate_all();
+        }
         let tracker = ThreadTracker { is_wanted, range, ..ThreadTracker::default() };
-        Some(Self { pass: Pass::new(&index, plan, names), rules: rules.into(), tracker })
+        Some(Self { pass, rules: rules.into(), tracker })
     }
 
     fn system_names(&mut self) -> SystemNames {

@@ -7,21 +7,23 @@
 //! |---|---|
 //! | `GET /`, `GET /rules` | The page, and the rules for it |
 //! | `GET /programs`, `GET /programs/N` | The list of programs, and the symbols of one |
-//! | `GET /state[?after=VERSION]` | `[version, state]`, once there is a later version |
+//! | `GET /state[?after=VERSION]` | `[version, state]`, once there is a later version, or after a second. `Age` has the seconds since the last [update](Server::update) |
+//! | `GET /listing` | The state alone |
 //! | `POST /stop` | Sets [`Website::stop`] |
 //! | Any other `GET` | The file that [`ServedState::file`] finds, or one range of it |
 
+mod file;
 mod guard;
 mod ranges;
 mod response;
 mod routes;
 mod server;
 
+pub use file::ServedFile;
 pub use server::{ServeError, Server};
 
 use hyper::body::Bytes;
 use serde::Serialize;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -39,11 +41,11 @@ pub struct Website {
 }
 
 /// What can change while a [`Server`] runs. The page gets it as JSON.
-pub trait ServedState: Clone + PartialEq + Serialize + Send + Sync + 'static {
-    /// The file at this path of a request, and how many of its bytes may be read.
+pub trait ServedState: Clone + Serialize + Send + Sync + 'static {
+    /// The file at this path of a request.
     ///
     /// `path` is whatever the client sent, so look it up in a list, and never join it to a folder.
-    fn file(&self, path: &str) -> Option<(PathBuf, u64)>;
+    fn file(&self, path: &str) -> Option<ServedFile>;
 }
 
 /// The symbols of one program. `www/src/opening/linked.ts` has the same type.

@@ -3,17 +3,17 @@
 use crate::guard::RequestGuard;
 use crate::ranges::part_of;
 use crate::response::{BINARY, Response, TEXT, answer, json, with};
-use crate::{ServedProgram, ServedState, Website};
+use crate::{ServedFile, ServedProgram, ServedState, Website};
 use hyper::body::{Bytes, Incoming};
 use hyper::{Method, Request, StatusCode, header};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::sync::watch;
 
-/// A request for a later state is answered after this long, even if there is none.
-const LONGEST_WAIT: Duration = Duration::from_secs(20);
+/// A request for a later state is answered after this long, even if there is none. By that, the page
+/// tells a quiet capture from a server that hangs.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 pub struct Routes<S> {
     guard: RequestGuard,
@@ -23,6 +23,8 @@ pub struct Routes<S> {
     stop: Arc<AtomicBool>,
     /// With a version, which rises with each change.
     pub state: watch::Sender<(u64, S)>,
+    /// When the program last made a state, changed or not.
+    pub updated: watch::Sender<Option<Instant>>,
     /// Set by each request that is let in.
     pub is_visited: AtomicBool,
 }
@@ -31,7 +33,17 @@ impl<S: ServedState> Routes<S> {
     pub fn new(guard: RequestGuard, website: Website, state: S) -> Self {
         let Website { page, rules, programs, stop } = website;
         let (state, is_visited) = (watch::Sender::new((1, state)), AtomicBool::new(false));
-        Self { guard, page: page.into(), rules: rules.into(), programs, stop, state, is_visited }
+        let updated = watch::Sender::new(None);
+        Self {
+            guard,
+            page: page.into(),
+            rules: rules.into(),
+            programs,
+            stop,
+            state,
+            updated,
+            is_visited,
+        }
     }
 
     pub async fn respond(&self, request: Request<Incoming>) -> Response {
@@ -52,19 +64,20 @@ impl<S: ServedState> Routes<S> {
             (&Method::GET, "/programs") => json(&self.programs),
             (&Method::GET, _) if path.starts_with("/programs/") => self.symbols(path),
             (&Method::GET, "/state") => self.later_state(request.uri().query()).await,
+            (&Method::GET, "/listing") => json(&self.state.borrow().1),
             (&Method::POST, "/stop") => {
                 self.stop.store(true, Ordering::Relaxed);
                 answer(StatusCode::ACCEPTED, TEXT, "")
             }
             (&Method::GET, _) => match self.find(path) {
-                Some((path, size)) => part_of(&path, size, request.headers().get(header::RANGE)),
+                Some(file) => part_of(&file, request.headers().get(header::RANGE)),
                 None => answer(StatusCode::NOT_FOUND, TEXT, "this is no file of the trace"),
             },
             _ => answer(StatusCode::METHOD_NOT_ALLOWED, TEXT, "the trace can only be read"),
         }
     }
 
-    fn find(&self, path: &str) -> Option<(PathBuf, u64)> {
+    fn find(&self, path: &str) -> Option<ServedFile> {
         self.state.borrow().1.file(path)
     }
 
@@ -75,7 +88,8 @@ impl<S: ServedState> Routes<S> {
         let later = async { changes.wait_for(|(version, _)| *version > after).await.is_ok() };
         tokio::time::timeout(LONGEST_WAIT, later).await.ok();
         let latest = self.state.borrow().clone();
-        json(&latest)
+        let age = self.updated.borrow().map_or(0, |updated| updated.elapsed().as_secs());
+        with(json(&latest), header::AGE, &age.to_string())
     }
 
     /// `path` ends in the index of a program.

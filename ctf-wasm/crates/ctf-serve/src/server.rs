@@ -67,7 +67,11 @@ impl<S: ServedState> Server<S> {
 
     /// Makes the next state from the last, and wakes the pages that wait for one if it differs.
     /// It never waits for a browser.
-    pub fn update(&self, next: impl FnOnce(&S) -> S) {
+    pub fn update(&self, next: impl FnOnce(&S) -> S)
+    where
+        S: PartialEq,
+    {
+        self.routes.updated.send_replace(Some(Instant::now()));
         self.routes.state.send_if_modified(|(version, old)| {
             let new = next(old);
             let differs = *old != new;

@@ -1,6 +1,6 @@
 //! A server with one file, as an HTTP client sees it. `hw-bridge/tests/serve.rs` tries the guard.
 
-use ctf_serve::{ServedState, Server, Website};
+use ctf_serve::{ServedFile, ServedState, Server, Website};
 use serde::Serialize;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -15,8 +15,8 @@ struct OneFile {
 }
 
 impl ServedState for OneFile {
-    fn file(&self, path: &str) -> Option<(PathBuf, u64)> {
-        (path == "/file").then(|| (self.path.clone(), self.size))
+    fn file(&self, path: &str) -> Option<ServedFile> {
+        (path == "/file").then(|| ServedFile::on_disk(self.path.clone(), self.size))
     }
 }
 

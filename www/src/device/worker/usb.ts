@@ -4,12 +4,10 @@ import { type FtdiRequest, ftdiSetup, messageOf, type Recorder } from 'ctf-wasm/
 import { isFtdi, type Pipe, releaseOf } from '../boards.js';
 import type { Bridge, Uart } from '../protocol.js';
 import { attempt, CUT, type Link, nameOfError } from './link.js';
-import { mostPackets, TransferSize } from './transfer-size.js';
+import { LARGE_TRANSFERS, mostPackets, SINGLE_TRANSFERS, TransferSize } from './transfer-size.js';
 
-/** With no transfer queued, the host does not poll and the device's buffer overruns. */
-const QUEUED_TRANSFERS = 32;
 /** One stall can fail every transfer that was queued. */
-const MOST_FAULTS_IN_A_ROW = 3 * QUEUED_TRANSFERS;
+const MOST_FAULTS_IN_A_ROW = 3 * SINGLE_TRANSFERS;
 const CONTROL_PATIENCE_MS = 1000;
 
 export async function openUsb(
@@ -21,7 +19,7 @@ export async function openUsb(
   const uart = bridge === 'ftdi-uart' ? anyUart : undefined;
   const [prepare = [], begin, end] =
     bridge === 'bulk' ? [] : ftdiSetup(releaseOf(device), pipe.interfaceNumber, uart);
-  const size = new TransferSize(pipe.packetSize);
+  const size = new TransferSize(pipe.packetSize, performance.now());
   let isClosed = false;
 
   function transfer() {
@@ -33,7 +31,12 @@ export async function openUsb(
 
   await claim(device, pipe);
   for (const request of prepare) await ask(device, request);
-  const queued = Array.from({ length: QUEUED_TRANSFERS }, transfer);
+  const queued: ReturnType<typeof transfer>[] = [];
+  const fillQueue = () => {
+    const wanted = bridge === 'bulk' ? size.queued : LARGE_TRANSFERS;
+    while (!isClosed && queued.length < wanted) queued.push(transfer());
+  };
+  fillQueue();
   if (begin) await ask(device, begin);
 
   return {
@@ -48,8 +51,8 @@ export async function openUsb(
           : new Uint8Array();
         if (status === 'stall')
           await attempt(device.clearHalt('in', pipe.input), CONTROL_PATIENCE_MS);
-        size.count(bytes.length);
-        if (!isClosed) queued.push(transfer());
+        size.count(bytes.length, performance.now());
+        fillQueue();
         yield bridge === 'bulk' ? bytes : recorder.unpack_ftdi(bytes, pipe.packetSize);
         faults = status === 'ok' ? 0 : faults + 1;
         if (faults === 1) yield CUT;

@@ -4,13 +4,15 @@
 //! window, so a replay of that much finds it whole.
 
 use super::activity::ActivityLanes;
+use super::derived::{Derived, as_drawn, can_replay, draw_level, draw_queue, in_handler_lane};
 use super::digest::{DigestEntry, SampleRange, Ticks};
 use super::picture::{LaneEntries, Picture, PixelWindow, add, loss_boxes, paint};
-use super::unfinished::UnfinishedSpans;
 use super::{LaneAnalysis, Viewport};
-use ctf_model::analyzer::{Analyzer, EventInfo, GapEnds, ROWS, Span, Time, ValueRange};
+use ctf_model::analyzer::{
+    Analyzer, EventInfo, GapEnds, Priority, QueueUse, ROWS, Span, Time, ValueRange,
+};
 use ctf_model::driver::Pass;
-use ctf_model::names::LaneId;
+use ctf_model::names::{CpuId, LaneId, ThreadId};
 use ctf_read::{Host, Index, Job};
 use std::sync::Arc;
 use std::task::{Poll, ready};
@@ -34,6 +36,8 @@ struct DetailCanvas {
     activity: Option<Arc<ActivityLanes>>,
     /// By a lane's id, its place in `lane_entries`.
     places: Vec<Option<usize>>,
+    derived_places: Vec<(LaneId, usize)>,
+    now: Time,
     /// The short entries of each lane, with the end of the last span of each row.
     lane_entries: Vec<(LaneEntries, [Option<Time>; ROWS as usize])>,
 }
@@ -43,30 +47,34 @@ impl DetailPass {
     pub fn new(analysis: &LaneAnalysis, index: &Index, viewport: &Viewport<'_>) -> Self {
         let (window, record) = (analysis.window(viewport), &analysis.builder.record);
         let (grain, lanes) = (record.grain.max(window.pixel), analysis.names().lanes.len());
-        let (unfinished, activity) = (
-            UnfinishedSpans::of(&analysis.pass.driver, &analysis.names()),
-            analysis.builder.activity.clone(),
-        );
+        let (unfinished, activity) =
+            (analysis.unfinished(&analysis.names()), analysis.builder.activity.clone());
         let mut canvas = DetailCanvas {
             window,
             grain,
             watermark: analysis.pass.driver.model.now,
             activity,
             places: vec![None; lanes],
+            derived_places: Vec::new(),
+            now: Time::MIN,
             lane_entries: Vec::new(),
         };
         let long = |(place, &lane): (usize, &u32)| {
             let mut long = LaneEntries::of(record, LaneId(lane), window, &mut false);
             long.rows.iter_mut().for_each(|row| row.retain(|entry| entry.length() >= grain));
-            let before = record
-                .lanes
-                .get(lane as usize)
-                .and_then(|lane| lane.samples.before(window.begin - grain));
-            let samples = before.copied().into_iter().collect();
-            canvas.places.get_mut(lane as usize).into_iter().for_each(|slot| *slot = Some(place));
-            canvas
-                .lane_entries
-                .push((LaneEntries { samples, ..LaneEntries::default() }, [None; ROWS as usize]));
+            let before =
+                record.lane(LaneId(lane)).and_then(|its| its.samples.before(window.begin - grain));
+            let mut samples = before.copied().into_iter().collect();
+            match canvas.places.get_mut(lane as usize) {
+                Some(slot) => *slot = Some(place),
+                None if can_replay(LaneId(lane)) => {
+                    canvas.derived_places.push((LaneId(lane), place))
+                }
+                None => samples = std::mem::take(&mut long.samples),
+            }
+            let short =
+                LaneEntries { samples, has_holders: long.has_holders, ..LaneEntries::default() };
+            canvas.lane_entries.push((short, [None; ROWS as usize]));
             long.with_unfinished(&unfinished, LaneId(lane), window)
         };
         let long = viewport.lanes.iter().enumerate().map(long).collect();
@@ -89,7 +97,7 @@ impl DetailPass {
         };
         let lane_entries: Vec<_> =
             self.canvas.lane_entries.iter().zip(&self.long).map(join).collect();
-        let picture = paint(&lane_entries, self.canvas.window, &self.pass.names().symbols);
+        let picture = paint(&lane_entries, self.canvas.window, &self.pass.names());
         Picture { losses: self.losses.clone(), ..picture }
     }
 }
@@ -97,12 +105,30 @@ impl DetailPass {
 impl DetailCanvas {
     #[inline]
     fn place_of(&self, lane: LaneId) -> Option<usize> {
-        *self.places.get(lane.index())?
+        let derived = || Some(self.derived_places.iter().find(|(its, _)| *its == lane)?.1);
+        self.places.get(lane.index()).map_or_else(derived, |&place| place)
     }
 }
 
 impl Analyzer for DetailCanvas {
+    fn wants_details(&self) -> bool {
+        !self.derived_places.is_empty()
+    }
+
+    fn interrupt(&mut self, cpu: CpuId, span: &Span) {
+        in_handler_lane(cpu, span).iter().for_each(|span| self.span(span));
+    }
+
+    fn queue(&mut self, used: QueueUse) {
+        draw_queue(used, self.now, self);
+    }
+
+    fn priority(&mut self, thread: ThreadId, _: Time, priority: Priority) {
+        draw_level(Derived::Priority(thread), self.now, priority.value.into(), self);
+    }
+
     fn span(&mut self, span: &Span) {
+        let span = &as_drawn(span);
         let Some(place) = self
             .place_of(span.lane)
             .filter(|_| span.row < ROWS && span.is_drawn() && span.end <= self.watermark)
@@ -119,6 +145,7 @@ impl Analyzer for DetailCanvas {
 
     #[inline]
     fn event(&mut self, event: &EventInfo, _: &GapEnds) {
+        self.now = event.now;
         let lanes = self.activity.as_ref().and_then(|activity| activity.lanes_of(event));
         lanes.into_iter().flatten().for_each(|lane| self.tick(lane, event.now));
     }

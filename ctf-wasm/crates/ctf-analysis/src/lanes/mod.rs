@@ -2,33 +2,43 @@
 //!
 //! A [`LaneAnalysis`] reads all events once, in the order of time. It keeps a record of each lane
 //! in bounded memory, and snapshots of what was under way. A [`Picture`] comes from the record at
-//! once. A [`DetailPass`] and a [`RangeStatistics`] read the events again, from a snapshot.
+//! once. A [`DetailPass`], a [`RangeStatistics`] and the surveys read the events again, from a snapshot.
 
 mod activity;
 mod builder;
+mod derived;
 mod detail_pass;
 mod digest;
+mod flames;
 mod gaps;
+mod listing;
 mod picture;
+mod places;
+mod priorities;
 mod range_statistics;
 mod record;
+mod scatter;
+mod story;
+mod survey;
 mod unfinished;
 
 pub use detail_pass::DetailPass;
+pub use flames::{Flame, FlameGraph};
+pub use listing::{LaneInfo, LaneRole};
 pub use picture::{BOX, Picture};
 pub use range_statistics::RangeStatistics;
+pub use scatter::{Dot, ScatterSubject};
+pub use story::{NamedWaking, Story, StoryPass, StorySubject};
 
 use crate::statistics::{Statistics, report};
 use activity::ActivityLanes;
 use builder::LaneBuilder;
 use ctf_model::analyzer::Time;
 use ctf_model::driver::Pass;
-use ctf_model::names::{Lane, LaneId, LaneKind, Names};
+use ctf_model::names::{LaneId, Names};
 use ctf_model::rules::RulesError;
 use ctf_read::{Host, Index, Job, Nanos, Selection, Watermark};
-use digest::Mergeable;
 use picture::{LaneEntries, PixelWindow};
-use serde::Serialize;
 use std::sync::MutexGuard;
 use std::task::Poll;
 use unfinished::UnfinishedSpans;
@@ -55,36 +65,10 @@ impl Budget {
 /// What a [`LaneAnalysis`] draws, and in how much memory.
 #[derive(Clone, Copy, Debug)]
 pub struct LaneSettings {
-    /// Whether each stream and each class gets a lane.
+    /// Whether each stream, class, lock, queue and interrupt gets a lane, and the heap.
     pub has_activity: bool,
     /// Its memory.
     pub budget: Budget,
-}
-
-/// A lane that has something in it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct LaneInfo {
-    /// What a [`Viewport`] calls it.
-    pub id: u32,
-    /// The heading that it is under.
-    pub group: String,
-    /// Its own name.
-    pub title: String,
-    /// A number that the lanes of one thread or CPU share.
-    pub subject: u32,
-    /// What it shows.
-    pub kind: LaneKind,
-    /// The rows that its spans take.
-    pub rows: u32,
-    /// The events, values or spans in it.
-    pub count: f64,
-    /// The time of its spans and states, without waiting and idling.
-    pub busy_ns: f64,
-    /// Whether it is an idle thread's.
-    pub is_idle: bool,
-    /// In a stream's lane, the index of the track.
-    pub track: Option<u32>,
 }
 
 /// Some lanes in a range of time.
@@ -148,72 +132,21 @@ impl LaneAnalysis {
 
     /// Whether there were too many lanes or labels, so that some are taken together.
     pub fn is_abridged(&self) -> bool {
-        self.names().is_abridged()
-    }
-
-    /// The lanes that have anything in them, in the order in which they turned up.
-    pub fn lanes(&self) -> Vec<LaneInfo> {
-        let names = self.names();
-        let (unfinished, mut tracks) =
-            (UnfinishedSpans::of(&self.pass.driver, &names), vec![None; names.lanes.len()]);
-        for (track, lane) in
-            self.builder.activity.iter().flat_map(|activity| &activity.tracks).enumerate()
-        {
-            tracks[lane.index()] = Some(track);
-        }
-        let info = |((id, lane), track): ((u32, &Lane), Option<usize>)| {
-            let (rows, count, busy_ns) = self.extent_of(LaneId(id), &unfinished);
-            let has_losses =
-                track.is_some_and(|track| !self.builder.gaps.tracks[track].gaps.is_empty());
-            (count > 0.0 || has_losses).then(|| LaneInfo {
-                id,
-                group: names.symbols.text(lane.group),
-                title: names.symbols.text(lane.title),
-                subject: lane.title.0,
-                kind: lane.kind,
-                rows,
-                count,
-                busy_ns,
-                is_idle: names.stands_for_idle(lane.title),
-                track: track.map(|track| track as u32),
-            })
-        };
-        (0..).zip(&names.lanes).zip(tracks).filter_map(info).collect()
-    }
-
-    /// Its rows, the things in it, and their busy time.
-    fn extent_of(&self, lane: LaneId, unfinished: &UnfinishedSpans) -> (u32, f64, f64) {
-        let record = self.builder.record.lanes.get(lane.index());
-        let rows = record.iter().flat_map(|lane| (0..).zip(&lane.rows));
-        let finished = rows.filter_map(|(index, row)| Some((index, row.whole()?.content)));
-        let unfinished = unfinished
-            .in_lane(lane)
-            .map(|span| (span.row.into(), digest::DigestEntry::of(span, None).content));
-        let points = record.map_or(0, |lane| {
-            let ticks = lane.ticks.whole().map(|all| all.content.count());
-            ticks.or(lane.samples.whole().map(|all| all.content.count())).unwrap_or(0)
-        });
-        let (mut rows, mut count, mut busy) = (1, f64::from(points), 0.0);
-        for (row, spans) in finished.chain(unfinished) {
-            rows = u32::max(rows, row + 1);
-            count += f64::from(spans.count);
-            busy += f64::from(spans.busy);
-        }
-        (rows, count, busy)
+        self.names().is_abridged() || self.builder.record.is_abridged
     }
 
     /// A picture from the record alone. Its cost depends on the pixels, and not on the events.
     pub fn picture(&self, viewport: &Viewport<'_>) -> Picture {
         let (window, mut is_rough) = (self.window(viewport), false);
         let names = self.names();
-        let unfinished = UnfinishedSpans::of(&self.pass.driver, &names);
+        let unfinished = self.unfinished(&names);
         let contents = |&lane| {
             let contents =
                 LaneEntries::of(&self.builder.record, LaneId(lane), window, &mut is_rough);
             contents.with_unfinished(&unfinished, LaneId(lane), window)
         };
         let lane_entries: Vec<_> = viewport.lanes.iter().map(contents).collect();
-        let picture = picture::paint(&lane_entries, window, &names.symbols);
+        let picture = picture::paint(&lane_entries, window, &names);
         Picture { losses: picture::loss_boxes(&self.builder.gaps, window), is_rough, ..picture }
     }
 
@@ -226,6 +159,10 @@ impl LaneAnalysis {
 
     fn names(&self) -> MutexGuard<'_, Names> {
         self.pass.names()
+    }
+
+    fn unfinished(&self, names: &Names) -> UnfinishedSpans {
+        UnfinishedSpans::of(&self.pass.driver, names, self.builder.activity.is_some())
     }
 
     fn window(&self, viewport: &Viewport<'_>) -> PixelWindow {
@@ -244,6 +181,13 @@ impl LaneAnalysis {
             index,
             snapshots[..snapshots.partition_point(|snapshot| snapshot.time() < begin)].last(),
         )
+    }
+
+    /// A pass over the events from the one with this number, or from an earlier one.
+    fn replay_from_event(&self, index: &Index, event: u64) -> Pass {
+        let snapshots = &self.builder.snapshots;
+        let earlier = snapshots.partition_point(|snapshot| snapshot.events() <= event);
+        self.pass.replay(index, snapshots[..earlier].last())
     }
 }
 

@@ -1,11 +1,12 @@
 //! What some lanes look like in a range of time.
 
+use super::derived::{Derived, can_replay};
 use super::digest::{Digest, DigestEntry, Mergeable, SampleRange, Spans, Ticks};
 use super::gaps::{Gaps, LossRange};
 use super::record::LaneRecords;
 use super::unfinished::UnfinishedSpans;
 use ctf_model::analyzer::Time;
-use ctf_model::names::{LaneId, Symbol, Symbols, grown};
+use ctf_model::names::{LaneId, Names, Symbol, grown};
 use std::collections::HashMap;
 
 /// The numbers in a box: its begin and its end in nanoseconds from the picture's begin, and how many
@@ -41,6 +42,8 @@ pub(super) struct PixelWindow {
 /// The entries of one lane.
 #[derive(Clone, Default)]
 pub(super) struct LaneEntries {
+    /// Whether its labels are the numbers of threads.
+    pub has_holders: bool,
     pub ticks: Vec<DigestEntry<Ticks>>,
     pub samples: Vec<DigestEntry<SampleRange>>,
     pub rows: Vec<Vec<DigestEntry<Spans>>>,
@@ -64,8 +67,10 @@ impl LaneEntries {
         window: PixelWindow,
         is_rough: &mut bool,
     ) -> Self {
-        let mut contents = Self::default();
-        if let Some(digests) = record.lanes.get(lane.index()) {
+        let has_holders = matches!(Derived::of(lane), Some(Derived::Holder(_)));
+        let mut contents = Self { has_holders, ..Self::default() };
+        let is_rough = if can_replay(lane) { is_rough } else { &mut false };
+        if let Some(digests) = record.lane(lane) {
             contents.ticks = gather(&digests.ticks, window, is_rough);
             contents.samples = digests.samples.before(window.begin).copied().into_iter().collect();
             contents.samples.extend(gather(&digests.samples, window, is_rough));
@@ -131,15 +136,13 @@ pub(super) fn loss_boxes(gaps: &Gaps, PixelWindow { begin, end, pixel }: PixelWi
     boxes
 }
 
-pub(super) fn paint(
-    lane_entries: &[LaneEntries],
-    window: PixelWindow,
-    symbols: &Symbols,
-) -> Picture {
+pub(super) fn paint(lane_entries: &[LaneEntries], window: PixelWindow, names: &Names) -> Picture {
     let (mut labels, mut indexes) = (Vec::new(), HashMap::<Symbol, usize>::new());
-    let mut span = |spans: &Spans| {
-        let label = *indexes.entry(spans.label).or_insert_with(|| {
-            labels.push(symbols.text(spans.label));
+    let mut span = |spans: &Spans, is_holder: bool| {
+        let label =
+            if is_holder { names.threads[spans.label.0 as usize].symbol } else { spans.label };
+        let label = *indexes.entry(label).or_insert_with(|| {
+            labels.push(names.symbols.text(label));
             labels.len() - 1
         });
         let look =
@@ -147,8 +150,11 @@ pub(super) fn paint(
         [label as f64, look.into(), spans.busy.into()]
     };
     let lane = |contents: &LaneEntries| {
-        let mut rows: Vec<_> =
-            contents.rows.iter().map(|row| boxes(row, window, &mut span)).collect();
+        let mut rows: Vec<_> = contents
+            .rows
+            .iter()
+            .map(|row| boxes(row, window, |its| span(its, contents.has_holders)))
+            .collect();
         if !contents.ticks.is_empty() {
             rows.push(boxes(&contents.ticks, window, |_| [0.0; 3]));
         } else if !contents.samples.is_empty() {

@@ -72,7 +72,7 @@ pub(super) struct DetailTally {
     pub queues: HashMap<Symbol, QueueTally>,
     /// By lane.
     values: Vec<LevelTally>,
-    heap: Heap,
+    pub heap: Heap,
     /// The allocations and the frees.
     heap_uses: [u64; 2],
     blocks: LevelTally,

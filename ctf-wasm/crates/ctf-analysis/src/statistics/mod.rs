@@ -24,7 +24,7 @@ pub use figures::{
 
 pub use deadline::Deadline;
 pub use object_figures::{Extreme, HeapFigures, Levels, QueueFigures, ValueFigures};
-pub use options::StatisticsOptions;
+pub use options::{StatisticsOptions, check_rules};
 pub use pass::StatisticsPass;
 pub(crate) use report::report;
 pub(crate) use subjects::{check, find_span, span_names, spellings};

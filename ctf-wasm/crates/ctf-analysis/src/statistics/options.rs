@@ -27,7 +27,20 @@ pub struct StatisticsOptions {
     pub allows_uncertain: bool,
 }
 
+/// Finds the mistakes in a file of rules that show without a trace.
+pub fn check_rules(text: &str) -> Result<(), RulesError> {
+    rules::assertions::<Assertion>(text).map(drop)
+}
+
 impl StatisticsOptions {
+    /// Puts the assertions of its rules before its own, and leaves out repeats.
+    pub fn with_assertions_of_rules(mut self) -> Result<Self, RulesError> {
+        let mut all: Vec<Assertion> = rules::assertions(&self.rules)?;
+        let ruled: Vec<_> = all.iter().map(Assertion::to_string).collect();
+        all.extend(self.assertions.drain(..).filter(|own| !ruled.contains(&own.to_string())));
+        Ok(Self { assertions: all, ..self })
+    }
+
     /// The texts in it that may be filters, for a [`NameLearner`](crate::NameLearner).
     pub fn filters(&self) -> Vec<&str> {
         let asserted =

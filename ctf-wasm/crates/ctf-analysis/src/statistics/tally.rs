@@ -116,6 +116,16 @@ impl Tally {
         }
     }
 
+    /// The bytes and the blocks that are allocated by now.
+    pub fn heap_levels(&self) -> (u64, u64) {
+        (self.details.heap.bytes, self.details.heap.block_count() as u64)
+    }
+
+    /// Whether nothing shows that blocks are missing from those levels.
+    pub fn knows_whole_heap(&self) -> bool {
+        self.details.heap_figures(0).is_some_and(|heap| heap.doubt.is_none())
+    }
+
     /// Says that it will not have the events from the first on.
     pub fn start_late(&mut self) {
         self.details.starts_late = true;

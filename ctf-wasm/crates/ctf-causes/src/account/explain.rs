@@ -1,6 +1,9 @@
 //! The job of accounting for some stretches, in a second reading of the events.
 
-use super::{Explanation, History, HistoryKeeper, Ledger, PathFinder, Wording, tell_history};
+use super::course::Course;
+use super::{
+    Explanation, History, HistoryKeeper, Ledger, PathFinder, PathPiece, Wording, tell_history,
+};
 use ctf_model::analyzer::{Analyzer, EventContext, Span, SpanRole, Stamp, Time};
 use ctf_model::driver::Pass;
 use ctf_model::names::{CpuId, LaneId, ThreadId};
@@ -39,12 +42,16 @@ struct OpenQuestion {
     /// The ledger has all up to this time.
     done: Time,
     ledger: Ledger,
+    course: Course,
 }
 
 impl OpenQuestion {
     fn account(&mut self, until: Time, finder: &mut PathFinder<'_>) {
         let (begin, end) = (self.done, until.clamp(self.done, self.question.end));
-        let visit = &mut |chain: &[_], step, begin, end| self.ledger.add(chain, step, begin, end);
+        let visit = &mut |chain: &[_], step, begin, end| {
+            self.ledger.add(chain, step, begin, end);
+            self.course.add(step, begin, end);
+        };
         match self.thread {
             Some(thread) => finder.follow(thread, begin, end, visit),
             None => finder.follow_cpu(self.cpu, begin, end, visit),
@@ -151,10 +158,26 @@ impl ExplainPass {
                 None
             };
             let (is_placed, done, ledger) = (thread.is_some(), question.begin, Ledger::default());
-            OpenQuestion { question, thread, cpu: None, is_ending: false, is_placed, done, ledger }
+            OpenQuestion {
+                question,
+                thread,
+                cpu: None,
+                is_ending: false,
+                is_placed,
+                done,
+                ledger,
+                course: Course::default(),
+            }
         };
         let questions = questions.into_iter().map(open).collect();
         Self { explainer: Explainer { history: History::new(&pass.driver), questions }, pass }
+    }
+
+    /// Once it has finished, the course of the question with this index. Of very many pieces, only
+    /// the longer are in it.
+    pub fn path(&self, question: usize) -> Vec<PathPiece> {
+        let (open, names) = (&self.explainer.questions[question], self.pass.names());
+        open.course.pieces(open.question.begin, &Wording::new(&self.pass.driver, &names))
     }
 }
 

@@ -79,20 +79,13 @@ impl Ledger {
                 (ThreadState::Blocked, Some(Party::Thread(second.thread)), first.object)
             }
         };
-        let blame = match (step.runner(), step.state) {
-            (Some(runner), _) => (Some(runner), ThreadState::Running),
-            (None, ThreadState::Unknown | ThreadState::Preempted | ThreadState::Running) => {
-                (None, ThreadState::Unknown)
-            }
-            (None, state) => (last, state),
-        };
         let holder = last.filter(|_| chain.iter().any(|link| link.is_held));
         if let Some(culprit) = step.runner().or(holder).filter(|&party| party != Party::Scheduler) {
             *self.culprits.entry(culprit).or_default() += length;
             self.inferred += if step.is_inferred { length } else { 0 };
         }
         *self.parts.entry(part).or_default() += length;
-        *self.blame.entry(blame).or_default() += length;
+        *self.blame.entry(step.blamed()).or_default() += length;
         let key = (chain.to_vec(), Step { may_be_raised: false, ..step });
         if self.chains.len() < CHAINS.0 || self.chains.contains_key(&key) {
             self.chains.entry(key).or_insert((0, begin)).0 += length;

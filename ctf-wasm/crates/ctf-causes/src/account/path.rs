@@ -51,6 +51,17 @@ impl Step {
         Self { thread, state, by: None, object: None, is_inferred: false, may_be_raised: false }
     }
 
+    /// Whom its time comes down to, and what that does.
+    pub fn blamed(&self) -> (Option<Party>, ThreadState) {
+        match (self.runner(), self.state) {
+            (Some(runner), _) => (Some(runner), ThreadState::Running),
+            (None, ThreadState::Unknown | ThreadState::Preempted | ThreadState::Running) => {
+                (None, ThreadState::Unknown)
+            }
+            (None, state) => (self.thread.map(Party::Thread), state),
+        }
+    }
+
     /// Who has the CPU that it turns on, if it turns on one.
     pub fn runner(&self) -> Option<Party> {
         match self.state {

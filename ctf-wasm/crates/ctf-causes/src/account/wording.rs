@@ -21,6 +21,14 @@ pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
 
+/// What explanations and findings call the interrupt with this label.
+pub fn interrupt_name(label: Symbol, names: &Names) -> String {
+    match names.symbols.text(label) {
+        text if text.starts_with("isr") => text,
+        text => format!("isr {text}"),
+    }
+}
+
 pub(crate) struct Wording<'a> {
     pub names: &'a Names,
     pub driver: &'a Driver,
@@ -41,10 +49,7 @@ impl<'a> Wording<'a> {
     pub fn full(&self, party: Party) -> String {
         match party {
             Party::Thread(thread) => self.names.thread_text(thread),
-            Party::Interrupt(label) => match self.names.symbols.text(label) {
-                text if text.starts_with("isr") => text,
-                text => format!("isr {text}"),
-            },
+            Party::Interrupt(label) => interrupt_name(label, self.names),
             Party::Scheduler => "scheduler".into(),
         }
     }

@@ -38,7 +38,7 @@ pub struct StatsArguments {
     #[arg(long = "assert", value_name = "ASSERTION")]
     assertions: Vec<Assertion>,
     /// Let an assertion pass although some instances cross a gap
-    #[arg(long, requires = "assertions")]
+    #[arg(long)]
     allow_uncertain: bool,
     /// Show percentiles of the time between the events of this name, or that match this filter
     #[arg(long = "period", value_name = "EXPR")]
@@ -75,7 +75,9 @@ pub fn run(
         (&analysis.input, stats.range.select(&traces, &index, &TimeZone::system, reporter)?);
     let (begin, end) = (range.begin, range.end);
     let questions =
-        StatisticsOptions { rules, begin, end, periods, deadlines, assertions, allows_uncertain };
+        StatisticsOptions { rules, begin, end, periods, deadlines, assertions, allows_uncertain }
+            .with_assertions_of_rules()
+            .map_err(|bad| Failure::Usage(input.in_rules(&bad)))?;
     let index = input.learn_names(&mut traces, &questions.filters(), (begin, end), reporter)?;
     let mut pass = StatisticsPass::new(&index, questions).map_err(|bad| input.refusal(&bad))?;
     pass.warnings.iter().for_each(|doubt| reporter.warn(&input.in_rules(doubt)));

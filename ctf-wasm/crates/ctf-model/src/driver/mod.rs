@@ -41,6 +41,11 @@ impl Snapshot {
         self.progress.now
     }
 
+    /// The number of the events before it.
+    pub fn events(&self) -> u64 {
+        self.progress.events
+    }
+
     /// The memory that it takes.
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + self.progress.bytes() + self.pairing.bytes() + self.model.bytes()
@@ -80,7 +85,7 @@ impl Driver {
     /// For rules that were compiled for `set`.
     pub fn new(plan: Arc<RulePlan>, set: &Arc<TraceSet>) -> Self {
         Self {
-            cache: FactCache::new(&plan, set),
+            cache: FactCache::new(&plan, set, false),
             set: set.clone(),
             progress: ReadProgress::default(),
             pairing: Pairing::default(),
@@ -104,9 +109,14 @@ impl Driver {
         new
     }
 
+    /// Makes it report the context of every event, even if no rule is about it. It has had none yet.
+    pub fn locate_all(&mut self) {
+        self.cache = FactCache::new(&self.plan, &self.set, true);
+    }
+
     /// Goes on with another plan, for traces that have more streams or classes. The queue is empty.
     pub fn adopt(&mut self, plan: Arc<RulePlan>, set: &Arc<TraceSet>) {
-        (self.cache, self.plan, self.set) = (FactCache::new(&plan, set), plan, set.clone());
+        (self.cache, self.plan, self.set) = (FactCache::new(&plan, set, false), plan, set.clone());
     }
 
     /// The time of the first event that has one.

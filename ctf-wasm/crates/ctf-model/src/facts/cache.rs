@@ -34,7 +34,7 @@ pub(crate) struct FactCache {
 }
 
 impl FactCache {
-    pub fn new(plan: &RulePlan, set: &TraceSet) -> Self {
+    pub fn new(plan: &RulePlan, set: &TraceSet, locates_all: bool) -> Self {
         // On a CPU that never switches, any event may tell which thread has it.
         let may_name_thread =
             plan.context.thread.is_some() && plan.systems.iter().any(|system| system.has_switches);
@@ -43,7 +43,7 @@ impl FactCache {
             classes.map(|class| KeyLayout::new(&trace.schema, class, is_read))
         });
         let needed = |(layout, triggers): (KeyLayout, &Vec<_>)| {
-            (plan.locates_all
+            (locates_all
                 || !triggers.is_empty()
                 || may_name_thread && !matches!(layout, KeyLayout::Empty))
             .then_some(layout)

@@ -87,7 +87,8 @@ pub struct CpuName {
     pub symbol: Symbol,
     /// The index of its system.
     pub system: u32,
-    pub(crate) lane: LaneId,
+    /// The lane of its threads.
+    pub lane: LaneId,
 }
 
 /// What an `[[object]]` rule is about.

@@ -5,6 +5,8 @@ use crate::names::ObjectKind;
 use ctf_core::limits;
 use ctf_metadata::Printable;
 use serde::Deserialize;
+use std::fmt::Display;
+use std::str::FromStr;
 use toml::Spanned;
 
 /// In the order in which they apply.
@@ -37,6 +39,13 @@ pub(crate) struct Rules {
     pub timer: Vec<TimerTable>,
     pub name: Vec<NameTable>,
     pub plot: Vec<PlotTable>,
+    pub assert: Vec<AssertTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AssertTable {
+    pub that: SpannedText,
 }
 
 #[derive(Default, Deserialize)]
@@ -235,4 +244,17 @@ impl Rules {
             RulesError::at(text, error.span().unwrap_or_default(), Printable(error.message()))
         })
     }
+}
+
+/// The assertions in the text of a file of rules.
+pub fn assertions<A: FromStr<Err: Display>>(text: &str) -> Result<Vec<A>, RulesError> {
+    let parse = |AssertTable { that }| {
+        that.get_ref().parse().map_err(|cause| RulesError::at(text, that.span(), cause))
+    };
+    Rules::parse(text)?.assert.into_iter().map(parse).collect()
+}
+
+/// The names of the `[[span]]` tables in the text of a file of rules.
+pub fn own_span_names(text: &str) -> Result<Vec<String>, RulesError> {
+    Ok(Rules::parse(text)?.span.into_iter().map(|span| span.name).collect())
 }

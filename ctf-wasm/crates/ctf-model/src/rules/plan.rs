@@ -267,8 +267,6 @@ pub struct RulePlan {
     pub(crate) read_fields: Vec<Vec<bool>>,
     /// Whether some rule reads more than those, such as the time.
     pub(crate) reads_more: bool,
-    /// Whether the context of every event is wanted, even if no rule is about it.
-    pub locates_all: bool,
 }
 
 impl RulePlan {

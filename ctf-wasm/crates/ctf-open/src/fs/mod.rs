@@ -23,7 +23,7 @@ pub use reading::Reader;
 
 use crate::{Opening, Options, TraceFiles};
 use ctf_core::limits;
-use ctf_read::{Key, Problem, SymbolTable, TraceSet};
+use ctf_read::{Key, Problem, Request, SymbolTable, TraceSet};
 use files::{Files, Location};
 use found::{Entry, Found, refusal, unreadable};
 use host::Runner;
@@ -47,6 +47,11 @@ impl Traces {
     /// The files on disk that are read in place.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.files.locations.iter().filter_map(Location::path)
+    }
+
+    /// Fills `buffer` from one of [`TraceSet::files`], which may be a member of an archive.
+    pub fn read_file(&self, file: usize, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.files.read(Request { file, offset, length: buffer.len() }, buffer)
     }
 
     fn runner(&self) -> Runner {

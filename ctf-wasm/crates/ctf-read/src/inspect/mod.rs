@@ -7,12 +7,22 @@ mod tree;
 use crate::filter::quoted_text;
 use crate::{Event, Index, Item, Job, Mark, Order, Reader, Selection, Task, TraceSet};
 pub use layout::{LayoutLine, LayoutSection, layout};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tree::Tree;
 pub use tree::{FieldNode, FieldValue};
 
 /// The most bytes kept of an event or of a packet's head.
 const MOST_BYTES: usize = 4096;
+
+/// What is wanted of an event beyond its first bytes and its short fields.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Unfolding {
+    /// The [keys](FieldNode::key) of long texts and arrays, each with the first element to list.
+    pub fields: Vec<(String, u32)>,
+    /// The first of the event's bytes to give.
+    pub first_byte: u32,
+}
 
 /// The fields of an event, or those of its packet, and their bytes.
 #[derive(Debug, Serialize)]
@@ -20,9 +30,11 @@ const MOST_BYTES: usize = 4096;
 pub struct InspectedBytes {
     /// The file offset of its first byte. The positions of `nodes` count bits from there.
     pub offset: f64,
-    /// How many bytes it has, of which `bytes` may be only the first.
+    /// How many bytes it has, of which `bytes` may be only some.
     pub length: u32,
-    /// From its first byte.
+    /// How many come before `bytes`.
+    pub first_byte: u32,
+    /// Its bytes.
     pub bytes: Vec<u8>,
     /// Each comes after the one that holds it.
     pub nodes: Vec<FieldNode>,
@@ -47,16 +59,23 @@ pub struct Anatomy {
 }
 
 impl Anatomy {
-    fn of(set: &TraceSet, stream: usize, event: &Event<'_>) -> Self {
+    fn of(set: &TraceSet, stream: usize, event: &Event<'_>, wanted: &Unfolding) -> Self {
         let (trace, class) = (&set.traces[set.streams[stream].trace], event.class());
-        let block = |offset: u64, bytes, skipped, visit: &dyn Fn(&mut Tree<'_>, &mut Tree<'_>)| {
-            let [mut first, mut second] = [(); 2].map(|()| Tree::new(trace, bytes, skipped));
+        let block = |(offset, first_byte): (u64, u32),
+                     bytes,
+                     skipped,
+                     visit: &dyn Fn(&mut Tree<'_>, &mut Tree<'_>)| {
+            let [mut first, mut second] =
+                [(); 2].map(|()| Tree::new(trace, bytes, skipped, &wanted.fields));
             visit(&mut first, &mut second);
             let length = first.end.max(second.end).div_ceil(8).min(bytes.len() as u64) as usize;
+            let first_byte = if (first_byte as usize) < length { first_byte } else { 0 };
             InspectedBytes {
+                first_byte,
                 offset: offset as f64,
                 length: length as u32,
-                bytes: bytes[..length.min(MOST_BYTES)].into(),
+                bytes: bytes[first_byte as usize..length.min(first_byte as usize + MOST_BYTES)]
+                    .into(),
                 omitted_nodes: first.omitted.saturating_add(second.omitted),
                 nodes: first.nodes.into_iter().chain(second.nodes).collect(),
             }
@@ -71,19 +90,21 @@ impl Anatomy {
                 None => format!("event.id == {}", class.id),
             },
             is_unpacked: event.is_unpacked(),
-            event: block(offset, event.bytes_onwards(), skipped, &|a, b| event.visit(a, b)),
-            packet: block(packet, event.packet_head(), 0, &|a, b| event.visit_packet(a, b)),
+            event: block((offset, wanted.first_byte), event.bytes_onwards(), skipped, &|a, b| {
+                event.visit(a, b)
+            }),
+            packet: block((packet, 0), event.packet_head(), 0, &|a, b| event.visit_packet(a, b)),
         }
     }
 }
 
 /// The job of taking apart the first event after a mark, if there is one.
-pub fn inspect(index: &Index, from: Mark) -> Task<Option<Anatomy>> {
+pub fn inspect(index: &Index, from: Mark, wanted: Unfolding) -> Task<Option<Anatomy>> {
     let mut reader = Reader::select(index, Order::Time, Selection { from, ..Selection::default() });
     Task::new(|port| async move {
         while port.run(|host| reader.step(host)).await {
             if let Item::Events(stream, events) = reader.item() {
-                return Some(Anatomy::of(reader.traces(), stream, &events.get(0)));
+                return Some(Anatomy::of(reader.traces(), stream, &events.get(0), &wanted));
             }
         }
         None

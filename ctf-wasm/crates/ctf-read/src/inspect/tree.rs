@@ -5,9 +5,14 @@ use crate::{Addresses, FieldId, Metadata, Place, Trace, Visitor, WideInteger};
 use ctf_core::ByteOrder;
 use ctf_metadata::{Kind, Scope};
 use serde::Serialize;
+use std::ops::Range;
 
-const MOST_NODES: usize = 2000;
-/// Of a string or a blob.
+const MOST_NODES: usize = 20_000;
+/// A longer array is listed only if it is unfolded. So is any, after ten times as many nodes.
+const SHORT_ARRAY: u64 = 16;
+/// The elements of an unfolded array that are listed at once.
+const PAGE: u64 = 100;
+/// Of a string or a blob that is not unfolded.
 const LONGEST_VALUE: usize = 2000;
 
 /// A field.
@@ -28,6 +33,10 @@ pub struct FieldNode {
     pub is_big_endian: bool,
     /// What a filter calls it, if one can name it.
     pub path: Option<String>,
+    /// Tells it from the other fields of the event.
+    pub key: String,
+    /// The elements of an array, or the bytes of a long text, if only some are given unless it is unfolded.
+    pub folded_length: Option<f64>,
     /// Its value, unless it only holds other fields.
     pub value: Option<FieldValue>,
 }
@@ -37,7 +46,7 @@ pub struct FieldNode {
 pub struct FieldValue {
     /// For people.
     pub text: String,
-    /// As a filter would write it, unless it was cut short or is null.
+    /// As a filter would write it, unless it is long or null.
     pub literal: Option<String>,
 }
 
@@ -48,6 +57,8 @@ struct Branch {
     path: String,
     /// In an array, the index of the element in hand.
     element: u64,
+    /// The indexes of the elements that are listed.
+    listed: Range<u64>,
 }
 
 pub(super) struct Tree<'a> {
@@ -58,6 +69,7 @@ pub(super) struct Tree<'a> {
     /// The bits of the packet before `bytes`.
     skipped: u64,
     branches: Vec<Branch>,
+    unfolded: &'a [(String, u32)],
     /// The bit after the last field.
     pub end: u64,
     pub nodes: Vec<FieldNode>,
@@ -65,7 +77,12 @@ pub(super) struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(trace: &'a Trace, bytes: &'a [u8], skipped: u64) -> Self {
+    pub fn new(
+        trace: &'a Trace,
+        bytes: &'a [u8],
+        skipped: u64,
+        unfolded: &'a [(String, u32)],
+    ) -> Self {
         let metadata = trace.schema.metadata();
         let shown = metadata.shown_fields(|field| field.bookkeeping);
         Self {
@@ -75,14 +92,15 @@ impl<'a> Tree<'a> {
             bytes,
             skipped,
             branches: vec![],
+            unfolded,
             end: 0,
             nodes: vec![],
             omitted: 0,
         }
     }
 
-    /// Adds a field, after any structures around it that have no node yet.
-    fn add(&mut self, place: Place, bits: u64, value: Option<FieldValue>) {
+    /// Adds a field, after any structures around it that have no node yet. Says whether it is listed.
+    fn add(&mut self, place: Place, bits: u64, value: Option<FieldValue>) -> bool {
         let start = place.position.0.saturating_sub(self.skipped);
         self.end = self.end.max(start + bits);
         let mut lineage: Vec<_> = self.metadata.lineage(place.field).collect();
@@ -91,17 +109,26 @@ impl<'a> Tree<'a> {
         let ancestors = &lineage[..lineage.len() - 1];
         let shared = self.branches.iter().zip(ancestors).take_while(is_shared).count();
         self.branches.truncate(shared);
-        if self.nodes.len() < MOST_NODES {
+        let is_wanted = self.branches.iter().all(|branch| branch.listed.contains(&branch.element));
+        let is_listed = is_wanted && self.nodes.len() < MOST_NODES;
+        if is_listed {
             lineage[shared..].iter().for_each(|&id| self.open(id, start as u32));
             self.nodes.last_mut().expect("one was just added").value = value;
         } else {
-            self.omitted = self.omitted.saturating_add(1);
+            self.omitted = self.omitted.saturating_add(is_wanted.into());
         }
         for branch in &self.branches {
             let node = &mut self.nodes[branch.node];
             (node.start, node.end) =
                 (node.start.min(start as u32), node.end.max((start + bits) as u32));
         }
+        is_listed
+    }
+
+    /// The first element that is wanted of the innermost branch, if that is unfolded.
+    fn unfolded_from(&self) -> Option<u64> {
+        let path = &self.branches.last()?.path;
+        self.unfolded.iter().find(|(key, _)| key == path).map(|&(_, first)| first.into())
     }
 
     fn open(&mut self, id: FieldId, start: u32) {
@@ -128,9 +155,17 @@ impl<'a> Tree<'a> {
             end: start,
             is_big_endian: order.or(self.metadata.native_order) == Some(ByteOrder::Big),
             path: is_named.then(|| path.clone()),
+            key: path.clone(),
+            folded_length: None,
             value: None,
         });
-        self.branches.push(Branch { field: id, node: self.nodes.len() - 1, path, element: 0 });
+        self.branches.push(Branch {
+            field: id,
+            node: self.nodes.len() - 1,
+            path,
+            element: 0,
+            listed: 0..u64::MAX,
+        });
     }
 
     fn number(&mut self, place: Place, number: Number) {
@@ -186,21 +221,25 @@ impl Visitor for Tree<'_> {
     }
 
     fn bytes(&mut self, place: Place, value: &[u8]) {
-        let kept = &value[..value.len().min(LONGEST_VALUE)];
-        let (text, terminator) = match &self.metadata[place.field].kind {
-            Kind::Text { encoding, length } => {
-                let terminator = if length.is_none() { encoding.unit() } else { 0 };
-                (quoted_text(encoding.text(kept, &mut String::new())), terminator)
-            }
-            _ => {
-                (quoted_text(&kept.iter().map(|byte| format!("{byte:02x}")).collect::<String>()), 0)
-            }
+        let kind = &self.metadata[place.field].kind;
+        let terminator = match kind {
+            Kind::Text { encoding, length: None } => encoding.unit(),
+            _ => 0,
         };
-        let shown = match kept.len() == value.len() {
-            true => FieldValue { literal: Some(text.clone()), text },
-            false => FieldValue { literal: None, text: text + "…" },
+        if !self.add(place, (value.len() as u64 + u64::from(terminator)) * 8, None) {
+            return;
+        }
+        let is_long = value.len() > LONGEST_VALUE;
+        let is_cut = is_long && self.unfolded_from().is_none();
+        let kept = if is_cut { &value[..LONGEST_VALUE] } else { value };
+        let text = match kind {
+            Kind::Text { encoding, .. } => quoted_text(encoding.text(kept, &mut String::new())),
+            _ => quoted_text(&kept.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
         };
-        self.add(place, (value.len() as u64 + u64::from(terminator)) * 8, Some(shown));
+        let node = self.nodes.last_mut().expect("one was just added");
+        node.folded_length = is_long.then_some(value.len() as f64);
+        let literal = (!is_long).then(|| text.clone());
+        node.value = Some(FieldValue { literal, text: if is_cut { text + "…" } else { text } });
     }
 
     fn empty(&mut self, place: Place) {
@@ -212,10 +251,14 @@ impl Visitor for Tree<'_> {
         );
     }
 
-    fn array(&mut self, place: Place, _: u64) {
+    fn array(&mut self, place: Place, length: u64) {
         // A length that precedes the elements is a descendant, and has opened the array.
-        if self.return_to(place.field).is_none() {
-            self.add(place, 0, None);
+        let is_listed = self.return_to(place.field).is_some() || self.add(place, 0, None);
+        let is_folded =
+            length > SHORT_ARRAY || length > 0 && self.nodes.len() as u64 > 10 * SHORT_ARRAY;
+        let listed = self.unfolded_from().map_or(0..0, |first| first..first + PAGE);
+        if let Some(array) = self.branches.last_mut().filter(|_| is_listed && is_folded) {
+            (array.listed, self.nodes[array.node].folded_length) = (listed, Some(length as f64));
         }
     }
 

@@ -57,7 +57,7 @@ fn the_bits_of_a_field_hold_its_value_and_its_byte_finds_its_event() {
         for index in world.indexes(rng).iter().filter(|_| !all.marks.is_empty()) {
             let number = rng.usize(..all.marks.len());
             let (mark, stream) = (all.marks[number], all.events[number].stream);
-            let inspection = world.run(inspect(index, mark), window(rng));
+            let inspection = world.run(inspect(index, mark, Default::default()), window(rng));
             let anatomy = inspection.as_ref().unwrap();
             let metadata = world.set.traces[world.set.streams[stream].trace].schema.metadata();
             let layouts = metadata.fields.iter().filter_map(|field| field.kind.integer()?.layout);
@@ -87,7 +87,7 @@ fn the_bits_of_a_field_hold_its_value_and_its_byte_finds_its_event() {
             }
             let seek = seek_byte(index, stream, anatomy.event.offset as u64);
             let found = world.run(seek, window(rng)).unwrap();
-            let there = world.run(inspect(index, found), 4096);
+            let there = world.run(inspect(index, found, Default::default()), 4096);
             // Several events can start in one byte.
             assert!(
                 anatomy.is_unpacked
