@@ -31,20 +31,23 @@ NPM_NOTICES := dist/NOTICES.txt
 WASM_TEST := CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER='$(abspath $(BINDGEN))-test-runner' \
 	cargo test $(WASM_CARGO_FLAGS) --test bindings --config profile.dev.opt-level=0
 
-.PHONY: web-build web-package web-test web-test-wasm web-test-npm web-test-browser web-lint
+.PHONY: web-build web-package web-test web-test-wasm web-test-npm web-test-logic web-test-browser web-lint
 
 web-build: $(VIEWER) $(NPM_TARBALL)
 
 # What npm packs.
 web-package: $(VIEWER) $(NPM_PACKAGE) $(NPM_NOTICES)
 
-web-test: web-test-wasm web-test-npm web-test-browser
+web-test: web-test-wasm web-test-npm web-test-logic web-test-browser
 
 web-test-wasm: $(BINDGEN) | $(WASM_STD)
 	$(WASM_TEST)
 
 web-test-npm: $(NPM_TARBALL) test-programs
 	BIN=$(TEST_BIN) node --test --test-reporter=spec tests/npm/*.test.mjs
+
+web-test-logic: $(NPM_FULL)
+	node --test --test-reporter=spec tests/page-logic/*.test.mjs
 
 web-test-browser: $(VIEWER) $(NPM_TARBALL) $(BINDGEN) test-programs
 ifneq ($(and $(shell command -v '$(CHROMIUM)'),$(shell command -v '$(CHROMEDRIVER)')),)

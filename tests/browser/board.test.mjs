@@ -63,6 +63,38 @@ boardTest(
   },
 );
 
+boardTest('an unplug at 44 kB/s loses no packet', {}, async (viewer, page) => {
+  const bytes = clean.bytes.subarray(-41 * PACKET_BYTES);
+  await connect(viewer, { metadata });
+  await untilCapturing(page);
+  for (let start = 0; start < bytes.length; start += PACKET_BYTES) {
+    await tellBoard(page, { bytes: bytes.subarray(start, start + PACKET_BYTES) });
+    await page.waitForTimeout(PACKET_BYTES / 44);
+  }
+  await play(page);
+  assert.deepEqual(await savedZip(page), bridged(bytes, metadata).files);
+});
+
+boardTest('opening a file asks before it ends the capture', {}, async (viewer, page) => {
+  await connect(viewer, { metadata });
+  await untilCapturing(page);
+  const dropAnd = async (answer) => {
+    const [question] = await Promise.all([
+      page.waitForEvent('dialog'),
+      viewer.drop(import.meta.filename),
+    ]);
+    assert.match(question.message(), /ends the capture/);
+    await question[answer]();
+  };
+  await dropAnd('dismiss');
+  const bytes = clean.bytes.subarray(-4 * PACKET_BYTES);
+  await tellBoard(page, { bytes });
+  await untilCounted(page, bridged(bytes, metadata).report.events);
+  await dropAnd('accept');
+  await page.getByText('This could not be opened as a trace').waitFor();
+  await boardLog(page);
+});
+
 boardTest(
   'a slow device that sends only full packets leaves none in a transfer, nor its last',
   { packetSize: 512, outputs: [2, 1] },

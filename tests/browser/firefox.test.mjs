@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import puppeteer from 'puppeteer-core';
 import { zip } from '../support-js/archives.mjs';
 import { board } from '../support-js/board.mjs';
+import { kernel, RULES } from '../support-js/kernel.mjs';
 import { programNamed } from '../support-js/page/chromium.mjs';
 import { VIEWER_URL } from '../support-js/page/viewer.mjs';
 import { ticks, writeFolder } from '../support-js/traces.mjs';
@@ -13,7 +14,9 @@ const MISSING =
   'it needs Firefox (Debian: apt-get install firefox-esr), or FIREFOX set to its path';
 const skip = !executablePath && process.env.CI !== 'true' && `*** SKIPPED: ${MISSING} ***`;
 
-test('the page opens traces in Firefox', { skip }, async (context) => {
+test('the page opens traces, lists their events and shows a finding in Firefox', {
+  skip,
+}, async (context) => {
   assert.ok(executablePath, MISSING);
   const browser = await puppeteer.launch({
     browser: 'firefox',
@@ -45,5 +48,10 @@ test('the page opens traces in Firefox', { skip }, async (context) => {
   await page.keyboard.press('End');
   await page.waitForSelector('#event-600000[aria-selected=true]');
   assert.deepEqual(await textsOf('#event-600000 .payload'), ['count=599999']);
+  await open({ ...kernel(), 'rules.toml': RULES }, '');
+  await (await page.waitForSelector('.findings-count')).click();
+  await page.waitForSelector('.why[aria-busy=false]');
+  assert.match((await textsOf('.why p'))[0], /radio waited for spi, which logger held/);
+  assert.deepEqual(await textsOf('.lane:has(.culprit) > span'), ['crunch']);
   assert.deepEqual(errors, []);
 });

@@ -25,9 +25,9 @@ pageTest(
     const hostile = 'clear\\u{1b}[2J<b> (0x501)';
     await expectPayload(page, 13, `function=${hostile}`);
     await page.getByLabel('Event detail').getByText(hostile).waitFor();
-    await page.getByLabel('Threads: sensor_thread (536870912)', { exact: true }).waitFor();
+    await page.getByLabel('Threads: sensor_thread (0x20000000)', { exact: true }).waitFor();
     await viewer.tab('Statistics');
-    assert.equal((await viewer.figures('Threads'))[0][0], 'workers+0x80 (536871296)');
+    assert.equal((await viewer.figures('Threads'))[0][0], 'workers+0x80 (0x20000180)');
     await page.getByRole('table', { name: 'Spans' }).getByRole('button', { name: 'call' }).click();
     assert.ok((await viewer.figures('Spans')).some(([name]) => name.endsWith('[2J<b>')));
     assert.equal(await page.locator('main b').count(), 0);

@@ -146,7 +146,8 @@ pageTest('periods, the longest instances and failed assertions jump', async (vie
     '0.061100000 s',
     'dsp (0x100)',
   ]);
-  const jumpIn = (name) => page.getByRole('table', { name }).getByRole('button').first().click();
+  const jumpIn = (name) =>
+    page.getByRole('table', { name }).locator('tbody button').first().click();
   await jumpIn('Longest');
   await viewer.expectCursor('fft_enter', ODD_PERIOD * 7 + 5);
 

@@ -112,9 +112,10 @@ pageTest(
 
 pageTest("the detail has the field tree, and lights a field's bits", async (viewer, page) => {
   await viewer.drop(writeFolder(board()));
-  const [fields, lit] = ['.detail li > button', '.bytes mark'].map((its) => page.locator(its));
+  const [fields, lit] = ['.detail .field', '.bytes mark'].map((its) => page.locator(its));
   await viewer.goTo(3);
   await viewer.expectCursor('thread_switched_in', 3);
+  await page.getByLabel('Unfold event_header').click();
   assert.deepEqual(
     (await fields.allTextContents()).map((text) => text.trim()),
     [
@@ -126,6 +127,7 @@ pageTest("the detail has the field tree, and lights a field's bits", async (view
       'timestamp 100 u32',
     ],
   );
+  await page.getByLabel('Fold event_header', { exact: true }).click();
   await fields.nth(2).click();
   assert.equal((await lit.allTextContents()).slice(0, 4).join(' '), '64 73 70 00');
 

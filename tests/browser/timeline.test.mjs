@@ -21,7 +21,8 @@ const isRed = ([red, green, blue]) => red > green + 80 && red > blue + 80;
 pageTest('threads, interrupts and calls are drawn without set-up', async (viewer, page) => {
   const { timeline } = viewer;
   await viewer.drop(BOARD);
-  assert.deepEqual((await timeline.titles()).slice(0, 7), [
+  assert.deepEqual((await timeline.titles()).slice(0, 8), [
+    'CPUs: load',
     'CPUs: CPU',
     'Interrupts: CPU',
     DSP,
@@ -100,14 +101,14 @@ pageTest('the keyboard alone steps through a lane and measures', async (viewer, 
   await viewer.timeline.settle();
   while (!(await page.locator('.lanes:focus').count())) await page.keyboard.press('Shift+Tab');
   await viewer.timeline.show(0, 0.005);
-  for (let step = 0; step < 6; step++) await page.keyboard.press('ArrowDown');
+  for (let step = 0; step < 7; step++) await page.keyboard.press('ArrowDown');
   await page.keyboard.press('ArrowRight');
   await viewer.expectCursor('fft_enter', 5);
   await page.keyboard.press('[');
   await page.keyboard.press('ArrowRight');
   await viewer.expectCursor('fft_enter', 12);
   await page.keyboard.press(']');
-  assert.equal(await page.getByLabel('Between the markers').textContent(), '1.00000 ms 1 kHz');
+  assert.equal(await page.getByLabel('Between the markers').textContent(), '1.000000 ms 1 kHz');
   await page.keyboard.press('z');
   await viewer.timeline.expectWindow((begin, end) => isNear(end - begin, 0.0015, 1e-6));
   await page.keyboard.press('Delete');
@@ -209,7 +210,7 @@ pageTest(
 
     await viewer.drop(writeFolder(board(), 'other'));
     await viewer.expectCursor('isr_enter', 1);
-    assert.equal((await viewer.timeline.titles())[0], 'CPUs: CPU');
+    assert.equal((await viewer.timeline.titles())[0], 'CPUs: load');
   },
 );
 

@@ -30,6 +30,7 @@ const ctf = (...args) =>
     maxBuffer: 1 << 30,
     stdio: 'pipe',
   });
+const hex = (address) => `0x${address.toString(16)}`;
 const counted = (count) => count.toLocaleString('en-US');
 const short = (nanoseconds) => {
   const rounded = Number(nanoseconds.toPrecision(4));
@@ -97,27 +98,27 @@ async function assertFigures(viewer, name, spans) {
 
 async function groupSize(page, name) {
   await page.getByLabel('Find lanes').fill(name);
-  return page.locator('.group', { hasText: name }).locator('span').textContent();
+  return page.locator('.group', { hasText: name }).locator('> button span').textContent();
 }
 
 corpusTest('zephyr', 'threads, why they wait, and their calls', async (events, viewer) => {
   const turns = pairs(events, /switched_in/, /switched_out/, () => 0);
   const threads = events
     .filter(({ event }) => /switched/.test(event))
-    .map((its) => `Threads: ${its.name} (${its.thread_id})`);
+    .map((its) => `Threads: ${its.name} (${hex(its.thread_id)})`);
   const titles = await viewer.timeline.titles();
   assert.deepEqual(
     new Set(titles.filter((title) => /^Threads.*\)$/.test(title))),
     new Set(threads),
   );
   for (const turn of [turns[0], turns[4], turns.at(-1)]) {
-    const thread = `${turn.name} (${turn.thread_id})`;
+    const thread = `${turn.name} (${hex(turn.thread_id)})`;
     await assertDrawn(viewer, 'CPUs: CPU', thread, turn);
     await assertDrawn(viewer, `Threads: ${thread}`, 'running', turn);
   }
   const takes = pairs(events, /take_enter/, /take_exit/, ({ id }) => id);
   const taker = turns.findLast(({ time }) => time < takes[1].time);
-  const lane = `Threads: ${taker.name} (${taker.thread_id})`;
+  const lane = `Threads: ${taker.name} (${hex(taker.thread_id)})`;
   await assertDrawn(viewer, `${lane}, spans`, 'semaphore_take', takes[1]);
   assert.equal(
     (await viewer.timeline.tip(lane, (takes[1].time + takes[1].length / 2) / 1e9))[0],
@@ -190,8 +191,9 @@ corpusTest(
   async (events, viewer) => {
     const switches = events.filter(({ event }) => event === 'sched:sched_switch');
     const cpus = [...new Set(switches.map((its) => `CPUs: CPU ${its.perf_cpu}`))].sort();
+    await viewer.page.getByLabel('Find lanes').fill('CPU ');
     assert.deepEqual(
-      (await viewer.timeline.titles()).filter((title) => /^CPUs/.test(title)),
+      (await viewer.timeline.titles()).filter((title) => /^CPUs: CPU/.test(title)),
       cpus,
     );
     const turns = pairs(switches, /./, /./, (its) => its.perf_cpu).filter(
@@ -199,6 +201,11 @@ corpusTest(
     );
     const thread = `sshd (${turns[0].next_pid})`;
     await assertDrawn(viewer, `CPUs: CPU ${longest(turns).perf_cpu}`, thread, longest(turns));
+    const { time, length } = longest(turns);
+    await viewer.timeline.show(time / 1e9, (time + length) / 1e9);
+    await viewer.page.getByLabel('Find lanes').fill('load');
+    const load = await viewer.timeline.tip('CPUs: load', (time + length / 2) / 1e9);
+    assert.ok(load.includes(`${thread} ${(100 / cpus.length).toFixed(1)}%`), `${load}`);
     await viewer.tab('Statistics');
     const share = `${((100 * total(turns)) / events.at(-1).time).toFixed(1)}%`;
     assert.deepEqual(
@@ -224,6 +231,14 @@ corpusTest(
       await assertDrawn(viewer, lane, `0x${call.addr.toString(16)}`, call, depth);
     }
     await assertFigures(viewer, 'function', calls);
+
+    // The outermost calls never end, so all of the next level lie in the same ones.
+    const depth = Math.min(...calls.map((call) => call.depth));
+    const outer = longest(calls.filter((call) => call.depth === depth));
+    const same = calls.filter((call) => call.depth === depth && call.addr === outer.addr);
+    await viewer.tab('Flames');
+    const name = `${hex(outer.addr)}: ${short(total(same))} in ${counted(same.length)} span`;
+    await viewer.page.getByRole('button', { name }).waitFor();
   },
 );
 

@@ -45,6 +45,7 @@ pub fn rules(input: &[u8]) -> usize {
     let lanes: Vec<_> = analysis.lanes().iter().map(|lane| lane.id).collect();
     let end = analysis.reached().unwrap_or_default();
     analysis.picture(&Viewport { begin: Nanos(0), end, pixels: 50, lanes: &lanes });
+    opened.run(&mut analysis.flame_graph(&opened.index(), (Nanos(0), end)));
     if let Ok(mut pass) = DiagnosisPass::new(&opened.index(), &rules) {
         opened.run(&mut pass);
     }

@@ -18,6 +18,17 @@ export class Timeline {
     return this.lanes.locator('.lane').evaluateAll((lanes) => lanes.map((lane) => lane.ariaLabel));
   }
 
+  /** What each lane in view is marked as, by its name. */
+  async marks() {
+    await this.settle();
+    const marks = await this.lanes
+      .locator('.lane')
+      .evaluateAll((lanes) =>
+        lanes.map((lane) => [lane.ariaLabel, lane.querySelector('.part')?.textContent]),
+      );
+    return Object.fromEntries(marks);
+  }
+
   async window() {
     const label = await this.ruler.getAttribute('aria-label');
     return /from (\S+) s to (\S+) s/.exec(label).slice(1).map(Number);

@@ -19,8 +19,12 @@ export interface Input {
 }
 
 const MOST_NAMED = 3;
-const PART_OF_RULES =
-  /^\s*(\[+\s*(span|plot|thread|object|pair|name|context|heap|fault|timer|assert)\s*\]|builtin\s*=)/m;
+const TABLES = 'span|plot|thread|object|pair|name|context|heap|fault|timer|assert';
+/** A table under its heading, or written inline. */
+const PART_OF_RULES = RegExp(
+  String.raw`^\s*(\[+\s*(${TABLES})\s*\]|(${TABLES})\s*=\s*(\[\s*(#.*\n\s*)*)?\{|builtin\s*=)`,
+  'm',
+);
 
 /** Hidden files are left out, a loose `.toml` file may be rules, ELF files name addresses, and an exported page has a trace. */
 export async function inputOf(

@@ -95,7 +95,8 @@ export function DetailPanel() {
           type="text"
           inputMode="numeric"
           aria-label={`First element of ${name}`}
-          value={first}
+          key={first}
+          defaultValue={first}
           onChange={(event) => go(Number(event.currentTarget.value))}
         />
         <button
@@ -130,7 +131,7 @@ export function DetailPanel() {
         )}
         <button type="button" class="field" onFocus={() => choose(key)} onClick={() => choose(key)}>
           <span class="key">{name}</span>{' '}
-          <span class="value">
+          <span class={value && folded.has(key) ? 'value clamped' : 'value'}>
             {value?.text ?? (foldedLength && counted(foldedLength, 'element'))}
           </span>{' '}
           <span class="type">{node.class}</span>

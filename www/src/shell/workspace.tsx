@@ -105,7 +105,7 @@ export function Workspace(props: WorkspaceProps) {
       onClick={() => change({ tab })}
       onKeyDown={onTabKey}
     >
-      {tab.replace(/./, (first) => first.toUpperCase())}
+      {tab.replace(/./, (first) => first.toUpperCase())}{' '}
       {Boolean(badges[tab]) && <span class="badge">{formatCount(badges[tab] ?? 0)}</span>}
     </button>
   );

@@ -22,12 +22,12 @@ export type TimeMode = (typeof TIME_MODES)[number];
 
 export const TABS = [
   'events',
-  'findings',
   'statistics',
-  'flames',
   'problems',
   'metadata',
   'rules',
+  'findings',
+  'flames',
 ] as const;
 export type Tab = (typeof TABS)[number];
 

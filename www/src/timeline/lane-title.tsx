@@ -3,7 +3,7 @@ import { formatCount, withHex } from '../format.js';
 import { useViewer, type ViewerContext } from '../state/context.js';
 import { plotRules } from '../state/rules-text.js';
 import { toggled } from '../state/view.js';
-import { FOLDED_ROWS, type GroupItem, type Item, isLane, type LaneItem } from './layout.js';
+import { type GroupItem, type Item, isLane, type LaneItem } from './layout.js';
 
 const KEPT_CHARACTERS = 12;
 
@@ -117,25 +117,25 @@ export function LaneTitle(props: TitleProps<LaneItem> & { isRevealed: boolean })
           ? aspect
           : withEndInView(aspect ? `${shown}, ${aspect}` : shown, lane.role === 'thread')}
       </span>
-      {party?.part && !isSubordinate && (
-        <b class={party.isCulprit ? 'part culprit' : 'part'}>{party.part}</b>
-      )}
-      {lane.role === 'thread' && lane.priority && (
-        <small title="Its priority, for most of the time">{lane.priority[0]}</small>
-      )}
-      {lane.rows > FOLDED_ROWS &&
-        button(
-          rows < lane.rows ? 'Show all rows of' : 'Show fewer rows of',
-          rows < lane.rows ? `+${lane.rows - rows}` : '−',
-          () => change({ unfolded: toggled(view.unfolded, key) }),
-          'rows',
-        )}
       <div class="on-hover">
         {button(isPinned ? 'Unpin' : 'Pin', isPinned ? '↓' : '↑', () =>
           change({ pinned: toggled(view.pinned, key) }),
         )}
         {button(verb, '×', dismiss)}
       </div>
+      {party?.part && !isSubordinate && (
+        <b class={party.isCulprit ? 'part culprit' : 'part'}>{party.part}</b>
+      )}
+      {lane.role === 'thread' && lane.priority && (
+        <small title="Its priority, for most of the time">{lane.priority[0]}</small>
+      )}
+      {props.item.canFold &&
+        button(
+          rows < lane.rows ? 'Show all rows of' : 'Show fewer rows of',
+          rows < lane.rows ? `+${lane.rows - rows}` : '−',
+          () => change({ unfolded: toggled(view.unfolded, key) }),
+          'rows',
+        )}
     </div>
   );
 }

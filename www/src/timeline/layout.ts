@@ -10,8 +10,9 @@ export const PINNED = 'Pinned';
 export const INVOLVED = 'Involved';
 const GROUP_HEIGHT = 20;
 const LINE_HEIGHT = 46;
-/** A lane shows no more rows than this until it is unfolded. */
-export const FOLDED_ROWS = 4;
+/** Until it is unfolded, a lane shows this many rows or, if it is a thread's, this share of the view. */
+const FOLDED_ROWS = 4;
+const THREAD_SHARE = 0.45;
 /** Between the lanes that are involved, there is room for words. */
 const INVOLVED_GAP = 16;
 /** The heap has the timeline to itself then. */
@@ -34,6 +35,7 @@ export interface LaneItem extends Placed, Member {
   readonly isSubordinate: boolean;
   /** Those that are shown. */
   readonly rows: number;
+  readonly canFold: boolean;
   /** Its part in a finding or an explanation. */
   readonly party: Party | undefined;
 }
@@ -61,11 +63,19 @@ export function lanesOf({ name, hasSpans, role }: Party, all: readonly Member[])
   );
 }
 
-function rowsOf({ key, lane }: Member, { unfolded }: Arrangement): number {
-  return unfolded.includes(key) ? lane.rows : Math.min(lane.rows, FOLDED_ROWS);
+/** An arrangement in a view of some height. */
+type Setting = Arrangement & { readonly room: number };
+
+function foldedRows({ lane }: Member, { room }: Setting): number {
+  const fitting = lane.group === 'Threads' ? Math.floor((THREAD_SHARE * room) / ROW_HEIGHT) : 0;
+  return Math.min(lane.rows, Math.max(FOLDED_ROWS, fitting));
 }
 
-function heightOf(member: Member, view: Arrangement): number {
+function rowsOf(member: Member, view: Setting): number {
+  return view.unfolded.includes(member.key) ? member.lane.rows : foldedRows(member, view);
+}
+
+function heightOf(member: Member, view: Setting): number {
   const { kind, role } = member.lane;
   return kind === 'line' && role !== 'priority' ? LINE_HEIGHT : rowsOf(member, view) * ROW_HEIGHT;
 }
@@ -75,9 +85,9 @@ function gapAfter({ lane }: Member): number {
 }
 
 /** How many lanes each group can show, if they take turns to have one more. Each has at least one. */
-function quotasOf(groups: readonly Group[], view: Arrangement, room: number): Map<string, number> {
+function quotasOf(groups: readonly Group[], view: Setting): Map<string, number> {
   const quotas = new Map(groups.map(([title]) => [title, 0]));
-  let left = room - groups.length * GROUP_HEIGHT;
+  let left = UPPER_SHARE * view.room - groups.length * GROUP_HEIGHT;
   for (let [place, hasGrown] = [0, true]; hasGrown; place++) {
     hasGrown = false;
     for (const [title, members] of groups) {
@@ -107,10 +117,11 @@ function chosen(groups: readonly Group[], { hidden, pinned, laneSearch }: Arrang
 /** With `parties`, only their lanes are shown beside the pinned ones. `room` is the height in view. */
 export function layOut(
   all: readonly Group[],
-  view: Arrangement,
+  arrangement: Arrangement,
   parties: readonly Party[] | undefined,
   room: number,
 ): Item[] {
+  const view = { ...arrangement, room };
   const members = all.flatMap(([, its]) => its);
   const involved = new Map<Member, Party>();
   for (const party of parties ?? []) {
@@ -133,7 +144,7 @@ export function layOut(
   );
   const isLimited = ([title]: Group) =>
     !isSearching && !isFolded(title) && !view.unfolded.includes(title);
-  const quotas = quotasOf(upper.filter(isLimited), view, UPPER_SHARE * room);
+  const quotas = quotasOf(upper.filter(isLimited), view);
 
   const items: Item[] = [];
   let top = 0;
@@ -167,6 +178,7 @@ export function layOut(
         ...member,
         isSubordinate,
         rows,
+        canFold: foldedRows(member, view) < member.lane.rows,
         party,
         ...place(heightOf(member, view) + gap, isFixed),
       });

@@ -11,10 +11,10 @@ use serde::Serialize;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 
-const NO_VIEWER: &str =
-    "this ctf was built without the viewer; `make build` in the source builds one with it";
+const NO_VIEWER: &str = "this ctf was built without the viewer; `make build` in the source builds one with it, or --viewer names the page";
 
 #[derive(Args)]
 #[command(mut_arg("dialect", |its| its.hide(true)), mut_arg("key_file", |its| its.hide(true)))]
@@ -24,6 +24,9 @@ pub struct ViewArguments {
     /// The port on 127.0.0.1, instead of any that is free
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     port: u16,
+    /// The page to serve, instead of the one that is built in
+    #[arg(long, value_name = "FILE")]
+    viewer: Option<PathBuf>,
 }
 
 /// What the page is to open. `www/src/opening/linked.ts` has the same types.
@@ -82,12 +85,17 @@ pub fn run(
     reporter: &mut Reporter,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let ViewArguments { input, port } = view;
+    let ViewArguments { input, port, viewer } = view;
     if input.key_file.is_some() || input.reading.dialect.is_some() {
         let advice = "the viewer takes no key and no dialect; give them to `ctf convert --to ctf2`, and view what that writes";
         return Err(Failure::Usage(advice.into()));
     }
-    let page = VIEWER.ok_or_else(|| Failure::Other(NO_VIEWER.into()))?;
+    let page = match viewer {
+        Some(path) => std::fs::read_to_string(path)
+            .map_err(|cause| format!("cannot read {}: {cause}", path.display())),
+        None => VIEWER.map(String::from).ok_or_else(|| NO_VIEWER.into()),
+    };
+    let page = page.map_err(Failure::Other)?;
     let (traces, rules) = (input.open(reporter)?, input.rules_text()?);
     // Names that only a reading of the trace gives are the page's to find.
     check_rules(&rules).map_err(|mistake| Failure::Usage(input.in_rules(&mistake)))?;
@@ -188,7 +196,7 @@ fn list(traces: &fs::Traces, input: &TraceArguments, namings: &[Naming], rules: 
             message: its.message.clone(),
             severity: if its.severity == Severity::Error { "error" } else { "warning" },
         });
-    let name_of = |path: &std::path::PathBuf| {
+    let name_of = |path: &PathBuf| {
         let path = path.canonicalize().unwrap_or_else(|_| path.clone());
         path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     };

@@ -18,3 +18,4 @@ mod scale;
 mod scheduler;
 mod script;
 mod spans;
+mod surveys;

@@ -2,7 +2,7 @@
 
 use ctf_analysis::LaneKind::{Line, Ticks};
 use ctf_analysis::{
-    BOX, Budget, LaneAnalysis, LaneInfo, LaneSettings, Picture, RulesError, Viewport,
+    BOX, Budget, LaneAnalysis, LaneInfo, LaneRole, LaneSettings, Picture, RulesError, Viewport,
 };
 use ctf_read::Nanos;
 use ctf_test_support::world::{Files, World};
@@ -74,10 +74,11 @@ pub fn row_text(picture: &Picture, row: &[f64], is_line: bool) -> String {
     row.chunks(BOX).map(text).collect::<Vec<_>>().join(", ")
 }
 
-/// A line for each row of each lane but those of streams and classes, sorted by group and title.
+/// A line for each row of each lane that rules draw, sorted by group and title.
 pub fn lanes_text(analysis: &LaneAnalysis) -> String {
     let mut lanes = analysis.lanes();
-    lanes.retain(|lane| lane.kind != Ticks);
+    let is_ruled = |role| [LaneRole::Other, LaneRole::Thread, LaneRole::Cpu].contains(&role);
+    lanes.retain(|lane| lane.kind != Ticks && is_ruled(lane.role));
     lanes.sort_by_key(|lane| (lane.group.clone(), lane.title.clone(), format!("{:?}", lane.kind)));
     let ids: Vec<_> = lanes.iter().map(|lane| lane.id).collect();
     let picture =
