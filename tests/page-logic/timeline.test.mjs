@@ -7,6 +7,7 @@ const page = await importPage(
   'state/view',
   'state/axis',
   'state/markers',
+  'timeline/boxes',
   'timeline/ticks',
   'timeline/scale',
   'timeline/colours',
@@ -67,13 +68,14 @@ test('ticks are round in their own unit, and do not run into each other', () => 
 });
 
 test('a box is shared out over its columns, and none of it is lost', () => {
-  const boxes = [
-    { begin: 5, end: 25 },
-    { begin: 30, end: 30 },
-    { begin: 35, end: 45 },
+  const ranges = [
+    [5, 25],
+    [30, 30],
+    [35, 45],
   ];
+  const boxes = new page.Boxes(Float64Array.from(ranges.flatMap((its) => [...its, 1, 0, 0, 0])), 0);
   const scale = new page.Scale({ begin: 0, end: 40 }, 4);
-  assert.deepEqual([...page.perColumn(boxes, scale, () => 8)], [2, 4, 2, 12]);
+  assert.deepEqual([...page.perColumn([boxes], scale, () => 8)], [2, 4, 2, 12]);
 });
 
 test('addresses are in hexadecimal, and other numbers are not', () => {

@@ -3,9 +3,11 @@
 import { loadDecoder } from 'ctf-wasm/unstable';
 import { unpack } from './unpack.js';
 
-const bytes = unpack(DECODER_GZIP, 'gzip');
+/** They are let go once they are compiled. An instance that fails is made again from its module. */
+let bytes = unpack(DECODER_GZIP, 'gzip');
 
 /** Starts this thread's instance, unless it is running. Even paths and times need it. */
 export async function startDecoder(): Promise<void> {
   await loadDecoder(await bytes);
+  bytes = Promise.resolve(new Uint8Array());
 }

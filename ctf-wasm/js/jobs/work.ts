@@ -1,10 +1,11 @@
 // One call of the API: the reads of its jobs, its signal, its progress and its problems.
 
-import type { Problem, ProblemOptions, WorkOptions } from '../api/events.js';
+import type { Problem, ProblemOptions } from '../api/events.js';
 import { reportTo } from '../api/trace-error.js';
 import { pause } from '../async/pause.js';
 import { untilAborted } from '../async/waits.js';
 import type { Calculation, Step, Traces } from '../generated/bindings.js';
+import type { BackgroundOptions } from './background.js';
 import type { Decoder } from './decoder.js';
 import { endReading, type Job, type PlainJob } from './job.js';
 import type { ProblemLog } from './problem-log.js';
@@ -18,11 +19,11 @@ const sharedReads = new WeakMap<Job, Promise<boolean>>();
 export class Work {
   readonly decoder: Decoder;
   readonly #log: ProblemLog;
-  readonly #options: WorkOptions & ProblemOptions;
+  readonly #options: BackgroundOptions & ProblemOptions;
   #progress = -1;
   #pausedAt = performance.now();
 
-  constructor(decoder: Decoder, log: ProblemLog, options: WorkOptions & ProblemOptions) {
+  constructor(decoder: Decoder, log: ProblemLog, options: BackgroundOptions & ProblemOptions) {
     this.decoder = decoder;
     this.#log = log;
     this.#options = options;
@@ -113,8 +114,9 @@ export class Work {
 
   /** Neither an abort nor closing waits for a read, which may never end. */
   async wait<Result>(read: Promise<Result>): Promise<Result> {
-    const { signal } = this.#options;
+    const { signal, turn } = this.#options;
     const result = await this.decoder.waits.for(signal ? untilAborted(read, signal) : read);
+    if (turn) await turn();
     if (signal && performance.now() - this.#pausedAt >= PAUSE_EVERY_MS) {
       await pause();
       this.#pausedAt = performance.now();

@@ -9,10 +9,12 @@ import type {
   Time,
   WorkOptions,
 } from '../api/events.js';
+import type { Diagnosis } from '../api/findings.js';
 import type { MetadataText } from '../api/metadata-texts.js';
 import type { RangeReader } from '../api/sources.js';
 import type { Trace } from '../api/trace.js';
 import type { EventOf } from '../events/event-reader.js';
+import type { BackgroundOptions } from '../jobs/background.js';
 import type { Anatomy, Unfolding } from './anatomy-types.js';
 import type { Analysis } from './lane-types.js';
 import type { Pending } from './pending-types.js';
@@ -137,6 +139,7 @@ export interface Queries {
   metadataTexts(): MetadataText[];
   /** One that `isMain` has lanes for streams and classes too, and more memory. */
   analyse(rules: string, isMain: boolean): Analysis;
+  diagnose(rules: string, options: BackgroundOptions): Promise<Diagnosis>;
   /** The number of events in each pixel. They may be moved by up to `blur` pixels, to save reading. */
   density(plot: Plot, blur?: number): Promise<Float64Array>;
   /** A field's lowest and highest value in each pixel, or NaN. */

@@ -1,8 +1,8 @@
 // What an analysis finds out by reading events again, as `src/full/surveys.rs` gives it.
 
-import type { WorkOptions } from '../api/events.js';
 import type { Instance } from '../api/figures.js';
 import type { Explanation, ThreadState } from '../api/findings.js';
+import type { BackgroundOptions } from '../jobs/background.js';
 
 interface Times {
   readonly beginNs: bigint;
@@ -58,10 +58,17 @@ export interface FlameGraph {
 }
 
 export interface Surveys {
-  story(subject: StorySubject, range: Times, options?: WorkOptions): Promise<Story | undefined>;
-  scatter(subject: ScatterSubject, range: Times, options?: WorkOptions): Promise<Dot[]>;
-  flameGraph(range: Times, options?: WorkOptions): Promise<FlameGraph>;
-  placeOf(instance: Instance, options?: WorkOptions): Promise<LanePlace | undefined>;
+  story(
+    subject: StorySubject,
+    range: Times,
+    options?: BackgroundOptions,
+  ): Promise<Story | undefined>;
+  scatter(subject: ScatterSubject, range: Times, options?: BackgroundOptions): Promise<Dot[]>;
+  flameGraph(range: Times, options?: BackgroundOptions): Promise<FlameGraph>;
+  placeOf(instance: Instance, options?: BackgroundOptions): Promise<LanePlace | undefined>;
   /** The interrupt or the thread of each. It reads all events between the first and the last. */
-  threadsOf(events: readonly number[], options?: WorkOptions): Promise<(string | undefined)[]>;
+  threadsOf(
+    events: readonly number[],
+    options?: BackgroundOptions,
+  ): Promise<(string | undefined)[]>;
 }

@@ -9,6 +9,7 @@ import type { Decoder } from '../jobs/decoder.js';
 import { countEvents, type IndexTotals } from '../reading/counts.js';
 import { markOfNumber } from '../reading/event-source.js';
 import { conditionsOf, filterWarnings } from '../reading/selection.js';
+import { diagnosisOf } from '../trace/analyses.js';
 import { bindings } from '../wasm/load.js';
 import { RunningAnalysis } from './analysis.js';
 import { FoundMatches } from './matches.js';
@@ -124,6 +125,7 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
     vocabulary: () => decoder.assertOpen().vocabulary(),
     metadataTexts: () => decoder.assertOpen().metadataTexts(),
     analyse: (rules, isMain) => new RunningAnalysis(startWork, rules, isMain),
+    diagnose: (rules, options) => diagnosisOf(startWork(options), { rules }),
     async count(options = {}) {
       const work = startWork(options);
       return countEvents(work, await conditionsOf(work, options), { onlyIndexed: true });

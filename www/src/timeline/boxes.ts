@@ -38,6 +38,19 @@ export class Boxes implements Iterable<Box> {
     };
   }
 
+  /** It is given one object again and again. Painting would otherwise fill the heap with them. */
+  scan(visit: (box: Box, index: number) => void): void {
+    const numbers = this.#numbers;
+    const box = { begin: 0, end: 0, count: 0, rest: [0, 0, 0] as [number, number, number] };
+    for (let at = 0; at < numbers.length; at += NUMBERS) {
+      box.begin = this.#offset + (numbers[at] as number);
+      box.end = this.#offset + (numbers[at + 1] as number);
+      box.count = numbers[at + 2] as number;
+      for (let place = 0; place < 3; place++) box.rest[place] = numbers[at + 3 + place] as number;
+      visit(box, at / NUMBERS);
+    }
+  }
+
   *[Symbol.iterator](): Iterator<Box> {
     for (let index = 0; index < this.length; index++) yield this.get(index);
   }

@@ -17,7 +17,7 @@ export interface Load {
     readonly name: string;
     readonly colour: string | undefined;
     /** Of all CPUs, for each step. */
-    readonly shares: Float64Array;
+    readonly shares: Float32Array;
   }[];
 }
 
@@ -30,8 +30,8 @@ export function loadOf(
   const coarse = new Scale(scale.range, scale.width / STEP);
   const cpus = sources.filter(({ lane }) => lane.role === 'cpu');
   const sharesOf = (its: typeof sources) => {
-    const boxes = its.flatMap((source) => [...(drawings.lanes.get(idOf(source))?.rows[0] ?? [])]);
-    return perColumn(boxes, coarse, busyOf).map((busy) => busy / coarse.pixel / cpus.length);
+    const rows = its.flatMap((source) => drawings.lanes.get(idOf(source))?.rows ?? []);
+    return perColumn(rows, coarse, busyOf).map((busy) => busy / coarse.pixel / cpus.length);
   };
   const threads = sources
     .filter(({ lane }) => lane.role === 'thread')

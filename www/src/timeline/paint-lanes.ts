@@ -23,7 +23,7 @@ export function paintLane(
     pen.fillStyle = lane.track === undefined ? colour : palette.quiet;
     paintBars(
       surface,
-      perColumn(first, scale, ({ count }) => count),
+      perColumn([first], scale, ({ count }) => count),
       ROW_HEIGHT - 2,
       4,
       ROW_HEIGHT - 4,
@@ -49,12 +49,13 @@ export function paintLane(
 /** Bars that stand on `base`. Even a single event gets `least` pixels. */
 export function paintBars(
   { pen }: Surface,
-  columns: Float64Array,
+  columns: Float32Array | Float64Array,
   base: number,
   least: number,
   most: number,
 ): void {
-  const highest = columns.reduce((a, b) => Math.max(a, b), 0);
+  let highest = 0;
+  for (const count of columns) highest = Math.max(highest, count);
   pen.beginPath();
   for (let column = 0; column < columns.length; column++) {
     const count = columns[column] as number;

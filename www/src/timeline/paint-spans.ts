@@ -1,11 +1,12 @@
 // Painting states and spans. Where they are too short to tell apart, it paints how busy the lane is.
 
 import { withHex } from '../format.js';
-import { type Box, type Boxes, type Drawing, spanOf } from './boxes.js';
+import { type Box, type Boxes, type Drawing, spanOf, TONES } from './boxes.js';
 import type { Surface } from './canvas.js';
 import type { Colours } from './colours.js';
 import { ROW_HEIGHT } from './layout.js';
-import { busyOf, perColumn, spread } from './pixel-columns.js';
+import { busyOf, spread } from './pixel-columns.js';
+import type { Scale } from './scale.js';
 
 const FULL = ROW_HEIGHT - 3;
 const NARROW = 3;
@@ -23,32 +24,34 @@ export interface SpanLook {
   readonly areValues: boolean;
 }
 
-type Tone = NonNullable<ReturnType<typeof spanOf>['tone']>;
-
 /** The top and the height of a box, from the top of its row. */
-function extentOf(tone: Tone): [number, number] {
-  return tone === 'waiting' ? [FULL - 3, 3] : tone === 'ready' ? [3, 9] : [0, FULL];
+const EXTENTS = {
+  idle: [0, FULL],
+  waiting: [FULL - 3, 3],
+  ready: [3, 9],
+  running: [0, FULL],
+  plain: [0, FULL],
+} as const;
+
+function isNarrow({ begin, end, count }: Box, { pixel }: Scale): boolean {
+  return count > 1 || end - begin < NARROW * pixel;
 }
 
 /** The pen's origin is at the top of the row's boxes. */
 export function paintSpans(surface: Surface, boxes: Boxes, drawing: Drawing, look: SpanLook): void {
   const { scale, palette } = surface;
-  const narrow: Box[] = [];
   let last: { label: string; colour: string } | undefined;
-  for (const box of boxes) {
-    const [left, right] = [scale.nearX(box.begin), scale.nearX(box.end)];
-    if (right < 0 || left > scale.width) continue;
-    if (right - left < NARROW || box.count > 1) {
-      narrow.push(box);
-      continue;
-    }
+  let hasNarrow = false;
+  boxes.scan((box) => {
+    hasNarrow ||= isNarrow(box, scale);
+    if (isNarrow(box, scale) || box.end < scale.range.begin || box.begin > scale.range.end) return;
     const { label, tone = 'plain' } = spanOf(box, drawing);
     if (tone === 'plain' && label !== last?.label)
       last = { label, colour: look.colours.of(label, last?.colour) };
     paintWide(surface, box, drawing, tone === 'plain' ? (last?.colour ?? '') : palette[tone], look);
-  }
+  });
   // These come last, so that no neighbour covers them.
-  if (narrow.length > 0) paintNarrow(surface, narrow, boxes, drawing, look);
+  if (hasNarrow) paintNarrow(surface, boxes, drawing, look);
 }
 
 function paintWide(
@@ -61,7 +64,7 @@ function paintWide(
   const { pen, palette, scale } = surface;
   const { label, tone = 'plain', lacksBegin, lacksEnd } = spanOf(box, drawing);
   const [left, right] = [scale.nearX(box.begin), scale.nearX(box.end)];
-  const [width, [top, height]] = [right - left, extentOf(tone)];
+  const [width, [top, height]] = [right - left, EXTENTS[tone]];
   const isOpen = lacksBegin || (lacksEnd && look.canLackEnd);
   pen.fillStyle = colour;
   if (isOpen) paintOpen(surface, colour, [left, top, width, height], lacksBegin);
@@ -74,43 +77,55 @@ function paintWide(
   paintLabel(surface, text, left, right, tone === 'waiting' ? 5 : 7);
 }
 
+/** What the narrow boxes come to in each column. Its tone and its label are of the busiest kind there. */
+function columnsOf(boxes: Boxes, scale: Scale) {
+  const zeros = () => new Float32Array(Math.ceil(scale.width));
+  const [counts, ownBusy, allBusy] = [zeros(), zeros(), zeros()];
+  const [tones, labels, busyLabels] = [zeros().fill(-1), zeros(), new Set<number>()];
+  spread(boxes, scale, (column, share, box) => {
+    allBusy[column] = (allBusy[column] as number) + share * busyOf(box);
+    if (!isNarrow(box, scale)) return;
+    counts[column] = (counts[column] as number) + share * box.count;
+    ownBusy[column] = (ownBusy[column] as number) + share * busyOf(box);
+    if (busyOf(box) > 0 && busyLabels.size < 2) busyLabels.add(box.rest[0]);
+    if ((box.rest[1] & 7) <= (tones[column] as number)) return;
+    tones[column] = box.rest[1] & 7;
+    labels[column] = box.rest[0];
+  });
+  return { counts, ownBusy, allBusy, tones, labels, isVaried: busyLabels.size > 1 };
+}
+
 function paintNarrow(
   { pen, palette, scale }: Surface,
-  narrow: readonly Box[],
-  all: Boxes,
+  boxes: Boxes,
   drawing: Drawing,
   { colours, areValues }: SpanLook,
 ): void {
-  const counts = perColumn(narrow, scale, ({ count }) => count);
-  const [ownBusy, allBusy] = [narrow, all].map((boxes) => perColumn(boxes, scale, busyOf));
-  const chiefs: Box[] = [];
-  const rank = (box: Box) => box.rest[1] & 7;
-  for (const box of narrow) {
-    spread(box, scale, (column) => {
-      const known = chiefs[column];
-      if (!known || rank(box) > rank(known)) chiefs[column] = box;
-    });
-  }
-  const labels = new Set(narrow.filter((box) => busyOf(box) > 0).map(({ rest }) => rest[0]));
-  chiefs.forEach((box, column) => {
-    const { label, tone = 'plain' } = spanOf(box, drawing);
-    const near = counts.subarray(Math.max(0, column - CROWD), column + CROWD + 1);
-    const isCrowded = near.reduce((sum, count) => sum + count) > CROWD + 0.5;
-    const isMixed = isCrowded && labels.size > 1 && !areValues;
-    pen.fillStyle = tone !== 'plain' ? palette[tone] : isMixed ? palette.busy : colours.of(label);
+  const { counts, ownBusy, allBusy, tones, labels, isVaried } = columnsOf(boxes, scale);
+  let current = '';
+  for (let column = 0; column < tones.length; column++) {
+    const tone = TONES[tones[column] as number];
+    if (!tone) continue;
+    let near = 0;
+    for (let other = column - CROWD; other <= column + CROWD; other++) near += counts[other] ?? 0;
+    const isCrowded = near > CROWD + 0.5;
+    const label = drawing.labels[labels[column] as number] ?? '';
+    const isMixed = isCrowded && isVaried && !areValues;
+    const colour = tone !== 'plain' ? palette[tone] : isMixed ? palette.busy : colours.of(label);
+    if (colour !== current) pen.fillStyle = colour;
+    current = colour;
     pen.clearRect(column, 0, 1, FULL);
-    const busy = (isCrowded ? allBusy : ownBusy)?.[column] ?? 0;
     if (areValues || (tone !== 'plain' && tone !== 'running')) {
-      const [top, height] = extentOf(tone);
-      pen.fillRect(column, top, 1, height);
-      return;
+      pen.fillRect(column, EXTENTS[tone][0], 1, EXTENTS[tone][1]);
+      continue;
     }
+    const busy = (isCrowded ? allBusy : ownBusy)[column] as number;
     const height = Math.max(2, FULL * Math.min(1, busy / scale.pixel));
     pen.fillRect(column, FULL - height, 1, height);
     pen.globalAlpha = isCrowded ? 0.1 : 0.4;
     pen.fillRect(column, 0, 1, FULL - height);
     pen.globalAlpha = 1;
-  });
+  }
 }
 
 /** Pale, with a dashed outline, and solid only at the end that is known. */

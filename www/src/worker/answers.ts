@@ -73,6 +73,7 @@ export function answerers(
 ): Answerers {
   const queries = queriesOf(trace);
   const calculator = new FigureCalculator(trace, scheduler, progress);
+  const turn = () => scheduler.untilUnheld();
   return {
     async page({ filter, isHiding, first, end }, signal) {
       if (filter && isHiding) {
@@ -110,11 +111,17 @@ export function answerers(
       return analysis ? extremeTime(analysis, search, signal) : search.beginNs;
     },
     placeOf: (instance, signal) => scheduler.current?.placeOf(instance, { signal }),
-    diagnosis: (_, signal) => trace.diagnose({ rules: scheduler.mainRules, signal }),
-    story: ({ subject, ...range }, signal) => scheduler.current?.story(subject, range, { signal }),
+    diagnosis: (_, signal) =>
+      // A page that follows a capture is never quiet.
+      queries.diagnose(scheduler.mainRules, {
+        signal,
+        turn: progress ? turn : () => scheduler.untilQuiet(),
+      }),
+    story: ({ subject, ...range }, signal) =>
+      scheduler.current?.story(subject, range, { signal, turn }),
     scatter: ({ subject, ...range }, signal) =>
-      scheduler.current?.scatter(subject, range, { signal }),
-    flames: (range, signal) => scheduler.current?.flameGraph(range, { signal }),
+      scheduler.current?.scatter(subject, range, { signal, turn }),
+    flames: (range, signal) => scheduler.current?.flameGraph(range, { signal, turn }),
     async detail({ mark, ...unfolding }, signal) {
       const [row] = await queries.read({ from: mark }, 1, { signal });
       const anatomy = await queries.inspect(mark, unfolding, { signal });

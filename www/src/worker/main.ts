@@ -27,7 +27,7 @@ const HEAD_ROWS = 100;
 /** A growing trace is looked at no more often than it can be drawn. */
 const FRAME_MS = 16;
 /** The user is waiting for these, and they are quick, so other work waits for them. */
-const URGENT: readonly Topic[] = ['page', 'pictures', 'detail'];
+const URGENT: readonly Topic[] = ['page', 'position', 'locate', 'isMatch', 'pictures', 'detail'];
 /** These come only from an action of the user, so each also retries a read that has failed. */
 const DELIBERATE: readonly Topic[] = ['setFilter', 'locate', 'export'];
 /** A capture's files may have been removed or joined since they were listed, so it tries by itself. */

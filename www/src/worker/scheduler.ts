@@ -19,6 +19,7 @@ const SLOW_COUNT_MS = 1500;
 const LANES_INTERVAL_MS = 500;
 /** A question that takes longer must share the worker. */
 const LONGEST_HOLD_MS = 250;
+const QUIET_MS = 120;
 
 /** Where events have come late, doing work again may take this share of the time. */
 const REDOING_SHARE = 0.1;
@@ -73,6 +74,7 @@ export class Scheduler {
   #hasStoppedGrowing = false;
   #lastSerial = 0;
   #toldAt = 0;
+  #releasedAt = 0;
   #isCounted = false;
   #toldEvents = 0;
   #isPaused = false;
@@ -200,8 +202,23 @@ export class Scheduler {
     void promise.then(() => this.#holds.delete(promise));
     return () => {
       clearTimeout(timer);
+      this.#releasedAt = performance.now();
       resolve();
     };
+  }
+
+  untilUnheld(): Promise<unknown> {
+    return Promise.all(this.#holds);
+  }
+
+  /** For work that nobody waits for. It stands still for as long as the user moves about. */
+  async untilQuiet(): Promise<void> {
+    for (;;) {
+      await this.untilUnheld();
+      const left = this.#releasedAt + QUIET_MS - performance.now();
+      if (left <= 0) return;
+      await new Promise((resolve) => setTimeout(resolve, left));
+    }
   }
 
   /** The loop of all long work. It ends only by failing. */
@@ -294,7 +311,7 @@ export class Scheduler {
 
   async #waitForTurn(): Promise<void> {
     while (this.#isPaused) await this.#sleep();
-    await Promise.all(this.#holds);
+    await this.untilUnheld();
   }
 
   #sleep(): Promise<void> {

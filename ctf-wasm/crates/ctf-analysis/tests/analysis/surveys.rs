@@ -12,9 +12,9 @@ use ctf_test_support::world::World;
 const TINY: Budget = Budget { entries: 50, snapshot_bytes: 1 << 20, snapshot_spacing: 16 };
 const ROUND: i128 = 40_000_000;
 
-/// The inversion again and again, with a queue, and a priority that is lent.
+/// The inversion again and again, with a queue, and a priority that changes.
 fn many_rounds() -> World {
-    let round = INVERSION.replace("1100 run task=low prio=1", "1100 run task=low prio=3")
+    let round = INVERSION.replace("31300 run task=low prio=1", "31300 run task=low prio=3")
         + "; 33000 send obj=q; 33100 full obj=q; 33200 receive obj=q";
     let shifted = |start: u64| {
         let events = round.split(['\n', ';']).filter_map(|event| event.trim().split_once(' '));
@@ -59,7 +59,7 @@ fn locks_queues_priorities_and_the_heap_are_drawn_alike_from_memory_and_from_a_r
             "Holder spi: low 10000..20000, low 900000..31100000, high 31100000..31200000",
             "Depth q: 0 at -6800000, 1 at 33000000, 1 at 33100000, 0 at 33200000",
             "FailedSends q: at 33100000",
-            "Priority low: 1 at -9400000, 3 at 1100000, 1 at 30600000",
+            "Priority low: 3 at -8700000, 1 at 0, 3 at 31300000",
             "Heap bytes in use: 5 at -20000000000",
         ]
     );
@@ -96,9 +96,9 @@ fn a_story_has_the_answer_of_why_and_its_course() {
 fn each_event_has_its_thread_from_any_snapshot() {
     let world = many_rounds();
     let analysis = analyse(&world, RULES, TINY).unwrap();
-    // Two events come first, and a round has 23.
-    for round in [0, 177, 178, 599] {
-        let events = [1, 6, 10, 20].map(|place| 2 + 23 * round + place);
+    // Two events come first, and a round has 24.
+    for round in [0, 170, 171, 599] {
+        let events = [1, 6, 10, 21].map(|place| 2 + 24 * round + place);
         let threads = world.run(analysis.threads_of_events(&world.unindexed(), &events), 1000);
         assert_eq!(threads, ["low", "high", "middle", "idle"].map(|name| Some(name.into())));
     }
