@@ -91,7 +91,7 @@ boardTest('opening a file asks before it ends the capture', {}, async (viewer, p
   await tellBoard(page, { bytes });
   await untilCounted(page, bridged(bytes, metadata).report.events);
   await dropAnd('accept');
-  await page.getByText('This could not be opened as a trace').waitFor();
+  await page.locator('.failure').waitFor();
   await boardLog(page);
 });
 

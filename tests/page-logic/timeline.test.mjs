@@ -10,7 +10,7 @@ const page = await importPage(
   'timeline/boxes',
   'timeline/ticks',
   'timeline/scale',
-  'timeline/colours',
+  'state/colours',
   'timeline/layout',
   'timeline/pixel-columns',
 );

@@ -31,6 +31,7 @@ import type { Session } from '../files/session.js';
 import type { Decoder } from '../jobs/decoder.js';
 import { ProblemLog } from '../jobs/problem-log.js';
 import { Work } from '../jobs/work.js';
+import { diagnosisOf, explanationOf, statisticsOf } from '../reading/analyses.js';
 import { readTables } from '../reading/columns.js';
 import { countAndReport, streamsOf, summarize } from '../reading/counts.js';
 import { SteppingCursor } from '../reading/cursor.js';
@@ -39,7 +40,6 @@ import { conditionsOf, nanosecondsOf } from '../reading/selection.js';
 import { QUERIES, type Queries } from '../viewer/queries.js';
 import { viewerQueries } from '../viewer/viewer-queries.js';
 import { bindings } from '../wasm/load.js';
-import { diagnosisOf, explanationOf, statisticsOf } from './analyses.js';
 import { clockProblems } from './clocks.js';
 import { convert, save } from './convert.js';
 import { addressOf, nameAddresses } from './programs.js';
@@ -57,6 +57,7 @@ const STATISTICS_OPTIONS = [
   'deadlines',
   'assertions',
   'allowUncertain',
+  'figuresOnly',
   ...SUMMARY_OPTIONS,
 ];
 const EVENT_OPTIONS = [...SELECTION_OPTIONS, 'order'];

@@ -2,7 +2,7 @@
 
 import { openTrace, queriesOf } from 'ctf-wasm/unstable';
 import type { ProgramFile, Status } from '../protocol.js';
-import { toSource } from '../worker/source.js';
+import { toSource } from '../source.js';
 import { mayBeRaw, withFirmware } from './firmware.js';
 import type { Input } from './input.js';
 

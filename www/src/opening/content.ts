@@ -1,8 +1,8 @@
 // Tells apart traces whose folders have the same name.
 
 import type { Source } from '../protocol.js';
+import { blobOf } from '../source.js';
 import { digestOf } from '../state/digest.js';
-import { blobOf } from '../worker/source.js';
 
 const SAMPLED_FILES = 8;
 const SAMPLED_BYTES = 4096;

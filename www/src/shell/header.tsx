@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { useCauses } from '../causes/causes.js';
 import { type OnInput, OpenButtons } from '../controls/file-button.js';
 import { counted, formatAllLosses, formatBytes, formatLength } from '../format.js';
 import { useViewer } from '../state/context.js';
@@ -65,17 +66,25 @@ export function Summary() {
 export function Working() {
   const { status, client } = useViewer();
   const { totals, matches, analyses = [], isPaused } = status;
+  const { diagnosis, diagnosisError, isGrowing } = useCauses();
+  const awaitsDiagnosis = !diagnosis && diagnosisError === undefined && !isGrowing;
   const analysis = analyses.findLast((its) => !its.isFinished);
   const [label, progress] = !totals?.isComplete
     ? ['Counting events', totals?.progress ?? 0]
     : matches?.isFinished === false
       ? ['Finding matches', matches.progress]
-      : ['Finding lanes', analysis?.progress];
-  if (progress === undefined || status.failedRead !== undefined) return null;
+      : analysis
+        ? ['Finding lanes', analysis.progress]
+        : [awaitsDiagnosis ? 'Diagnosing' : undefined, undefined];
+  if (label === undefined || status.failedRead !== undefined) return null;
   return (
     <div class="working">
       {isPaused ? 'Stopped' : label}
-      <progress value={progress} aria-label={label} />
+      <progress
+        key={label}
+        {...(progress !== undefined && { value: progress })}
+        aria-label={label}
+      />
       <button type="button" onClick={() => client.ask('setPaused', !isPaused)}>
         {isPaused ? 'Resume' : 'Cancel'}
       </button>

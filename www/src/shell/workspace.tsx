@@ -2,19 +2,19 @@
 
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { SharedCauses, useNewCauses } from '../causes/causes.js';
-import { FindingsButton, FindingsPanel } from '../causes/findings.js';
-import { Why } from '../causes/why.js';
 import type { Client } from '../client.js';
 import type { OnInput } from '../controls/file-button.js';
 import { formatCount } from '../format.js';
 import { CaptureBar } from '../live/capture-bar.js';
 import type { Input } from '../opening/input.js';
 import { DetailPanel } from '../panels/detail.js';
+import { FindingsButton, FindingsPanel } from '../panels/findings.js';
 import { FlamesPanel } from '../panels/flames.js';
 import { MetadataPanel } from '../panels/metadata.js';
 import { ProblemPanel } from '../panels/problems.js';
 import { RulesPanel } from '../panels/rules.js';
 import { StatisticsPanel } from '../panels/statistics.js';
+import { Why } from '../panels/why.js';
 import { SharedViewer, useNewViewer, type ViewerContext } from '../state/context.js';
 import { plotRules } from '../state/rules-text.js';
 import { useAnswer } from '../state/use-answer.js';

@@ -134,7 +134,8 @@ export function layOut(
   const rest: Group[] = involved.size > 0 ? [[INVOLVED, [...involved.keys()]]] : chosen(all, view);
   const groups = rest.filter(([, its]) => its.length > 0);
   const isSearching = view.laneSearch.trim() !== '';
-  const isFolded = (group: string) => view.folded.includes(group) && !isSearching;
+  const isFolded = (group: string) =>
+    view.folded.includes(group) && !isSearching && group !== INVOLVED;
   const upper = groups.slice(
     0,
     Math.max(

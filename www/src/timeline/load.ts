@@ -1,6 +1,6 @@
 // The load of the CPUs, stacked by thread.
 
-import type { Colours } from './colours.js';
+import type { Colours } from '../state/colours.js';
 import type { LaneItem } from './layout.js';
 import { idOf } from './layout.js';
 import { busyOf, perColumn } from './pixel-columns.js';

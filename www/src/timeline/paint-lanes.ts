@@ -1,8 +1,8 @@
 // Painting each kind of lane. What a lane holds comes from the rules, never from here.
 
+import type { Colours } from '../state/colours.js';
 import type { Box, Drawing } from './boxes.js';
 import type { Surface } from './canvas.js';
-import type { Colours } from './colours.js';
 import { type LaneItem, ROW_HEIGHT } from './layout.js';
 import { paintLine, paintPriority } from './paint-lines.js';
 import { paintSpans } from './paint-spans.js';

@@ -1,9 +1,9 @@
 // Painting states and spans. Where they are too short to tell apart, it paints how busy the lane is.
 
 import { withHex } from '../format.js';
+import type { Colours } from '../state/colours.js';
 import { type Box, type Boxes, type Drawing, spanOf, TONES } from './boxes.js';
 import type { Surface } from './canvas.js';
-import type { Colours } from './colours.js';
 import { ROW_HEIGHT } from './layout.js';
 import { busyOf, spread } from './pixel-columns.js';
 import type { Scale } from './scale.js';

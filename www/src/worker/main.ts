@@ -16,10 +16,10 @@ import SAMPLE from '../../../fixtures/sample.tar.xz';
 import { hasStreams } from '../capture.js';
 import { startDecoder } from '../decoder.js';
 import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
+import { toSource } from '../source.js';
 import { type Answerers, answerers } from './answers.js';
 import { LiveRun } from './live.js';
 import { Scheduler } from './scheduler.js';
-import { toSource } from './source.js';
 import { StreamProgress } from './stream-progress.js';
 
 /** More rows than a screen shows. */

@@ -3,7 +3,7 @@
 import type { Program, Trace } from 'ctf-wasm';
 import { queriesOf, TraceError } from 'ctf-wasm/unstable';
 import type { ProgramFile, ProgramTrouble } from '../protocol.js';
-import { blobOf } from './source.js';
+import { blobOf } from '../source.js';
 
 export async function applyPrograms(
   trace: Trace,

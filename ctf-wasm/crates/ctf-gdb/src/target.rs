@@ -44,10 +44,10 @@ fn signal_of(packet: &[u8]) -> Option<u8> {
 impl<'a> Target<'a> {
     /// Connects to the first of `places` that answers. Reading fails once `interrupted` is set.
     pub fn connect(places: &[SocketAddr], interrupted: &'a AtomicBool) -> Result<Self> {
-        let stream =
-            places.iter().fold(Err(io::ErrorKind::AddrNotAvailable.into()), |found, place| {
-                found.or_else(|_: io::Error| TcpStream::connect_timeout(place, CONNECT_TIME))
-            });
+        let mut stream = Err(io::ErrorKind::AddrNotAvailable.into());
+        for place in places {
+            stream = stream.or_else(|_: io::Error| TcpStream::connect_timeout(place, CONNECT_TIME));
+        }
         let stream = stream.map_err(GdbError::NoServer)?;
         let link = PacketLink::new(stream)?;
         let mut target = Self { interrupted, link, read_bytes: READ_BYTES.0, was_running: false };

@@ -1,11 +1,11 @@
 // What `ctf diagnose` finds. A click shows a finding in the timeline.
 
 import type { Finding } from 'ctf-wasm';
+import { useCauses } from '../causes/causes.js';
 import { CopyButton } from '../controls/copy.js';
 import { counted, formatCount } from '../format.js';
 import type { Axis } from '../state/axis.js';
 import { useViewer } from '../state/context.js';
-import { useCauses } from './causes.js';
 
 /** In seconds on the trace's clock, as the sentences of a finding have them. */
 const SECONDS = /(?<=\b(?:at|since|from|until) )(-?)(\d+)\.(\d{9})\b/g;

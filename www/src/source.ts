@@ -2,7 +2,7 @@
 
 import type { BlobLike, OpenOptions, TraceSource } from 'ctf-wasm';
 import { fileProblem, TraceError } from 'ctf-wasm/unstable';
-import type { InputFile, ServedFile, Source } from '../protocol.js';
+import type { InputFile, ServedFile, Source } from './protocol.js';
 
 /** `ctf view` and the bridge give no more at once. */
 const LONGEST_RANGE = 4 << 20;

@@ -1,12 +1,12 @@
 // Why the chosen stretch took as long as it did, as `ctf why` has it.
 
 import type { Blame, Part, ThreadState } from 'ctf-wasm';
+import { useCauses } from '../causes/causes.js';
 import { CopyButton } from '../controls/copy.js';
 import { shortName, withHex } from '../format.js';
 import { useViewer } from '../state/context.js';
 import { linesOf } from '../table/lines.js';
 import { type Palette, usePalette } from '../timeline/palette.js';
-import { useCauses } from './causes.js';
 
 const TONES = {
   running: 'running',

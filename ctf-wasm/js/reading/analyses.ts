@@ -7,8 +7,8 @@ import type { Statistics, StatisticsOptions } from '../api/statistics.js';
 import { TraceError } from '../api/trace-error.js';
 import type { Calculation, Traces } from '../generated/bindings.js';
 import type { Work } from '../jobs/work.js';
-import { conditionsOf, learnNames } from '../reading/selection.js';
 import { bindings } from '../wasm/load.js';
+import { conditionsOf, learnNames } from './selection.js';
 
 export async function statisticsOf(work: Work, options: StatisticsOptions): Promise<Statistics> {
   const questions = {
