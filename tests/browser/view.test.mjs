@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -20,7 +21,9 @@ const CTF = join(BIN, 'ctf');
 const PAGE = ['--viewer', fileURLToPath(VIEWER_URL)];
 
 async function view(context, ...words) {
-  const program = spawn(CTF, ['view', ...words, ...PAGE], { stdio: ['ignore', 'pipe', 'ignore'] });
+  const program = spawn(CTF, ['view', ...words, ...PAGE, '--no-open'], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
   context.after(() => program.kill('SIGKILL'));
   const failed = once(program, 'exit').then(([status]) => `ctf view exited with ${status}`);
   const url = await Promise.race([
@@ -91,4 +94,24 @@ test('it refuses rules with a mistake, and what is no trace', () => {
     String(spawnSync(CTF, ['view', ...words, ...PAGE], { timeout: 20_000 }).stderr);
   assert.match(said(writeFolder(board()), '--rules', rules), /r\.toml:2:8: /);
   assert.match(said(rules), /^error: .*r\.toml/);
+});
+
+const skip = process.platform !== 'linux' && 'only xdg-open can be stood in for';
+
+test('on a desktop it opens an address that leads to the page once', { skip }, async (context) => {
+  const folder = writeFolder({
+    'xdg-open': '#!/bin/sh\necho "$1" > "$0.new" && mv "$0.new" "$0.url"',
+  });
+  const opener = join(folder, 'xdg-open');
+  chmodSync(opener, 0o755);
+  const env = { ...process.env, DISPLAY: ':9', PATH: `${folder}:${process.env.PATH}` };
+  const program = spawn(CTF, ['view', writeFolder(board()), ...PAGE], { env });
+  context.after(() => program.kill('SIGKILL'));
+  const [url] = await once(createInterface(program.stdout), 'line');
+  for (let tries = 0; tries < 200 && !existsSync(`${opener}.url`); tries++)
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  const opened = readFileSync(`${opener}.url`, 'utf8').trim();
+  assert.notEqual(opened, url);
+  assert.equal((await fetch(opened)).url, url);
+  assert.equal((await fetch(opened)).status, 403);
 });

@@ -56,6 +56,12 @@ export class Boxes implements Iterable<Box> {
   }
 }
 
+/** They are large and many, so they are handed over and freed, and not left to the collector. */
+export function buffersOf(pictures: readonly (Picture | undefined)[]): ArrayBuffer[] {
+  const rows = pictures.flatMap((picture) => picture?.lanes.flat() ?? []);
+  return rows.map(({ buffer }) => buffer as ArrayBuffer);
+}
+
 /** What was last drawn of a lane. */
 export interface Drawing {
   readonly rows: readonly Boxes[];

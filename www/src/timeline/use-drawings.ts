@@ -1,11 +1,12 @@
 // Asking the worker what the lanes in view look like.
 
 import type { Picture } from 'ctf-wasm/unstable';
+import { useLayoutEffect } from 'preact/hooks';
 import { useViewer } from '../state/context.js';
 import { type Answered, useAnswer } from '../state/use-answer.js';
 import { useThrottled } from '../state/use-throttled.js';
 import type { Range } from '../state/view.js';
-import { type Box, Boxes, type Drawing } from './boxes.js';
+import { type Box, Boxes, buffersOf, type Drawing } from './boxes.js';
 import type { Member } from './groups.js';
 import { idOf } from './layout.js';
 
@@ -18,6 +19,11 @@ export interface Drawings {
   readonly losses: readonly Box[];
   /** What they were drawn for. */
   readonly range: Range;
+  readonly buffers: readonly ArrayBuffer[];
+}
+
+function free(buffers: readonly ArrayBuffer[]): void {
+  for (const buffer of buffers) buffer.transfer(0);
 }
 
 export function useDrawings(
@@ -56,20 +62,32 @@ export function useDrawings(
         lanes: new Map(entries),
         losses: losses ? [...new Boxes(losses, offset)] : [],
         range,
+        buffers: buffersOf(pictures),
       };
     };
     const quick = await client.ask('pictures', { ...frame, lanes, isExact: false }, signal);
     if (!quick.some((picture) => picture?.isRough)) return drawingsOf(quick);
-    const timer = setTimeout(() => showMeanwhile(drawingsOf(quick)), ROUGH_DELAY_MS);
+    let unshown = buffersOf(quick);
+    const timer = setTimeout(() => {
+      unshown = [];
+      showMeanwhile(drawingsOf(quick));
+    }, ROUGH_DELAY_MS);
     const exact = client.ask('pictures', { ...frame, lanes, isExact: true }, signal);
-    return drawingsOf(await exact.finally(() => clearTimeout(timer)));
+    return drawingsOf(
+      await exact.finally(() => {
+        clearTimeout(timer);
+        free(unshown);
+      }),
+    );
   }
 
-  return useAnswer(width > 0 ? ask : undefined, [
+  const answered = useAnswer(width > 0 ? ask : undefined, [
     findings.length && findings,
     items.map(idOf).join(),
     frame.beginNs,
     frame.endNs,
     width,
   ]);
+  useLayoutEffect(() => () => free(answered.value?.buffers ?? []), [answered.value]);
+  return answered;
 }

@@ -15,8 +15,18 @@ import {
 import SAMPLE from '../../../fixtures/sample.tar.xz';
 import { hasStreams } from '../capture.js';
 import { startDecoder } from '../decoder.js';
-import type { LiveSource, Opened, Source, Status, ToPage, Topic, ToWorker } from '../protocol.js';
+import type {
+  Answer,
+  LiveSource,
+  Opened,
+  Source,
+  Status,
+  ToPage,
+  Topic,
+  ToWorker,
+} from '../protocol.js';
 import { toSource } from '../source.js';
+import { buffersOf } from '../timeline/boxes.js';
 import { type Answerers, answerers } from './answers.js';
 import { LiveRun } from './live.js';
 import { Scheduler } from './scheduler.js';
@@ -53,8 +63,8 @@ const warming = new AbortController();
 // Whatever goes wrong will do so again with the real trace, and be reported then.
 warmUp(warming.signal).catch(() => undefined);
 
-function send(message: ToPage): void {
-  postMessage(message);
+function send(message: ToPage, transfer: Transferable[] = []): void {
+  postMessage(message, { transfer });
 }
 
 function tell(status: Status): void {
@@ -177,7 +187,11 @@ async function answer(id: number, topic: Topic, question: unknown): Promise<void
   aborters.set(id, aborter);
   if (DELIBERATE.includes(topic)) session?.scheduler.tryAgain();
   try {
-    send({ id, answer: await session?.answers[topic](question as never, aborter.signal) });
+    const answer = await session?.answers[topic](question as never, aborter.signal);
+    send(
+      { id, answer },
+      topic === 'pictures' && answer ? buffersOf(answer as Answer<'pictures'>) : [],
+    );
   } catch (cause) {
     // After a trap, the decoder's memory cannot be trusted.
     if (cause instanceof WebAssembly.RuntimeError) fail(cause);

@@ -47,7 +47,7 @@ pub enum Command {
     Diagnose(DiagnoseArguments),
     /// Account for a stretch of a thread's time, down to whoever ran
     Why(WhyArguments),
-    /// Show the traces in a browser, at an address that is printed
+    /// Show the traces in a browser
     View(ViewArguments),
     /// Write the events, or some of them, as a new trace or for another tool
     Convert(ConvertArguments),

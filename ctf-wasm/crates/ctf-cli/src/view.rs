@@ -24,6 +24,9 @@ pub struct ViewArguments {
     /// The port on 127.0.0.1, instead of any that is free
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     port: u16,
+    /// Only print the address, even if there is a desktop
+    #[arg(long)]
+    no_open: bool,
     /// The page to serve, instead of the one that is built in
     #[arg(long, value_name = "FILE")]
     viewer: Option<PathBuf>,
@@ -85,7 +88,7 @@ pub fn run(
     reporter: &mut Reporter,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let ViewArguments { input, port, viewer } = view;
+    let ViewArguments { input, port, no_open, viewer } = view;
     if input.key_file.is_some() || input.reading.dialect.is_some() {
         let advice = "the viewer takes no key and no dialect; give them to `ctf convert --to ctf2`, and view what that writes";
         return Err(Failure::Usage(advice.into()));
@@ -111,10 +114,23 @@ pub fn run(
     ctrlc::set_handler(move || _ = stop.send(()))
         .map_err(|cause| Failure::Other(cause.to_string()))?;
     reporter.flush();
-    eprintln!("Open this address in a browser. Ctrl-C ends it.");
+    eprintln!("The viewer is at this address, until Ctrl-C:");
     writeln!(out, "{}", server.url())?;
+    if has_desktop() && !no_open {
+        open::that_detached(server.single_use_url())
+            .unwrap_or_else(|cause| reporter.warn(&format!("cannot start a browser: {cause}")));
+        reporter.flush();
+    }
     stopped.recv().ok();
     Ok(())
+}
+
+fn has_desktop() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    match cfg!(any(windows, target_os = "macos")) {
+        true => !is_set("SSH_CONNECTION"),
+        false => is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"),
+    }
 }
 
 /// The metadata, the streams, and what a capture has noted beside them. No other file is served.

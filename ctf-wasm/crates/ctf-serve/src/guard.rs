@@ -4,6 +4,7 @@ use hyper::header::{HOST, ORIGIN};
 use hyper::http::uri::Authority;
 use hyper::{HeaderMap, Uri};
 use std::net::{IpAddr, SocketAddr};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Why a request is not let in.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +19,9 @@ pub enum Denial {
 
 pub struct RequestGuard {
     token: String,
+    /// It can be changed for the token, once.
+    ticket: String,
+    is_redeemed: AtomicBool,
     /// As the user named it.
     host: String,
     bound: SocketAddr,
@@ -25,17 +29,37 @@ pub struct RequestGuard {
 
 impl RequestGuard {
     pub fn new(host: &str, bound: SocketAddr) -> Result<Self, getrandom::Error> {
-        let mut secret = [0; 16];
-        getrandom::fill(&mut secret)?;
+        let secret = || {
+            let mut bytes = [0; 16];
+            getrandom::fill(&mut bytes).map(|()| format!("{:032x}", u128::from_le_bytes(bytes)))
+        };
         Ok(Self {
-            token: format!("{:032x}", u128::from_le_bytes(secret)),
+            token: secret()?,
+            ticket: secret()?,
+            is_redeemed: AtomicBool::new(false),
             host: host.into(),
             bound,
         })
     }
 
     pub fn url(&self) -> String {
-        let (port, token) = (self.bound.port(), &self.token);
+        self.url_with(&self.token)
+    }
+
+    pub fn ticket_url(&self) -> String {
+        self.url_with(&self.ticket)
+    }
+
+    /// The path of the page, if `uri` is the first to have the ticket.
+    pub fn redeem(&self, uri: &Uri) -> Option<String> {
+        let shown = uri.path().trim_matches('/');
+        let is_valid = constant_time_eq::constant_time_eq(shown.as_bytes(), self.ticket.as_bytes());
+        (is_valid && !self.is_redeemed.swap(true, Ordering::Relaxed))
+            .then(|| format!("/{}/", self.token))
+    }
+
+    fn url_with(&self, token: &str) -> String {
+        let port = self.bound.port();
         match self.host.parse::<IpAddr>() {
             Ok(address) if address.is_unspecified() => format!("http://localhost:{port}/{token}/"),
             Ok(_) => format!("http://{}/{token}/", self.bound),

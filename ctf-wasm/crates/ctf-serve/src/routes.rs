@@ -1,6 +1,6 @@
 //! The answer to each request.
 
-use crate::guard::RequestGuard;
+use crate::guard::{Denial, RequestGuard};
 use crate::ranges::part_of;
 use crate::response::{BINARY, Response, TEXT, answer, json, with};
 use crate::{ServedFile, ServedProgram, ServedState, Website};
@@ -16,7 +16,7 @@ use tokio::sync::watch;
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 pub struct Routes<S> {
-    guard: RequestGuard,
+    pub guard: RequestGuard,
     page: Bytes,
     rules: Bytes,
     programs: Vec<ServedProgram>,
@@ -27,6 +27,10 @@ pub struct Routes<S> {
     pub updated: watch::Sender<Option<Instant>>,
     /// Set by each request that is let in.
     pub is_visited: AtomicBool,
+}
+
+fn redirection(path: &str) -> Response {
+    with(answer(StatusCode::TEMPORARY_REDIRECT, TEXT, ""), header::LOCATION, path)
 }
 
 impl<S: ServedState> Routes<S> {
@@ -49,14 +53,15 @@ impl<S: ServedState> Routes<S> {
     pub async fn respond(&self, request: Request<Incoming>) -> Response {
         let path = match self.guard.admit(request.uri(), request.headers()) {
             Ok(path) => path,
-            Err(why) => return answer(StatusCode::FORBIDDEN, TEXT, why.to_string()),
+            Err(why) => {
+                let page = matches!(why, Denial::Token).then(|| self.guard.redeem(request.uri()));
+                let refusal = || answer(StatusCode::FORBIDDEN, TEXT, why.to_string());
+                return page.flatten().map_or_else(refusal, |page| redirection(&page));
+            }
         };
         self.is_visited.store(true, Ordering::Relaxed);
         match (request.method(), path) {
-            (&Method::GET, "") => {
-                let redirection = answer(StatusCode::TEMPORARY_REDIRECT, TEXT, "");
-                with(redirection, header::LOCATION, &format!("{}/", request.uri().path()))
-            }
+            (&Method::GET, "") => redirection(&format!("{}/", request.uri().path())),
             (&Method::GET, "/") => {
                 answer(StatusCode::OK, "text/html; charset=utf-8", self.page.clone())
             }

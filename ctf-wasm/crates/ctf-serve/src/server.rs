@@ -65,6 +65,11 @@ impl<S: ServedState> Server<S> {
         &self.url
     }
 
+    /// An address that leads to the page only once. It is for a command line, which other users can read.
+    pub fn single_use_url(&self) -> String {
+        self.routes.guard.ticket_url()
+    }
+
     /// Makes the next state from the last, and wakes the pages that wait for one if it differs.
     /// It never waits for a browser.
     pub fn update(&self, next: impl FnOnce(&S) -> S)
