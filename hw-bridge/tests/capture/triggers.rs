@@ -356,6 +356,21 @@ fn a_span_of_the_rules_joins_streams_whose_packets_come_out_of_order() {
 }
 
 #[test]
+fn a_span_whose_end_is_in_a_packet_that_never_came_lasts_as_long_as_its_stream() {
+    let rules = "[[span]]\nname = 'job'\nbegin = 'irq_enter'\nend = 'irq_exit'";
+    for (last, matches) in [(21, 0), (40, 1)] {
+        let mut board = Board::new(true);
+        board.send(1, &[(20, Kind::Enter), (last, Kind::Tick)]);
+        board.send(0, &[(10, Kind::Tick), (50, Kind::Enter), (51, Kind::Exit)]);
+        let bench = board.bench();
+        bench.write("rules.toml", rules);
+        let (_, said) = bench.replay("--rules rules.toml --trigger-span job>5ms");
+        assert_eq!(bench.report()["trigger"]["matches"], matches, "{said}");
+        assert_eq!(said.contains("still open after 20.00 ms"), matches == 1, "{said}");
+    }
+}
+
+#[test]
 fn a_span_across_a_lost_packet_is_marked_as_uncertain() {
     let mut board = Board::new(true);
     board.send(0, &[(10, Kind::Tick), (20, Kind::Enter)]);

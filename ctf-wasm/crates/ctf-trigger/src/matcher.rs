@@ -3,7 +3,7 @@
 use crate::history::{FOREVER, NEVER, TrackHistory, TriggerHistory};
 use crate::segment::{HistorySegment, LossPlace};
 use crate::trigger_match::{MatchCause, TriggerMatch};
-use ctf_analysis::live::{FindingWatch, SpanWatch};
+use ctf_analysis::live::{FindingWatch, Overrun, SpanWatch};
 use ctf_capture::{Events, LiveReader, PackingFault, Schema};
 use ctf_core::Nanos;
 use ctf_read::{Filter, FilterScratch};
@@ -131,7 +131,7 @@ impl TriggerMatcher {
                 first = first.min((time, Some(index)));
             }
             let Some(index) = first.1.filter(|_| first.0 <= until) else { return Ok(true) };
-            let track = (index, &history.tracks[index]);
+            let track = (index, history);
             self.cursors[index].take(schema, track, conditions, until.min(second), found_matches);
         }
         Ok(false)
@@ -220,11 +220,12 @@ impl TrackCursor {
     fn take(
         &mut self,
         schema: &Schema,
-        (stream, track): (usize, &TrackHistory),
+        (stream, history): (usize, &TriggerHistory),
         conditions: &mut TriggerConditions,
         until: Nanos,
         found_matches: &mut Vec<TriggerMatch>,
     ) {
+        let (track, reached) = (&history.tracks[stream], |at: usize| history.tracks[at].reached);
         let Some(events) = self.reader.events(schema) else { return };
         while let Some(&(index, kind)) = self.candidates.get(self.taken) {
             let (event, time) = (events.get(index as usize), self.time(track, &events, index));
@@ -243,7 +244,8 @@ impl TrackCursor {
             } else if kind == CandidateKind::Finding {
                 conditions.findings.iter_mut().for_each(|watch| watch.apply(stream, &event, time));
             } else if let Some(spans) = &mut conditions.spans {
-                spans.apply(stream, &event, time, |overrun| found_matches.push(overrun.into()));
+                let emit = |overrun: Overrun| found_matches.push(overrun.into());
+                spans.apply(stream, &event, time, reached, emit);
             }
         }
     }

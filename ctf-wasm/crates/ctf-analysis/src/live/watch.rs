@@ -168,24 +168,30 @@ impl SpanWatch {
         self.driver.note_loss(stream as u32, packet);
     }
 
-    /// Takes an event of the stream with this index.
+    /// Takes an event of the stream with this index. `reached` is as for [`Self::review`].
     #[inline]
     pub fn apply(
         &mut self,
         stream: usize,
         event: &Event<'_>,
         time: Nanos,
+        reached: impl Fn(usize) -> Nanos,
         emit: impl FnMut(Overrun),
     ) {
         self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.finished);
         if !self.finished.0.is_empty() {
-            self.emit_finished(emit);
+            self.emit_finished(reached, emit);
         }
     }
 
-    fn emit_finished(&mut self, mut emit: impl FnMut(Overrun)) {
+    fn emit_finished(&mut self, reached: impl Fn(usize) -> Nanos, mut emit: impl FnMut(Overrun)) {
         let mut finished = std::mem::take(&mut self.finished.0);
-        for span in finished.drain(..) {
+        for mut span in finished.drain(..) {
+            // Another stream has begun the next, and its end may be in a packet that never came.
+            if span.lacks_end() && matches!(span.role, SpanRole::Span(_)) {
+                let shown = self.driver.time_of(reached(span.begin.track as usize));
+                span.end = span.end.min(shown).max(span.begin.time);
+            }
             for bound in 0..self.subjects.len() {
                 let subject = &mut self.subjects[bound];
                 if self.names.stands_for_idle(span.label) && subject.rules.is_empty()
@@ -214,7 +220,7 @@ impl SpanWatch {
         mut emit: impl FnMut(Overrun),
     ) {
         self.driver.flush(&mut self.names, &mut self.finished);
-        self.emit_finished(&mut emit);
+        self.emit_finished(&reached, &mut emit);
         self.review_steps += REVIEW_STEPS;
         if self.driver.origin().is_none() || !is_due && self.review_steps < self.driver.model.size()
         {

@@ -160,7 +160,7 @@ fn statistics_lanes_the_export_and_triggers_agree() {
     let mut last = Nanos(0);
     for_each_event(&world, |stream, event| {
         last = event.time().unwrap();
-        watch.apply(stream, event, last, |overrun| fired[overrun.bound] += 1);
+        watch.apply(stream, event, last, |_| last, |overrun| fired[overrun.bound] += 1);
     });
     watch.review(true, |_| last, |overrun| fired[overrun.bound] += 1);
     let over = |label: &str| lanes[label].iter().filter(|&&length| length > BOUND).count();
