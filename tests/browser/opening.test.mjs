@@ -85,8 +85,12 @@ test('a link opens a trace on a server, and says so if there is none', async (co
   context.after(() => viewer.page.close());
   await expectOpen(viewer, 't.zip', 200);
   await viewer.page.getByText('5 matches').waitFor();
-  await viewer.page.goto(`${VIEWER_URL}#url=${url}raw.bin&metadata=${url}m`);
+  await viewer.drop(...writeLoose({ 'r.toml': '[[assert]]\nthat = "losses == 0"\n' }));
+  await viewer.page.waitForURL(/rules=/);
+  await viewer.page.goto(`${VIEWER_URL}#url=${url}raw.bin&metadata=${url}m&rules=%23%20linked`);
   await expectOpen(viewer, 'raw.bin', 300);
+  await viewer.tab('Rules');
+  assert.equal(await viewer.page.locator('textarea').inputValue(), '# linked');
   await viewer.page.goto(`${VIEWER_URL}#url=${url}none.zip`);
   await viewer.page
     .getByRole('alert')
@@ -115,7 +119,7 @@ pageTest(
     await page.getByRole('button', { name: 'Resume' }).click();
     assert.equal(await viewer.eventCount(), 2_000_000);
     assert.deepEqual(await viewer.timeline.titles(), ['Streams: stream', 'Events: tick']);
-    assert.equal(await page.locator('progress').count(), 0);
+    await page.locator('progress').waitFor({ state: 'detached' });
   },
 );
 

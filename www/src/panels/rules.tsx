@@ -48,7 +48,7 @@ export function RulesPanel({
     if (spanNamesIn(typed).includes(name))
       return say(`There is a span called “${name}” already. Give this one another name.`);
     change({ rules: joinedRules(typed, ruleText('span', { ...span, name })) });
-    setSpan(EMPTY_SPAN);
+    change(({ typed: { span: _, ...others } }) => ({ typed: others }));
   }
 
   const box = (key: keyof typeof span, label: string, placeholder: string) => (

@@ -53,7 +53,7 @@ interface Latest {
   serial: number;
   client?: Client | undefined;
   input?: Input | undefined;
-  /** Rules that were dropped with no trace open. They apply to the next. */
+  /** Rules that were dropped alone. They also apply to the next trace. */
   rules: string;
   /** Whether the programs have been shown with a trace, and so are not for the next. */
   areProgramsUsed?: boolean;
@@ -159,12 +159,9 @@ export function App() {
       const fragment = fragmentOf(address ?? location.href);
       const isSameLink = String(sourceIn(fragment)) === String(link);
       const isDropped = address === undefined && link.length === 0;
-      const dropped =
-        outcome.rules === undefined
-          ? latest.rules || undefined
-          : isDropped
-            ? outcome.rules
-            : undefined;
+      // A link's own rules yield only to those that were dropped on the empty page.
+      const waiting = isDropped || !latest.input ? latest.rules || undefined : undefined;
+      const dropped = outcome.rules === undefined ? waiting : isDropped ? outcome.rules : undefined;
       const view = await linkedView(
         isSameLink ? fragment : new URLSearchParams(),
         outcome,
