@@ -28,7 +28,10 @@ pageTest(
     await page.getByLabel('Threads: sensor_thread (0x20000000)', { exact: true }).waitFor();
     await viewer.tab('Statistics');
     assert.equal((await viewer.figures('Threads'))[0][0], 'workers+0x80 (0x20000180)');
-    await page.getByRole('table', { name: 'Spans' }).locator('.fold').click();
+    await page
+      .getByRole('table', { name: 'Spans' })
+      .getByRole('button', { name: '▸ call' })
+      .click();
     assert.ok((await viewer.figures('Spans')).some(([name]) => name.endsWith('[2J<b>')));
     assert.equal(await page.locator('main b').count(), 0);
 

@@ -8,21 +8,28 @@ import { eventsIn, expectCount, liveTest, part } from '../support-js/page/live-t
 
 const [early, middle] = [0.2, 0.5].map((share) => eventsIn(part(0, share)).length);
 
-/** A way to the bridge that can be cut. */
+/** A way to the bridge that can be cut, and can make its state seem old. */
 async function relayTo(url) {
   const [address, sockets] = [new URL(url), new Set()];
   const { port } = address;
-  let isCut = false;
+  let [isCut, age] = [false, 0];
   const server = createServer((near) => {
     if (isCut) return near.destroy();
     const far = connect(port, '127.0.0.1');
     for (const socket of [near, far]) sockets.add(socket.on('error', () => {}).unref());
-    near.pipe(far).pipe(near);
+    near.pipe(far);
+    far.on('end', () => near.end());
+    far.setEncoding('latin1').on('data', (text) => {
+      near.write(text.replace('\r\nage: 0\r\n', `\r\nage: ${age}\r\n`), 'latin1');
+    });
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   address.port = server.address().port;
   return {
     url: address.href,
+    setAge(seconds) {
+      age = seconds;
+    },
     setCut(is) {
       isCut = is;
       if (is) for (const socket of sockets) socket.destroy();
@@ -58,6 +65,17 @@ liveTest('a bridge that hangs is not called live', [], async ({ viewer, bar, lin
   link.write(part(0.2, 0.5));
   bridge.kill('SIGCONT');
   await expectCount(viewer, middle);
+  await bar.getByText(/^Live$/).waitFor();
+});
+
+liveTest('a state that has grown old is called stalled', [], async ({ page, bar, url }) => {
+  const relay = await relayTo(url);
+  await page.goto(relay.url);
+  await bar.getByText(/^Live$/).waitFor();
+  relay.setAge(9);
+  await bar.getByText('hw-bridge has stopped reading').waitFor();
+  assert.equal(await bar.locator('strong').innerText(), 'Stalled');
+  relay.setAge(0);
   await bar.getByText(/^Live$/).waitFor();
 });
 

@@ -185,5 +185,5 @@ test('rows show declared bases, labels and hidden characters', async () => {
 test('a row stays short whatever its event holds', async () => {
   const texts = await textsOf('u8 samples[100000]; u8 after;', Buffer.alloc(100_001));
   assert.match(texts.samples, /^\[0, 0, .{1990,2000}…$/);
-  assert.deepEqual(Object.keys(texts), ['samples', '…']);
+  assert.deepEqual(Object.keys(texts), ['samples', 'after']);
 });

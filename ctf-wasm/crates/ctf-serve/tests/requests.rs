@@ -29,16 +29,22 @@ fn start(size: u64) -> (Server<OneFile>, NamedTempFile) {
     (Server::start(listener, "127.0.0.1", Website::default(), state).unwrap(), file)
 }
 
-/// The status, the `Content-Range` and the body.
-fn get(server: &Server<OneFile>, path: &str, range: Option<&str>) -> (u16, String, String) {
+/// The head and the body.
+fn answer(server: &Server<OneFile>, path: &str, headers: &str) -> (String, String) {
     let (host, token) = server.url()["http://".len()..].split_once('/').unwrap();
-    let range = range.map(|range| format!("Range: {range}\r\n")).unwrap_or_default();
     let (mut socket, mut answer) = (TcpStream::connect(host).unwrap(), String::new());
-    write!(socket, "GET /{token}{path} HTTP/1.0\r\nHost: {host}\r\n{range}\r\n").unwrap();
+    write!(socket, "GET /{token}{path} HTTP/1.0\r\nHost: {host}\r\n{headers}\r\n").unwrap();
     socket.read_to_string(&mut answer).unwrap();
     let (head, body) = answer.split_once("\r\n\r\n").unwrap();
+    (head.into(), body.into())
+}
+
+/// The status, the `Content-Range` and the body.
+fn get(server: &Server<OneFile>, path: &str, range: Option<&str>) -> (u16, String, String) {
+    let range = range.map(|range| format!("Range: {range}\r\n")).unwrap_or_default();
+    let (head, body) = answer(server, path, &range);
     let range = head.lines().find_map(|line| line.strip_prefix("content-range: "));
-    (head[9..12].parse().unwrap(), range.unwrap_or_default().into(), body.into())
+    (head[9..12].parse().unwrap(), range.unwrap_or_default().into(), body)
 }
 
 #[test]
@@ -77,4 +83,19 @@ fn the_version_rises_only_with_a_change() {
     assert_eq!(get(&server, "state", None).2, r#"[1,{"size":10}]"#);
     server.update(|old| OneFile { size: 12, ..old.clone() });
     assert_eq!(get(&server, "state?after=1", None).2, r#"[2,{"size":12}]"#);
+}
+
+#[test]
+fn the_age_of_the_state_starts_anew_with_each_update() {
+    let (server, _file) = start(10);
+    let age = |path: &str| -> u64 {
+        let (head, _) = answer(&server, path, "");
+        head.lines().find_map(|line| line.strip_prefix("age: ")).unwrap().parse().unwrap()
+    };
+    server.update(OneFile::clone);
+    // With no news, each answer takes a second.
+    let older = [age("state?after=1"), age("state?after=1"), age("state?after=1")][2];
+    assert!(older >= 3, "{older}");
+    server.update(OneFile::clone);
+    assert!(age("state") < older);
 }
