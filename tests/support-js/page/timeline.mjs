@@ -89,7 +89,9 @@ export class Timeline {
   /** Goes to a window as a link to it would. */
   async show(begin, end) {
     const view = [begin, end].map((time) => Math.round(time * 1e9)).join('_');
-    await this.page.evaluate((view) => {
+    await this.page.evaluate(async (view) => {
+      // The address lags behind the view, and an old one would bring back an old cursor.
+      await new Promise((resolve) => setTimeout(resolve, 250));
       const fragment = new URLSearchParams(location.hash.slice(1));
       fragment.set('view', view);
       location.hash = String(fragment).replaceAll('+', '%20');
