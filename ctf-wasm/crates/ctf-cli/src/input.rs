@@ -5,7 +5,7 @@ use clap::Args;
 use ctf_analysis::{NameLearner, QuestionError, RulesError};
 use ctf_metadata::Printable;
 use ctf_open::{Options, fs};
-use ctf_read::{Dialect, Index, Nanos, ProblemKind};
+use ctf_read::{Dialect, Index, Naming, Nanos, ProblemKind};
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -44,6 +44,14 @@ pub struct DialectArgument {
 impl TraceArguments {
     /// Opens the traces, and reports what is wrong with their metadata.
     pub fn open(&self, reporter: &mut Reporter) -> Result<fs::Traces, Failure> {
+        Ok(self.open_with_namings(reporter)?.0)
+    }
+
+    /// As `open`, with what it has read from the ELF files.
+    pub fn open_with_namings(
+        &self,
+        reporter: &mut Reporter,
+    ) -> Result<(fs::Traces, Vec<Naming>), Failure> {
         let (namings, options) = (names::read(&self.elf)?, self.options()?);
         let open = |metadata| {
             let progress = reporter.progress.listener();
@@ -59,7 +67,7 @@ impl TraceArguments {
         traces.set.problems.iter().for_each(|problem| reporter.report(problem));
         Arc::make_mut(&mut traces.set).name_addresses(&namings);
         names::check(&self.elf, &namings, &traces, reporter)?;
-        Ok(traces)
+        Ok((traces, namings))
     }
 
     /// Reads the traces for what `$thread` and names stand for, if the rules or `filters` have any.

@@ -1,7 +1,7 @@
 //! `ctf view`
 
 use crate::input::TraceArguments;
-use crate::{Failure, Reporter, VIEWER, names};
+use crate::{Failure, Reporter, VIEWER};
 use clap::Args;
 use ctf_analysis::check_rules;
 use ctf_open::{FileRole, fs};
@@ -99,10 +99,11 @@ pub fn run(
         None => VIEWER.map(String::from).ok_or_else(|| NO_VIEWER.into()),
     };
     let page = page.map_err(Failure::Other)?;
-    let (traces, rules) = (input.open(reporter)?, input.rules_text()?);
+    let (traces, namings) = input.open_with_namings(reporter)?;
+    let rules = input.rules_text()?;
     // Names that only a reading of the trace gives are the page's to find.
     check_rules(&rules).map_err(|mistake| Failure::Usage(input.in_rules(&mistake)))?;
-    let listing = list(&traces, input, &names::read(&input.elf)?, rules);
+    let listing = list(&traces, input, &namings, rules);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, *port))
         .map_err(|cause| Failure::Other(format!("cannot listen on port {port}: {cause}")))?;
     let page =
