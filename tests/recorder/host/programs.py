@@ -86,19 +86,13 @@ class RecorderTest(unittest.TestCase):
             for line in self.ctf("print", "--format", "jsonl", *source).split("\n")[:-1]
         ]
 
+    def try_capture(self, program, trace):
+        source = ["--file", self.raw, "--elf", program]
+        return run(BIN / "hw-bridge", "capture", *source, "-o", trace, "--force")
+
     def capture(self, program):
         """Gives the trace and its report."""
         trace = self.folder / "trace"
-        ran = run(
-            BIN / "hw-bridge",
-            "capture",
-            "--file",
-            self.raw,
-            "--elf",
-            program,
-            "-o",
-            trace,
-            "--force",
-        )
+        ran = self.try_capture(program, trace)
         self.assertEqual(ran.returncode, 0, ran.stderr)
         return trace, json.loads((trace / ".hw-bridge/report.json").read_text())

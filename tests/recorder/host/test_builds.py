@@ -21,18 +21,7 @@ class Builds(RecorderTest):
     def test_the_elf_file_of_other_settings_is_noticed(self):
         self.record(build("calls.c"), "values")
         for setting in "-DCTF_CLOCK_HZ=24000000", "-DCTF_CRC=1", "-DCTF_CORES=4":
-            other = build("calls.c", setting)
-            ran = run(
-                BIN / "hw-bridge",
-                "capture",
-                "--file",
-                self.raw,
-                "--elf",
-                other,
-                "-o",
-                self.folder / "t",
-                "--force",
-            )
+            ran = self.try_capture(build("calls.c", setting), self.folder / "t")
             self.assertEqual(ran.returncode, 1, ran.stderr)
             self.assertIn("different builds", ran.stderr, setting)
 
