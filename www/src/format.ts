@@ -2,6 +2,7 @@
 
 import type { Losses } from 'ctf-wasm';
 import { formatDuration } from 'ctf-wasm/unstable';
+import { mainAnalysis } from './main-analysis.js';
 import type { Status } from './protocol.js';
 
 const COUNT = new Intl.NumberFormat('en-US');
@@ -64,7 +65,7 @@ export function formatLosses({ lostEvents, lostPackets, skippedBytes }: Losses):
 
 /** Those of the totals, and those that the main analysis has found. */
 export function formatAllLosses({ totals, analyses }: Status): string {
-  const unpaired = analyses?.find(({ isMain }) => isMain)?.unpaired;
+  const unpaired = mainAnalysis(analyses)?.unpaired;
   const parts = [
     totals && formatLosses(totals.losses),
     unpaired && `${counted(unpaired, 'place')} where switches or interrupts do not pair`,

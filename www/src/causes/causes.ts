@@ -5,6 +5,7 @@ import type { Story, StorySubject } from 'ctf-wasm/unstable';
 import { createContext } from 'preact';
 import { useContext, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { growthOf } from '../live/coverage.js';
+import { mainAnalysis } from '../main-analysis.js';
 import type { ViewerContext } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
 import { between, type Range } from '../state/view.js';
@@ -47,7 +48,7 @@ export function useCauses(): Causes {
 
 export function useNewCauses(viewer: ViewerContext): Causes {
   const { client, status, axis, change } = viewer;
-  const main = status.analyses?.find(({ isMain }) => isMain);
+  const main = mainAnalysis(status.analyses);
   const { isGrowing } = growthOf(status, undefined);
   const [looks, setLooks] = useState(0);
   // It waits for the lanes, which it would slow down.

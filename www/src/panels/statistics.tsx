@@ -3,6 +3,7 @@
 import type { ClassName, ThreadFigures } from 'ctf-wasm';
 import { counted, formatCount, formatRate, withHex } from '../format.js';
 import { extentOf, growthOf, SilentStreams } from '../live/coverage.js';
+import { mainAnalysis } from '../main-analysis.js';
 import { useViewer } from '../state/context.js';
 import { useRenewed } from '../state/use-renewed.js';
 import { Assertions } from './assertions.js';
@@ -18,7 +19,7 @@ export function StatisticsPanel() {
   const selection =
     view.selection && view.selection.end > view.selection.begin ? view.selection : undefined;
   const range = selection && axis.timesOf(selection);
-  const main = status.analyses?.find(({ isMain }) => isMain);
+  const main = mainAnalysis(status.analyses);
   const isSeen =
     main?.isFinished || (range && main?.reachedNs !== undefined && main.reachedNs > range.endNs);
   const { isGrowing, canAsk, edge } = growthOf(status, range);

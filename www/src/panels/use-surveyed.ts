@@ -1,6 +1,7 @@
 // The range that the scatter and the flame graph are of.
 
 import { growthOf } from '../live/coverage.js';
+import { mainAnalysis } from '../main-analysis.js';
 import type { TimeRange } from '../protocol.js';
 import { useViewer } from '../state/context.js';
 import type { Answered } from '../state/use-answer.js';
@@ -13,7 +14,7 @@ export function useSurveyed<Value>(
   subject = '',
 ): Answered<{ readonly range: Range; readonly found: Value | undefined }> {
   const { status, view, axis } = useViewer();
-  const main = status.analyses?.find(({ isMain }) => isMain);
+  const main = mainAnalysis(status.analyses);
   const { isGrowing } = growthOf(status, undefined);
   const selection =
     view.selection && view.selection.end > view.selection.begin ? view.selection : undefined;

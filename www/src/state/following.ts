@@ -1,6 +1,7 @@
 // Keeping the newest events of a live capture in view, until the user looks back.
 
 import { useCallback, useMemo, useRef } from 'preact/hooks';
+import { mainAnalysis } from '../main-analysis.js';
 import type { Status } from '../protocol.js';
 import type { Axis } from './axis.js';
 import type { Change, Range, View } from './view.js';
@@ -22,7 +23,7 @@ function trailOf(
   chosen: number | undefined,
 ): Range | undefined {
   // The lanes wait for the slowest stream, so they end a little before the table.
-  const newest = analyses?.find(({ isMain }) => isMain)?.reachedNs ?? totals?.endNs;
+  const newest = mainAnalysis(analyses)?.reachedNs ?? totals?.endNs;
   if (newest === undefined || totals?.endNs === undefined) return undefined;
   const length = chosen ?? rounded((axis.offsetOf(totals.endNs) * EVENTS_IN_VIEW) / totals.events);
   const end = axis.offsetOf(newest) + LEAD * length;

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { mainAnalysis } from '../main-analysis.js';
 import type { Listing } from '../protocol.js';
 import { useViewer } from '../state/context.js';
 import { useAnswer } from '../state/use-answer.js';
@@ -18,7 +19,7 @@ function useThreads(
   isFiltered: boolean,
 ): readonly (Line | undefined)[] {
   const { client, status, view } = useViewer();
-  const main = status.analyses?.find(({ isMain }) => isMain);
+  const main = mainAnalysis(status.analyses);
   const isWanted =
     view.columns.includes('thread') && (main?.isFinished || (main && status.capture));
   const known = isWanted ? lines.filter((line) => line !== undefined) : [];
