@@ -143,7 +143,7 @@ bench-live: programs $(TARGET)/workloads-100000000/hand-loop
 
 check-shared: programs $(NPM_TARBALL) | $(SHARED)/conformance
 	$(SHARED)/conformance --ctf $(BIN)/ctf --disputed tests/disputed.tsv
-	$(SHARED)/truth/check '^(streams|stored|figures|causes)/' --bin $(BIN)
+	$(SHARED)/truth/check --bin $(BIN)
 	SHARED=$(SHARED) BIN=$(BIN) python3 -m unittest discover --verbose tests/rigs
 	SHARED=$(SHARED) BIN=$(BIN) node --test --test-reporter=spec --test-concurrency=1 tests/rigs/*.test.mjs
 

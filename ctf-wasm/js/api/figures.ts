@@ -39,6 +39,14 @@ unpaired: number,
  */
 losses: string,
 /**
+ * Whether events are missing for a stretch of the range.
+ */
+hasGap: boolean,
+/**
+ * Why no figure is sure, as when a file could not be read.
+ */
+doubt: string | undefined,
+/**
  * The events of each name that occurs, the most frequent first.
  */
 classes: ReadonlyArray<ClassFigures>,
@@ -75,9 +83,15 @@ heap: HeapFigures | undefined,
  */
 values: ReadonlyArray<ValueFigures>,
 /**
- * The result of each assertion, in the order in which they were given.
+ * The result of each assertion, in the order in which they were given. One with `*` has a result
+ * for each match, those that do not pass first.
  */
-assertions: ReadonlyArray<Judgement>, }>;
+assertions: ReadonlyArray<Judgement>,
+/**
+ * The figures that assertions name, relative ones too. A comparison takes those that the lists
+ * above lack, such as `p99.9(irq)`, from here.
+ */
+assertedFigures: ReadonlyArray<AssertedFigure>, }>;
 
 /**
  * One span, or one turn of a thread on a CPU.
@@ -130,6 +144,10 @@ export type ClassFigures = Readonly<{
  */
 name: string,
 /**
+ * Their name alone.
+ */
+event: string,
+/**
  * Their number.
  */
 count: number,
@@ -137,6 +155,10 @@ count: number,
  * Events in a second of its trace's own time, unless none passes.
  */
 rateHz: number | undefined,
+/**
+ * Of that rate.
+ */
+variation: Variation | undefined,
 /**
  * The time between them, if there are two or more.
  */
@@ -161,7 +183,11 @@ max: Instance,
 /**
  * The standard deviation.
  */
-jitterNs: number, }>;
+jitterNs: number,
+/**
+ * Of those figures.
+ */
+variation: DurationVariation | undefined, }>;
 
 /**
  * How much of one CPU's time is accounted for.
@@ -200,6 +226,14 @@ runningNs: number,
  * Its share of one CPU, from 0 to 1.
  */
 share: number,
+/**
+ * The least and the most that this can be, however the unknown time was spent.
+ */
+shareRange: [number, number] | undefined,
+/**
+ * Of its share.
+ */
+variation: Variation | undefined,
 /**
  * How often it had a CPU.
  */
@@ -258,6 +292,14 @@ longestUncertain: ReadonlyArray<PlacedInstance>,
  */
 unknown: number,
 /**
+ * How long the longest has lasted that has not ended, or that the range cuts.
+ */
+unendedNs: number | undefined,
+/**
+ * The most that one can have lasted whose length the trace does not show.
+ */
+unmeasuredNs: number | undefined,
+/**
  * The durations of those that lie whole in the range, if there are any.
  */
 durations: Durations | undefined,
@@ -309,7 +351,11 @@ longest: ReadonlyArray<PlacedInstance>,
 /**
  * Of 32 steps on a logarithmic scale from `min` to `max`, those that are not empty.
  */
-histogram: ReadonlyArray<Bar>, }>;
+histogram: ReadonlyArray<Bar>,
+/**
+ * Of those figures.
+ */
+variation: DurationVariation | undefined, }>;
 
 /**
  * One step of a histogram.
@@ -336,6 +382,10 @@ export type Judgement = Readonly<{
  * Its text.
  */
 assertion: string,
+/**
+ * The assertion with `*` that it is a match of.
+ */
+pattern: string | undefined,
 /**
  * Whether it holds.
  */
@@ -375,6 +425,10 @@ name: string,
  */
 contention: number,
 /**
+ * Of that share.
+ */
+variation: Variation | undefined,
+/**
  * The waits that ended without it, as at a timeout.
  */
 failedWaits: number,
@@ -404,13 +458,17 @@ sends: number,
  */
 receives: number,
 /**
- * The sends that found no room.
+ * The sends that found no room, if a rule says which do.
  */
-failedSends: number,
+failedSends: number | undefined,
 /**
  * The items in it after each of those, where that is known.
  */
-depth: Levels | undefined, }>;
+depth: Levels | undefined,
+/**
+ * The sends after which it is not.
+ */
+unknownDepths: number, }>;
 
 /**
  * All heaps together.
@@ -469,7 +527,11 @@ max: Extreme,
 /**
  * The one that came last.
  */
-last: number, }>;
+last: number,
+/**
+ * Of the highest.
+ */
+variation: Variation | undefined, }>;
 
 /**
  * The lowest value or the highest.
@@ -483,3 +545,58 @@ value: number,
  * When it was first reached.
  */
 timeNs: bigint, }>;
+
+/**
+ * A figure that an assertion names.
+ */
+export type AssertedFigure = Readonly<{
+/**
+ * As an assertion spells it.
+ */
+figure: string,
+/**
+ * As the `value` of a judgement.
+ */
+value: number,
+/**
+ * Why the true value may be another, if it may.
+ */
+doubt: string | undefined, }>;
+
+/**
+ * How much a figure varies within a run.
+ */
+export type Variation = Readonly<{
+/**
+ * Its standard error, in its own unit.
+ */
+error: number,
+/**
+ * The number of slices of the run's time that this comes from.
+ */
+slices: number, }>;
+
+/**
+ * The standard errors of the figures of some durations.
+ */
+export type DurationVariation = Readonly<{
+/**
+ * The number of slices of the run's time that have any of the durations.
+ */
+slices: number,
+/**
+ * Of the mean.
+ */
+meanNs: number,
+/**
+ * Of the standard deviation.
+ */
+jitterNs: number,
+/**
+ * Of the 99th percentile, where there is one.
+ */
+p99Ns: number | undefined,
+/**
+ * Of the maximum.
+ */
+maxNs: number, }>;

@@ -23,7 +23,7 @@ export const FORMATS = {
   },
   perfetto: {
     title: 'Perfetto',
-    purpose: 'threads, spans, counters and instants',
+    purpose: 'threads, wakings, locks, spans, counters and instants',
     ending: '.pftrace',
   },
   vcd: {

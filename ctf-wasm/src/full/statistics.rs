@@ -3,7 +3,7 @@
 use super::analyser::rules_mistake;
 use super::{Calculation, Traces};
 use crate::records::to_js;
-use ctf_analysis::{AssertionError, QuestionError, StatisticsOptions, StatisticsPass};
+use ctf_analysis::{Assertion, AssertionError, QuestionError, StatisticsOptions, StatisticsPass};
 use ctf_metadata::Printable;
 use ctf_read::Nanos;
 use js_sys::RangeError;
@@ -24,10 +24,14 @@ struct QuestionsRecord {
     figures_only: bool,
     /// What the host could not give the decoder.
     left_out: Option<String>,
+    /// Whether an assertion that is given may be relative.
+    allows_relative: bool,
 }
 
 /// The options, and what the host could not give the decoder.
-fn options_of(questions: JsValue) -> Result<(StatisticsOptions, Option<String>), JsValue> {
+pub(super) fn options_of(
+    questions: JsValue,
+) -> Result<(StatisticsOptions, Option<String>), JsValue> {
     fn parsed<T: FromStr<Err = AssertionError>>(texts: &[String]) -> Result<Vec<T>, RangeError> {
         let parse = |text: &String| {
             text.parse()
@@ -44,7 +48,12 @@ fn options_of(questions: JsValue) -> Result<(StatisticsOptions, Option<String>),
         end: record.end.map(Nanos),
         periods: record.periods,
         allows_uncertain: record.allow_uncertain,
+        is_compared: false,
     };
+    if !record.allows_relative {
+        Assertion::refuse_relative(&options.assertions)
+            .map_err(|bad| RangeError::new(&bad.to_string()))?;
+    }
     let options =
         if record.figures_only { Ok(options) } else { options.with_assertions_of_rules() };
     Ok((options.map_err(|bad| rules_mistake(&bad))?, record.left_out))

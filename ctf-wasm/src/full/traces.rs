@@ -161,6 +161,12 @@ struct StreamRecord<'a> {
 
 #[wasm_bindgen]
 impl Traces {
+    /// The indexes of the streams, in the order of their names.
+    #[wasm_bindgen(js_name = streamsByName)]
+    pub fn streams_by_name(&self) -> Vec<usize> {
+        self.set.streams_by_name()
+    }
+
     /// The traces, their streams, and the problems of the metadata.
     pub fn contents(&self) -> Result<JsValue, JsValue> {
         let set = &self.set;

@@ -4,7 +4,20 @@ import unittest
 from collections import Counter, defaultdict
 
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
-from traces import BOARD, HOME, ODD_TYPES, PERF, ROS, ZEPHYR, events, export, fields, plain
+from traces import (
+    BOARD,
+    HOME,
+    ODD_TYPES,
+    PERF,
+    RECORDINGS,
+    ROS,
+    RULES,
+    ZEPHYR,
+    events,
+    export,
+    fields,
+    plain,
+)
 
 
 class Read:
@@ -14,6 +27,7 @@ class Read:
         assert trace.ByteSize() == path.stat().st_size, "it has fields that the schema lacks"
         self.tracks, self.instants = {}, []
         self.slices, self.counters = defaultdict(list), defaultdict(list)
+        self.flows, self.failed_sends = defaultdict(list), []
         for packet in trace.packet:
             assert packet.trusted_packet_sequence_id
             if packet.HasField("track_descriptor"):
@@ -27,6 +41,8 @@ class Read:
     def add(self, time, event):
         track, slices = self.tracks[event.track_uuid], self.slices[event.track_uuid]
         assert (event.type == TrackEvent.TYPE_COUNTER) == track.HasField("counter")
+        for flow in [*event.flow_ids, *event.terminating_flow_ids]:
+            self.flows[flow].append((track.thread.thread_name or track.name, event.name, time))
         if event.type == TrackEvent.TYPE_SLICE_BEGIN:
             assert not slices or slices[-1][2] <= time, "slices overlap"
             slices.append([event.name, time, None])
@@ -35,7 +51,9 @@ class Read:
             slices[-1][2] = time
         elif event.type == TrackEvent.TYPE_COUNTER:
             self.counters[track.name].append((time, event.double_counter_value))
-        elif not event.name.startswith("Lost: "):
+        elif event.name == "send failed":
+            self.failed_sends.append(time)
+        elif not event.name.startswith("Lost: ") and not event.flow_ids:
             values = [getattr(its, its.WhichOneof("value")) for its in event.debug_annotations]
             self.instants.append((time, event.name, [plain(value) for value in values]))
 
@@ -88,3 +106,40 @@ class Perfetto(unittest.TestCase):
             Read(export(BOARD, "perfetto", "--rules", HOME / "rules.toml")).counters,
             {"ADC": samples},
         )
+
+    def test_a_waking_flows_from_its_waker_to_the_next_turn(self):
+        trace, names, woken, expected = RECORDINGS / "inversion", {}, {}, set()
+        for event in events(trace):
+            task, time = event.get("payload", {}).get("task"), event["time_ns"]
+            if event["name"] == "task_create":
+                names[task] = event["payload"]["task_name"]
+            elif event["name"] == "task_ready":
+                woken.setdefault(task, time)
+            elif event["name"] == "task_in" and task in woken:
+                expected.add((names[task], woken.pop(task), time))
+        read = Read(export(trace, "perfetto", *RULES))
+        flows = [ends for ends in read.flows.values() if len(ends) == 2]
+        self.assertGreater(len(flows), 3000)
+        for (_, what, begin), (thread, state, end) in flows:
+            self.assertEqual((what, state), (f"wakes {thread}", "running"))
+            self.assertIn((thread.split()[0], begin, end), expected)
+        pairs = {(waker.split()[0], thread.split()[0]) for (waker, *_), (thread, *_) in flows}
+        self.assertLessEqual({("adc", "sensor"), ("logger", "comms")}, pairs)
+
+    def test_locks_and_queues_have_tracks(self):
+        read = Read(export(RECORDINGS / "queue", "perfetto", *RULES))
+        longest = {
+            title: max(
+                (end - begin, name.split()[0])
+                for track, name, begin, end in read.all_slices()
+                if track.name == title
+            )
+            for title in ("fs: held by", "fs: awaited by")
+        }
+        self.assertEqual(longest["fs: held by"][1], "storage")
+        self.assertEqual(longest["fs: awaited by"][1], "sensor")
+        self.assertEqual(round(longest["fs: awaited by"][0] / 1e6, 2), 22.72)
+        self.assertEqual((len(read.failed_sends), read.failed_sends[0]), (9, 3_652_329_240))
+        sends = events(RECORDINGS / "queue", "--filter", "name == queue_send")
+        deepest = max(depth for _, depth in read.counters["adc_q: depth"])
+        self.assertEqual(deepest, max(event["payload"]["depth"] for event in sends))

@@ -7,7 +7,8 @@ import unittest
 from bisect import bisect_right
 from collections import defaultdict
 
-from traces import BOARD, ODD_TYPES, PERF, ZEPHYR, events, export
+import pywellen
+from traces import BOARD, ODD_TYPES, PERF, ZEPHYR, events, export, naming
 from vcd.reader import TokenKind, tokenize
 
 CHANGES = {
@@ -79,6 +80,8 @@ class Vcd(unittest.TestCase):
                         # An option's signal has the option's name too.
                         if path in found and value not in (None, "NaN", "Infinity", "-Infinity"):
                             got = value_at(found[path], time)
+                            if isinstance(value, str) and not value.isascii():
+                                got = got.replace("\xa0", " ")
                             # GTKWave writes 16 digits.
                             wanted = float(f"{value:.16g}") if isinstance(value, float) else value
                             self.assertEqual(got, wanted, path)
@@ -86,3 +89,13 @@ class Vcd(unittest.TestCase):
         self.assertEqual(
             {kind for kind, count in compared.items() if count > 10}, {int, float, str, bool}
         )
+
+    def test_surfer_and_gtkwave_read_text_that_is_not_ascii(self):
+        exact = ["café", "割り込み😀", "a b\\n$end\t", "µs$"]
+        dump = export(naming([*exact, "très long\\n\n"]), "vcd")
+        expected = [*exact, "très\xa0long⧵n␊", "last"]
+        dump = dump.rename(dump.with_suffix(".vcd"))
+        [variable] = [its for its in pywellen.Waveform(str(dump)).all_vars() if its.name == "name"]
+        self.assertEqual([value for _, value in variable.signal], expected)
+        signal = signals(dump)["stream", "thread_switched_in", "name"]
+        self.assertEqual([value_at(signal, time) for time in signal[1]], expected)

@@ -19,6 +19,8 @@ members = [f"corpus/{name}" for name in REAL]
 subprocess.run(["tar", "-xf", SHARED / "corpus/corpus.tar.xz", "-C", HOME, *members], check=True)
 ZEPHYR, PERF, ROS = (HOME / member / "trace" for member in members)
 BOARD = FIXTURES / "ctf1/rtos"
+RECORDINGS = SHARED / "truth/recordings/freertos"
+RULES = ("--rules", FIXTURES.parent / "tests/truth/barectf-freertos.toml")
 ODD_TYPES = [*sorted(SHARED.glob("cases/dialects/*/trace")), *FIXTURES.glob("*/sensors")]
 
 
@@ -36,6 +38,22 @@ def export(trace, form, *options):
     out = Path(tempfile.mkdtemp(dir=HOME), "out")
     ctf("convert", trace, out, "--to", form, *options)
     return out
+
+
+def naming(names):
+    """A trace in which a thread of each name runs for a millisecond."""
+    folder = Path(tempfile.mkdtemp(dir=HOME))
+    (folder / "metadata").write_text("""/* CTF 1.8 */
+        typealias integer { size = 8; } := u8;
+        trace { major = 1; minor = 8; byte_order = le; };
+        clock { name = c; freq = 1000; };
+        stream { event.header := struct { integer { size = 8; map = clock.c.value; } timestamp; }; };
+        event { name = thread_switched_in; fields := struct { u8 thread_id; string name; }; };""")
+    turns = enumerate([*names, "last"], 1)
+    (folder / "stream").write_bytes(
+        b"".join(bytes([number, number]) + name.encode() + b"\0" for number, name in turns)
+    )
+    return folder
 
 
 def leaves(value):

@@ -1,4 +1,4 @@
-"""The bench guide's jobs for CI, against firmware that serves one interrupt late, or none."""
+"""The bench guide's jobs for CI, against firmware that serves one interrupt late, all, or none."""
 
 import json
 import os
@@ -10,6 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from bench import BIN, PATIENCE, read, running, wait_until
 from cortex_m3 import booted, build
@@ -17,7 +18,7 @@ from cortex_m3 import booted, build
 HERE = Path(__file__).parent
 GUIDE = (HERE / "../../../docs/bench.md").read_text()
 SECTION = GUIDE.split("## A job for CI\n")[1].split("\n## ")[0]
-RULES, EACH_COMMIT, OVERNIGHT = re.findall(r"```\w+\n(.*?)```", SECTION, re.DOTALL)
+RULES, EACH_COMMIT, NEW_BASELINE, OVERNIGHT = re.findall(r"```\w+\n(.*?)```", SECTION, re.DOTALL)
 ROUNDS, LATE_ROUND, EVENTS_PER_ROUND = 4000, 2500, 4
 NANOSECONDS_PER_CYCLE = 40
 # The board's time follows its instructions, so a busy host makes no response late.
@@ -31,7 +32,8 @@ class CiJobs(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         cls.builds = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        for name, options in ("sound", []), ("planted", [f"-DLATE_ROUND={LATE_ROUND}"]):
+        plants = {"sound": [], "planted": [f"-DLATE_ROUND={LATE_ROUND}"], "slow": ["-DSLOW_ENTRY"]}
+        for name, options in plants.items():
             (cls.builds / name).mkdir()
             build(HERE / "sampler", cls.builds / name, *options)
             (cls.builds / name / "board.toml").write_text(RULES)
@@ -106,9 +108,19 @@ class CiJobs(unittest.TestCase):
         status, said = self.run_job(OVERNIGHT, "sound")
         self.assertEqual((status, os.listdir(self.folder / "trace")), (0, [".hw-bridge"]), said)
 
-    def test_each_commit_passes_without_the_plant_and_fails_with_it(self) -> None:
-        for firmware, expected, verdict in ("sound", 0, "passed"), ("planted", 1, "FAILED"):
+    def test_each_commit_passes_without_a_plant_and_fails_with_either(self) -> None:
+        capture = EACH_COMMIT.split("ctf diff")[0]
+        status, said = self.run_job(capture + NEW_BASELINE, "sound")
+        self.assertEqual(status, 0, said)
+        baseline = self.folder / "baseline.json"
+        cases = {"sound": [], "planted": ["max(response)"], "slow": ["median(response)"]}
+        for firmware, failures in cases.items():
+            shutil.copy(baseline, self.builds / firmware)
             status, said = self.run_job(EACH_COMMIT, firmware)
-            self.assertEqual(status, expected, said)
-            self.assertRegex(said, rf"{verdict} +max\(response\)")
-            self.assertEqual(len(re.findall(r"^passed ", said, re.MULTILINE)), 3 - expected, said)
+            self.assertEqual(status, len(failures), said)
+            self.assertEqual(re.findall(r"^FAILED +(\S+)", said, re.MULTILINE), failures, said)
+            self.assertEqual(len(re.findall(r"^passed ", said, re.MULTILINE)), 4 - status, said)
+            [suite] = ElementTree.parse(self.folder / "report.xml").getroot()
+            self.assertEqual((suite.get("tests"), suite.get("failures")), ("5", str(status)))
+            markdown = (self.folder / "report.md").read_text()
+            self.assertEqual("Significant change" in markdown, firmware == "slow", markdown)

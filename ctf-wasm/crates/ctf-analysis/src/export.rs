@@ -1,11 +1,11 @@
 //! The analyzer that gives a writer every span and value, where the viewer's lanes keep a summary.
 
 use ctf_model::analyzer::{
-    Activity, Analyzer, Evidence, Priority, Span, SpanRole, Time, ValueRange, Waking,
+    Activity, Analyzer, Evidence, Priority, QueueUse, Span, SpanRole, Time, ValueRange, Waking,
 };
 use ctf_model::driver::Driver;
 use ctf_model::names::{Lane, LaneId, LaneKind, Names, SavedNames, Symbol, ThreadId};
-use ctf_model::rules::{self, RulesError};
+use ctf_model::rules::{self, Action, ObjectOperation, RulesError};
 use ctf_read::{Event, Nanos, Problem, TraceSet};
 use std::sync::Arc;
 
@@ -33,6 +33,36 @@ pub enum LaneEvent {
         is_uncertain: bool,
         /// What a thread waits on.
         object: Option<u32>,
+        /// Whether it is the state of a thread that has a CPU.
+        is_running: bool,
+    },
+    /// A thread holds a lock, or one of its calls waits for an object. It is reported after its end.
+    Use {
+        /// The thread.
+        lane: u32,
+        /// For [`LaneExporter::object`].
+        object: u32,
+        /// Whether it waits.
+        is_wait: bool,
+        /// When it begins.
+        begin: Nanos,
+        /// When it ends.
+        end: Nanos,
+        /// Whether its first or its last event is missing.
+        is_open: bool,
+        /// Whether it crosses a gap.
+        is_uncertain: bool,
+    },
+    /// Something is done with a queue.
+    Queue {
+        /// For [`LaneExporter::object`].
+        object: u32,
+        /// When.
+        time: Nanos,
+        /// The items in it afterwards, if that is known.
+        depth: Option<i64>,
+        /// Whether a send has found no room.
+        has_failed: bool,
     },
     /// A sample of a plot.
     Value {
@@ -120,7 +150,7 @@ impl LaneExporter {
     pub fn new(set: &Arc<TraceSet>, rules: &str) -> Result<Self, RulesError> {
         let mut names = Names::default();
         let (mut plan, warnings) = rules::compile(rules, Vec::new(), set, &mut names.symbols)?;
-        plan.retain(|_, action| !action.is_detail());
+        plan.retain(|_, action| !action.is_detail() || matches!(action, Action::Object(..)));
         let driver = Driver::new(Arc::new(plan), set);
         Ok(Self { driver, names, queue: LaneEventQueue::default(), warnings })
     }
@@ -179,6 +209,21 @@ impl LaneExporter {
         LaneName { group: symbols.text(group), title: symbols.text(title), kind, thread }
     }
 
+    /// The name of the lock or the queue with this number.
+    pub fn object(&self, object: u32) -> String {
+        self.names.object_text(Symbol(object))
+    }
+
+    /// The lane of the thread that this number in a [`LaneEvent`] stands for, if it is one.
+    pub fn thread_lane(&self, label: u32) -> Option<u32> {
+        Some(self.names.threads[self.names.symbols.thread_of(Symbol(label))?.index()].lane.0)
+    }
+
+    /// Whether this waker stands for the passing of time.
+    pub fn is_timer(by: u32) -> bool {
+        by == Symbol::TIMER.0
+    }
+
     /// The text that a number in a [`LaneEvent`] stands for.
     pub fn text(&self, label: u32) -> String {
         self.names.symbols.text(Symbol(label))
@@ -196,8 +241,31 @@ impl Analyzer for LaneEventQueue {
         self.origin = origin;
     }
 
+    fn wants_details(&self) -> bool {
+        true
+    }
+
+    fn queue(&mut self, QueueUse { queue, stamp, operation, depth, .. }: QueueUse) {
+        let (time, has_failed) = (self.time(stamp.time), operation == ObjectOperation::Overflow);
+        self.lane_events.push(LaneEvent::Queue { object: queue.0, time, depth, has_failed });
+    }
+
     fn span(&mut self, span: &Span) {
+        let (lane, begin, end) = (span.lane.0, self.time(span.begin.time), self.time(span.end));
+        let (is_open, is_uncertain) = (span.lacks_begin || span.lacks_end(), span.is_uncertain);
         let object = match span.role {
+            SpanRole::Wait { .. } | SpanRole::Hold(_) => {
+                let (object, is_wait) = (span.label.0, matches!(span.role, SpanRole::Wait { .. }));
+                return self.lane_events.push(LaneEvent::Use {
+                    lane,
+                    object,
+                    is_wait,
+                    begin,
+                    end,
+                    is_open,
+                    is_uncertain,
+                });
+            }
             _ if !span.is_drawn() => return,
             SpanRole::Thread { activity: Activity::Waiting(object), .. } => {
                 object.map(|symbol| symbol.0)
@@ -205,15 +273,16 @@ impl Analyzer for LaneEventQueue {
             _ => None,
         };
         self.lane_events.push(LaneEvent::Span {
-            lane: span.lane.0,
+            lane,
             row: span.row,
             label: span.label.0,
-            begin: self.time(span.begin.time),
-            end: self.time(span.end),
+            begin,
+            end,
             is_idle: matches!(span.role, SpanRole::Turn { is_idle: true, .. }),
-            is_open: span.lacks_begin || span.lacks_end(),
-            is_uncertain: span.is_uncertain,
+            is_open,
+            is_uncertain,
             object,
+            is_running: matches!(span.role, SpanRole::Thread { activity: Activity::Running, .. }),
         });
     }
 

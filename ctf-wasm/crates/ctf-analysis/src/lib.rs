@@ -1,18 +1,26 @@
-//! The analyzers of `ctf-model`: statistics, findings and their causes, lanes, exports, triggers and
+//! The analyzers of `ctf-model`: statistics and their comparison, findings and their causes, lanes, exports, triggers and
 //! the alignment of clocks.
 //!
 //! Any release may change this crate.
 
+mod comparison;
 mod error;
 mod export;
+mod json;
 mod lanes;
 pub mod live;
 mod statistics;
+mod tables;
 mod timing;
 #[cfg(test)]
 mod typescript;
+mod unreporting;
 mod why;
 
+pub use comparison::{
+    Change, ChangedFinding, Comparison, FindingChange, Measurement, MeasurementPass,
+    OUTLIER_GROWTH, Overlay, Run, RunTotals, Unit, compare,
+};
 pub use ctf_causes::{
     Blame, Chain, ChainLink, Diagnosis, DiagnosisPass, Explanation, Finding, FindingKind,
     FindingKinds, Part, PathPiece, Periodic, ThreadState, Unchecked, UnknownKind,
@@ -23,16 +31,19 @@ pub use ctf_model::rules::{RulesError, own_span_names};
 pub use ctf_model::{NameLearner, NameScanner, TooManySwitches};
 pub use error::{NoSubject, QuestionError};
 pub use export::{LaneEvent, LaneExporter, LaneName};
+pub use json::write_json;
 pub use lanes::{
     BOX, Budget, DetailPass, Dot, Flame, FlameGraph, LaneAnalysis, LaneInfo, LaneRole,
     LaneSettings, NamedWaking, Picture, RangeStatistics, ScatterSubject, Story, StoryPass,
     StorySubject, Viewport,
 };
 pub use statistics::{
-    Assertion, AssertionError, Bar, ClassFigures, CpuFigures, Deadline, Durations, Extreme,
-    HeapFigures, Instance, Judgement, Levels, LockFigures, Outcome, Period, PlacedInstance,
-    QueueFigures, SpanFigures, Statistics, StatisticsOptions, StatisticsPass, ThreadFigures,
-    ValueFigures, check_rules,
+    AssertedFigure, Assertion, AssertionError, Bar, BaselineError, ClassFigures, CpuFigures,
+    Deadline, DurationVariation, Durations, Extreme, HeapFigures, Instance, Judgement, Levels,
+    LockFigures, Outcome, Period, PlacedInstance, QueueFigures, SavedStatistics, SpanFigures,
+    Statistics, StatisticsOptions, StatisticsPass, ThreadFigures, ValueFigures, Variation,
+    check_rules, starts_like_baseline,
 };
+pub use tables::{Cell, CellType, DERIVED_TABLES, DerivedTable, RowBatch, TablesPass};
 pub use timing::{Aligned, ClockOptions, Method, Placement, Shift, align_clocks};
 pub use why::{WhyOptions, WhyPass, WhyStretch};

@@ -25,6 +25,20 @@ fn the_packages_types_are_generated_from_these() {
         declaration::<ValueFigures>(),
         declaration::<Levels>(),
         declaration::<Extreme>(),
+        declaration::<AssertedFigure>(),
+        declaration::<Variation>(),
+        declaration::<DurationVariation>(),
     ];
     assert_generated("figures.ts", "ctf-analysis/src/statistics", &all);
+    let all = [
+        "\nimport type { Judgement } from './figures.js';\nimport type { FindingKind } from './findings.js';\n".into(),
+        declaration::<Comparison>(),
+        declaration::<RunTotals>(),
+        declaration::<Change>(),
+        declaration::<Unit>(),
+        declaration::<ChangedFinding>(),
+        declaration::<FindingChange>(),
+        declaration::<Overlay>(),
+    ];
+    assert_generated("changes.ts", "ctf-analysis/src/comparison", &all);
 }

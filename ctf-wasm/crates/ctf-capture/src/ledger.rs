@@ -35,7 +35,8 @@ impl StreamKey {
         Self { class: packet.stream, instance: packet.value(Role::StreamId) }
     }
 
-    pub(crate) fn on_link(packet: &Packet) -> Self {
+    /// The stream of a packet on a link.
+    pub fn on_link(packet: &Packet) -> Self {
         Self {
             class: packet.stream,
             instance: packet.value(Role::StreamId).or(packet.value(Role::Cpu)),

@@ -3,6 +3,7 @@
 use crate::clocks::ClockArguments;
 use crate::convert::ConvertArguments;
 use crate::diagnose::DiagnoseArguments;
+use crate::diff::DiffArguments;
 use crate::input::{DialectArgument, TraceArguments};
 use crate::metadata::MetadataForm;
 use crate::print::PrintArguments;
@@ -47,6 +48,8 @@ pub enum Command {
     Diagnose(DiagnoseArguments),
     /// Account for a stretch of a thread's time, down to whoever ran
     Why(WhyArguments),
+    /// Set two runs side by side, and say what really changed
+    Diff(DiffArguments),
     /// Show the traces in a browser
     View(ViewArguments),
     /// Write the events, or some of them, as a new trace or for another tool

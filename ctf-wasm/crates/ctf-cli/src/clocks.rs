@@ -6,6 +6,7 @@ use anyhow::anyhow;
 use clap::Args;
 use ctf_analysis::{ClockOptions, Shift, align_clocks};
 use ctf_open::fs;
+use ctf_read::Nanos;
 
 const HOW_TO_ALIGN: &str = "align them with --anchor, --offset TRACE=TIME or --align SPAN, \
                             or leave them as they are with --offset 0";
@@ -19,6 +20,12 @@ pub struct ClockArguments {
     /// Add this to the times of a trace, as in 'radio=-1.5ms'
     #[arg(long, value_name = "[TRACE=]TIME", value_parser = offset, allow_hyphen_values = true)]
     offset: Vec<Shift>,
+    /// Add this many seconds to the times of all traces
+    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    clock_offset: Option<i64>,
+    /// Add this many nanoseconds to them
+    #[arg(long, value_name = "NS", allow_negative_numbers = true)]
+    clock_offset_ns: Option<i64>,
     /// Mend a clock that runs this much too fast, as in 'radio=50ppm'
     #[arg(long, value_name = "[TRACE=]PPM", value_parser = drift, allow_hyphen_values = true)]
     drift: Vec<Shift>,
@@ -56,6 +63,10 @@ impl ClockArguments {
         }
         let mut timing = ClockOptions::default();
         timing.shifts = [&self.offset[..], &self.drift].concat();
+        let [seconds, nanos] =
+            [self.clock_offset, self.clock_offset_ns].map(|its| i128::from(its.unwrap_or(0)));
+        let offset = Nanos(seconds * i128::from(Nanos::PER_SECOND) + nanos);
+        timing.shifts.extend((offset.0 != 0).then(|| Shift { offset, ..Shift::default() }));
         (timing.anchor, timing.messages) = (self.anchor, self.align.clone());
         if !self.align.is_empty() {
             timing.rules = input.rules_text()?;

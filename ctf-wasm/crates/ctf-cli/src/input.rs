@@ -7,6 +7,7 @@ use ctf_metadata::Printable;
 use ctf_open::{Options, fs};
 use ctf_read::{Dialect, Index, Naming, Nanos, ProblemKind};
 use std::cell::OnceCell;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,11 +16,25 @@ pub struct TraceArguments {
     /// A folder or a zip or tar archive, searched for traces at any depth; a metadata file; JSON CTF; or, with --metadata or --elf, a stream file or a dump of memory
     #[arg(value_name = "TRACE", required = true)]
     pub traces: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reading: ReadingArguments,
+}
+
+impl Deref for TraceArguments {
+    type Target = ReadingArguments;
+
+    fn deref(&self) -> &ReadingArguments {
+        &self.reading
+    }
+}
+
+#[derive(Args, Clone)]
+pub struct ReadingArguments {
     /// The metadata for raw stream files
     #[arg(long, value_name = "FILE")]
     pub metadata: Option<PathBuf>,
     #[command(flatten)]
-    pub reading: DialectArgument,
+    pub forced: DialectArgument,
     /// The AES key for encrypted packets, as bytes or in hexadecimal
     #[arg(long, value_name = "FILE")]
     pub key_file: Option<PathBuf>,
@@ -34,7 +49,7 @@ pub struct TraceArguments {
     rules_read: OnceCell<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct DialectArgument {
     /// Read the metadata as this, whatever it looks like: draft, ctf1, prop or ctf2
     #[arg(long, value_name = "NAME")]
@@ -101,7 +116,9 @@ impl TraceArguments {
         let metadata = self.metadata.as_deref().or(firmware).map(Path::to_owned);
         Ok(fs::Watcher::new(paths, metadata, self.options()?))
     }
+}
 
+impl ReadingArguments {
     pub fn rules_text(&self) -> Result<String, Failure> {
         if let Some(text) = self.rules_read.get() {
             return Ok(text.clone());
@@ -125,7 +142,7 @@ impl TraceArguments {
 
     fn options(&self) -> Result<Options, Failure> {
         let mut options = Options::default();
-        options.dialect = self.reading.dialect;
+        options.dialect = self.forced.dialect;
         options.key = self.key_file.as_deref().map(fs::read_key).transpose()?;
         Ok(options)
     }

@@ -6,25 +6,29 @@ mod check;
 mod clocks;
 mod convert;
 mod diagnose;
+mod diff;
 mod follow;
 mod followed_capture;
 #[cfg(unix)]
 mod hang_up;
 mod info;
 mod input;
-mod json;
+mod intersection;
 mod layout;
 mod metadata;
 mod names;
 mod print;
 mod progress;
+mod report;
 mod reporter;
 mod scope;
 mod selection;
 mod staging;
 mod stats;
 mod table;
+mod text_style;
 mod time_argument;
+mod typescript;
 mod view;
 mod why;
 
@@ -32,6 +36,7 @@ use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use ctf_read::Problem;
 use reporter::Reporter;
+use std::fmt;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -50,6 +55,16 @@ enum Failure {
     Input(Box<Problem>),
     Output(io::Error),
     Other(String),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Usage(message) | Self::Other(message) => out.write_str(message),
+            Self::Input(problem) => problem.fmt(out),
+            Self::Output(error) => write!(out, "cannot write the output: {error}"),
+        }
+    }
 }
 
 impl From<Box<Problem>> for Failure {
@@ -86,7 +101,8 @@ fn main() -> ExitCode {
             info::run(&input, &clocks, json, &mut reporter, out)
         }
         Command::Check { input } => check::run(&input, &mut reporter, out),
-        Command::Stats(stats) => stats::run(stats, &mut reporter, out),
+        Command::Stats(stats) => stats::run(&stats, &mut reporter, out),
+        Command::Diff(diff) => diff::run(&diff, &mut reporter, out),
         Command::Diagnose(diagnose) => diagnose::run(&diagnose, &mut reporter, out),
         Command::Why(why) => why::run(why, &mut reporter, out),
         Command::View(view) => view::run(&view, &mut reporter, out),
@@ -114,12 +130,11 @@ fn main() -> ExitCode {
             reporter.fail(&message);
             return ExitCode::from(2);
         }
-        Err(Failure::Other(message)) => reporter.fail(&message),
         Err(Failure::Input(problem)) => reporter.report(&problem),
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
             return ExitCode::SUCCESS;
         }
-        Err(Failure::Output(error)) => reporter.fail(&format!("cannot write the output: {error}")),
+        Err(failure) => reporter.fail(&failure.to_string()),
     }
     reporter.flush();
     ExitCode::from(u8::from(reporter.errors > 0))

@@ -1,6 +1,6 @@
 //! `ctf metadata`
 
-use crate::{Failure, Reporter};
+use crate::{Failure, Reporter, typescript};
 use clap::ValueEnum;
 use ctf_metadata::{Printable, Target};
 use ctf_open::fs;
@@ -18,6 +18,8 @@ pub enum MetadataForm {
     Ctf2,
     /// As the compiled program in Rust, for firmware with no allocator
     Rust,
+    /// As the types of the events that the npm package gives
+    Typescript,
 }
 
 pub fn run(
@@ -39,6 +41,7 @@ pub fn run(
         (MetadataForm::Text, _) => write(text, out)?,
         (_, None) => {}
         (MetadataForm::Rust, Some(metadata)) => write(ctf_metadata::to_rust(&metadata), out)?,
+        (MetadataForm::Typescript, Some(metadata)) => write(typescript::module(&metadata), out)?,
         (_, Some(metadata)) => match ctf_encode::adapt::describe(&metadata, target) {
             Ok(adapted) => {
                 write(adapted.text, out)?;

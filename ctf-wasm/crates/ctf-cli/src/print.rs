@@ -2,14 +2,15 @@
 
 use crate::clocks::ClockArguments;
 use crate::input::TraceArguments;
+use crate::intersection::Intersection;
 use crate::progress::ProgressDisplay;
 use crate::selection::SelectionArguments;
+use crate::text_style::TextArguments;
 use crate::{Failure, Reporter};
 use clap::{Args, ValueEnum};
 use ctf_open::fs;
 use ctf_read::{Counts, Index, Item, Order, Query, Selection};
-use ctf_write::{Csv, CycleLines, JsonLines, LineFormat, Text, TextOptions, TimeStyle};
-use jiff::tz::TimeZone;
+use ctf_write::{Csv, CycleLines, JsonLines, LineFormat, Text};
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
@@ -27,29 +28,13 @@ pub struct PrintArguments {
     #[arg(long, value_enum, default_value = "text")]
     pub format: PrintFormat,
     /// Go on printing as the folder grows, until Ctrl-C or the end of hw-bridge's capture
-    #[arg(short, long, conflicts_with_all = ["anchor", "offset", "drift", "align"])]
+    #[arg(short, long, conflicts_with_all = ["anchor", "offset", "drift", "align", "clock_offset", "clock_offset_ns"])]
     pub follow: bool,
-    /// Show times as clock cycles
-    #[arg(long, help_heading = "Text")]
-    pub clock_cycles: bool,
-    /// Show times as seconds from the clock's origin
-    #[arg(long, help_heading = "Text")]
-    pub clock_seconds: bool,
-    /// Show the date with each time
-    #[arg(long, help_heading = "Text")]
-    pub clock_date: bool,
-    /// Show times in UTC instead of the local zone
-    #[arg(long, help_heading = "Text")]
-    pub clock_gmt: bool,
-    /// Leave out the time since the previous event
-    #[arg(long, help_heading = "Text")]
-    pub no_delta: bool,
-    /// Say which trace each event is from
-    #[arg(long, help_heading = "Text")]
-    pub show_trace: bool,
-    /// Fill in the log lines of firmware with the recorder, as --elf does
-    #[arg(long, help_heading = "Text")]
-    pub messages: bool,
+    /// Only the time in which all the streams of each trace are traced
+    #[arg(long, conflicts_with = "follow", help_heading = "Which events")]
+    stream_intersection: bool,
+    #[command(flatten)]
+    text: TextArguments,
     #[command(flatten)]
     pub choice: SelectionArguments,
     #[command(flatten)]
@@ -68,13 +53,6 @@ pub enum PrintFormat {
     Cycles,
 }
 
-impl PrintArguments {
-    /// Finding the system's zone reads its database, which most output has no use for.
-    fn zone(&self) -> TimeZone {
-        if self.clock_gmt { TimeZone::UTC } else { TimeZone::system() }
-    }
-}
-
 pub fn run(
     print: &PrintArguments,
     reporter: &mut Reporter,
@@ -82,15 +60,31 @@ pub fn run(
 ) -> Result<(), Failure> {
     let mut traces = print.input.open(reporter)?;
     print.clocks.apply(&print.input, true, &mut traces, reporter)?;
-    let index = print.choice.learn_names(&print.input, &mut traces, &|| print.zone(), reporter)?;
+    let index =
+        print.choice.learn_names(&print.input, &mut traces, &|| print.text.zone(), reporter)?;
     let mut printer = Printer::new(print, out, reporter);
-    let selection = printer.prepare(&traces, &index, None, reporter)?;
+    let mut selection = printer.prepare(&traces, &index, None, reporter)?;
+    let intersection = print
+        .stream_intersection
+        .then(|| Intersection::of(&traces, &index, reporter))
+        .transpose()?;
+    intersection.iter().for_each(|its| its.narrow(&mut selection));
     let mut reader = fs::Reader::select(&traces, &index, Order::Time, selection)
         .with_progress(reporter.progress.listener());
     while let Some(item) = reader.next_item() {
-        printer.print(item, reporter)?;
+        match (&intersection, item) {
+            (Some(intersection), Item::Events(stream, events)) => {
+                for run in intersection.runs(stream, &events) {
+                    printer.print(Item::Events(stream, events.slice(run)), reporter)?;
+                }
+            }
+            (_, item) => printer.print(item, reporter)?,
+        }
     }
     reporter.progress.clear();
+    if matches!(print.format, PrintFormat::Text) {
+        printer.lines.extend(print.text.colours().reset().bytes());
+    }
     Ok(printer.flush()?)
 }
 
@@ -135,14 +129,16 @@ impl<'a, W: Write> Printer<'a, W> {
         reporter: &mut Reporter,
     ) -> Result<Selection, Failure> {
         let (print, set) = (self.print, &traces.set);
-        let zone = || print.zone();
+        let zone = || print.text.zone();
         let selection = match earlier {
             Some(earlier) => print.choice.select_again(earlier, set)?,
             None => print.choice.select(traces, index, &zone, reporter)?,
         };
         let last_time = self.format.last_time().and_then(|time| *time);
         self.format = match print.format {
-            PrintFormat::Text => Box::new(Text::new(set, text_options(print, zone))),
+            PrintFormat::Text => {
+                Box::new(Text::new(set, print.text.options(!print.input.elf.is_empty())))
+            }
             PrintFormat::Jsonl => Box::new(JsonLines::new(set)),
             PrintFormat::Cycles => Box::new(CycleLines),
             PrintFormat::Csv => Box::new(self.start_csv(traces, index, &selection, reporter)?),
@@ -225,17 +221,4 @@ impl<'a, W: Write> Printer<'a, W> {
         }
         Ok(())
     }
-}
-
-fn text_options(print: &PrintArguments, zone: impl Fn() -> TimeZone) -> TextOptions {
-    let mut options = TextOptions::new(if print.clock_cycles {
-        TimeStyle::Cycles
-    } else if print.clock_seconds {
-        TimeStyle::Seconds
-    } else {
-        TimeStyle::Wall { zone: zone(), date: print.clock_date }
-    });
-    (options.delta, options.trace_paths) = (!print.no_delta, print.show_trace);
-    options.messages = print.messages || !print.input.elf.is_empty();
-    options
 }

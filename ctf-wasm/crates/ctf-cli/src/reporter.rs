@@ -18,6 +18,8 @@ pub struct Reporter {
     pub progress: ProgressDisplay,
     pub errors: u64,
     pub warnings: u64,
+    /// The messages of the first errors, for a report.
+    pub first_errors: Vec<String>,
     /// For each label and kind: how many there were, and the loss of those not listed.
     tallies: BTreeMap<(&'static str, ProblemKind), (u64, Loss)>,
     flushed: Instant,
@@ -30,6 +32,7 @@ impl Reporter {
             progress: ProgressDisplay::new(),
             errors: 0,
             warnings: 0,
+            first_errors: Vec::new(),
             tallies: BTreeMap::new(),
             flushed: Instant::now(),
         }
@@ -41,6 +44,9 @@ impl Reporter {
         let (label, total) =
             if is_error { ("error", &mut self.errors) } else { ("warning", &mut self.warnings) };
         *total += 1;
+        if is_error {
+            self.keep(problem);
+        }
         // Whoever checks metadata wants the whole list, and that has a limit of its own.
         if self.is_strict && problem.kind == ProblemKind::Metadata {
             return self.say(label, problem);
@@ -57,7 +63,23 @@ impl Reporter {
 
     pub fn fail(&mut self, message: &str) {
         self.errors += 1;
+        self.keep(message);
         self.say("error", message);
+    }
+
+    /// As `fail`, for what the output has in full.
+    pub fn fail_all(&mut self, messages: &[String]) {
+        let (listed, rest) = messages.split_at(messages.len().min(LISTED_PER_KIND as usize));
+        listed.iter().for_each(|message| self.fail(message));
+        if !rest.is_empty() {
+            self.fail(&format!("{} more like those above", rest.len()));
+        }
+    }
+
+    fn keep(&mut self, error: impl std::fmt::Display) {
+        if self.errors <= LISTED_PER_KIND {
+            self.first_errors.push(error.to_string());
+        }
     }
 
     pub fn warn(&mut self, message: &str) {

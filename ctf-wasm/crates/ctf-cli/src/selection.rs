@@ -3,6 +3,7 @@
 use crate::input::TraceArguments;
 use crate::time_argument::{TimeArgument, TimeContext};
 use crate::{Failure, Reporter};
+use anyhow::Context;
 use clap::Args;
 use ctf_open::fs;
 use ctf_read::{Filter, Index, Nanos, Order, Selection, TraceSet};
@@ -18,6 +19,15 @@ pub struct RangeArguments {
     /// Up to and including this time
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     end: Option<TimeArgument>,
+    /// Both at once, as Babeltrace takes them
+    #[arg(long, value_name = "T,T", allow_hyphen_values = true, value_parser = time_range, conflicts_with_all = ["begin", "end"])]
+    timerange: Option<[TimeArgument; 2]>,
+}
+
+fn time_range(text: &str) -> anyhow::Result<[TimeArgument; 2]> {
+    let (begin, end) = text.split_once(',').context("write two times with a comma between them")?;
+    let [begin, end] = [begin, end].map(|time| time.trim().trim_matches(['[', ']']).parse());
+    Ok([begin?, end?])
 }
 
 #[derive(Args)]
@@ -67,8 +77,9 @@ impl RangeArguments {
                 None => resolved.map_err(|cause| usage(option, cause)),
             }
         };
-        let begin = resolve("--begin", self.begin, None)?;
-        let end = resolve("--end", self.end, begin)?;
+        let [begin, end] = self.timerange.map_or([self.begin, self.end], |both| both.map(Some));
+        let begin = resolve("--begin", begin, None)?;
+        let end = resolve("--end", end, begin)?;
         match begin.zip(end).filter(|(begin, end)| end < begin) {
             Some((begin, end)) => {
                 Err(usage("--end", format!("{end} s is before --begin, {begin} s")))

@@ -89,7 +89,7 @@ pub fn run(
     out: &mut impl Write,
 ) -> Result<(), Failure> {
     let ViewArguments { input, port, no_open, viewer } = view;
-    if input.key_file.is_some() || input.reading.dialect.is_some() {
+    if input.key_file.is_some() || input.forced.dialect.is_some() {
         let advice = "the viewer takes no key and no dialect; give them to `ctf convert --to ctf2`, and view what that writes";
         return Err(Failure::Usage(advice.into()));
     }

@@ -3,9 +3,9 @@
 use crate::analysis::{AnalysisArguments, OpenedTraces};
 use crate::selection::RangeArguments;
 use crate::table::write_rows;
-use crate::{Failure, Reporter, json};
+use crate::{Failure, Reporter};
 use clap::{ArgGroup, Args};
-use ctf_analysis::{Explanation, ThreadState, WhyOptions, WhyPass, WhyStretch};
+use ctf_analysis::{Explanation, ThreadState, WhyOptions, WhyPass, WhyStretch, write_json};
 use ctf_core::RoundedDuration;
 use ctf_read::Nanos;
 use jiff::tz::TimeZone;
@@ -65,7 +65,7 @@ pub fn run(
     let (explanation, mut out) =
         (explanation.map_err(|cause| Failure::Usage(cause.to_string()))?, io::BufWriter::new(out));
     if why.json {
-        json::write(&explanation, &mut out)?
+        write_json(&explanation, &mut out)?
     } else {
         write_text(&explanation, &mut out)?
     }

@@ -56,6 +56,10 @@ pub const PLOT_LANES: usize = 64;
 pub const SYMBOLS: usize = 200_000;
 /// Spans that are under way at once. The oldest in its lane gives way to a new one.
 pub const OPEN_SPANS: usize = 200_000;
+/// Slices of time, over all the figures of a run, that tell how much each varies.
+pub const SLICES: usize = 500_000;
+/// Bytes of saved statistics.
+pub const BASELINE_BYTES: u64 = 128 << 20;
 /// Turns, states, interrupts, waits and holds that are kept to say why something took its time.
 pub const HISTORY_STRETCHES: usize = 200_000;
 /// Allocated blocks that are kept track of at once.

@@ -4,6 +4,7 @@
 
 mod byte_seek;
 mod check;
+mod coverage;
 pub mod filter;
 mod follow;
 mod index;
@@ -27,6 +28,7 @@ mod track_decoder;
 
 pub use byte_seek::seek_byte;
 pub use check::Checker;
+pub use coverage::intersect_streams;
 pub use ctf_capture::{ClassGroups, Event, Events, Key, Schema};
 pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};
 pub use ctf_metadata::{Dialect, Metadata, Severity};

@@ -8,7 +8,6 @@ use ctf_core::{FieldId, Place, Visitor, WideInteger};
 use ctf_metadata::{Encoding, Integer, Kind, Mapping, Metadata};
 use ctf_read::{Event, Trace, TraceSet};
 use std::io::Write;
-use std::marker::PhantomData;
 
 /// An array of bits can take thousands of times its size as text.
 const DRAINED_BYTES: usize = 1 << 20;
@@ -20,6 +19,7 @@ pub(crate) trait Style: Punctuation {
 
     /// For an enumeration or a bit map, `labels` has its mappings and the indexes of those that apply.
     fn integer(
+        &self,
         class: &Integer,
         number: IntegerValue<'_>,
         labels: Option<(&[Mapping], &[u32])>,
@@ -30,7 +30,7 @@ pub(crate) trait Style: Punctuation {
     fn string(text: &[u8], out: &mut Vec<u8>);
     fn blob(bytes: &[u8], out: &mut Vec<u8>);
     /// What precedes an element.
-    fn element(index: u64, out: &mut Vec<u8>);
+    fn element(index: u64, shows_index: bool, out: &mut Vec<u8>);
 }
 
 /// Writes the contexts and payloads of the events of a set of traces.
@@ -39,14 +39,14 @@ pub(crate) struct FieldsFormat<S> {
     /// For each stream: its trace, the offset of its last packet, and that packet's context as text.
     streams: Vec<(usize, Option<u64>, Snippet)>,
     labels: Vec<u32>,
-    style: PhantomData<S>,
+    style: S,
 }
 
 impl<S: Style> FieldsFormat<S> {
-    pub fn new(set: &TraceSet) -> Self {
+    pub fn new(set: &TraceSet, style: S) -> Self {
         let template = |trace: &Trace| {
             let addresses = trace.addresses.clone().filter(|_| S::HAS_NAMES);
-            LineTemplate::new::<S>(trace.schema.metadata()).naming(addresses)
+            LineTemplate::new(&style, trace.schema.metadata()).naming(addresses)
         };
         Self {
             templates: set.traces.iter().map(template).collect(),
@@ -56,7 +56,7 @@ impl<S: Style> FieldsFormat<S> {
                 .map(|stream| (stream.trace, None, Snippet::default()))
                 .collect(),
             labels: Vec::new(),
-            style: PhantomData,
+            style,
         }
     }
 
@@ -70,7 +70,7 @@ impl<S: Style> FieldsFormat<S> {
         let (metadata, template, labels) =
             (event.metadata(), &self.templates[*trace], &mut self.labels);
         let mut writer =
-            FieldWriter { metadata, template, labels, out, drain: None, style: self.style };
+            FieldWriter { metadata, template, labels, out, drain: None, style: &self.style };
         if packet.replace(event.packet_offset()) == Some(event.packet_offset()) {
             context.write(writer.out);
         } else {
@@ -90,7 +90,7 @@ pub(crate) struct FieldWriter<'a, S> {
     pub labels: &'a mut Vec<u32>,
     pub out: &'a mut Vec<u8>,
     pub drain: Option<Drain<'a>>,
-    pub style: PhantomData<S>,
+    pub style: &'a S,
 }
 
 impl<S: Style> FieldWriter<'_, S> {
@@ -122,10 +122,11 @@ impl<S: Style> FieldWriter<'_, S> {
     #[inline(never)]
     fn other_integer(&mut self, place: Place, number: IntegerValue<'_>) {
         let addresses = self.template.addresses.as_deref().filter(|_| S::HAS_NAMES);
+        let style = self.style;
         self.value(place.field, |kind, found, out| {
             let Kind::Integer(class) = kind else { return };
             let mappings = class.meaning.labels(|| number.value(), number.words(), found);
-            S::integer(class, number, mappings.map(|mappings| (mappings, &found[..])), out);
+            style.integer(class, number, mappings.map(|mappings| (mappings, &found[..])), out);
             let name =
                 addresses.and_then(|its| its.name(place.field, number.value()?.try_into().ok()?));
             if let Some(name) = name {
@@ -212,13 +213,14 @@ impl<S: Style> Visitor for FieldWriter<'_, S> {
 
     #[inline(always)]
     fn element(&mut self, field: FieldId, index: u64) {
-        if self.template.step(field).is_shown {
+        let step = self.template.step(field);
+        if step.is_shown {
             if self.out.len() > DRAINED_BYTES
                 && let Some(drain) = &mut self.drain
             {
                 drain(self.out);
             }
-            S::element(index, self.out);
+            S::element(index, step.shows_indexes, self.out);
         }
     }
 

@@ -47,7 +47,7 @@ impl JsonLines {
             Snippet::new(&text)
         };
         Self {
-            fields: FieldsFormat::new(set),
+            fields: FieldsFormat::new(set, Json),
             logs: set
                 .traces
                 .iter()
@@ -118,20 +118,25 @@ impl Punctuation for Json {
         field.bookkeeping
     }
 
-    fn scope(scope: Scope, _: bool, out: &mut Vec<u8>) {
+    fn scope(&self, scope: Scope, _: bool, out: &mut Vec<u8>) {
         out.push(b',');
-        Self::member_name(scope.name(), out);
+        write_key(scope.name(), out);
     }
 
-    fn member_name(name: &str, out: &mut Vec<u8>) {
-        Self::string(name.as_bytes(), out);
-        out.push(b':');
+    fn member_name(&self, member: &Field, out: &mut Vec<u8>) {
+        write_key(&member.name, out);
     }
+}
+
+fn write_key(name: &str, out: &mut Vec<u8>) {
+    Json::string(name.as_bytes(), out);
+    out.push(b':');
 }
 
 impl Style for Json {
     #[inline(always)]
     fn integer(
+        &self,
         _: &Integer,
         number: IntegerValue<'_>,
         labels: Option<(&[Mapping], &[u32])>,
@@ -142,7 +147,7 @@ impl Style for Json {
         number.write_decimal(out);
         out.extend_from_slice(b",\"labels\":[");
         for (&mapping, index) in found.iter().zip(0..) {
-            Self::element(index, out);
+            Self::element(index, false, out);
             Self::string(mappings[mapping as usize].label.as_bytes(), out);
         }
         out.extend_from_slice(b"]}");
@@ -173,7 +178,7 @@ impl Style for Json {
     }
 
     #[inline]
-    fn element(index: u64, out: &mut Vec<u8>) {
+    fn element(index: u64, _: bool, out: &mut Vec<u8>) {
         if index > 0 {
             out.push(b',');
         }

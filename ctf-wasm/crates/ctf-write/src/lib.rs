@@ -20,7 +20,7 @@ pub use cycles::CycleLines;
 pub use formats::{Format, FormatInfo, FormatOption, Settings, UnknownFormat};
 pub use jsonl::JsonLines;
 pub use replace::{FolderEntry, Occupied, PathKind};
-pub use text::{Text, TextOptions, TimeStyle};
+pub use text::{Colours, HeaderField, ShownNames, Text, TextOptions, TimeStyle};
 pub use writer::{ConvertError, Output, OutputBytes};
 
 use ctf_read::Events;

@@ -25,8 +25,16 @@ pub(crate) trait Punctuation {
     /// Whether a member is left out.
     fn hides(field: &Field) -> bool;
     /// What precedes a scope. `is_first` says that the event shows none before it.
-    fn scope(scope: Scope, is_first: bool, out: &mut Vec<u8>);
-    fn member_name(name: &str, out: &mut Vec<u8>);
+    fn scope(&self, scope: Scope, is_first: bool, out: &mut Vec<u8>);
+    fn member_name(&self, member: &Field, out: &mut Vec<u8>);
+    /// Whether the elements of this array have their indexes before them.
+    fn shows_indexes(&self, _array: &Field) -> bool {
+        false
+    }
+    /// What stands before and after the value of this field.
+    fn marks(&self, _field: &Field) -> [&'static str; 2] {
+        ["", ""]
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -36,6 +44,7 @@ pub(crate) struct TemplateStep {
     pub brackets: [&'static str; 2],
     /// Whether it is shown, and is an integer that is written as its decimal digits alone.
     pub is_decimal: bool,
+    pub shows_indexes: bool,
     pub before: Snippet,
     pub after: Snippet,
 }
@@ -47,7 +56,7 @@ pub(crate) struct LineTemplate {
 }
 
 impl LineTemplate {
-    pub fn new<P: Punctuation>(metadata: &Metadata) -> Self {
+    pub fn new<P: Punctuation>(style: &P, metadata: &Metadata) -> Self {
         let shown = &metadata.shown_fields(P::hides);
         let mut builder = TemplateBuilder {
             metadata,
@@ -57,8 +66,8 @@ impl LineTemplate {
         let mut scopes = |roots: [Option<FieldId>; 2], mut is_first: bool| {
             for root in roots.into_iter().flatten().filter(|&root| shown[root.0 as usize]) {
                 let mut text = Vec::new();
-                P::scope(metadata[root].scope, std::mem::take(&mut is_first), &mut text);
-                builder.body::<P>(root, text);
+                style.scope(metadata[root].scope, std::mem::take(&mut is_first), &mut text);
+                builder.body(style, root, text);
             }
             is_first
         };
@@ -84,13 +93,14 @@ impl LineTemplate {
     /// A template only for `roots`, each as a value on its own. `shown` has an entry for every
     /// field.
     pub fn of_values<P: Punctuation>(
+        style: &P,
         metadata: &Metadata,
         shown: &[bool],
         roots: &[FieldId],
     ) -> Self {
         let mut builder =
             TemplateBuilder { metadata, shown, steps: vec![TemplateStep::default(); shown.len()] };
-        roots.iter().for_each(|&root| builder.body::<P>(root, Vec::new()));
+        roots.iter().for_each(|&root| builder.body(style, root, Vec::new()));
         Self { steps: builder.steps, addresses: None }
     }
 
@@ -108,13 +118,13 @@ struct TemplateBuilder<'a> {
 
 impl TemplateBuilder<'_> {
     /// A scope, an element or an option: what is written as a whole each time it occurs.
-    fn body<P: Punctuation>(&mut self, root: FieldId, mut text: Vec<u8>) {
-        let last = self.field::<P>(root, &mut text);
+    fn body<P: Punctuation>(&mut self, style: &P, root: FieldId, mut text: Vec<u8>) {
+        let last = self.field(style, root, &mut text);
         self.steps[last.0 as usize].after = Snippet::new(&text);
     }
 
     /// `text` is what no step has taken yet. Returns the last field that has a step.
-    fn field<P: Punctuation>(&mut self, id: FieldId, text: &mut Vec<u8>) -> FieldId {
+    fn field<P: Punctuation>(&mut self, style: &P, id: FieldId, text: &mut Vec<u8>) -> FieldId {
         let (metadata, shown) = (self.metadata, self.shown);
         match &metadata[id].kind {
             Kind::Structure(members) | Kind::Union(members) if !members.is_empty() => {
@@ -122,16 +132,16 @@ impl TemplateBuilder<'_> {
                 let mut last = id;
                 for &member in members.iter().filter(|&&member| shown[member.0 as usize]) {
                     text.extend(if last == id { open } else { separator }.bytes());
-                    P::member_name(&metadata[member].name, text);
-                    last = self.field::<P>(member, text);
+                    style.member_name(&metadata[member], text);
+                    last = self.field(style, member, text);
                 }
                 text.extend(close.bytes());
                 return last;
             }
-            Kind::Array { element, .. } => self.body::<P>(*element, Vec::new()),
-            Kind::Optional { present, .. } => self.body::<P>(present.field, Vec::new()),
+            Kind::Array { element, .. } => self.body(style, *element, Vec::new()),
+            Kind::Optional { present, .. } => self.body(style, present.field, Vec::new()),
             Kind::Variant { options, .. } => {
-                options.iter().for_each(|option| self.body::<P>(option.field, Vec::new()))
+                options.iter().for_each(|option| self.body(style, option.field, Vec::new()))
             }
             _ => {}
         }
@@ -145,15 +155,19 @@ impl TemplateBuilder<'_> {
             }
             _ => P::OPTION,
         };
+        let marks = style.marks(&metadata[id]);
+        text.extend(marks[0].bytes());
         self.steps[id.0 as usize] = TemplateStep {
             is_shown: true,
             brackets,
             is_decimal: metadata[id].kind.integer().is_some_and(|integer| {
                 !metadata[id].kind.has_labels() && (integer.base == 10 || !P::HAS_BASES)
             }),
+            shows_indexes: style.shows_indexes(&metadata[id]),
             before: Snippet::new(&std::mem::take(text)),
             after: Snippet::default(),
         };
+        text.extend(marks[1].bytes());
         id
     }
 }

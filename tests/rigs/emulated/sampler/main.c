@@ -57,6 +57,9 @@ static void send_queue(void) {
 }
 
 void conversion_done(void) {
+#ifdef SLOW_ENTRY
+    for (uint32_t start = now(); now() - start < MICROSECOND;) {}
+#endif
     uint32_t entered = now();
     CONVERTER->control = 0;
     CONVERTER->interrupts = 1;

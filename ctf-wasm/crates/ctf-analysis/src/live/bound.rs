@@ -29,7 +29,7 @@ impl FromStr for SpanBound {
         let (subject, rest) = text.rsplit_once('>').ok_or(AssertionError::BoundForm)?;
         let (sign, duration) = rest.strip_prefix('=').map_or(("<=", rest), |rest| ("<", rest));
         let subject = subject.trim();
-        if subject.is_empty() || duration.contains(['<', '=', '!']) {
+        if subject.is_empty() || duration.contains(['<', '=', '!', '+', '-']) {
             return Err(AssertionError::BoundForm);
         }
         let bare = subject.strip_prefix("max(").and_then(|rest| rest.strip_suffix(')'));

@@ -38,7 +38,7 @@ impl BoundSubject {
             }
             Figure::Of(_, Subject::Period(events)) => (rules(events.trim(), true), "", None),
             Figure::Of(_, Subject::Latency(thread)) if !plan.threads.is_empty() => {
-                (Vec::new(), "", Some(&**thread).filter(|thread| !thread.is_empty()))
+                (Vec::new(), "", Some(&**thread).filter(|thread| !matches!(*thread, "" | "*")))
             }
             Figure::Of(_, Subject::Latency(_)) => {
                 return Err(NoSubject::Lacking("no rule tells of threads in this trace"));

@@ -1,5 +1,6 @@
 //! Bounds on statistics as people write them, such as `max(irq) < 50us`.
 
+use super::figure::{Figure, Level, SUBJECT_WORDS, Statistic, Subject, looks_like_filter};
 use ctf_metadata::Printable;
 use ctf_read::filter::nearest;
 use std::cmp::Ordering;
@@ -34,68 +35,24 @@ pub struct Assertion {
     text: String,
     pub(crate) figure: Figure,
     pub(crate) comparison: BoundComparison,
-    /// In the unit of the figure.
+    /// In the unit of the figure, or in percent of its earlier value.
     pub(crate) bound: f64,
+    pub(crate) basis: Basis,
+    /// Whether the `*` in its figure's name stands for any text.
+    pub(crate) is_pattern: bool,
+    /// The text of the assertion with a `*` that it comes from.
+    pub(crate) pattern: Option<String>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Figure {
-    Of(Statistic, Subject),
-    /// Events of this name in a second.
-    Rate(String),
-    /// The percentage of a CPU that the threads of this name have.
-    Share(String),
-    Events,
-    /// The instances that lack their begin or their end.
-    Open(Subject),
-    /// The responses of the threads of this name that are over their deadline.
-    Misses(String),
-    /// The percentage of the calls for this lock that have to wait.
-    Contention(String),
-    /// Of this queue.
-    FailedSends(String),
-    /// With `true`, the highest; otherwise the lowest.
-    Extreme(bool, Level),
-    /// Which of the lost events, the lost packets and the skipped bytes are added up.
-    Losses([bool; 3]),
-}
-
+/// What a bound is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Statistic {
-    Max,
-    Min,
-    Mean,
-    /// In millionths.
-    Percentile(u32),
-    Total,
-    Jitter,
-    Count,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Subject {
-    /// `NAME`, or `NAME[LABEL]`.
-    Span(String),
-    /// Of the threads of this name, or of all if it is empty.
-    Latency(String),
-    /// Of the events of this name, or that match this filter.
-    Period(String),
-    /// Of the activations of the threads of this name.
-    Execution(String),
-    Response(String),
-    /// For the object of this name.
-    Wait(String),
-    Hold(String),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Level {
-    /// Of the queue of this name.
-    Depth(String),
-    /// The bytes in use.
-    Heap,
-    /// Of the lines of this title, or of this plot.
-    Value(String),
+pub(crate) enum Basis {
+    /// The figure itself.
+    Value,
+    /// How much higher it is than in an earlier run.
+    Difference,
+    /// That, in percent of the earlier value.
+    Percent,
 }
 
 /// Whether it holds for a value below the bound, at it, and above it.
@@ -118,15 +75,45 @@ impl Assertion {
     pub(crate) fn about(subject: &str) -> Self {
         let subject =
             call(subject).filter(|(word, _)| *word == "max").map_or(subject, |(_, inner)| inner);
-        let figure = Figure::Of(Statistic::Max, parse_subject(subject));
-        Self { text: subject.into(), figure, comparison: BoundComparison([true; 3]), bound: 0.0 }
+        Self {
+            text: subject.into(),
+            ..Self::measuring(Figure::Of(Statistic::Max, parse_subject(subject)))
+        }
+    }
+
+    /// One that any value meets.
+    pub(crate) fn measuring(figure: Figure) -> Self {
+        Self {
+            text: figure.to_string(),
+            figure,
+            comparison: BoundComparison([true; 3]),
+            bound: 0.0,
+            basis: Basis::Value,
+            is_pattern: false,
+            pattern: None,
+        }
+    }
+
+    /// Whether it bounds the change from an earlier run, as `cpu(net) < +10%` does.
+    pub fn is_relative(&self) -> bool {
+        self.basis != Basis::Value
+    }
+
+    /// Fails if any is relative. Where there is only one run, such a one would check nothing.
+    pub fn refuse_relative(all: &[Self]) -> Result<(), AssertionError> {
+        let relative = all.iter().find(|assertion| assertion.is_relative());
+        relative.map_or(Ok(()), |its| Err(AssertionError::Relative(its.to_string())))
+    }
+
+    /// The same bound on one of the figures that its `*` stands for.
+    pub(crate) fn for_match(&self, figure: Figure) -> Self {
+        let (_, sign, bound) = split(&self.text).unwrap_or_default();
+        let text = format!("{figure} {sign} {bound}");
+        Self { text, figure, is_pattern: false, pattern: Some(self.to_string()), ..*self }
     }
 
     pub(crate) fn subject(&self) -> Option<&Subject> {
-        match &self.figure {
-            Figure::Of(_, subject) | Figure::Open(subject) => Some(subject),
-            _ => None,
-        }
+        self.figure.subject()
     }
 
     pub(crate) fn holds_for(&self, value: f64) -> bool {
@@ -165,6 +152,9 @@ pub enum AssertionError {
     /// This level has no such figure.
     #[error("of `{}` there are only `max` and `min`", Printable(.0))]
     OnlyExtremes(String),
+    /// This assertion is on a change, but there is only one run.
+    #[error("`{0}`: a bound with a sign is on a change, so it takes two runs, as in `ctf diff`")]
+    Relative(String),
     /// This is no comparison.
     #[error("`{0}` is not one of <, <=, ==, >= and >")]
     Sign(String),
@@ -192,27 +182,38 @@ impl FromStr for Assertion {
     type Err = AssertionError;
 
     fn from_str(text: &str) -> Result<Self, AssertionError> {
-        const SIGNS: [char; 4] = ['<', '=', '>', '!'];
         let text = text.trim();
-        // A subject may hold any sign, and a bound holds none.
-        let (before, bound) = text.split_at(text.rfind(SIGNS).ok_or(AssertionError::Form)? + 1);
-        let (figure, sign) = before.split_at(before.trim_end_matches(SIGNS).len());
+        let (spelled, sign, bound) = split(text).ok_or(AssertionError::Form)?;
         let comparison =
             BoundComparison::parse(sign).ok_or_else(|| AssertionError::Sign(sign.into()))?;
-        let figure = match parse_figure(figure.trim())? {
+        let size = bound.strip_prefix(['+', '-']).unwrap_or(bound).trim();
+        let figure = match parse_figure(spelled)? {
             // A span may be called that too.
             Figure::Of(statistic, Subject::Span(name))
                 if name == "heap"
                     && statistic != Statistic::Count
-                    && ctf_core::parse_duration(bound.trim()).is_err() =>
+                    && ctf_core::parse_duration(size).is_err() =>
             {
                 extreme(statistic, Level::Heap, &name)?
             }
             figure => figure,
         };
-        let bound = parse_bound(bound.trim(), &figure)?;
-        Ok(Self { text: text.into(), figure, comparison, bound })
+        let (basis, bound) = parse_signed_bound(bound, &figure)?;
+        let is_pattern = figure.name().is_some_and(|name| {
+            let is_quoted =
+                ['"', '\''].iter().any(|mark| spelled.contains(&format!("{mark}{name}{mark}")));
+            name.contains('*') && !is_quoted && !looks_like_filter(&name)
+        });
+        Ok(Self { text: text.into(), figure, comparison, bound, basis, is_pattern, pattern: None })
     }
+}
+
+/// The figure, the comparison and the bound. A subject may hold any sign, and a bound holds none.
+fn split(text: &str) -> Option<(&str, &str, &str)> {
+    const SIGNS: [char; 4] = ['<', '=', '>', '!'];
+    let (before, bound) = text.split_at(text.rfind(SIGNS)? + 1);
+    let (figure, sign) = before.split_at(before.trim_end_matches(SIGNS).len());
+    Some((figure.trim(), sign, bound.trim()))
 }
 
 /// The word and the argument of `word(argument)`.
@@ -295,11 +296,7 @@ fn parse_statistic(word: &str, figure: &str) -> Result<Statistic, AssertionError
         ("total", _) => Statistic::Total,
         ("jitter", _) => Statistic::Jitter,
         ("count", _) => Statistic::Count,
-        (
-            "latency" | "period" | "execution" | "response" | "wait" | "hold" | "depth" | "value"
-            | "heap",
-            _,
-        ) => {
+        _ if word == "heap" || SUBJECT_WORDS.contains(&word) => {
             return Err(AssertionError::NoFigure(figure.into()));
         }
         _ => {
@@ -309,6 +306,21 @@ fn parse_statistic(word: &str, figure: &str) -> Result<Statistic, AssertionError
             };
             return Err(AssertionError::UnknownFigure(word.into(), advice));
         }
+    })
+}
+
+/// A sign makes it relative, except on a plotted value, which can be negative itself.
+fn parse_signed_bound(text: &str, figure: &Figure) -> Result<(Basis, f64), AssertionError> {
+    let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
+    let Some(size) = text.strip_prefix(['+', '-']).map(str::trim) else {
+        return Ok((Basis::Value, parse_bound(text, figure)?));
+    };
+    Ok(match figure {
+        _ if size.ends_with('%') => {
+            (Basis::Percent, sign * parse_bound(size, &Figure::Share(String::new()))?)
+        }
+        Figure::Extreme(_, Level::Value(_)) => (Basis::Value, parse_bound(text, figure)?),
+        _ => (Basis::Difference, sign * parse_bound(size, figure)?),
     })
 }
 

@@ -1,11 +1,14 @@
 //! Holding statistics to assertions.
 
-use super::assertion::{Assertion, Figure, Statistic, Subject};
+use super::assertion::Assertion;
+use super::directory::{Directories, Directory};
 use super::durations::{LocatedSpan, SpanTally};
-use super::figures::{Judgement, Outcome};
+use super::figure::{Figure, Statistic, Subject};
+use super::figures::{AssertedFigure, Judgement, Outcome};
 use super::histogram::rank;
-use super::report::FigureBuilder;
-use super::subjects::{called, find_span, span_names};
+use super::report::{FigureBuilder, over_the_limits};
+use super::spelling::short_label;
+use super::subjects::{find_span, span_names};
 use super::tally::ThreadTally;
 use crate::NoSubject;
 use ctf_capture::counted;
@@ -16,9 +19,10 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 
 /// The check of one assertion against the figures.
-pub(super) struct AssertionCheck<'a> {
-    pub assertion: &'a Assertion,
+pub(super) struct AssertionCheck<'a, 'b> {
+    pub assertion: &'b Assertion,
     pub builder: &'a FigureBuilder<'a>,
+    pub directories: &'b Directories<'a>,
     pub allows_uncertain: bool,
     /// The events that its filter has matched, if it counts those.
     pub matches: Option<u64>,
@@ -26,10 +30,29 @@ pub(super) struct AssertionCheck<'a> {
     pub blamed: Cell<Option<LocatedSpan>>,
 }
 
-impl AssertionCheck<'_> {
+impl AssertionCheck<'_, '_> {
     pub fn judgement(&self) -> Judgement {
         self.figure()
             .unwrap_or_else(|reason| self.conclude(Outcome::Failed, None, reason.to_string(), &[]))
+    }
+
+    /// The figure of an assertion that [any value meets](Assertion::measuring).
+    pub fn measurement(&self) -> Option<AssertedFigure> {
+        let Judgement { assertion: figure, outcome, value, reason, .. } = self.figure().ok()?;
+        let tally = self.assertion.subject().and_then(|subject| self.tally(subject).ok());
+        let (tally, value) = (tally.unwrap_or_default(), value?);
+        let may_be_longer = [tally.unended.length(), tally.unmeasured.length()]
+            .into_iter()
+            .flatten()
+            .any(|length| length as f64 > value);
+        let doubt = match self.assertion.figure {
+            _ if outcome != Outcome::Passed => Some(reason),
+            Figure::Of(Statistic::Max, _) => {
+                may_be_longer.then(|| "one that is not seen whole may be longer".into())
+            }
+            _ => (tally.unknown > 0).then(|| self.unknown_text(&tally)),
+        };
+        Some(AssertedFigure { figure, value, doubt })
     }
 
     /// Fails with the reason if there is nothing to measure.
@@ -88,12 +111,7 @@ impl AssertionCheck<'_> {
     }
 
     pub fn threads(&self, name: &str) -> Result<Vec<(ThreadId, &ThreadTally)>, NoSubject> {
-        let FigureBuilder { names, tally, .. } = self.builder;
-        called(
-            "thread",
-            name,
-            tally.active_threads().map(|thread| (names.thread_text(thread.0), thread)).collect(),
-        )
+        Ok(self.directories.threads().called(name)?.into_iter().copied().collect())
     }
 
     fn share(&self, name: &str) -> Result<Judgement, NoSubject> {
@@ -120,10 +138,11 @@ impl AssertionCheck<'_> {
     pub fn tally(&self, subject: &Subject) -> Result<SpanTally, NoSubject> {
         let FigureBuilder { plan, names, tally, .. } = self.builder;
         let labels = |name: &str, is_period| {
-            self.builder.spans(is_period).remove(&Printable(name).to_string()).unwrap_or_default()
+            self.directories.labels(&Printable(name).to_string(), is_period)
         };
-        let parts: Vec<_> = match subject {
-            Subject::Period(events) => labels(events.trim(), true).into_values().collect(),
+        let whole = |name, is_period| labels(name, is_period).into_iter().flat_map(Directory::all);
+        let parts: Vec<&SpanTally> = match subject {
+            Subject::Period(events) => whole(events.trim(), true).collect(),
             Subject::Latency(name) | Subject::Execution(name) | Subject::Response(name) => {
                 let threads = if name.is_empty() {
                     tally.active_threads().collect()
@@ -135,24 +154,20 @@ impl AssertionCheck<'_> {
                     Subject::Execution(_) => Some(&self.builder.activations(id, thread)?[0]),
                     _ => Some(&self.builder.activations(id, thread)?[1]),
                 };
-                threads.into_iter().filter_map(own).cloned().collect()
+                threads.into_iter().filter_map(own).collect()
             }
             Subject::Wait(name) => {
-                self.locks(name, false)?.iter().map(|lock| lock.waits.clone()).collect()
+                self.locks(name, false)?.into_iter().map(|lock| &lock.waits).collect()
             }
             Subject::Hold(name) => {
-                self.locks(name, true)?.iter().map(|lock| lock.holds.clone()).collect()
+                self.locks(name, true)?.into_iter().map(|lock| &lock.holds).collect()
             }
             Subject::Span(text) => match find_span(text, &span_names(plan, &names.symbols)) {
-                Some((name, Some(label))) => {
-                    // The labels of a pair start with its name.
-                    let short =
-                        |text: &str| text.strip_prefix(name)?.strip_prefix(' ').map(str::to_owned);
-                    let all = labels(name, false).into_iter();
-                    let all = all.map(|(text, spans)| (short(&text).unwrap_or(text), spans));
-                    called("label", &short(label).unwrap_or(label.into()), all.collect())?
-                }
-                _ => labels(text, false).into_values().collect(),
+                Some((name, Some(label))) => match labels(name, false) {
+                    Some(all) => all.called(short_label(name, label))?,
+                    None => return Err(NoSubject::unknown("label", label, [])),
+                },
+                _ => whole(text, false).collect(),
             },
         };
         let mut whole = SpanTally::default();
@@ -213,7 +228,7 @@ impl AssertionCheck<'_> {
         }
         let is_rough = tally.durations.as_ref().is_some_and(|all| all.is_rough);
         let (doubt, worst) = match statistic {
-            _ if tally.uncertain > 0 => (crossing(tally), &tally.longest_uncertain.0[..]),
+            _ if tally.uncertain > 0 => (crossing(tally.uncertain), &tally.longest_uncertain.0[..]),
             Statistic::Percentile(_) if is_rough => {
                 ("there are too many labels for an exact percentile".into(), &[][..])
             }
@@ -294,9 +309,10 @@ impl AssertionCheck<'_> {
             (0, 0, open) => {
                 (format!(", only {open} without a begin or an end"), &tally.unended.0[..])
             }
-            (0, ..) => {
-                (format!(" that are certain: {}", crossing(tally)), &tally.longest_uncertain.0[..])
-            }
+            (0, ..) => (
+                format!(" that are certain: {}", crossing(tally.uncertain)),
+                &tally.longest_uncertain.0[..],
+            ),
             _ => (format!(": {}", self.unknown_text(tally)), &[][..]),
         };
         self.conclude(Outcome::Failed, None, format!("there are no samples{cause}"), worst)
@@ -318,10 +334,7 @@ impl AssertionCheck<'_> {
         if is_of_all && !self.builder.names.has_merged_lanes || !self.builder.names.is_abridged() {
             return self.conclude(Outcome::Passed, Some(value), reason, &[]);
         }
-        let (cpus, lanes, labels) = (limits::CPUS, limits::LANES, limits::SYMBOLS);
-        let reason = format!(
-            "{reason}, but the trace is over the limit of {cpus} CPUs, {lanes} lanes or {labels} labels"
-        );
+        let reason = format!("{reason}, but {}", over_the_limits());
         self.conclude(Outcome::Uncertain, Some(value), reason, &[])
     }
 
@@ -340,13 +353,13 @@ impl AssertionCheck<'_> {
         worst: &[LocatedSpan],
     ) -> Judgement {
         self.blamed.set(worst.first().copied());
-        let (assertion, worst) = (self.assertion.to_string(), self.builder.placed(worst));
-        Judgement { assertion, outcome, value, reason, worst, why: None }
+        let worst = self.builder.placed(worst);
+        Judgement { worst, ..Judgement::of(self.assertion, outcome, value, reason) }
     }
 }
 
-pub(super) fn crossing(tally: &SpanTally) -> String {
-    match tally.uncertain {
+pub(super) fn crossing(count: u64) -> String {
+    match count {
         1 => "1 crosses a gap, and is uncertain".into(),
         count => format!("{count} cross a gap, and are uncertain"),
     }

@@ -1,19 +1,19 @@
 //! Holding counts, locks, queues, the heap and plotted values to assertions.
 
-use super::assertion::Level;
 use super::check_assertion::{AssertionCheck, crossing};
 use super::details::LockTally;
+use super::directory::Directory;
 use super::durations::{LocatedSpan, SpanTally};
+use super::figure::Level;
 use super::figures::{Judgement, Outcome};
-use super::object_figures::{Levels, QueueFigures};
-use super::subjects::called;
+use super::object_figures::Levels;
 use crate::NoSubject;
 use ctf_capture::counted;
 use ctf_read::Nanos;
 
-const GAP: &str = "the trace has a gap";
+pub(super) const GAP: &str = "the trace has a gap";
 
-impl AssertionCheck<'_> {
+impl AssertionCheck<'_, '_> {
     /// With a `doubt`, what is not known may break an assertion that holds.
     fn judge(
         &self,
@@ -43,7 +43,7 @@ impl AssertionCheck<'_> {
         self.judge(
             tally.open as f64,
             found,
-            (tally.uncertain > 0).then(|| crossing(tally)),
+            (tally.uncertain > 0).then(|| crossing(tally.uncertain)),
             &tally.unended.0,
         )
     }
@@ -69,24 +69,22 @@ impl AssertionCheck<'_> {
             let reason = format!("{found}, but the trace does not show how long some took");
             return Ok(self.conclude(Outcome::Uncertain, Some(misses as f64), reason, &[]));
         }
-        Ok(self.judge(misses as f64, found, (all.uncertain > 0).then(|| crossing(&all)), &late))
+        Ok(self.judge(
+            misses as f64,
+            found,
+            (all.uncertain > 0).then(|| crossing(all.uncertain)),
+            &late,
+        ))
     }
 
     /// With no name, all that serve as locks.
     pub fn locks(&self, name: &str, must_be_lock: bool) -> Result<Vec<&LockTally>, NoSubject> {
-        let all = self
-            .builder
-            .tally
-            .details
-            .locks
-            .iter()
-            .filter(|(_, lock)| lock.is_lock() || !must_be_lock && !name.is_empty());
-        let all: Vec<_> =
-            all.map(|(&id, lock)| (self.builder.names.object_text(id), &**lock)).collect();
-        match name.is_empty() && !all.is_empty() {
-            true => Ok(all.into_iter().map(|(_, lock)| lock).collect()),
-            false => called("lock", name, all),
-        }
+        let locks = self.directories.locks(must_be_lock || name.is_empty());
+        let all = match name.is_empty() && locks.all().next().is_some() {
+            true => locks.all().collect(),
+            false => locks.called(name)?,
+        };
+        Ok(all.into_iter().copied().collect())
     }
 
     pub fn contention(&self, name: &str) -> Result<Judgement, NoSubject> {
@@ -101,20 +99,17 @@ impl AssertionCheck<'_> {
         ))
     }
 
-    /// Each with the number of its sends after which the depth is not known.
-    fn queues(&self, name: &str) -> Result<Vec<(QueueFigures, u64)>, NoSubject> {
-        let (builder, details) = (self.builder, &self.builder.tally.details);
-        let all = details.queues.iter().map(|(&id, queue)| {
-            (details.queue_figures(id, builder.names, builder.origin_ns()), queue.unknown)
-        });
-        called("queue", name, all.map(|queue| (queue.0.name.clone(), queue)).collect())
-    }
-
     pub fn failed_sends(&self, name: &str) -> Result<Judgement, NoSubject> {
         if !self.builder.plan.has_overflows() {
             return Err(NoSubject::Lacking("no rule says which sends fail"));
         }
-        let count = self.queues(name)?.iter().map(|(queue, _)| queue.failed_sends).sum();
+        let count = self
+            .directories
+            .queues()
+            .called(name)?
+            .iter()
+            .filter_map(|queue| queue.failed_sends)
+            .sum();
         Ok(self.judge(
             count as f64,
             format!("{} failed", counted(count, "send")),
@@ -127,11 +122,9 @@ impl AssertionCheck<'_> {
         let (details, origin) = (&self.builder.tally.details, self.builder.origin_ns());
         let (all, doubt): (Vec<Levels>, _) = match level {
             Level::Depth(name) => {
-                let queues = self.queues(name)?;
-                let unknown = queues.iter().map(|(_, unknown)| unknown).sum();
-                let doubt = (unknown > 0)
-                    .then(|| format!("after {} the depth is not known", counted(unknown, "send")));
-                (queues.iter().filter_map(|(queue, _)| queue.depth).collect(), doubt)
+                let queues = self.directories.queues().called(name)?;
+                let doubt = depth_doubt(queues.iter().map(|queue| queue.unknown_depths).sum());
+                (queues.iter().filter_map(|queue| queue.depth).collect(), doubt)
             }
             Level::Heap => {
                 let heap = details
@@ -153,7 +146,8 @@ impl AssertionCheck<'_> {
                 let lines = lines.map(|line| {
                     (if is_of_plot(&line.name) { name.clone() } else { line.name }, line.levels)
                 });
-                (called("plotted value", name, lines.collect())?, None)
+                let lines = Directory::new("plotted value", lines);
+                (lines.called(name)?.into_iter().copied().collect(), None)
             }
         };
         let extremes = all.iter().map(|levels| if is_max { levels.max } else { levels.min });
@@ -165,4 +159,8 @@ impl AssertionCheck<'_> {
         let found = format!("{} at {}, in {samples}", extreme.value, Nanos(extreme.time_ns));
         Ok(self.judge(extreme.value, found, doubt.or_else(|| self.gap_doubt()), &[]))
     }
+}
+
+pub(super) fn depth_doubt(sends: u64) -> Option<String> {
+    (sends > 0).then(|| format!("after {} the depth is not known", counted(sends, "send")))
 }

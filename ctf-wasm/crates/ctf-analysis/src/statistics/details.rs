@@ -2,16 +2,22 @@
 
 use super::durations::SpanTally;
 use super::object_figures::{Extreme, HeapFigures, Levels, QueueFigures, ValueFigures};
+use super::slices::{Cut, Slices};
 use ctf_causes::heap::Heap;
 use ctf_core::limits;
 use ctf_model::analyzer::{HeapUse, QueueUse, Time, ValueRange};
 use ctf_model::names::{LaneId, Names, Symbol, grown};
-use ctf_model::rules::ObjectOperation;
+use ctf_model::rules::{ObjectOperation, RulePlan};
 use foldhash::HashMap;
 
 /// The times in it count from the first event.
-#[derive(Clone, Copy, Default)]
-pub(super) struct LevelTally(Option<Levels>);
+#[derive(Clone, Default)]
+pub(super) struct LevelTally {
+    levels: Option<Levels>,
+    /// In the slice of time that is under way.
+    recent_highest: Option<f64>,
+    slices: Slices,
+}
 
 impl LevelTally {
     #[inline]
@@ -20,7 +26,9 @@ impl LevelTally {
             return;
         }
         let [min, max] = [lowest, highest].map(|value| Extreme { value, time_ns: time.into() });
-        let known = self.0.get_or_insert(Levels { samples: 0, min, max, last });
+        let known =
+            self.levels.get_or_insert(Levels { samples: 0, min, max, last, variation: None });
+        self.recent_highest = Some(self.recent_highest.map_or(highest, |known| known.max(highest)));
         (known.samples, known.last) = (known.samples + 1, last);
         known.min = if lowest < known.min.value { min } else { known.min };
         known.max = if highest > known.max.value { max } else { known.max };
@@ -30,9 +38,17 @@ impl LevelTally {
         self.add(time, ValueRange { lowest: value, highest: value, last: value });
     }
 
-    fn levels(self, origin: i128) -> Option<Levels> {
+    fn close_slice(&mut self, cut: Cut) -> &mut Slices {
+        if let Some(levels) = self.levels {
+            self.slices.close_level(cut, self.recent_highest.take().unwrap_or(levels.last));
+        }
+        &mut self.slices
+    }
+
+    fn levels(&self, origin: i128) -> Option<Levels> {
         let placed = |extreme: Extreme| Extreme { time_ns: extreme.time_ns + origin, ..extreme };
-        self.0.map(|levels| Levels { min: placed(levels.min), max: placed(levels.max), ..levels })
+        let (levels, variation) = (self.levels?, self.slices.of_highest());
+        Some(Levels { min: placed(levels.min), max: placed(levels.max), variation, ..levels })
     }
 }
 
@@ -62,7 +78,7 @@ pub(super) struct QueueTally {
     failed_sends: u64,
     depth: LevelTally,
     /// The sends after which the depth is not known.
-    pub unknown: u64,
+    unknown: u64,
 }
 
 #[derive(Clone, Default)]
@@ -113,14 +129,33 @@ impl DetailTally {
         }
     }
 
-    pub fn queue_figures(&self, id: Symbol, names: &Names, origin: i128) -> QueueFigures {
-        let QueueTally { sends, receives, failed_sends, depth, .. } = self.queues[&id];
+    /// Closes a slice of each figure, and gives the slices of each.
+    pub fn close_slice(&mut self, cut: Cut) -> impl Iterator<Item = &mut Slices> {
+        let spans = self.locks.values_mut().flat_map(|lock| {
+            let LockTally { waits, holds, .. } = &mut **lock;
+            [waits, holds]
+        });
+        let depths = self.queues.values_mut().map(|queue| &mut queue.depth);
+        let levels = depths.chain(&mut self.values).chain([&mut self.blocks, &mut self.bytes]);
+        let spans = spans.map(move |spans| spans.close_slice(cut));
+        spans.chain(levels.map(move |levels| levels.close_slice(cut)))
+    }
+
+    pub fn queue_figures(
+        &self,
+        id: Symbol,
+        plan: &RulePlan,
+        names: &Names,
+        origin: i128,
+    ) -> QueueFigures {
+        let QueueTally { sends, receives, failed_sends, ref depth, unknown } = self.queues[&id];
         QueueFigures {
             name: names.object_text(id),
             sends,
             receives,
-            failed_sends,
+            failed_sends: Some(failed_sends).filter(|_| plan.has_overflows()),
             depth: depth.levels(origin),
+            unknown_depths: unknown,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Adding up the instances of one span, latency or period.
 
 use super::histogram::{Histogram, HistogramScale, SpanSample};
+use super::slices::{Cut, Slices};
 use ctf_model::analyzer::{Span, SpanEnding, Time};
 use ctf_model::names::{LaneId, Symbol};
 use std::cmp::Reverse;
@@ -29,6 +30,10 @@ impl Longest {
         }
     }
 
+    pub fn length(&self) -> Option<u64> {
+        self.0.first().map(|span| span.instance.length as u64)
+    }
+
     fn merge(&mut self, other: &Self) {
         other.0.iter().for_each(|&more| self.add(more));
     }
@@ -38,6 +43,7 @@ impl Longest {
 pub(super) struct SpanTally {
     /// The durations of the instances that lie whole in the range, and cross no gap.
     pub durations: Option<Histogram>,
+    pub slices: Slices,
     pub longest: Longest,
     pub shortest: Option<LocatedSpan>,
     /// Those that lack an event, and the first of them.
@@ -134,11 +140,17 @@ impl SpanTally {
             + self.unknown
     }
 
+    pub fn close_slice(&mut self, cut: Cut) -> &mut Slices {
+        self.durations.iter_mut().for_each(|all| self.slices.close_sums(cut, &mut all.sums));
+        &mut self.slices
+    }
+
     pub fn merge(&mut self, more: &Self) {
         more.shortest.into_iter().for_each(|shortest| self.note_if_shortest(shortest));
         more.first_open.into_iter().for_each(|first| self.note_if_first_open(first));
         (self.open, self.uncertain) = (self.open + more.open, self.uncertain + more.uncertain);
         (self.unknown, self.evicted) = (self.unknown + more.unknown, self.evicted + more.evicted);
+        self.slices.merge(&more.slices);
         self.longest.merge(&more.longest);
         self.unended.merge(&more.unended);
         self.longest_uncertain.merge(&more.longest_uncertain);

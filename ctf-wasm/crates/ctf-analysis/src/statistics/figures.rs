@@ -1,9 +1,11 @@
 //! Statistics, as they are reported. `ctf-wasm/js/api/figures.ts` is generated from these types.
 
+use super::assertion::Assertion;
 use super::object_figures::{HeapFigures, QueueFigures, ValueFigures};
+use super::variation::{DurationVariation, Variation};
 use ctf_causes::Explanation;
 use ctf_causes::numbers::{number, optional_number};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The figures of some traces, in all their time or in a range.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -33,6 +35,10 @@ pub struct Statistics {
     pub unpaired: u64,
     /// All the losses in words. With no counter and no sign of any, it is `none seen`.
     pub losses: String,
+    /// Whether events are missing for a stretch of the range.
+    pub has_gap: bool,
+    /// Why no figure is sure, as when a file could not be read.
+    pub doubt: Option<String>,
     /// The events of each name that occurs, the most frequent first.
     pub classes: Vec<ClassFigures>,
     /// The CPUs for which the running thread is not always known.
@@ -51,8 +57,24 @@ pub struct Statistics {
     pub heap: Option<HeapFigures>,
     /// The lines that rules plot, sorted by name.
     pub values: Vec<ValueFigures>,
-    /// The result of each assertion, in the order in which they were given.
+    /// The result of each assertion, in the order in which they were given. One with `*` has a result
+    /// for each match, those that do not pass first.
     pub assertions: Vec<Judgement>,
+    /// The figures that assertions name, relative ones too. A comparison takes those that the lists
+    /// above lack, such as `p99.9(irq)`, from here.
+    pub asserted_figures: Vec<AssertedFigure>,
+}
+
+/// A figure that an assertion names.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct AssertedFigure {
+    /// As an assertion spells it.
+    pub figure: String,
+    /// As the `value` of a judgement.
+    pub value: f64,
+    /// Why the true value may be another, if it may.
+    pub doubt: Option<String>,
 }
 
 /// One span, or one turn of a thread on a CPU.
@@ -98,11 +120,15 @@ pub struct PlacedInstance {
 pub struct ClassFigures {
     /// The events' name, after that of their board if there are several.
     pub name: String,
+    /// Their name alone.
+    pub event: String,
     /// Their number.
     #[serde(serialize_with = "number")]
     pub count: u64,
     /// Events in a second of its trace's own time, unless none passes.
     pub rate_hz: Option<f64>,
+    /// Of that rate.
+    pub variation: Option<Variation>,
     /// The time between them, if there are two or more.
     pub period: Option<Period>,
 }
@@ -120,6 +146,8 @@ pub struct Period {
     pub max: Instance,
     /// The standard deviation.
     pub jitter_ns: f64,
+    /// Of those figures.
+    pub variation: Option<DurationVariation>,
 }
 
 /// How much of one CPU's time is accounted for.
@@ -151,6 +179,10 @@ pub struct ThreadFigures {
     pub running_ns: u64,
     /// Its share of one CPU, from 0 to 1.
     pub share: f64,
+    /// The least and the most that this can be, however the unknown time was spent.
+    pub share_range: Option<(f64, f64)>,
+    /// Of its share.
+    pub variation: Option<Variation>,
     /// How often it had a CPU.
     #[serde(serialize_with = "number")]
     pub turns: u64,
@@ -190,6 +222,12 @@ pub struct SpanFigures {
     /// The number of latencies for which the trace does not show when the thread became ready.
     #[serde(serialize_with = "number")]
     pub unknown: u64,
+    /// How long the longest has lasted that has not ended, or that the range cuts.
+    #[serde(serialize_with = "optional_number")]
+    pub unended_ns: Option<u64>,
+    /// The most that one can have lasted whose length the trace does not show.
+    #[serde(serialize_with = "optional_number")]
+    pub unmeasured_ns: Option<u64>,
     /// The durations of those that lie whole in the range, if there are any.
     pub durations: Option<Durations>,
     /// The same for each label, with the most time first. Empty if the spans have no labels.
@@ -223,6 +261,8 @@ pub struct Durations {
     pub longest: Vec<PlacedInstance>,
     /// Of 32 steps on a logarithmic scale from `min` to `max`, those that are not empty.
     pub histogram: Vec<Bar>,
+    /// Of those figures.
+    pub variation: Option<DurationVariation>,
 }
 
 /// One step of a histogram.
@@ -246,6 +286,8 @@ pub struct Bar {
 pub struct Judgement {
     /// Its text.
     pub assertion: String,
+    /// The assertion with `*` that it is a match of.
+    pub pattern: Option<String>,
     /// Whether it holds.
     pub outcome: Outcome,
     /// The figure: in nanoseconds, percent or events in a second, or a count.
@@ -257,6 +299,26 @@ pub struct Judgement {
     /// If it fails, what the first of those comes down to, where the trace shows that.
     #[cfg_attr(test, ts(type = "Explanation | null"))]
     pub why: Option<Explanation>,
+}
+
+impl Judgement {
+    pub(crate) fn of(
+        assertion: &Assertion,
+        outcome: Outcome,
+        value: Option<f64>,
+        reason: String,
+    ) -> Self {
+        let (text, pattern) = (assertion.to_string(), assertion.pattern.clone());
+        Self { assertion: text, pattern, outcome, value, reason, worst: Vec::new(), why: None }
+    }
+}
+
+/// The judgements of what the `*` in `pattern` stands for, in their order. With none, it fails.
+pub(crate) fn judge_matches(pattern: &Assertion, mut matches: Vec<Judgement>) -> Vec<Judgement> {
+    matches.sort_by_key(|its| [2, 0, 1][its.outcome as usize]);
+    let lack = || Judgement::of(pattern, Outcome::Failed, None, "nothing matches it".into());
+    matches.extend(matches.is_empty().then(lack));
+    matches
 }
 
 /// An `uncertain` assertion holds for what is known, but the rest may break it.
@@ -281,6 +343,8 @@ pub struct LockFigures {
     pub name: String,
     /// The share of the calls for it that had to wait, from 0 to 1.
     pub contention: f64,
+    /// Of that share.
+    pub variation: Option<Variation>,
     /// The waits that ended without it, as at a timeout.
     #[serde(serialize_with = "number")]
     pub failed_waits: u64,

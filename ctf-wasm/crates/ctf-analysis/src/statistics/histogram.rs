@@ -22,13 +22,22 @@ pub(super) struct Sums {
     squares: u128,
     pub shortest: SpanSample,
     pub longest: SpanSample,
+    /// In the slice of time that is under way.
+    recent_longest: Time,
 }
 
 impl Sums {
     #[inline]
     pub fn of(only: SpanSample) -> Self {
         let length = u128::from(only.length as u64);
-        Self { count: 1, total: length, squares: length * length, shortest: only, longest: only }
+        Self {
+            count: 1,
+            total: length,
+            squares: length * length,
+            shortest: only,
+            longest: only,
+            recent_longest: only.length,
+        }
     }
 
     #[inline]
@@ -36,6 +45,7 @@ impl Sums {
         let length = u128::from(more.length as u64);
         (self.count, self.total) = (self.count + 1, self.total + length);
         self.squares = self.squares.saturating_add(length * length);
+        self.recent_longest = self.recent_longest.max(more.length);
         if more.length < self.shortest.length {
             self.shortest = more;
         } else if more.length > self.longest.length {
@@ -52,6 +62,12 @@ impl Sums {
         if other.longest.length > self.longest.length {
             self.longest = other.longest;
         }
+    }
+
+    /// The count, the total and the squares so far, and the longest since this was last asked.
+    pub fn take_recent(&mut self) -> [f64; 4] {
+        let longest = std::mem::take(&mut self.recent_longest);
+        [self.count as f64, self.total as f64, self.squares as f64, longest as f64]
     }
 
     pub fn mean(&self) -> f64 {
@@ -146,6 +162,22 @@ impl Histogram {
     /// A span within 1% of the percentile, which is given in millionths.
     pub fn percentile(&self, millionths: u32) -> SpanSample {
         self.at_rank(rank(self.sums.count, millionths))
+    }
+
+    /// The standard error of a percentile, from the spans at the ranks that chance could put in its
+    /// place. It has none if the longest is among those.
+    pub fn percentile_error(&self, millionths: u32) -> Option<f64> {
+        // Far enough to reach another mode. It counts for fewer errors, since long spans come in runs.
+        const REACH: f64 = 7.0;
+        const COUNTS_AS: f64 = 4.0;
+        let (count, share) = (self.sums.count, f64::from(millionths) / 1e6);
+        let reach = (REACH * (count as f64 * share * (1.0 - share)).sqrt()).ceil() as u64;
+        let own = rank(count, millionths);
+        let [low, value, high] = [own.saturating_sub(reach), own, own + reach]
+            .map(|rank| self.at_rank(rank).length as f64);
+        let step = value / f64::from(1 << FRACTION_BITS);
+        (own + reach < count && !self.is_rough)
+            .then(|| ((high - value).max(value - low) + step) / COUNTS_AS)
     }
 
     /// A span within 1% of the one at this rank, counted from the shortest.

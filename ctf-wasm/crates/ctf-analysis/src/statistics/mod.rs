@@ -5,27 +5,40 @@ mod check_assertion;
 mod check_levels;
 mod deadline;
 mod details;
+mod directory;
 mod durations;
+mod figure;
 mod figures;
 mod histogram;
 mod object_figures;
 mod options;
 mod pass;
 mod report;
+mod saved;
+mod slices;
+mod spelling;
 mod subjects;
 mod tally;
+mod variation;
+mod verdicts;
 
+pub(crate) use assertion::Basis;
 pub use assertion::{Assertion, AssertionError};
-pub(crate) use assertion::{Figure, Subject};
+pub(crate) use figure::{Figure, Level, Statistic, Subject};
+pub(crate) use figures::judge_matches;
 pub use figures::{
-    Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement, LockFigures, Outcome, Period,
-    PlacedInstance, SpanFigures, Statistics, ThreadFigures,
+    AssertedFigure, Bar, ClassFigures, CpuFigures, Durations, Instance, Judgement, LockFigures,
+    Outcome, Period, PlacedInstance, SpanFigures, Statistics, ThreadFigures,
 };
 
 pub use deadline::Deadline;
 pub use object_figures::{Extreme, HeapFigures, Levels, QueueFigures, ValueFigures};
 pub use options::{StatisticsOptions, check_rules};
 pub use pass::StatisticsPass;
-pub(crate) use report::report;
-pub(crate) use subjects::{check, find_span, span_names, spellings};
+pub(crate) use report::{BARS, report};
+pub use saved::{BaselineError, SavedStatistics, starts_like_baseline};
+pub(crate) use saved::{Reading, RunFigures, SavedFinding, SavedSpan};
+pub(crate) use spelling::{ThreadIds, short_label, short_name, spellings};
+pub(crate) use subjects::{check, find_span, span_names};
 pub(crate) use tally::{Tally, tell_tally};
+pub use variation::{DurationVariation, Variation};

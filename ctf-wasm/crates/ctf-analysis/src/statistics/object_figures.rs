@@ -1,6 +1,7 @@
 //! The statistics of queues, the heap and plotted values, as they are reported.
 
-use ctf_causes::numbers::number;
+use super::variation::Variation;
+use ctf_causes::numbers::{number, optional_number};
 use serde::Serialize;
 
 /// One queue.
@@ -16,11 +17,14 @@ pub struct QueueFigures {
     /// The items that were taken out.
     #[serde(serialize_with = "number")]
     pub receives: u64,
-    /// The sends that found no room.
-    #[serde(serialize_with = "number")]
-    pub failed_sends: u64,
+    /// The sends that found no room, if a rule says which do.
+    #[serde(serialize_with = "optional_number")]
+    pub failed_sends: Option<u64>,
     /// The items in it after each of those, where that is known.
     pub depth: Option<Levels>,
+    /// The sends after which it is not.
+    #[serde(serialize_with = "number")]
+    pub unknown_depths: u64,
 }
 
 /// All heaps together.
@@ -67,6 +71,8 @@ pub struct Levels {
     pub max: Extreme,
     /// The one that came last.
     pub last: f64,
+    /// Of the highest.
+    pub variation: Option<Variation>,
 }
 
 /// The lowest value or the highest.

@@ -1,12 +1,14 @@
 //! What statistics are asked for.
 
 use super::Deadline;
-use super::assertion::{Assertion, Subject};
+use super::assertion::Assertion;
+use super::figure::Subject;
 use crate::QuestionError;
 use ctf_model::names::Symbols;
 use ctf_model::rules::{self, RulePlan, RulesError};
-use ctf_read::filter::quoted_text;
+use ctf_read::filter::{Glob, quoted_text};
 use ctf_read::{Filter, FilterError, Nanos, TraceSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// What a [`StatisticsPass`](super::StatisticsPass) is to find out, beyond the usual figures.
 #[derive(Clone, Debug, Default)]
@@ -21,10 +23,13 @@ pub struct StatisticsOptions {
     pub periods: Vec<String>,
     /// The deadlines whose misses are counted.
     pub deadlines: Vec<Deadline>,
-    /// The assertions to check.
+    /// The assertions to check. Of a relative one, only the figure is measured.
     pub assertions: Vec<Assertion>,
     /// Whether an assertion may pass although instances cross a gap.
     pub allows_uncertain: bool,
+    /// Whether an assertion on something that the traces lack is left out, for a comparison to fail
+    /// it. Otherwise it is a mistake, unless it is relative.
+    pub is_compared: bool,
 }
 
 /// Finds the mistakes in a file of rules that show without a trace.
@@ -36,17 +41,31 @@ impl StatisticsOptions {
     /// Puts the assertions of its rules before its own, and leaves out repeats.
     pub fn with_assertions_of_rules(mut self) -> Result<Self, RulesError> {
         let mut all: Vec<Assertion> = rules::assertions(&self.rules)?;
-        let ruled: Vec<_> = all.iter().map(Assertion::to_string).collect();
-        all.extend(self.assertions.drain(..).filter(|own| !ruled.contains(&own.to_string())));
+        all.append(&mut self.assertions);
+        let mut seen = HashSet::new();
+        all.retain(|assertion| seen.insert(assertion.to_string()));
         Ok(Self { assertions: all, ..self })
+    }
+
+    /// For one side of a comparison. The earlier run is held to no assertion on its own.
+    pub fn for_comparison(&self, is_earlier: bool) -> Self {
+        let mut options = Self { is_compared: true, ..self.clone() };
+        options.assertions.retain(|assertion| assertion.is_relative() || !is_earlier);
+        options
+    }
+
+    pub(super) fn may_leave_out(&self, assertion: &Assertion) -> bool {
+        self.is_compared || assertion.is_relative()
     }
 
     /// The texts in it that may be filters, for a [`NameLearner`](crate::NameLearner).
     pub fn filters(&self) -> Vec<&str> {
         let asserted =
-            self.assertions.iter().filter_map(|assertion| match assertion.subject()? {
-                Subject::Period(text) | Subject::Span(text) => Some(text),
-                _ => None,
+            self.assertions.iter().filter(|its| !its.is_pattern).filter_map(|assertion| {
+                match assertion.subject()? {
+                    Subject::Period(text) | Subject::Span(text) => Some(text),
+                    _ => None,
+                }
             });
         asserted.chain(&self.periods).map(String::as_str).collect()
     }
@@ -63,29 +82,35 @@ impl StatisticsOptions {
 
 fn periods<'a>(
     options: &'a StatisticsOptions,
-    set: &TraceSet,
+    set: &'a TraceSet,
 ) -> Result<Vec<(&'a str, Filter)>, QuestionError> {
-    let asserted = options.assertions.iter().filter_map(|assertion| match assertion.subject()? {
-        Subject::Period(events) => Some(events),
-        _ => None,
-    });
-    let mut texts: Vec<_> =
-        options.periods.iter().chain(asserted).map(|text| text.trim()).collect();
-    texts.sort_unstable();
-    texts.dedup();
-    let compiled = |text: &'a str| {
-        let mut classes = set.traces.iter().flat_map(|trace| &trace.schema.metadata().events);
+    let classes = set.traces.iter().flat_map(|trace| &trace.schema.metadata().events);
+    let names: BTreeSet<_> = classes.filter_map(|class| class.name.as_deref()).collect();
+    // For each text, whether it has to fit the traces.
+    let mut texts: BTreeMap<_, _> =
+        options.periods.iter().map(|text| (text.trim(), true)).collect();
+    for assertion in &options.assertions {
+        let Some(Subject::Period(text)) = assertion.subject() else { continue };
+        if assertion.is_pattern {
+            let glob = Glob::with_stars(text);
+            names
+                .iter()
+                .filter(|name| glob.matches(name))
+                .for_each(|name| _ = texts.entry(name).or_default());
+        } else {
+            *texts.entry(text.trim()).or_default() |= !options.may_leave_out(assertion);
+        }
+    }
+    let compiled = |(text, is_needed): (&'a str, bool)| {
         // As a filter, a bare word would match every name and text that has it.
-        let is_name = !text.contains([' ', '=', '<', '>', '~', '('])
-            || classes.any(|class| class.name.as_deref() == Some(text));
+        let is_name = !text.contains([' ', '=', '<', '>', '~', '(']) || names.contains(text);
         let filter = if is_name { format!("name == {}", quoted_text(text)) } else { text.into() };
-        Ok((
-            text,
-            strict_filter(&filter, set)
-                .map_err(|error| QuestionError::Period(text.into(), error.into()))?,
-        ))
+        match strict_filter(&filter, set) {
+            Ok(filter) => Some(Ok((text, filter))),
+            Err(error) => is_needed.then(|| Err(QuestionError::Period(text.into(), error.into()))),
+        }
     };
-    texts.into_iter().map(compiled).collect()
+    texts.into_iter().filter_map(compiled).collect()
 }
 
 /// A name that no event has would make an assertion hold for no reason, so a warning is an error.

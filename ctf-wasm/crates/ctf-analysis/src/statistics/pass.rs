@@ -1,12 +1,14 @@
 //! Statistics with assertions, in one pass that keeps nothing to draw. If an assertion fails, a
 //! second pass says why.
 
-use super::assertion::{Figure, Statistic, Subject};
-use super::check_assertion::AssertionCheck;
+use super::assertion::Assertion;
+use super::directory::{Directories, Directory};
 use super::durations::LocatedSpan;
+use super::figure::{Figure, Statistic, Subject};
 use super::options::strict_filter;
 use super::report::{FigureBuilder, report};
-use super::{Judgement, Outcome, Statistics, StatisticsOptions, Tally, subjects, tell_tally};
+use super::verdicts::Verdicts;
+use super::{Statistics, StatisticsOptions, Tally, subjects, tell_tally};
 use crate::{NoSubject, QuestionError};
 use ctf_causes::ProblemLog;
 use ctf_causes::{ExplainPass, Question, QuestionSubject, ThreadState};
@@ -14,7 +16,7 @@ use ctf_model::analyzer::{Analyzer, EventInfo, GapEnds, Span, Time, ValueRange, 
 use ctf_model::driver::Pass;
 use ctf_model::names::{LaneId, Names, ThreadId};
 use ctf_model::rules::{Action, RulePlan, RulesError};
-use ctf_read::{Events, Filter, FilterScratch, Host, Index, Job, Nanos, Problem};
+use ctf_read::{Events, Filter, FilterScratch, Host, Index, Job, Nanos, Problem, TraceSet};
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
@@ -31,22 +33,15 @@ pub struct StatisticsPass {
 
 impl StatisticsPass {
     /// It fails if the options name something that the traces lack.
-    pub fn new(index: &Index, options: StatisticsOptions) -> Result<Self, QuestionError> {
+    pub fn new(index: &Index, mut options: StatisticsOptions) -> Result<Self, QuestionError> {
         let (set, mut names, mut counters) = (index.traces(), Names::default(), Vec::new());
         let (mut plan, warnings) = options.compile(set, &mut names.symbols)?;
-        for (place, assertion) in options.assertions.iter().enumerate() {
-            subjects::check(assertion, &plan, &names.symbols)
-                .map_err(|cause| QuestionError::Subject(assertion.to_string(), cause))?;
-            if let Some(text) = subjects::counted_filter(assertion, &plan, &names.symbols) {
-                let filter = strict_filter(text, set)
-                    .map_err(|error| QuestionError::Count(assertion.to_string(), error.into()))?;
-                counters.push(MatchCounter {
-                    assertion: place,
-                    filter,
-                    scratch: FilterScratch::default(),
-                    count: 0,
-                });
+        for assertion in std::mem::take(&mut options.assertions) {
+            match MatchCounter::for_checked(&assertion, &plan, &names, set) {
+                Err(_) if options.may_leave_out(&assertion) => continue,
+                counter => counters.extend(counter?),
             }
+            options.assertions.push(assertion);
         }
         let lines = plan.lines();
         plan.retain(|_, action| !matches!(action, Action::Plot(plot) if !lines[plot]));
@@ -58,6 +53,7 @@ impl StatisticsPass {
         let mut tally = Tally::new(plan.clone(), range);
         let percentiles = options.assertions.iter().filter(|assertion| {
             matches!(assertion.figure, Figure::Of(Statistic::Percentile(_), _))
+                && !assertion.is_relative()
         });
         let deadlines = options.deadlines.iter().map(|deadline| deadline.length);
         tally.split_at(percentiles.map(|assertion| assertion.bound as Time).chain(deadlines));
@@ -93,18 +89,28 @@ impl StatisticsPass {
         report(&self.pass, &self.analyzer.tally, &self.pass.driver.extents(), build)
     }
 
-    fn check<'a>(&'a self, place: usize, builder: &'a FigureBuilder<'a>) -> AssertionCheck<'a> {
-        let RangeTally { options, counters, .. } = &self.analyzer;
-        let matches =
-            counters.iter().find(|counter| counter.assertion == place).map(|counter| counter.count);
-        let (assertion, allows_uncertain) = (&options.assertions[place], options.allows_uncertain);
-        AssertionCheck { assertion, builder, allows_uncertain, matches, blamed: None.into() }
+    fn verdicts<'a, 'b>(
+        &'b self,
+        builder: &'a FigureBuilder<'a>,
+        directories: &'b Directories<'a>,
+    ) -> Verdicts<'a, 'b> {
+        let RangeTally { options, counters, log, .. } = &self.analyzer;
+        Verdicts {
+            builder,
+            directories,
+            options,
+            matches: counters.iter().map(|counter| (&counter.figure, counter.count)).collect(),
+            left_out_runs: self.pass.reader.traces().left_out_runs().map(|runs| runs.to_string()),
+            unread: log.left_out.as_ref().map(|cause| format!("not all was read ({cause})")),
+        }
     }
 
     /// The longest instance of what the first assertion is about, and whether it lacks its end.
     pub(crate) fn worst_instance(&self) -> Result<(Question, bool), NoSubject> {
         self.with_figures(|builder| {
-            let check = self.check(0, builder);
+            let directories = Directories::new(builder);
+            let check =
+                self.verdicts(builder, &directories).check(&self.analyzer.options.assertions[0]);
             let subject = check
                 .assertion
                 .subject()
@@ -128,7 +134,8 @@ impl StatisticsPass {
         self.with_figures(|FigureBuilder { names, tally, .. }| {
             let all =
                 (0..names.threads.len() as u32).map(ThreadId).map(|id| (names.thread_text(id), id));
-            let mut threads = subjects::called("thread", name, all.collect())?;
+            let mut threads: Vec<_> =
+                Directory::new("thread", all).called(name)?.into_iter().copied().collect();
             let active: Vec<_> = tally
                 .active_threads()
                 .map(|(id, _)| id)
@@ -168,49 +175,12 @@ impl StatisticsPass {
 
     /// The figures, and for each assertion that fails through an instance, its index and that.
     fn statistics(&self) -> (Statistics, Vec<(usize, Question)>) {
-        let (options, left_out) =
-            (&self.analyzer.options, self.pass.reader.traces().left_out_runs());
         self.with_figures(|builder| {
-            let (mut statistics, mut questions) = (builder.statistics(), Vec::new());
-            let shows_causes = !statistics.threads.is_empty() || !statistics.locks.is_empty();
-            for place in 0..options.assertions.len() {
-                let check = self.check(place, builder);
-                let mut judgement = check.judgement();
-                let is_explained = shows_causes
-                    && judgement.outcome == Outcome::Failed
-                    && !matches!(check.assertion.subject(), Some(Subject::Execution(_)));
-                let blamed =
-                    check.blamed.get().filter(|span| is_explained && span.instance.length > 0);
-                questions.extend(blamed.map(|span| (place, question(&span, builder.names))));
-                if let (Outcome::Passed, Some(left_out)) = (judgement.outcome, &left_out) {
-                    judgement.outcome = Outcome::Uncertain;
-                    judgement.reason = format!("{}, but {left_out}", judgement.reason);
-                }
-                if let Some(cause) = &self.analyzer.log.left_out {
-                    judgement.outcome = Outcome::Failed;
-                    judgement.reason += &format!(", but not all was read ({cause})");
-                }
-                statistics.assertions.push(judgement);
-            }
-            for deadline in &options.deadlines {
-                let threads = statistics.threads.iter().map(|thread| (thread.name.clone(), ()));
-                statistics.assertions.extend(
-                    subjects::called("thread", &deadline.thread, threads.collect()).err().map(
-                        |cause| {
-                            let (assertion, reason) = (deadline.to_string(), cause.to_string());
-                            Judgement {
-                                assertion,
-                                outcome: Outcome::Failed,
-                                value: None,
-                                reason,
-                                worst: Vec::new(),
-                                why: None,
-                            }
-                        },
-                    ),
-                );
-            }
-            (statistics, questions)
+            let (mut statistics, directories) = (builder.statistics(), Directories::new(builder));
+            let blamed = self.verdicts(builder, &directories).add_to(&mut statistics);
+            let questions =
+                blamed.iter().map(|(place, span)| (*place, question(span, builder.names)));
+            (statistics, questions.collect())
         })
     }
 }
@@ -228,11 +198,37 @@ fn question(span: &LocatedSpan, names: &Names) -> Question {
 
 /// For `count(FILTER)`.
 struct MatchCounter {
-    /// The index of its assertion.
-    assertion: usize,
+    figure: Figure,
     filter: Filter,
     scratch: FilterScratch,
     count: u64,
+}
+
+impl MatchCounter {
+    /// The one that an assertion needs, if any. It fails if that names something that the traces lack.
+    fn for_checked(
+        assertion: &Assertion,
+        plan: &RulePlan,
+        names: &Names,
+        set: &TraceSet,
+    ) -> Result<Option<Self>, QuestionError> {
+        if assertion.is_pattern {
+            return Ok(None);
+        }
+        subjects::check(assertion, plan, &names.symbols)
+            .map_err(|cause| QuestionError::Subject(assertion.to_string(), cause))?;
+        let counter = |text| {
+            let filter = strict_filter(text, set)
+                .map_err(|error| QuestionError::Count(assertion.to_string(), error.into()))?;
+            Ok(Self {
+                figure: assertion.figure.clone(),
+                filter,
+                scratch: FilterScratch::default(),
+                count: 0,
+            })
+        };
+        subjects::counted_filter(assertion, plan, &names.symbols).map(counter).transpose()
+    }
 }
 
 /// A tally whose range is yet to be placed, and whose problems are passed on.

@@ -9,9 +9,12 @@ use super::figures::{
 };
 use super::histogram::{Histogram, SpanSample};
 use super::object_figures::QueueFigures;
-use super::subjects::spellings;
+use super::slices::{Slice, Slices};
+use super::spelling::spellings;
 use super::tally::{CpuTally, Tally, ThreadTally};
+use super::variation::{DurationVariation, Variation};
 use ctf_capture::counted;
+use ctf_core::limits;
 use ctf_metadata::Printable;
 use ctf_model::analyzer::Time;
 use ctf_model::driver::Pass;
@@ -23,7 +26,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 /// Of a reported histogram.
-const BARS: usize = 32;
+pub(crate) const BARS: usize = 32;
 
 /// The tallies of one span, by the text of their labels.
 pub(super) type Labels = BTreeMap<String, SpanTally>;
@@ -48,6 +51,7 @@ pub(crate) fn report<T>(
 ) -> T {
     let (mut tally, plan, names) = (tally.clone(), &*pass.driver.plan, &*pass.names());
     pass.driver.emit_unfinished(extents, names, &mut tally);
+    tally.close_slice(extents.last().unwrap_or(0).min(tally.end));
     let (series, origin) = (Vec::new(), pass.driver.origin());
     let builder = FigureBuilder {
         plan,
@@ -59,6 +63,11 @@ pub(crate) fn report<T>(
         deadlines: &tally.deadlines,
     };
     build(&FigureBuilder { series: builder.count_series(), ..builder })
+}
+
+pub(super) fn over_the_limits() -> String {
+    let (cpus, lanes, labels) = (limits::CPUS, limits::LANES, limits::SYMBOLS);
+    format!("the trace is over the limit of {cpus} CPUs, {lanes} lanes or {labels} labels")
 }
 
 impl FigureBuilder<'_> {
@@ -80,6 +89,8 @@ impl FigureBuilder<'_> {
             skipped_bytes: losses.skipped_bytes,
             unpaired: self.tally.unpaired,
             losses: self.losses_text(),
+            has_gap: self.tally.details.has_gap,
+            doubt: self.names.is_abridged().then(over_the_limits),
             classes: self.classes(),
             unknown_cpus: self.unknown_cpus(),
             threads: self.threads(),
@@ -90,6 +101,7 @@ impl FigureBuilder<'_> {
             heap: self.tally.details.heap_figures(self.origin_ns()),
             values: self.tally.details.value_figures(self.names, self.origin_ns()),
             assertions: Vec::new(),
+            asserted_figures: Vec::new(),
         }
     }
 
@@ -101,9 +113,21 @@ impl FigureBuilder<'_> {
         let figures = |id: Symbol, lock: &LockTally| {
             let (name, (waits, calls)) = (self.names.object_text(id), lock.contention());
             let contention = waits as f64 / calls.max(1) as f64;
+            let variation = lock.waits.slices.of_share_in(&lock.holds.slices).map(|its| {
+                // A wait that is not seen whole is in no slice.
+                let whole = lock.waits.durations.as_ref().map_or(0, |all| all.sums.count);
+                Variation { error: its.error + (waits - whole) as f64 / calls.max(1) as f64, ..its }
+            });
             let [waits, holds] =
                 [&lock.waits, &lock.holds].map(|tally| self.figures(name.clone(), tally));
-            LockFigures { name, contention, failed_waits: lock.failed_waits, waits, holds }
+            LockFigures {
+                name,
+                contention,
+                variation,
+                failed_waits: lock.failed_waits,
+                waits,
+                holds,
+            }
         };
         let locks = self.tally.details.locks.iter().filter(|(_, lock)| lock.is_lock());
         let mut all: Vec<_> = locks.map(|(&id, lock)| figures(id, lock)).collect();
@@ -118,7 +142,7 @@ impl FigureBuilder<'_> {
         let mut all: Vec<_> = details
             .queues
             .keys()
-            .map(|&id| details.queue_figures(id, self.names, self.origin_ns()))
+            .map(|&id| details.queue_figures(id, self.plan, self.names, self.origin_ns()))
             .collect();
         all.sort_by(|a, b| a.name.cmp(&b.name));
         all
@@ -163,6 +187,21 @@ impl FigureBuilder<'_> {
         self.extents.systems[system as usize]
             .and_then(|(first, last)| self.tally.overlap(first, last))
             .unwrap_or(0)
+    }
+
+    /// Of `value`, which is in proportion to `part` for each second of a system's time.
+    fn rate_variation(
+        &self,
+        (slices, part): (&Slices, fn(Slice) -> f64),
+        value: f64,
+        system: usize,
+    ) -> Option<Variation> {
+        let (first, last) = self.extents.systems[system]?;
+        slices.of_rate(
+            value,
+            part,
+            (self.tally.slicer.as_ref()?, (first, last.min(self.tally.end))),
+        )
     }
 
     fn count_series(&self) -> Vec<(u64, Option<f64>)> {
@@ -254,13 +293,18 @@ impl FigureBuilder<'_> {
         let all = all.filter(|((_, (count, _)), _)| *count > 0);
         let figures = all.map(|((series, &(count, rate_hz)), tally)| ClassFigures {
             name: format!("{}{}", Printable(&self.plan.systems[series.system].prefix), series.name),
+            event: series.name.clone(),
             count,
             rate_hz,
+            variation: rate_hz.and_then(|rate| {
+                self.rate_variation((&tally.slices, |slice| slice.count), rate, series.system)
+            }),
             period: tally.periods.map(|sums| Period {
                 min: self.instance(sums.shortest),
                 mean_ns: sums.mean(),
                 max: self.instance(sums.longest),
                 jitter_ns: sums.jitter(),
+                variation: tally.slices.of_durations(&sums),
             }),
         });
         let mut all: Vec<_> = figures.collect();
@@ -273,14 +317,21 @@ impl FigureBuilder<'_> {
         let figures = self.tally.active_threads().map(|(id, thread)| {
             let (name, [executions, responses]) =
                 (self.names.thread_text(id), self.activations(id, thread).unwrap_or(&none));
-            let deadline = self.deadline(&name);
+            let (deadline, share) = (self.deadline(&name), self.share(thread));
+            let system = self.names.threads[id.index()].system as usize;
             ThreadFigures {
                 is_idle: self.names.is_idle(id),
                 running_ns: thread
                     .times
                     .iter()
                     .fold(0, |sum: u64, &(_, time)| sum.saturating_add(time as u64)),
-                share: self.share(thread),
+                share,
+                share_range: self.share_range(&[(id, thread)]),
+                variation: self.rate_variation(
+                    (&thread.slices, |slice| slice.total),
+                    share,
+                    system,
+                ),
                 turns: thread.turns,
                 longest: self.instance(thread.longest.unwrap_or(SpanSample {
                     begin,
@@ -323,6 +374,10 @@ impl FigureBuilder<'_> {
             max: self.instance(all.sums.longest),
             longest: self.placed(&tally.longest.0),
             histogram: self.bars(all),
+            variation: tally.slices.of_durations(&all.sums).map(|variation| DurationVariation {
+                p99_ns: all.percentile_error(990_000),
+                ..variation
+            }),
         });
         SpanFigures {
             name,
@@ -330,6 +385,8 @@ impl FigureBuilder<'_> {
             first_open: tally.first_open.map(|first| self.instance(first)),
             uncertain: tally.uncertain,
             unknown: tally.unknown,
+            unended_ns: tally.unended.length(),
+            unmeasured_ns: tally.unmeasured.length(),
             longest_uncertain: self.placed(&tally.longest_uncertain.0),
             durations,
             labels: Vec::new(),

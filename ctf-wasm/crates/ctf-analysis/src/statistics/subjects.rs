@@ -1,6 +1,7 @@
-//! Finding the spans, events and threads that an assertion names.
+//! Finding the spans and the events that an assertion names.
 
-use super::assertion::{Assertion, Figure, Statistic, Subject};
+use super::assertion::Assertion;
+use super::figure::{Figure, Statistic, Subject, looks_like_filter};
 use crate::NoSubject;
 use ctf_model::names::Symbols;
 use ctf_model::rules::RulePlan;
@@ -24,13 +25,11 @@ pub(super) fn counted_filter<'a>(
     symbols: &Symbols,
 ) -> Option<&'a str> {
     let Figure::Of(Statistic::Count, Subject::Span(text)) = &assertion.figure else { return None };
-    let has_operator = text.contains(['=', '<', '>', '~', '&', '|'])
-        || text.split(' ').any(|word| ["and", "or", "not"].contains(&word));
     let is_name = || {
         plan.series.iter().any(|series| series.name == *text)
             || find_span(text, &span_names(plan, symbols)).is_some()
     };
-    (has_operator && !is_name()).then_some(text)
+    (looks_like_filter(text) && !is_name()).then_some(text)
 }
 
 /// Refuses an assertion that is seen to be wrong before any event is read.
@@ -60,25 +59,4 @@ pub(crate) fn check(
         false if is_count => NoSubject::unknown("span or event", bare, spans.chain(events())),
         false => NoSubject::unknown("span", bare, spans),
     })
-}
-
-/// The ways to say `text`: for `sensor (17)`, also `sensor` and `17`.
-pub(crate) fn spellings(text: &str) -> impl Iterator<Item = &str> {
-    let parts = text.strip_suffix(')').and_then(|text| text.rsplit_once(" ("));
-    let parts = parts.into_iter().flat_map(|(name, id)| [name, id]);
-    [text].into_iter().chain(parts).chain(text.strip_prefix("thread "))
-}
-
-/// The things that are called `name`, of which there must be one.
-pub(super) fn called<T>(
-    thing: &'static str,
-    name: &str,
-    all: Vec<(String, T)>,
-) -> Result<Vec<T>, NoSubject> {
-    let is_it = |text: &str| spellings(text).any(|spelling| spelling == name);
-    if !all.iter().any(|(text, _)| is_it(text)) {
-        let short = all.iter().map(|(text, _)| spellings(text).take(2).last().unwrap_or(text));
-        return Err(NoSubject::unknown(thing, name, short));
-    }
-    Ok(all.into_iter().filter(|(text, _)| is_it(text)).map(|(_, item)| item).collect())
 }

@@ -4,6 +4,8 @@ use super::Deadline;
 use super::details::DetailTally;
 use super::durations::SpanTally;
 use super::histogram::{HistogramScale, SpanSample, Sums};
+use super::slices::{Slice, Slicer, Slices};
+use ctf_core::limits;
 use ctf_model::analyzer::{
     Activation, Analyzer, EventInfo, GapEnds, HeapUse, Occupant, QueueUse, Span, SpanEnding,
     SpanRole, Stamp, Time, ValueRange,
@@ -22,6 +24,7 @@ const BUCKETS: usize = 400_000;
 pub(super) struct ThreadTally {
     /// Its time on each CPU that it has had.
     pub times: Vec<(CpuId, Time)>,
+    pub slices: Slices,
     pub turns: u64,
     pub longest: Option<SpanSample>,
     pub latency: Option<Box<SpanTally>>,
@@ -46,10 +49,11 @@ pub(super) struct TrackTally {
     pub holes: Time,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(super) struct SeriesTally {
     /// From each event to the next, unless that crosses a gap.
     pub periods: Option<Sums>,
+    pub slices: Slices,
     last: Option<Stamp>,
 }
 
@@ -73,6 +77,10 @@ pub(crate) struct Tally {
     pub(super) gaps: u64,
     /// Where switches or interrupts do not pair.
     pub(super) unpaired: u64,
+    /// It is given up if the slices take too much memory.
+    pub(super) slicer: Option<Slicer>,
+    /// When the slice under way ends.
+    next_cut: Time,
     span_scale: HistogramScale,
     latency_scale: HistogramScale,
     detail_scale: HistogramScale,
@@ -100,6 +108,8 @@ impl Tally {
             losses,
             gaps,
             unpaired,
+            slicer: Some(Slicer::starting_at(0)),
+            next_cut: Time::MIN,
             span_scale: scale.clone(),
             latency_scale: scale.clone(),
             detail_scale: scale,
@@ -160,9 +170,41 @@ impl Tally {
             Some((_, time)) => *time += turn.length,
             None => thread.times.push((cpu, turn.length)),
         }
+        if let Some(slicer) = self.slicer.as_ref().filter(|slicer| turn.begin < slicer.start()) {
+            thread.slices.spread(slicer, (turn.begin, turn.begin + turn.length));
+        }
         thread.turns += u64::from(is_new);
         if thread.longest.is_none_or(|longest| turn.length > longest.length) {
             thread.longest = Some(turn);
+        }
+    }
+
+    /// Ends the slice under way for every figure, and goes on to the one that has `time`.
+    #[cold]
+    pub(super) fn close_slice(&mut self, time: Time) {
+        let Some(slicer) = &mut self.slicer else { return };
+        if self.next_cut == Time::MIN {
+            // Only now is the range sure to be placed.
+            *slicer = Slicer::starting_at(self.begin.max(0));
+        }
+        let (cut, mut all) = (slicer.advance(time), Vec::new());
+        self.next_cut = slicer.end;
+        for ThreadTally { times, slices, latency, activations, .. } in &mut self.threads {
+            let total = times.iter().map(|&(_, time)| time as f64).sum();
+            slices.close(cut, Slice { total, ..Slice::default() });
+            let activations = activations.as_deref_mut().into_iter().flatten();
+            let spans = latency.as_deref_mut().into_iter().chain(activations);
+            all.extend(spans.map(|spans| spans.close_slice(cut)).chain([slices]));
+        }
+        for SeriesTally { periods, slices, .. } in &mut self.series {
+            periods.iter_mut().for_each(|sums| slices.close_sums(cut, sums));
+            all.extend(periods.map(|_| slices));
+        }
+        all.extend(self.spans.values_mut().map(|spans| spans.close_slice(cut)));
+        all.extend(self.details.close_slice(cut));
+        if all.iter().map(|slices| slices.len()).sum::<usize>() > limits::SLICES {
+            all.into_iter().for_each(|slices| *slices = Slices::default());
+            (self.slicer, self.next_cut) = (None, Time::MAX);
         }
     }
 
@@ -270,6 +312,9 @@ impl Analyzer for Tally {
     fn event(&mut self, &EventInfo { stamp, class, has_time, .. }: &EventInfo, gap_ends: &GapEnds) {
         if !(self.is_whole || has_time && (self.begin..=self.end).contains(&stamp.time)) {
             return;
+        }
+        if stamp.time >= self.next_cut {
+            self.close_slice(stamp.time);
         }
         let (series, place) = self.plan.class_series[class as usize];
         *grown(&mut self.tracks[stamp.track as usize].counts, place as usize) += 1;

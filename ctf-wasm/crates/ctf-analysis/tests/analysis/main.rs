@@ -4,6 +4,7 @@ mod agreement;
 mod asking;
 mod assertions;
 mod built_in;
+mod comparisons;
 mod cpus;
 mod deferred;
 mod explanations;

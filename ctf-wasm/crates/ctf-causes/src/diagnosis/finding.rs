@@ -3,7 +3,7 @@
 use crate::numbers::{number, optional_number};
 use ctf_metadata::Printable;
 use ctf_read::filter::nearest;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
@@ -21,7 +21,7 @@ pub struct Diagnosis {
 }
 
 /// The kinds of findings, the gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {
@@ -147,7 +147,12 @@ pub struct FindingKinds(pub Vec<FindingKind>);
 impl FindingKinds {
     /// Whether the finding is of one of them, or has one as an effect.
     pub fn admit(&self, finding: &Finding) -> bool {
-        finding.effects.iter().chain([&finding.kind]).any(|kind| self.0.contains(kind))
+        self.admit_kinds(finding.kind, &finding.effects)
+    }
+
+    /// The same for a finding of this kind, with these effects.
+    pub fn admit_kinds(&self, kind: FindingKind, effects: &[FindingKind]) -> bool {
+        effects.iter().chain([&kind]).any(|kind| self.0.contains(kind))
     }
 }
 

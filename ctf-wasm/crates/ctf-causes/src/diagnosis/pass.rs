@@ -11,7 +11,8 @@ use std::task::{Poll, ready};
 /// The job of finding what is wrong, in one reading of the events. It [reports](Host::report) each
 /// problem that it meets.
 pub struct DiagnosisPass {
-    pass: Pass,
+    /// Its reading of the events.
+    pub pass: Pass,
     diagnoser: Diagnoser,
     /// The warnings about the rules.
     pub warnings: Vec<RulesError>,

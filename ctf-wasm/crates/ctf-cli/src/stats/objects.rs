@@ -1,16 +1,17 @@
 //! The tables of activations, locks, queues, the heap and plotted values.
 
-use crate::table::{duration, write_rows};
+use crate::report::Document;
+use crate::table::duration;
 use ctf_analysis::{
     HeapFigures, Levels, LockFigures, QueueFigures, SpanFigures, Statistics, ThreadFigures,
 };
 use ctf_read::Nanos;
-use std::io::{self, Write};
+use std::io;
 
 /// Of locks, of queues and of values. JSON has them all.
 const LISTED: usize = 20;
 
-pub fn write(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
+pub fn write(all: &Statistics, out: &mut Document<'_>) -> io::Result<()> {
     let titles =
         ["Lock", "Holds", "Mean", "Max", "Waits", "Mean", "Max", "Max at", "Contention", ""];
     write_some(titles, all.locks.iter().map(lock_row), out)?;
@@ -34,11 +35,11 @@ pub fn write(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
 fn write_some<const N: usize>(
     titles: [&str; N],
     rows: impl ExactSizeIterator<Item = [String; N]>,
-    out: &mut impl Write,
+    out: &mut Document<'_>,
 ) -> io::Result<()> {
     let more = rows.len().saturating_sub(LISTED);
-    write_rows(titles, 1..N - 1, rows.take(LISTED), out)?;
-    if more > 0 { writeln!(out, "({more} more in --json)") } else { Ok(()) }
+    out.table(titles, 1..N - 1, rows.take(LISTED))?;
+    out.say_more(more)
 }
 
 /// The count, the mean and the maximum, and when that begins.
@@ -65,7 +66,7 @@ fn remarks(counts: &[(u64, &str)]) -> String {
     remarks.collect::<Vec<_>>().join(", ")
 }
 
-pub fn write_activations(threads: &[ThreadFigures], out: &mut impl Write) -> io::Result<()> {
+pub fn write_activations(threads: &[ThreadFigures], out: &mut Document<'_>) -> io::Result<()> {
     let row = |thread: &ThreadFigures| {
         let ThreadFigures { execution, response, .. } = thread;
         let ([count, mean, max, _], [_, response_mean, response_max, at]) =
@@ -102,11 +103,11 @@ pub fn write_activations(threads: &[ThreadFigures], out: &mut impl Write) -> io:
         "Max at",
         "",
     ];
-    write_rows(titles, 1..7, rows.into_iter(), out)
+    out.table(titles, 1..7, rows.into_iter())
 }
 
 fn lock_row(
-    LockFigures { name, contention, failed_waits, waits, holds }: &LockFigures,
+    LockFigures { name, contention, failed_waits, waits, holds, .. }: &LockFigures,
 ) -> [String; 10] {
     let ([held, mean_hold, max_hold, _], [waited, mean_wait, max_wait, at]) =
         (cells(holds), cells(waits));
@@ -132,7 +133,7 @@ fn lock_row(
 }
 
 fn queue_row(
-    QueueFigures { name, sends, receives, failed_sends, depth }: &QueueFigures,
+    QueueFigures { name, sends, receives, failed_sends, depth, .. }: &QueueFigures,
 ) -> [String; 7] {
     let (max, at) = depth.map_or(("unknown".into(), "-".into()), |depth| {
         (depth.max.value.to_string(), Nanos(depth.max.time_ns).to_string())
@@ -141,7 +142,7 @@ fn queue_row(
         name.clone(),
         sends.to_string(),
         receives.to_string(),
-        failed_sends.to_string(),
+        failed_sends.map_or("unknown".into(), |count| count.to_string()),
         max,
         at,
         String::new(),
@@ -150,7 +151,7 @@ fn queue_row(
 
 fn level_row(
     name: &str,
-    Levels { samples, min, max, last }: &Levels,
+    Levels { samples, min, max, last, .. }: &Levels,
     doubt: Option<&str>,
 ) -> [String; 7] {
     let [low, high, last] = [min.value, max.value, *last].map(|value| {

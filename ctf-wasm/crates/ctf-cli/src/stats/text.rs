@@ -1,23 +1,23 @@
 //! Statistics as tables.
 
 use super::objects;
-use crate::table::{duration, write_rows};
-use ctf_analysis::{
-    ClassFigures, CpuFigures, Durations, Judgement, Outcome, PlacedInstance, SpanFigures,
-    Statistics, ThreadFigures,
-};
+use crate::report::{Document, place, write_judgements};
+use crate::table::duration;
+use ctf_analysis::{ClassFigures, CpuFigures, Durations, SpanFigures, Statistics, ThreadFigures};
 use ctf_core::RoundedDuration;
 use ctf_read::Nanos;
 use std::io::{self, Write};
 
 /// Of each span. JSON has them all.
 const LISTED_LABELS: usize = 12;
-/// Of the worst instance of an assertion that fails.
-const LISTED_CHAINS: usize = 3;
 
 /// `longest` instances of each span are listed.
-pub fn write(all: &Statistics, longest: usize, out: &mut impl Write) -> io::Result<()> {
-    write_totals(all, out)?;
+pub fn write(all: &Statistics, longest: usize, out: &mut Document<'_>) -> io::Result<()> {
+    // A terminal shows the end of a text, and a pull request its start.
+    let (first, last) =
+        all.assertions.split_at(if out.is_markdown() { all.assertions.len() } else { 0 });
+    out.lines(|out| write_judgements(first, out))?;
+    out.lines(|out| write_totals(all, out))?;
     write_classes(&all.classes, out)?;
     write_threads(&all.threads, out)?;
     objects::write_activations(&all.threads, out)?;
@@ -26,10 +26,7 @@ pub fn write(all: &Statistics, longest: usize, out: &mut impl Write) -> io::Resu
     write_spans("Period", &all.periods, out)?;
     write_longest(all, longest, out)?;
     objects::write(all, out)?;
-    if !all.assertions.is_empty() {
-        writeln!(out)?;
-    }
-    all.assertions.iter().try_for_each(|judgement| write_judgement(judgement, out))
+    out.lines(|out| write_judgements(last, out))
 }
 
 fn write_totals(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
@@ -45,7 +42,7 @@ fn write_totals(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "Losses    {}", all.losses)
 }
 
-fn write_classes(classes: &[ClassFigures], out: &mut impl Write) -> io::Result<()> {
+fn write_classes(classes: &[ClassFigures], out: &mut Document<'_>) -> io::Result<()> {
     let row = |class: &ClassFigures| {
         let rate = |rate: f64| format!("{rate:.*}", if rate < 100.0 { 3 } else { 1 });
         [
@@ -59,10 +56,10 @@ fn write_classes(classes: &[ClassFigures], out: &mut impl Write) -> io::Result<(
         ]
     };
     let titles = ["Event", "Count", "Per second", "Period: min", "Mean", "Max", "Jitter"];
-    write_rows(titles, 1..7, classes.iter().map(row), out)
+    out.table(titles, 1..7, classes.iter().map(row))
 }
 
-fn write_threads(threads: &[ThreadFigures], out: &mut impl Write) -> io::Result<()> {
+fn write_threads(threads: &[ThreadFigures], out: &mut Document<'_>) -> io::Result<()> {
     let row = |thread: &ThreadFigures| {
         let (latency, is_partial) = (thread.latency.durations.as_ref(), thread.latency.unknown > 0);
         let of = |figure: fn(&Durations) -> f64| match latency {
@@ -83,10 +80,10 @@ fn write_threads(threads: &[ThreadFigures], out: &mut impl Write) -> io::Result<
         ]
     };
     let titles = ["Thread", "CPU", "Running", "Turns", "Latency: mean", "p99", "Max", "Max at", ""];
-    write_rows(titles, 1..8, threads.iter().map(row), out)
+    out.table(titles, 1..8, threads.iter().map(row))
 }
 
-fn write_unknown_cpus(cpus: &[CpuFigures], out: &mut impl Write) -> io::Result<()> {
+fn write_unknown_cpus(cpus: &[CpuFigures], out: &mut Document<'_>) -> io::Result<()> {
     // Less than this hardly moves a share.
     let cpus = cpus.iter().filter(|cpu| cpu.unknown_ns > cpu.known_ns / 100);
     let row = |cpu: &CpuFigures| {
@@ -97,7 +94,7 @@ fn write_unknown_cpus(cpus: &[CpuFigures], out: &mut impl Write) -> io::Result<(
         ]
     };
     let rows: Vec<_> = cpus.map(row).collect();
-    write_rows(["CPU", "Thread known for", "Unknown for"], 1..3, rows.into_iter(), out)
+    out.table(["CPU", "Thread known for", "Unknown for"], 1..3, rows.into_iter())
 }
 
 fn remarks(span: &SpanFigures, tells_open: bool) -> String {
@@ -107,7 +104,7 @@ fn remarks(span: &SpanFigures, tells_open: bool) -> String {
     open.into_iter().chain(uncertain).chain(unknown).collect::<Vec<_>>().join(", ")
 }
 
-fn write_spans(title: &str, spans: &[SpanFigures], out: &mut impl Write) -> io::Result<()> {
+fn write_spans(title: &str, spans: &[SpanFigures], out: &mut Document<'_>) -> io::Result<()> {
     let row = |indent: &str, span: &SpanFigures| {
         let of = |figure: fn(&Durations) -> f64| duration(span.durations.as_ref().map(figure));
         [
@@ -135,10 +132,10 @@ fn write_spans(title: &str, spans: &[SpanFigures], out: &mut impl Write) -> io::
         }
     }
     let titles = [title, "Count", "Total", "Min", "Mean", "Median", "p99", "Max", "Jitter", ""];
-    write_rows(titles, 1..9, rows.into_iter(), out)
+    out.table(titles, 1..9, rows.into_iter())
 }
 
-fn write_longest(all: &Statistics, count: usize, out: &mut impl Write) -> io::Result<()> {
+fn write_longest(all: &Statistics, count: usize, out: &mut Document<'_>) -> io::Result<()> {
     let mut rows = Vec::new();
     for span in all.spans.iter().chain(&all.periods) {
         let certain = span.durations.iter().flat_map(|all| all.longest.iter().take(count));
@@ -160,45 +157,5 @@ fn write_longest(all: &Statistics, count: usize, out: &mut impl Write) -> io::Re
             ]);
         }
     }
-    write_rows(["Longest", "Duration", "Begins at", "Where", ""], 1..3, rows.into_iter(), out)
-}
-
-/// Its label and its lane, as far as they say more than `name`.
-fn place(PlacedInstance { label, lane, .. }: &PlacedInstance, name: &str) -> String {
-    match (label == name, lane == name || lane == label) {
-        (true, true) => String::new(),
-        (true, false) => lane.clone(),
-        (false, true) => label.clone(),
-        (false, false) => format!("{label}, {lane}"),
-    }
-}
-
-fn write_judgement(judgement: &Judgement, out: &mut impl Write) -> io::Result<()> {
-    let outcome = match judgement.outcome {
-        Outcome::Passed => "passed",
-        Outcome::Failed => "FAILED",
-        Outcome::Uncertain => "UNCERTAIN",
-    };
-    writeln!(out, "{outcome:9} {}: {}", judgement.assertion, judgement.reason)?;
-    judgement.worst.iter().enumerate().try_for_each(|(rank, instance)| {
-        let (length, begin) =
-            (RoundedDuration(instance.duration_ns as f64).to_string(), Nanos(instance.begin_ns));
-        writeln!(out, "{length:>18} at {begin}  {}", place(instance, ""))?;
-        let Some(why) = judgement.why.as_ref().filter(|_| rank == 0) else { return Ok(()) };
-        let chains = why
-            .chains
-            .iter()
-            .take(LISTED_CHAINS)
-            .filter(|chain| chain.duration_ns >= why.duration_ns / 20);
-        for chain in chains {
-            writeln!(
-                out,
-                "{:22}for {}, {}",
-                "",
-                RoundedDuration(chain.duration_ns as f64),
-                chain.text
-            )?;
-        }
-        why.doubts.iter().try_for_each(|doubt| writeln!(out, "{:22}{doubt}", ""))
-    })
+    out.table(["Longest", "Duration", "Begins at", "Where", ""], 1..3, rows.into_iter())
 }

@@ -6,6 +6,7 @@ mod check;
 mod clocks;
 mod commands;
 mod convert;
+mod diff;
 mod folders;
 mod follow;
 mod names;

@@ -158,7 +158,8 @@ pub fn read_symbols(path: &Path) -> Result<SymbolTable, Box<Problem>> {
     Ok(symbols.of_file(&path.to_string_lossy()))
 }
 
-fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Box<Problem>> {
+/// Reads up to `length` bytes from the start of a file or a pipe.
+pub fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Box<Problem>> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes));
     read.map(|_| bytes).map_err(|cause| unreadable(path, &cause))

@@ -4,7 +4,7 @@ mod overlap;
 mod parts;
 
 use ctf_capture::{PacketSummary, StreamKey};
-use ctf_core::Packet;
+use ctf_core::{Packet, Role};
 use ctf_read::{Origin, PacketSampler, Port, Stream, TraceSet, origin};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,8 +15,16 @@ const HEAD_BYTES: u64 = 4 << 10;
 /// Sorts the streams of `set`, and groups them into tracks.
 pub(crate) async fn arrange(port: &Port, set: &mut TraceSet) {
     set.streams.sort_by_key(|stream| set.files[stream.file].name());
-    let mut tracks = find_tracks(port, set).await;
+    let mut keys = vec![None; set.streams.len()];
+    let mut tracks = find_tracks(port, set, &mut keys).await;
     tracks.sort();
+    // Events of one time come in this order, which is Babeltrace's as far as that is of whole streams.
+    tracks.sort_by_cached_key(|track| {
+        let metadata = set.stream_schema(track[0]).metadata();
+        let host = metadata.setting("hostname").map(ToString::to_string);
+        let ids = keys[track[0]].map(|key| (metadata.streams[key.class as usize].id, key.instance));
+        (metadata.uuid.is_none(), metadata.uuid, host, ids.is_none(), ids)
+    });
     let streams: Vec<Stream> = tracks.iter().flatten().map(|&stream| set.streams[stream]).collect();
     let span = |end: &mut usize, track: &Vec<usize>| -> Option<Range<usize>> {
         Some(std::mem::replace(end, *end + track.len())..*end)
@@ -24,7 +32,12 @@ pub(crate) async fn arrange(port: &Port, set: &mut TraceSet) {
     (set.streams, set.tracks) = (streams, tracks.iter().scan(0, span).collect());
 }
 
-async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
+/// It notes in `keys` which stream each file starts with, where that can matter.
+async fn find_tracks(
+    port: &Port,
+    set: &mut TraceSet,
+    keys: &mut [Option<StreamKey>],
+) -> Vec<Vec<usize>> {
     let mut streams = (0..set.streams.len()).collect();
     let mut tracks = parts::take_tracks(port, set, &mut streams).await;
     let mut by_origin = BTreeMap::<_, Vec<_>>::new();
@@ -33,11 +46,21 @@ async fn find_tracks(port: &Port, set: &mut TraceSet) -> Vec<Vec<usize>> {
     }
     let mut by_stream = BTreeMap::<(Origin, StreamKey), Vec<_>>::new();
     for (origin, streams) in by_origin {
+        let tells_apart =
+            |role: &Role| matches!(role, Role::StreamClassId | Role::StreamId | Role::Cpu);
+        let fields = &set.stream_schema(streams[0]).metadata().fields;
+        let has_ids =
+            streams.len() > 1 && fields.iter().flat_map(|field| &field.roles).any(tells_apart);
         for &stream in &streams {
             let first = match streams.len() {
                 1 => None,
                 _ => PacketSampler::new(port, set, stream..stream + 1).packet_at(0).await,
             };
+            keys[stream] = first.map(|first| first.stream);
+            if has_ids && keys[stream].is_none_or(|key| key.instance.is_none()) {
+                keys[stream] =
+                    head_at(port, set, stream, 0).await.map(|head| StreamKey::on_link(&head));
+            }
             match first {
                 Some(first) => {
                     by_stream.entry((origin, first.stream)).or_default().push((first, stream))

@@ -13,12 +13,13 @@ enum GlobPart {
     Star,
 }
 
+/// A pattern for text.
 #[derive(Debug, Default)]
-pub(super) struct Glob(Vec<GlobPart>);
+pub struct Glob(Vec<GlobPart>);
 
 impl Glob {
     /// A character that is marked as escaped is itself. So is a `[` that nothing closes.
-    pub fn new(mut pattern: &[(char, bool)]) -> Self {
+    pub(super) fn new(mut pattern: &[(char, bool)]) -> Self {
         let mut glob = Self::default();
         while let [first, rest @ ..] = pattern {
             pattern = rest;
@@ -38,8 +39,13 @@ impl Glob {
         glob
     }
 
+    /// One in which only `*` is special.
+    pub fn with_stars(pattern: &str) -> Self {
+        Self::new(&pattern.chars().map(|letter| (letter, letter != '*')).collect::<Vec<_>>())
+    }
+
     /// Finds `word` anywhere in text that went through [`fold_case`].
-    pub fn search(word: &[(char, bool)], has_stars: bool) -> Self {
+    pub(super) fn search(word: &[(char, bool)], has_stars: bool) -> Self {
         let mut glob = Self(vec![GlobPart::Star]);
         for &(character, is_escaped) in word {
             match character {

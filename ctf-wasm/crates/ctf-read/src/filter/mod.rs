@@ -35,6 +35,7 @@ pub use vocabulary::{Vocabulary, Word};
 
 pub use advice::nearest;
 pub use gather::{FieldFinder, Slot, SlotReader, SlotValue, Slots};
+pub use glob::Glob;
 pub use number::Number;
 pub use path::{quoted_name, quoted_text};
 pub use show::number_text;

@@ -31,7 +31,8 @@ pub struct TraceSet {
     /// Their stream files, track by track. Events of the same time come in this order.
     pub streams: Vec<Stream>,
     /// Each run of `streams` whose files go on from one another, as when a tracer rotates them. Most
-    /// tracks are one file. They are sorted by the name of their first file, and then by trace.
+    /// tracks are one file. They are sorted by their trace's UUID and host, their class and their id,
+    /// and then by the name of their first file.
     pub tracks: Vec<Range<usize>>,
     /// What is wrong with the metadata.
     pub problems: Vec<Problem>,
@@ -172,6 +173,16 @@ impl TraceSet {
             self.layout(stream).and_then(|layout| layout.label.as_ref()),
         );
         label.map_or(name.into(), |label| format!("{name} ({label})"))
+    }
+
+    /// The indexes of the streams, with the tracks in the order of their first files' names.
+    #[doc(hidden)]
+    pub fn streams_by_name(&self) -> Vec<usize> {
+        let mut tracks = self.tracks.clone();
+        tracks.sort_by_key(|track| {
+            (self.stream_file(track.start).name(), self.streams[track.start].trace)
+        });
+        tracks.into_iter().flatten().collect()
     }
 
     /// What tells the trace with this index from the others: the folder of its metadata.

@@ -22,6 +22,8 @@ pub struct Conversion {
     reader: Option<Reader>,
     has_ended: bool,
     passes: u32,
+    /// How far the writer has come with its own work, once the passes are done.
+    finishing: Option<f64>,
     is_finished: bool,
     out: Outbox,
 }
@@ -56,6 +58,7 @@ impl Conversion {
             reader: None,
             has_ended: false,
             passes: 0,
+            finishing: None,
             is_finished: false,
             out,
         })
@@ -86,10 +89,15 @@ impl Conversion {
             }
             *name_pass = None;
         }
+        if self.finishing.is_some() {
+            self.finishing = ready!(writer.finish(host, out))?;
+            self.is_finished = self.finishing.is_none();
+            return Poll::Ready(Ok(()));
+        }
         self.reader.take_if(|reader| !writer.steer(reader, std::mem::take(has_ended), out));
         let Some(reader) = &mut self.reader else {
             self.reader = writer.next_pass(self.passes, out)?.map(|order| source.reader(order));
-            (self.passes, self.is_finished) = (self.passes + 1, self.reader.is_none());
+            (self.passes, self.finishing) = (self.passes + 1, self.reader.is_none().then_some(0.0));
             return Poll::Ready(Ok(()));
         };
         match ready!(reader.step(host)).then(|| reader.item()) {
@@ -123,11 +131,16 @@ impl Job for Conversion {
 
     fn progress(&self) -> f64 {
         let name_reader = self.name_pass.as_ref().map(|pass| &pass.reader);
-        let Some(reader) = name_reader.or(self.reader.as_ref()) else {
+        let Some(progress) =
+            name_reader.or(self.reader.as_ref()).map(Reader::progress).or(self.finishing)
+        else {
             return f64::from(self.is_finished);
         };
         let more = u32::from(self.has_name_pass);
         let passes = self.writer.passes().max(self.passes) + more;
-        (f64::from(self.passes + more - 1) + reader.progress()) / f64::from(passes)
+        if self.finishing.is_some() && self.passes > self.writer.passes() {
+            return 1.0;
+        }
+        (f64::from(self.passes + more - 1) + progress) / f64::from(passes)
     }
 }

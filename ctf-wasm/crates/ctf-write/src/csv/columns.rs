@@ -114,7 +114,7 @@ impl ColumnsBuilder {
         }
         TraceColumns {
             targets,
-            template: LineTemplate::of_values::<Json>(metadata, &shown, &compounds),
+            template: LineTemplate::of_values(&Json, metadata, &shown, &compounds),
         }
     }
 

@@ -7,7 +7,6 @@ use crate::jsonl::Json;
 use crate::number::{IntegerValue, hex_byte};
 use ctf_core::{FieldId, Place, Visitor, WideInteger};
 use ctf_metadata::{Kind, Metadata};
-use std::marker::PhantomData;
 use std::ops::Range;
 
 const LABEL_SEPARATOR: u8 = b'|';
@@ -86,14 +85,7 @@ impl RowFiller<'_> {
         };
         let Row { cells, content: out, labels } = &mut *self.row;
         let (start, metadata, template) = (out.len(), self.metadata, &self.layout.template);
-        write(&mut FieldWriter {
-            metadata,
-            template,
-            labels,
-            out,
-            drain: None,
-            style: PhantomData,
-        });
+        write(&mut FieldWriter { metadata, template, labels, out, drain: None, style: &Json });
         match cells.last_mut() {
             Some(last) if last.column == column => {
                 (last.content.end, last.is_text) = (out.len(), true)

@@ -120,7 +120,7 @@ impl Format {
             Self::Perfetto => FormatInfo {
                 name: "perfetto",
                 title: "Perfetto",
-                purpose: "threads, spans, counters and instants",
+                purpose: "threads, wakings, locks, spans, counters and instants",
                 ending: ".pftrace",
                 options: &[Rules, Symbols],
                 merges_traces: true,
@@ -142,13 +142,13 @@ impl Format {
             Self::Parquet => FormatInfo {
                 name: "parquet",
                 title: "Parquet",
-                purpose: "a folder with a table for each event class",
+                purpose: "a folder with a table for each event class, and for spans, states, waits and findings",
                 ending: "",
-                options: &[],
+                options: &[Rules, Symbols],
                 merges_traces: false,
                 #[cfg(feature = "parquet")]
-                start: |source, settings, _| {
-                    Ok(Box::new(parquet::Parquet::new(source.set(), &settings.name)))
+                start: |source, settings, out| {
+                    Ok(Box::new(parquet::Parquet::new(source, settings, out)?))
                 },
                 #[cfg(not(feature = "parquet"))]
                 start: |_, _, _| Err(crate::ConvertError::NoParquet),

@@ -15,7 +15,7 @@ pub struct Settings {
     pub packetized_metadata: bool,
     /// For JSON CTF: whether the metadata is a file of its own.
     pub external_metadata: bool,
-    /// For HTML and Perfetto, and for the names that a cut keeps: the text of a file of rules.
+    /// For HTML, Perfetto and Parquet, and for the names that a cut keeps: the text of a file of rules.
     pub rules: String,
     /// For HTML: the viewer's page. Without it, the events are written as plain pages.
     pub viewer: Option<Cow<'static, str>>,

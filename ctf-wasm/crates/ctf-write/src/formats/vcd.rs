@@ -302,8 +302,20 @@ fn write_value(metadata: &Metadata, raw: &RawValues, cell: RawCell, out: &mut Ve
 }
 
 /// A string value, which is GTKWave's extension, with octal escapes for what would end the word.
+/// Surfer reads a value that has any escape as Latin-1, so text that is not ASCII gets look-alikes.
 fn write_text(text: &str, out: &mut Vec<u8>) {
+    let look_alike = |letter: char| match letter {
+        ' ' => '\u{a0}',
+        '\\' => '\u{29f5}',
+        ..' ' => char::from_u32(0x2400 + u32::from(letter)).unwrap_or(char::REPLACEMENT_CHARACTER),
+        _ if letter.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => letter,
+    };
     out.push(b's');
+    if !text.is_ascii() {
+        out.extend(text.chars().map(look_alike).collect::<String>().bytes());
+        return out.push(b' ');
+    }
     for byte in text.bytes() {
         match byte {
             b'!'..=b'~' if !b"\\$".contains(&byte) => out.push(byte),

@@ -1,18 +1,22 @@
 //! The lines that Babeltrace 2 prints.
 
 mod float;
+mod style;
 mod time;
+mod title;
 mod values;
 
+pub use style::{Colours, HeaderField, ShownNames};
 pub use time::TimeStyle;
 
 use crate::digits::Snippet;
 use crate::fields::FieldsFormat;
 use crate::{Drain, LineFormat};
 use ctf_firmware::LogFormat;
-use ctf_metadata::{Metadata, Printable};
+use ctf_metadata::Printable;
 use ctf_read::{Events, Trace, TraceSet};
 use time::TimeWriter;
+use title::title;
 use values::Pretty;
 
 /// How to write text.
@@ -27,12 +31,20 @@ pub struct TextOptions {
     pub trace_paths: bool,
     /// Whether to fill in the log lines of the recorder for firmware, which Babeltrace cannot.
     pub messages: bool,
+    /// Which parts have their names before them.
+    pub names: ShownNames,
+    /// What stands before the name of each event.
+    pub fields: Vec<HeaderField>,
+    /// The colours.
+    pub colours: Colours,
 }
 
 impl TextOptions {
     /// What Babeltrace shows, with times in this style.
     pub fn new(time: TimeStyle) -> Self {
-        Self { time, delta: true, trace_paths: false, messages: false }
+        let (names, colours) = Default::default();
+        let fields = HeaderField::USUAL.into();
+        Self { time, delta: true, trace_paths: false, messages: false, names, fields, colours }
     }
 }
 
@@ -42,8 +54,8 @@ pub struct Text {
     times: TimeWriter,
     /// What stands between the time and the fields, for each class of each trace.
     titles: Vec<Vec<Snippet>>,
-    /// For each trace, what precedes its titles, and the formats that are filled in.
-    logs: Vec<(String, Vec<Option<LogFormat>>)>,
+    /// For each class of each trace, the format that is filled in, if it has one.
+    logs: Vec<Vec<Option<LogFormat>>>,
 }
 
 impl Text {
@@ -51,28 +63,25 @@ impl Text {
     pub fn new(set: &TraceSet, options: TextOptions) -> Self {
         let describe = |(index, trace): (usize, &Trace)| {
             let metadata = trace.schema.metadata();
-            let origin = origin(metadata, options.trace_paths.then(|| set.trace_path(index)));
             let logs = if options.messages { LogFormat::of_classes(metadata) } else { Vec::new() };
-            (titles(metadata, &origin), (origin, logs))
+            let titles = metadata.events.iter().enumerate().map(|(number, class)| {
+                let is_log = logs.get(number).is_some_and(Option::is_some);
+                let name = if is_log { Some("log") } else { class.name.as_deref() };
+                Snippet::new(
+                    title((metadata, set.trace_path(index)), class, name, &options).as_bytes(),
+                )
+            });
+            (titles.collect(), logs)
         };
         let (titles, logs) = set.traces.iter().enumerate().map(describe).unzip();
-        Self { fields: FieldsFormat::new(set), times: TimeWriter::new(options), titles, logs }
+        let style = Pretty { names: options.names, colours: options.colours };
+        Self {
+            fields: FieldsFormat::new(set, style),
+            times: TimeWriter::new(options),
+            titles,
+            logs,
+        }
     }
-}
-
-fn origin(metadata: &Metadata, path: Option<&str>) -> String {
-    let setting = |name| metadata.setting(name).map(ToString::to_string);
-    let origin =
-        [setting("hostname"), setting("procname"), setting("vpid").map(|pid| format!("({pid})"))];
-    let origin: Vec<_> =
-        path.map(str::to_owned).into_iter().chain(origin.into_iter().flatten()).collect();
-    let origin = if origin.is_empty() { String::new() } else { origin.join(":") + " " };
-    Printable(&origin).to_string()
-}
-
-fn titles(metadata: &Metadata, origin: &str) -> Vec<Snippet> {
-    let names = metadata.events.iter().map(|class| class.name.as_deref().unwrap_or("<unknown>"));
-    names.map(|name| Snippet::new(format!("{origin}{}: ", Printable(name)).as_bytes())).collect()
 }
 
 impl LineFormat for Text {
@@ -88,15 +97,14 @@ impl LineFormat for Text {
         drain: Drain<'_>,
     ) {
         let titles = &self.titles[self.fields.trace_of(stream)];
-        let (origin, logs) = &self.logs[self.fields.trace_of(stream)];
+        let logs = &self.logs[self.fields.trace_of(stream)];
         for event in events.iter() {
             self.times.write(&event, out);
-            if let Some(Some(log)) = logs.get(event.class_index()) {
-                out.extend(format!("{origin}log: {}\n", Printable(&log.message(&event))).bytes());
-                continue;
-            }
             titles[event.class_index()].write(out);
-            self.fields.write(stream, &event, out, drain);
+            match logs.get(event.class_index()) {
+                Some(Some(log)) => out.extend(Printable(&log.message(&event)).to_string().bytes()),
+                _ => self.fields.write(stream, &event, out, drain),
+            }
             out.push(b'\n');
         }
     }

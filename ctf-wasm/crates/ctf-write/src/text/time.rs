@@ -34,11 +34,31 @@ pub(super) struct TimeWriter {
     /// The second that `prefix` is the text of. Most events share theirs with the one before.
     second: Range<i128>,
     prefix: Snippet,
+    /// What stands before the time, after it, before the delta and after that.
+    frame: [String; 4],
+    /// Whether a line starts as in `[time] (+delta) `.
+    is_usual: bool,
 }
 
 impl TimeWriter {
     pub fn new(options: TextOptions) -> Self {
-        Self { options, last: None, second: 0..0, prefix: Snippet::default() }
+        let (colours, has_names) = (options.colours, options.names.header);
+        let frame = match has_names {
+            true => [
+                colours.label("timestamp") + colours.time,
+                colours.reset.into(),
+                format!(", {}", colours.label("delta")),
+                String::new(),
+            ],
+            false => [
+                format!("[{}", colours.time),
+                format!("{}] ", colours.reset),
+                "(".into(),
+                ") ".into(),
+            ],
+        };
+        let is_usual = options.delta && !has_names && colours.time.is_empty();
+        Self { options, last: None, second: 0..0, prefix: Snippet::default(), frame, is_usual }
     }
 
     #[inline(always)]
@@ -46,7 +66,7 @@ impl TimeWriter {
         let (Some(time), Some(cycles)) = (event.time(), event.cycles()) else { return };
         // Most events are later than the one before, and in the same second.
         let (start, last) = (self.second.start, self.last.unwrap_or(i128::MAX));
-        if !(self.options.delta && start <= last && last <= time.0 && time.0 < self.second.end) {
+        if !(self.is_usual && start <= last && last <= time.0 && time.0 < self.second.end) {
             return self.write_any(time, cycles, out);
         }
         let mut rest = *b"_________] (+0._________) ";
@@ -61,24 +81,25 @@ impl TimeWriter {
     #[inline(never)]
     fn write_any(&mut self, time: Nanos, cycles: Cycles, out: &mut Vec<u8>) {
         let in_cycles = matches!(self.options.time, TimeStyle::Cycles);
-        out.push(b'[');
+        out.extend_from_slice(self.frame[0].as_bytes());
         if in_cycles {
             padded(cycles.0, 20, out)
         } else {
             self.write_time(time, out)
         }
-        out.extend_from_slice(b"] ");
+        out.extend_from_slice(self.frame[1].as_bytes());
         if self.options.delta {
             let now = if in_cycles { cycles.0.into() } else { time.0 };
             let delta = self.last.replace(now).map(|last| now - last);
-            out.extend_from_slice(if delta.is_some_and(i128::is_negative) { b"(-" } else { b"(+" });
+            out.extend_from_slice(self.frame[2].as_bytes());
+            out.push(if delta.is_some_and(i128::is_negative) { b'-' } else { b'+' });
             match (delta, in_cycles) {
                 (None, true) => out.extend_from_slice(b"????????????"),
                 (None, false) => out.extend_from_slice(b"?.?????????"),
                 (Some(delta), true) => padded(delta.unsigned_abs() as u64, 12, out),
                 (Some(delta), false) => _ = write!(out, "{}", Nanos(delta.abs())),
             }
-            out.extend_from_slice(b") ");
+            out.extend_from_slice(self.frame[3].as_bytes());
         }
     }
 

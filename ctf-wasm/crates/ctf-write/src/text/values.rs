@@ -1,13 +1,17 @@
 //! Field values as Babeltrace 2 prints them.
 
+use super::style::{Colours, ShownNames};
 use crate::digits;
 use crate::fields::{Style, write_plain};
 use crate::number::{IntegerValue, hex_byte};
 use crate::template::Punctuation;
-use ctf_metadata::{Field, Integer, Mapping, Meaning, Printable, Scope};
+use ctf_metadata::{Field, Integer, Kind, Mapping, Meaning, Printable, Scope};
 use std::io::Write;
 
-pub(super) struct Pretty;
+pub(super) struct Pretty {
+    pub names: ShownNames,
+    pub colours: Colours,
+}
 
 impl Punctuation for Pretty {
     const STRUCTURE: [&str; 3] = ["{ ", ", ", " }"];
@@ -22,12 +26,38 @@ impl Punctuation for Pretty {
         field.bookkeeping || field.clock.is_some()
     }
 
-    fn scope(_: Scope, is_first: bool, out: &mut Vec<u8>) {
+    fn scope(&self, scope: Scope, is_first: bool, out: &mut Vec<u8>) {
         out.extend(if is_first { "" } else { ", " }.bytes());
+        let name = match scope {
+            _ if !self.names.scope => return,
+            Scope::PacketContext => "stream.packet.context",
+            Scope::CommonContext => "stream.event.context",
+            Scope::SpecificContext => "event.context",
+            _ => "event.fields",
+        };
+        out.extend(self.colours.label(name).bytes());
     }
 
-    fn member_name(name: &str, out: &mut Vec<u8>) {
-        write!(out, "{} = ", Printable(name)).expect("a vector takes all");
+    fn member_name(&self, member: &Field, out: &mut Vec<u8>) {
+        if self.shows_indexes(member) {
+            let Colours { field_name, reset, .. } = self.colours;
+            write!(out, "{field_name}{}{reset} = ", Printable(&member.name))
+                .expect("a vector takes all");
+        }
+    }
+
+    fn shows_indexes(&self, field: &Field) -> bool {
+        if field.scope == Scope::Payload { self.names.payload } else { self.names.context }
+    }
+
+    fn marks(&self, field: &Field) -> [&'static str; 2] {
+        let is_plain =
+            matches!(field.kind, Kind::Integer(_) | Kind::Float { .. } | Kind::Text { .. });
+        if is_plain && !field.kind.has_labels() {
+            [self.colours.bold, self.colours.reset]
+        } else {
+            ["", ""]
+        }
     }
 }
 
@@ -36,6 +66,7 @@ impl Style for Pretty {
 
     #[inline(always)]
     fn integer(
+        &self,
         class: &Integer,
         number: IntegerValue<'_>,
         labels: Option<(&[Mapping], &[u32])>,
@@ -44,7 +75,9 @@ impl Style for Pretty {
         match labels {
             None if class.base == 10 => number.write_decimal(out),
             None => in_base(class, number, out),
-            Some((mappings, found)) => labelled(class, number, mappings, found, out),
+            Some((mappings, found)) => {
+                labelled(class, number, (mappings, found), &self.colours, out)
+            }
         }
     }
 
@@ -67,8 +100,11 @@ impl Style for Pretty {
     }
 
     #[inline(always)]
-    fn element(index: u64, out: &mut Vec<u8>) {
+    fn element(index: u64, shows_index: bool, out: &mut Vec<u8>) {
         digits::append(b",", (index > 0).into(), out);
+        if !shows_index {
+            return out.push(b' ');
+        }
         out.extend_from_slice(b" [");
         digits::unsigned(index, out);
         out.extend_from_slice(b"] = ");
@@ -94,22 +130,33 @@ fn in_base(class: &Integer, number: IntegerValue<'_>, out: &mut Vec<u8>) {
 fn labelled(
     class: &Integer,
     number: IntegerValue<'_>,
-    mappings: &[Mapping],
-    found: &[u32],
+    (mappings, found): (&[Mapping], &[u32]),
+    colours: &Colours,
     out: &mut Vec<u8>,
 ) {
     let label = |&index: &u32| mappings[index as usize].label.as_bytes();
+    let paint = |colour: &str, out: &mut Vec<u8>, write: &dyn Fn(&mut Vec<u8>)| {
+        if colour.is_empty() {
+            return write(out);
+        }
+        out.extend_from_slice(colour.as_bytes());
+        write(out);
+        out.extend_from_slice(colours.reset.as_bytes());
+    };
+    let quoted =
+        |text: &[u8], out: &mut Vec<u8>| paint(colours.bold, out, &|out| Pretty::string(text, out));
+    let digits = |out: &mut Vec<u8>| paint(colours.bold, out, &|out| in_base(class, number, out));
     let list = |out: &mut Vec<u8>| {
         let mut labels: Vec<_> = found.iter().map(label).collect();
         labels.sort_unstable();
         for (index, label) in labels.into_iter().enumerate() {
             out.extend_from_slice(if index == 0 { b"{ " } else { b", " });
-            Pretty::string(label, out);
+            quoted(label, out);
         }
         out.extend_from_slice(b" }");
     };
     if let Meaning::BitMap(_) = class.meaning {
-        in_base(class, number, out);
+        digits(out);
         if !found.is_empty() {
             out.push(b' ');
             list(out);
@@ -118,12 +165,12 @@ fn labelled(
     }
     out.extend_from_slice(b"( ");
     match found {
-        [] => out.extend_from_slice(b"<unknown>"),
-        [only] => Pretty::string(label(only), out),
+        [] => paint(colours.unknown, out, &|out| out.extend_from_slice(b"<unknown>")),
+        [only] => quoted(label(only), out),
         _ => list(out),
     }
     out.extend_from_slice(b" : container = ");
-    in_base(class, number, out);
+    digits(out);
     out.extend_from_slice(b" )");
 }
 

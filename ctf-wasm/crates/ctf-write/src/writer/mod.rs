@@ -8,8 +8,9 @@ pub(crate) use outbox::{FileId, Outbox};
 
 use ctf_analysis::{RulesError, SavedNames};
 use ctf_metadata::Indescribable;
-use ctf_read::{Events, Index, Order, Problem, Reader, Selection, TraceSet};
+use ctf_read::{Events, Host, Index, Order, Problem, Reader, Selection, TraceSet};
 use std::sync::Arc;
+use std::task::Poll;
 
 /// Some bytes of the output. They are at the end of their file, or replace bytes that are there.
 #[derive(Debug)]
@@ -130,6 +131,12 @@ pub(crate) trait Writer: Send {
     /// The order of the next pass, or `None` if the output is complete. `done` passes have been
     /// made.
     fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>>;
+
+    /// After the passes, it takes a step of any reading of its own. Gives how far that has come, from 0
+    /// to 1, until it is done.
+    fn finish(&mut self, host: &mut dyn Host, out: &mut Outbox) -> Poll<Written<Option<f64>>> {
+        Poll::Ready(Ok(None))
+    }
 
     fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written;
 

@@ -2,6 +2,7 @@
 //!
 //! With `--nocapture`, each test prints its rates and its misses.
 
+mod compared;
 mod healthy;
 mod kernel;
 mod plants;

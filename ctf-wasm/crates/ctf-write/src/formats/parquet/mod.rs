@@ -1,48 +1,41 @@
-//! Parquet: a file for each event class, with its rows in the order of time.
+//! Parquet: a file for each event class, with its rows in the order of time, and the derived tables.
 
 mod column;
+mod derived;
 mod shape;
+mod table;
 
 use super::values::{ScalarValue, class_name, shown_fields};
-use crate::writer::{ConvertError, FileId, Namer, Outbox, PassOrder, Writer, Written};
-use column::ParquetColumn;
+use crate::formats::Settings;
+use crate::writer::{ConversionSource, ConvertError, Namer, Outbox, PassOrder, Writer, Written};
+use ctf_analysis::{SavedNames, TablesPass};
 use ctf_encode::RawValues;
 use ctf_open::stream_file_name;
-use ctf_read::{Event, Events, TraceSet};
-use parquet::basic::Compression;
+use ctf_read::{Event, Events, Host, Job, TraceSet};
 use parquet::errors::ParquetError;
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::writer::SerializedFileWriter;
 use shape::{RowWriter, TableShape};
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::task::{Poll, ready};
+use table::Tables;
 
-/// The most that all tables together keep in memory. Beyond that, the largest get a row group.
-const HELD_BYTES: usize = 48 << 20;
-
-struct ParquetTable {
-    file: FileId,
-    writer: SerializedFileWriter<Vec<u8>>,
-    columns: Vec<ParquetColumn>,
-    held_bytes: usize,
-}
-
-#[derive(Default)]
 pub(crate) struct Parquet {
     set: Arc<TraceSet>,
     folder: String,
     shown: Vec<Vec<bool>>,
     /// For each class of each trace, once it has occurred: its shape and its table.
     classes: Vec<Vec<Option<(TableShape, usize)>>>,
-    tables: Vec<ParquetTable>,
+    tables: Tables,
     /// Classes of one name share a table if their columns are the same.
     by_name: HashMap<String, Vec<usize>>,
     file_names: Namer,
-    held_bytes: usize,
     /// For each stream, the offset of its last packet and that packet's values.
     heads: Vec<(Option<u64>, RawValues)>,
     raw: RawValues,
     has_nulled: bool,
+    deriving: TablesPass,
+    /// The indexes of the derived tables, once any has a row.
+    derived: Vec<usize>,
 }
 
 impl From<ParquetError> for ConvertError {
@@ -52,17 +45,27 @@ impl From<ParquetError> for ConvertError {
 }
 
 impl Parquet {
-    pub fn new(set: &Arc<TraceSet>, name: &str) -> Self {
+    pub fn new(source: &ConversionSource, settings: &Settings, out: &mut Outbox) -> Written<Self> {
+        let (set, deriving) =
+            (source.set(), TablesPass::new(&source.index, &settings.rules, &source.selection)?);
+        out.warn_of_rules(&deriving.warnings);
         let classes =
             |trace: &ctf_read::Trace| trace.schema.metadata().events.iter().map(|_| None).collect();
-        Self {
+        let (tables, by_name, file_names, raw, has_nulled, derived) = Default::default();
+        Ok(Self {
             set: set.clone(),
-            folder: name.to_owned(),
+            folder: settings.name.clone(),
             shown: shown_fields(set),
             classes: set.traces.iter().map(classes).collect(),
             heads: vec![Default::default(); set.streams.len()],
-            ..Self::default()
-        }
+            tables,
+            by_name,
+            file_names,
+            raw,
+            has_nulled,
+            deriving,
+            derived,
+        })
     }
 
     fn add_class(
@@ -76,27 +79,14 @@ impl Parquet {
             TableShape::new(event.metadata(), &self.shown[trace], event.class_index(), has_traces)?;
         let name = class_name(event);
         let namesakes = self.by_name.entry(name.clone()).or_default();
-        if let Some(&table) = namesakes
-            .iter()
-            .find(|&&table| *self.tables[table].writer.schema_descr().root_schema() == schema)
+        if let Some(&table) = namesakes.iter().find(|&&table| *self.tables.schema(table) == schema)
         {
             return Ok((shape, table));
         }
-        // An index of pages would stay in memory until the end.
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_offset_index_disabled(true);
-        let writer =
-            SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties.build()))?;
-        let file = out.create(&format!(
-            "{}/{}.parquet",
-            self.folder,
-            self.file_names.unique(&file_name(&name))
-        ));
-        namesakes.push(self.tables.len());
-        self.tables.push(ParquetTable { file, writer, columns, held_bytes: 0 });
-        Ok((shape, self.tables.len() - 1))
+        let path = format!("{}/{}.parquet", self.folder, self.file_names.unique(&file_name(&name)));
+        let table = self.tables.create(&path, schema, columns, out)?;
+        namesakes.push(table);
+        Ok((shape, table))
     }
 
     fn add_row(
@@ -122,52 +112,26 @@ impl Parquet {
             out.leave_out(&self.set, stream, event);
             return Ok(());
         };
-        let ParquetTable { columns, held_bytes, .. } = &mut self.tables[*table];
         let time = event.time().map(|time| {
             time.0.try_into().map_or(ScalarValue::Wide(String::new()), ScalarValue::Signed)
         });
         let names = [self.set.stream_file(stream).name(), self.set.trace_path(trace)]
             .map(|name| Some(ScalarValue::Text(name.into())));
-        let mut rows =
-            RowWriter { metadata: event.metadata(), columns, bytes: 0, has_nulled: false };
-        rows.add(
-            shape,
-            [time, event.cycles().map(|cycles| ScalarValue::Unsigned(cycles.0))]
-                .into_iter()
-                .chain(names),
-            head,
-            &self.raw,
-        );
-        *held_bytes += rows.bytes;
-        self.held_bytes += rows.bytes;
-        self.has_nulled |= rows.has_nulled;
-        Ok(())
-    }
-
-    fn flush_largest(&mut self, out: &mut Outbox) -> Result<(), ParquetError> {
-        while self.held_bytes > HELD_BYTES / 2
-            && let Some(table) = self.tables.iter_mut().max_by_key(|table| table.held_bytes)
-        {
-            self.held_bytes -= table.held_bytes;
-            table.flush(out)?;
-        }
-        Ok(())
-    }
-}
-
-impl ParquetTable {
-    fn flush(&mut self, out: &mut Outbox) -> Result<(), ParquetError> {
-        if std::mem::take(&mut self.held_bytes) > 0 {
-            let mut group = self.writer.next_row_group()?;
-            for column in &mut self.columns {
-                let Some(mut writer) = group.next_column()? else { break };
-                column.drain(&mut writer)?;
-                writer.close()?;
-            }
-            group.close()?;
-        }
-        out.append(self.file, &std::mem::take(self.writer.inner_mut()));
-        Ok(())
+        self.tables.add(*table, |columns| {
+            let mut rows =
+                RowWriter { metadata: event.metadata(), columns, bytes: 0, has_nulled: false };
+            rows.add(
+                shape,
+                [time, event.cycles().map(|cycles| ScalarValue::Unsigned(cycles.0))]
+                    .into_iter()
+                    .chain(names),
+                head,
+                &self.raw,
+            );
+            self.has_nulled |= rows.has_nulled;
+            rows.bytes
+        });
+        self.tables.make_room(out)
     }
 }
 
@@ -176,11 +140,32 @@ impl Writer for Parquet {
         true
     }
 
-    fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
-        for mut table in self.tables.drain(..) {
-            table.flush(out)?;
-            out.append(table.file, &table.writer.into_inner()?);
+    fn passes(&self) -> u32 {
+        2
+    }
+
+    fn wants_names(&self) -> bool {
+        true
+    }
+
+    fn take_names(&mut self, stream: usize, saved_names: SavedNames) {
+        self.deriving.restore_names(stream, saved_names);
+    }
+
+    fn finish(&mut self, host: &mut dyn Host, out: &mut Outbox) -> Poll<Written<Option<f64>>> {
+        let Some(batch) = ready!(self.deriving.step(host))? else {
+            return Poll::Ready(Ok(self.tables.close(out).map(|()| None)?));
+        };
+        if self.derived.is_empty() && batch.cells.iter().any(|cells| !cells.is_empty()) {
+            self.derived = derived::create(&self.folder, &mut self.tables, out)?;
         }
+        derived::add(&batch, &self.derived, &mut self.tables);
+        self.tables.make_room(out)?;
+        Poll::Ready(Ok(Some(self.deriving.progress())))
+    }
+
+    fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
+        self.tables.close(out)?;
         if self.has_nulled {
             out.change(
                 "times and variable-length integers that do not fit 64 bits are null".into(),
@@ -192,9 +177,6 @@ impl Writer for Parquet {
     fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         for event in events.iter() {
             self.add_row(stream, &event, out)?;
-            if self.held_bytes > HELD_BYTES {
-                self.flush_largest(out)?;
-            }
         }
         Ok(())
     }

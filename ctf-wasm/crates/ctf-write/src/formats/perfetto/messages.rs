@@ -82,6 +82,28 @@ pub(super) struct TrackEvent {
     pub name: Option<String>,
     #[prost(double, optional, tag = "44")]
     pub double_counter_value: Option<f64>,
+    #[prost(fixed64, optional, tag = "47")]
+    pub flow_id: Option<u64>,
+    #[prost(fixed64, optional, tag = "48")]
+    pub terminating_flow_id: Option<u64>,
+}
+
+impl TrackEvent {
+    pub fn new(r#type: i32, track_uuid: u64) -> Self {
+        Self { r#type, track_uuid, ..Self::default() }
+    }
+
+    pub fn named(r#type: i32, track_uuid: u64, name: String) -> Self {
+        Self { name: Some(name), ..Self::new(r#type, track_uuid) }
+    }
+
+    pub fn counter(track_uuid: u64, value: f64) -> Self {
+        Self { double_counter_value: Some(value), ..Self::new(COUNTER, track_uuid) }
+    }
+}
+
+pub(super) fn annotation(name: String, value: Argument) -> DebugAnnotation {
+    DebugAnnotation { name, value: Some(value) }
 }
 
 #[derive(Message)]

@@ -1,6 +1,7 @@
 //! Perfetto's protobuf trace. A first pass learns the names of threads and spans, which an event
 //! may give long after they first appear.
 
+mod lanes;
 mod messages;
 mod tracks;
 
@@ -15,8 +16,8 @@ use ctf_core::Nanos;
 use ctf_encode::RawValues;
 use ctf_metadata::{Kind, Scope};
 use ctf_read::{Event, Events, Problem, TraceSet};
-use foldhash::HashMap;
-use messages::{Argument, COUNTER, DebugAnnotation, INSTANT, SLICE_BEGIN, SLICE_END, TrackEvent};
+use lanes::LaneWriter;
+use messages::{Argument, INSTANT, TrackEvent, annotation};
 use std::sync::Arc;
 use tracks::Tracks;
 
@@ -25,14 +26,11 @@ pub(crate) struct Perfetto {
     exporter: LaneExporter,
     lane_events: Vec<LaneEvent>,
     tracks: Tracks,
-    /// Where the last slice on each track ended.
-    ends: HashMap<u64, Nanos>,
+    lanes: LaneWriter,
     shown: Vec<Vec<bool>>,
     /// For each field of each trace, once it has occurred: its name, and whether it is in an array.
     names: Vec<Vec<Option<(String, bool)>>>,
     is_writing: bool,
-    /// Whether the rules plot anything. If not, plain numbers become counters.
-    has_plots: bool,
     monotonic: MonotonicTimes,
     /// The times of the first event and the last.
     times: Option<(Nanos, Nanos)>,
@@ -44,18 +42,17 @@ impl Perfetto {
     pub fn new(set: &Arc<TraceSet>, settings: &Settings, out: &mut Outbox) -> Written<Self> {
         let exporter = LaneExporter::new(set, &settings.rules)?;
         out.warn_of_rules(&exporter.warnings);
-        let (lane_events, ends, monotonic, times, raw, occurrences) = Default::default();
+        let (lane_events, lanes, monotonic, times, raw, occurrences) = Default::default();
         let shown = shown_fields(set);
         Ok(Self {
             set: set.clone(),
             exporter,
             lane_events,
             tracks: Tracks::new(out.create(&settings.name)),
-            ends,
+            lanes,
             names: shown.iter().map(|fields| vec![None; fields.len()]).collect(),
             shown,
             is_writing: false,
-            has_plots: false,
             monotonic,
             times,
             raw,
@@ -63,81 +60,29 @@ impl Perfetto {
         })
     }
 
-    fn write_lane_events(&mut self, out: &mut Outbox) {
-        let Self { set, exporter, tracks, lane_events, ends, .. } = self;
+    fn take_lane_events(&mut self, out: &mut Outbox) {
+        let Self { set, exporter, tracks, lane_events, lanes, is_writing, .. } = self;
         exporter.take_events(lane_events);
-        for lane_event in lane_events.drain(..) {
-            let mut track = |lane, row| tracks.row(lane, row, || exporter.lane(lane), out);
-            match lane_event {
-                LaneEvent::Span { is_idle: true, .. }
-                | LaneEvent::Waking { .. }
-                | LaneEvent::Priority { .. } => {}
-                LaneEvent::Unpaired { track, begin, .. } => {
-                    let name = Some("Lost: switches or interrupts do not pair".into());
-                    let uuid =
-                        tracks.stream(track, || stream_name(set, set.tracks[track].start), out);
-                    tracks.write(begin, TrackEvent { name, ..event(INSTANT, uuid) }, out);
-                }
-                LaneEvent::Span { lane, row, label, begin, end, is_open, is_uncertain, .. } => {
-                    let uuid = track(lane, row);
-                    // One whose begin is missing may seem to overlap the one before.
-                    let begin = ends.insert(uuid, end).map_or(begin, |last| last.max(begin));
-                    let marks = [("open", is_open), ("uncertain", is_uncertain)]
-                        .into_iter()
-                        .filter(|its| its.1);
-                    let debug_annotations = marks
-                        .map(|(name, _)| annotation(name.into(), Argument::Boolean(true)))
-                        .collect();
-                    tracks.write(
-                        begin,
-                        TrackEvent {
-                            name: Some(exporter.text(label)),
-                            debug_annotations,
-                            ..event(SLICE_BEGIN, uuid)
-                        },
-                        out,
-                    );
-                    tracks.write(end, event(SLICE_END, uuid), out);
-                }
-                LaneEvent::Value { lane, time, value } => {
-                    let uuid = track(lane, 0);
-                    tracks.write(time, counter(uuid, value), out);
-                }
-                LaneEvent::Tick { lane, time } => {
-                    let uuid = track(lane, 0);
-                    tracks.write(
-                        time,
-                        TrackEvent {
-                            name: Some(exporter.lane(lane).title),
-                            ..event(INSTANT, uuid)
-                        },
-                        out,
-                    );
-                }
+        for event in lane_events.drain(..) {
+            if *is_writing {
+                lanes.write(event, (set, exporter), tracks, out)
+            } else {
+                lanes.survey(event)
             }
         }
     }
 
-    fn note_plots(&mut self) {
-        self.exporter.take_events(&mut self.lane_events);
-        self.has_plots |=
-            self.lane_events.drain(..).any(|its| matches!(its, LaneEvent::Value { .. }));
-    }
-
-    fn stream_track(&mut self, stream: usize, out: &mut Outbox) -> u64 {
-        let set = &self.set;
-        let name = || stream_name(set, stream);
-        self.tracks.stream(set.tracks.partition_point(|track| track.end <= stream), name, out)
-    }
-
     fn write_instant(&mut self, stream: usize, its: &Event<'_>, time: Nanos, out: &mut Outbox) {
-        let (metadata, trace, uuid) =
-            (its.metadata(), self.set.streams[stream].trace, self.stream_track(stream, out));
+        let (metadata, trace, uuid) = (
+            its.metadata(),
+            self.set.streams[stream].trace,
+            self.tracks.stream(&self.set, stream, out),
+        );
         if !self.raw.record_event(its, false) {
             return out.leave_out(&self.set, stream, its);
         }
         let (mut debug_annotations, has_counters) =
-            (Vec::new(), !self.has_plots && !self.exporter.has_rule(stream, its));
+            (Vec::new(), !self.lanes.has_plots && !self.exporter.has_rule(stream, its));
         self.occurrences.next_event(metadata);
         for &cell in self.raw.cells.iter().filter(|cell| self.shown[trace][cell.field.0 as usize]) {
             let (id, field) = (cell.field, &metadata[cell.field]);
@@ -167,7 +112,7 @@ impl Perfetto {
                     || format!("{}.{name}", class_name(its)),
                     out,
                 );
-                self.tracks.write(time, counter(uuid, number), out);
+                self.tracks.write(time, TrackEvent::counter(uuid, number), out);
             }
             let name = if *is_element {
                 format!("{name}_{}", self.occurrences.add(id))
@@ -180,7 +125,7 @@ impl Perfetto {
         }
         self.tracks.write(
             time,
-            TrackEvent { name: Some(class_name(its)), debug_annotations, ..event(INSTANT, uuid) },
+            TrackEvent { debug_annotations, ..TrackEvent::named(INSTANT, uuid, class_name(its)) },
             out,
         );
     }
@@ -211,12 +156,12 @@ impl Writer for Perfetto {
             }
             std::mem::take(&mut self.monotonic).report_changes(out);
             self.exporter.finish();
-            self.note_plots();
+            self.take_lane_events(out);
             self.exporter.rewind();
             self.is_writing = true;
         } else if done == 2 {
             self.exporter.finish();
-            self.write_lane_events(out);
+            self.take_lane_events(out);
         }
         Ok((done < 2).then_some(PassOrder::Time))
     }
@@ -225,11 +170,10 @@ impl Writer for Perfetto {
         for event in events.iter() {
             let time = self.monotonic.time(&event);
             self.exporter.apply(stream, &event, event.time().unwrap_or(time));
+            self.take_lane_events(out);
             if self.is_writing {
-                self.write_lane_events(out);
                 self.write_instant(stream, &event, time, out);
             } else {
-                self.note_plots();
                 self.times = Some((self.times.map_or(time, |(first, _)| first), time));
             }
         }
@@ -242,27 +186,8 @@ impl Writer for Perfetto {
             problem.time.zip(self.times).map(|(time, (first, last))| time.clamp(first, last));
         if let Some(time) = time.filter(|_| self.is_writing && problem.loss != Default::default()) {
             let (uuid, name) =
-                (self.stream_track(stream, out), Some(format!("Lost: {}", problem.loss)));
-            self.tracks.write(time, TrackEvent { name, ..event(INSTANT, uuid) }, out);
+                (self.tracks.stream(&self.set, stream, out), format!("Lost: {}", problem.loss));
+            self.tracks.write(time, TrackEvent::named(INSTANT, uuid, name), out);
         }
     }
-}
-
-fn stream_name(set: &TraceSet, stream: usize) -> String {
-    match set.traces.len() {
-        1 => set.stream_file(stream).name().to_owned(),
-        _ => set.stream_file(stream).path.clone(),
-    }
-}
-
-fn event(r#type: i32, track_uuid: u64) -> TrackEvent {
-    TrackEvent { r#type, track_uuid, ..TrackEvent::default() }
-}
-
-fn counter(track_uuid: u64, value: f64) -> TrackEvent {
-    TrackEvent { double_counter_value: Some(value), ..event(COUNTER, track_uuid) }
-}
-
-fn annotation(name: String, value: Argument) -> DebugAnnotation {
-    DebugAnnotation { name, value: Some(value) }
 }

@@ -4,6 +4,7 @@ use super::messages::*;
 use crate::writer::{FileId, Outbox};
 use ctf_analysis::{LaneKind, LaneName};
 use ctf_core::{FieldId, Nanos};
+use ctf_read::TraceSet;
 use foldhash::{HashMap, HashSet};
 
 /// All threads are put in one process, since few tracers record the process of a thread.
@@ -17,8 +18,20 @@ enum TrackKey {
     /// A lane, and one of its rows. Perfetto draws tracks of one name as one.
     Row(u32, u8),
     Stream(usize),
+    /// A part, the number of its lock, its queue or its waker, and a row.
+    Part(Part, u32, usize),
     /// A field of a class of a trace.
     Counter(usize, FieldId, usize),
+}
+
+/// What a track shows of something that has no lane.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    Holds,
+    Waits,
+    Depth,
+    FailedSends,
+    Wakings,
 }
 
 pub(super) struct Tracks {
@@ -82,9 +95,13 @@ impl Tracks {
         }
     }
 
-    pub fn stream(&mut self, track: usize, name: impl FnOnce() -> String, out: &mut Outbox) -> u64 {
+    /// For the events of the stream with this index, and of the other files of its track.
+    pub fn stream(&mut self, set: &TraceSet, stream: usize, out: &mut Outbox) -> u64 {
+        let track = set.tracks.partition_point(|track| track.end <= stream);
         self.track(TrackKey::Stream(track), out, |tracks, out| {
-            tracks.in_group("Events", name(), false, out)
+            let file = set.stream_file(stream);
+            let name = if set.traces.len() == 1 { file.name() } else { &file.path };
+            tracks.in_group("Events", name.into(), false, out)
         })
     }
 
@@ -96,6 +113,24 @@ impl Tracks {
     ) -> u64 {
         self.track(TrackKey::Counter(trace, field, class), out, |tracks, out| {
             tracks.in_group("Fields", name(), true, out)
+        })
+    }
+
+    pub fn part(
+        &mut self,
+        (part, owner, row): (Part, u32, usize),
+        name: impl FnOnce() -> String,
+        out: &mut Outbox,
+    ) -> u64 {
+        self.track(TrackKey::Part(part, owner, row), out, |tracks, out| {
+            let (group, ending) = match part {
+                Part::Holds => ("Locks", ": held by"),
+                Part::Waits => ("Locks", ": awaited by"),
+                Part::Depth => ("Queues", ": depth"),
+                Part::FailedSends => ("Queues", ": failed sends"),
+                Part::Wakings => ("Wakings by interrupts", ""),
+            };
+            tracks.in_group(group, name() + ending, part == Part::Depth, out)
         })
     }
 

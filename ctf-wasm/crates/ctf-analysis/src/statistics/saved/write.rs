@@ -1,47 +1,56 @@
 //! Statistics as JSON, with exact integers and the names of `ctf info --json`.
 
-use ctf_analysis::{
-    ClassFigures, CpuFigures, Explanation, HeapFigures, Judgement, LockFigures, Outcome,
-    PlacedInstance, QueueFigures, SpanFigures, Statistics, ThreadFigures, ValueFigures,
-};
+use crate::statistics::figures::*;
+use crate::statistics::object_figures::{HeapFigures, QueueFigures, ValueFigures};
+use crate::statistics::report::BARS;
+use crate::statistics::variation::{DurationVariation, Variation};
+use ctf_causes::{Diagnosis, Finding, Unchecked};
 use serde::Serialize;
-use std::io::{self, Write};
 
-pub fn write(all: &Statistics, out: &mut impl Write) -> io::Result<()> {
-    let report = ReportJson {
-        begin_ns: all.begin_ns,
-        duration_ns: all.duration_ns,
-        events: all.events,
-        losses: LossesJson {
-            lost_events: all.lost_events,
-            lost_packets: all.lost_packets,
-            skipped_bytes: all.skipped_bytes,
-            unpaired: all.unpaired,
-        },
-        classes: each(&all.classes),
-        unknown_cpus: each(&all.unknown_cpus),
-        threads: each(&all.threads),
-        spans: each(&all.spans),
-        periods: each(&all.periods),
-        locks: each(&all.locks),
-        queues: &all.queues,
-        heap: all.heap.as_ref(),
-        values: &all.values,
-        assertions: each(&all.assertions),
-    };
-    crate::json::write(&report, out)
+impl<'a> SavedStatistics<'a> {
+    pub(crate) fn new(all: &'a Statistics, diagnosis: Option<&'a Diagnosis>) -> Self {
+        Self {
+            begin_ns: all.begin_ns,
+            duration_ns: all.duration_ns,
+            events: all.events,
+            losses: LossesJson {
+                lost_events: all.lost_events,
+                lost_packets: all.lost_packets,
+                skipped_bytes: all.skipped_bytes,
+                unpaired: all.unpaired,
+            },
+            has_gap: all.has_gap,
+            doubt: all.doubt.as_deref(),
+            classes: each(&all.classes),
+            unknown_cpus: each(&all.unknown_cpus),
+            threads: each(&all.threads),
+            spans: each(&all.spans),
+            periods: each(&all.periods),
+            locks: each(&all.locks),
+            queues: &all.queues,
+            heap: all.heap.as_ref(),
+            values: &all.values,
+            assertions: &all.assertions,
+            asserted_figures: &all.asserted_figures,
+            findings: diagnosis.map(|its| &*its.findings),
+            unchecked: diagnosis.map(|its| &*its.unchecked),
+        }
+    }
 }
 
 fn each<'a, Figures, Record: From<&'a Figures>>(all: &'a [Figures]) -> Vec<Record> {
     all.iter().map(Record::from).collect()
 }
 
+/// Statistics in the shape of `ctf stats --json`.
 #[derive(Serialize)]
-struct ReportJson<'a> {
+pub struct SavedStatistics<'a> {
     begin_ns: Option<i128>,
     duration_ns: u64,
     events: u64,
     losses: LossesJson,
+    has_gap: bool,
+    doubt: Option<&'a str>,
     classes: Vec<ClassJson<'a>>,
     unknown_cpus: Vec<CpuJson<'a>>,
     threads: Vec<ThreadJson<'a>>,
@@ -51,7 +60,12 @@ struct ReportJson<'a> {
     queues: &'a [QueueFigures],
     heap: Option<&'a HeapFigures>,
     values: &'a [ValueFigures],
-    assertions: Vec<AssertionJson<'a>>,
+    assertions: &'a [Judgement],
+    asserted_figures: &'a [AssertedFigure],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    findings: Option<&'a [Finding]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unchecked: Option<&'a [Unchecked]>,
 }
 
 #[derive(Serialize)]
@@ -65,8 +79,10 @@ struct LossesJson {
 #[derive(Serialize)]
 struct ClassJson<'a> {
     name: &'a str,
+    event: &'a str,
     count: u64,
     rate_hz: Option<f64>,
+    variation: Option<Variation>,
     period: Option<PeriodJson>,
 }
 
@@ -77,6 +93,7 @@ struct PeriodJson {
     max_ns: u64,
     jitter_ns: f64,
     max_begin_ns: i128,
+    variation: Option<DurationVariation>,
 }
 
 impl<'a> From<&'a ClassFigures> for ClassJson<'a> {
@@ -87,8 +104,10 @@ impl<'a> From<&'a ClassFigures> for ClassJson<'a> {
             max_ns: period.max.duration_ns,
             jitter_ns: period.jitter_ns,
             max_begin_ns: period.max.begin_ns,
+            variation: period.variation,
         });
-        Self { name: &class.name, count: class.count, rate_hz: class.rate_hz, period }
+        let ClassFigures { ref name, ref event, count, rate_hz, variation, .. } = *class;
+        Self { name, event, count, rate_hz, variation, period }
     }
 }
 
@@ -111,6 +130,8 @@ struct ThreadJson<'a> {
     is_idle: bool,
     running_ns: u64,
     cpu_share: f64,
+    cpu_share_range: Option<(f64, f64)>,
+    variation: Option<Variation>,
     turns: u64,
     longest_turn_ns: u64,
     latency: SpanJson<'a>,
@@ -127,6 +148,8 @@ impl<'a> From<&'a ThreadFigures> for ThreadJson<'a> {
             is_idle: thread.is_idle,
             running_ns: thread.running_ns,
             cpu_share: thread.share,
+            cpu_share_range: thread.share_range,
+            variation: thread.variation,
             turns: thread.turns,
             longest_turn_ns: thread.longest.duration_ns,
             latency: (&thread.latency).into(),
@@ -142,16 +165,20 @@ impl<'a> From<&'a ThreadFigures> for ThreadJson<'a> {
 struct LockJson<'a> {
     name: &'a str,
     contention: f64,
+    variation: Option<Variation>,
     failed_waits: u64,
     waits: SpanJson<'a>,
     holds: SpanJson<'a>,
 }
 
 impl<'a> From<&'a LockFigures> for LockJson<'a> {
-    fn from(LockFigures { name, contention, failed_waits, waits, holds }: &'a LockFigures) -> Self {
+    fn from(
+        LockFigures { name, contention, variation, failed_waits, waits, holds }: &'a LockFigures,
+    ) -> Self {
         Self {
             name,
             contention: *contention,
+            variation: *variation,
             failed_waits: *failed_waits,
             waits: waits.into(),
             holds: holds.into(),
@@ -173,8 +200,12 @@ struct SpanJson<'a> {
     p99_ns: Option<u64>,
     max_ns: Option<u64>,
     jitter_ns: Option<f64>,
-    longest: Vec<InstanceJson<'a>>,
-    longest_uncertain: Vec<InstanceJson<'a>>,
+    unended_ns: Option<u64>,
+    unmeasured_ns: Option<u64>,
+    variation: Option<DurationVariation>,
+    histogram: Vec<u64>,
+    longest: &'a [PlacedInstance],
+    longest_uncertain: &'a [PlacedInstance],
     labels: Vec<SpanJson<'a>>,
 }
 
@@ -194,49 +225,19 @@ impl<'a> From<&'a SpanFigures> for SpanJson<'a> {
             p99_ns: all.map(|all| all.p99.duration_ns),
             max_ns: all.map(|all| all.max.duration_ns),
             jitter_ns: all.map(|all| all.jitter_ns),
-            longest: all.map(|all| each(&all.longest)).unwrap_or_default(),
-            longest_uncertain: each(&span.longest_uncertain),
+            unended_ns: span.unended_ns,
+            unmeasured_ns: span.unmeasured_ns,
+            variation: all.and_then(|all| all.variation),
+            histogram: all.map(histogram).unwrap_or_default(),
+            longest: all.map_or(&[], |all| &all.longest),
+            longest_uncertain: &span.longest_uncertain,
             labels: each(&span.labels),
         }
     }
 }
 
-#[derive(Serialize)]
-struct InstanceJson<'a> {
-    begin_ns: i128,
-    duration_ns: u64,
-    event: u64,
-    label: &'a str,
-    lane: &'a str,
-}
-
-impl<'a> From<&'a PlacedInstance> for InstanceJson<'a> {
-    fn from(
-        PlacedInstance { begin_ns, duration_ns, event, label, lane }: &'a PlacedInstance,
-    ) -> Self {
-        Self { begin_ns: *begin_ns, duration_ns: *duration_ns, event: *event, label, lane }
-    }
-}
-
-#[derive(Serialize)]
-struct AssertionJson<'a> {
-    assertion: &'a str,
-    outcome: Outcome,
-    value: Option<f64>,
-    reason: &'a str,
-    worst: Vec<InstanceJson<'a>>,
-    why: Option<&'a Explanation>,
-}
-
-impl<'a> From<&'a Judgement> for AssertionJson<'a> {
-    fn from(Judgement { assertion, outcome, value, reason, worst, why }: &'a Judgement) -> Self {
-        Self {
-            assertion,
-            outcome: *outcome,
-            value: *value,
-            reason,
-            worst: each(worst),
-            why: why.as_ref(),
-        }
-    }
+fn histogram(all: &Durations) -> Vec<u64> {
+    let mut counts = vec![0; BARS];
+    all.histogram.iter().for_each(|bar| counts[bar.step as usize] += bar.count);
+    counts
 }

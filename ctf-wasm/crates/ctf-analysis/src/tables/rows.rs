@@ -1,0 +1,279 @@
+//! The columns of the derived tables, and their cells.
+
+use crate::statistics::{ThreadIds, short_label, short_name};
+use CellType::{Flag, Number, Text};
+use ctf_causes::Finding;
+use ctf_model::analyzer::{Activity, Analyzer, Span, SpanEnding, SpanRole, Time};
+use ctf_model::driver::Driver;
+use ctf_model::names::{Names, ObjectKind, Symbol, ThreadId};
+use foldhash::HashMap;
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CellType {
+    /// Signed integers of 64 bits.
+    Number,
+    /// Booleans.
+    Flag,
+    /// Strings.
+    Text,
+}
+
+/// One value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cell {
+    /// There is none, or it is not known.
+    Null,
+    /// An integer.
+    Number(i64),
+    /// A boolean.
+    Flag(bool),
+    /// The index of one of the batch's [texts](RowBatch::texts).
+    Text(u32),
+}
+
+/// The name and the columns of a table.
+pub struct DerivedTable {
+    /// Its name.
+    pub name: &'static str,
+    /// The name and the type of each column.
+    pub columns: &'static [(&'static str, CellType)],
+}
+
+/// A table of stretches: these columns, and then those of time.
+macro_rules! stretches {
+    ($name:literal: $($column:expr),*) => {
+        DerivedTable {
+            name: $name,
+            columns: &[
+                ("thread", Text),
+                ("thread_id", Text),
+                $($column,)*
+                ("begin_ns", Number),
+                ("end_ns", Number),
+                ("duration_ns", Number),
+                ("status", Text),
+            ],
+        }
+    };
+}
+
+/// All the tables.
+pub const DERIVED_TABLES: [DerivedTable; 5] = [
+    stretches!("spans": ("name", Text), ("label", Text), ("lane", Text)),
+    stretches!("thread_states": ("state", Text), ("object", Text)),
+    stretches!("waits": ("object", Text), ("kind", Text), ("holder", Text), ("has_failed", Flag)),
+    stretches!("holds": ("object", Text)),
+    DerivedTable {
+        name: "findings",
+        columns: &[
+            ("kind", Text),
+            ("text", Text),
+            ("count", Number),
+            ("begin_ns", Number),
+            ("duration_ns", Number),
+            ("thread", Text),
+            ("object", Text),
+            ("holder", Text),
+            ("culprit", Text),
+            ("site", Text),
+            ("bytes", Number),
+        ],
+    },
+];
+const SPANS: usize = 0;
+const STATES: usize = 1;
+const WAITS: usize = 2;
+const HOLDS: usize = 3;
+const FINDINGS: usize = 4;
+
+/// Some rows of each table.
+#[derive(Default)]
+pub struct RowBatch {
+    /// For each of the [tables](DERIVED_TABLES), its cells row by row.
+    pub cells: [Vec<Cell>; DERIVED_TABLES.len()],
+    /// The texts that those refer to.
+    pub texts: Vec<String>,
+}
+
+fn number(value: impl TryInto<i64>) -> Cell {
+    value.try_into().map_or(Cell::Null, Cell::Number)
+}
+
+impl RowBatch {
+    fn text(&mut self, text: Option<String>) -> Cell {
+        text.map_or(Cell::Null, |text| {
+            self.texts.push(text);
+            Cell::Text(self.texts.len() as u32 - 1)
+        })
+    }
+
+    pub(super) fn of_findings(findings: &[Finding], names: &Names) -> Self {
+        let threads: Vec<_> =
+            (0..names.threads.len() as u32).map(|id| names.thread_text(ThreadId(id))).collect();
+        let (mut batch, ids) = (Self::default(), ThreadIds::of(threads.iter().map(String::as_str)));
+        for finding in findings {
+            let Finding { thread, object, holder, culprits, site, .. } = finding;
+            let named = [
+                thread.as_ref(),
+                object.as_ref(),
+                holder.as_ref(),
+                culprits.first(),
+                site.as_ref(),
+            ];
+            let named = named.map(|name| batch.text(name.map(|name| ids.strip(name))));
+            let texts =
+                [finding.kind.name(), &finding.text].map(|text| batch.text(Some(text.into())));
+            let numbers =
+                [number(finding.count), number(finding.begin_ns), number(finding.duration_ns)];
+            let bytes = finding.bytes.map_or(Cell::Null, number);
+            batch.cells[FINDINGS]
+                .extend(texts.into_iter().chain(numbers).chain(named).chain([bytes]));
+        }
+        batch
+    }
+}
+
+/// What a text is made from. Each is made once for a batch.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum TextSource {
+    Word(&'static str),
+    Symbol(Symbol),
+    Object(Symbol),
+    /// Of a span with the first as its name.
+    Label(Symbol, Symbol),
+    Thread(ThreadId),
+    ThreadId(ThreadId),
+}
+
+#[derive(Default)]
+pub(super) struct RowCollector {
+    /// Each wait has the last thread that held its object meanwhile.
+    spans: Vec<(Span, Option<ThreadId>)>,
+    /// For each lock, who held it last and until when.
+    last_holds: HashMap<Symbol, (ThreadId, Time)>,
+}
+
+impl Analyzer for RowCollector {
+    fn wants_details(&self) -> bool {
+        true
+    }
+
+    fn span(&mut self, span: &Span) {
+        let holder = match span.role {
+            SpanRole::Hold(thread) => {
+                self.last_holds.insert(span.label, (thread, span.end));
+                None
+            }
+            SpanRole::Wait { thread, .. } => (self.last_holds.get(&span.label))
+                .filter(|&&(holder, end)| holder != thread && end >= span.begin.time)
+                .map(|&(holder, _)| holder),
+            SpanRole::Span(_) | SpanRole::Thread { .. } if span.is_drawn() => None,
+            _ => return,
+        };
+        self.spans.push((*span, holder));
+    }
+}
+
+impl RowCollector {
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    pub fn take(&mut self, driver: &Driver, names: &Names) -> RowBatch {
+        let (mut texts, mut cells) =
+            (RowBatch::default(), <[Vec<Cell>; DERIVED_TABLES.len()]>::default());
+        let mut known = HashMap::default();
+        let mut text = |source: Option<TextSource>| {
+            source.map_or(Cell::Null, |source| {
+                *known.entry(source).or_insert_with(|| texts.text(Some(source.text(names))))
+            })
+        };
+        for (span, holder) in self.spans.drain(..) {
+            let (title, object) =
+                (names.lanes[span.lane.index()].title, Some(TextSource::Object(span.label)));
+            let (table, thread, own): (_, _, &[Cell]) = match span.role {
+                SpanRole::Span(rule) => {
+                    let name = driver.plan.spans[rule as usize].name;
+                    let own = [
+                        TextSource::Symbol(name),
+                        TextSource::Label(name, span.label),
+                        TextSource::Symbol(title),
+                    ];
+                    let thread =
+                        names.symbols.thread_of(title).or(names.symbols.thread_of(span.label));
+                    (SPANS, thread, &own.map(|source| text(Some(source))))
+                }
+                SpanRole::Thread { thread, activity, .. } => {
+                    let (state, object) = match activity {
+                        Activity::Waiting(Some(object)) => {
+                            (TextSource::Word("blocked"), Some(TextSource::Object(object)))
+                        }
+                        _ => (TextSource::Symbol(span.label), None),
+                    };
+                    (STATES, Some(thread), &[text(Some(state)), text(object)])
+                }
+                SpanRole::Wait { thread, has_failed } => {
+                    let kind =
+                        names.object_kind(span.label).map(|kind| TextSource::Word(kind_name(kind)));
+                    let has_failed =
+                        if span.lacks_end() { Cell::Null } else { Cell::Flag(has_failed) };
+                    (
+                        WAITS,
+                        Some(thread),
+                        &[
+                            text(object),
+                            text(kind),
+                            text(holder.map(TextSource::Thread)),
+                            has_failed,
+                        ],
+                    )
+                }
+                SpanRole::Hold(thread) => (HOLDS, Some(thread), &[text(object)]),
+                _ => continue,
+            };
+            let status = match span.ending {
+                _ if span.is_uncertain => "uncertain",
+                SpanEnding::Seen if !span.lacks_begin => "whole",
+                _ => "open",
+            };
+            let row = &mut cells[table];
+            row.extend(
+                [thread.map(TextSource::Thread), thread.map(TextSource::ThreadId)].map(&mut text),
+            );
+            row.extend_from_slice(own);
+            row.extend([span.begin.time, span.end].map(|time| number(driver.nanos(time).0)));
+            row.push(if status == "whole" { Cell::Number(span.length()) } else { Cell::Null });
+            row.push(text(Some(TextSource::Word(status))));
+        }
+        RowBatch { cells, ..texts }
+    }
+}
+
+fn kind_name(kind: ObjectKind) -> &'static str {
+    match kind {
+        ObjectKind::Semaphore => "semaphore",
+        ObjectKind::Lock => "lock",
+        ObjectKind::Queue => "queue",
+        ObjectKind::Scheduler => "scheduler",
+    }
+}
+
+impl TextSource {
+    fn text(self, names: &Names) -> String {
+        let symbols = &names.symbols;
+        match self {
+            Self::Word(word) => word.into(),
+            Self::Symbol(symbol) => symbols.text(symbol),
+            Self::Object(object) => names.object_text(object),
+            Self::Label(_, label) if symbols.thread_of(label).is_some() => {
+                short_name(&symbols.text(label)).into()
+            }
+            Self::Label(name, label) => {
+                short_label(&symbols.text(name), &symbols.text(label)).into()
+            }
+            Self::Thread(thread) => short_name(&names.thread_text(thread)).into(),
+            Self::ThreadId(thread) => symbols.own_text(names.threads[thread.index()].symbol),
+        }
+    }
+}
