@@ -3,6 +3,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { Comparison, DiffOptions } from './api/comparison.js';
 import type { DeviceDecoder, DeviceOptions, DeviceStream } from './api/device.js';
 import type { FollowOptions, TraceEvent } from './api/events.js';
 import type { Address, OpenOptions, TraceSource } from './api/sources.js';
@@ -15,6 +16,7 @@ import { pathPlace } from './node/file-system.js';
 import { follow } from './node/follow.js';
 import { stage } from './node/staged-output.js';
 import { temporaryStore } from './node/temporary-store.js';
+import { diff } from './trace/diff.js';
 import { open } from './trace/open.js';
 
 export { FilterError } from './api/filter-error.js';
@@ -41,6 +43,14 @@ const node: Host = {
 
 export function openTrace(source: TraceSource, options: OpenOptions = {}): Promise<Trace> {
   return open(node, source, options);
+}
+
+export function diffTraces(
+  before: Trace<unknown> | string | Uint8Array,
+  after: Trace<unknown> | string | Uint8Array,
+  options: DiffOptions = {},
+): Promise<Comparison> {
+  return diff(node, [before, after], options);
 }
 
 export function followTrace(

@@ -3,8 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { installWithNpm, PROJECT } from '../support-js/installed.mjs';
+import { installWithNpm, PROJECT, readAll } from '../support-js/installed.mjs';
 import { assertExampleOutput, EXAMPLES } from '../support-js/manual.mjs';
+import { mixed } from '../support-js/mixed.mjs';
+import { BIN } from '../support-js/programs.mjs';
 import { POINTERS_ELF, ROOT, RTOS, ticks, writeFolder } from '../support-js/traces.mjs';
 
 installWithNpm();
@@ -112,4 +114,56 @@ test('the types need neither those of the DOM nor those of Node', () => {
     export const count: number = (await trace.count()).events;`;
   const flags = ['--lib', 'es2022,esnext.disposable', '--types', '', 'bare.mts'];
   assert.equal(run({ 'bare.mts': source }, tsc, ...STRICT, ...flags), '');
+});
+
+/** As TypeScript source. */
+function literal(value) {
+  if (typeof value === 'bigint') return `${value}n`;
+  if (value instanceof Uint8Array) return 'new Uint8Array()';
+  if (Array.isArray(value)) return `[${value.map(literal)}]`;
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value !== 'object' || value === null) return String(value);
+  const members = Object.entries(value).map(([key, part]) => `[${literal(key)}]: ${literal(part)}`);
+  return `{ ${members} }`;
+}
+
+const typesOf = (trace) => run({}, join(BIN, 'ctf'), 'metadata', trace, '--to', 'typescript');
+
+test('the generated types narrow by the name', () => {
+  const source = `
+    import { openTrace, type Trace, type TraceEvent } from 'ctf-wasm';
+    import type { TypedEvent } from './events.mjs';
+    const trace = await openTrace<TypedEvent>('boot');
+    for await (const event of trace.events()) {
+      if (event.name === 'isr_enter') console.log(event.payload.irq.value + 1, event.timeNs + 1n);
+      // @ts-expect-error
+      if (event.name === 'adc_sample') console.log(event.payload.irq);
+      // @ts-expect-error
+      if (event.name === 'isr_entre') break;
+      console.log(event satisfies TraceEvent);
+    }
+    export const plain: Awaited<ReturnType<typeof openTrace>> = (await openTrace('boot')) satisfies Trace;
+    export const name: string | undefined = (await plain.at(0))?.name;`;
+  assert.equal(
+    run({ 'events.mts': typesOf(RTOS), 'typed.mts': source }, tsc, ...STRICT, 'typed.mts'),
+    '',
+  );
+});
+
+test('the generated types are those of the decoded events, whatever their names', async () => {
+  const hostile = String.raw`event { name = "a\"; */ \\ \n\xe2\x80\xa8"; fields := struct { string s; }; };`;
+  const odd = {
+    metadata: `/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; }; ${hostile}`,
+  };
+  const fixtures = ['ctf1/sensors', 'ctf2/sensors'].map((path) => join(ROOT, 'fixtures', path));
+  const files = { 'odd.mts': typesOf(writeFolder(odd)) };
+  for (const [index, trace] of [RTOS, writeFolder(mixed(300)), ...fixtures].entries()) {
+    const { events } = await readAll(trace);
+    const all = events
+      .slice(0, 300)
+      .map((event) => `{ toJSON: () => ({}), ${literal(event).slice(1)}`);
+    assert.ok(all.length > 0);
+    files[`values${index}.mts`] = `${typesOf(trace)}\nexport const all: TypedEvent[] = [${all}];`;
+  }
+  assert.equal(run(files, tsc, ...STRICT, ...Object.keys(files)), '');
 });

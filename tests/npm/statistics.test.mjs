@@ -58,7 +58,25 @@ function asCtfStats(all) {
     label,
     lane,
   });
-  const span = ({ name, open, uncertain, unknown, longestUncertain, durations: its, labels }) => ({
+  const steps = (bars) =>
+    Array.from({ length: 32 }, (_, step) => bars.find((bar) => bar.step === step)?.count ?? 0);
+  const span = ({
+    name,
+    open,
+    uncertain,
+    unknown,
+    longestUncertain,
+    durations: its,
+    labels,
+    unendedNs,
+    unmeasuredNs,
+  }) => ({
+    ...{
+      unendedNs,
+      unmeasuredNs,
+      variation: its?.variation,
+      histogram: its ? steps(its.histogram) : [],
+    },
     ...{ name, open, uncertain, unknown, count: its?.count ?? 0, total_ns: its?.totalNs ?? 0 },
     ...Object.fromEntries(
       ['min', 'median', 'p99', 'max'].map((key) => [`${key}_ns`, its?.[key].durationNs]),
@@ -67,12 +85,14 @@ function asCtfStats(all) {
     longest: its?.longest.map(instance) ?? [],
     longest_uncertain: longestUncertain.map(instance),
   });
-  const period = ({ min, meanNs, max, jitterNs }) => ({
+  const period = ({ min, meanNs, max, jitterNs, variation }) => ({
+    variation,
     ...{ min_ns: min.durationNs, mean_ns: meanNs, max_ns: max.durationNs },
     ...{ jitter_ns: jitterNs, max_begin_ns: max.beginNs },
   });
   const report = {
     ...{ begin_ns: all.beginNs, duration_ns: all.durationNs, events: all.events },
+    ...{ hasGap: all.hasGap, doubt: all.doubt, assertedFigures: all.assertedFigures },
     losses: {
       lost_events: all.lostEvents,
       lost_packets: all.lostPackets,
@@ -84,16 +104,15 @@ function asCtfStats(all) {
       known_ns: knownNs,
       unknown_ns: unknownNs,
     })),
-    classes: all.classes.map(({ name, count, rateHz, period: its }) => ({
-      name,
-      count,
-      rate_hz: rateHz,
+    classes: all.classes.map(({ period: its, ...rest }) => ({
+      ...rest,
       period: its && period(its),
     })),
     threads: all.threads.map((its) => ({
       ...{ name: its.name, is_idle: its.isIdle, running_ns: its.runningNs, cpu_share: its.share },
       ...{ turns: its.turns, longest_turn_ns: its.longest.durationNs, latency: span(its.latency) },
       ...{ execution: span(its.execution), response: span(its.response) },
+      ...{ cpu_share_range: its.shareRange, variation: its.variation },
       ...{ deadline_ns: its.deadlineNs, misses: its.misses },
     })),
     locks: all.locks.map((its) => ({ ...its, waits: span(its.waits), holds: span(its.holds) })),

@@ -17,7 +17,7 @@ test('every part of a view comes back from its address, and no draft does', () =
   const parts = {
     window: { begin: -5, end: 2 ** 50 },
     selection: { begin: 1, end: 1 },
-    cursor: '12:0:3:4',
+    linkedCursor: '12:0:3:4',
     filter: 'a + b == "#&%é"',
     isHiding: false,
     timeMode: 'cycles',
@@ -36,7 +36,7 @@ test('every part of a view comes back from its address, and no draft does', () =
     trailNs: 500,
     run: 0,
   };
-  const view = { ...parts, typed: { filter: 'half' } };
+  const view = { ...parts, cursor: '12:1:3:4', typed: { filter: 'half' } };
   assert.deepEqual(Object.keys(view).sort(), Object.keys(FRESH_VIEW).sort());
   assert.deepEqual(read(fragmentText([], TRACE, view, FRESH_VIEW)), parts);
   assert.equal(fragmentText([], TRACE, FRESH_VIEW, FRESH_VIEW), '');
@@ -71,6 +71,8 @@ test('saved rules take the place of the plots and the assertions that they have'
     assert.deepEqual([loaded.plots, loaded.assertions], [[], 'events > 1']);
   }
   assert.equal(allRules({ ...view, rules }), rules);
+  const fromWindows = rules.replaceAll('\n', '\r\n');
+  assert.equal(allRules({ ...view, rules: fromWindows }).trim(), fromWindows.trim());
 });
 
 test('applying a text ends its own draft alone', () => {

@@ -28,6 +28,7 @@ export function installWithNpm() {
 
 export const {
   openTrace,
+  diffTraces,
   followTrace,
   createDecoder,
   createDecoderStream,

@@ -20,6 +20,7 @@ export function assertExampleOutput(output) {
     /^adc_sample [1-9]\d* -?\d+\n/,
     /^(.+ \(0x[0-9a-f]+\) \d+%\n)+[1-9]\d* adc_sample\n/,
     /^failed max\(isr\) < 5us .*samples\npassed .*\n/,
+    /^0 passed\n/,
     /^(not checked: [a-z,-]+ .+\n)+/,
     /^For all [\d.]+ us, isr adc ran\. Most went to isr adc\.\n/,
     /^workers\n/,

@@ -3,6 +3,7 @@
 import type {
   Alignment,
   ClockOptions,
+  Comparison,
   Counts,
   Diagnosis,
   FileLike,
@@ -60,6 +61,12 @@ export interface ProgramFile {
   readonly base?: bigint | undefined;
 }
 
+/** One side of a comparison: the trace that is open, another one, or saved statistics. */
+export type RunSource =
+  | 'open'
+  | { readonly source: Source; readonly programs: readonly ProgramFile[] }
+  | { readonly saved: InputFile };
+
 /** Why a program names nothing. With an `error`, it is not used at all. */
 export interface ProgramTrouble {
   readonly path: string;
@@ -80,6 +87,7 @@ export interface TimeRange {
 
 /** What is known as soon as the metadata has been read. */
 export interface Opened {
+  readonly streamsByName: Queries['streamsByName'];
   readonly dialects: readonly string[];
   readonly paths: readonly string[];
   readonly streamCount: number;
@@ -275,6 +283,16 @@ export interface Questions {
     },
     Verdicts,
   ];
+  comparison: [
+    {
+      readonly runs: readonly [RunSource, RunSource];
+      readonly rules: string;
+      readonly assertions: readonly string[];
+    },
+    Comparison,
+  ];
+  /** It sends the rules. */
+  baseline: [string, string];
   problems: [TimeRange, { readonly listed: readonly Problem[]; readonly count: number }];
   vocabulary: [undefined, FilterField[]];
   metadata: [undefined, MetadataText[]];

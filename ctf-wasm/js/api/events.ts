@@ -51,13 +51,13 @@ export interface FollowOptions
     Pick<WorkOptions, 'signal'>,
     Pick<OpenOptions, 'dialect' | 'key' | 'metadata' | 'wasm'> {}
 
-/** A place between two events. Iterating over it goes forwards. */
-export type Cursor = Closable &
-  AsyncIterable<TraceEvent> & {
+/** A place between two events. Iterating over it goes forwards, and leaving the loop frees its memory. */
+export type Cursor<Event = TraceEvent> = Closable &
+  AsyncIterable<Event> & {
     /** Moves past the next event and gives it, unless there is none. */
-    next(): Promise<TraceEvent | undefined>;
+    next(): Promise<Event | undefined>;
     /** Moves back past the previous event and gives it, unless there is none. */
-    previous(): Promise<TraceEvent | undefined>;
+    previous(): Promise<Event | undefined>;
     /** The number of events before it, whether or not they are selected. */
     position(): Promise<number>;
   };

@@ -1,6 +1,7 @@
 import type { DiagnoseOptions, Diagnosis, Explanation, WhyOptions } from './causes.js';
 import type { Alignment } from './clocks.js';
 import type { ColumnOptions, Table } from './columns.js';
+import type { BaselineOptions } from './comparison.js';
 import type { Converted, ConvertOptions, Saved, SaveOptions } from './convert.js';
 import type {
   Closable,
@@ -23,9 +24,10 @@ import type { Statistics, StatisticsOptions } from './statistics.js';
 
 /**
  * One or more traces, merged by time. Calls may overlap. One whose read fails throws a `TraceError`,
- * and can be made again. Once it is closed they fail, also those that are waiting.
+ * and can be made again. Once it is closed they fail, also those that are waiting. `Event` can be the
+ * type that `ctf metadata --to typescript` writes.
  */
-export type Trace = Closable & {
+export type Trace<Event = TraceEvent> = Closable & {
   /** The metadata of each trace. */
   readonly metadata: readonly TraceMetadata[];
   readonly streams: readonly Stream[];
@@ -36,9 +38,9 @@ export type Trace = Closable & {
    * across. Of the latter it keeps the first 1,000 of each kind and severity.
    */
   readonly problems: readonly Problem[];
-  events(options?: EventOptions): AsyncIterableIterator<TraceEvent>;
+  events(options?: EventOptions): AsyncIterableIterator<Event>;
   /** The same events, some thousands at a time. */
-  batches(options?: EventOptions): AsyncIterableIterator<TraceEvent[]>;
+  batches(options?: EventOptions): AsyncIterableIterator<Event[]>;
   /** The same events in typed arrays, with a table for each class that occurs. */
   columns(options?: ColumnOptions): Promise<Table[]>;
   /** The same tables, a bounded number of rows at a time. */
@@ -47,9 +49,9 @@ export type Trace = Closable & {
   seek(
     place: Time | { readonly event: number },
     options?: Selection & WorkOptions & ProblemOptions,
-  ): Promise<Cursor>;
+  ): Promise<Cursor<Event>>;
   /** The event of this number, from 0 in time order, or from the end if it is negative. */
-  at(number: number, options?: WorkOptions): Promise<TraceEvent | undefined>;
+  at(number: number, options?: WorkOptions): Promise<Event | undefined>;
   count(options?: Selection & WorkOptions & ProblemOptions): Promise<Counts>;
   /** Reads everything once. That also builds the index, which makes later calls faster. */
   summary(options?: WorkOptions & ProblemOptions): Promise<Summary>;
@@ -61,6 +63,8 @@ export type Trace = Closable & {
    * @throws {RangeError} If an assertion or a period has one.
    */
   statistics(options?: StatisticsOptions): Promise<Statistics>;
+  /** The text of `ctf stats --json --findings`, for a later `diffTraces`. It throws as `statistics` does. */
+  baseline(options?: BaselineOptions): Promise<string>;
   /**
    * The findings of `ctf diagnose`: deadlocks, priority inversions, late periods, leaks and more.
    *

@@ -29,6 +29,9 @@ interface Side {
   source?: EventSource<Fields> | undefined;
 }
 
+/** The decoder holds on to every job, so one whose cursor is dropped has to be ended. */
+const abandoned = new FinalizationRegistry(empty);
+
 export class SteppingCursor implements Cursor {
   readonly #work: Work;
   readonly #conditions: Conditions;
@@ -45,6 +48,7 @@ export class SteppingCursor implements Cursor {
     this.#work = work;
     this.#conditions = conditions;
     this.#mark = mark;
+    abandoned.register(this, [this.#ahead, this.#behind]);
   }
 
   next(): Promise<TraceEvent | undefined> {
@@ -62,20 +66,27 @@ export class SteppingCursor implements Cursor {
   }
 
   async *[Symbol.asyncIterator](): AsyncIterator<TraceEvent> {
-    for (let event = await this.next(); event; event = await this.next()) yield event;
+    try {
+      for (let event = await this.next(); event; event = await this.next()) yield event;
+    } finally {
+      this.#release();
+    }
   }
 
   close(): void {
     this.#isClosed = true;
     this.#waits.end(new Error(CLOSED));
-    // A step may be waiting for a read, and still needs its job.
-    void this.#inTurn(async () => {
-      for (const side of [this.#ahead, this.#behind]) shorten(side, 0);
-    });
+    this.#release();
   }
 
   [DISPOSE](): void {
     this.close();
+  }
+
+  /** Frees what it has read. Another step would start again from its place. */
+  #release(): void {
+    // A step may be waiting for a read, and still needs its job.
+    void this.#inTurn(async () => empty([this.#ahead, this.#behind]));
   }
 
   #call<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -113,6 +124,10 @@ export class SteppingCursor implements Cursor {
   #place(): string {
     return this.#isPast ? bindings().markAfter(this.#mark) : this.#mark;
   }
+}
+
+function empty(sides: readonly Side[]): void {
+  for (const side of sides) shorten(side, 0);
 }
 
 function shorten(side: Side, kept: number): void {

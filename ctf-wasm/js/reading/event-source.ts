@@ -1,6 +1,6 @@
 // Takes events from the decoder, a batch at a time.
 
-import type { EventOptions, Fields } from '../api/events.js';
+import type { EventOptions } from '../api/events.js';
 import { withFilterErrors } from '../api/filter-error.js';
 import {
   type DecodedEvent,
@@ -10,7 +10,6 @@ import {
 } from '../events/event-reader.js';
 import { FlatEvents } from '../events/flat-events.js';
 import type { Namer } from '../events/shape.js';
-import { readFields } from '../events/values.js';
 import type { Cursor, Step } from '../generated/bindings.js';
 import { type Conditions, chosen } from '../jobs/conditions.js';
 import type { Decoder } from '../jobs/decoder.js';
@@ -131,19 +130,6 @@ export class EventSource<Scope> {
       return { ...shape, namer };
     });
     return new EventReader(origins, this.#scopeReader);
-  }
-}
-
-export async function readNumbered(
-  work: Work,
-  number: number,
-): Promise<DecodedEvent<Fields> | undefined> {
-  const from = await markOfNumber(work, number);
-  const source = new EventSource(work.quietly, 'time', { from }, readFields);
-  try {
-    return (await source.read(1))?.[0];
-  } finally {
-    source.close();
   }
 }
 

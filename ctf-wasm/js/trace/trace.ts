@@ -2,6 +2,7 @@ import type { DiagnoseOptions, Diagnosis, Explanation, WhyOptions } from '../api
 import type { Alignment } from '../api/clocks.js';
 import { DISPOSE } from '../api/closable.js';
 import type { ColumnOptions, Table } from '../api/columns.js';
+import type { BaselineOptions } from '../api/comparison.js';
 import type { Converted, ConvertOptions, Saved, SaveOptions } from '../api/convert.js';
 import type {
   Counts,
@@ -28,14 +29,22 @@ import { Unbatched } from '../async/unbatched.js';
 import { readFields } from '../events/values.js';
 import type { Host } from '../files/host.js';
 import type { Session } from '../files/session.js';
+import type { ComparedRun } from '../generated/bindings.js';
 import type { Decoder } from '../jobs/decoder.js';
 import { ProblemLog } from '../jobs/problem-log.js';
 import { Work } from '../jobs/work.js';
-import { diagnosisOf, explanationOf, statisticsOf } from '../reading/analyses.js';
+import {
+  baselineOf,
+  comparedRunOf,
+  diagnosisOf,
+  explanationOf,
+  statisticsOf,
+} from '../reading/analyses.js';
 import { readTables } from '../reading/columns.js';
 import { countAndReport, streamsOf, summarize } from '../reading/counts.js';
 import { SteppingCursor } from '../reading/cursor.js';
-import { EventSource, markOfNumber, readNumbered } from '../reading/event-source.js';
+import { EventSource, markOfNumber } from '../reading/event-source.js';
+import { NumberedEvents } from '../reading/numbered.js';
 import { conditionsOf, nanosecondsOf } from '../reading/selection.js';
 import { QUERIES, type Queries } from '../viewer/queries.js';
 import { viewerQueries } from '../viewer/viewer-queries.js';
@@ -49,17 +58,15 @@ const SUMMARY_OPTIONS = [...WORK_OPTIONS, 'onProblem', 'strict'];
 const DIAGNOSE_OPTIONS = ['rules', ...SUMMARY_OPTIONS];
 const WHY_OPTIONS = ['thread', 'worst', 'begin', 'end', ...DIAGNOSE_OPTIONS];
 const SELECTION_OPTIONS = ['begin', 'end', 'filter', 'rules', ...SUMMARY_OPTIONS];
-const STATISTICS_OPTIONS = [
-  'begin',
-  'end',
+export const BASELINE_OPTIONS = [
   'rules',
   'periods',
   'deadlines',
   'assertions',
   'allowUncertain',
-  'figuresOnly',
   ...SUMMARY_OPTIONS,
 ];
+const STATISTICS_OPTIONS = ['begin', 'end', 'figuresOnly', ...BASELINE_OPTIONS];
 const EVENT_OPTIONS = [...SELECTION_OPTIONS, 'order'];
 const WRITE_OPTIONS = [
   'to',
@@ -70,6 +77,8 @@ const WRITE_OPTIONS = [
 ];
 const COLUMN_OPTIONS = [...EVENT_OPTIONS, 'fields', 'cycles'];
 
+export const COMPARED_RUN = Symbol('compared run');
+
 export class OpenedTrace implements Trace {
   readonly streams: readonly Stream[];
   readonly alignment: Alignment;
@@ -77,6 +86,9 @@ export class OpenedTrace implements Trace {
   readonly #decoder: Decoder;
   readonly #host: Host;
   readonly #log: ProblemLog;
+  readonly #numbered: NumberedEvents;
+  /** The number of all events, once it has been needed. */
+  #events: number | undefined;
   #metadata: TraceMetadata[] | undefined;
 
   constructor(host: Host, session: Session, decoder: Decoder, alignment: Alignment) {
@@ -86,6 +98,7 @@ export class OpenedTrace implements Trace {
     this.streams = streamsOf(decoder);
     this.#decoder = decoder;
     this.#log = new ProblemLog([...decoder.contents.problems, ...clockProblems(alignment)]);
+    this.#numbered = new NumberedEvents(new Work(decoder, this.#log, {}));
   }
 
   get metadata(): readonly TraceMetadata[] {
@@ -138,8 +151,9 @@ export class OpenedTrace implements Trace {
 
   async at(number: number, options: WorkOptions = {}): Promise<TraceEvent | undefined> {
     const work = this.#start(options, WORK_OPTIONS);
-    const first = number < 0 ? number + (await summarize(work)).events : number;
-    return first < 0 ? undefined : readNumbered(work, first);
+    if (number < 0) this.#events ??= (await summarize(work)).events;
+    const first = number < 0 ? number + (this.#events ?? 0) : number;
+    return first < 0 ? undefined : this.#numbered.at(first, work);
   }
 
   async count(options: Selection & WorkOptions & ProblemOptions = {}): Promise<Counts> {
@@ -153,6 +167,14 @@ export class OpenedTrace implements Trace {
 
   async statistics(options: StatisticsOptions = {}): Promise<Statistics> {
     return statisticsOf(this.#start(options, STATISTICS_OPTIONS), options);
+  }
+
+  async baseline(options: BaselineOptions = {}): Promise<string> {
+    return baselineOf(this.#start(options, BASELINE_OPTIONS), options);
+  }
+
+  async [COMPARED_RUN](options: BaselineOptions, isEarlier: boolean): Promise<ComparedRun> {
+    return comparedRunOf(this.#start(options, BASELINE_OPTIONS), options, isEarlier);
   }
 
   async diagnose(options: DiagnoseOptions = {}): Promise<Diagnosis> {

@@ -106,6 +106,8 @@ export interface Queries {
   /** The folder of each trace. */
   readonly paths: readonly string[];
   readonly streamCount: number;
+  /** The number that marks give each stream, in the order of their names. */
+  readonly streamsByName: readonly number[];
   /** The clock of all events, unless there are several or a drift has been mended. */
   readonly clock: { readonly frequency: bigint; readonly offsetNs: bigint } | undefined;
   readonly hasDrift: boolean;

@@ -27,3 +27,12 @@ export function isDate(nanoseconds: bigint): boolean {
 export function ownSpanNames(rules: string): string[] {
   return withRulesErrors(() => bindings().ownSpanNames(rules));
 }
+
+/** Whether a file that starts with these bytes is meant as saved statistics. */
+export function startsLikeBaseline(start: Uint8Array): boolean {
+  return bindings().startsLikeBaseline(start);
+}
+
+export function mostBaselineBytes(): number {
+  return bindings().ComparedRun.mostBytes();
+}

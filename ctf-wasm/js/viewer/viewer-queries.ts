@@ -66,6 +66,9 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
     get leftOutRuns() {
       return decoder.leftOutRuns;
     },
+    get streamsByName() {
+      return [...decoder.assertOpen().streamsByName()];
+    },
     get dialects() {
       return decoder.contents.traces.map((trace) => trace.dialect);
     },

@@ -2,8 +2,22 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import { droppedInput } from './dropped.js';
 import type { Input } from './input.js';
 
-/** Makes the whole window take dropped files. Returns whether some are being held over it. */
-export function useDrop(onInput: (input: Promise<Input>) => void): boolean {
+type OnDrop = (input: Promise<Input>) => void;
+
+/** What takes drops in place of the page, and what to say while files are held over it. */
+let target: { readonly onDrop: OnDrop; readonly hint: string } | undefined;
+
+export function useDropTarget(onDrop: OnDrop | undefined, hint: string): void {
+  useLayoutEffect(() => {
+    target = onDrop && { onDrop, hint };
+    return () => {
+      target = undefined;
+    };
+  }, [onDrop, hint]);
+}
+
+/** Makes the whole window take dropped files. While some are held over it, it says what a drop does. */
+export function useDrop(onInput: OnDrop): string | undefined {
   const [isHeld, setHeld] = useState(false);
   useLayoutEffect(() => {
     const listening = new AbortController();
@@ -23,9 +37,9 @@ export function useDrop(onInput: (input: Promise<Input>) => void): boolean {
     listen('dragleave', () => setHeld(false));
     listen('drop', (data) => {
       setHeld(false);
-      onInput(droppedInput(data));
+      (target?.onDrop ?? onInput)(droppedInput(data));
     });
     return () => listening.abort();
   }, [onInput]);
-  return isHeld;
+  return isHeld ? (target?.hint ?? 'Drop to open') : undefined;
 }

@@ -1,5 +1,6 @@
 // Bounds on the statistics, as `ctf stats --assert` takes them.
 
+import type { Judgement } from 'ctf-wasm';
 import { useState } from 'preact/hooks';
 import { extentOf, growthOf } from '../live/coverage.js';
 import type { TimeRange } from '../protocol.js';
@@ -11,6 +12,29 @@ import { InstanceTable, LISTED_PER_SPAN } from './instances.js';
 /** However TOML writes a table of assertions, it has this word. */
 const MAY_ASSERT = /^[^#\n]*\bassert\b/m;
 const TONES = { passed: 'passed', failed: 'error', uncertain: 'warning' };
+
+interface JudgementsProps {
+  judgements: readonly Judgement[];
+  extent?: string | undefined;
+}
+
+/** The matches of one `*` that pass get a line together. */
+export function Judgements({ judgements, extent }: JudgementsProps) {
+  const groups = Map.groupBy(judgements, (its) => (its.outcome === 'passed' && its.pattern) || its);
+  return [...groups].flatMap(([key, [first, ...more]], index) => {
+    if (!first) return [];
+    const [assertion, reason] =
+      more.length > 0
+        ? [String(key), `${more.length + 1} matches`]
+        : [first.assertion, first.reason];
+    return (
+      <p key={index} class={`advice ${TONES[first.outcome]}`}>
+        <strong>{first.outcome}</strong> {assertion}: {reason}
+        {extent && <span class="key extent">{extent}</span>}
+      </p>
+    );
+  });
+}
 
 export function Assertions({ range }: { range: TimeRange | undefined }) {
   const { client, status, view, axis, change } = useViewer();
@@ -67,12 +91,7 @@ export function Assertions({ range }: { range: TimeRange | undefined }) {
       {coverage && judgements.length === 0 && (
         <p class="key">Not all streams have come to the markers yet.</p>
       )}
-      {judgements.map(({ assertion, outcome, reason }, index) => (
-        <p key={index} class={`advice ${TONES[outcome]}`}>
-          <strong>{outcome}</strong> {assertion}: {reason}
-          {extent && <span class="key extent">{extent}</span>}
-        </p>
-      ))}
+      <Judgements judgements={judgements} extent={extent} />
       <InstanceTable
         caption="To blame"
         items={judgements.flatMap(({ assertion: title, worst }) =>

@@ -1,7 +1,7 @@
 // The page: what is open, and the ways to open something else.
 
 import { fileProblem, messageOf } from 'ctf-wasm/unstable';
-import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useCallback, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { Client } from '../client.js';
 import { startDecoder } from '../decoder.js';
 import { AwaitingEvents, CaptureBar } from '../live/capture-bar.js';
@@ -14,6 +14,7 @@ import { useDrop } from '../opening/use-drop.js';
 import type { LiveSource, ProgramFile, Source, Status } from '../protocol.js';
 import { changed } from '../state/changing.js';
 import { fragmentOf, sourceIn } from '../state/fragment.js';
+import { cursorForLink, cursorOfLink } from '../state/linked-cursor.js';
 import type { Change } from '../state/view.js';
 import { FRESH_VIEW, type View } from '../state/view.js';
 import { Failed } from './failed.js';
@@ -117,7 +118,12 @@ export function App() {
     (run: number) => {
       const live = latest.input?.live?.address();
       const client = live && connect({ live, run });
-      const place = { window: undefined, selection: undefined, cursor: undefined };
+      const place = {
+        window: undefined,
+        selection: undefined,
+        cursor: undefined,
+        linkedCursor: undefined,
+      };
       setSession((old) => {
         if (!old?.status.capture || !client) return old;
         const { state } = old.status.capture;
@@ -192,7 +198,7 @@ export function App() {
   );
 
   const openSample = () => open(sampleInput(), [['sample', '']]);
-  const isDropHeld = useDrop(open);
+  const dropHint = useDrop(open);
 
   useLayoutEffect(() => {
     const follow = (address: string) => {
@@ -219,8 +225,11 @@ export function App() {
     return () => removeEventListener('hashchange', onLink);
   }, [open, latest]);
 
-  const { serial, link, input, client, status = {}, view = FRESH_VIEW } = session ?? {};
+  const { serial, link, input, client, status = {}, view: chosen = FRESH_VIEW } = session ?? {};
   const { opened, capture } = status;
+  const byName = opened?.streamsByName;
+  const linked = byName && chosen.linkedCursor && cursorOfLink(chosen.linkedCursor, byName);
+  const view = useMemo(() => (linked ? { ...chosen, cursor: linked } : chosen), [chosen, linked]);
   const isUnsearched = programs.length > 0 && session?.searched !== programs;
   const isPart = input?.source !== undefined && isIncomplete(status);
   const isCompleting = isPart && (isUnsearched || session?.earlier !== undefined);
@@ -268,7 +277,9 @@ export function App() {
     let isCurrent = true;
     const timer = setTimeout(async () => {
       const run = view.isFollowing ? undefined : (capture?.run ?? view.run);
-      const fragment = await fragmentFor(link, input, { ...view, run });
+      const linkedCursor =
+        view.linkedCursor ?? (view.cursor && cursorForLink(view.cursor, byName ?? []));
+      const fragment = await fragmentFor(link, input, { ...view, run, linkedCursor });
       if (isCurrent) history.replaceState(null, '', `#${fragment}`);
     }, FRAGMENT_DELAY_MS);
     return () => {
@@ -305,7 +316,7 @@ export function App() {
           )}
         </>
       )}
-      {isDropHeld && <div class="drop-hint">Drop to open</div>}
+      {dropHint && <div class="drop-hint">{dropHint}</div>}
     </>
   );
 }

@@ -3,6 +3,7 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { SharedCauses, useNewCauses } from '../causes/causes.js';
 import type { Client } from '../client.js';
+import { ComparePanel } from '../compare/panel.js';
 import type { OnInput } from '../controls/file-button.js';
 import { formatCount } from '../format.js';
 import { CaptureBar } from '../live/capture-bar.js';
@@ -174,6 +175,7 @@ export function Workspace(props: WorkspaceProps) {
                   <ProblemPanel problems={problems} onMetadataLine={onMetadataLine} />
                 )}
                 {view.tab === 'metadata' && <MetadataPanel shown={shownLine} />}
+                <ComparePanel isShown={view.tab === 'compare'} {...{ input, programs, onInput }} />
                 <RulesPanel isShown={view.tab === 'rules'} verdict={rules} />
               </div>
             </section>

@@ -64,12 +64,12 @@ function readTiming(json: string): Timing | undefined {
   }
 }
 
-type LinkedPart = Exclude<keyof View, 'typed'>;
+type LinkedPart = Exclude<keyof View, 'typed' | 'cursor'>;
 
 const CODECS: { readonly [Part in LinkedPart]: Codec<View[Part]> } = {
   window: range('view'),
   selection: range('select'),
-  cursor: {
+  linkedCursor: {
     key: 'cursor',
     write: (mark) => (mark ? [mark] : []),
     read: ([mark = '']) => (/^-?\d{1,39}(:\d{1,19}){3}$/.test(mark) ? mark : undefined),

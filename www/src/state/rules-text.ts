@@ -47,6 +47,10 @@ export function joinedRules(...texts: readonly string[]): string {
     .join('\n');
 }
 
+export function hasRule(rules: string, rule: string): boolean {
+  return rules.replaceAll('\r', '').includes(rule.trimEnd());
+}
+
 /** The user's rules, plots and assertions, as one file. */
 export function allRules({
   rules,
@@ -54,5 +58,5 @@ export function allRules({
   assertions,
 }: Pick<View, 'rules' | 'plots' | 'assertions'>): string {
   const more = [...plots.map(plotText), ...assertionsIn(assertions).map(assertionText)];
-  return joinedRules(rules, ...more.filter((text) => !rules.includes(text.trimEnd())));
+  return joinedRules(rules, ...more.filter((text) => !hasRule(rules, text)));
 }

@@ -28,6 +28,7 @@ export const TABS = [
   'rules',
   'findings',
   'flames',
+  'compare',
 ] as const;
 export type Tab = (typeof TABS)[number];
 
@@ -54,6 +55,8 @@ export interface View {
   readonly window: Range | undefined;
   readonly selection: Selection | undefined;
   readonly cursor: Mark | undefined;
+  /** The cursor as a link has it, until it is moved. */
+  readonly linkedCursor: Mark | undefined;
   readonly filter: string;
   /** Whether the table leaves out the events that the filter does not take. */
   readonly isHiding: boolean;
@@ -92,6 +95,7 @@ export const FRESH_VIEW: View = {
   window: undefined,
   selection: undefined,
   cursor: undefined,
+  linkedCursor: undefined,
   filter: '',
   isHiding: true,
   timeMode: 'relative',

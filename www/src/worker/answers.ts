@@ -10,6 +10,7 @@ import {
   type RulesMistake,
 } from 'ctf-wasm/unstable';
 import type { Answer, Question, Status, Target, Topic } from '../protocol.js';
+import { compareRuns } from './comparison.js';
 import { exportFile } from './export.js';
 import { FigureCalculator } from './figures.js';
 import { extremeTime, firstInLane } from './lane-search.js';
@@ -145,6 +146,8 @@ export function answerers(
     },
     figures: (range, signal) => calculator.figures(range, signal),
     judgements: (question, signal) => calculator.verdicts(question, signal),
+    comparison: (question, signal) => compareRuns(trace, question, signal),
+    baseline: (rules, signal) => trace.baseline({ rules, signal }),
     async problems({ beginNs: begin, endNs: end }, signal) {
       const { listed, pixels } = await queries.losses({ begin, end, pixels: 1, signal });
       return { listed, count: pixels[0]?.[1] ?? 0 };

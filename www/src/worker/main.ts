@@ -81,7 +81,8 @@ function fail(cause: unknown): void {
 
 async function describe(trace: Trace, clockMistake?: string): Promise<Opened> {
   const queries = queriesOf(trace);
-  const { dialects, paths, streamCount, bytes, clock, hasDrift, leftOutRuns } = queries;
+  const { dialects, paths, streamCount, streamsByName, bytes, clock, hasDrift, leftOutRuns } =
+    queries;
   const problems = queries.problems.concat(leftOutRuns ?? []);
   const head = await queries.read({}, HEAD_ROWS);
   const clocks = {
@@ -91,7 +92,7 @@ async function describe(trace: Trace, clockMistake?: string): Promise<Opened> {
     alignment: trace.alignment,
     hasArrivals: queries.files.some(isArrivals),
   };
-  return { dialects, paths, streamCount, bytes, problems, head, ...clocks };
+  return { dialects, paths, streamCount, streamsByName, bytes, problems, head, ...clocks };
 }
 
 function start(trace: Trace, progress?: StreamProgress): Scheduler {
