@@ -135,7 +135,9 @@ async function tryCapture(context, page, { simulator, command, readers }) {
   for (const follower of following) {
     assert.equal((await succeeded(follower)).out.trimEnd().split('\n').length, LOGS);
   }
-  for (const reader of readers.filter((reader) => !followers.includes(reader))) {
+  // A comparison needs an earlier run: tests/rigs/emulated has that.
+  const isRun = (reader) => !followers.includes(reader) && !reader.startsWith('ctf diff ');
+  for (const reader of readers.filter(isRun)) {
     const { out } = await succeeded(start(context, cwd, reader));
     const [, verb] = reader.split(' ');
     if (verb !== 'convert') assert.match(out, ANSWERS[verb] ?? /thread_switched_in/, reader);

@@ -42,7 +42,8 @@ for (const [page, text] of PAGES) {
       // The sample has a loss.
       const status = line.includes("--assert 'losses == 0'") && line === command ? 1 : 0;
       assert.equal(done.status, status, `${line}\n${done.stderr}`);
-      if (/^ctf (print|info|stats) /.test(line)) assert.notEqual(done.stdout, '', line);
+      if (/^ctf (print|info|stats|diff) (?!.* > \S+\.json)/.test(line))
+        assert.notEqual(done.stdout, '', line);
     }
   });
 }
