@@ -5,11 +5,12 @@ use crate::plan::Plan;
 use crate::records::{self, ProblemRecord, to_js};
 use crate::shape::ClassShape;
 use ctf_capture::{
-    Accepted, Capture, CaptureSession, CaptureStorage, Cause, Content, Framing, Gap, LinkMark,
-    LiveReader, Notice, NoticeKind, StreamKey, UnalignedEvents,
+    Accepted, Capture, Cause, Content, Framing, Gap, LiveReader, Notice, NoticeKind, StreamKey,
+    UnalignedEvents,
 };
 use ctf_metadata::{Diagnostic, Parsed};
 use ctf_read::{Metadata, Problem, Schema, Severity};
+use ctf_session::{CaptureSession, CaptureStorage, LinkMark};
 use js_sys::{Array, TypeError};
 use std::collections::VecDeque;
 use std::rc::Rc;

@@ -155,7 +155,7 @@ test('the generated types are those of the decoded events, whatever their names'
   const odd = {
     metadata: `/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; }; ${hostile}`,
   };
-  const fixtures = ['ctf1/sensors', 'ctf2/sensors'].map((path) => join(ROOT, 'fixtures', path));
+  const fixtures = ['prop/sensors', 'ctf2/sensors'].map((path) => join(ROOT, 'fixtures', path));
   const files = { 'odd.mts': typesOf(writeFolder(odd)) };
   for (const [index, trace] of [RTOS, writeFolder(mixed(300)), ...fixtures].entries()) {
     const { events } = await readAll(trace);

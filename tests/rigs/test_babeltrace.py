@@ -29,9 +29,11 @@ typealias integer { size = 8; } := u8;
 trace { major = 1; minor = 8; byte_order = le;
     packet.header := struct { u8 stream_id; u8 stream_instance_id; }; };
 clock { name = c; freq = 1000; };
+typealias integer { size = 8; map = clock.c.value; } := cycles;
 """ + "".join(
     f"""stream {{ id = {kind};
-    event.header := struct {{ integer {{ size = 8; map = clock.c.value; }} timestamp; }}; }};
+    packet.context := struct {{ cycles timestamp_begin; cycles timestamp_end; }};
+    event.header := struct {{ cycles timestamp; }}; }};
 event {{ name = e; stream_id = {kind}; fields := struct {{ u8 cpu; }}; }};
 """
     for kind in (0, 1)
@@ -117,6 +119,6 @@ class Babeltrace(unittest.TestCase):
         trace.mkdir()
         (trace / "metadata").write_text(TIES)
         for name, (kind, cpu) in {"a_15": (1, 15), "a_4": (1, 4), "b_9": (0, 9)}.items():
-            (trace / name).write_bytes(bytes([kind, cpu, 7, cpu, 9, cpu]))
+            (trace / name).write_bytes(bytes([kind, cpu, 7, 9, 7, cpu, 9, cpu]))
         cpus = [re.search(rb"cpu = (\d+)", line)[1] for line in self.same([trace])]
         self.assertEqual(cpus, [b"9", b"4", b"15"] * 2)

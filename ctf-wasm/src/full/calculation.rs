@@ -4,7 +4,7 @@ use super::job::{JsHost, job_methods};
 use super::selection::{mark, mistake};
 use super::{EventSelection, Traces};
 use crate::records::{LossRecord, ProblemRecord, to_js};
-use ctf_read::inspect::inspect;
+use ctf_inspect::inspect;
 use ctf_read::{
     Counts, Density, Extremes, Host, Index, Job, Losses, Measure, NumericField, Pixels, Query,
     Seek, seek_byte,

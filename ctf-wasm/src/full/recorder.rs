@@ -2,11 +2,12 @@
 
 use crate::link_decoder::{capture_with, host_time, parse_framings, time_mark};
 use crate::records::{ProblemRecord, to_js};
-use ctf_capture::{BufferedStorage, BufferedWrite, Capture, CaptureSession, LinkMark};
+use ctf_capture::Capture;
 use ctf_core::limits;
 use ctf_link::ftdi;
 use ctf_mishap::{Remedies, SessionExaminer, as_sentence};
 use ctf_read::{Problem, Severity};
+use ctf_session::{BufferedStorage, BufferedWrite, CaptureSession, LinkMark};
 use js_sys::{Array, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;

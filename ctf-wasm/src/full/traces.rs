@@ -223,7 +223,7 @@ impl Traces {
 
     /// Where each field of this trace lies.
     pub fn layout(&self, trace: usize) -> Result<JsValue, JsValue> {
-        to_js(&ctf_read::inspect::layout(self.metadata(trace)?))
+        to_js(&ctf_inspect::layout(self.metadata(trace)?))
     }
 
     /// The id and the name of a class.

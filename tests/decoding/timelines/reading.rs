@@ -2,8 +2,9 @@
 
 use super::board::SECOND;
 use super::mishaps::Story;
-use ctf_capture::{BufferedStorage, Capture, CaptureSession, LinkMark};
+use ctf_capture::Capture;
 use ctf_read::{Discontinuity, Item, Order, ProblemKind, Reader};
+use ctf_session::{BufferedStorage, CaptureSession, LinkMark};
 use ctf_test_support::world::{Files, World};
 use ctf_write::{JsonLines, LineFormat};
 use fastrand::Rng;

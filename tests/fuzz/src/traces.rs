@@ -3,9 +3,10 @@
 use crate::fixtures::{FIXTURES, pick};
 use crate::halves;
 use crate::memory::{Files, Opened, WHOLE};
+use ctf_inspect::Checker;
+use ctf_inspect::inspect;
 use ctf_metadata::{Fusion, Target};
-use ctf_read::inspect::inspect;
-use ctf_read::{Checker, Dialect, Item, Mark, Order, Problem, Reader, Schema, Selection, Summary};
+use ctf_read::{Dialect, Item, Mark, Order, Problem, Reader, Schema, Selection, Summary};
 use ctf_write::{Csv, Format, LineFormat, Text, TextOptions, TimeStyle};
 use std::sync::Arc;
 

@@ -70,7 +70,8 @@ impl NoSubject {
         )
     }
 
-    pub(crate) fn unknown<'a>(
+    /// For a `name` that is not among those `known`.
+    pub fn unknown<'a>(
         thing: &'static str,
         name: &str,
         known: impl IntoIterator<Item = &'a str>,

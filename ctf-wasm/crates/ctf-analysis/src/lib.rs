@@ -1,20 +1,16 @@
-//! The analyzers of `ctf-model`: statistics and their comparison, findings and their causes, lanes, exports, triggers and
-//! the alignment of clocks.
+//! The analyzers of `ctf-model`: statistics and their comparison, findings and their causes, lanes
+//! and triggers.
 //!
 //! Any release may change this crate.
 
 mod comparison;
 mod error;
-mod export;
 mod json;
 mod lanes;
 pub mod live;
 mod statistics;
-mod tables;
-mod timing;
 #[cfg(test)]
 mod typescript;
-mod unreporting;
 mod why;
 
 pub use comparison::{
@@ -30,7 +26,6 @@ pub use ctf_model::names::{LaneKind, SavedNames};
 pub use ctf_model::rules::{RulesError, own_span_names};
 pub use ctf_model::{NameLearner, NameScanner, TooManySwitches};
 pub use error::{NoSubject, QuestionError};
-pub use export::{LaneEvent, LaneExporter, LaneName};
 pub use json::write_json;
 pub use lanes::{
     BOX, Budget, DetailPass, Dot, Flame, FlameGraph, LaneAnalysis, LaneInfo, LaneRole,
@@ -41,9 +36,7 @@ pub use statistics::{
     AssertedFigure, Assertion, AssertionError, Bar, BaselineError, ClassFigures, CpuFigures,
     Deadline, DurationVariation, Durations, Extreme, HeapFigures, Instance, Judgement, Levels,
     LockFigures, Outcome, Period, PlacedInstance, QueueFigures, SavedStatistics, SpanFigures,
-    Statistics, StatisticsOptions, StatisticsPass, ThreadFigures, ValueFigures, Variation,
-    check_rules, starts_like_baseline,
+    Statistics, StatisticsOptions, StatisticsPass, ThreadFigures, ThreadIds, ValueFigures,
+    Variation, check_rules, short_label, short_name, span_names, starts_like_baseline,
 };
-pub use tables::{Cell, CellType, DERIVED_TABLES, DerivedTable, RowBatch, TablesPass};
-pub use timing::{Aligned, ClockOptions, Method, Placement, Shift, align_clocks};
 pub use why::{WhyOptions, WhyPass, WhyStretch};

@@ -3,7 +3,6 @@
 //! Damage is a value here: a [`Notice`] with a place, a size and a cause flows beside the events,
 //! and decoding goes on after it. Files and links share one packet finder, and differ in policy.
 //! [`Capture`] rejects a bad packet, and [`StreamReader`] keeps its good start.
-//! A [`CaptureSession`] takes a link through a [`Capture`] into a [`CaptureStorage`].
 
 mod file;
 mod finder;
@@ -15,7 +14,6 @@ mod packing;
 mod resync;
 mod schema;
 mod seams;
-mod session;
 mod source;
 mod survey;
 mod time;
@@ -30,16 +28,13 @@ pub use file::{
 pub use key::{Key, KeyError};
 pub use ledger::StreamKey;
 pub use link::{
-    Accepted, Capture, CaptureOutput, ClockContext, LiveReader, Ordered, Reorderer, Stamps,
-    StreamClocks, UnalignedEvents,
+    Accepted, Capture, CaptureOutput, CapturePolicy, ClockContext, LiveReader, Ordered, Reorderer,
+    Stamps, StreamClocks, UnalignedEvents,
 };
 pub use notice::{Cause, Gap, Notice, NoticeKind, counted};
 pub use packing::PackingFault;
 pub use packing::digest;
 pub use schema::{Schema, has_counter};
 pub use seams::{Leap, Seam, SeamKind};
-pub use session::{
-    BufferedStorage, BufferedWrite, CaptureSession, CaptureStorage, CaptureTotals, LinkMark,
-};
 pub use source::ReadStream;
 pub use survey::{Content, fill_length, is_text};

@@ -3,8 +3,9 @@
 use crate::input::TraceArguments;
 use crate::{Failure, Reporter};
 use ctf_capture::counted;
+use ctf_inspect::Checker;
 use ctf_open::fs;
-use ctf_read::{Checker, Item, Order};
+use ctf_read::{Item, Order};
 use std::io::Write;
 
 pub fn run(

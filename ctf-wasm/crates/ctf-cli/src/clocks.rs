@@ -4,7 +4,7 @@ use crate::input::TraceArguments;
 use crate::{Failure, Reporter, scope};
 use anyhow::anyhow;
 use clap::Args;
-use ctf_analysis::{ClockOptions, Shift, align_clocks};
+use ctf_align::{ClockOptions, Shift, align_clocks};
 use ctf_open::fs;
 use ctf_read::Nanos;
 

@@ -2,10 +2,10 @@
 
 use crate::table::write_table;
 use crate::{Failure, Reporter};
+use ctf_inspect::{LayoutLine, LayoutSection, layout};
 use ctf_metadata::Printable;
 use ctf_open::fs;
 use ctf_read::Dialect;
-use ctf_read::inspect::{LayoutLine, LayoutSection, layout};
 use std::io::{self, Write};
 use std::path::Path;
 

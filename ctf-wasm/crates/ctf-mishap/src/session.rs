@@ -1,7 +1,7 @@
 //! Finding out what is wrong with the link of a capture session.
 
 use crate::{Diagnosis, Examiner, Remedies, diagnose};
-use ctf_capture::{CaptureSession, CaptureStorage};
+use ctf_session::{CaptureSession, CaptureStorage};
 
 /// The first bytes are kept, to find out why none are valid.
 const SAMPLE_BYTES: usize = 256 << 10;

@@ -5,10 +5,13 @@ use ctf_metadata::{Metadata, Setting};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// For each trace, the first and the last time that all its streams cover.
+type CommonTimes = Vec<Option<(Nanos, Nanos)>>;
+
 /// The job of finding, for each trace, when the last of its streams begins and when the first ends.
 /// The folders of one session count as one trace. It fails with the index of a stream whose packets
 /// do not have both times.
-pub fn intersect_streams(index: &Index) -> Task<Result<Vec<Option<(Nanos, Nanos)>>, usize>> {
+pub fn intersect_streams(index: &Index) -> Task<Result<CommonTimes, usize>> {
     let index = index.clone();
     Task::new(|port| async move {
         let (set, mut ranges) = (index.traces(), BTreeMap::<Origin, (Nanos, Nanos)>::new());

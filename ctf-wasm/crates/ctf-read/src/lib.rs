@@ -3,12 +3,10 @@
 //! It does no I/O. Programs use it through `ctf-trace`.
 
 mod byte_seek;
-mod check;
 mod coverage;
 pub mod filter;
 mod follow;
 mod index;
-pub mod inspect;
 mod job;
 mod locate;
 mod mark;
@@ -27,7 +25,6 @@ mod summary;
 mod track_decoder;
 
 pub use byte_seek::seek_byte;
-pub use check::Checker;
 pub use coverage::intersect_streams;
 pub use ctf_capture::{ClassGroups, Event, Events, Key, Schema};
 pub use ctf_core::{Cycles, FieldId, Nanos, Place, Visitor, WideInteger};
@@ -37,7 +34,7 @@ pub use filter::{
 };
 pub use follow::{Watermark, WatermarkTracker};
 pub use index::{Index, Indexer};
-pub use job::{DeferredHost, Host, Job, MemoryHost, Port, Request, Task, fraction};
+pub use job::{DeferredHost, Host, Job, MemoryHost, Port, Request, Task, Unreporting, fraction};
 pub use locate::PacketSampler;
 pub use mark::{Mark, NotAMark};
 pub use matches::{MatchRange, Matches};

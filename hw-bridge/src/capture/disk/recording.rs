@@ -3,7 +3,7 @@
 use super::directory::TraceDirectory;
 use super::syncer::Syncer;
 use anyhow::{Context, Result, anyhow, ensure};
-use ctf_capture::LinkMark;
+use ctf_session::LinkMark;
 use same_file::is_same_file;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};

@@ -5,7 +5,8 @@ mod summary;
 
 pub use console::Console;
 
-use ctf_capture::{Accepted, CaptureTotals, Cause, Content, Gap, PackingFault, counted};
+use ctf_capture::{Accepted, Cause, Content, Gap, PackingFault, counted};
+use ctf_session::CaptureTotals;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;

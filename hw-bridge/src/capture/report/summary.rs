@@ -1,8 +1,9 @@
 //! The report as the lines that end a capture.
 
 use super::{CaptureReport, PacketCount, SpanReport, TriggerReport};
-use ctf_capture::{CaptureTotals, counted};
+use ctf_capture::counted;
 use ctf_core::RoundedDuration;
+use ctf_session::CaptureTotals;
 use std::fmt;
 
 impl fmt::Display for PacketCount {

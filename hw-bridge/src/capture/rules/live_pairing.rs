@@ -1,7 +1,7 @@
 //! A thread that checks a lone stream as it comes. Several would have to be merged by time first.
 
-use ctf_analysis::{LaneEvent, LaneExporter};
 use ctf_capture::{Accepted, Events, LiveReader, Schema, StreamKey};
+use ctf_export::{LaneEvent, LaneExporter};
 use ctf_read::TraceSet;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};

@@ -6,8 +6,9 @@ use crate::capture::CaptureArguments;
 use crate::capture::report::CaptureEnding;
 use crate::link::{LinkEvent, OpenLink};
 use anyhow::{Context, Result};
-use ctf_capture::{LinkMark, Ordered, Reorderer, counted};
+use ctf_capture::{Ordered, Reorderer, counted};
 use ctf_mishap::Diagnosis;
+use ctf_session::LinkMark;
 use std::time::{Duration, Instant, SystemTime};
 
 /// After this long with no bytes, the link is silent.

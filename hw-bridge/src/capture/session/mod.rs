@@ -18,9 +18,9 @@ use super::disk::recording::{RecordedMarks, RecordingWriter};
 use super::serve::CaptureState;
 use crate::link::LinkInfo;
 use anyhow::Result;
-use ctf_capture::{CaptureSession, LinkMark};
 use ctf_mishap::{Diagnosis, SessionExaminer, as_sentence};
 use ctf_serve::Server;
+use ctf_session::{CaptureSession, LinkMark};
 
 const RESERVE_BYTES: usize = 32 << 10;
 

@@ -7,10 +7,9 @@ use crate::capture::disk::names::REJECTED;
 use crate::capture::report::{CaptureReport, Console, cause_of};
 use crate::capture::rules::PairingCheck;
 use anyhow::Result;
-use ctf_capture::{
-    Accepted, CaptureStorage, Cause, Notice, NoticeKind, Schema, StreamClocks, StreamKey,
-};
+use ctf_capture::{Accepted, Cause, Notice, NoticeKind, Schema, StreamClocks, StreamKey};
 use ctf_metadata::Metadata;
+use ctf_session::CaptureStorage;
 use std::sync::Arc;
 
 /// Rejected bytes beyond this many are only counted.

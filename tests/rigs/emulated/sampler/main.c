@@ -8,6 +8,12 @@
 #include "barectf.h"
 #include "string.h"
 
+#ifndef LATE_ROUND
+#define LATE_ROUND UINT32_MAX
+#endif
+/* In memory, so that the code and its timing are the same with and without a late round. */
+static volatile uint32_t late_round = LATE_ROUND;
+
 struct uart {
     uint32_t data, state, control, interrupts, divider;
 };
@@ -116,11 +122,7 @@ void reset(void) {
     stamp_with(now());
     open_packet(0);
     for (;; round_number++) {
-#ifdef LATE_ROUND
-        convert_during(round_number == LATE_ROUND ? erase_flash_page : filter_samples);
-#else
-        convert_during(filter_samples);
-#endif
+        convert_during(round_number == late_round ? erase_flash_page : filter_samples);
         send_queue();
     }
 }

@@ -1,9 +1,9 @@
 //! The job of measuring a run: its statistics, and then its findings.
 
 use crate::statistics::SavedStatistics;
-use crate::unreporting::Unreporting;
 use crate::{QuestionError, RulesError, Statistics, StatisticsOptions, StatisticsPass};
 use ctf_causes::{Diagnosis, DiagnosisPass};
+use ctf_read::Unreporting;
 use ctf_read::{Host, Index, Job};
 use std::task::{Poll, ready};
 

@@ -14,20 +14,21 @@ pub(crate) fn spellings(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A thread's name without its id, which the next build or run may change.
-pub(crate) fn short_name(text: &str) -> &str {
+pub fn short_name(text: &str) -> &str {
     name_and_id(text).map_or(text, |(name, _)| name)
 }
 
 /// The labels of a pair start with its name, which assertions leave out.
-pub(crate) fn short_label<'a>(span: &str, label: &'a str) -> &'a str {
+pub fn short_label<'a>(span: &str, label: &'a str) -> &'a str {
     label.strip_prefix(span).and_then(|rest| rest.strip_prefix(' ')).unwrap_or(label)
 }
 
 /// The name of each thread, by its id.
 #[derive(Default)]
-pub(crate) struct ThreadIds(HashMap<String, String>);
+pub struct ThreadIds(HashMap<String, String>);
 
 impl ThreadIds {
+    /// For the texts of all threads.
     pub fn of<'a>(threads: impl Iterator<Item = &'a str>) -> Self {
         Self(threads.filter_map(name_and_id).map(|(name, id)| (id.into(), name.into())).collect())
     }

@@ -6,7 +6,8 @@ use crate::NoSubject;
 use ctf_model::names::Symbols;
 use ctf_model::rules::RulePlan;
 
-pub(crate) fn span_names(plan: &RulePlan, symbols: &Symbols) -> Vec<String> {
+/// The names of the spans that the rules have.
+pub fn span_names(plan: &RulePlan, symbols: &Symbols) -> Vec<String> {
     plan.spans.iter().filter(|rule| !rule.is_period).map(|rule| symbols.text(rule.name)).collect()
 }
 

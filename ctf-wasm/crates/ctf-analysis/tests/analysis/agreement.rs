@@ -4,9 +4,8 @@ use super::asking::{statistics, thread, world};
 use super::latencies::switch;
 use super::script::analyse;
 use ctf_analysis::live::SpanWatch;
-use ctf_analysis::{
-    BOX, Budget, Evidence, LaneEvent, LaneExporter, LaneKind, SpanFigures, Viewport,
-};
+use ctf_analysis::{BOX, Budget, Evidence, LaneKind, SpanFigures, Viewport};
+use ctf_export::{LaneEvent, LaneExporter};
 use ctf_read::{Event, Item, Nanos, Order, Reader};
 use ctf_test_support::converting::convert_all;
 use ctf_test_support::world::World;

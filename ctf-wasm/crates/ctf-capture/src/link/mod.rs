@@ -44,10 +44,12 @@ pub struct UnalignedEvents;
 
 /// What a capture has been told to forgive.
 #[derive(Clone, Copy)]
-pub(crate) struct CapturePolicy {
-    /// Whether it can begin, and whether it is ending, in the middle of a packet.
+pub struct CapturePolicy {
+    /// Whether it can begin in the middle of a packet.
     pub joins_late: bool,
+    /// Whether it is ending in the middle of one.
     pub leaves_early: bool,
+    /// Whether it keeps packets whose events do not decode.
     pub keeps_undecodable: bool,
 }
 
@@ -121,7 +123,8 @@ impl Capture {
         self.data.metadata()
     }
 
-    pub(crate) fn policy(&self) -> CapturePolicy {
+    /// What it has been told to forgive.
+    pub fn policy(&self) -> CapturePolicy {
         let GapMarker { joins_late, leaves_early, .. } = self.gaps;
         CapturePolicy { joins_late, leaves_early, keeps_undecodable: self.data.keeps_undecodable }
     }

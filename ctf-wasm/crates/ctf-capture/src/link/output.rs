@@ -7,7 +7,6 @@ use std::time::Duration;
 
 /// What became of received bytes. Each comes out once: accepted, set aside, rejected or as metadata.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum CaptureOutput<'a> {
     /// Valid bytes, to append to their stream.
     Accepted(Accepted<'a>),

@@ -2,9 +2,11 @@
 
 mod hosts;
 mod task;
+mod unreporting;
 
 pub use hosts::{DeferredHost, MemoryHost};
 pub use task::{Port, Task};
+pub use unreporting::Unreporting;
 
 use crate::Problem;
 use std::io;

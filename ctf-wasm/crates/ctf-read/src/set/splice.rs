@@ -73,7 +73,8 @@ impl TraceSet {
     }
 
     /// The index of the file that has this byte of a stream, and its offset there.
-    pub(crate) fn stored_at(&self, stream: usize, offset: u64) -> (usize, u64) {
+    #[doc(hidden)]
+    pub fn stored_at(&self, stream: usize, offset: u64) -> (usize, u64) {
         let splice = self.splice_of(stream).filter(|splice| !splice.sections.is_empty());
         let Some(Splice { sections, starts }) = splice else {
             return (self.streams[stream].file, offset);

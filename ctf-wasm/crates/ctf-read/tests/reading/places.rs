@@ -1,7 +1,7 @@
 //! What the viewer asks about single events: the matches of a filter, bytes, bits and losses.
 
 use ctf_analysis::{BOX, Budget, LaneAnalysis, LaneSettings, Viewport};
-use ctf_read::inspect::{FieldNode, InspectedBytes, inspect};
+use ctf_inspect::{FieldNode, InspectedBytes, inspect};
 use ctf_read::{Density, Matches, Nanos, Order, Pixels, Query, Selection, seek_byte};
 use ctf_test_support::random::for_seeds;
 use ctf_test_support::world::{World, draw_files, window};

@@ -4,7 +4,7 @@ use super::column::{ColumnType, Levels, ParquetColumn};
 use super::table::Tables;
 use crate::formats::values::ScalarValue;
 use crate::writer::Outbox;
-use ctf_analysis::{Cell, CellType, DERIVED_TABLES, RowBatch};
+use ctf_export::{Cell, CellType, DERIVED_TABLES, RowBatch};
 use parquet::errors::ParquetError;
 use parquet::schema::types::Type;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ pub(super) fn create(
     tables: &mut Tables,
     out: &mut Outbox,
 ) -> Result<Vec<usize>, ParquetError> {
-    let create = |table: &ctf_analysis::DerivedTable| {
+    let create = |table: &ctf_export::DerivedTable| {
         let types = table.columns.iter().map(|(name, kind)| match kind {
             CellType::Number => (name, ColumnType::Integer { bits: 64, is_signed: true }),
             CellType::Flag => (name, ColumnType::Boolean),

@@ -3,8 +3,8 @@
 use super::messages::*;
 use super::tracks::{Part, Tracks};
 use crate::writer::Outbox;
-use ctf_analysis::{LaneEvent, LaneExporter};
 use ctf_core::Nanos;
+use ctf_export::{LaneEvent, LaneExporter};
 use ctf_read::TraceSet;
 use foldhash::{HashMap, HashSet};
 

@@ -11,9 +11,10 @@ use super::values::{
 };
 use crate::formats::Settings;
 use crate::writer::{Outbox, PassOrder, Writer, Written};
-use ctf_analysis::{LaneEvent, LaneExporter, SavedNames};
+use ctf_analysis::SavedNames;
 use ctf_core::Nanos;
 use ctf_encode::RawValues;
+use ctf_export::{LaneEvent, LaneExporter};
 use ctf_metadata::{Kind, Scope};
 use ctf_read::{Event, Events, Problem, TraceSet};
 use lanes::LaneWriter;

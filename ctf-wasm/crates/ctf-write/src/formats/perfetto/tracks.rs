@@ -2,8 +2,9 @@
 
 use super::messages::*;
 use crate::writer::{FileId, Outbox};
-use ctf_analysis::{LaneKind, LaneName};
+use ctf_analysis::LaneKind;
 use ctf_core::{FieldId, Nanos};
+use ctf_export::LaneName;
 use ctf_read::TraceSet;
 use foldhash::{HashMap, HashSet};
 

@@ -1,6 +1,6 @@
 //! The report on a clock that has been fitted.
 
-use super::fit::Fit;
+use crate::fit::Fit;
 use ctf_capture::counted;
 use ctf_core::RoundedDuration;
 use ctf_read::Nanos;
@@ -47,12 +47,12 @@ pub struct Placement {
 const TOO_FEW_SAMPLES: usize = 2;
 
 /// The error of rate that undoes `error`.
-pub(super) fn inverse(error: f64) -> f64 {
+pub(crate) fn inverse(error: f64) -> f64 {
     (0.0 - error) / (1.0 + error)
 }
 
 impl Placement {
-    pub(super) fn new(trace: String, method: Method, samples: usize, fit: &Fit) -> Self {
+    pub(crate) fn new(trace: String, method: Method, samples: usize, fit: &Fit) -> Self {
         Self {
             trace,
             method,

@@ -4,11 +4,11 @@ mod rows;
 
 pub use rows::{Cell, CellType, DERIVED_TABLES, DerivedTable, RowBatch};
 
-use crate::unreporting::Unreporting;
 use ctf_causes::DiagnosisPass;
 use ctf_model::driver::Pass;
 use ctf_model::names::{Names, SavedNames};
 use ctf_model::rules::{self, Action, RulesError};
+use ctf_read::Unreporting;
 use ctf_read::{Host, Index, Job, Order, Reader, Selection};
 use rows::RowCollector;
 use std::task::{Poll, ready};

@@ -1,7 +1,7 @@
 //! A storage for a host that cannot write as the bytes come, such as a browser.
 
-use super::CaptureStorage;
-use crate::{Accepted, Schema, Seam, SeamKind, StreamKey};
+use crate::CaptureStorage;
+use ctf_capture::{Accepted, Schema, Seam, SeamKind, StreamKey};
 use ctf_core::Cycles;
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,4 +1,6 @@
 //! Putting the clocks of several traces on one axis.
+//!
+//! Any release may change this crate.
 
 mod arrivals;
 mod domains;
@@ -9,7 +11,7 @@ mod placement;
 
 pub use placement::{Method, Placement};
 
-use crate::QuestionError;
+use ctf_analysis::QuestionError;
 use ctf_core::Retiming;
 use ctf_read::{Nanos, Port, Task, TraceSet};
 use domains::ClockDomain;

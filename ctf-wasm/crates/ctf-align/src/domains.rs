@@ -1,6 +1,6 @@
 //! Which traces have one clock between them, and which have nothing to do with each other.
 
-use super::ClockAligner;
+use crate::ClockAligner;
 use ctf_capture::Leap;
 use ctf_metadata::Printable;
 use ctf_read::{Nanos, Origin, TraceSet, capture_of_window, first_time_in, origin};
@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 const LISTED_TRACES: usize = 4;
 
 /// Traces whose times are of one clock.
-pub(super) struct ClockDomain {
+pub(crate) struct ClockDomain {
     pub traces: Vec<usize>,
     tracks: Vec<usize>,
     /// Whether the user has said where it lies, or it has been fitted to another.
@@ -23,7 +23,7 @@ enum DomainKey<'a> {
     Origin(Origin),
 }
 
-pub(super) fn of(set: &TraceSet) -> Vec<ClockDomain> {
+pub(crate) fn of(set: &TraceSet) -> Vec<ClockDomain> {
     let uid = |trace: usize| set.traces[trace].schema.metadata().clocks.first()?.uid.as_deref();
     // Boards with the same firmware have the same UUIDs. Other metadata means that it is shared on purpose.
     let mut texts = BTreeMap::new();
@@ -52,7 +52,7 @@ pub(super) fn of(set: &TraceSet) -> Vec<ClockDomain> {
 }
 
 impl ClockAligner {
-    pub(super) fn name_of(&self, domain: usize) -> String {
+    pub(crate) fn name_of(&self, domain: usize) -> String {
         let path = self.result.set.trace_path(self.domains[domain].traces[0]);
         let path = capture_of_window(path)
             .filter(|(_, run)| run.is_empty())
@@ -60,7 +60,7 @@ impl ClockAligner {
         Printable(if path.is_empty() { "." } else { path }).to_string()
     }
 
-    pub(super) fn has_doubtful_times(&self, domain: usize) -> bool {
+    pub(crate) fn has_doubtful_times(&self, domain: usize) -> bool {
         let set = &self.result.set;
         let mut streams =
             self.domains[domain].tracks.iter().flat_map(|&track| set.tracks[track].clone());
@@ -68,7 +68,7 @@ impl ClockAligner {
     }
 
     /// The time of its first event, as its clocks now stand.
-    pub(super) async fn first_time(&self, domain: usize) -> Option<Nanos> {
+    pub(crate) async fn first_time(&self, domain: usize) -> Option<Nanos> {
         let mut first = None;
         for &track in &self.domains[domain].tracks {
             first = first
@@ -79,7 +79,7 @@ impl ClockAligner {
         first
     }
 
-    pub(super) async fn unrelated(&self) -> Option<String> {
+    pub(crate) async fn unrelated(&self) -> Option<String> {
         (self.domains.len() > 1).then_some(())?;
         let (mut dated, mut others) = (None, Vec::new());
         for domain in (0..self.domains.len()).filter(|&domain| !self.domains[domain].is_placed) {

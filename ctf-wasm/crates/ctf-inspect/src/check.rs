@@ -1,11 +1,11 @@
 //! Checks of the format's rules that need every field to be read.
 
-use crate::{
+use ctf_core::{Bits, ByteOrder, Cycles, Role, Window};
+use ctf_metadata::Printable;
+use ctf_read::{
     Events, FileInfo, Metadata, Place, Problem, ProblemKind, Severity, TraceSet, Visitor,
     WideInteger,
 };
-use ctf_core::{Bits, ByteOrder, Cycles, Role, Window};
-use ctf_metadata::Printable;
 use std::cell::Cell;
 
 /// Reads every field of the events that it is given, which must come stream by stream.
@@ -48,8 +48,10 @@ impl Checker {
             let mut violation = |offset: u64, message: String| {
                 let (path, offset) =
                     (&set.stream_file(stream).path, Some(event.packet_offset() + offset));
-                let problem = Problem::new(Severity::Violation, ProblemKind::Field, path, message);
-                report(Problem { offset, time: event.time(), ..problem });
+                let mut problem =
+                    Problem::new(Severity::Violation, ProblemKind::Field, path, message);
+                (problem.offset, problem.time) = (offset, event.time());
+                report(problem);
             };
             if std::mem::replace(&mut self.packet, packet) != packet {
                 event.visit_packet(&mut { orders }, &mut { orders });
@@ -109,10 +111,11 @@ fn check_content_ends(file: &FileInfo, events: &Events<'_>, report: &mut impl Fn
                 "the content ends in part of an event: {} that would align one, and no more",
                 ctf_capture::counted(left, "bit")
             );
-            let problem =
+            let mut problem =
                 Problem::new(Severity::Violation, ProblemKind::Field, &file.path, message);
             let time = last.and_then(|(event, _)| event.time());
-            report(Problem { offset: Some(offset + reached / 8), time, ..problem });
+            (problem.offset, problem.time) = (Some(offset + reached / 8), time);
+            report(problem);
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Setting a capture on the host's clock, by the times at which `hw-bridge` got its bytes.
 
-use super::fit::{FitBound, fit};
-use super::{ClockAligner, Method, Placement};
+use crate::fit::{FitBound, fit};
+use crate::{ClockAligner, Method, Placement};
 use ctf_open::{ArrivalRow, arrivals_of};
 use ctf_read::Cycles;
 use std::collections::BTreeMap;
 
 impl ClockAligner {
-    pub(super) async fn anchor_all(&mut self) {
+    pub(crate) async fn anchor_all(&mut self) {
         let (mut by_trace, mistakes) = arrivals_of(&self.port, &self.result.set).await;
         self.result.warnings.extend(mistakes);
         for domain in 0..self.domains.len() {

@@ -1,11 +1,11 @@
 //! A host that keeps problems to itself.
 
-use ctf_read::{Host, Request};
+use super::{Host, Request};
 use std::io;
 use std::task::Poll;
 
 /// For a second reading, which meets the problems of the first again.
-pub(crate) struct Unreporting<'a>(pub &'a mut dyn Host);
+pub struct Unreporting<'a>(pub &'a mut dyn Host);
 
 impl Host for Unreporting<'_> {
     fn read(&mut self, request: Request, buffer: &mut [u8]) -> Poll<io::Result<()>> {

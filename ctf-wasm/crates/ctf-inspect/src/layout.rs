@@ -1,10 +1,10 @@
 //! The layout of each class in words, for someone who writes a tracer.
 
-use crate::{FieldId, Metadata};
 use ctf_core::ByteOrder;
 use ctf_metadata::{
     Choice, Extent, FieldMap, Integer, Kind, Length, Location, MappedField, Part, map_fields,
 };
+use ctf_read::{FieldId, Metadata};
 use serde::{Serialize, Serializer};
 
 /// Ranges of a selector that are written out.

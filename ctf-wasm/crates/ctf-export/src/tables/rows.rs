@@ -1,7 +1,7 @@
 //! The columns of the derived tables, and their cells.
 
-use crate::statistics::{ThreadIds, short_label, short_name};
 use CellType::{Flag, Number, Text};
+use ctf_analysis::{ThreadIds, short_label, short_name};
 use ctf_causes::Finding;
 use ctf_model::analyzer::{Activity, Analyzer, Span, SpanEnding, SpanRole, Time};
 use ctf_model::driver::Driver;

@@ -3,7 +3,7 @@
 //! A delay is never negative but can be any length, so the quickest messages say the most about
 //! two clocks, and least squares would follow the slowest.
 
-use super::Shift;
+use crate::Shift;
 use ctf_core::Retiming;
 use ctf_read::Nanos;
 
@@ -19,13 +19,13 @@ const STEEPEST: f64 = Shift::LARGEST_DRIFT_PPM / 1e6;
 
 /// A time on the clock that is to be moved, and a bound on what it is to become.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct FitBound {
+pub(crate) struct FitBound {
     pub own: Nanos,
     pub other: Nanos,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Fit {
+pub(crate) struct Fit {
     pub retiming: Retiming,
     /// With bounds on both sides, how far it could be moved either way and keep them.
     pub room_ns: Option<f64>,
@@ -81,7 +81,7 @@ impl Side {
 }
 
 /// Each time must become no later than its bound in `latest`, and no earlier than that in `earliest`.
-pub(super) fn fit(pivot: Nanos, latest: &[FitBound], earliest: &[FitBound]) -> Option<Fit> {
+pub(crate) fn fit(pivot: Nanos, latest: &[FitBound], earliest: &[FitBound]) -> Option<Fit> {
     // A double has too few digits for a date in nanoseconds, but enough for what is left of it.
     let rough = latest.iter().chain(earliest).next().map(|bound| bound.other.0 - bound.own.0)?;
     let point = |bound: &FitBound| {
@@ -135,6 +135,6 @@ fn lowest(cost: impl Fn(f64) -> f64) -> f64 {
 }
 
 /// There must be at least one value.
-pub(super) fn median(values: &mut [f64]) -> f64 {
+pub(crate) fn median(values: &mut [f64]) -> f64 {
     *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1
 }

@@ -1,11 +1,15 @@
 //! One event in full: each field, its value, and the bits that hold it. Also the layout of each
-//! class.
+//! class, and the checks that need every field.
+//!
+//! Any release may change this crate.
 
+mod check;
 mod layout;
 mod tree;
 
-use crate::filter::quoted_text;
-use crate::{Event, Index, Item, Job, Mark, Order, Reader, Selection, Task, TraceSet};
+pub use check::Checker;
+use ctf_read::filter::quoted_text;
+use ctf_read::{Event, Index, Item, Job, Mark, Order, Reader, Selection, Task, TraceSet};
 pub use layout::{LayoutLine, LayoutSection, layout};
 use serde::{Deserialize, Serialize};
 use tree::Tree;
@@ -100,7 +104,9 @@ impl Anatomy {
 
 /// The job of taking apart the first event after a mark, if there is one.
 pub fn inspect(index: &Index, from: Mark, wanted: Unfolding) -> Task<Option<Anatomy>> {
-    let mut reader = Reader::select(index, Order::Time, Selection { from, ..Selection::default() });
+    let mut selection = Selection::default();
+    selection.from = from;
+    let mut reader = Reader::select(index, Order::Time, selection);
     Task::new(|port| async move {
         while port.run(|host| reader.step(host)).await {
             if let Item::Events(stream, events) = reader.item() {

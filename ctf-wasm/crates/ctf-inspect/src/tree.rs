@@ -1,9 +1,9 @@
 //! Making a tree of the fields that a visit meets.
 
-use crate::filter::{Number, number_text, quoted_name, quoted_text};
-use crate::{Addresses, FieldId, Metadata, Place, Trace, Visitor, WideInteger};
 use ctf_core::ByteOrder;
 use ctf_metadata::{Kind, Scope};
+use ctf_read::filter::{Number, number_text, quoted_name, quoted_text};
+use ctf_read::{Addresses, FieldId, Metadata, Place, Trace, Visitor, WideInteger};
 use serde::Serialize;
 use std::ops::Range;
 

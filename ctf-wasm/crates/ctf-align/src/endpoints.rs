@@ -1,6 +1,6 @@
 //! The begins and ends of some spans, unpaired, since their clocks cannot be compared yet.
 
-use crate::{NoSubject, QuestionError, statistics};
+use ctf_analysis::{NoSubject, QuestionError, span_names};
 use ctf_core::limits;
 use ctf_model::analyzer::{Analyzer, Span, Stamp};
 use ctf_model::driver::{Analyze, Pass};
@@ -9,7 +9,7 @@ use foldhash::quality::FixedState;
 use std::hash::BuildHasher;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Endpoint {
+pub(crate) struct Endpoint {
     pub time: Nanos,
     /// A hash of the span's name and of what must match.
     pub key: u64,
@@ -28,13 +28,13 @@ struct EndpointCollector {
 
 /// The job of collecting the endpoints of the spans with these names. It also says whether they are
 /// only a sample.
-pub(super) fn find_endpoints(
+pub(crate) fn find_endpoints(
     index: &Index,
     rules: &str,
     spans: &[String],
 ) -> Result<impl Job<Output = (Vec<Endpoint>, bool)> + use<>, QuestionError> {
     let (pass, _) = Pass::with_rules(index, rules)?;
-    let known = statistics::span_names(&pass.driver.plan, &pass.names().symbols);
+    let known = span_names(&pass.driver.plan, &pass.names().symbols);
     if let Some(name) = spans.iter().find(|name| !known.contains(name)) {
         let unknown = NoSubject::unknown("span", name, known.iter().map(String::as_str));
         return Err(QuestionError::AlignBy(unknown));

@@ -1,7 +1,7 @@
 //! What a session counts.
 
-use crate::link::CapturePolicy;
-use crate::{Notice, NoticeKind, has_counter};
+use ctf_capture::CapturePolicy;
+use ctf_capture::{Notice, NoticeKind, has_counter};
 use ctf_core::Role;
 use ctf_metadata::Metadata;
 

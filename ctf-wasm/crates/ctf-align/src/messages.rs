@@ -1,9 +1,9 @@
 //! Fitting clocks so that no message is received before it is sent.
 
-use super::endpoints::{Endpoint, find_endpoints};
-use super::fit::{Fit, FitBound, fit, median};
-use super::{ClockAligner, Method, Placement};
-use crate::QuestionError;
+use crate::endpoints::{Endpoint, find_endpoints};
+use crate::fit::{Fit, FitBound, fit, median};
+use crate::{ClockAligner, Method, Placement};
+use ctf_analysis::QuestionError;
 use ctf_capture::counted;
 use ctf_core::{Retiming, RoundedDuration};
 use ctf_read::{Host, Index, Job, Nanos};
@@ -32,7 +32,7 @@ struct MessageRoute {
 type MessageRoutes = BTreeMap<(usize, usize), MessageRoute>;
 
 impl ClockAligner {
-    pub(super) async fn fit_messages(
+    pub(crate) async fn fit_messages(
         &mut self,
         rules: &str,
         spans: &[String],

@@ -1,5 +1,7 @@
 //! One capture, from the bytes of a link to the calls that store them. The bridge and the browser
 //! differ only in their [`CaptureStorage`].
+//!
+//! Any release may change this crate.
 
 mod buffered;
 mod storage;
@@ -9,8 +11,8 @@ pub use buffered::{BufferedStorage, BufferedWrite};
 pub use storage::CaptureStorage;
 pub use totals::CaptureTotals;
 
-use crate::link::CapturePolicy;
-use crate::{Accepted, Capture, CaptureOutput, Cause, Deframer, Framing, Schema, StreamKey};
+use ctf_capture::CapturePolicy;
+use ctf_capture::{Accepted, Capture, CaptureOutput, Cause, Deframer, Framing, Schema, StreamKey};
 use ctf_metadata::Metadata;
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,6 +1,6 @@
 //! What a session needs of the place that it stores a capture in.
 
-use crate::{Accepted, Cause, Notice, Schema, StreamKey};
+use ctf_capture::{Accepted, Cause, Notice, Schema, StreamKey};
 use ctf_metadata::Metadata;
 use std::sync::Arc;
 
