@@ -121,14 +121,14 @@ $(WASI_SUM): $(WASM_SOURCES) tests/bench/sum_integers.rs | $(WASI_STD)
 	cargo build --locked --profile wasm --target $(WASI_TARGET) --package ctf-bench
 	touch $@
 
-bench: sum-integers $(WASI_SUM) $(WORKLOADS)/shapes
+bench: sum-integers $(WASI_SUM) $(addprefix $(WORKLOADS)/,shapes board/metadata freertos/metadata)
 	@/usr/bin/python3 -c 'import bt2' || { \
 		echo "The benchmarks need Babeltrace's bindings (Debian: apt-get install python3-bt2)." >&2; exit 1; }
 	BENCH_ROUNDS=$(BENCH_ROUNDS) python3 tests/bench/run.py $(WORKLOADS) $(BIN) --wasi=$(WASI_SUM)
 
 # The recorded counts are of the programs as CI builds them.
 check-instructions: $(TARGET)/workloads-1000000/shapes valgrind
-	$(MAKE) programs PROFILE=checked
+	$(MAKE) programs $(<D)/board/metadata PROFILE=checked
 	python3 tests/bench/instructions.py $(<D) $(TARGET)/checked $(if $(RECORD),--record)
 
 check-limits: programs valgrind
@@ -170,6 +170,13 @@ $(TARGET)/workloads-%/hand-loop: | $(SHARED)/conformance
 			'gcc python3-venv lttng-tools liblttng-ust-dev babeltrace2 time).' >&2; exit 1; }; done
 	sh $(SHARED)/workloads/make-workloads.sh $(@D) $*
 	gcc -O2 -o $@ $(SHARED)/workloads/hand-loop.c
+
+# The simulated board sends about 3,075 events a second.
+$(TARGET)/workloads-%/board/metadata: | programs
+	mkdir -p $(@D)-sent
+	$(BIN)/hw-bridge simulate --file $(@D)-sent/stream --metadata $(@D)-sent/metadata --duration $$(($* / 3075))s
+	$(BIN)/hw-bridge capture --file $(@D)-sent/stream --metadata $(@D)-sent/metadata -o $(@D) --force 2>/dev/null
+	rm -r $(@D)-sent
 
 $(TARGET)/workloads-%/shapes: $(TARGET)/workloads-%/hand-loop tests/bench/shapes.py
 	python3 tests/bench/shapes.py $(@D) $(SHARED)/corpus/corpus.tar.xz $*

@@ -39,6 +39,9 @@ check-recorder: programs recorder-example $(RIG_TOOLS)/unpacked $(RIG_TOOLS)/pyt
 bench-recorder: programs $(FREERTOS)/tasks.c $(RIG_TOOLS)/unpacked $(RIG_TOOLS)/python/installed
 	$(RECORDER_RIG):$(RECORDER_TESTS)/emulated python3 $(RECORDER_TESTS)/bench/measure.py
 
+$(TARGET)/workloads-%/freertos/metadata: | programs $(FREERTOS)/tasks.c $(RIG_TOOLS)/unpacked $(RIG_TOOLS)/python/installed
+	$(RECORDER_RIG):$(RECORDER_TESTS)/emulated python3 $(RECORDER_TESTS)/bench/long_run.py $(@D) 300
+
 $(abspath .tools)/freertos/%/tasks.c: $(RECORDER_TESTS)/kernel/Cargo.lock
 	cargo vendor --quiet --locked --respect-source-config --manifest-path $(<D)/Cargo.toml .tools/freertos >/dev/null
 	touch $@

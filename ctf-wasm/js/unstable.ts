@@ -23,6 +23,7 @@ export {
 export { shownUrl } from './http/shown-url.js';
 // Each entry point has its own instance and classes, so the viewer takes these from here too.
 export { diffTraces, FilterError, openTrace, RulesError, TraceError } from './index.js';
+export type { ScanOrder } from './jobs/scan-order.js';
 export type * from './viewer/anatomy-types.js';
 export type * from './viewer/lane-types.js';
 export type { Pending } from './viewer/pending-types.js';

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measuring import WORKLOADS, count_instructions, print_table, run
-from targets import hand_loop, works
+from targets import count_events, hand_loop, works
 
 RECORD = Path(__file__).with_name("instructions.tsv")
 MOST_GROWTH = 1.1
@@ -18,8 +18,8 @@ MOST_GROWTH = 1.1
 
 def instructions(trace: Path, work: str, programs: Path) -> int:
     """For each event, or in all if there are none."""
-    commands = works(trace, programs)
-    return round(count_instructions(commands[work]) / max(1, run(commands["sum"]).result()[0]))
+    count = count_instructions(works(trace, programs)[work])
+    return round(count / max(1, count_events(trace, programs)))
 
 
 def main() -> None:

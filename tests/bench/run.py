@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 
 import access
+import answers
 import conversions
-import statistics_speed
 import targets
 import triggers
 import viewer
@@ -57,11 +57,11 @@ def main() -> None:
     targets.report(workloads, programs, arguments.wasi)
     traces = [workloads / name for name in WORKLOADS]
     access.report(traces, programs)
-    viewer.report_opening(traces)
+    viewer.report_opening([*traces, workloads / "board"], programs)
     conversions.report(workloads / "lttng-mixed", programs)
     titles = ["hw-bridge capture --file", "Time / cp", "Memory  "]
     print_table(titles, measure_bridge(workloads / "barectf-fixed", programs))
-    statistics_speed.report(workloads, programs)
+    answers.report(workloads, programs)
     triggers.report(workloads, programs)
     print(f"\nEach sum equals its peer's. Times are the best of up to {ROUNDS} rounds.")
 

@@ -1,5 +1,6 @@
 """The decoder's speed on one core, beside a loop written by hand and beside Babeltrace."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -29,17 +30,27 @@ GROWTHS = {
 }
 
 
-def works(trace: Path, programs: Path) -> dict[str, Command]:
-    show: Command = [programs / "ctf", "print", trace]
+def works(trace: Path, programs: Path, threads: int = 1) -> dict[str, Command]:
+    def ctf(command: str, *options: str | Path) -> Command:
+        return [programs / "ctf", command, trace, *options, "--threads", str(threads)]
+
+    conversions = {
+        form: ctf("convert", trace.with_name(f"converted.{form}"), "--to", form, "--force")
+        for form in ("parquet", "perfetto")
+    }
     return {
         "sum": [programs / "sum-integers", trace],
-        "info": [programs / "ctf", "info", trace],
-        "filter": [*show, "--filter", FILTERS.get(trace.name, FILTERS["zephyr-like"])],
-        "stats": [programs / "ctf", "stats", trace],
-        "text": show,
-        "jsonl": [*show, "--format", "jsonl"],
-        "cycles": [*show, "--format", "cycles"],
+        "filter": ctf("print", "--filter", FILTERS.get(trace.name, FILTERS["zephyr-like"])),
+        "text": ctf("print"),
+        **{form: ctf("print", "--format", form) for form in ("jsonl", "cycles")},
+        **{command: ctf(command) for command in ("info", "check", "stats", "diagnose")},
+        **conversions,
     }
+
+
+def count_events(trace: Path, programs: Path) -> int:
+    output = run([programs / "ctf", "info", trace, "--json"]).output
+    return int(json.JSONDecoder().raw_decode(output[output.index("{\n") :])[0]["events"])
 
 
 def streams_of(trace: Path) -> list[Path]:
@@ -100,11 +111,9 @@ def beside_babeltrace(trace: Path, programs: Path) -> list[str]:
         commands, TEXT_ROUNDS, keeps_output=False
     )
     pairs = [(total, dummy), (info, dummy), (found, dummy), (text, peer), (jsonl, peer)]
-    cells = (
-        f"{ours.cpu_seconds / count * 1e9:.0f} ({theirs.cpu_seconds / ours.cpu_seconds:.1f})"
-        for ours, theirs in pairs
-    )
-    return [trace.name, *cells, f"{total.peak_mib:.1f} ({total.peak_mib / dummy.peak_mib:.2f})"]
+    cells = (f"{theirs.cpu_seconds / ours.cpu_seconds:.1f}" for ours, theirs in pairs)
+    each = f"{dummy.cpu_seconds / count * 1e9:.0f}"
+    return [trace.name, each, *cells, f"{total.peak_mib / dummy.peak_mib:.2f}"]
 
 
 def in_wasm(trace: Path, programs: Path, module: Path) -> list[str]:
@@ -117,13 +126,13 @@ def in_wasm(trace: Path, programs: Path, module: Path) -> list[str]:
     if wasm_total[0].result() != expected or not wasm_scan[0].output.startswith(f"{count} events"):
         sys.exit(f"{trace.name}: WebAssembly gives other results")
 
-    def cell(wasm: tuple[Run, ...], native: tuple[Run, ...]) -> str:
+    def cells(wasm: tuple[Run, ...], native: tuple[Run, ...]) -> list[str]:
         times = [[*map(float, one.output.split("CPU ")[1].split()[:2])] for one in wasm]
         fastest = min(one.cpu_seconds for one in native)
         first, later = (min(passes) / fastest for passes in zip(*times, strict=True))
-        return f"{later:.1f} ({first:.1f})"
+        return [f"{later:.1f}", f"{first:.1f}"]
 
-    return [trace.name, cell(wasm_total, total), cell(wasm_scan, info)]
+    return [trace.name, *cells(wasm_total, total), *cells(wasm_scan, info)]
 
 
 def growth(title: str, home: Path, programs: Path) -> list[str]:
@@ -135,8 +144,8 @@ def growth(title: str, home: Path, programs: Path) -> list[str]:
             [work[name] for work in pair], TEXT_ROUNDS, keeps_output=False
         )
         times = large.cpu_seconds / more / (small.cpu_seconds / fewer)
-        cells.append(f"{times:.2f} ({large.peak_mib - small.peak_mib:+.1f} MiB)")
-    return [title, *cells]
+        cells.append(f"{times:.2f}")
+    return [title, *cells, f"{large.peak_mib - small.peak_mib:+.1f} MiB"]
 
 
 def opening(trace: Path, programs: Path) -> list[list[str]]:
@@ -153,19 +162,20 @@ def report(home: Path, programs: Path, module: Path | None) -> None:
     titles = ["Time / hand loop", "Its ns/event", "Sum", "Sum, as CTF 2", "ctf info", "--filter"]
     print_table(titles, (beside_hand_loop(trace, programs) for trace in recorded))
     titles = [
-        "ns/event (speed / babeltrace2)",
+        "Speed / babeltrace2",
+        "Its ns/event",
         "Sum",
         "ctf info",
         "--filter",
         "Text",
         "JSONL",
-        "MiB",
+        "Memory / its",
     ]
     print_table(titles, (beside_babeltrace(trace, programs) for trace in traces))
     if module:
-        titles = ["Time in Node / native (first pass)", "Sum", "Scan"]
+        titles = ["Time in Node / native", "Sum", "Its first pass", "Scan", "Its first pass"]
         print_table(titles, (in_wasm(trace, programs, module) for trace in traces))
-    titles = ["Time per event (more memory)", "Sum", "ctf info", "Cycles", "Text"]
+    titles = ["Time per event     ", "Sum", "ctf info", "Cycles", "Text", "More memory for text"]
     print_table(titles, (growth(title, home, programs) for title in GROWTHS))
     titles = ["Opening 430 kB of metadata", "ms", "Speed / babeltrace2"]
     print_table(titles, opening(home / "large-metadata", programs))

@@ -8,6 +8,7 @@ from statistics import mean
 from typing import Any
 
 from measuring import ROUNDS, WORKLOADS, Command, Run, print_table, take_turns
+from targets import count_events
 
 BROWSER_ROUNDS = min(ROUNDS, 3)
 MOVES = ["zoom", "pan", "jump"]
@@ -17,25 +18,27 @@ def chromium(mode: str, trace: Path) -> Command:
     return ["node", Path(__file__).with_suffix(".mjs"), mode, trace]
 
 
-def figures(runs: tuple[Run, ...], trace: Path) -> list[Any]:
+def figures(runs: tuple[Run, ...], trace: Path, events: int = 0) -> list[Any]:
+    """Unless `events` is given, the trace has as many as its folder's name says."""
     results = [json.loads(one.output.splitlines()[0]) for one in runs]
-    recorded = int(trace.parent.name.rpartition("-")[2])
-    if any(result["events"] != recorded for result in results):
-        sys.exit(f"{trace}: the page does not count {recorded} events")
+    events = events or int(trace.parent.name.rpartition("-")[2])
+    if any(result["events"] != events for result in results):
+        sys.exit(f"{trace}: the page does not count {events} events")
     return results
 
 
-def measure_opening(trace: Path) -> list[str]:
+def measure_opening(trace: Path, programs: Path) -> list[str]:
     commands: list[Command] = [chromium("open", trace), ["babeltrace2", "-o", "dummy", trace]]
     ours, theirs = take_turns(commands, BROWSER_ROUNDS)
-    results, peer = figures(ours, trace), min(one.seconds for one in theirs)
+    results = figures(ours, trace, count_events(trace, programs))
+    peer = min(one.seconds for one in theirs)
     times = (min(result[stage] for result in results) for stage in ("rows", "overview", "lanes"))
-    return [trace.name, *(f"{seconds:.2f} s, {seconds / peer:.3f}x" for seconds in times)]
+    return [trace.name, f"{peer:.1f}", *(f"{seconds / peer:.3f}" for seconds in times)]
 
 
-def report_opening(traces: list[Path]) -> None:
-    titles = ["In Chromium  ", "First rows / babeltrace2", "Overview / same", "Lanes / same  "]
-    print_table(titles, map(measure_opening, traces))
+def report_opening(traces: list[Path], programs: Path) -> None:
+    titles = ["Time in Chromium / babeltrace2", "Its seconds", "First rows", "Overview", "Lanes"]
+    print_table(titles, (measure_opening(trace, programs) for trace in traces))
 
 
 def steps(results: list[Any], move: str) -> list[float]:

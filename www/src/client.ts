@@ -1,6 +1,7 @@
 // The page's end of a worker, which has one trace open.
 
 import { fileProblem } from 'ctf-wasm/unstable';
+import { HELPER_WORKER } from './helper/protocol.js';
 import type {
   Answer,
   LiveSource,
@@ -44,6 +45,7 @@ function paced(onStatus: (status: Status) => void): (status: Status) => void {
 export class Client {
   readonly #worker = spare ?? new Worker(workerUrl);
   readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
+  #helpers: Worker[] = [];
   #lastId = 0;
 
   constructor(source: Source | LiveSource, onStatus: (status: Status) => void) {
@@ -55,6 +57,7 @@ export class Client {
     };
     this.#worker.onmessage = ({ data }: MessageEvent<ToPage>) => {
       if ('status' in data) return tell(data.status);
+      if ('helperPorts' in data) return this.#replaceHelpers(data.helperPorts, source);
       const waiting = this.#waiting.get(data.id);
       this.#waiting.delete(data.id);
       if ('error' in data) waiting?.reject(new Error(data.error));
@@ -82,7 +85,18 @@ export class Client {
 
   /** Cancels all its work, and returns all its memory. */
   close(): void {
-    this.#worker.terminate();
+    for (const worker of [this.#worker, ...this.#helpers]) worker.terminate();
+  }
+
+  /** On a page from disk, Chromium lets no worker start another. */
+  #replaceHelpers(ports: readonly MessagePort[], source: Source | LiveSource): void {
+    for (const helper of this.#helpers) helper.terminate();
+    this.#helpers = ports.map((port) => {
+      const helper = new Worker(workerUrl, { name: HELPER_WORKER });
+      helper.onerror = () => this.#send({ hasHelperFailed: true });
+      helper.postMessage(source, [port]);
+      return helper;
+    });
   }
 
   #send(message: ToWorker, handedOver: Transferable[] = []): void {

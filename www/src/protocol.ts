@@ -324,9 +324,12 @@ export type Answer<Name extends Topic> = Questions[Name][1];
 export type ToWorker =
   | { readonly open: Source | LiveSource }
   | { readonly id: number; readonly topic: Topic; readonly question: unknown }
-  | { readonly abort: number };
+  | { readonly abort: number }
+  | { readonly hasHelperFailed: true };
 
 export type ToPage =
   | { readonly status: Status }
+  /** Each is for a helper that the page is to start. With none, it ends those that it has. */
+  | { readonly helperPorts: readonly MessagePort[] }
   | { readonly id: number; readonly answer: unknown }
   | { readonly id: number; readonly error: string };

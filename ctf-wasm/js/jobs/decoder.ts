@@ -90,6 +90,8 @@ export class Decoder {
   /** Whether some program names the addresses. */
   hasNames = false;
   answer: Answerer = answer;
+  /** Where other workers help with the index, it is awaited after each step of that. */
+  serveHelpers: (() => Promise<void>) | undefined;
   /** The calls that are waiting for reads, which `close` ends. */
   readonly waits = new PendingCalls();
   readonly #instance: Instance;

@@ -97,6 +97,7 @@ export class Work {
     const deadline = performance.now() + milliseconds;
     while (!this.check().covers(events) && performance.now() < deadline) {
       await this.share(this.check(), () => true);
+      if (this.decoder.serveHelpers) await this.wait(this.decoder.serveHelpers());
       this.advance(this.check().progress());
     }
     if (this.check().covers(Infinity)) endReading(this.check());

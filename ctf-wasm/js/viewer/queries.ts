@@ -15,6 +15,7 @@ import type { RangeReader } from '../api/sources.js';
 import type { Trace } from '../api/trace.js';
 import type { EventOf } from '../events/event-reader.js';
 import type { BackgroundOptions } from '../jobs/background.js';
+import type { OrderScan, ScanOrder } from '../jobs/scan-order.js';
 import type { Anatomy, Unfolding } from './anatomy-types.js';
 import type { Analysis } from './lane-types.js';
 import type { Pending } from './pending-types.js';
@@ -118,6 +119,10 @@ export interface Queries {
   settle(isLast: boolean): void;
   /** By the index, for the streams that have times. Files that go on from one another are one. */
   reaches(): StreamReach[];
+  /** Before the index is begun: lets it have `scan` carry out orders. Says whether it has use for that. */
+  useHelpers(count: number, scan: OrderScan): boolean;
+  /** Carries out an order of another worker that has the same traces open. */
+  scan(order: ScanOrder): Promise<Uint8Array>;
   /** Builds the index, and gives the totals now and then, and at the end. */
   index(options?: WorkOptions): AsyncIterableIterator<Totals>;
   /** The events numbered from `first` up to `end`, which is not included. */

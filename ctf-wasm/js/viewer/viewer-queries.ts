@@ -6,6 +6,7 @@ import { isCaptureFile } from '../files/names.js';
 import type { Calculation, EventSelection, Traces } from '../generated/bindings.js';
 import { chosen } from '../jobs/conditions.js';
 import type { Decoder } from '../jobs/decoder.js';
+import { IndexHelpers, scanOrder } from '../jobs/index-helpers.js';
 import { diagnosisOf } from '../reading/analyses.js';
 import { countEvents, type IndexTotals } from '../reading/counts.js';
 import { markOfNumber } from '../reading/event-source.js';
@@ -94,6 +95,13 @@ export function viewerQueries(decoder: Decoder, startWork: StartWork): Queries {
     },
     settle: (isLast) => void decoder.settle(isLast),
     reaches: () => decoder.assertOpen().reaches(),
+    useHelpers(count, scan) {
+      if (!decoder.assertOpen().useHelpers(count)) return false;
+      const helpers = new IndexHelpers(decoder, scan);
+      decoder.serveHelpers = () => helpers.serve();
+      return true;
+    },
+    scan: (order) => scanOrder(decoder, order),
     async *index(options = {}) {
       const work = startWork(options);
       for (let isComplete = false; !isComplete; ) {

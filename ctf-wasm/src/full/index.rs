@@ -30,10 +30,20 @@ struct StreamTotals {
     losses: LossRecord,
 }
 
-job_methods!(Traces, indexer, host, |_, _| ());
+job_methods!(Traces, indexer, host);
 
 #[wasm_bindgen]
 impl Traces {
+    /// Indexes until it needs bytes or a helper's result, or is finished.
+    #[wasm_bindgen(unchecked_return_type = "Step")]
+    pub fn step(&mut self) -> JsValue {
+        let step = match &mut self.ahead {
+            Some(ahead) => self.indexer.step_with(&mut self.host, ahead),
+            None => self.indexer.step(&mut self.host),
+        };
+        self.host.to_js(step.map(|_| false))
+    }
+
     /// Whether the index covers the first this many events in time order, or all that there are.
     pub fn covers(&self, events: f64) -> bool {
         let index = self.indexer.index();

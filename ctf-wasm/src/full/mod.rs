@@ -15,6 +15,7 @@ mod ftdi;
 mod growth;
 #[cfg(target_arch = "wasm32")]
 mod headroom;
+mod helpers;
 mod import;
 mod index;
 mod job;

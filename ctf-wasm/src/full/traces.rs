@@ -5,6 +5,7 @@ use crate::plan::Plan;
 use crate::records::{self, ProblemRecord, to_js};
 use crate::shape::ClassShape;
 use ctf_open::{Opening, TraceFiles, discover};
+use ctf_parallel::IndexAhead;
 use ctf_read::{
     Cycles, Index, Indexer, Job, Metadata, Naming, TraceSet, Vocabulary, Watermark,
     WatermarkTracker,
@@ -78,6 +79,8 @@ pub struct Traces {
     pub(crate) set: Arc<TraceSet>,
     pub(crate) plans: Rc<[Plan]>,
     pub(crate) indexer: Indexer,
+    /// While other workers help with the index.
+    pub(crate) ahead: Option<IndexAhead>,
     pub(crate) host: JsHost,
     pub(crate) settled: Settled,
     /// Kept for the traces that a growing source gains.
@@ -120,6 +123,7 @@ impl From<TraceSet> for Traces {
         let index = Index::new(set.clone());
         Self {
             indexer: Indexer::new(index.clone()),
+            ahead: None,
             host: JsHost::default(),
             settled: Settled::nothing(index),
             set,

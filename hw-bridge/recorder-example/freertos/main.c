@@ -4,6 +4,10 @@
 #include "logger.h"
 #include "task.h"
 
+#ifndef SECONDS
+#define SECONDS 3
+#endif
+
 /* QEMU's UART has no baud rate, so this keeps to one. */
 #ifndef BAUD
 #define BAUD 2000000
@@ -57,7 +61,7 @@ void vApplicationIdleHook(void);
 
 void vApplicationIdleHook(void) {
     ctf_drain(send_at_baud_rate);
-    if (xTaskGetTickCount() >= pdMS_TO_TICKS(3000)) {
+    if (xTaskGetTickCount() >= SECONDS * configTICK_RATE_HZ) {
         board_stop_interrupts();
         vTaskSuspendAll();
         report();

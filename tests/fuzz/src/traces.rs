@@ -105,7 +105,7 @@ fn read_every_way(mut opened: Opened) -> usize {
         summary.add(&item);
         match item {
             Item::Events(stream, events) => {
-                checker.check(&set, stream, &events, |problem| assert_printable(&problem));
+                checker.check(&set, stream, &events).iter().for_each(assert_printable);
                 text.write(stream, &events, &mut out);
                 assert!(!out.contains(&0x1b), "an escape would reach the terminal");
                 csv.write(stream, &events, &mut out);

@@ -20,6 +20,12 @@ from traces import (
 )
 
 
+def intern(entries, known):
+    for entry in entries:
+        assert entry.iid and entry.iid not in known
+        known[entry.iid] = entry.name
+
+
 class Read:
     def __init__(self, path):
         trace = Trace.FromString(path.read_bytes())
@@ -28,17 +34,27 @@ class Read:
         self.tracks, self.instants = {}, []
         self.slices, self.counters = defaultdict(list), defaultdict(list)
         self.flows, self.failed_sends = defaultdict(list), []
-        for packet in trace.packet:
-            assert packet.trusted_packet_sequence_id
+        self.names, self.arguments, self.keys = {}, {}, {}
+        for index, packet in enumerate(trace.packet):
+            assert packet.trusted_packet_sequence_id == 1
+            assert (index == 0) == bool(packet.sequence_flags & packet.SEQ_INCREMENTAL_STATE_CLEARED)
             if packet.HasField("track_descriptor"):
                 track = packet.track_descriptor
                 assert track.uuid not in self.tracks
                 assert not track.parent_uuid or track.parent_uuid in self.tracks
                 self.tracks[track.uuid] = track
+            elif packet.HasField("interned_data"):
+                intern(packet.interned_data.event_names, self.names)
+                intern(packet.interned_data.debug_annotation_names, self.arguments)
             else:
+                assert packet.sequence_flags == packet.SEQ_NEEDS_INCREMENTAL_STATE
                 self.add(packet.timestamp, packet.track_event)
 
     def add(self, time, event):
+        if event.name_iid:
+            event.name = self.names[event.name_iid]
+        keys = [its.name or self.arguments[its.name_iid] for its in event.debug_annotations]
+        self.keys[event.name] = keys
         track, slices = self.tracks[event.track_uuid], self.slices[event.track_uuid]
         assert (event.type == TrackEvent.TYPE_COUNTER) == track.HasField("counter")
         for flow in [*event.flow_ids, *event.terminating_flow_ids]:
@@ -74,6 +90,11 @@ class Perfetto(unittest.TestCase):
                 ]
                 self.assertEqual(read.instants, expected)
                 self.assertTrue(all(end is not None for *_, end in read.all_slices()))
+
+    def test_arguments_have_the_names_of_their_fields(self):
+        keys = Read(export(BOARD, "perfetto")).keys
+        self.assertEqual(keys["adc_sample"], ["channel", "millivolts"])
+        self.assertEqual(keys["isr_enter"], ["irq", "irq_label"])
 
     def test_threads_run_and_interrupts_last_as_their_events_say(self):
         expected, since = Counter(), {}

@@ -15,6 +15,7 @@ import {
 import SAMPLE from '../../../fixtures/sample.tar.xz';
 import { hasStreams } from '../capture.js';
 import { startDecoder } from '../decoder.js';
+import { HelperPool } from '../helper/pool.js';
 import type {
   Answer,
   LiveSource,
@@ -44,6 +45,7 @@ const DELIBERATE: readonly Topic[] = ['setFilter', 'locate', 'export'];
 const LIVE_RETRY_MS = 1000;
 
 const aborters = new Map<number, AbortController>();
+let helpers: HelperPool | undefined;
 let session: { readonly answers: Answerers; readonly scheduler: Scheduler } | undefined;
 
 /** The decoder's functions are compiled when they are first called, so it reads a trace in advance. */
@@ -115,7 +117,9 @@ async function open(what: Source): Promise<void> {
     return openWith();
   });
   const opened = await describe(trace, clockMistake);
+  helpers = new HelperPool(queriesOf(trace), what, (ports) => send({ helperPorts: ports }, ports));
   const scheduler = start(trace);
+  void scheduler.untilCounted.then(() => helpers?.close());
   tell({ opened });
   await scheduler.run();
 }
@@ -207,5 +211,6 @@ async function answer(id: number, topic: Topic, question: unknown): Promise<void
 addEventListener('message', ({ data }: MessageEvent<ToWorker>) => {
   if ('open' in data) ('live' in data.open ? follow(data.open) : open(data.open)).catch(fail);
   else if ('abort' in data) aborters.get(data.abort)?.abort();
+  else if ('hasHelperFailed' in data) helpers?.close();
   else void answer(data.id, data.topic, data.question);
 });

@@ -76,6 +76,7 @@ export class Scheduler {
   #toldAt = 0;
   #releasedAt = 0;
   #isCounted = false;
+  readonly #counting = Promise.withResolvers<void>();
   #toldEvents = 0;
   #isPaused = false;
   /** Whether a read has failed, and nobody has asked for another try. */
@@ -90,6 +91,10 @@ export class Scheduler {
 
   get isCounted(): boolean {
     return this.#isCounted;
+  }
+
+  get untilCounted(): Promise<void> {
+    return this.#counting.promise;
   }
 
   get main(): Analysis | undefined {
@@ -272,7 +277,7 @@ export class Scheduler {
         this.#toldEvents = totals.events;
         this.#tell({ totals });
       }
-      if (totals.isComplete) return;
+      if (totals.isComplete) return this.#counting.resolve();
       if (performance.now() - started > SLOW_COUNT_MS) await this.#work(SHARED_SLICE_MS, options);
       await this.#waitForTurn();
     }

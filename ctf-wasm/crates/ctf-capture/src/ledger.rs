@@ -61,12 +61,14 @@ pub(crate) struct Ledger {
     latest: usize,
     /// Whether packets before its first were passed over.
     pub starts_late: bool,
+    /// The clock of each stream before its first packet.
+    pub first_clock: Cycles,
 }
 
 impl Ledger {
     pub fn resumed(counters: &[StreamCounters], starts_late: bool) -> Self {
         let indexes = counters.iter().map(|its| its.key).zip(0..).collect();
-        Self { counters: counters.to_vec(), indexes, latest: 0, starts_late }
+        Self { counters: counters.to_vec(), indexes, starts_late, ..Self::default() }
     }
 
     /// The index of the counters for this key, or `None` if a new key would be one stream too many.
@@ -80,7 +82,7 @@ impl Ledger {
             self.latest = *self.indexes.entry(key).or_insert_with(|| {
                 self.counters.push(StreamCounters {
                     key,
-                    clock: Cycles(0),
+                    clock: self.first_clock,
                     succession: Succession::new(schema, packet),
                     discarded: None,
                     sequence: None,

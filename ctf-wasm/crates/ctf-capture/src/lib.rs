@@ -22,8 +22,8 @@ mod trial;
 
 pub use ctf_link::{Deframer, Framing};
 pub use file::{
-    Bookmark, ClassGroups, Decoded, Event, Events, HiddenWraps, LayoutDetector, PacketProbe,
-    PacketSummary, Share, StreamReader,
+    Bookmark, ClassGroups, Decoded, Event, Events, HiddenWraps, KeptEvents, LayoutDetector,
+    LoggedPacket, PacketBoundary, PacketLog, PacketProbe, PacketSummary, Share, StreamReader,
 };
 pub use key::{Key, KeyError};
 pub use ledger::StreamKey;

@@ -182,7 +182,7 @@ impl Schema {
     }
 
     /// The time at `cycles` in a stream of this class, if it has a clock.
-    #[inline]
+    #[inline(always)]
     pub fn nanos(&self, stream: u32, cycles: Cycles) -> Option<Nanos> {
         self.streams[stream as usize].clock.as_ref().map(|clock| clock.nanos(cycles))
     }

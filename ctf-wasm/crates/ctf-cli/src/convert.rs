@@ -109,7 +109,7 @@ impl ConvertArguments {
 
 pub fn run(mut convert: ConvertArguments, reporter: &mut Reporter) -> Result<(), Failure> {
     let out = convert.input.traces.pop().unwrap_or_default();
-    let (settings, mut traces) = (convert.settings(&out)?, convert.input.open(reporter)?);
+    let (mut settings, mut traces) = (convert.settings(&out)?, convert.input.open(reporter)?);
     if traces.set.problems.iter().any(Conversion::is_stopped_by) {
         return Err(Failure::Other("nothing is written while the JSON has a mistake".into()));
     }
@@ -122,6 +122,7 @@ pub fn run(mut convert: ConvertArguments, reporter: &mut Reporter) -> Result<(),
     let index =
         convert.choice.learn_names(&convert.input, &mut traces, &TimeZone::system, reporter)?;
     let selection = convert.choice.select(&traces, &index, &TimeZone::system, reporter)?;
+    settings.workers = convert.input.workers(&traces);
     let mut conversion =
         Conversion::new(&index, selection, &settings).map_err(|its| convert.refused(its))?;
     let listed = traces.set.files.iter().map(|file| Path::new(&file.path));
@@ -130,7 +131,7 @@ pub fn run(mut convert: ConvertArguments, reporter: &mut Reporter) -> Result<(),
     let sources: Vec<_> = listed.chain(traces.paths()).chain(others).collect();
     let folders = convert.folders_read(&traces.set);
     let mut staging = StagedOutput::new(&out, &conversion, convert.force, &sources, &folders)?;
-    let converted = staging.fill(|commands| -> Result<(), Failure> {
+    let converted = staging.fill(settings.workers.threads(), |carry_out| -> Result<(), Failure> {
         while let Some(output) =
             traces.run(&mut conversion, reporter)?.map_err(|its| convert.refused(its))?
         {
@@ -144,7 +145,7 @@ pub fn run(mut convert: ConvertArguments, reporter: &mut Reporter) -> Result<(),
                 }
             };
             // The writer has failed, and tells why itself.
-            if commands.send(command).is_err() {
+            if !carry_out(command) {
                 break;
             }
         }

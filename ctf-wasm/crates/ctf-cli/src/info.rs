@@ -7,6 +7,7 @@ use crate::{Failure, Reporter};
 use ctf_analysis::SavedNames;
 use ctf_metadata::Printable;
 use ctf_open::fs;
+use ctf_parallel::ScanAhead;
 use ctf_read::{ClassSummary, Item, Nanos, Order, StreamSummary, Summary, TraceSummary};
 use std::io::{self, Write};
 
@@ -21,6 +22,7 @@ pub fn run(
     clocks.apply(input, false, &mut traces, reporter)?;
     let mut summary = Summary::new(&traces.set);
     let counting: Vec<_> = traces.set.traces.iter().map(|its| its.schema.counts_losses()).collect();
+    let mut ahead = ScanAhead::new(&input.workers(&traces));
     let mut reader =
         fs::Reader::new(traces, Order::Streams).with_progress(reporter.progress.listener());
     while let Some(item) = reader.next_item() {
@@ -30,6 +32,9 @@ pub fn run(
                 return Err(Failure::Input(Box::new(problem.clone())));
             }
             reporter.report(problem);
+        }
+        while let Some((stream, counts)) = ahead.leap(reader.job_mut()) {
+            summary.add_counts(stream, counts);
         }
     }
     summary.count_packets(reader.job());

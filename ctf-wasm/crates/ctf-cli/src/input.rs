@@ -5,11 +5,15 @@ use clap::Args;
 use ctf_analysis::{NameLearner, QuestionError, RulesError};
 use ctf_metadata::Printable;
 use ctf_open::{Options, fs};
+use ctf_parallel::Workers;
 use ctf_read::{Dialect, Index, Naming, Nanos, ProblemKind};
 use std::cell::OnceCell;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// No command gains from more.
+const USUAL_THREADS: usize = 16;
 
 #[derive(Args)]
 pub struct TraceArguments {
@@ -44,6 +48,9 @@ pub struct ReadingArguments {
     /// Name addresses after the functions and objects of this program. If it has the recorder, it is also the metadata for raw files
     #[arg(long, value_name = "[TRACE=]FILE[@BASE]")]
     pub elf: Vec<fs::ElfFile>,
+    /// Work on at most this many threads. The output is the same [default: one for each core, up to 16]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
     /// The text of the rules, kept since their file may be a pipe.
     #[arg(skip)]
     rules_read: OnceCell<String>,
@@ -119,6 +126,15 @@ impl TraceArguments {
 }
 
 impl ReadingArguments {
+    pub fn workers(&self, traces: &fs::Traces) -> Workers {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = self.threads.map_or_else(|| cores().min(USUAL_THREADS), usize::from);
+        let traces = traces.clone();
+        Workers::new(threads, move |asked, buffer| {
+            traces.read_file(asked.file, asked.offset, buffer)
+        })
+    }
+
     pub fn rules_text(&self) -> Result<String, Failure> {
         if let Some(text) = self.rules_read.get() {
             return Ok(text.clone());

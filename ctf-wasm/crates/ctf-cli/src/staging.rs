@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::panic::resume_unwind;
 use std::path::{Component, Path, PathBuf};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::sync_channel;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use tempfile::TempDir;
@@ -114,23 +114,33 @@ impl StagedOutput {
         StagingError::Write { path: shown(&self.parent.join(&self.names[0])), cause }
     }
 
-    /// Carries out on another thread the commands of `produce`, since the system can take as long to
-    /// store bytes as a conversion to make them. Sending fails once a command has.
+    /// Carries out the commands that `produce` gives to its argument, which returns false once one has
+    /// failed. With several `threads` it takes one of its own, since the system can take as long to store
+    /// bytes as a conversion to make them.
     pub fn fill<T>(
         &mut self,
-        produce: impl FnOnce(SyncSender<WriteCommand>) -> T,
+        threads: usize,
+        produce: impl FnOnce(&mut dyn FnMut(WriteCommand) -> bool) -> T,
     ) -> Result<T, StagingError> {
+        let mut carry_out = |command| match command {
+            WriteCommand::Write(piece) => self.write(&piece),
+            WriteCommand::Clear => self.clear(),
+        };
+        if threads == 1 {
+            let mut outcome = Ok(());
+            let produced = produce(&mut |command| {
+                outcome = carry_out(command);
+                outcome.is_ok()
+            });
+            return outcome.map(|()| produced);
+        }
         let (sender, commands) = sync_channel(WAITING_COMMANDS);
         thread::scope(|scope| {
-            let work = move || {
-                commands.into_iter().try_for_each(|command| match command {
-                    WriteCommand::Write(piece) => self.write(&piece),
-                    WriteCommand::Clear => self.clear(),
-                })
-            };
+            let work = move || commands.into_iter().try_for_each(carry_out);
             let writer =
                 thread::Builder::new().spawn_scoped(scope, work).map_err(StagingError::Thread)?;
-            let produced = produce(sender);
+            let produced = produce(&mut |command| sender.send(command).is_ok());
+            drop(sender);
             writer.join().unwrap_or_else(|panic| resume_unwind(panic)).map(|()| produced)
         })
     }

@@ -24,6 +24,12 @@ pub(crate) const fn sign_extend(value: u64, bits: u32) -> i64 {
 /// The field of 1 to 64 bits that starts `at` bits into `bytes`. Missing bytes read as zero.
 #[inline]
 pub(crate) fn read(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
+    read_inline(bytes, at, bits, order)
+}
+
+/// The same for a loop that does little else, even in a build for size.
+#[inline(always)]
+pub(crate) fn read_inline(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
     let first = (at / 8) as usize;
     let skip = (at % 8) as u32;
     match bytes.get(first..first + 8).and_then(<[u8]>::first_chunk::<8>) {

@@ -17,6 +17,9 @@ pub struct Clock {
     period: (u64, NonZeroU64),
     /// Below this, the time and every step towards it fit 64 bits.
     short_cycles: u64,
+    /// The highest word over the denominator of the period.
+    #[cfg(target_pointer_width = "64")]
+    reciprocal: u64,
 }
 
 /// A correction of times: `offset` at `pivot`, and `slope` more for each nanosecond from there.
@@ -67,7 +70,15 @@ impl Clock {
             _ => (i64::MAX - origin as i64) as u64,
         };
         let short_cycles = (room / period.0).saturating_sub(offset_cycles);
-        Self { frequency, origin, offset_cycles, period, short_cycles }
+        Self {
+            frequency,
+            origin,
+            offset_cycles,
+            period,
+            short_cycles,
+            #[cfg(target_pointer_width = "64")]
+            reciprocal: u64::MAX / period.1.get(),
+        }
     }
 
     /// The clock whose times are these, corrected, to a nanosecond. Its frequency is the nearest.
@@ -107,17 +118,32 @@ impl Clock {
     }
 
     /// The time at `cycles`, rounded down.
-    #[inline]
+    #[inline(always)]
     pub fn nanos(&self, cycles: Cycles) -> Nanos {
         if cycles.0 < self.short_cycles {
-            let (scaled, divisor) =
-                ((cycles.0 + self.offset_cycles) * self.period.0, self.period.1);
-            let elapsed = if divisor.get() > 1 { scaled / divisor } else { scaled };
+            let scaled = (cycles.0 + self.offset_cycles) * self.period.0;
+            let elapsed = if self.period.1.get() > 1 { self.divided(scaled) } else { scaled };
             return Nanos((self.origin as i64 + elapsed as i64).into());
         }
         self.nanos_by_division(cycles)
     }
 
+    /// `scaled` over the denominator of the period. Below 2^63, the product is at most one too low.
+    #[cfg(target_pointer_width = "64")]
+    #[inline(always)]
+    fn divided(&self, scaled: u64) -> u64 {
+        let near = ((u128::from(scaled) * u128::from(self.reciprocal)) >> 64) as u64;
+        near + u64::from(scaled - near * self.period.1.get() >= self.period.1.get())
+    }
+
+    /// A wide product costs more here than a division.
+    #[cfg(not(target_pointer_width = "64"))]
+    #[inline(always)]
+    fn divided(&self, scaled: u64) -> u64 {
+        scaled / self.period.1
+    }
+
+    #[cold]
     fn nanos_by_division(&self, cycles: Cycles) -> Nanos {
         let total = u128::from(cycles.0) + u128::from(self.offset_cycles);
         let (nanos, cycles) = self.period;
@@ -139,6 +165,21 @@ mod tests {
 
     fn nanos(hertz: u64, seconds: i128, offset: i128, cycles: u64) -> i128 {
         Clock::new(NonZeroU64::new(hertz).unwrap(), seconds, offset).nanos(Cycles(cycles)).0
+    }
+
+    #[test]
+    fn the_short_way_is_exact_at_each_multiple() {
+        for hertz in [3, 7, 32_768, 48_000_000, 999_999_937, 2_400_000_001, u64::MAX / 3, u64::MAX]
+        {
+            let clock = Clock::new(NonZeroU64::new(hertz).unwrap(), 0, 0);
+            let (last, divisor) = (clock.short_cycles - 1, clock.period.1.get());
+            let multiples = (0..64).map(|shift| (last >> shift) / divisor * divisor);
+            for cycles in multiples.flat_map(|at| [at.saturating_sub(1), at, at + 1]).chain([last])
+            {
+                let exact = i128::from(cycles) * 1_000_000_000 / i128::from(hertz);
+                assert_eq!(clock.nanos(Cycles(cycles)).0, exact, "{cycles} at {hertz} Hz");
+            }
+        }
     }
 
     #[test]

@@ -1,8 +1,19 @@
 //! Reading the fields of an event or a packet.
 
 use crate::machine::Machine;
-use crate::program::{Align, Field, Op};
+use crate::program::{Align, Field, Kind, Op, Scalar};
 use crate::{Bits, Fault, Program, Record, Visitor, Window, bits};
+
+impl Field {
+    /// The value of an integer of one word, in a run at this position. A sign is extended.
+    #[inline(always)]
+    pub fn word(&self, run: u64, window: Window<'_>) -> u64 {
+        let Scalar { offset, bits, order, .. } = self.scalar;
+        let word =
+            bits::read_inline(window.bytes, run + u64::from(offset) - window.start, bits, order);
+        if self.kind == Kind::Signed { bits::sign_extend(word, bits) as u64 } else { word }
+    }
+}
 
 impl Program<'_> {
     /// Visits the header and the context of a packet of the stream class `stream`. `bytes` starts
@@ -59,6 +70,21 @@ impl Program<'_> {
             Op::Run { align, fields, .. } => Some((align, fields.of(self.fields))),
             _ => None,
         }
+    }
+
+    /// [`Program::first_run`], if the class has no other fields.
+    #[doc(hidden)]
+    pub fn only_run(&self, class: u32) -> Option<(Align, &[Field])> {
+        let next = self.ops.get(self.bodies[class as usize] as usize + 1);
+        self.first_run(class).filter(|_| matches!(next, Some(Op::End)))
+    }
+
+    /// Visits one field of a run that starts at this position.
+    #[doc(hidden)]
+    #[inline]
+    pub fn visit_field(&self, field: &Field, run: u64, window: Window<'_>, to: &mut impl Visitor) {
+        let machine = Machine::new(self, window, window.end(), &mut []);
+        machine.visit(field, run + u64::from(field.scalar.offset), to);
     }
 
     /// The bytes from the start of an event, rounded up, to a first run of this alignment, if they

@@ -6,7 +6,7 @@ use ctf_model::analyzer::{
 use ctf_model::driver::Driver;
 use ctf_model::names::{Lane, LaneId, LaneKind, Names, SavedNames, Symbol, ThreadId};
 use ctf_model::rules::{self, Action, ObjectOperation, RulesError};
-use ctf_read::{Event, Nanos, Problem, TraceSet};
+use ctf_read::{Events, Nanos, Problem, TraceSet};
 use std::sync::Arc;
 
 /// What a lane has in it. Lanes are for [`LaneExporter::lane`], and the other numbers for
@@ -116,7 +116,7 @@ pub enum LaneEvent {
 }
 
 /// What a lane is called.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LaneName {
     /// The heading that it is under.
     pub group: String,
@@ -167,14 +167,21 @@ impl LaneExporter {
         (self.driver, self.queue) = (self.driver.replay(None), LaneEventQueue::default());
     }
 
-    /// Whether any rule is about the class of this event of the stream with this index.
-    pub fn has_rule(&self, stream: usize, event: &Event<'_>) -> bool {
-        self.driver.plan.has_rule(stream, event.class_index())
+    /// Whether any rule is about the class with this index, in the stream with that one.
+    pub fn has_rule(&self, stream: usize, class: usize) -> bool {
+        self.driver.plan.has_rule(stream, class)
     }
 
-    /// Takes the next event, of the stream with this index, as if it had this time.
-    pub fn apply(&mut self, stream: usize, event: &Event<'_>, time: Nanos) {
-        self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.queue);
+    /// Whether any class has a rule that plots a number.
+    pub fn may_plot(&self) -> bool {
+        let lines = self.driver.plan.lines();
+        self.driver.plan.has_action(|action| matches!(action, Action::Plot(plot) if lines[plot]))
+    }
+
+    /// Takes the next events, of the stream with this index. With a `time`, they all have that.
+    #[inline]
+    pub fn apply(&mut self, stream: usize, events: &Events<'_>, time: Option<Nanos>) {
+        self.driver.push((stream, events), time, &mut self.names, &mut self.queue);
     }
 
     /// Takes a problem of the stream with this index, which may be a loss.
@@ -189,15 +196,14 @@ impl LaneExporter {
         self.driver.emit_unfinished(&self.driver.extents(), &self.names, &mut self.queue);
     }
 
-    /// Moves what has happened since the last call to the end of `out`.
+    /// Replaces `out` with what has happened since the last call.
     pub fn take_events(&mut self, out: &mut Vec<LaneEvent>) {
-        for mut lane_event in self.queue.lane_events.drain(..) {
-            if let LaneEvent::Waking { lane, .. } | LaneEvent::Priority { lane, .. } =
-                &mut lane_event
-            {
+        out.clear();
+        std::mem::swap(out, &mut self.queue.lane_events);
+        for lane_event in out {
+            if let LaneEvent::Waking { lane, .. } | LaneEvent::Priority { lane, .. } = lane_event {
                 *lane = self.names.threads[*lane as usize].lane.0;
             }
-            out.push(lane_event);
         }
     }
 

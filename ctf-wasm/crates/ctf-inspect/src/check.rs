@@ -1,19 +1,21 @@
 //! Checks of the format's rules that need every field to be read.
 
 use ctf_core::{Bits, ByteOrder, Cycles, Role, Window};
-use ctf_metadata::Printable;
+use ctf_metadata::{Field, Printable};
 use ctf_read::{
     Events, FileInfo, Metadata, Place, Problem, ProblemKind, Severity, TraceSet, Visitor,
     WideInteger,
 };
 use std::cell::Cell;
 
-/// Reads every field of the events that it is given, which must come stream by stream.
+/// Checks what a scan does not in the events that it is given, which must come stream by stream.
 #[derive(Debug, Default)]
 pub struct Checker {
     /// The stream and the offset of the packet in hand.
     packet: Option<(usize, u64)>,
     last_order: Cell<Option<ByteOrder>>,
+    /// The index of the trace in hand, and whether its fields have both byte orders.
+    trace: Option<(usize, bool)>,
 }
 
 /// Finds the first field that shares a byte with one of the other byte order.
@@ -32,17 +34,22 @@ struct Ends<'a> {
 }
 
 impl Checker {
-    /// Reports what is wrong in `events` of the stream with this index.
-    pub fn check(
-        &mut self,
-        set: &TraceSet,
-        stream: usize,
-        events: &Events<'_>,
-        mut report: impl FnMut(Problem),
-    ) {
+    /// What is wrong in `events` of the stream with this index, in the order of the file.
+    pub fn check(&mut self, set: &TraceSet, stream: usize, events: &Events<'_>) -> Vec<Problem> {
+        let (mut problems, trace) = (Vec::new(), set.streams[stream].trace);
+        let mut report = |problem| problems.push(problem);
         check_content_ends(set.stream_file(stream), events, &mut report);
         let (metadata, clash) = (events.schema().metadata(), Cell::new(None));
-        for event in events.iter() {
+        self.trace.take_if(|(known, _)| *known != trace);
+        let (_, may_clash) = *self.trace.get_or_insert_with(|| (trace, mixes_orders(metadata)));
+        let mut next = 0;
+        while let Some(record) = events.records().get(next) {
+            let event = events.get(next);
+            // Otherwise only its packet has anything to check.
+            next += match may_clash {
+                true => 1,
+                false => events.records()[next..].partition_point(|its| its.tag == record.tag),
+            };
             let orders = Orders { metadata, last: &self.last_order, clash: &clash };
             let packet = Some((stream, event.packet_offset()));
             let mut violation = |offset: u64, message: String| {
@@ -54,7 +61,9 @@ impl Checker {
                 report(problem);
             };
             if std::mem::replace(&mut self.packet, packet) != packet {
-                event.visit_packet(&mut { orders }, &mut { orders });
+                if may_clash {
+                    event.visit_packet(&mut { orders }, &mut { orders });
+                }
                 let mut ends = Ends { metadata, begin: 0, end: 0 };
                 event.visit_packet(&mut (), &mut ends);
                 // A tracer that is stopped short leaves the end at zero.
@@ -66,7 +75,9 @@ impl Checker {
                     );
                 }
             }
-            event.visit(&mut { orders }, &mut { orders });
+            if may_clash {
+                event.visit(&mut { orders }, &mut { orders });
+            }
             if let Some(place) = clash.take() {
                 let field = metadata.path(place.field);
                 let message = format!(
@@ -76,7 +87,18 @@ impl Checker {
                 violation(place.position.floor_bytes(), message);
             }
         }
+        problems.sort_by_key(|problem| problem.offset);
+        problems
     }
+}
+
+fn order_of(metadata: &Metadata, field: &Field) -> Option<ByteOrder> {
+    field.kind.layout().and_then(|layout| layout.order.or(metadata.native_order))
+}
+
+fn mixes_orders(metadata: &Metadata) -> bool {
+    let mut orders = metadata.fields.iter().filter_map(|field| order_of(metadata, field));
+    orders.next().is_some_and(|first| orders.any(|other| other != first))
 }
 
 /// Alignment padding belongs to the event after it, so content that ends in padding ends in part of
@@ -134,8 +156,7 @@ impl Visitor for Ends<'_> {
 
 impl Orders<'_> {
     fn number(&self, place: Place) {
-        let layout = self.metadata[place.field].kind.layout();
-        let order = layout.and_then(|layout| layout.order.or(self.metadata.native_order));
+        let order = order_of(self.metadata, &self.metadata[place.field]);
         let last = self.last.replace(order);
         if !place.position.0.is_multiple_of(8) && last.is_some() && last != order {
             self.clash.set(self.clash.get().or(Some(place)));

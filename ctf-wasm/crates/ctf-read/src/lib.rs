@@ -33,7 +33,7 @@ pub use filter::{
     Filter, FilterError, FilterScratch, NumericField, Verdict, Vocabulary, Word, field_path,
 };
 pub use follow::{Watermark, WatermarkTracker};
-pub use index::{Index, Indexer};
+pub use index::{Index, Indexer, Lookahead, PassedEvents};
 pub use job::{DeferredHost, Host, Job, MemoryHost, Port, Request, Task, Unreporting, fraction};
 pub use locate::PacketSampler;
 pub use mark::{Mark, NotAMark};
@@ -52,5 +52,5 @@ pub use set::{
     FileInfo, LaterRun, NAMES_SETTING, Origin, Section, Stream, StreamLayout, Trace, TraceSet,
     UnknownTrace, capture_of_window, origin, part_of,
 };
-pub use summary::{ClassSummary, ClockSummary, StreamSummary, Summary, TraceSummary};
+pub use summary::{ClassSummary, ClockSummary, EventCounts, StreamSummary, Summary, TraceSummary};
 pub use track_decoder::first_time_in;

@@ -1,6 +1,7 @@
 //! What traces hold, in a few figures.
 
-use crate::{Index, Item, Loss, Nanos, Reader, TraceSet};
+use crate::index::spanning;
+use crate::{Events, Index, Item, Loss, Nanos, Reader, TraceSet};
 use serde::Serialize;
 
 /// Counts and time ranges. Times are nanoseconds from the clocks' origin.
@@ -88,6 +89,22 @@ pub struct ClassSummary {
     pub events: u64,
 }
 
+/// What some events of one stream add to a [`Summary`].
+#[derive(Debug, Default)]
+pub struct EventCounts {
+    by_class: Vec<u64>,
+    times: Option<(Nanos, Nanos)>,
+}
+
+impl EventCounts {
+    /// Counts in more events.
+    pub fn add(&mut self, events: &Events<'_>) {
+        self.by_class.resize(events.schema().metadata().events.len(), 0);
+        events.records().iter().for_each(|record| self.by_class[record.class as usize] += 1);
+        self.times = spanning(self.times, events.time_range());
+    }
+}
+
 impl Summary {
     /// A summary of the metadata, with every count at zero.
     pub fn new(set: &TraceSet) -> Self {
@@ -169,6 +186,11 @@ impl Summary {
                 );
             }
         }
+    }
+
+    /// Counts in events of the stream with this index that the reader has passed over.
+    pub fn add_counts(&mut self, stream: usize, EventCounts { by_class, times }: EventCounts) {
+        self.add_events(stream, by_class.iter().sum(), by_class.into_iter().enumerate(), times);
     }
 
     fn add_loss(&mut self, stream: usize, loss: Loss) {

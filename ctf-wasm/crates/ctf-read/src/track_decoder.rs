@@ -68,7 +68,7 @@ impl TimedBatch<'_> {
 pub(crate) struct TrackDecoder {
     set: Arc<TraceSet>,
     window: usize,
-    reader: StreamReader,
+    pub reader: StreamReader,
     bytes: StreamBytes,
     mishap_check: MishapCheck,
     /// The stream and the offset of the last read.

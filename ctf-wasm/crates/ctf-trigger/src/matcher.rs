@@ -5,7 +5,7 @@ use crate::segment::{HistorySegment, LossPlace};
 use crate::trigger_match::{MatchCause, TriggerMatch};
 use ctf_analysis::live::{FindingWatch, Overrun, SpanWatch};
 use ctf_capture::{Events, LiveReader, PackingFault, Schema};
-use ctf_core::Nanos;
+use ctf_core::{Nanos, Record};
 use ctf_read::{Filter, FilterScratch};
 
 /// It pauses after about this many matches, so that they take little memory.
@@ -81,6 +81,8 @@ struct TrackCursor {
     candidates: Vec<(u32, CandidateKind)>,
     /// How many of those have been dealt with.
     taken: usize,
+    /// Scratch space for a run of them.
+    records: Vec<Record>,
 }
 
 /// Reads the new events of a history in the order of time, and finds those that fire.
@@ -227,25 +229,39 @@ impl TrackCursor {
     ) {
         let (track, reached) = (&history.tracks[stream], |at: usize| history.tracks[at].reached);
         let Some(events) = self.reader.events(schema) else { return };
-        while let Some(&(index, kind)) = self.candidates.get(self.taken) {
-            let (event, time) = (events.get(index as usize), self.time(track, &events, index));
-            if merge_time(time, track) > until {
+        while let Some(&(first, kind)) = self.candidates.get(self.taken) {
+            let is_due = |index| merge_time(self.time(track, &events, index), track) <= until;
+            let rest = self.candidates[self.taken..].iter();
+            let count = rest.take_while(|&&(index, its)| its == kind && is_due(index)).count();
+            if count == 0 {
                 return;
             }
-            self.taken += 1;
+            let run = self.candidates[self.taken..][..count].iter().map(|&(index, _)| index);
+            self.taken += count;
             if kind == CandidateKind::Match {
-                let cause = MatchCause::Event(event.class_index());
-                found_matches.push(TriggerMatch {
-                    begin: time,
-                    end: time,
-                    track: Some(stream),
-                    cause,
-                });
-            } else if kind == CandidateKind::Finding {
-                conditions.findings.iter_mut().for_each(|watch| watch.apply(stream, &event, time));
+                found_matches.extend(run.map(|index| {
+                    let (time, class) = (
+                        self.time(track, &events, index),
+                        events.get(index as usize).class_index(),
+                    );
+                    TriggerMatch {
+                        begin: time,
+                        end: time,
+                        track: Some(stream),
+                        cause: MatchCause::Event(class),
+                    }
+                }));
+                continue;
+            }
+            self.records.clear();
+            self.records.extend(run.map(|index| events.records()[index as usize]));
+            let run = events.with_records(&self.records);
+            let time = track.clock.is_none().then(|| self.time(track, &events, first));
+            if kind == CandidateKind::Finding {
+                conditions.findings.iter_mut().for_each(|watch| watch.apply(stream, &run, time));
             } else if let Some(spans) = &mut conditions.spans {
                 let emit = |overrun: Overrun| found_matches.push(overrun.into());
-                spans.apply(stream, &event, time, reached, emit);
+                spans.apply(stream, &run, time, reached, emit);
             }
         }
     }

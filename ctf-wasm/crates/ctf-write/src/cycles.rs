@@ -8,6 +8,7 @@ use ctf_read::Events;
 pub struct CycleLines;
 
 impl LineFormat for CycleLines {
+    #[inline(always)]
     fn write(&mut self, _: usize, events: &Events<'_>, out: &mut Vec<u8>) {
         for event in events.iter() {
             event.cycles().inspect(|cycles| digits::unsigned(cycles.0, out));

@@ -51,6 +51,54 @@ impl Default for Snippet {
     }
 }
 
+/// A number between two short texts, all appended with one check of the room.
+pub(crate) struct NumberSlot {
+    /// The text before, a minus sign, and room for the rest.
+    start: [u8; SHORT_TEXT + 32],
+    before: u8,
+    after: ([u8; 8], u8),
+}
+
+impl NumberSlot {
+    pub fn between(before: &Snippet, after: &Snippet) -> Option<Self> {
+        let mut start = [b'-'; SHORT_TEXT + 32];
+        let length = usize::from(before.length);
+        start[..length].copy_from_slice(&before.start[..length]);
+        let after = (*after.start.first_chunk()?, after.length);
+        (length < SHORT_TEXT && after.1 <= 8).then_some(Self {
+            start,
+            before: before.length,
+            after,
+        })
+    }
+
+    #[inline(always)]
+    pub fn write(&self, is_negative: bool, value: u64, out: &mut Vec<u8>) {
+        let start = out.len();
+        out.extend_from_slice(&self.start);
+        let (room, mut end) = (
+            &mut out[start..][..SHORT_TEXT + 32],
+            usize::from(self.before) % SHORT_TEXT + usize::from(is_negative),
+        );
+        let mut put = |(bytes, count): ([u8; 8], usize)| {
+            room[end..end + 8].copy_from_slice(&bytes);
+            end += count.min(8);
+        };
+        if value < E8 {
+            put(leading_digits(value));
+        } else if value < E8 * E8 {
+            put(leading_digits(value / E8));
+            put((eight_digits(value % E8), 8));
+        } else {
+            put(leading_digits(value / E8 / E8));
+            put((eight_digits(value / E8 % E8), 8));
+            put((eight_digits(value % E8), 8));
+        }
+        put((self.after.0, self.after.1.into()));
+        out.truncate(start + end);
+    }
+}
+
 /// The four digits of each number, one to a byte, with the first in the lowest.
 static FOURS: [u32; 10_000] = {
     let (mut table, mut value) = ([0; 10_000], 0);
@@ -149,6 +197,26 @@ pub(crate) fn nine_digits(value: u64) -> [u8; 9] {
     digits
 }
 
+/// Seven bits to a byte, the lowest first, as Protocol Buffers and Parquet have it.
+#[inline(always)]
+pub(crate) fn varint(value: u64, out: &mut Vec<u8>) {
+    if value < 0x80 { out.push(value as u8) } else { long_varint(value, out) }
+}
+
+#[inline]
+fn long_varint(value: u64, out: &mut Vec<u8>) {
+    const MORE: u64 = 0x8080_8080_8080_8080;
+    let low = value & 0x0FFF_FFFF | (value & 0x00FF_FFFF_F000_0000) << 4;
+    let low = low & 0x0000_3FFF_0000_3FFF | (low & 0x0FFF_C000_0FFF_C000) << 2;
+    let low = low & 0x007F_007F_007F_007F | (low & 0x3F80_3F80_3F80_3F80) << 1;
+    let length = (value.ilog2() / 7 + 1) as usize;
+    if length <= 8 {
+        return append(&(low | MORE >> (72 - 8 * length)).to_le_bytes(), length, out);
+    }
+    out.extend_from_slice(&(low | MORE).to_le_bytes());
+    append(&[(value >> 56) as u8, 1], length - 8, out);
+}
+
 /// In capitals, without leading zeros.
 #[inline]
 pub(crate) fn hexadecimal(value: u64, out: &mut Vec<u8>) {
@@ -182,6 +250,19 @@ mod tests {
             hexadecimal(value, &mut out);
             let expected = format!("={value}{}{:09}{value:X}", value as i64, value % 1_000_000_000);
             assert_eq!(String::from_utf8(out).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn varints_are_those_of_prost() {
+        let powers = (0..64).map(|power| 1_u64 << power);
+        for value in
+            powers.flat_map(|power| [power - 1, power, !power, power | 0x5555_5555 & (power - 1)])
+        {
+            let (mut ours, mut theirs) = (vec![7], vec![7]);
+            varint(value, &mut ours);
+            prost::encoding::encode_varint(value, &mut theirs);
+            assert_eq!(ours, theirs, "{value:#x}");
         }
     }
 

@@ -2,11 +2,14 @@
 
 use crate::Drain;
 use crate::digits::Snippet;
+use crate::fixed_line::FixedLine;
 use crate::number::IntegerValue;
 use crate::template::{LineTemplate, Punctuation};
-use ctf_core::{FieldId, Place, Visitor, WideInteger};
+use ctf_core::program::Field;
+use ctf_core::{FieldId, Place, Program, Visitor, WideInteger, Window};
 use ctf_metadata::{Encoding, Integer, Kind, Mapping, Metadata};
-use ctf_read::{Event, Trace, TraceSet};
+use ctf_read::{Event, Schema, Trace, TraceSet};
+use std::cell::OnceCell;
 use std::io::Write;
 
 /// An array of bits can take thousands of times its size as text.
@@ -36,6 +39,8 @@ pub(crate) trait Style: Punctuation {
 /// Writes the contexts and payloads of the events of a set of traces.
 pub(crate) struct FieldsFormat<S> {
     templates: Vec<LineTemplate>,
+    /// For each class of each trace, once it has occurred.
+    fixed_lines: Vec<Vec<OnceCell<Option<FixedLine>>>>,
     /// For each stream: its trace, the offset of its last packet, and that packet's context as text.
     streams: Vec<(usize, Option<u64>, Snippet)>,
     labels: Vec<u32>,
@@ -50,6 +55,11 @@ impl<S: Style> FieldsFormat<S> {
         };
         Self {
             templates: set.traces.iter().map(template).collect(),
+            fixed_lines: (set.traces.iter())
+                .map(|trace| {
+                    trace.schema.metadata().events.iter().map(|_| OnceCell::new()).collect()
+                })
+                .collect(),
             streams: set
                 .streams
                 .iter()
@@ -64,22 +74,52 @@ impl<S: Style> FieldsFormat<S> {
         self.streams[stream].0
     }
 
-    #[inline]
-    pub fn write(&mut self, stream: usize, event: &Event<'_>, out: &mut Vec<u8>, drain: Drain<'_>) {
-        let (trace, packet, context) = &mut self.streams[stream];
-        let (metadata, template, labels) =
-            (event.metadata(), &self.templates[*trace], &mut self.labels);
-        let mut writer =
-            FieldWriter { metadata, template, labels, out, drain: None, style: &self.style };
-        if packet.replace(event.packet_offset()) == Some(event.packet_offset()) {
-            context.write(writer.out);
-        } else {
-            let start = writer.out.len();
-            event.visit_packet(&mut (), &mut writer);
-            *context = Snippet::new(&writer.out[start..]);
+    #[inline(always)]
+    pub fn write(
+        &mut self,
+        (stream, schema): (usize, &Schema),
+        event: &Event<'_>,
+        out: &mut Vec<u8>,
+        drain: Drain<'_>,
+    ) {
+        let (trace, packet, context) = &self.streams[stream];
+        let (trace, class) = (*trace, event.class_index());
+        match *packet == Some(event.packet_offset()) {
+            true => context.write(out),
+            false => self.enter_packet(stream, event, out),
         }
-        writer.drain = Some(drain);
-        event.visit(&mut (), &mut writer);
+        let (template, labels, style) = (&self.templates[trace], &mut self.labels, &self.style);
+        let line =
+            self.fixed_lines[trace][class].get_or_init(|| FixedLine::new(schema, class, template));
+        let Some((line, (run, window))) =
+            line.as_ref().and_then(|line| Some((line, event.first_run(line.align)?)))
+        else {
+            return FieldWriter {
+                metadata: schema.metadata(),
+                template,
+                labels,
+                out,
+                drain: Some(drain),
+                style,
+            }
+            .visit(event);
+        };
+        line.write((run, window), out, |field, out| {
+            FieldWriter { metadata: schema.metadata(), template, labels, out, drain: None, style }
+                .visit_field(schema.program(), field, run, window);
+        });
+    }
+
+    #[inline(never)]
+    fn enter_packet(&mut self, stream: usize, event: &Event<'_>, out: &mut Vec<u8>) {
+        let (Self { templates, streams, labels, style, .. }, start) = (self, out.len());
+        let (trace, packet, context) = &mut streams[stream];
+        let (metadata, template) = (event.metadata(), &templates[*trace]);
+        event.visit_packet(
+            &mut (),
+            &mut FieldWriter { metadata, template, labels, out, drain: None, style },
+        );
+        (*packet, *context) = (Some(event.packet_offset()), Snippet::new(&out[start..]));
     }
 }
 
@@ -94,6 +134,16 @@ pub(crate) struct FieldWriter<'a, S> {
 }
 
 impl<S: Style> FieldWriter<'_, S> {
+    #[inline(never)]
+    fn visit(mut self, event: &Event<'_>) {
+        event.visit(&mut (), &mut self);
+    }
+
+    #[inline(never)]
+    fn visit_field(mut self, program: &Program<'_>, field: &Field, run: u64, window: Window<'_>) {
+        program.visit_field(field, run, window, &mut self);
+    }
+
     #[inline(always)]
     fn value(&mut self, field: FieldId, write: impl FnOnce(&Kind, &mut Vec<u32>, &mut Vec<u8>)) {
         let step = self.template.step(field);

@@ -94,7 +94,7 @@ impl LineFormat for JsonLines {
             }
             self.streams[stream].write(out);
             classes[event.class_index()].write(out);
-            self.fields.write(stream, &event, out, drain);
+            self.fields.write((stream, events.schema()), &event, out, drain);
             if let Some(Some(log)) = logs.get(event.class_index()) {
                 out.extend_from_slice(b",\"message\":");
                 write_string(&log.message(&event), out);

@@ -6,6 +6,7 @@ mod csv;
 mod cycles;
 mod digits;
 mod fields;
+mod fixed_line;
 mod formats;
 mod jsonl;
 mod number;
@@ -23,7 +24,10 @@ pub use replace::{FolderEntry, Occupied, PathKind};
 pub use text::{Colours, HeaderField, ShownNames, Text, TextOptions, TimeStyle};
 pub use writer::{ConvertError, Output, OutputBytes};
 
-use ctf_read::Events;
+use ctf_read::{Cycles, Events, Nanos, Round};
+
+/// Events formatted between looks at the size of the text, which one event can add much to.
+const EVENTS_AT_ONCE: usize = 32;
 
 type Drain<'a> = &'a mut dyn FnMut(&mut Vec<u8>);
 
@@ -35,6 +39,7 @@ pub trait LineFormat {
     /// Like [`LineFormat::write`], but `drain` may be asked to empty `out` within a line that grows
     /// very long.
     #[doc(hidden)]
+    #[inline(always)]
     fn write_draining(
         &mut self,
         stream: usize,
@@ -45,9 +50,26 @@ pub trait LineFormat {
         self.write(stream, events, out);
     }
 
-    /// The time of the last line, where the next one depends on it.
+    /// Writes the events of `round` in their order. `drain` is also called whenever `out` has `enough`.
     #[doc(hidden)]
-    fn last_time(&mut self) -> Option<&mut Option<i128>> {
-        None
+    fn write_round(
+        &mut self,
+        round: &Round<'_>,
+        out: &mut Vec<u8>,
+        enough: usize,
+        drain: Drain<'_>,
+    ) {
+        for (stream, events) in round.in_order() {
+            for records in events.records().chunks(EVENTS_AT_ONCE) {
+                self.write_draining(stream, &events.with_records(records), out, drain);
+                if out.len() >= enough {
+                    drain(out);
+                }
+            }
+        }
     }
+
+    /// Gives it the time of the last line that had one, which another may have written.
+    #[doc(hidden)]
+    fn follow(&mut self, _last: Option<(Nanos, Cycles)>) {}
 }

@@ -79,9 +79,7 @@ impl UnbrokenCheck {
     }
 
     fn see(&mut self, events: &Events<'_>) {
-        for event in events.iter() {
-            event.time().into_iter().for_each(|time| self.exporter.apply(0, &event, time));
-        }
+        self.exporter.apply(0, events, None);
         self.count();
     }
 

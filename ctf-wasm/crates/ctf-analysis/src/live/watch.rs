@@ -8,7 +8,7 @@ use ctf_model::analyzer::{Analyzer, Span, SpanEnding, SpanRole, Time, time_from}
 use ctf_model::driver::Driver;
 use ctf_model::names::{Names, Symbol};
 use ctf_model::rules::{Action, RulePlan};
-use ctf_read::{Cycles, Event, Events, Nanos, TraceSet};
+use ctf_read::{Cycles, Events, Nanos, TraceSet};
 use foldhash::HashSet;
 use std::sync::Arc;
 
@@ -168,17 +168,18 @@ impl SpanWatch {
         self.driver.note_loss(stream as u32, packet);
     }
 
-    /// Takes an event of the stream with this index. `reached` is as for [`Self::review`].
+    /// Takes events of the stream with this index. With a `time`, they all have that. `reached` is as
+    /// for [`Self::review`].
     #[inline]
     pub fn apply(
         &mut self,
         stream: usize,
-        event: &Event<'_>,
-        time: Nanos,
+        events: &Events<'_>,
+        time: Option<Nanos>,
         reached: impl Fn(usize) -> Nanos,
         emit: impl FnMut(Overrun),
     ) {
-        self.driver.push((stream, &event.alone()), Some(time), &mut self.names, &mut self.finished);
+        self.driver.push((stream, events), time, &mut self.names, &mut self.finished);
         if !self.finished.0.is_empty() {
             self.emit_finished(reached, emit);
         }

@@ -68,19 +68,30 @@ impl SpanTally {
     pub fn add(&mut self, span: &Span, (first, last): (Time, Time), scale: &mut HistogramScale) {
         let (begin, end) = (span.begin.time.max(first), span.end.min(last));
         let instance = SpanSample { begin, length: end - begin, event: span.begin.event };
-        let placed = LocatedSpan { instance, lane: span.lane, label: span.label };
+        let placed = || LocatedSpan { instance, lane: span.lane, label: span.label };
         let is_whole = instance.length == span.length() && !span.lacks_begin;
         if !(is_whole && span.ending == SpanEnding::Seen) || span.is_uncertain {
-            return self.add_inexact(span, placed);
+            return self.add_inexact(span, placed());
         }
-        self.longest.add(placed);
-        self.note_if_shortest(placed);
+        let is_usual =
+            self.longest.0.get(LISTED - 1).is_some_and(|its| instance.length < its.instance.length)
+                && self.shortest.as_ref().is_some_and(|its| instance.length >= its.instance.length);
+        if !is_usual {
+            self.note_extreme(placed());
+        }
         match &mut self.durations {
             Some(known) => known.add(instance, scale),
             None => self.durations = Some(Histogram::of(instance, scale)),
         }
     }
 
+    #[inline(never)]
+    fn note_extreme(&mut self, placed: LocatedSpan) {
+        self.longest.add(placed);
+        self.note_if_shortest(placed);
+    }
+
+    #[inline(never)]
     fn add_inexact(&mut self, span: &Span, placed: LocatedSpan) {
         let SpanSample { begin, length, .. } = placed.instance;
         let (has_its_begin, has_its_end) = (begin == span.begin.time, begin + length == span.end);

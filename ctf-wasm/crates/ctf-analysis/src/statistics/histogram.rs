@@ -4,6 +4,8 @@ use ctf_model::analyzer::Time;
 
 /// A bucket is under 1% wide.
 const FRACTION_BITS: u32 = 7;
+/// So that the keys of two modes seldom share a hint.
+const HINTS_PER_BUCKET: usize = 4;
 
 /// One span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,11 +118,14 @@ pub(super) struct Histogram {
     pub sums: Sums,
     /// Whether it ran out of buckets.
     pub is_rough: bool,
+    /// By the low bits of a key, where its bucket last was. It saves most searches.
+    hints: Vec<u16>,
 }
 
 impl Histogram {
     pub fn of(first: SpanSample, scale: &mut HistogramScale) -> Self {
-        let mut new = Self { buckets: Vec::new(), sums: Sums::of(first), is_rough: false };
+        let mut new =
+            Self { buckets: Vec::new(), sums: Sums::of(first), is_rough: false, hints: Vec::new() };
         new.count(first, scale);
         new
     }
@@ -137,17 +142,26 @@ impl Histogram {
         other.buckets.iter().for_each(|&bucket| self.add_bucket(bucket, &mut 1));
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, example: SpanSample, scale: &mut HistogramScale) {
-        let bucket = Bucket { key: scale.key_of(example.length), count: 1, example };
-        self.add_bucket(bucket, &mut scale.spare_buckets);
+        let key = scale.key_of(example.length);
+        let hint = self.hints.get(key as usize & self.hints.len().wrapping_sub(1));
+        match hint.and_then(|&hint| self.buckets.get_mut(usize::from(hint))) {
+            Some(bucket) if bucket.key == key => bucket.count += 1,
+            _ => self.add_bucket(Bucket { key, count: 1, example }, &mut scale.spare_buckets),
+        }
     }
 
-    #[inline]
+    #[inline(never)]
     fn add_bucket(&mut self, bucket: Bucket, spare_buckets: &mut usize) {
         let last = self.buckets.len().checked_sub(1).filter(|_| *spare_buckets == 0);
         match (self.buckets.binary_search_by_key(&bucket.key, |known| known.key), last) {
-            (Ok(place), _) => self.buckets[place].count += bucket.count,
+            (Ok(place), _) => {
+                self.buckets[place].count += bucket.count;
+                self.hints.resize((HINTS_PER_BUCKET * self.buckets.len()).next_power_of_two(), 0);
+                let low_bits = bucket.key as usize & (self.hints.len() - 1);
+                self.hints[low_bits] = place as u16;
+            }
             (Err(place), Some(last)) => {
                 self.buckets[place.min(last)].count += bucket.count;
                 self.is_rough = true;

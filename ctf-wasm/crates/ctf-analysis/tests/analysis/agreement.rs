@@ -107,6 +107,22 @@ struct Packet {
     time: u64,
     #[prost(message, optional, tag = "11")]
     event: Option<TrackEvent>,
+    #[prost(message, optional, tag = "12")]
+    interned: Option<Interned>,
+}
+
+#[derive(Message)]
+struct Interned {
+    #[prost(message, repeated, tag = "2")]
+    event_names: Vec<InternedName>,
+}
+
+#[derive(Message)]
+struct InternedName {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+    #[prost(string, tag = "2")]
+    name: String,
 }
 
 #[derive(Message)]
@@ -115,6 +131,8 @@ struct TrackEvent {
     annotations: Vec<Vec<u8>>,
     #[prost(int32, tag = "9")]
     kind: i32,
+    #[prost(uint64, tag = "10")]
+    name_id: u64,
     #[prost(string, tag = "23")]
     name: String,
 }
@@ -124,13 +142,15 @@ fn exported(world: &World) -> (BTreeMap<String, Vec<u64>>, u64) {
     const BEGIN: i32 = 1;
     let converted = convert_all(world, Format::Perfetto);
     let packets = PerfettoTrace::decode(converted.file("out")).unwrap().packets;
+    let interned = packets.iter().flat_map(|its| &its.interned).flat_map(|its| &its.event_names);
+    let names: BTreeMap<_, _> = interned.map(|its| (its.id, its.name.clone())).collect();
     let events: Vec<_> =
         packets.into_iter().filter_map(|its| Some((its.time, its.event?))).collect();
     let mut lengths = BTreeMap::<_, Vec<_>>::new();
     for pair in
         events.windows(2).filter(|pair| pair[0].1.kind == BEGIN && pair[0].1.annotations.is_empty())
     {
-        lengths.entry(pair[0].1.name.clone()).or_default().push(pair[1].0 - pair[0].0);
+        lengths.entry(names[&pair[0].1.name_id].clone()).or_default().push(pair[1].0 - pair[0].0);
     }
     (lengths, events.iter().filter(|(_, event)| event.name.starts_with("Lost")).count() as u64)
 }
@@ -159,7 +179,7 @@ fn statistics_lanes_the_export_and_triggers_agree() {
     let mut last = Nanos(0);
     for_each_event(&world, |stream, event| {
         last = event.time().unwrap();
-        watch.apply(stream, event, last, |_| last, |overrun| fired[overrun.bound] += 1);
+        watch.apply(stream, &event.alone(), None, |_| last, |overrun| fired[overrun.bound] += 1);
     });
     watch.review(true, |_| last, |overrun| fired[overrun.bound] += 1);
     let over = |label: &str| lanes[label].iter().filter(|&&length| length > BOUND).count();
@@ -180,7 +200,7 @@ fn the_queue_tells_who_woke_whom_what_it_waited_on_and_its_priority() {
     ];
     let (world, mut queue) = (world(&script.concat()), Vec::new());
     let mut exporter = LaneExporter::new(world.unindexed().traces(), "").unwrap();
-    for_each_event(&world, |stream, event| exporter.apply(stream, event, event.time().unwrap()));
+    for_each_event(&world, |stream, event| exporter.apply(stream, &event.alone(), None));
     exporter.finish();
     exporter.take_events(&mut queue);
     let text = |symbol: Option<u32>| symbol.map_or("-".into(), |its| exporter.text(its));

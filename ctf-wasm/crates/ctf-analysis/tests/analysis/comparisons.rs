@@ -191,7 +191,7 @@ fn a_star_stands_for_every_thread_but_the_idle_ones_and_for_every_span() {
 #[test]
 fn the_error_of_a_mean_is_that_of_its_slices() {
     // A job begins every 1024 ns, so each of the 32 slices has four. They last 100 or 200 in turn.
-    let length = |job: u64| if job / 4 % 2 == 0 { 100 } else { 200 };
+    let length = |job: u64| if (job / 4).is_multiple_of(2) { 100 } else { 200 };
     let jobs = (0..128)
         .map(|job| format!("{} job_enter\n{} job_exit\n", job * 1024, job * 1024 + length(job)));
     let all = inquire(&world(&jobs.collect::<String>()), StatisticsOptions::default()).unwrap();

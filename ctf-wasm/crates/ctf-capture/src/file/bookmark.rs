@@ -118,6 +118,7 @@ impl StreamReader {
         self.open.reported_disorder = bookmark.reported_disorder;
         self.reported_padding = bookmark.reported_padding;
         self.notices.clear();
+        self.break_at(u64::MAX);
         self.buffers.cancel();
         self.buffers.has_reached_end |= bookmark.is_provisional;
         self.reentry = bookmark.inside.map(|extent| Reentry {

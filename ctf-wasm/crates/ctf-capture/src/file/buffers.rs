@@ -1,6 +1,7 @@
 //! The parts of a file that are in memory.
 
 use crate::source::{ByteSource, Need, ReadStream};
+use std::sync::Arc;
 use std::task::{Poll, ready};
 
 /// The least that is read to look at a far place.
@@ -13,21 +14,34 @@ const PADDING: usize = 8;
 /// copies it ten times as slowly.
 const CACHE_LINE: usize = 64;
 
-#[derive(Debug, Default)]
+/// A clone shares the bytes, which then stay as they are.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Buffer {
     pub offset: u64,
     length: usize,
     /// Where in `bytes` the data starts.
     start: usize,
-    bytes: Vec<u8>,
+    bytes: Arc<Vec<u8>>,
 }
 
 impl Buffer {
     /// Takes what `write` puts in a vector for the bytes from `offset`.
     pub fn replace<T>(&mut self, offset: u64, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
-        let result = write(&mut self.bytes);
+        let result = write(self.own_bytes());
         (self.offset, self.length, self.start) = (offset, self.bytes.len(), 0);
         result
+    }
+
+    /// For writing. What they held is lost if a clone has it.
+    fn own_bytes(&mut self) -> &mut Vec<u8> {
+        if Arc::strong_count(&self.bytes) > 1 {
+            self.bytes = Arc::default();
+        }
+        Arc::make_mut(&mut self.bytes)
+    }
+
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.bytes, &other.bytes)
     }
 
     /// Its bytes, and some more that mean nothing.
@@ -62,6 +76,8 @@ pub(crate) struct Buffers {
     pub size: u64,
     /// Whether the last byte has been read, so that what was concluded may depend on the size.
     pub has_reached_end: bool,
+    /// Reading is expected to stop soon after this offset.
+    pub horizon: u64,
     window: usize,
     /// The read that was asked for, and whether it is for `main`.
     pending: Option<(Need, bool)>,
@@ -71,7 +87,16 @@ impl Buffers {
     /// For a file of `size` bytes, to be read about `window` at a time.
     pub fn new(size: u64, window: usize) -> Self {
         let (main, probe, unpacked) = Default::default();
-        Self { main, probe, unpacked, size, has_reached_end: false, window, pending: None }
+        Self {
+            main,
+            probe,
+            unpacked,
+            size,
+            has_reached_end: false,
+            horizon: u64::MAX,
+            window,
+            pending: None,
+        }
     }
 
     #[inline]
@@ -82,7 +107,8 @@ impl Buffers {
     pub fn ask_main(&mut self, need: Need) -> Need {
         let follows_on = self.main.leads_to(need.offset, self.window);
         let usual = if follows_on { 2 * self.main.length } else { 0 };
-        self.ask(need, usual.max(FIRST_READ).min(self.window), true)
+        let useful = self.horizon.saturating_sub(need.offset).saturating_add(SMALLEST_PROBE as u64);
+        self.ask(need, usual.max(FIRST_READ).min(useful.min(self.window as u64) as usize), true)
     }
 
     /// A probe that goes on from the last is a search, and grows to a full window.
@@ -114,12 +140,15 @@ impl Buffers {
             return Poll::Ready(true);
         };
         let buffer = if is_main { &mut self.main } else { &mut self.probe };
-        if buffer.bytes.len() < CACHE_LINE + length + PADDING {
-            buffer.bytes = vec![0; CACHE_LINE + length + PADDING];
-        }
-        buffer.start = (offset as usize).wrapping_sub(buffer.bytes.as_ptr().addr()) % CACHE_LINE;
         (buffer.offset, buffer.length) = (offset, 0);
-        let is_read = ready!(read(offset, &mut buffer.bytes[buffer.start..][..length]));
+        let bytes = buffer.own_bytes();
+        if bytes.len() < CACHE_LINE + length + PADDING {
+            *bytes = vec![0; CACHE_LINE + length + PADDING];
+        }
+        let start = (offset as usize).wrapping_sub(bytes.as_ptr().addr()) % CACHE_LINE;
+        let poll = read(offset, &mut bytes[start..][..length]);
+        buffer.start = start;
+        let is_read = ready!(poll);
         (buffer.length, self.pending) = (if is_read { length } else { 0 }, None);
         self.has_reached_end |= offset + length as u64 >= self.size;
         Poll::Ready(is_read)

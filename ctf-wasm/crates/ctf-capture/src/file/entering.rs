@@ -8,10 +8,19 @@ use crate::source::{ByteSource, Need};
 use crate::time::{GapBefore, PacketStart, Succession, TimeStep, end_of_open_packet};
 use crate::trial::content_bytes;
 use crate::{Cause, Notice, NoticeKind, StreamKey};
-use ctf_core::{Cycles, Role, limits};
+use ctf_core::{Cycles, Packet, Role, limits};
 
 /// Beyond this, the events of a packet that was never closed are not looked for.
 const OPEN_PACKET_BYTES: u64 = 16 << 20;
+
+/// Whether a packet of a file of `size` bytes is whole, has events, is stored as it is and is not the last.
+#[inline]
+pub(super) fn is_usual(packet: &Packet, extent: PacketExtent, size: u64) -> bool {
+    (extent.is_followed && !extent.is_unpadded && !extent.is_open)
+        && extent.length != size.wrapping_sub(extent.offset)
+        && packet.size.is_some_and(|(content, _)| content != packet.head)
+        && Packing::of(packet).is_none()
+}
 
 impl StreamReader {
     /// It can be called again after a [`Need`], so it changes nothing before it has all its bytes.
@@ -20,19 +29,16 @@ impl StreamReader {
         if self.enter_plainly(extent).is_some() { Ok(()) } else { self.enter_any(extent) }
     }
 
-    /// A short way for the usual packet: whole, stored as it is, and next in its stream.
+    /// A short way for a usual packet that is next in its stream.
     #[inline]
     fn enter_plainly(&mut self, extent: PacketExtent) -> Option<()> {
         let (packet, offset) = (&*self.finder.packet, extent.offset);
-        let is_usual = extent.is_followed
-            && !extent.is_unpadded
-            && extent.length != self.buffers.size.wrapping_sub(offset)
-            && packet.size.is_some_and(|(content, _)| content != packet.head)
+        let is_usual = is_usual(packet, extent, self.buffers.size)
             && (self.gap_before == GapBefore::Nothing
                 && self.reentry.is_none()
                 && self.share.is_none())
             && self.seams.next_offset().is_none_or(|at| at > offset)
-            && (self.hidden_wraps.is_none() && Packing::of(packet).is_none());
+            && self.hidden_wraps.is_none();
         is_usual.then_some(())?;
         let head = self.buffers.main.at(offset).get(..packet.head.ceil_bytes() as usize)?;
         let key = StreamKey::in_file(packet);

@@ -1,5 +1,6 @@
 //! Reading a stream file, and keeping all that is intact in it.
 
+mod ahead;
 mod batch;
 mod bookmark;
 mod buffers;
@@ -13,7 +14,8 @@ mod probe;
 mod seam_cursor;
 mod share;
 
-pub use batch::{Event, Events};
+pub use ahead::{LoggedPacket, PacketBoundary, PacketLog};
+pub use batch::{Event, Events, KeptEvents};
 pub use bookmark::Bookmark;
 pub use class_groups::ClassGroups;
 pub use hidden_wraps::HiddenWraps;
@@ -79,6 +81,11 @@ pub struct StreamReader {
     reported_padding: bool,
     /// Whether the next gap starts in a packet that it was reading.
     is_abandoning: bool,
+    /// A batch ends before the first packet from here on.
+    break_offset: u64,
+    boundary: Option<PacketBoundary>,
+    /// The packets so far, while it scans ahead.
+    log: Option<Vec<LoggedPacket>>,
 }
 
 impl StreamReader {
@@ -108,6 +115,9 @@ impl StreamReader {
             gap_before: GapBefore::Nothing,
             reported_padding: false,
             is_abandoning: false,
+            break_offset: u64::MAX,
+            boundary: None,
+            log: None,
             schema,
         }
     }
@@ -139,6 +149,9 @@ impl StreamReader {
     /// after a read that failed.
     pub fn step(&mut self, read: ReadStream<'_>) -> Poll<Option<Decoded>> {
         self.batch.clear();
+        if self.notices.is_empty() {
+            self.boundary = None;
+        }
         self.is_broken |= !ready!(self.buffers.fill(read));
         while self.notices.is_empty() && !self.is_broken {
             match self.advance() {
@@ -151,7 +164,7 @@ impl StreamReader {
         }
         // A read would overwrite the bytes of the batch.
         self.buffers.cancel();
-        Poll::Ready(if self.batch.is_empty() {
+        Poll::Ready(if self.batch.is_empty() && self.boundary().is_none() {
             self.notices.pop_front().map(Decoded::Notice)
         } else {
             self.mend_batch();
@@ -165,6 +178,10 @@ impl StreamReader {
             return self.scan();
         }
         if let Some(extent) = self.found {
+            if extent.offset >= self.break_offset {
+                self.stop_before(extent);
+                return Ok(false);
+            }
             let is_apart = self.batch.is_unpacked || Packing::hides_events(&self.finder.packet);
             if is_apart && !self.batch.is_empty() {
                 return Ok(false);
@@ -230,11 +247,12 @@ impl StreamReader {
         self.is_open = false;
         let (packet, times, last) = (&self.finder.packet, &self.open.times, self.open.clock());
         let end = if self.open.extent.is_open { last } else { times.end_after(packet, last) };
-        self.ledger.counters[self.open.ledger_index].close(
-            packet,
-            (times.begin(), last, end),
-            (0, None),
-        );
+        let times = (times.begin(), last, end);
+        self.ledger.counters[self.open.ledger_index].close(packet, times, (0, None));
+        if self.log.is_some() {
+            self.log.take_if(|_| damage.is_some());
+            self.log_packet(times);
+        }
         if let Some((offset, cause)) = damage {
             self.is_abandoning = true;
             self.finder.abandon(&self.schema, offset, cause);

@@ -38,6 +38,8 @@ struct TimeSuspicion {
 pub(super) struct OpenPacket {
     pub ledger_index: usize,
     pub extent: PacketExtent,
+    /// The clock before its first event.
+    pub start: Cycles,
     head: Vec<u8>,
     pub cursor: Cursor,
     pub slots: Vec<u64>,
@@ -68,6 +70,7 @@ impl OpenPacket {
         Self {
             ledger_index: 0,
             extent: PacketExtent::default(),
+            start: Cycles(0),
             head: Vec::new(),
             cursor: schema.program().cursor(&Packet::default(), Cycles(0)),
             slots: schema.slots(),
@@ -100,6 +103,7 @@ impl OpenPacket {
         (self.ledger_index, self.extent, self.cursor) =
             (ledger_index, extent, program.cursor(packet, start));
         (self.cursor.clock, self.is_unpacked, self.is_cleared) = (start, false, false);
+        self.start = start;
         self.head.clear();
         self.head.extend_from_slice(head);
         if program.needs_packet_slots(packet.stream) {

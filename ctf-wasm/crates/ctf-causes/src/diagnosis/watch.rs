@@ -6,7 +6,7 @@ use ctf_model::analyzer::Time;
 use ctf_model::driver::Driver;
 use ctf_model::names::Names;
 use ctf_model::rules::RulesError;
-use ctf_read::{Event, Nanos, TraceSet};
+use ctf_read::{Events, Nanos, TraceSet};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -93,13 +93,8 @@ impl FindingWatch {
 
     /// Takes an event of the stream with this index.
     #[inline]
-    pub fn apply(&mut self, stream: usize, event: &Event<'_>, time: Nanos) {
-        self.driver.push(
-            (stream, &event.alone()),
-            Some(time),
-            &mut self.names,
-            &mut self.diagnoser,
-        );
+    pub fn apply(&mut self, stream: usize, events: &Events<'_>, time: Option<Nanos>) {
+        self.driver.push((stream, events), time, &mut self.names, &mut self.diagnoser);
         if self.diagnoser.history.is_due(&self.driver) {
             self.diagnoser.review(&self.driver, &self.names);
         }

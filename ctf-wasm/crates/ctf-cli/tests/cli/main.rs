@@ -13,3 +13,4 @@ mod names;
 mod stats;
 mod support;
 mod system;
+mod threads;

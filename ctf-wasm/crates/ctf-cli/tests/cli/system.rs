@@ -46,7 +46,7 @@ fn whichever_read_fails_no_assertion_passes_and_nothing_is_converted() {
         fs::remove_dir_all(folder.path().join("out")).ok();
         for read in 1.. {
             let spoiling =
-                format!("-P t/stream -e trace=read -e inject=read:error=EIO:when={read}");
+                format!("-P t/stream -e trace=pread64 -e inject=pread64:error=EIO:when={read}");
             let (run, calls) = traced(&folder, &spoiling, arguments);
             let [out, err] = [&run.stdout, &run.stderr].map(|text| String::from_utf8_lossy(text));
             if !calls.contains("INJECTED") {

@@ -14,7 +14,7 @@ use rows::RowCollector;
 use std::task::{Poll, ready};
 
 /// A batch ends once it has this many spans.
-const BATCH_ROWS: usize = 16_384;
+const BATCH_ROWS: usize = 4096;
 
 /// The job of deriving the [tables](DERIVED_TABLES). Each step gives some rows, until there are none.
 ///
@@ -87,7 +87,7 @@ impl Job for TablesPass {
                 let names = std::mem::take(&mut *diagnosis.pass.names());
                 let batch = RowBatch::of_findings(&findings, &names);
                 self.stage =
-                    Stage::Collecting((self.replay(names)?, RowCollector::default()).into());
+                    Stage::Collecting((self.replay(names)?, RowCollector::after(&batch)).into());
                 batch
             }
             Stage::Collecting(parts) => {

@@ -28,7 +28,7 @@ pub enum Cell {
     Number(i64),
     /// A boolean.
     Flag(bool),
-    /// The index of one of the batch's [texts](RowBatch::texts).
+    /// The index of a text, among the [new ones](RowBatch::new_texts) of all batches.
     Text(u32),
 }
 
@@ -81,6 +81,7 @@ pub const DERIVED_TABLES: [DerivedTable; 5] = [
         ],
     },
 ];
+const STATUSES: [&str; 3] = ["whole", "open", "uncertain"];
 const SPANS: usize = 0;
 const STATES: usize = 1;
 const WAITS: usize = 2;
@@ -92,8 +93,8 @@ const FINDINGS: usize = 4;
 pub struct RowBatch {
     /// For each of the [tables](DERIVED_TABLES), its cells row by row.
     pub cells: [Vec<Cell>; DERIVED_TABLES.len()],
-    /// The texts that those refer to.
-    pub texts: Vec<String>,
+    /// The texts that no earlier batch had.
+    pub new_texts: Vec<String>,
 }
 
 fn number(value: impl TryInto<i64>) -> Cell {
@@ -103,11 +104,12 @@ fn number(value: impl TryInto<i64>) -> Cell {
 impl RowBatch {
     fn text(&mut self, text: Option<String>) -> Cell {
         text.map_or(Cell::Null, |text| {
-            self.texts.push(text);
-            Cell::Text(self.texts.len() as u32 - 1)
+            self.new_texts.push(text);
+            Cell::Text(self.new_texts.len() as u32 - 1)
         })
     }
 
+    /// The first batch.
     pub(super) fn of_findings(findings: &[Finding], names: &Names) -> Self {
         let threads: Vec<_> =
             (0..names.threads.len() as u32).map(|id| names.thread_text(ThreadId(id))).collect();
@@ -134,10 +136,12 @@ impl RowBatch {
     }
 }
 
-/// What a text is made from. Each is made once for a batch.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// What a text is made from. Each is made once.
+#[derive(Clone, Copy)]
 enum TextSource {
-    Word(&'static str),
+    Kind(ObjectKind),
+    /// By its index in [`STATUSES`].
+    Status(usize),
     Symbol(Symbol),
     Object(Symbol),
     /// Of a span with the first as its name.
@@ -152,6 +156,10 @@ pub(super) struct RowCollector {
     spans: Vec<(Span, Option<ThreadId>)>,
     /// For each lock, who held it last and until when.
     last_holds: HashMap<Symbol, (ThreadId, Time)>,
+    /// By the key of its source, the index of each text that a batch has had.
+    known: HashMap<u64, u32>,
+    /// Of the texts of all batches.
+    text_count: u32,
 }
 
 impl Analyzer for RowCollector {
@@ -176,19 +184,31 @@ impl Analyzer for RowCollector {
 }
 
 impl RowCollector {
+    /// For the batches after this one.
+    pub fn after(first: &RowBatch) -> Self {
+        Self { text_count: first.new_texts.len() as u32, ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.spans.len()
     }
 
     pub fn take(&mut self, driver: &Driver, names: &Names) -> RowBatch {
-        let (mut texts, mut cells) =
-            (RowBatch::default(), <[Vec<Cell>; DERIVED_TABLES.len()]>::default());
-        let mut known = HashMap::default();
-        let mut text = |source: Option<TextSource>| {
-            source.map_or(Cell::Null, |source| {
-                *known.entry(source).or_insert_with(|| texts.text(Some(source.text(names))))
-            })
+        let RowBatch { mut cells, mut new_texts } = RowBatch::default();
+        for (cells, table) in cells.iter_mut().zip(&DERIVED_TABLES).take(STATES + 1) {
+            cells.reserve(self.spans.len() * table.columns.len());
+        }
+        let mut add = |source: TextSource| {
+            new_texts.push(source.text(names));
+            self.text_count += 1;
+            self.text_count - 1
         };
+        let mut text = |source: Option<TextSource>| {
+            let Some(source) = source else { return Cell::Null };
+            Cell::Text(*self.known.entry(source.key()).or_insert_with(|| add(source)))
+        };
+        let [whole, open, uncertain] =
+            [0, 1, 2].map(|status| text(Some(TextSource::Status(status))));
         for (span, holder) in self.spans.drain(..) {
             let (title, object) =
                 (names.lanes[span.lane.index()].title, Some(TextSource::Object(span.label)));
@@ -207,15 +227,14 @@ impl RowCollector {
                 SpanRole::Thread { thread, activity, .. } => {
                     let (state, object) = match activity {
                         Activity::Waiting(Some(object)) => {
-                            (TextSource::Word("blocked"), Some(TextSource::Object(object)))
+                            (TextSource::Symbol(Symbol::BLOCKED), Some(TextSource::Object(object)))
                         }
                         _ => (TextSource::Symbol(span.label), None),
                     };
                     (STATES, Some(thread), &[text(Some(state)), text(object)])
                 }
                 SpanRole::Wait { thread, has_failed } => {
-                    let kind =
-                        names.object_kind(span.label).map(|kind| TextSource::Word(kind_name(kind)));
+                    let kind = names.object_kind(span.label).map(TextSource::Kind);
                     let has_failed =
                         if span.lacks_end() { Cell::Null } else { Cell::Flag(has_failed) };
                     (
@@ -233,9 +252,9 @@ impl RowCollector {
                 _ => continue,
             };
             let status = match span.ending {
-                _ if span.is_uncertain => "uncertain",
-                SpanEnding::Seen if !span.lacks_begin => "whole",
-                _ => "open",
+                _ if span.is_uncertain => uncertain,
+                SpanEnding::Seen if !span.lacks_begin => whole,
+                _ => open,
             };
             let row = &mut cells[table];
             row.extend(
@@ -243,10 +262,10 @@ impl RowCollector {
             );
             row.extend_from_slice(own);
             row.extend([span.begin.time, span.end].map(|time| number(driver.nanos(time).0)));
-            row.push(if status == "whole" { Cell::Number(span.length()) } else { Cell::Null });
-            row.push(text(Some(TextSource::Word(status))));
+            row.push(if status == whole { Cell::Number(span.length()) } else { Cell::Null });
+            row.push(status);
         }
-        RowBatch { cells, ..texts }
+        RowBatch { cells, new_texts }
     }
 }
 
@@ -260,10 +279,26 @@ fn kind_name(kind: ObjectKind) -> &'static str {
 }
 
 impl TextSource {
+    /// One word hashes faster than the whole. No id has 30 bits.
+    #[inline(always)]
+    fn key(self) -> u64 {
+        let (kind, first, second) = match self {
+            Self::Kind(kind) => (0, kind as u32, 0),
+            Self::Status(status) => (1, status as u32, 0),
+            Self::Symbol(symbol) => (2, symbol.0, 0),
+            Self::Object(object) => (3, object.0, 0),
+            Self::Label(name, label) => (4, name.0, label.0),
+            Self::Thread(thread) => (5, thread.0, 0),
+            Self::ThreadId(thread) => (6, thread.0, 0),
+        };
+        kind << 60 | u64::from(second) << 30 | u64::from(first)
+    }
+
     fn text(self, names: &Names) -> String {
         let symbols = &names.symbols;
         match self {
-            Self::Word(word) => word.into(),
+            Self::Kind(kind) => kind_name(kind).into(),
+            Self::Status(status) => STATUSES[status].into(),
             Self::Symbol(symbol) => symbols.text(symbol),
             Self::Object(object) => names.object_text(object),
             Self::Label(_, label) if symbols.thread_of(label).is_some() => {

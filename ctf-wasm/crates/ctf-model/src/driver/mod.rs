@@ -148,9 +148,14 @@ impl Driver {
         names: &mut Names,
         analyzer: &mut impl Analyzer,
     ) {
-        for records in events.records().chunk_by(|a, b| a.tag == b.tag) {
-            self.push_packet((stream, &events.with_records(records)), time, names, analyzer);
-            while self.queue.len() >= 2 * LOOKAHEAD {
+        let mut rest = events.records();
+        while let [first, ..] = rest {
+            // The model sees just as far ahead, however the events were read.
+            let room = &rest[..rest.len().min(2 * LOOKAHEAD - self.queue.len())];
+            let count = room.iter().take_while(|record| record.tag == first.tag).count();
+            self.push_packet((stream, &events.with_records(&rest[..count])), time, names, analyzer);
+            rest = &rest[count..];
+            if self.queue.len() == 2 * LOOKAHEAD {
                 self.advance(LOOKAHEAD, names, analyzer);
             }
         }

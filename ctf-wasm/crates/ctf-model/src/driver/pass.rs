@@ -99,12 +99,8 @@ impl Pass {
             *next_snapshot = u64::MAX;
         }
         let (round, names) = (reader.take_round(), &mut *lock(names));
-        let mut taken = vec![0; round.parts.len()];
-        for (part, count) in round.runs {
-            let (stream, events) = &round.parts[part];
-            let events = events.slice(taken[part]..taken[part] + count);
-            driver.push((*stream, &events), None, names, analyzer);
-            taken[part] += count;
+        for (stream, events) in round.in_order() {
+            driver.push((stream, &events), None, names, analyzer);
         }
     }
 }

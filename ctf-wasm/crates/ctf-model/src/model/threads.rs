@@ -136,7 +136,7 @@ impl ModelUpdate<'_> {
     }
 
     /// Ends a thread's state at `stamp`, and gives it the next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn change(&mut self, id: ThreadId, state: Scheduling, stamp: Stamp, is_ready: bool) {
         let thread = &mut self.model.threads[id.index()];
         if self.inputs.wants_states

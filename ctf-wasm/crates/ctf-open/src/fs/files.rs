@@ -42,8 +42,7 @@ impl Location {
 #[derive(Debug, Default)]
 pub(super) struct Files {
     pub locations: Vec<Location>,
-    /// A file is taken out while it is read, so that threads do not share its position.
-    open: Mutex<HashMap<usize, File>>,
+    open: Mutex<HashMap<usize, Arc<File>>>,
 }
 
 impl Files {
@@ -66,15 +65,18 @@ impl Files {
             Store::Part(part) => return part.read(offset, buffer),
             Store::Scratch(scratch) => return scratch.read(offset, buffer),
         };
-        let open = || self.open.lock().unwrap_or_else(PoisonError::into_inner);
-        let file = open().remove(&request.file);
-        let file = file.map_or_else(|| File::open(path), Ok)?;
-        read_at(&file, offset, buffer)?;
-        let mut open = open();
+        let file = self.opened(request.file, path)?;
+        read_at(&file, offset, buffer)
+    }
+
+    fn opened(&self, file: usize, path: &Path) -> io::Result<Arc<File>> {
+        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = open.get(&file) {
+            return Ok(known.clone());
+        }
         if open.len() >= OPEN_FILES {
             open.clear();
         }
-        open.insert(request.file, file);
-        Ok(())
+        Ok(open.entry(file).or_insert(File::open(path)?.into()).clone())
     }
 }

@@ -29,7 +29,7 @@ use found::{Entry, Found, refusal, unreadable};
 use host::Runner;
 use listing::Lister;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -165,7 +165,16 @@ pub fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Box<Problem>> {
     read.map(|_| bytes).map_err(|cause| unreadable(path, &cause))
 }
 
+#[cfg(unix)]
+fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
+}
+
+/// Threads share the position of a file, so they take turns.
+#[cfg(not(unix))]
 fn read_at(mut file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset))?;
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = TURN.lock();
+    io::Seek::seek(&mut file, io::SeekFrom::Start(offset))?;
     file.read_exact(buffer)
 }

@@ -99,6 +99,12 @@ impl Reader {
         self.runner.run(&mut self.job, &mut *self.observer).then(|| self.job.item())
     }
 
+    /// The job that it drives, to take more from it than an item.
+    #[doc(hidden)]
+    pub fn job_mut(&mut self) -> &mut ctf_read::Reader {
+        &mut self.job
+    }
+
     /// The job that it drives.
     pub fn job(&self) -> &ctf_read::Reader {
         &self.job

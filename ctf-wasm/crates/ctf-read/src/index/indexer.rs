@@ -1,14 +1,15 @@
 //! Filling in an index.
 
-use super::Index;
 use super::chunk::{Chunk, spanning};
+use super::{Index, Lookahead, PassedEvents};
 use crate::mark::{TIMELESS, TrackPosition};
 use crate::track_decoder::{Checkpoint, DecoderOutput, TrackDecoder};
-use crate::{Host, Job, Mark, Naming, Problem, ProblemKind, Severity, fraction};
+use crate::{Host, Job, Mark, Naming, Nanos, Problem, ProblemKind, Severity, fraction};
+use ctf_core::Bits;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Poll, ready};
 
 /// A chunk has at least this many events, unless they are large.
 const CHUNK_EVENTS: u64 = 4096;
@@ -92,6 +93,42 @@ impl Indexer {
         self.index = self.index.with_system_names(names);
     }
 
+    /// As [`Job::step`], which is also pending while `ahead` is.
+    #[doc(hidden)]
+    pub fn step_with(&mut self, host: &mut dyn Host, ahead: &mut dyn Lookahead) -> Poll<Index> {
+        self.window = host.read_size();
+        while let Some(mut turn) = self.turn.take().or_else(|| self.next_turn()) {
+            let Poll::Ready(keeps_turn) = self.advance(&mut turn, host, ahead) else {
+                self.turn = Some(turn);
+                return Poll::Pending;
+            };
+            if keeps_turn { self.turn = Some(turn) } else { self.set_aside(turn) }
+        }
+        Poll::Ready(self.index.clone())
+    }
+
+    fn advance(
+        &mut self,
+        turn: &mut TrackTurn,
+        host: &mut dyn Host,
+        ahead: &mut dyn Lookahead,
+    ) -> Poll<bool> {
+        let boundary = turn.decoder.reader.boundary();
+        if let Some(keeps_turn) = boundary.and_then(|here| self.close_if_full(turn, here.offset)) {
+            return Poll::Ready(keeps_turn);
+        }
+        let TrackDecoder { stream, reader, .. } = &mut *turn.decoder;
+        if let Some(passed) = ready!(ahead.leap(self.index.traces(), *stream, reader)) {
+            return Poll::Ready(self.add_passed(turn, passed));
+        }
+        Poll::Ready(match ready!(turn.decoder.step(host)) {
+            DecoderOutput::Events => self.add_events(turn),
+            DecoderOutput::Problem(problem) => self.add_problem(&mut turn.chunk, *problem, false),
+            DecoderOutput::OtherFile(problem) => self.add_problem(&mut turn.chunk, *problem, true),
+            DecoderOutput::FileEnd(packets) => self.end_file(turn, packets),
+        })
+    }
+
     fn next_turn(&mut self) -> Option<TrackTurn> {
         let Reverse((_, track)) = self.waiting.pop()?;
         let start = self.index.tracks[track].tail.clone()?;
@@ -130,20 +167,45 @@ impl Indexer {
         chunk.events += events.records().len() as u64;
         chunk.times = spanning(chunk.times, batch.times);
 
-        let last = events.get(events.records().len() - 1);
-        let bytes = last.offset().saturating_sub(chunk.start.bookmark.offset());
+        let last = events.get(events.records().len() - 1).offset();
+        self.close_if_full(turn, last).unwrap_or(true)
+    }
+
+    fn add_passed(&mut self, turn: &mut TrackTurn, passed: PassedEvents) -> bool {
+        let (TrackTurn { decoder, chunk, .. }, (counts, classes)) = (turn, &mut self.counts);
+        let (stream, before) = (decoder.stream, decoder.reached);
+        let schema = self.index.traces().stream_schema(stream);
+        let [first, earliest, latest] =
+            passed.times.map(|cycles| schema.nanos(passed.stream_class, cycles));
+        let mark = |time: Option<Nanos>, (packet, bit): (u64, Bits)| Mark {
+            reached: before.max(time.unwrap_or(TIMELESS)),
+            position: TrackPosition { stream, packet, bit: bit.0 },
+        };
+        if chunk.events == 0 {
+            chunk.first = mark(first, passed.places[0]);
+        }
+        chunk.last = mark(latest, passed.places[1]);
+        (chunk.times, decoder.reached) =
+            (spanning(chunk.times, earliest.zip(latest)), chunk.last.reached);
+        for (class, count) in passed.counts {
+            classes.extend((counts[class as usize] == 0).then_some(class));
+            counts[class as usize] += count;
+            chunk.events += count;
+        }
+        true
+    }
+
+    /// Nothing, unless it has closed the open chunk, which reaches about to `offset`.
+    fn close_if_full(&mut self, turn: &mut TrackTurn, offset: u64) -> Option<bool> {
+        let (chunk, (_, classes)) = (&turn.chunk, &self.counts);
+        let bytes = offset.saturating_sub(chunk.start.bookmark.offset());
         let earlier = self.index.tracks[turn.track].chunks.last().map(|chunk| &**chunk);
         let cost = (chunk.bytes(earlier) + classes.len() * size_of::<(u32, u64)>()) as u64;
         let is_full = bytes
             >= LARGEST_CHUNK_BYTES.min((self.window as u64).saturating_mul(READS_PER_CHUNK))
             || chunk.events >= CHUNK_EVENTS && bytes >= cost * BYTES_PER_INDEX_BYTE;
-        match is_full.then(|| decoder.checkpoint()).flatten() {
-            Some(end) => {
-                let offset = end.bookmark.offset();
-                self.close(turn, offset, Some(end))
-            }
-            None => true,
-        }
+        let end = (is_full && chunk.events > 0).then(|| turn.decoder.checkpoint()).flatten()?;
+        Some(self.close(turn, end.bookmark.offset(), Some(end)))
     }
 
     fn add_problem(&mut self, chunk: &mut Chunk, problem: Problem, is_other_file: bool) -> bool {
@@ -214,25 +276,7 @@ impl Job for Indexer {
     type Output = Index;
 
     fn step(&mut self, host: &mut dyn Host) -> Poll<Self::Output> {
-        self.window = host.read_size();
-        while let Some(mut turn) = self.turn.take().or_else(|| self.next_turn()) {
-            let Poll::Ready(output) = turn.decoder.step(host) else {
-                self.turn = Some(turn);
-                return Poll::Pending;
-            };
-            let keeps_turn = match output {
-                DecoderOutput::Events => self.add_events(&mut turn),
-                DecoderOutput::Problem(problem) => {
-                    self.add_problem(&mut turn.chunk, *problem, false)
-                }
-                DecoderOutput::OtherFile(problem) => {
-                    self.add_problem(&mut turn.chunk, *problem, true)
-                }
-                DecoderOutput::FileEnd(packets) => self.end_file(&mut turn, packets),
-            };
-            if keeps_turn { self.turn = Some(turn) } else { self.set_aside(turn) }
-        }
-        Poll::Ready(self.index.clone())
+        self.step_with(host, &mut ())
     }
 
     fn progress(&self) -> f64 {

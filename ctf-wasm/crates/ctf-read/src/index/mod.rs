@@ -3,9 +3,12 @@
 mod chunk;
 mod growth;
 mod indexer;
+mod lookahead;
 
 pub use chunk::Chunk;
+pub(crate) use chunk::spanning;
 pub use indexer::Indexer;
+pub use lookahead::{Lookahead, PassedEvents};
 
 use crate::locate::PacketSamples;
 use crate::mark::{TIMELESS, TrackPosition};

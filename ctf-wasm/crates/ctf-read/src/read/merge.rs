@@ -1,15 +1,19 @@
 //! Merging the batches that the tracks have in hand.
 
 use super::Order;
-use super::tournament::{OUT, RankKey, Tournament};
+use super::tournament::{OUT, Tournament};
 use super::track_reader::TrackReader;
 use crate::Nanos;
 use crate::mark::TrackPosition;
 use std::ops::Range;
 
-/// The low bits of a key hold its track. Any clock's times fit the rest.
-const TRACK_BITS: u32 = 28;
-const TRACK_MASK: RankKey = (1 << TRACK_BITS) - 1;
+/// A rank, with its track in the low bits.
+type RankKey = i128;
+
+/// Ranks are kept within this, which any clock's times are, so that no difference of keys overflows.
+const FARTHEST: i128 = 1 << 96;
+/// In the tournament, this stands for any key too far above the base.
+const FAR: u64 = OUT - 1;
 
 /// Consecutive events in the batch of one track.
 #[derive(Clone)]
@@ -24,22 +28,41 @@ struct MergeQueue {
     keys: Vec<RankKey>,
     /// The index of the first event that has not been merged.
     next: usize,
-    /// The key of the event after `next`. It is fetched early, since it is seldom in the cache.
-    upcoming: RankKey,
+    /// The key of the event after `next`, as the tournament has them. It is fetched early, since it is
+    /// seldom in the cache.
+    upcoming: u64,
     /// In packet order, the last packet and its rank.
     packet: Option<(TrackPosition, Nanos)>,
+}
+
+impl MergeQueue {
+    #[inline(always)]
+    fn narrow_key(&self, index: usize, base: RankKey) -> u64 {
+        self.keys.get(index).map_or(OUT, |&key| narrow(key, base))
+    }
+}
+
+/// One word compares twice as fast as two, and holds years of nanoseconds.
+#[inline(always)]
+fn narrow(key: RankKey, base: RankKey) -> u64 {
+    u64::try_from(key.wrapping_sub(base)).map_or(FAR, |above| above.min(FAR))
 }
 
 pub(super) struct Merge {
     order: Order,
     queues: Vec<MergeQueue>,
-    /// The key of each waiting track's next event.
+    track_bits: u32,
+    /// The key of each waiting track's next event, above `base`.
     ready: Tournament,
+    /// None while a key may lie below it.
+    base: Option<RankKey>,
 }
 
 impl Merge {
     pub fn new(order: Order, tracks: usize) -> Self {
-        Self { order, queues: vec![MergeQueue::default(); tracks], ready: Tournament::new(tracks) }
+        let (queues, track_bits) =
+            (vec![MergeQueue::default(); tracks], tracks.next_power_of_two().ilog2());
+        Self { order, queues, track_bits, ready: Tournament::new(tracks), base: None }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -54,10 +77,10 @@ impl Merge {
     /// Takes the batch that `track_reader` has just yielded.
     pub fn add(&mut self, track: usize, track_reader: &TrackReader) {
         let (inversion, events) = (self.inversion(), track_reader.events());
-        let MergeQueue { keys, next, upcoming, packet } = &mut self.queues[track];
+        let (MergeQueue { keys, next, packet, .. }, bits) =
+            (&mut self.queues[track], self.track_bits);
         let key = |rank: Nanos| {
-            let farthest = (RankKey::MAX >> TRACK_BITS) - 1;
-            (rank.0.clamp(-farthest, farthest) << TRACK_BITS | track as RankKey) ^ inversion
+            (rank.0.clamp(-FARTHEST, FARTHEST) << (bits & 31) | track as RankKey) ^ inversion
         };
         keys.clear();
         if self.order == Order::Packets {
@@ -72,32 +95,55 @@ impl Merge {
         } else {
             track_reader.picked.extend_reached(&events, keys, key);
         }
-        (*next, *upcoming) = (0, keys.get(1).copied().unwrap_or(OUT));
-        self.ready.set(track, keys[0]);
+        *next = 0;
+        self.base.take_if(|base| keys[0] < *base);
+        self.enter(track, self.base.unwrap_or_default());
+    }
+
+    fn enter(&mut self, track: usize, base: RankKey) {
+        let queue = &mut self.queues[track];
+        queue.upcoming = queue.narrow_key(queue.next + 1, base);
+        self.ready.set(track, queue.narrow_key(queue.next, base));
+    }
+
+    /// Moves the base to just below the lowest key.
+    #[cold]
+    fn rebase(&mut self) -> RankKey {
+        let lowest = self.queues.iter().filter_map(|queue| queue.keys.get(queue.next)).min();
+        let base = lowest.map_or(0, |lowest| lowest >> self.track_bits << self.track_bits);
+        (0..self.queues.len()).for_each(|track| self.enter(track, base));
+        *self.base.insert(base)
     }
 
     /// Appends runs, in order, up to the first that ends its batch. Gives the track of that one.
     pub fn take(&mut self, runs: &mut Vec<EventRange>) -> Option<usize> {
-        let (inversion, mut lowest) = (self.inversion(), self.ready.lowest());
-        while lowest != OUT {
-            let track = ((lowest ^ inversion) & TRACK_MASK) as usize;
-            let MergeQueue { keys, next, upcoming, .. } = &mut self.queues[track];
-            let first = *next;
-            let key_at = |index| keys.get(index).copied().unwrap_or(OUT);
-            *next += 1;
-            lowest = self.ready.set(track, *upcoming);
-            // Where a track goes on winning, its whole run is found at once.
-            if lowest == *upcoming && lowest != OUT {
-                let rival = self.ready.set(track, OUT);
-                *next += keys[*next..].iter().take_while(|&&key| key < rival).count();
-                lowest = self.ready.set(track, key_at(*next));
+        if self.is_empty() {
+            return None;
+        }
+        let (inversion, track_mask) = (self.inversion() as u64, (1 << self.track_bits) - 1);
+        let (mut base, mut lowest) =
+            (self.base.unwrap_or_else(|| self.rebase()), self.ready.lowest());
+        loop {
+            if lowest == FAR {
+                (base, lowest) = (self.rebase(), self.ready.lowest());
             }
-            *upcoming = key_at(*next + 1);
-            runs.push(EventRange { track, events: first..*next });
-            if *next == keys.len() {
+            let track = ((lowest ^ inversion) & track_mask) as usize;
+            let queue = &mut self.queues[track];
+            let first = queue.next;
+            queue.next += 1;
+            lowest = self.ready.set(track, queue.upcoming);
+            // Where a track goes on winning, its whole run is found at once.
+            if lowest == queue.upcoming && lowest < FAR {
+                let rival = self.ready.set(track, OUT);
+                let later = queue.keys[queue.next..].iter();
+                queue.next += later.take_while(|&&key| narrow(key, base) < rival).count();
+                lowest = self.ready.set(track, queue.narrow_key(queue.next, base));
+            }
+            queue.upcoming = queue.narrow_key(queue.next + 1, base);
+            runs.push(EventRange { track, events: first..queue.next });
+            if queue.next == queue.keys.len() {
                 return Some(track);
             }
         }
-        None
     }
 }

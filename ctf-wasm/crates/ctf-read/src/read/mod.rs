@@ -4,14 +4,18 @@ mod following;
 mod merge;
 mod picked;
 mod problem_filter;
+mod round;
 mod route;
 mod tournament;
 mod track_reader;
+
+pub use round::Round;
 
 use crate::follow::FollowState;
 use crate::index::Chunk;
 use crate::mark::TrackPosition;
 use crate::{Events, Host, Index, Job, Mark, Problem, Selection, TraceSet, fraction};
+use ctf_capture::StreamReader;
 use merge::{EventRange, Merge};
 use picked::EventPicker;
 use route::Route;
@@ -40,14 +44,6 @@ pub enum Item<'a> {
     Events(usize, Events<'a>),
     /// A problem of the stream with this index.
     Problem(usize, &'a Problem),
-}
-
-/// The events that can come out before any stream must be decoded further.
-pub struct Round<'a> {
-    /// The index and the events of each stream that has any.
-    pub parts: Vec<(usize, Events<'a>)>,
-    /// Their order: the index of a part, and how many of its events come next.
-    pub runs: Vec<(usize, usize)>,
 }
 
 /// The job of reading events. Each step says whether there is another [item](Reader::item).
@@ -200,6 +196,16 @@ impl Reader {
             (self.track_readers[track].stream(), self.track_readers[track].events().slice(events))
         };
         Round { parts: parts.into_iter().map(part).collect(), runs }
+    }
+
+    /// The index of the stream that is being read, and what decodes it, unless the reader must itself
+    /// see every event.
+    #[doc(hidden)]
+    pub fn stream_reader(&mut self) -> Option<(usize, &mut StreamReader)> {
+        let track =
+            self.to_refill.last().filter(|_| self.shared.traversal == Traversal::Unexamined)?;
+        let track_reader = &mut self.track_readers[*track];
+        Some((track_reader.stream(), track_reader.stream_reader()?))
     }
 
     /// The tracks whose last wanted event has come out since the last call, unless they may grow.

@@ -10,6 +10,7 @@ use crate::follow::OutputFloor;
 use crate::mark::TrackPosition;
 use crate::track_decoder::{Checkpoint, DecoderOutput, TrackDecoder};
 use crate::{Events, Host, Mark, Problem, Selection, TraceSet};
+use ctf_capture::StreamReader;
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
@@ -102,6 +103,10 @@ impl TrackReader {
     #[inline]
     pub fn events(&self) -> Events<'_> {
         self.picked.of(self.decoder.as_ref().expect("the track has yielded events").events())
+    }
+
+    pub fn stream_reader(&mut self) -> Option<&mut StreamReader> {
+        self.decoder.as_mut().map(|decoder| &mut decoder.reader)
     }
 
     /// About how far reading has come: a stream, and an offset in it.

@@ -164,3 +164,26 @@ fn a_range_has_the_problems_that_may_have_cost_it_events() {
         }
     }
 }
+
+#[test]
+fn events_that_lie_ages_apart_merge_in_order() {
+    let metadata = "/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+        clock { name = c; freq = 1; offset_s = -4000000000; };
+        stream { event.header := struct { integer { size = 64; map = clock.c.value; } timestamp; }; };
+        event { name = e; fields := struct { integer { size = 8; } nothing; }; };";
+    for_seeds(50, |rng| {
+        let mut files = vec![("metadata".to_owned(), metadata.into())];
+        for name in 0..rng.usize(2..9) {
+            let mut times: Vec<_> =
+                (0..rng.usize(1..200)).map(|_| rng.u64(..1 << 40) >> rng.u32(..40)).collect();
+            times.sort();
+            let events = times.iter().flat_map(|time| time.to_le_bytes().into_iter().chain([0]));
+            files.push((name.to_string(), events.collect()));
+        }
+        let world = World::open(files);
+        let (expected, all) = (world.plain_pass().events, Selection::default());
+        let read = |order| world.read(&world.unindexed(), order, &all, 300, usize::MAX).events;
+        assert_same(&read(Order::Time), &expected, "forwards");
+        assert_same(&read(Order::Backwards), expected.iter().rev(), "backwards");
+    });
+}

@@ -5,6 +5,7 @@ mod packets;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod perfetto;
+mod scalars;
 mod settings;
 mod values;
 mod vcd;

@@ -1,6 +1,7 @@
 //! What a conversion is to write.
 
 use super::Format;
+use ctf_parallel::Workers;
 use std::borrow::Cow;
 
 /// The format, and the options that only some formats have.
@@ -19,6 +20,8 @@ pub struct Settings {
     pub rules: String,
     /// For HTML: the viewer's page. Without it, the events are written as plain pages.
     pub viewer: Option<Cow<'static, str>>,
+    /// The threads that may share the work. The output is the same with any.
+    pub workers: Workers,
 }
 
 impl Settings {
@@ -31,6 +34,7 @@ impl Settings {
             external_metadata: false,
             rules: String::new(),
             viewer: None,
+            workers: Workers::default(),
         }
     }
 }

@@ -4,10 +4,11 @@ use crate::number::hex_byte;
 use crate::writer::Outbox;
 use ctf_core::{FieldId, Nanos};
 use ctf_encode::{RawCell, RawValues, StoredValue, to_double};
-use ctf_metadata::{Kind, Metadata};
+use ctf_metadata::{EventClass, Kind, Metadata};
 use ctf_read::{Event, TraceSet};
 use std::borrow::Cow;
 
+#[derive(Clone)]
 pub(super) enum ScalarValue<'a> {
     Unsigned(u64),
     Signed(i64),
@@ -16,7 +17,7 @@ pub(super) enum ScalarValue<'a> {
     Boolean(bool),
     Float(f64),
     Text(Cow<'a, str>),
-    Blob(&'a [u8]),
+    Blob(Cow<'a, [u8]>),
 }
 
 impl<'a> ScalarValue<'a> {
@@ -40,9 +41,22 @@ impl<'a> ScalarValue<'a> {
                     Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
                 })
             }
-            (Kind::Blob(_), _) => Self::Blob(raw.bytes(value)),
+            (Kind::Blob(_), _) => Self::Blob(raw.bytes(value).into()),
             _ => return None,
         })
+    }
+
+    #[cfg(feature = "parquet")]
+    pub fn into_owned(self) -> ScalarValue<'static> {
+        match self {
+            Self::Unsigned(value) => ScalarValue::Unsigned(value),
+            Self::Signed(value) => ScalarValue::Signed(value),
+            Self::Wide(digits) => ScalarValue::Wide(digits),
+            Self::Boolean(value) => ScalarValue::Boolean(value),
+            Self::Float(value) => ScalarValue::Float(value),
+            Self::Text(text) => ScalarValue::Text(text.into_owned().into()),
+            Self::Blob(bytes) => ScalarValue::Blob(bytes.into_owned().into()),
+        }
     }
 }
 
@@ -78,8 +92,8 @@ pub(super) fn short_path(metadata: &Metadata, field: FieldId) -> String {
     path.strip_prefix("payload.").map_or(path.clone(), str::to_owned)
 }
 
-pub(super) fn class_name(event: &Event<'_>) -> String {
-    event.class().name.clone().unwrap_or_else(|| format!("event {}", event.class().id))
+pub(super) fn name_of_class(class: &EventClass) -> String {
+    class.name.clone().unwrap_or_else(|| format!("event {}", class.id))
 }
 
 /// Counts how often each field has occurred in an event, as those in arrays do more than once.
@@ -109,7 +123,7 @@ pub(super) fn is_in_array(metadata: &Metadata, field: FieldId) -> bool {
 }
 
 /// Gives every event a time, and none an earlier one than the event before.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct MonotonicTimes {
     last: Option<Nanos>,
     has_timeless: bool,
@@ -117,11 +131,18 @@ pub(super) struct MonotonicTimes {
 }
 
 impl MonotonicTimes {
+    #[inline(always)]
     pub fn time(&mut self, event: &Event<'_>) -> Nanos {
-        self.has_timeless |= event.time().is_none();
-        let time = event.time().unwrap_or(self.last.map_or(Nanos(0), |last| Nanos(last.0 + 1)));
+        let own = event.time();
+        self.has_timeless |= own.is_none();
+        let time = own.unwrap_or_else(|| self.last.map_or(Nanos(0), |last| Nanos(last.0 + 1)));
         self.has_stepped_back |= self.last > Some(time);
         *self.last.insert(self.last.map_or(time, |last| last.max(time)))
+    }
+
+    /// The time that it gave last.
+    pub fn last(&self) -> Option<Nanos> {
+        self.last
     }
 
     pub fn report_changes(&self, out: &mut Outbox) {

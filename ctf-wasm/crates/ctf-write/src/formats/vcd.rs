@@ -1,7 +1,7 @@
 //! A value change dump. A first pass finds the signals, since they must be declared before any change.
 
 use super::values::{
-    MonotonicTimes, Occurrences, ScalarValue, class_name, hexadecimal, is_in_array, labels,
+    MonotonicTimes, Occurrences, ScalarValue, hexadecimal, is_in_array, labels, name_of_class,
     shown_fields,
 };
 use crate::number::decimal;
@@ -121,7 +121,7 @@ impl Vcd {
                     {
                         (Scope::CommonContext.name().into(), usize::MAX)
                     }
-                    _ => (class_name(event), event.class_index()),
+                    _ => (name_of_class(event.class()), event.class_index()),
                 };
                 self.scopes.entry(stream).or_default().entry(scope).or_default().push(source);
                 Signal { code: String::new(), last: Vec::new() }
@@ -155,7 +155,7 @@ impl Vcd {
             stream,
             event,
             SignalSource::Name,
-            |_, out| write_text(&class_name(event), out),
+            |_, out| write_text(&name_of_class(event.class()), out),
             out,
         );
         self.set(
@@ -285,7 +285,7 @@ fn write_value(metadata: &Metadata, raw: &RawValues, cell: RawCell, out: &mut Ve
         (Some(ScalarValue::Boolean(value)), _) => out.push(b'0' + u8::from(value)),
         (Some(ScalarValue::Float(value)), _) => out.extend(format!("r{value:?} ").bytes()),
         (Some(ScalarValue::Text(text)), _) => write_text(&text, out),
-        (Some(ScalarValue::Blob(bytes)), _) => write_text(&hexadecimal(bytes), out),
+        (Some(ScalarValue::Blob(bytes)), _) => write_text(&hexadecimal(&bytes), out),
         (_, 1) => out.push(b'0' + (cell.value.word() & 1) as u8),
         (_, bits) => {
             let start = out.len() + 1;

@@ -14,7 +14,7 @@ use crate::fields::FieldsFormat;
 use crate::{Drain, LineFormat};
 use ctf_firmware::LogFormat;
 use ctf_metadata::Printable;
-use ctf_read::{Events, Trace, TraceSet};
+use ctf_read::{Cycles, Events, Nanos, Trace, TraceSet};
 use time::TimeWriter;
 use title::title;
 use values::Pretty;
@@ -103,13 +103,13 @@ impl LineFormat for Text {
             titles[event.class_index()].write(out);
             match logs.get(event.class_index()) {
                 Some(Some(log)) => out.extend(Printable(&log.message(&event)).to_string().bytes()),
-                _ => self.fields.write(stream, &event, out, drain),
+                _ => self.fields.write((stream, events.schema()), &event, out, drain),
             }
             out.push(b'\n');
         }
     }
 
-    fn last_time(&mut self) -> Option<&mut Option<i128>> {
-        Some(&mut self.times.last)
+    fn follow(&mut self, last: Option<(Nanos, Cycles)>) {
+        self.times.follow(last);
     }
 }

@@ -30,7 +30,7 @@ pub enum TimeStyle {
 pub(super) struct TimeWriter {
     options: TextOptions,
     /// The time of the line before, in the unit that is shown.
-    pub last: Option<i128>,
+    last: Option<i128>,
     /// The second that `prefix` is the text of. Most events share theirs with the one before.
     second: Range<i128>,
     prefix: Snippet,
@@ -59,6 +59,11 @@ impl TimeWriter {
         };
         let is_usual = options.delta && !has_names && colours.time.is_empty();
         Self { options, last: None, second: 0..0, prefix: Snippet::default(), frame, is_usual }
+    }
+
+    pub fn follow(&mut self, last: Option<(Nanos, Cycles)>) {
+        let in_cycles = matches!(self.options.time, TimeStyle::Cycles);
+        self.last = last.map(|(time, cycles)| if in_cycles { cycles.0.into() } else { time.0 });
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ mod names;
 mod outbox;
 
 pub(crate) use names::{Namer, trace_paths};
-pub(crate) use outbox::{FileId, Outbox};
+pub(crate) use outbox::{FileId, Outbox, left_out};
 
 use ctf_analysis::{RulesError, SavedNames};
 use ctf_metadata::Indescribable;

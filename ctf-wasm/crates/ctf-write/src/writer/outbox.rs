@@ -63,6 +63,14 @@ enum Remark {
     Problem(Box<Problem>),
 }
 
+/// The problem of an event, of the stream with this index, that has too many values to be written.
+pub(crate) fn left_out(set: &TraceSet, stream: usize, event: &Event<'_>) -> Problem {
+    let limit = limits::WRITTEN_VALUES;
+    let cause =
+        format!("an event is left out: it has over the limit of {limit} values, or of its size");
+    Problem::in_event(&set.stream_file(stream).path, event, cause)
+}
+
 impl Outbox {
     pub fn create(&mut self, path: &str) -> FileId {
         self.files.push((path.into(), 0));
@@ -138,12 +146,12 @@ impl Outbox {
 
     /// Says that an event of the stream with this index has too many values to be written.
     pub fn leave_out(&mut self, set: &TraceSet, stream: usize, event: &Event<'_>) {
-        let limit = limits::WRITTEN_VALUES;
-        let cause = format!(
-            "an event is left out: it has over the limit of {limit} values, or of its size"
-        );
+        self.report(left_out(set, stream, event));
+    }
+
+    /// Keeps a problem of writing until the end.
+    pub fn report(&mut self, problem: Problem) {
         if self.remarks.len() < limits::DIAGNOSTICS {
-            let problem = Problem::in_event(&set.stream_file(stream).path, event, cause);
             self.remarks.push_back(Remark::Problem(Box::new(problem)));
         }
     }

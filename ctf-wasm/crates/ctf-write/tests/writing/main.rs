@@ -5,4 +5,5 @@ mod cuts;
 mod editing;
 mod large;
 mod names;
+mod perfetto;
 mod trips;

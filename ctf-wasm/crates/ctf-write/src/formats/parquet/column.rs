@@ -1,15 +1,13 @@
 //! The values of a column that wait for their row group.
 
 use crate::formats::values::ScalarValue;
+use indexmap::IndexSet;
 use parquet::basic::{ConvertedType, Repetition, Type as Physical};
-use parquet::column::writer::ColumnWriter;
-use parquet::data_type::ByteArray;
 use parquet::errors::ParquetError;
-use parquet::file::writer::SerializedColumnWriter;
 use parquet::schema::types::Type;
 
-/// Strings that are handed to the writer at once. It needs a `ByteArray` for each.
-const STRINGS_AT_ONCE: usize = 4096;
+/// What a string of a dictionary takes beside its bytes.
+const ENTRY_BYTES: usize = 48;
 
 #[derive(Clone, Copy)]
 pub(super) enum ColumnType {
@@ -22,21 +20,24 @@ pub(super) enum ColumnType {
 }
 
 /// How deep a value is defined, and at which depth of lists it repeats.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Levels {
     pub definition: i16,
     pub repetition: i16,
 }
 
 pub(super) struct ParquetColumn {
-    class: ColumnType,
-    definitions: Vec<i16>,
-    repetitions: Vec<i16>,
-    /// The bits of each number, or the end of each string in `bytes`.
-    words: Vec<u64>,
-    bytes: Vec<u8>,
-    /// The definition level of a value that is not null.
-    full: i16,
+    pub class: ColumnType,
+    /// Each change of the levels, with the number of values and nulls before it.
+    changes: Vec<(Levels, u32)>,
+    levels: Levels,
+    /// Its values and nulls.
+    pub count: u32,
+    /// The bits of each number, or the index of each string in `texts`.
+    pub words: Vec<u64>,
+    pub texts: IndexSet<Box<[u8]>, foldhash::fast::RandomState>,
+    /// By the key that a string was given with, one more than its index.
+    keyed: Vec<u32>,
 }
 
 impl ColumnType {
@@ -65,102 +66,99 @@ impl ColumnType {
     }
 }
 
+/// Each method that adds something returns the bytes of memory that this takes. Its `levels` are
+/// those of what holds the column.
 impl ParquetColumn {
     pub fn new(class: ColumnType) -> Self {
-        Self {
-            class,
-            definitions: Vec::new(),
-            repetitions: Vec::new(),
-            words: Vec::new(),
-            bytes: Vec::new(),
-            full: -1,
+        let (changes, levels, words, texts, keyed) = Default::default();
+        Self { class, changes, levels, count: 0, words, texts, keyed }
+    }
+
+    #[inline(always)]
+    pub fn push_null(&mut self, levels: Levels) -> usize {
+        self.count += 1;
+        if levels == self.levels {
+            return 1;
+        }
+        self.changes.push((levels, self.count - 1));
+        self.levels = levels;
+        size_of::<(Levels, u32)>()
+    }
+
+    #[inline(always)]
+    pub fn push_word(&mut self, word: u64, levels: Levels) -> usize {
+        self.words.push(word);
+        self.push_null(Levels { definition: levels.definition + 1, ..levels }) + size_of::<u64>()
+    }
+
+    #[inline]
+    pub fn push_text(&mut self, text: &[u8], levels: Levels) -> usize {
+        let (index, bytes) = match self.texts.get_index_of(text) {
+            Some(index) => (index, 0),
+            None => (self.texts.insert_full(text.into()).0, text.len() + ENTRY_BYTES),
+        };
+        self.push_word(index as u64, levels) + bytes
+    }
+
+    /// For a text that always comes with the same small `key`, which saves hashing it.
+    #[inline(always)]
+    pub fn push_keyed<'a>(
+        &mut self,
+        key: usize,
+        text: impl FnOnce() -> &'a str,
+        levels: Levels,
+    ) -> usize {
+        match self.keyed.get(key) {
+            Some(&known @ 1..) => self.push_word((known - 1).into(), levels),
+            _ => self.add_key(key, text(), levels),
         }
     }
 
-    /// Returns the bytes of memory that this takes, as [`Self::push`] does.
-    pub fn push_null(&mut self, levels: Levels) -> usize {
-        self.definitions.push(levels.definition);
-        self.repetitions.push(levels.repetition);
-        size_of::<Levels>()
+    #[cold]
+    fn add_key(&mut self, key: usize, text: &str, levels: Levels) -> usize {
+        let (bytes, keys) = (self.push_text(text.as_bytes(), levels), self.keyed.len());
+        self.keyed.resize(keys.max(key + 1), 0);
+        self.keyed[key] = self.words[self.words.len() - 1] as u32 + 1;
+        bytes + size_of_val(&self.keyed[keys..])
     }
 
-    /// `None` if the value does not fit. `levels` are those of what holds the column.
+    /// `None` if the value does not fit.
+    #[inline(always)]
     pub fn push(&mut self, value: &ScalarValue<'_>, levels: Levels) -> Option<usize> {
-        let before = self.bytes.len();
-        let mut keep = |bytes: &[u8]| {
-            self.bytes.extend_from_slice(bytes);
-            self.bytes.len() as u64
-        };
+        let mut digits = itoa::Buffer::new();
         let word = match (self.class, value) {
-            (ColumnType::Text, ScalarValue::Unsigned(value)) => keep(value.to_string().as_bytes()),
-            (ColumnType::Text, ScalarValue::Signed(value)) => keep(value.to_string().as_bytes()),
-            (ColumnType::Text, ScalarValue::Wide(digits)) => keep(digits.as_bytes()),
+            (ColumnType::Text, &ScalarValue::Unsigned(value)) => {
+                return Some(self.push_text(digits.format(value).as_bytes(), levels));
+            }
+            (ColumnType::Text, &ScalarValue::Signed(value)) => {
+                return Some(self.push_text(digits.format(value).as_bytes(), levels));
+            }
+            (ColumnType::Text, ScalarValue::Wide(digits)) => {
+                return Some(self.push_text(digits.as_bytes(), levels));
+            }
             (ColumnType::Integer { is_signed: true, .. }, &ScalarValue::Unsigned(value)) => {
                 i64::try_from(value).ok()? as u64
             }
             (_, ScalarValue::Wide(_)) => return None,
-            (_, ScalarValue::Text(text)) => keep(text.as_bytes()),
-            (_, ScalarValue::Blob(bytes)) => keep(bytes),
+            (_, ScalarValue::Text(text)) => return Some(self.push_text(text.as_bytes(), levels)),
+            (_, ScalarValue::Blob(bytes)) => return Some(self.push_text(bytes, levels)),
             (_, &ScalarValue::Unsigned(value)) => value,
             (_, &ScalarValue::Signed(value)) => value as u64,
             (_, &ScalarValue::Boolean(value)) => value.into(),
             (_, ScalarValue::Float(value)) => value.to_bits(),
         };
-        self.words.push(word);
-        self.full = levels.definition + 1;
-        Some(
-            self.push_null(Levels { definition: self.full, ..levels })
-                + size_of::<u64>()
-                + self.bytes.len()
-                - before,
-        )
+        Some(self.push_word(word, levels))
     }
 
-    pub fn drain(&mut self, writer: &mut SerializedColumnWriter<'_>) -> Result<(), ParquetError> {
-        let Self { definitions, repetitions, words, bytes, full, .. } =
-            std::mem::replace(self, Self::new(self.class));
-        let (bytes, mut level, mut value, mut offset) = (ByteArray::from(bytes), 0, 0, 0);
-        while level < definitions.len() {
-            // A batch must hold whole rows.
-            let end = (level + STRINGS_AT_ONCE..definitions.len())
-                .find(|&at| repetitions[at] == 0)
-                .unwrap_or(definitions.len());
-            let (defined, repeated) =
-                (Some(&definitions[level..end]), Some(&repetitions[level..end]));
-            let count = definitions[level..end].iter().filter(|&&its| its == full).count();
-            let words = &words[value..value + count];
-            fn each<T>(words: &[u64], convert: impl FnMut(u64) -> T) -> Vec<T> {
-                words.iter().copied().map(convert).collect()
-            }
-            match writer.untyped() {
-                ColumnWriter::BoolColumnWriter(out) => {
-                    out.write_batch(&each(words, |word| word != 0), defined, repeated)
-                }
-                ColumnWriter::Int32ColumnWriter(out) => {
-                    out.write_batch(&each(words, |word| word as i32), defined, repeated)
-                }
-                ColumnWriter::Int64ColumnWriter(out) => {
-                    out.write_batch(&each(words, |word| word as i64), defined, repeated)
-                }
-                ColumnWriter::FloatColumnWriter(out) => out.write_batch(
-                    &each(words, |word| f64::from_bits(word) as f32),
-                    defined,
-                    repeated,
-                ),
-                ColumnWriter::DoubleColumnWriter(out) => {
-                    out.write_batch(&each(words, f64::from_bits), defined, repeated)
-                }
-                ColumnWriter::ByteArrayColumnWriter(out) => {
-                    let string = |end| {
-                        let start = std::mem::replace(&mut offset, end as usize);
-                        bytes.slice(start, offset - start)
-                    };
-                    out.write_batch(&each(words, string), defined, repeated)
-                }
-                _ => Err(ParquetError::General("no column has this type".into())),
-            }?;
-            (level, value) = (end, value + count);
-        }
-        Ok(())
+    /// The levels of each run of values and nulls that share them, and its length.
+    pub fn runs(&self) -> impl Iterator<Item = (Levels, u32)> {
+        let starts = [(Levels::default(), 0)].into_iter().chain(self.changes.iter().copied());
+        let ends = self.changes.iter().map(|&(_, start)| start).chain([self.count]);
+        starts.zip(ends).map(|((levels, start), end)| (levels, end - start)).filter(|run| run.1 > 0)
+    }
+
+    /// Moves its values to a new column.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.class))
     }
 }

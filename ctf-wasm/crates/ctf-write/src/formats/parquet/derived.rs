@@ -2,23 +2,32 @@
 
 use super::column::{ColumnType, Levels, ParquetColumn};
 use super::table::Tables;
-use crate::formats::values::ScalarValue;
 use crate::writer::Outbox;
-use ctf_export::{Cell, CellType, DERIVED_TABLES, RowBatch};
+use ctf_export::{Cell, CellType, DERIVED_TABLES, DerivedTable, RowBatch};
+use ctf_parallel::Workers;
 use parquet::errors::ParquetError;
 use parquet::schema::types::Type;
 use std::sync::Arc;
 
 /// No class can take their names in it, and a glob for the events' tables passes over it.
 const FOLDER: &str = "derived";
+/// Of their own, so that their row groups do not depend on when their rows come.
+const HELD_BYTES: usize = 16 << 20;
 
-/// Makes all the tables, so that a query finds an empty one rather than none. Gives their indexes.
-pub(super) fn create(
-    folder: &str,
-    tables: &mut Tables,
-    out: &mut Outbox,
-) -> Result<Vec<usize>, ParquetError> {
-    let create = |table: &ctf_export::DerivedTable| {
+pub(super) struct DerivedTables {
+    folder: String,
+    tables: Tables,
+    is_created: bool,
+    texts: Vec<String>,
+}
+
+impl DerivedTables {
+    pub fn new(folder: &str, workers: &Workers) -> Self {
+        let (folder, tables) = (format!("{folder}/{FOLDER}"), Tables::new(HELD_BYTES, workers));
+        Self { folder, tables, is_created: false, texts: Vec::new() }
+    }
+
+    fn create(&mut self, table: &DerivedTable, out: &mut Outbox) -> Result<(), ParquetError> {
         let types = table.columns.iter().map(|(name, kind)| match kind {
             CellType::Number => (name, ColumnType::Integer { bits: 64, is_signed: true }),
             CellType::Flag => (name, ColumnType::Boolean),
@@ -29,31 +38,45 @@ pub(super) fn create(
             .with_fields(fields.collect::<Result<_, _>>()?)
             .build()?;
         let columns = types.map(|(_, kind)| ParquetColumn::new(kind)).collect();
-        tables.create(&format!("{folder}/{FOLDER}/{}.parquet", table.name), schema, columns, out)
-    };
-    DERIVED_TABLES.iter().map(create).collect()
-}
+        let path = format!("{}/{}.parquet", self.folder, table.name);
+        self.tables.create(&path, schema, columns, out).map(drop)
+    }
 
-pub(super) fn add(batch: &RowBatch, places: &[usize], tables: &mut Tables) {
-    const TOP: Levels = Levels { definition: 0, repetition: 0 };
-    for (cells, &table) in batch.cells.iter().zip(places) {
-        tables.add(table, |columns| {
-            let mut bytes = 0;
-            for (&cell, column) in cells.iter().zip((0..columns.len()).cycle()) {
-                let value = match cell {
-                    Cell::Null => None,
-                    Cell::Number(number) => Some(ScalarValue::Signed(number)),
-                    Cell::Flag(flag) => Some(ScalarValue::Boolean(flag)),
-                    Cell::Text(index) => {
-                        Some(ScalarValue::Text((&*batch.texts[index as usize]).into()))
-                    }
-                };
-                let column = &mut columns[column];
-                bytes += value
-                    .and_then(|value| column.push(&value, TOP))
-                    .unwrap_or_else(|| column.push_null(TOP));
+    pub fn add(&mut self, batch: RowBatch, out: &mut Outbox) -> Result<(), ParquetError> {
+        const TOP: Levels = Levels { definition: 0, repetition: 0 };
+        self.texts.extend(batch.new_texts);
+        if batch.cells.iter().all(Vec::is_empty) {
+            return Ok(());
+        }
+        // All are made, so that a query finds an empty one rather than none.
+        if !std::mem::replace(&mut self.is_created, true) {
+            DERIVED_TABLES.iter().try_for_each(|table| self.create(table, out))?;
+        }
+        let push = |cell: Cell, column: &mut ParquetColumn| match cell {
+            Cell::Null => column.push_null(TOP),
+            Cell::Number(number) => column.push_word(number as u64, TOP),
+            Cell::Flag(flag) => column.push_word(flag.into(), TOP),
+            Cell::Text(index) => {
+                column.push_keyed(index as usize, || &self.texts[index as usize], TOP)
             }
-            bytes
-        });
+        };
+        for (table, cells) in batch.cells.iter().enumerate() {
+            self.tables.add(table, |columns| {
+                let mut bytes = 0;
+                for row in cells.chunks_exact(columns.len()) {
+                    bytes += row
+                        .iter()
+                        .zip(&mut *columns)
+                        .map(|(&cell, column)| push(cell, column))
+                        .sum::<usize>();
+                }
+                bytes
+            });
+        }
+        self.tables.make_room(out)
+    }
+
+    pub fn close(&mut self, out: &mut Outbox) -> Result<(), ParquetError> {
+        self.tables.close(out)
     }
 }

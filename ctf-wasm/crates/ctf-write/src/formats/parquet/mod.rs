@@ -1,24 +1,34 @@
 //! Parquet: a file for each event class, with its rows in the order of time, and the derived tables.
 
+mod chunk;
 mod column;
 mod derived;
+mod encodings;
+mod rows;
 mod shape;
 mod table;
 
-use super::values::{ScalarValue, class_name, shown_fields};
+use super::values::{name_of_class, shown_fields};
 use crate::formats::Settings;
 use crate::writer::{ConversionSource, ConvertError, Namer, Outbox, PassOrder, Writer, Written};
 use ctf_analysis::SavedNames;
-use ctf_encode::RawValues;
 use ctf_export::TablesPass;
 use ctf_open::stream_file_name;
+use ctf_parallel::Background;
 use ctf_read::{Event, Events, Host, Job, TraceSet};
+use derived::DerivedTables;
 use parquet::errors::ParquetError;
-use shape::{RowWriter, TableShape};
+use rows::RowMaker;
+use shape::TableShape;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::task::{Poll, ready};
 use table::Tables;
+
+/// The most that the tables of all classes hold.
+const HELD_BYTES: usize = 32 << 20;
+/// Derived rows are taken in after this many events.
+const EVENTS_BETWEEN_LOOKS: usize = 2048;
 
 pub(crate) struct Parquet {
     set: Arc<TraceSet>,
@@ -30,13 +40,11 @@ pub(crate) struct Parquet {
     /// Classes of one name share a table if their columns are the same.
     by_name: HashMap<String, Vec<usize>>,
     file_names: Namer,
-    /// For each stream, the offset of its last packet and that packet's values.
-    heads: Vec<(Option<u64>, RawValues)>,
-    raw: RawValues,
-    has_nulled: bool,
-    deriving: TablesPass,
-    /// The indexes of the derived tables, once any has a row.
-    derived: Vec<usize>,
+    rows: RowMaker,
+    /// None once it has given all its rows.
+    deriving: Option<Background<TablesPass>>,
+    derived: DerivedTables,
+    events_since_look: usize,
 }
 
 impl From<ParquetError> for ConvertError {
@@ -52,20 +60,20 @@ impl Parquet {
         out.warn_of_rules(&deriving.warnings);
         let classes =
             |trace: &ctf_read::Trace| trace.schema.metadata().events.iter().map(|_| None).collect();
-        let (tables, by_name, file_names, raw, has_nulled, derived) = Default::default();
+        let (Settings { name, workers, .. }, (by_name, file_names, rows)) =
+            (settings, Default::default());
         Ok(Self {
             set: set.clone(),
-            folder: settings.name.clone(),
+            folder: name.clone(),
             shown: shown_fields(set),
             classes: set.traces.iter().map(classes).collect(),
-            heads: vec![Default::default(); set.streams.len()],
-            tables,
+            tables: Tables::new(HELD_BYTES, workers),
             by_name,
             file_names,
-            raw,
-            has_nulled,
-            deriving,
-            derived,
+            rows,
+            deriving: Some(Background::new(deriving, |rows| !matches!(rows, Ok(Some(_))), workers)),
+            derived: DerivedTables::new(name, workers),
+            events_since_look: 0,
         })
     }
 
@@ -78,7 +86,7 @@ impl Parquet {
         let has_traces = self.set.traces.len() > 1;
         let (shape, schema, columns) =
             TableShape::new(event.metadata(), &self.shown[trace], event.class_index(), has_traces)?;
-        let name = class_name(event);
+        let name = name_of_class(event.class());
         let namesakes = self.by_name.entry(name.clone()).or_default();
         if let Some(&table) = namesakes.iter().find(|&&table| *self.tables.schema(table) == schema)
         {
@@ -90,6 +98,7 @@ impl Parquet {
         Ok((shape, table))
     }
 
+    #[inline]
     fn add_row(
         &mut self,
         stream: usize,
@@ -100,39 +109,24 @@ impl Parquet {
         if self.classes[trace][class].is_none() {
             self.classes[trace][class] = Some(self.add_class(trace, event, out)?);
         }
-        let ((packet, head), schema) = (&mut self.heads[stream], &self.set.traces[trace].schema);
-        if *packet != Some(event.packet_offset()) {
-            let slots = &mut schema.slots();
-            let is_recorded =
-                head.record_head(schema, event.class().stream as u32, event.packet_head(), slots);
-            *packet = is_recorded.then_some(event.packet_offset());
+        if let Some((shape, table)) = &self.classes[trace][class] {
+            self.tables.add(*table, |columns| {
+                self.rows.add((&self.set, stream, event), shape, columns).unwrap_or_else(|| {
+                    out.leave_out(&self.set, stream, event);
+                    0
+                })
+            });
         }
-        let (Some((shape, table)), true) =
-            (&self.classes[trace][class], packet.is_some() && self.raw.record_event(event, false))
-        else {
-            out.leave_out(&self.set, stream, event);
-            return Ok(());
-        };
-        let time = event.time().map(|time| {
-            time.0.try_into().map_or(ScalarValue::Wide(String::new()), ScalarValue::Signed)
-        });
-        let names = [self.set.stream_file(stream).name(), self.set.trace_path(trace)]
-            .map(|name| Some(ScalarValue::Text(name.into())));
-        self.tables.add(*table, |columns| {
-            let mut rows =
-                RowWriter { metadata: event.metadata(), columns, bytes: 0, has_nulled: false };
-            rows.add(
-                shape,
-                [time, event.cycles().map(|cycles| ScalarValue::Unsigned(cycles.0))]
-                    .into_iter()
-                    .chain(names),
-                head,
-                &self.raw,
-            );
-            self.has_nulled |= rows.has_nulled;
-            rows.bytes
-        });
         self.tables.make_room(out)
+    }
+
+    fn take_derived(&mut self, rows: <TablesPass as Job>::Output, out: &mut Outbox) -> Written {
+        let rows = rows?;
+        self.deriving.take_if(|_| rows.is_none());
+        Ok(match rows {
+            Some(batch) => self.derived.add(batch, out),
+            None => self.derived.close(out),
+        }?)
     }
 }
 
@@ -150,24 +144,21 @@ impl Writer for Parquet {
     }
 
     fn take_names(&mut self, stream: usize, saved_names: SavedNames) {
-        self.deriving.restore_names(stream, saved_names);
+        if let Some(deriving) = &self.deriving {
+            deriving.job().restore_names(stream, saved_names);
+        }
     }
 
     fn finish(&mut self, host: &mut dyn Host, out: &mut Outbox) -> Poll<Written<Option<f64>>> {
-        let Some(batch) = ready!(self.deriving.step(host))? else {
-            return Poll::Ready(Ok(self.tables.close(out).map(|()| None)?));
-        };
-        if self.derived.is_empty() && batch.cells.iter().any(|cells| !cells.is_empty()) {
-            self.derived = derived::create(&self.folder, &mut self.tables, out)?;
-        }
-        derived::add(&batch, &self.derived, &mut self.tables);
-        self.tables.make_room(out)?;
-        Poll::Ready(Ok(Some(self.deriving.progress())))
+        let Some(deriving) = &mut self.deriving else { return Poll::Ready(Ok(None)) };
+        let (rows, progress) = (ready!(deriving.step(host)), deriving.progress());
+        Poll::Ready(self.take_derived(rows, out).map(|()| Some(progress)))
     }
 
     fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
         self.tables.close(out)?;
-        if self.has_nulled {
+        self.deriving.iter_mut().filter(|_| done == 0).for_each(Background::start);
+        if self.rows.has_nulled {
             out.change(
                 "times and variable-length integers that do not fit 64 bits are null".into(),
             );
@@ -178,6 +169,13 @@ impl Writer for Parquet {
     fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         for event in events.iter() {
             self.add_row(stream, &event, out)?;
+        }
+        self.events_since_look += events.records().len();
+        if self.events_since_look >= EVENTS_BETWEEN_LOOKS {
+            self.events_since_look = 0;
+            if let Some(rows) = self.deriving.as_mut().and_then(Background::ready_output) {
+                self.take_derived(rows, out)?;
+            }
         }
         Ok(())
     }

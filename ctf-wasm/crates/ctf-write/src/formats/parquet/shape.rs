@@ -1,10 +1,9 @@
-//! From an event class to a schema, and from an event to the values of its columns.
+//! From an event class to a schema.
 
 use super::column::{ColumnType, Levels, ParquetColumn};
-use crate::formats::values::{ScalarValue, labels};
 use crate::writer::Namer;
 use ctf_core::FieldId;
-use ctf_encode::{RawCursor, RawValues, StoredValue, event_roots};
+use ctf_encode::event_roots;
 use ctf_metadata::{Kind, Metadata};
 use parquet::basic::{ConvertedType, Repetition};
 use parquet::errors::ParquetError;
@@ -18,15 +17,14 @@ const FIRST_COLUMNS: [(&str, ColumnType); 4] = [
     ("stream", ColumnType::Text),
     ("trace", ColumnType::Text),
 ];
-const TOP: Levels = Levels { definition: 0, repetition: 0 };
 
 /// A field, and the columns inside it.
-struct SchemaNode {
-    form: NodeForm,
-    columns: Range<usize>,
+pub(super) struct SchemaNode {
+    pub form: NodeForm,
+    pub columns: Range<usize>,
 }
 
-enum NodeForm {
+pub(super) enum NodeForm {
     /// Any second column has its labels.
     Scalar,
     /// Members, and whether they are in a group of their own.
@@ -38,9 +36,30 @@ enum NodeForm {
 }
 
 pub(super) struct TableShape {
-    first_columns: usize,
-    head: Vec<SchemaNode>,
-    body: Vec<SchemaNode>,
+    /// Whether the last of the first columns, that of the trace, is there.
+    pub has_traces: bool,
+    pub head: Vec<SchemaNode>,
+    pub body: Vec<SchemaNode>,
+    /// If the body has only structures and scalars, the columns and the levels of each scalar in turn.
+    pub scalars: Option<Vec<(Range<usize>, Levels)>>,
+}
+
+/// Adds the scalars in `nodes`, unless those have anything that varies in shape.
+fn flatten(
+    nodes: &[SchemaNode],
+    definition: i16,
+    scalars: &mut Vec<(Range<usize>, Levels)>,
+) -> bool {
+    nodes.iter().all(|node| match &node.form {
+        NodeForm::Members(members, is_group) => {
+            flatten(members, definition + i16::from(*is_group), scalars)
+        }
+        NodeForm::Scalar => {
+            scalars.push((node.columns.clone(), Levels { definition, repetition: 0 }));
+            true
+        }
+        _ => false,
+    })
 }
 
 impl TableShape {
@@ -87,7 +106,9 @@ impl TableShape {
         let (head, body) =
             (scopes(&[metadata.packet_header, packet])?, scopes(&[common, specific, payload])?);
         let schema = Type::group_type_builder("event").with_fields(top.fields).build()?;
-        Ok((Self { first_columns, head, body }, schema, builder.columns))
+        let mut scalars = Vec::new();
+        let scalars = flatten(&body, 0, &mut scalars).then_some(scalars);
+        Ok((Self { has_traces, head, body, scalars }, schema, builder.columns))
     }
 }
 
@@ -235,85 +256,5 @@ fn class_of(kind: &Kind) -> ColumnType {
         (Kind::Float { .. }, _) => ColumnType::Double,
         (Kind::Blob(_), _) => ColumnType::Blob,
         _ => ColumnType::Text,
-    }
-}
-
-/// The columns of a table, while a row is added.
-pub(super) struct RowWriter<'a> {
-    pub metadata: &'a Metadata,
-    pub columns: &'a mut [ParquetColumn],
-    /// The memory that the row takes.
-    pub bytes: usize,
-    /// Whether a value did not fit.
-    pub has_nulled: bool,
-}
-
-impl RowWriter<'_> {
-    pub fn add<'v>(
-        &mut self,
-        shape: &TableShape,
-        first: impl Iterator<Item = Option<ScalarValue<'v>>>,
-        head: &RawValues,
-        body: &RawValues,
-    ) {
-        (0..shape.first_columns)
-            .zip(first)
-            .for_each(|(column, value)| self.push(column, value, TOP));
-        for (nodes, mut cells) in [(&shape.head, head.read()), (&shape.body, body.read())] {
-            nodes.iter().for_each(|node| self.field(node, &mut cells, TOP));
-        }
-    }
-
-    fn push(&mut self, column: usize, value: Option<ScalarValue<'_>>, levels: Levels) {
-        let column = &mut self.columns[column];
-        let pushed = value.map(|value| column.push(&value, levels));
-        self.has_nulled |= pushed == Some(None);
-        self.bytes += pushed.flatten().unwrap_or_else(|| column.push_null(levels));
-    }
-
-    fn nulls(&mut self, node: &SchemaNode, levels: Levels) {
-        node.columns.clone().for_each(|column| self.push(column, None, levels));
-    }
-
-    fn field(&mut self, node: &SchemaNode, cells: &mut RawCursor<'_>, levels: Levels) {
-        let deeper = |by: i16| Levels { definition: levels.definition + by, ..levels };
-        let cell = match &node.form {
-            NodeForm::Members(members, is_group) => {
-                return members
-                    .iter()
-                    .for_each(|member| self.field(member, cells, deeper((*is_group).into())));
-            }
-            _ => cells.take(),
-        };
-        match (&node.form, cell.value) {
-            (NodeForm::List(..), StoredValue::Count(0)) => self.nulls(node, deeper(1)),
-            (NodeForm::List(element, depth), count) => (0..count.word()).for_each(|index| {
-                let repetition = if index == 0 { levels.repetition } else { *depth };
-                self.field(element, cells, Levels { repetition, ..deeper(2) });
-            }),
-            (NodeForm::Optional(_), StoredValue::Absent) => self.nulls(node, levels),
-            (NodeForm::Optional(present), _) => self.field(present, cells, levels),
-            (NodeForm::Variant(options), chosen) => {
-                (0..).zip(options).for_each(|(index, option)| {
-                    match chosen == StoredValue::Choice(index) {
-                        true => self.field(option, cells, deeper(1)),
-                        false => self.nulls(option, deeper(1)),
-                    }
-                })
-            }
-            _ => {
-                let mut columns = node.columns.clone();
-                columns.next().into_iter().for_each(|its| {
-                    self.push(its, ScalarValue::of(self.metadata, cells.raw, cell), levels)
-                });
-                let label = || {
-                    labels(self.metadata, cells.raw, cell)
-                        .filter(|its| !its.is_empty())
-                        .map(|its| ScalarValue::Text(its.into()))
-                };
-                let label = columns.next().map(|column| (column, label()));
-                label.into_iter().for_each(|(column, label)| self.push(column, label, levels));
-            }
-        }
     }
 }

@@ -1,36 +1,68 @@
-//! The part of Perfetto's trace format that is written, with the numbers of its published schema.
+//! The packets that describe tracks and names, with the numbers of Perfetto's published schema.
 
-use prost::{Message, Oneof};
+use prost::Message;
 
-/// The number of `Trace.packet`.
-const PACKET: u32 = 1;
+/// The key of `Trace.packet`. A file is a `Trace`, which is nothing but its packets.
+pub(super) const PACKET: u8 = 1 << 3 | 2;
+/// All packets are of one sequence.
+pub(super) const SEQUENCE: u8 = 1;
+/// The flags of a packet that starts the interned names, and of one that needs them.
+pub(super) const STATE_CLEARED: u8 = 1;
+pub(super) const NEEDS_STATE: u8 = 2;
 
-pub(super) const SLICE_BEGIN: i32 = 1;
-pub(super) const SLICE_END: i32 = 2;
-pub(super) const INSTANT: i32 = 3;
-pub(super) const COUNTER: i32 = 4;
-
+/// Any packet but that of an event.
 #[derive(Message)]
 pub(super) struct TracePacket {
-    #[prost(uint64, optional, tag = "8")]
-    pub timestamp: Option<u64>,
     #[prost(uint32, tag = "10")]
     pub trusted_packet_sequence_id: u32,
-    #[prost(message, optional, tag = "11")]
-    pub track_event: Option<TrackEvent>,
+    #[prost(message, optional, tag = "12")]
+    pub interned_data: Option<InternedData>,
+    #[prost(uint32, tag = "13")]
+    pub sequence_flags: u32,
     #[prost(message, optional, tag = "60")]
     pub track_descriptor: Option<TrackDescriptor>,
 }
 
 impl TracePacket {
-    /// A file is a `Trace`, which is nothing but its packets.
     pub fn write(self, out: &mut Vec<u8>) {
-        const LENGTH_DELIMITED: u32 = 2;
-        out.push((PACKET << 3 | LENGTH_DELIMITED) as u8);
-        Self { trusted_packet_sequence_id: 1, ..self }
+        out.push(PACKET);
+        Self { trusted_packet_sequence_id: SEQUENCE.into(), ..self }
             .encode_length_delimited(out)
             .expect("a vector grows");
     }
+}
+
+/// Names that events then give by their ids.
+#[derive(Message)]
+pub(super) struct InternedData {
+    #[prost(message, repeated, tag = "2")]
+    pub event_names: Vec<InternedName>,
+    #[prost(message, repeated, tag = "3")]
+    pub debug_annotation_names: Vec<InternedName>,
+}
+
+impl InternedData {
+    pub fn of_event(iid: u64, name: String) -> Self {
+        Self { event_names: vec![InternedName { iid, name }], ..Self::default() }
+    }
+
+    pub fn of_arguments(names: impl IntoIterator<Item = (u64, String)>) -> Self {
+        let names = names.into_iter().map(|(iid, name)| InternedName { iid, name });
+        Self { debug_annotation_names: names.collect(), ..Self::default() }
+    }
+
+    pub fn write(self, flags: u8, out: &mut Vec<u8>) {
+        let (interned_data, sequence_flags) = (Some(self), flags.into());
+        TracePacket { interned_data, sequence_flags, ..TracePacket::default() }.write(out);
+    }
+}
+
+#[derive(Message)]
+pub(super) struct InternedName {
+    #[prost(uint64, tag = "1")]
+    pub iid: u64,
+    #[prost(string, tag = "2")]
+    pub name: String,
 }
 
 #[derive(Message)]
@@ -47,6 +79,18 @@ pub(super) struct TrackDescriptor {
     pub parent_uuid: Option<u64>,
     #[prost(message, optional, tag = "8")]
     pub counter: Option<CounterDescriptor>,
+}
+
+impl TrackDescriptor {
+    pub fn named(name: String, parent_uuid: Option<u64>, is_counter: bool) -> Self {
+        let counter = is_counter.then_some(CounterDescriptor {});
+        Self { name: Some(name), parent_uuid, counter, ..Self::default() }
+    }
+
+    pub fn write(self, uuid: u64, out: &mut Vec<u8>) {
+        let track_descriptor = Some(Self { uuid, ..self });
+        TracePacket { track_descriptor, ..TracePacket::default() }.write(out);
+    }
 }
 
 #[derive(Message)]
@@ -69,61 +113,3 @@ pub(super) struct ThreadDescriptor {
 
 #[derive(Message)]
 pub(super) struct CounterDescriptor {}
-
-#[derive(Message)]
-pub(super) struct TrackEvent {
-    #[prost(message, repeated, tag = "4")]
-    pub debug_annotations: Vec<DebugAnnotation>,
-    #[prost(int32, tag = "9")]
-    pub r#type: i32,
-    #[prost(uint64, tag = "11")]
-    pub track_uuid: u64,
-    #[prost(string, optional, tag = "23")]
-    pub name: Option<String>,
-    #[prost(double, optional, tag = "44")]
-    pub double_counter_value: Option<f64>,
-    #[prost(fixed64, optional, tag = "47")]
-    pub flow_id: Option<u64>,
-    #[prost(fixed64, optional, tag = "48")]
-    pub terminating_flow_id: Option<u64>,
-}
-
-impl TrackEvent {
-    pub fn new(r#type: i32, track_uuid: u64) -> Self {
-        Self { r#type, track_uuid, ..Self::default() }
-    }
-
-    pub fn named(r#type: i32, track_uuid: u64, name: String) -> Self {
-        Self { name: Some(name), ..Self::new(r#type, track_uuid) }
-    }
-
-    pub fn counter(track_uuid: u64, value: f64) -> Self {
-        Self { double_counter_value: Some(value), ..Self::new(COUNTER, track_uuid) }
-    }
-}
-
-pub(super) fn annotation(name: String, value: Argument) -> DebugAnnotation {
-    DebugAnnotation { name, value: Some(value) }
-}
-
-#[derive(Message)]
-pub(super) struct DebugAnnotation {
-    #[prost(string, tag = "10")]
-    pub name: String,
-    #[prost(oneof = "Argument", tags = "2, 3, 4, 5, 6")]
-    pub value: Option<Argument>,
-}
-
-#[derive(Oneof)]
-pub(super) enum Argument {
-    #[prost(bool, tag = "2")]
-    Boolean(bool),
-    #[prost(uint64, tag = "3")]
-    Unsigned(u64),
-    #[prost(int64, tag = "4")]
-    Signed(i64),
-    #[prost(double, tag = "5")]
-    Double(f64),
-    #[prost(string, tag = "6")]
-    Text(String),
-}

@@ -1,142 +1,146 @@
-//! Perfetto's protobuf trace. A first pass learns the names of threads and spans, which an event
-//! may give long after they first appear.
+//! Perfetto's protobuf trace.
+//!
+//! It is written in one pass, as far as names are known when they are first needed. An event may give
+//! one long after that. The pass then goes on only to learn all names, and a second one writes.
 
+mod declarations;
+mod event_packet;
+mod instants;
 mod lanes;
 mod messages;
+mod queue;
 mod tracks;
 
-use super::values::{
-    MonotonicTimes, Occurrences, ScalarValue, class_name, hexadecimal, is_in_array, labels,
-    short_path, shown_fields,
-};
+use super::values::MonotonicTimes;
 use crate::formats::Settings;
 use crate::writer::{Outbox, PassOrder, Writer, Written};
 use ctf_analysis::SavedNames;
 use ctf_core::Nanos;
-use ctf_encode::RawValues;
 use ctf_export::{LaneEvent, LaneExporter};
-use ctf_metadata::{Kind, Scope};
-use ctf_read::{Event, Events, Problem, TraceSet};
+use ctf_read::{Events, Loss, Problem, TraceSet};
+use declarations::Piece;
+use instants::{Instants, Layout};
 use lanes::LaneWriter;
-use messages::{Argument, INSTANT, TrackEvent, annotation};
+use queue::PieceQueue;
 use std::sync::Arc;
-use tracks::Tracks;
+
+/// Lanes are written after just this many events, so that the bytes do not depend on how those were read.
+const EVENTS_PER_ROUND: u64 = 4096;
+/// So many losses may wait for the events to reach their time.
+const WAITING_LOSSES: usize = 4096;
 
 pub(crate) struct Perfetto {
-    set: Arc<TraceSet>,
+    settings: Settings,
     exporter: LaneExporter,
     lane_events: Vec<LaneEvent>,
-    tracks: Tracks,
     lanes: LaneWriter,
-    shown: Vec<Vec<bool>>,
-    /// For each field of each trace, once it has occurred: its name, and whether it is in an array.
-    names: Vec<Vec<Option<(String, bool)>>>,
-    is_writing: bool,
-    monotonic: MonotonicTimes,
-    /// The times of the first event and the last.
-    times: Option<(Nanos, Nanos)>,
-    raw: RawValues,
-    occurrences: Occurrences,
+    instants: Arc<Instants>,
+    /// None once what was written has turned out wrong.
+    queue: Option<PieceQueue>,
+    layout: Layout,
+    /// Whether a whole pass has shown the names and the layout.
+    is_sure: bool,
+    times: MonotonicTimes,
+    first_time: Option<Nanos>,
+    events: u64,
+    /// Each with the index of its stream. Its time must lie among those of the events.
+    losses: Vec<(usize, Nanos, Loss)>,
 }
 
 impl Perfetto {
     pub fn new(set: &Arc<TraceSet>, settings: &Settings, out: &mut Outbox) -> Written<Self> {
         let exporter = LaneExporter::new(set, &settings.rules)?;
         out.warn_of_rules(&exporter.warnings);
-        let (lane_events, lanes, monotonic, times, raw, occurrences) = Default::default();
-        let shown = shown_fields(set);
+        let (lane_events, lanes, times, first_time, losses) = Default::default();
         Ok(Self {
-            set: set.clone(),
+            settings: settings.clone(),
+            instants: Instants::new(set, |stream, class| exporter.has_rule(stream, class)).into(),
+            layout: Layout { origin: Nanos(0), has_plots: exporter.may_plot() },
             exporter,
             lane_events,
-            tracks: Tracks::new(out.create(&settings.name)),
             lanes,
-            names: shown.iter().map(|fields| vec![None; fields.len()]).collect(),
-            shown,
-            is_writing: false,
-            monotonic,
+            queue: None,
+            is_sure: false,
             times,
-            raw,
-            occurrences,
+            first_time,
+            events: 0,
+            losses,
         })
     }
 
-    fn take_lane_events(&mut self, out: &mut Outbox) {
-        let Self { set, exporter, tracks, lane_events, lanes, is_writing, .. } = self;
-        exporter.take_events(lane_events);
-        for event in lane_events.drain(..) {
-            if *is_writing {
-                lanes.write(event, (set, exporter), tracks, out)
-            } else {
-                lanes.survey(event)
+    /// What must be taken off the times so far, for Perfetto to hold them.
+    fn origin(&self) -> Nanos {
+        let is_too_late = self.times.last() > Some(Nanos(i64::MAX.into()));
+        self.first_time.filter(|first| first.0 < 0 || is_too_late).unwrap_or_default()
+    }
+
+    /// Takes events of one packet.
+    #[inline]
+    fn take(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) {
+        let (before, first, records) = (self.times, events.get(0), events.records());
+        let time = self.times.time(&first);
+        if self.first_time.is_none() {
+            self.first_time = Some(time);
+            self.layout.origin = if self.is_sure { self.layout.origin } else { self.origin() };
+            self.lanes.origin = self.layout.origin;
+        }
+        if let Some(queue) = &mut self.queue {
+            queue.add_events((stream, events), &(before, self.layout), out);
+        }
+        if first.cycles().is_none() {
+            self.exporter.apply(stream, &first.alone(), Some(time));
+            for event in events.iter().skip(1) {
+                self.exporter.apply(stream, &event.alone(), Some(self.times.time(&event)));
             }
+            return;
+        }
+        self.exporter.apply(stream, events, None);
+        let is_in_order = records.is_sorted_by_key(|record| record.cycles);
+        for index in if is_in_order { records.len() - 1 } else { 1 }..records.len() {
+            self.times.time(&events.get(index));
         }
     }
 
-    fn write_instant(&mut self, stream: usize, its: &Event<'_>, time: Nanos, out: &mut Outbox) {
-        let (metadata, trace, uuid) = (
-            its.metadata(),
-            self.set.streams[stream].trace,
-            self.tracks.stream(&self.set, stream, out),
-        );
-        if !self.raw.record_event(its, false) {
-            return out.leave_out(&self.set, stream, its);
-        }
-        let (mut debug_annotations, has_counters) =
-            (Vec::new(), !self.lanes.has_plots && !self.exporter.has_rule(stream, its));
-        self.occurrences.next_event(metadata);
-        for &cell in self.raw.cells.iter().filter(|cell| self.shown[trace][cell.field.0 as usize]) {
-            let (id, field) = (cell.field, &metadata[cell.field]);
-            let Some(scalar) = ScalarValue::of(metadata, &self.raw, cell) else { continue };
-            let known = &mut self.names[trace][id.0 as usize];
-            let (name, is_element) = &*known
-                .get_or_insert_with(|| (short_path(metadata, id), is_in_array(metadata, id)));
-            let (argument, number) = match scalar {
-                ScalarValue::Unsigned(value) => (Argument::Unsigned(value), Some(value as f64)),
-                ScalarValue::Signed(value) => (Argument::Signed(value), Some(value as f64)),
-                ScalarValue::Float(value) => {
-                    (Argument::Double(value), Some(value).filter(|its| its.is_finite()))
-                }
-                ScalarValue::Boolean(value) => (Argument::Boolean(value), None),
-                ScalarValue::Wide(digits) => (Argument::Text(digits), None),
-                ScalarValue::Text(text) => (Argument::Text(text.into_owned()), None),
-                ScalarValue::Blob(bytes) => (Argument::Text(hexadecimal(bytes)), None),
-            };
-            // Addresses and states are no quantities.
-            let is_quantity = !field.kind.has_labels()
-                && !matches!(&field.kind, Kind::Integer(its) if its.base != 10);
-            if let Some(number) = number.filter(|_| {
-                has_counters && is_quantity && !is_element && field.scope == Scope::Payload
-            }) {
-                let uuid = self.tracks.counter(
-                    (trace, id, its.class_index()),
-                    || format!("{}.{name}", class_name(its)),
-                    out,
-                );
-                self.tracks.write(time, TrackEvent::counter(uuid, number), out);
+    fn write_lanes(&mut self, is_at_end: bool, out: &mut Outbox) {
+        let Self { exporter, lane_events, lanes, instants, losses, .. } = self;
+        exporter.take_events(lane_events);
+        lane_events.iter().for_each(|event| lanes.survey(event));
+        let Some(queue) = &mut self.queue else { return losses.clear() };
+        let (mut piece, ids) = (Piece::default(), &instants.ids);
+        piece.bytes.reserve(size_of_val(&lane_events[..]));
+        lane_events.iter().for_each(|event| lanes.write(event, (ids, exporter), &mut piece));
+        let (times, is_due) =
+            (self.first_time.zip(self.times.last()), is_at_end || losses.len() >= WAITING_LOSSES);
+        let is_reached = |time| is_due || times.is_some_and(|(_, last)| time <= last);
+        for (stream, time, loss) in losses.extract_if(.., |&mut (_, time, _)| is_reached(time)) {
+            if let Some((first, last)) = times {
+                let place = (ids.track_of(stream), time.clamp(first, last));
+                lanes.write_loss(place, &loss.to_string(), ids, &mut piece);
             }
-            let name = if *is_element {
-                format!("{name}_{}", self.occurrences.add(id))
-            } else {
-                name.clone()
-            };
-            let label = labels(metadata, &self.raw, cell)
-                .map(|text| annotation(format!("{name}_label"), Argument::Text(text)));
-            debug_annotations.extend([annotation(name, argument)].into_iter().chain(label));
         }
-        self.tracks.write(
-            time,
-            TrackEvent { debug_annotations, ..TrackEvent::named(INSTANT, uuid, class_name(its)) },
-            out,
-        );
+        queue.add_piece(piece, out);
+    }
+
+    /// Stops writing if what was written is wrong.
+    fn review(&mut self, is_at_end: bool) {
+        let is_right = self.is_sure
+            || self.origin() == self.layout.origin
+                && (!is_at_end || self.lanes.has_plots == self.layout.has_plots)
+                && self.lanes.is_right(&self.exporter);
+        self.queue.take_if(|_| !is_right);
+    }
+
+    fn start_again(&mut self, out: &mut Outbox) {
+        self.layout = Layout { origin: self.origin(), has_plots: self.lanes.has_plots };
+        (self.times, self.first_time, self.events) = Default::default();
+        self.is_sure = true;
+        self.exporter.rewind();
+        self.lanes.rewind();
+        out.restart();
     }
 }
 
 impl Writer for Perfetto {
-    fn passes(&self) -> u32 {
-        2
-    }
-
     fn wants_names(&self) -> bool {
         true
     }
@@ -146,36 +150,40 @@ impl Writer for Perfetto {
     }
 
     fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
-        if done == 1 {
-            if let Some((first, _)) =
-                self.times.filter(|(first, last)| first.0 < 0 || last.0 > i64::MAX.into())
-            {
-                self.tracks.origin = first;
-                out.change(
-                    "Perfetto cannot hold these times, so they count from the first event".into(),
-                );
+        if done > 0 {
+            self.exporter.finish();
+            self.write_lanes(true, out);
+            self.review(true);
+            if let Some(queue) = &mut self.queue {
+                queue.write(true, out);
+                if self.layout.origin != Nanos(0) {
+                    out.change(
+                        "Perfetto cannot hold these times, so they count from the first event"
+                            .into(),
+                    );
+                }
+                self.times.report_changes(out);
+                return Ok(None);
             }
-            std::mem::take(&mut self.monotonic).report_changes(out);
-            self.exporter.finish();
-            self.take_lane_events(out);
-            self.exporter.rewind();
-            self.is_writing = true;
-        } else if done == 2 {
-            self.exporter.finish();
-            self.take_lane_events(out);
+            self.start_again(out);
         }
-        Ok((done < 2).then_some(PassOrder::Time))
+        let Settings { name, workers, .. } = &self.settings;
+        self.queue = Some(PieceQueue::new(out.create(name), &self.instants, workers));
+        Ok(Some(PassOrder::Time))
     }
 
     fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
-        for event in events.iter() {
-            let time = self.monotonic.time(&event);
-            self.exporter.apply(stream, &event, event.time().unwrap_or(time));
-            self.take_lane_events(out);
-            if self.is_writing {
-                self.write_instant(stream, &event, time, out);
-            } else {
-                self.times = Some((self.times.map_or(time, |(first, _)| first), time));
+        let mut rest = events.records();
+        while let [first, ..] = rest {
+            let room = (EVENTS_PER_ROUND - self.events % EVENTS_PER_ROUND) as usize;
+            let count = rest.iter().take(room).take_while(|record| record.tag == first.tag).count();
+            self.take(stream, &events.with_records(&rest[..count]), out);
+            (rest, self.events) = (&rest[count..], self.events + count as u64);
+            if count == room {
+                self.write_lanes(false, out);
+                if self.events.is_power_of_two() {
+                    self.review(false);
+                }
             }
         }
         Ok(())
@@ -183,12 +191,10 @@ impl Writer for Perfetto {
 
     fn problem(&mut self, stream: usize, problem: &Problem, out: &mut Outbox) {
         self.exporter.problem(stream, problem);
-        let time =
-            problem.time.zip(self.times).map(|(time, (first, last))| time.clamp(first, last));
-        if let Some(time) = time.filter(|_| self.is_writing && problem.loss != Default::default()) {
-            let (uuid, name) =
-                (self.tracks.stream(&self.set, stream, out), format!("Lost: {}", problem.loss));
-            self.tracks.write(time, TrackEvent::named(INSTANT, uuid, name), out);
+        let time = problem.time.filter(|_| problem.loss != Loss::default());
+        self.losses.extend(time.map(|time| (stream, time, problem.loss)));
+        if self.losses.len() >= WAITING_LOSSES {
+            self.write_lanes(false, out);
         }
     }
 }

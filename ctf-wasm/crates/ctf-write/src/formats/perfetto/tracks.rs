@@ -1,11 +1,8 @@
-//! Perfetto's tracks, each described just before its first event.
+//! The tracks and names of lanes, each described just before its first use.
 
 use super::messages::*;
-use crate::writer::{FileId, Outbox};
 use ctf_analysis::LaneKind;
-use ctf_core::{FieldId, Nanos};
-use ctf_export::LaneName;
-use ctf_read::TraceSet;
+use ctf_export::{LaneExporter, LaneName};
 use foldhash::{HashMap, HashSet};
 
 /// All threads are put in one process, since few tracers record the process of a thread.
@@ -18,11 +15,8 @@ enum TrackKey {
     Thread(u32),
     /// A lane, and one of its rows. Perfetto draws tracks of one name as one.
     Row(u32, u8),
-    Stream(usize),
     /// A part, the number of its lock, its queue or its waker, and a row.
     Part(Part, u32, usize),
-    /// A field of a class of a trace.
-    Counter(usize, FieldId, usize),
 }
 
 /// What a track shows of something that has no lane.
@@ -35,49 +29,69 @@ pub(super) enum Part {
     Wakings,
 }
 
+/// A text that the exporter has for a number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Text {
+    Label(u32),
+    Object(u32),
+    Lane(u32),
+    WakingOf(u32),
+}
+
+impl Text {
+    fn now(self, exporter: &LaneExporter) -> String {
+        match self {
+            Self::Label(label) => exporter.text(label),
+            Self::Object(object) => exporter.object(object),
+            Self::Lane(lane) => exporter.lane(lane).title,
+            Self::WakingOf(lane) => format!("wakes {}", exporter.lane(lane).title),
+        }
+    }
+}
+
+#[derive(Default)]
 pub(super) struct Tracks {
-    file: FileId,
-    /// What is taken off every time.
-    pub origin: Nanos,
     uuids: HashMap<TrackKey, u64>,
+    /// The UUID of each row that has been used, and the name of its lane then.
+    rows: HashMap<(u32, u8), (u64, Box<LaneName>)>,
+    /// The id of each text that has been used, and what it was then.
+    texts: HashMap<Text, (u64, Box<str>)>,
     thread_ids: HashSet<i32>,
-    spare_thread_id: i32,
+    spare_thread_ids: i32,
 }
 
 impl Tracks {
-    pub fn new(file: FileId) -> Self {
-        Self {
-            file,
-            origin: Nanos(0),
-            uuids: HashMap::default(),
-            thread_ids: HashSet::default(),
-            spare_thread_id: PID,
-        }
+    /// Whether no name has changed since it was written.
+    pub fn are_names_right(&self, exporter: &LaneExporter) -> bool {
+        self.texts.iter().all(|(text, (_, written))| text.now(exporter) == **written)
+            && self.rows.iter().all(|(&(lane, _), (_, written))| exporter.lane(lane) == **written)
     }
 
-    pub fn write(&self, time: Nanos, event: TrackEvent, out: &mut Outbox) {
-        let timestamp = Some((time.0 - self.origin.0).clamp(0, i64::MAX.into()) as u64);
-        out.write(self.file, |out| {
-            TracePacket { timestamp, track_event: Some(event), ..TracePacket::default() }.write(out)
+    /// Its id as the name of an event, and itself.
+    #[inline]
+    pub fn text(&mut self, text: Text, exporter: &LaneExporter, out: &mut Vec<u8>) -> (u64, &str) {
+        let next = 2 * (self.texts.len() as u64 + 1);
+        let (id, written) = self.texts.entry(text).or_insert_with(|| {
+            let now = text.now(exporter);
+            InternedData::of_event(next, now.clone()).write(NEEDS_STATE, out);
+            (next, now.into())
         });
+        (*id, written)
     }
 
     fn track(
         &mut self,
         key: TrackKey,
-        out: &mut Outbox,
-        describe: impl FnOnce(&mut Self, &mut Outbox) -> TrackDescriptor,
+        out: &mut Vec<u8>,
+        describe: impl FnOnce(&mut Self, &mut Vec<u8>) -> TrackDescriptor,
     ) -> u64 {
         if let Some(&uuid) = self.uuids.get(&key) {
             return uuid;
         }
         let descriptor = describe(self, out);
-        let uuid = self.uuids.len() as u64 + 1;
+        let uuid = 2 * (self.uuids.len() as u64 + 1);
         self.uuids.insert(key, uuid);
-        let track_descriptor = Some(TrackDescriptor { uuid, ..descriptor });
-        out.write(self.file, |out| {
-            TracePacket { track_descriptor, ..TracePacket::default() }.write(out)
-        });
+        descriptor.write(uuid, out);
         uuid
     }
 
@@ -86,78 +100,56 @@ impl Tracks {
         group: &str,
         name: String,
         is_counter: bool,
-        out: &mut Outbox,
+        out: &mut Vec<u8>,
     ) -> TrackDescriptor {
-        let parent =
-            self.track(TrackKey::Group(group.into()), out, |_, _| named(group.into(), None));
-        TrackDescriptor {
-            counter: is_counter.then_some(CounterDescriptor {}),
-            ..named(name, Some(parent))
-        }
-    }
-
-    /// For the events of the stream with this index, and of the other files of its track.
-    pub fn stream(&mut self, set: &TraceSet, stream: usize, out: &mut Outbox) -> u64 {
-        let track = set.tracks.partition_point(|track| track.end <= stream);
-        self.track(TrackKey::Stream(track), out, |tracks, out| {
-            let file = set.stream_file(stream);
-            let name = if set.traces.len() == 1 { file.name() } else { &file.path };
-            tracks.in_group("Events", name.into(), false, out)
-        })
-    }
-
-    pub fn counter(
-        &mut self,
-        (trace, field, class): (usize, FieldId, usize),
-        name: impl FnOnce() -> String,
-        out: &mut Outbox,
-    ) -> u64 {
-        self.track(TrackKey::Counter(trace, field, class), out, |tracks, out| {
-            tracks.in_group("Fields", name(), true, out)
-        })
+        let describe =
+            |_: &mut Self, _: &mut Vec<u8>| TrackDescriptor::named(group.into(), None, false);
+        let parent = self.track(TrackKey::Group(group.into()), out, describe);
+        TrackDescriptor::named(name, Some(parent), is_counter)
     }
 
     pub fn part(
         &mut self,
         (part, owner, row): (Part, u32, usize),
-        name: impl FnOnce() -> String,
-        out: &mut Outbox,
+        exporter: &LaneExporter,
+        out: &mut Vec<u8>,
     ) -> u64 {
         self.track(TrackKey::Part(part, owner, row), out, |tracks, out| {
-            let (group, ending) = match part {
-                Part::Holds => ("Locks", ": held by"),
-                Part::Waits => ("Locks", ": awaited by"),
-                Part::Depth => ("Queues", ": depth"),
-                Part::FailedSends => ("Queues", ": failed sends"),
-                Part::Wakings => ("Wakings by interrupts", ""),
+            let (group, text, ending) = match part {
+                Part::Holds => ("Locks", Text::Object(owner), ": held by"),
+                Part::Waits => ("Locks", Text::Object(owner), ": awaited by"),
+                Part::Depth => ("Queues", Text::Object(owner), ": depth"),
+                Part::FailedSends => ("Queues", Text::Object(owner), ": failed sends"),
+                Part::Wakings => ("Wakings by interrupts", Text::Label(owner), ""),
             };
-            tracks.in_group(group, name() + ending, part == Part::Depth, out)
+            let name = [tracks.text(text, exporter, out).1, ending].concat();
+            tracks.in_group(group, name, part == Part::Depth, out)
         })
     }
 
-    pub fn row(
-        &mut self,
-        lane: u32,
-        row: u8,
-        name: impl FnOnce() -> LaneName,
-        out: &mut Outbox,
-    ) -> u64 {
-        if let Some(&uuid) = self.uuids.get(&TrackKey::Row(lane, row)) {
-            return uuid;
+    #[inline]
+    pub fn row(&mut self, lane: u32, row: u8, exporter: &LaneExporter, out: &mut Vec<u8>) -> u64 {
+        match self.rows.get(&(lane, row)) {
+            Some(&(uuid, _)) => uuid,
+            None => self.add_row(lane, row, exporter.lane(lane), out),
         }
-        let LaneName { group, title, kind, thread } = name();
+    }
+
+    #[cold]
+    fn add_row(&mut self, lane: u32, row: u8, name: LaneName, out: &mut Vec<u8>) -> u64 {
+        let LaneName { group, title, kind, thread } = name.clone();
         let thread = thread.map(|(thread, id)| self.thread(thread, &id, &title, out));
-        if let (Some(uuid), LaneKind::States) = (thread, kind) {
-            self.uuids.insert(TrackKey::Row(lane, row), uuid);
-            return uuid;
-        }
-        self.track(TrackKey::Row(lane, row), out, |tracks, out| match thread {
-            Some(_) => named(title, thread),
-            None => tracks.in_group(&group, title, kind == LaneKind::Line, out),
-        })
+        let uuid = thread.filter(|_| kind == LaneKind::States).unwrap_or_else(|| {
+            self.track(TrackKey::Row(lane, row), out, |tracks, out| match thread {
+                Some(_) => TrackDescriptor::named(title, thread, false),
+                None => tracks.in_group(&group, title, kind == LaneKind::Line, out),
+            })
+        });
+        self.rows.insert((lane, row), (uuid, name.into()));
+        uuid
     }
 
-    fn thread(&mut self, thread: u32, id: &str, title: &str, out: &mut Outbox) -> u64 {
+    fn thread(&mut self, thread: u32, id: &str, title: &str, out: &mut Vec<u8>) -> u64 {
         self.track(TrackKey::Thread(thread), out, |tracks, out| {
             let process = Some(ProcessDescriptor { pid: PID, process_name: "Threads".into() });
             tracks.track(TrackKey::Process, out, |_, _| TrackDescriptor {
@@ -170,17 +162,13 @@ impl Tracks {
                 .ok()
                 .filter(|&id| (1..PID / 2).contains(&id) && tracks.thread_ids.insert(id));
             let name = own.and(title.strip_suffix(&format!(" ({id})"))).unwrap_or(title);
-            tracks.spare_thread_id -= i32::from(own.is_none());
+            tracks.spare_thread_ids += i32::from(own.is_none());
             let thread = ThreadDescriptor {
                 pid: PID,
-                tid: own.unwrap_or(tracks.spare_thread_id),
+                tid: own.unwrap_or(PID - tracks.spare_thread_ids),
                 thread_name: name.into(),
             };
             TrackDescriptor { thread: Some(thread), ..TrackDescriptor::default() }
         })
     }
-}
-
-fn named(name: String, parent_uuid: Option<u64>) -> TrackDescriptor {
-    TrackDescriptor { name: Some(name), parent_uuid, ..TrackDescriptor::default() }
 }

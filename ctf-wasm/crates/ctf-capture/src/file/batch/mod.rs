@@ -1,5 +1,9 @@
 //! Events that a scan found, and views of them.
 
+mod kept;
+
+pub use kept::KeptEvents;
+
 use super::ClassGroups;
 use super::buffers::Buffer;
 use crate::Schema;
@@ -10,7 +14,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 /// A packet that starts in a batch, or has events in it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct BatchPacket {
     offset: u64,
     stream: u32,
@@ -356,6 +360,7 @@ impl<'a> Event<'a> {
 
     /// Its bytes, from the one that it starts in, and some that follow them.
     #[doc(hidden)]
+    #[inline]
     pub fn bytes_onwards(&self) -> &'a [u8] {
         self.events.buffer.at(self.offset())
     }
@@ -365,13 +370,21 @@ impl<'a> Event<'a> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn first_run_bytes(&self, align: Align) -> Option<&'a [u8]> {
+        let (run, _) = self.first_run(align).filter(|(run, _)| run.is_multiple_of(8))?;
+        self.bytes_onwards().get((run / 8 - self.record.position.floor_bytes()) as usize..)
+    }
+
+    /// Likewise the position of that run, at any bit, and a window from the event on.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn first_run(&self, align: Align) -> Option<(u64, Window<'a>)> {
         let Self { events: Events { schema, buffer, .. }, record, packet } = self;
         let start = record.position.floor_bytes();
-        let bytes = buffer.at(packet.offset + start);
-        let body =
-            schema.program().first_run_start(packet.stream, record, Window::new(bytes, start))?;
-        let run = Some(align.apply(body)).filter(|run| run.is_multiple_of(8))?;
-        bytes.get((run / 8 - start) as usize..)
+        let window = Window::new(buffer.at(packet.offset + start), start);
+        Some((
+            align.apply(schema.program().first_run_start(packet.stream, record, window)?),
+            window,
+        ))
     }
 
     /// Whether its packet was decrypted or decompressed, so that the file has other bytes.
