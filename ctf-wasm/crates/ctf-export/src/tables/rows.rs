@@ -203,68 +203,61 @@ impl RowCollector {
             self.text_count += 1;
             self.text_count - 1
         };
-        let mut text = |source: Option<TextSource>| {
-            let Some(source) = source else { return Cell::Null };
-            Cell::Text(*self.known.entry(source.key()).or_insert_with(|| add(source)))
+        let mut text =
+            |source: TextSource| *self.known.entry(source.key()).or_insert_with(|| add(source));
+        let [whole, open, uncertain] = [0, 1, 2].map(|status| text(TextSource::Status(status)));
+        let mut push = |row: &mut Vec<Cell>, source: Option<TextSource>| match source {
+            Some(source) => row.push(Cell::Text(text(source))),
+            None => row.push(Cell::Null),
         };
-        let [whole, open, uncertain] =
-            [0, 1, 2].map(|status| text(Some(TextSource::Status(status))));
-        for (span, holder) in self.spans.drain(..) {
-            let (title, object) =
-                (names.lanes[span.lane.index()].title, Some(TextSource::Object(span.label)));
-            let (table, thread, own): (_, _, &[Cell]) = match span.role {
+        for &(ref span, holder) in &self.spans {
+            let title = names.lanes[span.lane.index()].title;
+            let (table, thread) = match span.role {
+                SpanRole::Thread { thread, .. } => (STATES, Some(thread)),
+                SpanRole::Wait { thread, .. } => (WAITS, Some(thread)),
+                SpanRole::Hold(thread) => (HOLDS, Some(thread)),
+                _ => {
+                    (SPANS, names.symbols.thread_of(title).or(names.symbols.thread_of(span.label)))
+                }
+            };
+            let row = &mut cells[table];
+            push(row, thread.map(TextSource::Thread));
+            push(row, thread.map(TextSource::ThreadId));
+            match span.role {
                 SpanRole::Span(rule) => {
                     let name = driver.plan.spans[rule as usize].name;
-                    let own = [
-                        TextSource::Symbol(name),
-                        TextSource::Label(name, span.label),
-                        TextSource::Symbol(title),
-                    ];
-                    let thread =
-                        names.symbols.thread_of(title).or(names.symbols.thread_of(span.label));
-                    (SPANS, thread, &own.map(|source| text(Some(source))))
+                    push(row, Some(TextSource::Symbol(name)));
+                    push(row, Some(TextSource::Label(name, span.label)));
+                    push(row, Some(TextSource::Symbol(title)));
                 }
-                SpanRole::Thread { thread, activity, .. } => {
-                    let (state, object) = match activity {
-                        Activity::Waiting(Some(object)) => {
-                            (TextSource::Symbol(Symbol::BLOCKED), Some(TextSource::Object(object)))
-                        }
-                        _ => (TextSource::Symbol(span.label), None),
-                    };
-                    (STATES, Some(thread), &[text(Some(state)), text(object)])
+                SpanRole::Thread { activity, .. } => {
+                    let object =
+                        if let Activity::Waiting(object) = activity { object } else { None };
+                    push(
+                        row,
+                        Some(TextSource::Symbol(object.map_or(span.label, |_| Symbol::BLOCKED))),
+                    );
+                    push(row, object.map(TextSource::Object));
                 }
-                SpanRole::Wait { thread, has_failed } => {
-                    let kind = names.object_kind(span.label).map(TextSource::Kind);
-                    let has_failed =
-                        if span.lacks_end() { Cell::Null } else { Cell::Flag(has_failed) };
-                    (
-                        WAITS,
-                        Some(thread),
-                        &[
-                            text(object),
-                            text(kind),
-                            text(holder.map(TextSource::Thread)),
-                            has_failed,
-                        ],
-                    )
+                SpanRole::Wait { has_failed, .. } => {
+                    push(row, Some(TextSource::Object(span.label)));
+                    push(row, names.object_kind(span.label).map(TextSource::Kind));
+                    push(row, holder.map(TextSource::Thread));
+                    row.push(if span.lacks_end() { Cell::Null } else { Cell::Flag(has_failed) });
                 }
-                SpanRole::Hold(thread) => (HOLDS, Some(thread), &[text(object)]),
-                _ => continue,
-            };
+                _ => push(row, Some(TextSource::Object(span.label))),
+            }
             let status = match span.ending {
                 _ if span.is_uncertain => uncertain,
                 SpanEnding::Seen if !span.lacks_begin => whole,
                 _ => open,
             };
-            let row = &mut cells[table];
-            row.extend(
-                [thread.map(TextSource::Thread), thread.map(TextSource::ThreadId)].map(&mut text),
-            );
-            row.extend_from_slice(own);
-            row.extend([span.begin.time, span.end].map(|time| number(driver.nanos(time).0)));
+            row.push(number(driver.nanos(span.begin.time).0));
+            row.push(number(driver.nanos(span.end).0));
             row.push(if status == whole { Cell::Number(span.length()) } else { Cell::Null });
-            row.push(status);
+            row.push(Cell::Text(status));
         }
+        self.spans.clear();
         RowBatch { cells, new_texts }
     }
 }
