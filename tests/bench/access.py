@@ -65,14 +65,15 @@ def measure_node(trace: Path) -> list[str]:
         sys.exit(f"{trace.name}: events(), batches() and columns() do not agree")
     peer_rate = count / min(one.seconds for one in peer)
     pairs = [(events, rate(bt2)), (batches, rate(bt2)), (columns, peer_rate)]
-    cells = (f"{rate(ours) / 1e6:.1f} M/s, {rate(ours) / theirs:.1f}x" for ours, theirs in pairs)
-    return [trace.name, *cells]
+    cells = (f"{rate(ours) / theirs:.1f}" for ours, theirs in pairs)
+    return [trace.name, f"{rate(events) / 1e6:.1f}", *cells]
 
 
 def report(traces: list[Path], programs: Path) -> None:
     titles = ["Random access", "Last 1,000 events / ctf info", "Index / trace"]
     print_table(titles, (measure_seek(trace, programs / "ctf") for trace in traces))
-    titles = ["In Node      ", "events() / bt2", "batches() / bt2", "columns() / babeltrace2"]
+    titles = ["In Node      ", "M events/s", "events() / bt2", "batches() / bt2"]
+    titles.append("columns() / babeltrace2")
     print_table(titles, (measure_node(trace) for trace in traces))
     huge = run(node("huge", traces[1]))
     print(f"\n{huge.output.splitlines()[0]}, in {huge.peak_mib:.0f} MiB.")

@@ -37,7 +37,9 @@ class Read:
         self.names, self.arguments, self.keys = {}, {}, {}
         for index, packet in enumerate(trace.packet):
             assert packet.trusted_packet_sequence_id == 1
-            assert (index == 0) == bool(packet.sequence_flags & packet.SEQ_INCREMENTAL_STATE_CLEARED)
+            assert (index == 0) == bool(
+                packet.sequence_flags & packet.SEQ_INCREMENTAL_STATE_CLEARED
+            )
             if packet.HasField("track_descriptor"):
                 track = packet.track_descriptor
                 assert track.uuid not in self.tracks

@@ -146,7 +146,12 @@ fn an_index_from_helpers_answers_as_any_other() {
         let world = World::open(packing.trace(rng, streams, packets));
         let own = world.run(Indexer::new(world.unindexed()), 256 << 10);
         let (helped, _) = index_with_helpers(&world, rng, 4);
-        let facts = |index: &Index| (format!("{:?}", Summary::of(index)), index.problems());
+        // Which problems are among the first 100 depends on how the tracks have taken turns.
+        let facts = |index: &Index| {
+            let (listed, count) = index.problems();
+            let listed = (streams == 1 || count <= 100).then_some(listed);
+            (format!("{:?}", Summary::of(index)), count, listed)
+        };
         assert!(facts(&helped) == facts(&own), "{packing:?}");
         for _ in 0..10 {
             let (number, order) =

@@ -16,6 +16,9 @@ use ctf_core::{Cycles, Packet, Role};
 use std::ops::Range;
 use std::task::Poll;
 
+/// A scan ahead gives up beyond this many packets, so that their log stays within some megabytes.
+const MOST_PACKETS: usize = 16_384;
+
 /// A usual packet that was scanned ahead.
 #[derive(Clone, Copy, Debug)]
 pub struct LoggedPacket {
@@ -74,7 +77,8 @@ impl StreamReader {
     /// Logs the packet that has just been closed. The log is given up unless that is a usual one.
     pub(super) fn log_packet(&mut self, (begin, last, end): (Cycles, Cycles, Cycles)) {
         let (packet, OpenPacket { extent, start, .. }) = (*self.finder.packet, &self.open);
-        self.log.take_if(|_| !is_usual(&packet, *extent, self.buffers.size));
+        let is_usual = is_usual(&packet, *extent, self.buffers.size);
+        self.log.take_if(|log| !is_usual || log.len() == MOST_PACKETS);
         let logged =
             LoggedPacket { packet, offset: extent.offset, times: [*start, begin, last, end] };
         self.log.iter_mut().for_each(|log| log.push(logged));
