@@ -47,7 +47,9 @@ def naming(names):
         typealias integer { size = 8; } := u8;
         trace { major = 1; minor = 8; byte_order = le; };
         clock { name = c; freq = 1000; };
-        stream { event.header := struct { integer { size = 8; map = clock.c.value; } timestamp; }; };
+        stream {
+            event.header := struct { integer { size = 8; map = clock.c.value; } timestamp; };
+        };
         event { name = thread_switched_in; fields := struct { u8 thread_id; string name; }; };""")
     turns = enumerate([*names, "last"], 1)
     (folder / "stream").write_bytes(
