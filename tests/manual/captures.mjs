@@ -150,7 +150,10 @@ function capturesOf(block) {
   return captures.filter(({ command }) => !command.includes('--usb') && !ofRecorder(command));
 }
 
-/** `pages` has the text of each page, and `renamed` what a page calls the board's events. */
+/**
+ * `pages` has the text of each page, and `renamed` what a page calls the board's events.
+ * Gives the commands that get a test.
+ */
 export function testCaptures(pages, renamed) {
   const tried = [];
   for (const [page, text] of pages) {
@@ -169,10 +172,5 @@ export function testCaptures(pages, renamed) {
       });
     }
   }
-
-  test('the manual has a command for each link, for a trigger and for the server', () => {
-    const flags = [...Object.keys(LINKS), 'trigger', 'serve'].map((name) => `--${name}`);
-    const untried = flags.filter((flag) => !tried.some((line) => line.split(' ').includes(flag)));
-    assert.deepEqual(untried, []);
-  });
+  return tried;
 }

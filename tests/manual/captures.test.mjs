@@ -1,5 +1,8 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
 import { testCaptures } from './captures.mjs';
 import { PAGES } from './pages.mjs';
+import { LINKS } from './simulated-link.mjs';
 
 /** The board's events go by the names that a page's examples use. */
 const RENAMED = {
@@ -10,4 +13,10 @@ const RENAMED = {
   'docs/bench.md': { isr_enter: 'irq_raised', isr_exit: 'irq_served', events_discarded: 'spare' },
 };
 
-testCaptures(PAGES, RENAMED);
+const tried = testCaptures(PAGES, RENAMED);
+
+test('the manual has a command for each link, for a trigger and for the server', () => {
+  const flags = [...Object.keys(LINKS), 'trigger', 'serve'].map((name) => `--${name}`);
+  const untried = flags.filter((flag) => !tried.some((line) => line.split(' ').includes(flag)));
+  assert.deepEqual(untried, []);
+});
