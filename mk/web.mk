@@ -32,6 +32,7 @@ WASM_TEST := CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER='$(abspath $(BINDGEN))-t
 	cargo test $(WASM_CARGO_FLAGS) --test bindings --config profile.dev.opt-level=0
 
 .PHONY: web-build web-package web-test web-test-wasm web-test-npm web-test-logic web-test-browser web-lint
+.PHONY: test-released
 
 web-build: $(VIEWER) $(NPM_TARBALL)
 
@@ -45,6 +46,10 @@ web-test-wasm: $(BINDGEN) | $(WASM_STD)
 
 web-test-npm: $(NPM_TARBALL) test-programs
 	BIN=$(TEST_BIN) node --test --test-reporter=spec tests/npm/*.test.mjs
+
+# The examples of the released manual. Those in Rust are doctests, and the links are browser tests.
+test-released: $(NPM_TARBALL) test-programs
+	BIN=$(TEST_BIN) node --test --test-reporter=spec tests/released/*.test.mjs
 
 web-test-logic: $(NPM_FULL)
 	node --test --test-reporter=spec tests/page-logic/*.test.mjs

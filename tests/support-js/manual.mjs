@@ -5,12 +5,15 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT, RTOS } from './traces.mjs';
 
-const manual = readFileSync(join(ROOT, 'docs/javascript.md'), 'utf8');
 const link = [...readFileSync(join(RTOS, 'stream_0_1'))];
 
-export const EXAMPLES = `${[...manual.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code).join('')}
+export function programOf(page) {
+  return `${[...page.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code).join('')}
 await follow((async function* () { yield Uint8Array.from(${JSON.stringify(link)}); })());
 `;
+}
+
+export const EXAMPLES = programOf(readFileSync(join(ROOT, 'docs/javascript.md'), 'utf8'));
 
 export function assertExampleOutput(output) {
   const sections = [
