@@ -26,7 +26,7 @@ endif
 WORKLOADS := $(TARGET)/workloads-$(BENCH_EVENTS)
 DEMO := $(TARGET)/demo/capture
 DEMO_BRIDGE := $(TARGET)/demo/hw-bridge
-BUILD_DEMO := cargo build --locked --profile demo --package hw-bridge
+BUILD_DEMO := cargo build --locked --profile demo --package hw-bridge --package ctf-cli
 BARE_TARGET := thumbv7m-none-eabi
 BARE_STD := $(shell rustc --print sysroot)/lib/rustlib/$(BARE_TARGET)
 WASI_TARGET := wasm32-wasip1
@@ -57,10 +57,10 @@ build: programs web-build
 programs: linker $(VIEWER)
 	$(BUILD_PROGRAMS)
 
-# The bridge embeds the viewer, but its libraries can be built meanwhile.
+# The programs embed the viewer, but their libraries can be built meanwhile.
 demo-build: linker
 	$(MAKE) --jobs $(VIEWER) demo-libraries
-	$(BUILD_DEMO) --features viewer
+	$(BUILD_DEMO) --features ctf-cli/viewer,hw-bridge/viewer
 
 demo-libraries:
 	$(BUILD_DEMO)
@@ -68,12 +68,12 @@ demo-libraries:
 demo: demo-build
 	rm -rf $(DEMO)
 	mkdir -p $(DEMO)
-	$(DEMO_BRIDGE) simulate --metadata $(DEMO)/metadata --duration 15min | { \
+	$(DEMO_BRIDGE) simulate --firmware buggy --metadata $(DEMO)/metadata --duration 15min | { \
 		read -r port && \
 		$(DEMO_BRIDGE) capture --serial "$$port" --metadata $(DEMO)/metadata -o $(DEMO)/trace \
 			--serve --rules fixtures/sample.toml; }
 
-test: test-no-alloc test-rust test-recorder test-manual web-test
+test: test-no-alloc test-rust test-recorder test-manual test-released web-test
 
 test-rust: linker
 	$(RUST_TESTS)

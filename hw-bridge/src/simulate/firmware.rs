@@ -1,89 +1,80 @@
 //! What the simulated board does: a motor loop on one processor, and a radio on the other.
 
-use super::unit::{BoardEvent, BoardThread, CYCLES_PER_SECOND, TraceUnit};
+use super::kernel::{Kernel, Step};
+use super::processor::{CYCLES_PER_MICROSECOND, IDLE, Processor};
+use super::unit::{self, BoardEvent, BoardThread, LockKind};
+use clap::ValueEnum;
 use fastrand::Rng;
-use std::ops::Range;
 use std::time::Duration;
 
-/// The period of the system timer. All the work that a tick starts ends within it.
+/// The period of the system timer.
 pub const TICK: Duration = Duration::from_millis(5);
 pub const BANNER: &str = "\r\n*** Simulated board: 2 processors at 48 MHz ***\r\n";
 
-const CYCLES_PER_MICROSECOND: u64 = CYCLES_PER_SECOND / 1_000_000;
+const TICK_CYCLES: u64 = TICK.as_micros() as u64 * CYCLES_PER_MICROSECOND;
 const SYSTICK: u8 = 15;
 const ADC: u8 = 18;
 const RADIO: u8 = 37;
-const IDLE: [BoardThread; 2] = [
-    BoardThread { address: 0x2000_0100, name: "idle0" },
-    BoardThread { address: 0x2000_0180, name: "idle1" },
-];
 const SENSOR: BoardThread = BoardThread { address: 0x2000_0400, name: "sensor" };
 const CONTROL: BoardThread = BoardThread { address: 0x2000_0800, name: "control" };
 const NETWORK: BoardThread = BoardThread { address: 0x2000_0c00, name: "network" };
 const LOGGER: BoardThread = BoardThread { address: 0x2000_1000, name: "logger" };
+const SPECTRUM: BoardThread = BoardThread { address: 0x2000_1400, name: "fft" };
+const STORAGE: BoardThread = BoardThread { address: 0x2000_1800, name: "storage" };
+const PRIORITIES: [(BoardThread, i8); 4] = [(SENSOR, 1), (CONTROL, 2), (SPECTRUM, 5), (STORAGE, 8)];
 
-struct Processor {
-    unit: TraceUnit,
-    cycles: u64,
-    running: BoardThread,
-    random: Rng,
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Build {
+    /// No thread waits for another. Every two seconds it drops some events
+    Basic,
+    /// The one of the tutorial, whose motor is sometimes served late
+    Buggy,
+    /// The same without its bug
+    Fixed,
 }
 
-impl Processor {
-    /// Works for some number of microseconds, then records `event`.
-    fn after(&mut self, microseconds: Range<u64>, event: &BoardEvent<'_>) {
-        self.cycles += self.random.u64(
-            microseconds.start * CYCLES_PER_MICROSECOND..microseconds.end * CYCLES_PER_MICROSECOND,
-        );
-        self.unit.record(self.cycles, event);
+impl Build {
+    pub fn metadata(self) -> &'static str {
+        if self.lock().is_some() { unit::METADATA_WITH_LOCKS } else { unit::METADATA }
     }
 
-    fn interrupt(&mut self, delay: Range<u64>, irq: u8, wakes: Option<BoardThread>) {
-        self.after(delay, &BoardEvent::IsrEnter(irq));
-        if let Some(thread) = wakes {
-            self.after(2..6, &BoardEvent::Ready(thread));
+    fn lock(self) -> Option<LockKind> {
+        match self {
+            Self::Basic => None,
+            Self::Buggy => Some(LockKind::Semaphore),
+            Self::Fixed => Some(LockKind::Mutex),
         }
-        self.after(1..4, &BoardEvent::IsrExit(irq));
-    }
-
-    /// The running thread has done its work, unless it is the idle one.
-    fn switch_to(&mut self, thread: BoardThread) {
-        if IDLE.iter().all(|idle| idle.address != self.running.address) {
-            self.after(1..3, &BoardEvent::Pending(self.running));
-        }
-        self.after(3..9, &BoardEvent::SwitchedOut(self.running));
-        self.after(1..2, &BoardEvent::SwitchedIn(thread));
-        self.running = thread;
     }
 }
 
 pub struct Firmware {
     processors: [Processor; 2],
+    /// Without one, all the work that a tick starts ends within it.
+    kernel: Option<Kernel>,
+    /// For the jobs of the kernel's threads, so that both of its builds get the same ones.
+    jobs: Rng,
     ticks: u64,
 }
 
 impl Firmware {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(build: Build, seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        let processor = |cpu: usize| {
-            let mut processor = Processor {
-                unit: TraceUnit::new(cpu as u8),
-                cycles: 0,
-                running: IDLE[cpu],
-                random: random.fork(),
-            };
-            processor.after(20..40, &BoardEvent::SwitchedIn(IDLE[cpu]));
-            processor
-        };
-        Self { processors: std::array::from_fn(processor), ticks: 0 }
+        let mut processors = std::array::from_fn(|cpu| Processor::boot(cpu, random.fork()));
+        let kernel = build.lock().map(|lock| Kernel::boot(&mut processors[0], &PRIORITIES, lock));
+        Self { processors, kernel, jobs: random.fork(), ticks: 0 }
     }
 
     /// Runs for one tick, and returns the packets that filled.
     pub fn tick(&mut self) -> Vec<u8> {
         self.ticks += 1;
-        let start = self.ticks * TICK.as_micros() as u64 * CYCLES_PER_MICROSECOND;
-        self.processors.iter_mut().for_each(|processor| processor.cycles = start);
-        self.run_motor();
+        for processor in &mut self.processors {
+            processor.cycles = processor.cycles.max(self.ticks * TICK_CYCLES);
+        }
+        let cpu = &mut self.processors[0];
+        match &mut self.kernel {
+            Some(kernel) => run_shared_bus(cpu, kernel, &mut self.jobs, self.ticks),
+            None => run_motor(cpu, self.ticks),
+        }
         self.run_radio();
         self.output()
     }
@@ -101,39 +92,19 @@ impl Firmware {
             .collect()
     }
 
-    fn run_motor(&mut self) {
-        let (cpu, ticks) = (&mut self.processors[0], self.ticks);
-        cpu.interrupt(0..1, SYSTICK, None);
-        cpu.interrupt(100..120, ADC, Some(SENSOR));
-        cpu.switch_to(SENSOR);
-        let triangle = (ticks % 100).abs_diff(50) as i16 * 48 - 1200;
-        let millivolts = triangle + cpu.random.i16(-40..40);
-        cpu.after(40..90, &BoardEvent::Sample { channel: 3, millivolts });
-        if ticks.is_multiple_of(4) {
-            cpu.after(2..5, &BoardEvent::Ready(CONTROL));
-            cpu.switch_to(CONTROL);
-            let duty = ((ticks % 600) as f32 / 200.0 - 0.25).clamp(0.0, 0.75);
-            cpu.after(
-                300..1400,
-                &BoardEvent::Motor { state: u8::from(duty > 0.0) + u8::from(duty >= 0.75), duty },
-            );
-        }
-        cpu.switch_to(IDLE[0]);
-    }
-
     fn run_radio(&mut self) {
         let (cpu, ticks) = (&mut self.processors[1], self.ticks);
         if cpu.random.u8(..3) == 0 {
-            cpu.interrupt(0..2500, RADIO, Some(NETWORK));
-            cpu.switch_to(NETWORK);
+            cpu.interrupt(0..2500, RADIO, &[NETWORK]);
+            cpu.finish_and_switch_to(NETWORK);
             let frame: Vec<_> = (0..cpu.random.u8(2..9)).map(|_| cpu.random.u8(..)).collect();
             cpu.after(100..600, &BoardEvent::Frame(&frame));
-            cpu.switch_to(IDLE[1]);
+            cpu.finish_and_switch_to(IDLE[1]);
         }
         if ticks.is_multiple_of(50) {
             cpu.after(10..20, &BoardEvent::Ready(LOGGER));
-            cpu.switch_to(LOGGER);
-            let is_storm = ticks % 400 == 200;
+            cpu.finish_and_switch_to(LOGGER);
+            let is_storm = self.kernel.is_none() && ticks % 400 == 200;
             let message = if is_storm {
                 "radio storm: trace buffer full".into()
             } else {
@@ -141,7 +112,55 @@ impl Firmware {
             };
             cpu.unit.discard(if is_storm { cpu.random.u32(20..60) } else { 0 });
             cpu.after(200..900, &BoardEvent::Log(&message));
-            cpu.switch_to(IDLE[1]);
+            cpu.finish_and_switch_to(IDLE[1]);
         }
     }
+}
+
+fn run_motor(cpu: &mut Processor, ticks: u64) {
+    cpu.interrupt(0..1, SYSTICK, &[]);
+    cpu.interrupt(100..120, ADC, &[SENSOR]);
+    cpu.finish_and_switch_to(SENSOR);
+    let sample = sample(ticks, &mut cpu.random);
+    cpu.after(40..90, &sample);
+    if ticks.is_multiple_of(4) {
+        cpu.after(2..5, &BoardEvent::Ready(CONTROL));
+        cpu.finish_and_switch_to(CONTROL);
+        cpu.after(300..1400, &motor_update(ticks));
+    }
+    cpu.finish_and_switch_to(IDLE[0]);
+}
+
+/// The motor's driver shares the SPI bus with the flash, to which `storage` writes now and then.
+fn run_shared_bus(cpu: &mut Processor, kernel: &mut Kernel, jobs: &mut Rng, ticks: u64) {
+    let (sample, stores) = (Step::Record(sample(ticks, jobs)), jobs.u8(..5) == 0);
+    let mut work = |microseconds| Step::Work(jobs.u64(microseconds) * CYCLES_PER_MICROSECOND);
+    let sensor = [work(40..90), sample];
+    let update = Step::Record(motor_update(ticks));
+    let control = vec![work(300..700), Step::Take, work(60..80), update, Step::Give];
+    let spectrum = vec![work(22_000..28_000)];
+    let storage = vec![work(500..4500), Step::Take, work(600..1100), Step::Give];
+    let timers = [
+        (CONTROL, ticks.is_multiple_of(4), control),
+        (SPECTRUM, ticks.is_multiple_of(25), spectrum),
+        (STORAGE, stores, storage),
+    ];
+    let woken: Vec<_> = timers
+        .into_iter()
+        .filter_map(|(thread, is_due, job)| (is_due && kernel.start(thread, job)).then_some(thread))
+        .collect();
+    cpu.interrupt(0..1, SYSTICK, &woken);
+    kernel.run_until(cpu, ticks * TICK_CYCLES + 100 * CYCLES_PER_MICROSECOND);
+    cpu.interrupt(0..20, ADC, kernel.start(SENSOR, sensor).then_some(SENSOR).as_slice());
+    kernel.run_until(cpu, (ticks + 1) * TICK_CYCLES);
+}
+
+fn sample(ticks: u64, random: &mut Rng) -> BoardEvent<'static> {
+    let triangle = (ticks % 100).abs_diff(50) as i16 * 48 - 1200;
+    BoardEvent::Sample { channel: 3, millivolts: triangle + random.i16(-40..40) }
+}
+
+fn motor_update(ticks: u64) -> BoardEvent<'static> {
+    let duty = ((ticks % 600) as f32 / 200.0 - 0.25).clamp(0.0, 0.75);
+    BoardEvent::Motor { state: u8::from(duty > 0.0) + u8::from(duty >= 0.75), duty }
 }

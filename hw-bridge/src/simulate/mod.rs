@@ -2,14 +2,16 @@
 
 mod faults;
 mod firmware;
+mod kernel;
+mod processor;
 #[cfg(unix)]
 mod pty;
 mod unit;
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use faults::{FaultInjector, InjectedFault};
-use firmware::{BANNER, Firmware, TICK};
+use firmware::{BANNER, Build, Firmware, TICK};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::net::{Ipv4Addr, TcpListener};
@@ -21,6 +23,9 @@ pub struct SimulateArguments {
     /// Where to write the board's metadata
     #[arg(long, value_name = "FILE", required_unless_present = "send_metadata")]
     metadata: Option<PathBuf>,
+    /// What the board runs
+    #[arg(long, value_name = "BUILD", value_enum, default_value_t = Build::Basic)]
+    firmware: Build,
     /// Send the metadata in the stream after each start
     #[arg(long)]
     send_metadata: bool,
@@ -48,7 +53,11 @@ pub struct SimulateArguments {
 }
 
 pub fn run(arguments: &SimulateArguments) -> Result<()> {
-    arguments.metadata.as_deref().map(write_metadata).transpose()?;
+    arguments
+        .metadata
+        .as_deref()
+        .map(|path| write_metadata(path, arguments.firmware))
+        .transpose()?;
     let metadata =
         arguments.metadata.as_ref().map(|path| format!(" --metadata {}", path.display()));
     let announce = |option: &str, address: &str| {
@@ -91,15 +100,16 @@ pub fn run(arguments: &SimulateArguments) -> Result<()> {
     }
 }
 
-fn write_metadata(path: &Path) -> Result<()> {
-    let is_other =
-        std::fs::read(path).is_ok_and(|old| !old.is_empty() && old != unit::METADATA.as_bytes());
+fn write_metadata(path: &Path, build: Build) -> Result<()> {
+    let is_ours = |old: &[u8]| {
+        old.is_empty() || Build::value_variants().iter().any(|its| old == its.metadata().as_bytes())
+    };
     let shown = path.display();
     anyhow::ensure!(
-        !is_other,
+        std::fs::read(path).ok().is_none_or(|old| is_ours(&old)),
         "{shown} already exists; --metadata names the file to write the simulated board's to"
     );
-    std::fs::write(path, unit::METADATA).with_context(|| format!("cannot write {shown}"))
+    std::fs::write(path, build.metadata()).with_context(|| format!("cannot write {shown}"))
 }
 
 fn play(arguments: &SimulateArguments, out: &mut impl Write) -> io::Result<()> {
@@ -107,10 +117,10 @@ fn play(arguments: &SimulateArguments, out: &mut impl Write) -> io::Result<()> {
         FaultInjector::new(arguments.seed, &arguments.faults, arguments.fault_spacing);
     let (started, mut elapsed) = (Instant::now(), Duration::ZERO);
     'lives: for life in 0.. {
-        let mut firmware = Firmware::new(arguments.seed.wrapping_add(life));
+        let mut firmware = Firmware::new(arguments.firmware, arguments.seed.wrapping_add(life));
         out.write_all(BANNER.as_bytes())?;
         if arguments.send_metadata {
-            out.write_all(&unit::metadata_packets())?;
+            out.write_all(&unit::metadata_packets(arguments.firmware.metadata()))?;
         }
         loop {
             elapsed += TICK;

@@ -1,15 +1,18 @@
 //! A trace unit: it packs the events of one processor as `metadata.tsdl` says.
 
 pub const METADATA: &str = include_str!("metadata.tsdl");
+pub const METADATA_WITH_LOCKS: &str =
+    concat!(include_str!("metadata.tsdl"), include_str!("locks.tsdl"));
 pub const CYCLES_PER_SECOND: u64 = 48_000_000;
 
 const UUID: u128 = 0x7c1f3b0e_52d4_4a86_9e3b_d20a6f4c8b15;
 pub const PACKET_BYTES: usize = 512;
 const HEAD_BYTES: usize = 51;
 const EVENT_HEADER_BYTES: usize = 5;
+const SPI_LOCK: u32 = 0x2000_2000;
 
 /// The metadata, in packets of the size of the others.
-pub fn metadata_packets() -> Vec<u8> {
+pub fn metadata_packets(metadata: &str) -> Vec<u8> {
     const HEADER_BYTES: usize = 37;
     let packet = |text: &[u8]| {
         let bits = ((HEADER_BYTES + text.len()) as u32 * 8).to_le_bytes();
@@ -27,13 +30,30 @@ pub fn metadata_packets() -> Vec<u8> {
         ]
         .concat()
     };
-    METADATA.as_bytes().chunks(PACKET_BYTES - HEADER_BYTES).flat_map(packet).collect()
+    metadata.as_bytes().chunks(PACKET_BYTES - HEADER_BYTES).flat_map(packet).collect()
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct BoardThread {
     pub address: u32,
     pub name: &'static str,
+}
+
+/// Each has the id of its first class in `locks.tsdl`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LockKind {
+    Semaphore = 12,
+    Mutex = 17,
+}
+
+/// In the order of their classes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LockCall {
+    Take,
+    Block,
+    Taken,
+    Give,
+    Given,
 }
 
 pub enum BoardEvent<'a> {
@@ -47,6 +67,8 @@ pub enum BoardEvent<'a> {
     Motor { state: u8, duty: f32 },
     Frame(&'a [u8]),
     Log(&'a str),
+    Priority(BoardThread, i8),
+    Lock(LockKind, LockCall),
 }
 
 impl BoardEvent<'_> {
@@ -54,7 +76,7 @@ impl BoardEvent<'_> {
     fn encode(&self) -> (u8, Vec<u8>) {
         let thread = |thread: &BoardThread| {
             let name = thread.name.bytes().chain([0; 8]).take(8);
-            thread.address.to_le_bytes().into_iter().chain(name).collect()
+            thread.address.to_le_bytes().into_iter().chain(name).collect::<Vec<_>>()
         };
         match *self {
             Self::SwitchedIn(ref which) => (1, thread(which)),
@@ -69,6 +91,14 @@ impl BoardEvent<'_> {
             Self::Motor { state, duty } => (7, [&[state][..], &duty.to_le_bytes()].concat()),
             Self::Frame(data) => (8, [&[data.len() as u8], data].concat()),
             Self::Log(message) => (9, [message.as_bytes(), &[0]].concat()),
+            Self::Priority(ref which, priority) => {
+                (11, [thread(which), priority.to_le_bytes().into()].concat())
+            }
+            Self::Lock(kind, call) => {
+                // A take has no timeout, and so never fails.
+                let outcome: &[u8] = if call == LockCall::Taken { &[0xff, 0] } else { &[] };
+                (kind as u8 + call as u8, [&SPI_LOCK.to_le_bytes(), outcome].concat())
+            }
         }
     }
 }
