@@ -146,8 +146,13 @@ fn rank(figure: &Figure, change: &Change, moved_share: Option<f64>) -> (u8, f64)
         [change.before, change.after].into_iter().flatten().fold(0.0, |a: f64, b| a.max(b.abs()));
     let part_of = |whole: f64, part: f64| if whole > 0.0 { part / whole } else { 0.0 };
     match (moved_share, change.margin) {
-        (Some(share), _) => (3, share),
-        (_, Some(margin)) if change.significant => (2, part_of(larger, difference - margin)),
+        (Some(share), _) => (4, share),
+        (_, Some(margin)) if change.significant => {
+            // An event that only one run has shows other code, and not what came of it.
+            let is_other_code =
+                matches!(figure, Figure::Rate(_)) && change.before.and(change.after).is_none();
+            (if is_other_code { 2 } else { 3 }, part_of(larger, difference - margin))
+        }
         (_, Some(margin))
             if matches!(figure, Figure::Of(Statistic::Mean, Subject::Execution(_))) =>
         {
