@@ -46,6 +46,8 @@ pub struct CaptureReport {
     pub rejected_bytes: BTreeMap<&'static str, u64>,
     /// The places where switches or interrupts do not pair. Only `--strict` looks, at the end.
     pub unpaired: Option<u64>,
+    /// The bytes in which no such place could be looked for.
+    pub unchecked_bytes: u64,
     pub overruns: u64,
     pub unplugs: u64,
     pub saturated: bool,
@@ -119,6 +121,7 @@ impl Serialize for CaptureReport {
         map.serialize_entry("lost_events", &or_unknown(totals.lost_events))?;
         map.serialize_entry("lost_packets", &or_unknown(totals.lost_packets))?;
         map.serialize_entry("unpaired", &self.unpaired)?;
+        map.serialize_entry("unchecked_bytes", &self.unchecked_bytes)?;
         map.serialize_entry("overruns", &self.overruns)?;
         map.serialize_entry("framing_faults", &totals.framing_faults)?;
         map.serialize_entry("restarts", &totals.restarts)?;
@@ -166,10 +169,12 @@ impl CaptureReport {
 
     /// What `--strict` fails on, besides an early end.
     pub fn faults(&self) -> Vec<String> {
+        let has_counter = self.totals.lost_events.is_some();
         let counts = [
             (self.totals.lost_events.unwrap_or(0), "lost event"),
             (self.totals.lost_packets.unwrap_or(0), "lost packet"),
             (self.unpaired.unwrap_or(0), "unpaired place"),
+            (if has_counter { 0 } else { self.unchecked_bytes }, "unchecked byte"),
             (self.totals.damaged_bytes, "damaged byte"),
             (self.totals.undecodable_packets, "undecodable packet"),
             (self.overruns, "overrun"),
@@ -212,5 +217,21 @@ impl iter::Sum for PacketCount {
         let mut total = Self::default();
         counts.for_each(|count| total += count);
         total
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_that_were_not_checked_are_a_fault_unless_the_tracer_counts_its_losses() {
+        let mut report =
+            CaptureReport { unpaired: Some(0), unchecked_bytes: 512, ..CaptureReport::default() };
+        report.totals.lost_events = None;
+        assert_eq!(report.faults(), ["512 unchecked bytes"]);
+        assert!(report.to_string().contains("Unpaired  unknown: 512 bytes"));
+        report.totals.lost_events = Some(0);
+        assert!(report.faults().is_empty());
     }
 }

@@ -68,6 +68,11 @@ impl fmt::Display for CaptureReport {
             lost(self.totals.lost_events, "event")
         )?;
         match self.unpaired {
+            Some(0) if self.totals.lost_events.is_none() && self.unchecked_bytes > 0 => write!(
+                out,
+                "\nUnpaired  unknown: {} came too fast to be checked",
+                counted(self.unchecked_bytes, "byte")
+            ),
             Some(0) if self.totals.lost_events.is_none() => {
                 write!(out, "\nUnpaired  none seen, among switches and interrupts")
             }

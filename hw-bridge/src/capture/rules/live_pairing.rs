@@ -24,6 +24,8 @@ pub struct LivePairingCheck {
     /// A live link never waits for the thread, which misses some packets instead.
     is_live: bool,
     is_broken: bool,
+    /// The bytes that it has missed.
+    pub unchecked_bytes: u64,
 }
 
 impl LivePairingCheck {
@@ -31,7 +33,7 @@ impl LivePairingCheck {
         let ((queue, inbox), rules) = (sync_channel(QUEUE_LENGTH), rules.to_owned());
         let builder = std::thread::Builder::new().name("audit".into());
         let thread = builder.spawn(move || work(&rules, inbox)).ok()?;
-        Some(Self { queue, thread, stream: None, is_live, is_broken: false })
+        Some(Self { queue, thread, stream: None, is_live, is_broken: false, unchecked_bytes: 0 })
     }
 
     /// Returns false if there is a second stream, so that what it has found means nothing.
@@ -49,6 +51,7 @@ impl LivePairingCheck {
             true => self.queue.try_send(queued).is_err(),
             false => self.queue.send(queued).is_err(),
         };
+        self.unchecked_bytes += if self.is_broken { accepted.bytes.len() as u64 } else { 0 };
         true
     }
 

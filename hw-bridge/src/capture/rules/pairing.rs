@@ -35,6 +35,11 @@ impl PairingCheck {
         self.live.iter_mut().for_each(LivePairingCheck::note_break);
     }
 
+    /// The bytes that came too fast to be checked.
+    pub fn unchecked_bytes(&self) -> u64 {
+        self.live.as_ref().map_or(0, |live| live.unchecked_bytes)
+    }
+
     /// The number of places where events are missing, at least.
     pub fn finish(self, traces: &[TraceReport]) -> Result<u64> {
         let mut stored = 0;

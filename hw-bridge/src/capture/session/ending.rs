@@ -74,6 +74,7 @@ impl BridgeSession {
     fn check_pairing(&mut self) -> Result<()> {
         let DiskStorage { pairing, report, .. } = &mut self.session.storage;
         let Some(pairing) = pairing.take() else { return Ok(()) };
+        report.unchecked_bytes = pairing.unchecked_bytes();
         report.unpaired =
             Some(pairing.finish(&report.traces).context("--strict cannot check the capture")?);
         self.sync_report()
