@@ -10,6 +10,16 @@
 #undef configUSE_TRACE_FACILITY
 #define configUSE_TRACE_FACILITY 1
 
+/* Setting one would break the recorder's list of tasks, or mix up two objects. So a program that
+ * does so fails to link. The kernel's own files define this macro. */
+#ifndef MPU_WRAPPERS_INCLUDED_FROM_API_FILE
+#define vTaskSetTaskNumber ctf_recorder_forbids_vTaskSetTaskNumber
+#define vQueueSetQueueNumber ctf_recorder_forbids_vQueueSetQueueNumber
+#define vTimerSetTimerNumber ctf_recorder_forbids_vTimerSetTimerNumber
+#define vEventGroupSetNumber ctf_recorder_forbids_vEventGroupSetNumber
+#define vStreamBufferSetStreamBufferNumber ctf_recorder_forbids_vStreamBufferSetStreamBufferNumber
+#endif
+
 #ifndef CTF_TASKS
 #define CTF_TASKS 1
 #endif

@@ -131,6 +131,27 @@ class KernelCalls(FirmwareTest):
                 )
                 self.assertFalse(left & set(off))
 
+    def test_a_program_that_sets_the_numbers_of_the_recorder_does_not_link(self):
+        source = self.folder / "numbers.c"
+        headers = ["FreeRTOS", "task", "queue", "timers", "event_groups", "stream_buffer"]
+        setters = [
+            "vTaskSetTaskNumber",
+            "vQueueSetQueueNumber",
+            "vTimerSetTimerNumber",
+            "vEventGroupSetNumber",
+            "vStreamBufferSetStreamBufferNumber",
+        ]
+        source.write_text(
+            "".join(f'#include "{name}.h"\n' for name in headers)
+            + "void number(void) {"
+            + "".join(f"{name}(0, 1);" for name in setters)
+            + "}\n"
+        )
+        with self.assertRaises(AssertionError) as refusal:
+            build(self.folder, "calls", str(source), "-Wl,-u,number", APP=HERE / "calls")
+        for name in setters:
+            self.assertIn(f"reference to `ctf_recorder_forbids_{name}'", str(refusal.exception))
+
     def test_other_optimisations_record_the_same(self):
         found = []
         for flags in (
