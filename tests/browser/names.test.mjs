@@ -104,7 +104,9 @@ pageTest('an exported page keeps the names, each with its trace and base', async
   const path = await exported(viewer, 'Web page');
   const [, packed] = /data-path="\.symbols\/0"[^>]*>([^<]*)/.exec(readFileSync(path, 'utf8'));
   const symbols = inflateSync(Buffer.from(packed, 'base64'));
-  assert.ok(symbols.includes('sensor_thread') && !symbols.includes('the code'));
+  // At this base, no event has an address in `sensor_thread`.
+  const kept = ['main', 'sensor_thread', 'the code'].filter((text) => symbols.includes(text));
+  assert.deepEqual(kept, ['main']);
   const again = await inNewPage(path, async (inner) => {
     await expectNames(inner);
     return exported(inner, 'Web page');

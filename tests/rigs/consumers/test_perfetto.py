@@ -1,12 +1,16 @@
 """Perfetto's published schema reads the trace, which is held to the events."""
 
+import shutil
+import tempfile
 import unittest
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
 from traces import (
     BOARD,
     HOME,
+    LATE,
     ODD_TYPES,
     PERF,
     RECORDINGS,
@@ -81,7 +85,7 @@ class Read:
 
 class Perfetto(unittest.TestCase):
     def test_every_event_is_an_instant_with_its_fields(self):
-        for trace in [BOARD, ZEPHYR, PERF, ROS, *ODD_TYPES]:
+        for trace in [BOARD, ZEPHYR, LATE, PERF, ROS, *ODD_TYPES]:
             with self.subTest(trace):
                 read = Read(export(trace, "perfetto"))
                 printed = events(trace)
@@ -92,6 +96,17 @@ class Perfetto(unittest.TestCase):
                 ]
                 self.assertEqual(read.instants, expected)
                 self.assertTrue(all(end is not None for *_, end in read.all_slices()))
+
+    def test_a_second_run_follows_the_first_with_its_own_steps(self):
+        twice = Path(tempfile.mkdtemp(dir=HOME))
+        shutil.copy(BOARD / "metadata", twice)
+        (twice / "stream").write_bytes((BOARD / "stream_0_0").read_bytes() * 2)
+        printed = [its["time_ns"] for its in events(twice)]
+        run = printed[: len(printed) // 2]
+        read = Read(export(twice, "perfetto"))
+        expected = run + [time + run[-1] - run[0] for time in run]
+        self.assertEqual([time for time, *_ in read.instants], expected)
+        self.assertLessEqual(max(end for *_, end in read.all_slices()), expected[-1])
 
     def test_arguments_have_the_names_of_their_fields(self):
         keys = Read(export(BOARD, "perfetto")).keys

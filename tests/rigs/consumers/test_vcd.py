@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import defaultdict
 
 import pywellen
-from traces import BOARD, ODD_TYPES, PERF, ZEPHYR, events, export, naming
+from traces import BOARD, LATE, ODD_TYPES, PERF, ZEPHYR, events, export, naming
 from vcd.reader import TokenKind, tokenize
 
 CHANGES = {
@@ -61,7 +61,7 @@ def name(text):
 class Vcd(unittest.TestCase):
     def test_each_field_has_its_value_at_its_time(self):
         compared = defaultdict(int)
-        for trace in [BOARD, ZEPHYR, PERF, *ODD_TYPES]:
+        for trace in [BOARD, ZEPHYR, LATE, PERF, *ODD_TYPES]:
             with self.subTest(trace):
                 found, read = signals(export(trace, "vcd")), events(trace)
                 # Of events at one time, the last shows.

@@ -20,6 +20,8 @@ subprocess.run(["tar", "-xf", SHARED / "corpus/corpus.tar.xz", "-C", HOME, *memb
 ZEPHYR, PERF, ROS = (HOME / member / "trace" for member in members)
 BOARD = FIXTURES / "ctf1/rtos"
 RECORDINGS = SHARED / "truth/recordings/freertos"
+# A real Zephyr's, in which preempted events were written after later ones.
+LATE = SHARED / "truth/recordings/zephyr/inversion-sem-1/trace"
 RULES = ("--rules", FIXTURES.parent / "tests/truth/barectf-freertos.toml")
 ODD_TYPES = [*sorted(SHARED.glob("cases/dialects/*/trace")), *FIXTURES.glob("*/sensors")]
 

@@ -21,7 +21,7 @@ pub use float::to_double;
 pub use packet::{Closed, PacketBuilder, Padding};
 pub use raw_values::{RawCell, RawCursor, RawValues, StoredValue};
 pub use record::to_big;
-pub use translate::Translator;
+pub use translate::{NeededBits, Translator};
 
 use ctf_core::FieldId;
 use ctf_metadata::Metadata;

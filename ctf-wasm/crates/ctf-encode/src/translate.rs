@@ -4,6 +4,11 @@ use crate::adapt::FieldMapping;
 use crate::{RawCell, RawValues, StoredValue, event_roots, head_roots, to_double};
 use ctf_core::{Cycles, FieldId, MAGIC, Packet, Role};
 use ctf_metadata::{Encoding, Kind, Metadata};
+use num_bigint::BigInt;
+use std::collections::BTreeMap;
+
+/// The integers of variable length that have outgrown their new types, and the bits that each needs.
+pub type NeededBits = BTreeMap<FieldId, u32>;
 
 /// Translates values for a model from [`reencode`](crate::adapt::reencode).
 pub struct Translator<'a> {
@@ -16,9 +21,15 @@ pub struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    /// Translates a packet's header and context, with zeros for its times and sizes. Returns a
-    /// field whose value lost its high bits, if there is one.
-    pub fn head(&self, packet: &Packet, from: &RawValues, to: &mut RawValues) -> Option<FieldId> {
+    /// Translates a packet's header and context, with zeros for its times and sizes. A field
+    /// whose value does not fit is added to `needed`.
+    pub fn head(
+        &self,
+        packet: &Packet,
+        from: &RawValues,
+        to: &mut RawValues,
+        needed: &mut NeededBits,
+    ) {
         let stream = packet.stream as usize;
         self.start(&head_roots(self.target, stream), to, |role| match role {
             Role::Magic => StoredValue::Unsigned(MAGIC.into()),
@@ -28,22 +39,23 @@ impl Translator<'_> {
             }
             _ => StoredValue::Unsigned(0),
         });
-        self.values(from, to)
+        self.values(from, to, needed);
     }
 
-    /// Translates an event, with a result like that of [`Self::head`].
+    /// Translates an event, as [`Self::head`] does a header.
     pub fn event(
         &self,
         class: usize,
         time: Cycles,
         from: &RawValues,
         to: &mut RawValues,
-    ) -> Option<FieldId> {
+        needed: &mut NeededBits,
+    ) {
         let id = self.target.events[class].id;
         self.start(&event_roots(self.target, class)[..1], to, |role| {
             StoredValue::Unsigned(if role == Role::EventClassId { id } else { time.0 })
         });
-        self.values(from, to)
+        self.values(from, to, needed);
     }
 
     /// The plain fields, which come before all others.
@@ -65,23 +77,22 @@ impl Translator<'_> {
         }
     }
 
-    fn values(&self, from: &RawValues, to: &mut RawValues) -> Option<FieldId> {
-        let mut cut = None;
+    fn values(&self, from: &RawValues, to: &mut RawValues, needed: &mut NeededBits) {
         for &RawCell { field: source, value, .. } in &from.cells {
             let FieldMapping { field: Some(field), lead, .. } = self.field_map[source.0 as usize]
             else {
                 continue;
             };
+            if let Some(bits) = self.outgrown(from, (source, value), field) {
+                needed.entry(source).and_modify(|most| *most = bits.max(*most)).or_insert(bits);
+            }
             let value = match (&self.source[source].kind, &self.target[field].kind) {
                 (Kind::Integer(_), Kind::Structure(pieces)) => {
-                    self.split(from, (source, value), pieces, to);
+                    self.split(from, value, pieces, to);
                     continue;
                 }
                 (old, new) => self.value(from, value, (old, new), to),
             };
-            if self.is_cut(to, field, value) {
-                cut = Some(source);
-            }
             if let Some(lead) = lead {
                 let number = match (value, &self.target[field].kind) {
                     (StoredValue::Choice(_), Kind::Optional { .. }) => 1,
@@ -93,7 +104,6 @@ impl Translator<'_> {
             }
             to.push(field, value);
         }
-        cut
     }
 
     fn value(
@@ -146,21 +156,39 @@ impl Translator<'_> {
         }
     }
 
-    fn is_cut(&self, raw: &RawValues, field: FieldId, value: StoredValue) -> bool {
-        let Kind::Integer(integer) = &self.target[field].kind else { return false };
-        let is_wide = matches!(value, StoredValue::Wide(_))
-            || integer.signed && raw.bits_from(value, 63) == 1;
-        is_wide && integer.layout.is_some_and(|layout| layout.bits == 64)
-    }
-
-    fn split(
+    /// The bits that a value needs, if they are more than `field` has.
+    fn outgrown(
         &self,
         from: &RawValues,
         (source, value): (FieldId, StoredValue),
-        pieces: &[FieldId],
-        to: &mut RawValues,
-    ) {
-        let bits = self.source[source].kind.layout().map_or(0, |layout| layout.bits);
+        field: FieldId,
+    ) -> Option<u32> {
+        let is_large = |value| match value {
+            StoredValue::Unsigned(number) => number >> 63 == 1,
+            other => matches!(other, StoredValue::Wide(_)),
+        };
+        let integer = is_large(value).then(|| self.source[source].kind.integer())??;
+        (integer.layout.is_none() && !integer.is_boolean()).then_some(())?;
+        let room = match &self.target[field].kind {
+            Kind::Structure(pieces) => self.bits_of(pieces),
+            kind => kind.layout()?.bits,
+        };
+        let number = from.integer(value);
+        let magnitude = if number < BigInt::ZERO { (!number).bits() } else { number.bits() };
+        let bits = magnitude as u32 + u32::from(integer.signed);
+        (bits > room).then(|| bits.next_multiple_of(64))
+    }
+
+    fn bits_of(&self, pieces: &[FieldId]) -> u32 {
+        pieces
+            .iter()
+            .filter_map(|&piece| self.target[piece].kind.layout())
+            .map(|its| its.bits)
+            .sum()
+    }
+
+    fn split(&self, from: &RawValues, value: StoredValue, pieces: &[FieldId], to: &mut RawValues) {
+        let bits = self.bits_of(pieces);
         let is_low_first = self.target.native_order != Some(ctf_core::ByteOrder::Big);
         for (&piece, index) in pieces.iter().zip(0..) {
             let low = 64 * if is_low_first { index } else { (bits - 1) / 64 - index };

@@ -5,5 +5,6 @@
 mod lanes;
 mod tables;
 
+pub use ctf_model::driver::Restarts;
 pub use lanes::{LaneEvent, LaneExporter, LaneName};
 pub use tables::{Cell, CellType, DERIVED_TABLES, DerivedTable, RowBatch, TablesPass};

@@ -40,9 +40,9 @@ pub use mark::{Mark, NotAMark};
 pub use matches::{MatchRange, Matches};
 pub use moment::Moment;
 pub use name_search::search_names;
-#[cfg(feature = "elf")]
-pub use names::ElfError;
 pub use names::{AddressName, Addresses, Naming, SymbolTable, SystemNames, ThreadChange};
+#[cfg(feature = "elf")]
+pub use names::{ElfError, Mentions};
 pub use problem::{Discontinuity, Loss, Problem, ProblemKind, UNREADABLE};
 pub use query::{Counts, Density, Extremes, Losses, Measure, Pixels, Query};
 pub use read::{Item, Order, Reader, Round};

@@ -294,14 +294,29 @@ fn a_converted_trace_keeps_its_new_times() {
         let convert = |arguments| {
             let converted =
                 ctf(&folder, &format!("convert {arguments} {format} --force --to {format}"));
-            assert!(
-                converted.status == 0 && converted.err.contains("is rounded"),
-                "{}",
-                converted.err
-            );
+            assert_eq!(converted.status, 0, "{}", converted.err);
             ctf(&folder, &format!("print {format} --format jsonl"))
         };
         assert!(error(&convert("a --anchor"), DATE + 500_000) < 200_000);
         assert!(error(&convert("b --offset -1234s --drift 50"), 0) < 200);
+    }
+}
+
+#[test]
+fn a_slow_clock_keeps_none_of_its_drift_in_a_conversion() {
+    let mut boards = [board("a", 48_000_000, 0, 0.0), board("b", 32_768, 1234 * SECOND, 14.0)];
+    exchange(&mut boards, &[(0, 1)], 6, unique);
+    let folder = saved(&mut boards);
+    let times = |arguments: &str| -> Vec<_> {
+        let printed = ctf(&folder, &format!("print {arguments} --format jsonl")).out;
+        let time = |line| serde_json::from_str::<Value>(line).unwrap()["time_ns"].as_i64().unwrap();
+        printed.lines().map(time).collect()
+    };
+    let moved = "b --offset -1300.5s --drift 14";
+    let expected = times(moved);
+    assert_eq!(expected.len(), 600);
+    for format in ["ctf1", "ctf2", "json"] {
+        assert_eq!(ctf(&folder, &format!("convert {moved} {format} --to {format}")).status, 0);
+        assert_eq!(times(format), expected, "{format}");
     }
 }

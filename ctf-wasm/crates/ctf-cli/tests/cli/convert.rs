@@ -195,3 +195,50 @@ fn the_example_firmware_has_the_current_program() {
     let committed = include_str!("../../../../example-firmware/program.rs");
     assert_eq!(ctf(FIXTURES, "metadata ctf1/rtos --to rust").out, committed);
 }
+
+#[test]
+fn a_dump_has_late_events_at_their_times_and_runs_end_to_end() {
+    let metadata = "/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+        clock { name = c; freq = 1000000000; };
+        stream { event.header := struct { integer { size = 64; map = clock.c.value; } timestamp; }; };
+        event { name = e; fields := struct { integer { size = 8; } n; }; };";
+    let run = |late: u64| (1..=100).map(move |n| (n, 1_000_000 * n - late * u64::from(n == 50)));
+    let runs = run(2_500_000).chain(run(0));
+    let bytes = runs.flat_map(|(n, time)| time.to_le_bytes().into_iter().chain([n as u8]));
+    let folder = trace(metadata, &bytes.collect::<Vec<_>>());
+    let outcome = ctf(&folder, "convert t out.vcd --to vcd");
+    assert!(outcome.err.contains("each run is put after the one before"), "{}", outcome.err);
+
+    let (mut now, mut changes) = (0, Vec::new());
+    for line in fs::read_to_string(folder.path().join("out.vcd")).unwrap().lines() {
+        if let Some(time) = line.strip_prefix('#') {
+            now = time.parse().unwrap();
+        } else if let Some((bits, _)) = line.strip_prefix('b').and_then(|its| its.split_once(' ')) {
+            changes.push((u64::from_str_radix(bits, 2).unwrap(), now + 1_000_000));
+        }
+    }
+    let mut expected: Vec<_> = run(2_500_000).collect();
+    expected.sort_by_key(|&(_, time)| time);
+    expected.extend(run(0).map(|(n, time)| (n, time + 99_000_000)));
+    assert_eq!(changes, expected);
+}
+
+#[test]
+fn an_integer_of_variable_length_keeps_all_its_bits_in_ctf1() {
+    let metadata = [
+        r#"{"type":"preamble","version":2}"#,
+        r#"{"type":"data-stream-class"}"#,
+        r#"{"type":"event-record-class","name":"e","payload-field-class":{"type":"structure",
+            "member-classes":[{"name":"n","field-class":{"type":"variable-length-unsigned-integer"}}]}}"#,
+    ];
+    // 5, and 2^133 + 1.
+    let stream = [&[5, 0x81][..], &[0x80; 18], &[1]].concat();
+    let folder = trace(&metadata.map(|its| format!("\x1e{its}\n")).concat(), &stream);
+    assert_eq!(ctf(&folder, "convert t out --to ctf1").status, 0);
+    let printed = ctf(&folder, "print out --format jsonl").out;
+    for (line, [low, high]) in printed.lines().zip([[5, 0], [1, 32]]) {
+        let pieces = format!(r#"{{"bits_63_0":{low},"bits_127_64":0,"bits_191_128":{high}}}"#);
+        assert!(line.contains(&pieces), "{line}");
+    }
+    assert_eq!(printed.lines().count(), 2);
+}

@@ -1,4 +1,4 @@
-//! The headers, contexts and events of JSON CTF, which `docs/json-ctf.md` describes.
+//! The headers, contexts and events of JSON CTF, which `docs/convert.md` describes.
 
 mod node;
 mod read;

@@ -11,6 +11,7 @@ mod restarts;
 
 pub use analyze::Analyze;
 pub use pass::Pass;
+pub use restarts::Restarts;
 
 use crate::analyzer::{Analyzer, Stamp, Time, time_from};
 use crate::facts::{FactCache, FactsId};

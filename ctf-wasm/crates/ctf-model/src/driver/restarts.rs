@@ -10,9 +10,9 @@ struct RestartShift {
     may_start_over: bool,
 }
 
-/// Empty until a target restarts.
+/// What lays the runs of each track end to end. It is empty until a target restarts.
 #[derive(Clone, Default)]
-pub(crate) struct Restarts(Vec<RestartShift>);
+pub struct Restarts(Vec<RestartShift>);
 
 impl Restarts {
     /// Says that a new run begins in one of so many tracks. The others may follow it.
@@ -39,7 +39,7 @@ impl Restarts {
         self.0.get(track).map_or(0, |state| state.shift)
     }
 
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         size_of_val(&*self.0)
     }
 }

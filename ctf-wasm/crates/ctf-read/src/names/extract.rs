@@ -12,7 +12,13 @@ impl SymbolTable {
     /// An ELF file with only the names, addresses and sizes of the functions and objects. It gives
     /// the same names once it is at the same [`base`](Self::base).
     pub fn to_elf(&self) -> Vec<u8> {
-        let (entries, strings) = self.entries();
+        self.part_to_elf(|_| true)
+    }
+
+    /// The same for the symbols whose index `is_kept`.
+    pub(super) fn part_to_elf(&self, is_kept: impl Fn(usize) -> bool) -> Vec<u8> {
+        let kept = self.symbols.iter().enumerate().filter(|&(index, _)| is_kept(index));
+        let (entries, strings) = self.entries(kept.map(|(_, symbol)| symbol).collect());
         let bases = self.bases.get().filter(|all| all.len() > 1).into_iter().flatten();
         let bases: Vec<u8> = bases.flat_map(|base| base.to_le_bytes()).collect();
         let contents = [
@@ -33,8 +39,7 @@ impl SymbolTable {
 
     /// The symbol entries, and a string table of only their names. Names that shared a suffix still
     /// do.
-    fn entries(&self) -> (Vec<Sym64<LE>>, Vec<u8>) {
-        let mut symbols: Vec<_> = self.symbols.iter().collect();
+    fn entries(&self, mut symbols: Vec<&ElfSymbol>) -> (Vec<Sym64<LE>>, Vec<u8>) {
         symbols.sort_by_key(|symbol| symbol.name.start);
         let (mut entries, mut strings, mut copied_until) = (vec![Sym64::default()], Vec::new(), 0);
         for symbol in symbols {
@@ -142,7 +147,7 @@ mod tests {
         for (symbol, name) in table.symbols.iter_mut().zip([14..18, 30..34, 10..18]) {
             symbol.name = name;
         }
-        assert_eq!(table.entries().1, b"\0pre_main\0tick\0");
+        assert_eq!(table.entries(table.symbols.iter().collect()).1, b"\0pre_main\0tick\0");
         assert_eq!(
             names(&SymbolTable::from_elf(std::io::Cursor::new(&table.to_elf())).unwrap()),
             names(&table)

@@ -5,11 +5,15 @@ mod elf;
 #[cfg(feature = "elf")]
 mod extract;
 mod fields;
+#[cfg(feature = "elf")]
+mod mentions;
 mod system;
 mod table;
 
 #[cfg(feature = "elf")]
 pub use elf::ElfError;
+#[cfg(feature = "elf")]
+pub use mentions::Mentions;
 pub use system::{SystemNames, ThreadChange};
 pub use table::{AddressName, SymbolTable};
 
@@ -51,11 +55,21 @@ impl Addresses {
 
     /// The symbol that `value` points to, if this field plausibly holds such an address.
     pub fn name(&self, field: FieldId, value: u64) -> Option<AddressName<'_>> {
+        self.locate(field, value).map(|(.., name)| name)
+    }
+
+    /// Like [`Addresses::name`], with the table and the index of the symbol in it.
+    fn locate(
+        &self,
+        field: FieldId,
+        value: u64,
+    ) -> Option<(&Arc<SymbolTable>, usize, AddressName<'_>)> {
         let likelihood = self.fields[field.0 as usize]?;
         self.tables.iter().find_map(|table| {
-            let name = table.find(value).filter(|name| likelihood.admits(value, name))?;
+            let (index, name) =
+                table.locate(value).filter(|(_, name)| likelihood.admits(value, name))?;
             table.note_match();
-            Some(name)
+            Some((table, index, name))
         })
     }
 }

@@ -93,16 +93,22 @@ impl SymbolTable {
 
     /// The function or object that has this address.
     pub fn find(&self, address: u64) -> Option<AddressName<'_>> {
+        self.locate(address).map(|(_, name)| name)
+    }
+
+    /// Like [`SymbolTable::find`], with the index of the symbol.
+    pub(crate) fn locate(&self, address: u64) -> Option<(usize, AddressName<'_>)> {
         let bases = self.bases.get().map_or(&[0][..], Vec::as_slice);
         let address = address - bases[..bases.partition_point(|&base| base <= address)].last()?;
         let started =
             &self.symbols[..self.symbols.partition_point(|symbol| symbol.start <= address)];
-        started.iter().rev().take(DEEPEST_NESTING).find_map(|symbol| {
+        started.iter().enumerate().rev().take(DEEPEST_NESTING).find_map(|(index, symbol)| {
             let offset = (address - symbol.start) & !u64::from(symbol.is_thumb);
-            (offset < symbol.size.max(1)).then(|| AddressName {
-                symbol: self.text_of(symbol),
-                offset,
-                is_code: symbol.is_code,
+            (offset < symbol.size.max(1)).then(|| {
+                (
+                    index,
+                    AddressName { symbol: self.text_of(symbol), offset, is_code: symbol.is_code },
+                )
             })
         })
     }

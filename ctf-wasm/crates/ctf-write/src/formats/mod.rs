@@ -7,6 +7,7 @@ mod parquet;
 mod perfetto;
 mod scalars;
 mod settings;
+mod time_axis;
 mod values;
 mod vcd;
 

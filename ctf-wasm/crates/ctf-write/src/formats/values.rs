@@ -1,11 +1,10 @@
-//! What raw values mean, and when events happen.
+//! What raw values mean.
 
 use crate::number::hex_byte;
-use crate::writer::Outbox;
-use ctf_core::{FieldId, Nanos};
+use ctf_core::FieldId;
 use ctf_encode::{RawCell, RawValues, StoredValue, to_double};
 use ctf_metadata::{EventClass, Kind, Metadata};
-use ctf_read::{Event, TraceSet};
+use ctf_read::TraceSet;
 use std::borrow::Cow;
 
 #[derive(Clone)]
@@ -120,39 +119,4 @@ impl Occurrences {
 
 pub(super) fn is_in_array(metadata: &Metadata, field: FieldId) -> bool {
     metadata.lineage(field).any(|id| matches!(metadata[id].kind, Kind::Array { .. }))
-}
-
-/// Gives every event a time, and none an earlier one than the event before.
-#[derive(Clone, Copy, Default)]
-pub(super) struct MonotonicTimes {
-    last: Option<Nanos>,
-    has_timeless: bool,
-    has_stepped_back: bool,
-}
-
-impl MonotonicTimes {
-    #[inline(always)]
-    pub fn time(&mut self, event: &Event<'_>) -> Nanos {
-        let own = event.time();
-        self.has_timeless |= own.is_none();
-        let time = own.unwrap_or_else(|| self.last.map_or(Nanos(0), |last| Nanos(last.0 + 1)));
-        self.has_stepped_back |= self.last > Some(time);
-        *self.last.insert(self.last.map_or(time, |last| last.max(time)))
-    }
-
-    /// The time that it gave last.
-    pub fn last(&self) -> Option<Nanos> {
-        self.last
-    }
-
-    pub fn report_changes(&self, out: &mut Outbox) {
-        if self.has_timeless {
-            out.change("events that have no time are put 1 ns apart".into());
-        }
-        if self.has_stepped_back {
-            out.change(
-                "events whose time goes back are put at the time of the event before".into(),
-            );
-        }
-    }
 }

@@ -50,18 +50,18 @@ fn json_gives_back_the_bytes_but_for_padding() {
 }
 
 /// Whether `new` is one of the forms that the manual gives for `old`.
-fn stands_for(new: &str, old: &str, is_cut: bool) -> bool {
+fn stands_for(new: &str, old: &str) -> bool {
     let object = |text| serde_json::from_str::<BTreeMap<&str, &RawValue>>(text).ok();
     let array = |text| serde_json::from_str::<Vec<&RawValue>>(text).ok();
     let bits = |text: &str| text.parse::<i128>().ok().map(|number| number as u128);
     let is_same = match (object(new), object(old), array(new), array(old)) {
         _ if new == old || (new, old) == ("{}", "null") => true,
-        (Some(new), Some(old), ..) => old.iter().all(|(key, old)| {
-            new.get(key).is_some_and(|new| stands_for(new.get(), old.get(), is_cut))
-        }),
+        (Some(new), Some(old), ..) => old
+            .iter()
+            .all(|(key, old)| new.get(key).is_some_and(|new| stands_for(new.get(), old.get()))),
         (.., Some(new), Some(old)) => {
             new.len() == old.len()
-                && new.iter().zip(old).all(|(new, old)| stands_for(new.get(), old.get(), is_cut))
+                && new.iter().zip(old).all(|(new, old)| stands_for(new.get(), old.get()))
         }
         (.., Some(bytes), None) => {
             let digits =
@@ -80,12 +80,12 @@ fn stands_for(new: &str, old: &str, is_cut: bool) -> bool {
         _ if ["true", "false"].contains(&old) => {
             bits(new).is_some_and(|new| (new != 0).to_string() == old)
         }
-        _ => is_cut && bits(new).zip(bits(old)).is_some_and(|(new, old)| new as u64 == old as u64),
+        _ => false,
     };
     is_same
         || object(new)
             .and_then(|new| new.get("value").copied())
-            .is_some_and(|new| stands_for(new.get(), old, is_cut))
+            .is_some_and(|new| stands_for(new.get(), old))
 }
 
 #[track_caller]
@@ -96,11 +96,10 @@ fn assert_keeps_events(converted: &Converted, source: &World) {
     assert_eq!(faults.map(ToString::to_string).collect::<Vec<_>>(), [""; 0], "{text}");
     let (new, old) = (lines(&back), lines(source));
     assert_eq!(new.len(), old.len(), "{text}");
-    let is_cut = converted.changes.iter().any(|change| change.contains("only the low ones"));
     for (new, old) in essence(&new).into_iter().zip(essence(&old)) {
         assert_eq!((new.0, new.1), (old.0, old.1));
         assert!(new.2 == old.2 || !converted.changes.is_empty(), "a change is not told");
-        assert!(stands_for(new.2, old.2, is_cut), "{}\n{}\n{text}", new.2, old.2);
+        assert!(stands_for(new.2, old.2), "{}\n{}\n{text}", new.2, old.2);
     }
     if !converted.changes.iter().any(|change| change.contains("anew") || change.contains("cipher"))
     {

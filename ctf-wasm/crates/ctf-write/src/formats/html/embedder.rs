@@ -1,9 +1,7 @@
 //! The viewer's page, followed by the pieces of a trace's files. `www/src/opening/embedded.ts` reads them.
 
 use super::markup::element;
-use super::programs;
 use crate::writer::{Output, OutputBytes};
-use ctf_read::TraceSet;
 use std::sync::Arc;
 
 pub(crate) struct Embedder {
@@ -11,17 +9,22 @@ pub(crate) struct Embedder {
     /// What the file starts with.
     start: String,
     size: u64,
-    is_finished: bool,
+    /// Gives what follows the last piece, and is `None` once it has.
+    end: Option<Box<dyn FnOnce() -> String + Send>>,
 }
 
 impl Embedder {
-    /// `folders` has the folder of each trace of `set` in the page.
-    pub fn new(name: &str, viewer: &str, rules: &str, set: &TraceSet, folders: &[String]) -> Self {
-        let mut start = viewer.to_owned() + &programs::elements(set, folders);
+    pub fn new(
+        name: &str,
+        viewer: &str,
+        rules: &str,
+        end: impl FnOnce() -> String + Send + 'static,
+    ) -> Self {
+        let mut start = viewer.to_owned();
         if !rules.trim().is_empty() {
             start += &element("rules.toml", 0, rules.as_bytes());
         }
-        Self { path: name.into(), start, size: 0, is_finished: false }
+        Self { path: name.into(), start, size: 0, end: Some(Box::new(end)) }
     }
 
     /// Turns each output into a part of the page. After the last comes the mark by which the page
@@ -36,8 +39,9 @@ impl Embedder {
                 output
             }
             Some(_) => output,
-            None => (!std::mem::replace(&mut self.is_finished, true))
-                .then(|| self.write("<script type=\"application/x-ctf-end\"></script>\n".into())),
+            None => self.end.take().map(|end| {
+                self.write(end() + "<script type=\"application/x-ctf-end\"></script>\n")
+            }),
         }
     }
 

@@ -2,11 +2,12 @@
 
 use super::markup::{element, escaped};
 use crate::writer::Namer;
-use ctf_read::{SymbolTable, Trace, TraceSet};
+use ctf_read::{Mentions, SymbolTable, Trace, TraceSet};
 use std::sync::Arc;
 
-/// `folders` has the folder of each trace in the page.
-pub(super) fn elements(set: &TraceSet, folders: &[String]) -> String {
+/// `folders` has the folder of each trace in the page. A page is made to be passed on, so it gets
+/// only the symbols that its events mention.
+pub(super) fn elements(set: &TraceSet, folders: &[String], mentions: &Mentions) -> String {
     let is_alike = |pair: &[Trace]| {
         let [one, other] = [0, 1].map(|at| tables_of(&pair[at]).iter().map(Arc::as_ptr));
         one.eq(other)
@@ -21,7 +22,8 @@ pub(super) fn elements(set: &TraceSet, folders: &[String]) -> String {
             let known = written.iter().position(|its| Arc::ptr_eq(its, table));
             let file = format!(".symbols/{}", known.unwrap_or(written.len()));
             if known.is_none() {
-                text += &element(&file, 0, &table.to_elf());
+                let Some(symbols) = mentions.to_elf(table) else { continue };
+                text += &element(&file, 0, &symbols);
                 written.push(table);
             }
             let scope = (!is_common).then_some(folder);

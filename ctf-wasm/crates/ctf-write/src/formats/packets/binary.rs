@@ -11,10 +11,10 @@ use ctf_analysis::SavedNames;
 use ctf_core::{ByteOrder, Nanos, Role};
 use ctf_metadata::{Target, packetize};
 use ctf_open::stream_file_name;
-use ctf_read::{Events, Problem, Reader, TraceSet};
+use ctf_read::{Events, Mentions, Problem, Reader, TraceSet};
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) struct BinaryWriter {
     layouts: Vec<OutputLayout>,
@@ -28,6 +28,8 @@ pub(crate) struct BinaryWriter {
     /// How many tracks have been started. `repacker` is for the last of them.
     tracks: usize,
     repacker: Repacker,
+    /// If set, it gets the symbols that the events name.
+    pub mentions: Option<Arc<Mutex<Mentions>>>,
 }
 
 /// The names of the streams in the output.
@@ -141,6 +143,7 @@ impl BinaryWriter {
             },
             tracks: 0,
             repacker: Repacker::new(set.clone(), is_cut),
+            mentions: None,
         })
     }
 
@@ -215,6 +218,10 @@ impl Writer for BinaryWriter {
     }
 
     fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
+        let trace = &self.files.set.traces[self.files.set.streams[stream].trace];
+        if let Some((mentions, addresses)) = self.mentions.as_ref().zip(trace.addresses.as_ref()) {
+            mentions.lock().unwrap_or_else(PoisonError::into_inner).add(addresses, events);
+        }
         if self.is_verbatim {
             return Ok(());
         }

@@ -2,12 +2,11 @@
 
 use crate::writer::{ConvertError, Outbox, Written};
 use ctf_analysis::SavedNames;
-use ctf_core::FieldId;
+use ctf_core::{Clock, Cycles, FieldId, Record};
 use ctf_encode::adapt::{Adapted, FieldMapping};
-use ctf_encode::{Translator, event_roots};
-use ctf_metadata::{Dialect, Integer, Kind, Metadata, Printable, Target};
-use ctf_read::{Schema, TraceSet};
-use std::collections::BTreeSet;
+use ctf_encode::{NeededBits, Translator, event_roots};
+use ctf_metadata::{Dialect, Integer, Kind, Layout, Metadata, Printable, Target};
+use ctf_read::{Events, Schema, TraceSet};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Default)]
@@ -50,8 +49,12 @@ pub(super) struct OutputLayout {
     pub is_mended: bool,
     pub was_unpacked: bool,
     pub was_split: bool,
-    /// The fields that had a value too wide for their new type.
-    pub cut_fields: BTreeSet<FieldId>,
+    /// The widths of the variable-length integers that 64 bits cannot hold.
+    widths: NeededBits,
+    /// Whether this pass has raised any of those.
+    has_widened: bool,
+    /// Whether the output's clocks count nanoseconds, since metadata cannot say the source's rate.
+    counts_nanoseconds: bool,
     dialect: Target,
     changes: Vec<String>,
     path: String,
@@ -88,13 +91,20 @@ impl OutputLayout {
                 && tracer.is_some_and(|name| name.starts_with("lttng") || name == "barectf"),
             was_unpacked: false,
             was_split: false,
-            cut_fields: BTreeSet::new(),
+            widths: NeededBits::new(),
+            has_widened: false,
+            counts_nanoseconds: (0..metadata.streams.len() as u32)
+                .filter_map(|class| opened.schema.clock(class))
+                .any(|clock| !clock.has_whole_frequency()),
             dialect: dialect.unwrap_or(nearest),
             changes: Vec::new(),
             path: Printable(set.trace_path(trace)).to_string(),
         };
         if set.has_silences(trace) {
             return layout.reencode("silences that the timestamps cannot show").map(|()| layout);
+        }
+        if layout.counts_nanoseconds {
+            return layout.reencode("a drift, which takes a clock of nanoseconds").map(|()| layout);
         }
         if opened.schema.is_amended() && dialect.is_none() {
             return layout.reencode("the metadata does not fit the data").map(|()| layout);
@@ -129,7 +139,7 @@ impl OutputLayout {
             ctf_encode::adapt::reencode
         };
         let Adapted { metadata, text, field_map, changes, .. } =
-            adapt(self.source.metadata(), self.dialect)
+            adapt(&self.model_to_adapt(), self.dialect)
                 .map_err(|cause| ConvertError::Indescribable(self.path.clone(), cause))?;
         let all =
             format!("the events are encoded anew, behind plain headers, because of this: {reason}");
@@ -137,6 +147,43 @@ impl OutputLayout {
         (self.target, self.text, self.field_map) =
             (Arc::new(Schema::new(metadata)), text, Some(field_map));
         Ok(())
+    }
+
+    /// The source's model, with the widths and the clocks that the output needs.
+    fn model_to_adapt(&self) -> Metadata {
+        let mut model = self.source.metadata().clone();
+        for (field, &bits) in &self.widths {
+            if let Kind::Integer(integer) = &mut model.fields[field.0 as usize].kind {
+                integer.layout = Some(Layout { bits, order: None, reversed: false, unit: None });
+            }
+        }
+        for (class, stream) in (0..).zip(&model.streams).filter(|_| self.counts_nanoseconds) {
+            let Some((index, clock)) = stream.clock.zip(self.source.clock(class)) else { continue };
+            let retiming =
+                ctf_core::Retiming { offset: clock.nanos(Cycles(0)), ..Default::default() };
+            model.clocks[index].resemble(&Clock::NANOSECONDS.retimed(retiming), Cycles(0));
+        }
+        model
+    }
+
+    /// The records of `events` on the output's clocks, unless those are the source's.
+    pub fn recounted(&self, events: &Events<'_>) -> Option<Vec<Record>> {
+        let recount = |(event, record): (ctf_read::Event<'_>, &Record)| {
+            let zero = self.source.nanos(event.class().stream as u32, Cycles(0));
+            let since = event.time().zip(zero).map(|(time, zero)| time.0 - zero.0);
+            let cycles = since.map(|since| Cycles(since.try_into().unwrap_or(u64::MAX)));
+            Record { cycles: cycles.unwrap_or(record.cycles), ..*record }
+        };
+        self.counts_nanoseconds.then(|| events.iter().zip(events.records()).map(recount).collect())
+    }
+
+    /// Makes room for wider values, from the next pass on.
+    #[inline]
+    pub fn widen(&mut self, needed: NeededBits) {
+        for (field, bits) in needed {
+            let width = self.widths.entry(field).or_default();
+            (*width, self.has_widened) = (bits.max(*width), true);
+        }
     }
 
     /// After a pass, changes the layouts that met an obstacle. Returns whether any did.
@@ -171,7 +218,11 @@ impl OutputLayout {
         self.shows_breaks |= must_show;
         self.lateness = if must_sort { lateness } else { self.lateness };
         let cause = if has_gaps { "gaps that no counter shows" } else { "a restart of the target" };
-        must_show.then_some(cause).or(must_sort.then_some("events that were written late"))
+        let widened = std::mem::take(&mut self.has_widened).then_some("values of over 64 bits");
+        must_show
+            .then_some(cause)
+            .or(must_sort.then_some("events that were written late"))
+            .or(widened)
     }
 
     fn report_changes(&self, out: &mut Outbox) {
@@ -181,8 +232,8 @@ impl OutputLayout {
         let split = self
             .was_split
             .then(|| "CTF 1.8 has no files with several streams, so each gets its own".to_owned());
-        let rounded = self.source.is_retimed().then(|| {
-            "metadata has whole hertz and whole cycles, so the moved clock is rounded to those"
+        let rounded = (self.source.is_retimed() && !self.counts_nanoseconds).then(|| {
+            "metadata has whole cycles, so the offset of the moved clock is rounded to one"
                 .to_owned()
         });
         let shown = (self.shows_breaks && self.found.has_gaps).then(|| {
@@ -190,13 +241,6 @@ impl OutputLayout {
         });
         let sorted = (self.lateness > 0).then(|| {
             "events that were written late are put in the order of their times".to_owned()
-        });
-        let cut = self.cut_fields.iter().map(|&field| {
-            let path = self.source.metadata().path(field);
-            format!(
-                "`{}` has values of over 64 bits, of which only the low ones are kept",
-                Printable(&path)
-            )
         });
         for change in self
             .changes
@@ -207,7 +251,6 @@ impl OutputLayout {
             .chain(rounded)
             .chain(shown)
             .chain(sorted)
-            .chain(cut)
         {
             out.change(if self.path.is_empty() {
                 change

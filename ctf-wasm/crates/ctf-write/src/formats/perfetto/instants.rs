@@ -3,9 +3,8 @@
 use super::declarations::{Declaration, Ids, Piece};
 use super::event_packet::{EventPacket, EventType, Name, timestamp};
 use crate::formats::scalars::{ScalarReader, ScalarSink};
-use crate::formats::values::{
-    MonotonicTimes, Occurrences, ScalarValue, is_in_array, short_path, shown_fields,
-};
+use crate::formats::time_axis::TimeAxis;
+use crate::formats::values::{Occurrences, ScalarValue, is_in_array, short_path, shown_fields};
 use crate::writer::left_out;
 use ctf_core::{FieldId, Nanos};
 use ctf_metadata::{Kind, Metadata, Scope};
@@ -68,7 +67,7 @@ impl Instants {
     pub fn encode(
         &self,
         round: &Round<'_>,
-        (mut times, layout): (MonotonicTimes, Layout),
+        (mut times, layout): (TimeAxis, Layout),
         most_bytes: usize,
     ) -> Option<Piece> {
         let (mut piece, mut encoder) = (Piece::default(), Encoder::default());
@@ -78,7 +77,7 @@ impl Instants {
         encoder.seen_tracks.resize(self.ids.set.streams.len(), 0);
         for (stream, events) in round.in_order() {
             for event in events.iter() {
-                let time = timestamp(times.time(&event), layout.origin);
+                let time = timestamp(times.place(stream, &event), layout.origin);
                 encoder.write(self, (stream, &event), (time, layout.has_plots), &mut piece);
                 if piece.bytes.len() >= most_bytes {
                     return None;

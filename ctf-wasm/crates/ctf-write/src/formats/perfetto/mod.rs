@@ -11,7 +11,7 @@ mod messages;
 mod queue;
 mod tracks;
 
-use super::values::MonotonicTimes;
+use super::time_axis::TimeAxis;
 use crate::formats::Settings;
 use crate::writer::{Outbox, PassOrder, Writer, Written};
 use ctf_analysis::SavedNames;
@@ -40,7 +40,7 @@ pub(crate) struct Perfetto {
     layout: Layout,
     /// Whether a whole pass has shown the names and the layout.
     is_sure: bool,
-    times: MonotonicTimes,
+    times: TimeAxis,
     first_time: Option<Nanos>,
     events: u64,
     /// Each with the index of its stream. Its time must lie among those of the events.
@@ -70,34 +70,33 @@ impl Perfetto {
 
     /// What must be taken off the times so far, for Perfetto to hold them.
     fn origin(&self) -> Nanos {
-        let is_too_late = self.times.last() > Some(Nanos(i64::MAX.into()));
+        let is_too_late = self.times.latest() > Some(Nanos(i64::MAX.into()));
         self.first_time.filter(|first| first.0 < 0 || is_too_late).unwrap_or_default()
     }
 
     /// Takes events of one packet.
     #[inline]
     fn take(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) {
-        let (before, first, records) = (self.times, events.get(0), events.records());
-        let time = self.times.time(&first);
+        let (first, records) = (events.get(0), events.records());
         if self.first_time.is_none() {
-            self.first_time = Some(time);
+            self.first_time = Some(self.times.place(stream, &first));
             self.layout.origin = if self.is_sure { self.layout.origin } else { self.origin() };
-            self.lanes.origin = self.layout.origin;
+            (self.lanes.origin, self.times) = (self.layout.origin, TimeAxis::default());
         }
         if let Some(queue) = &mut self.queue {
-            queue.add_events((stream, events), &(before, self.layout), out);
+            queue.add_events((stream, events), (&self.times, self.layout), out);
         }
         if first.cycles().is_none() {
-            self.exporter.apply(stream, &first.alone(), Some(time));
-            for event in events.iter().skip(1) {
-                self.exporter.apply(stream, &event.alone(), Some(self.times.time(&event)));
+            for event in events.iter() {
+                self.exporter.apply(stream, &event.alone(), Some(self.times.place(stream, &event)));
             }
             return;
         }
         self.exporter.apply(stream, events, None);
+        self.times.place(stream, &first);
         let is_in_order = records.is_sorted_by_key(|record| record.cycles);
         for index in if is_in_order { records.len() - 1 } else { 1 }..records.len() {
-            self.times.time(&events.get(index));
+            self.times.place(stream, &events.get(index));
         }
     }
 
@@ -110,7 +109,7 @@ impl Perfetto {
         piece.bytes.reserve(size_of_val(&lane_events[..]));
         lane_events.iter().for_each(|event| lanes.write(event, (ids, exporter), &mut piece));
         let (times, is_due) =
-            (self.first_time.zip(self.times.last()), is_at_end || losses.len() >= WAITING_LOSSES);
+            (self.first_time.zip(self.times.latest()), is_at_end || losses.len() >= WAITING_LOSSES);
         let is_reached = |time| is_due || times.is_some_and(|(_, last)| time <= last);
         for (stream, time, loss) in losses.extract_if(.., |&mut (_, time, _)| is_reached(time)) {
             if let Some((first, last)) = times {
@@ -191,8 +190,11 @@ impl Writer for Perfetto {
 
     fn problem(&mut self, stream: usize, problem: &Problem, out: &mut Outbox) {
         self.exporter.problem(stream, problem);
+        if self.times.note(&self.instants.ids.set, problem) {
+            self.queue.iter_mut().for_each(PieceQueue::hand_over);
+        }
         let time = problem.time.filter(|_| problem.loss != Loss::default());
-        self.losses.extend(time.map(|time| (stream, time, problem.loss)));
+        self.losses.extend(time.map(|time| (stream, self.times.moved(stream, time), problem.loss)));
         if self.losses.len() >= WAITING_LOSSES {
             self.write_lanes(false, out);
         }

@@ -2,7 +2,7 @@
 
 use super::declarations::{Declaration, Piece};
 use super::instants::{Instants, Layout};
-use crate::formats::values::MonotonicTimes;
+use crate::formats::time_axis::TimeAxis;
 use crate::writer::{FileId, Outbox};
 use ctf_parallel::{Ordered, Parcel, Workers};
 use ctf_read::Events;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 const MOST_BYTES: usize = 8 << 20;
 
 /// The times before a parcel, and the layout.
-type Context = (MonotonicTimes, Layout);
+type Context = (TimeAxis, Layout);
 
 enum Queued {
     Encoded(Piece),
@@ -41,11 +41,11 @@ impl PieceQueue {
     pub fn add_events(
         &mut self,
         (stream, events): (usize, &Events<'_>),
-        context: &Context,
+        (times, layout): (&TimeAxis, Layout),
         out: &mut Outbox,
     ) {
         if self.parcel.is_empty() {
-            self.context = *context;
+            self.context = (times.clone(), layout);
         }
         self.parcel.add(stream, events);
         if self.parcel.is_full() {
@@ -61,13 +61,15 @@ impl PieceQueue {
         self.write(false, out);
     }
 
-    fn hand_over(&mut self) {
+    /// Ends the parcel in hand, so that the next events can have another context.
+    pub fn hand_over(&mut self) {
         if self.parcel.is_empty() {
             return;
         }
-        let (instants, parcel, context) = (self.instants.clone(), self.parcel.take(), self.context);
+        let (instants, parcel, context) =
+            (self.instants.clone(), self.parcel.take(), self.context.clone());
         self.pieces.spawn(move || {
-            let piece = instants.encode(&parcel.round(), context, MOST_BYTES);
+            let piece = instants.encode(&parcel.round(), context.clone(), MOST_BYTES);
             piece.map_or_else(|| Queued::Unencoded(parcel, context), Queued::Encoded)
         });
     }

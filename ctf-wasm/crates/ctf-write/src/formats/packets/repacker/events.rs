@@ -4,7 +4,7 @@ use super::{RepackContext, RepackResult, Repacker};
 use crate::formats::packets::layout::OutputLayout;
 use crate::formats::packets::sink::{PacketSink, Rest};
 use ctf_core::{Bits, Cursor, Cycles, Record, Role, Window};
-use ctf_encode::Closed;
+use ctf_encode::{Closed, NeededBits};
 use ctf_read::{Event, Events};
 
 const WRAP: &str = "the timestamps are too narrow to span what is left out";
@@ -113,12 +113,13 @@ impl Repacker {
         with: &mut RepackContext<'_, S>,
     ) -> bool {
         let ((read, written), class) = (&mut self.raw_pair, event.class_index());
+        let mut needed = NeededBits::new();
         let Some(translator) = with.layout.translator().filter(|_| read.record_event(event, false))
         else {
             return false;
         };
-        let cut = translator.event(class, time, read, written);
-        with.layout.cut_fields.extend(cut);
+        translator.event(class, time, read, written, &mut needed);
+        with.layout.widen(needed);
         true
     }
 

@@ -12,7 +12,7 @@ use super::sink::{PacketHead, PacketSink, Rest, StreamDestination};
 use crate::writer::Outbox;
 use ctf_capture::StreamKey;
 use ctf_core::{Bits, Cycles, Packet, Record, Role};
-use ctf_encode::{PacketBuilder, Padding, RawValues};
+use ctf_encode::{NeededBits, PacketBuilder, Padding, RawValues};
 use ctf_read::{Discontinuity, Events, Loss, Problem, ProblemKind, Severity, TraceSet};
 use late_events::Sorter;
 use std::collections::HashMap;
@@ -104,6 +104,8 @@ impl Repacker {
         events: &Events<'_>,
         with: &mut RepackContext<'_, S>,
     ) {
+        let recounted = with.layout.recounted(events);
+        let events = &recounted.as_ref().map_or(*events, |records| events.with_records(records));
         let lateness = self.sorter.measure(events, self.is_cut);
         with.layout.found.lateness = with.layout.found.lateness.max(lateness);
         let shown = if events.records().is_empty() { Ok(()) } else { self.show_breaks(with) };
@@ -264,9 +266,10 @@ impl Repacker {
             }
             None => builder.open_copy(class, bytes, packet.head),
             Some(translator) => {
-                let cut = translator.head(packet, &self.raw_pair.0, &mut builder.head);
+                let mut needed = NeededBits::new();
+                translator.head(packet, &self.raw_pair.0, &mut builder.head, &mut needed);
                 builder.open(translator.target, class).map_err(|_| SIZE)?;
-                layout.cut_fields.extend(cut);
+                layout.widen(needed);
             }
         }
         let metadata = layout.target.metadata();

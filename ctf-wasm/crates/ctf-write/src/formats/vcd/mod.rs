@@ -1,33 +1,25 @@
 //! A value change dump. A first pass finds the signals, since they must be declared before any change.
 
-use super::values::{
-    MonotonicTimes, Occurrences, ScalarValue, hexadecimal, is_in_array, labels, name_of_class,
-    shown_fields,
-};
+mod spelling;
+
+use super::time_axis::TimeAxis;
+use super::values::{Occurrences, labels, name_of_class, shown_fields};
 use crate::number::decimal;
 use crate::writer::{FileId, Namer, Outbox, PassOrder, Writer, Written};
-use ctf_core::{FieldId, Nanos};
+use ctf_core::Nanos;
 use ctf_encode::{RawCell, RawValues};
-use ctf_metadata::{Kind, Metadata, Scope};
-use ctf_read::{Event, Events, TraceSet};
+use ctf_metadata::{Kind, Scope};
+use ctf_read::{Event, Events, Problem, TraceSet};
 use foldhash::HashMap;
+use spelling::{SignalSource, code, describe, identifier, open_scope, write_text, write_value};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// The elements of an array that get a signal.
 const ELEMENTS: usize = 64;
-
-/// What a signal shows.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum SignalSource {
-    /// The name of a stream's last event.
-    Name,
-    /// That an event of a class happens.
-    Event(usize),
-    /// One occurrence of a field.
-    Value(FieldId, usize),
-    Labels(FieldId, usize),
-}
+/// The memory for changes that wait for events which were written late.
+const HELD_BYTES: usize = 64 << 20;
+const BYTES_PER_HELD_CHANGE: usize = 128;
 
 struct Signal {
     code: String,
@@ -46,9 +38,17 @@ pub(crate) struct Vcd {
     scopes: BTreeMap<usize, BTreeMap<(String, usize), Vec<SignalSource>>>,
     is_declared: bool,
     has_long_arrays: bool,
-    monotonic: MonotonicTimes,
+    times: TimeAxis,
+    /// The earliest time, and the latest that is written.
     origin: Option<Nanos>,
     now: Option<Nanos>,
+    /// How far any event is behind those before it, in nanoseconds.
+    lateness: i128,
+    /// By time and arrival: the stream, the signal and its new value.
+    held: BTreeMap<(Nanos, u64), (usize, SignalSource, Vec<u8>)>,
+    held_bytes: usize,
+    arrivals: u64,
+    has_misplaced: bool,
     raw: RawValues,
     occurrences: Occurrences,
     change: Vec<u8>,
@@ -56,7 +56,7 @@ pub(crate) struct Vcd {
 
 impl Vcd {
     pub fn new(set: &Arc<TraceSet>, name: &str, out: &mut Outbox) -> Self {
-        let (scopes, monotonic, origin, now, raw, occurrences, change) = Default::default();
+        let (scopes, times, origin, now, raw, occurrences, change) = Default::default();
         Self {
             set: set.clone(),
             file: out.create(name),
@@ -65,9 +65,14 @@ impl Vcd {
             scopes,
             is_declared: false,
             has_long_arrays: false,
-            monotonic,
+            times,
             origin,
             now,
+            lateness: 0,
+            held: BTreeMap::new(),
+            held_bytes: 0,
+            arrivals: 0,
+            has_misplaced: false,
             raw,
             occurrences,
             change,
@@ -106,7 +111,7 @@ impl Vcd {
     /// In the first pass it notes the signal, and in the second writes what `value` makes.
     fn set(
         &mut self,
-        stream: usize,
+        (stream, time): (usize, Nanos),
         event: &Event<'_>,
         source: SignalSource,
         value: impl FnOnce(&RawValues, &mut Vec<u8>),
@@ -126,40 +131,81 @@ impl Vcd {
                 self.scopes.entry(stream).or_default().entry(scope).or_default().push(source);
                 Signal { code: String::new(), last: Vec::new() }
             });
-        } else if let Some(Signal { code, last }) = self.signals[stream].get_mut(&source) {
-            self.change.clear();
-            value(&self.raw, &mut self.change);
-            if *last != self.change || matches!(source, SignalSource::Event(_)) {
-                std::mem::swap(last, &mut self.change);
-                out.write(self.file, |out| {
-                    [&last[..], code.as_bytes(), b"\n"]
-                        .iter()
-                        .for_each(|part| out.extend_from_slice(part))
-                });
-            }
+            return;
+        }
+        let mut change = std::mem::take(&mut self.change);
+        change.clear();
+        value(&self.raw, &mut change);
+        if self.lateness == 0 {
+            self.write((stream, time), source, &mut change, out);
+            self.change = change;
+        } else {
+            self.held_bytes += BYTES_PER_HELD_CHANGE + change.len();
+            self.arrivals += 1;
+            self.held.insert((time, self.arrivals), (stream, source, change));
+        }
+    }
+
+    /// Writes a signal's new value, for which `change` gets a buffer to use again.
+    #[inline]
+    fn write(
+        &mut self,
+        (stream, time): (usize, Nanos),
+        source: SignalSource,
+        change: &mut Vec<u8>,
+        out: &mut Outbox,
+    ) {
+        self.has_misplaced |= self.now > Some(time);
+        if self.now < Some(time) {
+            self.now = Some(time);
+            out.write(self.file, |out| {
+                out.push(b'#');
+                let since = time.0 - self.origin.unwrap_or_default().0;
+                decimal(since.min(i64::MAX.into()) as u64, out);
+                out.push(b'\n');
+            });
+        }
+        let Some(Signal { code, last }) = self.signals[stream].get_mut(&source) else { return };
+        if last != change || matches!(source, SignalSource::Event(_)) {
+            std::mem::swap(last, change);
+            out.write(self.file, |out| {
+                [&last[..], code.as_bytes(), b"\n"]
+                    .iter()
+                    .for_each(|part| out.extend_from_slice(part))
+            });
+        }
+    }
+
+    /// Writes the changes that are held, up to the time `until`.
+    fn release(&mut self, until: Nanos, out: &mut Outbox) {
+        while let Some(first) = self.held.first_entry()
+            && (first.key().0 <= until || self.held_bytes > HELD_BYTES)
+        {
+            let ((time, _), (stream, source, mut change)) = first.remove_entry();
+            self.held_bytes -= BYTES_PER_HELD_CHANGE + change.len();
+            self.write((stream, time), source, &mut change, out);
         }
     }
 
     fn event(&mut self, stream: usize, event: &Event<'_>, out: &mut Outbox) {
         let (time, metadata, trace) =
-            (self.monotonic.time(event), event.metadata(), self.set.streams[stream].trace);
-        let origin = *self.origin.get_or_insert(time);
-        if self.is_declared && self.now.replace(time) != Some(time) {
-            out.write(self.file, |out| {
-                out.push(b'#');
-                decimal((time.0 - origin.0).min(i64::MAX.into()) as u64, out);
-                out.push(b'\n');
-            });
+            (self.times.place(stream, event), event.metadata(), self.set.streams[stream].trace);
+        let latest = self.times.latest().unwrap_or(time);
+        if self.is_declared {
+            self.release(Nanos(latest.0 - self.lateness), out);
+        } else {
+            self.origin = Some(self.origin.map_or(time, |origin| origin.min(time)));
+            self.lateness = self.lateness.max(latest.0 - time.0);
         }
         self.set(
-            stream,
+            (stream, time),
             event,
             SignalSource::Name,
             |_, out| write_text(&name_of_class(event.class()), out),
             out,
         );
         self.set(
-            stream,
+            (stream, time),
             event,
             SignalSource::Event(event.class_index()),
             |_, out| out.push(b'1'),
@@ -180,7 +226,7 @@ impl Vcd {
             self.has_long_arrays |= element >= ELEMENTS;
             if element < ELEMENTS {
                 self.set(
-                    stream,
+                    (stream, time),
                     event,
                     SignalSource::Value(field, element),
                     |raw, out| write_value(metadata, raw, cell, out),
@@ -190,7 +236,13 @@ impl Vcd {
                     let write = |raw: &RawValues, out: &mut Vec<u8>| {
                         write_text(&labels(metadata, raw, cell).unwrap_or_default(), out)
                     };
-                    self.set(stream, event, SignalSource::Labels(field, element), write, out);
+                    self.set(
+                        (stream, time),
+                        event,
+                        SignalSource::Labels(field, element),
+                        write,
+                        out,
+                    );
                 }
             }
         }
@@ -205,15 +257,21 @@ impl Writer for Vcd {
     fn next_pass(&mut self, done: u32, out: &mut Outbox) -> Written<Option<PassOrder>> {
         if done == 1 {
             out.write(self.file, |out| self.declare(out));
-            std::mem::take(&mut self.monotonic).report_changes(out);
+            std::mem::take(&mut self.times).report_changes(out);
             self.is_declared = true;
         } else if done == 2 {
+            self.release(self.times.latest().unwrap_or_default(), out);
             // A viewer ends at the last time, where the last values would have no width.
             let end = self
                 .now
                 .zip(self.origin)
                 .map_or(0, |(now, origin)| (now.0 - origin.0 + 1).min(i64::MAX.into()));
             out.append(self.file, format!("#{end}\n").as_bytes());
+            if self.has_misplaced {
+                out.change(
+                    "events that are too late to sort get the time of the one before".into(),
+                );
+            }
             if self.has_long_arrays {
                 out.change(format!("only the first {ELEMENTS} elements of an array are signals"));
             }
@@ -232,95 +290,8 @@ impl Writer for Vcd {
         events.iter().for_each(|event| self.event(first, &event, out));
         Ok(())
     }
-}
 
-fn open_scope(name: &str, out: &mut Vec<u8>) {
-    out.extend(format!("$scope module {name} $end\n").bytes());
-}
-
-fn identifier(text: &str) -> String {
-    let name = text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-    if name.starts_with(|first: char| !first.is_ascii_digit()) { name } else { format!("_{name}") }
-}
-
-/// Letters alone, so that none looks like a keyword or a time.
-fn code(number: usize) -> String {
-    let digits = std::iter::successors(Some(number), |rest| (*rest >= 26).then_some(rest / 26));
-    digits.map(|rest| char::from(b'a' + (rest % 26) as u8)).collect()
-}
-
-fn width(kind: &Kind) -> u32 {
-    if kind.integer().is_some_and(|integer| integer.is_boolean()) {
-        1
-    } else {
-        kind.layout().map_or(64, |layout| layout.bits)
+    fn problem(&mut self, _: usize, problem: &Problem, _: &mut Outbox) {
+        self.times.note(&self.set, problem);
     }
-}
-
-/// A signal's type with its width, and its name.
-fn describe(metadata: &Metadata, source: SignalSource) -> (String, String) {
-    let (field, element) = match source {
-        SignalSource::Name => return ("string 1".into(), "event".into()),
-        SignalSource::Event(_) => return ("event 1".into(), "occurs".into()),
-        SignalSource::Value(field, element) | SignalSource::Labels(field, element) => {
-            (field, element)
-        }
-    };
-    let path = metadata.path(field);
-    let name = path.split_once('.').map_or(&*path, |(_, name)| name);
-    let name =
-        if is_in_array(metadata, field) { format!("{name}_{element}") } else { name.to_owned() };
-    match (source, &metadata[field].kind) {
-        (SignalSource::Labels(..), _) => ("string 1".into(), name + "_label"),
-        (_, kind @ Kind::Integer(integer)) => {
-            (format!("{} {}", if integer.signed { "integer" } else { "wire" }, width(kind)), name)
-        }
-        (_, Kind::Float { .. }) => ("real 64".into(), name),
-        _ => ("string 1".into(), name),
-    }
-}
-
-fn write_value(metadata: &Metadata, raw: &RawValues, cell: RawCell, out: &mut Vec<u8>) {
-    match (ScalarValue::of(metadata, raw, cell), width(&metadata[cell.field].kind)) {
-        (Some(ScalarValue::Boolean(value)), _) => out.push(b'0' + u8::from(value)),
-        (Some(ScalarValue::Float(value)), _) => out.extend(format!("r{value:?} ").bytes()),
-        (Some(ScalarValue::Text(text)), _) => write_text(&text, out),
-        (Some(ScalarValue::Blob(bytes)), _) => write_text(&hexadecimal(&bytes), out),
-        (_, 1) => out.push(b'0' + (cell.value.word() & 1) as u8),
-        (_, bits) => {
-            let start = out.len() + 1;
-            out.push(b'b');
-            for low in (0..bits).step_by(64).rev() {
-                let (word, count) = (raw.bits_from(cell.value, low), (bits - low).min(64));
-                let count =
-                    if out.len() == start { count.min(64 - word.leading_zeros()) } else { count };
-                out.extend((0..count).rev().map(|bit| b'0' + (word >> bit & 1) as u8));
-            }
-            out.extend_from_slice(if out.len() == start { b"0 " } else { b" " });
-        }
-    }
-}
-
-/// A string value, which is GTKWave's extension, with octal escapes for what would end the word.
-/// Surfer reads a value that has any escape as Latin-1, so text that is not ASCII gets look-alikes.
-fn write_text(text: &str, out: &mut Vec<u8>) {
-    let look_alike = |letter: char| match letter {
-        ' ' => '\u{a0}',
-        '\\' => '\u{29f5}',
-        ..' ' => char::from_u32(0x2400 + u32::from(letter)).unwrap_or(char::REPLACEMENT_CHARACTER),
-        _ if letter.is_control() => char::REPLACEMENT_CHARACTER,
-        _ => letter,
-    };
-    out.push(b's');
-    if !text.is_ascii() {
-        out.extend(text.chars().map(look_alike).collect::<String>().bytes());
-        return out.push(b' ');
-    }
-    for byte in text.bytes() {
-        match byte {
-            b'!'..=b'~' if !b"\\$".contains(&byte) => out.push(byte),
-            _ => out.extend([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]),
-        }
-    }
-    out.push(b' ');
 }
