@@ -70,8 +70,8 @@ demo: demo-build
 	mkdir -p $(DEMO)
 	$(DEMO_BRIDGE) simulate --firmware buggy --metadata $(DEMO)/metadata --duration 15min | { \
 		read -r port && \
-		$(DEMO_BRIDGE) capture --serial "$$port" --metadata $(DEMO)/metadata -o $(DEMO)/trace \
-			--serve --rules fixtures/sample.toml; }
+		$(DEMO_BRIDGE) capture --serial "$$port" --baud 921600 --metadata $(DEMO)/metadata \
+			-o $(DEMO)/trace --serve --rules fixtures/sample.toml; }
 
 test: test-no-alloc test-rust test-recorder test-manual test-released web-test
 

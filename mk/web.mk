@@ -116,7 +116,7 @@ $(NPM_NOTICES): ctf-wasm/notices.mjs Cargo.lock $(NODE_MODULES)
 	mkdir -p $(@D)
 	node $< > $@
 
-$(NPM_TARBALL): $(VIEWER) $(NPM_PACKAGE) $(NPM_NOTICES) $(wildcard docs/*.md README.md CHANGELOG.md LICENSE*)
+$(NPM_TARBALL): $(VIEWER) $(NPM_PACKAGE) $(NPM_NOTICES) $(wildcard docs/* README.md CHANGELOG.md LICENSE*)
 	npm pack --ignore-scripts --loglevel warn --pack-destination $(@D)
 
 $(VIEWER): $(NPM_FULL) www/build.mjs www/tsconfig.json $(wildcard fixtures/sample.*) $(shell find www/src www/server -type f)

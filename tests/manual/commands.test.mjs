@@ -1,4 +1,4 @@
 import { testCommands } from './commands.mjs';
-import { PAGES } from './pages.mjs';
+import { REFERENCE_PAGES } from './pages.mjs';
 
-testCommands(PAGES);
+testCommands(REFERENCE_PAGES);

@@ -12,6 +12,9 @@ export const PAGES = new Map(
   ]),
 );
 
+/** All but the tutorial, whose commands follow on from each other and have a test of their own. */
+export const REFERENCE_PAGES = new Map([...PAGES].filter(([path]) => path !== 'docs/tutorial.md'));
+
 /** The commands for the two programs in each of a page's shell blocks. */
 export function commandBlocks(text) {
   return [...text.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) =>

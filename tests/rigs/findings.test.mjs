@@ -64,11 +64,7 @@ for (const [name, [files, kind, wanted]] of Object.entries(BUGS)) {
     await viewer.tab('Findings 1');
     await page.getByRole('button', { name: RegExp(`^${kind}: `) }).click();
     await page.locator('.why[aria-busy=true]').waitFor({ state: 'detached' });
-    const marks = Object.entries(await viewer.timeline.marks());
-    const marked = marks.flatMap(([lane, mark]) =>
-      mark ? [[lane.replace(/^\w+: | \(.*/g, ''), mark]] : [],
-    );
-    assert.deepEqual(Object.fromEntries(marked), wanted);
+    assert.deepEqual(await viewer.timeline.parts(), wanted);
     const [culprit, lanes] = await Promise.all(
       [page.locator('.culprit').last(), viewer.timeline.lanes].map((its) => its.boundingBox()),
     );

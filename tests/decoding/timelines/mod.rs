@@ -1,6 +1,6 @@
 //! Timelines with known true times come out right, or the place is marked.
 //!
-//! With `--nocapture`, this prints the rates of mistakes that `docs/damage.md` gives.
+//! With `--nocapture`, this prints the rates of mistakes that `docs/times.md` gives.
 
 mod board;
 mod files;

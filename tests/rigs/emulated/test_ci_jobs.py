@@ -16,9 +16,8 @@ from bench import BIN, PATIENCE, read, running, wait_until
 from cortex_m3 import booted, build
 
 HERE = Path(__file__).parent
-GUIDE = (HERE / "../../../docs/bench.md").read_text()
-SECTION = GUIDE.split("## A job for CI\n")[1].split("\n## ")[0]
-RULES, EACH_COMMIT, NEW_BASELINE, OVERNIGHT = re.findall(r"```\w+\n(.*?)```", SECTION, re.DOTALL)
+GUIDE = (HERE / "../../../docs/ci.md").read_text()
+RULES, EACH_COMMIT, NEW_BASELINE, OVERNIGHT = re.findall(r"```\w+\n(.*?)```", GUIDE, re.DOTALL)
 ROUNDS, LATE_ROUND, EVENTS_PER_ROUND = 4000, 2500, 4
 NANOSECONDS_PER_CYCLE = 40
 # The board's time follows its instructions, so a busy host makes no response late.

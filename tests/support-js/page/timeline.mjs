@@ -29,6 +29,14 @@ export class Timeline {
     return Object.fromEntries(marks);
   }
 
+  /** The marks of the lanes that have one, by their names with no group or id. */
+  async parts() {
+    const marked = Object.entries(await this.marks()).filter(([, mark]) => mark);
+    return Object.fromEntries(
+      marked.map(([lane, mark]) => [lane.replace(/^\w+: | \(.*/g, ''), mark]),
+    );
+  }
+
   async window() {
     const label = await this.ruler.getAttribute('aria-label');
     return /from (\S+) s to (\S+) s/.exec(label).slice(1).map(Number);

@@ -1,4 +1,4 @@
-//! A capture that saves only the windows around what matches. `docs/triggers.md` describes it.
+//! A capture that saves only the windows around what matches. `docs/capture.md` describes it.
 //!
 //! The capture hands accepted bytes to a `thread`, where the `engine` takes them through the history
 //! and the matcher of `ctf-trigger`. Each match opens one of the `windows` or makes the latest longer.
