@@ -195,12 +195,12 @@ fn a_packet_that_lags_far_behind_still_joins_its_window() {
     assert_eq!(bench.times("window-0001", "stream_0_0"), within(&fast, 24_050..=26_050));
     assert_eq!(bench.times("window-0001", "stream_0_1"), within(&slow, 20_000..=39_999));
 
-    // If the match is in that packet, the others have gone on without it.
+    // If the match is in that packet, the others must have waited as its first one taught them to.
     let board = playing(true, &[(&slow, 100), (&fast, 20_000)]);
-    let (bench, said) = board.capture("--trigger fault --pre 1s --post 1s");
+    let (bench, said) = board.capture("--trigger fault --pre 1s --post 1s --max-lag 2s");
     assert!(said.contains("lacks the start of stream_0_0; --max-lag"), "{said}");
     assert_eq!(bench.account("window-0001")["lacks_start"], true);
-    let (bench, _) = board.capture("--trigger fault --pre 1s --post 1s --max-lag 25s");
+    let (bench, _) = board.capture("--trigger fault --pre 1s --post 1s");
     assert_eq!(bench.times("window-0001", "stream_0_0"), within(&slow, 24_050..=26_050));
     assert_eq!(bench.account("window-0001")["lacks_start"], false);
 }

@@ -60,6 +60,8 @@ pub struct HistoryLimits {
     pub reach: i128,
     /// How long a stream is waited for, once others have sent later packets.
     pub max_lag: i128,
+    /// `max_lag` grows up to this, with the lag that streams are seen to have.
+    pub most_learnt_lag: i128,
     /// In bytes. The host keeps it within this, by [`TriggerHistory::oldest_if_full`].
     pub max_memory: u64,
 }
@@ -110,12 +112,23 @@ impl TriggerHistory {
         if self.memory == 0 && can_have_several_streams(schema) {
             self.awaits_others = Some(Nanos(segment.end.0 + self.limits.max_lag));
         }
+        if clock.is_some() {
+            self.learn_lag(index, segment.begin);
+        }
         self.awaits_others.take_if(|until| segment.end >= *until);
         self.memory += segment.memory();
         let track = &mut self.tracks[index];
         (track.previous, track.reached) = (track.reached, segment.end);
         track.segments.push_back(segment);
         index
+    }
+
+    /// The track's next packet will come about as late as one that begins at `begin` has.
+    fn learn_lag(&mut self, track: usize, begin: Nanos) {
+        let others = self.tracks.iter().enumerate().filter(|&(other, _)| other != track);
+        let Some(ahead) = others.map(|(_, its)| its.surely_reached()).max() else { return };
+        let lag = (ahead.0.saturating_sub(begin.0).max(0) / 2 * 3).min(self.limits.most_learnt_lag);
+        self.limits.max_lag = self.limits.max_lag.max(lag);
     }
 
     /// Whether it is too early in the run to tell which streams there are.

@@ -19,7 +19,12 @@ const MILLISECOND: i128 = 1_000_000;
 fn captured() -> (Arc<Schema>, TriggerHistory) {
     let metadata = ctf_metadata::parse(METADATA.as_bytes()).metadata.unwrap();
     let schema = Arc::new(Schema::new(metadata.clone()));
-    let limits = HistoryLimits { reach: 1000 * MILLISECOND, max_lag: 0, max_memory: u64::MAX };
+    let limits = HistoryLimits {
+        reach: 1000 * MILLISECOND,
+        max_lag: 0,
+        most_learnt_lag: 0,
+        max_memory: u64::MAX,
+    };
     let (mut history, mut clocks) = (TriggerHistory::new(limits), StreamClocks::default());
     let keep = &mut |output: CaptureOutput<'_>| {
         if let CaptureOutput::Accepted(accepted) = output {

@@ -40,9 +40,10 @@ pub struct TriggerArguments {
     /// The most memory that the history may take, whatever the target's clock does
     #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "1GB", requires = "armed")]
     pub max_history: u64,
-    /// How long to wait for a stream whose packets come later than those of the others
-    #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration, default_value = "2s", requires = "armed")]
-    pub max_lag: Duration,
+    /// How long to wait for a stream whose packets come later than those of the others [default: as
+    /// long as streams are seen to need, from 2s to 60s]
+    #[arg(long, value_name = "D", value_parser = ctf_core::parse_duration, requires = "armed")]
+    max_lag: Option<Duration>,
     /// Exit with 1 if anything matched, or if a span that is watched never occurred
     #[arg(long, requires = "armed")]
     pub fail_on_trigger: bool,
@@ -65,10 +66,16 @@ impl TriggerArguments {
         self.pre.unwrap_or(Duration::from_secs(10))
     }
 
+    /// Until the streams show that they need more.
+    pub fn max_lag(&self) -> Duration {
+        self.max_lag.unwrap_or(Duration::from_secs(2))
+    }
+
     pub fn history_limits(&self) -> HistoryLimits {
         HistoryLimits {
             reach: self.reach(),
-            max_lag: nanos(self.max_lag),
+            max_lag: nanos(self.max_lag()),
+            most_learnt_lag: nanos(self.max_lag.unwrap_or(Duration::from_secs(60))),
             max_memory: self.max_history,
         }
     }

@@ -1,6 +1,6 @@
 //! Taking accepted segments through the history and the matcher into windows.
 
-use super::arguments::{TriggerArguments, nanos};
+use super::arguments::nanos;
 use super::conditions;
 use super::output::{ConsoleLine, WindowOutput};
 use super::plan::TriggerPlan;
@@ -164,7 +164,7 @@ impl TriggerEngine {
             self.catch_up()?;
         }
         let (silence, newest) = (self.last_data.0.elapsed(), self.history.newest());
-        let TriggerArguments { post, max_lag, .. } = self.plan.arguments;
+        let (post, max_lag) = (self.plan.arguments.post, self.plan.arguments.max_lag());
         if silence > max_lag {
             self.find_matches(FOREVER)?;
         }
