@@ -242,3 +242,19 @@ fn an_integer_of_variable_length_keeps_all_its_bits_in_ctf1() {
     }
     assert_eq!(printed.lines().count(), 2);
 }
+
+#[test]
+fn a_dump_has_every_element_of_an_array_within_its_limit_of_signals() {
+    for (length, signals) in [(1500, 1502), (300_000, 250_000)] {
+        let metadata = format!(
+            "/* CTF 1.8 */ trace {{ major = 1; minor = 8; byte_order = le; }};
+            event {{ name = e; fields := struct {{ integer {{ size = 8; }} data[{length}]; }}; }};"
+        );
+        let folder = trace(&metadata, &vec![7; length]);
+        let outcome = ctf(&folder, "convert t out.vcd --to vcd");
+        let dump = fs::read_to_string(folder.path().join("out.vcd")).unwrap();
+        assert_eq!(dump.matches("$var ").count(), signals);
+        assert_eq!(dump.matches("\nb111 ").count(), signals - 2);
+        assert_eq!(outcome.err.contains("only its first 64"), length > signals, "{}", outcome.err);
+    }
+}

@@ -15,8 +15,9 @@ use spelling::{SignalSource, code, describe, identifier, open_scope, write_text,
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// The elements of an array that get a signal.
+/// The elements of an array that get a signal even when there are `MOST_SIGNALS`.
 const ELEMENTS: usize = 64;
+const MOST_SIGNALS: usize = 250_000;
 /// The memory for changes that wait for events which were written late.
 const HELD_BYTES: usize = 64 << 20;
 const BYTES_PER_HELD_CHANGE: usize = 128;
@@ -36,6 +37,7 @@ pub(crate) struct Vcd {
     signals: Vec<HashMap<SignalSource, Signal>>,
     /// By stream, and by the name of the class or the context.
     scopes: BTreeMap<usize, BTreeMap<(String, usize), Vec<SignalSource>>>,
+    signal_count: usize,
     is_declared: bool,
     has_long_arrays: bool,
     times: TimeAxis,
@@ -63,6 +65,7 @@ impl Vcd {
             shown: shown_fields(set),
             signals: set.streams.iter().map(|_| HashMap::default()).collect(),
             scopes,
+            signal_count: 0,
             is_declared: false,
             has_long_arrays: false,
             times,
@@ -128,6 +131,7 @@ impl Vcd {
                     }
                     _ => (name_of_class(event.class()), event.class_index()),
                 };
+                self.signal_count += 1;
                 self.scopes.entry(stream).or_default().entry(scope).or_default().push(source);
                 Signal { code: String::new(), last: Vec::new() }
             });
@@ -223,8 +227,11 @@ impl Vcd {
                 continue;
             }
             let element = self.occurrences.add(field);
-            self.has_long_arrays |= element >= ELEMENTS;
-            if element < ELEMENTS {
+            let has_signal = element < ELEMENTS
+                || self.signal_count < MOST_SIGNALS
+                || self.signals[stream].contains_key(&SignalSource::Value(field, element));
+            self.has_long_arrays |= !has_signal;
+            if has_signal {
                 self.set(
                     (stream, time),
                     event,
@@ -273,7 +280,7 @@ impl Writer for Vcd {
                 );
             }
             if self.has_long_arrays {
-                out.change(format!("only the first {ELEMENTS} elements of an array are signals"));
+                out.change(format!("beyond {MOST_SIGNALS} signals, an array gives only its first {ELEMENTS} elements"));
             }
         }
         Ok((done < 2).then_some(PassOrder::Time))
