@@ -3,8 +3,9 @@
 import { fileProblem } from '../api/problem.js';
 import { Unavailable } from '../files/failed-read.js';
 import type { SourceFile } from '../files/files.js';
+import { joined } from '../files/joined.js';
 import type { Session } from '../files/session.js';
-import { joined, limits, piecesOf } from './request.js';
+import { limits, piecesOf } from './request.js';
 import { shownUrl } from './shown-url.js';
 
 const PIECE_BYTES = 2 << 20;

@@ -2,6 +2,7 @@
 
 import { messageOf } from '../api/problem.js';
 import { Unavailable } from '../files/failed-read.js';
+import { joined } from '../files/joined.js';
 import type { Session } from '../files/session.js';
 import { bindings } from '../wasm/load.js';
 import { shownUrl } from './shown-url.js';
@@ -123,14 +124,4 @@ export async function bodyOf(response: Response, most: number): Promise<Uint8Arr
   for await (const piece of piecesOf(response, most + 1))
     return piece.length > most ? undefined : piece;
   return new Uint8Array();
-}
-
-export function joined(parts: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let filled = 0;
-  for (const part of parts) {
-    whole.set(part, filled);
-    filled += part.length;
-  }
-  return whole;
 }

@@ -2,9 +2,10 @@
 
 import type { RangeReader } from '../api/sources.js';
 import type { SourceFile } from '../files/files.js';
+import { joined } from '../files/joined.js';
 import type { Session } from '../files/session.js';
 import { download } from './download.js';
-import { bodyOf, FailedRequest, isSentToFolder, joined, request } from './request.js';
+import { bodyOf, FailedRequest, isSentToFolder, request } from './request.js';
 import { shownUrl } from './shown-url.js';
 
 /** The first request also settles what kind of file it is, and brings a small one whole. */

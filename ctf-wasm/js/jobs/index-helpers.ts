@@ -1,6 +1,7 @@
 // Other workers, with the same traces open, scan what lies ahead of the index.
 
 import type { SourceFile } from '../files/files.js';
+import { joined } from '../files/joined.js';
 import { StreamReader } from '../files/stream-reader.js';
 import type { Decoder } from './decoder.js';
 import type { OrderScan, ScanOrder } from './scan-order.js';
@@ -49,14 +50,4 @@ export async function scanOrder(decoder: Decoder, order: ScanOrder): Promise<Uin
   } finally {
     reader.close();
   }
-}
-
-function joined(parts: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
 }

@@ -1,10 +1,12 @@
 //! Warnings and errors on standard error.
 
 use crate::progress::ProgressDisplay;
+use ctf_metadata::Printable;
 use ctf_open::fs;
 use ctf_read::{Loss, Problem, ProblemKind, Severity};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// Beyond this many problems of one kind, the rest are only counted.
@@ -142,4 +144,9 @@ fn subject(kind: ProblemKind) -> &'static str {
         ProblemKind::Field => "fields",
         _ => "files",
     }
+}
+
+/// A path as it may stand in a message.
+pub fn shown(path: &Path) -> String {
+    Printable(&path.to_string_lossy()).to_string()
 }

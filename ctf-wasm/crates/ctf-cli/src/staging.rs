@@ -1,6 +1,6 @@
 //! Output that takes its name only once it is whole. Until then it is in a hidden folder beside it.
 
-use ctf_metadata::Printable;
+use crate::reporter::shown;
 use ctf_write::{Conversion, FolderEntry, Occupied, OutputBytes, PathKind};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -265,8 +265,4 @@ fn real_place(folder: &Path) -> PathBuf {
         Err(_) if part == Component::ParentDir => place.parent().unwrap_or(&place).to_owned(),
         Err(_) => place.join(part),
     })
-}
-
-fn shown(path: &Path) -> String {
-    Printable(&path.to_string_lossy()).to_string()
 }

@@ -2,13 +2,13 @@
 
 use super::DiffArguments;
 use crate::report::{Answer, Case, CaseStatus, Document, cases_of, unmet, write_judgements};
+use crate::reporter::shown;
 use ctf_analysis::{
     Change, ChangedFinding, Comparison, FindingChange, Judgement, OUTLIER_GROWTH, RunTotals, Unit,
     write_json,
 };
 use ctf_capture::counted;
 use ctf_core::RoundedDuration;
-use ctf_metadata::Printable;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -44,7 +44,7 @@ impl Compared<'_> {
         let side = |path: &Path, run: &RunTotals| {
             let (events, time) =
                 (counted(run.events, "event"), RoundedDuration(run.duration_ns as f64));
-            format!("{}: {events} in {time}", Printable(&path.to_string_lossy()))
+            format!("{}: {events} in {time}", shown(path))
         };
         writeln!(out, "Before  {}", side(&self.arguments.before, before))?;
         writeln!(out, "After   {}", side(&self.arguments.after, after))?;

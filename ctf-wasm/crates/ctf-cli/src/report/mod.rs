@@ -8,9 +8,9 @@ pub use document::Document;
 pub use judgements::{cases_of, place, unmet, write_judgements};
 pub use junit::{Case, CaseStatus};
 
+use crate::reporter::shown;
 use crate::{Failure, Reporter};
 use clap::Args;
-use ctf_metadata::Printable;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -111,10 +111,6 @@ impl ReportArguments {
         }
         Ok(on_output == 0)
     }
-}
-
-fn shown(path: &Path) -> String {
-    Printable(&path.to_string_lossy()).to_string()
 }
 
 /// As when the option's value was forgotten, and a trace is taken for it.
