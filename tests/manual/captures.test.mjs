@@ -6,7 +6,7 @@ import { LINKS } from './simulated-link.mjs';
 
 /** The board's events go by the names that a page's examples use. */
 const RENAMED = {
-  'docs/capture.md': { log: 'overrun', isr_enter: 'irq_enter', isr_exit: 'irq_exit' },
+  'docs/capture.md': { log: 'overrun' },
   // These assert, so their board must not tell of the events that it pretends to drop.
   'README.md': { events_discarded: 'spare' },
   'docs/ci.md': { isr_enter: 'irq_raised', isr_exit: 'irq_served', events_discarded: 'spare' },

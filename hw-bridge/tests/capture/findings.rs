@@ -34,3 +34,22 @@ fn a_kind_that_can_never_fire_is_refused() {
     assert!(status == 2 && said.contains("deadlock needs locks"), "{said}");
     assert!(bench.list("out").is_empty());
 }
+
+#[test]
+fn a_window_does_not_pass_off_the_figures_of_an_earlier_one_as_its_own() {
+    let bench = Bench::empty();
+    let simulate = "simulate --firmware buggy --metadata metadata --file tape --duration 10s";
+    assert_eq!(bench.run(simulate).0, 0);
+    assert_eq!(bench.replay("--trigger-finding any --pre 100ms --post 50ms").0, 0);
+    let text = |window| bench.account(window)["fired_by"][0]["name"].as_str().unwrap().to_owned();
+    assert!(text("window-0001").starts_with("control waited 18.61 ms"));
+    assert!(text("window-0002").starts_with("control waited 24.51 ms"));
+    assert!(text("window-0003").starts_with("again; at 7.500761250, control waited 24.51 ms"));
+}
+
+#[test]
+fn a_figure_that_no_trigger_watches_is_refused_before_any_metadata_comes() {
+    let (status, said) =
+        Bench::empty().run("capture --file none -o out --trigger-span wait(spi)>2ms");
+    assert!(status == 2 && said.contains("a span, a latency or a period"), "{said}");
+}

@@ -58,4 +58,4 @@ class Guide(FirmwareTest):
 
         main = self.folder / "main.c"
         main.write_text(main.read_text().replace("CreateBinary", "CreateMutex"))
-        self.assertNotIn("priority-inversion:", self.shell("rm -r trace\n" + lines))
+        self.assertNotIn("priority-inversion:", self.shell(lines))

@@ -22,7 +22,7 @@ pub struct TriggerArguments {
     /// Save only a window around each event that matches this filter
     #[arg(long = "trigger", value_name = "EXPR", group = "armed")]
     pub filter: Option<String>,
-    /// Likewise around each span that lasts too long, as in 'irq > 50us'
+    /// Likewise around each span, latency or period that lasts too long, as in 'isr > 50us'
     #[arg(long = "trigger-span", value_name = "BOUND", group = "armed")]
     pub bounds: Vec<SpanBound>,
     /// Likewise around each finding of these kinds, which are those of `ctf diagnose`

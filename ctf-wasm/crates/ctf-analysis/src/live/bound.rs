@@ -1,5 +1,6 @@
 //! How long a span may last, as in `irq > 50us`.
 
+use crate::statistics::{Figure, Subject};
 use crate::{Assertion, AssertionError};
 use ctf_metadata::Printable;
 use ctf_read::Nanos;
@@ -33,7 +34,13 @@ impl FromStr for SpanBound {
             return Err(AssertionError::BoundForm);
         }
         let bare = subject.strip_prefix("max(").and_then(|rest| rest.strip_suffix(')'));
-        let assertion = format!("max({}) {sign} {duration}", bare.unwrap_or(subject)).parse()?;
+        let assertion: Assertion =
+            format!("max({}) {sign} {duration}", bare.unwrap_or(subject)).parse()?;
+        let Figure::Of(_, Subject::Span(_) | Subject::Latency(_) | Subject::Period(_)) =
+            assertion.figure
+        else {
+            return Err(AssertionError::NotWatched);
+        };
         Ok(Self { text: text.trim().into(), assertion })
     }
 }

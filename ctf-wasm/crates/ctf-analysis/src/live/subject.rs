@@ -40,10 +40,7 @@ impl BoundSubject {
             Figure::Of(_, Subject::Latency(thread)) if !plan.threads.is_empty() => {
                 (Vec::new(), "", Some(&**thread).filter(|thread| !matches!(*thread, "" | "*")))
             }
-            Figure::Of(_, Subject::Latency(_)) => {
-                return Err(NoSubject::Lacking("no rule tells of threads in this trace"));
-            }
-            _ => return Err(NoSubject::Lacking("a trigger watches a span, a latency or a period")),
+            _ => return Err(NoSubject::Lacking("no rule tells of threads in this trace")),
         };
         let allows_bound = assertion.holds_for(assertion.bound);
         Ok(Self {

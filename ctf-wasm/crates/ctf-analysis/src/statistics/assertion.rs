@@ -146,6 +146,9 @@ pub enum AssertionError {
     /// The text does not have the form of a bound.
     #[error("it takes a span, `>` and a duration, as in `irq > 50us`")]
     BoundForm,
+    /// A trigger is to watch another kind of figure.
+    #[error("a trigger watches a span, a latency or a period")]
+    NotWatched,
     /// The text does not have the form of a deadline.
     #[error("a deadline is a thread, `=` and a duration, as in `control=2ms`")]
     DeadlineForm,

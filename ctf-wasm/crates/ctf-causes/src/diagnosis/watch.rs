@@ -1,6 +1,6 @@
 //! Diagnosing the events of a link as they come, for a trigger.
 
-use super::{Diagnoser, FindingKind, FindingKinds};
+use super::{Diagnoser, Finding, FindingKind, FindingKinds};
 use crate::ProblemLog;
 use ctf_model::analyzer::Time;
 use ctf_model::driver::Driver;
@@ -20,7 +20,8 @@ const ENTRIES_FOR_AN_EVENT: u64 = 4;
 pub struct LiveFinding {
     /// Its kind.
     pub kind: FindingKind,
-    /// The verdict on its cause so far, which tells of the worst instance.
+    /// The verdict on its cause so far, which tells of the worst instance. If that is an earlier one,
+    /// it says so.
     pub text: String,
     /// When the instance begins.
     pub begin: Nanos,
@@ -121,7 +122,13 @@ impl FindingWatch {
                 self.reported.insert((kind, verdict.identity), begin);
                 let [begin, end] = [if begin == Time::MIN { end } else { begin }, end]
                     .map(|time| driver.nanos(time));
-                self.found.push(LiveFinding { kind, text: verdict.finding.text, begin, end });
+                let Finding { text, begin_ns, duration_ns, .. } = verdict.finding;
+                let is_earlier = begin_ns + i128::from(duration_ns) < begin.0;
+                let text = match is_earlier {
+                    true => format!("again; at {}, {text}", Nanos(begin_ns)),
+                    false => text,
+                };
+                self.found.push(LiveFinding { kind, text, begin, end });
             }
         }
     }

@@ -18,7 +18,7 @@ use std::io::{self, Write};
 
 const EXAMPLES: &str = "\
 Assertions:
-  max(irq) < 50us               A span: also min, mean, median, p99.9, total, jitter and count
+  max(isr) < 50us               A span: also min, mean, median, p99.9, total, jitter and count
   p99(isr[adc]) <= 1ms          Only the spans with one label
   max(latency(sensor)) < 200us  From ready to running, of one thread or, with no name, of all
   max(response(control)) < 2ms  From waking to the end of each activation; also execution(control)
@@ -36,7 +36,7 @@ Assertions:
 /// What is asked of each run.
 #[derive(Args)]
 pub struct QuestionArguments {
-    /// Exit with 1 unless this holds, as in 'max(irq) < 50us'
+    /// Exit with 1 unless this holds, as in 'max(isr) < 50us'
     #[arg(long = "assert", value_name = "ASSERTION")]
     assertions: Vec<Assertion>,
     /// Let an assertion pass although some instances cross a gap
