@@ -46,6 +46,18 @@ pub const FILTER_DEPTH: usize = 100;
 pub const FILTER_CHECKS: usize = 4_000_000;
 /// Bytes of a file of rules.
 pub const RULES_BYTES: usize = 1 << 20;
+/// Steps in which the rules, or the assertions, are fitted to the traces: one for each term and class.
+pub const RULE_STEPS: usize = 8_000_000;
+/// Terms that they may have, however many steps those take.
+pub const FREE_RULE_TERMS: usize = 500;
+/// Warnings that are listed for a filter or a file of rules, and unknown names that get advice.
+pub const WARNINGS: usize = 50;
+/// Assertions in a file of rules.
+pub const ASSERTIONS: usize = 10_000;
+/// Figures that the assertions with a `*` stand for.
+pub const MATCHED_FIGURES: usize = 200_000;
+/// Names that those are tried on.
+pub const TRIED_NAMES: usize = 10_000_000;
 /// Lanes of one analysis.
 pub const LANES: usize = 60_000;
 /// CPUs of one system, in an analysis.
@@ -60,6 +72,14 @@ pub const OPEN_SPANS: usize = 200_000;
 pub const SLICES: usize = 500_000;
 /// Bytes of saved statistics.
 pub const BASELINE_BYTES: u64 = 128 << 20;
+/// Classes, threads, spans, labels, objects and findings in those.
+pub const BASELINE_NAMES: usize = 200_000;
+/// Their texts of all kinds.
+pub const BASELINE_TEXTS: usize = 2_000_000;
+/// Bytes of a name or a text that count as one more.
+pub const BASELINE_BYTES_PER_TEXT: usize = 64;
+/// Bytes of one such text.
+pub const BASELINE_TEXT_BYTES: usize = 64 << 10;
 /// Turns, states, interrupts, waits and holds that are kept to say why something took its time.
 pub const HISTORY_STRETCHES: usize = 200_000;
 /// Allocated blocks that are kept track of at once.
@@ -76,9 +96,17 @@ pub const CAPTURE_TABLE_BYTES: u64 = 256 << 20;
 pub const RING_DUMP_BYTES: u64 = 1 << 30;
 /// Packets in such a file.
 pub const RING_PACKETS: usize = 1 << 20;
+/// Marks of the recorder's buffer that are tried in such a file.
+pub const DUMP_MARKS: usize = 8;
 /// Sends and receipts that clocks are fitted to. Of more, a sample is taken.
 pub const MESSAGE_ENDS: usize = 1 << 21;
-/// Bytes of an ELF file's symbol table, and of their names.
+/// Sections of an ELF file.
+pub const ELF_SECTIONS: u32 = 1_000_000;
+/// Its functions and objects.
+pub const ELF_SYMBOLS: usize = 4_000_000;
+/// Bytes of their names, each written out in full.
+pub const ELF_FULL_NAMES_BYTES: u64 = 256 << 20;
+/// Bytes of its symbol table, and of its table of names.
 pub const ELF_TABLE_BYTES: u64 = 128 << 20;
 /// Bytes of one symbol's name. A longer one is cut, or stays mangled.
 pub const ELF_NAME_BYTES: usize = 2048;
@@ -88,6 +116,12 @@ pub const FIRMWARE_SECTION_BYTES: u64 = 16 << 20;
 pub const FIRMWARE_SITES: usize = 50_000;
 /// Bytes of a trace buffer in a target's memory.
 pub const TARGET_BUFFER_BYTES: u64 = 64 << 20;
+/// Bytes of a packet from a GDB server, once its runs are expanded.
+pub const GDB_PACKET_BYTES: usize = 64 << 10;
+/// Seconds for a request to such a server. A probe may have to halt a core first.
+pub const GDB_REPLY_SECONDS: u64 = 4;
+/// Bytes of memory that it must give in each further second. A line of 9,600 baud gives 400.
+pub const GDB_BYTES_PER_SECOND: u32 = 50;
 /// Bytes that archives may expand to, however small they are.
 pub const ARCHIVE_FREE_BYTES: u64 = 512 << 20;
 /// Further bytes that an archive may expand to, for each byte of its own.
