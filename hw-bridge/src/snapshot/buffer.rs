@@ -11,6 +11,7 @@ use std::path::Path;
 
 const RECORDERS_SYMBOL: &str = "ctf_recorder";
 const ZEPHYRS_SYMBOL: &str = "ram_tracing";
+const STILL_RUNNING: &str = "the target is running, and does not halt";
 const WIDEST_POINTER: u64 = 8;
 /// Breakpoints, and checksums that are patched in, change less than one byte in so many.
 const PATCHED_BYTES: usize = 50;
@@ -63,8 +64,9 @@ impl TraceBuffer {
         self.check_code(target)?;
         let mut bytes = self.read_once(target)?;
         if self.read_once(target)? != bytes {
-            target.halt().context("the target is running, and does not halt")?;
+            let is_halted = target.halt().context(STILL_RUNNING)?;
             bytes = self.read_once(target)?;
+            ensure!(is_halted || self.read_once(target)? == bytes, STILL_RUNNING);
         }
         self.check_contents(&bytes)?;
         Ok(bytes)

@@ -54,7 +54,9 @@ class GdbServer:
             address, count = (int(number, 16) for number in request[1:].split(b","))
             assert 2 * count + 4 <= 0x190
             return self.read(address, count)
-        return self.features if request == b"qSupported" else b""
+        # Some servers hang up on one that names no feature.
+        assert request != b"qSupported"
+        return self.features if request.startswith(b"qSupported:") else b""
 
     def reply(self, request):
         return b"+" + (b"" if request == b"c" else packet(self.data(request)))
@@ -62,4 +64,4 @@ class GdbServer:
     def others(self):
         """The requests that do more than read."""
         self.thread.join(10)
-        return [its for its in self.requests if its[:1] not in b"m-" and its != b"qSupported"]
+        return [its for its in self.requests if not its.startswith((b"m", b"-", b"qSupported:"))]

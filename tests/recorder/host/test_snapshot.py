@@ -10,6 +10,19 @@ FIXED = ("-DCTF_MODE=CTF_RING", "-no-pie", "-fno-pie")
 BEFORE = 1001 + 512
 
 
+class Running(GdbServer):
+    stop_reply, halts = packet(b"T02"), True
+
+    def read(self, address, count):
+        data = super().read(address, count)
+        if (self.halts and b"\x03" in self.requests) or data == b"E14":
+            return data
+        return b"%04x" % len(self.requests) + data[4:]
+
+    def reply(self, request):
+        return self.stop_reply if request == b"\x03" else super().reply(request)
+
+
 class Snapshot(RecorderTest):
     def setUp(self):
         super().setUp()
@@ -57,19 +70,19 @@ class Snapshot(RecorderTest):
         self.assertEqual(server.others(), [b"c"])
 
     def test_one_that_is_still_running_is_halted_for_the_reading(self):
-        class Running(GdbServer):
-            def read(self, address, count):
-                data = super().read(address, count)
-                if b"\x03" in self.requests or data == b"E14":
-                    return data
-                return b"%04x" % len(self.requests) + data[4:]
+        class Silent(Running):
+            stop_reply = b""
 
-            def reply(self, request):
-                return packet(b"T02") if request == b"\x03" else super().reply(request)
+        for kind in (Running, Silent):
+            server = kind(self.memory)
+            self.assert_whole(server, "--force")
+            self.assertEqual(server.others(), [b"\x03", b"c"])
 
-        server = Running(self.memory)
-        self.assert_whole(server)
-        self.assertEqual(server.others(), [b"\x03", b"c"])
+    def test_one_that_does_not_halt_gives_no_torn_trace(self):
+        class Deaf(Running):
+            stop_reply, halts = b"", False
+
+        self.assert_refused(self.snapshot(Deaf(self.memory).address), "does not halt")
 
     def test_runs_short_replies_damage_and_asides_change_nothing(self):
         class Awkward(GdbServer):
@@ -84,6 +97,8 @@ class Snapshot(RecorderTest):
                 self.last = packet(with_runs(self.data(request)[:50].upper()))
                 if turn == 3:
                     return b"+$" + b"00#00"
+                if turn in (4, 5):
+                    return (b"+50% done" if turn == 4 else b"+$0012") + self.last
                 return b"+" + packet(b"Stop:T05", b"%") + packet(b"O68690a") + self.last
 
         self.assert_whole(Awkward(self.memory))

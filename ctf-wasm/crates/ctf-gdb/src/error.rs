@@ -1,9 +1,9 @@
+use ctf_core::limits;
 use std::io;
 use std::time::Duration;
 
-/// For each request and all that it takes to get its reply. A probe may have to halt a core first.
-pub(crate) const REPLY_TIME: Duration = Duration::from_secs(4);
-pub(crate) const LONGEST_PACKET: usize = 1 << 16;
+/// For each request and all that it takes to get its reply.
+pub(crate) const REPLY_TIME: Duration = Duration::from_secs(limits::GDB_REPLY_SECONDS);
 
 const ADVICE: &str = "A GDB server takes one debugger at a time, so detach any other. \
     Check also that this is its GDB port, and not that for telnet or RTT";
@@ -28,8 +28,15 @@ pub enum GdbError {
     #[error("{0}; is this the port of a GDB server?")]
     Garbled(&'static str),
     /// One of its packets is over the size limit.
-    #[error("a reply is over the limit of {} KiB; is this the port of a GDB server?", LONGEST_PACKET >> 10)]
+    #[error("a reply is over the limit of {} KiB; is this the port of a GDB server?", limits::GDB_PACKET_BYTES >> 10)]
     TooLong,
+    /// It replies, but the reading would hardly end.
+    #[error(
+        "at {0:#x}, the server gives under {least} bytes a second; raise the probe's speed, \
+         or dump the buffer with a debugger and use `hw-bridge capture --file`",
+        least = limits::GDB_BYTES_PER_SECOND
+    )]
+    TooSlow(u64),
     /// The caller has asked to stop.
     #[error("the reading was interrupted")]
     Interrupted,

@@ -3,6 +3,8 @@
 mod error;
 mod packets;
 mod target;
+mod transport;
 
 pub use error::GdbError;
 pub use target::{Target, Unreadable};
+pub use transport::Transport;

@@ -1,15 +1,16 @@
 //! The packets of GDB's remote serial protocol, as the "Overview" in its manual has them.
 
-use crate::error::{GdbError, LONGEST_PACKET, REPLY_TIME, Result};
+use crate::Transport;
+use crate::error::{GdbError, REPLY_TIME, Result};
+use ctf_core::limits::GDB_PACKET_BYTES;
 use std::io::{BufRead, BufReader, ErrorKind, Write};
-use std::net::TcpStream;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const MOST_RETRIES: u32 = 3;
 const INTERRUPT: u8 = 3;
 
 pub struct PacketLink {
-    stream: BufReader<TcpStream>,
+    stream: BufReader<Box<dyn Transport>>,
     deadline: Instant,
     /// It is sent again if the server asks for that.
     last_request: Vec<u8>,
@@ -22,9 +23,7 @@ fn checksum(data: &[u8]) -> u8 {
 
 impl PacketLink {
     /// As GDB does, it first acknowledges whatever the server may have sent. OpenOCD waits for that.
-    pub fn new(stream: TcpStream) -> Result<Self> {
-        stream.set_nodelay(true)?;
-        stream.set_write_timeout(Some(REPLY_TIME))?;
+    pub fn new(stream: Box<dyn Transport>) -> Result<Self> {
         let (stream, deadline) = (BufReader::new(stream), Instant::now());
         let mut link = Self { stream, deadline, last_request: Vec::new(), retries: 0 };
         link.write(b"+")?;
@@ -37,6 +36,11 @@ impl PacketLink {
 
     pub fn interrupt(&mut self) -> Result<()> {
         self.begin(vec![INTERRUPT])
+    }
+
+    /// Waits no longer than this for what the last request brings.
+    pub fn wait_at_most(&mut self, time: Duration) {
+        self.deadline = self.deadline.min(Instant::now() + time);
     }
 
     fn begin(&mut self, request: Vec<u8>) -> Result<()> {
@@ -63,7 +67,7 @@ impl PacketLink {
             match self.byte()? {
                 b'-' => self.retry(&self.last_request.clone())?,
                 // A notification is not acknowledged.
-                b'%' => _ = self.rest_of_packet()?,
+                b'%' => self.skip_notification()?,
                 b'$' => match self.rest_of_packet()? {
                     Some(data) => return self.write(b"+").and_then(|()| expand(&data)),
                     None => self.retry(b"-")?,
@@ -71,6 +75,16 @@ impl PacketLink {
                 _ => {}
             }
         }
+    }
+
+    /// A `%` in noise starts none, so a packet that follows is left to be read.
+    fn skip_notification(&mut self) -> Result<()> {
+        while self.peek()? != b'$' {
+            if self.byte()? == b'#' {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn retry(&mut self, bytes: &[u8]) -> Result<()> {
@@ -87,9 +101,11 @@ impl PacketLink {
         loop {
             match self.byte()? {
                 b'#' => break,
+                // No packet has this, so what came before it was cut short.
+                b'$' => data.clear(),
                 byte => data.push(byte),
             }
-            if data.len() > LONGEST_PACKET {
+            if data.len() > GDB_PACKET_BYTES {
                 return Err(GdbError::TooLong);
             }
         }
@@ -102,17 +118,19 @@ impl PacketLink {
     }
 
     fn byte(&mut self) -> Result<u8> {
+        self.peek().inspect(|_| self.stream.consume(1))
+    }
+
+    fn peek(&mut self) -> Result<u8> {
         if self.stream.buffer().is_empty() {
             let left = self.deadline.checked_duration_since(Instant::now());
             let left = left.filter(|left| !left.is_zero()).ok_or(GdbError::NoReply)?;
-            self.stream.get_ref().set_read_timeout(Some(left))?;
+            self.stream.get_ref().wait_at_most(left)?;
         }
-        let byte = match self.stream.fill_buf() {
-            Err(error) if error.kind() == ErrorKind::Interrupted => return self.byte(),
-            bytes => *bytes?.first().ok_or(GdbError::Closed)?,
-        };
-        self.stream.consume(1);
-        Ok(byte)
+        match self.stream.fill_buf() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => self.peek(),
+            bytes => bytes?.first().copied().ok_or(GdbError::Closed),
+        }
     }
 }
 
@@ -132,7 +150,7 @@ fn expand(mut data: &[u8]) -> Result<Vec<u8>> {
                 rest
             }
         };
-        if plain.len() > LONGEST_PACKET {
+        if plain.len() > GDB_PACKET_BYTES {
             return Err(GdbError::TooLong);
         }
     }

@@ -2,16 +2,22 @@
 //!
 //! It sends neither `?` nor `D`. To those, some servers remove breakpoints or let the target run.
 
-use crate::error::{GdbError, Result};
+use crate::Transport;
+use crate::error::{GdbError, REPLY_TIME, Result};
 use crate::packets::{PacketLink, from_hex};
+use ctf_core::limits;
 use ctf_metadata::Printable;
 use std::io;
 use std::net::{SocketAddr, TcpStream};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const CONNECT_TIME: Duration = Duration::from_secs(2);
+/// For what a server does at once, if it does it at all.
+const PROMPT_TIME: Duration = Duration::from_millis(500);
+/// It names a feature, as GDB does. Without one, probe-rs hangs up and pyOCD states no size.
+const ASK_FEATURES: &str = "qSupported:swbreak+";
 /// The bytes of one read: for a server that states no size, and for any.
 const READ_BYTES: (u64, u64) = (128, 4096);
 /// `$`, `#` and the checksum.
@@ -49,9 +55,16 @@ impl<'a> Target<'a> {
             stream = stream.or_else(|_: io::Error| TcpStream::connect_timeout(place, CONNECT_TIME));
         }
         let stream = stream.map_err(GdbError::NoServer)?;
-        let link = PacketLink::new(stream)?;
+        stream.set_nodelay(true)?;
+        stream.set_write_timeout(Some(REPLY_TIME))?;
+        Self::over(stream, interrupted)
+    }
+
+    /// As [`Target::connect`], for a server that has been reached.
+    pub fn over(transport: impl Transport + 'static, interrupted: &'a AtomicBool) -> Result<Self> {
+        let link = PacketLink::new(Box::new(transport))?;
         let mut target = Self { interrupted, link, read_bytes: READ_BYTES.0, was_running: false };
-        let features = target.ask("qSupported")?;
+        let features = target.ask(ASK_FEATURES)?;
         let size = String::from_utf8_lossy(&features)
             .split(';')
             .find_map(|feature| u64::from_str_radix(feature.strip_prefix("PacketSize=")?, 16).ok());
@@ -78,7 +91,7 @@ impl<'a> Target<'a> {
 
     /// The bytes at these addresses.
     pub fn read(&mut self, range: Range<u64>) -> Result<Result<Vec<u8>, Unreadable>> {
-        let mut bytes = Vec::new();
+        let (mut bytes, start) = (Vec::new(), Instant::now());
         loop {
             let address = range.start + bytes.len() as u64;
             let count = (range.end - address).min(self.read_bytes);
@@ -87,6 +100,10 @@ impl<'a> Target<'a> {
             }
             if self.interrupted.load(Ordering::Relaxed) {
                 return Err(GdbError::Interrupted);
+            }
+            let earned = Duration::from_secs(bytes.len() as u64) / limits::GDB_BYTES_PER_SECOND;
+            if start.elapsed() > REPLY_TIME + earned {
+                return Err(GdbError::TooSlow(address));
             }
             // A reply may have fewer bytes than were asked for.
             let reply = self.ask(&format!("m{address:x},{count:x}"))?;
@@ -103,12 +120,20 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// Halts a target that the server has left running.
-    pub fn halt(&mut self) -> Result<()> {
+    /// Asks to halt a target that the server has left running. Returns whether it is said to have
+    /// halted, which OpenOCD says only to a client that has resumed it.
+    pub fn halt(&mut self) -> Result<bool> {
         self.link.interrupt()?;
+        self.link.wait_at_most(PROMPT_TIME);
         self.was_running = true;
-        while signal_of(&self.link.receive()?).is_none() {}
-        Ok(())
+        loop {
+            match self.link.receive() {
+                Ok(packet) if signal_of(&packet).is_some() => return Ok(true),
+                Ok(_) => {}
+                Err(GdbError::NoReply) => return Ok(false),
+                Err(other) => return Err(other),
+            }
+        }
     }
 
     /// Lets the target run, and hangs up.
