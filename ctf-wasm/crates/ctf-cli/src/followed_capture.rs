@@ -1,5 +1,6 @@
 //! What `hw-bridge` shows of a capture to those who follow it.
 
+use ctf_open::fs::read_private;
 use fs4::{FileExt, TryLockError};
 use serde_json::Value;
 use std::fs::{self, File};
@@ -109,7 +110,7 @@ pub fn place_of_run(folder: &Path) -> Option<u64> {
 }
 
 fn read(folder: &Path, name: &str) -> Value {
-    let text = fs::read(folder.join(PRIVATE).join(name)).unwrap_or_default();
+    let text = read_private(&folder.join(PRIVATE).join(name));
     serde_json::from_slice(&text).unwrap_or_default()
 }
 

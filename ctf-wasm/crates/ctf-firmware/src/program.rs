@@ -1,7 +1,7 @@
 //! The sections of an ELF file.
 
 use ctf_core::limits;
-use ctf_read::ElfError;
+use ctf_read::{ElfError, SymbolTable, linked_header};
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, FileKind, ReadCache, ReadRef};
@@ -39,6 +39,11 @@ impl<R: Read + Seek> Program<R> {
         Ok(Self { data, sections, is_arm })
     }
 
+    /// Reads its symbols, which may take long.
+    pub fn into_symbols(self) -> Result<SymbolTable, ElfError> {
+        SymbolTable::from_elf(self.data.into_inner())
+    }
+
     pub fn named(&self, name: &str) -> Option<&Section> {
         self.sections.iter().find(|section| section.name == name.as_bytes())
     }
@@ -53,11 +58,7 @@ impl<R: Read + Seek> Program<R> {
 fn list<'a, Header: FileHeader<Endian = Endianness>>(
     data: impl ReadRef<'a>,
 ) -> Result<(Vec<Section>, bool), ElfError> {
-    let header = Header::parse(data)?;
-    let endian = header.endian()?;
-    if header.e_type(endian) == elf::ET_REL {
-        return Err(ElfError::NotLinked);
-    }
+    let (header, endian) = linked_header::<Header>(data)?;
     let headers = header.section_headers(endian, data)?;
     let index = header.shstrndx(endian, data).ok();
     let names = index.and_then(|index| headers.get(index as usize));

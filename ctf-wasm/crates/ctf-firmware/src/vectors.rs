@@ -10,22 +10,26 @@ const MOST_ENTRIES: u64 = 256;
 /// A boot loader's header may come before the table.
 const MOST_SECTIONS_TRIED: usize = 8;
 
+/// The first words of each section that may be the table.
+pub(crate) fn candidates(program: &Program<impl Read + Seek>) -> Vec<Vec<u32>> {
+    let mut sections: Vec<_> = program.sections.iter().filter(|its| its.is_constant).collect();
+    sections.sort_by_key(|section| section.address);
+    let words = |section| {
+        let words = program.read(section, 0, 4 * MOST_ENTRIES)?.as_chunks().0;
+        Some(words.iter().map(|&word| u32::from_le_bytes(word)).collect())
+    };
+    sections.into_iter().take(MOST_SECTIONS_TRIED).filter_map(words).collect()
+}
+
 /// The number and the handler of each interrupt that has one to itself.
-pub(crate) fn handlers(
-    program: &Program<impl Read + Seek>,
-    symbols: &SymbolTable,
-) -> Vec<(usize, String)> {
+pub(crate) fn handlers(candidates: Vec<Vec<u32>>, symbols: &SymbolTable) -> Vec<(usize, String)> {
     let handler = |word: u32| {
         let name = symbols.find(word.into()).filter(|_| word % 2 == 1)?;
         (name.is_code && name.offset == 0).then_some(name.symbol)
     };
-    let mut sections: Vec<_> = program.sections.iter().filter(|its| its.is_constant).collect();
-    sections.sort_by_key(|section| section.address);
-    let table = sections.into_iter().take(MOST_SECTIONS_TRIED).find_map(|section| {
-        let words = program.read(section, 0, 4 * MOST_ENTRIES)?.as_chunks().0;
-        let words: Vec<_> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
-        let [stack, reset, _, hard_fault, ..] = words[..] else { return None };
-        (stack % 4 == 0 && handler(reset).and(handler(hard_fault)).is_some()).then_some(words)
+    let table = candidates.into_iter().find(|words| {
+        let [stack, reset, _, hard_fault, ..] = words[..] else { return false };
+        stack % 4 == 0 && handler(reset).and(handler(hard_fault)).is_some()
     });
     let table = table.unwrap_or_default();
     let is_entry = |word: &&u32| **word == 0 || handler(**word).is_some();

@@ -40,6 +40,9 @@ pub use mark::{Mark, NotAMark};
 pub use matches::{MatchRange, Matches};
 pub use moment::Moment;
 pub use name_search::search_names;
+#[cfg(feature = "elf")]
+#[doc(hidden)]
+pub use names::linked_header;
 pub use names::{AddressName, Addresses, Naming, SymbolTable, SystemNames, ThreadChange};
 #[cfg(feature = "elf")]
 pub use names::{ElfError, Mentions};

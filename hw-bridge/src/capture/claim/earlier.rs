@@ -8,6 +8,7 @@ use crate::capture::disk::names::{
 use crate::capture::disk::stream_file::{PARTS_SUFFIX, part_suffix};
 use anyhow::{Context, Result};
 use ctf_capture::StreamKey;
+use ctf_open::fs::read_private;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -48,7 +49,7 @@ pub struct EarlierCapture {
 
 impl EarlierCapture {
     pub fn find(first: &Path) -> Self {
-        let report = fs::read(first.join(PRIVATE).join(REPORT)).unwrap_or_default();
+        let report = read_private(&first.join(PRIVATE).join(REPORT));
         let report: EarlierReport = serde_json::from_slice(&report).unwrap_or_default();
         let mut earlier = Self { has_data: report.accepted_bytes > 0, ..Self::default() };
         for folder in later_runs(first, &report) {

@@ -4,6 +4,7 @@ use super::lock::DirectoryLock;
 use crate::capture::disk::directory::TraceDirectory;
 use crate::capture::disk::names::{PRIVATE, RUN_RECORD, WINDOW_REPORT};
 use anyhow::{Context, Result};
+use ctf_open::fs::read_private;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsStr;
 use std::fs;
@@ -25,7 +26,7 @@ impl RunRecord {
     }
 
     pub fn of(folder: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(folder.join(PRIVATE).join(RUN_RECORD)).ok()?).ok()
+        serde_json::from_slice(&read_private(&folder.join(PRIVATE).join(RUN_RECORD))).ok()
     }
 
     pub fn write(&self, directory: &TraceDirectory) -> Result<()> {

@@ -2,13 +2,12 @@
 
 use super::found::{Found, refusal, shown, unreadable};
 use super::listing::Lister;
-use super::{ElfFile, open_found, read_start};
+use super::{ElfFile, open_found, open_program, read_start};
 use crate::{Options, Searched, TraceFiles};
 use ctf_core::limits;
 use ctf_firmware::{FirmwareError, embedded_metadata, is_elf};
 use ctf_metadata::Parsed;
 use ctf_read::{Dialect, ElfError, Metadata, Problem};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// One byte over the limit is enough to have it refused.
@@ -39,14 +38,14 @@ fn unless_elf(path: &Path, start: Vec<u8>) -> Result<Vec<u8>, Box<Problem>> {
     if !is_elf(&start) {
         return Ok(start);
     }
-    let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
+    let file = open_program(path)?;
     Ok(embedded_metadata(file).map_err(|cause| refusal(path, &cause.to_string()))?.into())
 }
 
 /// The first of these programs that has the recorder's metadata.
 pub fn firmware_among(programs: &[ElfFile]) -> Option<&Path> {
     let has_metadata = |path: &&Path| {
-        let outcome = File::open(path).map(embedded_metadata);
+        let outcome = open_program(path).map(embedded_metadata);
         outcome.is_ok_and(|its| {
             !matches!(
                 its,

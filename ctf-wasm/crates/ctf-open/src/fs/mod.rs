@@ -151,11 +151,29 @@ pub fn read_rules(path: &Path) -> Result<String, Box<Problem>> {
 
 /// Reads the symbols of an ELF file.
 pub fn read_symbols(path: &Path) -> Result<SymbolTable, Box<Problem>> {
-    // This gives a folder its own error, rather than that of a file that is not ELF.
-    read_start(path, 1)?;
-    let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
+    let file = open_program(path)?;
     let symbols = SymbolTable::from_elf(file).map_err(|cause| refusal(path, &cause.to_string()))?;
     Ok(symbols.of_file(&path.to_string_lossy()))
+}
+
+/// Opens a file that should be ELF, and so is read out of order.
+fn open_program(path: &Path) -> Result<File, Box<Problem>> {
+    // To open a pipe would be to wait for its writer.
+    if path.metadata().is_ok_and(|status| !status.is_file() && !status.is_dir()) {
+        return Err(refusal(
+            path,
+            "an ELF file cannot be read from a pipe or a device; save it first",
+        ));
+    }
+    // This gives a folder its own error, rather than that of a file that is not ELF.
+    read_start(path, 1)?;
+    File::open(path).map_err(|cause| unreadable(path, &cause))
+}
+
+/// Reads a table or a report that a capture has left. It is empty if it cannot be read.
+pub fn read_private(path: &Path) -> Vec<u8> {
+    let bytes = path.is_file().then(|| read_start(path, limits::CAPTURE_TABLE_BYTES).ok());
+    bytes.flatten().unwrap_or_default()
 }
 
 /// Reads up to `length` bytes from the start of a file or a pipe.

@@ -1,6 +1,6 @@
 //! Reading one part of a flight recorder's stream, even after it is deleted or joined with the others.
 
-use super::read_at;
+use super::{read_at, read_private};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
@@ -46,7 +46,7 @@ impl Part {
 
 /// Where each part in the folder of `file` will be after the join, by its name.
 pub(super) fn join_plan(file: &Path) -> BTreeMap<String, Joined> {
-    let text = std::fs::read_to_string(file.with_file_name(JOIN_PLAN)).unwrap_or_default();
+    let text = String::from_utf8(read_private(&file.with_file_name(JOIN_PLAN))).unwrap_or_default();
     let row = |line: &str| {
         let mut cells = line.split('\t');
         let name = cells.next()?.to_owned();

@@ -6,7 +6,7 @@ use ctf_core::limits;
 use ctf_metadata::Printable;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
-use object::{Endianness, FileKind, ReadCache, ReadRef, SectionIndex};
+use object::{Endianness, FileKind, ReadCache, ReadRef, SectionIndex, U32};
 use std::cmp::Reverse;
 use std::fmt::{self, Write};
 use std::io::{Read, Seek};
@@ -36,6 +36,28 @@ pub enum ElfError {
     /// Its symbols are over the size limit.
     #[error("its symbols take over {} MiB", limits::ELF_TABLE_BYTES >> 20)]
     TooLarge,
+    /// It has more sections than the limit.
+    #[error("its header gives {0} sections, which is over the limit of {limit}", limit = limits::ELF_SECTIONS)]
+    TooManySections(u32),
+    /// It has more symbols than the limit.
+    #[error("it has over the limit of {} functions and objects", limits::ELF_SYMBOLS)]
+    TooManySymbols,
+    /// Its symbols share their names so much that those are over the limit.
+    #[error("the names of its symbols add up to over {} MiB", limits::ELF_FULL_NAMES_BYTES >> 20)]
+    LongNames,
+}
+
+/// The header of a linked program whose sections can be listed, and its byte order.
+pub fn linked_header<'a, Header: FileHeader>(
+    data: impl ReadRef<'a>,
+) -> Result<(&'a Header, Header::Endian), ElfError> {
+    let header = Header::parse(data)?;
+    let endian = header.endian()?;
+    match header.shnum(endian, data)? {
+        _ if header.e_type(endian) == elf::ET_REL => Err(ElfError::NotLinked),
+        count if count > limits::ELF_SECTIONS => Err(ElfError::TooManySections(count)),
+        _ => Ok((header, endian)),
+    }
 }
 
 impl SymbolTable {
@@ -53,11 +75,7 @@ impl SymbolTable {
 fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     data: impl ReadRef<'a>,
 ) -> Result<SymbolTable, ElfError> {
-    let header = Header::parse(data)?;
-    let endian = header.endian()?;
-    if header.e_type(endian) == elf::ET_REL {
-        return Err(ElfError::NotLinked);
-    }
+    let (header, endian) = linked_header::<Header>(data)?;
     let sections = header.sections(endian, data)?;
     let of_type = |kind| sections.iter().find(|section| section.sh_type(endian) == kind);
     let table =
@@ -71,13 +89,7 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     let entries: &[Header::Sym] = table.data_as_array(endian, data)?;
     let strings = strings.data(endian, data)?;
     let is_arm = header.e_machine(endian) == elf::EM_ARM;
-    let usable = entries.iter().filter_map(|entry| ranked(entry, endian, strings, is_arm));
-    let mut symbols: Vec<_> = usable.collect();
-    symbols.sort_by_key(|(rank, symbol)| {
-        (symbol.start, symbol.size == 0, *rank, Reverse(symbol.size))
-    });
-    symbols.dedup_by_key(|(_, symbol)| symbol.start);
-    symbols.first().ok_or(ElfError::Stripped)?;
+    let symbols = by_address(entries, endian, strings, is_arm)?;
     let bases = bases.map_or(Ok(&[][..]), |section| section.data(endian, data))?;
     let mut bases: Vec<_> =
         bases.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
@@ -85,8 +97,16 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     let is_identity = |entry: &&Header::Sym| {
         strings.get(entry.st_name(endian) as usize..).is_some_and(|its| its.starts_with(IDENTITY))
     };
-    let uuid = entries.iter().find(is_identity).and_then(|entry| {
-        let section = sections.section(SectionIndex(entry.st_shndx(endian).0.into())).ok()?;
+    let uuid = (0..).zip(entries).find(|(_, entry)| is_identity(entry)).and_then(|(at, entry)| {
+        let index = match entry.st_shndx(endian) {
+            // An index that needs over 16 bits is in a table of its own.
+            elf::SHN_XINDEX => {
+                let start = of_type(elf::SHT_SYMTAB_SHNDX)?.file_range(endian)?.0;
+                data.read_at::<U32<Endianness>>(start.checked_add(4 * at)?).ok()?.get(endian)
+            }
+            short => short.0.into(),
+        };
+        let section = sections.section(SectionIndex(index as usize)).ok()?;
         let within = entry.st_value(endian).into().checked_sub(section.sh_addr(endian).into())?;
         let start = section.file_range(endian)?.0.checked_add(within)?;
         data.read_bytes_at(start.checked_add(4)?, 16).ok()
@@ -94,13 +114,36 @@ fn read_class<'a, Header: FileHeader<Endian = Endianness>>(
     Ok(SymbolTable {
         uuid: uuid.and_then(|bytes| ctf_metadata::Uuid::from_slice(bytes).ok()),
         file_name: "program.elf".into(),
-        symbols: symbols.into_iter().map(|(_, symbol)| symbol).collect(),
+        symbols,
         strings: strings.into(),
         spell,
         is_relocatable: header.e_type(endian) == elf::ET_DYN,
         bases: if bases.is_empty() { OnceLock::new() } else { bases.into() },
         has_matched: false.into(),
     })
+}
+
+/// One symbol for each address, in their order.
+fn by_address<Entry: Sym>(
+    entries: &[Entry],
+    endian: Entry::Endian,
+    strings: &[u8],
+    is_arm: bool,
+) -> Result<Vec<ElfSymbol>, ElfError> {
+    let read = |at: u32| ranked(&entries[at as usize], endian, strings, is_arm);
+    // Keys are sorted, since the symbols themselves would take several times the memory.
+    let (mut keys, mut name_bytes) = (Vec::new(), 0);
+    for at in 0..entries.len() as u32 {
+        let Some((rank, symbol)) = read(at) else { continue };
+        name_bytes += symbol.name.len() as u64;
+        (name_bytes <= limits::ELF_FULL_NAMES_BYTES).then_some(()).ok_or(ElfError::LongNames)?;
+        (keys.len() < limits::ELF_SYMBOLS).then_some(()).ok_or(ElfError::TooManySymbols)?;
+        keys.push((symbol.start, symbol.size == 0, rank, Reverse(symbol.size), at));
+    }
+    keys.sort_unstable();
+    keys.dedup_by_key(|(start, ..)| *start);
+    keys.first().ok_or(ElfError::Stripped)?;
+    Ok(keys.into_iter().filter_map(|(.., at)| Some(read(at)?.1)).collect())
 }
 
 /// The symbol of a function or an object, with a rank. Of several at one address, such as the weak

@@ -11,7 +11,7 @@ mod system;
 mod table;
 
 #[cfg(feature = "elf")]
-pub use elf::ElfError;
+pub use elf::{ElfError, linked_header};
 #[cfg(feature = "elf")]
 pub use mentions::Mentions;
 pub use system::{SystemNames, ThreadChange};

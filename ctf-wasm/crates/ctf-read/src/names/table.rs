@@ -83,7 +83,15 @@ impl SymbolTable {
 
     /// The addresses of each object that has this name.
     pub fn objects_named(&self, name: &str) -> Vec<Range<u64>> {
-        let named = self.symbols.iter().filter(|its| !its.is_code && self.text_of(its) == name);
+        // A mangled name has the last word too, so few need to be demangled.
+        let word =
+            name.rsplit(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').next();
+        let may_be_it = |ElfSymbol { name, .. }: &&ElfSymbol| {
+            let mangled = &self.strings[name.start as usize..name.end as usize];
+            String::from_utf8_lossy(mangled).contains(word.unwrap_or(""))
+        };
+        let objects = self.symbols.iter().filter(|its| !its.is_code).filter(may_be_it);
+        let named = objects.filter(|its| self.text_of(its) == name);
         named.map(|symbol| symbol.start..symbol.start.saturating_add(symbol.size)).collect()
     }
 
