@@ -5,8 +5,14 @@ use ctf_firmware::{PartialFile, RecorderMemory, embedded_metadata, is_elf};
 use ctf_read::{FileInfo, Port, Problem, ProblemKind, Request, Section, Severity, TraceSet};
 
 const SEARCHED_BYTES: usize = 1 << 20;
-/// The mark of the recorder's memory is also among the constants of its code.
-const MOST_CANDIDATES: usize = 8;
+
+/// What came of the search for the recorder's memory, at this offset.
+enum Search {
+    /// With its length.
+    Found(u64, u64, RecorderMemory),
+    /// This limit has ended it.
+    GivenUp(u64, String),
+}
 
 /// The metadata in the file that starts with `bytes`. Unless it is an ELF file, that is `bytes`.
 pub(crate) async fn metadata(
@@ -36,14 +42,22 @@ pub(crate) async fn metadata(
 /// the packets there, and returns true.
 pub(crate) async fn unroll(port: &Port, set: &mut TraceSet, stream: usize) -> bool {
     let (file, size) = (set.streams[stream].file, set.stream_file(stream).size);
-    if !set.stream_schema(stream).metadata().is_of_recorder() || size > limits::RING_DUMP_BYTES {
+    if !set.stream_schema(stream).metadata().is_of_recorder() {
         return false;
     }
-    let Some((start, length, memory)) = find_memory(port, file, size).await else { return false };
+    let Some(search) = find_memory(port, file, size).await else { return false };
+    let (Search::Found(start, ..) | Search::GivenUp(start, _)) = search;
     let mut note = |severity, message: String| {
         let path = &set.files[file].path;
         set.problems
             .push(Problem::new(severity, ProblemKind::Memory, path, message).at_byte(start));
+    };
+    let (length, memory) = match search {
+        Search::Found(_, length, memory) => (length, memory),
+        Search::GivenUp(_, limit) => {
+            note(Severity::Warning, format!("{limit}, so its packets may be read out of order"));
+            return false;
+        }
     };
     if memory.is_kept {
         note(Severity::Warning, "this ring is from before the target's last reset".into());
@@ -65,27 +79,43 @@ pub(crate) async fn unroll(port: &Port, set: &mut TraceSet, stream: usize) -> bo
     true
 }
 
-/// Its offset, its length and its contents. A read that fails is left for the reader to report.
-async fn find_memory(port: &Port, file: usize, size: u64) -> Option<(u64, u64, RecorderMemory)> {
+/// A read that fails is left for the reader to report.
+async fn find_memory(port: &Port, file: usize, size: u64) -> Option<Search> {
     let read = async |offset: u64, most: u64| {
         port.read(Request { file, offset, length: most.min(size - offset) as usize }).await.ok()
     };
     if read(0, 4).await? == MAGIC.to_le_bytes() {
         return None;
     }
-    let mut left = MOST_CANDIDATES;
+    if size > limits::RING_DUMP_BYTES {
+        let most = limits::RING_DUMP_BYTES >> 30;
+        let limit = format!("the recorder's buffer is not looked for in a file of over {most} GiB");
+        return Some(Search::GivenUp(0, limit));
+    }
+    // The mark of the recorder's memory is also among the constants of its code.
+    let (mut marks, mut too_large) = (0, None);
     for offset in (0..size).step_by(SEARCHED_BYTES) {
         let bytes = read(offset, (SEARCHED_BYTES + RecorderMemory::HEAD_BYTES - 1) as u64).await?;
-        let candidates: Vec<_> = RecorderMemory::candidates(&bytes).take(left).collect();
-        left -= candidates.len();
-        for (at, length) in
-            candidates.into_iter().filter(|(_, its)| *its <= limits::TARGET_BUFFER_BYTES)
-        {
+        let candidates: Vec<_> = RecorderMemory::candidates(&bytes).collect();
+        for (at, length) in candidates {
             let start = offset + at as u64;
-            if let Some(memory) = RecorderMemory::parse(&read(start, length).await?) {
-                return Some((start, length, memory));
+            marks += 1;
+            if marks > limits::DUMP_MARKS {
+                let most = limits::DUMP_MARKS;
+                let limit =
+                    format!("only the first {most} marks of the recorder's buffer are tried");
+                return Some(Search::GivenUp(start, limit));
+            }
+            if length > limits::TARGET_BUFFER_BYTES {
+                too_large.get_or_insert(start);
+            } else if let Some(memory) = RecorderMemory::parse(&read(start, length).await?) {
+                return Some(Search::Found(start, length, memory));
             }
         }
     }
-    None
+    let most = limits::TARGET_BUFFER_BYTES >> 20;
+    Some(Search::GivenUp(
+        too_large?,
+        format!("the recorder's buffer is over the limit of {most} MiB"),
+    ))
 }

@@ -8,11 +8,21 @@ use ctf_read::{PacketSampler, Port, Problem, ProblemKind, Section, Severity, Tra
 const SPOILT_SLOTS: u64 = 2;
 /// The newest packet is followed by the oldest within this many times the longest other step.
 const USUAL_STEPS: i128 = 4;
+/// In a file that is too large for a ring, the first packet is looked for this far.
+const SEARCHED_BYTES: u64 = 1 << 20;
 
 /// If the stream with this index has rings that have wrapped, makes it start with their oldest packets.
 pub(crate) async fn unroll(port: &Port, set: &mut TraceSet, stream: usize) {
+    let mut sampler = PacketSampler::new(port, set, stream..stream + 1);
+    let fits = sampler.size() <= limits::RING_DUMP_BYTES;
     let chains =
-        find_chains(PacketSampler::new(port, set, stream..stream + 1)).await.unwrap_or_default();
+        if fits { find_chains(&mut sampler).await.unwrap_or_default() } else { Vec::new() };
+    if !fits || chains.iter().map(Vec::len).sum::<usize>() >= limits::RING_PACKETS {
+        if seems_wrapped(sampler).await == Some(true) {
+            warn_of_limits(set, stream);
+        }
+        return;
+    }
     let oldest: Vec<_> = chains.iter().map(|chain| oldest(chain)).collect();
     let Some((ring, start)) =
         chains.iter().zip(&oldest).find_map(|(chain, at)| Some((chain, (*at)?)))
@@ -42,9 +52,30 @@ pub(crate) async fn unroll(port: &Port, set: &mut TraceSet, stream: usize) {
     set.splice(stream, sections.collect());
 }
 
+/// Whether the last packet plainly comes before the first, which a narrow timestamp cannot show.
+async fn seems_wrapped(mut sampler: PacketSampler<'_>) -> Option<bool> {
+    let first = match sampler.packet_at(0).await {
+        None if sampler.has_magic() => sampler.search(0, SEARCHED_BYTES.min(sampler.size())).await,
+        found => found,
+    }?;
+    let last = sampler.last_packet(first).await;
+    let is_plain = is_next(&last, &first).is_some() || first.stamp?.1 >= 64;
+    Some(is_plain && last.stream == first.stream && may_precede(&last, &first))
+}
+
+fn warn_of_limits(set: &mut TraceSet, stream: usize) {
+    let message = format!(
+        "this may be a ring that has wrapped, but it is read in its own order, since a ring has under {} packets and at most {} GiB",
+        limits::RING_PACKETS,
+        limits::RING_DUMP_BYTES >> 30,
+    );
+    let path = &set.stream_file(stream).path;
+    set.problems.push(Problem::new(Severity::Warning, ProblemKind::File, path, message));
+}
+
 /// Each run of packets that lie side by side, unless the stream is plainly no ring.
-async fn find_chains(mut sampler: PacketSampler<'_>) -> Option<Vec<Vec<PacketSummary>>> {
-    let size = Some(sampler.size()).filter(|&size| size <= limits::RING_DUMP_BYTES)?;
+async fn find_chains(sampler: &mut PacketSampler<'_>) -> Option<Vec<Vec<PacketSummary>>> {
+    let size = sampler.size();
     let (mut chains, mut next, mut passed) = (Vec::new(), sampler.packet_at(0).await, 0);
     if let Some(first) = next {
         let last = sampler.last_packet(first).await;
@@ -63,11 +94,13 @@ async fn find_chains(mut sampler: PacketSampler<'_>) -> Option<Vec<Vec<PacketSum
             earlier.size = first.size;
             first = earlier;
         }
-        let chain = follow(&mut sampler, first).await;
+        let chain = follow(sampler, first).await;
         passed = chain[chain.len() - 1].end();
         chains.push(chain);
-        (chains.iter().map(Vec::len).sum::<usize>() < limits::RING_PACKETS && chains.len() < 64)
-            .then_some(())?;
+        if chains.iter().map(Vec::len).sum::<usize>() >= limits::RING_PACKETS {
+            return Some(chains);
+        }
+        (chains.len() < 64).then_some(())?;
     }
 }
 
