@@ -199,3 +199,14 @@ fn two_boards_keep_their_threads_apart() {
         "{lanes}"
     );
 }
+
+#[test]
+fn zephyrs_aligned_blocks_are_allocations_too() {
+    let script = "0 thread_switched_in thread_id=1 name=main
+        1 heap_aligned_alloc_exit id=5 ret=64
+        2 heap_free id=5
+        3 heap_sys_k_aligned_alloc_exit id=6 ret=128
+        4 heap_sys_k_free_enter id=6";
+    let heap = super::asking::statistics(script, "").heap.unwrap();
+    assert_eq!((heap.allocations, heap.doubt), (2, None));
+}
