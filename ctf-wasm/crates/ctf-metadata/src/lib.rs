@@ -4,6 +4,7 @@
 //! Each dialect has a front end that declares types. `lower` expands them into the model and
 //! resolves what refers to what. Nothing after that depends on the dialect.
 
+mod aside;
 mod compile;
 pub mod ctf2;
 mod diagnostic;
@@ -23,6 +24,7 @@ mod to_rust;
 pub mod tsdl;
 mod values;
 
+pub use aside::Aside;
 pub use compile::{Compiled, Fusion};
 pub use ctf2::to_ctf2;
 pub use diagnostic::{Diagnostic, Position, Severity, excerpt};

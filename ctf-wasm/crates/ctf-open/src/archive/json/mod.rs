@@ -1,5 +1,6 @@
 //! JSON CTF, which is encoded into the scratch file as the trace that it stands for.
 
+mod asides;
 mod packets;
 mod streams;
 mod text;
@@ -10,8 +11,8 @@ use super::io_buffer::{ArchiveIo, ArchiveRefusal};
 use super::{ArchiveMember, Contents};
 use ctf_core::{ByteOrder, limits};
 use ctf_encode::json::{EXTERNAL, key};
-use ctf_metadata::{FileEncoding, Metadata, Printable};
-use ctf_read::{ProblemKind, Schema};
+use ctf_metadata::{FileEncoding, Metadata, Position, Printable, decode_text};
+use ctf_read::{Problem, ProblemKind, Schema, Severity};
 use packets::Packets;
 use text::{JsonHalt, JsonText, TextPlace};
 
@@ -25,8 +26,9 @@ pub(super) async fn open(
     siblings: &[ArchiveMember],
 ) -> Result<Option<Contents>, ArchiveRefusal> {
     let start = io.bytes(file.range.first(SNIFFED_BYTES)).await?;
-    if !is_start(start) {
-        return Ok(None);
+    if !starts_with_object(start) {
+        let refusal = |problem| Contents { problems: vec![problem], ..Contents::default() };
+        return Ok(behind_aside(&file.path, start).map(refusal));
     }
     let encoding = FileEncoding::of(start).map_err(|cause| ArchiveRefusal(cause.to_string()))?;
     let mut range = file.range.after(encoding.mark_bytes as u64);
@@ -52,9 +54,23 @@ pub(super) async fn open(
     Ok(Some(contents))
 }
 
-/// Whether `bytes` start like JSON CTF. Only their ASCII counts, so that text in a wrong encoding
-/// is recognised and explained.
+/// Whether `bytes` start like JSON CTF, even if it has to be refused.
 pub(super) fn is_start(bytes: &[u8]) -> bool {
+    starts_with_object(bytes) || behind_aside("", bytes).is_some()
+}
+
+/// The refusal of JSON CTF that follows a comment or a code fence.
+fn behind_aside(path: &str, start: &[u8]) -> Option<Problem> {
+    let text = decode_text(start).ok()?;
+    let (aside, at, _) =
+        asides::split(&text).filter(|(.., rest)| starts_with_object(rest.as_bytes()))?;
+    let mut problem = Problem::new(Severity::Error, ProblemKind::File, path, aside.to_string());
+    problem.position = Some(Position::in_piece(&text, at, (1, 1)));
+    Some(problem)
+}
+
+/// Only the ASCII of `bytes` counts, so that text in a wrong encoding is recognised and explained.
+fn starts_with_object(bytes: &[u8]) -> bool {
     let ascii: String =
         bytes.iter().filter(|byte| byte.is_ascii_graphic()).map(|&byte| char::from(byte)).collect();
     let first = bytes.iter().find(|byte| !b"\xef\xbb\xbf\xfe\xff\0 \t\r\n".contains(byte));

@@ -5,7 +5,7 @@ use crate::archive::FileRange;
 use crate::archive::io_buffer::{ArchiveIo, ArchiveRefusal};
 use ctf_core::limits;
 use ctf_encode::json::{ValueMistake, cause_of};
-use ctf_metadata::Position;
+use ctf_metadata::{Aside, Position};
 use ctf_read::{Problem, ProblemKind, Severity};
 use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
@@ -110,9 +110,13 @@ impl<'a> JsonText<'a> {
         &mut self,
         io: &mut ArchiveIo,
         at: TextPlace,
-        problem: Problem,
+        mut problem: Problem,
     ) -> Result<(), ArchiveRefusal> {
         let bytes = io.bytes(self.range.after(at.offset).first(EXCERPT_BYTES)).await?;
+        // A wrong escape is in a string.
+        if let Some(aside) = Aside::at(bytes).filter(|_| !problem.message.contains("escape")) {
+            problem.message = aside.to_string();
+        }
         self.add(at, (&String::from_utf8_lossy(bytes), 0), problem);
         Ok(())
     }
